@@ -1,0 +1,22 @@
+// Runs the post hook over the finished drawing. It is skipped while the hook is the built-in one.
+
+struct PostInput {
+    color: vec4f,
+    uv: vec2f,
+    position: vec2f,
+    size: vec2f,
+    time: f32,
+}
+
+@group(2) @binding(0) var drawn: texture_2d<f32>;
+@group(2) @binding(1) var drawn_sampler: sampler;
+
+fn picture(uv: vec2f) -> vec4f {
+    return textureSampleLevel(drawn, drawn_sampler, uv, 0.0);
+}
+
+@fragment
+fn fragment_main(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
+    let position = pixel.xy / frame.pixels_per_point;
+    return post(PostInput(textureLoad(drawn, vec2i(pixel.xy), 0), position / frame.extent, position, frame.extent, frame.time));
+}

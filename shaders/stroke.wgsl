@@ -1,0 +1,110 @@
+// Strokes, as one quad a segment, anti-aliased by distance.
+//
+// Two segments that meet are parted along their bisector, so each pixel of a translucent stroke
+// is blended once, while real crossings still darken.
+
+struct BrushInput {
+    color: vec4f,
+    across: f32,
+    phase: f32,
+    width: f32,
+    softness: f32,
+    position: vec2f,
+    paper: f32,
+    time: f32,
+}
+
+// The twin of `StrokePoint` in Rust.
+struct StrokePoint {
+    position: vec2f,
+    tangent: vec2f,
+    radius: f32,
+    depth: f32,
+    phase: f32,
+    phase_step: f32,
+    color: u32,
+    medium: u32,
+    dash: f32,
+    padding: f32,
+}
+
+@group(2) @binding(0) var<storage, read> stroke_points: array<StrokePoint>;
+
+// All lengths are in pixels.
+struct StrokeVaryings {
+    @builtin(position) pixel: vec4f,
+    @location(0) @interpolate(flat) ends: vec4f,
+    @location(1) @interpolate(flat) tangents: vec4f,
+    // The two radii, the phase, and its step.
+    @location(2) @interpolate(flat) shape: vec4f,
+    // Colour, medium, and the bits of the dash.
+    @location(3) @interpolate(flat) style: vec3u,
+}
+
+// Room around a segment, so that every pixel that it shades lies wholly inside its quad.
+const FRINGE = 0.85;
+
+@vertex
+fn vertex_main(@builtin(vertex_index) index: u32) -> StrokeVaryings {
+    let a = stroke_points[index / 4u];
+    let b = stroke_points[index / 4u + 1u];
+    let ends = vec4f(a.position, b.position) * frame.pixels_per_point;
+    let radii = vec2f(a.radius, b.radius) * frame.pixels_per_point;
+    let reach = max(radii.x, radii.y) + FRINGE;
+    let direction = normalize(ends.zw - ends.xy + vec2f(1e-9, 0.0));
+    let is_far_end = (index & 2u) != 0u;
+    // The quad runs past each end as far as the bisector leans, or the round cap reaches.
+    let cosine = max(dot(select(a.tangent, b.tangent, is_far_end), direction), 0.5);
+    let overhang = reach * min(sqrt(max(1.0 - cosine * cosine, 0.0)) / cosine, 1.0) + FRINGE;
+    let sideways = vec2f(-direction.y, direction.x) * select(-reach, reach, (index & 1u) != 0u);
+    let corner = select(ends.xy - direction * overhang, ends.zw + direction * overhang, is_far_end) + sideways;
+    let clip = (corner / (frame.extent * frame.pixels_per_point) - 0.5) * vec2f(2.0, -2.0);
+    let pixel = vec4f(clip, select(a.depth, b.depth, is_far_end), 1.0);
+    let shape = vec4f(radii, a.phase, a.phase_step);
+    return StrokeVaryings(pixel, ends, vec4f(a.tangent, b.tangent), shape, vec3u(a.color, a.medium, bitcast<u32>(a.dash)));
+}
+
+// The share of a pixel at `distance` from the middle of a band that the band covers.
+fn band_coverage(distance: f32, radius: f32) -> f32 {
+    return saturate(min(distance + 0.5, radius) - max(distance - 0.5, -radius));
+}
+
+// Each dash is a capsule that fits exactly within its share of the repeat. Returns how far along
+// the stroke a place is from the capsule's spine, and the capsule's radius.
+fn dash_shape(phase: f32, share: f32, repeat_length: f32, radius: f32) -> vec2f {
+    let half_length = share * repeat_length / 2.0;
+    let from_middle = abs(fract(phase - share / 2.0 + 0.5) - 0.5) * repeat_length;
+    let rounding = min(radius, half_length);
+    return vec2f(max(from_middle - (half_length - rounding), 0.0), rounding);
+}
+
+@fragment
+fn fragment_main(in: StrokeVaryings) -> @location(0) vec4f {
+    let from_start = in.pixel.xy - in.ends.xy;
+    let is_ours = dot(from_start, in.tangents.xy) >= 0.0
+        && (dot(in.pixel.xy - in.ends.zw, in.tangents.zw) < 0.0 || all(in.tangents.zw == vec2f(0.0)));
+    let span = in.ends.zw - in.ends.xy;
+    let span_length = max(length(span), 1e-6);
+    let along = dot(from_start, span) / (span_length * span_length);
+    let side = sign(span.x * from_start.y - span.y * from_start.x);
+    let radius = mix(in.shape.x, in.shape.y, saturate(along));
+    let phase = in.shape.z + in.shape.w * along;
+    let medium = unpack4x8unorm(in.style.y);
+    let dash = bitcast<f32>(in.style.z);
+
+    let distance = length(from_start - span * saturate(along));
+    var coverage = band_coverage(distance, radius);
+    if dash < 1.0 {
+        let count = round(medium.z * 255.0);
+        let shape = dash_shape(phase * count, dash, span_length / max(abs(in.shape.w) * count, 1e-6), radius);
+        let from_spine = length(vec2f(shape.x, max(distance - (radius - shape.y), 0.0)));
+        coverage = min(coverage, band_coverage(from_spine, shape.y));
+    }
+
+    let height = paper_under(in.pixel.xy).x;
+    let points = 1.0 / frame.pixels_per_point;
+    let across = side * saturate(distance / (radius + 0.5));
+    let paint = saturate(brush(BrushInput(unpack4x8unorm(in.style.x), across, fract(phase), 2.0 * radius * points, medium.x, in.pixel.xy * points, height, frame.time)));
+    let alpha = select(0.0, coverage * mix(paint.a, deposit(paint.a, height), medium.y), is_ours);
+    return vec4f(paint.rgb * alpha, alpha);
+}

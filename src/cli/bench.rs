@@ -1,0 +1,77 @@
+//! `inkloop bench`.
+
+use std::time::{Duration, Instant};
+
+use clap::Args;
+
+use super::{DEFAULT_SIZE, Failure, Sources, parse_size, print};
+use crate::export::trace::milliseconds;
+use crate::gpu::{Gpu, OFFSCREEN_FORMAT, Pipelines, Renderer};
+use crate::pipeline::{self, Request, State, Timings};
+
+/// Frames that are drawn first and not timed: they trace the hatching and compile the shaders.
+const WARM_UP_FRAMES: u64 = 5;
+/// The camera is turned by this many degrees a frame, on top of whatever the scripts do.
+const ORBIT_STEP: f32 = 0.5;
+const STAGES: [&str; 7] = ["settings", "paths", "coherence", "hatching", "strokes", "gpu", "frame"];
+
+#[derive(Args)]
+pub struct Bench {
+    #[command(flatten)]
+    sources: Sources,
+    /// The picture's size in pixels [default: 1920x1080]
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    size: Option<[u32; 2]>,
+    /// How many frames to time
+    #[arg(long, value_name = "N", default_value_t = 120, value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
+    frames: u64,
+}
+
+impl Bench {
+    pub fn run(self) -> Result<(), Failure> {
+        let start = Instant::now();
+        let (session, shaders) = self.sources.open()?;
+        let (loading, show, size) = (start.elapsed(), session.show(), self.size.unwrap_or(DEFAULT_SIZE));
+        let gpu = Gpu::open(&Gpu::instance(), None).inspect_err(|error| eprintln!("warning: {error}")).ok();
+        let as_live = |gpu: &Gpu| {
+            Pipelines::new(gpu, OFFSCREEN_FORMAT, !gpu.is_software(), &shaders)
+                .map(|pipelines| Renderer::new(gpu, pipelines))
+        };
+        let mut renderer = gpu.as_ref().map(as_live).transpose()?;
+        let (mut state, mut rows) = (State::default(), Vec::new());
+        for number in 0..WARM_UP_FRAMES + self.frames {
+            let mut request = Request::of_film(&show, number, 60.0, size);
+            request.nudge.orbit.x = ORBIT_STEP * number as f32;
+            let start = Instant::now();
+            let frame = pipeline::frame(&show, &request, &state);
+            let computed = start.elapsed();
+            if let Some(renderer) = &mut renderer {
+                frame.views.iter().for_each(|view| renderer.draw(&view.drawing, size, None));
+                renderer.gpu().finish()?;
+            }
+            let (Timings { pose, paths, coherence, hatching, strokes }, whole) =
+                (frame.timings, start.elapsed());
+            rows.push([pose, paths, coherence, hatching, strokes, whole - computed, whole]);
+            state = frame.state;
+        }
+        let triangles: usize =
+            show.scene.objects.iter().map(|object| object.model.mesh.topology.corners.len()).sum();
+        let adapter = gpu.as_ref().map_or("no adapter".into(), |gpu| gpu.adapter.get_info().name);
+        let ([width, height], threads) = (size, rayon::current_num_threads());
+        print(&format!("{triangles} triangles, loaded in {:.0} ms", milliseconds(loading)))?;
+        print(&format!("{} frames at {width}x{height}, {threads} threads, {adapter}\n", self.frames))?;
+        print(&table(&rows[WARM_UP_FRAMES as usize..], gpu.is_some()))
+    }
+}
+
+fn table(rows: &[[Duration; STAGES.len()]], has_gpu: bool) -> String {
+    let line = |(column, stage): (usize, &str)| {
+        let mut times: Vec<Duration> = rows.iter().map(|row| row[column]).collect();
+        times.sort();
+        let [median, worst] = [50, 99].map(|percent| milliseconds(times[times.len() * percent / 100]));
+        format!("\n{stage:<10} {median:>10.2} {worst:>10.2}")
+    };
+    let lines: String =
+        STAGES.into_iter().enumerate().filter(|&(_, stage)| has_gpu || stage != "gpu").map(line).collect();
+    format!("{:<10} {:>10} {:>10}{lines}", "stage", "median ms", "99th ms")
+}

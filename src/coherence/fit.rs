@@ -1,0 +1,158 @@
+//! The three ways to fit T(s) to a group's votes (§4.4.5).
+//!
+//! All work on the residual t − ρs, in which an even pattern is a constant.
+
+use super::banded::Pentadiagonal;
+use super::cover::Share;
+use super::samples::SAMPLE_SPACING;
+use super::{BrushPath, Settings, Stage};
+use crate::lines::Path;
+use crate::look::Fit;
+use crate::random;
+
+/// In points: three samples, as in the thesis.
+pub const KNOT_SPACING: f32 = 3.0 * SAMPLE_SPACING;
+/// Keeps the system regular when ω_ρ is 0.
+const LEAST_SCALE_WEIGHT: f64 = 1e-7;
+/// ω_ρ after compounding, past which the fit is a phase fit to the last digit.
+const GREATEST_SCALE_WEIGHT: f64 = 1e7;
+
+/// The least-squares problem of equation 4.8, over evenly spaced knots.
+pub struct Problem {
+    pub knots: usize,
+    /// Pairs of a place, counted in knots, and a residual. In order, and never empty.
+    pub votes: Vec<(f64, f64)>,
+    /// The residuals that healing asks for at the two ends.
+    pub healing: [Option<f64>; 2],
+    pub scale: f64,
+    pub bend: f64,
+    pub heal: f64,
+}
+
+/// A pattern for a path that got no votes: T(s) = ρs, from a phase of its own.
+pub fn afresh(path: &Path, settings: &Settings) -> BrushPath {
+    let even = settings.rate * f64::from(path.length());
+    let extent = if path.closed { (even / settings.period).round().max(1.0) * settings.period } else { even };
+    let seed = path.points[0].face.map_or(0, |face| face.0.into());
+    let start = f64::from(random::unit(seed, 0)) * settings.period;
+    BrushPath { knots: vec![start, start + extent], is_loop: path.closed, ..BrushPath::plain(path.length()) }
+}
+
+pub fn fit_share(share: &Share, stage: &Stage) -> BrushPath {
+    let rate = stage.settings.rate;
+    let mut votes: Vec<(f32, f64)> = share.votes.iter().map(|vote| (vote.s, vote.t)).collect();
+    let ends = [(share.from, share.t_at_start(rate)), (share.to, share.t_at_end(rate))];
+    fill_unvoted(&mut votes, ends);
+    let healing = [0, 1].map(|end| share.pulls[end].map(|pull| ends[end].1 + pull));
+    let knots = fit(&votes, [share.from, share.to], knot_count(share.length(), stage), healing, rate, stage);
+    BrushPath { id: share.id, from: share.from, to: share.to, knots, is_loop: false }
+}
+
+/// Adds votes where a share reaches far past its own, so that the fit has something to hold there.
+fn fill_unvoted(votes: &mut Vec<(f32, f64)>, [start, end]: [(f32, f64); 2]) {
+    let between = |(from, t_from): (f32, f64), (to, t_to): (f32, f64)| {
+        let count = ((to - from).abs() / SAMPLE_SPACING) as usize;
+        (1..=count)
+            .map(move |i| i as f32 / count as f32)
+            .map(move |share| (from + (to - from) * share, t_from + (t_to - t_from) * f64::from(share)))
+    };
+    votes.extend(between(votes[votes.len() - 1], end));
+    votes.splice(0..0, between(votes[0], start).rev());
+}
+
+pub fn knot_count(length: f32, stage: &Stage) -> usize {
+    let spacing =
+        if stage.settings.weights.fit == Fit::Interpolate { SAMPLE_SPACING / 2.0 } else { KNOT_SPACING };
+    (length / spacing).round().max(1.0) as usize + 1
+}
+
+/// T at `count` knots over a range of s, from votes of (s, t) and the t that healing asks for.
+pub fn fit(
+    votes: &[(f32, f64)],
+    [from, to]: [f32; 2],
+    count: usize,
+    healing: [Option<f64>; 2],
+    rate: f64,
+    stage: &Stage,
+) -> Vec<f64> {
+    let weights = &stage.settings.weights;
+    let spacing = f64::from(to - from).max(f64::EPSILON) / (count - 1) as f64;
+    let even = |place: f64| votes[0].1 + rate * spacing * place;
+    let placed = votes.iter().map(|&(s, t)| (f64::from(s - from) / spacing, t));
+    let problem = Problem {
+        knots: count,
+        votes: placed.map(|(place, t)| (place, t - even(place))).collect(),
+        healing: [healing[0].map(|t| t - even(0.0)), healing[1].map(|t| t - even((count - 1) as f64))],
+        // One frame keeps 1/(1 + ω_ρ) of a distortion, so a longer step compounds.
+        scale: ((1.0 + f64::from(weights.scale)).powf(stage.frames) - 1.0)
+            .clamp(LEAST_SCALE_WEIGHT, GREATEST_SCALE_WEIGHT),
+        bend: f64::from(weights.bend) * stage.frames,
+        heal: weights.heal.into(),
+    };
+    let residuals = match weights.fit {
+        Fit::Optimize => problem.optimize(),
+        Fit::Interpolate => problem.interpolate(),
+        Fit::Phase | Fit::Off => problem.phase(),
+    };
+    residuals.iter().enumerate().map(|(knot, residual)| even(knot as f64) + residual).collect()
+}
+
+fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = values.len() as f64;
+    values.sum::<f64>() / count
+}
+
+impl Problem {
+    /// An even pattern, whose phase minimizes the energy of the votes and of healing.
+    fn phase(&self) -> Vec<f64> {
+        let ends = [self.votes[0].1, self.votes[self.votes.len() - 1].1];
+        let pull: f64 = (0..2).filter_map(|end| Some(self.healing[end]? - ends[end])).sum();
+        vec![mean(self.votes.iter().map(|vote| vote.1)) + pull * self.heal / (1.0 + self.heal); self.knots]
+    }
+
+    /// The polyline through the votes. Healing tilts it as a whole.
+    fn interpolate(&self) -> Vec<f64> {
+        let through = |place: f64| {
+            let next = self.votes.partition_point(|vote| vote.0 < place);
+            let (a, b) = (self.votes[next.saturating_sub(1)], self.votes[next.min(self.votes.len() - 1)]);
+            if b.0 > a.0 { a.1 + (b.1 - a.1) * (place - a.0) / (b.0 - a.0) } else { a.1 }
+        };
+        let last = (self.knots - 1) as f64;
+        let pull = |end: usize| {
+            self.healing[end]
+                .map_or(0.0, |wanted| (wanted - through(end as f64 * last)) * self.heal / (1.0 + self.heal))
+        };
+        let (start, end) = (pull(0), pull(1));
+        (0..self.knots)
+            .map(|knot| through(knot as f64) + start + (end - start) * knot as f64 / last)
+            .collect()
+    }
+
+    /// Minimizes equation 4.8. The mean in equation 4.10 is taken as one more unknown, φ, which
+    /// leaves a banded system A·τ = b + φ·ω_ρ/m. Then τ = x + φ·y, and φ = mean(τ) gives φ.
+    pub fn optimize(&self) -> Vec<f64> {
+        let m = self.knots;
+        let (mut matrix, mut right) = (Pentadiagonal::zero(m), vec![0.0; m]);
+        let mut add = |first: usize, coefficients: &[f64], target: f64, weight: f64| {
+            matrix.add_square(first, coefficients, weight);
+            coefficients
+                .iter()
+                .zip(&mut right[first..])
+                .for_each(|(coefficient, sum)| *sum += weight * coefficient * target);
+        };
+        for &(place, residual) in &self.votes {
+            let knot = (place.max(0.0) as usize).min(m - 2);
+            let share = place - knot as f64;
+            add(knot, &[1.0 - share, share], residual, 1.0 / self.votes.len() as f64);
+        }
+        (0..m).for_each(|knot| add(knot, &[1.0], 0.0, self.scale / m as f64));
+        (0..m - 2).for_each(|knot| add(knot, &[1.0, -2.0, 1.0], 0.0, self.bend / m as f64));
+        for (knot, wanted) in [0, m - 1].into_iter().zip(self.healing) {
+            wanted.into_iter().for_each(|wanted| add(knot, &[1.0], wanted, self.heal));
+        }
+        let factors = matrix.factorize();
+        let (x, y) = (factors.solve(right), factors.solve(vec![self.scale / m as f64; m]));
+        let phase = mean(x.iter().copied()) / (1.0 - mean(y.iter().copied()));
+        x.iter().zip(&y).map(|(x, y)| x + phase * y).collect()
+    }
+}

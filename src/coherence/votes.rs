@@ -1,0 +1,109 @@
+//! Propagation (§4.4.3): each sample finds its place on the new paths, and votes there.
+
+use glam::{Vec2, Vec3};
+use rayon::prelude::*;
+
+use super::samples::Sample;
+use super::{Sighting, Track};
+use crate::lines::{Nearby, Path, SegmentGrid};
+use crate::look::Propagation;
+
+/// Searches widen in these steps, in points. Nearly all succeed in the first.
+const SEARCH_REACHES: [f32; 2] = [2.0, 12.0];
+/// A sample on a crease or border stays put: its line is within this many points, or hidden.
+const STATIC_REACH: f32 = 0.5;
+/// The new line must run the way the old one did, by this cosine.
+const LEAST_AGREEMENT: f32 = 0.3;
+/// Near a frontier point the epipolar plane runs along the contour, and their crossing is mostly
+/// noise. It is trusted up to this many times the distance of the closest point.
+const EPIPOLAR_TRUST: f32 = 4.0;
+/// The plane is undefined where the eye moves across the ray by less than this angle, in radians.
+const LEAST_PARALLAX: f32 = 1e-5;
+const SAMPLES_PER_TASK: usize = 128;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Vote {
+    /// The place on the new path.
+    pub s: f32,
+    pub t: f64,
+    pub sample: Sample,
+}
+
+impl Vote {
+    /// The pattern at `s`: as it was for as far as this vote reaches, and at `rate` from there.
+    pub fn extended_to(&self, s: f32, rate: f64) -> f64 {
+        let known = (s - self.s).clamp(-self.sample.reach, self.sample.reach);
+        self.t + self.sample.slope * f64::from(known) + rate * f64::from(s - self.s - known)
+    }
+}
+
+/// The votes for each of `paths`.
+pub fn cast(previous: &Track, paths: &[Path], sighting: &Sighting, method: Propagation) -> Vec<Vec<Vote>> {
+    let grid = SegmentGrid::new(paths);
+    let is_static = sighting.kind.is_static();
+    let vote = |sample: &Sample| {
+        let position = previous.mesh.position(sample.point);
+        let seen = Some(sighting.view.project(position)).filter(|seen| seen.depth > 0.0)?;
+        let search = Search { grid: &grid, paths, screen: seen.screen, heading: sample.heading };
+        let closest = if is_static {
+            search.closest(STATIC_REACH)
+        } else {
+            SEARCH_REACHES.iter().find_map(|&reach| search.closest(reach))
+        }?;
+        let plane = epipolar_normal(position, previous.eye, sighting.view.eye)
+            .filter(|_| !is_static && method == Propagation::Epipolar);
+        let reach = (EPIPOLAR_TRUST * closest.distance).min(SEARCH_REACHES[1]);
+        let found = plane.and_then(|normal| search.crossing(position, normal, reach)).unwrap_or(closest);
+        Some((found.path, Vote { s: found.s, t: sample.t, sample: *sample }))
+    };
+    let cast: Vec<Option<(usize, Vote)>> =
+        previous.samples.par_iter().with_min_len(SAMPLES_PER_TASK).map(vote).collect();
+    let mut votes = vec![Vec::new(); paths.len()];
+    cast.into_iter().flatten().for_each(|(path, vote)| votes[path].push(vote));
+    votes
+}
+
+/// The normal of the plane through a point and both places of the eye, in the object's space.
+fn epipolar_normal(position: Vec3, eye_before: Vec3, eye_now: Vec3) -> Option<Vec3> {
+    let ray = eye_now - position;
+    let normal = ray.cross(eye_now - eye_before);
+    (normal.length() > LEAST_PARALLAX * ray.length_squared()).then(|| normal.normalize())
+}
+
+struct Search<'a> {
+    grid: &'a SegmentGrid<'a>,
+    paths: &'a [Path],
+    screen: Vec2,
+    heading: Vec2,
+}
+
+impl Search<'_> {
+    fn candidates(&self, reach: f32) -> impl Iterator<Item = Nearby> {
+        self.grid
+            .near(self.screen, reach)
+            .filter(|nearby| nearby.direction.dot(self.heading) > LEAST_AGREEMENT)
+    }
+
+    /// Equation 4.3.
+    fn closest(&self, reach: f32) -> Option<Nearby> {
+        self.candidates(reach).min_by(|a, b| a.distance.total_cmp(&b.distance))
+    }
+
+    /// The closest place where a path passes through the plane at `position` with `normal`.
+    fn crossing(&self, position: Vec3, normal: Vec3, reach: f32) -> Option<Nearby> {
+        let cross = |nearby: Nearby| {
+            let (path, i) = (&self.paths[nearby.path], nearby.segment);
+            let (a, b) = (path.points[i], path.points[i + 1]);
+            // Divided by depth, the height over the plane varies evenly across the screen.
+            let [here, there] = [a, b].map(|point| normal.dot(point.position - position) / point.depth);
+            let share = Some(here / (here - there)).filter(|share| (0.0..=1.0).contains(share))?;
+            let distance = a.screen.lerp(b.screen, share).distance(self.screen);
+            (distance <= reach).then(|| Nearby {
+                s: path.arc[i] + share * (path.arc[i + 1] - path.arc[i]),
+                distance,
+                ..nearby
+            })
+        };
+        self.candidates(reach).filter_map(cross).min_by(|a, b| a.distance.total_cmp(&b.distance))
+    }
+}

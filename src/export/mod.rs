@@ -1,0 +1,36 @@
+//! Pictures and traces as files.
+
+pub mod trace;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use image::{ImageFormat, RgbaImage};
+
+/// Makes the folder that `path` is in.
+pub fn make_folder_for(path: &Path) -> anyhow::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    std::fs::create_dir_all(folder).with_context(|| format!("{}: cannot make the folder", folder.display()))
+}
+
+pub fn save_png(picture: &RgbaImage, path: &Path) -> anyhow::Result<()> {
+    make_folder_for(path)?;
+    picture
+        .save_with_format(path, ImageFormat::Png)
+        .with_context(|| format!("{}: cannot write it", path.display()))
+}
+
+/// Puts the frame's number, padded with zeros, in place of the last run of `#`.
+pub fn numbered(pattern: &str, frame: u64) -> PathBuf {
+    let Some((before, after)) = pattern.rsplit_once('#') else { return pattern.into() };
+    let start = before.trim_end_matches('#');
+    format!("{start}{frame:0width$}{after}", width = before.len() - start.len() + 1).into()
+}
+
+/// The first of `stem.extension`, `stem-2.extension` and so on that does not exist.
+pub fn unused_name(stem: &str, extension: &str) -> PathBuf {
+    let name = |number: u32| {
+        if number == 1 { format!("{stem}.{extension}") } else { format!("{stem}-{number}.{extension}") }
+    };
+    (1..).map(name).map(PathBuf::from).find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
+}

@@ -1,0 +1,126 @@
+//! The trace: one line of JSON for each frame and eye, with every brush path.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::coherence::BrushPath;
+use crate::lines::{LineKind, Path};
+use crate::pipeline::{Lines, Timings, View};
+use crate::screen::HEIGHT_POINTS;
+
+/// A knot this close to one of the path's own points, in points, is not listed beside it.
+const SAME_PLACE: f32 = 0.02;
+
+#[derive(Serialize)]
+pub struct Record<'a> {
+    frame: u64,
+    time: f64,
+    size: [u32; 2],
+    camera: Camera,
+    paths: Vec<TracedPath<'a>>,
+    ms: Milliseconds,
+}
+
+#[derive(Serialize)]
+struct Camera {
+    eye: [f32; 3],
+    view_projection: [f32; 16],
+}
+
+#[derive(Serialize)]
+pub struct TracedPath<'a> {
+    pub id: u64,
+    pub object: &'a str,
+    pub kind: LineKind,
+    pub hidden: bool,
+    pub period: f64,
+    pub screen: Vec<[f32; 2]>,
+    pub world: Vec<[f32; 3]>,
+    pub t: Vec<f64>,
+}
+
+#[derive(Serialize)]
+struct Milliseconds {
+    lines: f64,
+    frame: f64,
+}
+
+pub fn milliseconds(duration: Duration) -> f64 {
+    duration.as_micros() as f64 / 1e3
+}
+
+impl<'a> Record<'a> {
+    /// `elapsed` is the time of the whole frame.
+    pub fn new(frame: u64, view: &'a View, size: [u32; 2], timings: &Timings, elapsed: Duration) -> Self {
+        let eye = &view.drawing.eye;
+        Self {
+            frame,
+            time: view.drawing.time,
+            size,
+            camera: Camera {
+                eye: eye.position().to_array(),
+                view_projection: eye.clip_from_world.to_cols_array(),
+            },
+            paths: paths(view, size[1]),
+            ms: Milliseconds {
+                lines: milliseconds(timings.paths + timings.coherence),
+                frame: milliseconds(elapsed),
+            },
+        }
+    }
+}
+
+/// In the pixels of a picture of this `height`.
+pub fn paths(view: &View, height: u32) -> Vec<TracedPath<'_>> {
+    let pixels_per_point = f64::from(height) / f64::from(HEIGHT_POINTS);
+    let mut paths = Vec::new();
+    for lines in &view.lines {
+        for strand in &lines.track.strands {
+            paths.extend(
+                strand
+                    .brush_paths
+                    .iter()
+                    .map(|brush_path| traced(lines, &strand.path, brush_path, pixels_per_point)),
+            );
+        }
+    }
+    paths
+}
+
+/// Both the path's points and the knots are listed, so that everything is linear between entries.
+fn traced<'a>(
+    lines: &'a Lines,
+    path: &Path,
+    brush_path: &BrushPath,
+    pixels_per_point: f64,
+) -> TracedPath<'a> {
+    let (from, to) = (brush_path.from, brush_path.to);
+    let knots = (1..brush_path.knots.len() - 1).map(|knot| from + knot as f32 * brush_path.knot_spacing());
+    let mut stops: Vec<f32> = path
+        .indices_within(from + SAME_PLACE, to - SAME_PLACE)
+        .map(|(s, _)| s)
+        .chain(knots)
+        .chain([from])
+        .collect();
+    stops.sort_by(f32::total_cmp);
+    stops.dedup_by(|next, kept| *next - *kept < SAME_PLACE);
+    stops.push(to);
+    let mut points: Vec<_> = stops.iter().map(|&s| path.at(s)).collect();
+    if path.closed && brush_path.length() >= path.length() - SAME_PLACE {
+        points[stops.len() - 1] = points[0];
+    }
+    TracedPath {
+        id: brush_path.id,
+        object: &lines.object,
+        kind: lines.kind,
+        hidden: false,
+        period: f64::from(lines.period) * pixels_per_point,
+        screen: points.iter().map(|point| (point.screen * pixels_per_point as f32).to_array()).collect(),
+        world: points
+            .iter()
+            .map(|point| lines.posed.world_from_mesh.transform_point3(point.position).to_array())
+            .collect(),
+        t: stops.iter().map(|&s| brush_path.at(s).0 * pixels_per_point).collect(),
+    }
+}

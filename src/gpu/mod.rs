@@ -1,0 +1,114 @@
+//! Rasterizes a `Drawing` with wgpu.
+
+mod pipelines;
+mod renderer;
+mod shaders;
+mod strokes;
+mod surfaces;
+mod targets;
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::Context;
+
+pub use pipelines::Pipelines;
+pub use renderer::Renderer;
+pub use shaders::{HOOKS, Shaders};
+
+/// The largest width or height of a picture, in pixels.
+pub const MAX_SIDE: u32 = 8192;
+/// Not an sRGB format: colours are blended as they are stored.
+pub const OFFSCREEN_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
+
+#[derive(Clone)]
+pub struct Gpu {
+    pub adapter: wgpu::Adapter,
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    /// The first error that nothing caught, since one was last taken.
+    error: Arc<Mutex<Option<String>>>,
+}
+
+impl Gpu {
+    pub fn instance() -> wgpu::Instance {
+        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
+    }
+
+    pub fn open(instance: &wgpu::Instance, surface: Option<&wgpu::Surface>) -> anyhow::Result<Self> {
+        let power_preference =
+            wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
+        let options = wgpu::RequestAdapterOptions {
+            power_preference,
+            compatible_surface: surface,
+            ..Default::default()
+        };
+        let adapter = pollster::block_on(instance.request_adapter(&options))
+            .context("no graphics adapter was found; without a GPU, install Mesa's software Vulkan (mesa-vulkan-drivers)")?;
+        let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .context("cannot open the graphics adapter")?;
+        let error: Arc<Mutex<Option<String>>> = Arc::default();
+        let slot = error.clone();
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+            slot.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| error.to_string());
+        }));
+        Ok(Self { adapter, device, queue, error })
+    }
+
+    pub fn is_software(&self) -> bool {
+        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+    }
+
+    /// Waits until all that was submitted is drawn.
+    pub fn finish(&self) -> anyhow::Result<()> {
+        self.device.poll(wgpu::PollType::wait_indefinitely()).context("the GPU stopped answering")?;
+        self.check()
+    }
+
+    pub fn check(&self) -> anyhow::Result<()> {
+        match self.error.lock().unwrap_or_else(PoisonError::into_inner).take() {
+            Some(error) => anyhow::bail!("the GPU could not draw: {error}"),
+            None => Ok(()),
+        }
+    }
+
+    fn bind(&self, layout: &wgpu::BindGroupLayout, resources: &[wgpu::BindingResource]) -> wgpu::BindGroup {
+        let entries: Vec<wgpu::BindGroupEntry> = resources
+            .iter()
+            .zip(0..)
+            .map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource: resource.clone() })
+            .collect();
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+    }
+
+    fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        let usage = usage | wgpu::BufferUsages::COPY_DST;
+        self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size,
+            usage,
+            mapped_at_creation: false,
+        })
+    }
+}
+
+/// A buffer that is written anew on every frame, and grows as needed.
+struct Stream {
+    buffer: wgpu::Buffer,
+}
+
+impl Stream {
+    fn new(gpu: &Gpu, usage: wgpu::BufferUsages) -> Self {
+        Self { buffer: gpu.buffer(4096, usage) }
+    }
+
+    fn write<T: bytemuck::Pod>(&mut self, gpu: &Gpu, items: &[T]) {
+        let size = size_of_val(items) as u64;
+        if size > self.buffer.size() {
+            let roomy =
+                size.next_power_of_two().min(gpu.device.limits().max_storage_buffer_binding_size & !3);
+            self.buffer = gpu.buffer(roomy.max(size), self.buffer.usage());
+        }
+        gpu.queue.write_buffer(&self.buffer, 0, bytemuck::cast_slice(items));
+    }
+}

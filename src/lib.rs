@@ -1,0 +1,26 @@
+//! A live-coding instrument that turns moving 3D models into drawings that look made by hand and
+//! do not flicker. `docs/architecture.md` is the way into the code.
+
+mod cli;
+mod coherence;
+mod diagnostic;
+mod export;
+mod gpu;
+mod import;
+mod lines;
+mod live;
+mod look;
+mod marks;
+mod mesh;
+mod pipeline;
+mod random;
+mod scene;
+mod screen;
+mod script;
+mod session;
+mod stroke;
+
+/// Runs the `inkloop` command with this process's arguments. Call it on the main thread.
+pub fn run_command_line() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,134 @@
+//! The curves on a mesh that may be drawn, before any test of visibility.
+
+use glam::Vec3;
+
+use super::isoline::{self, Isoline};
+use crate::mesh::{Chain, Face, HalfEdge, Mesh};
+
+/// How a curve lies on its mesh, which decides how it can be hidden by it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lie {
+    /// Along edges.
+    OnEdges,
+    /// A smooth contour with the outside of the surface towards the eye.
+    Fold,
+    /// A smooth contour with the inside towards the eye. Only an open mesh can show one.
+    InnerFold,
+}
+
+pub struct Curve {
+    /// Each with the face of the segment that starts there. A closed curve repeats its first.
+    pub points: Vec<(Vec3, Face)>,
+    pub closed: bool,
+    pub lie: Lie,
+}
+
+/// Smooth silhouettes (Kalnins §4.3.1), cut at their cusps. Each runs with the surface on its left.
+pub fn smooth_contours(mesh: &Mesh, eye: Vec3) -> Vec<Curve> {
+    let lines = isoline::trace(mesh, &mesh.faces_on_contour(eye), |corner| mesh.facing(corner, eye));
+    let mut curves: Vec<Curve> = lines.iter().flat_map(|line| split_at_cusps(mesh, line, eye)).collect();
+    curves.retain(|curve| curve.lie == Lie::Fold || !mesh.borders.is_empty());
+    curves
+}
+
+fn split_at_cusps(mesh: &Mesh, line: &Isoline, eye: Vec3) -> Vec<Curve> {
+    let points: Vec<(Vec3, Face)> =
+        line.crossings.iter().map(|crossing| (crossing.position(mesh), crossing.edge.face())).collect();
+    let mut curves: Vec<Curve> = Vec::new();
+    for pair in points.windows(2) {
+        let [(from, face), (to, _)] = [pair[0], pair[1]];
+        if from.distance_squared(to) < f32::EPSILON * f32::EPSILON {
+            continue;
+        }
+        // ∇g points to the left of the isoline, so this has the sign of ∇g·v.
+        let is_outer = mesh.topology.area_vector(face).cross(to - from).dot(eye - from) >= 0.0;
+        let lie = if is_outer { Lie::Fold } else { Lie::InnerFold };
+        match curves.last_mut() {
+            Some(curve) if curve.lie == lie => curve.extend_to(to, face),
+            _ => curves.push(Curve { points: vec![(from, face), (to, face)], closed: false, lie }),
+        }
+    }
+    if line.closed {
+        close_loop(&mut curves);
+    }
+    curves.iter_mut().filter(|curve| curve.lie == Lie::InnerFold).for_each(Curve::reverse);
+    curves
+}
+
+/// Undoes the cut at the arbitrary place where a loop was entered.
+fn close_loop(curves: &mut Vec<Curve>) {
+    match &mut curves[..] {
+        [only] => only.closed = true,
+        [first, .., last] if first.lie == last.lie => {
+            last.points.pop();
+            last.points.append(&mut first.points);
+            curves.swap_remove(0);
+        }
+        _ => {}
+    }
+}
+
+impl Curve {
+    fn extend_to(&mut self, position: Vec3, face: Face) {
+        if let Some(last) = self.points.last_mut() {
+            last.1 = face;
+        }
+        self.points.push((position, face));
+    }
+
+    fn reverse(&mut self) {
+        self.points.reverse();
+        for i in 1..self.points.len() {
+            self.points[i - 1].1 = self.points[i].1;
+        }
+    }
+}
+
+/// The stretches of creases that have a front face on one side and a back face on the other.
+/// Each runs with the front face on its left, as smooth contours do.
+pub fn crease_contours(mesh: &Mesh, eye: Vec3) -> Vec<Curve> {
+    let mut curves: Vec<Curve> = Vec::new();
+    for link in mesh.creases.iter().flat_map(|chain| &chain.links) {
+        let Some(twin) = mesh.topology.twin(link.edge) else { continue };
+        for (front, back) in [(link.edge, twin), (twin, link.edge)] {
+            let Some(shares) = outline_part(mesh, front, back, eye) else { continue };
+            let ends =
+                shares.map(|share| mesh.topology.start(front).lerp(mesh.topology.start(front.next()), share));
+            let [from, to] = ends.map(|end| (end, front.face()));
+            match curves.last_mut() {
+                Some(curve) if curve.points.last().is_some_and(|last| last.0 == from.0) => {
+                    curve.extend_to(to.0, to.1)
+                }
+                Some(curve) if curve.points[0].0 == to.0 => curve.points.insert(0, from),
+                _ => curves.push(Curve { points: vec![from, to], closed: false, lie: Lie::OnEdges }),
+            }
+        }
+    }
+    curves
+}
+
+/// The shares of `front` between which its side faces the eye and the other side does not.
+fn outline_part(mesh: &Mesh, front: HalfEdge, back: HalfEdge, eye: Vec3) -> Option<[f32; 2]> {
+    let part = |start: HalfEdge, end: HalfEdge, faces_eye: bool| {
+        let (a, b) = (mesh.facing(start, eye), mesh.facing(end, eye));
+        match ((a >= 0.0) == faces_eye, (b >= 0.0) == faces_eye) {
+            (true, true) => Some([0.0, 1.0]),
+            (true, false) => Some([0.0, a / (a - b)]),
+            (false, true) => Some([a / (a - b), 1.0]),
+            (false, false) => None,
+        }
+    };
+    let (near, far): ([f32; 2], [f32; 2]) =
+        (part(front, front.next(), true)?, part(back.next(), back, false)?);
+    Some([near[0].max(far[0]), near[1].min(far[1])]).filter(|[from, to]| from < to)
+}
+
+pub fn chains(mesh: &Mesh, chains: &[Chain]) -> Vec<Curve> {
+    let point = |corner: HalfEdge| (mesh.topology.start(corner), corner.face());
+    let curve = |chain: &Chain| {
+        let starts = chain.links.iter().map(|link| link.corners()[0]);
+        let end = chain.links.last().map(|link| link.corners()[1]);
+        Curve { points: starts.chain(end).map(point).collect(), closed: chain.closed, lie: Lie::OnEdges }
+    };
+    chains.iter().map(curve).collect()
+}

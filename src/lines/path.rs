@@ -1,0 +1,116 @@
+//! A polyline that lies on a mesh and in the picture at once.
+
+use glam::{FloatExt, Vec2, Vec3};
+
+use crate::mesh::Face;
+
+/// Points closer than this on screen, in points, are one.
+const SAME_POINT: f32 = 0.02;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PathPoint {
+    /// In points from the top left.
+    pub screen: Vec2,
+    pub depth: f32,
+    /// In the mesh's own space.
+    pub position: Vec3,
+    /// The face under the segment that starts here. A segment that bridges a gap has none.
+    pub face: Option<Face>,
+}
+
+impl PathPoint {
+    /// The point that appears at `share` of the way to `next`.
+    fn towards(&self, next: &Self, share: f32) -> Self {
+        // The inverse of depth is what varies evenly across the screen.
+        let in_space = share * self.depth / next.depth.lerp(self.depth, share);
+        Self {
+            screen: self.screen.lerp(next.screen, share),
+            depth: self.depth.lerp(next.depth, in_space),
+            position: self.position.lerp(next.position, in_space),
+            face: self.face,
+        }
+    }
+}
+
+/// It has at least two points. A closed path repeats its first.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Path {
+    pub points: Vec<PathPoint>,
+    /// The length on screen up to each point: the thesis's s.
+    pub arc: Vec<f32>,
+    pub closed: bool,
+}
+
+impl Path {
+    /// Returns `None` if the points all coincide on screen.
+    pub fn new(given: impl IntoIterator<Item = PathPoint>, closed: bool) -> Option<Self> {
+        let given = given.into_iter();
+        let mut points: Vec<PathPoint> = Vec::with_capacity(given.size_hint().0);
+        let mut arc = Vec::with_capacity(points.capacity());
+        let mut length = 0.0;
+        for point in given {
+            if let Some(last) = points.last_mut() {
+                let step = last.screen.distance(point.screen);
+                if step < SAME_POINT || step.is_nan() {
+                    *last = PathPoint { screen: last.screen, ..point };
+                    continue;
+                }
+                length += step;
+            }
+            points.push(point);
+            arc.push(length);
+        }
+        if closed && let [first, .., last] = &mut points[..] {
+            *last = *first;
+        }
+        (points.len() > 1).then_some(Self { points, arc, closed })
+    }
+
+    pub fn length(&self) -> f32 {
+        self.arc[self.arc.len() - 1]
+    }
+
+    /// Brings `s` onto the path: around it if it is closed, and to the nearer end if not.
+    fn wrap(&self, s: f32) -> f32 {
+        if self.closed { s.rem_euclid(self.length()) } else { s.clamp(0.0, self.length()) }
+    }
+
+    /// The segment that holds `s`, and the share of the way along it.
+    pub fn segment_at(&self, s: f32) -> (usize, f32) {
+        let s = self.wrap(s);
+        let i = self.arc.partition_point(|&arc| arc <= s).clamp(1, self.arc.len() - 1) - 1;
+        (i, (s - self.arc[i]) / (self.arc[i + 1] - self.arc[i]).max(f32::EPSILON))
+    }
+
+    pub fn at(&self, s: f32) -> PathPoint {
+        let (i, share) = self.segment_at(s);
+        self.points[i].towards(&self.points[i + 1], share)
+    }
+
+    /// The direction of the chord from `s − reach` to `s + reach`, which ignores smaller kinks.
+    pub fn heading(&self, s: f32, reach: f32) -> Vec2 {
+        (self.at(s + reach).screen - self.at(s - reach).screen).normalize_or_zero()
+    }
+
+    /// The s and the index of the path's points strictly between `from` and `to`. On a closed path
+    /// the range may run past either end.
+    pub fn indices_within(&self, from: f32, to: f32) -> impl Iterator<Item = (f32, usize)> {
+        let laps = if self.closed {
+            (from / self.length()).floor() as i32..=(to / self.length()).floor() as i32
+        } else {
+            0..=0
+        };
+        laps.flat_map(move |lap| {
+            let shift = lap as f32 * self.length();
+            let first = self.arc.partition_point(|&arc| arc + shift <= from);
+            let end = self.arc.partition_point(|&arc| arc + shift < to).min(self.arc.len() - 1);
+            (first..end).map(move |i| (self.arc[i] + shift, i))
+        })
+    }
+
+    /// The open path from `from` to `to`.
+    pub fn part(&self, from: f32, to: f32) -> Option<Self> {
+        let inner = self.indices_within(from, to).map(|(_, i)| self.points[i]);
+        Self::new([self.at(from)].into_iter().chain(inner).chain([self.at(to)]), false).filter(|_| from < to)
+    }
+}

@@ -1,0 +1,137 @@
+//! What a setting can hold.
+
+use std::cell::RefCell;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Clock, Name, Signal};
+use crate::diagnostic::Diagnostic;
+
+/// sRGB and alpha, each from 0 to 1, not premultiplied.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Color(pub [f32; 4]);
+
+impl Color {
+    pub fn parse(css: &str) -> Result<Self, Diagnostic> {
+        let error = || {
+            let names = csscolorparser::NAMED_COLORS.keys().map(|name| name.as_str());
+            Diagnostic::error(format!("{css:?} is not a CSS colour"))
+                .hint("try \"#1b1b2f\" or \"tomato\"")
+                .suggest(css, names)
+        };
+        let color = csscolorparser::parse(css).ok().map(|color| color.to_array());
+        color
+            .filter(|parts| parts.iter().all(|part| part.is_finite()))
+            .map(|parts| Self(parts.map(|part| part.clamp(0.0, 1.0))))
+            .ok_or_else(error)
+    }
+
+    pub fn bytes(self) -> [u8; 4] {
+        self.0.map(|part| (part * 255.0).round() as u8)
+    }
+}
+
+/// When, and for how large an object, settings are read.
+#[derive(Clone, Copy)]
+pub struct Moment<'a> {
+    pub clock: Clock,
+    /// The object's size on screen, relative to the opening view.
+    pub size: f32,
+    /// Collects the errors of closures.
+    pub faults: &'a RefCell<Vec<Diagnostic>>,
+}
+
+impl<'a> Moment<'a> {
+    pub fn new(time: f64, faults: &'a RefCell<Vec<Diagnostic>>) -> Self {
+        Self { clock: Clock::at(time), size: 1.0, faults }
+    }
+}
+
+/// A script's closure. One that fails reports to the moment, and gives its last good answer.
+pub trait Closure: Send + Sync {
+    fn number(&self, moment: Moment) -> Option<f64>;
+    fn color(&self, moment: Moment) -> Option<Color>;
+    /// Its text, and the values that it captured.
+    fn text(&self) -> String;
+    /// A copy that later changes to captured variables do not reach.
+    fn frozen(&self) -> Arc<dyn Closure>;
+}
+
+#[derive(Clone)]
+pub enum Number {
+    Signal(Signal),
+    Closure(Arc<dyn Closure>),
+}
+
+impl Number {
+    pub fn constant(value: f64) -> Self {
+        Self::Signal(Signal::Constant(value))
+    }
+
+    pub fn as_constant(&self) -> Option<f64> {
+        if let Self::Signal(Signal::Constant(value)) = self { Some(*value) } else { None }
+    }
+
+    pub fn at(&self, moment: Moment) -> Option<f64> {
+        match self {
+            Self::Signal(signal) => Some(signal.at(moment.clock)),
+            Self::Closure(closure) => closure.number(moment),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub enum Value {
+    Flag(bool),
+    Numbers(Vec<Number>),
+    Text(Name),
+    File(PathBuf),
+    Color(Color),
+    ColorClosure(Arc<dyn Closure>),
+}
+
+impl Value {
+    /// What `false` means wherever a setting can be turned off.
+    pub const OFF: Self = Self::Flag(false);
+
+    pub fn text(&self) -> Option<&Name> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    pub fn is_off(&self) -> bool {
+        matches!(self, Self::Flag(false))
+    }
+
+    pub fn frozen(&self) -> Self {
+        let freeze = |number: &Number| match number {
+            Number::Closure(closure) => Number::Closure(closure.frozen()),
+            signal => signal.clone(),
+        };
+        match self {
+            Self::Numbers(numbers) => Self::Numbers(numbers.iter().map(freeze).collect()),
+            Self::ColorClosure(closure) => Self::ColorClosure(closure.frozen()),
+            other => other.clone(),
+        }
+    }
+}
+
+/// The arguments that would set it. Two values are the same if they read the same.
+impl fmt::Display for Value {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let number = |number: &Number| match number {
+            Number::Signal(signal) => signal.to_string(),
+            Number::Closure(closure) => closure.text(),
+        };
+        match self {
+            Self::Flag(flag) => write!(out, "{flag}"),
+            Self::Numbers(numbers) => {
+                write!(out, "{}", numbers.iter().map(number).collect::<Vec<_>>().join(", "))
+            }
+            Self::Text(text) => write!(out, "{text:?}"),
+            Self::File(path) => write!(out, "{path:?}"),
+            Self::Color(color) => write!(out, "\"{}\"", csscolorparser::Color::from(color.0).to_css_hex()),
+            Self::ColorClosure(closure) => write!(out, "{}", closure.text()),
+        }
+    }
+}

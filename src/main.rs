@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    inkloop::run_command_line()
+}

@@ -1,0 +1,104 @@
+//! Scripted hatching: strokes that lie on the surface, follow the light, and keep their spacing
+//! on screen (after Kalnins §5.3.1).
+
+mod rows;
+mod shading;
+
+use std::sync::Arc;
+
+use glam::Vec2;
+
+use crate::lines::Posed;
+use crate::look::Hatching;
+use crate::scene::{LitFrom, Opening};
+use crate::screen::Eye;
+use rows::{Layout, Rows};
+use shading::Shading;
+
+/// Rows double at most this many times. Past that their spacing grows with the zoom.
+const MOST_DOUBLINGS: usize = 4;
+/// A level is not built if the one before has more points than this.
+const MOST_POINTS: usize = 400_000;
+/// Strokes are sampled anew, twice as finely or coarsely, when the object's size has changed by
+/// this many doublings. It is over a half so that a size on the boundary does not cause it often.
+const RESAMPLING_DOUBLINGS: f32 = 0.75;
+
+/// A point of a hatching stroke, as one eye sees it.
+#[derive(Clone, Copy)]
+pub struct MarkPoint {
+    pub screen: Vec2,
+    /// Brought forward, so that the surface under the stroke does not cut it.
+    pub depth: f32,
+    /// Along the pattern, in points.
+    pub t: f32,
+    /// Sideways, in points.
+    pub offset: f32,
+    /// Multiplies the width. At 0 nothing is drawn.
+    pub weight: f32,
+    /// Whether the stroke ends here.
+    pub is_last: bool,
+}
+
+/// What hatching needs to know of the frame and of its brush.
+pub struct Hatch<'a> {
+    pub posed: &'a Posed,
+    pub opening: Opening,
+    pub size: f32,
+    pub eye: &'a Eye,
+    pub light: LitFrom,
+    pub hatching: &'a Hatching,
+    /// The spacing at time 0. Rows are laid out for it, so that a changing spacing adds and
+    /// removes rows instead of sliding them.
+    pub first_spacing: f32,
+    /// How far the brush reaches from a stroke's spine, and its taper, in points.
+    pub brush_reach: f32,
+    pub brush_taper: f32,
+}
+
+/// The rows that were traced for one object, by layer and by level of detail. It only saves work:
+/// apart from how finely strokes are sampled, the picture does not depend on it.
+#[derive(Clone, Default)]
+pub struct RowCache {
+    layers: Vec<(Layout, Vec<Arc<Rows>>)>,
+}
+
+/// The visible strokes in batches, and the cache for the next frame.
+pub fn hatch(job: &Hatch, cache: &RowCache) -> (Vec<Vec<MarkPoint>>, RowCache) {
+    let (mut batches, mut layers) = (Vec::new(), Vec::new());
+    for layer in 0..job.hatching.tone.unwrap_or(job.hatching.layers).ceil() as usize {
+        let cached = cache.layers.get(layer);
+        let layout = layout(job, layer, cached.map(|(layout, _)| layout.fineness));
+        let mut levels =
+            cached.filter(|(known, _)| *known == layout).map_or_else(Vec::new, |(_, levels)| levels.clone());
+        let shading = Shading::new(job, layer);
+        for level in 0..=MOST_DOUBLINGS {
+            if level == levels.len() {
+                levels.push(Arc::new(Rows::trace(&job.posed.mesh, &layout, level)));
+            }
+            let is_last = level == MOST_DOUBLINGS || levels[level].points.len() > MOST_POINTS;
+            let (mut drawn, widest_spacing) = shading.draw(&levels[level]);
+            batches.append(&mut drawn);
+            if is_last || !shading::needs_rows_between(widest_spacing / (1 << level) as f32) {
+                break;
+            }
+        }
+        layers.push((layout, levels));
+    }
+    (batches, RowCache { layers })
+}
+
+fn layout(job: &Hatch, layer: usize, fineness: Option<i8>) -> Layout {
+    let wanted = job.size.log2().clamp(-3.0, 2.0);
+    Layout {
+        mesh: job.posed.mesh.id,
+        view_from_mesh: job.opening.view_from_mesh,
+        layer,
+        angle: job.hatching.angle + layer as f32 * job.hatching.cross,
+        spacing: job.first_spacing,
+        length: job.hatching.length,
+        overlap: job.brush_taper.min(job.hatching.length / 3.0),
+        fineness: fineness
+            .filter(|&known| (f32::from(known) - wanted).abs() < RESAMPLING_DOUBLINGS)
+            .unwrap_or(wanted.round() as i8),
+    }
+}

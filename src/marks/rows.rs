@@ -1,0 +1,241 @@
+//! Lays hatching strokes on a mesh, once: the levels of a linear field, cut into strokes.
+//!
+//! The main field rises across the strokes as the opening view saw them. Where the surface faces
+//! along it, its levels would be rings or missing, and depth in the opening view takes over.
+
+use std::ops::Range;
+
+use glam::{Mat3, Vec2, Vec3};
+use rayon::prelude::*;
+
+use crate::lines::isoline::{self, Isoline};
+use crate::mesh::{Face, Mesh};
+use crate::random;
+
+/// The main field serves until the normal is this close to it, by the cosine.
+const POLE_COSINE: f32 = 0.88;
+/// Points between the samples of a stroke, at size 1.
+const SAMPLE_STEP: f32 = 8.0;
+/// Rows thin out by at most this many halvings.
+const MOST_HALVINGS: u32 = 7;
+/// Keeps levels off the vertices of regular meshes, in rows.
+const LEVEL_OFFSET: f32 = 0.372;
+/// The most rows across an object at the first level. One that opens larger gets wider rows.
+const MOST_ROWS: f32 = 2000.0;
+
+/// All that decides where the strokes of one layer lie.
+#[derive(Clone, PartialEq)]
+pub struct Layout {
+    pub mesh: u64,
+    pub view_from_mesh: Mat3,
+    pub layer: usize,
+    pub angle: f32,
+    pub spacing: f32,
+    pub length: f32,
+    /// How far successive strokes of a row overlap, so that their tapers leave no gap.
+    pub overlap: f32,
+    /// Doublings of the number of samples.
+    pub fineness: i8,
+}
+
+#[derive(Clone, Copy)]
+pub struct RowPoint {
+    pub position: Vec3,
+    pub normal: Vec3,
+    /// The step along the surface to the next row of the first level.
+    pub across: Vec3,
+}
+
+pub struct Stroke {
+    pub points: Range<usize>,
+    /// The spacing of the rows when this stroke's is among the last to have been added, in rows
+    /// of the first level.
+    pub rank: f32,
+    /// Points of pattern between its samples.
+    pub step: f32,
+    pub seed: u64,
+}
+
+/// The strokes that one level of detail adds.
+#[derive(Default)]
+pub struct Rows {
+    pub points: Vec<RowPoint>,
+    pub strokes: Vec<Stroke>,
+}
+
+/// One of the two fields of a layer, at one level of detail.
+struct Field<'a> {
+    mesh: &'a Mesh,
+    layout: &'a Layout,
+    level: usize,
+    is_main: bool,
+    /// Its dot product with a position counts rows of the first level.
+    gradient: Vec3,
+    /// The direction of the main field in the opening view.
+    main_direction: Vec3,
+    view_from_normal: Mat3,
+}
+
+/// A place on a row, at `arc` points from its start.
+#[derive(Clone, Copy)]
+struct Place {
+    position: Vec3,
+    normal: Vec3,
+    arc: f32,
+}
+
+impl Place {
+    fn towards(self, next: Self, share: f32) -> Self {
+        let arc = self.arc + (next.arc - self.arc) * share;
+        Self {
+            position: self.position.lerp(next.position, share),
+            normal: self.normal.lerp(next.normal, share),
+            arc,
+        }
+    }
+}
+
+impl Rows {
+    /// Level 0 has every row at the spacing. Each later one has the rows halfway between.
+    pub fn trace(mesh: &Mesh, layout: &Layout, level: usize) -> Self {
+        let main_direction = Vec2::from_angle(layout.angle.to_radians()).perp().extend(0.0);
+        let view_from_normal = layout.view_from_mesh.inverse().transpose();
+        // Computed here, since the parallel tasks below must not wait for one another.
+        mesh.broad_normals();
+        let mut rows = Self::default();
+        for (is_main, direction) in [(true, main_direction), (false, Vec3::Z)] {
+            let gradient = (layout.view_from_mesh.transpose() * direction / layout.spacing)
+                .clamp_length_max(MOST_ROWS / 2.0);
+            let field = Field { mesh, layout, level, is_main, gradient, main_direction, view_from_normal };
+            field.trace().into_iter().for_each(|row| rows.append(row));
+        }
+        rows
+    }
+
+    fn append(&mut self, other: Self) {
+        let offset = self.points.len();
+        let moved = |stroke: Stroke| Stroke {
+            points: stroke.points.start + offset..stroke.points.end + offset,
+            ..stroke
+        };
+        self.strokes.extend(other.strokes.into_iter().map(moved));
+        self.points.extend(other.points);
+    }
+}
+
+impl Field<'_> {
+    fn doubling(&self) -> f32 {
+        (1 << self.level) as f32
+    }
+
+    fn trace(&self) -> Vec<Rows> {
+        let topology = &self.mesh.topology;
+        let values: Vec<f32> = topology
+            .positions
+            .iter()
+            .map(|p| (p.dot(self.gradient) + LEVEL_OFFSET) * self.doubling())
+            .collect();
+        let reach = ((self.gradient.length() + 2.0) * self.doubling()) as i32;
+        let mut crossed: Vec<Vec<Face>> = vec![Vec::new(); 2 * reach as usize + 1];
+        for (face, corners) in topology.faces().zip(&topology.corners) {
+            let [a, b, c] = corners.map(|vertex| values[vertex as usize]);
+            let rows = a.min(b).min(c).floor() as i32 + 1..=a.max(b).max(c).floor() as i32;
+            rows.filter(|row| self.level == 0 || row % 2 != 0)
+                .for_each(|row| crossed[(row + reach) as usize].push(face));
+        }
+        let row = |(index, faces): (usize, &Vec<Face>)| {
+            let row = index as i32 - reach;
+            let lines =
+                isoline::trace(self.mesh, faces, |corner| values[topology.vertex(corner)] - row as f32);
+            let mut rows = Rows::default();
+            for (number, run) in lines.iter().flat_map(|line| self.own_runs(line)).enumerate() {
+                let identity = [self.layout.layer, self.level, self.is_main.into(), row as usize, number];
+                self.cut(
+                    &run,
+                    row,
+                    identity.iter().fold(0, |seed, &part| random::mix(seed, part as u64)),
+                    &mut rows,
+                );
+            }
+            rows
+        };
+        crossed.par_iter().enumerate().map(row).collect()
+    }
+
+    /// Positive where this field is the one in use.
+    fn claim(&self, normal: Vec3) -> f32 {
+        let past_pole =
+            (self.view_from_normal * normal).normalize_or_zero().dot(self.main_direction).abs() - POLE_COSINE;
+        if self.is_main { -past_pole } else { past_pole }
+    }
+
+    /// The stretches of a line where this field is in use.
+    fn own_runs(&self, line: &Isoline) -> Vec<Vec<Place>> {
+        let mut runs = vec![Vec::new()];
+        let mut last: Option<(Place, f32)> = None;
+        for crossing in &line.crossings {
+            let (position, normal) =
+                (crossing.position(self.mesh), crossing.blend(|corner| self.mesh.broad_normal(corner)));
+            let arc = last.map_or(0.0, |(last, _)| {
+                last.arc + (self.layout.view_from_mesh * (position - last.position)).length()
+            });
+            let (place, claim) = (Place { position, normal, arc }, self.claim(normal));
+            let run = runs.len() - 1;
+            if let Some((last, before)) = last.filter(|&(_, before)| (before >= 0.0) != (claim >= 0.0)) {
+                runs[run].push(last.towards(place, before / (before - claim)));
+            }
+            if claim >= 0.0 {
+                runs[run].push(place);
+            } else if !runs[run].is_empty() {
+                runs.push(Vec::new());
+            }
+            last = Some((place, claim));
+        }
+        runs.retain(|run| run.len() > 1);
+        runs
+    }
+
+    /// Cuts a run into strokes of uneven length.
+    fn cut(&self, run: &[Place], row: i32, seed: u64, rows: &mut Rows) {
+        let (start, end) = (run[0].arc, run[run.len() - 1].arc);
+        // Rows that come in close up get shorter strokes, to look the same there.
+        let shrink = self.doubling().sqrt();
+        let (length, overlap) = (self.layout.length / shrink, self.layout.overlap / shrink / 2.0);
+        let rank = (1 << row.trailing_zeros().min(MOST_HALVINGS)) as f32 / self.doubling();
+        let (mut from, mut count) = (start, 0);
+        while from < end {
+            let seed = random::mix(seed, count);
+            let least = if count == 0 { 0.3 } else { 0.6 };
+            let to = from + length * (least + (1.4 - least) * random::unit(seed, 0));
+            let to = if to > end - 0.3 * length { end } else { to };
+            self.sample(run, (from - overlap).max(start)..(to + overlap).min(end), rank, seed, rows);
+            (from, count) = (to, count + 1);
+        }
+    }
+
+    fn sample(&self, run: &[Place], arc: Range<f32>, rank: f32, seed: u64, rows: &mut Rows) {
+        let steps =
+            ((arc.end - arc.start) / SAMPLE_STEP * f32::from(self.layout.fineness).exp2()).ceil().max(2.0);
+        let step = (arc.end - arc.start) / steps;
+        let first = rows.points.len();
+        rows.points.extend((0..=steps as usize).map(|i| {
+            let at = arc.start + step * i as f32;
+            let next = run.partition_point(|place| place.arc < at).clamp(1, run.len() - 1);
+            let (a, b) = (run[next - 1], run[next]);
+            let place = a.towards(b, ((at - a.arc) / (b.arc - a.arc).max(f32::EPSILON)).clamp(0.0, 1.0));
+            let normal = place.normal.normalize_or_zero();
+            let slope = self.gradient.reject_from_normalized(normal);
+            RowPoint {
+                position: place.position,
+                normal,
+                across: slope / slope.length_squared().max(f32::EPSILON),
+            }
+        }));
+        rows.strokes.push(Stroke {
+            points: first..rows.points.len(),
+            rank,
+            step: step * self.doubling().sqrt(),
+            seed,
+        });
+    }
+}

@@ -1,0 +1,176 @@
+//! Decides, each frame, how heavily every point of a hatching stroke is drawn.
+
+use glam::{Mat3, Vec2};
+use rayon::prelude::*;
+
+use super::rows::{RowPoint, Rows, Stroke};
+use super::{Hatch, MarkPoint};
+use crate::random;
+use crate::screen::{ObjectView, Projected};
+
+/// Rows grow in between others as those part from this many times the spacing to that many.
+/// The second is twice the thinnest that a row gets, 0.8.
+const GROWTH: [f32; 2] = [1.25, 1.6];
+/// Of each layer's range of tone, the share over which its strokes start, each at its own.
+const RAGGEDNESS: f32 = 0.45;
+/// The deepest shade is this much darker than the highlight.
+const TONAL_RANGE: f32 = 0.62;
+/// Strokes are brought forward by this many points, for bumps between their samples...
+const LEAST_LIFT: f32 = 3.0;
+/// ...and by their reach times the slope of the surface, up to this slope.
+const STEEPEST: f32 = 5.0;
+/// The share of `across` that is projected to measure the spacing, small enough to be linear.
+const PROBE: f32 = 0.25;
+const STROKES_PER_BATCH: usize = 128;
+
+/// Whether rows at this many times the wanted spacing have others between them.
+pub fn needs_rows_between(spacing: f32) -> bool {
+    spacing > GROWTH[0]
+}
+
+fn growth(spacing: f32) -> f32 {
+    let x = ((spacing - GROWTH[0]) / (GROWTH[1] - GROWTH[0])).clamp(0.0, 1.0);
+    x * x * (3.0 - 2.0 * x)
+}
+
+/// The width of a row of `rank`, where the first level's rows are `spacing` times too far apart.
+/// All ranks together lay down the same ink at any spacing.
+fn detail_weight(spacing: f32, rank: f32) -> f32 {
+    let presence = growth(2.0 * rank * spacing);
+    if presence == 0.0 {
+        return 0.0;
+    }
+    let whole_rows = spacing * (-(spacing * 2.0 / GROWTH[1]).log2().floor()).exp2();
+    presence * whole_rows / (1.0 + growth(whole_rows))
+}
+
+/// One layer of hatching in one frame.
+pub struct Shading<'a> {
+    job: &'a Hatch<'a>,
+    layer: f32,
+    view: ObjectView,
+    world_from_normal: Mat3,
+    is_two_sided: bool,
+}
+
+impl<'a> Shading<'a> {
+    pub fn new(job: &'a Hatch<'a>, layer: usize) -> Self {
+        let world_from_mesh = job.posed.world_from_mesh;
+        Self {
+            job,
+            layer: layer as f32,
+            view: job.eye.seeing(world_from_mesh),
+            world_from_normal: Mat3::from(world_from_mesh.matrix3).inverse().transpose(),
+            is_two_sided: !job.posed.mesh.borders.is_empty(),
+        }
+    }
+
+    /// Also returns the widest spacing of the first level's rows among the strokes that the tone
+    /// calls for, as a multiple of the wanted one.
+    pub fn draw(&self, rows: &Rows) -> (Vec<Vec<MarkPoint>>, f32) {
+        let batch = |strokes: &[Stroke]| {
+            let (mut marks, mut scratch) = (Vec::new(), Vec::new());
+            let spacings = strokes.iter().map(|stroke| {
+                self.draw_stroke(stroke, &rows.points[stroke.points.clone()], &mut scratch, &mut marks)
+            });
+            let widest = spacings.fold(0.0, f32::max);
+            (marks, widest)
+        };
+        let (batches, widest): (Vec<_>, Vec<f32>) =
+            rows.strokes.par_chunks(STROKES_PER_BATCH).map(batch).unzip();
+        (batches, widest.into_iter().fold(0.0, f32::max))
+    }
+
+    /// How much of this layer the tone at a point calls for: 0 to 1, and below 0 on the far side.
+    fn coverage(&self, point: &RowPoint) -> f32 {
+        let faces_eye = point.normal.dot(self.view.eye - point.position) > 0.0;
+        if !faces_eye && !self.is_two_sided {
+            return -1.0;
+        }
+        let hatching = self.job.hatching;
+        let tone = hatching.tone.unwrap_or_else(|| {
+            let normal = (self.world_from_normal * if faces_eye { point.normal } else { -point.normal })
+                .normalize_or_zero();
+            hatching.layers
+                * ((hatching.highlight - self.job.light.brightness(normal)) / TONAL_RANGE).min(1.0)
+        });
+        (tone - self.layer).min(1.0)
+    }
+
+    fn draw_stroke(
+        &self,
+        stroke: &Stroke,
+        points: &[RowPoint],
+        seen: &mut Vec<(Projected, f32)>,
+        marks: &mut Vec<MarkPoint>,
+    ) -> f32 {
+        if points.iter().all(|point| self.coverage(point) <= 0.0) {
+            return 0.0;
+        }
+        seen.clear();
+        seen.extend(points.iter().map(|point| (self.view.project(point.position), self.coverage(point))));
+        if seen.iter().any(|(at, _)| at.depth <= 0.0)
+            || !seen.iter().any(|(at, _)| self.view.is_near_picture(at.screen))
+        {
+            return 0.0;
+        }
+        let (hatching, last) = (self.job.hatching, points.len() - 1);
+        let start = RAGGEDNESS * random::unit(stroke.seed, 1);
+        let [first_stray, last_stray] =
+            [2, 3].map(|salt| random::signed(stroke.seed, salt) * hatching.jitter * hatching.spacing);
+        let phase = 1000.0 * random::unit(stroke.seed, 4);
+        let (first_mark, mut widest) = (marks.len(), 0.0_f32);
+        for (i, (point, &(at, coverage))) in points.iter().zip(seen.iter()).enumerate() {
+            let heading = seen[(i + 1).min(last)].0.screen - seen[i.saturating_sub(1)].0.screen;
+            let spacing = if coverage > 0.0 { self.spacing_at(point, at.screen, heading) } else { 0.0 };
+            let tone_weight = ((coverage - start) / (1.0 - RAGGEDNESS)).clamp(0.0, 1.0);
+            let offset = first_stray + (last_stray - first_stray) * i as f32 / last as f32;
+            widest = widest.max(spacing);
+            marks.push(MarkPoint {
+                screen: at.screen,
+                depth: self.lifted(point, at.depth, offset),
+                t: phase + stroke.step * i as f32,
+                weight: tone_weight * detail_weight(spacing, stroke.rank),
+                is_last: i == last,
+                offset,
+            });
+        }
+        if marks[first_mark..].iter().all(|mark| mark.weight == 0.0) {
+            marks.truncate(first_mark);
+        }
+        widest
+    }
+
+    fn spacing_at(&self, point: &RowPoint, screen: Vec2, heading: Vec2) -> f32 {
+        let across = (self.view.project(point.position + PROBE * point.across).screen - screen) / PROBE;
+        heading.normalize_or_zero().perp_dot(across).abs() / self.job.hatching.spacing
+    }
+
+    fn lifted(&self, point: &RowPoint, depth: f32, offset: f32) -> f32 {
+        let to_eye = self.view.eye - point.position;
+        let slope = (point.normal.cross(to_eye).length() / point.normal.dot(to_eye).abs()).min(STEEPEST);
+        let lift = LEAST_LIFT * self.job.size.max(1.0)
+            + slope * (self.job.brush_reach + offset.abs() + LEAST_LIFT / 2.0);
+        depth * (1.0 - lift / self.job.eye.focal_points)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ink_is_the_same_at_every_spacing_and_no_row_jumps() {
+        let ranks = (-6..8).map(|power| 2f32.powi(power));
+        for step in 0..4000 {
+            let spacing = 0.1 * 1.001f32.powi(step);
+            // One row in 2·rank has that rank, and the coarsest rank stands for all above it.
+            let ink: f32 = ranks.clone().map(|rank| detail_weight(spacing, rank) / (2.0 * rank)).sum::<f32>()
+                + detail_weight(spacing, 128.0) / 256.0;
+            assert!((ink / spacing - 1.0).abs() < 1e-3, "{ink} at {spacing}");
+            for rank in ranks.clone() {
+                assert!((detail_weight(spacing * 1.001, rank) - detail_weight(spacing, rank)).abs() < 0.01);
+            }
+        }
+    }
+}

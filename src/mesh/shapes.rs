@@ -1,0 +1,161 @@
+//! Generated shapes. Each fits the cube from −1 to 1, or nearly so, with Y up.
+
+use std::f64::consts::{PI, TAU};
+
+use glam::{DVec2, DVec3, dvec2, dvec3};
+
+use super::Triangles;
+
+pub const NAMES: &[&str] = &["sphere", "torus", "knot", "cube", "cylinder", "cone", "teacup", "saucer"];
+
+/// Steps around the axis of a turned shape: its outline is then round to a fifth of a point.
+const AROUND: usize = 96;
+
+pub fn generate(name: &str) -> Option<Triangles> {
+    Some(match name {
+        "sphere" => sphere(),
+        "torus" => torus(0.7, 0.3, AROUND, 40),
+        "knot" => knot(),
+        "cube" => cube(),
+        "cylinder" => lathe(&straight(&[(0.0, -1.0), (1.0, -1.0), (1.0, 1.0), (0.0, 1.0)])),
+        "cone" => lathe(&straight(&[(0.0, -1.0), (1.0, -1.0), (0.0, 1.0)])),
+        "teacup" => teacup(),
+        "saucer" => saucer(),
+        _ => return None,
+    })
+}
+
+/// A sheet of quads that wraps around in its columns, and in its rows if `ring` is set.
+fn sheet(rows: usize, columns: usize, ring: bool, point: impl Fn(usize, f64) -> DVec3) -> Triangles {
+    let index = |row: usize, column: usize| ((row % rows) * columns + column % columns) as u32;
+    let mut shape = Triangles::default();
+    for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
+        shape.positions.push(point(row, TAU * column as f64 / columns as f64));
+        let [a, b, c, d] = [(0, 0), (0, 1), (1, 1), (1, 0)].map(|(up, over)| index(row + up, column + over));
+        if ring || row + 1 < rows {
+            shape.corners.extend([[a, b, c], [a, c, d]]);
+        }
+    }
+    let Triangles { positions, corners } = &mut shape;
+    // A quad that touches the axis is one triangle.
+    corners.retain(|corners| {
+        (0..3).all(|i| positions[corners[i] as usize] != positions[corners[(i + 1) % 3] as usize])
+    });
+    shape
+}
+
+fn turned(profile: DVec2, angle: f64) -> DVec3 {
+    dvec3(profile.x * angle.sin(), profile.y, profile.x * angle.cos())
+}
+
+/// Turns a profile of (radius, height) around Y. The solid lies to the profile's left.
+fn lathe(profile: &[DVec2]) -> Triangles {
+    sheet(profile.len(), AROUND, false, |row, angle| turned(profile[row], angle))
+}
+
+/// A profile of straight sides, cut into pieces that keep the triangles from being slivers.
+fn straight(corners: &[(f64, f64)]) -> Vec<DVec2> {
+    const PIECES: usize = 12;
+    let corners: Vec<DVec2> = corners.iter().map(|&corner| corner.into()).collect();
+    let sides = corners
+        .windows(2)
+        .flat_map(|side| (0..PIECES).map(|i| side[0].lerp(side[1], i as f64 / PIECES as f64)));
+    sides.chain(corners.last().copied()).collect()
+}
+
+/// Chaikin's corner cutting, which keeps the two ends.
+fn rounded(corners: &[(f64, f64)], passes: usize) -> Vec<DVec2> {
+    let mut points: Vec<DVec2> = corners.iter().map(|&corner| corner.into()).collect();
+    for _ in 0..passes {
+        let cuts =
+            points.windows(2).flat_map(|side| [side[0].lerp(side[1], 0.25), side[0].lerp(side[1], 0.75)]);
+        let inner: Vec<DVec2> = cuts.collect();
+        points = [&points[..1], &inner[1..inner.len() - 1], &points[points.len() - 1..]].concat();
+    }
+    points
+}
+
+fn sphere() -> Triangles {
+    const ROWS: usize = AROUND / 2;
+    // Measuring from the nearer pole makes the radius exactly 0 at both.
+    let profile = |row: usize| {
+        dvec2((PI * row.min(ROWS - row) as f64 / ROWS as f64).sin(), -(PI * row as f64 / ROWS as f64).cos())
+    };
+    lathe(&(0..=ROWS).map(profile).collect::<Vec<_>>())
+}
+
+pub fn torus(major: f64, minor: f64, around: usize, across: usize) -> Triangles {
+    let profile =
+        |row: usize| dvec2(major, 0.0) + minor * DVec2::from_angle(TAU * row as f64 / across as f64);
+    sheet(across, around, true, |row, angle| turned(profile(row), angle))
+}
+
+/// A point on a tube around a curve whose tangent is never along Z. `radii` are in and out of the XY plane.
+fn tube_point(centre: DVec3, tangent: DVec3, radii: DVec2, angle: f64) -> DVec3 {
+    let side = DVec3::Z.cross(tangent).normalize();
+    centre + radii.x * angle.cos() * side + radii.y * angle.sin() * tangent.normalize().cross(side)
+}
+
+/// A trefoil.
+fn knot() -> Triangles {
+    const ROWS: usize = 320;
+    let curve = |t: f64| {
+        dvec3(t.sin() + 2.0 * (2.0 * t).sin(), t.cos() - 2.0 * (2.0 * t).cos(), -1.2 * (3.0 * t).sin()) * 0.28
+    };
+    sheet(ROWS, 32, true, |row, angle| {
+        let t = TAU * row as f64 / ROWS as f64;
+        tube_point(curve(t), curve(t + 1e-4) - curve(t - 1e-4), DVec2::splat(0.17), angle)
+    })
+}
+
+fn cube() -> Triangles {
+    let corner =
+        |bits: u32| dvec3(f64::from(bits & 1), f64::from(bits >> 1 & 1), f64::from(bits >> 2)) * 2.0 - 1.0;
+    let quads = [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
+    Triangles {
+        positions: (0..8).map(corner).collect(),
+        corners: quads.iter().flat_map(|&[a, b, c, d]| [[a, b, c], [a, c, d]]).collect(),
+    }
+}
+
+/// A bowl on a foot, with sharp edges at the foot and on both sides of the lip.
+fn teacup() -> Triangles {
+    let foot = [dvec2(0.0, -0.5), dvec2(0.2, -0.5), dvec2(0.38, -0.5)];
+    let ankle = rounded(&[(0.38, -0.47), (0.33, -0.45), (0.31, -0.41)], 2);
+    let outside = rounded(&[(0.35, -0.395), (0.6, -0.29), (0.73, 0.0), (0.75, 0.32), (0.83, 0.5)], 3);
+    let inside =
+        rounded(&[(0.785, 0.5), (0.71, 0.32), (0.69, 0.0), (0.56, -0.26), (0.25, -0.36), (0.0, -0.36)], 3);
+    let mut cup = lathe(&[&foot[..], &ankle, &outside, &inside].concat());
+    let spine = rounded(
+        &[
+            (0.73, 0.24),
+            (0.86, 0.27),
+            (1.0, 0.43),
+            (1.24, 0.33),
+            (1.2, 0.0),
+            (0.86, -0.12),
+            (0.72, -0.2),
+            (0.6, -0.17),
+        ],
+        3,
+    );
+    let handle = sheet(spine.len(), 24, false, |row, angle| {
+        let tangent = spine[(row + 1).min(spine.len() - 1)] - spine[row.saturating_sub(1)];
+        // The ends close up inside the wall.
+        let girth = if row == 0 || row + 1 == spine.len() { 0.0 } else { 1.0 };
+        tube_point(spine[row].extend(0.0), tangent.extend(0.0), girth * dvec2(0.042, 0.062), angle)
+    });
+    let offset = cup.positions.len() as u32;
+    cup.positions.extend(handle.positions);
+    cup.corners.extend(handle.corners.iter().map(|corners| corners.map(|vertex| vertex + offset)));
+    cup
+}
+
+/// A shallow dish whose well is at height 0.
+fn saucer() -> Triangles {
+    let foot = [dvec2(0.0, -0.07), dvec2(0.2, -0.07), dvec2(0.42, -0.07)];
+    let under = rounded(&[(0.43, -0.03), (0.75, -0.01), (1.0, 0.13)], 3);
+    let over = rounded(&[(0.985, 0.152), (0.74, 0.025), (0.38, 0.014)], 3);
+    let well = [dvec2(0.372, 0.0), dvec2(0.2, 0.0), dvec2(0.0, 0.0)];
+    lathe(&[&foot[..], &under, &over, &well].concat())
+}

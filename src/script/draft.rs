@@ -1,0 +1,142 @@
+//! What a running script has made so far. If the script fails, the draft is thrown away.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rhai::{AST, ASTNode, Expr, FnPtr, Module, Position};
+
+use super::engine::{ENGINE, RhaiResult};
+use super::{errors, lexer};
+use crate::diagnostic::{Result, Source, Span, printable_lines};
+use crate::look::Layer;
+
+const MAX_PRINTED_LINES: usize = 200;
+const MAX_PRINTED_CHARS: usize = 4000;
+
+/// A source that was compiled.
+struct Unit {
+    source: Arc<Source>,
+    /// What the files that it names are relative to.
+    folder: PathBuf,
+    /// The offset at which each line starts.
+    line_starts: Vec<usize>,
+}
+
+/// Everything that was compiled, so that errors and closures can be traced to their text.
+#[derive(Clone, Default)]
+pub struct Library {
+    units: HashMap<String, Arc<Unit>>,
+    closures: HashMap<String, Span>,
+    /// The functions of imported files, which their closures may call.
+    pub imported: Vec<Arc<Module>>,
+}
+
+impl Library {
+    pub fn compile(&mut self, source: &Arc<Source>, folder: &Path) -> Result<AST> {
+        let line_starts =
+            std::iter::once(0).chain(source.text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        self.units.insert(
+            source.name.clone(),
+            Arc::new(Unit { source: source.clone(), folder: folder.into(), line_starts }),
+        );
+        let mut ast = ENGINE
+            .compile(&source.text)
+            .map_err(|error| errors::explain(&error.into(), &source.name, self, &[]))?;
+        ast.set_source(source.name.as_str());
+        ast.walk(&mut |path| {
+            if let Some(ASTNode::Expr(Expr::DynamicConstant(value, position))) = path.last()
+                && let Some(pointer) = value.read_lock::<FnPtr>()
+                && let Some(span) = self.span(&source.name, *position)
+            {
+                let end = span.bytes.start + lexer::closure_length(&source.text[span.bytes.start..]);
+                self.closures.insert(pointer.fn_name().into(), Span::new(source, span.bytes.start..end));
+            }
+            true
+        });
+        Ok(ast)
+    }
+
+    pub fn span(&self, source: &str, position: Position) -> Option<Span> {
+        let unit = self.units.get(source)?;
+        let start = unit.line_starts.get(position.line()? - 1).copied().unwrap_or(unit.source.text.len());
+        let line = unit.source.text[start..].lines().next().unwrap_or_default();
+        let column =
+            line.char_indices().nth(position.position().unwrap_or(1) - 1).map_or(line.len(), |(at, _)| at);
+        Some(Span::word_at(&unit.source, start + column))
+    }
+
+    pub fn closure(&self, name: &str) -> Option<&Span> {
+        self.closures.get(name)
+    }
+
+    pub fn folder(&self, source: Option<&str>) -> PathBuf {
+        source.and_then(|name| self.units.get(name)).map(|unit| unit.folder.clone()).unwrap_or_default()
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        self.units.extend(other.units.clone());
+        self.closures.extend(other.closures.clone());
+    }
+}
+
+#[derive(Default)]
+pub struct Draft {
+    /// The layer that calls write to.
+    pub layer: Layer,
+    /// The layers that `as_console()` left behind, lowest first.
+    pub lower_layers: Vec<Layer>,
+    pub wants_demo: bool,
+    pub is_console: bool,
+    /// How many calls changed a setting.
+    pub changes: usize,
+    pub printed: Vec<String>,
+    /// Every file that was imported, or that could not be.
+    pub files: BTreeSet<PathBuf>,
+    pub(super) library: Arc<Library>,
+    /// The files that are being imported just now.
+    pub(super) importing: Vec<PathBuf>,
+}
+
+thread_local! {
+    static OPEN: RefCell<Option<Draft>> = const { RefCell::new(None) };
+}
+
+impl Draft {
+    pub fn for_console(layer: Layer) -> Self {
+        Self { layer, is_console: true, ..Self::default() }
+    }
+
+    /// Makes this the draft that script calls on this thread write to, while `work` runs.
+    pub(super) fn while_open<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        OPEN.set(Some(std::mem::take(self)));
+        let result = work();
+        *self = OPEN.take().unwrap_or_default();
+        result
+    }
+}
+
+pub fn with_open<T>(change: impl FnOnce(&mut Draft) -> RhaiResult<T>) -> RhaiResult<T> {
+    OPEN.with_borrow_mut(|draft| {
+        change(draft.as_mut().ok_or("a closure that gives a value cannot change settings")?)
+    })
+}
+
+/// Closures run on every frame, and what they print is dropped.
+pub fn print(text: &str) {
+    OPEN.with_borrow_mut(|draft| match draft.as_mut().map(|draft| &mut draft.printed) {
+        Some(lines) if lines.len() < MAX_PRINTED_LINES => lines.push(shortened(text)),
+        Some(lines) if lines.len() == MAX_PRINTED_LINES => {
+            lines.push("(more was printed, and left out)".into())
+        }
+        _ => {}
+    });
+}
+
+pub fn shortened(text: &str) -> String {
+    match text.char_indices().nth(MAX_PRINTED_CHARS) {
+        Some((end, _)) => printable_lines(&text[..end]) + "…",
+        None => printable_lines(text),
+    }
+}

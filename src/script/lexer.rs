@@ -1,0 +1,146 @@
+//! Splits Rhai text into tokens with their byte ranges, however broken the text is.
+//!
+//! Highlighting, completion and `:save` work on text that is half typed, which Rhai's own lexer
+//! rejects, and need the ends of tokens, which it does not give.
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TokenKind {
+    Word,
+    Number,
+    Text,
+    Comment,
+    Space,
+    Symbol,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Token<'a> {
+    pub kind: TokenKind,
+    pub text: &'a str,
+    pub start: usize,
+    /// Whether a string or a block comment lacks its end.
+    pub is_open: bool,
+}
+
+pub const KEYWORDS: &[&str] = &[
+    "let", "const", "fn", "private", "if", "else", "switch", "for", "in", "while", "loop", "do", "until",
+    "break", "continue", "return", "throw", "try", "catch", "import", "export", "as", "true", "false",
+    "this",
+];
+
+pub fn tokens(source: &str) -> impl Iterator<Item = Token<'_>> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let rest = &source[start..];
+        let run = |goes_on: fn(char) -> bool| Some(rest.find(|c| !goes_on(c)).unwrap_or(rest.len()));
+        let (kind, length) = match rest.chars().next()? {
+            '/' if rest.starts_with("//") => (TokenKind::Comment, run(|c| c != '\n')),
+            '/' if rest.starts_with("/*") => (TokenKind::Comment, block_comment_length(rest)),
+            quote @ ('"' | '`' | '\'') => (TokenKind::Text, string_length(rest, quote)),
+            c if c.is_ascii_digit() => (TokenKind::Number, Some(number_length(rest))),
+            c if is_word_part(c) => (TokenKind::Word, run(is_word_part)),
+            c if c.is_whitespace() => (TokenKind::Space, run(char::is_whitespace)),
+            c => (TokenKind::Symbol, Some(c.len_utf8())),
+        };
+        let token =
+            Token { kind, text: &rest[..length.unwrap_or(rest.len())], start, is_open: length.is_none() };
+        start += token.text.len();
+        Some(token)
+    })
+}
+
+/// The tokens without spaces and comments.
+pub fn code_tokens(source: &str) -> impl Iterator<Item = Token<'_>> {
+    tokens(source).filter(|token| !matches!(token.kind, TokenKind::Space | TokenKind::Comment))
+}
+
+fn is_word_part(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+fn number_length(rest: &str) -> usize {
+    let is_decimal_point = |at: usize| {
+        rest[at..].strip_prefix('.').is_some_and(|after| after.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    rest.char_indices()
+        .find(|&(at, c)| !is_word_part(c) && !is_decimal_point(at))
+        .map_or(rest.len(), |(at, _)| at)
+}
+
+fn string_length(rest: &str, quote: char) -> Option<usize> {
+    let mut escaped = false;
+    let is_end = |&(_, c): &(usize, char)| {
+        let was_escaped = escaped;
+        escaped = c == '\\' && !was_escaped && quote != '`';
+        c == quote && !was_escaped
+    };
+    rest.char_indices().skip(1).find(is_end).map(|(at, _)| at + 1)
+}
+
+/// Block comments nest.
+fn block_comment_length(rest: &str) -> Option<usize> {
+    let (mut depth, mut at) = (0, 0);
+    loop {
+        match rest.as_bytes().get(at..at + 2)? {
+            b"/*" => (depth, at) = (depth + 1, at + 2),
+            b"*/" if depth == 1 => return Some(at + 2),
+            b"*/" => (depth, at) = (depth - 1, at + 2),
+            _ => at += 1,
+        }
+    }
+}
+
+impl Token<'_> {
+    /// 1 for an opening bracket, and −1 for a closing one.
+    pub fn nesting(&self) -> i32 {
+        match self.text {
+            "(" | "[" | "{" => 1,
+            ")" | "]" | "}" => -1,
+            _ => 0,
+        }
+    }
+}
+
+/// Whether more must be typed: a bracket, a block comment or a backtick string is open, or the
+/// text ends in the middle of an expression. An open plain string is an error, not a reason to wait.
+pub fn needs_more(source: &str) -> bool {
+    if let Some(open) = tokens(source).find(|token| token.is_open) {
+        return open.text.starts_with(['/', '`']);
+    }
+    let ends_open = code_tokens(source)
+        .last()
+        .is_some_and(|last| last.kind == TokenKind::Symbol && ".,+-*/=".contains(last.text));
+    ends_open || code_tokens(source).map(|token| token.nesting()).sum::<i32>() > 0
+}
+
+/// The length of the closure with which `source` starts.
+pub fn closure_length(source: &str) -> usize {
+    let (mut depth, mut bars) = (0, 0);
+    let ends_it = |token: &Token| {
+        depth += token.nesting();
+        bars += usize::from(token.text == "|");
+        depth < 0 || (depth == 0 && bars >= 2 && matches!(token.text, "," | ";"))
+    };
+    code_tokens(source).find(ends_it).map_or(source.len(), |token| token.start)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn waits_only_for_what_can_go_on() {
+        for open in ["fn f() {", "brush(\"a\").", "[1,", "/* /* */", "`a"] {
+            assert!(needs_more(open), "{open}");
+        }
+        for done in ["brush(\"(\")", "1 // (", "f(\"a", "x)", "'{'", "\"\\\"(\"", ""] {
+            assert!(!needs_more(done), "{done}");
+        }
+    }
+
+    #[test]
+    fn finds_the_end_of_a_closure() {
+        let text = "|a, b| min(a, b) + \")\".len(), 15)";
+        assert_eq!(&text[..closure_length(text)], "|a, b| min(a, b) + \")\".len()");
+    }
+}

@@ -1,0 +1,22 @@
+//! Rhai in, a layer of settings out.
+
+mod bindings;
+mod closure;
+mod draft;
+mod engine;
+mod environment;
+mod errors;
+mod imports;
+pub mod lexer;
+mod signals;
+
+pub use bindings::{CALLS, Call};
+pub use draft::Draft;
+pub use environment::{Environment, Outcome};
+
+/// The largest script or scene file.
+pub const MAX_SOURCE_BYTES: u64 = 4 << 20;
+
+/// Threads that run scripts need this much stack: Rhai recurses through nested values, and the
+/// limits on those allow deep ones. Only the part that is used takes memory.
+pub const STACK_BYTES: usize = 256 << 20;

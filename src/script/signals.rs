@@ -1,0 +1,108 @@
+//! Arithmetic in scripts: on signals it builds signals, and inside a closure it gives this frame's floats.
+
+use std::any::TypeId;
+
+use rhai::{Dynamic, Engine, EvalContext, FLOAT, INT, NativeCallContext};
+
+use super::engine::{RhaiResult, frame_clock};
+use super::errors;
+use crate::diagnostic::Diagnostic;
+use crate::look::{OPERATORS, Operator, Signal};
+
+/// Rhai's own versions of these keep integers whole, and stay in use for plain numbers.
+const KEPT_FOR_NUMBERS: &[&str] = &["+", "-", "*", "%", "**", "abs", "min", "max"];
+
+type Comparison = fn(&f64, &f64) -> bool;
+const COMPARISONS: [(&str, Comparison); 6] =
+    [("<", f64::lt), ("<=", f64::le), (">", f64::gt), (">=", f64::ge), ("==", f64::eq), ("!=", f64::ne)];
+
+pub fn to_signal(value: &Dynamic) -> Option<Signal> {
+    let number = value.as_float().or_else(|_| value.as_int().map(|whole| whole as FLOAT));
+    number.map(Signal::Constant).ok().or_else(|| value.read_lock::<Signal>().map(|signal| signal.clone()))
+}
+
+fn to_dynamic(signal: Signal) -> Dynamic {
+    match (signal, frame_clock()) {
+        (Signal::Constant(value), _) => value.into(),
+        (signal, Some(clock)) => signal.at(clock).into(),
+        (signal, None) => Dynamic::from(signal),
+    }
+}
+
+/// Every list of `count` types of number.
+fn signatures(count: usize) -> Vec<Vec<TypeId>> {
+    let kinds = [TypeId::of::<INT>(), TypeId::of::<FLOAT>(), TypeId::of::<Signal>()];
+    let longer = |lists: Vec<Vec<TypeId>>| {
+        lists.iter().flat_map(|list| kinds.map(|kind| [&list[..], &[kind]].concat())).collect()
+    };
+    (0..count).fold(vec![Vec::new()], |lists, _| longer(lists))
+}
+
+fn has_signal(types: &[TypeId]) -> bool {
+    types.contains(&TypeId::of::<Signal>())
+}
+
+pub fn register(engine: &mut Engine) {
+    engine.register_type_with_name::<Signal>("signal");
+    engine
+        .register_fn("to_string", |signal: Signal| signal.to_string())
+        .register_fn("to_debug", |signal: Signal| signal.to_string());
+    for operator in OPERATORS {
+        for types in signatures(operator.arguments.len()) {
+            if has_signal(&types) || !KEPT_FOR_NUMBERS.contains(&operator.name) {
+                engine.register_raw_fn(operator.name, types, move |_, arguments| apply(operator, arguments));
+            }
+        }
+    }
+    for (name, holds) in COMPARISONS {
+        for types in signatures(2).into_iter().filter(|types| has_signal(types)) {
+            engine.register_raw_fn(name, types, move |call, arguments| compare(&call, holds, arguments));
+        }
+    }
+    engine.register_fn("/", divide);
+    engine.register_raw_fn("/=", [TypeId::of::<INT>(); 2], |_, arguments| {
+        *arguments[0] = divide(arguments[0].as_int()?, arguments[1].as_int()?)?;
+        Ok(())
+    });
+    #[expect(deprecated, reason = "Rhai marks its internal API so")]
+    engine.on_var(|name, _, context| Ok(read_variable(name, &context)));
+}
+
+fn apply(operator: &'static Operator, arguments: &[&mut Dynamic]) -> RhaiResult<Dynamic> {
+    Ok(to_dynamic(Signal::apply(
+        operator,
+        arguments.iter().filter_map(|argument| to_signal(argument)).collect(),
+    )?))
+}
+
+fn compare(call: &NativeCallContext, holds: Comparison, arguments: &[&mut Dynamic]) -> RhaiResult<bool> {
+    let Some(clock) = frame_clock() else {
+        let error = Diagnostic::error("a signal changes with time, so it cannot be compared here");
+        return Err(errors::raise(
+            error.hint("compare it inside a closure: || if time > 2 { 8 } else { 4 }"),
+            call.call_position(),
+        ));
+    };
+    let [a, b] = [0, 1].map(|i| to_signal(arguments[i]).map_or(f64::NAN, |signal| signal.at(clock)));
+    Ok(holds(&a, &b))
+}
+
+/// An exact quotient stays an integer.
+fn divide(a: INT, b: INT) -> RhaiResult<Dynamic> {
+    match a.checked_rem(b) {
+        Some(0) => Ok((a / b).into()),
+        _ if b == 0 => Err("division by zero".into()),
+        _ => Ok((a as FLOAT / b as FLOAT).into()),
+    }
+}
+
+/// `None` leaves the variable to Rhai.
+fn read_variable(name: &str, context: &EvalContext) -> Option<Dynamic> {
+    let signal = match (context.scope().get(name), name) {
+        (Some(held), _) => frame_clock().and_then(|_| held.read_lock::<Signal>())?.clone(),
+        (None, "time") => Signal::Time,
+        (None, "beat") => Signal::Beat,
+        _ => return None,
+    };
+    Some(to_dynamic(signal))
+}

@@ -1,0 +1,168 @@
+//! The files on the command line and the built-in ones, read into layers.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::import;
+use crate::look::{Group, Key, Layer, Node, Setting, Value};
+use crate::scene::file as scene_file;
+use crate::script::{Draft, Environment, MAX_SOURCE_BYTES};
+
+const STYLE: &str = include_str!("../../scripts/built-in.rhai");
+const DEMO_SCENE: &str = include_str!("../../scenes/demo.ron");
+const DEMO_SCRIPT: &str = include_str!("../../scripts/demo.rhai");
+
+/// What `inkloop new` writes, besides the shader hooks.
+pub const STARTER: [(&str, &str); 2] = [
+    ("scene.ron", include_str!("../../scenes/starter.ron")),
+    ("style.rhai", include_str!("../../scripts/starter.rhai")),
+];
+
+#[derive(Clone, Default)]
+pub struct Inputs {
+    pub files: Vec<PathBuf>,
+    /// The `-e` arguments.
+    pub code: Vec<String>,
+}
+
+fn is_script(path: &Path) -> bool {
+    import::extension(path) == "rhai"
+}
+
+impl Inputs {
+    pub(super) fn without_scripts(&self) -> Self {
+        Self { files: self.files.iter().filter(|path| !is_script(path)).cloned().collect(), code: Vec::new() }
+    }
+
+    /// An error for the first file that is missing, or of no kind that we know.
+    pub fn check(&self) -> Result<()> {
+        for path in &self.files {
+            let extension = import::extension(path);
+            if !matches!(extension.as_str(), "ron" | "rhai")
+                && !import::EXTENSIONS.contains(&extension.as_str())
+            {
+                let error = Diagnostic::error("its extension does not say what it is").in_file(path);
+                let error = error.hint("give a scene (.ron), a script (.rhai) or a model (.obj)");
+                return Err(
+                    error.suggest(&path.to_string_lossy(), ["render", "check", "send", "new", "bench"])
+                );
+            }
+            path.metadata()
+                .map_err(|error| Diagnostic::error(format!("cannot read it: {error}")).in_file(path))?;
+        }
+        Ok(())
+    }
+}
+
+pub fn built_in_style() -> &'static Layer {
+    static LAYER: LazyLock<Layer> = LazyLock::new(|| {
+        let mut files = Files::default();
+        let mut draft = Draft::default();
+        files
+            .run(&Source::new("<built-in style>", STYLE), Path::new(""), &mut draft)
+            .expect("the built-in style is valid");
+        draft.layer
+    });
+    &LAYER
+}
+
+#[derive(Clone, Default)]
+pub struct Files {
+    /// The scene's layer, and then the scripts'.
+    pub layers: Vec<Layer>,
+    pub environment: Environment,
+    pub uses_demo: bool,
+}
+
+impl Files {
+    /// Also returns what the scripts printed. `read` gets every file that was tried, even on failure.
+    pub fn load(inputs: &Inputs, read: &mut BTreeSet<PathBuf>) -> Result<(Self, Vec<String>)> {
+        let (mut scene, mut scripts) = (Draft::default(), Draft::default());
+        let mut files = Self::default();
+        let result = files.run_inputs(inputs, &mut scene, &mut scripts);
+        read.extend(inputs.files.iter().chain(&scene.files).chain(&scripts.files).cloned());
+        result?;
+        let printed = [scene.printed, scripts.printed].concat();
+        files.layers =
+            [scene.lower_layers, vec![scene.layer], scripts.lower_layers, vec![scripts.layer]].concat();
+        let has_objects =
+            files.layers.iter().flat_map(Layer::defined).any(|node| node.group == Group::Object);
+        // A script that has nothing to draw is tried out on the demo.
+        files.uses_demo =
+            scripts.wants_demo || (!has_objects && inputs.files.iter().all(|path| is_script(path)));
+        if files.uses_demo {
+            files.layers.insert(0, demo()?);
+        }
+        Ok((files, printed))
+    }
+
+    fn run_inputs(&mut self, inputs: &Inputs, scene: &mut Draft, scripts: &mut Draft) -> Result<()> {
+        for path in inputs.files.iter().filter(|path| !is_script(path)) {
+            if import::extension(path) != "ron" {
+                add_model(&mut scene.layer, path)?;
+                continue;
+            }
+            let file = scene_file::parse(&Source::read(path, MAX_SOURCE_BYTES)?, folder_of(path))?;
+            scene.layer.settings.extend(file.layer.settings);
+            scene.layer.named.extend(file.layer.named);
+            file.scripts.iter().try_for_each(|script| self.run_file(script, scene))?;
+        }
+        inputs
+            .files
+            .iter()
+            .filter(|path| is_script(path))
+            .try_for_each(|script| self.run_file(script, scripts))
+    }
+
+    fn run_file(&mut self, path: &Path, draft: &mut Draft) -> Result<()> {
+        draft.files.insert(path.into());
+        self.run(&Source::read(path, MAX_SOURCE_BYTES)?, folder_of(path), draft)
+    }
+
+    fn run(&mut self, source: &Arc<Source>, folder: &Path, draft: &mut Draft) -> Result<()> {
+        self.environment = self.environment.run(&Environment::default(), source, folder, draft)?.0;
+        Ok(())
+    }
+
+    pub fn setting(&self, key: &Key) -> Option<&Setting> {
+        self.layers.iter().rev().find_map(|layer| layer.settings.get(key))
+    }
+
+    /// The settings that have a new value. One that was removed does not count.
+    pub fn changes_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = Key> + 'a {
+        let text = |files: &Self, key: &Key| files.setting(key).map(|setting| setting.value.to_string());
+        self.layers
+            .iter()
+            .flat_map(|layer| layer.settings.keys())
+            .filter(move |key| text(self, key) != text(earlier, key))
+            .cloned()
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+/// Names the object by the file's stem, with a number if that is taken.
+fn add_model(layer: &mut Layer, path: &Path) -> Result<()> {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let mut node = Node::named(Group::Object, &stem);
+    for number in 2.. {
+        if !layer.named.contains_key(&node) {
+            break;
+        }
+        node = Node::named(Group::Object, &format!("{stem}-{number}"));
+    }
+    layer.name(&node, None).map_err(|error| error.in_file(path))?;
+    layer.insert(node.key("model"), Setting { value: Value::File(path.into()), span: None });
+    Ok(())
+}
+
+fn demo() -> Result<Layer> {
+    let mut draft = Draft::default();
+    draft.layer = scene_file::parse(&Source::new("<demo scene>", DEMO_SCENE), Path::new(""))?.layer;
+    Files::default().run(&Source::new("<demo script>", DEMO_SCRIPT), Path::new(""), &mut draft)?;
+    Ok(draft.layer)
+}

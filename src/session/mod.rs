@@ -1,0 +1,281 @@
+//! The files and console inputs so far, and the show that they add up to.
+//!
+//! Every change is built, validated and only then swapped in. If it fails, nothing has changed.
+
+mod build;
+mod files;
+mod models;
+mod save;
+
+use std::collections::{BTreeSet, VecDeque};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use files::{Inputs, STARTER};
+pub use models::Stamp;
+
+use crate::diagnostic::{Diagnostic, Source};
+use crate::look::{Clock, Key, Layer, Node};
+use crate::pipeline::Show;
+use crate::scene::Scene;
+use crate::script::{Draft, Environment, Outcome};
+use build::Built;
+use files::Files;
+use models::Models;
+
+const MOST_UNDOS: usize = 200;
+
+/// What goes wrong in one change. It is never empty.
+pub type Errors = Vec<Diagnostic>;
+
+/// All that console inputs have made.
+#[derive(Clone, Default)]
+struct Typed {
+    layer: Layer,
+    environment: Environment,
+    inputs: Vec<Arc<Source>>,
+    /// Settings to which a file has since given a new value.
+    shadowed: BTreeSet<Key>,
+}
+
+/// What a change has to say when it works.
+#[derive(Default)]
+pub struct Report {
+    /// What the script printed, and then its result.
+    pub lines: Vec<String>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+pub struct Session {
+    inputs: Inputs,
+    files: Files,
+    typed: Typed,
+    undo: VecDeque<Typed>,
+    redo: Vec<Typed>,
+    models: Models,
+    built: Built,
+    /// The scripts and scenes that were read since the last load that worked.
+    sources: BTreeSet<PathBuf>,
+    /// Until start-up is over, each change moves the opening view.
+    is_starting: bool,
+}
+
+impl Session {
+    /// A session with nothing loaded yet.
+    pub fn new(inputs: Inputs) -> Self {
+        let (files, typed, mut models) = (Files::default(), Typed::default(), Models::default());
+        let built = build::build(&files, &typed, &mut models, &Scene::default(), 0.0)
+            .expect("the built-in style is valid");
+        Self {
+            inputs,
+            files,
+            typed,
+            models,
+            built,
+            undo: VecDeque::new(),
+            redo: Vec::new(),
+            sources: BTreeSet::new(),
+            is_starting: true,
+        }
+    }
+
+    /// Loads the files and runs the `-e` code, stopping at the first that fails.
+    pub fn start(&mut self) -> Result<Report, Errors> {
+        let mut lines = self.reload(0.0)?.lines;
+        let ran = self.run_start_up_code(&mut lines);
+        self.is_starting = false;
+        ran.map(|()| Report { lines, warnings: self.built.warnings.clone() })
+    }
+
+    fn run_start_up_code(&mut self, lines: &mut Vec<String>) -> Result<(), Errors> {
+        for (index, code) in self.inputs.code.clone().into_iter().enumerate() {
+            lines.extend(self.run(Source::new(format!("<-e {}>", index + 1), code), 0.0)?.0.lines);
+        }
+        Ok(())
+    }
+
+    /// After a failed start: shows the scene and models alone, if they at least can be read.
+    pub fn salvage(&mut self) {
+        if self.built.show.scene.objects.is_empty()
+            && let Ok((files, _)) = Files::load(&self.inputs.without_scripts(), &mut BTreeSet::new())
+        {
+            // Whatever fails here failed in the start too, and was reported then.
+            let _ = self.swap(files, self.typed.clone(), 0.0);
+        }
+    }
+
+    /// Whether the files have yet to load for the first time.
+    pub fn is_starting(&self) -> bool {
+        self.is_starting
+    }
+
+    pub fn show(&self) -> Arc<Show> {
+        self.built.show.clone()
+    }
+
+    /// Every file whose change calls for a reload.
+    pub fn watched(&self) -> impl Iterator<Item = PathBuf> {
+        self.sources.iter().cloned().chain(self.models.files())
+    }
+
+    /// The variables and functions that a console input can use.
+    pub fn names(&self) -> Vec<String> {
+        self.files.environment.names().chain(self.typed.environment.names()).collect()
+    }
+
+    /// Reads again the models that changed. One that fails keeps its last good mesh.
+    pub fn refresh_models(&mut self) -> Errors {
+        self.models.refresh()
+    }
+
+    /// Rebuilds the layers of the scene and the scripts from nothing. `now` is the clock's time.
+    pub fn reload(&mut self, now: f64) -> Result<Report, Errors> {
+        let mut read = BTreeSet::new();
+        let loaded = Files::load(&self.inputs, &mut read);
+        self.sources.extend(read.iter().cloned());
+        let (files, lines) = loaded.map_err(|error| vec![error])?;
+        let changed: Vec<Key> = files.changes_since(&self.files).collect();
+        let shadow = |typed: &mut Typed| {
+            typed
+                .shadowed
+                .extend(changed.iter().filter(|key| typed.layer.settings.contains_key(key)).cloned())
+        };
+        let mut typed = self.typed.clone();
+        shadow(&mut typed);
+        let warnings = self.swap(files, typed, now)?;
+        self.undo.iter_mut().chain(&mut self.redo).for_each(shadow);
+        self.sources = read;
+        Ok(Report { lines, warnings })
+    }
+
+    /// Runs one console input.
+    pub fn evaluate(&mut self, code: &str, now: f64) -> Result<Report, Errors> {
+        let source = Source::new(format!("<input {}>", self.typed.inputs.len() + 1), code);
+        let (mut report, outcome) = self.run(source, now)?;
+        match outcome {
+            Outcome::Nothing => {}
+            Outcome::Selected(node) => report.lines.push(self.describe(&node)),
+            Outcome::Signal(signal) => report.lines.push(format!("{:?}", signal.at(Clock::at(now)))),
+            Outcome::Shown(text) => report.lines.push(text),
+        }
+        Ok(report)
+    }
+
+    fn run(&mut self, source: Arc<Source>, now: f64) -> Result<(Report, Outcome), Errors> {
+        let mut draft = Draft::for_console(self.typed.layer.clone());
+        let result = self.typed.environment.run(&self.files.environment, &source, Path::new(""), &mut draft);
+        let (environment, outcome) = result.map_err(|error| vec![error])?;
+        let mut typed = Typed { layer: draft.layer, environment, ..self.typed.clone() };
+        let is_retyped = |key: &Key| {
+            typed
+                .layer
+                .settings
+                .get(key)
+                .is_none_or(|setting| !setting.is_same_call(&self.typed.layer.settings[key]))
+        };
+        typed.shadowed.retain(|key| !is_retyped(key));
+        typed.inputs.push(source);
+        let is_query = draft.changes == 0
+            && typed.layer.named.len() == self.typed.layer.named.len()
+            && typed.environment.is_like(&self.typed.environment);
+        let mut warnings = Vec::new();
+        if !is_query {
+            let before = self.typed.clone();
+            warnings = self.swap_typed(typed, now)?;
+            self.undo.push_back(before);
+            self.undo.drain(..self.undo.len().saturating_sub(MOST_UNDOS));
+            self.redo.clear();
+        }
+        let is_shown = draft.changes == 0 || !matches!(outcome, Outcome::Selected(_));
+        Ok((Report { lines: draft.printed, warnings }, if is_shown { outcome } else { Outcome::Nothing }))
+    }
+
+    pub fn undo(&mut self, now: f64) -> Result<Report, Errors> {
+        let earlier =
+            self.undo.back().cloned().ok_or_else(|| vec![Diagnostic::error("there is nothing to undo")])?;
+        let current = self.typed.clone();
+        let warnings = self.swap(self.files.clone(), earlier, now)?;
+        let lines = vec![format!("undid {}", current.last_input())];
+        self.undo.pop_back();
+        self.redo.push(current);
+        Ok(Report { lines, warnings })
+    }
+
+    pub fn redo(&mut self, now: f64) -> Result<Report, Errors> {
+        let later =
+            self.redo.last().cloned().ok_or_else(|| vec![Diagnostic::error("there is nothing to redo")])?;
+        let current = self.typed.clone();
+        let warnings = self.swap(self.files.clone(), later, now)?;
+        self.redo.pop();
+        self.undo.push_back(current);
+        Ok(Report { lines: vec![format!("redid {}", self.typed.last_input())], warnings })
+    }
+
+    /// Like [`Self::swap`], but a name or closure that the new input breaks is an error. Those
+    /// that a reload broke are only warnings, since a file must be free to drop a name.
+    fn swap_typed(&mut self, typed: Typed, now: f64) -> Result<Vec<Diagnostic>, Errors> {
+        let built = self.build(&self.files.clone(), &typed, now)?;
+        let fresh: Errors = built
+            .console_faults
+            .iter()
+            .filter(|fault| !self.built.console_faults.contains(fault))
+            .cloned()
+            .collect();
+        if !fresh.is_empty() {
+            return Err(fresh);
+        }
+        Ok(self.adopt(typed, built))
+    }
+
+    /// Returns the warnings that are new.
+    fn swap(&mut self, files: Files, typed: Typed, now: f64) -> Result<Vec<Diagnostic>, Errors> {
+        let built = self.build(&files, &typed, now)?;
+        self.files = files;
+        Ok(self.adopt(typed, built))
+    }
+
+    fn build(&mut self, files: &Files, typed: &Typed, now: f64) -> Result<Built, Errors> {
+        let nothing = Scene::default();
+        build::build(
+            files,
+            typed,
+            &mut self.models,
+            if self.is_starting { &nothing } else { &self.built.show.scene },
+            now,
+        )
+    }
+
+    fn adopt(&mut self, typed: Typed, built: Built) -> Vec<Diagnostic> {
+        let is_known = |warning: &Diagnostic| {
+            self.built.warnings.iter().any(|known| known.summary() == warning.summary())
+        };
+        let warnings = built.warnings.iter().filter(|warning| !is_known(warning)).cloned().collect();
+        self.models.keep_only(&built.show.scene);
+        (self.typed, self.built) = (typed, built);
+        warnings
+    }
+
+    /// The calls that give a node its current settings, leaving out the defaults.
+    fn describe(&self, node: &Node) -> String {
+        let settings = self.built.show.look.settings(node).iter().zip(node.group.params());
+        let changed = settings
+            .filter(|(setting, param)| setting.value.to_string() != param.default_value().to_string());
+        changed.fold(node.to_string(), |text, (setting, param)| {
+            format!("{text}.{}({})", param.name, setting.value)
+        })
+    }
+}
+
+impl Typed {
+    fn last_input(&self) -> &str {
+        self.inputs.last().and_then(|input| input.text.lines().next()).unwrap_or_default()
+    }
+
+    /// The settings that give way to a file's. They return if the file drops its own.
+    fn yielding<'a>(&'a self, files: &'a Files) -> impl Iterator<Item = &'a Key> {
+        self.shadowed.iter().filter(|key| files.setting(key).is_some())
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,127 @@
+//! `:save`: what was typed, as one script that restores it.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::Session;
+use crate::diagnostic::{Diagnostic, Result, printable};
+use crate::script::lexer::{self, Token, TokenKind};
+
+const HEADER: &str = "// Typed in the inkloop console.";
+
+impl Session {
+    /// Only replaces a file that `:save` wrote and that is not loaded, unless `overwrite` is set.
+    pub fn save(&self, path: &Path, overwrite: bool) -> Result<()> {
+        let fail = |cause: String| Diagnostic::error(cause).in_file(path);
+        let target = path.canonicalize().unwrap_or(path.into());
+        if self.sources.iter().any(|source| source.canonicalize().is_ok_and(|source| source == target)) {
+            return Err(fail("this file is loaded, and what it holds would be lost".into())
+                .hint("save under another name"));
+        }
+        let is_ours = || std::fs::read(path).is_ok_and(|bytes| bytes.starts_with(HEADER.as_bytes()));
+        if path.exists() && !overwrite && !is_ours() {
+            return Err(fail("this file exists".into()).hint("`:save!` replaces it"));
+        }
+        write_whole(&target, &self.transcript(path))
+            .map_err(|error| fail(format!("cannot write it: {error}")))
+    }
+
+    fn transcript(&self, path: &Path) -> String {
+        let files = self
+            .inputs
+            .files
+            .iter()
+            .map(PathBuf::as_path)
+            .chain([path])
+            .map(|file| printable(&file.to_string_lossy()));
+        let mut script = format!(
+            "{HEADER} Open it after the same files:\n//   inkloop {}\n",
+            files.collect::<Vec<_>>().join(" ")
+        );
+        script += if self.files.uses_demo { "demo();\nas_console();\n\n" } else { "as_console();\n\n" };
+        let inputs: Vec<&str> = self.typed.inputs.iter().map(|input| input.text.as_str()).collect();
+        // Files were named from the working folder, and will be looked for beside the script.
+        let is_elsewhere = path.parent().is_some_and(|folder| {
+            !folder.as_os_str().is_empty() && folder.canonicalize().ok() != Path::new(".").canonicalize().ok()
+        });
+        let folder = std::env::current_dir().ok().filter(|_| is_elsewhere);
+        for index in 0..inputs.len() {
+            script += &as_statements(&inputs, index, folder.as_deref());
+        }
+        for key in self.typed.yielding(&self.files) {
+            script +=
+                &format!("{}.reset({:?}); // a file has changed this since\n", key.node, key.param().name);
+        }
+        script
+    }
+}
+
+/// Writes beside the file and renames, so that a failure leaves the old one whole.
+fn write_whole(path: &Path, text: &str) -> std::io::Result<()> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let readable = std::os::unix::fs::PermissionsExt::from_mode(0o666);
+    let mut file = tempfile::Builder::new().permissions(readable).tempfile_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
+}
+
+fn defined_functions(input: &str) -> Vec<&str> {
+    let tokens: Vec<Token> = lexer::code_tokens(input).collect();
+    tokens.windows(2).filter(|pair| pair[0].text == "fn").map(|pair| pair[1].text).collect()
+}
+
+/// One input, made fit to stand among the others. A script may define a function only once, so the
+/// versions that were later replaced get numbered names.
+fn as_statements(inputs: &[&str], index: usize, folder: Option<&Path>) -> String {
+    let last_defined_by = |inputs: &[&'_ str]| -> BTreeMap<String, usize> {
+        inputs
+            .iter()
+            .enumerate()
+            .flat_map(|(at, input)| {
+                defined_functions(input).into_iter().map(move |name| (name.to_owned(), at))
+            })
+            .collect()
+    };
+    let (so_far, in_the_end) = (last_defined_by(&inputs[..=index]), last_defined_by(inputs));
+    let input = inputs[index].trim();
+    let tokens: Vec<Token> = lexer::code_tokens(input).collect();
+    let (mut text, mut copied) = (String::new(), 0);
+    for (i, token) in tokens.iter().enumerate() {
+        let near = |offset: isize| {
+            i.checked_add_signed(offset).and_then(|at| tokens.get(at)).map_or("", |token| token.text)
+        };
+        let is_last_argument =
+            near(1) == ")" && (matches!(near(-2), "load" | "model") || (near(-4), near(-1)) == ("load", ","));
+        let replacement = match (so_far.get(token.text), folder) {
+            (Some(&version), _) if near(1) == "(" && version != in_the_end[token.text] => {
+                format!("{}_{}", token.text, version + 1)
+            }
+            (_, Some(folder))
+                if token.kind == TokenKind::Text
+                    && (near(-1) == "import" || is_last_argument)
+                    && !token.text[1..].starts_with('/') =>
+            {
+                format!("{:?} + {}", folder.join(""), token.text)
+            }
+            _ => token.text.into(),
+        };
+        let ending =
+            if i + 1 == tokens.len() && token.text != ";" && !is_function_only(&tokens) { ";" } else { "" };
+        text += &[&input[copied..token.start], &replacement, ending].concat();
+        copied = token.start + token.text.len();
+    }
+    text + &input[copied..] + "\n"
+}
+
+/// Whether the input is one function, which needs no semicolon.
+fn is_function_only(tokens: &[Token]) -> bool {
+    let mut depth = 0;
+    let closes_body = |token: &Token| {
+        depth += token.nesting();
+        depth == 0 && token.text == "}"
+    };
+    tokens[0].text == "fn" && tokens.iter().position(closes_body) == Some(tokens.len() - 1)
+}

@@ -1,0 +1,116 @@
+//! Turns parameterized paths and marks into strokes (Kalnins §3.1), and holds a frame's `Drawing`.
+
+mod pen;
+mod profile;
+mod spline;
+
+use glam::Vec2;
+
+pub use pen::{Pen, StrokePoint};
+
+use crate::coherence::{BrushPath, Strand};
+use crate::lines::Posed;
+use crate::look::{Basecoat, Color, Page};
+use crate::marks::MarkPoint;
+use crate::scene::LitFrom;
+use crate::screen::Eye;
+use pen::Station;
+use spline::Spline;
+
+/// Points between the stations of a line.
+const STATION_STEP: f32 = 3.0;
+/// Where two brush paths meet, their wiggles fade into each other over this many points on each side.
+const SEAM_BLEND: f32 = 16.0;
+
+/// An object as the rasterizer draws it. With no basecoat it still hides the marks behind it.
+#[derive(Clone)]
+pub struct Surface {
+    pub posed: Posed,
+    pub basecoat: Option<Basecoat>,
+    pub color: Color,
+    pub shade: Color,
+    pub bands: f32,
+}
+
+/// Everything that one eye sees in one frame, ready to be rasterized.
+pub struct Drawing {
+    pub eye: Eye,
+    pub time: f64,
+    pub page: Page,
+    pub light: LitFrom,
+    pub surfaces: Vec<Surface>,
+    /// In the order of drawing.
+    pub strokes: Vec<StrokePoint>,
+}
+
+/// One stroke along the whole of a visible path, however many brush paths cover it.
+pub fn draw_strand(strand: &Strand, pen: &Pen, strokes: &mut Vec<StrokePoint>) {
+    let spline = Spline::through(&strand.path);
+    let mut stations: Vec<Station> = Vec::new();
+    for (index, brush_path) in strand.brush_paths.iter().enumerate() {
+        // The station at a seam serves both sides: it ends one pattern and starts the next.
+        let arriving = stations.pop().map(|station| station.phases[0]);
+        let first = stations.len();
+        for s in spline.stations(brush_path.from, brush_path.to, STATION_STEP) {
+            let (t, slope) = brush_path.at(s);
+            let phase = t / f64::from(pen.brush.period);
+            let hand = blended_hand(strand, index, s, pen);
+            stations.push(Station {
+                screen: spline.at(s),
+                depth: 0.0,
+                phases: [phase; 2],
+                // A pattern that is squeezed onto a small loop would otherwise turn into spikes.
+                offset: hand.x * (pen.rate / slope.abs().max(pen.rate / 2.0) * 1.5).min(1.0) as f32,
+                weight: hand.y * pen::taper_shape(strand.fullness(s, pen.brush.taper)),
+            });
+        }
+        stations[first].phases[0] = arriving.unwrap_or(stations[first].phases[0]);
+    }
+    pen.draw(&stations, strand.path.closed, strokes);
+}
+
+/// The offset and the swell at `s`, on brush path `index`.
+fn blended_hand(strand: &Strand, index: usize, s: f32, pen: &Pen) -> Vec2 {
+    let all = &strand.brush_paths;
+    let hand = |brush_path: &BrushPath, s: f32| pen.hand(brush_path.at(s).0);
+    let own = &all[index];
+    let (from_start, to_end) = (s - own.from, own.to - s);
+    let blend = 0.5 * (1.0 - from_start.min(to_end) / SEAM_BLEND.min(own.length() / 2.0));
+    let wraps = strand.path.closed && !own.is_loop;
+    let neighbour = match from_start < to_end {
+        _ if blend <= 0.0 => None,
+        true if index > 0 || wraps => {
+            Some(&all[(index + all.len() - 1) % all.len()]).map(|before| hand(before, before.to + from_start))
+        }
+        false if index + 1 < all.len() || wraps => {
+            Some(&all[(index + 1) % all.len()]).map(|after| hand(after, after.from - to_end))
+        }
+        _ => None,
+    };
+    neighbour.map_or(hand(own, s), |other| hand(own, s).lerp(other, blend))
+}
+
+pub fn draw_marks(marks: &[MarkPoint], pen: &Pen, eye: &Eye) -> Vec<StrokePoint> {
+    let (mut strokes, mut stations) = (Vec::with_capacity(marks.len()), Vec::new());
+    for stroke in marks.split_inclusive(|mark| mark.is_last) {
+        let length: f32 = stroke.windows(2).map(|pair| pair[0].screen.distance(pair[1].screen)).sum();
+        // A stroke too short for both tapers still reaches its full width, and so its tone.
+        let taper = pen.brush.taper.min(length / 3.0);
+        let (mut arc, mut last) = (0.0, stroke[0].screen);
+        stations.clear();
+        stations.extend(stroke.iter().map(|mark| {
+            arc += std::mem::replace(&mut last, mark.screen).distance(mark.screen);
+            let fullness = if taper > 0.0 { (arc.min(length - arc) / taper).clamp(0.0, 1.0) } else { 1.0 };
+            let hand = pen.hand(mark.t.into());
+            Station {
+                screen: mark.screen,
+                depth: eye.buffer_depth(mark.depth),
+                phases: [(mark.t / pen.brush.period).into(); 2],
+                offset: mark.offset + hand.x,
+                weight: mark.weight * hand.y * pen::taper_shape(fullness),
+            }
+        }));
+        pen.draw(&stations, false, &mut strokes);
+    }
+    strokes
+}
