@@ -3,6 +3,7 @@
 
 mod cli;
 mod coherence;
+mod console;
 mod diagnostic;
 mod export;
 mod gpu;

@@ -34,7 +34,7 @@ impl Bench {
         let (loading, show, size) = (start.elapsed(), session.show(), self.size.unwrap_or(DEFAULT_SIZE));
         let gpu = Gpu::open(&Gpu::instance(), None).inspect_err(|error| eprintln!("warning: {error}")).ok();
         let as_live = |gpu: &Gpu| {
-            Pipelines::new(gpu, OFFSCREEN_FORMAT, !gpu.is_software(), &shaders)
+            Pipelines::for_live(gpu, OFFSCREEN_FORMAT, &shaders)
                 .map(|pipelines| Renderer::new(gpu, pipelines))
         };
         let mut renderer = gpu.as_ref().map(as_live).transpose()?;

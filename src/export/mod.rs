@@ -20,6 +20,12 @@ pub fn save_png(picture: &RgbaImage, path: &Path) -> anyhow::Result<()> {
         .with_context(|| format!("{}: cannot write it", path.display()))
 }
 
+/// Like [`save_png`], but never replaces a file.
+pub fn save_new_png(picture: &RgbaImage, path: &Path) -> anyhow::Result<()> {
+    anyhow::ensure!(!path.exists(), "{}: this file exists; choose another name", path.display());
+    save_png(picture, path)
+}
+
 /// Puts the frame's number, padded with zeros, in place of the last run of `#`.
 pub fn numbered(pattern: &str, frame: u64) -> PathBuf {
     let Some((before, after)) = pattern.rsplit_once('#') else { return pattern.into() };

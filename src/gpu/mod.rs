@@ -20,6 +20,9 @@ pub const MAX_SIDE: u32 = 8192;
 /// Not an sRGB format: colours are blended as they are stored.
 pub const OFFSCREEN_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
+pub const NO_ADAPTER: &str =
+    "no graphics adapter was found; without a GPU, install Mesa's software Vulkan (mesa-vulkan-drivers)";
+
 #[derive(Clone)]
 pub struct Gpu {
     pub adapter: wgpu::Adapter,
@@ -42,8 +45,7 @@ impl Gpu {
             compatible_surface: surface,
             ..Default::default()
         };
-        let adapter = pollster::block_on(instance.request_adapter(&options))
-            .context("no graphics adapter was found; without a GPU, install Mesa's software Vulkan (mesa-vulkan-drivers)")?;
+        let adapter = pollster::block_on(instance.request_adapter(&options)).context(NO_ADAPTER)?;
         let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .context("cannot open the graphics adapter")?;

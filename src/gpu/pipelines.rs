@@ -72,6 +72,11 @@ impl Pipelines {
             .with_shaders(gpu, shaders)
     }
 
+    /// Multisampling would triple a software rasterizer's time, so only a real GPU gets it.
+    pub fn for_live(gpu: &Gpu, format: wgpu::TextureFormat, shaders: &Shaders) -> Result<Self> {
+        Self::new(gpu, format, !gpu.is_software(), shaders)
+    }
+
     /// Only the passes whose text has changed are compiled again.
     pub fn with_shaders(&self, gpu: &Gpu, shaders: &Shaders) -> Result<Self> {
         let build = |pass: Pass| {

@@ -75,6 +75,12 @@ impl Renderer {
         Ok(Self::new(gpu, Pipelines::new(gpu, OFFSCREEN_FORMAT, true, shaders)?))
     }
 
+    /// Draws with every pass once, off screen. Some drivers only compile a pipeline at its first draw.
+    pub fn warm_up(gpu: &Gpu, pipelines: &Pipelines) -> anyhow::Result<()> {
+        Self::new(gpu, pipelines.clone()).draw(&Drawing::specimen(), [16, 16], None);
+        gpu.finish()
+    }
+
     pub fn gpu(&self) -> &Gpu {
         &self.gpu
     }

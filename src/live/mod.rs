@@ -1,19 +1,113 @@
+//! The live program: its threads, and the messages between them.
+//!
+//! The main thread runs the window. One thread draws, one runs the console, and a worker evaluates
+//! and loads. None waits for another: they pass messages and immutable snapshots.
+
+mod cells;
+mod hub;
+mod output;
+mod performer;
+pub mod socket;
+mod watch;
+mod window;
+mod worker;
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+pub use cells::{Cell, Cells};
+pub use hub::{Board, Cue, Hub, Order, Reply};
+
+use crate::console::{self, terminal};
+use crate::script;
+use crate::session::{Inputs, Session};
+use hub::Inboxes;
+use output::Output;
+
+/// How long the last frame may take to finish on the way out. A hidden window can block for ever.
+const LAST_FRAME_WAIT: Duration = Duration::from_secs(2);
+const PANIC_STATUS: i32 = 101;
+
 pub struct Options {
-    pub inputs: crate::session::Inputs,
-    pub shaders: Option<std::path::PathBuf>,
+    pub inputs: Inputs,
+    pub shaders: Option<PathBuf>,
     pub size: Option<[u32; 2]>,
     pub name: Option<String>,
 }
-pub fn run(_: Options) -> anyhow::Result<()> {
+
+fn spawn(name: &str, work: impl FnOnce() + Send + 'static) {
+    std::thread::Builder::new()
+        .name(name.into())
+        .stack_size(script::STACK_BYTES)
+        .spawn(work)
+        .expect("a thread can be started");
+}
+
+pub fn run(options: Options) -> anyhow::Result<()> {
+    let Options { inputs, shaders, size, name } = options;
+    let stem = inputs
+        .files
+        .first()
+        .and_then(|file| file.file_stem())
+        .map_or("demo".into(), |stem| stem.to_string_lossy().into_owned());
+    let session = Session::new(inputs);
+    let has_console = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
+    let (hub, Inboxes { orders, cues, replies, endings, finished }) = Hub::new(session.show(), has_console);
+    let listener = socket::Listener::open(name.as_deref(), &stem, &hub)?;
+    hub.board().name = listener.name.clone();
+    end_on_signals(&hub)?;
+    restore_on_panic(listener.path.clone());
+    let _terminal =
+        has_console.then(terminal::Guard::take_over).transpose().context("cannot set up the terminal")?;
+    if has_console {
+        let hub = hub.clone();
+        spawn("console", move || console::run(&hub, &replies));
+    }
+    let worker = worker::Worker::new(session, shaders, hub.clone());
+    spawn(worker::THREAD_NAME, move || worker.run(&orders));
+    let start_drawing = |output: Output| {
+        let (hub, cues, finished) = (hub.clone(), cues.clone(), finished.0.clone());
+        spawn("draw", move || {
+            performer::run(output, &hub, &cues);
+            _ = finished.send(());
+        });
+    };
+    match window::Display::connect() {
+        Ok(display) => display.run(&hub, size, &start_drawing),
+        Err(cause) => start_drawing(Output::terminal(&hub, &cause, size)),
+    }
+    let ending = endings.recv().context("the program lost its threads")?;
+    hub.cue(Cue::Stop);
+    drop(finished.0);
+    _ = finished.1.recv_timeout(LAST_FRAME_WAIT);
+    ending
+}
+
+fn end_on_signals(hub: &Arc<Hub>) -> anyhow::Result<()> {
+    let mut signals =
+        signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]).context("cannot catch signals")?;
+    let hub = hub.clone();
+    spawn("signals", move || signals.forever().for_each(|_| hub.end(Ok(()))));
     Ok(())
 }
-pub mod socket {
-    pub struct R {
-        pub warnings: Vec<String>,
-        pub lines: Vec<String>,
-        pub errors: Vec<String>,
-    }
-    pub fn send(_: Option<&str>, _: &str) -> anyhow::Result<R> {
-        todo!()
-    }
+
+/// A panic ends the program with the terminal restored, unless it is the worker's: that one is
+/// caught and shown as an error, and the picture keeps running.
+fn restore_on_panic(socket: PathBuf) {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if std::thread::current().name() == Some(worker::THREAD_NAME) {
+            return report(panic);
+        }
+        terminal::restore();
+        report(panic);
+        _ = std::fs::remove_file(&socket);
+        // Other threads may be inside the graphics driver, whose exit handlers would then crash.
+        signal_hook::low_level::exit(PANIC_STATUS);
+    }));
 }

@@ -26,6 +26,18 @@ impl Default for Bounds {
 }
 
 impl Bounds {
+    /// A `share` of the way to `target`. It arrives exactly, so that a still scene comes to rest.
+    pub fn towards(self, target: Self, share: f32) -> Self {
+        const ARRIVED: f32 = 1e-3;
+        let distance = self.centre.distance(target.centre) + (self.radius - target.radius).abs();
+        let radius = self.radius + (target.radius - self.radius) * share;
+        if distance < ARRIVED * target.radius {
+            target
+        } else {
+            Self { centre: self.centre.lerp(target.centre, share), radius }
+        }
+    }
+
     pub fn around(objects: &[Posed]) -> Self {
         let vertices = || {
             objects.iter().flat_map(|posed| {

@@ -4,7 +4,7 @@ mod pen;
 mod profile;
 mod spline;
 
-use glam::Vec2;
+use glam::{Affine3A, Vec2, Vec3};
 
 pub use pen::{Pen, StrokePoint};
 
@@ -12,6 +12,7 @@ use crate::coherence::{BrushPath, Strand};
 use crate::lines::Posed;
 use crate::look::{Basecoat, Color, Page};
 use crate::marks::MarkPoint;
+use crate::mesh::{Mesh, shapes};
 use crate::scene::LitFrom;
 use crate::screen::Eye;
 use pen::Station;
@@ -41,6 +42,30 @@ pub struct Drawing {
     pub surfaces: Vec<Surface>,
     /// In the order of drawing.
     pub strokes: Vec<StrokePoint>,
+}
+
+impl Drawing {
+    /// The least drawing that has a surface and a stroke in view.
+    pub fn specimen() -> Self {
+        let mesh =
+            shapes::generate("cube").and_then(|cube| Mesh::new(&cube, 0, 45.0)).expect("a cube has area");
+        let posed = Posed { mesh: mesh.into(), world_from_mesh: Affine3A::from_translation(-5.0 * Vec3::Z) };
+        let color = Color([1.0; 4]);
+        let point = |position: Vec2| StrokePoint {
+            position,
+            radius: 100.0,
+            medium: [1; 4],
+            ..bytemuck::Zeroable::zeroed()
+        };
+        Self {
+            eye: Eye::perspective(Affine3A::IDENTITY, 45.0, 1.0, 1.0, 10.0),
+            time: 0.0,
+            page: Page { background: color, paper: None },
+            light: LitFrom::default(),
+            surfaces: vec![Surface { posed, basecoat: None, color, shade: color, bands: 2.0 }],
+            strokes: vec![point(Vec2::ZERO), StrokePoint { medium: [0; 4], ..point(Vec2::splat(500.0)) }],
+        }
+    }
 }
 
 /// One stroke along the whole of a visible path, however many brush paths cover it.

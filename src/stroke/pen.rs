@@ -35,6 +35,11 @@ impl StrokePoint {
     pub fn starts_segment(&self) -> bool {
         self.medium[3] != 0
     }
+
+    /// Whether it has any width and pigment, and is not between dashes.
+    pub fn is_inked(&self) -> bool {
+        self.radius > 0.0 && self.color[3] > 0 && (self.phase * f32::from(self.medium[2])).fract() < self.dash
+    }
 }
 
 /// A point of a stroke before its offset is applied.

@@ -1,0 +1,75 @@
+//! The commands that start with a colon. One table serves parsing, completion and help.
+
+use std::path::PathBuf;
+
+use crate::diagnostic::{Diagnostic, Result};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Action {
+    Help,
+    Undo,
+    Redo,
+    Save,
+    Overwrite,
+    Pause,
+    View,
+    Screenshot,
+    Quit,
+}
+
+pub struct Command {
+    pub name: &'static str,
+    /// Empty if it takes none.
+    pub argument: &'static str,
+    pub help: &'static str,
+    action: Action,
+}
+
+const fn command(name: &'static str, argument: &'static str, action: Action, help: &'static str) -> Command {
+    Command { name, argument, help, action }
+}
+
+pub const COMMANDS: &[Command] = &[
+    command(":help", "[TOPIC]", Action::Help, "Explains a call, a setting, `signals` or `keys`."),
+    command(":undo", "", Action::Undo, "Takes back the last input."),
+    command(":redo", "", Action::Redo, "Brings it back."),
+    command(":save", "[FILE]", Action::Save, "Writes what was typed as a script that restores it."),
+    command(":save!", "FILE", Action::Overwrite, "The same, replacing a file that :save did not write."),
+    command(":pause", "", Action::Pause, "Stops the clock, or starts it again."),
+    command(":view", "", Action::View, "Drops the mouse's offset to the camera."),
+    command(":screenshot", "[FILE]", Action::Screenshot, "Saves the picture as a PNG."),
+    command(":quit", "", Action::Quit, "Leaves."),
+];
+
+/// The action and its argument, or `None` if the input is code.
+pub fn parse(input: &str) -> Option<Result<(Action, &str)>> {
+    let input = Some(input.trim()).filter(|input| input.starts_with(':'))?;
+    let (name, argument) =
+        input.split_once(char::is_whitespace).map_or((input, ""), |(name, rest)| (name, rest.trim()));
+    let name = if name == ":q" { ":quit" } else { name };
+    Some(match COMMANDS.iter().find(|command| command.name == name) {
+        Some(command) if command.argument.is_empty() && !argument.is_empty() => {
+            Err(Diagnostic::error(format!("{name} takes no argument")))
+        }
+        Some(command) => Ok((command.action, argument)),
+        None => {
+            let error = Diagnostic::error(format!("there is no command {name}")).hint(":help lists them");
+            Err(error.suggest(name, COMMANDS.iter().map(|command| command.name)))
+        }
+    })
+}
+
+pub fn is_quit(input: &str) -> bool {
+    matches!(parse(input), Some(Ok((Action::Quit, _))))
+}
+
+/// A file name as people type one: perhaps in quotes, from `~`, or without its extension.
+pub fn file(argument: &str, extension: &str) -> Option<PathBuf> {
+    let name = Some(argument.trim_matches(['"', '\''])).filter(|name| !name.is_empty())?;
+    let mut path =
+        name.strip_prefix("~/").zip(dirs::home_dir()).map_or(name.into(), |(rest, home)| home.join(rest));
+    if crate::import::extension(&path) != extension {
+        path.add_extension(extension);
+    }
+    Some(path)
+}

@@ -1,0 +1,179 @@
+//! `:help`, and the reference page, both from the tables.
+
+use super::commands::COMMANDS;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::look::{Group, Key, Look, Node, OPERATORS};
+use crate::script::CALLS;
+
+/// How something is written, and what it does.
+pub type Entry = (String, &'static str);
+
+pub const CLOCKS: [(&str, &str); 2] =
+    [("time", "Seconds since the start."), ("beat", "Beats since the start, at 120 a minute.")];
+
+const KEYS: [(&str, &str); 11] = [
+    ("Enter", "Runs a complete input. Two empty lines run any input."),
+    ("Alt+Enter", "Starts a new line."),
+    ("Tab", "Completes. Up and Down choose."),
+    ("Up, Down", "Walk through the history."),
+    ("Esc", "Closes the completions, or clears the input."),
+    ("PageUp, PageDown", "Scroll the log. Ctrl+L clears it."),
+    ("Ctrl+C", "Leaves."),
+    ("Window: drag", "Orbits. With Shift or the right button, pans."),
+    ("Window: wheel", "Zooms. R drops what the mouse did."),
+    ("Window: Space", "Pauses. S saves a screenshot."),
+    ("Window: F, F11", "Full screen. Esc leaves it."),
+];
+
+fn entries(table: &[(&str, &'static str)]) -> Vec<Entry> {
+    table.iter().map(|&(name, help)| (name.into(), help)).collect()
+}
+
+fn commands() -> Vec<Entry> {
+    COMMANDS
+        .iter()
+        .map(|command| (format!("{} {}", command.name, command.argument).trim_end().into(), command.help))
+        .collect()
+}
+
+fn calls() -> Vec<Entry> {
+    CALLS.iter().map(|call| (call.usage.into(), call.help)).collect()
+}
+
+pub fn signals() -> Vec<Entry> {
+    let functions = OPERATORS.iter().filter(|operator| !operator.is_symbol());
+    let functions = functions
+        .map(|operator| (format!("{}({})", operator.name, operator.arguments.join(", ")), operator.help));
+    entries(&CLOCKS).into_iter().chain(functions).collect()
+}
+
+/// The name with which an entry starts.
+pub fn name_of((usage, _): &Entry) -> &str {
+    usage.trim_start_matches(['.', ':']).split(['(', ' ']).next().unwrap_or_default()
+}
+
+pub fn topics() -> Vec<String> {
+    let params = Group::ALL.iter().flat_map(|group| group.params()).map(|param| param.name);
+    let words = Group::ALL
+        .map(Group::call)
+        .into_iter()
+        .chain(["calls", "signals", "keys"])
+        .chain(params)
+        .map(String::from);
+    let mut topics: Vec<String> = words
+        .chain([calls(), signals(), commands()].concat().iter().map(|entry| name_of(entry).into()))
+        .collect();
+    topics.sort();
+    topics.dedup();
+    topics
+}
+
+fn columns(entries: &[Entry]) -> String {
+    let width = entries.iter().map(|(usage, _)| usage.len()).max().unwrap_or_default();
+    entries.iter().map(|(usage, help)| format!("{usage:width$}  {help}")).collect::<Vec<_>>().join("\n")
+}
+
+fn overview() -> String {
+    let groups = Group::ALL.map(Group::call).join(" ");
+    format!(
+        "A call selects something, and each chained call sets one value:\n  brush(\"ink\").width(4 + sine(2)).color(\"teal\")\n\n{}\n\nTopics: {groups} calls signals keys",
+        columns(&commands())
+    )
+}
+
+fn group_help(group: Group, look: &Look) -> String {
+    let names: Vec<&str> = look.names(group).map(|name| &**name).collect();
+    let settings: Vec<Entry> =
+        group.params().iter().map(|param| (format!(".{}", param.name), param.help)).collect();
+    let defined = if names.is_empty() { String::new() } else { format!("\nDefined: {}", names.join(", ")) };
+    format!("{}(): {}\n{}{defined}", group.call(), group.help(), columns(&settings))
+}
+
+fn param_help(key: &Key, look: &Look) -> String {
+    let (param, value) = (key.param(), &look.setting(key).value);
+    format!("{}.{}({value})\n  {}\n  It takes {}.", key.node, param.name, param.help, param.takes())
+}
+
+pub fn topic(query: &str, look: &Look) -> Result<String> {
+    let word =
+        query.rsplit(['.', ':']).next().unwrap_or_default().split('(').next().unwrap_or_default().trim();
+    match word {
+        "" => return Ok(overview()),
+        "keys" => return Ok(columns(&entries(&KEYS))),
+        "calls" => return Ok(columns(&calls())),
+        "signals" => return Ok(columns(&signals())),
+        _ => {}
+    }
+    if let Some(group) = Group::ALL.into_iter().find(|group| group.call() == word) {
+        return Ok(group_help(group, look));
+    }
+    let keys = Group::ALL
+        .into_iter()
+        .filter_map(|group| Some(Key { node: Node::defaults(group), index: group.index_of(word)? }));
+    let others = [calls(), signals(), commands()].concat().into_iter().filter(|entry| name_of(entry) == word);
+    let found: Vec<String> =
+        keys.map(|key| param_help(&key, look)).chain(others.map(|entry| columns(&[entry]))).collect();
+    if found.is_empty() {
+        return Err(Diagnostic::error(format!("there is no help on `{word}`"))
+            .suggest(word, topics().iter().map(String::as_str)));
+    }
+    Ok(found.join("\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn table(title: &str, entries: &[Entry]) -> String {
+        let rows: String = entries.iter().map(|(usage, help)| format!("| `{usage}` | {help} |\n")).collect();
+        format!("\n## {title}\n\n| | |\n| --- | --- |\n{rows}")
+    }
+
+    fn reference() -> String {
+        let mut page = String::from(
+            "# Reference\n\nGenerated from the program's own tables by `INKLOOP_BLESS=1 ./dev test`. ",
+        );
+        page += "[Scripts](scripts.md) explains how the calls combine.\n";
+        for group in Group::ALL {
+            page += &format!(
+                "\n## `{}()`\n\n{}\n\n| Setting | Takes | Default | |\n| --- | --- | --- | --- |\n",
+                group.call(),
+                group.help()
+            );
+            for param in group.params() {
+                page += &format!(
+                    "| `{}` | {} | `{}` | {} |\n",
+                    param.name,
+                    param.takes(),
+                    param.default_value(),
+                    param.help.replace('|', "\\|")
+                );
+            }
+        }
+        let tables = [
+            ("Other calls", calls()),
+            ("Signals and functions", signals()),
+            ("Console commands", commands()),
+            ("Keys", entries(&KEYS)),
+        ];
+        tables.iter().fold(page, |page, (title, entries)| page + table(title, entries).as_str())
+    }
+
+    #[test]
+    fn the_reference_page_is_up_to_date() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference.md");
+        if std::env::var_os("INKLOOP_BLESS").is_some() {
+            std::fs::write(path, reference()).unwrap();
+        }
+        assert!(std::fs::read_to_string(path).unwrap() == reference(), "run INKLOOP_BLESS=1 ./dev test");
+    }
+
+    #[test]
+    fn every_topic_has_help() {
+        let look = Look::new(&[]).unwrap();
+        for name in topics() {
+            assert!(topic(&name, &look).unwrap().len() > name.len() + 5, "{name}");
+        }
+        assert!(topic("wigle", &look).unwrap_err().summary().contains("did you mean `wiggle`"));
+    }
+}

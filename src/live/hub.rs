@@ -1,0 +1,211 @@
+//! What the threads say to each other, and the board that they all can read.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender, unbounded};
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+
+use super::Cells;
+use crate::diagnostic::{Diagnostic, printable_lines};
+use crate::gpu::{Gpu, Pipelines};
+use crate::pipeline::Show;
+use crate::session::{Errors, Report};
+
+/// To the worker.
+pub enum Order {
+    /// Code or a command, and who else waits for the reply.
+    Input(String, Option<Sender<Reply>>),
+    Changed(Vec<PathBuf>),
+    /// The GPU is ready, and the user's shaders can be compiled.
+    Compile(Gpu, Box<Pipelines>),
+}
+
+/// To the thread that draws.
+pub enum Cue {
+    Show(Arc<Show>),
+    Pipelines(Box<Pipelines>),
+    Resize([u32; 2]),
+    /// Drags, in heights of the window.
+    Orbit(Vec2),
+    Pan(Vec2),
+    /// Notches of the wheel, towards the scene.
+    Zoom(f32),
+    ResetView,
+    TogglePause,
+    Screenshot(Option<PathBuf>, Option<Sender<Reply>>),
+    Stop,
+}
+
+/// To the console, and over the socket.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Reply {
+    /// The input, if the console did not see it typed.
+    pub sent: Option<String>,
+    pub lines: Vec<String>,
+    pub warnings: Vec<String>,
+    pub errors: Vec<String>,
+}
+
+impl Reply {
+    pub fn line(text: impl Into<String>) -> Self {
+        Self { lines: vec![text.into()], ..Self::default() }
+    }
+
+    pub fn error(error: &Diagnostic) -> Self {
+        Self { errors: vec![error.to_string()], ..Self::default() }
+    }
+}
+
+impl From<Result<Report, Errors>> for Reply {
+    fn from(result: Result<Report, Errors>) -> Self {
+        let texts = |diagnostics: &[Diagnostic]| diagnostics.iter().map(Diagnostic::to_string).collect();
+        match result {
+            Ok(report) => Self { warnings: texts(&report.warnings), lines: report.lines, ..Self::default() },
+            Err(errors) => Self { errors: texts(&errors), ..Self::default() },
+        }
+    }
+}
+
+/// What a standing error is about. It is shown until that thing works again.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Trouble {
+    Scripts,
+    Models,
+    Shaders,
+    Closures,
+    Gpu,
+}
+
+#[derive(Clone)]
+pub struct Reload {
+    pub files: String,
+    pub took: Duration,
+    pub at: Instant,
+}
+
+/// The state of the program, as the console shows it.
+#[derive(Clone)]
+pub struct Board {
+    pub name: String,
+    pub show: Arc<Show>,
+    /// The variables and functions of the scripts and the console.
+    pub names: Arc<[String]>,
+    pub time: f64,
+    pub is_paused: bool,
+    pub is_loading: bool,
+    /// The work of a frame, and the time from one to the next, both smoothed.
+    pub frame_time: Duration,
+    pub frame_interval: Duration,
+    pub last_reload: Option<Reload>,
+    pub troubles: BTreeMap<Trouble, Errors>,
+    /// With no display: the columns and rows that the console has room for, and the picture.
+    pub room: [u16; 2],
+    pub cells: Option<Arc<Cells>>,
+}
+
+pub struct Hub {
+    orders: Sender<Order>,
+    cues: Sender<Cue>,
+    /// With no console, replies go to standard error.
+    replies: Option<Sender<Reply>>,
+    endings: Sender<anyhow::Result<()>>,
+    board: Mutex<Board>,
+    /// Makes the window's event loop return.
+    pub(super) close_window: OnceLock<Box<dyn Fn() + Send + Sync>>,
+}
+
+pub struct Inboxes {
+    pub orders: Receiver<Order>,
+    pub cues: Receiver<Cue>,
+    pub replies: Receiver<Reply>,
+    pub endings: Receiver<anyhow::Result<()>>,
+    /// The thread that draws says here that it has stopped.
+    pub finished: (Sender<()>, Receiver<()>),
+}
+
+/// A message to a thread that has ended is dropped: the program is then on its way out.
+impl Hub {
+    pub fn new(show: Arc<Show>, has_console: bool) -> (Arc<Self>, Inboxes) {
+        let (orders, cues, replies, endings) = (unbounded(), unbounded(), unbounded(), unbounded());
+        let board = Board {
+            name: String::new(),
+            names: Arc::default(),
+            time: 0.0,
+            is_paused: false,
+            is_loading: true,
+            frame_time: Duration::ZERO,
+            frame_interval: Duration::ZERO,
+            last_reload: None,
+            troubles: BTreeMap::new(),
+            room: [80, 16],
+            cells: None,
+            show,
+        };
+        let hub = Self {
+            orders: orders.0,
+            cues: cues.0,
+            replies: has_console.then_some(replies.0),
+            endings: endings.0,
+            board: Mutex::new(board),
+            close_window: OnceLock::new(),
+        };
+        (
+            Arc::new(hub),
+            Inboxes {
+                orders: orders.1,
+                cues: cues.1,
+                replies: replies.1,
+                endings: endings.1,
+                finished: unbounded(),
+            },
+        )
+    }
+
+    pub fn board(&self) -> MutexGuard<'_, Board> {
+        self.board.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn order(&self, order: Order) {
+        _ = self.orders.send(order);
+    }
+
+    pub fn cue(&self, cue: Cue) {
+        _ = self.cues.send(cue);
+    }
+
+    /// Tells the user, and whoever else is `waiting`.
+    pub fn reply(&self, reply: Reply, waiting: Option<Sender<Reply>>) {
+        waiting.into_iter().for_each(|sender| _ = sender.send(reply.clone()));
+        match &self.replies {
+            Some(console) => _ = console.send(reply),
+            None => [reply.lines, reply.warnings, reply.errors].concat().iter().for_each(|text| log(text)),
+        }
+    }
+
+    /// Replaces the standing errors about one thing.
+    pub fn report(&self, trouble: Trouble, errors: Errors) {
+        let before = self.board().troubles.insert(trouble, errors.clone()).unwrap_or_default();
+        if self.replies.is_none() && before != errors {
+            errors.iter().for_each(|error| log(&error.to_string()));
+        }
+    }
+
+    pub fn end(&self, ending: anyhow::Result<()>) {
+        _ = self.endings.send(ending);
+        self.close_window.get().into_iter().for_each(|close| close());
+    }
+
+    pub(super) fn is_ending(&self) -> bool {
+        !self.endings.is_empty()
+    }
+}
+
+/// Unlike `eprintln!`, this survives a standard error that has been closed.
+fn log(text: &str) {
+    use std::io::Write;
+    _ = writeln!(std::io::stderr(), "{}", printable_lines(text));
+}

@@ -1,0 +1,184 @@
+//! The thread that evaluates inputs and reloads files, so that neither the console nor a frame waits.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Instant, SystemTime};
+
+use crossbeam_channel::{Receiver, Sender};
+
+use super::hub::{Reload, Trouble};
+use super::watch::Watcher;
+use super::{Cue, Hub, Order, Reply};
+use crate::console::commands::{self, Action};
+use crate::console::help;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::export;
+use crate::gpu::{Gpu, Pipelines, Renderer, Shaders};
+use crate::session::{Report, Session};
+
+pub const THREAD_NAME: &str = "worker";
+
+pub struct Worker {
+    session: Session,
+    hub: Arc<Hub>,
+    watcher: Watcher,
+    shader_folder: Option<PathBuf>,
+    shaders: Shaders,
+    compiler: Option<(Gpu, Pipelines)>,
+}
+
+impl Worker {
+    pub fn new(session: Session, shader_folder: Option<PathBuf>, hub: Arc<Hub>) -> Self {
+        Self {
+            watcher: Watcher::start(hub.clone()),
+            shaders: Shaders::default(),
+            compiler: None,
+            session,
+            shader_folder,
+            hub,
+        }
+    }
+
+    pub fn run(mut self, orders: &Receiver<Order>) {
+        self.guarded(|worker| {
+            worker.reload_scripts();
+            worker.reload_shaders();
+        });
+        self.hub.board().is_loading = false;
+        for order in orders {
+            self.guarded(|worker| match order {
+                Order::Input(text, waiting) => worker.obey(&text, waiting),
+                Order::Changed(files) => worker.reload(&files),
+                Order::Compile(gpu, pipelines) => {
+                    worker.compiler = Some((gpu, *pipelines));
+                    worker.reload_shaders();
+                }
+            });
+        }
+    }
+
+    /// Does one job, and then watches whatever it read.
+    fn guarded(&mut self, job: impl FnOnce(&mut Self)) {
+        let start = SystemTime::now();
+        if catch_unwind(AssertUnwindSafe(|| job(self))).is_err() {
+            self.hub.reply(
+                Reply::error(&Diagnostic::error("that ran into a bug in inkloop, and changed nothing")),
+                None,
+            );
+        }
+        let shaders = self.shader_folder.iter().flat_map(|folder| Shaders::candidates(folder));
+        self.watcher.watch(self.session.watched().chain(shaders).collect(), start);
+    }
+
+    fn publish(&self) {
+        let (show, mut board) = (self.session.show(), self.hub.board());
+        board.names = self.session.names().into();
+        if !Arc::ptr_eq(&show, &board.show) {
+            board.show = show.clone();
+            self.hub.cue(Cue::Show(show));
+        }
+    }
+
+    fn now(&self) -> f64 {
+        self.hub.board().time
+    }
+
+    fn obey(&mut self, text: &str, waiting: Option<Sender<Reply>>) {
+        let (now, done) = (self.now(), |cue: Cue| {
+            self.hub.cue(cue);
+            Reply::default()
+        });
+        let mut reply = match commands::parse(text) {
+            None => self.session.evaluate(text, now).into(),
+            Some(Err(error)) => Reply::error(&error),
+            Some(Ok((action, argument))) => match action {
+                Action::Undo => self.session.undo(now).into(),
+                Action::Redo => self.session.redo(now).into(),
+                Action::Save | Action::Overwrite => self.save(argument, action == Action::Overwrite),
+                Action::Help => help::topic(argument, &self.session.show().look)
+                    .map_or_else(|error| Reply::error(&error), Reply::line),
+                Action::Pause => done(Cue::TogglePause),
+                Action::View => done(Cue::ResetView),
+                Action::Screenshot => {
+                    return self.hub.cue(Cue::Screenshot(commands::file(argument, "png"), waiting));
+                }
+                Action::Quit => return self.hub.end(Ok(())),
+            },
+        };
+        self.publish();
+        reply.sent = waiting.is_some().then(|| text.into());
+        self.hub.reply(reply, waiting);
+    }
+
+    fn save(&self, argument: &str, overwrite: bool) -> Reply {
+        let path = commands::file(argument, "rhai").unwrap_or_else(|| export::unused_name("console", "rhai"));
+        self.session
+            .save(&path, overwrite)
+            .map_or_else(|error| Reply::error(&error), |()| Reply::line(format!("saved {}", path.display())))
+    }
+
+    fn reload(&mut self, files: &[PathBuf]) {
+        let start = Instant::now();
+        let is_shader = |file: &PathBuf| crate::import::extension(file) == "wgsl";
+        let scripts_work = files.iter().all(is_shader) || self.reload_scripts();
+        let shaders_work = !files.iter().any(is_shader) || self.reload_shaders();
+        if scripts_work && shaders_work {
+            let names: Vec<_> =
+                files.iter().filter_map(|file| file.file_name()).map(|name| name.to_string_lossy()).collect();
+            self.hub.board().last_reload =
+                Some(Reload { files: names.join(", "), took: start.elapsed(), at: Instant::now() });
+        }
+    }
+
+    fn reload_scripts(&mut self) -> bool {
+        let model_errors = self.session.refresh_models();
+        let models_work = model_errors.is_empty();
+        self.hub.report(Trouble::Models, model_errors);
+        let result =
+            if self.session.is_starting() { self.session.start() } else { self.session.reload(self.now()) };
+        let errors = match result {
+            Ok(report) => {
+                self.hub.reply(Ok(report).into(), None);
+                Vec::new()
+            }
+            // The files did load, so it is `-e` code that failed. No save can mend that.
+            Err(errors)
+                if errors.iter().all(|error| error.file().is_some_and(|name| name.starts_with("<-e"))) =>
+            {
+                self.hub.reply(Err(errors).into(), None);
+                Vec::new()
+            }
+            Err(errors) => errors,
+        };
+        if self.session.is_starting() {
+            self.session.salvage();
+        }
+        self.publish();
+        let works = models_work && errors.is_empty();
+        self.hub.report(Trouble::Scripts, errors);
+        works
+    }
+
+    fn reload_shaders(&mut self) -> bool {
+        let Some(folder) = self.shader_folder.clone() else { return true };
+        let error = self.swap_shaders(&folder).err();
+        let works = error.is_none();
+        self.hub.report(Trouble::Shaders, error.into_iter().collect());
+        works
+    }
+
+    fn swap_shaders(&mut self, folder: &Path) -> Result<()> {
+        let (shaders, warnings) = self.shaders.reloaded(folder)?;
+        if let Some((gpu, pipelines)) = &mut self.compiler {
+            let fresh = pipelines.with_shaders(gpu, &shaders)?;
+            Renderer::warm_up(gpu, &fresh)
+                .map_err(|error| Diagnostic::error(format!("{error:#}")).in_file(folder))?;
+            *pipelines = fresh.clone();
+            self.hub.cue(Cue::Pipelines(Box::new(fresh)));
+            self.hub.reply(Ok(Report { lines: Vec::new(), warnings }).into(), None);
+        }
+        self.shaders = shaders;
+        Ok(())
+    }
+}
