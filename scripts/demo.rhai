@@ -15,8 +15,9 @@ paint("cup", "#a9cfd8c8", "#1f4e6b", 62);
 paint("saucer", "#bcd9dec0", "#1f4e6b", 20);
 paint("orange", "#f6a53cd0", "#a8380f", 40);
 paint("biscuit", "#e9c58cd0", "#7a4318", 70);
-paint("tea", "#b4652ad8", "#4d2208", 5);
+paint("pretzel", "#d99a58d0", "#6b3410", 30);
+paint("tea", "#c4772fd8", "#4d2208", 5);
 hatching("tea").tone(0.6);
 object("tea").crease(false).silhouette("detail");
 
-camera().orbit(12 + time * 9, 24 + 5 * sine(0.05));
+camera().orbit(8 + time * 9, 23 + 3 * sine(0.05));

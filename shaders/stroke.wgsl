@@ -25,7 +25,7 @@ struct StrokePoint {
     color: u32,
     medium: u32,
     dash: f32,
-    padding: f32,
+    tilt: f32,
 }
 
 @group(2) @binding(0) var<storage, read> stroke_points: array<StrokePoint>;
@@ -56,10 +56,15 @@ fn vertex_main(@builtin(vertex_index) index: u32) -> StrokeVaryings {
     // The quad runs past each end as far as the bisector leans, or the round cap reaches.
     let cosine = max(dot(select(a.tangent, b.tangent, is_far_end), direction), 0.5);
     let overhang = reach * min(sqrt(max(1.0 - cosine * cosine, 0.0)) / cosine, 1.0) + FRINGE;
-    let sideways = vec2f(-direction.y, direction.x) * select(-reach, reach, (index & 1u) != 0u);
+    let to_the_right = select(-reach, reach, (index & 1u) != 0u);
+    let sideways = vec2f(-direction.y, direction.x) * to_the_right;
     let corner = select(ends.xy - direction * overhang, ends.zw + direction * overhang, is_far_end) + sideways;
     let clip = (corner / (frame.extent * frame.pixels_per_point) - 0.5) * vec2f(2.0, -2.0);
-    let pixel = vec4f(clip, select(a.depth, b.depth, is_far_end), 1.0);
+    // Hatching lies in the surface's tangent plane, so it need not float to pass the depth test.
+    let along = select(-overhang, overhang, is_far_end) / max(distance(ends.xy, ends.zw), overhang);
+    let spine_depth = mix(a.depth, b.depth, along + f32(is_far_end));
+    let depth = spine_depth + select(a.tilt, b.tilt, is_far_end) * to_the_right / frame.pixels_per_point;
+    let pixel = vec4f(clip, saturate(depth), 1.0);
     let shape = vec4f(radii, a.phase, a.phase_step);
     return StrokeVaryings(pixel, ends, vec4f(a.tangent, b.tangent), shape, vec3u(a.color, a.medium, bitcast<u32>(a.dash)));
 }

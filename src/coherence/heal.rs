@@ -10,19 +10,20 @@ use crate::lines::Path;
 const MERGE_MISMATCH: f64 = 2.0;
 /// A stretch without votes can take up this share of its length as well: nothing there can jump.
 const GAP_STRETCH: f64 = 0.25;
-/// The most that healing closes a seam in a frame, in points on screen. The thesis pulls both
-/// sides to their mean at once, which is itself a pop.
-const HEALING_SPEED: f64 = 1.0;
+/// In a frame, healing closes a seam by at most ω_h/(1 + ω_h) times this, in points on screen. The
+/// thesis pulls both sides to their mean at once, which is itself a pop.
+const HEALING_SPEED: f64 = 2.0;
 
 pub fn heal(shares: &mut Vec<Share>, path: &Path, stage: &Stage) {
     merge_agreeing(shares, path, stage);
-    if stage.settings.weights.heal == 0.0 {
+    let weight = f64::from(stage.settings.weights.heal);
+    if weight == 0.0 {
         return;
     }
     let seams = if path.closed && shares.len() > 1 { shares.len() } else { shares.len().saturating_sub(1) };
     for i in 0..seams {
         let j = (i + 1) % shares.len();
-        let limit = HEALING_SPEED * stage.settings.rate * stage.frames;
+        let limit = HEALING_SPEED * weight / (1.0 + weight) * stage.settings.rate * stage.frames;
         let pull = Seam::between(&shares[i], &shares[j], stage).mismatch.clamp(-limit, limit);
         // The shorter side gives way, since less of the picture then moves.
         let yielding = f64::from(shares[j].length() / (shares[i].length() + shares[j].length()));

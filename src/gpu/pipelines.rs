@@ -111,15 +111,18 @@ impl Pipelines {
             Pass::Sheet => (&[Some(frame)], "whole_picture"),
             Pass::Page => (&[Some(frame), Some(paper)], "whole_picture"),
             Pass::Finish => (&[Some(frame), Some(paper), Some(picture)], "whole_picture"),
-            Pass::Surface | Pass::Stroke => (&[Some(frame), Some(paper), Some(storage)], "vertex_main"),
+            Pass::Surface | Pass::Solid | Pass::Stroke => {
+                (&[Some(frame), Some(paper), Some(storage)], "vertex_main")
+            }
         };
+        let draws_mesh = matches!(pass, Pass::Surface | Pass::Solid);
         let draws_scene = !matches!(pass, Pass::Sheet | Pass::Finish);
         let target = wgpu::ColorTargetState {
             format: if pass == Pass::Sheet { targets::SHEET_FORMAT } else { self.format },
             blend: (pass == Pass::Stroke).then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
             write_mask: wgpu::ColorWrites::ALL,
         };
-        let buffers: &[_] = if pass == Pass::Surface { &[Some(surfaces::VERTEX_LAYOUT)] } else { &[] };
+        let buffers: &[_] = if draws_mesh { &[Some(surfaces::VERTEX_LAYOUT)] } else { &[] };
         device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some(&format!("{pass:?}")),
             layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
@@ -138,10 +141,13 @@ impl Pipelines {
                 compilation_options: Default::default(),
                 targets: &[Some(target)],
             }),
-            primitive: wgpu::PrimitiveState::default(),
+            primitive: wgpu::PrimitiveState {
+                cull_mode: (pass == Pass::Solid).then_some(wgpu::Face::Back),
+                ..Default::default()
+            },
             depth_stencil: draws_scene.then(|| wgpu::DepthStencilState {
                 format: targets::DEPTH_FORMAT,
-                depth_write_enabled: Some(pass == Pass::Surface),
+                depth_write_enabled: Some(draws_mesh),
                 depth_compare: Some(wgpu::CompareFunction::LessEqual),
                 stencil: Default::default(),
                 bias: Default::default(),

@@ -23,19 +23,22 @@ const INTERNALS: [(&str, &str); 6] =
 pub enum Pass {
     Sheet,
     Surface,
+    /// The same, without the back faces, which a closed mesh never shows.
+    Solid,
     Page,
     Stroke,
     Finish,
 }
 
 impl Pass {
-    pub const ALL: [Self; 5] = [Self::Sheet, Self::Surface, Self::Page, Self::Stroke, Self::Finish];
+    pub const ALL: [Self; 6] =
+        [Self::Sheet, Self::Surface, Self::Solid, Self::Page, Self::Stroke, Self::Finish];
 
     /// The hook comes last, so that an unclosed bracket in it is reported there.
     fn files(self) -> &'static [&'static str] {
         match self {
             Self::Sheet => &["common.wgsl", "sheet.wgsl", "paper.wgsl"],
-            Self::Surface => &["common.wgsl", "surface.wgsl", "basecoat.wgsl"],
+            Self::Surface | Self::Solid => &["common.wgsl", "surface.wgsl", "basecoat.wgsl"],
             Self::Page => &["common.wgsl", "page.wgsl"],
             Self::Stroke => &["common.wgsl", "stroke.wgsl", "brush.wgsl"],
             Self::Finish => &["common.wgsl", "finish.wgsl", "post.wgsl"],

@@ -8,9 +8,10 @@ use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
 use super::shaders::Pass;
 use super::{Gpu, Pipelines, Stream};
+use crate::lines::Posed;
 use crate::look::Basecoat;
 use crate::mesh::Mesh;
-use crate::stroke::Surface;
+use crate::stroke::{Drawing, Surface};
 
 pub const VERTEX_LAYOUT: wgpu::VertexBufferLayout = wgpu::VertexBufferLayout {
     array_stride: size_of::<[Vec3; 2]>() as u64,
@@ -46,6 +47,12 @@ impl SurfaceData {
     }
 }
 
+/// A mirrored object has its faces the other way round, and an eye within one may see any.
+fn shows_only_front_faces(posed: &Posed, drawing: &Drawing) -> bool {
+    let is_outside = drawing.eye.position().distance(posed.centre()) > posed.radius();
+    is_outside && posed.mesh.borders.is_empty() && posed.world_from_mesh.matrix3.determinant() > 0.0
+}
+
 struct Uploaded {
     vertices: wgpu::Buffer,
     indices: wgpu::Buffer,
@@ -76,22 +83,23 @@ impl Surfaces {
         Self { meshes: HashMap::new(), data: Stream::new(gpu, wgpu::BufferUsages::STORAGE) }
     }
 
-    pub fn draw(
-        &mut self,
-        gpu: &Gpu,
-        pipelines: &Pipelines,
-        surfaces: &[Surface],
-        pass: &mut wgpu::RenderPass,
-    ) {
+    pub fn draw(&mut self, gpu: &Gpu, pipelines: &Pipelines, drawing: &Drawing, pass: &mut wgpu::RenderPass) {
+        let surfaces = &drawing.surfaces;
         self.meshes.retain(|&id, _| surfaces.iter().any(|surface| surface.posed.mesh.id == id));
         self.data.write(gpu, &surfaces.iter().map(SurfaceData::new).collect::<Vec<_>>());
-        pass.set_pipeline(pipelines.of(Pass::Surface));
+
         pass.set_bind_group(
             2,
             &gpu.bind(&pipelines.layouts.storage, &[self.data.buffer.as_entire_binding()]),
             &[],
         );
-        for (index, mesh) in (0..).zip(surfaces.iter().map(|surface| &surface.posed.mesh)) {
+        for (index, posed) in (0..).zip(surfaces.iter().map(|surface| &surface.posed)) {
+            let mesh = &posed.mesh;
+            pass.set_pipeline(pipelines.of(if shows_only_front_faces(posed, drawing) {
+                Pass::Solid
+            } else {
+                Pass::Surface
+            }));
             let uploaded = self.meshes.entry(mesh.id).or_insert_with(|| Uploaded::new(gpu, mesh));
             pass.set_vertex_buffer(0, uploaded.vertices.slice(..));
             pass.set_index_buffer(uploaded.indices.slice(..), wgpu::IndexFormat::Uint32);

@@ -1,9 +1,12 @@
 //! The curves on a mesh that may be drawn, before any test of visibility.
 
 use glam::Vec3;
+use rayon::prelude::*;
 
+use super::crest;
 use super::isoline::{self, Isoline};
 use crate::mesh::{Chain, Face, HalfEdge, Mesh};
+use crate::screen::ObjectView;
 
 /// How a curve lies on its mesh, which decides how it can be hidden by it.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,28 +27,33 @@ pub struct Curve {
 }
 
 /// Smooth silhouettes (Kalnins §4.3.1), cut at their cusps. Each runs with the surface on its left.
-pub fn smooth_contours(mesh: &Mesh, eye: Vec3) -> Vec<Curve> {
-    let lines = isoline::trace(mesh, &mesh.faces_on_contour(eye), |corner| mesh.facing(corner, eye));
-    let mut curves: Vec<Curve> = lines.iter().flat_map(|line| split_at_cusps(mesh, line, eye)).collect();
+pub fn smooth_contours(mesh: &Mesh, view: &ObjectView) -> Vec<Curve> {
+    let lines =
+        isoline::trace(mesh, &mesh.faces_on_contour(view.eye), |corner| mesh.facing(corner, view.eye));
+    let mut curves: Vec<Curve> =
+        lines.par_iter().flat_map_iter(|line| split_at_cusps(mesh, line, view)).collect();
     curves.retain(|curve| curve.lie == Lie::Fold || !mesh.borders.is_empty());
     curves
 }
 
-fn split_at_cusps(mesh: &Mesh, line: &Isoline, eye: Vec3) -> Vec<Curve> {
-    let points: Vec<(Vec3, Face)> =
-        line.crossings.iter().map(|crossing| (crossing.position(mesh), crossing.edge.face())).collect();
+fn split_at_cusps(mesh: &Mesh, line: &Isoline, view: &ObjectView) -> Vec<Curve> {
     let mut curves: Vec<Curve> = Vec::new();
-    for pair in points.windows(2) {
-        let [(from, face), (to, _)] = [pair[0], pair[1]];
+    for pair in line.crossings.windows(2) {
+        let (from, to, face) = (pair[0].position(mesh), pair[1].position(mesh), pair[0].edge.face());
         if from.distance_squared(to) < f32::EPSILON * f32::EPSILON {
             continue;
         }
         // ∇g points to the left of the isoline, so this has the sign of ∇g·v.
-        let is_outer = mesh.topology.area_vector(face).cross(to - from).dot(eye - from) >= 0.0;
+        let is_outer = mesh.topology.area_vector(face).cross(to - from).dot(view.eye - from) >= 0.0;
         let lie = if is_outer { Lie::Fold } else { Lie::InnerFold };
+        if curves.last().is_none_or(|curve| curve.lie != lie) {
+            let start = if is_outer { crest::lifted(mesh, pair[0], view) } else { from };
+            curves.push(Curve { points: vec![(start, face)], closed: false, lie });
+        }
         match curves.last_mut() {
-            Some(curve) if curve.lie == lie => curve.extend_to(to, face),
-            _ => curves.push(Curve { points: vec![(from, face), (to, face)], closed: false, lie }),
+            Some(curve) if is_outer => crest::lifted_segment(mesh, [pair[0], pair[1]], view)
+                .for_each(|point| curve.extend_to(point, face)),
+            curve => curve.into_iter().for_each(|curve| curve.extend_to(to, face)),
         }
     }
     if line.closed {

@@ -1,5 +1,6 @@
 //! From a posed mesh to the long visible paths of its silhouettes, creases and borders.
 
+mod crest;
 mod extract;
 mod grid;
 pub mod isoline;
@@ -44,9 +45,9 @@ pub fn visible_paths(occluders: &Occluders, eye: &Eye, query: Query) -> Vec<Path
     let posed = &occluders.objects[query.object];
     let view = eye.seeing(posed.world_from_mesh);
     let curves = match query.kind {
-        LineKind::Silhouette if query.creases_drawn => extract::smooth_contours(&posed.mesh, view.eye),
+        LineKind::Silhouette if query.creases_drawn => extract::smooth_contours(&posed.mesh, &view),
         LineKind::Silhouette => {
-            let mut curves = extract::smooth_contours(&posed.mesh, view.eye);
+            let mut curves = extract::smooth_contours(&posed.mesh, &view);
             curves.extend(extract::crease_contours(&posed.mesh, view.eye));
             curves
         }

@@ -22,9 +22,12 @@ const SKIP_EDGES: f32 = 2.0;
 const LONGEST_SKIP: f32 = 0.35;
 /// ...and only on faces that the ray grazes, by this cosine: a thin wall in front still hides.
 const GRAZING_COSINE: f32 = 0.6;
+/// A line that its own mesh hides gets a second ray, this many points to the side. If that is clear,
+/// the line is on the outline and only a facet's worth under it.
+const SIDESTEP: f32 = 1.4;
 /// An inner fold is tested from this many edge lengths inside the surface.
 const INNER_OFFSET_EDGES: f32 = 0.2;
-/// The nearest and farthest vertex of a subdivided mesh can pass its unit sphere by rounding only.
+/// Holds a mesh, with room for rounding.
 const BOUNDING_RADIUS: f32 = 1.001;
 
 /// A mesh at its place in the world.
@@ -111,7 +114,7 @@ impl Sight<'_> {
     }
 
     fn visible_parts(&self, path: Path, lie: Lie) -> Vec<Path> {
-        let is_visible = |s: f32| self.is_visible(&path.at(s), lie);
+        let is_visible = |s: f32| self.is_visible(&path, s, lie);
         let steps = (path.length() / RAY_SPACING).ceil();
         // The very ends of a line touch other faces, and say little about it.
         let inset = (path.length() / 4.0).min(0.5);
@@ -137,30 +140,53 @@ impl Sight<'_> {
         bounds.chunks_exact(2).filter_map(|range| path.part(range[0], range[1])).collect()
     }
 
-    fn is_visible(&self, point: &PathPoint, lie: Lie) -> bool {
+    fn is_visible(&self, path: &Path, s: f32, lie: Lie) -> bool {
+        let point = path.at(s);
+        self.clears_own_mesh(path, s, &point, lie) && self.clears_others(point.position)
+    }
+
+    fn clears_own_mesh(&self, path: &Path, s: f32, point: &PathPoint, lie: Lie) -> bool {
         let topology = &self.mesh.topology;
-        let (mut origin, mut skip) = (point.position, 0.0);
-        match (lie, point.face) {
-            (Lie::Fold, Some(face)) => {
-                skip = (SKIP_EDGES * topology.mean_edge_length(face)).min(LONGEST_SKIP)
-            }
-            (Lie::InnerFold, Some(face)) => {
-                origin -=
-                    INNER_OFFSET_EDGES * topology.mean_edge_length(face).min(0.1) * topology.normal(face)
-            }
-            _ => {}
-        }
-        let (direction, reach) = (self.view.eye - origin).normalize_and_length();
-        let hides = |face: Face, t: f32| {
-            t > CONTACT && (t > skip || topology.normal(face).dot(direction).abs() > GRAZING_COSINE)
+        let Some(face) = point.face else { return true };
+        let (direction, reach) = (self.view.eye - point.position).normalize_and_length();
+        let is_clear = |offset: Vec3, ignores: &dyn Fn(Face, f32) -> bool| {
+            !self.mesh.ray_hits(point.position + offset, direction, reach, |face, t| {
+                t > CONTACT && !ignores(face, t)
+            })
         };
-        let is_behind = |&(mesh, other_from_own): &(&Mesh, Affine3A)| {
+        let is_grazed = |face: Face| topology.normal(face).dot(direction).abs() < GRAZING_COSINE;
+        let is_clear_beside = |side: f32| {
+            is_clear(
+                self.view.shift(point.position, side * SIDESTEP * path.heading(s, RAY_SPACING).perp()),
+                &|_, _| false,
+            )
+        };
+        let edge_length = topology.mean_edge_length(face);
+        match lie {
+            Lie::Fold => {
+                let skip = (SKIP_EDGES * edge_length).min(LONGEST_SKIP);
+                is_clear(Vec3::ZERO, &|face, t| t < skip && is_grazed(face)) || is_clear_beside(1.0)
+            }
+            Lie::InnerFold => is_clear(
+                -INNER_OFFSET_EDGES * edge_length.min(LONGEST_SKIP) * topology.normal(face),
+                &|_, _| false,
+            ),
+            Lie::OnEdges => {
+                is_clear(Vec3::ZERO, &|_, _| false)
+                    || is_clear(Vec3::ZERO, &|face, _| is_grazed(face))
+                        && (is_clear_beside(1.0) || is_clear_beside(-1.0))
+            }
+        }
+    }
+
+    fn clears_others(&self, position: Vec3) -> bool {
+        let (direction, reach) = (self.view.eye - position).normalize_and_length();
+        !self.others.iter().any(|&(mesh, other_from_own)| {
             let (origin, direction) =
-                (other_from_own.transform_point3(origin), other_from_own.transform_vector3(direction));
+                (other_from_own.transform_point3(position), other_from_own.transform_vector3(direction));
             passes_within(origin, direction, reach, BOUNDING_RADIUS)
                 && mesh.ray_hits(origin, direction, reach, |_, t| t > CONTACT)
-        };
-        !self.mesh.ray_hits(origin, direction, reach, hides) && !self.others.iter().any(is_behind)
+        })
     }
 }
 

@@ -27,8 +27,10 @@ const RESAMPLING_DOUBLINGS: f32 = 0.75;
 #[derive(Clone, Copy)]
 pub struct MarkPoint {
     pub screen: Vec2,
-    /// Brought forward, so that the surface under the stroke does not cut it.
+    /// Brought a little forward, so that the surface under the stroke does not cut it.
     pub depth: f32,
+    /// How much deeper the surface lies one point to the stroke's right.
+    pub tilt: f32,
     /// Along the pattern, in points.
     pub t: f32,
     /// Sideways, in points.

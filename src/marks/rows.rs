@@ -148,14 +148,13 @@ impl Field<'_> {
             let lines =
                 isoline::trace(self.mesh, faces, |corner| values[topology.vertex(corner)] - row as f32);
             let mut rows = Rows::default();
-            for (number, run) in lines.iter().flat_map(|line| self.own_runs(line)).enumerate() {
+            let lines: Vec<Vec<Place>> = lines.iter().map(|line| self.places(line)).collect();
+            let runs =
+                lines.iter().flat_map(|line| self.own_runs(line).into_iter().map(move |run| (line, run)));
+            for (number, (line, run)) in runs.enumerate() {
                 let identity = [self.layout.layer, self.level, self.is_main.into(), row as usize, number];
-                self.cut(
-                    &run,
-                    row,
-                    identity.iter().fold(0, |seed, &part| random::mix(seed, part as u64)),
-                    &mut rows,
-                );
+                let seed = identity.iter().fold(0, |seed, &part| random::mix(seed, part as u64));
+                self.cut(line, run, row, seed, &mut rows);
             }
             rows
         };
@@ -169,35 +168,33 @@ impl Field<'_> {
         if self.is_main { -past_pole } else { past_pole }
     }
 
-    /// The stretches of a line where this field is in use.
-    fn own_runs(&self, line: &Isoline) -> Vec<Vec<Place>> {
-        let mut runs = vec![Vec::new()];
-        let mut last: Option<(Place, f32)> = None;
+    fn places(&self, line: &Isoline) -> Vec<Place> {
+        let mut places: Vec<Place> = Vec::with_capacity(line.crossings.len());
         for crossing in &line.crossings {
-            let (position, normal) =
-                (crossing.position(self.mesh), crossing.blend(|corner| self.mesh.broad_normal(corner)));
-            let arc = last.map_or(0.0, |(last, _)| {
-                last.arc + (self.layout.view_from_mesh * (position - last.position)).length()
-            });
-            let (place, claim) = (Place { position, normal, arc }, self.claim(normal));
-            let run = runs.len() - 1;
-            if let Some((last, before)) = last.filter(|&(_, before)| (before >= 0.0) != (claim >= 0.0)) {
-                runs[run].push(last.towards(place, before / (before - claim)));
-            }
-            if claim >= 0.0 {
-                runs[run].push(place);
-            } else if !runs[run].is_empty() {
-                runs.push(Vec::new());
-            }
-            last = Some((place, claim));
+            let position = crossing.position(self.mesh);
+            let step =
+                |last: &Place| last.arc + (self.layout.view_from_mesh * (position - last.position)).length();
+            let normal = crossing.blend(|corner| self.mesh.broad_normal(corner));
+            places.push(Place { position, normal, arc: places.last().map_or(0.0, step) });
         }
-        runs.retain(|run| run.len() > 1);
-        runs
+        places
+    }
+
+    /// The ranges of arc length where this field is in use.
+    fn own_runs(&self, line: &[Place]) -> Vec<Range<f32>> {
+        let claims: Vec<f32> = line.iter().map(|place| self.claim(place.normal)).collect();
+        let mut bounds: Vec<f32> = (claims[0] >= 0.0).then_some(0.0).into_iter().collect();
+        for (places, claims) in line.windows(2).zip(claims.windows(2)) {
+            if (claims[0] >= 0.0) != (claims[1] >= 0.0) {
+                bounds.push(places[0].towards(places[1], claims[0] / (claims[0] - claims[1])).arc);
+            }
+        }
+        bounds.push(line[line.len() - 1].arc);
+        bounds.chunks_exact(2).map(|run| run[0]..run[1]).collect()
     }
 
     /// Cuts a run into strokes of uneven length.
-    fn cut(&self, run: &[Place], row: i32, seed: u64, rows: &mut Rows) {
-        let (start, end) = (run[0].arc, run[run.len() - 1].arc);
+    fn cut(&self, line: &[Place], Range { start, end }: Range<f32>, row: i32, seed: u64, rows: &mut Rows) {
         // Rows that come in close up get shorter strokes, to look the same there.
         let shrink = self.doubling().sqrt();
         let (length, overlap) = (self.layout.length / shrink, self.layout.overlap / shrink / 2.0);
@@ -208,7 +205,14 @@ impl Field<'_> {
             let least = if count == 0 { 0.3 } else { 0.6 };
             let to = from + length * (least + (1.4 - least) * random::unit(seed, 0));
             let to = if to > end - 0.3 * length { end } else { to };
-            self.sample(run, (from - overlap).max(start)..(to + overlap).min(end), rank, seed, rows);
+            let overlap = overlap.min((to - from) / 2.0);
+            self.sample(
+                line,
+                (from - overlap).max(0.0)..(to + overlap).min(line[line.len() - 1].arc),
+                rank,
+                seed,
+                rows,
+            );
             (from, count) = (to, count + 1);
         }
     }

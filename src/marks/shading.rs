@@ -1,6 +1,6 @@
 //! Decides, each frame, how heavily every point of a hatching stroke is drawn.
 
-use glam::{Mat3, Vec2};
+use glam::Mat3;
 use rayon::prelude::*;
 
 use super::rows::{RowPoint, Rows, Stroke};
@@ -15,9 +15,10 @@ const GROWTH: [f32; 2] = [1.25, 1.6];
 const RAGGEDNESS: f32 = 0.45;
 /// The deepest shade is this much darker than the highlight.
 const TONAL_RANGE: f32 = 0.62;
-/// Strokes are brought forward by this many points, for bumps between their samples...
-const LEAST_LIFT: f32 = 3.0;
-/// ...and by their reach times the slope of the surface, up to this slope.
+/// Strokes are tilted with the surface, and brought forward for its bumps: by this many points...
+const LEAST_LIFT: f32 = 2.0;
+/// ...and by this share of their reach, both more where the surface is steep, up to this slope.
+const LIFT_PER_REACH: f32 = 0.2;
 const STEEPEST: f32 = 5.0;
 /// The share of `across` that is projected to measure the spacing, small enough to be linear.
 const PROBE: f32 = 0.25;
@@ -121,14 +122,15 @@ impl<'a> Shading<'a> {
         let phase = 1000.0 * random::unit(stroke.seed, 4);
         let (first_mark, mut widest) = (marks.len(), 0.0_f32);
         for (i, (point, &(at, coverage))) in points.iter().zip(seen.iter()).enumerate() {
-            let heading = seen[(i + 1).min(last)].0.screen - seen[i.saturating_sub(1)].0.screen;
-            let spacing = if coverage > 0.0 { self.spacing_at(point, at.screen, heading) } else { 0.0 };
+            let neighbours = [i.saturating_sub(1), (i + 1).min(last)].map(|j| seen[j].0);
+            let (spacing, tilt) = self.measure(point, at, neighbours);
             let tone_weight = ((coverage - start) / (1.0 - RAGGEDNESS)).clamp(0.0, 1.0);
             let offset = first_stray + (last_stray - first_stray) * i as f32 / last as f32;
-            widest = widest.max(spacing);
+            widest = if coverage > 0.0 { widest.max(spacing) } else { widest };
             marks.push(MarkPoint {
                 screen: at.screen,
-                depth: self.lifted(point, at.depth, offset),
+                depth: self.lifted(at.depth, tilt),
+                tilt,
                 t: phase + stroke.step * i as f32,
                 weight: tone_weight * detail_weight(spacing, stroke.rank),
                 is_last: i == last,
@@ -141,17 +143,25 @@ impl<'a> Shading<'a> {
         widest
     }
 
-    fn spacing_at(&self, point: &RowPoint, screen: Vec2, heading: Vec2) -> f32 {
-        let across = (self.view.project(point.position + PROBE * point.across).screen - screen) / PROBE;
-        heading.normalize_or_zero().perp_dot(across).abs() / self.job.hatching.spacing
+    /// The spacing of the first level's rows, as a multiple of the wanted one, and the tilt.
+    fn measure(&self, point: &RowPoint, at: Projected, [before, after]: [Projected; 2]) -> (f32, f32) {
+        let (heading, length) = (after.screen - before.screen).normalize_and_length();
+        let beside = self.view.project(point.position + PROBE * point.across);
+        let across = beside.screen - at.screen;
+        let sideways = heading.perp_dot(across);
+        let deepening = beside.depth - at.depth - (after.depth - before.depth) * heading.dot(across) / length;
+        let steepest = STEEPEST * at.depth / self.job.eye.focal_points;
+        let tilt = Some(deepening / sideways)
+            .filter(|tilt| tilt.is_finite())
+            .map_or(0.0, |tilt| tilt.min(steepest).max(-steepest));
+        (sideways.abs() / PROBE / self.job.hatching.spacing, tilt)
     }
 
-    fn lifted(&self, point: &RowPoint, depth: f32, offset: f32) -> f32 {
-        let to_eye = self.view.eye - point.position;
-        let slope = (point.normal.cross(to_eye).length() / point.normal.dot(to_eye).abs()).min(STEEPEST);
-        let lift = LEAST_LIFT * self.job.size.max(1.0)
-            + slope * (self.job.brush_reach + offset.abs() + LEAST_LIFT / 2.0);
-        depth * (1.0 - lift / self.job.eye.focal_points)
+    fn lifted(&self, depth: f32, tilt: f32) -> f32 {
+        let point_depth = depth / self.job.eye.focal_points;
+        depth
+            - (LEAST_LIFT * self.job.size.max(1.0) + LIFT_PER_REACH * self.job.brush_reach)
+                * (point_depth + tilt.abs() / 2.0)
     }
 }
 

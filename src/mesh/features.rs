@@ -9,11 +9,10 @@ use super::topology::{DisjointSets, HalfEdge, Topology};
 const FADING_SHARE: f32 = 0.55;
 /// Cosine of the widest turn that counts as straight ahead.
 const STRAIGHT_COSINE: f32 = 0.85;
-/// Connected creases with loose ends that are shorter than this in all, in radii, are noise.
+/// A straight run of crease that is shorter than this, in radii, and leads nowhere, is noise.
 const NOISE_LENGTH: f32 = 0.15;
-/// Connected creases that bend sharply at more than this share of their vertices are the facets of
-/// a rough or coarse surface, and not an edge that someone meant.
-const JAGGED_SHARE: f32 = 0.3;
+/// Each pass can uncover more loose ends. What survives this many is a real line.
+const MOST_PRUNING_PASSES: usize = 64;
 
 /// One edge of a chain, which may be walked against its direction.
 #[derive(Clone, Copy)]
@@ -110,47 +109,42 @@ pub fn find_sharp(topology: &Topology, crease_angle: f32) -> Vec<bool> {
     sharp
 }
 
-/// What is known of a set of creases that touch each other.
-#[derive(Clone, Copy, Default)]
-struct Network {
-    length: f32,
-    vertices: usize,
-    loose_ends: usize,
-    kinks: usize,
-}
-
-impl Network {
-    fn is_noise(&self) -> bool {
-        let jagged = self.kinks as f32 > JAGGED_SHARE * self.vertices as f32;
-        self.loose_ends > 0 && (self.length < NOISE_LENGTH || jagged)
-    }
-}
-
+/// A rough scan bends sharply all over. Its creases are jagged twigs and tiny knots, whereas a
+/// crease that someone meant is long, or runs between other creases.
 fn without_noise(topology: &Topology, edges: &[HalfEdge]) -> Vec<HalfEdge> {
-    let junctions = Junctions::new(topology, edges);
-    let mut sets = DisjointSets::new(edges.len());
-    for ends in junctions.iter() {
-        ends.iter().for_each(|&(_, end)| sets.merge(end / 2, ends[0].1 / 2));
-    }
-    let mut on_border = vec![false; topology.positions.len()];
-    topology
-        .edges()
-        .filter(|&edge| topology.twin(edge).is_none())
-        .for_each(|edge| on_border[topology.vertex(edge)] = true);
-    let mut networks = vec![Network::default(); edges.len()];
-    for (i, &edge) in edges.iter().enumerate() {
-        networks[sets.root(i)].length += topology.vector(edge).length();
-    }
-    for ends in junctions.iter() {
-        let network = &mut networks[sets.root(ends[0].1 / 2)];
-        network.vertices += 1;
-        match *ends {
-            [(vertex, _)] => network.loose_ends += usize::from(!on_border[vertex]),
-            [(_, a), (_, b)] => network.kinks += usize::from(junctions.straightness(a, b) < STRAIGHT_COSINE),
-            _ => {}
+    let ends = |chain: &Chain| {
+        [chain.links[0].corners()[0], chain.links[chain.links.len() - 1].corners()[1]]
+            .map(|corner| topology.vertex(corner))
+    };
+    let length =
+        |chain: &Chain| chain.links.iter().map(|link| topology.vector(link.edge).length()).sum::<f32>();
+    let vertices = |edge: HalfEdge| [edge, edge.next()].map(|corner| topology.vertex(corner));
+    let mut degrees = vec![0; topology.positions.len()];
+    let borders = topology.edges().filter(|&edge| topology.twin(edge).is_none());
+    borders.chain(edges.iter().copied()).flat_map(vertices).for_each(|vertex| degrees[vertex] += 1);
+    let mut chains = link(topology, edges, false);
+    let mut had_twig = vec![false; degrees.len()];
+    for _ in 0..MOST_PRUNING_PASSES {
+        let is_twig = |chain: &mut Chain| {
+            ends(chain).iter().any(|&end| degrees[end] == 1) && length(chain) < NOISE_LENGTH
+        };
+        let twigs: Vec<Chain> = chains.extract_if(.., is_twig).collect();
+        for vertex in twigs.iter().flat_map(|twig| &twig.links).flat_map(|link| vertices(link.edge)) {
+            degrees[vertex] -= 1;
+            had_twig[vertex] = true;
         }
     }
-    (0..edges.len()).filter(|&i| !networks[sets.root(i)].is_noise()).map(|i| edges[i]).collect()
+    let kept: Vec<HalfEdge> = chains.iter().flat_map(|chain| &chain.links).map(|link| link.edge).collect();
+    let mut knots = DisjointSets::new(degrees.len());
+    kept.iter().map(|&edge| vertices(edge)).for_each(|[a, b]| knots.merge(a, b));
+    let mut lengths = vec![0.0; degrees.len()];
+    for &edge in &kept {
+        let knot = knots.root(topology.vertex(edge));
+        lengths[knot] += topology.vector(edge).length();
+        had_twig[knot] |= vertices(edge).iter().any(|&vertex| had_twig[vertex]);
+    }
+    let is_meant = |knot: usize| !had_twig[knot] || lengths[knot] > 2.0 * NOISE_LENGTH;
+    kept.into_iter().filter(|&edge| is_meant(knots.root(topology.vertex(edge)))).collect()
 }
 
 pub fn crease_chains(topology: &Topology, sharp: &[bool]) -> Vec<Chain> {

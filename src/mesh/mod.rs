@@ -42,6 +42,8 @@ impl Triangles {
 pub struct SurfacePoint {
     face: Face,
     weights: Vec3,
+    /// Above the face: contours are lifted a little off it.
+    height: f32,
 }
 
 /// A welded mesh, moved and scaled to fit the unit sphere so that tolerances need no unit.
@@ -67,6 +69,7 @@ impl Mesh {
     pub fn new(source: &Triangles, subdivisions: u32, crease_angle: f32) -> Option<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let (mut topology, centre, radius) = Topology::welded(source)?;
+        topology.face_outwards();
         let mut sharp = features::find_sharp(&topology, crease_angle);
         for _ in 0..subdivisions {
             (topology, sharp) = subdivide::subdivide(&topology, &sharp);
@@ -131,18 +134,22 @@ impl Mesh {
         self.broad_normals.get_or_init(|| self.wedges.broadened(&self.topology))
     }
 
-    /// The point of `face` at `position`.
+    /// `position`, in terms of `face`.
     pub fn locate(&self, face: Face, position: Vec3) -> SurfacePoint {
         let [a, b, c] = self.topology.triangle(face).map(|corner| corner.as_dvec3() - position.as_dvec3());
         let normal = (b - a).cross(c - a);
         let areas = DVec3::new(b.cross(c).dot(normal), c.cross(a).dot(normal), a.cross(b).dot(normal));
         let weights = (areas / areas.element_sum()).as_vec3();
-        SurfacePoint { face, weights: if weights.is_finite() { weights } else { Vec3::X } }
+        let height = -a.dot(normal.normalize_or_zero()) as f32;
+        SurfacePoint { face, height, weights: if weights.is_finite() { weights } else { Vec3::X } }
     }
 
     pub fn position(&self, point: SurfacePoint) -> Vec3 {
         let [a, b, c] = self.topology.triangle(point.face);
-        a * point.weights.x + b * point.weights.y + c * point.weights.z
+        a * point.weights.x
+            + b * point.weights.y
+            + c * point.weights.z
+            + point.height * self.topology.normal(point.face)
     }
 }
 

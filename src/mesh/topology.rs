@@ -85,6 +85,15 @@ impl Topology {
         (source.area() > 0.0).then(|| (Self::new(fitted, corners), centre, radius))
     }
 
+    /// Turns a closed mesh over if all its faces are wound inwards, as mirroring leaves them.
+    pub fn face_outwards(&mut self) {
+        let volume: f32 = self.faces().map(|face| self.area_vector(face).dot(self.centroid(face))).sum();
+        if volume < 0.0 && !self.twins.contains(&NO_TWIN) {
+            let corners = self.corners.iter().map(|&[a, b, c]| [a, c, b]).collect();
+            *self = Self::new(std::mem::take(&mut self.positions), corners);
+        }
+    }
+
     /// The same surface with its faces in `order`.
     pub fn reordered(self, order: &[Face]) -> Self {
         Self::new(self.positions, order.iter().map(|face| self.corners[face.0 as usize]).collect())

@@ -53,6 +53,11 @@ impl Eye {
         (self.far / (self.far - self.near) * (1.0 - self.near / depth.max(self.near))).min(1.0)
     }
 
+    /// The derivative of [`Self::buffer_depth`].
+    pub fn buffer_depth_per_unit(&self, depth: f32) -> f32 {
+        self.far / (self.far - self.near) * self.near / depth.max(self.near).powi(2)
+    }
+
     /// The radius on screen of a sphere, in points (Kalnins's σ_m, §4.3.3, before it is made a
     /// ratio). It stops growing once the eye is almost inside.
     pub fn apparent_radius(&self, centre: Vec3, radius: f32) -> f32 {
@@ -62,9 +67,12 @@ impl Eye {
 
     /// The same eye, for points given in an object's own space.
     pub fn seeing(&self, world_from_object: Affine3A) -> ObjectView {
+        let object_from_eye = world_from_object.inverse() * self.world_from_eye;
         ObjectView {
             clip_from_object: self.clip_from_world * Mat4::from(world_from_object),
-            eye: world_from_object.inverse().transform_point3(self.position()),
+            unit_shifts: [Vec3::X, Vec3::NEG_Y]
+                .map(|axis| object_from_eye.transform_vector3(axis) / self.focal_points),
+            eye: object_from_eye.translation.into(),
             extent: self.extent,
         }
     }
@@ -73,6 +81,8 @@ impl Eye {
 #[derive(Clone, Copy)]
 pub struct ObjectView {
     clip_from_object: Mat4,
+    /// What moves a point at depth 1 by one point right, and down.
+    unit_shifts: [Vec3; 2],
     /// The eye's position in the object's space.
     pub eye: Vec3,
     extent: Vec2,
@@ -87,6 +97,11 @@ impl ObjectView {
     pub fn project(&self, position: Vec3) -> Projected {
         let clip = self.clip(position);
         Projected { screen: (clip.xy() / clip.w * vec2(0.5, -0.5) + 0.5) * self.extent, depth: clip.w }
+    }
+
+    /// The move that shifts `position` by `points` on screen, and keeps its depth.
+    pub fn shift(&self, position: Vec3, points: Vec2) -> Vec3 {
+        (self.unit_shifts[0] * points.x + self.unit_shifts[1] * points.y) * self.clip(position).w
     }
 
     pub fn is_near_picture(&self, screen: Vec2) -> bool {

@@ -45,12 +45,22 @@ pub struct Drawing {
 }
 
 impl Drawing {
-    /// The least drawing that has a surface and a stroke in view.
+    /// The least drawing that has a plain surface, a mirrored one and a stroke in view.
     pub fn specimen() -> Self {
         let mesh =
             shapes::generate("cube").and_then(|cube| Mesh::new(&cube, 0, 45.0)).expect("a cube has area");
-        let posed = Posed { mesh: mesh.into(), world_from_mesh: Affine3A::from_translation(-5.0 * Vec3::Z) };
-        let color = Color([1.0; 4]);
+        let (mesh, color) = (std::sync::Arc::new(mesh), Color([1.0; 4]));
+        let surface = |mirror: f32| {
+            let world_from_mesh = Affine3A::from_translation(Vec3::new(mirror, 0.0, -5.0))
+                * Affine3A::from_scale(Vec3::splat(mirror));
+            Surface {
+                posed: Posed { mesh: mesh.clone(), world_from_mesh },
+                basecoat: None,
+                color,
+                shade: color,
+                bands: 2.0,
+            }
+        };
         let point = |position: Vec2| StrokePoint {
             position,
             radius: 100.0,
@@ -62,7 +72,7 @@ impl Drawing {
             time: 0.0,
             page: Page { background: color, paper: None },
             light: LitFrom::default(),
-            surfaces: vec![Surface { posed, basecoat: None, color, shade: color, bands: 2.0 }],
+            surfaces: [1.0, -1.0].map(surface).into(),
             strokes: vec![point(Vec2::ZERO), StrokePoint { medium: [0; 4], ..point(Vec2::splat(500.0)) }],
         }
     }
@@ -83,6 +93,7 @@ pub fn draw_strand(strand: &Strand, pen: &Pen, strokes: &mut Vec<StrokePoint>) {
             stations.push(Station {
                 screen: spline.at(s),
                 depth: 0.0,
+                tilt: 0.0,
                 phases: [phase; 2],
                 // A pattern that is squeezed onto a small loop would otherwise turn into spikes.
                 offset: hand.x * (pen.rate / slope.abs().max(pen.rate / 2.0) * 1.5).min(1.0) as f32,
@@ -127,11 +138,13 @@ pub fn draw_marks(marks: &[MarkPoint], pen: &Pen, eye: &Eye) -> Vec<StrokePoint>
             arc += std::mem::replace(&mut last, mark.screen).distance(mark.screen);
             let fullness = if taper > 0.0 { (arc.min(length - arc) / taper).clamp(0.0, 1.0) } else { 1.0 };
             let hand = pen.hand(mark.t.into());
+            let offset = mark.offset + hand.x;
             Station {
                 screen: mark.screen,
-                depth: eye.buffer_depth(mark.depth),
+                depth: eye.buffer_depth(mark.depth + offset * mark.tilt),
+                tilt: eye.buffer_depth_per_unit(mark.depth) * mark.tilt,
                 phases: [(mark.t / pen.brush.period).into(); 2],
-                offset: mark.offset + hand.x,
+                offset,
                 weight: mark.weight * hand.y * pen::taper_shape(fullness),
             }
         }));

@@ -28,7 +28,8 @@ pub struct StrokePoint {
     /// Softness, grain, the number of dashes, and whether a segment starts here.
     pub medium: [u8; 4],
     pub dash: f32,
-    pub padding: f32,
+    /// How the depth rises for each point to the right.
+    pub tilt: f32,
 }
 
 impl StrokePoint {
@@ -46,6 +47,7 @@ impl StrokePoint {
 pub(super) struct Station {
     pub screen: Vec2,
     pub depth: f32,
+    pub tilt: f32,
     /// In repeats, as the stroke arrives and as it leaves.
     pub phases: [f64; 2],
     pub offset: f32,
@@ -104,6 +106,7 @@ impl Pen {
                 position: station.screen + station.offset * chord.normalize_or_zero().perp(),
                 radius: station.weight * self.brush.width / 2.0,
                 depth: station.depth,
+                tilt: station.tilt,
                 phase: station.phases[1].rem_euclid(1.0) as f32,
                 phase_step: next.map_or(0.0, |next| (next.phases[0] - station.phases[1]) as f32),
                 ..template
