@@ -5,13 +5,19 @@
 use super::banded::Pentadiagonal;
 use super::cover::Share;
 use super::samples::SAMPLE_SPACING;
-use super::{BrushPath, Settings, Stage};
+use super::{BrushPath, Stage};
+
 use crate::lines::Path;
 use crate::look::Fit;
 use crate::random;
 
 /// In points: three samples, as in the thesis.
 pub const KNOT_SPACING: f32 = 3.0 * SAMPLE_SPACING;
+/// How far, in points, a new path looks for a pattern to continue.
+const ADOPTION_REACH: f32 = 60.0;
+/// A pattern that is stretched or squeezed by more than this factor relaxes this many times as fast.
+const STRAIN_LIMIT: f64 = 1.25;
+const STRAIN_RELIEF: f64 = 60.0;
 /// Keeps the system regular when ω_ρ is 0.
 const LEAST_SCALE_WEIGHT: f64 = 1e-7;
 /// ω_ρ after compounding, past which the fit is a phase fit to the last digit.
@@ -29,13 +35,22 @@ pub struct Problem {
     pub heal: f64,
 }
 
-/// A pattern for a path that got no votes: T(s) = ρs, from a phase of its own.
-pub fn afresh(path: &Path, settings: &Settings) -> BrushPath {
-    let even = settings.rate * f64::from(path.length());
-    let extent = if path.closed { (even / settings.period).round().max(1.0) * settings.period } else { even };
-    let seed = path.points[0].face.map_or(0, |face| face.0.into());
-    let start = f64::from(random::unit(seed, 0)) * settings.period;
-    BrushPath { knots: vec![start, start + extent], is_loop: path.closed, ..BrushPath::plain(path.length()) }
+/// A pattern for a path that got no votes: T(s) = ρs, in step with a neighbour if it has one.
+pub fn afresh(path: &Path, stage: &Stage) -> BrushPath {
+    let (rate, period, length) = (stage.settings.rate, stage.settings.period, path.length());
+    let even = rate * f64::from(length);
+    let extent = if path.closed { (even / period).round().max(1.0) * period } else { even };
+    let from_end = |s: f32| {
+        stage
+            .neighbours
+            .continued(path, s, ADOPTION_REACH, rate)
+            .map(|(distance, t)| (distance, t - rate * f64::from(s)))
+    };
+    let nearest = [0.0, length].into_iter().filter_map(from_end).min_by(|a, b| a.0.total_cmp(&b.0));
+    let own_phase =
+        || f64::from(random::unit(path.points[0].face.map_or(0, |face| face.0.into()), 0)) * period;
+    let start = nearest.map_or_else(own_phase, |(_, start)| start);
+    BrushPath { knots: vec![start, start + extent], is_loop: path.closed, ..BrushPath::plain(length) }
 }
 
 pub fn fit_share(share: &Share, stage: &Stage) -> BrushPath {
@@ -90,11 +105,26 @@ pub fn fit(
         heal: weights.heal.into(),
     };
     let residuals = match weights.fit {
-        Fit::Optimize => problem.optimize(),
+        Fit::Optimize => relieve_strain(problem.optimize(), rate * spacing, problem.scale),
         Fit::Interpolate => problem.interpolate(),
         Fit::Phase | Fit::Off => problem.phase(),
     };
     residuals.iter().enumerate().map(|(knot, residual)| even(knot as f64) + residual).collect()
+}
+
+/// Equation 4.8 resists a large distortion no more, for its size, than a small one. So a weight
+/// that bounds the worst stretch makes everything else slide. This relaxes only the excess.
+fn relieve_strain(mut residuals: Vec<f64>, even_rise: f64, scale: f64) -> Vec<f64> {
+    let (least, most) = (even_rise * (STRAIN_LIMIT.recip() - 1.0), even_rise * (STRAIN_LIMIT - 1.0));
+    let relief = (STRAIN_RELIEF * scale).min(1.0) / 2.0;
+    let intervals = 0..residuals.len() - 1;
+    for i in intervals.clone().chain(intervals.rev()) {
+        let rise = residuals[i + 1] - residuals[i];
+        let excess = rise - rise.clamp(least, most);
+        residuals[i] += relief * excess;
+        residuals[i + 1] -= relief * excess;
+    }
+    residuals
 }
 
 fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {

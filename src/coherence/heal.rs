@@ -3,6 +3,8 @@
 //! Every pattern here repeats exactly, so neighbours are compared modulo the period.
 
 use super::cover::Share;
+
+use super::votes::Vote;
 use super::{BrushPath, Stage};
 use crate::lines::Path;
 
@@ -12,24 +14,41 @@ const MERGE_MISMATCH: f64 = 2.0;
 const GAP_STRETCH: f64 = 0.25;
 /// In a frame, healing closes a seam by at most ω_h/(1 + ω_h) times this, in points on screen. The
 /// thesis pulls both sides to their mean at once, which is itself a pop.
-const HEALING_SPEED: f64 = 2.0;
+const HEALING_SPEED: f64 = 2.5;
+/// A free end this close to a longer path, in points, is healed towards it ahead of their joining...
+const APPROACH: f32 = 12.0;
+/// ...until that has stretched or squeezed its pattern by this share.
+const MOST_STRAIN: f64 = 0.2;
 
 pub fn heal(shares: &mut Vec<Share>, path: &Path, stage: &Stage) {
     merge_agreeing(shares, path, stage);
-    let weight = f64::from(stage.settings.weights.heal);
-    if weight == 0.0 {
-        return;
-    }
-    let seams = if path.closed && shares.len() > 1 { shares.len() } else { shares.len().saturating_sub(1) };
-    for i in 0..seams {
-        let j = (i + 1) % shares.len();
-        let limit = HEALING_SPEED * weight / (1.0 + weight) * stage.settings.rate * stage.frames;
+    let (weight, rate) = (f64::from(stage.settings.weights.heal), stage.settings.rate);
+    let Some(last) = shares.len().checked_sub(1).filter(|_| weight > 0.0) else { return };
+    let limit = HEALING_SPEED * weight / (1.0 + weight) * rate * stage.frames;
+    let seams = if path.closed && last > 0 { last + 1 } else { last };
+    for (i, j) in (0..seams).map(|i| (i, (i + 1) % (last + 1))) {
         let pull = Seam::between(&shares[i], &shares[j], stage).mismatch.clamp(-limit, limit);
         // The shorter side gives way, since less of the picture then moves.
         let yielding = f64::from(shares[j].length() / (shares[i].length() + shares[j].length()));
         shares[i].pulls[1] = Some(pull * yielding);
         shares[j].pulls[0] = Some(pull * (yielding - 1.0));
     }
+    if !path.closed {
+        let towards_neighbour = |s: f32, own: f64, outward: f64, vote: &Vote| {
+            let (_, theirs) = stage.neighbours.continued(path, s, APPROACH, rate)?;
+            let pull = within_half_period(theirs - own, stage).clamp(-limit, limit);
+            // An end that slides along its neighbour would otherwise be dragged out without limit.
+            let strain = (vote.sample.slope / rate - 1.0) * (pull * outward).signum();
+            Some(pull * (1.0 - strain / MOST_STRAIN).clamp(0.0, 1.0))
+        };
+        shares[0].pulls[0] = towards_neighbour(0.0, shares[0].t_at_start(rate), -1.0, shares[0].first());
+        shares[last].pulls[1] =
+            towards_neighbour(path.length(), shares[last].t_at_end(rate), 1.0, shares[last].last());
+    }
+}
+
+fn within_half_period(difference: f64, stage: &Stage) -> f64 {
+    difference - (difference / stage.settings.period).round() * stage.settings.period
 }
 
 struct Seam {
@@ -42,12 +61,12 @@ struct Seam {
 
 impl Seam {
     fn between(before: &Share, after: &Share, stage: &Stage) -> Self {
-        let (last, first, period) = (before.last(), after.first(), stage.settings.period);
+        let (last, first) = (before.last(), after.first());
         let step = after.t_at_start(stage.settings.rate) - before.t_at_end(stage.settings.rate);
-        let repeats = (step / period).round() * period;
+        let mismatch = within_half_period(step, stage);
         let unvoted = (before.to - last.s - last.sample.reach) + (first.s - first.sample.reach - after.from);
         let tolerance = (MERGE_MISMATCH + GAP_STRETCH * f64::from(unvoted.max(0.0))) * stage.settings.rate;
-        Self { mismatch: step - repeats, repeats, is_closed: (step - repeats).abs() <= tolerance }
+        Self { mismatch, repeats: step - mismatch, is_closed: mismatch.abs() <= tolerance }
     }
 }
 

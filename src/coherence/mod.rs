@@ -9,6 +9,7 @@ mod fit;
 mod groups;
 mod heal;
 mod loops;
+mod neighbours;
 mod samples;
 mod strand;
 mod taper;
@@ -27,6 +28,7 @@ use crate::look::{Coherence, Cover, Fit};
 use crate::mesh::Mesh;
 use crate::screen::ObjectView;
 use cover::Share;
+use neighbours::Neighbours;
 use samples::Sample;
 use votes::Vote;
 
@@ -76,6 +78,7 @@ struct Stage<'a> {
     /// The time over which the pattern relaxes, in frames of the reference rate.
     frames: f64,
     step: f32,
+    neighbours: &'a Neighbours,
 }
 
 /// Parameterizes `paths`. Brush paths are numbered from `first_id` on, if there is no `previous`.
@@ -97,12 +100,14 @@ pub fn advance(
         || vec![Vec::new(); paths.len()],
         |track| votes::cast(track, &paths, sighting, settings.weights.propagate),
     );
+    let neighbours = Neighbours::new(&votes, &paths);
     let stage = Stage {
         settings,
         before: voters.map(|track| &track.settings),
         is_still: unmoved.is_some(),
         frames: f64::from(sighting.step * REFERENCE_RATE * (1.0 - still_seconds / SETTLING_SECONDS).max(0.0)),
         step: sighting.step,
+        neighbours: &neighbours,
     };
     let mut strands: Vec<Strand> =
         paths.into_par_iter().zip(votes).map(|(path, votes)| parameterize(path, votes, &stage)).collect();
@@ -134,7 +139,7 @@ fn parameterize(path: Path, votes: Vec<Vote>, stage: &Stage) -> Strand {
     let taper_lag = taper::lag(&shares, &path, stage);
     heal::heal(&mut shares, &path, stage);
     let brush_paths = match &mut shares[..] {
-        [] => vec![fit::afresh(&path, stage.settings)],
+        [] => vec![fit::afresh(&path, stage)],
         [only] if path.closed => vec![loops::fit_loop(only, stage)],
         shares => shares.iter().map(|share| fit::fit_share(share, stage)).collect(),
     };

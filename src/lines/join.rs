@@ -22,8 +22,8 @@ const CORNER_GAP: f32 = 1.0;
 const HEADING_REACH: f32 = 4.0;
 /// How much farther, in points, a right-angled turn makes a gap count.
 const TURN_COST: f32 = 6.0;
-/// The shortest contour, and the shortest crease or border, that is drawn, in points.
-const CONTOUR_SPECK: f32 = 6.0;
+/// The smallest contour, and the smallest crease or border, that is drawn, in points across.
+const CONTOUR_SPECK: f32 = 7.0;
 const STATIC_SPECK: f32 = 3.0;
 
 pub fn join(mut pieces: Vec<Path>, kind: LineKind) -> Vec<Path> {
@@ -49,7 +49,7 @@ pub fn join(mut pieces: Vec<Path>, kind: LineKind) -> Vec<Path> {
         points.extend(next.and(points.first().copied()));
         paths.extend(Path::new(points, next.is_some() || pieces[first].closed));
     }
-    paths.retain(|path| path.length() >= if kind.is_static() { STATIC_SPECK } else { CONTOUR_SPECK });
+    paths.retain(|path| path.extent() >= if kind.is_static() { STATIC_SPECK } else { CONTOUR_SPECK });
     paths
 }
 

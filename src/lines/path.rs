@@ -70,6 +70,14 @@ impl Path {
         self.arc[self.arc.len() - 1]
     }
 
+    /// The diagonal of its bounding box on screen.
+    pub fn extent(&self) -> f32 {
+        let (low, high) = self.points.iter().fold((Vec2::MAX, Vec2::MIN), |(low, high), point| {
+            (low.min(point.screen), high.max(point.screen))
+        });
+        low.distance(high)
+    }
+
     /// Brings `s` onto the path: around it if it is closed, and to the nearer end if not.
     fn wrap(&self, s: f32) -> f32 {
         if self.closed { s.rem_euclid(self.length()) } else { s.clamp(0.0, self.length()) }

@@ -25,6 +25,8 @@ const GRAZING_COSINE: f32 = 0.6;
 /// A line that its own mesh hides gets a second ray, this many points to the side. If that is clear,
 /// the line is on the outline and only a facet's worth under it.
 const SIDESTEP: f32 = 1.4;
+/// It does so only if all that hides it is within this many radii.
+const FACET_REACH: f32 = 0.15;
 /// An inner fold is tested from this many edge lengths inside the surface.
 const INNER_OFFSET_EDGES: f32 = 0.2;
 /// Holds a mesh, with room for rounding.
@@ -165,7 +167,9 @@ impl Sight<'_> {
         match lie {
             Lie::Fold => {
                 let skip = (SKIP_EDGES * edge_length).min(LONGEST_SKIP);
-                is_clear(Vec3::ZERO, &|face, t| t < skip && is_grazed(face)) || is_clear_beside(1.0)
+                // A line that passes behind a distant part gets no second ray, or it would overshoot.
+                is_clear(Vec3::ZERO, &|face, t| t < skip && is_grazed(face))
+                    || is_clear(Vec3::ZERO, &|_, t| t < skip.max(FACET_REACH)) && is_clear_beside(1.0)
             }
             Lie::InnerFold => is_clear(
                 -INNER_OFFSET_EDGES * edge_length.min(LONGEST_SKIP) * topology.normal(face),

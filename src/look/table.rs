@@ -77,11 +77,11 @@ parameters!(Coherence in Coherence {
     /// How the pattern is fitted to the last frame's. "off" is plain arc length.
     fit: Fit = Kind::Choice(Fit::WORDS),
     /// How strongly the pattern keeps an even length on screen, rather than sticking to the model.
-    scale: f32 = number(&[0.01], 0.0, 10000.0, ""),
+    scale: f32 = number(&[0.008], 0.0, 10000.0, ""),
     /// How strongly local stretching is smoothed out.
     bend: f32 = number(&[0.5], 0.0, 10000.0, ""),
     /// How strongly two patterns that meet on one line are drawn into one.
-    heal: f32 = number(&[0.3], 0.0, 10000.0, ""),
+    heal: f32 = number(&[1.5], 0.0, 10000.0, ""),
     /// How a place on the last frame's silhouette finds its place on this one's.
     propagate: Propagation = Kind::Choice(Propagation::WORDS),
     /// How several patterns share one line.
@@ -125,8 +125,8 @@ parameters!(Object in Object {
     model: Option<PathBuf> = Kind::File,
     /// Levels of Loop subdivision, which keeps creases.
     subdivide: f32 = number(&[0.0], 0.0, 6.0, "levels"),
-    /// Edges that bend by more than this are creases.
-    crease_angle: f32 = number(&[44.0], 1.0, 180.0, "degrees"),
+    /// Edges that bend by more than this are creases. With false it is 44, or 80 on a coarse mesh.
+    crease_angle: Option<f32> = number(&[], 1.0, 180.0, "degrees"),
     /// Whether the object is in the scene. `.remove()` turns this off.
     present: bool = Kind::Flag(true),
     /// Moves the object from where its model has it.

@@ -4,6 +4,13 @@ use glam::Vec3;
 
 use super::topology::{DisjointSets, HalfEdge, Topology};
 
+/// The crease angle in degrees: just under a chamfer's 45°.
+const USUAL_ANGLE: f32 = 44.0;
+/// On a coarse mesh of a smooth thing, many mere facets pass the usual angle. It gets this one.
+const COARSE_ANGLE: f32 = 80.0;
+/// A mesh is coarse if this share of its edges bend by more than this, and less than the usual angle.
+const COARSE_SHARE: f32 = 0.2;
+const FACET_ANGLE: f32 = 20.0;
 /// A crease runs on straight ahead while its angle stays above this share of the crease angle,
 /// so that one near the threshold is not drawn as dashes.
 const FADING_SHARE: f32 = 0.55;
@@ -84,13 +91,19 @@ impl<'a> Junctions<'a> {
 }
 
 /// Whether each half edge lies on a crease.
-pub fn find_sharp(topology: &Topology, crease_angle: f32) -> Vec<bool> {
+pub fn find_sharp(topology: &Topology, crease_angle: Option<f32>) -> Vec<bool> {
     let normals: Vec<Vec3> = topology.faces().map(|face| topology.normal(face)).collect();
     let bends = |edge: HalfEdge, degrees: f32| {
         let Some(twin) = topology.twin(edge).filter(|&twin| edge < twin) else { return false };
         let [a, b] = [edge, twin].map(|side| normals[side.face().0 as usize]);
         a != Vec3::ZERO && b != Vec3::ZERO && a.dot(b).max(-1.0) < degrees.to_radians().cos()
     };
+    let crease_angle = crease_angle.unwrap_or_else(|| {
+        let facets =
+            topology.edges().filter(|&edge| bends(edge, FACET_ANGLE) && !bends(edge, USUAL_ANGLE)).count();
+        let is_coarse = facets as f32 > COARSE_SHARE * 1.5 * topology.corners.len() as f32;
+        if is_coarse { COARSE_ANGLE } else { USUAL_ANGLE }
+    });
     let candidates: Vec<HalfEdge> =
         topology.edges().filter(|&edge| bends(edge, crease_angle * FADING_SHARE)).collect();
     let mut creases = Vec::new();

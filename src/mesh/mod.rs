@@ -65,8 +65,8 @@ pub struct Mesh {
 }
 
 impl Mesh {
-    /// Returns `None` if no triangle has any area. `crease_angle` is in degrees.
-    pub fn new(source: &Triangles, subdivisions: u32, crease_angle: f32) -> Option<Self> {
+    /// Returns `None` if no triangle has any area. `crease_angle` is in degrees, or chosen to suit.
+    pub fn new(source: &Triangles, subdivisions: u32, crease_angle: Option<f32>) -> Option<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let (mut topology, centre, radius) = Topology::welded(source)?;
         topology.face_outwards();

@@ -46,7 +46,7 @@ enum Origin {
 struct Recipe {
     origin: Origin,
     subdivisions: u32,
-    crease_angle_bits: u32,
+    crease_angle_bits: Option<u32>,
 }
 
 #[derive(Default)]
@@ -64,7 +64,7 @@ impl Models {
         let recipe = Recipe {
             origin,
             subdivisions: object.subdivide.round() as u32,
-            crease_angle_bits: object.crease_angle.to_bits(),
+            crease_angle_bits: object.crease_angle.map(f32::to_bits),
         };
         if !self.built.contains_key(&recipe) {
             let built =
@@ -113,7 +113,7 @@ impl Recipe {
             );
             return Err(Diagnostic::error(message).in_file(name));
         }
-        let mesh = Mesh::new(&source, self.subdivisions, f32::from_bits(self.crease_angle_bits));
+        let mesh = Mesh::new(&source, self.subdivisions, self.crease_angle_bits.map(f32::from_bits));
         let mesh =
             mesh.ok_or_else(|| Diagnostic::error("no face of the model has any area").in_file(name))?;
         Ok((Model { mesh: Arc::new(mesh), triangles, area: source.area() }, stamp))

@@ -48,7 +48,7 @@ impl Drawing {
     /// The least drawing that has a plain surface, a mirrored one and a stroke in view.
     pub fn specimen() -> Self {
         let mesh =
-            shapes::generate("cube").and_then(|cube| Mesh::new(&cube, 0, 45.0)).expect("a cube has area");
+            shapes::generate("cube").and_then(|cube| Mesh::new(&cube, 0, None)).expect("a cube has area");
         let (mesh, color) = (std::sync::Arc::new(mesh), Color([1.0; 4]));
         let surface = |mirror: f32| {
             let world_from_mesh = Affine3A::from_translation(Vec3::new(mirror, 0.0, -5.0))
