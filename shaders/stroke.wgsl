@@ -37,8 +37,8 @@ struct StrokeVaryings {
     @location(1) @interpolate(flat) tangents: vec4f,
     // The two radii, the phase, and its step.
     @location(2) @interpolate(flat) shape: vec4f,
-    // Colour, medium, and the bits of the dash.
-    @location(3) @interpolate(flat) style: vec3u,
+    // Colour, medium, the bits of the dash, and the segment's index.
+    @location(3) @interpolate(flat) style: vec4u,
 }
 
 // Room around a segment, so that every pixel that it shades lies wholly inside its quad.
@@ -66,7 +66,7 @@ fn vertex_main(@builtin(vertex_index) index: u32) -> StrokeVaryings {
     let depth = spine_depth + select(a.tilt, b.tilt, is_far_end) * to_the_right / frame.pixels_per_point;
     let pixel = vec4f(clip, saturate(depth), 1.0);
     let shape = vec4f(radii, a.phase, a.phase_step);
-    return StrokeVaryings(pixel, ends, vec4f(a.tangent, b.tangent), shape, vec3u(a.color, a.medium, bitcast<u32>(a.dash)));
+    return StrokeVaryings(pixel, ends, vec4f(a.tangent, b.tangent), shape, vec4u(a.color, a.medium, bitcast<u32>(a.dash), index / 4u));
 }
 
 // The share of a pixel at `distance` from the middle of a band that the band covers.
@@ -83,10 +83,27 @@ fn dash_shape(phase: f32, share: f32, repeat_length: f32, radius: f32) -> vec2f 
     return vec2f(max(from_middle - (half_length - rounding), 0.0), rounding);
 }
 
+// Inside a bend that is tighter than the stroke is wide, segments overlap that are not neighbours.
+// Returns how near the nearest of the `rivals` on one side of segment `own` comes, in points.
+fn nearest_rival(place: vec2f, own: u32, rivals: u32, step: i32) -> f32 {
+    var nearest = 1e9;
+    for (var count = 1; count <= i32(rivals); count++) {
+        let index = i32(own) + count * step;
+        if index < 0 || (stroke_points[index].medium >> 24u) == 0u {
+            break;
+        }
+        let from_start = place - stroke_points[index].position;
+        let span = stroke_points[index + 1].position - stroke_points[index].position;
+        let distance = length(from_start - span * saturate(dot(from_start, span) / max(dot(span, span), 1e-12)));
+        nearest = select(nearest, min(nearest, distance), count > 1);
+    }
+    return nearest;
+}
+
 @fragment
 fn fragment_main(in: StrokeVaryings) -> @location(0) vec4f {
     let from_start = in.pixel.xy - in.ends.xy;
-    let is_ours = dot(from_start, in.tangents.xy) >= 0.0
+    var is_ours = dot(from_start, in.tangents.xy) >= 0.0
         && (dot(in.pixel.xy - in.ends.zw, in.tangents.zw) < 0.0 || all(in.tangents.zw == vec2f(0.0)));
     let span = in.ends.zw - in.ends.xy;
     let span_length = max(length(span), 1e-6);
@@ -108,6 +125,12 @@ fn fragment_main(in: StrokeVaryings) -> @location(0) vec4f {
 
     let height = paper_under(in.pixel.xy).x;
     let points = 1.0 / frame.pixels_per_point;
+    let rivals = (in.style.y >> 24u) - 1u;
+    if rivals > 0u {
+        let place = in.pixel.xy * points;
+        let nearest = min(nearest_rival(place, in.style.w, rivals, -1), nearest_rival(place, in.style.w, rivals, 1));
+        is_ours = is_ours && distance * points <= nearest + 1e-3;
+    }
     let across = side * saturate(distance / (radius + 0.5));
     let paint = saturate(brush(BrushInput(unpack4x8unorm(in.style.x), across, fract(phase), 2.0 * radius * points, medium.x, in.pixel.xy * points, height, frame.time)));
     let alpha = select(0.0, coverage * mix(paint.a, deposit(paint.a, height), medium.y), is_ours);

@@ -20,6 +20,8 @@ mod screen;
 mod script;
 mod session;
 mod stroke;
+#[cfg(test)]
+mod testing;
 
 /// Runs the `inkloop` command with this process's arguments. Call it on the main thread.
 pub fn run_command_line() -> std::process::ExitCode {

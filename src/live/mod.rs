@@ -21,12 +21,11 @@ use anyhow::Context;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 pub use cells::{Cell, Cells};
-pub use hub::{Board, Cue, Hub, Order, Reply};
+pub use hub::{Board, Cue, Hub, Inboxes, Order, Reply};
 
 use crate::console::{self, terminal};
 use crate::script;
 use crate::session::{Inputs, Session};
-use hub::Inboxes;
 use output::Output;
 
 /// How long the last frame may take to finish on the way out. A hidden window can block for ever.

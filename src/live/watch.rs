@@ -166,7 +166,8 @@ mod tests {
         wish.send((BTreeSet::from([link]), SystemTime::UNIX_EPOCH)).unwrap();
         let next = || reports.recv_timeout(Duration::from_secs(30)).unwrap();
         assert_eq!(next().unwrap(), "0");
-        let saves: [&dyn Fn(&str) -> std::io::Result<()>; 4] = [
+        type Save<'a> = &'a dyn Fn(&str) -> std::io::Result<()>;
+let saves: [Save; 4] = [
             &|text| fs::write(&file, text),
             &|text| fs::write(&other, text).and_then(|()| fs::rename(&other, &file)),
             &|text| fs::rename(&file, &other).and_then(|()| fs::write(&file, text)),

@@ -1,1 +1,138 @@
+use std::f64::consts::PI;
 
+use glam::{DVec3, Vec3};
+
+use super::*;
+use crate::random;
+
+fn mesh(name: &str, subdivisions: u32, crease_angle: Option<f32>) -> Mesh {
+    Mesh::new(&shapes::generate(name).unwrap(), subdivisions, crease_angle).unwrap()
+}
+
+fn volume(source: &Triangles) -> f64 {
+    let corners =
+        source.corners.iter().map(|corners| corners.map(|vertex| source.positions[vertex as usize]));
+    corners.map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum()
+}
+
+#[test]
+fn shapes_are_closed_and_have_their_analytic_volume() {
+    for name in shapes::NAMES {
+        assert!(mesh(name, 0, None).borders.is_empty(), "{name}");
+        assert!(volume(&shapes::generate(name).unwrap()) > 0.0, "{name}");
+    }
+    let torus = 2.0 * PI * PI * 0.7 * 0.09;
+    for (name, exact) in [
+        ("sphere", 4.0 * PI / 3.0),
+        ("cube", 8.0),
+        ("cylinder", 2.0 * PI),
+        ("cone", 2.0 * PI / 3.0),
+        ("torus", torus),
+    ] {
+        assert!((volume(&shapes::generate(name).unwrap()) / exact - 1.0).abs() < 0.01, "{name}");
+    }
+}
+
+#[test]
+fn creases_are_found_and_linked() {
+    for (name, chains, closed) in
+        [("cube", 12, 0), ("cylinder", 2, 2), ("cone", 1, 1), ("sphere", 0, 0), ("knot", 0, 0)]
+    {
+        let creases = mesh(name, 0, None).creases;
+        assert_eq!(
+            (creases.len(), creases.iter().filter(|chain| chain.closed).count()),
+            (chains, closed),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_rough_scan_gets_no_creases() {
+    let mut rough = shapes::torus(0.7, 0.3, 300, 120);
+    for (i, position) in
+        rough.positions.iter_mut().enumerate().filter(|(i, _)| random::unit(1, *i as u64) < 0.02)
+    {
+        *position += DVec3::Y * 0.012 * f64::from(random::signed(2, i as u64));
+    }
+    let mesh = Mesh::new(&rough, 0, Some(44.0)).unwrap();
+    let bend = |edge: HalfEdge| {
+        mesh.topology
+            .normal(edge.face())
+            .angle_between(mesh.topology.normal(mesh.topology.twin(edge).unwrap().face()))
+    };
+    assert!(mesh.topology.edges().filter(|&edge| bend(edge) > 44f32.to_radians()).count() > 200);
+    assert_eq!(mesh.creases.len(), 0);
+}
+
+#[test]
+fn equal_positions_are_welded_and_inward_winding_is_turned() {
+    let cube = shapes::generate("cube").unwrap();
+    let positions = cube
+        .corners
+        .iter()
+        .flat_map(|corners| corners.map(|vertex| cube.positions[vertex as usize]))
+        .collect();
+    let loose = Triangles {
+        positions,
+        corners: (0..12).map(|face| [3 * face, 3 * face + 2, 3 * face + 1]).collect(),
+    };
+    let mesh = Mesh::new(&loose, 0, None).unwrap();
+    assert_eq!((mesh.topology.positions.len(), mesh.borders.len()), (8, 0));
+    assert!(
+        mesh.topology.faces().all(|face| mesh.topology.normal(face).dot(mesh.topology.centroid(face)) > 0.0)
+    );
+}
+
+#[test]
+fn subdivision_keeps_creases_and_smooths_the_rest() {
+    let cube = mesh("cube", 2, None);
+    assert_eq!((cube.topology.corners.len(), cube.creases.len()), (12 * 16, 12));
+    assert!(cube.topology.positions.iter().all(|p| (p.abs().max_element() * cube.radius - 1.0).abs() < 1e-5));
+    let rounded = mesh("cube", 2, Some(180.0));
+    assert!(rounded.creases.is_empty() && rounded.topology.positions.iter().all(|p| p.length() < 0.7));
+}
+
+#[test]
+fn the_cone_search_finds_exactly_the_faces_that_a_full_one_does() {
+    for (name, seed) in
+        ["knot", "teacup", "cone"].into_iter().flat_map(|name| (0..20).map(move |seed| (name, seed)))
+    {
+        let mesh = mesh(name, 0, None);
+        let eye = Vec3::from([0, 1, 2].map(|axis| 3.0 * random::signed(seed, axis)));
+        let is_mixed = |face: &Face| {
+            (1..3).contains(&face.edges().iter().filter(|&&edge| mesh.facing(edge, eye) < 0.0).count())
+        };
+        assert_eq!(mesh.faces_on_contour(eye), mesh.topology.faces().filter(is_mixed).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn the_corpus_reads_as_expected() {
+    let Some(listing) = crate::testing::corpus("expected.json") else { return };
+    let expected: serde_json::Value = serde_json::from_slice(&std::fs::read(&listing).unwrap()).unwrap();
+    let models: Vec<_> =
+        expected["files"].as_object().unwrap().iter().filter(|(name, _)| name.ends_with(".obj")).collect();
+    assert!(models.len() > 20);
+    for (name, facts) in models {
+        let model = crate::import::read(&listing.with_file_name(name)).unwrap();
+        assert_eq!(model.corners.len() as u64, facts["triangles"], "{name}");
+        // A bent face has more area as triangles than its outline encloses.
+        let tolerance = if name.contains("suzanne") { 0.02 } else { 1e-3 };
+        assert!(
+            (model.area() / facts["area"].as_f64().unwrap() - 1.0).abs() < tolerance,
+            "{name}: {}",
+            model.area()
+        );
+        let mesh = Mesh::new(&model, 0, None).unwrap();
+        if let Some(borders) =
+            facts["welded"]["boundary_edges"].as_u64().filter(|_| !name.contains("suzanne"))
+        {
+            assert_eq!(
+                mesh.borders.iter().map(|chain| chain.links.len() as u64).sum::<u64>(),
+                borders,
+                "{name}"
+            );
+        }
+    }
+}

@@ -1,1 +1,356 @@
+use std::cell::RefCell;
+use std::fs;
 
+use tempfile::TempDir;
+
+use super::*;
+use crate::look::{self, Brush, Group, Moment};
+use crate::testing::session;
+
+struct Project {
+    folder: TempDir,
+    session: Session,
+}
+
+/// A session on one cube and `style.rhai`.
+fn project(script: &str) -> Project {
+    let folder = tempfile::tempdir().unwrap();
+    let files = [
+        ("scene.ron", r#"Scene(version: 1, objects: [(name: "box", shape: "cube")])"#),
+        ("style.rhai", script),
+    ];
+    let paths = files.map(|(name, text)| {
+        fs::write(folder.path().join(name), text).unwrap();
+        folder.path().join(name)
+    });
+    Project { session: session(&paths, ""), folder }
+}
+
+fn text(result: Result<Report, Errors>) -> Result<String, String> {
+    result.map(|report| report.lines.join("\n")).map_err(|errors| errors[0].to_string())
+}
+
+impl Project {
+    fn run(&mut self, code: &str) -> String {
+        text(self.session.evaluate(code, 0.0)).unwrap()
+    }
+
+    fn fails(&mut self, code: &str) -> String {
+        text(self.session.evaluate(code, 0.0)).expect_err(code)
+    }
+
+    fn save(&mut self, name: &str, content: impl AsRef<[u8]>) -> Result<String, String> {
+        fs::write(self.folder.path().join(name), content).unwrap();
+        text(self.session.reload(0.0))
+    }
+
+    fn brush_at(&self, name: &str, time: f64, size: f32) -> (Brush, Errors) {
+        let faults = RefCell::default();
+        (
+            self.session.show().look.read(Some(&name.into()), Moment { size, ..Moment::new(time, &faults) }),
+            faults.take(),
+        )
+    }
+
+    fn width(&self, name: &str) -> f32 {
+        self.brush_at(name, 0.0, 1.0).0.width
+    }
+
+    fn objects(&self) -> Vec<String> {
+        self.session.show().scene.objects.iter().map(|object| object.name.to_string()).collect()
+    }
+}
+
+#[test]
+fn numbers_behave_as_people_expect() {
+    let mut project = project("");
+    for (code, expected) in [
+        ("1 / 2", "0.5"),
+        ("6 / 3", "2"),
+        ("let x = 3; x /= 2; x", "1.5"),
+        ("min(2, 1.5)", "1.5"),
+        ("sin(0)", "0.0"),
+        ("[1, 2][4 / 4]", "2"),
+    ] {
+        assert_eq!(project.run(code), expected, "{code}");
+    }
+    assert_eq!(text(project.session.evaluate("2 * time + beat", 1.5)).unwrap(), "6.0");
+}
+
+#[test]
+fn signals_and_closures_follow_time_and_size() {
+    let mut project = project("fn double(x) { 2 * x } let wave = sine(0.25);");
+    for (value, expected) in [
+        ("4 + sine(0.25)", 5.0),
+        ("|| if time > 0.5 { 8 } else { 4 }", 8.0),
+        ("|size| double(size) + beat", 8.0),
+        ("|| if wave > 0.9 && type_of(wave) == \"f64\" { 7 } else { 1 }", 7.0),
+        ("-time", 0.0),
+        ("|| 0.0 / 0.0", 2.0),
+    ] {
+        project.run(&format!("brush(\"a\").width({value})"));
+        assert_eq!(project.brush_at("a", 1.0, 3.0).0.width, expected, "{value}");
+    }
+    project.run(r#"brush("a").color(|| if time > 1 { "red" } else { "blue" })"#);
+    assert_eq!(project.brush_at("a", 2.0, 1.0).0.color.bytes(), [255, 0, 0, 255]);
+}
+
+#[test]
+fn the_highest_layer_wins_and_then_the_most_specific_selector() {
+    let mut project =
+        project(r#"brush("own").width(3); brush("heir").like("own"); brush("plain"); brush().width(5);"#);
+    assert_eq!(["own", "heir", "plain", "ink"].map(|name| project.width(name)), [3.0, 3.0, 5.0, 5.0]);
+    project.run(r#"brush("own").width(4)"#);
+    assert_eq!(project.width("heir"), 4.0);
+    project.run("brush().width(8)");
+    assert_eq!(["own", "heir", "plain", "ink"].map(|name| project.width(name)), [4.0, 4.0, 8.0, 8.0]);
+    project.run(r#"brush().reset(); brush("own").reset("width")"#);
+    assert_eq!(["own", "plain"].map(|name| project.width(name)), [3.0, 5.0]);
+}
+
+#[test]
+fn every_brush_can_be_made_like_a_preset() {
+    let mut project = project(r#"brush("plain")"#);
+    project.run(r#"brush().like("pencil")"#);
+    assert_eq!(["plain", "ink", "pencil"].map(|name| project.width(name)), [2.8; 3]);
+    assert!(project.fails(r#"brush("a").like("b"); brush("b").like("a")"#).contains("like itself"));
+}
+
+#[test]
+fn a_console_setting_survives_reloads_until_the_file_changes_that_setting() {
+    let mut project = project(r#"brush("a").width(|size| size + 1);"#);
+    project.run(r#"brush("a").width(9)"#);
+    project.save("style.rhai", "\n\nbrush(\"a\").wiggle(2).width(|size|  size + 1);").unwrap();
+    assert_eq!(project.width("a"), 9.0);
+    project.save("style.rhai", r#"brush("a").width(|size| size + 2);"#).unwrap();
+    assert_eq!((project.width("a"), project.brush_at("a", 0.0, 1.0).0.wiggle), (3.0, 0.0));
+    project.save("style.rhai", "").unwrap();
+    assert_eq!(project.width("a"), 9.0);
+    project.save("style.rhai", r#"brush("a").width(5);"#).unwrap();
+    project.run(r#"brush("a").width(9)"#);
+    assert_eq!(project.width("a"), 9.0);
+}
+
+#[test]
+fn variables_functions_and_imports_last_and_a_failure_changes_nothing() {
+    let mut project = project("let base = 1; const FIXED = 2;");
+    fs::write(
+        project.folder.path().join("kit.rhai"),
+        "private fn three() { 3 } fn wide() { || three() + time } export const FOUR = 4;",
+    )
+    .unwrap();
+    project.run(&format!("import {:?} as kit;", project.folder.path().join("kit")));
+    project.run("let w = 3; fn plus(x) { x + 1 }");
+    project.run(r#"brush("a").width(|| plus(w)); brush("b").width(kit::wide())"#);
+    project.run("w = kit::FOUR + base + FIXED");
+    assert_eq!((project.width("a"), project.width("b")), (8.0, 3.0));
+    project.fails(r#"w = 50; brush("b").width(1); nothing()"#);
+    project.fails("FIXED = 3");
+    assert_eq!((project.run("w"), project.width("a"), project.width("b")), ("7".into(), 8.0, 3.0));
+    project.session.undo(0.0).unwrap();
+    assert_eq!(project.width("a"), 4.0);
+    project.session.redo(0.0).unwrap();
+    project.save("style.rhai", "let base = 10;").unwrap();
+    assert_eq!(project.run("w + base"), "17");
+}
+
+#[test]
+fn mistakes_name_their_place_and_cause() {
+    let mut project = project("");
+    for (code, expected) in [
+        ("brush().widht(2)", ":1:9: error: there is no setting `widht`"),
+        ("brsh()", "did you mean `brush`"),
+        ("1;\nall().silhouette(\"inc\")", ":2:18: error: no brush is named \"inc\""),
+        ("object(\"bx\").spin(1)", "did you mean `box`"),
+        ("brush().spacing(1)", "it is a setting of: hatching"),
+        ("brush().width(-1)", "0 to 400 points"),
+        ("brush().width(\"wide\")", "`width` cannot be \"wide\""),
+        ("brush().color(\"tomatoe\")", "did you mean `tomato`"),
+        ("coherence().fit(\"optimise\")", "did you mean `optimize`"),
+        ("brush().width = 3", "write .width(4)"),
+        ("brush().width(.5)", "write 0.5"),
+        ("if time > 1 { }", "compare it inside a closure"),
+        ("sine(1) == 0", "compare it inside a closure"),
+        ("brush().width(|| tme)", "`tme`"),
+        ("brush().width(|a, b| a)", "a closure takes no argument"),
+        ("brush().width(|| \"x\")", "must give a number"),
+        ("brush().width(|| { paper(false); 1 })", "cannot change settings"),
+        ("fn f() {\n 1 / 0 }\nf()", ":2:4: error: division by zero"),
+        ("load(\"nowhere.obj\")", "nowhere.obj: error: cannot read it"),
+        ("add(\"sphere\").subdivide(6)", "the limit is 8000000"),
+    ] {
+        let message = project.fails(code);
+        assert!(message.contains(expected), "{code}: {message}");
+    }
+    let report = project.session.evaluate(r#"brush("lonely")"#, 0.0).unwrap();
+    assert!(report.warnings[0].to_string().contains("warning: nothing uses brush(\"lonely\")"));
+}
+
+#[test]
+fn runaway_scripts_are_stopped() {
+    let check = || {
+        let mut project = project("");
+        for code in [
+            "loop {}",
+            "let a = []; loop { a = [a] }",
+            "let s = \"x\"; loop { s += s }",
+            "let a = [1]; loop { a += a }",
+            "let s = time; loop { s = s + s }",
+            "fn f() { f() } f()",
+            "sleep(1e300)",
+            "eval(\"1\")",
+            "for i in 0..5000 { brush(`b${i}`) }",
+            "brush().width(|| loop {})",
+            "import \"/dev/zero\"",
+        ] {
+            assert!(project.fails(code).contains("error"), "{code}");
+        }
+    };
+    std::thread::Builder::new().stack_size(crate::script::STACK_BYTES).spawn(check).unwrap().join().unwrap();
+}
+
+#[test]
+fn a_closure_that_fails_later_keeps_its_last_value() {
+    let project = project("brush(\"a\").width(|| {\n if time > 2 { throw \"late\" } 5 + time });");
+    assert_eq!(project.brush_at("a", 1.0, 1.0).0.width, 6.0);
+    let (brush, faults) = project.brush_at("a", 3.0, 1.0);
+    assert_eq!(brush.width, 6.0);
+    assert!(faults[0].to_string().contains("style.rhai:2:16: error: late"), "{}", faults[0]);
+}
+
+#[test]
+fn imports_are_watched_reloaded_and_blamed() {
+    let mut project = project("");
+    assert!(
+        project
+            .save("style.rhai", "import \"kit\";")
+            .unwrap_err()
+            .contains("style.rhai:1:8: error: cannot import")
+    );
+    assert!(project.session.watched().any(|file| file.ends_with("kit.rhai")));
+    for width in [3.0, 4.0] {
+        project.save("kit.rhai", format!("brush(\"a\").width({width});")).unwrap();
+        assert_eq!(project.width("a"), width);
+    }
+    for (content, expected) in [
+        ("\nlet = 1", "kit.rhai:2:5"),
+        ("\n\nnothing()", "kit.rhai:3:1"),
+        ("import \"kit\";", "imports itself"),
+    ] {
+        let message = project.save("kit.rhai", content).unwrap_err();
+        assert!(message.contains(expected), "{message}");
+    }
+    assert_eq!(project.width("a"), 4.0);
+}
+
+#[test]
+fn files_as_windows_saves_them_read_the_same() {
+    let mut project = project("");
+    let script = "\u{feff}// é\r\nbrush(\"a\").width(6);\r\n";
+    for bytes in [script.as_bytes().to_vec(), script.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+        project.save("style.rhai", "").and_then(|_| project.save("style.rhai", bytes)).unwrap();
+        assert_eq!(project.width("a"), 6.0);
+    }
+}
+
+#[test]
+fn scenes_are_read_and_their_mistakes_placed() {
+    let mut project = project("");
+    fs::write(project.folder.path().join("flat.obj"), "v 0 0 0\nv 2 0 0\nv 0 2 0\nf 1 2 3").unwrap();
+    let scene = r#"(version: 1, objects: [Object(name: "a", model: "flat.obj", position: (1, 2, 3.5), color: "red")],
+        lights: [(name: "fill", intensity: 0.5)], camera: (fov: 50), page: (paper: false))"#;
+    project.save("scene.ron", scene).unwrap();
+    let (show, faults) = (project.session.show(), RefCell::default());
+    assert_eq!(show.scene.bounds.centre, glam::vec3(2.0, 3.0, 3.5));
+    assert_eq!(show.look.read::<look::Camera>(None, Moment::new(0.0, &faults)).fov, 50.0);
+    assert_eq!(show.look.names(Group::Light).count(), 2);
+    for (scene, expected) in [
+        ("(version: 2, holograms: [])", "scene.ron:1:2: error: this is a scene of version 2"),
+        ("(objects: [])", "version"),
+        ("(version: 1,\n object: [])", "did you mean `objects`"),
+        (
+            "(version: 1, objects: [\n(name: \"a\", shap: \"cube\")])",
+            "scene.ron:2:13: error: no object has a field `shap`; did you mean `shape`",
+        ),
+        ("(version: 1,\n\n camera: (fov: 500))", "scene.ron:3:"),
+        ("(version: 1, objects: [(name: \"a\")])", "needs a `shape` or a `model`"),
+        (
+            "(version: 1, objects: [(name: \"a\", shape: \"cube\"),\n(name: \"a\", shape: \"cone\")])",
+            "scene.ron:2:8: error: object(\"a\") is in the scene twice",
+        ),
+        (
+            "(version: 1, objects: [(name: \"a\", shape: \"cube\",\n hatch: \"nope\")])",
+            "scene.ron:2:9: error: no hatching",
+        ),
+    ] {
+        let message = project.save("scene.ron", scene).unwrap_err();
+        assert!(message.contains(expected), "{message}");
+    }
+    assert_eq!(project.objects(), ["a"]);
+}
+
+#[test]
+fn objects_come_and_go_and_keep_their_opening_view() {
+    let mut project = project("camera().distance(4)");
+    let opening = project.session.show().scene.objects[0].opening;
+    project.save("style.rhai", "camera().distance(8)").unwrap();
+    project.run(r#"add("ball", "sphere").position(3, 0, 0)"#);
+    assert_eq!(
+        (project.objects(), project.session.show().scene.objects[1].opening),
+        (vec!["ball".into(), "box".into()], opening)
+    );
+    project.run(r#"all().remove(); add("knot")"#);
+    assert_eq!(project.objects(), ["knot"]);
+}
+
+#[test]
+fn a_saved_console_restores_every_setting() {
+    let mut project = project(r#"brush("a").width(2).wiggle(1); let given = 4;"#);
+    for code in [
+        "fn w() { 3 }",
+        r#"brush("b").taper(w()).wiggle(|| w()) // no semicolon"#,
+        "fn w() { 5 }",
+        r#"brush().width(w() + given); brush("a").wiggle(7)"#,
+        "if true { add(\"cone\").spin(time) }",
+        "blank()",
+        "camera().fov(99)",
+    ] {
+        project.run(code);
+    }
+    project.session.undo(0.0).unwrap();
+    project.save("style.rhai", r#"brush("a").width(2).wiggle(3); let given = 4;"#).unwrap();
+    let [scene, style, saved] =
+        ["scene.ron", "style.rhai", "saved.rhai"].map(|name| project.folder.path().join(name));
+    assert!(project.session.save(&style, true).is_err() && project.session.save(&scene, false).is_err());
+    project.session.save(&saved, false).unwrap();
+    let restored =
+        Project { session: session(&[scene, style, saved], ""), folder: tempfile::tempdir().unwrap() };
+    let described = |project: &Project| {
+        let nodes =
+            project.session.built.show.look.nodes().filter(|node| **node != Node::named(Group::Brush, "b"));
+        nodes.map(|node| project.session.describe(node)).collect::<Vec<_>>()
+    };
+    assert_eq!(described(&restored), described(&project));
+    let brush = restored.brush_at("b", 0.0, 1.0).0;
+    assert_eq!((brush.taper, brush.wiggle, brush.width), (3.0, 3.0, 9.0));
+    assert_eq!(brush, project.brush_at("b", 0.0, 1.0).0);
+}
+
+#[test]
+fn the_scripts_and_scenes_in_the_docs_run() {
+    let mut snippets = 0;
+    for page in ["README.md", "docs/scripts.md", "docs/scenes.md"] {
+        let text = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(page)).unwrap();
+        for (language, code) in
+            text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
+        {
+            match language {
+                "rhai" => drop(session(&[], code)),
+                "ron" => drop(project("").save("scene.ron", code).unwrap()),
+                _ => continue,
+            }
+            snippets += 1;
+        }
+    }
+    assert!(snippets >= 4);
+}

@@ -25,7 +25,8 @@ pub struct StrokePoint {
     pub phase: f32,
     pub phase_step: f32,
     pub color: [u8; 4],
-    /// Softness, grain, the number of dashes, and whether a segment starts here.
+    /// Softness, grain, the number of dashes, and 0 unless a segment starts here. If one does, the
+    /// last is 1 more than the number of segments on each side that may overlap it.
     pub medium: [u8; 4],
     pub dash: f32,
     /// How the depth rises for each point to the right.
@@ -58,6 +59,14 @@ pub(super) struct Station {
 /// The width for a fullness: it leaves the tip briskly and meets the full width without a corner.
 pub(super) fn taper_shape(fullness: f32) -> f32 {
     fullness * (2.0 - fullness)
+}
+
+/// How many segments of `length` on each side can overlap one of `radius` in a bend.
+fn rivals(radius: f32, length: f32) -> u8 {
+    /// The overlap of a thinner stroke, in points, is too small to see.
+    const THINNEST: f32 = 4.0;
+    const MOST: f32 = 24.0;
+    if radius < THINNEST { 0 } else { (2.5 * radius / length).ceil().min(MOST) as u8 }
 }
 
 pub struct Pen {
@@ -111,7 +120,9 @@ impl Pen {
                 phase_step: next.map_or(0.0, |next| (next.phases[0] - station.phases[1]) as f32),
                 ..template
             };
-            point.medium[3] = next.is_some_and(|next| station.weight + next.weight > 0.0).into();
+            point.medium[3] = next
+                .filter(|next| station.weight + next.weight > 0.0)
+                .map_or(0, |next| 1 + rivals(point.radius, station.screen.distance(next.screen)));
             point
         }));
         let points = &mut strokes[first..];

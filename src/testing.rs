@@ -1,0 +1,117 @@
+//! What the unit tests of several modules share.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use glam::Vec2;
+
+use crate::export::trace::{self, TracedPath};
+use crate::mesh::Triangles;
+use crate::pipeline::{self, Request, Show, State, View};
+use crate::session::{Inputs, Session};
+
+pub const SIZE: [u32; 2] = [1280, 720];
+
+/// A bare scene, with a plain "pen" on silhouettes. The demo's objects and camera are set aside.
+const BARE: &str = r#"all().remove(); blank(); brush("pen").period(60); all().silhouette("pen");
+    camera().orbit(20, 15).distance(3.2).fov(35).pan(0, 0);"#;
+
+pub fn session(files: &[PathBuf], code: &str) -> Session {
+    let mut session = Session::new(Inputs { files: files.to_vec(), code: vec![code.into()] });
+    session.start().map_err(|errors| errors[0].to_string()).unwrap();
+    session
+}
+
+pub fn show(code: &str) -> Arc<Show> {
+    session(&[], &format!("{BARE}{code}")).show()
+}
+
+pub fn show_model(path: &Path, code: &str) -> Arc<Show> {
+    show(&format!("load({path:?}); {code}"))
+}
+
+pub fn write_obj(shape: &Triangles) -> tempfile::NamedTempFile {
+    let vertices = shape.positions.iter().map(|p| format!("v {} {} {}\n", p.x, p.y, p.z));
+    let faces = shape.corners.iter().map(|[a, b, c]| format!("f {} {} {}\n", a + 1, b + 1, c + 1));
+    let file = tempfile::Builder::new().suffix(".obj").tempfile().unwrap();
+    std::fs::write(file.path(), vertices.chain(faces).collect::<String>()).unwrap();
+    file
+}
+
+/// A file of the corpus, if `INKLOOP_CORPUS` says where that is.
+pub fn corpus(name: &str) -> Option<PathBuf> {
+    let folder = std::env::var_os("INKLOOP_CORPUS").or_else(|| {
+        eprintln!("skipped: INKLOOP_CORPUS is not set");
+        None
+    })?;
+    Some(Path::new(&folder).join(name))
+}
+
+/// The frames of a film, without end.
+pub fn film(show: &Show, fps: f64) -> impl Iterator<Item = View> {
+    let mut state = State::default();
+    (0..).map(move |number| {
+        let mut frame = pipeline::frame(show, &Request::of_film(show, number, fps, SIZE), &state);
+        assert_eq!(frame.faults, []);
+        state = frame.state;
+        frame.views.remove(0)
+    })
+}
+
+pub fn first_frame(show: &Show) -> View {
+    film(show, 60.0).next().unwrap()
+}
+
+pub fn traced(view: &View) -> Vec<TracedPath<'_>> {
+    trace::paths(view, SIZE[1])
+}
+
+/// A place on a traced path, in pixels.
+#[derive(Clone, Copy)]
+pub struct Spot {
+    pub screen: Vec2,
+    pub world: glam::Vec3,
+    pub t: f64,
+    /// dt per pixel, along the path.
+    pub slope: Vec2,
+}
+
+/// The paths of a view, sampled evenly about `step` pixels apart.
+pub fn spots(view: &View, step: f32) -> Vec<Spot> {
+    let mut spots = Vec::new();
+    for path in traced(view) {
+        let mut ahead = step / 2.0;
+        for i in 1..path.t.len() {
+            let (from, to, rise) =
+                (Vec2::from(path.screen[i - 1]), Vec2::from(path.screen[i]), path.t[i] - path.t[i - 1]);
+            let length = from.distance(to);
+            while ahead < length {
+                let share = ahead / length;
+                let world = glam::Vec3::from(path.world[i - 1]).lerp(path.world[i].into(), share);
+                let slope = (to - from) * rise as f32 / (length * length);
+                spots.push(Spot {
+                    screen: from.lerp(to, share),
+                    world,
+                    t: path.t[i - 1] + rise * f64::from(share),
+                    slope,
+                });
+                ahead += step;
+            }
+            ahead -= length;
+        }
+    }
+    spots
+}
+
+pub fn nearest(spots: &[Spot], screen: Vec2) -> &Spot {
+    spots
+        .iter()
+        .min_by(|a, b| a.screen.distance_squared(screen).total_cmp(&b.screen.distance_squared(screen)))
+        .unwrap()
+}
+
+/// Where a view shows a point of the world, in pixels.
+pub fn pixel_of(view: &View, world: glam::Vec3) -> Vec2 {
+    let seen = view.drawing.eye.seeing(glam::Affine3A::IDENTITY).project(world);
+    seen.screen * SIZE[1] as f32 / crate::screen::HEIGHT_POINTS
+}

@@ -1,0 +1,41 @@
+//! Tests of the real binary. They are one crate, because each test binary links everything again.
+
+mod commands;
+mod live;
+mod pictures;
+mod rig;
+
+use std::path::Path;
+use std::process::Command;
+
+const INKLOOP: &str = env!("CARGO_BIN_EXE_inkloop");
+
+struct Ran {
+    status: i32,
+    out: String,
+    err: String,
+}
+
+fn run(command: &mut Command) -> Ran {
+    let output = command
+        .output()
+        .unwrap_or_else(|error| panic!("{command:?}: {error}; ./dev test installs what tests need"));
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Ran { status: output.status.code().unwrap_or(-1), out: text(&output.stdout), err: text(&output.stderr) }
+}
+
+/// Runs in `folder`, which also stands in for the user's runtime folder.
+fn inkloop(folder: &Path, arguments: &[&str]) -> Ran {
+    run(Command::new(INKLOOP).args(arguments).current_dir(folder).env("XDG_RUNTIME_DIR", folder))
+}
+
+impl Ran {
+    fn ok(self) -> String {
+        assert_eq!(self.status, 0, "{}", self.err);
+        self.out
+    }
+}
+
+fn read_trace(path: &Path) -> Vec<serde_json::Value> {
+    std::fs::read_to_string(path).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}

@@ -1,0 +1,252 @@
+use std::fs;
+use std::path::Path;
+
+use glam::{Mat4, Vec2, Vec3, vec2};
+use image::RgbaImage;
+use serde_json::Value;
+
+use crate::{inkloop, read_trace};
+
+const BARE: &str = "all().remove(); blank(); camera().orbit(20, 15).distance(3.4).fov(35).pan(0, 0);";
+
+/// The pictures and trace records of some frames.
+fn render(folder: &Path, arguments: &[&str]) -> Vec<(RgbaImage, Value)> {
+    inkloop(folder, &[&["render", "--out", "out/###.png", "--trace", "trace.jsonl"], arguments].concat())
+        .ok();
+    let picture = |record: &Value| {
+        image::open(folder.join(format!("out/{:03}.png", record["frame"].as_u64().unwrap())))
+            .unwrap()
+            .into_rgba8()
+    };
+    read_trace(&folder.join("trace.jsonl")).into_iter().map(|record| (picture(&record), record)).collect()
+}
+
+fn render_bare(code: &str, arguments: &[&str]) -> Vec<(RgbaImage, Value)> {
+    render(tempfile::tempdir().unwrap().path(), &[&["-e", BARE, "-e", code], arguments].concat())
+}
+
+/// From 0 for white to 1 for black, between pixel centres too.
+fn ink_at(picture: &RgbaImage, at: Vec2) -> f32 {
+    1.0 - f32::from(image::imageops::interpolate_bilinear(picture, at.x - 0.5, at.y - 0.5).unwrap()[0])
+        / 255.0
+}
+
+fn total_ink(picture: &RgbaImage) -> f32 {
+    picture.pixels().map(|pixel| 1.0 - f32::from(pixel[0]) / 255.0).sum()
+}
+
+/// The mean and the 99.9th percentile of the difference that the eye would see: both pictures are
+/// blurred a little, and lightness counts for more than hue. The percentile catches one lost line.
+fn perceived_difference(a: &RgbaImage, b: &RgbaImage) -> (f32, f32) {
+    let [a, b] = [a, b].map(|picture| image::imageops::blur(picture, 0.8));
+    let difference = |(a, b): (&image::Rgba<u8>, &image::Rgba<u8>)| {
+        let [red, green, blue] = [0, 1, 2].map(|part| (f32::from(a[part]) - f32::from(b[part])) / 255.0);
+        let lightness = 0.299 * red + 0.587 * green + 0.114 * blue;
+        Vec3::new(lightness, 0.4 * (red - lightness), 0.3 * (blue - lightness)).length()
+    };
+    let mut all: Vec<f32> = a.pixels().zip(b.pixels()).map(difference).collect();
+    all.sort_by(f32::total_cmp);
+    (all.iter().sum::<f32>() / all.len() as f32, all[all.len() * 999 / 1000])
+}
+
+fn looks_the_same(a: &RgbaImage, b: &RgbaImage) -> bool {
+    let (mean, worst) = perceived_difference(a, b);
+    println!("difference: mean {mean:.4}, 99.9th percentile {worst:.4}");
+    mean < 0.004 && worst < 0.06
+}
+
+#[test]
+fn the_demo_scenes_look_like_their_references() {
+    let (root, folder) = (Path::new(env!("CARGO_MANIFEST_DIR")), tempfile::tempdir().unwrap());
+    inkloop(folder.path(), &["new", "."]).ok();
+    let demo_file = root.join("scenes/demo.ron");
+    let cases: [(&str, &[&str]); 5] = [
+        ("demo", &[]),
+        ("demo", &[demo_file.to_str().unwrap()]),
+        ("demo-later", &["--frames", "180..181"]),
+        ("starter", &["scene.ron", "style.rhai", "--shaders", "shaders"]),
+        ("default-style", &["shape.rhai"]),
+    ];
+    fs::write(folder.path().join("shape.rhai"), "add(\"teacup\")").unwrap();
+    for (name, arguments) in cases {
+        let picture = |more: &[&str]| {
+            render(folder.path(), &[arguments, &["--size", "640x360"], more].concat()).remove(0).0
+        };
+        let path = root.join(format!("tests/reference/{name}.png"));
+        if std::env::var_os("INKLOOP_BLESS").is_some() {
+            image::DynamicImage::from(picture(&[])).into_rgb8().save(&path).unwrap();
+        }
+        let reference = image::open(&path).unwrap().into_rgba8();
+        assert!(
+            looks_the_same(&picture(&[]), &reference),
+            "{name} has changed; if that is meant, run INKLOOP_BLESS=1 ./dev test"
+        );
+        if name == "default-style" {
+            assert!(
+                !looks_the_same(&picture(&["-e", "all().crease(false)"]), &reference),
+                "the comparison must see a lost line"
+            );
+        }
+    }
+}
+
+#[test]
+fn dashes_lie_where_the_trace_puts_them() {
+    let code = r#"add("knot").silhouette("pen"); brush("pen").period(60).dash(0.5).width(3); camera().orbit(time * 30, 15)"#;
+    let (picture, record) = &render_bare(code, &["--size", "1280x720", "--frames", "90..91"])[0];
+    let points = |path: &Value| {
+        serde_json::from_value::<Vec<[f32; 2]>>(path["screen"].clone())
+            .unwrap()
+            .into_iter()
+            .map(Vec2::from)
+            .collect::<Vec<_>>()
+    };
+    let paths = record["paths"].as_array().unwrap();
+    let mut errors = Vec::new();
+    for path in paths {
+        let (screen, t) = (points(path), serde_json::from_value::<Vec<f32>>(path["t"].clone()).unwrap());
+        let others: Vec<Vec2> = paths
+            .iter()
+            .filter(|other| other["id"] != path["id"])
+            .flat_map(points)
+            .chain([screen[0], screen[screen.len() - 1]])
+            .collect();
+        for i in (1..t.len()).filter(|&i| (t[i] / 20.0).floor() > (t[i - 1] / 20.0).floor()) {
+            let end = (t[i] / 20.0).floor() * 20.0;
+            let expected = screen[i - 1].lerp(screen[i], (end - t[i - 1]) / (t[i] - t[i - 1]));
+            if others.iter().all(|other| other.distance(expected) > 9.0) {
+                // Three pixels either way along the line hold exactly three of ink, if the dash ends here.
+                let direction =
+                    (screen[i] - screen[i - 1]).normalize() * if end % 40.0 == 0.0 { 1.0 } else { -1.0 };
+                let ink = |step: i8| ink_at(picture, expected + direction * f32::from(step) / 10.0);
+                let edge = (-30..=30).find(|&step| ink(step) > ink(30) / 2.0).expect("a dash");
+                errors.push(f32::from(edge).abs() / 10.0);
+            }
+        }
+    }
+    let worst = errors.iter().copied().fold(0.0, f32::max);
+    println!("{} ends of dashes, the worst {worst} px off", errors.len());
+    assert!(errors.len() > 100 && worst < 1.0);
+}
+
+/// The cosine between the surface and the eye at each pixel of a unit sphere or cube, or 0 off it.
+fn facing(shape: &str, record: &Value, size: u32) -> Vec<f32> {
+    let unproject =
+        Mat4::from_cols_array(&serde_json::from_value(record["camera"]["view_projection"].clone()).unwrap())
+            .inverse();
+    let eye = Vec3::from_array(serde_json::from_value(record["camera"]["eye"].clone()).unwrap());
+    let cosine = |index: u32| {
+        let clip = (vec2((index % size) as f32, (index / size) as f32) / size as f32 - 0.5) * vec2(2.0, -2.0);
+        let ray = (unproject.project_point3(clip.extend(0.9)) - eye).normalize();
+        let (entries, exits) = ((-ray.signum() - eye) / ray, (ray.signum() - eye) / ray);
+        match shape {
+            "sphere" => (1.0 - eye.cross(ray).length_squared()).max(0.0).sqrt(),
+            _ if entries.max_element() < exits.min_element() => ray[entries.max_position()].abs(),
+            _ => 0.0,
+        }
+    };
+    (0..size * size).map(cosine).collect()
+}
+
+#[test]
+fn full_tone_covers_a_sphere_and_a_cube_evenly_from_every_side() {
+    // At this size a square of 100 points is 75 pixels wide.
+    let (size, side) = (810, 75);
+    for (shape, brush) in
+        [("sphere", "false"), ("cube", "false"), ("sphere", "\"ink\""), ("cube", "\"pencil\"")]
+    {
+        let code = format!(
+            r#"add("{shape}").hatch("h"); hatching("h").tone(1).brush({brush}); camera().orbit(20 + time * 55, 15 + 45 * sin(time * 1.9))"#
+        );
+        let mut worst = 0.0_f32;
+        for (picture, record) in render_bare(&code, &["--size", "810x810", "--frames", "7", "--fps", "1"]) {
+            let facing = facing(shape, &record, size);
+            let square = |x: u32, y: u32| (y..y + side).flat_map(move |y| (x..x + side).map(move |x| (x, y)));
+            let corners =
+                (0..size - side).step_by(15).flat_map(|y| (0..size - side).step_by(15).map(move |x| (x, y)));
+            let inks: Vec<f32> = corners
+                .filter(|&(x, y)| square(x, y).all(|(x, y)| facing[(y * size + x) as usize] >= 0.5))
+                .map(|(x, y)| {
+                    total_ink(&image::imageops::crop_imm(&picture, x, y, side, side).to_image())
+                        / (side * side) as f32
+                })
+                .collect();
+            let mean = inks.iter().sum::<f32>() / inks.len() as f32;
+            assert!(
+                inks.len() > 50 && (brush != "false" || (mean / (2.0 / 9.0) - 1.0).abs() < 0.08),
+                "{shape}: {mean}"
+            );
+            worst = inks.iter().fold(worst, |worst, ink| worst.max((ink / mean - 1.0).abs()));
+        }
+        println!("{shape} with brush {brush}: the worst square is {:.1}% off the mean", 100.0 * worst);
+        assert!(worst < 0.25);
+    }
+}
+
+#[test]
+fn hatching_follows_the_light_and_its_angle() {
+    let code = r#"add("sphere").hatch("h"); hatching("h").angle(0).layers(1); light("key").orbit(-90 + time * 180, 0)"#;
+    let frames = render_bare(code, &["--size", "540x540", "--frames", "2", "--fps", "1"]);
+    let half = |frame: usize, x: u32| {
+        total_ink(&image::imageops::crop_imm(&frames[frame].0, x, 0, 270, 540).to_image())
+    };
+    assert!(half(0, 270) > 3.0 * half(0, 0) && half(1, 0) > 3.0 * half(1, 270));
+    let roughness = |step: Vec2| {
+        (0..3600)
+            .map(|i| vec2(330.0 + (i % 60) as f32, 240.0 + (i / 60) as f32))
+            .map(|at| (ink_at(&frames[0].0, at + step) - ink_at(&frames[0].0, at)).abs())
+            .sum::<f32>()
+    };
+    assert!(roughness(Vec2::Y) > 5.0 * roughness(Vec2::X));
+}
+
+#[test]
+fn hatching_keeps_its_tone_through_a_zoom() {
+    let code = r#"add("sphere").hatch("h"); hatching("h").tone(1); camera().fov(35 * 0.8 ** time)"#;
+    let frames = render_bare(code, &["--size", "400x400", "--frames", "10", "--fps", "1"]);
+    for (picture, _) in frames {
+        let tone =
+            total_ink(&image::imageops::crop_imm(&picture, 120, 120, 160, 160).to_image()) / (160.0 * 160.0);
+        assert!((tone / (2.0 / 9.0) - 1.0).abs() < 0.1, "{tone}");
+    }
+}
+
+#[test]
+fn a_translucent_stroke_is_blended_once_even_in_its_corners() {
+    let code = r#"add("cube").silhouette("wide"); brush("wide").width(30).alpha(0.5).wiggle(4); camera().distance(4)"#;
+    let (picture, _) = &render_bare(code, &["--size", "720x720"])[0];
+    let count = |values: std::ops::RangeInclusive<u8>| {
+        picture.pixels().filter(|pixel| values.contains(&pixel[0])).count()
+    };
+    assert!(
+        count(125..=130) > 25_000 && count(0..=120) < count(125..=130) / 1000,
+        "{} darker",
+        count(0..=120)
+    );
+}
+
+#[test]
+fn each_hook_changes_the_picture() {
+    let folder = tempfile::tempdir().unwrap();
+    let count = |color: [u8; 3]| {
+        let (picture, _) = &render(
+            folder.path(),
+            &["--size", "320x180", "--shaders", ".", "-e", "paper(false); brush().width(12)"],
+        )[0];
+        picture.pixels().filter(|pixel| pixel.0[..3] == color).count()
+    };
+    for (hook, input, output, body, color) in [
+        ("brush", "BrushInput", "vec4f", "vec4f(1, 0, 0, 1)", [255, 0, 0]),
+        ("basecoat", "BasecoatInput", "vec4f", "vec4f(0, in.paper * 2.0, 0, 1)", [0, 255, 0]),
+        ("paper", "PaperInput", "f32", "0.0", [0, 0, 0]),
+        ("post", "PostInput", "vec4f", "picture(1.0 - in.uv).bgra", [0, 0, 255]),
+    ] {
+        let before = count(color);
+        fs::write(
+            folder.path().join(format!("{hook}.wgsl")),
+            format!("fn {hook}(in: {input}) -> {output} {{ return {body}; }}"),
+        )
+        .unwrap();
+        assert!(count(color) > before + 300, "{hook}");
+    }
+}

@@ -1,0 +1,205 @@
+//! A private X server and tmux server, with the real binary running in them.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+use tempfile::TempDir;
+use x11rb::connection::Connection;
+use x11rb::protocol::xproto::{ClientMessageEvent, ConnectionExt, EventMask, ImageFormat, MapState};
+use x11rb::rust_connection::RustConnection;
+
+use crate::{INKLOOP, Ran, inkloop, run};
+
+/// Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Runs the program, and notes its process, its status and the terminal's modes before and after.
+const WRAPPER: &str = r#"stty -g > before; sh -c 'echo $$ > pid; exec "$@"' sh "$@"; status=$?; stty -g > after; echo $status > status; exec cat"#;
+
+pub struct Rig {
+    folder: TempDir,
+    xvfb: Child,
+    display: String,
+    x11: RustConnection,
+}
+
+impl Rig {
+    pub fn new() -> Self {
+        let mut command = Command::new("Xvfb");
+        command
+            .args(["-displayfd", "1", "-screen", "0", "800x600x24", "-nolisten", "tcp", "-noreset"])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        let mut xvfb = command.spawn().expect("Xvfb; ./dev test installs it");
+        let display =
+            format!(":{}", BufReader::new(xvfb.stdout.take().unwrap()).lines().next().unwrap().unwrap());
+        Self {
+            folder: tempfile::tempdir().unwrap(),
+            x11: x11rb::connect(Some(&display)).unwrap().0,
+            xvfb,
+            display,
+        }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    fn command(&self, program: &str) -> Command {
+        let (mut command, folder): (_, &Path) = (Command::new(program), self.folder.path());
+        command.current_dir(folder).envs([("XDG_RUNTIME_DIR", folder), ("XDG_STATE_HOME", folder)]);
+        command
+            .env("DISPLAY", &self.display)
+            .env("LANG", "C.UTF-8")
+            .env_remove("WAYLAND_DISPLAY")
+            .env_remove("TMUX");
+        command
+    }
+
+    fn tmux(&self, arguments: &[&str]) -> Ran {
+        run(self.command("tmux").args(["-u", "-f", "/dev/null", "-S", "tmux.sock"]).args(arguments))
+    }
+
+    /// `environment` holds words like `NAME=value`.
+    pub fn start(&self, environment: &[&str], arguments: &[&str]) {
+        let session = ["new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", WRAPPER, "sh", "env"];
+        self.tmux(&[&session, environment, &[INKLOOP, "--size", "320x240"], arguments].concat()).ok();
+    }
+
+    pub fn screen(&self) -> String {
+        self.tmux(&["capture-pane", "-p"]).ok()
+    }
+
+    pub fn key(&self, name: &str) {
+        self.tmux(&["send-keys", name]).ok();
+    }
+
+    pub fn enter(&self, line: &str) {
+        self.tmux(&["send-keys", "-l", line]).ok();
+        self.key("Enter");
+    }
+
+    pub fn inkloop(&self, arguments: &[&str]) -> Ran {
+        inkloop(self.folder.path(), arguments)
+    }
+
+    pub fn clock(&self) -> f64 {
+        self.inkloop(&["send", "time"]).ok().trim().parse().unwrap()
+    }
+
+    pub fn save_by_rename(&self, name: &str, text: &str) {
+        fs::write(self.path("saving"), text)
+            .and_then(|()| fs::rename(self.path("saving"), self.path(name)))
+            .unwrap();
+    }
+
+    pub fn wait_until(&self, what: &str, mut holds: impl FnMut() -> bool) {
+        let start = Instant::now();
+        while !holds() {
+            assert!(start.elapsed() < PATIENCE, "never saw {what}; the console shows:\n{}", self.screen());
+            std::thread::sleep(Duration::from_millis(20));
+        }
+    }
+
+    pub fn wait_for_text(&self, text: &str) {
+        self.wait_until(text, || self.screen().contains(text));
+    }
+
+    fn find_window(&self) -> Option<u32> {
+        let children = self.x11.query_tree(self.x11.setup().roots[0].root).ok()?.reply().ok()?.children;
+        let is_shown = |&window: &u32| {
+            self.x11
+                .get_window_attributes(window)
+                .unwrap()
+                .reply()
+                .is_ok_and(|it| it.map_state == MapState::VIEWABLE)
+        };
+        children.into_iter().find(is_shown)
+    }
+
+    pub fn window(&self) -> u32 {
+        self.wait_until("a window", || self.find_window().is_some());
+        self.find_window().unwrap()
+    }
+
+    /// What the window shows, row by row.
+    pub fn pixels(&self) -> Vec<[u8; 3]> {
+        let window = self.window();
+        let size = self.x11.get_geometry(window).unwrap().reply().unwrap();
+        let image = self
+            .x11
+            .get_image(ImageFormat::Z_PIXMAP, window, 0, 0, size.width, size.height, !0)
+            .unwrap()
+            .reply()
+            .unwrap();
+        image.data.chunks_exact(4).map(|pixel| [pixel[2], pixel[1], pixel[0]]).collect()
+    }
+
+    pub fn wait_for_background(&self, color: [u8; 3]) {
+        self.wait_until(&format!("a page of {color:?}"), || self.pixels().last() == Some(&color));
+    }
+
+    /// Waits for three more pictures, all of which must be on this background.
+    pub fn assert_moving_on(&self, color: [u8; 3]) {
+        for _ in 0..3 {
+            let before = self.pixels();
+            assert_eq!(before[0], color);
+            self.wait_until("motion", || self.pixels() != before);
+        }
+    }
+
+    /// Runs xdotool's `words`, in which `WINDOW` stands for ours.
+    pub fn xdotool(&self, words: &str) {
+        run(self.command("xdotool").args(words.replace("WINDOW", &self.window().to_string()).split(' ')))
+            .ok();
+    }
+
+    /// As a window manager does when the close button is clicked.
+    pub fn close_window(&self) {
+        let [protocols, delete] = ["WM_PROTOCOLS", "WM_DELETE_WINDOW"]
+            .map(|name| self.x11.intern_atom(false, name.as_bytes()).unwrap().reply().unwrap().atom);
+        let message = ClientMessageEvent::new(32, self.window(), protocols, [delete, 0, 0, 0, 0]);
+        self.x11.send_event(false, message.window, EventMask::NO_EVENT, message).unwrap().check().unwrap();
+    }
+
+    pub fn terminate(&self) {
+        let pid = fs::read_to_string(self.path("pid")).unwrap().trim().parse().unwrap();
+        kill_process(Pid::from_raw(pid).unwrap(), Signal::TERM).unwrap();
+    }
+
+    /// Waits for the program to end with `status`, and checks all that it must leave as it was.
+    pub fn assert_ends_cleanly(&self, status: i32) {
+        let read = |name: &str| fs::read_to_string(self.path(name)).unwrap_or_default();
+        self.wait_until("the end", || read("status").ends_with('\n'));
+        assert_eq!(read("status").trim(), status.to_string(), "{}", self.screen());
+        assert_eq!(read("after"), read("before"));
+        self.wait_until("the normal screen and a cursor", || {
+            self.tmux(&["display", "-p", "#{alternate_on} #{cursor_flag}"]).ok() == "0 1\n"
+        });
+        // With bracketed paste left on, the terminal would echo its marks around this.
+        self.tmux(&["set-buffer", "pasted", ";", "paste-buffer", "-p"]).ok();
+        self.wait_for_text("pasted");
+        assert!(!self.screen().contains("200~"));
+        assert_eq!(
+            fs::read_dir(self.path("inkloop"))
+                .unwrap()
+                .flatten()
+                .filter(|entry| entry.path().extension() == Some("sock".as_ref()))
+                .count(),
+            0
+        );
+    }
+}
+
+impl Drop for Rig {
+    fn drop(&mut self) {
+        self.tmux(&["kill-server"]);
+        // Asked and not killed, so that it removes its lock file.
+        _ = kill_process(Pid::from_child(&self.xvfb), Signal::TERM);
+        _ = self.xvfb.wait();
+    }
+}
