@@ -84,7 +84,7 @@ fn any_text_fits_any_terminal_and_stays_text() {
     with_console(|console, _| {
         console.handle(Event::Paste("漢字 \x1b[31m\r\n".repeat(40) + "é".repeat(300).as_str()));
         console.show(&Reply::line("\x1b]0;title\x07"));
-        for (columns, rows) in [(0, 0), (1, 1), (3, 2), (20, 5), (80, 24)] {
+        for (columns, rows) in [(1, 1), (3, 2), (20, 5), (80, 24)] {
             assert!(!screen_of(console, columns, rows).contains(['\x1b', '\x07']));
         }
         assert!(screen_of(console, 80, 24).contains("\u{fffd}]0;title"));

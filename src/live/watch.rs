@@ -167,7 +167,7 @@ mod tests {
         let next = || reports.recv_timeout(Duration::from_secs(30)).unwrap();
         assert_eq!(next().unwrap(), "0");
         type Save<'a> = &'a dyn Fn(&str) -> std::io::Result<()>;
-let saves: [Save; 4] = [
+        let saves: [Save; 4] = [
             &|text| fs::write(&file, text),
             &|text| fs::write(&other, text).and_then(|()| fs::rename(&other, &file)),
             &|text| fs::rename(&file, &other).and_then(|()| fs::write(&file, text)),

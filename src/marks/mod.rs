@@ -17,8 +17,8 @@ use shading::Shading;
 
 /// Rows double at most this many times. Past that their spacing grows with the zoom.
 const MOST_DOUBLINGS: usize = 4;
-/// A level is not built if the one before has more points than this.
-const MOST_POINTS: usize = 400_000;
+/// They stop sooner if a layer would have more points than this.
+const MOST_POINTS: usize = 2_500_000;
 /// Strokes are sampled anew, twice as finely or coarsely, when the object's size has changed by
 /// this many doublings. It is over a half so that a size on the boundary does not cause it often.
 const RESAMPLING_DOUBLINGS: f32 = 0.75;
@@ -72,15 +72,19 @@ pub fn hatch(job: &Hatch, cache: &RowCache) -> (Vec<Vec<MarkPoint>>, RowCache) {
         let layout = layout(job, layer, cached.map(|(layout, _)| layout.fineness));
         let mut levels =
             cached.filter(|(known, _)| *known == layout).map_or_else(Vec::new, |(_, levels)| levels.clone());
-        let shading = Shading::new(job, layer);
-        for level in 0..=MOST_DOUBLINGS {
+        if levels.is_empty() {
+            levels.push(Arc::new(Rows::trace(&job.posed.mesh, &layout, 0)));
+        }
+        let deepest =
+            (1..=MOST_DOUBLINGS).take_while(|level| levels[0].points.len() << level <= MOST_POINTS).count();
+        let shading = Shading::new(job, layer, deepest);
+        for level in 0..=deepest {
             if level == levels.len() {
                 levels.push(Arc::new(Rows::trace(&job.posed.mesh, &layout, level)));
             }
-            let is_last = level == MOST_DOUBLINGS || levels[level].points.len() > MOST_POINTS;
             let (mut drawn, widest_spacing) = shading.draw(&levels[level]);
             batches.append(&mut drawn);
-            if is_last || !shading::needs_rows_between(widest_spacing / (1 << level) as f32) {
+            if !shading::needs_rows_between(widest_spacing / (1 << level) as f32) {
                 break;
             }
         }
@@ -90,7 +94,7 @@ pub fn hatch(job: &Hatch, cache: &RowCache) -> (Vec<Vec<MarkPoint>>, RowCache) {
 }
 
 fn layout(job: &Hatch, layer: usize, fineness: Option<i8>) -> Layout {
-    let wanted = job.size.log2().clamp(-3.0, 2.0);
+    let wanted = job.size.log2().clamp(-3.0, 1.0);
     Layout {
         mesh: job.posed.mesh.id,
         view_from_mesh: job.opening.view_from_mesh,

@@ -53,6 +53,8 @@ pub struct Stroke {
     pub rank: f32,
     /// Points of pattern between its samples.
     pub step: f32,
+    /// How far its points lie from the middle one.
+    pub reach: f32,
     pub seed: u64,
 }
 
@@ -235,7 +237,13 @@ impl Field<'_> {
                 across: slope / slope.length_squared().max(f32::EPSILON),
             }
         }));
+        let points = &rows.points[first..];
+        let reach = points
+            .iter()
+            .map(|point| point.position.distance(points[points.len() / 2].position))
+            .fold(0.0, f32::max);
         rows.strokes.push(Stroke {
+            reach,
             points: first..rows.points.len(),
             rank,
             step: step * self.doubling().sqrt(),

@@ -52,14 +52,17 @@ pub struct Shading<'a> {
     view: ObjectView,
     world_from_normal: Mat3,
     is_two_sided: bool,
+    /// Wider spacings count as this one: there are no more rows to add.
+    widest_spacing: f32,
 }
 
 impl<'a> Shading<'a> {
-    pub fn new(job: &'a Hatch<'a>, layer: usize) -> Self {
+    pub fn new(job: &'a Hatch<'a>, layer: usize, deepest_level: usize) -> Self {
         let world_from_mesh = job.posed.world_from_mesh;
         Self {
             job,
             layer: layer as f32,
+            widest_spacing: GROWTH[0] * (1 << deepest_level) as f32,
             view: job.eye.seeing(world_from_mesh),
             world_from_normal: Mat3::from(world_from_mesh.matrix3).inverse().transpose(),
             is_two_sided: !job.posed.mesh.borders.is_empty(),
@@ -105,14 +108,13 @@ impl<'a> Shading<'a> {
         seen: &mut Vec<(Projected, f32)>,
         marks: &mut Vec<MarkPoint>,
     ) -> f32 {
-        if points.iter().all(|point| self.coverage(point) <= 0.0) {
+        let is_in_view = self.view.may_see(points[points.len() / 2].position, stroke.reach);
+        if !is_in_view || points.iter().all(|point| self.coverage(point) <= 0.0) {
             return 0.0;
         }
         seen.clear();
         seen.extend(points.iter().map(|point| (self.view.project(point.position), self.coverage(point))));
-        if seen.iter().any(|(at, _)| at.depth <= 0.0)
-            || !seen.iter().any(|(at, _)| self.view.is_near_picture(at.screen))
-        {
+        if seen.iter().any(|(at, _)| at.depth <= 0.0) {
             return 0.0;
         }
         let (hatching, last) = (self.job.hatching, points.len() - 1);
@@ -132,7 +134,7 @@ impl<'a> Shading<'a> {
                 depth: self.lifted(at.depth, tilt),
                 tilt,
                 t: phase + stroke.step * i as f32,
-                weight: tone_weight * detail_weight(spacing, stroke.rank),
+                weight: tone_weight * detail_weight(spacing.min(self.widest_spacing), stroke.rank),
                 is_last: i == last,
                 offset,
             });

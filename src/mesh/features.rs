@@ -18,6 +18,8 @@ const FADING_SHARE: f32 = 0.55;
 const STRAIGHT_COSINE: f32 = 0.85;
 /// A straight run of crease that is shorter than this, in radii, and leads nowhere, is noise.
 const NOISE_LENGTH: f32 = 0.15;
+/// A knot that small is still meant if it is clean and has this many edges, as a drilled hole does.
+const FEWEST_EDGES: usize = 12;
 /// Each pass can uncover more loose ends. What survives this many is a real line.
 const MOST_PRUNING_PASSES: usize = 64;
 
@@ -150,13 +152,16 @@ fn without_noise(topology: &Topology, edges: &[HalfEdge]) -> Vec<HalfEdge> {
     let kept: Vec<HalfEdge> = chains.iter().flat_map(|chain| &chain.links).map(|link| link.edge).collect();
     let mut knots = DisjointSets::new(degrees.len());
     kept.iter().map(|&edge| vertices(edge)).for_each(|[a, b]| knots.merge(a, b));
-    let mut lengths = vec![0.0; degrees.len()];
+    let mut sizes = vec![(0.0, 0); degrees.len()];
     for &edge in &kept {
         let knot = knots.root(topology.vertex(edge));
-        lengths[knot] += topology.vector(edge).length();
+        sizes[knot] = (sizes[knot].0 + topology.vector(edge).length(), sizes[knot].1 + 1);
         had_twig[knot] |= vertices(edge).iter().any(|&vertex| had_twig[vertex]);
     }
-    let is_meant = |knot: usize| !had_twig[knot] || lengths[knot] > 2.0 * NOISE_LENGTH;
+    let is_meant = |knot: usize| {
+        let (length, edges) = sizes[knot];
+        length > 2.0 * NOISE_LENGTH || (!had_twig[knot] && (edges >= FEWEST_EDGES || length > NOISE_LENGTH))
+    };
     kept.into_iter().filter(|&edge| is_meant(knots.root(topology.vertex(edge)))).collect()
 }
 

@@ -104,18 +104,25 @@ impl ObjectView {
         (self.unit_shifts[0] * points.x + self.unit_shifts[1] * points.y) * self.clip(position).w
     }
 
-    pub fn is_near_picture(&self, screen: Vec2) -> bool {
-        screen.min(self.extent - screen).min_element() > -MARGIN_POINTS
+    /// How far inside each side of the view, with its margin, a place in clip space is.
+    fn clearances(&self, p: Vec4) -> [f32; 5] {
+        let reach = 1.0 + 2.0 * MARGIN_POINTS / self.extent;
+        [p.z, reach.x * p.w - p.x, reach.x * p.w + p.x, reach.y * p.w - p.y, reach.y * p.w + p.y]
+    }
+
+    /// Whether any of a sphere can be in view.
+    pub fn may_see(&self, centre: Vec3, radius: f32) -> bool {
+        let [x, y, z] = [0, 1, 2].map(|axis| self.clearances(self.clip_from_object.col(axis)));
+        let mut sides = self.clearances(self.clip(centre)).into_iter().enumerate();
+        sides.all(|(side, clearance)| {
+            clearance >= 0.0 || -clearance <= radius * Vec3::new(x[side], y[side], z[side]).length()
+        })
     }
 
     /// The shares of the way from `a` to `b` between which that segment is in view.
     pub fn part_in_view(&self, a: Vec3, b: Vec3) -> Option<[f32; 2]> {
-        let reach = 1.0 + 2.0 * MARGIN_POINTS / self.extent;
-        let clearances = |p: Vec4| {
-            [p.z, reach.x * p.w - p.x, reach.x * p.w + p.x, reach.y * p.w - p.y, reach.y * p.w + p.y]
-        };
         let (mut from, mut to) = (0.0_f32, 1.0_f32);
-        for (a, b) in clearances(self.clip(a)).into_iter().zip(clearances(self.clip(b))) {
+        for (a, b) in self.clearances(self.clip(a)).into_iter().zip(self.clearances(self.clip(b))) {
             match (a >= 0.0, b >= 0.0) {
                 (true, true) => {}
                 (true, false) => to = to.min(a / (a - b)),

@@ -43,8 +43,7 @@ impl ScriptClosure {
         let span = library.closure(pointer.fn_name()).unwrap_or(place).clone();
         let mut global = call.global_runtime_state().clone();
         global.lib.insert_many(0, library.imported.iter().cloned());
-        (global.source, global.level, global.num_operations) =
-            (Some(span.source.name.as_str().into()), 0, 0);
+        (global.source, global.level, global.num_operations) = (Some(span.source.name.as_str().into()), 0, 0);
         let functions = global.lib.iter().flat_map(|module| module.iter_script_fn_info());
         let counts: Vec<usize> =
             functions.filter(|info| info.2 == pointer.fn_name()).map(|info| info.3).collect();

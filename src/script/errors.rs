@@ -8,6 +8,8 @@ use super::engine::ENGINE;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::look::{Group, OPERATORS};
 
+const CALL_IT: &str = "a setting is changed by calling it: write .width(4), not .width = 4";
+
 /// Sends a diagnostic up through Rhai whole.
 pub fn raise(diagnostic: Diagnostic, position: Position) -> Box<EvalAltResult> {
     EvalAltResult::ErrorRuntime(Dynamic::from(diagnostic), position).into()
@@ -29,7 +31,7 @@ pub fn explain(error: &EvalAltResult, source: &str, library: &Library, names: &[
         EvalAltResult::ErrorVariableNotFound(name, _) => unknown_variable(name, names),
         EvalAltResult::ErrorParsing(cause, _) => syntax(&cause.to_string(), span.as_ref()),
         EvalAltResult::ErrorDotExpr(cause, _) if cause.contains("setting") => {
-            Diagnostic::error("a setting is changed by calling it").hint("write .width(4), not .width = 4")
+            Diagnostic::error("a setting is not a property").hint(CALL_IT)
         }
         other => Diagnostic::error(without_position(&other.to_string())),
     };
@@ -49,6 +51,7 @@ fn syntax(cause: &str, span: Option<&Span>) -> Diagnostic {
             error.hint("strings go in straight double quotes: \"ink\"")
         }
         ['\u{a0}', ..] => error.hint("this is a no-break space; type a plain one"),
+        _ if cause.contains("cannot be assigned to") => error.hint(CALL_IT),
         _ => error,
     }
 }

@@ -168,6 +168,7 @@ fn mistakes_name_their_place_and_cause() {
         ("brush().color(\"tomatoe\")", "did you mean `tomato`"),
         ("coherence().fit(\"optimise\")", "did you mean `optimize`"),
         ("brush().width = 3", "write .width(4)"),
+        ("let b = brush(); b.width = 3", "write .width(4)"),
         ("brush().width(.5)", "write 0.5"),
         ("if time > 1 { }", "compare it inside a closure"),
         ("sine(1) == 0", "compare it inside a closure"),

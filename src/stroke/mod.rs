@@ -102,7 +102,22 @@ pub fn draw_strand(strand: &Strand, pen: &Pen, strokes: &mut Vec<StrokePoint>) {
         }
         stations[first].phases[0] = arriving.unwrap_or(stations[first].phases[0]);
     }
+    if strand.path.closed {
+        start_where_straightest(&mut stations);
+    }
     pen.draw(&stations, strand.path.closed, strokes);
+}
+
+/// Overlaps are not seen across the start of a closed stroke, so it should not start in a corner.
+fn start_where_straightest(stations: &mut Vec<Station>) {
+    const REACH: usize = 12;
+    let Some(last) = stations.pop() else { return };
+    stations[0].phases[0] = last.phases[0];
+    let count = stations.len();
+    let chord = |i: usize| stations[i].screen.distance(stations[(i + 2 * REACH) % count].screen);
+    let straightest = (0..count).max_by(|&a, &b| chord(a).total_cmp(&chord(b))).unwrap_or_default();
+    stations.rotate_left((straightest + REACH) % count);
+    stations.push(stations[0]);
 }
 
 /// The offset and the swell at `s`, on brush path `index`.

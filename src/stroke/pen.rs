@@ -45,6 +45,7 @@ impl StrokePoint {
 }
 
 /// A point of a stroke before its offset is applied.
+#[derive(Clone, Copy)]
 pub(super) struct Station {
     pub screen: Vec2,
     pub depth: f32,
