@@ -69,7 +69,7 @@ fn on_a_spinning_sphere_epipolar_votes_hold_still_and_closest_ones_crowd_the_pol
     };
     let (drift, crowding) = spin("epipolar");
     // Even from 1000 radii, these 630° leave up to 11 rad × 330 px / 1000 = 3.6 px of that flow.
-assert!(drift < 5.0 && (crowding - 1.0).abs() < 0.05);
+    assert!(drift < 5.0 && (crowding - 1.0).abs() < 0.05);
     assert!(spin("closest").1 > 2.0);
 }
 

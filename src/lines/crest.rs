@@ -6,7 +6,7 @@
 use glam::{Vec2, Vec3};
 
 use super::isoline::Crossing;
-use crate::mesh::{HalfEdge, Mesh};
+use crate::mesh::{Face, HalfEdge, Mesh};
 use crate::screen::ObjectView;
 
 /// A contour this close to the outline, in points, stays where it is: it is the smoother of the two.
@@ -17,34 +17,60 @@ const MOST_FACES: usize = 2;
 const STEP: f32 = 9.0;
 const MOST_STEPS: f32 = 32.0;
 
-/// The points of the segment between two crossings of one face, after the first, each lifted.
-pub fn lifted_segment(mesh: &Mesh, ends: [Crossing; 2], view: &ObjectView) -> impl Iterator<Item = Vec3> {
-    let [from, to] = ends.map(|end| end.position(mesh));
-    let [start, end] = [from, to].map(|position| view.project(position));
-    let length = if start.depth > 0.0 && end.depth > 0.0 { start.screen.distance(end.screen) } else { 0.0 };
-    let steps = (length / STEP).clamp(1.0, MOST_STEPS) as usize;
-    let inner = (1..steps).filter_map(move |step| {
+pub struct ContourPoint {
+    pub position: Vec3,
+    /// Moved along the normal to the height of the nearby crest.
+    pub lifted: Vec3,
+    /// Of the segment that starts here.
+    pub face: Face,
+    normal: Vec3,
+    /// The length here of one point on screen.
+    point_size: f32,
+}
+
+impl ContourPoint {
+    pub fn new(mesh: &Mesh, crossing: Crossing, view: &ObjectView) -> Self {
+        let (position, normal) =
+            (crossing.position(mesh), crossing.blend(|corner| mesh.wedges.normal(corner)));
+        let (section, point_size) =
+            (Section::new(mesh, position, normal, view), view.shift(position, Vec2::X).length());
+        let climb = |edge: HalfEdge| section.climb(edge, 0.0);
+        let height = climb(crossing.edge).max(mesh.smooth_twin(crossing.edge).map_or(0.0, climb));
+        Self {
+            position,
+            lifted: section.raised(height, point_size).unwrap_or(position),
+            face: crossing.edge.face(),
+            normal,
+            point_size,
+        }
+    }
+}
+
+/// The places along a long segment that need lifting too, lifted.
+pub fn between(
+    mesh: &Mesh,
+    from: &ContourPoint,
+    to: &ContourPoint,
+    view: &ObjectView,
+) -> impl Iterator<Item = Vec3> {
+    let seen_length =
+        (to.position - from.position).reject_from(view.eye - from.position).length() / from.point_size;
+    let steps = (seen_length / STEP).min(MOST_STEPS) as usize;
+    (1..steps).filter_map(move |step| {
         let share = step as f32 / steps as f32;
-        let normal = normal_at(mesh, ends[0]).lerp(normal_at(mesh, ends[1]), share);
-        let section = Section::new(mesh, from.lerp(to, share), normal, view);
-        let exits =
-            ends[0].edge.face().edges().into_iter().filter_map(|edge| Some((edge, section.height_at(edge)?)));
+        let section = Section::new(
+            mesh,
+            from.position.lerp(to.position, share),
+            from.normal.lerp(to.normal, share),
+            view,
+        );
+        let exits = from.face.edges().into_iter().filter_map(|edge| Some((edge, section.height_at(edge)?)));
         let (exit, height) = exits.max_by(|a, b| a.1.total_cmp(&b.1))?;
-        section.raised(mesh.smooth_twin(exit).map_or(height, |entry| section.climb(entry, height)), view)
-    });
-    inner.chain([lifted(mesh, ends[1], view)])
-}
-
-/// The crossing, moved along its normal to the height of the nearby crest.
-pub fn lifted(mesh: &Mesh, crossing: Crossing, view: &ObjectView) -> Vec3 {
-    let section = Section::new(mesh, crossing.position(mesh), normal_at(mesh, crossing), view);
-    let sides = [Some(crossing.edge), mesh.smooth_twin(crossing.edge)];
-    let height = sides.into_iter().flatten().map(|edge| section.climb(edge, 0.0)).fold(0.0, f32::max);
-    section.raised(height, view).unwrap_or(section.position)
-}
-
-fn normal_at(mesh: &Mesh, crossing: Crossing) -> Vec3 {
-    crossing.blend(|corner| mesh.wedges.normal(corner))
+        section.raised(
+            mesh.smooth_twin(exit).map_or(height, |entry| section.climb(entry, height)),
+            from.point_size,
+        )
+    })
 }
 
 /// The cut through the mesh that holds a contour point, its normal and the eye.
@@ -82,8 +108,8 @@ impl<'a> Section<'a> {
     }
 
     /// The point at `height`, less the slack. `None` if that leaves it where it is.
-    fn raised(&self, height: f32, view: &ObjectView) -> Option<Vec3> {
-        let lift = height - view.shift(self.position, Vec2::new(SLACK, 0.0)).length();
+    fn raised(&self, height: f32, point_size: f32) -> Option<Vec3> {
+        let lift = height - SLACK * point_size;
         (lift > 0.0).then(|| self.position + lift * self.normal)
     }
 }

@@ -3,10 +3,12 @@
 use glam::Vec3;
 use rayon::prelude::*;
 
-use super::crest;
+use super::crest::{self, ContourPoint};
 use super::isoline::{self, Isoline};
 use crate::mesh::{Chain, Face, HalfEdge, Mesh};
 use crate::screen::ObjectView;
+
+const POINTS_PER_TASK: usize = 256;
 
 /// How a curve lies on its mesh, which decides how it can be hidden by it.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,24 +39,34 @@ pub fn smooth_contours(mesh: &Mesh, view: &ObjectView) -> Vec<Curve> {
 }
 
 fn split_at_cusps(mesh: &Mesh, line: &Isoline, view: &ObjectView) -> Vec<Curve> {
+    let points: Vec<ContourPoint> = line
+        .crossings
+        .par_iter()
+        .with_min_len(POINTS_PER_TASK)
+        .map(|&crossing| ContourPoint::new(mesh, crossing, view))
+        .collect();
     let mut curves: Vec<Curve> = Vec::new();
-    for pair in line.crossings.windows(2) {
-        let (from, to, face) = (pair[0].position(mesh), pair[1].position(mesh), pair[0].edge.face());
+    for pair in points.windows(2) {
+        let (from, to, face) = (pair[0].position, pair[1].position, pair[0].face);
         if from.distance_squared(to) < f32::EPSILON * f32::EPSILON {
             continue;
         }
         // ∇g points to the left of the isoline, so this has the sign of ∇g·v.
         let is_outer = mesh.topology.area_vector(face).cross(to - from).dot(view.eye - from) >= 0.0;
-        let lie = if is_outer { Lie::Fold } else { Lie::InnerFold };
+        let (lie, [from, to]) = if is_outer {
+            (Lie::Fold, [pair[0].lifted, pair[1].lifted])
+        } else {
+            (Lie::InnerFold, [from, to])
+        };
         if curves.last().is_none_or(|curve| curve.lie != lie) {
-            let start = if is_outer { crest::lifted(mesh, pair[0], view) } else { from };
-            curves.push(Curve { points: vec![(start, face)], closed: false, lie });
+            curves.push(Curve { points: vec![(from, face)], closed: false, lie });
         }
-        match curves.last_mut() {
-            Some(curve) if is_outer => crest::lifted_segment(mesh, [pair[0], pair[1]], view)
-                .for_each(|point| curve.extend_to(point, face)),
-            curve => curve.into_iter().for_each(|curve| curve.extend_to(to, face)),
+        let last = curves.len() - 1;
+        if is_outer {
+            crest::between(mesh, &pair[0], &pair[1], view)
+                .for_each(|point| curves[last].extend_to(point, face));
         }
+        curves[last].extend_to(to, face);
     }
     if line.closed {
         close_loop(&mut curves);

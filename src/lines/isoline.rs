@@ -1,8 +1,11 @@
 //! Traces the zeros of a field that is linear on each face. Silhouettes and hatching both use it.
 
 use glam::Vec3;
+use rayon::prelude::*;
 
 use crate::mesh::{Face, HalfEdge, Mesh};
+
+const FACES_PER_TASK: usize = 1024;
 
 /// Where an isoline crosses an edge.
 #[derive(Clone, Copy)]
@@ -30,23 +33,36 @@ pub struct Isoline {
     pub closed: bool,
 }
 
+/// An isoline's way through one face.
+#[derive(Clone, Copy)]
+struct Passage {
+    entry: Crossing,
+    exit: Crossing,
+    /// The index of the face beyond the exit.
+    next: Option<usize>,
+    is_first: bool,
+}
+
 /// Links the zeros through `faces`, which are sorted and hold every change of sign. Lines end at
 /// creases and borders. `field` gives the value at the corner where an edge starts.
-pub fn trace(mesh: &Mesh, faces: &[Face], field: impl Fn(HalfEdge) -> f32) -> Vec<Isoline> {
-    let passages: Vec<Option<[Crossing; 2]>> = faces.iter().map(|&face| passage(face, &field)).collect();
-    let beyond = |exit: Crossing| faces.binary_search(&mesh.smooth_twin(exit.edge)?.face()).ok();
-    let starts_line =
-        |&i: &usize| passages[i].is_some_and(|[entry, _]| mesh.smooth_twin(entry.edge).is_none());
+pub fn trace(mesh: &Mesh, faces: &[Face], field: impl Fn(HalfEdge) -> f32 + Sync) -> Vec<Isoline> {
+    let link = |&face: &Face| {
+        let [entry, exit] = passage(face, &field)?;
+        let next = mesh.smooth_twin(exit.edge).and_then(|twin| faces.binary_search(&twin.face()).ok());
+        Some(Passage { entry, exit, next, is_first: mesh.smooth_twin(entry.edge).is_none() })
+    };
+    let passages: Vec<Option<Passage>> = faces.par_iter().with_min_len(FACES_PER_TASK).map(link).collect();
+    let starts_line = |&i: &usize| passages[i].is_some_and(|passage| passage.is_first);
     let mut visited = vec![false; faces.len()];
     let mut lines = Vec::new();
     // Whatever the walks from open ends leave over is a loop.
     for first in (0..faces.len()).filter(starts_line).chain(0..faces.len()) {
         let (mut crossings, mut last_exit, mut next) = (Vec::new(), None, Some(first));
         while let Some(i) = next.filter(|&i| !visited[i]) {
-            let Some([entry, exit]) = passages[i] else { break };
+            let Some(passage) = passages[i] else { break };
             visited[i] = true;
-            crossings.push(entry);
-            (last_exit, next) = (Some(exit), beyond(exit));
+            crossings.push(passage.entry);
+            (last_exit, next) = (Some(passage.exit), passage.next);
         }
         if let Some(exit) = last_exit {
             crossings.push(exit);

@@ -1,5 +1,6 @@
 //! Which parts of a curve the eye can see, by rays against every object.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
@@ -9,9 +10,11 @@ use super::path::{Path, PathPoint};
 use crate::mesh::{Face, Mesh};
 use crate::screen::{Eye, ObjectView};
 
-/// Points between rays. Anything thinner than this may fail to hide a line.
-const RAY_SPACING: f32 = 5.0;
-/// Halvings that place a change of visibility: to a sixth of a point.
+/// Points between rays. A thinner occluder may be missed, but a gap that small is bridged anyway.
+const RAY_SPACING: f32 = 8.0;
+/// The direction of a line is taken over this many points on each side.
+const HEADING_REACH: f32 = 5.0;
+/// Halvings that place a change of visibility: to a quarter of a point.
 const BISECTIONS: usize = 4;
 /// Hits nearer than this, in radii, are the surface that the curve lies on or touches.
 const CONTACT: f32 = 1e-3;
@@ -151,35 +154,31 @@ impl Sight<'_> {
         let topology = &self.mesh.topology;
         let Some(face) = point.face else { return true };
         let (direction, reach) = (self.view.eye - point.position).normalize_and_length();
-        let is_clear = |offset: Vec3, ignores: &dyn Fn(Face, f32) -> bool| {
-            !self.mesh.ray_hits(point.position + offset, direction, reach, |face, t| {
-                t > CONTACT && !ignores(face, t)
-            })
+        let is_clear =
+            |offset: Vec3| !self.mesh.ray_hits(point.position + offset, direction, reach, |_, t| t > CONTACT);
+        let is_clear_beside = |side: f32| {
+            is_clear(self.view.shift(point.position, side * SIDESTEP * path.heading(s, HEADING_REACH).perp()))
         };
         let is_grazed = |face: Face| topology.normal(face).dot(direction).abs() < GRAZING_COSINE;
-        let is_clear_beside = |side: f32| {
-            is_clear(
-                self.view.shift(point.position, side * SIDESTEP * path.heading(s, RAY_SPACING).perp()),
-                &|_, _| false,
-            )
-        };
         let edge_length = topology.mean_edge_length(face);
-        match lie {
-            Lie::Fold => {
-                let skip = (SKIP_EDGES * edge_length).min(LONGEST_SKIP);
+        let skip = (SKIP_EDGES * edge_length).min(LONGEST_SKIP);
+        let is_doubtful = Cell::new(false);
+        let hides = |face: Face, t: f32| {
+            let (ignored, may_be_facet) = match lie {
                 // A line that passes behind a distant part gets no second ray, or it would overshoot.
-                is_clear(Vec3::ZERO, &|face, t| t < skip && is_grazed(face))
-                    || is_clear(Vec3::ZERO, &|_, t| t < skip.max(FACET_REACH)) && is_clear_beside(1.0)
+                Lie::Fold => (t < skip && is_grazed(face), t < skip.max(FACET_REACH)),
+                _ => (false, is_grazed(face)),
+            };
+            let counts = t > CONTACT && !ignored;
+            is_doubtful.set(is_doubtful.get() || counts);
+            counts && !may_be_facet
+        };
+        match lie {
+            Lie::InnerFold => {
+                is_clear(-INNER_OFFSET_EDGES * edge_length.min(LONGEST_SKIP) * topology.normal(face))
             }
-            Lie::InnerFold => is_clear(
-                -INNER_OFFSET_EDGES * edge_length.min(LONGEST_SKIP) * topology.normal(face),
-                &|_, _| false,
-            ),
-            Lie::OnEdges => {
-                is_clear(Vec3::ZERO, &|_, _| false)
-                    || is_clear(Vec3::ZERO, &|face, _| is_grazed(face))
-                        && (is_clear_beside(1.0) || is_clear_beside(-1.0))
-            }
+            _ if self.mesh.ray_hits(point.position, direction, reach, hides) => false,
+            _ => !is_doubtful.get() || is_clear_beside(1.0) || (lie == Lie::OnEdges && is_clear_beside(-1.0)),
         }
     }
 

@@ -28,7 +28,7 @@ impl RayTree {
         let bounds =
             |[a, b, c]: [Vec3A; 3]| Aabb::new(a.min(b).min(c) - BOX_MARGIN, a.max(b).max(c) + BOX_MARGIN);
         let boxes: Vec<Aabb> = topology.faces().map(corners).map(bounds).collect();
-        let tree = build_cwbvh(&boxes, BvhBuildParams::fast_build(), &mut Duration::default());
+        let tree = build_cwbvh(&boxes, BvhBuildParams::medium_build(), &mut Duration::default());
         let triangles =
             tree.primitive_indices.iter().map(|&face| corners(Face(face))).map(|[a, b, c]| [a, b - a, c - a]);
         Self { triangles: triangles.collect(), tree }
