@@ -8,13 +8,13 @@ use super::Triangles;
 
 pub const NAMES: &[&str] = &["sphere", "torus", "knot", "cube", "cylinder", "cone", "teacup", "saucer"];
 
-/// Steps around the axis of a turned shape: its outline is then round to a fifth of a point.
-const AROUND: usize = 96;
+/// Steps around the axis of a turned shape: its outline is then round to half a point.
+const AROUND: usize = 72;
 
 pub fn generate(name: &str) -> Option<Triangles> {
     Some(match name {
         "sphere" => sphere(),
-        "torus" => torus(0.7, 0.3, AROUND, 40),
+        "torus" => torus(0.7, 0.3, AROUND, 32),
         "knot" => knot(),
         "cube" => cube(),
         "cylinder" => lathe(&straight(&[(0.0, -1.0), (1.0, -1.0), (1.0, 1.0), (0.0, 1.0)])),
@@ -55,7 +55,7 @@ fn lathe(profile: &[DVec2]) -> Triangles {
 
 /// A profile of straight sides, cut into pieces that keep the triangles from being slivers.
 fn straight(corners: &[(f64, f64)]) -> Vec<DVec2> {
-    const PIECES: usize = 12;
+    const PIECES: usize = 6;
     let corners: Vec<DVec2> = corners.iter().map(|&corner| corner.into()).collect();
     let sides = corners
         .windows(2)
@@ -98,11 +98,11 @@ fn tube_point(centre: DVec3, tangent: DVec3, radii: DVec2, angle: f64) -> DVec3 
 
 /// A trefoil.
 fn knot() -> Triangles {
-    const ROWS: usize = 320;
+    const ROWS: usize = 216;
     let curve = |t: f64| {
         dvec3(t.sin() + 2.0 * (2.0 * t).sin(), t.cos() - 2.0 * (2.0 * t).cos(), -1.2 * (3.0 * t).sin()) * 0.28
     };
-    sheet(ROWS, 32, true, |row, angle| {
+    sheet(ROWS, 24, true, |row, angle| {
         let t = TAU * row as f64 / ROWS as f64;
         tube_point(curve(t), curve(t + 1e-4) - curve(t - 1e-4), DVec2::splat(0.17), angle)
     })
@@ -139,7 +139,7 @@ fn teacup() -> Triangles {
         ],
         3,
     );
-    let handle = sheet(spine.len(), 24, false, |row, angle| {
+    let handle = sheet(spine.len(), 16, false, |row, angle| {
         let tangent = spine[(row + 1).min(spine.len() - 1)] - spine[row.saturating_sub(1)];
         // The ends close up inside the wall.
         let girth = if row == 0 || row + 1 == spine.len() { 0.0 } else { 1.0 };

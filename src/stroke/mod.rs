@@ -86,12 +86,12 @@ pub fn draw_strand(strand: &Strand, pen: &Pen, strokes: &mut Vec<StrokePoint>) {
         // The station at a seam serves both sides: it ends one pattern and starts the next.
         let arriving = stations.pop().map(|station| station.phases[0]);
         let first = stations.len();
-        for s in spline.stations(brush_path.from, brush_path.to, STATION_STEP) {
+        for (s, screen) in spline.stations(brush_path.from, brush_path.to, STATION_STEP) {
             let (t, slope) = brush_path.at(s);
             let phase = t / f64::from(pen.brush.period);
             let hand = blended_hand(strand, index, s, pen);
             stations.push(Station {
-                screen: spline.at(s),
+                screen,
                 depth: 0.0,
                 tilt: 0.0,
                 phases: [phase; 2],

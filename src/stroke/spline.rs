@@ -9,7 +9,9 @@ const CORNER_TURN: f32 = 0.6;
 /// ...and so is one whose rounding would bow its sides by more than this many points.
 const LARGEST_BOW: f32 = 2.0;
 /// A corner gets a station of its own if the path still turns when seen over this many points.
-const CORNER_REACH: f32 = 3.0;
+const CORNER_REACH: f32 = 7.0;
+/// Takes out the small jogs where the pieces of a noisy contour were joined, which would flicker.
+const SMOOTHING_PASSES: usize = 2;
 
 pub struct Spline<'a> {
     path: &'a Path,
@@ -33,7 +35,7 @@ impl<'a> Spline<'a> {
     }
 
     /// The point beside the path's own at `s`.
-    pub fn at(&self, s: f32) -> Vec2 {
+    fn at(&self, s: f32) -> Vec2 {
         let (i, share) = self.path.segment_at(s);
         let (a, b) = (self.path.points[i].screen, self.path.points[i + 1].screen);
         let chord = b - a;
@@ -42,23 +44,23 @@ impl<'a> Spline<'a> {
         a + chord * share + (leaving * (1.0 - share) - arriving * share) * share * (1.0 - share)
     }
 
-    /// Values of s from `from` to `to`, about `step` apart, with one on every corner.
-    pub fn stations(&self, from: f32, to: f32, step: f32) -> Vec<f32> {
+    /// Pairs of s and its point from `from` to `to`, about `step` apart, with one on every corner.
+    pub fn stations(&self, from: f32, to: f32, step: f32) -> Vec<(f32, Vec2)> {
         let mut stops = vec![from];
         for (s, index) in self.path.indices_within(from + step / 2.0, to - step / 2.0) {
-            if self.tangents[index].is_none()
-                && s - stops[stops.len() - 1] > step / 2.0
-                && self.turns_at(s, index)
-            {
+            if self.tangents[index].is_none() && s - stops[stops.len() - 1] > CORNER_REACH / 2.0 && self.turns_at(s, index) {
                 stops.push(s);
             }
         }
         stops.push(to);
-        let between = |stop: &[f32]| {
-            let (from, to, count) = (stop[0], stop[1], ((stop[1] - stop[0]) / step).ceil().max(1.0));
-            (0..count as usize).map(move |i| from + (to - from) * i as f32 / count)
-        };
-        stops.windows(2).flat_map(between).chain([to]).collect()
+        let mut stations = vec![(from, self.at(from))];
+        for stop in stops.windows(2) {
+            let (first, count) = (stations.len() - 1, ((stop[1] - stop[0]) / step).ceil().max(1.0));
+            let places = (1..=count as usize).map(|i| stop[0] + (stop[1] - stop[0]) * i as f32 / count);
+            stations.extend(places.map(|s| (s, self.at(s))));
+            (0..SMOOTHING_PASSES).for_each(|_| smooth(&mut stations[first..]));
+        }
+        stations
     }
 
     fn turns_at(&self, s: f32, index: usize) -> bool {
@@ -66,5 +68,14 @@ impl<'a> Spline<'a> {
         let (before, after) =
             (here - self.path.at(s - CORNER_REACH).screen, self.path.at(s + CORNER_REACH).screen - here);
         before.angle_to(after).abs() > CORNER_TURN
+    }
+}
+
+/// One pass of a binomial filter, which keeps the two ends.
+fn smooth(stations: &mut [(f32, Vec2)]) {
+    let mut before = stations[0].1;
+    for i in 1..stations.len() - 1 {
+        let smoothed = (before + 2.0 * stations[i].1 + stations[i + 1].1) / 4.0;
+        before = std::mem::replace(&mut stations[i].1, smoothed);
     }
 }
