@@ -61,6 +61,10 @@ impl Span {
         Self { source: source.clone(), bytes }
     }
 
+    pub fn whole(source: &Arc<Source>) -> Self {
+        Self::new(source, 0..source.text.len())
+    }
+
     /// The word that starts at `offset`.
     pub fn word_at(source: &Arc<Source>, offset: usize) -> Self {
         let rest = &source.text[offset..];
@@ -145,6 +149,16 @@ impl Diagnostic {
     pub fn or_at(self, span: Option<&Span>) -> Self {
         match span {
             Some(span) if self.file.is_none() => self.at(span),
+            _ => self,
+        }
+    }
+
+    /// Moves an error about a file as a whole to the place that asked for that file.
+    pub fn blamed_on(self, span: Option<&Span>) -> Self {
+        match (&self.file, &self.excerpt, span) {
+            (Some(file), None, Some(span)) => {
+                Self { message: format!("{file}: {}", self.message), ..self }.at(span)
+            }
             _ => self,
         }
     }

@@ -12,6 +12,7 @@ use clap::{ArgGroup, Args};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{DEFAULT_SIZE, Failure, Sources, parse_size};
+use crate::diagnostic::Diagnostic;
 use crate::export::{self, trace::Record};
 use crate::gpu::{Gpu, Renderer};
 use crate::pipeline::{self, Request, State};
@@ -97,6 +98,14 @@ impl Render {
         }
         let (session, shaders) = self.sources.open()?;
         let (show, size) = (session.show(), self.size.unwrap_or(DEFAULT_SIZE));
+        let is_input = |path: &&Path| {
+            path.canonicalize().is_ok_and(|path| {
+                session.watched().any(|input| input.canonicalize().is_ok_and(|input| input == path))
+            })
+        };
+        if let Some(path) = self.trace.as_deref().filter(is_input) {
+            return Err(Diagnostic::error("the trace would replace this input").in_file(path).into());
+        }
         let mut renderer = match self.out {
             Some(_) => Some(Renderer::offscreen(&Gpu::open(&Gpu::instance(), None)?, &shaders)?),
             None => None,

@@ -73,6 +73,10 @@ impl Worker {
 
     fn publish(&self) {
         let (show, mut board) = (self.session.show(), self.hub.board());
+        board
+            .troubles
+            .entry(Trouble::Models)
+            .and_modify(|errors| *errors = self.session.still_relevant(std::mem::take(errors)));
         board.names = self.session.names().into();
         if !Arc::ptr_eq(&show, &board.show) {
             board.show = show.clone();
@@ -93,8 +97,8 @@ impl Worker {
             None => self.session.evaluate(text, now).into(),
             Some(Err(error)) => Reply::error(&error),
             Some(Ok((action, argument))) => match action {
-                Action::Undo => self.session.undo(now).into(),
-                Action::Redo => self.session.redo(now).into(),
+                Action::Undo => self.session.undo().into(),
+                Action::Redo => self.session.redo().into(),
                 Action::Save | Action::Overwrite => self.save(argument, action == Action::Overwrite),
                 Action::Help => help::topic(argument, &self.session.show().look)
                     .map_or_else(|error| Reply::error(&error), Reply::line),

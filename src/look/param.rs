@@ -44,7 +44,7 @@ impl Numbers {
     fn range(&self) -> String {
         let unit = if self.unit.is_empty() { String::new() } else { format!(" {}", self.unit) };
         if self.high >= 1e9 {
-            format!("any{}", if unit.is_empty() { " number" } else { &unit })
+            format!("up to ±{:e}{unit}", self.high)
         } else {
             format!("{} to {}{unit}", self.low, self.high)
         }
@@ -69,7 +69,7 @@ impl Numbers {
             .filter_map(Number::as_constant)
             .find(|value| !(self.low..=self.high).contains(value))
         {
-            Some(value) => Err(Diagnostic::error(format!("`{name}` cannot be {value}"))
+            Some(value) => Err(Diagnostic::error(format!("`{name}` cannot be {value:?}"))
                 .hint(format!("it takes {}", self.range()))),
             None => Ok(Value::Numbers(given)),
         }

@@ -78,12 +78,14 @@ pub static OPERATORS: &[Operator] = &[
     }),
     math("abs", &["x"], "x without its sign.", |[x, ..], _| x.abs()),
     math("floor", &["x"], "x rounded down.", |[x, ..], _| x.floor()),
+    math("ceil", &["x"], "x rounded up.", |[x, ..], _| x.ceil()),
     math("round", &["x"], "x rounded to the nearest whole number.", |[x, ..], _| x.round()),
     math("sqrt", &["x"], "The square root.", |[x, ..], _| x.sqrt()),
     math("exp", &["x"], "e to the power x.", |[x, ..], _| x.exp()),
     math("ln", &["x"], "The natural logarithm.", |[x, ..], _| x.ln()),
     math("sin", &["radians"], "The sine, of radians as everywhere in Rhai.", |[x, ..], _| x.sin()),
     math("cos", &["radians"], "The cosine.", |[x, ..], _| x.cos()),
+    math("tan", &["radians"], "The tangent.", |[x, ..], _| x.tan()),
 ];
 
 fn noise(x: f64) -> f64 {

@@ -23,6 +23,11 @@ const MOST_POINTS: usize = 2_500_000;
 /// this many doublings. It is over a half so that a size on the boundary does not cause it often.
 const RESAMPLING_DOUBLINGS: f32 = 0.75;
 
+/// Rows are laid out for a radius on screen between these, in points. A larger object would need
+/// too many, and a smaller one is likely to grow. Levels of detail make up the difference.
+const SMALLEST_RADIUS: f32 = 16.0;
+const LARGEST_RADIUS: f32 = 1000.0;
+
 /// A point of a hatching stroke, as one eye sees it.
 #[derive(Clone, Copy)]
 pub struct MarkPoint {
@@ -55,6 +60,21 @@ pub struct Hatch<'a> {
     /// How far the brush reaches from a stroke's spine, and its taper, in points.
     pub brush_reach: f32,
     pub brush_taper: f32,
+}
+
+impl Hatch<'_> {
+    /// The power of two by which the opening view is scaled, to lay the rows out at a workable size.
+    fn rescaling(&self) -> f32 {
+        let axes = self.opening.view_from_mesh;
+        let radius = axes.x_axis.length().max(axes.y_axis.length()).max(axes.z_axis.length());
+        let wanted = if radius < SMALLEST_RADIUS { LARGEST_RADIUS / 2.0 } else { radius.min(LARGEST_RADIUS) };
+        (wanted / radius).log2().floor().exp2()
+    }
+
+    /// How many times as large the object now appears as its rows were laid out.
+    fn magnification(&self) -> f32 {
+        self.size / self.rescaling()
+    }
 }
 
 /// The rows that were traced for one object, by layer and by level of detail. It only saves work:
@@ -94,10 +114,10 @@ pub fn hatch(job: &Hatch, cache: &RowCache) -> (Vec<Vec<MarkPoint>>, RowCache) {
 }
 
 fn layout(job: &Hatch, layer: usize, fineness: Option<i8>) -> Layout {
-    let wanted = job.size.log2().clamp(-3.0, 1.0);
+    let wanted = job.magnification().log2().clamp(-3.0, 1.0);
     Layout {
         mesh: job.posed.mesh.id,
-        view_from_mesh: job.opening.view_from_mesh,
+        view_from_mesh: job.opening.view_from_mesh * job.rescaling(),
         layer,
         angle: job.hatching.angle + layer as f32 * job.hatching.cross,
         spacing: job.first_spacing,

@@ -20,8 +20,6 @@ const SAMPLE_STEP: f32 = 8.0;
 const MOST_HALVINGS: u32 = 7;
 /// Keeps levels off the vertices of regular meshes, in rows.
 const LEVEL_OFFSET: f32 = 0.372;
-/// The most rows across an object at the first level. One that opens larger gets wider rows.
-const MOST_ROWS: f32 = 2000.0;
 
 /// All that decides where the strokes of one layer lie.
 #[derive(Clone, PartialEq)]
@@ -106,8 +104,7 @@ impl Rows {
         mesh.broad_normals();
         let mut rows = Self::default();
         for (is_main, direction) in [(true, main_direction), (false, Vec3::Z)] {
-            let gradient = (layout.view_from_mesh.transpose() * direction / layout.spacing)
-                .clamp_length_max(MOST_ROWS / 2.0);
+            let gradient = layout.view_from_mesh.transpose() * direction / layout.spacing;
             let field = Field { mesh, layout, level, is_main, gradient, main_direction, view_from_normal };
             field.trace().into_iter().for_each(|row| rows.append(row));
         }

@@ -52,6 +52,7 @@ pub struct Shading<'a> {
     view: ObjectView,
     world_from_normal: Mat3,
     is_two_sided: bool,
+    least_lift: f32,
     /// Wider spacings count as this one: there are no more rows to add.
     widest_spacing: f32,
 }
@@ -62,6 +63,7 @@ impl<'a> Shading<'a> {
         Self {
             job,
             layer: layer as f32,
+            least_lift: LEAST_LIFT * job.magnification().max(1.0),
             widest_spacing: GROWTH[0] * (1 << deepest_level) as f32,
             view: job.eye.seeing(world_from_mesh),
             world_from_normal: Mat3::from(world_from_mesh.matrix3).inverse().transpose(),
@@ -161,9 +163,7 @@ impl<'a> Shading<'a> {
 
     fn lifted(&self, depth: f32, tilt: f32) -> f32 {
         let point_depth = depth / self.job.eye.focal_points;
-        depth
-            - (LEAST_LIFT * self.job.size.max(1.0) + LIFT_PER_REACH * self.job.brush_reach)
-                * (point_depth + tilt.abs() / 2.0)
+        depth - (self.least_lift + LIFT_PER_REACH * self.job.brush_reach) * (point_depth + tilt.abs() / 2.0)
     }
 }
 

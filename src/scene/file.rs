@@ -14,7 +14,7 @@ const VERSION: u32 = 1;
 
 pub struct SceneFile {
     pub layer: Layer,
-    /// Scripts that belong to the scene.
+    /// Scripts that belong to the scene, as it names them.
     pub scripts: Vec<PathBuf>,
 }
 
@@ -40,7 +40,7 @@ struct Document {
     scripts: Vec<PathBuf>,
 }
 
-/// Files that the scene names are relative to `folder`.
+/// Models are relative to `folder`.
 pub fn parse(source: &Arc<Source>, folder: &Path) -> Result<SceneFile> {
     let Header { version } = read(source)?;
     if version != VERSION {
@@ -57,7 +57,7 @@ pub fn parse(source: &Arc<Source>, folder: &Path) -> Result<SceneFile> {
     for fields in objects.chain(lights).chain(singles.into_iter().flatten()) {
         fields.add_to(&mut layer, source, folder)?;
     }
-    Ok(SceneFile { layer, scripts: document.scripts.iter().map(|script| folder.join(script)).collect() })
+    Ok(SceneFile { layer, scripts: document.scripts })
 }
 
 fn read<T: de::DeserializeOwned>(source: &Arc<Source>) -> Result<T> {

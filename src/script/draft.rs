@@ -34,16 +34,19 @@ pub struct Library {
 }
 
 impl Library {
-    pub fn compile(&mut self, source: &Arc<Source>, folder: &Path) -> Result<AST> {
+    pub fn compile(&mut self, part: &Span, folder: &Path) -> Result<AST> {
+        let source = &part.source;
+        // Empty lines stand in for what comes before, so that positions are those of the whole.
+        let text = "\n".repeat(source.text[..part.bytes.start].matches('\n').count())
+            + &source.text[part.bytes.clone()];
         let line_starts =
             std::iter::once(0).chain(source.text.match_indices('\n').map(|(at, _)| at + 1)).collect();
         self.units.insert(
             source.name.clone(),
             Arc::new(Unit { source: source.clone(), folder: folder.into(), line_starts }),
         );
-        let mut ast = ENGINE
-            .compile(&source.text)
-            .map_err(|error| errors::explain(&error.into(), &source.name, self, &[]))?;
+        let mut ast =
+            ENGINE.compile(text).map_err(|error| errors::explain(&error.into(), &source.name, self, &[]))?;
         ast.set_source(source.name.as_str());
         ast.walk(&mut |path| {
             if let Some(ASTNode::Expr(Expr::DynamicConstant(value, position))) = path.last()

@@ -4,27 +4,38 @@ use std::cell::Cell;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use rhai::{Dynamic, Engine, EvalAltResult, OptimizationLevel};
+use rhai::{Dynamic, Engine, EvalAltResult, FLOAT, INT, ImmutableString, OptimizationLevel};
 
 use super::{bindings, draft, imports, signals};
 use crate::look::Clock;
 
 pub type RhaiResult<T> = Result<T, Box<EvalAltResult>>;
 
-/// How long one script, or one console input, may run.
-const SCRIPT_TIME: Duration = Duration::from_secs(2);
-/// A closure runs inside a frame. It is limited by its steps, which are the same on every machine,
-/// and by time only in case the steps are very slow ones.
-const CLOSURE_STEPS: u64 = 20_000;
-const CLOSURE_TIME: Duration = Duration::from_millis(500);
+/// Steps are the same on every machine. Time and memory are limited too, in case the steps are
+/// very slow or very large ones.
+struct Limits {
+    steps: u64,
+    time: Duration,
+}
+
+const SCRIPT: Limits = Limits { steps: 2_000_000, time: Duration::from_secs(2) };
+/// A closure runs inside a frame.
+const CLOSURE: Limits = Limits { steps: 20_000, time: Duration::from_millis(500) };
+/// How much the process may grow during one run, and how often that is looked at.
+const MOST_GROWTH_BYTES: usize = 512 << 20;
+const MEMORY_CHECK_INTERVAL: Duration = Duration::from_millis(10);
+const MAX_STRING_BYTES: usize = 1 << 20;
 
 pub static ENGINE: LazyLock<Engine> = LazyLock::new(build);
 
 #[derive(Clone, Copy)]
 struct Run {
-    deadline: Instant,
+    start: Instant,
     /// Set while a closure runs for a frame.
     clock: Option<Clock>,
+    next_memory_check: Instant,
+    /// As of the first check. Most runs end before that.
+    first_memory: Option<usize>,
 }
 
 thread_local! {
@@ -33,8 +44,13 @@ thread_local! {
 
 /// Runs `work` under the limits of a script or, given the frame's `clock`, of a closure.
 pub fn limited<T>(clock: Option<Clock>, work: impl FnOnce() -> T) -> T {
-    let deadline = Instant::now() + if clock.is_some() { CLOSURE_TIME } else { SCRIPT_TIME };
-    let outer = RUN.replace(Some(Run { deadline, clock }));
+    let start = Instant::now();
+    let outer = RUN.replace(Some(Run {
+        start,
+        clock,
+        next_memory_check: start + MEMORY_CHECK_INTERVAL,
+        first_memory: None,
+    }));
     let result = work();
     RUN.set(outer);
     result
@@ -46,17 +62,58 @@ pub fn frame_clock() -> Option<Clock> {
 }
 
 fn overrun(steps: u64) -> Option<Dynamic> {
-    let run = RUN.get()?;
-    let is_late = Instant::now() > run.deadline;
-    match run.clock {
-        Some(_) if is_late || steps > CLOSURE_STEPS => {
-            Some(format!("the closure took more than {CLOSURE_STEPS} steps, or half a second").into())
-        }
-        None if is_late => {
-            Some(format!("the script ran for more than {} seconds", SCRIPT_TIME.as_secs()).into())
-        }
-        _ => None,
+    let (mut run, now) = (RUN.get()?, Instant::now());
+    let limits = if run.clock.is_some() { CLOSURE } else { SCRIPT };
+    if steps > limits.steps || now - run.start > limits.time {
+        return Some(
+            format!(
+                "the script runs for too long: the limit is {} steps, or {:?}",
+                limits.steps, limits.time
+            )
+            .into(),
+        );
     }
+    if now < run.next_memory_check {
+        return None;
+    }
+    let memory = memory_stats::memory_stats()?.physical_mem;
+    let growth = memory.saturating_sub(*run.first_memory.get_or_insert(memory));
+    RUN.set(Some(Run { next_memory_check: now + MEMORY_CHECK_INTERVAL, ..run }));
+    (growth > MOST_GROWTH_BYTES)
+        .then(|| format!("the script takes more than {} MiB of memory", MOST_GROWTH_BYTES >> 20).into())
+}
+
+/// The stock versions of these can run or grow without limit within a single step.
+fn replace_unbounded_functions(engine: &mut Engine) {
+    let refusal = || -> RhaiResult<()> {
+        Err("scripts cannot sleep; use `time` or a signal to make things happen later".into())
+    };
+    engine.register_fn("sleep", move |_: INT| refusal()).register_fn("sleep", move |_: FLOAT| refusal());
+    engine.register_fn("pad", pad).register_fn("replace", replace);
+    engine.register_fn("replace", |text: &mut ImmutableString, old: char, new: &str| {
+        replace(text, &old.to_string(), new)
+    });
+}
+
+fn check_length(bytes: usize) -> RhaiResult<()> {
+    if bytes > MAX_STRING_BYTES {
+        Err("the string would be longer than the limit of 1 MiB".into())
+    } else {
+        Ok(())
+    }
+}
+
+fn pad(text: &mut ImmutableString, length: INT, padding: &str) -> RhaiResult<()> {
+    let missing = usize::try_from(length).unwrap_or(0).saturating_sub(text.chars().count());
+    check_length(missing)?;
+    *text = text.chars().chain(padding.chars().cycle().take(missing)).collect();
+    Ok(())
+}
+
+fn replace(text: &mut ImmutableString, old: &str, new: &str) -> RhaiResult<()> {
+    check_length(text.matches(old).count().saturating_mul(new.len()))?;
+    *text = text.as_str().replace(old, new).into();
+    Ok(())
 }
 
 fn build() -> Engine {
@@ -67,7 +124,7 @@ fn build() -> Engine {
         .set_optimization_level(OptimizationLevel::None)
         .set_max_call_levels(64)
         .set_max_expr_depths(512, 512)
-        .set_max_string_size(1 << 20)
+        .set_max_string_size(MAX_STRING_BYTES)
         .set_max_array_size(100_000)
         .set_max_map_size(10_000)
         .set_max_variables(1000)
@@ -79,13 +136,7 @@ fn build() -> Engine {
         .on_progress(overrun)
         .on_print(draft::print)
         .on_debug(|text, _, _| draft::print(text));
-    // The stock `sleep` ignores every limit.
-    let refusal = || -> RhaiResult<()> {
-        Err("scripts cannot sleep; use `time` or a signal to make things happen later".into())
-    };
-    engine
-        .register_fn("sleep", move |_: rhai::INT| refusal())
-        .register_fn("sleep", move |_: rhai::FLOAT| refusal());
+    replace_unbounded_functions(&mut engine);
     signals::register(&mut engine);
     bindings::register(&mut engine);
     engine

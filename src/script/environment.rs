@@ -5,15 +5,19 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rhai::{
-    AST, Caches, Dynamic, EvalAltResult, EvalContext, Expr, GlobalRuntimeState, ImmutableString, Module,
-    Position, Scope, StmtBlock,
+    AST, Array, Caches, Dynamic, EvalAltResult, EvalContext, Expr, FnPtr, GlobalRuntimeState,
+    ImmutableString, Map, Module, Position, Scope, StmtBlock,
 };
 
 use super::draft::{self, Draft, Library};
 use super::engine::{self, ENGINE, RhaiResult};
 use super::errors;
-use crate::diagnostic::{Result, Source};
+use crate::diagnostic::{Result, Span};
 use crate::look::{Node, Signal};
+
+/// The most parts of one value that `show` spells out. Closures can capture each other in a ring.
+const MOST_SHOWN: usize = 200_000;
+const DEEPEST_SHOWN: usize = 16;
 
 #[derive(Clone)]
 struct Variable {
@@ -22,6 +26,16 @@ struct Variable {
     /// What it holds in this version.
     value: Dynamic,
     is_constant: bool,
+    /// What the scripts' variable of this name held when the console's last followed it.
+    inherited: Option<String>,
+}
+
+impl Variable {
+    fn write(&self, value: &Dynamic) {
+        if let Some(mut held) = self.cell.clone().write_lock::<Dynamic>().filter(|_| !self.is_constant) {
+            *held = value.clone();
+        }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -42,22 +56,16 @@ pub enum Outcome {
 }
 
 impl Environment {
-    /// Runs `source` on top of `base` and this environment, and returns the next version of this one.
-    pub fn run(
-        &self,
-        base: &Self,
-        source: &Arc<Source>,
-        folder: &Path,
-        draft: &mut Draft,
-    ) -> Result<(Self, Outcome)> {
-        base.restore();
-        self.restore();
-        let mut library = Library::clone(&self.library);
+    /// Runs a `part` of a source on top of `base` and this environment, which must be [`Self::over`]
+    /// that base. Returns the next version of this one.
+    pub fn run(&self, base: &Self, part: &Span, folder: &Path, draft: &mut Draft) -> Result<(Self, Outcome)> {
+        self.restore(base);
+        let (mut library, source) = (Library::clone(&self.library), &part.source);
         library.extend(&base.library);
-        let ast = library.compile(source, folder)?;
+        let ast = library.compile(part, folder)?;
         draft.library = Arc::new(library);
         let mut scope = Scope::new();
-        for (name, variable) in base.variables.iter().chain(&self.variables) {
+        for (name, variable) in &self.variables {
             if variable.is_constant {
                 scope.push_constant_dynamic(name, variable.value.clone());
             } else {
@@ -85,6 +93,7 @@ impl Environment {
                 &draft.library,
                 &variables.chain(base.names()).chain(next.names()).collect::<Vec<_>>(),
             )
+            .or_at(Some(part))
         })?;
         next.imports.extend(
             global
@@ -92,31 +101,60 @@ impl Environment {
                 .skip(known_imports)
                 .map(|(name, module)| (name.clone(), module.clone())),
         );
-        next.keep_variables(&scope, base);
+        next.keep_variables(&scope);
         next.library = draft.library.clone();
         Ok((next, outcome))
     }
 
-    /// Puts this version's values back in the variables. That undoes a failed or undone input.
-    pub fn restore(&self) {
-        for variable in self.variables.values().filter(|variable| !variable.is_constant) {
-            if let Some(mut held) = variable.cell.clone().write_lock::<Dynamic>() {
-                *held = variable.value.clone();
+    /// This environment with the variables of `base` too. As with settings, an assignment here lasts
+    /// until `base` gives that variable a new value.
+    pub fn over(&self, base: &Self) -> Self {
+        let mut next = self.clone();
+        let is_own = |variable: &Variable| {
+            variable.inherited.as_ref().is_none_or(|text| *text != show(&variable.value))
+        };
+        next.variables.retain(|name, variable| base.variables.contains_key(name) || is_own(variable));
+        for (name, Variable { value, is_constant, .. }) in &base.variables {
+            let (inherited, known) = (Some(show(value)), next.variables.get(name));
+            if known.is_none_or(|known| known.inherited != inherited) {
+                let cell = known
+                    .filter(|known| !known.is_constant)
+                    .map_or_else(|| value.clone().into_shared(), |known| known.cell.clone());
+                next.variables.insert(
+                    name.clone(),
+                    Variable { cell, value: value.clone(), is_constant: *is_constant, inherited },
+                );
             }
+        }
+        next
+    }
+
+    /// Makes the closures of this version and of `base` see this version's values. That also undoes
+    /// what a failed or undone input assigned.
+    pub fn restore(&self, base: &Self) {
+        for (name, variable) in &self.variables {
+            base.variables
+                .get(name)
+                .into_iter()
+                .chain([variable])
+                .for_each(|holder| holder.write(&variable.value));
         }
     }
 
-    /// A variable of `base` becomes ours only once it is changed, so that reloads still reach it.
-    fn keep_variables(&mut self, scope: &Scope, base: &Self) {
+    fn keep_variables(&mut self, scope: &Scope) {
         // The scope lists the newest first, and the newest of a name must win.
         let entries: Vec<(&str, bool, &Dynamic)> = scope.iter_raw().collect();
         for (name, is_constant, cell) in entries.into_iter().rev() {
-            let value = cell.flatten_clone();
-            let is_unchanged = |inherited: &Variable| show(&inherited.value) == show(&value);
-            if self.variables.contains_key(name) || !base.variables.get(name).is_some_and(is_unchanged) {
-                self.variables
-                    .insert(name.into(), Variable { cell: cell.clone().into_shared(), value, is_constant });
-            }
+            let inherited = self.variables.remove(name).and_then(|known| known.inherited);
+            self.variables.insert(
+                name.into(),
+                Variable {
+                    cell: cell.clone().into_shared(),
+                    value: cell.flatten_clone(),
+                    is_constant,
+                    inherited,
+                },
+            );
         }
     }
 
@@ -167,13 +205,32 @@ fn evaluate(ast: &AST, global: &mut GlobalRuntimeState, scope: &mut Scope) -> Rh
     })
 }
 
-/// A value as it would be typed.
+/// A value in full, so that two that differ read differently.
 pub fn show(value: &Dynamic) -> String {
-    match (value.read_lock::<Signal>(), value.read_lock::<Node>()) {
-        (Some(signal), _) => signal.to_string(),
-        (_, Some(node)) => node.to_string(),
-        _ if value.is_fnptr() => value.to_string(),
-        _ => format!("{value:?}"),
+    let mut budget = MOST_SHOWN;
+    show_within(value, DEEPEST_SHOWN, &mut budget)
+}
+
+fn show_within(value: &Dynamic, depth: usize, budget: &mut usize) -> String {
+    let (Some(depth), Some(left)) = (depth.checked_sub(1), budget.checked_sub(1)) else {
+        return "…".into();
+    };
+    *budget = left;
+    let mut list = |parts: &mut dyn Iterator<Item = &Dynamic>| {
+        parts.map(|part| show_within(part, depth, budget)).collect::<Vec<_>>().join(", ")
+    };
+    if let Some(signal) = value.read_lock::<Signal>() {
+        signal.to_string()
+    } else if let Some(node) = value.read_lock::<Node>() {
+        node.to_string()
+    } else if let Some(pointer) = value.read_lock::<FnPtr>() {
+        format!("{}({})", pointer.fn_name(), list(&mut pointer.iter_curry()))
+    } else if let Some(array) = value.read_lock::<Array>() {
+        format!("[{}]", list(&mut array.iter()))
+    } else if let Some(map) = value.read_lock::<Map>() {
+        format!("{:?}: [{}]", map.keys(), list(&mut map.values()))
+    } else {
+        format!("{:?}", value.flatten_clone())
     }
 }
 

@@ -6,7 +6,7 @@ use rhai::{Engine, EvalAltResult, Module, ModuleResolver, Position, Scope};
 
 use super::engine::RhaiResult;
 use super::{MAX_SOURCE_BYTES, draft, errors};
-use crate::diagnostic::{Diagnostic, Source};
+use crate::diagnostic::{Diagnostic, Source, Span};
 
 const MAX_DEPTH: usize = 32;
 
@@ -39,7 +39,7 @@ impl ModuleResolver for Resolver {
             }
             let library = Arc::make_mut(&mut draft.library);
             let ast = library
-                .compile(&source, path.parent().unwrap_or(&path))
+                .compile(&Span::whole(&source), path.parent().unwrap_or(&path))
                 .map_err(|error| errors::raise(error, position))?;
             library.imported.push(AsRef::<Arc<Module>>::as_ref(&ast).clone());
             draft.importing.push(identity);

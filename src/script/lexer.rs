@@ -113,6 +113,21 @@ pub fn needs_more(source: &str) -> bool {
     ends_open || code_tokens(source).map(|token| token.nesting()).sum::<i32>() > 0
 }
 
+/// A line of a script that ends one part and starts the next. Parts run one after another, as
+/// console inputs do, so a later one can define a function anew.
+pub const PART_MARK: &str = "//% next input";
+
+/// The byte ranges of a script's parts.
+pub fn parts(source: &str) -> Vec<std::ops::Range<usize>> {
+    let is_mark = |token: &Token| token.text == PART_MARK && source[..token.start].ends_with('\n');
+    let bounds: Vec<usize> = [0]
+        .into_iter()
+        .chain(tokens(source).filter(is_mark).map(|mark| mark.start))
+        .chain([source.len()])
+        .collect();
+    bounds.windows(2).map(|pair| pair[0]..pair[1]).collect()
+}
+
 /// The length of the closure with which `source` starts.
 pub fn closure_length(source: &str) -> usize {
     let (mut depth, mut bars) = (0, 0);

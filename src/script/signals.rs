@@ -12,6 +12,9 @@ use crate::look::{OPERATORS, Operator, Signal};
 /// Rhai's own versions of these keep integers whole, and stay in use for plain numbers.
 const KEPT_FOR_NUMBERS: &[&str] = &["+", "-", "*", "%", "**", "abs", "min", "max"];
 
+/// So that `list[floor(beat) % 2]` works.
+const GIVE_INTEGERS: &[&str] = &["floor", "ceil", "round"];
+
 type Comparison = fn(&f64, &f64) -> bool;
 const COMPARISONS: [(&str, Comparison); 6] =
     [("<", f64::lt), ("<=", f64::le), (">", f64::gt), (">=", f64::ge), ("==", f64::eq), ("!=", f64::ne)];
@@ -55,11 +58,12 @@ pub fn register(engine: &mut Engine) {
         }
     }
     for (name, holds) in COMPARISONS {
-        for types in signatures(2).into_iter().filter(|types| has_signal(types)) {
+        let (signal, any) = (TypeId::of::<Signal>(), TypeId::of::<Dynamic>());
+        for types in [[signal, any], [any, signal]] {
             engine.register_raw_fn(name, types, move |call, arguments| compare(&call, holds, arguments));
         }
     }
-    engine.register_fn("/", divide);
+    engine.register_fn("/", divide).register_fn("**", power);
     engine.register_raw_fn("/=", [TypeId::of::<INT>(); 2], |_, arguments| {
         *arguments[0] = divide(arguments[0].as_int()?, arguments[1].as_int()?)?;
         Ok(())
@@ -69,10 +73,15 @@ pub fn register(engine: &mut Engine) {
 }
 
 fn apply(operator: &'static Operator, arguments: &[&mut Dynamic]) -> RhaiResult<Dynamic> {
-    Ok(to_dynamic(Signal::apply(
+    let result = to_dynamic(Signal::apply(
         operator,
         arguments.iter().filter_map(|argument| to_signal(argument)).collect(),
-    )?))
+    )?);
+    let whole = result
+        .as_float()
+        .ok()
+        .filter(|value| GIVE_INTEGERS.contains(&operator.name) && value.abs() < INT::MAX as FLOAT);
+    Ok(whole.map_or(result, |value| (value as INT).into()))
 }
 
 fn compare(call: &NativeCallContext, holds: Comparison, arguments: &[&mut Dynamic]) -> RhaiResult<bool> {
@@ -94,6 +103,11 @@ fn divide(a: INT, b: INT) -> RhaiResult<Dynamic> {
         _ if b == 0 => Err("division by zero".into()),
         _ => Ok((a as FLOAT / b as FLOAT).into()),
     }
+}
+
+fn power(base: INT, exponent: INT) -> Dynamic {
+    let whole = u32::try_from(exponent).ok().and_then(|exponent| base.checked_pow(exponent));
+    whole.map_or_else(|| (base as FLOAT).powf(exponent as FLOAT).into(), Dynamic::from)
 }
 
 /// `None` leaves the variable to Rhai.

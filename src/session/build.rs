@@ -7,63 +7,79 @@ use super::files::{Files, built_in_style};
 use super::models::Models;
 use super::{Errors, Typed};
 use crate::diagnostic::Diagnostic;
-use crate::look::{self, Group, Layer, Look, Moment, Value};
+use crate::look::{self, Group, Layer, Look, Moment, Name, Node, Setting, Value};
 use crate::pipeline::Show;
-use crate::scene::Scene;
+use crate::scene::{Model, Scene};
 
 pub struct Built {
     pub show: Arc<Show>,
-    /// Unknown names and failing closures in the console's layer.
-    pub console_faults: Errors,
+    /// Names in the console's layers that nothing defines.
+    pub unknown_names: Errors,
     /// Those again, and unused names.
     pub warnings: Vec<Diagnostic>,
 }
 
-pub fn build(
-    files: &Files,
-    typed: &Typed,
-    models: &mut Models,
-    previous: &Scene,
-    now: f64,
-) -> Result<Built, Errors> {
-    files.environment.restore();
-    typed.environment.restore();
+pub fn build(files: &Files, typed: &Typed, models: &mut Models, previous: &Scene) -> Result<Built, Errors> {
+    typed.environment.over(&files.environment).restore(&files.environment);
     let mut console = typed.layer.clone();
     typed.yielding(files).for_each(|key| drop(console.settings.remove(key)));
     let layers: Vec<&Layer> = [built_in_style()].into_iter().chain(&files.layers).chain([&console]).collect();
     let look = Look::new(&layers).map_err(|error| vec![error])?;
-    let check = |layer: &Layer| [look::check_names(layer, &look), try_closures(layer, now)].concat();
-    let mut errors: Errors = files.layers.iter().flat_map(check).collect();
-    errors.dedup();
+    let check = |layers: &[&Layer]| {
+        layers.iter().flat_map(|layer| look::check_names(layer, &look)).collect::<Errors>()
+    };
+    let (written, consoles) = layers.split_at(layers.len() - 1 - files.saved_layers);
+    let (errors, unknown_names) = (check(written), check(consoles));
     if !errors.is_empty() {
         return Err(errors);
     }
-    let mut console_faults = check(&console);
-    console_faults.dedup();
     let unused = layers[1..].iter().flat_map(|layer| look::unused_names(layer, &layers));
-    let warnings = console_faults.iter().cloned().map(Diagnostic::into_warning).chain(unused).collect();
-    // Closures were tried above, and any that fail at time 0 are reported by the frames.
+    let warnings = unknown_names.iter().cloned().map(Diagnostic::into_warning).chain(unused).collect();
+    // A closure that fails at time 0 is reported by the frames, if it still fails then.
     let ignored = RefCell::default();
     let start = Moment::new(0.0, &ignored);
-    let mut present = Vec::new();
-    for name in look.names(Group::Object) {
-        let model = models.get(&look.read(Some(name), start)).map_err(|error| vec![error])?;
-        present.extend(model.map(|model| (name.clone(), model)));
-    }
+    let present = present_models(&look, start, models).map_err(|error| vec![error])?;
+    let look = if files.uses_demo { without_idle_framing(look, &layers, &present)? } else { look };
     let scene = Scene::new(present, &look, start, previous);
-    Ok(Built { show: Arc::new(Show { scene, look }), console_faults, warnings })
+    Ok(Built { show: Arc::new(Show { scene, look }), unknown_names, warnings })
 }
 
-/// Runs each closure once, so that most mistakes are refused instead of showing up in a frame.
-fn try_closures(layer: &Layer, now: f64) -> Errors {
+fn present_models(look: &Look, start: Moment, models: &mut Models) -> Result<Vec<(Name, Model)>, Diagnostic> {
+    let mut present = Vec::new();
+    for name in look.names(Group::Object) {
+        let place = |param: &str| look.setting(&Node::named(Group::Object, name).key(param)).span.as_ref();
+        let settings: look::Object = look.read(Some(name), start);
+        let blamed = if settings.model.as_ref().is_some_and(|file| !file.exists()) {
+            None
+        } else {
+            place("subdivide")
+        };
+        let model = models.get(&settings).map_err(|error| error.blamed_on(blamed.or(place("model"))))?;
+        present.extend(model.map(|model| (name.clone(), model)));
+    }
+    Ok(present)
+}
+
+/// The demo's camera is cropped to its own objects. Once they are all gone it would crop the user's.
+fn without_idle_framing(look: Look, layers: &[&Layer], present: &[(Name, Model)]) -> Result<Look, Errors> {
+    let mut demo = layers[1].clone();
+    if present.iter().any(|(name, _)| demo.named.contains_key(&Node::named(Group::Object, name))) {
+        return Ok(look);
+    }
+    demo.settings.retain(|key, _| key.node.group != Group::Camera || key.param().name == "orbit");
+    Look::new(&[&[layers[0], &demo], &layers[2..]].concat()).map_err(|error| vec![error])
+}
+
+/// Runs new closures once, so that most mistakes are refused instead of showing up in a frame.
+pub fn try_closures<'a>(settings: impl Iterator<Item = &'a Setting>, now: f64) -> Result<(), Errors> {
     let faults = RefCell::default();
     let moment = Moment::new(now, &faults);
-    for setting in layer.settings.values() {
+    for setting in settings {
         match setting.value.frozen() {
             Value::Numbers(numbers) => numbers.iter().for_each(|number| _ = number.at(moment)),
             Value::ColorClosure(closure) => _ = closure.color(moment),
             _ => {}
         }
     }
-    faults.take()
+    Some(faults.take()).filter(|faults| !faults.is_empty()).map_or(Ok(()), Err)
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::diagnostic::{Diagnostic, Result, Source, Span};
 use crate::import;
 use crate::look::{Group, Key, Layer, Node, Setting, Value};
 use crate::scene::file as scene_file;
-use crate::script::{Draft, Environment, MAX_SOURCE_BYTES};
+use crate::script::{Draft, Environment, MAX_SOURCE_BYTES, lexer};
 
 const STYLE: &str = include_str!("../../scripts/built-in.rhai");
 const DEMO_SCENE: &str = include_str!("../../scenes/demo.ron");
@@ -72,6 +72,8 @@ pub fn built_in_style() -> &'static Layer {
 pub struct Files {
     /// The scene's layer, and then the scripts'.
     pub layers: Vec<Layer>,
+    /// How many of the top layers are saved consoles.
+    pub saved_layers: usize,
     pub environment: Environment,
     pub uses_demo: bool,
 }
@@ -84,6 +86,7 @@ impl Files {
         let result = files.run_inputs(inputs, &mut scene, &mut scripts);
         read.extend(inputs.files.iter().chain(&scene.files).chain(&scripts.files).cloned());
         result?;
+        files.saved_layers = scripts.lower_layers.len();
         let printed = [scene.printed, scripts.printed].concat();
         files.layers =
             [scene.lower_layers, vec![scene.layer], scripts.lower_layers, vec![scripts.layer]].concat();
@@ -104,10 +107,15 @@ impl Files {
                 add_model(&mut scene.layer, path)?;
                 continue;
             }
-            let file = scene_file::parse(&Source::read(path, MAX_SOURCE_BYTES)?, folder_of(path))?;
+            let source = Source::read(path, MAX_SOURCE_BYTES)?;
+            let file = scene_file::parse(&source, folder_of(path))?;
             scene.layer.settings.extend(file.layer.settings);
             scene.layer.named.extend(file.layer.named);
-            file.scripts.iter().try_for_each(|script| self.run_file(script, scene))?;
+            for script in &file.scripts {
+                let place = Span::whole(&source).narrowed_to_string(&script.to_string_lossy());
+                self.run_file(&folder_of(path).join(script), scene)
+                    .map_err(|error| error.blamed_on(Some(&place)))?;
+            }
         }
         inputs
             .files
@@ -122,7 +130,10 @@ impl Files {
     }
 
     fn run(&mut self, source: &Arc<Source>, folder: &Path, draft: &mut Draft) -> Result<()> {
-        self.environment = self.environment.run(&Environment::default(), source, folder, draft)?.0;
+        for part in lexer::parts(&source.text) {
+            self.environment =
+                self.environment.run(&Environment::default(), &Span::new(source, part), folder, draft)?.0;
+        }
         Ok(())
     }
 

@@ -14,8 +14,8 @@ use std::sync::Arc;
 pub use files::{Inputs, STARTER};
 pub use models::Stamp;
 
-use crate::diagnostic::{Diagnostic, Source};
-use crate::look::{Clock, Key, Layer, Node};
+use crate::diagnostic::{Diagnostic, Source, Span};
+use crate::look::{Clock, Key, Layer, Node, Setting};
 use crate::pipeline::Show;
 use crate::scene::Scene;
 use crate::script::{Draft, Environment, Outcome};
@@ -64,7 +64,7 @@ impl Session {
     /// A session with nothing loaded yet.
     pub fn new(inputs: Inputs) -> Self {
         let (files, typed, mut models) = (Files::default(), Typed::default(), Models::default());
-        let built = build::build(&files, &typed, &mut models, &Scene::default(), 0.0)
+        let built = build::build(&files, &typed, &mut models, &Scene::default())
             .expect("the built-in style is valid");
         Self {
             inputs,
@@ -100,7 +100,7 @@ impl Session {
             && let Ok((files, _)) = Files::load(&self.inputs.without_scripts(), &mut BTreeSet::new())
         {
             // Whatever fails here failed in the start too, and was reported then.
-            let _ = self.swap(files, self.typed.clone(), 0.0);
+            let _ = self.swap(files, self.typed.clone());
         }
     }
 
@@ -128,12 +128,21 @@ impl Session {
         self.models.refresh()
     }
 
+    /// Drops the errors of models that no object uses any more.
+    pub fn still_relevant(&self, mut model_errors: Errors) -> Errors {
+        model_errors.retain(|error| {
+            self.models.files().any(|file| error.file() == Some(&file.display().to_string()))
+        });
+        model_errors
+    }
+
     /// Rebuilds the layers of the scene and the scripts from nothing. `now` is the clock's time.
     pub fn reload(&mut self, now: f64) -> Result<Report, Errors> {
         let mut read = BTreeSet::new();
         let loaded = Files::load(&self.inputs, &mut read);
         self.sources.extend(read.iter().cloned());
         let (files, lines) = loaded.map_err(|error| vec![error])?;
+        build::try_closures(files.layers.iter().flat_map(|layer| layer.settings.values()), now)?;
         let changed: Vec<Key> = files.changes_since(&self.files).collect();
         let shadow = |typed: &mut Typed| {
             typed
@@ -142,7 +151,7 @@ impl Session {
         };
         let mut typed = self.typed.clone();
         shadow(&mut typed);
-        let warnings = self.swap(files, typed, now)?;
+        let warnings = self.swap(files, typed)?;
         self.undo.iter_mut().chain(&mut self.redo).for_each(shadow);
         self.sources = read;
         Ok(Report { lines, warnings })
@@ -162,26 +171,29 @@ impl Session {
     }
 
     fn run(&mut self, source: Arc<Source>, now: f64) -> Result<(Report, Outcome), Errors> {
-        let mut draft = Draft::for_console(self.typed.layer.clone());
-        let result = self.typed.environment.run(&self.files.environment, &source, Path::new(""), &mut draft);
-        let (environment, outcome) = result.map_err(|error| vec![error])?;
-        let mut typed = Typed { layer: draft.layer, environment, ..self.typed.clone() };
-        let is_retyped = |key: &Key| {
-            typed
-                .layer
-                .settings
-                .get(key)
-                .is_none_or(|setting| !setting.is_same_call(&self.typed.layer.settings[key]))
-        };
-        typed.shadowed.retain(|key| !is_retyped(key));
-        typed.inputs.push(source);
+        let (mut draft, base) = (Draft::for_console(self.typed.layer.clone()), &self.files.environment);
+        let before = self.typed.environment.over(base);
+        let (environment, outcome) = before
+            .run(base, &Span::whole(&source), Path::new(""), &mut draft)
+            .map_err(|error| vec![error])?;
         let is_query = draft.changes == 0
-            && typed.layer.named.len() == self.typed.layer.named.len()
-            && typed.environment.is_like(&self.typed.environment);
+            && draft.layer.named.len() == self.typed.layer.named.len()
+            && environment.is_like(&before);
+        let mut typed = Typed { layer: draft.layer, environment, ..self.typed.clone() };
+        let is_new = |key: &Key, setting: &Setting| {
+            self.typed.layer.settings.get(key).is_none_or(|old| !old.is_same_call(setting))
+        };
+        let settings = &typed.layer.settings;
+        build::try_closures(
+            settings.iter().filter(|(key, setting)| is_new(key, setting)).map(|(_, setting)| setting),
+            now,
+        )?;
+        typed.shadowed.retain(|key| settings.get(key).is_some_and(|setting| !is_new(key, setting)));
+        typed.inputs.push(source);
         let mut warnings = Vec::new();
         if !is_query {
             let before = self.typed.clone();
-            warnings = self.swap_typed(typed, now)?;
+            warnings = self.swap_typed(typed)?;
             self.undo.push_back(before);
             self.undo.drain(..self.undo.len().saturating_sub(MOST_UNDOS));
             self.redo.clear();
@@ -190,35 +202,35 @@ impl Session {
         Ok((Report { lines: draft.printed, warnings }, if is_shown { outcome } else { Outcome::Nothing }))
     }
 
-    pub fn undo(&mut self, now: f64) -> Result<Report, Errors> {
+    pub fn undo(&mut self) -> Result<Report, Errors> {
         let earlier =
             self.undo.back().cloned().ok_or_else(|| vec![Diagnostic::error("there is nothing to undo")])?;
         let current = self.typed.clone();
-        let warnings = self.swap(self.files.clone(), earlier, now)?;
+        let warnings = self.swap(self.files.clone(), earlier)?;
         let lines = vec![format!("undid {}", current.last_input())];
         self.undo.pop_back();
         self.redo.push(current);
         Ok(Report { lines, warnings })
     }
 
-    pub fn redo(&mut self, now: f64) -> Result<Report, Errors> {
+    pub fn redo(&mut self) -> Result<Report, Errors> {
         let later =
             self.redo.last().cloned().ok_or_else(|| vec![Diagnostic::error("there is nothing to redo")])?;
         let current = self.typed.clone();
-        let warnings = self.swap(self.files.clone(), later, now)?;
+        let warnings = self.swap(self.files.clone(), later)?;
         self.redo.pop();
         self.undo.push_back(current);
         Ok(Report { lines: vec![format!("redid {}", self.typed.last_input())], warnings })
     }
 
-    /// Like [`Self::swap`], but a name or closure that the new input breaks is an error. Those
+    /// Like [`Self::swap`], but a name that the new input breaks is an error. Those
     /// that a reload broke are only warnings, since a file must be free to drop a name.
-    fn swap_typed(&mut self, typed: Typed, now: f64) -> Result<Vec<Diagnostic>, Errors> {
-        let built = self.build(&self.files.clone(), &typed, now)?;
+    fn swap_typed(&mut self, typed: Typed) -> Result<Vec<Diagnostic>, Errors> {
+        let built = self.build(&self.files.clone(), &typed)?;
         let fresh: Errors = built
-            .console_faults
+            .unknown_names
             .iter()
-            .filter(|fault| !self.built.console_faults.contains(fault))
+            .filter(|fault| !self.built.unknown_names.contains(fault))
             .cloned()
             .collect();
         if !fresh.is_empty() {
@@ -228,20 +240,19 @@ impl Session {
     }
 
     /// Returns the warnings that are new.
-    fn swap(&mut self, files: Files, typed: Typed, now: f64) -> Result<Vec<Diagnostic>, Errors> {
-        let built = self.build(&files, &typed, now)?;
+    fn swap(&mut self, files: Files, typed: Typed) -> Result<Vec<Diagnostic>, Errors> {
+        let built = self.build(&files, &typed)?;
         self.files = files;
         Ok(self.adopt(typed, built))
     }
 
-    fn build(&mut self, files: &Files, typed: &Typed, now: f64) -> Result<Built, Errors> {
+    fn build(&mut self, files: &Files, typed: &Typed) -> Result<Built, Errors> {
         let nothing = Scene::default();
         build::build(
             files,
             typed,
             &mut self.models,
             if self.is_starting { &nothing } else { &self.built.show.scene },
-            now,
         )
     }
 

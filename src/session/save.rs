@@ -1,6 +1,5 @@
 //! `:save`: what was typed, as one script that restores it.
 
-use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -40,14 +39,24 @@ impl Session {
             files.collect::<Vec<_>>().join(" ")
         );
         script += if self.files.uses_demo { "demo();\nas_console();\n\n" } else { "as_console();\n\n" };
-        let inputs: Vec<&str> = self.typed.inputs.iter().map(|input| input.text.as_str()).collect();
+
         // Files were named from the working folder, and will be looked for beside the script.
         let is_elsewhere = path.parent().is_some_and(|folder| {
             !folder.as_os_str().is_empty() && folder.canonicalize().ok() != Path::new(".").canonicalize().ok()
         });
         let folder = std::env::current_dir().ok().filter(|_| is_elsewhere);
-        for index in 0..inputs.len() {
-            script += &as_statements(&inputs, index, folder.as_deref());
+        for input in &self.typed.inputs {
+            // In one script, a function would reach back to earlier inputs, and `return` would skip later ones.
+            let mark_if = |words: &[&str]| {
+                let is_needed = lexer::code_tokens(&input.text).any(|token| words.contains(&token.text));
+                if is_needed { format!("{}\n", lexer::PART_MARK) } else { String::new() }
+            };
+            script += &[
+                mark_if(&["fn"]),
+                as_statements(input.text.trim(), folder.as_deref()),
+                mark_if(&["return", "exit"]),
+            ]
+            .concat();
         }
         for key in self.typed.yielding(&self.files) {
             script +=
@@ -68,60 +77,26 @@ fn write_whole(path: &Path, text: &str) -> std::io::Result<()> {
     Ok(())
 }
 
-fn defined_functions(input: &str) -> Vec<&str> {
-    let tokens: Vec<Token> = lexer::code_tokens(input).collect();
-    tokens.windows(2).filter(|pair| pair[0].text == "fn").map(|pair| pair[1].text).collect()
-}
-
-/// One input, made fit to stand among the others. A script may define a function only once, so the
-/// versions that were later replaced get numbered names.
-fn as_statements(inputs: &[&str], index: usize, folder: Option<&Path>) -> String {
-    let last_defined_by = |inputs: &[&'_ str]| -> BTreeMap<String, usize> {
-        inputs
-            .iter()
-            .enumerate()
-            .flat_map(|(at, input)| {
-                defined_functions(input).into_iter().map(move |name| (name.to_owned(), at))
-            })
-            .collect()
-    };
-    let (so_far, in_the_end) = (last_defined_by(&inputs[..=index]), last_defined_by(inputs));
-    let input = inputs[index].trim();
+/// One input with its closing semicolon, and with the files that it names put under `folder`.
+fn as_statements(input: &str, folder: Option<&Path>) -> String {
     let tokens: Vec<Token> = lexer::code_tokens(input).collect();
     let (mut text, mut copied) = (String::new(), 0);
     for (i, token) in tokens.iter().enumerate() {
         let near = |offset: isize| {
             i.checked_add_signed(offset).and_then(|at| tokens.get(at)).map_or("", |token| token.text)
         };
-        let is_last_argument =
+        let is_model =
             near(1) == ")" && (matches!(near(-2), "load" | "model") || (near(-4), near(-1)) == ("load", ","));
-        let replacement = match (so_far.get(token.text), folder) {
-            (Some(&version), _) if near(1) == "(" && version != in_the_end[token.text] => {
-                format!("{}_{}", token.text, version + 1)
-            }
-            (_, Some(folder))
-                if token.kind == TokenKind::Text
-                    && (near(-1) == "import" || is_last_argument)
-                    && !token.text[1..].starts_with('/') =>
-            {
-                format!("{:?} + {}", folder.join(""), token.text)
-            }
-            _ => token.text.into(),
-        };
-        let ending =
-            if i + 1 == tokens.len() && token.text != ";" && !is_function_only(&tokens) { ";" } else { "" };
-        text += &[&input[copied..token.start], &replacement, ending].concat();
+        let is_relative_file = token.kind == TokenKind::Text
+            && (near(-1) == "import" || is_model)
+            && !token.text[1..].starts_with('/');
+        let prefix = folder
+            .filter(|_| is_relative_file)
+            .map(|folder| format!("{:?} + ", folder.join("")))
+            .unwrap_or_default();
+        let ending = if i + 1 == tokens.len() && token.text != ";" { ";" } else { "" };
+        text += &[&input[copied..token.start], &prefix, token.text, ending].concat();
         copied = token.start + token.text.len();
     }
     text + &input[copied..] + "\n"
-}
-
-/// Whether the input is one function, which needs no semicolon.
-fn is_function_only(tokens: &[Token]) -> bool {
-    let mut depth = 0;
-    let closes_body = |token: &Token| {
-        depth += token.nesting();
-        depth == 0 && token.text == "}"
-    };
-    tokens[0].text == "fn" && tokens.iter().position(closes_body) == Some(tokens.len() - 1)
 }

@@ -70,6 +70,9 @@ fn numbers_behave_as_people_expect() {
         ("let x = 3; x /= 2; x", "1.5"),
         ("min(2, 1.5)", "1.5"),
         ("sin(0)", "0.0"),
+        ("[1, 2][floor(1.5)]", "2"),
+        ("2 ** -1", "0.5"),
+        ("2 ** 3", "8"),
         ("[1, 2][4 / 4]", "2"),
     ] {
         assert_eq!(project.run(code), expected, "{code}");
@@ -147,9 +150,9 @@ fn variables_functions_and_imports_last_and_a_failure_changes_nothing() {
     project.fails(r#"w = 50; brush("b").width(1); nothing()"#);
     project.fails("FIXED = 3");
     assert_eq!((project.run("w"), project.width("a"), project.width("b")), ("7".into(), 8.0, 3.0));
-    project.session.undo(0.0).unwrap();
+    project.session.undo().unwrap();
     assert_eq!(project.width("a"), 4.0);
-    project.session.redo(0.0).unwrap();
+    project.session.redo().unwrap();
     project.save("style.rhai", "let base = 10;").unwrap();
     assert_eq!(project.run("w + base"), "17");
 }
@@ -171,14 +174,15 @@ fn mistakes_name_their_place_and_cause() {
         ("let b = brush(); b.width = 3", "write .width(4)"),
         ("brush().width(.5)", "write 0.5"),
         ("if time > 1 { }", "compare it inside a closure"),
+        ("time == \"a\"", "compare it inside a closure"),
         ("sine(1) == 0", "compare it inside a closure"),
         ("brush().width(|| tme)", "`tme`"),
         ("brush().width(|a, b| a)", "a closure takes no argument"),
         ("brush().width(|| \"x\")", "must give a number"),
         ("brush().width(|| { paper(false); 1 })", "cannot change settings"),
         ("fn f() {\n 1 / 0 }\nf()", ":2:4: error: division by zero"),
-        ("load(\"nowhere.obj\")", "nowhere.obj: error: cannot read it"),
-        ("add(\"sphere\").subdivide(6)", "the limit is 8000000"),
+        ("load(\"nowhere.obj\")", ":1:1: error: nowhere.obj: cannot read it"),
+        ("add(\"sphere\").subdivide(6)", ":1:15: error: sphere: subdivide(6) would give"),
     ] {
         let message = project.fails(code);
         assert!(message.contains(expected), "{code}: {message}");
@@ -199,6 +203,9 @@ fn runaway_scripts_are_stopped() {
             "let s = time; loop { s = s + s }",
             "fn f() { f() } f()",
             "sleep(1e300)",
+            "let s = \"x\"; s.pad(500000, \"x\"); let r = s; s.replace(\"x\", r)",
+            "let a = []; a.pad(90000, 1); a.map(|x| { let b = []; b.pad(90000, 1); b })",
+            "let f = || 1; loop { let g = f; f = || g.call() }",
             "eval(\"1\")",
             "for i in 0..5000 { brush(`b${i}`) }",
             "brush().width(|| loop {})",
@@ -212,11 +219,39 @@ fn runaway_scripts_are_stopped() {
 
 #[test]
 fn a_closure_that_fails_later_keeps_its_last_value() {
-    let project = project("brush(\"a\").width(|| {\n if time > 2 { throw \"late\" } 5 + time });");
+    let mut project = project("brush(\"a\").width(|| {\n if time > 2 { throw \"late\" } 5 + time });");
     assert_eq!(project.brush_at("a", 1.0, 1.0).0.width, 6.0);
     let (brush, faults) = project.brush_at("a", 3.0, 1.0);
     assert_eq!(brush.width, 6.0);
     assert!(faults[0].to_string().contains("style.rhai:2:16: error: late"), "{}", faults[0]);
+    text(project.session.evaluate(r#"brush("a").width(1)"#, 3.0)).unwrap();
+    assert_eq!(project.width("a"), 1.0);
+}
+
+#[test]
+fn a_variable_is_shared_by_the_scripts_and_the_console_across_reloads() {
+    let script = |w: u8| format!(r#"let w = {w}; brush("file").width(|| w);"#);
+    let mut project = project(&script(3));
+    project.run(r#"brush("typed").width(|| w)"#);
+    let widths = |project: &Project| ["file", "typed"].map(|name| project.width(name));
+    project.save("style.rhai", script(9)).unwrap();
+    assert_eq!(widths(&project), [9.0; 2]);
+    project.run("w = 7");
+    project.save("style.rhai", script(9)).unwrap();
+    assert_eq!(widths(&project), [7.0; 2]);
+    project.save("style.rhai", script(4)).unwrap();
+    assert_eq!(widths(&project), [4.0; 2]);
+    project.run("let m = #{ lfo: sine(1) }");
+    project.run("m.lfo = saw(2)");
+    assert_eq!(project.run("m.lfo.to_string()"), "saw(2)");
+}
+
+#[test]
+fn the_demos_framing_goes_with_its_objects() {
+    let fov = |code: &str| {
+        session(&[], code).show().look.setting(&Node::defaults(Group::Camera).key("fov")).value.to_string()
+    };
+    assert_eq!([fov(r#"add("knot")"#), fov(r#"all().remove(); add("knot")"#)], ["22", "35"]);
 }
 
 #[test]
@@ -310,6 +345,8 @@ fn a_saved_console_restores_every_setting() {
     for code in [
         "fn w() { 3 }",
         r#"brush("b").taper(w()).wiggle(|| w()) // no semicolon"#,
+        "fn w(x) { w() + x }",
+        "return;",
         "fn w() { 5 }",
         r#"brush().width(w() + given); brush("a").wiggle(7)"#,
         "if true { add(\"cone\").spin(time) }",
@@ -318,7 +355,7 @@ fn a_saved_console_restores_every_setting() {
     ] {
         project.run(code);
     }
-    project.session.undo(0.0).unwrap();
+    project.session.undo().unwrap();
     project.save("style.rhai", r#"brush("a").width(2).wiggle(3); let given = 4;"#).unwrap();
     let [scene, style, saved] =
         ["scene.ron", "style.rhai", "saved.rhai"].map(|name| project.folder.path().join(name));

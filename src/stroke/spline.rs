@@ -48,7 +48,10 @@ impl<'a> Spline<'a> {
     pub fn stations(&self, from: f32, to: f32, step: f32) -> Vec<(f32, Vec2)> {
         let mut stops = vec![from];
         for (s, index) in self.path.indices_within(from + step / 2.0, to - step / 2.0) {
-            if self.tangents[index].is_none() && s - stops[stops.len() - 1] > CORNER_REACH / 2.0 && self.turns_at(s, index) {
+            if self.tangents[index].is_none()
+                && s - stops[stops.len() - 1] > CORNER_REACH / 2.0
+                && self.turns_at(s, index)
+            {
                 stops.push(s);
             }
         }

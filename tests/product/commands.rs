@@ -22,6 +22,7 @@ fn check_reports_models_by_their_stem() {
 fn bad_input_exits_with_1_and_wrong_usage_with_2() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("bad.rhai"), "1;\nbrush(;").unwrap();
+    fs::write(folder.path().join("good.rhai"), "1").unwrap();
     fs::write(folder.path().join("post.wgsl"), "\n\nfn post(").unwrap();
     for (arguments, status, message) in [
         ("check bad.rhai", 1, "bad.rhai:2:7: error"),
@@ -31,6 +32,7 @@ fn bad_input_exits_with_1_and_wrong_usage_with_2() {
         ("check --shaders .", 1, "post.wgsl:3:9: error"),
         ("render --trace t --frames 99 -e brush().width(||if(time>1){[][0]}else{1})", 1, "<-e 1>:1:"),
         ("render --trace bad.rhai/t", 1, "bad.rhai"),
+        ("render good.rhai --trace good.rhai", 1, "would replace this input"),
         ("send 1", 1, "no inkloop is running"),
         ("render", 2, "--out"),
         ("render --out a.png --frames 2", 2, "####"),
