@@ -120,9 +120,12 @@ impl Sight<'_> {
 
     fn visible_parts(&self, path: Path, lie: Lie) -> Vec<Path> {
         let is_visible = |s: f32| self.is_visible(&path, s, lie);
+        if path.length() < RAY_SPACING / 2.0 {
+            return if is_visible(path.length() / 2.0) { vec![path] } else { Vec::new() };
+        }
         let steps = (path.length() / RAY_SPACING).ceil();
         // The very ends of a line touch other faces, and say little about it.
-        let inset = (path.length() / 4.0).min(0.5);
+        let inset = 0.5;
         let station =
             |step: usize| (path.length() * step as f32 / steps).min(path.length() - inset).max(inset);
         let mut was_visible = is_visible(station(0));

@@ -94,9 +94,17 @@ impl Topology {
         }
     }
 
-    /// The same surface with its faces in `order`.
+    /// The same surface with its faces in `order`, and its vertices in the order that those use them.
     pub fn reordered(self, order: &[Face]) -> Self {
-        Self::new(self.positions, order.iter().map(|face| self.corners[face.0 as usize]).collect())
+        let (mut positions, mut numbers) = (Vec::new(), vec![None; self.positions.len()]);
+        let mut renumber = |vertex: u32| {
+            *numbers[vertex as usize].get_or_insert_with(|| {
+                positions.push(self.positions[vertex as usize]);
+                positions.len() as u32 - 1
+            })
+        };
+        let corners = order.iter().map(|face| self.corners[face.0 as usize].map(&mut renumber)).collect();
+        Self::new(positions, corners)
     }
 
     pub fn faces(&self) -> impl Iterator<Item = Face> + use<> {
