@@ -30,7 +30,8 @@ pub struct SegmentGrid<'a> {
 }
 
 fn cell_of(screen: Vec2) -> IVec2 {
-    (screen / CELL_SIZE).floor().as_ivec2()
+    // Rounding towards zero only makes the cells along two edges larger, and `floor` is a slow call.
+    (screen / CELL_SIZE).as_ivec2()
 }
 
 impl<'a> SegmentGrid<'a> {
@@ -89,6 +90,9 @@ impl<'a> SegmentGrid<'a> {
 
 /// Visits every cell that the segment from `a` to `b` touches, and a few beside them.
 fn cover(a: Vec2, b: Vec2, mut visit: impl FnMut(IVec2)) {
+    if cell_of(a) == cell_of(b) {
+        return visit(cell_of(a));
+    }
     let pieces = ((a - b).abs().max_element() / CELL_SIZE) as usize + 1;
     for piece in 0..pieces {
         let [from, to] = [piece, piece + 1].map(|i| cell_of(a.lerp(b, i as f32 / pieces as f32)));

@@ -108,6 +108,36 @@ fn the_cone_search_finds_exactly_the_faces_that_a_full_one_does() {
 }
 
 #[test]
+fn rays_hit_exactly_the_faces_that_they_pass_through() {
+    let mesh = mesh("teacup", 0, None);
+    let mut hits = 0;
+    for seed in 0..200 {
+        let [origin, direction] =
+            [0, 3].map(|first| Vec3::from([0, 1, 2].map(|axis| random::signed(seed, first + axis))));
+        let direction = if seed % 4 == 0 { Vec3::NEG_X } else { direction };
+        let found = std::cell::RefCell::new(Vec::new());
+        mesh.ray_hits(origin, direction, 1.5, |face, _| {
+            found.borrow_mut().push(face);
+            false
+        });
+        found.borrow_mut().sort();
+        let is_pierced = |&face: &Face| {
+            let [a, b, c] = mesh.topology.triangle(face).map(|corner| (corner - origin).as_dvec3());
+            let sides = [(a, b), (b, c), (c, a)].map(|(from, to)| from.cross(to).dot(direction.into()));
+            let t = a.dot(b.cross(c)) / sides.iter().sum::<f64>();
+            sides.iter().all(|side| side.signum() == sides[0].signum()) && (0.0..1.5).contains(&t)
+        };
+        assert_eq!(
+            *found.borrow(),
+            mesh.topology.faces().filter(is_pierced).collect::<Vec<_>>(),
+            "seed {seed}"
+        );
+        hits += found.borrow().len();
+    }
+    assert!(hits > 30);
+}
+
+#[test]
 fn the_corpus_reads_as_expected() {
     let Some(listing) = crate::testing::corpus("expected.json") else { return };
     let expected: serde_json::Value = serde_json::from_slice(&std::fs::read(&listing).unwrap()).unwrap();
