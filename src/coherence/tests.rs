@@ -277,3 +277,20 @@ fn ids_last_and_paths_depend_on_neither_threads_nor_size() {
     let ids: Vec<_> = film(&show, 60.0).take(5).map(creases).collect();
     assert!(ids[0].len() > 1 && ids[4].is_superset(&ids[0]), "{ids:?}");
 }
+
+#[test]
+fn the_pattern_carries_on_through_a_reload_even_of_the_mesh() {
+    let scene = r#"add("knot"); camera().orbit(time * 30, 15);"#;
+    let (old, new) = (show(scene), show(&format!(r#"{scene} brush("pen").width(9); all().subdivide(1)"#)));
+    let draw = |show: &pipeline::Show, number: u64, state: &State| {
+        pipeline::frame(show, &Request::of_film(show, number, 60.0, SIZE), state)
+    };
+    let mut before =
+        (1..60).fold(draw(&old, 0, &State::default()), |frame, number| draw(&old, number, &frame.state));
+    let last = before.views.remove(0);
+    let slide = |state: &State| {
+        let all = slides(&last, &draw(&new, 60, state).views[0]);
+        all.iter().sum::<f64>() / all.len() as f64
+    };
+    assert!(slide(&before.state) < 0.3 && slide(&State::default()) > 3.0);
+}

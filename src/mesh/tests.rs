@@ -66,7 +66,7 @@ fn a_rough_scan_gets_no_creases() {
 }
 
 #[test]
-fn equal_positions_are_welded_and_inward_winding_is_turned() {
+fn a_cube_of_loose_doubled_and_inward_faces_is_made_whole() {
     let cube = shapes::generate("cube").unwrap();
     let positions = cube
         .corners
@@ -75,7 +75,7 @@ fn equal_positions_are_welded_and_inward_winding_is_turned() {
         .collect();
     let loose = Triangles {
         positions,
-        corners: (0..12).map(|face| [3 * face, 3 * face + 2, 3 * face + 1]).collect(),
+        corners: (0..12).chain(0..5).map(|face| [3 * face, 3 * face + 2, 3 * face + 1]).collect(),
     };
     let mesh = Mesh::new(&loose, 0, None).unwrap();
     assert_eq!((mesh.topology.positions.len(), mesh.borders.len()), (8, 0));

@@ -1,6 +1,6 @@
 //! Welding, and which face lies across each edge.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
@@ -60,7 +60,7 @@ impl Topology {
         topology
     }
 
-    /// Merges equal positions, drops unused ones and collapsed faces, and fits the rest to the
+    /// Merges equal positions, drops unused ones and collapsed or doubled faces, and fits the rest to the
     /// unit sphere. Also returns the centre and radius that undo the fit.
     pub fn welded(source: &Triangles) -> Option<(Self, DVec3, f64)> {
         let mut positions = Vec::new();
@@ -72,10 +72,16 @@ impl Topology {
                 positions.len() as u32 - 1
             })
         };
+        let mut known_faces = HashSet::with_capacity(source.corners.len());
         let corners: Vec<[u32; 3]> = (source.corners.iter())
             .map(|corners| corners.map(|vertex| source.positions[vertex as usize]))
             .filter(|[a, b, c]| a != b && b != c && c != a)
             .map(|triangle| triangle.map(&mut weld))
+            .filter(|&corners| {
+                let mut sorted = corners;
+                sorted.sort_unstable();
+                known_faces.insert(sorted)
+            })
             .collect();
         let low = positions.iter().copied().reduce(DVec3::min)?;
         let high = positions.iter().copied().reduce(DVec3::max)?;

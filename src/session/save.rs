@@ -10,7 +10,7 @@ use crate::script::lexer::{self, Token, TokenKind};
 const HEADER: &str = "// Typed in the inkloop console.";
 
 impl Session {
-    /// Only replaces a file that `:save` wrote and that is not loaded, unless `overwrite` is set.
+    /// Never replaces a loaded file, and without `overwrite` only one that `:save` wrote.
     pub fn save(&self, path: &Path, overwrite: bool) -> Result<()> {
         let fail = |cause: String| Diagnostic::error(cause).in_file(path);
         let target = path.canonicalize().unwrap_or(path.into());
