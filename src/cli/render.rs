@@ -98,12 +98,7 @@ impl Render {
         }
         let (session, shaders) = self.sources.open()?;
         let (show, size) = (session.show(), self.size.unwrap_or(DEFAULT_SIZE));
-        let is_input = |path: &&Path| {
-            path.canonicalize().is_ok_and(|path| {
-                session.watched().any(|input| input.canonicalize().is_ok_and(|input| input == path))
-            })
-        };
-        if let Some(path) = self.trace.as_deref().filter(is_input) {
+        if let Some(path) = self.trace.as_deref().filter(|path| session.reads(path)) {
             return Err(Diagnostic::error("the trace would replace this input").in_file(path).into());
         }
         let mut renderer = match self.out {

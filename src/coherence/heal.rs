@@ -3,7 +3,6 @@
 //! Every pattern here repeats exactly, so neighbours are compared modulo the period.
 
 use super::cover::Share;
-
 use super::votes::Vote;
 use super::{BrushPath, Stage};
 use crate::lines::Path;

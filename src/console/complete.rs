@@ -2,7 +2,7 @@
 
 use super::commands::COMMANDS;
 use super::help;
-use crate::look::{Group, Key, Kind, Look, Node, Param};
+use crate::look::{Group, Key, Kind, Look, Node};
 use crate::mesh::shapes;
 use crate::script::lexer::{self, Token, TokenKind};
 use crate::script::{CALLS, Call};
@@ -102,9 +102,9 @@ fn methods(chain: &[Token], look: &Look) -> Vec<Candidate> {
 /// The strings that the call around the cursor takes.
 fn words_for(tokens: &[Token], look: &Look) -> Vec<String> {
     let Some(at) = enclosing_call(tokens) else { return Vec::new() };
-    let selects = Group::ALL.into_iter().find(|group| group.call() == tokens[at].text).map(Kind::Name);
+    let selects = Group::called(tokens[at].text).map(Kind::Name);
     let adds = (tokens[at].text == "add").then_some(Kind::Choice(shapes::NAMES));
-    match key_at(tokens, at).map(|key| key.param()).map(|param: &Param| param.kind).or(selects).or(adds) {
+    match key_at(tokens, at).map(|key| key.param().kind).or(selects).or(adds) {
         Some(Kind::Name(group)) => look.names(group).map(|name| name.to_string()).collect(),
         Some(Kind::Choice(words) | Kind::ChoiceOrOff(words)) => {
             words.iter().map(|&word| word.into()).collect()
@@ -149,7 +149,7 @@ fn selection(mut chain: &[Token]) -> Option<Node> {
         }
         let group = match chain[at].text {
             "all" | "add" | "load" => Group::Object,
-            call => Group::ALL.into_iter().find(|group| group.call() == call)?,
+            call => Group::called(call)?,
         };
         let name = inside
             .get(at + 2)

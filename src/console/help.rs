@@ -104,7 +104,7 @@ pub fn topic(query: &str, look: &Look) -> Result<String> {
         "signals" => return Ok(columns(&signals())),
         _ => {}
     }
-    if let Some(group) = Group::ALL.into_iter().find(|group| group.call() == word) {
+    if let Some(group) = Group::called(word) {
         return Ok(group_help(group, look));
     }
     let keys = Group::ALL

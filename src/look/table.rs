@@ -235,6 +235,10 @@ impl Group {
         }
     }
 
+    pub fn called(word: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|group| group.call() == word)
+    }
+
     pub fn call(self) -> &'static str {
         self.declaration().0
     }

@@ -144,6 +144,9 @@ fn without_noise(topology: &Topology, edges: &[HalfEdge]) -> Vec<HalfEdge> {
             ends(chain).iter().any(|&end| degrees[end] == 1) && length(chain) < NOISE_LENGTH
         };
         let twigs: Vec<Chain> = chains.extract_if(.., is_twig).collect();
+        if twigs.is_empty() {
+            break;
+        }
         for vertex in twigs.iter().flat_map(|twig| &twig.links).flat_map(|link| vertices(link.edge)) {
             degrees[vertex] -= 1;
             had_twig[vertex] = true;

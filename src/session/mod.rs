@@ -118,6 +118,12 @@ impl Session {
         self.sources.iter().cloned().chain(self.models.files())
     }
 
+    /// Whether `path` is, under any name, one of those files. Nothing that we write may replace one.
+    pub fn reads(&self, path: &Path) -> bool {
+        let Ok(path) = path.canonicalize() else { return false };
+        self.watched().any(|file| file.canonicalize().is_ok_and(|file| file == path))
+    }
+
     /// The variables and functions that a console input can use.
     pub fn names(&self) -> Vec<String> {
         self.files.environment.names().chain(self.typed.environment.names()).collect()

@@ -14,7 +14,7 @@ impl Session {
     pub fn save(&self, path: &Path, overwrite: bool) -> Result<()> {
         let fail = |cause: String| Diagnostic::error(cause).in_file(path);
         let target = path.canonicalize().unwrap_or(path.into());
-        if self.sources.iter().any(|source| source.canonicalize().is_ok_and(|source| source == target)) {
+        if self.reads(path) {
             return Err(fail("this file is loaded, and what it holds would be lost".into())
                 .hint("save under another name"));
         }
