@@ -16,5 +16,5 @@ hatching("pencil").brush("pencil").spacing(7.5).angle(50);
 light("key");
 background("#f6f1e5");
 paper("rough");
-all().silhouette("ink").crease("ink").border("ink").hatch("pencil");
-all().basecoat("toon").color("#fffdf6").shade("#7d746430");
+all().silhouette("ink").crease("ink").border("ink").polyline("ink").hatch("pencil");
+all().basecoat("toon").color("#fffdf6").tint(0.55).shade("#7d746430");

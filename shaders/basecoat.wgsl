@@ -1,11 +1,12 @@
 // The paint on a surface at one pixel: an sRGB colour and alpha. The paper shows through the alpha.
 //
-//   in.color       vec4f  the object's colour
+//   in.color       vec4f  the object's colour, with the model's own mixed in
 //   in.shade       vec4f  the colour that is glazed over its dark side
 //   in.bands       f32    1 for a flat basecoat, or the number of toon tones
 //   in.brightness  f32    0 facing away from a light, 1 facing it
 //   in.normal      vec3f  of unit length, in the world
 //   in.world       vec3f  the place in the world
+//   in.uv          vec2f  the model's texture coordinates, from the top left, or 0
 //   in.to_eye      vec3f  of unit length
 //   in.position    vec2f  in points from the top left
 //   in.paper       f32    the paper's height, 0 to 1

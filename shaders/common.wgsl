@@ -1,14 +1,17 @@
 // Shared by every pass. Colours are sRGB and are blended as such, as ink is in most drawing programs.
 
 struct Frame {
-    clip_from_world: mat4x4f,
+    clip_from_scene: mat4x4f,
     background: vec4f,
     // xyz: the lights' summed direction. w: their brightness on a surface that is edge-on to it.
     light: vec4f,
-    eye: vec3f,
-    time: f32,
+    // Where the rays meet: w is 0 if they are parallel.
+    eye: vec4f,
+    // The centre and the radius in the world of the scene's unit sphere.
+    world: vec4f,
     // The picture's size in points.
     extent: vec2f,
+    time: f32,
     pixels_per_point: f32,
     paper_kind: u32,
 }

@@ -24,21 +24,17 @@ impl Source {
         Arc::new(Self { name: name.into(), text: text.into() })
     }
 
-    /// Reads a text file of at most `limit` bytes. A byte order mark names its encoding.
+    /// Reads a text file of at most `limit` bytes.
     pub fn read(path: &Path, limit: u64) -> Result<Arc<Self>> {
-        let fail =
-            |cause: &dyn fmt::Display| Diagnostic::error(format!("cannot read it: {cause}")).in_file(path);
-        let metadata = std::fs::metadata(path).map_err(|error| fail(&error))?;
-        if !metadata.is_file() {
-            return Err(fail(&"it is not a regular file"));
-        }
-        if metadata.len() > limit {
-            return Err(fail(&format!("it is larger than the limit of {} MiB", limit >> 20)));
-        }
-        let bytes = std::fs::read(path).map_err(|error| fail(&error))?;
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        Ok(Self::new(path.display().to_string(), text))
+        Ok(Self::decode(path, &read_bytes(path, limit)?))
+    }
+
+    /// The text of the file at `path`. A byte order mark names its encoding.
+    pub fn decode(path: &Path, bytes: &[u8]) -> Arc<Self> {
+        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+        let text =
+            if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() };
+        Self::new(path.display().to_string(), text)
     }
 
     /// The byte offset of a line and a column in characters, both counted from 1.
@@ -47,6 +43,18 @@ impl Source {
         let rest = self.text[start..].lines().next().unwrap_or_default();
         start + rest.char_indices().nth(column.saturating_sub(1)).map_or(rest.len(), |(at, _)| at)
     }
+}
+
+pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let fail = |cause: &dyn fmt::Display| Diagnostic::error(format!("cannot read it: {cause}")).in_file(path);
+    let metadata = std::fs::metadata(path).map_err(|error| fail(&error))?;
+    if !metadata.is_file() {
+        return Err(fail(&"it is not a regular file"));
+    }
+    if metadata.len() > limit {
+        return Err(fail(&format!("it is larger than the limit of {} MiB", limit >> 20)));
+    }
+    std::fs::read(path).map_err(|error| fail(&error))
 }
 
 /// A stretch of a source, in bytes.
@@ -63,6 +71,12 @@ impl Span {
 
     pub fn whole(source: &Arc<Source>) -> Self {
         Self::new(source, 0..source.text.len())
+    }
+
+    /// `slice` must be a part of the source's own text.
+    pub fn of_slice(source: &Arc<Source>, slice: &str) -> Self {
+        let start = slice.as_ptr() as usize - source.text.as_ptr() as usize;
+        Self::new(source, start..start + slice.len())
     }
 
     /// The word that starts at `offset`.
@@ -139,6 +153,16 @@ impl Diagnostic {
 
     pub fn in_file(self, path: &Path) -> Self {
         Self { file: Some(path.display().to_string()), ..self }
+    }
+
+    /// Like [`Self::in_file`], unless the diagnostic already knows its file.
+    pub fn or_in_file(self, path: &Path) -> Self {
+        if self.file.is_none() { self.in_file(path) } else { self }
+    }
+
+    /// Names a place that is no line of text, such as a byte or a path into JSON. The outermost comes last.
+    pub fn within(self, place: impl fmt::Display) -> Self {
+        Self { message: format!("{place}: {}", self.message), ..self }
     }
 
     pub fn at(self, span: &Span) -> Self {

@@ -14,11 +14,13 @@ mod look;
 mod marks;
 mod mesh;
 mod pipeline;
+mod progress;
 mod random;
 mod scene;
 mod screen;
 mod script;
 mod session;
+mod stamp;
 mod stroke;
 #[cfg(test)]
 mod testing;

@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use glam::Vec2;
+use glam::{DVec3, Vec2};
 
 use crate::export::trace::{self, TracedPath};
-use crate::mesh::Triangles;
+use crate::import::specimens;
+use crate::lines::LineKind;
+use crate::mesh::Geometry;
 use crate::pipeline::{self, Request, Show, State, View};
 use crate::session::{Inputs, Session};
 
@@ -30,12 +32,15 @@ pub fn show_model(path: &Path, code: &str) -> Arc<Show> {
     show(&format!("load({path:?}); {code}"))
 }
 
-pub fn write_obj(shape: &Triangles) -> tempfile::NamedTempFile {
-    let vertices = shape.positions.iter().map(|p| format!("v {} {} {}\n", p.x, p.y, p.z));
-    let faces = shape.corners.iter().map(|[a, b, c]| format!("f {} {} {}\n", a + 1, b + 1, c + 1));
-    let file = tempfile::Builder::new().suffix(".obj").tempfile().unwrap();
-    std::fs::write(file.path(), vertices.chain(faces).collect::<String>()).unwrap();
+/// A temporary file. `ending` includes the dot.
+pub fn write(ending: &str, content: impl AsRef<[u8]>) -> tempfile::NamedTempFile {
+    let file = tempfile::Builder::new().prefix("m").suffix(ending).tempfile().unwrap();
+    std::fs::write(file.path(), content).unwrap();
     file
+}
+
+pub fn write_obj(shape: &Geometry) -> tempfile::NamedTempFile {
+    write(".obj", specimens::obj(shape))
 }
 
 /// A file of the corpus, if `INKLOOP_CORPUS` says where that is.
@@ -70,7 +75,7 @@ pub fn traced(view: &View) -> Vec<TracedPath<'_>> {
 #[derive(Clone, Copy)]
 pub struct Spot {
     pub screen: Vec2,
-    pub world: glam::Vec3,
+    pub world: DVec3,
     pub t: f64,
     /// dt per pixel, along the path.
     pub slope: Vec2,
@@ -87,7 +92,7 @@ pub fn spots(view: &View, step: f32) -> Vec<Spot> {
             let length = from.distance(to);
             while ahead < length {
                 let share = ahead / length;
-                let world = glam::Vec3::from(path.world[i - 1]).lerp(path.world[i].into(), share);
+                let world = DVec3::from(path.world[i - 1]).lerp(path.world[i].into(), share.into());
                 let slope = (to - from) * rise as f32 / (length * length);
                 spots.push(Spot {
                     screen: from.lerp(to, share),
@@ -110,8 +115,27 @@ pub fn nearest(spots: &[Spot], screen: Vec2) -> &Spot {
         .unwrap()
 }
 
-/// Where a view shows a point of the world, in pixels.
-pub fn pixel_of(view: &View, world: glam::Vec3) -> Vec2 {
-    let seen = view.drawing.eye.seeing(glam::Affine3A::IDENTITY).project(world);
+/// Where a view shows a point of the scene, in pixels.
+pub fn pixel_of(view: &View, in_scene: glam::Vec3) -> Vec2 {
+    let seen = view.drawing.eye.seeing(glam::Affine3A::IDENTITY).project(in_scene);
     seen.screen * SIZE[1] as f32 / crate::screen::HEIGHT_POINTS
+}
+
+pub fn count(view: &View, kind: LineKind) -> usize {
+    traced(view).iter().filter(|path| path.kind == kind).count()
+}
+
+pub fn drawn_pixels(view: &View) -> Vec<Vec2> {
+    spots(view, 0.5).iter().map(|spot| spot.screen).collect()
+}
+
+pub fn percent_farther_than(pixels: f32, from: &[Vec2], to: &[Vec2]) -> f32 {
+    let is_far = |a: &&Vec2| to.iter().all(|b| a.distance_squared(*b) > pixels * pixels);
+    100.0 * from.iter().filter(is_far).count() as f32 / from.len() as f32
+}
+
+/// The same cases on every run.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(2004);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
 }

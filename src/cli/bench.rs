@@ -55,7 +55,7 @@ impl Bench {
             state = frame.state;
         }
         let triangles: usize =
-            show.scene.objects.iter().map(|object| object.model.mesh.topology.corners.len()).sum();
+            show.scene.objects.iter().map(|object| object.part().body.rest().topology.corners.len()).sum();
         let adapter = gpu.as_ref().map_or("no adapter".into(), |gpu| gpu.adapter.get_info().name);
         let ([width, height], threads) = (size, rayon::current_num_threads());
         print(&format!("{triangles} triangles, loaded in {:.0} ms", milliseconds(loading)))?;

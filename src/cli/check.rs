@@ -1,11 +1,16 @@
 //! `inkloop check`.
 
+use std::cell::RefCell;
+
 use clap::Args;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Failure, Sources, print};
 use crate::diagnostic::printable;
-use crate::scene::Object;
+use crate::look::{self, Content, Group, Moment, Node};
+use crate::pipeline::Show;
+use crate::scene::animation::Clip;
+use crate::scene::{Actor, Object};
 
 #[derive(Args)]
 pub struct Check {
@@ -16,25 +21,92 @@ pub struct Check {
     json: bool,
 }
 
+/// The other things that scripts can name, each with its heading.
+const LISTS: [(&str, Content); 3] =
+    [("patches", Content::Patch), ("cameras", Content::Camera), ("lights", Content::Light)];
+
 impl Check {
     pub fn run(self) -> Result<(), Failure> {
         let show = self.sources.open()?.0.show();
-        let objects = show.scene.objects.iter();
-        if self.json {
-            let entry = |object: &Object| json!({"name": *object.name, "triangles": object.model.triangles, "area": object.model.area});
-            return print(
-                &json!({"objects": objects.map(entry).collect::<Vec<_>>(), "animations": []}).to_string(),
-            );
-        }
-        let line = |Object { name, model, .. }: &Object| {
-            let (creases, borders) = (model.mesh.creases.len(), model.mesh.borders.len());
-            format!(
-                "{}: {} triangles, area {}, {creases} creases, {borders} borders\n",
-                printable(name),
-                model.triangles,
-                model.area as f32
-            )
-        };
-        print(&(objects.map(line).collect::<String>() + "ok"))
+        print(&if self.json { as_json(&show).to_string() } else { as_text(&show) })
     }
+}
+
+/// Each with its number in its model.
+fn clips(show: &Show) -> impl Iterator<Item = (&Actor, usize, &Clip)> {
+    let actors = show.scene.actors.iter();
+    actors.flat_map(|actor| {
+        actor.model.rigging.clips.iter().enumerate().map(move |(number, clip)| (actor, number, clip))
+    })
+}
+
+fn hints(show: &Show) -> Vec<String> {
+    let ignored = RefCell::default();
+    let may_lie_down = |actor: &&Actor| {
+        actor.model.seems_z_up
+            && show.look.read::<look::Object>(Some(&actor.name), Moment::new(0.0, &ignored)).up.is_none()
+    };
+    let hint = |actor: &Actor| {
+        let object = Node::named(Group::Object, &actor.name);
+        format!("{} looks like a Z-up model. If it lies on its back, use {object}.up(\"z\")", actor.name)
+    };
+    show.scene.actors.iter().filter(may_lie_down).map(hint).collect()
+}
+
+fn as_json(show: &Show) -> Value {
+    let object = |object: &Object| {
+        let (part, mesh) = (object.part(), object.part().body.rest());
+        json!({
+            "name": *object.name,
+            "triangles": part.triangles,
+            "area": part.area,
+            "creases": mesh.creases.len(),
+            "borders": mesh.borders.len(),
+            "polylines": mesh.polylines.len(),
+            "repairs": part.body.repairs,
+        })
+    };
+    let clip = |(actor, number, clip): (&Actor, usize, &Clip)| json!({"name": clip.name.as_deref(), "seconds": clip.seconds, "object": *actor.name, "number": number});
+    let mut report = json!({
+        "objects": show.scene.objects.iter().map(object).collect::<Value>(),
+        "animations": clips(show).map(clip).collect::<Value>(),
+        "hints": hints(show),
+    });
+    for (heading, content) in LISTS {
+        report[heading] = show.look.offered(content).into_iter().map(|name| &**name).collect();
+    }
+    report
+}
+
+fn as_text(show: &Show) -> String {
+    let mut lines = Vec::new();
+    for object in &show.scene.objects {
+        let (part, mesh) = (object.part(), object.part().body.rest());
+        let counts = [
+            ("creases", mesh.creases.len()),
+            ("borders", mesh.borders.len()),
+            ("polylines", mesh.polylines.len()),
+        ];
+        let counts =
+            counts.iter().filter(|(_, count)| *count > 0).map(|(what, count)| format!(", {count} {what}"));
+        lines.push(format!(
+            "{}: {} triangles, area {}{}",
+            object.name,
+            part.triangles,
+            part.area as f32,
+            counts.collect::<String>()
+        ));
+        let repairs = part.body.repairs.to_string();
+        lines.extend((!repairs.is_empty()).then(|| format!("  repaired on load: {repairs}")));
+    }
+    for (actor, number, clip) in clips(show) {
+        let name = clip.name.as_ref().map(|name| format!(" {name:?}")).unwrap_or_default();
+        lines.push(format!("{}: clip {number}{name}, {:.3} s", actor.name, clip.seconds));
+    }
+    for (heading, content) in LISTS {
+        let names: Vec<String> = show.look.offered(content).iter().map(|name| format!("{name:?}")).collect();
+        lines.extend((!names.is_empty()).then(|| format!("{heading}: {}", names.join(", "))));
+    }
+    lines.extend(hints(show).into_iter().map(|hint| format!("hint: {hint}")));
+    lines.iter().map(|line| printable(line)).chain(["ok".into()]).collect::<Vec<_>>().join("\n")
 }

@@ -9,11 +9,14 @@ mod send;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{Args, Parser, Subcommand};
+use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::diagnostic::{Diagnostic, printable_lines};
+use crate::diagnostic::{Diagnostic, printable, printable_lines};
 use crate::gpu::{MAX_SIDE, Shaders};
+use crate::progress::Listener;
 use crate::session::{Errors, Inputs, Session};
 use crate::{live, script};
 
@@ -55,7 +58,7 @@ enum Command {
 
 #[derive(Args)]
 struct Sources {
-    /// Scenes (.ron), scripts (.rhai) and models (.obj)
+    /// Scenes (.ron), scripts (.rhai) and models (.obj, .ply, .stl, .gltf, .glb). A run of # stands for the numbers of a sequence
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Script text, run after the files as if typed in the console
@@ -97,6 +100,7 @@ impl Sources {
     /// Loads everything. Warnings and what scripts print go to standard error.
     fn open(&self) -> Result<(Session, Shaders), Failure> {
         let mut session = Session::new(self.inputs()?);
+        session.listen(loading_bar());
         let report = session.start()?;
         let (shaders, unused) = self
             .shaders
@@ -108,6 +112,22 @@ impl Sources {
         report.warnings.iter().chain(&unused).for_each(|warning| eprintln!("{warning}"));
         Ok((session, shaders))
     }
+}
+
+/// It is only drawn on a terminal.
+fn loading_bar() -> Listener {
+    let style = ProgressStyle::with_template("{wide_bar} {msg}").expect("the template is valid");
+    let bar = ProgressBar::new(100).with_style(style);
+    Arc::new(move |step| match step {
+        Some(step) => {
+            bar.set_message(printable(&step.to_string()));
+            bar.set_position((100.0 * step.share) as u64);
+        }
+        None => {
+            bar.finish_and_clear();
+            bar.reset();
+        }
+    })
 }
 
 fn parse_size(text: &str) -> Result<[u32; 2], String> {

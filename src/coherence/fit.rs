@@ -9,6 +9,7 @@ use super::{BrushPath, Stage};
 
 use crate::lines::Path;
 use crate::look::Fit;
+use crate::mesh::Site;
 use crate::random;
 
 /// In points: three samples, as in the thesis.
@@ -47,8 +48,7 @@ pub fn afresh(path: &Path, stage: &Stage) -> BrushPath {
             .map(|(distance, t)| (distance, t - rate * f64::from(s)))
     };
     let nearest = [0.0, length].into_iter().filter_map(from_end).min_by(|a, b| a.0.total_cmp(&b.0));
-    let own_phase =
-        || f64::from(random::unit(path.points[0].face.map_or(0, |face| face.0.into()), 0)) * period;
+    let own_phase = || f64::from(random::unit(path.points[0].site.map_or(0, Site::number), 0)) * period;
     let start = nearest.map_or_else(own_phase, |(_, start)| start);
     BrushPath { knots: vec![start, start + extent], is_loop: path.closed, ..BrushPath::plain(length) }
 }

@@ -18,7 +18,6 @@ mod votes;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use glam::Vec3;
 use rayon::prelude::*;
 
 pub use strand::{BrushPath, Strand};
@@ -61,9 +60,9 @@ pub struct Sighting<'a> {
 pub struct Track {
     pub strands: Vec<Strand>,
     samples: Vec<Sample>,
-    /// The mesh that the samples lie on. It outlives a reload, so that the pattern does too.
+    /// The pose that the samples lie on. It outlives a reload, so that the pattern does too.
     mesh: Arc<Mesh>,
-    eye: Vec3,
+    view: ObjectView,
     settings: Settings,
     still_seconds: f32,
     next_id: u64,
@@ -118,7 +117,7 @@ pub fn advance(
             .flat_map(|strand| samples::take(strand, sighting.mesh, settings.taper))
             .collect(),
         mesh: sighting.mesh.clone(),
-        eye: sighting.view.eye,
+        view: sighting.view,
         settings: settings.clone(),
         // A pattern that was laid out afresh has nothing to relax.
         still_seconds: if voters.is_some() { still_seconds } else { SETTLING_SECONDS },

@@ -35,7 +35,7 @@ pub fn take(strand: &Strand, mesh: &Mesh, taper: f32) -> Vec<Sample> {
             let s = brush_path.from + (2 * i + 1) as f32 * reach;
             let (at, (t, slope)) = (strand.path.at(s), brush_path.at(s));
             Some(Sample {
-                point: mesh.locate(at.face?, at.position),
+                point: mesh.locate(at.site?, at.position),
                 heading: strand.path.heading(s, reach),
                 brush_path: brush_path.id,
                 fullness: strand.fullness(s, taper),

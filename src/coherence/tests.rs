@@ -1,5 +1,7 @@
+use glam::Vec2;
+
 use super::fit::Problem;
-use crate::lines::LineKind;
+use crate::lines::{LineKind, PathPoint, Posed};
 use crate::pipeline::{self, Request, State, View};
 use crate::random;
 use crate::testing::*;
@@ -11,16 +13,34 @@ fn wrapped(difference: f64) -> f64 {
     difference - (difference / PERIOD).round() * PERIOD
 }
 
+/// Where the surface has taken a place on a line by the next frame, in pixels.
+fn follow(place: PathPoint, before: &Posed, after: &Posed, view: &View) -> Option<Vec2> {
+    let on_face = before.mesh.locate(place.site?, place.position);
+    let position =
+        if before.mesh.id == after.mesh.id { after.mesh.position(on_face) } else { place.position };
+    Some(pixel_of(view, after.scene_from_mesh.transform_point3(position)))
+}
+
 /// How far the pattern moves along the line, in pixels, at each place that is still on a line.
 fn slides(before: &View, after: &View) -> Vec<f64> {
-    let targets = spots(after, 1.0);
-    let slide = |spot: &Spot| {
-        let moved = pixel_of(after, spot.world);
-        let found = Some(nearest(&targets, moved)).filter(|found| found.screen.distance(moved) < 2.0)?;
-        let t = found.t + f64::from(found.slope.dot(moved - found.screen));
-        Some(wrapped(t - spot.t).abs() / f64::from(found.slope.length().max(0.25)))
-    };
-    spots(before, 5.0).iter().filter_map(slide).collect()
+    let (targets, mut slides) = (spots(after, 1.0), Vec::new());
+    let pixels_per_point = f64::from(SIZE[1]) / 1080.0;
+    for (old, new) in before.lines.iter().zip(&after.lines) {
+        let strands = old.track.strands.iter();
+        for (path, pattern) in strands.flat_map(|it| it.brush_paths.iter().map(|pattern| (&it.path, pattern)))
+        {
+            let slide = |s: f32| {
+                let moved = follow(path.at(s), &old.posed, &new.posed, after)?;
+                let found = Some(nearest(&targets, moved)).filter(|it| it.screen.distance(moved) < 2.0)?;
+                let t = found.t + f64::from(found.slope.dot(moved - found.screen));
+                let change = wrapped(t - pattern.at(s).0 * pixels_per_point);
+                Some(change.abs() / f64::from(found.slope.length().max(0.25)))
+            };
+            let places = (0..).map(|step| pattern.from + 7.5 * (step as f32 + 0.5));
+            slides.extend(places.take_while(|&s| s < pattern.to).filter_map(slide));
+        }
+    }
+    slides
 }
 
 /// The mean slide, and the percentage of places that jump by over 3 pixels.
@@ -176,17 +196,8 @@ fn every_fit_is_far_steadier_than_none_for_every_kind_of_line() {
         let measure = |fit: &str| {
             let show =
                 show(&format!(r#"{scene}.spin(10, 30, 0); coherence().fit("{fit}"); camera().orbit(0, 25)"#));
-            let mut views: Vec<View> = film(&show, 60.0).take(60).collect();
+            let views: Vec<View> = film(&show, 60.0).take(60).collect();
             assert!(fit != "phase" || scene.contains("teacup") || stretch(&views[59]) < 1.1);
-            // The object moves here and not the camera, so the measure is given the same motion as the camera's.
-            let turn = |view: &View| view.drawing.surfaces[0].posed.world_from_mesh;
-
-            let fixed = turn(&views[0]);
-            for view in &mut views {
-                let moved = turn(view);
-                view.drawing.eye.clip_from_world *= glam::Mat4::from(moved * fixed.inverse());
-                view.lines.iter_mut().for_each(|lines| lines.posed.world_from_mesh = fixed);
-            }
             slide_and_pops(&views).0
         };
         let [off, optimize, phase, interpolate] = ["off", "optimize", "phase", "interpolate"].map(measure);
@@ -204,6 +215,34 @@ fn real_models_hold_still() {
         let (slide, pops) = slide_and_pops(&views);
         assert!(slide <= most_slide && pops <= most_pops, "{name}: slide {slide}, pops {pops}");
         assert!(views.iter().all(|view| stretch(view) < 2.2), "{name}");
+    }
+}
+
+#[test]
+fn deforming_figures_hold_still() {
+    let cactus = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("scenes/cactus.ron");
+    let figures = [
+        (Some(cactus), r#"all().silhouette(false); object("cactus").silhouette("pen")"#),
+        (corpus("gltf/CesiumMan.glb"), ""),
+        (corpus("gltf/Fox.glb"), r#"all().clip("Survey")"#),
+        (corpus("gltf/Fox.glb"), r#"all().clip("Walk")"#),
+        (corpus("gltf/Fox.glb"), r#"all().clip("Run")"#),
+    ];
+    for (file, code) in figures.into_iter().filter_map(|(file, code)| Some((file?, code))) {
+        let [on, off] = ["optimize", "off"].map(|fit| {
+            let pen = r#"blank(); brush("pen").period(60); all().silhouette("pen")"#;
+            let session =
+                session(std::slice::from_ref(&file), &format!("{pen}; coherence().fit({fit:?}); {code}"));
+            let views: Vec<View> = film(&session.show(), 60.0).take(180).collect();
+            let (slide, pops) = slide_and_pops(&views);
+            let stretch = views.iter().map(stretch).fold(0.0, f32::max);
+            println!(
+                "{:?} {code} {fit}: slide {slide:.3} px, pops {pops:.2}%, stretch {stretch:.2}",
+                file.file_name()
+            );
+            (slide, stretch)
+        });
+        assert!(on.0 < off.0 / 4.0 && on.1 < 2.5, "{file:?} {code}");
     }
 }
 

@@ -1,5 +1,7 @@
 //! Propagation (§4.4.3): each sample finds its place on the new paths, and votes there.
 
+use std::sync::Arc;
+
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
@@ -7,6 +9,7 @@ use super::samples::Sample;
 use super::{Sighting, Track};
 use crate::lines::{Nearby, Path, SegmentGrid};
 use crate::look::Propagation;
+use crate::mesh::Mesh;
 
 /// Searches widen in these steps, in points. Nearly all succeed in the first.
 const SEARCH_REACHES: [f32; 2] = [2.0, 12.0];
@@ -42,7 +45,7 @@ pub fn cast(previous: &Track, paths: &[Path], sighting: &Sighting, method: Propa
     let grid = SegmentGrid::new(paths);
     let is_static = sighting.kind.is_static();
     let vote = |sample: &Sample| {
-        let position = previous.mesh.position(sample.point);
+        let (position, to_eye_before) = carried(sample, previous, sighting.mesh);
         let seen = Some(sighting.view.project(position)).filter(|seen| seen.depth > 0.0)?;
         let search = Search { grid: &grid, paths, screen: seen.screen, heading: sample.heading };
         let closest = if is_static {
@@ -50,7 +53,7 @@ pub fn cast(previous: &Track, paths: &[Path], sighting: &Sighting, method: Propa
         } else {
             SEARCH_REACHES.iter().find_map(|&reach| search.closest(reach))
         }?;
-        let plane = epipolar_normal(position, previous.eye, sighting.view.eye)
+        let plane = epipolar_normal(to_eye_before, sighting.view.to_eye(position))
             .filter(|_| !is_static && method == Propagation::Epipolar);
         let reach = (EPIPOLAR_TRUST * closest.distance).min(SEARCH_REACHES[1]);
         let found = plane.and_then(|normal| search.crossing(position, normal, reach)).unwrap_or(closest);
@@ -63,11 +66,24 @@ pub fn cast(previous: &Track, paths: &[Path], sighting: &Sighting, method: Propa
     votes
 }
 
-/// The normal of the plane through a point and both places of the eye, in the object's space.
-fn epipolar_normal(position: Vec3, eye_before: Vec3, eye_now: Vec3) -> Option<Vec3> {
-    let ray = eye_now - position;
-    let normal = ray.cross(eye_now - eye_before);
-    (normal.length() > LEAST_PARALLAX * ray.length_squared()).then(|| normal.normalize())
+/// Where the surface has taken a sample, and the way to the last frame's eye from there.
+///
+/// Equation B.12 has the contour move by n·δc + v·δn − n·δp: the eye's motion, less the motion and
+/// the turn of the surface at that point. So the old ray to the eye goes along with the surface, and
+/// what is left between it and the new ray is the motion that counts.
+fn carried(sample: &Sample, previous: &Track, mesh: &Arc<Mesh>) -> (Vec3, Vec3) {
+    let before = previous.mesh.position(sample.point);
+    let to_eye = previous.view.to_eye(before);
+    if mesh.id != previous.mesh.id || Arc::ptr_eq(mesh, &previous.mesh) {
+        return (before, to_eye);
+    }
+    (mesh.position(sample.point), mesh.deformation_since(&previous.mesh, sample.point) * to_eye)
+}
+
+/// The normal of the plane that holds the rays from a point to both places of the eye.
+fn epipolar_normal(before: Vec3, now: Vec3) -> Option<Vec3> {
+    let normal = now.cross(now - before);
+    (normal.length() > LEAST_PARALLAX * now.length_squared()).then(|| normal.normalize())
 }
 
 struct Search<'a> {
@@ -94,8 +110,8 @@ impl Search<'_> {
         let cross = |nearby: Nearby| {
             let (path, i) = (&self.paths[nearby.path], nearby.segment);
             let (a, b) = (path.points[i], path.points[i + 1]);
-            // Divided by depth, the height over the plane varies evenly across the screen.
-            let [here, there] = [a, b].map(|point| normal.dot(point.position - position) / point.depth);
+            // Divided by the size of a point, the height over the plane varies evenly across the screen.
+            let [here, there] = [a, b].map(|point| normal.dot(point.position - position) / point.point_size);
             let share = Some(here / (here - there)).filter(|share| (0.0..=1.0).contains(share))?;
             let distance = a.screen.lerp(b.screen, share).distance(self.screen);
             (distance <= reach).then(|| Nearby {

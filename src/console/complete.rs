@@ -105,11 +105,12 @@ fn words_for(tokens: &[Token], look: &Look) -> Vec<String> {
     let selects = Group::called(tokens[at].text).map(Kind::Name);
     let adds = (tokens[at].text == "add").then_some(Kind::Choice(shapes::NAMES));
     match key_at(tokens, at).map(|key| key.param().kind).or(selects).or(adds) {
-        Some(Kind::Name(group)) => look.names(group).map(|name| name.to_string()).collect(),
+        Some(Kind::Name(group)) => look.names(group).iter().map(ToString::to_string).collect(),
+        Some(Kind::Pick { of, .. }) => look.offered(of).iter().map(ToString::to_string).collect(),
         Some(Kind::Choice(words) | Kind::ChoiceOrOff(words)) => {
             words.iter().map(|&word| word.into()).collect()
         }
-        Some(Kind::Color(_)) => {
+        Some(Kind::Color(_) | Kind::ColorOrOff) => {
             let mut names: Vec<String> =
                 csscolorparser::NAMED_COLORS.keys().map(ToString::to_string).collect();
             names.sort();

@@ -82,7 +82,7 @@ fn overview() -> String {
 }
 
 fn group_help(group: Group, look: &Look) -> String {
-    let names: Vec<&str> = look.names(group).map(|name| &**name).collect();
+    let names: Vec<&str> = look.names(group).into_iter().map(|name| &**name).collect();
     let settings: Vec<Entry> =
         group.params().iter().map(|param| (format!(".{}", param.name), param.help)).collect();
     let defined = if names.is_empty() { String::new() } else { format!("\nDefined: {}", names.join(", ")) };

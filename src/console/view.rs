@@ -130,6 +130,7 @@ fn completion_rows(prompt: &Prompt, columns: usize) -> Vec<Line<'static>> {
 fn draw_status(board: &Board, frame: &mut Frame, area: Rect) {
     let has_trouble = board.troubles.values().any(|errors| !errors.is_empty());
     let news = match &board.last_reload {
+        _ if let Some(step) = &board.progress => step.to_string(),
         _ if board.is_loading => "loading".into(),
         _ if has_trouble => "showing the last good picture".into(),
         Some(reload) => format!(

@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use glam::{DAffine3, DMat4, DVec3};
 use serde::Serialize;
 
 use crate::coherence::BrushPath;
 use crate::lines::{LineKind, Path};
 use crate::pipeline::{Lines, Timings, View};
 use crate::screen::HEIGHT_POINTS;
+use crate::stroke::Drawing;
 
 /// A knot this close to one of the path's own points, in points, is not listed beside it.
 const SAME_PLACE: f32 = 0.02;
@@ -24,8 +26,8 @@ pub struct Record<'a> {
 
 #[derive(Serialize)]
 struct Camera {
-    eye: [f32; 3],
-    view_projection: [f32; 16],
+    eye: [f64; 3],
+    view_projection: [f64; 16],
 }
 
 #[derive(Serialize)]
@@ -36,7 +38,7 @@ pub struct TracedPath<'a> {
     pub hidden: bool,
     pub period: f64,
     pub screen: Vec<[f32; 2]>,
-    pub world: Vec<[f32; 3]>,
+    pub world: Vec<[f64; 3]>,
     pub t: Vec<f64>,
 }
 
@@ -50,18 +52,27 @@ pub fn milliseconds(duration: Duration) -> f64 {
     duration.as_micros() as f64 / 1e3
 }
 
+impl Camera {
+    fn of(Drawing { eye, world, .. }: &Drawing) -> Self {
+        // Clip space has no scale of its own. With this one, w is the depth in the world's units.
+        let scale = if eye.is_parallel() { 1.0 } else { world.radius };
+        let scene_from_world =
+            DMat4::from_scale(DVec3::splat(world.radius.recip())) * DMat4::from_translation(-world.centre);
+        Self {
+            eye: world.unfit().transform_point3(eye.position().into()).to_array(),
+            view_projection: (scale * eye.clip_from_scene.as_dmat4() * scene_from_world).to_cols_array(),
+        }
+    }
+}
+
 impl<'a> Record<'a> {
     /// `elapsed` is the time of the whole frame.
     pub fn new(frame: u64, view: &'a View, size: [u32; 2], timings: &Timings, elapsed: Duration) -> Self {
-        let eye = &view.drawing.eye;
         Self {
             frame,
             time: view.drawing.time,
             size,
-            camera: Camera {
-                eye: eye.position().to_array(),
-                view_projection: eye.clip_from_world.to_cols_array(),
-            },
+            camera: Camera::of(&view.drawing),
             paths: paths(view, size[1]),
             ms: Milliseconds {
                 lines: milliseconds(timings.paths + timings.coherence),
@@ -76,13 +87,11 @@ pub fn paths(view: &View, height: u32) -> Vec<TracedPath<'_>> {
     let pixels_per_point = f64::from(height) / f64::from(HEIGHT_POINTS);
     let mut paths = Vec::new();
     for lines in &view.lines {
+        let world_from_mesh = view.drawing.world.unfit() * lines.posed.scene_from_mesh.as_daffine3();
         for strand in &lines.track.strands {
-            paths.extend(
-                strand
-                    .brush_paths
-                    .iter()
-                    .map(|brush_path| traced(lines, &strand.path, brush_path, pixels_per_point)),
-            );
+            paths.extend(strand.brush_paths.iter().map(|brush_path| {
+                traced(lines, world_from_mesh, &strand.path, brush_path, pixels_per_point)
+            }));
         }
     }
     paths
@@ -91,6 +100,7 @@ pub fn paths(view: &View, height: u32) -> Vec<TracedPath<'_>> {
 /// Both the path's points and the knots are listed, so that everything is linear between entries.
 fn traced<'a>(
     lines: &'a Lines,
+    world_from_mesh: DAffine3,
     path: &Path,
     brush_path: &BrushPath,
     pixels_per_point: f64,
@@ -119,7 +129,7 @@ fn traced<'a>(
         screen: points.iter().map(|point| (point.screen * pixels_per_point as f32).to_array()).collect(),
         world: points
             .iter()
-            .map(|point| lines.posed.world_from_mesh.transform_point3(point.position).to_array())
+            .map(|point| world_from_mesh.transform_point3(point.position.into()).to_array())
             .collect(),
         t: stops.iter().map(|&s| brush_path.at(s).0 * pixels_per_point).collect(),
     }

@@ -1,11 +1,13 @@
 //! Rasterizes a `Drawing` with wgpu.
 
+mod meshes;
 mod pipelines;
 mod renderer;
 mod shaders;
 mod strokes;
 mod surfaces;
 mod targets;
+mod textures;
 
 use std::sync::{Arc, Mutex, PoisonError};
 

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::shaders::{Pass, Shaders};
-use super::{Gpu, surfaces, targets};
+use super::{Gpu, meshes, targets};
 use crate::diagnostic::Result;
 
-/// Bind group 0 is the frame, 1 the paper, and 2 whatever one pass needs.
+/// Bind group 0 is the frame, 1 the paper, 2 whatever one pass needs, and 3 a model's texture.
 #[derive(Clone)]
 pub(super) struct Layouts {
     pub frame: wgpu::BindGroupLayout,
@@ -111,8 +111,9 @@ impl Pipelines {
             Pass::Sheet => (&[Some(frame)], "whole_picture"),
             Pass::Page => (&[Some(frame), Some(paper)], "whole_picture"),
             Pass::Finish => (&[Some(frame), Some(paper), Some(picture)], "whole_picture"),
-            Pass::Surface | Pass::Solid | Pass::Stroke => {
-                (&[Some(frame), Some(paper), Some(storage)], "vertex_main")
+            Pass::Stroke => (&[Some(frame), Some(paper), Some(storage)], "vertex_main"),
+            Pass::Surface | Pass::Solid => {
+                (&[Some(frame), Some(paper), Some(storage), Some(picture)], "vertex_main")
             }
         };
         let draws_mesh = matches!(pass, Pass::Surface | Pass::Solid);
@@ -122,7 +123,7 @@ impl Pipelines {
             blend: (pass == Pass::Stroke).then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
             write_mask: wgpu::ColorWrites::ALL,
         };
-        let buffers: &[_] = if draws_mesh { &[Some(surfaces::VERTEX_LAYOUT)] } else { &[] };
+        let buffers: &[_] = if draws_mesh { &meshes::VERTEX_LAYOUTS } else { &[] };
         device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some(&format!("{pass:?}")),
             layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {

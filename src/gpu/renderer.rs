@@ -1,7 +1,7 @@
 //! Runs the passes of one picture.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat4, Vec2, Vec3, Vec4};
+use glam::{Mat4, Vec2, Vec4};
 use image::RgbaImage;
 
 use super::shaders::Pass;
@@ -18,23 +18,27 @@ use crate::stroke::Drawing;
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct FrameData {
-    clip_from_world: Mat4,
+    clip_from_scene: Mat4,
     background: [f32; 4],
     light: Vec4,
-    eye: Vec3,
-    time: f32,
+    eye: Vec4,
+    world: Vec4,
     extent: Vec2,
+    time: f32,
     pixels_per_point: f32,
     paper_kind: u32,
+    padding: [u32; 3],
 }
 
 impl FrameData {
     fn new(drawing: &Drawing, height: u32) -> Self {
         Self {
-            clip_from_world: drawing.eye.clip_from_world,
+            clip_from_scene: drawing.eye.clip_from_scene,
             background: drawing.page.background.0,
             light: drawing.light.direction.extend(drawing.light.ambient),
-            eye: drawing.eye.position(),
+            eye: drawing.eye.focus(),
+            world: drawing.world.centre.extend(drawing.world.radius).as_vec4(),
+            padding: [0; 3],
             time: drawing.time as f32,
             extent: drawing.eye.extent,
             pixels_per_point: height as f32 / HEIGHT_POINTS,

@@ -1,109 +1,126 @@
-//! The surface pass: meshes, uploaded once, with their basecoats.
+//! The surface pass: meshes with their basecoats, a patch at a time.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat3, Mat4, Vec3};
-use wgpu::util::{BufferInitDescriptor, DeviceExt};
+use glam::{Mat3, Mat4};
 
+use super::meshes::Uploaded;
 use super::shaders::Pass;
+use super::textures::Textures;
 use super::{Gpu, Pipelines, Stream};
 use crate::lines::Posed;
-use crate::look::Basecoat;
+use crate::look::{Basecoat, Color};
 use crate::mesh::Mesh;
+use crate::scene::asset::{Patch, Texture};
 use crate::stroke::{Drawing, Surface};
-
-pub const VERTEX_LAYOUT: wgpu::VertexBufferLayout = wgpu::VertexBufferLayout {
-    array_stride: size_of::<[Vec3; 2]>() as u64,
-    step_mode: wgpu::VertexStepMode::Vertex,
-    attributes: &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3],
-};
 
 /// `surface.wgsl` has its twin.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct SurfaceData {
-    world_from_mesh: Mat4,
-    world_from_normal: Mat4,
+    scene_from_mesh: Mat4,
+    scene_from_normal: Mat4,
     color: [f32; 4],
     shade: [f32; 4],
+    own: [f32; 4],
     style: [f32; 4],
 }
 
 impl SurfaceData {
-    fn new(surface: &Surface) -> Self {
-        let linear = Mat3::from(surface.posed.world_from_mesh.matrix3);
+    /// Also returns the texture that shows on this patch.
+    fn new<'a>(
+        surface: &Surface,
+        patch: Option<&'a Patch>,
+        shows_inside: bool,
+    ) -> (Self, Option<&'a Texture>) {
+        let linear = Mat3::from(surface.posed.scene_from_mesh.matrix3);
         let bands = surface
             .basecoat
             .map_or(0.0, |basecoat| if basecoat == Basecoat::Toon { surface.bands } else { 1.0 });
-        let inside = if surface.posed.mesh.borders.is_empty() { 0.0 } else { linear.determinant().signum() };
-        Self {
-            world_from_mesh: surface.posed.world_from_mesh.into(),
-            world_from_normal: Mat4::from_mat3(linear.inverse().transpose() * surface.posed.radius()),
-            color: surface.color.0,
+        let inside = if shows_inside { linear.determinant().signum() } else { 0.0 };
+        let recolor =
+            patch.and_then(|patch| surface.recolors.iter().find(|(name, _)| patch.names.contains(name)));
+        let (color, tint) = recolor.map_or((surface.color, surface.tint), |(_, color)| (*color, 0.0));
+        let texture = patch.and_then(|patch| patch.texture.as_ref()).filter(|_| tint > 0.0);
+        let own = patch.and_then(|patch| patch.color).or(texture.map(|_| Color([1.0; 4])));
+        let data = Self {
+            scene_from_mesh: surface.posed.scene_from_mesh.into(),
+            scene_from_normal: Mat4::from_mat3(linear.inverse().transpose() * surface.posed.rest_radius()),
+            color: color.0,
             shade: surface.shade.0,
-            style: [bands, inside, 0.0, 0.0],
-        }
-    }
-}
-
-/// A mirrored object has its faces the other way round, and an eye within one may see any.
-fn shows_only_front_faces(posed: &Posed, drawing: &Drawing) -> bool {
-    let is_outside = drawing.eye.position().distance(posed.centre()) > posed.radius();
-    is_outside && posed.mesh.borders.is_empty() && posed.world_from_mesh.matrix3.determinant() > 0.0
-}
-
-struct Uploaded {
-    vertices: wgpu::Buffer,
-    indices: wgpu::Buffer,
-}
-
-impl Uploaded {
-    fn new(gpu: &Gpu, mesh: &Mesh) -> Self {
-        let wedges = mesh.wedges.vertices.iter().zip(mesh.broad_normals());
-        let vertices: Vec<[Vec3; 2]> =
-            wedges.map(|(&vertex, &normal)| [mesh.topology.positions[vertex as usize], normal]).collect();
-        let buffer = |contents: &[u8], usage: wgpu::BufferUsages| {
-            gpu.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
+            own: own.map_or([1.0, 1.0, 1.0, 0.0], |Color([red, green, blue, _])| [red, green, blue, 1.0]),
+            style: [bands, inside, tint, f32::from(texture.is_some())],
         };
-        Self {
-            vertices: buffer(bytemuck::cast_slice(&vertices), wgpu::BufferUsages::VERTEX),
-            indices: buffer(bytemuck::cast_slice(&mesh.wedges.of_corner), wgpu::BufferUsages::INDEX),
-        }
+        (data, texture)
     }
+}
+
+/// A mirrored object has its faces the other way round, and a pose or the near plane may lay any open.
+fn shows_only_front_faces(posed: &Posed, drawing: &Drawing) -> bool {
+    !drawing.eye.may_cut(posed.centre(), posed.radius())
+        && !posed.mesh.is_deformed()
+        && posed.scene_from_mesh.matrix3.determinant() > 0.0
 }
 
 pub struct Surfaces {
     meshes: HashMap<u64, Uploaded>,
+    textures: Textures,
     data: Stream,
 }
 
 impl Surfaces {
     pub fn new(gpu: &Gpu) -> Self {
-        Self { meshes: HashMap::new(), data: Stream::new(gpu, wgpu::BufferUsages::STORAGE) }
+        Self {
+            meshes: HashMap::new(),
+            textures: Textures::new(),
+            data: Stream::new(gpu, wgpu::BufferUsages::STORAGE),
+        }
+    }
+
+    fn upload(&mut self, gpu: &Gpu, surfaces: &[&Surface]) {
+        let mut poses: HashMap<u64, Vec<&Arc<Mesh>>> = HashMap::new();
+        surfaces
+            .iter()
+            .for_each(|Surface { posed, .. }| poses.entry(posed.mesh.id).or_default().push(&posed.mesh));
+        self.meshes.retain(|id, _| poses.contains_key(id));
+        for (id, poses) in poses {
+            self.meshes.entry(id).or_insert_with(|| Uploaded::new(gpu, poses[0])).set_poses(gpu, &poses);
+        }
+        self.textures.tidy();
     }
 
     pub fn draw(&mut self, gpu: &Gpu, pipelines: &Pipelines, drawing: &Drawing, pass: &mut wgpu::RenderPass) {
-        let surfaces = &drawing.surfaces;
-        self.meshes.retain(|&id, _| surfaces.iter().any(|surface| surface.posed.mesh.id == id));
-        self.data.write(gpu, &surfaces.iter().map(SurfaceData::new).collect::<Vec<_>>());
-
+        let has_faces = |surface: &&Surface| !surface.posed.mesh.topology.corners.is_empty();
+        let surfaces: Vec<&Surface> = drawing.surfaces.iter().filter(has_faces).collect();
+        self.upload(gpu, &surfaces);
+        let (mut data, mut draws) = (Vec::new(), Vec::new());
+        for surface @ Surface { posed, patches, .. } in surfaces {
+            let shows_inside = posed.mesh.shows_inside(drawing.eye.seeing(posed.scene_from_mesh).eye);
+            let is_solid = !shows_inside && shows_only_front_faces(posed, drawing);
+            for (patch, indices) in &self.meshes[&posed.mesh.id].patches {
+                let (of_patch, texture) = SurfaceData::new(surface, patches.get(*patch), shows_inside);
+                data.push(of_patch);
+                draws.push((
+                    if is_solid { Pass::Solid } else { Pass::Surface },
+                    &posed.mesh,
+                    texture,
+                    indices.clone(),
+                ));
+            }
+        }
+        self.data.write(gpu, &data);
         pass.set_bind_group(
             2,
             &gpu.bind(&pipelines.layouts.storage, &[self.data.buffer.as_entire_binding()]),
             &[],
         );
-        for (index, posed) in (0..).zip(surfaces.iter().map(|surface| &surface.posed)) {
-            let mesh = &posed.mesh;
-            pass.set_pipeline(pipelines.of(if shows_only_front_faces(posed, drawing) {
-                Pass::Solid
-            } else {
-                Pass::Surface
-            }));
-            let uploaded = self.meshes.entry(mesh.id).or_insert_with(|| Uploaded::new(gpu, mesh));
-            pass.set_vertex_buffer(0, uploaded.vertices.slice(..));
-            pass.set_index_buffer(uploaded.indices.slice(..), wgpu::IndexFormat::Uint32);
-            pass.draw_indexed(0..mesh.wedges.of_corner.len() as u32, 0, index..index + 1);
+        for (index, (which, mesh, texture, indices)) in (0..).zip(draws) {
+            pass.set_pipeline(pipelines.of(which));
+            pass.set_bind_group(3, self.textures.group(gpu, pipelines, texture), &[]);
+            self.meshes[&mesh.id].bind(mesh, pass);
+            pass.draw_indexed(indices, 0, index..index + 1);
         }
     }
 }

@@ -1,26 +1,121 @@
 //! Reads model files.
+//!
+//! A fault that leaves the shape in doubt is an error. One that only touches its paint is a warning.
 
+mod gltf;
+mod groups;
+mod mtl;
 mod obj;
+mod ply;
+mod polygons;
+mod reading;
+mod sequence;
+mod stl;
+mod triangulate;
 
+use std::collections::HashMap;
 use std::path::Path;
 
-use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::mesh::Triangles;
+pub use reading::Reading;
 
-/// Extensions that mean a model, whether or not it can be read.
+use crate::diagnostic::{Diagnostic, Result};
+use crate::look::Name;
+use crate::scene::asset::Asset;
+use polygons::Polygons;
+
 pub const EXTENSIONS: &[&str] = &["obj", "ply", "stl", "gltf", "glb"];
-const MAX_FILE_BYTES: u64 = 1 << 30;
+/// Squares of coordinates must fit an `f32`.
+const MAX_COORDINATE: f64 = 1e15;
+/// Longer names of parts, materials and clips are cut, in bytes.
+const LONGEST_NAME: usize = 120;
 
 /// The extension in lower case.
 pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-pub fn read(path: &Path) -> Result<Triangles> {
-    match extension(path).as_str() {
-        "obj" => obj::parse(&Source::read(path, MAX_FILE_BYTES)?),
-        _ => Err(Diagnostic::error("only OBJ models can be read")
-            .in_file(path)
-            .hint("export the model as .obj")),
+/// Whether the path stands for numbered files.
+pub fn is_sequence(path: &Path) -> bool {
+    path.file_stem().is_some_and(|stem| stem.to_string_lossy().contains('#')) && !path.exists()
+}
+
+/// The file's stem, without the number of a sequence.
+pub fn name_of(path: &Path) -> String {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    match stem.strip_suffix('#').map(|rest| rest.trim_end_matches(['#', '_', '-', '.', ' '])) {
+        Some("") => "sequence".into(),
+        Some(name) => name.into(),
+        None => stem.into_owned(),
     }
 }
+
+pub fn read(path: &Path, reading: &mut Reading) -> Result<Asset> {
+    let asset = match extension(path).as_str() {
+        _ if is_sequence(path) => sequence::read(path, reading),
+        "gltf" | "glb" => gltf::read(path, reading),
+        _ => read_polygons(path, reading).map(|polygons| polygons.into_asset(path, reading)),
+    };
+    let asset = asset.map_err(|error| error.or_in_file(path))?;
+    if asset.instances.is_empty() {
+        return Err(Diagnostic::error("the model has no faces and no lines, so there is nothing to draw")
+            .in_file(path)
+            .hint("a cloud of points must be made into a mesh first"));
+    }
+    Ok(asset)
+}
+
+fn read_polygons(path: &Path, reading: &mut Reading) -> Result<Polygons> {
+    let polygons = match extension(path).as_str() {
+        "obj" => obj::read(path, reading),
+        "ply" => ply::read(path, reading),
+        "stl" => stl::read(path, reading),
+        _ => Err(Diagnostic::error("its extension is not that of a model")
+            .hint("models are .obj, .ply, .stl, .gltf and .glb, and sequences are of the first three")),
+    };
+    polygons.map_err(|error| error.or_in_file(path))
+}
+
+fn checked_coordinate(value: f64) -> Result<f64> {
+    if value.abs() <= MAX_COORDINATE {
+        return Ok(value);
+    }
+    Err(Diagnostic::error(format!(
+        "a coordinate must be a finite number within ±{MAX_COORDINATE:e}, not {value:e}"
+    )))
+}
+
+fn parse_number(word: &str) -> Result<f64> {
+    word.parse().map_err(|_| match Diagnostic::error("this is not a number") {
+        error if word.contains(',') => error.hint("write decimals with a point, and no commas"),
+        error => error,
+    })
+}
+
+/// A name from a file, as scripts can use it.
+fn tidy_name(name: &str) -> Name {
+    let name = name.trim();
+    name[..name.floor_char_boundary(LONGEST_NAME)].into()
+}
+
+/// Gives out each name once, and with a number after that.
+#[derive(Default)]
+struct UniqueNames(HashMap<Name, usize>);
+
+impl UniqueNames {
+    fn take(&mut self, wanted: &str) -> Name {
+        let wanted = tidy_name(wanted);
+        let mut name = wanted.clone();
+        while self.0.contains_key(&name) {
+            let count = self.0.entry(wanted.clone()).or_default();
+            *count += 1;
+            name = format!("{wanted}-{count}").into();
+        }
+        self.0.insert(name.clone(), 1);
+        name
+    }
+}
+
+#[cfg(test)]
+pub mod specimens;
+#[cfg(test)]
+mod tests;

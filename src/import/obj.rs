@@ -1,172 +1,267 @@
-//! Wavefront OBJ: positions and faces.
+//! Wavefront OBJ.
 //!
 //! Written here because the available crates fail on continued lines, and fan concave faces.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{DVec3, Vec2};
 
+use super::polygons::{Polygons, color_bytes, set_padded};
+use super::{Reading, checked_coordinate, mtl, parse_number, tidy_name};
 use crate::diagnostic::{Diagnostic, Result, Source, Span};
-use crate::mesh::{MAX_TRIANGLES, Triangles};
+use crate::mesh::FacePaint;
+use crate::scene::asset::Patch;
 
-/// Ear clipping is quadratic at worst.
-const MAX_CORNERS: usize = 50_000;
-/// Squares of coordinates must fit an `f32`.
-const MAX_COORDINATE: f64 = 1e15;
+const LINES_PER_REPORT: usize = 1 << 16;
+/// Statements of the format that say nothing about a drawing.
+const UNNEEDED: &[&str] =
+    &["s", "p", "mg", "lod", "bevel", "c_interp", "d_interp", "usemap", "maplib", "shadow_obj", "trace_obj"];
+const FREE_FORM: &[&str] = &[
+    "vp", "cstype", "deg", "bmat", "step", "curv", "curv2", "surf", "parm", "trim", "hole", "scrv", "sp",
+    "end", "con", "ctech", "stech",
+];
+/// Stands for a corner that has no texture coordinates.
+const NO_UV: u32 = u32::MAX;
+
+/// The object, the group and the material.
+type Labels<'a> = [&'a str; 3];
+
+/// One of the three lists that corners refer to. A corner may come before its item.
+#[derive(Default)]
+struct List<'a> {
+    count: usize,
+    /// The highest index so far, and the word that it was read from.
+    highest: Option<(usize, &'a str)>,
+}
+
+impl<'a> List<'a> {
+    fn index(&mut self, number: &str, word: &'a str) -> Option<u32> {
+        let index = match number.parse::<isize>().ok()? {
+            number @ 1.. => number as usize - 1,
+            0 => return None,
+            back => self.count.checked_add_signed(back)?,
+        };
+        if self.highest.is_none_or(|(highest, _)| index > highest) {
+            self.highest = Some((index, word));
+        }
+        Some(index.try_into().unwrap_or(u32::MAX))
+    }
+
+    fn overreaching_word(&self) -> Option<&'a str> {
+        self.highest.filter(|(index, _)| *index >= self.count).map(|(_, word)| word)
+    }
+}
 
 struct Reader<'a> {
     source: &'a Arc<Source>,
-    positions: Vec<DVec3>,
-    /// The corners of all faces, each with the word that it was read from.
-    corners: Vec<(usize, &'a str)>,
-    face_ends: Vec<usize>,
+    reading: &'a mut Reading,
+    model: Polygons,
+    /// Of positions, texture coordinates and normals.
+    lists: [List<'a>; 3],
+    uvs: Vec<Vec2>,
+    uv_of_corner: Vec<u32>,
+    labels: Labels<'a>,
+    patch_labels: Option<Labels<'a>>,
+    patches: HashMap<Labels<'a>, u32>,
+    libraries: Vec<&'a str>,
 }
 
-pub fn parse(source: &Arc<Source>) -> Result<Triangles> {
-    let mut reader = Reader { source, positions: Vec::new(), corners: Vec::new(), face_ends: Vec::new() };
-    let mut words = Vec::new();
-    for line in source.text.lines() {
-        let line = line.split('#').next().unwrap_or_default().trim_end();
-        words.extend(line.trim_end_matches('\\').split_whitespace());
-        // Names may end in a backslash, as Windows folders do, without continuing.
-        if !(line.ends_with('\\') && matches!(words.first(), Some(&("v" | "f")))) {
-            reader.statement(&words)?;
-            words.clear();
-        }
-    }
-    reader.statement(&words)?;
-    reader.finish()
+pub fn read(path: &Path, reading: &mut Reading) -> Result<Polygons> {
+    let source = Source::decode(path, &reading.model_bytes(path)?);
+    let mut reader = Reader {
+        source: &source,
+        reading,
+        model: Polygons::default(),
+        lists: Default::default(),
+        uvs: Vec::new(),
+        uv_of_corner: Vec::new(),
+        labels: [""; 3],
+        patch_labels: None,
+        patches: HashMap::new(),
+        libraries: Vec::new(),
+    };
+    reader.read_lines()?;
+    reader.finish(path)
+}
+
+/// Parts a line into its first word and the rest.
+pub fn keyword_of(line: &str) -> (&str, &str) {
+    let line = line.trim();
+    line.split_once(char::is_whitespace)
+        .map_or((line, &line[line.len()..]), |(keyword, rest)| (keyword, rest.trim_start()))
 }
 
 impl<'a> Reader<'a> {
-    /// An error at `word`, which is a slice of the source.
-    fn error(&self, word: &str, message: impl Into<String>) -> Diagnostic {
-        let start = word.as_ptr() as usize - self.source.text.as_ptr() as usize;
-        Diagnostic::error(message).at(&Span::new(self.source, start..start + word.len()))
+    fn warn(&mut self, word: &str, message: &str) {
+        self.reading.warn(message, || Diagnostic::error(message).at(&Span::of_slice(self.source, word)));
+    }
+
+    fn read_lines(&mut self) -> Result<()> {
+        let whole: &'a str = &self.source.text;
+        let text = whole.trim_end_matches(|c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER);
+        if !whole[text.len()..].trim().is_empty() {
+            self.warn(&whole[text.len()..], "the bytes after the last line are ignored");
+        }
+        let mut words = Vec::new();
+        for (number, line) in text.lines().enumerate() {
+            if number % LINES_PER_REPORT == 0 {
+                self.reading.progress(Span::of_slice(self.source, line).bytes.start, text.len());
+            }
+            // A name is the whole rest of its line: it may hold a #, or end in a backslash.
+            match keyword_of(line) {
+                ("o", name) if words.is_empty() => self.labels = [name, "", self.labels[2]],
+                ("g", name) if words.is_empty() => self.labels[1] = name,
+                ("usemtl", name) if words.is_empty() => self.labels[2] = name,
+                ("mtllib", names) if words.is_empty() => self.libraries.push(names),
+                _ => {
+                    let line = line.split('#').next().unwrap_or_default().trim_end();
+                    words.extend(line.trim_end_matches('\\').split_whitespace());
+                    if !line.ends_with('\\') {
+                        self.statement(&words)?;
+                        words.clear();
+                    }
+                }
+            }
+        }
+        self.statement(&words)
     }
 
     fn statement(&mut self, words: &[&'a str]) -> Result<()> {
-        match *words {
-            ["v", x, y, z, ..] => {
-                let position = DVec3::new(self.coordinate(x)?, self.coordinate(y)?, self.coordinate(z)?);
-                self.positions.push(position);
+        let Some((&keyword, rest)) = words.split_first() else { return Ok(()) };
+        let done = match keyword {
+            "v" => self.vertex(rest),
+            "f" => self.face(rest),
+            "l" => self.polyline(rest),
+            _ => {
+                self.side_statement(keyword, rest);
+                Ok(())
             }
-            ["v", ..] => return Err(self.error(words[0], "a vertex needs three coordinates")),
-            ["f", ref corners @ ..] => self.face(words[0], corners)?,
-            _ => {}
-        }
-        Ok(())
+        };
+        done.map_err(|error| error.or_at(Some(&Span::of_slice(self.source, keyword))))
     }
 
-    fn coordinate(&self, word: &str) -> Result<f64> {
-        match word.parse::<f64>() {
-            Ok(value) if value.abs() <= MAX_COORDINATE => Ok(value),
-            Ok(_) => {
-                Err(self.error(word, format!("a coordinate must be a number within ±{MAX_COORDINATE:e}")))
+    /// Those that cannot spoil the shape.
+    fn side_statement(&mut self, keyword: &str, rest: &[&str]) {
+        match keyword {
+            "vt" => {
+                let part = |index: usize| rest.get(index).map_or(Some(0.0), |word| word.parse().ok());
+                let uv = part(0).zip(part(1)).map(Vec2::from).filter(|uv| uv.is_finite());
+                if uv.is_none() {
+                    self.warn(keyword, "texture coordinates that are not numbers count as 0");
+                }
+                self.uvs.push(uv.unwrap_or_default());
+                self.lists[1].count += 1;
             }
-            Err(_) if word.contains(',') => Err(self
-                .error(word, "this is not a number")
-                .hint("write decimals with a point, and no commas")),
-            Err(_) => Err(self.error(word, "this is not a number")),
+            "vn" => self.lists[2].count += 1,
+            _ if UNNEEDED.contains(&keyword) => {}
+            _ if FREE_FORM.contains(&keyword) => {
+                self.warn(keyword, "free-form curves and surfaces are left out")
+            }
+            _ => self.warn(keyword, "lines that OBJ does not know, such as this one, are ignored"),
         }
     }
 
-    fn face(&mut self, keyword: &str, corners: &[&'a str]) -> Result<()> {
-        if !(3..=MAX_CORNERS).contains(&corners.len()) {
-            return Err(self.error(keyword, format!("a face needs 3 to {MAX_CORNERS} corners")));
+    fn vertex(&mut self, words: &[&str]) -> Result<()> {
+        let [x, y, z, more @ ..] = words else {
+            return Err(Diagnostic::error("a vertex needs three coordinates"));
+        };
+        let coordinate = |word: &str| {
+            parse_number(word)
+                .and_then(checked_coordinate)
+                .map_err(|error| error.at(&Span::of_slice(self.source, word)))
+        };
+        let position = DVec3::new(coordinate(x)?, coordinate(y)?, coordinate(z)?);
+        if let [red, green, blue, ..] = more {
+            let parts = [red, green, blue].map(|word| word.parse().unwrap_or(1.0));
+            // Most programs write 0 to 1, and a few 0 to 255.
+            let color = color_bytes(parts, if parts.iter().any(|&part| part > 1.5) { 255.0 } else { 1.0 });
+            set_padded(&mut self.model.vertex_colors, self.lists[0].count, color, FacePaint::NO_COLOR);
         }
-        for &word in corners {
-            let vertex = match word.split('/').next().unwrap_or_default().parse::<isize>() {
-                Ok(index @ 1..) => Some(index as usize - 1),
-                Ok(index @ ..=-1) => self.positions.len().checked_add_signed(index),
-                _ => None,
-            };
-            let vertex = vertex
-                .ok_or_else(|| self.error(word, "this is not the number of a vertex; they count from 1"))?;
-            self.corners.push((vertex, word));
-        }
-        self.face_ends.push(self.corners.len());
-        if self.corners.len() - 2 * self.face_ends.len() > MAX_TRIANGLES {
-            return Err(self
-                .error(keyword, format!("the model has more than the limit of {MAX_TRIANGLES} triangles")));
-        }
-        Ok(())
+        self.lists[0].count += 1;
+        self.model.add_position(position)
     }
 
-    fn finish(self) -> Result<Triangles> {
-        let count = self.positions.len();
-        if let Some((_, word)) = self.corners.iter().find(|(vertex, _)| *vertex >= count) {
-            return Err(self.error(word, format!("there is no such vertex: the file has {count}")));
+    /// Returns the numbers of its position and its texture coordinates.
+    fn corner(&mut self, word: &'a str) -> Result<(u32, Option<u32>)> {
+        let mut numbers = word.split('/');
+        let vertex = self.lists[0].index(numbers.next().unwrap_or_default(), word).ok_or_else(|| {
+            Diagnostic::error("this is not the number of a vertex; they count from 1")
+                .at(&Span::of_slice(self.source, word))
+        })?;
+        let mut others = [None; 2];
+        for (list, number) in (1..3).zip(numbers).filter(|(_, number)| !number.is_empty()) {
+            others[list - 1] = self.lists[list].index(number, word);
+            if others[list - 1].is_none() {
+                self.warn_of_index(list, word);
+            }
         }
-        if self.face_ends.is_empty() {
-            return Err(Diagnostic::error("the model has no faces").in_file(Path::new(&self.source.name)));
+        Ok((vertex, others[0]))
+    }
+
+    fn warn_of_index(&mut self, list: usize, word: &str) {
+        let messages = [
+            "there are no such texture coordinates, so this corner has none",
+            "there is no such normal, which does no harm: normals are computed",
+        ];
+        self.warn(word, messages[list - 1]);
+    }
+
+    fn enter_patch(&mut self) {
+        if self.patch_labels.replace(self.labels) != Some(self.labels) {
+            let next = self.patches.len() as u32;
+            self.model.use_patch(*self.patches.entry(self.labels).or_insert(next));
         }
-        let vertices: Vec<u32> = self.corners.iter().map(|&(vertex, _)| vertex as u32).collect();
-        let mut model = Triangles { positions: self.positions, corners: Vec::new() };
-        for (&start, &end) in std::iter::once(&0).chain(&self.face_ends).zip(&self.face_ends) {
-            triangulate(&vertices[start..end], &mut model);
+    }
+
+    fn face(&mut self, words: &[&'a str]) -> Result<()> {
+        self.enter_patch();
+        for word in words {
+            let (vertex, uv) = self.corner(word)?;
+            uv.into_iter()
+                .for_each(|uv| set_padded(&mut self.uv_of_corner, self.model.corners.len(), uv, NO_UV));
+            self.model.corners.push(vertex);
         }
-        Ok(model)
-    }
-}
-
-/// Adds n − 2 triangles for a polygon of n corners, wound as it is.
-fn triangulate(polygon: &[u32], model: &mut Triangles) {
-    if let &[a, b, c] = polygon {
-        return model.corners.push([a, b, c]);
-    }
-    let origin = model.positions[polygon[0] as usize];
-    let points: Vec<DVec3> =
-        polygon.iter().map(|&vertex| model.positions[vertex as usize] - origin).collect();
-    let fan: Vec<DVec3> = points[1..].windows(2).map(|pair| pair[0].cross(pair[1])).collect();
-    let normal = fan.iter().sum::<DVec3>().normalize_or(DVec3::Z);
-    let mut ears: Vec<u32> = Vec::new();
-    if fan.iter().all(|area| area.dot(normal) > 0.0) {
-        ears.extend((1..polygon.len() as u32 - 1).flat_map(|i| [0, i, i + 1]));
-    } else {
-        let (u, v) = normal.any_orthonormal_pair();
-        earcut::Earcut::new().earcut(points.iter().map(|point| [point.dot(u), point.dot(v)]), &[], &mut ears);
-    }
-    // The clipper leaves out triangles without area, but they count as read.
-    ears.resize(3 * (polygon.len() - 2), 0);
-    for ear in ears.chunks_exact(3) {
-        let [a, b, c] = [0, 1, 2].map(|i| ear[i] as usize);
-        let is_flipped = (points[b] - points[a]).cross(points[c] - points[a]).dot(normal) < 0.0;
-        model.corners.push(if is_flipped { [a, c, b] } else { [a, b, c] }.map(|corner| polygon[corner]));
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn read(text: &str) -> Result<Triangles> {
-        parse(&Source::new("m.obj", text))
+        self.model.end_face()
     }
 
-    #[test]
-    fn clips_a_concave_face_on_continued_lines() {
-        let model =
-            read("v 2 1 0\nv 1 1 0\nv 1 2 0\nv 0 2 0\nv 0 0 0\nv 2 0 0 # corner\nf 1/1 2//1 3 \\\n -3 -2 -1")
-                .unwrap();
-        assert_eq!(model.corners.len(), 4);
-        assert!((model.area() - 3.0).abs() < 1e-12);
+    fn polyline(&mut self, words: &[&'a str]) -> Result<()> {
+        self.enter_patch();
+        let vertices: Vec<u32> = words.iter().map(|word| Ok(self.corner(word)?.0)).collect::<Result<_>>()?;
+        if vertices.len() < 2 {
+            return Err(Diagnostic::error("a line needs at least two vertices"));
+        }
+        vertices.windows(2).try_for_each(|ends| self.model.add_wire([ends[0], ends[1]]))
     }
 
-    #[test]
-    fn names_the_place_and_cause_of_each_fault() {
-        for (text, expected) in [
-            ("v 0 0 0\nv 1,5 0 0", "m.obj:2:3: error: this is not a number"),
-            ("v 0 0 nan", "m.obj:1:7: error: a coordinate must be"),
-            ("v 0 0", "m.obj:1:1: error: a vertex needs three"),
-            ("v 0 0 0\nf 1 1 9", "m.obj:2:7: error: there is no such vertex"),
-            ("v 0 0 0\nf 0 1 1", "m.obj:2:3: error: this is not the number of a vertex"),
-            ("v 0 0 0\nf 1 1", "m.obj:2:1: error: a face needs 3"),
-            ("v 0 0 0", "m.obj: error: the model has no faces"),
-        ] {
-            let message = read(text).unwrap_err().to_string();
-            assert!(message.starts_with(expected), "{message}");
+    fn finish(mut self, path: &Path) -> Result<Polygons> {
+        if let Some(word) = self.lists[0].overreaching_word() {
+            let message = format!("there is no such vertex: the file has {}", self.lists[0].count);
+            return Err(Diagnostic::error(message).at(&Span::of_slice(self.source, word)));
+        }
+        for list in 1..3 {
+            self.lists[list].overreaching_word().into_iter().for_each(|word| self.warn_of_index(list, word));
+        }
+        let uv = |&index: &u32| self.uvs.get(index as usize).copied().unwrap_or_default();
+        self.model.corner_uvs = self.uv_of_corner.iter().map(uv).collect();
+        self.add_patches(path);
+        Ok(self.model)
+    }
+
+    /// The parts are the file's objects or, if it has only one, its groups.
+    fn add_patches(&mut self, path: &Path) {
+        let mut patches: Vec<(Labels, u32)> = self.patches.drain().collect();
+        patches.sort_by_key(|(_, number)| *number);
+        let spans: Vec<Span> =
+            self.libraries.iter().map(|names| Span::of_slice(self.source, names)).collect();
+        let materials = mtl::Materials::read(path, &spans, self.reading);
+        let has_objects = patches.iter().any(|(labels, _)| labels[0] != patches[0].0[0]);
+        for (labels @ [object, group, material], _) in patches {
+            let names =
+                labels.iter().filter(|label| !label.is_empty()).map(|label| tidy_name(label)).collect();
+            let patch = Patch { names, ..materials.patch(material, self.reading) };
+            self.model.add_patch(patch, tidy_name(if has_objects { object } else { group }));
         }
     }
 }

@@ -54,7 +54,7 @@ pub fn between(
     view: &ObjectView,
 ) -> impl Iterator<Item = Vec3> {
     let seen_length =
-        (to.position - from.position).reject_from(view.eye - from.position).length() / from.point_size;
+        (to.position - from.position).reject_from(view.to_eye(from.position)).length() / from.point_size;
     let steps = (seen_length / STEP).min(MOST_STEPS) as usize;
     (1..steps).filter_map(move |step| {
         let share = step as f32 / steps as f32;
@@ -83,7 +83,12 @@ struct Section<'a> {
 
 impl<'a> Section<'a> {
     fn new(mesh: &'a Mesh, position: Vec3, normal: Vec3, view: &ObjectView) -> Self {
-        Self { mesh, position, normal: normal.normalize_or_zero(), across: normal.cross(view.eye - position) }
+        Self {
+            mesh,
+            position,
+            normal: normal.normalize_or_zero(),
+            across: normal.cross(view.to_eye(position)),
+        }
     }
 
     /// How high the cut gets, walking into the face of `entry` and on for as long as it rises.

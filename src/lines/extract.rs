@@ -1,11 +1,11 @@
 //! The curves on a mesh that may be drawn, before any test of visibility.
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::crest::{self, ContourPoint};
 use super::isoline::{self, Isoline};
-use crate::mesh::{Chain, Face, HalfEdge, Mesh};
+use crate::mesh::{Chain, HalfEdge, Mesh, Site};
 use crate::screen::ObjectView;
 
 const POINTS_PER_TASK: usize = 256;
@@ -22,8 +22,8 @@ pub enum Lie {
 }
 
 pub struct Curve {
-    /// Each with the face of the segment that starts there. A closed curve repeats its first.
-    pub points: Vec<(Vec3, Face)>,
+    /// Each with the site of the segment that starts there. A closed curve repeats its first.
+    pub points: Vec<(Vec3, Site)>,
     pub closed: bool,
     pub lie: Lie,
 }
@@ -34,7 +34,8 @@ pub fn smooth_contours(mesh: &Mesh, view: &ObjectView) -> Vec<Curve> {
         isoline::trace(mesh, &mesh.faces_on_contour(view.eye), |corner| mesh.facing(corner, view.eye));
     let mut curves: Vec<Curve> =
         lines.par_iter().flat_map_iter(|line| split_at_cusps(mesh, line, view)).collect();
-    curves.retain(|curve| curve.lie == Lie::Fold || !mesh.borders.is_empty());
+    let shows_inside = mesh.shows_inside(view.eye);
+    curves.retain(|curve| curve.lie == Lie::Fold || shows_inside);
     curves
 }
 
@@ -52,21 +53,22 @@ fn split_at_cusps(mesh: &Mesh, line: &Isoline, view: &ObjectView) -> Vec<Curve> 
             continue;
         }
         // ∇g points to the left of the isoline, so this has the sign of ∇g·v.
-        let is_outer = mesh.topology.area_vector(face).cross(to - from).dot(view.eye - from) >= 0.0;
+        let is_outer = mesh.topology.area_vector(face).cross(to - from).dot(view.to_eye(from)) >= 0.0;
+        let site = Site::Face(face);
         let (lie, [from, to]) = if is_outer {
             (Lie::Fold, [pair[0].lifted, pair[1].lifted])
         } else {
             (Lie::InnerFold, [from, to])
         };
         if curves.last().is_none_or(|curve| curve.lie != lie) {
-            curves.push(Curve { points: vec![(from, face)], closed: false, lie });
+            curves.push(Curve { points: vec![(from, site)], closed: false, lie });
         }
         let last = curves.len() - 1;
         if is_outer {
             crest::between(mesh, &pair[0], &pair[1], view)
-                .for_each(|point| curves[last].extend_to(point, face));
+                .for_each(|point| curves[last].extend_to(point, site));
         }
-        curves[last].extend_to(to, face);
+        curves[last].extend_to(to, site);
     }
     if line.closed {
         close_loop(&mut curves);
@@ -89,11 +91,11 @@ fn close_loop(curves: &mut Vec<Curve>) {
 }
 
 impl Curve {
-    fn extend_to(&mut self, position: Vec3, face: Face) {
+    fn extend_to(&mut self, position: Vec3, site: Site) {
         if let Some(last) = self.points.last_mut() {
-            last.1 = face;
+            last.1 = site;
         }
-        self.points.push((position, face));
+        self.points.push((position, site));
     }
 
     fn reverse(&mut self) {
@@ -106,29 +108,40 @@ impl Curve {
 
 /// The stretches of creases that have a front face on one side and a back face on the other.
 /// Each runs with the front face on its left, as smooth contours do.
-pub fn crease_contours(mesh: &Mesh, eye: Vec3) -> Vec<Curve> {
+pub fn crease_contours(mesh: &Mesh, view: &ObjectView) -> Vec<Curve> {
+    let topology = &mesh.topology;
+    let edges = mesh.creases.iter().flat_map(|chain| &chain.links).map(|link| link.edge);
+    let sides =
+        edges.filter_map(|edge| topology.twin(edge).map(|twin| [(edge, twin), (twin, edge)])).flatten();
+    let of_creases =
+        sides.filter_map(|(front, back)| Some((front, outline_part(mesh, front, back, view.eye)?)));
+    let of_junctions = topology.junctions.iter().filter_map(|sides| junction_outline(mesh, sides, view));
     let mut curves: Vec<Curve> = Vec::new();
-    for link in mesh.creases.iter().flat_map(|chain| &chain.links) {
-        let Some(twin) = mesh.topology.twin(link.edge) else { continue };
-        for (front, back) in [(link.edge, twin), (twin, link.edge)] {
-            let Some(shares) = outline_part(mesh, front, back, eye) else { continue };
-            let ends =
-                shares.map(|share| mesh.topology.start(front).lerp(mesh.topology.start(front.next()), share));
-            let [from, to] = ends.map(|end| (end, front.face()));
-            match curves.last_mut() {
-                Some(curve) if curve.points.last().is_some_and(|last| last.0 == from.0) => {
-                    curve.extend_to(to.0, to.1)
-                }
-                Some(curve) if curve.points[0].0 == to.0 => curve.points.insert(0, from),
-                _ => curves.push(Curve { points: vec![from, to], closed: false, lie: Lie::OnEdges }),
+    for (front, shares) in of_creases.chain(of_junctions) {
+        let ends = shares.map(|share| topology.start(front).lerp(topology.start(front.next()), share));
+        let [from, to] = ends.map(|end| (end, Site::Face(front.face())));
+        match curves.last_mut() {
+            Some(curve) if curve.points.last().is_some_and(|last| last.0 == from.0) => {
+                curve.extend_to(to.0, to.1)
             }
+            Some(curve) if curve.points[0].0 == to.0 => curve.points.insert(0, from),
+            _ => curves.push(Curve { points: vec![from, to], closed: false, lie: Lie::OnEdges }),
         }
     }
     curves
 }
 
+/// An edge with many faces is on the outline if the eye sees them all on one side of it.
+fn junction_outline(mesh: &Mesh, sides: &[HalfEdge], view: &ObjectView) -> Option<(HalfEdge, [f32; 2])> {
+    let (topology, edge) = (&mesh.topology, sides[0]);
+    let left = view.to_eye(topology.start(edge)).cross(topology.vector(edge));
+    let is_left = |side: &HalfEdge| left.dot(topology.start(side.next().next()) - topology.start(edge)) > 0.0;
+    let shares = if is_left(&edge) { [0.0, 1.0] } else { [1.0, 0.0] };
+    sides.iter().all(|side| is_left(side) == is_left(&edge)).then_some((edge, shares))
+}
+
 /// The shares of `front` between which its side faces the eye and the other side does not.
-fn outline_part(mesh: &Mesh, front: HalfEdge, back: HalfEdge, eye: Vec3) -> Option<[f32; 2]> {
+fn outline_part(mesh: &Mesh, front: HalfEdge, back: HalfEdge, eye: Vec4) -> Option<[f32; 2]> {
     let part = |start: HalfEdge, end: HalfEdge, faces_eye: bool| {
         let (a, b) = (mesh.facing(start, eye), mesh.facing(end, eye));
         match ((a >= 0.0) == faces_eye, (b >= 0.0) == faces_eye) {
@@ -144,11 +157,24 @@ fn outline_part(mesh: &Mesh, front: HalfEdge, back: HalfEdge, eye: Vec3) -> Opti
 }
 
 pub fn chains(mesh: &Mesh, chains: &[Chain]) -> Vec<Curve> {
-    let point = |corner: HalfEdge| (mesh.topology.start(corner), corner.face());
+    let point = |corner: HalfEdge| (mesh.topology.start(corner), Site::Face(corner.face()));
     let curve = |chain: &Chain| {
         let starts = chain.links.iter().map(|link| link.corners()[0]);
         let end = chain.links.last().map(|link| link.corners()[1]);
         Curve { points: starts.chain(end).map(point).collect(), closed: chain.closed, lie: Lie::OnEdges }
     };
     chains.iter().map(curve).collect()
+}
+
+pub fn polylines(mesh: &Mesh) -> Vec<Curve> {
+    let topology = &mesh.topology;
+    let point = |wire: u32, is_end: bool| {
+        (topology.positions[topology.wires[wire as usize][usize::from(is_end)] as usize], Site::Wire(wire))
+    };
+    let curve = |chain: &Chain<u32>| {
+        let starts = chain.links.iter().map(|link| point(link.edge, link.reversed));
+        let end = chain.links.last().map(|link| point(link.edge, !link.reversed));
+        Curve { points: starts.chain(end).collect(), closed: chain.closed, lie: Lie::OnEdges }
+    };
+    mesh.polylines.iter().map(curve).collect()
 }

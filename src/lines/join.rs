@@ -43,7 +43,7 @@ pub fn join(mut pieces: Vec<Path>, kind: LineKind) -> Vec<Path> {
             next = successors[i];
             points.extend(&pieces[i].points);
             if let (Some(last), Some(_)) = (points.last_mut(), next) {
-                last.face = None;
+                last.site = None;
             }
         }
         points.extend(next.and(points.first().copied()));

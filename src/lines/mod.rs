@@ -1,4 +1,4 @@
-//! From a posed mesh to the long visible paths of its silhouettes, creases and borders.
+//! From a posed mesh to the long visible paths of its silhouettes, creases, borders and polylines.
 
 mod crest;
 mod extract;
@@ -12,7 +12,9 @@ use rayon::prelude::*;
 
 pub use grid::{Nearby, SegmentGrid};
 pub use path::Path;
-pub use visibility::{Occluders, Posed};
+#[cfg(test)]
+pub use path::PathPoint;
+pub use visibility::{Occluders, Posed, largest_stretch};
 
 use crate::screen::Eye;
 
@@ -22,6 +24,7 @@ pub enum LineKind {
     Silhouette,
     Crease,
     Border,
+    Polyline,
 }
 
 impl LineKind {
@@ -43,17 +46,21 @@ pub struct Query {
 
 pub fn visible_paths(occluders: &Occluders, eye: &Eye, query: Query) -> Vec<Path> {
     let posed = &occluders.objects[query.object];
-    let view = eye.seeing(posed.world_from_mesh);
+    let view = eye.seeing(posed.scene_from_mesh);
     let curves = match query.kind {
         LineKind::Silhouette if query.creases_drawn => extract::smooth_contours(&posed.mesh, &view),
         LineKind::Silhouette => {
             let mut curves = extract::smooth_contours(&posed.mesh, &view);
-            curves.extend(extract::crease_contours(&posed.mesh, view.eye));
+            curves.extend(extract::crease_contours(&posed.mesh, &view));
             curves
         }
         LineKind::Crease => extract::chains(&posed.mesh, &posed.mesh.creases),
         LineKind::Border => extract::chains(&posed.mesh, &posed.mesh.borders),
+        LineKind::Polyline => extract::polylines(&posed.mesh),
     };
+    if curves.is_empty() {
+        return Vec::new();
+    }
     let sight = occluders.sight(query.object, eye, view);
     let pieces = curves.par_iter().flat_map_iter(|curve| sight.visible_pieces(curve)).collect();
     join::join(pieces, query.kind)

@@ -2,7 +2,7 @@
 
 use glam::{FloatExt, Vec2, Vec3};
 
-use crate::mesh::Face;
+use crate::mesh::Site;
 
 /// Points closer than this on screen, in points, are one.
 const SAME_POINT: f32 = 0.02;
@@ -11,23 +11,24 @@ const SAME_POINT: f32 = 0.02;
 pub struct PathPoint {
     /// In points from the top left.
     pub screen: Vec2,
-    pub depth: f32,
+    /// The length here of one point on screen.
+    pub point_size: f32,
     /// In the mesh's own space.
     pub position: Vec3,
-    /// The face under the segment that starts here. A segment that bridges a gap has none.
-    pub face: Option<Face>,
+    /// What the segment that starts here lies on. A segment that bridges a gap has nothing.
+    pub site: Option<Site>,
 }
 
 impl PathPoint {
     /// The point that appears at `share` of the way to `next`.
     fn towards(&self, next: &Self, share: f32) -> Self {
-        // The inverse of depth is what varies evenly across the screen.
-        let in_space = share * self.depth / next.depth.lerp(self.depth, share);
+        // The inverse of the size is what varies evenly across the screen.
+        let in_space = share * self.point_size / next.point_size.lerp(self.point_size, share);
         Self {
             screen: self.screen.lerp(next.screen, share),
-            depth: self.depth.lerp(next.depth, in_space),
+            point_size: self.point_size.lerp(next.point_size, in_space),
             position: self.position.lerp(next.position, in_space),
-            face: self.face,
+            site: self.site,
         }
     }
 }

@@ -10,22 +10,10 @@ use crate::testing::*;
 /// Eight views, one a second, from all round and from above and below.
 const TOUR: &str = "camera().orbit(10 + time * 47, 15 + 40 * sin(time * 2));";
 
-fn count(view: &View, kind: LineKind) -> usize {
-    traced(view).iter().filter(|path| path.kind == kind).count()
-}
-
-fn percent_farther_than(pixels: f32, from: &[Vec2], to: &[Vec2]) -> f32 {
-    let is_far = |a: &&Vec2| to.iter().all(|b| a.distance_squared(*b) > pixels * pixels);
-    100.0 * from.iter().filter(is_far).count() as f32 / from.len() as f32
-}
-
-fn drawn_pixels(view: &View) -> Vec<Vec2> {
-    spots(view, 0.5).iter().map(|spot| spot.screen).collect()
-}
-
 /// The visible contour of the exact torus, one point for each pixel that it passes.
 fn exact_torus_contour(view: &View) -> Vec<Vec2> {
-    let eye = view.drawing.eye.position();
+    let world = view.drawing.world;
+    let eye = world.unfit().transform_point3(view.drawing.eye.position().into()).as_vec3();
     let is_inside = |p: Vec3| vec2(p.xz().length() - 0.7, p.y).length() < 0.3 - 1e-5;
     let mut pixels = Vec::new();
     for outward in
@@ -38,7 +26,7 @@ fn exact_torus_contour(view: &View) -> Vec<Vec2> {
             let point = (0.7 + 0.3 * normal.x) * outward + 0.3 * normal.y * Vec3::Y;
             let direction = (eye - point).normalize();
             if !(1..500).any(|step| is_inside(point + direction * 0.004 * step as f32)) {
-                pixels.push(pixel_of(view, point));
+                pixels.push(pixel_of(view, world.fitted(point.into())));
             }
         }
     }
@@ -70,7 +58,7 @@ fn outline_pixels(view: &View) -> Vec<Vec2> {
             .mesh
             .topology
             .triangle(face)
-            .map(|p| pixel_of(view, posed.world_from_mesh.transform_point3(p)));
+            .map(|p| pixel_of(view, posed.scene_from_mesh.transform_point3(p)));
         let (low, high) = (a.min(b).min(c).as_usizevec2(), a.max(b).max(c).as_usizevec2());
         for index in (low.y..=high.y.min(height - 1))
             .flat_map(|y| (low.x..=high.x.min(width - 1)).map(move |x| y * width + x))
@@ -98,6 +86,18 @@ fn real_models_have_a_line_all_round() {
 }
 
 #[test]
+fn coarse_figures_have_a_line_nearly_all_round() {
+    for name in ["models/suzanne.obj", "gltf/Fox.glb", "gltf/CesiumMan.glb"] {
+        let Some(path) = corpus(name) else { return };
+        let show = show_model(&path, &format!("{TOUR} all().border(\"pen\")"));
+        let bare = |view: View| percent_farther_than(2.0, &outline_pixels(&view), &drawn_pixels(&view));
+        let mean = film(&show, 1.0).take(8).map(bare).sum::<f32>() / 8.0;
+        println!("{name}: {mean:.3}% of the outline is over 2 px from a line");
+        assert!(mean < 3.0, "{name}");
+    }
+}
+
+#[test]
 fn a_cube_shows_nine_creases_or_one_closed_outline() {
     let with_creases = first_frame(&show(r#"add("cube").crease("pen").rotation(20, -15, 0)"#));
     assert_eq!((count(&with_creases, LineKind::Crease), count(&with_creases, LineKind::Silhouette)), (9, 0));
@@ -110,7 +110,7 @@ fn a_cube_shows_nine_creases_or_one_closed_outline() {
 #[test]
 fn a_cone_of_single_triangles_is_outlined_to_its_tip() {
     let mut cone =
-        crate::mesh::Triangles { positions: vec![glam::DVec3::Y, -glam::DVec3::Y], corners: Vec::new() };
+        crate::mesh::Geometry { positions: vec![glam::DVec3::Y, -glam::DVec3::Y], ..Default::default() };
     for i in 0..48 {
         let (x, z) = (f64::from(i) * std::f64::consts::TAU / 48.0).sin_cos();
         cone.positions.push(glam::dvec3(x, -1.0, z));
@@ -124,8 +124,8 @@ fn a_cone_of_single_triangles_is_outlined_to_its_tip() {
 fn one_object_hides_another_even_with_no_style_of_its_own() {
     let scene = r#"add("far", "sphere").position(1, 0, -3); add("near", "sphere").silhouette(false); camera().orbit(0, 0).distance(4);"#;
     let view = first_frame(&show(scene));
-    let eye = view.drawing.eye.position();
-    let clearance = |spot: &Spot| eye.cross((spot.world - eye).normalize()).length();
+    let eye = view.drawing.world.unfit().transform_point3(view.drawing.eye.position().into());
+    let clearance = |spot: &Spot| eye.cross((spot.world - eye).normalize()).length() as f32;
     let nearest = spots(&view, 0.5).iter().map(clearance).fold(f32::MAX, f32::min);
     assert!((nearest - 1.0).abs() < 0.01, "the line ends {nearest} radii from the near sphere's centre");
 }

@@ -3,11 +3,11 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Mat3, Vec3};
 
 use super::extract::{Curve, Lie};
 use super::path::{Path, PathPoint};
-use crate::mesh::{Face, Mesh};
+use crate::mesh::{Face, Mesh, Site};
 use crate::screen::{Eye, ObjectView};
 
 /// Points between rays. A thinner occluder may be missed, but a gap that small is bridged anyway.
@@ -32,53 +32,86 @@ const SIDESTEP: f32 = 1.4;
 const FACET_REACH: f32 = 0.15;
 /// An inner fold is tested from this many edge lengths inside the surface.
 const INNER_OFFSET_EDGES: f32 = 0.2;
-/// Holds a mesh, with room for rounding.
-const BOUNDING_RADIUS: f32 = 1.001;
+/// Widens a mesh's bounds past any rounding.
+const BOUNDS_MARGIN: f32 = 1.001;
 
-/// A mesh at its place in the world.
+/// A mesh at its place in the scene.
 #[derive(Clone)]
 pub struct Posed {
     pub mesh: Arc<Mesh>,
-    pub world_from_mesh: Affine3A,
+    pub scene_from_mesh: Affine3A,
+}
+
+/// No vector grows by more than this. It is exact unless the matrix shears (Gershgorin's bound on MᵀM).
+pub fn largest_stretch(matrix: Mat3) -> f32 {
+    ((matrix.transpose() * matrix).abs() * Vec3::ONE).max_element().sqrt()
 }
 
 impl Posed {
     pub fn centre(&self) -> Vec3 {
-        self.world_from_mesh.translation.into()
+        self.scene_from_mesh.transform_point3(self.mesh.bounds.centre.as_vec3())
     }
 
-    /// The radius of a sphere around `centre` that holds the object.
+    /// The radius that the mesh has at rest. Sizes go by this, so that lines do not breathe with a pose.
+    pub fn rest_radius(&self) -> f32 {
+        largest_stretch(self.scene_from_mesh.matrix3.into())
+    }
+
+    /// The radius of a sphere around `centre` that holds this pose.
     pub fn radius(&self) -> f32 {
-        let axes = self.world_from_mesh.matrix3;
-        axes.x_axis.length().max(axes.y_axis.length()).max(axes.z_axis.length())
+        BOUNDS_MARGIN * self.rest_radius() * self.mesh.bounds.radius as f32
     }
 }
 
 /// Everything that can hide a line.
 pub struct Occluders {
     pub objects: Vec<Posed>,
+    /// The centre and the radius of each.
+    spheres: Vec<(Vec3, f32)>,
 }
 
 /// The rays from one object to one eye.
 pub struct Sight<'a> {
     mesh: &'a Mesh,
     view: ObjectView,
-    /// The objects that may be in the way, each with the way into its space from this one's.
-    others: Vec<(&'a Mesh, Affine3A)>,
+    scene_from_mesh: Affine3A,
+    others: Vec<Other<'a>>,
+}
+
+/// An object that may be in the way.
+struct Other<'a> {
+    mesh: &'a Mesh,
+    sphere: (Vec3, f32),
+    /// Into its space from that of the object whose lines are tested.
+    from_own: Affine3A,
 }
 
 impl Occluders {
+    pub fn new(objects: Vec<Posed>) -> Self {
+        Self { spheres: objects.iter().map(|posed| (posed.centre(), posed.radius())).collect(), objects }
+    }
+
     pub(super) fn sight(&self, object: usize, eye: &Eye, view: ObjectView) -> Sight<'_> {
-        let own = &self.objects[object];
-        let may_hide = |other: &Posed| {
-            let reach = BOUNDING_RADIUS * (own.radius() + other.radius());
-            passes_within(own.centre() - other.centre(), eye.position() - own.centre(), 1.0, reach)
-        };
-        let others =
-            self.objects.iter().enumerate().filter(|&(index, other)| index != object && may_hide(other));
-        let others =
-            others.map(|(_, other)| (&*other.mesh, other.world_from_mesh.inverse() * own.world_from_mesh));
-        Sight { mesh: &own.mesh, view, others: others.collect() }
+        let (own, (centre, radius)) = (&self.objects[object], self.spheres[object]);
+        let to_eye = eye.focus().truncate() - eye.focus().w * centre;
+        let may_hide =
+            |&(index, (other, &(other_centre, other_radius))): &(usize, (&Posed, &(Vec3, f32)))| {
+                index != object
+                    && passes_within(
+                        centre - other_centre,
+                        to_eye,
+                        eye.focus().w.recip(),
+                        radius + other_radius,
+                    )
+                    && !other.mesh.topology.corners.is_empty()
+            };
+        let others = self.objects.iter().zip(&self.spheres).enumerate().filter(may_hide);
+        let others = others.map(|(_, (other, &sphere))| Other {
+            mesh: &other.mesh,
+            from_own: other.scene_from_mesh.inverse() * own.scene_from_mesh,
+            sphere,
+        });
+        Sight { mesh: &own.mesh, view, scene_from_mesh: own.scene_from_mesh, others: others.collect() }
     }
 }
 
@@ -95,20 +128,20 @@ impl Sight<'_> {
 
     /// Projects a curve, and cuts it where it leaves the view.
     fn parts_in_view(&self, curve: &Curve) -> Vec<Path> {
-        let point = |position: Vec3, face: Face| {
+        let point = |position: Vec3, site: Site| {
             let seen = self.view.project(position);
-            PathPoint { screen: seen.screen, depth: seen.depth, position, face: Some(face) }
+            PathPoint { screen: seen.screen, point_size: seen.point_size, position, site: Some(site) }
         };
         let (mut parts, mut points, mut is_whole) = (Vec::new(), Vec::new(), true);
         for pair in curve.points.windows(2) {
-            let [(a, face), (b, next_face)] = [pair[0], pair[1]];
+            let [(a, site), (b, next_site)] = [pair[0], pair[1]];
             let shares = self.view.part_in_view(a, b);
             is_whole &= shares == Some([0.0, 1.0]);
             if let Some([from, to]) = shares {
                 if points.is_empty() {
-                    points.push(point(a.lerp(b, from), face));
+                    points.push(point(a.lerp(b, from), site));
                 }
-                points.push(point(a.lerp(b, to), next_face));
+                points.push(point(a.lerp(b, to), next_site));
             }
             if shares.is_none_or(|[_, to]| to < 1.0) {
                 parts.extend(Path::new(points.drain(..), false));
@@ -155,15 +188,19 @@ impl Sight<'_> {
 
     fn clears_own_mesh(&self, path: &Path, s: f32, point: &PathPoint, lie: Lie) -> bool {
         let topology = &self.mesh.topology;
-        let Some(face) = point.face else { return true };
-        let (direction, reach) = (self.view.eye - point.position).normalize_and_length();
+        let (direction, reach) = self.view.ray(point.position);
         let is_clear =
             |offset: Vec3| !self.mesh.ray_hits(point.position + offset, direction, reach, |_, t| t > CONTACT);
         let is_clear_beside = |side: f32| {
             is_clear(self.view.shift(point.position, side * SIDESTEP * path.heading(s, HEADING_REACH).perp()))
         };
         let is_grazed = |face: Face| topology.normal(face).dot(direction).abs() < GRAZING_COSINE;
-        let edge_length = topology.mean_edge_length(face);
+        let (edge_length, normal) = match point.site {
+            Some(Site::Face(face)) if lie != Lie::OnEdges => {
+                (topology.mean_edge_length(face), topology.normal(face))
+            }
+            _ => (0.0, Vec3::ZERO),
+        };
         let skip = (SKIP_EDGES * edge_length).min(LONGEST_SKIP);
         let is_doubtful = Cell::new(false);
         let hides = |face: Face, t: f32| {
@@ -177,21 +214,25 @@ impl Sight<'_> {
             counts && !may_be_facet
         };
         match lie {
-            Lie::InnerFold => {
-                is_clear(-INNER_OFFSET_EDGES * edge_length.min(LONGEST_SKIP) * topology.normal(face))
-            }
+            Lie::InnerFold => is_clear(-INNER_OFFSET_EDGES * edge_length.min(LONGEST_SKIP) * normal),
             _ if self.mesh.ray_hits(point.position, direction, reach, hides) => false,
-            _ => !is_doubtful.get() || is_clear_beside(1.0) || (lie == Lie::OnEdges && is_clear_beside(-1.0)),
+            _ => {
+                !is_doubtful.get()
+                    || is_clear_beside(self.view.handedness)
+                    || (lie == Lie::OnEdges && is_clear_beside(-self.view.handedness))
+            }
         }
     }
 
     fn clears_others(&self, position: Vec3) -> bool {
-        let (direction, reach) = (self.view.eye - position).normalize_and_length();
-        !self.others.iter().any(|&(mesh, other_from_own)| {
-            let (origin, direction) =
-                (other_from_own.transform_point3(position), other_from_own.transform_vector3(direction));
-            passes_within(origin, direction, reach, BOUNDING_RADIUS)
-                && mesh.ray_hits(origin, direction, reach, |_, t| t > CONTACT)
+        let (direction, reach) = self.view.ray(position);
+        let carried = |map: &Affine3A| (map.transform_point3(position), map.transform_vector3(direction));
+        let in_scene = carried(&self.scene_from_mesh);
+        !self.others.iter().any(|Other { mesh, sphere: (centre, radius), from_own }| {
+            passes_within(in_scene.0 - centre, in_scene.1, reach, *radius) && {
+                let (origin, direction) = carried(from_own);
+                mesh.ray_hits(origin, direction, reach, |_, t| t > CONTACT)
+            }
         })
     }
 }

@@ -13,6 +13,7 @@ use super::Cells;
 use crate::diagnostic::{Diagnostic, printable_lines};
 use crate::gpu::{Gpu, Pipelines};
 use crate::pipeline::Show;
+use crate::progress::Step;
 use crate::session::{Errors, Report};
 
 /// To the worker.
@@ -97,6 +98,8 @@ pub struct Board {
     pub time: f64,
     pub is_paused: bool,
     pub is_loading: bool,
+    /// How far the model that is being loaded has come.
+    pub progress: Option<Step>,
     /// The work of a frame, and the time from one to the next, both smoothed.
     pub frame_time: Duration,
     pub frame_interval: Duration,
@@ -137,6 +140,7 @@ impl Hub {
             time: 0.0,
             is_paused: false,
             is_loading: true,
+            progress: None,
             frame_time: Duration::ZERO,
             frame_interval: Duration::ZERO,
             last_reload: None,

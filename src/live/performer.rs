@@ -83,10 +83,9 @@ impl Performer<'_> {
             Cue::Pan(drag) => {
                 // What lies at the scene's centre follows the pointer.
                 let eye = &self.drawing.eye;
-                let radii = eye.position().distance(self.bounds.centre) / self.bounds.radius * eye.extent.y
-                    / eye.focal_points;
+                let radii = eye.point_size(eye.position().length()) * eye.extent.y;
                 self.nudge.shift +=
-                    eye.world_from_eye.transform_vector3(glam::vec3(-drag.x, drag.y, 0.0)) * radii;
+                    eye.scene_from_eye.transform_vector3(glam::vec3(-drag.x, drag.y, 0.0)) * radii;
             }
             Cue::Zoom(notches) => {
                 self.nudge.retreat = (self.nudge.retreat - ZOOM_STEP * notches).clamp(-ZOOM_RANGE, ZOOM_RANGE)

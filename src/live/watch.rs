@@ -14,7 +14,7 @@ use notify::event::{AccessKind, AccessMode, ModifyKind};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use super::{Hub, Order};
-use crate::session::Stamp;
+use crate::stamp::Stamp;
 
 /// A file is read once it has not changed for this long...
 const QUIET: Duration = Duration::from_millis(12);

@@ -29,7 +29,9 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn new(session: Session, shader_folder: Option<PathBuf>, hub: Arc<Hub>) -> Self {
+    pub fn new(mut session: Session, shader_folder: Option<PathBuf>, hub: Arc<Hub>) -> Self {
+        let listening = hub.clone();
+        session.listen(Arc::new(move |step| listening.board().progress = step.cloned()));
         Self {
             watcher: Watcher::start(hub.clone()),
             shaders: Shaders::default(),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{FIRST_OBJECT_STYLE, Group, Node, Param, Value};
+use super::{FIRST_OBJECT_STYLE, FIRST_PART_SETTING, FIRST_PLACING, Group, Node, Param, Value};
 use crate::diagnostic::{Diagnostic, Result, Span};
 
 /// The most nodes in one layer, objects and brushes together.
@@ -18,7 +18,27 @@ pub struct Key {
     pub index: usize,
 }
 
+/// How a setting of a model reaches its parts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    /// Only the whole model has it.
+    Model,
+    /// The model's moves all the parts as one, and a part's own comes on top.
+    Placing,
+    /// A part has the model's, unless it has its own.
+    Inherited,
+}
+
 impl Key {
+    pub fn scope(&self) -> Scope {
+        let is_before = |param: &str| Some(self.index) < self.node.group.index_of(param);
+        match self.node.group {
+            Group::Object if is_before(FIRST_PART_SETTING) => Scope::Model,
+            Group::Object if !is_before(FIRST_PLACING) && is_before(FIRST_OBJECT_STYLE) => Scope::Placing,
+            _ => Scope::Inherited,
+        }
+    }
+
     pub fn param(&self) -> &'static Param {
         &self.node.group.params()[self.index]
     }
@@ -95,7 +115,9 @@ impl Layer {
 
     /// Sets the page and every object's style to their bare defaults, which masks lower layers.
     pub fn blank(&mut self, span: Option<Span>) {
-        for (group, first) in [(Group::Page, "background"), (Group::Object, FIRST_OBJECT_STYLE)] {
+        for (group, first) in
+            [(Group::Page, "background"), (Group::Patch, "color"), (Group::Object, FIRST_OBJECT_STYLE)]
+        {
             let first = Node::defaults(group).key(first);
             self.settings.retain(|key, _| key.node.group != group || key.index < first.index);
             for index in first.index..group.params().len() {

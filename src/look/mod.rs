@@ -1,16 +1,20 @@
 //! The tree of named settings that scenes and scripts describe, and its values at a moment.
 
+mod curve;
 mod layer;
+mod names;
 mod param;
 mod resolve;
 mod signal;
 mod table;
 mod value;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub use layer::{Key, Layer, Setting};
+pub use curve::{Curve, Interpolation, Keys};
+pub use layer::{Key, Layer, Scope, Setting};
+pub use names::{Content, Offer, Pick, check_names, unused_names};
 pub use param::{Kind, Param, Style};
 pub use signal::{Clock, OPERATORS, Operator, Signal};
 pub use table::*;
@@ -36,6 +40,12 @@ impl Node {
         Self { group, name: Some(name.into()) }
     }
 
+    /// The models that an object's name could make it a part of: all that comes before a slash.
+    fn possible_owners(&self) -> impl Iterator<Item = Self> {
+        let name = self.name.as_deref().filter(|_| self.group == Group::Object).unwrap_or_default();
+        name.rmatch_indices('/').map(|(end, _)| Self::named(Group::Object, &name[..end]))
+    }
+
     /// The key of a parameter that the table is known to have.
     pub fn key(&self, param: &str) -> Key {
         let index = self.group.index_of(param).expect("the table declares this parameter");
@@ -57,17 +67,27 @@ impl std::fmt::Display for Node {
 /// What wins among the layers, for every parameter of every node. It never changes.
 pub struct Look {
     nodes: BTreeMap<Node, Vec<Setting>>,
+    /// For each part of a model that a layer names, that model.
+    owners: BTreeMap<Node, Node>,
+    offers: Vec<Offer>,
 }
 
 impl Look {
     /// `layers` run from the built-in style up to the console.
     pub fn new(layers: &[&Layer]) -> Result<Self> {
-        Ok(Self { nodes: resolve::resolve(layers)? })
+        resolve::resolve(layers)
     }
 
-    /// A name that nothing defines any more reads as the defaults.
+    /// Adds the names that the models turned out to hold.
+    pub fn offering(self, offers: Vec<Offer>) -> Self {
+        Self { offers, ..self }
+    }
+
+    /// A part that no layer names reads as its model, and a name that nothing defines any more as
+    /// the defaults.
     pub fn settings(&self, node: &Node) -> &[Setting] {
-        self.nodes.get(node).unwrap_or_else(|| &self.nodes[&Node::defaults(node.group)])
+        let of_owner = || node.possible_owners().find_map(|owner| self.nodes.get(&owner));
+        self.nodes.get(node).or_else(of_owner).unwrap_or_else(|| &self.nodes[&Node::defaults(node.group)])
     }
 
     pub fn setting(&self, key: &Key) -> &Setting {
@@ -78,13 +98,36 @@ impl Look {
         S::read(self.settings(&Node { group: S::GROUP, name: name.cloned() }), moment)
     }
 
-    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
-        self.nodes.keys()
+    /// Whether a layer names this part of a model, so that it has settings of its own.
+    pub fn selects_part(&self, name: &Name) -> bool {
+        self.owners.contains_key(&Node { group: Group::Object, name: Some(name.clone()) })
     }
 
-    pub fn names(&self, group: Group) -> impl Iterator<Item = &Name> {
-        self.nodes().filter(move |node| node.group == group).filter_map(|node| node.name.as_ref())
+    /// The parts of the object `name` that a layer names.
+    pub fn selected_parts(&self, name: &Name) -> impl Iterator<Item = &Name> {
+        let parts = self.owners.iter().filter(|(_, owner)| owner.name.as_ref() == Some(name));
+        parts.filter_map(|(part, _)| part.name.as_ref())
+    }
+
+    /// The nodes that the layers bring into being.
+    pub fn defined(&self) -> impl Iterator<Item = &Node> {
+        self.nodes.keys().filter(|node| !self.owners.contains_key(node))
+    }
+
+    pub fn defined_names(&self, group: Group) -> impl Iterator<Item = &Name> {
+        self.defined().filter(move |node| node.group == group).filter_map(|node| node.name.as_ref())
+    }
+
+    pub fn offered(&self, content: Content) -> BTreeSet<&Name> {
+        self.offers.iter().filter(|offer| offer.content == content).map(|offer| &offer.name).collect()
+    }
+
+    /// Every name that the group's call can select.
+    pub fn names(&self, group: Group) -> BTreeSet<&Name> {
+        match group {
+            Group::Patch => self.offered(Content::Patch),
+            Group::Object => self.defined_names(group).chain(self.offered(Content::Part)).collect(),
+            _ => self.defined_names(group).collect(),
+        }
     }
 }
-
-pub use resolve::{check_names, unused_names};

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use glam::{Vec2, Vec3};
+use glam::{DVec3, Vec2};
 
-use super::{Color, Group, Moment, Name, Number, Setting, Value};
+use super::{Color, Content, Group, Moment, Name, Number, Pick, Setting, Value};
 use crate::diagnostic::{Diagnostic, Result};
 
 pub struct Param {
@@ -30,6 +30,8 @@ pub struct Numbers {
 pub enum Kind {
     Numbers(Numbers),
     Color(&'static str),
+    /// A colour, or `false`, which is the default.
+    ColorOrOff,
     Flag(bool),
     /// One of these words. The first is the default.
     Choice(&'static [&'static str]),
@@ -37,6 +39,11 @@ pub enum Kind {
     ChoiceOrOff(&'static [&'static str]),
     /// The name of a node in this group, or `false`.
     Name(Group),
+    /// The name or number of something in a model, `true` for all, or `false`. The default is number 0 or `false`.
+    Pick {
+        of: Content,
+        starts_on: bool,
+    },
     File,
 }
 
@@ -89,7 +96,10 @@ impl Param {
             Kind::Numbers(Numbers { default: [], .. })
             | Kind::ChoiceOrOff(_)
             | Kind::Name(_)
+            | Kind::ColorOrOff
+            | Kind::Pick { starts_on: false, .. }
             | Kind::File => Value::OFF,
+            Kind::Pick { .. } => Value::Numbers(vec![Number::constant(0.0)]),
             Kind::Numbers(numbers) => {
                 Value::Numbers(numbers.default.iter().copied().map(Number::constant).collect())
             }
@@ -106,7 +116,8 @@ impl Param {
         let main = match self.kind {
             Kind::Numbers(numbers @ Numbers { parts: [_], .. }) => numbers.range(),
             Kind::Numbers(numbers) => format!("{}: {}", numbers.parts.join(", "), numbers.range()),
-            Kind::Color(_) => "a CSS colour".into(),
+            Kind::Color(_) | Kind::ColorOrOff => "a CSS colour".into(),
+            Kind::Pick { of, .. } => return format!("a {}'s name or number, true or false", of.word()),
             Kind::Flag(_) => return "true or false".into(),
             Kind::Choice(words) | Kind::ChoiceOrOff(words) => quoted(words),
             Kind::Name(group) => format!("the name of a {}", group.call()),
@@ -122,11 +133,12 @@ impl Param {
                 .hint(format!("it takes {}", self.takes()))
         };
         match (self.kind, given) {
-            (Kind::Flag(_), flag @ Value::Flag(_)) => Ok(flag),
+            (Kind::Flag(_) | Kind::Pick { .. }, flag @ Value::Flag(_)) => Ok(flag),
+            (Kind::Pick { .. }, Value::Numbers(given)) if given.len() == 1 => Ok(Value::Numbers(given)),
             (_, off) if off.is_off() && self.default_value().is_off() => Ok(off),
             (Kind::Numbers(numbers), Value::Numbers(given)) => numbers.accept(self.name, given),
-            (Kind::Color(_), Value::Text(css)) => Color::parse(&css).map(Value::Color),
-            (Kind::Color(_), Value::Numbers(given)) => match &given[..] {
+            (Kind::Color(_) | Kind::ColorOrOff, Value::Text(css)) => Color::parse(&css).map(Value::Color),
+            (Kind::Color(_) | Kind::ColorOrOff, Value::Numbers(given)) => match &given[..] {
                 [Number::Closure(closure)] => Ok(Value::ColorClosure(closure.clone())),
                 _ => Err(mismatch(&Value::Numbers(given))),
             },
@@ -135,7 +147,10 @@ impl Param {
             {
                 Err(mismatch(&Value::Text(word.clone())).suggest(&word, words.iter().copied()))
             }
-            (Kind::Choice(_) | Kind::ChoiceOrOff(_) | Kind::Name(_), text @ Value::Text(_)) => Ok(text),
+            (
+                Kind::Choice(_) | Kind::ChoiceOrOff(_) | Kind::Name(_) | Kind::Pick { .. },
+                text @ Value::Text(_),
+            ) => Ok(text),
             (Kind::File, Value::Text(path)) => Ok(Value::File(PathBuf::from(&*path))),
             (_, other) => Err(mismatch(&other)),
         }
@@ -178,15 +193,32 @@ impl<const N: usize> FromValue for [f64; N] {
     }
 }
 
-impl FromValue for f32 {
+impl FromValue for f64 {
     fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
-        <[f64; 1]>::from_value(value, kind, moment).map(|[number]| number as f32)
+        <[f64; 1]>::from_value(value, kind, moment).map(|[number]| number)
     }
 }
 
-impl FromValue for Vec3 {
+impl FromValue for DVec3 {
     fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
-        <[f64; 3]>::from_value(value, kind, moment).map(|parts| parts.map(|part| part as f32).into())
+        <[f64; 3]>::from_value(value, kind, moment).map(Self::from)
+    }
+}
+
+impl FromValue for Pick {
+    fn from_value(value: &Value, _: &Kind, moment: Moment) -> Option<Self> {
+        match value {
+            Value::Flag(true) => Some(Self::All),
+            Value::Text(name) => Some(Self::Named(name.clone())),
+            Value::Numbers(numbers) => numbers[0].at(moment).map(Self::Numbered),
+            _ => None,
+        }
+    }
+}
+
+impl FromValue for f32 {
+    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
+        f64::from_value(value, kind, moment).map(|number| number as f32)
     }
 }
 
@@ -226,22 +258,37 @@ impl FromValue for PathBuf {
     }
 }
 
+/// An enum whose variants are chosen by words.
+pub trait Choice: Copy + PartialEq + 'static {
+    const WORDS: &[&str];
+    const ALL: &[(Self, &str)];
+
+    fn parse(word: &str) -> Result<Self> {
+        Self::ALL.iter().find(|(_, known)| *known == word).map(|(choice, _)| *choice).ok_or_else(|| {
+            Diagnostic::error(format!("{word:?} is none of {:?}", Self::WORDS))
+                .suggest(word, Self::WORDS.iter().copied())
+        })
+    }
+
+    fn word(self) -> &'static str {
+        Self::ALL.iter().find(|(choice, _)| *choice == self).map_or("", |(_, word)| word)
+    }
+}
+
 /// Declares an enum whose variants are chosen by words.
 macro_rules! choices {
     ($name:ident { $($variant:ident = $word:literal),+ }) => {
         #[derive(Clone, Copy, Debug, PartialEq)]
         pub enum $name { $($variant),+ }
 
-        impl $name {
+        impl Choice for $name {
             const WORDS: &[&str] = &[$($word),+];
+            const ALL: &[(Self, &str)] = &[$((Self::$variant, $word)),+];
         }
 
         impl FromValue for $name {
             fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
-                match &**value.text()? {
-                    $($word => Some(Self::$variant),)+
-                    _ => None,
-                }
+                Self::parse(value.text()?).ok()
             }
         }
     };

@@ -1,9 +1,9 @@
-//! Precedence among layers, selectors and inherited brushes, and the checks on names.
+//! Precedence among layers, selectors and inherited brushes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Group, Key, Kind, Layer, Look, Node, Setting};
-use crate::diagnostic::{Diagnostic, Result, Span};
+use super::{Group, Key, Layer, Look, Node, Scope, Setting};
+use crate::diagnostic::{Diagnostic, Result};
 
 const MAX_ANCESTORS: usize = 32;
 
@@ -20,21 +20,47 @@ fn over_defaults<'a>(layers: &[&'a Layer], key: &Key, specific: Option<Found<'a>
     [general, specific].into_iter().flatten().max_by_key(|(height, _)| *height)
 }
 
-pub fn resolve(layers: &[&Layer]) -> Result<BTreeMap<Node, Vec<Setting>>> {
+pub fn resolve(layers: &[&Layer]) -> Result<Look> {
     let defined = layers.iter().flat_map(|layer| layer.defined().cloned());
-    let nodes: BTreeSet<Node> = defined.chain(Group::ALL.map(Node::defaults)).collect();
-    let settings = |node: &Node| -> Result<Vec<Setting>> {
-        let lineage = lineage(layers, node)?;
-        let setting = |index: usize| {
-            let key = Key { node: node.clone(), index };
-            match over_defaults(layers, &key, inherited(layers, &lineage, index)) {
-                Some((_, setting)) => Setting { value: setting.value.frozen(), span: setting.span.clone() },
-                None => Setting { value: key.param().default_value(), span: None },
-            }
-        };
-        Ok((0..node.group.params().len()).map(setting).collect())
+    let defined: BTreeSet<Node> = defined.chain(Group::ALL.map(Node::defaults)).collect();
+    let named = layers.iter().flat_map(|layer| layer.named.keys()).filter(|node| !defined.contains(node));
+    let owners: BTreeMap<Node, Node> = named
+        .filter_map(|node| {
+            Some((node.clone(), node.possible_owners().find(|owner| defined.contains(owner))?))
+        })
+        .collect();
+    let nodes = defined.iter().chain(owners.keys());
+    let nodes = nodes.map(|node| Ok((node.clone(), settings_of(layers, node, owners.get(node))?)));
+    Ok(Look { nodes: nodes.collect::<Result<_>>()?, owners, offers: Vec::new() })
+}
+
+/// `owner` is the model that the node is a part of.
+fn settings_of(layers: &[&Layer], node: &Node, owner: Option<&Node>) -> Result<Vec<Setting>> {
+    let lineage = lineage(layers, node)?;
+    let keys = || (0..node.group.params().len()).map(|index| Key { node: node.clone(), index });
+    let winner = |key: Key| {
+        let own = inherited(layers, &lineage, key.index);
+        let Some(owner) = owner else { return over_defaults(layers, &key, own) };
+        let of_model =
+            over_defaults(layers, &key, find(layers, &Key { node: owner.clone(), index: key.index }));
+        match key.scope() {
+            Scope::Model => of_model,
+            Scope::Placing => own,
+            Scope::Inherited => [of_model, own].into_iter().flatten().max_by_key(|(height, _)| *height),
+        }
     };
-    nodes.into_iter().map(|node| settings(&node).map(|settings| (node, settings))).collect()
+    let mut winners: Vec<Option<Found>> = keys().map(winner).collect();
+    if node.group == Group::Object {
+        // Whoever sets a colour expects to see it, and not what a lower layer mixes into it.
+        let [color, tint] = ["color", "tint"].map(|param| node.key(param).index);
+        winners[tint] =
+            winners[tint].filter(|(height, _)| winners[color].is_none_or(|color| color.0 <= *height));
+    }
+    let setting = |(key, winner): (Key, Option<Found>)| match winner {
+        Some((_, setting)) => Setting { value: setting.value.frozen(), span: setting.span.clone() },
+        None => Setting { value: key.param().default_value(), span: None },
+    };
+    Ok(keys().zip(winners).map(setting).collect())
 }
 
 /// A node and the brushes that it is like, each with the height of the layer that made it an ancestor.
@@ -78,46 +104,4 @@ fn inherited<'a>(layers: &[&'a Layer], lineage: &[(usize, Node)], index: usize) 
     let preset_yields = own.is_some_and(|(height, _)| height == 0)
         && ancestors.first().is_some_and(|(height, _)| *height > 0);
     if own.is_some() && !preset_yields { own } else { inherited(layers, ancestors, index) }
-}
-
-/// The nodes that a layer's settings refer to by name, and where.
-fn references(layer: &Layer) -> impl Iterator<Item = (Node, &Option<Span>)> {
-    layer.settings.iter().filter_map(|(key, setting)| match key.param().kind {
-        Kind::Name(group) => Some((Node::named(group, setting.value.text()?), &setting.span)),
-        _ => None,
-    })
-}
-
-/// An error for each use, in `layer`, of a name that nothing defines.
-pub fn check_names(layer: &Layer, look: &Look) -> Vec<Diagnostic> {
-    let selected = layer.named.iter().map(|(node, span)| (node.clone(), span));
-    let unknown = references(layer).chain(selected).filter(|(node, _)| !look.nodes.contains_key(node));
-    let error = |(node, span): (Node, &Option<Span>)| {
-        let name = node.name.as_deref().unwrap_or_default();
-        let known = || look.names(node.group).map(|name| &**name);
-        let hint = match node.group {
-            Group::Object if known().next().is_some() => {
-                format!("there are: {}", known().take(12).collect::<Vec<_>>().join(", "))
-            }
-            Group::Object => format!("add({name:?}, \"sphere\") makes one"),
-            _ => format!("{node} defines it"),
-        };
-        let error = Diagnostic::error(format!("no {} is named {name:?}", node.group.call())).hint(hint);
-        error.suggest(name, known()).or_at(span.as_ref().map(|span| span.narrowed_to_string(name)).as_ref())
-    };
-    unknown.map(error).collect()
-}
-
-/// A warning for each name that `layer` defines and none of `layers` uses.
-pub fn unused_names(layer: &Layer, layers: &[&Layer]) -> Vec<Diagnostic> {
-    let used: BTreeSet<Node> =
-        layers.iter().flat_map(|layer| references(layer)).map(|(node, _)| node).collect();
-    let needs_use = |node: &Node| !matches!(node.group, Group::Object | Group::Light);
-    let warning = |(node, span): (&Node, &Option<Span>)| {
-        let others =
-            used.iter().filter(|other| other.group == node.group).filter_map(|other| other.name.as_deref());
-        let name = node.name.as_deref().unwrap_or_default();
-        Diagnostic::warning(format!("nothing uses {node}")).suggest(name, others).or_at(span.as_ref())
-    };
-    layer.named.iter().filter(|(node, _)| needs_use(node) && !used.contains(node)).map(warning).collect()
 }

@@ -4,6 +4,7 @@ use std::f64::consts::TAU;
 use std::fmt;
 use std::sync::Arc;
 
+use super::Keys;
 use crate::random;
 
 const BEATS_PER_SECOND: f64 = 2.0;
@@ -105,6 +106,8 @@ pub enum Signal {
     Constant(f64),
     Time,
     Beat,
+    Keyed(Arc<Keys>),
+
     Applied { operator: &'static Operator, arguments: Arc<[Signal]>, terms: usize },
 }
 
@@ -127,6 +130,7 @@ impl Signal {
             Self::Constant(value) => *value,
             Self::Time => clock.time,
             Self::Beat => clock.beat,
+            Self::Keyed(keys) => keys.at(clock.time),
             Self::Applied { operator, arguments, .. } => {
                 let values =
                     std::array::from_fn(|i| arguments.get(i).map_or(0.0, |argument| argument.at(clock)));
@@ -143,6 +147,7 @@ impl fmt::Display for Signal {
             Self::Constant(value) => return write!(out, "{value}"),
             Self::Time => return write!(out, "time"),
             Self::Beat => return write!(out, "beat"),
+            Self::Keyed(keys) => return write!(out, "{keys}"),
             Self::Applied { operator, arguments, .. } => (operator, arguments),
         };
         let shown = |argument: &Signal| match argument {

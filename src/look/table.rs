@@ -3,10 +3,10 @@
 
 use std::path::PathBuf;
 
-use glam::{Vec2, Vec3};
+use glam::{DVec3, Vec2};
 
-use super::param::{FromValue, Numbers, choices, parameters};
-use super::{Color, Kind, Moment, Name, Param, Setting, Style, Value};
+use super::param::{Choice, FromValue, Numbers, choices, parameters};
+use super::{Color, Content, Kind, Moment, Name, Param, Pick, Setting, Style, Value};
 
 const ANY: f64 = 1e15;
 
@@ -34,11 +34,21 @@ const fn direction(default: &'static [f64]) -> Kind {
     })
 }
 
+/// Numbers of which the first may be given alone.
+const fn deformer(parts: &'static [&'static str], default: &'static [f64]) -> Kind {
+    let (alone_sets, _) = [true, false, false].split_at(parts.len());
+    Kind::Numbers(Numbers { parts, default, low: -ANY, high: ANY, unit: "", alone_sets })
+}
+
 choices!(Fit { Optimize = "optimize", Phase = "phase", Interpolate = "interpolate", Off = "off" });
 choices!(Propagation { Epipolar = "epipolar", Closest = "closest" });
 choices!(Cover { Trimmed = "trimmed" });
 choices!(Basecoat { Flat = "flat", Toon = "toon" });
 choices!(Paper { Rough = "rough" });
+choices!(Up { Y = "y", Z = "z", X = "x", MinusY = "-y", MinusZ = "-z", MinusX = "-x" });
+choices!(Axis { Y = "y", X = "x", Z = "z" });
+choices!(Repeat { Loop = "loop", Once = "once", Bounce = "bounce" });
+choices!(Ease { Smooth = "smooth", Linear = "linear", Step = "step" });
 
 parameters!(Brush in Brush {
     /// Inherits, live, whatever this brush does not set itself.
@@ -121,8 +131,24 @@ parameters!(Hatching in Hatching {
 parameters!(Object in Object {
     /// Makes the object a generated shape.
     shape: Option<Name> = Kind::ChoiceOrOff(crate::mesh::shapes::NAMES),
-    /// Makes the object a model, named relative to the file that says so.
+        /// Makes the object a model, named relative to the file that says so. A run of # stands for the numbers of a sequence.
     model: Option<PathBuf> = Kind::File,
+    /// How many teeth the shape "gear" has.
+    teeth: f32 = number(&[crate::mesh::shapes::USUAL_TEETH as f64], 6.0, 200.0, ""),
+    /// The model's axis that points up. With false it is "y". `up("z")` alone sets it for all objects.
+    up: Option<Up> = Kind::ChoiceOrOff(Up::WORDS),
+    /// The animation that plays. Numbers count from 0 and go round, true plays all at once, and false none.
+    clip: Option<Pick> = Kind::Pick { of: Content::Clip, starts_on: true },
+    /// A second animation, which `blend` mixes in. With false, the model's rest pose.
+    blend_clip: Option<Pick> = Kind::Pick { of: Content::Clip, starts_on: false },
+    /// The share of `blend_clip` in the pose.
+    blend: f64 = share(&[0.0]),
+    /// What a clip does at its end.
+    repeat: Repeat = Kind::Choice(Repeat::WORDS),
+    /// How fast clips play.
+    speed: f64 = number(&[1.0], -1000.0, 1000.0, ""),
+    /// The time in the clip. With false it is `time` times `speed`.
+    scrub: Option<f64> = number(&[], -ANY, ANY, "seconds"),
     /// Levels of Loop subdivision, which keeps creases.
     subdivide: f32 = number(&[0.0], 0.0, 6.0, "levels"),
     /// Edges that bend by more than this are creases. With false it is 44, or 80 on a coarse mesh.
@@ -130,33 +156,57 @@ parameters!(Object in Object {
     /// Whether the object is in the scene. `.remove()` turns this off.
     present: bool = Kind::Flag(true),
     /// Moves the object from where its model has it.
-    position: Vec3 = xyz(&[0.0; 3], "", &[]),
+    position: DVec3 = xyz(&[0.0; 3], "", &[]),
     /// Turns the object about its centre: around X, then Y, then Z. One number turns it around Y.
     rotation: [f64; 3] = xyz(&[0.0; 3], "degrees", &[false, true, false]),
     /// Keeps the object turning about its centre. One number spins it around Y.
     spin: [f64; 3] = xyz(&[0.0; 3], "degrees a second", &[false, true, false]),
     /// Scales the object about its centre. One number scales it evenly.
-    scale: Vec3 = xyz(&[1.0; 3], "", &[true; 3]),
+    scale: DVec3 = xyz(&[1.0; 3], "", &[true; 3]),
+    /// The axis along which the deformers work. Its low end stays put.
+    axis: Axis = Kind::Choice(Axis::WORDS),
+    /// Shortens the object by this share and widens it, which keeps its volume. Below 0 it stretches.
+    squash: f32 = number(&[0.0], -10.0, 0.95, ""),
+    /// Turns the far end around the axis.
+    twist: f32 = number(&[0.0], -3600.0, 3600.0, "degrees"),
+    /// Sends a sideways wave along it. Its height is in radii, its length in the object's lengths, and its phase in waves.
+    wave: [f64; 3] = deformer(&["height", "length", "phase"], &[0.0, 1.0, 0.0]),
+    /// Bends it into an arc of so many degrees. The direction is in degrees around the axis; for "y", 0 is towards +X.
+    bend: [f64; 2] = deformer(&["angle", "direction"], &[0.0; 2]),
+    /// Makes it lumpy. Height and size are in radii, and the lumps drift as the phase grows.
+    noise: [f64; 3] = deformer(&["height", "size", "phase"], &[0.0, 0.5, 0.0]),
     /// The brush for silhouettes.
     silhouette: Option<Name> = Kind::Name(Group::Brush),
     /// The brush for creases. With false, a crease on the outline is a silhouette.
     crease: Option<Name> = Kind::Name(Group::Brush),
     /// The brush for the open edges of the surface.
     border: Option<Name> = Kind::Name(Group::Brush),
+        /// The brush for the polylines in a model's file.
+    polyline: Option<Name> = Kind::Name(Group::Brush),
     /// The hatching on the surface.
     hatch: Option<Name> = Kind::Name(Group::Hatching),
     /// The paint under the strokes: one colour, or bands from `color` to `shade`.
     basecoat: Option<Basecoat> = Kind::ChoiceOrOff(Basecoat::WORDS),
     /// The basecoat's colour. The paper shows through a translucent one.
     color: Color = Kind::Color("white"),
+        /// The share of the model's own colours and textures in `color`. A `color` from a higher layer turns it off.
+    tint: f32 = share(&[0.0]),
     /// The colour that is glazed over a toon basecoat, away from the light.
     shade: Color = Kind::Color("#4a557a50"),
     /// The number of tones in a toon basecoat.
     bands: f32 = number(&[2.0], 2.0, 16.0, ""),
 });
 
-/// The first of an object's parameters that say how it is drawn, rather than what it is.
+/// An object's parameters come in runs: those of a whole model, those that its parts have too,
+/// those that place and deform it, and those that say how it is drawn.
+pub const FIRST_PART_SETTING: &str = "subdivide";
+pub const FIRST_PLACING: &str = "position";
 pub const FIRST_OBJECT_STYLE: &str = "silhouette";
+
+parameters!(Patch in Patch {
+    /// The basecoat's colour on these faces. With false, as the object says.
+    color: Option<Color> = Kind::ColorOrOff,
+});
 
 parameters!(Light in Light {
     /// Where the light comes from. (0, 0) is the camera, or +Z for a fixed light.
@@ -165,6 +215,8 @@ parameters!(Light in Light {
     intensity: f32 = number(&[1.0], 0.0, 10.0, ""),
     /// Whether it stays put in the scene, instead of moving with the camera.
     fixed: bool = Kind::Flag(false),
+    /// Shines from where a light in a model's file does, instead of `orbit`. With true, from all of them.
+    from_model: Option<Pick> = Kind::Pick { of: Content::Light, starts_on: false },
 });
 
 parameters!(Camera in Camera {
@@ -176,6 +228,14 @@ parameters!(Camera in Camera {
     fov: f32 = number(&[35.0], 0.1, 170.0, "degrees"),
     /// Shifts the view right and up.
     pan: [f64; 2] = Kind::Numbers(Numbers { parts: &["right", "up"], default: &[0.0; 2], low: -1000.0, high: 1000.0, unit: "radii", alone_sets: &[] }),
+    /// The place that it looks at and orbits. With false, the scene's centre.
+    target: Option<DVec3> = xyz(&[], "", &[]),
+    /// Its place in the models' units, instead of `orbit` and `distance`.
+    position: Option<DVec3> = xyz(&[], "", &[]),
+    /// Whether it looks along parallel rays. The view is as high as it would be at the target.
+    orthographic: bool = Kind::Flag(false),
+    /// Looks through a camera in a model's file, with that camera's place and lens. True is the first.
+    from_model: Option<Pick> = Kind::Pick { of: Content::Camera, starts_on: false },
 });
 
 parameters!(Page in Page {
@@ -188,6 +248,7 @@ parameters!(Page in Page {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Group {
     Object,
+    Patch,
     Brush,
     Hatching,
     Coherence,
@@ -198,8 +259,9 @@ pub enum Group {
 }
 
 impl Group {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Object,
+        Self::Patch,
         Self::Brush,
         Self::Hatching,
         Self::Coherence,
@@ -212,7 +274,16 @@ impl Group {
     /// The script call that selects its nodes, what they are, and their parameters.
     fn declaration(self) -> (&'static str, &'static str, &'static [Param]) {
         match self {
-            Self::Object => ("object", "One object. `all()` selects every one.", Object::PARAMS),
+            Self::Object => (
+                "object",
+                "One object, or as \"model/part\" one part of a model. `all()` selects every object.",
+                Object::PARAMS,
+            ),
+            Self::Patch => (
+                "patch",
+                "The faces of the models that have this material, or are in this OBJ group.",
+                Patch::PARAMS,
+            ),
             Self::Brush => {
                 ("brush", "A kind of stroke. A new name starts as a plain black line.", Brush::PARAMS)
             }

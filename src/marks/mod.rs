@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use glam::Vec2;
 
-use crate::lines::Posed;
+use crate::lines::{Posed, largest_stretch};
 use crate::look::Hatching;
 use crate::scene::{LitFrom, Opening};
 use crate::screen::Eye;
@@ -65,8 +65,7 @@ pub struct Hatch<'a> {
 impl Hatch<'_> {
     /// The power of two by which the opening view is scaled, to lay the rows out at a workable size.
     fn rescaling(&self) -> f32 {
-        let axes = self.opening.view_from_mesh;
-        let radius = axes.x_axis.length().max(axes.y_axis.length()).max(axes.z_axis.length());
+        let radius = largest_stretch(self.opening.view_from_mesh);
         let wanted = if radius < SMALLEST_RADIUS { LARGEST_RADIUS / 2.0 } else { radius.min(LARGEST_RADIUS) };
         (wanted / radius).log2().floor().exp2()
     }
@@ -87,20 +86,22 @@ pub struct RowCache {
 /// The visible strokes in batches, and the cache for the next frame.
 pub fn hatch(job: &Hatch, cache: &RowCache) -> (Vec<Vec<MarkPoint>>, RowCache) {
     let (mut batches, mut layers) = (Vec::new(), Vec::new());
+    // Computed here, since the parallel tasks below must not wait for one another.
+    job.posed.mesh.broad_normals();
     for layer in 0..job.hatching.tone.unwrap_or(job.hatching.layers).ceil() as usize {
         let cached = cache.layers.get(layer);
         let layout = layout(job, layer, cached.map(|(layout, _)| layout.fineness));
         let mut levels =
             cached.filter(|(known, _)| *known == layout).map_or_else(Vec::new, |(_, levels)| levels.clone());
         if levels.is_empty() {
-            levels.push(Arc::new(Rows::trace(&job.posed.mesh, &layout, 0)));
+            levels.push(Arc::new(Rows::trace(job.posed.mesh.rest(), &layout, 0)));
         }
         let deepest =
             (1..=MOST_DOUBLINGS).take_while(|level| levels[0].points.len() << level <= MOST_POINTS).count();
         let shading = Shading::new(job, layer, deepest);
         for level in 0..=deepest {
             if level == levels.len() {
-                levels.push(Arc::new(Rows::trace(&job.posed.mesh, &layout, level)));
+                levels.push(Arc::new(Rows::trace(job.posed.mesh.rest(), &layout, level)));
             }
             let (mut drawn, widest_spacing) = shading.draw(&levels[level]);
             batches.append(&mut drawn);

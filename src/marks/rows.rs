@@ -1,15 +1,16 @@
-//! Lays hatching strokes on a mesh, once: the levels of a linear field, cut into strokes.
+//! Lays hatching strokes on a mesh at rest, once: the levels of a linear field, cut into strokes.
 //!
 //! The main field rises across the strokes as the opening view saw them. Where the surface faces
 //! along it, its levels would be rings or missing, and depth in the opening view takes over.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use glam::{Mat3, Vec2, Vec3};
 use rayon::prelude::*;
 
 use crate::lines::isoline::{self, Isoline};
-use crate::mesh::{Face, Mesh};
+use crate::mesh::{Face, Mesh, Site, SurfacePoint};
 use crate::random;
 
 /// The main field serves until the normal is this close to it, by the cosine.
@@ -44,6 +45,25 @@ pub struct RowPoint {
     pub across: Vec3,
 }
 
+/// A row's point in terms of its face, by which it follows the skin.
+#[derive(Clone, Copy)]
+pub struct Anchor {
+    point: SurfacePoint,
+    face: Face,
+    /// In the face's basis.
+    across: Vec3,
+}
+
+impl Anchor {
+    pub fn on(&self, mesh: &Mesh) -> RowPoint {
+        RowPoint {
+            position: mesh.position(self.point),
+            normal: mesh.normal_at(self.point).normalize_or_zero(),
+            across: mesh.topology.basis(self.face) * self.across,
+        }
+    }
+}
+
 pub struct Stroke {
     pub points: Range<usize>,
     /// The spacing of the rows when this stroke's is among the last to have been added, in rows
@@ -61,6 +81,9 @@ pub struct Stroke {
 pub struct Rows {
     pub points: Vec<RowPoint>,
     pub strokes: Vec<Stroke>,
+    /// The face under each point.
+    faces: Vec<Face>,
+    anchors: OnceLock<Vec<Anchor>>,
 }
 
 /// One of the two fields of a layer, at one level of detail.
@@ -81,6 +104,8 @@ struct Field<'a> {
 struct Place {
     position: Vec3,
     normal: Vec3,
+    /// Under the segment that starts here.
+    face: Face,
     arc: f32,
 }
 
@@ -90,6 +115,7 @@ impl Place {
         Self {
             position: self.position.lerp(next.position, share),
             normal: self.normal.lerp(next.normal, share),
+            face: self.face,
             arc,
         }
     }
@@ -100,8 +126,7 @@ impl Rows {
     pub fn trace(mesh: &Mesh, layout: &Layout, level: usize) -> Self {
         let main_direction = Vec2::from_angle(layout.angle.to_radians()).perp().extend(0.0);
         let view_from_normal = layout.view_from_mesh.inverse().transpose();
-        // Computed here, since the parallel tasks below must not wait for one another.
-        mesh.broad_normals();
+
         let mut rows = Self::default();
         for (is_main, direction) in [(true, main_direction), (false, Vec3::Z)] {
             let gradient = layout.view_from_mesh.transpose() * direction / layout.spacing;
@@ -119,6 +144,17 @@ impl Rows {
         };
         self.strokes.extend(other.strokes.into_iter().map(moved));
         self.points.extend(other.points);
+        self.faces.extend(other.faces);
+    }
+
+    /// One for each point. `rest` is the mesh that the rows were traced on.
+    pub fn anchors(&self, rest: &Mesh) -> &[Anchor] {
+        let anchor = |(point, &face): (&RowPoint, &Face)| Anchor {
+            point: rest.locate(Site::Face(face), point.position),
+            across: rest.topology.basis(face).inverse_or_zero() * point.across,
+            face,
+        };
+        self.anchors.get_or_init(|| self.points.iter().zip(&self.faces).map(anchor).collect())
     }
 }
 
@@ -134,9 +170,9 @@ impl Field<'_> {
             .iter()
             .map(|p| (p.dot(self.gradient) + LEVEL_OFFSET) * self.doubling())
             .collect();
-        let reach = ((self.gradient.length() + 2.0) * self.doubling()) as i32;
+        let reach = values.iter().fold(0.0_f32, |most, value| most.max(value.abs())) as i32 + 2;
         let mut crossed: Vec<Vec<Face>> = vec![Vec::new(); 2 * reach as usize + 1];
-        for (face, corners) in topology.faces().zip(&topology.corners) {
+        for (face, corners) in topology.faces().zip(topology.corners.iter()) {
             let [a, b, c] = corners.map(|vertex| values[vertex as usize]);
             let rows = a.min(b).min(c).floor() as i32 + 1..=a.max(b).max(c).floor() as i32;
             rows.filter(|row| self.level == 0 || row % 2 != 0)
@@ -174,7 +210,12 @@ impl Field<'_> {
             let step =
                 |last: &Place| last.arc + (self.layout.view_from_mesh * (position - last.position)).length();
             let normal = crossing.blend(|corner| self.mesh.broad_normal(corner));
-            places.push(Place { position, normal, arc: places.last().map_or(0.0, step) });
+            places.push(Place {
+                position,
+                normal,
+                face: crossing.edge.face(),
+                arc: places.last().map_or(0.0, step),
+            });
         }
         places
     }
@@ -226,6 +267,7 @@ impl Field<'_> {
             let next = run.partition_point(|place| place.arc < at).clamp(1, run.len() - 1);
             let (a, b) = (run[next - 1], run[next]);
             let place = a.towards(b, ((at - a.arc) / (b.arc - a.arc).max(f32::EPSILON)).clamp(0.0, 1.0));
+            rows.faces.push(place.face);
             let normal = place.normal.normalize_or_zero();
             let slope = self.gradient.reject_from_normalized(normal);
             RowPoint {
@@ -234,17 +276,18 @@ impl Field<'_> {
                 across: slope / slope.length_squared().max(f32::EPSILON),
             }
         }));
-        let points = &rows.points[first..];
-        let reach = points
-            .iter()
-            .map(|point| point.position.distance(points[points.len() / 2].position))
-            .fold(0.0, f32::max);
         rows.strokes.push(Stroke {
-            reach,
+            reach: reach_of(&rows.points[first..]),
             points: first..rows.points.len(),
             rank,
             step: step * self.doubling().sqrt(),
             seed,
         });
     }
+}
+
+/// How far points lie from the middle one.
+pub fn reach_of(points: &[RowPoint]) -> f32 {
+    let middle = points[points.len() / 2].position;
+    points.iter().map(|point| point.position.distance_squared(middle)).fold(0.0, f32::max).sqrt()
 }

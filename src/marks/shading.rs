@@ -3,7 +3,7 @@
 use glam::Mat3;
 use rayon::prelude::*;
 
-use super::rows::{RowPoint, Rows, Stroke};
+use super::rows::{RowPoint, Rows, Stroke, reach_of};
 use super::{Hatch, MarkPoint};
 use crate::random;
 use crate::screen::{ObjectView, Projected};
@@ -50,7 +50,7 @@ pub struct Shading<'a> {
     job: &'a Hatch<'a>,
     layer: f32,
     view: ObjectView,
-    world_from_normal: Mat3,
+    scene_from_normal: Mat3,
     is_two_sided: bool,
     least_lift: f32,
     /// Wider spacings count as this one: there are no more rows to add.
@@ -59,25 +59,37 @@ pub struct Shading<'a> {
 
 impl<'a> Shading<'a> {
     pub fn new(job: &'a Hatch<'a>, layer: usize, deepest_level: usize) -> Self {
-        let world_from_mesh = job.posed.world_from_mesh;
+        let scene_from_mesh = job.posed.scene_from_mesh;
+        let view = job.eye.seeing(scene_from_mesh);
         Self {
             job,
             layer: layer as f32,
             least_lift: LEAST_LIFT * job.magnification().max(1.0),
             widest_spacing: GROWTH[0] * (1 << deepest_level) as f32,
-            view: job.eye.seeing(world_from_mesh),
-            world_from_normal: Mat3::from(world_from_mesh.matrix3).inverse().transpose(),
-            is_two_sided: !job.posed.mesh.borders.is_empty(),
+            view,
+            scene_from_normal: Mat3::from(scene_from_mesh.matrix3).inverse().transpose(),
+            is_two_sided: job.posed.mesh.shows_inside(view.eye),
         }
     }
 
     /// Also returns the widest spacing of the first level's rows among the strokes that the tone
     /// calls for, as a multiple of the wanted one.
     pub fn draw(&self, rows: &Rows) -> (Vec<Vec<MarkPoint>>, f32) {
+        let mesh = &self.job.posed.mesh;
+        let anchors = mesh.is_deformed().then(|| rows.anchors(mesh.rest()));
         let batch = |strokes: &[Stroke]| {
-            let (mut marks, mut scratch) = (Vec::new(), Vec::new());
+            let (mut marks, mut scratch, mut moved) = (Vec::new(), Vec::new(), Vec::new());
             let spacings = strokes.iter().map(|stroke| {
-                self.draw_stroke(stroke, &rows.points[stroke.points.clone()], &mut scratch, &mut marks)
+                let (points, reach) = match anchors {
+                    Some(anchors) => {
+                        moved.clear();
+                        moved.extend(anchors[stroke.points.clone()].iter().map(|anchor| anchor.on(mesh)));
+                        (&moved[..], reach_of(&moved))
+                    }
+                    None => (&rows.points[stroke.points.clone()], stroke.reach),
+                };
+                let is_in_view = self.view.may_see(points[points.len() / 2].position, reach);
+                if is_in_view { self.draw_stroke(stroke, points, &mut scratch, &mut marks) } else { 0.0 }
             });
             let widest = spacings.fold(0.0, f32::max);
             (marks, widest)
@@ -89,13 +101,13 @@ impl<'a> Shading<'a> {
 
     /// How much of this layer the tone at a point calls for: 0 to 1, and below 0 on the far side.
     fn coverage(&self, point: &RowPoint) -> f32 {
-        let faces_eye = point.normal.dot(self.view.eye - point.position) > 0.0;
+        let faces_eye = point.normal.dot(self.view.to_eye(point.position)) > 0.0;
         if !faces_eye && !self.is_two_sided {
             return -1.0;
         }
         let hatching = self.job.hatching;
         let tone = hatching.tone.unwrap_or_else(|| {
-            let normal = (self.world_from_normal * if faces_eye { point.normal } else { -point.normal })
+            let normal = (self.scene_from_normal * if faces_eye { point.normal } else { -point.normal })
                 .normalize_or_zero();
             hatching.layers
                 * ((hatching.highlight - self.job.light.brightness(normal)) / TONAL_RANGE).min(1.0)
@@ -110,8 +122,7 @@ impl<'a> Shading<'a> {
         seen: &mut Vec<(Projected, f32)>,
         marks: &mut Vec<MarkPoint>,
     ) -> f32 {
-        let is_in_view = self.view.may_see(points[points.len() / 2].position, stroke.reach);
-        if !is_in_view || points.iter().all(|point| self.coverage(point) <= 0.0) {
+        if points.iter().all(|point| self.coverage(point) <= 0.0) {
             return 0.0;
         }
         seen.clear();
@@ -133,7 +144,7 @@ impl<'a> Shading<'a> {
             widest = if coverage > 0.0 { widest.max(spacing) } else { widest };
             marks.push(MarkPoint {
                 screen: at.screen,
-                depth: self.lifted(at.depth, tilt),
+                depth: self.lifted(at, tilt),
                 tilt,
                 t: phase + stroke.step * i as f32,
                 weight: tone_weight * detail_weight(spacing.min(self.widest_spacing), stroke.rank),
@@ -154,16 +165,16 @@ impl<'a> Shading<'a> {
         let across = beside.screen - at.screen;
         let sideways = heading.perp_dot(across);
         let deepening = beside.depth - at.depth - (after.depth - before.depth) * heading.dot(across) / length;
-        let steepest = STEEPEST * at.depth / self.job.eye.focal_points;
+        let steepest = STEEPEST * at.point_size;
         let tilt = Some(deepening / sideways)
             .filter(|tilt| tilt.is_finite())
             .map_or(0.0, |tilt| tilt.min(steepest).max(-steepest));
         (sideways.abs() / PROBE / self.job.hatching.spacing, tilt)
     }
 
-    fn lifted(&self, depth: f32, tilt: f32) -> f32 {
-        let point_depth = depth / self.job.eye.focal_points;
-        depth - (self.least_lift + LIFT_PER_REACH * self.job.brush_reach) * (point_depth + tilt.abs() / 2.0)
+    fn lifted(&self, at: Projected, tilt: f32) -> f32 {
+        at.depth
+            - (self.least_lift + LIFT_PER_REACH * self.job.brush_reach) * (at.point_size + tilt.abs() / 2.0)
     }
 }
 

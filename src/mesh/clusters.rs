@@ -1,15 +1,12 @@
-//! Finds every face on the contour: normal cones skip whole clusters, and the rest are tested
-//! eight at a time.
+//! Finds every face on the contour. Normal cones skip whole clusters of faces.
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use rayon::prelude::*;
-use wide::f32x8;
 
 use super::normals::Wedges;
 use super::topology::{Face, Topology};
 
-const LANES: usize = 8;
-const CLUSTER_FACES: usize = 4 * LANES;
+const CLUSTER_FACES: usize = 32;
 /// Fewer clusters than this are not worth handing to another thread.
 const CLUSTERS_PER_TASK: usize = 1024;
 /// Widens the cone test past any rounding error.
@@ -18,26 +15,34 @@ const CONE_SLACK: f32 = 1e-3;
 const NORMAL_WEIGHT: f32 = 0.25;
 
 /// An order of the faces in which each run of `CLUSTER_FACES` lies close together and faces one way.
-pub fn compact_order(topology: &Topology) -> Vec<Face> {
-    let features =
-        |face: Face| [topology.centroid(face), NORMAL_WEIGHT * topology.normal(face)].map(|v| v.to_array());
-    let mut faces: Vec<([[f32; 3]; 2], Face)> = topology.faces().map(|face| (features(face), face)).collect();
+pub fn compact_order(positions: &[Vec3], corners: &[[u32; 3]]) -> Vec<Face> {
+    let features = |(face, corners): (usize, &[u32; 3])| {
+        let [a, b, c] = corners.map(|vertex| positions[vertex as usize]);
+        let normal = (b - a).cross(c - a).normalize_or_zero();
+        ([(a + b + c) / 3.0, NORMAL_WEIGHT * normal].map(|part| part.to_array()), Face(face as u32))
+    };
+    let mut faces: Vec<([[f32; 3]; 2], Face)> = corners.par_iter().enumerate().map(features).collect();
     split_at_medians(&mut faces);
-    faces.into_iter().map(|(_, face)| face).collect()
+    faces.iter().map(|&(_, face)| face).collect()
+}
+
+/// Where that order divides a run of `count` faces into two compact halves.
+pub fn middle_of(count: usize) -> usize {
+    (count / 2).next_multiple_of(CLUSTER_FACES)
 }
 
 fn split_at_medians(faces: &mut [([[f32; 3]; 2], Face)]) {
     if faces.len() <= CLUSTER_FACES {
         return;
     }
-    let extent = |axis: usize| {
-        let values = faces.iter().map(|(features, _)| features.as_flattened()[axis]);
-        let (low, high) =
-            values.fold((f32::MAX, f32::MIN), |(low, high), value| (low.min(value), high.max(value)));
-        (high - low, axis)
-    };
-    let axis = (0..6).map(extent).max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, axis)| axis);
-    let middle = (faces.len() / 2).next_multiple_of(CLUSTER_FACES);
+    let ranges = faces.iter().fold([[Vec3::MAX, Vec3::MIN]; 2], |ranges, (features, _)| {
+        [0, 1].map(|part| {
+            [ranges[part][0].min(features[part].into()), ranges[part][1].max(features[part].into())]
+        })
+    });
+    let extent = |&axis: &usize| (ranges[axis / 3][1] - ranges[axis / 3][0])[axis % 3];
+    let axis = (0..6).max_by(|a, b| extent(a).total_cmp(&extent(b))).unwrap_or_default();
+    let middle = middle_of(faces.len());
     faces
         .select_nth_unstable_by(middle, |a, b| a.0.as_flattened()[axis].total_cmp(&b.0.as_flattened()[axis]));
     let (left, right) = faces.split_at_mut(middle);
@@ -64,64 +69,45 @@ impl Cone {
 
     /// With θ between the axis and the eye, and α the cone's half angle, every normal has
     /// |n·(eye − centre)| ≥ d·cos(θ + α). If that exceeds the radius, g has one sign throughout.
-    fn may_hold_contour(&self, eye: Vec3) -> bool {
-        let to_eye = eye - self.centre;
+    fn may_hold_contour(&self, eye: Vec4) -> bool {
+        let to_eye = eye.truncate() - eye.w * self.centre;
         let along = self.axis.dot(to_eye).abs();
         let across = self.axis.cross(to_eye).length();
-        along * self.cosine - across * self.sine <= self.radius + CONE_SLACK * (along + across)
+        along * self.cosine - across * self.sine <= eye.w * self.radius + CONE_SLACK * (along + across)
     }
 }
 
-/// The tangent planes (nx, ny, nz, n·p) at the three corners of eight faces.
-type Planes = [[f32x8; 4]; 3];
-
-pub struct Clusters {
-    cones: Vec<Cone>,
-    planes: Vec<Planes>,
-}
+pub struct Clusters(Vec<Cone>);
 
 impl Clusters {
     pub fn new(topology: &Topology, wedges: &Wedges) -> Self {
-        let corners: Vec<(Vec3, Vec3)> =
-            topology.edges().map(|edge| (topology.start(edge), wedges.normal(edge))).collect();
-        let planes = corners.chunks(3 * LANES).map(|corners| {
-            // Lanes past the last face hold zeros, whose signs agree.
-            let plane =
-                |index: usize| corners.get(index).map_or([0.0; 4], |&(p, n)| n.extend(n.dot(p)).to_array());
-            [0, 1, 2].map(|corner| {
-                [0, 1, 2, 3]
-                    .map(|term| f32x8::from_array(std::array::from_fn(|lane| plane(3 * lane + corner)[term])))
-            })
-        });
-        Self {
-            planes: planes.collect(),
-            cones: corners.chunks(3 * CLUSTER_FACES).map(Cone::around).collect(),
-        }
-    }
-
-    pub fn faces_on_contour(&self, eye: Vec3) -> Vec<Face> {
-        let search = |(task, cones): (usize, &[Cone])| {
-            let mut faces = Vec::new();
-            for (i, _) in cones.iter().enumerate().filter(|(_, cone)| cone.may_hold_contour(eye)) {
-                self.search_cluster(task * CLUSTERS_PER_TASK + i, eye, &mut faces);
-            }
-            faces
+        let cone = |scratch: &mut Vec<(Vec3, Vec3)>, (faces, of_corner): (&[[u32; 3]], &[u32])| {
+            scratch.clear();
+            scratch.extend(faces.as_flattened().iter().zip(of_corner).map(|(&vertex, &wedge)| {
+                (topology.positions[vertex as usize], wedges.planes[wedge as usize].truncate())
+            }));
+            Cone::around(scratch)
         };
-        self.cones.par_chunks(CLUSTERS_PER_TASK).enumerate().map(search).collect::<Vec<_>>().concat()
+        let clusters =
+            topology.corners.par_chunks(CLUSTER_FACES).zip(wedges.of_corner.par_chunks(3 * CLUSTER_FACES));
+        Self(clusters.with_min_len(CLUSTERS_PER_TASK).map_init(Vec::new, cone).collect())
     }
 
-    fn search_cluster(&self, cluster: usize, eye: Vec3, faces: &mut Vec<Face>) {
-        let [x, y, z] = eye.to_array().map(f32x8::splat);
-        let first = cluster * CLUSTER_FACES / LANES;
-        for (block, planes) in self.planes.iter().enumerate().skip(first).take(CLUSTER_FACES / LANES) {
-            let [a, b, c] = planes.map(|[nx, ny, nz, offset]| {
-                (nx * x + ny * y + nz * z - offset).simd_lt(f32x8::ZERO).to_bitmask()
-            });
-            let mut mixed = (a ^ b) | (b ^ c);
-            while mixed != 0 {
-                faces.push(Face((block * LANES) as u32 + mixed.trailing_zeros()));
-                mixed &= mixed - 1;
+    pub fn faces_on_contour(&self, wedges: &Wedges, eye: Vec4) -> Vec<Face> {
+        let (of_face, _) = wedges.of_corner.as_chunks::<3>();
+        let is_mixed = |&face: &usize| {
+            let [a, b, c] = of_face[face].map(|wedge| wedges.planes[wedge as usize].dot(eye) < 0.0);
+            (a ^ b) | (b ^ c)
+        };
+        let search = |(task, cones): (usize, &[Cone])| {
+            let mut found = Vec::new();
+            for (i, _) in cones.iter().enumerate().filter(|(_, cone)| cone.may_hold_contour(eye)) {
+                let first = (task * CLUSTERS_PER_TASK + i) * CLUSTER_FACES;
+                let faces = first..of_face.len().min(first + CLUSTER_FACES);
+                found.extend(faces.filter(is_mixed).map(|face| Face(face as u32)));
             }
-        }
+            found
+        };
+        self.0.par_chunks(CLUSTERS_PER_TASK).enumerate().map(search).collect::<Vec<_>>().concat()
     }
 }

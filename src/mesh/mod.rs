@@ -1,99 +1,179 @@
-//! Triangle meshes: topology, normals, feature edges, and the structures that make them fast.
+//! Triangle meshes: repair, topology, normals, feature edges, and the structures that make them fast.
 
+mod chains;
 mod clusters;
 mod features;
+mod geometry;
 mod normals;
+mod points;
 mod rays;
+mod repair;
 pub mod shapes;
 mod subdivide;
 mod topology;
 
-use std::sync::OnceLock;
+use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
-use glam::{DVec3, Vec3};
+use glam::{Vec3, Vec4};
 
-pub use features::Chain;
-pub use topology::{Face, HalfEdge, Topology};
+pub use chains::Chain;
+pub use geometry::{FacePaint, Geometry, Sphere, bounding_box};
+pub use points::{Site, SurfacePoint};
+pub use repair::Repairs;
+pub use topology::{DisjointSets, Face, HalfEdge, Topology};
 
-/// The most triangles that a model may have, subdivision included.
+use subdivide::{Level, Stencils};
+
+/// The most triangles that a model may have, with its instances and subdivision.
 pub const MAX_TRIANGLES: usize = 8_000_000;
 
-/// Triangles as a file or a generator gives them, in its own units.
-#[derive(Clone, Debug, Default)]
-pub struct Triangles {
-    pub positions: Vec<DVec3>,
-    pub corners: Vec<[u32; 3]>,
+/// How a mesh is made of its geometry.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Finish {
+    pub subdivisions: u32,
+    /// In degrees, or chosen to suit.
+    pub crease_angle: Option<f32>,
 }
 
-impl Triangles {
-    pub fn area(&self) -> f64 {
-        self.corners.iter().map(|&corners| self.doubled_area(corners) / 2.0).sum()
-    }
-
-    fn doubled_area(&self, corners: [u32; 3]) -> f64 {
-        let [a, b, c] = corners.map(|vertex| self.positions[vertex as usize]);
-        (b - a).cross(c - a).length()
-    }
-}
-
-/// A place on a mesh that follows it when it moves.
-#[derive(Clone, Copy, Debug)]
-pub struct SurfacePoint {
-    face: Face,
-    weights: Vec3,
-    /// Above the face: contours are lifted a little off it.
-    height: f32,
-}
-
-/// A welded mesh, moved and scaled to fit the unit sphere so that tolerances need no unit.
+/// A repaired mesh in one pose. At rest it fits the unit sphere, so that tolerances need no unit.
 pub struct Mesh {
-    /// Tells this mesh from every other in the process, for caches.
+    /// Tells this mesh from every other in the process, for caches. All its poses share it.
     pub id: u64,
+    /// What the unit sphere stands for, in the units of the source.
+    pub fit: Sphere,
+    /// Holds this pose.
+    pub bounds: Sphere,
     pub topology: Topology,
-    /// Centre of the bounding box, in the units of the source.
-    pub centre: Vec3,
-    /// Distance from `centre` to the farthest vertex, in the units of the source.
-    pub radius: f32,
-    pub creases: Vec<Chain>,
-    pub borders: Vec<Chain>,
+    /// These three are found at rest, so that none comes or goes as the mesh bends.
+    pub creases: Arc<[Chain]>,
+    pub borders: Arc<[Chain]>,
+    pub polylines: Arc<[Chain<u32>]>,
     pub wedges: normals::Wedges,
-    sharp: Vec<bool>,
+    /// One for each face, or none at all.
+    pub paint: Arc<[FacePaint]>,
+    is_closed: bool,
+    rest: Option<Arc<Mesh>>,
+    sharp: Arc<[bool]>,
     clusters: clusters::Clusters,
     rays: rays::RayTree,
     broad_normals: OnceLock<Vec<Vec3>>,
 }
 
+/// How the vertices of a mesh follow from those of its source.
+pub struct Descent {
+    /// The source's vertices that the repair kept.
+    pub origins: Vec<u32>,
+    /// Where those lie at rest, before any subdivision.
+    pub cage: Arc<[Vec3]>,
+    levels: Vec<Stencils>,
+}
+
+impl Descent {
+    /// All the mesh's positions, from those of `origins`.
+    pub fn refine(&self, coarse: Vec<Vec3>) -> Vec<Vec3> {
+        self.levels.iter().fold(coarse, |positions, level| level.apply(&positions))
+    }
+}
+
+/// The steps of [`Mesh::build`], which take about equally long.
+pub const BUILDING_STEPS: [&str; 3] = ["repairing", "finding creases", "indexing"];
+
 impl Mesh {
-    /// Returns `None` if no triangle has any area. `crease_angle` is in degrees, or chosen to suit.
-    pub fn new(source: &Triangles, subdivisions: u32, crease_angle: Option<f32>) -> Option<Self> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let (mut topology, centre, radius) = Topology::welded(source)?;
-        topology.face_outwards();
-        let mut sharp = features::find_sharp(&topology, crease_angle);
-        for _ in 0..subdivisions {
-            (topology, sharp) = subdivide::subdivide(&topology, &sharp);
+    pub fn new(source: Geometry, finish: Finish) -> Self {
+        let fit = source.sphere();
+        Self::build(source, fit, finish, &|_| ()).0
+    }
+
+    /// `starting` is told the index of each of the [`BUILDING_STEPS`].
+    pub fn build(
+        source: Geometry,
+        fit: Sphere,
+        finish: Finish,
+        starting: &dyn Fn(usize),
+    ) -> (Self, Repairs, Descent) {
+        starting(0);
+        let mut draft = repair::repair(source, fit);
+        starting(1);
+        let origins = draft.reorder(&clusters::compact_order(&draft.positions, &draft.corners));
+        let topology = Topology::new(draft.positions, draft.corners, draft.wires.into());
+        let (cage, sharp) =
+            (topology.positions.clone(), features::find_sharp(&topology, finish.crease_angle));
+        let (mut level, mut levels) = (Level { topology, sharp, paint: draft.paint }, Vec::new());
+        for _ in 0..finish.subdivisions {
+            let (finer, stencils) = subdivide::subdivide(&level);
+            level = finer;
+            levels.push(stencils);
         }
-        let order = clusters::compact_order(&topology);
-        let sharp: Vec<bool> =
-            order.iter().flat_map(|face| face.edges().map(|edge| sharp[edge.index()])).collect();
-        let topology = topology.reordered(&order);
-        let wedges = normals::Wedges::new(&topology, &sharp);
-        let (clusters, rays) =
-            rayon::join(|| clusters::Clusters::new(&topology, &wedges), || rays::RayTree::new(&topology));
-        Some(Self {
+        starting(2);
+        (Self::indexed(level, fit), draft.repairs, Descent { origins, cage, levels })
+    }
+
+    fn indexed(Level { topology, sharp, paint }: Level, fit: Sphere) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let (wedges, rays) =
+            rayon::join(|| normals::Wedges::new(&topology, &sharp), || rays::RayTree::new(&topology));
+        Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
-            creases: features::crease_chains(&topology, &sharp),
-            borders: features::border_chains(&topology),
-            centre: centre.as_vec3(),
-            radius: radius as f32,
+            bounds: bounds_of(&topology),
+            creases: features::crease_chains(&topology, &sharp).into(),
+            borders: features::border_chains(&topology).into(),
+            polylines: features::polyline_chains(&topology).into(),
+            clusters: clusters::Clusters::new(&topology, &wedges),
+            is_closed: topology.is_closed(),
+            paint: paint.into(),
+            sharp: sharp.into(),
+            rest: None,
+            broad_normals: OnceLock::new(),
+            fit,
+            topology,
+            wedges,
+            rays,
+        }
+    }
+
+    /// This mesh, which is at rest, with its vertices moved.
+    pub fn deformed(self: &Arc<Self>, positions: Vec<Vec3>) -> Self {
+        let topology = self.topology.moved_to(positions);
+        let (wedges, rays) =
+            rayon::join(|| self.wedges.moved(&self.topology, &topology), || self.rays.refitted(&topology));
+        Self {
+            id: self.id,
+            fit: self.fit,
+            bounds: bounds_of(&topology),
+            creases: self.creases.clone(),
+            borders: self.borders.clone(),
+            polylines: self.polylines.clone(),
+            clusters: clusters::Clusters::new(&topology, &wedges),
+            is_closed: self.is_closed,
+            paint: self.paint.clone(),
+            sharp: self.sharp.clone(),
+            rest: Some(self.clone()),
             broad_normals: OnceLock::new(),
             topology,
             wedges,
-            sharp,
-            clusters,
             rays,
-        })
+        }
+    }
+
+    pub fn rest(&self) -> &Self {
+        self.rest.as_deref().unwrap_or(self)
+    }
+
+    pub fn is_deformed(&self) -> bool {
+        self.rest.is_some()
+    }
+
+    /// Whether the backs of faces can be seen from `eye`: the mesh is open, or the eye is inside it.
+    pub fn shows_inside(&self, eye: Vec4) -> bool {
+        /// No model is likely to have an edge along this.
+        const ASKEW: Vec3 = Vec3::new(0.431, 0.787, 0.441);
+        let crossings = Cell::new(0);
+        if self.is_closed && eye.w > 0.0 {
+            self.ray_hits(eye.truncate(), ASKEW, f32::MAX, |_, _| crossings.replace(crossings.get() + 1) < 0);
+        }
+        !self.is_closed || crossings.get() % 2 == 1
     }
 
     /// The same edge in the neighbouring face, if the surface is smooth across it.
@@ -101,16 +181,15 @@ impl Mesh {
         self.topology.twin(edge).filter(|_| !self.sharp[edge.index()])
     }
 
-    /// g = n·(eye − p) at the corner where `edge` starts (Kalnins, equation 4.2).
-    pub fn facing(&self, edge: HalfEdge, eye: Vec3) -> f32 {
-        let normal = self.wedges.normal(edge);
-        // The same operations in the same order as in `Clusters`, so that the signs agree.
-        normal.x * eye.x + normal.y * eye.y + normal.z * eye.z - normal.dot(self.topology.start(edge))
+    /// g = n·(eye − p) at the corner where `edge` starts (Kalnins, equation 4.2). The eye is
+    /// homogeneous: with w = 0 it is a direction.
+    pub fn facing(&self, edge: HalfEdge, eye: Vec4) -> f32 {
+        self.wedges.plane(edge).dot(eye)
     }
 
     /// Every face, in order, whose corners disagree about facing `eye`.
-    pub fn faces_on_contour(&self, eye: Vec3) -> Vec<Face> {
-        self.clusters.faces_on_contour(eye)
+    pub fn faces_on_contour(&self, eye: Vec4) -> Vec<Face> {
+        self.clusters.faces_on_contour(&self.wedges, eye)
     }
 
     /// Whether a ray hits a face, within `reach` times its direction, that `counts(face, t)`.
@@ -121,7 +200,7 @@ impl Mesh {
         reach: f32,
         counts: impl Fn(Face, f32) -> bool,
     ) -> bool {
-        self.rays.hits(origin, direction, reach, counts)
+        self.rays.hits(&self.topology, [origin, direction], reach, counts)
     }
 
     /// The normal at the corner where `edge` starts, without the noise of a scan.
@@ -131,26 +210,15 @@ impl Mesh {
 
     /// One broad normal for each wedge.
     pub fn broad_normals(&self) -> &[Vec3] {
-        self.broad_normals.get_or_init(|| self.wedges.broadened(&self.topology))
+        self.broad_normals.get_or_init(|| match &self.rest {
+            Some(rest) => self.wedges.carried(rest.broad_normals(), &rest.topology, &self.topology),
+            None => self.wedges.broadened(&self.topology),
+        })
     }
+}
 
-    /// `position`, in terms of `face`.
-    pub fn locate(&self, face: Face, position: Vec3) -> SurfacePoint {
-        let [a, b, c] = self.topology.triangle(face).map(|corner| corner.as_dvec3() - position.as_dvec3());
-        let normal = (b - a).cross(c - a);
-        let areas = DVec3::new(b.cross(c).dot(normal), c.cross(a).dot(normal), a.cross(b).dot(normal));
-        let weights = (areas / areas.element_sum()).as_vec3();
-        let height = -a.dot(normal.normalize_or_zero()) as f32;
-        SurfacePoint { face, height, weights: if weights.is_finite() { weights } else { Vec3::X } }
-    }
-
-    pub fn position(&self, point: SurfacePoint) -> Vec3 {
-        let [a, b, c] = self.topology.triangle(point.face);
-        a * point.weights.x
-            + b * point.weights.y
-            + c * point.weights.z
-            + point.height * self.topology.normal(point.face)
-    }
+fn bounds_of(topology: &Topology) -> Sphere {
+    Sphere::around(topology.positions.iter().map(|position| position.as_dvec3()))
 }
 
 #[cfg(test)]

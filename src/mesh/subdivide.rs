@@ -1,82 +1,117 @@
 //! Loop subdivision that keeps creases, corners and borders (Hoppe et al. 1994).
 
-use std::collections::HashSet;
-
 use glam::Vec3;
 
-use super::topology::{HalfEdge, Topology};
+use super::geometry::FacePaint;
+use super::topology::{HalfEdge, Topology, for_each_sheaf};
 
 /// A crease or border that turns by more than 60° at a vertex has a corner there.
 const CORNER_COSINE: f32 = 0.49;
 
-/// The neighbours of a vertex.
-#[derive(Clone, Copy, Default)]
-struct Ring {
-    sum: Vec3,
-    count: u32,
-    along_features: [Vec3; 2],
-    feature_count: usize,
+/// Each fine vertex as a weighted sum of coarse ones. The rules are chosen at rest, and serve every pose.
+#[derive(Default)]
+pub struct Stencils {
+    terms: Vec<(u32, f32)>,
+    ends: Vec<u32>,
 }
 
-impl Ring {
-    fn add(&mut self, neighbour: Vec3, is_feature: bool) {
-        self.sum += neighbour;
-        self.count += 1;
-        if is_feature {
-            self.along_features[self.feature_count % 2] = neighbour;
-            self.feature_count += 1;
-        }
+impl Stencils {
+    fn push(&mut self, terms: impl IntoIterator<Item = (u32, f32)>) {
+        self.terms.extend(terms);
+        self.ends.push(self.terms.len() as u32);
     }
 
-    fn moved(&self, position: Vec3) -> Vec3 {
-        let [a, b] = self.along_features;
-        let straightness = (position - a).normalize_or_zero().dot((b - position).normalize_or_zero());
-        match self.feature_count {
-            0 | 1 => position
-                .lerp(self.sum / self.count as f32, if self.count == 3 { 9.0 / 16.0 } else { 3.0 / 8.0 }),
-            2 if straightness > CORNER_COSINE => 0.75 * position + 0.125 * (a + b),
-            _ => position,
-        }
+    pub fn apply(&self, coarse: &[Vec3]) -> Vec<Vec3> {
+        let sum = |(&start, &end): (&u32, &u32)| {
+            let terms = &self.terms[start as usize..end as usize];
+            terms.iter().map(|&(vertex, weight)| weight * coarse[vertex as usize]).sum::<Vec3>()
+        };
+        [0].iter().chain(&self.ends).zip(&self.ends).map(sum).collect()
     }
 }
 
-/// One level. Returns the finer mesh and which of its half edges are sharp.
-pub fn subdivide(coarse: &Topology, sharp: &[bool]) -> (Topology, Vec<bool>) {
-    let mut positions = coarse.positions.clone();
-    let mut rings = vec![Ring::default(); positions.len()];
-    let mut midpoints = vec![0; sharp.len()];
-    let mut sharp_halves = HashSet::new();
-    for edge in coarse.edges() {
-        let twin = coarse.twin(edge);
-        if let Some(twin) = twin.filter(|&twin| twin < edge) {
-            midpoints[edge.index()] = midpoints[twin.index()];
-            continue;
-        }
-        let smooth_twin = twin.filter(|_| !sharp[edge.index()]);
-        let midpoint = positions.len() as u32;
-        midpoints[edge.index()] = midpoint;
-        positions.push(edge_point(coarse, edge, smooth_twin));
-        for (from, to) in [(edge, edge.next()), (edge.next(), edge)] {
-            rings[coarse.vertex(from)].add(coarse.start(to), smooth_twin.is_none());
-            if sharp[edge.index()] {
-                sharp_halves.insert([coarse.vertex(from) as u32, midpoint]);
-            }
-        }
-    }
-    for (position, ring) in positions.iter_mut().zip(&rings) {
-        *position = ring.moved(*position);
-    }
-    let quarters = coarse.faces().zip(&coarse.corners).flat_map(|(face, &[a, b, c])| {
-        let [ab, bc, ca] = face.edges().map(|edge| midpoints[edge.index()]);
-        [[a, ab, ca], [b, bc, ab], [c, ca, bc], [ab, bc, ca]]
+/// A mesh between two levels.
+pub struct Level {
+    pub topology: Topology,
+    /// For each half edge.
+    pub sharp: Vec<bool>,
+    pub paint: Vec<FacePaint>,
+}
+
+/// An edge, with its other side if the surface is smooth across it.
+type Split = (HalfEdge, Option<HalfEdge>);
+
+pub fn subdivide(coarse: &Level) -> (Level, Stencils) {
+    let Level { topology, sharp, paint } = coarse;
+    let (mut splits, mut midpoints) = (Vec::<Split>::new(), vec![0; sharp.len()]);
+    for_each_sheaf(&topology.corners, topology.positions.len(), |sheaf| {
+        sheaf
+            .iter()
+            .for_each(|edge| midpoints[edge.index()] = (topology.positions.len() + splits.len()) as u32);
+        splits.push((sheaf[0], topology.twin(sheaf[0]).filter(|_| !sharp[sheaf[0].index()])));
     });
-    let fine = Topology::new(positions, quarters.collect());
-    let sharp = fine.edges().map(|edge| sharp_halves.contains(&fine.key(edge))).collect();
-    (fine, sharp)
+    let stencils = stencils(topology, &splits);
+    let corners = topology
+        .faces()
+        .zip(topology.corners.iter())
+        .flat_map(|(face, &corners)| quarters(corners, face.edges().map(|edge| midpoints[edge.index()])));
+    let halves = sharp.as_chunks().0.iter().flat_map(|&[ab, bc, ca]| {
+        [[ab, false, ca], [bc, false, ab], [ca, false, bc], [false; 3]].into_iter().flatten()
+    });
+    let weights = quarters(Vec3::AXES, [0, 1, 2].map(|i| Vec3::AXES[i].midpoint(Vec3::AXES[(i + 1) % 3])));
+    let fine = Level {
+        topology: Topology::new(
+            stencils.apply(&topology.positions),
+            corners.collect(),
+            topology.wires.clone(),
+        ),
+        sharp: halves.collect(),
+        paint: paint.iter().flat_map(|paint| weights.map(|corners| paint.within(corners))).collect(),
+    };
+    (fine, stencils)
 }
 
-fn edge_point(mesh: &Topology, edge: HalfEdge, smooth_twin: Option<HalfEdge>) -> Vec3 {
-    let middle = mesh.start(edge).midpoint(mesh.start(edge.next()));
-    let opposite = |side: HalfEdge| mesh.start(side.next().next());
-    smooth_twin.map_or(middle, |twin| 0.75 * middle + 0.125 * (opposite(edge) + opposite(twin)))
+fn quarters<T: Copy>([a, b, c]: [T; 3], [ab, bc, ca]: [T; 3]) -> [[T; 3]; 4] {
+    [[a, ab, ca], [b, bc, ab], [c, ca, bc], [ab, bc, ca]]
+}
+
+/// For the old vertices, and then for one on each edge.
+fn stencils(topology: &Topology, splits: &[Split]) -> Stencils {
+    let corners = &topology.corners;
+    let mut rings: Vec<Vec<(u32, bool)>> = vec![Vec::new(); topology.positions.len()];
+    for (edge, smooth_twin) in splits {
+        let [a, b] = edge.ends(corners);
+        rings[a as usize].push((b, smooth_twin.is_none()));
+        rings[b as usize].push((a, smooth_twin.is_none()));
+    }
+    let mut stencils = Stencils::default();
+    (0..)
+        .zip(&rings)
+        .for_each(|(vertex, ring)| move_vertex(vertex, ring, &topology.positions, &mut stencils));
+    for &(edge, smooth_twin) in splits {
+        let [a, b] = edge.ends(corners);
+        match smooth_twin.map(|twin| [edge, twin].map(|side| side.apex(corners))) {
+            Some([c, d]) => stencils.push([(a, 0.375), (b, 0.375), (c, 0.125), (d, 0.125)]),
+            None => stencils.push([(a, 0.5), (b, 0.5)]),
+        }
+    }
+    stencils
+}
+
+/// `ring` holds the neighbours, and whether a crease or border leads to each.
+fn move_vertex(vertex: u32, ring: &[(u32, bool)], positions: &[Vec3], stencils: &mut Stencils) {
+    let along_features: Vec<u32> =
+        ring.iter().filter(|(_, is_feature)| *is_feature).map(|&(neighbour, _)| neighbour).collect();
+    let towards = |other: u32| (positions[other as usize] - positions[vertex as usize]).normalize_or_zero();
+    match along_features[..] {
+        [] | [_] if !ring.is_empty() => {
+            let pull = if ring.len() == 3 { 9.0 / 16.0 } else { 3.0 / 8.0 };
+            let neighbours = ring.iter().map(|&(neighbour, _)| (neighbour, pull / ring.len() as f32));
+            stencils.push(neighbours.chain([(vertex, 1.0 - pull)]));
+        }
+        [a, b] if -towards(a).dot(towards(b)) > CORNER_COSINE => {
+            stencils.push([(vertex, 0.75), (a, 0.125), (b, 0.125)]);
+        }
+        _ => stencils.push([(vertex, 1.0)]),
+    }
 }

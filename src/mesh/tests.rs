@@ -6,10 +6,10 @@ use super::*;
 use crate::random;
 
 fn mesh(name: &str, subdivisions: u32, crease_angle: Option<f32>) -> Mesh {
-    Mesh::new(&shapes::generate(name).unwrap(), subdivisions, crease_angle).unwrap()
+    Mesh::new(shapes::generate(name).unwrap(), Finish { subdivisions, crease_angle })
 }
 
-fn volume(source: &Triangles) -> f64 {
+fn volume(source: &Geometry) -> f64 {
     let corners =
         source.corners.iter().map(|corners| corners.map(|vertex| source.positions[vertex as usize]));
     corners.map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum()
@@ -35,9 +35,14 @@ fn shapes_are_closed_and_have_their_analytic_volume() {
 
 #[test]
 fn creases_are_found_and_linked() {
-    for (name, chains, closed) in
-        [("cube", 12, 0), ("cylinder", 2, 2), ("cone", 1, 1), ("sphere", 0, 0), ("knot", 0, 0)]
-    {
+    for (name, chains, closed) in [
+        ("cube", 12, 0),
+        ("cylinder", 2, 2),
+        ("cone", 1, 1),
+        ("sphere", 0, 0),
+        ("knot", 0, 0),
+        ("cactus", 0, 0),
+    ] {
         let creases = mesh(name, 0, None).creases;
         assert_eq!(
             (creases.len(), creases.iter().filter(|chain| chain.closed).count()),
@@ -55,7 +60,7 @@ fn a_rough_scan_gets_no_creases() {
     {
         *position += DVec3::Y * 0.012 * f64::from(random::signed(2, i as u64));
     }
-    let mesh = Mesh::new(&rough, 0, Some(44.0)).unwrap();
+    let mesh = Mesh::new(rough, Finish { subdivisions: 0, crease_angle: Some(44.0) });
     let bend = |edge: HalfEdge| {
         mesh.topology
             .normal(edge.face())
@@ -66,29 +71,15 @@ fn a_rough_scan_gets_no_creases() {
 }
 
 #[test]
-fn a_cube_of_loose_doubled_and_inward_faces_is_made_whole() {
-    let cube = shapes::generate("cube").unwrap();
-    let positions = cube
-        .corners
-        .iter()
-        .flat_map(|corners| corners.map(|vertex| cube.positions[vertex as usize]))
-        .collect();
-    let loose = Triangles {
-        positions,
-        corners: (0..12).chain(0..5).map(|face| [3 * face, 3 * face + 2, 3 * face + 1]).collect(),
-    };
-    let mesh = Mesh::new(&loose, 0, None).unwrap();
-    assert_eq!((mesh.topology.positions.len(), mesh.borders.len()), (8, 0));
-    assert!(
-        mesh.topology.faces().all(|face| mesh.topology.normal(face).dot(mesh.topology.centroid(face)) > 0.0)
-    );
-}
-
-#[test]
 fn subdivision_keeps_creases_and_smooths_the_rest() {
     let cube = mesh("cube", 2, None);
     assert_eq!((cube.topology.corners.len(), cube.creases.len()), (12 * 16, 12));
-    assert!(cube.topology.positions.iter().all(|p| (p.abs().max_element() * cube.radius - 1.0).abs() < 1e-5));
+    assert!(
+        cube.topology
+            .positions
+            .iter()
+            .all(|p| (p.abs().max_element() * cube.fit.radius as f32 - 1.0).abs() < 1e-5)
+    );
     let rounded = mesh("cube", 2, Some(180.0));
     assert!(rounded.creases.is_empty() && rounded.topology.positions.iter().all(|p| p.length() < 0.7));
 }
@@ -99,7 +90,8 @@ fn the_cone_search_finds_exactly_the_faces_that_a_full_one_does() {
         ["knot", "teacup", "cone"].into_iter().flat_map(|name| (0..20).map(move |seed| (name, seed)))
     {
         let mesh = mesh(name, 0, None);
-        let eye = Vec3::from([0, 1, 2].map(|axis| 3.0 * random::signed(seed, axis)));
+        let eye =
+            Vec3::from([0, 1, 2].map(|axis| 3.0 * random::signed(seed, axis))).extend((seed % 2) as f32);
         let is_mixed = |face: &Face| {
             (1..3).contains(&face.edges().iter().filter(|&&edge| mesh.facing(edge, eye) < 0.0).count())
         };
@@ -108,8 +100,14 @@ fn the_cone_search_finds_exactly_the_faces_that_a_full_one_does() {
 }
 
 #[test]
-fn rays_hit_exactly_the_faces_that_they_pass_through() {
-    let mesh = mesh("teacup", 0, None);
+fn rays_hit_exactly_the_faces_that_they_pass_through_in_any_pose() {
+    let rest = Arc::new(mesh("teacup", 0, None));
+    assert_rays_are_exact(&rest);
+    let swung = |p: &Vec3| glam::Quat::from_rotation_z(2.0 * p.y) * *p * 1.3;
+    assert_rays_are_exact(&rest.deformed(rest.topology.positions.iter().map(swung).collect()));
+}
+
+fn assert_rays_are_exact(mesh: &Mesh) {
     let mut hits = 0;
     for seed in 0..200 {
         let [origin, direction] =
@@ -135,34 +133,4 @@ fn rays_hit_exactly_the_faces_that_they_pass_through() {
         hits += found.borrow().len();
     }
     assert!(hits > 30);
-}
-
-#[test]
-fn the_corpus_reads_as_expected() {
-    let Some(listing) = crate::testing::corpus("expected.json") else { return };
-    let expected: serde_json::Value = serde_json::from_slice(&std::fs::read(&listing).unwrap()).unwrap();
-    let models: Vec<_> =
-        expected["files"].as_object().unwrap().iter().filter(|(name, _)| name.ends_with(".obj")).collect();
-    assert!(models.len() > 20);
-    for (name, facts) in models {
-        let model = crate::import::read(&listing.with_file_name(name)).unwrap();
-        assert_eq!(model.corners.len() as u64, facts["triangles"], "{name}");
-        // A bent face has more area as triangles than its outline encloses.
-        let tolerance = if name.contains("suzanne") { 0.02 } else { 1e-3 };
-        assert!(
-            (model.area() / facts["area"].as_f64().unwrap() - 1.0).abs() < tolerance,
-            "{name}: {}",
-            model.area()
-        );
-        let mesh = Mesh::new(&model, 0, None).unwrap();
-        if let Some(borders) =
-            facts["welded"]["boundary_edges"].as_u64().filter(|_| !name.contains("suzanne"))
-        {
-            assert_eq!(
-                mesh.borders.iter().map(|chain| chain.links.len() as u64).sum::<u64>(),
-                borders,
-                "{name}"
-            );
-        }
-    }
 }

@@ -1,11 +1,8 @@
-//! Welding, and which face lies across each edge.
+//! Which face lies across each edge.
 
-use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
-use glam::{DVec3, Vec3};
-use rayon::prelude::*;
-
-use super::Triangles;
+use glam::{Mat3, Vec3};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Face(pub u32);
@@ -34,83 +31,93 @@ impl HalfEdge {
     pub fn next(self) -> Self {
         Self(if self.0 % 3 == 2 { self.0 - 2 } else { self.0 + 1 })
     }
+
+    /// The vertices that it runs from and to.
+    pub fn ends(self, corners: &[[u32; 3]]) -> [u32; 2] {
+        [self, self.next()].map(|corner| corners.as_flattened()[corner.index()])
+    }
+
+    /// The same from either side.
+    pub fn key(self, corners: &[[u32; 3]]) -> [u32; 2] {
+        let [a, b] = self.ends(corners);
+        [a.min(b), a.max(b)]
+    }
+
+    /// The third vertex of its face.
+    pub fn apex(self, corners: &[[u32; 3]]) -> u32 {
+        corners.as_flattened()[self.next().next().index()]
+    }
 }
 
+/// Calls `visit` with each sheaf: all the half edges between two vertices, whichever way they run.
+/// Those that face the same third vertex come together, in the order of their faces.
+pub fn for_each_sheaf(corners: &[[u32; 3]], vertex_count: usize, mut visit: impl FnMut(&[HalfEdge])) {
+    let edges = || (0..3 * corners.len() as u32).map(HalfEdge);
+    // A counting sort by the lower vertex leaves only a handful of edges to compare.
+    let mut next_slot = vec![0_u32; vertex_count + 1];
+    edges().for_each(|edge| next_slot[edge.key(corners)[0] as usize + 1] += 1);
+    (0..vertex_count).for_each(|vertex| next_slot[vertex + 1] += next_slot[vertex]);
+    let mut sorted = vec![NO_TWIN; 3 * corners.len()];
+    for edge in edges() {
+        let slot = &mut next_slot[edge.key(corners)[0] as usize];
+        sorted[*slot as usize] = edge;
+        *slot += 1;
+    }
+    let (mut start, mut keyed) = (0, Vec::new());
+    for &end in &next_slot[..vertex_count] {
+        let bucket = &mut sorted[std::mem::replace(&mut start, end as usize)..end as usize];
+        keyed.clear();
+        keyed.extend(bucket.iter().map(|&edge| (edge.key(corners)[1], edge.apex(corners), edge)));
+        keyed.sort_unstable();
+        for sheaf in keyed.chunk_by(|a, b| a.0 == b.0) {
+            bucket.iter_mut().zip(sheaf).for_each(|(slot, &(.., edge))| *slot = edge);
+            visit(&bucket[..sheaf.len()]);
+        }
+    }
+}
+
+/// Every pose of a mesh shares all but the positions.
+#[derive(Clone)]
 pub struct Topology {
-    pub positions: Vec<Vec3>,
-    pub corners: Vec<[u32; 3]>,
-    twins: Vec<HalfEdge>,
+    pub positions: Arc<[Vec3]>,
+    pub corners: Arc<[[u32; 3]]>,
+    pub wires: Arc<[[u32; 2]]>,
+    /// The edges with one face.
+    pub open_edges: Arc<[HalfEdge]>,
+    /// The edges with over two faces, each with all its sides.
+    pub junctions: Arc<[Vec<HalfEdge>]>,
+    twins: Arc<[HalfEdge]>,
 }
 
 impl Topology {
-    /// Pairs the edges that exactly two faces share, in opposite directions. Any other is a border.
-    pub fn new(positions: Vec<Vec3>, corners: Vec<[u32; 3]>) -> Self {
-        let mut topology = Self { twins: vec![NO_TWIN; 3 * corners.len()], positions, corners };
-        let mut edges: Vec<([u32; 2], HalfEdge)> =
-            topology.edges().map(|edge| (topology.key(edge), edge)).collect();
-        edges.par_sort_unstable();
-        for sides in edges.chunk_by(|a, b| a.0 == b.0) {
-            if let &[(_, a), (_, b)] = sides
-                && topology.vertex(a) != topology.vertex(b)
-            {
-                topology.twins[a.index()] = b;
-                topology.twins[b.index()] = a;
-            }
-        }
-        topology
-    }
-
-    /// Merges equal positions, drops unused ones and collapsed or doubled faces, and fits the rest to the
-    /// unit sphere. Also returns the centre and radius that undo the fit.
-    pub fn welded(source: &Triangles) -> Option<(Self, DVec3, f64)> {
-        let mut positions = Vec::new();
-        let mut known: HashMap<[u64; 3], u32> = HashMap::with_capacity(source.positions.len());
-        let mut weld = |position: DVec3| {
-            // Adding zero turns −0 into 0.
-            *known.entry((position + 0.0).to_array().map(f64::to_bits)).or_insert_with(|| {
-                positions.push(position);
-                positions.len() as u32 - 1
-            })
-        };
-        let mut known_faces = HashSet::with_capacity(source.corners.len());
-        let corners: Vec<[u32; 3]> = (source.corners.iter())
-            .map(|corners| corners.map(|vertex| source.positions[vertex as usize]))
-            .filter(|[a, b, c]| a != b && b != c && c != a)
-            .map(|triangle| triangle.map(&mut weld))
-            .filter(|&corners| {
-                let mut sorted = corners;
-                sorted.sort_unstable();
-                known_faces.insert(sorted)
-            })
-            .collect();
-        let low = positions.iter().copied().reduce(DVec3::min)?;
-        let high = positions.iter().copied().reduce(DVec3::max)?;
-        let centre = low.midpoint(high);
-        let radius = positions.iter().map(|position| position.distance(centre)).fold(0.0, f64::max);
-        let fitted = positions.iter().map(|position| ((position - centre) / radius).as_vec3()).collect();
-        (source.area() > 0.0).then(|| (Self::new(fitted, corners), centre, radius))
-    }
-
-    /// Turns a closed mesh over if all its faces are wound inwards, as mirroring leaves them.
-    pub fn face_outwards(&mut self) {
-        let volume: f32 = self.faces().map(|face| self.area_vector(face).dot(self.centroid(face))).sum();
-        if volume < 0.0 && !self.twins.contains(&NO_TWIN) {
-            let corners = self.corners.iter().map(|&[a, b, c]| [a, c, b]).collect();
-            *self = Self::new(std::mem::take(&mut self.positions), corners);
+    /// Pairs the edges that exactly two faces share, in opposite directions.
+    pub fn new(positions: Vec<Vec3>, corners: Vec<[u32; 3]>, wires: Arc<[[u32; 2]]>) -> Self {
+        let (mut twins, mut open_edges, mut junctions) =
+            (vec![NO_TWIN; 3 * corners.len()], Vec::new(), Vec::new());
+        for_each_sheaf(&corners, positions.len(), |sheaf| match *sheaf {
+            [only] => open_edges.push(only),
+            [a, b] if a.ends(&corners) != b.ends(&corners) => (twins[a.index()], twins[b.index()]) = (b, a),
+            // A one-sided surface, such as a Möbius strip, has a seam. It is no line.
+            [_, _] => {}
+            _ => junctions.push(sheaf.to_vec()),
+        });
+        Self {
+            positions: positions.into(),
+            corners: corners.into(),
+            twins: twins.into(),
+            open_edges: open_edges.into(),
+            junctions: junctions.into(),
+            wires,
         }
     }
 
-    /// The same surface with its faces in `order`, and its vertices in the order that those use them.
-    pub fn reordered(self, order: &[Face]) -> Self {
-        let (mut positions, mut numbers) = (Vec::new(), vec![None; self.positions.len()]);
-        let mut renumber = |vertex: u32| {
-            *numbers[vertex as usize].get_or_insert_with(|| {
-                positions.push(self.positions[vertex as usize]);
-                positions.len() as u32 - 1
-            })
-        };
-        let corners = order.iter().map(|face| self.corners[face.0 as usize].map(&mut renumber)).collect();
-        Self::new(positions, corners)
+    pub fn moved_to(&self, positions: Vec<Vec3>) -> Self {
+        Self { positions: positions.into(), ..self.clone() }
+    }
+
+    /// Whether every edge has a twin, so that the surface has an inside and an outside.
+    pub fn is_closed(&self) -> bool {
+        !self.twins.contains(&NO_TWIN)
     }
 
     pub fn faces(&self) -> impl Iterator<Item = Face> + use<> {
@@ -128,12 +135,6 @@ impl Topology {
     /// The vertex where `edge` starts.
     pub fn vertex(&self, edge: HalfEdge) -> usize {
         self.corners.as_flattened()[edge.index()] as usize
-    }
-
-    /// The two vertices of an edge, the same from either side.
-    pub fn key(&self, edge: HalfEdge) -> [u32; 2] {
-        let (a, b) = (self.vertex(edge) as u32, self.vertex(edge.next()) as u32);
-        [a.min(b), a.max(b)]
     }
 
     pub fn start(&self, edge: HalfEdge) -> Vec3 {
@@ -158,8 +159,11 @@ impl Topology {
         (b - a).cross(c - a) / 2.0
     }
 
-    pub fn centroid(&self, face: Face) -> Vec3 {
-        self.triangle(face).iter().sum::<Vec3>() / 3.0
+    /// The two edges from its first corner, and its unit normal. A vector given in these deforms
+    /// with the face.
+    pub fn basis(&self, face: Face) -> Mat3 {
+        let [a, b, c] = self.triangle(face);
+        Mat3::from_cols(b - a, c - a, (b - a).cross(c - a).normalize_or_zero())
     }
 
     pub fn mean_edge_length(&self, face: Face) -> f32 {

@@ -1,56 +1,23 @@
-//! From the settings of the camera and the lights to their places in the world.
+//! From the settings of the camera to an eye in the scene.
 
-use glam::{Affine3A, Quat, Vec2, Vec3};
+use glam::{Affine3A, Mat3, Quat, Vec2, Vec3};
 
-use crate::lines::Posed;
-use crate::look::{Camera, Group, Light, Look, Moment};
-use crate::screen::Eye;
+use super::Bounds;
+use super::asset::Optics;
+use super::pose::Placed;
+use crate::look::Camera;
+use crate::screen::{Eye, Lens};
 
 /// Room around a scene that the camera frames.
 const FRAMING_MARGIN: f32 = 1.04;
 /// The near plane as a share of the camera's distance, and the far one in radii past the centre.
 const NEAR_SHARE: f32 = 0.02;
 const FAR_RADII: f32 = 200.0;
-
-/// The centre of the scene's bounding box, and the distance from there to the farthest vertex.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Bounds {
-    pub centre: Vec3,
-    pub radius: f32,
-}
-
-impl Default for Bounds {
-    fn default() -> Self {
-        Self { centre: Vec3::ZERO, radius: 1.0 }
-    }
-}
-
-impl Bounds {
-    /// A `share` of the way to `target`. It arrives exactly, so that a still scene comes to rest.
-    pub fn towards(self, target: Self, share: f32) -> Self {
-        const ARRIVED: f32 = 1e-3;
-        let distance = self.centre.distance(target.centre) + (self.radius - target.radius).abs();
-        let radius = self.radius + (target.radius - self.radius) * share;
-        if distance < ARRIVED * target.radius {
-            target
-        } else {
-            Self { centre: self.centre.lerp(target.centre, share), radius }
-        }
-    }
-
-    pub fn around(objects: &[Posed]) -> Self {
-        let vertices = || {
-            objects.iter().flat_map(|posed| {
-                posed.mesh.topology.positions.iter().map(|&p| posed.world_from_mesh.transform_point3(p))
-            })
-        };
-        let (low, high) = vertices()
-            .fold((Vec3::MAX, Vec3::MIN), |(low, high), vertex| (low.min(vertex), high.max(vertex)));
-        let centre = low.midpoint(high);
-        let radius = vertices().map(|vertex| vertex.distance_squared(centre)).fold(0.0, f32::max).sqrt();
-        if radius.is_normal() { Self { centre, radius } } else { Self::default() }
-    }
-}
+/// A file's camera may stand among things. Its near plane is at least this, in radii, since the
+/// depth buffer could not hide hatching otherwise.
+const NEAREST: f32 = 2e-3;
+/// Parallel rays start this many radii before the target, so that zooming in cuts nothing off.
+const PARALLEL_RUN_UP: f32 = 20.0;
 
 /// What the mouse adds to the scripted camera.
 #[derive(Clone, Copy, Debug, Default)]
@@ -59,57 +26,95 @@ pub struct Nudge {
     pub orbit: Vec2,
     /// Doublings of the distance.
     pub retreat: f32,
-    /// Of the target, in the world, in radii.
+    /// Of the target, in radii.
     pub shift: Vec3,
 }
 
+/// A camera, as it stands around the point that it orbits.
+struct Shot {
+    target: Vec3,
+    rotation: Quat,
+    distance: f32,
+    lens: Lens,
+    near: f32,
+}
+
 /// Turns +Z to the given azimuth and elevation.
-fn orbit(degrees: Vec2) -> Quat {
+pub fn orbit(degrees: Vec2) -> Quat {
     Quat::from_rotation_y(degrees.x.to_radians()) * Quat::from_rotation_x(-degrees.y.to_radians())
 }
 
-pub fn eye(camera: &Camera, bounds: Bounds, nudge: Nudge, aspect: f32) -> Eye {
-    let narrower_half_angle = ((camera.fov.to_radians() / 2.0).tan() * aspect.min(1.0)).atan();
-    let distance =
-        camera.distance.unwrap_or(FRAMING_MARGIN / narrower_half_angle.sin()) * nudge.retreat.exp2();
-    let rotation = orbit(camera.orbit + nudge.orbit);
-    let offset = rotation * Vec3::new(camera.pan[0] as f32, camera.pan[1] as f32, distance) + nudge.shift;
-    let world_from_eye =
-        Affine3A::from_rotation_translation(rotation, bounds.centre + offset * bounds.radius);
-    Eye::perspective(
-        world_from_eye,
-        camera.fov,
-        aspect,
-        NEAR_SHARE * distance * bounds.radius,
-        (distance + FAR_RADII) * bounds.radius,
-    )
+pub fn eye(camera: &Camera, in_models: &[Placed<Optics>], bounds: Bounds, nudge: Nudge, aspect: f32) -> Eye {
+    let picked =
+        camera.from_model.as_ref().and_then(|pick| pick.among(in_models, |it| Some(&it.name)).first());
+    let shot = picked.and_then(|placed| Shot::through(placed, bounds));
+    let Shot { target, rotation, distance, lens, near } =
+        shot.unwrap_or_else(|| Shot::scripted(camera, bounds, aspect));
+    let rotation = orbit(nudge.orbit * Vec2::X) * rotation * orbit(nudge.orbit * Vec2::Y);
+    let zoom = nudge.retreat.exp2();
+    let (lens, distance, near) = match lens {
+        Lens::Perspective { .. } => (lens, distance * zoom, near * zoom),
+        Lens::Orthographic { height } => (Lens::Orthographic { height: height * zoom }, distance, near),
+    };
+    let position = target + rotation * Vec3::Z * distance + nudge.shift;
+    let far = position.length().max(distance) + FAR_RADII;
+    Eye::new(Affine3A::from_rotation_translation(rotation, position), lens, aspect, near, far)
 }
 
-/// All the lights as one. Each wraps around to the far side, as I·(1 + n·l)/2, so that shade has
-/// form too; such terms add up to a single one.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct LitFrom {
-    pub direction: Vec3,
-    pub ambient: f32,
-}
-
-impl LitFrom {
-    pub fn brightness(&self, unit_normal: Vec3) -> f32 {
-        self.ambient + self.direction.dot(unit_normal)
-    }
-}
-
-pub fn lights(look: &Look, moment: Moment, eye: &Eye) -> LitFrom {
-    look.names(Group::Light).map(|name| look.read::<Light>(Some(name), moment)).fold(
-        LitFrom::default(),
-        |sum, light| {
-            let direction = orbit(light.orbit) * Vec3::Z;
-            let direction =
-                if light.fixed { direction } else { eye.world_from_eye.transform_vector3(direction) };
-            LitFrom {
-                direction: sum.direction + direction * light.intensity / 2.0,
-                ambient: sum.ambient + light.intensity / 2.0,
+impl Shot {
+    fn scripted(camera: &Camera, bounds: Bounds, aspect: f32) -> Self {
+        let target = camera.target.map_or(Vec3::ZERO, |target| bounds.sphere.fitted(target));
+        let slope = (camera.fov.to_radians() / 2.0).tan();
+        let (angles, distance) = match camera.position.map(|position| bounds.sphere.fitted(position) - target)
+        {
+            Some(to) => {
+                let radians = Vec2::new(to.x.atan2(to.z), to.y.atan2(to.x.hypot(to.z)));
+                (radians.map(f32::to_degrees), to.length().max(NEAREST))
             }
-        },
-    )
+            None => {
+                let framing = FRAMING_MARGIN * (bounds.reach + target.length())
+                    / (slope * aspect.min(1.0)).atan().sin();
+                (camera.orbit, camera.distance.unwrap_or(framing))
+            }
+        };
+        let rotation = orbit(angles);
+        let target = target + rotation * Vec3::new(camera.pan[0] as f32, camera.pan[1] as f32, 0.0);
+        if camera.orthographic {
+            let lens = Lens::Orthographic { height: 2.0 * slope * distance };
+            Self { target, rotation, distance: PARALLEL_RUN_UP + target.length(), lens, near: 0.0 }
+        } else {
+            Self {
+                target,
+                rotation,
+                distance,
+                lens: Lens::Perspective { fov: camera.fov },
+                near: NEAR_SHARE * distance,
+            }
+        }
+    }
+
+    /// The scale of its node does not change what it sees, as glTF demands.
+    fn through(placed: &Placed<Optics>, bounds: Bounds) -> Option<Self> {
+        let (axes, Optics { lens, near }) = (placed.world_from_device.matrix3, placed.device);
+        let back = axes.z_axis.try_normalize()?;
+        let right = axes.y_axis.cross(back).try_normalize()?;
+        let [right, up, back] = [right, back.cross(right), back].map(|axis| axis.as_vec3());
+        let position =
+            Some(bounds.sphere.fitted(placed.world_from_device.translation)).filter(|p| p.is_finite())?;
+        let distance = position.dot(back).max(0.1);
+        let in_radii = |length: f64| (length / bounds.sphere.radius) as f32;
+        let lens = match lens {
+            Lens::Orthographic { height } => Lens::Orthographic { height: in_radii(height.into()) },
+            perspective => perspective,
+        };
+        let near = in_radii(near).max(NEAREST).max(NEAR_SHARE * (position.length() - bounds.reach));
+        let rotation = Quat::from_mat3(&Mat3::from_cols(right, up, back));
+        Some(Self {
+            target: position - back * distance,
+            rotation,
+            distance,
+            lens,
+            near: near.min(distance + 1.0),
+        })
+    }
 }

@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 
+use super::given::Given;
 use crate::diagnostic::{Diagnostic, Result, Source, Span};
-use crate::look::{Camera, Group, Key, Layer, Light, Node, Number, Object, Page, Style, Value};
+use crate::look::{Camera, Group, Key, Layer, Light, Node, Object, Page, Style, Value};
 
 const VERSION: u32 = 1;
 
@@ -129,26 +130,6 @@ enum FieldName {
     Other(String),
 }
 
-#[derive(serde::Deserialize)]
-#[serde(untagged, expecting = "expected a number, numbers in brackets, a string in quotes, true or false")]
-enum Given {
-    Flag(bool),
-    Number(f64),
-    Numbers(Vec<f64>),
-    Text(String),
-}
-
-impl From<Given> for Value {
-    fn from(given: Given) -> Self {
-        match given {
-            Given::Flag(flag) => Self::Flag(flag),
-            Given::Number(number) => Self::Numbers(vec![Number::constant(number)]),
-            Given::Numbers(numbers) => Self::Numbers(numbers.into_iter().map(Number::constant).collect()),
-            Given::Text(text) => Self::Text(text.into()),
-        }
-    }
-}
-
 impl<'de> Visitor<'de> for Fields {
     type Value = Self;
 
@@ -174,7 +155,7 @@ impl<'de> Visitor<'de> for Fields {
             if self.values.iter().any(|(given, _)| *given == index) {
                 return Err(de::Error::duplicate_field(params[index].name));
             }
-            let value = Value::from(map.next_value::<Given>()?);
+            let value = map.next_value::<Given>()?.0;
             // Checked here, while the reader still knows the place.
             params[index].accept(value.clone()).map_err(fail)?;
             self.values.push((index, value));

@@ -1,30 +1,41 @@
-//! What exists: the objects with their meshes, where they are, and how they were first seen.
+//! What exists: the models with their parts, how they move, and how they were first seen.
+//!
+//! The *world* has the units of the files, in `f64`. The *scene* is the world with its bounds made
+//! the unit sphere, and a *mesh* has a unit sphere of its own.
 
+pub mod animation;
+pub mod asset;
+mod body;
+mod bounds;
 mod camera;
+mod deform;
 pub mod file;
+mod given;
+mod light;
+mod model;
+mod pose;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use glam::{Affine3A, EulerRot, Mat3, Quat, Vec3};
+use glam::{Affine3A, DVec3, Mat3};
 
-pub use camera::{Bounds, LitFrom, Nudge, eye, lights};
+pub use body::{Body, Shaping};
+pub use bounds::Bounds;
+pub use camera::{Nudge, eye};
+pub use light::{LitFrom, lights};
+pub use model::{Finishes, Model, Part};
+pub use pose::{Actor, Tableau};
 
-use crate::lines::Posed;
-use crate::look::{self, Camera, Look, Moment, Name};
-use crate::mesh::Mesh;
+use crate::lines::largest_stretch;
+use crate::look::{self, Camera, Group, Look, Moment, Name};
+use crate::mesh::Sphere;
 use crate::screen::Eye;
+use bounds::Cloud;
 
 /// The opening view is this wide for its height, whatever the picture is, so that `size` does not
 /// depend on the window.
 const OPENING_ASPECT: f32 = 16.0 / 9.0;
-
-/// A mesh, and what its source held before any repair.
-#[derive(Clone)]
-pub struct Model {
-    pub mesh: Arc<Mesh>,
-    pub triangles: usize,
-    pub area: f64,
-}
 
 /// How an object appeared at time 0, when it first did. Sizes and hatching are relative to this.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,75 +45,109 @@ pub struct Opening {
     pub view_from_mesh: Mat3,
 }
 
+/// One part of one actor: the thing that has lines and a style.
 #[derive(Clone)]
 pub struct Object {
     pub name: Name,
-    pub model: Model,
+    pub model: Arc<Model>,
+    /// The index of its actor, and its own among that one's parts.
+    pub place: (usize, usize),
     pub opening: Opening,
+}
+
+impl Object {
+    pub fn part(&self) -> &Part {
+        &self.model.parts[self.place.1]
+    }
 }
 
 #[derive(Clone, Default)]
 pub struct Scene {
+    pub actors: Vec<Actor>,
     pub objects: Vec<Object>,
     pub bounds: Bounds,
 }
 
+/// Whether a part of an actor is in the scene.
+fn is_present(name: &Name, look: &Look, moment: Moment) -> bool {
+    !look.selects_part(name) || look.read::<look::Object>(Some(name), moment).present
+}
+
 impl Scene {
     /// Objects that were in `previous` keep their opening view. `start` is time 0.
-    pub fn new(models: Vec<(Name, Model)>, look: &Look, start: Moment, previous: &Scene) -> Self {
-        let posed = |(name, model): &(Name, Model)| {
-            let settings: look::Object = look.read(Some(name), start);
-            // An object that grows out of nothing is measured at its model's size.
-            let unscaled = || pose(&model.mesh, &look::Object { scale: Vec3::ONE, ..settings.clone() }, 0.0);
-            pose(&model.mesh, &settings, 0.0)
-                .or_else(unscaled)
-                .unwrap_or(Posed { mesh: model.mesh.clone(), world_from_mesh: Affine3A::IDENTITY })
-        };
-        let poses: Vec<Posed> = models.iter().map(posed).collect();
-        let bounds = Bounds::around(&poses);
-        let eye = eye(&look.read::<Camera>(None, start), bounds, Nudge::default(), OPENING_ASPECT);
-        let object = |((name, model), posed): ((Name, Model), &Posed)| {
-            let is_same = |old: &&Object| {
-                old.name == name && (0.5..2.0).contains(&(old.model.mesh.radius / model.mesh.radius))
-            };
-            let opening = previous
-                .objects
-                .iter()
-                .find(is_same)
-                .map_or_else(|| Opening::new(posed, &eye), |old| old.opening);
-            Object { name, model, opening }
-        };
-        Self { objects: models.into_iter().zip(&poses).map(object).collect(), bounds }
+    pub fn new(models: Vec<(Name, Arc<Model>)>, look: &Look, start: Moment, previous: &Scene) -> Self {
+        let actors: Vec<Actor> = models.into_iter().map(|(name, model)| cast(name, model, look)).collect();
+        let tableau = opening_tableau(&actors, look, start);
+        let clouds =
+            actors.iter().zip(&tableau.poses).map(|(actor, poses)| Cloud::of(actor, poses, look, start));
+        let bounds = Bounds::new(&Cloud(clouds.flat_map(|cloud| cloud.0).collect()), &actors, look, start);
+        let camera: Camera = look.read(None, start);
+        let eye = eye(&camera, &tableau.cameras, bounds, Nudge::default(), OPENING_ASPECT);
+        let known: HashMap<&Name, &Object> = previous.objects.iter().map(|old| (&old.name, old)).collect();
+        let mut objects = Vec::new();
+        for (index, (actor, poses)) in actors.iter().zip(&tableau.poses).enumerate() {
+            for (part, name) in
+                actor.part_names.iter().enumerate().filter(|(_, name)| is_present(name, look, start))
+            {
+                let (body, pose) = (&actor.model.parts[part].body, &poses[part]);
+                let is_same = |old: &&&Object| {
+                    (0.5..2.0).contains(&(old.part().body.rest().fit.radius / body.rest().fit.radius))
+                };
+                let afresh = || {
+                    let held = Sphere::around(body.positions(&pose.shaping).iter().map(|p| p.as_dvec3()));
+                    let scene_from_mesh = bounds.fitting(pose.world_from_mesh).unwrap_or(Affine3A::IDENTITY);
+                    Opening::new(scene_from_mesh, held.centre, &eye)
+                };
+                let opening = known.get(name).filter(is_same).map_or_else(afresh, |old| old.opening);
+                objects.push(Object {
+                    name: name.clone(),
+                    model: actor.model.clone(),
+                    place: (index, part),
+                    opening,
+                });
+            }
+        }
+        Self { actors, objects, bounds }
     }
 }
 
+/// A part whose name is taken by an object of its own gets a mark, since names tell objects apart.
+fn cast(name: Name, model: Arc<Model>, look: &Look) -> Actor {
+    let taken: Vec<&Name> = look.defined_names(Group::Object).filter(|other| other.contains('/')).collect();
+    let unique =
+        |part: Name| if part != name && taken.contains(&&part) { format!("{part}'").into() } else { part };
+    let part_names = model.parts.iter().map(|part| unique(model.name_of(part, &name))).collect();
+    Actor { name, model, part_names }
+}
+
+/// An object that grows out of nothing is measured at its model's size.
+fn opening_tableau(actors: &[Actor], look: &Look, start: Moment) -> Tableau {
+    let mut tableau = Tableau::default();
+    for actor in actors {
+        let settings: look::Object = look.read(Some(&actor.name), start);
+        let scale = if settings.scale == DVec3::ZERO { DVec3::ONE } else { settings.scale };
+        tableau.add(actor, &look::Object { scale, ..settings }, look, start);
+    }
+    tableau
+}
+
 impl Opening {
-    fn new(posed: &Posed, eye: &Eye) -> Self {
+    /// `centre` is that of the pose, in the mesh's space.
+    fn new(scene_from_mesh: Affine3A, centre: DVec3, eye: &Eye) -> Self {
         /// The front of an object lies about this many of its radii before its centre.
         const FRONT: f32 = 0.4;
-        let radius = posed.radius();
-        let depth = (eye.position().distance(posed.centre()) - FRONT * radius).max(FRONT * radius);
-        let view_from_mesh =
-            Mat3::from(eye.world_from_eye.matrix3.transpose() * posed.world_from_mesh.matrix3);
+        let (centre, radius) = (
+            scene_from_mesh.transform_point3(centre.as_vec3()),
+            largest_stretch(scene_from_mesh.matrix3.into()),
+        );
+        let depth = (eye.position().distance(centre) - FRONT * radius).max(FRONT * radius);
+        let view_from_mesh = Mat3::from(eye.scene_from_eye.matrix3.transpose() * scene_from_mesh.matrix3);
         Self {
-            apparent_radius: eye.apparent_radius(posed.centre(), radius),
-            view_from_mesh: view_from_mesh * (eye.focal_points / depth),
+            apparent_radius: eye.apparent_radius(centre, radius),
+            view_from_mesh: view_from_mesh / eye.point_size(depth),
         }
     }
 }
 
-/// Returns `None` for an object that is scaled to nothing.
-pub fn pose(mesh: &Arc<Mesh>, settings: &look::Object, time: f64) -> Option<Posed> {
-    /// An object squashed flat keeps this share of its size, so that its transform has an inverse.
-    const THINNEST: f32 = 1e-3;
-    let turn = |degrees: [f64; 3]| {
-        let [x, y, z] = degrees.map(|angle| (angle % 360.0).to_radians() as f32);
-        Quat::from_euler(EulerRot::ZYX, z, y, x)
-    };
-    let rotation = turn(settings.spin.map(|rate| rate * time)) * turn(settings.rotation);
-    let scale = settings.scale * mesh.radius;
-    let scale = scale.abs().max(Vec3::splat(THINNEST * scale.abs().max_element())).copysign(scale);
-    let world_from_mesh =
-        Affine3A::from_scale_rotation_translation(scale, rotation, mesh.centre + settings.position);
-    world_from_mesh.matrix3.determinant().is_normal().then(|| Posed { mesh: mesh.clone(), world_from_mesh })
-}
+#[cfg(test)]
+mod tests;

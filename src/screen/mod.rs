@@ -1,5 +1,6 @@
-//! Eyes, and where they see a point of the world.
+//! Eyes, and where they see a point of the scene.
 
+use glam::camera::rh::proj::directx;
 use glam::{Affine3A, Mat4, Vec2, Vec3, Vec4, Vec4Swizzles, vec2};
 
 /// Every picture is this many points high.
@@ -12,67 +13,118 @@ const MARGIN_POINTS: f32 = 90.0;
 pub struct Projected {
     /// In points from the top left.
     pub screen: Vec2,
-    /// Along the line of sight, in the units of the world.
+    /// Along the line of sight, in the units of the scene.
     pub depth: f32,
+    /// The length there of one point on screen. Its inverse varies evenly across the picture.
+    pub point_size: f32,
 }
 
-/// One view of the world. Lines and marks reach the picture only through its methods, so that
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lens {
+    /// The vertical field of view, in degrees.
+    Perspective {
+        fov: f32,
+    },
+    Orthographic {
+        height: f32,
+    },
+}
+
+/// One view of the scene. Lines and marks reach the picture only through its methods, so that
 /// nothing else depends on the projection being linear.
 #[derive(Clone, Copy, Debug)]
 pub struct Eye {
-    pub world_from_eye: Affine3A,
-    pub clip_from_world: Mat4,
+    pub scene_from_eye: Affine3A,
+    pub clip_from_scene: Mat4,
     /// The picture's width and height in points.
     pub extent: Vec2,
-    /// Points that one unit covers at depth 1.
-    pub focal_points: f32,
+    /// The length of one point on screen where the clip space's w is 1.
+    unit_point: f32,
+    is_parallel: bool,
     near: f32,
     far: f32,
 }
 
 impl Eye {
-    /// `fov` is the vertical field of view in degrees, and `aspect` is width over height.
-    pub fn perspective(world_from_eye: Affine3A, fov: f32, aspect: f32, near: f32, far: f32) -> Self {
-        let clip_from_eye = glam::camera::rh::proj::directx::perspective(fov.to_radians(), aspect, near, far);
+    /// `aspect` is width over height.
+    pub fn new(scene_from_eye: Affine3A, lens: Lens, aspect: f32, near: f32, far: f32) -> Self {
+        let (clip_from_eye, height) = match lens {
+            Lens::Perspective { fov } => (
+                directx::perspective(fov.to_radians(), aspect, near, far),
+                2.0 * (fov.to_radians() / 2.0).tan(),
+            ),
+            Lens::Orthographic { height } => {
+                let (right, top) = (aspect * height / 2.0, height / 2.0);
+                (directx::orthographic(-right, right, -top, top, near, far), height)
+            }
+        };
         Self {
-            world_from_eye,
-            clip_from_world: clip_from_eye * Mat4::from(world_from_eye.inverse()),
+            scene_from_eye,
+            clip_from_scene: clip_from_eye * Mat4::from(scene_from_eye.inverse()),
             extent: vec2(aspect, 1.0) * HEIGHT_POINTS,
-            focal_points: HEIGHT_POINTS / 2.0 / (fov.to_radians() / 2.0).tan(),
+            unit_point: height / HEIGHT_POINTS,
+            is_parallel: matches!(lens, Lens::Orthographic { .. }),
             near,
             far,
         }
     }
 
     pub fn position(&self) -> Vec3 {
-        self.world_from_eye.translation.into()
+        self.scene_from_eye.translation.into()
+    }
+
+    pub fn is_parallel(&self) -> bool {
+        self.is_parallel
+    }
+
+    /// Where all its rays meet. For parallel ones that is a direction, with w = 0.
+    pub fn focus(&self) -> Vec4 {
+        if self.is_parallel { self.scene_from_eye.z_axis.extend(0.0) } else { self.position().extend(1.0) }
+    }
+
+    /// The length of one point on screen, at `depth`.
+    pub fn point_size(&self, depth: f32) -> f32 {
+        self.unit_point * if self.is_parallel { 1.0 } else { depth }
     }
 
     /// The value that the depth buffer holds for a surface at `depth`.
     pub fn buffer_depth(&self, depth: f32) -> f32 {
-        (self.far / (self.far - self.near) * (1.0 - self.near / depth.max(self.near))).min(1.0)
+        let depth = depth.max(self.near);
+        let foreshortening = if self.is_parallel { 1.0 } else { self.far / depth };
+        (foreshortening * (depth - self.near) / (self.far - self.near)).min(1.0)
     }
 
     /// The derivative of [`Self::buffer_depth`].
     pub fn buffer_depth_per_unit(&self, depth: f32) -> f32 {
-        self.far / (self.far - self.near) * self.near / depth.max(self.near).powi(2)
+        let foreshortening =
+            if self.is_parallel { 1.0 } else { self.far * self.near / depth.max(self.near).powi(2) };
+        foreshortening / (self.far - self.near)
     }
 
     /// The radius on screen of a sphere, in points (Kalnins's σ_m, §4.3.3, before it is made a
     /// ratio). It stops growing once the eye is almost inside.
     pub fn apparent_radius(&self, centre: Vec3, radius: f32) -> f32 {
         let radii = self.position().distance(centre) / radius;
-        self.focal_points / (radii * radii - 1.0).max(0.25).sqrt()
+        radius / self.point_size(radius * (radii * radii - 1.0).max(0.25).sqrt())
+    }
+
+    /// Whether the near plane may cut into a sphere.
+    pub fn may_cut(&self, centre: Vec3, radius: f32) -> bool {
+        (self.position() - centre).dot(self.scene_from_eye.z_axis.into()) - radius < self.near
     }
 
     /// The same eye, for points given in an object's own space.
-    pub fn seeing(&self, world_from_object: Affine3A) -> ObjectView {
-        let object_from_eye = world_from_object.inverse() * self.world_from_eye;
+    pub fn seeing(&self, scene_from_object: Affine3A) -> ObjectView {
+        let object_from_scene = scene_from_object.inverse();
+        let object_from_eye = object_from_scene * self.scene_from_eye;
         ObjectView {
-            clip_from_object: self.clip_from_world * Mat4::from(world_from_object),
-            unit_shifts: [Vec3::X, Vec3::NEG_Y]
-                .map(|axis| object_from_eye.transform_vector3(axis) / self.focal_points),
-            eye: object_from_eye.translation.into(),
+            clip_from_object: self.clip_from_scene * Mat4::from(scene_from_object),
+            depth_plane: -Mat4::from(self.scene_from_eye.inverse() * scene_from_object).row(2),
+            unit_shifts: [Vec3::X, Vec3::NEG_Y].map(|axis| object_from_eye.transform_vector3(axis)),
+            eye: Mat4::from(object_from_scene) * self.focus(),
+            handedness: scene_from_object.matrix3.determinant().signum(),
+            unit_point: self.unit_point,
+            near: self.near,
             extent: self.extent,
         }
     }
@@ -81,10 +133,15 @@ impl Eye {
 #[derive(Clone, Copy)]
 pub struct ObjectView {
     clip_from_object: Mat4,
-    /// What moves a point at depth 1 by one point right, and down.
+    depth_plane: Vec4,
+    /// What moves a point by one unit of the scene to the right, and down.
     unit_shifts: [Vec3; 2],
-    /// The eye's position in the object's space.
-    pub eye: Vec3,
+    /// The eye's focus in the object's space.
+    pub eye: Vec4,
+    /// −1 for a mirrored object, whose left is on the right in the picture, and otherwise 1.
+    pub handedness: f32,
+    unit_point: f32,
+    near: f32,
     extent: Vec2,
 }
 
@@ -96,12 +153,30 @@ impl ObjectView {
     /// Meaningless where the depth is not positive.
     pub fn project(&self, position: Vec3) -> Projected {
         let clip = self.clip(position);
-        Projected { screen: (clip.xy() / clip.w * vec2(0.5, -0.5) + 0.5) * self.extent, depth: clip.w }
+        Projected {
+            screen: (clip.xy() / clip.w * vec2(0.5, -0.5) + 0.5) * self.extent,
+            depth: self.depth_plane.dot(position.extend(1.0)),
+            point_size: clip.w * self.unit_point,
+        }
+    }
+
+    /// Not of unit length.
+    pub fn to_eye(&self, position: Vec3) -> Vec3 {
+        self.eye.xyz() - self.eye.w * position
+    }
+
+    /// The unit direction to the eye, and the distance along it to the near plane.
+    pub fn ray(&self, position: Vec3) -> (Vec3, f32) {
+        let direction = self.to_eye(position).normalize();
+        let depth = self.depth_plane.dot(position.extend(1.0));
+        (direction, (self.near - depth) / self.depth_plane.xyz().dot(direction))
     }
 
     /// The move that shifts `position` by `points` on screen, and keeps its depth.
     pub fn shift(&self, position: Vec3, points: Vec2) -> Vec3 {
-        (self.unit_shifts[0] * points.x + self.unit_shifts[1] * points.y) * self.clip(position).w
+        (self.unit_shifts[0] * points.x + self.unit_shifts[1] * points.y)
+            * self.clip(position).w
+            * self.unit_point
     }
 
     /// How far inside each side of the view, with its margin, a place in clip space is.

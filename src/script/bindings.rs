@@ -32,6 +32,11 @@ pub const CALLS: &[Call] = &[
     call("add", "add(shape), add(name, shape)", "Adds a generated shape to the scene, and selects it."),
     call("load", "load(file), load(name, file)", "Adds a model to the scene, and selects it."),
     call(
+        "keys",
+        "keys([[time, value], ...], ease, repeat)",
+        "A keyframed signal. Ease is \"smooth\", \"linear\" or \"step\", and repeat \"once\", \"loop\" or \"bounce\"; both can be left out.",
+    ),
+    call(
         "blank",
         "blank()",
         "Masks the style so far: a white page, and no paper, basecoats, lines or marks.",
@@ -186,7 +191,7 @@ pub fn register(engine: &mut Engine) {
         .register_fn("to_debug", |node: Node| node.to_string());
     register_table(engine);
     type Text = ImmutableString;
-    let stem = |file: &str| Path::new(file).file_stem().unwrap_or_default().to_string_lossy().into_owned();
+
     let raise_layer: fn(&mut Draft) = |draft| draft.lower_layers.push(std::mem::take(&mut draft.layer));
     engine
         .register_fn("all", || Node::defaults(Group::Object))
@@ -196,8 +201,8 @@ pub fn register(engine: &mut Engine) {
         .register_fn("add", |call: NativeCallContext, name: Text, shape: Text| {
             invoke(&call, |it| it.add(&name, "shape", &shape))
         })
-        .register_fn("load", move |call: NativeCallContext, file: Text| {
-            invoke(&call, |it| it.add(&stem(&file), "model", &file))
+        .register_fn("load", |call: NativeCallContext, file: Text| {
+            invoke(&call, |it| it.add(&crate::import::name_of(Path::new(&*file)), "model", &file))
         })
         .register_fn("load", |call: NativeCallContext, name: Text, file: Text| {
             invoke(&call, |it| it.add(&name, "model", &file))
@@ -234,9 +239,10 @@ fn register_table(engine: &mut Engine) {
             invoke(&call, |it| it.set(arguments[0].flatten_clone().cast(), param, &arguments[1..]))
         });
     }
-    for param in Group::Page.params() {
-        engine.register_raw_fn(param.name, [any], |call, arguments| {
-            invoke(&call, |it| it.set(Node::defaults(Group::Page), param.name, arguments))
+    let of_page = Group::Page.params().iter().map(|param| (Group::Page, param.name));
+    for (group, param) in of_page.chain([(Group::Object, "up")]) {
+        engine.register_raw_fn(param, [any], move |call, arguments| {
+            invoke(&call, |it| it.set(Node::defaults(group), param, arguments))
         });
     }
 }

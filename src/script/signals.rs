@@ -2,12 +2,12 @@
 
 use std::any::TypeId;
 
-use rhai::{Dynamic, Engine, EvalContext, FLOAT, INT, NativeCallContext};
+use rhai::{Array, Dynamic, Engine, EvalContext, FLOAT, INT, NativeCallContext};
 
 use super::engine::{RhaiResult, frame_clock};
 use super::errors;
 use crate::diagnostic::Diagnostic;
-use crate::look::{OPERATORS, Operator, Signal};
+use crate::look::{Keys, OPERATORS, Operator, Signal};
 
 /// Rhai's own versions of these keep integers whole, and stay in use for plain numbers.
 const KEPT_FOR_NUMBERS: &[&str] = &["+", "-", "*", "%", "**", "abs", "min", "max"];
@@ -63,6 +63,14 @@ pub fn register(engine: &mut Engine) {
             engine.register_raw_fn(name, types, move |call, arguments| compare(&call, holds, arguments));
         }
     }
+    engine
+        .register_fn("keys", |call: NativeCallContext, pairs: Array| keys(&call, &pairs, None, None))
+        .register_fn("keys", |call: NativeCallContext, pairs: Array, ease: &str| {
+            keys(&call, &pairs, Some(ease), None)
+        })
+        .register_fn("keys", |call: NativeCallContext, pairs: Array, ease: &str, repeat: &str| {
+            keys(&call, &pairs, Some(ease), Some(repeat))
+        });
     engine.register_fn("/", divide).register_fn("**", power);
     engine.register_raw_fn("/=", [TypeId::of::<INT>(); 2], |_, arguments| {
         *arguments[0] = divide(arguments[0].as_int()?, arguments[1].as_int()?)?;
@@ -82,6 +90,32 @@ fn apply(operator: &'static Operator, arguments: &[&mut Dynamic]) -> RhaiResult<
         .ok()
         .filter(|value| GIVE_INTEGERS.contains(&operator.name) && value.abs() < INT::MAX as FLOAT);
     Ok(whole.map_or(result, |value| (value as INT).into()))
+}
+
+/// Each key is a list of a time and then one number or several. Several give a list of signals.
+fn keys(
+    call: &NativeCallContext,
+    given: &Array,
+    ease: Option<&str>,
+    repeat: Option<&str>,
+) -> RhaiResult<Dynamic> {
+    let number =
+        |item: &Dynamic| if let Signal::Constant(value) = to_signal(item)? { Some(value) } else { None };
+    let key = |item: &Dynamic| match &item.read_lock::<Array>()?[..] {
+        [time, value @ ..] if !value.is_empty() => {
+            Some((number(time)?, value.iter().map(number).collect::<Option<_>>()?))
+        }
+        _ => None,
+    };
+    let malformed = || {
+        Diagnostic::error("each key must be a list of plain numbers: a time, and then a value")
+            .hint("keys([[0, 1], [2.5, 4]]) goes from 1 to 4 in 2.5 seconds")
+    };
+    let parts = (given.iter().map(key).collect::<Option<Vec<_>>>().ok_or_else(malformed))
+        .and_then(|keys| Keys::for_each_part(&keys, ease, repeat))
+        .map_err(|error| errors::raise(error, call.call_position()))?;
+    let mut signals: Array = parts.into_iter().map(|keys| to_dynamic(Signal::Keyed(keys.into()))).collect();
+    Ok(if signals.len() == 1 { signals.remove(0) } else { signals.into() })
 }
 
 fn compare(call: &NativeCallContext, holds: Comparison, arguments: &[&mut Dynamic]) -> RhaiResult<bool> {

@@ -15,7 +15,7 @@ pub struct Built {
     pub show: Arc<Show>,
     /// Names in the console's layers that nothing defines.
     pub unknown_names: Errors,
-    /// Those again, and unused names.
+    /// Those again, unused names, and the slips in models.
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -25,6 +25,19 @@ pub fn build(files: &Files, typed: &Typed, models: &mut Models, previous: &Scene
     typed.yielding(files).for_each(|key| drop(console.settings.remove(key)));
     let layers: Vec<&Layer> = [built_in_style()].into_iter().chain(&files.layers).chain([&console]).collect();
     let look = Look::new(&layers).map_err(|error| vec![error])?;
+    // A closure that fails at time 0 is reported by the frames, if it still fails then.
+    let ignored = RefCell::default();
+    let start = Moment::new(0.0, &ignored);
+    let (mut present, mut warnings) = (Vec::new(), Vec::new());
+    for name in look.defined_names(Group::Object) {
+        if let Some((model, slips)) = models.get(name, &look, start).map_err(|error| vec![error])? {
+            warnings
+                .extend(slips.iter().filter(|slip| !warnings.contains(*slip)).cloned().collect::<Errors>());
+            present.push((name.clone(), model));
+        }
+    }
+    let look = if files.uses_demo { without_idle_framing(look, &layers, &present)? } else { look };
+    let look = look.offering(present.iter().flat_map(|(name, model)| model.offers(name)).collect());
     let check = |layers: &[&Layer]| {
         layers.iter().flat_map(|layer| look::check_names(layer, &look)).collect::<Errors>()
     };
@@ -34,34 +47,17 @@ pub fn build(files: &Files, typed: &Typed, models: &mut Models, previous: &Scene
         return Err(errors);
     }
     let unused = layers[1..].iter().flat_map(|layer| look::unused_names(layer, &layers));
-    let warnings = unknown_names.iter().cloned().map(Diagnostic::into_warning).chain(unused).collect();
-    // A closure that fails at time 0 is reported by the frames, if it still fails then.
-    let ignored = RefCell::default();
-    let start = Moment::new(0.0, &ignored);
-    let present = present_models(&look, start, models).map_err(|error| vec![error])?;
-    let look = if files.uses_demo { without_idle_framing(look, &layers, &present)? } else { look };
+    warnings.extend(unknown_names.iter().cloned().map(Diagnostic::into_warning).chain(unused));
     let scene = Scene::new(present, &look, start, previous);
     Ok(Built { show: Arc::new(Show { scene, look }), unknown_names, warnings })
 }
 
-fn present_models(look: &Look, start: Moment, models: &mut Models) -> Result<Vec<(Name, Model)>, Diagnostic> {
-    let mut present = Vec::new();
-    for name in look.names(Group::Object) {
-        let place = |param: &str| look.setting(&Node::named(Group::Object, name).key(param)).span.as_ref();
-        let settings: look::Object = look.read(Some(name), start);
-        let blamed = if settings.model.as_ref().is_some_and(|file| !file.exists()) {
-            None
-        } else {
-            place("subdivide")
-        };
-        let model = models.get(&settings).map_err(|error| error.blamed_on(blamed.or(place("model"))))?;
-        present.extend(model.map(|model| (name.clone(), model)));
-    }
-    Ok(present)
-}
-
 /// The demo's camera is cropped to its own objects. Once they are all gone it would crop the user's.
-fn without_idle_framing(look: Look, layers: &[&Layer], present: &[(Name, Model)]) -> Result<Look, Errors> {
+fn without_idle_framing(
+    look: Look,
+    layers: &[&Layer],
+    present: &[(Name, Arc<Model>)],
+) -> Result<Look, Errors> {
     let mut demo = layers[1].clone();
     if present.iter().any(|(name, _)| demo.named.contains_key(&Node::named(Group::Object, name))) {
         return Ok(look);

@@ -44,13 +44,17 @@ impl Inputs {
                 && !import::EXTENSIONS.contains(&extension.as_str())
             {
                 let error = Diagnostic::error("its extension does not say what it is").in_file(path);
-                let error = error.hint("give a scene (.ron), a script (.rhai) or a model (.obj)");
+                let error = error
+                    .hint("give a scene (.ron), a script (.rhai) or a model (.obj, .ply, .stl, .gltf, .glb)");
                 return Err(
                     error.suggest(&path.to_string_lossy(), ["render", "check", "send", "new", "bench"])
                 );
             }
-            path.metadata()
-                .map_err(|error| Diagnostic::error(format!("cannot read it: {error}")).in_file(path))?;
+            if let Err(error) = path.metadata()
+                && !import::is_sequence(path)
+            {
+                return Err(Diagnostic::error(format!("cannot read it: {error}")).in_file(path));
+            }
         }
         Ok(())
     }
@@ -158,7 +162,7 @@ fn folder_of(path: &Path) -> &Path {
 
 /// Names the object by the file's stem, with a number if that is taken.
 fn add_model(layer: &mut Layer, path: &Path) -> Result<()> {
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let stem = import::name_of(path);
     let mut node = Node::named(Group::Object, &stem);
     for number in 2.. {
         if !layer.named.contains_key(&node) {

@@ -12,11 +12,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use files::{Inputs, STARTER};
-pub use models::Stamp;
 
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::look::{Clock, Key, Layer, Node, Setting};
 use crate::pipeline::Show;
+use crate::progress::Listener;
 use crate::scene::Scene;
 use crate::script::{Draft, Environment, Outcome};
 use build::Built;
@@ -79,6 +79,11 @@ impl Session {
         }
     }
 
+    /// `listener` is told how the loading of each model is getting on.
+    pub fn listen(&mut self, listener: Listener) {
+        self.models.listener = Some(listener);
+    }
+
     /// Loads the files and runs the `-e` code, stopping at the first that fails.
     pub fn start(&mut self) -> Result<Report, Errors> {
         let mut lines = self.reload(0.0)?.lines;
@@ -129,7 +134,7 @@ impl Session {
         self.files.environment.names().chain(self.typed.environment.names()).collect()
     }
 
-    /// Reads again the models that changed. One that fails keeps its last good mesh.
+    /// Reads again the models that changed. One that fails stays as it last was.
     pub fn refresh_models(&mut self) -> Errors {
         self.models.refresh()
     }

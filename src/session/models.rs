@@ -1,121 +1,167 @@
-//! Meshes, built once and kept for as long as an object uses them.
+//! Models, built once and kept for as long as an object uses them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::import;
-use crate::look::{self, Name};
-use crate::mesh::{MAX_TRIANGLES, Mesh, shapes};
-use crate::scene::{Model, Scene};
+use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::import::{self, Reading};
+use crate::look::{self, Group, Look, Moment, Name, Node};
+use crate::mesh::{Finish, shapes};
+use crate::progress::{Listener, Task};
+use crate::scene::asset::{Asset, Sculpt};
+use crate::scene::{Finishes, Model, Scene};
+use crate::stamp::Stamp;
 
-/// Changes whenever a file is written or replaced.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stamp {
-    pub length: u64,
-    inode: u64,
-    changed: (i64, i64),
-}
-
-impl Stamp {
-    pub fn is_after(&self, time: SystemTime) -> bool {
-        let since = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-        self.changed > (since.as_secs() as i64, since.subsec_nanos().into())
-    }
-
-    pub fn of(path: &Path) -> Option<Self> {
-        let metadata = path.metadata().ok()?;
-        Some(Self {
-            length: metadata.len(),
-            inode: metadata.ino(),
-            changed: (metadata.ctime(), metadata.ctime_nsec()),
-        })
-    }
-}
-
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq)]
 enum Origin {
     Shape(Name),
+    Gear(usize),
     File(PathBuf),
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq)]
 struct Recipe {
     origin: Origin,
-    subdivisions: u32,
-    crease_angle_bits: Option<u32>,
+    finishes: Finishes,
+}
+
+struct Loaded {
+    recipe: Recipe,
+    model: Arc<Model>,
+    warnings: Vec<Diagnostic>,
+    /// All that it was read from, as it was then.
+    files: BTreeMap<PathBuf, Option<Stamp>>,
+    /// The files of a later reading that failed.
+    tried: BTreeSet<PathBuf>,
 }
 
 #[derive(Default)]
 pub struct Models {
-    built: BTreeMap<Recipe, (Model, Option<Stamp>)>,
+    pub listener: Option<Listener>,
+    loaded: Vec<Loaded>,
     /// Files that an object asked for in vain. They are watched too.
     failed: BTreeSet<PathBuf>,
 }
 
 impl Models {
-    /// `None` for an object that was removed, or is made of nothing.
-    pub fn get(&mut self, object: &look::Object) -> Result<Option<Model>> {
-        let origin = object.model.clone().map(Origin::File).or(object.shape.clone().map(Origin::Shape));
-        let Some(origin) = origin.filter(|_| object.present) else { return Ok(None) };
-        let recipe = Recipe {
-            origin,
-            subdivisions: object.subdivide.round() as u32,
-            crease_angle_bits: object.crease_angle.map(f32::to_bits),
+    /// With its warnings. `None` for an object that was removed, or is made of nothing.
+    pub fn get(
+        &mut self,
+        name: &Name,
+        look: &Look,
+        start: Moment,
+    ) -> Result<Option<(Arc<Model>, &[Diagnostic])>> {
+        let Some(recipe) = Recipe::of(name, look, start) else { return Ok(None) };
+        let place = |param: &str| look.setting(&Node::named(Group::Object, name).key(param)).span.as_ref();
+        let index = match self.loaded.iter().position(|loaded| loaded.recipe == recipe) {
+            Some(index) => index,
+            None => {
+                let places = [place("model"), place("subdivide")];
+                self.loaded.push(recipe.load(&self.listener, places, &mut self.failed)?);
+                self.loaded.len() - 1
+            }
         };
-        if !self.built.contains_key(&recipe) {
-            let built =
-                recipe.build().inspect_err(|_| self.failed.extend(recipe.file().map(Path::to_owned)))?;
-            self.built.insert(recipe.clone(), built);
-        }
-        Ok(Some(self.built[&recipe].0.clone()))
+        Ok(Some((self.loaded[index].model.clone(), &self.loaded[index].warnings)))
     }
 
+    /// Reads again those whose files changed.
     pub fn refresh(&mut self) -> Vec<Diagnostic> {
-        let stale =
-            self.built.iter_mut().filter(|(recipe, (_, stamp))| recipe.file().and_then(Stamp::of) != *stamp);
-        stale.filter_map(|(recipe, built)| recipe.build().map(|fresh| *built = fresh).err()).collect()
+        let is_stale =
+            |loaded: &&mut Loaded| loaded.files.iter().any(|(file, stamp)| Stamp::of(file) != *stamp);
+        let reload = |loaded: &mut Loaded| {
+            loaded
+                .recipe
+                .load(&self.listener, [None; 2], &mut loaded.tried)
+                .map(|fresh| *loaded = fresh)
+                .err()
+        };
+        self.loaded.iter_mut().filter(is_stale).filter_map(reload).collect()
     }
 
     pub fn keep_only(&mut self, scene: &Scene) {
-        self.built.retain(|_, (model, _)| {
-            scene.objects.iter().any(|object| Arc::ptr_eq(&object.model.mesh, &model.mesh))
-        });
+        self.loaded
+            .retain(|loaded| scene.actors.iter().any(|actor| Arc::ptr_eq(&actor.model, &loaded.model)));
         self.failed.clear();
     }
 
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        self.built.keys().filter_map(Recipe::file).map(Path::to_owned).chain(self.failed.iter().cloned())
+        let read = self.loaded.iter().flat_map(|loaded| loaded.files.keys().chain(&loaded.tried));
+        read.chain(&self.failed).cloned()
     }
 }
 
 impl Recipe {
-    fn file(&self) -> Option<&Path> {
-        if let Origin::File(path) = &self.origin { Some(path) } else { None }
+    fn of(name: &Name, look: &Look, start: Moment) -> Option<Self> {
+        let finish = |settings: &look::Object| Finish {
+            subdivisions: settings.subdivide.round() as u32,
+            crease_angle: settings.crease_angle,
+        };
+        let settings =
+            Some(look.read::<look::Object>(Some(name), start)).filter(|settings| settings.present)?;
+        let usual = finish(&settings);
+        let parts = look
+            .selected_parts(name)
+            .map(|part| (part[name.len() + 1..].into(), finish(&look.read(Some(part), start))));
+        let origin = match (settings.model, settings.shape) {
+            (Some(file), _) => Origin::File(file),
+            (None, Some(shape)) if &*shape == "gear" => Origin::Gear(settings.teeth.round() as usize),
+            (None, shape) => Origin::Shape(shape?),
+        };
+        Some(Self {
+            origin,
+            finishes: Finishes { usual, of_parts: parts.filter(|(_, own)| *own != usual).collect() },
+        })
     }
 
-    fn build(&self) -> Result<(Model, Option<Stamp>)> {
-        // Taken first, so that a write during the read shows as a later change.
-        let stamp = self.file().and_then(Stamp::of);
-        let (source, name) = match &self.origin {
-            Origin::Shape(name) => (shapes::generate(name).unwrap_or_default(), Path::new(&**name)),
-            Origin::File(path) => (import::read(path)?, path.as_path()),
+    /// The places are those of the calls that named the file, and that subdivide it. On failure,
+    /// `tried` gets the files whose change might mend it.
+    fn load(
+        &self,
+        listener: &Option<Listener>,
+        places: [Option<&Span>; 2],
+        tried: &mut BTreeSet<PathBuf>,
+    ) -> Result<Loaded> {
+        let path = match &self.origin {
+            Origin::Shape(name) => Path::new(&**name),
+            Origin::Gear(_) => Path::new("gear"),
+            Origin::File(path) => path,
         };
-        let triangles = source.corners.len();
-        let subdivided = triangles << (2 * self.subdivisions);
-        if subdivided > MAX_TRIANGLES {
-            let message = format!(
-                "subdivide({}) would give {subdivided} triangles, and the limit is {MAX_TRIANGLES}",
-                self.subdivisions
+        let file = path.file_name().unwrap_or_default().to_string_lossy();
+        let mut reading = Reading::new(Task::new(file.into(), listener.clone()));
+        let generated =
+            |geometry| Asset::still(vec![(Name::default(), Sculpt { geometry, ..Sculpt::default() })]);
+        let asset = match &self.origin {
+            Origin::Shape(name) => Ok(generated(shapes::generate(name).unwrap_or_default())),
+            Origin::Gear(teeth) => Ok(generated(shapes::gear(*teeth))),
+            Origin::File(path) => {
+                import::read(path, &mut reading).map_err(|error| error.blamed_on(places[0]))
+            }
+        };
+        let model = asset.and_then(|asset| {
+            Model::new(asset, &self.finishes, &reading.task)
+                .map_err(|error| error.in_file(path).blamed_on(places[1].or(places[0])))
+        });
+        let model = model.inspect_err(|_| {
+            tried.extend(
+                reading
+                    .files
+                    .keys()
+                    .cloned()
+                    .chain(matches!(self.origin, Origin::File(_)).then(|| path.into())),
             );
-            return Err(Diagnostic::error(message).in_file(name));
+        })?;
+        if model.parts.iter().all(|part| part.body.is_empty()) {
+            reading.warnings.push(
+                Diagnostic::warning("no face of the model has any area, so nothing is drawn").in_file(path),
+            );
         }
-        let mesh = Mesh::new(&source, self.subdivisions, self.crease_angle_bits.map(f32::from_bits));
-        let mesh =
-            mesh.ok_or_else(|| Diagnostic::error("no face of the model has any area").in_file(name))?;
-        Ok((Model { mesh: Arc::new(mesh), triangles, area: source.area() }, stamp))
+        Ok(Loaded {
+            recipe: self.clone(),
+            model: model.into(),
+            warnings: reading.warnings,
+            files: reading.files,
+            tried: BTreeSet::new(),
+        })
     }
 }

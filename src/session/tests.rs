@@ -297,9 +297,9 @@ fn scenes_are_read_and_their_mistakes_placed() {
         lights: [(name: "fill", intensity: 0.5)], camera: (fov: 50), page: (paper: false))"#;
     project.save("scene.ron", scene).unwrap();
     let (show, faults) = (project.session.show(), RefCell::default());
-    assert_eq!(show.scene.bounds.centre, glam::vec3(2.0, 3.0, 3.5));
+    assert_eq!(show.scene.bounds.sphere.centre, glam::dvec3(2.0, 3.0, 3.5));
     assert_eq!(show.look.read::<look::Camera>(None, Moment::new(0.0, &faults)).fov, 50.0);
-    assert_eq!(show.look.names(Group::Light).count(), 2);
+    assert_eq!(show.look.names(Group::Light).len(), 2);
     for (scene, expected) in [
         ("(version: 2, holograms: [])", "scene.ron:1:2: error: this is a scene of version 2"),
         ("(objects: [])", "version"),
@@ -365,7 +365,7 @@ fn a_saved_console_restores_every_setting() {
         Project { session: session(&[scene, style, saved], ""), folder: tempfile::tempdir().unwrap() };
     let described = |project: &Project| {
         let nodes =
-            project.session.built.show.look.nodes().filter(|node| **node != Node::named(Group::Brush, "b"));
+            project.session.built.show.look.defined().filter(|node| **node != Node::named(Group::Brush, "b"));
         nodes.map(|node| project.session.describe(node)).collect::<Vec<_>>()
     };
     assert_eq!(described(&restored), described(&project));

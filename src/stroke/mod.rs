@@ -4,17 +4,20 @@ mod pen;
 mod profile;
 mod spline;
 
+use std::sync::Arc;
+
 use glam::{Affine3A, Vec2, Vec3};
 
 pub use pen::{Pen, StrokePoint};
 
 use crate::coherence::{BrushPath, Strand};
 use crate::lines::Posed;
-use crate::look::{Basecoat, Color, Page};
+use crate::look::{Basecoat, Color, Name, Page};
 use crate::marks::MarkPoint;
-use crate::mesh::{Mesh, shapes};
+use crate::mesh::{Finish, Mesh, Sphere, shapes};
 use crate::scene::LitFrom;
-use crate::screen::Eye;
+use crate::scene::asset::Patch;
+use crate::screen::{Eye, Lens};
 use pen::Station;
 use spline::Spline;
 
@@ -31,11 +34,18 @@ pub struct Surface {
     pub color: Color,
     pub shade: Color,
     pub bands: f32,
+    /// The share of the patches' own colours in `color`.
+    pub tint: f32,
+    pub patches: Arc<[Patch]>,
+    /// The colours that take the place of all that on patches of these names.
+    pub recolors: Arc<[(Name, Color)]>,
 }
 
 /// Everything that one eye sees in one frame, ready to be rasterized.
 pub struct Drawing {
     pub eye: Eye,
+    /// What the scene's unit sphere stands for in the world.
+    pub world: Sphere,
     pub time: f64,
     pub page: Page,
     pub light: LitFrom,
@@ -47,18 +57,20 @@ pub struct Drawing {
 impl Drawing {
     /// The least drawing that has a plain surface, a mirrored one and a stroke in view.
     pub fn specimen() -> Self {
-        let mesh =
-            shapes::generate("cube").and_then(|cube| Mesh::new(&cube, 0, None)).expect("a cube has area");
-        let (mesh, color) = (std::sync::Arc::new(mesh), Color([1.0; 4]));
+        let mesh = Mesh::new(shapes::generate("cube").unwrap_or_default(), Finish::default());
+        let (mesh, color) = (Arc::new(mesh), Color([1.0; 4]));
         let surface = |mirror: f32| {
-            let world_from_mesh = Affine3A::from_translation(Vec3::new(mirror, 0.0, -5.0))
+            let scene_from_mesh = Affine3A::from_translation(Vec3::new(mirror, 0.0, -5.0))
                 * Affine3A::from_scale(Vec3::splat(mirror));
             Surface {
-                posed: Posed { mesh: mesh.clone(), world_from_mesh },
+                posed: Posed { mesh: mesh.clone(), scene_from_mesh },
                 basecoat: None,
                 color,
                 shade: color,
                 bands: 2.0,
+                tint: 0.0,
+                patches: Arc::default(),
+                recolors: Arc::default(),
             }
         };
         let point = |position: Vec2| StrokePoint {
@@ -68,7 +80,8 @@ impl Drawing {
             ..bytemuck::Zeroable::zeroed()
         };
         Self {
-            eye: Eye::perspective(Affine3A::IDENTITY, 45.0, 1.0, 1.0, 10.0),
+            eye: Eye::new(Affine3A::IDENTITY, Lens::Perspective { fov: 45.0 }, 1.0, 1.0, 10.0),
+            world: Sphere::UNIT,
             time: 0.0,
             page: Page { background: color, paper: None },
             light: LitFrom::default(),

@@ -12,10 +12,9 @@ fn check_reports_models_by_their_stem() {
         .unwrap();
     let report: Value =
         serde_json::from_str(&inkloop(folder.path(), &["check", "My Plate.OBJ", "--json"]).ok()).unwrap();
-    assert_eq!(
-        report,
-        json!({"objects": [{"name": "My Plate", "triangles": 3, "area": 6.0}], "animations": []})
-    );
+    let [object] = &report["objects"].as_array().unwrap()[..] else { panic!("{report}") };
+    assert_eq!(json!([object["name"], object["triangles"], object["area"]]), json!(["My Plate", 3, 6.0]));
+    assert_eq!((&object["repairs"]["zero_area_faces"], &report["animations"]), (&json!(1), &json!([])));
 }
 
 #[test]

@@ -1,17 +1,22 @@
 //! Generated shapes. Each fits the cube from −1 to 1, or nearly so, with Y up.
 
+mod cactus;
+
 use std::f64::consts::{PI, TAU};
 
 use glam::{DVec2, DVec3, dvec2, dvec3};
 
-use super::Triangles;
+use super::Geometry;
 
-pub const NAMES: &[&str] = &["sphere", "torus", "knot", "cube", "cylinder", "cone", "teacup", "saucer"];
+pub const NAMES: &[&str] =
+    &["sphere", "torus", "knot", "cube", "cylinder", "cone", "teacup", "saucer", "cactus", "pot", "gear"];
+
+pub const USUAL_TEETH: usize = 16;
 
 /// Steps around the axis of a turned shape: its outline is then round to half a point.
 const AROUND: usize = 72;
 
-pub fn generate(name: &str) -> Option<Triangles> {
+pub fn generate(name: &str) -> Option<Geometry> {
     Some(match name {
         "sphere" => sphere(),
         "torus" => torus(0.7, 0.3, AROUND, 32),
@@ -21,14 +26,17 @@ pub fn generate(name: &str) -> Option<Triangles> {
         "cone" => lathe(&straight(&[(0.0, -1.0), (1.0, -1.0), (0.0, 1.0)])),
         "teacup" => teacup(),
         "saucer" => saucer(),
+        "cactus" => cactus::cactus(),
+        "pot" => pot(),
+        "gear" => gear(USUAL_TEETH),
         _ => return None,
     })
 }
 
 /// A sheet of quads that wraps around in its columns, and in its rows if `ring` is set.
-fn sheet(rows: usize, columns: usize, ring: bool, point: impl Fn(usize, f64) -> DVec3) -> Triangles {
+fn sheet(rows: usize, columns: usize, ring: bool, point: impl Fn(usize, f64) -> DVec3) -> Geometry {
     let index = |row: usize, column: usize| ((row % rows) * columns + column % columns) as u32;
-    let mut shape = Triangles::default();
+    let mut shape = Geometry::default();
     for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
         shape.positions.push(point(row, TAU * column as f64 / columns as f64));
         let [a, b, c, d] = [(0, 0), (0, 1), (1, 1), (1, 0)].map(|(up, over)| index(row + up, column + over));
@@ -36,7 +44,7 @@ fn sheet(rows: usize, columns: usize, ring: bool, point: impl Fn(usize, f64) -> 
             shape.corners.extend([[a, b, c], [a, c, d]]);
         }
     }
-    let Triangles { positions, corners } = &mut shape;
+    let Geometry { positions, corners, .. } = &mut shape;
     // A quad that touches the axis is one triangle.
     corners.retain(|corners| {
         (0..3).all(|i| positions[corners[i] as usize] != positions[corners[(i + 1) % 3] as usize])
@@ -49,7 +57,7 @@ fn turned(profile: DVec2, angle: f64) -> DVec3 {
 }
 
 /// Turns a profile of (radius, height) around Y. The solid lies to the profile's left.
-fn lathe(profile: &[DVec2]) -> Triangles {
+fn lathe(profile: &[DVec2]) -> Geometry {
     sheet(profile.len(), AROUND, false, |row, angle| turned(profile[row], angle))
 }
 
@@ -75,7 +83,7 @@ fn rounded(corners: &[(f64, f64)], passes: usize) -> Vec<DVec2> {
     points
 }
 
-fn sphere() -> Triangles {
+fn sphere() -> Geometry {
     const ROWS: usize = AROUND / 2;
     // Measuring from the nearer pole makes the radius exactly 0 at both.
     let profile = |row: usize| {
@@ -84,7 +92,7 @@ fn sphere() -> Triangles {
     lathe(&(0..=ROWS).map(profile).collect::<Vec<_>>())
 }
 
-pub fn torus(major: f64, minor: f64, around: usize, across: usize) -> Triangles {
+pub fn torus(major: f64, minor: f64, around: usize, across: usize) -> Geometry {
     let profile =
         |row: usize| dvec2(major, 0.0) + minor * DVec2::from_angle(TAU * row as f64 / across as f64);
     sheet(across, around, true, |row, angle| turned(profile(row), angle))
@@ -97,7 +105,7 @@ fn tube_point(centre: DVec3, tangent: DVec3, radii: DVec2, angle: f64) -> DVec3 
 }
 
 /// A trefoil.
-fn knot() -> Triangles {
+fn knot() -> Geometry {
     const ROWS: usize = 216;
     let curve = |t: f64| {
         dvec3(t.sin() + 2.0 * (2.0 * t).sin(), t.cos() - 2.0 * (2.0 * t).cos(), -1.2 * (3.0 * t).sin()) * 0.28
@@ -108,18 +116,19 @@ fn knot() -> Triangles {
     })
 }
 
-fn cube() -> Triangles {
+fn cube() -> Geometry {
     let corner =
         |bits: u32| dvec3(f64::from(bits & 1), f64::from(bits >> 1 & 1), f64::from(bits >> 2)) * 2.0 - 1.0;
     let quads = [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
-    Triangles {
+    Geometry {
         positions: (0..8).map(corner).collect(),
         corners: quads.iter().flat_map(|&[a, b, c, d]| [[a, b, c], [a, c, d]]).collect(),
+        ..Geometry::default()
     }
 }
 
 /// A bowl on a foot, with sharp edges at the foot and on both sides of the lip.
-fn teacup() -> Triangles {
+fn teacup() -> Geometry {
     let foot = [dvec2(0.0, -0.5), dvec2(0.2, -0.5), dvec2(0.38, -0.5)];
     let ankle = rounded(&[(0.38, -0.47), (0.33, -0.45), (0.31, -0.41)], 2);
     let outside = rounded(&[(0.35, -0.395), (0.6, -0.29), (0.73, 0.0), (0.75, 0.32), (0.83, 0.5)], 3);
@@ -145,17 +154,46 @@ fn teacup() -> Triangles {
         let girth = if row == 0 || row + 1 == spine.len() { 0.0 } else { 1.0 };
         tube_point(spine[row].extend(0.0), tangent.extend(0.0), girth * dvec2(0.042, 0.062), angle)
     });
-    let offset = cup.positions.len() as u32;
-    cup.positions.extend(handle.positions);
-    cup.corners.extend(handle.corners.iter().map(|corners| corners.map(|vertex| vertex + offset)));
+    cup.append(&handle);
     cup
 }
 
 /// A shallow dish whose well is at height 0.
-fn saucer() -> Triangles {
+fn saucer() -> Geometry {
     let foot = [dvec2(0.0, -0.07), dvec2(0.2, -0.07), dvec2(0.42, -0.07)];
     let under = rounded(&[(0.43, -0.03), (0.75, -0.01), (1.0, 0.13)], 3);
     let over = rounded(&[(0.985, 0.152), (0.74, 0.025), (0.38, 0.014)], 3);
     let well = [dvec2(0.372, 0.0), dvec2(0.2, 0.0), dvec2(0.0, 0.0)];
     lathe(&[&foot[..], &under, &over, &well].concat())
+}
+
+/// A flowerpot with a rim, filled to height 0.55.
+fn pot() -> Geometry {
+    let outside = [(0.0, -0.75), (0.62, -0.75), (0.87, 0.4), (1.0, 0.4), (1.0, 0.75)];
+    lathe(&straight(&[&outside[..], &[(0.86, 0.75), (0.84, 0.55), (0.0, 0.55)]].concat()))
+}
+
+/// A spur gear around Z with a tooth straight up. Its pitch circle has radius 1, so two gears mesh
+/// when their scales are as their numbers of teeth.
+pub fn gear(teeth: usize) -> Geometry {
+    const HALF_THICKNESS: f64 = 0.16;
+    /// The outline of one tooth: shares of the pitch, and heights over the pitch circle in modules.
+    const TOOTH: [(f64, f64); 6] =
+        [(-0.3, -1.15), (-0.23, 0.0), (-0.11, 0.95), (0.11, 0.95), (0.23, 0.0), (0.3, -1.15)];
+    let module = 2.0 / teeth as f64;
+    let root = 1.0 + TOOTH[0].1 * module;
+    // Rings of (share of the root's radius, share of the thickness): a hub, a thin web and a rim.
+    let side = [(0.2, 1.4), (0.36, 1.4), (0.36, 0.45), (0.8, 0.45), (0.8, 1.0), (1.0, 1.0)];
+    let profile: Vec<(f64, f64)> =
+        side.iter().rev().copied().chain(side.map(|(ring, z)| (ring, -z))).collect();
+    let columns = teeth * TOOTH.len();
+    sheet(profile.len(), columns, true, |row, angle| {
+        let (column, (ring, z)) = ((angle / TAU * columns as f64).round() as usize, profile[row]);
+        let (tooth, slot) = ((column / TOOTH.len()) as f64, column % TOOTH.len());
+        let (along, radius) = match TOOTH[slot] {
+            (along, height) if ring == 1.0 => (along, 1.0 + height * module),
+            _ => ((slot as f64 + 0.5) / TOOTH.len() as f64 - 0.5, ring * root),
+        };
+        (radius * DVec2::from_angle(TAU * (tooth + along) / teeth as f64).perp()).extend(z * HALF_THICKNESS)
+    })
 }

@@ -1,5 +1,8 @@
 //! The frame function: scene, look, time and the last frame's state in, a drawing for each eye out.
 
+mod shapes;
+mod styled;
+
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -10,11 +13,13 @@ use rayon::prelude::*;
 use crate::coherence::{self, Sighting, Track};
 use crate::diagnostic::Diagnostic;
 use crate::lines::{self, LineKind, Occluders, Posed, Query};
-use crate::look::{self, Brush, Clock, Hatching, Look, Moment, Name};
+use crate::look::{Look, Moment, Name};
 use crate::marks::{self, Hatch, RowCache};
-use crate::scene::{self, Bounds, LitFrom, Nudge, Object, Scene};
+use crate::scene::{self, Bounds, LitFrom, Nudge, Scene, Tableau};
 use crate::screen::Eye;
 use crate::stroke::{self, Drawing, Pen, StrokePoint, Surface};
+use shapes::Shapes;
+use styled::Styled;
 
 /// Each track numbers its brush paths within a block of this many ids.
 const IDS_PER_TRACK: u64 = 1_000_000_000;
@@ -57,6 +62,7 @@ pub struct State {
     /// By eye, object and kind of line.
     tracks: BTreeMap<(usize, Name, LineKind), Arc<Track>>,
     rows: BTreeMap<Name, RowCache>,
+    shapes: Shapes,
     tracks_started: u64,
 }
 
@@ -78,9 +84,9 @@ pub struct View {
 /// Wall time of each stage, summed over the eyes.
 #[derive(Clone, Copy, Default)]
 pub struct Timings {
-    /// Reading the settings, closures included, and posing.
+    /// Reading the settings, closures included, and playing the clips.
     pub pose: Duration,
-    /// Extraction, visibility and joining.
+    /// Deforming and refitting, extraction, visibility and joining.
     pub paths: Duration,
     pub coherence: Duration,
     pub hatching: Duration,
@@ -95,35 +101,23 @@ pub struct Frame {
     pub faults: Vec<Diagnostic>,
 }
 
-/// An object with its settings read for this frame.
-struct Styled<'a> {
-    object: &'a Object,
-    surface: Surface,
-    size: f32,
-    lines: Vec<(LineKind, Pen, coherence::Settings)>,
-    /// With its spacing at time 0.
-    hatching: Option<(Hatching, f32, Pen)>,
-}
-
 /// Equal arguments give an equal frame, whatever the number of threads.
 pub fn frame(show: &Show, request: &Request, previous: &State) -> Frame {
     let (mut timings, faults) = (Timings::default(), RefCell::default());
     let moment = Moment::new(request.time, &faults);
-    let centre_eye = scene::eye(&show.look.read(None, moment), request.bounds, request.nudge, request.aspect);
-    let light = scene::lights(&show.look, moment, &centre_eye);
-    let objects: Vec<Styled> = timed(&mut timings.pose, || {
-        show.scene
-            .objects
-            .iter()
-            .filter_map(|object| Styled::new(object, &show.look, moment, &centre_eye))
-            .collect()
-    });
+    let (Show { scene, look }, Request { bounds, nudge, aspect, .. }) = (show, *request);
+    let tableau = timed(&mut timings.pose, || Tableau::new(&scene.actors, look, moment));
+    let centre_eye = scene::eye(&look.read(None, moment), &tableau.cameras, bounds, nudge, aspect);
+    let light = scene::lights(look, moment, &centre_eye, &tableau.lights, bounds);
+    let (posed, shapes) =
+        timed(&mut timings.paths, || shapes::pose(scene, &tableau, bounds, &previous.shapes));
+    let objects = timed(&mut timings.pose, || styled::style(posed, look, moment, &centre_eye));
     let mut painter = Painter {
         objects: &objects,
         request,
         previous,
         timings,
-        state: State { tracks_started: previous.tracks_started, ..State::default() },
+        state: State { tracks_started: previous.tracks_started, shapes, ..State::default() },
     };
     let view = |(number, eye): (usize, Eye)| {
         let lines = painter.lines(number, &eye);
@@ -134,8 +128,9 @@ pub fn frame(show: &Show, request: &Request, previous: &State) -> Frame {
             lines,
             drawing: Drawing {
                 eye,
+                world: bounds.sphere,
                 time: request.time,
-                page: show.look.read(None, moment),
+                page: look.read(None, moment),
                 light,
                 surfaces,
                 strokes,
@@ -151,53 +146,6 @@ fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
     let result = work();
     *total += start.elapsed();
     result
-}
-
-impl<'a> Styled<'a> {
-    fn new(object: &'a Object, look: &Look, moment: Moment, eye: &Eye) -> Option<Self> {
-        // The size depends on the pose, so the pose is read at size 1.
-        let posed =
-            scene::pose(&object.model.mesh, &look.read(Some(&object.name), moment), moment.clock.time)?;
-        let size = eye.apparent_radius(posed.centre(), posed.radius()) / object.opening.apparent_radius;
-        let moment = Moment { size, ..moment };
-        let style: look::Object = look.read(Some(&object.name), moment);
-        let pen = |name: Option<&Name>| {
-            let brush: Brush = look.read(name, moment);
-            let lod = look.read(brush.lod.as_ref(), moment);
-            Pen::new(brush, &lod)
-        };
-        let line = |(kind, name): (LineKind, &Option<Name>)| {
-            let pen = pen(Some(name.as_ref()?));
-            let weights = look.read(pen.brush.coherence.as_ref(), moment);
-            let settings = coherence::Settings {
-                weights,
-                period: pen.brush.period.into(),
-                rate: pen.rate,
-                taper: pen.brush.taper,
-            };
-            Some((kind, pen, settings))
-        };
-        let kinds = [
-            (LineKind::Crease, &style.crease),
-            (LineKind::Border, &style.border),
-            (LineKind::Silhouette, &style.silhouette),
-        ];
-        let hatching = style.hatch.as_ref().map(|name| {
-            let now: Hatching = look.read(Some(name), moment);
-            let first: Hatching =
-                look.read(Some(name), Moment { clock: Clock::default(), size: 1.0, ..moment });
-            let pen = pen(now.brush.as_ref());
-            (now, first.spacing, pen)
-        });
-        let surface = Surface {
-            posed,
-            basecoat: style.basecoat,
-            color: style.color,
-            shade: style.shade,
-            bands: style.bands.round(),
-        };
-        Some(Self { object, surface, size, lines: kinds.into_iter().filter_map(line).collect(), hatching })
-    }
 }
 
 /// Runs the stages of one frame, and gathers the state for the next.
@@ -229,7 +177,7 @@ impl Painter<'_> {
         }
         let paths: Vec<_> = timed(&mut self.timings.paths, || {
             let occluders =
-                Occluders { objects: objects.iter().map(|styled| styled.surface.posed.clone()).collect() };
+                Occluders::new(objects.iter().map(|styled| styled.surface.posed.clone()).collect());
             jobs.par_iter().map(|(query, ..)| lines::visible_paths(&occluders, eye, *query)).collect()
         });
         let step = self.request.step;
@@ -239,7 +187,7 @@ impl Painter<'_> {
                     let Styled { object, surface: Surface { posed, .. }, .. } = &objects[query.object];
                     let sighting = Sighting {
                         mesh: &posed.mesh,
-                        view: eye.seeing(posed.world_from_mesh),
+                        view: eye.seeing(posed.scene_from_mesh),
                         kind: query.kind,
                         step,
                     };

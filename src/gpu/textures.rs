@@ -1,0 +1,83 @@
+//! The textures of models, each uploaded once with its smaller copies.
+
+use std::sync::Arc;
+
+use image::{RgbaImage, imageops};
+use wgpu::util::{DeviceExt, TextureDataOrder};
+
+use super::{Gpu, OFFSCREEN_FORMAT, Pipelines};
+use crate::scene::asset::{Texture, Wrap};
+
+pub struct Textures {
+    /// For the patches that have none.
+    blank: Texture,
+    uploaded: Vec<(Texture, wgpu::BindGroup)>,
+}
+
+impl Textures {
+    pub fn new() -> Self {
+        Self {
+            blank: Texture { picture: RgbaImage::new(1, 1).into(), wraps: [Wrap::Clamp; 2] },
+            uploaded: Vec::new(),
+        }
+    }
+
+    /// Forgets those that no model holds any more.
+    pub fn tidy(&mut self) {
+        self.uploaded.retain(|(texture, _)| Arc::strong_count(&texture.picture) > 1);
+    }
+
+    pub fn group(&mut self, gpu: &Gpu, pipelines: &Pipelines, texture: Option<&Texture>) -> &wgpu::BindGroup {
+        let texture = texture.unwrap_or(&self.blank);
+        let known = self.uploaded.iter().position(|(known, _)| Arc::ptr_eq(&known.picture, &texture.picture));
+        let index = known.unwrap_or_else(|| {
+            self.uploaded.push((texture.clone(), upload(gpu, pipelines, texture)));
+            self.uploaded.len() - 1
+        });
+        &self.uploaded[index].1
+    }
+}
+
+fn upload(gpu: &Gpu, pipelines: &Pipelines, Texture { picture, wraps }: &Texture) -> wgpu::BindGroup {
+    let halved = |level: &RgbaImage| {
+        let (width, height) = level.dimensions();
+        (width.max(height) > 1).then(|| imageops::thumbnail(level, (width / 2).max(1), (height / 2).max(1)))
+    };
+    let levels: Vec<Vec<u8>> =
+        std::iter::successors(Some((**picture).clone()), halved).map(RgbaImage::into_raw).collect();
+    let descriptor = wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d { width: picture.width(), height: picture.height(), depth_or_array_layers: 1 },
+        mip_level_count: levels.len() as u32,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: OFFSCREEN_FORMAT,
+        usage: wgpu::TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+        texture_binding_view_dimension: None,
+    };
+    let texture = gpu.device.create_texture_with_data(
+        &gpu.queue,
+        &descriptor,
+        TextureDataOrder::LayerMajor,
+        &levels.concat(),
+    );
+    let [address_mode_u, address_mode_v] = wraps.map(|wrap| match wrap {
+        Wrap::Repeat => wgpu::AddressMode::Repeat,
+        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
+    });
+    let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+        address_mode_u,
+        address_mode_v,
+        mag_filter: wgpu::FilterMode::Linear,
+        min_filter: wgpu::FilterMode::Linear,
+        mipmap_filter: wgpu::MipmapFilterMode::Linear,
+        ..Default::default()
+    });
+    let view = texture.create_view(&Default::default());
+    gpu.bind(
+        &pipelines.layouts.picture,
+        &[wgpu::BindingResource::TextureView(&view), wgpu::BindingResource::Sampler(&sampler)],
+    )
+}

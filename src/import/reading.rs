@@ -1,0 +1,124 @@
+//! What every reader shares: the files that it opens, its warnings and its progress.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use image::{ImageFormat, ImageReader, RgbaImage};
+
+use crate::diagnostic::{self, Diagnostic, Result, Source};
+use crate::progress::Task;
+use crate::scene::asset::{Texture, Wrap};
+use crate::stamp::Stamp;
+
+pub const MAX_FILE_BYTES: u64 = 1 << 30;
+/// Textures are shrunk to this many pixels a side: they only tint a wash.
+const TEXTURE_SIDE: u32 = 1024;
+/// A model's textures may hold this many pixels together, once shrunk.
+const MAX_TEXTURE_PIXELS: usize = 1 << 27;
+const MOST_WARNINGS: usize = 20;
+
+#[derive(Default)]
+pub struct Reading {
+    pub task: Task,
+    /// Every file that was tried, as it was just before.
+    pub files: BTreeMap<PathBuf, Option<Stamp>>,
+    pub warnings: Vec<Diagnostic>,
+    /// Whether this is one frame of many, whose own progress says little.
+    pub(super) is_quiet: bool,
+    warned: BTreeSet<String>,
+    textures: BTreeMap<PathBuf, Option<Texture>>,
+    texture_pixels: usize,
+}
+
+impl Reading {
+    pub fn new(task: Task) -> Self {
+        Self { task, ..Self::default() }
+    }
+
+    pub(super) fn watch(&mut self, path: &Path) {
+        self.files.entry(path.into()).or_insert_with(|| Stamp::of(path));
+    }
+
+    pub(super) fn bytes(&mut self, path: &Path) -> Result<Vec<u8>> {
+        self.watch(path);
+        diagnostic::read_bytes(path, MAX_FILE_BYTES)
+    }
+
+    /// A model's own file, which cannot be empty.
+    pub(super) fn model_bytes(&mut self, path: &Path) -> Result<Vec<u8>> {
+        Some(self.bytes(path)?)
+            .filter(|bytes| !bytes.is_empty())
+            .ok_or_else(|| Diagnostic::error("the file is empty"))
+    }
+
+    pub(super) fn text(&mut self, path: &Path) -> Result<Arc<Source>> {
+        Ok(Source::decode(path, &self.bytes(path)?))
+    }
+
+    pub(super) fn progress(&self, done: usize, all: usize) {
+        if !self.is_quiet {
+            self.task.reading(done as f64 / all.max(1) as f64);
+        }
+    }
+
+    /// Only the first of each `kind` is kept: an exporter makes the same slip on every line.
+    pub(super) fn warn(&mut self, kind: &str, warning: impl FnOnce() -> Diagnostic) {
+        if self.warnings.len() < MOST_WARNINGS && !self.warned.contains(kind) {
+            self.warned.insert(kind.into());
+            self.warnings.push(warning().into_warning());
+        }
+    }
+
+    /// The texture that an OBJ or PLY model names. `blame` places the warning if there is none.
+    pub(super) fn texture(
+        &mut self,
+        path: &Path,
+        blame: impl FnOnce(Diagnostic) -> Diagnostic,
+    ) -> Option<Texture> {
+        if !self.textures.contains_key(path) {
+            let picture =
+                self.bytes(path).and_then(|bytes| decode(&bytes, ImageFormat::from_path(path).ok()));
+            let picture = picture.and_then(|picture| self.keep_picture(picture)).map_err(|error| {
+                let cause = format!("the texture {} is left out: {}", path.display(), error.summary());
+                self.warn(&cause, || blame(Diagnostic::error(&cause)));
+            });
+            self.textures.insert(
+                path.into(),
+                picture.ok().map(|picture| Texture { picture, wraps: [Wrap::Repeat; 2] }),
+            );
+        }
+        self.textures[path].clone()
+    }
+
+    pub(super) fn keep_picture(&mut self, picture: RgbaImage) -> Result<Arc<RgbaImage>> {
+        self.texture_pixels += picture.len() / 4;
+        let too_many =
+            || Diagnostic::error(format!("the textures are over the limit of {MAX_TEXTURE_PIXELS} pixels"));
+        (self.texture_pixels <= MAX_TEXTURE_PIXELS).then(|| picture.into()).ok_or_else(too_many)
+    }
+}
+
+/// The bytes tell the format. TGA's do not, so it has to be given.
+pub fn decode(bytes: &[u8], format: Option<ImageFormat>) -> Result<RgbaImage> {
+    let mut reader = ImageReader::new(Cursor::new(bytes));
+    format.into_iter().for_each(|format| reader.set_format(format));
+    let picture = reader.with_guessed_format().map_err(Into::into).and_then(ImageReader::decode);
+    match picture.map_err(|error| Diagnostic::error(error.to_string()))? {
+        empty if empty.width().min(empty.height()) == 0 => Err(Diagnostic::error("it has no pixels")),
+        large if large.width().max(large.height()) > TEXTURE_SIDE => {
+            Ok(large.thumbnail(TEXTURE_SIDE, TEXTURE_SIDE).into_rgba8())
+        }
+        small => Ok(small.into_rgba8()),
+    }
+}
+
+/// The file that `model` means by `name`. Exporters write paths of the machine that they ran on, so
+/// one that leads nowhere is looked for beside the model.
+pub fn companion(model: &Path, name: &str) -> PathBuf {
+    let name = name.trim().trim_matches('"').replace('\\', "/");
+    let (as_given, beside) =
+        (model.with_file_name(&name), model.with_file_name(name.rsplit('/').next().unwrap_or_default()));
+    if !as_given.exists() && beside.exists() { beside } else { as_given }
+}

@@ -1,0 +1,111 @@
+//! What holds for every file.
+
+use glam::DVec3;
+use proptest::prelude::*;
+use proptest::sample::Index;
+use serde_json::{Value, json};
+
+use super::specimens::{self, Gltf};
+use super::*;
+use crate::testing::seeded;
+
+/// Its coordinates are exact as `f32`.
+fn any_mesh() -> impl Strategy<Value = Geometry> {
+    let position = prop::array::uniform3(-1e6..1e6_f32).prop_map(|at| glam::Vec3::from(at).as_dvec3());
+    (prop::collection::vec(position, 1..30), prop::collection::vec(any::<[Index; 3]>(), 1..30)).prop_map(
+        |(positions, faces)| {
+            let corners =
+                faces.iter().map(|face| face.map(|corner| corner.index(positions.len()) as u32)).collect();
+            Geometry { positions, corners, ..Geometry::default() }
+        },
+    )
+}
+
+/// An error names the file. Otherwise the model can be built and posed.
+fn assert_handled(files: &[(&str, &[u8])]) {
+    match open_among(files).0 {
+        Ok(asset) => built(asset).rehearse(),
+        Err(message) => assert!(message.starts_with(&format!("{}:", files[0].0)), "{message}"),
+    }
+}
+
+const AWKWARD_WORDS: &[&str] =
+    &["", "-1", "0", "4294967295", "1e308", "nan", "\n", "\\\n", "/", "\0", "é", "#"];
+
+fn damaged(mut bytes: Vec<u8>, wounds: &[(Index, usize, Index)]) -> Vec<u8> {
+    for (place, length, word) in wounds {
+        let start = place.index(bytes.len() + 1);
+        bytes.splice(start..(start + length).min(bytes.len()), word.get(AWKWARD_WORDS).bytes());
+    }
+    bytes
+}
+
+fn wounds() -> impl Strategy<Value = Vec<(Index, usize, Index)>> {
+    prop::collection::vec((any::<Index>(), 0..4_usize, any::<Index>()), 1..4)
+}
+
+fn numbers_in(value: &mut Value) -> Vec<&mut Value> {
+    match value {
+        Value::Array(items) => items.iter_mut().flat_map(numbers_in).collect(),
+        Value::Object(members) => members.values_mut().flat_map(numbers_in).collect(),
+        leaf => leaf.is_number().then_some(leaf).into_iter().collect(),
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn any_mesh_comes_back_from_every_format(mesh in any_mesh()) {
+        for (ending, bytes) in specimens::in_every_format(&mesh) {
+            let asset = clean(ending, bytes);
+            prop_assert!(specimens::triangles(&asset.sculpts[0].geometry).eq(specimens::triangles(&mesh)), "{ending}");
+        }
+    }
+
+    #[test]
+    fn any_star_shaped_polygon_keeps_its_area(radii in prop::collection::vec(0.1..1.0, 4..40), tilt in 0.0..6.0) {
+        let step = std::f64::consts::TAU / radii.len() as f64;
+        let turn = |i: usize| glam::DQuat::from_rotation_x(tilt) * glam::DQuat::from_rotation_z(step * i as f64);
+        let positions = radii.iter().enumerate().map(|(i, &radius)| turn(i) * DVec3::X * radius).collect();
+        let corners: String = (1..=radii.len()).map(|corner| format!(" {corner}")).collect();
+        let text = format!("{}f{corners}", specimens::obj(&Geometry { positions, ..Geometry::default() }));
+        let exact: f64 = radii.iter().zip(radii.iter().cycle().skip(1)).map(|(a, b)| a * b * step.sin() / 2.0).sum();
+        let (triangles, area) = measured(&clean(".obj", text));
+        prop_assert!(triangles == radii.len() - 2 && (area - exact).abs() < 1e-9);
+    }
+
+    #[test]
+    fn any_damage_to_any_format_is_handled(wounds in wounds()) {
+        for (ending, bytes) in specimens::in_every_format(&cube()) {
+            assert_handled(&[(&format!("m{ending}"), &damaged(bytes, &wounds))]);
+        }
+    }
+
+    #[test]
+    fn a_truncated_file_is_never_taken_for_whole(cut: Index) {
+        // OBJ has no counts and no ending, so it cannot tell.
+        for (ending, bytes) in &specimens::in_every_format(&cube())[1..] {
+            prop_assert!(open(ending, &bytes[..cut.index(bytes.len() - 1)]).0.is_err(), "{ending}");
+        }
+    }
+
+    #[test]
+    fn no_damage_to_a_material_library_spoils_the_model(wounds in wounds()) {
+        let model = format!("mtllib m.mtl\nusemtl a\n{}", specimens::obj(&cube()));
+        let library = damaged("newmtl a\nKd 1 0.5 0\nmap_Kd -s 1 1 -clamp on a.png".into(), &wounds);
+        let (asset, _) = open_among(&[("m.obj", model.as_bytes()), ("m.mtl", &library)]);
+        prop_assert_eq!(measured(&asset.unwrap()), (12, 24.0));
+    }
+
+    #[test]
+    fn any_wrong_number_in_a_rigged_gltf_is_handled(changes: [(Index, Index); 2]) {
+        let mut file = Gltf::of(&cube());
+        file.morph(&cube(), |at| 2.0 * at);
+        file.hinge(&cube(), |at| f32::from(at.y > 0.0));
+        for (place, number) in changes {
+            **place.get_mut(&mut numbers_in(&mut file.json)) = json!(number.get(&[-1.0, 0.0, 1.0, 2.0, 3.0, 5.0, 4294967295.0, 1e300]));
+        }
+        assert_handled(&[("m.glb", &file.glb())]);
+    }
+}
