@@ -25,6 +25,14 @@ mod stroke;
 #[cfg(test)]
 mod testing;
 
+/// Reads, repairs and poses a model. It is the way in for `tests/fuzz`.
+#[cfg(fuzzing)]
+pub fn rehearse(path: &std::path::Path) {
+    let model = import::read(path, &mut Default::default())
+        .and_then(|asset| scene::Model::new(asset, &Default::default(), &Default::default()));
+    model.map_or_else(|error| drop(error.to_string()), |model| model.rehearse());
+}
+
 /// Runs the `inkloop` command with this process's arguments. Call it on the main thread.
 pub fn run_command_line() -> std::process::ExitCode {
     cli::main()

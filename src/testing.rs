@@ -15,7 +15,7 @@ use crate::session::{Inputs, Session};
 pub const SIZE: [u32; 2] = [1280, 720];
 
 /// A bare scene, with a plain "pen" on silhouettes. The demo's objects and camera are set aside.
-const BARE: &str = r#"all().remove(); blank(); brush("pen").period(60); all().silhouette("pen");
+pub const BARE: &str = r#"all().remove(); blank(); brush("pen").period(60); all().silhouette("pen");
     camera().orbit(20, 15).distance(3.2).fov(35).pan(0, 0);"#;
 
 pub fn session(files: &[PathBuf], code: &str) -> Session {

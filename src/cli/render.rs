@@ -96,15 +96,16 @@ impl Render {
             )
             .exit();
         }
-        let (session, shaders) = self.sources.open()?;
+        let opening = self.out.as_ref().map(|_| std::thread::spawn(|| Gpu::open(&Gpu::instance(), None)));
+        let opened = self.sources.open();
+        let gpu =
+            opening.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let (session, shaders) = opened?;
         let (show, size) = (session.show(), self.size.unwrap_or(DEFAULT_SIZE));
         if let Some(path) = self.trace.as_deref().filter(|path| session.reads(path)) {
             return Err(Diagnostic::error("the trace would replace this input").in_file(path).into());
         }
-        let mut renderer = match self.out {
-            Some(_) => Some(Renderer::offscreen(&Gpu::open(&Gpu::instance(), None)?, &shaders)?),
-            None => None,
-        };
+        let mut renderer = gpu.transpose()?.map(|gpu| Renderer::offscreen(&gpu, &shaders)).transpose()?;
         let mut trace = self.trace.as_deref().map(TraceFile::create).transpose()?;
         let style = ProgressStyle::with_template("{wide_bar} frame {pos}/{len}, {eta} left")
             .expect("the template is valid");

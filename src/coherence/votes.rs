@@ -53,7 +53,7 @@ pub fn cast(previous: &Track, paths: &[Path], sighting: &Sighting, method: Propa
         } else {
             SEARCH_REACHES.iter().find_map(|&reach| search.closest(reach))
         }?;
-        let plane = epipolar_normal(to_eye_before, sighting.view.to_eye(position))
+        let plane = epipolar_normal(to_eye_before, sighting.view.way_to_eye(position))
             .filter(|_| !is_static && method == Propagation::Epipolar);
         let reach = (EPIPOLAR_TRUST * closest.distance).min(SEARCH_REACHES[1]);
         let found = plane.and_then(|normal| search.crossing(position, normal, reach)).unwrap_or(closest);
@@ -73,7 +73,7 @@ pub fn cast(previous: &Track, paths: &[Path], sighting: &Sighting, method: Propa
 /// what is left between it and the new ray is the motion that counts.
 fn carried(sample: &Sample, previous: &Track, mesh: &Arc<Mesh>) -> (Vec3, Vec3) {
     let before = previous.mesh.position(sample.point);
-    let to_eye = previous.view.to_eye(before);
+    let to_eye = previous.view.way_to_eye(before);
     if mesh.id != previous.mesh.id || Arc::ptr_eq(mesh, &previous.mesh) {
         return (before, to_eye);
     }

@@ -8,7 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
-use super::Gpu;
+use super::{Gpu, thinning};
 use crate::mesh::{FacePaint, Mesh};
 
 pub const VERTEX_LAYOUTS: [Option<wgpu::VertexBufferLayout>; 2] = [
@@ -39,6 +39,8 @@ pub struct Uploaded {
     wedges: Option<Vec<u32>>,
     /// The indices of each patch.
     pub patches: Vec<(usize, Range<u32>)>,
+    /// That of the grid by which it was thinned.
+    pub cell: Option<f32>,
     /// The poses in the last picture, and those before that are free to be rewritten.
     poses: Vec<(Arc<Mesh>, wgpu::Buffer)>,
 }
@@ -52,16 +54,21 @@ fn buffer<T: Pod>(gpu: &Gpu, items: &[T], usage: wgpu::BufferUsages) -> wgpu::Bu
 }
 
 impl Uploaded {
-    pub fn new(gpu: &Gpu, mesh: &Mesh) -> Self {
+    pub fn new(gpu: &Gpu, mesh: &Mesh, cell: Option<f32>) -> Self {
         if !mesh.paint.is_empty() {
             return Self::painted(gpu, mesh);
         }
-        let paint = vec![Paint { uv: Vec2::ZERO, color: FacePaint::NO_COLOR }; mesh.wedges.vertices.len()];
+        let thinned = cell.map(|cell| thinning::thinned(mesh.rest(), cell));
+        let (wedges, indices) =
+            thinned.as_ref().map_or((None, &*mesh.wedges.of_corner), |it| (Some(&it.0), &it.1));
+        let count = wedges.map_or(mesh.wedges.vertices.len(), Vec::len);
+        let paint = vec![Paint { uv: Vec2::ZERO, color: FacePaint::NO_COLOR }; count];
         Self {
             paint: buffer(gpu, &paint, wgpu::BufferUsages::VERTEX),
-            indices: buffer(gpu, &mesh.wedges.of_corner, wgpu::BufferUsages::INDEX),
-            patches: vec![(0, 0..mesh.wedges.of_corner.len() as u32)],
-            wedges: None,
+            indices: buffer(gpu, indices, wgpu::BufferUsages::INDEX),
+            patches: vec![(0, 0..indices.len() as u32)],
+            wedges: wedges.cloned(),
+            cell,
             poses: Vec::new(),
         }
     }
@@ -93,6 +100,7 @@ impl Uploaded {
             paint: buffer(gpu, &paint, wgpu::BufferUsages::VERTEX),
             indices: buffer(gpu, &indices, wgpu::BufferUsages::INDEX),
             wedges: Some(wedges),
+            cell: None,
             poses: Vec::new(),
             patches,
         }

@@ -8,6 +8,7 @@ mod strokes;
 mod surfaces;
 mod targets;
 mod textures;
+mod thinning;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -48,7 +49,11 @@ impl Gpu {
             ..Default::default()
         };
         let adapter = pollster::block_on(instance.request_adapter(&options)).context(NO_ADAPTER)?;
-        let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
+        let descriptor = wgpu::DeviceDescriptor {
+            required_limits: adapter.limits(),
+            memory_hints: wgpu::MemoryHints::MemoryUsage,
+            ..Default::default()
+        };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .context("cannot open the graphics adapter")?;
         let error: Arc<Mutex<Option<String>>> = Arc::default();

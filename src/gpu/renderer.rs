@@ -151,7 +151,7 @@ impl Renderer {
         });
         pass.set_bind_group(0, &self.frame_group, &[]);
         pass.set_bind_group(1, &self.targets.sheet_group, &[]);
-        self.surfaces.draw(&self.gpu, &self.pipelines, drawing, &mut pass);
+        self.surfaces.draw(&self.gpu, &self.pipelines, drawing, self.targets.size[1], &mut pass);
         // After the surfaces, so that the depth test spares the pixels that they cover.
         pass.set_pipeline(self.pipelines.of(Pass::Page));
         pass.draw(0..3, 0..1);

@@ -9,11 +9,12 @@ use glam::{Mat3, Mat4};
 use super::meshes::Uploaded;
 use super::shaders::Pass;
 use super::textures::Textures;
-use super::{Gpu, Pipelines, Stream};
+use super::{Gpu, Pipelines, Stream, thinning};
 use crate::lines::Posed;
 use crate::look::{Basecoat, Color};
 use crate::mesh::Mesh;
 use crate::scene::asset::{Patch, Texture};
+use crate::screen::HEIGHT_POINTS;
 use crate::stroke::{Drawing, Surface};
 
 /// `surface.wgsl` has its twin.
@@ -79,22 +80,38 @@ impl Surfaces {
         }
     }
 
-    fn upload(&mut self, gpu: &Gpu, surfaces: &[&Surface]) {
-        let mut poses: HashMap<u64, Vec<&Arc<Mesh>>> = HashMap::new();
-        surfaces
-            .iter()
-            .for_each(|Surface { posed, .. }| poses.entry(posed.mesh.id).or_default().push(&posed.mesh));
-        self.meshes.retain(|id, _| poses.contains_key(id));
-        for (id, poses) in poses {
-            self.meshes.entry(id).or_insert_with(|| Uploaded::new(gpu, poses[0])).set_poses(gpu, &poses);
+    /// `pixel_size` gives the least length of a pixel on a mesh, in its radii.
+    fn upload(&mut self, gpu: &Gpu, surfaces: &[&Surface], pixel_size: impl Fn(&Posed) -> f32) {
+        let mut uses: HashMap<u64, Vec<&Posed>> = HashMap::new();
+        surfaces.iter().for_each(|Surface { posed, .. }| uses.entry(posed.mesh.id).or_default().push(posed));
+        self.meshes.retain(|id, _| uses.contains_key(id));
+        for (id, uses) in uses {
+            let poses: Vec<&Arc<Mesh>> = uses.iter().map(|posed| &posed.mesh).collect();
+            let cell =
+                thinning::cell_size(poses[0], uses.into_iter().map(&pixel_size).fold(f32::MAX, f32::min));
+            let known = self.meshes.remove(&id).filter(|known| known.cell == cell);
+            let mut uploaded = known.unwrap_or_else(|| Uploaded::new(gpu, poses[0], cell));
+            uploaded.set_poses(gpu, &poses);
+            self.meshes.insert(id, uploaded);
         }
         self.textures.tidy();
     }
 
-    pub fn draw(&mut self, gpu: &Gpu, pipelines: &Pipelines, drawing: &Drawing, pass: &mut wgpu::RenderPass) {
+    /// `height` is the picture's, in pixels.
+    pub fn draw(
+        &mut self,
+        gpu: &Gpu,
+        pipelines: &Pipelines,
+        drawing: &Drawing,
+        height: u32,
+        pass: &mut wgpu::RenderPass,
+    ) {
         let has_faces = |surface: &&Surface| !surface.posed.mesh.topology.corners.is_empty();
         let surfaces: Vec<&Surface> = drawing.surfaces.iter().filter(has_faces).collect();
-        self.upload(gpu, &surfaces);
+        self.upload(gpu, &surfaces, |posed| {
+            let nearest = (drawing.eye.position().distance(posed.centre()) - posed.radius()).max(0.0);
+            drawing.eye.point_size(nearest) * HEIGHT_POINTS / height as f32 / posed.rest_radius()
+        });
         let (mut data, mut draws) = (Vec::new(), Vec::new());
         for surface @ Surface { posed, patches, .. } in surfaces {
             let shows_inside = posed.mesh.shows_inside(drawing.eye.seeing(posed.scene_from_mesh).eye);

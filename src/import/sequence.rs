@@ -13,7 +13,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::look::{Curve, Interpolation};
 use crate::mesh::MAX_TRIANGLES;
 use crate::scene::animation::{Channel, Clip, Property};
-use crate::scene::asset::{Asset, Sculpt};
+use crate::scene::asset::{Asset, MorphTarget, Sculpt};
 
 const FRAMES_PER_SECOND: f64 = 24.0;
 const MAX_FRAMES: usize = 10_000;
@@ -98,7 +98,7 @@ fn offsets(
     first: &Polygons,
     rest: &[DVec3],
     reading: &mut Reading,
-) -> Result<Option<Vec<Vec<(u32, Vec3)>>>> {
+) -> Result<Option<Vec<MorphTarget>>> {
     if rest.len() * files.len() > MAX_POSITIONS {
         return Err(Diagnostic::error(format!(
             "its frames have more than the limit of {MAX_POSITIONS} vertices together"

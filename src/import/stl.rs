@@ -28,11 +28,11 @@ pub fn read(path: &Path, reading: &mut Reading) -> Result<Polygons> {
     Ok(Polygons { is_usually_z_up: true, ..model })
 }
 
-/// Binary files may start with "solid" too. But the high byte of their count is 0, as no text's is.
+/// Binary files may start with "solid" too. But their count or their first normal holds a 0, as no text does.
 fn is_text(bytes: &[u8]) -> bool {
     let (start, ..) = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(4096)]);
     let starts_solid = start.trim_start().get(..5).is_some_and(|word| word.eq_ignore_ascii_case("solid"));
-    starts_solid && !start.chars().take(HEADER_BYTES).any(|c| c == '\0')
+    starts_solid && !start.chars().take(HEADER_BYTES + 12).any(|c| c == '\0')
 }
 
 fn binary(bytes: &[u8], path: &Path, reading: &mut Reading) -> Result<Polygons> {

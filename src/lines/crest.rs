@@ -54,7 +54,7 @@ pub fn between(
     view: &ObjectView,
 ) -> impl Iterator<Item = Vec3> {
     let seen_length =
-        (to.position - from.position).reject_from(view.to_eye(from.position)).length() / from.point_size;
+        (to.position - from.position).reject_from(view.way_to_eye(from.position)).length() / from.point_size;
     let steps = (seen_length / STEP).min(MOST_STEPS) as usize;
     (1..steps).filter_map(move |step| {
         let share = step as f32 / steps as f32;
@@ -87,7 +87,7 @@ impl<'a> Section<'a> {
             mesh,
             position,
             normal: normal.normalize_or_zero(),
-            across: normal.cross(view.to_eye(position)),
+            across: normal.cross(view.way_to_eye(position)),
         }
     }
 

@@ -53,7 +53,7 @@ fn split_at_cusps(mesh: &Mesh, line: &Isoline, view: &ObjectView) -> Vec<Curve> 
             continue;
         }
         // ∇g points to the left of the isoline, so this has the sign of ∇g·v.
-        let is_outer = mesh.topology.area_vector(face).cross(to - from).dot(view.to_eye(from)) >= 0.0;
+        let is_outer = mesh.topology.area_vector(face).cross(to - from).dot(view.way_to_eye(from)) >= 0.0;
         let site = Site::Face(face);
         let (lie, [from, to]) = if is_outer {
             (Lie::Fold, [pair[0].lifted, pair[1].lifted])
@@ -134,7 +134,7 @@ pub fn crease_contours(mesh: &Mesh, view: &ObjectView) -> Vec<Curve> {
 /// An edge with many faces is on the outline if the eye sees them all on one side of it.
 fn junction_outline(mesh: &Mesh, sides: &[HalfEdge], view: &ObjectView) -> Option<(HalfEdge, [f32; 2])> {
     let (topology, edge) = (&mesh.topology, sides[0]);
-    let left = view.to_eye(topology.start(edge)).cross(topology.vector(edge));
+    let left = view.way_to_eye(topology.start(edge)).cross(topology.vector(edge));
     let is_left = |side: &HalfEdge| left.dot(topology.start(side.next().next()) - topology.start(edge)) > 0.0;
     let shares = if is_left(&edge) { [0.0, 1.0] } else { [1.0, 0.0] };
     sides.iter().all(|side| is_left(side) == is_left(&edge)).then_some((edge, shares))

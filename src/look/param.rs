@@ -23,6 +23,7 @@ pub struct Numbers {
     pub high: f64,
     pub unit: &'static str,
     /// For each part, whether a number that is given alone sets it. Empty if all must be given.
+    /// If it sets only the first, any of the last may be left out.
     pub alone_sets: &'static [bool],
 }
 
@@ -63,6 +64,9 @@ impl Numbers {
                 if is_set { alone.clone() } else { Number::constant(default) }
             };
             given = self.alone_sets.iter().zip(self.default).map(part).collect();
+        }
+        if let [true, false, ..] = self.alone_sets {
+            given.extend(self.default.iter().skip(given.len().max(1)).copied().map(Number::constant));
         }
         if given.len() != self.parts.len() {
             return Err(Diagnostic::error(format!(

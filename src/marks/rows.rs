@@ -172,9 +172,10 @@ impl Field<'_> {
             .collect();
         let reach = values.iter().fold(0.0_f32, |most, value| most.max(value.abs())) as i32 + 2;
         let mut crossed: Vec<Vec<Face>> = vec![Vec::new(); 2 * reach as usize + 1];
+        let floors: Vec<i32> = values.par_iter().map(|value| value.floor() as i32).collect();
         for (face, corners) in topology.faces().zip(topology.corners.iter()) {
-            let [a, b, c] = corners.map(|vertex| values[vertex as usize]);
-            let rows = a.min(b).min(c).floor() as i32 + 1..=a.max(b).max(c).floor() as i32;
+            let [a, b, c] = corners.map(|vertex| floors[vertex as usize]);
+            let rows = a.min(b).min(c) + 1..a.max(b).max(c) + 1;
             rows.filter(|row| self.level == 0 || row % 2 != 0)
                 .for_each(|row| crossed[(row + reach) as usize].push(face));
         }

@@ -101,7 +101,7 @@ impl<'a> Shading<'a> {
 
     /// How much of this layer the tone at a point calls for: 0 to 1, and below 0 on the far side.
     fn coverage(&self, point: &RowPoint) -> f32 {
-        let faces_eye = point.normal.dot(self.view.to_eye(point.position)) > 0.0;
+        let faces_eye = point.normal.dot(self.view.way_to_eye(point.position)) > 0.0;
         if !faces_eye && !self.is_two_sided {
             return -1.0;
         }

@@ -128,11 +128,11 @@ impl Wedges {
         let mut normals: Vec<Vec3> = self.planes.iter().map(|plane| plane.truncate()).collect();
         for _ in 0..passes {
             let mut sums = vec![Vec3::ZERO; normals.len()];
-            for wedges in self.of_corner.chunks_exact(3) {
+            for wedges in self.of_corner.as_chunks::<3>().0 {
                 let sum: Vec3 = wedges.iter().map(|&wedge| normals[wedge as usize]).sum();
                 wedges.iter().for_each(|&wedge| sums[wedge as usize] += sum);
             }
-            normals = sums.iter().map(|sum| sum.normalize_or_zero()).collect();
+            normals = sums.into_iter().map(Vec3::normalize_or_zero).collect();
         }
         normals
     }

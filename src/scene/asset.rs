@@ -25,6 +25,9 @@ pub struct Asset {
     pub seems_z_up: bool,
 }
 
+/// It moves these positions by so much.
+pub type MorphTarget = Vec<(u32, Vec3)>;
+
 /// Geometry that can be instanced, and the ways in which it moves.
 #[derive(Clone, Default)]
 pub struct Sculpt {
@@ -33,8 +36,7 @@ pub struct Sculpt {
     pub polygon_area: Option<f64>,
     /// Joints and their weights: equally many for each position, or none.
     pub influences: Vec<(u16, f32)>,
-    /// Each morph target moves these positions by so much.
-    pub targets: Vec<Vec<(u32, Vec3)>>,
+    pub targets: Vec<MorphTarget>,
     /// The later frames of a sequence whose faces change.
     pub later_frames: Vec<Geometry>,
 }

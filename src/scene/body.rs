@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
 
-use super::asset::Sculpt;
+use super::asset::{MorphTarget, Sculpt};
 use super::deform::Deformer;
 use crate::mesh::{Descent, Finish, Geometry, Mesh, Repairs};
 
@@ -24,7 +24,7 @@ pub struct Body {
 struct Rig {
     descent: Descent,
     influences: Vec<(u16, f32)>,
-    targets: Vec<Vec<(u32, Vec3)>>,
+    targets: Vec<MorphTarget>,
 }
 
 /// All that decides a body's shape at one moment.
@@ -99,7 +99,7 @@ impl Rig {
         descent: Descent,
         source_count: usize,
         influences: &[(u16, f32)],
-        mut targets: Vec<Vec<(u32, Vec3)>>,
+        mut targets: Vec<MorphTarget>,
         radius: f64,
     ) -> Self {
         let mut in_cage = vec![None; source_count];

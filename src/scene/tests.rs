@@ -202,7 +202,7 @@ fn hatching_stays_on_a_surface_that_deforms() {
     let strokes = |settings: &str| {
         let code = format!(
             r#"all().silhouette(false).hatch("h").{settings}; hatching("h").tone(1);
-            camera().orthographic(true).distance(8).orbit(0, 0)"#
+            camera().orthographic(true).distance(8)"#
         );
         let mut file = Gltf::of(&shape("cube"));
         file.morph(&shape("cube"), |at| at + 2.0 * DVec3::X);

@@ -79,7 +79,14 @@ impl Eye {
 
     /// Where all its rays meet. For parallel ones that is a direction, with w = 0.
     pub fn focus(&self) -> Vec4 {
-        if self.is_parallel { self.scene_from_eye.z_axis.extend(0.0) } else { self.position().extend(1.0) }
+        /// A plan or an elevation sees many faces exactly edge on, where rounding would decide what
+        /// hides what. Its rays lean by this much, which is under a tenth of a point.
+        const ASKEW: Vec3 = Vec3::new(1.1e-4, 0.7e-4, 1.0);
+        if self.is_parallel {
+            self.scene_from_eye.transform_vector3(ASKEW).extend(0.0)
+        } else {
+            self.position().extend(1.0)
+        }
     }
 
     /// The length of one point on screen, at `depth`.
@@ -161,13 +168,13 @@ impl ObjectView {
     }
 
     /// Not of unit length.
-    pub fn to_eye(&self, position: Vec3) -> Vec3 {
+    pub fn way_to_eye(&self, position: Vec3) -> Vec3 {
         self.eye.xyz() - self.eye.w * position
     }
 
     /// The unit direction to the eye, and the distance along it to the near plane.
     pub fn ray(&self, position: Vec3) -> (Vec3, f32) {
-        let direction = self.to_eye(position).normalize();
+        let direction = self.way_to_eye(position).normalize();
         let depth = self.depth_plane.dot(position.extend(1.0));
         (direction, (self.near - depth) / self.depth_plane.xyz().dot(direction))
     }

@@ -91,6 +91,15 @@ impl Models {
     }
 }
 
+/// Building a mesh takes twice the memory that it keeps, and glibc would hold on to the rest.
+fn return_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it only touches memory that is free, under the allocator's own locks.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 impl Recipe {
     fn of(name: &Name, look: &Look, start: Moment) -> Option<Self> {
         let finish = |settings: &look::Object| Finish {
@@ -151,6 +160,7 @@ impl Recipe {
                     .chain(matches!(self.origin, Origin::File(_)).then(|| path.into())),
             );
         })?;
+        return_free_memory();
         if model.parts.iter().all(|part| part.body.is_empty()) {
             reading.warnings.push(
                 Diagnostic::warning("no face of the model has any area, so nothing is drawn").in_file(path),

@@ -322,7 +322,21 @@ fn scenes_are_read_and_their_mistakes_placed() {
         let message = project.save("scene.ron", scene).unwrap_err();
         assert!(message.contains(expected), "{message}");
     }
+    for nested in ["(version: 1, objects: NEST)", "(version: 1, camera: (fov: NEST))", "NEST"] {
+        for bracket in ["[", "(", "(a:", "Some(", "{1:"] {
+            let message =
+                project.save("scene.ron", nested.replace("NEST", &bracket.repeat(200_000))).unwrap_err();
+            assert!(message.contains("scene.ron:1:") && message.len() < 600, "{message:.600}");
+        }
+    }
     assert_eq!(project.objects(), ["a"]);
+    project
+        .save(
+            "scene.ron",
+            format!("\u{feff}\r\n\r\n{}\r\n", scene.replace('\n', "\r\n").replace("\"a\"", "\"b\"")),
+        )
+        .unwrap();
+    assert_eq!(project.objects(), ["b"]);
 }
 
 #[test]

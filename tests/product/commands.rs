@@ -18,6 +18,19 @@ fn check_reports_models_by_their_stem() {
 }
 
 #[test]
+fn check_hints_at_a_z_up_model_and_leaves_its_file_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let on_a_bed = "v -1 -1 0\nv 1 -1 0\nv 0 1 0\nv 0 0 3\nf 1 2 3\nf 1 2 4\nf 2 3 4\nf 3 1 4\n";
+    fs::write(folder.path().join("print.obj"), on_a_bed).unwrap();
+    let check = |code: &str| inkloop(folder.path(), &["check", "print.obj", "-e", code]).ok();
+    assert!(
+        check("").contains(r#"use object("print").up("z")"#) && check("").contains("faces turned over: 1")
+    );
+    assert!(!check(r#"up("z")"#).contains("hint"));
+    assert_eq!(fs::read_to_string(folder.path().join("print.obj")).unwrap(), on_a_bed);
+}
+
+#[test]
 fn bad_input_exits_with_1_and_wrong_usage_with_2() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("bad.rhai"), "1;\nbrush(;").unwrap();

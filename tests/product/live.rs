@@ -106,6 +106,7 @@ fn scenes_models_and_imports_are_watched_even_after_a_bad_start() {
     rig.wait_for_text("m.obj:5:1: error");
     rig.save_by_rename("scene.ron", &scene("lime"));
     rig.wait_for_background(LIME);
+    assert!(2 * painted() > one_triangle, "the old model stays");
     rig.save_by_rename("m.obj", &format!("{triangle}v 1 1 0\nf 2 4 3"));
     rig.wait_until("the larger model", || {
         2 * painted() > 3 * one_triangle && !rig.screen().contains("error")

@@ -59,10 +59,13 @@ fn looks_the_same(a: &RgbaImage, b: &RgbaImage) -> bool {
 fn the_demo_scenes_look_like_their_references() {
     let (root, folder) = (Path::new(env!("CARGO_MANIFEST_DIR")), tempfile::tempdir().unwrap());
     inkloop(folder.path(), &["new", "."]).ok();
-    let demo_file = root.join("scenes/demo.ron");
-    let cases: [(&str, &[&str]); 5] = [
+    let [demo, cactus, gears] =
+        ["demo", "cactus", "gears"].map(|name| root.join(format!("scenes/{name}.ron")));
+    let cases: [(&str, &[&str]); 7] = [
+        ("cactus", &[cactus.to_str().unwrap(), "--frames", "30..31"]),
+        ("gears", &[gears.to_str().unwrap(), "--frames", "30..31"]),
         ("demo", &[]),
-        ("demo", &[demo_file.to_str().unwrap()]),
+        ("demo", &[demo.to_str().unwrap()]),
         ("demo-later", &["--frames", "180..181"]),
         ("starter", &["scene.ron", "style.rhai", "--shaders", "shaders"]),
         ("default-style", &["shape.rhai"]),
@@ -223,6 +226,22 @@ fn a_translucent_stroke_is_blended_once_even_in_its_corners() {
         "{} darker",
         count(0..=120)
     );
+}
+
+#[test]
+fn a_models_texture_and_materials_colour_its_basecoat() {
+    let folder = tempfile::tempdir().unwrap();
+    let square = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nv 2 0 0\nv -2 0 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1";
+    let faces = "usemtl flag\nf 1/1 2/2 3/3 4/4\nusemtl east\nf 2 5 3\nusemtl west\nf 1 4 6";
+    fs::write(folder.path().join("m.obj"), format!("mtllib m.mtl\n{square}\n{faces}")).unwrap();
+    fs::write(folder.path().join("m.mtl"), "newmtl flag\nmap_Kd flag.png\nnewmtl east\nKd 0 1 0").unwrap();
+    let flag = |_, y: u32| image::Rgb(if y < 8 { [255_u8, 0, 0] } else { [0, 0, 255] });
+    image::RgbImage::from_fn(16, 16, flag).save(folder.path().join("flag.png")).unwrap();
+    let code =
+        r#"blank(); all().basecoat("flat").tint(1); patch("west").color("yellow"); camera().orbit(0, 0)"#;
+    let (picture, _) = &render(folder.path(), &["m.obj", "--size", "100x100", "-e", code])[0];
+    let colors = [(50, 40), (50, 60), (80, 50), (20, 50)].map(|at| picture[at].0);
+    assert_eq!(colors, [[255, 0, 0, 255], [0, 0, 255, 255], [0, 255, 0, 255], [255, 255, 0, 255]]);
 }
 
 #[test]

@@ -39,8 +39,10 @@ pub fn open<'a>(bytes: &'a [u8], path: &Path, reading: &mut Reading) -> Result<(
     Ok((parse(&source)?.0, binary))
 }
 
-/// Also returns where the file says that it ends.
-fn chunks(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>, usize)> {
+/// The JSON, the binary chunk, and where the file says that it ends.
+type Chunks<'a> = (&'a [u8], Option<&'a [u8]>, usize);
+
+fn chunks(bytes: &[u8]) -> Result<Chunks<'_>> {
     let truncated = |at: usize, wanted: usize| {
         let message =
             format!("byte {at}: this needs {wanted} bytes, but the file ends at byte {}", bytes.len());

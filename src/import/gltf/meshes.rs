@@ -11,7 +11,7 @@ use super::schema::{Mesh, Primitive, Root};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::import::{Reading, checked_coordinate};
 use crate::mesh::{FacePaint, MAX_TRIANGLES};
-use crate::scene::asset::Sculpt;
+use crate::scene::asset::{MorphTarget, Sculpt};
 
 /// Joints come four to an attribute. A vertex may have this many attributes of them.
 const MOST_JOINT_SETS: usize = 4;
@@ -123,7 +123,7 @@ impl MeshReader<'_> {
         primitive: &Primitive,
         first: u32,
         count: usize,
-        targets: &mut Vec<Vec<(u32, Vec3)>>,
+        targets: &mut Vec<MorphTarget>,
     ) -> Result<()> {
         targets.resize(targets.len().max(primitive.targets.len()), Vec::new());
         for (number, (attributes, target)) in primitive.targets.iter().zip(targets).enumerate() {

@@ -97,7 +97,7 @@ fn gltf_instances_follow_their_hierarchy_and_the_default_scene() {
         parts,
         [
             ("car/wheel".into(), 96.0, dvec3(-5.0, 0.0, 0.0)),
-            ("car/wheel-1".into(), 24.0, dvec3(0.0, -7.0, 0.0))
+            ("car/wheel-2".into(), 24.0, dvec3(0.0, -7.0, 0.0))
         ]
     );
 }

@@ -159,7 +159,7 @@ fn a_z_up_model_is_stood_up_by_a_script_or_a_scene() {
         ".ron",
         format!(r#"(version: 1, objects: [(name: "cup", model: {:?}, up: "z")])"#, lying.path()),
     );
-    let session = session(&[scene.path().into()], &format!("camera().distance(3.2); {ALL_LINES}"));
+    let session = session(&[scene.path().into()], &format!("{BARE}{ALL_LINES} all().present(true)"));
     assert_same_lines(&tour(&session.show()), &expected);
 }
 

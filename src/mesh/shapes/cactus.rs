@@ -11,7 +11,7 @@ use crate::mesh::Geometry;
 const CELL: f64 = 0.028;
 const CELLS: IVec3 = IVec3::new(28, 38, 10);
 /// Limbs flow into each other over this distance.
-const FILLET: f64 = 0.09;
+const FILLET: f64 = 0.14;
 const RELAXING_PASSES: usize = 4;
 
 /// A tube with round ends.
@@ -37,8 +37,8 @@ impl Limb {
 pub fn cactus() -> Geometry {
     let limbs = [
         Limb::new(&[(0.0, -0.79), (0.0, 0.79)], 0, 0.21),
-        Limb::new(&[(0.0, -0.3), (0.3, -0.3), (0.55, -0.27), (0.55, 0.0), (0.55, 0.3)], 3, 0.145),
-        Limb::new(&[(0.0, 0.0), (-0.28, 0.0), (-0.52, 0.03), (-0.52, 0.28), (-0.52, 0.55)], 3, 0.135),
+        Limb::new(&[(0.0, -0.3), (0.55, -0.33), (0.55, 0.1), (0.55, 0.3)], 4, 0.145),
+        Limb::new(&[(0.0, 0.0), (-0.53, -0.03), (-0.53, 0.4), (-0.53, 0.55)], 4, 0.135),
     ];
     // The polynomial smooth minimum.
     let blend =
