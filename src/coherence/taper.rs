@@ -15,6 +15,8 @@ const LAG_REACH: f32 = 80.0;
 
 /// The fullness that a stroke has at `s` once it has settled.
 pub fn settled(path: &Path, s: f32, taper: f32) -> f32 {
+    // A short line gets shorter tapers, or the teeth of a gear would be hairlines. It still thins out as it vanishes.
+    let taper = taper.min((taper * path.length() / 2.0).sqrt());
     if path.closed || taper <= 0.0 { 1.0 } else { (s.min(path.length() - s) / taper).clamp(0.0, 1.0) }
 }
 

@@ -228,3 +228,14 @@ fn a_part_is_styled_and_moved_by_its_name() {
     assert_near(centre(&view), 2.0 * DVec3::Y);
     assert_eq!(traced(&view).iter().map(|path| path.object).collect::<Vec<_>>(), ["jar/lid"]);
 }
+
+#[test]
+fn a_gear_with_an_odd_number_of_teeth_turns_about_its_axle() {
+    let show = show(r#"add("gear").teeth(7).spin(0, 0, 90).crease("pen"); camera().orbit(0, 0)"#);
+    for view in film(&show, 1.0).take(3) {
+        let radii = spots(&view, 1.0).into_iter().map(|spot| spot.world.truncate().length());
+        let (root, tip) = (1.0 - 1.15 * 2.0 / 7.0, 1.0 + 0.95 * 2.0 / 7.0);
+        let (bore, reach) = radii.fold((f64::MAX, 0.0_f64), |(low, high), it| (low.min(it), high.max(it)));
+        assert!((bore - 0.2 * root).abs() < 2e-3 && (reach - tip).abs() < 2e-3, "{bore} {reach}");
+    }
+}

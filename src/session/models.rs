@@ -151,7 +151,7 @@ impl Recipe {
             Model::new(asset, &self.finishes, &reading.task)
                 .map_err(|error| error.in_file(path).blamed_on(places[1].or(places[0])))
         });
-        let model = model.inspect_err(|_| {
+        let mut model = model.inspect_err(|_| {
             tried.extend(
                 reading
                     .files
@@ -161,6 +161,11 @@ impl Recipe {
             );
         })?;
         return_free_memory();
+        if let Origin::Gear(_) = self.origin {
+            // It must turn about its axle, and with an odd number of teeth that is not the middle of its box.
+            let reach = model.extent[1].max(-model.extent[0]);
+            model.extent = [-reach, reach];
+        }
         if model.parts.iter().all(|part| part.body.is_empty()) {
             reading.warnings.push(
                 Diagnostic::warning("no face of the model has any area, so nothing is drawn").in_file(path),

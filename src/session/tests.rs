@@ -391,7 +391,7 @@ fn a_saved_console_restores_every_setting() {
 #[test]
 fn the_scripts_and_scenes_in_the_docs_run() {
     let mut snippets = 0;
-    for page in ["README.md", "docs/scripts.md", "docs/scenes.md"] {
+    for page in ["README.md", "docs/scripts.md", "docs/scenes.md", "docs/animation.md"] {
         let text = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(page)).unwrap();
         for (language, code) in
             text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))

@@ -2,6 +2,7 @@
 
 mod cracks;
 mod nearby;
+mod overlaps;
 mod winding;
 
 use std::fmt;
@@ -113,20 +114,32 @@ impl Draft {
         self.wires.dedup();
     }
 
-    /// Drops the faces without area and the second of two alike. Returns the edges that are left open.
+    /// Drops the faces without area and those that others repeat. Returns the edges that are left open.
     fn drop_needless_faces(&mut self) -> Vec<[u32; 2]> {
         let has_area: Vec<bool> = self.corners.par_iter().map(|&corners| self.has_area(corners)).collect();
         self.repairs.zero_area_faces += self.keep_faces(&has_area);
-        let (mut is_first, mut open_edges) = (vec![true; self.corners.len()], Vec::new());
+        let (mut is_kept, mut folded, mut open_edges) =
+            (vec![true; self.corners.len()], Vec::new(), Vec::new());
         for_each_sheaf(&self.corners, self.positions.len(), |sheaf| {
+            self.find_folds(sheaf, &mut folded);
             let apex = |edge: &HalfEdge| edge.apex(&self.corners);
             for alike in sheaf.chunk_by(|a, b| apex(a) == apex(b)) {
-                alike[1..].iter().for_each(|edge| is_first[edge.face().0 as usize] = false);
-                open_edges.extend((alike.len() == sheaf.len()).then(|| alike[0].ends(&self.corners)));
+                alike[1..].iter().for_each(|edge| is_kept[edge.face().0 as usize] = false);
             }
+            open_edges.extend((sheaf.len() == 1).then(|| sheaf[0].ends(&self.corners)));
         });
-        self.repairs.doubled_faces += self.keep_faces(&is_first);
-        open_edges
+        self.mark_covered(folded, &mut is_kept);
+        let doubled = self.keep_faces(&is_kept);
+        self.repairs.doubled_faces += doubled;
+        if doubled > 0 { self.open_edges() } else { open_edges }
+    }
+
+    fn open_edges(&self) -> Vec<[u32; 2]> {
+        let mut edges = Vec::new();
+        for_each_sheaf(&self.corners, self.positions.len(), |sheaf| {
+            edges.extend((sheaf.len() == 1).then(|| sheaf[0].ends(&self.corners)));
+        });
+        edges
     }
 
     fn has_area(&self, corners: [u32; 3]) -> bool {

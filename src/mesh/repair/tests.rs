@@ -137,6 +137,17 @@ fn needless_faces_and_vertices_are_ignored() {
 }
 
 #[test]
+fn a_polygon_that_is_doubled_with_other_diagonals_shows_none_of_them() {
+    let cube = shape("cube");
+    let quads = || cube.corners.chunks(2).map(|pair| [pair[0][0], pair[0][1], pair[0][2], pair[1][2]]);
+    let two_sided = quads().flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d], [b, a, d], [b, d, c]]);
+    let overlapping = quads().flat_map(|[a, b, c, d]| [[a, b, c], [b, c, d], [c, d, a]]);
+    for corners in [two_sided.collect(), overlapping.collect()] {
+        assert_same_lines(&tour_of(&Geometry { corners, ..cube.clone() }), &tour_of(&cube));
+    }
+}
+
+#[test]
 fn a_model_on_a_map_or_of_any_size_is_drawn_as_at_the_origin() {
     let (cup, site) = (shape("teacup"), dvec3(691_000.0, 412.0, 5_334_000.0));
     let expected = tour_of(&cup);
