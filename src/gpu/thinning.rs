@@ -11,8 +11,8 @@ use crate::mesh::Mesh;
 
 /// A smaller mesh is drawn as it is.
 const LEAST_FACES: usize = 200_000;
-/// Cells are up to this many pixels wide, and over half of that. The error is far less: c²/8r, where the
-/// surface has radius r.
+/// Cells are up to this many pixels wide, and over half of that. Each keeps the vertex nearest its
+/// middle, so the error is far less: about c²/3r, where the surface has radius r.
 const WIDEST_CELL: f32 = 11.0;
 
 /// The side of the cells, in radii: a power of two, so that it seldom changes. `pixel` is in radii too.
@@ -31,14 +31,19 @@ pub fn thinned(rest: &Mesh, cell: f32) -> (Vec<u32>, Vec<u32>) {
     for vertex in wedges.vertices.iter().map(|&vertex| vertex as usize).chain(on_borders) {
         uses[vertex] = uses[vertex].saturating_add(1);
     }
-    let (mut kept, mut first_in_cell) = (Vec::new(), HashMap::<[IVec3; 2], u32>::new());
+    let (mut kept, mut in_cell) = (Vec::new(), HashMap::<[IVec3; 2], (u32, f32)>::new());
     let stand_in = |(wedge, (&vertex, normal)): (u32, (&u32, &glam::Vec3))| {
+        let place = topology.positions[vertex as usize] / cell;
         // The two sides of a thin wall stay apart.
-        let key = [topology.positions[vertex as usize] / cell, 1.3 * *normal].map(|it| it.round().as_ivec3());
-        let next = kept.len() as u32;
-        let index = if uses[vertex as usize] > 1 { next } else { *first_in_cell.entry(key).or_insert(next) };
-        kept.extend((index == next).then_some(wedge));
-        index
+        let key = [place, 1.3 * *normal].map(|it| it.round().as_ivec3());
+        let mut alone = (kept.len() as u32, f32::MAX);
+        let (index, nearest) =
+            if uses[vertex as usize] > 1 { &mut alone } else { in_cell.entry(key).or_insert(alone) };
+        kept.extend((*index as usize == kept.len()).then_some(wedge));
+        if place.distance_squared(place.round()) < *nearest {
+            (kept[*index as usize], *nearest) = (wedge, place.distance_squared(place.round()));
+        }
+        *index
     };
     let stand_ins: Vec<u32> =
         (0..).zip(wedges.vertices.iter().zip(rest.broad_normals())).map(stand_in).collect();

@@ -107,7 +107,6 @@ pub enum Signal {
     Time,
     Beat,
     Keyed(Arc<Keys>),
-
     Applied { operator: &'static Operator, arguments: Arc<[Signal]>, terms: usize },
 }
 

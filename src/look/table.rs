@@ -131,7 +131,7 @@ parameters!(Hatching in Hatching {
 parameters!(Object in Object {
     /// Makes the object a generated shape.
     shape: Option<Name> = Kind::ChoiceOrOff(crate::mesh::shapes::NAMES),
-        /// Makes the object a model, named relative to the file that says so. A run of # stands for the numbers of a sequence.
+    /// Makes the object a model, named relative to the file that says so. A run of # stands for the numbers of a sequence.
     model: Option<PathBuf> = Kind::File,
     /// How many teeth the shape "gear" has.
     teeth: f32 = number(&[crate::mesh::shapes::USUAL_TEETH as f64], 6.0, 200.0, ""),
@@ -181,7 +181,7 @@ parameters!(Object in Object {
     crease: Option<Name> = Kind::Name(Group::Brush),
     /// The brush for the open edges of the surface.
     border: Option<Name> = Kind::Name(Group::Brush),
-        /// The brush for the polylines in a model's file.
+    /// The brush for the polylines in a model's file.
     polyline: Option<Name> = Kind::Name(Group::Brush),
     /// The hatching on the surface.
     hatch: Option<Name> = Kind::Name(Group::Hatching),
@@ -189,7 +189,7 @@ parameters!(Object in Object {
     basecoat: Option<Basecoat> = Kind::ChoiceOrOff(Basecoat::WORDS),
     /// The basecoat's colour. The paper shows through a translucent one.
     color: Color = Kind::Color("white"),
-        /// The share of the model's own colours and textures in `color`. A `color` from a higher layer turns it off.
+    /// The share of the model's own colours and textures in `color`. A `color` from a higher layer turns it off.
     tint: f32 = share(&[0.0]),
     /// The colour that is glazed over a toon basecoat, away from the light.
     shade: Color = Kind::Color("#4a557a50"),

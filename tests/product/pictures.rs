@@ -229,6 +229,20 @@ fn a_translucent_stroke_is_blended_once_even_in_its_corners() {
 }
 
 #[test]
+fn a_mirrored_object_is_painted_from_outside() {
+    let picture = |sign: f32| {
+        let code = format!(
+            r#"add("knot").scale({sign}, 1, 1).basecoat("toon").color("tan").bands(4);
+            camera().orbit({sign} * 20, 15); light("key").orbit({sign} * 50, 30)"#
+        );
+        render_bare(&code, &["--size", "240x240"]).remove(0).0
+    };
+    let (plain, mirrored) = (picture(1.0), picture(-1.0));
+    assert!(looks_the_same(&image::imageops::flip_horizontal(&mirrored), &plain));
+    assert!(!looks_the_same(&mirrored, &plain));
+}
+
+#[test]
 fn a_models_texture_and_materials_colour_its_basecoat() {
     let folder = tempfile::tempdir().unwrap();
     let square = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nv 2 0 0\nv -2 0 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1";

@@ -104,8 +104,15 @@ fn faces_wound_inward_or_at_random_give_the_lines_of_the_clean_mesh() {
 
 #[test]
 fn a_mirrored_instance_gives_the_mirror_image() {
+    // On a rough surface, visibility depends on which side of a contour is the outside.
+    let mut rough = shape("teacup");
+    rough
+        .positions
+        .iter_mut()
+        .zip(0..)
+        .for_each(|(at, i)| *at *= 1.0 + 0.012 * f64::from(random::signed(3, i)));
     let ink = |sign: f64| {
-        let mut file = Gltf::of(&shape("teacup"));
+        let mut file = Gltf::of(&rough);
         file.json["nodes"][0]["scale"] = json!([sign, 1, 1]);
         let views =
             tour(&shown(".glb", file.glb(), &format!("camera().orbit({sign} * (20 + time * 47), 25)")));
