@@ -66,8 +66,10 @@ fn read<T: de::DeserializeOwned>(source: &Arc<Source>) -> Result<T> {
     options.from_str(&source.text).map_err(|error| {
         let [start, end] = [error.span.start, error.span.end].map(|at| source.offset(at.line, at.col));
         let start = end.max(start) - source.text[start..end.max(start)].trim_start().len();
-        let diagnostic = Diagnostic::error(error.code.to_string()).at(&Span::new(source, start..end));
+        let span = Span::new(source, start..end);
+        let diagnostic = Diagnostic::error(error.code.to_string()).at(&span);
         match &error.code {
+            ron::Error::ExceededRecursionLimit => Diagnostic::error("brackets are nested too deeply").at(&span),
             ron::Error::NoSuchStructField { expected, found, .. } => {
                 diagnostic.suggest(found, expected.iter().copied())
             }
