@@ -59,7 +59,7 @@ pub fn read(path: &Path, reading: &mut Reading) -> Result<Asset> {
     if asset.instances.is_empty() {
         return Err(Diagnostic::error("the model has no faces and no lines, so there is nothing to draw")
             .in_file(path)
-            .hint("a cloud of points must be made into a mesh first"));
+            .hint("points and free-form surfaces must be made into a mesh first"));
     }
     Ok(asset)
 }
@@ -85,6 +85,10 @@ fn checked_coordinate(value: f64) -> Result<f64> {
 }
 
 fn parse_number(word: &str) -> Result<f64> {
+    // Microsoft's C library writes NaN and infinity as 1.#IND, 1.#QNAN and 1.#INF.
+    if word.trim_start_matches('-').starts_with("1.#") {
+        return Ok(f64::NAN);
+    }
     word.parse().map_err(|_| match Diagnostic::error("this is not a number") {
         error if word.contains(',') => error.hint("write decimals with a point, and no commas"),
         error => error,

@@ -33,7 +33,7 @@ impl Materials {
             for path in names.into_iter().map(|name| companion(model, name)) {
                 if !seen.contains(&path) && seen.len() < MOST_LIBRARIES {
                     match reading.text(&path) {
-                        Ok(library) => materials.add(&library, &path),
+                        Ok(library) => materials.add(&library, &path, reading),
                         Err(error) => {
                             let cause = format!(
                                 "the materials in {} are left out: {}",
@@ -50,12 +50,19 @@ impl Materials {
         materials
     }
 
-    fn add(&mut self, library: &Arc<Source>, path: &Path) {
+    fn add(&mut self, library: &Arc<Source>, path: &Path, reading: &mut Reading) {
         let mut current = None;
         for (keyword, rest) in library.text.lines().map(keyword_of) {
             match (keyword.to_lowercase().as_str(), &mut current) {
                 ("newmtl", _) => current = Some(self.0.entry(rest.into()).or_default()),
-                ("kd", Some(material)) => material.color = color(rest),
+                ("kd", Some(material)) => {
+                    material.color = color(rest);
+                    if material.color.is_none() {
+                        let slip =
+                            Diagnostic::error("this colour is left out: it is not one or three numbers");
+                        reading.warn("kd", || slip.at(&Span::of_slice(library, rest)));
+                    }
+                }
                 ("map_kd", Some(material)) => {
                     material.texture =
                         Some((companion(path, without_options(rest)), Span::of_slice(library, rest)));
@@ -63,6 +70,11 @@ impl Materials {
                 _ => {}
             }
         }
+    }
+
+    /// With no library at all, a name only labels its faces.
+    pub fn lacks(&self, name: &str) -> bool {
+        !self.0.is_empty() && !self.0.contains_key(name) && !matches!(name, "" | "None" | "(null)")
     }
 
     /// A texture takes the place of the colour, which exporters then leave grey or black.

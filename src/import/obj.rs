@@ -131,6 +131,11 @@ impl<'a> Reader<'a> {
     fn statement(&mut self, words: &[&'a str]) -> Result<()> {
         let Some((&keyword, rest)) = words.split_first() else { return Ok(()) };
         let done = match keyword {
+            // In the last line it is a sign that the file was cut off.
+            "f" | "l" if rest.len() < if keyword == "f" { 3 } else { 2 } && !self.is_last(words) => {
+                self.warn(keyword, "faces and lines with too few corners are ignored");
+                Ok(())
+            }
             "v" => self.vertex(rest),
             "f" => self.face(rest),
             "l" => self.polyline(rest),
@@ -140,6 +145,10 @@ impl<'a> Reader<'a> {
             }
         };
         done.map_err(|error| error.or_at(Some(&Span::of_slice(self.source, keyword))))
+    }
+
+    fn is_last(&self, words: &[&str]) -> bool {
+        Span::of_slice(self.source, words[words.len() - 1]).bytes.end == self.source.text.trim_end().len()
     }
 
     /// Those that cannot spoil the shape.
@@ -260,6 +269,9 @@ impl<'a> Reader<'a> {
         for (labels @ [object, group, material], _) in patches {
             let names =
                 labels.iter().filter(|label| !label.is_empty()).map(|label| tidy_name(label)).collect();
+            if materials.lacks(material) {
+                self.warn(material, "no material library defines this name, so its faces have no colour");
+            }
             let patch = Patch { names, ..materials.patch(material, self.reading) };
             self.model.add_patch(patch, tidy_name(if has_objects { object } else { group }));
         }

@@ -48,9 +48,14 @@ impl Reading {
 
     /// A model's own file, which cannot be empty.
     pub(super) fn model_bytes(&mut self, path: &Path) -> Result<Vec<u8>> {
-        Some(self.bytes(path)?)
-            .filter(|bytes| !bytes.is_empty())
-            .ok_or_else(|| Diagnostic::error("the file is empty"))
+        match self.bytes(path)? {
+            bytes if bytes.is_empty() => Err(Diagnostic::error("the file is empty")),
+            bytes if bytes.starts_with(b"version https://git-lfs") => {
+                Err(Diagnostic::error("this is a Git LFS pointer, not the model")
+                    .hint("`git lfs pull` fetches it"))
+            }
+            bytes => Ok(bytes),
+        }
     }
 
     pub(super) fn text(&mut self, path: &Path) -> Result<Arc<Source>> {

@@ -98,8 +98,12 @@ fn text(source: &Arc<Source>, reading: &mut Reading) -> Result<Polygons> {
             reading.progress(Span::of_slice(source, line).bytes.start, source.text.len());
         }
         let (keyword, name) = keyword_of(line);
-        if keyword.eq_ignore_ascii_case("solid") && !name.contains(" vertex ") {
+        if keyword.eq_ignore_ascii_case("solid") && !name.contains(" loop vertex ") {
             reader.begin_solid(name);
+            continue;
+        }
+        if keyword.eq_ignore_ascii_case("end") && keyword_of(name).0.eq_ignore_ascii_case("solid") {
+            reader.word("endsolid").map_err(|error| error.at(&Span::of_slice(source, keyword)))?;
             continue;
         }
         for word in line.split_whitespace() {

@@ -69,7 +69,9 @@ fn read<T: de::DeserializeOwned>(source: &Arc<Source>) -> Result<T> {
         let span = Span::new(source, start..end);
         let diagnostic = Diagnostic::error(error.code.to_string()).at(&span);
         match &error.code {
-            ron::Error::ExceededRecursionLimit => Diagnostic::error("brackets are nested too deeply").at(&span),
+            ron::Error::ExceededRecursionLimit => {
+                Diagnostic::error("brackets are nested too deeply").at(&span)
+            }
             ron::Error::NoSuchStructField { expected, found, .. } => {
                 diagnostic.suggest(found, expected.iter().copied())
             }

@@ -62,7 +62,7 @@ pub struct Element {
 pub struct Header {
     pub format: Format,
     pub elements: Vec<Element>,
-    pub texture: Option<Span>,
+    pub textures: Vec<Span>,
     /// Where `end_header` ends in the text.
     pub end: usize,
 }
@@ -75,7 +75,7 @@ impl Header {
                 Diagnostic::error("a PLY file starts with the line `ply`").at(&Span::word_at(source, 0))
             );
         }
-        let (mut format, mut elements, mut texture) = (None, Vec::<Element>::new(), None);
+        let (mut format, mut elements, mut textures) = (None, Vec::<Element>::new(), Vec::new());
         for line in lines {
             let span = Span::of_slice(source, line);
             let fail = |cause: &str| Diagnostic::error(cause).at(&span);
@@ -98,12 +98,12 @@ impl Header {
                     );
                 }
                 ["comment", "TextureFile", _, ..] => {
-                    texture.get_or_insert(Span::of_slice(source, keyword_of(keyword_of(line).1).1));
+                    textures.push(Span::of_slice(source, keyword_of(keyword_of(line).1).1));
                 }
                 ["comment" | "obj_info", ..] => {}
                 ["end_header"] => {
                     let format = format.ok_or_else(|| fail("the header has no `format` line"))?;
-                    return Ok(Self { format, elements, texture, end: span.bytes.end });
+                    return Ok(Self { format, elements, textures, end: span.bytes.end });
                 }
                 _ => reading.warn("header", || {
                     fail("header lines that PLY does not know, such as this one, are ignored")

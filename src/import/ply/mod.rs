@@ -33,11 +33,13 @@ pub fn read(path: &Path, reading: &mut Reading) -> Result<Polygons> {
         let body = Binary { bytes: &bytes, offset: start, is_big_endian: header.format == Format::BigEndian };
         read_body(body, &header, path, reading)?
     };
-    if let Some(span) = &header.texture {
+    for span in &header.textures {
         let texture = reading
             .texture(&companion(path, &span.source.text[span.bytes.clone()]), |warning| warning.at(span));
         model.add_patch(Patch { texture, ..Patch::default() }, Default::default());
     }
+    let known = model.patches.len() as u32;
+    model.runs.iter_mut().filter(|(patch, _)| *patch >= known).for_each(|(patch, _)| *patch = 0);
     Ok(model)
 }
 
@@ -141,7 +143,9 @@ impl Record {
     }
 
     fn color(&self, (properties, full): Colors) -> [u8; 4] {
-        color_bytes(properties.map(|property| self.one(property)), full)
+        let parts = properties.map(|property| self.one(property));
+        // Floats mostly run from 0 to 1, and in a few files to 255.
+        color_bytes(parts, if parts.iter().any(|&part| part > 1.5 * full) { 255.0 } else { full })
     }
 }
 
@@ -151,7 +155,7 @@ type Colors = ([usize; 3], f64);
 /// What an element is for, and which of its properties hold what.
 enum Role {
     Vertex { position: [usize; 3], uv: Option<[usize; 2]>, color: Option<Colors> },
-    Face { corners: usize, uvs: Option<usize>, color: Option<Colors> },
+    Face { corners: usize, uvs: Option<usize>, texture: Option<usize>, color: Option<Colors> },
     Strips(usize),
     Edge([usize; 2]),
     Other,
@@ -191,7 +195,12 @@ impl Role {
                 uv: find(&["s", "u", "texture_u"]).zip(find(&["t", "v", "texture_v"])).map(Into::into),
                 color: color(),
             },
-            "face" => Self::Face { corners: corners()?, uvs: find(&["texcoord"]), color: color() },
+            "face" => Self::Face {
+                corners: corners()?,
+                uvs: find(&["texcoord"]),
+                texture: find(&["texnumber"]),
+                color: color(),
+            },
             "tristrips" => Self::Strips(corners()?),
             "edge" => {
                 find(&["vertex1"]).zip(find(&["vertex2"])).map_or(Self::Other, |ends| Self::Edge(ends.into()))
@@ -218,7 +227,8 @@ impl Role {
                 model.vertex_colors.extend(color.map(|color| record.color(color)));
             }
             Self::Face { corners, .. } if record.list(corners).len() < 3 => return Ok(Added::Nothing),
-            Self::Face { corners, uvs, color } => {
+            Self::Face { corners, uvs, texture, color } => {
+                texture.into_iter().for_each(|texture| model.use_patch(record.one(texture) as u32));
                 let (first, corners) = (model.corners.len(), record.list(corners));
                 corners
                     .iter()

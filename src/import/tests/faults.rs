@@ -29,6 +29,7 @@ fn harmless_slips_are_warnings() {
         (".obj", obj.replace("f 1 5 7", "f 1 5/0 7").into(), "m.obj:9:5: warning: there are no such texture"),
         (".obj", format!("mtllib gone.mtl\n{obj}").into(), "m.obj:1:8: warning: the materials in gone.mtl"),
         (".obj", format!("Made by me\n{obj}").into(), "m.obj:1:1: warning: lines that OBJ does not know"),
+        (".obj", format!("f 1 2\nl 1\n{obj}").into(), "m.obj:1:1: warning: faces and lines with too few"),
         (".ply", ply.replace("1.0\n", "1.0\nMade by me\n").into(), "m.ply:3:1: warning: header lines"),
         (".glb", glb_with("/meshes/0/primitives/0/attributes", "TEXCOORD_0", json!(9)), "no accessors[9]"),
         (".glb", glb_with("/meshes/0/primitives/0", "material", json!(3)), "no materials[3]"),
@@ -41,6 +42,26 @@ fn harmless_slips_are_warnings() {
         assert_eq!(measured(&asset.unwrap()), (12, 24.0), "{expected}");
         assert!(warnings.len() == 1 && warnings[0].contains(expected), "{expected}: {warnings:?}");
     }
+}
+
+#[test]
+fn exporters_quirks_are_read_as_they_were_meant() {
+    let stl = text_stl(&cube()).replace("endsolid", "end solid").replacen("solid", "solid dome vertex 5", 1);
+    assert_eq!(measured(&clean(".stl", stl)), (12, 24.0));
+    let properties =
+        ["x", "y", "z", "nx", "red", "green", "blue"].map(|name| format!("property float {name}\n"));
+    let ply = format!(
+        "ply\nformat ascii 1.0\ncomment TextureFile a.png\ncomment TextureFile b.png\nelement vertex 3\n{}\
+         element face 2\nproperty list uchar int vertex_indices\nproperty int texnumber\nend_header\n\
+         0 0 0 -1.#IND 255 128 0\n1 0 0 0 1 0.5 0\n0 1 0 0 0 0 0\n3 0 1 2 1\n3 0 1 2 7\n",
+        properties.concat()
+    );
+    let paint = open(".ply", ply).0.unwrap().sculpts.remove(0).geometry.paint;
+    assert_eq!((paint[0].patch, paint[1].patch, &paint[0].colors[..2]), (1, 0, &[[255, 128, 0, 255]; 2][..]));
+    let files =
+        [("m.obj", &b"mtllib m.mtl\nusemtl b\nv 0 0 0\nv 1 0 0\nl 1 2"[..]), ("m.mtl", b"newmtl a\nKd 1,0")];
+    let (_, warnings) = open_among(&files);
+    assert!(warnings[0].starts_with("m.mtl:2:4") && warnings[1].starts_with("m.obj:2:8"), "{warnings:?}");
 }
 
 fn assert_refused(ending: &str, cases: impl IntoIterator<Item = (Vec<u8>, &'static str)>) {
@@ -63,6 +84,7 @@ fn a_broken_obj_is_refused_with_its_place_and_cause() {
         ("v 0 0 0\nf 1 1 99999999999", "2:7: error: there is no such vertex: the file has 1"),
         ("v 0 0 0\nf 1 -2 1", "2:5: error: this is not the number of a vertex"),
         ("v 0 0 0\nf 1 1", "2:1: error: a face needs 3"),
+        ("version https://git-lfs.github.com/spec/v1", "a Git LFS pointer"),
         ("v 0 0 0\np 1", "no faces and no lines"),
     ];
     assert_refused(".obj", cases.map(|(text, expected)| (text.into(), expected)));
