@@ -1,20 +1,39 @@
-// The lowest layer of settings: the presets, and the style of a model that has no script.
+// The lowest layer of settings: the stock that every style can use, and the style of a model that
+// has no script. What the presets name is added to it.
 
 // A pattern grows with its object, and a wiggle shrinks with it but never grows (Kalnins §4.3.3).
 lod().period(|size| size).offset(|size| min(size, 1)).width(|size| min(sqrt(size), 1));
+lod("constant").period(1).offset(1).width(1);
+lod("scaled").period(|size| size).offset(|size| size).width(|size| size);
+lod("receding").width(|size| min(size, 1)).alpha(|size| min(0.25 + size, 1));
+lod("deep").local(true).width(|size| min(size, 1.5));
 
-brush("ink")
-    .color("#1d1a26").width(4).taper(34).period(420)
-    .wiggle(1.1).swell(0.42).softness(0.12).grain(0.6);
+for name in ["rough", "smooth", "cold-press", "laid", "canvas", "rice", "slate", "grid", "dots"] {
+    sheet(name).pattern(name);
+}
+sheet("smooth").relief(0.6);
+sheet("cold-press").relief(1.7);
+sheet("laid").relief(0.8);
+sheet("canvas").relief(1.5);
+sheet("rice").relief(0.3).tone(1.6);
+sheet("slate").relief(0.25).tone(0.8);
+sheet("grid").relief(0).tone(5);
+sheet("dots").relief(0);
 
-brush("pencil")
-    .color("#33323a").alpha(0.66).width(2.8).taper(22).period(300)
-    .wiggle(0.9).swell(0.25).softness(0.45).seed(1);
+for name in ["flat", "smooth", "textured", "toon", "cool-warm"] {
+    basecoat(name).shading(name);
+}
+basecoat("toon").shift(0.08);
 
-hatching("pencil").brush("pencil").spacing(7.5).angle(50);
+modifier("nib").by("direction").width(0.2, 1.25);
+modifier("depth").by("depth").range(0.1, 0.8).width(1.3, 0.5);
+modifier("shadow").by("light").range(0.2, 0.9).width(1.6, 0.5);
+modifier("bends").by("curvature").width(0.7, 1.9);
+modifier("tremor").by("noise").length(7).offset(-0.6, 0.6);
+modifier("skips").by("noise").length(30).alpha(0.45, 1, 1.1);
 
 light("key");
 background("#f6f1e5");
 paper("rough");
-all().silhouette("ink").crease("ink").border("ink").polyline("ink").hatch("pencil");
+all().silhouette("ink").crease("ink").border("ink").polyline("ink").marked("ink").hatch("pencil");
 all().basecoat("toon").color("#fffdf6").tint(0.55).shade("#7d746430");

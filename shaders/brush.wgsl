@@ -1,7 +1,7 @@
 // The pigment of a stroke at one pixel: an sRGB colour, with the pressure as alpha.
 // Edges, dashes and the paper's grain are applied afterwards.
 //
-//   in.color     vec4f  the brush's colour and alpha
+//   in.color     vec4f  the brush's colour and alpha, with its texture
 //   in.across    f32    -1 at one edge of the stroke, 1 at the other
 //   in.phase     f32    0 to 1 along one repeat of the pattern; it sticks to the line
 //   in.width     f32    the stroke's width here, in points

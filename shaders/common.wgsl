@@ -1,44 +1,81 @@
 // Shared by every pass. Colours are sRGB and are blended as such, as ink is in most drawing programs.
 
+// Each pass has a plain variant and a rich one, because a software rasterizer pays for every branch,
+// taken or not. The rich one adds pinned paper, backdrops, textures, lamps and stacked coats.
+override RICH: bool = true;
+
 struct Frame {
     clip_from_scene: mat4x4f,
     background: vec4f,
-    // xyz: the lights' summed direction. w: their brightness on a surface that is edge-on to it.
+    // xyz: the plain lights' summed direction. w: their brightness on a surface that is edge-on to it.
     light: vec4f,
     // Where the rays meet: w is 0 if they are parallel.
     eye: vec4f,
     // The centre and the radius in the world of the scene's unit sphere.
     world: vec4f,
+    // The page's, as `paper_under` takes it.
+    paper: vec4f,
     // The picture's size in points.
     extent: vec2f,
+    // The share of the backdrop that the picture shows.
+    backdrop_crop: vec2f,
     time: f32,
     pixels_per_point: f32,
-    paper_kind: u32,
+    lamp_count: u32,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;
-// r: the paper's height. g: its relief, where 0.5 is level.
-@group(1) @binding(0) var paper_sheet: texture_2d<f32>;
+// A layer for each stock. r: the paper's height. g: how much its relief lightens what is on it.
+@group(1) @binding(0) var paper_sheets: texture_2d_array<f32>;
+@group(1) @binding(1) var mirroring: sampler;
+@group(1) @binding(2) var backdrop: texture_2d<f32>;
 
-// How much the paper's relief lightens and darkens what is drawn on it.
-const RELIEF_CONTRAST = 0.085;
+// The stored relief of a level place, and what a whole unit of it adds to a colour.
+const LEVEL_RELIEF = 128.0 / 255.0;
+const RELIEF_RANGE = 0.6;
 
-fn paper_under(pixel: vec2f) -> vec2f {
-    return textureLoad(paper_sheet, vec2i(pixel), 0).rg;
+// `paper` is the origin that the sheet is pinned to, its zoom (below 0 if it is not pinned), and its layer.
+fn paper_under(pixel: vec2f, paper: vec4f) -> vec2f {
+    if !RICH || paper.z < 0.0 {
+        return textureLoad(paper_sheets, vec2i(pixel), i32(paper.w), 0).rg;
+    }
+    let place = (pixel / frame.pixels_per_point - paper.xy) / frame.extent / exp2(paper.z);
+    let coarse = textureSampleLevel(paper_sheets, mirroring, 0.5 + place, i32(paper.w), 0.0).rg - LEVEL_RELIEF;
+    let fine = textureSampleLevel(paper_sheets, mirroring, 0.5 + 2.0 * place, i32(paper.w), 0.0).rg - LEVEL_RELIEF;
+    // The two are unrelated, so their variances add up.
+    let weights = normalize(vec2f(1.0 - paper.z, paper.z));
+    return saturate(LEVEL_RELIEF + weights.x * coarse + weights.y * fine);
 }
 
 // The pigment that stays at a pressure, on paper of a height (Kalnins, equations 3.1 to 3.3).
-fn deposit(pressure: f32, height: f32) -> f32 {
-    return mix(saturate(2.0 * pressure - 1.0), saturate(2.0 * pressure), height);
+// `grain` multiplies the tooth. At a height of a half, all of the pressure stays.
+fn deposit(pressure: f32, height: f32, grain: f32) -> f32 {
+    let tooth = saturate(0.5 + (height - 0.5) * grain);
+    return mix(saturate(2.0 * pressure - 1.0), saturate(2.0 * pressure), tooth);
+}
+
+fn premultiplied(color: vec4f) -> vec4f {
+    return vec4f(color.rgb * color.a, color.a);
+}
+
+// Both are premultiplied.
+fn over(top: vec4f, bottom: vec4f) -> vec4f {
+    return top + bottom * (1.0 - top.a);
 }
 
 // Premultiplied.
-fn bare_page() -> vec4f {
-    return vec4f(frame.background.rgb * frame.background.a, frame.background.a);
+fn bare_page(pixel: vec2f) -> vec4f {
+    if !RICH {
+        return premultiplied(frame.background);
+    }
+    let step = frame.backdrop_crop / (frame.extent * frame.pixels_per_point);
+    let uv = pixel * step + (1.0 - frame.backdrop_crop) / 2.0;
+    let color = textureSampleGrad(backdrop, mirroring, uv, vec2f(step.x, 0.0), vec2f(0.0, step.y));
+    return over(premultiplied(color), premultiplied(frame.background));
 }
 
 fn with_relief(color: vec4f, relief: f32) -> vec4f {
-    return vec4f(color.rgb * (1.0 + RELIEF_CONTRAST * (relief - 0.5)), color.a);
+    return vec4f(clamp(color.rgb + RELIEF_RANGE * (relief - LEVEL_RELIEF) * color.a, vec3f(0.0), color.aaa), color.a);
 }
 
 // One triangle that covers the picture, at the far plane.

@@ -2,5 +2,5 @@
 
 @fragment
 fn fragment_main(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
-    return with_relief(bare_page(), paper_under(pixel.xy).y);
+    return with_relief(bare_page(pixel.xy), paper_under(pixel.xy, frame.paper).y);
 }

@@ -24,11 +24,21 @@ struct StrokePoint {
     phase_step: f32,
     color: u32,
     medium: u32,
-    dash: f32,
+    rivals: u32,
     tilt: f32,
 }
 
+struct Medium {
+    // Softness, grain, the inked share of a dash, and the dashes in a repeat.
+    style: vec4f,
+    paper: vec4f,
+}
+
 @group(2) @binding(0) var<storage, read> stroke_points: array<StrokePoint>;
+@group(2) @binding(1) var<storage, read> media: array<Medium>;
+// a: the pigment. r: the shade, where a half leaves the colour as it is.
+@group(3) @binding(0) var swatch: texture_2d<f32>;
+@group(3) @binding(1) var swatch_sampler: sampler;
 
 // All lengths are in pixels.
 struct StrokeVaryings {
@@ -37,8 +47,10 @@ struct StrokeVaryings {
     @location(1) @interpolate(flat) tangents: vec4f,
     // The two radii, the phase, and its step.
     @location(2) @interpolate(flat) shape: vec4f,
-    // Colour, medium, the bits of the dash, and the segment's index.
-    @location(3) @interpolate(flat) style: vec4u,
+    // The colours at the two ends, the rivals, and the segment's index.
+    @location(3) @interpolate(flat) segment: vec4u,
+    @location(4) @interpolate(flat) style: vec4f,
+    @location(5) @interpolate(flat) paper: vec4f,
 }
 
 // Room around a segment, so that every pixel that it shades lies wholly inside its quad.
@@ -66,7 +78,8 @@ fn vertex_main(@builtin(vertex_index) index: u32) -> StrokeVaryings {
     let depth = spine_depth + select(a.tilt, b.tilt, is_far_end) * to_the_right / frame.pixels_per_point;
     let pixel = vec4f(clip, saturate(depth), 1.0);
     let shape = vec4f(radii, a.phase, a.phase_step);
-    return StrokeVaryings(pixel, ends, vec4f(a.tangent, b.tangent), shape, vec4u(a.color, a.medium, bitcast<u32>(a.dash), index / 4u));
+    let segment = vec4u(a.color, b.color, a.rivals - 1u, index / 4u);
+    return StrokeVaryings(pixel, ends, vec4f(a.tangent, b.tangent), shape, segment, media[a.medium].style, media[a.medium].paper);
 }
 
 // The share of a pixel at `distance` from the middle of a band that the band covers.
@@ -89,7 +102,7 @@ fn nearest_rival(place: vec2f, own: u32, rivals: u32, step: i32) -> f32 {
     var nearest = 1e9;
     for (var count = 1; count <= i32(rivals); count++) {
         let index = i32(own) + count * step;
-        if index < 0 || (stroke_points[index].medium >> 24u) == 0u {
+        if index < 0 || stroke_points[index].rivals == 0u {
             break;
         }
         let from_start = place - stroke_points[index].position;
@@ -98,6 +111,18 @@ fn nearest_rival(place: vec2f, own: u32, rivals: u32, step: i32) -> f32 {
         nearest = select(nearest, min(nearest, distance), count > 1);
     }
     return nearest;
+}
+
+// `steps` are how far `along` and `across` move in a pixel.
+fn textured(color: vec4f, along: f32, across: f32, steps: vec2f) -> vec4f {
+    if !RICH {
+        return color;
+    }
+    // A texture that is squeezed along the stroke may blur across it by two pixels, and no more.
+    let texels = steps * vec2f(textureDimensions(swatch)) * vec2f(1.0, 0.5);
+    let level = log2(clamp(texels.x, texels.y, 2.0 * texels.y));
+    let texel = textureSampleLevel(swatch, swatch_sampler, vec2f(along, 0.5 + across / 2.0), level);
+    return vec4f(color.rgb + (texel.r - 128.0 / 255.0) * (0.16 + 0.3 * color.rgb), color.a * texel.a);
 }
 
 @fragment
@@ -111,28 +136,27 @@ fn fragment_main(in: StrokeVaryings) -> @location(0) vec4f {
     let side = sign(span.x * from_start.y - span.y * from_start.x);
     let radius = mix(in.shape.x, in.shape.y, saturate(along));
     let phase = in.shape.z + in.shape.w * along;
-    let medium = unpack4x8unorm(in.style.y);
-    let dash = bitcast<f32>(in.style.z);
+    let repeat_length = span_length / max(abs(in.shape.w) * in.style.w, 1e-6);
 
     let distance = length(from_start - span * saturate(along));
     var coverage = band_coverage(distance, radius);
-    if dash < 1.0 {
-        let count = round(medium.z * 255.0);
-        let shape = dash_shape(phase * count, dash, span_length / max(abs(in.shape.w) * count, 1e-6), radius);
+    if in.style.z < 1.0 {
+        let shape = dash_shape(phase * in.style.w, in.style.z, repeat_length, radius);
         let from_spine = length(vec2f(shape.x, max(distance - (radius - shape.y), 0.0)));
         coverage = min(coverage, band_coverage(from_spine, shape.y));
     }
 
-    let height = paper_under(in.pixel.xy).x;
+    let sheet = paper_under(in.pixel.xy, in.paper);
     let points = 1.0 / frame.pixels_per_point;
-    let rivals = (in.style.y >> 24u) - 1u;
-    if rivals > 0u {
-        let place = in.pixel.xy * points;
-        let nearest = min(nearest_rival(place, in.style.w, rivals, -1), nearest_rival(place, in.style.w, rivals, 1));
+    let place = in.pixel.xy * points;
+    if in.segment.z > 0u {
+        let nearest = min(nearest_rival(place, in.segment.w, in.segment.z, -1), nearest_rival(place, in.segment.w, in.segment.z, 1));
         is_ours = is_ours && distance * points <= nearest + 1e-3;
     }
     let across = side * saturate(distance / (radius + 0.5));
-    let paint = saturate(brush(BrushInput(unpack4x8unorm(in.style.x), across, fract(phase), 2.0 * radius * points, medium.x, in.pixel.xy * points, height, frame.time)));
-    let alpha = select(0.0, coverage * mix(paint.a, deposit(paint.a, height), medium.y), is_ours);
-    return vec4f(paint.rgb * alpha, alpha);
+    let plain = mix(unpack4x8unorm(in.segment.x), unpack4x8unorm(in.segment.y), saturate(along));
+    let color = textured(plain, phase * in.style.w, across, 1.0 / vec2f(repeat_length, radius + 0.5));
+    let paint = saturate(brush(BrushInput(color, across, fract(phase), 2.0 * radius * points, in.style.x, place, sheet.x, frame.time)));
+    let alpha = select(0.0, coverage * deposit(paint.a, sheet.x, in.style.y), is_ours);
+    return with_relief(vec4f(paint.rgb * alpha, alpha), mix(LEVEL_RELIEF, sheet.y, 0.7 * min(in.style.y, 1.0)));
 }

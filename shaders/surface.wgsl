@@ -2,8 +2,7 @@
 
 struct BasecoatInput {
     color: vec4f,
-    shade: vec4f,
-    bands: f32,
+    base: vec4f,
     brightness: f32,
     normal: vec3f,
     world: vec3f,
@@ -14,19 +13,37 @@ struct BasecoatInput {
     time: f32,
 }
 
+// These two have twins in Rust.
 struct SurfaceData {
     scene_from_mesh: mat4x4f,
     scene_from_normal: mat4x4f,
     color: vec4f,
-    shade: vec4f,
     // rgb: the patch's own colour. a: 1 if it has a colour or a texture.
     own: vec4f,
-    // x: 0 with no basecoat, 1 for a flat one, or the toon bands. y: 0 if the inside never shows,
-    // and otherwise 1, or -1 on a mirrored object. z: the tint. w: 1 if there is a texture.
-    style: vec4f,
+    // x: 0 if the inside never shows, and otherwise 1, or -1 on a mirrored object. y: the tint.
+    // z: 1 if there is a texture.
+    style: vec3f,
+    // The index of its first coat, and their number. With none, the first only gives the paper.
+    coats: vec2u,
+}
+
+struct Coat {
+    color: vec4f,
+    // The ends of the glaze, premultiplied.
+    dark: vec4f,
+    lit: vec4f,
+    // Steps, shift, bleed, and 1 if the tones follow the view.
+    tones: vec4f,
+    // Alpha, grain, tint and mottle.
+    pigment: vec4f,
+    paper: vec4f,
+    // The index of the glaze's first colour in `glazes`, and that of its last.
+    glaze: vec2u,
 }
 
 @group(2) @binding(0) var<storage, read> surfaces: array<SurfaceData>;
+@group(2) @binding(1) var<storage, read> coats: array<Coat>;
+@group(2) @binding(2) var<storage, read> glazes: array<vec4f>;
 @group(3) @binding(0) var patch_texture: texture_2d<f32>;
 @group(3) @binding(1) var patch_sampler: sampler;
 
@@ -41,44 +58,121 @@ struct SurfaceVertex {
 struct SurfaceVaryings {
     @builtin(position) pixel: vec4f,
     @location(0) scene: vec3f,
-    @location(1) normal: vec3f,
-    @location(2) uv: vec2f,
-    // The model's own colour, and as alpha its share in the paint.
-    @location(3) own: vec4f,
-    @location(4) @interpolate(flat) color: vec4f,
-    @location(5) @interpolate(flat) shade: vec4f,
+    // The place on the mesh, at the scene's scale.
+    @location(1) on_mesh: vec3f,
+    @location(2) normal: vec3f,
+    @location(3) uv: vec2f,
+    // The model's own colour. Its alpha is 0 where there is none.
+    @location(4) own: vec4f,
+    @location(5) @interpolate(flat) base: vec4f,
     @location(6) @interpolate(flat) style: vec3f,
+    @location(7) @interpolate(flat) coats: vec2u,
+    // The first coat, which spares the plain variant any reading of buffers.
+    @location(8) @interpolate(flat) color: vec4f,
+    @location(9) @interpolate(flat) dark: vec4f,
+    @location(10) @interpolate(flat) lit: vec4f,
+    @location(11) @interpolate(flat) tones: vec4f,
+    @location(12) @interpolate(flat) pigment: vec4f,
+    @location(13) @interpolate(flat) paper: vec4f,
+}
+
+// What all the coats at one pixel share.
+struct Spot {
+    pixel: vec2f,
+    on_mesh: vec3f,
+    own: vec4f,
+    // The brightness and the cosine to the eye, and how much each changes over a pixel.
+    levels: vec2f,
+    level_widths: vec2f,
 }
 
 @vertex
 fn vertex_main(@builtin(instance_index) index: u32, in: SurfaceVertex) -> SurfaceVaryings {
     let data = surfaces[index];
+    let coat = coats[data.coats.x];
     let scene = data.scene_from_mesh * vec4f(in.position, 1.0);
+    let scale = vec3f(length(data.scene_from_mesh[0]), length(data.scene_from_mesh[1]), length(data.scene_from_mesh[2]));
     let turned = (data.scene_from_normal * vec4f(in.normal, 0.0)).xyz;
-    let own = vec4f(data.own.rgb * in.color.rgb, data.style.z * max(data.own.a, in.color.a));
-    return SurfaceVaryings(frame.clip_from_scene * scene, scene.xyz, turned, in.uv, own, data.color, data.shade, data.style.xyw);
+    let own = vec4f(data.own.rgb * in.color.rgb, max(data.own.a, in.color.a));
+    return SurfaceVaryings(
+        frame.clip_from_scene * scene, scene.xyz, in.position * scale, turned, in.uv, own, data.color, data.style, data.coats,
+        coat.color, coat.dark, coat.lit, coat.tones, coat.pigment, coat.paper,
+    );
 }
 
-fn tinted(in: SurfaceVaryings) -> vec4f {
+fn own_color(in: SurfaceVaryings) -> vec4f {
     let across = dpdx(in.uv);
     let down = dpdy(in.uv);
-    var own = in.own;
-    if in.style.z != 0.0 {
-        own *= textureSampleGrad(patch_texture, patch_sampler, in.uv, across, down);
+    if in.style.z == 0.0 {
+        return in.own;
     }
-    return vec4f(mix(in.color.rgb, own.rgb, own.a), in.color.a);
+    return in.own * textureSampleGrad(patch_texture, patch_sampler, in.uv, across, down);
+}
+
+fn tinted(color: vec4f, own: vec4f, tint: f32) -> vec4f {
+    return vec4f(mix(color.rgb, own.rgb, own.a * tint), color.a);
+}
+
+fn solid_noise(place: vec3f) -> f32 {
+    let at = mat3x3f(0.0, 0.8, 0.6, -0.8, 0.36, -0.48, -0.6, -0.48, 0.64) * place;
+    let slice = at.xy + 37.0 * floor(at.z);
+    return mix(value_noise(slice), value_noise(slice + 37.0), smoothstep(0.0, 1.0, fract(at.z))) - 0.5;
+}
+
+// From about -1 to 1: broad pools of pigment, and the finer wandering of an edge.
+fn blotches(place: vec3f) -> vec2f {
+    let octaves = vec3f(solid_noise(4.5 * place), solid_noise(12.0 * place.yzx), solid_noise(37.0 * place.zxy));
+    return vec2f(dot(octaves, vec3f(1.3, 0.7, 0.25)), dot(octaves, vec3f(0.7, 0.8, 0.5)));
+}
+
+fn glaze_at(coat: Coat, place: f32) -> vec4f {
+    if !RICH {
+        return mix(coat.dark, coat.lit, place);
+    }
+    let entry = place * f32(coat.glaze.y - coat.glaze.x);
+    let first = coat.glaze.x + u32(entry);
+    return mix(glazes[first], glazes[min(first + 1u, coat.glaze.y)], fract(entry));
+}
+
+// Premultiplied. `seed` gives each coat its own blotches.
+fn laid(coat: Coat, spot: Spot, height: f32, seed: f32) -> vec4f {
+    var pooling = vec2f(0.0);
+    if RICH && coat.pigment.w > 0.0 {
+        pooling = coat.pigment.w * blotches(spot.on_mesh + seed);
+    }
+    let level = mix(spot.levels.x, spot.levels.y, coat.tones.w) - coat.tones.y + coat.tones.z * (height - 0.5) + 0.12 * pooling.y;
+    let steps = coat.tones.x;
+    let edge_width = mix(spot.level_widths.x, spot.level_widths.y, coat.tones.w) + 0.2 * coat.tones.z;
+    let past_edge = (level * steps - round(level * steps)) / (edge_width * steps + 0.01);
+    let band = round(level * steps) + saturate(past_edge + 0.5) - 1.0;
+    let place = saturate(select(level, band / (steps - 1.0), steps > 0.0));
+    let paint = over(glaze_at(coat, place), premultiplied(tinted(coat.color, spot.own, coat.pigment.z)));
+    // A wash dries darker along its edge.
+    let rim = select(0.0, coat.pigment.w * exp2(-abs(past_edge) / 1.5), RICH && band > -0.5 && band < steps - 0.5 && abs(level - 0.5) < 0.5 - 0.25 / steps);
+    let pressure = saturate(paint.a * coat.pigment.x * (1.0 + 0.7 * pooling.x + 0.6 * rim));
+    return paint / max(paint.a, 1e-4) * deposit(pressure, height, coat.pigment.y);
 }
 
 @fragment
 fn fragment_main(in: SurfaceVaryings, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
-    let sheet = paper_under(in.pixel.xy);
-    let is_inside = in.style.y != 0.0 && is_front != (in.style.y > 0.0);
+    let is_inside = in.style.x != 0.0 && is_front != (in.style.x > 0.0);
     let normal = in.normal * inverseSqrt(max(dot(in.normal, in.normal), 1e-12)) * select(1.0, -1.0, is_inside);
-    let brightness = frame.light.w + dot(frame.light.xyz, normal);
-    let position = in.pixel.xy / frame.pixels_per_point;
     let to_eye = normalize(frame.eye.xyz - frame.eye.w * in.scene);
-    let world = frame.world.xyz + frame.world.w * in.scene;
-    let paint = saturate(basecoat(BasecoatInput(tinted(in), in.shade, in.style.x, brightness, normal, world, in.uv, to_eye, position, sheet.x, frame.time)));
-    let cover = select(deposit(paint.a, sheet.x), 0.0, in.style.x == 0.0);
-    return with_relief(mix(bare_page(), vec4f(paint.rgb, 1.0), cover), sheet.y);
+    let levels = vec2f(brightness_at(in.scene, normal), abs(dot(normal, to_eye)));
+    let spot = Spot(in.pixel.xy, in.on_mesh, own_color(in), levels, fwidth(levels));
+    let sheet = paper_under(spot.pixel, in.paper);
+    var paint = vec4f(0.0);
+    if RICH {
+        for (var layer = 0u; layer < in.coats.y; layer++) {
+            let coat = coats[in.coats.x + layer];
+            paint = over(laid(coat, spot, paper_under(spot.pixel, coat.paper).x, 7.3 * f32(layer)), paint);
+        }
+    } else {
+        paint = laid(Coat(in.color, in.dark, in.lit, in.tones, in.pigment, in.paper, vec2u()), spot, sheet.x, 0.0);
+    }
+    let hooked = basecoat(BasecoatInput(
+        vec4f(paint.rgb / max(paint.a, 1e-4), paint.a), tinted(in.base, spot.own, in.style.y), levels.x, normal,
+        frame.world.xyz + frame.world.w * in.scene, in.uv, to_eye, spot.pixel / frame.pixels_per_point, sheet.x, frame.time,
+    ));
+    return with_relief(over(premultiplied(saturate(hooked)) * f32(in.coats.y > 0u), bare_page(spot.pixel)), sheet.y);
 }

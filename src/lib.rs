@@ -12,6 +12,7 @@ mod lines;
 mod live;
 mod look;
 mod marks;
+mod media;
 mod mesh;
 mod pipeline;
 mod progress;

@@ -11,6 +11,7 @@ use crate::lines::LineKind;
 use crate::mesh::Geometry;
 use crate::pipeline::{self, Request, Show, State, View};
 use crate::session::{Inputs, Session};
+use crate::stroke::StrokePoint;
 
 pub const SIZE: [u32; 2] = [1280, 720];
 
@@ -83,8 +84,12 @@ pub struct Spot {
 
 /// The paths of a view, sampled evenly about `step` pixels apart.
 pub fn spots(view: &View, step: f32) -> Vec<Spot> {
+    spots_on(&traced(view), step)
+}
+
+pub fn spots_on(paths: &[TracedPath], step: f32) -> Vec<Spot> {
     let mut spots = Vec::new();
-    for path in traced(view) {
+    for path in paths {
         let mut ahead = step / 2.0;
         for i in 1..path.t.len() {
             let (from, to, rise) =
@@ -125,8 +130,29 @@ pub fn count(view: &View, kind: LineKind) -> usize {
     traced(view).iter().filter(|path| path.kind == kind).count()
 }
 
+pub fn spots_of(view: &View, kind: LineKind, hidden: bool) -> Vec<Spot> {
+    let mut paths = traced(view);
+    paths.retain(|path| path.kind == kind && path.hidden == hidden);
+    spots_on(&paths, 0.5)
+}
+
+pub fn pixels(spots: &[Spot]) -> Vec<Vec2> {
+    spots.iter().map(|spot| spot.screen).collect()
+}
+
+/// Where a view shows a point of the world, in pixels.
+pub fn pixel_of_world(view: &View, world: DVec3) -> Vec2 {
+    pixel_of(view, view.drawing.world.fitted(world))
+}
+
+/// The strokes of one brush, each without a break.
+pub fn strokes_of<'a>(view: &'a View, brush: &str) -> Vec<&'a [StrokePoint]> {
+    let strokes = view.drawing.strokes.split_inclusive(|point| !point.starts_segment());
+    strokes.filter(|stroke| stroke.len() > 1 && *view.drawing.medium(&stroke[0]).brush == *brush).collect()
+}
+
 pub fn drawn_pixels(view: &View) -> Vec<Vec2> {
-    spots(view, 0.5).iter().map(|spot| spot.screen).collect()
+    pixels(&spots(view, 0.5))
 }
 
 pub fn percent_farther_than(pixels: f32, from: &[Vec2], to: &[Vec2]) -> f32 {

@@ -60,9 +60,9 @@ fn as_json(show: &Show) -> Value {
             "name": *object.name,
             "triangles": part.triangles,
             "area": part.area,
-            "creases": mesh.creases.len(),
-            "borders": mesh.borders.len(),
-            "polylines": mesh.polylines.len(),
+            "creases": mesh.features.creases.len(),
+            "borders": mesh.features.borders.len(),
+            "polylines": mesh.features.polylines.len(),
             "repairs": part.body.repairs,
         })
     };
@@ -83,9 +83,9 @@ fn as_text(show: &Show) -> String {
     for object in &show.scene.objects {
         let (part, mesh) = (object.part(), object.part().body.rest());
         let counts = [
-            ("creases", mesh.creases.len()),
-            ("borders", mesh.borders.len()),
-            ("polylines", mesh.polylines.len()),
+            ("creases", mesh.features.creases.len()),
+            ("borders", mesh.features.borders.len()),
+            ("polylines", mesh.features.polylines.len()),
         ];
         let counts =
             counts.iter().filter(|(_, count)| *count > 0).map(|(what, count)| format!(", {count} {what}"));

@@ -108,6 +108,10 @@ impl Sources {
             .map(|folder| Shaders::default().reloaded(folder))
             .transpose()?
             .unwrap_or_default();
+        let undeclared = shaders.undeclared(&session.show().look);
+        if !undeclared.is_empty() {
+            return Err(undeclared.into());
+        }
         report.lines.iter().for_each(|line| eprintln!("{line}"));
         report.warnings.iter().chain(&unused).for_each(|warning| eprintln!("{warning}"));
         Ok((session, shaders))

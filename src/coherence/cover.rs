@@ -11,6 +11,7 @@ const SHORTEST_SHARE: f32 = 0.5;
 #[derive(Clone)]
 pub struct Share {
     pub id: u64,
+    pub prototype: u64,
     pub from: f32,
     pub to: f32,
     /// In order, and never empty.
@@ -85,7 +86,14 @@ fn unclaimed(group: &Group, claimed: &[Share]) -> Option<Share> {
     // A single vote that is left of a trimmed group is more likely a stray.
     let votes = runs.max_by_key(|run| run.len()).filter(|run| run.len() > 1 || group.len() == 1)?;
     let (from, to) = (votes[0].s, votes[votes.len() - 1].s);
-    Some(Share { id: votes[0].sample.brush_path, from, to, votes: votes.to_vec(), pulls: [None; 2] })
+    Some(Share {
+        id: votes[0].sample.brush_path,
+        prototype: votes[0].sample.prototype,
+        from,
+        to,
+        votes: votes.to_vec(),
+        pulls: [None; 2],
+    })
 }
 
 /// Divides the gap in proportion to what each vote stood for, so that a seam stays where it was.

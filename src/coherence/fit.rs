@@ -38,29 +38,38 @@ pub struct Problem {
 
 /// A pattern for a path that got no votes: T(s) = ρs, in step with a neighbour if it has one.
 pub fn afresh(path: &Path, stage: &Stage) -> BrushPath {
-    let (rate, period, length) = (stage.settings.rate, stage.settings.period, path.length());
+    let (rate, period, length) = (stage.pace.mean, stage.settings.period, path.length());
     let even = rate * f64::from(length);
     let extent = if path.closed { (even / period).round().max(1.0) * period } else { even };
-    let from_end = |s: f32| {
-        stage
-            .neighbours
-            .continued(path, s, ADOPTION_REACH, rate)
-            .map(|(distance, t)| (distance, t - rate * f64::from(s)))
-    };
-    let nearest = [0.0, length].into_iter().filter_map(from_end).min_by(|a, b| a.0.total_cmp(&b.0));
-    let own_phase = || f64::from(random::unit(path.points[0].site.map_or(0, Site::number), 0)) * period;
-    let start = nearest.map_or_else(own_phase, |(_, start)| start);
-    BrushPath { knots: vec![start, start + extent], is_loop: path.closed, ..BrushPath::plain(length) }
+    let from_end = |s: f32| Some((s, stage.neighbours.continued(path, s, ADOPTION_REACH, rate)?));
+    let nearest =
+        [0.0, length].into_iter().filter_map(from_end).min_by(|a, b| a.1.distance.total_cmp(&b.1.distance));
+    let plain = BrushPath::plain(path);
+    let own =
+        (f64::from(random::unit(path.points[0].site.map_or(0, Site::number), 0)) * period, plain.prototype);
+    let (start, prototype) =
+        nearest.map_or(own, |(s, theirs)| (theirs.t - rate * f64::from(s), theirs.prototype));
+    let last = if stage.pace.is_even() { 1 } else { knot_count(length, stage) - 1 };
+    let length = f64::from(length);
+    let knot = |knot: usize| start + extent * stage.pace.evened(length * knot as f64 / last as f64) / length;
+    BrushPath { prototype, knots: (0..=last).map(knot).collect(), is_loop: path.closed, ..plain }
 }
 
 pub fn fit_share(share: &Share, stage: &Stage) -> BrushPath {
-    let rate = stage.settings.rate;
+    let rate = stage.pace.mean;
     let mut votes: Vec<(f32, f64)> = share.votes.iter().map(|vote| (vote.s, vote.t)).collect();
     let ends = [(share.from, share.t_at_start(rate)), (share.to, share.t_at_end(rate))];
     fill_unvoted(&mut votes, ends);
     let healing = [0, 1].map(|end| share.pulls[end].map(|pull| ends[end].1 + pull));
     let knots = fit(&votes, [share.from, share.to], knot_count(share.length(), stage), healing, rate, stage);
-    BrushPath { id: share.id, from: share.from, to: share.to, knots, is_loop: false }
+    BrushPath {
+        id: share.id,
+        prototype: share.prototype,
+        from: share.from,
+        to: share.to,
+        knots,
+        is_loop: false,
+    }
 }
 
 /// Adds votes where a share reaches far past its own, so that the fit has something to hold there.
@@ -92,7 +101,8 @@ pub fn fit(
 ) -> Vec<f64> {
     let weights = &stage.settings.weights;
     let spacing = f64::from(to - from).max(f64::EPSILON) / (count - 1) as f64;
-    let even = |place: f64| votes[0].1 + rate * spacing * place;
+    let evened = |place: f64| stage.pace.evened(f64::from(from) + spacing * place);
+    let even = |place: f64| votes[0].1 + rate * (evened(place) - evened(0.0));
     let placed = votes.iter().map(|&(s, t)| (f64::from(s - from) / spacing, t));
     let problem = Problem {
         knots: count,

@@ -64,7 +64,7 @@ fn unwrap_laps(group: &mut Group) {
 pub fn follow_settings(group: &mut Group, stage: &Stage) {
     let Some(before) = stage.before.filter(|before| *before != stage.settings) else { return };
     let middle = group[group.len() / 2].t;
-    let stretch = if stage.is_still { stage.settings.rate / before.rate } else { 1.0 };
+    let stretch = if stage.is_still { stage.settings.pacing.rate() / before.pacing.rate() } else { 1.0 };
     for vote in group {
         vote.t = middle * (stage.settings.period / before.period) + (vote.t - middle) * stretch;
         vote.sample.slope *= stretch;

@@ -1,6 +1,7 @@
 //! Healing (§4.4.5): neighbours that agree merge, and the others are drawn towards each other.
 //!
-//! Every pattern here repeats exactly, so neighbours are compared modulo the period.
+//! Every pattern repeats exactly, so neighbours are compared modulo the period. Those with different
+//! prototypes never agree: their strokes are cross-faded, and a scrap gives way to its neighbour.
 
 use super::cover::Share;
 use super::votes::Vote;
@@ -19,13 +20,22 @@ const APPROACH: f32 = 12.0;
 /// ...until that has stretched or squeezed its pattern by this share.
 const MOST_STRAIN: f64 = 0.2;
 
+/// A brush path shorter than this, in points, loses so many points a frame to one with another prototype.
+const SCRAP: f32 = 120.0;
+const CREEP: f32 = 0.25;
+
 pub fn heal(shares: &mut Vec<Share>, path: &Path, stage: &Stage) {
     merge_agreeing(shares, path, stage);
-    let (weight, rate) = (f64::from(stage.settings.weights.heal), stage.settings.rate);
+    let (weight, rate) = (f64::from(stage.settings.weights.heal), stage.pace.mean);
     let Some(last) = shares.len().checked_sub(1).filter(|_| weight > 0.0) else { return };
     let limit = HEALING_SPEED * weight / (1.0 + weight) * rate * stage.frames;
     let seams = if path.closed && last > 0 { last + 1 } else { last };
     for (i, j) in (0..seams).map(|i| (i, (i + 1) % (last + 1))) {
+        if !stage.is_one_pattern(shares[i].prototype, shares[j].prototype) {
+            let creep = creep(shares[i].length(), shares[j].length(), stage);
+            (shares[i].to, shares[j].from) = (shares[i].to + creep, shares[j].from + creep);
+            continue;
+        }
         let pull = Seam::between(&shares[i], &shares[j], stage).mismatch.clamp(-limit, limit);
         // The shorter side gives way, since less of the picture then moves.
         let yielding = f64::from(shares[j].length() / (shares[i].length() + shares[j].length()));
@@ -34,8 +44,10 @@ pub fn heal(shares: &mut Vec<Share>, path: &Path, stage: &Stage) {
     }
     if !path.closed {
         let towards_neighbour = |s: f32, own: f64, outward: f64, vote: &Vote| {
-            let (_, theirs) = stage.neighbours.continued(path, s, APPROACH, rate)?;
-            let pull = within_half_period(theirs - own, stage).clamp(-limit, limit);
+            let theirs = stage.neighbours.continued(path, s, APPROACH, rate);
+            let theirs =
+                theirs.filter(|theirs| stage.is_one_pattern(theirs.prototype, vote.sample.prototype))?;
+            let pull = within_half_period(theirs.t - own, stage).clamp(-limit, limit);
             // An end that slides along its neighbour would otherwise be dragged out without limit.
             let strain = (vote.sample.slope / rate - 1.0) * (pull * outward).signum();
             Some(pull * (1.0 - strain / MOST_STRAIN).clamp(0.0, 1.0))
@@ -43,6 +55,16 @@ pub fn heal(shares: &mut Vec<Share>, path: &Path, stage: &Stage) {
         shares[0].pulls[0] = towards_neighbour(0.0, shares[0].t_at_start(rate), -1.0, shares[0].first());
         shares[last].pulls[1] =
             towards_neighbour(path.length(), shares[last].t_at_end(rate), 1.0, shares[last].last());
+    }
+}
+
+/// How far the seam between two brush paths of these lengths moves on.
+fn creep(before: f32, after: f32, stage: &Stage) -> f32 {
+    let shorter = before.min(after);
+    if shorter < SCRAP {
+        (CREEP * stage.frames as f32).min(shorter / 4.0).copysign(before - after)
+    } else {
+        0.0
     }
 }
 
@@ -61,11 +83,13 @@ struct Seam {
 impl Seam {
     fn between(before: &Share, after: &Share, stage: &Stage) -> Self {
         let (last, first) = (before.last(), after.first());
-        let step = after.t_at_start(stage.settings.rate) - before.t_at_end(stage.settings.rate);
+        let step = after.t_at_start(stage.pace.mean) - before.t_at_end(stage.pace.mean);
         let mismatch = within_half_period(step, stage);
         let unvoted = (before.to - last.s - last.sample.reach) + (first.s - first.sample.reach - after.from);
-        let tolerance = (MERGE_MISMATCH + GAP_STRETCH * f64::from(unvoted.max(0.0))) * stage.settings.rate;
-        Self { mismatch, repeats: step - mismatch, is_closed: mismatch.abs() <= tolerance }
+        let tolerance = (MERGE_MISMATCH + GAP_STRETCH * f64::from(unvoted.max(0.0))) * stage.pace.mean;
+        let is_closed =
+            mismatch.abs() <= tolerance && stage.is_one_pattern(before.prototype, after.prototype);
+        Self { mismatch, repeats: step - mismatch, is_closed }
     }
 }
 
@@ -99,7 +123,7 @@ fn merge_agreeing(shares: &mut Vec<Share>, path: &Path, stage: &Stage) {
 fn absorb(before: &mut Share, mut after: Share, stage: &Stage) {
     let repeats = Seam::between(before, &after, stage).repeats;
     if after.length() > before.length() {
-        before.id = after.id;
+        (before.id, before.prototype) = (after.id, after.prototype);
         before.shift(0.0, repeats);
     } else {
         after.shift(0.0, -repeats);
@@ -117,5 +141,5 @@ fn split(share: &mut Share) -> Option<Share> {
     let id = Some(votes[votes.len() - 1].sample.brush_path)
         .filter(|&id| id != share.id)
         .unwrap_or(BrushPath::UNNUMBERED);
-    Some(Share { id, from: seam, to, votes, pulls: [None; 2] })
+    Some(Share { id, prototype: share.prototype, from: seam, to, votes, pulls: [None; 2] })
 }

@@ -15,7 +15,7 @@ const SLIP_PERIODS: f64 = 3.0;
 const OVERLAP_KNOTS: usize = 8;
 
 pub fn fit_loop(share: &Share, stage: &Stage) -> BrushPath {
-    let (period, rate, length) = (stage.settings.period, stage.settings.rate, share.length());
+    let (period, rate, length) = (stage.settings.period, stage.pace.mean, share.length());
     let voted = share.t_at_end(rate) - share.t_at_start(rate);
     let (held, wanted) = ((voted / period).round().max(1.0), (rate * f64::from(length) / period).max(1.0));
     let slips = (wanted - held).abs() > SLIP_REPEATS.max(SLIP_SHARE * held);
@@ -42,5 +42,12 @@ pub fn fit_loop(share: &Share, stage: &Stage) -> BrushPath {
         .to_vec();
     let excess = knots[count - 1] - knots[0] - extent;
     knots.iter_mut().enumerate().for_each(|(i, t)| *t -= excess * (i as f64 / (count - 1) as f64 - 0.5));
-    BrushPath { id: share.id, from: share.from, to: share.to, knots, is_loop: true }
+    BrushPath {
+        id: share.id,
+        prototype: share.prototype,
+        from: share.from,
+        to: share.to,
+        knots,
+        is_loop: true,
+    }
 }

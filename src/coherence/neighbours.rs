@@ -16,6 +16,14 @@ struct Neighbour {
     screen: Vec2,
     heading: Vec2,
     t: f64,
+    prototype: u64,
+}
+
+/// A neighbour's pattern, carried on to a place on another path.
+pub struct Continued {
+    pub distance: f32,
+    pub t: f64,
+    pub prototype: u64,
 }
 
 /// Where this frame's votes landed, from left to right.
@@ -30,14 +38,15 @@ impl Neighbours {
                 screen: path.at(vote.s).screen,
                 heading: vote.sample.heading,
                 t: vote.t,
+                prototype: vote.sample.prototype,
             }));
         }
         all.sort_by(|a, b| a.screen.x.total_cmp(&b.screen.x));
         Self(all)
     }
 
-    /// The distance from `s` to the nearest vote on a longer path, and its pattern carried on to there.
-    pub fn continued(&self, path: &Path, s: f32, reach: f32, rate: f64) -> Option<(f32, f64)> {
+    /// The pattern of the vote nearest to `s` that is on a longer path.
+    pub fn continued(&self, path: &Path, s: f32, reach: f32, rate: f64) -> Option<Continued> {
         let (all, screen, heading) = (&self.0, path.at(s).screen, path.heading(s, SAMPLE_SPACING));
         let first = all.partition_point(|other| other.screen.x < screen.x - reach);
         let near = all[first..].iter().take_while(|other| other.screen.x <= screen.x + reach);
@@ -45,11 +54,9 @@ impl Neighbours {
             .filter(|other| other.length > path.length() && other.heading.dot(heading) > LEAST_AGREEMENT)
             .map(|other| {
                 let offset = screen - other.screen;
-                (
-                    offset.length(),
-                    other.t + rate * f64::from(offset.dot((heading + other.heading).normalize())),
-                )
+                let t = other.t + rate * f64::from(offset.dot((heading + other.heading).normalize()));
+                Continued { distance: offset.length(), t, prototype: other.prototype }
             });
-        carried.filter(|&(distance, _)| distance <= reach).min_by(|a, b| a.0.total_cmp(&b.0))
+        carried.filter(|it| it.distance <= reach).min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use super::{BrushPath, Strand};
+use super::{BrushPath, Standing, Strand, Tapers};
 use crate::mesh::{Mesh, SurfacePoint};
 
 /// In points. The thesis has 6 pixels.
@@ -16,18 +16,19 @@ pub struct Sample {
     /// The way that the path ran on screen.
     pub heading: Vec2,
     pub brush_path: u64,
+    pub prototype: u64,
     pub s: f32,
     /// The sample stands for this much of the path on each side.
     pub reach: f32,
     pub t: f64,
     /// dt/ds.
     pub slope: f64,
-    pub fullness: f32,
+    pub standing: Standing,
     /// The length and the amount of pattern once around, if the brush path was a loop.
     pub lap: Option<(f32, f64)>,
 }
 
-pub fn take(strand: &Strand, mesh: &Mesh, taper: f32) -> Vec<Sample> {
+pub fn take(strand: &Strand, mesh: &Mesh, tapers: Option<Tapers>) -> Vec<Sample> {
     let along = |brush_path: &BrushPath| {
         let count = (brush_path.length() / SAMPLE_SPACING).ceil().max(FEWEST_SAMPLES);
         let reach = brush_path.length() / count / 2.0;
@@ -38,7 +39,8 @@ pub fn take(strand: &Strand, mesh: &Mesh, taper: f32) -> Vec<Sample> {
                 point: mesh.locate(at.site?, at.position),
                 heading: strand.path.heading(s, reach),
                 brush_path: brush_path.id,
-                fullness: strand.fullness(s, taper),
+                prototype: brush_path.prototype,
+                standing: strand.standing(s, tapers),
                 lap: brush_path.is_loop.then(|| (brush_path.length(), brush_path.extent())),
                 s,
                 reach,

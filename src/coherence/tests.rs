@@ -1,7 +1,6 @@
-use glam::Vec2;
-
 use super::fit::Problem;
-use crate::lines::{LineKind, PathPoint, Posed};
+use super::measure::{slide_and_pops, slides};
+use crate::lines::LineKind;
 use crate::pipeline::{self, Request, State, View};
 use crate::random;
 use crate::testing::*;
@@ -11,45 +10,6 @@ const PERIOD: f64 = 40.0;
 
 fn wrapped(difference: f64) -> f64 {
     difference - (difference / PERIOD).round() * PERIOD
-}
-
-/// Where the surface has taken a place on a line by the next frame, in pixels.
-fn follow(place: PathPoint, before: &Posed, after: &Posed, view: &View) -> Option<Vec2> {
-    let on_face = before.mesh.locate(place.site?, place.position);
-    let position =
-        if before.mesh.id == after.mesh.id { after.mesh.position(on_face) } else { place.position };
-    Some(pixel_of(view, after.scene_from_mesh.transform_point3(position)))
-}
-
-/// How far the pattern moves along the line, in pixels, at each place that is still on a line.
-fn slides(before: &View, after: &View) -> Vec<f64> {
-    let (targets, mut slides) = (spots(after, 1.0), Vec::new());
-    let pixels_per_point = f64::from(SIZE[1]) / 1080.0;
-    for (old, new) in before.lines.iter().zip(&after.lines) {
-        let strands = old.track.strands.iter();
-        for (path, pattern) in strands.flat_map(|it| it.brush_paths.iter().map(|pattern| (&it.path, pattern)))
-        {
-            let slide = |s: f32| {
-                let moved = follow(path.at(s), &old.posed, &new.posed, after)?;
-                let found = Some(nearest(&targets, moved)).filter(|it| it.screen.distance(moved) < 2.0)?;
-                let t = found.t + f64::from(found.slope.dot(moved - found.screen));
-                let change = wrapped(t - pattern.at(s).0 * pixels_per_point);
-                Some(change.abs() / f64::from(found.slope.length().max(0.25)))
-            };
-            let places = (0..).map(|step| pattern.from + 7.5 * (step as f32 + 0.5));
-            slides.extend(places.take_while(|&s| s < pattern.to).filter_map(slide));
-        }
-    }
-    slides
-}
-
-/// The mean slide, and the percentage of places that jump by over 3 pixels.
-fn slide_and_pops(views: &[View]) -> (f64, f64) {
-    let all: Vec<f64> = views.windows(2).flat_map(|pair| slides(&pair[0], &pair[1])).collect();
-    (
-        all.iter().sum::<f64>() / all.len() as f64,
-        100.0 * all.iter().filter(|&&slide| slide > 3.0).count() as f64 / all.len() as f64,
-    )
 }
 
 /// The 95th percentile of dt/ds over the 5th.
@@ -198,7 +158,7 @@ fn every_fit_is_far_steadier_than_none_for_every_kind_of_line() {
                 show(&format!(r#"{scene}.spin(10, 30, 0); coherence().fit("{fit}"); camera().orbit(0, 25)"#));
             let views: Vec<View> = film(&show, 60.0).take(60).collect();
             assert!(fit != "phase" || scene.contains("teacup") || stretch(&views[59]) < 1.1);
-            slide_and_pops(&views).0
+            slide_and_pops(&views, &|_| true).0
         };
         let [off, optimize, phase, interpolate] = ["off", "optimize", "phase", "interpolate"].map(measure);
         println!("{scene}: {off:.3} {optimize:.3} {phase:.3} {interpolate:.3}");
@@ -212,7 +172,7 @@ fn real_models_hold_still() {
         let Some(path) = corpus(&format!("models/{name}.obj")) else { return };
         let views: Vec<View> =
             film(&show_model(&path, "camera().orbit(20 + time * 30, 15)"), 60.0).take(180).collect();
-        let (slide, pops) = slide_and_pops(&views);
+        let (slide, pops) = slide_and_pops(&views, &|_| true);
         assert!(slide <= most_slide && pops <= most_pops, "{name}: slide {slide}, pops {pops}");
         assert!(views.iter().all(|view| stretch(view) < 2.2), "{name}");
     }
@@ -234,7 +194,7 @@ fn deforming_figures_hold_still() {
             let session =
                 session(std::slice::from_ref(&file), &format!("{pen}; coherence().fit({fit:?}); {code}"));
             let views: Vec<View> = film(&session.show(), 60.0).take(180).collect();
-            let (slide, pops) = slide_and_pops(&views);
+            let (slide, pops) = slide_and_pops(&views, &|_| true);
             let stretch = views.iter().map(stretch).fold(0.0, f32::max);
             println!(
                 "{:?} {code} {fit}: slide {slide:.3} px, pops {pops:.2}%, stretch {stretch:.2}",
@@ -328,7 +288,7 @@ fn the_pattern_carries_on_through_a_reload_even_of_the_mesh() {
         (1..60).fold(draw(&old, 0, &State::default()), |frame, number| draw(&old, number, &frame.state));
     let last = before.views.remove(0);
     let slide = |state: &State| {
-        let all = slides(&last, &draw(&new, 60, state).views[0]);
+        let all = slides(&last, &draw(&new, 60, state).views[0], &|_| true);
         all.iter().sum::<f64>() / all.len() as f64
     };
     assert!(slide(&before.state) < 0.3 && slide(&State::default()) > 3.0);

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::samples::Sample;
 use super::{Sighting, Track};
-use crate::lines::{Nearby, Path, SegmentGrid};
+use crate::lines::{LineKind, Nearby, Path, SegmentGrid};
 use crate::look::Propagation;
 use crate::mesh::Mesh;
 
@@ -54,7 +54,7 @@ pub fn cast(previous: &Track, paths: &[Path], sighting: &Sighting, method: Propa
             SEARCH_REACHES.iter().find_map(|&reach| search.closest(reach))
         }?;
         let plane = epipolar_normal(to_eye_before, sighting.view.way_to_eye(position))
-            .filter(|_| !is_static && method == Propagation::Epipolar);
+            .filter(|_| sighting.kind == LineKind::Silhouette && method == Propagation::Epipolar);
         let reach = (EPIPOLAR_TRUST * closest.distance).min(SEARCH_REACHES[1]);
         let found = plane.and_then(|normal| search.crossing(position, normal, reach)).unwrap_or(closest);
         Some((found.path, Vote { s: found.s, t: sample.t, sample: *sample }))
@@ -64,6 +64,24 @@ pub fn cast(previous: &Track, paths: &[Path], sighting: &Sighting, method: Propa
     let mut votes = vec![Vec::new(); paths.len()];
     cast.into_iter().flatten().for_each(|(path, vote)| votes[path].push(vote));
     votes
+}
+
+/// Turns the paths of a line that has no direction of its own to run as the last frame's did.
+pub fn orient(previous: &Track, paths: &mut [Path], sighting: &Sighting) {
+    let (grid, mut agreements) = (SegmentGrid::new(paths), vec![0.0; paths.len()]);
+    for sample in &previous.samples {
+        let screen = sighting.view.project(carried(sample, previous, sighting.mesh).0).screen;
+        if let Some(nearest) =
+            grid.near(screen, SEARCH_REACHES[1]).min_by(|a, b| a.distance.total_cmp(&b.distance))
+        {
+            agreements[nearest.path] += nearest.direction.dot(sample.heading);
+        }
+    }
+    paths
+        .iter_mut()
+        .zip(agreements)
+        .filter(|(_, agreement)| *agreement < 0.0)
+        .for_each(|(path, _)| path.reverse());
 }
 
 /// Where the surface has taken a sample, and the way to the last frame's eye from there.

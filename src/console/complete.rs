@@ -5,7 +5,7 @@ use super::help;
 use crate::look::{Group, Key, Kind, Look, Node};
 use crate::mesh::shapes;
 use crate::script::lexer::{self, Token, TokenKind};
-use crate::script::{CALLS, Call};
+use crate::script::{CALLS, Call, presets};
 
 #[derive(Clone)]
 pub struct Candidate {
@@ -103,14 +103,17 @@ fn methods(chain: &[Token], look: &Look) -> Vec<Candidate> {
 fn words_for(tokens: &[Token], look: &Look) -> Vec<String> {
     let Some(at) = enclosing_call(tokens) else { return Vec::new() };
     let selects = Group::called(tokens[at].text).map(Kind::Name);
+    let presets = (tokens[at].text == "preset").then_some(Kind::Choice(presets::NAMES));
     let adds = (tokens[at].text == "add").then_some(Kind::Choice(shapes::NAMES));
-    match key_at(tokens, at).map(|key| key.param().kind).or(selects).or(adds) {
-        Some(Kind::Name(group)) => look.names(group).iter().map(ToString::to_string).collect(),
+    match key_at(tokens, at).map(|key| key.param().kind).or(selects).or(adds).or(presets) {
+        Some(Kind::Name(group) | Kind::Names(group, _)) => {
+            look.names(group).iter().map(ToString::to_string).collect()
+        }
         Some(Kind::Pick { of, .. }) => look.offered(of).iter().map(ToString::to_string).collect(),
-        Some(Kind::Choice(words) | Kind::ChoiceOrOff(words)) => {
+        Some(Kind::Choice(words) | Kind::ChoiceOrOff(words) | Kind::Picture(words)) => {
             words.iter().map(|&word| word.into()).collect()
         }
-        Some(Kind::Color(_) | Kind::ColorOrOff) => {
+        Some(Kind::Color(_) | Kind::ColorOrOff | Kind::Ramp) => {
             let mut names: Vec<String> =
                 csscolorparser::NAMED_COLORS.keys().map(ToString::to_string).collect();
             names.sort();
@@ -150,6 +153,7 @@ fn selection(mut chain: &[Token]) -> Option<Node> {
         }
         let group = match chain[at].text {
             "all" | "add" | "load" => Group::Object,
+            "paper" => Group::Sheet,
             call => Group::called(call)?,
         };
         let name = inside

@@ -104,15 +104,16 @@ pub fn topic(query: &str, look: &Look) -> Result<String> {
         "signals" => return Ok(columns(&signals())),
         _ => {}
     }
-    if let Some(group) = Group::called(word) {
-        return Ok(group_help(group, look));
-    }
     let keys = Group::ALL
         .into_iter()
         .filter_map(|group| Some(Key { node: Node::defaults(group), index: group.index_of(word)? }));
     let others = [calls(), signals(), commands()].concat().into_iter().filter(|entry| name_of(entry) == word);
-    let found: Vec<String> =
-        keys.map(|key| param_help(&key, look)).chain(others.map(|entry| columns(&[entry]))).collect();
+    let found: Vec<String> = Group::called(word)
+        .map(|group| group_help(group, look))
+        .into_iter()
+        .chain(keys.map(|key| param_help(&key, look)))
+        .chain(others.map(|entry| columns(&[entry])))
+        .collect();
     if found.is_empty() {
         return Err(Diagnostic::error(format!("there is no help on `{word}`"))
             .suggest(word, topics().iter().map(String::as_str)));
@@ -166,6 +167,30 @@ mod tests {
             std::fs::write(path, reference()).unwrap();
         }
         assert!(std::fs::read_to_string(path).unwrap() == reference(), "run INKLOOP_BLESS=1 ./dev test");
+    }
+
+    #[test]
+    fn every_parameter_is_in_completion_help_and_the_reference() {
+        let (look, page) = (Look::new(&[]).unwrap(), reference());
+        for (group, param) in
+            Group::ALL.into_iter().flat_map(|group| group.params().iter().map(move |param| (group, param)))
+        {
+            let offered =
+                crate::console::complete::complete(&format!("{}().", group.call()), &look, &[]).candidates;
+            assert!(
+                offered.iter().any(|it| it.name == param.name && it.help == param.help),
+                "{}",
+                param.name
+            );
+            assert!(
+                [param.name, group.call()]
+                    .iter()
+                    .all(|word| topic(word, &look).unwrap().contains(param.help)),
+                "{}",
+                param.name
+            );
+            assert!(page.contains(&format!("| `{}` | {} |", param.name, param.takes())), "{}", param.name);
+        }
     }
 
     #[test]

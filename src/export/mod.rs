@@ -1,10 +1,12 @@
 //! Pictures and traces as files.
 
+pub mod svg;
 pub mod trace;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use image::codecs::jpeg::JpegEncoder;
 use image::{ImageFormat, RgbaImage};
 
 /// Makes the folder that `path` is in.
@@ -18,6 +20,21 @@ pub fn save_png(picture: &RgbaImage, path: &Path) -> anyhow::Result<()> {
     picture
         .save_with_format(path, ImageFormat::Png)
         .with_context(|| format!("{}: cannot write it", path.display()))
+}
+
+/// What is transparent comes out on white.
+pub fn save_jpeg(picture: &RgbaImage, path: &Path) -> anyhow::Result<()> {
+    const QUALITY: u8 = 82;
+    let mut flat = RgbaImage::from_pixel(picture.width(), picture.height(), image::Rgba([u8::MAX; 4]));
+    image::imageops::overlay(&mut flat, picture, 0, 0);
+    let mut bytes = Vec::new();
+    JpegEncoder::new_with_quality(&mut bytes, QUALITY).encode_image(&flat)?;
+    save(&bytes, path)
+}
+
+pub fn save(bytes: &[u8], path: &Path) -> anyhow::Result<()> {
+    make_folder_for(path)?;
+    std::fs::write(path, bytes).with_context(|| format!("{}: cannot write it", path.display()))
 }
 
 /// Like [`save_png`], but never replaces a file.

@@ -124,7 +124,7 @@ fn traced<'a>(
         id: brush_path.id,
         object: &lines.object,
         kind: lines.kind,
-        hidden: false,
+        hidden: lines.is_hidden,
         period: f64::from(lines.period) * pixels_per_point,
         screen: points.iter().map(|point| (point.screen * pixels_per_point as f32).to_array()).collect(),
         world: points

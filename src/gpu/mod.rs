@@ -1,9 +1,12 @@
 //! Rasterizes a `Drawing` with wgpu.
 
+mod frame;
 mod meshes;
+mod params;
 mod pipelines;
 mod renderer;
 mod shaders;
+mod sheets;
 mod strokes;
 mod surfaces;
 mod targets;
@@ -109,6 +112,14 @@ struct Stream {
 impl Stream {
     fn new(gpu: &Gpu, usage: wgpu::BufferUsages) -> Self {
         Self { buffer: gpu.buffer(4096, usage) }
+    }
+
+    fn storage(gpu: &Gpu) -> Self {
+        Self::new(gpu, wgpu::BufferUsages::STORAGE)
+    }
+
+    fn binding(&self) -> wgpu::BindingResource<'_> {
+        self.buffer.as_entire_binding()
     }
 
     fn write<T: bytemuck::Pod>(&mut self, gpu: &Gpu, items: &[T]) {

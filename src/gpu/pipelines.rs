@@ -1,17 +1,25 @@
 //! The render pipeline of each pass. A new set is built aside, and swapped in whole.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use wgpu::TextureViewDimension::{D2, D2Array};
+
+use super::params::ParamNames;
 use super::shaders::{Pass, Shaders};
-use super::{Gpu, meshes, targets};
+use super::{Gpu, meshes, sheets, targets};
 use crate::diagnostic::Result;
+use crate::look::{Choice, Pattern};
 
-/// Bind group 0 is the frame, 1 the paper, 2 whatever one pass needs, and 3 a model's texture.
+/// No paper, a scan, and the patterns.
+const MAX_VARIANTS: usize = 2 + <Pattern as Choice>::WORDS.len();
+
+/// Bind group 0 is the frame, 1 the paper, 2 whatever one pass needs, and 3 a texture.
 #[derive(Clone)]
 pub(super) struct Layouts {
     pub frame: wgpu::BindGroupLayout,
     pub paper: wgpu::BindGroupLayout,
-    pub storage: wgpu::BindGroupLayout,
+    /// With one, two and three buffers.
+    pub storage: [wgpu::BindGroupLayout; 3],
     pub picture: wgpu::BindGroupLayout,
 }
 
@@ -33,19 +41,31 @@ impl Layouts {
             has_dynamic_offset: false,
             min_binding_size: None,
         };
-        let sample_type = wgpu::TextureSampleType::Float { filterable: true };
-        let texture = wgpu::BindingType::Texture {
-            sample_type,
-            view_dimension: wgpu::TextureViewDimension::D2,
-            multisampled: false,
-        };
+        let texture =
+            |(view_dimension, filterable): (wgpu::TextureViewDimension, bool)| wgpu::BindingType::Texture {
+                sample_type: wgpu::TextureSampleType::Float { filterable },
+                view_dimension,
+                multisampled: false,
+            };
+        let [flat, exact, layered] = [(D2, true), (D2, false), (D2Array, true)].map(texture);
+        let [uniform, storage] =
+            [wgpu::BufferBindingType::Uniform, wgpu::BufferBindingType::Storage { read_only: true }]
+                .map(buffer);
+        let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
         Self {
-            frame: layout(&[buffer(wgpu::BufferBindingType::Uniform)]),
-            paper: layout(&[texture]),
-            storage: layout(&[buffer(wgpu::BufferBindingType::Storage { read_only: true })]),
-            picture: layout(&[texture, wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering)]),
+            frame: layout(&[uniform, uniform, exact, uniform, uniform]),
+            paper: layout(&[layered, sampler, flat]),
+            storage: [1, 2, 3].map(|count| layout(&vec![storage; count])),
+            picture: layout(&[flat, sampler]),
         }
     }
+}
+
+/// The shader of one pass. Each variant of its pipeline is made when it is first needed.
+struct Program {
+    text: String,
+    module: wgpu::ShaderModule,
+    variants: [OnceLock<wgpu::RenderPipeline>; MAX_VARIANTS],
 }
 
 #[derive(Clone)]
@@ -54,10 +74,12 @@ pub struct Pipelines {
     pub(super) format: wgpu::TextureFormat,
     /// Samples a pixel, for the edges of surfaces. Strokes do their own anti-aliasing.
     pub(super) samples: u32,
-    /// Whether there is a post hook to run.
+    /// Whether the post hook, and the paper hook, are the user's.
     pub(super) finishes: bool,
-    /// In the order of `Pass::ALL`, each with its text.
-    passes: Vec<(Arc<str>, wgpu::RenderPipeline)>,
+    pub(super) hooks_paper: bool,
+    pub(super) params: ParamNames,
+    /// In the order of `Pass::ALL`.
+    programs: Vec<Arc<Program>>,
 }
 
 impl Pipelines {
@@ -68,7 +90,8 @@ impl Pipelines {
         shaders: &Shaders,
     ) -> Result<Self> {
         let samples = if multisampled { 4 } else { 1 };
-        Self { layouts: Layouts::new(&gpu.device), format, samples, finishes: false, passes: Vec::new() }
+        let (layouts, params) = (Layouts::new(&gpu.device), ParamNames::default());
+        Self { layouts, format, samples, finishes: false, hooks_paper: false, params, programs: Vec::new() }
             .with_shaders(gpu, shaders)
     }
 
@@ -80,46 +103,62 @@ impl Pipelines {
     /// Only the passes whose text has changed are compiled again.
     pub fn with_shaders(&self, gpu: &Gpu, shaders: &Shaders) -> Result<Self> {
         let build = |pass: Pass| {
-            let text: Arc<str> = shaders.text(pass).into();
-            if let Some(known) = self.passes.get(pass as usize).filter(|(known, _)| *known == text) {
+            let text = shaders.text(pass);
+            if let Some(known) = self.programs.get(pass as usize).filter(|known| known.text == text) {
                 return Ok(known.clone());
             }
             let scopes = [wgpu::ErrorFilter::Internal, wgpu::ErrorFilter::Validation]
                 .map(|filter| gpu.device.push_error_scope(filter));
-            let pipeline = self.compile(&gpu.device, pass, &text);
+            let source = wgpu::ShaderSource::Wgsl(text.as_str().into());
+            let module =
+                gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+            let program = Program { text, module, variants: Default::default() };
+            program.variants[0].get_or_init(|| self.compile(&gpu.device, pass, &program.module, 0));
             let errors: Vec<wgpu::Error> =
                 scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
-            errors.first().map_or(Ok((text, pipeline)), |error| {
+            errors.first().map_or(Ok(program.into()), |error| {
                 Err(shaders.blame(pass, &error.to_string(), std::iter::empty()))
             })
         };
-        let passes = Pass::ALL.into_iter().map(build).collect::<Result<_>>()?;
-        Ok(Self { passes, finishes: !shaders.is_built_in(Pass::Finish), ..self.clone() })
+        Ok(Self {
+            programs: Pass::ALL.into_iter().map(build).collect::<Result<_>>()?,
+            finishes: !shaders.is_built_in(Pass::Finish),
+            hooks_paper: !shaders.is_built_in(Pass::Sheet),
+            params: shaders.params.clone(),
+            ..self.clone()
+        })
     }
 
-    pub(super) fn of(&self, pass: Pass) -> &wgpu::RenderPipeline {
-        &self.passes[pass as usize].1
+    /// For the sheet pass the variant is the pattern. For the others it is 1 if they are rich.
+    pub(super) fn variant(&self, gpu: &Gpu, pass: Pass, variant: impl Into<u32>) -> &wgpu::RenderPipeline {
+        let (program, variant) = (&self.programs[pass as usize], variant.into());
+        program.variants[variant as usize]
+            .get_or_init(|| self.compile(&gpu.device, pass, &program.module, variant))
     }
 
-    fn compile(&self, device: &wgpu::Device, pass: Pass, text: &str) -> wgpu::RenderPipeline {
-        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
-            label: None,
-            source: wgpu::ShaderSource::Wgsl(text.into()),
-        });
+    fn compile(
+        &self,
+        device: &wgpu::Device,
+        pass: Pass,
+        module: &wgpu::ShaderModule,
+        variant: u32,
+    ) -> wgpu::RenderPipeline {
         let Layouts { frame, paper, storage, picture } = &self.layouts;
         let (groups, vertex_entry): (&[_], _) = match pass {
-            Pass::Sheet => (&[Some(frame)], "whole_picture"),
+            Pass::Sheet => (&[Some(frame), None, Some(&storage[0]), Some(picture)], "whole_picture"),
             Pass::Page => (&[Some(frame), Some(paper)], "whole_picture"),
             Pass::Finish => (&[Some(frame), Some(paper), Some(picture)], "whole_picture"),
-            Pass::Stroke => (&[Some(frame), Some(paper), Some(storage)], "vertex_main"),
+            Pass::Stroke => (&[Some(frame), Some(paper), Some(&storage[1]), Some(picture)], "vertex_main"),
             Pass::Surface | Pass::Solid => {
-                (&[Some(frame), Some(paper), Some(storage), Some(picture)], "vertex_main")
+                (&[Some(frame), Some(paper), Some(&storage[2]), Some(picture)], "vertex_main")
             }
         };
+        let constants = &[(if pass == Pass::Sheet { "PATTERN" } else { "RICH" }, f64::from(variant))];
+        let compilation_options = wgpu::PipelineCompilationOptions { constants, ..Default::default() };
         let draws_mesh = matches!(pass, Pass::Surface | Pass::Solid);
         let draws_scene = !matches!(pass, Pass::Sheet | Pass::Finish);
         let target = wgpu::ColorTargetState {
-            format: if pass == Pass::Sheet { targets::SHEET_FORMAT } else { self.format },
+            format: if pass == Pass::Sheet { sheets::FORMAT } else { self.format },
             blend: (pass == Pass::Stroke).then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
             write_mask: wgpu::ColorWrites::ALL,
         };
@@ -131,15 +170,15 @@ impl Pipelines {
                 ..Default::default()
             })),
             vertex: wgpu::VertexState {
-                module: &module,
+                module,
                 entry_point: Some(vertex_entry),
-                compilation_options: Default::default(),
+                compilation_options: compilation_options.clone(),
                 buffers,
             },
             fragment: Some(wgpu::FragmentState {
-                module: &module,
+                module,
                 entry_point: Some("fragment_main"),
-                compilation_options: Default::default(),
+                compilation_options: compilation_options.clone(),
                 targets: &[Some(target)],
             }),
             primitive: wgpu::PrimitiveState {

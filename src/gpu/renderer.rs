@@ -1,76 +1,52 @@
 //! Runs the passes of one picture.
 
-use bytemuck::{Pod, Zeroable};
-use glam::{Mat4, Vec2, Vec4};
 use image::RgbaImage;
 
+use super::frame::FrameBuffers;
 use super::shaders::Pass;
+use super::sheets::Sheets;
 use super::strokes::Strokes;
 use super::surfaces::Surfaces;
-use super::targets::{self, Targets};
+use super::targets::{self, Targets, cleared};
+use super::textures::Textures;
 use super::{Gpu, OFFSCREEN_FORMAT, Pipelines, Shaders};
 use crate::diagnostic::Result;
-use crate::look::Paper;
-use crate::screen::HEIGHT_POINTS;
 use crate::stroke::Drawing;
-
-/// `common.wgsl` has its twin.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct FrameData {
-    clip_from_scene: Mat4,
-    background: [f32; 4],
-    light: Vec4,
-    eye: Vec4,
-    world: Vec4,
-    extent: Vec2,
-    time: f32,
-    pixels_per_point: f32,
-    paper_kind: u32,
-    padding: [u32; 3],
-}
-
-impl FrameData {
-    fn new(drawing: &Drawing, height: u32) -> Self {
-        Self {
-            clip_from_scene: drawing.eye.clip_from_scene,
-            background: drawing.page.background.0,
-            light: drawing.light.direction.extend(drawing.light.ambient),
-            eye: drawing.eye.focus(),
-            world: drawing.world.centre.extend(drawing.world.radius).as_vec4(),
-            padding: [0; 3],
-            time: drawing.time as f32,
-            extent: drawing.eye.extent,
-            pixels_per_point: height as f32 / HEIGHT_POINTS,
-            paper_kind: drawing.page.paper.map_or(0, |paper| paper as u32 + 1),
-        }
-    }
-}
 
 pub struct Renderer {
     gpu: Gpu,
     pipelines: Pipelines,
-    frame: wgpu::Buffer,
-    frame_group: wgpu::BindGroup,
+    frame: FrameBuffers,
     targets: Targets,
-    /// The paper that the sheet holds, and the pipeline that baked it.
-    baked: Option<(Option<Paper>, wgpu::RenderPipeline)>,
+    sheets: Sheets,
+    textures: Textures,
     surfaces: Surfaces,
     strokes: Strokes,
 }
 
+/// The render pass of the scene, with what its parts need.
+pub(super) struct Canvas<'a> {
+    pub gpu: &'a Gpu,
+    pub pipelines: &'a Pipelines,
+    pub textures: &'a mut Textures,
+    pub pass: wgpu::RenderPass<'a>,
+    /// In pixels.
+    pub height: u32,
+    /// Whether the page needs the rich variants.
+    pub is_rich: bool,
+}
+
 impl Renderer {
     pub fn new(gpu: &Gpu, pipelines: Pipelines) -> Self {
-        let frame = gpu.buffer(size_of::<FrameData>() as u64, wgpu::BufferUsages::UNIFORM);
         Self {
-            frame_group: gpu.bind(&pipelines.layouts.frame, &[frame.as_entire_binding()]),
+            frame: FrameBuffers::new(gpu),
             targets: Targets::new(gpu, &pipelines, [1, 1]),
+            sheets: Sheets::new(gpu, [1, 1], 1),
+            textures: Textures::new(),
             surfaces: Surfaces::new(gpu),
             strokes: Strokes::new(gpu),
-            baked: None,
             gpu: gpu.clone(),
             pipelines,
-            frame,
         }
     }
 
@@ -81,7 +57,11 @@ impl Renderer {
 
     /// Draws with every pass once, off screen. Some drivers only compile a pipeline at its first draw.
     pub fn warm_up(gpu: &Gpu, pipelines: &Pipelines) -> anyhow::Result<()> {
-        Self::new(gpu, pipelines.clone()).draw(&Drawing::specimen(), [16, 16], None);
+        let mut renderer = Self::new(gpu, pipelines.clone());
+        // A software rasterizer takes long over the rich variants, and most styles need none.
+        for is_rich in [false, true].into_iter().filter(|&is_rich| !(is_rich && gpu.is_software())) {
+            renderer.draw(&Drawing::specimen(is_rich), [16, 16], None);
+        }
         gpu.finish()
     }
 
@@ -101,38 +81,41 @@ impl Renderer {
 
     /// Draws into `target`, or off screen. It does not wait for the GPU.
     pub fn draw(&mut self, drawing: &Drawing, size: [u32; 2], target: Option<&wgpu::TextureView>) {
-        if self.targets.size != size {
-            (self.targets, self.baked) = (Targets::new(&self.gpu, &self.pipelines, size), None);
+        let Self { gpu, pipelines, textures, sheets, targets, .. } = self;
+        if targets.size != size {
+            *targets = Targets::new(gpu, pipelines, size);
         }
-        self.gpu.queue.write_buffer(&self.frame, 0, bytemuck::bytes_of(&FrameData::new(drawing, size[1])));
-        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        let wanted = Some((drawing.page.paper, self.pipelines.of(Pass::Sheet).clone()));
-        if self.baked != wanted {
-            self.cover(&mut encoder, Pass::Sheet, &self.targets.sheet, &[&self.frame_group]);
-            self.baked = wanted;
+        if !sheets.holds(size, drawing.stocks.len()) {
+            *sheets = Sheets::new(gpu, size, drawing.stocks.len());
         }
-        let target = target.unwrap_or(&self.targets.offscreen).clone();
+        textures.tidy();
+        let frame = self.frame.write(gpu, pipelines, drawing, size[1]);
+        sheets.bake(gpu, pipelines, textures, drawing, &frame);
+        let paper = sheets.group(
+            gpu,
+            pipelines,
+            &textures.get(gpu, pipelines, drawing.ground.backdrop.as_ref()).view,
+        );
+        let (target, unfinished) = (target.unwrap_or(&targets.offscreen).clone(), targets.unfinished.clone());
+        self.draw_scene(
+            drawing,
+            if self.pipelines.finishes { &unfinished } else { &target },
+            [&frame, &paper],
+        );
         if self.pipelines.finishes {
-            self.draw_scene(&mut encoder, drawing, &self.targets.unfinished.clone());
-            self.cover(
-                &mut encoder,
-                Pass::Finish,
+            let groups = [&frame, &paper, &self.targets.unfinished_group].map(Some);
+            targets::cover(
+                &self.gpu,
+                self.pipelines.variant(&self.gpu, Pass::Finish, false),
                 &target,
-                &[&self.frame_group, &self.targets.sheet_group, &self.targets.unfinished_group],
+                &groups,
             );
-        } else {
-            self.draw_scene(&mut encoder, drawing, &target);
         }
-        self.gpu.queue.submit([encoder.finish()]);
     }
 
-    fn draw_scene(
-        &mut self,
-        encoder: &mut wgpu::CommandEncoder,
-        drawing: &Drawing,
-        target: &wgpu::TextureView,
-    ) {
-        let color = match &self.targets.multisampled {
+    fn draw_scene(&mut self, drawing: &Drawing, target: &wgpu::TextureView, groups: [&wgpu::BindGroup; 2]) {
+        let Self { gpu, pipelines, textures, targets, .. } = self;
+        let color = match &targets.multisampled {
             Some(samples) => {
                 wgpu::RenderPassColorAttachment { resolve_target: Some(target), ..cleared(samples) }
             }
@@ -140,47 +123,25 @@ impl Renderer {
         };
         let depth_ops =
             Some(wgpu::Operations { load: wgpu::LoadOp::Clear(1.0), store: wgpu::StoreOp::Discard });
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(color)],
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
-                view: &self.targets.depth,
+                view: &targets.depth,
                 depth_ops,
                 stencil_ops: None,
             }),
             ..Default::default()
         });
-        pass.set_bind_group(0, &self.frame_group, &[]);
-        pass.set_bind_group(1, &self.targets.sheet_group, &[]);
-        self.surfaces.draw(&self.gpu, &self.pipelines, drawing, self.targets.size[1], &mut pass);
+        (0..).zip(groups).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
+        let is_rich = drawing.ground.backdrop.is_some() || drawing.ground.paper.pin.is_some();
+        let mut canvas = Canvas { gpu, pipelines, textures, pass, height: targets.size[1], is_rich };
+        self.surfaces.draw(drawing, &mut canvas);
         // After the surfaces, so that the depth test spares the pixels that they cover.
-        pass.set_pipeline(self.pipelines.of(Pass::Page));
-        pass.draw(0..3, 0..1);
-        self.strokes.draw(&self.gpu, &self.pipelines, &drawing.strokes, &mut pass);
-    }
-
-    /// Runs a pass over the whole of `target`.
-    fn cover(
-        &self,
-        encoder: &mut wgpu::CommandEncoder,
-        which: Pass,
-        target: &wgpu::TextureView,
-        groups: &[&wgpu::BindGroup],
-    ) {
-        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(cleared(target))],
-            ..Default::default()
-        });
-        pass.set_pipeline(self.pipelines.of(which));
-        (0..).zip(groups).for_each(|(index, &group)| pass.set_bind_group(index, group, &[]));
-        pass.draw(0..3, 0..1);
-    }
-}
-
-fn cleared(view: &wgpu::TextureView) -> wgpu::RenderPassColorAttachment<'_> {
-    wgpu::RenderPassColorAttachment {
-        view,
-        depth_slice: None,
-        resolve_target: None,
-        ops: wgpu::Operations::default(),
+        canvas.pass.set_pipeline(pipelines.variant(gpu, Pass::Page, is_rich));
+        canvas.pass.draw(0..3, 0..1);
+        self.strokes.draw(drawing, &mut canvas);
+        drop(canvas);
+        gpu.queue.submit([encoder.finish()]);
     }
 }

@@ -6,9 +6,12 @@ use std::sync::Arc;
 
 use wgpu::naga;
 
+use super::params::{self, ParamNames};
 use crate::diagnostic::{Diagnostic, Result, Source, Span};
+use crate::look::{Group, Look};
 
 const MAX_SHADER_BYTES: u64 = 1 << 20;
+const MAX_PARAMS: usize = 256;
 
 macro_rules! built_in {
     ($($name:literal),+) => { [$(($name, include_str!(concat!("../../shaders/", $name)))),+] };
@@ -16,8 +19,15 @@ macro_rules! built_in {
 
 /// The files that users may rely on.
 pub const HOOKS: [(&str, &str); 4] = built_in!("brush.wgsl", "basecoat.wgsl", "paper.wgsl", "post.wgsl");
-const INTERNALS: [(&str, &str); 6] =
-    built_in!("common.wgsl", "sheet.wgsl", "surface.wgsl", "page.wgsl", "stroke.wgsl", "finish.wgsl");
+const INTERNALS: [(&str, &str); 7] = built_in!(
+    "common.wgsl",
+    "lighting.wgsl",
+    "sheet.wgsl",
+    "surface.wgsl",
+    "page.wgsl",
+    "stroke.wgsl",
+    "finish.wgsl"
+);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pass {
@@ -38,7 +48,7 @@ impl Pass {
     fn files(self) -> &'static [&'static str] {
         match self {
             Self::Sheet => &["common.wgsl", "sheet.wgsl", "paper.wgsl"],
-            Self::Surface | Self::Solid => &["common.wgsl", "surface.wgsl", "basecoat.wgsl"],
+            Self::Surface | Self::Solid => &["common.wgsl", "lighting.wgsl", "surface.wgsl", "basecoat.wgsl"],
             Self::Page => &["common.wgsl", "page.wgsl"],
             Self::Stroke => &["common.wgsl", "stroke.wgsl", "brush.wgsl"],
             Self::Finish => &["common.wgsl", "finish.wgsl", "post.wgsl"],
@@ -50,6 +60,7 @@ impl Pass {
 #[derive(Clone, Default)]
 pub struct Shaders {
     replaced: BTreeMap<&'static str, Arc<Source>>,
+    pub(super) params: ParamNames,
 }
 
 fn all_built_in() -> impl Iterator<Item = (&'static str, &'static str)> {
@@ -75,6 +86,13 @@ impl Shaders {
                 shaders.replaced.insert(name, Source::read(&folder.join(name), MAX_SHADER_BYTES)?);
             }
         }
+        for place in Vec::from_iter(shaders.uses_of_params()) {
+            shaders.params.0.insert(place.source.text[place.bytes.clone()].into());
+            if shaders.params.0.len() > MAX_PARAMS {
+                return Err(Diagnostic::error(format!("the hooks may use at most {MAX_PARAMS} parameters"))
+                    .at(&place));
+            }
+        }
         Pass::ALL.into_iter().try_for_each(|pass| shaders.validate(pass))?;
         let unused = found
             .iter()
@@ -87,17 +105,40 @@ impl Shaders {
         Ok((shaders, unused.collect()))
     }
 
+    fn uses_of_params(&self) -> impl Iterator<Item = Span> {
+        self.replaced
+            .values()
+            .flat_map(|source| params::uses(&source.text).into_iter().map(|bytes| Span::new(source, bytes)))
+    }
+
+    /// An error for each parameter that a hook reads and no script declares.
+    pub fn undeclared(&self, look: &Look) -> Vec<Diagnostic> {
+        let (declared, mut seen) = (look.names(Group::Param), BTreeSet::new());
+        let fault = |place: Span| {
+            let name = &place.source.text[place.bytes.clone()];
+            (seen.insert(name.to_owned()) && !declared.iter().any(|known| ***known == *name)).then(|| {
+                let error =
+                    Diagnostic::error(format!("no script declares the parameter `{name}`")).at(&place);
+                error
+                    .hint(format!("param({name:?}).value(1) does"))
+                    .suggest(name, declared.iter().map(|known| &***known))
+            })
+        };
+        self.uses_of_params().filter_map(fault).collect()
+    }
+
     fn file(&self, name: &str) -> &str {
         let built_in = || all_built_in().find(|(known, _)| *known == name).map_or("", |(_, text)| text);
         self.replaced.get(name).map_or_else(built_in, |source| &source.text)
     }
 
     pub(super) fn text(&self, pass: Pass) -> String {
-        pass.files().iter().map(|name| self.file(name)).collect::<Vec<_>>().join("\n")
+        self.params.declarations()
+            + pass.files().iter().map(|name| self.file(name)).collect::<Vec<_>>().join("\n").as_str()
     }
 
     pub(super) fn is_built_in(&self, pass: Pass) -> bool {
-        self.text(pass) == Self::default().text(pass)
+        pass.files().iter().all(|name| self.file(name) == Self::default().file(name))
     }
 
     fn validate(&self, pass: Pass) -> Result<()> {
@@ -130,7 +171,7 @@ impl Shaders {
         spans: impl Iterator<Item = naga::Span>,
     ) -> Diagnostic {
         let in_users_file = |range: std::ops::Range<usize>| {
-            let mut offset = 0;
+            let mut offset = self.params.declarations().len();
             pass.files().iter().find_map(|name| {
                 let start = offset;
                 offset += self.file(name).len() + 1;

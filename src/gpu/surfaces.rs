@@ -4,57 +4,107 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat3, Mat4};
+use glam::{Mat4, Vec4};
 
 use super::meshes::Uploaded;
+use super::renderer::Canvas;
 use super::shaders::Pass;
-use super::textures::Textures;
-use super::{Gpu, Pipelines, Stream, thinning};
+use super::{Gpu, Stream, thinning};
 use crate::lines::Posed;
-use crate::look::{Basecoat, Color};
+use crate::look::{Color, Follows};
+use crate::media::{Coat, Paint};
 use crate::mesh::Mesh;
 use crate::scene::asset::{Patch, Texture};
 use crate::screen::HEIGHT_POINTS;
 use crate::stroke::{Drawing, Surface};
 
-/// `surface.wgsl` has its twin.
+/// `surface.wgsl` has the twins of these two.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct SurfaceData {
     scene_from_mesh: Mat4,
     scene_from_normal: Mat4,
     color: [f32; 4],
-    shade: [f32; 4],
     own: [f32; 4],
     style: [f32; 4],
+    coats: [u32; 4],
 }
 
-impl SurfaceData {
-    /// Also returns the texture that shows on this patch.
-    fn new<'a>(
-        surface: &Surface,
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct CoatData {
+    color: [f32; 4],
+    dark: Vec4,
+    lit: Vec4,
+    tones: [f32; 4],
+    pigment: [f32; 4],
+    paper: Vec4,
+    glaze: [u32; 4],
+}
+
+/// The contents of the three buffers.
+#[derive(Default)]
+struct Tables {
+    surfaces: Vec<SurfaceData>,
+    coats: Vec<CoatData>,
+    glazes: Vec<Vec4>,
+}
+
+impl Tables {
+    /// Returns the texture that shows on this patch.
+    fn add<'a>(
+        &mut self,
+        posed: &Posed,
+        paint: &Paint,
         patch: Option<&'a Patch>,
         shows_inside: bool,
-    ) -> (Self, Option<&'a Texture>) {
-        let linear = Mat3::from(surface.posed.scene_from_mesh.matrix3);
-        let bands = surface
-            .basecoat
-            .map_or(0.0, |basecoat| if basecoat == Basecoat::Toon { surface.bands } else { 1.0 });
-        let inside = if shows_inside { linear.determinant().signum() } else { 0.0 };
-        let recolor =
-            patch.and_then(|patch| surface.recolors.iter().find(|(name, _)| patch.names.contains(name)));
-        let (color, tint) = recolor.map_or((surface.color, surface.tint), |(_, color)| (*color, 0.0));
-        let texture = patch.and_then(|patch| patch.texture.as_ref()).filter(|_| tint > 0.0);
+    ) -> Option<&'a Texture> {
+        let inside = if shows_inside { posed.scene_from_mesh.matrix3.determinant().signum() } else { 0.0 };
+        let is_tinted = paint.coats.iter().any(|coat| coat.tint + paint.tint > 0.0);
+        let texture = patch.and_then(|patch| patch.texture.as_ref()).filter(|_| is_tinted);
         let own = patch.and_then(|patch| patch.color).or(texture.map(|_| Color([1.0; 4])));
-        let data = Self {
-            scene_from_mesh: surface.posed.scene_from_mesh.into(),
-            scene_from_normal: Mat4::from_mat3(linear.inverse().transpose() * surface.posed.rest_radius()),
-            color: color.0,
-            shade: surface.shade.0,
+        self.surfaces.push(SurfaceData {
+            scene_from_mesh: posed.scene_from_mesh.into(),
+            scene_from_normal: Mat4::from_mat3(posed.scene_from_normal()),
+            color: paint.color.0,
             own: own.map_or([1.0, 1.0, 1.0, 0.0], |Color([red, green, blue, _])| [red, green, blue, 1.0]),
-            style: [bands, inside, tint, f32::from(texture.is_some())],
-        };
-        (data, texture)
+            style: [inside, paint.tint, f32::from(texture.is_some()), 0.0],
+            coats: [
+                if paint.coats.is_empty() { 0 } else { self.coats.len() as u32 },
+                paint.coats.len() as u32,
+                0,
+                0,
+            ],
+        });
+        paint.coats.iter().for_each(|coat| self.add_coat(coat));
+        texture
+    }
+
+    fn add_coat(&mut self, Coat { settings, color, tint, glaze, steps, paper }: &Coat) {
+        let first = self.glazes.len() as u32;
+        self.glazes.extend(glaze.0.iter().map(|color| color.premultiplied()));
+        self.coats.push(CoatData {
+            color: color.0,
+            dark: glaze.at(0.0),
+            lit: glaze.at(1.0),
+            tones: [*steps, settings.shift, settings.bleed, f32::from(settings.by == Follows::View)],
+            pigment: [settings.alpha, settings.grain, *tint, settings.mottle],
+            paper: paper.packed(),
+            glaze: [first, self.glazes.len() as u32 - 1, 0, 0],
+        });
+    }
+}
+
+fn is_rich(paint: &Paint, drawing: &Drawing) -> bool {
+    match &paint.coats[..] {
+        [] => false,
+        [only] => {
+            only.glaze.0.len() > 2
+                || only.settings.mottle > 0.0
+                || only.paper.pin.is_some()
+                || !drawing.lighting.lamps.is_empty()
+        }
+        _ => true,
     }
 }
 
@@ -67,17 +117,12 @@ fn shows_only_front_faces(posed: &Posed, drawing: &Drawing) -> bool {
 
 pub struct Surfaces {
     meshes: HashMap<u64, Uploaded>,
-    textures: Textures,
-    data: Stream,
+    tables: [Stream; 3],
 }
 
 impl Surfaces {
     pub fn new(gpu: &Gpu) -> Self {
-        Self {
-            meshes: HashMap::new(),
-            textures: Textures::new(),
-            data: Stream::new(gpu, wgpu::BufferUsages::STORAGE),
-        }
+        Self { meshes: HashMap::new(), tables: std::array::from_fn(|_| Stream::storage(gpu)) }
     }
 
     /// `pixel_size` gives the least length of a pixel on a mesh, in its radii.
@@ -94,50 +139,50 @@ impl Surfaces {
             uploaded.set_poses(gpu, &poses);
             self.meshes.insert(id, uploaded);
         }
-        self.textures.tidy();
     }
 
-    /// `height` is the picture's, in pixels.
-    pub fn draw(
-        &mut self,
-        gpu: &Gpu,
-        pipelines: &Pipelines,
-        drawing: &Drawing,
-        height: u32,
-        pass: &mut wgpu::RenderPass,
-    ) {
+    pub fn draw(&mut self, drawing: &Drawing, canvas: &mut Canvas) {
+        let Canvas { gpu, pipelines, textures, pass, height, .. } = canvas;
         let has_faces = |surface: &&Surface| !surface.posed.mesh.topology.corners.is_empty();
         let surfaces: Vec<&Surface> = drawing.surfaces.iter().filter(has_faces).collect();
         self.upload(gpu, &surfaces, |posed| {
             let nearest = (drawing.eye.position().distance(posed.centre()) - posed.radius()).max(0.0);
-            drawing.eye.point_size(nearest) * HEIGHT_POINTS / height as f32 / posed.rest_radius()
+            drawing.eye.point_size(nearest) * HEIGHT_POINTS / *height as f32 / posed.rest_radius()
         });
-        let (mut data, mut draws) = (Vec::new(), Vec::new());
+        // The first coat is that of the surfaces that have none.
+        let bare = CoatData { paper: drawing.ground.paper.packed(), ..CoatData::zeroed() };
+        let (mut tables, mut draws) = (Tables { coats: vec![bare], ..Tables::default() }, Vec::new());
         for surface @ Surface { posed, patches, .. } in surfaces {
             let shows_inside = posed.mesh.shows_inside(drawing.eye.seeing(posed.scene_from_mesh).eye);
-            let is_solid = !shows_inside && shows_only_front_faces(posed, drawing);
+            let which = if !shows_inside && shows_only_front_faces(posed, drawing) {
+                Pass::Solid
+            } else {
+                Pass::Surface
+            };
             for (patch, indices) in &self.meshes[&posed.mesh.id].patches {
-                let (of_patch, texture) = SurfaceData::new(surface, patches.get(*patch), shows_inside);
-                data.push(of_patch);
+                let paint = surface.paint(*patch);
+                let pipeline = pipelines.variant(gpu, which, canvas.is_rich || is_rich(paint, drawing));
                 draws.push((
-                    if is_solid { Pass::Solid } else { Pass::Surface },
+                    pipeline,
                     &posed.mesh,
-                    texture,
-                    indices.clone(),
+                    tables.add(posed, paint, patches.get(*patch), shows_inside),
+                    indices,
                 ));
             }
         }
-        self.data.write(gpu, &data);
+        self.tables[0].write(gpu, &tables.surfaces);
+        self.tables[1].write(gpu, &tables.coats);
+        self.tables[2].write(gpu, &tables.glazes);
         pass.set_bind_group(
             2,
-            &gpu.bind(&pipelines.layouts.storage, &[self.data.buffer.as_entire_binding()]),
+            &gpu.bind(&pipelines.layouts.storage[2], &self.tables.each_ref().map(Stream::binding)),
             &[],
         );
-        for (index, (which, mesh, texture, indices)) in (0..).zip(draws) {
-            pass.set_pipeline(pipelines.of(which));
-            pass.set_bind_group(3, self.textures.group(gpu, pipelines, texture), &[]);
+        for (index, (pipeline, mesh, texture, indices)) in (0..).zip(draws) {
+            pass.set_pipeline(pipeline);
+            pass.set_bind_group(3, &textures.get(gpu, pipelines, texture).group, &[]);
             self.meshes[&mesh.id].bind(mesh, pass);
-            pass.draw_indexed(indices, 0, index..index + 1);
+            pass.draw_indexed(indices.clone(), 0, index..index + 1);
         }
     }
 }

@@ -5,15 +5,12 @@ use image::RgbaImage;
 
 use super::{Gpu, Pipelines};
 
-pub const SHEET_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rg8Unorm;
 pub const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 
 pub struct Targets {
     pub size: [u32; 2],
     pub depth: wgpu::TextureView,
     pub multisampled: Option<wgpu::TextureView>,
-    pub sheet: wgpu::TextureView,
-    pub sheet_group: wgpu::BindGroup,
     /// The drawing before the post hook.
     pub unfinished: wgpu::TextureView,
     pub unfinished_group: wgpu::BindGroup,
@@ -23,23 +20,11 @@ pub struct Targets {
 
 impl Targets {
     pub fn new(gpu: &Gpu, pipelines: &Pipelines, size: [u32; 2]) -> Self {
-        let texture = |format: wgpu::TextureFormat, sample_count: u32, usage: wgpu::TextureUsages| {
-            let descriptor = wgpu::TextureDescriptor {
-                label: None,
-                size: wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: 1 },
-                mip_level_count: 1,
-                dimension: wgpu::TextureDimension::D2,
-                usage: usage | wgpu::TextureUsages::RENDER_ATTACHMENT,
-                view_formats: &[],
-                texture_binding_view_dimension: None,
-                sample_count,
-                format,
-            };
-            gpu.device.create_texture(&descriptor).create_view(&Default::default())
+        let texture = |format: wgpu::TextureFormat, samples: u32, usage: wgpu::TextureUsages| {
+            texture(gpu, [size[0], size[1], 1], format, samples, usage).create_view(&Default::default())
         };
         let (&Pipelines { format, samples, .. }, unread) = (pipelines, wgpu::TextureUsages::empty());
-        let [sheet, unfinished] =
-            [SHEET_FORMAT, format].map(|format| texture(format, 1, wgpu::TextureUsages::TEXTURE_BINDING));
+        let unfinished = texture(format, 1, wgpu::TextureUsages::TEXTURE_BINDING);
         let linear = wgpu::FilterMode::Linear;
         let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
             mag_filter: linear,
@@ -51,16 +36,64 @@ impl Targets {
             size,
             depth: texture(DEPTH_FORMAT, samples, unread),
             multisampled: (samples > 1).then(|| texture(format, samples, unread)),
-            sheet_group: gpu.bind(&pipelines.layouts.paper, &[view(&sheet)]),
+
             unfinished_group: gpu.bind(
                 &pipelines.layouts.picture,
                 &[view(&unfinished), wgpu::BindingResource::Sampler(&sampler)],
             ),
             offscreen: texture(format, 1, wgpu::TextureUsages::COPY_SRC),
-            sheet,
             unfinished,
         }
     }
+}
+
+/// One that can be drawn into. The third of `size` is the number of layers.
+pub fn texture(
+    gpu: &Gpu,
+    size: [u32; 3],
+    format: wgpu::TextureFormat,
+    sample_count: u32,
+    usage: wgpu::TextureUsages,
+) -> wgpu::Texture {
+    gpu.device.create_texture(&wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: size[2] },
+        mip_level_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        usage: usage | wgpu::TextureUsages::RENDER_ATTACHMENT,
+        view_formats: &[],
+        texture_binding_view_dimension: None,
+        sample_count,
+        format,
+    })
+}
+
+pub fn cleared(view: &wgpu::TextureView) -> wgpu::RenderPassColorAttachment<'_> {
+    wgpu::RenderPassColorAttachment {
+        view,
+        depth_slice: None,
+        resolve_target: None,
+        ops: wgpu::Operations::default(),
+    }
+}
+
+/// Runs a pass over the whole of `target`.
+pub fn cover(
+    gpu: &Gpu,
+    pipeline: &wgpu::RenderPipeline,
+    target: &wgpu::TextureView,
+    groups: &[Option<&wgpu::BindGroup>],
+) {
+    let mut encoder = gpu.device.create_command_encoder(&Default::default());
+    let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        color_attachments: &[Some(cleared(target))],
+        ..Default::default()
+    });
+    pass.set_pipeline(pipeline);
+    (0..).zip(groups).for_each(|(index, &group)| pass.set_bind_group(index, group, &[]));
+    pass.draw(0..3, 0..1);
+    drop(pass);
+    gpu.queue.submit([encoder.finish()]);
 }
 
 /// The pixels of an 8-bit texture, no longer premultiplied.

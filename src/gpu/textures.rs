@@ -1,4 +1,4 @@
-//! The textures of models, each uploaded once with its smaller copies.
+//! The textures of models, brushes and pages, each uploaded once with its smaller copies.
 
 use std::sync::Arc;
 
@@ -9,9 +9,14 @@ use super::{Gpu, OFFSCREEN_FORMAT, Pipelines};
 use crate::scene::asset::{Texture, Wrap};
 
 pub struct Textures {
-    /// For the patches that have none.
+    /// Stands in where there is none.
     blank: Texture,
-    uploaded: Vec<(Texture, wgpu::BindGroup)>,
+    uploaded: Vec<(Texture, Uploaded)>,
+}
+
+pub struct Uploaded {
+    pub view: wgpu::TextureView,
+    pub group: wgpu::BindGroup,
 }
 
 impl Textures {
@@ -22,14 +27,14 @@ impl Textures {
         }
     }
 
-    /// Forgets those that no model holds any more.
+    /// Forgets those that nothing else holds any more.
     pub fn tidy(&mut self) {
         self.uploaded.retain(|(texture, _)| Arc::strong_count(&texture.picture) > 1);
     }
 
-    pub fn group(&mut self, gpu: &Gpu, pipelines: &Pipelines, texture: Option<&Texture>) -> &wgpu::BindGroup {
+    pub fn get(&mut self, gpu: &Gpu, pipelines: &Pipelines, texture: Option<&Texture>) -> &Uploaded {
         let texture = texture.unwrap_or(&self.blank);
-        let known = self.uploaded.iter().position(|(known, _)| Arc::ptr_eq(&known.picture, &texture.picture));
+        let known = self.uploaded.iter().position(|(known, _)| known == texture);
         let index = known.unwrap_or_else(|| {
             self.uploaded.push((texture.clone(), upload(gpu, pipelines, texture)));
             self.uploaded.len() - 1
@@ -38,7 +43,7 @@ impl Textures {
     }
 }
 
-fn upload(gpu: &Gpu, pipelines: &Pipelines, Texture { picture, wraps }: &Texture) -> wgpu::BindGroup {
+fn upload(gpu: &Gpu, pipelines: &Pipelines, Texture { picture, wraps }: &Texture) -> Uploaded {
     let halved = |level: &RgbaImage| {
         let (width, height) = level.dimensions();
         (width.max(height) > 1).then(|| imageops::thumbnail(level, (width / 2).max(1), (height / 2).max(1)))
@@ -76,8 +81,9 @@ fn upload(gpu: &Gpu, pipelines: &Pipelines, Texture { picture, wraps }: &Texture
         ..Default::default()
     });
     let view = texture.create_view(&Default::default());
-    gpu.bind(
+    let group = gpu.bind(
         &pipelines.layouts.picture,
         &[wgpu::BindingResource::TextureView(&view), wgpu::BindingResource::Sampler(&sampler)],
-    )
+    );
+    Uploaded { view, group }
 }

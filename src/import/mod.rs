@@ -16,7 +16,7 @@ mod triangulate;
 use std::collections::HashMap;
 use std::path::Path;
 
-pub use reading::Reading;
+pub use reading::{Reading, decode_within};
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::look::Name;

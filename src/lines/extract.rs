@@ -1,40 +1,23 @@
-//! The curves on a mesh that may be drawn, before any test of visibility.
+//! Silhouettes, and the curves along the edges of a mesh.
 
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::crest::{self, ContourPoint};
+use super::curve::{Curve, Lie};
 use super::isoline::{self, Isoline};
 use crate::mesh::{Chain, HalfEdge, Mesh, Site};
 use crate::screen::ObjectView;
 
 const POINTS_PER_TASK: usize = 256;
 
-/// How a curve lies on its mesh, which decides how it can be hidden by it.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Lie {
-    /// Along edges.
-    OnEdges,
-    /// A smooth contour with the outside of the surface towards the eye.
-    Fold,
-    /// A smooth contour with the inside towards the eye. Only an open mesh can show one.
-    InnerFold,
-}
-
-pub struct Curve {
-    /// Each with the site of the segment that starts there. A closed curve repeats its first.
-    pub points: Vec<(Vec3, Site)>,
-    pub closed: bool,
-    pub lie: Lie,
-}
-
 /// Smooth silhouettes (Kalnins §4.3.1), cut at their cusps. Each runs with the surface on its left.
-pub fn smooth_contours(mesh: &Mesh, view: &ObjectView) -> Vec<Curve> {
+pub fn smooth_contours(mesh: &Mesh, view: &ObjectView, is_see_through: bool) -> Vec<Curve> {
     let lines =
         isoline::trace(mesh, &mesh.faces_on_contour(view.eye), |corner| mesh.facing(corner, view.eye));
     let mut curves: Vec<Curve> =
         lines.par_iter().flat_map_iter(|line| split_at_cusps(mesh, line, view)).collect();
-    let shows_inside = mesh.shows_inside(view.eye);
+    let shows_inside = is_see_through || mesh.shows_inside(view.eye);
     curves.retain(|curve| curve.lie == Lie::Fold || shows_inside);
     curves
 }
@@ -61,7 +44,7 @@ fn split_at_cusps(mesh: &Mesh, line: &Isoline, view: &ObjectView) -> Vec<Curve> 
             (Lie::InnerFold, [from, to])
         };
         if curves.last().is_none_or(|curve| curve.lie != lie) {
-            curves.push(Curve { points: vec![(from, site)], closed: false, lie });
+            curves.push(Curve::new(vec![(from, site)], false, lie));
         }
         let last = curves.len() - 1;
         if is_outer {
@@ -110,7 +93,7 @@ impl Curve {
 /// Each runs with the front face on its left, as smooth contours do.
 pub fn crease_contours(mesh: &Mesh, view: &ObjectView) -> Vec<Curve> {
     let topology = &mesh.topology;
-    let edges = mesh.creases.iter().flat_map(|chain| &chain.links).map(|link| link.edge);
+    let edges = mesh.features.creases.iter().flat_map(|chain| &chain.links).map(|link| link.edge);
     let sides =
         edges.filter_map(|edge| topology.twin(edge).map(|twin| [(edge, twin), (twin, edge)])).flatten();
     let of_creases =
@@ -125,7 +108,7 @@ pub fn crease_contours(mesh: &Mesh, view: &ObjectView) -> Vec<Curve> {
                 curve.extend_to(to.0, to.1)
             }
             Some(curve) if curve.points[0].0 == to.0 => curve.points.insert(0, from),
-            _ => curves.push(Curve { points: vec![from, to], closed: false, lie: Lie::OnEdges }),
+            _ => curves.push(Curve::new(vec![from, to], false, Lie::Flat)),
         }
     }
     curves
@@ -161,7 +144,7 @@ pub fn chains(mesh: &Mesh, chains: &[Chain]) -> Vec<Curve> {
     let curve = |chain: &Chain| {
         let starts = chain.links.iter().map(|link| link.corners()[0]);
         let end = chain.links.last().map(|link| link.corners()[1]);
-        Curve { points: starts.chain(end).map(point).collect(), closed: chain.closed, lie: Lie::OnEdges }
+        Curve::new(starts.chain(end).map(point).collect(), chain.closed, Lie::Flat)
     };
     chains.iter().map(curve).collect()
 }
@@ -174,7 +157,7 @@ pub fn polylines(mesh: &Mesh) -> Vec<Curve> {
     let curve = |chain: &Chain<u32>| {
         let starts = chain.links.iter().map(|link| point(link.edge, link.reversed));
         let end = chain.links.last().map(|link| point(link.edge, !link.reversed));
-        Curve { points: starts.chain(end).collect(), closed: chain.closed, lie: Lie::OnEdges }
+        Curve::new(starts.chain(end).collect(), chain.closed, Lie::Flat)
     };
-    mesh.polylines.iter().map(curve).collect()
+    mesh.features.polylines.iter().map(curve).collect()
 }

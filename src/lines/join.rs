@@ -53,6 +53,22 @@ pub fn join(mut pieces: Vec<Path>, kind: LineKind) -> Vec<Path> {
     paths
 }
 
+/// The parts of hidden `pieces` that do not run along under a visible path.
+pub fn clear_of(pieces: Vec<Path>, visible: &[Path], kind: LineKind) -> Vec<Path> {
+    const PARALLEL_COSINE: f32 = 0.94;
+    // In points. A contour on a noisy mesh has hidden twins beside it.
+    let twin_distance = if kind == LineKind::Silhouette { 3.0 } else { 0.3 };
+    let grid = SegmentGrid::new(visible);
+    let is_clear = |piece: &Path, s: f32| {
+        let heading = piece.heading(s, HEADING_REACH);
+        !grid.near(piece.at(s).screen, twin_distance).any(|other| {
+            let is_beside = other.s > 0.0 && other.s < visible[other.path].length() - 1e-3;
+            is_beside && other.direction.dot(heading).abs() > PARALLEL_COSINE
+        })
+    };
+    pieces.into_par_iter().flat_map_iter(|piece| piece.parts_where(2.0 * HEADING_REACH, is_clear)).collect()
+}
+
 /// Cuts each piece back from both ends for as long as it repeats a longer one.
 fn without_overlaps(mut pieces: Vec<Path>) -> Vec<Path> {
     pieces.sort_by(|a, b| b.length().total_cmp(&a.length()));

@@ -1,70 +1,140 @@
-//! From a posed mesh to the long visible paths of its silhouettes, creases, borders and polylines.
+//! From a posed mesh to the long paths of each kind of line, visible and hidden.
 
 mod crest;
+mod curve;
 mod extract;
 mod grid;
 pub mod isoline;
 mod join;
 mod path;
+mod posed;
+mod raster;
+pub mod shadows;
+mod shape;
 mod visibility;
 
 use rayon::prelude::*;
 
+pub use curve::Curve;
 pub use grid::{Nearby, SegmentGrid};
-pub use path::Path;
-#[cfg(test)]
-pub use path::PathPoint;
-pub use visibility::{Occluders, Posed, largest_stretch};
+pub use path::{Path, PathPoint};
+pub use posed::{Occluders, Posed, Role, largest_stretch};
+pub use raster::Raster;
 
-use crate::screen::Eye;
+use crate::screen::{Eye, ObjectView};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
 pub enum LineKind {
     Silhouette,
     Crease,
     Border,
     Polyline,
+    Patch,
+    Marked,
+    Intersection,
+    Suggestive,
+    Ridge,
+    Valley,
+    ApparentRidge,
+    Shadow,
 }
 
 impl LineKind {
-    /// Whether the line stays on the same place of the surface when the view changes.
+    /// Whether the line always stays on the same place of the surface.
     pub fn is_static(self) -> bool {
-        self != Self::Silhouette
+        !matches!(
+            self,
+            Self::Silhouette | Self::Intersection | Self::Suggestive | Self::ApparentRidge | Self::Shadow
+        )
     }
 }
 
 /// Which lines to find.
 #[derive(Clone, Copy)]
-pub struct Query {
+pub struct Query<'a> {
     /// An index into the occluders.
     pub object: usize,
     pub kind: LineKind,
     /// If not, a crease between a front and a back face counts as a silhouette.
     pub creases_drawn: bool,
+    pub wants_hidden: bool,
+    /// Lowers the thresholds of the lines that curvature gives.
+    pub detail: f32,
+    /// The outlines of the shadows that fall on the object.
+    pub shadows: &'a [Curve],
 }
 
-pub fn visible_paths(occluders: &Occluders, eye: &Eye, query: Query) -> Vec<Path> {
-    let posed = &occluders.objects[query.object];
-    let view = eye.seeing(posed.scene_from_mesh);
-    let curves = match query.kind {
-        LineKind::Silhouette if query.creases_drawn => extract::smooth_contours(&posed.mesh, &view),
-        LineKind::Silhouette => {
-            let mut curves = extract::smooth_contours(&posed.mesh, &view);
-            curves.extend(extract::crease_contours(&posed.mesh, &view));
-            curves
-        }
-        LineKind::Crease => extract::chains(&posed.mesh, &posed.mesh.creases),
-        LineKind::Border => extract::chains(&posed.mesh, &posed.mesh.borders),
-        LineKind::Polyline => extract::polylines(&posed.mesh),
-    };
+impl Query<'_> {
+    pub fn plain(object: usize, kind: LineKind) -> Self {
+        Self { object, kind, creases_drawn: false, wants_hidden: false, detail: 1.0, shadows: &[] }
+    }
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub visible: Vec<Path>,
+    pub hidden: Vec<Path>,
+}
+
+pub fn find(occluders: &Occluders, eye: &Eye, query: Query) -> Found {
+    let view = eye.seeing(occluders.objects[query.object].scene_from_mesh);
+    let curves = curves(occluders, &view, query);
     if curves.is_empty() {
-        return Vec::new();
+        return Found::default();
     }
     let sight = occluders.sight(query.object, eye, view);
-    let pieces = curves.par_iter().flat_map_iter(|curve| sight.visible_pieces(curve)).collect();
-    join::join(pieces, query.kind)
+    let visible = join::join(
+        curves.par_iter().flat_map_iter(|curve| sight.visible_pieces(curve)).collect(),
+        query.kind,
+    );
+    if !query.wants_hidden {
+        return Found { visible, hidden: Vec::new() };
+    }
+    let pieces = curves.par_iter().flat_map_iter(|curve| sight.hidden_pieces(curve)).collect();
+    Found { hidden: join::join(join::clear_of(pieces, &visible, query.kind), query.kind), visible }
 }
 
+fn curves(occluders: &Occluders, view: &ObjectView, query: Query) -> Vec<Curve> {
+    let mesh = &occluders.objects[query.object].mesh;
+    match query.kind {
+        LineKind::Silhouette => {
+            let mut curves = extract::smooth_contours(mesh, view, query.wants_hidden);
+            if !query.creases_drawn {
+                curves.extend(extract::crease_contours(mesh, view));
+            }
+            curves
+        }
+        LineKind::Crease => extract::chains(mesh, &mesh.features.creases),
+        LineKind::Border => extract::chains(mesh, &mesh.features.borders),
+        LineKind::Patch => extract::chains(mesh, &mesh.features.patch_borders),
+        LineKind::Marked => extract::chains(mesh, &mesh.features.marked),
+        LineKind::Polyline => extract::polylines(mesh),
+        LineKind::Intersection => intersections(occluders, query.object),
+        LineKind::Suggestive => shape::suggestive_contours(mesh, view, query.detail),
+        LineKind::Ridge => shape::ridges(mesh, view, 0, query.detail),
+        LineKind::Valley => shape::ridges(mesh, view, 1, query.detail),
+        LineKind::ApparentRidge => shape::apparent_ridges(mesh, view, query.detail),
+        LineKind::Shadow => query.shadows.to_vec(),
+    }
+}
+
+/// Of two objects that both draw intersections, the first draws the line between them.
+fn intersections(Occluders { objects, roles, spheres }: &Occluders, object: usize) -> Vec<Curve> {
+    let (own, (centre, radius)) = (&objects[object], spheres[object]);
+    let is_ours = |&other: &usize| {
+        (other > object || !roles[other].draws_intersections)
+            && spheres[other].0.distance(centre) <= spheres[other].1 + radius
+    };
+    let with = |other: usize| {
+        let own_from_other = own.scene_from_mesh.inverse() * objects[other].scene_from_mesh;
+        curve::linked(&own.mesh.crossings(&objects[other].mesh, own_from_other), |strength| strength)
+    };
+    let within = curve::linked(own.mesh.self_crossings(), |strength| strength);
+    (0..objects.len()).filter(is_ours).flat_map(with).chain(within).collect()
+}
+
+#[cfg(test)]
+mod kind_tests;
 #[cfg(test)]
 mod tests;

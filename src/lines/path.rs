@@ -17,6 +17,8 @@ pub struct PathPoint {
     pub position: Vec3,
     /// What the segment that starts here lies on. A segment that bridges a gap has nothing.
     pub site: Option<Site>,
+    /// How much of the brush it gets, from 0 to 1.
+    pub strength: f32,
 }
 
 impl PathPoint {
@@ -29,6 +31,7 @@ impl PathPoint {
             point_size: self.point_size.lerp(next.point_size, in_space),
             position: self.position.lerp(next.position, in_space),
             site: self.site,
+            strength: self.strength.lerp(next.strength, share),
         }
     }
 }
@@ -117,9 +120,57 @@ impl Path {
         })
     }
 
+    pub fn reverse(&mut self) {
+        let length = self.length();
+        self.points.reverse();
+        self.arc.reverse();
+        self.arc.iter_mut().for_each(|arc| *arc = length - *arc);
+        (1..self.points.len()).for_each(|i| self.points[i - 1].site = self.points[i].site);
+    }
+
+    /// The parts where `holds`, which is asked about `step` apart. Changes are placed by bisection.
+    pub fn parts_where(self, step: f32, holds: impl Fn(&Self, f32) -> bool) -> Vec<Self> {
+        /// The very ends of a line touch other faces, and say little about it.
+        const INSET: f32 = 0.5;
+        let (length, holds) = (self.length(), |s: f32| holds(&self, s));
+        if length < step / 2.0 {
+            return if holds(length / 2.0) { vec![self] } else { Vec::new() };
+        }
+        let steps = (length / step).ceil();
+        let station = |step: usize| (length * step as f32 / steps).min(length - INSET).max(INSET);
+        let mut held = holds(station(0));
+        let mut bounds: Vec<f32> = held.then_some(0.0).into_iter().collect();
+        for step in 1..=steps as usize {
+            if holds(station(step)) != held {
+                bounds.push(bisect(station(step - 1), station(step), |s| holds(s) == held));
+                held = !held;
+            }
+        }
+        bounds.extend(held.then_some(length));
+        if bounds == [0.0, length] {
+            return vec![self];
+        }
+        if self.closed && held && bounds[0] == 0.0 {
+            bounds.pop();
+            bounds.push(length + bounds[1]);
+            bounds.drain(..2);
+        }
+        bounds.chunks_exact(2).filter_map(|range| self.part(range[0], range[1])).collect()
+    }
+
     /// The open path from `from` to `to`.
     pub fn part(&self, from: f32, to: f32) -> Option<Self> {
         let inner = self.indices_within(from, to).map(|(_, i)| self.points[i]);
         Self::new([self.at(from)].into_iter().chain(inner).chain([self.at(to)]), false).filter(|_| from < to)
     }
+}
+
+/// The place between `low` and `high` where `holds` stops holding, to a 32nd of that distance.
+fn bisect(mut low: f32, mut high: f32, holds: impl Fn(f32) -> bool) -> f32 {
+    const HALVINGS: usize = 4;
+    for _ in 0..HALVINGS {
+        let middle = low.midpoint(high);
+        if holds(middle) { low = middle } else { high = middle }
+    }
+    low.midpoint(high)
 }

@@ -1,21 +1,19 @@
 //! Which parts of a curve the eye can see, by rays against every object.
 
 use std::cell::Cell;
-use std::sync::Arc;
 
-use glam::{Affine3A, Mat3, Vec3};
+use glam::{Affine3A, FloatExt, Vec3};
 
-use super::extract::{Curve, Lie};
+use super::curve::{Curve, Lie};
 use super::path::{Path, PathPoint};
+use super::posed::{Occluders, Posed};
 use crate::mesh::{Face, Mesh, Site};
-use crate::screen::{Eye, ObjectView};
+use crate::screen::{Eye, ObjectView, Projected};
 
 /// Points between rays. A thinner occluder may be missed, but a gap that small is bridged anyway.
 const RAY_SPACING: f32 = 8.0;
 /// The direction of a line is taken over this many points on each side.
 const HEADING_REACH: f32 = 5.0;
-/// Halvings that place a change of visibility: to a quarter of a point.
-const BISECTIONS: usize = 4;
 /// Hits nearer than this, in radii, are the surface that the curve lies on or touches.
 const CONTACT: f32 = 1e-3;
 /// A smooth contour lies under its own mesh half of the time, so hits within this many edge
@@ -32,43 +30,6 @@ const SIDESTEP: f32 = 1.4;
 const FACET_REACH: f32 = 0.15;
 /// An inner fold is tested from this many edge lengths inside the surface.
 const INNER_OFFSET_EDGES: f32 = 0.2;
-/// Widens a mesh's bounds past any rounding.
-const BOUNDS_MARGIN: f32 = 1.001;
-
-/// A mesh at its place in the scene.
-#[derive(Clone)]
-pub struct Posed {
-    pub mesh: Arc<Mesh>,
-    pub scene_from_mesh: Affine3A,
-}
-
-/// No vector grows by more than this. It is exact unless the matrix shears (Gershgorin's bound on MᵀM).
-pub fn largest_stretch(matrix: Mat3) -> f32 {
-    ((matrix.transpose() * matrix).abs() * Vec3::ONE).max_element().sqrt()
-}
-
-impl Posed {
-    pub fn centre(&self) -> Vec3 {
-        self.scene_from_mesh.transform_point3(self.mesh.bounds.centre.as_vec3())
-    }
-
-    /// The radius that the mesh has at rest. Sizes go by this, so that lines do not breathe with a pose.
-    pub fn rest_radius(&self) -> f32 {
-        largest_stretch(self.scene_from_mesh.matrix3.into())
-    }
-
-    /// The radius of a sphere around `centre` that holds this pose.
-    pub fn radius(&self) -> f32 {
-        BOUNDS_MARGIN * self.rest_radius() * self.mesh.bounds.radius as f32
-    }
-}
-
-/// Everything that can hide a line.
-pub struct Occluders {
-    pub objects: Vec<Posed>,
-    /// The centre and the radius of each.
-    spheres: Vec<(Vec3, f32)>,
-}
 
 /// The rays from one object to one eye.
 pub struct Sight<'a> {
@@ -84,13 +45,10 @@ struct Other<'a> {
     sphere: (Vec3, f32),
     /// Into its space from that of the object whose lines are tested.
     from_own: Affine3A,
+    is_see_through: bool,
 }
 
 impl Occluders {
-    pub fn new(objects: Vec<Posed>) -> Self {
-        Self { spheres: objects.iter().map(|posed| (posed.centre(), posed.radius())).collect(), objects }
-    }
-
     pub(super) fn sight(&self, object: usize, eye: &Eye, view: ObjectView) -> Sight<'_> {
         let (own, (centre, radius)) = (&self.objects[object], self.spheres[object]);
         let to_eye = eye.focus().truncate() - eye.focus().w * centre;
@@ -106,7 +64,8 @@ impl Occluders {
                     && !other.mesh.topology.corners.is_empty()
             };
         let others = self.objects.iter().zip(&self.spheres).enumerate().filter(may_hide);
-        let others = others.map(|(_, (other, &sphere))| Other {
+        let others = others.map(|(index, (other, &sphere))| Other {
+            is_see_through: self.roles[index].is_see_through,
             mesh: &other.mesh,
             from_own: other.scene_from_mesh.inverse() * own.scene_from_mesh,
             sphere,
@@ -116,32 +75,46 @@ impl Occluders {
 }
 
 /// Whether a ray, up to `reach` times its direction, comes within `radius` of the origin.
-fn passes_within(origin: Vec3, direction: Vec3, reach: f32, radius: f32) -> bool {
+pub(super) fn passes_within(origin: Vec3, direction: Vec3, reach: f32, radius: f32) -> bool {
     let nearest = (-origin.dot(direction) / direction.length_squared()).min(reach).max(0.0);
     (origin + nearest * direction).length_squared() <= radius * radius
 }
 
 impl Sight<'_> {
     pub fn visible_pieces(&self, curve: &Curve) -> Vec<Path> {
-        self.parts_in_view(curve).into_iter().flat_map(|path| self.visible_parts(path, curve.lie)).collect()
+        self.pieces_where(curve, |path, s| self.is_visible(path, s, curve.lie))
+    }
+
+    /// Those that only see-through objects hide (Kalnins §4.4.6).
+    pub fn hidden_pieces(&self, curve: &Curve) -> Vec<Path> {
+        self.pieces_where(curve, |path, s| {
+            !self.is_visible(path, s, curve.lie)
+                && self.clears(path.at(s).position, |other| !other.is_see_through)
+        })
+    }
+
+    fn pieces_where(&self, curve: &Curve, holds: impl Fn(&Path, f32) -> bool) -> Vec<Path> {
+        self.parts_in_view(curve).into_iter().flat_map(|path| path.parts_where(RAY_SPACING, &holds)).collect()
     }
 
     /// Projects a curve, and cuts it where it leaves the view.
     fn parts_in_view(&self, curve: &Curve) -> Vec<Path> {
-        let point = |position: Vec3, site: Site| {
-            let seen = self.view.project(position);
-            PathPoint { screen: seen.screen, point_size: seen.point_size, position, site: Some(site) }
-        };
         let (mut parts, mut points, mut is_whole) = (Vec::new(), Vec::new(), true);
-        for pair in curve.points.windows(2) {
+        for (i, pair) in curve.points.windows(2).enumerate() {
             let [(a, site), (b, next_site)] = [pair[0], pair[1]];
+            let point = |share: f32, site: Site| {
+                let (position, strength) =
+                    (a.lerp(b, share), curve.strength(i).lerp(curve.strength(i + 1), share));
+                let Projected { screen, point_size, .. } = self.view.project(position);
+                PathPoint { screen, point_size, position, site: Some(site), strength }
+            };
             let shares = self.view.part_in_view(a, b);
             is_whole &= shares == Some([0.0, 1.0]);
             if let Some([from, to]) = shares {
                 if points.is_empty() {
-                    points.push(point(a.lerp(b, from), site));
+                    points.push(point(from, site));
                 }
-                points.push(point(a.lerp(b, to), next_site));
+                points.push(point(to, next_site));
             }
             if shares.is_none_or(|[_, to]| to < 1.0) {
                 parts.extend(Path::new(points.drain(..), false));
@@ -151,39 +124,9 @@ impl Sight<'_> {
         parts
     }
 
-    fn visible_parts(&self, path: Path, lie: Lie) -> Vec<Path> {
-        let is_visible = |s: f32| self.is_visible(&path, s, lie);
-        if path.length() < RAY_SPACING / 2.0 {
-            return if is_visible(path.length() / 2.0) { vec![path] } else { Vec::new() };
-        }
-        let steps = (path.length() / RAY_SPACING).ceil();
-        // The very ends of a line touch other faces, and say little about it.
-        let inset = 0.5;
-        let station =
-            |step: usize| (path.length() * step as f32 / steps).min(path.length() - inset).max(inset);
-        let mut was_visible = is_visible(station(0));
-        let mut bounds: Vec<f32> = was_visible.then_some(0.0).into_iter().collect();
-        for step in 1..=steps as usize {
-            if is_visible(station(step)) != was_visible {
-                bounds.push(bisect(station(step - 1), station(step), |s| is_visible(s) == was_visible));
-                was_visible = !was_visible;
-            }
-        }
-        bounds.extend(was_visible.then_some(path.length()));
-        if bounds == [0.0, path.length()] {
-            return vec![path];
-        }
-        if path.closed && was_visible && bounds[0] == 0.0 {
-            bounds.pop();
-            bounds.push(path.length() + bounds[1]);
-            bounds.drain(..2);
-        }
-        bounds.chunks_exact(2).filter_map(|range| path.part(range[0], range[1])).collect()
-    }
-
     fn is_visible(&self, path: &Path, s: f32, lie: Lie) -> bool {
         let point = path.at(s);
-        self.clears_own_mesh(path, s, &point, lie) && self.clears_others(point.position)
+        self.clears_own_mesh(path, s, &point, lie) && self.clears(point.position, |_| true)
     }
 
     fn clears_own_mesh(&self, path: &Path, s: f32, point: &PathPoint, lie: Lie) -> bool {
@@ -196,7 +139,7 @@ impl Sight<'_> {
         };
         let is_grazed = |face: Face| topology.normal(face).dot(direction).abs() < GRAZING_COSINE;
         let (edge_length, normal) = match point.site {
-            Some(Site::Face(face)) if lie != Lie::OnEdges => {
+            Some(Site::Face(face)) if lie != Lie::Flat => {
                 (topology.mean_edge_length(face), topology.normal(face))
             }
             _ => (0.0, Vec3::ZERO),
@@ -219,29 +162,22 @@ impl Sight<'_> {
             _ => {
                 !is_doubtful.get()
                     || is_clear_beside(self.view.handedness)
-                    || (lie == Lie::OnEdges && is_clear_beside(-self.view.handedness))
+                    || (lie == Lie::Flat && is_clear_beside(-self.view.handedness))
             }
         }
     }
 
-    fn clears_others(&self, position: Vec3) -> bool {
+    fn clears(&self, position: Vec3, counts: impl Fn(&&Other) -> bool) -> bool {
         let (direction, reach) = self.view.ray(position);
         let carried = |map: &Affine3A| (map.transform_point3(position), map.transform_vector3(direction));
         let in_scene = carried(&self.scene_from_mesh);
-        !self.others.iter().any(|Other { mesh, sphere: (centre, radius), from_own }| {
-            passes_within(in_scene.0 - centre, in_scene.1, reach, *radius) && {
-                let (origin, direction) = carried(from_own);
-                mesh.ray_hits(origin, direction, reach, |_, t| t > CONTACT)
-            }
-        })
+        !self.others.iter().filter(counts).any(
+            |Other { mesh, sphere: (centre, radius), from_own, .. }| {
+                passes_within(in_scene.0 - centre, in_scene.1, reach, *radius) && {
+                    let (origin, direction) = carried(from_own);
+                    mesh.ray_hits(origin, direction, reach, |_, t| t > CONTACT)
+                }
+            },
+        )
     }
-}
-
-/// The place between `low` and `high` where `holds` stops holding.
-fn bisect(mut low: f32, mut high: f32, holds: impl Fn(f32) -> bool) -> f32 {
-    for _ in 0..BISECTIONS {
-        let middle = low.midpoint(high);
-        if holds(middle) { low = middle } else { high = middle }
-    }
-    low.midpoint(high)
 }

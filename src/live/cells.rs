@@ -44,7 +44,7 @@ impl Cells {
         let cell = |index: u32| {
             let corner = uvec2(index % grid.x, index / grid.x) * DOTS_PER_CELL;
             let [red, green, blue, _] =
-                picture.map_or(drawing.page.background.bytes(), |picture| mean_color(picture, corner));
+                picture.map_or(drawing.ground.background.bytes(), |picture| mean_color(picture, corner));
             Cell {
                 dots: 0,
                 ink: [0; 3],
@@ -60,7 +60,7 @@ impl Cells {
     /// Hatching has a depth, and shows as tone in the picture.
     fn trace_lines(&mut self, drawing: &Drawing, size: UVec2) {
         let dots_per_point = size.y as f32 / drawing.eye.extent.y;
-        for point in drawing.strokes.iter().filter(|point| point.depth == 0.0 && point.is_inked()) {
+        for point in drawing.strokes.iter().filter(|point| point.depth == 0.0 && drawing.is_inked(point)) {
             let place = point.position * dots_per_point;
             if place.min_element() >= 0.0 && place.as_uvec2().cmplt(size).all() {
                 let (at, within) = (place.as_uvec2() / DOTS_PER_CELL, place.as_uvec2() % DOTS_PER_CELL);

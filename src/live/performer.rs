@@ -54,7 +54,7 @@ pub fn run(output: Output, hub: &Hub, cues: &Receiver<Cue>) {
         last_frame: Instant::now(),
         nudge: Nudge::default(),
         state: State::default(),
-        drawing: Drawing::specimen(),
+        drawing: Drawing::specimen(false),
         hub,
         output,
         show,

@@ -175,7 +175,10 @@ impl Worker {
     }
 
     fn swap_shaders(&mut self, folder: &Path) -> Result<()> {
-        let (shaders, warnings) = self.shaders.reloaded(folder)?;
+        let (shaders, mut warnings) = self.shaders.reloaded(folder)?;
+        // The script that declares one may be the next file to be saved.
+        warnings
+            .extend(shaders.undeclared(&self.session.show().look).into_iter().map(Diagnostic::into_warning));
         if let Some((gpu, pipelines)) = &mut self.compiler {
             let fresh = pipelines.with_shaders(gpu, &shaders)?;
             Renderer::warm_up(gpu, &fresh)

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::param::Choice;
+use super::style::Choice;
 use super::{Ease, Repeat};
 use crate::diagnostic::{Diagnostic, Result};
 

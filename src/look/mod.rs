@@ -2,11 +2,14 @@
 
 mod curve;
 mod layer;
+mod levels;
 mod names;
 mod param;
 mod resolve;
 mod signal;
+mod style;
 mod table;
+mod tables;
 mod value;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,10 +17,13 @@ use std::sync::Arc;
 
 pub use curve::{Curve, Interpolation, Keys};
 pub use layer::{Key, Layer, Scope, Setting};
+pub use levels::Levels;
 pub use names::{Content, Offer, Pick, check_names, unused_names};
-pub use param::{Kind, Param, Style};
+pub use param::{Kind, Param};
 pub use signal::{Clock, OPERATORS, Operator, Signal};
+pub use style::{Choice, Style, Texture};
 pub use table::*;
+pub use tables::{Lists, MAX_ENTRIES, Profile, Ramp};
 pub use value::{Closure, Color, Moment, Number, Value};
 
 use crate::diagnostic::Result;

@@ -61,9 +61,12 @@ impl Pick {
 
 /// The nodes that a layer's settings refer to by name, and where.
 fn references(layer: &Layer) -> impl Iterator<Item = (Node, &Option<Span>)> {
-    layer.settings.iter().filter_map(|(key, setting)| match key.param().kind {
-        Kind::Name(group) => Some((Node::named(group, setting.value.text()?), &setting.span)),
+    let named = layer.settings.iter().filter_map(|(key, setting)| match key.param().kind {
+        Kind::Name(group) | Kind::Names(group, _) => Some((group, setting)),
         _ => None,
+    });
+    named.flat_map(|(group, setting)| {
+        setting.value.texts().iter().map(move |name| (Node::named(group, name), &setting.span))
     })
 }
 
@@ -162,7 +165,8 @@ impl Look {
 pub fn unused_names(layer: &Layer, layers: &[&Layer]) -> Vec<Diagnostic> {
     let used: BTreeSet<Node> =
         layers.iter().flat_map(|layer| references(layer)).map(|(node, _)| node).collect();
-    let needs_use = |node: &Node| !matches!(node.group, Group::Object | Group::Light | Group::Patch);
+    let needs_use =
+        |node: &Node| !matches!(node.group, Group::Object | Group::Light | Group::Patch | Group::Param);
     let warning = |(node, span): (&Node, &Option<Span>)| {
         let others =
             used.iter().filter(|other| other.group == node.group).filter_map(|other| other.name.as_deref());

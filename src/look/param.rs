@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use glam::{DVec3, Vec2};
-
-use super::{Color, Content, Group, Moment, Name, Number, Pick, Setting, Value};
+use super::tables::MAX_ENTRIES;
+use super::{Color, Content, Group, Moment, Number, Ramp, Value};
 use crate::diagnostic::{Diagnostic, Result};
 
 pub struct Param {
@@ -46,6 +45,21 @@ pub enum Kind {
         starts_on: bool,
     },
     File,
+    /// Up to so many names of nodes in this group, or `false`.
+    Names(Group, usize),
+    /// One of these words, a file, or `false`.
+    Picture(&'static [&'static str]),
+    /// Numbers that are spread evenly over an input from 0 to 1, or `false`.
+    Profile {
+        low: f64,
+        high: f64,
+    },
+    /// The same with colours.
+    Ramp,
+    /// Lists of `[along, offset]` or `[along, offset, pressure]`, or `false`.
+    Offsets,
+    /// Lists of `[x, y, z]`, or `false`.
+    Places,
 }
 
 impl Numbers {
@@ -87,7 +101,7 @@ impl Numbers {
     }
 
     /// Signals and closures cannot be checked ahead, so they are held to the range.
-    fn part(&self, value: &Value, index: usize, moment: Moment) -> Option<f64> {
+    pub(super) fn part(&self, value: &Value, index: usize, moment: Moment) -> Option<f64> {
         let Value::Numbers(numbers) = value else { return None };
         let now = numbers[index].at(moment).filter(|now| !now.is_nan());
         now.or(self.default.get(index).copied()).map(|now| now.clamp(self.low, self.high))
@@ -102,6 +116,12 @@ impl Param {
             | Kind::Name(_)
             | Kind::ColorOrOff
             | Kind::Pick { starts_on: false, .. }
+            | Kind::Names(..)
+            | Kind::Picture(_)
+            | Kind::Profile { .. }
+            | Kind::Ramp
+            | Kind::Offsets
+            | Kind::Places
             | Kind::File => Value::OFF,
             Kind::Pick { .. } => Value::Numbers(vec![Number::constant(0.0)]),
             Kind::Numbers(numbers) => {
@@ -126,6 +146,14 @@ impl Param {
             Kind::Choice(words) | Kind::ChoiceOrOff(words) => quoted(words),
             Kind::Name(group) => format!("the name of a {}", group.call()),
             Kind::File => "a file name".into(),
+            Kind::Names(group, most) => format!("the names of up to {most} of {}()", group.call()),
+            Kind::Picture(words) => format!("{}, a picture's file name", quoted(words)),
+            Kind::Profile { low, high } => format!("numbers from {low} to {high}, or a closure of 0 to 1"),
+            Kind::Ramp => "CSS colours, or a closure of 0 to 1".into(),
+            Kind::Offsets => {
+                "lists of [along, offset] or [along, offset, pressure], or closures of 0 to 1".into()
+            }
+            Kind::Places => "a list of [x, y, z]".into(),
         };
         if self.default_value().is_off() { main + ", or false" } else { main }
     }
@@ -133,7 +161,8 @@ impl Param {
     /// Checks a value as a script or a scene gave it, and puts it in its stored form.
     pub fn accept(&self, given: Value) -> Result<Value> {
         let mismatch = |given: &Value| {
-            Diagnostic::error(format!("`{}` cannot be {given}", self.name))
+            let shown = if given.is_long() { "such a list".into() } else { given.to_string() };
+            Diagnostic::error(format!("`{}` cannot be {shown}", self.name))
                 .hint(format!("it takes {}", self.takes()))
         };
         match (self.kind, given) {
@@ -156,170 +185,31 @@ impl Param {
                 text @ Value::Text(_),
             ) => Ok(text),
             (Kind::File, Value::Text(path)) => Ok(Value::File(PathBuf::from(&*path))),
+            (Kind::Names(_, most), names) if (1..=most).contains(&names.texts().len()) => Ok(names),
+            (Kind::Picture(words), Value::Text(word)) => match PathBuf::from(&*word) {
+                _ if words.contains(&&*word) => Ok(Value::Text(word)),
+                path if path.extension().is_some() => Ok(Value::File(path)),
+                _ => Err(mismatch(&Value::Text(word.clone())).suggest(&word, words.iter().copied())),
+            },
+            (Kind::Profile { low, high }, Value::Numbers(given))
+                if (1..=MAX_ENTRIES).contains(&given.len()) =>
+            {
+                match given.iter().filter_map(Number::as_constant).find(|value| !(low..=high).contains(value))
+                {
+                    Some(value) => Err(mismatch(&Value::Numbers(vec![Number::constant(value)]))),
+                    None => Ok(Value::Numbers(given)),
+                }
+            }
+            (Kind::Ramp, css) if (1..=MAX_ENTRIES).contains(&css.texts().len()) => css
+                .texts()
+                .iter()
+                .map(|css| Color::parse(css))
+                .collect::<Result<_>>()
+                .map(Ramp)
+                .map(Value::Ramp),
+            (Kind::Offsets, Value::Lists(lists)) => lists.check_offsets().map(|()| Value::Lists(lists)),
+            (Kind::Places, Value::Lists(lists)) => lists.check_places().map(|()| Value::Lists(lists)),
             (_, other) => Err(mismatch(&other)),
         }
     }
 }
-
-/// The values of one node at one moment, as a plain struct.
-pub trait Style {
-    const GROUP: Group;
-    fn read(settings: &[Setting], moment: Moment) -> Self;
-}
-
-/// A Rust type that a field of a [`Style`] can have.
-pub trait FromValue: Sized {
-    /// `None` where the setting is off, or its closure has never worked.
-    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self>;
-
-    fn read(value: &Value, param: &Param, moment: Moment) -> Self {
-        let read = |value: &Value| Self::from_value(value, &param.kind, moment);
-        read(value)
-            .or_else(|| read(&param.default_value()))
-            .expect("the table gives each field a default of its type")
-    }
-}
-
-impl<T: FromValue> FromValue for Option<T> {
-    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
-        Some(T::from_value(value, kind, moment))
-    }
-}
-
-impl<const N: usize> FromValue for [f64; N] {
-    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
-        let Kind::Numbers(numbers) = kind else { return None };
-        let mut parts = [0.0; N];
-        for (index, part) in parts.iter_mut().enumerate() {
-            *part = numbers.part(value, index, moment)?;
-        }
-        Some(parts)
-    }
-}
-
-impl FromValue for f64 {
-    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
-        <[f64; 1]>::from_value(value, kind, moment).map(|[number]| number)
-    }
-}
-
-impl FromValue for DVec3 {
-    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
-        <[f64; 3]>::from_value(value, kind, moment).map(Self::from)
-    }
-}
-
-impl FromValue for Pick {
-    fn from_value(value: &Value, _: &Kind, moment: Moment) -> Option<Self> {
-        match value {
-            Value::Flag(true) => Some(Self::All),
-            Value::Text(name) => Some(Self::Named(name.clone())),
-            Value::Numbers(numbers) => numbers[0].at(moment).map(Self::Numbered),
-            _ => None,
-        }
-    }
-}
-
-impl FromValue for f32 {
-    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
-        f64::from_value(value, kind, moment).map(|number| number as f32)
-    }
-}
-
-/// An azimuth and an elevation in degrees. They are wrapped before they lose precision.
-impl FromValue for Vec2 {
-    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
-        <[f64; 2]>::from_value(value, kind, moment)
-            .map(|angles| angles.map(|angle| (angle % 360.0) as f32).into())
-    }
-}
-
-impl FromValue for Color {
-    fn from_value(value: &Value, _: &Kind, moment: Moment) -> Option<Self> {
-        match value {
-            Value::Color(color) => Some(*color),
-            Value::ColorClosure(closure) => closure.color(moment),
-            _ => None,
-        }
-    }
-}
-
-impl FromValue for bool {
-    fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
-        Some(!value.is_off())
-    }
-}
-
-impl FromValue for Name {
-    fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
-        value.text().cloned()
-    }
-}
-
-impl FromValue for PathBuf {
-    fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
-        if let Value::File(path) = value { Some(path.clone()) } else { None }
-    }
-}
-
-/// An enum whose variants are chosen by words.
-pub trait Choice: Copy + PartialEq + 'static {
-    const WORDS: &[&str];
-    const ALL: &[(Self, &str)];
-
-    fn parse(word: &str) -> Result<Self> {
-        Self::ALL.iter().find(|(_, known)| *known == word).map(|(choice, _)| *choice).ok_or_else(|| {
-            Diagnostic::error(format!("{word:?} is none of {:?}", Self::WORDS))
-                .suggest(word, Self::WORDS.iter().copied())
-        })
-    }
-
-    fn word(self) -> &'static str {
-        Self::ALL.iter().find(|(choice, _)| *choice == self).map_or("", |(_, word)| word)
-    }
-}
-
-/// Declares an enum whose variants are chosen by words.
-macro_rules! choices {
-    ($name:ident { $($variant:ident = $word:literal),+ }) => {
-        #[derive(Clone, Copy, Debug, PartialEq)]
-        pub enum $name { $($variant),+ }
-
-        impl Choice for $name {
-            const WORDS: &[&str] = &[$($word),+];
-            const ALL: &[(Self, &str)] = &[$((Self::$variant, $word)),+];
-        }
-
-        impl FromValue for $name {
-            fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
-                Self::parse(value.text()?).ok()
-            }
-        }
-    };
-}
-
-/// Declares a group's parameters, and the [`Style`] that holds their values.
-macro_rules! parameters {
-    ($name:ident in $group:ident { $(#[doc = $help:literal] $field:ident: $type:ty = $kind:expr,)+ }) => {
-        #[derive(Clone, Debug, PartialEq)]
-        pub struct $name { $(#[doc = $help] pub $field: $type,)+ }
-
-        impl $name {
-            const PARAMS: &[Param] = &[$(Param { name: stringify!($field), help: $help.trim_ascii(), kind: $kind }),+];
-        }
-
-        impl Style for $name {
-            const GROUP: Group = Group::$group;
-
-            fn read(settings: &[Setting], moment: Moment) -> Self {
-                let mut next = settings.iter().zip(Self::PARAMS);
-                Self { $($field: {
-                    let (setting, param) = next.next().expect("a node has a setting for each parameter");
-                    FromValue::read(&setting.value, param, moment)
-                },)+ }
-            }
-        }
-    };
-}
-
-pub(super) use {choices, parameters};

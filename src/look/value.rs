@@ -5,7 +5,9 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Clock, Name, Signal};
+use glam::Vec4;
+
+use super::{Clock, Lists, Name, Ramp, Signal};
 use crate::diagnostic::Diagnostic;
 
 /// sRGB and alpha, each from 0 to 1, not premultiplied.
@@ -25,6 +27,10 @@ impl Color {
             .filter(|parts| parts.iter().all(|part| part.is_finite()))
             .map(|parts| Self(parts.map(|part| part.clamp(0.0, 1.0))))
             .ok_or_else(error)
+    }
+
+    pub fn premultiplied(self) -> Vec4 {
+        Vec4::from(self.0).with_w(1.0) * self.0[3]
     }
 
     pub fn bytes(self) -> [u8; 4] {
@@ -89,6 +95,9 @@ pub enum Value {
     File(PathBuf),
     Color(Color),
     ColorClosure(Arc<dyn Closure>),
+    Texts(Vec<Name>),
+    Ramp(Ramp),
+    Lists(Lists),
 }
 
 impl Value {
@@ -97,6 +106,19 @@ impl Value {
 
     pub fn text(&self) -> Option<&Name> {
         if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    pub fn texts(&self) -> &[Name] {
+        match self {
+            Self::Text(text) => std::slice::from_ref(text),
+            Self::Texts(texts) => texts,
+            _ => &[],
+        }
+    }
+
+    /// Whether it is too long to quote in a message.
+    pub fn is_long(&self) -> bool {
+        matches!(self, Self::Lists(_) | Self::Texts(_) | Self::Numbers(_)) && self.to_string().len() > 200
     }
 
     pub fn is_off(&self) -> bool {
@@ -129,6 +151,15 @@ impl fmt::Display for Value {
                 write!(out, "{}", numbers.iter().map(number).collect::<Vec<_>>().join(", "))
             }
             Self::Text(text) => write!(out, "{text:?}"),
+            Self::Texts(texts) => write!(out, "{texts:?}"),
+            Self::Ramp(ramp) => {
+                write!(
+                    out,
+                    "{}",
+                    ramp.0.iter().map(|&color| Self::Color(color).to_string()).collect::<Vec<_>>().join(", ")
+                )
+            }
+            Self::Lists(lists) => write!(out, "{lists}"),
             Self::File(path) => write!(out, "{path:?}"),
             Self::Color(color) => write!(out, "\"{}\"", csscolorparser::Color::from(color.0).to_css_hex()),
             Self::ColorClosure(closure) => write!(out, "{}", closure.text()),

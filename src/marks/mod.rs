@@ -10,7 +10,7 @@ use glam::Vec2;
 
 use crate::lines::{Posed, largest_stretch};
 use crate::look::Hatching;
-use crate::scene::{LitFrom, Opening};
+use crate::scene::{Lighting, Opening};
 use crate::screen::Eye;
 use rows::{Layout, Rows};
 use shading::Shading;
@@ -36,6 +36,7 @@ pub struct MarkPoint {
     pub depth: f32,
     /// How much deeper the surface lies one point to the stroke's right.
     pub tilt: f32,
+    pub brightness: f32,
     /// Along the pattern, in points.
     pub t: f32,
     /// Sideways, in points.
@@ -52,7 +53,9 @@ pub struct Hatch<'a> {
     pub opening: Opening,
     pub size: f32,
     pub eye: &'a Eye,
-    pub light: LitFrom,
+    pub lighting: &'a Lighting,
+    /// Which of the model's patches it covers, if not all.
+    pub patches: Option<&'a [bool]>,
     pub hatching: &'a Hatching,
     /// The spacing at time 0. Rows are laid out for it, so that a changing spacing adds and
     /// removes rows instead of sliding them.

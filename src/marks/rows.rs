@@ -82,7 +82,7 @@ pub struct Rows {
     pub points: Vec<RowPoint>,
     pub strokes: Vec<Stroke>,
     /// The face under each point.
-    faces: Vec<Face>,
+    pub faces: Vec<Face>,
     anchors: OnceLock<Vec<Anchor>>,
 }
 

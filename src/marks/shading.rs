@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use super::rows::{RowPoint, Rows, Stroke, reach_of};
 use super::{Hatch, MarkPoint};
+use crate::mesh::{Face, Site};
 use crate::random;
 use crate::screen::{ObjectView, Projected};
 
@@ -45,6 +46,13 @@ fn detail_weight(spacing: f32, rank: f32) -> f32 {
     presence * whole_rows / (1.0 + growth(whole_rows))
 }
 
+#[derive(Clone, Copy)]
+struct Tone {
+    /// How much of the layer it calls for: up to 1, and none from 0 down.
+    coverage: f32,
+    brightness: f32,
+}
+
 /// One layer of hatching in one frame.
 pub struct Shading<'a> {
     job: &'a Hatch<'a>,
@@ -67,7 +75,7 @@ impl<'a> Shading<'a> {
             least_lift: LEAST_LIFT * job.magnification().max(1.0),
             widest_spacing: GROWTH[0] * (1 << deepest_level) as f32,
             view,
-            scene_from_normal: Mat3::from(scene_from_mesh.matrix3).inverse().transpose(),
+            scene_from_normal: job.posed.scene_from_normal(),
             is_two_sided: job.posed.mesh.shows_inside(view.eye),
         }
     }
@@ -78,7 +86,7 @@ impl<'a> Shading<'a> {
         let mesh = &self.job.posed.mesh;
         let anchors = mesh.is_deformed().then(|| rows.anchors(mesh.rest()));
         let batch = |strokes: &[Stroke]| {
-            let (mut marks, mut scratch, mut moved) = (Vec::new(), Vec::new(), Vec::new());
+            let (mut marks, mut scratch, mut moved) = (Vec::new(), Default::default(), Vec::new());
             let spacings = strokes.iter().map(|stroke| {
                 let (points, reach) = match anchors {
                     Some(anchors) => {
@@ -89,7 +97,16 @@ impl<'a> Shading<'a> {
                     None => (&rows.points[stroke.points.clone()], stroke.reach),
                 };
                 let is_in_view = self.view.may_see(points[points.len() / 2].position, reach);
-                if is_in_view { self.draw_stroke(stroke, points, &mut scratch, &mut marks) } else { 0.0 }
+                if is_in_view {
+                    self.draw_stroke(
+                        stroke,
+                        (points, &rows.faces[stroke.points.clone()]),
+                        &mut scratch,
+                        &mut marks,
+                    )
+                } else {
+                    0.0
+                }
             });
             let widest = spacings.fold(0.0, f32::max);
             (marks, widest)
@@ -99,35 +116,37 @@ impl<'a> Shading<'a> {
         (batches, widest.into_iter().fold(0.0, f32::max))
     }
 
-    /// How much of this layer the tone at a point calls for: 0 to 1, and below 0 on the far side.
-    fn coverage(&self, point: &RowPoint) -> f32 {
+    fn tone(&self, point: &RowPoint, face: Face) -> Tone {
+        let Hatch { posed, hatching, lighting, patches, .. } = self.job;
         let faces_eye = point.normal.dot(self.view.way_to_eye(point.position)) > 0.0;
-        if !faces_eye && !self.is_two_sided {
-            return -1.0;
+        let is_covered = |patches: &[bool]| {
+            posed.mesh.patch_at(Site::Face(face)).and_then(|patch| patches.get(patch)) == Some(&true)
+        };
+        if !(faces_eye || self.is_two_sided) || !patches.is_none_or(is_covered) {
+            return Tone { coverage: -1.0, brightness: 0.0 };
         }
-        let hatching = self.job.hatching;
-        let tone = hatching.tone.unwrap_or_else(|| {
-            let normal = (self.scene_from_normal * if faces_eye { point.normal } else { -point.normal })
-                .normalize_or_zero();
-            hatching.layers
-                * ((hatching.highlight - self.job.light.brightness(normal)) / TONAL_RANGE).min(1.0)
-        });
-        (tone - self.layer).min(1.0)
+        let normal = (self.scene_from_normal * if faces_eye { point.normal } else { -point.normal })
+            .normalize_or_zero();
+        let brightness = lighting.brightness(posed.scene_from_mesh.transform_point3(point.position), normal);
+        let by_light = hatching.layers * ((hatching.highlight - brightness) / TONAL_RANGE).min(1.0);
+        Tone { coverage: (hatching.tone.unwrap_or(by_light) - self.layer).min(1.0), brightness }
     }
 
     fn draw_stroke(
         &self,
         stroke: &Stroke,
-        points: &[RowPoint],
-        seen: &mut Vec<(Projected, f32)>,
+        (points, faces): (&[RowPoint], &[Face]),
+        (tones, seen): &mut (Vec<Tone>, Vec<Projected>),
         marks: &mut Vec<MarkPoint>,
     ) -> f32 {
-        if points.iter().all(|point| self.coverage(point) <= 0.0) {
+        tones.clear();
+        tones.extend(points.iter().zip(faces).map(|(point, &face)| self.tone(point, face)));
+        if tones.iter().all(|tone| tone.coverage <= 0.0) {
             return 0.0;
         }
         seen.clear();
-        seen.extend(points.iter().map(|point| (self.view.project(point.position), self.coverage(point))));
-        if seen.iter().any(|(at, _)| at.depth <= 0.0) {
+        seen.extend(points.iter().map(|point| self.view.project(point.position)));
+        if seen.iter().any(|at| at.depth <= 0.0) {
             return 0.0;
         }
         let (hatching, last) = (self.job.hatching, points.len() - 1);
@@ -136,14 +155,17 @@ impl<'a> Shading<'a> {
             [2, 3].map(|salt| random::signed(stroke.seed, salt) * hatching.jitter * hatching.spacing);
         let phase = 1000.0 * random::unit(stroke.seed, 4);
         let (first_mark, mut widest) = (marks.len(), 0.0_f32);
-        for (i, (point, &(at, coverage))) in points.iter().zip(seen.iter()).enumerate() {
-            let neighbours = [i.saturating_sub(1), (i + 1).min(last)].map(|j| seen[j].0);
+        for (i, (point, (&at, &Tone { coverage, brightness }))) in
+            points.iter().zip(seen.iter().zip(&*tones)).enumerate()
+        {
+            let neighbours = [i.saturating_sub(1), (i + 1).min(last)].map(|j| seen[j]);
             let (spacing, tilt) = self.measure(point, at, neighbours);
             let tone_weight = ((coverage - start) / (1.0 - RAGGEDNESS)).clamp(0.0, 1.0);
             let offset = first_stray + (last_stray - first_stray) * i as f32 / last as f32;
             widest = if coverage > 0.0 { widest.max(spacing) } else { widest };
             marks.push(MarkPoint {
                 screen: at.screen,
+                brightness,
                 depth: self.lifted(at, tilt),
                 tilt,
                 t: phase + stroke.step * i as f32,

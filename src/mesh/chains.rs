@@ -28,15 +28,24 @@ pub struct Chain<Edge = HalfEdge> {
     pub closed: bool,
 }
 
-/// A chain goes straight ahead where it can and, with `turn_corners`, wherever it has no choice.
+/// Where a chain goes on from one edge to the next. It always takes the straightest way.
+#[derive(Clone, Copy)]
+pub enum Turning {
+    Never,
+    /// Also round a corner where it has no choice.
+    IfForced,
+    /// By at most so many degrees.
+    UpTo(f32),
+}
+
 pub fn link<Edge: Copy>(
     positions: &[Vec3],
     edges: &[Edge],
     vertices_of: impl Fn(Edge) -> [u32; 2],
-    turn_corners: bool,
+    turning: Turning,
 ) -> Vec<Chain<Edge>> {
     let vertices: Vec<u32> = edges.iter().flat_map(|&edge| vertices_of(edge)).collect();
-    let partners = partners(positions, &vertices, turn_corners);
+    let partners = partners(positions, &vertices, turning);
     let mut used = vec![false; edges.len()];
     let loose_ends = (0..partners.len()).filter(|&end| partners[end].is_none());
     let mut chains = Vec::new();
@@ -57,7 +66,7 @@ pub fn link<Edge: Copy>(
 }
 
 /// For each end, the one that continues it. End `2i` starts edge `i`, and `2i + 1` ends it.
-fn partners(positions: &[Vec3], vertices: &[u32], turn_corners: bool) -> Vec<Option<usize>> {
+fn partners(positions: &[Vec3], vertices: &[u32], turning: Turning) -> Vec<Option<usize>> {
     let position = |end: usize| positions[vertices[end] as usize];
     let outward = |end: usize| (position(end ^ 1) - position(end)).normalize_or_zero();
     let mut by_vertex: Vec<(u32, usize)> = vertices.iter().copied().zip(0..).collect();
@@ -70,7 +79,11 @@ fn partners(positions: &[Vec3], vertices: &[u32], turn_corners: bool) -> Vec<Opt
         }
         pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
         for (straightness, a, b) in pairs {
-            let continues = straightness > STRAIGHT_COSINE || (turn_corners && ends.len() == 2);
+            let continues = match turning {
+                Turning::IfForced if ends.len() == 2 => true,
+                Turning::UpTo(degrees) => straightness >= degrees.to_radians().cos() - 1e-6,
+                _ => straightness > STRAIGHT_COSINE,
+            };
             if continues && partners[a].is_none() && partners[b].is_none() {
                 (partners[a], partners[b]) = (Some(b), Some(a));
             }

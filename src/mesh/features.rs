@@ -1,8 +1,9 @@
-//! Creases and borders (Kalnins §4.2), found once and linked into chains.
+//! Creases, borders and other fixed lines (Kalnins §4.2), found once and linked into chains.
 
 use glam::Vec3;
 
-use super::chains::{self, Chain};
+use super::FacePaint;
+use super::chains::{self, Chain, Turning};
 use super::topology::{DisjointSets, HalfEdge, Topology};
 
 /// The crease angle in degrees: just under a chamfer's 45°.
@@ -41,7 +42,7 @@ pub fn find_sharp(topology: &Topology, crease_angle: Option<f32>) -> Vec<bool> {
     let candidates: Vec<HalfEdge> =
         topology.edges().filter(|&edge| bends(edge, crease_angle * FADING_SHARE)).collect();
     let mut creases = Vec::new();
-    for chain in link(topology, &candidates, false) {
+    for chain in link(topology, &candidates, Turning::Never) {
         let strong = chain.links.iter().filter(|link| bends(link.edge, crease_angle)).count();
         let mostly_strong = 2 * strong >= chain.links.len();
         let edges = chain.links.iter().map(|link| link.edge);
@@ -88,7 +89,7 @@ fn without_twigs(topology: &Topology, edges: &[HalfEdge]) -> (Vec<HalfEdge>, Vec
     let mut degrees = vec![0; topology.positions.len()];
     let twinless = topology.edges().filter(|&edge| topology.twin(edge).is_none());
     twinless.chain(edges.iter().copied()).flat_map(vertices).for_each(|vertex| degrees[vertex] += 1);
-    let mut chains = link(topology, edges, false);
+    let mut chains = link(topology, edges, Turning::Never);
     let mut had_twig = vec![false; degrees.len()];
     for _ in 0..MOST_PRUNING_PASSES {
         let is_twig = |chain: &mut Chain| {
@@ -107,23 +108,48 @@ fn without_twigs(topology: &Topology, edges: &[HalfEdge]) -> (Vec<HalfEdge>, Vec
     (chains.iter().flat_map(|chain| &chain.links).map(|link| link.edge).collect(), had_twig)
 }
 
-/// An edge where more than two faces meet counts as a crease too.
-pub fn crease_chains(topology: &Topology, sharp: &[bool]) -> Vec<Chain> {
-    let is_first_side = |edge: HalfEdge| topology.twin(edge).is_some_and(|twin| edge < twin);
-    let edges = topology.edges().filter(|&edge| sharp[edge.index()] && is_first_side(edge));
-    let edges: Vec<HalfEdge> = edges.chain(topology.junctions.iter().map(|sides| sides[0])).collect();
-    link(topology, &edges, true)
+/// The lines that are fixed to a mesh. They are found at rest, so that none comes or goes as it bends.
+pub struct Features {
+    /// An edge where more than two faces meet counts as one too.
+    pub creases: Vec<Chain>,
+    pub borders: Vec<Chain>,
+    pub patch_borders: Vec<Chain>,
+    pub marked: Vec<Chain>,
+    pub polylines: Vec<Chain<u32>>,
 }
 
-pub fn border_chains(topology: &Topology) -> Vec<Chain> {
-    link(topology, &topology.open_edges, true)
+impl Features {
+    pub fn new(
+        topology: &Topology,
+        sharp: &[bool],
+        paint: &[FacePaint],
+        marked: &[HalfEdge],
+        turning: Turning,
+    ) -> Self {
+        let inner = || {
+            topology.edges().filter_map(|edge| Some((edge, topology.twin(edge).filter(|&twin| edge < twin)?)))
+        };
+        let creases = inner().map(|(edge, _)| edge).filter(|edge| sharp[edge.index()]);
+        let creases: Vec<HalfEdge> = creases.chain(topology.junctions.iter().map(|sides| sides[0])).collect();
+        let patch = |side: HalfEdge| paint.get(side.face().0 as usize).map(|paint| paint.patch);
+        let seams: Vec<HalfEdge> =
+            inner().filter(|&(a, b)| patch(a) != patch(b)).map(|(edge, _)| edge).collect();
+        let wires: Vec<u32> = (0..topology.wires.len() as u32).collect();
+        Self {
+            creases: link(topology, &creases, turning),
+            borders: link(topology, &topology.open_edges, turning),
+            patch_borders: link(topology, &seams, turning),
+            marked: link(topology, marked, turning),
+            polylines: chains::link(
+                &topology.positions,
+                &wires,
+                |wire| topology.wires[wire as usize],
+                turning,
+            ),
+        }
+    }
 }
 
-pub fn polyline_chains(topology: &Topology) -> Vec<Chain<u32>> {
-    let wires: Vec<u32> = (0..topology.wires.len() as u32).collect();
-    chains::link(&topology.positions, &wires, |wire| topology.wires[wire as usize], true)
-}
-
-fn link(topology: &Topology, edges: &[HalfEdge], turn_corners: bool) -> Vec<Chain> {
-    chains::link(&topology.positions, edges, |edge| edge.ends(&topology.corners), turn_corners)
+fn link(topology: &Topology, edges: &[HalfEdge], turning: Turning) -> Vec<Chain> {
+    chains::link(&topology.positions, edges, |edge| edge.ends(&topology.corners), turning)
 }

@@ -2,12 +2,16 @@
 
 mod chains;
 mod clusters;
+mod crossings;
+mod curvature;
 mod features;
 mod geometry;
 mod normals;
 mod points;
 mod rays;
 mod repair;
+mod ridges;
+mod routes;
 pub mod shapes;
 mod subdivide;
 mod topology;
@@ -16,12 +20,15 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use glam::{Vec3, Vec4};
+use glam::{DVec3, Vec3, Vec4};
 
-pub use chains::Chain;
+pub use chains::{Chain, Turning, link};
+pub use crossings::Cut;
+pub use curvature::Curvature;
 pub use geometry::{FacePaint, Geometry, Sphere, bounding_box};
 pub use points::{Site, SurfacePoint};
 pub use repair::Repairs;
+pub use ridges::Height;
 pub use topology::{DisjointSets, Face, HalfEdge, Topology};
 
 use subdivide::{Level, Stencils};
@@ -30,11 +37,15 @@ use subdivide::{Level, Stencils};
 pub const MAX_TRIANGLES: usize = 8_000_000;
 
 /// How a mesh is made of its geometry.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Finish {
     pub subdivisions: u32,
     /// In degrees, or chosen to suit.
     pub crease_angle: Option<f32>,
+    pub chain_angle: Option<f32>,
+    /// Runs of places in the source's units, along the edges to mark and along the creases to smooth.
+    pub marks: Vec<Vec<DVec3>>,
+    pub unmarks: Vec<Vec<DVec3>>,
 }
 
 /// A repaired mesh in one pose. At rest it fits the unit sphere, so that tolerances need no unit.
@@ -46,10 +57,7 @@ pub struct Mesh {
     /// Holds this pose.
     pub bounds: Sphere,
     pub topology: Topology,
-    /// These three are found at rest, so that none comes or goes as the mesh bends.
-    pub creases: Arc<[Chain]>,
-    pub borders: Arc<[Chain]>,
-    pub polylines: Arc<[Chain<u32>]>,
+    pub features: Arc<features::Features>,
     pub wedges: normals::Wedges,
     /// One for each face, or none at all.
     pub paint: Arc<[FacePaint]>,
@@ -59,6 +67,9 @@ pub struct Mesh {
     clusters: clusters::Clusters,
     rays: rays::RayTree,
     broad_normals: OnceLock<Vec<Vec3>>,
+    curvatures: OnceLock<Vec<Curvature>>,
+    self_crossings: OnceLock<Vec<Cut>>,
+    ridges_and_valleys: OnceLock<[Vec<Cut>; 2]>,
 }
 
 /// How the vertices of a mesh follow from those of its source.
@@ -83,14 +94,14 @@ pub const BUILDING_STEPS: [&str; 3] = ["repairing", "finding creases", "indexing
 impl Mesh {
     pub fn new(source: Geometry, finish: Finish) -> Self {
         let fit = source.sphere();
-        Self::build(source, fit, finish, &|_| ()).0
+        Self::build(source, fit, &finish, &|_| ()).0
     }
 
     /// `starting` is told the index of each of the [`BUILDING_STEPS`].
     pub fn build(
         source: Geometry,
         fit: Sphere,
-        finish: Finish,
+        finish: &Finish,
         starting: &dyn Fn(usize),
     ) -> (Self, Repairs, Descent) {
         starting(0);
@@ -98,8 +109,13 @@ impl Mesh {
         starting(1);
         let origins = draft.reorder(&clusters::compact_order(&draft.positions, &draft.corners));
         let topology = Topology::new(draft.positions, draft.corners, draft.wires.into());
-        let (cage, sharp) =
+        let (cage, mut sharp) =
             (topology.positions.clone(), features::find_sharp(&topology, finish.crease_angle));
+        for edge in
+            routes::edges_through(&topology, &fitted(&finish.unmarks, fit), |edge| sharp[edge.index()])
+        {
+            topology.twin(edge).into_iter().chain([edge]).for_each(|side| sharp[side.index()] = false);
+        }
         let (mut level, mut levels) = (Level { topology, sharp, paint: draft.paint }, Vec::new());
         for _ in 0..finish.subdivisions {
             let (finer, stencils) = subdivide::subdivide(&level);
@@ -107,25 +123,28 @@ impl Mesh {
             levels.push(stencils);
         }
         starting(2);
-        (Self::indexed(level, fit), draft.repairs, Descent { origins, cage, levels })
+        (Self::indexed(level, fit, finish), draft.repairs, Descent { origins, cage, levels })
     }
 
-    fn indexed(Level { topology, sharp, paint }: Level, fit: Sphere) -> Self {
+    fn indexed(Level { topology, sharp, paint }: Level, fit: Sphere, finish: &Finish) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let (wedges, rays) =
             rayon::join(|| normals::Wedges::new(&topology, &sharp), || rays::RayTree::new(&topology));
+        let marked = routes::edges_through(&topology, &fitted(&finish.marks, fit), |_| true);
+        let turning = finish.chain_angle.map_or(Turning::IfForced, Turning::UpTo);
         Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             bounds: bounds_of(&topology),
-            creases: features::crease_chains(&topology, &sharp).into(),
-            borders: features::border_chains(&topology).into(),
-            polylines: features::polyline_chains(&topology).into(),
+            features: features::Features::new(&topology, &sharp, &paint, &marked, turning).into(),
             clusters: clusters::Clusters::new(&topology, &wedges),
             is_closed: topology.is_closed(),
             paint: paint.into(),
             sharp: sharp.into(),
             rest: None,
             broad_normals: OnceLock::new(),
+            curvatures: OnceLock::new(),
+            self_crossings: OnceLock::new(),
+            ridges_and_valleys: OnceLock::new(),
             fit,
             topology,
             wedges,
@@ -142,15 +161,16 @@ impl Mesh {
             id: self.id,
             fit: self.fit,
             bounds: bounds_of(&topology),
-            creases: self.creases.clone(),
-            borders: self.borders.clone(),
-            polylines: self.polylines.clone(),
+            features: self.features.clone(),
             clusters: clusters::Clusters::new(&topology, &wedges),
             is_closed: self.is_closed,
             paint: self.paint.clone(),
             sharp: self.sharp.clone(),
             rest: Some(self.clone()),
             broad_normals: OnceLock::new(),
+            curvatures: OnceLock::new(),
+            self_crossings: OnceLock::new(),
+            ridges_and_valleys: OnceLock::new(),
             topology,
             wedges,
             rays,
@@ -203,6 +223,24 @@ impl Mesh {
         self.rays.hits(&self.topology, [origin, direction], reach, counts)
     }
 
+    /// The first face that a ray hits farther away than `skip`, and how far away.
+    pub fn first_hit(&self, origin: Vec3, direction: Vec3, skip: f32) -> Option<(Face, f32)> {
+        let first = Cell::new(None);
+        self.ray_hits(origin, direction, f32::MAX, |face, t| {
+            if t > skip && first.get().is_none_or(|(_, nearest)| t < nearest) {
+                first.set(Some((face, t)));
+            }
+            false
+        });
+        first.get()
+    }
+
+    /// The index of the patch that a place lies on. A wire lies on none.
+    pub fn patch_at(&self, site: Site) -> Option<usize> {
+        let Site::Face(face) = site else { return None };
+        Some(self.paint.get(face.0 as usize).map_or(0, |paint| paint.patch as usize))
+    }
+
     /// The normal at the corner where `edge` starts, without the noise of a scan.
     pub fn broad_normal(&self, edge: HalfEdge) -> Vec3 {
         self.broad_normals()[self.wedges.of_corner[edge.index()] as usize]
@@ -215,6 +253,10 @@ impl Mesh {
             None => self.wedges.broadened(&self.topology),
         })
     }
+}
+
+fn fitted(runs: &[Vec<DVec3>], fit: Sphere) -> Vec<Vec<Vec3>> {
+    runs.iter().map(|run| run.iter().map(|&place| fit.fitted(place)).collect()).collect()
 }
 
 fn bounds_of(topology: &Topology) -> Sphere {

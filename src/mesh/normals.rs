@@ -122,9 +122,8 @@ impl Wedges {
 
     /// The normals, diffused over `BROAD_REACH`. Diffusion spreads with the root of its steps.
     pub fn broadened(&self, topology: &Topology) -> Vec<Vec3> {
-        let edge_length = topology.faces().map(|face| topology.mean_edge_length(face)).sum::<f32>()
-            / topology.corners.len() as f32;
-        let passes = (BROAD_REACH / edge_length).powi(2).min(MOST_BROADENING_PASSES) as usize;
+        let passes =
+            (BROAD_REACH / topology.usual_edge_length()).powi(2).min(MOST_BROADENING_PASSES) as usize;
         let mut normals: Vec<Vec3> = self.planes.iter().map(|plane| plane.truncate()).collect();
         for _ in 0..passes {
             let mut sums = vec![Vec3::ZERO; normals.len()];

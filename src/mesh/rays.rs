@@ -202,6 +202,32 @@ impl RayTree {
             && self.hits_within(Child::Branch(root as u32), topology, &ray, &counts)
     }
 
+    /// Whether `counts` holds for any face in a leaf that overlaps the box from `low` to `high`.
+    pub fn any_near(&self, [low, high]: [Vec3; 2], counts: &mut impl FnMut(Face) -> bool) -> bool {
+        let root = self.branches.len().checked_sub(1);
+        root.is_some_and(|root| self.any_within(Child::Branch(root as u32), [low, high], counts))
+    }
+
+    fn any_within(
+        &self,
+        child: Child,
+        [low, high]: [Vec3; 2],
+        counts: &mut impl FnMut(Face) -> bool,
+    ) -> bool {
+        match child {
+            Child::Branch(index) => {
+                let Branch { corners: [lows, highs], children } = &self.branches[index as usize];
+                let [x, y, z] =
+                    [0, 1, 2].map(|axis| lows[axis].simd_le(high[axis]) & highs[axis].simd_ge(low[axis]));
+                lanes(x & y & z).any(|lane| self.any_within(children[lane], [low, high], counts))
+            }
+            Child::Leaf(index) => {
+                self.leaves[index as usize].into_iter().any(|face| face != NO_FACE && counts(face))
+            }
+            Child::Unused => false,
+        }
+    }
+
     fn hits_within(
         &self,
         child: Child,

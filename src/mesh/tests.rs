@@ -6,7 +6,7 @@ use super::*;
 use crate::random;
 
 fn mesh(name: &str, subdivisions: u32, crease_angle: Option<f32>) -> Mesh {
-    Mesh::new(shapes::generate(name).unwrap(), Finish { subdivisions, crease_angle })
+    Mesh::new(shapes::generate(name).unwrap(), Finish { subdivisions, crease_angle, ..Finish::default() })
 }
 
 fn volume(source: &Geometry) -> f64 {
@@ -17,8 +17,8 @@ fn volume(source: &Geometry) -> f64 {
 
 #[test]
 fn shapes_are_closed_and_have_their_analytic_volume() {
-    for name in shapes::NAMES {
-        assert!(mesh(name, 0, None).borders.is_empty(), "{name}");
+    for name in shapes::NAMES.iter().filter(|&&name| name != "plane") {
+        assert!(mesh(name, 0, None).features.borders.is_empty(), "{name}");
         assert!(volume(&shapes::generate(name).unwrap()) > 0.0, "{name}");
     }
     let torus = 2.0 * PI * PI * 0.7 * 0.09;
@@ -43,7 +43,7 @@ fn creases_are_found_and_linked() {
         ("knot", 0, 0),
         ("cactus", 0, 0),
     ] {
-        let creases = mesh(name, 0, None).creases;
+        let creases = &mesh(name, 0, None).features.creases;
         assert_eq!(
             (creases.len(), creases.iter().filter(|chain| chain.closed).count()),
             (chains, closed),
@@ -60,20 +60,20 @@ fn a_rough_scan_gets_no_creases() {
     {
         *position += DVec3::Y * 0.012 * f64::from(random::signed(2, i as u64));
     }
-    let mesh = Mesh::new(rough, Finish { subdivisions: 0, crease_angle: Some(44.0) });
+    let mesh = Mesh::new(rough, Finish { subdivisions: 0, crease_angle: Some(44.0), ..Finish::default() });
     let bend = |edge: HalfEdge| {
         mesh.topology
             .normal(edge.face())
             .angle_between(mesh.topology.normal(mesh.topology.twin(edge).unwrap().face()))
     };
     assert!(mesh.topology.edges().filter(|&edge| bend(edge) > 44f32.to_radians()).count() > 200);
-    assert_eq!(mesh.creases.len(), 0);
+    assert_eq!(mesh.features.creases.len(), 0);
 }
 
 #[test]
 fn subdivision_keeps_creases_and_smooths_the_rest() {
     let cube = mesh("cube", 2, None);
-    assert_eq!((cube.topology.corners.len(), cube.creases.len()), (12 * 16, 12));
+    assert_eq!((cube.topology.corners.len(), cube.features.creases.len()), (12 * 16, 12));
     assert!(
         cube.topology
             .positions
@@ -81,7 +81,9 @@ fn subdivision_keeps_creases_and_smooths_the_rest() {
             .all(|p| (p.abs().max_element() * cube.fit.radius as f32 - 1.0).abs() < 1e-5)
     );
     let rounded = mesh("cube", 2, Some(180.0));
-    assert!(rounded.creases.is_empty() && rounded.topology.positions.iter().all(|p| p.length() < 0.7));
+    assert!(
+        rounded.features.creases.is_empty() && rounded.topology.positions.iter().all(|p| p.length() < 0.7)
+    );
 }
 
 #[test]

@@ -166,6 +166,10 @@ impl Topology {
         Mat3::from_cols(b - a, c - a, (b - a).cross(c - a).normalize_or_zero())
     }
 
+    pub fn usual_edge_length(&self) -> f32 {
+        self.faces().map(|face| self.mean_edge_length(face)).sum::<f32>() / self.corners.len() as f32
+    }
+
     pub fn mean_edge_length(&self, face: Face) -> f32 {
         face.edges().iter().map(|&edge| self.vector(edge).length()).sum::<f32>() / 3.0
     }

@@ -1,5 +1,7 @@
 //! The frame function: scene, look, time and the last frame's state in, a drawing for each eye out.
 
+mod kit;
+mod painter;
 mod shapes;
 mod styled;
 
@@ -8,26 +10,26 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
+use glam::Vec3;
 
-use crate::coherence::{self, Sighting, Track};
+use crate::coherence::Track;
 use crate::diagnostic::Diagnostic;
-use crate::lines::{self, LineKind, Occluders, Posed, Query};
-use crate::look::{Look, Moment, Name};
-use crate::marks::{self, Hatch, RowCache};
-use crate::scene::{self, Bounds, LitFrom, Nudge, Scene, Tableau};
+use crate::lines::{LineKind, Occluders, Posed};
+use crate::look::{Group, Look, Moment, Name};
+use crate::marks::RowCache;
+use crate::media::{Pictures, Pin};
+use crate::scene::{self, Bounds, Lighting, Nudge, Scene, Tableau};
 use crate::screen::Eye;
-use crate::stroke::{self, Drawing, Pen, StrokePoint, Surface};
+use crate::stroke::{Drawing, Markov};
+use kit::Kit;
+use painter::Painter;
 use shapes::Shapes;
-use styled::Styled;
-
-/// Each track numbers its brush paths within a block of this many ids.
-const IDS_PER_TRACK: u64 = 1_000_000_000;
 
 /// A scene and its look, as one evaluation left them.
 pub struct Show {
     pub scene: Scene,
     pub look: Look,
+    pub pictures: Pictures,
 }
 
 #[derive(Clone, Copy)]
@@ -59,9 +61,11 @@ impl Request {
 /// What one frame hands to the next. Cloning it is cheap.
 #[derive(Clone, Default)]
 pub struct State {
-    /// By eye, object and kind of line.
-    tracks: BTreeMap<(usize, Name, LineKind), Arc<Track>>,
-    rows: BTreeMap<Name, RowCache>,
+    /// By eye, object, kind of line, and whether it is hidden.
+    tracks: BTreeMap<(usize, Name, LineKind, bool), Arc<Track>>,
+    /// By object and hatching.
+    rows: BTreeMap<(Name, Name), RowCache>,
+    markovs: Vec<Arc<Markov>>,
     shapes: Shapes,
     tracks_started: u64,
 }
@@ -70,6 +74,7 @@ pub struct State {
 pub struct Lines {
     pub object: Name,
     pub kind: LineKind,
+    pub is_hidden: bool,
     pub posed: Posed,
     pub period: f32,
     pub track: Arc<Track>,
@@ -84,7 +89,7 @@ pub struct View {
 /// Wall time of each stage, summed over the eyes.
 #[derive(Clone, Copy, Default)]
 pub struct Timings {
-    /// Reading the settings, closures included, and playing the clips.
+    /// Reading the settings, closures included, playing the clips, and drawing shadow maps.
     pub pose: Duration,
     /// Deforming and refitting, extraction, visibility and joining.
     pub paths: Duration,
@@ -105,37 +110,48 @@ pub struct Frame {
 pub fn frame(show: &Show, request: &Request, previous: &State) -> Frame {
     let (mut timings, faults) = (Timings::default(), RefCell::default());
     let moment = Moment::new(request.time, &faults);
-    let (Show { scene, look }, Request { bounds, nudge, aspect, .. }) = (show, *request);
+    let (Show { scene, look, .. }, Request { bounds, nudge, aspect, .. }) = (show, *request);
     let tableau = timed(&mut timings.pose, || Tableau::new(&scene.actors, look, moment));
     let centre_eye = scene::eye(&look.read(None, moment), &tableau.cameras, bounds, nudge, aspect);
-    let light = scene::lights(look, moment, &centre_eye, &tableau.lights, bounds);
+    let lamps = scene::lamps(look, moment, &centre_eye, &tableau.lights, bounds);
     let (posed, shapes) =
         timed(&mut timings.paths, || shapes::pose(scene, &tableau, bounds, &previous.shapes));
-    let objects = timed(&mut timings.pose, || styled::style(posed, look, moment, &centre_eye));
+    let mut kit = Kit::new(show, moment, &previous.markovs);
+    let objects = timed(&mut timings.pose, || styled::style(posed, look, moment, &centre_eye, &mut kit));
+    let occluders = Occluders::new(objects.iter().map(|styled| (styled.surface.posed.clone(), styled.role)));
+    let lighting = timed(&mut timings.pose, || Lighting::new(&lamps, &occluders));
+    let shadows = timed(&mut timings.paths, || painter::shadow_outlines(&objects, &occluders, &lamps));
+    let ground = kit.ground(Pin::new(&centre_eye, Vec3::ZERO, centre_eye.apparent_radius(Vec3::ZERO, 1.0)));
+    let state =
+        State { tracks_started: previous.tracks_started, shapes, markovs: kit.markovs, ..State::default() };
     let mut painter = Painter {
         objects: &objects,
-        request,
+        occluders,
+        lighting,
+        shadows,
+        step: request.step,
         previous,
         timings,
-        state: State { tracks_started: previous.tracks_started, shapes, ..State::default() },
+        state,
     };
     let view = |(number, eye): (usize, Eye)| {
         let lines = painter.lines(number, &eye);
-        let mut strokes = painter.hatching(&eye, light);
-        strokes.extend(painter.line_strokes(&lines));
-        let surfaces = objects.iter().map(|styled| styled.surface.clone()).collect();
-        View {
-            lines,
-            drawing: Drawing {
-                eye,
-                world: bounds.sphere,
-                time: request.time,
-                page: look.read(None, moment),
-                light,
-                surfaces,
-                strokes,
-            },
-        }
+        let drawing = Drawing {
+            strokes: painter.strokes(&lines, &eye),
+            world: bounds.sphere,
+            time: request.time,
+            ground: ground.clone(),
+            stocks: kit.stocks.clone(),
+            media: kit.media.clone(),
+            lighting: painter.lighting.clone(),
+            params: look
+                .defined_names(Group::Param)
+                .map(|name| (name.clone(), look.read(Some(name), moment)))
+                .collect(),
+            surfaces: objects.iter().map(|styled| styled.surface.clone()).collect(),
+            eye,
+        };
+        View { lines, drawing }
     };
     let views = [centre_eye].into_iter().enumerate().map(view).collect();
     Frame { views, state: painter.state, timings: painter.timings, faults: faults.take() }
@@ -146,109 +162,4 @@ fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
     let result = work();
     *total += start.elapsed();
     result
-}
-
-/// Runs the stages of one frame, and gathers the state for the next.
-struct Painter<'a> {
-    objects: &'a [Styled<'a>],
-    request: &'a Request,
-    previous: &'a State,
-    state: State,
-    timings: Timings,
-}
-
-impl Painter<'_> {
-    /// In the order of the objects, and of each one's `lines`.
-    fn lines(&mut self, eye_number: usize, eye: &Eye) -> Vec<Lines> {
-        let objects = self.objects;
-        let mut jobs = Vec::new();
-        for (object, styled) in objects.iter().enumerate() {
-            let creases_drawn = styled.lines.iter().any(|(kind, ..)| *kind == LineKind::Crease);
-            for (kind, _, settings) in &styled.lines {
-                let previous = self.previous.tracks.get(&(eye_number, styled.object.name.clone(), *kind));
-                jobs.push((
-                    Query { object, kind: *kind, creases_drawn },
-                    settings,
-                    previous,
-                    self.state.tracks_started * IDS_PER_TRACK,
-                ));
-                self.state.tracks_started += u64::from(previous.is_none());
-            }
-        }
-        let paths: Vec<_> = timed(&mut self.timings.paths, || {
-            let occluders =
-                Occluders::new(objects.iter().map(|styled| styled.surface.posed.clone()).collect());
-            jobs.par_iter().map(|(query, ..)| lines::visible_paths(&occluders, eye, *query)).collect()
-        });
-        let step = self.request.step;
-        let lines: Vec<Lines> = timed(&mut self.timings.coherence, || {
-            let advanced =
-                jobs.into_par_iter().zip(paths).map(|((query, settings, previous, first_id), paths)| {
-                    let Styled { object, surface: Surface { posed, .. }, .. } = &objects[query.object];
-                    let sighting = Sighting {
-                        mesh: &posed.mesh,
-                        view: eye.seeing(posed.scene_from_mesh),
-                        kind: query.kind,
-                        step,
-                    };
-                    let track = coherence::advance(previous, paths, &sighting, settings, first_id);
-                    Lines {
-                        object: object.name.clone(),
-                        kind: query.kind,
-                        posed: posed.clone(),
-                        period: settings.period as f32,
-                        track,
-                    }
-                });
-            advanced.collect()
-        });
-        self.state.tracks.extend(
-            lines.iter().map(|lines| ((eye_number, lines.object.clone(), lines.kind), lines.track.clone())),
-        );
-        lines
-    }
-
-    fn line_strokes(&mut self, lines: &[Lines]) -> Vec<StrokePoint> {
-        let pens: Vec<&Pen> =
-            self.objects.iter().flat_map(|styled| &styled.lines).map(|(_, pen, _)| pen).collect();
-        let draw = |(lines, pen): (&Lines, &Pen)| {
-            let mut strokes = Vec::new();
-            lines.track.strands.iter().for_each(|strand| stroke::draw_strand(strand, pen, &mut strokes));
-            strokes
-        };
-        timed(&mut self.timings.strokes, || lines.par_iter().zip(pens).map(draw).collect::<Vec<_>>().concat())
-    }
-
-    fn hatching(&mut self, eye: &Eye, light: LitFrom) -> Vec<StrokePoint> {
-        let mut strokes = Vec::new();
-        for Styled { object, surface, size, hatching, .. } in self.objects {
-            let Some((hatching, first_spacing, pen)) = hatching else { continue };
-            let job = Hatch {
-                posed: &surface.posed,
-                opening: object.opening,
-                size: *size,
-                first_spacing: *first_spacing,
-                brush_reach: pen.reach(),
-                brush_taper: pen.brush.taper,
-                eye,
-                light,
-                hatching,
-            };
-            let known = self
-                .state
-                .rows
-                .get(&object.name)
-                .or(self.previous.rows.get(&object.name))
-                .cloned()
-                .unwrap_or_default();
-            let (batches, rows) = timed(&mut self.timings.hatching, || marks::hatch(&job, &known));
-            self.state.rows.insert(object.name.clone(), rows);
-            timed(&mut self.timings.strokes, || {
-                let drawn: Vec<_> =
-                    batches.par_iter().map(|marks| stroke::draw_marks(marks, pen, eye)).collect();
-                drawn.iter().for_each(|batch| strokes.extend_from_slice(batch));
-            });
-        }
-        strokes
-    }
 }

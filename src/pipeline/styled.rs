@@ -1,21 +1,71 @@
-//! Reads each object's style for one frame.
+//! Reads each object's style for one frame, patch by patch.
 
 use std::sync::Arc;
 
-use crate::coherence;
-use crate::lines::{LineKind, Posed};
-use crate::look::{self, Brush, Clock, Color, Group, Hatching, Look, Moment, Name, Patch};
+use super::kit::{Kit, Wearer};
+use crate::coherence::{self, Pacing};
+use crate::lines::{LineKind, Posed, Role, largest_stretch};
+use crate::look::{self, ArcLength, Clock, Group, Hatching, Look, Moment, Name, Patch};
+use crate::media::Pin;
+use crate::mesh::Mesh;
 use crate::scene::Object;
 use crate::screen::Eye;
-use crate::stroke::{Pen, Surface};
+use crate::stroke::{Layer, Pen, Surface};
 
 pub struct Styled<'a> {
     pub object: &'a Object,
     pub surface: Surface,
     pub size: f32,
-    pub lines: Vec<(LineKind, Pen, coherence::Settings)>,
-    /// With its spacing at time 0.
-    pub hatching: Option<(Hatching, f32, Pen)>,
+    pub detail: f32,
+    pub role: Role,
+    /// The hidden lines of a kind come just before its visible ones.
+    pub lines: Vec<LineStyle>,
+    pub hatchings: Vec<HatchStyle>,
+}
+
+pub struct LineStyle {
+    pub kind: LineKind,
+    pub is_hidden: bool,
+    pub settings: coherence::Settings,
+    pub pens: Vec<Pen>,
+}
+
+pub struct HatchStyle {
+    pub name: Name,
+    pub hatching: Hatching,
+    /// The spacing at time 0.
+    pub first_spacing: f32,
+    pub patches: Option<Arc<[bool]>>,
+    pub pens: Vec<Pen>,
+}
+
+type Choice = fn(&look::Object) -> &Option<Name>;
+
+/// In the order of drawing.
+const KINDS: [(LineKind, Choice); 12] = [
+    (LineKind::Shadow, |style| &style.shadow_outline),
+    (LineKind::Valley, |style| &style.valley),
+    (LineKind::Ridge, |style| &style.ridge),
+    (LineKind::ApparentRidge, |style| &style.apparent_ridge),
+    (LineKind::Suggestive, |style| &style.suggestive),
+    (LineKind::Patch, |style| &style.patch_border),
+    (LineKind::Marked, |style| &style.marked),
+    (LineKind::Intersection, |style| &style.intersection),
+    (LineKind::Polyline, |style| &style.polyline),
+    (LineKind::Crease, |style| &style.crease),
+    (LineKind::Border, |style| &style.border),
+    (LineKind::Silhouette, |style| &style.silhouette),
+];
+
+/// The style of one object, and those of the patches that differ from it.
+struct Outfit<'a> {
+    own: look::Object,
+    /// One for each patch, or none if none differs.
+    patches: Vec<Option<look::Object>>,
+    posed: &'a Posed,
+    wearer: Wearer<'a>,
+    look: &'a Look,
+    eye: &'a Eye,
 }
 
 pub fn style<'a>(
@@ -23,25 +73,33 @@ pub fn style<'a>(
     look: &Look,
     moment: Moment,
     eye: &Eye,
+    kit: &mut Kit,
 ) -> Vec<Styled<'a>> {
-    let recolor = |name: &Name| Some((name.clone(), look.read::<Patch>(Some(name), moment).color?));
-    let recolors: Arc<[(Name, Color)]> = look.defined_names(Group::Patch).filter_map(recolor).collect();
     let styled = |(object, posed): (&'a Object, Posed)| {
         let size = eye.apparent_radius(posed.centre(), posed.rest_radius()) / object.opening.apparent_radius;
-        let moment = Moment { size, ..moment };
-        let style: look::Object = look.read(Some(&object.name), moment);
+        let wearer = Wearer {
+            name: &object.name,
+            moment: Moment { size, ..moment },
+            pin: Pin::new(eye, posed.scene_from_mesh.translation.into(), size),
+            unit: posed.rest_radius() / largest_stretch(object.opening.view_from_mesh),
+        };
+        let own: look::Object = look.read(Some(&object.name), wearer.moment);
+        let outfit = Outfit {
+            patches: patch_styles(object, &own, look, wearer.moment),
+            own,
+            posed: &posed,
+            wearer,
+            look,
+            eye,
+        };
         Styled {
-            lines: lines(&style, &posed, look, moment),
-            hatching: style.hatch.as_ref().map(|name| hatching(name, look, moment)),
-            surface: Surface {
-                basecoat: style.basecoat,
-                color: style.color,
-                shade: style.shade,
-                bands: style.bands.round(),
-                tint: style.tint,
-                patches: object.model.patches.clone(),
-                recolors: recolors.clone(),
-                posed,
+            lines: outfit.lines(kit),
+            hatchings: outfit.hatchings(kit),
+            surface: outfit.surface(object, kit),
+            detail: outfit.own.detail,
+            role: Role {
+                is_see_through: outfit.own.hidden.is_some(),
+                draws_intersections: outfit.own.intersection.is_some(),
             },
             object,
             size,
@@ -50,41 +108,140 @@ pub fn style<'a>(
     objects.into_iter().map(styled).collect()
 }
 
-fn pen(name: Option<&Name>, look: &Look, moment: Moment) -> Pen {
-    let brush: Brush = look.read(name, moment);
-    let lod = look.read(brush.lod.as_ref(), moment);
-    Pen::new(brush, &lod)
-}
-
-fn lines(
-    style: &look::Object,
-    posed: &Posed,
+fn patch_styles(
+    object: &Object,
+    own: &look::Object,
     look: &Look,
     moment: Moment,
-) -> Vec<(LineKind, Pen, coherence::Settings)> {
-    let line = |(kind, name): (LineKind, Option<&Name>)| {
-        let pen = pen(Some(name?), look, moment);
-        let weights = look.read(pen.brush.coherence.as_ref(), moment);
-        let settings = coherence::Settings {
-            weights,
-            period: pen.brush.period.into(),
-            rate: pen.rate,
-            taper: pen.brush.taper,
-        };
-        Some((kind, pen, settings))
+) -> Vec<Option<look::Object>> {
+    let styled: Vec<&Name> = look.defined_names(Group::Patch).collect();
+    let of_patch = |names: &[Name]| {
+        let mut settings = names
+            .iter()
+            .filter(|name| styled.contains(name))
+            .map(|name| look.read::<Patch>(Some(name), moment))
+            .peekable();
+        settings.peek().is_some().then(|| settings.fold(own.clone(), overridden))
     };
-    let kinds = [
-        (LineKind::Polyline, style.polyline.as_ref().filter(|_| !posed.mesh.polylines.is_empty())),
-        (LineKind::Crease, style.crease.as_ref()),
-        (LineKind::Border, style.border.as_ref().filter(|_| !posed.mesh.borders.is_empty())),
-        (LineKind::Silhouette, style.silhouette.as_ref()),
-    ];
-    kinds.into_iter().filter_map(line).collect()
+    let styles: Vec<_> = object.model.patches.iter().map(|patch| of_patch(&patch.names)).collect();
+    if styles.iter().any(Option::is_some) { styles } else { Vec::new() }
 }
 
-fn hatching(name: &Name, look: &Look, moment: Moment) -> (Hatching, f32, Pen) {
-    let now: Hatching = look.read(Some(name), moment);
-    let first: Hatching = look.read(Some(name), Moment { clock: Clock::default(), size: 1.0, ..moment });
-    let pen = pen(now.brush.as_ref(), look, moment);
-    (now, first.spacing, pen)
+fn overridden(style: look::Object, patch: Patch) -> look::Object {
+    look::Object {
+        color: patch.color.unwrap_or(style.color),
+        tint: if patch.color.is_some() { 0.0 } else { style.tint },
+        basecoat: if patch.basecoat.is_empty() { style.basecoat } else { patch.basecoat },
+        hatch: patch.hatch.or(style.hatch),
+        silhouette: patch.silhouette.or(style.silhouette),
+        crease: patch.crease.or(style.crease),
+        border: patch.border.or(style.border),
+        suggestive: patch.suggestive.or(style.suggestive),
+        ..style
+    }
+}
+
+/// Spares the work for the kinds that most meshes lack.
+fn may_have(mesh: &Mesh, kind: LineKind) -> bool {
+    match kind {
+        LineKind::Polyline => !mesh.features.polylines.is_empty(),
+        LineKind::Border => !mesh.features.borders.is_empty(),
+        LineKind::Patch => !mesh.features.patch_borders.is_empty(),
+        LineKind::Marked => !mesh.features.marked.is_empty(),
+        _ => true,
+    }
+}
+
+impl Outfit<'_> {
+    /// Each name that the object or a patch chooses, with the patches that have it if not all do.
+    fn chosen(&self, choice: Choice) -> Vec<(&Name, Option<Arc<[bool]>>)> {
+        let of_patches: Vec<&Option<Name>> =
+            self.patches.iter().map(|style| choice(style.as_ref().unwrap_or(&self.own))).collect();
+        let mut names: Vec<&Name> = Vec::new();
+        for name in [choice(&self.own)].into_iter().chain(of_patches.iter().copied()).flatten() {
+            names.extend((!names.contains(&name)).then_some(name));
+        }
+        let mask = |name: &Name| {
+            of_patches.iter().map(|chosen| chosen.as_ref() == Some(name)).collect::<Arc<[bool]>>()
+        };
+        names.into_iter().map(|name| (name, Some(mask(name)).filter(|mask| mask.contains(&false)))).collect()
+    }
+
+    fn lines(&self, kit: &mut Kit) -> Vec<LineStyle> {
+        let chosen = KINDS.map(|(kind, choice)| (kind, self.chosen(choice)));
+        // An object that has only a hidden brush still has an outline to hide.
+        let is_bare = chosen.iter().all(|(_, brushes)| brushes.is_empty());
+        let mut lines = Vec::new();
+        for (kind, brushes) in chosen.iter().filter(|(kind, _)| may_have(&self.posed.mesh, *kind)) {
+            let shows_hidden = match kind {
+                LineKind::Silhouette | LineKind::Crease | LineKind::Border => is_bare || !brushes.is_empty(),
+                // These describe the surface that is seen.
+                LineKind::Suggestive | LineKind::ApparentRidge | LineKind::Shadow => false,
+                _ => !brushes.is_empty(),
+            };
+            let hidden = self.own.hidden.as_ref().filter(|_| shows_hidden);
+            lines.extend(hidden.and_then(|name| self.line(*kind, true, &[(name, None)], kit)));
+            lines.extend(self.line(*kind, false, brushes, kit));
+        }
+        lines
+    }
+
+    /// The first brush gives the line its period and its coherence.
+    fn line(
+        &self,
+        kind: LineKind,
+        is_hidden: bool,
+        brushes: &[(&Name, Option<Arc<[bool]>>)],
+        kit: &mut Kit,
+    ) -> Option<LineStyle> {
+        let mut pens: Vec<Pen> = Vec::new();
+        for (name, patches) in brushes {
+            for mut pen in kit.stack(Some(name), pens.first().map(|lead| lead.brush.period), self.wearer) {
+                pen.patches = patches.clone();
+                pen.layer = if is_hidden { pen.layer.min(Layer::Hidden) } else { pen.layer };
+                pens.push(pen);
+            }
+        }
+        let Pen { brush, levels, .. } = pens.first()?;
+        let in_space = (kind.is_static() && levels.lod.arc == ArcLength::InSpace).then(|| {
+            let distance = self.eye.position().distance(self.posed.centre()).max(self.posed.radius());
+            (self.posed.scene_from_mesh.matrix3.into(), self.eye.point_size(distance))
+        });
+        let settings = coherence::Settings {
+            weights: self.look.read(brush.coherence.as_ref(), self.wearer.moment),
+            period: brush.period.into(),
+            pacing: Pacing { levels: levels.clone(), in_space },
+            tapers: Pen::tapers(&pens),
+            has_prototypes: pens.iter().any(Pen::synthesizes),
+        };
+        Some(LineStyle { kind, is_hidden, settings, pens })
+    }
+
+    fn hatchings(&self, kit: &mut Kit) -> Vec<HatchStyle> {
+        let style = |(name, patches): (&Name, Option<Arc<[bool]>>)| {
+            let hatching: Hatching = self.look.read(Some(name), self.wearer.moment);
+            let first: Hatching = self
+                .look
+                .read(Some(name), Moment { clock: Clock::default(), size: 1.0, ..self.wearer.moment });
+            let mut pens = kit.stack(hatching.brush.as_ref(), None, self.wearer);
+            pens.sort_by_key(|pen| pen.layer);
+            HatchStyle { name: name.clone(), hatching, first_spacing: first.spacing, patches, pens }
+        };
+        self.chosen(|style| &style.hatch).into_iter().map(style).collect()
+    }
+
+    fn surface(&self, object: &Object, kit: &mut Kit) -> Surface {
+        let usual = kit.paint(&self.own, self.wearer);
+        let paint = |style: &Option<look::Object>| {
+            style.as_ref().map_or(usual.clone(), |style| kit.paint(style, self.wearer))
+        };
+        let paints =
+            if self.patches.is_empty() { vec![usual] } else { self.patches.iter().map(paint).collect() };
+        Surface {
+            object: object.name.clone(),
+            posed: self.posed.clone(),
+            patches: object.model.patches.clone(),
+            paints,
+        }
+    }
 }

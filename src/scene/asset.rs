@@ -64,6 +64,12 @@ pub struct Texture {
     pub wraps: [Wrap; 2],
 }
 
+impl PartialEq for Texture {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.picture, &other.picture)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Wrap {
     Repeat,

@@ -38,7 +38,7 @@ pub struct Shaping {
 
 impl Body {
     /// `starting` is told each step of building the first mesh.
-    pub fn new(sculpt: Sculpt, finish: Finish, starting: &dyn Fn(usize)) -> Self {
+    pub fn new(sculpt: Sculpt, finish: &Finish, starting: &dyn Fn(usize)) -> Self {
         let Sculpt { geometry, influences, targets, later_frames, .. } = sculpt;
         let (fit, vertex_count) = (geometry.sphere(), geometry.positions.len());
         let (first, repairs, descent) = Mesh::build(geometry, fit, finish, starting);

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
-use crate::look::{Keys, Number, Signal, Value};
+use crate::look::{Keys, Lists, Number, Signal, Value};
 
 pub struct Given(pub Value);
 
@@ -22,6 +22,14 @@ struct Keyframes {
 enum Parts {
     One(f64),
     Several(Vec<f64>),
+}
+
+#[derive(serde::Deserialize)]
+#[serde(untagged, expecting = "the brackets must hold only numbers, only strings or only points")]
+enum Items {
+    Numbers(Vec<f64>),
+    Texts(Vec<String>),
+    Points(Vec<Vec<f64>>),
 }
 
 impl<'de> Deserialize<'de> for Given {
@@ -60,8 +68,11 @@ impl<'de> Visitor<'de> for AnyValue {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Value, A::Error> {
-        let numbers = Vec::<f64>::deserialize(SeqAccessDeserializer::new(items))?;
-        Ok(Value::Numbers(numbers.into_iter().map(Number::constant).collect()))
+        Ok(match Items::deserialize(SeqAccessDeserializer::new(items))? {
+            Items::Numbers(numbers) => Value::Numbers(numbers.into_iter().map(Number::constant).collect()),
+            Items::Texts(texts) => Value::Texts(texts.into_iter().map(Into::into).collect()),
+            Items::Points(points) => Value::Lists(Lists([points].into())),
+        })
     }
 
     fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Value, A::Error> {

@@ -14,6 +14,7 @@ mod given;
 mod light;
 mod model;
 mod pose;
+mod shadow;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -23,7 +24,7 @@ use glam::{Affine3A, DVec3, Mat3};
 pub use body::{Body, Shaping};
 pub use bounds::Bounds;
 pub use camera::{Nudge, eye};
-pub use light::{LitFrom, lights};
+pub use light::{Lamp, Lighting, MAX_LAMPS, lamps};
 pub use model::{Finishes, Model, Part};
 pub use pose::{Actor, Tableau};
 

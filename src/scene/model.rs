@@ -46,8 +46,8 @@ pub struct Finishes {
 }
 
 impl Finishes {
-    fn of(&self, instance: &Instance) -> Finish {
-        self.of_parts.get(&instance.name).copied().unwrap_or(self.usual)
+    fn of(&self, instance: &Instance) -> &Finish {
+        self.of_parts.get(&instance.name).unwrap_or(&self.usual)
     }
 }
 
@@ -140,7 +140,7 @@ fn parts_of(
         .map(|&carrier| sculpt.polygon_area.unwrap_or_else(|| sculpt.geometry.area(carrier)))
         .collect();
     let triangles = sculpt.geometry.corners.len();
-    let mut wanted: Vec<Finish> = Vec::new();
+    let mut wanted: Vec<&Finish> = Vec::new();
     for finish in users.iter().map(|(_, user)| finishes.of(user)) {
         wanted.extend((!wanted.contains(&finish)).then_some(finish));
     }

@@ -154,7 +154,7 @@ fn a_files_light_shines_along_its_node() {
         json!({"KHR_lights_punctual": {"lights": [{"name": "sun", "type": "directional"}]}});
     let downwards = glam::Quat::from_rotation_x(-90_f32.to_radians()).to_array();
     file.push("nodes", json!({"rotation": downwards, "extensions": {"KHR_lights_punctual": {"light": 0}}}));
-    let light = view_of(&file, r#"light("key").from_model("sun")"#, 0.0).drawing.light;
+    let light = view_of(&file, r#"light("key").from_model("sun")"#, 0.0).drawing.lighting;
     assert_near(light.direction.normalize().into(), DVec3::Y);
 }
 

@@ -1,7 +1,7 @@
 //! Eyes, and where they see a point of the scene.
 
 use glam::camera::rh::proj::directx;
-use glam::{Affine3A, Mat4, Vec2, Vec3, Vec4, Vec4Swizzles, vec2};
+use glam::{Affine3A, Mat4, Quat, Vec2, Vec3, Vec4, Vec4Swizzles, vec2};
 
 /// Every picture is this many points high.
 pub const HEIGHT_POINTS: f32 = 1080.0;
@@ -66,6 +66,30 @@ impl Eye {
             is_parallel: matches!(lens, Lens::Orthographic { .. }),
             near,
             far,
+        }
+    }
+
+    /// Square views that hold all of a sphere as a light sees it. `source` is a place or, with w = 0,
+    /// a direction. There is one view, or from close by one along each of +X, −X, +Y, −Y, +Z and −Z.
+    pub fn of_light(source: Vec4, (centre, radius): (Vec3, f32)) -> Vec<Self> {
+        /// Within this many radii one view would be too wide.
+        const CLOSE: f32 = 1.3;
+        const NEAREST: f32 = 2e-3;
+        let view = |position: Vec3, back: Vec3, lens: Lens, near: f32| {
+            let rotation = Quat::from_rotation_arc(Vec3::Z, back.normalize_or(Vec3::Z));
+            let far = position.distance(centre) + 2.0 * radius;
+            Self::new(Affine3A::from_rotation_translation(rotation, position), lens, 1.0, near, far)
+        };
+        let (at, distance) = (source.xyz(), source.xyz().distance(centre));
+        if source.w == 0.0 {
+            vec![view(centre + 2.0 * radius * at, at, Lens::Orthographic { height: 2.0 * radius }, 0.0)]
+        } else if distance > CLOSE * radius {
+            let fov = 2.0 * (radius / distance).asin().to_degrees();
+            vec![view(at, at - centre, Lens::Perspective { fov }, distance - 1.1 * radius)]
+        } else {
+            let ways = Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
+            // A little over a right angle, so that a filter near an edge stays inside.
+            ways.map(|way| view(at, -way, Lens::Perspective { fov: 91.0 }, NEAREST * radius)).collect()
         }
     }
 

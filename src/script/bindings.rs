@@ -5,14 +5,17 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use rhai::{Array, Dynamic, Engine, FnPtr, ImmutableString, NativeCallContext};
+use rhai::{Dynamic, Engine, FnPtr, ImmutableString, NativeCallContext};
 
 use super::closure::ScriptClosure;
 use super::draft::{self, Draft};
-use super::engine::{ENGINE, RhaiResult};
-use super::{errors, signals};
+use super::engine::RhaiResult;
+use super::{arguments, errors, presets, signals};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::look::{Group, Key, Node, Number, Value};
+use crate::look::{Group, Key, Node, Number, Setting, Value};
+
+/// More must be given as one list.
+const MOST_ARGUMENTS: usize = 8;
 
 /// A call that the table of parameters does not give.
 pub struct Call {
@@ -40,6 +43,11 @@ pub const CALLS: &[Call] = &[
         "blank",
         "blank()",
         "Masks the style so far: a white page, and no paper, basecoats, lines or marks.",
+    ),
+    call(
+        "preset",
+        "preset(name)",
+        "Draws everything in one of the bundled styles, in place of the style so far.",
     ),
     call("remove", ".remove()", "Takes the selected objects out of the scene."),
     call(
@@ -86,34 +94,9 @@ impl Invocation<'_> {
         self.draft.layer.set(key, value, self.span.clone(), &folder)
     }
 
-    fn set(&mut self, node: Node, param: &str, arguments: &[&mut Dynamic]) -> Result<Node> {
-        let key = Key { index: index_of(&node, param)?, node: node.clone() };
-        let mut given: Vec<Dynamic> = arguments.iter().map(|argument| argument.flatten_clone()).collect();
-        if let [only] = &given[..] {
-            given = only.clone().try_cast::<Array>().unwrap_or(given);
-        }
-        let takes = || format!("it takes {}", key.param().takes());
-        let value = match &given[..] {
-            [] => return Err(Diagnostic::error(format!("`{param}` needs a value")).hint(takes())),
-            [flag] if flag.is_bool() => Value::Flag(flag.as_bool() == Ok(true)),
-            [text] if text.is_string() => Value::Text(text.to_string().into()),
-            [selected] if let Some(Node { name: Some(name), .. }) = selected.clone().try_cast() => {
-                Value::Text(name)
-            }
-            numbers => {
-                let mismatch = |given: &Dynamic| {
-                    Diagnostic::error(format!(
-                        "`{param}` cannot take a {} here",
-                        ENGINE.map_type_name(given.type_name())
-                    ))
-                };
-                let numbers = numbers
-                    .iter()
-                    .map(|given| self.number(given)?.ok_or_else(|| mismatch(given).hint(takes())));
-                Value::Numbers(numbers.collect::<Result<_>>()?)
-            }
-        };
-        self.store(key, value).map(|()| node)
+    fn set(&mut self, key: Key, given: &[Dynamic]) -> Result<()> {
+        let value = arguments::value(key.param(), given, |item| self.number(item))?;
+        self.store(key, value)
     }
 
     fn number(&self, given: &Dynamic) -> Result<Option<Number>> {
@@ -155,6 +138,15 @@ impl Invocation<'_> {
         Ok(())
     }
 
+    fn preset(&mut self, name: &str) -> Result<()> {
+        let style = presets::layer_of(name)?.settings.iter().filter(|(key, _)| key.node.name.is_none());
+        self.blank()?;
+        for (key, Setting { value, .. }) in style {
+            self.draft.layer.insert(key.clone(), Setting { value: value.clone(), span: self.span.clone() });
+        }
+        Ok(())
+    }
+
     fn in_file(&mut self, change: fn(&mut Draft)) -> Result<()> {
         /// Each costs a step in every look-up.
         const MAX_LAYERS: usize = 64;
@@ -167,6 +159,14 @@ impl Invocation<'_> {
         change(self.draft);
         Ok(())
     }
+}
+
+/// Closures that describe tables run first, while the draft is not borrowed.
+fn set(call: &NativeCallContext, node: Node, param: &str, given: &[&mut Dynamic]) -> RhaiResult<Node> {
+    let index = index_of(&node, param).map_err(|error| errors::raise(error, call.call_position()))?;
+    let key = Key { node: node.clone(), index };
+    let given = arguments::expanded(call, key.param(), given)?;
+    invoke(call, |it| it.set(key, &given)).map(|()| node)
 }
 
 fn index_of(node: &Node, param: &str) -> Result<usize> {
@@ -208,6 +208,7 @@ pub fn register(engine: &mut Engine) {
             invoke(&call, |it| it.add(&name, "model", &file))
         })
         .register_fn("blank", |call: NativeCallContext| invoke(&call, |it| it.blank()))
+        .register_fn("preset", |call: NativeCallContext, name: Text| invoke(&call, |it| it.preset(&name)))
         .register_fn("remove", |call: NativeCallContext, node: Node| invoke(&call, |it| it.remove(node)))
         .register_fn("reset", |call: NativeCallContext, node: Node| invoke(&call, |it| it.reset(node, None)))
         .register_fn("reset", |call: NativeCallContext, node: Node, param: Text| {
@@ -233,16 +234,20 @@ fn register_table(engine: &mut Engine) {
     let any = TypeId::of::<Dynamic>();
     let params: BTreeSet<&str> =
         Group::ALL.iter().flat_map(|group| group.params()).map(|param| param.name).collect();
-    for (param, count) in params.into_iter().flat_map(|param| (0..=3).map(move |count| (param, count))) {
-        let types = [&[TypeId::of::<Node>()], &[any; 3][..count]].concat();
+    for (param, count) in
+        params.into_iter().flat_map(|param| (0..=MOST_ARGUMENTS).map(move |count| (param, count)))
+    {
+        let types = [&[TypeId::of::<Node>()], &[any; MOST_ARGUMENTS][..count]].concat();
         engine.register_raw_fn(param, types, move |call, arguments| {
-            invoke(&call, |it| it.set(arguments[0].flatten_clone().cast(), param, &arguments[1..]))
+            set(&call, arguments[0].flatten_clone().cast(), param, &arguments[1..])
         });
     }
     let of_page = Group::Page.params().iter().map(|param| (Group::Page, param.name));
     for (group, param) in of_page.chain([(Group::Object, "up")]) {
         engine.register_raw_fn(param, [any], move |call, arguments| {
-            invoke(&call, |it| it.set(Node::defaults(group), param, arguments))
+            let node = set(&call, Node::defaults(group), param, arguments)?;
+            let sheet = arguments::text(arguments[0]).filter(|_| param == "paper");
+            Ok(sheet.map_or(node, |name| Node::named(Group::Sheet, &name)))
         });
     }
 }

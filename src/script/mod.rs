@@ -1,5 +1,6 @@
 //! Rhai in, a layer of settings out.
 
+mod arguments;
 mod bindings;
 mod closure;
 mod draft;
@@ -8,6 +9,7 @@ mod environment;
 mod errors;
 mod imports;
 pub mod lexer;
+pub mod presets;
 mod signals;
 
 pub use bindings::{CALLS, Call};

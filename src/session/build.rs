@@ -3,13 +3,15 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use super::files::{Files, built_in_style};
+use super::files::Files;
 use super::models::Models;
+use super::pictures::Album;
 use super::{Errors, Typed};
 use crate::diagnostic::Diagnostic;
 use crate::look::{self, Group, Layer, Look, Moment, Name, Node, Setting, Value};
 use crate::pipeline::Show;
 use crate::scene::{Model, Scene};
+use crate::script::presets::built_in_style;
 
 pub struct Built {
     pub show: Arc<Show>,
@@ -19,7 +21,13 @@ pub struct Built {
     pub warnings: Vec<Diagnostic>,
 }
 
-pub fn build(files: &Files, typed: &Typed, models: &mut Models, previous: &Scene) -> Result<Built, Errors> {
+pub fn build(
+    files: &Files,
+    typed: &Typed,
+    models: &mut Models,
+    album: &mut Album,
+    previous: &Scene,
+) -> Result<Built, Errors> {
     typed.environment.over(&files.environment).restore(&files.environment);
     let mut console = typed.layer.clone();
     typed.yielding(files).for_each(|key| drop(console.settings.remove(key)));
@@ -48,8 +56,9 @@ pub fn build(files: &Files, typed: &Typed, models: &mut Models, previous: &Scene
     }
     let unused = layers[1..].iter().flat_map(|layer| look::unused_names(layer, &layers));
     warnings.extend(unknown_names.iter().cloned().map(Diagnostic::into_warning).chain(unused));
+    let pictures = album.named_in(&look).map_err(|error| vec![error])?;
     let scene = Scene::new(present, &look, start, previous);
-    Ok(Built { show: Arc::new(Show { scene, look }), unknown_names, warnings })
+    Ok(Built { show: Arc::new(Show { scene, look, pictures }), unknown_names, warnings })
 }
 
 /// The demo's camera is cropped to its own objects. Once they are all gone it would crop the user's.

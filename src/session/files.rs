@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Result, Source, Span};
 use crate::import;
@@ -10,7 +10,6 @@ use crate::look::{Group, Key, Layer, Node, Setting, Value};
 use crate::scene::file as scene_file;
 use crate::script::{Draft, Environment, MAX_SOURCE_BYTES, lexer};
 
-const STYLE: &str = include_str!("../../scripts/built-in.rhai");
 const DEMO_SCENE: &str = include_str!("../../scenes/demo.ron");
 const DEMO_SCRIPT: &str = include_str!("../../scripts/demo.rhai");
 
@@ -58,18 +57,6 @@ impl Inputs {
         }
         Ok(())
     }
-}
-
-pub fn built_in_style() -> &'static Layer {
-    static LAYER: LazyLock<Layer> = LazyLock::new(|| {
-        let mut files = Files::default();
-        let mut draft = Draft::default();
-        files
-            .run(&Source::new("<built-in style>", STYLE), Path::new(""), &mut draft)
-            .expect("the built-in style is valid");
-        draft.layer
-    });
-    &LAYER
 }
 
 #[derive(Clone, Default)]

@@ -5,6 +5,7 @@
 mod build;
 mod files;
 mod models;
+mod pictures;
 mod save;
 
 use std::collections::{BTreeSet, VecDeque};
@@ -22,6 +23,7 @@ use crate::script::{Draft, Environment, Outcome};
 use build::Built;
 use files::Files;
 use models::Models;
+use pictures::Album;
 
 const MOST_UNDOS: usize = 200;
 
@@ -53,6 +55,7 @@ pub struct Session {
     undo: VecDeque<Typed>,
     redo: Vec<Typed>,
     models: Models,
+    album: Album,
     built: Built,
     /// The scripts and scenes that were read since the last load that worked.
     sources: BTreeSet<PathBuf>,
@@ -64,13 +67,14 @@ impl Session {
     /// A session with nothing loaded yet.
     pub fn new(inputs: Inputs) -> Self {
         let (files, typed, mut models) = (Files::default(), Typed::default(), Models::default());
-        let built = build::build(&files, &typed, &mut models, &Scene::default())
+        let built = build::build(&files, &typed, &mut models, &mut Album::default(), &Scene::default())
             .expect("the built-in style is valid");
         Self {
             inputs,
             files,
             typed,
             models,
+            album: Album::default(),
             built,
             undo: VecDeque::new(),
             redo: Vec::new(),
@@ -120,7 +124,7 @@ impl Session {
 
     /// Every file whose change calls for a reload.
     pub fn watched(&self) -> impl Iterator<Item = PathBuf> {
-        self.sources.iter().cloned().chain(self.models.files())
+        self.sources.iter().cloned().chain(self.models.files()).chain(self.album.files())
     }
 
     /// Whether `path` is, under any name, one of those files. Nothing that we write may replace one.
@@ -134,16 +138,15 @@ impl Session {
         self.files.environment.names().chain(self.typed.environment.names()).collect()
     }
 
-    /// Reads again the models that changed. One that fails stays as it last was.
+    /// Reads again the models and pictures that changed. One that fails stays as it last was.
     pub fn refresh_models(&mut self) -> Errors {
-        self.models.refresh()
+        [self.models.refresh(), self.album.refresh()].concat()
     }
 
-    /// Drops the errors of models that no object uses any more.
+    /// Drops the errors of models and pictures that nothing uses any more.
     pub fn still_relevant(&self, mut model_errors: Errors) -> Errors {
-        model_errors.retain(|error| {
-            self.models.files().any(|file| error.file() == Some(&file.display().to_string()))
-        });
+        model_errors
+            .retain(|error| self.watched().any(|file| error.file() == Some(&file.display().to_string())));
         model_errors
     }
 
@@ -263,6 +266,7 @@ impl Session {
             files,
             typed,
             &mut self.models,
+            &mut self.album,
             if self.is_starting { &nothing } else { &self.built.show.scene },
         )
     }
@@ -273,6 +277,7 @@ impl Session {
         };
         let warnings = built.warnings.iter().filter(|warning| !is_known(warning)).cloned().collect();
         self.models.keep_only(&built.show.scene);
+        self.album.keep_only(&built.show.pictures);
         (self.typed, self.built) = (typed, built);
         warnings
     }

@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use glam::DVec3;
+
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::import::{self, Reading};
-use crate::look::{self, Group, Look, Moment, Name, Node};
+use crate::look::{self, Group, Lists, Look, Moment, Name, Node};
 use crate::mesh::{Finish, shapes};
 use crate::progress::{Listener, Task};
 use crate::scene::asset::{Asset, Sculpt};
@@ -100,11 +102,19 @@ fn return_free_memory() {
     }
 }
 
+fn places(lists: &Option<Lists>) -> Vec<Vec<DVec3>> {
+    let runs = lists.iter().flat_map(Lists::runs);
+    runs.map(|run| run.iter().map(|place| DVec3::from_slice(place)).collect()).collect()
+}
+
 impl Recipe {
     fn of(name: &Name, look: &Look, start: Moment) -> Option<Self> {
         let finish = |settings: &look::Object| Finish {
             subdivisions: settings.subdivide.round() as u32,
             crease_angle: settings.crease_angle,
+            chain_angle: settings.chain_angle,
+            marks: places(&settings.mark),
+            unmarks: places(&settings.unmark),
         };
         let settings =
             Some(look.read::<look::Object>(Some(name), start)).filter(|settings| settings.present)?;
@@ -119,7 +129,7 @@ impl Recipe {
         };
         Some(Self {
             origin,
-            finishes: Finishes { usual, of_parts: parts.filter(|(_, own)| *own != usual).collect() },
+            finishes: Finishes { of_parts: parts.filter(|(_, own)| *own != usual).collect(), usual },
         })
     }
 

@@ -87,8 +87,9 @@ fn as_statements(input: &str, folder: Option<&Path>) -> String {
         };
         let is_model =
             near(1) == ")" && (matches!(near(-2), "load" | "model") || (near(-4), near(-1)) == ("load", ","));
+        let is_picture = matches!(near(-2), "texture" | "picture" | "backdrop") && token.text.contains('.');
         let is_relative_file = token.kind == TokenKind::Text
-            && (near(-1) == "import" || is_model)
+            && (near(-1) == "import" || is_model || is_picture)
             && !token.text[1..].starts_with('/');
         let prefix = folder
             .filter(|_| is_relative_file)

@@ -389,10 +389,60 @@ fn a_saved_console_restores_every_setting() {
 }
 
 #[test]
+fn a_picture_is_watched_and_a_broken_one_leaves_the_last_in_place() {
+    let mut project = project("");
+    let path = project.folder.path().join("grain.png");
+    let paint = |width: u32| image::GrayImage::new(width, 2).save(&path).unwrap();
+    assert!(
+        project.save("style.rhai", r#"brush().texture("grain.png")"#).unwrap_err().contains("style.rhai:1:")
+    );
+    assert!(project.session.watched().any(|file| file == path));
+    let mut width_after_reload = || {
+        let errors = project.session.refresh_models().len();
+        project.session.reload(0.0).map_err(drop).unwrap();
+        (project.session.show().pictures.values().next().unwrap().picture.width(), errors)
+    };
+    paint(3);
+    assert_eq!(width_after_reload(), (3, 0));
+    fs::write(&path, "half a file").unwrap();
+    assert_eq!(width_after_reload(), (3, 1));
+    paint(500);
+    assert_eq!(width_after_reload(), (500, 0));
+}
+
+#[test]
+fn a_preset_replaces_the_style_and_its_brushes_stay_open_to_change() {
+    let mut project = project(r#"brush("chalk").width(3); all().hidden("ink")"#);
+    project.run(r#"preset("chalk")"#);
+    let style = project.run(r#"object("box")"#);
+    assert!(
+        style.contains(r#"silhouette("chalk")"#)
+            && !style.contains("hidden")
+            && project.width("chalk") == 3.0,
+        "{style}"
+    );
+    assert!(project.fails(r#"preset("watercolor")"#).contains("did you mean `watercolour`"));
+    for (code, cause) in [
+        ("offsets([0, 1], [40, 2])", "point 2 is [40.0, 2.0], but `along` counts repeats"),
+        ("offsets([0, 1])", "at least two points"),
+        ("offsets(|| 1)", "must take one argument"),
+        ("pressure(1, -2)", "cannot be -2"),
+        (r#"texture("brsitle")"#, "did you mean `bristle`"),
+        (r#"modifiers("nib", "nob")"#, r#"no modifier is named "nob""#),
+    ] {
+        let message = project.fails(&format!("brush().{code}"));
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
 fn the_scripts_and_scenes_in_the_docs_run() {
     let mut snippets = 0;
-    for page in ["README.md", "docs/scripts.md", "docs/scenes.md", "docs/animation.md"] {
-        let text = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(page)).unwrap();
+    for page in
+        ["../README", "scripts", "scenes", "animation", "brushes", "lines", "media", "shaders", "gallery"]
+    {
+        let text = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("docs/{page}.md")))
+            .unwrap();
         for (language, code) in
             text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
         {
@@ -404,5 +454,5 @@ fn the_scripts_and_scenes_in_the_docs_run() {
             snippets += 1;
         }
     }
-    assert!(snippets >= 4);
+    assert!(snippets >= 20);
 }

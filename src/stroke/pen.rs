@@ -1,145 +1,109 @@
-//! A brush made ready for one object in one frame, and the points that it hands to the GPU.
+//! A brush made ready for one object in one frame.
 
-use bytemuck::{Pod, Zeroable};
-use glam::{Vec2, vec2};
+use std::borrow::Cow;
+use std::sync::Arc;
 
-use super::profile::Profile;
-use crate::look::{Brush, Lod};
+use super::Markov;
+use super::hand::Hand;
+use crate::coherence::Tapers;
+use crate::look::{Brush, Input, Levels, Modifier, Synthesis};
+use crate::random;
 
-/// Offsets are taken across the chord between the stations this far before and after.
-const NORMAL_REACH: usize = 2;
+/// Squigglevision goes round at least this many drawings, as animators do.
+const FEWEST_TAKES: u64 = 3;
+/// What goes by a stroke's length eases as a taper of this many points does.
+const USUAL_TAPER: f32 = 30.0;
 
-/// A point on the spine of a stroke, and the segment that starts there. `stroke.wgsl` has its twin.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub struct StrokePoint {
-    /// In points from the top left.
-    pub position: Vec2,
-    /// The two segments that meet here are parted by the line across this direction. It is zero
-    /// at an end, which is round.
-    pub tangent: Vec2,
-    pub radius: f32,
-    /// As the depth buffer has it. 0 is never hidden.
-    pub depth: f32,
-    /// The place in the repeat, from 0 to 1, and its rise along the segment.
-    pub phase: f32,
-    pub phase_step: f32,
-    pub color: [u8; 4],
-    /// Softness, grain, the number of dashes, and 0 unless a segment starts here. If one does, the
-    /// last is 1 more than the number of segments on each side that may overlap it.
-    pub medium: [u8; 4],
-    pub dash: f32,
-    /// How the depth rises for each point to the right.
-    pub tilt: f32,
-}
-
-impl StrokePoint {
-    pub fn starts_segment(&self) -> bool {
-        self.medium[3] != 0
-    }
-
-    /// Whether it has any width and pigment, and is not between dashes.
-    pub fn is_inked(&self) -> bool {
-        self.radius > 0.0 && self.color[3] > 0 && (self.phase * f32::from(self.medium[2])).fract() < self.dash
-    }
-}
-
-/// A point of a stroke before its offset is applied.
-#[derive(Clone, Copy)]
-pub(super) struct Station {
-    pub screen: Vec2,
-    pub depth: f32,
-    pub tilt: f32,
-    /// In repeats, as the stroke arrives and as it leaves.
-    pub phases: [f64; 2],
-    pub offset: f32,
-    /// Multiplies the width.
-    pub weight: f32,
-}
-
-/// The width for a fullness: it leaves the tip briskly and meets the full width without a corner.
-pub(super) fn taper_shape(fullness: f32) -> f32 {
-    fullness * (2.0 - fullness)
-}
-
-/// How many segments of `length` on each side can overlap one of `radius` in a bend.
-fn rivals(radius: f32, length: f32) -> u8 {
-    /// The overlap of a thinner stroke, in points, is too small to see.
-    const THINNEST: f32 = 4.0;
-    const MOST: f32 = 24.0;
-    if radius < THINNEST { 0 } else { (2.5 * radius / length).ceil().min(MOST) as u8 }
+/// Strokes are drawn in this order, after all hatching.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Layer {
+    Under,
+    Hidden,
+    Main,
+    Over,
 }
 
 pub struct Pen {
-    /// With its level of detail applied to the width and the wiggle.
     pub brush: Brush,
-    /// Points of pattern for each point on screen.
-    pub rate: f64,
-    wiggle: Profile,
-    swell: Profile,
+    pub levels: Levels,
+    pub modifiers: Vec<Modifier>,
+    pub layer: Layer,
+    /// An index into the drawing's media.
+    pub medium: u32,
+    /// Which of the model's patches it draws on, if not all.
+    pub patches: Option<Arc<[bool]>>,
+    pub markov: Option<Arc<Markov>>,
+    /// Squigglevision's present drawing.
+    pub(super) take: u64,
+    stamp: Hand,
+}
+
+/// The drawing that is up at `time`. It depends on nothing else, so any frame can be rendered alone.
+fn take_at(time: f64, brush: &Brush) -> u64 {
+    let (speed, randomness) = (brush.squiggle[0], brush.squiggle[1].min(1.0) as f32);
+    // Half a frame at 1000 frames a second keeps a change off the instant of a frame.
+    let ticks = (time + 5e-4) * speed;
+    let lateness = |tick: u64| f64::from(0.8 * randomness * random::unit(tick, 0));
+    let tick =
+        if ticks.fract() < lateness(ticks as u64) { (ticks as u64).saturating_sub(1) } else { ticks as u64 };
+    let takes = FEWEST_TAKES.max(brush.offsets.as_ref().map_or(0, |lists| lists.0.len() as u64));
+    if tick > 0 && random::unit(tick, 1) < randomness {
+        takes + random::mix(tick, 2) % 1000
+    } else {
+        tick % takes
+    }
 }
 
 impl Pen {
-    pub fn new(brush: Brush, lod: &Lod) -> Self {
-        let seed = 2 * brush.seed as u64;
+    pub fn new(brush: Brush, levels: Levels, medium: u32, time: f64) -> Self {
+        let take = take_at(time, &brush);
+        let stamp = Hand::new(&brush, take, None, None);
         Self {
-            wiggle: Profile::new(seed, brush.period, brush.wiggle * lod.offset),
-            swell: Profile::new(seed + 1, brush.period, brush.swell),
-            rate: 1.0 / f64::from(lod.period),
-            brush: Brush { width: brush.width * lod.width, wiggle: brush.wiggle * lod.offset, ..brush },
+            brush,
+            levels,
+            modifiers: Vec::new(),
+            layer: Layer::Main,
+            medium,
+            patches: None,
+            markov: None,
+            take,
+            stamp,
         }
     }
 
-    /// How far ink can get from the path, in points.
+    pub fn synthesizes(&self) -> bool {
+        self.brush.synthesis != Synthesis::Stamp
+    }
+
+    pub(super) fn hand(&self, prototype: u64) -> Cow<'_, Hand> {
+        if self.synthesizes() {
+            Cow::Owned(Hand::new(&self.brush, self.take, Some(prototype), self.markov.as_deref()))
+        } else {
+            Cow::Borrowed(&self.stamp)
+        }
+    }
+
+    /// About how far ink can get from the path, in points.
     pub fn reach(&self) -> f32 {
-        self.brush.width * (1.0 + self.brush.swell) / 2.0 + self.brush.wiggle
+        let (brush, lod) = (&self.brush, &self.levels.lod);
+        brush.width * lod.width * (1.0 + brush.swell) / 2.0
+            + (brush.wiggle + self.stamp.figure_reach()) * lod.offset
     }
 
-    /// The sideways offset at `t`, and the factor on the width.
-    pub(super) fn hand(&self, t: f64) -> Vec2 {
-        let phase = (t / f64::from(self.brush.period)).rem_euclid(1.0) as f32;
-        vec2(self.wiggle.at(phase), 1.0 + self.swell.at(phase))
-    }
-
-    /// A closed stroke repeats its first station.
-    pub(super) fn draw(&self, stations: &[Station], closed: bool, strokes: &mut Vec<StrokePoint>) {
-        let last = stations.len() - 1;
-        let before =
-            |i: usize, by: usize| if closed { (i + by * last - by) % last } else { i.saturating_sub(by) };
-        let after = |i: usize, by: usize| if closed { (i + by) % last } else { (i + by).min(last) };
-        let first = strokes.len();
-        let template = self.template();
-        strokes.extend(stations.iter().enumerate().map(|(i, station)| {
-            let chord = stations[after(i, NORMAL_REACH)].screen - stations[before(i, NORMAL_REACH)].screen;
-            let next = stations.get(i + 1);
-            let mut point = StrokePoint {
-                position: station.screen + station.offset * chord.normalize_or_zero().perp(),
-                radius: station.weight * self.brush.width / 2.0,
-                depth: station.depth,
-                tilt: station.tilt,
-                phase: station.phases[1].rem_euclid(1.0) as f32,
-                phase_step: next.map_or(0.0, |next| (next.phases[0] - station.phases[1]) as f32),
-                ..template
-            };
-            point.medium[3] = next
-                .filter(|next| station.weight + next.weight > 0.0)
-                .map_or(0, |next| 1 + rivals(point.radius, station.screen.distance(next.screen)));
-            point
-        }));
-        let points = &mut strokes[first..];
-        for i in (0..=last).filter(|&i| closed || (0 < i && i < last)) {
-            let direction =
-                |from: usize, to: usize| (points[to].position - points[from].position).normalize_or_zero();
-            points[i].tangent = (direction(before(i, 1), i) + direction(i, after(i, 1))).normalize_or_zero();
-        }
-    }
-
-    fn template(&self) -> StrokePoint {
-        let brush = &self.brush;
-        let byte = |share: f32| (share * 255.0).round() as u8;
-        let mut color = brush.color.bytes();
-        color[3] = byte(brush.color.0[3] * brush.alpha);
-        let medium = [byte(brush.softness), byte(brush.grain), brush.dashes.round() as u8, 0];
-        StrokePoint { color, medium, dash: brush.dash, ..Zeroable::zeroed() }
+    /// What `pens` make of the ends of their line, if anything.
+    pub fn tapers(pens: &[Self]) -> Option<Tapers> {
+        let lengths = pens.iter().flat_map(|Self { brush, modifiers, .. }| {
+            let by_length = brush.pressure.is_some()
+                || brush.shortest > 0.0
+                || modifiers.iter().any(|it| it.by == Input::Along);
+            [brush.taper, brush.fade, brush.overshoot, if by_length { USUAL_TAPER } else { 0.0 }]
+        });
+        let lengths = lengths.filter(|&length| length > 0.0);
+        let (shortest, longest) = (lengths.clone().reduce(f32::min)?, lengths.reduce(f32::max)?);
+        Some(Tapers {
+            shortest,
+            longest,
+            longest_line: pens.iter().map(|pen| pen.brush.shortest).fold(2.0 * longest, f32::max),
+        })
     }
 }

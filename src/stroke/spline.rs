@@ -13,6 +13,14 @@ const CORNER_REACH: f32 = 7.0;
 /// Takes out the small jogs where the pieces of a noisy contour were joined, which would flicker.
 const SMOOTHING_PASSES: usize = 2;
 
+#[derive(Clone, Copy)]
+pub struct Stop {
+    pub s: f32,
+    pub screen: Vec2,
+    /// 0 where the path is smooth, and 1 at a sharp corner.
+    pub corner: f32,
+}
+
 pub struct Spline<'a> {
     path: &'a Path,
     /// The direction through each point, or `None` at a corner or an end.
@@ -44,41 +52,50 @@ impl<'a> Spline<'a> {
         a + chord * share + (leaving * (1.0 - share) - arriving * share) * share * (1.0 - share)
     }
 
-    /// Pairs of s and its point from `from` to `to`, about `step` apart, with one on every corner.
-    pub fn stations(&self, from: f32, to: f32, step: f32) -> Vec<(f32, Vec2)> {
-        let mut stops = vec![from];
+    /// From `from` to `to`, about `step` apart, with one on every corner.
+    pub fn stops(&self, from: f32, to: f32, step: f32) -> Vec<Stop> {
+        let end = |s: f32| {
+            let mut near = self
+                .path
+                .indices_within(s - step / 2.0, s + step / 2.0)
+                .filter(|_| self.path.closed || (s > 0.0 && s < self.path.length()));
+            (s, near.find_map(|(s, index)| self.corner_at(s, index)).unwrap_or(0.0))
+        };
+        let mut corners = vec![end(from)];
         for (s, index) in self.path.indices_within(from + step / 2.0, to - step / 2.0) {
-            if self.tangents[index].is_none()
-                && s - stops[stops.len() - 1] > CORNER_REACH / 2.0
-                && self.turns_at(s, index)
-            {
-                stops.push(s);
-            }
+            let is_clear = s - corners[corners.len() - 1].0 > CORNER_REACH / 2.0;
+            corners.extend(self.corner_at(s, index).filter(|_| is_clear).map(|corner| (s, corner)));
         }
-        stops.push(to);
-        let mut stations = vec![(from, self.at(from))];
-        for stop in stops.windows(2) {
-            let (first, count) = (stations.len() - 1, ((stop[1] - stop[0]) / step).ceil().max(1.0));
-            let places = (1..=count as usize).map(|i| stop[0] + (stop[1] - stop[0]) * i as f32 / count);
-            stations.extend(places.map(|s| (s, self.at(s))));
-            (0..SMOOTHING_PASSES).for_each(|_| smooth(&mut stations[first..]));
+        corners.push(end(to));
+        let mut stops = vec![Stop { s: from, screen: self.at(from), corner: corners[0].1 }];
+        for pair in corners.windows(2) {
+            let [(from, _), (to, corner)] = [pair[0], pair[1]];
+            let (first, count) = (stops.len() - 1, ((to - from) / step).ceil().max(1.0) as usize);
+            stops.extend((1..=count).map(|i| {
+                let s = from + (to - from) * i as f32 / count as f32;
+                Stop { s, screen: self.at(s), corner: if i == count { corner } else { 0.0 } }
+            }));
+            (0..SMOOTHING_PASSES).for_each(|_| smooth(&mut stops[first..]));
         }
-        stations
+        stops
     }
 
-    fn turns_at(&self, s: f32, index: usize) -> bool {
-        let here = self.path.points[index].screen;
+    /// The sharpness of the path's point `index`, if it is a corner.
+    fn corner_at(&self, s: f32, index: usize) -> Option<f32> {
+        let here = self.tangents[index].is_none().then(|| self.path.points[index].screen)?;
         let (before, after) =
             (here - self.path.at(s - CORNER_REACH).screen, self.path.at(s + CORNER_REACH).screen - here);
-        before.angle_to(after).abs() > CORNER_TURN
+        Some(before.angle_to(after).abs() / CORNER_TURN - 1.0)
+            .filter(|&excess| excess > 0.0)
+            .map(|excess| (2.0 * excess).min(1.0))
     }
 }
 
 /// One pass of a binomial filter, which keeps the two ends.
-fn smooth(stations: &mut [(f32, Vec2)]) {
-    let mut before = stations[0].1;
-    for i in 1..stations.len() - 1 {
-        let smoothed = (before + 2.0 * stations[i].1 + stations[i + 1].1) / 4.0;
-        before = std::mem::replace(&mut stations[i].1, smoothed);
+fn smooth(stops: &mut [Stop]) {
+    let mut before = stops[0].screen;
+    for i in 1..stops.len() - 1 {
+        let smoothed = (before + 2.0 * stops[i].screen + stops[i + 1].screen) / 4.0;
+        before = std::mem::replace(&mut stops[i].screen, smoothed);
     }
 }

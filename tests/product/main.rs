@@ -2,8 +2,11 @@
 
 mod commands;
 mod live;
+mod media;
 mod pictures;
 mod rig;
+mod seeing;
+mod svg;
 
 use std::path::Path;
 use std::process::Command;

@@ -52,7 +52,7 @@ fn obj_keeps_objects_materials_textures_and_polylines() {
     assert_eq!((red.color.unwrap().bytes(), &*red.names[1]), ([255, 0, 0, 255], "red"));
     assert_eq!(wood.texture.as_ref().unwrap().picture[(0, 0)].0, [9, 8, 7, 255]);
     assert_eq!((left.uvs[0], left.colors[2]), (Vec2::new(0.25, 0.0), [0, 255, 0, 255]));
-    assert_eq!(built(asset).parts[2].body.rest().polylines[0].links.len(), 2);
+    assert_eq!(built(asset).parts[2].body.rest().features.polylines[0].links.len(), 2);
 }
 
 #[test]
@@ -60,7 +60,10 @@ fn groups_that_only_colour_one_surface_stay_one_part() {
     let grouped =
         specimens::obj(&cube()).replacen("f ", "g lid\nf ", 3).replace("f 1 2 6", "g rest\nf 1 2 6");
     let model = built(clean(".obj", grouped));
-    assert_eq!((model.parts.len(), model.patches.len(), model.parts[0].body.rest().borders.len()), (1, 2, 0));
+    assert_eq!(
+        (model.parts.len(), model.patches.len(), model.parts[0].body.rest().features.borders.len()),
+        (1, 2, 0)
+    );
 }
 
 #[test]

@@ -256,7 +256,7 @@ proptest! {
     #[test]
     fn any_tangle_of_triangles_becomes_a_sound_mesh(tangle in tangles(), subdivisions in 0..2_u32) {
         let area = tangle.area(glam::DAffine3::IDENTITY);
-        let mesh = Mesh::new(tangle, Finish { subdivisions, crease_angle: None });
+        let mesh = Mesh::new(tangle, Finish { subdivisions, crease_angle: None, ..Finish::default() });
         let topology = &mesh.topology;
         for edge in topology.edges() {
             prop_assert!(mesh.wedges.plane(edge).is_finite() && mesh.broad_normal(edge).is_finite());

@@ -8,8 +8,10 @@ use glam::{DVec2, DVec3, dvec2, dvec3};
 
 use super::Geometry;
 
-pub const NAMES: &[&str] =
-    &["sphere", "torus", "knot", "cube", "cylinder", "cone", "teacup", "saucer", "cactus", "pot", "gear"];
+pub const NAMES: &[&str] = &[
+    "sphere", "torus", "knot", "cube", "cylinder", "cone", "teacup", "saucer", "cactus", "pot", "gear",
+    "plane",
+];
 
 pub const USUAL_TEETH: usize = 16;
 
@@ -29,6 +31,7 @@ pub fn generate(name: &str) -> Option<Geometry> {
         "cactus" => cactus::cactus(),
         "pot" => pot(),
         "gear" => gear(USUAL_TEETH),
+        "plane" => plane(),
         _ => return None,
     })
 }
@@ -123,6 +126,20 @@ fn cube() -> Geometry {
     Geometry {
         positions: (0..8).map(corner).collect(),
         corners: quads.iter().flat_map(|&[a, b, c, d]| [[a, b, c], [a, c, d]]).collect(),
+        ..Geometry::default()
+    }
+}
+
+/// A level square at height 0, with enough faces to be deformed.
+fn plane() -> Geometry {
+    const SIDE: u32 = 33;
+    let place = |index: u32| 2.0 * f64::from(index) / f64::from(SIDE - 1) - 1.0;
+    let quads = (0..SIDE * (SIDE - 1)).filter(|first| first % SIDE + 1 < SIDE);
+    Geometry {
+        positions: (0..SIDE * SIDE)
+            .map(|index| dvec3(place(index % SIDE), 0.0, place(index / SIDE)))
+            .collect(),
+        corners: quads.flat_map(|a| [[a, a + SIDE, a + 1], [a + 1, a + SIDE, a + SIDE + 1]]).collect(),
         ..Geometry::default()
     }
 }

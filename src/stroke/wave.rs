@@ -15,9 +15,10 @@ const FALLOFF: f32 = -0.55;
 static SINE: LazyLock<[f32; ENTRIES]> =
     LazyLock::new(|| std::array::from_fn(|i| (TAU * i as f32 / ENTRIES as f32).sin()));
 
-pub struct Profile([f32; ENTRIES]);
+#[derive(Clone)]
+pub struct Wave([f32; ENTRIES]);
 
-impl Profile {
+impl Wave {
     /// A smooth, repeating wave that reaches exactly `amplitude` on one side.
     pub fn new(seed: u64, period: f32, amplitude: f32) -> Self {
         let mut values = [0.0_f32; ENTRIES];
@@ -49,10 +50,10 @@ mod tests {
     #[test]
     fn reaches_its_amplitude_and_repeats_without_a_step() {
         for period in [1.0, 60.0, 900.0] {
-            let profile = Profile::new(3, period, 2.5);
-            let peak = (0..1024).map(|i| profile.at(i as f32 / 1024.0).abs()).fold(0.0, f32::max);
+            let wave = Wave::new(3, period, 2.5);
+            let peak = (0..1024).map(|i| wave.at(i as f32 / 1024.0).abs()).fold(0.0, f32::max);
             assert!((peak - 2.5).abs() < 1e-4);
-            assert!((profile.at(0.9999) - profile.at(0.0)).abs() < 0.02);
+            assert!((wave.at(0.9999) - wave.at(0.0)).abs() < 0.02);
         }
     }
 }

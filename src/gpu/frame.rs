@@ -1,0 +1,153 @@
+//! Bind group 0: what every pass knows of the frame, its lamps and the hooks' parameters.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Mat4, Vec2, Vec4};
+
+use super::{Gpu, Pipelines, Stream, targets};
+use crate::scene::{Lamp, MAX_LAMPS};
+use crate::screen::HEIGHT_POINTS;
+use crate::stroke::Drawing;
+
+/// In texels, as `lighting.wgsl` has it.
+const SHADOW_WIDTH: usize = 2048;
+
+/// `common.wgsl` has its twin.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct FrameData {
+    clip_from_scene: Mat4,
+    background: [f32; 4],
+    light: Vec4,
+    eye: Vec4,
+    world: Vec4,
+    paper: Vec4,
+    extent: Vec2,
+    backdrop_crop: Vec2,
+    time: f32,
+    pixels_per_point: f32,
+    lamp_count: u32,
+    padding: u32,
+}
+
+/// `lighting.wgsl` has its twin.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct LampData {
+    source: Vec4,
+    intensity: f32,
+    falloff: f32,
+    bias: f32,
+    side: u32,
+    first_texel: u32,
+    view_count: u32,
+    padding: [u32; 2],
+    views: [Mat4; 6],
+}
+
+impl FrameData {
+    fn new(Drawing { eye, world, ground, lighting, time, .. }: &Drawing, height: u32) -> Self {
+        let backdrop = ground
+            .backdrop
+            .as_ref()
+            .map_or(Vec2::ONE, |it| glam::UVec2::from(it.picture.dimensions()).as_vec2());
+        Self {
+            clip_from_scene: eye.clip_from_scene,
+            background: ground.background.0,
+            light: lighting.direction.extend(lighting.ambient),
+            eye: eye.focus(),
+            world: world.centre.extend(world.radius).as_vec4(),
+            paper: ground.paper.packed(),
+            extent: eye.extent,
+            backdrop_crop: eye.extent / backdrop / (eye.extent / backdrop).max_element(),
+            time: *time as f32,
+            pixels_per_point: height as f32 / HEIGHT_POINTS,
+            lamp_count: lighting.lamps.len() as u32,
+            padding: 0,
+        }
+    }
+}
+
+impl LampData {
+    /// Appends its shadow map to `depths`.
+    fn new(&Lamp { source, intensity, falloff, ref shadows, .. }: &Lamp, depths: &mut Vec<f32>) -> Self {
+        let mut data =
+            Self { source, intensity, falloff, first_texel: depths.len() as u32, ..Self::zeroed() };
+        let Some(map) = shadows else { return data };
+        for ((eye, raster), view) in map.views.iter().zip(&mut data.views) {
+            *view = eye.clip_from_scene;
+            depths.extend(raster.pixels.iter().map(|(depth, ())| depth));
+        }
+        Self { bias: map.bias, side: map.views[0].1.size.x, view_count: map.views.len() as u32, ..data }
+    }
+}
+
+pub struct FrameBuffers {
+    frame: Stream,
+    lamps: Stream,
+    shadow_depths: wgpu::Texture,
+    params: [Stream; 2],
+}
+
+fn shadow_texture(gpu: &Gpu, rows: usize) -> wgpu::Texture {
+    let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
+    targets::texture(gpu, [SHADOW_WIDTH as u32, rows as u32, 1], wgpu::TextureFormat::R32Float, 1, usage)
+}
+
+impl FrameBuffers {
+    pub fn new(gpu: &Gpu) -> Self {
+        let uniform = || Stream::new(gpu, wgpu::BufferUsages::UNIFORM);
+        Self {
+            frame: uniform(),
+            lamps: uniform(),
+            shadow_depths: shadow_texture(gpu, 1),
+            params: [uniform(), uniform()],
+        }
+    }
+
+    /// `height` is the picture's, in pixels.
+    pub fn write(
+        &mut self,
+        gpu: &Gpu,
+        pipelines: &Pipelines,
+        drawing: &Drawing,
+        height: u32,
+    ) -> wgpu::BindGroup {
+        let (mut depths, mut lamps) = (Vec::new(), [LampData::zeroed(); MAX_LAMPS]);
+        lamps
+            .iter_mut()
+            .zip(&drawing.lighting.lamps)
+            .for_each(|(data, lamp)| *data = LampData::new(lamp, &mut depths));
+        self.frame.write(gpu, &[FrameData::new(drawing, height)]);
+        self.lamps.write(gpu, &lamps);
+        self.write_shadows(gpu, depths);
+        self.params
+            .iter_mut()
+            .zip(pipelines.params.values(&drawing.params))
+            .for_each(|(stream, values)| stream.write(gpu, &values));
+        let shadows = self.shadow_depths.create_view(&Default::default());
+        let [frame, lamps, numbers, colors] =
+            [&self.frame, &self.lamps, &self.params[0], &self.params[1]].map(Stream::binding);
+        gpu.bind(
+            &pipelines.layouts.frame,
+            &[frame, lamps, wgpu::BindingResource::TextureView(&shadows), numbers, colors],
+        )
+    }
+
+    fn write_shadows(&mut self, gpu: &Gpu, mut depths: Vec<f32>) {
+        let rows = depths.len().div_ceil(SHADOW_WIDTH).max(1);
+        depths.resize(rows * SHADOW_WIDTH, 1.0);
+        if rows as u32 != self.shadow_depths.height() {
+            self.shadow_depths = shadow_texture(gpu, rows);
+        }
+        let layout = wgpu::TexelCopyBufferLayout {
+            bytes_per_row: Some(4 * SHADOW_WIDTH as u32),
+            ..Default::default()
+        };
+        gpu.queue.write_texture(
+            self.shadow_depths.as_image_copy(),
+            bytemuck::cast_slice(&depths),
+            layout,
+            self.shadow_depths.size(),
+        );
+    }
+}

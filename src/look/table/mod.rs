@@ -1,0 +1,160 @@
+//! Every parameter, declared once. Script calls, scene fields, completion, `:help` and the
+//! reference page all come from here.
+
+mod media;
+mod objects;
+mod strokes;
+
+use std::path::PathBuf;
+
+use glam::{DVec3, Vec2};
+
+pub use media::*;
+pub use objects::*;
+pub use strokes::*;
+
+use super::param::Numbers;
+use super::style::{Choice, FromValue, choices, parameters};
+use super::{
+    Color, Content, Kind, Lists, Moment, Name, Param, Pick, Profile, Ramp, Setting, Style, Texture, Value,
+};
+
+const ANY: f64 = 1e15;
+
+const fn number(default: &'static [f64], low: f64, high: f64, unit: &'static str) -> Kind {
+    Kind::Numbers(Numbers { parts: &["number"], default, low, high, unit, alone_sets: &[] })
+}
+
+const fn share(default: &'static [f64]) -> Kind {
+    number(default, 0.0, 1.0, "")
+}
+
+const fn xyz(default: &'static [f64], unit: &'static str, alone_sets: &'static [bool]) -> Kind {
+    Kind::Numbers(Numbers { parts: &["x", "y", "z"], default, low: -ANY, high: ANY, unit, alone_sets })
+}
+
+const fn direction(default: &'static [f64]) -> Kind {
+    let parts = &["azimuth", "elevation"];
+    Kind::Numbers(Numbers {
+        parts,
+        default,
+        low: -ANY,
+        high: ANY,
+        unit: "degrees",
+        alone_sets: &[true, false],
+    })
+}
+
+/// Numbers of which the first may be given alone.
+const fn several(parts: &'static [&'static str], default: &'static [f64], low: f64, high: f64) -> Kind {
+    let (alone_sets, _) = [true, false, false].split_at(parts.len());
+    Kind::Numbers(Numbers { parts, default, low, high, unit: "", alone_sets })
+}
+
+const fn deformer(parts: &'static [&'static str], default: &'static [f64]) -> Kind {
+    several(parts, default, -ANY, ANY)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Group {
+    Object,
+    Patch,
+    Brush,
+    Modifier,
+    Hatching,
+    Coherence,
+    Lod,
+    Basecoat,
+    Sheet,
+    Camera,
+    Light,
+    Page,
+    Param,
+}
+
+impl Group {
+    pub const ALL: [Self; 13] = [
+        Self::Object,
+        Self::Patch,
+        Self::Brush,
+        Self::Modifier,
+        Self::Hatching,
+        Self::Coherence,
+        Self::Lod,
+        Self::Basecoat,
+        Self::Sheet,
+        Self::Camera,
+        Self::Light,
+        Self::Page,
+        Self::Param,
+    ];
+
+    /// The script call that selects its nodes, what they are, and their parameters.
+    fn declaration(self) -> (&'static str, &'static str, &'static [Param]) {
+        match self {
+            Self::Object => (
+                "object",
+                "One object, or as \"model/part\" one part of a model. `all()` selects every object.",
+                Object::PARAMS,
+            ),
+            Self::Patch => (
+                "patch",
+                "The faces of the models that have this material, or are in this OBJ group.",
+                Patch::PARAMS,
+            ),
+            Self::Brush => {
+                ("brush", "A kind of stroke. A new name starts as a plain black line.", Brush::PARAMS)
+            }
+            Self::Modifier => (
+                "modifier",
+                "Varies a brush's width, alpha, offset or colour by one input.",
+                Modifier::PARAMS,
+            ),
+            Self::Basecoat => ("basecoat", "One coat of paint on a surface.", Basecoat::PARAMS),
+            Self::Sheet => ("sheet", "A kind of paper.", Sheet::PARAMS),
+            Self::Param => ("param", "A number or a colour for the shader hooks.", HookParam::PARAMS),
+            Self::Hatching => {
+                ("hatching", "Rows of strokes that lie on a surface and shade it.", Hatching::PARAMS)
+            }
+            Self::Coherence => {
+                ("coherence", "How a brush's pattern is carried from frame to frame.", Coherence::PARAMS)
+            }
+            Self::Lod => {
+                ("lod", "How a brush responds to size on screen, usually by closures of `size`.", Lod::PARAMS)
+            }
+            Self::Camera => ("camera", "The camera. The mouse adds an offset to it.", Camera::PARAMS),
+            Self::Light => {
+                ("light", "A directional or point light. The built-in one is \"key\".", Light::PARAMS)
+            }
+            Self::Page => (
+                "page",
+                "What everything is drawn on. Its calls also work alone: `paper(\"rough\")`.",
+                Page::PARAMS,
+            ),
+        }
+    }
+
+    pub fn called(word: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|group| group.call() == word)
+    }
+
+    pub fn call(self) -> &'static str {
+        self.declaration().0
+    }
+
+    pub fn help(self) -> &'static str {
+        self.declaration().1
+    }
+
+    pub fn params(self) -> &'static [Param] {
+        self.declaration().2
+    }
+
+    pub fn index_of(self, param: &str) -> Option<usize> {
+        self.params().iter().position(|known| known.name == param)
+    }
+
+    pub fn has_names(self) -> bool {
+        !matches!(self, Self::Camera | Self::Page)
+    }
+}

@@ -1,0 +1,151 @@
+//! Makes the pens, papers and paints of one frame from their settings.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::Show;
+use crate::look::{self, Basecoat, Brush, Levels, Lists, Moment, Name, Page, Sheet, Synthesis};
+use crate::media::{Coat, MAX_STOCKS, Paint, Paper, Pin, Purpose, Stock, swatches};
+use crate::scene::asset::Texture;
+use crate::stroke::{Ground, Layer, Markov, Medium, Pen};
+
+/// The object that something is made for.
+#[derive(Clone, Copy)]
+pub struct Wearer<'a> {
+    pub name: &'a Name,
+    /// With the object's size.
+    pub moment: Moment<'a>,
+    pub pin: Pin,
+    /// The length of a point on screen, at a place on the object that has size 1.
+    pub unit: f32,
+}
+
+pub struct Kit<'a> {
+    show: &'a Show,
+    moment: Moment<'a>,
+    page: Page,
+    /// The sheet of each stock. The first is the page's.
+    sheets: Vec<Option<Name>>,
+    pub stocks: Vec<Stock>,
+    pub media: Vec<Medium>,
+    /// Those of the last frame, and those in use. They only save work.
+    known_markovs: &'a [Arc<Markov>],
+    pub markovs: Vec<Arc<Markov>>,
+}
+
+impl<'a> Kit<'a> {
+    pub fn new(show: &'a Show, moment: Moment<'a>, known_markovs: &'a [Arc<Markov>]) -> Self {
+        let page: Page = show.look.read(None, moment);
+        let mut kit = Self {
+            show,
+            moment,
+            page,
+            sheets: Vec::new(),
+            stocks: Vec::new(),
+            media: Vec::new(),
+            known_markovs,
+            markovs: Vec::new(),
+        };
+        kit.add_stock(kit.page.paper.clone());
+        kit
+    }
+
+    fn picture(&self, path: Option<&PathBuf>, purpose: Purpose) -> Option<Texture> {
+        self.show.pictures.get(&(path?.clone(), purpose)).cloned()
+    }
+
+    fn add_stock(&mut self, name: Option<Name>) -> usize {
+        let sheet: Option<Sheet> = name.as_ref().map(|name| self.show.look.read(Some(name), self.moment));
+        let scan = self.picture(sheet.as_ref().and_then(|sheet| sheet.picture.as_ref()), Purpose::Sheet);
+        self.stocks.push(Stock { sheet, scan });
+        self.sheets.push(name);
+        self.stocks.len() - 1
+    }
+
+    /// With no `name`, or no room for another stock, it is the page's.
+    fn paper(&mut self, name: Option<&Name>, pin: Pin) -> Paper {
+        let stock = match self.sheets.iter().position(|known| known.as_ref() == name) {
+            Some(stock) => stock,
+            None if name.is_some() && self.stocks.len() < MAX_STOCKS => self.add_stock(name.cloned()),
+            None => 0,
+        };
+        Paper { stock, pin: self.stocks[stock].sheet.as_ref().filter(|sheet| sheet.pinned).map(|_| pin) }
+    }
+
+    pub fn ground(&mut self, pin: Pin) -> Ground {
+        let backdrop = self.picture(self.page.backdrop.as_ref(), Purpose::Backdrop);
+        Ground { background: self.page.background, backdrop, paper: self.paper(None, pin) }
+    }
+
+    pub fn paint(&mut self, style: &look::Object, wearer: Wearer) -> Arc<Paint> {
+        let coat = |(index, name): (usize, &Name)| {
+            let settings: Basecoat = self.show.look.read(Some(name), wearer.moment);
+            let paper = self.paper(settings.paper.as_ref(), wearer.pin);
+            Coat::new(settings, style, index == 0, paper)
+        };
+        Arc::new(Paint {
+            color: style.color,
+            tint: style.tint,
+            coats: style.basecoat.iter().enumerate().map(coat).collect(),
+        })
+    }
+
+    /// The pen of a brush, and then those of the brushes under and over it. All share one
+    /// parameterization, so their periods are made to divide `period`, or else the first one's.
+    pub fn stack(&mut self, name: Option<&Name>, period: Option<f32>, wearer: Wearer) -> Vec<Pen> {
+        let mut pens = vec![self.pen(name, period, wearer)];
+        let Brush { under, over, .. } = &pens[0].brush;
+        let others: Vec<(Name, Layer)> = [(under, Layer::Under), (over, Layer::Over)]
+            .into_iter()
+            .flat_map(|(names, layer)| names.iter().map(move |name| (name.clone(), layer)))
+            .collect();
+        let period = period.or(Some(pens[0].brush.period));
+        for (name, layer) in others {
+            let mut pen = self.pen(Some(&name), period, wearer);
+            pen.layer = layer;
+            pens.push(pen);
+        }
+        pens
+    }
+
+    fn pen(&mut self, name: Option<&Name>, period: Option<f32>, wearer: Wearer) -> Pen {
+        let (look, moment) = (&self.show.look, wearer.moment);
+        let mut brush: Brush = look.read(name, moment);
+        brush.period =
+            period.map_or(brush.period, |period| period / (period / brush.period).round().max(1.0));
+        let texture = brush.texture.as_ref().and_then(|texture| match texture {
+            look::Texture::BuiltIn(name) => swatches::built_in(name),
+            look::Texture::File(path) => self.picture(Some(path), Purpose::Stroke),
+        });
+        let medium = Medium {
+            brush: name.cloned().unwrap_or_default(),
+            object: wearer.name.clone(),
+            softness: brush.softness,
+            grain: brush.grain,
+            dash: brush.dash,
+            dashes: brush.dashes.round(),
+            paper: self.paper(brush.paper.as_ref(), wearer.pin),
+            texture,
+        };
+        self.media.push(medium);
+        let levels = Levels::new(brush.lod.as_ref(), look, moment, wearer.unit);
+        let mut pen = Pen::new(brush, levels, self.media.len() as u32 - 1, moment.clock.time);
+        pen.modifiers = pen.brush.modifiers.iter().map(|name| look.read(Some(name), moment)).collect();
+        pen.markov = pen
+            .brush
+            .offsets
+            .as_ref()
+            .filter(|_| pen.brush.synthesis == Synthesis::Markov)
+            .map(|lists| self.markov(lists));
+        pen
+    }
+
+    fn markov(&mut self, examples: &Lists) -> Arc<Markov> {
+        let find = |all: &[Arc<Markov>]| all.iter().find(|markov| markov.examples == *examples).cloned();
+        find(&self.markovs).unwrap_or_else(|| {
+            let markov = find(self.known_markovs).unwrap_or_else(|| Markov::new(examples).into());
+            self.markovs.push(markov.clone());
+            markov
+        })
+    }
+}

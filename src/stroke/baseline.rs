@@ -1,0 +1,241 @@
+//! Lays a pen's stations along a visible path or a hatching mark, and has them drawn.
+
+use std::borrow::Cow;
+
+use glam::{Affine3A, FloatExt, Vec2, Vec3};
+
+use super::figure::Guide;
+use super::hand::Hand;
+use super::spline::{Spline, Stop};
+use super::station::{Row, STATION_STEP, Station, arc_lengths, taper_shape};
+use super::{Pen, StrokePoint};
+use crate::coherence::{BrushPath, Standing, Strand, Tapers};
+use crate::lines::{PathPoint, Posed};
+use crate::look::Input;
+use crate::marks::MarkPoint;
+use crate::random;
+use crate::scene::Lighting;
+use crate::screen::{Eye, ObjectView};
+
+/// Where two brush paths meet, their wiggles fade into each other over this many points on each side.
+const SEAM_BLEND: f32 = 16.0;
+/// Where a line passes from one patch to another, their brushes do so over this many stations.
+const PATCH_BLEND: isize = 8;
+/// Hatching that synthesizes has this many prototypes.
+const HATCHING_PROTOTYPES: u64 = 6;
+
+/// The object that a line lies on, in one view.
+pub struct Bearer<'a> {
+    pub posed: &'a Posed,
+    pub view: ObjectView,
+    pub eye: &'a Eye,
+    pub lighting: &'a Lighting,
+    pub tapers: Option<Tapers>,
+}
+
+impl Bearer<'_> {
+    fn brightness(&self, point: &PathPoint) -> f32 {
+        let Posed { mesh, scene_from_mesh } = self.posed;
+        let normal = point.site.map_or(Vec3::ZERO, |site| mesh.normal_at(mesh.locate(site, point.position)));
+        self.lighting.brightness(
+            scene_from_mesh.transform_point3(point.position),
+            (self.posed.scene_from_normal() * normal).normalize_or_zero(),
+        )
+    }
+}
+
+/// Gives the farness of a depth.
+fn farness_for(eye: &Eye) -> impl Fn(f32) -> f32 + use<> {
+    let centre = eye.seeing(Affine3A::IDENTITY).project(Vec3::ZERO).depth;
+    move |depth| (depth - centre + 1.0) / 2.0
+}
+
+impl Pen {
+    /// The alpha of a line of this length.
+    fn keeping(&self, length: f32) -> f32 {
+        if self.brush.shortest > 0.0 {
+            (2.0 * length / self.brush.shortest - 1.0).clamp(0.0, 1.0)
+        } else {
+            1.0
+        }
+    }
+
+    /// Draws the figures on each brush path, or else one stroke over them all.
+    fn draw(
+        &self,
+        guide: &Guide,
+        patterns: &[(&BrushPath, &Hand)],
+        taper: f32,
+        strokes: &mut Vec<StrokePoint>,
+    ) {
+        let figures = patterns
+            .iter()
+            .map(|(pattern, hand)| hand.figure.as_ref().filter(|it| it.fits(pattern, guide.period)));
+        let Some(figures) = figures.collect::<Option<Vec<_>>>() else {
+            return self.stroke(guide.row.stations, guide.row.closed, taper, strokes);
+        };
+        for (index, (figure, (pattern, _))) in figures.into_iter().zip(patterns).enumerate() {
+            let wraps = guide.row.closed && !pattern.is_loop;
+            let (rows, closed) =
+                figure.trace(guide, pattern, [index > 0 || wraps, index + 1 < patterns.len() || wraps]);
+            rows.iter().for_each(|stations| self.stroke(stations, closed, taper, strokes));
+        }
+    }
+
+    fn stroke(&self, stations: &[Station], closed: bool, taper: f32, strokes: &mut Vec<StrokePoint>) {
+        let stations = if closed { started_where_straightest(stations).into() } else { Cow::from(stations) };
+        self.construct(Row { stations: &stations, closed }, taper, strokes);
+    }
+}
+
+/// Overlaps are not seen across the start of a closed stroke, so it should not start in a corner.
+fn started_where_straightest(stations: &[Station]) -> Vec<Station> {
+    const REACH: isize = 12;
+    let (row, last) = (Row { stations, closed: true }, stations.len() - 1);
+    let chord = |i: usize| row.chord(i, -REACH, REACH).length_squared();
+    let straightest = (0..last).max_by(|&a, &b| chord(a).total_cmp(&chord(b))).unwrap_or_default();
+    let mut turned = stations[..last].to_vec();
+    turned[0].phases[0] = stations[last].phases[0];
+    turned.rotate_left(straightest);
+    turned.push(turned[0]);
+    turned
+}
+
+pub fn draw_strand(strand: &Strand, bearer: &Bearer, pen: &Pen, strokes: &mut Vec<StrokePoint>) {
+    let hands: Vec<Cow<Hand>> =
+        strand.brush_paths.iter().map(|pattern| pen.hand(pattern.prototype)).collect();
+    let patterns: Vec<(&BrushPath, &Hand)> =
+        strand.brush_paths.iter().zip(hands.iter().map(|hand| &**hand)).collect();
+    let (spline, mut places, mut stations) =
+        (Spline::through(&strand.path), Vec::new(), Vec::<Station>::new());
+    let course = Course { strand, bearer, pen, patterns: &patterns, farness: &farness_for(bearer.eye) };
+    for (index, pattern) in strand.brush_paths.iter().enumerate() {
+        // The station at a seam serves both sides: it ends one pattern and starts the next.
+        let arriving = places.pop().and(stations.pop()).map(|station| station.phases[0]);
+        let first = stations.len();
+        for stop in spline.stops(pattern.from, pattern.to, STATION_STEP) {
+            places.push(stop.s);
+            stations.push(course.station(index, stop));
+        }
+        stations[first].phases[0] = arriving.unwrap_or(stations[first].phases[0]);
+    }
+    if let Some(patches) = &pen.patches {
+        course.keep_to_patches(patches, &places, &mut stations);
+    }
+    let row = Row { stations: &stations, closed: strand.path.closed };
+    let taper = bearer.tapers.map_or(0.0, |tapers| tapers.longest);
+    pen.draw(&Guide { row, places: &places, period: pen.brush.period.into() }, &patterns, taper, strokes);
+}
+
+/// One pen's way along one strand.
+struct Course<'a> {
+    strand: &'a Strand,
+    bearer: &'a Bearer<'a>,
+    pen: &'a Pen,
+    patterns: &'a [(&'a BrushPath, &'a Hand)],
+    farness: &'a dyn Fn(f32) -> f32,
+}
+
+impl Course<'_> {
+    fn station(&self, index: usize, Stop { s, screen, corner }: Stop) -> Station {
+        let Self { strand, bearer, pen, .. } = self;
+        let (point, (t, slope)) = (strand.path.at(s), self.patterns[index].0.at(s));
+        let (detail, hand) = (pen.levels.at(point.point_size), self.blended_hand(index, s));
+        // A pattern that is squeezed onto a small loop would otherwise turn into spikes.
+        let room = (1.5 / (slope.abs() as f32 * detail.period).max(0.5)).min(1.0);
+        let (gain, standing) =
+            (detail.offset * room * bearer.view.handedness, strand.standing(s, bearer.tapers));
+        let is_lit = pen.modifiers.iter().any(|modifier| modifier.by == Input::Light);
+        Station {
+            phases: [t / f64::from(pen.brush.period); 2],
+            offset: hand.x * gain,
+            pressure: hand.y,
+            width: detail.width * taper_shape(point.strength),
+            alpha: detail.alpha * pen.keeping(standing.length),
+            farness: (self.farness)(bearer.view.project(point.position).depth),
+            brightness: if is_lit { bearer.brightness(&point) } else { 0.0 },
+            screen,
+            gain,
+            standing,
+            corner,
+            ..Station::default()
+        }
+    }
+
+    /// The offset and the pressure at `s`, on brush path `index`.
+    fn blended_hand(&self, index: usize, s: f32) -> Vec2 {
+        let (all, own) = (self.patterns, self.patterns[index].0);
+        let hand =
+            |index: usize, s: f32| all[index].1.at(all[index].0.at(s).0 / f64::from(self.pen.brush.period));
+        let (from_start, to_end) = (s - own.from, own.to - s);
+        let blend = 0.5 * (1.0 - from_start.min(to_end) / SEAM_BLEND.min(own.length() / 2.0));
+        let wraps = self.strand.path.closed && !own.is_loop;
+        let (before, after) = ((index + all.len() - 1) % all.len(), (index + 1) % all.len());
+        let neighbour = match from_start < to_end {
+            _ if blend <= 0.0 => None,
+            true if index > 0 || wraps => Some(hand(before, all[before].0.to + from_start)),
+            false if after > 0 || wraps => Some(hand(after, all[after].0.from - to_end)),
+            _ => None,
+        };
+        neighbour.map_or(hand(index, s), |other| hand(index, s).lerp(other, blend))
+    }
+
+    /// Fades the stations out where the line leaves the pen's patches (Kalnins §4.5).
+    fn keep_to_patches(&self, patches: &[bool], places: &[f32], stations: &mut [Station]) {
+        let (path, mesh) = (&self.strand.path, &self.bearer.posed.mesh);
+        let is_ours = |&s: &f32| {
+            // A bridged gap counts as what comes before it.
+            let site = path.points[..=path.segment_at(s).0].iter().rev().find_map(|point| point.site);
+            f32::from(site.and_then(|site| patches.get(mesh.patch_at(site)?)) == Some(&true))
+        };
+        let shares = Row { stations, closed: path.closed }
+            .blurred(&places.iter().map(is_ours).collect::<Vec<_>>(), PATCH_BLEND);
+        for (station, share) in stations.iter_mut().zip(shares) {
+            station.alpha *= (2.0 * share).min(1.0);
+            station.width *= 0.5.lerp(1.0, taper_shape(share));
+        }
+    }
+}
+
+pub fn draw_marks(marks: &[MarkPoint], pen: &Pen, eye: &Eye) -> Vec<StrokePoint> {
+    let (mut strokes, mut stations, farness) =
+        (Vec::with_capacity(marks.len()), Vec::new(), farness_for(eye));
+    let hands: Vec<Cow<Hand>> = (0..HATCHING_PROTOTYPES).map(|prototype| pen.hand(prototype)).collect();
+    let (period, taper) = (f64::from(pen.brush.period), pen.brush.taper.max(pen.brush.fade));
+    for stroke in marks.split_inclusive(|mark| mark.is_last) {
+        let hand = &*hands[(random::mix(stroke[0].t.to_bits().into(), 0) % HATCHING_PROTOTYPES) as usize];
+        let places = arc_lengths(stroke.iter().map(|mark| mark.screen));
+        let length = places[places.len() - 1].max(f32::EPSILON);
+        // A stroke too short for both tapers still reaches its full width, and so its tone.
+        let haste = (3.0 * taper / length).max(1.0);
+        stations.clear();
+        stations.extend(stroke.iter().zip(&places).map(|(mark, &s)| {
+            let (detail, phase) = (pen.levels.at(eye.point_size(mark.depth)), f64::from(mark.t) / period);
+            let [wiggle, pressure] = hand.at(phase).into();
+            Station {
+                screen: mark.screen,
+                depth: eye.buffer_depth(mark.depth),
+                tilt: eye.buffer_depth_per_unit(mark.depth) * mark.tilt,
+                phases: [phase; 2],
+                offset: mark.offset + wiggle * detail.offset,
+                gain: detail.offset,
+                pressure,
+                width: mark.weight * detail.width,
+                alpha: detail.alpha * pen.keeping(length),
+                standing: Standing {
+                    to_end: haste * s.min(length - s),
+                    along: s / length,
+                    length: f32::MAX.sqrt(),
+                },
+                farness: farness(mark.depth),
+                brightness: mark.brightness,
+                corner: 0.0,
+            }
+        }));
+        let knots = [stroke[0].t, stroke[stroke.len() - 1].t].map(f64::from).into();
+        let pattern = BrushPath { id: 0, prototype: 0, from: 0.0, to: length, knots, is_loop: false };
+        let guide = Guide { row: Row { stations: &stations, closed: false }, places: &places, period };
+        pen.draw(&guide, &[(&pattern, hand)], taper.max(1.0), &mut strokes);
+    }
+    strokes
+}

@@ -1,0 +1,145 @@
+//! One frame as plain data, for the GPU and for SVG.
+
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Affine3A, Vec2, Vec3};
+
+use crate::lines::Posed;
+use crate::look::{Color, HookParam, Name};
+use crate::media::{Paint, Paper, Pin, Stock};
+use crate::mesh::{Finish, Mesh, Sphere, shapes};
+use crate::scene::Lighting;
+use crate::scene::asset::{Patch, Texture};
+use crate::screen::{Eye, Lens};
+
+/// A point on the spine of a stroke, and the segment that starts there. `stroke.wgsl` has its twin.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct StrokePoint {
+    /// In points from the top left.
+    pub position: Vec2,
+    /// The two segments that meet here are parted by the line across this direction. It is zero
+    /// at an end, which is round.
+    pub tangent: Vec2,
+    pub radius: f32,
+    /// As the depth buffer has it. 0 is never hidden.
+    pub depth: f32,
+    /// The place in the repeat, from 0 to 1, and its rise along the segment.
+    pub phase: f32,
+    pub phase_step: f32,
+    pub color: [u8; 4],
+    /// An index into the drawing's media.
+    pub medium: u32,
+    /// 0 unless a segment starts here. Otherwise 1 more than the number of segments on each side
+    /// that may overlap it.
+    pub rivals: u32,
+    /// How the depth rises for each point to the right.
+    pub tilt: f32,
+}
+
+impl StrokePoint {
+    pub fn starts_segment(&self) -> bool {
+        self.rivals != 0
+    }
+}
+
+/// What all the strokes of one brush on one object share.
+#[derive(Clone, Default)]
+pub struct Medium {
+    pub brush: Name,
+    pub object: Name,
+    pub softness: f32,
+    pub grain: f32,
+    pub dash: f32,
+    pub dashes: f32,
+    pub texture: Option<Texture>,
+    pub paper: Paper,
+}
+
+/// An object as the rasterizer draws it. With no basecoat it still hides the marks behind it.
+#[derive(Clone)]
+pub struct Surface {
+    pub object: Name,
+    pub posed: Posed,
+    pub patches: Arc<[Patch]>,
+    /// One for each patch, or one for all.
+    pub paints: Vec<Arc<Paint>>,
+}
+
+impl Surface {
+    pub fn paint(&self, patch: usize) -> &Paint {
+        self.paints.get(patch).unwrap_or(&self.paints[0])
+    }
+}
+
+/// What everything is drawn on.
+#[derive(Clone)]
+pub struct Ground {
+    pub background: Color,
+    pub backdrop: Option<Texture>,
+    pub paper: Paper,
+}
+
+/// Everything that one eye sees in one frame, ready to be rasterized.
+pub struct Drawing {
+    pub eye: Eye,
+    /// What the scene's unit sphere stands for in the world.
+    pub world: Sphere,
+    pub time: f64,
+    pub ground: Ground,
+    pub stocks: Vec<Stock>,
+    pub lighting: Lighting,
+    pub params: Vec<(Name, HookParam)>,
+    pub surfaces: Vec<Surface>,
+    pub media: Vec<Medium>,
+    /// In the order of drawing.
+    pub strokes: Vec<StrokePoint>,
+}
+
+impl Drawing {
+    pub fn medium(&self, point: &StrokePoint) -> &Medium {
+        &self.media[point.medium as usize]
+    }
+
+    /// Whether a point has any width and pigment, and is not between dashes.
+    pub fn is_inked(&self, point: &StrokePoint) -> bool {
+        let medium = self.medium(point);
+        point.radius > 0.0 && point.color[3] > 0 && (point.phase * medium.dashes).fract() < medium.dash
+    }
+
+    /// The least drawing that has a plain surface, a mirrored one and a stroke in view. On pinned
+    /// paper it takes the rich variant of each pass.
+    pub fn specimen(is_pinned: bool) -> Self {
+        let mesh = Mesh::new(shapes::generate("cube").unwrap_or_default(), Finish::default());
+        let (mesh, color) = (Arc::new(mesh), Color([1.0; 4]));
+        let surface = |mirror: f32| {
+            let scene_from_mesh = Affine3A::from_translation(Vec3::new(mirror, 0.0, -5.0))
+                * Affine3A::from_scale(Vec3::splat(mirror));
+            let (posed, paint) = (
+                Posed { mesh: mesh.clone(), scene_from_mesh },
+                Paint { color, tint: 0.0, coats: Vec::new() },
+            );
+            Surface { object: Name::default(), posed, patches: Arc::default(), paints: vec![paint.into()] }
+        };
+        let point = |position: Vec2, rivals: u32| StrokePoint {
+            position,
+            radius: 100.0,
+            rivals,
+            ..Zeroable::zeroed()
+        };
+        let paper = Paper { stock: 0, pin: is_pinned.then_some(Pin { origin: Vec2::ZERO, zoom: 0.0 }) };
+        Self {
+            eye: Eye::new(Affine3A::IDENTITY, Lens::Perspective { fov: 45.0 }, 1.0, 1.0, 10.0),
+            world: Sphere::UNIT,
+            time: 0.0,
+            ground: Ground { background: color, backdrop: None, paper },
+            stocks: vec![Stock::default()],
+            lighting: Lighting::default(),
+            params: Vec::new(),
+            surfaces: [1.0, -1.0].map(surface).into(),
+            media: vec![Medium { paper, ..Medium::default() }],
+            strokes: vec![point(Vec2::ZERO, 1), point(Vec2::splat(500.0), 0)],
+        }
+    }
+}
