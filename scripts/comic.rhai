@@ -8,4 +8,4 @@ basecoat("comic shine").shading("toon").ramp("transparent", "white").shift(0.47)
 blank();
 background("#ffe769");
 all().silhouette("comic").crease("comic detail").border("comic").polyline("comic detail").marked("comic detail");
-all().suggestive("comic detail").basecoat("comic colour", "comic screen", "comic shine").color("#ff6a4d").tint(0.8);
+all().whole_outline(true).suggestive("comic detail").basecoat("comic colour", "comic screen", "comic shine").color("#ff6a4d").tint(0.8);

@@ -2,7 +2,7 @@
 brush("felt-tip")
     .color("#1c1b22").alpha(0.93).width(6).period(900).wiggle(1.5).swell(0.1)
     .softness(0.15).grain(0.7).pieces(3).stray(2.5).overshoot(5);
-brush("felt-tip dye").color("#0c8f9e").alpha(0.3).width(21).taper(12).period(400).wiggle(1.2).softness(0.14).grain(0.5).response(0, 0);
+brush("felt-tip dye").color("#0c8f9e").alpha(0.3).width(21).taper(12).period(400).wiggle(1.2).softness(0.14).grain(0.5).response(0.25, 1);
 hatching("felt-tip").brush("felt-tip dye").spacing(21).angle(64).layers(3).cross(24).length(700).jitter(0.14).highlight(0.8);
 
 blank();

@@ -4,6 +4,6 @@ brush("technical fine").like("technical").width(1.8);
 brush("technical hidden").like("technical").width(1.4).alpha(0.6).period(16).dash(0.6).shortest(24);
 
 blank();
-all().silhouette("technical").border("technical").polyline("technical").marked("technical");
+all().silhouette("technical").whole_outline(true).border("technical").polyline("technical").marked("technical");
 all().crease("technical fine").intersection("technical fine").patch_border("technical fine").hidden("technical hidden");
 all().basecoat("cool-warm").color("#f4f4f6").tint(0.6);

@@ -51,20 +51,26 @@ fn light_at(index: u32, position: vec3f, normal: vec3f, to_lamp: vec3f) -> f32 {
     return lit;
 }
 
-fn brightness_at(position: vec3f, normal: vec3f) -> f32 {
-    var brightness = frame.light.w + dot(frame.light.xyz, normal);
+// The brightness, and how much it changes across the edge of a shadow, if there is one here. Such an
+// edge may be too sharp for derivatives to see.
+fn brightness_at(position: vec3f, normal: vec3f) -> vec2f {
+    var brightness = vec2f(frame.light.w + dot(frame.light.xyz, normal), 0.0);
     if !RICH {
         return brightness;
     }
     for (var index = 0u; index < frame.lamp_count; index++) {
         let way = lamps[index].source.xyz - lamps[index].source.w * position;
         var cosine = dot(normal, normalize(way));
+        var edge = 0.0;
         if lamps[index].view_count > 0u {
-            let lit = saturate(cosine / TERMINATOR) * light_at(index, position, normal, normalize(way));
-            cosine = mix(min(cosine, SHADOW_COSINE + SHADOW_FORM * cosine), cosine, lit);
+            let reaching = light_at(index, position, normal, normalize(way));
+            let at_stake = saturate(cosine / TERMINATOR);
+            let shadowed = min(cosine, SHADOW_COSINE + SHADOW_FORM * cosine);
+            edge = 4.0 * reaching * (1.0 - reaching) * at_stake * (cosine - shadowed);
+            cosine = mix(shadowed, cosine, at_stake * reaching);
         }
         let remoteness = length(way) * lamps[index].falloff;
-        brightness += lamps[index].intensity * (1.0 + cosine) / 2.0 / (1.0 + remoteness * remoteness);
+        brightness += lamps[index].intensity * vec2f(1.0 + cosine, edge) / 2.0 / (1.0 + remoteness * remoteness);
     }
     return brightness;
 }

@@ -143,7 +143,8 @@ fn fragment_main(in: StrokeVaryings) -> @location(0) vec4f {
     if in.style.z < 1.0 {
         let shape = dash_shape(phase * in.style.w, in.style.z, repeat_length, radius);
         let from_spine = length(vec2f(shape.x, max(distance - (radius - shape.y), 0.0)));
-        coverage = min(coverage, band_coverage(from_spine, shape.y));
+        // Dashes that are finer than pixels are seen as their tone.
+        coverage = mix(coverage * in.style.z, min(coverage, band_coverage(from_spine, shape.y)), saturate(repeat_length - 1.0));
     }
 
     let sheet = paper_under(in.pixel.xy, in.paper);

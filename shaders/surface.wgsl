@@ -158,8 +158,9 @@ fn fragment_main(in: SurfaceVaryings, @builtin(front_facing) is_front: bool) -> 
     let is_inside = in.style.x != 0.0 && is_front != (in.style.x > 0.0);
     let normal = in.normal * inverseSqrt(max(dot(in.normal, in.normal), 1e-12)) * select(1.0, -1.0, is_inside);
     let to_eye = normalize(frame.eye.xyz - frame.eye.w * in.scene);
-    let levels = vec2f(brightness_at(in.scene, normal), abs(dot(normal, to_eye)));
-    let spot = Spot(in.pixel.xy, in.on_mesh, own_color(in), levels, fwidth(levels));
+    let brightness = brightness_at(in.scene, normal);
+    let levels = vec2f(brightness.x, abs(dot(normal, to_eye)));
+    let spot = Spot(in.pixel.xy, in.on_mesh, own_color(in), levels, max(fwidth(levels), vec2f(brightness.y, 0.0)));
     let sheet = paper_under(spot.pixel, in.paper);
     var paint = vec4f(0.0);
     if RICH {

@@ -8,7 +8,7 @@ for index in 0..8 {
 
 brush("cross").color("#b3202a").width(5).period(176).taper(3).wiggle(1).grain(0.5).texture("bristle").offsets(crosses).under("under cross");
 brush("under cross").like("cross").color("#3a221460").width(8).softness(1).texture(false);
-brush("thread").color("#27508c").width(4.6).period(200).dashes(9).dash(0.72).wiggle(1).grain(0.5).texture("bristle").response(0, 0);
+brush("thread").color("#27508c").width(4.6).period(200).dashes(9).dash(0.72).wiggle(1).grain(0.5).texture("bristle").response(0.1, 1);
 hatching("running").brush("thread").spacing(11).angle(10).layers(2).cross(80).length(300).jitter(0.05).highlight(0.85);
 
 blank();

@@ -49,6 +49,17 @@ fn a_cube_has_nine_visible_edges_and_three_hidden_ones() {
 }
 
 #[test]
+fn the_whole_outline_goes_over_creases_when_asked() {
+    let outlines = |whole: bool| {
+        count(
+            &first_frame(&show(&format!(r#"add("cube").crease("pen").whole_outline({whole})"#))),
+            LineKind::Silhouette,
+        )
+    };
+    assert_eq!([false, true].map(outlines), [0, 1]);
+}
+
+#[test]
 fn an_opaque_object_hides_hidden_lines_and_a_see_through_one_does_not() {
     let length = |wall: &str| {
         let code = format!(

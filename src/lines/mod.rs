@@ -22,6 +22,7 @@ pub use posed::{Occluders, Posed, Role, largest_stretch};
 pub use raster::Raster;
 
 use crate::screen::{Eye, ObjectView};
+use curve::Lie;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -58,6 +59,8 @@ pub struct Query<'a> {
     pub kind: LineKind,
     /// If not, a crease between a front and a back face counts as a silhouette.
     pub creases_drawn: bool,
+    /// If so, it counts as one anyway where it is visible.
+    pub whole_outline: bool,
     pub wants_hidden: bool,
     /// Lowers the thresholds of the lines that curvature gives.
     pub detail: f32,
@@ -67,7 +70,15 @@ pub struct Query<'a> {
 
 impl Query<'_> {
     pub fn plain(object: usize, kind: LineKind) -> Self {
-        Self { object, kind, creases_drawn: false, wants_hidden: false, detail: 1.0, shadows: &[] }
+        Self {
+            object,
+            kind,
+            creases_drawn: false,
+            whole_outline: false,
+            wants_hidden: false,
+            detail: 1.0,
+            shadows: &[],
+        }
     }
 }
 
@@ -91,7 +102,13 @@ pub fn find(occluders: &Occluders, eye: &Eye, query: Query) -> Found {
     if !query.wants_hidden {
         return Found { visible, hidden: Vec::new() };
     }
-    let pieces = curves.par_iter().flat_map_iter(|curve| sight.hidden_pieces(curve)).collect();
+    let is_drawn_as_crease =
+        |curve: &Curve| query.kind == LineKind::Silhouette && query.creases_drawn && curve.lie == Lie::Flat;
+    let pieces = curves
+        .par_iter()
+        .filter(|curve| !is_drawn_as_crease(curve))
+        .flat_map_iter(|curve| sight.hidden_pieces(curve))
+        .collect();
     Found { hidden: join::join(join::clear_of(pieces, &visible, query.kind), query.kind), visible }
 }
 
@@ -100,7 +117,7 @@ fn curves(occluders: &Occluders, view: &ObjectView, query: Query) -> Vec<Curve> 
     match query.kind {
         LineKind::Silhouette => {
             let mut curves = extract::smooth_contours(mesh, view, query.wants_hidden);
-            if !query.creases_drawn {
+            if query.whole_outline || !query.creases_drawn {
                 curves.extend(extract::crease_contours(mesh, view));
             }
             curves

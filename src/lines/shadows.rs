@@ -18,12 +18,17 @@ const HALVINGS: u32 = 4;
 /// A ray from a contour grazes its own mesh for about this many radii.
 const OWN_SKIP: f32 = 0.12;
 
+/// An outline fades in between these cosines to the light, on another object and on the one that casts it.
+/// A bumpy surface has many small shadows where the light grazes it, and they come and go.
+const GRAZING: [[f32; 2]; 2] = [[0.0, 0.1], [0.3, 0.5]];
+
 #[derive(Clone, Copy)]
 struct Hit {
     object: usize,
     /// In that object's own space.
     point: (Vec3, Site),
     in_scene: Vec3,
+    strength: f32,
 }
 
 struct Caster<'a> {
@@ -48,7 +53,9 @@ pub fn outlines(occluders: &Occluders, sources: &[Vec4]) -> Vec<Vec<Curve>> {
     };
     let mut outlines = vec![Vec::new(); mesh_from_scene.len()];
     for run in jobs.par_iter().flat_map_iter(cast).collect::<Vec<Vec<Hit>>>() {
-        outlines[run[0].object].push(Curve::new(run.iter().map(|hit| hit.point).collect(), false, Lie::Flat));
+        let (points, strengths) = run.iter().map(|hit| (hit.point, hit.strength)).unzip();
+        outlines[run[0].object]
+            .extend(Curve { points, strengths, closed: false, lie: Lie::Flat }.strong_parts());
     }
     outlines
 }
@@ -107,11 +114,15 @@ impl Caster<'_> {
                 .then(|| self.mesh_from_scene[object])?;
             let (start, step) = (map.transform_point3(origin), map.transform_vector3(direction));
             let skip = if object == self.object { OWN_SKIP * own.rest_radius() } else { 0.0 };
-            let (face, t) = self.occluders.objects[object].mesh.first_hit(start, step, skip)?;
-            Some((
-                t,
-                Hit { object, point: (start + t * step, Site::Face(face)), in_scene: origin + t * direction },
-            ))
+            let posed = &self.occluders.objects[object];
+            let (face, t) = posed.mesh.first_hit(start, step, skip)?;
+            let point = (start + t * step, Site::Face(face));
+            let normal = (posed.scene_from_normal()
+                * posed.mesh.normal_at(posed.mesh.locate(point.1, point.0)))
+            .normalize_or_zero();
+            let [from, to] = GRAZING[usize::from(object == self.object)];
+            let strength = ((normal.dot(direction).abs() - from) / (to - from)).min(t / skip - 1.0).min(1.0);
+            Some((t, Hit { object, point, in_scene: origin + t * direction, strength }))
         };
         let hits = self.occluders.spheres.iter().enumerate().filter_map(on);
         hits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, hit)| hit)

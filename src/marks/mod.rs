@@ -1,7 +1,11 @@
 //! Scripted hatching: strokes that lie on the surface, follow the light, and keep their spacing
 //! on screen (after Kalnins §5.3.1).
 
+mod dots;
+mod flow;
+mod grain;
 mod rows;
+mod scatter;
 mod shading;
 
 use std::sync::Arc;
@@ -9,13 +13,13 @@ use std::sync::Arc;
 use glam::Vec2;
 
 use crate::lines::{Posed, largest_stretch};
-use crate::look::Hatching;
+use crate::look::{Hatching, Lay};
 use crate::scene::{Lighting, Opening};
 use crate::screen::Eye;
 use rows::{Layout, Rows};
 use shading::Shading;
 
-/// Rows double at most this many times. Past that their spacing grows with the zoom.
+/// Rows double at most this many times. Past that they widen, and then their tone pales.
 const MOST_DOUBLINGS: usize = 4;
 /// They stop sooner if a layer would have more points than this.
 const MOST_POINTS: usize = 2_500_000;
@@ -43,7 +47,7 @@ pub struct MarkPoint {
     pub offset: f32,
     /// Multiplies the width. At 0 nothing is drawn.
     pub weight: f32,
-    /// Whether the stroke ends here.
+    /// Whether the stroke ends here. A stroke of one point is a dot.
     pub is_last: bool,
 }
 
@@ -91,39 +95,60 @@ pub fn hatch(job: &Hatch, cache: &RowCache) -> (Vec<Vec<MarkPoint>>, RowCache) {
     let (mut batches, mut layers) = (Vec::new(), Vec::new());
     // Computed here, since the parallel tasks below must not wait for one another.
     job.posed.mesh.broad_normals();
-    for layer in 0..job.hatching.tone.unwrap_or(job.hatching.layers).ceil() as usize {
+    let count = job.hatching.tone.unwrap_or(job.hatching.layers).ceil() as usize;
+    for layer in 0..if job.hatching.lay == Lay::Dots { count.min(1) } else { count } {
         let cached = cache.layers.get(layer);
         let layout = layout(job, layer, cached.map(|(layout, _)| layout.fineness));
         let mut levels =
             cached.filter(|(known, _)| *known == layout).map_or_else(Vec::new, |(_, levels)| levels.clone());
-        if levels.is_empty() {
-            levels.push(Arc::new(Rows::trace(job.posed.mesh.rest(), &layout, 0)));
-        }
-        let deepest =
-            (1..=MOST_DOUBLINGS).take_while(|level| levels[0].points.len() << level <= MOST_POINTS).count();
-        let shading = Shading::new(job, layer, deepest);
-        for level in 0..=deepest {
-            if level == levels.len() {
-                levels.push(Arc::new(Rows::trace(job.posed.mesh.rest(), &layout, level)));
-            }
-            let (mut drawn, widest_spacing) = shading.draw(&levels[level]);
-            batches.append(&mut drawn);
-            if !shading::needs_rows_between(widest_spacing / (1 << level) as f32) {
-                break;
-            }
-        }
+        batches.extend(match layout.lay {
+            Lay::Dots => dots::stipple(&Shading::new(job, layer, 0), &layout, &mut levels),
+            Lay::Rows | Lay::Curvature => strokes(job, &layout, &mut levels),
+        });
         layers.push((layout, levels));
     }
     (batches, RowCache { layers })
 }
 
+/// Adds to `levels` as far as the view needs.
+fn strokes(job: &Hatch, layout: &Layout, levels: &mut Vec<Arc<Rows>>) -> Vec<Vec<MarkPoint>> {
+    let next = |coarser: &[Arc<Rows>]| match layout.lay {
+        Lay::Curvature => flow::trace(job.posed.mesh.rest(), layout, coarser),
+        _ => Rows::trace(job.posed.mesh.rest(), layout, coarser.len()),
+    };
+    if levels.is_empty() {
+        levels.push(next(&[]).into());
+    }
+    // Streamlines are sampled more finely with each level too.
+    let growth = if layout.lay == Lay::Curvature { 2 } else { 1 };
+    let deepest = (1..=MOST_DOUBLINGS)
+        .take_while(|level| levels[0].points.len() << (growth * level) <= MOST_POINTS)
+        .count();
+    let (shading, mut batches) = (Shading::new(job, layout.layer, deepest), Vec::new());
+    for level in 0..=deepest {
+        if level == levels.len() {
+            levels.push(next(levels).into());
+        }
+        let (mut drawn, widest_spacing) = shading.draw(&levels[level]);
+        batches.append(&mut drawn);
+        if !shading::needs_rows_between(widest_spacing / (1 << level) as f32) {
+            break;
+        }
+    }
+    batches
+}
+
 fn layout(job: &Hatch, layer: usize, fineness: Option<i8>) -> Layout {
-    let wanted = job.magnification().log2().clamp(-3.0, 1.0);
+    let Hatching { lay, angle, cross, .. } = *job.hatching;
+    // Only rows can be sampled anew and stay where they are.
+    let wanted = if lay == Lay::Rows { job.magnification().log2().clamp(-3.0, 1.0) } else { 0.0 };
     Layout {
         mesh: job.posed.mesh.id,
         view_from_mesh: job.opening.view_from_mesh * job.rescaling(),
         layer,
-        angle: job.hatching.angle + layer as f32 * job.hatching.cross,
+        lay,
+        angle: angle + layer as f32 * cross,
+        turn: layer as f32 * cross,
         spacing: job.first_spacing,
         length: job.hatching.length,
         overlap: job.brush_taper.min(job.hatching.length / 3.0),
@@ -132,3 +157,6 @@ fn layout(job: &Hatch, layer: usize, fineness: Option<i8>) -> Layout {
             .unwrap_or(wanted.round() as i8),
     }
 }
+
+#[cfg(test)]
+mod tests;

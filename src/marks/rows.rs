@@ -10,15 +10,16 @@ use glam::{Mat3, Vec2, Vec3};
 use rayon::prelude::*;
 
 use crate::lines::isoline::{self, Isoline};
+use crate::look::Lay;
 use crate::mesh::{Face, Mesh, Site, SurfacePoint};
 use crate::random;
 
 /// The main field serves until the normal is this close to it, by the cosine.
 const POLE_COSINE: f32 = 0.88;
 /// Points between the samples of a stroke, at size 1.
-const SAMPLE_STEP: f32 = 8.0;
+pub const SAMPLE_STEP: f32 = 8.0;
 /// Rows thin out by at most this many halvings.
-const MOST_HALVINGS: u32 = 7;
+pub const MOST_HALVINGS: u32 = 7;
 /// Keeps levels off the vertices of regular meshes, in rows.
 const LEVEL_OFFSET: f32 = 0.372;
 
@@ -27,8 +28,11 @@ const LEVEL_OFFSET: f32 = 0.372;
 pub struct Layout {
     pub mesh: u64,
     pub view_from_mesh: Mat3,
+    pub lay: Lay,
     pub layer: usize,
+    /// In degrees: of this layer, and from the first layer to this one.
     pub angle: f32,
+    pub turn: f32,
     pub spacing: f32,
     pub length: f32,
     /// How far successive strokes of a row overlap, so that their tapers leave no gap.
@@ -83,6 +87,8 @@ pub struct Rows {
     pub strokes: Vec<Stroke>,
     /// The face under each point.
     pub faces: Vec<Face>,
+    /// For dots: that of the mesh, in square points of the opening view.
+    pub area: f32,
     anchors: OnceLock<Vec<Anchor>>,
 }
 

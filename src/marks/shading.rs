@@ -23,6 +23,8 @@ const LIFT_PER_REACH: f32 = 0.2;
 const STEEPEST: f32 = 5.0;
 /// The share of `across` that is projected to measure the spacing, small enough to be linear.
 const PROBE: f32 = 0.25;
+/// Once no more rows can be added, strokes hold the tone by growing up to this many times as wide.
+const MOST_WIDENING: f32 = 2.5;
 const STROKES_PER_BATCH: usize = 128;
 
 /// Whether rows at this many times the wanted spacing have others between them.
@@ -47,21 +49,21 @@ fn detail_weight(spacing: f32, rank: f32) -> f32 {
 }
 
 #[derive(Clone, Copy)]
-struct Tone {
-    /// How much of the layer it calls for: up to 1, and none from 0 down.
-    coverage: f32,
-    brightness: f32,
+pub struct Tone {
+    /// How many layers it calls for, from this one on.
+    pub coverage: f32,
+    pub brightness: f32,
 }
 
 /// One layer of hatching in one frame.
 pub struct Shading<'a> {
-    job: &'a Hatch<'a>,
+    pub job: &'a Hatch<'a>,
     layer: f32,
-    view: ObjectView,
+    pub view: ObjectView,
     scene_from_normal: Mat3,
     is_two_sided: bool,
     least_lift: f32,
-    /// Wider spacings count as this one: there are no more rows to add.
+    /// Past this spacing there are no more rows to add.
     widest_spacing: f32,
 }
 
@@ -116,7 +118,13 @@ impl<'a> Shading<'a> {
         (batches, widest.into_iter().fold(0.0, f32::max))
     }
 
-    fn tone(&self, point: &RowPoint, face: Face) -> Tone {
+    /// The cosine of the angle between the surface and the way to the eye, from either side.
+    pub fn facing(&self, point: &RowPoint) -> f32 {
+        let to_eye = self.job.posed.scene_from_mesh.transform_vector3(self.view.way_to_eye(point.position));
+        (self.scene_from_normal * point.normal).normalize_or_zero().dot(to_eye.normalize_or_zero()).abs()
+    }
+
+    pub fn tone(&self, point: &RowPoint, face: Face) -> Tone {
         let Hatch { posed, hatching, lighting, patches, .. } = self.job;
         let faces_eye = point.normal.dot(self.view.way_to_eye(point.position)) > 0.0;
         let is_covered = |patches: &[bool]| {
@@ -129,7 +137,7 @@ impl<'a> Shading<'a> {
             .normalize_or_zero();
         let brightness = lighting.brightness(posed.scene_from_mesh.transform_point3(point.position), normal);
         let by_light = hatching.layers * ((hatching.highlight - brightness) / TONAL_RANGE).min(1.0);
-        Tone { coverage: (hatching.tone.unwrap_or(by_light) - self.layer).min(1.0), brightness }
+        Tone { coverage: hatching.tone.unwrap_or(by_light) - self.layer, brightness }
     }
 
     fn draw_stroke(
@@ -169,7 +177,9 @@ impl<'a> Shading<'a> {
                 depth: self.lifted(at, tilt),
                 tilt,
                 t: phase + stroke.step * i as f32,
-                weight: tone_weight * detail_weight(spacing.min(self.widest_spacing), stroke.rank),
+                weight: tone_weight
+                    * detail_weight(spacing.min(self.widest_spacing), stroke.rank)
+                    * (spacing / self.widest_spacing).clamp(1.0, MOST_WIDENING),
                 is_last: i == last,
                 offset,
             });
@@ -194,7 +204,7 @@ impl<'a> Shading<'a> {
         (sideways.abs() / PROBE / self.job.hatching.spacing, tilt)
     }
 
-    fn lifted(&self, at: Projected, tilt: f32) -> f32 {
+    pub fn lifted(&self, at: Projected, tilt: f32) -> f32 {
         at.depth
             - (self.least_lift + LIFT_PER_REACH * self.job.brush_reach) * (at.point_size + tilt.abs() / 2.0)
     }

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Show;
-use crate::look::{self, Basecoat, Brush, Levels, Lists, Moment, Name, Page, Sheet, Synthesis};
+use crate::look::{
+    self, Basecoat, Brush, Input, Levels, Lists, Modifier, Moment, Name, Page, Sheet, Synthesis,
+};
 use crate::media::{Coat, MAX_STOCKS, Paint, Paper, Pin, Purpose, Stock, swatches};
 use crate::scene::asset::Texture;
 use crate::stroke::{Ground, Layer, Markov, Medium, Pen};
@@ -18,6 +20,25 @@ pub struct Wearer<'a> {
     pub pin: Pin,
     /// The length of a point on screen, at a place on the object that has size 1.
     pub unit: f32,
+}
+
+/// What a pen is made of.
+struct Recipe {
+    name: Name,
+    brush: Brush,
+    modifiers: Vec<Modifier>,
+    layer: Layer,
+    patches: Option<Arc<[bool]>>,
+}
+
+impl Recipe {
+    /// The length of pattern that it needs before it may repeat.
+    fn longest(&self) -> f32 {
+        /// With fewer highs and lows than this, noise looks regular.
+        const FEWEST_CELLS: f32 = 6.0;
+        let noises = self.modifiers.iter().filter(|modifier| modifier.by == Input::Noise);
+        noises.map(|noise| FEWEST_CELLS * noise.length).fold(self.brush.period, f32::max)
+    }
 }
 
 pub struct Kit<'a> {
@@ -90,35 +111,50 @@ impl<'a> Kit<'a> {
         })
     }
 
-    /// The pen of a brush, and then those of the brushes under and over it. All share one
-    /// parameterization, so their periods are made to divide `period`, or else the first one's.
-    pub fn stack(&mut self, name: Option<&Name>, period: Option<f32>, wearer: Wearer) -> Vec<Pen> {
-        let mut pens = vec![self.pen(name, period, wearer)];
-        let Brush { under, over, .. } = &pens[0].brush;
-        let others: Vec<(Name, Layer)> = [(under, Layer::Under), (over, Layer::Over)]
-            .into_iter()
-            .flat_map(|(names, layer)| names.iter().map(move |name| (name.clone(), layer)))
-            .collect();
-        let period = period.or(Some(pens[0].brush.period));
-        for (name, layer) in others {
-            let mut pen = self.pen(Some(&name), period, wearer);
-            pen.layer = layer;
-            pens.push(pen);
+    /// For each brush its pen, and then those of the brushes under and over it. All share one
+    /// parameterization. Its period is a multiple of the first brush's, and the others are made to divide it.
+    pub fn pens<'b>(
+        &mut self,
+        brushes: impl Iterator<Item = (Option<&'b Name>, Option<Arc<[bool]>>)>,
+        wearer: Wearer,
+    ) -> Vec<Pen> {
+        let look = &self.show.look;
+        let read = |name: Option<&Name>, layer: Layer| {
+            let brush: Brush = look.read(name, wearer.moment);
+            let modifiers = brush.modifiers.iter().map(|name| look.read(Some(name), wearer.moment)).collect();
+            Recipe { name: name.cloned().unwrap_or_default(), brush, modifiers, layer, patches: None }
+        };
+        let mut recipes = Vec::new();
+        for (name, patches) in brushes {
+            let main = read(name, Layer::Main);
+            let others = [(&main.brush.under, Layer::Under), (&main.brush.over, Layer::Over)].into_iter();
+            let others: Vec<Recipe> = others
+                .flat_map(|(names, layer)| names.iter().map(move |name| read(Some(name), layer)))
+                .collect();
+            recipes.extend(
+                [main].into_iter().chain(others).map(|recipe| Recipe { patches: patches.clone(), ..recipe }),
+            );
         }
-        pens
+        let Some(first) = recipes.first().map(|recipe| recipe.brush.period) else { return Vec::new() };
+        let span = first * (recipes.iter().map(Recipe::longest).fold(0.0, f32::max) / first).round();
+        recipes.into_iter().map(|recipe| self.pen(recipe, span, wearer)).collect()
     }
 
-    fn pen(&mut self, name: Option<&Name>, period: Option<f32>, wearer: Wearer) -> Pen {
+    fn pen(
+        &mut self,
+        Recipe { name, mut brush, modifiers, layer, patches }: Recipe,
+        span: f32,
+        wearer: Wearer,
+    ) -> Pen {
         let (look, moment) = (&self.show.look, wearer.moment);
-        let mut brush: Brush = look.read(name, moment);
-        brush.period =
-            period.map_or(brush.period, |period| period / (period / brush.period).round().max(1.0));
+        brush.period = span / (span / brush.period).round().max(1.0);
         let texture = brush.texture.as_ref().and_then(|texture| match texture {
             look::Texture::BuiltIn(name) => swatches::built_in(name),
             look::Texture::File(path) => self.picture(Some(path), Purpose::Stroke),
         });
         let medium = Medium {
-            brush: name.cloned().unwrap_or_default(),
+            brush: name,
+            color: brush.color.0,
             object: wearer.name.clone(),
             softness: brush.softness,
             grain: brush.grain,
@@ -130,7 +166,7 @@ impl<'a> Kit<'a> {
         self.media.push(medium);
         let levels = Levels::new(brush.lod.as_ref(), look, moment, wearer.unit);
         let mut pen = Pen::new(brush, levels, self.media.len() as u32 - 1, moment.clock.time);
-        pen.modifiers = pen.brush.modifiers.iter().map(|name| look.read(Some(name), moment)).collect();
+        (pen.modifiers, pen.layer, pen.patches, pen.span) = (modifiers, layer, patches, span);
         pen.markov = pen
             .brush
             .offsets

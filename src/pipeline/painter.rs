@@ -51,6 +51,7 @@ impl<'a> Painter<'a> {
                 creases_drawn: styled.lines.iter().any(|line| line.kind == LineKind::Crease),
                 wants_hidden: styles[0].is_hidden,
                 detail: styled.detail,
+                whole_outline: styled.whole_outline,
                 shadows: self.shadows.get(object).map_or(&[], |curves| curves),
                 ..Query::plain(object, styles[0].kind)
             };

@@ -17,6 +17,7 @@ pub struct Styled<'a> {
     pub surface: Surface,
     pub size: f32,
     pub detail: f32,
+    pub whole_outline: bool,
     pub role: Role,
     /// The hidden lines of a kind come just before its visible ones.
     pub lines: Vec<LineStyle>,
@@ -97,6 +98,7 @@ pub fn style<'a>(
             hatchings: outfit.hatchings(kit),
             surface: outfit.surface(object, kit),
             detail: outfit.own.detail,
+            whole_outline: outfit.own.whole_outline,
             role: Role {
                 is_see_through: outfit.own.hidden.is_some(),
                 draws_intersections: outfit.own.intersection.is_some(),
@@ -186,7 +188,7 @@ impl Outfit<'_> {
         lines
     }
 
-    /// The first brush gives the line its period and its coherence.
+    /// The first brush gives the line its coherence and its rate.
     fn line(
         &self,
         kind: LineKind,
@@ -194,22 +196,17 @@ impl Outfit<'_> {
         brushes: &[(&Name, Option<Arc<[bool]>>)],
         kit: &mut Kit,
     ) -> Option<LineStyle> {
-        let mut pens: Vec<Pen> = Vec::new();
-        for (name, patches) in brushes {
-            for mut pen in kit.stack(Some(name), pens.first().map(|lead| lead.brush.period), self.wearer) {
-                pen.patches = patches.clone();
-                pen.layer = if is_hidden { pen.layer.min(Layer::Hidden) } else { pen.layer };
-                pens.push(pen);
-            }
-        }
-        let Pen { brush, levels, .. } = pens.first()?;
+        let mut pens =
+            kit.pens(brushes.iter().map(|(name, patches)| (Some(*name), patches.clone())), self.wearer);
+        pens.iter_mut().filter(|_| is_hidden).for_each(|pen| pen.layer = pen.layer.min(Layer::Hidden));
+        let Pen { brush, levels, span, .. } = pens.first()?;
         let in_space = (kind.is_static() && levels.lod.arc == ArcLength::InSpace).then(|| {
             let distance = self.eye.position().distance(self.posed.centre()).max(self.posed.radius());
             (self.posed.scene_from_mesh.matrix3.into(), self.eye.point_size(distance))
         });
         let settings = coherence::Settings {
             weights: self.look.read(brush.coherence.as_ref(), self.wearer.moment),
-            period: brush.period.into(),
+            period: f64::from(*span),
             pacing: Pacing { levels: levels.clone(), in_space },
             tapers: Pen::tapers(&pens),
             has_prototypes: pens.iter().any(Pen::synthesizes),
@@ -223,7 +220,7 @@ impl Outfit<'_> {
             let first: Hatching = self
                 .look
                 .read(Some(name), Moment { clock: Clock::default(), size: 1.0, ..self.wearer.moment });
-            let mut pens = kit.stack(hatching.brush.as_ref(), None, self.wearer);
+            let mut pens = kit.pens([(hatching.brush.as_ref(), None)].into_iter(), self.wearer);
             pens.sort_by_key(|pen| pen.layer);
             HatchStyle { name: name.clone(), hatching, first_spacing: first.spacing, patches, pens }
         };

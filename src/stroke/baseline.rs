@@ -13,6 +13,7 @@ use crate::coherence::{BrushPath, Standing, Strand, Tapers};
 use crate::lines::{PathPoint, Posed};
 use crate::look::Input;
 use crate::marks::MarkPoint;
+use crate::mesh::Site;
 use crate::random;
 use crate::scene::Lighting;
 use crate::screen::{Eye, ObjectView};
@@ -23,6 +24,9 @@ const SEAM_BLEND: f32 = 16.0;
 const PATCH_BLEND: isize = 8;
 /// Hatching that synthesizes has this many prototypes.
 const HATCHING_PROTOTYPES: u64 = 6;
+
+/// A dot is a stroke of about this many points, so that it has a direction.
+const DOT_LENGTH: f32 = 0.1;
 
 /// The object that a line lies on, in one view.
 pub struct Bearer<'a> {
@@ -60,6 +64,30 @@ impl Pen {
         }
     }
 
+    /// As if it were in the middle of an endless stroke.
+    fn station_on(&self, mark: &MarkPoint, hand: &Hand, eye: &Eye) -> Station {
+        const ENDLESS: f32 = 1e9;
+        let (detail, phase) =
+            (self.levels.at(eye.point_size(mark.depth)), f64::from(mark.t / self.brush.period));
+        let [wiggle, pressure] = hand.at(phase).into();
+        // A light tone thins a stroke or pales it, as its brush responds to pressure. The ink is the same.
+        let in_alpha = (self.brush.response[1] / self.brush.response.iter().sum::<f64>()) as f32;
+        Station {
+            screen: mark.screen,
+            depth: eye.buffer_depth(mark.depth),
+            tilt: eye.buffer_depth_per_unit(mark.depth) * mark.tilt,
+            phases: [phase; 2],
+            offset: mark.offset + wiggle * detail.offset,
+            gain: detail.offset,
+            pressure,
+            width: if in_alpha > 0.0 { mark.weight.powf(1.0 - in_alpha) } else { mark.weight } * detail.width,
+            alpha: if in_alpha > 0.0 { mark.weight.powf(in_alpha) } else { 1.0 } * detail.alpha,
+            standing: Standing { to_end: ENDLESS, along: 0.5, length: ENDLESS },
+            brightness: mark.brightness,
+            ..Station::default()
+        }
+    }
+
     /// Draws the figures on each brush path, or else one stroke over them all.
     fn draw(
         &self,
@@ -68,16 +96,27 @@ impl Pen {
         taper: f32,
         strokes: &mut Vec<StrokePoint>,
     ) {
-        let figures = patterns
+        let (length, extent) = patterns.iter().fold((0.0, 0.0), |sums, (pattern, _)| {
+            (sums.0 + pattern.length(), sums.1 + pattern.extent().abs())
+        });
+        let room = length * (guide.period / extent) as f32 / guide.thrift;
+        let presence = patterns
             .iter()
-            .map(|(pattern, hand)| hand.figure.as_ref().filter(|it| it.fits(pattern, guide.period)));
-        let Some(figures) = figures.collect::<Option<Vec<_>>>() else {
+            .map(|(_, hand)| hand.figure.as_ref().map_or(0.0, |it| it.presence(room)))
+            .fold(1.0, f32::min);
+        if presence == 0.0 {
             return self.stroke(guide.row.stations, guide.row.closed, taper, strokes);
-        };
-        for (index, (figure, (pattern, _))) in figures.into_iter().zip(patterns).enumerate() {
-            let wraps = guide.row.closed && !pattern.is_loop;
-            let (rows, closed) =
-                figure.trace(guide, pattern, [index > 0 || wraps, index + 1 < patterns.len() || wraps]);
+        }
+        for (index, (pattern, hand)) in patterns.iter().enumerate() {
+            let (Some(figure), wraps) = (&hand.figure, guide.row.closed && !pattern.is_loop) else {
+                continue;
+            };
+            let (rows, closed) = figure.trace(
+                guide,
+                pattern,
+                [index > 0 || wraps, index + 1 < patterns.len() || wraps],
+                presence,
+            );
             rows.iter().for_each(|stations| self.stroke(stations, closed, taper, strokes));
         }
     }
@@ -124,7 +163,12 @@ pub fn draw_strand(strand: &Strand, bearer: &Bearer, pen: &Pen, strokes: &mut Ve
     }
     let row = Row { stations: &stations, closed: strand.path.closed };
     let taper = bearer.tapers.map_or(0.0, |tapers| tapers.longest);
-    pen.draw(&Guide { row, places: &places, period: pen.brush.period.into() }, &patterns, taper, strokes);
+    pen.draw(
+        &Guide { row, places: &places, period: pen.brush.period.into(), thrift: 1.0 },
+        &patterns,
+        taper,
+        strokes,
+    );
 }
 
 /// One pen's way along one strand.
@@ -154,12 +198,23 @@ impl Course<'_> {
             alpha: detail.alpha * pen.keeping(standing.length),
             farness: (self.farness)(bearer.view.project(point.position).depth),
             brightness: if is_lit { bearer.brightness(&point) } else { 0.0 },
+            corner: if corner > 0.0 && self.is_on_an_edge(s) { corner } else { 0.0 },
             screen,
             gain,
             standing,
-            corner,
             ..Station::default()
         }
+    }
+
+    /// Only there is a corner the model's own. Those of a smooth contour come and go from frame to frame.
+    fn is_on_an_edge(&self, s: f32) -> bool {
+        let has_edge = |site: Site| match site {
+            Site::Face(face) => {
+                face.edges().into_iter().any(|edge| self.bearer.posed.mesh.smooth_twin(edge).is_none())
+            }
+            Site::Wire(_) => true,
+        };
+        [s - 1.0, s + 1.0].into_iter().any(|s| self.strand.path.at(s).site.is_some_and(has_edge))
     }
 
     /// The offset and the pressure at `s`, on brush path `index`.
@@ -204,37 +259,28 @@ pub fn draw_marks(marks: &[MarkPoint], pen: &Pen, eye: &Eye) -> Vec<StrokePoint>
     let (period, taper) = (f64::from(pen.brush.period), pen.brush.taper.max(pen.brush.fade));
     for stroke in marks.split_inclusive(|mark| mark.is_last) {
         let hand = &*hands[(random::mix(stroke[0].t.to_bits().into(), 0) % HATCHING_PROTOTYPES) as usize];
+        let station =
+            |mark: &MarkPoint| Station { farness: farness(mark.depth), ..pen.station_on(mark, hand, eye) };
+        if let [dot] = stroke {
+            let ends = [station(dot), Station { screen: dot.screen + DOT_LENGTH, ..station(dot) }];
+            pen.ink(Row { stations: &ends, closed: false }, &mut strokes);
+            continue;
+        }
         let places = arc_lengths(stroke.iter().map(|mark| mark.screen));
         let length = places[places.len() - 1].max(f32::EPSILON);
         // A stroke too short for both tapers still reaches its full width, and so its tone.
         let haste = (3.0 * taper / length).max(1.0);
         stations.clear();
-        stations.extend(stroke.iter().zip(&places).map(|(mark, &s)| {
-            let (detail, phase) = (pen.levels.at(eye.point_size(mark.depth)), f64::from(mark.t) / period);
-            let [wiggle, pressure] = hand.at(phase).into();
-            Station {
-                screen: mark.screen,
-                depth: eye.buffer_depth(mark.depth),
-                tilt: eye.buffer_depth_per_unit(mark.depth) * mark.tilt,
-                phases: [phase; 2],
-                offset: mark.offset + wiggle * detail.offset,
-                gain: detail.offset,
-                pressure,
-                width: mark.weight * detail.width,
-                alpha: detail.alpha * pen.keeping(length),
-                standing: Standing {
-                    to_end: haste * s.min(length - s),
-                    along: s / length,
-                    length: f32::MAX.sqrt(),
-                },
-                farness: farness(mark.depth),
-                brightness: mark.brightness,
-                corner: 0.0,
-            }
+        stations.extend(stroke.iter().map(station).zip(&places).map(|(mut station, &s)| {
+            station.standing =
+                Standing { to_end: haste * s.min(length - s), along: s / length, ..station.standing };
+            station.alpha *= pen.keeping(length);
+            station
         }));
         let knots = [stroke[0].t, stroke[stroke.len() - 1].t].map(f64::from).into();
         let pattern = BrushPath { id: 0, prototype: 0, from: 0.0, to: length, knots, is_loop: false };
-        let guide = Guide { row: Row { stations: &stations, closed: false }, places: &places, period };
+        let guide =
+            Guide { row: Row { stations: &stations, closed: false }, places: &places, period, thrift: 6.0 };
         pen.draw(&guide, &[(&pattern, hand)], taper.max(1.0), &mut strokes);
     }
     strokes

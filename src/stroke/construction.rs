@@ -25,11 +25,18 @@ impl Pen {
             let Some(&first) = cuts.first() else { return self.ink(row, strokes) };
             cuts.push(first + last);
         }
+        // A corner takes its part out of the one straight stroke by degrees, as it sharpens.
+        let mut whole = stations.to_vec();
+        straighten(&mut whole, self.brush.straighten);
+        let sharpest = stations.iter().map(|station| station.corner).fold(0.0, f32::max);
         for cut in cuts.windows(2) {
-            let mut part: Vec<Station> =
-                (cut[0]..=cut[1]).map(|i| stations[if i > last { i - last } else { i }]).collect();
+            let indices = (cut[0]..=cut[1]).map(|i| if i > last { i - last } else { i });
+            let mut part: Vec<Station> = indices.clone().map(|i| stations[i]).collect();
             end_at_corners(&mut part, taper);
             straighten(&mut part, self.brush.straighten);
+            part.iter_mut()
+                .zip(indices)
+                .for_each(|(station, i)| station.screen = whole[i].screen.lerp(station.screen, sharpest));
             self.ink(Row { stations: &overshot(part, self.brush.overshoot, taper), closed: false }, strokes);
         }
     }

@@ -49,6 +49,8 @@ impl StrokePoint {
 pub struct Medium {
     pub brush: Name,
     pub object: Name,
+    /// The brush's own, before any modifier.
+    pub color: [f32; 4],
     pub softness: f32,
     pub grain: f32,
     pub dash: f32,

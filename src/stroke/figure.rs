@@ -7,8 +7,10 @@ use crate::coherence::{BrushPath, Standing};
 
 /// Where two brush paths meet, each figure runs on this many points, and thins out.
 const SEAM_OVERLAP: f32 = 10.0;
-/// A figure with more dabs than this for each point of line is a blur, and is drawn as the plain line.
-const DENSEST: f32 = 8.0;
+/// With so many dabs, or so many points of sideways travel, for each point of line, a figure is a
+/// blur. On the way there it flattens into the plain line.
+const MOST_DABS: f32 = 64.0;
+const MOST_TRAVEL: f32 = 64.0;
 /// Stations closer than this, in points, have no direction between them.
 const CLOSEST: f32 = 0.4;
 
@@ -46,6 +48,7 @@ pub struct Figure {
     dabs: Vec<Dab>,
     /// The largest offset.
     pub reach: f32,
+    least_room: f32,
 }
 
 /// The stations of a line, to be read at any s.
@@ -55,6 +58,8 @@ pub struct Guide<'a> {
     pub places: &'a [f32],
     /// The length of one repeat, in points of the pattern.
     pub period: f64,
+    /// Multiplies the room that a figure needs. Hatching has so many strokes that it must give up sooner.
+    pub thrift: f32,
 }
 
 /// A dab at its place on a line.
@@ -68,6 +73,7 @@ struct Placed {
 /// Gathers the stations of the strokes on one brush path.
 struct Tracer<'a> {
     guide: &'a Guide<'a>,
+    presence: f32,
     /// The s between which it draws, and whether each of those lies in a seam.
     range: [f32; 2],
     seams: [bool; 2],
@@ -81,22 +87,31 @@ impl Figure {
         let first = dabs.iter().position(|dab| dab.is_lifted).unwrap_or(0);
         dabs[..first].iter_mut().for_each(|dab| dab.along += 1.0);
         dabs.rotate_left(first);
-        Self { reach: dabs.iter().map(|dab| dab.offset.abs()).fold(0.0, f32::max), dabs }
+        let travel: f32 =
+            dabs.iter().zip(dabs.iter().cycle().skip(1)).map(|(a, b)| (a.offset - b.offset).abs()).sum();
+        let least_room = (dabs.len() as f32 / MOST_DABS).max(travel / MOST_TRAVEL);
+        Self { least_room, reach: dabs.iter().map(|dab| dab.offset.abs()).fold(0.0, f32::max), dabs }
     }
 
-    /// Whether a brush path has the room to show it.
-    pub fn fits(&self, pattern: &BrushPath, period: f64) -> bool {
-        (pattern.extent() / period) as f32 * self.dabs.len() as f32 <= DENSEST * pattern.length() + 1000.0
+    /// The share of its offsets that it keeps, where a repeat has `room` points. At 0 it is not drawn.
+    pub fn presence(&self, room: f32) -> f32 {
+        (2.0 - 2.0 * self.least_room / room).clamp(0.0, 1.0)
     }
 
     /// The strokes on one brush path, and whether they are one closed stroke. `seams` says at which
     /// ends another brush path goes on.
-    pub fn trace(&self, guide: &Guide, pattern: &BrushPath, seams: [bool; 2]) -> (Vec<Vec<Station>>, bool) {
+    pub fn trace(
+        &self,
+        guide: &Guide,
+        pattern: &BrushPath,
+        seams: [bool; 2],
+        presence: f32,
+    ) -> (Vec<Vec<Station>>, bool) {
         let [before, after] = seams.map(|is_seam| if is_seam { SEAM_OVERLAP } else { 0.0 });
         let range =
             if pattern.is_loop { [f32::MIN, f32::MAX] } else { [pattern.from - before, pattern.to + after] };
         let chord = 2 + (self.reach / STATION_STEP).min(12.0) as isize;
-        let mut tracer = Tracer { guide, range, seams, chord, strokes: Vec::new() };
+        let mut tracer = Tracer { guide, presence, range, seams, chord, strokes: Vec::new() };
         let (placed, is_broken) = (self.placed(pattern, range, guide.period), self.dabs[0].is_lifted);
         placed.chunk_by(|_, next| !next.dab.is_lifted).for_each(|run| tracer.run(run, is_broken));
         tracer.strokes.retain(|stroke| stroke.len() > 1);
@@ -203,7 +218,7 @@ impl Tracer<'_> {
     fn station(&self, a: Placed, b: Placed, share: f32, own: Option<Standing>) -> Station {
         let s = a.s.lerp(b.s, share);
         let (mut station, right) = self.guide.at(s, self.chord);
-        station.offset += station.gain * a.dab.offset.lerp(b.dab.offset, share);
+        station.offset += self.presence * station.gain * a.dab.offset.lerp(b.dab.offset, share);
         station.move_aside(right);
         station.pressure *= a.dab.pressure.lerp(b.dab.pressure, share);
         station.phases = [a.phase.lerp(b.phase, share.into()); 2];

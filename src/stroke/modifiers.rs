@@ -33,7 +33,7 @@ impl Pen {
         for (number, modifier) in (0..).zip(&self.modifiers) {
             let seed = random::mix(random::mix(self.brush.seed as u64, self.take), number);
             let [from, to] = modifier.range.map(|bound| bound as f32);
-            for (effect, input) in effects.iter_mut().zip(inputs(modifier, row, self.brush.period, seed)) {
+            for (effect, input) in effects.iter_mut().zip(inputs(modifier, row, self, seed)) {
                 effect.apply(modifier, (input - from) / (to - from));
             }
         }
@@ -55,7 +55,7 @@ impl Effect {
 }
 
 /// Those that would jump at a corner, a seam or an edge of the mesh are blurred.
-fn inputs(modifier: &Modifier, row: Row, period: f32, seed: u64) -> Vec<f32> {
+fn inputs(modifier: &Modifier, row: Row, pen: &Pen, seed: u64) -> Vec<f32> {
     let each = |input: &dyn Fn(usize) -> f32, blur: isize| {
         row.blurred(&(0..row.stations.len()).map(input).collect::<Vec<_>>(), blur)
     };
@@ -72,12 +72,13 @@ fn inputs(modifier: &Modifier, row: Row, period: f32, seed: u64) -> Vec<f32> {
             each(&|i| nib.dot(row.right(i, 1)).abs(), 1)
         }
         Input::Noise => {
-            let cells = (period / modifier.length).round().max(2.0);
+            let (cells, repeats) =
+                ((pen.span / modifier.length).round(), f64::from((pen.span / pen.brush.period).round()));
             each(
                 &|i| {
                     random::smooth(
                         seed,
-                        [row.stations[i].phases[1].rem_euclid(1.0) as f32 * cells, 0.0],
+                        [(row.stations[i].phases[1] / repeats).rem_euclid(1.0) as f32 * cells, 0.0],
                         cells as u32,
                     )
                 },

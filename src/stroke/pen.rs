@@ -25,6 +25,8 @@ pub enum Layer {
 
 pub struct Pen {
     pub brush: Brush,
+    /// The period of the line that it draws: a multiple of its brush's.
+    pub span: f32,
     pub levels: Levels,
     pub modifiers: Vec<Modifier>,
     pub layer: Layer,
@@ -59,6 +61,7 @@ impl Pen {
         let take = take_at(time, &brush);
         let stamp = Hand::new(&brush, take, None, None);
         Self {
+            span: brush.period,
             brush,
             levels,
             modifiers: Vec::new(),

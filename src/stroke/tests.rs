@@ -77,14 +77,17 @@ fn a_figure_on_a_loop_has_no_seam() {
 
 #[test]
 fn stacked_brushes_draw_in_order_and_keep_in_step() {
-    let view = ruled(r#"brush("wash").period(25); brush("pass"); brush("pen").under("wash").over("pass")"#)
-        .next()
-        .unwrap();
+    let view = ruled(
+        r#"brush("wash").period(25); brush("pass").period(200); brush("pen").under("wash").over("pass")"#,
+    )
+    .next()
+    .unwrap();
     let mut order: Vec<&str> =
         view.drawing.strokes.iter().map(|point| &*view.drawing.medium(point).brush).collect();
     order.dedup();
     let repeats = |brush: &str| strokes_of(&view, brush)[0].iter().map(|point| point.phase_step).sum::<f32>();
-    assert!(order == ["wash", "pen", "pass"] && (repeats("wash") / repeats("pen") - 2.0).abs() < 1e-3);
+    assert_eq!(order, ["wash", "pen", "pass"]);
+    assert_eq!(["wash", "pen", "pass"].map(|brush| (960.0 / repeats(brush)).round()), [26.0, 60.0, 180.0]);
 }
 
 #[test]
@@ -105,7 +108,7 @@ fn each_input_drives_its_modifier() {
                 < 0.01
         );
     }
-    let noisy = line(&modified(r#"by("noise").length(15).width(0, 1)"#)).concat();
+    let noisy = line(&modified(r#"by("noise").length(10).width(0, 1)"#)).concat();
     assert!(
         (at(&noisy, 90.0).radius - at(&noisy, 390.0).radius).abs() < 0.01
             && noisy.iter().any(|it| (it.radius - noisy[0].radius).abs() > 1.0)
@@ -149,6 +152,33 @@ fn strokes_overshoot_at_ends_and_corners_and_can_be_straight() {
         strokes_of(&ball, "pen").len() >= 15
             && strokes_of(&ball, "pen").iter().all(|stroke| bow(stroke) < 0.01)
     );
+}
+
+#[test]
+fn a_figure_flattens_by_degrees_as_it_runs_out_of_room() {
+    let height = |period: f32| {
+        let stroke =
+            line(&format!(r#"brush("pen").period({period}).offsets(|t| 20 * sin(2 * PI() * t))"#)).concat();
+        stroke.iter().map(|point| point.position.y - 540.0).fold(0.0, f32::max)
+    };
+    let heights: Vec<f32> = (0..30).map(|step| height(4.5 - 0.1 * step as f32)).collect();
+    assert!(
+        heights[0] > 19.5 && heights[29] == 0.0 && heights.windows(2).all(|pair| pair[0] - pair[1] < 2.5),
+        "{heights:?}"
+    );
+}
+
+#[test]
+fn a_smooth_contour_has_no_corners_to_overshoot() {
+    let show = show(
+        r#"add("knot"); add("cactus").position(2, 0, 0); brush("pen").overshoot(40); camera().orbit(time * 40, 20)"#,
+    );
+    for view in film(&show, 10.0).take(30) {
+        assert_eq!(
+            strokes_of(&view, "pen").len(),
+            view.lines.iter().map(|lines| lines.track.strands.len()).sum::<usize>()
+        );
+    }
 }
 
 #[test]

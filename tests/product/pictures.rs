@@ -157,12 +157,23 @@ fn hatching_follows_the_light_and_its_angle() {
 
 #[test]
 fn hatching_keeps_its_tone_through_a_zoom() {
-    let code = r#"add("sphere").hatch("h"); hatching("h").tone(1); camera().fov(35 * 0.8 ** time)"#;
-    let frames = render_bare(code, &["--size", "400x400", "--frames", "10", "--fps", "1"]);
-    for (picture, _) in frames {
-        let tone =
-            total_ink(&image::imageops::crop_imm(&picture, 120, 120, 160, 160).to_image()) / (160.0 * 160.0);
-        assert!((tone / (2.0 / 9.0) - 1.0).abs() < 0.1, "{tone}");
+    let dot_area = std::f32::consts::PI * 2.0 * 2.0;
+    for (lay, width, exact, allowed) in
+        [("rows", 2, 2.0 / 9.0, 0.1), ("curvature", 2, 2.0 / 9.0, 0.2), ("dots", 4, dot_area / 81.0, 0.15)]
+    {
+        let code = format!(
+            r#"add("sphere").hatch("h"); hatching("h").tone(1).lay({lay:?}); brush().width({width}); camera().fov(35 / 2 ** time)"#
+        );
+        let frames = render_bare(&code, &["--size", "540x540", "--frames", "25", "--fps", "8"]);
+        let tone = |(picture, _): &(image::RgbaImage, Value)| {
+            total_ink(&image::imageops::crop_imm(picture, 160, 160, 220, 220).to_image())
+                / (220.0 * 220.0)
+                / exact
+        };
+        let tones: Vec<f32> = frames.iter().map(tone).collect();
+        println!("{lay}: {tones:.2?}");
+        assert!(tones.iter().all(|tone| (tone - 1.0).abs() < allowed), "{lay}");
+        assert!(tones.windows(2).all(|pair| (pair[1] / pair[0] - 1.0).abs() < 0.1), "{lay}");
     }
 }
 

@@ -67,6 +67,22 @@ fn its_lines_lie_within_a_pixel_of_the_pictures() {
 }
 
 #[test]
+fn translucent_loops_and_fine_dashes_have_the_pictures_tone() {
+    for brush in [
+        r#"alpha(0.5).modifiers("m"); modifier("m").by("light").color("red", "blue")"#,
+        "period(1).dashes(20).dash(0.5)",
+        "period(20).dash(0.4)",
+    ] {
+        let pictures = both(&format!(r#"add("sphere").silhouette("b"); brush("b").width(40).{brush}"#));
+        let [png, svg] = pictures.map(|picture| image::imageops::blur(&picture, 2.0));
+        assert!(
+            total_ink(&png) > 5000.0 && png.pixels().zip(svg.pixels()).all(|(a, b)| a[1].abs_diff(b[1]) < 40),
+            "{brush}"
+        );
+    }
+}
+
+#[test]
 fn its_fills_have_the_pictures_colours() {
     let scene = r#"add("knot").basecoat("toon").color("tomato").bands(3); add("plane").scale(1.5).position(0, -1, 0).basecoat("smooth");
         background("wheat"); light("key").shadows(true); brush("b").width(5); all().silhouette("b").border("b")"#;

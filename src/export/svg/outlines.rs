@@ -41,7 +41,7 @@ fn mean_pigment(medium: &Medium) -> f32 {
     })
 }
 
-/// The part from bead `first` to bead `last`. Only the ends of the whole stroke are round.
+/// The part from bead `first` to bead `last`. Only the ends of an open stroke are round.
 fn element(beads: &[Bead], first: usize, last: usize) -> String {
     let (part, end) = (&beads[first..=last], beads.len() - 1);
     let color = part.iter().map(|bead| bead.color).sum::<Vec4>() / part.len() as f32;
@@ -56,17 +56,25 @@ fn element(beads: &[Bead], first: usize, last: usize) -> String {
         );
     }
     let heading = |index: usize| (beads[index + 1].position - beads[index].position).normalize_or(Vec2::X);
-    let headings = |index: usize| [index.saturating_sub(1), index.min(end - 1)].map(heading);
+    let is_closed = end > 1 && beads[0].position == beads[end].position;
+    let headings = |index: usize| {
+        if is_closed {
+            [(index + end - 1) % end, index % end]
+        } else {
+            [index.saturating_sub(1), index.min(end - 1)]
+        }
+        .map(heading)
+    };
     let mut outline = Vec::new();
     (first..=last).for_each(|index| join(&beads[index], headings(index), &mut outline));
-    if last == end {
+    if last == end && !is_closed {
         arc(&beads[end], heading(end - 1).perp(), -PI, &mut outline);
     }
     for index in (first..=last).rev() {
         let [before, after] = headings(index);
         join(&beads[index], [-after, -before], &mut outline);
     }
-    if first == 0 {
+    if first == 0 && !is_closed {
         arc(&beads[0], -heading(0).perp(), -PI, &mut outline);
     }
     format!("<path d=\"{} Z\" {}/>\n", path_through(&outline, TOLERANCE), painted("fill", color))

@@ -37,7 +37,7 @@ pub fn plot(drawing: &Drawing, Plot { paper, margin }: Plot) -> String {
         let width = 2.0 * scale * beads().map(|bead| bead.radius).sum::<f32>() / beads().count() as f32;
         let pen = format!(
             r#"fill="none" {} stroke-width="{width:.2}""#,
-            painted("stroke", spines[0].beads[0].color.with_w(1.0))
+            painted("stroke", glam::Vec4::from(spines[0].medium.color).with_w(1.0))
         );
         let paths: String = in_order(lines)
             .iter()

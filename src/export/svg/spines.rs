@@ -8,8 +8,8 @@ use crate::stroke::{Drawing, Medium, StrokePoint};
 
 /// A mark is tested against the depth this many points apart.
 const DEPTH_STEP: f32 = 1.0;
-/// Dashes shorter than this, in points, are left unbroken.
-const SHORTEST_DASH: f32 = 0.25;
+/// Dashes that repeat within this many points are drawn as their tone.
+const SHORTEST_DASH: f32 = 1.5;
 
 #[derive(Clone, Copy)]
 pub struct Bead {
@@ -46,8 +46,10 @@ struct Segment<'a> {
     /// In dashes: the phase at each end, and the part of a dash between the centres of its round ends.
     phases: [f32; 2],
     inked: Option<[f32; 2]>,
-    /// A dash is no wider than it is long.
-    widest: f32,
+    /// In points.
+    half_dash: f32,
+    /// The share of the pigment that dashes leave, if they are too fine to be drawn.
+    pigment: f32,
 }
 
 impl<'a> Segment<'a> {
@@ -56,7 +58,13 @@ impl<'a> Segment<'a> {
         let repeat = a.position.distance(b.position) / (phases[1] - phases[0]).abs();
         let inset = (a.radius.midpoint(b.radius) / repeat).min(0.49 * medium.dash);
         let inked = (medium.dash < 1.0 && repeat > SHORTEST_DASH).then_some([inset, medium.dash - inset]);
-        Self { ends: [a, b], phases, inked, widest: inked.map_or(f32::MAX, |_| medium.dash * repeat / 2.0) }
+        Self {
+            ends: [a, b],
+            phases,
+            inked,
+            half_dash: inked.map_or(f32::MAX, |_| medium.dash * repeat / 2.0),
+            pigment: inked.map_or(medium.dash, |_| 1.0),
+        }
     }
 
     fn bead(&self, share: f32) -> Bead {
@@ -64,8 +72,8 @@ impl<'a> Segment<'a> {
         let [from, to] = self.ends.map(|end| Vec4::from(end.color.map(f32::from)) / 255.0);
         Bead {
             position: a.position.lerp(b.position, share),
-            radius: a.radius.lerp(b.radius, share).min(self.widest),
-            color: from.lerp(to, share),
+            radius: a.radius.lerp(b.radius, share),
+            color: from.lerp(to, share) * Vec4::ONE.with_w(self.pigment),
         }
     }
 
@@ -74,6 +82,18 @@ impl<'a> Segment<'a> {
         self.inked.is_none_or(|[from, to]| {
             (from..=to).contains(&self.phases[0].lerp(self.phases[1], share).rem_euclid(1.0))
         }) && a.depth.lerp(b.depth, share) <= sight.at(a.position.lerp(b.position, share)).0
+    }
+
+    /// A dash that is shorter than the stroke is wide is a bar across it.
+    fn bar(&self, share: f32) -> Option<Vec<Bead>> {
+        let (bead, across) =
+            (self.bead(share), (self.ends[1].position - self.ends[0].position).normalize_or_zero().perp());
+        let end = |side: f32| Bead {
+            position: bead.position + side * (bead.radius - self.half_dash) * across,
+            radius: self.half_dash,
+            ..bead
+        };
+        (self.half_dash < bead.radius).then(|| vec![end(-1.0), end(1.0)])
     }
 
     /// The speck that a dash leaves in the round cap at an `end` of a stroke, which it only just misses.
@@ -94,6 +114,7 @@ impl<'a> Segment<'a> {
         let is_left = point.tangent == Vec2::ZERO
             && is_outside
             && bead.radius > 0.0
+            && cap.radius <= self.half_dash
             && point.depth <= sight.at(cap.position).0;
         (is_left && !self.shows(end as f32, sight))
             .then(|| vec![bead, Bead { position: bead.position + 0.01, ..bead }])
@@ -126,7 +147,14 @@ fn inked(stroke: &[StrokePoint], medium: &Medium, sight: &Sight) -> Vec<Vec<Bead
     for segment in stroke.windows(2).map(|pair| Segment::new(&pair[0], &pair[1], medium)) {
         for stretch in segment.cuts().windows(2) {
             let last = runs.len() - 1;
-            if segment.shows(stretch[0].midpoint(stretch[1]), sight) {
+            let (middle, shows) =
+                (stretch[0].midpoint(stretch[1]), segment.shows(stretch[0].midpoint(stretch[1]), sight));
+            if shows && let Some(bar) = segment.bar(middle) {
+                // The stretch of so short a dash may be cut in two by a point of the stroke.
+                if runs[last].is_empty() {
+                    runs[last] = bar;
+                }
+            } else if shows {
                 let start = runs[last].is_empty().then(|| segment.bead(stretch[0]));
                 runs[last].extend(start.into_iter().chain([segment.bead(stretch[1])]));
             } else if !runs[last].is_empty() {

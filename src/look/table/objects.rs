@@ -64,6 +64,8 @@ parameters!(Object in Object {
     silhouette: Option<Name> = Kind::Name(Group::Brush),
     /// The brush for creases. With false, a crease on the outline is a silhouette.
     crease: Option<Name> = Kind::Name(Group::Brush),
+    /// Whether the silhouette is drawn over the creases that lie on the outline, although they have a brush.
+    whole_outline: bool = Kind::Flag(false),
     /// The brush for the open edges of the surface.
     border: Option<Name> = Kind::Name(Group::Brush),
     /// The brush for the polylines in a model's file.

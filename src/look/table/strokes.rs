@@ -6,6 +6,7 @@ choices!(Fit { Optimize = "optimize", Phase = "phase", Interpolate = "interpolat
 choices!(Propagation { Epipolar = "epipolar", Closest = "closest" });
 choices!(Cover { Trimmed = "trimmed" });
 choices!(Synthesis { Stamp = "stamp", Shuffle = "shuffle", Markov = "markov" });
+choices!(Lay { Rows = "rows", Curvature = "curvature", Dots = "dots" });
 choices!(ArcLength { OnScreen = "2d", InSpace = "3d" });
 choices!(Input {
     Along = "along", Depth = "depth", Curvature = "curvature", Direction = "direction", Light = "light", Noise = "noise"
@@ -34,7 +35,7 @@ parameters!(Brush in Brush {
     swell: f32 = share(&[0.0]),
     /// The pressure from the start of a stroke to its end.
     pressure: Option<Profile> = Kind::Profile { low: 0.0, high: 10.0 },
-    /// How far the width and the alpha follow the pressure.
+    /// How far the width and the alpha follow the pressure. Hatching lightens in the same proportion.
     response: [f64; 2] = several(&["width", "alpha"], &[1.0, 0.0], 0.0, 2.0),
     /// The share of each repeat that is inked, from its start. Below 1 the line is dashed.
     dash: f32 = share(&[1.0]),
@@ -58,7 +59,7 @@ parameters!(Brush in Brush {
     pieces: f32 = number(&[0.0], 0.0, 64.0, ""),
     /// How far the ends of those pieces miss the line.
     stray: f32 = number(&[0.0], 0.0, 200.0, "points"),
-    /// Pulls each piece straight, as a construction line. With no `pieces`, they are about 120 points long.
+    /// Pulls each piece straight, as a construction line. With no `pieces`, there is one for every 120 points of `period`.
     straighten: f32 = share(&[0.0]),
     /// How far each stroke runs on past its ends.
     overshoot: f32 = number(&[0.0], 0.0, 1000.0, "points"),
@@ -130,6 +131,8 @@ parameters!(Lod in Lod {
 parameters!(Hatching in Hatching {
     /// The brush of its strokes. With false, the defaults of `brush()`.
     brush: Option<Name> = Kind::Name(Group::Brush),
+    /// Parallel rows, strokes that wrap around the form where it bends most, or stippling.
+    lay: Lay = Kind::Choice(Lay::WORDS),
     /// The distance between strokes on screen.
     spacing: f32 = number(&[9.0], 2.0, 500.0, "points"),
     /// The direction of the first layer in the opening view, anticlockwise from horizontal.
