@@ -6,7 +6,7 @@ fn loops(t, count, size) {
 }
 
 brush("coil").color("#b0203c").alpha(0.9).width(2.4).period(150).wiggle(2).swell(0.3).offsets(|t| loops(t, 7, 12)).over("second coil");
-brush("second coil").like("coil").color("#3a1430").width(1.7).offsets(|t| loops(1 - t, 5, 8)).seed(3);
+brush("second coil").like("coil").color("#3a1430").width(1.7).offsets(|t| loops(t, 5, -8)).seed(3);
 brush("curl").color("#b0203c").alpha(0.75).width(1.6).period(150).wiggle(2).offsets(|t| loops(t, 8, 8));
 hatching("curls").brush("curl").spacing(17).angle(30).layers(2).cross(70).length(260).jitter(0.3).highlight(0.72);
 
