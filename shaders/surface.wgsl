@@ -23,8 +23,9 @@ struct SurfaceData {
     // x: 0 if the inside never shows, and otherwise 1, or -1 on a mirrored object. y: the tint.
     // z: 1 if there is a texture.
     style: vec3f,
-    // The index of its first coat, and their number. With none, the first only gives the paper.
-    coats: vec2u,
+    coat_count: u32,
+    // With no coats, the first only gives the paper.
+    coats: array<Coat, 4>,
 }
 
 struct Coat {
@@ -41,9 +42,8 @@ struct Coat {
     glaze: vec2u,
 }
 
-@group(2) @binding(0) var<storage, read> surfaces: array<SurfaceData>;
-@group(2) @binding(1) var<storage, read> coats: array<Coat>;
-@group(2) @binding(2) var<storage, read> glazes: array<vec4f>;
+@group(2) @binding(0) var<uniform> surface: SurfaceData;
+@group(2) @binding(1) var<storage, read> glazes: array<vec4f>;
 @group(3) @binding(0) var patch_texture: texture_2d<f32>;
 @group(3) @binding(1) var patch_sampler: sampler;
 
@@ -64,16 +64,6 @@ struct SurfaceVaryings {
     @location(3) uv: vec2f,
     // The model's own colour. Its alpha is 0 where there is none.
     @location(4) own: vec4f,
-    @location(5) @interpolate(flat) base: vec4f,
-    @location(6) @interpolate(flat) style: vec3f,
-    @location(7) @interpolate(flat) coats: vec2u,
-    // The first coat, which spares the plain variant any reading of buffers.
-    @location(8) @interpolate(flat) color: vec4f,
-    @location(9) @interpolate(flat) dark: vec4f,
-    @location(10) @interpolate(flat) lit: vec4f,
-    @location(11) @interpolate(flat) tones: vec4f,
-    @location(12) @interpolate(flat) pigment: vec4f,
-    @location(13) @interpolate(flat) paper: vec4f,
 }
 
 // What all the coats at one pixel share.
@@ -87,23 +77,19 @@ struct Spot {
 }
 
 @vertex
-fn vertex_main(@builtin(instance_index) index: u32, in: SurfaceVertex) -> SurfaceVaryings {
-    let data = surfaces[index];
-    let coat = coats[data.coats.x];
-    let scene = data.scene_from_mesh * vec4f(in.position, 1.0);
-    let scale = vec3f(length(data.scene_from_mesh[0]), length(data.scene_from_mesh[1]), length(data.scene_from_mesh[2]));
-    let turned = (data.scene_from_normal * vec4f(in.normal, 0.0)).xyz;
-    let own = vec4f(data.own.rgb * in.color.rgb, max(data.own.a, in.color.a));
-    return SurfaceVaryings(
-        frame.clip_from_scene * scene, scene.xyz, in.position * scale, turned, in.uv, own, data.color, data.style, data.coats,
-        coat.color, coat.dark, coat.lit, coat.tones, coat.pigment, coat.paper,
-    );
+fn vertex_main(in: SurfaceVertex) -> SurfaceVaryings {
+    let placing = surface.scene_from_mesh;
+    let scene = placing * vec4f(in.position, 1.0);
+    let scale = vec3f(length(placing[0]), length(placing[1]), length(placing[2]));
+    let turned = (surface.scene_from_normal * vec4f(in.normal, 0.0)).xyz;
+    let own = vec4f(surface.own.rgb * in.color.rgb, max(surface.own.a, in.color.a));
+    return SurfaceVaryings(frame.clip_from_scene * scene, scene.xyz, in.position * scale, turned, in.uv, own);
 }
 
 fn own_color(in: SurfaceVaryings) -> vec4f {
     let across = dpdx(in.uv);
     let down = dpdy(in.uv);
-    if in.style.z == 0.0 {
+    if surface.style.z == 0.0 {
         return in.own;
     }
     return in.own * textureSampleGrad(patch_texture, patch_sampler, in.uv, across, down);
@@ -155,25 +141,25 @@ fn laid(coat: Coat, spot: Spot, height: f32, seed: f32) -> vec4f {
 
 @fragment
 fn fragment_main(in: SurfaceVaryings, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
-    let is_inside = in.style.x != 0.0 && is_front != (in.style.x > 0.0);
+    let is_inside = surface.style.x != 0.0 && is_front != (surface.style.x > 0.0);
     let normal = in.normal * inverseSqrt(max(dot(in.normal, in.normal), 1e-12)) * select(1.0, -1.0, is_inside);
     let to_eye = normalize(frame.eye.xyz - frame.eye.w * in.scene);
     let brightness = brightness_at(in.scene, normal);
     let levels = vec2f(brightness.x, abs(dot(normal, to_eye)));
     let spot = Spot(in.pixel.xy, in.on_mesh, own_color(in), levels, max(fwidth(levels), vec2f(brightness.y, 0.0)));
-    let sheet = paper_under(spot.pixel, in.paper);
+    let sheet = paper_under(spot.pixel, surface.coats[0].paper);
     var paint = vec4f(0.0);
     if RICH {
-        for (var layer = 0u; layer < in.coats.y; layer++) {
-            let coat = coats[in.coats.x + layer];
+        for (var layer = 0u; layer < surface.coat_count; layer++) {
+            let coat = surface.coats[layer];
             paint = over(laid(coat, spot, paper_under(spot.pixel, coat.paper).x, 7.3 * f32(layer)), paint);
         }
     } else {
-        paint = laid(Coat(in.color, in.dark, in.lit, in.tones, in.pigment, in.paper, vec2u()), spot, sheet.x, 0.0);
+        paint = laid(surface.coats[0], spot, sheet.x, 0.0);
     }
     let hooked = basecoat(BasecoatInput(
-        vec4f(paint.rgb / max(paint.a, 1e-4), paint.a), tinted(in.base, spot.own, in.style.y), levels.x, normal,
+        vec4f(paint.rgb / max(paint.a, 1e-4), paint.a), tinted(surface.color, spot.own, surface.style.y), levels.x, normal,
         frame.world.xyz + frame.world.w * in.scene, in.uv, to_eye, spot.pixel / frame.pixels_per_point, sheet.x, frame.time,
     ));
-    return with_relief(over(premultiplied(saturate(hooked)) * f32(in.coats.y > 0u), bare_page(spot.pixel)), sheet.y);
+    return with_relief(over(premultiplied(saturate(hooked)) * f32(surface.coat_count > 0u), bare_page(spot.pixel)), sheet.y);
 }

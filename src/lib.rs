@@ -13,6 +13,7 @@ mod live;
 mod look;
 mod marks;
 mod media;
+mod memory;
 mod mesh;
 mod pipeline;
 mod progress;

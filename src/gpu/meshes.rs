@@ -58,7 +58,9 @@ impl Uploaded {
         if !mesh.paint.is_empty() {
             return Self::painted(gpu, mesh);
         }
-        let thinned = cell.map(|cell| thinning::thinned(mesh.rest(), cell));
+        let thinned = cell
+            .map(|cell| thinning::thinned(mesh.rest(), cell))
+            .inspect(|_| crate::memory::return_what_is_free());
         let (wedges, indices) =
             thinned.as_ref().map_or((None, &*mesh.wedges.of_corner), |it| (Some(&it.0), &it.1));
         let count = wedges.map_or(mesh.wedges.vertices.len(), Vec::len);

@@ -18,8 +18,9 @@ const MAX_VARIANTS: usize = 2 + <Pattern as Choice>::WORDS.len();
 pub(super) struct Layouts {
     pub frame: wgpu::BindGroupLayout,
     pub paper: wgpu::BindGroupLayout,
-    /// With one, two and three buffers.
-    pub storage: [wgpu::BindGroupLayout; 3],
+    /// With one buffer, and with two.
+    pub storage: [wgpu::BindGroupLayout; 2],
+    pub surface: wgpu::BindGroupLayout,
     pub picture: wgpu::BindGroupLayout,
 }
 
@@ -55,7 +56,15 @@ impl Layouts {
         Self {
             frame: layout(&[uniform, uniform, exact, uniform, uniform]),
             paper: layout(&[layered, sampler, flat]),
-            storage: [1, 2, 3].map(|count| layout(&vec![storage; count])),
+            surface: layout(&[
+                wgpu::BindingType::Buffer {
+                    ty: wgpu::BufferBindingType::Uniform,
+                    has_dynamic_offset: true,
+                    min_binding_size: None,
+                },
+                storage,
+            ]),
+            storage: [1, 2].map(|count| layout(&vec![storage; count])),
             picture: layout(&[flat, sampler]),
         }
     }
@@ -143,14 +152,14 @@ impl Pipelines {
         module: &wgpu::ShaderModule,
         variant: u32,
     ) -> wgpu::RenderPipeline {
-        let Layouts { frame, paper, storage, picture } = &self.layouts;
+        let Layouts { frame, paper, storage, surface, picture } = &self.layouts;
         let (groups, vertex_entry): (&[_], _) = match pass {
             Pass::Sheet => (&[Some(frame), None, Some(&storage[0]), Some(picture)], "whole_picture"),
             Pass::Page => (&[Some(frame), Some(paper)], "whole_picture"),
             Pass::Finish => (&[Some(frame), Some(paper), Some(picture)], "whole_picture"),
             Pass::Stroke => (&[Some(frame), Some(paper), Some(&storage[1]), Some(picture)], "vertex_main"),
             Pass::Surface | Pass::Solid => {
-                (&[Some(frame), Some(paper), Some(&storage[2]), Some(picture)], "vertex_main")
+                (&[Some(frame), Some(paper), Some(surface), Some(picture)], "vertex_main")
             }
         };
         let constants = &[(if pass == Pass::Sheet { "PATTERN" } else { "RICH" }, f64::from(variant))];

@@ -11,7 +11,7 @@ use super::renderer::Canvas;
 use super::shaders::Pass;
 use super::{Gpu, Stream, thinning};
 use crate::lines::Posed;
-use crate::look::{Color, Follows};
+use crate::look::{Color, Follows, MAX_COATS};
 use crate::media::{Coat, Paint};
 use crate::mesh::Mesh;
 use crate::scene::asset::{Patch, Texture};
@@ -26,8 +26,11 @@ struct SurfaceData {
     scene_from_normal: Mat4,
     color: [f32; 4],
     own: [f32; 4],
-    style: [f32; 4],
-    coats: [u32; 4],
+    style: [f32; 3],
+    coat_count: u32,
+    coats: [CoatData; MAX_COATS],
+    /// Up to a multiple of 256 bytes, the coarsest alignment that an adapter may ask of a uniform.
+    padding: [Vec4; 9],
 }
 
 #[repr(C)]
@@ -42,11 +45,11 @@ struct CoatData {
     glaze: [u32; 4],
 }
 
-/// The contents of the three buffers.
-#[derive(Default)]
+/// The contents of the two buffers.
 struct Tables {
+    /// The page's.
+    paper: Vec4,
     surfaces: Vec<SurfaceData>,
-    coats: Vec<CoatData>,
     glazes: Vec<Vec4>,
 }
 
@@ -63,27 +66,25 @@ impl Tables {
         let is_tinted = paint.coats.iter().any(|coat| coat.tint + paint.tint > 0.0);
         let texture = patch.and_then(|patch| patch.texture.as_ref()).filter(|_| is_tinted);
         let own = patch.and_then(|patch| patch.color).or(texture.map(|_| Color([1.0; 4])));
+        let mut coats = [CoatData { paper: self.paper, ..CoatData::zeroed() }; MAX_COATS];
+        coats.iter_mut().zip(&paint.coats).for_each(|(data, coat)| *data = self.coat(coat));
         self.surfaces.push(SurfaceData {
             scene_from_mesh: posed.scene_from_mesh.into(),
             scene_from_normal: Mat4::from_mat3(posed.scene_from_normal()),
             color: paint.color.0,
             own: own.map_or([1.0, 1.0, 1.0, 0.0], |Color([red, green, blue, _])| [red, green, blue, 1.0]),
-            style: [inside, paint.tint, f32::from(texture.is_some()), 0.0],
-            coats: [
-                if paint.coats.is_empty() { 0 } else { self.coats.len() as u32 },
-                paint.coats.len() as u32,
-                0,
-                0,
-            ],
+            style: [inside, paint.tint, f32::from(texture.is_some())],
+            coat_count: paint.coats.len() as u32,
+            coats,
+            padding: [Vec4::ZERO; 9],
         });
-        paint.coats.iter().for_each(|coat| self.add_coat(coat));
         texture
     }
 
-    fn add_coat(&mut self, Coat { settings, color, tint, glaze, steps, paper }: &Coat) {
+    fn coat(&mut self, Coat { settings, color, tint, glaze, steps, paper }: &Coat) -> CoatData {
         let first = self.glazes.len() as u32;
         self.glazes.extend(glaze.0.iter().map(|color| color.premultiplied()));
-        self.coats.push(CoatData {
+        CoatData {
             color: color.0,
             dark: glaze.at(0.0),
             lit: glaze.at(1.0),
@@ -91,7 +92,7 @@ impl Tables {
             pigment: [settings.alpha, settings.grain, *tint, settings.mottle],
             paper: paper.packed(),
             glaze: [first, self.glazes.len() as u32 - 1, 0, 0],
-        });
+        }
     }
 }
 
@@ -117,12 +118,17 @@ fn shows_only_front_faces(posed: &Posed, drawing: &Drawing) -> bool {
 
 pub struct Surfaces {
     meshes: HashMap<u64, Uploaded>,
-    tables: [Stream; 3],
+    data: Stream,
+    glazes: Stream,
 }
 
 impl Surfaces {
     pub fn new(gpu: &Gpu) -> Self {
-        Self { meshes: HashMap::new(), tables: std::array::from_fn(|_| Stream::storage(gpu)) }
+        Self {
+            meshes: HashMap::new(),
+            data: Stream::new(gpu, wgpu::BufferUsages::UNIFORM),
+            glazes: Stream::storage(gpu),
+        }
     }
 
     /// `pixel_size` gives the least length of a pixel on a mesh, in its radii.
@@ -149,9 +155,10 @@ impl Surfaces {
             let nearest = (drawing.eye.position().distance(posed.centre()) - posed.radius()).max(0.0);
             drawing.eye.point_size(nearest) * HEIGHT_POINTS / *height as f32 / posed.rest_radius()
         });
-        // The first coat is that of the surfaces that have none.
-        let bare = CoatData { paper: drawing.ground.paper.packed(), ..CoatData::zeroed() };
-        let (mut tables, mut draws) = (Tables { coats: vec![bare], ..Tables::default() }, Vec::new());
+        let (mut tables, mut draws) = (
+            Tables { paper: drawing.ground.paper.packed(), surfaces: Vec::new(), glazes: Vec::new() },
+            Vec::new(),
+        );
         for surface @ Surface { posed, patches, .. } in surfaces {
             let shows_inside = posed.mesh.shows_inside(drawing.eye.seeing(posed.scene_from_mesh).eye);
             let which = if !shows_inside && shows_only_front_faces(posed, drawing) {
@@ -170,19 +177,21 @@ impl Surfaces {
                 ));
             }
         }
-        self.tables[0].write(gpu, &tables.surfaces);
-        self.tables[1].write(gpu, &tables.coats);
-        self.tables[2].write(gpu, &tables.glazes);
-        pass.set_bind_group(
-            2,
-            &gpu.bind(&pipelines.layouts.storage[2], &self.tables.each_ref().map(Stream::binding)),
-            &[],
-        );
+        self.data.write(gpu, &tables.surfaces);
+        self.glazes.write(gpu, &tables.glazes);
+        let one = wgpu::BufferBinding {
+            buffer: &self.data.buffer,
+            offset: 0,
+            size: wgpu::BufferSize::new(size_of::<SurfaceData>() as u64),
+        };
+        let group = gpu
+            .bind(&pipelines.layouts.surface, &[wgpu::BindingResource::Buffer(one), self.glazes.binding()]);
         for (index, (pipeline, mesh, texture, indices)) in (0..).zip(draws) {
+            pass.set_bind_group(2, &group, &[index * size_of::<SurfaceData>() as u32]);
             pass.set_pipeline(pipeline);
             pass.set_bind_group(3, &textures.get(gpu, pipelines, texture).group, &[]);
             self.meshes[&mesh.id].bind(mesh, pass);
-            pass.draw_indexed(indices.clone(), 0, index..index + 1);
+            pass.draw_indexed(indices.clone(), 0, 0..1);
         }
     }
 }

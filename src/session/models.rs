@@ -93,15 +93,6 @@ impl Models {
     }
 }
 
-/// Building a mesh takes twice the memory that it keeps, and glibc would hold on to the rest.
-fn return_free_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it only touches memory that is free, under the allocator's own locks.
-    unsafe {
-        libc::malloc_trim(0);
-    }
-}
-
 fn places(lists: &Option<Lists>) -> Vec<Vec<DVec3>> {
     let runs = lists.iter().flat_map(Lists::runs);
     runs.map(|run| run.iter().map(|place| DVec3::from_slice(place)).collect()).collect()
@@ -170,7 +161,8 @@ impl Recipe {
                     .chain(matches!(self.origin, Origin::File(_)).then(|| path.into())),
             );
         })?;
-        return_free_memory();
+        // Building a mesh takes twice the memory that it keeps.
+        crate::memory::return_what_is_free();
         if let Origin::Gear(_) = self.origin {
             // It must turn about its axle, and with an odd number of teeth that is not the middle of its box.
             let reach = model.extent[1].max(-model.extent[0]);
