@@ -11,7 +11,7 @@ pub type Entry = (String, &'static str);
 pub const CLOCKS: [(&str, &str); 2] =
     [("time", "Seconds since the start."), ("beat", "Beats since the start, at 120 a minute.")];
 
-const KEYS: [(&str, &str); 11] = [
+const KEYS: [(&str, &str); 15] = [
     ("Enter", "Runs a complete input. Two empty lines run any input."),
     ("Alt+Enter", "Starts a new line."),
     ("Tab", "Completes. Up and Down choose."),
@@ -22,6 +22,10 @@ const KEYS: [(&str, &str); 11] = [
     ("Window: drag", "Orbits. With Shift or the right button, pans."),
     ("Window: wheel", "Zooms. R drops what the mouse did."),
     ("Window: Space", "Pauses. S saves a screenshot."),
+    ("Window: N, D, T, E", "The left button navigates, draws detail, draws tone, or erases."),
+    ("Window: L", "Fixes the level of detail that was just drawn at this size."),
+    ("Window: Enter", "Finishes the sketch."),
+    ("Window: Ctrl+Z, Y, S", "Undoes, redoes, and keeps the sketches."),
     ("Window: F, F11", "Full screen. Esc leaves it."),
 ];
 

@@ -10,17 +10,19 @@ use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
 use super::Cells;
+use super::easel::Gesture;
 use crate::diagnostic::{Diagnostic, printable_lines};
 use crate::gpu::{Gpu, Pipelines};
 use crate::pipeline::Show;
 use crate::progress::Step;
-use crate::session::{Errors, Report};
+use crate::session::{Edit, Errors, Report};
 
 /// To the worker.
 pub enum Order {
     /// Code or a command, and who else waits for the reply.
     Input(String, Option<Sender<Reply>>),
     Changed(Vec<PathBuf>),
+    Sketch(Edit),
     /// The GPU is ready, and the user's shaders can be compiled.
     Compile(Gpu, Box<Pipelines>),
 }
@@ -35,6 +37,7 @@ pub enum Cue {
     Pan(Vec2),
     /// Notches of the wheel, towards the scene.
     Zoom(f32),
+    Gesture(Gesture),
     ResetView,
     TogglePause,
     Screenshot(Option<PathBuf>, Option<Sender<Reply>>),

@@ -4,6 +4,7 @@
 //! and loads. None waits for another: they pass messages and immutable snapshots.
 
 mod cells;
+mod easel;
 mod hub;
 mod output;
 mod performer;

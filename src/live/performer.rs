@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
 
+use super::easel::Easel;
 use super::hub::Trouble;
 use super::output::Output;
-use super::{Cue, Hub, Reply};
+use super::{Cue, Hub, Order, Reply};
 use crate::diagnostic::Diagnostic;
 use crate::export;
 use crate::pipeline::{self, Request, Show, State};
@@ -41,6 +42,7 @@ struct Performer<'a> {
     nudge: Nudge,
     state: State,
     drawing: Drawing,
+    easel: Easel,
 }
 
 pub fn run(output: Output, hub: &Hub, cues: &Receiver<Cue>) {
@@ -55,6 +57,7 @@ pub fn run(output: Output, hub: &Hub, cues: &Receiver<Cue>) {
         nudge: Nudge::default(),
         state: State::default(),
         drawing: Drawing::specimen(false),
+        easel: Easel::default(),
         hub,
         output,
         show,
@@ -90,6 +93,11 @@ impl Performer<'_> {
             Cue::Zoom(notches) => {
                 self.nudge.retreat = (self.nudge.retreat - ZOOM_STEP * notches).clamp(-ZOOM_RANGE, ZOOM_RANGE)
             }
+            Cue::Gesture(gesture) => self
+                .easel
+                .follow(gesture, &self.drawing)
+                .into_iter()
+                .for_each(|edit| self.hub.order(Order::Sketch(edit))),
             Cue::ResetView => self.nudge = Nudge::default(),
             Cue::TogglePause => self.is_paused = !self.is_paused,
             Cue::Screenshot(path, waiting) => {
@@ -115,7 +123,8 @@ impl Performer<'_> {
     fn draw(&mut self) {
         let start = Instant::now();
         let interval = start - std::mem::replace(&mut self.last_frame, start);
-        if self.has_begun && !self.is_paused {
+        // The model holds still under the pen.
+        if self.has_begun && !self.is_paused && !self.easel.is_drawing() {
             self.elapsed += interval;
         }
         let (time, step) = (self.elapsed.as_secs_f64(), interval.as_secs_f32());
@@ -130,6 +139,7 @@ impl Performer<'_> {
         };
         let mut frame = pipeline::frame(&self.show, &request, &self.state);
         (self.state, self.drawing) = (frame.state, frame.views.swap_remove(0).drawing);
+        self.easel.preview(&mut self.drawing);
         let computed = start.elapsed();
         let shown = self.output.show(&self.drawing, [width, height], self.hub);
         self.hub.report(Trouble::Closures, frame.faults);

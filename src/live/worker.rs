@@ -51,6 +51,11 @@ impl Worker {
         for order in orders {
             self.guarded(|worker| match order {
                 Order::Input(text, waiting) => worker.obey(&text, waiting),
+                Order::Sketch(edit) => {
+                    let reply = worker.session.sketch(edit).into();
+                    worker.publish();
+                    worker.hub.reply(reply, None);
+                }
                 Order::Changed(files) => worker.reload(&files),
                 Order::Compile(gpu, pipelines) => {
                     worker.compiler = Some((gpu, *pipelines));
@@ -102,6 +107,9 @@ impl Worker {
                 Action::Undo => self.session.undo().into(),
                 Action::Redo => self.session.redo().into(),
                 Action::Save | Action::Overwrite => self.save(argument, action == Action::Overwrite),
+                Action::Keep => self.session.keep().into(),
+                Action::Recover => self.session.recover().into(),
+                Action::Sketches => Reply { lines: self.session.sketches(), ..Reply::default() },
                 Action::Help => help::topic(argument, &self.session.show().look)
                     .map_or_else(|error| Reply::error(&error), Reply::line),
                 Action::Pause => done(Cue::TogglePause),
@@ -117,11 +125,15 @@ impl Worker {
         self.hub.reply(reply, waiting);
     }
 
-    fn save(&self, argument: &str, overwrite: bool) -> Reply {
+    fn save(&mut self, argument: &str, overwrite: bool) -> Reply {
         let path = commands::file(argument, "rhai").unwrap_or_else(|| export::unused_name("console", "rhai"));
-        self.session
-            .save(&path, overwrite)
-            .map_or_else(|error| Reply::error(&error), |()| Reply::line(format!("saved {}", path.display())))
+        let mut reply: Reply =
+            if self.session.has_unkept_sketches() { self.session.keep().into() } else { Reply::default() };
+        match self.session.save(&path, overwrite) {
+            Ok(()) => reply.lines.push(format!("saved {}", path.display())),
+            Err(error) => reply.errors.push(error.to_string()),
+        }
+        reply
     }
 
     fn reload(&mut self, files: &[PathBuf]) {

@@ -161,12 +161,17 @@ impl Look {
     }
 }
 
-/// A warning for each name that `layer` defines and none of `layers` uses.
-pub fn unused_names(layer: &Layer, layers: &[&Layer]) -> Vec<Diagnostic> {
-    let used: BTreeSet<Node> =
-        layers.iter().flat_map(|layer| references(layer)).map(|(node, _)| node).collect();
-    let needs_use =
-        |node: &Node| !matches!(node.group, Group::Object | Group::Light | Group::Patch | Group::Param);
+/// A warning for each name that `layer` defines and none of `layers` uses, unless it is `also_used`.
+pub fn unused_names(layer: &Layer, layers: &[&Layer], also_used: &[Node]) -> Vec<Diagnostic> {
+    let used: BTreeSet<Node> = layers
+        .iter()
+        .flat_map(|layer| references(layer))
+        .map(|(node, _)| node)
+        .chain(also_used.iter().cloned())
+        .collect();
+    let needs_use = |node: &Node| {
+        !matches!(node.group, Group::Object | Group::Light | Group::Patch | Group::Param | Group::Sketch)
+    };
     let warning = |(node, span): (&Node, &Option<Span>)| {
         let others =
             used.iter().filter(|other| other.group == node.group).filter_map(|other| other.name.as_deref());

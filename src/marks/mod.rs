@@ -1,16 +1,23 @@
-//! Scripted hatching: strokes that lie on the surface, follow the light, and keep their spacing
-//! on screen (after Kalnins §5.3.1).
+//! Strokes that lie on a surface: sketches, and scripted hatching, which follows the light and keeps
+//! its spacing on screen (after Kalnins §5.3.1).
 
+pub mod capture;
 mod dots;
 mod flow;
 mod grain;
+mod laid;
+mod mobile;
 mod rows;
 mod scatter;
 mod shading;
+mod sketched;
 
 use std::sync::Arc;
 
 use glam::Vec2;
+
+pub use laid::{FITTING_REACH, Laid};
+pub use sketched::{Presences, Showing};
 
 use crate::lines::{Posed, largest_stretch};
 use crate::look::{Hatching, Lay};

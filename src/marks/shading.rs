@@ -39,7 +39,7 @@ fn growth(spacing: f32) -> f32 {
 
 /// The width of a row of `rank`, where the first level's rows are `spacing` times too far apart.
 /// All ranks together lay down the same ink at any spacing.
-fn detail_weight(spacing: f32, rank: f32) -> f32 {
+pub fn detail_weight(spacing: f32, rank: f32) -> f32 {
     let presence = growth(2.0 * rank * spacing);
     if presence == 0.0 {
         return 0.0;
@@ -62,7 +62,6 @@ pub struct Shading<'a> {
     pub view: ObjectView,
     scene_from_normal: Mat3,
     is_two_sided: bool,
-    least_lift: f32,
     /// Past this spacing there are no more rows to add.
     widest_spacing: f32,
 }
@@ -74,7 +73,7 @@ impl<'a> Shading<'a> {
         Self {
             job,
             layer: layer as f32,
-            least_lift: LEAST_LIFT * job.magnification().max(1.0),
+
             widest_spacing: GROWTH[0] * (1 << deepest_level) as f32,
             view,
             scene_from_normal: job.posed.scene_from_normal(),
@@ -167,7 +166,8 @@ impl<'a> Shading<'a> {
             points.iter().zip(seen.iter().zip(&*tones)).enumerate()
         {
             let neighbours = [i.saturating_sub(1), (i + 1).min(last)].map(|j| seen[j]);
-            let (spacing, tilt) = self.measure(point, at, neighbours);
+            let (spacing, tilt) = lean(&self.view, point, at, neighbours);
+            let spacing = spacing / hatching.spacing;
             let tone_weight = ((coverage - start) / (1.0 - RAGGEDNESS)).clamp(0.0, 1.0);
             let offset = first_stray + (last_stray - first_stray) * i as f32 / last as f32;
             widest = if coverage > 0.0 { widest.max(spacing) } else { widest };
@@ -190,24 +190,35 @@ impl<'a> Shading<'a> {
         widest
     }
 
-    /// The spacing of the first level's rows, as a multiple of the wanted one, and the tilt.
-    fn measure(&self, point: &RowPoint, at: Projected, [before, after]: [Projected; 2]) -> (f32, f32) {
-        let (heading, length) = (after.screen - before.screen).normalize_and_length();
-        let beside = self.view.project(point.position + PROBE * point.across);
-        let across = beside.screen - at.screen;
-        let sideways = heading.perp_dot(across);
-        let deepening = beside.depth - at.depth - (after.depth - before.depth) * heading.dot(across) / length;
-        let steepest = STEEPEST * at.point_size;
-        let tilt = Some(deepening / sideways)
-            .filter(|tilt| tilt.is_finite())
-            .map_or(0.0, |tilt| tilt.min(steepest).max(-steepest));
-        (sideways.abs() / PROBE / self.job.hatching.spacing, tilt)
-    }
-
     pub fn lifted(&self, at: Projected, tilt: f32) -> f32 {
-        at.depth
-            - (self.least_lift + LIFT_PER_REACH * self.job.brush_reach) * (at.point_size + tilt.abs() / 2.0)
+        lifted(at, tilt, self.job.magnification(), self.job.brush_reach)
     }
+}
+
+/// How far `across` leads to the side of a stroke on screen, in points, and the stroke's tilt.
+pub fn lean(
+    view: &ObjectView,
+    point: &RowPoint,
+    at: Projected,
+    [before, after]: [Projected; 2],
+) -> (f32, f32) {
+    let (heading, length) = (after.screen - before.screen).normalize_and_length();
+    let beside = view.project(point.position + PROBE * point.across);
+    let across = beside.screen - at.screen;
+    let sideways = heading.perp_dot(across);
+    let deepening = beside.depth - at.depth - (after.depth - before.depth) * heading.dot(across) / length;
+    let steepest = STEEPEST * at.point_size;
+    let tilt = Some(deepening / sideways)
+        .filter(|tilt| tilt.is_finite())
+        .map_or(0.0, |tilt| tilt.min(steepest).max(-steepest));
+    (sideways.abs() / PROBE, tilt)
+}
+
+/// The depth of a mark, a little before its surface.
+pub fn lifted(at: Projected, tilt: f32, magnification: f32, brush_reach: f32) -> f32 {
+    at.depth
+        - (LEAST_LIFT * magnification.max(1.0) + LIFT_PER_REACH * brush_reach)
+            * (at.point_size + tilt.abs() / 2.0)
 }
 
 #[cfg(test)]

@@ -54,6 +54,26 @@ impl Mesh {
         SurfacePoint { site, height, weights: if weights.is_finite() { weights } else { Vec3::X } }
     }
 
+    /// The nearest place on a face, if there is one within `reach`.
+    pub fn closest(&self, position: Vec3, reach: f32) -> Option<(Face, Vec3)> {
+        const FIRST_REACH: f32 = 1e-3;
+        let within = |reach: f32| {
+            let mut best = (reach, None);
+            self.rays.any_near([position - reach, position + reach], &mut |face| {
+                let place = closest_on(self.topology.triangle(face), position);
+                if place.distance(position) <= best.0 {
+                    best = (place.distance(position), Some((face, place)));
+                }
+                false
+            });
+            best.1
+        };
+        std::iter::successors(Some(FIRST_REACH), |last| Some(4.0 * last))
+            .take_while(|&near| near < reach)
+            .chain([reach])
+            .find_map(within)
+    }
+
     /// `point` may have been located on any pose of this mesh.
     pub fn position(&self, point: SurfacePoint) -> Vec3 {
         let [a, b, c] = self.corners_of(point.site);
@@ -73,4 +93,19 @@ impl Mesh {
         let old = before.topology.basis(face);
         if old.determinant().is_normal() { self.topology.basis(face) * old.inverse() } else { Mat3::IDENTITY }
     }
+}
+
+fn closest_on([a, b, c]: [Vec3; 3], position: Vec3) -> Vec3 {
+    let (normal, sides) = ((b - a).cross(c - a), [(a, b), (b, c), (c, a)]);
+    if sides.iter().all(|&(p, q)| (q - p).cross(position - p).dot(normal) > 0.0) {
+        return position - (position - a).project_onto(normal);
+    }
+    let on_side = |(p, q): (Vec3, Vec3)| {
+        p.lerp(q, ((position - p).dot(q - p) / p.distance_squared(q).max(f32::MIN_POSITIVE)).clamp(0.0, 1.0))
+    };
+    sides
+        .into_iter()
+        .map(on_side)
+        .min_by(|p, q| p.distance(position).total_cmp(&q.distance(position)))
+        .unwrap_or(a)
 }

@@ -16,7 +16,7 @@ use crate::coherence::Track;
 use crate::diagnostic::Diagnostic;
 use crate::lines::{LineKind, Occluders, Posed};
 use crate::look::{Group, Look, Moment, Name};
-use crate::marks::RowCache;
+use crate::marks::{Laid, Presences, RowCache};
 use crate::media::{Pictures, Pin};
 use crate::scene::{self, Bounds, Lighting, Nudge, Scene, Tableau};
 use crate::screen::Eye;
@@ -30,6 +30,7 @@ pub struct Show {
     pub scene: Scene,
     pub look: Look,
     pub pictures: Pictures,
+    pub sketches: Vec<Arc<Laid>>,
 }
 
 #[derive(Clone, Copy)]
@@ -65,6 +66,7 @@ pub struct State {
     tracks: BTreeMap<(usize, Name, LineKind, bool), Arc<Track>>,
     /// By object and hatching.
     rows: BTreeMap<(Name, Name), RowCache>,
+    presences: BTreeMap<String, Presences>,
     markovs: Vec<Arc<Markov>>,
     shapes: Shapes,
     tracks_started: u64,
@@ -117,7 +119,7 @@ pub fn frame(show: &Show, request: &Request, previous: &State) -> Frame {
     let (posed, shapes) =
         timed(&mut timings.paths, || shapes::pose(scene, &tableau, bounds, &previous.shapes));
     let mut kit = Kit::new(show, moment, &previous.markovs);
-    let objects = timed(&mut timings.pose, || styled::style(posed, look, moment, &centre_eye, &mut kit));
+    let objects = timed(&mut timings.pose, || styled::style(posed, show, moment, &centre_eye, &mut kit));
     let occluders = Occluders::new(objects.iter().map(|styled| (styled.surface.posed.clone(), styled.role)));
     let lighting = timed(&mut timings.pose, || Lighting::new(&lamps, &occluders));
     let shadows = timed(&mut timings.paths, || painter::shadow_outlines(&objects, &occluders, &lamps));

@@ -6,7 +6,7 @@ use super::styled::{HatchStyle, LineStyle, Styled};
 use super::{Lines, State, Timings, timed};
 use crate::coherence::{self, Sighting};
 use crate::lines::{self, Curve, Found, LineKind, Occluders, Path, Query};
-use crate::marks::{self, Hatch};
+use crate::marks::{self, Hatch, MarkPoint, Showing};
 use crate::scene::{Lamp, Lighting, MAX_LAMPS};
 use crate::screen::Eye;
 use crate::stroke::{self, Bearer, Pen, StrokePoint};
@@ -107,12 +107,13 @@ impl<'a> Painter<'a> {
         lines
     }
 
-    /// Hatching, and then the lines layer by layer.
+    /// Hatching, sketches, and then the lines layer by layer.
     pub fn strokes(&mut self, lines: &[Lines], eye: &Eye) -> Vec<StrokePoint> {
         let mut batches = Vec::new();
         for styled in self.objects {
             styled.hatchings.iter().for_each(|style| batches.append(&mut self.hatching(styled, style, eye)));
         }
+        self.objects.iter().for_each(|styled| batches.append(&mut self.sketches(styled, eye)));
         let styles = lines.iter().zip(self.styles());
         let mut jobs: Vec<_> = styles
             .flat_map(|(lines, (_, style))| style.pens.iter().map(move |pen| (lines, style, pen)))
@@ -148,10 +149,37 @@ impl<'a> Painter<'a> {
         let known = self.state.rows.get(&key).or(self.previous.rows.get(&key)).cloned().unwrap_or_default();
         let (batches, rows) = timed(&mut self.timings.hatching, || marks::hatch(&job, &known));
         self.state.rows.insert(key, rows);
-        let drawn = style
-            .pens
-            .par_iter()
-            .flat_map(|pen| batches.par_iter().map(move |marks| stroke::draw_marks(marks, pen, eye)));
-        timed(&mut self.timings.strokes, || drawn.collect())
+        timed(&mut self.timings.strokes, || inked(&batches, &style.pens, eye))
     }
+
+    fn sketches(&mut self, styled: &Styled, eye: &Eye) -> Vec<Vec<StrokePoint>> {
+        let (posed, mut strokes) = (&styled.surface.posed, Vec::new());
+        for (laid, style, pens) in &styled.sketches {
+            let brush_reach = pens.iter().map(Pen::reach).fold(0.0, f32::max);
+            let showing = Showing {
+                up: styled.object.opening.up(),
+                laid,
+                style,
+                posed,
+                eye,
+                brush_reach,
+                lighting: &self.lighting,
+                scene_from_normal: posed.scene_from_normal(),
+            };
+            let presences = showing.presences(
+                &self.previous.presences.get(&laid.sketch.name).cloned().unwrap_or_default(),
+                self.step,
+            );
+            let batches = timed(&mut self.timings.hatching, || showing.marks(&presences));
+            strokes.extend(timed(&mut self.timings.strokes, || inked(&batches, pens, eye)));
+            self.state.presences.insert(laid.sketch.name.clone(), presences);
+        }
+        strokes
+    }
+}
+
+fn inked(batches: &[Vec<MarkPoint>], pens: &[Pen], eye: &Eye) -> Vec<Vec<StrokePoint>> {
+    pens.par_iter()
+        .flat_map(|pen| batches.par_iter().map(move |marks| stroke::draw_marks(marks, pen, eye)))
+        .collect()
 }

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use super::Show;
 use super::kit::{Kit, Wearer};
 use crate::coherence::{self, Pacing};
 use crate::lines::{LineKind, Posed, Role, largest_stretch};
-use crate::look::{self, ArcLength, Clock, Group, Hatching, Look, Moment, Name, Patch};
+use crate::look::{self, ArcLength, Clock, Group, Hatching, Look, Moment, Name, Patch, SketchStyle};
+use crate::marks::Laid;
 use crate::media::Pin;
 use crate::mesh::Mesh;
 use crate::scene::Object;
@@ -22,6 +24,7 @@ pub struct Styled<'a> {
     /// The hidden lines of a kind come just before its visible ones.
     pub lines: Vec<LineStyle>,
     pub hatchings: Vec<HatchStyle>,
+    pub sketches: Vec<(&'a Laid, SketchStyle, Vec<Pen>)>,
 }
 
 pub struct LineStyle {
@@ -71,7 +74,7 @@ struct Outfit<'a> {
 
 pub fn style<'a>(
     objects: Vec<(&'a Object, Posed)>,
-    look: &Look,
+    Show { look, sketches, .. }: &'a Show,
     moment: Moment,
     eye: &Eye,
     kit: &mut Kit,
@@ -96,6 +99,11 @@ pub fn style<'a>(
         Styled {
             lines: outfit.lines(kit),
             hatchings: outfit.hatchings(kit),
+            sketches: sketches
+                .iter()
+                .filter(|laid| *laid.sketch.on == *object.name && laid.mesh == posed.mesh.id)
+                .map(|laid| outfit.sketch(laid, kit))
+                .collect(),
             surface: outfit.surface(object, kit),
             detail: outfit.own.detail,
             whole_outline: outfit.own.whole_outline,
@@ -225,6 +233,22 @@ impl Outfit<'_> {
             HatchStyle { name: name.clone(), hatching, first_spacing: first.spacing, patches, pens }
         };
         self.chosen(|style| &style.hatch).into_iter().map(style).collect()
+    }
+
+    /// Its closures see the size relative to the view of its first level.
+    fn sketch<'b>(&self, laid: &'b Laid, kit: &mut Kit) -> (&'b Laid, SketchStyle, Vec<Pen>) {
+        let radius = self.eye.apparent_radius(self.posed.centre(), self.posed.rest_radius());
+        let moment = Moment {
+            size: laid.levels.first().map_or(1.0, |level| radius / level.radius),
+            ..self.wearer.moment
+        };
+        let style: SketchStyle = self.look.read(Some(&laid.sketch.name.as_str().into()), moment);
+        let brush = style.brush.clone().unwrap_or_else(|| laid.sketch.brush.as_str().into());
+        let mut pens = kit.pens([(Some(&brush), None)].into_iter(), Wearer { moment, ..self.wearer });
+        pens.sort_by_key(|pen| pen.layer);
+        // `shrink` and `grow` take the place of the default policy's width.
+        pens.iter_mut().filter(|pen| pen.brush.lod.is_none()).for_each(|pen| pen.levels.lod.width = 1.0);
+        (laid, style, pens)
     }
 
     fn surface(&self, object: &Object, kit: &mut Kit) -> Surface {

@@ -61,7 +61,7 @@ pub fn parse(source: &Arc<Source>, folder: &Path) -> Result<SceneFile> {
     Ok(SceneFile { layer, scripts: document.scripts })
 }
 
-fn read<T: de::DeserializeOwned>(source: &Arc<Source>) -> Result<T> {
+pub(super) fn read<T: de::DeserializeOwned>(source: &Arc<Source>) -> Result<T> {
     let options = ron::Options::default().with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME);
     options.from_str(&source.text).map_err(|error| {
         let [start, end] = [error.span.start, error.span.end].map(|at| source.offset(at.line, at.col));

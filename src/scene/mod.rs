@@ -15,11 +15,12 @@ mod light;
 mod model;
 mod pose;
 mod shadow;
+pub mod sketches;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use glam::{Affine3A, DVec3, Mat3};
+use glam::{Affine3A, DVec3, Mat3, Vec3};
 
 pub use body::{Body, Shaping};
 pub use bounds::Bounds;
@@ -133,6 +134,12 @@ fn opening_tableau(actors: &[Actor], look: &Look, start: Moment) -> Tableau {
 }
 
 impl Opening {
+    /// The mesh's axis that was nearest to upright.
+    pub fn up(&self) -> Vec3 {
+        let uprightness = |axis: &Vec3| (self.view_from_mesh * *axis).normalize_or_zero().y.abs();
+        Vec3::AXES.into_iter().max_by(|a, b| uprightness(a).total_cmp(&uprightness(b))).unwrap_or(Vec3::Y)
+    }
+
     /// `centre` is that of the pose, in the mesh's space.
     fn new(scene_from_mesh: Affine3A, centre: DVec3, eye: &Eye) -> Self {
         /// The front of an object lies about this many of its radii before its centre.

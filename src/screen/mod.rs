@@ -118,6 +118,14 @@ impl Eye {
         self.unit_point * if self.is_parallel { 1.0 } else { depth }
     }
 
+    /// The ray through a place in the picture: its start on the near plane, and its step for a unit of depth.
+    pub fn ray_through(&self, screen: Vec2) -> [Vec3; 2] {
+        let aside = (screen - self.extent / 2.0) * vec2(1.0, -1.0);
+        let [start, on] =
+            [self.near, self.near + 1.0].map(|depth| (aside * self.point_size(depth)).extend(-depth));
+        [self.scene_from_eye.transform_point3(start), self.scene_from_eye.transform_vector3(on - start)]
+    }
+
     /// The value that the depth buffer holds for a surface at `depth`.
     pub fn buffer_depth(&self, depth: f32) -> f32 {
         let depth = depth.max(self.near);

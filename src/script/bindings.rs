@@ -15,7 +15,7 @@ use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::look::{Group, Key, Node, Number, Setting, Value};
 
 /// More must be given as one list.
-const MOST_ARGUMENTS: usize = 8;
+pub(super) const MOST_ARGUMENTS: usize = 8;
 
 /// A call that the table of parameters does not give.
 pub struct Call {

@@ -3,6 +3,7 @@
 use rhai::{Dynamic, EvalAltResult, Position};
 
 use super::CALLS;
+use super::bindings::MOST_ARGUMENTS;
 use super::draft::{Library, shortened};
 use super::engine::ENGINE;
 use crate::diagnostic::{Diagnostic, Span};
@@ -84,7 +85,13 @@ fn unknown_function(signature: &str, names: &[String]) -> Diagnostic {
             .replace("&str | ImmutableString | String", "string")
             .replace("i64", "integer")
             .replace("f64", "float");
-        return Diagnostic::error(format!("`{name}` does not take ({arguments})"));
+        let error = Diagnostic::error(format!("`{name}` does not take ({arguments})"));
+        let is_too_long = is_method && arguments.matches(',').count() > MOST_ARGUMENTS;
+        return if is_too_long {
+            error.hint(format!("over {MOST_ARGUMENTS} values must go in one list: {name}([a, b, ...])"))
+        } else {
+            error
+        };
     }
     let what = if is_method { "setting" } else { "function" };
     Diagnostic::error(format!("there is no {what} `{name}`")).suggest(name, known.iter().map(String::as_str))

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use super::files::Files;
 use super::models::Models;
 use super::pictures::Album;
-use super::{Errors, Typed};
+use super::{Errors, Typed, sketching};
 use crate::diagnostic::Diagnostic;
 use crate::look::{self, Group, Layer, Look, Moment, Name, Node, Setting, Value};
+use crate::marks::Laid;
 use crate::pipeline::Show;
 use crate::scene::{Model, Scene};
 use crate::script::presets::built_in_style;
@@ -27,10 +28,14 @@ pub fn build(
     models: &mut Models,
     album: &mut Album,
     previous: &Scene,
+    laid: &[Arc<Laid>],
 ) -> Result<Built, Errors> {
     typed.environment.over(&files.environment).restore(&files.environment);
     let mut console = typed.layer.clone();
     typed.yielding(files).for_each(|key| drop(console.settings.remove(key)));
+    console
+        .named
+        .extend(typed.pad.book.0.iter().map(|sketch| (Node::named(Group::Sketch, &sketch.name), None)));
     let layers: Vec<&Layer> = [built_in_style()].into_iter().chain(&files.layers).chain([&console]).collect();
     let look = Look::new(&layers).map_err(|error| vec![error])?;
     // A closure that fails at time 0 is reported by the frames, if it still fails then.
@@ -54,11 +59,15 @@ pub fn build(
     if !errors.is_empty() {
         return Err(errors);
     }
-    let unused = layers[1..].iter().flat_map(|layer| look::unused_names(layer, &layers));
+    let drawn_with: Vec<Node> =
+        typed.pad.book.0.iter().map(|sketch| Node::named(Group::Brush, &sketch.brush)).collect();
+    let unused = layers[1..].iter().flat_map(|layer| look::unused_names(layer, &layers, &drawn_with));
     warnings.extend(unknown_names.iter().cloned().map(Diagnostic::into_warning).chain(unused));
     let pictures = album.named_in(&look).map_err(|error| vec![error])?;
     let scene = Scene::new(present, &look, start, previous);
-    Ok(Built { show: Arc::new(Show { scene, look, pictures }), unknown_names, warnings })
+    let (sketches, misfits) = sketching::lay(&typed.pad.book, &scene, &look, start, laid);
+    warnings.extend(misfits);
+    Ok(Built { show: Arc::new(Show { scene, look, pictures, sketches }), unknown_names, warnings })
 }
 
 /// The demo's camera is cropped to its own objects. Once they are all gone it would crop the user's.

@@ -5,14 +5,18 @@
 mod build;
 mod files;
 mod models;
+mod pad;
 mod pictures;
 mod save;
+mod shelf;
+mod sketching;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use files::{Inputs, STARTER};
+pub use pad::Edit;
 
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::look::{Clock, Key, Layer, Node, Setting};
@@ -23,14 +27,16 @@ use crate::script::{Draft, Environment, Outcome};
 use build::Built;
 use files::Files;
 use models::Models;
+use pad::Pad;
 use pictures::Album;
+use shelf::Shelf;
 
 const MOST_UNDOS: usize = 200;
 
 /// What goes wrong in one change. It is never empty.
 pub type Errors = Vec<Diagnostic>;
 
-/// All that console inputs have made.
+/// All that console inputs and drawing in the window have made.
 #[derive(Clone, Default)]
 struct Typed {
     layer: Layer,
@@ -38,6 +44,9 @@ struct Typed {
     inputs: Vec<Arc<Source>>,
     /// Settings to which a file has since given a new value.
     shadowed: BTreeSet<Key>,
+    pad: Pad,
+    /// What `:undo` would take back.
+    last_step: String,
 }
 
 /// What a change has to say when it works.
@@ -56,6 +65,7 @@ pub struct Session {
     redo: Vec<Typed>,
     models: Models,
     album: Album,
+    shelf: Shelf,
     built: Built,
     /// The scripts and scenes that were read since the last load that worked.
     sources: BTreeSet<PathBuf>,
@@ -67,9 +77,10 @@ impl Session {
     /// A session with nothing loaded yet.
     pub fn new(inputs: Inputs) -> Self {
         let (files, typed, mut models) = (Files::default(), Typed::default(), Models::default());
-        let built = build::build(&files, &typed, &mut models, &mut Album::default(), &Scene::default())
+        let built = build::build(&files, &typed, &mut models, &mut Album::default(), &Scene::default(), &[])
             .expect("the built-in style is valid");
         Self {
+            shelf: Shelf::beside(inputs.files.first()),
             inputs,
             files,
             typed,
@@ -93,6 +104,7 @@ impl Session {
         let mut lines = self.reload(0.0)?.lines;
         let ran = self.run_start_up_code(&mut lines);
         self.is_starting = false;
+        lines.extend(self.shelf.offer());
         ran.map(|()| Report { lines, warnings: self.built.warnings.clone() })
     }
 
@@ -124,7 +136,12 @@ impl Session {
 
     /// Every file whose change calls for a reload.
     pub fn watched(&self) -> impl Iterator<Item = PathBuf> {
-        self.sources.iter().cloned().chain(self.models.files()).chain(self.album.files())
+        self.sources
+            .iter()
+            .cloned()
+            .chain(self.models.files())
+            .chain(self.album.files())
+            .chain(self.shelf.check_is_open().is_err().then(|| self.shelf.path.clone()))
     }
 
     /// Whether `path` is, under any name, one of those files. Nothing that we write may replace one.
@@ -152,6 +169,7 @@ impl Session {
 
     /// Rebuilds the layers of the scene and the scripts from nothing. `now` is the clock's time.
     pub fn reload(&mut self, now: f64) -> Result<Report, Errors> {
+        self.open_sketches()?;
         let mut read = BTreeSet::new();
         let loaded = Files::load(&self.inputs, &mut read);
         self.sources.extend(read.iter().cloned());
@@ -203,17 +221,21 @@ impl Session {
             now,
         )?;
         typed.shadowed.retain(|key| settings.get(key).is_some_and(|setting| !is_new(key, setting)));
+        typed.last_step = source.text.lines().next().unwrap_or_default().into();
         typed.inputs.push(source);
-        let mut warnings = Vec::new();
-        if !is_query {
-            let before = self.typed.clone();
-            warnings = self.swap_typed(typed)?;
-            self.undo.push_back(before);
-            self.undo.drain(..self.undo.len().saturating_sub(MOST_UNDOS));
-            self.redo.clear();
-        }
+        let warnings = if is_query { Vec::new() } else { self.take_step(typed)? };
         let is_shown = draft.changes == 0 || !matches!(outcome, Outcome::Selected(_));
         Ok((Report { lines: draft.printed, warnings }, if is_shown { outcome } else { Outcome::Nothing }))
+    }
+
+    /// Swaps `typed` in as one step that can be undone.
+    fn take_step(&mut self, typed: Typed) -> Result<Vec<Diagnostic>, Errors> {
+        let before = self.typed.clone();
+        let warnings = self.swap_typed(typed)?;
+        self.undo.push_back(before);
+        self.undo.drain(..self.undo.len().saturating_sub(MOST_UNDOS));
+        self.redo.clear();
+        Ok(warnings)
     }
 
     pub fn undo(&mut self) -> Result<Report, Errors> {
@@ -221,10 +243,10 @@ impl Session {
             self.undo.back().cloned().ok_or_else(|| vec![Diagnostic::error("there is nothing to undo")])?;
         let current = self.typed.clone();
         let warnings = self.swap(self.files.clone(), earlier)?;
-        let lines = vec![format!("undid {}", current.last_input())];
+        let lines = vec![format!("undid {}", current.last_step)];
         self.undo.pop_back();
         self.redo.push(current);
-        Ok(Report { lines, warnings })
+        self.noting(Report { lines, warnings })
     }
 
     pub fn redo(&mut self) -> Result<Report, Errors> {
@@ -234,7 +256,7 @@ impl Session {
         let warnings = self.swap(self.files.clone(), later)?;
         self.redo.pop();
         self.undo.push_back(current);
-        Ok(Report { lines: vec![format!("redid {}", self.typed.last_input())], warnings })
+        self.noting(Report { lines: vec![format!("redid {}", self.typed.last_step)], warnings })
     }
 
     /// Like [`Self::swap`], but a name that the new input breaks is an error. Those
@@ -268,6 +290,7 @@ impl Session {
             &mut self.models,
             &mut self.album,
             if self.is_starting { &nothing } else { &self.built.show.scene },
+            &self.built.show.sketches,
         )
     }
 
@@ -294,15 +317,13 @@ impl Session {
 }
 
 impl Typed {
-    fn last_input(&self) -> &str {
-        self.inputs.last().and_then(|input| input.text.lines().next()).unwrap_or_default()
-    }
-
     /// The settings that give way to a file's. They return if the file drops its own.
     fn yielding<'a>(&'a self, files: &'a Files) -> impl Iterator<Item = &'a Key> {
         self.shadowed.iter().filter(|key| files.setting(key).is_some())
     }
 }
 
+#[cfg(test)]
+mod sketch_tests;
 #[cfg(test)]
 mod tests;

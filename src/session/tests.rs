@@ -426,6 +426,7 @@ fn a_preset_replaces_the_style_and_its_brushes_stay_open_to_change() {
         ("offsets([0, 1], [40, 2])", "point 2 is [40.0, 2.0], but `along` counts repeats"),
         ("offsets([0, 1])", "at least two points"),
         ("offsets(|| 1)", "must take one argument"),
+        ("pressure(1, 1, 1, 1, 1, 1, 1, 1, 1)", "must go in one list"),
         ("pressure(1, -2)", "cannot be -2"),
         (r#"texture("brsitle")"#, "did you mean `bristle`"),
         (r#"modifiers("nib", "nob")"#, r#"no modifier is named "nob""#),
@@ -438,9 +439,18 @@ fn a_preset_replaces_the_style_and_its_brushes_stay_open_to_change() {
 #[test]
 fn the_scripts_and_scenes_in_the_docs_run() {
     let mut snippets = 0;
-    for page in
-        ["../README", "scripts", "scenes", "animation", "brushes", "lines", "media", "shaders", "gallery"]
-    {
+    for page in [
+        "../README",
+        "scripts",
+        "scenes",
+        "animation",
+        "brushes",
+        "lines",
+        "media",
+        "shaders",
+        "gallery",
+        "sketching",
+    ] {
         let text = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("docs/{page}.md")))
             .unwrap();
         for (language, code) in

@@ -6,6 +6,7 @@ mod media;
 mod pictures;
 mod rig;
 mod seeing;
+mod sketching;
 mod svg;
 
 use std::path::Path;

@@ -54,6 +54,8 @@ parameters!(Sheet in Sheet {
 });
 
 parameters!(Page in Page {
+    /// The brush for what you draw in the window. With false, "ink".
+    pen: Option<Name> = Kind::Name(Group::Brush),
     /// The colour of the page.
     background: Color = Kind::Color("white"),
     /// A picture over that colour. It fills the page, and is cropped to fit.

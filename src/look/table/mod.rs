@@ -62,6 +62,7 @@ pub enum Group {
     Brush,
     Modifier,
     Hatching,
+    Sketch,
     Coherence,
     Lod,
     Basecoat,
@@ -73,12 +74,13 @@ pub enum Group {
 }
 
 impl Group {
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 14] = [
         Self::Object,
         Self::Patch,
         Self::Brush,
         Self::Modifier,
         Self::Hatching,
+        Self::Sketch,
         Self::Coherence,
         Self::Lod,
         Self::Basecoat,
@@ -109,6 +111,11 @@ impl Group {
                 "modifier",
                 "Varies a brush's width, alpha, offset or colour by one input.",
                 Modifier::PARAMS,
+            ),
+            Self::Sketch => (
+                "sketch",
+                "A group of strokes on a surface, drawn in the window or by a script.",
+                SketchStyle::PARAMS,
             ),
             Self::Basecoat => ("basecoat", "One coat of paint on a surface.", Basecoat::PARAMS),
             Self::Sheet => ("sheet", "A kind of paper.", Sheet::PARAMS),

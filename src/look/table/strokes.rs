@@ -150,3 +150,30 @@ parameters!(Hatching in Hatching {
     /// How far strokes stray from their rows, as a share of the spacing.
     jitter: f32 = share(&[0.15]),
 });
+
+parameters!(SketchStyle in Sketch {
+    /// The brush of its strokes. With false, the one that it was drawn with, or else `pen`.
+    brush: Option<Name> = Kind::Name(Group::Brush),
+    /// Multiplies the width. 0 hides it.
+    weight: f32 = number(&[1.0], 0.0, 100.0, ""),
+    /// How far the width follows the object's size, where that is smaller than when it was drawn.
+    shrink: f32 = share(&[0.9]),
+    /// The same where it is larger.
+    grow: f32 = share(&[0.1]),
+    /// At 1 the strokes keep their width where the surface turns away, and at 0 they lie flat on it.
+    upright: f32 = share(&[1.0]),
+    /// Whether it moves round its object to stay on the side where it was drawn, as shade or a highlight would.
+    mobile: bool = Kind::Flag(false),
+    /// Whether each level of detail takes the place of the one before, instead of adding to it.
+    replace: bool = Kind::Flag(false),
+    /// How far past its threshold the size must go before a level comes or goes, as a share of that threshold.
+    hysteresis: f32 = number(&[0.08], 0.0, 0.4, ""),
+    /// How long a level takes to come or go.
+    transition: f32 = number(&[0.5], 0.0, 60.0, "seconds"),
+    /// The object that `strokes` lie on.
+    on: Option<Name> = Kind::Name(Group::Object),
+    /// Draws by script: strokes through these places, in the mesh's own units, and laid on its surface. `[]` starts another.
+    strokes: Option<Lists> = Kind::Places,
+    /// Whether those are structured hatching, which keeps its tone.
+    structured: bool = Kind::Flag(false),
+});
