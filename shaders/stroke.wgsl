@@ -30,6 +30,7 @@ struct StrokePoint {
 
 struct Medium {
     // Softness, grain, the inked share of a dash, and the dashes in a repeat.
+    // A softness below 0 marks an overlay, which the hook must not restyle.
     style: vec4f,
     paper: vec4f,
 }
@@ -157,7 +158,8 @@ fn fragment_main(in: StrokeVaryings) -> @location(0) vec4f {
     let across = side * saturate(distance / (radius + 0.5));
     let plain = mix(unpack4x8unorm(in.segment.x), unpack4x8unorm(in.segment.y), saturate(along));
     let color = textured(plain, phase * in.style.w, across, 1.0 / vec2f(repeat_length, radius + 0.5));
-    let paint = saturate(brush(BrushInput(color, across, fract(phase), 2.0 * radius * points, in.style.x, place, sheet.x, frame.time)));
+    let hooked = brush(BrushInput(color, across, fract(phase), 2.0 * radius * points, in.style.x, place, sheet.x, frame.time));
+    let paint = saturate(select(hooked, color, in.style.x < 0.0));
     let alpha = select(0.0, coverage * deposit(paint.a, sheet.x, in.style.y), is_ours);
     return with_relief(vec4f(paint.rgb * alpha, alpha), mix(LEVEL_RELIEF, sheet.y, 0.7 * min(in.style.y, 1.0)));
 }

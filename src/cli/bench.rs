@@ -13,7 +13,8 @@ use crate::pipeline::{self, Request, State, Timings};
 const WARM_UP_FRAMES: u64 = 5;
 /// The camera is turned by this many degrees a frame, on top of whatever the scripts do.
 const ORBIT_STEP: f32 = 0.5;
-const STAGES: [&str; 7] = ["settings", "paths", "coherence", "hatching", "strokes", "gpu", "frame"];
+const STAGES: [&str; 10] =
+    ["settings", "paths", "coherence", "hatching", "sketches", "strokes", "upload", "gpu", "frame", "cpu"];
 
 #[derive(Args)]
 pub struct Bench {
@@ -42,26 +43,48 @@ impl Bench {
         for number in 0..WARM_UP_FRAMES + self.frames {
             let mut request = Request::of_film(&show, number, 60.0, size);
             request.nudge.orbit.x = ORBIT_STEP * number as f32;
-            let start = Instant::now();
+            let (start, cpu_start) = (Instant::now(), cpu_time());
             let frame = pipeline::frame(&show, &request, &state);
-            let computed = start.elapsed();
+            let (computed, cpu) = (start.elapsed(), cpu_time() - cpu_start);
+            let mut upload = Duration::ZERO;
             if let Some(renderer) = &mut renderer {
                 frame.views.iter().for_each(|view| renderer.draw(&view.drawing, size, None));
+                upload = start.elapsed() - computed;
                 renderer.gpu().finish()?;
             }
-            let (Timings { pose, paths, coherence, hatching, strokes }, whole) =
+            let (Timings { pose, paths, coherence, hatching, sketches, strokes }, whole) =
                 (frame.timings, start.elapsed());
-            rows.push([pose, paths, coherence, hatching, strokes, whole - computed, whole]);
+            rows.push([
+                pose,
+                paths,
+                coherence,
+                hatching,
+                sketches,
+                strokes,
+                upload,
+                whole - computed - upload,
+                whole,
+                cpu + upload,
+            ]);
             state = frame.state;
         }
         let triangles: usize =
             show.scene.objects.iter().map(|object| object.part().body.rest().topology.corners.len()).sum();
         let adapter = gpu.as_ref().map_or("no adapter".into(), |gpu| gpu.adapter.get_info().name);
         let ([width, height], threads) = (size, rayon::current_num_threads());
-        print(&format!("{triangles} triangles, loaded in {:.0} ms", milliseconds(loading)))?;
+        let marks: usize = show.sketches.iter().map(|laid| laid.mark_count()).sum();
+        print(&format!(
+            "{triangles} triangles and {marks} marks, loaded in {:.0} ms",
+            milliseconds(loading)
+        ))?;
         print(&format!("{} frames at {width}x{height}, {threads} threads, {adapter}\n", self.frames))?;
         print(&table(&rows[WARM_UP_FRAMES as usize..], gpu.is_some()))
     }
+}
+
+/// Of all threads together.
+fn cpu_time() -> Duration {
+    rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime).try_into().unwrap_or_default()
 }
 
 fn table(rows: &[[Duration; STAGES.len()]], has_gpu: bool) -> String {
@@ -71,7 +94,11 @@ fn table(rows: &[[Duration; STAGES.len()]], has_gpu: bool) -> String {
         let [median, worst] = [50, 99].map(|percent| milliseconds(times[times.len() * percent / 100]));
         format!("\n{stage:<10} {median:>10.2} {worst:>10.2}")
     };
-    let lines: String =
-        STAGES.into_iter().enumerate().filter(|&(_, stage)| has_gpu || stage != "gpu").map(line).collect();
+    let lines: String = STAGES
+        .into_iter()
+        .enumerate()
+        .filter(|&(_, stage)| has_gpu || !matches!(stage, "upload" | "gpu"))
+        .map(line)
+        .collect();
     format!("{:<10} {:>10} {:>10}{lines}", "stage", "median ms", "99th ms")
 }

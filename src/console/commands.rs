@@ -14,6 +14,9 @@ pub enum Action {
     Keep,
     Recover,
     Sketches,
+    Name,
+    Erase,
+    Preset,
     Pause,
     View,
     Screenshot,
@@ -49,8 +52,16 @@ pub const COMMANDS: &[Command] = &[
         Action::Keep,
         "Writes the sketches beside the first file, which then opens with them.",
     ),
-    command(":recover", "", Action::Recover, "Brings back the sketches that an earlier run did not keep."),
+    command(
+        ":recover",
+        "[FILE]",
+        Action::Recover,
+        "Brings back the sketches that an earlier run did not keep.",
+    ),
     command(":sketches", "", Action::Sketches, "Lists what has been drawn."),
+    command(":name", "NAME", Action::Name, "Renames the sketch that was last drawn in or picked."),
+    command(":erase", "[NAME]", Action::Erase, "Erases that sketch, or the one that is named."),
+    command(":preset", "[FILE]", Action::Preset, "Writes that prototype as a script that any model can use."),
     command(":pause", "", Action::Pause, "Stops the clock, or starts it again."),
     command(":view", "", Action::View, "Drops the mouse's offset to the camera."),
     command(":screenshot", "[FILE]", Action::Screenshot, "Saves the picture as a PNG."),
@@ -79,11 +90,16 @@ pub fn is_quit(input: &str) -> bool {
     matches!(parse(input), Some(Ok((Action::Quit, _))))
 }
 
+/// A name as people type one: perhaps in quotes.
+pub fn name(argument: &str) -> Option<String> {
+    Some(argument.trim_matches(['"', '\''])).filter(|name| !name.is_empty()).map(Into::into)
+}
+
 /// A file name as people type one: perhaps in quotes, from `~`, or without its extension.
 pub fn file(argument: &str, extension: &str) -> Option<PathBuf> {
-    let name = Some(argument.trim_matches(['"', '\''])).filter(|name| !name.is_empty())?;
+    let name = name(argument)?;
     let mut path =
-        name.strip_prefix("~/").zip(dirs::home_dir()).map_or(name.into(), |(rest, home)| home.join(rest));
+        name.strip_prefix("~/").zip(dirs::home_dir()).map_or((&name).into(), |(rest, home)| home.join(rest));
     if crate::import::extension(&path) != extension {
         path.add_extension(extension);
     }

@@ -11,7 +11,7 @@ pub type Entry = (String, &'static str);
 pub const CLOCKS: [(&str, &str); 2] =
     [("time", "Seconds since the start."), ("beat", "Beats since the start, at 120 a minute.")];
 
-const KEYS: [(&str, &str); 15] = [
+const KEYS: [(&str, &str); 19] = [
     ("Enter", "Runs a complete input. Two empty lines run any input."),
     ("Alt+Enter", "Starts a new line."),
     ("Tab", "Completes. Up and Down choose."),
@@ -22,9 +22,19 @@ const KEYS: [(&str, &str); 15] = [
     ("Window: drag", "Orbits. With Shift or the right button, pans."),
     ("Window: wheel", "Zooms. R drops what the mouse did."),
     ("Window: Space", "Pauses. S saves a screenshot."),
-    ("Window: N, D, T, E", "The left button navigates, draws detail, draws tone, or erases."),
-    ("Window: L", "Fixes the level of detail that was just drawn at this size."),
-    ("Window: Enter", "Finishes the sketch."),
+    (
+        "Window: N, L, D, T, E",
+        "The left button navigates, draws over lines, draws detail, draws tone, or erases.",
+    ),
+    ("Window: click", "Picks a sketch, an object or, with L, a line."),
+    ("Window: B", "With L: shows a baseline to draw a prototype on."),
+    ("Window: Tab", "Fixes a level of detail at this size, or starts another take of a prototype."),
+    (
+        "Window: A",
+        "Spreads the sketch over its whole object. For lines, it steps through the kinds of synthesis.",
+    ),
+    ("Window: M, Q", "Makes marks or tone mobile, and lines squiggle."),
+    ("Window: Enter, Del", "Finishes the sketch, or erases it."),
     ("Window: Ctrl+Z, Y, S", "Undoes, redoes, and keeps the sketches."),
     ("Window: F, F11", "Full screen. Esc leaves it."),
 ];

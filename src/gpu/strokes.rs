@@ -16,7 +16,8 @@ pub struct Strokes {
 
 /// `stroke.wgsl` has its twin.
 fn packed(medium: &Medium) -> [Vec4; 2] {
-    [Vec4::new(medium.softness, medium.grain, medium.dash, medium.dashes), medium.paper.packed()]
+    let softness = if medium.is_plain { -1.0 } else { medium.softness };
+    [Vec4::new(softness, medium.grain, medium.dash, medium.dashes), medium.paper.packed()]
 }
 
 impl Strokes {

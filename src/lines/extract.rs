@@ -139,25 +139,19 @@ fn outline_part(mesh: &Mesh, front: HalfEdge, back: HalfEdge, eye: Vec4) -> Opti
     Some([near[0].max(far[0]), near[1].min(far[1])]).filter(|[from, to]| from < to)
 }
 
-pub fn chains(mesh: &Mesh, chains: &[Chain]) -> Vec<Curve> {
+pub fn chain(mesh: &Mesh, chain: &Chain) -> Curve {
     let point = |corner: HalfEdge| (mesh.topology.start(corner), Site::Face(corner.face()));
-    let curve = |chain: &Chain| {
-        let starts = chain.links.iter().map(|link| link.corners()[0]);
-        let end = chain.links.last().map(|link| link.corners()[1]);
-        Curve::new(starts.chain(end).map(point).collect(), chain.closed, Lie::Flat)
-    };
-    chains.iter().map(curve).collect()
+    let starts = chain.links.iter().map(|link| link.corners()[0]);
+    let end = chain.links.last().map(|link| link.corners()[1]);
+    Curve::new(starts.chain(end).map(point).collect(), chain.closed, Lie::Flat)
 }
 
-pub fn polylines(mesh: &Mesh) -> Vec<Curve> {
+pub fn polyline(mesh: &Mesh, chain: &Chain<u32>) -> Curve {
     let topology = &mesh.topology;
     let point = |wire: u32, is_end: bool| {
         (topology.positions[topology.wires[wire as usize][usize::from(is_end)] as usize], Site::Wire(wire))
     };
-    let curve = |chain: &Chain<u32>| {
-        let starts = chain.links.iter().map(|link| point(link.edge, link.reversed));
-        let end = chain.links.last().map(|link| point(link.edge, !link.reversed));
-        Curve::new(starts.chain(end).collect(), chain.closed, Lie::Flat)
-    };
-    mesh.features.polylines.iter().map(curve).collect()
+    let starts = chain.links.iter().map(|link| point(link.edge, link.reversed));
+    let end = chain.links.last().map(|link| point(link.edge, !link.reversed));
+    Curve::new(starts.chain(end).collect(), chain.closed, Lie::Flat)
 }

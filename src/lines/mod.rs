@@ -3,6 +3,7 @@
 mod crest;
 mod curve;
 mod extract;
+mod fixed;
 mod grid;
 pub mod isoline;
 mod join;
@@ -16,6 +17,7 @@ mod visibility;
 use rayon::prelude::*;
 
 pub use curve::Curve;
+pub use fixed::{Covered, FixedLine};
 pub use grid::{Nearby, SegmentGrid};
 pub use path::{Path, PathPoint};
 pub use posed::{Occluders, Posed, Role, largest_stretch};
@@ -24,7 +26,7 @@ pub use raster::Raster;
 use crate::screen::{Eye, ObjectView};
 use curve::Lie;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum LineKind {
     Silhouette,
@@ -42,6 +44,29 @@ pub enum LineKind {
 }
 
 impl LineKind {
+    /// The setting of an object that names its brush.
+    pub fn setting(self) -> &'static str {
+        match self {
+            Self::Silhouette => "silhouette",
+            Self::Crease => "crease",
+            Self::Border => "border",
+            Self::Polyline => "polyline",
+            Self::Patch => "patch_border",
+            Self::Marked => "marked",
+            Self::Intersection => "intersection",
+            Self::Suggestive => "suggestive",
+            Self::Ridge => "ridge",
+            Self::Valley => "valley",
+            Self::ApparentRidge => "apparent_ridge",
+            Self::Shadow => "shadow_outline",
+        }
+    }
+
+    /// Whether its lines are chains of the mesh, each of which can be drawn over.
+    pub fn is_fixed(self) -> bool {
+        fixed::KINDS.contains(&self)
+    }
+
     /// Whether the line always stays on the same place of the surface.
     pub fn is_static(self) -> bool {
         !matches!(
@@ -66,6 +91,8 @@ pub struct Query<'a> {
     pub detail: f32,
     /// The outlines of the shadows that fall on the object.
     pub shadows: &'a [Curve],
+    /// These stretches are left out where they are visible.
+    pub covered: &'a [Covered<'a>],
 }
 
 impl Query<'_> {
@@ -78,6 +105,7 @@ impl Query<'_> {
             wants_hidden: false,
             detail: 1.0,
             shadows: &[],
+            covered: &[],
         }
     }
 }
@@ -95,8 +123,17 @@ pub fn find(occluders: &Occluders, eye: &Eye, query: Query) -> Found {
         return Found::default();
     }
     let sight = occluders.sight(query.object, eye, view);
+    let left = query
+        .covered
+        .iter()
+        .any(|it| it.line.kind == query.kind)
+        .then(|| fixed::uncovered(&curves, query.kind, query.covered));
     let visible = join::join(
-        curves.par_iter().flat_map_iter(|curve| sight.visible_pieces(curve)).collect(),
+        left.as_ref()
+            .unwrap_or(&curves)
+            .par_iter()
+            .flat_map_iter(|curve| sight.visible_pieces(curve))
+            .collect(),
         query.kind,
     );
     if !query.wants_hidden {
@@ -122,11 +159,9 @@ fn curves(occluders: &Occluders, view: &ObjectView, query: Query) -> Vec<Curve> 
             }
             curves
         }
-        LineKind::Crease => extract::chains(mesh, &mesh.features.creases),
-        LineKind::Border => extract::chains(mesh, &mesh.features.borders),
-        LineKind::Patch => extract::chains(mesh, &mesh.features.patch_borders),
-        LineKind::Marked => extract::chains(mesh, &mesh.features.marked),
-        LineKind::Polyline => extract::polylines(mesh),
+        LineKind::Crease | LineKind::Border | LineKind::Patch | LineKind::Marked | LineKind::Polyline => {
+            fixed::curves(mesh, query.kind)
+        }
         LineKind::Intersection => intersections(occluders, query.object),
         LineKind::Suggestive => shape::suggestive_contours(mesh, view, query.detail),
         LineKind::Ridge => shape::ridges(mesh, view, 0, query.detail),

@@ -31,7 +31,7 @@ impl PathPoint {
             point_size: self.point_size.lerp(next.point_size, in_space),
             position: self.position.lerp(next.position, in_space),
             site: self.site,
-            strength: self.strength.lerp(next.strength, share),
+            strength: self.strength.lerp(next.strength, in_space),
         }
     }
 }

@@ -10,7 +10,7 @@ use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
 use super::Cells;
-use super::easel::Gesture;
+use super::easel::Easel;
 use crate::diagnostic::{Diagnostic, printable_lines};
 use crate::gpu::{Gpu, Pipelines};
 use crate::pipeline::Show;
@@ -37,7 +37,8 @@ pub enum Cue {
     Pan(Vec2),
     /// Notches of the wheel, towards the scene.
     Zoom(f32),
-    Gesture(Gesture),
+    /// A drawn stroke has been dealt with, and the show that has it has been sent.
+    Inked,
     ResetView,
     TogglePause,
     Screenshot(Option<PathBuf>, Option<Sender<Reply>>),
@@ -120,6 +121,7 @@ pub struct Hub {
     replies: Option<Sender<Reply>>,
     endings: Sender<anyhow::Result<()>>,
     board: Mutex<Board>,
+    easel: Mutex<Easel>,
     /// Makes the window's event loop return.
     pub(super) close_window: OnceLock<Box<dyn Fn() + Send + Sync>>,
 }
@@ -158,6 +160,7 @@ impl Hub {
             replies: has_console.then_some(replies.0),
             endings: endings.0,
             board: Mutex::new(board),
+            easel: Mutex::default(),
             close_window: OnceLock::new(),
         };
         (
@@ -174,6 +177,10 @@ impl Hub {
 
     pub fn board(&self) -> MutexGuard<'_, Board> {
         self.board.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn easel(&self) -> MutexGuard<'_, Easel> {
+        self.easel.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn order(&self, order: Order) {

@@ -8,6 +8,7 @@ mod easel;
 mod hub;
 mod output;
 mod performer;
+mod pointer;
 pub mod socket;
 mod watch;
 mod window;

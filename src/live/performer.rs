@@ -7,13 +7,12 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
 
-use super::easel::Easel;
 use super::hub::Trouble;
 use super::output::Output;
-use super::{Cue, Hub, Order, Reply};
+use super::{Cue, Hub, Reply};
 use crate::diagnostic::Diagnostic;
 use crate::export;
-use crate::pipeline::{self, Request, Show, State};
+use crate::pipeline::{self, Request, Show, State, View};
 use crate::scene::{Bounds, Nudge};
 use crate::stroke::Drawing;
 
@@ -41,8 +40,7 @@ struct Performer<'a> {
     bounds: Bounds,
     nudge: Nudge,
     state: State,
-    drawing: Drawing,
-    easel: Easel,
+    view: Arc<View>,
 }
 
 pub fn run(output: Output, hub: &Hub, cues: &Receiver<Cue>) {
@@ -56,8 +54,7 @@ pub fn run(output: Output, hub: &Hub, cues: &Receiver<Cue>) {
         last_frame: Instant::now(),
         nudge: Nudge::default(),
         state: State::default(),
-        drawing: Drawing::specimen(false),
-        easel: Easel::default(),
+        view: View { lines: Vec::new(), sketches: Vec::new(), drawing: Drawing::specimen(false) }.into(),
         hub,
         output,
         show,
@@ -85,7 +82,7 @@ impl Performer<'_> {
             Cue::Orbit(drag) => self.nudge.orbit += drag * glam::vec2(-ORBIT_DEGREES, ORBIT_DEGREES),
             Cue::Pan(drag) => {
                 // What lies at the scene's centre follows the pointer.
-                let eye = &self.drawing.eye;
+                let eye = &self.view.drawing.eye;
                 let radii = eye.point_size(eye.position().length()) * eye.extent.y;
                 self.nudge.shift +=
                     eye.scene_from_eye.transform_vector3(glam::vec3(-drag.x, drag.y, 0.0)) * radii;
@@ -93,16 +90,12 @@ impl Performer<'_> {
             Cue::Zoom(notches) => {
                 self.nudge.retreat = (self.nudge.retreat - ZOOM_STEP * notches).clamp(-ZOOM_RANGE, ZOOM_RANGE)
             }
-            Cue::Gesture(gesture) => self
-                .easel
-                .follow(gesture, &self.drawing)
-                .into_iter()
-                .for_each(|edit| self.hub.order(Order::Sketch(edit))),
+            Cue::Inked => self.hub.easel().dry(),
             Cue::ResetView => self.nudge = Nudge::default(),
             Cue::TogglePause => self.is_paused = !self.is_paused,
             Cue::Screenshot(path, waiting) => {
                 let path = path.unwrap_or_else(|| export::unused_name("inkloop", "png"));
-                let picture = self.output.picture(&self.drawing);
+                let picture = self.output.picture(&self.view.drawing);
                 let reply = match picture.and_then(|picture| export::save_new_png(&picture, &path)) {
                     Ok(()) => Reply::line(format!("saved {}", path.display())),
                     Err(error) => Reply::error(&Diagnostic::error(format!("{error:#}"))),
@@ -123,8 +116,7 @@ impl Performer<'_> {
     fn draw(&mut self) {
         let start = Instant::now();
         let interval = start - std::mem::replace(&mut self.last_frame, start);
-        // The model holds still under the pen.
-        if self.has_begun && !self.is_paused && !self.easel.is_drawing() {
+        if self.has_begun && !self.is_paused && !self.hub.easel().holds_still() {
             self.elapsed += interval;
         }
         let (time, step) = (self.elapsed.as_secs_f64(), interval.as_secs_f32());
@@ -138,10 +130,11 @@ impl Performer<'_> {
             nudge: self.nudge,
         };
         let mut frame = pipeline::frame(&self.show, &request, &self.state);
-        (self.state, self.drawing) = (frame.state, frame.views.swap_remove(0).drawing);
-        self.easel.preview(&mut self.drawing);
+        (self.state, self.view) = (frame.state, frame.views.swap_remove(0).into());
+        let dressed = self.hub.easel().see(self.view.clone(), self.show.clone());
         let computed = start.elapsed();
-        let shown = self.output.show(&self.drawing, [width, height], self.hub);
+        let shown =
+            self.output.show(dressed.as_ref().unwrap_or(&self.view.drawing), [width, height], self.hub);
         self.hub.report(Trouble::Closures, frame.faults);
         self.hub.report(
             Trouble::Gpu,

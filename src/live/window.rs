@@ -7,21 +7,19 @@ use anyhow::Context;
 use glam::Vec2;
 use winit::application::ApplicationHandler;
 use winit::dpi::{LogicalSize, PhysicalPosition, PhysicalSize, Size};
-use winit::event::{ElementState, KeyEvent, MouseButton, MouseScrollDelta, Touch, TouchPhase, WindowEvent};
+use winit::event::{ElementState, KeyEvent, MouseScrollDelta, Touch, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::keyboard::{Key, ModifiersState, NamedKey};
 use winit::window::{CursorIcon, Fullscreen, Window, WindowId};
 
-use super::easel::{Gesture, Tool};
+use super::easel::{Action, Pane, Tool};
 use super::output::Output;
-use super::{Cue, Hub, Order};
-use crate::scene::sketches::SketchKind;
+use super::pointer::{NOTCHES_PER_PINCH, Pointer};
+use super::{Cue, Hub};
 
 const DEFAULT_SIZE: LogicalSize<u32> = LogicalSize::new(1120, 630);
 /// Logical pixels of a touchpad's scrolling that count as one notch of a wheel.
 const PIXELS_PER_NOTCH: f64 = 40.0;
-/// Notches for a pinch that doubles the distance between two fingers.
-const NOTCHES_PER_PINCH: f64 = 8.0;
 
 pub struct Display(EventLoop<()>);
 
@@ -49,34 +47,10 @@ impl Display {
             size,
             start_drawing,
             window: None,
-            pointer: None,
-            held: None,
-            finger: None,
-            tool: Tool::Navigate,
+            pointer: Pointer::new(hub),
             modifiers: ModifiersState::empty(),
         };
         hub.end(self.0.run_app(&mut events).context("the window failed"));
-    }
-}
-
-/// What a drag does. It is decided when the button goes down.
-#[derive(Clone, Copy)]
-enum Hold {
-    Orbit,
-    Pan,
-    Tool(Tool),
-}
-
-fn title(tool: Tool) -> &'static str {
-    match tool {
-        Tool::Navigate => "inkloop · D draws detail · T draws tone · E erases",
-        Tool::Draw(SketchKind::Detail) => {
-            "inkloop: detail · L fixes a level · Enter finishes · Ctrl+S keeps · N navigates"
-        }
-        Tool::Draw(SketchKind::Structured) => {
-            "inkloop: tone · L fixes its spacing · Enter finishes · Ctrl+S keeps · N navigates"
-        }
-        Tool::Erase => "inkloop: erase · click a stroke · Ctrl+Z undoes · N navigates",
     }
 }
 
@@ -85,111 +59,67 @@ struct Events<'a> {
     size: Size,
     start_drawing: &'a dyn Fn(Output),
     window: Option<Arc<Window>>,
-    /// In heights of the window.
-    pointer: Option<Vec2>,
-    held: Option<Hold>,
-    /// The id of the touch that is being followed.
-    finger: Option<u64>,
-    tool: Tool,
+    pointer: Pointer<'a>,
     modifiers: ModifiersState,
 }
 
 impl Events<'_> {
     fn open(&mut self, event_loop: &ActiveEventLoop) -> anyhow::Result<()> {
         // The prompt keeps the focus.
-        let attributes = Window::default_attributes()
-            .with_title(title(self.tool))
-            .with_inner_size(self.size)
-            .with_active(false);
+        let attributes =
+            Window::default_attributes().with_title("inkloop").with_inner_size(self.size).with_active(false);
         let window = Arc::new(event_loop.create_window(attributes).context("cannot open a window")?);
         (self.start_drawing)(Output::window(window.clone(), self.hub)?);
+        self.measure(&window);
         self.window = Some(window);
         Ok(())
     }
 
-    fn move_pointer(&mut self, to: PhysicalPosition<f64>, force: Option<f32>, window: &Window) {
-        let height = self.size.to_physical::<f32>(window.scale_factor()).height.max(1.0);
-        let place = Vec2::new(to.x as f32, to.y as f32) / height;
-        let drag = place - self.pointer.replace(place).unwrap_or(place);
-        match self.held {
-            Some(Hold::Orbit) => self.hub.cue(Cue::Orbit(drag)),
-            Some(Hold::Pan) => self.hub.cue(Cue::Pan(drag)),
-            Some(Hold::Tool(_)) => self.touch(force),
-            None => {}
-        }
+    /// In heights of the window.
+    fn place(&self, position: PhysicalPosition<f64>) -> Vec2 {
+        Vec2::new(position.x as f32, position.y as f32) / self.hub.easel().pane.height
     }
 
-    fn touch(&self, force: Option<f32>) {
-        let gesture = self.pointer.map(|place| Gesture::Move { place, force, time: Instant::now() });
-        gesture.into_iter().for_each(|gesture| self.hub.cue(Cue::Gesture(gesture)));
+    fn measure(&self, window: &Window) {
+        let (height, scale) = (window.inner_size().height.max(1) as f32, window.scale_factor() as f32);
+        self.hub.easel().pane = Pane { height, scale, is_full_screen: window.fullscreen().is_some() };
     }
 
-    /// With no `button`, the one that is held is let go.
-    fn hold(&mut self, button: Option<MouseButton>, force: Option<f32>) {
-        let hold = button.map(|button| match (button, self.tool) {
-            _ if self.modifiers.shift_key() => Hold::Pan,
-            (MouseButton::Left, Tool::Navigate) => Hold::Orbit,
-            (MouseButton::Left, tool) => Hold::Tool(tool),
-            (MouseButton::Right, Tool::Draw(_) | Tool::Erase) => Hold::Orbit,
-            _ => Hold::Pan,
-        });
-        if let Some(Hold::Tool(tool)) = std::mem::replace(&mut self.held, hold) {
-            self.hub.cue(Cue::Gesture(Gesture::Lift(tool)));
-        }
-        if let Some(Hold::Tool(_)) = hold {
-            self.touch(force);
-        }
-    }
-
-    /// Only the first pen or finger counts, so that a resting hand draws nothing.
-    fn follow_touch(&mut self, touch: Touch, window: &Window) {
-        if *self.finger.get_or_insert(touch.id) != touch.id {
-            return;
-        }
-        let force = touch.force.map(|force| force.normalized() as f32);
-        self.move_pointer(touch.location, force, window);
-        match touch.phase {
-            TouchPhase::Started => self.hold(Some(MouseButton::Left), force),
-            TouchPhase::Moved => {}
-            TouchPhase::Ended | TouchPhase::Cancelled => {
-                self.hold(None, None);
-                self.finger = None;
-            }
-        }
-    }
-
-    fn take_up(&mut self, tool: Tool, window: &Window) {
-        self.tool = tool;
-        window.set_title(title(tool));
-        window.set_cursor(if tool == Tool::Navigate { CursorIcon::Default } else { CursorIcon::Crosshair });
+    /// A key or a click may have changed the tool, or the full screen.
+    fn set_cursor(&self, window: &Window) {
+        let is_navigating = self.hub.easel().tool == Tool::Navigate;
+        window.set_cursor(if is_navigating { CursorIcon::Default } else { CursorIcon::Crosshair });
+        window.set_cursor_visible(!is_navigating || window.fullscreen().is_none());
     }
 
     fn press(&mut self, key: &Key, window: &Window) {
-        let set_full_screen = |is_full: bool| {
-            window.set_fullscreen(is_full.then_some(Fullscreen::Borderless(None)));
-            window.set_cursor_visible(!is_full);
+        let is_command = self.modifiers.control_key() || self.modifiers.super_key();
+        let name = match key.as_ref() {
+            Key::Character("Z") if is_command && self.modifiers.shift_key() => "Ctrl+Y".into(),
+            Key::Character(letter) if is_command => format!("Ctrl+{letter}"),
+            Key::Character(letter) => letter.to_uppercase(),
+            Key::Named(NamedKey::Delete | NamedKey::Backspace) => "Del".into(),
+            Key::Named(named) if !self.modifiers.alt_key() => format!("{named:?}"),
+            _ => return,
         };
-        let (hub, is_command) = (self.hub, self.modifiers.control_key() || self.modifiers.super_key());
-        let order = |command: &str| hub.order(Order::Input(command.into(), None));
-        match key.as_ref() {
-            Key::Character("z") if is_command => order(":undo"),
-            Key::Character("Z" | "y" | "Y") if is_command => order(":redo"),
-            Key::Character("s" | "S") if is_command => order(":keep"),
-            Key::Character("n" | "N") => self.take_up(Tool::Navigate, window),
-            Key::Character("d" | "D") => self.take_up(Tool::Draw(SketchKind::Detail), window),
-            Key::Character("t" | "T") => self.take_up(Tool::Draw(SketchKind::Structured), window),
-            Key::Character("e" | "E") => self.take_up(Tool::Erase, window),
-            Key::Character("l" | "L") => hub.cue(Cue::Gesture(Gesture::Lock)),
-            Key::Named(NamedKey::Enter) => hub.cue(Cue::Gesture(Gesture::Finish)),
-            Key::Named(NamedKey::Space) => self.hub.cue(Cue::TogglePause),
-            Key::Named(NamedKey::F11) | Key::Character("f" | "F") => {
-                set_full_screen(window.fullscreen().is_none())
+        let set_full_screen =
+            |is_full: bool| window.set_fullscreen(is_full.then_some(Fullscreen::Borderless(None)));
+        match &*name {
+            "Space" => self.hub.cue(Cue::TogglePause),
+            "F" | "F11" => set_full_screen(window.fullscreen().is_none()),
+            "Escape" => set_full_screen(false),
+            "S" => self.hub.cue(Cue::Screenshot(None, None)),
+            "R" => self.hub.cue(Cue::ResetView),
+            _ => {
+                let mut easel = self.hub.easel();
+                Action::of_key(&name, easel.tool)
+                    .and_then(|action| easel.act(action))
+                    .into_iter()
+                    .for_each(|order| self.hub.order(order));
             }
-            Key::Named(NamedKey::Escape) => set_full_screen(false),
-            Key::Character("s" | "S") => self.hub.cue(Cue::Screenshot(None, None)),
-            Key::Character("r" | "R") => self.hub.cue(Cue::ResetView),
-            _ => {}
         }
+        self.measure(window);
+        self.set_cursor(window);
     }
 }
 
@@ -211,17 +141,27 @@ impl ApplicationHandler for Events<'_> {
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
             WindowEvent::Resized(size) => {
-                self.size = size.into();
+                self.measure(&window);
                 self.hub.cue(Cue::Resize(size.into()));
             }
             WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
-            WindowEvent::MouseInput { state, button, .. } if self.finger.is_none() => {
-                self.hold(state.is_pressed().then_some(button), None)
+            WindowEvent::MouseInput { .. } | WindowEvent::CursorMoved { .. }
+                if self.pointer.is_touching() => {}
+            WindowEvent::MouseInput { state: ElementState::Pressed, button, .. } => {
+                self.pointer.press(button, self.modifiers.shift_key(), None)
             }
-            WindowEvent::CursorMoved { position, .. } if self.finger.is_none() => {
-                self.move_pointer(position, None, &window)
+            WindowEvent::MouseInput { button, .. } => {
+                self.pointer.release(button);
+                self.set_cursor(&window);
             }
-            WindowEvent::Touch(touch) => self.follow_touch(touch, &window),
+            WindowEvent::CursorMoved { position, .. } => self.pointer.move_to(self.place(position), None),
+            WindowEvent::Touch(Touch { id, phase, location, force, .. }) => self.pointer.touch(
+                id,
+                phase,
+                self.place(location),
+                force.map(|force| force.normalized() as f32),
+                Instant::now(),
+            ),
             WindowEvent::MouseWheel { delta: MouseScrollDelta::LineDelta(_, notches), .. } => {
                 self.hub.cue(Cue::Zoom(notches))
             }
@@ -229,7 +169,7 @@ impl ApplicationHandler for Events<'_> {
                 self.hub.cue(Cue::Zoom((pixels.y / window.scale_factor() / PIXELS_PER_NOTCH) as f32));
             }
             WindowEvent::PinchGesture { delta, .. } if delta.is_finite() => {
-                self.hub.cue(Cue::Zoom((delta * NOTCHES_PER_PINCH) as f32))
+                self.hub.cue(Cue::Zoom(delta as f32 * NOTCHES_PER_PINCH))
             }
             WindowEvent::KeyboardInput {
                 event: KeyEvent { logical_key, state: ElementState::Pressed, repeat: false, .. },

@@ -15,7 +15,7 @@ use crate::console::help;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::export;
 use crate::gpu::{Gpu, Pipelines, Renderer, Shaders};
-use crate::session::{Report, Session};
+use crate::session::{Edit, Report, Session};
 
 pub const THREAD_NAME: &str = "worker";
 
@@ -49,19 +49,19 @@ impl Worker {
         });
         self.hub.board().is_loading = false;
         for order in orders {
+            let is_stroke = matches!(order, Order::Sketch(Edit::Draw { .. }));
             self.guarded(|worker| match order {
                 Order::Input(text, waiting) => worker.obey(&text, waiting),
-                Order::Sketch(edit) => {
-                    let reply = worker.session.sketch(edit).into();
-                    worker.publish();
-                    worker.hub.reply(reply, None);
-                }
+                Order::Sketch(edit) => worker.sketch(edit),
                 Order::Changed(files) => worker.reload(&files),
                 Order::Compile(gpu, pipelines) => {
                     worker.compiler = Some((gpu, *pipelines));
                     worker.reload_shaders();
                 }
             });
+            if is_stroke {
+                self.hub.cue(Cue::Inked);
+            }
         }
     }
 
@@ -95,6 +95,12 @@ impl Worker {
         self.hub.board().time
     }
 
+    fn sketch(&mut self, edit: Edit) {
+        let reply = self.session.sketch(edit).into();
+        self.publish();
+        self.hub.reply(reply, None);
+    }
+
     fn obey(&mut self, text: &str, waiting: Option<Sender<Reply>>) {
         let (now, done) = (self.now(), |cue: Cue| {
             self.hub.cue(cue);
@@ -108,7 +114,18 @@ impl Worker {
                 Action::Redo => self.session.redo().into(),
                 Action::Save | Action::Overwrite => self.save(argument, action == Action::Overwrite),
                 Action::Keep => self.session.keep().into(),
-                Action::Recover => self.session.recover().into(),
+                Action::Recover => {
+                    self.session.recover(commands::file(argument, "journal").as_deref()).into()
+                }
+                Action::Erase => self.session.sketch(Edit::Remove(commands::name(argument))).into(),
+                Action::Name => {
+                    self.session.sketch(Edit::Rename(commands::name(argument).unwrap_or_default())).into()
+                }
+                Action::Preset => {
+                    let path = commands::file(argument, "rhai")
+                        .unwrap_or_else(|| export::unused_name("sketched", "rhai"));
+                    self.session.save_preset(&path).map_err(|error| vec![error]).into()
+                }
                 Action::Sketches => Reply { lines: self.session.sketches(), ..Reply::default() },
                 Action::Help => help::topic(argument, &self.session.show().look)
                     .map_or_else(|error| Reply::error(&error), Reply::line),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{FIRST_OBJECT_STYLE, FIRST_PART_SETTING, FIRST_PLACING, Group, Node, Param, Value};
+use super::{FIRST_OBJECT_STYLE, FIRST_PART_SETTING, FIRST_PLACING, Group, Node, Number, Param, Value};
 use crate::diagnostic::{Diagnostic, Result, Span};
 
 /// The most nodes in one layer, objects and brushes together.
@@ -103,6 +103,10 @@ impl Layer {
             "present" if key.node.name.is_none() => {
                 self.settings.retain(|other, _| other.param().name != "present")
             }
+            // What a sketch has claimed, and no call has set, gives way to a later call on `all()`.
+            _ if key.node == Node::defaults(Group::Object) => self.settings.retain(|other, old| {
+                (other.node.group, other.index) != (Group::Object, key.index) || old.span.is_some()
+            }),
             _ => {}
         }
         self.settings.insert(key, setting);
@@ -125,6 +129,18 @@ impl Layer {
                 self.settings
                     .insert(key.clone(), Setting { value: key.param().default_value(), span: span.clone() });
             }
+        }
+    }
+
+    /// Masks the sketches that scripts have made so far, and those of these names.
+    pub fn hide_sketches(&mut self, drawn: &[String], span: Option<Span>) {
+        let on = Node::defaults(Group::Sketch).key("on");
+        self.settings.retain(|key, _| key.node.group != Group::Sketch || key.index != on.index);
+        self.settings.insert(on, Setting { value: Value::OFF, span: span.clone() });
+        for node in drawn.iter().map(|name| Node::named(Group::Sketch, name)) {
+            let value = Value::Numbers(vec![Number::constant(0.0)]);
+            self.settings.insert(node.key("weight"), Setting { value, span: span.clone() });
+            self.named.entry(node).or_insert(span.clone());
         }
     }
 

@@ -38,6 +38,7 @@ impl Levels {
     }
 
     /// Where one point on screen is `point_size` long in the scene.
+    #[inline]
     pub fn at(&self, point_size: f32) -> Detail {
         let [width, alpha, offset, period] =
             if self.lod.local { self.between_rungs(point_size) } else { factors(&self.lod) }.into();

@@ -23,7 +23,7 @@ pub use param::{Kind, Param};
 pub use signal::{Clock, OPERATORS, Operator, Signal};
 pub use style::{Choice, Style, Texture};
 pub use table::*;
-pub use tables::{Lists, MAX_ENTRIES, Profile, Ramp};
+pub use tables::{LARGEST_OFFSET, Lists, MAX_ENTRIES, MAX_LISTS, MAX_POINTS, Profile, Ramp};
 pub use value::{Closure, Color, Moment, Number, Value};
 
 use crate::diagnostic::Result;

@@ -10,12 +10,12 @@ use crate::diagnostic::{Diagnostic, Result};
 
 /// The most numbers in a profile, and colours in a ramp.
 pub const MAX_ENTRIES: usize = 256;
-const MAX_LISTS: usize = 8;
-const MAX_POINTS: usize = 1000;
+pub const MAX_LISTS: usize = 8;
+pub const MAX_POINTS: usize = 1000;
 /// An offset list may reach this many repeats before and past its own...
 const MOST_OVERHANG: f64 = 2.0;
 /// ...and this many points to the side.
-const LARGEST_OFFSET: f64 = 1000.0;
+pub const LARGEST_OFFSET: f64 = 1000.0;
 const HARDEST_PRESSURE: f64 = 10.0;
 
 /// The entries on each side of `input`, which runs from 0 to 1, and the share of the way between them.

@@ -33,8 +33,10 @@ impl Color {
         Vec4::from(self.0).with_w(1.0) * self.0[3]
     }
 
+    #[inline]
     pub fn bytes(self) -> [u8; 4] {
-        self.0.map(|part| (part * 255.0).round() as u8)
+        // Every point of every stroke comes through here, and `round` is a slow call.
+        (Vec4::from(self.0).clamp(Vec4::ZERO, Vec4::ONE) * 255.0 + 0.5).as_ivec4().as_u8vec4().into()
     }
 }
 

@@ -3,14 +3,18 @@
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
 use crate::lines::Posed;
-use crate::mesh::{Face, Site};
+use crate::mesh::{Face, Mesh, Site};
 use crate::scene::sketches::{Seen, SketchPoint};
 use crate::screen::Eye;
 
-/// Points between the places that are kept.
-const STEP: f32 = 3.0;
+/// The most points between the places that are kept, and how far the path between two may stray.
+const STEP: f32 = 4.0;
+const STRAYING: f32 = 0.15;
+/// Smoothing moves no place by more than this many pixels, so corners stay.
+const SMOOTHING_REACH: f32 = 0.6;
+const SMOOTHING_PASSES: usize = 48;
 /// A stroke that gets this many times farther on the surface than on screen has jumped to something behind.
-const LARGEST_JUMP: f32 = 12.0;
+const LARGEST_JUMP: f32 = 9.0;
 
 /// A place in the picture, and the pressure there.
 pub type Touch = Vec3;
@@ -22,16 +26,16 @@ fn hit(posed: &Posed, eye: &Eye, screen: Vec2) -> Option<(Face, Vec3, f32)> {
     posed.mesh.first_hit(start, step, 0.0).map(|(face, depth)| (face, start + depth * step, depth))
 }
 
-/// The index of the object that the eye sees at `screen`, and the place there on its mesh at rest, in the mesh's units.
-pub fn pick<'a>(objects: impl Iterator<Item = &'a Posed>, eye: &Eye, screen: Vec2) -> Option<(usize, DVec3)> {
-    let hits =
-        objects.enumerate().filter_map(|(index, posed)| Some((index, posed, hit(posed, eye, screen)?)));
-    hits.min_by(|a, b| a.2.2.total_cmp(&b.2.2))
-        .map(|(index, posed, (face, position, _))| (index, at_rest(posed, face, position)))
+/// The index of the object that the eye sees at `screen`, and the place there in its pose.
+pub fn pick<'a>(objects: impl Iterator<Item = &'a Posed>, eye: &Eye, screen: Vec2) -> Option<(usize, Vec3)> {
+    let hits = objects.enumerate().filter_map(|(index, posed)| Some((index, hit(posed, eye, screen)?)));
+    hits.min_by(|a, b| a.1.2.total_cmp(&b.1.2)).map(|(index, (_, position, _))| (index, position))
 }
 
-fn at_rest(Posed { mesh, .. }: &Posed, face: Face, position: Vec3) -> DVec3 {
-    mesh.fit.unfit().transform_point3(mesh.rest().position(mesh.locate(Site::Face(face), position)).into())
+/// In the mesh's own units. A millionth of the radius is far finer than can be seen, and keeps the file short.
+pub fn rounded_place(mesh: &Mesh, position: Vec3) -> DVec3 {
+    let unit = 10_f64.powf((6.0 - mesh.fit.radius.log10()).floor());
+    (mesh.fit.unfit().transform_point3(position.into()) * unit).round() / unit
 }
 
 pub fn seen(posed: &Posed, eye: &Eye) -> Seen {
@@ -40,43 +44,56 @@ pub fn seen(posed: &Posed, eye: &Eye) -> Seen {
     Seen { scale, eye: (fit.radius * focus.truncate() + focus.w * fit.centre).extend(focus.w).into() }
 }
 
-/// Evenly spaced, and without the jitter of whole pixels.
-pub fn smoothed(path: &[Touch]) -> Vec<Touch> {
-    let (mut even, mut ahead) = (Vec::new(), 0.0);
+/// Without the jitter of whole pixels, each of which is `pixel` points wide.
+pub fn smoothed(path: &[Touch], pixel: f32) -> Vec<Touch> {
+    let mut raw: Vec<Touch> = path.first().copied().into_iter().collect();
     for pair in path.windows(2) {
-        let length = pair[0].xy().distance(pair[1].xy());
-        while ahead < length {
-            even.push(pair[0].lerp(pair[1], ahead / length));
-            ahead += STEP;
-        }
-        ahead -= length;
+        let steps = (pair[0].xy().distance(pair[1].xy()) / pixel.min(STEP / 3.0)).ceil();
+        raw.extend((1..=steps as usize).map(|step| pair[0].lerp(pair[1], step as f32 / steps)));
     }
-    even.extend(path.last());
-    let inner = even.windows(3).map(|three| (three[0] + 2.0 * three[1] + three[2]) / 4.0);
-    even.first()
-        .copied()
-        .into_iter()
-        .chain(inner)
-        .chain(path.last().copied().filter(|_| even.len() > 1))
-        .collect()
+    let mut smooth = raw.clone();
+    for _ in 0..SMOOTHING_PASSES {
+        let before = smooth.clone();
+        for (i, three) in before.windows(3).enumerate() {
+            let (mean, own) = ((three[0] + 2.0 * three[1] + three[2]) / 4.0, raw[i + 1].xy());
+            smooth[i + 1] =
+                (own + (mean.xy() - own).clamp_length_max(SMOOTHING_REACH * pixel)).extend(mean.z);
+        }
+    }
+    thinned(&smooth)
 }
 
-/// The parts of `path` that lie on one object.
+/// Leaves out the places that a straight step stands for.
+fn thinned(path: &[Touch]) -> Vec<Touch> {
+    let (mut kept, mut from) = (Vec::from_iter(path.first().copied()), 0);
+    while from + 1 < path.len() {
+        let is_straight = |to: &usize| {
+            let (start, end) = (path[from].xy(), path[*to].xy());
+            let strays = |touch: &Touch| {
+                let share =
+                    (touch.xy() - start).dot(end - start) / start.distance_squared(end).max(f32::EPSILON);
+                touch.xy().distance(start.lerp(end, share.clamp(0.0, 1.0))) > STRAYING
+            };
+            start.distance(end) <= STEP && !path[from..*to].iter().any(strays)
+        };
+        from = (from + 2..path.len()).take_while(is_straight).last().unwrap_or(from + 1);
+        kept.push(path[from]);
+    }
+    kept
+}
+
+/// The parts of `path`, which has been smoothed, that lie on one object.
 pub fn strokes(path: &[Touch], posed: &Posed, eye: &Eye) -> Vec<Vec<SketchPoint>> {
-    let view = eye.seeing(posed.scene_from_mesh);
-    let hits: Vec<_> =
-        smoothed(path).into_iter().map(|touch| Some((hit(posed, eye, touch.xy())?, touch.z))).collect();
+    let (view, mesh) = (eye.seeing(posed.scene_from_mesh), &posed.mesh);
+    let hits: Vec<_> = path.iter().map(|touch| Some((hit(posed, eye, touch.xy())?, touch.z))).collect();
     let runs = hits.chunk_by(|a, b| {
         a.zip(*b).is_some_and(|(((_, position, a), _), ((.., b), _))| {
             (a - b).abs() < LARGEST_JUMP * STEP * view.project(position).point_size
         })
     });
-    // A millionth of the radius is far finer than can be seen, and keeps the file short.
-    let unit = 10_f64.powf((6.0 - posed.mesh.fit.radius.log10()).floor());
     let point = |&((face, position, _), pressure): &((Face, Vec3, f32), f32)| {
-        ((at_rest(posed, face, position) * unit).round() / unit)
-            .extend((f64::from(pressure) * 100.0).round() / 100.0)
-            .into()
+        let at_rest = mesh.rest().position(mesh.locate(Site::Face(face), position));
+        rounded_place(mesh, at_rest).extend((f64::from(pressure) * 100.0).round() / 100.0).into()
     };
     runs.filter(|run| run.len() > 1).map(|run| run.iter().flatten().map(point).collect()).collect()
 }

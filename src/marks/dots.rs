@@ -112,6 +112,7 @@ fn dot(
             t: 10_000.0 * random::unit(number as u64, 0),
             offset: 0.0,
             weight: (presence * wanted / shown).sqrt(),
+            origin: 0,
             is_last: true,
         });
     }

@@ -1,4 +1,4 @@
-//! Hatching that follows the principal curvature: evenly spaced streamlines, after Jobard and Lefer (1997).
+//! Hatching that follows the principal curvature, or keeps a bearing: evenly spaced streamlines, after Jobard and Lefer (1997).
 //!
 //! They are laid in passes of half the separation each, so they thin out and double as rows do.
 
@@ -8,7 +8,7 @@ use glam::{Mat3, Vec2, Vec3};
 
 use super::grain::Grain;
 use super::rows::{Layout, MOST_HALVINGS, RowPoint, Rows, SAMPLE_STEP, Stroke, reach_of};
-use super::scatter::{Crowd, Scatter};
+use super::scatter::{Crowd, Scatter, compass};
 use crate::mesh::{Face, Mesh};
 use crate::random;
 
@@ -16,8 +16,8 @@ use crate::random;
 /// the mean distance between strokes one separation.
 const START_ROOM: f32 = 0.8;
 const STOP_ROOM: f32 = 0.62;
-/// Places that are tried for each square separation.
-const TRIES: f32 = 0.5;
+/// Places that are tried for each square separation. Strokes that keep a bearing are cheaper, and get more.
+const TRIES: [f32; 2] = [0.5, 3.0];
 /// A stroke stops where it would turn by more than this cosine in one step.
 const SHARPEST_TURN: f32 = 0.85;
 /// A step crosses at most this many faces.
@@ -27,7 +27,8 @@ struct Flow<'a> {
     mesh: &'a Mesh,
     layout: &'a Layout,
     scatter: Scatter<'a>,
-    grain: Grain,
+    /// There is none for strokes that keep a bearing.
+    grain: Option<Grain>,
 }
 
 /// A place on a streamline.
@@ -44,7 +45,12 @@ struct Step {
 /// The strokes that come after those of `coarser`.
 pub fn trace(mesh: &Mesh, layout: &Layout, coarser: &[Arc<Rows>]) -> Rows {
     let (flow, mut rows) = (
-        Flow { mesh, layout, grain: Grain::new(mesh), scatter: Scatter::new(mesh, layout.view_from_mesh) },
+        Flow {
+            mesh,
+            layout,
+            grain: layout.north.is_none().then(|| Grain::new(mesh)),
+            scatter: Scatter::new(mesh, layout.view_from_mesh),
+        },
         Rows::default(),
     );
     let finest = -(coarser.len() as i32);
@@ -52,7 +58,9 @@ pub fn trace(mesh: &Mesh, layout: &Layout, coarser: &[Arc<Rows>]) -> Rows {
         let rank = 2_f32.powi(halvings);
         let taken = coarser.iter().flat_map(|rows| &rows.points).chain(&rows.points);
         let mut crowd = Crowd::new(layout.view_from_mesh, START_ROOM * rank * layout.spacing, taken);
-        let tries = (TRIES * flow.scatter.area() / (rank * layout.spacing).powi(2)).ceil() as u64;
+        let tries = (TRIES[usize::from(layout.north.is_some())] * flow.scatter.area()
+            / (rank * layout.spacing).powi(2))
+        .ceil() as u64;
         for attempt in 0..tries {
             let seed = [layout.layer as u64, halvings as u64, attempt].into_iter().fold(0, random::mix);
             flow.lay(seed, rank, &mut crowd, &mut rows);
@@ -114,11 +122,19 @@ impl Flow<'_> {
     fn step_at(&self, place @ (face, _): (Face, Vec3), like: Vec3) -> Step {
         let point = self.scatter.point(place);
         let (u, v) = self.mesh.topology.normal(face).normalize_or(Vec3::Z).any_orthonormal_pair();
-        let principal = self.grain.direction(point.position, (u, v), self.row_direction(point.normal));
+        let principal = match &self.grain {
+            Some(grain) => grain.direction(point.position, (u, v), self.row_direction(point.normal)),
+            None => self.bearing(point.normal).reject_from_normalized(u.cross(v)).normalize_or(u),
+        };
         let principal = principal * principal.dot(like).signum();
         let turn = Vec2::from_angle(self.layout.turn.to_radians());
         let heading = turn.x * principal + turn.y * u.cross(v).cross(principal);
         Step { face, point: RowPoint { across: u.cross(v).cross(heading), ..point }, principal, heading }
+    }
+
+    fn bearing(&self, normal: Vec3) -> Vec3 {
+        compass(self.layout.north.unwrap_or(Vec3::Y), normal)
+            * Vec2::from_angle(self.layout.angle.to_radians()).extend(0.0)
     }
 
     /// The way that the first layer's rows would run.

@@ -5,19 +5,27 @@ pub mod capture;
 mod dots;
 mod flow;
 mod grain;
+pub mod guide;
 mod laid;
 mod mobile;
+mod over;
+mod polyline;
 mod rows;
 mod scatter;
 mod shading;
 mod sketched;
+mod spread;
+mod structured;
+mod thinning;
 
 use std::sync::Arc;
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 
-pub use laid::{FITTING_REACH, Laid};
-pub use sketched::{Presences, Showing};
+pub use laid::{FITTING_REACH, Laid, Laying};
+pub use over::SeenLine;
+pub use sketched::{Presences, SHOWING_SHARE, Showing};
+pub use structured::SpreadTone;
 
 use crate::lines::{Posed, largest_stretch};
 use crate::look::{Hatching, Lay};
@@ -40,7 +48,7 @@ const SMALLEST_RADIUS: f32 = 16.0;
 const LARGEST_RADIUS: f32 = 1000.0;
 
 /// A point of a hatching stroke, as one eye sees it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct MarkPoint {
     pub screen: Vec2,
     /// Brought a little forward, so that the surface under the stroke does not cut it.
@@ -54,6 +62,8 @@ pub struct MarkPoint {
     pub offset: f32,
     /// Multiplies the width. At 0 nothing is drawn.
     pub weight: f32,
+    /// The identity of the sketched stroke that it shows, or 0.
+    pub origin: u32,
     /// Whether the stroke ends here. A stroke of one point is a dot.
     pub is_last: bool,
 }
@@ -68,6 +78,8 @@ pub struct Hatch<'a> {
     /// Which of the model's patches it covers, if not all.
     pub patches: Option<&'a [bool]>,
     pub hatching: &'a Hatching,
+    /// With this axis of the mesh, streamlines keep their angle to it instead of following the curvature.
+    pub north: Option<Vec3>,
     /// The spacing at time 0. Rows are laid out for it, so that a changing spacing adds and
     /// removes rows instead of sliding them.
     pub first_spacing: f32,
@@ -156,6 +168,7 @@ fn layout(job: &Hatch, layer: usize, fineness: Option<i8>) -> Layout {
         lay,
         angle: angle + layer as f32 * cross,
         turn: layer as f32 * cross,
+        north: job.north,
         spacing: job.first_spacing,
         length: job.hatching.length,
         overlap: job.brush_taper.min(job.hatching.length / 3.0),

@@ -33,6 +33,8 @@ pub struct Layout {
     /// In degrees: of this layer, and from the first layer to this one.
     pub angle: f32,
     pub turn: f32,
+    /// As in a `Hatch`.
+    pub north: Option<Vec3>,
     pub spacing: f32,
     pub length: f32,
     /// How far successive strokes of a row overlap, so that their tapers leave no gap.

@@ -1,11 +1,19 @@
 //! Random places on a mesh, and a way to keep them apart. Lengths are in points of the opening view.
 
 use foldhash::HashMap;
-use glam::{IVec3, Mat3, Vec3};
+use glam::{IVec3, Mat3, Vec3, Vec3Swizzles};
 
 use super::rows::RowPoint;
 use crate::mesh::{Face, Mesh};
 use crate::random;
+
+/// East, north and the normal, which is of unit length. North is towards `up`, which is an axis.
+pub fn compass(up: Vec3, normal: Vec3) -> Mat3 {
+    /// Where the surface faces this nearly up or down, by the cosine, north is towards another axis.
+    const POLE: f32 = 0.97;
+    let east = if normal.dot(up).abs() < POLE { up } else { -up.zxy() }.cross(normal).normalize_or_zero();
+    Mat3::from_cols(east, normal.cross(east), normal)
+}
 
 /// Picks places evenly by area.
 pub struct Scatter<'a> {

@@ -15,7 +15,7 @@ const GROWTH: [f32; 2] = [1.25, 1.6];
 /// Of each layer's range of tone, the share over which its strokes start, each at its own.
 const RAGGEDNESS: f32 = 0.45;
 /// The deepest shade is this much darker than the highlight.
-const TONAL_RANGE: f32 = 0.62;
+pub const TONAL_RANGE: f32 = 0.62;
 /// Strokes are tilted with the surface, and brought forward for its bumps: by this many points...
 const LEAST_LIFT: f32 = 2.0;
 /// ...and by this share of their reach, both more where the surface is steep, up to this slope.
@@ -180,6 +180,7 @@ impl<'a> Shading<'a> {
                 weight: tone_weight
                     * detail_weight(spacing.min(self.widest_spacing), stroke.rank)
                     * (spacing / self.widest_spacing).clamp(1.0, MOST_WIDENING),
+                origin: 0,
                 is_last: i == last,
                 offset,
             });
@@ -196,6 +197,7 @@ impl<'a> Shading<'a> {
 }
 
 /// How far `across` leads to the side of a stroke on screen, in points, and the stroke's tilt.
+#[inline]
 pub fn lean(
     view: &ObjectView,
     point: &RowPoint,

@@ -1,25 +1,29 @@
 //! Decides, each frame, which levels of a sketch show and how wide its strokes are (Kalnins §5.2).
 
+use std::sync::Arc;
+
 use glam::{FloatExt, Mat3, Vec3};
 use rayon::prelude::*;
 
 use super::MarkPoint;
 use super::laid::{Laid, LaidLevel};
 use super::mobile::{self, Placement};
-use super::rows::{RowPoint, Stroke};
-use super::shading::{detail_weight, lean, lifted};
+use super::rows::{Anchor, RowPoint, Stroke};
+use super::shading::{TONAL_RANGE, detail_weight, lean, lifted};
 use crate::lines::Posed;
 use crate::look::SketchStyle;
 use crate::random;
 use crate::scene::Lighting;
 use crate::screen::{Eye, ObjectView, Projected};
 
-/// A level shows from this share of the size that it is meant for, and the first one from that share.
-const THRESHOLD: f32 = 0.7;
-const FIRST_THRESHOLD: f32 = 0.1;
+/// A level after the first shows from this share of the size that it is meant for.
+pub const SHOWING_SHARE: f32 = 0.7;
 /// Past this many times its spacing, structured hatching has no more strokes to add.
 const WIDEST_SPACING: f32 = 10.0;
-const STROKES_PER_BATCH: usize = 128;
+/// Shaded marks are all gone at this brightness. Each fades over this share of the tones below it.
+const HIGHLIGHT: f32 = 0.85;
+const TONAL_FADE: f32 = 0.25;
+const STROKES_PER_BATCH: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Presence {
@@ -46,6 +50,8 @@ pub struct Showing<'a> {
     pub up: Vec3,
     /// How far the brush reaches from a stroke's spine, in points.
     pub brush_reach: f32,
+    /// Whether the brush goes by the light.
+    pub is_lit: bool,
 }
 
 impl Showing<'_> {
@@ -57,10 +63,10 @@ impl Showing<'_> {
     /// `step` seconds after `before`. A transition that has begun always finishes.
     pub fn presences(&self, before: &Presences, step: f32) -> Presences {
         let before = |index: usize| before.0.get(index).filter(|_| before.0.len() == self.laid.levels.len());
-        let is_reached = |(index, level): (usize, &LaidLevel)| {
+        let is_reached = |(index, level): (usize, &Arc<LaidLevel>)| {
             let slack = before(index)
                 .map_or(0.0, |it| if it.is_reached { -self.style.hysteresis } else { self.style.hysteresis });
-            self.size(level) > (1.0 + slack) * if index == 0 { FIRST_THRESHOLD } else { THRESHOLD }
+            self.size(level) > (1.0 + slack) * if index == 0 { self.style.smallest } else { SHOWING_SHARE }
         };
         let reached: Vec<bool> = self.laid.levels.iter().enumerate().map(is_reached).collect();
         let presence = |(index, &is_reached): (usize, &bool)| {
@@ -86,7 +92,7 @@ impl Showing<'_> {
             .iter()
             .zip(&presences.0)
             .filter(|(_, presence)| presence.share * self.style.weight > 0.0);
-        let copies = |(level, presence): (&LaidLevel, &Presence)| {
+        let copies = |(level, presence): (&Arc<LaidLevel>, &Presence)| {
             let weight = presence.share * self.style.weight;
             if !self.style.mobile {
                 return self.level(level, weight, None);
@@ -104,80 +110,166 @@ impl Showing<'_> {
     fn level(&self, level: &LaidLevel, weight: f32, placement: Option<&Placement>) -> Vec<Vec<MarkPoint>> {
         let (mesh, view, size) =
             (&self.posed.mesh, self.eye.seeing(self.posed.scene_from_mesh), self.size(level));
-        let (anchors, is_two_sided) =
-            (mesh.is_deformed().then(|| level.rows.anchors(mesh.rest())), mesh.shows_inside(view.eye));
         let eye = placement.map_or(view.eye, |placement| placement.as_seen_unmoved(view.eye));
-        let spacing =
-            Some(size * level.spacing(eye) / level.spacing(level.eye)).filter(|spacing| spacing.is_finite());
+        let spacing = level.structure.as_ref().map(|it| size * it.spacing(eye) / it.spacing(level.eye));
         // Equation 5.1, with 1 − β for β.
         let following = 1.0.lerp(size, if size < 1.0 { self.style.shrink } else { self.style.grow });
-        let seen = |index: usize| {
-            let point = match placement {
-                Some(placement) => placement.moved(level.rows.points[index], mesh)?,
-                None => anchors.map_or(level.rows.points[index], |anchors| anchors[index].on(mesh)),
-            };
-            Some((point, view.project(point.position))).filter(|(_, at)| at.depth > 0.0)
+        // Those that stay take over the ink of those that go, up to the width that they were drawn with.
+        let widening = (following / level.thinning.share(size, self.style.thin)).min(following.max(1.0));
+        let pass = Pass {
+            showing: self,
+            anchors: mesh.is_deformed().then(|| level.rows.anchors(mesh.rest())),
+            is_two_sided: mesh.shows_inside(view.eye),
+            spacing: spacing.filter(|spacing| spacing.is_finite()).map(|spacing| spacing.min(WIDEST_SPACING)),
+            level,
+            placement,
+            view,
+            size,
+            weight,
+            widening,
         };
-        let faces_eye = |(point, _): &(RowPoint, Projected)| {
-            is_two_sided || point.normal.dot(view.way_to_eye(point.position)) > 0.0
-        };
-        let batch = |strokes: &[Stroke]| {
-            let (mut marks, mut points) = (Vec::new(), Vec::new());
-            for stroke in strokes {
-                let weight = weight
-                    * spacing
-                        .map_or(following, |spacing| detail_weight(spacing.min(WIDEST_SPACING), stroke.rank));
-                let mut first = stroke.points.start;
-                // A place that has left the surface, or is behind the eye, breaks the stroke.
-                while weight > 0.0 && first < stroke.points.end {
-                    points.clear();
-                    points.extend((first..stroke.points.end).map_while(seen));
-                    let shown =
-                        if points.len() > 1 && points.iter().any(faces_eye) { points.len() } else { 0 };
-                    let t = |i: usize| {
-                        1000.0 * random::unit(stroke.seed, 0)
-                            + stroke.step * (first + i - stroke.points.start) as f32
-                    };
-                    marks.extend((0..shown).map(|i| MarkPoint {
-                        t: t(i),
-                        ..self.mark(&view, &points, i, weight * level.pressures[first + i], size)
-                    }));
-                    first += points.len() + 1;
-                }
-            }
+        let batch = |(number, strokes): (usize, &[Stroke])| {
+            let points = strokes[strokes.len() - 1].points.end - strokes[0].points.start;
+            let (mut marks, mut scratch) = (Vec::with_capacity(points), Vec::new());
+            (number * STROKES_PER_BATCH..)
+                .take(strokes.len())
+                .for_each(|index| pass.stroke(index, &mut scratch, &mut marks));
             marks
         };
-        level.rows.strokes.par_chunks(STROKES_PER_BATCH).map(batch).collect()
+        level.rows.strokes.par_chunks(STROKES_PER_BATCH).enumerate().map(batch).collect()
     }
 
-    fn mark(
-        &self,
-        view: &ObjectView,
-        points: &[(RowPoint, Projected)],
-        i: usize,
-        weight: f32,
-        size: f32,
-    ) -> MarkPoint {
-        let ((point, at), [before, after]) =
-            (points[i], [i.saturating_sub(1), (i + 1).min(points.len() - 1)].map(|j| points[j]));
-        let (sideways, tilt) = lean(view, &point, at, [before.1, after.1]);
-        let unturned = self.posed.scene_from_mesh.transform_vector3(point.across).length() / at.point_size;
-        let [along, to_eye] = [after.0.position - before.0.position, view.way_to_eye(point.position)]
-            .map(Vec3::normalize_or_zero);
-        // Equation 5.5: a stroke that runs towards the eye lies flat, since its direction on screen is unsteady.
-        let upright = self.style.upright * (1.0 - along.dot(to_eye).powi(2));
-        MarkPoint {
-            screen: at.screen,
-            depth: lifted(at, tilt, 1.0, self.brush_reach * weight.max(size.min(1.0))),
-            brightness: self.lighting.brightness(
-                self.posed.scene_from_mesh.transform_point3(point.position),
-                (self.scene_from_normal * point.normal).normalize_or_zero(),
-            ),
-            t: 0.0,
-            offset: 0.0,
-            weight: weight * (sideways / unturned).min(1.0).lerp(1.0, upright),
-            is_last: i + 1 == points.len(),
-            tilt,
+    fn brightness(&self, point: &RowPoint) -> f32 {
+        let normal = (self.scene_from_normal * point.normal).normalize_or_zero();
+        self.lighting.brightness(self.posed.scene_from_mesh.transform_point3(point.position), normal)
+    }
+}
+
+/// One copy of one level in one frame.
+struct Pass<'a> {
+    showing: &'a Showing<'a>,
+    level: &'a LaidLevel,
+    placement: Option<&'a Placement>,
+    anchors: Option<&'a [Anchor]>,
+    view: ObjectView,
+    is_two_sided: bool,
+    size: f32,
+    /// Of structured hatching, as a multiple of the drawn one.
+    spacing: Option<f32>,
+    weight: f32,
+    /// Of the strokes that are not structured hatching.
+    widening: f32,
+}
+
+impl Pass<'_> {
+    /// Where a point of the level lies in this pose, unless it has left the surface.
+    #[inline]
+    fn point(&self, index: usize) -> Option<RowPoint> {
+        let (mesh, at_rest) = (&self.showing.posed.mesh, self.level.rows.points[index]);
+        match self.placement {
+            Some(placement) => placement.moved(at_rest, mesh),
+            None => Some(self.anchors.map_or(at_rest, |anchors| anchors[index].on(mesh))),
         }
     }
+
+    fn faces_eye(&self, point: &RowPoint) -> bool {
+        self.is_two_sided || point.normal.dot(self.view.way_to_eye(point.position)) > 0.0
+    }
+
+    /// Copies that were spread close up where the surface turns away, as they do with distance.
+    fn crowding(&self, index: usize) -> f32 {
+        let points = &self.level.rows.strokes[index].points;
+        let middle = (self.level.origins[index] == 0).then(|| self.point(points.start.midpoint(points.end)));
+        middle.flatten().map_or(1.0, |it| {
+            it.normal.dot(self.view.way_to_eye(it.position).normalize_or_zero()).abs().sqrt()
+        })
+    }
+
+    /// Multiplies the width of a whole stroke.
+    fn stroke_weight(&self, index: usize) -> f32 {
+        let (stroke, style) = (&self.level.rows.strokes[index], self.showing.style);
+        let by_size = match self.spacing {
+            Some(spacing) => detail_weight(spacing, stroke.rank),
+            None => {
+                self.widening
+                    * self.level.thinning.presence(index, self.size * self.crowding(index), style.thin)
+            }
+        };
+        let middle = (style.shaded && by_size > 0.0)
+            .then(|| self.point(stroke.points.start.midpoint(stroke.points.end)));
+        let by_light = middle.flatten().map_or(1.0, |middle| {
+            let darkness = (HIGHLIGHT - self.showing.brightness(&middle)) / TONAL_RANGE;
+            ((darkness - (1.0 - TONAL_FADE) * random::unit(stroke.seed, 1)) / TONAL_FADE).clamp(0.0, 1.0)
+        });
+        self.weight * by_size * by_light
+    }
+
+    fn stroke(&self, index: usize, points: &mut Vec<(RowPoint, Projected)>, marks: &mut Vec<MarkPoint>) {
+        let range = &self.level.rows.strokes[index].points;
+        let (course, origin) = (&self.level.courses[index], self.level.origins[index]);
+        let is_at_rest = self.placement.is_none() && self.anchors.is_none();
+        if is_at_rest && !self.is_two_sided && course.faces_away(self.view.eye) {
+            return;
+        }
+        let (weight, mut first) = (self.stroke_weight(index), range.start);
+        let seen = |index: usize| {
+            self.point(index)
+                .map(|point| (point, self.view.project(point.position)))
+                .filter(|(_, at)| at.depth > 0.0)
+        };
+        // A place that has left the surface, or is behind the eye, breaks the stroke.
+        while weight > 0.0 && first < range.end {
+            points.clear();
+            points.extend((first..range.end).map_while(seen));
+            if points.len() > 1 && points.iter().any(|(point, _)| self.faces_eye(point)) {
+                let even = course.is_even.then(|| self.lie(points, points.len() / 2));
+                marks.extend(self.level.touches[first..first + points.len()].iter().enumerate().map(
+                    |(i, &[pressure, t])| MarkPoint {
+                        t,
+                        origin,
+                        ..self.mark(points, i, weight * pressure, even.unwrap_or_else(|| self.lie(points, i)))
+                    },
+                ));
+            }
+            first += points.len() + 1;
+        }
+    }
+
+    #[inline]
+    fn mark(&self, points: &[(RowPoint, Projected)], i: usize, weight: f32, lie: Lie) -> MarkPoint {
+        let ((point, at), Showing { brush_reach, is_lit, .. }) = (&points[i], self.showing);
+        let weight = weight * lie.width;
+        MarkPoint {
+            screen: at.screen,
+            depth: lifted(*at, lie.tilt, 1.0, brush_reach * weight.max(self.size.min(1.0))),
+            brightness: if *is_lit { self.showing.brightness(point) } else { 0.0 },
+            is_last: i + 1 == points.len(),
+            tilt: lie.tilt,
+            weight,
+            ..MarkPoint::default()
+        }
+    }
+
+    fn lie(&self, points: &[(RowPoint, Projected)], i: usize) -> Lie {
+        let ((point, at), before, after) =
+            (&points[i], &points[i.saturating_sub(1)], &points[(i + 1).min(points.len() - 1)]);
+        let (sideways, tilt) = lean(&self.view, point, *at, [before.1, after.1]);
+        let unturned =
+            self.showing.posed.scene_from_mesh.transform_vector3(point.across).length() / at.point_size;
+        let (along, to_eye) = (after.0.position - before.0.position, self.view.way_to_eye(point.position));
+        // Equation 5.5: a stroke that runs towards the eye lies flat, since its direction on screen is unsteady.
+        let end_on = along.dot(to_eye).powi(2)
+            / (along.length_squared() * to_eye.length_squared()).max(f32::MIN_POSITIVE);
+        Lie {
+            tilt,
+            width: (sideways / unturned).min(1.0).lerp(1.0, self.showing.style.upright * (1.0 - end_on)),
+        }
+    }
+}
+
+/// What the slant of the surface does to a stroke.
+#[derive(Clone, Copy)]
+struct Lie {
+    tilt: f32,
+    width: f32,
 }

@@ -162,6 +162,7 @@ impl<'a> Kit<'a> {
             dashes: brush.dashes.round(),
             paper: self.paper(brush.paper.as_ref(), wearer.pin),
             texture,
+            is_plain: false,
         };
         self.media.push(medium);
         let levels = Levels::new(brush.lod.as_ref(), look, moment, wearer.unit);

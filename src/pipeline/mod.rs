@@ -15,9 +15,10 @@ use glam::Vec3;
 use crate::coherence::Track;
 use crate::diagnostic::Diagnostic;
 use crate::lines::{LineKind, Occluders, Posed};
-use crate::look::{Group, Look, Moment, Name};
-use crate::marks::{Laid, Presences, RowCache};
+use crate::look::{Group, Look, Moment, Name, Node};
+use crate::marks::{Laid, MarkPoint, Presences, RowCache};
 use crate::media::{Pictures, Pin};
+use crate::scene::sketches::Sketch;
 use crate::scene::{self, Bounds, Lighting, Nudge, Scene, Tableau};
 use crate::screen::Eye;
 use crate::stroke::{Drawing, Markov};
@@ -31,6 +32,8 @@ pub struct Show {
     pub look: Look,
     pub pictures: Pictures,
     pub sketches: Vec<Arc<Laid>>,
+    /// The sketch that was last drawn in or picked.
+    pub current: Option<Arc<Sketch>>,
 }
 
 #[derive(Clone, Copy)]
@@ -64,8 +67,8 @@ impl Request {
 pub struct State {
     /// By eye, object, kind of line, and whether it is hidden.
     tracks: BTreeMap<(usize, Name, LineKind, bool), Arc<Track>>,
-    /// By object and hatching.
-    rows: BTreeMap<(Name, Name), RowCache>,
+    /// By object, and hatching or sketch.
+    rows: BTreeMap<(Name, Node), RowCache>,
     presences: BTreeMap<String, Presences>,
     markovs: Vec<Arc<Markov>>,
     shapes: Shapes,
@@ -82,9 +85,18 @@ pub struct Lines {
     pub track: Arc<Track>,
 }
 
+/// The strokes of one sketch, before they are inked.
+pub struct Spines {
+    pub sketch: Arc<Sketch>,
+    pub batches: Vec<Vec<MarkPoint>>,
+    /// Whether they are drawn whatever their depth.
+    pub is_on_top: bool,
+}
+
 /// What one eye sees.
 pub struct View {
     pub lines: Vec<Lines>,
+    pub sketches: Vec<Spines>,
     pub drawing: Drawing,
 }
 
@@ -97,6 +109,8 @@ pub struct Timings {
     pub paths: Duration,
     pub coherence: Duration,
     pub hatching: Duration,
+    /// With their strokes.
+    pub sketches: Duration,
     pub strokes: Duration,
 }
 
@@ -138,8 +152,9 @@ pub fn frame(show: &Show, request: &Request, previous: &State) -> Frame {
     };
     let view = |(number, eye): (usize, Eye)| {
         let lines = painter.lines(number, &eye);
+        let (strokes, sketches) = painter.strokes(&lines, &eye);
         let drawing = Drawing {
-            strokes: painter.strokes(&lines, &eye),
+            strokes,
             world: bounds.sphere,
             time: request.time,
             ground: ground.clone(),
@@ -153,7 +168,7 @@ pub fn frame(show: &Show, request: &Request, previous: &State) -> Frame {
             surfaces: objects.iter().map(|styled| styled.surface.clone()).collect(),
             eye,
         };
-        View { lines, drawing }
+        View { lines, sketches, drawing }
     };
     let views = [centre_eye].into_iter().enumerate().map(view).collect();
     Frame { views, state: painter.state, timings: painter.timings, faults: faults.take() }

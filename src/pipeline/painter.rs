@@ -1,12 +1,15 @@
 //! Runs the stages that depend on the eye, and gathers the state for the next frame.
 
+use std::time::Instant;
+
 use rayon::prelude::*;
 
-use super::styled::{HatchStyle, LineStyle, Styled};
-use super::{Lines, State, Timings, timed};
+use super::styled::{HatchStyle, LineStyle, Sketched, Styled};
+use super::{Lines, Spines, State, Timings, timed};
 use crate::coherence::{self, Sighting};
 use crate::lines::{self, Curve, Found, LineKind, Occluders, Path, Query};
-use crate::marks::{self, Hatch, MarkPoint, Showing};
+use crate::look::{Group, Hatching, Name, Node};
+use crate::marks::{self, Hatch, MarkPoint, Showing, SpreadTone};
 use crate::scene::{Lamp, Lighting, MAX_LAMPS};
 use crate::screen::Eye;
 use crate::stroke::{self, Bearer, Pen, StrokePoint};
@@ -47,12 +50,16 @@ impl<'a> Painter<'a> {
         };
         let find = |&(object, styles): &(usize, &'a [LineStyle])| {
             let styled = &self.objects[object];
+            let drawn_over =
+                styled.sketches.iter().filter(|it| it.style.weight > 0.0).flat_map(|it| &it.laid.lines);
+            let covered: Vec<_> = drawn_over.flat_map(|line| line.covered()).collect();
             let query = Query {
                 creases_drawn: styled.lines.iter().any(|line| line.kind == LineKind::Crease),
                 wants_hidden: styles[0].is_hidden,
                 detail: styled.detail,
                 whole_outline: styled.whole_outline,
                 shadows: self.shadows.get(object).map_or(&[], |curves| curves),
+                covered: &covered,
                 ..Query::plain(object, styles[0].kind)
             };
             let Found { mut visible, mut hidden } = lines::find(&self.occluders, eye, query);
@@ -107,13 +114,19 @@ impl<'a> Painter<'a> {
         lines
     }
 
-    /// Hatching, sketches, and then the lines layer by layer.
-    pub fn strokes(&mut self, lines: &[Lines], eye: &Eye) -> Vec<StrokePoint> {
-        let mut batches = Vec::new();
+    /// Hatching, sketched marks, the lines layer by layer, and then what was drawn over them.
+    pub fn strokes(&mut self, lines: &[Lines], eye: &Eye) -> (Vec<StrokePoint>, Vec<Spines>) {
+        let (mut batches, mut on_top, mut all_spines) = (Vec::new(), Vec::new(), Vec::new());
         for styled in self.objects {
             styled.hatchings.iter().for_each(|style| batches.append(&mut self.hatching(styled, style, eye)));
         }
-        self.objects.iter().for_each(|styled| batches.append(&mut self.sketches(styled, eye)));
+        for (object, styled) in self.objects.iter().enumerate() {
+            for sketched in &styled.sketches {
+                let (mut strokes, spines) = self.sketch(object, sketched, eye);
+                if spines.is_on_top { &mut on_top } else { &mut batches }.append(&mut strokes);
+                all_spines.push(spines);
+            }
+        }
         let styles = lines.iter().zip(self.styles());
         let mut jobs: Vec<_> = styles
             .flat_map(|(lines, (_, style))| style.pens.iter().map(move |pen| (lines, style, pen)))
@@ -127,54 +140,111 @@ impl<'a> Painter<'a> {
         };
         timed(&mut self.timings.strokes, || {
             batches.par_extend(jobs.into_par_iter().map(draw));
-            batches.concat()
+            batches.append(&mut on_top);
+            (batches.concat(), all_spines)
         })
     }
 
-    fn hatching(&mut self, styled: &Styled, style: &HatchStyle, eye: &Eye) -> Vec<Vec<StrokePoint>> {
-        let most = |of: fn(&Pen) -> f32| style.pens.iter().map(of).fold(0.0, f32::max);
-        let job = Hatch {
-            posed: &styled.surface.posed,
-            opening: styled.object.opening,
-            size: styled.size,
-            first_spacing: style.first_spacing,
-            brush_reach: most(Pen::reach),
-            brush_taper: most(|pen| pen.brush.taper),
-            lighting: &self.lighting,
-            patches: style.patches.as_deref(),
-            hatching: &style.hatching,
-            eye,
-        };
-        let key = (styled.object.name.clone(), style.name.clone());
+    fn hatch(&mut self, job: &Hatch, key: (Name, Node)) -> Vec<Vec<MarkPoint>> {
         let known = self.state.rows.get(&key).or(self.previous.rows.get(&key)).cloned().unwrap_or_default();
-        let (batches, rows) = timed(&mut self.timings.hatching, || marks::hatch(&job, &known));
+        let (batches, rows) = marks::hatch(job, &known);
         self.state.rows.insert(key, rows);
+        batches
+    }
+
+    fn hatching(&mut self, styled: &Styled, style: &HatchStyle, eye: &Eye) -> Vec<Vec<StrokePoint>> {
+        let (lighting, start) = (self.lighting.clone(), Instant::now());
+        let job = Hatch {
+            first_spacing: style.first_spacing,
+            patches: style.patches.as_deref(),
+            ..plain_hatch(styled, &style.hatching, &style.pens, eye, &lighting)
+        };
+        let batches =
+            self.hatch(&job, (styled.object.name.clone(), Node::named(Group::Hatching, &style.name)));
+        self.timings.hatching += start.elapsed();
         timed(&mut self.timings.strokes, || inked(&batches, &style.pens, eye))
     }
 
-    fn sketches(&mut self, styled: &Styled, eye: &Eye) -> Vec<Vec<StrokePoint>> {
-        let (posed, mut strokes) = (&styled.surface.posed, Vec::new());
-        for (laid, style, pens) in &styled.sketches {
-            let brush_reach = pens.iter().map(Pen::reach).fold(0.0, f32::max);
-            let showing = Showing {
-                up: styled.object.opening.up(),
-                laid,
-                style,
-                posed,
-                eye,
-                brush_reach,
-                lighting: &self.lighting,
-                scene_from_normal: posed.scene_from_normal(),
-            };
-            let presences = showing.presences(
-                &self.previous.presences.get(&laid.sketch.name).cloned().unwrap_or_default(),
-                self.step,
-            );
-            let batches = timed(&mut self.timings.hatching, || showing.marks(&presences));
-            strokes.extend(timed(&mut self.timings.strokes, || inked(&batches, pens, eye)));
-            self.state.presences.insert(laid.sketch.name.clone(), presences);
+    fn sketch(&mut self, object: usize, sketched: &Sketched, eye: &Eye) -> (Vec<Vec<StrokePoint>>, Spines) {
+        let (Sketched { laid, style, pens, spread, size }, styled) = (sketched, &self.objects[object]);
+        let (is_on_top, lighting, start) = (!laid.lines.is_empty(), self.lighting.clone(), Instant::now());
+        let batches = match spread {
+            _ if is_on_top => laid
+                .lines
+                .par_iter()
+                .map(|line| line.marks(&self.occluders, object, eye, &lighting, style.weight))
+                .collect(),
+            Some(SpreadTone { opening, hatching, up }) => self.hatch(
+                &Hatch {
+                    opening: *opening,
+                    north: Some(*up),
+                    // Strokes overlap at their ends, or the tone would be paler than it was drawn.
+                    brush_taper: pens
+                        .iter()
+                        .map(|pen| pen.brush.taper)
+                        .fold(2.0 * hatching.spacing, f32::max),
+                    size: *size,
+                    ..plain_hatch(styled, hatching, pens, eye, &lighting)
+                },
+                (styled.object.name.clone(), Node::named(Group::Sketch, &laid.sketch.name)),
+            ),
+            None => self.levels(styled, sketched, eye),
+        };
+        let mut strokes = inked(&batches, pens, eye);
+        if is_on_top {
+            strokes.iter_mut().flatten().for_each(|point| point.depth = 0.0);
         }
-        strokes
+        self.timings.sketches += start.elapsed();
+        (strokes, Spines { sketch: laid.sketch.clone(), batches, is_on_top })
+    }
+
+    fn levels(
+        &mut self,
+        styled: &Styled,
+        Sketched { laid, style, pens, .. }: &Sketched,
+        eye: &Eye,
+    ) -> Vec<Vec<MarkPoint>> {
+        let (posed, name) = (&styled.surface.posed, &laid.sketch.name);
+        let showing = Showing {
+            up: styled.object.opening.up(),
+            brush_reach: pens.iter().map(Pen::reach).fold(0.0, f32::max),
+            is_lit: pens.iter().any(Pen::is_lit),
+            lighting: &self.lighting,
+            scene_from_normal: posed.scene_from_normal(),
+            laid,
+            style,
+            posed,
+            eye,
+        };
+        let presences =
+            showing.presences(&self.previous.presences.get(name).cloned().unwrap_or_default(), self.step);
+        let batches = showing.marks(&presences);
+        self.state.presences.insert(name.clone(), presences);
+        batches
+    }
+}
+
+/// Over the whole object, at a spacing that does not change.
+fn plain_hatch<'a>(
+    styled: &'a Styled,
+    hatching: &'a Hatching,
+    pens: &[Pen],
+    eye: &'a Eye,
+    lighting: &'a Lighting,
+) -> Hatch<'a> {
+    let most = |of: fn(&Pen) -> f32| pens.iter().map(of).fold(0.0, f32::max);
+    Hatch {
+        posed: &styled.surface.posed,
+        opening: styled.object.opening,
+        size: styled.size,
+        first_spacing: hatching.spacing,
+        brush_reach: most(Pen::reach),
+        brush_taper: most(|pen| pen.brush.taper),
+        patches: None,
+        north: None,
+        lighting,
+        hatching,
+        eye,
     }
 }
 

@@ -7,10 +7,11 @@ use super::kit::{Kit, Wearer};
 use crate::coherence::{self, Pacing};
 use crate::lines::{LineKind, Posed, Role, largest_stretch};
 use crate::look::{self, ArcLength, Clock, Group, Hatching, Look, Moment, Name, Patch, SketchStyle};
-use crate::marks::Laid;
+use crate::marks::{Laid, SpreadTone};
 use crate::media::Pin;
 use crate::mesh::Mesh;
 use crate::scene::Object;
+use crate::scene::sketches::SketchKind;
 use crate::screen::Eye;
 use crate::stroke::{Layer, Pen, Surface};
 
@@ -24,7 +25,16 @@ pub struct Styled<'a> {
     /// The hidden lines of a kind come just before its visible ones.
     pub lines: Vec<LineStyle>,
     pub hatchings: Vec<HatchStyle>,
-    pub sketches: Vec<(&'a Laid, SketchStyle, Vec<Pen>)>,
+    pub sketches: Vec<Sketched<'a>>,
+}
+
+pub struct Sketched<'a> {
+    pub laid: &'a Laid,
+    pub style: SketchStyle,
+    pub pens: Vec<Pen>,
+    /// What is drawn in its place, if it is structured hatching that is spread.
+    pub spread: Option<SpreadTone>,
+    pub size: f32,
 }
 
 pub struct LineStyle {
@@ -102,7 +112,7 @@ pub fn style<'a>(
             sketches: sketches
                 .iter()
                 .filter(|laid| *laid.sketch.on == *object.name && laid.mesh == posed.mesh.id)
-                .map(|laid| outfit.sketch(laid, kit))
+                .filter_map(|laid| outfit.sketch(laid, kit))
                 .collect(),
             surface: outfit.surface(object, kit),
             detail: outfit.own.detail,
@@ -235,20 +245,39 @@ impl Outfit<'_> {
         self.chosen(|style| &style.hatch).into_iter().map(style).collect()
     }
 
-    /// Its closures see the size relative to the view of its first level.
-    fn sketch<'b>(&self, laid: &'b Laid, kit: &mut Kit) -> (&'b Laid, SketchStyle, Vec<Pen>) {
-        let radius = self.eye.apparent_radius(self.posed.centre(), self.posed.rest_radius());
-        let moment = Moment {
-            size: laid.levels.first().map_or(1.0, |level| radius / level.radius),
-            ..self.wearer.moment
-        };
+    /// Its closures see the size relative to its most distant view. A prototype is drawn by its brush.
+    fn sketch<'b>(&self, laid: &'b Laid, kit: &mut Kit) -> Option<Sketched<'b>> {
+        let size = self.eye.apparent_radius(self.posed.centre(), self.posed.rest_radius()) / laid.radius;
+        let (moment, kind) = (Moment { size, ..self.wearer.moment }, laid.sketch.kind);
         let style: SketchStyle = self.look.read(Some(&laid.sketch.name.as_str().into()), moment);
-        let brush = style.brush.clone().unwrap_or_else(|| laid.sketch.brush.as_str().into());
+        if kind == SketchKind::Prototype {
+            return None;
+        }
+        let has_own_brush = kind == SketchKind::Lines && style.on.is_none() && style.brush.is_none();
+        let drawn_with = if has_own_brush { &laid.sketch.name } else { &laid.sketch.brush };
+        let brush = style.brush.clone().unwrap_or_else(|| drawn_with.as_str().into());
         let mut pens = kit.pens([(Some(&brush), None)].into_iter(), Wearer { moment, ..self.wearer });
         pens.sort_by_key(|pen| pen.layer);
-        // `shrink` and `grow` take the place of the default policy's width.
-        pens.iter_mut().filter(|pen| pen.brush.lod.is_none()).for_each(|pen| pen.levels.lod.width = 1.0);
-        (laid, style, pens)
+        let spread = laid.as_hatching(|| Hatching {
+            tone: (!style.shaded).then_some(1.0),
+            ..self.look.read(None, moment)
+        });
+        for pen in &mut pens {
+            if has_own_brush && pen.layer == Layer::Main {
+                // Those are its own strokes, for other lines.
+                pen.rework(|brush| brush.offsets = None);
+            }
+            if !style.loose && pen.brush.squiggle[0] == 0.0 && spread.is_none() {
+                // The hand has given them its own unevenness.
+                pen.rework(|it| [it.wiggle, it.pieces, it.straighten, it.overshoot] = [0.0; 4]);
+            }
+            if pen.brush.lod.is_none() && kind != SketchKind::Lines {
+                // `shrink` and `grow` take the place of the default policy's width.
+                pen.levels.lod.width = 1.0;
+            }
+            pen.levels.lod.width *= if spread.is_some() { style.weight } else { 1.0 };
+        }
+        Some(Sketched { laid, style, pens, spread, size })
     }
 
     fn surface(&self, object: &Object, kit: &mut Kit) -> Surface {

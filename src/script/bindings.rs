@@ -134,13 +134,20 @@ impl Invocation<'_> {
 
     fn blank(&mut self) -> Result<()> {
         self.draft.layer.blank(self.span.clone());
+        self.draft.layer.hide_sketches(&self.draft.drawn, self.span.clone());
         self.draft.changes += 1;
+        if !self.draft.drawn.is_empty() && !std::mem::replace(&mut self.draft.has_hidden_sketches, true) {
+            self.draft
+                .printed
+                .push("blank() hides the sketches so far; sketch(name).reset() shows one again".into());
+        }
         Ok(())
     }
 
     fn preset(&mut self, name: &str) -> Result<()> {
         let style = presets::layer_of(name)?.settings.iter().filter(|(key, _)| key.node.name.is_none());
-        self.blank()?;
+        self.draft.layer.blank(self.span.clone());
+        self.draft.changes += 1;
         for (key, Setting { value, .. }) in style {
             self.draft.layer.insert(key.clone(), Setting { value: value.clone(), span: self.span.clone() });
         }

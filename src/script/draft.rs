@@ -92,6 +92,9 @@ pub struct Draft {
     pub lower_layers: Vec<Layer>,
     pub wants_demo: bool,
     pub is_console: bool,
+    /// The names of the sketches that were drawn before this input, and whether `blank()` has hidden them.
+    pub(super) drawn: Vec<String>,
+    pub has_hidden_sketches: bool,
     /// How many calls changed a setting.
     pub changes: usize,
     pub printed: Vec<String>,
@@ -107,8 +110,8 @@ thread_local! {
 }
 
 impl Draft {
-    pub fn for_console(layer: Layer) -> Self {
-        Self { layer, is_console: true, ..Self::default() }
+    pub fn for_console(layer: Layer, drawn: Vec<String>) -> Self {
+        Self { layer, drawn, is_console: true, ..Self::default() }
     }
 
     /// Makes this the draft that script calls on this thread write to, while `work` runs.

@@ -139,6 +139,16 @@ pub fn closure_length(source: &str) -> usize {
     code_tokens(source).find(ends_it).map_or(source.len(), |token| token.start)
 }
 
+/// A string literal that holds `text`. Rhai's escapes are not Rust's, so each awkward character goes by its number.
+pub fn quoted(text: &str) -> String {
+    let escaped = |letter: char| match letter {
+        '"' | '\\' => format!("\\{letter}"),
+        _ if letter.is_control() => format!("\\u{:04x}", u32::from(letter)),
+        _ => letter.into(),
+    };
+    format!("\"{}\"", text.chars().map(escaped).collect::<String>())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

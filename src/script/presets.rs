@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::{Draft, Environment};
 use crate::diagnostic::{Diagnostic, Result, Source, Span};
-use crate::look::Layer;
+use crate::look::{Group, Layer};
 
 macro_rules! presets {
     ($($name:literal),+) => {
@@ -38,6 +38,8 @@ fn built_in(name: &str, text: &str) -> Layer {
     let (mut draft, empty) = (Draft::default(), Environment::default());
     let ran = empty.run(&empty, &Span::whole(&Source::new(name, text)), Path::new(""), &mut draft);
     ran.unwrap_or_else(|error| panic!("built-in scripts are valid: {error}"));
+    // A preset changes the style, and leaves what is sketched.
+    draft.layer.settings.retain(|key, _| key.node.group != Group::Sketch);
     draft.layer
 }
 

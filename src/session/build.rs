@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::files::Files;
 use super::models::Models;
 use super::pictures::Album;
-use super::{Errors, Typed, sketching};
+use super::sketching::{layers, laying};
+use super::{Errors, Typed};
 use crate::diagnostic::Diagnostic;
 use crate::look::{self, Group, Layer, Look, Moment, Name, Node, Setting, Value};
 use crate::marks::Laid;
@@ -33,11 +34,8 @@ pub fn build(
     typed.environment.over(&files.environment).restore(&files.environment);
     let mut console = typed.layer.clone();
     typed.yielding(files).for_each(|key| drop(console.settings.remove(key)));
-    console
-        .named
-        .extend(typed.pad.book.0.iter().map(|sketch| (Node::named(Group::Sketch, &sketch.name), None)));
-    let layers: Vec<&Layer> = [built_in_style()].into_iter().chain(&files.layers).chain([&console]).collect();
-    let look = Look::new(&layers).map_err(|error| vec![error])?;
+    let (sketched, look) = with_sketches(files, typed, &mut console).map_err(|error| vec![error])?;
+    let layers = stack(&sketched, files, &console);
     // A closure that fails at time 0 is reported by the frames, if it still fails then.
     let ignored = RefCell::default();
     let start = Moment::new(0.0, &ignored);
@@ -54,20 +52,47 @@ pub fn build(
     let check = |layers: &[&Layer]| {
         layers.iter().flat_map(|layer| look::check_names(layer, &look)).collect::<Errors>()
     };
-    let (written, consoles) = layers.split_at(layers.len() - 1 - files.saved_layers);
-    let (errors, unknown_names) = (check(written), check(consoles));
+    let (written, saved) = files.layers.split_at(files.layers.len() - files.saved_layers);
+    let consoles: Vec<&Layer> = saved.iter().chain([&console]).collect();
+    let (errors, unknown_names) = (check(&written.iter().collect::<Vec<_>>()), check(&consoles));
     if !errors.is_empty() {
         return Err(errors);
     }
-    let drawn_with: Vec<Node> =
-        typed.pad.book.0.iter().map(|sketch| Node::named(Group::Brush, &sketch.brush)).collect();
-    let unused = layers[1..].iter().flat_map(|layer| look::unused_names(layer, &layers, &drawn_with));
+    let brushes = typed.pad.book.sketches.iter().flat_map(|sketch| {
+        [&sketch.brush].into_iter().chain(sketch.kind.is_on_lines().then_some(&sketch.name))
+    });
+    let drawn_with: Vec<Node> = brushes.map(|name| Node::named(Group::Brush, name)).collect();
+    let unused =
+        written.iter().chain(consoles).flat_map(|layer| look::unused_names(layer, &layers, &drawn_with));
     warnings.extend(unknown_names.iter().cloned().map(Diagnostic::into_warning).chain(unused));
     let pictures = album.named_in(&look).map_err(|error| vec![error])?;
     let scene = Scene::new(present, &look, start, previous);
-    let (sketches, misfits) = sketching::lay(&typed.pad.book, &scene, &look, start, laid);
+    let (sketches, misfits) = laying::lay(&typed.pad.book, &scene, &look, start, laid);
     warnings.extend(misfits);
-    Ok(Built { show: Arc::new(Show { scene, look, pictures, sketches }), unknown_names, warnings })
+    let current = typed.pad.current().cloned();
+    Ok(Built { show: Arc::new(Show { scene, look, pictures, sketches, current }), unknown_names, warnings })
+}
+
+/// From the lowest up. `sketched` is what the sketches define, and the lines that they claim.
+fn stack<'a>([defined, claims]: &'a [Layer; 2], files: &'a Files, console: &'a Layer) -> Vec<&'a Layer> {
+    [built_in_style(), defined].into_iter().chain(&files.layers).chain([claims, console]).collect()
+}
+
+/// The sketches' layers, and the look. Those for lines depend on the look without them.
+fn with_sketches(
+    files: &Files,
+    typed: &Typed,
+    console: &mut Layer,
+) -> Result<([Layer; 2], Look), Diagnostic> {
+    let (book, mut sketched) =
+        (&typed.pad.book, [layers::defined(&typed.pad, &files.layers)?, Layer::default()]);
+    if book.sketches.iter().any(|sketch| sketch.kind.is_on_lines()) {
+        let look = Look::new(&stack(&sketched, files, console))?;
+        layers::add_examples(&mut sketched[0], book, &look);
+        sketched[1] = layers::claims(book, &look);
+    }
+    layers::follow_claims(console, &sketched[1]);
+    Look::new(&stack(&sketched, files, console)).map(|look| (sketched, look))
 }
 
 /// The demo's camera is cropped to its own objects. Once they are all gone it would crop the user's.
@@ -76,12 +101,12 @@ fn without_idle_framing(
     layers: &[&Layer],
     present: &[(Name, Arc<Model>)],
 ) -> Result<Look, Errors> {
-    let mut demo = layers[1].clone();
+    let mut demo = layers[2].clone();
     if present.iter().any(|(name, _)| demo.named.contains_key(&Node::named(Group::Object, name))) {
         return Ok(look);
     }
     demo.settings.retain(|key, _| key.node.group != Group::Camera || key.param().name == "orbit");
-    Look::new(&[&[layers[0], &demo], &layers[2..]].concat()).map_err(|error| vec![error])
+    Look::new(&[&layers[..2], &[&demo], &layers[3..]].concat()).map_err(|error| vec![error])
 }
 
 /// Runs new closures once, so that most mistakes are refused instead of showing up in a frame.

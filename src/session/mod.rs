@@ -5,10 +5,8 @@
 mod build;
 mod files;
 mod models;
-mod pad;
 mod pictures;
 mod save;
-mod shelf;
 mod sketching;
 
 use std::collections::{BTreeSet, VecDeque};
@@ -16,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use files::{Inputs, STARTER};
-pub use pad::Edit;
+pub use sketching::{Edit, Toggle};
 
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::look::{Clock, Key, Layer, Node, Setting};
@@ -27,9 +25,8 @@ use crate::script::{Draft, Environment, Outcome};
 use build::Built;
 use files::Files;
 use models::Models;
-use pad::Pad;
 use pictures::Album;
-use shelf::Shelf;
+use sketching::{Pad, Shelf};
 
 const MOST_UNDOS: usize = 200;
 
@@ -141,7 +138,7 @@ impl Session {
             .cloned()
             .chain(self.models.files())
             .chain(self.album.files())
-            .chain(self.shelf.check_is_open().is_err().then(|| self.shelf.path.clone()))
+            .chain(self.shelf.kept().is_err().then(|| self.shelf.path.clone()))
     }
 
     /// Whether `path` is, under any name, one of those files. Nothing that we write may replace one.
@@ -203,7 +200,9 @@ impl Session {
     }
 
     fn run(&mut self, source: Arc<Source>, now: f64) -> Result<(Report, Outcome), Errors> {
-        let (mut draft, base) = (Draft::for_console(self.typed.layer.clone()), &self.files.environment);
+        let drawn = self.typed.pad.book.sketches.iter().map(|sketch| sketch.name.clone()).collect();
+        let (mut draft, base) =
+            (Draft::for_console(self.typed.layer.clone(), drawn), &self.files.environment);
         let before = self.typed.environment.over(base);
         let (environment, outcome) = before
             .run(base, &Span::whole(&source), Path::new(""), &mut draft)
@@ -223,6 +222,9 @@ impl Session {
         typed.shadowed.retain(|key| settings.get(key).is_some_and(|setting| !is_new(key, setting)));
         typed.last_step = source.text.lines().next().unwrap_or_default().into();
         typed.inputs.push(source);
+        if draft.has_hidden_sketches {
+            typed.pad.close();
+        }
         let warnings = if is_query { Vec::new() } else { self.take_step(typed)? };
         let is_shown = draft.changes == 0 || !matches!(outcome, Outcome::Selected(_));
         Ok((Report { lines: draft.printed, warnings }, if is_shown { outcome } else { Outcome::Nothing }))
@@ -323,7 +325,5 @@ impl Typed {
     }
 }
 
-#[cfg(test)]
-mod sketch_tests;
 #[cfg(test)]
 mod tests;

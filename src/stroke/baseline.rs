@@ -1,4 +1,4 @@
-//! Lays a pen's stations along a visible path or a hatching mark, and has them drawn.
+//! Lays a pen's stations along a visible path, and has them drawn.
 
 use std::borrow::Cow;
 
@@ -7,14 +7,11 @@ use glam::{Affine3A, FloatExt, Vec2, Vec3};
 use super::figure::Guide;
 use super::hand::Hand;
 use super::spline::{Spline, Stop};
-use super::station::{Row, STATION_STEP, Station, arc_lengths, taper_shape};
+use super::station::{Row, STATION_STEP, Station, taper_shape};
 use super::{Pen, StrokePoint};
-use crate::coherence::{BrushPath, Standing, Strand, Tapers};
+use crate::coherence::{BrushPath, Strand, Tapers};
 use crate::lines::{PathPoint, Posed};
-use crate::look::Input;
-use crate::marks::MarkPoint;
 use crate::mesh::Site;
-use crate::random;
 use crate::scene::Lighting;
 use crate::screen::{Eye, ObjectView};
 
@@ -22,11 +19,6 @@ use crate::screen::{Eye, ObjectView};
 const SEAM_BLEND: f32 = 16.0;
 /// Where a line passes from one patch to another, their brushes do so over this many stations.
 const PATCH_BLEND: isize = 8;
-/// Hatching that synthesizes has this many prototypes.
-const HATCHING_PROTOTYPES: u64 = 6;
-
-/// A dot is a stroke of about this many points, so that it has a direction.
-const DOT_LENGTH: f32 = 0.1;
 
 /// The object that a line lies on, in one view.
 pub struct Bearer<'a> {
@@ -49,14 +41,14 @@ impl Bearer<'_> {
 }
 
 /// Gives the farness of a depth.
-fn farness_for(eye: &Eye) -> impl Fn(f32) -> f32 + use<> {
+pub(super) fn farness_for(eye: &Eye) -> impl Fn(f32) -> f32 + use<> {
     let centre = eye.seeing(Affine3A::IDENTITY).project(Vec3::ZERO).depth;
     move |depth| (depth - centre + 1.0) / 2.0
 }
 
 impl Pen {
     /// The alpha of a line of this length.
-    fn keeping(&self, length: f32) -> f32 {
+    pub(super) fn keeping(&self, length: f32) -> f32 {
         if self.brush.shortest > 0.0 {
             (2.0 * length / self.brush.shortest - 1.0).clamp(0.0, 1.0)
         } else {
@@ -64,32 +56,8 @@ impl Pen {
         }
     }
 
-    /// As if it were in the middle of an endless stroke.
-    fn station_on(&self, mark: &MarkPoint, hand: &Hand, eye: &Eye) -> Station {
-        const ENDLESS: f32 = 1e9;
-        let (detail, phase) =
-            (self.levels.at(eye.point_size(mark.depth)), f64::from(mark.t / self.brush.period));
-        let [wiggle, pressure] = hand.at(phase).into();
-        // A light tone thins a stroke or pales it, as its brush responds to pressure. The ink is the same.
-        let in_alpha = (self.brush.response[1] / self.brush.response.iter().sum::<f64>()) as f32;
-        Station {
-            screen: mark.screen,
-            depth: eye.buffer_depth(mark.depth),
-            tilt: eye.buffer_depth_per_unit(mark.depth) * mark.tilt,
-            phases: [phase; 2],
-            offset: mark.offset + wiggle * detail.offset,
-            gain: detail.offset,
-            pressure,
-            width: if in_alpha > 0.0 { mark.weight.powf(1.0 - in_alpha) } else { mark.weight } * detail.width,
-            alpha: if in_alpha > 0.0 { mark.weight.powf(in_alpha) } else { 1.0 } * detail.alpha,
-            standing: Standing { to_end: ENDLESS, along: 0.5, length: ENDLESS },
-            brightness: mark.brightness,
-            ..Station::default()
-        }
-    }
-
     /// Draws the figures on each brush path, or else one stroke over them all.
-    fn draw(
+    pub(super) fn draw(
         &self,
         guide: &Guide,
         patterns: &[(&BrushPath, &Hand)],
@@ -189,7 +157,7 @@ impl Course<'_> {
         let room = (1.5 / (slope.abs() as f32 * detail.period).max(0.5)).min(1.0);
         let (gain, standing) =
             (detail.offset * room * bearer.view.handedness, strand.standing(s, bearer.tapers));
-        let is_lit = pen.modifiers.iter().any(|modifier| modifier.by == Input::Light);
+
         Station {
             phases: [t / f64::from(pen.brush.period); 2],
             offset: hand.x * gain,
@@ -197,7 +165,7 @@ impl Course<'_> {
             width: detail.width * taper_shape(point.strength),
             alpha: detail.alpha * pen.keeping(standing.length),
             farness: (self.farness)(bearer.view.project(point.position).depth),
-            brightness: if is_lit { bearer.brightness(&point) } else { 0.0 },
+            brightness: if pen.is_lit() { bearer.brightness(&point) } else { 0.0 },
             corner: if corner > 0.0 && self.is_on_an_edge(s) { corner } else { 0.0 },
             screen,
             gain,
@@ -250,38 +218,4 @@ impl Course<'_> {
             station.width *= 0.5.lerp(1.0, taper_shape(share));
         }
     }
-}
-
-pub fn draw_marks(marks: &[MarkPoint], pen: &Pen, eye: &Eye) -> Vec<StrokePoint> {
-    let (mut strokes, mut stations, farness) =
-        (Vec::with_capacity(marks.len()), Vec::new(), farness_for(eye));
-    let hands: Vec<Cow<Hand>> = (0..HATCHING_PROTOTYPES).map(|prototype| pen.hand(prototype)).collect();
-    let (period, taper) = (f64::from(pen.brush.period), pen.brush.taper.max(pen.brush.fade));
-    for stroke in marks.split_inclusive(|mark| mark.is_last) {
-        let hand = &*hands[(random::mix(stroke[0].t.to_bits().into(), 0) % HATCHING_PROTOTYPES) as usize];
-        let station =
-            |mark: &MarkPoint| Station { farness: farness(mark.depth), ..pen.station_on(mark, hand, eye) };
-        if let [dot] = stroke {
-            let ends = [station(dot), Station { screen: dot.screen + DOT_LENGTH, ..station(dot) }];
-            pen.ink(Row { stations: &ends, closed: false }, &mut strokes);
-            continue;
-        }
-        let places = arc_lengths(stroke.iter().map(|mark| mark.screen));
-        let length = places[places.len() - 1].max(f32::EPSILON);
-        // A stroke too short for both tapers still reaches its full width, and so its tone.
-        let haste = (3.0 * taper / length).max(1.0);
-        stations.clear();
-        stations.extend(stroke.iter().map(station).zip(&places).map(|(mut station, &s)| {
-            station.standing =
-                Standing { to_end: haste * s.min(length - s), along: s / length, ..station.standing };
-            station.alpha *= pen.keeping(length);
-            station
-        }));
-        let knots = [stroke[0].t, stroke[stroke.len() - 1].t].map(f64::from).into();
-        let pattern = BrushPath { id: 0, prototype: 0, from: 0.0, to: length, knots, is_loop: false };
-        let guide =
-            Guide { row: Row { stations: &stations, closed: false }, places: &places, period, thrift: 6.0 };
-        pen.draw(&guide, &[(&pattern, hand)], taper.max(1.0), &mut strokes);
-    }
-    strokes
 }

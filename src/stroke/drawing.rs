@@ -57,6 +57,8 @@ pub struct Medium {
     pub dashes: f32,
     pub texture: Option<Texture>,
     pub paper: Paper,
+    /// Whether neither the brush hook nor the paper acts on it.
+    pub is_plain: bool,
 }
 
 /// An object as the rasterizer draws it. With no basecoat it still hides the marks behind it.
@@ -84,6 +86,7 @@ pub struct Ground {
 }
 
 /// Everything that one eye sees in one frame, ready to be rasterized.
+#[derive(Clone)]
 pub struct Drawing {
     pub eye: Eye,
     /// What the scene's unit sphere stands for in the world.

@@ -6,6 +6,7 @@ use glam::{Vec2, vec2};
 
 use super::Markov;
 use super::figure::{Dab, Figure};
+use super::station::in_repeat;
 use super::wave::Wave;
 use crate::look::Brush;
 use crate::random;
@@ -48,8 +49,9 @@ impl Hand {
     }
 
     /// The sideways offset and the pressure, at `phase` in repeats.
+    #[inline]
     pub fn at(&self, phase: f64) -> Vec2 {
-        let phase = (phase - phase.floor()) as f32;
+        let phase = in_repeat(phase);
         vec2(self.wiggle.at(phase), 1.0 + self.swell.at(phase))
     }
 

@@ -1,7 +1,9 @@
 //! From the stations of one stroke to the points that are drawn.
 
+use glam::Vec2;
+
 use super::modifiers::Effect;
-use super::station::{Row, Station, taper_shape};
+use super::station::{Row, Station, in_repeat, taper_shape};
 use super::{Pen, StrokePoint};
 use crate::coherence::Standing;
 use crate::look::Color;
@@ -11,9 +13,13 @@ const NORMAL_REACH: isize = 2;
 
 /// 0 at a tip, and 1 from where a taper of `length` has its full width.
 fn fullness(standing: Standing, length: f32) -> f32 {
+    if length <= 0.0 || standing.to_end >= length {
+        return 1.0;
+    }
     // A short line gets shorter tapers, or the teeth of a gear would be hairlines. It still thins out as it vanishes.
-    let shortened = length.min((length * standing.length / 2.0).sqrt()).max(f32::EPSILON);
-    if length > 0.0 { (standing.to_end / shortened).min(1.0) } else { 1.0 }
+    let shortened =
+        if standing.length >= 2.0 * length { length } else { (length * standing.length / 2.0).sqrt() };
+    (standing.to_end / shortened.max(f32::EPSILON)).min(1.0)
 }
 
 /// How many segments of `length` on each side can overlap one of `radius` in a bend.
@@ -24,41 +30,53 @@ fn rivals(radius: f32, length: f32) -> u32 {
     if radius < THINNEST { 0 } else { (2.5 * radius / length).ceil().min(MOST) as u32 }
 }
 
+/// Makes one stroke of `points`: gives each its segment, and its tangent.
+fn link(points: &mut [StrokePoint], closed: bool) {
+    let (last, mut arriving) = (points.len() - 1, None);
+    if closed {
+        points[last] = StrokePoint { phase_step: 0.0, ..points[0] };
+        arriving = Some((points[last].position - points[last - 1].position).normalize_or_zero());
+    }
+    for i in 0..last {
+        let (StrokePoint { position, radius, color, .. }, here) = (points[i + 1], &mut points[i]);
+        let (side, length) = (position - here.position, position.distance(here.position));
+        let leaving = if length > 0.0 { side / length } else { Vec2::ZERO };
+        let shows = here.radius + radius > 0.0 && here.color[3].max(color[3]) > 0;
+        here.rivals = if shows { 1 + rivals(here.radius, length) } else { 0 };
+        here.tangent =
+            arriving.replace(leaving).map_or(Vec2::ZERO, |arriving| (arriving + leaving).normalize_or_zero());
+    }
+    if closed {
+        points[last].tangent = points[0].tangent;
+    }
+}
+
 impl Pen {
     pub(super) fn ink(&self, row: Row, strokes: &mut Vec<StrokePoint>) {
         let (first, effects, plain) = (strokes.len(), self.effects(row), self.plain_effect());
-        strokes.extend(row.stations.iter().enumerate().map(|(i, &(mut station))| {
+        strokes.extend(row.stations.iter().enumerate().map(|(i, station)| {
             let effect = effects.get(i).unwrap_or(&plain);
-            station.offset += station.gain * effect.offset;
-            station.move_aside(row.right(i, NORMAL_REACH));
             let phase_step =
                 row.stations.get(i + 1).map_or(0.0, |next| (next.phases[0] - station.phases[1]) as f32);
-            StrokePoint { phase_step, ..self.point(&station, effect) }
+            let (mut point, offset) =
+                (self.point(station, effect), station.offset + station.gain * effect.offset);
+            if offset != 0.0 {
+                // A mark stays in the plane of its surface.
+                point.position += offset * row.right(i, NORMAL_REACH);
+                point.depth += offset * point.tilt;
+            }
+            StrokePoint { phase_step, ..point }
         }));
-        let (points, last) = (&mut strokes[first..], row.stations.len() - 1);
-        if row.closed {
-            points[last] = StrokePoint { phase_step: 0.0, ..points[0] };
-        }
-        for i in 0..last {
-            let (here, next) = (points[i], points[i + 1]);
-            let shows = here.radius + next.radius > 0.0 && here.color[3].max(next.color[3]) > 0;
-            points[i].rivals =
-                if shows { 1 + rivals(here.radius, here.position.distance(next.position)) } else { 0 };
-        }
-        for i in (0..=last).filter(|&i| row.closed || (0 < i && i < last)) {
-            let direction =
-                |from: usize, to: usize| (points[to].position - points[from].position).normalize_or_zero();
-            points[i].tangent =
-                (direction(row.step(i, -1), i) + direction(i, row.step(i, 1))).normalize_or_zero();
-        }
+        link(&mut strokes[first..], row.closed);
     }
 
+    #[inline]
     fn point(&self, station: &Station, effect: &Effect) -> StrokePoint {
         let (brush, standing) = (&self.brush, station.standing);
         let pressure =
             station.pressure * brush.pressure.as_ref().map_or(1.0, |profile| profile.at(standing.along));
-        let [in_width, in_alpha] =
-            brush.response.map(|response| (1.0 + (pressure - 1.0) * response as f32).max(0.0));
+        let response = |index: usize| (1.0 + (pressure - 1.0) * brush.response[index] as f32).max(0.0);
+        let (in_width, in_alpha) = (response(0), response(1));
         let Color([red, green, blue, opacity]) = effect.color;
         let alpha = opacity
             * brush.alpha
@@ -75,7 +93,7 @@ impl Pen {
                 * taper_shape(fullness(standing, brush.taper)),
             depth: station.depth,
             tilt: station.tilt,
-            phase: (station.phases[1] - station.phases[1].floor()) as f32,
+            phase: in_repeat(station.phases[1]),
             color: Color([red, green, blue, alpha]).bytes(),
             medium: self.medium,
             ..bytemuck::Zeroable::zeroed()

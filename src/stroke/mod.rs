@@ -10,15 +10,19 @@ mod figure;
 mod hand;
 mod ink;
 mod markov;
+mod marks;
 mod modifiers;
+mod overlay;
 mod pen;
 mod spline;
 mod station;
 mod wave;
 
-pub use baseline::{Bearer, draw_marks, draw_strand};
+pub use baseline::{Bearer, draw_strand};
 pub use drawing::{Drawing, Ground, Medium, StrokePoint, Surface};
 pub use markov::Markov;
+pub use marks::draw_marks;
+pub use overlay::{Lettering, Overlay};
 pub use pen::{Layer, Pen};
 
 #[cfg(test)]

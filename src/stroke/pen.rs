@@ -74,6 +74,15 @@ impl Pen {
         }
     }
 
+    pub fn rework(&mut self, change: impl FnOnce(&mut Brush)) {
+        change(&mut self.brush);
+        self.stamp = Hand::new(&self.brush, self.take, None, None);
+    }
+
+    pub fn is_lit(&self) -> bool {
+        self.modifiers.iter().any(|modifier| modifier.by == Input::Light)
+    }
+
     pub fn synthesizes(&self) -> bool {
         self.brush.synthesis != Synthesis::Stamp
     }

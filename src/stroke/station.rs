@@ -98,6 +98,12 @@ pub fn taper_shape(fullness: f32) -> f32 {
     fullness * (2.0 - fullness)
 }
 
+/// The place in its repeat of a `phase` in repeats. `floor` would be a slow call.
+pub fn in_repeat(phase: f64) -> f32 {
+    let past_whole = (phase - phase as i64 as f64) as f32;
+    past_whole + f32::from(past_whole < 0.0)
+}
+
 /// The length up to each of `places`.
 pub fn arc_lengths(places: impl Iterator<Item = Vec2>) -> Vec<f32> {
     let onward = |(length, last): &mut (f32, Option<Vec2>), place: Vec2| {

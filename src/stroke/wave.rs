@@ -38,8 +38,9 @@ impl Wave {
     /// `phase` runs from 0 to 1.
     pub fn at(&self, phase: f32) -> f32 {
         let place = phase * ENTRIES as f32;
-        let (a, b) = (self.0[place as usize % ENTRIES], self.0[(place as usize + 1) % ENTRIES]);
-        a + (b - a) * place.fract()
+        let index = place as i32;
+        let (a, b) = (self.0[index as usize % ENTRIES], self.0[(index + 1) as usize % ENTRIES]);
+        a + (b - a) * (place - index as f32)
     }
 }
 

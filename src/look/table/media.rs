@@ -54,7 +54,7 @@ parameters!(Sheet in Sheet {
 });
 
 parameters!(Page in Page {
-    /// The brush for what you draw in the window. With false, "ink".
+    /// The brush for what you draw in the window. With false, the one that the object has for such strokes.
     pen: Option<Name> = Kind::Name(Group::Brush),
     /// The colour of the page.
     background: Color = Kind::Color("white"),

@@ -114,7 +114,7 @@ impl Group {
             ),
             Self::Sketch => (
                 "sketch",
-                "A group of strokes on a surface, drawn in the window or by a script.",
+                "A group of strokes on a surface or its lines, drawn in the window or by a script.",
                 SketchStyle::PARAMS,
             ),
             Self::Basecoat => ("basecoat", "One coat of paint on a surface.", Basecoat::PARAMS),

@@ -152,7 +152,7 @@ parameters!(Hatching in Hatching {
 });
 
 parameters!(SketchStyle in Sketch {
-    /// The brush of its strokes. With false, the one that it was drawn with, or else `pen`.
+    /// The brush of its strokes. With false, the one that it was drawn with, or would be.
     brush: Option<Name> = Kind::Name(Group::Brush),
     /// Multiplies the width. 0 hides it.
     weight: f32 = number(&[1.0], 0.0, 100.0, ""),
@@ -162,18 +162,34 @@ parameters!(SketchStyle in Sketch {
     grow: f32 = share(&[0.1]),
     /// At 1 the strokes keep their width where the surface turns away, and at 0 they lie flat on it.
     upright: f32 = share(&[1.0]),
+    /// As the object recedes, strokes that come closer than this fade, and the others widen. 0 keeps them all.
+    thin: f32 = number(&[5.0], 0.0, 200.0, "points"),
+    /// Whether it takes on its brush's wiggle, pieces and overshoot. With a brush that squiggles it always does.
+    loose: bool = Kind::Flag(false),
+    /// Spreads marks or tone over the whole surface, and what was drawn for lines over all of their kind on its object.
+    spread: bool = Kind::Flag(false),
+    /// Whether marks and tone thin out where the light falls.
+    shaded: bool = Kind::Flag(false),
     /// Whether it moves round its object to stay on the side where it was drawn, as shade or a highlight would.
     mobile: bool = Kind::Flag(false),
+    /// The first level of detail shows from this share of the size that it is meant for.
+    smallest: f32 = number(&[0.1], 0.0, 1.0, ""),
     /// Whether each level of detail takes the place of the one before, instead of adding to it.
     replace: bool = Kind::Flag(false),
     /// How far past its threshold the size must go before a level comes or goes, as a share of that threshold.
     hysteresis: f32 = number(&[0.08], 0.0, 0.4, ""),
     /// How long a level takes to come or go.
     transition: f32 = number(&[0.5], 0.0, 60.0, "seconds"),
-    /// The object that `strokes` lie on.
+    /// The object that a script draws on, with `strokes` or with `over` and `offsets`.
     on: Option<Name> = Kind::Name(Group::Object),
-    /// Draws by script: strokes through these places, in the mesh's own units, and laid on its surface. `[]` starts another.
+    /// Strokes through these places, in the mesh's own units, and laid on its surface. `[]` starts another, and each list is a level.
     strokes: Option<Lists> = Kind::Places,
     /// Whether those are structured hatching, which keeps its tone.
     structured: bool = Kind::Flag(false),
+    /// The size that each of those levels is meant for. With false they double from 1.
+    sizes: Option<Profile> = Kind::Profile { low: 0.01, high: 1000.0 },
+    /// Draws over the crease, border or other fixed line that is nearest to this place, in the mesh's own units.
+    over: Option<DVec3> = xyz(&[], "", &[]),
+    /// The strokes over that line. `along` runs from 0 at its start to 1 at its end, and `[]` lifts the pen.
+    offsets: Option<Lists> = Kind::Offsets,
 });

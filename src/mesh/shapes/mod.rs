@@ -10,7 +10,7 @@ use super::Geometry;
 
 pub const NAMES: &[&str] = &[
     "sphere", "torus", "knot", "cube", "cylinder", "cone", "teacup", "saucer", "cactus", "pot", "gear",
-    "plane",
+    "plane", "tin",
 ];
 
 pub const USUAL_TEETH: usize = 16;
@@ -32,6 +32,7 @@ pub fn generate(name: &str) -> Option<Geometry> {
         "pot" => pot(),
         "gear" => gear(USUAL_TEETH),
         "plane" => plane(),
+        "tin" => tin(),
         _ => return None,
     })
 }
@@ -188,6 +189,11 @@ fn saucer() -> Geometry {
 fn pot() -> Geometry {
     let outside = [(0.0, -0.75), (0.62, -0.75), (0.87, 0.4), (1.0, 0.4), (1.0, 0.75)];
     lathe(&straight(&[&outside[..], &[(0.86, 0.75), (0.84, 0.55), (0.0, 0.55)]].concat()))
+}
+
+/// A tin with a sunken lid.
+fn tin() -> Geometry {
+    lathe(&straight(&[(0.0, -1.0), (0.76, -1.0), (0.76, 1.0), (0.69, 1.0), (0.69, 0.92), (0.0, 0.92)]))
 }
 
 /// A spur gear around Z with a tooth straight up. Its pitch circle has radius 1, so two gears mesh

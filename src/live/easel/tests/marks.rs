@@ -1,77 +1,8 @@
-use std::fs;
+//! Detail and tone.
 
-use glam::{Vec2, vec2};
-use tempfile::TempDir;
+use std::collections::BTreeMap;
 
 use super::*;
-use crate::marks::capture;
-use crate::pipeline::View;
-use crate::scene::sketches::SketchKind::{self, Detail, Structured};
-use crate::testing::*;
-
-const SAMPLE: &str = include_str!("../../tests/samples/sketches-1.ron");
-
-/// A session on `scene.rhai`, whose sketches are drawn with the plain brush "b".
-struct Studio {
-    folder: TempDir,
-    session: Session,
-}
-
-fn studio(code: &str) -> Studio {
-    let folder = tempfile::tempdir().unwrap();
-    let style = r#"blank(); brush("b").width(4); pen("b"); camera().orbit(0, 0).distance(3.2);"#;
-    fs::write(folder.path().join("scene.rhai"), format!("{style} {code}")).unwrap();
-    Studio { session: session(&[folder.path().join("scene.rhai")], ""), folder }
-}
-
-impl Studio {
-    fn run(&mut self, code: &str) -> Report {
-        self.session.evaluate(code, 0.0).map_err(|errors| errors[0].to_string()).unwrap()
-    }
-
-    fn view(&self) -> View {
-        first_frame(&self.session.show())
-    }
-
-    /// `path` is in points from the middle of the picture.
-    fn try_to_draw(&mut self, kind: SketchKind, path: &[Vec2]) -> Result<Report, Errors> {
-        let drawing = self.view().drawing;
-        let (surface, eye) = (&drawing.surfaces[0], &drawing.eye);
-        let path: Vec<_> = path.iter().map(|place| (place + eye.extent / 2.0).extend(1.0)).collect();
-        let (seen, strokes) =
-            (capture::seen(&surface.posed, eye), capture::strokes(&path, &surface.posed, eye));
-        self.session.sketch(Edit::Draw { on: surface.object.clone(), kind, seen, strokes })
-    }
-
-    fn draw(&mut self, kind: SketchKind, path: &[Vec2]) {
-        assert!(self.try_to_draw(kind, path).is_ok());
-    }
-
-    fn lock(&mut self) {
-        let drawing = self.view().drawing;
-        assert!(
-            self.session.sketch(Edit::Lock(capture::seen(&drawing.surfaces[0].posed, &drawing.eye))).is_ok()
-        );
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
-    }
-
-    /// As after a crash. Returns what the start says.
-    fn restart(&mut self) -> String {
-        self.session = Session::new(Inputs { files: vec![self.path("scene.rhai")], code: Vec::new() });
-        self.session.start().map_or_else(|errors| errors[0].to_string(), |report| report.lines.concat())
-    }
-
-    fn strokes(&self) -> usize {
-        strokes_of(&self.view(), "b").len()
-    }
-}
-
-fn level_line(y: f32) -> [Vec2; 2] {
-    [vec2(-60.0, y), vec2(60.0, y)]
-}
 
 #[test]
 fn a_stroke_lies_on_the_pointers_path_and_stops_at_its_object() {
@@ -92,8 +23,9 @@ fn a_stroke_stays_on_the_skin_of_a_running_fox() {
     studio.draw(Detail, &level_line(-70.0));
     let places = |view: &View| {
         let (drawing, stroke) = (&view.drawing, strokes_of(view, "b")[0]);
-        let place = |point: &crate::stroke::StrokePoint| {
-            capture::pick([&drawing.surfaces[0].posed].into_iter(), &drawing.eye, point.position).unwrap().1
+        let place = |point: &StrokePoint| {
+            let path = [point.position.extend(1.0); 2];
+            glam::DVec3::from_slice(&capture::strokes(&path, &drawing.surfaces[0].posed, &drawing.eye)[0][0])
         };
         (stroke[0].position, stroke.iter().map(place).collect::<Vec<_>>())
     };
@@ -103,6 +35,7 @@ fn a_stroke_stays_on_the_skin_of_a_running_fox() {
         .iter()
         .flat_map(|(_, now)| now.iter().zip(&frames[0].1).map(|(now, first)| now.distance(*first)));
     let worst = drifts.fold(0.0, f64::max);
+    println!("the stroke drifts by {worst:.4} units");
     assert!(worst < 0.05, "{worst}");
     assert!(frames.iter().any(|(screen, _)| screen.distance(frames[0].0) > 20.0));
     studio.run("camera().orbit(-90, 0)");
@@ -133,7 +66,7 @@ fn widths_follow_the_size_and_the_slant_as_they_are_told() {
 fn levels_come_and_go_whole_and_a_tremble_starts_one_transition() {
     let mut studio = studio(r#"add("sphere"); camera().orthographic(true)"#);
     studio.draw(Detail, &level_line(0.0));
-    studio.lock();
+    studio.key("Tab");
     studio.run("camera().distance(1.6)");
     studio.draw(Detail, &level_line(50.0));
     // The second level's threshold is at a distance of 1.6 / 0.7.
@@ -165,7 +98,7 @@ fn structured_hatching_holds_its_tone_through_an_eightfold_zoom() {
     for index in 0..25 {
         let (x, way) = (16.0 * ((index * 7) % 25 - 12) as f32, if index % 2 == 0 { 1.0 } else { -1.0 });
         studio.draw(
-            Structured,
+            Tone,
             &[vec2(x - 90.0, -220.0) * way, vec2(x + 90.0, 220.0) * way]
                 .map(|end| end + vec2(x - x * way, 0.0)),
         );
@@ -189,7 +122,7 @@ fn structured_hatching_holds_its_tone_through_an_eightfold_zoom() {
 #[test]
 fn mobile_hatching_stays_on_the_left_through_an_orbit_and_fixed_hatching_turns() {
     let mut studio = studio(r#"add("cylinder").scale(0.7, 1, 0.7)"#);
-    (0..5).for_each(|i| studio.draw(Structured, &[-100.0, 100.0].map(|y| vec2(14.0 * i as f32 - 260.0, y))));
+    (0..5).for_each(|i| studio.draw(Tone, &[-100.0, 100.0].map(|y| vec2(14.0 * i as f32 - 260.0, y))));
     let mut middles = |mobile: bool| {
         studio.run(&format!(r#"camera().orbit(time * 10, 0); sketch("tone 1").mobile({mobile})"#));
         let middle = |view: View| {
@@ -229,9 +162,7 @@ fn strokes_and_inputs_share_one_history_and_scripts_can_draw_too() {
     studio.draw(Detail, &level_line(0.0));
     studio.run(r#"sketch("own").on("sphere").strokes([0, 2, 2], [1, 2, 2], [], [0, -1, 1], [1, -1, 1])"#);
     studio.draw(Detail, &level_line(50.0));
-    assert!(
-        studio.session.sketch(Edit::Erase { on: "sphere".into(), at: glam::DVec3::Z, reach: 0.02 }).is_ok()
-    );
+    studio.click(Erase, vec2(0.0, 8.0));
     let mut counts = vec![studio.strokes()];
     for _ in 0..4 {
         assert!(studio.session.undo().is_ok());
@@ -247,89 +178,154 @@ fn strokes_and_inputs_share_one_history_and_scripts_can_draw_too() {
 }
 
 #[test]
-fn kept_sketches_come_back_exactly_and_unkept_ones_are_offered_back() {
-    let mut studio = studio(r#"add("knot")"#);
-    studio.draw(Detail, &[vec2(-400.0, -100.0), vec2(400.0, -100.0)]);
-    let kept = studio.view().drawing.strokes;
-    assert!(
-        !kept.is_empty()
-            && studio.session.keep().is_ok()
-            && studio.restart().is_empty()
-            && studio.view().drawing.strokes == kept
-    );
-    studio.draw(Structured, &[vec2(-400.0, 100.0), vec2(400.0, 100.0)]);
-    let unkept = studio.view().drawing.strokes;
-    assert!(studio.restart().contains(":recover") && studio.view().drawing.strokes == kept);
-    studio.run("brush().seed(1)");
-    assert!(studio.session.undo().is_ok() && studio.restart().contains(":recover"), "the offer stands");
-    // Drawing on does not cost the earlier journal.
-    studio.draw(Detail, &[vec2(-400.0, 200.0), vec2(400.0, 200.0)]);
-    assert!(
-        studio.session.recover().is_ok()
-            && studio.view().drawing.strokes == unkept
-            && studio.session.keep().is_ok()
-    );
-    assert_eq!(fs::read_dir(studio.folder.path()).unwrap().count(), 2);
-}
-
-#[test]
-fn a_failed_write_is_reported_and_loses_nothing() {
-    let mut studio = studio(r#"add("sphere")"#);
-    fs::create_dir(studio.path("scene.sketches.journal")).unwrap();
-    let errors = studio.try_to_draw(Detail, &level_line(0.0)).err().unwrap();
-    assert!(
-        errors[0].to_string().contains("scene.sketches.journal: error: cannot write it")
-            && studio.strokes() == 1
-    );
-    fs::write(studio.path("scene.sketches.ron"), "someone else's").unwrap();
-    assert!(
-        studio.session.keep().is_err()
-            && fs::read(studio.path("scene.sketches.ron")).unwrap() == b"someone else's"
-    );
-}
-
-#[test]
-fn the_first_format_opens_and_a_newer_or_broken_file_is_left_alone() {
-    let mut studio = studio(r#"add("sphere")"#);
-    fs::write(studio.path("scene.sketches.ron"), format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n")))
-        .unwrap();
-    assert_eq!(
-        (studio.restart(), ["ink", "pencil"].map(|brush| strokes_of(&studio.view(), brush).len())),
-        (String::new(), [1, 2])
-    );
-    for (from, to, cause) in [
-        ("version: 1,", "version: 2, later: true,", "error: these are sketches of version 2"),
-        ("scale: 900.0", "scale: 0.0", "`scale` must be over 0"),
-        ("0.995, 0.8", "NaN, 0.8", "must be finite"),
-        ("tone 1", "marks 1", "twice"),
-    ] {
-        let text = SAMPLE.replace(from, to);
-        fs::write(studio.path("scene.sketches.ron"), &text).unwrap();
-        let said = studio.restart();
-        assert!(
-            said.contains(cause)
-                && studio.session.keep().is_err()
-                && studio.session.sketch(Edit::Finish).is_err(),
-            "{said}"
+fn a_jagged_stroke_lies_within_a_pixel_of_the_pointer_in_the_default_style() {
+    let mut studio = studio(r#"add("cube"); pen(false); all().crease("ink"); camera().orbit(30, 20)"#);
+    let zigzag: Vec<Vec2> =
+        (0..12).map(|i| vec2(41.0 * i as f32 - 250.0, if i % 2 == 0 { 40.0 } else { 130.0 })).collect();
+    for path in [zigzag, wave(vec2(-250.0, 0.0), vec2(250.0, -30.0), 9.0, 25.0)] {
+        studio.draw(Detail, &path);
+        studio.run("all().crease(false)");
+        let (ink, path) = (studio.ink("ink"), dense(&path));
+        println!(
+            "off the path by {:.2} px, and short of it by {:.2}",
+            farthest(&ink, &path),
+            farthest(&path, &ink)
         );
-        assert_eq!(fs::read_to_string(studio.path("scene.sketches.ron")).unwrap(), text);
+        assert!(farthest(&ink, &path) < 1.0 && farthest(&path, &ink) < 1.0);
+        assert!(studio.session.undo().is_ok() && studio.session.undo().is_ok());
     }
 }
 
 #[test]
-fn strokes_follow_a_changed_model_or_are_reported_and_kept() {
-    let mut studio = studio(r#"add("ball", "sphere")"#);
+fn smoothing_takes_out_the_stairs_of_whole_pixels() {
+    let stairs: Vec<Touch> =
+        (0..200).map(|x| glam::vec3(x as f32, (x as f32 / 7.0).round(), 1.0) * 2.0).collect();
+    let off_line = |path: &[Touch]| {
+        path[8..path.len() - 8].iter().map(|it| (it.y - it.x / 7.0).abs()).fold(0.0, f32::max)
+    };
+    assert!(off_line(&stairs) > 0.8 && off_line(&capture::smoothed(&stairs, 2.0)) < 0.1);
+}
+
+#[test]
+fn scripts_draw_levels_too() {
+    let mut studio = studio(
+        r#"add("sphere"); camera().orthographic(true);
+        sketch("own").on("sphere").strokes([[0, 0, 1], [0.1, 0, 1]], [[0, 0.1, 1], [0.1, 0.1, 1]]).sizes(1, 3)"#,
+    );
+    let counts = [3.2, 1.8, 1.2].map(|distance| {
+        studio.run(&format!("camera().distance({distance})"));
+        studio.strokes()
+    });
+    assert_eq!(counts, [1, 1, 2]);
+}
+
+fn middles(view: &View) -> Vec<Vec2> {
+    strokes_of(view, "b")
+        .iter()
+        .map(|stroke| stroke[0].position.midpoint(stroke[stroke.len() - 1].position) - MIDDLE)
+        .collect()
+}
+
+#[test]
+fn a_few_bricks_spread_over_a_wall_in_their_own_bond() {
+    let mut studio = studio(r#"add("cube"); camera().orthographic(true)"#);
+    [(0.0, 0.0), (80.0, 0.0), (40.0, 40.0), (120.0, 40.0)]
+        .into_iter()
+        .for_each(|(x, y)| studio.draw(Detail, &[vec2(x - 25.0, y), vec2(x + 25.0, y)]));
+    studio.key("A");
+    let mut bricks = middles(&studio.view());
+    // The wall is 618 points wide, and its ends get odd ones.
+    bricks.retain(|place| place.abs().max_element() < 240.0);
+    let in_bond = |place: &&Vec2| {
+        let cell = vec2((place.x - place.y) / 80.0, place.y / 40.0);
+        cell.distance(cell.round()) < 0.05
+    };
+    let (all, regular) = (bricks.len(), bricks.iter().filter(in_bond).count());
+    assert!((66..78).contains(&all) && regular == all, "{regular} of {all}");
+    studio.run("camera().orbit(180, 0)");
+    assert!(studio.strokes() > 90);
+}
+
+#[test]
+fn spread_marks_are_even_and_thin_out_without_a_pop_as_they_recede() {
+    let mut studio = studio(r#"add("sphere"); brush("b").width(2); camera().orthographic(true)"#);
+    [(0.0, 0.0), (22.0, 7.0), (3.0, 31.0)]
+        .into_iter()
+        .for_each(|(x, y)| studio.draw(Detail, &[vec2(x, y), vec2(x + 6.0, y + 16.0)]));
+    studio.key("A");
+    let grid: Vec<Vec2> = (0..441).map(|i| vec2((i % 21) as f32, (i / 21) as f32) * 30.0 - 300.0).collect();
+    assert!(farthest(&grid, &middles(&studio.view())) < 30.0, "no bare spots");
+    studio.run("camera().distance(3.2 * 2 ** time)");
+    let widths = |view: View| {
+        let spines =
+            view.sketches[0].batches.iter().flat_map(|batch| batch.split_inclusive(|mark| mark.is_last));
+        // Its stretch of the pattern tells a stroke from the others.
+        let radii = spines.map(|it| ([0, 1, 2].map(|i| it[i].t.to_bits()), it[1].weight));
+        radii.collect::<BTreeMap<_, _>>()
+    };
+    let frames: Vec<_> = film(&studio.session.show(), 60.0).take(181).map(widths).collect();
+    let change = |pair: &[BTreeMap<[u32; 3], f32>]| {
+        assert!(pair[1].keys().all(|stroke| pair[0].contains_key(stroke)), "none comes back");
+        pair[0]
+            .iter()
+            .map(|(stroke, radius)| (radius - pair[1].get(stroke).unwrap_or(&0.0)).abs())
+            .fold(0.0, f32::max)
+    };
+    let (kept, largest) = (
+        frames[180].len() as f32 / frames[0].len() as f32,
+        frames.windows(2).map(change).fold(0.0, f32::max),
+    );
+    println!(
+        "{kept:.2} of {} are left at an eighth of the size, and no radius changes by over {largest:.3} points a frame",
+        frames[0].len()
+    );
+    assert!((0.05..0.5).contains(&kept) && largest < 0.06);
+    studio.run(r#"sketch("marks 1").thin(0); camera().distance(25.6)"#);
+    let (all, widest) =
+        (widths(studio.view()), |widths: &BTreeMap<_, f32>| widths.values().copied().fold(0.0, f32::max));
+    assert!(
+        all.len() >= frames[0].len() && widest(&frames[180]) > 3.0 * widest(&all),
+        "those that stay are wider"
+    );
+}
+
+#[test]
+fn a_few_hatches_spread_all_round_at_their_angle_and_can_follow_the_light() {
+    let mut studio = studio(r#"add("cylinder"); camera().orthographic(true)"#);
+    (0..4).for_each(|i| {
+        studio.draw(Tone, &[vec2(20.0 * i as f32 - 70.0, 40.0), vec2(20.0 * i as f32 + 10.0, -40.0)])
+    });
+    studio.key("A");
+    studio.run("camera().orbit(150, 0)");
+    let view = studio.view();
+    let segments = strokes_of(&view, "b").into_iter().flat_map(|stroke| stroke.windows(2));
+    let central: Vec<&[StrokePoint]> =
+        segments.filter(|pair| (pair[0].position - MIDDLE).abs().cmplt(vec2(100.0, 300.0)).all()).collect();
+    let slant = |pair: &&[StrokePoint]| {
+        (pair[1].position - pair[0].position).normalize().dot(vec2(1.0, -1.0).normalize()).abs()
+    };
+    let ink: f32 =
+        central.iter().map(|pair| 2.0 * pair[0].radius * pair[0].position.distance(pair[1].position)).sum();
+    let tone = ink / (200.0 * 600.0) / (4.0 / 14.14);
+    assert!(central.iter().all(|pair| slant(pair) > 0.97) && (0.75..1.25).contains(&tone), "{tone}");
+    studio.run(r#"sketch("tone 1").shaded(true); light("key").orbit(-70, 0)"#);
+    let ink = studio.ink("b");
+    assert!(
+        ink.iter().filter(|place| place.x > 0.0).count()
+            > 3 * ink.iter().filter(|place| place.x < -100.0).count()
+    );
+}
+
+#[test]
+fn blank_hides_the_sketches_so_far_and_a_preset_does_not() {
+    let mut studio =
+        studio(r#"add("sphere"); sketch("own").on("sphere").strokes([0, 0.3, 1], [0.2, 0.3, 1])"#);
     studio.draw(Detail, &level_line(0.0));
-    assert!(studio.run("all().subdivide(1)").warnings.is_empty() && studio.strokes() == 1);
-    for (change, fault) in [
-        (r#"object("ball").shape("cone")"#, "too far from 1 of its strokes"),
-        ("all().remove()", "not in the scene"),
-    ] {
-        assert!(
-            studio.run(change).warnings[0].to_string().contains(fault) && studio.strokes() == 0,
-            "{change}"
-        );
-    }
-    studio.run(r#"add("ball", "sphere")"#);
-    assert_eq!(studio.strokes(), 1);
+    studio.run(r#"preset("ink"); pen("b")"#);
+    assert_eq!(studio.strokes(), 2);
+    let report = studio.run(r#"blank(); pen("b")"#);
+    assert!(studio.strokes() == 0 && report.warnings.is_empty() && report.lines[0].contains("hides"));
+    studio.draw(Detail, &level_line(50.0));
+    studio.run(r#"sketch("marks 1").reset()"#);
+    assert_eq!(studio.strokes(), 2);
 }

@@ -1,0 +1,290 @@
+//! Sketching in the window: turns the pointer's gestures into edits of the sketchbook, and shows what guides them.
+//!
+//! The window's thread drives it, so that a stroke is on its way to the journal the moment that the pen lifts.
+
+mod guides;
+mod keys;
+mod picking;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use glam::{Vec2, Vec3Swizzles, vec2};
+
+pub use keys::Action;
+
+use super::Order;
+use crate::lines::LineKind;
+use crate::look::{Group, Name, Node};
+use crate::marks::capture::{self, Touch};
+use crate::marks::guide::Guide;
+use crate::pipeline::{Show, View};
+use crate::scene::sketches::{Part, SketchKind};
+use crate::screen::HEIGHT_POINTS;
+use crate::session::Edit;
+use crate::stroke::Drawing;
+use picking::{LineOn, Picked, Sight};
+
+/// A pointer without pressure presses this hard when still, and that hard from so many points a second.
+const PRESSURES: [f32; 2] = [1.15, 0.6];
+const FAST: f32 = 3000.0;
+/// That pressure follows the speed over about this many points.
+const PRESSURE_LAG: f32 = 40.0;
+/// A press that stays within this many of the window's logical pixels is a click.
+const CLICK: f32 = 3.0;
+/// While navigating, the keys and the selection show for this long after the pointer was used.
+const LINGERING: Duration = Duration::from_millis(2500);
+/// The baseline lies at this share of the picture's height, in a band that reaches so many points from it.
+const BASELINE: f32 = 0.82;
+const BAND: f32 = 110.0;
+
+/// What the left button, a pen or a finger does.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Tool {
+    #[default]
+    Navigate,
+    Lines,
+    Detail,
+    Tone,
+    Erase,
+}
+
+/// The window, as far as it matters here.
+#[derive(Clone, Copy)]
+pub struct Pane {
+    /// In physical pixels, and so many of those to a logical one.
+    pub height: f32,
+    pub scale: f32,
+    pub is_full_screen: bool,
+}
+
+impl Default for Pane {
+    fn default() -> Self {
+        Self { height: HEIGHT_POINTS, scale: 1.0, is_full_screen: false }
+    }
+}
+
+#[derive(Default)]
+pub struct Easel {
+    pub tool: Tool,
+    pub pane: Pane,
+    /// What the user sees.
+    sight: Option<Sight>,
+    /// The stroke in progress, and those that have yet to come back as ink.
+    path: Vec<Touch>,
+    drying: VecDeque<Vec<Touch>>,
+    last_move: Option<Instant>,
+    last_hover: Option<Instant>,
+    picked: Option<Picked>,
+    /// The lines whose prototype is drawn on the baseline, while that shows.
+    baseline: Option<(Name, LineKind)>,
+    /// The object that was last drawn on or picked.
+    object: Option<Name>,
+}
+
+impl Easel {
+    /// Takes note of the next picture, and returns it with the guides over it, if there are any to show.
+    pub fn see(&mut self, view: Arc<View>, show: Arc<Show>) -> Option<Drawing> {
+        self.sight = Some(Sight { view, show });
+        self.dressed()
+    }
+
+    /// Whether the clock should stand, so that the model holds still under the pen.
+    pub fn holds_still(&self) -> bool {
+        self.tool != Tool::Navigate && !self.path.is_empty()
+            || self.tool == Tool::Lines
+                && matches!(self.picked, Some(Picked::Line(_)))
+                && self.baseline.is_none()
+    }
+
+    /// A logical pixel, in points.
+    fn pixel(&self) -> f32 {
+        HEIGHT_POINTS * self.pane.scale / self.pane.height
+    }
+
+    fn is_attended(&self) -> bool {
+        let is_recent = self.last_hover.is_some_and(|time| time.elapsed() < LINGERING);
+        self.tool != Tool::Navigate || (is_recent && !self.pane.is_full_screen)
+    }
+
+    pub fn hover(&mut self) {
+        self.last_hover = Some(Instant::now());
+    }
+
+    /// The oldest stroke that was sent has been dealt with.
+    pub fn dry(&mut self) {
+        self.drying.pop_front();
+    }
+
+    /// The place is in heights of the window, and the force runs from 0 to 1.
+    pub fn extend(&mut self, place: Vec2, force: Option<f32>, time: Instant) {
+        let screen = place * HEIGHT_POINTS;
+        let by_speed = self.path.last().zip(self.last_move.replace(time)).map_or(1.0, |(last, then)| {
+            let distance = last.xy().distance(screen);
+            let haste = (distance / (time - then).as_secs_f32() / FAST).min(1.0);
+            last.z
+                + (PRESSURES[0] + (PRESSURES[1] - PRESSURES[0]) * haste - last.z)
+                    * (distance / PRESSURE_LAG).min(1.0)
+        });
+        // Half of a pen's force is an ordinary stroke.
+        self.path.push(screen.extend(force.map_or(by_speed, |force| 2.0 * force.clamp(0.0, 1.0))));
+    }
+
+    pub fn drop_stroke(&mut self) {
+        self.path.clear();
+    }
+
+    fn smoothed(&self, path: &[Touch]) -> Vec<Touch> {
+        capture::smoothed(path, HEIGHT_POINTS / self.pane.height)
+    }
+
+    /// Ends the stroke or the click in progress.
+    pub fn lift(&mut self) -> Option<Order> {
+        let raw = std::mem::take(&mut self.path);
+        let (start, sight) = (raw.first()?.xy(), self.sight.clone()?);
+        let (is_click, path) =
+            (raw.iter().all(|touch| touch.xy().distance(start) < CLICK * self.pixel()), self.smoothed(&raw));
+        if is_click && let Some(action) = self.key_at(start) {
+            return self.act(action);
+        }
+        let edit = match self.tool {
+            Tool::Erase => Some(Edit::Erase(sight.strokes_under(&path))),
+            _ if is_click => return self.pick(start, &sight),
+            Tool::Navigate => None,
+            Tool::Lines => self.against_line(&path, &sight),
+            Tool::Detail => on_surface(&path, SketchKind::Detail, &sight),
+            Tool::Tone => on_surface(&path, SketchKind::Structured, &sight),
+        }?;
+        if let Edit::Draw { on, .. } = &edit {
+            self.picked.take_if(|picked| !matches!(picked, Picked::Line(_)));
+            self.object = Some(on.clone());
+            self.drying.push_back(path);
+        }
+        Some(Order::Sketch(edit))
+    }
+
+    fn pick(&mut self, place: Vec2, sight: &Sight) -> Option<Order> {
+        self.hover();
+        self.picked = if self.tool == Tool::Lines { sight.line_at(place).map(Picked::Line) } else { None }
+            .or_else(|| sight.thing_at(place));
+        self.object = self.picked.as_ref().map(Picked::object);
+        let sketch = match &self.picked {
+            Some(Picked::Sketch { name, .. }) => Some(name.clone()),
+            // Strokes over several lines go into one sketch.
+            Some(Picked::Line(line)) => sight.sketch_of(line).or_else(|| {
+                sight
+                    .show
+                    .current
+                    .as_ref()
+                    .filter(|it| it.kind == SketchKind::Lines && line.fixed.is_some())
+                    .map(|it| it.name.clone())
+            }),
+            _ => None,
+        };
+        self.baseline = self.baseline.take().and(self.picked_lines());
+        Some(Order::Sketch(Edit::Pick(sketch)))
+    }
+
+    /// The object and the kind of line that a prototype would be for.
+    fn picked_lines(&self) -> Option<(Name, LineKind)> {
+        match &self.picked {
+            Some(Picked::Line(LineOn { object, kind, .. })) => Some((object.clone(), *kind)),
+            _ => {
+                let only =
+                    self.sight.as_ref()?.view.drawing.surfaces.as_array().map(|[only]| only.object.clone());
+                Some((self.object.clone().or(only)?, LineKind::Silhouette))
+            }
+        }
+    }
+
+    fn against_line(&self, path: &[Touch], sight: &Sight) -> Option<Edit> {
+        let middle = baseline_middle(sight);
+        let (on, kind, guide) = match self.baseline.clone().filter(|_| (path[0].y - middle.y).abs() < BAND) {
+            Some((object, kind)) => (object, SketchKind::Prototype, Guide::baseline(middle, kind)),
+            None => {
+                let preferred = if let Some(Picked::Line(line)) = &self.picked { Some(line) } else { None };
+                let (line, guide) = sight.line_under(path, preferred)?;
+                (
+                    line.object,
+                    if line.fixed.is_some() { SketchKind::Lines } else { SketchKind::Prototype },
+                    guide,
+                )
+            }
+        };
+        let (line, stroke) = guide.capture(path);
+        Some(Edit::Draw {
+            part: Part { seen: sight.seen(&on)?, line: Some(line), strokes: vec![stroke] },
+            on,
+            kind,
+        })
+    }
+
+    pub fn act(&mut self, action: Action) -> Option<Order> {
+        let command = |command: &str| Some(Order::Input(command.into(), None));
+        let edit = match action {
+            Action::Take(tool) => {
+                (self.tool, self.baseline) = (tool, None);
+                self.picked.take_if(|picked| matches!(picked, Picked::Line(_)));
+                self.hover();
+                return None;
+            }
+            Action::Baseline => {
+                self.baseline = self.picked_lines().filter(|_| self.baseline.is_none());
+                return None;
+            }
+            Action::Undo => return command(":undo"),
+            Action::Redo => return command(":redo"),
+            Action::Keep => return command(":keep"),
+            Action::EndPart => Edit::EndPart(
+                self.sight.as_ref().zip(self.object.as_ref()).and_then(|(sight, on)| sight.seen(on)),
+            ),
+            Action::Toggle(toggle) => Edit::Toggle(toggle),
+            Action::Finish => Edit::Finish,
+            Action::Delete => Edit::Remove(None),
+        };
+        if matches!(edit, Edit::Finish | Edit::Remove(_)) {
+            (self.picked, self.baseline) = (None, None);
+        }
+        Some(Order::Sketch(edit))
+    }
+
+    /// What the keys act on, as a script would select it.
+    fn subject(&self) -> Option<String> {
+        let sketch = self
+            .sight
+            .as_ref()?
+            .show
+            .current
+            .as_ref()
+            .map(|sketch| Node::named(Group::Sketch, &sketch.name).to_string());
+        let object = |name: &Name| Node::named(Group::Object, name).to_string();
+        match &self.picked {
+            Some(Picked::Object(name)) => Some(object(name)),
+            Some(Picked::Line(line)) => {
+                sketch.or_else(|| Some(format!("{}.{}", object(&line.object), line.kind.setting())))
+            }
+            Some(Picked::Sketch { name, .. }) => Some(Node::named(Group::Sketch, name).to_string()),
+            None => sketch.filter(|_| self.tool != Tool::Navigate),
+        }
+    }
+}
+
+fn baseline_middle(sight: &Sight) -> Vec2 {
+    sight.view.drawing.eye.extent * vec2(0.5, BASELINE)
+}
+
+/// A stroke belongs to the first object that it touches.
+fn on_surface(path: &[Touch], kind: SketchKind, sight: &Sight) -> Option<Edit> {
+    let (surface, eye) =
+        (path.iter().find_map(|touch| sight.surface_at(touch.xy()))?, &sight.view.drawing.eye);
+    let strokes = Some(capture::strokes(path, &surface.posed, eye)).filter(|strokes| !strokes.is_empty())?;
+    Some(Edit::Draw {
+        on: surface.object.clone(),
+        kind,
+        part: Part { seen: capture::seen(&surface.posed, eye), line: None, strokes },
+    })
+}
+
+#[cfg(test)]
+mod tests;

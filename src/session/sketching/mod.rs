@@ -1,0 +1,176 @@
+//! Sketches in a session: the commands that change, list and keep them.
+
+mod examples;
+mod journal;
+pub(super) mod layers;
+pub(super) mod laying;
+mod pad;
+mod pens;
+mod shelf;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(super) use pad::Pad;
+pub use pad::{Edit, Toggle};
+pub(super) use shelf::Shelf;
+
+use super::save::write_whole;
+use super::{Errors, Report, Session, Typed};
+use crate::diagnostic::{Diagnostic, printable};
+use crate::look::{Group, Node};
+use crate::scene::sketches::{Sketch, SketchKind, Sketchbook};
+use crate::script::lexer;
+
+fn describe(sketch: &Sketch) -> String {
+    let Sketch { name, on, brush, parts, .. } = sketch;
+    let counted = |count: usize, what: &str| format!("{count} {what}{}", if count == 1 { "" } else { "s" });
+    let line = sketch.line_kind().map_or("", |kind| kind.setting());
+    let what = match sketch.kind {
+        SketchKind::Detail => format!("of detail, in {}", counted(parts.len(), "level")),
+        SketchKind::Structured => "of tone".into(),
+        SketchKind::Lines => format!("over {line} lines"),
+        SketchKind::Prototype => format!("for its {line}, in {}", counted(parts.len(), "take")),
+    };
+    format!("sketch({name:?}) on {on:?} in {brush:?}: {} {what}", counted(sketch.stroke_count(), "stroke"))
+}
+
+fn report(line: String) -> Report {
+    Report { lines: vec![line], warnings: Vec::new() }
+}
+
+/// `recovered`, and what has been drawn in `present` since `kept` was read.
+fn merged(mut recovered: Sketchbook, present: &Sketchbook, kept: &Sketchbook) -> Sketchbook {
+    for sketch in present.sketches.iter().filter(|sketch| !kept.sketches.contains(sketch)) {
+        if !recovered.sketches.contains(sketch) {
+            let mut names = std::iter::successors(Some(sketch.name.clone()), |name| Some(format!("{name}'")));
+            let name = names.find(|name| recovered.index_of(name).is_none()).unwrap_or_default();
+            recovered.sketches.push(Arc::new(Sketch { name, ..Sketch::clone(sketch) }));
+        }
+    }
+    recovered
+        .brushes
+        .extend(present.brushes.clone().into_iter().filter(|(name, _)| !kept.brushes.contains_key(name)));
+    recovered
+}
+
+impl Session {
+    /// Reads the sketches, unless they have been read.
+    pub(super) fn open_sketches(&mut self) -> Result<(), Errors> {
+        if let Some(book) = self.shelf.open().map_err(|error| vec![error])? {
+            let versions = self.undo.iter_mut().chain(&mut self.redo).chain([&mut self.typed]);
+            versions.for_each(|typed| typed.pad = Pad::of(book.clone()));
+        }
+        Ok(())
+    }
+
+    pub fn sketch(&mut self, edit: Edit) -> Result<Report, Errors> {
+        let (mut typed, is_stroke) = (self.typed.clone(), matches!(edit, Edit::Draw { .. }));
+        let shows_lines = is_stroke || matches!(edit, Edit::Toggle(Toggle::Spread));
+        let done = self
+            .shelf
+            .kept()
+            .and_then(|_| typed.pad.apply(edit, &self.built.show, &typed.layer))
+            .map_err(|error| vec![error])?;
+        let claimant = typed
+            .pad
+            .current()
+            .filter(|sketch| shows_lines && (sketch.kind == SketchKind::Prototype || !is_stroke));
+        typed.layer.settings.extend(claimant.and_then(|sketch| layers::claim(sketch)));
+        let is_news = !done.is_empty()
+            && (!is_stroke || typed.pad.book.sketches.len() > self.typed.pad.book.sketches.len());
+        let lines = is_news.then(|| printable(&done)).into_iter().collect();
+        if typed.pad.book.sketches == self.typed.pad.book.sketches {
+            return Ok(Report { lines, warnings: self.swap_typed(typed)? });
+        }
+        // The journal comes first, since laying a large sketch takes a while.
+        let noted = self.shelf.note(&typed.pad.book);
+        match self.take_step(Typed { last_step: done, ..typed }) {
+            Ok(warnings) => with_note(Report { lines, warnings }, noted),
+            Err(errors) => {
+                Err(self.shelf.note(&self.typed.pad.book).err().into_iter().chain(errors).collect())
+            }
+        }
+    }
+
+    /// Brings the journal up to date. A failure leaves the strokes in the picture and in memory.
+    pub(super) fn noting(&mut self, report: Report) -> Result<Report, Errors> {
+        with_note(report, self.shelf.note(&self.typed.pad.book))
+    }
+
+    pub fn has_unkept_sketches(&self) -> bool {
+        !self.shelf.is_kept(&self.typed.pad.book)
+    }
+
+    pub fn keep(&mut self) -> Result<Report, Errors> {
+        if self.typed.pad.book.sketches.is_empty() && !self.has_unkept_sketches() && self.shelf.kept().is_ok()
+        {
+            return Ok(report("nothing has been drawn".into()));
+        }
+        self.shelf
+            .keep(&pens::refreshed(&self.typed.pad.book, &self.built.show.look))
+            .map_err(|error| vec![error])?;
+        Ok(report(format!("kept the sketches in {}", self.shelf.path.display())))
+    }
+
+    /// From the journal that was offered, unless another is named.
+    pub fn recover(&mut self, named: Option<&Path>) -> Result<Report, Errors> {
+        let book = self
+            .shelf
+            .recover(named)
+            .and_then(|book| Ok(merged(book, &self.typed.pad.book, self.shelf.kept()?)));
+        let pad = Pad::of(book.map_err(|error| vec![error])?);
+        let warnings = self.take_step(Typed { pad, last_step: ":recover".into(), ..self.typed.clone() })?;
+        self.shelf.note(&self.typed.pad.book).map_err(|error| vec![error])?;
+        named.is_none().then(|| self.shelf.forget_orphan());
+        Ok(Report { lines: self.sketches(), warnings })
+    }
+
+    /// A line for each.
+    pub fn sketches(&self) -> Vec<String> {
+        let book = &self.typed.pad.book;
+        let scripted =
+            self.built.show.sketches.iter().filter(|laid| book.index_of(&laid.sketch.name).is_none());
+        let scripted = scripted.map(|laid| describe(&laid.sketch) + ", by a script");
+        let state = if self.has_unkept_sketches() {
+            "not kept yet: :keep writes them"
+        } else {
+            "nothing is waiting to be kept"
+        };
+        book.sketches.iter().map(|sketch| describe(sketch)).chain(scripted).chain([state.into()]).collect()
+    }
+
+    /// Writes the current prototype as a script that needs nothing else. Its brush is named by the file's stem.
+    pub fn save_preset(&self, path: &Path) -> Result<Report, Diagnostic> {
+        let sketch = &self.typed.pad.book.sketches[self.typed.pad.index_of(None)?];
+        let kind = sketch.line_kind().ok_or_else(|| {
+            Diagnostic::error(format!("{:?} is not drawn for lines", sketch.name))
+                .hint("pick a line that has been drawn over")
+        })?;
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        if path.exists() || pens::is_built_in(Group::Brush, &name) {
+            return Err(Diagnostic::error("there is such a file or brush already")
+                .in_file(path)
+                .hint("choose another name"));
+        }
+        let (quoted, settings) = (lexer::quoted(&name), pens::portable(&sketch.name, &self.built.show.look));
+        let calls: String =
+            settings.iter().map(|(param, plain)| format!("\n    .{param}({})", plain.value())).collect();
+        let script = format!(
+            "// A sketched line.\nbrush({quoted}){calls};\n\n{}.{}({quoted});\n",
+            Node::defaults(Group::Object),
+            kind.setting()
+        );
+        write_whole(path, &script)
+            .map_err(|error| Diagnostic::error(format!("cannot write it: {error}")).in_file(path))?;
+        Ok(report(printable(&format!("saved {}. Open it after a model, or import it.", path.display()))))
+    }
+}
+
+fn with_note(mut report: Report, noted: Result<Option<PathBuf>, Diagnostic>) -> Result<Report, Errors> {
+    let aside = noted.map_err(|error| vec![error])?;
+    report.lines.extend(aside.map(|path| {
+        format!("moved another run's strokes to {}. :recover brings them back.", path.display())
+    }));
+    Ok(report)
+}

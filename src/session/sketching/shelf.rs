@@ -1,0 +1,152 @@
+//! Where sketches are kept: a file beside the first input, and a journal of what is not yet in it.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::journal;
+use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::export::unused_name;
+use crate::scene::sketches::Sketchbook;
+use crate::session::save::{remove_leftovers, write_whole};
+use crate::stamp::Stamp;
+
+const MAX_FILE_BYTES: u64 = 1 << 28;
+
+pub struct Shelf {
+    pub path: PathBuf,
+    /// What the file holds, and the file as it was then. `None` until it has been read.
+    kept: Option<(Sketchbook, Option<Stamp>)>,
+    /// The journal as we left it. Any other is not ours to replace.
+    own_journal: Option<Stamp>,
+    /// What that holds, unless a write to it failed.
+    noted: Option<Sketchbook>,
+    /// A journal that another run left, wherever that is by now.
+    orphan: Option<PathBuf>,
+}
+
+fn read_journal(path: &Path) -> Result<Sketchbook> {
+    journal::parse(&Source::read(path, MAX_FILE_BYTES)?)
+}
+
+fn failed_write(error: io::Error, path: &Path) -> Diagnostic {
+    let error = Diagnostic::error(format!("cannot write it: {error}"));
+    error.in_file(path).hint("the strokes are still in memory; :keep tries again")
+}
+
+fn write(book: &Sketchbook, path: &Path) -> io::Result<()> {
+    let text = book.text();
+    if text.len() as u64 > MAX_FILE_BYTES {
+        return Err(io::Error::other(format!("it would be over the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+    }
+    write_whole(&path.canonicalize().unwrap_or(path.into()), &text)
+}
+
+fn append(lines: &str, path: &Path) -> io::Result<()> {
+    let mut file = fs::OpenOptions::new().append(true).open(path)?;
+    file.write_all(lines.as_bytes())?;
+    file.sync_data()
+}
+
+impl Shelf {
+    pub fn beside(first_input: Option<&PathBuf>) -> Self {
+        let path = first_input.map_or(Path::new("demo"), PathBuf::as_path).with_extension("sketches.ron");
+        Self { path, kept: None, own_journal: None, noted: None, orphan: None }
+    }
+
+    fn journal(&self) -> PathBuf {
+        self.path.with_extension("journal")
+    }
+
+    /// The first time that it works, this returns what the file holds. A missing file holds nothing.
+    pub fn open(&mut self) -> Result<Option<Sketchbook>> {
+        if self.kept.is_some() {
+            return Ok(None);
+        }
+        let (stamp, journal) = (Stamp::of(&self.path), self.journal());
+        let book = match stamp {
+            Some(_) => Sketchbook::parse(&Source::read(&self.path, MAX_FILE_BYTES)?)?,
+            None => Sketchbook::default(),
+        };
+        self.own_journal = Stamp::of(&journal)
+            .filter(|_| read_journal(&journal).is_ok_and(|noted| noted.sketches == book.sketches));
+        self.orphan = (self.own_journal.is_none() && journal.exists()).then_some(journal);
+        self.kept = Some((book.clone(), stamp));
+        Ok(Some(book))
+    }
+
+    /// What the file holds. It fails while that cannot be read, since drawing would then lead to replacing it.
+    pub fn kept(&self) -> Result<&Sketchbook> {
+        let unread =
+            || Diagnostic::error("nothing can be drawn until this file can be read").in_file(&self.path);
+        self.kept.as_ref().map(|(book, _)| book).ok_or_else(unread)
+    }
+
+    pub fn offer(&self) -> Option<String> {
+        self.orphan.as_ref().map(|path| {
+            format!("{} holds strokes that were never kept. :recover brings them back.", path.display())
+        })
+    }
+
+    /// From the journal that was offered, unless another is named.
+    pub fn recover(&self, named: Option<&Path>) -> Result<Sketchbook> {
+        read_journal(
+            named
+                .or(self.orphan.as_deref())
+                .ok_or_else(|| Diagnostic::error("there is nothing to recover"))?,
+        )
+    }
+
+    /// The journal of this run takes over from the one that was recovered.
+    pub fn forget_orphan(&mut self) {
+        if let Some(moved) = self.orphan.take().filter(|path| *path != self.journal()) {
+            // One that stays behind does no harm.
+            _ = fs::remove_file(moved);
+        }
+    }
+
+    pub fn is_kept(&self, book: &Sketchbook) -> bool {
+        self.kept.as_ref().is_none_or(|(kept, _)| kept.sketches == book.sketches)
+    }
+
+    /// Brings the journal up to date. That of another run is first moved out of the way, and then it returns where to.
+    pub fn note(&mut self, book: &Sketchbook) -> Result<Option<PathBuf>> {
+        let (journal, noted) = (self.journal(), self.noted.take());
+        let found = Stamp::of(&journal);
+        let is_ours = found.is_some() && found == self.own_journal;
+        if self.is_kept(book) {
+            // One that stays behind is offered back in vain, and that is all.
+            _ = is_ours.then(|| fs::remove_file(journal));
+            return Ok(None);
+        }
+        let aside = (found.is_some() && !is_ours).then(|| self.move_aside()).transpose()?;
+        let written = match noted.filter(|_| is_ours).and_then(|noted| journal::additions(&noted, book)) {
+            Some(lines) => append(&lines, &journal),
+            None => write(book, &journal),
+        };
+        (self.own_journal, self.noted) = (Stamp::of(&journal), written.is_ok().then(|| book.clone()));
+        written.map(|()| aside).map_err(|error| failed_write(error, &journal))
+    }
+
+    fn move_aside(&mut self) -> Result<PathBuf> {
+        let (journal, aside) =
+            (self.journal(), unused_name(&self.path.with_extension("").to_string_lossy(), "journal"));
+        fs::rename(&journal, &aside).map_err(|error| failed_write(error, &journal))?;
+        Ok(self.orphan.insert(aside).clone())
+    }
+
+    pub fn keep(&mut self, book: &Sketchbook) -> Result<()> {
+        self.kept()?;
+        if Stamp::of(&self.path)
+            .is_some_and(|now| self.kept.as_ref().is_some_and(|(_, then)| *then != Some(now)))
+        {
+            let error = Diagnostic::error("something else has changed this file since it was read")
+                .in_file(&self.path);
+            return Err(error.hint("move it away, and :keep again"));
+        }
+        [&self.path, &self.journal()].into_iter().for_each(|path| remove_leftovers(path));
+        write(book, &self.path).map_err(|error| failed_write(error, &self.path))?;
+        self.kept = Some((book.clone(), Stamp::of(&self.path)));
+        self.note(book).map(drop)
+    }
+}
