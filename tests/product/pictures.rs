@@ -11,9 +11,12 @@ use crate::seeing::*;
 fn the_demo_scenes_look_like_their_references() {
     let (root, folder) = (Path::new(env!("CARGO_MANIFEST_DIR")), tempfile::tempdir().unwrap());
     inkloop(folder.path(), &["new", "."]).ok();
-    let [demo, cactus, gears] =
-        ["demo", "cactus", "gears"].map(|name| root.join(format!("scenes/{name}.ron")));
-    let cases: [(&str, &[&str]); 7] = [
+    let [demo, cactus, gears, tin, snowman, eye] = ["demo", "cactus", "gears", "tin", "snowman", "eye"]
+        .map(|name| root.join(format!("scenes/{name}.ron")));
+    let cases: [(&str, &[&str]); 10] = [
+        ("tin", &[tin.to_str().unwrap()]),
+        ("snowman", &[snowman.to_str().unwrap()]),
+        ("eye", &[eye.to_str().unwrap()]),
         ("cactus", &[cactus.to_str().unwrap(), "--frames", "30..31"]),
         ("gears", &[gears.to_str().unwrap(), "--frames", "30..31"]),
         ("demo", &[]),
