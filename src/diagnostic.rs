@@ -95,6 +95,11 @@ impl Span {
         }
     }
 
+    /// Its file and line, as `name:line`.
+    pub fn place(&self) -> String {
+        printable(&format!("{}:{}", self.source.name, self.excerpt().line))
+    }
+
     fn excerpt(&self) -> Excerpt {
         let text = &self.source.text;
         let start = text.floor_char_boundary(self.bytes.start);

@@ -8,7 +8,7 @@ use super::samples::SAMPLE_SPACING;
 use super::{BrushPath, Stage};
 
 use crate::lines::Path;
-use crate::look::Fit;
+use crate::look::{Coherence, Fit};
 use crate::mesh::Site;
 use crate::random;
 
@@ -19,10 +19,25 @@ const ADOPTION_REACH: f32 = 60.0;
 /// A pattern that is stretched or squeezed by more than this factor relaxes this many times as fast.
 const STRAIN_LIMIT: f64 = 1.25;
 const STRAIN_RELIEF: f64 = 60.0;
+/// In points a second: the speed at which `motion` is added to ω_ρ once (§4.4.6).
+const FAST: f32 = 600.0;
 /// Keeps the system regular when ω_ρ is 0.
 const LEAST_SCALE_WEIGHT: f64 = 1e-7;
 /// ω_ρ after compounding, past which the fit is a phase fit to the last digit.
 const GREATEST_SCALE_WEIGHT: f64 = 1e7;
+
+impl Stage<'_> {
+    /// ω_ρ for this step. One frame keeps 1/(1 + ω_ρ) of a distortion, so a longer step compounds.
+    pub fn scale_weight(&self) -> f64 {
+        let Coherence { scale, motion, .. } = self.settings.weights;
+        let weight = f64::from(scale + motion * (self.speed / FAST).powi(2));
+        ((1.0 + weight).powf(self.frames) - 1.0).clamp(LEAST_SCALE_WEIGHT, GREATEST_SCALE_WEIGHT)
+    }
+
+    pub fn bend_weight(&self) -> f64 {
+        f64::from(self.settings.weights.bend) * self.frames
+    }
+}
 
 /// The least-squares problem of equation 4.8, over evenly spaced knots.
 pub struct Problem {
@@ -108,10 +123,8 @@ pub fn fit(
         knots: count,
         votes: placed.map(|(place, t)| (place, t - even(place))).collect(),
         healing: [healing[0].map(|t| t - even(0.0)), healing[1].map(|t| t - even((count - 1) as f64))],
-        // One frame keeps 1/(1 + ω_ρ) of a distortion, so a longer step compounds.
-        scale: ((1.0 + f64::from(weights.scale)).powf(stage.frames) - 1.0)
-            .clamp(LEAST_SCALE_WEIGHT, GREATEST_SCALE_WEIGHT),
-        bend: f64::from(weights.bend) * stage.frames,
+        scale: stage.scale_weight(),
+        bend: stage.bend_weight(),
         heal: weights.heal.into(),
     };
     let residuals = match weights.fit {

@@ -15,7 +15,7 @@ const ROOM_PER_VOTE: f32 = 3.0;
 /// Votes from one brush path, in their old order and at about their old spacing. Never empty.
 pub type Group = Vec<Vote>;
 
-pub fn coherent_groups(mut votes: Vec<Vote>, path: &Path) -> Vec<Group> {
+pub fn coherent_groups(mut votes: Vec<Vote>, path: &Path, stage: &Stage) -> Vec<Group> {
     votes.sort_by(|a, b| a.sample.brush_path.cmp(&b.sample.brush_path).then(a.s.total_cmp(&b.s)));
     let mut groups = Vec::new();
     for votes in votes.chunk_by(|a, b| a.sample.brush_path == b.sample.brush_path) {
@@ -28,6 +28,7 @@ pub fn coherent_groups(mut votes: Vec<Vote>, path: &Path) -> Vec<Group> {
     let fewest = ((path.length() / SAMPLE_SPACING / ROOM_PER_VOTE) as usize).clamp(1, FEWEST_VOTES);
     groups.retain(|group| group.len() >= fewest);
     groups.iter_mut().for_each(unwrap_laps);
+    groups.iter_mut().for_each(|group| follow_settings(group, stage));
     groups
 }
 
@@ -61,7 +62,7 @@ fn unwrap_laps(group: &mut Group) {
 
 /// Applies a change of period at once, and one of ρ too if no motion explains it. The middle of
 /// the group keeps its place in the pattern.
-pub fn follow_settings(group: &mut Group, stage: &Stage) {
+fn follow_settings(group: &mut Group, stage: &Stage) {
     let Some(before) = stage.before.filter(|before| *before != stage.settings) else { return };
     let middle = group[group.len() / 2].t;
     let stretch = if stage.is_still { stage.settings.pacing.rate() / before.pacing.rate() } else { 1.0 };

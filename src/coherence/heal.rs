@@ -7,6 +7,7 @@ use super::cover::Share;
 use super::votes::Vote;
 use super::{BrushPath, Stage};
 use crate::lines::Path;
+use crate::look::Cover;
 
 /// Neighbours whose patterns differ by less than this, in points on screen, merge.
 const MERGE_MISMATCH: f64 = 2.0;
@@ -24,7 +25,11 @@ const MOST_STRAIN: f64 = 0.2;
 const SCRAP: f32 = 120.0;
 const CREEP: f32 = 0.25;
 
+/// Only the trimmed cover heals, as in the thesis.
 pub fn heal(shares: &mut Vec<Share>, path: &Path, stage: &Stage) {
+    if stage.settings.weights.cover != Cover::Trimmed {
+        return;
+    }
     merge_agreeing(shares, path, stage);
     let (weight, rate) = (f64::from(stage.settings.weights.heal), stage.pace.mean);
     let Some(last) = shares.len().checked_sub(1).filter(|_| weight > 0.0) else { return };

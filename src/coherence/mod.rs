@@ -3,6 +3,7 @@
 //! The last frame's samples become votes on the new paths. Votes that agree form groups, the
 //! groups share out each path, neighbours that nearly agree heal, and each share is fitted.
 
+pub mod account;
 mod banded;
 mod cover;
 mod fit;
@@ -12,6 +13,7 @@ mod loops;
 #[cfg(test)]
 mod measure;
 mod neighbours;
+pub mod offline;
 mod pace;
 mod samples;
 mod strand;
@@ -24,19 +26,20 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 pub use pace::Pacing;
-pub use strand::{BrushPath, Strand};
+pub use samples::Sample;
+pub use strand::{BrushPath, Pattern, Strand};
 pub use taper::{Standing, Tapers};
+pub use votes::LEAST_AGREEMENT;
 
 use crate::lines::{LineKind, Path};
-use crate::look::{Coherence, Cover, Fit};
+use crate::look::{Coherence, Fit};
 use crate::mesh::Mesh;
 use crate::screen::ObjectView;
 use cover::Share;
 use neighbours::Neighbours;
 use pace::Pace;
-use samples::Sample;
 use taper::Lag;
-use votes::Vote;
+use votes::{Poll, Vote};
 
 /// Once the lines stop moving, their pattern comes to rest over this many seconds and then holds.
 const SETTLING_SECONDS: f32 = 0.5;
@@ -68,18 +71,94 @@ pub struct Sighting<'a> {
 #[derive(Clone)]
 pub struct Track {
     pub strands: Vec<Strand>,
-    samples: Vec<Sample>,
+    pub samples: Vec<Sample>,
     /// The pose that the samples lie on. It outlives a reload, so that the pattern does too.
-    mesh: Arc<Mesh>,
-    view: ObjectView,
-    settings: Settings,
+    pub mesh: Arc<Mesh>,
+    pub view: ObjectView,
+    pub settings: Settings,
+    kind: LineKind,
+    step: f32,
     still_seconds: f32,
     next_id: u64,
 }
 
 impl Track {
+    /// One that has nothing to relax.
+    fn new(strands: Vec<Strand>, sighting: &Sighting, settings: &Settings, next_id: u64) -> Self {
+        let &Sighting { mesh, view, kind, step } = sighting;
+        let samples =
+            strands.iter().flat_map(|strand| samples::take(strand, mesh, settings.tapers)).collect();
+        Self {
+            mesh: mesh.clone(),
+            settings: settings.clone(),
+            still_seconds: SETTLING_SECONDS,
+            strands,
+            samples,
+            view,
+            kind,
+            step,
+            next_id,
+        }
+    }
+
+    pub fn paths(&self) -> impl ExactSizeIterator<Item = &Path> + Clone {
+        self.strands.iter().map(|strand| &strand.path)
+    }
+
+    fn sighting(&self) -> Sighting<'_> {
+        Sighting { mesh: &self.mesh, view: self.view, kind: self.kind, step: self.step }
+    }
+
     fn has_settled(&self) -> bool {
         self.still_seconds >= SETTLING_SECONDS && self.strands.iter().all(|strand| strand.lag.is_over())
+    }
+}
+
+/// How one frame of a track follows from the last.
+struct Passage<'a> {
+    settings: &'a Settings,
+    /// The last frame, if its samples vote.
+    voters: Option<&'a Track>,
+    is_still: bool,
+    still_seconds: f32,
+    step: f32,
+}
+
+impl<'a> Passage<'a> {
+    fn new<'p>(
+        previous: Option<&'a Track>,
+        paths: impl Iterator<Item = &'p Path>,
+        step: f32,
+        settings: &'a Settings,
+    ) -> Self {
+        let unmoved = previous.filter(|track| track.paths().eq(paths));
+        let resting = unmoved.filter(|track| track.settings == *settings);
+        Self {
+            voters: previous.filter(|track| {
+                settings.weights.fit != Fit::Off && track.settings.pacing.is_like(&settings.pacing)
+            }),
+            is_still: unmoved.is_some(),
+            still_seconds: resting.map_or(0.0, |track| track.still_seconds + step),
+            settings,
+            step,
+        }
+    }
+
+    fn stage(&self, path: &Path, votes: &[Vote], neighbours: &'a Neighbours) -> Stage<'a> {
+        let moves = votes.iter().map(|vote| vote.sample.screen.distance(path.at(vote.s).screen));
+        let moved: f32 = if self.settings.weights.motion > 0.0 { moves.sum() } else { 0.0 };
+        Stage {
+            settings: self.settings,
+            before: self.voters.map(|track| &track.settings),
+            is_still: self.is_still,
+            frames: f64::from(
+                self.step * REFERENCE_RATE * (1.0 - self.still_seconds / SETTLING_SECONDS).max(0.0),
+            ),
+            step: self.step,
+            speed: moved / (votes.len() as f32 * self.step).max(f32::EPSILON),
+            pace: Pace::along(path, &self.settings.pacing),
+            neighbours,
+        }
     }
 }
 
@@ -92,6 +171,8 @@ struct Stage<'a> {
     /// The time over which the pattern relaxes, in frames of the reference rate.
     frames: f64,
     step: f32,
+    /// Of the path on screen, in points a second. It is only measured where a weight asks for it.
+    speed: f32,
     neighbours: &'a Neighbours,
     pace: Pace,
 }
@@ -113,68 +194,58 @@ pub fn advance(
     if let Some(track) = previous.filter(|_| sighting.kind == LineKind::ApparentRidge) {
         votes::orient(track, &mut paths, sighting);
     }
-    let unmoved = previous.filter(|track| track.strands.iter().map(|strand| &strand.path).eq(&paths));
-    let resting = unmoved.filter(|track| track.settings == *settings);
-    if let Some(track) = resting.filter(|track| track.has_settled()) {
+    let passage = Passage::new(previous.map(|track| &**track), paths.iter(), sighting.step, settings);
+    if let Some(track) =
+        previous.filter(|track| passage.is_still && track.settings == *settings && track.has_settled())
+    {
         return track.clone();
     }
-    let still_seconds = resting.map_or(0.0, |track| track.still_seconds + sighting.step);
-    let voters = previous
-        .filter(|track| settings.weights.fit != Fit::Off && track.settings.pacing.is_like(&settings.pacing));
-    let votes = voters.map_or_else(
+    let votes = passage.voters.map_or_else(
         || vec![Vec::new(); paths.len()],
-        |track| votes::cast(track, &paths, sighting, settings.weights.propagate),
+        |track| Poll::new(track, paths.iter(), sighting, &settings.weights).cast(),
     );
     let neighbours = Neighbours::new(&votes, &paths);
-    let frames =
-        f64::from(sighting.step * REFERENCE_RATE * (1.0 - still_seconds / SETTLING_SECONDS).max(0.0));
     let strand = |(path, votes): (Path, Vec<Vote>)| {
-        let stage = Stage {
-            settings,
-            before: voters.map(|track| &track.settings),
-            is_still: unmoved.is_some(),
-            frames,
-            step: sighting.step,
-            neighbours: &neighbours,
-            pace: Pace::along(&path, &settings.pacing),
-        };
+        let stage = passage.stage(&path, &votes, &neighbours);
         let (brush_paths, lag) = parameterize(&path, votes, &stage);
         Strand { path, brush_paths, lag }
     };
     let mut strands: Vec<Strand> = paths.into_par_iter().zip(votes).map(strand).collect();
     let next_id = number(&mut strands, previous.map_or(first_id, |track| track.next_id));
-    Arc::new(Track {
-        samples: strands
-            .iter()
-            .flat_map(|strand| samples::take(strand, sighting.mesh, settings.tapers))
-            .collect(),
-        mesh: sighting.mesh.clone(),
-        view: sighting.view,
-        settings: settings.clone(),
-        // A pattern that was laid out afresh has nothing to relax.
-        still_seconds: if voters.is_some() { still_seconds } else { SETTLING_SECONDS },
-        strands,
-        next_id,
-    })
+    // A pattern that was laid out afresh has nothing to relax.
+    let still_seconds = if passage.voters.is_some() { passage.still_seconds } else { SETTLING_SECONDS };
+    Arc::new(Track { still_seconds, ..Track::new(strands, sighting, settings, next_id) })
+}
+
+/// Puts patterns that were worked out before on `paths`, unless those are other lines.
+pub fn given(
+    patterns: &[Pattern],
+    paths: Vec<Path>,
+    sighting: &Sighting,
+    settings: &Settings,
+) -> Option<Arc<Track>> {
+    let are_as_many = patterns.len() == paths.len();
+    let strands =
+        patterns.iter().zip(paths).map(|(pattern, path)| pattern.on(path)).collect::<Option<_>>()?;
+    are_as_many.then(|| Arc::new(Track::new(strands, sighting, settings, 0)))
 }
 
 fn parameterize(path: &Path, votes: Vec<Vote>, stage: &Stage) -> (Vec<BrushPath>, Lag) {
     if stage.settings.weights.fit == Fit::Off {
         return (vec![BrushPath::plain(path)], Lag::default());
     }
-    let mut groups = groups::coherent_groups(votes, path);
-    groups.iter_mut().for_each(|group| groups::follow_settings(group, stage));
-    let mut shares: Vec<Share> = match stage.settings.weights.cover {
-        Cover::Trimmed => cover::trimmed(groups, path),
-    };
+    let mut shares = cover::cover(groups::coherent_groups(votes, path, stage), path, stage);
     let lag = Lag::new(&shares, path, stage);
     heal::heal(&mut shares, path, stage);
-    let brush_paths = match &mut shares[..] {
+    (fitted(&shares, path, stage), lag)
+}
+
+fn fitted(shares: &[Share], path: &Path, stage: &Stage) -> Vec<BrushPath> {
+    match shares {
         [] => vec![fit::afresh(path, stage)],
         [only] if path.closed => vec![loops::fit_loop(only, stage)],
         shares => shares.iter().map(|share| fit::fit_share(share, stage)).collect(),
-    };
-    (brush_paths, lag)
+    }
 }
 
 /// The longest heir of each brush path keeps its id, and the others get new ones.

@@ -30,9 +30,9 @@ pub struct Continued {
 pub struct Neighbours(Vec<Neighbour>);
 
 impl Neighbours {
-    pub fn new(votes: &[Vec<Vote>], paths: &[Path]) -> Self {
+    pub fn new<'a>(votes: &[Vec<Vote>], paths: impl IntoIterator<Item = &'a Path>) -> Self {
         let mut all = Vec::new();
-        for (path, votes) in paths.iter().zip(votes) {
+        for (path, votes) in paths.into_iter().zip(votes) {
             all.extend(votes.iter().map(|vote| Neighbour {
                 length: path.length(),
                 screen: path.at(vote.s).screen,

@@ -13,6 +13,7 @@ const FEWEST_SAMPLES: f32 = 2.0;
 #[derive(Clone, Copy, Debug)]
 pub struct Sample {
     pub point: SurfacePoint,
+    pub screen: Vec2,
     /// The way that the path ran on screen.
     pub heading: Vec2,
     pub brush_path: u64,
@@ -37,6 +38,7 @@ pub fn take(strand: &Strand, mesh: &Mesh, tapers: Option<Tapers>) -> Vec<Sample>
             let (at, (t, slope)) = (strand.path.at(s), brush_path.at(s));
             Some(Sample {
                 point: mesh.locate(at.site?, at.position),
+                screen: at.screen,
                 heading: strand.path.heading(s, reach),
                 brush_path: brush_path.id,
                 prototype: brush_path.prototype,

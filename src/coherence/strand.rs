@@ -1,12 +1,18 @@
 //! A visible path with the brush paths that cover it.
 
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+
 use super::taper::{Lag, Standing, Tapers};
 use crate::lines::Path;
 use crate::mesh::Site;
 use crate::random;
 
+/// In points: what rounding may leave between two brush paths that meet.
+const SAME_PLACE: f32 = 0.01;
+
 /// A stretch of a path under one continuous pattern.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BrushPath {
     pub id: u64,
     /// Seeds its own prototype, if its brush synthesizes one (§4.4.6). Its heirs have the same.
@@ -73,12 +79,104 @@ impl BrushPath {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Strand {
     pub path: Path,
-    /// In order, and without gaps.
+    /// In order, and without gaps. Only those of the one-to-one cover overlap.
     pub brush_paths: Vec<BrushPath>,
     pub(super) lag: Lag,
 }
 
+/// A strand without its path, which any run can find again.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Pattern {
+    /// These two tell its path from others: the length, and the place a quarter of the way along.
+    length: f32,
+    landmark: Vec2,
+    pub brush_paths: Vec<BrushPath>,
+    lag: Lag,
+}
+
+fn landmark(path: &Path) -> Vec2 {
+    path.at(path.length() / 4.0).screen
+}
+
+impl Pattern {
+    /// `None` if that is another path, or the pattern is damaged.
+    pub(super) fn on(&self, mut path: Path) -> Option<Strand> {
+        /// In points. Another machine may round differently.
+        const TOLERANCE: f32 = 0.5;
+        if landmark(&path).distance(self.landmark)
+            > path.at(0.75 * path.length()).screen.distance(self.landmark) + TOLERANCE
+        {
+            path.reverse();
+        }
+        let is_sound = |it: &BrushPath| {
+            it.knots.len() > 1 && -self.length <= it.from && it.from < it.to && it.to <= 4.0 * self.length
+        };
+        let fits = (path.length() - self.length).abs() < TOLERANCE
+            && landmark(&path).distance(self.landmark) < TOLERANCE;
+        (fits
+            && !self.brush_paths.is_empty()
+            && self.brush_paths.iter().all(is_sound)
+            && self.lag.is_finite())
+        .then(|| Strand { path, brush_paths: self.brush_paths.clone(), lag: self.lag.clone() })
+    }
+}
+
 impl Strand {
+    pub fn pattern(&self) -> Pattern {
+        Pattern {
+            length: self.path.length(),
+            landmark: landmark(&self.path),
+            brush_paths: self.brush_paths.clone(),
+            lag: self.lag.clone(),
+        }
+    }
+
+    /// The index of a brush path at `s`, and `s` in its range.
+    pub fn brush_path_at(&self, s: f32) -> (usize, f32) {
+        let place = |it: &BrushPath| {
+            let middle = it.from.midpoint(it.to);
+            if self.path.closed {
+                s + ((middle - s) / self.path.length()).round() * self.path.length()
+            } else {
+                s
+            }
+        };
+        let outside = |&(index, s): &(usize, f32)| {
+            (self.brush_paths[index].from - s).max(s - self.brush_paths[index].to)
+        };
+        self.brush_paths
+            .iter()
+            .map(place)
+            .enumerate()
+            .min_by(|a, b| outside(a).total_cmp(&outside(b)))
+            .unwrap_or_default()
+    }
+
+    /// The pairs of brush paths that meet end to start.
+    pub fn seams(&self) -> impl Iterator<Item = [usize; 2]> {
+        let count = self.brush_paths.len();
+        let meet = move |&[before, after]: &[usize; 2]| {
+            let lap = if after == 0 { self.path.length() } else { 0.0 };
+            (self.brush_paths[before].to - self.brush_paths[after].from - lap).abs() < SAME_PLACE
+        };
+        let wraps = self.path.closed && !self.brush_paths[0].is_loop;
+        (0..count - usize::from(!wraps)).map(move |i| [i, (i + 1) % count]).filter(meet)
+    }
+
+    /// If its brush paths overlap, a strand for each of them.
+    pub fn untangled(&self) -> Option<Vec<Self>> {
+        let alone = |it: &BrushPath| {
+            let path = self.path.part(it.from, it.to)?;
+            Some(Self {
+                brush_paths: vec![BrushPath { from: 0.0, to: path.length(), ..it.clone() }],
+                lag: Lag::default(),
+                path,
+            })
+        };
+        let overlaps = self.brush_paths.windows(2).any(|pair| pair[0].to > pair[1].from + SAME_PLACE);
+        overlaps.then(|| self.brush_paths.iter().filter_map(alone).collect())
+    }
+
     pub fn standing(&self, s: f32, tapers: Option<Tapers>) -> Standing {
         tapers.map_or_else(Standing::default, |tapers| tapers.standing(&self.path, &self.lag, s))
     }

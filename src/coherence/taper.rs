@@ -35,7 +35,7 @@ pub struct Tapers {
 }
 
 /// Pairs of s and how far the standing there still is from where it belongs.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Lag(Vec<(f32, Vec3)>);
 
 impl Tapers {
@@ -76,6 +76,8 @@ impl Lag {
                 .map(|(s, Standing { to_end, along, length })| eased(s, vec3(to_end, along, length)))
                 .collect()
         };
+        // Untrimmed shares overlap.
+        lags.sort_by(|a, b| a.0.total_cmp(&b.0));
         if path.closed
             && let [first, .., last] = lags[..]
             && !shares.is_empty()
@@ -84,6 +86,10 @@ impl Lag {
             lags.push((first.0 + path.length(), first.1));
         }
         if lags.iter().all(|(_, lag)| *lag == Vec3::ZERO) { Self::default() } else { Self(lags) }
+    }
+
+    pub fn is_finite(&self) -> bool {
+        self.0.iter().all(|(s, lag)| s.is_finite() && lag.is_finite())
     }
 
     pub fn is_over(&self) -> bool {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::samples::Sample;
 use super::{Sighting, Track};
 use crate::lines::{LineKind, Nearby, Path, SegmentGrid};
-use crate::look::Propagation;
+use crate::look::{Coherence, Propagation};
 use crate::mesh::Mesh;
 
 /// Searches widen in these steps, in points. Nearly all succeed in the first.
@@ -16,7 +16,7 @@ const SEARCH_REACHES: [f32; 2] = [2.0, 12.0];
 /// A sample on a crease or border stays put: its line is within this many points, or hidden.
 const STATIC_REACH: f32 = 0.5;
 /// The new line must run the way the old one did, by this cosine.
-const LEAST_AGREEMENT: f32 = 0.3;
+pub const LEAST_AGREEMENT: f32 = 0.3;
 /// Near a frontier point the epipolar plane runs along the contour, and their crossing is mostly
 /// noise. It is trusted up to this many times the distance of the closest point.
 const EPIPOLAR_TRUST: f32 = 4.0;
@@ -24,12 +24,19 @@ const EPIPOLAR_TRUST: f32 = 4.0;
 const LEAST_PARALLAX: f32 = 1e-5;
 const SAMPLES_PER_TASK: usize = 128;
 
+/// An accelerated search looks this far around each place, in points: a pixel of the thesis's.
+const PIXEL: f32 = 1.5;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Vote {
     /// The place on the new path.
     pub s: f32,
     pub t: f64,
     pub sample: Sample,
+    /// The sample's index in the last frame.
+    pub voter: usize,
+    /// From where the sample came down, in points.
+    pub distance: f32,
 }
 
 impl Vote {
@@ -40,40 +47,88 @@ impl Vote {
     }
 }
 
-/// The votes for each of `paths`.
-pub fn cast(previous: &Track, paths: &[Path], sighting: &Sighting, method: Propagation) -> Vec<Vec<Vote>> {
-    let grid = SegmentGrid::new(paths);
-    let is_static = sighting.kind.is_static();
-    let vote = |sample: &Sample| {
-        let (position, to_eye_before) = carried(sample, previous, sighting.mesh);
-        let seen = Some(sighting.view.project(position)).filter(|seen| seen.depth > 0.0)?;
-        let search = Search { grid: &grid, paths, screen: seen.screen, heading: sample.heading };
-        let closest = if is_static {
-            search.closest(STATIC_REACH)
-        } else {
-            SEARCH_REACHES.iter().find_map(|&reach| search.closest(reach))
+/// One frame's search for the places of the last frame's samples.
+pub struct Poll<'a> {
+    previous: &'a Track,
+    sighting: &'a Sighting<'a>,
+    weights: &'a Coherence,
+    pub grid: SegmentGrid<'a>,
+    path_count: usize,
+}
+
+impl<'a> Poll<'a> {
+    pub fn new(
+        previous: &'a Track,
+        paths: impl ExactSizeIterator<Item = &'a Path>,
+        sighting: &'a Sighting,
+        weights: &'a Coherence,
+    ) -> Self {
+        Self { path_count: paths.len(), grid: SegmentGrid::new(paths), previous, sighting, weights }
+    }
+
+    /// The votes for each path.
+    pub fn cast(&self) -> Vec<Vec<Vote>> {
+        let vote = |(voter, sample): (usize, &Sample)| {
+            let Nearby { path, s, distance, .. } = self.search(sample)?;
+            Some((path, Vote { s, t: sample.t, sample: *sample, voter, distance }))
+        };
+        let cast: Vec<Option<(usize, Vote)>> =
+            self.previous.samples.par_iter().enumerate().with_min_len(SAMPLES_PER_TASK).map(vote).collect();
+        let mut votes = vec![Vec::new(); self.path_count];
+        cast.into_iter().flatten().for_each(|(path, vote)| votes[path].push(vote));
+        votes
+    }
+
+    /// Where a sample comes down in the new picture, unless that is behind the eye.
+    pub fn landing(&self, sample: &Sample) -> Option<Vec2> {
+        self.seen(carried(sample, self.previous, self.sighting.mesh).0)
+    }
+
+    fn seen(&self, position: Vec3) -> Option<Vec2> {
+        Some(self.sighting.view.project(position)).filter(|seen| seen.depth > 0.0).map(|seen| seen.screen)
+    }
+
+    /// How far a sample looks for its line, in points.
+    pub fn reach(&self) -> f32 {
+        if self.sighting.kind.is_static() { STATIC_REACH } else { SEARCH_REACHES[1] }
+    }
+
+    fn search(&self, sample: &Sample) -> Option<Nearby> {
+        let (Sighting { mesh, view, kind, .. }, weights) = (self.sighting, self.weights);
+        let (position, to_eye_before) = carried(sample, self.previous, mesh);
+        let search = Search { grid: &self.grid, screen: self.seen(position)?, heading: sample.heading };
+        let plane = epipolar_normal(to_eye_before, view.way_to_eye(position))
+            .filter(|_| *kind == LineKind::Silhouette && weights.propagate == Propagation::Epipolar);
+        let closest = match kind {
+            _ if kind.is_static() => search.closest(STATIC_REACH),
+            LineKind::Silhouette if weights.accelerated => {
+                search.closest_along(self.way_out(sample, position, plane.map(|_| to_eye_before)))
+            }
+            _ => SEARCH_REACHES.iter().find_map(|&reach| search.closest(reach)),
         }?;
-        let plane = epipolar_normal(to_eye_before, sighting.view.way_to_eye(position))
-            .filter(|_| sighting.kind == LineKind::Silhouette && method == Propagation::Epipolar);
         let reach = (EPIPOLAR_TRUST * closest.distance).min(SEARCH_REACHES[1]);
-        let found = plane.and_then(|normal| search.crossing(position, normal, reach)).unwrap_or(closest);
-        Some((found.path, Vote { s: found.s, t: sample.t, sample: *sample }))
-    };
-    let cast: Vec<Option<(usize, Vote)>> =
-        previous.samples.par_iter().with_min_len(SAMPLES_PER_TASK).map(vote).collect();
-    let mut votes = vec![Vec::new(); paths.len()];
-    cast.into_iter().flatten().for_each(|(path, vote)| votes[path].push(vote));
-    votes
+        Some(plane.and_then(|normal| search.crossing(position, normal, reach)).unwrap_or(closest))
+    }
+
+    /// The direction of an accelerated search: the image of the normal or, with the old ray, the
+    /// epipolar line. Of that line's two ways, equation 4.7 comes to the one that leads outwards.
+    fn way_out(&self, sample: &Sample, position: Vec3, old_ray: Option<Vec3>) -> Vec2 {
+        /// In radii: short enough to stay before the eye.
+        const ALONG_RAY: f32 = 0.1;
+        let outwards = self.sighting.view.handedness * sample.heading.perp();
+        let line = old_ray.and_then(|ray| {
+            (self.seen(position + ALONG_RAY * ray.normalize())? - self.seen(position)?).try_normalize()
+        });
+        line.map_or(outwards, |line| line * line.dot(outwards).signum())
+    }
 }
 
 /// Turns the paths of a line that has no direction of its own to run as the last frame's did.
 pub fn orient(previous: &Track, paths: &mut [Path], sighting: &Sighting) {
-    let (grid, mut agreements) = (SegmentGrid::new(paths), vec![0.0; paths.len()]);
+    let (grid, mut agreements) = (SegmentGrid::new(&*paths), vec![0.0; paths.len()]);
     for sample in &previous.samples {
         let screen = sighting.view.project(carried(sample, previous, sighting.mesh).0).screen;
-        if let Some(nearest) =
-            grid.near(screen, SEARCH_REACHES[1]).min_by(|a, b| a.distance.total_cmp(&b.distance))
-        {
+        if let Some(nearest) = grid.nearest(screen, SEARCH_REACHES[1]) {
             agreements[nearest.path] += nearest.direction.dot(sample.heading);
         }
     }
@@ -106,7 +161,6 @@ fn epipolar_normal(before: Vec3, now: Vec3) -> Option<Vec3> {
 
 struct Search<'a> {
     grid: &'a SegmentGrid<'a>,
-    paths: &'a [Path],
     screen: Vec2,
     heading: Vec2,
 }
@@ -123,10 +177,22 @@ impl Search<'_> {
         self.candidates(reach).min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 
+    /// The closest place on the first line that is met by stepping along `way`.
+    fn closest_along(&self, way: Vec2) -> Option<Nearby> {
+        let met = (0..=(SEARCH_REACHES[1] / PIXEL) as usize).find_map(|step| {
+            let walked = PIXEL * step as f32;
+            Some((walked, Search { screen: self.screen + walked * way, ..*self }.closest(PIXEL)?.path))
+        });
+        let (walked, path) = met?;
+        self.candidates(walked + PIXEL)
+            .filter(|it| it.path == path)
+            .min_by(|a, b| a.distance.total_cmp(&b.distance))
+    }
+
     /// The closest place where a path passes through the plane at `position` with `normal`.
     fn crossing(&self, position: Vec3, normal: Vec3, reach: f32) -> Option<Nearby> {
         let cross = |nearby: Nearby| {
-            let (path, i) = (&self.paths[nearby.path], nearby.segment);
+            let (path, i) = (self.grid.path(nearby.path), nearby.segment);
             let (a, b) = (path.points[i], path.points[i + 1]);
             // Divided by the size of a point, the height over the plane varies evenly across the screen.
             let [here, there] = [a, b].map(|point| normal.dot(point.position - position) / point.point_size);

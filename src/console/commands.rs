@@ -20,7 +20,22 @@ pub enum Action {
     Pause,
     View,
     Screenshot,
+    Record,
+    Split,
+    Inspect,
+    Probe(Probing),
     Quit,
+}
+
+/// The commands that the thread that draws carries out for the inspectors.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Probing {
+    Step,
+    Rewind,
+    Replay,
+    Speed,
+    Pop,
+    Pick,
 }
 
 pub struct Command {
@@ -63,8 +78,42 @@ pub const COMMANDS: &[Command] = &[
     command(":erase", "[NAME]", Action::Erase, "Erases that sketch, or the one that is named."),
     command(":preset", "[FILE]", Action::Preset, "Writes that prototype as a script that any model can use."),
     command(":pause", "", Action::Pause, "Stops the clock, or starts it again."),
+    command(
+        ":step",
+        "[FRAMES]",
+        Action::Probe(Probing::Step),
+        "Pauses one frame on, or so many. Below 0 it goes back.",
+    ),
+    command(":rewind", "[SECONDS]", Action::Probe(Probing::Rewind), "Pauses one second earlier, or so many."),
+    command(
+        ":replay",
+        "[SECONDS]",
+        Action::Probe(Probing::Replay),
+        "Plays the last two seconds with the present settings, and compares.",
+    ),
+    command(":speed", "[FACTOR]", Action::Probe(Probing::Speed), "Slows the clock or hastens it."),
+    command(
+        ":pop",
+        "",
+        Action::Probe(Probing::Pop),
+        "Goes to the last pop, picks its path, and says what happened.",
+    ),
+    command(":pick", "[ID]", Action::Probe(Probing::Pick), "Inspects that brush path, or the next."),
+    command(
+        ":inspect",
+        "[PANEL]",
+        Action::Inspect,
+        "Shows `line`, `charts` or `settings`, or with `off` none.",
+    ),
+    command(
+        ":split",
+        "[CODE]",
+        Action::Split,
+        "Shows the present look beside later ones, or one with CODE on top. Again ends it.",
+    ),
     command(":view", "", Action::View, "Drops the mouse's offset to the camera."),
     command(":screenshot", "[FILE]", Action::Screenshot, "Saves the picture as a PNG."),
+    command(":record", "[FILE]", Action::Record, "Starts to record an MP4 or a GIF, or ends that."),
     command(":quit", "", Action::Quit, "Leaves."),
 ];
 
@@ -104,4 +153,10 @@ pub fn file(argument: &str, extension: &str) -> Option<PathBuf> {
         path.add_extension(extension);
     }
     Some(path)
+}
+
+/// An MP4, unless it is named as a GIF.
+pub fn film(argument: &str) -> Option<PathBuf> {
+    let is_gif = crate::import::extension(name(argument)?.as_ref()) == "gif";
+    file(argument, if is_gif { "gif" } else { "mp4" })
 }

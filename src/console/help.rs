@@ -11,13 +11,16 @@ pub type Entry = (String, &'static str);
 pub const CLOCKS: [(&str, &str); 2] =
     [("time", "Seconds since the start."), ("beat", "Beats since the start, at 120 a minute.")];
 
-const KEYS: [(&str, &str); 19] = [
+const KEYS: [(&str, &str); 24] = [
     ("Enter", "Runs a complete input. Two empty lines run any input."),
     ("Alt+Enter", "Starts a new line."),
     ("Tab", "Completes. Up and Down choose."),
     ("Up, Down", "Walk through the history."),
     ("Esc", "Closes the completions, or clears the input."),
     ("PageUp, PageDown", "Scroll the log. Ctrl+L clears it."),
+    ("F2, F3, F4", "Show or hide the inspector of a line, the charts, and the browser of settings."),
+    ("F5, F6, F7", "Step back, pause, and step on."),
+    ("F8, F9, F10", "Go to the last pop, replay, and pick the next path."),
     ("Ctrl+C", "Leaves."),
     ("Window: drag", "Orbits. With Shift or the right button, pans."),
     ("Window: wheel", "Zooms. R drops what the mouse did."),
@@ -36,6 +39,11 @@ const KEYS: [(&str, &str); 19] = [
     ("Window: M, Q", "Makes marks or tone mobile, and lines squiggle."),
     ("Window: Enter, Del", "Finishes the sketch, or erases it."),
     ("Window: Ctrl+Z, Y, S", "Undoes, redoes, and keeps the sketches."),
+    ("Window: I", "Inspects. A click picks a line, and the digits, X, K and H switch the overlays."),
+    (
+        "Window: B , . - + P Z Y V",
+        "With I: back a second, back, step, slower, faster, last pop, zoom, replay, split.",
+    ),
     ("Window: F, F11", "Full screen. Esc leaves it."),
 ];
 

@@ -6,17 +6,19 @@ use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
-use super::Console;
 use super::complete::Candidate;
 use super::prompt::Prompt;
 use super::text::{self, Tone};
+use super::{Console, panels};
 use crate::diagnostic::printable;
-use crate::live::{Board, Cell, Cells};
+use crate::live::{Board, Cell, Cells, Panel};
 
 const MOST_CANDIDATES: usize = 5;
 const VALUE_COLUMNS: usize = 14;
 /// Under a picture, this many rows are kept for the text. More text covers the picture's foot.
 const ROWS_UNDER_PICTURE: u16 = 6;
+const ROWS_UNDER_PANEL: u16 = 4;
+const MOST_PANEL_ROWS: u16 = 26;
 
 pub fn draw(console: &mut Console, frame: &mut Frame) {
     let (area, board) = (frame.area(), console.hub.board().clone());
@@ -38,9 +40,24 @@ pub fn draw(console: &mut Console, frame: &mut Frame) {
         Constraint::Length(1),
     ])
     .areas(area);
-    let picture_rows = area.height.saturating_sub(ROWS_UNDER_PICTURE);
+    if let Some(panel) = board.panel {
+        let height = log_area.height.saturating_sub(ROWS_UNDER_PANEL).min(MOST_PANEL_ROWS);
+        let panel_area = Rect { height, ..log_area };
+        match panel {
+            Panel::Line => panels::draw_line(&board, frame, panel_area),
+            Panel::Charts => panels::draw_charts(&board, frame, panel_area),
+            Panel::Settings => console.browser.draw(&board.show.look, frame, panel_area),
+        }
+        log_area = Rect { y: log_area.y + height, height: log_area.height - height, ..log_area };
+    }
+    let has_room = board.panel.is_none() || log_area.height > 2 * ROWS_UNDER_PICTURE;
+    let picture_rows = if board.panel.is_some() && has_room {
+        log_area.height - ROWS_UNDER_PANEL
+    } else {
+        area.height.saturating_sub(ROWS_UNDER_PICTURE)
+    };
     console.hub.board().room = [area.width, picture_rows];
-    if let Some(cells) = &board.cells {
+    if let Some(cells) = board.cells.as_ref().filter(|_| has_room) {
         let shown = picture_rows.min(log_area.height.saturating_sub(console.latest_rows(columns)));
         draw_cells(cells, frame, Rect { height: shown, ..log_area });
         log_area = Rect { y: log_area.y + shown, height: log_area.height - shown, ..log_area };
@@ -127,6 +144,17 @@ fn completion_rows(prompt: &Prompt, columns: usize) -> Vec<Line<'static>> {
     }
 }
 
+fn clock(board: &Board) -> String {
+    let remarks = [
+        board.is_paused.then(|| " paused".into()),
+        (board.frames_behind > 0).then(|| format!(", {} frames back", board.frames_behind)),
+        (board.speed != 1.0).then(|| format!(" ×{}", board.speed)),
+        board.is_recording.then(|| " ● recording".into()),
+    ];
+    let digits = if board.frames_behind > 0 || board.findings.is_some() { 2 } else { 1 };
+    format!("{:.digits$} s{}", board.time, remarks.into_iter().flatten().collect::<String>())
+}
+
 fn draw_status(board: &Board, frame: &mut Frame, area: Rect) {
     let has_trouble = board.troubles.values().any(|errors| !errors.is_empty());
     let news = match &board.last_reload {
@@ -143,7 +171,7 @@ fn draw_status(board: &Board, frame: &mut Frame, area: Rect) {
     };
     let (milliseconds, rate) =
         (board.frame_time.as_secs_f32() * 1e3, 1.0 / board.frame_interval.as_secs_f32().max(1e-3));
-    let clock = format!("{:.1} s{}", board.time, if board.is_paused { " paused" } else { "" });
+    let clock = clock(board);
     let status = format!(" {:.16} │ {clock} │ {milliseconds:.1} ms, {rate:.0} fps │ {news}", board.name);
     let style = if has_trouble { Tone::Error.style() } else { Style::new() };
     frame.render_widget(Paragraph::new(printable(&status)).style(style.reversed()), area);

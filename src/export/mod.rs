@@ -1,5 +1,9 @@
-//! Pictures and traces as files.
+//! Pictures, films, traces and offline solutions as files.
 
+pub mod film;
+mod gif;
+mod mp4;
+pub mod solution;
 pub mod svg;
 pub mod trace;
 
@@ -7,7 +11,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use image::codecs::jpeg::JpegEncoder;
-use image::{ImageFormat, RgbaImage};
+use image::codecs::png::PngEncoder;
+use image::{Rgba, RgbaImage};
+
+use crate::draft;
 
 /// Makes the folder that `path` is in.
 pub fn make_folder_for(path: &Path) -> anyhow::Result<()> {
@@ -15,26 +22,63 @@ pub fn make_folder_for(path: &Path) -> anyhow::Result<()> {
     std::fs::create_dir_all(folder).with_context(|| format!("{}: cannot make the folder", folder.display()))
 }
 
+pub fn cannot_write(path: &Path) -> String {
+    format!("{}: cannot write it", path.display())
+}
+
 pub fn save_png(picture: &RgbaImage, path: &Path) -> anyhow::Result<()> {
-    make_folder_for(path)?;
-    picture
-        .save_with_format(path, ImageFormat::Png)
-        .with_context(|| format!("{}: cannot write it", path.display()))
+    let mut bytes = Vec::new();
+    picture.write_with_encoder(PngEncoder::new(&mut bytes))?;
+    save(&bytes, path)
+}
+
+fn on_white(picture: &RgbaImage) -> RgbaImage {
+    let mut flat = RgbaImage::from_pixel(picture.width(), picture.height(), Rgba([u8::MAX; 4]));
+    image::imageops::overlay(&mut flat, picture, 0, 0);
+    flat
 }
 
 /// What is transparent comes out on white.
 pub fn save_jpeg(picture: &RgbaImage, path: &Path) -> anyhow::Result<()> {
     const QUALITY: u8 = 82;
-    let mut flat = RgbaImage::from_pixel(picture.width(), picture.height(), image::Rgba([u8::MAX; 4]));
-    image::imageops::overlay(&mut flat, picture, 0, 0);
     let mut bytes = Vec::new();
-    JpegEncoder::new_with_quality(&mut bytes, QUALITY).encode_image(&flat)?;
+    JpegEncoder::new_with_quality(&mut bytes, QUALITY).encode_image(&on_white(picture))?;
     save(&bytes, path)
 }
 
+/// A file that exists is whole, so a run that was cut off can be resumed.
 pub fn save(bytes: &[u8], path: &Path) -> anyhow::Result<()> {
     make_folder_for(path)?;
-    std::fs::write(path, bytes).with_context(|| format!("{}: cannot write it", path.display()))
+    draft::write_whole(&path.canonicalize().unwrap_or(path.into()), bytes).with_context(|| cannot_write(path))
+}
+
+/// Each pixel is the mean of `factor` by `factor`. Colours count by their alpha, or clear pixels would darken the edges.
+pub fn reduced(picture: RgbaImage, factor: u32) -> RgbaImage {
+    if factor == 1 {
+        return picture;
+    }
+    let count = factor * factor;
+    let mean = |x: u32, y: u32| {
+        let pixels =
+            (0..count).map(|i| picture.get_pixel(x * factor + i % factor, y * factor + i / factor).0);
+        let sum: glam::UVec4 =
+            pixels.map(|it| glam::U8Vec4::from(it).with_w(1).as_uvec4() * u32::from(it[3])).sum();
+        Rgba(((sum + sum.w / 2) / sum.w.max(1)).with_w((sum.w + count / 2) / count).as_u8vec4().into())
+    };
+    RgbaImage::from_fn(picture.width() / factor, picture.height() / factor, mean)
+}
+
+/// From left to right, in a picture of this width.
+pub fn side_by_side(mut panes: Vec<RgbaImage>, width: u32) -> RgbaImage {
+    if panes.len() == 1 {
+        return panes.remove(0);
+    }
+    let (mut whole, pane) =
+        (RgbaImage::from_pixel(width, panes[0].height(), Rgba([0, 0, 0, u8::MAX])), panes[0].width());
+    for (picture, x) in panes.iter().zip([0, width.saturating_sub(pane)]) {
+        image::imageops::replace(&mut whole, picture, x.into(), 0);
+    }
+    whole
 }
 
 /// Like [`save_png`], but never replaces a file.

@@ -6,6 +6,7 @@ use glam::{DAffine3, DMat4, DVec3};
 use serde::Serialize;
 
 use crate::coherence::BrushPath;
+use crate::inspect::Figures;
 use crate::lines::{LineKind, Path};
 use crate::pipeline::{Lines, Timings, View};
 use crate::screen::HEIGHT_POINTS;
@@ -22,6 +23,8 @@ pub struct Record<'a> {
     camera: Camera,
     paths: Vec<TracedPath<'a>>,
     ms: Milliseconds,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steadiness: Option<Figures>,
 }
 
 #[derive(Serialize)]
@@ -74,6 +77,7 @@ impl<'a> Record<'a> {
             size,
             camera: Camera::of(&view.drawing),
             paths: paths(view, size[1]),
+            steadiness: None,
             ms: Milliseconds {
                 lines: milliseconds(timings.paths + timings.coherence),
                 frame: milliseconds(elapsed),

@@ -79,6 +79,19 @@ impl Renderer {
         targets::read_back(&self.gpu, self.targets.offscreen.texture())
     }
 
+    /// Draws into the part of `target` that starts `left` pixels in.
+    pub fn draw_at(&mut self, drawing: &Drawing, size: [u32; 2], target: &wgpu::Texture, left: u32) {
+        self.draw(drawing, size, None);
+        let (drawn, mut encoder) =
+            (self.targets.offscreen.texture(), self.gpu.device.create_command_encoder(&Default::default()));
+        let place = wgpu::TexelCopyTextureInfo {
+            origin: wgpu::Origin3d { x: left, y: 0, z: 0 },
+            ..target.as_image_copy()
+        };
+        encoder.copy_texture_to_texture(drawn.as_image_copy(), place, drawn.size());
+        self.gpu.queue.submit([encoder.finish()]);
+    }
+
     /// Draws into `target`, or off screen. It does not wait for the GPU.
     pub fn draw(&mut self, drawing: &Drawing, size: [u32; 2], target: Option<&wgpu::TextureView>) {
         let Self { gpu, pipelines, textures, sheets, targets, .. } = self;

@@ -6,15 +6,25 @@ use rayon::prelude::*;
 use super::crest::{self, ContourPoint};
 use super::curve::{Curve, Lie};
 use super::isoline::{self, Isoline};
-use crate::mesh::{Chain, HalfEdge, Mesh, Site};
+use super::stochastic;
+use crate::mesh::{Chain, Face, HalfEdge, Mesh, Site};
 use crate::screen::ObjectView;
 
 const POINTS_PER_TASK: usize = 256;
 
 /// Smooth silhouettes (Kalnins §4.3.1), cut at their cusps. Each runs with the surface on its left.
-pub fn smooth_contours(mesh: &Mesh, view: &ObjectView, is_see_through: bool) -> Vec<Curve> {
-    let lines =
-        isoline::trace(mesh, &mesh.faces_on_contour(view.eye), |corner| mesh.facing(corner, view.eye));
+/// With a `pool` of faces to start from, the search is stochastic.
+pub fn smooth_contours(
+    mesh: &Mesh,
+    view: &ObjectView,
+    is_see_through: bool,
+    pool: Option<&[Face]>,
+) -> Vec<Curve> {
+    let faces = pool.map_or_else(
+        || mesh.faces_on_contour(view.eye),
+        |pool| stochastic::faces_on_contour(mesh, view.eye, pool),
+    );
+    let lines = isoline::trace(mesh, &faces, |corner| mesh.facing(corner, view.eye));
     let mut curves: Vec<Curve> =
         lines.par_iter().flat_map_iter(|line| split_at_cusps(mesh, line, view)).collect();
     let shows_inside = is_see_through || mesh.shows_inside(view.eye);

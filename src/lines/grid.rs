@@ -20,7 +20,7 @@ pub struct Nearby {
 }
 
 pub struct SegmentGrid<'a> {
-    paths: &'a [Path],
+    paths: Vec<&'a Path>,
     low: IVec2,
     size: IVec2,
     /// Where each cell's entries start, row by row.
@@ -35,7 +35,8 @@ fn cell_of(screen: Vec2) -> IVec2 {
 }
 
 impl<'a> SegmentGrid<'a> {
-    pub fn new(paths: &'a [Path]) -> Self {
+    pub fn new(paths: impl IntoIterator<Item = &'a Path>) -> Self {
+        let paths: Vec<&Path> = paths.into_iter().collect();
         let mut found: Vec<(IVec2, [u32; 2])> = Vec::new();
         for (index, path) in paths.iter().enumerate() {
             for (segment, pair) in path.points.windows(2).enumerate() {
@@ -59,6 +60,14 @@ impl<'a> SegmentGrid<'a> {
         Self { paths, low, size, starts, entries }
     }
 
+    pub fn path(&self, index: usize) -> &'a Path {
+        self.paths[index]
+    }
+
+    pub fn nearest(&self, screen: Vec2, reach: f32) -> Option<Nearby> {
+        self.near(screen, reach).min_by(|a, b| a.distance.total_cmp(&b.distance))
+    }
+
     /// The segments within `reach` of `screen`. One may come more than once.
     pub fn near(&self, screen: Vec2, reach: f32) -> impl Iterator<Item = Nearby> {
         let from = cell_of(screen - reach).saturating_sub(self.low).max(IVec2::ZERO);
@@ -73,7 +82,7 @@ impl<'a> SegmentGrid<'a> {
     }
 
     fn measure(&self, path: usize, segment: usize, screen: Vec2, reach: f32) -> Option<Nearby> {
-        let Path { points, arc, .. } = &self.paths[path];
+        let Path { points, arc, .. } = self.paths[path];
         let (start, length) = (points[segment].screen, arc[segment + 1] - arc[segment]);
         let direction = (points[segment + 1].screen - start) / length;
         let along = (screen - start).dot(direction).min(length).max(0.0);

@@ -5,6 +5,7 @@ mod curve;
 mod extract;
 mod fixed;
 mod grid;
+mod ids;
 pub mod isoline;
 mod join;
 mod path;
@@ -12,6 +13,7 @@ mod posed;
 mod raster;
 pub mod shadows;
 mod shape;
+mod stochastic;
 mod visibility;
 
 use rayon::prelude::*;
@@ -19,10 +21,12 @@ use rayon::prelude::*;
 pub use curve::Curve;
 pub use fixed::{Covered, FixedLine};
 pub use grid::{Nearby, SegmentGrid};
+pub use ids::IdImage;
 pub use path::{Path, PathPoint};
 pub use posed::{Occluders, Posed, Role, largest_stretch};
 pub use raster::Raster;
 
+use crate::mesh::Face;
 use crate::screen::{Eye, ObjectView};
 use curve::Lie;
 
@@ -93,6 +97,10 @@ pub struct Query<'a> {
     pub shadows: &'a [Curve],
     /// These stretches are left out where they are visible.
     pub covered: &'a [Covered<'a>],
+    /// With these faces of the last frame's silhouettes, the search for them is stochastic.
+    pub pool: Option<&'a [Face]>,
+    /// Decides visibility in place of rays.
+    pub ids: Option<&'a IdImage>,
 }
 
 impl Query<'_> {
@@ -106,6 +114,8 @@ impl Query<'_> {
             detail: 1.0,
             shadows: &[],
             covered: &[],
+            pool: None,
+            ids: None,
         }
     }
 }
@@ -122,7 +132,7 @@ pub fn find(occluders: &Occluders, eye: &Eye, query: Query) -> Found {
     if curves.is_empty() {
         return Found::default();
     }
-    let sight = occluders.sight(query.object, eye, view);
+    let sight = occluders.sight(query.object, eye, view).reading(query.ids);
     let left = query
         .covered
         .iter()
@@ -149,11 +159,25 @@ pub fn find(occluders: &Occluders, eye: &Eye, query: Query) -> Found {
     Found { hidden: join::join(join::clear_of(pieces, &visible, query.kind), query.kind), visible }
 }
 
+/// All of a line that is in view, before any test of visibility, and for each stretch whether it folds away from the eye.
+pub fn untested(occluders: &Occluders, eye: &Eye, query: Query) -> Vec<(Path, bool)> {
+    let view = eye.seeing(occluders.objects[query.object].scene_from_mesh);
+    let (sight, curves) = (
+        occluders.sight(query.object, eye, view),
+        curves(occluders, &view, Query { wants_hidden: true, ..query }),
+    );
+    let parts = |curve: &Curve| {
+        let is_inner = curve.lie == Lie::InnerFold;
+        sight.parts_in_view(curve).into_iter().map(move |path| (path, is_inner))
+    };
+    curves.iter().flat_map(parts).collect()
+}
+
 fn curves(occluders: &Occluders, view: &ObjectView, query: Query) -> Vec<Curve> {
     let mesh = &occluders.objects[query.object].mesh;
     match query.kind {
         LineKind::Silhouette => {
-            let mut curves = extract::smooth_contours(mesh, view, query.wants_hidden);
+            let mut curves = extract::smooth_contours(mesh, view, query.wants_hidden, query.pool);
             if query.whole_outline || !query.creases_drawn {
                 curves.extend(extract::crease_contours(mesh, view));
             }

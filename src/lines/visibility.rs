@@ -5,6 +5,7 @@ use std::cell::Cell;
 use glam::{Affine3A, FloatExt, Vec3};
 
 use super::curve::{Curve, Lie};
+use super::ids::IdImage;
 use super::path::{Path, PathPoint};
 use super::posed::{Occluders, Posed};
 use crate::mesh::{Face, Mesh, Site};
@@ -37,6 +38,8 @@ pub struct Sight<'a> {
     view: ObjectView,
     scene_from_mesh: Affine3A,
     others: Vec<Other<'a>>,
+    object: usize,
+    ids: Option<&'a IdImage>,
 }
 
 /// An object that may be in the way.
@@ -70,7 +73,14 @@ impl Occluders {
             from_own: other.scene_from_mesh.inverse() * own.scene_from_mesh,
             sphere,
         });
-        Sight { mesh: &own.mesh, view, scene_from_mesh: own.scene_from_mesh, others: others.collect() }
+        Sight {
+            mesh: &own.mesh,
+            view,
+            scene_from_mesh: own.scene_from_mesh,
+            others: others.collect(),
+            object,
+            ids: None,
+        }
     }
 }
 
@@ -80,7 +90,12 @@ pub(super) fn passes_within(origin: Vec3, direction: Vec3, reach: f32, radius: f
     (origin + nearest * direction).length_squared() <= radius * radius
 }
 
-impl Sight<'_> {
+impl<'a> Sight<'a> {
+    /// With an ID image, that takes the place of the rays.
+    pub fn reading(self, ids: Option<&'a IdImage>) -> Self {
+        Self { ids, ..self }
+    }
+
     pub fn visible_pieces(&self, curve: &Curve) -> Vec<Path> {
         self.pieces_where(curve, |path, s| self.is_visible(path, s, curve.lie))
     }
@@ -98,7 +113,7 @@ impl Sight<'_> {
     }
 
     /// Projects a curve, and cuts it where it leaves the view.
-    fn parts_in_view(&self, curve: &Curve) -> Vec<Path> {
+    pub fn parts_in_view(&self, curve: &Curve) -> Vec<Path> {
         let (mut parts, mut points, mut is_whole) = (Vec::new(), Vec::new(), true);
         for (i, pair) in curve.points.windows(2).enumerate() {
             let [(a, site), (b, next_site)] = [pair[0], pair[1]];
@@ -126,7 +141,11 @@ impl Sight<'_> {
 
     fn is_visible(&self, path: &Path, s: f32, lie: Lie) -> bool {
         let point = path.at(s);
-        self.clears_own_mesh(path, s, &point, lie) && self.clears(point.position, |_| true)
+        // The image cannot tell an inner fold from the surface just in front of it.
+        match self.ids.filter(|_| lie != Lie::InnerFold) {
+            Some(ids) => ids.shows(self.object, point.site, self.view.project(point.position)),
+            None => self.clears_own_mesh(path, s, &point, lie) && self.clears(point.position, |_| true),
+        }
     }
 
     fn clears_own_mesh(&self, path: &Path, s: f32, point: &PathPoint, lie: Lie) -> bool {

@@ -57,6 +57,14 @@ impl Cells {
         cells
     }
 
+    pub fn beside(self, right: Self) -> Self {
+        let rows = self.cells.chunks(self.columns).zip(right.cells.chunks(right.columns));
+        Self {
+            columns: self.columns + right.columns,
+            cells: rows.flat_map(|(left, right)| [left, right].concat()).collect(),
+        }
+    }
+
     /// Hatching has a depth, and shows as tone in the picture.
     fn trace_lines(&mut self, drawing: &Drawing, size: UVec2) {
         let dots_per_point = size.y as f32 / drawing.eye.extent.y;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Cells;
 use super::easel::Easel;
+use super::findings::Findings;
 use crate::diagnostic::{Diagnostic, printable_lines};
 use crate::gpu::{Gpu, Pipelines};
 use crate::pipeline::Show;
@@ -23,13 +25,18 @@ pub enum Order {
     Input(String, Option<Sender<Reply>>),
     Changed(Vec<PathBuf>),
     Sketch(Edit),
+    /// Turns an overlay on or off as the console would, so that scripts, `:undo` and `:save` see it too.
+    Switch(&'static str),
+    /// To be passed on, in turn with the orders before it.
+    Cue(Cue),
     /// The GPU is ready, and the user's shaders can be compiled.
     Compile(Gpu, Box<Pipelines>),
 }
 
 /// To the thread that draws.
 pub enum Cue {
-    Show(Arc<Show>),
+    /// With the show for the right half of a split view, and its caption.
+    Show(Arc<Show>, Option<(Arc<Show>, String)>),
     Pipelines(Box<Pipelines>),
     Resize([u32; 2]),
     /// Drags, in heights of the window.
@@ -42,7 +49,38 @@ pub enum Cue {
     ResetView,
     TogglePause,
     Screenshot(Option<PathBuf>, Option<Sender<Reply>>),
+    Record(Option<PathBuf>, Option<Sender<Reply>>),
+    Probe(Probe, Option<Sender<Reply>>),
     Stop,
+}
+
+/// What the inspectors ask of it.
+pub enum Probe {
+    Step(isize),
+    /// These two go back by seconds.
+    Rewind(f32),
+    Replay(f32),
+    Speed(f32),
+    /// Multiplies the speed.
+    Hasten(f32),
+    LastPop,
+    Pick(Pick),
+    Magnify,
+}
+
+pub enum Pick {
+    Id(u64),
+    Next,
+    /// In points.
+    At(Vec2),
+}
+
+/// The inspector that the console shows.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Panel {
+    Line,
+    Charts,
+    Settings,
 }
 
 /// To the console, and over the socket.
@@ -101,6 +139,13 @@ pub struct Board {
     pub names: Arc<[String]>,
     pub time: f64,
     pub is_paused: bool,
+    pub speed: f32,
+    /// How far it has been rewound.
+    pub frames_behind: usize,
+    pub is_recording: bool,
+    pub has_unkept_sketches: bool,
+    pub panel: Option<Panel>,
+    pub findings: Option<Arc<Findings>>,
     pub is_loading: bool,
     /// How far the model that is being loaded has come.
     pub progress: Option<Step>,
@@ -122,6 +167,8 @@ pub struct Hub {
     endings: Sender<anyhow::Result<()>>,
     board: Mutex<Board>,
     easel: Mutex<Easel>,
+    /// Threads that are finishing films.
+    writers: Mutex<Vec<JoinHandle<()>>>,
     /// Makes the window's event loop return.
     pub(super) close_window: OnceLock<Box<dyn Fn() + Send + Sync>>,
 }
@@ -144,6 +191,12 @@ impl Hub {
             names: Arc::default(),
             time: 0.0,
             is_paused: false,
+            speed: 1.0,
+            frames_behind: 0,
+            is_recording: false,
+            has_unkept_sketches: false,
+            panel: None,
+            findings: None,
             is_loading: true,
             progress: None,
             frame_time: Duration::ZERO,
@@ -161,6 +214,7 @@ impl Hub {
             endings: endings.0,
             board: Mutex::new(board),
             easel: Mutex::default(),
+            writers: Mutex::default(),
             close_window: OnceLock::new(),
         };
         (
@@ -193,6 +247,7 @@ impl Hub {
 
     /// Tells the user, and whoever else is `waiting`.
     pub fn reply(&self, reply: Reply, waiting: Option<Sender<Reply>>) {
+        reply.errors.first().into_iter().for_each(|error| self.easel().tell(error));
         waiting.into_iter().for_each(|sender| _ = sender.send(reply.clone()));
         match &self.replies {
             Some(console) => _ = console.send(reply),
@@ -208,6 +263,17 @@ impl Hub {
         }
     }
 
+    /// The program will not end before this thread does.
+    pub(super) fn wait_for(&self, writer: Option<JoinHandle<()>>) {
+        let mut writers = self.writers.lock().unwrap_or_else(PoisonError::into_inner);
+        writers.retain(|writer| !writer.is_finished());
+        writers.extend(writer);
+    }
+
+    pub(super) fn take_writers(&self) -> Vec<JoinHandle<()>> {
+        std::mem::take(&mut self.writers.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
     pub fn end(&self, ending: anyhow::Result<()>) {
         _ = self.endings.send(ending);
         self.close_window.get().into_iter().for_each(|close| close());
@@ -219,7 +285,7 @@ impl Hub {
 }
 
 /// Unlike `eprintln!`, this survives a standard error that has been closed.
-fn log(text: &str) {
+pub(super) fn log(text: &str) {
     use std::io::Write;
     _ = writeln!(std::io::stderr(), "{}", printable_lines(text));
 }

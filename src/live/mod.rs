@@ -5,11 +5,16 @@
 
 mod cells;
 mod easel;
+pub mod findings;
 mod hub;
 mod output;
 mod performer;
 mod pointer;
+mod probes;
+mod recorder;
 pub mod socket;
+mod tape;
+mod transport;
 mod watch;
 mod window;
 mod worker;
@@ -23,7 +28,7 @@ use anyhow::Context;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 pub use cells::{Cell, Cells};
-pub use hub::{Board, Cue, Hub, Inboxes, Order, Reply};
+pub use hub::{Board, Cue, Hub, Inboxes, Order, Panel, Reply};
 
 use crate::console::{self, terminal};
 use crate::script;
@@ -63,10 +68,10 @@ pub fn run(options: Options) -> anyhow::Result<()> {
     hub.board().name = listener.name.clone();
     end_on_signals(&hub)?;
     restore_on_panic(listener.path.clone());
-    let _terminal =
+    let terminal =
         has_console.then(terminal::Guard::take_over).transpose().context("cannot set up the terminal")?;
     if has_console {
-        let hub = hub.clone();
+        let (hub, replies) = (hub.clone(), replies.clone());
         spawn("console", move || console::run(&hub, &replies));
     }
     let worker = worker::Worker::new(session, shaders, hub.clone());
@@ -86,7 +91,24 @@ pub fn run(options: Options) -> anyhow::Result<()> {
     hub.cue(Cue::Stop);
     drop(finished.0);
     _ = finished.1.recv_timeout(LAST_FRAME_WAIT);
+    drop(terminal);
+    take_leave(&hub, &replies);
     ending
+}
+
+/// Waits for any film, and says what the console no longer can.
+fn take_leave(hub: &Hub, replies: &crossbeam_channel::Receiver<Reply>) {
+    for writer in hub.take_writers().into_iter().filter(|writer| !writer.is_finished()) {
+        hub::log("finishing the recording");
+        _ = writer.join();
+        replies
+            .try_iter()
+            .flat_map(|reply| [reply.lines, reply.errors].concat())
+            .for_each(|line| hub::log(&line));
+    }
+    if hub.board().has_unkept_sketches {
+        hub::log("Some strokes were not kept. The next start offers them back.");
+    }
 }
 
 fn end_on_signals(hub: &Arc<Hub>) -> anyhow::Result<()> {

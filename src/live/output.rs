@@ -4,11 +4,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
+use glam::UVec2;
 use image::RgbaImage;
 use wgpu::CurrentSurfaceTexture;
 use winit::window::Window;
 
 use super::{Cells, Hub, Order, Reply};
+use crate::export;
 use crate::gpu::{Gpu, MAX_SIDE, OFFSCREEN_FORMAT, Pipelines, Renderer, Shaders};
 use crate::stroke::Drawing;
 
@@ -47,7 +49,7 @@ impl Output {
         let instance = Gpu::instance();
         let surface = instance.create_surface(window.clone()).context(crate::gpu::NO_ADAPTER)?;
         let gpu = Gpu::open(&instance, Some(&surface))?;
-        let formats = surface.get_capabilities(&gpu.adapter).formats;
+        let wgpu::SurfaceCapabilities { formats, usages, .. } = surface.get_capabilities(&gpu.adapter);
         let format = formats
             .into_iter()
             .find(|format| matches!(format, Bgra8Unorm | Rgba8Unorm))
@@ -55,8 +57,12 @@ impl Output {
         let default = surface
             .get_default_config(&gpu.adapter, 1, 1)
             .context("the adapter cannot draw to this window")?;
-        let configuration =
-            wgpu::SurfaceConfiguration { format, present_mode: wgpu::PresentMode::AutoVsync, ..default };
+        let configuration = wgpu::SurfaceConfiguration {
+            format,
+            usage: default.usage | (usages & wgpu::TextureUsages::COPY_DST),
+            present_mode: wgpu::PresentMode::AutoVsync,
+            ..default
+        };
         let millihertz = window
             .current_monitor()
             .and_then(|monitor| monitor.refresh_rate_millihertz())
@@ -87,12 +93,24 @@ impl Output {
         self.window.as_ref().map_or(TERMINAL_INTERVAL, |window| window.interval)
     }
 
-    /// In pixels, or in the terminal's dots.
-    pub fn size(&self, hub: &Hub) -> [u32; 2] {
-        self.window.as_ref().map_or_else(
-            || Cells::dots(hub.board().room),
-            |window| [window.configuration.width, window.configuration.height],
-        )
+    pub fn has_window(&self) -> bool {
+        self.window.is_some()
+    }
+
+    /// Of each of so many pictures side by side: in pixels, or in the terminal's dots.
+    pub fn pane_size(&self, hub: &Hub, panes: u32) -> [u32; 2] {
+        let Some(WindowSurface { configuration, .. }) = &self.window else {
+            let [columns, rows] = hub.board().room;
+            return Cells::dots([columns / panes as u16, rows]);
+        };
+        [(configuration.width / panes).max(1), configuration.height]
+    }
+
+    /// That of a screenshot.
+    pub fn picture_size(&self, hub: &Hub) -> [u32; 2] {
+        let [width, height] = self.pane_size(hub, 1);
+        let wanted = if self.has_window() { height } else { self.screenshot_height };
+        [((wanted * width + height / 2) / height).clamp(1, MAX_SIDE), wanted]
     }
 
     pub fn resize(&mut self, size: [u32; 2]) {
@@ -109,24 +127,39 @@ impl Output {
         }
     }
 
-    pub fn picture(&mut self, drawing: &Drawing) -> anyhow::Result<RgbaImage> {
-        let height =
-            self.window.as_ref().map_or(self.screenshot_height, |window| window.configuration.height);
-        let width = (height as f32 * drawing.eye.extent.x / drawing.eye.extent.y).round() as u32;
-        self.renderer
-            .as_mut()
-            .context(crate::gpu::NO_ADAPTER)?
-            .picture(drawing, [width.clamp(1, MAX_SIDE), height])
+    /// Drawings of another shape are fitted in.
+    pub fn picture(&mut self, drawings: &[&Drawing], size: [u32; 2]) -> anyhow::Result<RgbaImage> {
+        let (renderer, room) = (
+            self.renderer.as_mut().context(crate::gpu::NO_ADAPTER)?,
+            UVec2::new(size[0] / drawings.len() as u32, size[1]).max(UVec2::ONE),
+        );
+        let pane = |drawing: &&Drawing| {
+            let fitted =
+                (drawing.eye.extent * (room.as_vec2() / drawing.eye.extent).min_element()).round().as_uvec2();
+            let fitted =
+                if (room - fitted.min(room)).max_element() <= 2 { room } else { fitted.max(UVec2::ONE) };
+            let (picture, margin) =
+                (renderer.picture(drawing, fitted.into())?, (room - fitted.min(room)) / 2);
+            let mut pane = RgbaImage::from_pixel(room.x, room.y, image::Rgba([0, 0, 0, u8::MAX]));
+            image::imageops::replace(&mut pane, &picture, margin.x.into(), margin.y.into());
+            Ok(pane)
+        };
+        Ok(export::side_by_side(drawings.iter().map(pane).collect::<anyhow::Result<_>>()?, size[0]))
     }
 
-    /// Returns how long the drawing took, without any wait for the monitor.
-    pub fn show(&mut self, drawing: &Drawing, size: [u32; 2], hub: &Hub) -> anyhow::Result<Duration> {
+    /// Side by side. Returns how long the drawing took, without any wait for the monitor.
+    pub fn show(&mut self, drawings: &[&Drawing], hub: &Hub) -> anyhow::Result<Duration> {
+        let (start, size) = (Instant::now(), self.pane_size(hub, drawings.len() as u32));
         if let (Some(window), Some(renderer)) = (&mut self.window, &mut self.renderer) {
-            return window.show(renderer, drawing, size);
+            return window.show(renderer, drawings, size);
         }
-        let start = Instant::now();
-        let picture = self.renderer.as_mut().map(|renderer| renderer.picture(drawing, size)).transpose()?;
-        hub.board().cells = Some(Arc::new(Cells::new(drawing, picture.as_ref(), size)));
+        let cells = |drawing: &&Drawing| {
+            let picture =
+                self.renderer.as_mut().map(|renderer| renderer.picture(drawing, size)).transpose()?;
+            Ok(Cells::new(drawing, picture.as_ref(), size))
+        };
+        let panes = drawings.iter().map(cells).collect::<anyhow::Result<Vec<_>>>()?;
+        hub.board().cells = panes.into_iter().reduce(Cells::beside).map(Arc::new);
         Ok(start.elapsed())
     }
 }
@@ -135,7 +168,7 @@ impl WindowSurface {
     fn show(
         &mut self,
         renderer: &mut Renderer,
-        drawing: &Drawing,
+        drawings: &[&Drawing],
         size: [u32; 2],
     ) -> anyhow::Result<Duration> {
         let gpu = renderer.gpu().clone();
@@ -153,7 +186,18 @@ impl WindowSurface {
             }
         };
         let start = Instant::now();
-        renderer.draw(drawing, size, Some(&texture.texture.create_view(&Default::default())));
+        match drawings {
+            [drawing] => {
+                renderer.draw(drawing, size, Some(&texture.texture.create_view(&Default::default())))
+            }
+            _ if !self.configuration.usage.contains(wgpu::TextureUsages::COPY_DST) => {
+                anyhow::bail!("this window cannot show a split view")
+            }
+            _ => drawings
+                .iter()
+                .zip([0, self.configuration.width - size[0]])
+                .for_each(|(drawing, left)| renderer.draw_at(drawing, size, &texture.texture, left)),
+        }
         // A software rasterizer shares our cores: frames queued behind it would only add delay.
         let drawn = if gpu.is_software() { gpu.finish() } else { gpu.check() };
         let took = start.elapsed();

@@ -172,10 +172,10 @@ impl ApplicationHandler for Events<'_> {
                 self.hub.cue(Cue::Zoom(delta as f32 * NOTCHES_PER_PINCH))
             }
             WindowEvent::KeyboardInput {
-                event: KeyEvent { logical_key, state: ElementState::Pressed, repeat: false, .. },
+                event: KeyEvent { logical_key, state: ElementState::Pressed, repeat, .. },
                 is_synthetic: false,
                 ..
-            } => {
+            } if !repeat || matches!(logical_key.as_ref(), Key::Character("," | ".")) => {
                 self.press(&logical_key, &window);
             }
             _ => {}

@@ -8,6 +8,7 @@ use std::time::{Instant, SystemTime};
 use crossbeam_channel::{Receiver, Sender};
 
 use super::hub::{Reload, Trouble};
+use super::probes;
 use super::watch::Watcher;
 use super::{Cue, Hub, Order, Reply};
 use crate::console::commands::{self, Action};
@@ -15,6 +16,8 @@ use crate::console::help;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::export;
 use crate::gpu::{Gpu, Pipelines, Renderer, Shaders};
+use crate::look::{Group, Node};
+use crate::pipeline::Show;
 use crate::session::{Edit, Report, Session};
 
 pub const THREAD_NAME: &str = "worker";
@@ -26,6 +29,14 @@ pub struct Worker {
     shader_folder: Option<PathBuf>,
     shaders: Shaders,
     compiler: Option<(Gpu, Pipelines)>,
+    split: Option<Split>,
+}
+
+/// The right half of a split view.
+struct Split {
+    show: Arc<Show>,
+    /// What it has on top of the present settings. With none, it keeps those that it began with.
+    code: Option<String>,
 }
 
 impl Worker {
@@ -36,6 +47,7 @@ impl Worker {
             watcher: Watcher::start(hub.clone()),
             shaders: Shaders::default(),
             compiler: None,
+            split: None,
             session,
             shader_folder,
             hub,
@@ -53,6 +65,17 @@ impl Worker {
             self.guarded(|worker| match order {
                 Order::Input(text, waiting) => worker.obey(&text, waiting),
                 Order::Sketch(edit) => worker.sketch(edit),
+                Order::Switch(overlay) => {
+                    let is_off = worker
+                        .session
+                        .show()
+                        .look
+                        .setting(&Node::defaults(Group::Inspect).key(overlay))
+                        .value
+                        .is_off();
+                    worker.obey(&format!("inspect().{overlay}({is_off})"), None);
+                }
+                Order::Cue(cue) => worker.hub.cue(cue),
                 Order::Changed(files) => worker.reload(&files),
                 Order::Compile(gpu, pipelines) => {
                     worker.compiler = Some((gpu, *pipelines));
@@ -78,17 +101,48 @@ impl Worker {
         self.watcher.watch(self.session.watched().chain(shaders).collect(), start);
     }
 
-    fn publish(&self) {
+    fn publish(&mut self) {
         let (show, mut board) = (self.session.show(), self.hub.board());
+        board.has_unkept_sketches = self.session.has_unkept_sketches();
         board
             .troubles
             .entry(Trouble::Models)
             .and_modify(|errors| *errors = self.session.still_relevant(std::mem::take(errors)));
         board.names = self.session.names().into();
         if !Arc::ptr_eq(&show, &board.show) {
-            board.show = show.clone();
-            self.hub.cue(Cue::Show(show));
+            board.show = show;
+            drop(board);
+            if let Some(code) = self.split.as_ref().and_then(|split| split.code.clone()) {
+                // If it no longer works, the right half stays as it was.
+                let reply = self.split_with(Some(code));
+                self.hub.reply(reply, None);
+            }
+            self.present();
         }
+    }
+
+    fn present(&self) {
+        let other = |split: &Split| (split.show.clone(), split.code.clone().unwrap_or("as it was".into()));
+        self.hub.cue(Cue::Show(self.session.show(), self.split.as_ref().map(other)));
+    }
+
+    fn split_with(&mut self, code: Option<String>) -> Reply {
+        let now = self.now();
+        let show = code.as_ref().map_or(Ok(self.session.show()), |code| self.session.variant(code, now));
+        show.map(|show| self.split = Some(Split { show, code })).map(|()| Report::default()).into()
+    }
+
+    fn toggle_split(&mut self, code: &str) -> Reply {
+        let reply = match code {
+            "" if self.split.take().is_some() => Reply::default(),
+            "" => Reply {
+                lines: vec!["changes now show on the left only; :split again ends that".into()],
+                ..self.split_with(None)
+            },
+            code => self.split_with(Some(code.into())),
+        };
+        self.present();
+        reply
     }
 
     fn now(&self) -> f64 {
@@ -102,10 +156,11 @@ impl Worker {
     }
 
     fn obey(&mut self, text: &str, waiting: Option<Sender<Reply>>) {
-        let (now, done) = (self.now(), |cue: Cue| {
-            self.hub.cue(cue);
+        let (now, hub) = (self.now(), self.hub.clone());
+        let done = |cue: Cue| {
+            hub.cue(cue);
             Reply::default()
-        });
+        };
         let mut reply = match commands::parse(text) {
             None => self.session.evaluate(text, now).into(),
             Some(Err(error)) => Reply::error(&error),
@@ -113,7 +168,11 @@ impl Worker {
                 Action::Undo => self.session.undo().into(),
                 Action::Redo => self.session.redo().into(),
                 Action::Save | Action::Overwrite => self.save(argument, action == Action::Overwrite),
-                Action::Keep => self.session.keep().into(),
+                Action::Keep => {
+                    let reply: Reply = self.session.keep().into();
+                    reply.lines.iter().for_each(|line| hub.easel().tell(line));
+                    reply
+                }
                 Action::Recover => {
                     self.session.recover(commands::file(argument, "journal").as_deref()).into()
                 }
@@ -134,6 +193,19 @@ impl Worker {
                 Action::Screenshot => {
                     return self.hub.cue(Cue::Screenshot(commands::file(argument, "png"), waiting));
                 }
+                Action::Record => return hub.cue(Cue::Record(commands::film(argument), waiting)),
+                Action::Split => self.toggle_split(argument),
+                Action::Inspect => probes::panel(argument).map_or_else(
+                    |error| Reply::error(&error),
+                    |panel| {
+                        hub.board().panel = panel;
+                        Reply::default()
+                    },
+                ),
+                Action::Probe(kind) => match probes::parse(kind, argument) {
+                    Ok(probe) => return hub.cue(Cue::Probe(probe, waiting)),
+                    Err(error) => Reply::error(&error),
+                },
                 Action::Quit => return self.hub.end(Ok(())),
             },
         };

@@ -113,6 +113,7 @@ fn dot(
             offset: 0.0,
             weight: (presence * wanted / shown).sqrt(),
             origin: 0,
+            level: (number / FIRST_DOTS).checked_ilog2().map_or(0, |doublings| doublings as u8 + 1),
             is_last: true,
         });
     }

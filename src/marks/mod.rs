@@ -64,6 +64,8 @@ pub struct MarkPoint {
     pub weight: f32,
     /// The identity of the sketched stroke that it shows, or 0.
     pub origin: u32,
+    /// Its level of detail, from 0.
+    pub level: u8,
     /// Whether the stroke ends here. A stroke of one point is a dot.
     pub is_last: bool,
 }
@@ -96,28 +98,37 @@ impl Hatch<'_> {
         (wanted / radius).log2().floor().exp2()
     }
 
+    /// How finely its strokes are sampled, in doublings, given that of the last frame.
+    pub fn fineness(&self, before: Option<i8>) -> i8 {
+        // Only rows can be sampled anew and stay where they are.
+        let wanted =
+            if self.hatching.lay == Lay::Rows { self.magnification().log2().clamp(-3.0, 1.0) } else { 0.0 };
+        before
+            .filter(|&known| (f32::from(known) - wanted).abs() < RESAMPLING_DOUBLINGS)
+            .unwrap_or(wanted.round() as i8)
+    }
+
     /// How many times as large the object now appears as its rows were laid out.
     fn magnification(&self) -> f32 {
         self.size / self.rescaling()
     }
 }
 
-/// The rows that were traced for one object, by layer and by level of detail. It only saves work:
-/// apart from how finely strokes are sampled, the picture does not depend on it.
+/// The rows that were traced for one object, by layer and by level of detail. It only saves work.
 #[derive(Clone, Default)]
 pub struct RowCache {
     layers: Vec<(Layout, Vec<Arc<Rows>>)>,
 }
 
 /// The visible strokes in batches, and the cache for the next frame.
-pub fn hatch(job: &Hatch, cache: &RowCache) -> (Vec<Vec<MarkPoint>>, RowCache) {
+pub fn hatch(job: &Hatch, fineness: i8, cache: &RowCache) -> (Vec<Vec<MarkPoint>>, RowCache) {
     let (mut batches, mut layers) = (Vec::new(), Vec::new());
     // Computed here, since the parallel tasks below must not wait for one another.
     job.posed.mesh.broad_normals();
     let count = job.hatching.tone.unwrap_or(job.hatching.layers).ceil() as usize;
     for layer in 0..if job.hatching.lay == Lay::Dots { count.min(1) } else { count } {
         let cached = cache.layers.get(layer);
-        let layout = layout(job, layer, cached.map(|(layout, _)| layout.fineness));
+        let layout = layout(job, layer, fineness);
         let mut levels =
             cached.filter(|(known, _)| *known == layout).map_or_else(Vec::new, |(_, levels)| levels.clone());
         batches.extend(match layout.lay {
@@ -148,7 +159,7 @@ fn strokes(job: &Hatch, layout: &Layout, levels: &mut Vec<Arc<Rows>>) -> Vec<Vec
         if level == levels.len() {
             levels.push(next(levels).into());
         }
-        let (mut drawn, widest_spacing) = shading.draw(&levels[level]);
+        let (mut drawn, widest_spacing) = shading.draw(&levels[level], level as u8);
         batches.append(&mut drawn);
         if !shading::needs_rows_between(widest_spacing / (1 << level) as f32) {
             break;
@@ -157,10 +168,8 @@ fn strokes(job: &Hatch, layout: &Layout, levels: &mut Vec<Arc<Rows>>) -> Vec<Vec
     batches
 }
 
-fn layout(job: &Hatch, layer: usize, fineness: Option<i8>) -> Layout {
+fn layout(job: &Hatch, layer: usize, fineness: i8) -> Layout {
     let Hatching { lay, angle, cross, .. } = *job.hatching;
-    // Only rows can be sampled anew and stay where they are.
-    let wanted = if lay == Lay::Rows { job.magnification().log2().clamp(-3.0, 1.0) } else { 0.0 };
     Layout {
         mesh: job.posed.mesh.id,
         view_from_mesh: job.opening.view_from_mesh * job.rescaling(),
@@ -172,9 +181,7 @@ fn layout(job: &Hatch, layer: usize, fineness: Option<i8>) -> Layout {
         spacing: job.first_spacing,
         length: job.hatching.length,
         overlap: job.brush_taper.min(job.hatching.length / 3.0),
-        fineness: fineness
-            .filter(|&known| (f32::from(known) - wanted).abs() < RESAMPLING_DOUBLINGS)
-            .unwrap_or(wanted.round() as i8),
+        fineness,
     }
 }
 

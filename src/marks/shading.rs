@@ -83,7 +83,7 @@ impl<'a> Shading<'a> {
 
     /// Also returns the widest spacing of the first level's rows among the strokes that the tone
     /// calls for, as a multiple of the wanted one.
-    pub fn draw(&self, rows: &Rows) -> (Vec<Vec<MarkPoint>>, f32) {
+    pub fn draw(&self, rows: &Rows, level: u8) -> (Vec<Vec<MarkPoint>>, f32) {
         let mesh = &self.job.posed.mesh;
         let anchors = mesh.is_deformed().then(|| rows.anchors(mesh.rest()));
         let batch = |strokes: &[Stroke]| {
@@ -110,6 +110,7 @@ impl<'a> Shading<'a> {
                 }
             });
             let widest = spacings.fold(0.0, f32::max);
+            marks.iter_mut().for_each(|mark: &mut MarkPoint| mark.level = level);
             (marks, widest)
         };
         let (batches, widest): (Vec<_>, Vec<f32>) =
@@ -181,6 +182,7 @@ impl<'a> Shading<'a> {
                     * detail_weight(spacing.min(self.widest_spacing), stroke.rank)
                     * (spacing / self.widest_spacing).clamp(1.0, MOST_WIDENING),
                 origin: 0,
+                level: 0,
                 is_last: i == last,
                 offset,
             });

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::{FloatExt, Mat3, Vec3};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::MarkPoint;
 use super::laid::{Laid, LaidLevel};
@@ -25,7 +26,7 @@ const HIGHLIGHT: f32 = 0.85;
 const TONAL_FADE: f32 = 0.25;
 const STROKES_PER_BATCH: usize = 256;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct Presence {
     /// Whether the object is large enough for the level.
     is_reached: bool,
@@ -35,7 +36,7 @@ struct Presence {
 }
 
 /// Of each level of one sketch.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Presences(Vec<Presence>);
 
 /// One sketch in one frame.
@@ -118,6 +119,13 @@ impl Showing<'_> {
         let widening = (following / level.thinning.share(size, self.style.thin)).min(following.max(1.0));
         let pass = Pass {
             showing: self,
+            number: self
+                .laid
+                .levels
+                .iter()
+                .position(|it| std::ptr::eq(&**it, level))
+                .unwrap_or_default()
+                .min(99) as u8,
             anchors: mesh.is_deformed().then(|| level.rows.anchors(mesh.rest())),
             is_two_sided: mesh.shows_inside(view.eye),
             spacing: spacing.filter(|spacing| spacing.is_finite()).map(|spacing| spacing.min(WIDEST_SPACING)),
@@ -149,6 +157,8 @@ impl Showing<'_> {
 struct Pass<'a> {
     showing: &'a Showing<'a>,
     level: &'a LaidLevel,
+    /// Of the level.
+    number: u8,
     placement: Option<&'a Placement>,
     anchors: Option<&'a [Anchor]>,
     view: ObjectView,
@@ -207,6 +217,10 @@ impl Pass<'_> {
     fn stroke(&self, index: usize, points: &mut Vec<(RowPoint, Projected)>, marks: &mut Vec<MarkPoint>) {
         let range = &self.level.rows.strokes[index].points;
         let (course, origin) = (&self.level.courses[index], self.level.origins[index]);
+        let level = self.number
+            + self
+                .spacing
+                .map_or(0, |_| self.level.rows.strokes[index].rank.recip().log2().clamp(0.0, 8.0) as u8);
         let is_at_rest = self.placement.is_none() && self.anchors.is_none();
         if is_at_rest && !self.is_two_sided && course.faces_away(self.view.eye) {
             return;
@@ -227,6 +241,7 @@ impl Pass<'_> {
                     |(i, &[pressure, t])| MarkPoint {
                         t,
                         origin,
+                        level,
                         ..self.mark(points, i, weight * pressure, even.unwrap_or_else(|| self.lie(points, i)))
                     },
                 ));

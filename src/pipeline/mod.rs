@@ -1,12 +1,14 @@
 //! The frame function: scene, look, time and the last frame's state in, a drawing for each eye out.
 
 mod kit;
+pub mod offline;
 mod painter;
 mod shapes;
+mod state;
 mod styled;
+mod tracking;
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -15,16 +17,17 @@ use glam::Vec3;
 use crate::coherence::Track;
 use crate::diagnostic::Diagnostic;
 use crate::lines::{LineKind, Occluders, Posed};
-use crate::look::{Group, Look, Moment, Name, Node};
-use crate::marks::{Laid, MarkPoint, Presences, RowCache};
+use crate::look::{Group, Inspect, Look, Moment, Name};
+use crate::marks::{Laid, MarkPoint};
 use crate::media::{Pictures, Pin};
 use crate::scene::sketches::Sketch;
 use crate::scene::{self, Bounds, Lighting, Nudge, Scene, Tableau};
 use crate::screen::Eye;
-use crate::stroke::{Drawing, Markov};
+use crate::stroke::Drawing;
 use kit::Kit;
-use painter::Painter;
-use shapes::Shapes;
+use offline::Cel;
+use painter::{Inked, Painter};
+pub use state::State;
 
 /// A scene and its look, as one evaluation left them.
 pub struct Show {
@@ -62,19 +65,6 @@ impl Request {
     }
 }
 
-/// What one frame hands to the next. Cloning it is cheap.
-#[derive(Clone, Default)]
-pub struct State {
-    /// By eye, object, kind of line, and whether it is hidden.
-    tracks: BTreeMap<(usize, Name, LineKind, bool), Arc<Track>>,
-    /// By object, and hatching or sketch.
-    rows: BTreeMap<(Name, Node), RowCache>,
-    presences: BTreeMap<String, Presences>,
-    markovs: Vec<Arc<Markov>>,
-    shapes: Shapes,
-    tracks_started: u64,
-}
-
 /// One kind of line on one object, parameterized.
 pub struct Lines {
     pub object: Name,
@@ -82,7 +72,11 @@ pub struct Lines {
     pub is_hidden: bool,
     pub posed: Posed,
     pub period: f32,
+    /// The one that gives it its coherence.
+    pub brush: Name,
     pub track: Arc<Track>,
+    /// That of the last frame.
+    pub previous: Option<Arc<Track>>,
 }
 
 /// The strokes of one sketch, before they are inked.
@@ -97,6 +91,8 @@ pub struct Spines {
 pub struct View {
     pub lines: Vec<Lines>,
     pub sketches: Vec<Spines>,
+    /// The strokes of scripted hatching, before they are inked.
+    pub hatching: Vec<Vec<MarkPoint>>,
     pub drawing: Drawing,
 }
 
@@ -122,8 +118,36 @@ pub struct Frame {
     pub faults: Vec<Diagnostic>,
 }
 
-/// Equal arguments give an equal frame, whatever the number of threads.
+/// How much of a frame is wanted.
+#[derive(Clone, Copy)]
+pub enum Duty<'a> {
+    Draw,
+    /// The lines and the state, which come out as if it were drawn, but no strokes.
+    Rehearse,
+    /// The same for an offline solution, which has no use for a stochastic search.
+    Survey,
+    /// Takes the patterns from such a solution, and draws if it is told to. The last frame's state has no say.
+    Follow(&'a Cel, bool),
+}
+
+impl Duty<'_> {
+    fn draws(self) -> bool {
+        matches!(self, Self::Draw | Self::Follow(_, true))
+    }
+}
+
+impl Show {
+    pub fn overlays(&self, time: f64) -> Inspect {
+        self.look.read(None, Moment::new(time, &RefCell::default()))
+    }
+}
+
 pub fn frame(show: &Show, request: &Request, previous: &State) -> Frame {
+    work(Duty::Draw, show, request, previous)
+}
+
+/// Equal arguments give an equal frame, whatever the number of threads.
+pub fn work(duty: Duty, show: &Show, request: &Request, previous: &State) -> Frame {
     let (mut timings, faults) = (Timings::default(), RefCell::default());
     let moment = Moment::new(request.time, &faults);
     let (Show { scene, look, .. }, Request { bounds, nudge, aspect, .. }) = (show, *request);
@@ -135,7 +159,8 @@ pub fn frame(show: &Show, request: &Request, previous: &State) -> Frame {
     let mut kit = Kit::new(show, moment, &previous.markovs);
     let objects = timed(&mut timings.pose, || styled::style(posed, show, moment, &centre_eye, &mut kit));
     let occluders = Occluders::new(objects.iter().map(|styled| (styled.surface.posed.clone(), styled.role)));
-    let lighting = timed(&mut timings.pose, || Lighting::new(&lamps, &occluders));
+    let lighting =
+        timed(&mut timings.pose, || Lighting::new(if duty.draws() { &lamps } else { &[] }, &occluders));
     let shadows = timed(&mut timings.paths, || painter::shadow_outlines(&objects, &occluders, &lamps));
     let ground = kit.ground(Pin::new(&centre_eye, Vec3::ZERO, centre_eye.apparent_radius(Vec3::ZERO, 1.0)));
     let state =
@@ -146,13 +171,15 @@ pub fn frame(show: &Show, request: &Request, previous: &State) -> Frame {
         lighting,
         shadows,
         step: request.step,
+        faults: &faults,
+        duty,
         previous,
         timings,
         state,
     };
     let view = |(number, eye): (usize, Eye)| {
         let lines = painter.lines(number, &eye);
-        let (strokes, sketches) = painter.strokes(&lines, &eye);
+        let Inked { strokes, sketches, hatching } = painter.strokes(&lines, &eye);
         let drawing = Drawing {
             strokes,
             world: bounds.sphere,
@@ -168,10 +195,11 @@ pub fn frame(show: &Show, request: &Request, previous: &State) -> Frame {
             surfaces: objects.iter().map(|styled| styled.surface.clone()).collect(),
             eye,
         };
-        View { lines, sketches, drawing }
+        View { lines, sketches, hatching, drawing }
     };
     let views = [centre_eye].into_iter().enumerate().map(view).collect();
-    Frame { views, state: painter.state, timings: painter.timings, faults: faults.take() }
+    let Painter { state, timings, .. } = painter;
+    Frame { views, state, timings, faults: faults.take() }
 }
 
 fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {

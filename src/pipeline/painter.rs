@@ -1,21 +1,20 @@
 //! Runs the stages that depend on the eye, and gathers the state for the next frame.
 
+use std::cell::RefCell;
 use std::time::Instant;
 
 use rayon::prelude::*;
 
+use super::state::Levels;
 use super::styled::{HatchStyle, LineStyle, Sketched, Styled};
-use super::{Lines, Spines, State, Timings, timed};
-use crate::coherence::{self, Sighting};
-use crate::lines::{self, Curve, Found, LineKind, Occluders, Path, Query};
-use crate::look::{Group, Hatching, Name, Node};
+use super::{Duty, Lines, Spines, State, Timings, timed};
+use crate::diagnostic::Diagnostic;
+use crate::lines::{self, Curve, LineKind, Occluders};
+use crate::look::{Group, Hatching, Node};
 use crate::marks::{self, Hatch, MarkPoint, Showing, SpreadTone};
 use crate::scene::{Lamp, Lighting, MAX_LAMPS};
 use crate::screen::Eye;
 use crate::stroke::{self, Bearer, Pen, StrokePoint};
-
-/// Each track numbers its brush paths within a block of this many ids.
-const IDS_PER_TRACK: u64 = 1_000_000_000;
 
 pub struct Painter<'a> {
     pub objects: &'a [Styled<'a>],
@@ -24,9 +23,17 @@ pub struct Painter<'a> {
     /// The outlines of the shadows on each object, if any object draws them.
     pub shadows: Vec<Vec<Curve>>,
     pub step: f32,
+    pub duty: Duty<'a>,
+    pub faults: &'a RefCell<Vec<Diagnostic>>,
     pub previous: &'a State,
     pub state: State,
     pub timings: Timings,
+}
+
+pub struct Inked {
+    pub strokes: Vec<StrokePoint>,
+    pub sketches: Vec<Spines>,
+    pub hatching: Vec<Vec<MarkPoint>>,
 }
 
 pub fn shadow_outlines(objects: &[Styled], occluders: &Occluders, lamps: &[Lamp]) -> Vec<Vec<Curve>> {
@@ -39,95 +46,29 @@ pub fn shadow_outlines(objects: &[Styled], occluders: &Occluders, lamps: &[Lamp]
 }
 
 impl<'a> Painter<'a> {
-    fn styles(&self) -> impl Iterator<Item = (&'a Styled<'a>, &'a LineStyle)> + use<'a> {
+    pub(super) fn styles(&self) -> impl Iterator<Item = (&'a Styled<'a>, &'a LineStyle)> + use<'a> {
         self.objects.iter().flat_map(|styled| styled.lines.iter().map(move |style| (styled, style)))
     }
 
-    /// In the order of [`Self::styles`].
-    fn paths(&self, eye: &Eye) -> Vec<Vec<Path>> {
-        let kinds = |(object, styled): (usize, &'a Styled)| {
-            styled.lines.chunk_by(|a, b| a.kind == b.kind).map(move |styles| (object, styles))
-        };
-        let find = |&(object, styles): &(usize, &'a [LineStyle])| {
-            let styled = &self.objects[object];
-            let drawn_over =
-                styled.sketches.iter().filter(|it| it.style.weight > 0.0).flat_map(|it| &it.laid.lines);
-            let covered: Vec<_> = drawn_over.flat_map(|line| line.covered()).collect();
-            let query = Query {
-                creases_drawn: styled.lines.iter().any(|line| line.kind == LineKind::Crease),
-                wants_hidden: styles[0].is_hidden,
-                detail: styled.detail,
-                whole_outline: styled.whole_outline,
-                shadows: self.shadows.get(object).map_or(&[], |curves| curves),
-                covered: &covered,
-                ..Query::plain(object, styles[0].kind)
-            };
-            let Found { mut visible, mut hidden } = lines::find(&self.occluders, eye, query);
-            styles
-                .iter()
-                .map(move |style| std::mem::take(if style.is_hidden { &mut hidden } else { &mut visible }))
-        };
-        self.objects
-            .iter()
-            .enumerate()
-            .flat_map(kinds)
-            .collect::<Vec<_>>()
-            .par_iter()
-            .flat_map_iter(find)
-            .collect()
-    }
-
-    /// In the order of [`Self::styles`].
-    pub fn lines(&mut self, eye_number: usize, eye: &Eye) -> Vec<Lines> {
-        let mut jobs = Vec::new();
-        for (styled, style) in self.styles() {
-            let previous = self.previous.tracks.get(&(
-                eye_number,
-                styled.object.name.clone(),
-                style.kind,
-                style.is_hidden,
-            ));
-            jobs.push((styled, style, previous, self.state.tracks_started * IDS_PER_TRACK));
-            self.state.tracks_started += u64::from(previous.is_none());
-        }
-        let (mut timings, step) = (self.timings, self.step);
-        let paths = timed(&mut timings.paths, || self.paths(eye));
-        let advanced = jobs.into_par_iter().zip(paths).map(|((styled, style, previous, first_id), paths)| {
-            let (posed, &LineStyle { kind, is_hidden, ref settings, .. }) =
-                (styled.surface.posed.clone(), style);
-            let sighting =
-                Sighting { mesh: &posed.mesh, view: eye.seeing(posed.scene_from_mesh), kind, step };
-            let track = coherence::advance(previous, paths, &sighting, settings, first_id);
-            Lines {
-                object: styled.object.name.clone(),
-                kind,
-                is_hidden,
-                posed,
-                period: settings.period as f32,
-                track,
-            }
-        });
-        let lines: Vec<Lines> = timed(&mut timings.coherence, || advanced.collect());
-        let track = |it: &Lines| ((eye_number, it.object.clone(), it.kind, it.is_hidden), it.track.clone());
-        self.state.tracks.extend(lines.iter().map(track));
-        self.timings = timings;
-        lines
-    }
-
     /// Hatching, sketched marks, the lines layer by layer, and then what was drawn over them.
-    pub fn strokes(&mut self, lines: &[Lines], eye: &Eye) -> (Vec<StrokePoint>, Vec<Spines>) {
-        let (mut batches, mut on_top, mut all_spines) = (Vec::new(), Vec::new(), Vec::new());
+    pub fn strokes(&mut self, lines: &[Lines], eye: &Eye) -> Inked {
+        let (mut batches, mut on_top, mut sketches, mut hatching) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for styled in self.objects {
-            styled.hatchings.iter().for_each(|style| batches.append(&mut self.hatching(styled, style, eye)));
+            for style in &styled.hatchings {
+                let marks = self.hatching(styled, style, eye);
+                batches.extend(timed(&mut self.timings.strokes, || inked(&marks, &style.pens, eye)));
+                hatching.extend(marks);
+            }
         }
         for (object, styled) in self.objects.iter().enumerate() {
             for sketched in &styled.sketches {
                 let (mut strokes, spines) = self.sketch(object, sketched, eye);
                 if spines.is_on_top { &mut on_top } else { &mut batches }.append(&mut strokes);
-                all_spines.push(spines);
+                sketches.push(spines);
             }
         }
-        let styles = lines.iter().zip(self.styles());
+        let styles = lines.iter().zip(self.styles()).filter(|_| self.duty.draws());
         let mut jobs: Vec<_> = styles
             .flat_map(|(lines, (_, style))| style.pens.iter().map(move |pen| (lines, style, pen)))
             .collect();
@@ -141,34 +82,42 @@ impl<'a> Painter<'a> {
         timed(&mut self.timings.strokes, || {
             batches.par_extend(jobs.into_par_iter().map(draw));
             batches.append(&mut on_top);
-            (batches.concat(), all_spines)
+            Inked { strokes: batches.concat(), sketches, hatching }
         })
     }
 
-    fn hatch(&mut self, job: &Hatch, key: (Name, Node)) -> Vec<Vec<MarkPoint>> {
+    fn levels_before(&self) -> &'a Levels {
+        if let Duty::Follow(cel, _) = self.duty { &cel.levels } else { &self.previous.levels }
+    }
+
+    fn hatch(&mut self, job: &Hatch, styled: &Styled, node: Node) -> Vec<Vec<MarkPoint>> {
+        let key = format!("{node} on {}", styled.object.name);
+        let fineness = job.fineness(self.levels_before().finenesses.get(&key).copied());
         let known = self.state.rows.get(&key).or(self.previous.rows.get(&key)).cloned().unwrap_or_default();
-        let (batches, rows) = marks::hatch(job, &known);
+        let (batches, rows) =
+            if self.duty.draws() { marks::hatch(job, fineness, &known) } else { (Vec::new(), known) };
+        self.state.levels.finenesses.insert(key.clone(), fineness);
         self.state.rows.insert(key, rows);
         batches
     }
 
-    fn hatching(&mut self, styled: &Styled, style: &HatchStyle, eye: &Eye) -> Vec<Vec<StrokePoint>> {
+    fn hatching(&mut self, styled: &Styled, style: &HatchStyle, eye: &Eye) -> Vec<Vec<MarkPoint>> {
         let (lighting, start) = (self.lighting.clone(), Instant::now());
         let job = Hatch {
             first_spacing: style.first_spacing,
             patches: style.patches.as_deref(),
             ..plain_hatch(styled, &style.hatching, &style.pens, eye, &lighting)
         };
-        let batches =
-            self.hatch(&job, (styled.object.name.clone(), Node::named(Group::Hatching, &style.name)));
+        let batches = self.hatch(&job, styled, Node::named(Group::Hatching, &style.name));
         self.timings.hatching += start.elapsed();
-        timed(&mut self.timings.strokes, || inked(&batches, &style.pens, eye))
+        batches
     }
 
     fn sketch(&mut self, object: usize, sketched: &Sketched, eye: &Eye) -> (Vec<Vec<StrokePoint>>, Spines) {
         let (Sketched { laid, style, pens, spread, size }, styled) = (sketched, &self.objects[object]);
         let (is_on_top, lighting, start) = (!laid.lines.is_empty(), self.lighting.clone(), Instant::now());
         let batches = match spread {
+            _ if is_on_top && !self.duty.draws() => Vec::new(),
             _ if is_on_top => laid
                 .lines
                 .par_iter()
@@ -186,7 +135,8 @@ impl<'a> Painter<'a> {
                     size: *size,
                     ..plain_hatch(styled, hatching, pens, eye, &lighting)
                 },
-                (styled.object.name.clone(), Node::named(Group::Sketch, &laid.sketch.name)),
+                styled,
+                Node::named(Group::Sketch, &laid.sketch.name),
             ),
             None => self.levels(styled, sketched, eye),
         };
@@ -216,10 +166,10 @@ impl<'a> Painter<'a> {
             posed,
             eye,
         };
-        let presences =
-            showing.presences(&self.previous.presences.get(name).cloned().unwrap_or_default(), self.step);
-        let batches = showing.marks(&presences);
-        self.state.presences.insert(name.clone(), presences);
+        let presences = showing
+            .presences(&self.levels_before().presences.get(name).cloned().unwrap_or_default(), self.step);
+        let batches = if self.duty.draws() { showing.marks(&presences) } else { Vec::new() };
+        self.state.levels.presences.insert(name.clone(), presences);
         batches
     }
 }

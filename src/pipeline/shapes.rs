@@ -20,6 +20,12 @@ struct Shape {
     mesh: Arc<Mesh>,
 }
 
+impl Shapes {
+    pub fn triangles(&self) -> usize {
+        self.0.values().map(|shape| shape.mesh.topology.corners.len()).sum()
+    }
+}
+
 /// Leaves out the objects that are scaled to nothing.
 pub fn pose<'a>(
     scene: &'a Scene,

@@ -40,6 +40,8 @@ pub struct Sketched<'a> {
 pub struct LineStyle {
     pub kind: LineKind,
     pub is_hidden: bool,
+    /// The one that gives it its coherence.
+    pub brush: Name,
     pub settings: coherence::Settings,
     pub pens: Vec<Pen>,
 }
@@ -79,6 +81,7 @@ struct Outfit<'a> {
     posed: &'a Posed,
     wearer: Wearer<'a>,
     look: &'a Look,
+    sketches: &'a [Arc<Laid>],
     eye: &'a Eye,
 }
 
@@ -104,6 +107,7 @@ pub fn style<'a>(
             posed: &posed,
             wearer,
             look,
+            sketches,
             eye,
         };
         Styled {
@@ -217,6 +221,16 @@ impl Outfit<'_> {
         let mut pens =
             kit.pens(brushes.iter().map(|(name, patches)| (Some(*name), patches.clone())), self.wearer);
         pens.iter_mut().filter(|_| is_hidden).for_each(|pen| pen.layer = pen.layer.min(Layer::Hidden));
+        for pen in &mut pens {
+            let name = &kit.media[pen.medium as usize].brush;
+            if self
+                .sketches
+                .iter()
+                .any(|laid| laid.sketch.kind == SketchKind::Prototype && *laid.sketch.name == **name)
+            {
+                pen.brush.width *= self.look.read::<SketchStyle>(Some(name), self.wearer.moment).weight;
+            }
+        }
         let Pen { brush, levels, span, .. } = pens.first()?;
         let in_space = (kind.is_static() && levels.lod.arc == ArcLength::InSpace).then(|| {
             let distance = self.eye.position().distance(self.posed.centre()).max(self.posed.radius());
@@ -229,7 +243,7 @@ impl Outfit<'_> {
             tapers: Pen::tapers(&pens),
             has_prototypes: pens.iter().any(Pen::synthesizes),
         };
-        Some(LineStyle { kind, is_hidden, settings, pens })
+        Some(LineStyle { brush: brushes[0].0.clone(), kind, is_hidden, settings, pens })
     }
 
     fn hatchings(&self, kit: &mut Kit) -> Vec<HatchStyle> {

@@ -20,7 +20,7 @@ const NEAREST: f32 = 2e-3;
 const PARALLEL_RUN_UP: f32 = 20.0;
 
 /// What the mouse adds to the scripted camera.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Nudge {
     /// Azimuth and elevation, in degrees.
     pub orbit: Vec2,

@@ -93,6 +93,14 @@ impl Eye {
         }
     }
 
+    /// The same rays, with the picture enlarged about `centre`, which comes to its middle.
+    pub fn magnified(&self, centre: Vec2, factor: f32) -> Self {
+        let middle = (2.0 * centre / self.extent - 1.0) * vec2(1.0, -1.0);
+        let lens =
+            Mat4::from_scale(Vec2::splat(factor).extend(1.0)) * Mat4::from_translation(-middle.extend(0.0));
+        Self { clip_from_scene: lens * self.clip_from_scene, unit_point: self.unit_point / factor, ..*self }
+    }
+
     pub fn position(&self) -> Vec3 {
         self.scene_from_eye.translation.into()
     }

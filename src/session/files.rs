@@ -49,6 +49,10 @@ impl Inputs {
                     error.suggest(&path.to_string_lossy(), ["render", "check", "send", "new", "bench"])
                 );
             }
+            if path.to_string_lossy().to_lowercase().ends_with(".sketches.ron") {
+                let error = Diagnostic::error("this holds sketches, and is no scene").in_file(path);
+                return Err(error.hint("give the file that they were drawn on, and they open with it"));
+            }
             if let Err(error) = path.metadata()
                 && !import::is_sequence(path)
             {

@@ -21,6 +21,7 @@ use crate::look::{Clock, Key, Layer, Node, Setting};
 use crate::pipeline::Show;
 use crate::progress::Listener;
 use crate::scene::Scene;
+use crate::scene::sketches::SketchKind;
 use crate::script::{Draft, Environment, Outcome};
 use build::Built;
 use files::Files;
@@ -199,8 +200,20 @@ impl Session {
         Ok(report)
     }
 
-    fn run(&mut self, source: Arc<Source>, now: f64) -> Result<(Report, Outcome), Errors> {
-        let drawn = self.typed.pad.book.sketches.iter().map(|sketch| sketch.name.clone()).collect();
+    /// The show as it would be after one more input. Nothing changes.
+    pub fn variant(&mut self, code: &str, now: f64) -> Result<Arc<Show>, Errors> {
+        let (typed, ..) = self.typed_on(Source::new("<split>", code), now)?;
+        let built = self.build_typed(&typed);
+        // Closures of the present show must see their own variables again.
+        self.typed.environment.over(&self.files.environment).restore(&self.files.environment);
+        Ok(built?.show)
+    }
+
+    /// What the console holds after `source`, that input's draft and result, and whether it changed nothing.
+    fn typed_on(&self, source: Arc<Source>, now: f64) -> Result<(Typed, Draft, Outcome, bool), Errors> {
+        // A prototype goes with the lines that wear it, and stays of use as a brush.
+        let drawn = self.typed.pad.book.sketches.iter().filter(|sketch| sketch.kind != SketchKind::Prototype);
+        let drawn = drawn.map(|sketch| sketch.name.clone()).collect();
         let (mut draft, base) =
             (Draft::for_console(self.typed.layer.clone(), drawn), &self.files.environment);
         let before = self.typed.environment.over(base);
@@ -210,7 +223,7 @@ impl Session {
         let is_query = draft.changes == 0
             && draft.layer.named.len() == self.typed.layer.named.len()
             && environment.is_like(&before);
-        let mut typed = Typed { layer: draft.layer, environment, ..self.typed.clone() };
+        let mut typed = Typed { layer: std::mem::take(&mut draft.layer), environment, ..self.typed.clone() };
         let is_new = |key: &Key, setting: &Setting| {
             self.typed.layer.settings.get(key).is_none_or(|old| !old.is_same_call(setting))
         };
@@ -225,6 +238,11 @@ impl Session {
         if draft.has_hidden_sketches {
             typed.pad.close();
         }
+        Ok((typed, draft, outcome, is_query))
+    }
+
+    fn run(&mut self, source: Arc<Source>, now: f64) -> Result<(Report, Outcome), Errors> {
+        let (typed, draft, outcome, is_query) = self.typed_on(source, now)?;
         let warnings = if is_query { Vec::new() } else { self.take_step(typed)? };
         let is_shown = draft.changes == 0 || !matches!(outcome, Outcome::Selected(_));
         Ok((Report { lines: draft.printed, warnings }, if is_shown { outcome } else { Outcome::Nothing }))
@@ -264,17 +282,19 @@ impl Session {
     /// Like [`Self::swap`], but a name that the new input breaks is an error. Those
     /// that a reload broke are only warnings, since a file must be free to drop a name.
     fn swap_typed(&mut self, typed: Typed) -> Result<Vec<Diagnostic>, Errors> {
-        let built = self.build(&self.files.clone(), &typed)?;
+        let built = self.build_typed(&typed)?;
+        Ok(self.adopt(typed, built))
+    }
+
+    fn build_typed(&mut self, typed: &Typed) -> Result<Built, Errors> {
+        let built = self.build(&self.files.clone(), typed)?;
         let fresh: Errors = built
             .unknown_names
             .iter()
             .filter(|fault| !self.built.unknown_names.contains(fault))
             .cloned()
             .collect();
-        if !fresh.is_empty() {
-            return Err(fresh);
-        }
-        Ok(self.adopt(typed, built))
+        if fresh.is_empty() { Ok(built) } else { Err(fresh) }
     }
 
     /// Returns the warnings that are new.

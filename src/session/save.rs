@@ -1,10 +1,10 @@
 //! `:save`: what was typed, as one script that restores it.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::Session;
 use crate::diagnostic::{Diagnostic, Result, printable};
+use crate::draft::write_whole;
 use crate::script::lexer::{self, Token, TokenKind};
 
 const HEADER: &str = "// Typed in the inkloop console.";
@@ -22,7 +22,7 @@ impl Session {
         if path.exists() && !overwrite && !is_ours() {
             return Err(fail("this file exists".into()).hint("`:save!` replaces it"));
         }
-        write_whole(&target, &self.transcript(path))
+        write_whole(&target, self.transcript(path).as_bytes())
             .map_err(|error| fail(format!("cannot write it: {error}")))
     }
 
@@ -63,31 +63,6 @@ impl Session {
                 &format!("{}.reset({:?}); // a file has changed this since\n", key.node, key.param().name);
         }
         script
-    }
-}
-
-/// The folder of a file, and how the names of its drafts start.
-fn drafts_of(path: &Path) -> (&Path, String) {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    (folder, format!(".{}.inkloop-draft-", path.file_name().unwrap_or_default().display()))
-}
-
-/// Writes beside the file and renames, so that a failure leaves the old one whole.
-pub(super) fn write_whole(path: &Path, text: &str) -> std::io::Result<()> {
-    let ((folder, prefix), readable) = (drafts_of(path), std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let mut file = tempfile::Builder::new().prefix(&prefix).permissions(readable).tempfile_in(folder)?;
-    file.as_file_mut().write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
-}
-
-/// Removes the drafts that a killed run left. One that stays does no harm.
-pub(super) fn remove_leftovers(path: &Path) {
-    let (folder, prefix) = drafts_of(path);
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    for draft in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&prefix)) {
-        _ = std::fs::remove_file(draft.path());
     }
 }
 

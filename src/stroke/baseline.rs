@@ -109,6 +109,9 @@ fn started_where_straightest(stations: &[Station]) -> Vec<Station> {
 }
 
 pub fn draw_strand(strand: &Strand, bearer: &Bearer, pen: &Pen, strokes: &mut Vec<StrokePoint>) {
+    if let Some(layers) = strand.untangled() {
+        return layers.iter().for_each(|layer| draw_strand(layer, bearer, pen, strokes));
+    }
     let hands: Vec<Cow<Hand>> =
         strand.brush_paths.iter().map(|pattern| pen.hand(pattern.prototype)).collect();
     let patterns: Vec<(&BrushPath, &Hand)> =

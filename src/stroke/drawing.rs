@@ -113,6 +113,17 @@ impl Drawing {
         point.radius > 0.0 && point.color[3] > 0 && (point.phase * medium.dashes).fract() < medium.dash
     }
 
+    /// Leaves the page clear wherever nothing is drawn on it.
+    pub fn drop_page(&mut self) {
+        (self.ground.background.0[3], self.ground.backdrop) = (0.0, None);
+    }
+
+    /// Leaves the surfaces as holdouts: they show nothing, and still hide the strokes behind them.
+    pub fn drop_paint(&mut self) {
+        let bare = Arc::new(Paint { color: Color([0.0; 4]), tint: 0.0, coats: Vec::new() });
+        self.surfaces.iter_mut().for_each(|surface| surface.paints = vec![bare.clone()]);
+    }
+
     /// The least drawing that has a plain surface, a mirrored one and a stroke in view. On pinned
     /// paper it takes the rich variant of each pass.
     pub fn specimen(is_pinned: bool) -> Self {

@@ -22,9 +22,9 @@ const BAND_COLOR: [u8; 4] = [255, 255, 255, 215];
 const TAKE_COLORS: [[u8; 4]; 2] = [[30, 32, 42, 60], [30, 32, 42, 255]];
 
 impl Easel {
-    pub(super) fn dressed(&self) -> Option<Drawing> {
+    pub(super) fn dressed(&self, shown: &Drawing) -> Option<Drawing> {
         let sight = self.sight.as_ref().filter(|_| self.is_attended() || !self.drying.is_empty())?;
-        let mut drawing = sight.view.drawing.clone();
+        let mut drawing = shown.clone();
         let mut overlay = Overlay::on(&mut drawing);
         self.picked.iter().for_each(|picked| highlight(picked, sight, &mut overlay));
         self.baseline.iter().for_each(|lines| draw_baseline(lines, sight, &mut overlay));
@@ -33,7 +33,7 @@ impl Easel {
             .iter()
             .for_each(|path| overlay.stroke(&path.iter().map(wet).collect::<Vec<_>>(), WET_COLOR));
         match (self.tool, self.smoothed(&self.path)) {
-            (Tool::Navigate, _) => {}
+            (Tool::Navigate | Tool::Inspect, _) => {}
             (Tool::Erase, path) => {
                 overlay.line(path.iter().map(|touch| touch.truncate()), ERASER_RADIUS, ERASER_COLOR)
             }

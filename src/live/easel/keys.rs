@@ -1,7 +1,10 @@
 //! The keys of sketching, which are shown in the window and can be clicked there too.
 
+use std::time::Duration;
+
 use glam::{Vec2, vec2};
 
+use super::inspecting::{Inspecting, TIME_KEYS, overlay_keys};
 use super::{Easel, Tool};
 use crate::look::Value;
 use crate::scene::sketches::SketchKind;
@@ -14,6 +17,7 @@ const RADIUS: f32 = 11.0;
 const GAP: f32 = 5.0;
 /// In a window that is fewer logical pixels high than this, they shrink with it.
 const ROOMY_HEIGHT: f32 = 400.0;
+const NOTICE_TIME: Duration = Duration::from_secs(6);
 const KEY_COLOR: [u8; 4] = [30, 32, 42, 225];
 const LIT_COLOR: [u8; 4] = [10, 110, 220, 245];
 const HINT_COLOR: [u8; 4] = [255, 255, 255, 225];
@@ -30,14 +34,16 @@ pub enum Action {
     Undo,
     Redo,
     Keep,
+    Inspect(Inspecting),
 }
 
-const TOOLS: [(&str, &str, Tool); 5] = [
+const TOOLS: [(&str, &str, Tool); 6] = [
     ("N", "navigate", Tool::Navigate),
     ("L", "lines", Tool::Lines),
     ("D", "detail", Tool::Detail),
     ("T", "tone", Tool::Tone),
     ("E", "erase", Tool::Erase),
+    ("I", "inspect", Tool::Inspect),
 ];
 const COMMANDS: [(&str, &str, Action); 3] =
     [("Ctrl+Z", "undo", Action::Undo), ("Ctrl+Y", "redo", Action::Redo), ("Ctrl+S", "keep", Action::Keep)];
@@ -77,7 +83,13 @@ impl Action {
             .map(|(key, _, tool)| (key, Self::Take(tool)))
             .into_iter()
             .chain(COMMANDS.map(|(key, _, action)| (key, action)));
-        let keys = keys.chain(while_drawing.into_iter().filter(|_| tool != Tool::Navigate));
+        let inspecting = overlay_keys()
+            .chain(TIME_KEYS)
+            .chain([("=", "", Inspecting::Hasten(2.0))])
+            .filter(|_| tool == Tool::Inspect);
+        let keys = keys.chain(inspecting.map(|(key, _, action)| (key, Self::Inspect(action))));
+        let keys =
+            keys.chain(while_drawing.into_iter().filter(|_| !matches!(tool, Tool::Navigate | Tool::Inspect)));
         keys.chain((tool == Tool::Lines).then_some(("B", Self::Baseline)))
             .find(|(known, _)| known.eq_ignore_ascii_case(key))
             .map(|(_, action)| action)
@@ -88,7 +100,12 @@ impl Easel {
     /// The keys that act on the current sketch.
     fn sketch_labels(&self) -> Option<Vec<Label>> {
         let show = &self.sight.as_ref()?.show;
-        let sketch = show.current.as_ref()?;
+        let is_at_hand = |kind: SketchKind| {
+            self.picked.is_some()
+                || self.tool == Tool::Erase
+                || kind.is_on_lines() == (self.tool == Tool::Lines)
+        };
+        let sketch = show.current.as_ref().filter(|sketch| is_at_hand(sketch.kind))?;
         let value =
             |param: &str| sketch.key(param).map_or(Value::OFF, |key| show.look.setting(&key).value.clone());
         let (synthesis, is_spread) =
@@ -128,17 +145,33 @@ impl Easel {
         )
     }
 
-    fn rows(&self) -> [Vec<Label>; 2] {
-        let is_drawing = self.tool != Tool::Navigate;
+    fn rows(&self) -> Vec<Vec<Label>> {
+        let is_drawing = self.is_sketching();
         let tools = TOOLS.map(|(key, words, tool)| label(key, words, Action::Take(tool), tool == self.tool));
         let commands = COMMANDS
             .into_iter()
             .filter(|_| is_drawing)
             .map(|(key, words, action)| label(key, words, action, false));
+        let first = tools.into_iter().chain(commands).collect();
+        let notice = self
+            .notice
+            .iter()
+            .filter(|(_, since)| self.tool != Tool::Navigate && since.elapsed() < NOTICE_TIME);
+        let notice = notice
+            .map(|(words, _)| Label { key: "", words: words.clone(), action: None, is_lit: false })
+            .collect();
+        if self.is_inspecting() {
+            let key = |(key, words, action)| label(key, words, Action::Inspect(action), self.is_on(action));
+            return vec![first, overlay_keys().map(key).collect(), TIME_KEYS.map(key).into(), notice];
+        }
+        vec![first, self.drawing_labels(), notice]
+    }
+
+    fn drawing_labels(&self) -> Vec<Label> {
         let hint = self.subject().or_else(|| {
             Some(
                 match self.tool {
-                    Tool::Navigate => return None,
+                    Tool::Navigate | Tool::Inspect => return None,
                     Tool::Lines => "draw over a line, or click one",
                     Tool::Detail => "draw on a surface; the right button orbits",
                     Tool::Tone => "draw parallel strokes; the right button orbits",
@@ -150,11 +183,8 @@ impl Easel {
         let hint = hint.map(|words| Label { key: "", words, action: None, is_lit: false });
         let baseline = (self.tool == Tool::Lines)
             .then(|| label("B", "baseline", Action::Baseline, self.baseline.is_some()));
-        let of_sketch = self.sketch_labels().filter(|_| is_drawing).unwrap_or_default();
-        [
-            tools.into_iter().chain(commands).collect(),
-            hint.into_iter().chain(baseline).chain(of_sketch).collect(),
-        ]
+        let of_sketch = self.sketch_labels().filter(|_| self.is_sketching()).unwrap_or_default();
+        hint.into_iter().chain(baseline).chain(of_sketch).collect()
     }
 
     /// The length in points of what is one logical pixel in a roomy window.

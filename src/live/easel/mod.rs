@@ -3,6 +3,7 @@
 //! The window's thread drives it, so that a stroke is on its way to the journal the moment that the pen lifts.
 
 mod guides;
+mod inspecting;
 mod keys;
 mod picking;
 
@@ -14,7 +15,8 @@ use glam::{Vec2, Vec3Swizzles, vec2};
 
 pub use keys::Action;
 
-use super::Order;
+use super::hub::{Pick, Probe};
+use super::{Cue, Order};
 use crate::lines::LineKind;
 use crate::look::{Group, Name, Node};
 use crate::marks::capture::{self, Touch};
@@ -48,6 +50,7 @@ pub enum Tool {
     Detail,
     Tone,
     Erase,
+    Inspect,
 }
 
 /// The window, as far as it matters here.
@@ -81,18 +84,32 @@ pub struct Easel {
     baseline: Option<(Name, LineKind)>,
     /// The object that was last drawn on or picked.
     object: Option<Name>,
+    notice: Option<(String, Instant)>,
 }
 
 impl Easel {
-    /// Takes note of the next picture, and returns it with the guides over it, if there are any to show.
-    pub fn see(&mut self, view: Arc<View>, show: Arc<Show>) -> Option<Drawing> {
+    /// Takes note of the next picture, and returns `shown` with the guides over it, if there are any.
+    pub fn see(&mut self, view: Arc<View>, show: Arc<Show>, shown: &Drawing) -> Option<Drawing> {
         self.sight = Some(Sight { view, show });
-        self.dressed()
+        self.dressed(shown)
+    }
+
+    pub fn is_inspecting(&self) -> bool {
+        self.tool == Tool::Inspect
+    }
+
+    pub fn is_sketching(&self) -> bool {
+        !matches!(self.tool, Tool::Navigate | Tool::Inspect)
+    }
+
+    /// Shows the first line of a message among the keys for a while, since the user may not be looking at the console.
+    pub fn tell(&mut self, message: &str) {
+        self.notice = message.lines().next().map(|line| (line.into(), Instant::now()));
     }
 
     /// Whether the clock should stand, so that the model holds still under the pen.
     pub fn holds_still(&self) -> bool {
-        self.tool != Tool::Navigate && !self.path.is_empty()
+        self.is_sketching() && !self.path.is_empty()
             || self.tool == Tool::Lines
                 && matches!(self.picked, Some(Picked::Line(_)))
                 && self.baseline.is_none()
@@ -150,6 +167,9 @@ impl Easel {
         }
         let edit = match self.tool {
             Tool::Erase => Some(Edit::Erase(sight.strokes_under(&path))),
+            Tool::Inspect => {
+                return is_click.then_some(Order::Cue(Cue::Probe(Probe::Pick(Pick::At(start)), None)));
+            }
             _ if is_click => return self.pick(start, &sight),
             Tool::Navigate => None,
             Tool::Lines => self.against_line(&path, &sight),
@@ -191,9 +211,9 @@ impl Easel {
         match &self.picked {
             Some(Picked::Line(LineOn { object, kind, .. })) => Some((object.clone(), *kind)),
             _ => {
-                let only =
-                    self.sight.as_ref()?.view.drawing.surfaces.as_array().map(|[only]| only.object.clone());
-                Some((self.object.clone().or(only)?, LineKind::Silhouette))
+                let surfaces = self.sight.as_ref()?.view.drawing.surfaces.iter();
+                let largest = surfaces.max_by(|a, b| a.posed.rest_radius().total_cmp(&b.posed.rest_radius()));
+                Some((self.object.clone().or(largest.map(|it| it.object.clone()))?, LineKind::Silhouette))
             }
         }
     }
@@ -225,7 +245,7 @@ impl Easel {
         let edit = match action {
             Action::Take(tool) => {
                 (self.tool, self.baseline) = (tool, None);
-                self.picked.take_if(|picked| matches!(picked, Picked::Line(_)));
+                self.picked.take_if(|picked| tool == Tool::Inspect || matches!(picked, Picked::Line(_)));
                 self.hover();
                 return None;
             }
@@ -233,6 +253,7 @@ impl Easel {
                 self.baseline = self.picked_lines().filter(|_| self.baseline.is_none());
                 return None;
             }
+            Action::Inspect(action) => return Some(action.order()),
             Action::Undo => return command(":undo"),
             Action::Redo => return command(":redo"),
             Action::Keep => return command(":keep"),

@@ -1,6 +1,7 @@
 //! Every parameter, declared once. Script calls, scene fields, completion, `:help` and the
 //! reference page all come from here.
 
+mod inspect;
 mod media;
 mod objects;
 mod strokes;
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 
 use glam::{DVec3, Vec2};
 
+pub use inspect::*;
 pub use media::*;
 pub use objects::*;
 pub use strokes::*;
@@ -71,10 +73,11 @@ pub enum Group {
     Light,
     Page,
     Param,
+    Inspect,
 }
 
 impl Group {
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 15] = [
         Self::Object,
         Self::Patch,
         Self::Brush,
@@ -89,6 +92,7 @@ impl Group {
         Self::Light,
         Self::Page,
         Self::Param,
+        Self::Inspect,
     ];
 
     /// The script call that selects its nodes, what they are, and their parameters.
@@ -120,6 +124,7 @@ impl Group {
             Self::Basecoat => ("basecoat", "One coat of paint on a surface.", Basecoat::PARAMS),
             Self::Sheet => ("sheet", "A kind of paper.", Sheet::PARAMS),
             Self::Param => ("param", "A number or a colour for the shader hooks.", HookParam::PARAMS),
+            Self::Inspect => ("inspect", "Overlays that show the stages of the pipeline.", Inspect::PARAMS),
             Self::Hatching => {
                 ("hatching", "Rows of strokes that lie on a surface and shade it.", Hatching::PARAMS)
             }
@@ -162,6 +167,6 @@ impl Group {
     }
 
     pub fn has_names(self) -> bool {
-        !matches!(self, Self::Camera | Self::Page)
+        !matches!(self, Self::Camera | Self::Page | Self::Inspect)
     }
 }

@@ -4,7 +4,9 @@ use super::*;
 
 choices!(Fit { Optimize = "optimize", Phase = "phase", Interpolate = "interpolate", Off = "off" });
 choices!(Propagation { Epipolar = "epipolar", Closest = "closest" });
-choices!(Cover { Trimmed = "trimmed" });
+choices!(Cover { Trimmed = "trimmed", OneToOne = "one-to-one", Majority = "majority", Mixed = "mixed" });
+choices!(Contours { All = "all", Stochastic = "stochastic" });
+choices!(Visibility { Rays = "rays", IdImage = "id-image" });
 choices!(Synthesis { Stamp = "stamp", Shuffle = "shuffle", Markov = "markov" });
 choices!(Lay { Rows = "rows", Curvature = "curvature", Dots = "dots" });
 choices!(ArcLength { OnScreen = "2d", InSpace = "3d" });
@@ -107,10 +109,18 @@ parameters!(Coherence in Coherence {
     bend: f32 = number(&[0.5], 0.0, 10000.0, ""),
     /// How strongly two patterns that meet on one line are drawn into one.
     heal: f32 = number(&[1.5], 0.0, 10000.0, ""),
+    /// What is added to `scale` where a line moves by 600 points a second. It grows with the square of the speed.
+    motion: f32 = number(&[0.0], 0.0, 10000.0, ""),
     /// How a place on the last frame's silhouette finds its place on this one's.
     propagate: Propagation = Kind::Choice(Propagation::WORDS),
+    /// Whether that search goes in one direction only, once the nearest pixel has no line.
+    accelerated: bool = Kind::Flag(false),
     /// How several patterns share one line.
     cover: Cover = Kind::Choice(Cover::WORDS),
+    /// Finds every silhouette, or those through a few random faces and the last frame's.
+    contours: Contours = Kind::Choice(Contours::WORDS),
+    /// What decides where a line is hidden.
+    visibility: Visibility = Kind::Choice(Visibility::WORDS),
 });
 
 parameters!(Lod in Lod {

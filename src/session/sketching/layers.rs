@@ -44,6 +44,10 @@ pub fn add_examples(layer: &mut Layer, book: &Sketchbook, look: &Look) {
     for (sketch, (period, lists)) in
         book.sketches.iter().filter_map(|sketch| Some((sketch, examples(sketch)?)))
     {
+        let chosen = look.setting(&Node::named(Group::Sketch, &sketch.name).key("brush"));
+        if chosen.value.text().is_some_and(|name| **name != *sketch.name) {
+            layer.settings.insert(Node::named(Group::Brush, &sketch.name).key("like"), chosen.clone());
+        }
         let pen: Brush = look.read(Some(&sketch.brush.as_str().into()), Moment::new(0.0, &ignored));
         // Dashes and textures keep their length.
         let dashes = (f64::from(pen.dashes / pen.period) * period).round().clamp(1.0, 255.0);

@@ -6,6 +6,7 @@ pub(super) mod layers;
 pub(super) mod laying;
 mod pad;
 mod pens;
+mod renaming;
 mod shelf;
 
 use std::path::{Path, PathBuf};
@@ -15,9 +16,9 @@ pub(super) use pad::Pad;
 pub use pad::{Edit, Toggle};
 pub(super) use shelf::Shelf;
 
-use super::save::write_whole;
 use super::{Errors, Report, Session, Typed};
 use crate::diagnostic::{Diagnostic, printable};
+use crate::draft::write_whole;
 use crate::look::{Group, Node};
 use crate::scene::sketches::{Sketch, SketchKind, Sketchbook};
 use crate::script::lexer;
@@ -67,11 +68,15 @@ impl Session {
     pub fn sketch(&mut self, edit: Edit) -> Result<Report, Errors> {
         let (mut typed, is_stroke) = (self.typed.clone(), matches!(edit, Edit::Draw { .. }));
         let shows_lines = is_stroke || matches!(edit, Edit::Toggle(Toggle::Spread));
+        let renamed = typed.pad.current().cloned().filter(|_| matches!(edit, Edit::Rename(_)));
         let done = self
             .shelf
             .kept()
             .and_then(|_| typed.pad.apply(edit, &self.built.show, &typed.layer))
             .map_err(|error| vec![error])?;
+        if let Some((old, new)) = renamed.zip(typed.pad.current().cloned()) {
+            renaming::follow(&mut typed, &old, &new.name);
+        }
         let claimant = typed
             .pad
             .current()
@@ -110,6 +115,9 @@ impl Session {
         self.shelf
             .keep(&pens::refreshed(&self.typed.pad.book, &self.built.show.look))
             .map_err(|error| vec![error])?;
+        if std::mem::take(&mut self.typed.pad.has_recovered) {
+            self.shelf.forget_orphan();
+        }
         Ok(report(format!("kept the sketches in {}", self.shelf.path.display())))
     }
 
@@ -119,10 +127,10 @@ impl Session {
             .shelf
             .recover(named)
             .and_then(|book| Ok(merged(book, &self.typed.pad.book, self.shelf.kept()?)));
-        let pad = Pad::of(book.map_err(|error| vec![error])?);
+        let mut pad = Pad::of(book.map_err(|error| vec![error])?);
+        pad.has_recovered = named.is_none() || self.typed.pad.has_recovered;
         let warnings = self.take_step(Typed { pad, last_step: ":recover".into(), ..self.typed.clone() })?;
         self.shelf.note(&self.typed.pad.book).map_err(|error| vec![error])?;
-        named.is_none().then(|| self.shelf.forget_orphan());
         Ok(Report { lines: self.sketches(), warnings })
     }
 
@@ -161,7 +169,7 @@ impl Session {
             Node::defaults(Group::Object),
             kind.setting()
         );
-        write_whole(path, &script)
+        write_whole(path, script.as_bytes())
             .map_err(|error| Diagnostic::error(format!("cannot write it: {error}")).in_file(path))?;
         Ok(report(printable(&format!("saved {}. Open it after a model, or import it.", path.display()))))
     }

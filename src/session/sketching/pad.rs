@@ -58,6 +58,8 @@ pub struct Pad {
     pub book: Sketchbook,
     /// The brushes that the book had when it was read.
     pub remembered: Arc<BTreeMap<String, Settings>>,
+    /// Whether it holds what the offered journal does.
+    pub has_recovered: bool,
     current: Option<String>,
     opening: Opening,
 }

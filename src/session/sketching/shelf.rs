@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::journal;
 use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::draft::{remove_leftovers, write_whole};
 use crate::export::unused_name;
 use crate::scene::sketches::Sketchbook;
-use crate::session::save::{remove_leftovers, write_whole};
 use crate::stamp::Stamp;
 
 const MAX_FILE_BYTES: u64 = 1 << 28;
@@ -39,7 +39,7 @@ fn write(book: &Sketchbook, path: &Path) -> io::Result<()> {
     if text.len() as u64 > MAX_FILE_BYTES {
         return Err(io::Error::other(format!("it would be over the limit of {} MiB", MAX_FILE_BYTES >> 20)));
     }
-    write_whole(&path.canonicalize().unwrap_or(path.into()), &text)
+    write_whole(&path.canonicalize().unwrap_or(path.into()), text.as_bytes())
 }
 
 fn append(lines: &str, path: &Path) -> io::Result<()> {
@@ -97,12 +97,10 @@ impl Shelf {
         )
     }
 
-    /// The journal of this run takes over from the one that was recovered.
+    /// For when what it held has been recovered and kept.
     pub fn forget_orphan(&mut self) {
-        if let Some(moved) = self.orphan.take().filter(|path| *path != self.journal()) {
-            // One that stays behind does no harm.
-            _ = fs::remove_file(moved);
-        }
+        // One that stays behind does no harm.
+        _ = self.orphan.take().map(fs::remove_file);
     }
 
     pub fn is_kept(&self, book: &Sketchbook) -> bool {
@@ -116,7 +114,15 @@ impl Shelf {
         let is_ours = found.is_some() && found == self.own_journal;
         if self.is_kept(book) {
             // One that stays behind is offered back in vain, and that is all.
-            _ = is_ours.then(|| fs::remove_file(journal));
+            _ = is_ours.then(|| fs::remove_file(&journal));
+            // With nothing of ours to hold, the place goes back to the journal that the next start must offer.
+            if self
+                .orphan
+                .as_ref()
+                .is_some_and(|aside| !journal.exists() && fs::rename(aside, &journal).is_ok())
+            {
+                self.orphan = Some(journal);
+            }
             return Ok(None);
         }
         let aside = (found.is_some() && !is_ours).then(|| self.move_aside()).transpose()?;

@@ -168,3 +168,17 @@ fn strokes_follow_a_changed_model_or_are_reported_and_kept() {
     studio.run(r#"add("ball", "sphere")"#);
     assert_eq!(studio.strokes(), 1);
 }
+
+#[test]
+fn undoing_a_recovery_leaves_the_journal_to_be_offered_again() {
+    let mut studio = studio(r#"add("sphere")"#);
+    studio.draw(Detail, &level_line(0.0));
+    studio.restart();
+    assert!(studio.session.recover(None).is_ok() && studio.session.undo().is_ok() && studio.strokes() == 0);
+    assert!(
+        studio.restart().contains(":recover")
+            && studio.session.recover(None).is_ok()
+            && studio.strokes() == 1
+    );
+    assert!(studio.session.keep().is_ok() && studio.restart().is_empty());
+}

@@ -229,3 +229,24 @@ fn takes_feed_squigglevision_and_a_prototype_is_saved_as_a_preset() {
     };
     assert!(look(&elsewhere.view().drawing.strokes) == look(&drawn) && drawn[5].color == [255, 0, 0, 255]);
 }
+
+#[test]
+fn a_prototype_is_restyled_as_a_sketch_and_keeps_its_style_and_its_wearers_when_renamed() {
+    let mut studio = studio(r#"add("big", "sphere"); add("small", "sphere").scale(0.3).position(2, 0, 0)"#);
+    studio.key("L");
+    studio.key("B");
+    studio.draw(Lines, &[vec2(-50.0, 346.0), vec2(0.0, 330.0), vec2(50.0, 346.0)]);
+    studio.run(r#"brush("red").color("red").width(4); sketch("prototype 1").weight(3).brush("red"); object("small").silhouette("prototype 1")"#);
+    let styled = studio.view().drawing.strokes;
+    assert!(
+        styled.iter().any(|point| point.radius > 5.0)
+            && styled.iter().all(|point| point.color[..3] == [255, 0, 0])
+    );
+    assert!(
+        studio.session.sketch(Edit::Rename("wavy".into())).is_ok_and(|report| report.warnings.is_empty())
+    );
+    assert!(studio.view().drawing.strokes == styled);
+    let saved = studio.folder.path().join("saved.rhai");
+    studio.session.save(&saved, false).unwrap();
+    assert_eq!(fs::read_to_string(saved).unwrap().matches("(\"wavy\")").count(), 2);
+}

@@ -48,10 +48,10 @@ impl Studio {
 
     /// The strokes that the easel adds to the picture.
     fn look(&mut self) -> Vec<StrokePoint> {
-        let view = self.view();
+        let view = Arc::new(self.view());
         let count = view.drawing.strokes.len();
         self.easel
-            .see(view.into(), self.session.show())
+            .see(view.clone(), self.session.show(), &view.drawing)
             .map_or(Vec::new(), |dressed| dressed.strokes[count..].to_vec())
     }
 

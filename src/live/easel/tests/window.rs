@@ -100,7 +100,7 @@ fn pressure_comes_from_a_pen_or_else_from_speed() {
 fn one_finger_draws_two_navigate_and_a_pen_ignores_the_hand() {
     let studio = studio(r#"add("sphere")"#);
     let (hub, inboxes) = Hub::new(studio.session.show(), false);
-    hub.easel().see(studio.view().into(), studio.session.show());
+    hub.easel().see(studio.view().into(), studio.session.show(), &studio.view().drawing);
     hub.easel().tool = Detail;
     let (mut pointer, now) = (Pointer::new(&hub), Instant::now());
     let mut play = |touches: &[(u64, winit::event::TouchPhase, f32)]| {

@@ -1,0 +1,191 @@
+//! Where the frames of `render` go: pictures or a film, the trace, and the measurements.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Context;
+
+use super::flags::{Format, Out, Render};
+use super::progress::Progress;
+use crate::cli::{Failure, print};
+use crate::diagnostic::Diagnostic;
+use crate::export::film::Spool;
+use crate::export::trace::Record;
+use crate::export::{self, cannot_write, svg};
+use crate::gpu::Renderer;
+use crate::inspect::{Cause, Dressing, Inspection, Steadiness};
+use crate::pipeline::{Show, Timings};
+use crate::session::Session;
+use crate::stroke::Drawing;
+
+pub struct Sink<'a> {
+    flags: &'a Render,
+    session: &'a Session,
+    renderer: Option<Renderer>,
+    spool: Option<Spool>,
+    trace: Option<(&'a Path, BufWriter<File>)>,
+    steadiness: Steadiness,
+    /// Pixels of line that popped, on all kinds of line.
+    causes: BTreeMap<Cause, usize>,
+}
+
+/// One half of a split frame, or all of another.
+pub struct Pane<'a> {
+    pub show: &'a Arc<Show>,
+    pub inspection: Inspection,
+    pub timings: Timings,
+    pub caption: Option<&'a str>,
+}
+
+/// Nothing that is written may replace what is read.
+pub fn spare_inputs(path: &Path, what: &str, flags: &Render, session: &Session) -> Result<(), Diagnostic> {
+    let is_solution = flags
+        .solution
+        .as_ref()
+        .is_some_and(|it| it.canonicalize().is_ok_and(|it| path.canonicalize().is_ok_and(|path| path == it)));
+    if is_solution || session.reads(path) {
+        return Err(Diagnostic::error(format!("the {what} would replace this input")).in_file(path));
+    }
+    Ok(())
+}
+
+impl<'a> Sink<'a> {
+    pub fn open(
+        flags: &'a Render,
+        session: &'a Session,
+        renderer: Option<Renderer>,
+    ) -> Result<Self, Failure> {
+        let mut sink = Self {
+            flags,
+            session,
+            renderer,
+            spool: None,
+            trace: None,
+            steadiness: Steadiness::default(),
+            causes: BTreeMap::new(),
+        };
+        if let Some(Out { pattern, format: Format::Film(codec) }) = &flags.out {
+            let words: Vec<_> = std::env::args_os().skip(1).filter(|word| word != "--resume").collect();
+            sink.spool = Some(Spool::open(
+                Path::new(pattern),
+                *codec,
+                flags.fps,
+                &format!("{words:?}"),
+                flags.resume,
+            )?);
+            codec
+                .caution(flags.size(), flags.fps)
+                .into_iter()
+                .for_each(|caution| eprintln!("warning: {caution}"));
+        }
+        if let Some(path) = &flags.trace {
+            spare_inputs(path, "trace", flags, session)?;
+            export::make_folder_for(path)?;
+            sink.trace =
+                Some((path, BufWriter::new(File::create(path).with_context(|| cannot_write(path))?)));
+        }
+        Ok(sink)
+    }
+
+    fn path(&self, number: u64) -> Option<PathBuf> {
+        let numbered = || Some(export::numbered(&self.flags.out.as_ref()?.pattern, number));
+        self.spool.as_ref().map(|spool| spool.frame(number)).or_else(numbered)
+    }
+
+    /// A picture of another size is of another film.
+    pub fn wants_picture(&self, number: u64) -> bool {
+        let is_svg = self.flags.out.as_ref().is_some_and(|out| out.format == Format::Svg);
+        let is_done = |path: &Path| {
+            if is_svg {
+                path.is_file()
+            } else {
+                image::image_dimensions(path).is_ok_and(|size| self.flags.size() == <[u32; 2]>::from(size))
+            }
+        };
+        self.path(number).is_some_and(|path| !(self.flags.resume && is_done(&path)))
+    }
+
+    fn drawing(&self, pane: &Pane) -> Drawing {
+        let (Pane { show, inspection, caption, .. }, plain) = (pane, &pane.inspection.view.drawing);
+        let dressing = Dressing {
+            settings: &show.overlays(plain.time),
+            picked: None,
+            caption: *caption,
+            has_words: true,
+        };
+        let mut drawing = inspection.dressed(dressing).unwrap_or_else(|| plain.clone());
+        if self.flags.transparent || self.flags.lines_only {
+            drawing.drop_page();
+        }
+        if self.flags.lines_only {
+            drawing.drop_paint();
+        }
+        drawing
+    }
+
+    /// Returns when the picture was ready to be written.
+    pub fn picture(&mut self, number: u64, panes: &[Pane]) -> Result<Instant, Failure> {
+        let (flags, drawings): (_, Vec<Drawing>) =
+            (self.flags, panes.iter().map(|pane| self.drawing(pane)).collect());
+        let path = self.path(number).unwrap_or_default();
+        spare_inputs(&path, "picture", flags, self.session)?;
+        let Some(renderer) = &mut self.renderer else {
+            let ready = Instant::now();
+            let text = flags.plot().map_or_else(
+                || svg::picture(&drawings[0], flags.size()),
+                |plot| svg::plot(&drawings[0], plot),
+            );
+            return Ok(export::save(text.as_bytes(), &path).map(|()| ready)?);
+        };
+        let rasterized = |drawing: &Drawing| {
+            renderer
+                .picture(drawing, flags.pane().map(|side| side * flags.supersample))
+                .map(|large| export::reduced(large, flags.supersample))
+        };
+        let picture =
+            export::side_by_side(drawings.iter().map(rasterized).collect::<Result<_, _>>()?, flags.size()[0]);
+        let ready = Instant::now();
+        match (&self.spool, &flags.out) {
+            (Some(spool), _) => spool.add(number, &picture)?,
+            (_, Some(Out { format: Format::Jpeg, .. })) => export::save_jpeg(&picture, &path)?,
+            _ => export::save_png(&picture, &path)?,
+        }
+        Ok(ready)
+    }
+
+    /// `elapsed` is the time of the whole frame.
+    pub fn note(&mut self, number: u64, pane: &Pane, elapsed: std::time::Duration) -> anyhow::Result<()> {
+        let reading = self.flags.measure.then(|| pane.inspection.reading());
+        if let Some(reading) = reading {
+            self.steadiness = [self.steadiness, reading.steadiness].into_iter().sum();
+            reading.pops.iter().for_each(|pop| *self.causes.entry(pop.cause).or_default() += pop.length);
+        }
+        let Some((path, out)) = &mut self.trace else { return Ok(()) };
+        let mut record =
+            Record::new(number, &pane.inspection.view, self.flags.pane(), &pane.timings, elapsed);
+        record.steadiness = reading.map(|reading| reading.steadiness.figures());
+        let written = serde_json::to_writer(&mut *out, &record).map_err(Into::into);
+        written.and_then(|()| writeln!(out)).and_then(|()| out.flush()).with_context(|| cannot_write(path))
+    }
+
+    pub fn finish(self) -> Result<(), Failure> {
+        if let Some(spool) = self.spool {
+            let numbers: Vec<u64> = self.flags.frames.clone().collect();
+            let progress = Progress::new("encoding", numbers.len() as u64);
+            spool.finish(&numbers, &|| progress.advance(1))?;
+        }
+        if self.flags.measure {
+            let mut causes: Vec<(Cause, usize)> = self.causes.into_iter().collect();
+            causes.sort_by_key(|&(_, length)| std::cmp::Reverse(length));
+            let rows = causes
+                .iter()
+                .map(|(cause, length)| format!("\n{length:>8} px popped by {}", cause.words().join(": ")));
+            print(&format!("silhouettes: {}{}", self.steadiness, rows.collect::<String>()))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,83 @@
+//! An offline solution as a file, for the machines of a farm to share: a header, and then a line of JSON for each frame.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, BufWriter, Write};
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::Context;
+use serde::{Deserialize, Serialize};
+
+use super::{cannot_write, make_folder_for};
+use crate::draft;
+use crate::pipeline::offline::{Cel, Film};
+
+const VERSION: u32 = 1;
+
+#[derive(Deserialize)]
+struct Versioned {
+    inkloop_solution: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    inkloop_solution: u32,
+    frames: u64,
+    fps: f64,
+    size: [u32; 2],
+}
+
+pub fn save(cels: &[Cel], Film { frames, fps, size, .. }: Film, path: &Path) -> anyhow::Result<()> {
+    make_folder_for(path)?;
+    let write = || {
+        let draft = draft::begin(path)?;
+        let mut out = BufWriter::new(draft.as_file());
+        writeln!(
+            out,
+            "{}",
+            serde_json::to_string(&Header { inkloop_solution: VERSION, frames, fps, size })?
+        )?;
+        cels.iter().try_for_each(|cel| writeln!(out, "{}", serde_json::to_string(cel)?))?;
+        out.flush()?;
+        drop(out);
+        draft::finish(draft, path)
+    };
+    write().with_context(|| cannot_write(path))
+}
+
+/// The cels of `frames`, each read when it is asked for. The solution must be for this rate and this shape of picture.
+pub fn open(
+    path: &Path,
+    frames: Range<u64>,
+    fps: f64,
+    size: [u32; 2],
+) -> anyhow::Result<impl Iterator<Item = anyhow::Result<Cel>> + use<>> {
+    /// No header is longer, so another kind of file is refused at once.
+    const LONGEST_HEADER: u64 = 1000;
+    let (name, mut first) = (path.display().to_string(), Vec::new());
+    let mut reader = BufReader::new(File::open(path).with_context(|| format!("{name}: cannot read it"))?);
+    std::io::Read::take(&mut reader, LONGEST_HEADER)
+        .read_until(b'\n', &mut first)
+        .with_context(|| format!("{name}: cannot read it"))?;
+    let Versioned { inkloop_solution: version } = serde_json::from_slice(&first)
+        .with_context(|| format!("{name}:1: this is no solution that --save-solution wrote"))?;
+    anyhow::ensure!(
+        version == VERSION,
+        "{name}:1: this is a solution of version {version}, and this inkloop reads version {VERSION}"
+    );
+    let header: Header =
+        serde_json::from_slice(&first).with_context(|| format!("{name}:1: the header is damaged"))?;
+    let ([width, height], area) =
+        (header.size, |width: u32, height: u32| u64::from(width) * u64::from(height));
+    anyhow::ensure!(header.fps == fps, "{name}: it was solved with --fps {}", header.fps);
+    anyhow::ensure!(
+        area(width, size[1]) == area(size[0], height),
+        "{name}: it was solved for pictures of the shape {width}x{height}"
+    );
+    anyhow::ensure!(frames.end <= header.frames, "{name}: it holds frames 0..{} only", header.frames);
+    let mut lines = reader.split(b'\n').skip(frames.start as usize);
+    Ok(frames.map(move |frame| {
+        let mut read = || anyhow::Ok(serde_json::from_slice(&lines.next().context("the file ends here")??)?);
+        read().with_context(|| format!("{name}:{}: cannot read frame {frame}", frame + 2))
+    }))
+}

@@ -1,0 +1,215 @@
+//! The clock and the camera of the live picture: playing, pausing, stepping, slow motion, rewinding and replaying.
+
+use std::f32::consts::PI;
+use std::ops::Range;
+
+use super::tape::{Cast, Tape};
+use crate::inspect::{Pop, Steadiness};
+use crate::pipeline::Request;
+use crate::scene::Nudge;
+
+/// When objects come and go, the camera glides to the new centre and radius at this rate a second.
+const REFRAMING_RATE: f32 = 2.0 * PI;
+/// While the clock stands, frames go on for this many seconds after a change, so that the picture settles.
+const WAKEFULNESS: f32 = 1.5;
+/// The length of a step past the end of the tape.
+const STEP_SECONDS: f32 = 1.0 / 60.0;
+pub const SPEEDS: [f32; 2] = [1.0 / 64.0, 16.0];
+
+struct Replay {
+    frames: Range<usize>,
+    before: Steadiness,
+}
+
+pub struct Transport {
+    pub tape: Tape,
+    cast: Cast,
+    /// That of the frame that is shown, with what the mouse has done since.
+    request: Request,
+    pub is_paused: bool,
+    pub speed: f32,
+    awake: f32,
+    /// Whether the mouse has taken over from the tape.
+    is_steered: bool,
+    /// Seconds by which the next frame on the tape is due.
+    owed: f32,
+    replay: Option<Replay>,
+}
+
+impl Transport {
+    pub fn new(cast: Cast) -> Self {
+        let (request, mut tape) = (Request::of_film(&cast.shows[0], 0, 60.0, cast.size), Tape::default());
+        tape.record(request, &cast);
+        Self {
+            tape,
+            cast,
+            request,
+            is_paused: false,
+            speed: 1.0,
+            awake: 0.0,
+            is_steered: false,
+            owed: 0.0,
+            replay: None,
+        }
+    }
+
+    pub fn cast(&self) -> &Cast {
+        &self.cast
+    }
+
+    pub fn request(&self) -> &Request {
+        &self.request
+    }
+
+    /// While it `holds`, a paused picture stays on its frame, so that the inspectors can go on showing that.
+    pub fn recast(&mut self, cast: Cast, holds: bool) {
+        if cast == self.cast {
+            return;
+        }
+        if self.cast.shows[0].scene.objects.is_empty() {
+            self.request.bounds = cast.shows[0].scene.bounds;
+        }
+        self.cast = cast;
+        if self.tape.is_rewound() || (self.is_paused && holds) {
+            self.tape.preview(&self.cast);
+        } else {
+            self.awake = WAKEFULNESS;
+        }
+    }
+
+    /// The mouse takes the camera from here, and any later frames are dropped.
+    pub fn steer(&mut self, change: impl FnOnce(&mut Nudge)) {
+        let before = self.request.nudge;
+        change(&mut self.request.nudge);
+        if self.request.nudge != before {
+            (self.awake, self.is_steered, self.replay) = (WAKEFULNESS, true, None);
+        }
+    }
+
+    pub fn toggle_pause(&mut self, holds: bool) {
+        (self.is_paused, self.replay) = (!self.is_paused, None);
+        self.awake = if holds { 0.0 } else { WAKEFULNESS };
+    }
+
+    /// Moves on by `seconds` of real time. Returns how a replay went, if one has ended.
+    pub fn tick(&mut self, seconds: f32, clock_stands: bool, is_read: bool) -> Option<String> {
+        if self.tape.is_rewound() && !self.is_steered {
+            self.owed += if self.is_paused { 0.0 } else { seconds * self.speed };
+            let due = self.tape.entry(self.tape.cursor() + 1).request.step;
+            // A frame that is nearly due is shown, or jitter would halve the rate.
+            if self.is_paused || self.owed < due / 2.0 {
+                return None;
+            }
+            self.owed = (self.owed - due).min(due);
+            self.play_on();
+        } else if !self.is_paused {
+            self.record(seconds * self.speed, clock_stands);
+        } else if self.awake > 0.0 {
+            self.awake -= seconds;
+            self.record(seconds, true);
+        } else {
+            return None;
+        }
+        if is_read || self.replay.is_some() {
+            self.tape.read_shot();
+        }
+        let Replay { frames, before } =
+            self.replay.take_if(|replay| self.tape.cursor() + 1 >= replay.frames.end)?;
+        self.hold();
+        Some(format!(
+            "replayed {} frames\n  before: {before}\n  now:    {}",
+            frames.len(),
+            self.steadiness(frames.clone())
+        ))
+    }
+
+    fn record(&mut self, step: f32, clock_stands: bool) {
+        let Request { time, bounds, .. } = self.request;
+        self.request = Request {
+            time: if clock_stands { time } else { time + f64::from(step) },
+            bounds: bounds.towards(self.cast.shows[0].scene.bounds, 1.0 - (-REFRAMING_RATE * step).exp()),
+            step,
+            ..self.request
+        };
+        self.tape.record(self.request, &self.cast);
+        self.is_steered = false;
+    }
+
+    fn play_on(&mut self) {
+        self.tape.play_on(&self.cast);
+        self.request = self.tape.entry(self.tape.cursor()).request;
+    }
+
+    fn hold(&mut self) {
+        (self.is_paused, self.awake, self.is_steered, self.replay) = (true, 0.0, false, None);
+    }
+
+    fn go_to(&mut self, number: usize) {
+        self.hold();
+        self.tape.go_to(number, &self.cast);
+        self.request = self.tape.entry(number).request;
+    }
+
+    /// Pauses so many frames on, or back.
+    pub fn step(&mut self, frames: isize) {
+        self.hold();
+        if frames < 0 {
+            return self
+                .go_to(self.tape.cursor().saturating_add_signed(frames).max(self.tape.frames().start));
+        }
+        for _ in 0..frames {
+            if self.tape.is_rewound() { self.play_on() } else { self.record(STEP_SECONDS, false) }
+        }
+    }
+
+    pub fn rewind(&mut self, seconds: f32) {
+        self.go_to(self.tape.earlier(seconds));
+    }
+
+    /// Plays the last `seconds` again with the present settings, and pauses where it was.
+    pub fn replay(&mut self, seconds: f32) -> bool {
+        let frames = self.tape.earlier(seconds) + 1..self.tape.cursor() + 1;
+        if frames.is_empty() {
+            return false;
+        }
+        let before = self.steadiness(frames.clone());
+        self.go_to(frames.start - 1);
+        (self.is_paused, self.owed, self.replay) = (false, 0.0, Some(Replay { frames, before }));
+        true
+    }
+
+    fn steadiness(&mut self, frames: Range<usize>) -> Steadiness {
+        self.tape.read(frames.clone());
+        frames.filter_map(|number| Some(self.tape.entry(number).reading.as_ref()?.steadiness)).sum()
+    }
+
+    /// Goes to the last frame before `end` with a pop that can be seen, and returns its largest.
+    pub fn go_to_pop(&mut self, mut end: usize) -> Option<Pop> {
+        while end > self.tape.frames().start {
+            let frames = self.tape.checkpoint(end - 1)..end;
+            self.tape.read(frames.clone());
+            let largest = |number: usize| {
+                Some((
+                    number,
+                    self.tape
+                        .entry(number)
+                        .reading
+                        .as_ref()?
+                        .pops
+                        .first()
+                        .filter(|pop| pop.can_be_seen)?
+                        .clone(),
+                ))
+            };
+            if let Some((number, pop)) = frames.clone().rev().find_map(largest) {
+                self.go_to(number);
+                return Some(pop);
+            }
+            end = frames.start;
+        }
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests;
