@@ -6,11 +6,13 @@ use std::fmt;
 
 use glam::Vec2;
 use rayon::prelude::*;
+use rstar::RTree;
+use rstar::primitives::GeomWithData;
 use serde::Serialize;
 
 use super::Address;
 use crate::coherence::{BrushPath, Track};
-use crate::lines::{LineKind, Nearby, Path, SegmentGrid};
+use crate::lines::{LineKind, Path};
 use crate::pipeline::{Lines, View};
 
 /// In pixels: a place with no line this near has vanished, and a slide of over that much is a pop.
@@ -66,26 +68,28 @@ fn is_counted(lines: &Lines) -> bool {
     lines.kind == LineKind::Silhouette && !lines.is_hidden
 }
 
-/// All objects' lines of one kind.
+/// dt/ds over a pixel to each side.
+fn slope(pattern: &BrushPath, s: f32, pixel: f32) -> f64 {
+    let (from, to) = ((s - pixel).max(pattern.from), (s + pixel).min(pattern.to));
+    (pattern.at(to).0 - pattern.at(from).0) / f64::from(to - from)
+}
+
+/// Each pixel of all objects' lines of one kind.
 struct Targets<'a> {
     view: &'a View,
-    /// For each path in the grid, the indices of its lines and its strand.
-    strands: Vec<(usize, usize)>,
-    grid: SegmentGrid<'a>,
+    places: RTree<GeomWithData<[f32; 2], (Address, f32)>>,
     pixel: f32,
 }
 
 impl<'a> Targets<'a> {
     fn new(view: &'a View, members: &[usize], pixel: f32) -> Self {
-        let strands = members
-            .iter()
-            .flat_map(|&lines| (0..view.lines[lines].track.strands.len()).map(move |strand| (lines, strand)));
-        Self {
-            grid: SegmentGrid::new(members.iter().flat_map(|&lines| view.lines[lines].track.paths())),
-            strands: strands.collect(),
-            view,
-            pixel,
-        }
+        let places =
+            Address::all(view).filter(|address| members.contains(&address.lines)).flat_map(|address| {
+                let (_, strand, pattern) = address.within(view);
+                stations(pattern, pixel)
+                    .map(move |s| GeomWithData::new(strand.path.at(s).screen.into(), (address, s)))
+            });
+        Self { places: RTree::bulk_load(places.collect()), view, pixel }
     }
 
     fn probe(
@@ -95,29 +99,29 @@ impl<'a> Targets<'a> {
         (path, pattern): (&Path, &BrushPath),
         s: f32,
     ) -> Option<Probe> {
-        let (now, place) = (&self.view.lines[lines].track, path.at(s));
+        let (now, place, pixel) = (&self.view.lines[lines].track, path.at(s), self.pixel);
         let carried = place.site.filter(|_| {
             before.mesh.id == now.mesh.id && (before.mesh.is_deformed() || now.mesh.is_deformed())
         });
         let position = carried
             .map_or(place.position, |site| now.mesh.position(before.mesh.locate(site, place.position)));
-        let moved = now.view.project(position).screen;
-        let Nearby { path: found, s: nearest, direction, .. } =
-            self.grid.nearest(moved, REACH * self.pixel)?;
-        let (target, strand) = self.strands[found];
-        let (period, new) =
-            (f64::from(self.view.lines[target].period), &self.view.lines[target].track.strands[strand]);
-        let ((brush_path, on_it), screen) = (new.brush_path_at(nearest), new.path.at(nearest).screen);
-        let (t, slope) = new.brush_paths[brush_path].at(on_it);
-        let repeats = (t + slope * f64::from(direction.dot(moved - screen))) / period
+        let moved = Some(now.view.project(position).screen).filter(|moved| moved.is_finite())?;
+        let nearest = self.places.nearest_neighbor(moved.into())?;
+        let (screen, (to, there)) = (
+            Some(Vec2::from(*nearest.geom())).filter(|it| it.distance(moved) < REACH * pixel)?,
+            nearest.data,
+        );
+        let (target, strand, new) = to.within(self.view);
+        let (period, slope, direction) =
+            (f64::from(target.period), slope(new, there, pixel), strand.path.heading(there, pixel));
+        let repeats = (new.at(there).0 + slope * f64::from(direction.dot(moved - screen))) / period
             - pattern.at(s).0 / before.settings.period;
         Some(Probe {
             from: (lines, pattern.id, s),
-            to: Address { lines: target, strand, brush_path },
-            slide: ((repeats - repeats.round()).abs() * period / slope.abs().max(LEAST_SLOPE)) as f32
-                / self.pixel,
-            agreement: direction.dot(path.heading(s, self.pixel)),
-            s: on_it,
+            slide: ((repeats - repeats.round()).abs() * period / slope.abs().max(LEAST_SLOPE)) as f32 / pixel,
+            agreement: direction.dot(path.heading(s, pixel)),
+            s: there,
+            to,
             screen,
         })
     }
@@ -156,7 +160,7 @@ impl Steadiness {
             .flat_map(|lines| &lines.track.strands)
             .flat_map(|strand| &strand.brush_paths);
         let mut slopes: Vec<f64> =
-            patterns.clone().flat_map(|it| stations(it, pixel).map(|s| it.at(s).1.abs())).collect();
+            patterns.clone().flat_map(|it| stations(it, pixel).map(|s| slope(it, s, pixel).abs())).collect();
         slopes.sort_by(f64::total_cmp);
         let percentile =
             |percent: usize| slopes.get(slopes.len() * percent / 100).map_or(1.0, |slope| slope.max(1e-9));

@@ -4,7 +4,7 @@ use super::sparse::System;
 use crate::coherence::BrushPath;
 use crate::look::{Coherence, Fit};
 
-fn tune(name: &str, default: f64) -> f64 {
+pub fn tune(name: &str, default: f64) -> f64 {
     std::env::var(name).map_or(default, |it| it.parse().unwrap())
 }
 

@@ -13,8 +13,9 @@ use std::sync::Arc;
 use super::fit::KNOT_SPACING;
 use super::pace::Pace;
 use super::samples::SAMPLE_SPACING;
-use super::votes::{Poll, Vote};
+use super::votes::{LEAST_AGREEMENT, Poll, Vote};
 use super::{BrushPath, Pattern, REFERENCE_RATE, Strand, Track};
+use crate::lines::SegmentGrid;
 use crate::look::Fit;
 use crate::mesh::DisjointSets;
 use energy::{Energy, Run, Tap, Tie};
@@ -23,6 +24,9 @@ use energy::{Energy, Run, Tap, Tie};
 const HALF_TRUST: f32 = 3.0;
 /// The weight of a seam against that of one vote, when ω_h is large.
 const SEAM_WEIGHT: f64 = 1.0;
+/// The same for the tip of a line that is within so many points of another.
+const TIP_WEIGHT: f64 = 0.3;
+const TIP_REACH: f32 = 4.0;
 
 /// One frame of a track, while its neighbours are being tied to it.
 #[derive(Clone)]
@@ -74,6 +78,7 @@ impl Sheet {
             .map(|(strand, pattern)| self.add_runs(strand, pattern, track));
         let cut = Cut { first_runs: first_runs.collect(), track: track.clone() };
         self.tie_seams(&cut);
+        self.tie_tips(&cut);
         if let Some(last) = self
             .last
             .replace(cut.clone())
@@ -108,27 +113,63 @@ impl Sheet {
     }
 
     fn tie_seams(&mut self, cut: &Cut) {
-        let (settings, heal) = (&cut.track.settings, f64::from(cut.track.settings.weights.heal));
         for (index, strand) in cut.track.strands.iter().enumerate() {
             for [i, j] in strand.seams() {
-                let (before, after) = (&strand.brush_paths[i], &strand.brush_paths[j]);
-                if settings.weights.fit != Fit::Off
-                    && (!settings.has_prototypes || before.prototype == after.prototype)
-                {
-                    self.energy.ties.push(Tie {
-                        taps: [
-                            cut.tap(&self.energy, index, i, before.to),
-                            cut.tap(&self.energy, index, j, after.from),
-                        ],
-                        gap: (after.at(after.from).0 - before.at(before.to).0).rem_euclid(settings.period)
-                            as f32,
-                        period: settings.period as f32,
-                        rate: settings.pacing.rate() as f32,
-                        weight: (SEAM_WEIGHT * heal / (1.0 + heal) * frames_of(&cut.track)) as f32,
-                    });
-                }
+                let (end, start) =
+                    ((index, i, strand.brush_paths[i].to), (index, j, strand.brush_paths[j].from));
+                self.tie_within(cut, [end, start], 0.0, energy::tune("SEAM", SEAM_WEIGHT));
             }
         }
+    }
+
+    /// Where a line runs into another that goes the same way, the eye reads on from one to the other.
+    fn tie_tips(&mut self, cut: &Cut) {
+        let (strands, grid) = (&cut.track.strands, SegmentGrid::new(cut.track.paths()));
+        let tips = strands
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| !it.path.closed)
+            .flat_map(|(index, it)| [(index, 0.0), (index, it.path.length())]);
+        for (index, s) in tips {
+            let (screen, heading) =
+                (strands[index].path.at(s).screen, strands[index].path.heading(s, TIP_REACH));
+            let others = grid.near(screen, TIP_REACH).filter(|it| {
+                (it.path != index || (it.s - s).abs() > 2.0 * TIP_REACH)
+                    && it.direction.dot(heading) > LEAST_AGREEMENT
+            });
+            let Some(other) = others.min_by(|a, b| a.distance.total_cmp(&b.distance)) else { continue };
+            let place = |strand: usize, s: f32| {
+                let (brush_path, s) = strands[strand].brush_path_at(s);
+                (strand, brush_path, s)
+            };
+            let ahead = other.direction.dot(strands[other.path].path.at(other.s).screen - screen);
+            self.tie_within(
+                cut,
+                [place(index, s), place(other.path, other.s)],
+                ahead,
+                energy::tune("TIP", TIP_WEIGHT),
+            );
+        }
+    }
+
+    /// Each place is a strand, a brush path and an s. The second lies so many points `ahead` of the first.
+    fn tie_within(&mut self, cut: &Cut, places: [(usize, usize, f32); 2], ahead: f32, weight: f64) {
+        let (settings, heal) = (&cut.track.settings, f64::from(cut.track.settings.weights.heal));
+        let [first, second] = places.map(|(strand, index, _)| &cut.track.strands[strand].brush_paths[index]);
+        if settings.weights.fit == Fit::Off
+            || (settings.has_prototypes && first.prototype != second.prototype)
+        {
+            return;
+        }
+        let gap =
+            second.at(places[1].2).0 - first.at(places[0].2).0 - settings.pacing.rate() * f64::from(ahead);
+        self.energy.ties.push(Tie {
+            taps: places.map(|(strand, index, s)| cut.tap(&self.energy, strand, index, s)),
+            gap: gap.rem_euclid(settings.period) as f32,
+            period: settings.period as f32,
+            rate: settings.pacing.rate() as f32,
+            weight: (weight * heal / (1.0 + heal) * frames_of(&cut.track)) as f32,
+        });
     }
 
     /// The votes of one frame's samples on another's paths, strand by strand and in order along each.
