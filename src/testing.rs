@@ -7,9 +7,10 @@ use glam::{DVec3, Vec2};
 
 use crate::export::trace::{self, TracedPath};
 use crate::import::specimens;
+use crate::inspect::{Inspection, Steadiness};
 use crate::lines::LineKind;
 use crate::mesh::Geometry;
-use crate::pipeline::{self, Request, Show, State, View};
+use crate::pipeline::{self, Duty, Request, Show, State, View, offline};
 use crate::session::{Inputs, Session};
 use crate::stroke::StrokePoint;
 
@@ -62,6 +63,34 @@ pub fn film(show: &Show, fps: f64) -> impl Iterator<Item = View> {
         state = frame.state;
         frame.views.remove(0)
     })
+}
+
+/// The frames of a film that was solved offline.
+pub fn solved(show: &Show, frames: u64, loops: bool) -> Vec<View> {
+    let solution =
+        offline::solve(show, offline::Film { frames, fps: 60.0, size: SIZE, loops }, &|_| ()).unwrap();
+    assert!(!solution.is_open);
+    let mut state = State::default();
+    let view = |(number, cel): (u64, &offline::Cel)| {
+        let mut frame = pipeline::work(
+            Duty::Follow(cel, true),
+            show,
+            &Request::of_film(show, number, 60.0, SIZE),
+            &state,
+        );
+        assert_eq!(frame.faults, []);
+        state = frame.state;
+        frame.views.remove(0)
+    };
+    (0..).zip(&solution.cels).map(view).collect()
+}
+
+pub fn inspected(views: impl IntoIterator<Item = View>) -> impl Iterator<Item = Inspection> {
+    views.into_iter().map(|view| Inspection::new(view.into(), SIZE[1]))
+}
+
+pub fn steadiness(views: impl IntoIterator<Item = View>) -> Steadiness {
+    inspected(views).map(|it| it.reading().steadiness).sum()
 }
 
 pub fn first_frame(show: &Show) -> View {

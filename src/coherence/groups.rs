@@ -7,8 +7,8 @@ use crate::lines::Path;
 
 /// Two votes belong together if their distance changed by less than this share.
 const SPACING_TOLERANCE: f32 = 0.5;
-/// The thesis drops groups of fewer votes than this. On a short path fewer must do.
-const FEWEST_VOTES: usize = 3;
+/// Groups of fewer votes than this are dropped, and each pops. The thesis has 3. On a short path one must do.
+const FEWEST_VOTES: usize = 2;
 /// A path must have room for this many samples for each vote that it demands of a group.
 const ROOM_PER_VOTE: f32 = 3.0;
 

@@ -12,14 +12,19 @@ use crate::look::Cover;
 /// Neighbours whose patterns differ by less than this, in points on screen, merge.
 const MERGE_MISMATCH: f64 = 2.0;
 /// A stretch without votes can take up this share of its length as well: nothing there can jump.
-const GAP_STRETCH: f64 = 0.25;
+const GAP_STRETCH: f64 = 0.5;
 /// In a frame, healing closes a seam by at most ω_h/(1 + ω_h) times this, in points on screen. The
 /// thesis pulls both sides to their mean at once, which is itself a pop.
-const HEALING_SPEED: f64 = 2.5;
+const HEALING_SPEED: f64 = 3.5;
+/// At a low frame rate it would then be a pop itself, so no step is longer than this.
+const LONGEST_STEP: f64 = 2.8;
 /// A free end this close to a longer path, in points, is healed towards it ahead of their joining...
-const APPROACH: f32 = 12.0;
+const APPROACH: f32 = 24.0;
 /// ...until that has stretched or squeezed its pattern by this share.
 const MOST_STRAIN: f64 = 0.2;
+/// A stretch within this many points of a longer path is healed towards it too, at up to this share of the speed.
+const ESCORT_REACH: f32 = 16.0;
+const ESCORT_SPEED: f64 = 0.75;
 
 /// A brush path shorter than this, in points, loses so many points a frame to one with another prototype.
 const SCRAP: f32 = 120.0;
@@ -33,7 +38,7 @@ pub fn heal(shares: &mut Vec<Share>, path: &Path, stage: &Stage) {
     merge_agreeing(shares, path, stage);
     let (weight, rate) = (f64::from(stage.settings.weights.heal), stage.pace.mean);
     let Some(last) = shares.len().checked_sub(1).filter(|_| weight > 0.0) else { return };
-    let limit = HEALING_SPEED * weight / (1.0 + weight) * rate * stage.frames;
+    let limit = (HEALING_SPEED * weight / (1.0 + weight) * stage.frames).min(LONGEST_STEP) * rate;
     let seams = if path.closed && last > 0 { last + 1 } else { last };
     for (i, j) in (0..seams).map(|i| (i, (i + 1) % (last + 1))) {
         if !stage.is_one_pattern(shares[i].prototype, shares[j].prototype) {
@@ -48,19 +53,50 @@ pub fn heal(shares: &mut Vec<Share>, path: &Path, stage: &Stage) {
         shares[j].pulls[0] = Some(pull * (yielding - 1.0));
     }
     if !path.closed {
-        let towards_neighbour = |s: f32, own: f64, outward: f64, vote: &Vote| {
-            let theirs = stage.neighbours.continued(path, s, APPROACH, rate);
-            let theirs =
-                theirs.filter(|theirs| stage.is_one_pattern(theirs.prototype, vote.sample.prototype))?;
-            let pull = within_half_period(theirs.t - own, stage).clamp(-limit, limit);
-            // An end that slides along its neighbour would otherwise be dragged out without limit.
-            let strain = (vote.sample.slope / rate - 1.0) * (pull * outward).signum();
-            Some(pull * (1.0 - strain / MOST_STRAIN).clamp(0.0, 1.0))
-        };
-        shares[0].pulls[0] = towards_neighbour(0.0, shares[0].t_at_start(rate), -1.0, shares[0].first());
-        shares[last].pulls[1] =
-            towards_neighbour(path.length(), shares[last].t_at_end(rate), 1.0, shares[last].last());
+        shares.iter_mut().for_each(|share| escort(share, path, limit, stage));
+        shares[0].pulls[0] = pull_on_tip(&shares[0], false, path, limit, stage);
+        shares[last].pulls[1] = pull_on_tip(&shares[last], true, path, limit, stage);
     }
+}
+
+/// How far the pattern `own` at `s` should move towards that of a longer path within `reach`, and how far off that is.
+fn towards_neighbour(
+    share: &Share,
+    (s, own): (f32, f64),
+    path: &Path,
+    reach: f32,
+    stage: &Stage,
+) -> Option<(f64, f32)> {
+    let theirs = stage.neighbours.continued(path, s, reach, stage.pace.mean)?;
+    stage
+        .is_one_pattern(theirs.prototype, share.prototype)
+        .then(|| (within_half_period(theirs.t - own, stage), theirs.distance))
+}
+
+fn pull_on_tip(share: &Share, is_end: bool, path: &Path, limit: f64, stage: &Stage) -> Option<f64> {
+    let rate = stage.pace.mean;
+    let (tip, vote, outward) = if is_end {
+        ((share.to, share.t_at_end(rate)), share.last(), 1.0)
+    } else {
+        ((share.from, share.t_at_start(rate)), share.first(), -1.0)
+    };
+    let pull = towards_neighbour(share, tip, path, APPROACH, stage)?.0.clamp(-limit, limit);
+    // An end that slides along its neighbour would otherwise be dragged out without limit.
+    let strain = (vote.sample.slope / rate - 1.0) * (pull * outward).signum();
+    Some(pull * (1.0 - strain / MOST_STRAIN).clamp(0.0, 1.0))
+}
+
+/// Moves the votes of a stretch that runs beside a longer path into step with it. On a noisy mesh
+/// either may take the other's place at any frame, and that is the commonest cause of pops.
+fn escort(share: &mut Share, path: &Path, limit: f64, stage: &Stage) {
+    let pull = |vote: &Vote| {
+        let (pull, distance) = towards_neighbour(share, (vote.s, vote.t), path, ESCORT_REACH, stage)?;
+        Some(ESCORT_SPEED * f64::from(1.0 - distance / ESCORT_REACH) * pull.clamp(-limit, limit))
+    };
+    let pulls: Vec<f64> = share.votes.iter().map(|vote| pull(vote).unwrap_or_default()).collect();
+    // Half of it moves the brush path as a whole, which stretches nothing.
+    let mean = pulls.iter().sum::<f64>() / pulls.len() as f64;
+    share.votes.iter_mut().zip(pulls).for_each(|(vote, pull)| vote.t += pull.midpoint(mean));
 }
 
 /// How far the seam between two brush paths of these lengths moves on.

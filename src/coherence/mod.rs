@@ -264,6 +264,8 @@ fn number(strands: &mut [Strand], mut next_id: u64) -> u64 {
 }
 
 #[cfg(test)]
+mod method_tests;
+#[cfg(test)]
 mod style_tests;
 #[cfg(test)]
 mod tests;

@@ -168,7 +168,7 @@ fn every_fit_is_far_steadier_than_none_for_every_kind_of_line() {
 
 #[test]
 fn real_models_hold_still() {
-    for (name, most_slide, most_pops) in [("spot", 0.15, 0.25), ("stanford-bunny", 0.40, 2.3)] {
+    for (name, most_slide, most_pops) in [("spot", 0.15, 0.25), ("stanford-bunny", 0.40, 1.5)] {
         let Some(path) = corpus(&format!("models/{name}.obj")) else { return };
         let views: Vec<View> =
             film(&show_model(&path, "camera().orbit(20 + time * 30, 15)"), 60.0).take(180).collect();

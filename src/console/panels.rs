@@ -23,6 +23,9 @@ const WIDE: u16 = 120;
 /// A name, a colour, whether the points are joined, and the points.
 type Series<'a> = (&'a str, Color, bool, Vec<(f64, f64)>);
 
+type Measure = fn(&Steadiness) -> f64;
+type Stage = fn(&Timings) -> std::time::Duration;
+
 /// Draws the title and the keys, and returns what is left.
 pub fn framed(title: &str, keys: &str, frame: &mut Frame, area: Rect) -> Rect {
     let block = Block::new()
@@ -164,7 +167,7 @@ pub fn draw_charts(board: &Board, frame: &mut Frame, area: Rect) {
     let over_time = |value: &dyn Fn(&Moment) -> Option<f64>| {
         moments.iter().filter_map(|it| Some((-f64::from(it.age), value(it)?))).collect::<Vec<_>>()
     };
-    let measures: [(&str, fn(&Steadiness) -> f64); 3] = [
+    let measures: [(&str, Measure); 3] = [
         ("slide, px", Steadiness::slide),
         ("pops, %", Steadiness::pop_percent),
         ("paths", Steadiness::paths),
@@ -175,7 +178,7 @@ pub fn draw_charts(board: &Board, frame: &mut Frame, area: Rect) {
         let title = format!("{title}: {:.2}", points.last().map_or(0.0, |point| point.1));
         plot(title, &[("", Color::Cyan, true, points)], seconds, 0.5, frame, area);
     }
-    let stages: [(&str, Color, fn(&Timings) -> std::time::Duration); 5] = [
+    let stages: [(&str, Color, Stage); 5] = [
         ("pose", Color::Blue, |it| it.pose),
         ("paths", Color::Cyan, |it| it.paths),
         ("coherence", Color::Yellow, |it| it.coherence),

@@ -17,6 +17,8 @@ fn type_in(console: &mut Console, keys: &str) {
             '\t' => KeyCode::Tab,
             '↑' => KeyCode::Up,
             '↓' => KeyCode::Down,
+            '←' => KeyCode::Left,
+            '→' => KeyCode::Right,
             key => KeyCode::Char(key),
         };
         console.handle(Event::Key(code.into()));
@@ -97,4 +99,50 @@ fn history_lasts_between_runs() {
     let open = || History::load(Some(folder.path().join("history")));
     open().add("two\nlines");
     assert_eq!(open().earlier(String::new()).unwrap(), "two\nlines");
+}
+
+#[test]
+fn the_browser_filters_nudges_and_tells_where_a_setting_comes_from() {
+    with_console(|console, inboxes| {
+        console.handle(Event::Key(KeyCode::F(4).into()));
+        type_in(console, "outline width");
+        let screen = screen_of(console, 80, 24);
+        assert!(
+            screen.lines().any(|row| ["brush(\"outline\").width", "4.8", "demo.rhai:"]
+                .iter()
+                .all(|it| row.contains(it))),
+            "{screen}"
+        );
+        let mut nudges = |filter: &str, keys: &str| {
+            (0..20).for_each(|_| console.handle(Event::Key(KeyCode::Backspace.into())));
+            type_in(console, &format!("{filter}{keys}"));
+            submitted(inboxes).pop().unwrap_or_default()
+        };
+        assert_eq!(nudges("coherence heal", "→→←←←"), "coherence().heal(1.4)");
+        assert_eq!(nudges("coherence cover", "←"), "coherence().cover(\"mixed\")");
+        assert_eq!(nudges("inspect zoom", "\t→"), "inspect().zoom(1, 0.55, 0.5)");
+        assert_eq!(nudges("inspect votes", "→"), "inspect().votes(true)");
+        assert_eq!(nudges("nothing is so", "→↓\t"), "");
+        nudges("coherence bend", "\n");
+        assert_eq!(
+            (console.prompt.text().as_str(), console.hub.board().panel.is_none()),
+            ("coherence().bend(", true)
+        );
+    });
+}
+
+#[test]
+fn every_panel_fits_any_terminal() {
+    with_console(|console, _| {
+        for (key, (columns, rows)) in
+            (2..=4).flat_map(|key| [(1, 1), (7, 9), (30, 8), (200, 60)].map(|size| (key, size)))
+        {
+            console.hub.board().panel = None;
+            console.handle(Event::Key(KeyCode::F(key).into()));
+            assert!(
+                screen_of(console, columns, rows).contains(if key == 4 { "Esc close" } else { "F8 pop" })
+                    || columns < 80
+            );
+        }
+    });
 }

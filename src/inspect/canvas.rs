@@ -26,7 +26,8 @@ const GAP: f32 = 12.0;
 
 /// A colour of its own for each number. Neighbours differ by the golden angle.
 pub fn ink_for(number: u64) -> Ink {
-    let hue = (number % 100_003) as f64 * 137.508 % 360.0;
+    // Ids come in blocks, whose starts must differ too.
+    let hue = ((number % 1_000_000_000) as f64 * 137.508 + (number / 1_000_000_000) as f64 * 53.0) % 360.0;
     csscolorparser::Color::from_hsla(hue as f32, 0.85, 0.42, 1.0).to_rgba8()
 }
 
@@ -71,13 +72,20 @@ pub struct Canvas<'a> {
     loupe: Loupe,
     /// Marks grow a little with the enlargement.
     weight: f32,
+    labels: Vec<Vec2>,
     /// Each row has a title, and then its colours with their meanings.
     legend: Vec<Vec<(Option<Ink>, String)>>,
 }
 
 impl<'a> Canvas<'a> {
     pub fn on(drawing: &'a mut Drawing, loupe: Loupe) -> Self {
-        Self { overlay: Overlay::on(drawing), weight: loupe.factor.powf(0.4), legend: Vec::new(), loupe }
+        Self {
+            overlay: Overlay::on(drawing),
+            weight: loupe.factor.powf(0.4),
+            labels: Vec::new(),
+            legend: Vec::new(),
+            loupe,
+        }
     }
 
     /// Pales the picture, so that what comes next stands out.
@@ -108,8 +116,21 @@ impl<'a> Canvas<'a> {
         self.line(path.points.iter().map(|point| point.screen), radius, ink);
     }
 
-    pub fn stretch(&mut self, path: &Path, [from, to]: [f32; 2], radius: f32, ink: Ink) {
-        path.part(from, to).iter().for_each(|part| self.path(part, radius, ink));
+    /// A stretch of a path, set so many of its widths to the side.
+    pub fn band(&mut self, path: &Path, [from, to]: [f32; 2], lane: usize, radius: f32, ink: Ink) {
+        let (aside, Some(part)) =
+            (2.4 * radius * lane as f32 * self.weight / self.loupe.factor, path.part(from, to))
+        else {
+            return;
+        };
+        self.line(
+            part.points
+                .iter()
+                .zip(&part.arc)
+                .map(|(point, &s)| point.screen + aside * part.heading(s, 6.0).perp()),
+            radius,
+            ink,
+        );
     }
 
     pub fn dot(&mut self, place: Vec2, radius: f32, ink: Ink) {
@@ -133,9 +154,15 @@ impl<'a> Canvas<'a> {
         );
     }
 
-    /// Words that start at a place in the picture.
+    /// Words that start at a place in the picture, or under the others that are there.
     pub fn label(&mut self, place: Vec2, words: &str, ink: Ink) {
-        self.plate(self.loupe.shown(place) + vec2(ROW / 2.0, 0.0), words, ink);
+        let room = vec2(10.0 * LETTERS, ROW - 1.0);
+        let mut places = (0..).map(|row: u8| self.loupe.shown(place) + vec2(ROW / 2.0, ROW * f32::from(row)));
+        let start = places
+            .find(|start| !self.labels.iter().any(|other| (start - other).abs().cmplt(room).all()))
+            .unwrap_or_default();
+        self.labels.push(start);
+        self.plate(start, words, ink);
     }
 
     /// Words at the bottom right.

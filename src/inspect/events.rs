@@ -24,6 +24,7 @@ pub enum Cause {
     Trim,
     FailedHeal,
     Refit,
+    NewPeriod,
     Relay,
     /// The measure's floor, and no jump that the eye would see.
     Crossing,
@@ -43,6 +44,9 @@ impl Cause {
             Self::Trim => ["a trim", "the cover gave its stretch to a larger group of votes"],
             Self::FailedHeal => ["a failed heal", "a seam that had not healed moved across it"],
             Self::Refit => ["a refit", "its votes counted, but the fit could not follow them"],
+            Self::NewPeriod => {
+                ["a new period", "the brush's period changed, which moves all but the middle of a pattern"]
+            }
             Self::Relay => {
                 ["a relay", "its line went on elsewhere, and another that runs the same way took its place"]
             }
@@ -106,6 +110,9 @@ fn cause(probe: &Probe, inspection: &Inspection) -> Cause {
         let apart = if path.closed { (s - probe.s).rem_euclid(path.length()) } else { (s - probe.s).abs() };
         strand == to.strand && (apart < SAME_TURN || (path.closed && path.length() - apart < SAME_TURN))
     };
+    let own = &inspection.view.lines[lines];
+    let has_new_period =
+        own.previous.as_ref().is_some_and(|it| it.settings.period != own.track.settings.period);
     match account.ballot_for(id, s) {
         _ if probe.agreement <= LEAST_AGREEMENT => Cause::Crossing,
         _ if lines != to.lines => Cause::Relay,
@@ -114,6 +121,7 @@ fn cause(probe: &Probe, inspection: &Inspection) -> Cause {
             Fate::Split => Cause::Split,
             Fate::Trimmed => Cause::Trim,
             _ if *counted_in != Some(to.brush_path) => Cause::FailedHeal,
+            _ if has_new_period => Cause::NewPeriod,
             _ => Cause::Refit,
         },
         _ => Cause::Relay,

@@ -101,7 +101,7 @@ impl Inspection {
         if let Some((_, strand, it)) =
             dressing.picked.and_then(|id| Address::of(id, &self.view)).map(|it| it.within(&self.view))
         {
-            canvas.stretch(&strand.path, [it.from, it.to], 8.0, HALO);
+            canvas.band(&strand.path, [it.from, it.to], 0, 8.0, HALO);
         }
         OVERLAYS
             .iter()

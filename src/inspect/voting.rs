@@ -49,7 +49,7 @@ pub fn votes(inspection: &Inspection, canvas: &mut Canvas) {
         let Some(landing) = ballot.landing else { continue };
         canvas.line([ballot.sample.screen, landing], 0.4, GREY);
         canvas.line(vote.into_iter().chain([landing]), 0.8, BLACK);
-        canvas.dot(landing, 0.7 * DOT, ORANGE);
+        canvas.dot(landing, 1.2 * DOT, ORANGE);
         vote.into_iter().for_each(|vote| canvas.dot(vote, 0.7 * DOT, BLUE));
     }
     canvas.explain(
@@ -86,8 +86,14 @@ pub fn groups(inspection: &Inspection, canvas: &mut Canvas) {
 }
 
 pub fn paths(inspection: &Inspection, canvas: &mut Canvas) {
-    for (_, strand, it) in inspection.patterns() {
-        canvas.stretch(&strand.path, [it.from, it.to], BAND, ink_for(it.id));
+    for strand in inspection.view.lines.iter().flat_map(|lines| &lines.track.strands) {
+        // Those that overlap are set side by side. Each lane ends where its last brush path does.
+        let mut lanes: Vec<f32> = Vec::new();
+        for it in &strand.brush_paths {
+            let lane = lanes.iter().position(|&end| end <= it.from + 0.1).unwrap_or(lanes.len());
+            lanes.splice(lane..lanes.len().min(lane + 1), [it.to]);
+            canvas.band(&strand.path, [it.from, it.to], lane, BAND, ink_for(it.id));
+        }
     }
     canvas.explain(&format!("brush paths: {}, in a colour for each id", inspection.patterns().count()), &[]);
 }
@@ -172,9 +178,10 @@ pub fn stretch(inspection: &Inspection, canvas: &mut Canvas) {
         let places: Vec<f32> = stations(it, (it.length() / 2.5).min(8.0)).collect();
         for &[from, to] in places.array_windows() {
             let length = (lines.track.settings.pacing.rate() / it.at(from.midpoint(to)).1.abs()) as f32;
-            canvas.stretch(
+            canvas.band(
                 &strand.path,
                 [from, to],
+                0,
                 BAND,
                 ramp(&STRAIN, 0.5 + length.ln() / MOST_STRAIN.ln() / 2.0),
             );

@@ -1,6 +1,8 @@
 //! Tests of the real binary. They are one crate, because each test binary links everything again.
 
 mod commands;
+mod films;
+mod inspecting;
 mod live;
 mod media;
 mod pictures;

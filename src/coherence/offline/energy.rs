@@ -2,17 +2,29 @@
 
 use super::sparse::System;
 use crate::coherence::BrushPath;
+use crate::coherence::fit::KNOT_SPACING;
 use crate::look::{Coherence, Fit};
-
-pub fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |it| it.parse().unwrap())
-}
 
 /// Ties wrap and weights depend on the result, so the problem is set up anew this often.
 const ROUNDS: usize = 8;
 const STEPS_PER_ROUND: usize = 24;
 /// Holds what nothing else holds. A correction dies out over about 1/√ANCHOR frames.
 const ANCHOR: f64 = 1e-5;
+/// The live weights are rates of relaxation, and over a whole film a rate goes as the root of its weight.
+/// These multiply ω_ρ² and ω_b².
+const EVENNESS: f64 = 75.0;
+const BENDING: f64 = 0.15;
+/// Past this factor, stretch and squeeze meet a weight of so many times ω_ρ, up to the most.
+const STRAIN_LIMIT: f64 = 1.2;
+const STRAIN: f64 = 400.0;
+const MOST_STRAIN: f64 = 30.0;
+/// Keeps the correction itself smooth where the style asks for no evenness. Where it interpolates, the
+/// knots are closer than the votes, and need more.
+const SMOOTHNESS: [f64; 2] = [0.01, 0.1];
+/// A stiffer pattern looks no different, and would slow the solver.
+const STIFFEST: f64 = 1e3;
+/// A tie that is off by more than this, in points, pulls no harder (Huber's loss).
+const OUTLIER: f64 = 2.0;
 
 /// A place on a run: between this knot and the next.
 #[derive(Clone, Copy)]
@@ -40,8 +52,8 @@ pub struct Run {
     is_loop: bool,
     /// Whether it can only move as a whole.
     is_rigid: bool,
-    /// The weights of evenness, bending and strain.
-    weights: [f64; 3],
+    /// The weights of evenness, bending, strain and smoothness.
+    weights: [f64; 4],
 }
 
 #[derive(Default)]
@@ -63,19 +75,16 @@ impl Run {
         } else {
             (0.0, 0.0)
         };
-        // The live weights are rates of relaxation. Over a whole film, a rate goes as the root of its weight.
-        let stiffness = [
-            tune("EVEN", 75.0) * scale * scale,
-            tune("BEND", 0.15) * bend * bend,
-            (tune("STRAIN", 400.0) * scale).min(tune("MOSTSTRAIN", 30.0)),
-        ];
-        let shortness = f64::from(crate::coherence::fit::KNOT_SPACING / brush_path.knot_spacing().max(1.0));
+        let smoothness = SMOOTHNESS[usize::from(weights.fit == Fit::Interpolate)];
+        let stiffness =
+            [EVENNESS * scale * scale, BENDING * bend * bend, (STRAIN * scale).min(MOST_STRAIN), smoothness];
+        let shortness = f64::from(KNOT_SPACING / brush_path.knot_spacing().max(1.0));
         Self {
             first_knot: 0,
             knots: brush_path.knots.len(),
             is_loop: brush_path.is_loop,
             is_rigid: matches!(weights.fit, Fit::Phase | Fit::Off),
-            weights: stiffness.map(|weight| (weight * frames).min(1e3) * shortness / (rate * rate)),
+            weights: stiffness.map(|weight| (weight * frames).min(STIFFEST) * shortness / (rate * rate)),
         }
     }
 }
@@ -124,23 +133,18 @@ impl Energy {
     /// The correction of each knot.
     pub fn minimize(&self, progress: &dyn Fn(f64)) -> Vec<f64> {
         let mut x = vec![0.0; self.unknowns as usize];
-        let rounds = tune("ROUNDS", ROUNDS as f64) as usize;
-        let (huber, limit) = (tune("HUBER", 2.0), tune("LIMIT", 1.2));
-        for round in 0..rounds {
-            let mut system = System::new(x.len(), tune("ANCHOR", ANCHOR));
-            self.ties.iter().for_each(|tie| self.add_tie(tie, true, &x, &mut system, huber));
-            self.windings.iter().for_each(|tie| self.add_tie(tie, round > 1, &x, &mut system, huber));
-            self.runs
-                .iter()
-                .filter(|run| !run.is_rigid)
-                .for_each(|run| self.add_shape(run, &x, &mut system, limit));
-            system.improve(&mut x, tune("STEPS", STEPS_PER_ROUND as f64) as usize);
+        for round in 0..ROUNDS {
+            let mut system = System::new(x.len(), ANCHOR);
+            self.ties.iter().for_each(|tie| self.add_tie(tie, true, &x, &mut system));
+            self.windings.iter().for_each(|tie| self.add_tie(tie, round > 1, &x, &mut system));
+            self.runs.iter().filter(|run| !run.is_rigid).for_each(|run| self.add_shape(run, &x, &mut system));
+            system.improve(&mut x, STEPS_PER_ROUND);
             progress(1.0 / ROUNDS as f64);
         }
         self.knots.iter().map(|&(unknown, _)| x[unknown as usize]).collect()
     }
 
-    fn add_tie(&self, tie: &Tie, wraps: bool, x: &[f64], system: &mut System, huber: f64) {
+    fn add_tie(&self, tie: &Tie, wraps: bool, x: &[f64], system: &mut System) {
         let terms = [(tie.taps[0], -1.0), (tie.taps[1], 1.0)].map(|(Tap { knot, share }, sign)| {
             [(knot, 1.0 - share), (knot + 1, share)]
                 .map(|(knot, part)| (self.knots[knot as usize].0, f64::from(sign * part)))
@@ -149,18 +153,19 @@ impl Energy {
         let left = tie.gap + moved as f32;
         let left = f64::from(if wraps { within_half_period(left, tie.period) } else { left });
         let rate = f64::from(tie.rate);
-        // Huber's weight: a tie that cannot be met must not drag its whole line along.
-        let trust = if wraps { (huber * rate / left.abs()).min(1.0) } else { 1.0 };
+        // A tie that cannot be met must not drag its whole line along.
+        let trust = if wraps { (OUTLIER * rate / left.abs()).min(1.0) } else { 1.0 };
         system.add(terms.as_flattened(), moved - left, trust * f64::from(tie.weight) / (rate * rate));
     }
 
-    fn add_shape(&self, run: &Run, x: &[f64], system: &mut System, limit: f64) {
-        let (knots, [even, bend, strain]) = (&self.knots[run.first_knot..][..run.knots], run.weights);
+    fn add_shape(&self, run: &Run, x: &[f64], system: &mut System) {
+        let (knots, [even, bend, strain, smooth]) = (&self.knots[run.first_knot..][..run.knots], run.weights);
         for pair in knots.windows(2) {
             let ([from, to], [rise, wanted]) = ([pair[0].0, pair[1].0], pair[0].1.map(f64::from));
             system.add(&[(from, -1.0), (to, 1.0)], wanted - rise, even);
+            system.add(&[(from, -1.0), (to, 1.0)], 0.0, smooth);
             let now = rise + x[to as usize] - x[from as usize];
-            let allowed = now.min(wanted * limit).max(wanted / limit);
+            let allowed = now.min(wanted * STRAIN_LIMIT).max(wanted / STRAIN_LIMIT);
             if allowed != now {
                 system.add(&[(from, -1.0), (to, 1.0)], allowed - rise, strain);
             }

@@ -117,7 +117,7 @@ impl Sheet {
             for [i, j] in strand.seams() {
                 let (end, start) =
                     ((index, i, strand.brush_paths[i].to), (index, j, strand.brush_paths[j].from));
-                self.tie_within(cut, [end, start], 0.0, energy::tune("SEAM", SEAM_WEIGHT));
+                self.tie_within(cut, [end, start], 0.0, SEAM_WEIGHT);
             }
         }
     }
@@ -143,12 +143,7 @@ impl Sheet {
                 (strand, brush_path, s)
             };
             let ahead = other.direction.dot(strands[other.path].path.at(other.s).screen - screen);
-            self.tie_within(
-                cut,
-                [place(index, s), place(other.path, other.s)],
-                ahead,
-                energy::tune("TIP", TIP_WEIGHT),
-            );
+            self.tie_within(cut, [place(index, s), place(other.path, other.s)], ahead, TIP_WEIGHT);
         }
     }
 
@@ -259,9 +254,10 @@ struct Voted {
     is_one_pattern: bool,
 }
 
-/// The length of a track's frame, in frames of the reference rate.
+/// The length of a track's frame, in frames of the reference rate. A longer one counts as 1: the same
+/// relaxation in fewer steps would pop.
 fn frames_of(track: &Track) -> f64 {
-    (track.step * REFERENCE_RATE).into()
+    (track.step * REFERENCE_RATE).min(1.0).into()
 }
 
 /// One prototype for each set of those that meet.
@@ -274,3 +270,6 @@ fn heirs(meetings: &[[u64; 2]]) -> BTreeMap<u64, u64> {
     meetings.iter().for_each(|&[a, b]| sets.merge(index(a), index(b)));
     (0..all.len()).map(|i| (all[i], all[sets.root(i)])).collect()
 }
+
+#[cfg(test)]
+mod tests;
