@@ -59,6 +59,12 @@ impl Share {
         self.last().extended_to(self.to, rate)
     }
 
+    /// The length around its seam with `after` that no vote stands for.
+    pub fn unvoted_before(&self, after: &Self) -> f32 {
+        let (last, first) = (self.last(), after.first());
+        ((self.to - last.s - last.sample.reach) + (first.s - first.sample.reach - after.from)).max(0.0)
+    }
+
     /// Moves it along the path's arc length, and along the pattern.
     pub fn shift(&mut self, s: f32, t: f64) {
         (self.from, self.to) = (self.from + s, self.to + s);

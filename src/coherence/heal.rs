@@ -12,7 +12,7 @@ use crate::look::Cover;
 /// Neighbours whose patterns differ by less than this, in points on screen, merge.
 const MERGE_MISMATCH: f64 = 2.0;
 /// A stretch without votes can take up this share of its length as well: nothing there can jump.
-const GAP_STRETCH: f64 = 0.5;
+pub const GAP_STRETCH: f64 = 0.5;
 /// In a frame, healing closes a seam by at most ω_h/(1 + ω_h) times this, in points on screen. The
 /// thesis pulls both sides to their mean at once, which is itself a pop.
 const HEALING_SPEED: f64 = 3.5;
@@ -123,11 +123,9 @@ struct Seam {
 
 impl Seam {
     fn between(before: &Share, after: &Share, stage: &Stage) -> Self {
-        let (last, first) = (before.last(), after.first());
         let step = after.t_at_start(stage.pace.mean) - before.t_at_end(stage.pace.mean);
         let mismatch = within_half_period(step, stage);
-        let unvoted = (before.to - last.s - last.sample.reach) + (first.s - first.sample.reach - after.from);
-        let tolerance = (MERGE_MISMATCH + GAP_STRETCH * f64::from(unvoted.max(0.0))) * stage.pace.mean;
+        let tolerance = (MERGE_MISMATCH + GAP_STRETCH * f64::from(before.unvoted_before(after))) * stage.pace.mean;
         let is_closed =
             mismatch.abs() <= tolerance && stage.is_one_pattern(before.prototype, after.prototype);
         Self { mismatch, repeats: step - mismatch, is_closed }

@@ -1,7 +1,8 @@
 //! A closed path under one brush path: a whole number of repeats, and no seam.
 
 use super::cover::Share;
-use super::fit::{fit, knot_count};
+use super::fit::{filler, fit, knot_count};
+use super::heal::GAP_STRETCH;
 use super::{BrushPath, Stage};
 use crate::look::Fit;
 
@@ -21,20 +22,23 @@ pub fn fit_loop(share: &Share, stage: &Stage) -> BrushPath {
     let slips = (wanted - held).abs() > SLIP_REPEATS.max(SLIP_SHARE * held);
     let extent = period * if slips { held + (wanted - held).signum() } else { held };
     let window = if slips { length.min((SLIP_PERIODS * period / rate) as f32) } else { length };
-    // What the votes lack of a whole number of repeats is made up on both sides of the seam.
+    // What the votes lack of a whole number of repeats is made up where there are none, as far as that can
+    // stretch, and the rest on both sides of the seam.
+    let slack = GAP_STRETCH * rate * f64::from(share.unvoted_before(share));
+    let lacking = (extent - voted) - (extent - voted).clamp(-slack, slack);
     let closing = |s: f32| {
         let near = |distance: f32| f64::from((0.5 - distance / window).max(0.0));
-        (extent - voted) * (near(share.to - s) - near(s - share.from))
+        lacking * (near(share.to - s) - near(s - share.from))
     };
     let count = knot_count(length, stage);
     let overlap = if stage.settings.weights.fit == Fit::Phase { 0 } else { OVERLAP_KNOTS.min(count - 1) };
     let margin = overlap as f32 * length / (count - 1) as f32;
     let range = [share.from - margin, share.to + margin];
-    let lap = |lap: i8| {
-        share.votes.iter().map(move |vote| {
-            (vote.s + f32::from(lap) * length, vote.t + closing(vote.s) + f64::from(lap) * extent)
-        })
-    };
+    let mut once_round: Vec<(f32, f64)> = share.votes.iter().map(|vote| (vote.s, vote.t + closing(vote.s))).collect();
+    let mut gap: Vec<(f32, f64)> = filler(once_round[once_round.len() - 1], (once_round[0].0 + length, once_round[0].1 + extent)).collect();
+    gap.pop();
+    once_round.append(&mut gap);
+    let lap = |lap: i8| once_round.iter().map(move |&(s, t)| (s + f32::from(lap) * length, t + f64::from(lap) * extent));
     let votes: Vec<(f32, f64)> =
         (-1..=1).flat_map(lap).filter(|(s, _)| (range[0] - 1e-2..=range[1] + 1e-2).contains(s)).collect();
     let mut knots = fit(&votes, range, count + 2 * overlap, [None; 2], extent / f64::from(length), stage)

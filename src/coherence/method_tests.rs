@@ -55,7 +55,9 @@ fn figure_4_11_keeps_the_spacing_by_phase_and_the_number_by_interpolation() {
 fn trimming_pops_least_and_every_cover_leaves_no_gap() {
     let [trimmed, _, majority, mixed] = ["trimmed", "one-to-one", "majority", "mixed"].map(|cover| {
         let views: Vec<View> =
-            film(&show(&format!("{TURNING_KNOT} coherence().cover({cover:?})")), 60.0).take(150).collect();
+            film(&show(&format!(r#"add("teacup").spin(30, 50, 0); coherence().cover({cover:?})"#)), 60.0)
+                .take(150)
+                .collect();
         for strand in views.iter().flat_map(|view| &view.lines[0].track.strands) {
             for s in (0..=50).map(|i| strand.path.length() * i as f32 / 50.0) {
                 let (index, s) = strand.brush_path_at(s);
@@ -152,4 +154,16 @@ fn the_motion_weight_relaxes_a_fast_turn_and_leaves_a_slow_one() {
     };
     let [fast, slow] = [150.0, 10.0].map(|speed| stretch(speed, 1.0) / stretch(speed, 0.0));
     assert!(fast < 0.5 && slow > 1.5 * fast, "{fast} {slow}");
+}
+
+#[test]
+fn a_loop_that_closes_across_a_gap_leaves_the_rest_of_its_pattern_alone() {
+    let code = r#"add("cactus").rotation(0, 80 + 20 * time, 0); camera().orbit(0, 10).distance(3.6);"#;
+    for period in [45, 60, 90] {
+        let frames: Vec<_> = inspected(film(&show(&format!("{code} brush(\"pen\").period({period})")), 60.0).take(25)).collect();
+        let has_loop = |index: usize| frames[index].view.lines[0].track.paths().any(|path| path.closed);
+        assert!(!has_loop(0) && has_loop(24));
+        let pops = frames.iter().flat_map(|frame| &frame.reading().pops);
+        assert!(pops.filter(|pop| pop.cause == crate::inspect::Cause::Refit).all(|pop| pop.length < 20), "{period}");
+    }
 }

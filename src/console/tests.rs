@@ -108,7 +108,7 @@ fn the_browser_filters_nudges_and_tells_where_a_setting_comes_from() {
         type_in(console, "outline width");
         let screen = screen_of(console, 80, 24);
         assert!(
-            screen.lines().any(|row| ["brush(\"outline\").width", "4.8", "demo.rhai:"]
+            screen.lines().any(|row| ["brush(\"outline\").width", "4.8", "<demo script>:3"]
                 .iter()
                 .all(|it| row.contains(it))),
             "{screen}"

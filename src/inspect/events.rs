@@ -9,7 +9,7 @@ use super::Inspection;
 use super::steadiness::{POP, Probe};
 use crate::coherence::LEAST_AGREEMENT;
 use crate::coherence::account::{Ballot, Fate};
-use crate::lines::LineKind;
+use crate::lines::{LineKind, Path};
 use crate::look::Name;
 
 /// A vote that is farther along the path than this, in points, from where its place was matched is on another turn of it.
@@ -24,6 +24,7 @@ pub enum Cause {
     Trim,
     FailedHeal,
     Refit,
+    Slip,
     NewPeriod,
     Relay,
     /// The measure's floor, and no jump that the eye would see.
@@ -44,13 +45,14 @@ impl Cause {
             Self::Trim => ["a trim", "the cover gave its stretch to a larger group of votes"],
             Self::FailedHeal => ["a failed heal", "a seam that had not healed moved across it"],
             Self::Refit => ["a refit", "its votes counted, but the fit could not follow them"],
+            Self::Slip => ["a slip", "its loop grew or shrank so far that it had to gain or lose a repeat"],
             Self::NewPeriod => {
                 ["a new period", "the brush's period changed, which moves all but the middle of a pattern"]
             }
             Self::Relay => {
                 ["a relay", "its line went on elsewhere, and another that runs the same way took its place"]
             }
-            Self::Crossing => ["a crossing", "its line went behind one that runs another way"],
+            Self::Crossing => ["a crossing", "another line crosses it or lies on it, and nothing jumped"],
         }
     }
 }
@@ -103,28 +105,48 @@ impl fmt::Display for Event {
     }
 }
 
-fn cause(probe: &Probe, inspection: &Inspection) -> Cause {
-    let ((lines, id, s), to) = (probe.from, probe.to);
-    let (account, path) = (&inspection.accounts()[lines], &to.within(&inspection.view).1.path);
-    let is_here = |&(strand, s): &(usize, f32)| {
-        let apart = if path.closed { (s - probe.s).rem_euclid(path.length()) } else { (s - probe.s).abs() };
-        strand == to.strand && (apart < SAME_TURN || (path.closed && path.length() - apart < SAME_TURN))
-    };
-    let own = &inspection.view.lines[lines];
-    let has_new_period =
-        own.previous.as_ref().is_some_and(|it| it.settings.period != own.track.settings.period);
-    match account.ballot_for(id, s) {
-        _ if probe.agreement <= LEAST_AGREEMENT => Cause::Crossing,
-        _ if lines != to.lines => Cause::Relay,
-        _ if account.fitting(to.strand, 0).is_none() => Cause::NoVotes,
-        Some(Ballot { vote: Some(vote), fate, counted_in, .. }) if is_here(vote) => match fate {
-            Fate::Split => Cause::Split,
-            Fate::Trimmed => Cause::Trim,
-            _ if *counted_in != Some(to.brush_path) => Cause::FailedHeal,
-            _ if has_new_period => Cause::NewPeriod,
-            _ => Cause::Refit,
-        },
-        _ => Cause::Relay,
+impl Probe {
+    /// Whether a vote is for the place where it was matched.
+    fn is_at(&self, (strand, s): (usize, f32), path: &Path) -> bool {
+        let apart = if path.closed { (s - self.s).rem_euclid(path.length()) } else { (s - self.s).abs() };
+        strand == self.to.strand && (apart < SAME_TURN || (path.closed && path.length() - apart < SAME_TURN))
+    }
+
+    /// Whether its own line still runs through that place.
+    fn goes_on(&self, ballot: &Ballot, inspection: &Inspection) -> bool {
+        ballot.vote.filter(|_| ballot.fate == Fate::Counted).is_some_and(|(strand, s)| {
+            let path = &inspection.view.lines[self.from.0].track.strands[strand].path;
+            path.at(s + self.from.2 - ballot.sample.s).screen.distance(self.screen) < inspection.pixel
+        })
+    }
+
+    fn cause(&self, inspection: &Inspection) -> Cause {
+        let ((index, id, s), (lines, strand, pattern)) = (self.from, self.to.within(&inspection.view));
+        let (account, period) = (&inspection.accounts()[index], lines.track.settings.period);
+        let ballot = account.ballot_for(id, s);
+        let voter = ballot.filter(|it| {
+            index == self.to.lines && it.vote.is_some_and(|vote| self.is_at(vote, &strand.path))
+        });
+        match voter {
+            _ if self.agreement <= LEAST_AGREEMENT => Cause::Crossing,
+            None if ballot.is_some_and(|it| self.goes_on(it, inspection)) => Cause::Crossing,
+            _ if inspection.accounts()[self.to.lines].fitting(self.to.strand, 0).is_none() => Cause::NoVotes,
+            None => Cause::Relay,
+            Some(Ballot { fate: Fate::Split, .. }) => Cause::Split,
+            Some(Ballot { fate: Fate::Trimmed, .. }) => Cause::Trim,
+            Some(it) if it.counted_in != Some(self.to.brush_path) => Cause::FailedHeal,
+            _ if lines.previous.as_ref().is_some_and(|it| it.settings.period != period) => Cause::NewPeriod,
+            Some(it)
+                if pattern.is_loop
+                    && it
+                        .sample
+                        .lap
+                        .is_some_and(|(_, extent)| (extent - pattern.extent()).abs() > period / 2.0) =>
+            {
+                Cause::Slip
+            }
+            Some(_) => Cause::Refit,
+        }
     }
 }
 
@@ -134,7 +156,7 @@ pub fn pops(inspection: &Inspection) -> Vec<Pop> {
         .probes()
         .iter()
         .filter(|probe| probe.slide > POP)
-        .map(|probe| (probe, cause(probe, inspection)))
+        .map(|probe| (probe, probe.cause(inspection)))
         .collect();
     let runs = popped.chunk_by(|(a, one), (b, other)| {
         (a.from.1, a.to, one) == (b.from.1, b.to, other)

@@ -58,6 +58,11 @@ fn each_kind_of_pop_gets_its_own_cause() {
     assert_eq!(turning(r#"coherence().cover("majority")"#), Some(Cause::Trim));
     assert_eq!(turning(r#"coherence().cover("mixed")"#), Some(Cause::Refit));
     assert_eq!(turning(r#"brush("pen").period(|| if time < 1 { 60 } else { 90 })"#), Some(Cause::NewPeriod));
+    assert_eq!(
+        commonest(r#"add("sphere"); camera().distance(6 - time); lod().period(1)"#),
+        Some(Cause::Slip)
+    );
+    assert_eq!(commonest(r#"add("gear").silhouette(false).crease("pen")"#), None);
     assert_eq!(commonest(r#"add("sphere"); camera().orbit(time * 30, 0)"#), None);
 }
 

@@ -292,7 +292,6 @@ impl Performer<'_> {
         let (clock_stands, is_inspecting) =
             (!self.has_begun || self.hub.easel().holds_still(), self.is_inspecting());
         let news = self.transport.tick(interval.as_secs_f32(), clock_stands, is_inspecting);
-        news.into_iter().for_each(|news| self.hub.reply(Reply::line(news), None));
         self.picked.take_if(|_| !is_inspecting);
         let shown = self.show_frame(start);
         self.hub.report(Trouble::Closures, self.transport.tape.shot.faults.clone());
@@ -301,6 +300,7 @@ impl Performer<'_> {
             shown.as_ref().err().map(|error| Diagnostic::error(format!("{error:#}"))).into_iter().collect(),
         );
         self.post();
+        news.into_iter().for_each(|news| self.hub.reply(Reply::line(news), None));
         let smooth = |old: Duration, new: Duration| {
             if old.is_zero() { new } else { old.mul_f32(1.0 - SMOOTHING) + new.mul_f32(SMOOTHING) }
         };

@@ -180,7 +180,8 @@ fn an_interrupted_film_resumes_where_it_stopped() {
     set_trap(false);
     assert!(film("a.gif", &["--resume", "--transparent"]).err.contains("another command"));
     [("a.gif", &["--resume"][..]), ("b.gif", &[]), ("out/##.png", &["--resume"]), ("whole/##.png", &[])]
-        .map(|(name, more)| film(name, more).ok());
+        .into_iter()
+        .for_each(|(name, more)| drop(film(name, more).ok()));
     assert!(fs::read(folder.path().join("a.gif")).unwrap() == fs::read(folder.path().join("b.gif")).unwrap());
     assert!(
         written() == first_written

@@ -2,14 +2,14 @@
 
 use crate::rig::Rig;
 
-const SCENE: &str = r#"blank(); add("knot").silhouette("pen"); brush("pen").width(12).dash(0.6);
+const SCENE: &str = r#"blank(); add("teacup").spin(20, 20, 0).silhouette("pen"); brush("pen").width(12).dash(0.6);
 coherence().cover("majority");
 camera().orbit(time * 30, 15);"#;
 
 fn started() -> Rig {
     let rig = Rig::new();
-    rig.save_by_rename("knot.rhai", SCENE);
-    rig.start(&[], &["knot.rhai"]);
+    rig.save_by_rename("cup.rhai", SCENE);
+    rig.start(&[], &["cup.rhai"]);
     rig.wait_for_background([255; 3]);
     rig
 }
@@ -24,13 +24,14 @@ fn a_pop_is_found_explained_and_replayed_with_another_setting() {
     rig.wait_for_text("slide, px");
     rig.wait_until("a trim", || rig.inkloop(&["send", ":pop"]).ok().contains("a trim"));
     [
-        "silhouette of \"knot\" in \"pen\"",
+        "silhouette of \"teacup\" in \"pen\"",
         "T(s)",
         "eq. 4.8",
         "px popped by",
-        "cover(\"majority\")     knot.rhai:2",
+        "cover(\"majority\")     cup.rhai:2",
     ]
-    .map(|text| rig.wait_for_text(text));
+    .into_iter()
+    .for_each(|text| rig.wait_for_text(text));
     let at_pop = rig.clock();
     rig.key("F5");
     rig.wait_until("a step back", || rig.clock() < at_pop);
@@ -38,7 +39,7 @@ fn a_pop_is_found_explained_and_replayed_with_another_setting() {
     rig.wait_until("a step on", || rig.clock() == at_pop);
     rig.key("F4");
     rig.wait_for_text("type to filter");
-    ["coher cover", "Left", "Left", "Escape"].map(|key| rig.key(key));
+    ["coher cover", "Left", "Left", "Escape"].into_iter().for_each(|key| rig.key(key));
     rig.wait_for_text("coherence().cover(\"trimmed\")");
     rig.wait_until("the prompt", || !rig.screen().contains("type to filter"));
     rig.key("F9");
@@ -67,7 +68,7 @@ fn the_window_switches_overlays_picks_a_line_splits_and_records() {
         ink % 320,
         ink / 320
     ));
-    rig.wait_for_text("silhouette of \"knot\"");
+    rig.wait_for_text("silhouette of \"teacup\"");
     rig.xdotool("key 1");
     rig.wait_for_background([0; 3]);
     rig.enter(":undo");
