@@ -88,9 +88,14 @@ pub fn fit_share(share: &Share, stage: &Stage) -> BrushPath {
 }
 
 /// Made-up votes on the straight way from one to another, and at that other.
-pub fn filler((from, t_from): (f32, f64), (to, t_to): (f32, f64)) -> impl DoubleEndedIterator<Item = (f32, f64)> {
+pub fn filler(
+    (from, t_from): (f32, f64),
+    (to, t_to): (f32, f64),
+) -> impl DoubleEndedIterator<Item = (f32, f64)> {
     let count = ((to - from).abs() / SAMPLE_SPACING) as usize;
-    (1..=count).map(move |i| i as f32 / count as f32).map(move |share| (from + (to - from) * share, t_from + (t_to - t_from) * f64::from(share)))
+    (1..=count)
+        .map(move |i| i as f32 / count as f32)
+        .map(move |share| (from + (to - from) * share, t_from + (t_to - t_from) * f64::from(share)))
 }
 
 /// Adds votes where a share reaches far past its own, so that the fit has something to hold there.

@@ -125,7 +125,8 @@ impl Seam {
     fn between(before: &Share, after: &Share, stage: &Stage) -> Self {
         let step = after.t_at_start(stage.pace.mean) - before.t_at_end(stage.pace.mean);
         let mismatch = within_half_period(step, stage);
-        let tolerance = (MERGE_MISMATCH + GAP_STRETCH * f64::from(before.unvoted_before(after))) * stage.pace.mean;
+        let tolerance =
+            (MERGE_MISMATCH + GAP_STRETCH * f64::from(before.unvoted_before(after))) * stage.pace.mean;
         let is_closed =
             mismatch.abs() <= tolerance && stage.is_one_pattern(before.prototype, after.prototype);
         Self { mismatch, repeats: step - mismatch, is_closed }

@@ -34,11 +34,16 @@ pub fn fit_loop(share: &Share, stage: &Stage) -> BrushPath {
     let overlap = if stage.settings.weights.fit == Fit::Phase { 0 } else { OVERLAP_KNOTS.min(count - 1) };
     let margin = overlap as f32 * length / (count - 1) as f32;
     let range = [share.from - margin, share.to + margin];
-    let mut once_round: Vec<(f32, f64)> = share.votes.iter().map(|vote| (vote.s, vote.t + closing(vote.s))).collect();
-    let mut gap: Vec<(f32, f64)> = filler(once_round[once_round.len() - 1], (once_round[0].0 + length, once_round[0].1 + extent)).collect();
+    let mut once_round: Vec<(f32, f64)> =
+        share.votes.iter().map(|vote| (vote.s, vote.t + closing(vote.s))).collect();
+    let mut gap: Vec<(f32, f64)> =
+        filler(once_round[once_round.len() - 1], (once_round[0].0 + length, once_round[0].1 + extent))
+            .collect();
     gap.pop();
     once_round.append(&mut gap);
-    let lap = |lap: i8| once_round.iter().map(move |&(s, t)| (s + f32::from(lap) * length, t + f64::from(lap) * extent));
+    let lap = |lap: i8| {
+        once_round.iter().map(move |&(s, t)| (s + f32::from(lap) * length, t + f64::from(lap) * extent))
+    };
     let votes: Vec<(f32, f64)> =
         (-1..=1).flat_map(lap).filter(|(s, _)| (range[0] - 1e-2..=range[1] + 1e-2).contains(s)).collect();
     let mut knots = fit(&votes, range, count + 2 * overlap, [None; 2], extent / f64::from(length), stage)

@@ -119,7 +119,7 @@ impl Transport {
         Some(format!(
             "replayed {} frames\n  before: {before}\n  now:    {}",
             frames.len(),
-            self.steadiness(frames.clone())
+            self.steadiness(frames.start + 1..frames.end)
         ))
     }
 
@@ -172,7 +172,8 @@ impl Transport {
         if frames.is_empty() {
             return false;
         }
-        let before = self.steadiness(frames.clone());
+        // The change itself may make the first frame jump, so that one is not compared.
+        let before = self.steadiness(frames.start + 1..frames.end);
         self.go_to(frames.start - 1);
         (self.is_paused, self.owed, self.replay) = (false, 0.0, Some(Replay { frames, before }));
         true

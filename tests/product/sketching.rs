@@ -24,6 +24,11 @@ impl Rig {
         self.wait_for_background([grey; 3]);
     }
 
+    /// The console could otherwise overtake the window.
+    fn wait_for_sketch(&self, text: &str) {
+        self.wait_until(text, || self.inkloop(&["send", ":sketches"]).ok().contains(text));
+    }
+
     /// Waits until the middle column is red at these rows, and not at the others of 100, 120 and 140.
     fn wait_for_red(&self, rows: &[usize]) {
         let is_right = |pixels: Vec<[u8; 3]>| {
@@ -69,9 +74,10 @@ fn the_apple_sauce_tin_is_drawn_saved_and_opened_again() {
     rig.stroke(&[[96, 120]]);
     rig.stroke(&[[93, 70], [96, 110], [93, 130]]);
     rig.stroke(&[[98, 120], [99, 170]]);
-    rig.stroke(&[[160, 51]]);
+    rig.stroke(&[[160, 229]]);
     rig.stroke(&[[90, 40], [115, 50], [160, 53], [205, 50], [230, 40]]);
     rig.stroke(&[[100, 203], [120, 222], [160, 229], [200, 222], [220, 203]]);
+    rig.wait_for_sketch("2 strokes over crease");
     rig.show(r#"brush("apple").like("pencil").color("red").alpha(1).width(30).grain(0); pen("apple")"#, 201);
     rig.xdotool("key d");
     rig.stroke(&[
@@ -84,8 +90,10 @@ fn the_apple_sauce_tin_is_drawn_saved_and_opened_again() {
         [180, 110],
         [165, 115],
     ]);
+    rig.wait_for_sketch("marks 1");
     rig.show(r#"camera().orbit(40, 20); pen("ink")"#, 202);
     rig.stroke(&[[170, 100], [160, 125], [180, 125], [170, 100]]);
+    rig.wait_for_sketch("marks 2");
     rig.show("camera().orbit(0, 20)", 203);
     rig.xdotool("key t");
     for slope in [0, 24] {

@@ -14,8 +14,10 @@ const ANCHOR: f64 = 1e-5;
 /// These multiply ω_ρ² and ω_b².
 const EVENNESS: f64 = 75.0;
 const BENDING: f64 = 0.15;
-/// Past this factor, stretch and squeeze meet a weight of so many times ω_ρ, up to the most.
-const STRAIN_LIMIT: f64 = 1.2;
+/// Past a factor in this range, stretch and squeeze meet a weight of so many times ω_ρ, up to the most.
+const STRAIN_LIMITS: [f64; 2] = [1.08, 1.2];
+/// That factor is this share of what the live patterns came to, since it is not held exactly.
+const MARGIN: f64 = 0.97;
 const STRAIN: f64 = 400.0;
 const MOST_STRAIN: f64 = 30.0;
 /// Keeps the correction itself smooth where the style asks for no evenness. Where it interpolates, the
@@ -65,6 +67,10 @@ pub struct Energy {
     /// For each knot: its unknown, and the rise to the next knot as it is and as it would be if even.
     knots: Vec<(u32, [f32; 2])>,
     unknowns: u32,
+    /// The first knot of the frame that is being added.
+    frame_start: usize,
+    /// The 95th percentile of the live patterns' slope over the 5th, in their worst frame.
+    live_stretch: f64,
 }
 
 impl Run {
@@ -107,6 +113,15 @@ impl Energy {
         };
         self.knots.extend((0..=last).map(knot));
         self.unknowns += free;
+    }
+
+    pub fn end_frame(&mut self) {
+        let added = &self.knots[std::mem::replace(&mut self.frame_start, self.knots.len())..];
+        let mut slopes: Vec<f32> =
+            added.iter().map(|(_, [rise, wanted])| rise / wanted).filter(|slope| *slope > 0.0).collect();
+        slopes.sort_by(f32::total_cmp);
+        let percentile = |percent: usize| slopes.get(slopes.len() * percent / 100).copied().unwrap_or(1.0);
+        self.live_stretch = self.live_stretch.max((percentile(95) / percentile(5)).into());
     }
 
     /// At `share` of the way along a run.
@@ -160,12 +175,13 @@ impl Energy {
 
     fn add_shape(&self, run: &Run, x: &[f64], system: &mut System) {
         let (knots, [even, bend, strain, smooth]) = (&self.knots[run.first_knot..][..run.knots], run.weights);
+        let limit = (MARGIN * self.live_stretch.sqrt()).clamp(STRAIN_LIMITS[0], STRAIN_LIMITS[1]);
         for pair in knots.windows(2) {
             let ([from, to], [rise, wanted]) = ([pair[0].0, pair[1].0], pair[0].1.map(f64::from));
             system.add(&[(from, -1.0), (to, 1.0)], wanted - rise, even);
             system.add(&[(from, -1.0), (to, 1.0)], 0.0, smooth);
             let now = rise + x[to as usize] - x[from as usize];
-            let allowed = now.min(wanted * STRAIN_LIMIT).max(wanted / STRAIN_LIMIT);
+            let allowed = now.min(wanted * limit).max(wanted / limit);
             if allowed != now {
                 system.add(&[(from, -1.0), (to, 1.0)], allowed - rise, strain);
             }

@@ -22,6 +22,8 @@ use energy::{Energy, Run, Tap, Tie};
 
 /// A vote from this far away, in points, counts half: it may come from a line that has gone.
 const HALF_TRUST: f32 = 3.0;
+/// A vote on another brush path is a pop in the making, which is worse than as much slide.
+const HANDOVER_WEIGHT: f32 = 3.0;
 /// The weight of a seam against that of one vote, when ω_h is large.
 const SEAM_WEIGHT: f64 = 1.0;
 /// The same for the tip of a line that is within so many points of another.
@@ -77,6 +79,7 @@ impl Sheet {
             .zip(&mut patterns)
             .map(|(strand, pattern)| self.add_runs(strand, pattern, track));
         let cut = Cut { first_runs: first_runs.collect(), track: track.clone() };
+        self.energy.end_frame();
         self.tie_seams(&cut);
         self.tie_tips(&cut);
         if let Some(last) = self
@@ -195,7 +198,10 @@ impl Sheet {
                 gap: gap.rem_euclid(new.period) as f32,
                 period: new.period as f32,
                 rate: new.pacing.rate() as f32,
-                weight: weight * 2.0 * sample.reach
+                weight: weight
+                    * if target.id == sample.brush_path { 1.0 } else { HANDOVER_WEIGHT }
+                    * 2.0
+                    * sample.reach
                     / SAMPLE_SPACING
                     / (1.0 + (distance / HALF_TRUST).powi(2))
                     / frames_of(&to.track) as f32,
