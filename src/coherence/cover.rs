@@ -1,8 +1,8 @@
 //! Shares a path out among its vote groups (§4.4.4).
 
-use super::Stage;
 use super::groups::Group;
 use super::votes::Vote;
+use super::{BrushPath, Stage};
 use crate::lines::Path;
 use crate::look::Cover;
 
@@ -57,6 +57,10 @@ impl Share {
 
     pub fn t_at_end(&self, rate: f64) -> f64 {
         self.last().extended_to(self.to, rate)
+    }
+
+    pub fn with_knots(&self, knots: Vec<f64>, is_loop: bool) -> BrushPath {
+        BrushPath { id: self.id, prototype: self.prototype, from: self.from, to: self.to, knots, is_loop }
     }
 
     /// The length around its seam with `after` that no vote stands for.

@@ -77,14 +77,7 @@ pub fn fit_share(share: &Share, stage: &Stage) -> BrushPath {
     fill_unvoted(&mut votes, ends);
     let healing = [0, 1].map(|end| share.pulls[end].map(|pull| ends[end].1 + pull));
     let knots = fit(&votes, [share.from, share.to], knot_count(share.length(), stage), healing, rate, stage);
-    BrushPath {
-        id: share.id,
-        prototype: share.prototype,
-        from: share.from,
-        to: share.to,
-        knots,
-        is_loop: false,
-    }
+    share.with_knots(knots, false)
 }
 
 /// Made-up votes on the straight way from one to another, and at that other.

@@ -51,12 +51,5 @@ pub fn fit_loop(share: &Share, stage: &Stage) -> BrushPath {
         .to_vec();
     let excess = knots[count - 1] - knots[0] - extent;
     knots.iter_mut().enumerate().for_each(|(i, t)| *t -= excess * (i as f64 / (count - 1) as f64 - 0.5));
-    BrushPath {
-        id: share.id,
-        prototype: share.prototype,
-        from: share.from,
-        to: share.to,
-        knots,
-        is_loop: true,
-    }
+    share.with_knots(knots, true)
 }

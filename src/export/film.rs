@@ -1,16 +1,19 @@
 //! Films. Their frames first go into a folder beside them, so that a run that is cut off loses none.
 
-use std::fs;
+use std::fs::{self, File, TryLockError};
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use image::RgbaImage;
 
-use super::{cannot_write, gif, mp4, on_white, save, save_png};
+use super::{cannot_write, gif, make_folder_for, mp4, on_white, save_png};
 use crate::draft;
 
 /// The file in that folder which says what its frames are of.
 const LABEL: &str = "inkloop-job.txt";
+/// The job of a live recording, whose frames cannot be made again.
+pub const RECORDING: &str = "a recording";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Codec {
@@ -46,6 +49,8 @@ pub struct Spool {
     folder: PathBuf,
     codec: Codec,
     fps: f64,
+    /// The label, which is locked against other runs.
+    label: File,
 }
 
 impl Spool {
@@ -60,21 +65,48 @@ impl Spool {
             Codec::Mp4 => mp4::check().with_context(|| cannot_write(path))?,
         }
         anyhow::ensure!(!path.is_dir(), "{}: it is a folder", cannot_write(path));
-        let spool = Self { folder: path.with_added_extension("frames"), path: path.into(), codec, fps };
-        let (shown, label) = (spool.folder.display(), spool.folder.join(LABEL));
-        match fs::read_to_string(&label) {
-            Ok(earlier) if resumes => anyhow::ensure!(
-                earlier == job,
-                "{shown}: these frames are of another command; repeat that one, or leave out --resume:\n{earlier}"
-            ),
-            Ok(_) => spool.clear(),
-            Err(_) => anyhow::ensure!(
-                fs::read_dir(&spool.folder).map_or(0, Iterator::count) == 0,
-                "{shown}: the film's frames would go here, but it holds other files"
-            ),
+        let folder = path.with_added_extension("frames");
+        let (shown, label_path) = (folder.display().to_string(), folder.join(LABEL));
+        let is_free = label_path.exists() || fs::read_dir(&folder).map_or(0, Iterator::count) == 0;
+        anyhow::ensure!(is_free, "{shown}: the film's frames would go here, but it holds other files");
+        make_folder_for(&label_path)?;
+        let label = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(&label_path)
+            .with_context(|| cannot_write(&label_path))?;
+        // A file system that has no locks must not stop the film.
+        let is_in_use = matches!(label.try_lock(), Err(TryLockError::WouldBlock));
+        anyhow::ensure!(
+            !is_in_use,
+            "{}: another run is making this film; a run of # in --out gives each part its own",
+            path.display()
+        );
+        let (earlier, mut spool) = (
+            std::io::read_to_string(&label).unwrap_or_default(),
+            Self { path: path.into(), folder, codec, fps, label },
+        );
+        anyhow::ensure!(
+            earlier != RECORDING,
+            "{shown}: these are the frames of a recording that was cut off; move them away first"
+        );
+        anyhow::ensure!(
+            !resumes || earlier.is_empty() || earlier == job,
+            "{shown}: these frames are of another command; repeat that one, or leave out --resume:\n{earlier}"
+        );
+        if !resumes {
+            spool.remove_frames();
         }
-        save(job.as_bytes(), &label)?;
+        spool.relabel(job).with_context(|| cannot_write(&label_path))?;
         Ok(spool)
+    }
+
+    fn relabel(&mut self, job: &str) -> std::io::Result<()> {
+        self.label.set_len(0)?;
+        self.label.rewind()?;
+        self.label.write_all(job.as_bytes())
     }
 
     pub fn frame(&self, number: u64) -> PathBuf {
@@ -107,14 +139,18 @@ impl Spool {
 
     /// Removes what we put there. Anything that stays does no harm.
     pub fn clear(&self) {
+        self.remove_frames();
+        _ = fs::remove_file(self.folder.join(LABEL)).and_then(|()| fs::remove_dir(&self.folder));
+    }
+
+    fn remove_frames(&self) {
         let is_ours = |name: &str| {
             let stem = name.trim_start_matches('.').split_once(".png").map(|(stem, _)| stem);
-            name == LABEL || stem.is_some_and(|stem| stem.len() == 8 && stem.parse::<u64>().is_ok())
+            stem.is_some_and(|stem| stem.len() == 8 && stem.parse::<u64>().is_ok())
         };
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         entries
             .filter(|entry| is_ours(&entry.file_name().to_string_lossy()))
             .for_each(|entry| _ = fs::remove_file(entry.path()));
-        _ = fs::remove_dir(&self.folder);
     }
 }

@@ -28,13 +28,12 @@ fn is_clear(pixel: &[u8]) -> bool {
     pixel[3] < 128
 }
 
-/// Also tells whether any pixel is clear. A colour counts by the root of its area, or paper would crowd out ink.
-fn palette(frames: &[PathBuf]) -> anyhow::Result<(NeuQuant, bool)> {
-    let (mut areas, mut has_clear) = (BTreeMap::<[u8; 3], ([u8; 4], usize)>::new(), false);
+/// A colour counts by the root of its area, or paper would crowd out ink.
+fn palette(frames: &[PathBuf]) -> anyhow::Result<NeuQuant> {
+    let mut areas = BTreeMap::<[u8; 3], ([u8; 4], usize)>::new();
     for frame in frames.iter().step_by(frames.len().div_ceil(MOST_EXAMPLES)) {
         for pixel in read(frame)?.pixels() {
             let ([red, green, blue, _], is_clear) = (pixel.0, is_clear(&pixel.0));
-            has_clear |= is_clear;
             areas
                 .entry([red, green, blue].map(|part| part >> 1))
                 .or_insert(([red, green, blue, u8::MAX], 0))
@@ -46,7 +45,7 @@ fn palette(frames: &[PathBuf]) -> anyhow::Result<(NeuQuant, bool)> {
         .flat_map(|(color, area)| std::iter::repeat_n(color, area.isqrt().max(1)))
         .collect();
     let pixels = pixels.repeat(FEWEST_PIXELS.div_ceil(pixels.len()));
-    Ok((NeuQuant::new(1, CLEAR.into(), pixels.as_flattened()), has_clear))
+    Ok(NeuQuant::new(1, CLEAR.into(), pixels.as_flattened()))
 }
 
 /// `frames` are PNG files.
@@ -57,7 +56,9 @@ pub fn encode(
     out: &File,
     on_frame: &dyn Fn(),
 ) -> anyhow::Result<()> {
-    let ((palette, has_clear), [width, height]) = (palette(frames)?, size.map(|side| side as u16));
+    let (palette, [width, height]) = (palette(frames)?, size.map(|side| side as u16));
+    let has_clear =
+        frames.par_iter().any(|frame| read(frame).is_ok_and(|picture| picture.chunks_exact(4).any(is_clear)));
     let mut encoder = Encoder::new(BufWriter::new(out), width, height, &palette.color_map_rgb())?;
     encoder.set_repeat(Repeat::Infinite)?;
     let index = |pixel: &[u8]| {

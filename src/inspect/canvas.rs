@@ -28,7 +28,8 @@ const GAP: f32 = 12.0;
 pub fn ink_for(number: u64) -> Ink {
     // Ids come in blocks, whose starts must differ too.
     let hue = ((number % 1_000_000_000) as f64 * 137.508 + (number / 1_000_000_000) as f64 * 53.0) % 360.0;
-    csscolorparser::Color::from_hsla(hue as f32, 0.85, [0.42, 0.28, 0.58][(number % 3) as usize], 1.0).to_rgba8()
+    csscolorparser::Color::from_hsla(hue as f32, 0.85, [0.42, 0.28, 0.58][(number % 3) as usize], 1.0)
+        .to_rgba8()
 }
 
 /// The colour at `share` of the way through `stops`.
@@ -162,7 +163,7 @@ impl<'a> Canvas<'a> {
             .find(|start| !self.labels.iter().any(|other| (start - other).abs().cmplt(room).all()))
             .unwrap_or_default();
         self.labels.push(start);
-self.overlay.line([self.loupe.shown(place), start], 1.0, ink);
+        self.overlay.line([self.loupe.shown(place), start], 1.0, ink);
         self.plate(start, words, ink);
     }
 

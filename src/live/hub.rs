@@ -98,6 +98,10 @@ impl Reply {
         Self { lines: vec![text.into()], ..Self::default() }
     }
 
+    pub fn failure(error: &anyhow::Error) -> Self {
+        Self::error(&Diagnostic::error(format!("{error:#}")))
+    }
+
     pub fn error(error: &Diagnostic) -> Self {
         Self { errors: vec![error.to_string()], ..Self::default() }
     }

@@ -10,8 +10,7 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 use image::RgbaImage;
 
 use super::{Hub, Reply};
-use crate::diagnostic::Diagnostic;
-use crate::export::film::{Codec, Spool};
+use crate::export::film::{Codec, RECORDING, Spool};
 
 /// Pictures that may wait for the disk. While that many do, the film repeats the last.
 const BACKLOG: usize = 4;
@@ -33,7 +32,7 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn start(path: &Path, size: [u32; 2], hub: Arc<Hub>) -> anyhow::Result<Self> {
+    pub fn start(path: &Path, first: RgbaImage, hub: Arc<Hub>) -> anyhow::Result<Self> {
         let codec = Codec::of(path)
             .with_context(|| format!("{}: a recording must be an .mp4 or a .gif", path.display()))?;
         let taken = [path.into(), path.with_added_extension("frames")]
@@ -43,17 +42,13 @@ impl Recorder {
             Err(anyhow::anyhow!("{}: this exists; choose another name", path.display()))
         })?;
         let (fps, (messages, inbox)) = (if codec == Codec::Gif { 25.0 } else { 30.0 }, bounded(BACKLOG));
-        let spool = Spool::open(path, codec, fps, "a recording", false)?;
+        let spool = Spool::open(path, codec, fps, RECORDING, false)?;
         let writer =
             std::thread::Builder::new().name("recorder".into()).spawn(move || write(spool, &inbox, &hub))?;
-        Ok(Self {
-            size: size.map(|side| side.next_multiple_of(2)),
-            start: Instant::now(),
-            next: 0,
-            fps,
-            messages,
-            writer,
-        })
+        let mut recorder =
+            Self { size: first.dimensions().into(), start: Instant::now(), next: 0, fps, messages, writer };
+        recorder.add(first);
+        Ok(recorder)
     }
 
     fn frame_now(&self) -> u64 {
@@ -83,12 +78,11 @@ impl Recorder {
 
 fn write(spool: Spool, inbox: &Receiver<Message>, hub: &Hub) {
     let (mut frames, mut waiting) = (Vec::<u64>::new(), None);
-    let fail = |error: anyhow::Error| Reply::error(&Diagnostic::error(format!("{error:#}")));
     for message in inbox {
         match message {
             Message::Picture(number, picture) => {
                 if let Err(error) = spool.add(number, &picture) {
-                    hub.reply(fail(error.context("the recording has stopped")), None);
+                    hub.reply(Reply::failure(&error.context("the recording has stopped")), None);
                     break;
                 }
                 frames.resize(number as usize, frames.last().copied().unwrap_or(number));
@@ -106,5 +100,5 @@ fn write(spool: Spool, inbox: &Receiver<Message>, hub: &Hub) {
         spool.clear();
         return hub.reply(Reply::line("nothing was recorded"), waiting);
     }
-    hub.reply(spool.finish(&frames, &|| ()).map_or_else(fail, |()| saved), waiting);
+    hub.reply(spool.finish(&frames, &|| ()).map_or_else(|error| Reply::failure(&error), |()| saved), waiting);
 }

@@ -170,10 +170,10 @@ impl Tape {
             || self.entry(number).cast.size != cast.size
     }
 
-    /// Plays the next frame again. With a new cast it is recorded anew.
-    pub fn play_on(&mut self, cast: &Cast) {
+    /// Plays the next frame again. It is recorded anew with `cast`, if that is new or `insists`.
+    pub fn play_on(&mut self, cast: &Cast, insists: bool) {
         let number = self.cursor + 1;
-        if self.is_overruled(number, cast) && self.entry(number).cast != *cast {
+        if (insists || self.is_overruled(number, cast)) && self.entry(number).cast != *cast {
             self.entry_mut(number).cast = cast.clone();
             self.entries.range_mut(number - self.first..).for_each(|entry| entry.reading = None);
             self.entries.range_mut(number + 1 - self.first..).for_each(|entry| entry.before = None);

@@ -136,7 +136,7 @@ impl Transport {
     }
 
     fn play_on(&mut self) {
-        self.tape.play_on(&self.cast);
+        self.tape.play_on(&self.cast, self.replay.is_some());
         self.request = self.tape.entry(self.tape.cursor()).request;
     }
 

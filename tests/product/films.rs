@@ -114,6 +114,12 @@ fn ffprobe_confirms_films_whatever_they_are_called() {
     };
     assert_eq!(film("-i 'a' \"b\" %d;$(c).mp4", "160x120", "24"), "160,120,24/1,7");
     assert_eq!(film("pipe:odd.MP4", "101x75", "12.5"), "101,75,25/2,7");
+    inkloop(
+        folder.path(),
+        &["render", "scene.rhai", "--size", "16x16", "--frames", "3..5", "--out", "part-##.gif"],
+    )
+    .ok();
+    fs::remove_file(folder.path().join("part-03.gif")).unwrap();
     assert_eq!(film("-'a'.gif", "101x75", "25"), "101,75,25/1,7");
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 4, "nothing else is left");
     let mut without_ffmpeg = Command::new(INKLOOP);

@@ -167,6 +167,14 @@ impl Render {
         if self.split.is_some() && (format == Some(Format::Svg) || self.size()[0] < 2) {
             wrong_usage("--split needs a picture in pixels, at least two wide");
         }
+        let outputs = [
+            self.out.as_ref().map(|out| Path::new(&out.pattern)),
+            self.trace.as_deref(),
+            self.save_solution.as_deref(),
+        ];
+        if (1..3).any(|i| outputs[i].is_some() && outputs[..i].contains(&outputs[i])) {
+            wrong_usage("--out, --trace and --save-solution must each have a file of their own");
+        }
         let Some(paper) = self.plotter else { return };
         if format != Some(Format::Svg) {
             wrong_usage("--plotter needs an .svg file in --out");
@@ -186,7 +194,7 @@ impl Render {
     }
 
     pub(super) fn solves(&self) -> bool {
-        self.solution.is_none() && (self.offline || self.loops || self.save_solution.is_some())
+        self.offline || self.loops || self.save_solution.is_some()
     }
 
     pub(super) fn plot(&self) -> Option<Plot> {

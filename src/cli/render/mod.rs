@@ -74,8 +74,17 @@ impl Render {
             reels.push(reel(session.variant(code, 0.0)?, Some(code).filter(|code| !code.is_empty())));
         }
         let renderer = gpu.transpose()?.map(|gpu| Renderer::offscreen(&gpu, &shaders)).transpose()?;
+        // Whatever can be refused is, before any file is replaced and before the long work of solving.
+        let read = self
+            .solution
+            .as_ref()
+            .map(|path| solution::open(path, self.first_cel()..self.frames.end, self.fps, self.pane()))
+            .transpose()?;
         let mut sink = Sink::open(&self, &session, renderer)?;
-        let cels = self.cels(&session)?;
+        let cels = match read {
+            Some(cels) => Some(Box::new(cels) as Cels),
+            None => self.solves().then(|| self.solve(&session)).transpose()?,
+        };
         if self.out.is_some() || self.trace.is_some() || self.measure {
             self.play(&mut reels, cels, &mut sink)?;
         }
@@ -87,19 +96,8 @@ impl Render {
         self.frames.start.saturating_sub(1)
     }
 
-    /// The offline patterns of the frames from [`Self::first_cel`] on, if there are to be any.
-    fn cels(&self, session: &Session) -> Result<Option<Cels>, Failure> {
-        if let Some(path) = &self.solution {
-            return Ok(Some(Box::new(solution::open(
-                path,
-                self.first_cel()..self.frames.end,
-                self.fps,
-                self.pane(),
-            )?)));
-        }
-        if !self.solves() {
-            return Ok(None);
-        }
+    /// The offline patterns of the frames from [`Self::first_cel`] on.
+    fn solve(&self, session: &Session) -> Result<Cels, Failure> {
         self.save_solution.iter().try_for_each(|path| sink::spare_inputs(path, "solution", self, session))?;
         if self.frames.start > 0 && self.save_solution.is_none() {
             eprintln!(
@@ -119,7 +117,7 @@ impl Render {
             );
         }
         self.save_solution.iter().try_for_each(|path| solution::save(&solved.cels, film, path))?;
-        Ok(Some(Box::new(solved.cels.into_iter().skip(self.first_cel() as usize).map(Ok))))
+        Ok(Box::new(solved.cels.into_iter().skip(self.first_cel() as usize).map(Ok)))
     }
 
     fn play(&self, reels: &mut [Reel], mut cels: Option<Cels>, sink: &mut Sink) -> Result<(), Failure> {
@@ -138,7 +136,8 @@ impl Render {
         for number in self.frames.clone() {
             let (cel, wants_picture) =
                 (cels.iter_mut().flatten().next().transpose()?, sink.wants_picture(number));
-            let (start, draws) = (Instant::now(), wants_picture || self.out.is_none());
+            let (start, draws) =
+                (Instant::now(), wants_picture || (self.out.is_none() && self.trace.is_some()));
             let live = if draws { Duty::Draw } else { Duty::Rehearse };
             let duties = [cel.as_ref().map_or(live, |cel| Duty::Follow(cel, draws)), live];
             let panes = reels

@@ -71,7 +71,7 @@ impl<'a> Sink<'a> {
         if let Some(Out { pattern, format: Format::Film(codec) }) = &flags.out {
             let words: Vec<_> = std::env::args_os().skip(1).filter(|word| word != "--resume").collect();
             sink.spool = Some(Spool::open(
-                Path::new(pattern),
+                &export::numbered(pattern, flags.frames.start),
                 *codec,
                 flags.fps,
                 &format!("{words:?}"),

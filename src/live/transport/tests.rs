@@ -82,6 +82,9 @@ fn a_changed_weight_is_replayed_over_the_same_frames_and_compared() {
     let pops: Vec<f64> =
         report.split("pops ").skip(1).map(|rest| rest.split('%').next().unwrap().parse().unwrap()).collect();
     assert!(pops[1] < pops[0] / 2.0, "{report}");
+    assert!(transport.replay(5.0));
+    let longer = (0..200).find_map(|_| transport.tick(0.05, false, false)).unwrap();
+    assert!(longer.lines().nth(1).unwrap()[10..] != longer.lines().nth(2).unwrap()[10..], "{longer}");
     let replayed = strokes(&transport);
     transport.step(-30);
     transport.step(30);

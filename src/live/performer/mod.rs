@@ -1,23 +1,24 @@
 //! The thread that draws. It owns what outlives every reload: the clock, the mouse's offset to the
 //! camera, and the state of the lines.
 
-use std::path::PathBuf;
+mod probing;
+mod saving;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, Sender};
-use glam::{Vec2, vec2, vec3};
+use crossbeam_channel::Receiver;
+use glam::{vec2, vec3};
 
-use super::findings::{CHART_SECONDS, Findings};
-use super::hub::{Panel, Pick, Probe, Trouble};
-use super::output::Output;
-use super::recorder::Recorder;
-use super::tape::{self, Cast};
-use super::transport::{SPEEDS, Transport};
-use super::{Cue, Hub, Reply};
-use crate::diagnostic::{Diagnostic, printable};
-use crate::export;
-use crate::inspect::{self, Dressing};
+use crate::diagnostic::Diagnostic;
+use crate::inspect;
+use crate::live::findings::{CHART_SECONDS, Findings};
+use crate::live::hub::{Panel, Trouble};
+use crate::live::output::Output;
+use crate::live::recorder::Recorder;
+use crate::live::tape::Cast;
+use crate::live::transport::Transport;
+use crate::live::{Cue, Hub, Reply};
 use crate::look::Inspect;
 use crate::pipeline::{Show, View};
 use crate::scene::Nudge;
@@ -30,8 +31,6 @@ const ZOOM_STEP: f32 = 0.12;
 const ZOOM_RANGE: f32 = 6.0;
 /// The share of each new frame in the times that the status line shows.
 const SMOOTHING: f32 = 0.1;
-/// A click finds a line that is this many points from it.
-const CLICK_REACH: f32 = 24.0;
 /// Naming a number of frames here makes the thread panic after them, to test what a crash leaves behind.
 const CRASH_VARIABLE: &str = "INKLOOP_CRASH_AFTER_FRAMES";
 
@@ -79,10 +78,6 @@ pub fn run(output: Output, hub: &Arc<Hub>, cues: &Receiver<Cue>) {
             performer.obey(cue);
         }
     }
-}
-
-fn failure(error: &anyhow::Error) -> Reply {
-    Reply::error(&Diagnostic::error(format!("{error:#}")))
 }
 
 impl Performer<'_> {
@@ -156,133 +151,6 @@ impl Performer<'_> {
         if cast != *self.transport.cast() {
             self.transport.recast(cast, self.is_inspecting() && !self.hub.easel().is_sketching());
         }
-    }
-
-    fn probe(&mut self, probe: Probe) -> Reply {
-        let transport = &mut self.transport;
-        match probe {
-            Probe::Step(frames) => transport.step(frames),
-            Probe::Rewind(seconds) => transport.rewind(seconds),
-            Probe::Speed(speed) => transport.speed = speed,
-            Probe::Hasten(factor) => transport.speed = (transport.speed * factor).clamp(SPEEDS[0], SPEEDS[1]),
-            Probe::Replay(seconds) if !transport.replay(seconds) => {
-                return Reply::line("there is nothing before this frame");
-            }
-            Probe::Replay(_) => {}
-            Probe::LastPop => return self.last_pop(),
-            Probe::Pick(pick) => return self.pick(pick),
-            Probe::Magnify => self.hub.order(super::Order::Input(self.magnifying(), None)),
-        }
-        Reply::default()
-    }
-
-    /// The input that enlarges the pop or the path that is picked, or ends that.
-    fn magnifying(&self) -> String {
-        const FACTOR: f32 = 5.0;
-        if self.overlays().zoom[0] > 1.0 {
-            return "inspect().zoom(1)".into();
-        }
-        let (pane, picked) = (&self.transport.tape.shot.panes[0], self.picked.unwrap_or(u64::MAX));
-        let pop = pane.reading().pops.iter().find(|pop| pop.can_be_seen && pop.paths[1] == picked);
-        let place = pop
-            .map(|pop| pop.screen / pane.view.drawing.eye.extent)
-            .or_else(|| Some(pane.dossier(picked)?.place));
-        let Vec2 { x, y } = place.unwrap_or(Vec2::splat(0.5)).clamp(Vec2::ZERO, Vec2::ONE);
-        format!("inspect().zoom({FACTOR}, {x:.3}, {y:.3})")
-    }
-
-    fn last_pop(&mut self) -> Reply {
-        let cursor = self.transport.tape.cursor();
-        let Some(pop) = self.transport.go_to_pop(cursor + usize::from(self.pop_frame != Some(cursor))) else {
-            return Reply::line(format!(
-                "nothing popped before this, in the last {} seconds or so",
-                tape::SECONDS
-            ));
-        };
-        self.pop_frame = Some(self.transport.tape.cursor());
-        self.select(Some(pop.paths[1]));
-        Reply::line(printable(&format!("at {:.2} s, {pop}", self.transport.request().time)))
-    }
-
-    fn pick(&mut self, pick: Pick) -> Reply {
-        let (view, ids) = (self.view(), inspect::brush_paths(self.view()));
-        let id = match pick {
-            Pick::Id(id) if !ids.contains(&id) => {
-                return Reply::error(
-                    &Diagnostic::error(format!("this frame has no path {id}"))
-                        .hint(":pick alone takes each in turn"),
-                );
-            }
-            Pick::Id(id) => Some(id),
-            Pick::Next => {
-                ids.iter().skip_while(|&&id| Some(id) != self.picked).nth(1).or(ids.first()).copied()
-            }
-            Pick::At(place) => {
-                let (extent, settings) = (view.drawing.eye.extent, self.overlays());
-                let (place, point) =
-                    self.dressing(&settings, 0).source(place.with_x(place.x % extent.x), extent);
-                inspect::brush_path_near(view, place, CLICK_REACH * point)
-            }
-        };
-        self.select(id);
-        Reply { lines: id.map(|id| format!("picked path {id}")).into_iter().collect(), ..Reply::default() }
-    }
-
-    fn select(&mut self, id: Option<u64>) {
-        self.picked = id;
-        if id.is_some() {
-            self.hub.board().panel = Some(Panel::Line);
-        }
-    }
-
-    fn dressing<'a>(&'a self, settings: &'a Inspect, pane: usize) -> Dressing<'a> {
-        let caption = self.other.as_ref().filter(|_| pane == 1).map(|(_, caption)| &**caption);
-        Dressing {
-            picked: self.picked.filter(|_| pane == 0),
-            has_words: self.output.has_window(),
-            settings,
-            caption,
-        }
-    }
-
-    /// For each pane, the frame with its overlays, if it has any.
-    fn dressed(&self) -> Vec<Option<Drawing>> {
-        let settings = self.overlays();
-        self.transport
-            .tape
-            .shot
-            .panes
-            .iter()
-            .enumerate()
-            .map(|(index, pane)| pane.dressed(self.dressing(&settings, index)))
-            .collect()
-    }
-
-    fn screenshot(&mut self, path: Option<PathBuf>) -> Reply {
-        let (path, dressed) = (path.unwrap_or_else(|| export::unused_name("inkloop", "png")), self.dressed());
-        let picture =
-            self.output.picture(&drawings(&self.transport, &dressed), self.output.picture_size(self.hub));
-        match picture.and_then(|picture| export::save_new_png(&picture, &path)) {
-            Ok(()) => Reply::line(format!("saved {}", path.display())),
-            Err(error) => failure(&error),
-        }
-    }
-
-    fn toggle_recording(&mut self, path: Option<PathBuf>, waiting: Option<Sender<Reply>>) {
-        if self.recorder.is_some() {
-            return self.stop_recording(waiting);
-        }
-        let path = path.unwrap_or_else(|| export::unused_name("inkloop", "mp4"));
-        let started = Recorder::start(&path, self.output.picture_size(self.hub), self.hub.clone());
-        let reply = started.as_ref().map_or_else(failure, |_| {
-            Reply::line(format!("recording {}; :record again ends it", path.display()))
-        });
-        self.recorder = started.ok();
-        self.hub.reply(reply, waiting);
-    }
-
-    fn stop_recording(&mut self, waiting: Option<Sender<Reply>>) {
-        self.hub.wait_for(self.recorder.take().map(|recorder| recorder.stop(waiting)));
     }
 
     fn draw(&mut self) {

@@ -1,0 +1,44 @@
+//! Screenshots and recordings of the live picture.
+
+use std::path::PathBuf;
+
+use crossbeam_channel::Sender;
+
+use super::{Performer, drawings};
+use crate::export;
+use crate::live::Reply;
+use crate::live::recorder::Recorder;
+
+impl Performer<'_> {
+    pub(super) fn screenshot(&mut self, path: Option<PathBuf>) -> Reply {
+        let (path, dressed) = (path.unwrap_or_else(|| export::unused_name("inkloop", "png")), self.dressed());
+        let picture =
+            self.output.picture(&drawings(&self.transport, &dressed), self.output.picture_size(self.hub));
+        match picture.and_then(|picture| export::save_new_png(&picture, &path)) {
+            Ok(()) => Reply::line(format!("saved {}", path.display())),
+            Err(error) => Reply::failure(&error),
+        }
+    }
+
+    pub(super) fn toggle_recording(&mut self, path: Option<PathBuf>, waiting: Option<Sender<Reply>>) {
+        if self.recorder.is_some() {
+            return self.stop_recording(waiting);
+        }
+        let path = path.unwrap_or_else(|| export::unused_name("inkloop", "mp4"));
+        let (size, dressed) = (self.output.picture_size(self.hub), self.dressed());
+        // A first picture shows whether there can be any.
+        let first = self
+            .output
+            .picture(&drawings(&self.transport, &dressed), size.map(|side| side.next_multiple_of(2)));
+        let started = first.and_then(|first| Recorder::start(&path, first, self.hub.clone()));
+        let reply = started.as_ref().map_or_else(Reply::failure, |_| {
+            Reply::line(format!("recording {}; :record again ends it", path.display()))
+        });
+        self.recorder = started.ok();
+        self.hub.reply(reply, waiting);
+    }
+
+    pub(super) fn stop_recording(&mut self, waiting: Option<Sender<Reply>>) {
+        self.hub.wait_for(self.recorder.take().map(|recorder| recorder.stop(waiting)));
+    }
+}
