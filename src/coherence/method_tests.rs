@@ -158,13 +158,13 @@ fn the_motion_weight_relaxes_a_fast_turn_and_leaves_a_slow_one() {
 
 #[test]
 fn a_loop_that_closes_across_a_gap_leaves_the_rest_of_its_pattern_alone() {
-    let code = r#"add("cactus").rotation(0, 80 + 20 * time, 0); camera().orbit(0, 10).distance(3.6);"#;
+    let code = r#"add("cactus").spin(20).rotation(0, 70, 0); camera().orbit(0, 10).distance(3.6);"#;
     for period in [45, 60, 90] {
         let frames: Vec<_> =
-            inspected(film(&show(&format!("{code} brush(\"pen\").period({period})")), 60.0).take(25))
+            inspected(film(&show(&format!("{code} brush(\"pen\").period({period})")), 60.0).take(70))
                 .collect();
         let has_loop = |index: usize| frames[index].view.lines[0].track.paths().any(|path| path.closed);
-        assert!(!has_loop(0) && has_loop(24));
+        assert!(!has_loop(0) && has_loop(69));
         let pops = frames.iter().flat_map(|frame| &frame.reading().pops);
         assert!(
             pops.filter(|pop| pop.cause == crate::inspect::Cause::Refit).all(|pop| pop.length < 20),

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, BufWriter, Write};
-use std::ops::Range;
 use std::path::Path;
 
 use anyhow::Context;
@@ -25,9 +24,10 @@ struct Header {
     frames: u64,
     fps: f64,
     size: [u32; 2],
+    loops: bool,
 }
 
-pub fn save(cels: &[Cel], Film { frames, fps, size, .. }: Film, path: &Path) -> anyhow::Result<()> {
+pub fn save(cels: &[Cel], Film { frames, fps, size, loops }: Film, path: &Path) -> anyhow::Result<()> {
     make_folder_for(path)?;
     let write = || {
         let draft = draft::begin(path)?;
@@ -35,7 +35,7 @@ pub fn save(cels: &[Cel], Film { frames, fps, size, .. }: Film, path: &Path) -> 
         writeln!(
             out,
             "{}",
-            serde_json::to_string(&Header { inkloop_solution: VERSION, frames, fps, size })?
+            serde_json::to_string(&Header { inkloop_solution: VERSION, frames, fps, size, loops })?
         )?;
         cels.iter().try_for_each(|cel| writeln!(out, "{}", serde_json::to_string(cel)?))?;
         out.flush()?;
@@ -45,16 +45,15 @@ pub fn save(cels: &[Cel], Film { frames, fps, size, .. }: Film, path: &Path) -> 
     write().with_context(|| cannot_write(path))
 }
 
-/// The cels of `frames`, each read when it is asked for. The solution must be for this rate and this shape of picture.
+/// The cels of a film from frame `first` on, each read when it is asked for. The solution must be for this rate and this shape of picture.
 pub fn open(
     path: &Path,
-    frames: Range<u64>,
-    fps: f64,
-    size: [u32; 2],
+    first: u64,
+    Film { frames: end, fps, size, loops }: Film,
 ) -> anyhow::Result<impl Iterator<Item = anyhow::Result<Cel>> + use<>> {
     /// No header is longer, so another kind of file is refused at once.
     const LONGEST_HEADER: u64 = 1000;
-    let (name, mut first) = (path.display().to_string(), Vec::new());
+    let (name, frames, mut first) = (path.display().to_string(), first..end, Vec::new());
     let mut reader = BufReader::new(File::open(path).with_context(|| format!("{name}: cannot read it"))?);
     std::io::Read::take(&mut reader, LONGEST_HEADER)
         .read_until(b'\n', &mut first)
@@ -74,6 +73,7 @@ pub fn open(
         area(width, size[1]) == area(size[0], height),
         "{name}: it was solved for pictures of the shape {width}x{height}"
     );
+    anyhow::ensure!(header.loops || !loops, "{name}: it was solved without --loop");
     anyhow::ensure!(frames.end <= header.frames, "{name}: it holds frames 0..{} only", header.frames);
     let mut lines = reader.split(b'\n').skip(frames.start as usize);
     Ok(frames.map(move |frame| {

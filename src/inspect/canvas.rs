@@ -185,7 +185,9 @@ impl<'a> Canvas<'a> {
 
     pub fn explain(&mut self, title: &str, entries: &[(Ink, &str)]) {
         let entries = entries.iter().map(|&(ink, words)| (Some(ink), words.into()));
-        self.legend.push([(None, title.into())].into_iter().chain(entries).collect());
+        // A row may break after each comma.
+        self.legend
+            .push(title.split_inclusive(", ").map(|words| (None, words.into())).chain(entries).collect());
     }
 
     /// At the bottom left, above `spare` rows.
@@ -204,7 +206,7 @@ impl<'a> Canvas<'a> {
                     .into_iter()
                     .zip([lettering])
                     .for_each(|(row, lettering)| row.push((ink, lettering, [x, x + width])));
-                x += width + 2.0 * GAP;
+                x += width + 1.6 * GAP;
             }
         }
         for (index, row) in rows.iter().rev().enumerate() {

@@ -79,8 +79,8 @@ impl Dressing<'_> {
 }
 
 impl Inspection {
-    /// The frame with its overlays, unless there are none.
-    pub fn dressed(&self, dressing: Dressing) -> Option<Drawing> {
+    /// A `drawing` of the frame with its overlays, unless there are none.
+    pub fn dressed(&self, drawing: &Drawing, dressing: Dressing) -> Option<Drawing> {
         let (settings, loupe) = (dressing.settings, dressing.loupe(self.view.drawing.eye.extent));
         if !is_any_on(settings)
             && loupe.factor == 1.0
@@ -89,13 +89,13 @@ impl Inspection {
         {
             return None;
         }
-        let mut drawing = self.view.drawing.clone();
+        let (mut drawing, is_opaque) = (drawing.clone(), drawing.ground.background.0[3] == 1.0);
         if settings.ids {
             show_ids(&mut drawing, loupe);
         }
         loupe.enlarge(&mut drawing);
         let mut canvas = Canvas::on(&mut drawing, loupe);
-        if is_any_on(settings) && !settings.ids {
+        if is_any_on(settings) && !settings.ids && is_opaque {
             canvas.veil();
         }
         if let Some((_, strand, it)) =

@@ -168,7 +168,7 @@ impl Steadiness {
             frames: 1,
             places: slides.clone().count() as u64,
             pops: slides.clone().filter(|&slide| slide > POP).count() as u64,
-            slide: slides.map(f64::from).sum(),
+            slide: slides.fold(0.0, |sum, slide| sum + f64::from(slide)),
             paths: patterns.count(),
             stretch: percentile(95) / percentile(5),
         }

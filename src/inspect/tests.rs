@@ -111,7 +111,10 @@ fn every_overlay_draws_more_than_its_legend_and_has_a_setting() {
         let settings = show(&format!("inspect().{}(true)", overlay.name)).overlays(0.0);
         let added = |frame: &Inspection, has_words: bool| {
             let drawing = frame
-                .dressed(Dressing { settings: &settings, picked: None, caption: None, has_words })
+                .dressed(
+                    &frame.view.drawing,
+                    Dressing { settings: &settings, picked: None, caption: None, has_words },
+                )
                 .unwrap();
             drawing.strokes.iter().filter(|point| drawing.medium(point).is_plain).count()
         };
@@ -121,7 +124,10 @@ fn every_overlay_draws_more_than_its_legend_and_has_a_setting() {
     let settings = show("").overlays(0.0);
     assert!(
         frames[59]
-            .dressed(Dressing { settings: &settings, picked: None, caption: None, has_words: true })
+            .dressed(
+                &frames[59].view.drawing,
+                Dressing { settings: &settings, picked: None, caption: None, has_words: true }
+            )
             .is_none()
     );
 }
@@ -134,7 +140,7 @@ fn a_zoom_keeps_strokes_on_their_surface_and_a_click_finds_its_path() {
         Dressing { settings: &settings, picked: None, caption: None, has_words: true },
         &frame.view.lines[0],
     );
-    let (enlarged, strand) = (frame.dressed(dressing).unwrap(), &lines.track.strands[0]);
+    let (enlarged, strand) = (frame.dressed(&frame.view.drawing, dressing).unwrap(), &lines.track.strands[0]);
     let place = strand.path.at(strand.path.length() / 2.0);
     let shown = enlarged.eye.seeing(lines.posed.scene_from_mesh).project(place.position).screen;
     assert!(enlarged.strokes.iter().any(|point| point.position.distance(shown) < 12.0));

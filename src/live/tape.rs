@@ -111,12 +111,16 @@ impl Tape {
 
     /// The frame that is `seconds` before the one that is shown, or the oldest.
     pub fn earlier(&self, seconds: f32) -> usize {
+        self.before(self.cursor, seconds)
+    }
+
+    pub fn before(&self, later: usize, seconds: f32) -> usize {
         let mut left = seconds;
         let is_far_enough = |&number: &usize| {
             left -= self.entry(number + 1).request.step;
             left <= 1e-4
         };
-        (self.first..self.cursor).rev().find(is_far_enough).unwrap_or(self.first)
+        (self.first..later).rev().find(is_far_enough).unwrap_or(self.first)
     }
 
     /// The last frame up to `number` that has its states.

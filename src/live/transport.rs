@@ -14,6 +14,8 @@ const REFRAMING_RATE: f32 = 2.0 * PI;
 const WAKEFULNESS: f32 = 1.5;
 /// The length of a step past the end of the tape.
 const STEP_SECONDS: f32 = 1.0 / 60.0;
+/// Pops within this many seconds are seen as one.
+const MOMENT: f32 = 0.25;
 pub const SPEEDS: [f32; 2] = [1.0 / 64.0, 16.0];
 
 struct Replay {
@@ -169,7 +171,7 @@ impl Transport {
     /// Plays the last `seconds` again with the present settings, and pauses where it was.
     pub fn replay(&mut self, seconds: f32) -> bool {
         let frames = self.tape.earlier(seconds) + 1..self.tape.cursor() + 1;
-        if frames.is_empty() {
+        if frames.len() < 2 {
             return false;
         }
         // The change itself may make the first frame jump, so that one is not compared.
@@ -184,31 +186,32 @@ impl Transport {
         frames.filter_map(|number| Some(self.tape.entry(number).reading.as_ref()?.steadiness)).sum()
     }
 
-    /// Goes to the last frame before `end` with a pop that can be seen, and returns its largest.
+    /// The largest pop that can be seen, for each of `frames` that has one.
+    fn pops_in(&mut self, frames: Range<usize>) -> impl DoubleEndedIterator<Item = (usize, Pop)> {
+        self.tape.read(frames.clone());
+        frames.filter_map(|number| {
+            Some((
+                number,
+                self.tape.entry(number).reading.as_ref()?.pops.first().filter(|pop| pop.can_be_seen)?.clone(),
+            ))
+        })
+    }
+
+    /// Goes to the last pop before frame `end`, and returns it. Small ones trail a large one, so it takes the largest of a moment.
     pub fn go_to_pop(&mut self, mut end: usize) -> Option<Pop> {
-        while end > self.tape.frames().start {
-            let frames = self.tape.checkpoint(end - 1)..end;
-            self.tape.read(frames.clone());
-            let largest = |number: usize| {
-                Some((
-                    number,
-                    self.tape
-                        .entry(number)
-                        .reading
-                        .as_ref()?
-                        .pops
-                        .first()
-                        .filter(|pop| pop.can_be_seen)?
-                        .clone(),
-                ))
-            };
-            if let Some((number, pop)) = frames.clone().rev().find_map(largest) {
-                self.go_to(number);
-                return Some(pop);
-            }
+        let last = loop {
+            let frames =
+                self.tape.checkpoint(end.checked_sub(1).filter(|&last| last >= self.tape.frames().start)?)
+                    ..end;
             end = frames.start;
-        }
-        None
+            if let Some((number, _)) = self.pops_in(frames).next_back() {
+                break number;
+            }
+        };
+        let (number, pop) =
+            self.pops_in(self.tape.before(last, MOMENT)..last + 1).max_by_key(|(_, pop)| pop.length)?;
+        self.go_to(number);
+        Some(pop)
     }
 }
 

@@ -46,7 +46,13 @@ pub struct Overlay<'a> {
 
 impl<'a> Overlay<'a> {
     pub fn on(drawing: &'a mut Drawing) -> Self {
-        drawing.media.push(Medium { dash: 1.0, dashes: 1.0, is_plain: true, ..Medium::default() });
+        drawing.media.push(Medium {
+            brush: "overlay".into(),
+            dash: 1.0,
+            dashes: 1.0,
+            is_plain: true,
+            ..Medium::default()
+        });
         Self { medium: drawing.media.len() as u32 - 1, drawing }
     }
 

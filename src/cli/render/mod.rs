@@ -78,7 +78,7 @@ impl Render {
         let read = self
             .solution
             .as_ref()
-            .map(|path| solution::open(path, self.first_cel()..self.frames.end, self.fps, self.pane()))
+            .map(|path| solution::open(path, self.first_cel(), self.film()))
             .transpose()?;
         let mut sink = Sink::open(&self, &session, renderer)?;
         let cels = match read {
@@ -89,6 +89,10 @@ impl Render {
             self.play(&mut reels, cels, &mut sink)?;
         }
         sink.finish()
+    }
+
+    fn film(&self) -> Film {
+        Film { frames: self.frames.end, fps: self.fps, size: self.pane(), loops: self.loops }
     }
 
     /// Overlays and measurements compare each frame with the one before.
@@ -105,7 +109,7 @@ impl Render {
                 self.frames.end
             );
         }
-        let film = Film { frames: self.frames.end, fps: self.fps, size: self.pane(), loops: self.loops };
+        let film = self.film();
         let progress = Progress::new("solving", SOLVING_PARTS as u64);
         let solved =
             offline::solve(&session.show(), film, &|share| progress.advance((share * SOLVING_PARTS) as u64))?;

@@ -109,22 +109,21 @@ impl<'a> Sink<'a> {
         self.path(number).is_some_and(|path| !(self.flags.resume && is_done(&path)))
     }
 
-    fn drawing(&self, pane: &Pane) -> Drawing {
-        let (Pane { show, inspection, caption, .. }, plain) = (pane, &pane.inspection.view.drawing);
-        let dressing = Dressing {
-            settings: &show.overlays(plain.time),
-            picked: None,
-            caption: *caption,
-            has_words: true,
-        };
-        let mut drawing = inspection.dressed(dressing).unwrap_or_else(|| plain.clone());
+    fn drawing(&self, Pane { show, inspection, caption, .. }: &Pane) -> Drawing {
+        let mut drawing = inspection.view.drawing.clone();
         if self.flags.transparent || self.flags.lines_only {
             drawing.drop_page();
         }
         if self.flags.lines_only {
             drawing.drop_paint();
         }
-        drawing
+        let dressing = Dressing {
+            settings: &show.overlays(drawing.time),
+            picked: None,
+            caption: *caption,
+            has_words: true,
+        };
+        inspection.dressed(&drawing, dressing).unwrap_or(drawing)
     }
 
     /// Returns when the picture was ready to be written.
@@ -184,7 +183,8 @@ impl<'a> Sink<'a> {
             let rows = causes
                 .iter()
                 .map(|(cause, length)| format!("\n{length:>8} px popped by {}", cause.words().join(": ")));
-            print(&format!("silhouettes: {}{}", self.steadiness, rows.collect::<String>()))?;
+            let heading = if causes.is_empty() { "" } else { "\non all kinds of line:" };
+            print(&format!("silhouettes: {}{heading}{}", self.steadiness, rows.collect::<String>()))?;
         }
         Ok(())
     }

@@ -15,9 +15,9 @@ const ANCHOR: f64 = 1e-5;
 const EVENNESS: f64 = 75.0;
 const BENDING: f64 = 0.15;
 /// Past a factor in this range, stretch and squeeze meet a weight of so many times ω_ρ, up to the most.
-const STRAIN_LIMITS: [f64; 2] = [1.08, 1.2];
+const STRAIN_LIMITS: [f64; 2] = [1.08, 1.6];
 /// That factor is this share of what the live patterns came to, since it is not held exactly.
-const MARGIN: f64 = 0.97;
+const MARGIN: f64 = 0.96;
 const STRAIN: f64 = 400.0;
 const MOST_STRAIN: f64 = 30.0;
 /// Keeps the correction itself smooth where the style asks for no evenness. Where it interpolates, the

@@ -15,8 +15,9 @@ use crate::stroke::{Lettering, Overlay};
 const LETTERS: f32 = 10.0;
 const RADIUS: f32 = 11.0;
 const GAP: f32 = 5.0;
-/// In a window that is fewer logical pixels high than this, they shrink with it.
-const ROOMY_HEIGHT: f32 = 400.0;
+/// In a picture of fewer logical pixels than these they shrink with it, though for its width only to this share.
+const ROOMY: [f32; 2] = [800.0, 400.0];
+const SMALLEST: f32 = 0.6;
 const NOTICE_TIME: Duration = Duration::from_secs(6);
 const KEY_COLOR: [u8; 4] = [30, 32, 42, 225];
 const LIT_COLOR: [u8; 4] = [10, 110, 220, 245];
@@ -189,7 +190,10 @@ impl Easel {
 
     /// The length in points of what is one logical pixel in a roomy window.
     fn key_unit(&self) -> f32 {
-        self.pixel() * (self.pane.height / self.pane.scale / ROOMY_HEIGHT).min(1.0)
+        let width =
+            self.sight.as_ref().map_or(ROOMY[0], |sight| sight.view.drawing.eye.extent.x / self.pixel());
+        self.pixel()
+            * (self.pane.height / self.pane.scale / ROOMY[1]).min((width / ROOMY[0]).clamp(SMALLEST, 1.0))
     }
 
     fn caps(&self) -> Vec<Cap> {

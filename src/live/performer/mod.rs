@@ -31,6 +31,8 @@ const ZOOM_STEP: f32 = 0.12;
 const ZOOM_RANGE: f32 = 6.0;
 /// The share of each new frame in the times that the status line shows.
 const SMOOTHING: f32 = 0.1;
+/// In pixels, where there is no window.
+const MEASURING_HEIGHT: u32 = 720;
 /// Naming a number of frames here makes the thread panic after them, to test what a crash leaves behind.
 const CRASH_VARIABLE: &str = "INKLOOP_CRASH_AFTER_FRAMES";
 
@@ -143,7 +145,10 @@ impl Performer<'_> {
     fn cast(&self) -> Cast {
         let shows: Vec<_> =
             [&self.show].into_iter().chain(self.other.iter().map(|(show, _)| show)).cloned().collect();
-        Cast { size: self.output.pane_size(self.hub, shows.len() as u32), shows }
+        let size = self.output.pane_size(self.hub, shows.len() as u32);
+        // A terminal's dots are far too coarse to measure a pop in.
+        let fineness = if self.output.has_window() { 1 } else { MEASURING_HEIGHT.div_ceil(size[1]) };
+        Cast { size: size.map(|side| side * fineness), shows }
     }
 
     fn recast(&mut self) {

@@ -23,7 +23,7 @@ impl Performer<'_> {
             Probe::Speed(speed) => transport.speed = speed,
             Probe::Hasten(factor) => transport.speed = (transport.speed * factor).clamp(SPEEDS[0], SPEEDS[1]),
             Probe::Replay(seconds) if !transport.replay(seconds) => {
-                return Reply::line("there is nothing before this frame");
+                return Reply::line("there is too little before this frame to replay");
             }
             Probe::Replay(_) => {}
             Probe::LastPop => return self.last_pop(),
@@ -82,7 +82,8 @@ impl Performer<'_> {
             }
         };
         self.select(id);
-        Reply { lines: id.map(|id| format!("picked path {id}")).into_iter().collect(), ..Reply::default() }
+        let nothing = "no line is there; hatching and sketches are fixed to their surface, and cannot pop";
+        Reply::line(id.map_or(nothing.into(), |id| format!("picked path {id}")))
     }
 
     fn select(&mut self, id: Option<u64>) {
@@ -111,7 +112,7 @@ impl Performer<'_> {
             .panes
             .iter()
             .enumerate()
-            .map(|(index, pane)| pane.dressed(self.dressing(&settings, index)))
+            .map(|(index, pane)| pane.dressed(&pane.view.drawing, self.dressing(&settings, index)))
             .collect()
     }
 }

@@ -21,8 +21,15 @@ impl Performer<'_> {
     }
 
     pub(super) fn toggle_recording(&mut self, path: Option<PathBuf>, waiting: Option<Sender<Reply>>) {
-        if self.recorder.is_some() {
-            return self.stop_recording(waiting);
+        match (&self.recorder, &path) {
+            (Some(_), Some(_)) => {
+                return self.hub.reply(
+                    Reply::failure(&anyhow::anyhow!("a recording is running; :record alone ends it")),
+                    waiting,
+                );
+            }
+            (Some(_), None) => return self.stop_recording(waiting),
+            _ => {}
         }
         let path = path.unwrap_or_else(|| export::unused_name("inkloop", "mp4"));
         let (size, dressed) = (self.output.picture_size(self.hub), self.dressed());
