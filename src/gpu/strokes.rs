@@ -1,11 +1,14 @@
 //! The stroke pass: every line and mark of a frame, in one draw call for each run of a texture.
 
+use std::ops::Range;
+
 use glam::Vec4;
 
 use super::renderer::Canvas;
 use super::shaders::Pass;
 use super::{Gpu, Stream};
 use crate::media::swatches;
+use crate::scene::asset::Texture;
 use crate::stroke::{Drawing, Medium, StrokePoint};
 
 pub struct Strokes {
@@ -33,10 +36,11 @@ impl Strokes {
         // Lines come last, so it is hatching that is lost if the adapter cannot hold everything.
         let room = gpu.device.limits().max_storage_buffer_binding_size as usize / size_of::<StrokePoint>();
         let points = &drawing.strokes[drawing.strokes.len().saturating_sub(room)..];
-        // Vertex 4i + k is corner k of the segment that starts at point i.
-        let segments = (0..).zip(points).filter(|(_, point)| point.starts_segment());
-        let quads: Vec<[u32; 6]> =
-            segments.map(|(i, _): (u32, _)| [0, 1, 2, 2, 1, 3].map(|corner| 4 * i + corner)).collect();
+        // `None` for the plain variant.
+        let swatch =
+            |medium: &Medium| medium.texture.clone().or_else(|| medium.paper.pin.map(|_| swatches::solid()));
+        let swatches: Vec<_> = drawing.media.iter().map(swatch).collect();
+        let (quads, runs) = quads(points, &swatches);
         self.points.write(gpu, points);
         self.media.write(gpu, &drawing.media.iter().map(packed).collect::<Vec<_>>());
         self.indices.write(gpu, &quads);
@@ -46,17 +50,28 @@ impl Strokes {
             &[],
         );
         pass.set_index_buffer(self.indices.buffer.slice(..), wgpu::IndexFormat::Uint32);
-        // `None` for the plain variant.
-        let swatch =
-            |medium: &Medium| medium.texture.clone().or_else(|| medium.paper.pin.map(|_| swatches::solid()));
-        let swatches: Vec<_> = drawing.media.iter().map(swatch).collect();
-        let swatch_of = |quad: &[u32; 6]| swatches[points[quad[0] as usize / 4].medium as usize].as_ref();
-        let mut first = 0;
-        for run in quads.chunk_by(|a, b| swatch_of(a) == swatch_of(b)) {
-            let (swatch, end) = (swatch_of(&run[0]), first + 6 * run.len() as u32);
+        for (swatch, indices) in runs {
             pass.set_pipeline(pipelines.variant(gpu, Pass::Stroke, swatch.is_some()));
             pass.set_bind_group(3, &textures.get(gpu, pipelines, swatch).group, &[]);
-            pass.draw_indexed(std::mem::replace(&mut first, end)..end, 0, 0..1);
+            pass.draw_indexed(indices, 0, 0..1);
         }
     }
+}
+
+/// Indices that share a texture.
+type Run<'a> = (Option<&'a Texture>, Range<u32>);
+
+/// Vertex 4i + k is corner k of the segment that starts at point i. `swatches` has one for each medium.
+fn quads<'a>(points: &[StrokePoint], swatches: &'a [Option<Texture>]) -> (Vec<[u32; 6]>, Vec<Run<'a>>) {
+    let (mut quads, mut runs, mut medium) = (Vec::with_capacity(points.len()), Vec::<Run>::new(), None);
+    for (i, point) in (0_u32..).zip(points).filter(|(_, point)| point.starts_segment()) {
+        if medium.replace(point.medium) != Some(point.medium) {
+            let (swatch, start) = (swatches[point.medium as usize].as_ref(), 6 * quads.len() as u32);
+            runs.extend(runs.last().is_none_or(|run| run.0 != swatch).then_some((swatch, start..start)));
+        }
+        quads.push([4 * i, 4 * i + 1, 4 * i + 2, 4 * i + 2, 4 * i + 1, 4 * i + 3]);
+    }
+    let mut end = 6 * quads.len() as u32;
+    runs.iter_mut().rev().for_each(|(_, indices)| indices.end = std::mem::replace(&mut end, indices.start));
+    (quads, runs)
 }

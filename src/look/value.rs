@@ -35,8 +35,11 @@ impl Color {
 
     #[inline]
     pub fn bytes(self) -> [u8; 4] {
-        // Every point of every stroke comes through here, and `round` is a slow call.
-        (Vec4::from(self.0).clamp(Vec4::ZERO, Vec4::ONE) * 255.0 + 0.5).as_ivec4().as_u8vec4().into()
+        // Every point of every stroke comes through here, and casts are slow. Adding 2²³ rounds a number into its lowest bits.
+        const ROUNDER: f32 = (1 << 23) as f32;
+        (Vec4::from(self.0).clamp(Vec4::ZERO, Vec4::ONE) * 255.0 + ROUNDER)
+            .to_array()
+            .map(|part| part.to_bits() as u8)
     }
 }
 

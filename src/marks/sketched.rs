@@ -138,7 +138,7 @@ impl Showing<'_> {
         };
         let batch = |(number, strokes): (usize, &[Stroke])| {
             let points = strokes[strokes.len() - 1].points.end - strokes[0].points.start;
-            let (mut marks, mut scratch) = (Vec::with_capacity(points), Vec::new());
+            let (mut marks, mut scratch) = (Vec::with_capacity(points), Default::default());
             (number * STROKES_PER_BATCH..)
                 .take(strokes.len())
                 .for_each(|index| pass.stroke(index, &mut scratch, &mut marks));
@@ -186,13 +186,21 @@ impl Pass<'_> {
         self.is_two_sided || point.normal.dot(self.view.way_to_eye(point.position)) > 0.0
     }
 
+    fn is_at_rest(&self) -> bool {
+        self.placement.is_none() && self.anchors.is_none()
+    }
+
     /// Copies that were spread close up where the surface turns away, as they do with distance.
     fn crowding(&self, index: usize) -> f32 {
         let points = &self.level.rows.strokes[index].points;
-        let middle = (self.level.origins[index] == 0).then(|| self.point(points.start.midpoint(points.end)));
-        middle.flatten().map_or(1.0, |it| {
+        let (middle, crowding) = (points.start.midpoint(points.end), |it: &RowPoint| {
             it.normal.dot(self.view.way_to_eye(it.position).normalize_or_zero()).abs().sqrt()
-        })
+        });
+        match self.level.origins[index] {
+            0 if self.is_at_rest() => crowding(&self.level.rows.points[middle]),
+            0 => self.point(middle).as_ref().map_or(1.0, crowding),
+            _ => 1.0,
+        }
     }
 
     /// Multiplies the width of a whole stroke.
@@ -214,64 +222,77 @@ impl Pass<'_> {
         self.weight * by_size * by_light
     }
 
-    fn stroke(&self, index: usize, points: &mut Vec<(RowPoint, Projected)>, marks: &mut Vec<MarkPoint>) {
-        let range = &self.level.rows.strokes[index].points;
-        let (course, origin) = (&self.level.courses[index], self.level.origins[index]);
+    fn stroke(
+        &self,
+        index: usize,
+        (moved, seen): &mut (Vec<RowPoint>, Vec<Projected>),
+        marks: &mut Vec<MarkPoint>,
+    ) {
+        if self.is_at_rest() && !self.is_two_sided && self.level.courses[index].faces_away(self.view.eye) {
+            return;
+        }
+        let (range, weight) = (&self.level.rows.strokes[index].points, self.stroke_weight(index));
+        let mut first = range.start;
+        // A place that has left the surface, or is behind the eye, breaks the stroke.
+        while weight > 0.0 && first < range.end {
+            // Most marks are at rest, and copying their points would take a quarter of the time.
+            let points = if self.is_at_rest() {
+                &self.level.rows.points[first..range.end]
+            } else {
+                moved.clear();
+                moved.extend((first..range.end).map_while(|index| self.point(index)));
+                &moved[..]
+            };
+            seen.clear();
+            seen.extend(points.iter().map(|point| self.view.project(point.position)));
+            let count = seen.iter().take_while(|at| at.depth > 0.0).count();
+            if count > 1 && points[..count].iter().any(|point| self.faces_eye(point)) {
+                self.piece((index, first), (&points[..count], &seen[..count]), weight, marks);
+            }
+            first += count + 1;
+        }
+    }
+
+    /// An unbroken part of a stroke, from the level's point `first` on.
+    fn piece(
+        &self,
+        (stroke, first): (usize, usize),
+        piece @ (points, seen): Piece,
+        weight: f32,
+        marks: &mut Vec<MarkPoint>,
+    ) {
+        let (Showing { brush_reach, is_lit, .. }, origin) = (self.showing, self.level.origins[stroke]);
         let level = self.number
             + self
                 .spacing
-                .map_or(0, |_| self.level.rows.strokes[index].rank.recip().log2().clamp(0.0, 8.0) as u8);
-        let is_at_rest = self.placement.is_none() && self.anchors.is_none();
-        if is_at_rest && !self.is_two_sided && course.faces_away(self.view.eye) {
-            return;
-        }
-        let (weight, mut first) = (self.stroke_weight(index), range.start);
-        let seen = |index: usize| {
-            self.point(index)
-                .map(|point| (point, self.view.project(point.position)))
-                .filter(|(_, at)| at.depth > 0.0)
-        };
-        // A place that has left the surface, or is behind the eye, breaks the stroke.
-        while weight > 0.0 && first < range.end {
-            points.clear();
-            points.extend((first..range.end).map_while(seen));
-            if points.len() > 1 && points.iter().any(|(point, _)| self.faces_eye(point)) {
-                let even = course.is_even.then(|| self.lie(points, points.len() / 2));
-                marks.extend(self.level.touches[first..first + points.len()].iter().enumerate().map(
-                    |(i, &[pressure, t])| MarkPoint {
-                        t,
-                        origin,
-                        level,
-                        ..self.mark(points, i, weight * pressure, even.unwrap_or_else(|| self.lie(points, i)))
-                    },
-                ));
+                .map_or(0, |_| self.level.rows.strokes[stroke].rank.recip().log2().clamp(0.0, 8.0) as u8);
+        let even = self.level.courses[stroke].is_even.then(|| self.lie(piece, points.len() / 2));
+        let touches = &self.level.touches[first..first + points.len()];
+        marks.extend(touches.iter().zip(seen).enumerate().map(|(i, (&[pressure, t], at))| {
+            let lie = even.unwrap_or_else(|| self.lie(piece, i));
+            let weight = weight * pressure * lie.width;
+            MarkPoint {
+                screen: at.screen,
+                depth: lifted(*at, lie.tilt, 1.0, brush_reach * weight.max(self.size.min(1.0))),
+                brightness: if *is_lit { self.showing.brightness(&points[i]) } else { 0.0 },
+                is_last: i + 1 == points.len(),
+                tilt: lie.tilt,
+                offset: 0.0,
+                t,
+                weight,
+                origin,
+                level,
             }
-            first += points.len() + 1;
-        }
+        }));
     }
 
-    #[inline]
-    fn mark(&self, points: &[(RowPoint, Projected)], i: usize, weight: f32, lie: Lie) -> MarkPoint {
-        let ((point, at), Showing { brush_reach, is_lit, .. }) = (&points[i], self.showing);
-        let weight = weight * lie.width;
-        MarkPoint {
-            screen: at.screen,
-            depth: lifted(*at, lie.tilt, 1.0, brush_reach * weight.max(self.size.min(1.0))),
-            brightness: if *is_lit { self.showing.brightness(point) } else { 0.0 },
-            is_last: i + 1 == points.len(),
-            tilt: lie.tilt,
-            weight,
-            ..MarkPoint::default()
-        }
-    }
-
-    fn lie(&self, points: &[(RowPoint, Projected)], i: usize) -> Lie {
-        let ((point, at), before, after) =
-            (&points[i], &points[i.saturating_sub(1)], &points[(i + 1).min(points.len() - 1)]);
-        let (sideways, tilt) = lean(&self.view, point, *at, [before.1, after.1]);
+    fn lie(&self, (points, seen): Piece, i: usize) -> Lie {
+        let (point, before, after) = (&points[i], i.saturating_sub(1), (i + 1).min(points.len() - 1));
+        let (sideways, tilt) = lean(&self.view, point, seen[i], [seen[before], seen[after]]);
         let unturned =
-            self.showing.posed.scene_from_mesh.transform_vector3(point.across).length() / at.point_size;
-        let (along, to_eye) = (after.0.position - before.0.position, self.view.way_to_eye(point.position));
+            self.showing.posed.scene_from_mesh.transform_vector3(point.across).length() / seen[i].point_size;
+        let (along, to_eye) =
+            (points[after].position - points[before].position, self.view.way_to_eye(point.position));
         // Equation 5.5: a stroke that runs towards the eye lies flat, since its direction on screen is unsteady.
         let end_on = along.dot(to_eye).powi(2)
             / (along.length_squared() * to_eye.length_squared()).max(f32::MIN_POSITIVE);
@@ -281,6 +302,9 @@ impl Pass<'_> {
         }
     }
 }
+
+/// Points of a stroke, and where the eye sees them.
+type Piece<'a> = (&'a [RowPoint], &'a [Projected]);
 
 /// What the slant of the surface does to a stroke.
 #[derive(Clone, Copy)]
