@@ -20,11 +20,12 @@ mod window;
 mod worker;
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
+use crossbeam_channel::{Receiver, Sender};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 pub use cells::{Cell, Cells};
@@ -37,6 +38,8 @@ use output::Output;
 
 /// How long the last frame may take to finish on the way out. A hidden window can block for ever.
 const LAST_FRAME_WAIT: Duration = Duration::from_secs(2);
+/// How long the window may take to close after a signal. With a dead or frozen X server it never does.
+const CLOSING_WAIT: Duration = Duration::from_secs(10);
 const PANIC_STATUS: i32 = 101;
 
 pub struct Options {
@@ -66,7 +69,7 @@ pub fn run(options: Options) -> anyhow::Result<()> {
     let (hub, Inboxes { orders, cues, replies, endings, finished }) = Hub::new(session.show(), has_console);
     let listener = socket::Listener::open(name.as_deref(), &stem, &hub)?;
     hub.board().name = listener.name.clone();
-    end_on_signals(&hub)?;
+    let window_is_open = end_on_signals(&hub, listener.path.clone())?;
     restore_on_panic(listener.path.clone());
     let terminal =
         has_console.then(terminal::Guard::take_over).transpose().context("cannot set up the terminal")?;
@@ -87,6 +90,7 @@ pub fn run(options: Options) -> anyhow::Result<()> {
         Ok(display) => display.run(&hub, size, &start_drawing),
         Err(cause) => start_drawing(Output::terminal(&hub, &cause, size)),
     }
+    drop(window_is_open);
     let ending = endings.recv().context("the program lost its threads")?;
     hub.cue(Cue::Stop);
     drop(finished.0);
@@ -97,7 +101,7 @@ pub fn run(options: Options) -> anyhow::Result<()> {
 }
 
 /// Waits for any film, and says what the console no longer can.
-fn take_leave(hub: &Hub, replies: &crossbeam_channel::Receiver<Reply>) {
+fn take_leave(hub: &Hub, replies: &Receiver<Reply>) {
     for writer in hub.take_writers().into_iter().filter(|writer| !writer.is_finished()) {
         hub::log("finishing the recording");
         _ = writer.join();
@@ -111,12 +115,28 @@ fn take_leave(hub: &Hub, replies: &crossbeam_channel::Receiver<Reply>) {
     }
 }
 
-fn end_on_signals(hub: &Arc<Hub>) -> anyhow::Result<()> {
+/// What it returns must be dropped once the window has closed.
+fn end_on_signals(hub: &Arc<Hub>, socket: PathBuf) -> anyhow::Result<Sender<()>> {
     let mut signals =
         signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]).context("cannot catch signals")?;
-    let hub = hub.clone();
-    spawn("signals", move || signals.forever().for_each(|_| hub.end(Ok(()))));
-    Ok(())
+    let (hub, (is_open, closing)) = (hub.clone(), crossbeam_channel::bounded(0));
+    spawn("signals", move || {
+        for _ in signals.forever() {
+            hub.end(Ok(()));
+            if closing.recv_timeout(CLOSING_WAIT).is_err_and(|error| error.is_timeout()) {
+                terminal::restore();
+                hub::log("error: the display does not answer");
+                exit_at_once(&socket, 1);
+            }
+        }
+    });
+    Ok(is_open)
+}
+
+/// Other threads may be inside the graphics driver, whose exit handlers would then crash.
+fn exit_at_once(socket: &Path, status: i32) -> ! {
+    _ = std::fs::remove_file(socket);
+    signal_hook::low_level::exit(status)
 }
 
 /// A panic ends the program with the terminal restored, unless it is the worker's: that one is
@@ -129,8 +149,6 @@ fn restore_on_panic(socket: PathBuf) {
         }
         terminal::restore();
         report(panic);
-        _ = std::fs::remove_file(&socket);
-        // Other threads may be inside the graphics driver, whose exit handlers would then crash.
-        signal_hook::low_level::exit(PANIC_STATUS);
+        exit_at_once(&socket, PANIC_STATUS);
     }));
 }

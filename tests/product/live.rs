@@ -187,3 +187,11 @@ fn with_no_display_the_picture_moves_in_the_terminal() {
     rig.inkloop(&["send", ":quit"]).ok();
     rig.assert_ends_cleanly(0);
 }
+
+#[test]
+fn a_signal_ends_the_program_although_the_display_is_frozen() {
+    let rig = rig_with_style(&[]);
+    rig.signal_display(rustix::process::Signal::STOP);
+    rig.terminate();
+    rig.assert_ends_cleanly(1);
+}

@@ -166,6 +166,10 @@ impl Rig {
         self.x11.send_event(false, message.window, EventMask::NO_EVENT, message).unwrap().check().unwrap();
     }
 
+    pub fn signal_display(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.xvfb), signal).unwrap();
+    }
+
     pub fn terminate(&self) {
         let pid = fs::read_to_string(self.path("pid")).unwrap().trim().parse().unwrap();
         kill_process(Pid::from_raw(pid).unwrap(), Signal::TERM).unwrap();
@@ -198,8 +202,9 @@ impl Rig {
 impl Drop for Rig {
     fn drop(&mut self) {
         self.tmux(&["kill-server"]);
-        // Asked and not killed, so that it removes its lock file.
+        // Asked and not killed, so that it removes its lock file. A test may have frozen it.
         _ = kill_process(Pid::from_child(&self.xvfb), Signal::TERM);
+        _ = kill_process(Pid::from_child(&self.xvfb), Signal::CONT);
         _ = self.xvfb.wait();
     }
 }
