@@ -4,6 +4,11 @@
 // taken or not. The rich one adds pinned paper, backdrops, textures, lamps and stacked coats.
 override RICH: bool = true;
 
+// What is drawn into: the picture itself, the projector's by the vertex method, or a face of a wide view's cube.
+override VIEW: u32 = 0u;
+const BENT = 1u;
+const CUBE_FACE = 2u;
+
 struct Frame {
     clip_from_scene: mat4x4f,
     background: vec4f,
@@ -22,6 +27,16 @@ struct Frame {
     time: f32,
     pixels_per_point: f32,
     lamp_count: u32,
+    // How far to the right this eye sees the paper, in pixels.
+    paper_shift: f32,
+    bend: ScreenThrow,
+    // The rest is of a wide view. Its chart takes directions in the scene.
+    chart: SphereChart,
+    eye_from_scene: mat3x3f,
+    depth_range: vec2f,
+    face_slope: f32,
+    // A bit for each face that anything is drawn on.
+    drawn_faces: u32,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;
@@ -35,9 +50,15 @@ const LEVEL_RELIEF = 128.0 / 255.0;
 const RELIEF_RANGE = 0.6;
 
 // `paper` is the origin that the sheet is pinned to, its zoom (below 0 if it is not pinned), and its layer.
-fn paper_under(pixel: vec2f, paper: vec4f) -> vec2f {
+fn paper_under(seen: vec2f, paper: vec4f) -> vec2f {
+    let pixel = seen - vec2f(frame.paper_shift, 0.0);
     if !RICH || paper.z < 0.0 {
-        return textureLoad(paper_sheets, vec2i(pixel), i32(paper.w), 0).rg;
+        let size = vec2f(textureDimensions(paper_sheets));
+        if VIEW != 0u {
+            return textureSampleLevel(paper_sheets, mirroring, pixel / size, i32(paper.w), 0.0).rg;
+        }
+        let mirrored = vec2f(min(abs(pixel.x), 2.0 * size.x - pixel.x), pixel.y);
+        return textureLoad(paper_sheets, vec2i(clamp(mirrored, vec2f(0.0), size - 1.0)), i32(paper.w), 0).rg;
     }
     let place = (pixel / frame.pixels_per_point - paper.xy) / frame.extent / exp2(paper.z);
     let coarse = textureSampleLevel(paper_sheets, mirroring, 0.5 + place, i32(paper.w), 0.0).rg - LEVEL_RELIEF;
@@ -69,7 +90,7 @@ fn bare_page(pixel: vec2f) -> vec4f {
         return premultiplied(frame.background);
     }
     let step = frame.backdrop_crop / (frame.extent * frame.pixels_per_point);
-    let uv = pixel * step + (1.0 - frame.backdrop_crop) / 2.0;
+    let uv = (pixel - vec2f(frame.paper_shift, 0.0)) * step + (1.0 - frame.backdrop_crop) / 2.0;
     let color = textureSampleGrad(backdrop, mirroring, uv, vec2f(step.x, 0.0), vec2f(0.0, step.y));
     return over(premultiplied(color), premultiplied(frame.background));
 }
@@ -78,10 +99,21 @@ fn with_relief(color: vec4f, relief: f32) -> vec4f {
     return vec4f(clamp(color.rgb + RELIEF_RANGE * (relief - LEVEL_RELIEF) * color.a, vec3f(0.0), color.aaa), color.a);
 }
 
-// One triangle that covers the picture, at the far plane.
-@vertex
-fn whole_picture(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
-    return vec4f(f32(corner & 1u) * 4.0 - 1.0, f32(corner >> 1u) * 4.0 - 1.0, 1.0, 1.0);
+// The pixel of the unwarped picture that a pixel of the target shows.
+fn unbent_pixel(pixel: vec2f) -> vec2f {
+    if VIEW != BENT {
+        return pixel;
+    }
+    let place = carried_over(frame.bend.hollow, frame.bend.lens, frame.bend.source, pixel / frame.bend.size);
+    return place * frame.extent * frame.pixels_per_point;
+}
+
+// Where a place in the unwarped picture is drawn, in clip space.
+fn bent_place(place: vec2f) -> vec2f {
+    if VIEW != BENT {
+        return place_to_clip(place);
+    }
+    return place_to_clip(carried_over(frame.bend.hollow, frame.bend.source, frame.bend.lens, place));
 }
 
 // For hooks: smooth noise from 0 to 1, with features about one unit wide.

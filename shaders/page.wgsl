@@ -2,5 +2,6 @@
 
 @fragment
 fn fragment_main(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
-    return with_relief(bare_page(pixel.xy), paper_under(pixel.xy, frame.paper).y);
+    let seen = unbent_pixel(pixel.xy);
+    return with_relief(bare_page(seen), paper_under(seen, frame.paper).y);
 }

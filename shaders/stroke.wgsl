@@ -55,7 +55,8 @@ struct StrokeVaryings {
 }
 
 // Room around a segment, so that every pixel that it shades lies wholly inside its quad.
-const FRINGE = 0.85;
+// A warp may shrink that room, and bends the segment inside its quad.
+override FRINGE: f32 = select(0.85, 4.0, VIEW == BENT);
 
 @vertex
 fn vertex_main(@builtin(vertex_index) index: u32) -> StrokeVaryings {
@@ -72,7 +73,7 @@ fn vertex_main(@builtin(vertex_index) index: u32) -> StrokeVaryings {
     let to_the_right = select(-reach, reach, (index & 1u) != 0u);
     let sideways = vec2f(-direction.y, direction.x) * to_the_right;
     let corner = select(ends.xy - direction * overhang, ends.zw + direction * overhang, is_far_end) + sideways;
-    let clip = (corner / (frame.extent * frame.pixels_per_point) - 0.5) * vec2f(2.0, -2.0);
+    let clip = bent_place(corner / (frame.extent * frame.pixels_per_point));
     // Hatching lies in the surface's tangent plane, so it need not float to pass the depth test.
     let along = select(-overhang, overhang, is_far_end) / max(distance(ends.xy, ends.zw), overhang);
     let spine_depth = mix(a.depth, b.depth, along + f32(is_far_end));
@@ -114,6 +115,15 @@ fn nearest_rival(place: vec2f, own: u32, rivals: u32, step: i32) -> f32 {
     return nearest;
 }
 
+// How many pixels of the target one of the unwarped picture covers, in a direction. Edges are
+// smoothed over one pixel of the target, so that the warp does not blur them.
+fn enlargement(pixel: vec2f, direction: vec2f) -> f32 {
+    if VIEW != BENT {
+        return 1.0;
+    }
+    return 1.0 / clamp(length(vec2f(dot(dpdx(pixel), direction), dot(dpdy(pixel), direction))), 0.05, 8.0);
+}
+
 // `steps` are how far `along` and `across` move in a pixel.
 fn textured(color: vec4f, along: f32, across: f32, steps: vec2f) -> vec4f {
     if !RICH {
@@ -128,9 +138,10 @@ fn textured(color: vec4f, along: f32, across: f32, steps: vec2f) -> vec4f {
 
 @fragment
 fn fragment_main(in: StrokeVaryings) -> @location(0) vec4f {
-    let from_start = in.pixel.xy - in.ends.xy;
+    let pixel = unbent_pixel(in.pixel.xy);
+    let from_start = pixel - in.ends.xy;
     var is_ours = dot(from_start, in.tangents.xy) >= 0.0
-        && (dot(in.pixel.xy - in.ends.zw, in.tangents.zw) < 0.0 || all(in.tangents.zw == vec2f(0.0)));
+        && (dot(pixel - in.ends.zw, in.tangents.zw) < 0.0 || all(in.tangents.zw == vec2f(0.0)));
     let span = in.ends.zw - in.ends.xy;
     let span_length = max(length(span), 1e-6);
     let along = dot(from_start, span) / (span_length * span_length);
@@ -139,18 +150,20 @@ fn fragment_main(in: StrokeVaryings) -> @location(0) vec4f {
     let phase = in.shape.z + in.shape.w * along;
     let repeat_length = span_length / max(abs(in.shape.w) * in.style.w, 1e-6);
 
-    let distance = length(from_start - span * saturate(along));
-    var coverage = band_coverage(distance, radius);
+    let from_spine = from_start - span * saturate(along);
+    let distance = length(from_spine);
+    let sharpness = enlargement(pixel, select(from_spine / distance, vec2f(-span.y, span.x) / span_length, distance < 1e-3));
+    var coverage = band_coverage(distance * sharpness, radius * sharpness);
     if in.style.z < 1.0 {
         let shape = dash_shape(phase * in.style.w, in.style.z, repeat_length, radius);
-        let from_spine = length(vec2f(shape.x, max(distance - (radius - shape.y), 0.0)));
+        let from_dash = length(vec2f(shape.x, max(distance - (radius - shape.y), 0.0)));
         // Dashes that are finer than pixels are seen as their tone.
-        coverage = mix(coverage * in.style.z, min(coverage, band_coverage(from_spine, shape.y)), saturate(repeat_length - 1.0));
+        coverage = mix(coverage * in.style.z, min(coverage, band_coverage(from_dash * sharpness, shape.y * sharpness)), saturate(repeat_length - 1.0));
     }
 
-    let sheet = paper_under(in.pixel.xy, in.paper);
+    let sheet = paper_under(pixel, in.paper);
     let points = 1.0 / frame.pixels_per_point;
-    let place = in.pixel.xy * points;
+    let place = pixel * points;
     if in.segment.z > 0u {
         let nearest = min(nearest_rival(place, in.segment.w, in.segment.z, -1), nearest_rival(place, in.segment.w, in.segment.z, 1));
         is_ours = is_ours && distance * points <= nearest + 1e-3;

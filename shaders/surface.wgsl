@@ -83,7 +83,24 @@ fn vertex_main(in: SurfaceVertex) -> SurfaceVaryings {
     let scale = vec3f(length(placing[0]), length(placing[1]), length(placing[2]));
     let turned = (surface.scene_from_normal * vec4f(in.normal, 0.0)).xyz;
     let own = vec4f(surface.own.rgb * in.color.rgb, max(surface.own.a, in.color.a));
-    return SurfaceVaryings(frame.clip_from_scene * scene, scene.xyz, in.position * scale, turned, in.uv, own);
+    var clip = frame.clip_from_scene * scene;
+    if VIEW == BENT {
+        // Depth and w stay the viewer's, so hiding and shading are as the viewer sees them (Chelliah §7.3.3).
+        clip = vec4f(bent_place(0.5 + clip.xy / clip.w * vec2f(0.5, -0.5)) * clip.w, clip.zw);
+    }
+    return SurfaceVaryings(clip, scene.xyz, in.position * scale, turned, in.uv, own);
+}
+
+// In the viewer's whole picture, which is where the paper lies.
+fn viewers_pixel(in: SurfaceVaryings) -> vec2f {
+    if VIEW == CUBE_FACE {
+        return chart_place(frame.chart, in.scene - frame.eye.xyz) * frame.pixels_per_point;
+    }
+    if VIEW == BENT {
+        let clip = frame.clip_from_scene * vec4f(in.scene, 1.0);
+        return (0.5 + clip.xy / clip.w * vec2f(0.5, -0.5)) * frame.extent * frame.pixels_per_point;
+    }
+    return in.pixel.xy;
 }
 
 fn own_color(in: SurfaceVaryings) -> vec4f {
@@ -146,7 +163,7 @@ fn fragment_main(in: SurfaceVaryings, @builtin(front_facing) is_front: bool) -> 
     let to_eye = normalize(frame.eye.xyz - frame.eye.w * in.scene);
     let brightness = brightness_at(in.scene, normal);
     let levels = vec2f(brightness.x, abs(dot(normal, to_eye)));
-    let spot = Spot(in.pixel.xy, in.on_mesh, own_color(in), levels, max(fwidth(levels), vec2f(brightness.y, 0.0)));
+    let spot = Spot(viewers_pixel(in), in.on_mesh, own_color(in), levels, max(fwidth(levels), vec2f(brightness.y, 0.0)));
     let sheet = paper_under(spot.pixel, surface.coats[0].paper);
     var paint = vec4f(0.0);
     if RICH {

@@ -28,6 +28,7 @@ mod stamp;
 mod stroke;
 #[cfg(test)]
 mod testing;
+mod venue;
 
 /// Reads, repairs and poses a model. It is the way in for `tests/fuzz`.
 #[cfg(fuzzing)]

@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::{DEFAULT_SIZE, Failure, Sources, parse_size, print};
 use crate::export::trace::milliseconds;
-use crate::gpu::{Gpu, OFFSCREEN_FORMAT, Pipelines, Renderer};
+use crate::gpu::{Delivery, Gpu, OFFSCREEN_FORMAT, Pipelines, Renderer};
 use crate::pipeline::{self, Request, State, Timings};
 
 /// Frames that are drawn first and not timed: they trace the hatching and compile the shaders.
@@ -48,7 +48,7 @@ impl Bench {
             let (computed, cpu) = (start.elapsed(), cpu_time() - cpu_start);
             let mut upload = Duration::ZERO;
             if let Some(renderer) = &mut renderer {
-                frame.views.iter().for_each(|view| renderer.draw(&view.drawing, size, None));
+                renderer.draw_off_screen(&frame.drawings(), Delivery { frame: number, ..size.into() });
                 upload = start.elapsed() - computed;
                 renderer.gpu().finish()?;
             }

@@ -16,6 +16,7 @@ mod neighbours;
 pub mod offline;
 mod pace;
 mod samples;
+pub mod stereo;
 mod strand;
 mod taper;
 mod votes;

@@ -19,6 +19,8 @@ pub enum Action {
     Preset,
     Pause,
     View,
+    Recentre,
+    Monitors,
     Screenshot,
     Record,
     Split,
@@ -65,7 +67,7 @@ pub const COMMANDS: &[Command] = &[
         ":keep",
         "",
         Action::Keep,
-        "Writes the sketches beside the first file, which then opens with them.",
+        "Writes the sketches and the screen's set-up beside the first file, which then opens with them.",
     ),
     command(
         ":recover",
@@ -112,6 +114,8 @@ pub const COMMANDS: &[Command] = &[
         "Shows the present look beside later ones, or one with CODE on top. Again ends it.",
     ),
     command(":view", "", Action::View, "Drops the mouse's offset to the camera."),
+    command(":recentre", "", Action::Recentre, "Takes where the tracked head is now for the viewer's place."),
+    command(":monitors", "", Action::Monitors, "Lists the monitors that `screen().monitor` can fill."),
     command(":screenshot", "[FILE]", Action::Screenshot, "Saves the picture as a PNG."),
     command(":record", "[FILE]", Action::Record, "Starts to record an MP4 or a GIF, or ends that."),
     command(":quit", "", Action::Quit, "Leaves."),
@@ -122,7 +126,11 @@ pub fn parse(input: &str) -> Option<Result<(Action, &str)>> {
     let input = Some(input.trim()).filter(|input| input.starts_with(':'))?;
     let (name, argument) =
         input.split_once(char::is_whitespace).map_or((input, ""), |(name, rest)| (name, rest.trim()));
-    let name = if name == ":q" { ":quit" } else { name };
+    let name = match name {
+        ":q" => ":quit",
+        ":recenter" => ":recentre",
+        name => name,
+    };
     Some(match COMMANDS.iter().find(|command| command.name == name) {
         Some(command) if command.argument.is_empty() && !argument.is_empty() => {
             Err(Diagnostic::error(format!("{name} takes no argument")))

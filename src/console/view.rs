@@ -12,6 +12,7 @@ use super::text::{self, Tone};
 use super::{Console, panels};
 use crate::diagnostic::printable;
 use crate::live::{Board, Cell, Cells, Panel};
+use crate::look::Choice;
 
 const MOST_CANDIDATES: usize = 5;
 const VALUE_COLUMNS: usize = 14;
@@ -171,8 +172,10 @@ fn draw_status(board: &Board, frame: &mut Frame, area: Rect) {
     };
     let (milliseconds, rate) =
         (board.frame_time.as_secs_f32() * 1e3, 1.0 / board.frame_interval.as_secs_f32().max(1e-3));
-    let clock = clock(board);
-    let status = format!(" {:.16} │ {clock} │ {milliseconds:.1} ms, {rate:.0} fps │ {news}", board.name);
+    let (clock, method) =
+        (clock(board), board.method.map_or(String::new(), |method| format!(" by {}", method.word())));
+    let status =
+        format!(" {:.16} │ {clock} │ {milliseconds:.1} ms, {rate:.0} fps{method} │ {news}", board.name);
     let style = if has_trouble { Tone::Error.style() } else { Style::new() };
     frame.render_widget(Paragraph::new(printable(&status)).style(style.reversed()), area);
 }

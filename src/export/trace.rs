@@ -11,6 +11,7 @@ use crate::lines::{LineKind, Path};
 use crate::pipeline::{Lines, Timings, View};
 use crate::screen::HEIGHT_POINTS;
 use crate::stroke::Drawing;
+use crate::venue::Side;
 
 /// A knot this close to one of the path's own points, in points, is not listed beside it.
 const SAME_PLACE: f32 = 0.02;
@@ -19,6 +20,8 @@ const SAME_PLACE: f32 = 0.02;
 pub struct Record<'a> {
     frame: u64,
     time: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    side: Option<Side>,
     size: [u32; 2],
     camera: Camera,
     paths: Vec<TracedPath<'a>>,
@@ -30,7 +33,9 @@ pub struct Record<'a> {
 #[derive(Serialize)]
 struct Camera {
     eye: [f64; 3],
-    view_projection: [f64; 16],
+    /// No matrix describes a wide view.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    view_projection: Option<[f64; 16]>,
 }
 
 #[derive(Serialize)]
@@ -63,17 +68,22 @@ impl Camera {
             DMat4::from_scale(DVec3::splat(world.radius.recip())) * DMat4::from_translation(-world.centre);
         Self {
             eye: world.unfit().transform_point3(eye.position().into()).to_array(),
-            view_projection: (scale * eye.clip_from_scene.as_dmat4() * scene_from_world).to_cols_array(),
+            view_projection: eye
+                .chart
+                .is_none()
+                .then(|| (scale * eye.clip_from_scene.as_dmat4() * scene_from_world).to_cols_array()),
         }
     }
 }
 
 impl<'a> Record<'a> {
-    /// `elapsed` is the time of the whole frame.
+    /// `size` is the output's, and `elapsed` the time of the whole frame.
     pub fn new(frame: u64, view: &'a View, size: [u32; 2], timings: &Timings, elapsed: Duration) -> Self {
+        let size = view.drawing.seat.unwarped_size(size);
         Self {
             frame,
             time: view.drawing.time,
+            side: view.drawing.seat.side,
             size,
             camera: Camera::of(&view.drawing),
             paths: paths(view, size[1]),

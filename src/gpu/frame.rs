@@ -1,8 +1,9 @@
 //! Bind group 0: what every pass knows of the frame, its lamps and the hooks' parameters.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat4, Vec2, Vec4};
+use glam::{Mat3, Mat4, Vec2, Vec4};
 
+use super::optics::{self, ChartData, ThrowData};
 use super::{Gpu, Pipelines, Stream, targets};
 use crate::scene::{Lamp, MAX_LAMPS};
 use crate::screen::HEIGHT_POINTS;
@@ -14,8 +15,8 @@ const SHADOW_WIDTH: usize = 2048;
 /// `common.wgsl` has its twin.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct FrameData {
-    clip_from_scene: Mat4,
+pub struct FrameData {
+    pub clip_from_scene: Mat4,
     background: [f32; 4],
     light: Vec4,
     eye: Vec4,
@@ -26,7 +27,13 @@ struct FrameData {
     time: f32,
     pixels_per_point: f32,
     lamp_count: u32,
-    padding: u32,
+    paper_shift: f32,
+    pub bend: ThrowData,
+    chart: ChartData,
+    eye_from_scene: [Vec4; 3],
+    depth_range: Vec2,
+    pub face_slope: f32,
+    pub drawn_faces: u32,
 }
 
 /// `lighting.wgsl` has its twin.
@@ -45,7 +52,10 @@ struct LampData {
 }
 
 impl FrameData {
-    fn new(Drawing { eye, world, ground, lighting, time, .. }: &Drawing, height: u32) -> Self {
+    /// `height` is the unwarped picture's, in pixels.
+    pub fn new(Drawing { eye, seat, world, ground, lighting, time, .. }: &Drawing, height: u32) -> Self {
+        let (pixels_per_point, eye_from_scene) =
+            (height as f32 / HEIGHT_POINTS, Mat3::from(eye.scene_from_eye.matrix3).transpose());
         let backdrop = ground
             .backdrop
             .as_ref()
@@ -60,9 +70,13 @@ impl FrameData {
             extent: eye.extent,
             backdrop_crop: eye.extent / backdrop / (eye.extent / backdrop).max_element(),
             time: *time as f32,
-            pixels_per_point: height as f32 / HEIGHT_POINTS,
+            pixels_per_point,
             lamp_count: lighting.lamps.len() as u32,
-            padding: 0,
+            paper_shift: seat.paper_shift * pixels_per_point,
+            chart: eye.chart.map_or(ChartData::zeroed(), |chart| ChartData::new(&chart, eye_from_scene)),
+            eye_from_scene: optics::columns(eye_from_scene),
+            depth_range: eye.depth_range(),
+            ..Self::zeroed()
         }
     }
 }
@@ -104,20 +118,24 @@ impl FrameBuffers {
         }
     }
 
-    /// `height` is the picture's, in pixels.
+    /// For the passes that are submitted from now on.
+    pub fn set(&mut self, gpu: &Gpu, data: FrameData) {
+        self.frame.write(gpu, &[data]);
+    }
+
     pub fn write(
         &mut self,
         gpu: &Gpu,
         pipelines: &Pipelines,
         drawing: &Drawing,
-        height: u32,
+        data: FrameData,
     ) -> wgpu::BindGroup {
         let (mut depths, mut lamps) = (Vec::new(), [LampData::zeroed(); MAX_LAMPS]);
         lamps
             .iter_mut()
             .zip(&drawing.lighting.lamps)
             .for_each(|(data, lamp)| *data = LampData::new(lamp, &mut depths));
-        self.frame.write(gpu, &[FrameData::new(drawing, height)]);
+        self.set(gpu, data);
         self.lamps.write(gpu, &lamps);
         self.write_shadows(gpu, depths);
         self.params

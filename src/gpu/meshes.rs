@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
-use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
 use super::{Gpu, thinning};
 use crate::mesh::{FacePaint, Mesh};
@@ -26,15 +25,17 @@ pub const VERTEX_LAYOUTS: [Option<wgpu::VertexBufferLayout>; 2] = [
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Paint {
-    uv: Vec2,
-    color: [u8; 4],
+pub struct Paint {
+    pub uv: Vec2,
+    pub color: [u8; 4],
 }
 
 /// What all the poses of a mesh share.
 pub struct Uploaded {
     paint: wgpu::Buffer,
     indices: wgpu::Buffer,
+    /// What those two hold, if the vertex method needs it.
+    pub copies: Option<(Vec<Paint>, Vec<u32>)>,
     /// The wedge of each vertex, unless they are the same. A seam in the paint splits a wedge.
     wedges: Option<Vec<u32>>,
     /// The indices of each patch.
@@ -45,18 +46,10 @@ pub struct Uploaded {
     poses: Vec<(Arc<Mesh>, wgpu::Buffer)>,
 }
 
-fn buffer<T: Pod>(gpu: &Gpu, items: &[T], usage: wgpu::BufferUsages) -> wgpu::Buffer {
-    gpu.device.create_buffer_init(&BufferInitDescriptor {
-        label: None,
-        contents: bytemuck::cast_slice(items),
-        usage,
-    })
-}
-
 impl Uploaded {
-    pub fn new(gpu: &Gpu, mesh: &Mesh, cell: Option<f32>) -> Self {
+    pub fn new(gpu: &Gpu, mesh: &Mesh, cell: Option<f32>, bends: bool) -> Self {
         if !mesh.paint.is_empty() {
-            return Self::painted(gpu, mesh);
+            return Self::painted(gpu, mesh, bends);
         }
         let thinned = cell
             .map(|cell| thinning::thinned(mesh.rest(), cell))
@@ -66,16 +59,17 @@ impl Uploaded {
         let count = wedges.map_or(mesh.wedges.vertices.len(), Vec::len);
         let paint = vec![Paint { uv: Vec2::ZERO, color: FacePaint::NO_COLOR }; count];
         Self {
-            paint: buffer(gpu, &paint, wgpu::BufferUsages::VERTEX),
-            indices: buffer(gpu, indices, wgpu::BufferUsages::INDEX),
+            paint: gpu.filled(&paint, wgpu::BufferUsages::VERTEX),
+            indices: gpu.filled(indices, wgpu::BufferUsages::INDEX),
             patches: vec![(0, 0..indices.len() as u32)],
             wedges: wedges.cloned(),
+            copies: bends.then(|| (paint, indices.to_vec())),
             cell,
             poses: Vec::new(),
         }
     }
 
-    fn painted(gpu: &Gpu, mesh: &Mesh) -> Self {
+    fn painted(gpu: &Gpu, mesh: &Mesh, bends: bool) -> Self {
         let mut faces: Vec<(&FacePaint, &[u32])> =
             mesh.paint.iter().zip(mesh.wedges.of_corner.chunks(3)).collect();
         faces.sort_by_key(|(face, _)| face.patch);
@@ -99,9 +93,10 @@ impl Uploaded {
             patches.push((patch[0].0.patch as usize, first..indices.len() as u32));
         }
         Self {
-            paint: buffer(gpu, &paint, wgpu::BufferUsages::VERTEX),
-            indices: buffer(gpu, &indices, wgpu::BufferUsages::INDEX),
+            paint: gpu.filled(&paint, wgpu::BufferUsages::VERTEX),
+            indices: gpu.filled(&indices, wgpu::BufferUsages::INDEX),
             wedges: Some(wedges),
+            copies: bends.then_some((paint, indices)),
             cell: None,
             poses: Vec::new(),
             patches,
@@ -120,13 +115,16 @@ impl Uploaded {
                 let buffer =
                     free.pop().inspect(|old| gpu.queue.write_buffer(old, 0, bytemuck::cast_slice(&vertices)));
                 let usage = wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::COPY_DST;
-                self.poses
-                    .push((pose.clone(), buffer.unwrap_or_else(|| self::buffer(gpu, &vertices, usage))));
+                self.poses.push((pose.clone(), buffer.unwrap_or_else(|| gpu.filled(&vertices, usage))));
             }
         }
     }
 
-    fn vertices(&self, pose: &Mesh) -> Vec<[Vec3; 2]> {
+    pub fn can_bend(&self) -> bool {
+        self.copies.is_some()
+    }
+
+    pub fn vertices(&self, pose: &Mesh) -> Vec<[Vec3; 2]> {
         let normals = pose.broad_normals();
         let vertex =
             |wedge: usize| [pose.topology.positions[pose.wedges.vertices[wedge] as usize], normals[wedge]];

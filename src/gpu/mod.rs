@@ -1,9 +1,16 @@
 //! Rasterizes a `Drawing` with wgpu.
 
+mod bending;
+mod choosing;
+mod cube;
 mod frame;
+mod layouts;
 mod meshes;
+mod optics;
 mod params;
 mod pipelines;
+mod plate;
+mod recipes;
 mod renderer;
 mod shaders;
 mod sheets;
@@ -12,13 +19,16 @@ mod surfaces;
 mod targets;
 mod textures;
 mod thinning;
+mod throwing;
+mod weaving;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Context;
+use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
 pub use pipelines::Pipelines;
-pub use renderer::Renderer;
+pub use renderer::{Delivery, Renderer};
 pub use shaders::{HOOKS, Shaders};
 
 /// The largest width or height of a picture, in pixels.
@@ -91,6 +101,21 @@ impl Gpu {
             .map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource: resource.clone() })
             .collect();
         self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+    }
+
+    /// Submits what `commands` records.
+    fn record(&self, commands: impl FnOnce(&mut wgpu::CommandEncoder)) {
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        commands(&mut encoder);
+        self.queue.submit([encoder.finish()]);
+    }
+
+    fn filled<T: bytemuck::Pod>(&self, items: &[T], usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        self.device.create_buffer_init(&BufferInitDescriptor {
+            label: None,
+            contents: bytemuck::cast_slice(items),
+            usage,
+        })
     }
 
     fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {

@@ -1,53 +1,59 @@
-//! Runs the passes of one picture.
+//! From the drawings of one or two eyes to the picture that is put out.
 
+use std::time::Instant;
+
+use glam::{IVec2, UVec2};
 use image::RgbaImage;
 
-use super::frame::FrameBuffers;
-use super::shaders::Pass;
-use super::sheets::Sheets;
-use super::strokes::Strokes;
-use super::surfaces::Surfaces;
-use super::targets::{self, Targets, cleared};
+use super::choosing::Chooser;
+use super::plate::{Plate, Studio};
+use super::targets::{self, Targets, Use};
 use super::textures::Textures;
-use super::{Gpu, OFFSCREEN_FORMAT, Pipelines, Shaders};
+use super::throwing::Thrower;
+use super::{Gpu, OFFSCREEN_FORMAT, Pipelines, Shaders, weaving};
 use crate::diagnostic::Result;
+use crate::look::{StereoMode, WarpMethod};
 use crate::stroke::Drawing;
 
 pub struct Renderer {
-    gpu: Gpu,
-    pipelines: Pipelines,
-    frame: FrameBuffers,
-    targets: Targets,
-    sheets: Sheets,
-    textures: Textures,
-    surfaces: Surfaces,
-    strokes: Strokes,
+    studio: Studio,
+    plate: Plate,
+    thrower: Thrower,
+    /// Without one, "auto" is the pixel method, so that a film does not depend on timing.
+    chooser: Option<Chooser>,
+    /// That of the last picture, if its screen has both.
+    method: Option<WarpMethod>,
 }
 
-/// The render pass of the scene, with what its parts need.
-pub(super) struct Canvas<'a> {
-    pub gpu: &'a Gpu,
-    pub pipelines: &'a Pipelines,
-    pub textures: &'a mut Textures,
-    pub pass: wgpu::RenderPass<'a>,
-    /// In pixels.
-    pub height: u32,
-    /// Whether the page needs the rich variants.
-    pub is_rich: bool,
+/// How a picture reaches its viewer.
+#[derive(Clone, Copy)]
+pub struct Delivery {
+    pub size: [u32; 2],
+    /// Where its top left pixel is on the monitor.
+    pub corner: IVec2,
+    /// How many of its pixels will be one, once it is reduced. Rows and columns alternate by as many.
+    pub stripe: u32,
+    /// The number of the frame, and of the window. In two modes of stereo they say which eye is shown.
+    pub frame: u64,
+    pub window: usize,
+}
+
+impl From<[u32; 2]> for Delivery {
+    fn from(size: [u32; 2]) -> Self {
+        Self { size, corner: IVec2::ZERO, stripe: 1, frame: 0, window: 0 }
+    }
 }
 
 impl Renderer {
     pub fn new(gpu: &Gpu, pipelines: Pipelines) -> Self {
-        Self {
-            frame: FrameBuffers::new(gpu),
-            targets: Targets::new(gpu, &pipelines, [1, 1]),
-            sheets: Sheets::new(gpu, [1, 1], 1),
-            textures: Textures::new(),
-            surfaces: Surfaces::new(gpu),
-            strokes: Strokes::new(gpu),
-            gpu: gpu.clone(),
-            pipelines,
-        }
+        let studio =
+            Studio { gpu: gpu.clone(), pipelines, targets: Targets::new(gpu), textures: Textures::new() };
+        Self { studio, plate: Plate::new(gpu), thrower: Thrower::default(), chooser: None, method: None }
+    }
+
+    /// A renderer that picks its method by what each costs.
+    pub fn live(gpu: &Gpu, pipelines: Pipelines) -> Self {
+        Self { chooser: Some(Chooser::default()), ..Self::new(gpu, pipelines) }
     }
 
     /// A renderer for pictures that are kept, at full quality.
@@ -55,106 +61,125 @@ impl Renderer {
         Ok(Self::new(gpu, Pipelines::new(gpu, OFFSCREEN_FORMAT, true, shaders)?))
     }
 
-    /// Draws with every pass once, off screen. Some drivers only compile a pipeline at its first draw.
+    /// Draws with every pass of the scene once, off screen. Some drivers only compile a pipeline at its first draw.
     pub fn warm_up(gpu: &Gpu, pipelines: &Pipelines) -> anyhow::Result<()> {
         let mut renderer = Self::new(gpu, pipelines.clone());
         // A software rasterizer takes long over the rich variants, and most styles need none.
         for is_rich in [false, true].into_iter().filter(|&is_rich| !(is_rich && gpu.is_software())) {
-            renderer.draw(&Drawing::specimen(is_rich), [16, 16], None);
+            renderer.draw_off_screen(&[&Drawing::specimen(is_rich)], [16, 16].into());
         }
         gpu.finish()
     }
 
     pub fn gpu(&self) -> &Gpu {
-        &self.gpu
+        &self.studio.gpu
+    }
+
+    pub fn method(&self) -> Option<WarpMethod> {
+        self.method
     }
 
     /// `pipelines` must come from this renderer's own, by `with_shaders`.
     pub fn set_pipelines(&mut self, pipelines: Pipelines) {
-        self.pipelines = pipelines;
+        self.studio.pipelines = pipelines;
     }
 
-    pub fn picture(&mut self, drawing: &Drawing, size: [u32; 2]) -> anyhow::Result<RgbaImage> {
-        self.draw(drawing, size, None);
-        targets::read_back(&self.gpu, self.targets.offscreen.texture())
+    pub fn picture(&mut self, eyes: &[&Drawing], delivery: impl Into<Delivery>) -> anyhow::Result<RgbaImage> {
+        let drawn = self.draw_off_screen(eyes, delivery.into());
+        targets::read_back(self.gpu(), &drawn)
     }
 
-    /// Draws into the part of `target` that starts `left` pixels in.
-    pub fn draw_at(&mut self, drawing: &Drawing, size: [u32; 2], target: &wgpu::Texture, left: u32) {
-        self.draw(drawing, size, None);
-        let (drawn, mut encoder) =
-            (self.targets.offscreen.texture(), self.gpu.device.create_command_encoder(&Default::default()));
+    /// The texture is used again by the next picture.
+    pub fn draw_off_screen(&mut self, eyes: &[&Drawing], delivery: Delivery) -> wgpu::Texture {
+        let target = self.studio.picture(delivery.size, Use::Output);
+        self.draw(eyes, delivery, &target);
+        target.texture().clone()
+    }
+
+    /// Draws only the strokes of `glass` over a finished picture, with no warp.
+    pub fn glaze(&mut self, glass: &Drawing, target: &wgpu::TextureView) {
+        self.plate.glaze(&mut self.studio, glass, target);
+    }
+
+    /// Draws into the part of `target` that starts at `at`.
+    pub fn draw_at(&mut self, eyes: &[&Drawing], delivery: Delivery, target: &wgpu::Texture, at: UVec2) {
+        let drawn =
+            self.draw_off_screen(eyes, Delivery { corner: delivery.corner + at.as_ivec2(), ..delivery });
         let place = wgpu::TexelCopyTextureInfo {
-            origin: wgpu::Origin3d { x: left, y: 0, z: 0 },
+            origin: wgpu::Origin3d { x: at.x, y: at.y, z: 0 },
             ..target.as_image_copy()
         };
-        encoder.copy_texture_to_texture(drawn.as_image_copy(), place, drawn.size());
-        self.gpu.queue.submit([encoder.finish()]);
+        self.gpu()
+            .record(|encoder| encoder.copy_texture_to_texture(drawn.as_image_copy(), place, drawn.size()));
     }
 
-    /// Draws into `target`, or off screen. It does not wait for the GPU.
-    pub fn draw(&mut self, drawing: &Drawing, size: [u32; 2], target: Option<&wgpu::TextureView>) {
-        let Self { gpu, pipelines, textures, sheets, targets, .. } = self;
-        if targets.size != size {
-            *targets = Targets::new(gpu, pipelines, size);
-        }
-        if !sheets.holds(size, drawing.stocks.len()) {
-            *sheets = Sheets::new(gpu, size, drawing.stocks.len());
-        }
-        textures.tidy();
-        let frame = self.frame.write(gpu, pipelines, drawing, size[1]);
-        sheets.bake(gpu, pipelines, textures, drawing, &frame);
-        let paper = sheets.group(
-            gpu,
-            pipelines,
-            &textures.get(gpu, pipelines, drawing.ground.backdrop.as_ref()).view,
-        );
-        let (target, unfinished) = (target.unwrap_or(&targets.offscreen).clone(), targets.unfinished.clone());
-        self.draw_scene(
-            drawing,
-            if self.pipelines.finishes { &unfinished } else { &target },
-            [&frame, &paper],
-        );
-        if self.pipelines.finishes {
-            let groups = [&frame, &paper, &self.targets.unfinished_group].map(Some);
-            targets::cover(
-                &self.gpu,
-                self.pipelines.variant(&self.gpu, Pass::Finish, false),
-                &target,
-                &groups,
-            );
-        }
-    }
-
-    fn draw_scene(&mut self, drawing: &Drawing, target: &wgpu::TextureView, groups: [&wgpu::BindGroup; 2]) {
-        let Self { gpu, pipelines, textures, targets, .. } = self;
-        let color = match &targets.multisampled {
-            Some(samples) => {
-                wgpu::RenderPassColorAttachment { resolve_target: Some(target), ..cleared(samples) }
-            }
-            None => cleared(target),
+    /// `eyes` are one, or the left and the right. It only waits for the GPU while it times a method.
+    pub fn draw(&mut self, eyes: &[&Drawing], delivery: Delivery, target: &wgpu::TextureView) {
+        let (bends, is_trial) = self.choose(eyes[0], delivery.size);
+        let wait = |gpu: &Gpu| {
+            is_trial.then(|| gpu.device.poll(wgpu::PollType::wait_indefinitely())).map(|_| Instant::now())
         };
-        let depth_ops =
-            Some(wgpu::Operations { load: wgpu::LoadOp::Clear(1.0), store: wgpu::StoreOp::Discard });
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(color)],
-            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
-                view: &targets.depth,
-                depth_ops,
-                stencil_ops: None,
-            }),
-            ..Default::default()
-        });
-        (0..).zip(groups).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
-        let is_rich = drawing.ground.backdrop.is_some() || drawing.ground.paper.pin.is_some();
-        let mut canvas = Canvas { gpu, pipelines, textures, pass, height: targets.size[1], is_rich };
-        self.surfaces.draw(drawing, &mut canvas);
-        // After the surfaces, so that the depth test spares the pixels that they cover.
-        canvas.pass.set_pipeline(pipelines.variant(gpu, Pass::Page, is_rich));
-        canvas.pass.draw(0..3, 0..1);
-        self.strokes.draw(drawing, &mut canvas);
-        drop(canvas);
-        gpu.queue.submit([encoder.finish()]);
+        let start = wait(self.gpu());
+        self.draw_eyes(eyes, delivery, bends, target);
+        if let (Some(start), Some(end), Some(chooser)) = (start, wait(self.gpu()), &mut self.chooser) {
+            chooser.note(end - start);
+        }
+        self.studio.targets.tidy();
+        self.studio.textures.tidy();
+        self.plate.tidy();
+    }
+
+    /// Whether to use the vertex method, and whether that is a trial.
+    fn choose(&mut self, drawing: &Drawing, [width, height]: [u32; 2]) -> (bool, bool) {
+        // The post hook works on the unwarped picture, which the vertex method never makes.
+        let venue = &drawing.seat.venue;
+        let (bends, is_trial) = match (venue.method, &mut self.chooser) {
+            _ if !venue.can_bend() || self.studio.pipelines.finishes => (false, false),
+            (WarpMethod::Auto, Some(chooser)) => {
+                let triangles: usize =
+                    drawing.surfaces.iter().map(|it| it.posed.mesh.topology.corners.len()).sum();
+                (
+                    chooser.bends([width as usize * height as usize, triangles + drawing.strokes.len()]),
+                    chooser.verdict().is_none(),
+                )
+            }
+            (method, _) => (method == WarpMethod::Vertex, false),
+        };
+        self.method = venue.can_bend().then_some(if bends { WarpMethod::Vertex } else { WarpMethod::Pixel });
+        (bends, is_trial)
+    }
+
+    fn draw_eyes(&mut self, eyes: &[&Drawing], delivery: Delivery, bends: bool, target: &wgpu::TextureView) {
+        let layout = eyes[0].seat.venue.layout;
+        let eye = |turn: usize| eyes[(turn + usize::from(layout.is_swapped)) % eyes.len()];
+        match layout.mode {
+            StereoMode::Off | StereoMode::Windows => self.draw_eye(eye(delivery.window), bends, target),
+            StereoMode::FrameSequential => self.draw_eye(eye((delivery.frame % 2) as usize), bends, target),
+            _ => {
+                let pictures =
+                    [0, 1].map(|turn| self.studio.picture(layout.eye_size(delivery.size), Use::Eye(turn)));
+                pictures
+                    .iter()
+                    .enumerate()
+                    .for_each(|(turn, picture)| self.draw_eye(eye(turn), bends, picture));
+                weaving::weave(&self.studio, layout, pictures.each_ref(), delivery, target);
+            }
+        }
+    }
+
+    fn draw_eye(&mut self, drawing: &Drawing, bends: bool, target: &wgpu::TextureView) {
+        let size = targets::size_of_view(target);
+        let route = drawing.seat.route(size, bends);
+        let read_by = |step: usize| {
+            self.studio.picture(
+                if step == 0 && route.bend.is_none() { route.source_size } else { size },
+                Use::Step(step),
+            )
+        };
+        let pictures: Vec<_> = (0..route.steps.len()).map(read_by).chain([target.clone()]).collect();
+        self.plate.expose(&mut self.studio, drawing, &route, &pictures[0]);
+        for (step, pair) in route.steps.iter().zip(pictures.windows(2)) {
+            self.thrower.run(&mut self.studio, step, &pair[0], &pair[1]);
+        }
     }
 }

@@ -19,14 +19,22 @@ macro_rules! built_in {
 
 /// The files that users may rely on.
 pub const HOOKS: [(&str, &str); 4] = built_in!("brush.wgsl", "basecoat.wgsl", "paper.wgsl", "post.wgsl");
-const INTERNALS: [(&str, &str); 7] = built_in!(
+const INTERNALS: [(&str, &str); 15] = built_in!(
     "common.wgsl",
     "lighting.wgsl",
     "sheet.wgsl",
     "surface.wgsl",
     "page.wgsl",
     "stroke.wgsl",
-    "finish.wgsl"
+    "finish.wgsl",
+    "venue.wgsl",
+    "depth.wgsl",
+    "gather.wgsl",
+    "rim.wgsl",
+    "filter.wgsl",
+    "throw.wgsl",
+    "warp.wgsl",
+    "weave.wgsl"
 );
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,20 +46,57 @@ pub enum Pass {
     Page,
     Stroke,
     Finish,
+    /// This and those after it are only for screens and stereo.
+    Depth,
+    Gather,
+    Rim,
+    Throw,
+    /// The same, on a mesh.
+    Wall,
+    Warp,
+    Weave,
+    /// Strokes over a finished picture.
+    Glass,
 }
 
 impl Pass {
-    pub const ALL: [Self; 6] =
-        [Self::Sheet, Self::Surface, Self::Solid, Self::Page, Self::Stroke, Self::Finish];
+    pub const ALL: [Self; 14] = [
+        Self::Sheet,
+        Self::Surface,
+        Self::Solid,
+        Self::Page,
+        Self::Stroke,
+        Self::Finish,
+        Self::Depth,
+        Self::Gather,
+        Self::Rim,
+        Self::Throw,
+        Self::Wall,
+        Self::Warp,
+        Self::Weave,
+        Self::Glass,
+    ];
+
+    pub fn is_for_screens(self) -> bool {
+        self as usize >= Self::Depth as usize
+    }
 
     /// The hook comes last, so that an unclosed bracket in it is reported there.
     fn files(self) -> &'static [&'static str] {
         match self {
-            Self::Sheet => &["common.wgsl", "sheet.wgsl", "paper.wgsl"],
-            Self::Surface | Self::Solid => &["common.wgsl", "lighting.wgsl", "surface.wgsl", "basecoat.wgsl"],
-            Self::Page => &["common.wgsl", "page.wgsl"],
-            Self::Stroke => &["common.wgsl", "stroke.wgsl", "brush.wgsl"],
-            Self::Finish => &["common.wgsl", "finish.wgsl", "post.wgsl"],
+            Self::Sheet => &["venue.wgsl", "common.wgsl", "sheet.wgsl", "paper.wgsl"],
+            Self::Surface | Self::Solid => {
+                &["venue.wgsl", "common.wgsl", "lighting.wgsl", "surface.wgsl", "basecoat.wgsl"]
+            }
+            Self::Page => &["venue.wgsl", "common.wgsl", "page.wgsl"],
+            Self::Stroke | Self::Glass => &["venue.wgsl", "common.wgsl", "stroke.wgsl", "brush.wgsl"],
+            Self::Finish => &["venue.wgsl", "common.wgsl", "finish.wgsl", "post.wgsl"],
+            Self::Depth => &["venue.wgsl", "common.wgsl", "depth.wgsl"],
+            Self::Gather => &["venue.wgsl", "common.wgsl", "gather.wgsl"],
+            Self::Rim => &["venue.wgsl", "common.wgsl", "rim.wgsl"],
+            Self::Throw | Self::Wall => &["venue.wgsl", "filter.wgsl", "throw.wgsl"],
+            Self::Warp => &["venue.wgsl", "filter.wgsl", "warp.wgsl"],
+            Self::Weave => &["venue.wgsl", "weave.wgsl"],
         }
     }
 }
@@ -93,7 +138,10 @@ impl Shaders {
                     .at(&place));
             }
         }
-        Pass::ALL.into_iter().try_for_each(|pass| shaders.validate(pass))?;
+        Pass::ALL
+            .into_iter()
+            .filter(|&pass| shaders.needs_trying(pass))
+            .try_for_each(|pass| shaders.validate(pass))?;
         let unused = found
             .iter()
             .filter(|name| name.to_lowercase().ends_with(".wgsl") && !name.starts_with('.'))
@@ -132,13 +180,23 @@ impl Shaders {
         self.replaced.get(name).map_or_else(built_in, |source| &source.text)
     }
 
+    /// Only the passes that draw the scene have the hooks' parameters.
+    fn declarations(&self, pass: Pass) -> String {
+        if pass.files().contains(&"common.wgsl") { self.params.declarations() } else { String::new() }
+    }
+
     pub(super) fn text(&self, pass: Pass) -> String {
-        self.params.declarations()
+        self.declarations(pass)
             + pass.files().iter().map(|name| self.file(name)).collect::<Vec<_>>().join("\n").as_str()
     }
 
     pub(super) fn is_built_in(&self, pass: Pass) -> bool {
         pass.files().iter().all(|name| self.file(name) == Self::default().file(name))
+    }
+
+    /// The passes for screens wait for their first use, unless the user has changed them. Glass has the strokes' text.
+    pub(super) fn needs_trying(&self, pass: Pass) -> bool {
+        pass != Pass::Glass && !(pass.is_for_screens() && self.is_built_in(pass))
     }
 
     fn validate(&self, pass: Pass) -> Result<()> {
@@ -171,7 +229,7 @@ impl Shaders {
         spans: impl Iterator<Item = naga::Span>,
     ) -> Diagnostic {
         let in_users_file = |range: std::ops::Range<usize>| {
-            let mut offset = self.params.declarations().len();
+            let mut offset = self.declarations(pass).len();
             pass.files().iter().find_map(|name| {
                 let start = offset;
                 offset += self.file(name).len() + 1;
@@ -216,6 +274,7 @@ mod tests {
     fn the_built_in_shaders_are_valid_and_a_stray_file_is_pointed_out() {
         let (shaders, warnings) = load("brsh.wgsl", "").unwrap();
         assert!(Pass::ALL.into_iter().all(|pass| shaders.is_built_in(pass)));
+        Pass::ALL.into_iter().for_each(|pass| shaders.validate(pass).unwrap());
         assert!(warnings[0].to_string().contains("did you mean `brush.wgsl`"));
     }
 

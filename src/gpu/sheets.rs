@@ -2,7 +2,6 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec4;
-use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
 use super::shaders::Pass;
 use super::targets::{self, cover};
@@ -72,8 +71,8 @@ impl Sheets {
         Self { texture, layers: (0..layers).map(|_| None).collect(), sampler }
     }
 
-    pub fn holds(&self, size: [u32; 2], layers: usize) -> bool {
-        [self.texture.width(), self.texture.height()] == size && self.layers.len() >= layers
+    pub fn holds(&self, layers: usize) -> bool {
+        self.layers.len() >= layers
     }
 
     /// Bakes the stocks that have changed.
@@ -100,14 +99,9 @@ impl Sheets {
             if self.layers[layer].as_ref() == Some(&wanted) {
                 continue;
             }
-            let contents = BufferInitDescriptor {
-                label: None,
-                contents: bytemuck::bytes_of(&data),
-                usage: wgpu::BufferUsages::STORAGE,
-            };
             let data = gpu.bind(
                 &pipelines.layouts.storage[0],
-                &[gpu.device.create_buffer_init(&contents).as_entire_binding()],
+                &[gpu.filled(&[data], wgpu::BufferUsages::STORAGE).as_entire_binding()],
             );
             let groups = [
                 Some(frame),
@@ -115,33 +109,14 @@ impl Sheets {
                 Some(&data),
                 Some(&textures.get(gpu, pipelines, stock.scan.as_ref()).group),
             ];
-            cover(
-                gpu,
-                &wanted.pipeline,
-                &self.view(wgpu::TextureViewDimension::D2, layer as u32, Some(1)),
-                &groups,
-            );
+            cover(gpu, &wanted.pipeline, &targets::layer_view(&self.texture, Some(layer)), &groups);
             self.layers[layer] = Some(wanted);
         }
     }
 
-    fn view(
-        &self,
-        dimension: wgpu::TextureViewDimension,
-        base_array_layer: u32,
-        array_layer_count: Option<u32>,
-    ) -> wgpu::TextureView {
-        self.texture.create_view(&wgpu::TextureViewDescriptor {
-            dimension: Some(dimension),
-            base_array_layer,
-            array_layer_count,
-            ..Default::default()
-        })
-    }
-
     pub fn group(&self, gpu: &Gpu, pipelines: &Pipelines, backdrop: &wgpu::TextureView) -> wgpu::BindGroup {
         use wgpu::BindingResource::{Sampler, TextureView};
-        let sheets = self.view(wgpu::TextureViewDimension::D2Array, 0, None);
+        let sheets = targets::layer_view(&self.texture, None);
         gpu.bind(
             &pipelines.layouts.paper,
             &[TextureView(&sheets), Sampler(&self.sampler), TextureView(backdrop)],

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use glam::Vec4;
 
-use super::renderer::Canvas;
+use super::plate::Canvas;
+use super::recipes::View;
 use super::shaders::Pass;
-use super::{Gpu, Stream};
+use super::{Gpu, Stream, bending};
 use crate::media::swatches;
 use crate::scene::asset::Texture;
 use crate::stroke::{Drawing, Medium, StrokePoint};
@@ -32,10 +33,17 @@ impl Strokes {
         }
     }
 
-    pub fn draw(&mut self, drawing: &Drawing, Canvas { gpu, pipelines, textures, pass, .. }: &mut Canvas) {
+    pub fn draw(
+        &mut self,
+        drawing: &Drawing,
+        which: Pass,
+        Canvas { gpu, pipelines, textures, pass, view }: &mut Canvas,
+    ) {
+        let shortened = (*view == View::Bent).then(|| bending::shortened(&drawing.strokes));
+        let strokes = shortened.as_ref().unwrap_or(&drawing.strokes);
         // Lines come last, so it is hatching that is lost if the adapter cannot hold everything.
         let room = gpu.device.limits().max_storage_buffer_binding_size as usize / size_of::<StrokePoint>();
-        let points = &drawing.strokes[drawing.strokes.len().saturating_sub(room)..];
+        let points = &strokes[strokes.len().saturating_sub(room)..];
         // `None` for the plain variant.
         let swatch =
             |medium: &Medium| medium.texture.clone().or_else(|| medium.paper.pin.map(|_| swatches::solid()));
@@ -51,7 +59,7 @@ impl Strokes {
         );
         pass.set_index_buffer(self.indices.buffer.slice(..), wgpu::IndexFormat::Uint32);
         for (swatch, indices) in runs {
-            pass.set_pipeline(pipelines.variant(gpu, Pass::Stroke, swatch.is_some()));
+            pass.set_pipeline(pipelines.variant(gpu, which, view.variant(swatch.is_some())));
             pass.set_bind_group(3, &textures.get(gpu, pipelines, swatch).group, &[]);
             pass.draw_indexed(indices, 0, 0..1);
         }

@@ -1,13 +1,15 @@
 //! The surface pass: meshes with their basecoats, a patch at a time.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat4, Vec4};
+use glam::{Affine3A, Mat4, UVec2, Vec4};
 
+use super::bending::Bent;
 use super::meshes::Uploaded;
-use super::renderer::Canvas;
+use super::plate::{Canvas, Studio};
 use super::shaders::Pass;
 use super::{Gpu, Stream, thinning};
 use crate::lines::Posed;
@@ -15,8 +17,10 @@ use crate::look::{Color, Follows, MAX_COATS};
 use crate::media::{Coat, Paint};
 use crate::mesh::Mesh;
 use crate::scene::asset::{Patch, Texture};
-use crate::screen::HEIGHT_POINTS;
+use crate::screen::{Eye, HEIGHT_POINTS};
 use crate::stroke::{Drawing, Surface};
+use crate::venue::Throw;
+use crate::venue::splitting::Splitter;
 
 /// `surface.wgsl` has the twins of these two.
 #[repr(C)]
@@ -116,7 +120,20 @@ fn shows_only_front_faces(posed: &Posed, drawing: &Drawing) -> bool {
         && posed.scene_from_mesh.matrix3.determinant() > 0.0
 }
 
+/// One patch of one object.
+struct Draw {
+    posed: Posed,
+    /// With the vertex method, its finer triangles, if it needs any.
+    bent: Option<Arc<Bent>>,
+    indices: Range<u32>,
+    pass: Pass,
+    is_rich: bool,
+    texture: Option<Texture>,
+}
+
 pub struct Surfaces {
+    /// In the order of `data`.
+    draws: Vec<Draw>,
     meshes: HashMap<u64, Uploaded>,
     data: Stream,
     glazes: Stream,
@@ -126,13 +143,14 @@ impl Surfaces {
     pub fn new(gpu: &Gpu) -> Self {
         Self {
             meshes: HashMap::new(),
+            draws: Vec::new(),
             data: Stream::new(gpu, wgpu::BufferUsages::UNIFORM),
             glazes: Stream::storage(gpu),
         }
     }
 
     /// `pixel_size` gives the least length of a pixel on a mesh, in its radii.
-    fn upload(&mut self, gpu: &Gpu, surfaces: &[&Surface], pixel_size: impl Fn(&Posed) -> f32) {
+    fn upload(&mut self, gpu: &Gpu, surfaces: &[&Surface], bends: bool, pixel_size: impl Fn(&Posed) -> f32) {
         let mut uses: HashMap<u64, Vec<&Posed>> = HashMap::new();
         surfaces.iter().for_each(|Surface { posed, .. }| uses.entry(posed.mesh.id).or_default().push(posed));
         self.meshes.retain(|id, _| uses.contains_key(id));
@@ -140,45 +158,69 @@ impl Surfaces {
             let poses: Vec<&Arc<Mesh>> = uses.iter().map(|posed| &posed.mesh).collect();
             let cell =
                 thinning::cell_size(poses[0], uses.into_iter().map(&pixel_size).fold(f32::MAX, f32::min));
-            let known = self.meshes.remove(&id).filter(|known| known.cell == cell);
-            let mut uploaded = known.unwrap_or_else(|| Uploaded::new(gpu, poses[0], cell));
+            let known =
+                self.meshes.remove(&id).filter(|known| known.cell == cell && (known.can_bend() || !bends));
+            let mut uploaded = known.unwrap_or_else(|| Uploaded::new(gpu, poses[0], cell, bends));
             uploaded.set_poses(gpu, &poses);
             self.meshes.insert(id, uploaded);
         }
     }
 
-    pub fn draw(&mut self, drawing: &Drawing, canvas: &mut Canvas) {
-        let Canvas { gpu, pipelines, textures, pass, height, .. } = canvas;
+    /// Makes a drawing ready for [`Self::draw`]. `height` is the unwarped picture's. `bend` comes with the output's size.
+    pub fn prepare(
+        &mut self,
+        Studio { gpu, .. }: &Studio,
+        drawing: &Drawing,
+        height: u32,
+        bend: Option<(&Throw, [u32; 2])>,
+    ) {
         let has_faces = |surface: &&Surface| !surface.posed.mesh.topology.corners.is_empty();
         let surfaces: Vec<&Surface> = drawing.surfaces.iter().filter(has_faces).collect();
-        self.upload(gpu, &surfaces, |posed| {
-            let nearest = (drawing.eye.position().distance(posed.centre()) - posed.radius()).max(0.0);
-            drawing.eye.point_size(nearest) * HEIGHT_POINTS / *height as f32 / posed.rest_radius()
+        // From the middle of the head, so that both eyes share the meshes.
+        self.upload(gpu, &surfaces, bend.is_some(), |posed| {
+            let nearest = (drawing.seat.head.distance(posed.centre()) - posed.radius()).max(0.0);
+            drawing.eye.point_size(nearest) * HEIGHT_POINTS / height as f32 / posed.rest_radius()
         });
-        let (mut tables, mut draws) = (
-            Tables { paper: drawing.ground.paper.packed(), surfaces: Vec::new(), glazes: Vec::new() },
-            Vec::new(),
-        );
+        let mut tables =
+            Tables { paper: drawing.ground.paper.packed(), surfaces: Vec::new(), glazes: Vec::new() };
+        self.draws.clear();
         for surface @ Surface { posed, patches, .. } in surfaces {
             let shows_inside = posed.mesh.shows_inside(drawing.eye.seeing(posed.scene_from_mesh).eye);
-            let which = if !shows_inside && shows_only_front_faces(posed, drawing) {
+            let pass = if !shows_inside && shows_only_front_faces(posed, drawing) {
                 Pass::Solid
             } else {
                 Pass::Surface
             };
-            for (patch, indices) in &self.meshes[&posed.mesh.id].patches {
+            let uploaded = &self.meshes[&posed.mesh.id];
+            let bent = bend.and_then(|(bend, size)| {
+                let clip_from_mesh = drawing.eye.clip_from_scene * Mat4::from(posed.scene_from_mesh);
+                let splitter = Splitter {
+                    bend,
+                    clip_from_mesh,
+                    size: UVec2::from(size).as_vec2(),
+                    tolerance: drawing.seat.venue.tolerance,
+                };
+                Bent::new(gpu, uploaded, &posed.mesh, &splitter).map(Arc::new)
+            });
+            for (patch, indices) in bent.as_ref().map_or(&uploaded.patches, |bent| &bent.patches) {
                 let paint = surface.paint(*patch);
-                let pipeline = pipelines.variant(gpu, which, canvas.is_rich || is_rich(paint, drawing));
-                draws.push((
-                    pipeline,
-                    &posed.mesh,
-                    tables.add(posed, paint, patches.get(*patch), shows_inside),
-                    indices,
-                ));
+                self.draws.push(Draw {
+                    texture: tables.add(posed, paint, patches.get(*patch), shows_inside).cloned(),
+                    is_rich: drawing.ground.is_rich() || is_rich(paint, drawing),
+                    posed: posed.clone(),
+                    bent: bent.clone(),
+                    indices: indices.clone(),
+                    pass,
+                });
             }
         }
         self.data.write(gpu, &tables.surfaces);
         self.glazes.write(gpu, &tables.glazes);
+    }
+
+    /// Draws those that `eye` may see, each with its own pass unless one is given.
+    pub fn draw(&self, eye: &Eye, canvas: &mut Canvas, pass: Option<Pass>) {
+        let (gpu, pipelines, view) = (canvas.gpu, canvas.pipelines, eye.seeing(Affine3A::IDENTITY));
         let one = wgpu::BufferBinding {
             buffer: &self.data.buffer,
             offset: 0,
@@ -186,12 +228,21 @@ impl Surfaces {
         };
         let group = gpu
             .bind(&pipelines.layouts.surface, &[wgpu::BindingResource::Buffer(one), self.glazes.binding()]);
-        for (index, (pipeline, mesh, texture, indices)) in (0..).zip(draws) {
-            pass.set_bind_group(2, &group, &[index * size_of::<SurfaceData>() as u32]);
-            pass.set_pipeline(pipeline);
-            pass.set_bind_group(3, &textures.get(gpu, pipelines, texture).group, &[]);
-            self.meshes[&mesh.id].bind(mesh, pass);
-            pass.draw_indexed(indices.clone(), 0, 0..1);
+        for (index, draw) in
+            (0..).zip(&self.draws).filter(|(_, it)| view.may_see(it.posed.centre(), it.posed.radius()))
+        {
+            canvas.use_pass(pass.unwrap_or(draw.pass), draw.is_rich && pass.is_none());
+            canvas.pass.set_bind_group(2, &group, &[index * size_of::<SurfaceData>() as u32]);
+            canvas.pass.set_bind_group(
+                3,
+                &canvas.textures.get(gpu, pipelines, draw.texture.as_ref()).group,
+                &[],
+            );
+            match &draw.bent {
+                Some(bent) => bent.bind(&mut canvas.pass),
+                None => self.meshes[&draw.posed.mesh.id].bind(&draw.posed.mesh, &mut canvas.pass),
+            }
+            canvas.pass.draw_indexed(draw.indices.clone(), 0, 0..1);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The textures that a picture of one size needs, and reading one back.
+//! The textures that pictures are drawn into, and reading one back.
 
 use anyhow::Context;
 use image::RgbaImage;
@@ -7,44 +7,144 @@ use super::{Gpu, Pipelines};
 
 pub const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 
-pub struct Targets {
-    pub size: [u32; 2],
-    pub depth: wgpu::TextureView,
-    pub multisampled: Option<wgpu::TextureView>,
-    /// The drawing before the post hook.
-    pub unfinished: wgpu::TextureView,
-    pub unfinished_group: wgpu::BindGroup,
+/// Things of one size each, kept for as long as pictures keep asking for them.
+pub struct Pool<T>(Vec<(Slot, u32, T)>);
+
+/// A size, and a number to tell apart those that are needed at once.
+type Slot = ([u32; 2], usize);
+
+impl<T> Default for Pool<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> Pool<T> {
+    pub fn get(&mut self, slot: Slot, make: impl FnOnce() -> T) -> &mut T {
+        let index = self.0.iter().position(|(known, ..)| *known == slot).unwrap_or_else(|| {
+            self.0.push((slot, 0, make()));
+            self.0.len() - 1
+        });
+        let (_, age, item) = &mut self.0[index];
+        *age = 0;
+        item
+    }
+
+    /// Called once for each picture.
+    pub fn tidy(&mut self) {
+        /// Two panes in two windows take turns.
+        const OLDEST: u32 = 4;
+        self.0.retain_mut(|(_, age, _)| {
+            *age += 1;
+            *age <= OLDEST
+        });
+    }
+}
+
+/// What a picture is needed for. Those of one size and use are the same texture.
+#[derive(Clone, Copy)]
+pub enum Use {
     /// Where a picture is drawn when there is no window to take it.
-    pub offscreen: wgpu::TextureView,
+    Output,
+    /// The drawing before the post hook.
+    Unfinished,
+    Eye(usize),
+    /// What this step of a route reads.
+    Step(usize),
+}
+
+pub struct Targets {
+    pictures: Pool<wgpu::TextureView>,
+    /// The depth, and the samples if there are several to a pixel.
+    scratch: Pool<(wgpu::TextureView, Option<wgpu::TextureView>)>,
+    /// Linear, and clamped at the edges.
+    pub sampler: wgpu::Sampler,
 }
 
 impl Targets {
-    pub fn new(gpu: &Gpu, pipelines: &Pipelines, size: [u32; 2]) -> Self {
-        let texture = |format: wgpu::TextureFormat, samples: u32, usage: wgpu::TextureUsages| {
-            texture(gpu, [size[0], size[1], 1], format, samples, usage).create_view(&Default::default())
-        };
-        let (&Pipelines { format, samples, .. }, unread) = (pipelines, wgpu::TextureUsages::empty());
-        let unfinished = texture(format, 1, wgpu::TextureUsages::TEXTURE_BINDING);
+    pub fn new(gpu: &Gpu) -> Self {
         let linear = wgpu::FilterMode::Linear;
-        let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-            mag_filter: linear,
-            min_filter: linear,
-            ..Default::default()
-        });
-        let view = wgpu::BindingResource::TextureView;
+        let sampler =
+            wgpu::SamplerDescriptor { mag_filter: linear, min_filter: linear, ..Default::default() };
         Self {
-            size,
-            depth: texture(DEPTH_FORMAT, samples, unread),
-            multisampled: (samples > 1).then(|| texture(format, samples, unread)),
-
-            unfinished_group: gpu.bind(
-                &pipelines.layouts.picture,
-                &[view(&unfinished), wgpu::BindingResource::Sampler(&sampler)],
-            ),
-            offscreen: texture(format, 1, wgpu::TextureUsages::COPY_SRC),
-            unfinished,
+            pictures: Pool::default(),
+            scratch: Pool::default(),
+            sampler: gpu.device.create_sampler(&sampler),
         }
     }
+
+    pub fn tidy(&mut self) {
+        self.pictures.tidy();
+        self.scratch.tidy();
+    }
+
+    pub fn picture(
+        &mut self,
+        gpu: &Gpu,
+        pipelines: &Pipelines,
+        size: [u32; 2],
+        purpose: Use,
+    ) -> wgpu::TextureView {
+        let number = match purpose {
+            Use::Output => 0,
+            Use::Unfinished => 1,
+            Use::Eye(eye) => 2 + eye,
+            Use::Step(step) => 4 + step,
+        };
+        let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_SRC;
+        let make = || {
+            texture(gpu, [size[0], size[1], 1], pipelines.format, 1, usage).create_view(&Default::default())
+        };
+        self.pictures.get((size, number), make).clone()
+    }
+
+    /// Begins a pass that has depth and the pipelines' samples, and leaves its picture in `target`.
+    pub fn begin<'a>(
+        &mut self,
+        gpu: &Gpu,
+        pipelines: &Pipelines,
+        encoder: &'a mut wgpu::CommandEncoder,
+        target: &wgpu::TextureView,
+        clear: wgpu::Color,
+    ) -> wgpu::RenderPass<'a> {
+        let (size, &Pipelines { format, samples, .. }) = (size_of_view(target), pipelines);
+        let make = |format: wgpu::TextureFormat| {
+            texture(gpu, [size[0], size[1], 1], format, samples, wgpu::TextureUsages::empty())
+                .create_view(&Default::default())
+        };
+        let (depth, multisampled) =
+            self.scratch.get((size, 0), || (make(DEPTH_FORMAT), (samples > 1).then(|| make(format))));
+        let mut color = attachment(multisampled.as_ref().unwrap_or(target), wgpu::LoadOp::Clear(clear));
+        color.resolve_target = multisampled.is_some().then_some(target);
+        encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(color)],
+            depth_stencil_attachment: Some(cleared_depth(depth, wgpu::StoreOp::Discard)),
+            ..Default::default()
+        })
+    }
+}
+
+pub fn size_of_view(view: &wgpu::TextureView) -> [u32; 2] {
+    [view.texture().width(), view.texture().height()]
+}
+
+/// One layer to draw into or, with `None`, all of them to read.
+pub fn layer_view(texture: &wgpu::Texture, layer: Option<usize>) -> wgpu::TextureView {
+    use wgpu::TextureViewDimension::{D2, D2Array};
+    texture.create_view(&wgpu::TextureViewDescriptor {
+        dimension: Some(if layer.is_some() { D2 } else { D2Array }),
+        base_array_layer: layer.unwrap_or(0) as u32,
+        array_layer_count: layer.map(|_| 1),
+        ..Default::default()
+    })
+}
+
+pub fn cleared_depth(
+    view: &wgpu::TextureView,
+    store: wgpu::StoreOp,
+) -> wgpu::RenderPassDepthStencilAttachment<'_> {
+    let depth_ops = Some(wgpu::Operations { load: wgpu::LoadOp::Clear(1.0), store });
+    wgpu::RenderPassDepthStencilAttachment { view, depth_ops, stencil_ops: None }
 }
 
 /// One that can be drawn into. The third of `size` is the number of layers.
@@ -68,13 +168,24 @@ pub fn texture(
     })
 }
 
-pub fn cleared(view: &wgpu::TextureView) -> wgpu::RenderPassColorAttachment<'_> {
-    wgpu::RenderPassColorAttachment {
-        view,
-        depth_slice: None,
-        resolve_target: None,
-        ops: wgpu::Operations::default(),
-    }
+fn attachment(
+    view: &wgpu::TextureView,
+    load: wgpu::LoadOp<wgpu::Color>,
+) -> wgpu::RenderPassColorAttachment<'_> {
+    let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
+    wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops }
+}
+
+/// Begins a pass with neither depth nor multisampling.
+pub fn begin_flat<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    target: &wgpu::TextureView,
+    load: wgpu::LoadOp<wgpu::Color>,
+) -> wgpu::RenderPass<'a> {
+    encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        color_attachments: &[Some(attachment(target, load))],
+        ..Default::default()
+    })
 }
 
 /// Runs a pass over the whole of `target`.
@@ -84,16 +195,12 @@ pub fn cover(
     target: &wgpu::TextureView,
     groups: &[Option<&wgpu::BindGroup>],
 ) {
-    let mut encoder = gpu.device.create_command_encoder(&Default::default());
-    let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-        color_attachments: &[Some(cleared(target))],
-        ..Default::default()
+    gpu.record(|encoder| {
+        let mut pass = begin_flat(encoder, target, wgpu::LoadOp::Load);
+        pass.set_pipeline(pipeline);
+        (0..).zip(groups).for_each(|(index, &group)| pass.set_bind_group(index, group, &[]));
+        pass.draw(0..3, 0..1);
     });
-    pass.set_pipeline(pipeline);
-    (0..).zip(groups).for_each(|(index, &group)| pass.set_bind_group(index, group, &[]));
-    pass.draw(0..3, 0..1);
-    drop(pass);
-    gpu.queue.submit([encoder.finish()]);
 }
 
 /// The pixels of an 8-bit texture, no longer premultiplied.

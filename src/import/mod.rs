@@ -12,6 +12,7 @@ mod reading;
 mod sequence;
 mod stl;
 mod triangulate;
+pub mod warp;
 
 use std::collections::HashMap;
 use std::path::Path;

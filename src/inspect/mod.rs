@@ -30,6 +30,8 @@ use steadiness::Probe;
 /// One frame, as far as it has been looked into.
 pub struct Inspection {
     pub view: Arc<View>,
+    /// In stereo, `view` is the left eye's.
+    right_eye: Option<Box<Self>>,
     /// The length of a pixel, in points. Slide is measured in pixels, as in the trace.
     pixel: f32,
     accounts: OnceCell<Vec<Account>>,
@@ -79,11 +81,24 @@ impl Inspection {
     pub fn new(view: Arc<View>, height: u32) -> Self {
         Self {
             view,
+            right_eye: None,
             pixel: HEIGHT_POINTS / height as f32,
             accounts: OnceCell::new(),
             probes: OnceCell::new(),
             reading: OnceCell::new(),
         }
+    }
+
+    /// For the eyes of a frame, in an output of `size`.
+    pub fn of_eyes(views: Vec<View>, size: [u32; 2]) -> Self {
+        let height = views[0].drawing.seat.unwarped_size(size)[1];
+        let mut eyes = views.into_iter().map(|view| Self::new(view.into(), height));
+        let left = eyes.next().expect("a frame has an eye");
+        Self { right_eye: eyes.next().map(Box::new), ..left }
+    }
+
+    pub fn eyes(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(self.right_eye.as_deref())
     }
 
     /// One for each of the view's lines.

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use glam::Vec3;
+use glam::{FloatExt, Vec3};
 
 use crate::mesh::{self, Chain, Cut, Site, Turning};
+use crate::screen::ObjectView;
 
 /// How a curve lies on its mesh, which decides how it can be hidden by it.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,6 +35,20 @@ impl Curve {
 
     pub fn strength(&self, index: usize) -> f32 {
         self.strengths.get(index).copied().unwrap_or(1.0)
+    }
+
+    /// The same line, with as many more points as a wide view needs to bend it.
+    pub fn in_straight_pieces(&self, view: &ObjectView) -> Self {
+        let (mut points, mut strengths) =
+            (Vec::from_iter(self.points.first().copied()), vec![self.strength(0)]);
+        for (i, pair) in self.points.windows(2).enumerate() {
+            let [(a, site), next] = [pair[0], pair[1]];
+            view.straight_pieces(a, next.0, &mut |share| {
+                points.push(if share < 1.0 { (a.lerp(next.0, share), site) } else { next });
+                strengths.push(self.strength(i).lerp(self.strength(i + 1), share));
+            });
+        }
+        Self { points, strengths, ..*self }
     }
 
     /// The stretches whose strength is over 0.

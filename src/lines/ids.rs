@@ -25,6 +25,8 @@ impl IdImage {
     pub fn new(eye: &Eye, objects: &[Posed]) -> Self {
         let texel = TEXEL.max(eye.extent.x / MOST_TEXELS);
         let size = (eye.extent / texel).round().max(Vec2::ONE).as_uvec2();
+        // A wide view cannot be rasterized in one piece, and its image stays empty.
+        let objects = if eye.chart.is_some() { &[] } else { objects };
         Self {
             raster: Raster::new(eye, size, objects, |object, face| Some((object, face))),
             eye: *eye,

@@ -114,6 +114,8 @@ impl<'a> Sight<'a> {
 
     /// Projects a curve, and cuts it where it leaves the view.
     pub fn parts_in_view(&self, curve: &Curve) -> Vec<Path> {
+        let finer = self.view.bends_lines().then(|| curve.in_straight_pieces(&self.view));
+        let curve = finer.as_ref().unwrap_or(curve);
         let (mut parts, mut points, mut is_whole) = (Vec::new(), Vec::new(), true);
         for (i, pair) in curve.points.windows(2).enumerate() {
             let [(a, site), (b, next_site)] = [pair[0], pair[1]];

@@ -53,7 +53,10 @@ impl Cells {
         };
         let mut cells =
             Self { columns: grid.x as usize, cells: (0..grid.element_product()).map(cell).collect() };
-        cells.trace_lines(drawing, size.into());
+        // Behind a warp the strokes are not where the picture has them.
+        if picture.is_none() || drawing.seat.venue.is_plain() {
+            cells.trace_lines(drawing, size.into());
+        }
         cells
     }
 

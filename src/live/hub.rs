@@ -9,12 +9,16 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
+use winit::event_loop::EventLoopProxy;
 
 use super::Cells;
 use super::easel::Easel;
 use super::findings::Findings;
+use super::monitors::Arrangement;
+use super::output::SecondWindow;
 use crate::diagnostic::{Diagnostic, printable_lines};
 use crate::gpu::{Gpu, Pipelines};
+use crate::look::WarpMethod;
 use crate::pipeline::Show;
 use crate::progress::Step;
 use crate::session::{Edit, Errors, Report};
@@ -38,7 +42,11 @@ pub enum Cue {
     /// With the show for the right half of a split view, and its caption.
     Show(Arc<Show>, Option<(Arc<Show>, String)>),
     Pipelines(Box<Pipelines>),
-    Resize([u32; 2]),
+    /// The number of a window, and its size.
+    Resize(usize, [u32; 2]),
+    SecondWindow(Option<Box<SecondWindow>>),
+    /// Takes where the tracked head is now for the viewer's place.
+    Recentre(Option<Sender<Reply>>),
     /// Drags, in heights of the window.
     Orbit(Vec2),
     Pan(Vec2),
@@ -52,6 +60,13 @@ pub enum Cue {
     Record(Option<PathBuf>, Option<Sender<Reply>>),
     Probe(Probe, Option<Sender<Reply>>),
     Stop,
+}
+
+/// To the thread of the windows.
+pub enum WindowOrder {
+    Close,
+    Arrange(Arrangement),
+    ListMonitors(Option<Sender<Reply>>),
 }
 
 /// What the inspectors ask of it.
@@ -125,6 +140,7 @@ pub enum Trouble {
     Shaders,
     Closures,
     Gpu,
+    Tracking,
 }
 
 #[derive(Clone)]
@@ -147,6 +163,8 @@ pub struct Board {
     /// How far it has been rewound.
     pub frames_behind: usize,
     pub is_recording: bool,
+    /// The one that is in use, on a screen that has two.
+    pub method: Option<WarpMethod>,
     pub has_unkept_sketches: bool,
     pub panel: Option<Panel>,
     pub findings: Option<Arc<Findings>>,
@@ -173,8 +191,8 @@ pub struct Hub {
     easel: Mutex<Easel>,
     /// Threads that are finishing films.
     writers: Mutex<Vec<JoinHandle<()>>>,
-    /// Makes the window's event loop return.
-    pub(super) close_window: OnceLock<Box<dyn Fn() + Send + Sync>>,
+    /// Not set where there is no display.
+    pub(super) windows: OnceLock<EventLoopProxy<WindowOrder>>,
 }
 
 pub struct Inboxes {
@@ -198,6 +216,7 @@ impl Hub {
             speed: 1.0,
             frames_behind: 0,
             is_recording: false,
+            method: None,
             has_unkept_sketches: false,
             panel: None,
             findings: None,
@@ -219,7 +238,7 @@ impl Hub {
             board: Mutex::new(board),
             easel: Mutex::default(),
             writers: Mutex::default(),
-            close_window: OnceLock::new(),
+            windows: OnceLock::new(),
         };
         (
             Arc::new(hub),
@@ -247,6 +266,11 @@ impl Hub {
 
     pub fn cue(&self, cue: Cue) {
         _ = self.cues.send(cue);
+    }
+
+    /// Returns whether there are any.
+    pub(super) fn tell_windows(&self, order: WindowOrder) -> bool {
+        self.windows.get().is_some_and(|windows| windows.send_event(order).is_ok())
     }
 
     /// Tells the user, and whoever else is `waiting`.
@@ -280,7 +304,7 @@ impl Hub {
 
     pub fn end(&self, ending: anyhow::Result<()>) {
         _ = self.endings.send(ending);
-        self.close_window.get().into_iter().for_each(|close| close());
+        self.tell_windows(WindowOrder::Close);
     }
 
     pub(super) fn is_ending(&self) -> bool {

@@ -53,7 +53,9 @@ impl<'a> Pointer<'a> {
         let hold = self.held.map(|(_, hold)| hold);
         match hold {
             Some(Hold::Pan) => self.hub.cue(Cue::Pan(drag)),
-            Some(_) if hold == Some(Hold::Orbit) || easel.tool == Tool::Navigate => {
+            Some(_)
+                if hold == Some(Hold::Orbit) || (easel.tool == Tool::Navigate && !easel.holds_corner()) =>
+            {
                 self.hub.cue(Cue::Orbit(drag))
             }
             None if drag != Vec2::ZERO => easel.hover(),

@@ -46,16 +46,15 @@ pub struct Shot {
 impl Cast {
     /// A second show starts from the state of the first.
     fn shoot(&self, duty: Duty, request: Request, before: &[State]) -> Shot {
-        let (request, mut shot) =
-            (Request { aspect: self.size[0] as f32 / self.size[1] as f32, ..request }, Shot::default());
+        let (request, mut shot) = (Request { size: self.size, ..request }, Shot::default());
         for (index, show) in self.shows.iter().enumerate().rev() {
-            let mut frame = pipeline::work(
+            let frame = pipeline::work(
                 duty,
                 show,
                 &request,
                 before.get(index).or(before.first()).unwrap_or(&State::default()),
             );
-            shot.panes.insert(0, Inspection::new(frame.views.swap_remove(0).into(), self.size[1]));
+            shot.panes.insert(0, Inspection::of_eyes(frame.views, self.size));
             shot.states.insert(0, frame.state);
             (shot.timings, shot.faults) = (frame.timings, frame.faults);
         }

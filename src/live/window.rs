@@ -10,18 +10,30 @@ use winit::dpi::{LogicalSize, PhysicalPosition, PhysicalSize, Size};
 use winit::event::{ElementState, KeyEvent, MouseScrollDelta, Touch, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::keyboard::{Key, ModifiersState, NamedKey};
-use winit::window::{CursorIcon, Fullscreen, Window, WindowId};
+use winit::window::{CursorIcon, Window, WindowId};
 
 use super::easel::{Action, Pane, Tool};
+use super::hub::WindowOrder;
+use super::monitors::{self, Windows};
 use super::output::Output;
 use super::pointer::{NOTCHES_PER_PINCH, Pointer};
-use super::{Cue, Hub};
+use super::{Cue, Hub, Reply};
+use crate::gpu::Gpu;
 
 const DEFAULT_SIZE: LogicalSize<u32> = LogicalSize::new(1120, 630);
 /// Logical pixels of a touchpad's scrolling that count as one notch of a wheel.
 const PIXELS_PER_NOTCH: f64 = 40.0;
 
-pub struct Display(EventLoop<()>);
+/// Whether a key acts again and again while it is held.
+fn repeats(key: &Key) -> bool {
+    use NamedKey::{ArrowDown, ArrowLeft, ArrowRight, ArrowUp};
+    matches!(
+        key.as_ref(),
+        Key::Character("," | ".") | Key::Named(ArrowDown | ArrowLeft | ArrowRight | ArrowUp)
+    )
+}
+
+pub struct Display(EventLoop<WindowOrder>);
 
 impl Display {
     /// Fails with a short reason.
@@ -29,15 +41,14 @@ impl Display {
         let named = ["WAYLAND_DISPLAY", "DISPLAY"]
             .into_iter()
             .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()));
-        EventLoop::new().map(Self).map_err(|_| {
+        EventLoop::with_user_event().build().map(Self).map_err(|_| {
             named.map_or("there is no display".into(), |name| format!("display {name} cannot be opened"))
         })
     }
 
     /// Returns once the program is ending.
     pub fn run(self, hub: &Hub, size: Option<[u32; 2]>, start_drawing: &dyn Fn(Output)) {
-        let proxy = self.0.create_proxy();
-        _ = hub.close_window.set(Box::new(move || _ = proxy.send_event(())));
+        _ = hub.windows.set(self.0.create_proxy());
         if hub.is_ending() {
             return;
         }
@@ -46,7 +57,7 @@ impl Display {
             hub,
             size,
             start_drawing,
-            window: None,
+            windows: None,
             pointer: Pointer::new(hub),
             modifiers: ModifiersState::empty(),
         };
@@ -58,7 +69,7 @@ struct Events<'a> {
     hub: &'a Hub,
     size: Size,
     start_drawing: &'a dyn Fn(Output),
-    window: Option<Arc<Window>>,
+    windows: Option<Windows>,
     pointer: Pointer<'a>,
     modifiers: ModifiersState,
 }
@@ -69,9 +80,10 @@ impl Events<'_> {
         let attributes =
             Window::default_attributes().with_title("inkloop").with_inner_size(self.size).with_active(false);
         let window = Arc::new(event_loop.create_window(attributes).context("cannot open a window")?);
-        (self.start_drawing)(Output::window(window.clone(), self.hub)?);
+        let instance = Gpu::instance();
+        (self.start_drawing)(Output::window(window.clone(), &instance, self.hub)?);
         self.measure(&window);
-        self.window = Some(window);
+        self.windows = Some(Windows::new(instance, window));
         Ok(())
     }
 
@@ -92,7 +104,7 @@ impl Events<'_> {
         window.set_cursor_visible(!is_navigating || window.fullscreen().is_none());
     }
 
-    fn press(&mut self, key: &Key, window: &Window) {
+    fn press(&self, key: &Key, windows: &Windows, number: usize, window: &Window) {
         let is_command = self.modifiers.control_key() || self.modifiers.super_key();
         let name = match key.as_ref() {
             Key::Character("Z") if is_command && self.modifiers.shift_key() => "Ctrl+Y".into(),
@@ -102,8 +114,7 @@ impl Events<'_> {
             Key::Named(named) if !self.modifiers.alt_key() => format!("{named:?}"),
             _ => return,
         };
-        let set_full_screen =
-            |is_full: bool| window.set_fullscreen(is_full.then_some(Fullscreen::Borderless(None)));
+        let set_full_screen = |is_full: bool| windows.set_full_screen(number, window, is_full);
         match &*name {
             "Space" => self.hub.cue(Cue::TogglePause),
             "F" | "F11" => set_full_screen(window.fullscreen().is_none()),
@@ -114,39 +125,54 @@ impl Events<'_> {
                 let mut easel = self.hub.easel();
                 Action::of_key(&name, easel.tool)
                     .and_then(|action| easel.act(action))
+                    .or_else(|| easel.nudge_corner(&name))
                     .into_iter()
                     .for_each(|order| self.hub.order(order));
             }
         }
-        self.measure(window);
+        self.measure(&windows.first);
         self.set_cursor(window);
     }
 }
 
-impl ApplicationHandler for Events<'_> {
+impl ApplicationHandler<WindowOrder> for Events<'_> {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        if self.window.is_none()
+        if self.windows.is_none()
             && let Err(error) = self.open(event_loop)
         {
             self.hub.end(Err(error));
         }
     }
 
-    fn user_event(&mut self, event_loop: &ActiveEventLoop, (): ()) {
-        event_loop.exit();
+    fn user_event(&mut self, event_loop: &ActiveEventLoop, order: WindowOrder) {
+        match (order, &mut self.windows) {
+            (WindowOrder::Close, _) => event_loop.exit(),
+            (WindowOrder::Arrange(wanted), Some(windows)) => windows.arrange(wanted, event_loop, self.hub),
+            (WindowOrder::Arrange(_), None) => {}
+            (WindowOrder::ListMonitors(waiting), windows) => {
+                let lines = windows.iter().flat_map(|windows| monitors::list(&windows.first)).collect();
+                self.hub.reply(Reply { lines, ..Reply::default() }, waiting);
+            }
+        }
     }
 
-    fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        let Some(window) = self.window.clone() else { return };
+    fn window_event(&mut self, event_loop: &ActiveEventLoop, id: WindowId, event: WindowEvent) {
+        let Some(windows) = &mut self.windows else { return };
+        let Some((number, window)) = windows.find(id) else { return };
         match event {
+            WindowEvent::CloseRequested | WindowEvent::Destroyed if number > 0 => {
+                windows.close_second(self.hub)
+            }
             WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
             WindowEvent::Resized(size) => {
-                self.measure(&window);
-                self.hub.cue(Cue::Resize(size.into()));
+                if number == 0 {
+                    self.measure(&window);
+                }
+                self.hub.cue(Cue::Resize(number, size.into()));
             }
             WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
             WindowEvent::MouseInput { .. } | WindowEvent::CursorMoved { .. }
-                if self.pointer.is_touching() => {}
+                if self.pointer.is_touching() || number > 0 => {}
             WindowEvent::MouseInput { state: ElementState::Pressed, button, .. } => {
                 self.pointer.press(button, self.modifiers.shift_key(), None)
             }
@@ -175,8 +201,8 @@ impl ApplicationHandler for Events<'_> {
                 event: KeyEvent { logical_key, state: ElementState::Pressed, repeat, .. },
                 is_synthetic: false,
                 ..
-            } if !repeat || matches!(logical_key.as_ref(), Key::Character("," | ".")) => {
-                self.press(&logical_key, &window);
+            } if !repeat || repeats(&logical_key) => {
+                self.windows.iter().for_each(|windows| self.press(&logical_key, windows, number, &window));
             }
             _ => {}
         }

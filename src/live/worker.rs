@@ -7,7 +7,7 @@ use std::time::{Instant, SystemTime};
 
 use crossbeam_channel::{Receiver, Sender};
 
-use super::hub::{Reload, Trouble};
+use super::hub::{Reload, Trouble, WindowOrder};
 use super::probes;
 use super::watch::Watcher;
 use super::{Cue, Hub, Order, Reply};
@@ -169,7 +169,7 @@ impl Worker {
                 Action::Redo => self.session.redo().into(),
                 Action::Save | Action::Overwrite => self.save(argument, action == Action::Overwrite),
                 Action::Keep => {
-                    let reply: Reply = self.session.keep().into();
+                    let reply: Reply = self.session.keep_all().into();
                     reply.lines.iter().for_each(|line| hub.easel().tell(line));
                     reply
                 }
@@ -190,6 +190,9 @@ impl Worker {
                     .map_or_else(|error| Reply::error(&error), Reply::line),
                 Action::Pause => done(Cue::TogglePause),
                 Action::View => done(Cue::ResetView),
+                Action::Recentre => return hub.cue(Cue::Recentre(waiting)),
+                Action::Monitors if hub.tell_windows(WindowOrder::ListMonitors(waiting.clone())) => return,
+                Action::Monitors => Reply::line("there is no display"),
                 Action::Screenshot => {
                     return self.hub.cue(Cue::Screenshot(commands::file(argument, "png"), waiting));
                 }

@@ -99,7 +99,8 @@ fn dot(
         return 0.0;
     }
     let (at, facing) = (shading.view.project(point.position), shading.facing(point));
-    let wanted = count * tone.coverage * facing / (at.point_size * at.point_size);
+    let wanted =
+        count * tone.coverage * facing / shading.judged_point_size(point).unwrap_or(at.point_size).powi(2);
     let shown = wanted.min(first_number(MOST_LEVELS) as f32 / (1.0 + GROWTH));
     let presence = (0.5 + (1.0 - (number as f32 + 0.5) / shown) / (2.0 * GROWTH)).min(1.0);
     if presence > 0.0 {

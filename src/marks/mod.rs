@@ -76,6 +76,8 @@ pub struct Hatch<'a> {
     pub opening: Opening,
     pub size: f32,
     pub eye: &'a Eye,
+    /// The eye that chooses the levels of detail. In stereo it is between the two, so that they switch together.
+    pub judge: &'a Eye,
     pub lighting: &'a Lighting,
     /// Which of the model's patches it covers, if not all.
     pub patches: Option<&'a [bool]>,

@@ -60,6 +60,8 @@ pub struct Shading<'a> {
     pub job: &'a Hatch<'a>,
     layer: f32,
     pub view: ObjectView,
+    /// That of the job's judge, if that is another eye.
+    judge: Option<ObjectView>,
     scene_from_normal: Mat3,
     is_two_sided: bool,
     /// Past this spacing there are no more rows to add.
@@ -75,6 +77,7 @@ impl<'a> Shading<'a> {
             layer: layer as f32,
 
             widest_spacing: GROWTH[0] * (1 << deepest_level) as f32,
+            judge: (job.judge.position() != job.eye.position()).then(|| job.judge.seeing(scene_from_mesh)),
             view,
             scene_from_normal: job.posed.scene_from_normal(),
             is_two_sided: job.posed.mesh.shows_inside(view.eye),
@@ -118,9 +121,24 @@ impl<'a> Shading<'a> {
         (batches, widest.into_iter().fold(0.0, f32::max))
     }
 
+    pub fn judged_point_size(&self, point: &RowPoint) -> Option<f32> {
+        Some(self.judge.as_ref()?.project(point.position).point_size)
+    }
+
+    fn judged_spacing(&self, points: &[RowPoint], i: usize) -> Option<f32> {
+        let judge = self.judge.as_ref()?;
+        let [at, before, after] = [i, i.saturating_sub(1), (i + 1).min(points.len() - 1)]
+            .map(|j| judge.project(points[j].position));
+        Some(lean(judge, &points[i], at, [before, after]).0)
+    }
+
     /// The cosine of the angle between the surface and the way to the eye, from either side.
     pub fn facing(&self, point: &RowPoint) -> f32 {
-        let to_eye = self.job.posed.scene_from_mesh.transform_vector3(self.view.way_to_eye(point.position));
+        let to_eye = self
+            .job
+            .posed
+            .scene_from_mesh
+            .transform_vector3(self.judge.as_ref().unwrap_or(&self.view).way_to_eye(point.position));
         (self.scene_from_normal * point.normal).normalize_or_zero().dot(to_eye.normalize_or_zero()).abs()
     }
 
@@ -168,7 +186,7 @@ impl<'a> Shading<'a> {
         {
             let neighbours = [i.saturating_sub(1), (i + 1).min(last)].map(|j| seen[j]);
             let (spacing, tilt) = lean(&self.view, point, at, neighbours);
-            let spacing = spacing / hatching.spacing;
+            let spacing = self.judged_spacing(points, i).unwrap_or(spacing) / hatching.spacing;
             let tone_weight = ((coverage - start) / (1.0 - RAGGEDNESS)).clamp(0.0, 1.0);
             let offset = first_stray + (last_stray - first_stray) * i as f32 / last as f32;
             widest = if coverage > 0.0 { widest.max(spacing) } else { widest };

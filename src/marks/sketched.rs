@@ -45,6 +45,8 @@ pub struct Showing<'a> {
     pub style: &'a SketchStyle,
     pub posed: &'a Posed,
     pub eye: &'a Eye,
+    /// As hatching has it.
+    pub judge: &'a Eye,
     pub lighting: &'a Lighting,
     pub scene_from_normal: Mat3,
     /// The mesh's axis around which mobile sketches go.
@@ -58,7 +60,7 @@ pub struct Showing<'a> {
 impl Showing<'_> {
     /// The thesis's σ.
     fn size(&self, level: &LaidLevel) -> f32 {
-        self.eye.apparent_radius(self.posed.centre(), self.posed.rest_radius()) / level.radius
+        self.judge.apparent_radius(self.posed.centre(), self.posed.rest_radius()) / level.radius
     }
 
     /// `step` seconds after `before`. A transition that has begun always finishes.
@@ -98,7 +100,7 @@ impl Showing<'_> {
             if !self.style.mobile {
                 return self.level(level, weight, None);
             }
-            let eye = self.eye.seeing(self.posed.scene_from_mesh).eye;
+            let eye = self.judge.seeing(self.posed.scene_from_mesh).eye;
             let placements = mobile::placements(level, self.posed.mesh.rest(), self.up, eye);
             placements
                 .iter()
@@ -111,7 +113,8 @@ impl Showing<'_> {
     fn level(&self, level: &LaidLevel, weight: f32, placement: Option<&Placement>) -> Vec<Vec<MarkPoint>> {
         let (mesh, view, size) =
             (&self.posed.mesh, self.eye.seeing(self.posed.scene_from_mesh), self.size(level));
-        let eye = placement.map_or(view.eye, |placement| placement.as_seen_unmoved(view.eye));
+        let judge = self.judge.seeing(self.posed.scene_from_mesh).eye;
+        let eye = placement.map_or(judge, |placement| placement.as_seen_unmoved(judge));
         let spacing = level.structure.as_ref().map(|it| size * it.spacing(eye) / it.spacing(level.eye));
         // Equation 5.1, with 1 − β for β.
         let following = 1.0.lerp(size, if size < 1.0 { self.style.shrink } else { self.style.grow });

@@ -3,6 +3,7 @@
 mod kit;
 pub mod offline;
 mod painter;
+mod screening;
 mod shapes;
 mod state;
 mod styled;
@@ -17,13 +18,14 @@ use glam::Vec3;
 use crate::coherence::Track;
 use crate::diagnostic::Diagnostic;
 use crate::lines::{LineKind, Occluders, Posed};
-use crate::look::{Group, Inspect, Look, Moment, Name};
+use crate::look::{Group, Inspect, Look, Moment, Name, Screen, Stereo};
 use crate::marks::{Laid, MarkPoint};
 use crate::media::{Pictures, Pin};
 use crate::scene::sketches::Sketch;
 use crate::scene::{self, Bounds, Lighting, Nudge, Scene, Tableau};
 use crate::screen::Eye;
 use crate::stroke::Drawing;
+use crate::venue::{Fittings, Seat, Seating};
 use kit::Kit;
 use offline::Cel;
 use painter::{Inked, Painter};
@@ -34,6 +36,7 @@ pub struct Show {
     pub scene: Scene,
     pub look: Look,
     pub pictures: Pictures,
+    pub fittings: Fittings,
     pub sketches: Vec<Arc<Laid>>,
     /// The sketch that was last drawn in or picked.
     pub current: Option<Arc<Sketch>>,
@@ -44,8 +47,8 @@ pub struct Request {
     pub time: f64,
     /// Seconds since the last frame. It runs on while `time` is paused.
     pub step: f32,
-    /// The picture's width over its height.
-    pub aspect: f32,
+    /// The output's, in pixels. Only its shape has a say in the frame.
+    pub size: [u32; 2],
     /// What the camera orbits.
     pub bounds: Bounds,
     pub nudge: Nudge,
@@ -53,12 +56,11 @@ pub struct Request {
 
 impl Request {
     /// Frame `number` of a film of `size` pixels.
-    pub fn of_film(show: &Show, number: u64, fps: f64, [width, height]: [u32; 2]) -> Self {
-        let aspect = width as f32 / height as f32;
+    pub fn of_film(show: &Show, number: u64, fps: f64, size: [u32; 2]) -> Self {
         Self {
             time: number as f64 / fps,
             step: fps.recip() as f32,
-            aspect,
+            size,
             bounds: show.scene.bounds,
             nudge: Nudge::default(),
         }
@@ -111,11 +113,18 @@ pub struct Timings {
 }
 
 pub struct Frame {
+    /// One, or the left eye and then the right.
     pub views: Vec<View>,
     pub state: State,
     pub timings: Timings,
     /// Errors of closures, each of which kept its last good value.
     pub faults: Vec<Diagnostic>,
+}
+
+impl Frame {
+    pub fn drawings(&self) -> Vec<&Drawing> {
+        self.views.iter().map(|view| &view.drawing).collect()
+    }
 }
 
 /// How much of a frame is wanted.
@@ -150,23 +159,29 @@ pub fn frame(show: &Show, request: &Request, previous: &State) -> Frame {
 pub fn work(duty: Duty, show: &Show, request: &Request, previous: &State) -> Frame {
     let (mut timings, faults) = (Timings::default(), RefCell::default());
     let moment = Moment::new(request.time, &faults);
-    let (Show { scene, look, .. }, Request { bounds, nudge, aspect, .. }) = (show, *request);
+    let (Show { scene, look, .. }, bounds) = (show, request.bounds);
     let tableau = timed(&mut timings.pose, || Tableau::new(&scene.actors, look, moment));
-    let centre_eye = scene::eye(&look.read(None, moment), &tableau.cameras, bounds, nudge, aspect);
-    let lamps = scene::lamps(look, moment, &centre_eye, &tableau.lights, bounds);
+    let (Seating { judge, eyes, scene_from_venue }, misfits) =
+        show.seating(request, &tableau.cameras, moment);
+    faults.borrow_mut().extend(misfits.into_iter().map(|misfit| misfit.blamed(look)));
+    let (pattern, is_shared) =
+        (look.read::<Screen>(None, moment).pattern, look.read::<Stereo>(None, moment).shared);
+    let lamps = scene::lamps(look, moment, &judge, &tableau.lights, bounds);
     let (posed, shapes) =
         timed(&mut timings.paths, || shapes::pose(scene, &tableau, bounds, &previous.shapes));
     let mut kit = Kit::new(show, moment, &previous.markovs);
-    let objects = timed(&mut timings.pose, || styled::style(posed, show, moment, &centre_eye, &mut kit));
+    let objects = timed(&mut timings.pose, || styled::style(posed, show, moment, &judge, &mut kit));
     let occluders = Occluders::new(objects.iter().map(|styled| (styled.surface.posed.clone(), styled.role)));
     let lighting =
         timed(&mut timings.pose, || Lighting::new(if duty.draws() { &lamps } else { &[] }, &occluders));
     let shadows = timed(&mut timings.paths, || painter::shadow_outlines(&objects, &occluders, &lamps));
-    let ground = kit.ground(Pin::new(&centre_eye, Vec3::ZERO, centre_eye.apparent_radius(Vec3::ZERO, 1.0)));
+    let ground = kit.ground(Pin::new(&judge, Vec3::ZERO, judge.apparent_radius(Vec3::ZERO, 1.0)));
     let state =
         State { tracks_started: previous.tracks_started, shapes, markovs: kit.markovs, ..State::default() };
     let mut painter = Painter {
         objects: &objects,
+        judge,
+        is_shared,
         occluders,
         lighting,
         shadows,
@@ -177,10 +192,11 @@ pub fn work(duty: Duty, show: &Show, request: &Request, previous: &State) -> Fra
         timings,
         state,
     };
-    let view = |(number, eye): (usize, Eye)| {
+    let view = |(number, (eye, seat)): (usize, (Eye, Seat))| {
         let lines = painter.lines(number, &eye);
         let Inked { strokes, sketches, hatching } = painter.strokes(&lines, &eye);
-        let drawing = Drawing {
+        let mut drawing = Drawing {
+            seat,
             strokes,
             world: bounds.sphere,
             time: request.time,
@@ -195,9 +211,13 @@ pub fn work(duty: Duty, show: &Show, request: &Request, previous: &State) -> Fra
             surfaces: objects.iter().map(|styled| styled.surface.clone()).collect(),
             eye,
         };
+        pattern
+            .into_iter()
+            .for_each(|pattern| screening::show_pattern(&mut drawing, pattern, scene_from_venue));
+        screening::mend(&mut drawing);
         View { lines, sketches, hatching, drawing }
     };
-    let views = [centre_eye].into_iter().enumerate().map(view).collect();
+    let views = eyes.into_iter().enumerate().map(view).collect();
     let Painter { state, timings, .. } = painter;
     Frame { views, state, timings, faults: faults.take() }
 }

@@ -18,6 +18,10 @@ use crate::stroke::{self, Bearer, Pen, StrokePoint};
 
 pub struct Painter<'a> {
     pub objects: &'a [Styled<'a>],
+    /// Between the eyes. It chooses the levels of detail for both.
+    pub judge: Eye,
+    /// Whether the second eye takes its patterns from the first.
+    pub is_shared: bool,
     pub occluders: Occluders,
     pub lighting: Lighting,
     /// The outlines of the shadows on each object, if any object draws them.
@@ -102,11 +106,11 @@ impl<'a> Painter<'a> {
     }
 
     fn hatching(&mut self, styled: &Styled, style: &HatchStyle, eye: &Eye) -> Vec<Vec<MarkPoint>> {
-        let (lighting, start) = (self.lighting.clone(), Instant::now());
+        let (lighting, judge, start) = (self.lighting.clone(), self.judge, Instant::now());
         let job = Hatch {
             first_spacing: style.first_spacing,
             patches: style.patches.as_deref(),
-            ..plain_hatch(styled, &style.hatching, &style.pens, eye, &lighting)
+            ..plain_hatch(styled, &style.hatching, &style.pens, [eye, &judge], &lighting)
         };
         let batches = self.hatch(&job, styled, Node::named(Group::Hatching, &style.name));
         self.timings.hatching += start.elapsed();
@@ -116,6 +120,7 @@ impl<'a> Painter<'a> {
     fn sketch(&mut self, object: usize, sketched: &Sketched, eye: &Eye) -> (Vec<Vec<StrokePoint>>, Spines) {
         let (Sketched { laid, style, pens, spread, size }, styled) = (sketched, &self.objects[object]);
         let (is_on_top, lighting, start) = (!laid.lines.is_empty(), self.lighting.clone(), Instant::now());
+        let judge = self.judge;
         let batches = match spread {
             _ if is_on_top && !self.duty.draws() => Vec::new(),
             _ if is_on_top => laid
@@ -133,7 +138,7 @@ impl<'a> Painter<'a> {
                         .map(|pen| pen.brush.taper)
                         .fold(2.0 * hatching.spacing, f32::max),
                     size: *size,
-                    ..plain_hatch(styled, hatching, pens, eye, &lighting)
+                    ..plain_hatch(styled, hatching, pens, [eye, &judge], &lighting)
                 },
                 styled,
                 Node::named(Group::Sketch, &laid.sketch.name),
@@ -159,6 +164,7 @@ impl<'a> Painter<'a> {
             up: styled.object.opening.up(),
             brush_reach: pens.iter().map(Pen::reach).fold(0.0, f32::max),
             is_lit: pens.iter().any(Pen::is_lit),
+            judge: &self.judge,
             lighting: &self.lighting,
             scene_from_normal: posed.scene_from_normal(),
             laid,
@@ -179,7 +185,7 @@ fn plain_hatch<'a>(
     styled: &'a Styled,
     hatching: &'a Hatching,
     pens: &[Pen],
-    eye: &'a Eye,
+    [eye, judge]: [&'a Eye; 2],
     lighting: &'a Lighting,
 ) -> Hatch<'a> {
     let most = |of: fn(&Pen) -> f32| pens.iter().map(of).fold(0.0, f32::max);
@@ -195,6 +201,7 @@ fn plain_hatch<'a>(
         lighting,
         hatching,
         eye,
+        judge,
     }
 }
 

@@ -8,7 +8,7 @@ use super::painter::Painter;
 use super::state::TrackKey;
 use super::styled::{LineStyle, Styled};
 use super::{Duty, Lines, timed};
-use crate::coherence::{self, Sighting, Track};
+use crate::coherence::{self, Sighting, Track, stereo};
 use crate::diagnostic::Diagnostic;
 use crate::lines::{self, Found, IdImage, LineKind, Path, Query};
 use crate::look::{Contours, Visibility};
@@ -30,7 +30,9 @@ fn faces_of(track: &Track) -> impl Iterator<Item = Face> {
 impl<'a> Painter<'a> {
     /// In the order of [`Self::styles`].
     fn paths(&self, eye_number: usize, eye: &Eye) -> Vec<Vec<Path>> {
-        let reads_ids = |style: &LineStyle| style.settings.weights.visibility == Visibility::IdImage;
+        let reads_ids = |style: &LineStyle| {
+            style.settings.weights.visibility == Visibility::IdImage && eye.chart.is_none()
+        };
         let ids = self
             .styles()
             .any(|(_, style)| reads_ids(style))
@@ -86,28 +88,44 @@ impl<'a> Painter<'a> {
         }
         let (mut timings, step, duty) = (self.timings, self.step, self.duty);
         let paths = timed(&mut timings.paths, || self.paths(eye_number, eye));
-        let advanced = jobs.into_par_iter().zip(paths).map(|((styled, style, previous, first_id), paths)| {
-            let (posed, &LineStyle { kind, is_hidden, ref settings, .. }) =
-                (styled.surface.posed.clone(), style);
-            let sighting =
-                Sighting { mesh: &posed.mesh, view: eye.seeing(posed.scene_from_mesh), kind, step };
-            let track: Arc<Track> = match duty {
-                Duty::Follow(cel, _) => cel
-                    .patterns(&key(eye_number, styled, style), settings.period)
-                    .and_then(|patterns| coherence::given(patterns, paths, &sighting, settings))
-                    .ok_or_else(|| {
-                        Diagnostic::error(format!(
-                            "the solution has other {} lines for {:?}, or another period",
-                            kind.setting(),
-                            styled.object.name
-                        ))
-                    })?,
-                _ => coherence::advance(previous, paths, &sighting, settings, first_id),
-            };
-            let (object, brush, period) =
-                (styled.object.name.clone(), style.brush.clone(), settings.period as f32);
-            Ok(Lines { previous: previous.cloned(), object, kind, is_hidden, posed, period, brush, track })
-        });
+        // An offline solution is worked out for each eye alone.
+        let (follows, tracks) =
+            (self.is_shared && eye_number > 0 && !matches!(duty, Duty::Survey), &self.state.tracks);
+        let advanced =
+            jobs.into_par_iter().zip(paths).map(|((styled, style, previous, first_id), mut paths)| {
+                let (posed, &LineStyle { kind, is_hidden, ref settings, .. }) =
+                    (styled.surface.posed.clone(), style);
+                let sighting =
+                    Sighting { mesh: &posed.mesh, view: eye.seeing(posed.scene_from_mesh), kind, step };
+                let leader = tracks.get(&key(0, styled, style)).filter(|_| follows);
+                leader.inspect(|leader| stereo::align(leader, &mut paths, &sighting));
+                let track: Arc<Track> = match duty {
+                    Duty::Follow(cel, _) => cel
+                        .patterns(&key(eye_number, styled, style), settings.period)
+                        .and_then(|patterns| coherence::given(patterns, paths, &sighting, settings))
+                        .ok_or_else(|| {
+                            Diagnostic::error(format!(
+                                "the solution has other {} lines for {:?}, or another period",
+                                kind.setting(),
+                                styled.object.name
+                            ))
+                        })?,
+                    _ => coherence::advance(previous, paths, &sighting, settings, first_id),
+                };
+                let track = leader.map_or_else(|| track.clone(), |leader| stereo::follow(leader, &track));
+                let (object, brush, period) =
+                    (styled.object.name.clone(), style.brush.clone(), settings.period as f32);
+                Ok(Lines {
+                    previous: previous.cloned(),
+                    object,
+                    kind,
+                    is_hidden,
+                    posed,
+                    period,
+                    brush,
+                    track,
+                })
+            });
         let lines = timed(&mut timings.coherence, || advanced.collect::<Result<Vec<Lines>, Diagnostic>>());
         let lines = lines.map_err(|fault| self.faults.borrow_mut().push(fault)).unwrap_or_default();
         let track = |it: &Lines| ((eye_number, it.object.clone(), it.kind, it.is_hidden), it.track.clone());

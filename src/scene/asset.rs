@@ -146,6 +146,19 @@ impl Sculpt {
 }
 
 impl Asset {
+    /// All its parts as one piece, where they stand at rest.
+    pub fn at_rest(&self) -> Geometry {
+        let (posture, mut whole) = (self.rigging.at_rest(), Geometry::default());
+        for instance in &self.instances {
+            let (own, placing) =
+                (&self.sculpts[instance.sculpt].geometry, posture.model_from_node[instance.node]);
+            let positions =
+                own.positions.iter().map(|&position| placing.transform_point3(position)).collect();
+            whole.append(&Geometry { positions, corners: own.corners.clone(), ..Geometry::default() });
+        }
+        whole
+    }
+
     /// Still parts, each with its name.
     pub fn still(parts: Vec<(Name, Sculpt)>) -> Self {
         let (names, sculpts): (Vec<Name>, _) = parts.into_iter().unzip();

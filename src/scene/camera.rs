@@ -6,12 +6,11 @@ use super::Bounds;
 use super::asset::Optics;
 use super::pose::Placed;
 use crate::look::Camera;
-use crate::screen::{Eye, Lens};
+use crate::screen::{Aim, Eye, Lens, NEAR_SHARE};
 
 /// Room around a scene that the camera frames.
 const FRAMING_MARGIN: f32 = 1.04;
-/// The near plane as a share of the camera's distance, and the far one in radii past the centre.
-const NEAR_SHARE: f32 = 0.02;
+/// The far plane, in radii past the centre.
 const FAR_RADII: f32 = 200.0;
 /// A file's camera may stand among things. Its near plane is at least this, in radii, since the
 /// depth buffer could not hide hatching otherwise.
@@ -19,7 +18,7 @@ const NEAREST: f32 = 2e-3;
 /// Parallel rays start this many radii before the target, so that zooming in cuts nothing off.
 const PARALLEL_RUN_UP: f32 = 20.0;
 
-/// What the mouse adds to the scripted camera.
+/// What the mouse and a tracked head add to the scripted camera.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Nudge {
     /// Azimuth and elevation, in degrees.
@@ -28,6 +27,8 @@ pub struct Nudge {
     pub retreat: f32,
     /// Of the target, in radii.
     pub shift: Vec3,
+    /// Of the viewer, in screen radii.
+    pub head: Vec3,
 }
 
 /// A camera, as it stands around the point that it orbits.
@@ -44,7 +45,7 @@ pub fn orbit(degrees: Vec2) -> Quat {
     Quat::from_rotation_y(degrees.x.to_radians()) * Quat::from_rotation_x(-degrees.y.to_radians())
 }
 
-pub fn eye(camera: &Camera, in_models: &[Placed<Optics>], bounds: Bounds, nudge: Nudge, aspect: f32) -> Eye {
+pub fn aim(camera: &Camera, in_models: &[Placed<Optics>], bounds: Bounds, nudge: Nudge, aspect: f32) -> Aim {
     let picked =
         camera.from_model.as_ref().and_then(|pick| pick.among(in_models, |it| Some(&it.name)).first());
     let shot = picked.and_then(|placed| Shot::through(placed, bounds));
@@ -58,7 +59,11 @@ pub fn eye(camera: &Camera, in_models: &[Placed<Optics>], bounds: Bounds, nudge:
     };
     let position = target + rotation * Vec3::Z * distance + nudge.shift;
     let far = position.length().max(distance) + FAR_RADII;
-    Eye::new(Affine3A::from_rotation_translation(rotation, position), lens, aspect, near, far)
+    let eye = Eye::new(Affine3A::from_rotation_translation(rotation, position), lens, aspect, near, far);
+    let half_height = eye.point_size(distance) * eye.extent.y / 2.0;
+    let distance =
+        if eye.is_parallel() { half_height / (camera.fov.to_radians() / 2.0).tan() } else { distance };
+    Aim { eye, target: target + nudge.shift, rotation, distance, half_height }
 }
 
 impl Shot {

@@ -9,9 +9,9 @@ use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor}
 
 use super::given::Given;
 use crate::diagnostic::{Diagnostic, Result, Source, Span};
-use crate::look::{Camera, Group, Key, Layer, Light, Node, Object, Page, Style, Value};
+use crate::look::{Camera, Group, Key, Layer, Light, Node, Object, Page, Screen, Stereo, Style, Value};
 
-const VERSION: u32 = 1;
+pub const VERSION: u32 = 1;
 
 pub struct SceneFile {
     pub layer: Layer,
@@ -37,6 +37,8 @@ struct Document {
     lights: Vec<Entry<Light>>,
     camera: Option<Entry<Camera>>,
     page: Option<Entry<Page>>,
+    screen: Option<Entry<Screen>>,
+    stereo: Option<Entry<Stereo>>,
     #[serde(default)]
     scripts: Vec<PathBuf>,
 }
@@ -54,7 +56,12 @@ pub fn parse(source: &Arc<Source>, folder: &Path) -> Result<SceneFile> {
     let mut layer = Layer::default();
     let objects = document.objects.into_iter().map(|entry| entry.0);
     let lights = document.lights.into_iter().map(|entry| entry.0);
-    let singles = [document.camera.map(|entry| entry.0), document.page.map(|entry| entry.0)];
+    let singles = [
+        document.camera.map(|entry| entry.0),
+        document.page.map(|entry| entry.0),
+        document.screen.map(|entry| entry.0),
+        document.stereo.map(|entry| entry.0),
+    ];
     for fields in objects.chain(lights).chain(singles.into_iter().flatten()) {
         fields.add_to(&mut layer, source, folder)?;
     }
@@ -113,6 +120,8 @@ impl<'de, S: Style> Deserialize<'de> for Entry<S> {
             Group::Object => "Object",
             Group::Light => "Light",
             Group::Camera => "Camera",
+            Group::Screen => "Screen",
+            Group::Stereo => "Stereo",
             _ => "Page",
         };
         Ok(Self(

@@ -24,10 +24,10 @@ use glam::{Affine3A, DVec3, Mat3, Vec3};
 
 pub use body::{Body, Shaping};
 pub use bounds::Bounds;
-pub use camera::{Nudge, eye};
+pub use camera::{Nudge, aim};
 pub use light::{Lamp, Lighting, MAX_LAMPS, lamps};
 pub use model::{Finishes, Model, Part};
-pub use pose::{Actor, Tableau};
+pub use pose::{Actor, Placed, Tableau};
 
 use crate::lines::largest_stretch;
 use crate::look::{self, Camera, Group, Look, Moment, Name};
@@ -84,7 +84,7 @@ impl Scene {
             actors.iter().zip(&tableau.poses).map(|(actor, poses)| Cloud::of(actor, poses, look, start));
         let bounds = Bounds::new(&Cloud(clouds.flat_map(|cloud| cloud.0).collect()), &actors, look, start);
         let camera: Camera = look.read(None, start);
-        let eye = eye(&camera, &tableau.cameras, bounds, Nudge::default(), OPENING_ASPECT);
+        let eye = aim(&camera, &tableau.cameras, bounds, Nudge::default(), OPENING_ASPECT).eye;
         let known: HashMap<&Name, &Object> = previous.objects.iter().map(|old| (&old.name, old)).collect();
         let mut objects = Vec::new();
         for (index, (actor, poses)) in actors.iter().zip(&tableau.poses).enumerate() {

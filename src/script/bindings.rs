@@ -249,6 +249,11 @@ fn register_table(engine: &mut Engine) {
             set(&call, arguments[0].flatten_clone().cast(), param, &arguments[1..])
         });
     }
+    for (group, param) in [(Group::Screen, "kind"), (Group::Stereo, "mode")] {
+        engine.register_raw_fn(group.call(), [any], move |call, arguments| {
+            set(&call, Node::defaults(group), param, arguments)
+        });
+    }
     let of_page = Group::Page.params().iter().map(|param| (Group::Page, param.name));
     for (group, param) in of_page.chain([(Group::Object, "up")]) {
         engine.register_raw_fn(param, [any], move |call, arguments| {

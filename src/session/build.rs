@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::files::Files;
+use super::fittings::{self, Storeroom};
 use super::models::Models;
 use super::pictures::Album;
 use super::sketching::{layers, laying};
@@ -27,7 +28,7 @@ pub fn build(
     files: &Files,
     typed: &Typed,
     models: &mut Models,
-    album: &mut Album,
+    (album, storeroom): (&mut Album, &mut Storeroom),
     previous: &Scene,
     laid: &[Arc<Laid>],
 ) -> Result<Built, Errors> {
@@ -66,11 +67,14 @@ pub fn build(
         written.iter().chain(consoles).flat_map(|layer| look::unused_names(layer, &layers, &drawn_with));
     warnings.extend(unknown_names.iter().cloned().map(Diagnostic::into_warning).chain(unused));
     let pictures = album.named_in(&look).map_err(|error| vec![error])?;
+    let fittings = storeroom.named_in(&look).map_err(|error| vec![error])?;
     let scene = Scene::new(present, &look, start, previous);
     let (sketches, misfits) = laying::lay(&typed.pad.book, &scene, &look, start, laid);
     warnings.extend(misfits);
     let current = typed.pad.current().cloned();
-    Ok(Built { show: Arc::new(Show { scene, look, pictures, sketches, current }), unknown_names, warnings })
+    let show = Arc::new(Show { scene, look, pictures, fittings, sketches, current });
+    warnings.extend(fittings::check(&show).map_err(|error| vec![error])?);
+    Ok(Built { show, unknown_names, warnings })
 }
 
 /// From the lowest up. `sketched` is what the sketches define, and the lines that they claim.

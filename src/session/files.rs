@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::calibration;
 use crate::diagnostic::{Diagnostic, Result, Source, Span};
 use crate::import;
 use crate::look::{Group, Key, Layer, Node, Setting, Value};
@@ -65,7 +66,7 @@ impl Inputs {
 
 #[derive(Clone, Default)]
 pub struct Files {
-    /// The scene's layer, and then the scripts'.
+    /// The scene's layer, the scripts', and the screen's set-up that was kept.
     pub layers: Vec<Layer>,
     /// How many of the top layers are saved consoles.
     pub saved_layers: usize,
@@ -85,6 +86,8 @@ impl Files {
         let printed = [scene.printed, scripts.printed].concat();
         files.layers =
             [scene.lower_layers, vec![scene.layer], scripts.lower_layers, vec![scripts.layer]].concat();
+        let written = files.layers.len() - files.saved_layers;
+        files.layers.insert(written, calibration::load(inputs, read)?);
         let has_objects =
             files.layers.iter().flat_map(Layer::defined).any(|node| node.group == Group::Object);
         // A script that has nothing to draw is tried out on the demo.
@@ -147,7 +150,7 @@ impl Files {
     }
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub(super) fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 

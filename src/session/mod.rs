@@ -3,7 +3,9 @@
 //! Every change is built, validated and only then swapped in. If it fails, nothing has changed.
 
 mod build;
+mod calibration;
 mod files;
+mod fittings;
 mod models;
 mod pictures;
 mod save;
@@ -25,6 +27,7 @@ use crate::scene::sketches::SketchKind;
 use crate::script::{Draft, Environment, Outcome};
 use build::Built;
 use files::Files;
+use fittings::Storeroom;
 use models::Models;
 use pictures::Album;
 use sketching::{Pad, Shelf};
@@ -63,6 +66,7 @@ pub struct Session {
     redo: Vec<Typed>,
     models: Models,
     album: Album,
+    storeroom: Storeroom,
     shelf: Shelf,
     built: Built,
     /// The scripts and scenes that were read since the last load that worked.
@@ -75,15 +79,18 @@ impl Session {
     /// A session with nothing loaded yet.
     pub fn new(inputs: Inputs) -> Self {
         let (files, typed, mut models) = (Files::default(), Typed::default(), Models::default());
-        let built = build::build(&files, &typed, &mut models, &mut Album::default(), &Scene::default(), &[])
-            .expect("the built-in style is valid");
+        let (mut album, mut storeroom) = Default::default();
+        let built =
+            build::build(&files, &typed, &mut models, (&mut album, &mut storeroom), &Scene::default(), &[])
+                .expect("the built-in style is valid");
         Self {
             shelf: Shelf::beside(inputs.files.first()),
             inputs,
             files,
             typed,
             models,
-            album: Album::default(),
+            album,
+            storeroom,
             built,
             undo: VecDeque::new(),
             redo: Vec::new(),
@@ -139,6 +146,7 @@ impl Session {
             .cloned()
             .chain(self.models.files())
             .chain(self.album.files())
+            .chain(self.storeroom.files())
             .chain(self.shelf.kept().is_err().then(|| self.shelf.path.clone()))
     }
 
@@ -153,9 +161,9 @@ impl Session {
         self.files.environment.names().chain(self.typed.environment.names()).collect()
     }
 
-    /// Reads again the models and pictures that changed. One that fails stays as it last was.
+    /// Reads again the models, pictures and warps that changed. One that fails stays as it last was.
     pub fn refresh_models(&mut self) -> Errors {
-        [self.models.refresh(), self.album.refresh()].concat()
+        [self.models.refresh(), self.album.refresh(), self.storeroom.refresh()].concat()
     }
 
     /// Drops the errors of models and pictures that nothing uses any more.
@@ -310,7 +318,7 @@ impl Session {
             files,
             typed,
             &mut self.models,
-            &mut self.album,
+            (&mut self.album, &mut self.storeroom),
             if self.is_starting { &nothing } else { &self.built.show.scene },
             &self.built.show.sketches,
         )
@@ -323,6 +331,7 @@ impl Session {
         let warnings = built.warnings.iter().filter(|warning| !is_known(warning)).cloned().collect();
         self.models.keep_only(&built.show.scene);
         self.album.keep_only(&built.show.pictures);
+        self.storeroom.keep_only(&built.show.fittings);
         (self.typed, self.built) = (typed, built);
         warnings
     }

@@ -74,8 +74,9 @@ fn as_statements(input: &str, folder: Option<&Path>) -> String {
         let near = |offset: isize| {
             i.checked_add_signed(offset).and_then(|at| tokens.get(at)).map_or("", |token| token.text)
         };
-        let is_model =
-            near(1) == ")" && (matches!(near(-2), "load" | "model") || (near(-4), near(-1)) == ("load", ","));
+        let is_model = near(1) == ")"
+            && (matches!(near(-2), "load" | "model" | "mesh" | "warp")
+                || (near(-4), near(-1)) == ("load", ","));
         let is_picture = matches!(near(-2), "texture" | "picture" | "backdrop") && token.text.contains('.');
         let is_relative_file = token.kind == TokenKind::Text
             && (near(-1) == "import" || is_model || is_picture)

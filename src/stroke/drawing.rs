@@ -12,6 +12,7 @@ use crate::mesh::{Finish, Mesh, Sphere, shapes};
 use crate::scene::Lighting;
 use crate::scene::asset::{Patch, Texture};
 use crate::screen::{Eye, Lens};
+use crate::venue::Seat;
 
 /// A point on the spine of a stroke, and the segment that starts there. `stroke.wgsl` has its twin.
 #[repr(C)]
@@ -85,10 +86,18 @@ pub struct Ground {
     pub paper: Paper,
 }
 
+impl Ground {
+    /// Whether it needs the rich variants of the passes.
+    pub fn is_rich(&self) -> bool {
+        self.backdrop.is_some() || self.paper.pin.is_some()
+    }
+}
+
 /// Everything that one eye sees in one frame, ready to be rasterized.
 #[derive(Clone)]
 pub struct Drawing {
     pub eye: Eye,
+    pub seat: Seat,
     /// What the scene's unit sphere stands for in the world.
     pub world: Sphere,
     pub time: f64,
@@ -124,6 +133,23 @@ impl Drawing {
         self.surfaces.iter_mut().for_each(|surface| surface.paints = vec![bare.clone()]);
     }
 
+    /// A clear sheet of this aspect, for overlays that no screen must warp.
+    pub fn glass(aspect: f32) -> Self {
+        Self {
+            eye: Eye::new(Affine3A::IDENTITY, Lens::Perspective { fov: 45.0 }, aspect, 1.0, 10.0),
+            seat: Seat::default(),
+            world: Sphere::UNIT,
+            time: 0.0,
+            ground: Ground { background: Color([0.0; 4]), backdrop: None, paper: Paper::default() },
+            stocks: vec![Stock::default()],
+            lighting: Lighting::default(),
+            params: Vec::new(),
+            surfaces: Vec::new(),
+            media: Vec::new(),
+            strokes: Vec::new(),
+        }
+    }
+
     /// The least drawing that has a plain surface, a mirrored one and a stroke in view. On pinned
     /// paper it takes the rich variant of each pass.
     pub fn specimen(is_pinned: bool) -> Self {
@@ -146,16 +172,11 @@ impl Drawing {
         };
         let paper = Paper { stock: 0, pin: is_pinned.then_some(Pin { origin: Vec2::ZERO, zoom: 0.0 }) };
         Self {
-            eye: Eye::new(Affine3A::IDENTITY, Lens::Perspective { fov: 45.0 }, 1.0, 1.0, 10.0),
-            world: Sphere::UNIT,
-            time: 0.0,
             ground: Ground { background: color, backdrop: None, paper },
-            stocks: vec![Stock::default()],
-            lighting: Lighting::default(),
-            params: Vec::new(),
             surfaces: [1.0, -1.0].map(surface).into(),
             media: vec![Medium { paper, ..Medium::default() }],
             strokes: vec![point(Vec2::ZERO, 1), point(Vec2::splat(500.0), 0)],
+            ..Self::glass(1.0)
         }
     }
 }

@@ -37,7 +37,7 @@ struct Reel<'a> {
 impl Reel<'_> {
     fn advance(&mut self, number: u64, duty: Duty) -> Result<Pane<'_>, Failure> {
         let size = self.flags.pane();
-        let mut frame = pipeline::work(
+        let frame = pipeline::work(
             duty,
             &self.show,
             &Request::of_film(&self.show, number, self.flags.fps, size),
@@ -54,7 +54,7 @@ impl Reel<'_> {
             return Err(frame.faults.into_iter().map(blamed).collect::<Vec<_>>().into());
         }
         self.state = frame.state;
-        let inspection = Inspection::new(frame.views.swap_remove(0).into(), size[1]);
+        let inspection = Inspection::of_eyes(frame.views, size);
         Ok(Pane { show: &self.show, timings: frame.timings, caption: self.caption, inspection })
     }
 }

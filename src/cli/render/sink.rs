@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 
@@ -16,7 +16,7 @@ use crate::diagnostic::Diagnostic;
 use crate::export::film::Spool;
 use crate::export::trace::Record;
 use crate::export::{self, cannot_write, svg};
-use crate::gpu::Renderer;
+use crate::gpu::{Delivery, Renderer};
 use crate::inspect::{Cause, Dressing, Inspection, Steadiness};
 use crate::pipeline::{Show, Timings};
 use crate::session::Session;
@@ -109,7 +109,7 @@ impl<'a> Sink<'a> {
         self.path(number).is_some_and(|path| !(self.flags.resume && is_done(&path)))
     }
 
-    fn drawing(&self, Pane { show, inspection, caption, .. }: &Pane) -> Drawing {
+    fn drawing(&self, Pane { show, caption, .. }: &Pane, inspection: &Inspection) -> Drawing {
         let mut drawing = inspection.view.drawing.clone();
         if self.flags.transparent || self.flags.lines_only {
             drawing.drop_page();
@@ -128,21 +128,27 @@ impl<'a> Sink<'a> {
 
     /// Returns when the picture was ready to be written.
     pub fn picture(&mut self, number: u64, panes: &[Pane]) -> Result<Instant, Failure> {
-        let (flags, drawings): (_, Vec<Drawing>) =
-            (self.flags, panes.iter().map(|pane| self.drawing(pane)).collect());
+        let eyes = |pane: &Pane| pane.inspection.eyes().map(|eye| self.drawing(pane, eye)).collect();
+        let (flags, drawings): (_, Vec<Vec<Drawing>>) = (self.flags, panes.iter().map(eyes).collect());
         let path = self.path(number).unwrap_or_default();
         spare_inputs(&path, "picture", flags, self.session)?;
         let Some(renderer) = &mut self.renderer else {
-            let ready = Instant::now();
-            let text = flags.plot().map_or_else(
-                || svg::picture(&drawings[0], flags.size()),
-                |plot| svg::plot(&drawings[0], plot),
-            );
+            let (ready, drawing) = (Instant::now(), &drawings[0][0]);
+            if !drawing.seat.venue.is_plain() {
+                let error =
+                    Diagnostic::error("an SVG holds neither a warped picture nor stereo").in_file(&path);
+                return Err(error.hint("write a PNG, or use a flat or window screen without corners or a warp, and stereo(\"off\")").into());
+            }
+            let text = flags
+                .plot()
+                .map_or_else(|| svg::picture(drawing, flags.size()), |plot| svg::plot(drawing, plot));
             return Ok(export::save(text.as_bytes(), &path).map(|()| ready)?);
         };
-        let rasterized = |drawing: &Drawing| {
+        let size = flags.pane().map(|side| side * flags.supersample);
+        let delivery = Delivery { frame: number, stripe: flags.supersample, ..size.into() };
+        let rasterized = |eyes: &Vec<Drawing>| {
             renderer
-                .picture(drawing, flags.pane().map(|side| side * flags.supersample))
+                .picture(&Vec::from_iter(eyes), delivery)
                 .map(|large| export::reduced(large, flags.supersample))
         };
         let picture =
@@ -157,15 +163,24 @@ impl<'a> Sink<'a> {
     }
 
     /// `elapsed` is the time of the whole frame.
-    pub fn note(&mut self, number: u64, pane: &Pane, elapsed: std::time::Duration) -> anyhow::Result<()> {
-        let reading = self.flags.measure.then(|| pane.inspection.reading());
+    pub fn note(&mut self, number: u64, pane: &Pane, elapsed: Duration) -> anyhow::Result<()> {
+        pane.inspection.eyes().try_for_each(|eye| self.note_eye(number, eye, &pane.timings, elapsed))
+    }
+
+    fn note_eye(
+        &mut self,
+        number: u64,
+        eye: &Inspection,
+        timings: &Timings,
+        elapsed: Duration,
+    ) -> anyhow::Result<()> {
+        let reading = self.flags.measure.then(|| eye.reading());
         if let Some(reading) = reading {
             self.steadiness = [self.steadiness, reading.steadiness].into_iter().sum();
             reading.pops.iter().for_each(|pop| *self.causes.entry(pop.cause).or_default() += pop.length);
         }
         let Some((path, out)) = &mut self.trace else { return Ok(()) };
-        let mut record =
-            Record::new(number, &pane.inspection.view, self.flags.pane(), &pane.timings, elapsed);
+        let mut record = Record::new(number, &eye.view, self.flags.pane(), timings, elapsed);
         record.steadiness = reading.map(|reading| reading.steadiness.figures());
         let written = serde_json::to_writer(&mut *out, &record).map_err(Into::into);
         written.and_then(|()| writeln!(out)).and_then(|()| out.flush()).with_context(|| cannot_write(path))

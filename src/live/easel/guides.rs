@@ -39,7 +39,9 @@ impl Easel {
             }
             (_, path) => overlay.stroke(&path.iter().map(wet).collect::<Vec<_>>(), WET_COLOR),
         }
-        self.draw_keys(&mut overlay);
+        if self.is_plain() {
+            self.draw_keys(&mut overlay);
+        }
         Some(drawing)
     }
 }

@@ -8,6 +8,7 @@ use super::inspecting::{Inspecting, TIME_KEYS, overlay_keys};
 use super::{Easel, Tool};
 use crate::look::Value;
 use crate::scene::sketches::SketchKind;
+use crate::screen::HEIGHT_POINTS;
 use crate::session::Toggle;
 use crate::stroke::{Lettering, Overlay};
 
@@ -188,17 +189,20 @@ impl Easel {
         hint.into_iter().chain(baseline).chain(of_sketch).collect()
     }
 
+    /// The output's, in points.
+    fn width(&self) -> Option<f32> {
+        Some(self.sight.as_ref()?.view.drawing.seat.output_aspect * HEIGHT_POINTS)
+    }
+
     /// The length in points of what is one logical pixel in a roomy window.
     fn key_unit(&self) -> f32 {
-        let width =
-            self.sight.as_ref().map_or(ROOMY[0], |sight| sight.view.drawing.eye.extent.x / self.pixel());
+        let width = self.width().map_or(ROOMY[0], |width| width / self.pixel());
         self.pixel()
             * (self.pane.height / self.pane.scale / ROOMY[1]).min((width / ROOMY[0]).clamp(SMALLEST, 1.0))
     }
 
     fn caps(&self) -> Vec<Cap> {
-        let (unit, width) =
-            (self.key_unit(), self.sight.as_ref().map_or(0.0, |sight| sight.view.drawing.eye.extent.x));
+        let (unit, width) = (self.key_unit(), self.width().unwrap_or_default());
         let (margin, pitch, mut caps) = ((GAP + RADIUS) * unit, (2.0 * RADIUS + GAP) * unit, Vec::new());
         let mut next = Vec2::splat(margin);
         for row in self.rows().into_iter().filter(|_| self.is_attended()) {

@@ -2,6 +2,7 @@
 //!
 //! The window's thread drives it, so that a stroke is on its way to the journal the moment that the pen lifts.
 
+mod corners;
 mod guides;
 mod inspecting;
 mod keys;
@@ -18,14 +19,16 @@ pub use keys::Action;
 use super::hub::{Pick, Probe};
 use super::{Cue, Order};
 use crate::lines::LineKind;
-use crate::look::{Group, Name, Node};
+use crate::look::{Group, Name, Node, Screen};
 use crate::marks::capture::{self, Touch};
 use crate::marks::guide::Guide;
 use crate::pipeline::{Show, View};
 use crate::scene::sketches::{Part, SketchKind};
 use crate::screen::HEIGHT_POINTS;
 use crate::session::Edit;
-use crate::stroke::Drawing;
+use crate::stroke::{Drawing, Overlay};
+use crate::venue;
+use corners::Corners;
 use picking::{LineOn, Picked, Sight};
 
 /// A pointer without pressure presses this hard when still, and that hard from so many points a second.
@@ -74,6 +77,11 @@ pub struct Easel {
     pub pane: Pane,
     /// What the user sees.
     sight: Option<Sight>,
+    /// The size of one pane, in pixels.
+    output: [u32; 2],
+    corners: Corners,
+    /// Where the pointer has been since it was pressed, in points of the window. A screen may warp that.
+    trail: Vec<Vec2>,
     /// The stroke in progress, and those that have yet to come back as ink.
     path: Vec<Touch>,
     drying: VecDeque<Vec<Touch>>,
@@ -92,6 +100,39 @@ impl Easel {
     pub fn see(&mut self, view: Arc<View>, show: Arc<Show>, shown: &Drawing) -> Option<Drawing> {
         self.sight = Some(Sight { view, show });
         self.dressed(shown)
+    }
+
+    pub fn look_through(&mut self, screen: &Screen, output: [u32; 2]) {
+        self.output = output;
+        self.corners.places =
+            (screen.pattern.is_some() && !screen.simulate).then(|| venue::corners_of(screen));
+    }
+
+    /// Whether the window shows the drawing as it is.
+    fn is_plain(&self) -> bool {
+        self.sight.as_ref().is_none_or(|sight| sight.view.drawing.seat.venue.is_plain())
+    }
+
+    /// What is drawn over the finished picture: the corners, and keys that a screen would warp.
+    pub fn glass(&self, window: [u32; 2]) -> Option<Drawing> {
+        let mut glass = Drawing::glass(window[0] as f32 / window[1] as f32);
+        let mut overlay = Overlay::on(&mut glass);
+        if !self.is_plain() {
+            self.draw_keys(&mut overlay);
+        }
+        self.draw_corners(&mut overlay);
+        Some(glass).filter(|glass| !glass.strokes.is_empty())
+    }
+
+    /// The place in the drawing that a place in the window shows. Both are in points.
+    fn through_screen(&self, place: Vec2) -> Option<Vec2> {
+        let Some(Sight { view, .. }) = self.sight.as_ref().filter(|_| !self.is_plain()) else {
+            return Some(place);
+        };
+        Some(
+            view.drawing.seat.source_of((place / self.output_extent()).fract(), self.output)?
+                * view.drawing.eye.extent,
+        )
     }
 
     pub fn is_inspecting(&self) -> bool {
@@ -120,9 +161,13 @@ impl Easel {
         HEIGHT_POINTS * self.pane.scale / self.pane.height
     }
 
+    fn is_hovered(&self) -> bool {
+        self.last_hover.is_some_and(|time| time.elapsed() < LINGERING)
+    }
+
     fn is_attended(&self) -> bool {
-        let is_recent = self.last_hover.is_some_and(|time| time.elapsed() < LINGERING);
-        self.tool != Tool::Navigate || (is_recent && !self.pane.is_full_screen)
+        self.tool != Tool::Navigate
+            || (self.is_hovered() && !self.pane.is_full_screen && self.corners.places.is_none())
     }
 
     pub fn hover(&mut self) {
@@ -136,7 +181,8 @@ impl Easel {
 
     /// The place is in heights of the window, and the force runs from 0 to 1.
     pub fn extend(&mut self, place: Vec2, force: Option<f32>, time: Instant) {
-        let screen = place * HEIGHT_POINTS;
+        self.trail.push(place * HEIGHT_POINTS);
+        let Some(screen) = self.through_screen(place * HEIGHT_POINTS) else { return };
         let by_speed = self.path.last().zip(self.last_move.replace(time)).map_or(1.0, |(last, then)| {
             let distance = last.xy().distance(screen);
             let haste = (distance / (time - then).as_secs_f32() / FAST).min(1.0);
@@ -150,6 +196,7 @@ impl Easel {
 
     pub fn drop_stroke(&mut self) {
         self.path.clear();
+        self.trail.clear();
     }
 
     fn smoothed(&self, path: &[Touch]) -> Vec<Touch> {
@@ -158,13 +205,18 @@ impl Easel {
 
     /// Ends the stroke or the click in progress.
     pub fn lift(&mut self) -> Option<Order> {
-        let raw = std::mem::take(&mut self.path);
-        let (start, sight) = (raw.first()?.xy(), self.sight.clone()?);
-        let (is_click, path) =
-            (raw.iter().all(|touch| touch.xy().distance(start) < CLICK * self.pixel()), self.smoothed(&raw));
-        if is_click && let Some(action) = self.key_at(start) {
+        let (corner, trail, raw) =
+            (self.drop_corner(), std::mem::take(&mut self.trail), std::mem::take(&mut self.path));
+        let pressed = *trail.first()?;
+        let is_click = trail.iter().all(|place| place.distance(pressed) < CLICK * self.pixel());
+        if corner.is_some() {
+            self.hover();
+            return corner;
+        }
+        if is_click && let Some(action) = self.key_at(pressed) {
             return self.act(action);
         }
+        let (start, sight, path) = (raw.first()?.xy(), self.sight.clone()?, self.smoothed(&raw));
         let edit = match self.tool {
             Tool::Erase => Some(Edit::Erase(sight.strokes_under(&path))),
             Tool::Inspect => {

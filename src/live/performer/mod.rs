@@ -3,6 +3,7 @@
 
 mod probing;
 mod saving;
+mod venue;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -11,12 +12,15 @@ use crossbeam_channel::Receiver;
 use glam::{vec2, vec3};
 
 use crate::diagnostic::Diagnostic;
-use crate::inspect;
+use crate::inspect::{self, Inspection};
 use crate::live::findings::{CHART_SECONDS, Findings};
 use crate::live::hub::{Panel, Trouble};
+use crate::live::monitors::Arrangement;
 use crate::live::output::Output;
 use crate::live::recorder::Recorder;
+use crate::live::surface::Eyes;
 use crate::live::tape::Cast;
+use crate::live::tracker::Tracker;
 use crate::live::transport::Transport;
 use crate::live::{Cue, Hub, Reply};
 use crate::look::Inspect;
@@ -50,6 +54,9 @@ struct Performer<'a> {
     picked: Option<u64>,
     pop_frame: Option<usize>,
     recorder: Option<Recorder>,
+    tracker: Tracker,
+    /// What the windows were last told.
+    arrangement: Arrangement,
 }
 
 pub fn run(output: Output, hub: &Arc<Hub>, cues: &Receiver<Cue>) {
@@ -63,6 +70,8 @@ pub fn run(output: Output, hub: &Arc<Hub>, cues: &Receiver<Cue>) {
         picked: None,
         pop_frame: None,
         recorder: None,
+        tracker: Tracker::default(),
+        arrangement: Arrangement::default(),
         hub,
         output,
         show,
@@ -100,7 +109,13 @@ impl Performer<'_> {
         match cue {
             Cue::Show(show, other) => self.present(show, other),
             Cue::Pipelines(pipelines) => self.output.set_pipelines(*pipelines),
-            Cue::Resize(size) => self.output.resize(size),
+            Cue::Resize(window, size) => self.output.resize(window, size),
+            Cue::SecondWindow(second) => {
+                if let Err(error) = self.output.set_second_window(second.map(|second| *second)) {
+                    self.hub.reply(Reply::failure(&error), None);
+                }
+            }
+            Cue::Recentre(waiting) => self.hub.reply(self.recentre(), waiting),
             Cue::Orbit(drag) => {
                 self.transport.steer(|nudge| nudge.orbit += drag * vec2(-ORBIT_DEGREES, ORBIT_DEGREES))
             }
@@ -162,6 +177,7 @@ impl Performer<'_> {
         let start = Instant::now();
         let interval = start - std::mem::replace(&mut self.last_frame, start);
         self.recast();
+        self.mind_venue();
         let (clock_stands, is_inspecting) =
             (!self.has_begun || self.hub.easel().holds_still(), self.is_inspecting());
         let news = self.transport.tick(interval.as_secs_f32(), clock_stands, is_inspecting);
@@ -179,6 +195,7 @@ impl Performer<'_> {
         };
         let mut board = self.hub.board();
         board.frame_time = smooth(board.frame_time, shown.unwrap_or_default());
+        board.method = self.output.method();
         board.frame_interval = smooth(board.frame_interval, interval);
     }
 
@@ -188,16 +205,21 @@ impl Performer<'_> {
         let mut drawings = drawings(&self.transport, &dressed);
         self.recorder.take_if(|recorder| recorder.has_failed());
         if let Some(recorder) = self.recorder.as_mut().filter(|recorder| recorder.wants_picture()) {
-            recorder.add(self.output.picture(&drawings, recorder.size)?);
+            recorder.add(self.output.picture(
+                &drawings,
+                recorder.size,
+                self.transport.tape.cursor() as u64,
+            )?);
         }
         let guided = self.hub.easel().see(
             self.transport.tape.shot.panes[0].view.clone(),
             self.show.clone(),
-            drawings[0],
+            drawings[0][0],
         );
-        drawings[0] = guided.as_ref().unwrap_or(drawings[0]);
+        drawings[0][0] = guided.as_ref().unwrap_or(drawings[0][0]);
+        let glass = self.hub.easel().glass(self.output.pane_size(self.hub, 1));
         let computed = start.elapsed();
-        Ok(computed + self.output.show(&drawings, self.hub)?)
+        Ok(computed + self.output.show(&drawings, glass.as_ref(), self.hub)?)
     }
 
     /// Tells the console where things stand.
@@ -216,13 +238,9 @@ impl Performer<'_> {
     }
 }
 
-fn drawings<'a>(transport: &'a Transport, dressed: &'a [Option<Drawing>]) -> Vec<&'a Drawing> {
-    transport
-        .tape
-        .shot
-        .panes
-        .iter()
-        .zip(dressed)
-        .map(|(pane, dressed)| dressed.as_ref().unwrap_or(&pane.view.drawing))
-        .collect()
+fn drawings<'a>(transport: &'a Transport, dressed: &'a [Vec<Option<Drawing>>]) -> Vec<Eyes<'a>> {
+    let eyes = |(pane, dressed): (&'a Inspection, &'a Vec<Option<Drawing>>)| {
+        pane.eyes().zip(dressed).map(|(eye, dressed)| dressed.as_ref().unwrap_or(&eye.view.drawing)).collect()
+    };
+    transport.tape.shot.panes.iter().zip(dressed).map(eyes).collect()
 }

@@ -103,8 +103,8 @@ impl Performer<'_> {
         }
     }
 
-    /// For each pane, the frame with its overlays, if it has any.
-    pub(super) fn dressed(&self) -> Vec<Option<Drawing>> {
+    /// For each pane and eye, the frame with its overlays, if it has any.
+    pub(super) fn dressed(&self) -> Vec<Vec<Option<Drawing>>> {
         let settings = self.overlays();
         self.transport
             .tape
@@ -112,7 +112,11 @@ impl Performer<'_> {
             .panes
             .iter()
             .enumerate()
-            .map(|(index, pane)| pane.dressed(&pane.view.drawing, self.dressing(&settings, index)))
+            .map(|(index, pane)| {
+                pane.eyes()
+                    .map(|eye| eye.dressed(&eye.view.drawing, self.dressing(&settings, index)))
+                    .collect()
+            })
             .collect()
     }
 }

@@ -13,7 +13,7 @@ impl Performer<'_> {
     pub(super) fn screenshot(&mut self, path: Option<PathBuf>) -> Reply {
         let (path, dressed) = (path.unwrap_or_else(|| export::unused_name("inkloop", "png")), self.dressed());
         let picture =
-            self.output.picture(&drawings(&self.transport, &dressed), self.output.picture_size(self.hub));
+            self.output.picture(&drawings(&self.transport, &dressed), self.output.picture_size(self.hub), 0);
         match picture.and_then(|picture| export::save_new_png(&picture, &path)) {
             Ok(()) => Reply::line(format!("saved {}", path.display())),
             Err(error) => Reply::failure(&error),
@@ -34,9 +34,11 @@ impl Performer<'_> {
         let path = path.unwrap_or_else(|| export::unused_name("inkloop", "mp4"));
         let (size, dressed) = (self.output.picture_size(self.hub), self.dressed());
         // A first picture shows whether there can be any.
-        let first = self
-            .output
-            .picture(&drawings(&self.transport, &dressed), size.map(|side| side.next_multiple_of(2)));
+        let first = self.output.picture(
+            &drawings(&self.transport, &dressed),
+            size.map(|side| side.next_multiple_of(2)),
+            0,
+        );
         let started = first.and_then(|first| Recorder::start(&path, first, self.hub.clone()));
         let reply = started.as_ref().map_or_else(Reply::failure, |_| {
             Reply::line(format!("recording {}; :record again ends it", path.display()))

@@ -4,6 +4,7 @@
 mod inspect;
 mod media;
 mod objects;
+mod screens;
 mod strokes;
 
 use std::path::PathBuf;
@@ -13,6 +14,7 @@ use glam::{DVec3, Vec2};
 pub use inspect::*;
 pub use media::*;
 pub use objects::*;
+pub use screens::*;
 pub use strokes::*;
 
 use super::param::Numbers;
@@ -74,10 +76,12 @@ pub enum Group {
     Page,
     Param,
     Inspect,
+    Screen,
+    Stereo,
 }
 
 impl Group {
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 17] = [
         Self::Object,
         Self::Patch,
         Self::Brush,
@@ -93,6 +97,8 @@ impl Group {
         Self::Page,
         Self::Param,
         Self::Inspect,
+        Self::Screen,
+        Self::Stereo,
     ];
 
     /// The script call that selects its nodes, what they are, and their parameters.
@@ -125,6 +131,14 @@ impl Group {
             Self::Sheet => ("sheet", "A kind of paper.", Sheet::PARAMS),
             Self::Param => ("param", "A number or a colour for the shader hooks.", HookParam::PARAMS),
             Self::Inspect => ("inspect", "Overlays that show the stages of the pipeline.", Inspect::PARAMS),
+            Self::Screen => (
+                "screen",
+                "What the picture is shown on. `screen(\"dome\")` chooses its kind.",
+                Screen::PARAMS,
+            ),
+            Self::Stereo => {
+                ("stereo", "A picture for each eye. `stereo(\"anaglyph\")` chooses the mode.", Stereo::PARAMS)
+            }
             Self::Hatching => {
                 ("hatching", "Rows of strokes that lie on a surface and shade it.", Hatching::PARAMS)
             }
@@ -167,6 +181,6 @@ impl Group {
     }
 
     pub fn has_names(self) -> bool {
-        !matches!(self, Self::Camera | Self::Page | Self::Inspect)
+        !matches!(self, Self::Camera | Self::Page | Self::Inspect | Self::Screen | Self::Stereo)
     }
 }

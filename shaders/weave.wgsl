@@ -1,0 +1,50 @@
+// Joins the two eyes' finished pictures, at the output's own pixels.
+
+// 0 for two panels, 1 for alternate rows or columns, and 2 for an anaglyph.
+override WEAVE: u32 = 0u;
+
+struct Job {
+    // The size of a panel, and where the second one starts.
+    panel: vec2f,
+    second: vec2f,
+    // (0, 1) to alternate rows and (1, 0) for columns, and where the output lies on its monitor.
+    stripes: vec2i,
+    corner: vec2i,
+    stripe: i32,
+}
+
+@group(0) @binding(0) var<uniform> job: Job;
+@group(0) @binding(1) var first: texture_2d<f32>;
+@group(0) @binding(2) var second: texture_2d<f32>;
+@group(0) @binding(3) var eye_sampler: sampler;
+
+// Eric Dubois's least-squares matrices for red and cyan glasses, a row to each column here.
+const TO_RED = mat3x3f(0.437, 0.449, 0.164, -0.062, -0.062, -0.024, -0.048, -0.050, -0.017);
+const TO_CYAN = mat3x3f(-0.011, -0.032, -0.007, 0.377, 0.761, 0.009, -0.026, -0.093, 1.234);
+
+fn linear(color: vec3f) -> vec3f {
+    return select(pow((color + 0.055) / 1.055, vec3f(2.4)), color / 12.92, color <= vec3f(0.04045));
+}
+
+fn encoded(light: vec3f) -> vec3f {
+    return select(1.055 * pow(light, vec3f(1.0 / 2.4)) - 0.055, 12.92 * light, light <= vec3f(0.0031308));
+}
+
+@fragment
+fn fragment_main(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
+    if WEAVE == 0u {
+        if all(pixel.xy < job.panel) {
+            return textureSampleLevel(first, eye_sampler, pixel.xy / job.panel, 0.0);
+        }
+        if all(pixel.xy > job.second) {
+            return textureSampleLevel(second, eye_sampler, (pixel.xy - job.second) / job.panel, 0.0);
+        }
+        return vec4f(0.0, 0.0, 0.0, 1.0);
+    }
+    let left = textureLoad(first, vec2i(pixel.xy), 0);
+    let right = textureLoad(second, vec2i(pixel.xy), 0);
+    if WEAVE == 1u {
+        return select(left, right, (dot(vec2i(pixel.xy) / job.stripe + job.corner, job.stripes) & 1) == 1);
+    }
+    return vec4f(encoded(saturate(linear(left.rgb) * TO_RED + linear(right.rgb) * TO_CYAN)), max(left.a, right.a));
+}

@@ -1,0 +1,119 @@
+//! Which monitors the windows fill, and the second eye's window.
+
+use std::sync::Arc;
+
+use anyhow::Context;
+use winit::event_loop::ActiveEventLoop;
+use winit::monitor::MonitorHandle;
+use winit::window::{Fullscreen, Window, WindowId};
+
+use super::{Cue, Hub, Reply};
+use crate::diagnostic::{Diagnostic, printable};
+use crate::look::{Screen, Stereo, StereoMode};
+
+/// What the settings ask of the windows.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Arrangement {
+    /// That of each window, from 1.
+    monitors: [Option<usize>; 2],
+    has_second_window: bool,
+}
+
+impl Arrangement {
+    pub fn new(screen: &Screen, stereo: &Stereo) -> Self {
+        let has_second_window = stereo.mode == StereoMode::Windows;
+        let monitors = [screen.monitor, stereo.monitor.filter(|_| has_second_window)];
+        Self {
+            monitors: monitors.map(|number| number.map(|number| number.round() as usize)),
+            has_second_window,
+        }
+    }
+}
+
+/// From left to right, since the system's own order may change from one start to the next.
+fn all(window: &Window) -> Vec<MonitorHandle> {
+    let mut monitors: Vec<MonitorHandle> = window.available_monitors().collect();
+    monitors.sort_by_key(|monitor| (monitor.position().x, monitor.position().y));
+    monitors
+}
+
+pub fn list(window: &Window) -> Vec<String> {
+    let describe = |(number, monitor): (usize, MonitorHandle)| {
+        let (name, size, at) =
+            (printable(&monitor.name().unwrap_or_default()), monitor.size(), monitor.position());
+        let rate = monitor.refresh_rate_millihertz().filter(|&rate| rate > 0);
+        let rate = rate.map_or(String::new(), |rate| format!(", {:.0} Hz", f64::from(rate) / 1e3));
+        format!("{number}: {name}, {}x{} at ({}, {}){rate}", size.width, size.height, at.x, at.y)
+    };
+    (1..).zip(all(window)).map(describe).collect()
+}
+
+pub struct Windows {
+    pub instance: wgpu::Instance,
+    pub first: Arc<Window>,
+    pub second: Option<Arc<Window>>,
+    arrangement: Arrangement,
+}
+
+impl Windows {
+    pub fn new(instance: wgpu::Instance, first: Arc<Window>) -> Self {
+        Self { instance, first, second: None, arrangement: Arrangement::default() }
+    }
+
+    /// With its number.
+    pub fn find(&self, id: WindowId) -> Option<(usize, Arc<Window>)> {
+        [&self.first]
+            .into_iter()
+            .chain(&self.second)
+            .cloned()
+            .enumerate()
+            .find(|(_, window)| window.id() == id)
+    }
+
+    /// On the monitor that the settings choose, or else on the one where it is.
+    pub fn set_full_screen(&self, number: usize, window: &Window, is_full: bool) {
+        let chosen =
+            self.arrangement.monitors[number].and_then(|monitor| all(window).into_iter().nth(monitor - 1));
+        window.set_fullscreen(is_full.then_some(Fullscreen::Borderless(chosen)));
+    }
+
+    pub fn arrange(&mut self, wanted: Arrangement, event_loop: &ActiveEventLoop, hub: &Hub) {
+        let before = std::mem::replace(&mut self.arrangement, wanted);
+        if !wanted.has_second_window {
+            self.close_second(hub);
+        } else if !before.has_second_window
+            && let Err(error) = self.open_second(event_loop, hub)
+        {
+            hub.reply(Reply::failure(&error), None);
+        }
+        for (number, window) in [&self.first].into_iter().chain(&self.second).enumerate() {
+            match wanted.monitors[number] {
+                monitor if monitor == before.monitors[number] => {}
+                Some(monitor) if monitor > all(window).len() => {
+                    let error = Diagnostic::error(format!("there is no monitor {monitor}"));
+                    hub.reply(Reply::error(&error.hint(list(window).join("; "))), None);
+                }
+                monitor => self.set_full_screen(number, window, monitor.is_some()),
+            }
+        }
+    }
+
+    fn open_second(&mut self, event_loop: &ActiveEventLoop, hub: &Hub) -> anyhow::Result<()> {
+        let attributes = Window::default_attributes()
+            .with_title("inkloop, second eye")
+            .with_inner_size(self.first.inner_size())
+            .with_active(false);
+        let window = Arc::new(event_loop.create_window(attributes).context("cannot open a second window")?);
+        let surface =
+            self.instance.create_surface(window.clone()).context("cannot draw to a second window")?;
+        hub.cue(Cue::SecondWindow(Some(Box::new((window.clone(), surface)))));
+        self.second = Some(window);
+        Ok(())
+    }
+
+    pub fn close_second(&mut self, hub: &Hub) {
+        if self.second.take().is_some() {
+            hub.cue(Cue::SecondWindow(None));
+        }
+    }
+}

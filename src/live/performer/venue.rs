@@ -1,0 +1,45 @@
+//! What the thread that draws does for the screen: head tracking, and the windows.
+
+use std::cell::RefCell;
+
+use super::Performer;
+use crate::diagnostic::Diagnostic;
+use crate::live::Reply;
+use crate::live::hub::{Trouble, WindowOrder};
+use crate::live::monitors::Arrangement;
+use crate::look::{Moment, Screen, Stereo};
+
+impl Performer<'_> {
+    pub(super) fn mind_venue(&mut self) {
+        // The frame itself reports the closures that fail.
+        let ignored = RefCell::default();
+        let moment = Moment::new(self.transport.request().time, &ignored);
+        let (screen, stereo): (Screen, Stereo) =
+            (self.show.look.read(None, moment), self.show.look.read(None, moment));
+        self.follow_head(&screen);
+        let wanted = Arrangement::new(&screen, &stereo);
+        if std::mem::replace(&mut self.arrangement, wanted) != wanted {
+            self.hub.tell_windows(WindowOrder::Arrange(wanted));
+        }
+        self.hub.easel().look_through(&screen, self.transport.cast().size);
+    }
+
+    fn follow_head(&mut self, screen: &Screen) {
+        let warnings = Vec::from_iter(self.tracker.poll(screen).as_ref().map(Diagnostic::to_string));
+        if !warnings.is_empty() {
+            self.hub.reply(Reply { warnings, ..Reply::default() }, None);
+        }
+        self.hub.report(Trouble::Tracking, self.tracker.trouble().into_iter().collect());
+        // A head never rests, and would wipe the frames that are being looked into.
+        if !(self.transport.tape.is_rewound() || self.transport.is_paused && self.is_inspecting()) {
+            self.transport.steer(|nudge| nudge.head = self.tracker.offset(screen));
+        }
+    }
+
+    pub(super) fn recentre(&mut self) -> Reply {
+        self.tracker.recentre().map_or_else(
+            |error| Reply::error(&error),
+            |()| Reply::line("the head is now at the viewer's place"),
+        )
+    }
+}

@@ -1,0 +1,120 @@
+//! The files that the screen names, read once and kept for as long as they are named.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::import::{self, Reading};
+use crate::look::{Group, Look, Moment, Node, Number, Screen, Value, WarpMethod};
+use crate::mesh::{Finish, Mesh};
+use crate::pipeline::{Request, Show};
+use crate::stamp::Stamp;
+use crate::venue::{Fittings, Shape, Wall, WarpMesh};
+
+/// Files of one kind.
+struct Rack<T> {
+    /// The setting that names one.
+    param: &'static str,
+    read: fn(&Path) -> Result<T>,
+    /// Each with its file as that was then.
+    loaded: BTreeMap<PathBuf, (Option<Stamp>, Arc<T>)>,
+    /// Files that were asked for in vain. They are watched too.
+    failed: BTreeSet<PathBuf>,
+}
+
+pub struct Storeroom {
+    walls: Rack<Wall>,
+    warps: Rack<WarpMesh>,
+}
+
+fn read_wall(path: &Path) -> Result<Wall> {
+    let geometry = import::read(path, &mut Reading::default())?.at_rest();
+    Wall::new(Mesh::new(geometry, Finish::default())).ok_or_else(|| {
+        let error = Diagnostic::error("seen from +Z this model has no area, so it cannot be a screen");
+        error.in_file(path).hint("export it with Y up, and facing +Z")
+    })
+}
+
+impl<T> Rack<T> {
+    fn new(param: &'static str, read: fn(&Path) -> Result<T>) -> Self {
+        Self { param, read, loaded: BTreeMap::new(), failed: BTreeSet::new() }
+    }
+
+    fn load(&mut self, path: &Path) -> Result<()> {
+        let (stamp, item) = (Stamp::of(path), (self.read)(path)?);
+        self.loaded.insert(path.into(), (stamp, item.into()));
+        Ok(())
+    }
+
+    fn named_in(&mut self, look: &Look) -> Result<Option<Arc<T>>> {
+        let setting = look.setting(&Node::defaults(Group::Screen).key(self.param));
+        let Value::File(path) = &setting.value else { return Ok(None) };
+        if !self.loaded.contains_key(path) {
+            let loaded = self.load(path).inspect_err(|_| _ = self.failed.insert(path.clone()));
+            loaded.map_err(|error| error.blamed_on(setting.span.as_ref()))?;
+        }
+        Ok(Some(self.loaded[path].1.clone()))
+    }
+
+    fn refresh(&mut self) -> Vec<Diagnostic> {
+        let stale = self.loaded.iter().filter(|(path, (stamp, _))| Stamp::of(path) != *stamp);
+        let stale: Vec<PathBuf> = stale.map(|(path, _)| path.clone()).collect();
+        stale.iter().filter_map(|path| self.load(path).err()).collect()
+    }
+
+    fn keep_only(&mut self, used: Option<&Arc<T>>) {
+        self.loaded.retain(|_, (_, item)| used.is_some_and(|used| Arc::ptr_eq(used, item)));
+        self.failed.clear();
+    }
+
+    fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.loaded.keys().chain(&self.failed).cloned()
+    }
+}
+
+impl Default for Storeroom {
+    fn default() -> Self {
+        Self { walls: Rack::new("mesh", read_wall), warps: Rack::new("warp", import::warp::read) }
+    }
+}
+
+impl Storeroom {
+    pub fn named_in(&mut self, look: &Look) -> Result<Fittings> {
+        Ok(Fittings { wall: self.walls.named_in(look)?, warp: self.warps.named_in(look)? })
+    }
+
+    /// Reads again those whose files changed. One that fails stays as it last was.
+    pub fn refresh(&mut self) -> Vec<Diagnostic> {
+        [self.walls.refresh(), self.warps.refresh()].concat()
+    }
+
+    pub fn keep_only(&mut self, fittings: &Fittings) {
+        self.walls.keep_only(fittings.wall.as_ref());
+        self.warps.keep_only(fittings.warp.as_ref());
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.walls.files().chain(self.warps.files())
+    }
+}
+
+/// Refuses a screen that can never work, and warns of a method that it does not have. One that
+/// moves may come right, and is left to the frames.
+pub fn check(show: &Show) -> Result<Option<Diagnostic>> {
+    let (ignored, node) = (RefCell::default(), Node::defaults(Group::Screen));
+    let (start, request) = (Moment::new(0.0, &ignored), Request::of_film(show, 0, 1.0, [1, 1]));
+    let (seating, misfits) = show.seating(&request, &[], start);
+    let moves = |value: &Value| matches!(value, Value::Numbers(numbers) if numbers.iter().any(|it| Number::as_constant(it).is_none()));
+    if let Some(misfit) = misfits.into_iter().find(|misfit| !moves(&show.look.setting(&misfit.key).value)) {
+        return Err(misfit.blamed(&show.look));
+    }
+    let (venue, screen): (_, Screen) = (&seating.eyes[0].1.venue, show.look.read(None, start));
+    let is_idle =
+        screen.method == WarpMethod::Vertex && !venue.can_bend() && !matches!(venue.shape, Shape::Plane);
+    let warning = Diagnostic::warning(
+        "only the conCave and the cylinder have a vertex method, so the pixel method is used",
+    );
+    Ok(is_idle.then(|| warning.or_at(show.look.setting(&node.key("method")).span.as_ref())))
+}
