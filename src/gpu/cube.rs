@@ -7,7 +7,7 @@ use super::plate::{Canvas, Groups, Studio};
 use super::recipes::View;
 use super::shaders::Pass;
 use super::surfaces::Surfaces;
-use super::targets::{self, layer_view};
+use super::targets::{self, Use, layer_view};
 use crate::screen::{Chart, Eye, HEIGHT_POINTS};
 use crate::stroke::Drawing;
 
@@ -28,9 +28,13 @@ impl Cube {
     }
 
     pub fn new(Studio { gpu, pipelines, .. }: &Studio, side: u32) -> Self {
-        let [colors, depths] = [pipelines.format, targets::DEPTH_FORMAT].map(|format| {
-            targets::texture(gpu, [side, side, 6], format, 1, wgpu::TextureUsages::TEXTURE_BINDING)
-        });
+        let layers = |format: wgpu::TextureFormat, usage: wgpu::TextureUsages| {
+            targets::texture(gpu, [side, side, 6], format, 1, usage | wgpu::TextureUsages::TEXTURE_BINDING)
+        };
+        let (colors, depths) = (
+            layers(pipelines.format, wgpu::TextureUsages::COPY_DST),
+            layers(targets::DEPTH_FORMAT, wgpu::TextureUsages::empty()),
+        );
         Self { colors, depths }
     }
 
@@ -55,9 +59,7 @@ impl Cube {
                 let mut of_face = data;
                 of_face.clip_from_scene = eye.clip_from_scene;
                 frame.set(&studio.gpu, of_face);
-                studio.paint(&layer_view(&self.colors, Some(face)), View::CubeFace, groups, |canvas| {
-                    surfaces.draw(eye, canvas, None)
-                });
+                self.draw_color(studio, face, eye, surfaces, groups);
                 self.draw_depth(studio, face, eye, surfaces, groups);
             }
         }
@@ -66,6 +68,17 @@ impl Cube {
         studio
             .gpu
             .bind(&studio.pipelines.layouts.cube, &[&colors, &depths].map(wgpu::BindingResource::TextureView))
+    }
+
+    /// By way of a plain picture: Mesa's software rasterizer loses samples that are resolved into a later layer.
+    fn draw_color(&self, studio: &mut Studio, face: usize, eye: &Eye, surfaces: &Surfaces, groups: Groups) {
+        let picture = studio.picture([self.colors.width(); 2], Use::CubeFace);
+        studio.paint(&picture, View::CubeFace, groups, |canvas| surfaces.draw(eye, canvas, None));
+        let (drawn, origin) = (picture.texture(), wgpu::Origin3d { x: 0, y: 0, z: face as u32 });
+        let layer = wgpu::TexelCopyTextureInfo { origin, ..self.colors.as_image_copy() };
+        studio
+            .gpu
+            .record(|encoder| encoder.copy_texture_to_texture(drawn.as_image_copy(), layer, drawn.size()));
     }
 
     fn draw_depth(

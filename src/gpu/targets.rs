@@ -48,6 +48,7 @@ pub enum Use {
     Output,
     /// The drawing before the post hook.
     Unfinished,
+    CubeFace,
     Eye(usize),
     /// What this step of a route reads.
     Step(usize),
@@ -88,8 +89,9 @@ impl Targets {
         let number = match purpose {
             Use::Output => 0,
             Use::Unfinished => 1,
-            Use::Eye(eye) => 2 + eye,
-            Use::Step(step) => 4 + step,
+            Use::CubeFace => 2,
+            Use::Eye(eye) => 3 + eye,
+            Use::Step(step) => 5 + step,
         };
         let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_SRC;
         let make = || {

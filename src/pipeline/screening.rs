@@ -13,8 +13,8 @@ use crate::screen::HEIGHT_POINTS;
 use crate::stroke::{Drawing, Ground, Overlay, StrokePoint};
 use crate::venue::{self, Misfit, Seating, Shape, Venue};
 
-/// A camera that frames the scene by itself does so with this angle in a wide view, in degrees.
-const WIDE_FRAMING: f32 = 100.0;
+/// In a wide view an orbiting camera comes nearer, until what it framed spans this many degrees.
+const WIDE_FRAMING: f32 = 80.0;
 /// In points.
 const GRID_RADIUS: f32 = 1.4;
 
@@ -27,13 +27,16 @@ impl Show {
     ) -> (Seating, Vec<Misfit>) {
         let (mut camera, screen, stereo): (Camera, Screen, Stereo) =
             (self.look.read(None, moment), self.look.read(None, moment), self.look.read(None, moment));
-        let mut misfits = Vec::new();
+        let (mut misfits, mut nudge) = (Vec::new(), request.nudge);
         let venue = Arc::new(Venue::new(&screen, &stereo, &self.fittings, &mut misfits));
         if matches!(venue.shape, Shape::Sphere(_)) {
-            (camera.fov, camera.orthographic) = (WIDE_FRAMING, false);
+            camera.orthographic = false;
+            if camera.position.is_none() && camera.from_model.is_none() {
+                let [own, wide] = [camera.fov, WIDE_FRAMING].map(|angle| (angle.to_radians() / 2.0).sin());
+                nudge.retreat += (own / wide).log2().min(0.0);
+            }
         }
-        let aim =
-            scene::aim(&camera, in_models, request.bounds, request.nudge, venue.source_aspect(request.size));
+        let aim = scene::aim(&camera, in_models, request.bounds, nudge, venue.source_aspect(request.size));
         let head = if screen.track { request.nudge.head } else { Vec3::ZERO };
         (venue.seat(&aim, (&screen, &stereo), (head, request.size), &mut misfits), misfits)
     }
