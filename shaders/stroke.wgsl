@@ -58,6 +58,17 @@ struct StrokeVaryings {
 // A warp may shrink that room, and bends the segment inside its quad.
 override FRINGE: f32 = select(0.85, 4.0, VIEW == BENT);
 
+// In clip space. Where the wall meets the floor, a warped segment has a corner that its quad would cut off.
+fn room_for_kink(ends: vec4f, side: f32) -> vec2f {
+    const PIXELS = 2.0;
+    if VIEW != BENT {
+        return vec2f(0.0);
+    }
+    let size = frame.extent * frame.pixels_per_point;
+    let way = normalize((bent_place(ends.zw / size) - bent_place(ends.xy / size)) * frame.bend.size + vec2f(1e-9, 0.0));
+    return side * vec2f(way.y, -way.x) * 2.0 * PIXELS / frame.bend.size;
+}
+
 @vertex
 fn vertex_main(@builtin(vertex_index) index: u32) -> StrokeVaryings {
     let a = stroke_points[index / 4u];
@@ -73,7 +84,7 @@ fn vertex_main(@builtin(vertex_index) index: u32) -> StrokeVaryings {
     let to_the_right = select(-reach, reach, (index & 1u) != 0u);
     let sideways = vec2f(-direction.y, direction.x) * to_the_right;
     let corner = select(ends.xy - direction * overhang, ends.zw + direction * overhang, is_far_end) + sideways;
-    let clip = bent_place(corner / (frame.extent * frame.pixels_per_point));
+    let clip = bent_place(corner / (frame.extent * frame.pixels_per_point)) + room_for_kink(ends, sign(to_the_right));
     // Hatching lies in the surface's tangent plane, so it need not float to pass the depth test.
     let along = select(-overhang, overhang, is_far_end) / max(distance(ends.xy, ends.zw), overhang);
     let spine_depth = mix(a.depth, b.depth, along + f32(is_far_end));

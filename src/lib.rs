@@ -6,6 +6,7 @@ mod coherence;
 mod console;
 mod diagnostic;
 mod draft;
+mod experiments;
 mod export;
 mod gpu;
 mod import;

@@ -211,6 +211,12 @@ mod tests {
                 "{}",
                 param.name
             );
+            let (call, mut draft) = (format!("|| brush().{}(1)", param.name), Default::default());
+            let (source, nothing) =
+                (crate::diagnostic::Source::new("", call), crate::script::Environment::default());
+            let ran =
+                nothing.run(&nothing, &crate::diagnostic::Span::whole(&source), "".as_ref(), &mut draft);
+            assert!(ran.is_ok(), "{} is a word of Rhai's own", param.name);
             assert!(page.contains(&format!("| `{}` | {} |", param.name, param.takes())), "{}", param.name);
         }
     }

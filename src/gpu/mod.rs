@@ -4,6 +4,7 @@ mod bending;
 mod choosing;
 mod cube;
 mod frame;
+mod kernels;
 mod layouts;
 mod meshes;
 mod optics;
@@ -27,6 +28,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::Context;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
+pub use kernels::{Kernel, Kernels, Part};
 pub use pipelines::Pipelines;
 pub use renderer::{Delivery, Renderer};
 pub use shaders::{HOOKS, Shaders};

@@ -44,6 +44,10 @@ pub struct Canvas<'a> {
 pub type Groups<'a> = [&'a wgpu::BindGroup; 2];
 
 impl Studio {
+    pub fn new(gpu: &Gpu, pipelines: Pipelines) -> Self {
+        Self { gpu: gpu.clone(), pipelines, targets: Targets::new(gpu), textures: Textures::new() }
+    }
+
     /// Submits one pass over the scene, which clears `target` first.
     pub fn paint(
         &mut self,

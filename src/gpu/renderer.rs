@@ -7,8 +7,7 @@ use image::RgbaImage;
 
 use super::choosing::Chooser;
 use super::plate::{Plate, Studio};
-use super::targets::{self, Targets, Use};
-use super::textures::Textures;
+use super::targets::{self, Use};
 use super::throwing::Thrower;
 use super::{Gpu, OFFSCREEN_FORMAT, Pipelines, Shaders, weaving};
 use crate::diagnostic::Result;
@@ -46,8 +45,7 @@ impl From<[u32; 2]> for Delivery {
 
 impl Renderer {
     pub fn new(gpu: &Gpu, pipelines: Pipelines) -> Self {
-        let studio =
-            Studio { gpu: gpu.clone(), pipelines, targets: Targets::new(gpu), textures: Textures::new() };
+        let studio = Studio::new(gpu, pipelines);
         Self { studio, plate: Plate::new(gpu), thrower: Thrower::default(), chooser: None, method: None }
     }
 

@@ -157,17 +157,31 @@ pub fn texture(
     sample_count: u32,
     usage: wgpu::TextureUsages,
 ) -> wgpu::Texture {
-    gpu.device.create_texture(&wgpu::TextureDescriptor {
+    gpu.device.create_texture(&descriptor(
+        size,
+        format,
+        sample_count,
+        usage | wgpu::TextureUsages::RENDER_ATTACHMENT,
+    ))
+}
+
+pub fn descriptor(
+    size: [u32; 3],
+    format: wgpu::TextureFormat,
+    sample_count: u32,
+    usage: wgpu::TextureUsages,
+) -> wgpu::TextureDescriptor<'static> {
+    wgpu::TextureDescriptor {
         label: None,
         size: wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: size[2] },
         mip_level_count: 1,
         dimension: wgpu::TextureDimension::D2,
-        usage: usage | wgpu::TextureUsages::RENDER_ATTACHMENT,
         view_formats: &[],
         texture_binding_view_dimension: None,
+        usage,
         sample_count,
         format,
-    })
+    }
 }
 
 fn attachment(

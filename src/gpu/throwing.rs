@@ -9,7 +9,7 @@ use super::optics::{self, ChartData, ThrowData};
 use super::plate::Studio;
 use super::shaders::Pass;
 use super::{Gpu, targets};
-use crate::venue::{Light, Mapping, Shape, Step, Throw, Wall, WarpMesh, WarpNode};
+use crate::venue::{Mapping, Shape, Step, Throw, Wall, WarpMesh, WarpNode};
 
 pub const WARP_LAYOUT: [Option<wgpu::VertexBufferLayout>; 1] = [Some(wgpu::VertexBufferLayout {
     array_stride: size_of::<WarpNode>() as u64,
@@ -116,37 +116,39 @@ impl Thrower {
         source: &wgpu::TextureView,
         target: &wgpu::TextureView,
     ) {
-        let chart = if let Mapping::Chart(chart) = &throw.source {
-            ChartData::new(chart, Mat3::IDENTITY)
-        } else {
-            ChartData::zeroed()
+        let (job, variant) = (job_for(studio, throw, source, target), variant_for(throw));
+        let Shape::Wall(wall) = &throw.shape else {
+            return studio.cover(Pass::Throw, variant, target, &[&job]);
         };
-        let data = [
-            bytemuck::bytes_of(&ThrowData::new(throw, targets::size_of_view(target))),
-            bytemuck::bytes_of(&chart),
-        ]
-        .concat();
-        let (job, is_observed) =
-            (studio.job(&data, [source; 2]), matches!(throw.light, Light::Observed { .. }));
-        let variant = |shape: u32| 2 * shape + u32::from(is_observed);
-        match &throw.shape {
-            Shape::Plane => studio.cover(Pass::Throw, variant(0), target, &[&job]),
-            Shape::Hollow(_) => studio.cover(Pass::Throw, variant(1), target, &[&job]),
-            Shape::Sphere(_) => studio.cover(Pass::Throw, variant(2), target, &[&job]),
-            Shape::Wall(wall) => {
-                let Studio { gpu, pipelines, targets, .. } = studio;
-                let wall = Resident::of(&mut self.wall, gpu, wall, || wall_geometry(wall));
-                gpu.record(|encoder| {
-                    let pass = targets.begin(
-                        gpu,
-                        pipelines,
-                        encoder,
-                        target,
-                        if is_observed { ROOM } else { wgpu::Color::BLACK },
-                    );
-                    wall.draw(pass, pipelines.variant(gpu, Pass::Wall, variant(0)), &job);
-                });
-            }
-        }
+        let Studio { gpu, pipelines, targets, .. } = studio;
+        let wall = Resident::of(&mut self.wall, gpu, wall, || wall_geometry(wall));
+        let around = if throw.is_observed() { ROOM } else { wgpu::Color::BLACK };
+        gpu.record(|encoder| {
+            let pass = targets.begin(gpu, pipelines, encoder, target, around);
+            wall.draw(pass, pipelines.variant(gpu, Pass::Wall, variant), &job);
+        });
     }
+}
+
+pub fn job_for(
+    studio: &Studio,
+    throw: &Throw,
+    source: &wgpu::TextureView,
+    target: &wgpu::TextureView,
+) -> wgpu::BindGroup {
+    let chart = match &throw.source {
+        Mapping::Chart(chart) => ChartData::new(chart, Mat3::IDENTITY),
+        Mapping::Pinhole(_) => ChartData::zeroed(),
+    };
+    let light = ThrowData::new(throw, targets::size_of_view(target));
+    studio.job(&[bytemuck::bytes_of(&light), bytemuck::bytes_of(&chart)].concat(), [source; 2])
+}
+
+pub fn variant_for(throw: &Throw) -> u32 {
+    let shape = match throw.shape {
+        Shape::Plane | Shape::Wall(_) => 0,
+        Shape::Hollow(_) => 1,
+        Shape::Sphere(_) => 2,
+    };
+    2 * shape + u32::from(throw.is_observed())
 }

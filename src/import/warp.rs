@@ -138,3 +138,72 @@ fn read_map(bytes: &[u8]) -> Result<WarpMesh> {
     let nodes = kept(height).flat_map(|row| kept(width).map(move |column| node(column, row))).collect();
     Ok(WarpMesh { nodes, columns: kept(width).len(), aspect: None, takes_fisheye: false })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{corpus, write};
+
+    const MESH: &str = "2\n2 2\n-1.5 -1 0 0 1\n1.5 -1 1 0 0.5\n-1.5 1 0 1 1\n1.5 1 0.75 1 1\n";
+
+    fn nodes(ending: &str, content: impl AsRef<[u8]>) -> Vec<[f32; 5]> {
+        bytemuck::cast_slice(
+            &read(write(ending, content).path()).map_err(|error| error.to_string()).unwrap().nodes,
+        )
+        .into()
+    }
+
+    fn map(header: &str, bytes: fn(f32) -> [u8; 4]) -> Vec<u8> {
+        let floats = [0.0, 1.0, 0.0, 1.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.75, 0.0, 0.0].map(bytes);
+        [header.as_bytes(), floats.as_flattened()].concat()
+    }
+
+    #[test]
+    fn a_file_reads_the_same_however_it_was_saved() {
+        let clean = nodes(".data", MESH);
+        assert_eq!(clean[1], [1.0, 1.0, 1.0, 1.0, 0.5]);
+        for text in [
+            MESH.replace('\n', "\r\n"),
+            MESH.replace('\n', "\r"),
+            MESH.replace(' ', "\t "),
+            format!("\u{feff}\n{}", MESH.trim()),
+        ] {
+            assert_eq!(nodes(".data", text), clean);
+        }
+        let clean = nodes(".pfm", map("PF\n2 2\n-1.0\n", f32::to_le_bytes));
+        assert_eq!(clean[3], [1.0, 0.0, 0.75, 0.0, 1.0]);
+        assert_eq!(nodes(".PFM", map("PF\r\n2 2\r\n1\r\n", f32::to_be_bytes)), clean);
+    }
+
+    #[test]
+    fn a_malformed_file_is_refused_with_its_place_and_cause() {
+        let cases: [(&str, Vec<u8>, &str); 9] = [
+            (".data", "".into(), "ends before the size"),
+            (".data", MESH.replace("0.75", "abc").into(), ":6:7: error"),
+            (".data", MESH.replace("0.75", "1e99").into(), ":6:7: error"),
+            (
+                ".data",
+                MESH.replace("2 2", "2 3").into(),
+                ":2:1: error: this promises 6 nodes, but the file has 4",
+            ),
+            (".data", MESH.replace("2 2", "99999 99999").into(), "at most 1048576 nodes"),
+            (".data", MESH.replace(" 1\n", " -1\n").into(), "every cell of the warp is masked"),
+            (".pfm", map("Pf\n2 2\n-1\n", f32::to_le_bytes), "has one channel"),
+            (".pfm", map("PF\n2\n", f32::to_le_bytes), "a width, a height and a scale"),
+            (".pfm", map("PF\n99999999999 99999999999\n-1\n", f32::to_le_bytes), "cut short"),
+        ];
+        for (ending, content, cause) in cases {
+            let message = read(write(ending, content).path()).err().unwrap().to_string();
+            assert!(message.contains(cause) && message.contains(ending), "{message}");
+        }
+    }
+
+    #[test]
+    fn other_peoples_warps_load() {
+        let Some(folder) = corpus("warp") else { return };
+        let [mesh, map] =
+            ["standard_16x9.data", "surface1.pfm"].map(|name| read(&folder.join(name)).unwrap());
+        assert!(mesh.takes_fisheye && (mesh.aspect.unwrap() - 16.0 / 9.0).abs() < 0.01);
+        assert!(map.triangles().count() > 100 && !map.takes_fisheye);
+    }
+}

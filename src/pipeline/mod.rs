@@ -165,7 +165,7 @@ pub fn work(duty: Duty, show: &Show, request: &Request, previous: &State) -> Fra
         show.seating(request, &tableau.cameras, moment);
     faults.borrow_mut().extend(misfits.into_iter().map(|misfit| misfit.blamed(look)));
     let (pattern, is_shared) =
-        (look.read::<Screen>(None, moment).pattern, look.read::<Stereo>(None, moment).shared);
+        (look.read::<Screen>(None, moment).pattern, look.read::<Stereo>(None, moment).fused);
     let lamps = scene::lamps(look, moment, &judge, &tableau.lights, bounds);
     let (posed, shapes) =
         timed(&mut timings.paths, || shapes::pose(scene, &tableau, bounds, &previous.shapes));

@@ -1,4 +1,4 @@
-//! Wide views: a sphere around the viewer, spread out flat. `chart.wgsl` has the twins of its two maps.
+//! Wide views: a sphere around the viewer, spread out flat. `venue.wgsl` has the twins of its two maps.
 
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 

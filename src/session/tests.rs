@@ -450,6 +450,7 @@ fn the_scripts_and_scenes_in_the_docs_run() {
         "shaders",
         "gallery",
         "sketching",
+        "projection",
     ] {
         let text = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("docs/{page}.md")))
             .unwrap();
@@ -465,4 +466,33 @@ fn the_scripts_and_scenes_in_the_docs_run() {
         }
     }
     assert!(snippets >= 20);
+}
+
+#[test]
+fn keep_stores_the_screen_beside_the_first_file_without_its_aids() {
+    let folder = tempfile::tempdir().unwrap();
+    let (script, warp) = (folder.path().join("show.rhai"), folder.path().join("a \"b\".data"));
+    fs::write(&script, "screen(\"concave\").projector(0, 0, 2)").unwrap();
+    fs::write(&warp, "1\n2 2\n-1 -1 0 0 1\n1 -1 1 0 1\n-1 1 0 1 1\n1 1 1 1 1").unwrap();
+    let open = |code: &str| session(std::slice::from_ref(&script), code);
+    let typed =
+        format!("screen().projector(0, 0.5, 3).pattern(\"grid\").viewer(sine(1), 0, 1).warp({warp:?})");
+    assert!(
+        open(&typed)
+            .keep_all()
+            .ok()
+            .unwrap()
+            .lines
+            .concat()
+            .contains("viewer moves, so only :save can store it")
+    );
+    open("stereo(\"rows\")").keep_all().ok().unwrap();
+    let mut again = open("");
+    let mut settings = |code: &str| again.evaluate(code, 0.0).ok().unwrap().lines.concat();
+    let screen = settings("screen()");
+    assert!(
+        screen.contains("projector(0, 0.5, 3)") && screen.contains(".warp(") && !screen.contains("pattern"),
+        "{screen}"
+    );
+    assert!(settings("stereo()").contains("rows"));
 }

@@ -123,12 +123,17 @@ pub fn is_in_picture(place: &Vec2) -> bool {
 }
 
 impl Throw {
+    pub fn is_observed(&self) -> bool {
+        matches!(self.light, Light::Observed { .. })
+    }
+
     /// The pixel method (§4.1): the place in the source that a place in the result shows, unless that is black.
     pub fn source_of(&self, place: Vec2) -> Option<Vec2> {
         let (origin, ray) = (self.lens.origin, self.lens.ray(place));
-        let hit = match self.light {
-            Light::Observed { .. } => self.shape.hit_in_cutaway(origin, ray),
-            _ => self.shape.hit(origin, ray),
+        let hit = if self.is_observed() {
+            self.shape.hit_in_cutaway(origin, ray)
+        } else {
+            self.shape.hit(origin, ray)
         };
         self.source.place(hit?.point).filter(is_in_picture)
     }

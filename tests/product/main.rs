@@ -7,9 +7,11 @@ mod live;
 mod media;
 mod pictures;
 mod rig;
+mod screens;
 mod seeing;
 mod sketching;
 mod svg;
+mod tracer;
 
 use std::path::Path;
 use std::process::Command;

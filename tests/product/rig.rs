@@ -109,26 +109,32 @@ impl Rig {
         self.wait_until(text, || self.screen().contains(text));
     }
 
-    fn find_window(&self) -> Option<u32> {
-        let children = self.x11.query_tree(self.x11.setup().roots[0].root).ok()?.reply().ok()?.children;
-        let is_shown = |&window: &u32| {
+    /// Those that are shown, from the oldest on.
+    pub fn windows(&self) -> Vec<u32> {
+        let mut children =
+            self.x11.query_tree(self.x11.setup().roots[0].root).unwrap().reply().unwrap().children;
+        children.retain(|&window| {
             self.x11
                 .get_window_attributes(window)
                 .unwrap()
                 .reply()
                 .is_ok_and(|it| it.map_state == MapState::VIEWABLE)
-        };
-        children.into_iter().find(is_shown)
+        });
+        children.sort();
+        children
     }
 
     pub fn window(&self) -> u32 {
-        self.wait_until("a window", || self.find_window().is_some());
-        self.find_window().unwrap()
+        self.wait_until("a window", || !self.windows().is_empty());
+        self.windows()[0]
     }
 
     /// What the window shows, row by row.
     pub fn pixels(&self) -> Vec<[u8; 3]> {
-        let window = self.window();
+        self.pixels_of(self.window())
+    }
+
+    pub fn pixels_of(&self, window: u32) -> Vec<[u8; 3]> {
         let size = self.x11.get_geometry(window).unwrap().reply().unwrap();
         let image = self
             .x11

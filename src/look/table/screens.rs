@@ -105,7 +105,7 @@ parameters!(Stereo in Stereo {
     /// How far behind the convergence distance the paper lies. Negative is before it.
     paper_depth: f32 = number(&[0.0], -100.0, 10000.0, "screen radii"),
     /// Whether the right eye takes its patterns from the left one.
-    shared: bool = Kind::Flag(true),
+    fused: bool = Kind::Flag(true),
     /// In the mode "windows", the right eye's window fills this monitor.
     monitor: Option<f64> = number(&[], 1.0, 64.0, ""),
 });

@@ -329,3 +329,17 @@ fn blank_hides_the_sketches_so_far_and_a_preset_does_not() {
     studio.run(r#"sketch("marks 1").reset()"#);
     assert_eq!(studio.strokes(), 2);
 }
+
+#[test]
+fn a_stroke_drawn_through_a_warp_comes_out_under_the_pointer() {
+    let mut studio = studio(r#"add("sphere"); screen("concave").viewer(0.3, 0, 0.8).top_left(0.1, 0)"#);
+    studio.easel.output = [1920, 1080];
+    let path = dense(&[vec2(-200.0, -150.0), vec2(150.0, -220.0)]);
+    studio.draw(Detail, &path);
+    let drawing = studio.view().drawing;
+    let bend = drawing.seat.route([1920, 1080], true).bend.unwrap();
+    let shown =
+        |point: &StrokePoint| (bend.result_of(point.position / drawing.eye.extent) * 2.0 - 1.0) * MIDDLE;
+    let shown: Vec<Vec2> = drawing.strokes.iter().map(shown).collect();
+    assert!(farthest(&shown, &path) < 1.0 && farthest(&path, &dense(&shown)) < 2.0);
+}
