@@ -26,7 +26,9 @@ impl Source {
 
     /// Reads a text file of at most `limit` bytes.
     pub fn read(path: &Path, limit: u64) -> Result<Arc<Self>> {
-        Ok(Self::decode(path, &read_bytes(path, limit)?))
+        let text =
+            crate::archive::text(path, || Ok(Self::decode(path, &read_bytes(path, limit)?).text.clone()))?;
+        Ok(Self::new(path.display().to_string(), text))
     }
 
     /// The text of the file at `path`. A byte order mark names its encoding.
@@ -93,6 +95,13 @@ impl Span {
             Some(at) => Self::new(&self.source, self.bytes.start + at..self.bytes.start + at + quoted.len()),
             None => self.clone(),
         }
+    }
+
+    /// The text of the line that it starts in.
+    pub fn line(&self) -> &str {
+        let text = &self.source.text;
+        let start = text[..text.floor_char_boundary(self.bytes.start)].rfind('\n').map_or(0, |at| at + 1);
+        text[start..].lines().next().unwrap_or_default()
     }
 
     /// Its file and line, as `name:line`.

@@ -1,6 +1,7 @@
 //! A live-coding instrument that turns moving 3D models into drawings that look made by hand and
 //! do not flicker. `docs/architecture.md` is the way into the code.
 
+mod archive;
 mod cli;
 mod coherence;
 mod console;
@@ -8,6 +9,7 @@ mod diagnostic;
 mod draft;
 mod experiments;
 mod export;
+mod feeds;
 mod gpu;
 mod import;
 mod inspect;
@@ -25,8 +27,10 @@ mod scene;
 mod screen;
 mod script;
 mod session;
+mod sound;
 mod stamp;
 mod stroke;
+mod take;
 #[cfg(test)]
 mod testing;
 mod venue;

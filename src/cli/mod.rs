@@ -10,12 +10,14 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::diagnostic::{Diagnostic, printable, printable_lines};
-use crate::gpu::{MAX_SIDE, Shaders};
+use crate::gpu::{MAX_SIDE, Shaders, trial};
+use crate::live::Opening;
 use crate::progress::Listener;
 use crate::session::{Errors, Inputs, Session};
 use crate::{live, script};
@@ -34,12 +36,49 @@ struct Arguments {
     command: Option<Command>,
     #[command(flatten)]
     sources: Sources,
+    #[command(flatten)]
+    live: Live,
+}
+
+#[derive(Args)]
+struct Live {
     /// The window's size in pixels
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     size: Option<[u32; 2]>,
     /// The name that `send --to` knows this instance by [default: the first file's stem, or "demo"]
     #[arg(long)]
     name: Option<String>,
+    /// Records all that is played, from the start
+    #[arg(long, value_name = "FILE")]
+    take: Option<PathBuf>,
+    /// Writes every brush path of every frame, as `render --trace` does, to a new file
+    #[arg(long, value_name = "PATH")]
+    trace: Option<PathBuf>,
+    /// The most frames a second [default: the monitor's rate]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    max_fps: Option<u32>,
+    /// Below this rate the resolution and the detail are lowered. With 0 they never are
+    #[arg(long, value_name = "N", default_value_t = 24, value_parser = clap::value_parser!(u32).range(..=1000))]
+    min_fps: u32,
+}
+
+impl Live {
+    fn run(self, opening: Opening, shaders: Option<PathBuf>) -> Result<(), Failure> {
+        let [most, least] =
+            [self.max_fps.unwrap_or(0), self.min_fps].map(|rate| Duration::from_secs(1).checked_div(rate));
+        let take = self.take.map(|path| {
+            if crate::import::extension(&path) == "take" { path } else { path.with_added_extension("take") }
+        });
+        Ok(live::run(live::Options {
+            rates: live::Rates { most, least },
+            size: self.size,
+            name: self.name,
+            trace: self.trace,
+            opening,
+            shaders,
+            take,
+        })?)
+    }
 }
 
 #[derive(Subcommand)]
@@ -54,11 +93,22 @@ enum Command {
     New(new::New),
     /// Times every stage
     Bench(bench::Bench),
+    /// Goes on from where the last run was cut off, or from the end of a take
+    Restore {
+        #[arg(value_name = "TAKE")]
+        from: Option<PathBuf>,
+        #[command(flatten)]
+        live: Live,
+    },
+    /// Prints definitions of every call, for an editor's Rhai language server
+    Definitions,
+    #[command(name = trial::COMMAND, hide = true)]
+    TryShaders,
 }
 
 #[derive(Args)]
 struct Sources {
-    /// Scenes (.ron), scripts (.rhai) and models (.obj, .ply, .stl, .gltf, .glb). A run of # stands for the numbers of a sequence
+    /// Scenes (.ron), scripts (.rhai) and models (.obj, .ply, .stl, .gltf, .glb). A run of # stands for the numbers of a sequence. A take (.take) is replayed
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Script text, run after the files as if typed in the console
@@ -86,11 +136,22 @@ impl From<Diagnostic> for Failure {
 
 impl From<anyhow::Error> for Failure {
     fn from(error: anyhow::Error) -> Self {
-        Self(printable_lines(&format!("error: {error:#}")))
+        error
+            .downcast::<Diagnostic>()
+            .map_or_else(|error| Self(printable_lines(&format!("error: {error:#}"))), Into::into)
     }
 }
 
 impl Sources {
+    /// The take that is to be replayed, if that is what was given.
+    fn take(&self) -> Result<Option<PathBuf>, Failure> {
+        Ok(Inputs { files: self.files.clone(), code: self.code.clone() }.take()?.map(Into::into))
+    }
+
+    fn opening(&self) -> Result<Opening, Failure> {
+        self.take()?.map_or_else(|| self.inputs().map(Opening::Files), |take| Ok(Opening::Replay(take)))
+    }
+
     fn inputs(&self) -> Result<Inputs, Failure> {
         let inputs = Inputs { files: self.files.clone(), code: self.code.clone() };
         inputs.check()?;
@@ -113,7 +174,12 @@ impl Sources {
             return Err(undeclared.into());
         }
         report.lines.iter().for_each(|line| eprintln!("{line}"));
-        report.warnings.iter().chain(&unused).for_each(|warning| eprintln!("{warning}"));
+        report
+            .warnings
+            .iter()
+            .chain(&unused)
+            .chain(&session.faults_in_cues())
+            .for_each(|warning| eprintln!("{warning}"));
         Ok((session, shaders))
     }
 }
@@ -167,13 +233,18 @@ impl Command {
             Self::Send(command) => command.run(),
             Self::New(command) => command.run(),
             Self::Bench(command) => command.run(),
+            Self::Restore { from, live } => live.run(Opening::Restore(from), None),
+            Self::Definitions => print(&crate::console::definitions::text()),
+            Self::TryShaders => print(&trial::run()?.unwrap_or_default()),
         }
     }
 }
 
 pub fn main() -> ExitCode {
-    let Arguments { command, sources, size, name } = Arguments::parse();
+    let Arguments { command, sources, live } = Arguments::parse();
     let result = match command {
+        // A window needs the main thread.
+        Some(command @ Command::Restore { .. }) => command.run(),
         Some(command) => {
             let thread = std::thread::Builder::new()
                 .stack_size(script::STACK_BYTES)
@@ -181,9 +252,7 @@ pub fn main() -> ExitCode {
                 .expect("a thread can be started");
             thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         }
-        None => sources.inputs().and_then(|inputs| {
-            Ok(live::run(live::Options { inputs, shaders: sources.shaders, size, name })?)
-        }),
+        None => sources.opening().and_then(|opening| live.run(opening, sources.shaders)),
     };
     let Err(Failure(message)) = result else { return ExitCode::SUCCESS };
     eprintln!("{message}");

@@ -26,7 +26,26 @@ pub enum Action {
     Split,
     Inspect,
     Probe(Probing),
+    Gesture(Gesturing),
+    Play,
+    Back,
+    Preview,
+    Go,
+    Take,
+    Status,
+    Tutorial,
     Quit,
+}
+
+/// Those that it carries out for the stage.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Gesturing {
+    Tap,
+    Nudge,
+    Blackout,
+    Freeze,
+    Learn,
+    Drill,
 }
 
 /// The commands that the thread that draws carries out for the inspectors.
@@ -54,6 +73,12 @@ const fn command(name: &'static str, argument: &'static str, action: Action, hel
 
 pub const COMMANDS: &[Command] = &[
     command(":help", "[TOPIC]", Action::Help, "Explains a call, a setting, `signals` or `keys`."),
+    command(
+        ":tutorial",
+        "[STEP]",
+        Action::Tutorial,
+        "Shows the next step of a ten-minute lesson, or that one.",
+    ),
     command(":undo", "", Action::Undo, "Takes back the last input or stroke."),
     command(":redo", "", Action::Redo, "Brings it back."),
     command(
@@ -105,7 +130,7 @@ pub const COMMANDS: &[Command] = &[
         ":inspect",
         "[PANEL]",
         Action::Inspect,
-        "Shows `line`, `charts` or `settings`, or with `off` none.",
+        "Shows `line`, `charts`, `settings` or `meters`, or with `off` none.",
     ),
     command(
         ":split",
@@ -118,6 +143,43 @@ pub const COMMANDS: &[Command] = &[
     command(":monitors", "", Action::Monitors, "Lists the monitors that `screen().monitor` can fill."),
     command(":screenshot", "[FILE]", Action::Screenshot, "Saves the picture as a PNG."),
     command(":record", "[FILE]", Action::Record, "Starts to record an MP4 or a GIF, or ends that."),
+    command(":tap", "", Action::Gesture(Gesturing::Tap), "Marks a beat. Three or more set the tempo."),
+    command(
+        ":nudge",
+        "[BEATS]",
+        Action::Gesture(Gesturing::Nudge),
+        "Eases the beat ahead by a tenth, or so far. Below 0 it holds it back.",
+    ),
+    command(
+        ":learn",
+        "[CODE]",
+        Action::Gesture(Gesturing::Learn),
+        "Names the next MIDI control that moves, or runs CODE with it for the word `knob`.",
+    ),
+    command(":cue", "NAME", Action::Play, "Plays a cue."),
+    command(":blackout", "", Action::Gesture(Gesturing::Blackout), "Turns the picture black, or back on."),
+    command(
+        ":freeze",
+        "",
+        Action::Gesture(Gesturing::Freeze),
+        "Holds the picture while the beat goes on, or lets it go.",
+    ),
+    command(":back", "", Action::Back, "Returns to the last look that played well."),
+    command(
+        ":preview",
+        "",
+        Action::Preview,
+        "Keeps changes from the audience, and shows them in a window of their own.",
+    ),
+    command(":go", "", Action::Go, "Puts the preview on stage."),
+    command(":take", "[FILE]", Action::Take, "Starts to record all that is played, or ends that."),
+    command(
+        ":drill",
+        "",
+        Action::Gesture(Gesturing::Drill),
+        "Destroys the graphics device, to rehearse the recovery.",
+    ),
+    command(":status", "", Action::Status, "Prints the status line, and the errors that stand."),
     command(":quit", "", Action::Quit, "Leaves."),
 ];
 

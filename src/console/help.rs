@@ -2,16 +2,13 @@
 
 use super::commands::COMMANDS;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::look::{Group, Key, Look, Node, OPERATORS};
+use crate::look::{Group, Key, Look, Node, OPERATORS, VARIABLES};
 use crate::script::CALLS;
 
 /// How something is written, and what it does.
 pub type Entry = (String, &'static str);
 
-pub const CLOCKS: [(&str, &str); 2] =
-    [("time", "Seconds since the start."), ("beat", "Beats since the start, at 120 a minute.")];
-
-const KEYS: [(&str, &str); 24] = [
+const KEYS: [(&str, &str); 31] = [
     ("Enter", "Runs a complete input. Two empty lines run any input."),
     ("Alt+Enter", "Starts a new line."),
     ("Tab", "Completes. Up and Down choose."),
@@ -21,7 +18,14 @@ const KEYS: [(&str, &str); 24] = [
     ("F2, F3, F4", "Show or hide the inspector of a line, the charts, and the browser of settings."),
     ("F5, F6, F7", "Step back, pause, and step on."),
     ("F8, F9, F10", "Go to the last pop, replay, and pick the next path."),
+    ("F1", "Shows or hides the meters."),
+    ("Ctrl+O, Q, G", "Blackout, freeze, and back to the last good look."),
+    ("Ctrl+T", "Taps the tempo."),
+    ("Ctrl+N", "The tutorial's next step."),
+    ("Alt and a key", "Plays that key's cue. In the window the key alone does."),
     ("Ctrl+C", "Leaves."),
+    ("Window: B, Z, G", "With N: blackout, freeze, and back to the last good look."),
+    ("Window: Enter, -, +", "With N: taps the tempo, and nudges the beat."),
     ("Window: drag", "Orbits. With Shift or the right button, pans."),
     ("Window: wheel", "Zooms. R drops what the mouse did."),
     ("Window: Space", "Pauses. S saves a screenshot."),
@@ -66,7 +70,7 @@ pub fn signals() -> Vec<Entry> {
     let functions = OPERATORS.iter().filter(|operator| !operator.is_symbol());
     let functions = functions
         .map(|operator| (format!("{}({})", operator.name, operator.arguments.join(", ")), operator.help));
-    entries(&CLOCKS).into_iter().chain(functions).collect()
+    VARIABLES.iter().map(|variable| (variable.name.into(), variable.help)).chain(functions).collect()
 }
 
 /// The name with which an entry starts.

@@ -3,36 +3,43 @@
 mod browser;
 pub mod commands;
 mod complete;
+pub mod definitions;
 pub mod help;
 mod history;
+mod meters;
 mod panels;
 mod prompt;
 pub mod terminal;
 mod text;
+pub mod tutorial;
 mod view;
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use anyhow::Context;
 use crossbeam_channel::Receiver;
 use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::event::{self, Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
-use crate::live::{Hub, Order, Panel, Reply};
+use crate::live::{Hub, Order, Panel, Reply, Trigger};
 use browser::{Browser, Outcome};
 use history::History;
 use prompt::Prompt;
 use text::{Glyph, Tone};
+pub use view::status;
 
 /// How often the screen is brought up to date while no key is pressed.
 const REFRESH: Duration = Duration::from_millis(40);
+/// With no wait at all, crossterm would read only the start of a long paste.
+const BRIEFLY: Duration = Duration::from_millis(1);
 const MOST_LOG_LINES: usize = 2000;
 /// What F5 to F10 do.
 const TIME_KEYS: [&str; 6] = [":step -1", ":pause", ":step", ":pop", ":replay", ":pick"];
-const GREETING: &str =
-    "Try  brush().width(8)  and then  :undo\nTab completes, :help explains, and :quit leaves.";
+/// With Ctrl.
+const STAGE_KEYS: [(char, &str); 5] =
+    [('o', ":blackout"), ('q', ":freeze"), ('g', ":back"), ('t', ":tap"), ('n', ":tutorial")];
+const GREETING: &str = "Try  brush().width(8)  and then  :undo\nTab completes, :tutorial teaches, :help explains, and :quit leaves.";
 
 struct Console<'a> {
     hub: &'a Hub,
@@ -47,8 +54,10 @@ struct Console<'a> {
 pub fn run(hub: &Hub, replies: &Receiver<Reply>) {
     let mut console =
         Console::new(hub, History::load(terminal::state_folder().map(|folder| folder.join("history"))));
-    let result = console.run(replies);
-    hub.end(result.context("the terminal failed"));
+    // However the terminal fails, the show goes on without it.
+    _ = console.run(replies);
+    hub.lose_terminal();
+    replies.iter().for_each(drop);
 }
 
 impl<'a> Console<'a> {
@@ -66,7 +75,9 @@ impl<'a> Console<'a> {
     }
 
     fn run(&mut self, replies: &Receiver<Reply>) -> std::io::Result<()> {
-        let mut screen = Terminal::new(CrosstermBackend::new(std::io::stdout()))?;
+        // Dropped, it would print to a terminal that may have gone.
+        let mut screen =
+            std::mem::ManuallyDrop::new(Terminal::new(CrosstermBackend::new(std::io::stdout()))?);
         loop {
             let drawn = terminal::while_ours(|| {
                 replies.try_iter().for_each(|reply| self.show(&reply));
@@ -77,8 +88,10 @@ impl<'a> Console<'a> {
             };
             drawn?;
             // Keys that arrive together, as from a paste, are all taken before the next draw.
-            let mut wait = REFRESH;
-            while event::poll(std::mem::take(&mut wait))? {
+            if terminal::has_input(REFRESH).is_none() {
+                return Ok(());
+            }
+            while terminal::has_input(Duration::ZERO).is_some() && event::poll(BRIEFLY)? {
                 self.handle(event::read()?);
             }
         }
@@ -90,6 +103,7 @@ impl<'a> Console<'a> {
     }
 
     fn show(&mut self, reply: &Reply) {
+        reply.offer.iter().for_each(|code| self.prompt.replace(code));
         reply.sent.iter().for_each(|code| self.record(text::echo("« ", code)));
         for (texts, tone) in
             [(&reply.lines, Tone::Plain), (&reply.warnings, Tone::Warning), (&reply.errors, Tone::Error)]
@@ -113,11 +127,22 @@ impl<'a> Console<'a> {
         match (key.code, key.modifiers == KeyModifiers::CONTROL) {
             (KeyCode::Char('c'), true) => self.hub.end(Ok(())),
             (KeyCode::Char('l'), true) => self.log.clear(),
+            (KeyCode::Char(letter), true)
+                if let Some((_, command)) = STAGE_KEYS.iter().find(|(key, _)| *key == letter) =>
+            {
+                self.hub.submit(command.to_string())
+            }
+            (KeyCode::Char(letter), _)
+                if key.modifiers.contains(KeyModifiers::ALT)
+                    && let Some(input) = self.cued_by(letter) =>
+            {
+                self.submit(input)
+            }
             (KeyCode::PageUp, _) => self.scroll += self.page,
             (KeyCode::PageDown, _) => self.scroll = self.scroll.saturating_sub(self.page),
-            (KeyCode::F(number @ 2..=4), _) => {
+            (KeyCode::F(number @ 1..=4), _) => {
                 let (panel, mut board) = (
-                    [Panel::Line, Panel::Charts, Panel::Settings][usize::from(number) - 2],
+                    [Panel::Meters, Panel::Line, Panel::Charts, Panel::Settings][usize::from(number) - 1],
                     self.hub.board(),
                 );
                 board.panel = Some(panel).filter(|&panel| board.panel != Some(panel));
@@ -130,6 +155,10 @@ impl<'a> Console<'a> {
                 self.prompt.press(key, &board).into_iter().for_each(|input| self.submit(input));
             }
         }
+    }
+
+    fn cued_by(&self, letter: char) -> Option<String> {
+        Trigger::Key(letter.into()).input(&self.hub.board().show.look)
     }
 
     /// Returns whether the browser of settings took the key.
@@ -150,12 +179,7 @@ impl<'a> Console<'a> {
     fn submit(&mut self, input: String) {
         self.record(text::echo(text::PROMPT, &input));
         self.scroll = 0;
-        // The worker may be busy, and leaving must not wait for it.
-        if commands::is_quit(&input) {
-            self.hub.end(Ok(()))
-        } else {
-            self.hub.order(Order::Input(input, None))
-        }
+        self.hub.submit(input);
     }
 }
 

@@ -88,7 +88,7 @@ impl Prompt {
         (self.completions, self.chosen) = (complete(&before, &board.show.look, &board.names), 0);
     }
 
-    fn replace(&mut self, text: &str) {
+    pub fn replace(&mut self, text: &str) {
         self.editor = TextArea::from(text.lines());
         self.editor.move_cursor(CursorMove::Bottom);
         self.editor.move_cursor(CursorMove::End);

@@ -55,6 +55,22 @@ pub fn while_ours<T>(draw: impl FnOnce() -> T) -> Option<T> {
     IS_OURS.load(Ordering::SeqCst).then(draw)
 }
 
+/// For a terminal that has gone. What drivers print goes on into the log.
+pub fn abandon() {
+    IS_OURS.store(false, Ordering::SeqCst);
+}
+
+/// Whether a key has come within `wait`, or `None` if the terminal has gone. Asked then, crossterm would read for ever.
+pub fn has_input(wait: std::time::Duration) -> Option<bool> {
+    use rustix::event::{PollFd, PollFlags, poll};
+    let stdin = io::stdin();
+    let mut watched = [PollFd::new(&stdin, PollFlags::IN)];
+    // A signal cuts the wait short, which does no harm.
+    _ = poll(&mut watched, wait.try_into().ok().as_ref());
+    let events = watched[0].revents();
+    (!events.intersects(PollFlags::HUP | PollFlags::ERR | PollFlags::NVAL)).then_some(!events.is_empty())
+}
+
 /// Each step is tried even if another fails: the terminal may be gone.
 pub fn restore() {
     let mut out = io::stdout().lock();

@@ -9,7 +9,7 @@ use ratatui::widgets::Paragraph;
 use super::complete::Candidate;
 use super::prompt::Prompt;
 use super::text::{self, Tone};
-use super::{Console, panels};
+use super::{Console, meters, panels};
 use crate::diagnostic::printable;
 use crate::live::{Board, Cell, Cells, Panel};
 use crate::look::Choice;
@@ -46,6 +46,7 @@ pub fn draw(console: &mut Console, frame: &mut Frame) {
         let panel_area = Rect { height, ..log_area };
         match panel {
             Panel::Line => panels::draw_line(&board, frame, panel_area),
+            Panel::Meters => meters::draw(&board, frame, panel_area),
             Panel::Charts => panels::draw_charts(&board, frame, panel_area),
             Panel::Settings => console.browser.draw(&board.show.look, frame, panel_area),
         }
@@ -156,12 +157,21 @@ fn clock(board: &Board) -> String {
     format!("{:.digits$} s{}", board.time, remarks.into_iter().flatten().collect::<String>())
 }
 
-fn draw_status(board: &Board, frame: &mut Frame, area: Rect) {
-    let has_trouble = board.troubles.values().any(|errors| !errors.is_empty());
+fn has_trouble(board: &Board) -> bool {
+    board.troubles.values().any(|errors| !errors.is_empty())
+}
+
+/// For `:status`.
+pub fn status(board: &Board) -> String {
+    let troubles = board.troubles.values().flatten().map(|error| format!("\n{error}"));
+    format!("{} │ frame {}{}", status_line(board).trim(), board.stage.frames, troubles.collect::<String>())
+}
+
+fn status_line(board: &Board) -> String {
     let news = match &board.last_reload {
         _ if let Some(step) = &board.progress => step.to_string(),
         _ if board.is_loading => "loading".into(),
-        _ if has_trouble => "showing the last good picture".into(),
+        _ if has_trouble(board) => "showing the last good picture".into(),
         Some(reload) => format!(
             "reloaded {} in {} ms, {} s ago",
             reload.files,
@@ -174,10 +184,17 @@ fn draw_status(board: &Board, frame: &mut Frame, area: Rect) {
         (board.frame_time.as_secs_f32() * 1e3, 1.0 / board.frame_interval.as_secs_f32().max(1e-3));
     let (clock, method) =
         (clock(board), board.method.map_or(String::new(), |method| format!(" by {}", method.word())));
-    let status =
-        format!(" {:.16} │ {clock} │ {milliseconds:.1} ms, {rate:.0} fps{method} │ {news}", board.name);
-    let style = if has_trouble { Tone::Error.style() } else { Style::new() };
-    frame.render_widget(Paragraph::new(printable(&status)).style(style.reversed()), area);
+    let beats = board.stage.clock.map_or(String::new(), |clock| format!(" {}", meters::beats(clock)));
+    let remarks: String = board.stage.remarks.iter().map(|remark| format!(" {remark} │")).collect();
+    format!(
+        " {:.16} │ {clock}{beats} │{remarks} {milliseconds:.1} ms, {rate:.0} fps{method} │ {news}",
+        board.name
+    )
+}
+
+fn draw_status(board: &Board, frame: &mut Frame, area: Rect) {
+    let style = if has_trouble(board) { Tone::Error.style() } else { Style::new() };
+    frame.render_widget(Paragraph::new(printable(&status_line(board))).style(style.reversed()), area);
 }
 
 fn draw_cells(cells: &Cells, frame: &mut Frame, area: Rect) {

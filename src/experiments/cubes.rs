@@ -7,7 +7,7 @@ use glam::{DVec3, dvec3};
 use crate::mesh::{Finish, Geometry, Mesh, shapes};
 
 /// Listing 5.5 adds this many vertices to each edge of a cube that is nearer than `NEAR` screen radii. It
-/// leaves its other constants open: with these, the nearest cube beyond gets up to 29 at 1024², as in §6.3.
+/// leaves its other constants open: with these, a cube just beyond gets 30 at 1024², near the 29 of §6.3.2.
 const NEAR_VERTICES: u32 = 16;
 const NEAR: f32 = 0.5;
 const SCALE_DETAIL: f32 = 0.05;

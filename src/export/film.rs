@@ -119,14 +119,20 @@ impl Spool {
     }
 
     /// Makes the film of these frames, of which there is at least one. They stay if that fails.
-    pub fn finish(self, numbers: &[u64], on_frame: &dyn Fn()) -> anyhow::Result<()> {
+    /// An MP4 gets the WAV in `sound`, from so many seconds on.
+    pub fn finish(
+        self,
+        numbers: &[u64],
+        sound: Option<(&Path, f64)>,
+        on_frame: &dyn Fn(),
+    ) -> anyhow::Result<()> {
         let frames: Vec<PathBuf> = numbers.iter().map(|&number| self.frame(number)).collect();
         let encode = || {
             draft::remove_leftovers(&self.path);
             let (draft, size) = (draft::begin(&self.path)?, image::image_dimensions(&frames[0])?.into());
             match self.codec {
                 Codec::Gif => gif::encode(&frames, size, self.fps, draft.as_file(), on_frame)?,
-                Codec::Mp4 => mp4::encode(&frames, size, self.fps, draft.path(), on_frame)?,
+                Codec::Mp4 => mp4::encode(&frames, size, self.fps, sound, draft.path(), on_frame)?,
             }
             anyhow::Ok(draft::finish(draft, &self.path)?)
         };

@@ -22,17 +22,31 @@ pub fn check() -> anyhow::Result<()> {
     }
 }
 
+/// With its protocol before it, a name can be neither an option nor an address.
+fn as_file(path: &Path) -> OsString {
+    ["file:".as_ref(), path.as_os_str()].into_iter().collect()
+}
+
+/// It is cut or padded to last as long as the picture.
+fn sound_arguments(wav: &Path, start: f64, seconds: f64) -> impl Iterator<Item = OsString> {
+    let filter = format!("apad,atrim=start={start}:duration={seconds},asetpts=PTS-STARTPTS");
+    ["-f", "wav", "-i"]
+        .map(Into::into)
+        .into_iter()
+        .chain([as_file(wav)])
+        .chain(["-af", &filter, "-b:a", "256k"].map(Into::into))
+}
+
 /// `frames` are PNG files.
 pub fn encode(
     frames: &[PathBuf],
     size: [u32; 2],
     fps: f64,
+    sound: Option<(&Path, f64)>,
     out: &Path,
     on_frame: &dyn Fn(),
 ) -> anyhow::Result<()> {
-    // With its protocol before it, a name can be neither an option nor an address.
-    let (mut target, mut log) = (OsString::from("file:"), tempfile::tempfile()?);
-    target.push(out);
+    let mut log = tempfile::tempfile()?;
     let mut ffmpeg = Command::new("ffmpeg")
         .args([
             "-v",
@@ -47,6 +61,9 @@ pub fn encode(
             "-i",
             "pipe:0",
         ])
+        .args(
+            sound.into_iter().flat_map(|(wav, start)| sound_arguments(wav, start, frames.len() as f64 / fps)),
+        )
         .args([
             "-vf",
             "scale=out_color_matrix=bt709",
@@ -55,7 +72,7 @@ pub fn encode(
         ])
         .args(["-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "iec61966-2-1"])
         .args(["-crf", "16", "-movflags", "+faststart", "-f", "mp4"])
-        .arg(target)
+        .arg(as_file(out))
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .stderr(log.try_clone()?)

@@ -9,6 +9,9 @@ use crate::scene::{Lamp, MAX_LAMPS};
 use crate::screen::HEIGHT_POINTS;
 use crate::stroke::Drawing;
 
+/// An `f32` cannot tell frames apart after many hours, so the shaders' time starts over after this many seconds.
+/// That is a multiple of 40, and of 8π to within 0.0003, so the usual `fract` and `sin` of it do not jump.
+const SHADER_TIME_WRAP: f64 = 2840.0;
 /// In texels, as `lighting.wgsl` has it.
 const SHADOW_WIDTH: usize = 2048;
 
@@ -69,7 +72,7 @@ impl FrameData {
             paper: ground.paper.packed(),
             extent: eye.extent,
             backdrop_crop: eye.extent / backdrop / (eye.extent / backdrop).max_element(),
-            time: *time as f32,
+            time: (time % SHADER_TIME_WRAP) as f32,
             pixels_per_point,
             lamp_count: lighting.lamps.len() as u32,
             paper_shift: seat.paper_shift * pixels_per_point,

@@ -3,6 +3,7 @@
 mod bending;
 mod choosing;
 mod cube;
+mod finishing;
 mod frame;
 mod kernels;
 mod layouts;
@@ -21,8 +22,10 @@ mod targets;
 mod textures;
 mod thinning;
 mod throwing;
+pub mod trial;
 mod weaving;
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Context;
@@ -31,7 +34,7 @@ use wgpu::util::{BufferInitDescriptor, DeviceExt};
 pub use kernels::{Kernel, Kernels, Part};
 pub use pipelines::Pipelines;
 pub use renderer::{Delivery, Renderer};
-pub use shaders::{HOOKS, Shaders};
+pub use shaders::{HOOKS, ShaderTexts, Shaders};
 
 /// The largest width or height of a picture, in pixels.
 pub const MAX_SIDE: u32 = 8192;
@@ -48,6 +51,7 @@ pub struct Gpu {
     pub queue: wgpu::Queue,
     /// The first error that nothing caught, since one was last taken.
     error: Arc<Mutex<Option<String>>>,
+    is_lost: Arc<AtomicBool>,
 }
 
 impl Gpu {
@@ -76,7 +80,15 @@ impl Gpu {
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
             slot.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| error.to_string());
         }));
-        Ok(Self { adapter, device, queue, error })
+        let is_lost: Arc<AtomicBool> = Arc::default();
+        let flag = is_lost.clone();
+        device.set_device_lost_callback(move |_, _| flag.store(true, Ordering::SeqCst));
+        Ok(Self { adapter, device, queue, error, is_lost })
+    }
+
+    /// Nothing more can then be drawn, and another must be opened.
+    pub fn is_lost(&self) -> bool {
+        self.is_lost.load(Ordering::SeqCst)
     }
 
     pub fn is_software(&self) -> bool {

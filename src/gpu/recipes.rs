@@ -4,7 +4,7 @@ use wgpu::BlendState;
 
 use super::layouts::Layouts;
 use super::shaders::Pass;
-use super::{Pipelines, meshes, sheets, targets, throwing};
+use super::{Pipelines, finishing, meshes, sheets, targets, throwing};
 
 /// What a scene is drawn into. `common.wgsl` has its twin.
 #[derive(Clone, Copy, PartialEq)]
@@ -84,7 +84,10 @@ impl<'a> Recipe<'a> {
             },
             Pass::Finish => flat(&[frame, paper, picture]),
             Pass::Rim => Self { blends: true, ..flat(&[frame, paper]) },
-            Pass::Throw | Pass::Weave => flat(&[job]),
+            Pass::Throw | Pass::Weave | Pass::Effects => flat(&[job]),
+            Pass::Trail => {
+                Self { fragment: Some(("fragment_main", finishing::TRAIL_FORMAT)), ..flat(&[job]) }
+            }
             Pass::Warp => {
                 Self { vertex_entry: "vertex_main", buffers: &throwing::WARP_LAYOUT, ..flat(&[job]) }
             }
@@ -105,7 +108,8 @@ impl<'a> Recipe<'a> {
             Pass::Sheet => vec![("PATTERN", all)],
             Pass::Weave => vec![("WEAVE", all)],
             Pass::Throw | Pass::Wall => vec![("SHAPE", high), ("OBSERVED", low)],
-            Pass::Warp => Vec::new(),
+            Pass::Effects => vec![("MIXES", all)],
+            Pass::Warp | Pass::Trail => Vec::new(),
             _ => vec![("VIEW", high), ("RICH", low)],
         }
     }

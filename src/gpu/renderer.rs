@@ -2,21 +2,28 @@
 
 use std::time::Instant;
 
-use glam::{IVec2, UVec2};
+use glam::{IVec2, UVec2, Vec4};
 use image::RgbaImage;
 
 use super::choosing::Chooser;
+use super::finishing::Trail;
 use super::plate::{Plate, Studio};
-use super::targets::{self, Use};
+use super::targets::{self, Pool, Use};
 use super::throwing::Thrower;
 use super::{Gpu, OFFSCREEN_FORMAT, Pipelines, Shaders, weaving};
 use crate::diagnostic::Result;
 use crate::look::{StereoMode, WarpMethod};
-use crate::stroke::Drawing;
+use crate::stroke::{Drawing, Finishing};
+use crate::venue::{Route, Side};
+
+/// The plate for what is drawn over finished pictures.
+const GLASS: ([u32; 2], usize) = ([0, 0], 1);
 
 pub struct Renderer {
     studio: Studio,
-    plate: Plate,
+    /// One for each pane and each look in its dissolve, since a plate keeps the meshes and papers that it last drew.
+    plates: Pool<Plate>,
+    trails: Pool<Trail>,
     thrower: Thrower,
     /// Without one, "auto" is the pixel method, so that a film does not depend on timing.
     chooser: Option<Chooser>,
@@ -35,18 +42,27 @@ pub struct Delivery {
     /// The number of the frame, and of the window. In two modes of stereo they say which eye is shown.
     pub frame: u64,
     pub window: usize,
+    /// Tells apart the looks that are shown at once.
+    pub pane: usize,
 }
 
 impl From<[u32; 2]> for Delivery {
     fn from(size: [u32; 2]) -> Self {
-        Self { size, corner: IVec2::ZERO, stripe: 1, frame: 0, window: 0 }
+        Self { size, corner: IVec2::ZERO, stripe: 1, frame: 0, window: 0, pane: 0 }
     }
 }
 
 impl Renderer {
     pub fn new(gpu: &Gpu, pipelines: Pipelines) -> Self {
         let studio = Studio::new(gpu, pipelines);
-        Self { studio, plate: Plate::new(gpu), thrower: Thrower::default(), chooser: None, method: None }
+        Self {
+            studio,
+            plates: Pool::default(),
+            trails: Pool::default(),
+            thrower: Thrower::default(),
+            chooser: None,
+            method: None,
+        }
     }
 
     /// A renderer that picks its method by what each costs.
@@ -82,6 +98,10 @@ impl Renderer {
         self.studio.pipelines = pipelines;
     }
 
+    pub fn set_shaders(&mut self, shaders: &Shaders) -> Result<()> {
+        self.studio.pipelines.with_shaders(self.gpu(), shaders).map(|pipelines| self.set_pipelines(pipelines))
+    }
+
     pub fn picture(&mut self, eyes: &[&Drawing], delivery: impl Into<Delivery>) -> anyhow::Result<RgbaImage> {
         let drawn = self.draw_off_screen(eyes, delivery.into());
         targets::read_back(self.gpu(), &drawn)
@@ -96,7 +116,7 @@ impl Renderer {
 
     /// Draws only the strokes of `glass` over a finished picture, with no warp.
     pub fn glaze(&mut self, glass: &Drawing, target: &wgpu::TextureView) {
-        self.plate.glaze(&mut self.studio, glass, target);
+        self.plates.get(GLASS, || Plate::new(&self.studio.gpu)).glaze(&mut self.studio, glass, target);
     }
 
     /// Draws into the part of `target` that starts at `at`.
@@ -124,15 +144,19 @@ impl Renderer {
         }
         self.studio.targets.tidy();
         self.studio.textures.tidy();
-        self.plate.tidy();
+        self.plates.tidy();
+        self.plates.items().for_each(Plate::tidy);
+        self.trails.tidy();
     }
 
     /// Whether to use the vertex method, and whether that is a trial.
     fn choose(&mut self, drawing: &Drawing, [width, height]: [u32; 2]) -> (bool, bool) {
-        // The post hook works on the unwarped picture, which the vertex method never makes.
+        // The post hook and the effects work on the unwarped picture, which the vertex method never makes.
         let venue = &drawing.seat.venue;
         let (bends, is_trial) = match (venue.method, &mut self.chooser) {
-            _ if !venue.can_bend() || self.studio.pipelines.finishes => (false, false),
+            _ if !venue.can_bend() || self.studio.pipelines.finishes || drawing.finishing.retouches() => {
+                (false, false)
+            }
             (WarpMethod::Auto, Some(chooser)) => {
                 let triangles: usize =
                     drawing.surfaces.iter().map(|it| it.posed.mesh.topology.corners.len()).sum();
@@ -151,21 +175,74 @@ impl Renderer {
         let layout = eyes[0].seat.venue.layout;
         let eye = |turn: usize| eyes[(turn + usize::from(layout.is_swapped)) % eyes.len()];
         match layout.mode {
-            StereoMode::Off | StereoMode::Windows => self.draw_eye(eye(delivery.window), bends, target),
-            StereoMode::FrameSequential => self.draw_eye(eye((delivery.frame % 2) as usize), bends, target),
+            StereoMode::Off | StereoMode::Windows => {
+                self.draw_eye(eye(delivery.window), delivery.pane, bends, target)
+            }
+            StereoMode::FrameSequential => {
+                self.draw_eye(eye((delivery.frame % 2) as usize), delivery.pane, bends, target)
+            }
             _ => {
                 let pictures =
                     [0, 1].map(|turn| self.studio.picture(layout.eye_size(delivery.size), Use::Eye(turn)));
                 pictures
                     .iter()
                     .enumerate()
-                    .for_each(|(turn, picture)| self.draw_eye(eye(turn), bends, picture));
+                    .for_each(|(turn, picture)| self.draw_eye(eye(turn), delivery.pane, bends, picture));
                 weaving::weave(&self.studio, layout, pictures.each_ref(), delivery, target);
             }
         }
     }
 
-    fn draw_eye(&mut self, drawing: &Drawing, bends: bool, target: &wgpu::TextureView) {
+    fn draw_eye(&mut self, drawing: &Drawing, pane: usize, bends: bool, target: &wgpu::TextureView) {
+        let Finishing { coarseness, darkness, .. } = drawing.finishing;
+        if coarseness == 0 && darkness == 0.0 {
+            return self.follow_route(drawing, pane, bends, target);
+        }
+        let size =
+            UVec2::from(targets::size_of_view(target)).as_vec2() * (-0.5 * f32::from(coarseness)).exp2();
+        let coarse = self.studio.picture(size.ceil().as_uvec2().into(), Use::Coarse);
+        self.follow_route(drawing, pane, bends, &coarse);
+        self.studio.mix([&coarse; 2], 0.0, darkness, target);
+    }
+
+    /// The look at `depth` in a dissolve, with those under it.
+    fn expose(
+        &mut self,
+        drawing: &Drawing,
+        route: &Route,
+        [pane, depth]: [usize; 2],
+        target: &wgpu::TextureView,
+    ) {
+        let (size, Finishing { effects, fading, .. }) = (targets::size_of_view(target), &drawing.finishing);
+        let mut layer = |number: usize| self.studio.picture(size, Use::Layer(3 * depth + number));
+        let layers = fading.as_ref().map(|fading| (fading, layer(0), layer(1)));
+        let own = layers.as_ref().map_or(target, |(_, own, _)| own);
+        let plain = if effects.is_some() { layer(2) } else { own.clone() };
+        let slot = ([pane as u32, depth as u32], 0);
+        self.plates.get(slot, || Plate::new(&self.studio.gpu)).expose(
+            &mut self.studio,
+            drawing,
+            route,
+            &plain,
+        );
+        match effects {
+            Some(effects) if drawing.finishing.has_trail() => {
+                let trail = self
+                    .trails
+                    .get((slot.0, usize::from(drawing.seat.side == Some(Side::Right))), Trail::default);
+                let trail = trail.after(&self.studio, drawing, effects, &plain);
+                self.studio.apply(effects, &trail, drawing.ground.background.premultiplied(), own);
+            }
+            Some(effects) => self.studio.apply(effects, &plain, Vec4::ZERO, own),
+            None => {}
+        }
+        if let Some(((old, share), own, under)) = &layers {
+            self.expose(old, route, [pane, depth + 1], under);
+            self.studio.mix([own, under], *share, 0.0, target);
+        }
+    }
+
+    fn follow_route(&mut self, drawing: &Drawing, pane: usize, bends: bool, target: &wgpu::TextureView) {
         let size = targets::size_of_view(target);
         let route = drawing.seat.route(size, bends);
         let read_by = |step: usize| {
@@ -175,7 +252,8 @@ impl Renderer {
             )
         };
         let pictures: Vec<_> = (0..route.steps.len()).map(read_by).chain([target.clone()]).collect();
-        self.plate.expose(&mut self.studio, drawing, &route, &pictures[0]);
+        self.expose(drawing, &route, [pane, 0], &pictures[0]);
+        drawing.finishing.caption.iter().for_each(|caption| self.glaze(caption, &pictures[0]));
         for (step, pair) in route.steps.iter().zip(pictures.windows(2)) {
             self.thrower.run(&mut self.studio, step, &pair[0], &pair[1]);
         }

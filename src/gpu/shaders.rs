@@ -19,7 +19,7 @@ macro_rules! built_in {
 
 /// The files that users may rely on.
 pub const HOOKS: [(&str, &str); 4] = built_in!("brush.wgsl", "basecoat.wgsl", "paper.wgsl", "post.wgsl");
-const INTERNALS: [(&str, &str); 15] = built_in!(
+const INTERNALS: [(&str, &str); 18] = built_in!(
     "common.wgsl",
     "lighting.wgsl",
     "sheet.wgsl",
@@ -34,7 +34,10 @@ const INTERNALS: [(&str, &str); 15] = built_in!(
     "filter.wgsl",
     "throw.wgsl",
     "warp.wgsl",
-    "weave.wgsl"
+    "weave.wgsl",
+    "hue.wgsl",
+    "trail.wgsl",
+    "effects.wgsl"
 );
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,7 +49,7 @@ pub enum Pass {
     Page,
     Stroke,
     Finish,
-    /// This and those after it are only for screens and stereo.
+    /// This and those after it are only for screens, stereo and the stage.
     Depth,
     Gather,
     Rim,
@@ -55,12 +58,14 @@ pub enum Pass {
     Wall,
     Warp,
     Weave,
+    Trail,
+    Effects,
     /// Strokes over a finished picture.
     Glass,
 }
 
 impl Pass {
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 16] = [
         Self::Sheet,
         Self::Surface,
         Self::Solid,
@@ -74,6 +79,8 @@ impl Pass {
         Self::Wall,
         Self::Warp,
         Self::Weave,
+        Self::Trail,
+        Self::Effects,
         Self::Glass,
     ];
 
@@ -96,10 +103,15 @@ impl Pass {
             Self::Rim => &["venue.wgsl", "common.wgsl", "rim.wgsl"],
             Self::Throw | Self::Wall => &["venue.wgsl", "filter.wgsl", "throw.wgsl"],
             Self::Warp => &["venue.wgsl", "filter.wgsl", "warp.wgsl"],
+            Self::Trail => &["venue.wgsl", "hue.wgsl", "trail.wgsl"],
+            Self::Effects => &["venue.wgsl", "hue.wgsl", "effects.wgsl"],
             Self::Weave => &["venue.wgsl", "weave.wgsl"],
         }
     }
 }
+
+/// The user's files, by name.
+pub type ShaderTexts = BTreeMap<String, String>;
 
 /// A valid set of shaders. The default is the built-in one.
 #[derive(Clone, Default)]
@@ -131,17 +143,7 @@ impl Shaders {
                 shaders.replaced.insert(name, Source::read(&folder.join(name), MAX_SHADER_BYTES)?);
             }
         }
-        for place in Vec::from_iter(shaders.uses_of_params()) {
-            shaders.params.0.insert(place.source.text[place.bytes.clone()].into());
-            if shaders.params.0.len() > MAX_PARAMS {
-                return Err(Diagnostic::error(format!("the hooks may use at most {MAX_PARAMS} parameters"))
-                    .at(&place));
-            }
-        }
-        Pass::ALL
-            .into_iter()
-            .filter(|&pass| shaders.needs_trying(pass))
-            .try_for_each(|pass| shaders.validate(pass))?;
+        shaders.complete()?;
         let unused = found
             .iter()
             .filter(|name| name.to_lowercase().ends_with(".wgsl") && !name.starts_with('.'))
@@ -151,6 +153,30 @@ impl Shaders {
                 warning.suggest(name, all_built_in().map(|(name, _)| name))
             });
         Ok((shaders, unused.collect()))
+    }
+
+    pub fn texts(&self) -> ShaderTexts {
+        self.replaced.iter().map(|(&name, source)| (name.into(), source.text.clone())).collect()
+    }
+
+    pub fn of_texts(texts: &ShaderTexts) -> Result<Self> {
+        let replaced = all_built_in()
+            .filter_map(|(name, _)| Some((name, Source::new(name, texts.get(name)?))))
+            .collect();
+        let mut shaders = Self { replaced, ..Self::default() };
+        shaders.complete().map(|()| shaders)
+    }
+
+    /// Finds the parameters that the files use, and validates them.
+    fn complete(&mut self) -> Result<()> {
+        for place in Vec::from_iter(self.uses_of_params()) {
+            self.params.0.insert(place.source.text[place.bytes.clone()].into());
+            if self.params.0.len() > MAX_PARAMS {
+                return Err(Diagnostic::error(format!("the hooks may use at most {MAX_PARAMS} parameters"))
+                    .at(&place));
+            }
+        }
+        Pass::ALL.into_iter().filter(|&pass| self.needs_trying(pass)).try_for_each(|pass| self.validate(pass))
     }
 
     fn uses_of_params(&self) -> impl Iterator<Item = Span> {

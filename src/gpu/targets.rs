@@ -30,10 +30,14 @@ impl<T> Pool<T> {
         item
     }
 
+    pub fn items(&mut self) -> impl Iterator<Item = &mut T> {
+        self.0.iter_mut().map(|(.., item)| item)
+    }
+
     /// Called once for each picture.
     pub fn tidy(&mut self) {
-        /// Two panes in two windows take turns.
-        const OLDEST: u32 = 4;
+        /// Two panes in two windows take turns, with a preview and a recording.
+        const OLDEST: u32 = 8;
         self.0.retain_mut(|(_, age, _)| {
             *age += 1;
             *age <= OLDEST
@@ -52,6 +56,10 @@ pub enum Use {
     Eye(usize),
     /// What this step of a route reads.
     Step(usize),
+    /// An eye's picture before it is enlarged or darkened.
+    Coarse,
+    /// One of those that dissolves and effects read.
+    Layer(usize),
 }
 
 pub struct Targets {
@@ -90,8 +98,10 @@ impl Targets {
             Use::Output => 0,
             Use::Unfinished => 1,
             Use::CubeFace => 2,
-            Use::Eye(eye) => 3 + eye,
-            Use::Step(step) => 5 + step,
+            Use::Coarse => 3,
+            Use::Eye(eye) => 4 + eye,
+            Use::Step(step) => 6 + 2 * step,
+            Use::Layer(layer) => 7 + 2 * layer,
         };
         let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_SRC;
         let make = || {

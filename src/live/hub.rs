@@ -1,6 +1,7 @@
 //! What the threads say to each other, and the board that they all can read.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::JoinHandle;
@@ -11,22 +12,28 @@ use glam::Vec2;
 use serde::{Deserialize, Serialize};
 use winit::event_loop::EventLoopProxy;
 
-use super::Cells;
 use super::easel::Easel;
 use super::findings::Findings;
 use super::monitors::Arrangement;
 use super::output::SecondWindow;
+use super::{Cells, probes};
+use crate::console::commands::{self, Action};
 use crate::diagnostic::{Diagnostic, printable_lines};
 use crate::gpu::{Gpu, Pipelines};
-use crate::look::WarpMethod;
-use crate::pipeline::Show;
+use crate::look::{Clock, Feeds, Memory, Name, Wait, WarpMethod};
+use crate::pipeline::{Entrance, Request, Show};
 use crate::progress::Step;
 use crate::session::{Edit, Errors, Report};
+use crate::take::{self, Played};
 
 /// To the worker.
 pub enum Order {
     /// Code or a command, and who else waits for the reply.
     Input(String, Option<Sender<Reply>>),
+    /// An input that nobody typed, which the console then shows.
+    Echoed(String),
+    /// Starts a take.
+    Take(PathBuf),
     Changed(Vec<PathBuf>),
     Sketch(Edit),
     /// Turns an overlay on or off as the console would, so that scripts, `:undo` and `:save` see it too.
@@ -39,8 +46,21 @@ pub enum Order {
 
 /// To the thread that draws.
 pub enum Cue {
-    /// With the show for the right half of a split view, and its caption.
-    Show(Arc<Show>, Option<(Arc<Show>, String)>),
+    Show(Arrival),
+    /// The show for the right half of a split view, and its caption.
+    Split(Option<(Arc<Show>, String)>),
+    Preview(Option<Arc<Show>>),
+    Gesture(Gesture),
+    /// The journal, for a frame a second. With it, where a run that is restored had come to.
+    Journal(Option<File>, Option<Box<(Request, Memory)>>),
+    /// Starts a take, or ends the one that is running.
+    Take(Option<Box<take::Writer>>, Option<Sender<Reply>>),
+    /// Where the paths of each frame go.
+    Trace(File),
+    /// A line for the take, if one is running.
+    Note(String),
+    /// A frame of a take that is being replayed.
+    Play(Box<Played>),
     Pipelines(Box<Pipelines>),
     /// The number of a window, and its size.
     Resize(usize, [u32; 2]),
@@ -60,6 +80,30 @@ pub enum Cue {
     Record(Option<PathBuf>, Option<Sender<Reply>>),
     Probe(Probe, Option<Sender<Reply>>),
     Stop,
+}
+
+/// A show on its way to the stage.
+pub struct Arrival {
+    pub show: Arc<Show>,
+    /// How many deeds made it.
+    pub deeds: usize,
+    pub wait: Wait,
+    pub entrance: Entrance,
+    /// Whether it also ends any wait, freeze and blackout.
+    pub is_rescue: bool,
+}
+
+/// What a performer does without the worker, which may be busy.
+#[derive(Clone, PartialEq)]
+pub enum Gesture {
+    Tap(Instant),
+    /// In beats.
+    Nudge(f64),
+    Blackout,
+    Freeze,
+    Learn(String),
+    /// Destroys the graphics device, to rehearse its loss.
+    Drill,
 }
 
 /// To the thread of the windows.
@@ -96,6 +140,7 @@ pub enum Panel {
     Line,
     Charts,
     Settings,
+    Meters,
 }
 
 /// To the console, and over the socket.
@@ -106,6 +151,10 @@ pub struct Reply {
     pub lines: Vec<String>,
     pub warnings: Vec<String>,
     pub errors: Vec<String>,
+    /// The name that errors call that input by.
+    pub input: Option<String>,
+    /// Code for the prompt.
+    pub offer: Option<String>,
 }
 
 impl Reply {
@@ -150,6 +199,19 @@ pub struct Reload {
     pub at: Instant,
 }
 
+/// What the performance is doing.
+#[derive(Clone, Default)]
+pub struct StageBoard {
+    pub clock: Option<Clock>,
+    pub feeds: Arc<Feeds>,
+    /// The feeds that the show reads.
+    pub asked: Vec<Name>,
+    /// Such as "blackout".
+    pub remarks: Vec<String>,
+    pub is_taking: bool,
+    pub frames: u64,
+}
+
 /// The state of the program, as the console shows it.
 #[derive(Clone)]
 pub struct Board {
@@ -163,6 +225,7 @@ pub struct Board {
     /// How far it has been rewound.
     pub frames_behind: usize,
     pub is_recording: bool,
+    pub stage: StageBoard,
     /// The one that is in use, on a screen that has two.
     pub method: Option<WarpMethod>,
     pub has_unkept_sketches: bool,
@@ -216,6 +279,7 @@ impl Hub {
             speed: 1.0,
             frames_behind: 0,
             is_recording: false,
+            stage: StageBoard::default(),
             method: None,
             has_unkept_sketches: false,
             panel: None,
@@ -264,6 +328,19 @@ impl Hub {
         _ = self.orders.send(order);
     }
 
+    /// What the user typed, or a key stands for. Neither a gesture nor leaving waits for the worker.
+    pub fn submit(&self, input: String) {
+        match commands::parse(&input) {
+            Some(Ok((Action::Quit, _))) => self.end(Ok(())),
+            Some(Ok((Action::Gesture(kind), argument)))
+                if let Ok(gesture) = probes::gesture(kind, argument) =>
+            {
+                self.cue(Cue::Gesture(gesture))
+            }
+            _ => self.order(Order::Input(input, None)),
+        }
+    }
+
     pub fn cue(&self, cue: Cue) {
         _ = self.cues.send(cue);
     }
@@ -280,6 +357,26 @@ impl Hub {
         match &self.replies {
             Some(console) => _ = console.send(reply),
             None => [reply.lines, reply.warnings, reply.errors].concat().iter().for_each(|text| log(text)),
+        }
+    }
+
+    pub fn warn(&self, warning: &Diagnostic) {
+        self.reply(Reply { warnings: vec![warning.to_string()], ..Reply::default() }, None);
+    }
+
+    /// How many orders the worker has yet to start on, and how many cues the thread that draws has.
+    pub(super) fn orders_waiting(&self) -> usize {
+        self.orders.len()
+    }
+
+    pub(super) fn cues_waiting(&self) -> usize {
+        self.cues.len()
+    }
+
+    /// The window plays on without it. With no window, nothing is left to see.
+    pub fn lose_terminal(&self) {
+        if self.windows.get().is_none() {
+            self.end(Ok(()));
         }
     }
 

@@ -3,10 +3,14 @@
 //! The main thread runs the window. One thread draws, one runs the console, and a worker evaluates
 //! and loads. None waits for another: they pass messages and immutable snapshots.
 
+mod beginning;
 mod cells;
+mod desk;
 mod easel;
 pub mod findings;
+mod governor;
 mod hub;
+mod metronome;
 mod monitors;
 mod output;
 mod performer;
@@ -18,6 +22,7 @@ mod surface;
 mod tape;
 mod tracker;
 mod transport;
+mod udp;
 mod watch;
 mod window;
 mod worker;
@@ -32,11 +37,14 @@ use crossbeam_channel::{Receiver, Sender};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 pub use cells::{Cell, Cells};
+pub use desk::Trigger;
 pub use hub::{Board, Cue, Hub, Inboxes, Order, Panel, Reply};
+pub use performer::Rates;
 
 use crate::console::{self, terminal};
 use crate::script;
-use crate::session::{Inputs, Session};
+use crate::session::Inputs;
+use beginning::Beginning;
 use output::Output;
 
 /// How long the last frame may take to finish on the way out. A hidden window can block for ever.
@@ -45,8 +53,19 @@ const LAST_FRAME_WAIT: Duration = Duration::from_secs(2);
 const CLOSING_WAIT: Duration = Duration::from_secs(10);
 const PANIC_STATUS: i32 = 101;
 
+/// What a run begins with.
+pub enum Opening {
+    Files(Inputs),
+    /// These two have a take. With none, the newest journal that a crash has left.
+    Replay(PathBuf),
+    Restore(Option<PathBuf>),
+}
+
 pub struct Options {
-    pub inputs: Inputs,
+    pub opening: Opening,
+    pub take: Option<PathBuf>,
+    pub trace: Option<PathBuf>,
+    pub rates: Rates,
     pub shaders: Option<PathBuf>,
     pub size: Option<[u32; 2]>,
     pub name: Option<String>,
@@ -61,15 +80,22 @@ fn spawn(name: &str, work: impl FnOnce() + Send + 'static) {
 }
 
 pub fn run(options: Options) -> anyhow::Result<()> {
-    let Options { inputs, shaders, size, name } = options;
-    let stem = inputs
+    let Options { opening, take, trace, rates, shaders, size, name } = options;
+    let take = take.map(std::path::absolute).transpose()?;
+    let create =
+        |path: PathBuf| std::fs::File::create_new(&path).with_context(|| crate::export::cannot_write(&path));
+    let trace = trace.map(create).transpose()?;
+    let beginning = Beginning::new(opening, shaders)?;
+    let stem = beginning
+        .header
+        .inputs
         .files
         .first()
         .and_then(|file| file.file_stem())
         .map_or("demo".into(), |stem| stem.to_string_lossy().into_owned());
-    let session = Session::new(inputs);
     let has_console = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
-    let (hub, Inboxes { orders, cues, replies, endings, finished }) = Hub::new(session.show(), has_console);
+    let (hub, Inboxes { orders, cues, replies, endings, finished }) =
+        Hub::new(beginning.session.show(), has_console);
     let listener = socket::Listener::open(name.as_deref(), &stem, &hub)?;
     hub.board().name = listener.name.clone();
     let window_is_open = end_on_signals(&hub, listener.path.clone())?;
@@ -80,12 +106,15 @@ pub fn run(options: Options) -> anyhow::Result<()> {
         let (hub, replies) = (hub.clone(), replies.clone());
         spawn("console", move || console::run(&hub, &replies));
     }
-    let worker = worker::Worker::new(session, shaders, hub.clone());
-    spawn(worker::THREAD_NAME, move || worker.run(&orders));
+    let worker = beginning.into_worker(&hub);
+    let journal = worker.journal.as_ref().map(|journal| journal.path.clone());
+    trace.into_iter().for_each(|file| hub.cue(Cue::Trace(file)));
+    take.into_iter().for_each(|path| hub.order(Order::Take(path)));
+    spawn("worker", move || worker.run(&orders));
     let start_drawing = |output: Output| {
         let (hub, cues, finished) = (hub.clone(), cues.clone(), finished.0.clone());
         spawn("draw", move || {
-            performer::run(output, &hub, &cues);
+            performer::run(output, rates, &hub, &cues);
             _ = finished.send(());
         });
     };
@@ -100,6 +129,8 @@ pub fn run(options: Options) -> anyhow::Result<()> {
     _ = finished.1.recv_timeout(LAST_FRAME_WAIT);
     drop(terminal);
     take_leave(&hub, &replies);
+    // Only a run that ends as it should has no use for its journal.
+    _ = journal.filter(|_| ending.is_ok()).map(std::fs::remove_file);
     ending
 }
 
@@ -124,7 +155,11 @@ fn end_on_signals(hub: &Arc<Hub>, socket: PathBuf) -> anyhow::Result<Sender<()>>
         signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]).context("cannot catch signals")?;
     let (hub, (is_open, closing)) = (hub.clone(), crossbeam_channel::bounded(0));
     spawn("signals", move || {
-        for _ in signals.forever() {
+        for signal in signals.forever() {
+            if signal == SIGHUP && hub.windows.get().is_some() {
+                terminal::abandon();
+                continue;
+            }
             hub.end(Ok(()));
             if closing.recv_timeout(CLOSING_WAIT).is_err_and(|error| error.is_timeout()) {
                 terminal::restore();
@@ -142,12 +177,23 @@ fn exit_at_once(socket: &Path, status: i32) -> ! {
     signal_hook::low_level::exit(status)
 }
 
-/// A panic ends the program with the terminal restored, unless it is the worker's: that one is
-/// caught and shown as an error, and the picture keeps running.
+thread_local! {
+    static FORGIVES: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+/// `None` if `work` panics, which then does not end the program. wgpu may panic once its device is lost.
+fn forgiving<T>(work: impl FnOnce() -> T) -> Option<T> {
+    let outer = FORGIVES.replace(true);
+    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).ok();
+    FORGIVES.set(outer);
+    result
+}
+
+/// A panic ends the program with the terminal restored, unless it is forgiven.
 fn restore_on_panic(socket: PathBuf) {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if std::thread::current().name() == Some(worker::THREAD_NAME) {
+        if FORGIVES.get() {
             return report(panic);
         }
         terminal::restore();

@@ -1,4 +1,4 @@
-//! Which monitors the windows fill, and the second eye's window.
+//! Which monitors the windows fill, and the window for the second eye or the preview.
 
 use std::sync::Arc;
 
@@ -20,9 +20,10 @@ pub struct Arrangement {
 }
 
 impl Arrangement {
-    pub fn new(screen: &Screen, stereo: &Stereo) -> Self {
-        let has_second_window = stereo.mode == StereoMode::Windows;
-        let monitors = [screen.monitor, stereo.monitor.filter(|_| has_second_window)];
+    pub fn new(screen: &Screen, stereo: &Stereo, previews: bool) -> Self {
+        let is_for_eye = stereo.mode == StereoMode::Windows;
+        let (monitors, has_second_window) =
+            ([screen.monitor, stereo.monitor.filter(|_| is_for_eye)], is_for_eye || previews);
         Self {
             monitors: monitors.map(|number| number.map(|number| number.round() as usize)),
             has_second_window,
@@ -100,7 +101,7 @@ impl Windows {
 
     fn open_second(&mut self, event_loop: &ActiveEventLoop, hub: &Hub) -> anyhow::Result<()> {
         let attributes = Window::default_attributes()
-            .with_title("inkloop, second eye")
+            .with_title("inkloop, second window")
             .with_inner_size(self.first.inner_size())
             .with_active(false);
         let window = Arc::new(event_loop.create_window(attributes).context("cannot open a second window")?);

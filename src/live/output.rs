@@ -9,19 +9,25 @@ use image::RgbaImage;
 use winit::window::Window;
 
 use super::surface::{self, Eyes, WindowSurface};
-use super::{Cells, Hub, Order, Reply};
+use super::{Cells, Hub, Order, Reply, forgiving};
+use crate::diagnostic::Diagnostic;
 use crate::export;
 use crate::gpu::{Delivery, Gpu, MAX_SIDE, OFFSCREEN_FORMAT, Pipelines, Renderer, Shaders};
-use crate::look::WarpMethod;
+use crate::look::{StereoMode, WarpMethod};
 use crate::stroke::Drawing;
 
 /// Often enough to read as motion, and light enough for a slow link.
 const TERMINAL_INTERVAL: Duration = Duration::from_millis(66);
+/// After the two of a split view.
+const PREVIEW_PANE: usize = 2;
+const REVIVAL_INTERVAL: Duration = Duration::from_millis(500);
 /// The height of a screenshot when there is no window and no `--size`.
 const SCREENSHOT_HEIGHT: u32 = 1080;
 
 /// The second eye's. Some systems only make a surface on the window's own thread.
 pub type SecondWindow = (Arc<Window>, wgpu::Surface<'static>);
+
+type Lost = ([Option<Arc<Window>>; 2], Instant, Option<[u32; 2]>);
 
 pub struct Output {
     /// The terminal can show lines without one.
@@ -29,6 +35,9 @@ pub struct Output {
     window: Option<WindowSurface>,
     second_window: Option<WindowSurface>,
     screenshot_height: u32,
+    instance: wgpu::Instance,
+    /// Once the device is lost: the windows that wait for another, and when it may next be asked for, and the size meanwhile.
+    lost: Option<Lost>,
 }
 
 /// Starts with the built-in shaders, and has the worker compile the user's.
@@ -48,6 +57,8 @@ impl Output {
             window: Some(window),
             second_window: None,
             screenshot_height: 0,
+            instance: instance.clone(),
+            lost: None,
         })
     }
 
@@ -61,6 +72,45 @@ impl Output {
         Ok(())
     }
 
+    pub fn destroy_device(&self) {
+        self.renderer.iter().for_each(|renderer| renderer.gpu().device.destroy());
+    }
+
+    /// Lets go of a device that is lost or has failed, and returns the error to show meanwhile.
+    pub fn give_up(&mut self) -> anyhow::Error {
+        let size = self.window.as_ref().map(|window| window.pane_size(1));
+        let windows = [self.window.take(), self.second_window.take()];
+        self.lost =
+            Some((windows.each_ref().map(|it| it.as_ref().map(WindowSurface::window)), Instant::now(), size));
+        let renderer = self.renderer.take();
+        forgiving(|| drop((windows, renderer)));
+        anyhow::anyhow!("the graphics device was lost, and is being opened again")
+    }
+
+    /// Opens another device, if the last one is lost.
+    pub fn revive(&mut self, hub: &Hub) -> anyhow::Result<()> {
+        if self.renderer.as_ref().is_some_and(|renderer| renderer.gpu().is_lost()) {
+            self.give_up();
+        }
+        let Some(([first, second], next_try, _)) = &mut self.lost else { return Ok(()) };
+        anyhow::ensure!(
+            Instant::now() >= *next_try,
+            "the graphics device was lost, and cannot be opened yet"
+        );
+        *next_try = Instant::now() + REVIVAL_INTERVAL;
+        let second = second.clone();
+        match first.clone() {
+            Some(window) => *self = Self::window(window, &self.instance, hub)?,
+            None => self.renderer = Some(renderer(&Gpu::open(&self.instance, None)?, OFFSCREEN_FORMAT, hub)?),
+        }
+        self.lost = None;
+        hub.warn(&Diagnostic::warning("the graphics device was lost, and is back"));
+        let surface = |window: Arc<Window>| {
+            self.instance.create_surface(window.clone()).map(|surface| (window, surface))
+        };
+        self.set_second_window(second.map(surface).transpose()?)
+    }
+
     /// That of the last picture, if its screen has two.
     pub fn method(&self) -> Option<WarpMethod> {
         self.renderer.as_ref()?.method()
@@ -69,14 +119,16 @@ impl Output {
     /// `cause` says why there is no window.
     pub fn terminal(hub: &Hub, cause: &str, size: Option<[u32; 2]>) -> Self {
         hub.reply(Reply::line(format!("No window: {cause}.")), None);
-        let renderer =
-            Gpu::open(&Gpu::instance(), None).and_then(|gpu| renderer(&gpu, OFFSCREEN_FORMAT, hub));
+        let instance = Gpu::instance();
+        let renderer = Gpu::open(&instance, None).and_then(|gpu| renderer(&gpu, OFFSCREEN_FORMAT, hub));
         let renderer =
             renderer.inspect_err(|error| hub.reply(Reply::line(format!("Lines only: {error}.")), None)).ok();
         Self {
             renderer,
             second_window: None,
             window: None,
+            instance,
+            lost: None,
             screenshot_height: size.map_or(SCREENSHOT_HEIGHT, |[_, height]| height),
         }
     }
@@ -86,11 +138,14 @@ impl Output {
     }
 
     pub fn has_window(&self) -> bool {
-        self.window.is_some()
+        self.window.is_some() || matches!(self.lost, Some((.., Some(_))))
     }
 
     /// Of each of so many pictures side by side: in pixels, or in the terminal's dots.
     pub fn pane_size(&self, hub: &Hub, panes: u32) -> [u32; 2] {
+        if let Some((.., Some([width, height]))) = self.lost {
+            return [(width / panes).max(1), height];
+        }
         let Some(window) = &self.window else {
             let [columns, rows] = hub.board().room;
             return Cells::dots([columns / panes as u16, rows]);
@@ -120,29 +175,54 @@ impl Output {
     pub fn picture(&mut self, panes: &[Eyes], size: [u32; 2], frame: u64) -> anyhow::Result<RgbaImage> {
         let renderer = self.renderer.as_mut().context(crate::gpu::NO_ADAPTER)?;
         let room = UVec2::new(size[0] / panes.len() as u32, size[1]).max(UVec2::ONE);
-        let pane = |eyes: &Eyes| {
+        let pane = |(pane, eyes): (usize, &Eyes)| {
             let [size, margin] = surface::fit(eyes[0], room);
-            let picture = renderer.picture(eyes, Delivery { frame, ..size.to_array().into() })?;
+            let picture = renderer.picture(eyes, Delivery { frame, pane, ..size.to_array().into() })?;
             let mut pane = RgbaImage::from_pixel(room.x, room.y, image::Rgba([0, 0, 0, u8::MAX]));
             image::imageops::replace(&mut pane, &picture, margin.x.into(), margin.y.into());
             Ok(pane)
         };
-        Ok(export::side_by_side(panes.iter().map(pane).collect::<anyhow::Result<_>>()?, size[0]))
+        Ok(export::side_by_side(panes.iter().enumerate().map(pane).collect::<anyhow::Result<_>>()?, size[0]))
     }
 
     /// Side by side. Returns how long the drawing took, without any wait for the monitor.
-    pub fn show(&mut self, panes: &[Eyes], glass: Option<&Drawing>, hub: &Hub) -> anyhow::Result<Duration> {
-        let (start, size) = (Instant::now(), self.pane_size(hub, panes.len() as u32));
+    ///
+    /// A `preview` has the second window, unless an eye needs that or it has been closed. It is then in the console.
+    pub fn show(
+        &mut self,
+        panes: &[Eyes],
+        glass: Option<&Drawing>,
+        mut preview: Option<Eyes>,
+        hub: &Hub,
+    ) -> anyhow::Result<Duration> {
+        let (start, mut took) = (Instant::now(), Duration::ZERO);
+        let mut in_console: Vec<(usize, &Eyes)> = panes.iter().enumerate().collect();
         if let (Some(window), Some(renderer)) = (&mut self.window, &mut self.renderer) {
-            let second = self.second_window.as_mut().map(|second| second.show(renderer, panes, None));
-            return Ok(window.show(renderer, panes, glass)? + second.transpose()?.unwrap_or_default());
+            let is_for_eye = panes[0][0].seat.venue.layout.mode == StereoMode::Windows;
+            match (&mut self.second_window, is_for_eye) {
+                (Some(second), true) => took += second.show(renderer, panes, 0, None)?,
+                (Some(second), false) if let Some(eyes) = preview.take() => {
+                    took += second.show(renderer, &[eyes], PREVIEW_PANE, None)?
+                }
+                _ => {}
+            }
+            took += window.show(renderer, panes, 0, glass)?;
+            in_console.clear();
         }
-        let cells = |eyes: &Eyes| {
-            let picture = self.renderer.as_mut().map(|renderer| renderer.picture(eyes, size)).transpose()?;
+        in_console.extend(preview.as_ref().map(|eyes| (PREVIEW_PANE, eyes)));
+        let (room, count) = (hub.board().room, in_console.len() as u16);
+        let cells = |&(pane, eyes): &(usize, &Eyes)| {
+            let [fitted, _] = surface::fit(eyes[0], Cells::dots([room[0] / count, room[1]]).into());
+            let size = Cells::dots([(fitted.x / 2) as u16, (fitted.y / 4) as u16]);
+            let picture = self
+                .renderer
+                .as_mut()
+                .map(|renderer| renderer.picture(eyes, Delivery { pane, ..size.into() }))
+                .transpose()?;
             Ok(Cells::new(eyes[0], picture.as_ref(), size))
         };
-        let panes = panes.iter().map(cells).collect::<anyhow::Result<Vec<_>>>()?;
+        let panes = in_console.iter().map(cells).collect::<anyhow::Result<Vec<_>>>()?;
         hub.board().cells = panes.into_iter().reduce(Cells::beside).map(Arc::new);
-        Ok(start.elapsed())
+        Ok(if in_console.is_empty() { took } else { start.elapsed() })
     }
 }

@@ -1,21 +1,25 @@
-//! The arguments of the inspectors' commands.
+//! The arguments of the commands for the inspectors and the stage.
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
+use std::time::Instant;
 
-use super::hub::{Panel, Pick, Probe};
+use super::desk::KNOB;
+use super::hub::{Gesture, Panel, Pick, Probe};
 use super::tape::SECONDS;
 use super::transport::SPEEDS;
-use crate::console::commands::Probing;
+use crate::console::commands::{Gesturing, Probing};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::script::lexer;
 
 /// A longer step would keep the picture waiting.
 const MOST_STEPS: isize = 600;
-const PANELS: [(&str, Option<Panel>); 4] = [
+const PANELS: [(&str, Option<Panel>); 5] = [
     ("line", Some(Panel::Line)),
     ("charts", Some(Panel::Charts)),
     ("settings", Some(Panel::Settings)),
+    ("meters", Some(Panel::Meters)),
     ("off", None),
 ];
 
@@ -44,6 +48,25 @@ pub fn parse(kind: Probing, argument: &str) -> Result<Probe> {
                 .parse()
                 .map_err(|_| Diagnostic::error(format!("{argument:?} is not the id of a path")))?,
         )),
+    })
+}
+
+pub fn gesture(kind: Gesturing, argument: &str) -> Result<Gesture> {
+    Ok(match kind {
+        Gesturing::Tap => Gesture::Tap(Instant::now()),
+        Gesturing::Nudge => Gesture::Nudge(number(argument, 0.1, -64.0..=64.0)?),
+        Gesturing::Blackout => Gesture::Blackout,
+        Gesturing::Freeze => Gesture::Freeze,
+        Gesturing::Drill => Gesture::Drill,
+        Gesturing::Learn
+            if argument.is_empty() || lexer::code_tokens(argument).any(|token| token.text == KNOB) =>
+        {
+            Gesture::Learn(argument.into())
+        }
+        Gesturing::Learn => {
+            return Err(Diagnostic::error(format!("the code must have the word `{KNOB}`"))
+                .hint(":learn brush().width(1 + 9 * knob)"));
+        }
     })
 }
 

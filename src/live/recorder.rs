@@ -100,5 +100,8 @@ fn write(spool: Spool, inbox: &Receiver<Message>, hub: &Hub) {
         spool.clear();
         return hub.reply(Reply::line("nothing was recorded"), waiting);
     }
-    hub.reply(spool.finish(&frames, &|| ()).map_or_else(|error| Reply::failure(&error), |()| saved), waiting);
+    hub.reply(
+        spool.finish(&frames, None, &|| ()).map_or_else(|error| Reply::failure(&error), |()| saved),
+        waiting,
+    );
 }

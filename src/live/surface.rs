@@ -73,6 +73,10 @@ impl WindowSurface {
         Ok(made)
     }
 
+    pub fn window(&self) -> Arc<Window> {
+        self.window.clone()
+    }
+
     pub fn format(&self) -> wgpu::TextureFormat {
         self.configuration.format
     }
@@ -105,6 +109,7 @@ impl WindowSurface {
         &mut self,
         renderer: &mut Renderer,
         panes: &[Eyes],
+        first_pane: usize,
         glass: Option<&Drawing>,
     ) -> anyhow::Result<Duration> {
         let gpu = renderer.gpu().clone();
@@ -122,7 +127,7 @@ impl WindowSurface {
             }
         };
         let (start, view) = (Instant::now(), texture.texture.create_view(&Default::default()));
-        self.draw(renderer, panes, &view)?;
+        self.draw(renderer, panes, first_pane, &view)?;
         glass.into_iter().for_each(|glass| renderer.glaze(glass, &view));
         // A software rasterizer shares our cores: frames queued behind it would only add delay.
         let drawn = if gpu.is_software() { gpu.finish() } else { gpu.check() };
@@ -137,6 +142,7 @@ impl WindowSurface {
         &self,
         renderer: &mut Renderer,
         panes: &[Eyes],
+        first_pane: usize,
         target: &wgpu::TextureView,
     ) -> anyhow::Result<()> {
         let room = UVec2::from(self.pane_size(panes.len() as u32));
@@ -144,10 +150,16 @@ impl WindowSurface {
             .iter()
             .any(|eyes| matches!(eyes[0].seat.venue.layout.mode, StereoMode::Rows | StereoMode::Columns));
         let corner = is_striped.then(|| self.corner()).flatten().unwrap_or_default();
-        for (eyes, left) in panes.iter().zip([0, self.configuration.width - room.x]) {
+        for ((eyes, left), pane) in panes.iter().zip([0, self.configuration.width - room.x]).zip(first_pane..)
+        {
             let [size, margin] = if self.number == 0 { [room, UVec2::ZERO] } else { fit(eyes[0], room) };
-            let delivery =
-                Delivery { corner, frame: self.frames_shown, window: self.number, ..size.to_array().into() };
+            let delivery = Delivery {
+                corner,
+                frame: self.frames_shown,
+                window: self.number,
+                pane,
+                ..size.to_array().into()
+            };
             if panes.len() == 1 && size == room {
                 renderer.draw(eyes, delivery, target);
             } else {

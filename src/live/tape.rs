@@ -3,12 +3,13 @@
 //! A frame is a function of its request, its show and the state before it. So the tape keeps each request and show,
 //! and only now and then a state, from which the frames after it are worked out again.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
 use crate::diagnostic::Diagnostic;
 use crate::inspect::{Inspection, Reading};
+use crate::look::{Memory, Name};
 use crate::pipeline::{self, Duty, Request, Show, State, Timings};
 
 /// The tape holds at least this much, or that many frames.
@@ -40,13 +41,15 @@ pub struct Shot {
     /// These are of the first.
     pub timings: Timings,
     pub faults: Vec<Diagnostic>,
+    pub notices: Vec<Diagnostic>,
+    pub asked: BTreeSet<Name>,
     states: Vec<State>,
 }
 
 impl Cast {
     /// A second show starts from the state of the first.
-    fn shoot(&self, duty: Duty, request: Request, before: &[State]) -> Shot {
-        let (request, mut shot) = (Request { size: self.size, ..request }, Shot::default());
+    fn shoot(&self, duty: Duty, request: &Request, before: &[State]) -> Shot {
+        let (request, mut shot) = (Request { size: self.size, ..request.clone() }, Shot::default());
         for (index, show) in self.shows.iter().enumerate().rev() {
             let frame = pipeline::work(
                 duty,
@@ -56,7 +59,8 @@ impl Cast {
             );
             shot.panes.insert(0, Inspection::of_eyes(frame.views, self.size));
             shot.states.insert(0, frame.state);
-            (shot.timings, shot.faults) = (frame.timings, frame.faults);
+            (shot.timings, shot.faults, shot.notices, shot.asked) =
+                (frame.timings, frame.faults, frame.notices, frame.asked);
         }
         shot
     }
@@ -84,6 +88,16 @@ pub struct Tape {
 }
 
 impl Tape {
+    /// An empty one, whose first frame has lines that start anew.
+    pub fn remembering(memory: Memory) -> Self {
+        Self { after: vec![State::remembering(memory)], ..Self::default() }
+    }
+
+    /// As the frame that is shown left it.
+    pub fn memory(&self) -> Memory {
+        self.after.first().map(|state| state.memory().clone()).unwrap_or_default()
+    }
+
     pub fn frames(&self) -> Range<usize> {
         self.first..self.first + self.entries.len()
     }
@@ -163,7 +177,7 @@ impl Tape {
             self.entry_mut(number).before.get_or_insert(lean);
         }
         let entry = self.entry(number);
-        self.shot = entry.cast.shoot(Duty::Draw, entry.request, &self.before);
+        self.shot = entry.cast.shoot(Duty::Draw, &entry.request, &self.before);
         self.after = std::mem::take(&mut self.shot.states);
     }
 
@@ -190,7 +204,7 @@ impl Tape {
         let mut states = self.entry(start).before.clone().unwrap_or_default();
         for number in start..frames.end {
             let entry = self.entry_mut(number);
-            let shot = entry.cast.shoot(Duty::Rehearse, entry.request, &states);
+            let shot = entry.cast.shoot(Duty::Rehearse, &entry.request, &states);
             if is_read {
                 entry.reading.get_or_insert_with(|| shot.panes[0].reading().clone());
             }
@@ -212,7 +226,7 @@ impl Tape {
 
     /// Shows the present frame with another cast, and leaves the tape as it is.
     pub fn preview(&mut self, cast: &Cast) {
-        self.shot = cast.shoot(Duty::Draw, self.entry(self.cursor).request, &self.before);
+        self.shot = cast.shoot(Duty::Draw, &self.entry(self.cursor).request, &self.before);
     }
 
     /// Gives each of `frames` its reading.

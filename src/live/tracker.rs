@@ -1,38 +1,23 @@
 //! Head tracking: opentrack's "UDP over network" output.
 
-use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
-use std::time::{Duration, Instant};
+use std::net::SocketAddr;
 
 use glam::{DVec3, Vec3};
 
+use super::udp::Port;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::look::{Listening, Screen};
+use crate::look::Screen;
 
 /// Six little-endian doubles: x, y and z in centimetres, and then three angles, which a screen has no use for.
 const PACKET_BYTES: usize = 48;
 const FARTHEST_CM: f64 = 10_000.0;
-/// A flood cannot hold up a frame for longer than this many packets take.
-const MOST_PACKETS: usize = 1024;
-/// A port that is taken is tried again this often, and bad packets are spoken of at most this often.
-const RETRY: Duration = Duration::from_secs(1);
-const QUIET: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub struct Tracker {
-    /// With when it was opened.
-    socket: Option<(SocketAddr, Result<UdpSocket>, Instant)>,
+    port: Port,
     /// In centimetres: where the head was last, and where it was when it was recentred.
     head: Option<DVec3>,
     centre: DVec3,
-    last_complaint: Option<Instant>,
-}
-
-fn open(address: SocketAddr) -> Result<UdpSocket> {
-    let socket = UdpSocket::bind(address).and_then(|socket| socket.set_nonblocking(true).map(|()| socket));
-    socket.map_err(|error| {
-        Diagnostic::error(format!("cannot listen for head tracking on {address}: {error}"))
-            .hint("screen().port(N) chooses another port")
-    })
 }
 
 fn parse(packet: &[u8], sender: SocketAddr) -> Result<DVec3> {
@@ -59,31 +44,15 @@ impl Tracker {
             *self = Self { centre: self.centre, ..Self::default() };
             return None;
         }
-        let host =
-            if screen.listen == Listening::Network { Ipv4Addr::UNSPECIFIED } else { Ipv4Addr::LOCALHOST };
-        let wanted = SocketAddr::from((host, screen.port.round() as u16));
-        self.socket.take_if(|(address, socket, since)| {
-            *address != wanted || (socket.is_err() && since.elapsed() > RETRY)
-        });
-        let socket =
-            self.socket.get_or_insert_with(|| (wanted, open(wanted), Instant::now())).1.as_ref().ok()?;
-        // As large as any datagram, since Windows fails on one that does not fit.
-        let (mut buffer, mut warning) = (vec![0; 1 << 16], None);
-        for _ in 0..MOST_PACKETS {
-            let Ok((length, sender)) = socket.recv_from(&mut buffer) else { break };
-            match parse(&buffer[..length], sender) {
-                Ok(head) => self.head = Some(head),
-                Err(fault) => warning = Some(fault),
-            }
-        }
-        warning
-            .filter(|_| self.last_complaint.is_none_or(|last| last.elapsed() > QUIET))
-            .inspect(|_| self.last_complaint = Some(Instant::now()))
+        self.port.poll(screen.listen, screen.port, |packet, sender| {
+            parse(packet, sender).map(|head| self.head = Some(head))
+        })
     }
 
     /// Why it cannot listen.
     pub fn trouble(&self) -> Option<Diagnostic> {
-        self.socket.as_ref()?.1.as_ref().err().cloned()
+        let error = Diagnostic::error(format!("cannot listen for head tracking {}", self.port.trouble()?));
+        Some(error.hint("screen().port(N) chooses another port"))
     }
 
     /// How far the head is from its centre, in screen radii.
@@ -92,8 +61,8 @@ impl Tracker {
     }
 
     pub fn recentre(&mut self) -> Result<()> {
-        self.centre = self.head.ok_or_else(|| match &self.socket {
-            Some((address, ..)) => Diagnostic::error(format!("no tracking packet has come to {address} yet")),
+        self.centre = self.head.ok_or_else(|| match self.port.address() {
+            Some(address) => Diagnostic::error(format!("no tracking packet has come to {address} yet")),
             None => Diagnostic::error("no head is being tracked")
                 .hint("screen().track(true) listens for opentrack"),
         })?;

@@ -2,9 +2,12 @@
 
 use std::f32::consts::PI;
 use std::ops::Range;
+use std::sync::Arc;
 
+use super::metronome::Metronome;
 use super::tape::{Cast, Tape};
 use crate::inspect::{Pop, Steadiness};
+use crate::look::{Feeds, Memory};
 use crate::pipeline::Request;
 use crate::scene::Nudge;
 
@@ -36,14 +39,24 @@ pub struct Transport {
     /// Seconds by which the next frame on the tape is due.
     owed: f32,
     replay: Option<Replay>,
+    pub metronome: Metronome,
+    /// The clock and the beat then go on, and the picture does not.
+    pub is_frozen: bool,
+    /// The requests of the frames that have been made since these were last taken.
+    pub fresh: Vec<Request>,
 }
 
 impl Transport {
     pub fn new(cast: Cast) -> Self {
-        let (request, mut tape) = (Request::of_film(&cast.shows[0], 0, 60.0, cast.size), Tape::default());
-        tape.record(request, &cast);
-        Self {
-            tape,
+        let request = Request {
+            beat: Some((0.0, Metronome::default().tempo)),
+            ..Request::of_film(&cast.shows[0], 0, 60.0, cast.size)
+        };
+        let mut transport = Self {
+            tape: Tape::default(),
+            metronome: Metronome::default(),
+            is_frozen: false,
+            fresh: Vec::new(),
             cast,
             request,
             is_paused: false,
@@ -52,7 +65,52 @@ impl Transport {
             is_steered: false,
             owed: 0.0,
             replay: None,
+        };
+        transport.shoot();
+        transport
+    }
+
+    /// Starts a new tape, on which motion goes on from `memory`. The next frame is the one of `request`.
+    pub fn begin_anew(&mut self, request: Request, memory: Memory) {
+        (self.tape, self.request, self.replay) = (Tape::remembering(memory), request, None);
+        self.fresh.clear();
+        self.shoot();
+    }
+
+    /// Adds a frame of a take.
+    pub fn play(&mut self, request: Request) {
+        self.request = request;
+        self.shoot();
+    }
+
+    fn shoot(&mut self) {
+        self.request.size = self.cast.size;
+        self.tape.record(self.request.clone(), &self.cast);
+        self.fresh.push(self.request.clone());
+        self.is_steered = false;
+    }
+
+    pub fn beat(&self) -> f64 {
+        self.request.beat.map_or(0.0, |(beat, _)| beat)
+    }
+
+    /// For the frames to come. A paused picture follows them, unless it `holds`.
+    pub fn supply(&mut self, feeds: &Arc<Feeds>, coarseness: usize, holds: bool) {
+        if !holds && (self.request.feeds != *feeds || self.request.coarseness != coarseness) {
+            self.awake = WAKEFULNESS;
         }
+        (self.request.feeds, self.request.coarseness) = (feeds.clone(), coarseness);
+    }
+
+    /// It shows at once, whatever the clock is doing.
+    pub fn toggle_blackout(&mut self) {
+        /// As little time as can pass.
+        const INSTANT: f32 = 1e-3;
+        self.request.darkness = 1.0 - self.request.darkness;
+        let (shown, darkness) = (self.tape.entry(self.tape.cursor()).request.clone(), self.request.darkness);
+        let going_on = std::mem::replace(&mut self.request, Request { step: INSTANT, darkness, ..shown });
+        self.shoot();
+        self.request = going_on;
     }
 
     pub fn cast(&self) -> &Cast {
@@ -126,20 +184,19 @@ impl Transport {
     }
 
     fn record(&mut self, step: f32, clock_stands: bool) {
-        let Request { time, bounds, .. } = self.request;
-        self.request = Request {
-            time: if clock_stands { time } else { time + f64::from(step) },
-            bounds: bounds.towards(self.cast.shows[0].scene.bounds, 1.0 - (-REFRAMING_RATE * step).exp()),
-            step,
-            ..self.request
-        };
-        self.tape.record(self.request, &self.cast);
-        self.is_steered = false;
+        let (passed, target) =
+            (if clock_stands { 0.0 } else { f64::from(step) }, self.cast.shows[0].scene.bounds);
+        self.request.beat = Some((self.beat() + self.metronome.advance(passed), self.metronome.tempo));
+        (self.request.time, self.request.step) = (self.request.time + passed, step);
+        if !self.is_frozen {
+            self.request.bounds = self.request.bounds.towards(target, 1.0 - (-REFRAMING_RATE * step).exp());
+            self.shoot();
+        }
     }
 
     fn play_on(&mut self) {
         self.tape.play_on(&self.cast, self.replay.is_some());
-        self.request = self.tape.entry(self.tape.cursor()).request;
+        self.request = self.tape.entry(self.tape.cursor()).request.clone();
     }
 
     fn hold(&mut self) {
@@ -149,7 +206,7 @@ impl Transport {
     fn go_to(&mut self, number: usize) {
         self.hold();
         self.tape.go_to(number, &self.cast);
-        self.request = self.tape.entry(number).request;
+        self.request = self.tape.entry(number).request.clone();
     }
 
     /// Pauses so many frames on, or back.

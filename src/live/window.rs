@@ -17,12 +17,23 @@ use super::hub::WindowOrder;
 use super::monitors::{self, Windows};
 use super::output::Output;
 use super::pointer::{NOTCHES_PER_PINCH, Pointer};
-use super::{Cue, Hub, Reply};
+use super::{Cue, Hub, Order, Reply, Trigger};
 use crate::gpu::Gpu;
 
 const DEFAULT_SIZE: LogicalSize<u32> = LogicalSize::new(1120, 630);
 /// Logical pixels of a touchpad's scrolling that count as one notch of a wheel.
 const PIXELS_PER_NOTCH: f64 = 40.0;
+
+/// While the left button navigates.
+const STAGE_KEYS: [(&str, &str); 7] = [
+    ("B", ":blackout"),
+    ("Z", ":freeze"),
+    ("G", ":back"),
+    ("Enter", ":tap"),
+    ("-", ":nudge -0.05"),
+    ("+", ":nudge 0.05"),
+    ("=", ":nudge 0.05"),
+];
 
 /// Whether a key acts again and again while it is held.
 fn repeats(key: &Key) -> bool {
@@ -115,7 +126,12 @@ impl Events<'_> {
             _ => return,
         };
         let set_full_screen = |is_full: bool| windows.set_full_screen(number, window, is_full);
+        let is_navigating = self.hub.easel().tool == Tool::Navigate;
+        let cued = Trigger::Key(name.clone()).input(&self.hub.board().show.look).filter(|_| is_navigating);
+        let command = STAGE_KEYS.iter().find(|(key, _)| is_navigating && *key == name);
         match &*name {
+            _ if let Some(input) = cued => self.hub.order(Order::Echoed(input)),
+            _ if let Some((_, command)) = command => self.hub.submit(command.to_string()),
             "Space" => self.hub.cue(Cue::TogglePause),
             "F" | "F11" => set_full_screen(window.fullscreen().is_none()),
             "Escape" => set_full_screen(false),

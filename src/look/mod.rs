@@ -1,9 +1,12 @@
 //! The tree of named settings that scenes and scripts describe, and its values at a moment.
 
 mod curve;
+mod glide;
 mod layer;
 mod levels;
+mod moment;
 mod names;
+mod operators;
 mod param;
 mod resolve;
 mod signal;
@@ -16,15 +19,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub use curve::{Curve, Interpolation, Keys};
+pub use glide::progress;
 pub use layer::{Key, Layer, Scope, Setting};
 pub use levels::Levels;
+pub use moment::{Clock, Feeds, Instance, Memory, Moment, Present};
 pub use names::{Content, Offer, Pick, check_names, unused_names};
+pub use operators::{OPERATORS, Operator};
 pub use param::{Kind, Param};
-pub use signal::{Clock, OPERATORS, Operator, Signal};
+pub use signal::{MAX_STEPS, Signal, VARIABLES, stepped};
 pub use style::{Choice, Style, Texture};
 pub use table::*;
 pub use tables::{LARGEST_OFFSET, Lists, MAX_ENTRIES, MAX_LISTS, MAX_POINTS, Profile, Ramp};
-pub use value::{Closure, Color, Moment, Number, Value};
+pub use value::{Closure, Color, Number, Value};
 
 use crate::diagnostic::Result;
 
@@ -71,11 +77,13 @@ impl std::fmt::Display for Node {
 }
 
 /// What wins among the layers, for every parameter of every node. It never changes.
+#[derive(Clone)]
 pub struct Look {
     nodes: BTreeMap<Node, Vec<Setting>>,
     /// For each part of a model that a layer names, that model.
     owners: BTreeMap<Node, Node>,
     offers: Vec<Offer>,
+    glides: BTreeMap<Key, glide::Gliding>,
 }
 
 impl Look {
@@ -101,7 +109,18 @@ impl Look {
     }
 
     pub fn read<S: Style>(&self, name: Option<&Name>, moment: Moment) -> S {
+        let moment = moment.within(S::GROUP as usize).within_name(name.map_or("", |name| name));
         S::read(self.settings(&Node { group: S::GROUP, name: name.cloned() }), moment)
+    }
+
+    /// One setting alone, which leaves the others' feeds unasked.
+    pub fn read_one<T: style::FromValue>(&self, key: &Key, moment: Moment) -> T {
+        let name = key.node.name.as_deref().unwrap_or_default();
+        T::read(
+            self.setting(key),
+            key.param(),
+            moment.within(key.node.group as usize).within_name(name).within(key.index),
+        )
     }
 
     /// Whether a layer names this part of a model, so that it has settings of its own.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Group, Key, Kind, Layer, Look, Name, Node, Scope};
+use super::{Group, Key, Kind, Layer, Look, Name, Node, Scope, Value};
 use crate::diagnostic::{Diagnostic, Span};
 
 /// A hint lists at most this many names.
@@ -66,7 +66,12 @@ fn references(layer: &Layer) -> impl Iterator<Item = (Node, &Option<Span>)> {
         _ => None,
     });
     named.flat_map(|(group, setting)| {
-        setting.value.texts().iter().map(move |name| (Node::named(group, name), &setting.span))
+        setting
+            .value
+            .alternatives()
+            .iter()
+            .flat_map(Value::texts)
+            .map(move |name| (Node::named(group, name), &setting.span))
     })
 }
 
@@ -80,9 +85,12 @@ pub fn check_names(layer: &Layer, look: &Look) -> Vec<Diagnostic> {
                 .or_at(span.as_ref().map(|span| span.narrowed_to_string(name)).as_ref()),
         )
     });
-    let of_settings = layer.settings.iter().filter_map(|(key, setting)| {
-        let error = match (key.param().kind, setting.value.text()) {
-            _ if setting.value.is_off() => None,
+    let values = layer.settings.iter().flat_map(|(key, setting)| {
+        setting.value.alternatives().iter().map(move |value| (key, setting, value))
+    });
+    let of_settings = values.filter_map(|(key, setting, value)| {
+        let error = match (key.param().kind, value.text()) {
+            _ if value.is_off() => None,
             _ if key.scope() == Scope::Model && look.owners.contains_key(&key.node) => {
                 Some(of_whole_model(key, look))
             }
@@ -170,7 +178,10 @@ pub fn unused_names(layer: &Layer, layers: &[&Layer], also_used: &[Node]) -> Vec
         .chain(also_used.iter().cloned())
         .collect();
     let needs_use = |node: &Node| {
-        !matches!(node.group, Group::Object | Group::Light | Group::Patch | Group::Param | Group::Sketch)
+        !matches!(
+            node.group,
+            Group::Object | Group::Light | Group::Patch | Group::Param | Group::Sketch | Group::Cue
+        )
     };
     let warning = |(node, span): (&Node, &Option<Span>)| {
         let others =

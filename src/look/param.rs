@@ -1,10 +1,14 @@
 //! What a declaration in the table of parameters says, and what follows from it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::tables::MAX_ENTRIES;
 use super::{Color, Content, Group, Moment, Number, Ramp, Value};
 use crate::diagnostic::{Diagnostic, Result};
+
+/// The settings that say what there is, and not how it looks.
+const READ_ONCE: [&str; 7] = ["shape", "present", "like", "on", "mark", "unmark", "strokes"];
 
 pub struct Param {
     pub name: &'static str,
@@ -45,6 +49,8 @@ pub enum Kind {
         starts_on: bool,
     },
     File,
+    /// Any text, or `false`.
+    Text,
     /// Up to so many names of nodes in this group, or `false`.
     Names(Group, usize),
     /// One of these words, a file, or `false`.
@@ -103,12 +109,55 @@ impl Numbers {
     /// Signals and closures cannot be checked ahead, so they are held to the range.
     pub(super) fn part(&self, value: &Value, index: usize, moment: Moment) -> Option<f64> {
         let Value::Numbers(numbers) = value else { return None };
-        let now = numbers[index].at(moment).filter(|now| !now.is_nan());
-        now.or(self.default.get(index).copied()).map(|now| now.clamp(self.low, self.high))
+        within_range(numbers[index].at(moment.within(index)), self.low, self.high, moment)
+            .or(self.default.get(index).copied())
     }
 }
 
+/// `None` for what is no number. The frame is told of anything that had to be changed.
+pub(super) fn within_range(value: Option<f64>, low: f64, high: f64, moment: Moment) -> Option<f64> {
+    let value = value?;
+    if let Some(present) = moment.present.filter(|_| !(low..=high).contains(&value)) {
+        present.stray.set(Some(value));
+    }
+    (!value.is_nan()).then(|| value.clamp(low, high))
+}
+
 impl Param {
+    /// It does not give the value, so that it reads the same on every frame.
+    pub(super) fn stray(&self, value: f64) -> Diagnostic {
+        let fate = if value.is_nan() {
+            "is not a number at times, and then takes its default"
+        } else {
+            "leaves its range at times, and is held to it"
+        };
+        Diagnostic::warning(format!("`{}` {fate}", self.name)).hint(format!("it takes {}", self.takes()))
+    }
+
+    /// Whether one value will do. A list is then taken for steps, and not for its parts.
+    pub fn takes_one(&self) -> bool {
+        match self.kind {
+            Kind::Numbers(numbers) => numbers.parts.len() == 1 || !numbers.alone_sets.is_empty(),
+            Kind::Names(..) | Kind::Profile { .. } | Kind::Ramp | Kind::Offsets | Kind::Places => false,
+            _ => true,
+        }
+    }
+
+    fn accept_steps(&self, values: &[Value]) -> Result<Arc<[Value]>> {
+        let accepted: Arc<[Value]> =
+            values.iter().map(|value| self.accept(value.clone())).collect::<Result<_>>()?;
+        if READ_ONCE.contains(&self.name)
+            || accepted.iter().any(|value| matches!(value, Value::File(_) | Value::Steps(..)))
+        {
+            let error = Diagnostic::error(format!(
+                "`{}` is read when the look is made, so it cannot step",
+                self.name
+            ));
+            return Err(error.hint("a cue can change it, and scale([1, 0]) shows and hides an object"));
+        }
+        Ok(accepted)
+    }
+
     pub fn default_value(&self) -> Value {
         match self.kind {
             Kind::Numbers(Numbers { default: [], .. })
@@ -122,6 +171,7 @@ impl Param {
             | Kind::Ramp
             | Kind::Offsets
             | Kind::Places
+            | Kind::Text
             | Kind::File => Value::OFF,
             Kind::Pick { .. } => Value::Numbers(vec![Number::constant(0.0)]),
             Kind::Numbers(numbers) => {
@@ -146,6 +196,7 @@ impl Param {
             Kind::Choice(words) | Kind::ChoiceOrOff(words) => quoted(words),
             Kind::Name(group) => format!("the name of a {}", group.call()),
             Kind::File => "a file name".into(),
+            Kind::Text => "a text".into(),
             Kind::Names(group, most) => format!("the names of up to {most} of {}()", group.call()),
             Kind::Picture(words) => format!("{}, a picture's file name", quoted(words)),
             Kind::Profile { low, high } => format!("numbers from {low} to {high}, or a closure of 0 to 1"),
@@ -166,6 +217,7 @@ impl Param {
                 .hint(format!("it takes {}", self.takes()))
         };
         match (self.kind, given) {
+            (_, Value::Steps(values, position)) => Ok(Value::Steps(self.accept_steps(&values)?, position)),
             (Kind::Flag(_) | Kind::Pick { .. }, flag @ Value::Flag(_)) => Ok(flag),
             (Kind::Pick { .. }, Value::Numbers(given)) if given.len() == 1 => Ok(Value::Numbers(given)),
             (_, off) if off.is_off() && self.default_value().is_off() => Ok(off),
@@ -181,7 +233,7 @@ impl Param {
                 Err(mismatch(&Value::Text(word.clone())).suggest(&word, words.iter().copied()))
             }
             (
-                Kind::Choice(_) | Kind::ChoiceOrOff(_) | Kind::Name(_) | Kind::Pick { .. },
+                Kind::Choice(_) | Kind::ChoiceOrOff(_) | Kind::Name(_) | Kind::Pick { .. } | Kind::Text,
                 text @ Value::Text(_),
             ) => Ok(text),
             (Kind::File, Value::Text(path)) => Ok(Value::File(PathBuf::from(&*path))),

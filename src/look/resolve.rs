@@ -31,7 +31,7 @@ pub fn resolve(layers: &[&Layer]) -> Result<Look> {
         .collect();
     let nodes = defined.iter().chain(owners.keys());
     let nodes = nodes.map(|node| Ok((node.clone(), settings_of(layers, node, owners.get(node))?)));
-    Ok(Look { nodes: nodes.collect::<Result<_>>()?, owners, offers: Vec::new() })
+    Ok(Look { nodes: nodes.collect::<Result<_>>()?, owners, offers: Vec::new(), glides: BTreeMap::new() })
 }
 
 /// `owner` is the model that the node is a part of.

@@ -1,139 +1,129 @@
 //! Numbers that change with time, as expression trees that need no script engine.
 
-use std::f64::consts::TAU;
+use std::cell::RefCell;
 use std::fmt;
 use std::sync::Arc;
 
-use super::Keys;
-use crate::random;
+use super::operators::Rule;
+use super::{Keys, Moment, Name, Operator};
 
-const BEATS_PER_SECOND: f64 = 2.0;
 /// The most terms in one signal. `s = s + s` in a loop doubles them each time.
 const MAX_TERMS: usize = 1000;
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Clock {
-    pub time: f64,
-    pub beat: f64,
-}
+pub const MAX_STEPS: usize = 256;
 
-impl Clock {
-    pub fn at(time: f64) -> Self {
-        Self { time, beat: time * BEATS_PER_SECOND }
-    }
-}
-
-/// A function that scripts can apply to numbers and signals alike.
-pub struct Operator {
+/// A signal that has a name of its own.
+pub struct Variable {
     pub name: &'static str,
-    pub arguments: &'static [&'static str],
-    /// Whether it depends on time even when its arguments do not.
-    pub is_wave: bool,
     pub help: &'static str,
-    apply: fn([f64; 3], f64) -> f64,
+    /// With none, it is the feed of that name.
+    read: Option<fn(Moment) -> f64>,
 }
 
-const fn math(
-    name: &'static str,
-    arguments: &'static [&'static str],
-    help: &'static str,
-    apply: fn([f64; 3], f64) -> f64,
-) -> Operator {
-    Operator { name, arguments, is_wave: false, help, apply }
+const fn variable(name: &'static str, help: &'static str, read: fn(Moment) -> f64) -> Variable {
+    Variable { name, help, read: Some(read) }
 }
 
-const fn wave(name: &'static str, help: &'static str, apply: fn([f64; 3], f64) -> f64) -> Operator {
-    Operator { name, arguments: &["hz"], is_wave: true, help, apply }
+const fn heard(name: &'static str, help: &'static str) -> Variable {
+    Variable { name, help, read: None }
 }
 
-pub static OPERATORS: &[Operator] = &[
-    wave("sine", "A sine wave from -1 to 1.", |[hz, ..], time| (TAU * hz * time).sin()),
-    wave("triangle", "A triangle wave from -1 to 1.", |[hz, ..], time| {
-        4.0 * ((hz * time - 0.25).rem_euclid(1.0) - 0.5).abs() - 1.0
+static BEAT: Variable = variable("beat", "Beats since the start.", |moment| moment.clock.beat);
+pub static VARIABLES: &[&Variable] = &[
+    &variable("time", "Seconds since the start.", |moment| moment.clock.time),
+    &BEAT,
+    &variable("bar", "Bars since the start.", |moment| moment.clock.beat / moment.clock.meter),
+    &variable("bpm", "The tempo, in beats a minute.", |moment| moment.clock.tempo),
+    &variable("index", "Which copy of a row, ring or grid this is, from 0.", |moment| {
+        moment.instance.index.into()
     }),
-    wave("saw", "A ramp from -1 to 1 that starts over.", |[hz, ..], time| {
-        2.0 * (hz * time).rem_euclid(1.0) - 1.0
-    }),
-    wave(
-        "square",
-        "1 and -1 in turn.",
-        |[hz, ..], time| if (hz * time).rem_euclid(1.0) < 0.5 { 1.0 } else { -1.0 },
-    ),
-    wave("noise", "A smooth wander between -1 and 1, the same in every run.", |[hz, ..], time| {
-        noise(hz * time)
-    }),
-    math("+", &["a", "b"], "", |[a, b, _], _| a + b),
-    math("-", &["a", "b"], "", |[a, b, _], _| a - b),
-    math("-", &["a"], "", |[a, ..], _| -a),
-    math("*", &["a", "b"], "", |[a, b, _], _| a * b),
-    math("/", &["a", "b"], "", |[a, b, _], _| a / b),
-    math("%", &["a", "b"], "", |[a, b, _], _| a % b),
-    math("**", &["a", "b"], "", |[a, b, _], _| a.powf(b)),
-    math("min", &["a", "b"], "The smaller of two numbers.", |[a, b, _], _| a.min(b)),
-    math("max", &["a", "b"], "The larger of two numbers.", |[a, b, _], _| a.max(b)),
-    math("clamp", &["x", "low", "high"], "x, held between low and high.", |[x, low, high], _| {
-        x.max(low).min(high)
-    }),
-    math("mix", &["a", "b", "share"], "a at share 0, and b at share 1.", |[a, b, share], _| {
-        a + (b - a) * share
-    }),
-    math("abs", &["x"], "x without its sign.", |[x, ..], _| x.abs()),
-    math("floor", &["x"], "x rounded down.", |[x, ..], _| x.floor()),
-    math("ceil", &["x"], "x rounded up.", |[x, ..], _| x.ceil()),
-    math("round", &["x"], "x rounded to the nearest whole number.", |[x, ..], _| x.round()),
-    math("sqrt", &["x"], "The square root.", |[x, ..], _| x.sqrt()),
-    math("exp", &["x"], "e to the power x.", |[x, ..], _| x.exp()),
-    math("ln", &["x"], "The natural logarithm.", |[x, ..], _| x.ln()),
-    math("sin", &["radians"], "The sine, of radians as everywhere in Rhai.", |[x, ..], _| x.sin()),
-    math("cos", &["radians"], "The cosine.", |[x, ..], _| x.cos()),
-    math("tan", &["radians"], "The tangent.", |[x, ..], _| x.tan()),
+    &variable("copies", "How many copies there are.", |moment| moment.instance.copies.into()),
+    &heard("level", "How loud the sound is, from 0 to 1."),
+    &heard("bass", "The same below 180 Hz."),
+    &heard("mid", "The same from there to 2,600 Hz."),
+    &heard("treble", "The same above that."),
+    &heard("onset", "1 as a sound begins, and soon 0 again."),
 ];
-
-fn noise(x: f64) -> f64 {
-    let level = |step: f64| f64::from(random::signed(0, step as i64 as u64));
-    let share = x - x.floor();
-    level(x.floor()) + (level(x.floor() + 1.0) - level(x.floor())) * share * share * (3.0 - 2.0 * share)
-}
-
-impl Operator {
-    pub fn is_symbol(&self) -> bool {
-        !self.name.starts_with(char::is_alphabetic)
-    }
-}
 
 #[derive(Clone)]
 pub enum Signal {
     Constant(f64),
-    Time,
-    Beat,
+    Named(&'static str, fn(Moment) -> f64),
+    Feed(Name),
     Keyed(Arc<Keys>),
-    Applied { operator: &'static Operator, arguments: Arc<[Signal]>, terms: usize },
+    Applied {
+        operator: &'static Operator,
+        arguments: Arc<[Signal]>,
+        terms: usize,
+    },
+    /// The first says which of the others it is.
+    Steps {
+        arguments: Arc<[Signal]>,
+        terms: usize,
+    },
+}
+
+impl Variable {
+    pub fn signal(&self) -> Signal {
+        self.read.map_or_else(|| Signal::Feed(self.name.into()), |read| Signal::Named(self.name, read))
+    }
+}
+
+/// The item at the whole part of `position`, going round. There must be one.
+pub fn stepped<T>(items: &[T], position: f64) -> &T {
+    /// A frame that falls on a beat is not to miss it by a rounding.
+    const HAIR: f64 = 1e-9;
+    &items[((position + HAIR).floor().rem_euclid(items.len() as f64) as usize).min(items.len() - 1)]
+}
+
+fn terms_with(arguments: &[Signal]) -> Result<usize, String> {
+    let count = |signal: &Signal| match signal {
+        Signal::Applied { terms, .. } | Signal::Steps { terms, .. } => *terms,
+        _ => 1,
+    };
+    Some(1 + arguments.iter().map(count).sum::<usize>())
+        .filter(|&terms| terms <= MAX_TERMS)
+        .ok_or_else(|| format!("a signal may have at most {MAX_TERMS} terms"))
 }
 
 impl Signal {
-    /// Gives a constant where it can.
-    pub fn apply(operator: &'static Operator, arguments: Vec<Signal>) -> Result<Self, String> {
-        let count = |signal: &Signal| if let Self::Applied { terms, .. } = signal { *terms } else { 1 };
-        let terms = 1 + arguments.iter().map(count).sum::<usize>();
-        if terms > MAX_TERMS {
-            return Err(format!("a signal may have at most {MAX_TERMS} terms"));
-        }
-        let is_constant =
-            !operator.is_wave && arguments.iter().all(|argument| matches!(argument, Self::Constant(_)));
-        let signal = Self::Applied { operator, arguments: arguments.into(), terms };
-        Ok(if is_constant { Self::Constant(signal.at(Clock::default())) } else { signal })
+    pub fn beat() -> Self {
+        BEAT.signal()
     }
 
-    pub fn at(&self, clock: Clock) -> f64 {
+    /// Gives a constant where it can.
+    pub fn apply(operator: &'static Operator, arguments: Vec<Signal>) -> Result<Self, String> {
+        let is_constant = matches!(operator.rule, Rule::Math(_))
+            && arguments.iter().all(|argument| matches!(argument, Self::Constant(_)));
+        let signal = Self::Applied { operator, terms: terms_with(&arguments)?, arguments: arguments.into() };
+        Ok(if is_constant {
+            Self::Constant(signal.at(Moment::new(0.0, &RefCell::default())))
+        } else {
+            signal
+        })
+    }
+
+    /// There must be an item.
+    pub fn steps(items: Vec<Signal>, position: Signal) -> Result<Self, String> {
+        let arguments: Vec<Signal> = [position].into_iter().chain(items).collect();
+        Ok(Self::Steps { terms: terms_with(&arguments)?, arguments: arguments.into() })
+    }
+
+    pub fn at(&self, moment: Moment) -> f64 {
         match self {
             Self::Constant(value) => *value,
-            Self::Time => clock.time,
-            Self::Beat => clock.beat,
-            Self::Keyed(keys) => keys.at(clock.time),
+            Self::Named(_, read) => read(moment),
+            Self::Feed(name) => moment.feed(name),
+            Self::Keyed(keys) => keys.at(moment.clock.time),
             Self::Applied { operator, arguments, .. } => {
-                let values =
-                    std::array::from_fn(|i| arguments.get(i).map_or(0.0, |argument| argument.at(clock)));
-                (operator.apply)(values, clock.time)
+                let value = |i: usize| arguments.get(i).map_or(0.0, |argument| argument.at(moment.within(i)));
+                operator.apply(std::array::from_fn(value), moment)
+            }
+            Self::Steps { arguments, .. } => {
+                // All are read, so that each remembers while it waits for its turn.
+                let values: Vec<f64> =
+                    (0..).zip(&**arguments).map(|(i, item)| item.at(moment.within(i))).collect();
+                *stepped(&values[1..], values[0])
             }
         }
     }
@@ -144,8 +134,12 @@ impl fmt::Display for Signal {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let (operator, arguments) = match self {
             Self::Constant(value) => return write!(out, "{value}"),
-            Self::Time => return write!(out, "time"),
-            Self::Beat => return write!(out, "beat"),
+            Self::Named(name, _) => return write!(out, "{name}"),
+            Self::Feed(name) => return write!(out, "{name}"),
+            Self::Steps { arguments, .. } => {
+                let items: Vec<String> = arguments[1..].iter().map(Self::to_string).collect();
+                return write!(out, "steps([{}], {})", items.join(", "), arguments[0]);
+            }
             Self::Keyed(keys) => return write!(out, "{keys}"),
             Self::Applied { operator, arguments, .. } => (operator, arguments),
         };

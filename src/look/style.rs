@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use glam::{DVec3, Vec2};
 
+use super::param::within_range;
 use super::{Color, Group, Kind, Lists, Moment, Name, Number, Param, Pick, Profile, Ramp, Setting, Value};
 use crate::diagnostic::{Diagnostic, Result};
 
@@ -18,11 +19,19 @@ pub trait FromValue: Sized {
     /// `None` where the setting is off, or its closure has never worked.
     fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self>;
 
-    fn read(value: &Value, param: &Param, moment: Moment) -> Self {
+    fn read(setting: &Setting, param: &Param, moment: Moment) -> Self {
         let read = |value: &Value| Self::from_value(value, &param.kind, moment);
-        read(value)
-            .or_else(|| read(&param.default_value()))
-            .expect("the table gives each field a default of its type")
+        let value = read(setting.value.step(moment)).or_else(|| read(&param.default_value()));
+        if let Some(present) = moment.present
+            && let Some(stray) = present.stray.take()
+        {
+            let (notice, mut notices) =
+                (param.stray(stray).or_at(setting.span.as_ref()), present.notices.borrow_mut());
+            if !notices.contains(&notice) {
+                notices.push(notice);
+            }
+        }
+        value.expect("the table gives each field a default of its type")
     }
 }
 
@@ -117,8 +126,10 @@ impl FromValue for Vec<Name> {
 impl FromValue for Profile {
     fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
         let (Value::Numbers(numbers), &Kind::Profile { low, high }) = (value, kind) else { return None };
-        let held = |number: &Number| number.at(moment).unwrap_or(1.0).max(low).min(high) as f32;
-        Some(Self(numbers.iter().map(held).collect()))
+        let held = |(index, number): (usize, &Number)| {
+            within_range(number.at(moment.within(index)), low, high, moment).unwrap_or(1.0) as f32
+        };
+        Some(Self(numbers.iter().enumerate().map(held).collect()))
     }
 }
 
@@ -200,10 +211,10 @@ macro_rules! parameters {
             const GROUP: Group = Group::$group;
 
             fn read(settings: &[Setting], moment: Moment) -> Self {
-                let mut next = settings.iter().zip(Self::PARAMS);
+                let mut next = settings.iter().zip(Self::PARAMS).enumerate();
                 Self { $($field: {
-                    let (setting, param) = next.next().expect("a node has a setting for each parameter");
-                    FromValue::read(&setting.value, param, moment)
+                    let (index, (setting, param)) = next.next().expect("a node has a setting for each parameter");
+                    FromValue::read(setting, param, moment.within(index))
                 },)+ }
             }
         }

@@ -1,13 +1,12 @@
 //! What a setting can hold.
 
-use std::cell::RefCell;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::Vec4;
 
-use super::{Clock, Lists, Name, Ramp, Signal};
+use super::{Lists, Moment, Name, Ramp, Signal, signal};
 use crate::diagnostic::Diagnostic;
 
 /// sRGB and alpha, each from 0 to 1, not premultiplied.
@@ -43,22 +42,6 @@ impl Color {
     }
 }
 
-/// When, and for how large an object, settings are read.
-#[derive(Clone, Copy)]
-pub struct Moment<'a> {
-    pub clock: Clock,
-    /// The object's size on screen, relative to the opening view.
-    pub size: f32,
-    /// Collects the errors of closures.
-    pub faults: &'a RefCell<Vec<Diagnostic>>,
-}
-
-impl<'a> Moment<'a> {
-    pub fn new(time: f64, faults: &'a RefCell<Vec<Diagnostic>>) -> Self {
-        Self { clock: Clock::at(time), size: 1.0, faults }
-    }
-}
-
 /// A script's closure. One that fails reports to the moment, and gives its last good answer.
 pub trait Closure: Send + Sync {
     fn number(&self, moment: Moment) -> Option<f64>;
@@ -86,7 +69,7 @@ impl Number {
 
     pub fn at(&self, moment: Moment) -> Option<f64> {
         match self {
-            Self::Signal(signal) => Some(signal.at(moment.clock)),
+            Self::Signal(signal) => Some(signal.at(moment)),
             Self::Closure(closure) => closure.number(moment),
         }
     }
@@ -103,11 +86,24 @@ pub enum Value {
     Texts(Vec<Name>),
     Ramp(Ramp),
     Lists(Lists),
+    /// Values that take turns, as the whole part of a signal says. There is at least one.
+    Steps(Arc<[Value]>, Signal),
 }
 
 impl Value {
     /// What `false` means wherever a setting can be turned off.
     pub const OFF: Self = Self::Flag(false);
+
+    /// What it is at `moment`.
+    pub fn step(&self, moment: Moment) -> &Self {
+        let Self::Steps(values, position) = self else { return self };
+        signal::stepped(values, position.at(moment))
+    }
+
+    /// All that it can be.
+    pub fn alternatives(&self) -> &[Self] {
+        if let Self::Steps(values, _) = self { values } else { std::slice::from_ref(self) }
+    }
 
     pub fn text(&self) -> Option<&Name> {
         if let Self::Text(text) = self { Some(text) } else { None }
@@ -123,7 +119,8 @@ impl Value {
 
     /// Whether it is too long to quote in a message.
     pub fn is_long(&self) -> bool {
-        matches!(self, Self::Lists(_) | Self::Texts(_) | Self::Numbers(_)) && self.to_string().len() > 200
+        matches!(self, Self::Lists(_) | Self::Texts(_) | Self::Numbers(_) | Self::Steps(..))
+            && self.to_string().len() > 200
     }
 
     pub fn is_off(&self) -> bool {
@@ -165,6 +162,14 @@ impl fmt::Display for Value {
                 )
             }
             Self::Lists(lists) => write!(out, "{lists}"),
+            Self::Steps(values, position) => {
+                let item = |value: &Self| match value {
+                    Self::Numbers(several) if several.len() > 1 => format!("[{value}]"),
+                    Self::Ramp(_) => format!("[{value}]"),
+                    _ => value.to_string(),
+                };
+                write!(out, "steps([{}], {position})", values.iter().map(item).collect::<Vec<_>>().join(", "))
+            }
             Self::File(path) => write!(out, "{path:?}"),
             Self::Color(color) => write!(out, "\"{}\"", csscolorparser::Color::from(color.0).to_css_hex()),
             Self::ColorClosure(closure) => write!(out, "{}", closure.text()),

@@ -78,7 +78,7 @@ impl Geometry {
 }
 
 /// The centre of a bounding box, and the distance from there to the farthest vertex.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Sphere {
     pub centre: DVec3,
     pub radius: f64,

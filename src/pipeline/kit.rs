@@ -52,6 +52,8 @@ pub struct Kit<'a> {
     /// Those of the last frame, and those in use. They only save work.
     known_markovs: &'a [Arc<Markov>],
     pub markovs: Vec<Arc<Markov>>,
+    /// Multiplies the spacing of hatching, under load.
+    pub sparseness: f32,
 }
 
 impl<'a> Kit<'a> {
@@ -66,6 +68,7 @@ impl<'a> Kit<'a> {
             media: Vec::new(),
             known_markovs,
             markovs: Vec::new(),
+            sparseness: 1.0,
         };
         kit.add_stock(kit.page.paper.clone());
         kit

@@ -5,33 +5,39 @@ pub mod offline;
 mod painter;
 mod screening;
 mod shapes;
+mod staging;
 mod state;
 mod styled;
 mod tracking;
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use crate::coherence::Track;
 use crate::diagnostic::Diagnostic;
 use crate::lines::{LineKind, Occluders, Posed};
-use crate::look::{Group, Inspect, Look, Moment, Name, Screen, Stereo};
+use crate::look::{Clock, Feeds, Group, Inspect, Look, Moment, Name, Node, Present, Screen, Stereo};
 use crate::marks::{Laid, MarkPoint};
 use crate::media::{Pictures, Pin};
 use crate::scene::sketches::Sketch;
 use crate::scene::{self, Bounds, Lighting, Nudge, Scene, Tableau};
 use crate::screen::Eye;
-use crate::stroke::Drawing;
+use crate::sound;
+use crate::stroke::{Drawing, Finishing};
 use crate::venue::{Fittings, Seat, Seating};
 use kit::Kit;
 use offline::Cel;
 use painter::{Inked, Painter};
+pub use staging::{COARSENESSES, Entrance};
 pub use state::State;
 
 /// A scene and its look, as one evaluation left them.
+#[derive(Clone)]
 pub struct Show {
     pub scene: Scene,
     pub look: Look,
@@ -40,9 +46,13 @@ pub struct Show {
     pub sketches: Vec<Arc<Laid>>,
     /// The sketch that was last drawn in or picked.
     pub current: Option<Arc<Sketch>>,
+    pub track: Option<Arc<sound::Track>>,
+    /// The lines of code that last changed it.
+    pub code: Vec<String>,
+    pub fade: Option<staging::Fade>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Request {
     pub time: f64,
     /// Seconds since the last frame. It runs on while `time` is paused.
@@ -52,18 +62,51 @@ pub struct Request {
     /// What the camera orbits.
     pub bounds: Bounds,
     pub nudge: Nudge,
+    /// The beat and the tempo, if they are kept live. Otherwise they follow from the settings.
+    pub beat: Option<(f64, f64)>,
+    #[serde(skip)]
+    pub feeds: Arc<Feeds>,
+    /// An index into [`COARSENESSES`].
+    pub coarseness: usize,
+    /// 1 in a blackout.
+    pub darkness: f32,
 }
 
 impl Request {
     /// Frame `number` of a film of `size` pixels.
     pub fn of_film(show: &Show, number: u64, fps: f64, size: [u32; 2]) -> Self {
+        let (time, mut feeds) = (number as f64 / fps, Feeds::new());
+        if let Some(track) = &show.track {
+            let gain = show
+                .look
+                .read_one(&Node::defaults(Group::Sound).key("gain"), Moment::new(time, &RefCell::default()));
+            track.heard_at(time).feed(gain, &mut feeds);
+        }
         Self {
-            time: number as f64 / fps,
+            time,
+            beat: None,
+            feeds: feeds.into(),
+            coarseness: 0,
+            darkness: 0.0,
             step: fps.recip() as f32,
             size,
             bounds: show.scene.bounds,
             nudge: Nudge::default(),
         }
+    }
+
+    /// Whether one that was read from a file can be drawn.
+    pub fn is_sound(&self) -> bool {
+        let (Nudge { orbit, retreat, shift, head }, Bounds { sphere, reach }) = (self.nudge, self.bounds);
+        let numbers = [orbit.length(), retreat.exp2(), shift.length(), head.length(), reach, self.step];
+        self.size.iter().all(|side| (1..=1 << 16).contains(side))
+            && numbers.iter().all(|number| (0.0..1e9).contains(number))
+            && (0.0..1e12).contains(&self.time)
+            && sphere.radius > 0.0
+    }
+
+    fn coarsening(&self) -> (u8, f32) {
+        COARSENESSES[self.coarseness.min(COARSENESSES.len() - 1)]
     }
 }
 
@@ -119,6 +162,11 @@ pub struct Frame {
     pub timings: Timings,
     /// Errors of closures, each of which kept its last good value.
     pub faults: Vec<Diagnostic>,
+    /// Warnings of values that were held to their range.
+    pub notices: Vec<Diagnostic>,
+    pub clock: Clock,
+    /// The feeds that it read.
+    pub asked: BTreeSet<Name>,
 }
 
 impl Frame {
@@ -157,8 +205,30 @@ pub fn frame(show: &Show, request: &Request, previous: &State) -> Frame {
 
 /// Equal arguments give an equal frame, whatever the number of threads.
 pub fn work(duty: Duty, show: &Show, request: &Request, previous: &State) -> Frame {
-    let (mut timings, faults) = (Timings::default(), RefCell::default());
-    let moment = Moment::new(request.time, &faults);
+    let before = if let Duty::Follow(cel, _) = duty { &cel.levels } else { &previous.levels };
+    let (faults, present) =
+        (RefCell::default(), Present::new(request.feeds.clone(), &before.memory, request.step));
+    let moment = Moment { present: Some(&present), ..Moment::new(request.time, &faults) };
+    let clock = show.clock(request, moment);
+    let finishing = show.finishing(request, Moment { clock, ..moment }, before.frames);
+    let (views, mut state, timings) =
+        views(duty, show, request, previous, Moment { clock, ..moment }, &finishing);
+    (state.levels.memory, state.levels.frames) = (present.memory(request.time), before.frames + 1);
+    let (notices, asked) = (present.notices.take(), present.asked.take());
+    let mut frame = Frame { views, state, timings, faults: faults.take(), notices, clock, asked };
+    show.dissolve(&mut frame, duty, request, previous);
+    frame
+}
+
+fn views(
+    duty: Duty,
+    show: &Show,
+    request: &Request,
+    previous: &State,
+    moment: Moment,
+    finishing: &Finishing,
+) -> (Vec<View>, State, Timings) {
+    let (mut timings, faults) = (Timings::default(), moment.faults);
     let (Show { scene, look, .. }, bounds) = (show, request.bounds);
     let tableau = timed(&mut timings.pose, || Tableau::new(&scene.actors, look, moment));
     let (Seating { judge, eyes, scene_from_venue }, misfits) =
@@ -170,6 +240,7 @@ pub fn work(duty: Duty, show: &Show, request: &Request, previous: &State) -> Fra
     let (posed, shapes) =
         timed(&mut timings.paths, || shapes::pose(scene, &tableau, bounds, &previous.shapes));
     let mut kit = Kit::new(show, moment, &previous.markovs);
+    kit.sparseness = request.coarsening().1;
     let objects = timed(&mut timings.pose, || styled::style(posed, show, moment, &judge, &mut kit));
     let occluders = Occluders::new(objects.iter().map(|styled| (styled.surface.posed.clone(), styled.role)));
     let lighting =
@@ -186,7 +257,7 @@ pub fn work(duty: Duty, show: &Show, request: &Request, previous: &State) -> Fra
         lighting,
         shadows,
         step: request.step,
-        faults: &faults,
+        faults,
         duty,
         previous,
         timings,
@@ -209,18 +280,22 @@ pub fn work(duty: Duty, show: &Show, request: &Request, previous: &State) -> Fra
                 .map(|name| (name.clone(), look.read(Some(name), moment)))
                 .collect(),
             surfaces: objects.iter().map(|styled| styled.surface.clone()).collect(),
+            finishing: finishing.clone(),
             eye,
         };
         pattern
             .into_iter()
             .for_each(|pattern| screening::show_pattern(&mut drawing, pattern, scene_from_venue));
         screening::mend(&mut drawing);
+        drawing.finishing.caption = duty.draws().then(|| show.caption(&drawing, moment)).flatten();
         View { lines, sketches, hatching, drawing }
     };
     let views = eyes.into_iter().enumerate().map(view).collect();
-    let Painter { state, timings, .. } = painter;
-    Frame { views, state, timings, faults: faults.take() }
+    (views, painter.state, painter.timings)
 }
+
+#[cfg(test)]
+mod stage_tests;
 
 fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
     let start = Instant::now();

@@ -159,7 +159,8 @@ impl<'a> Painter<'a> {
         Sketched { laid, style, pens, .. }: &Sketched,
         eye: &Eye,
     ) -> Vec<Vec<MarkPoint>> {
-        let (posed, name) = (&styled.surface.posed, &laid.sketch.name);
+        let (posed, name) =
+            (&styled.surface.posed, &format!("{} on {}", laid.sketch.name, styled.object.name));
         let showing = Showing {
             up: styled.object.opening.up(),
             brush_reach: pens.iter().map(Pen::reach).fold(0.0, f32::max),

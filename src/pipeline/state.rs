@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::shapes::Shapes;
 use crate::coherence::Track;
 use crate::lines::{LineKind, PathPoint};
-use crate::look::Name;
+use crate::look::{Memory, Name};
 use crate::marks::{Presences, RowCache};
 use crate::stroke::Markov;
 
@@ -22,21 +22,35 @@ pub struct State {
     pub(super) tracks_started: u64,
     pub(super) levels: Levels,
     pub(super) shapes: Shapes,
+    /// That of the look that is dissolving away, with the beat at which that began.
+    pub(super) fading: Option<(f64, Arc<State>)>,
     /// These two only save work. Rows go by the same keys as their fineness.
     pub(super) rows: BTreeMap<String, RowCache>,
     pub(super) markovs: Vec<Arc<Markov>>,
 }
 
-/// The levels of detail of marks, which have hysteresis.
+/// What even an offline frame takes from the last: the levels of detail of marks, and the signals' memory.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Levels {
     /// By sketch.
     pub presences: BTreeMap<String, Presences>,
     /// By object, and hatching or sketch.
     pub finenesses: BTreeMap<String, i8>,
+    pub memory: Memory,
+    /// How many frames there have been.
+    pub frames: u64,
 }
 
 impl State {
+    /// One in which the lines start anew, and all motion goes on.
+    pub fn remembering(memory: Memory) -> Self {
+        Self { levels: Levels { memory, ..Levels::default() }, ..Self::default() }
+    }
+
+    pub fn memory(&self) -> &Memory {
+        &self.levels.memory
+    }
+
     /// The same state, with what only saves work taken from `other`.
     pub fn with_caches_of(&self, other: &Self) -> Self {
         Self { rows: other.rows.clone(), markovs: other.markovs.clone(), ..self.clone() }
@@ -48,6 +62,8 @@ impl State {
         const FOR_A_TRIANGLE: usize = 120;
         let points: usize =
             self.tracks.values().flat_map(|track| track.paths()).map(|path| path.points.len()).sum();
-        2 * points * size_of::<PathPoint>() + self.shapes.triangles() * FOR_A_TRIANGLE
+        2 * points * size_of::<PathPoint>()
+            + self.shapes.triangles() * FOR_A_TRIANGLE
+            + self.fading.as_ref().map_or(0, |(_, old)| old.bytes())
     }
 }

@@ -6,7 +6,7 @@ use super::Show;
 use super::kit::{Kit, Wearer};
 use crate::coherence::{self, Pacing};
 use crate::lines::{LineKind, Posed, Role, largest_stretch};
-use crate::look::{self, ArcLength, Clock, Group, Hatching, Look, Moment, Name, Patch, SketchStyle};
+use crate::look::{self, ArcLength, Group, Hatching, Look, Moment, Name, Patch, SketchStyle};
 use crate::marks::{Laid, SpreadTone};
 use crate::media::Pin;
 use crate::mesh::Mesh;
@@ -96,11 +96,11 @@ pub fn style<'a>(
         let size = eye.apparent_radius(posed.centre(), posed.rest_radius()) / object.opening.apparent_radius;
         let wearer = Wearer {
             name: &object.name,
-            moment: Moment { size, ..moment },
+            moment: Moment { size, instance: object.instance, ..moment },
             pin: Pin::new(eye, posed.scene_from_mesh.translation.into(), size),
             unit: posed.rest_radius() / largest_stretch(object.opening.view_from_mesh),
         };
-        let own: look::Object = look.read(Some(&object.name), wearer.moment);
+        let own: look::Object = look.read(Some(&object.origin), wearer.moment);
         let outfit = Outfit {
             patches: patch_styles(object, &own, look, wearer.moment),
             own,
@@ -115,7 +115,7 @@ pub fn style<'a>(
             hatchings: outfit.hatchings(kit),
             sketches: sketches
                 .iter()
-                .filter(|laid| *laid.sketch.on == *object.name && laid.mesh == posed.mesh.id)
+                .filter(|laid| *laid.sketch.on == *object.origin && laid.mesh == posed.mesh.id)
                 .filter_map(|laid| outfit.sketch(laid, kit))
                 .collect(),
             surface: outfit.surface(object, kit),
@@ -248,10 +248,15 @@ impl Outfit<'_> {
 
     fn hatchings(&self, kit: &mut Kit) -> Vec<HatchStyle> {
         let style = |(name, patches): (&Name, Option<Arc<[bool]>>)| {
-            let hatching: Hatching = self.look.read(Some(name), self.wearer.moment);
-            let first: Hatching = self
-                .look
-                .read(Some(name), Moment { clock: Clock::default(), size: 1.0, ..self.wearer.moment });
+            let mut hatching: Hatching = self.look.read(Some(name), self.wearer.moment);
+            hatching.spacing *= kit.sparseness;
+            let first: Hatching = self.look.read(
+                Some(name),
+                Moment {
+                    instance: self.wearer.moment.instance,
+                    ..Moment::new(0.0, self.wearer.moment.faults)
+                },
+            );
             let mut pens = kit.pens([(hatching.brush.as_ref(), None)].into_iter(), self.wearer);
             pens.sort_by_key(|pen| pen.layer);
             HatchStyle { name: name.clone(), hatching, first_spacing: first.spacing, patches, pens }

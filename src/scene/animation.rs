@@ -113,8 +113,9 @@ impl Rigging {
         self.standing(self.stances(&[], 0.0))
     }
 
-    pub fn posture(&self, settings: &look::Object, time: f64) -> Posture {
-        let time = settings.scrub.unwrap_or(time * settings.speed);
+    /// `played` is how many seconds of the clips have gone by.
+    pub fn posture(&self, settings: &look::Object, played: f64) -> Posture {
+        let time = settings.scrub.unwrap_or(played);
         let play = |pick: &Option<Pick>| {
             let clips = self.picked(pick.as_ref());
             self.stances(clips, settings.repeat.fold(time, seconds_of(clips)))

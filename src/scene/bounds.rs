@@ -15,7 +15,7 @@ const CLIP_SAMPLES: u32 = 16;
 /// A figure that walks off is framed no farther than this, in radii, or it would be a speck.
 const FARTHEST_FRAMED: f32 = 4.0;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Bounds {
     /// Of all that is there at time 0, in the world.
     pub sphere: Sphere,
@@ -56,7 +56,7 @@ impl Bounds {
     pub fn new(cloud: &Cloud, actors: &[Actor], look: &Look, start: Moment) -> Self {
         let sphere = Sphere::around(cloud.points());
         let farthest = |actor: &Actor| {
-            let settings: look::Object = look.read(Some(&actor.name), start);
+            let settings = actor.settings(look, start);
             let clips =
                 [&settings.clip, &settings.blend_clip].map(|pick| actor.model.rigging.picked(pick.as_ref()));
             let seconds = seconds_of(clips[0]).max(seconds_of(clips[1]));

@@ -19,7 +19,7 @@ const NEAREST: f32 = 2e-3;
 const PARALLEL_RUN_UP: f32 = 20.0;
 
 /// What the mouse and a tracked head add to the scripted camera.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Nudge {
     /// Azimuth and elevation, in degrees.
     pub orbit: Vec2,

@@ -8,6 +8,7 @@ pub mod asset;
 mod body;
 mod bounds;
 mod camera;
+mod copies;
 mod deform;
 pub mod file;
 mod given;
@@ -29,11 +30,13 @@ pub use light::{Lamp, Lighting, MAX_LAMPS, lamps};
 pub use model::{Finishes, Model, Part};
 pub use pose::{Actor, Placed, Tableau};
 
+use crate::diagnostic::Result;
 use crate::lines::largest_stretch;
-use crate::look::{self, Camera, Group, Look, Moment, Name};
+use crate::look::{self, Camera, Group, Instance, Look, Moment, Name};
 use crate::mesh::Sphere;
 use crate::screen::Eye;
 use bounds::Cloud;
+use copies::Formation;
 
 /// The opening view is this wide for its height, whatever the picture is, so that `size` does not
 /// depend on the window.
@@ -50,7 +53,10 @@ pub struct Opening {
 /// One part of one actor: the thing that has lines and a style.
 #[derive(Clone)]
 pub struct Object {
+    /// That of its settings. All copies but the first have a slash and their index after it in `name`.
+    pub origin: Name,
     pub name: Name,
+    pub instance: Instance,
     pub model: Arc<Model>,
     /// The index of its actor, and its own among that one's parts.
     pub place: (usize, usize),
@@ -77,8 +83,13 @@ fn is_present(name: &Name, look: &Look, moment: Moment) -> bool {
 
 impl Scene {
     /// Objects that were in `previous` keep their opening view. `start` is time 0.
-    pub fn new(models: Vec<(Name, Arc<Model>)>, look: &Look, start: Moment, previous: &Scene) -> Self {
-        let actors: Vec<Actor> = models.into_iter().map(|(name, model)| cast(name, model, look)).collect();
+    pub fn new(
+        models: Vec<(Name, Arc<Model>)>,
+        look: &Look,
+        start: Moment,
+        previous: &Scene,
+    ) -> Result<Self> {
+        let actors = cast(models, look, start)?;
         let tableau = opening_tableau(&actors, look, start);
         let clouds =
             actors.iter().zip(&tableau.poses).map(|(actor, poses)| Cloud::of(actor, poses, look, start));
@@ -91,6 +102,12 @@ impl Scene {
             for (part, name) in
                 actor.part_names.iter().enumerate().filter(|(_, name)| is_present(name, look, start))
             {
+                let (origin, index_of_copy) = (name.clone(), actor.instance.index);
+                let name: &Name = &if index_of_copy == 0 {
+                    origin.clone()
+                } else {
+                    format!("{origin}/{index_of_copy}").into()
+                };
                 let (body, pose) = (&actor.model.parts[part].body, &poses[part]);
                 let is_same = |old: &&&Object| {
                     (0.5..2.0).contains(&(old.part().body.rest().fit.radius / body.rest().fit.radius))
@@ -103,30 +120,45 @@ impl Scene {
                 let opening = known.get(name).filter(is_same).map_or_else(afresh, |old| old.opening);
                 objects.push(Object {
                     name: name.clone(),
+                    instance: actor.instance,
+                    origin,
                     model: actor.model.clone(),
                     place: (index, part),
                     opening,
                 });
             }
         }
-        Self { actors, objects, bounds }
+        Ok(Self { actors, objects, bounds })
     }
 }
 
+/// An actor for each copy of each model.
+fn cast(models: Vec<(Name, Arc<Model>)>, look: &Look, start: Moment) -> Result<Vec<Actor>> {
+    let (mut actors, mut room) = (Vec::new(), copies::MOST_OBJECTS);
+    for (name, model) in models {
+        let formation = Formation::of(&name, look, start, room / model.parts.len().max(1))?;
+        let (part_names, copies) = (part_names(&name, &model, look), formation.copies());
+        room = room.saturating_sub(copies as usize * model.parts.len());
+        let first = Actor { name, model, part_names, formation, instance: Instance::ONLY };
+        actors
+            .extend((0..copies).map(|index| Actor { instance: Instance { index, copies }, ..first.clone() }));
+    }
+    Ok(actors)
+}
+
 /// A part whose name is taken by an object of its own gets a mark, since names tell objects apart.
-fn cast(name: Name, model: Arc<Model>, look: &Look) -> Actor {
+fn part_names(name: &Name, model: &Model, look: &Look) -> Vec<Name> {
     let taken: Vec<&Name> = look.defined_names(Group::Object).filter(|other| other.contains('/')).collect();
     let unique =
-        |part: Name| if part != name && taken.contains(&&part) { format!("{part}'").into() } else { part };
-    let part_names = model.parts.iter().map(|part| unique(model.name_of(part, &name))).collect();
-    Actor { name, model, part_names }
+        |part: Name| if part != *name && taken.contains(&&part) { format!("{part}'").into() } else { part };
+    model.parts.iter().map(|part| unique(model.name_of(part, name))).collect()
 }
 
 /// An object that grows out of nothing is measured at its model's size.
 fn opening_tableau(actors: &[Actor], look: &Look, start: Moment) -> Tableau {
     let mut tableau = Tableau::default();
     for actor in actors {
-        let settings: look::Object = look.read(Some(&actor.name), start);
+        let settings = actor.settings(look, start);
         let scale = if settings.scale == DVec3::ZERO { DVec3::ONE } else { settings.scale };
         tableau.add(actor, &look::Object { scale, ..settings }, look, start);
     }

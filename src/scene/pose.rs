@@ -7,9 +7,10 @@ use glam::{DAffine3, DMat3, DQuat, DVec3, EulerRot};
 use super::animation::thickened;
 use super::asset::{Lamp, Mounted, Optics};
 use super::body::Shaping;
+use super::copies::Formation;
 use super::deform::Deformer;
 use super::model::{Model, Part};
-use crate::look::{self, Look, Moment, Name, Up};
+use crate::look::{self, Instance, Look, Moment, Name, Up};
 use crate::mesh::bounding_box;
 
 /// A model in the scene.
@@ -19,6 +20,14 @@ pub struct Actor {
     pub model: Arc<Model>,
     /// The full name of each part.
     pub part_names: Vec<Name>,
+    pub formation: Formation,
+    pub instance: Instance,
+}
+
+impl Actor {
+    pub fn settings(&self, look: &Look, moment: Moment) -> look::Object {
+        look.read(Some(&self.name), Moment { instance: self.instance, ..moment })
+    }
 }
 
 #[derive(Clone)]
@@ -46,19 +55,25 @@ pub struct Tableau {
 impl Tableau {
     pub fn new(actors: &[Actor], look: &Look, moment: Moment) -> Self {
         let mut tableau = Self::default();
-        actors
-            .iter()
-            .for_each(|actor| tableau.add(actor, &look.read(Some(&actor.name), moment), look, moment));
+        actors.iter().for_each(|actor| tableau.add(actor, &actor.settings(look, moment), look, moment));
         tableau
     }
 
     pub fn add(&mut self, actor: &Actor, settings: &look::Object, look: &Look, moment: Moment) {
-        let (Model { parts, rigging, extent, .. }, time) = (&*actor.model, moment.clock.time);
-        let (posture, upright) = (rigging.posture(settings, time), upright(settings.up));
+        let (Model { parts, rigging, extent, .. }, moment) =
+            (&*actor.model, Moment { instance: actor.instance, ..moment });
+        let motion = moment.within_name(&actor.name);
+        let (posture, upright) =
+            (rigging.posture(settings, motion.travelled(settings.speed)), upright(settings.up));
         let standing =
             |extent: [DVec3; 2]| bounding_box(extent.map(|corner| upright.matrix3 * corner).into_iter());
         let [low, high] = standing(*extent);
-        let world_from_upright = placing(settings, low.midpoint(high), time);
+        let mut world_from_upright = placing(settings, low.midpoint(high), motion);
+        if actor.instance.copies > 1 {
+            let centre = low.midpoint(high) + settings.position;
+            world_from_upright =
+                actor.formation.placing(actor.instance.index, settings, centre) * world_from_upright;
+        }
         let pose = |(part, name): (&Part, &Name)| {
             let (model_from_mesh, mut shaping) = part.follow(rigging, &posture);
             let mut upright_from_mesh = upright * model_from_mesh;
@@ -66,7 +81,8 @@ impl Tableau {
                 let own: look::Object = look.read(Some(name), moment);
                 let at_rest = upright * part.model_from_mesh;
                 shaping.deformers.extend(Deformer::new(&own, standing(part.extent), at_rest));
-                upright_from_mesh = placing(&own, upright_from_mesh.translation, time) * upright_from_mesh;
+                upright_from_mesh = placing(&own, upright_from_mesh.translation, moment.within_name(name))
+                    * upright_from_mesh;
             }
             shaping.deformers.extend(Deformer::new(settings, [low, high], upright_from_mesh));
             Pose { world_from_mesh: world_from_upright * upright_from_mesh, shaping }
@@ -103,12 +119,13 @@ fn upright(up: Option<Up>) -> DAffine3 {
     DAffine3::from_mat3(DMat3::from_cols(images[0], images[1], images[2]))
 }
 
-fn placing(settings: &look::Object, centre: DVec3, time: f64) -> DAffine3 {
+fn placing(settings: &look::Object, centre: DVec3, motion: Moment) -> DAffine3 {
     let turn = |degrees: [f64; 3]| {
         let [x, y, z] = degrees.map(f64::to_radians);
         DQuat::from_euler(EulerRot::ZYX, z, y, x)
     };
-    let rotation = turn(settings.spin.map(|rate| rate * time)) * turn(settings.rotation);
+    let spun = [0, 1, 2].map(|axis| motion.within(axis).travelled_from_rest(settings.spin[axis]));
+    let rotation = turn(spun) * turn(settings.rotation);
     DAffine3::from_scale_rotation_translation(thickened(settings.scale), rotation, centre + settings.position)
         * DAffine3::from_translation(-centre)
 }

@@ -3,6 +3,7 @@
 use rhai::{Array, Dynamic, EvalAltResult, FLOAT, FnPtr, NativeCallContext};
 
 use super::engine::{ENGINE, RhaiResult};
+use super::signals::Steps;
 use super::{errors, signals};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::look::{Kind, Lists, MAX_ENTRIES, Name, Node, Number, Param, Signal, Value};
@@ -11,11 +12,21 @@ use crate::look::{Kind, Lists, MAX_ENTRIES, Name, Node, Number, Param, Signal, V
 const PROFILE_STEPS: usize = 32;
 const OFFSET_STEPS: usize = 128;
 
-/// One list stands for its items. A closure that describes a table is run now, and gives way to that table.
+/// A list steps on the beat where one value will do, and otherwise stands for its items. A closure that describes a table is run now, and gives way to that table.
 pub fn expanded(call: &NativeCallContext, param: &Param, arguments: &[&mut Dynamic]) -> RhaiResult<Array> {
     let mut given: Array = arguments.iter().map(|argument| argument.flatten_clone()).collect();
+    let are_parts = |items: &Array| {
+        !param.takes_one()
+            || items.iter().all(|item| matches!(signals::to_signal(item), Some(Signal::Keyed(_))))
+    };
     if let [only] = &given[..] {
-        given = only.clone().try_cast::<Array>().unwrap_or(given);
+        given = only.clone().try_cast::<Array>().filter(are_parts).unwrap_or(given);
+    }
+    if param.takes_one() || matches!(param.kind, Kind::Numbers(_)) {
+        let stepping = |item: Dynamic| {
+            item.try_cast_result::<Array>().map_or_else(Ok, |items| signals::steps(items, Signal::beat()))
+        };
+        given = given.into_iter().map(stepping).collect::<RhaiResult<_>>()?;
     }
     let closure = |item: &Dynamic| item.clone().try_cast::<FnPtr>();
     match (param.kind, &given[..]) {
@@ -69,7 +80,7 @@ fn offsets(call: &NativeCallContext, closure: &FnPtr) -> RhaiResult<Dynamic> {
 pub fn value(
     param: &Param,
     given: &[Dynamic],
-    number: impl Fn(&Dynamic) -> Result<Option<Number>>,
+    number: &dyn Fn(&Dynamic) -> Result<Option<Number>>,
 ) -> Result<Value> {
     let takes = || format!("it takes {}", param.takes());
     let mismatch = |given: &Dynamic| {
@@ -78,6 +89,12 @@ pub fn value(
     };
     match given {
         [] => Err(Diagnostic::error(format!("`{}` needs a value", param.name)).hint(takes())),
+        [only] if let Some(Steps { items, position }) = only.clone().try_cast() => {
+            let step = |item: &Dynamic| {
+                value(param, &item.clone().try_cast::<Array>().unwrap_or(vec![item.clone()]), number)
+            };
+            Ok(Value::Steps(items.iter().map(step).collect::<Result<_>>()?, position))
+        }
         [flag] if flag.is_bool() => Ok(Value::Flag(flag.as_bool() == Ok(true))),
         [only] if let Some(text) = text(only) => Ok(Value::Text(text)),
         _ if matches!(param.kind, Kind::Offsets | Kind::Places) => {

@@ -40,6 +40,29 @@ pub const CALLS: &[Call] = &[
         "A keyframed signal. Ease is \"smooth\", \"linear\" or \"step\", and repeat \"once\", \"loop\" or \"bounce\"; both can be left out.",
     ),
     call(
+        "steps",
+        "steps(list), steps(list, x)",
+        "The list's values in turn, one for each beat or each whole x. Where one value goes, a bare list does the same.",
+    ),
+    call("band", "band(number)", "The sound's level in one of 16 bands, from 0 for the lowest."),
+    call("cc", "cc(number), cc(number, channel)", "A MIDI control, from 0 to 1. Channels count from 1."),
+    call(
+        "note",
+        "note(number), note(number, channel)",
+        "A MIDI note's velocity from 0 to 1, while it is held.",
+    ),
+    call("wheel", "wheel(), wheel(channel)", "MIDI pitch bend, from -1 to 1."),
+    call(
+        "osc",
+        "osc(address), osc(address, argument)",
+        "The last number that came to an OSC address. Arguments count from 0.",
+    ),
+    call("tempo", "tempo(bpm)", "Sets the tempo."),
+    call("wait", "wait(\"beat\"), wait(\"bar\")", "This input or save waits for the next one."),
+    call("glide", "glide(beats)", "Its numbers and colours glide to their new values."),
+    call("dissolve", "dissolve(beats)", "The old look dissolves into it."),
+    call("play", "play(cue)", "Runs a cue's code."),
+    call(
         "blank",
         "blank()",
         "Masks the style so far: a white page, and no paper, basecoats, lines or marks.",
@@ -95,7 +118,7 @@ impl Invocation<'_> {
     }
 
     fn set(&mut self, key: Key, given: &[Dynamic]) -> Result<()> {
-        let value = arguments::value(key.param(), given, |item| self.number(item))?;
+        let value = arguments::value(key.param(), given, &|item| self.number(item))?;
         self.store(key, value)
     }
 
@@ -249,13 +272,13 @@ fn register_table(engine: &mut Engine) {
             set(&call, arguments[0].flatten_clone().cast(), param, &arguments[1..])
         });
     }
-    for (group, param) in [(Group::Screen, "kind"), (Group::Stereo, "mode")] {
+    for (group, param) in [(Group::Screen, "kind"), (Group::Stereo, "mode"), (Group::Sound, "file")] {
         engine.register_raw_fn(group.call(), [any], move |call, arguments| {
             set(&call, Node::defaults(group), param, arguments)
         });
     }
     let of_page = Group::Page.params().iter().map(|param| (Group::Page, param.name));
-    for (group, param) in of_page.chain([(Group::Object, "up")]) {
+    for (group, param) in of_page.chain([(Group::Object, "up"), (Group::Stage, "tempo")]) {
         engine.register_raw_fn(param, [any], move |call, arguments| {
             let node = set(&call, Node::defaults(group), param, arguments)?;
             let sheet = arguments::text(arguments[0]).filter(|_| param == "paper");

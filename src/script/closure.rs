@@ -9,7 +9,7 @@ use super::draft::Library;
 use super::engine::{self, ENGINE};
 use super::{environment, errors, signals};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::look::{Closure, Color, Moment};
+use crate::look::{Closure, Color, Moment, VARIABLES};
 
 /// The most captured variables that are copied when a closure is frozen. Closures can capture
 /// each other in a ring.
@@ -80,15 +80,13 @@ impl ScriptClosure {
             Position::NONE,
         );
         let arguments: Vec<Dynamic> = takes_size.then(|| f64::from(moment.size).into()).into_iter().collect();
-        engine::limited(Some(moment.clock), || self.pointer.call_raw(&context, None, arguments)).map_err(
-            |error| {
-                if matches!(error.unwrap_inner(), EvalAltResult::ErrorTerminated(..)) {
-                    self.overran.store(true, Ordering::Relaxed);
-                    return overrun();
-                }
-                errors::explain(&error, &span.source.name, library, &[]).or_at(Some(span))
-            },
-        )
+        engine::limited(Some(moment), || self.pointer.call_raw(&context, None, arguments)).map_err(|error| {
+            if matches!(error.unwrap_inner(), EvalAltResult::ErrorTerminated(..)) {
+                self.overran.store(true, Ordering::Relaxed);
+                return overrun();
+            }
+            errors::explain(&error, &span.source.name, library, &[]).or_at(Some(span))
+        })
     }
 
     fn answer<T: Copy>(
@@ -118,8 +116,8 @@ fn wrong_answer(value: &Dynamic, wanted: &str) -> Diagnostic {
 impl Closure for ScriptClosure {
     fn number(&self, moment: Moment) -> Option<f64> {
         let convert = |value: &Dynamic| {
-            signals::to_signal(value)
-                .map(|signal| signal.at(moment.clock))
+            signals::to_signal(&signals::present_step(value, moment))
+                .map(|signal| signal.at(moment))
                 .ok_or_else(|| wrong_answer(value, "a number"))
         };
         self.answer(moment, &self.last_number, convert)
@@ -127,7 +125,8 @@ impl Closure for ScriptClosure {
 
     fn color(&self, moment: Moment) -> Option<Color> {
         let convert = |value: &Dynamic| {
-            Color::parse(&value.as_immutable_string_ref().map_err(|_| wrong_answer(value, "a colour"))?)
+            let value = signals::present_step(value, moment);
+            Color::parse(&value.as_immutable_string_ref().map_err(|_| wrong_answer(&value, "a colour"))?)
         };
         self.answer(moment, &self.last_color, convert)
     }
@@ -142,7 +141,7 @@ impl Closure for ScriptClosure {
         let mut text = written.split_whitespace().collect::<Vec<_>>().join(" ");
         let captured: Vec<String> =
             self.pointer.iter_curry().map(|value| environment::show(&value.flatten_clone())).collect();
-        if captured.iter().any(|value| !matches!(value.as_str(), "time" | "beat")) {
+        if captured.iter().any(|value| !VARIABLES.iter().any(|it| it.name == value)) {
             text += &format!(" /* with {} */", captured.join(", "));
         }
         text

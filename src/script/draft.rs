@@ -1,19 +1,21 @@
 //! What a running script has made so far. If the script fails, the draft is thrown away.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rhai::{AST, ASTNode, Expr, FnPtr, Module, Position};
 
 use super::engine::{ENGINE, RhaiResult};
-use super::{errors, lexer};
+use super::{Manner, errors, lexer};
 use crate::diagnostic::{Result, Source, Span, printable_lines};
-use crate::look::Layer;
+use crate::look::{Layer, Name};
 
 const MAX_PRINTED_LINES: usize = 200;
 const MAX_PRINTED_CHARS: usize = 4000;
+
+pub type Cues = BTreeMap<Name, FnPtr>;
 
 /// A source that was compiled.
 struct Unit {
@@ -98,6 +100,10 @@ pub struct Draft {
     /// How many calls changed a setting.
     pub changes: usize,
     pub printed: Vec<String>,
+    pub manner: Manner,
+    /// The code of the cues that earlier runs defined, and of those that this one has.
+    pub(super) cues: Cues,
+    pub(super) new_cues: Cues,
     /// Every file that was imported, or that could not be.
     pub files: BTreeSet<PathBuf>,
     pub(super) library: Arc<Library>,

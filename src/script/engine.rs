@@ -1,13 +1,14 @@
 //! The one Rhai engine, and the limits that it runs under.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use rhai::{Dynamic, Engine, EvalAltResult, FLOAT, INT, ImmutableString, OptimizationLevel};
 
-use super::{bindings, draft, imports, signals};
-use crate::look::Clock;
+use super::{bindings, draft, feeds, gestures, imports, signals};
+use crate::look::{Clock, Instance, Moment, Present};
 
 pub type RhaiResult<T> = Result<T, Box<EvalAltResult>>;
 
@@ -18,7 +19,7 @@ struct Limits {
     time: Duration,
 }
 
-const SCRIPT: Limits = Limits { steps: 2_000_000, time: Duration::from_secs(2) };
+const SCRIPT: Limits = Limits { steps: 2_000_000, time: Duration::from_millis(800) };
 /// A closure runs inside a frame.
 const CLOSURE: Limits = Limits { steps: 20_000, time: Duration::from_millis(500) };
 /// How much the process may grow during one run, and how often that is looked at.
@@ -31,8 +32,7 @@ pub static ENGINE: LazyLock<Engine> = LazyLock::new(build);
 #[derive(Clone, Copy)]
 struct Run {
     start: Instant,
-    /// Set while a closure runs for a frame.
-    clock: Option<Clock>,
+    is_closure: bool,
     next_memory_check: Instant,
     /// As of the first check. Most runs end before that.
     first_memory: Option<usize>,
@@ -40,30 +40,43 @@ struct Run {
 
 thread_local! {
     static RUN: Cell<Option<Run>> = const { Cell::new(None) };
+    /// Set while a closure runs for a frame.
+    static FRAME: RefCell<Option<Frame>> = const { RefCell::new(None) };
 }
 
-/// Runs `work` under the limits of a script or, given the frame's `clock`, of a closure.
-pub fn limited<T>(clock: Option<Clock>, work: impl FnOnce() -> T) -> T {
-    let start = Instant::now();
-    let outer = RUN.replace(Some(Run {
-        start,
+/// A moment, without what it borrows.
+#[derive(Clone)]
+struct Frame {
+    clock: Clock,
+    instance: Instance,
+    present: Option<Rc<Present>>,
+}
+
+/// Runs `work` under the limits of a script or, given the `moment` of a frame, of a closure.
+pub fn limited<T>(moment: Option<Moment>, work: impl FnOnce() -> T) -> T {
+    let (start, is_closure) = (Instant::now(), moment.is_some());
+    let run = Run { start, is_closure, next_memory_check: start + MEMORY_CHECK_INTERVAL, first_memory: None };
+    let frame = moment.map(|Moment { clock, instance, present, .. }| Frame {
         clock,
-        next_memory_check: start + MEMORY_CHECK_INTERVAL,
-        first_memory: None,
-    }));
+        instance,
+        present: present.cloned(),
+    });
+    let outer = (RUN.replace(Some(run)), FRAME.replace(frame));
     let result = work();
-    RUN.set(outer);
+    RUN.set(outer.0);
+    FRAME.set(outer.1);
     result
 }
 
-/// The time of the frame that a closure is running for, if one is.
-pub fn frame_clock() -> Option<Clock> {
-    RUN.get()?.clock
+/// Reads something at the moment that a closure is running for, if one is.
+pub fn in_frame<T>(read: impl FnOnce(Moment) -> T) -> Option<T> {
+    let (Frame { clock, instance, present }, faults) = (FRAME.with_borrow(Clone::clone)?, RefCell::default());
+    Some(read(Moment { clock, instance, present: present.as_ref(), ..Moment::new(0.0, &faults) }))
 }
 
 fn overrun(steps: u64) -> Option<Dynamic> {
     let (mut run, now) = (RUN.get()?, Instant::now());
-    let limits = if run.clock.is_some() { CLOSURE } else { SCRIPT };
+    let limits = if run.is_closure { CLOSURE } else { SCRIPT };
     if steps > limits.steps || now - run.start > limits.time {
         return Some(
             format!(
@@ -138,6 +151,8 @@ fn build() -> Engine {
         .on_debug(|text, _, _| draft::print(text));
     replace_unbounded_functions(&mut engine);
     signals::register(&mut engine);
+    feeds::register(&mut engine);
+    gestures::register(&mut engine);
     bindings::register(&mut engine);
     engine
 }

@@ -12,6 +12,7 @@ use rhai::{
 use super::draft::{self, Draft, Library};
 use super::engine::{self, ENGINE, RhaiResult};
 use super::errors;
+use super::signals::Steps;
 use crate::diagnostic::{Result, Span};
 use crate::look::{Node, Signal};
 
@@ -45,6 +46,7 @@ pub struct Environment {
     functions: Vec<Arc<Module>>,
     imports: BTreeMap<ImmutableString, Arc<Module>>,
     library: Arc<Library>,
+    cues: draft::Cues,
 }
 
 /// The value of a script's last expression.
@@ -64,6 +66,7 @@ impl Environment {
         library.extend(&base.library);
         let ast = library.compile(part, folder)?;
         draft.library = Arc::new(library);
+        draft.cues = base.cues.clone().into_iter().chain(self.cues.clone()).collect();
         let mut scope = Scope::new();
         for (name, variable) in &self.variables {
             if variable.is_constant {
@@ -102,6 +105,7 @@ impl Environment {
                 .map(|(name, module)| (name.clone(), module.clone())),
         );
         next.keep_variables(&scope);
+        next.cues.append(&mut draft.new_cues);
         next.library = draft.library.clone();
         Ok((next, outcome))
     }
@@ -221,6 +225,8 @@ fn show_within(value: &Dynamic, depth: usize, budget: &mut usize) -> String {
     };
     if let Some(signal) = value.read_lock::<Signal>() {
         signal.to_string()
+    } else if let Some(steps) = value.read_lock::<Steps>() {
+        format!("steps([{}], {})", list(&mut steps.items.iter()), steps.position)
     } else if let Some(node) = value.read_lock::<Node>() {
         node.to_string()
     } else if let Some(pointer) = value.read_lock::<FnPtr>() {

@@ -33,7 +33,7 @@ impl ModuleResolver for Resolver {
             };
             draft.files.insert(path.clone());
             let source = Source::read(&path, MAX_SOURCE_BYTES).map_err(|error| fail(error.summary()))?;
-            let identity = path.canonicalize().map_err(|error| fail(error.to_string()))?;
+            let identity = path.canonicalize().unwrap_or(path.clone());
             if draft.importing.contains(&identity) || draft.importing.len() >= MAX_DEPTH {
                 return Err(fail(format!("it imports itself, or imports nest more than {MAX_DEPTH} deep")));
             }

@@ -7,6 +7,8 @@ mod draft;
 mod engine;
 mod environment;
 mod errors;
+mod feeds;
+mod gestures;
 mod imports;
 pub mod lexer;
 pub mod presets;
@@ -15,6 +17,7 @@ mod signals;
 pub use bindings::{CALLS, Call};
 pub use draft::Draft;
 pub use environment::{Environment, Outcome};
+pub use gestures::Manner;
 
 /// The largest script or scene file.
 pub const MAX_SOURCE_BYTES: u64 = 4 << 20;

@@ -4,10 +4,10 @@ use std::any::TypeId;
 
 use rhai::{Array, Dynamic, Engine, EvalContext, FLOAT, INT, NativeCallContext};
 
-use super::engine::{RhaiResult, frame_clock};
+use super::engine::{RhaiResult, in_frame};
 use super::errors;
 use crate::diagnostic::Diagnostic;
-use crate::look::{Keys, OPERATORS, Operator, Signal};
+use crate::look::{Keys, MAX_STEPS, Moment, OPERATORS, Operator, Signal, VARIABLES, stepped};
 
 /// Rhai's own versions of these keep integers whole, and stay in use for plain numbers.
 const KEPT_FOR_NUMBERS: &[&str] = &["+", "-", "*", "%", "**", "abs", "min", "max"];
@@ -24,11 +24,47 @@ pub fn to_signal(value: &Dynamic) -> Option<Signal> {
     number.map(Signal::Constant).ok().or_else(|| value.read_lock::<Signal>().map(|signal| signal.clone()))
 }
 
+/// Values other than numbers that take turns.
+#[derive(Clone)]
+pub struct Steps {
+    pub items: Array,
+    pub position: Signal,
+}
+
+/// Inside a closure it is this frame's value. `name` is what it is remembered by.
+pub fn named_dynamic(signal: Signal, name: &str) -> Dynamic {
+    match signal {
+        Signal::Constant(value) => value.into(),
+        signal => in_frame(|moment| signal.at(moment.within_name(name)).into())
+            .unwrap_or_else(|| Dynamic::from(signal)),
+    }
+}
+
+/// What is made inside a closure has no lasting place, so it remembers nothing.
 fn to_dynamic(signal: Signal) -> Dynamic {
-    match (signal, frame_clock()) {
-        (Signal::Constant(value), _) => value.into(),
-        (signal, Some(clock)) => signal.at(clock).into(),
-        (signal, None) => Dynamic::from(signal),
+    in_frame(|moment| signal.at(Moment { present: None, ..moment }).into())
+        .unwrap_or_else(|| named_dynamic(signal, ""))
+}
+
+/// A closure's answer may be a list or steps too.
+pub fn present_step(value: &Dynamic, moment: Moment) -> Dynamic {
+    let listed =
+        value.read_lock::<Array>().map(|items| Steps { items: items.clone(), position: Signal::beat() });
+    let steps = listed.or_else(|| value.clone().try_cast::<Steps>()).filter(|steps| !steps.items.is_empty());
+    steps.map_or_else(|| value.clone(), |steps| stepped(&steps.items, steps.position.at(moment)).clone())
+}
+
+/// A signal, if all the items are numbers.
+pub fn steps(items: Array, position: Signal) -> RhaiResult<Dynamic> {
+    if !(1..=MAX_STEPS).contains(&items.len()) {
+        return Err(format!("a list of steps must have 1 to {MAX_STEPS} values").into());
+    }
+    if let Some(item) = in_frame(|moment| stepped(&items, position.at(moment)).clone()) {
+        return Ok(item);
+    }
+    match items.iter().map(to_signal).collect() {
+        Some(numbers) => Ok(Dynamic::from(Signal::steps(numbers, position)?)),
+        None => Ok(Dynamic::from(Steps { items, position })),
     }
 }
 
@@ -71,6 +107,12 @@ pub fn register(engine: &mut Engine) {
         .register_fn("keys", |call: NativeCallContext, pairs: Array, ease: &str, repeat: &str| {
             keys(&call, &pairs, Some(ease), Some(repeat))
         });
+    engine
+        .register_type_with_name::<Steps>("steps")
+        .register_fn("steps", |items: Array| steps(items, Signal::beat()));
+    engine.register_fn("steps", |items: Array, position: Dynamic| {
+        steps(items, to_signal(&position).ok_or("what chooses the step must be a number or a signal")?)
+    });
     engine.register_fn("/", divide).register_fn("**", power);
     engine.register_raw_fn("/=", [TypeId::of::<INT>(); 2], |_, arguments| {
         *arguments[0] = divide(arguments[0].as_int()?, arguments[1].as_int()?)?;
@@ -81,6 +123,13 @@ pub fn register(engine: &mut Engine) {
 }
 
 fn apply(operator: &'static Operator, arguments: &[&mut Dynamic]) -> RhaiResult<Dynamic> {
+    if operator.remembers() && in_frame(|_| ()).is_some() {
+        let name = operator.name;
+        return Err(format!(
+            "`{name}` goes by earlier frames, so it must be made outside the closure: let x = {name}(...);"
+        )
+        .into());
+    }
     let result = to_dynamic(Signal::apply(
         operator,
         arguments.iter().filter_map(|argument| to_signal(argument)).collect(),
@@ -119,14 +168,16 @@ fn keys(
 }
 
 fn compare(call: &NativeCallContext, holds: Comparison, arguments: &[&mut Dynamic]) -> RhaiResult<bool> {
-    let Some(clock) = frame_clock() else {
+    let values =
+        |moment: Moment| [0, 1].map(|i| to_signal(arguments[i]).map_or(f64::NAN, |signal| signal.at(moment)));
+    let Some([a, b]) = in_frame(values) else {
         let error = Diagnostic::error("a signal changes with time, so it cannot be compared here");
         return Err(errors::raise(
             error.hint("compare it inside a closure: || if time > 2 { 8 } else { 4 }"),
             call.call_position(),
         ));
     };
-    let [a, b] = [0, 1].map(|i| to_signal(arguments[i]).map_or(f64::NAN, |signal| signal.at(clock)));
+
     Ok(holds(&a, &b))
 }
 
@@ -146,11 +197,11 @@ fn power(base: INT, exponent: INT) -> Dynamic {
 
 /// `None` leaves the variable to Rhai.
 fn read_variable(name: &str, context: &EvalContext) -> Option<Dynamic> {
-    let signal = match (context.scope().get(name), name) {
-        (Some(held), _) => frame_clock().and_then(|_| held.read_lock::<Signal>())?.clone(),
-        (None, "time") => Signal::Time,
-        (None, "beat") => Signal::Beat,
-        _ => return None,
+    let signal = match context.scope().get(name) {
+        Some(held) => in_frame(|_| ()).and_then(|()| held.read_lock::<Signal>())?.clone(),
+        None => VARIABLES.iter().find(|variable| variable.name == name)?.signal(),
     };
-    Some(to_dynamic(signal))
+    let (is_whole, value) =
+        (matches!(signal, Signal::Named("index" | "copies", _)), named_dynamic(signal, name));
+    Some(value.as_float().ok().filter(|_| is_whole).map_or(value, |whole| (whole as INT).into()))
 }

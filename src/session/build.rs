@@ -68,11 +68,22 @@ pub fn build(
     warnings.extend(unknown_names.iter().cloned().map(Diagnostic::into_warning).chain(unused));
     let pictures = album.named_in(&look).map_err(|error| vec![error])?;
     let fittings = storeroom.named_in(&look).map_err(|error| vec![error])?;
-    let scene = Scene::new(present, &look, start, previous);
+    let scene = Scene::new(present, &look, start, previous).map_err(|error| vec![error])?;
+    let track = storeroom.track_in(&look).map_err(|error| vec![error])?;
     let (sketches, misfits) = laying::lay(&typed.pad.book, &scene, &look, start, laid);
     warnings.extend(misfits);
     let current = typed.pad.current().cloned();
-    let show = Arc::new(Show { scene, look, pictures, fittings, sketches, current });
+    let show = Arc::new(Show {
+        scene,
+        look,
+        pictures,
+        fittings,
+        sketches,
+        current,
+        track,
+        code: typed.recent.clone(),
+        fade: None,
+    });
     warnings.extend(fittings::check(&show).map_err(|error| vec![error])?);
     Ok(Built { show, unknown_names, warnings })
 }

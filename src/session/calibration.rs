@@ -25,7 +25,7 @@ fn belongs(key: &Key) -> bool {
 /// What was kept for these inputs. `read` gets the file, if there is one.
 pub fn load(inputs: &Inputs, read: &mut BTreeSet<PathBuf>) -> Result<Layer> {
     let (path, mut kept) = (path_for(inputs), Layer::default());
-    if path.exists() {
+    if crate::archive::exists(&path) {
         read.insert(path.clone());
         kept.settings =
             scene_file::parse(&Source::read(&path, MAX_SOURCE_BYTES)?, folder_of(&path))?.layer.settings;

@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostic, Result, Source, Span};
 use crate::import;
 use crate::look::{Group, Key, Layer, Node, Setting, Value};
 use crate::scene::file as scene_file;
-use crate::script::{Draft, Environment, MAX_SOURCE_BYTES, lexer};
+use crate::script::{Draft, Environment, MAX_SOURCE_BYTES, Manner, lexer};
 
 const DEMO_SCENE: &str = include_str!("../../scenes/demo.ron");
 const DEMO_SCRIPT: &str = include_str!("../../scripts/demo.rhai");
@@ -20,7 +20,7 @@ pub const STARTER: [(&str, &str); 2] = [
     ("style.rhai", include_str!("../../scripts/starter.rhai")),
 ];
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Inputs {
     pub files: Vec<PathBuf>,
     /// The `-e` arguments.
@@ -36,19 +36,34 @@ impl Inputs {
         Self { files: self.files.iter().filter(|path| !is_script(path)).cloned().collect(), code: Vec::new() }
     }
 
+    /// The take that is to be replayed, if that is what was given.
+    pub fn take(&self) -> Result<Option<&Path>> {
+        match self.files.iter().find(|path| import::extension(path) == "take") {
+            Some(take) if self.files.len() > 1 || !self.code.is_empty() => {
+                Err(Diagnostic::error("a take holds its own files and code, so it must be given alone")
+                    .in_file(take))
+            }
+            take => Ok(take.map(PathBuf::as_path)),
+        }
+    }
+
     /// An error for the first file that is missing, or of no kind that we know.
     pub fn check(&self) -> Result<()> {
         for path in &self.files {
             let extension = import::extension(path);
+            if extension == "take" {
+                return Err(Diagnostic::error("a take can only be played or rendered").in_file(path));
+            }
             if !matches!(extension.as_str(), "ron" | "rhai")
                 && !import::EXTENSIONS.contains(&extension.as_str())
             {
                 let error = Diagnostic::error("its extension does not say what it is").in_file(path);
                 let error = error
                     .hint("give a scene (.ron), a script (.rhai) or a model (.obj, .ply, .stl, .gltf, .glb)");
-                return Err(
-                    error.suggest(&path.to_string_lossy(), ["render", "check", "send", "new", "bench"])
-                );
+                return Err(error.suggest(
+                    &path.to_string_lossy(),
+                    ["render", "check", "send", "new", "bench", "restore"],
+                ));
             }
             if path.to_string_lossy().to_lowercase().ends_with(".sketches.ron") {
                 let error = Diagnostic::error("this holds sketches, and is no scene").in_file(path);
@@ -72,6 +87,8 @@ pub struct Files {
     pub saved_layers: usize,
     pub environment: Environment,
     pub uses_demo: bool,
+    /// How a save of them asks to arrive.
+    pub manner: Manner,
 }
 
 impl Files {
@@ -82,6 +99,7 @@ impl Files {
         let result = files.run_inputs(inputs, &mut scene, &mut scripts);
         read.extend(inputs.files.iter().chain(&scene.files).chain(&scripts.files).cloned());
         result?;
+        files.manner = scripts.manner.over(scene.manner);
         files.saved_layers = scripts.lower_layers.len();
         let printed = [scene.printed, scripts.printed].concat();
         files.layers =

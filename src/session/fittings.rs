@@ -1,4 +1,4 @@
-//! The files that the screen names, read once and kept for as long as they are named.
+//! The files that the screen and the sound name, read once and kept for as long as they are named.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,16 +7,17 @@ use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::import::{self, Reading};
-use crate::look::{Group, Look, Moment, Node, Number, Screen, Value, WarpMethod};
+use crate::look::{Group, Key, Look, Moment, Node, Number, Screen, Value, WarpMethod};
 use crate::mesh::{Finish, Mesh};
 use crate::pipeline::{Request, Show};
+use crate::sound::Track;
 use crate::stamp::Stamp;
 use crate::venue::{Fittings, Shape, Wall, WarpMesh};
 
 /// Files of one kind.
 struct Rack<T> {
     /// The setting that names one.
-    param: &'static str,
+    key: Key,
     read: fn(&Path) -> Result<T>,
     /// Each with its file as that was then.
     loaded: BTreeMap<PathBuf, (Option<Stamp>, Arc<T>)>,
@@ -27,6 +28,7 @@ struct Rack<T> {
 pub struct Storeroom {
     walls: Rack<Wall>,
     warps: Rack<WarpMesh>,
+    tracks: Rack<Track>,
 }
 
 fn read_wall(path: &Path) -> Result<Wall> {
@@ -38,8 +40,8 @@ fn read_wall(path: &Path) -> Result<Wall> {
 }
 
 impl<T> Rack<T> {
-    fn new(param: &'static str, read: fn(&Path) -> Result<T>) -> Self {
-        Self { param, read, loaded: BTreeMap::new(), failed: BTreeSet::new() }
+    fn new(group: Group, param: &str, read: fn(&Path) -> Result<T>) -> Self {
+        Self { key: Node::defaults(group).key(param), read, loaded: BTreeMap::new(), failed: BTreeSet::new() }
     }
 
     fn load(&mut self, path: &Path) -> Result<()> {
@@ -49,7 +51,7 @@ impl<T> Rack<T> {
     }
 
     fn named_in(&mut self, look: &Look) -> Result<Option<Arc<T>>> {
-        let setting = look.setting(&Node::defaults(Group::Screen).key(self.param));
+        let setting = look.setting(&self.key);
         let Value::File(path) = &setting.value else { return Ok(None) };
         if !self.loaded.contains_key(path) {
             let loaded = self.load(path).inspect_err(|_| _ = self.failed.insert(path.clone()));
@@ -76,7 +78,11 @@ impl<T> Rack<T> {
 
 impl Default for Storeroom {
     fn default() -> Self {
-        Self { walls: Rack::new("mesh", read_wall), warps: Rack::new("warp", import::warp::read) }
+        Self {
+            walls: Rack::new(Group::Screen, "mesh", read_wall),
+            warps: Rack::new(Group::Screen, "warp", import::warp::read),
+            tracks: Rack::new(Group::Sound, "file", Track::read),
+        }
     }
 }
 
@@ -85,18 +91,23 @@ impl Storeroom {
         Ok(Fittings { wall: self.walls.named_in(look)?, warp: self.warps.named_in(look)? })
     }
 
-    /// Reads again those whose files changed. One that fails stays as it last was.
-    pub fn refresh(&mut self) -> Vec<Diagnostic> {
-        [self.walls.refresh(), self.warps.refresh()].concat()
+    pub fn track_in(&mut self, look: &Look) -> Result<Option<Arc<Track>>> {
+        self.tracks.named_in(look)
     }
 
-    pub fn keep_only(&mut self, fittings: &Fittings) {
+    /// Reads again those whose files changed. One that fails stays as it last was.
+    pub fn refresh(&mut self) -> Vec<Diagnostic> {
+        [self.walls.refresh(), self.warps.refresh(), self.tracks.refresh()].concat()
+    }
+
+    pub fn keep_only(&mut self, Show { fittings, track, .. }: &Show) {
+        self.tracks.keep_only(track.as_ref());
         self.walls.keep_only(fittings.wall.as_ref());
         self.warps.keep_only(fittings.warp.as_ref());
     }
 
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        self.walls.files().chain(self.warps.files())
+        self.walls.files().chain(self.warps.files()).chain(self.tracks.files())
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod build;
 mod calibration;
+mod deeds;
 mod files;
 mod fittings;
 mod models;
@@ -11,20 +12,21 @@ mod pictures;
 mod save;
 mod sketching;
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use deeds::Deed;
 pub use files::{Inputs, STARTER};
 pub use sketching::{Edit, Toggle};
 
 use crate::diagnostic::{Diagnostic, Source, Span};
-use crate::look::{Clock, Key, Layer, Node, Setting};
+use crate::look::{Clock, Feeds, Key, Layer, Memory, Moment, Node, Present, Setting};
 use crate::pipeline::Show;
 use crate::progress::Listener;
 use crate::scene::Scene;
 use crate::scene::sketches::SketchKind;
-use crate::script::{Draft, Environment, Outcome};
+use crate::script::{Draft, Environment, Manner, Outcome};
 use build::Built;
 use files::Files;
 use fittings::Storeroom;
@@ -48,6 +50,8 @@ struct Typed {
     pad: Pad,
     /// What `:undo` would take back.
     last_step: String,
+    /// The latest lines of code, typed or saved, for the audience.
+    recent: Vec<String>,
 }
 
 /// What a change has to say when it works.
@@ -73,6 +77,13 @@ pub struct Session {
     sources: BTreeSet<PathBuf>,
     /// Until start-up is over, each change moves the opening view.
     is_starting: bool,
+    /// How the last change asked to arrive.
+    manner: Manner,
+    /// The present look if it has been approved, and the last one before it that was.
+    approved: Option<(Files, Typed)>,
+    last_good: Option<(Files, Typed)>,
+    /// What a signal that is typed alone is read with.
+    pub latest: Option<(Clock, Arc<Feeds>)>,
 }
 
 impl Session {
@@ -96,6 +107,10 @@ impl Session {
             redo: Vec::new(),
             sources: BTreeSet::new(),
             is_starting: true,
+            manner: Manner::default(),
+            approved: None,
+            last_good: None,
+            latest: None,
         }
     }
 
@@ -121,18 +136,13 @@ impl Session {
     }
 
     /// After a failed start: shows the scene and models alone, if they at least can be read.
-    pub fn salvage(&mut self) {
+    fn salvage(&mut self) {
         if self.built.show.scene.objects.is_empty()
             && let Ok((files, _)) = Files::load(&self.inputs.without_scripts(), &mut BTreeSet::new())
         {
             // Whatever fails here failed in the start too, and was reported then.
             let _ = self.swap(files, self.typed.clone());
         }
-    }
-
-    /// Whether the files have yet to load for the first time.
-    pub fn is_starting(&self) -> bool {
-        self.is_starting
     }
 
     pub fn show(&self) -> Arc<Show> {
@@ -189,20 +199,37 @@ impl Session {
         };
         let mut typed = self.typed.clone();
         shadow(&mut typed);
+        let places =
+            changed.iter().filter(|_| !self.is_starting).filter_map(|key| files.setting(key)?.span.as_ref());
+        typed.tell(
+            places.map(|span| (span.bytes.start, span.line())).collect::<BTreeMap<_, _>>().into_values(),
+        );
+        self.manner = files.manner;
         let warnings = self.swap(files, typed)?;
         self.undo.iter_mut().chain(&mut self.redo).for_each(shadow);
         self.sources = read;
         Ok(Report { lines, warnings })
     }
 
+    pub fn next_input_name(&self) -> String {
+        format!("<input {}>", self.typed.inputs.len() + 1)
+    }
+
     /// Runs one console input.
     pub fn evaluate(&mut self, code: &str, now: f64) -> Result<Report, Errors> {
-        let source = Source::new(format!("<input {}>", self.typed.inputs.len() + 1), code);
+        let source = Source::new(self.next_input_name(), code);
         let (mut report, outcome) = self.run(source, now)?;
         match outcome {
             Outcome::Nothing => {}
             Outcome::Selected(node) => report.lines.push(self.describe(&node)),
-            Outcome::Signal(signal) => report.lines.push(format!("{:?}", signal.at(Clock::at(now)))),
+            Outcome::Signal(signal) => {
+                let (clock, feeds) = self.latest.clone().unwrap_or((Clock::at(now), Arc::default()));
+                let (present, faults) = (Present::new(feeds, &Memory::default(), 0.0), Default::default());
+                report.lines.push(format!(
+                    "{:?}",
+                    signal.at(Moment { clock, present: Some(&present), ..Moment::new(now, &faults) })
+                ));
+            }
             Outcome::Shown(text) => report.lines.push(text),
         }
         Ok(report)
@@ -242,6 +269,7 @@ impl Session {
         )?;
         typed.shadowed.retain(|key| settings.get(key).is_some_and(|setting| !is_new(key, setting)));
         typed.last_step = source.text.lines().next().unwrap_or_default().into();
+        typed.tell(source.text.lines());
         typed.inputs.push(source);
         if draft.has_hidden_sketches {
             typed.pad.close();
@@ -252,6 +280,7 @@ impl Session {
     fn run(&mut self, source: Arc<Source>, now: f64) -> Result<(Report, Outcome), Errors> {
         let (typed, draft, outcome, is_query) = self.typed_on(source, now)?;
         let warnings = if is_query { Vec::new() } else { self.take_step(typed)? };
+        self.manner = draft.manner;
         let is_shown = draft.changes == 0 || !matches!(outcome, Outcome::Selected(_));
         Ok((Report { lines: draft.printed, warnings }, if is_shown { outcome } else { Outcome::Nothing }))
     }
@@ -260,10 +289,14 @@ impl Session {
     fn take_step(&mut self, typed: Typed) -> Result<Vec<Diagnostic>, Errors> {
         let before = self.typed.clone();
         let warnings = self.swap_typed(typed)?;
+        self.keep_for_undo(before);
+        Ok(warnings)
+    }
+
+    fn keep_for_undo(&mut self, before: Typed) {
         self.undo.push_back(before);
         self.undo.drain(..self.undo.len().saturating_sub(MOST_UNDOS));
         self.redo.clear();
-        Ok(warnings)
     }
 
     pub fn undo(&mut self) -> Result<Report, Errors> {
@@ -331,7 +364,7 @@ impl Session {
         let warnings = built.warnings.iter().filter(|warning| !is_known(warning)).cloned().collect();
         self.models.keep_only(&built.show.scene);
         self.album.keep_only(&built.show.pictures);
-        self.storeroom.keep_only(&built.show.fittings);
+        self.storeroom.keep_only(&built.show);
         (self.typed, self.built) = (typed, built);
         warnings
     }
@@ -348,6 +381,17 @@ impl Session {
 }
 
 impl Typed {
+    fn tell<'a>(&mut self, lines: impl Iterator<Item = &'a str>) {
+        const MOST_LINES: usize = 6;
+        const MOST_LETTERS: usize = 160;
+        for line in lines.map(str::trim).filter(|line| !line.is_empty()) {
+            let line: String = line.chars().take(MOST_LETTERS).collect();
+            self.recent.retain(|known| *known != line);
+            self.recent.push(line);
+            self.recent.drain(..self.recent.len().saturating_sub(MOST_LINES));
+        }
+    }
+
     /// The settings that give way to a file's. They return if the file drops its own.
     fn yielding<'a>(&'a self, files: &'a Files) -> impl Iterator<Item = &'a Key> {
         self.shadowed.iter().filter(|key| files.setting(key).is_some())

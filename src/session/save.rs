@@ -75,7 +75,7 @@ fn as_statements(input: &str, folder: Option<&Path>) -> String {
             i.checked_add_signed(offset).and_then(|at| tokens.get(at)).map_or("", |token| token.text)
         };
         let is_model = near(1) == ")"
-            && (matches!(near(-2), "load" | "model" | "mesh" | "warp")
+            && (matches!(near(-2), "load" | "model" | "mesh" | "warp" | "sound" | "file")
                 || (near(-4), near(-1)) == ("load", ","));
         let is_picture = matches!(near(-2), "texture" | "picture" | "backdrop") && token.text.contains('.');
         let is_relative_file = token.kind == TokenKind::Text

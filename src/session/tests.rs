@@ -451,6 +451,7 @@ fn the_scripts_and_scenes_in_the_docs_run() {
         "gallery",
         "sketching",
         "projection",
+        "stage",
     ] {
         let text = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("docs/{page}.md")))
             .unwrap();

@@ -142,6 +142,11 @@ pub fn draw_strand(strand: &Strand, bearer: &Bearer, pen: &Pen, strokes: &mut Ve
     );
 }
 
+/// It goes by the place on the mesh, since the ends of lines come and go. It bends, so that no straight edge is level in it.
+fn drawing_order(place: glam::Vec3) -> f32 {
+    place.dot(glam::vec3(0.6, -0.9, 0.4)) + 0.2 * (3.0 * place.x - 2.0 * place.z).sin()
+}
+
 /// One pen's way along one strand.
 struct Course<'a> {
     strand: &'a Strand,
@@ -165,7 +170,9 @@ impl Course<'_> {
             phases: [t / f64::from(pen.brush.period); 2],
             offset: hand.x * gain,
             pressure: hand.y,
-            width: detail.width * taper_shape(point.strength),
+            width: detail.width
+                * taper_shape(point.strength)
+                * pen.revealed(|| drawing_order(point.position)),
             alpha: detail.alpha * pen.keeping(standing.length),
             farness: (self.farness)(bearer.view.project(point.position).depth),
             brightness: if pen.is_lit() { bearer.brightness(&point) } else { 0.0 },

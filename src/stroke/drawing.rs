@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Vec2, Vec3};
 
 use crate::lines::Posed;
-use crate::look::{Color, HookParam, Name};
+use crate::look::{Color, Effects, HookParam, Name};
 use crate::media::{Paint, Paper, Pin, Stock};
 use crate::mesh::{Finish, Mesh, Sphere, shapes};
 use crate::scene::Lighting;
@@ -109,6 +109,36 @@ pub struct Drawing {
     pub media: Vec<Medium>,
     /// In the order of drawing.
     pub strokes: Vec<StrokePoint>,
+    pub finishing: Finishing,
+}
+
+/// What is done to a drawing once it is pixels. SVG and the trace know nothing of it.
+#[derive(Clone, Default)]
+pub struct Finishing {
+    /// `None` while none is on.
+    pub effects: Option<Effects>,
+    /// The number of the frame, so that showing it twice ages no trail, and the seconds since the last.
+    pub frame: u64,
+    pub step: f32,
+    /// The look that it is dissolving from, and the share of that which still shows.
+    pub fading: Option<(Arc<Drawing>, f32)>,
+    /// Strokes that no effect touches.
+    pub caption: Option<Arc<Drawing>>,
+    /// By how many halvings of the area the picture is drawn coarser.
+    pub coarseness: u8,
+    /// 1 in a blackout.
+    pub darkness: f32,
+}
+
+impl Finishing {
+    pub fn has_trail(&self) -> bool {
+        self.effects.as_ref().is_some_and(|effects| effects.trail > 0.0)
+    }
+
+    /// Whether it works on the unwarped picture.
+    pub fn retouches(&self) -> bool {
+        self.effects.is_some() || self.fading.is_some() || self.caption.is_some()
+    }
 }
 
 impl Drawing {
@@ -147,6 +177,7 @@ impl Drawing {
             surfaces: Vec::new(),
             media: Vec::new(),
             strokes: Vec::new(),
+            finishing: Finishing::default(),
         }
     }
 

@@ -16,6 +16,8 @@ use crate::screen::Eye;
 const PROTOTYPES: u64 = 6;
 /// A dot is a stroke of about this many points, so that it has a direction.
 const DOT_LENGTH: f32 = 0.1;
+/// Marks draw themselves on in stretches of this many points.
+const REVEALED_LENGTH: f32 = 240.0;
 /// A mark tapers as a line of this length would.
 const ENDLESS: f32 = 1e9;
 
@@ -43,7 +45,9 @@ impl<F: Fn(f32) -> f32> Marker<'_, F> {
             phases: [phase; 2],
             offset: mark.offset + wiggle * detail.offset,
             gain: detail.offset,
-            width: detail.width * if paling > 0.0 { mark.weight / paling } else { 0.0 },
+            width: detail.width
+                * self.pen.revealed(|| mark.t / REVEALED_LENGTH)
+                * if paling > 0.0 { mark.weight / paling } else { 0.0 },
             alpha: detail.alpha * alpha * paling,
             farness: (self.farness)(mark.depth),
             brightness: mark.brightness,

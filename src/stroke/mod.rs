@@ -19,7 +19,7 @@ mod station;
 mod wave;
 
 pub use baseline::{Bearer, draw_strand};
-pub use drawing::{Drawing, Ground, Medium, StrokePoint, Surface};
+pub use drawing::{Drawing, Finishing, Ground, Medium, StrokePoint, Surface};
 pub use markov::Markov;
 pub use marks::draw_marks;
 pub use overlay::{Lettering, Overlay};

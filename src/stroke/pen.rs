@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Markov;
 use super::hand::Hand;
+use super::station::taper_shape;
 use crate::coherence::Tapers;
 use crate::look::{Brush, Input, Levels, Modifier, Synthesis};
 use crate::random;
@@ -77,6 +78,19 @@ impl Pen {
     pub fn rework(&mut self, change: impl FnOnce(&mut Brush)) {
         change(&mut self.brush);
         self.stamp = Hand::new(&self.brush, self.take, None, None);
+    }
+
+    /// The share of its width that a place has, while the lines draw themselves on or off. The
+    /// pen passes places in the order of the fractional part of `order`.
+    #[inline]
+    pub(super) fn revealed(&self, order: impl FnOnce() -> f32) -> f32 {
+        /// The share of the order that the moving tip takes.
+        const TIP: f32 = 0.06;
+        match self.brush.reveal {
+            1.0 => 1.0,
+            on @ ..1.0 => taper_shape((on * (1.0 + TIP) - order().rem_euclid(1.0)) / TIP),
+            off => taper_shape(1.0 - ((off - 1.0) * (1.0 + TIP) - order().rem_euclid(1.0)) / TIP),
+        }
     }
 
     pub fn is_lit(&self) -> bool {

@@ -13,6 +13,8 @@ use super::Throw;
 const SHORTEST: f32 = 1.5;
 /// With a tolerance of one pixel, a longer edge than this may hide a bend in the triangle beside it.
 const LONGEST: f32 = 64.0;
+/// An edge may pass as a whole although a part of it would not. The slivers along it would then be split for ever.
+const LAST_GENERATION: u8 = 28;
 /// The splitting of one mesh stops at this many new vertices.
 const MOST_BORN: usize = 1 << 20;
 
@@ -34,6 +36,8 @@ struct Vertex {
     /// As shares of the unwarped picture, and in pixels of the output.
     source: Vec2,
     result: Vec2,
+    /// One more than that of the later of the two that it was born of.
+    generation: u8,
 }
 
 /// The work on one mesh.
@@ -56,12 +60,12 @@ impl<'a> Splitter<'a> {
 
     fn vertex(&self, clip: Vec4) -> Vertex {
         let source = clip.xy() / clip.w * vec2(0.5, -0.5) + 0.5;
-        Vertex { clip, source, result: self.bend.result_of(source) * self.size }
+        Vertex { generation: 0, clip, source, result: self.bend.result_of(source) * self.size }
     }
 
     fn must_split(&self, a: &Vertex, b: &Vertex) -> bool {
         let length = ((a.source - b.source) * self.size.y).length();
-        if length < SHORTEST {
+        if length < SHORTEST || a.generation.max(b.generation) >= LAST_GENERATION {
             return false;
         }
         // Edges may grow with their distance from the picture.
@@ -97,7 +101,9 @@ impl Splitting<'_> {
         *self.known.entry([ends[0].min(ends[1]), ends[0].max(ends[1])]).or_insert_with(|| {
             let born = [0, 1].map(|end| (ends[end], weights[end] / (weights[0] + weights[1])));
             let [a, b] = born.map(|(end, weight)| weight * self.vertices[end as usize].clip);
-            self.vertices.push(self.splitter.vertex(a + b));
+            let generation =
+                1 + ends.map(|end| self.vertices[end as usize].generation).into_iter().max().unwrap_or(0);
+            self.vertices.push(Vertex { generation, ..self.splitter.vertex(a + b) });
             self.born.push(born);
             self.vertices.len() as u32 - 1
         })

@@ -66,30 +66,35 @@ fn for_a_level_projector_the_warp_is_that_of_appendix_b() {
 }
 
 #[test]
-fn split_triangles_leave_no_cracks() {
+fn split_triangles_leave_no_cracks_and_stay_few() {
     let (throw, cube) = (
         concave(dvec3(0.3, 0.4, 2.6), dvec3(-0.2, 0.1, 1.2)),
         crate::mesh::shapes::generate("cube").unwrap(),
     );
-    let placing = Mat4::from_translation(vec3(0.2, 0.3, -3.0))
-        * Mat4::from_rotation_x(0.5)
-        * Mat4::from_rotation_y(0.6);
     let clip_from_eye =
         Mat4::from_cols(glam::Vec4::X, glam::Vec4::Y, glam::vec4(0.0, 0.0, -1.0, -1.0), -0.1 * glam::Vec4::Z);
-    let splitter = Splitter {
-        bend: &throw,
-        clip_from_mesh: clip_from_eye * placing,
-        size: Vec2::splat(768.0),
-        tolerance: 0.25,
+    let count = |case: u64| {
+        let [x, y, turn] = [0, 1, 2].map(|salt| crate::random::signed(case, salt));
+        let placing = Mat4::from_translation(vec3(5.0 * x, 5.0 * y, -6.0))
+            * Mat4::from_rotation_x(turn)
+            * Mat4::from_rotation_y(9.0 * turn);
+        let splitter = Splitter {
+            bend: &throw,
+            clip_from_mesh: clip_from_eye * placing,
+            size: Vec2::splat(256.0),
+            tolerance: 0.25,
+        };
+        let positions: Vec<Vec3> = cube.positions.iter().map(|it| it.as_vec3()).collect();
+        let (mut splitting, mut pieces) =
+            (splitter.start(rayon::iter::IntoParallelIterator::into_par_iter(positions)), Vec::new());
+        cube.corners.iter().for_each(|&corners| splitting.split(corners, &mut pieces));
+        let edges: std::collections::HashSet<[u32; 2]> =
+            pieces.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]).collect();
+        assert!(edges.len() == 3 * pieces.len() && edges.iter().all(|&[a, b]| edges.contains(&[b, a])));
+        pieces.len()
     };
-    let positions: Vec<Vec3> = cube.positions.iter().map(|it| it.as_vec3()).collect();
-    let (mut splitting, mut pieces) =
-        (splitter.start(rayon::iter::IntoParallelIterator::into_par_iter(positions)), Vec::new());
-    cube.corners.iter().for_each(|&corners| splitting.split(corners, &mut pieces));
-    let edges: std::collections::HashSet<[u32; 2]> =
-        pieces.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]).collect();
-    assert!(pieces.len() > 500 && edges.len() == 3 * pieces.len());
-    assert!(edges.iter().all(|&[a, b]| edges.contains(&[b, a])));
+    let most = (0..300).map(count).max().unwrap();
+    assert!((500..30_000).contains(&most), "{most}");
 }
 
 fn pairs(show: &Show) -> impl Iterator<Item = [View; 2]> {

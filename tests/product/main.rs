@@ -10,6 +10,8 @@ mod rig;
 mod screens;
 mod seeing;
 mod sketching;
+mod stage;
+mod surviving;
 mod svg;
 mod tracer;
 
@@ -34,7 +36,10 @@ fn run(command: &mut Command) -> Ran {
 
 /// Runs in `folder`, which also stands in for the user's runtime folder.
 fn inkloop(folder: &Path, arguments: &[&str]) -> Ran {
-    run(Command::new(INKLOOP).args(arguments).current_dir(folder).env("XDG_RUNTIME_DIR", folder))
+    run(Command::new(INKLOOP)
+        .args(arguments)
+        .current_dir(folder)
+        .envs([("XDG_RUNTIME_DIR", folder), ("XDG_STATE_HOME", folder)]))
 }
 
 impl Ran {

@@ -65,13 +65,18 @@ impl Rig {
     }
 
     /// `environment` holds words like `NAME=value`.
+    /// A busy machine must not lower the quality under a test.
     pub fn start(&self, environment: &[&str], arguments: &[&str]) {
+        self.start_with(environment, &[&["--size", "320x240", "--min-fps", "0"], arguments].concat());
+    }
+
+    pub fn start_with(&self, environment: &[&str], arguments: &[&str]) {
         let session = ["new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", WRAPPER, "sh", "env"];
-        self.tmux(&[&session, environment, &[INKLOOP, "--size", "320x240"], arguments].concat()).ok();
+        self.tmux(&[&session, environment, &[INKLOOP], arguments].concat()).ok();
     }
 
     pub fn screen(&self) -> String {
-        self.tmux(&["capture-pane", "-p"]).ok()
+        self.tmux(&["capture-pane", "-p"]).out
     }
 
     pub fn key(&self, name: &str) {
@@ -176,9 +181,39 @@ impl Rig {
         kill_process(Pid::from_child(&self.xvfb), signal).unwrap();
     }
 
+    pub fn pid(&self) -> i32 {
+        fs::read_to_string(self.path("pid")).unwrap().trim().parse().unwrap()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_raw(self.pid()).unwrap(), signal).unwrap();
+    }
+
     pub fn terminate(&self) {
-        let pid = fs::read_to_string(self.path("pid")).unwrap().trim().parse().unwrap();
-        kill_process(Pid::from_raw(pid).unwrap(), Signal::TERM).unwrap();
+        self.signal(Signal::TERM);
+    }
+
+    pub fn close_terminal(&self) {
+        self.tmux(&["kill-server"]).ok();
+        self.wait_until("no terminal", || self.tmux(&["has-session"]).status != 0);
+    }
+
+    pub fn paste(&self, text: &str) {
+        fs::write(self.path("pasted"), text).unwrap();
+        self.tmux(&["load-buffer", "pasted", ";", "paste-buffer", "-p"]).ok();
+    }
+
+    pub fn send(&self, code: &str) -> String {
+        self.inkloop(&["send", code]).ok().trim().into()
+    }
+
+    pub fn frames(&self) -> u64 {
+        self.send(":status").lines().next().unwrap().rsplit(' ').next().unwrap().parse().unwrap()
+    }
+
+    pub fn wait_for_frames(&self, count: u64) {
+        let end = self.frames() + count;
+        self.wait_until("more frames", || self.frames() >= end);
     }
 
     /// Waits for the program to end with `status`, and checks all that it must leave as it was.

@@ -7,10 +7,12 @@ use clap::error::ErrorKind;
 use clap::{ArgGroup, Args};
 use glam::{Vec2, vec2};
 
-use crate::cli::{DEFAULT_SIZE, Sources, parse_size};
+use crate::cli::{DEFAULT_SIZE, Failure, Sources, parse_size};
+use crate::diagnostic::Diagnostic;
 use crate::export::film::Codec;
 use crate::export::svg::Plot;
 use crate::gpu::MAX_SIDE;
+use crate::take::Playback;
 
 const MAX_FRAMES: u64 = 10_000_000;
 
@@ -25,12 +27,12 @@ pub struct Render {
     /// A .png, .jpg, .svg, .gif or .mp4 file. A run of # stands for the frame number: out/####.png
     #[arg(long, value_name = "PATH", value_parser = parse_out, allow_hyphen_values = true)]
     pub(super) out: Option<Out>,
-    /// N frames from 0, or frames A to B - 1
-    #[arg(long, value_name = "N|A..B", default_value = "1", value_parser = parse_frames)]
-    pub(super) frames: Range<u64>,
-    /// Frame i is at time i / FPS
-    #[arg(long, default_value = "60", value_parser = parse_fps)]
-    pub(super) fps: f64,
+    /// N frames from 0, or frames A to B - 1 [default: 1, or all of a take]
+    #[arg(long, value_name = "N|A..B", value_parser = parse_frames)]
+    frames: Option<Range<u64>>,
+    /// Frame i is at time i / FPS [default: 60, or for a take's pictures and trace the frames as they were played]
+    #[arg(long, value_parser = parse_fps)]
+    fps: Option<f64>,
     /// Draws N by N samples for each pixel
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=8))]
     pub(super) supersample: u32,
@@ -70,6 +72,9 @@ pub struct Render {
     /// What a plot leaves free at each edge of the paper
     #[arg(long, value_name = "MM", default_value_t = 10.0, requires = "plotter")]
     margin: f32,
+    /// What `out` is relative to.
+    #[arg(skip)]
+    pub(super) folder: PathBuf,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -156,7 +161,7 @@ impl Render {
     pub(super) fn check_usage(&self) {
         let format = self.out.as_ref().map(|out| out.format);
         let is_one_picture = |out: &Out| !out.pattern.contains('#') && !matches!(out.format, Format::Film(_));
-        if self.frames.end - self.frames.start > 1 && self.out.as_ref().is_some_and(is_one_picture) {
+        if self.frames().end - self.frames().start > 1 && self.out.as_ref().is_some_and(is_one_picture) {
             wrong_usage("several frames need a run of # in --out, as in out/####.png");
         }
         if self.size().iter().any(|side| side * self.supersample > MAX_SIDE) {
@@ -182,6 +187,47 @@ impl Render {
         if !(0.0..paper.sides.min_element() / 2.0).contains(&self.margin) {
             wrong_usage("--margin must be 0 or more, and leave some of the paper");
         }
+    }
+
+    pub(super) fn frames(&self) -> Range<u64> {
+        self.frames.clone().unwrap_or(0..1)
+    }
+
+    pub(super) fn fps(&self) -> f64 {
+        self.fps.unwrap_or(60.0)
+    }
+
+    /// Whether a take is drawn at an even rate.
+    pub(super) fn resamples(&self) -> bool {
+        self.fps.is_some() || self.out.as_ref().is_some_and(|out| matches!(out.format, Format::Film(_)))
+    }
+
+    /// Takes its frames and size from a take, unless they are given. Outputs get whole paths, since a take has its own folder.
+    pub(super) fn fit_to_take(&mut self, take: &Path) -> Result<(), Failure> {
+        if self.solves() || self.solution.is_some() || self.split.is_some() || self.sources.shaders.is_some()
+        {
+            wrong_usage(
+                "a take is drawn as it was played: without --offline, --loop, a solution, --split or --shaders",
+            );
+        }
+        let (played, seconds, size) = Playback::survey(take)?;
+        let count = if self.resamples() { (seconds * self.fps()) as u64 + 1 } else { played }.min(MAX_FRAMES);
+        if self.frames.get_or_insert(0..count).end > count {
+            return Err(Diagnostic::error(format!("the take has only {count} frames")).in_file(take).into());
+        }
+        self.size.get_or_insert(size.map(|side| side.clamp(1, MAX_SIDE)));
+        let whole = |path: &Path| std::path::absolute(path).map_err(anyhow::Error::from);
+        self.trace = self.trace.as_deref().map(whole).transpose()?;
+        if self
+            .trace
+            .as_ref()
+            .and_then(|it| it.canonicalize().ok())
+            .is_some_and(|it| take.canonicalize().is_ok_and(|take| take == it))
+        {
+            return Err(Diagnostic::error("the trace would replace this input").in_file(take).into());
+        }
+        self.folder = whole(Path::new("."))?;
+        Ok(())
     }
 
     pub(super) fn size(&self) -> [u32; 2] {

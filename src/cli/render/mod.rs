@@ -2,111 +2,96 @@
 
 mod flags;
 mod progress;
+mod reel;
 mod sink;
 
-use std::sync::Arc;
 use std::time::Instant;
 
 pub use flags::Render;
 
 use super::Failure;
-use crate::diagnostic::Diagnostic;
 use crate::export::solution;
 use crate::gpu::{Gpu, Renderer};
-use crate::inspect::Inspection;
+use crate::pipeline::Duty;
 use crate::pipeline::offline::{self, Cel, Film};
-use crate::pipeline::{self, Duty, Request, Show, State};
 use crate::session::Session;
+use crate::take::{self, Playback, Resampler};
 use flags::Format;
 use progress::Progress;
-use sink::{Pane, Sink};
+use reel::{Reel, Source};
+use sink::Sink;
 
 /// The progress of solving is counted in so many parts.
 const SOLVING_PARTS: f64 = 1e12;
 
 type Cels = Box<dyn Iterator<Item = anyhow::Result<Cel>>>;
 
-/// One show's way through the film.
-struct Reel<'a> {
-    flags: &'a Render,
-    show: Arc<Show>,
-    state: State,
-    caption: Option<&'a str>,
-}
-
-impl Reel<'_> {
-    fn advance(&mut self, number: u64, duty: Duty) -> Result<Pane<'_>, Failure> {
-        let size = self.flags.pane();
-        let frame = pipeline::work(
-            duty,
-            &self.show,
-            &Request::of_film(&self.show, number, self.flags.fps, size),
-            &self.state,
-        );
-        if !frame.faults.is_empty() {
-            let blamed = |fault: Diagnostic| match &self.flags.solution {
-                Some(path) if fault.file().is_none() => fault
-                    .within(format!("frame {number}"))
-                    .in_file(path)
-                    .hint("solve it again with --save-solution"),
-                _ => fault,
-            };
-            return Err(frame.faults.into_iter().map(blamed).collect::<Vec<_>>().into());
-        }
-        self.state = frame.state;
-        let inspection = Inspection::of_eyes(frame.views, size);
-        Ok(Pane { show: &self.show, timings: frame.timings, caption: self.caption, inspection })
-    }
-}
-
 impl Render {
-    pub fn run(self) -> Result<(), Failure> {
+    pub fn run(mut self) -> Result<(), Failure> {
+        let take = self.sources.take()?;
+        take.iter().try_for_each(|take| self.fit_to_take(take))?;
         self.check_usage();
         let needs_gpu = self.out.as_ref().is_some_and(|out| out.format != Format::Svg);
         let opening = needs_gpu.then(|| std::thread::spawn(|| Gpu::open(&Gpu::instance(), None)));
-        let opened = self.sources.open();
+        let opened = if take.is_some() {
+            Ok((Session::new(Default::default()), Default::default()))
+        } else {
+            self.sources.open()
+        };
         let gpu =
             opening.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         let (mut session, shaders) = opened?;
-        let reel = |show: Arc<Show>, caption| Reel { flags: &self, show, state: State::default(), caption };
-        let mut reels = vec![reel(session.show(), None)];
+        let sound = take.as_deref().and_then(|take| take::sound_of(take).canonicalize().ok());
+        let source = take.map_or(Ok(Source::Settings), |take| self.source_of(&take))?;
+        let mut reels = vec![Reel::new(&self, source, session.show(), None)];
         if let Some(code) = self.split.as_deref() {
-            reels.push(reel(session.variant(code, 0.0)?, Some(code).filter(|code| !code.is_empty())));
+            reels.push(Reel::new(
+                &self,
+                Source::Settings,
+                session.variant(code, 0.0)?,
+                Some(code).filter(|code| !code.is_empty()),
+            ));
         }
+        let run_in = reels.iter().map(Reel::run_in).max().filter(|_| needs_gpu).unwrap_or(0);
+        let lead = self.frames().start.saturating_sub(run_in);
+        // Overlays and measurements compare each frame with the one before.
+        let first_cel = lead.saturating_sub(1);
         let renderer = gpu.transpose()?.map(|gpu| Renderer::offscreen(&gpu, &shaders)).transpose()?;
         // Whatever can be refused is, before any file is replaced and before the long work of solving.
-        let read = self
-            .solution
-            .as_ref()
-            .map(|path| solution::open(path, self.first_cel(), self.film()))
-            .transpose()?;
+        let read =
+            self.solution.as_ref().map(|path| solution::open(path, first_cel, self.film())).transpose()?;
         let mut sink = Sink::open(&self, &session, renderer)?;
         let cels = match read {
             Some(cels) => Some(Box::new(cels) as Cels),
-            None => self.solves().then(|| self.solve(&session)).transpose()?,
+            None => self.solves().then(|| self.solve(&session, first_cel)).transpose()?,
         };
         if self.out.is_some() || self.trace.is_some() || self.measure {
-            self.play(&mut reels, cels, &mut sink)?;
+            self.play(&mut reels, cels, lead, &mut sink)?;
         }
-        sink.finish()
+        sink.finish(sound)
     }
 
     fn film(&self) -> Film {
-        Film { frames: self.frames.end, fps: self.fps, size: self.pane(), loops: self.loops }
+        Film { frames: self.frames().end, fps: self.fps(), size: self.pane(), loops: self.loops }
     }
 
-    /// Overlays and measurements compare each frame with the one before.
-    fn first_cel(&self) -> u64 {
-        self.frames.start.saturating_sub(1)
+    fn source_of(&self, take: &std::path::Path) -> Result<Source, Failure> {
+        let playback = Playback::open(take)?;
+        playback.enter_folder()?;
+        Ok(if self.resamples() {
+            Source::Resampled(Resampler::new(playback)?.into())
+        } else {
+            Source::AsPlayed(playback.into())
+        })
     }
 
-    /// The offline patterns of the frames from [`Self::first_cel`] on.
-    fn solve(&self, session: &Session) -> Result<Cels, Failure> {
+    /// The offline patterns of the frames from `first_cel` on.
+    fn solve(&self, session: &Session, first_cel: u64) -> Result<Cels, Failure> {
         self.save_solution.iter().try_for_each(|path| sink::spare_inputs(path, "solution", self, session))?;
-        if self.frames.start > 0 && self.save_solution.is_none() {
+        if self.frames().start > 0 && self.save_solution.is_none() {
             eprintln!(
                 "warning: this solves frames 0..{} as the whole film; the parts of a longer one must share a --solution",
-                self.frames.end
+                self.frames().end
             );
         }
         let film = self.film();
@@ -121,27 +106,37 @@ impl Render {
             );
         }
         self.save_solution.iter().try_for_each(|path| solution::save(&solved.cels, film, path))?;
-        Ok(Box::new(solved.cels.into_iter().skip(self.first_cel() as usize).map(Ok)))
+        Ok(Box::new(solved.cels.into_iter().skip(first_cel as usize).map(Ok)))
     }
 
-    fn play(&self, reels: &mut [Reel], mut cels: Option<Cels>, sink: &mut Sink) -> Result<(), Failure> {
+    /// From frame `lead` on, trails are drawn although no picture is wanted yet.
+    fn play(
+        &self,
+        reels: &mut [Reel],
+        mut cels: Option<Cels>,
+        lead: u64,
+        sink: &mut Sink,
+    ) -> Result<(), Failure> {
         // So that a range equals that part of the whole. A solution has all that the first reel needs.
-        let live = &mut reels[usize::from(cels.is_some())..];
-        let progress = Progress::new("reaching the first frame", self.frames.start);
-        for number in 0..if live.is_empty() { 0 } else { self.frames.start } {
+        let (live, frames) = (&mut reels[usize::from(cels.is_some())..], self.frames());
+        let progress = Progress::new("reaching the first frame", lead);
+        for number in 0..if live.is_empty() { 0 } else { lead } {
             live.iter_mut().try_for_each(|reel| reel.advance(number, Duty::Rehearse).map(drop))?;
             progress.advance(1);
         }
         drop(progress);
-        if let Some(cel) = cels.iter_mut().flatten().take(usize::from(self.frames.start > 0)).next() {
-            reels[0].advance(self.first_cel(), Duty::Follow(&cel?, false))?;
+        if let Some(cel) = cels.iter_mut().flatten().take(usize::from(lead > 0)).next() {
+            reels[0].advance(lead - 1, Duty::Follow(&cel?, false))?;
         }
-        let progress = Progress::new("drawing", self.frames.end - self.frames.start);
-        for number in self.frames.clone() {
-            let (cel, wants_picture) =
-                (cels.iter_mut().flatten().next().transpose()?, sink.wants_picture(number));
-            let (start, draws) =
-                (Instant::now(), wants_picture || (self.out.is_none() && self.trace.is_some()));
+        let (progress, run_in) =
+            (Progress::new("drawing", frames.end - lead), reels.iter().map(Reel::run_in).max().unwrap_or(0));
+        for number in lead..frames.end {
+            let (cel, is_wanted) = (cels.iter_mut().flatten().next().transpose()?, |number: u64| {
+                number >= frames.start && sink.wants_picture(number)
+            });
+            let (start, wants_picture) = (Instant::now(), is_wanted(number));
+            let draws = (number..frames.end.min(number + run_in + 1)).rev().any(is_wanted)
+                || (self.out.is_none() && self.trace.is_some());
             let live = if draws { Duty::Draw } else { Duty::Rehearse };
             let duties = [cel.as_ref().map_or(live, |cel| Duty::Follow(cel, draws)), live];
             let panes = reels
@@ -149,8 +144,14 @@ impl Render {
                 .zip(duties)
                 .map(|(reel, duty)| reel.advance(number, duty))
                 .collect::<Result<Vec<_>, _>>()?;
+            reels[0].shaders.take().map_or(Ok(()), |shaders| sink.set_shaders(&shaders))?;
+            if draws && !wants_picture {
+                sink.leave_trails(number, &panes)?;
+            }
             let ready = if wants_picture { sink.picture(number, &panes)? } else { Instant::now() };
-            sink.note(number, &panes[0], ready - start)?;
+            if number >= frames.start {
+                sink.note(number, &panes[0], ready - start)?;
+            }
             if draws { progress.advance(1) } else { progress.skip() }
         }
         Ok(())

@@ -16,7 +16,7 @@ use crate::diagnostic::Diagnostic;
 use crate::export::film::Spool;
 use crate::export::trace::Record;
 use crate::export::{self, cannot_write, svg};
-use crate::gpu::{Delivery, Renderer};
+use crate::gpu::{Delivery, Renderer, Shaders};
 use crate::inspect::{Cause, Dressing, Inspection, Steadiness};
 use crate::pipeline::{Show, Timings};
 use crate::session::Session;
@@ -35,7 +35,7 @@ pub struct Sink<'a> {
 
 /// One half of a split frame, or all of another.
 pub struct Pane<'a> {
-    pub show: &'a Arc<Show>,
+    pub show: Arc<Show>,
     pub inspection: Inspection,
     pub timings: Timings,
     pub caption: Option<&'a str>,
@@ -51,6 +51,25 @@ pub fn spare_inputs(path: &Path, what: &str, flags: &Render, session: &Session) 
         return Err(Diagnostic::error(format!("the {what} would replace this input")).in_file(path));
     }
     Ok(())
+}
+
+fn rasterized(
+    renderer: &mut Renderer,
+    flags: &Render,
+    frame: u64,
+    panes: &[Vec<Drawing>],
+) -> anyhow::Result<image::RgbaImage> {
+    let size = flags.pane().map(|side| side * flags.supersample);
+    let picture = |(pane, eyes): (usize, &Vec<Drawing>)| {
+        let delivery = Delivery { stripe: flags.supersample, frame, pane, ..size.into() };
+        renderer
+            .picture(&Vec::from_iter(eyes), delivery)
+            .map(|large| export::reduced(large, flags.supersample))
+    };
+    Ok(export::side_by_side(
+        panes.iter().enumerate().map(picture).collect::<Result<_, _>>()?,
+        flags.size()[0],
+    ))
 }
 
 impl<'a> Sink<'a> {
@@ -71,14 +90,14 @@ impl<'a> Sink<'a> {
         if let Some(Out { pattern, format: Format::Film(codec) }) = &flags.out {
             let words: Vec<_> = std::env::args_os().skip(1).filter(|word| word != "--resume").collect();
             sink.spool = Some(Spool::open(
-                &export::numbered(pattern, flags.frames.start),
+                &flags.folder.join(export::numbered(pattern, flags.frames().start)),
                 *codec,
-                flags.fps,
+                flags.fps(),
                 &format!("{words:?}"),
                 flags.resume,
             )?);
             codec
-                .caution(flags.size(), flags.fps)
+                .caution(flags.size(), flags.fps())
                 .into_iter()
                 .for_each(|caution| eprintln!("warning: {caution}"));
         }
@@ -92,7 +111,8 @@ impl<'a> Sink<'a> {
     }
 
     fn path(&self, number: u64) -> Option<PathBuf> {
-        let numbered = || Some(export::numbered(&self.flags.out.as_ref()?.pattern, number));
+        let numbered =
+            || Some(self.flags.folder.join(export::numbered(&self.flags.out.as_ref()?.pattern, number)));
         self.spool.as_ref().map(|spool| spool.frame(number)).or_else(numbered)
     }
 
@@ -126,10 +146,27 @@ impl<'a> Sink<'a> {
         inspection.dressed(&drawing, dressing).unwrap_or(drawing)
     }
 
+    fn drawings(&self, panes: &[Pane]) -> Vec<Vec<Drawing>> {
+        panes.iter().map(|pane| pane.inspection.eyes().map(|eye| self.drawing(pane, eye)).collect()).collect()
+    }
+
+    pub fn set_shaders(&mut self, shaders: &Shaders) -> Result<(), Diagnostic> {
+        self.renderer.iter_mut().try_for_each(|renderer| renderer.set_shaders(shaders))
+    }
+
+    /// Draws a frame only for what it leaves in the next.
+    pub fn leave_trails(&mut self, number: u64, panes: &[Pane]) -> anyhow::Result<()> {
+        let drawings = self.drawings(panes);
+        let has_trails = drawings.iter().flatten().any(|drawing| drawing.finishing.has_trail());
+        self.renderer
+            .as_mut()
+            .filter(|_| has_trails)
+            .map_or(Ok(()), |renderer| rasterized(renderer, self.flags, number, &drawings).map(drop))
+    }
+
     /// Returns when the picture was ready to be written.
     pub fn picture(&mut self, number: u64, panes: &[Pane]) -> Result<Instant, Failure> {
-        let eyes = |pane: &Pane| pane.inspection.eyes().map(|eye| self.drawing(pane, eye)).collect();
-        let (flags, drawings): (_, Vec<Vec<Drawing>>) = (self.flags, panes.iter().map(eyes).collect());
+        let (flags, drawings) = (self.flags, self.drawings(panes));
         let path = self.path(number).unwrap_or_default();
         spare_inputs(&path, "picture", flags, self.session)?;
         let Some(renderer) = &mut self.renderer else {
@@ -144,15 +181,7 @@ impl<'a> Sink<'a> {
                 .map_or_else(|| svg::picture(drawing, flags.size()), |plot| svg::plot(drawing, plot));
             return Ok(export::save(text.as_bytes(), &path).map(|()| ready)?);
         };
-        let size = flags.pane().map(|side| side * flags.supersample);
-        let delivery = Delivery { frame: number, stripe: flags.supersample, ..size.into() };
-        let rasterized = |eyes: &Vec<Drawing>| {
-            renderer
-                .picture(&Vec::from_iter(eyes), delivery)
-                .map(|large| export::reduced(large, flags.supersample))
-        };
-        let picture =
-            export::side_by_side(drawings.iter().map(rasterized).collect::<Result<_, _>>()?, flags.size()[0]);
+        let picture = rasterized(renderer, flags, number, &drawings)?;
         let ready = Instant::now();
         match (&self.spool, &flags.out) {
             (Some(spool), _) => spool.add(number, &picture)?,
@@ -186,11 +215,20 @@ impl<'a> Sink<'a> {
         written.and_then(|()| writeln!(out)).and_then(|()| out.flush()).with_context(|| cannot_write(path))
     }
 
-    pub fn finish(self) -> Result<(), Failure> {
+    /// `sound` is that of a take.
+    pub fn finish(self, sound: Option<PathBuf>) -> Result<(), Failure> {
         if let Some(spool) = self.spool {
-            let numbers: Vec<u64> = self.flags.frames.clone().collect();
+            let numbers: Vec<u64> = self.flags.frames().collect();
             let progress = Progress::new("encoding", numbers.len() as u64);
-            spool.finish(&numbers, &|| progress.advance(1))?;
+            let (start, seconds) =
+                (numbers[0] as f64 / self.flags.fps(), numbers.len() as f64 / self.flags.fps());
+            let excerpt =
+                self.session.show().track.as_ref().map(|track| track.excerpt(start, seconds)).transpose()?;
+            let sound = sound
+                .as_deref()
+                .map(|path| (path, start))
+                .or(excerpt.as_ref().map(|file| (file.path(), 0.0)));
+            spool.finish(&numbers, sound, &|| progress.advance(1))?;
         }
         if self.flags.measure {
             let mut causes: Vec<(Cause, usize)> = self.causes.into_iter().collect();

@@ -1,10 +1,13 @@
 //! The thread that draws. It owns what outlives every reload: the clock, the mouse's offset to the
 //! camera, and the state of the lines.
 
+mod conducting;
 mod probing;
 mod saving;
+mod taking;
 mod venue;
 
+use std::fs::File;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -14,7 +17,8 @@ use glam::{vec2, vec3};
 use crate::diagnostic::Diagnostic;
 use crate::inspect::{self, Inspection};
 use crate::live::findings::{CHART_SECONDS, Findings};
-use crate::live::hub::{Panel, Trouble};
+use crate::live::governor::Governor;
+use crate::live::hub::{Panel, Probe, Trouble};
 use crate::live::monitors::Arrangement;
 use crate::live::output::Output;
 use crate::live::recorder::Recorder;
@@ -22,11 +26,13 @@ use crate::live::surface::Eyes;
 use crate::live::tape::Cast;
 use crate::live::tracker::Tracker;
 use crate::live::transport::Transport;
-use crate::live::{Cue, Hub, Reply};
-use crate::look::Inspect;
-use crate::pipeline::{Show, View};
+use crate::live::{Cue, Hub, Reply, forgiving};
+use crate::look::{Inspect, Memory};
+use crate::pipeline::{Request, Show, View};
 use crate::scene::Nudge;
 use crate::stroke::Drawing;
+use crate::take::Writer;
+use conducting::Conductor;
 
 /// Degrees of orbit for a drag across the window's height.
 const ORBIT_DEGREES: f32 = 200.0;
@@ -40,6 +46,16 @@ const MEASURING_HEIGHT: u32 = 720;
 /// Naming a number of frames here makes the thread panic after them, to test what a crash leaves behind.
 const CRASH_VARIABLE: &str = "INKLOOP_CRASH_AFTER_FRAMES";
 
+/// A stream of cues holds a frame up for at most this long.
+const MOST_DELAY: Duration = Duration::from_millis(50);
+
+/// The time between frames at the highest rate, and at the lowest that keeps the full quality.
+#[derive(Clone, Copy)]
+pub struct Rates {
+    pub most: Option<Duration>,
+    pub least: Option<Duration>,
+}
+
 struct Performer<'a> {
     hub: &'a Arc<Hub>,
     output: Output,
@@ -47,8 +63,17 @@ struct Performer<'a> {
     show: Arc<Show>,
     /// The show on the right of a split view, and its caption.
     other: Option<(Arc<Show>, String)>,
-    /// The clock stands at 0 until the first show has loaded.
-    has_begun: bool,
+    conductor: Conductor,
+    governor: Governor,
+    /// Where a run that is being restored had come to.
+    restored: Option<Box<(Request, Memory)>>,
+    /// With when it last got a frame.
+    journal: Option<(File, Instant)>,
+    take: Option<Writer>,
+    trace: Option<File>,
+    /// Frames then come from a take.
+    is_replaying: bool,
+    frames: u64,
     last_frame: Instant,
     /// The id of a brush path, and the frame of the pop that was last gone to.
     picked: Option<u64>,
@@ -59,12 +84,22 @@ struct Performer<'a> {
     arrangement: Arrangement,
 }
 
-pub fn run(output: Output, hub: &Arc<Hub>, cues: &Receiver<Cue>) {
+pub fn run(output: Output, rates: Rates, hub: &Arc<Hub>, cues: &Receiver<Cue>) {
     let crash_after: Option<u64> = std::env::var(CRASH_VARIABLE).ok().and_then(|frames| frames.parse().ok());
     let show = hub.board().show.clone();
     let transport = Transport::new(Cast { shows: vec![show.clone()], size: output.pane_size(hub, 1) });
+    let pace = |output: &Output| rates.most.unwrap_or(output.interval());
     let mut performer = Performer {
-        has_begun: false,
+        conductor: Conductor::default(),
+        governor: Governor::new(
+            rates.least.filter(|_| output.has_window()).map(|least| least.max(pace(&output).mul_f32(1.25))),
+        ),
+        restored: None,
+        journal: None,
+        take: None,
+        trace: None,
+        is_replaying: false,
+        frames: 0,
         last_frame: Instant::now(),
         other: None,
         picked: None,
@@ -80,9 +115,12 @@ pub fn run(output: Output, hub: &Arc<Hub>, cues: &Receiver<Cue>) {
     for frame in 0.. {
         assert!(crash_after != Some(frame), "{CRASH_VARIABLE} asked for this");
         performer.draw();
-        let due = performer.last_frame + performer.output.interval();
+        let due = performer.last_frame + pace(&performer.output);
+        let latest = due.max(Instant::now()) + MOST_DELAY;
         // Cues that are waiting are taken even when the next frame is overdue.
-        while let Ok(cue) = cues.recv_deadline(due) {
+        while Instant::now() < latest
+            && let Ok(cue) = cues.recv_deadline(due)
+        {
             if matches!(cue, Cue::Stop) {
                 return performer.stop_recording(None);
             }
@@ -107,7 +145,25 @@ impl Performer<'_> {
 
     fn obey(&mut self, cue: Cue) {
         match cue {
-            Cue::Show(show, other) => self.present(show, other),
+            Cue::Show(arrival) => self.receive(arrival),
+            Cue::Split(other) => self.other = other,
+            Cue::Preview(show) => self.set_preview(show),
+            Cue::Gesture(gesture) => self.make(gesture),
+            Cue::Journal(file, restored) => {
+                (self.journal, self.restored) = (file.map(|file| (file, Instant::now())), restored)
+            }
+            Cue::Take(writer, waiting) => self.switch_take(writer.map(|writer| *writer), waiting),
+            Cue::Note(line) => self.write_take(|take| take.add_text(&line)),
+            Cue::Trace(file) => self.trace = Some(file),
+            Cue::Play(played) => self.play(*played),
+            Cue::Probe(Probe::Step(..0) | Probe::Rewind(_) | Probe::Replay(_) | Probe::LastPop, waiting)
+                if self.take.is_some() =>
+            {
+                self.hub.reply(
+                    Reply::error(&Diagnostic::error("a take cannot go back in time").hint(":take ends it")),
+                    waiting,
+                )
+            }
             Cue::Pipelines(pipelines) => self.output.set_pipelines(*pipelines),
             Cue::Resize(window, size) => self.output.resize(window, size),
             Cue::SecondWindow(second) => {
@@ -138,6 +194,7 @@ impl Performer<'_> {
             Cue::Probe(probe, waiting) => {
                 self.recast();
                 let reply = self.probe(probe);
+                self.note_frames();
                 // The time that this took is no part of the show.
                 self.last_frame = Instant::now();
                 self.post();
@@ -147,13 +204,15 @@ impl Performer<'_> {
         }
     }
 
-    fn present(&mut self, show: Arc<Show>, other: Option<(Arc<Show>, String)>) {
-        (self.show, self.other) = (show, other);
-        if !std::mem::replace(&mut self.has_begun, true) {
-            let (is_paused, nudge) = (self.transport.is_paused, self.transport.request().nudge);
-            self.transport = Transport::new(self.cast());
-            self.transport.is_paused = is_paused;
-            self.transport.steer(|own| *own = nudge);
+    /// The clock stands at 0 until the first show has loaded.
+    fn begin(&mut self) {
+        let (is_paused, nudge) = (self.transport.is_paused, self.transport.request().nudge);
+        self.transport = Transport::new(self.cast());
+        self.transport.is_paused = is_paused;
+        self.transport.steer(|own| *own = nudge);
+        if let Some((request, memory)) = self.restored.take().map(|restored| *restored) {
+            self.conductor.hold(&request);
+            self.transport.begin_anew(Request { darkness: 0.0, ..request }, memory);
         }
     }
 
@@ -176,13 +235,28 @@ impl Performer<'_> {
     fn draw(&mut self) {
         let start = Instant::now();
         let interval = start - std::mem::replace(&mut self.last_frame, start);
+        let (seconds, is_inspecting) = (interval.as_secs_f32(), self.is_inspecting());
+        if !self.is_replaying {
+            self.conduct(seconds, start, is_inspecting);
+        }
         self.recast();
         self.mind_venue();
-        let (clock_stands, is_inspecting) =
-            (!self.has_begun || self.hub.easel().holds_still(), self.is_inspecting());
-        let news = self.transport.tick(interval.as_secs_f32(), clock_stands, is_inspecting);
+        let clock_stands = self.conductor.plain.is_none() || self.hub.easel().holds_still();
+        let news =
+            (!self.is_replaying).then(|| self.transport.tick(seconds, clock_stands, is_inspecting)).flatten();
+        self.note_frames();
+        self.give_notices();
         self.picked.take_if(|_| !is_inspecting);
-        let shown = self.show_frame(start);
+        let shown = self.output.revive(self.hub).and_then(|()| {
+            forgiving(|| self.show_frame(start)).unwrap_or_else(|| Err(self.output.give_up()))
+        });
+        self.frames += 1;
+        if let (Ok(work), true) = (
+            &shown,
+            self.transport.request().coarseness == self.governor.coarseness && !self.transport.is_paused,
+        ) {
+            self.governor.note(interval, *work);
+        }
         self.hub.report(Trouble::Closures, self.transport.tape.shot.faults.clone());
         self.hub.report(
             Trouble::Gpu,
@@ -201,7 +275,7 @@ impl Performer<'_> {
 
     /// Returns the work since `start`, without any wait for the monitor.
     fn show_frame(&mut self, start: Instant) -> anyhow::Result<Duration> {
-        let dressed = self.dressed();
+        let (dressed, preview) = (self.dressed(), self.preview());
         let mut drawings = drawings(&self.transport, &dressed);
         self.recorder.take_if(|recorder| recorder.has_failed());
         if let Some(recorder) = self.recorder.as_mut().filter(|recorder| recorder.wants_picture()) {
@@ -219,20 +293,23 @@ impl Performer<'_> {
         drawings[0][0] = guided.as_ref().unwrap_or(drawings[0][0]);
         let glass = self.hub.easel().glass(self.output.pane_size(self.hub, 1));
         let computed = start.elapsed();
-        Ok(computed + self.output.show(&drawings, glass.as_ref(), self.hub)?)
+        Ok(computed
+            + self.output.show(&drawings, glass.as_ref(), preview.as_ref().map(Vec::from_iter), self.hub)?)
     }
 
     /// Tells the console where things stand.
     fn post(&mut self) {
+        let time = self.transport.request().time;
         let wants_findings = matches!(self.hub.board().panel, Some(Panel::Line | Panel::Charts));
+        let stage = self.stage_board(self.frames);
+        self.hub.board().stage = stage;
         let Transport { tape, is_paused, speed, .. } = &mut self.transport;
         if wants_findings && *is_paused {
             tape.read(tape.earlier(CHART_SECONDS)..tape.cursor() + 1);
         }
         let (findings, mut board) =
             (wants_findings.then(|| Findings::new(tape, self.picked).into()), self.hub.board());
-        (board.time, board.is_paused, board.speed) =
-            (tape.entry(tape.cursor()).request.time, *is_paused, *speed);
+        (board.time, board.is_paused, board.speed) = (time, *is_paused, *speed);
         (board.frames_behind, board.is_recording, board.findings) =
             (tape.frames().end - tape.cursor() - 1, self.recorder.is_some(), findings);
     }

@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 
 use super::Performer;
-use crate::diagnostic::Diagnostic;
 use crate::live::Reply;
 use crate::live::hub::{Trouble, WindowOrder};
 use crate::live::monitors::Arrangement;
@@ -16,8 +15,10 @@ impl Performer<'_> {
         let moment = Moment::new(self.transport.request().time, &ignored);
         let (screen, stereo): (Screen, Stereo) =
             (self.show.look.read(None, moment), self.show.look.read(None, moment));
-        self.follow_head(&screen);
-        let wanted = Arrangement::new(&screen, &stereo);
+        if !self.is_replaying {
+            self.follow_head(&screen);
+        }
+        let wanted = Arrangement::new(&screen, &stereo, self.conductor.is_previewing());
         if std::mem::replace(&mut self.arrangement, wanted) != wanted {
             self.hub.tell_windows(WindowOrder::Arrange(wanted));
         }
@@ -25,10 +26,7 @@ impl Performer<'_> {
     }
 
     fn follow_head(&mut self, screen: &Screen) {
-        let warnings = Vec::from_iter(self.tracker.poll(screen).as_ref().map(Diagnostic::to_string));
-        if !warnings.is_empty() {
-            self.hub.reply(Reply { warnings, ..Reply::default() }, None);
-        }
+        self.tracker.poll(screen).iter().for_each(|warning| self.hub.warn(warning));
         self.hub.report(Trouble::Tracking, self.tracker.trouble().into_iter().collect());
         // A head never rests, and would wipe the frames that are being looked into.
         if !(self.transport.tape.is_rewound() || self.transport.is_paused && self.is_inspecting()) {

@@ -5,6 +5,7 @@ mod inspect;
 mod media;
 mod objects;
 mod screens;
+mod stage;
 mod strokes;
 
 use std::path::PathBuf;
@@ -15,6 +16,7 @@ pub use inspect::*;
 pub use media::*;
 pub use objects::*;
 pub use screens::*;
+pub use stage::*;
 pub use strokes::*;
 
 use super::param::Numbers;
@@ -51,7 +53,7 @@ const fn direction(default: &'static [f64]) -> Kind {
 
 /// Numbers of which the first may be given alone.
 const fn several(parts: &'static [&'static str], default: &'static [f64], low: f64, high: f64) -> Kind {
-    let (alone_sets, _) = [true, false, false].split_at(parts.len());
+    let (alone_sets, _) = [true, false, false, false].split_at(parts.len());
     Kind::Numbers(Numbers { parts, default, low, high, unit: "", alone_sets })
 }
 
@@ -78,10 +80,14 @@ pub enum Group {
     Inspect,
     Screen,
     Stereo,
+    Stage,
+    Sound,
+    Cue,
+    Effects,
 }
 
 impl Group {
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 21] = [
         Self::Object,
         Self::Patch,
         Self::Brush,
@@ -99,6 +105,10 @@ impl Group {
         Self::Inspect,
         Self::Screen,
         Self::Stereo,
+        Self::Stage,
+        Self::Sound,
+        Self::Cue,
+        Self::Effects,
     ];
 
     /// The script call that selects its nodes, what they are, and their parameters.
@@ -138,6 +148,12 @@ impl Group {
             ),
             Self::Stereo => {
                 ("stereo", "A picture for each eye. `stereo(\"anaglyph\")` chooses the mode.", Stereo::PARAMS)
+            }
+            Self::Stage => ("stage", "The beat, how changes arrive, and OSC.", Stage::PARAMS),
+            Self::Sound => ("sound", "What `level`, `bass`, `onset` and the like listen to.", Sound::PARAMS),
+            Self::Cue => ("cue", "Code that waits to be played: `cue(name, || { ... })`.", Cue::PARAMS),
+            Self::Effects => {
+                ("effects", "Trails, feedback, and changes to the finished picture.", Effects::PARAMS)
             }
             Self::Hatching => {
                 ("hatching", "Rows of strokes that lie on a surface and shade it.", Hatching::PARAMS)
@@ -181,6 +197,16 @@ impl Group {
     }
 
     pub fn has_names(self) -> bool {
-        !matches!(self, Self::Camera | Self::Page | Self::Inspect | Self::Screen | Self::Stereo)
+        !matches!(
+            self,
+            Self::Camera
+                | Self::Page
+                | Self::Inspect
+                | Self::Screen
+                | Self::Stereo
+                | Self::Stage
+                | Self::Sound
+                | Self::Effects
+        )
     }
 }

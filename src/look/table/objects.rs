@@ -28,6 +28,12 @@ parameters!(Object in Object {
     speed: f64 = number(&[1.0], -1000.0, 1000.0, ""),
     /// The time in the clip. With false it is `time` times `speed`.
     scrub: Option<f64> = number(&[], -ANY, ANY, "seconds"),
+    /// Makes so many copies in a row along X, so far apart in the models' units.
+    row: [f64; 2] = deformer(&["count", "spacing"], &[1.0, 2.5]),
+    /// Makes so many copies in a ring around Y, each facing outwards.
+    ring: [f64; 2] = deformer(&["count", "radius"], &[1.0, 3.0]),
+    /// Makes copies in a grid, with its columns along X, its rows along Y and its layers along Z.
+    grid: [f64; 4] = deformer(&["columns", "rows", "layers", "spacing"], &[1.0, 1.0, 1.0, 2.5]),
     /// Levels of Loop subdivision, which keeps creases.
     subdivide: f32 = number(&[0.0], 0.0, 6.0, "levels"),
     /// Edges that bend by more than this are creases. With false it is 44, or 80 on a coarse mesh.

@@ -79,6 +79,8 @@ parameters!(Brush in Brush {
     coherence: Option<Name> = Kind::Name(Group::Coherence),
     /// How it responds to the object's size on screen. With false, as `lod()` says.
     lod: Option<Name> = Kind::Name(Group::Lod),
+    /// From 0 to 1 its lines draw themselves on, and from 1 to 2 off again.
+    reveal: f32 = number(&[1.0], 0.0, 2.0, ""),
 });
 
 parameters!(Modifier in Modifier {

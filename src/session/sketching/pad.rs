@@ -14,6 +14,8 @@ use crate::scene::sketches::{Part, Plain, Seen, Settings, Sketch, SketchKind, Sk
 const SQUIGGLE: [f64; 2] = [8.0, 0.3];
 
 /// What a gesture in the window, or a command, does.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Edit {
     Draw {
         on: Name,
@@ -33,7 +35,8 @@ pub enum Edit {
     Toggle(Toggle),
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Toggle {
     Mobile,
     /// For lines, it steps through the kinds of synthesis too.

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::journal;
+use crate::archive;
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::draft::{remove_leftovers, write_whole};
 use crate::export::unused_name;
@@ -64,13 +65,11 @@ impl Shelf {
             return Ok(None);
         }
         let (stamp, journal) = (Stamp::of(&self.path), self.journal());
-        let book = match stamp {
-            Some(_) => Sketchbook::parse(&Source::read(&self.path, MAX_FILE_BYTES)?)?,
-            None => Sketchbook::default(),
-        };
+        let read = || Sketchbook::parse(&Source::read(&self.path, MAX_FILE_BYTES)?);
+        let book = archive::exists(&self.path).then(read).transpose()?.unwrap_or_default();
         self.own_journal = Stamp::of(&journal)
             .filter(|_| read_journal(&journal).is_ok_and(|noted| noted.sketches == book.sketches));
-        self.orphan = (self.own_journal.is_none() && journal.exists()).then_some(journal);
+        self.orphan = (self.own_journal.is_none() && archive::exists(&journal)).then_some(journal);
         self.kept = Some((book.clone(), stamp));
         Ok(Some(book))
     }
@@ -109,6 +108,9 @@ impl Shelf {
 
     /// Brings the journal up to date. That of another run is first moved out of the way, and then it returns where to.
     pub fn note(&mut self, book: &Sketchbook) -> Result<Option<PathBuf>> {
+        if archive::is_replaying() {
+            return Ok(None);
+        }
         let (journal, noted) = (self.journal(), self.noted.take());
         let found = Stamp::of(&journal);
         let is_ours = found.is_some() && found == self.own_journal;

@@ -1,26 +1,30 @@
 //! The thread that evaluates inputs and reloads files, so that neither the console nor a frame waits.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+mod performing;
+mod replaying;
+mod shading;
+
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
-use crossbeam_channel::{Receiver, Sender};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
 use super::hub::{Reload, Trouble, WindowOrder};
 use super::probes;
 use super::watch::Watcher;
 use super::{Cue, Hub, Order, Reply};
 use crate::console::commands::{self, Action};
-use crate::console::help;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::console::{help, tutorial};
+use crate::diagnostic::Diagnostic;
 use crate::export;
-use crate::gpu::{Gpu, Pipelines, Renderer, Shaders};
-use crate::look::{Group, Node};
+use crate::gpu::{Gpu, Pipelines, Shaders};
+use crate::look::{Group, Node, Stage};
 use crate::pipeline::Show;
-use crate::session::{Edit, Report, Session};
-
-pub const THREAD_NAME: &str = "worker";
+use crate::script::lexer;
+use crate::session::{Deed, Edit, Report, Session};
+use crate::take::Journal;
+pub use replaying::Replay;
 
 pub struct Worker {
     session: Session,
@@ -29,7 +33,20 @@ pub struct Worker {
     shader_folder: Option<PathBuf>,
     shaders: Shaders,
     compiler: Option<(Gpu, Pipelines)>,
+    /// The shaders before the present ones, and when those came.
+    earlier_shaders: Option<(Shaders, Instant)>,
     split: Option<Split>,
+    pub journal: Option<Journal>,
+    /// How many there have been, in this run and in any that it restores.
+    pub deeds: usize,
+    /// The last show that was sent to the stage, and when the session's last changed.
+    staged: Arc<Show>,
+    changed_at: Instant,
+    /// While there is one: how its changes have asked to arrive.
+    preview: Option<Option<Stage>>,
+    pub playback: Option<Replay>,
+    /// The number of the tutorial's step that was last shown.
+    lesson: usize,
 }
 
 /// The right half of a split view.
@@ -48,6 +65,14 @@ impl Worker {
             shaders: Shaders::default(),
             compiler: None,
             split: None,
+            earlier_shaders: None,
+            journal: None,
+            deeds: 0,
+            staged: session.show(),
+            changed_at: Instant::now(),
+            preview: None,
+            playback: None,
+            lesson: 0,
             session,
             shader_folder,
             hub,
@@ -55,43 +80,70 @@ impl Worker {
     }
 
     pub fn run(mut self, orders: &Receiver<Order>) {
-        self.guarded(|worker| {
-            worker.reload_scripts();
-            worker.reload_shaders();
-        });
+        let mut due = self.playback.is_some().then(Instant::now);
+        if due.is_none() {
+            self.guarded(Self::start);
+        }
         self.hub.board().is_loading = false;
-        for order in orders {
+        loop {
+            let order = match due.map_or_else(|| Ok(orders.recv()?), |due| orders.recv_deadline(due)) {
+                Ok(order) => order,
+                Err(RecvTimeoutError::Disconnected) => return,
+                Err(RecvTimeoutError::Timeout) => {
+                    due = self.play_on();
+                    continue;
+                }
+            };
             let is_stroke = matches!(order, Order::Sketch(Edit::Draw { .. }));
-            self.guarded(|worker| match order {
-                Order::Input(text, waiting) => worker.obey(&text, waiting),
-                Order::Sketch(edit) => worker.sketch(edit),
-                Order::Switch(overlay) => {
-                    let is_off = worker
-                        .session
-                        .show()
-                        .look
-                        .setting(&Node::defaults(Group::Inspect).key(overlay))
-                        .value
-                        .is_off();
-                    worker.obey(&format!("inspect().{overlay}({is_off})"), None);
-                }
-                Order::Cue(cue) => worker.hub.cue(cue),
-                Order::Changed(files) => worker.reload(&files),
-                Order::Compile(gpu, pipelines) => {
-                    worker.compiler = Some((gpu, *pipelines));
-                    worker.reload_shaders();
-                }
-            });
+            self.guarded(|worker| worker.carry_out(order));
             if is_stroke {
                 self.hub.cue(Cue::Inked);
             }
         }
     }
 
+    /// The clock starts even if nothing could be loaded.
+    fn start(&mut self) {
+        let before = self.session.show();
+        self.reload_scripts();
+        if Arc::ptr_eq(&before, &self.session.show()) {
+            self.present(None, false);
+        }
+        self.reload_shaders();
+    }
+
+    fn carry_out(&mut self, order: Order) {
+        match order {
+            Order::Input(text, waiting) => self.obey(&text, waiting),
+            Order::Echoed(text) => {
+                self.hub.reply(Reply { sent: Some(text.clone()), ..Reply::default() }, None);
+                self.obey(&text, None);
+            }
+            Order::Take(path) => self.toggle_take(Some(path), None),
+            Order::Sketch(edit) => {
+                let reply = self.commit(Deed::Sketch(edit)).into();
+                self.hub.reply(reply, None);
+            }
+            Order::Switch(overlay) => {
+                let is_off = self
+                    .session
+                    .show()
+                    .look
+                    .setting(&Node::defaults(Group::Inspect).key(overlay))
+                    .value
+                    .is_off();
+                self.obey(&format!("inspect().{overlay}({is_off})"), None);
+            }
+            Order::Cue(cue) => self.hub.cue(cue),
+            Order::Changed(files) => self.reload(&files),
+            Order::Compile(gpu, pipelines) => self.adopt_device(gpu, *pipelines),
+        }
+    }
+
     /// Does one job, and then watches whatever it read.
     fn guarded(&mut self, job: impl FnOnce(&mut Self)) {
         let start = SystemTime::now();
-        if catch_unwind(AssertUnwindSafe(|| job(self))).is_err() {
+        if super::forgiving(|| job(self)).is_none() {
             self.hub.reply(
                 Reply::error(&Diagnostic::error("that ran into a bug in inkloop, and changed nothing")),
                 None,
@@ -109,7 +161,7 @@ impl Worker {
             .entry(Trouble::Models)
             .and_modify(|errors| *errors = self.session.still_relevant(std::mem::take(errors)));
         board.names = self.session.names().into();
-        if !Arc::ptr_eq(&show, &board.show) {
+        if self.playback.is_none() && !Arc::ptr_eq(&show, &board.show) {
             board.show = show;
             drop(board);
             if let Some(code) = self.split.as_ref().and_then(|split| split.code.clone()) {
@@ -117,13 +169,13 @@ impl Worker {
                 let reply = self.split_with(Some(code));
                 self.hub.reply(reply, None);
             }
-            self.present();
+            self.send_split();
         }
     }
 
-    fn present(&self) {
+    fn send_split(&self) {
         let other = |split: &Split| (split.show.clone(), split.code.clone().unwrap_or("as it was".into()));
-        self.hub.cue(Cue::Show(self.session.show(), self.split.as_ref().map(other)));
+        self.hub.cue(Cue::Split(self.split.as_ref().map(other)));
     }
 
     fn split_with(&mut self, code: Option<String>) -> Reply {
@@ -141,7 +193,7 @@ impl Worker {
             },
             code => self.split_with(Some(code.into())),
         };
-        self.present();
+        self.send_split();
         reply
     }
 
@@ -149,37 +201,29 @@ impl Worker {
         self.hub.board().time
     }
 
-    fn sketch(&mut self, edit: Edit) {
-        let reply = self.session.sketch(edit).into();
-        self.publish();
-        self.hub.reply(reply, None);
-    }
-
     fn obey(&mut self, text: &str, waiting: Option<Sender<Reply>>) {
-        let (now, hub) = (self.now(), self.hub.clone());
+        let (hub, input) = (self.hub.clone(), self.session.next_input_name());
         let done = |cue: Cue| {
             hub.cue(cue);
             Reply::default()
         };
         let mut reply = match commands::parse(text) {
-            None => self.session.evaluate(text, now).into(),
+            None => self.commit(Deed::Input(text.into())).into(),
             Some(Err(error)) => Reply::error(&error),
             Some(Ok((action, argument))) => match action {
-                Action::Undo => self.session.undo().into(),
-                Action::Redo => self.session.redo().into(),
+                Action::Undo => self.commit(Deed::Undo).into(),
+                Action::Redo => self.commit(Deed::Redo).into(),
                 Action::Save | Action::Overwrite => self.save(argument, action == Action::Overwrite),
                 Action::Keep => {
                     let reply: Reply = self.session.keep_all().into();
                     reply.lines.iter().for_each(|line| hub.easel().tell(line));
                     reply
                 }
-                Action::Recover => {
-                    self.session.recover(commands::file(argument, "journal").as_deref()).into()
-                }
-                Action::Erase => self.session.sketch(Edit::Remove(commands::name(argument))).into(),
-                Action::Name => {
-                    self.session.sketch(Edit::Rename(commands::name(argument).unwrap_or_default())).into()
-                }
+                Action::Recover => self.commit(Deed::Recover(commands::file(argument, "journal"))).into(),
+                Action::Erase => self.commit(Deed::Sketch(Edit::Remove(commands::name(argument)))).into(),
+                Action::Name => self
+                    .commit(Deed::Sketch(Edit::Rename(commands::name(argument).unwrap_or_default())))
+                    .into(),
                 Action::Preset => {
                     let path = commands::file(argument, "rhai")
                         .unwrap_or_else(|| export::unused_name("sketched", "rhai"));
@@ -209,11 +253,27 @@ impl Worker {
                     Ok(probe) => return hub.cue(Cue::Probe(probe, waiting)),
                     Err(error) => Reply::error(&error),
                 },
+                Action::Gesture(kind) => probes::gesture(kind, argument)
+                    .map_or_else(|error| Reply::error(&error), |it| done(Cue::Gesture(it))),
+                Action::Play => self
+                    .commit(Deed::Input(format!(
+                        "play({})",
+                        lexer::quoted(&commands::name(argument).unwrap_or_default())
+                    )))
+                    .into(),
+                Action::Back => self.back(),
+                Action::Preview => self.start_preview(),
+                Action::Go => self.go(),
+                Action::Take => return self.toggle_take(commands::file(argument, "take"), waiting),
+                Action::Status => Reply::line(crate::console::status(&hub.board())),
+                Action::Tutorial => {
+                    tutorial::step(argument, &mut self.lesson).unwrap_or_else(|error| Reply::error(&error))
+                }
                 Action::Quit => return self.hub.end(Ok(())),
             },
         };
         self.publish();
-        reply.sent = waiting.is_some().then(|| text.into());
+        (reply.sent, reply.input) = (waiting.is_some().then(|| text.into()), Some(input));
         self.hub.reply(reply, waiting);
     }
 
@@ -245,10 +305,9 @@ impl Worker {
         let model_errors = self.session.refresh_models();
         let models_work = model_errors.is_empty();
         self.hub.report(Trouble::Models, model_errors);
-        let result =
-            if self.session.is_starting() { self.session.start() } else { self.session.reload(self.now()) };
-        let errors = match result {
-            Ok(report) => {
+        let errors = match self.commit(Deed::Load) {
+            Ok(mut report) => {
+                report.warnings.extend(self.session.faults_in_cues());
                 self.hub.reply(Ok(report).into(), None);
                 Vec::new()
             }
@@ -261,37 +320,8 @@ impl Worker {
             }
             Err(errors) => errors,
         };
-        if self.session.is_starting() {
-            self.session.salvage();
-        }
-        self.publish();
         let works = models_work && errors.is_empty();
         self.hub.report(Trouble::Scripts, errors);
         works
-    }
-
-    fn reload_shaders(&mut self) -> bool {
-        let Some(folder) = self.shader_folder.clone() else { return true };
-        let error = self.swap_shaders(&folder).err();
-        let works = error.is_none();
-        self.hub.report(Trouble::Shaders, error.into_iter().collect());
-        works
-    }
-
-    fn swap_shaders(&mut self, folder: &Path) -> Result<()> {
-        let (shaders, mut warnings) = self.shaders.reloaded(folder)?;
-        // The script that declares one may be the next file to be saved.
-        warnings
-            .extend(shaders.undeclared(&self.session.show().look).into_iter().map(Diagnostic::into_warning));
-        if let Some((gpu, pipelines)) = &mut self.compiler {
-            let fresh = pipelines.with_shaders(gpu, &shaders)?;
-            Renderer::warm_up(gpu, &fresh)
-                .map_err(|error| Diagnostic::error(format!("{error:#}")).in_file(folder))?;
-            *pipelines = fresh.clone();
-            self.hub.cue(Cue::Pipelines(Box::new(fresh)));
-            self.hub.reply(Ok(Report { lines: Vec::new(), warnings }).into(), None);
-        }
-        self.shaders = shaders;
-        Ok(())
     }
 }

@@ -1,0 +1,118 @@
+//! How a live run starts: from files, from a take that it replays, or from where another run was cut off.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Context;
+
+use super::worker::{Replay, Worker};
+use super::{Cue, Hub, Opening, Reply};
+use crate::console::terminal::state_folder;
+use crate::diagnostic::Diagnostic;
+use crate::look::Memory;
+use crate::pipeline::Request;
+use crate::session::Session;
+use crate::take::{self, Header, Journal, Playback};
+
+pub struct Beginning {
+    pub header: Header,
+    pub session: Session,
+    source: Source,
+}
+
+enum Source {
+    Files,
+    Replay(PathBuf, Box<Playback>),
+    /// With its number of deeds, and where its clock was.
+    Restored(PathBuf, usize, Option<Box<(Request, Memory)>>),
+}
+
+fn opened(take: PathBuf) -> anyhow::Result<(PathBuf, Playback)> {
+    let (playback, path) = (Playback::open(&take)?, std::path::absolute(take)?);
+    playback.enter_folder()?;
+    Ok((path, playback))
+}
+
+impl Beginning {
+    pub fn new(opening: Opening, shaders: Option<PathBuf>) -> anyhow::Result<Self> {
+        Ok(match opening {
+            Opening::Files(inputs) => {
+                let header = Header {
+                    version: take::VERSION,
+                    folder: std::env::current_dir().unwrap_or_default(),
+                    inputs,
+                    shaders,
+                };
+                Self { session: Session::new(header.inputs.clone()), source: Source::Files, header }
+            }
+            Opening::Replay(take) => {
+                let (path, playback) = opened(take)?;
+                let header = Header { shaders: None, ..playback.header.clone() };
+                Self {
+                    session: Session::new(Default::default()),
+                    source: Source::Replay(path, playback.into()),
+                    header,
+                }
+            }
+            Opening::Restore(take) => {
+                let newest = || take::left_behind(&state_folder()?).into_iter().next();
+                let (path, mut playback) = opened(
+                    take.or_else(newest)
+                        .context("no run has been cut off, so there is nothing to restore")?,
+                )?;
+                let thread = std::thread::Builder::new().stack_size(crate::script::STACK_BYTES);
+                let finished = std::thread::scope(|scope| {
+                    thread.spawn_scoped(scope, || playback.finish()).map(|it| it.join())
+                })?;
+                let last = finished.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?.map(Box::new);
+                Self {
+                    source: Source::Restored(path, playback.deeds, last),
+                    header: playback.header,
+                    session: playback.session,
+                }
+            }
+        })
+    }
+
+    pub fn into_worker(self, hub: &Arc<Hub>) -> Worker {
+        let mut worker = Worker::new(self.session, self.header.shaders.clone(), hub.clone());
+        let (earlier, last) = match self.source {
+            Source::Files => (None, None),
+            Source::Replay(path, playback) => {
+                worker.playback = Some(Replay::new(*playback, &path, hub));
+                return worker;
+            }
+            Source::Restored(path, deeds, last) => {
+                worker.deeds = deeds;
+                (Some(path), last)
+            }
+        };
+        let folder = state_folder().unwrap_or_else(std::env::temp_dir);
+        let journal = Journal::open(&folder, &self.header, earlier.as_deref());
+        worker.journal = journal
+            .inspect_err(|error| {
+                hub.warn(&Diagnostic::warning(format!(
+                    "there is no journal to restore after a crash: {error}"
+                )))
+            })
+            .ok();
+        match earlier {
+            // All that it held is in the new one.
+            Some(earlier) if worker.journal.is_some() && earlier.parent() == Some(&folder) => {
+                _ = std::fs::remove_file(earlier)
+            }
+            None if has_recent_crash(&folder) => {
+                hub.reply(Reply::line("The last run was cut off. `inkloop restore` brings it back."), None)
+            }
+            _ => {}
+        }
+        hub.cue(Cue::Journal(worker.journal.as_ref().and_then(|journal| journal.handle().ok()), last));
+        worker
+    }
+}
+
+fn has_recent_crash(folder: &std::path::Path) -> bool {
+    const RECENT_SECONDS: u64 = 3600;
+    let age = || take::left_behind(folder).first()?.metadata().ok()?.modified().ok()?.elapsed().ok();
+    age().is_some_and(|age| age.as_secs() < RECENT_SECONDS)
+}

@@ -1,0 +1,225 @@
+//! The performance: when shows go on stage, the beat, what comes in, gestures, and the preview.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::Performer;
+use crate::live::desk::Desk;
+use crate::live::hub::{Arrival, Gesture, StageBoard};
+use crate::live::transport::Transport;
+use crate::live::{Order, Reply};
+use crate::look::{Clock, Memory, Moment, Pacemaker, Present, Sound, Stage, Wait};
+use crate::pipeline::{self, COARSENESSES, Entrance, Request, Show, State};
+use crate::stroke::Drawing;
+use crate::take::Line;
+
+#[derive(Default)]
+pub struct Conductor {
+    desk: Desk,
+    /// A show that waits, with the beat that it waits for.
+    waiting: Option<(Arrival, f64)>,
+    /// The show on stage without its glides and dissolve, and how many deeds made it.
+    pub plain: Option<(Arc<Show>, usize)>,
+    /// That of the signals in the settings of the stage and the sound.
+    memory: Memory,
+    meter: f64,
+    preview: Option<(Arc<Show>, State)>,
+    /// The notices that have been given about the show on stage.
+    told: BTreeSet<String>,
+}
+
+impl Conductor {
+    pub fn is_previewing(&self) -> bool {
+        self.preview.is_some()
+    }
+
+    /// The signals hold these until something comes in.
+    pub fn hold(&mut self, request: &Request) {
+        self.desk.feeds = request.feeds.clone();
+    }
+}
+
+impl Performer<'_> {
+    /// One that comes while another waits has that one's changes too, so it waits with it.
+    pub(super) fn receive(&mut self, mut arrival: Arrival) {
+        let cycle = if arrival.wait == Wait::Bar { self.conductor.meter.max(1.0) } else { 1.0 };
+        let mut due =
+            if arrival.wait == Wait::Now { 0.0 } else { (self.transport.beat() / cycle).ceil() * cycle };
+        if let Some((earlier, its_due)) = self.conductor.waiting.take().filter(|_| !arrival.is_rescue) {
+            let Entrance { glide, dissolve, .. } = &mut arrival.entrance;
+            (*glide, *dissolve, due) = (
+                glide.max(earlier.entrance.glide),
+                dissolve.max(earlier.entrance.dissolve),
+                due.max(its_due),
+            );
+        }
+        if arrival.is_rescue && self.transport.request().darkness > 0.0 {
+            self.transport.toggle_blackout();
+            self.note_frames();
+        }
+        self.transport.is_frozen &= !arrival.is_rescue;
+        self.conductor.waiting = Some((arrival, due));
+        self.admit(0.0);
+    }
+
+    /// Puts the show that waits on stage, if its beat comes within so many seconds. While the clock stands, it cuts to it.
+    fn admit(&mut self, seconds: f64) {
+        let Transport { is_paused, is_frozen, ref metronome, .. } = self.transport;
+        let (beat, stands) = (
+            self.transport.beat(),
+            is_paused || self.conductor.plain.is_none() || self.hub.easel().holds_still(),
+        );
+        let is_due = |(_, due): &mut (Arrival, f64)| {
+            !is_frozen && (stands || beat + metronome.beats_in(seconds) >= *due)
+        };
+        let Some((Arrival { show, deeds, entrance, is_rescue, .. }, due)) =
+            self.conductor.waiting.take_if(is_due)
+        else {
+            return;
+        };
+        let entrance =
+            if stands || is_rescue { Entrance::CUT } else { Entrance { beat: beat.max(due), ..entrance } };
+        self.show = self.show.followed_by(&show, entrance);
+        self.note(&Line::Enter { deeds, entrance });
+        self.conductor.told.clear();
+        self.governor.reconsider();
+        if self.conductor.plain.replace((show, deeds)).is_none() {
+            self.begin();
+        }
+    }
+
+    /// Takes in what has come, before a frame that is `seconds` after the last.
+    pub(super) fn conduct(&mut self, seconds: f32, now: Instant, is_inspecting: bool) {
+        let (transport, conductor, ignored) = (&mut self.transport, &mut self.conductor, RefCell::default());
+        let (time, passing) =
+            (transport.request().time, if transport.is_paused { 0.0 } else { f64::from(seconds) });
+        let present = Present::new(conductor.desk.feeds.clone(), &conductor.memory, seconds);
+        let clock = Clock {
+            time,
+            beat: transport.beat(),
+            tempo: transport.metronome.tempo,
+            meter: conductor.meter.max(1.0),
+        };
+        let moment = Moment { clock, present: Some(&present), ..Moment::new(time, &ignored) };
+        let (stage, sound): (Stage, Sound) =
+            (self.show.look.read(None, moment), self.show.look.read(None, moment));
+        (conductor.memory, conductor.meter) = (present.memory(time), stage.meter.round());
+        conductor
+            .desk
+            .asked
+            .extend(present.asked.take().into_iter().chain(transport.tape.shot.asked.iter().cloned()));
+        conductor.desk.poll(self.hub, &self.show, (&stage, &sound), passing);
+        match conductor.desk.midi_pace(now).filter(|_| stage.clock == Pacemaker::Midi) {
+            Some(pace) => {
+                transport.metronome.follow(&pace, clock.beat + passing * pace.tempo / 60.0, conductor.meter)
+            }
+            None => transport.metronome.tempo = stage.tempo,
+        }
+        // A picture that is being studied or drawn on is worth more than the frame rate.
+        let is_studied = transport.is_paused || is_inspecting || self.hub.easel().is_sketching();
+        transport.supply(
+            &conductor.desk.feeds,
+            if is_studied { 0 } else { self.governor.coarseness },
+            is_inspecting,
+        );
+        if let Some((samples, rate)) = self.conductor.desk.sound.take() {
+            self.write_take(|take| take.add_sound(&samples, rate, now));
+        }
+        self.admit(passing * f64::from(self.transport.speed));
+    }
+
+    pub(super) fn make(&mut self, gesture: Gesture) {
+        match gesture {
+            Gesture::Tap(at) => {
+                let Transport { metronome, .. } = &self.transport;
+                let beat = self.transport.beat()
+                    + metronome.beats_in(at.saturating_duration_since(self.last_frame).as_secs_f64());
+                let tempo = self.transport.metronome.tap(at, beat);
+                tempo.into_iter().for_each(|tempo| {
+                    self.hub.order(Order::Echoed(format!("wait(\"now\"); dissolve(0); tempo({tempo})")))
+                });
+            }
+            Gesture::Nudge(beats) => self.transport.metronome.nudge(beats),
+            Gesture::Blackout => {
+                self.transport.toggle_blackout();
+                self.note_frames();
+            }
+            Gesture::Freeze => self.transport.is_frozen ^= true,
+            Gesture::Learn(code) => {
+                self.conductor.desk.learning = Some(code);
+                self.hub.reply(Reply::line("move a MIDI control, or play a note"), None);
+            }
+            Gesture::Drill => self.output.destroy_device(),
+        }
+    }
+
+    pub(super) fn set_preview(&mut self, show: Option<Arc<Show>>) {
+        let state = self
+            .conductor
+            .preview
+            .take()
+            .map_or_else(|| State::remembering(self.transport.tape.memory()), |(_, state)| state);
+        self.conductor.preview = show.map(|show| (show, state));
+    }
+
+    /// It has the stage's clock and camera, and neither its blackout nor its freeze.
+    pub(super) fn preview(&mut self) -> Option<Vec<Drawing>> {
+        let (show, state) = self.conductor.preview.as_mut()?;
+        let request =
+            Request { bounds: show.scene.bounds, darkness: 0.0, ..self.transport.request().clone() };
+        let frame = pipeline::frame(show, &request, state);
+        self.conductor.desk.asked.extend(frame.asked);
+        *state = frame.state;
+        Some(frame.views.into_iter().map(|view| view.drawing).collect())
+    }
+
+    /// Each is given once for each show.
+    pub(super) fn give_notices(&mut self) {
+        let fresh = self
+            .transport
+            .tape
+            .shot
+            .notices
+            .iter()
+            .filter(|notice| self.conductor.told.insert(notice.to_string()));
+        fresh.for_each(|notice| self.hub.warn(notice));
+    }
+
+    pub(super) fn stage_board(&self, frames: u64) -> StageBoard {
+        let (request, conductor) = (self.transport.request(), &self.conductor);
+        let (halvings, sparseness) = COARSENESSES[request.coarseness.min(COARSENESSES.len() - 1)];
+        let quality = format!(
+            "{:.0}% size{}",
+            100.0 * (-0.5 * f32::from(halvings)).exp2(),
+            if sparseness > 1.0 { ", less detail" } else { "" }
+        );
+        let remarks = [
+            (request.darkness > 0.0, "BLACKOUT"),
+            (self.transport.is_frozen, "FROZEN"),
+            (conductor.is_previewing(), "PREVIEW"),
+            (conductor.waiting.is_some(), "waiting"),
+            (conductor.desk.learning.is_some(), "learning"),
+            (self.take.is_some(), "● take"),
+            (request.coarseness > 0, &quality),
+        ];
+        StageBoard {
+            clock: request.beat.map(|(beat, tempo)| Clock {
+                time: request.time,
+                beat,
+                tempo,
+                meter: conductor.meter.max(1.0),
+            }),
+            feeds: request.feeds.clone(),
+            asked: conductor.desk.asked.iter().cloned().collect(),
+            remarks: remarks
+                .into_iter()
+                .filter(|(holds, _)| *holds)
+                .map(|(_, remark)| remark.into())
+                .collect(),
+            is_taking: self.take.is_some(),
+            frames,
+        }
+    }
+}

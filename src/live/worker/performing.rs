@@ -1,0 +1,148 @@
+//! Deeds, and their way into the journal and on to the stage.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use crossbeam_channel::Sender;
+
+use super::Worker;
+use crate::archive;
+use crate::diagnostic::Diagnostic;
+use crate::live::hub::{Arrival, Trouble};
+use crate::live::{Cue, Reply};
+use crate::look::{Stage, Wait};
+use crate::pipeline::Entrance;
+use crate::session::{Deed, Errors, Report};
+use crate::take::{Line, Writer};
+
+/// A look that has played for this long without an error is a good one.
+const PROVING: Duration = Duration::from_secs(3);
+
+impl Worker {
+    /// A failure is told once, and there is then no journal.
+    pub(super) fn write(&mut self, line: &Line) {
+        match self.journal.as_mut().map(|journal| journal.add(line)) {
+            Some(Ok(text)) => self.hub.cue(Cue::Note(text)),
+            Some(Err(error)) => {
+                self.journal = None;
+                self.hub.warn(&Diagnostic::warning(format!(
+                    "cannot write the journal, so a crash would lose what follows: {error}"
+                )));
+                self.hub.cue(Cue::Take(None, None));
+            }
+            None => {}
+        }
+    }
+
+    /// It is in the journal before anyone hears that it worked.
+    pub(super) fn commit(&mut self, deed: Deed) -> Result<Report, Errors> {
+        if self.playback.is_some() {
+            return Err(vec![
+                Diagnostic::error("a take is playing, and cannot be changed")
+                    .hint("`inkloop restore FILE` goes on from where one ends"),
+            ]);
+        }
+        let has_faults =
+            self.hub.board().troubles.get(&Trouble::Closures).is_some_and(|faults| !faults.is_empty());
+        let is_proven = self.changed_at.elapsed() > PROVING && !has_faults && self.preview.is_none();
+        if is_proven && !self.session.is_approved() && !matches!(deed, Deed::Approve | Deed::Back) {
+            self.commit(Deed::Approve)?;
+        }
+        let (board, before) = (self.hub.board().clone(), self.session.show());
+        self.session.latest = board.stage.clock.map(|clock| (clock, board.stage.feeds));
+        let (result, read) = archive::noting(|| self.session.perform(deed.clone(), board.time));
+        let is_new = !Arc::ptr_eq(&before, &self.session.show());
+        let changed = is_new || matches!(deed, Deed::Approve);
+        if let Some(entry) = self
+            .journal
+            .as_mut()
+            .map(|journal| journal.entry(deed.clone(), board.time, [changed, result.is_ok()], read))
+        {
+            self.write(&Line::Deed(entry));
+        }
+        self.deeds += 1;
+        if is_new {
+            // Only code asks for a manner. What the hand does shows at once.
+            let manner = matches!(deed, Deed::Load | Deed::Input(_)).then(|| self.session.manner(board.time));
+            self.present(manner, matches!(deed, Deed::Back));
+        }
+        self.publish();
+        result
+    }
+
+    /// Sends the session's show to the preview if there is one, and otherwise to the stage.
+    pub(super) fn present(&mut self, manner: Option<Stage>, is_rescue: bool) {
+        self.changed_at = Instant::now();
+        if let Some(kept) = self.preview.as_mut().filter(|_| !is_rescue) {
+            *kept = manner.filter(|it| it.wait != Wait::Now || it.glide + it.dissolve > 0.0).or(kept.take());
+            return self.hub.cue(Cue::Preview(Some(self.session.show())));
+        }
+        self.end_preview();
+        let (wait, glide, dissolve) =
+            manner.map_or((Wait::Now, 0.0, 0.0), |it| (it.wait, it.glide, it.dissolve));
+        let entrance = Entrance { beat: 0.0, glide, dissolve };
+        self.staged = self.session.show();
+        self.hub.cue(Cue::Show(Arrival {
+            show: self.session.show(),
+            deeds: self.deeds,
+            wait,
+            entrance,
+            is_rescue,
+        }));
+    }
+
+    fn end_preview(&mut self) {
+        if self.preview.take().is_some() {
+            self.hub.cue(Cue::Preview(None));
+        }
+    }
+
+    pub(super) fn start_preview(&mut self) -> Reply {
+        if self.preview.is_none() {
+            if let Err(errors) = self.commit(Deed::Approve) {
+                return Err(errors).into();
+            }
+            self.preview = Some(None);
+            self.hub.cue(Cue::Preview(Some(self.session.show())));
+        }
+        Reply::line("changes now show in the preview alone; :go puts them on stage, and :back drops them")
+    }
+
+    /// In the manner that the last change to ask for one did.
+    pub(super) fn go(&mut self) -> Reply {
+        let Some(manner) = self.preview.clone() else {
+            return Reply::error(&Diagnostic::error("there is no preview").hint(":preview starts one"));
+        };
+        self.end_preview();
+        self.present(manner, false);
+        Reply::default()
+    }
+
+    pub(super) fn back(&mut self) -> Reply {
+        if self.preview.is_some() && Arc::ptr_eq(&self.staged, &self.session.show()) {
+            self.end_preview();
+            return Reply::default();
+        }
+        self.commit(Deed::Back).into()
+    }
+
+    /// With no `path` it ends the one that is running, if one is.
+    pub(super) fn toggle_take(&mut self, path: Option<PathBuf>, waiting: Option<Sender<Reply>>) {
+        if path.is_none() && self.hub.board().stage.is_taking {
+            return self.hub.cue(Cue::Take(None, waiting));
+        }
+        match self.writer(&path.unwrap_or_else(|| crate::export::unused_name("inkloop", "take"))) {
+            Ok(writer) => self.hub.cue(Cue::Take(Some(writer.into()), waiting)),
+            Err(error) => self.hub.reply(Reply::failure(&error), waiting),
+        }
+    }
+
+    fn writer(&self, path: &Path) -> anyhow::Result<Writer> {
+        Writer::create(
+            path,
+            self.journal.as_ref().context("this run has no journal, which a take starts from")?,
+        )
+    }
+}

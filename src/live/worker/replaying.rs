@@ -1,0 +1,73 @@
+//! Hands the frames of a take to the thread that draws, each when it is due.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::Worker;
+use crate::live::desk::Speaker;
+use crate::live::{Cue, Hub, Reply};
+use crate::sound::Track;
+use crate::take::{self, Playback, Played};
+
+/// With this many cues waiting, the picture has fallen behind.
+const MOST_AHEAD: usize = 3;
+const CATCHING_UP: Duration = Duration::from_millis(2);
+
+pub struct Replay {
+    playback: Playback,
+    next: Option<Played>,
+    /// The take's time 0. It moves on while the picture is paused.
+    start: Option<Instant>,
+    speaker: Option<Speaker>,
+}
+
+impl Replay {
+    pub fn new(playback: Playback, path: &Path, hub: &Arc<Hub>) -> Self {
+        let sound = Some(take::sound_of(path)).filter(|sound| sound.exists());
+        let track = sound.and_then(|sound| {
+            Track::read(&sound).inspect_err(|error| hub.warn(&error.clone().into_warning())).ok()
+        });
+        Self {
+            speaker: track.map(|track| Speaker::open(track.into(), hub.clone())),
+            next: None,
+            start: None,
+            playback,
+        }
+    }
+}
+
+impl Worker {
+    /// Returns when to call it again, unless the take is over.
+    pub(super) fn play_on(&mut self) -> Option<Instant> {
+        let (replay, now, is_paused) = (self.playback.as_mut()?, Instant::now(), self.hub.board().is_paused);
+        let played = match replay.next.take().map_or_else(|| replay.playback.next(), |next| Ok(Some(next))) {
+            Ok(Some(played)) => played,
+            over => {
+                replay.speaker = None;
+                self.hub.reply(
+                    over.err().map_or(Reply::line("the take is over"), |error| Reply::error(&error)),
+                    None,
+                );
+                return None;
+            }
+        };
+        let wall = Duration::try_from_secs_f64(played.wall).ok()?;
+        let start = *replay.start.insert(replay.start.filter(|_| !is_paused).or(now.checked_sub(wall))?);
+        replay
+            .speaker
+            .iter()
+            .for_each(|speaker| speaker.follow((now - start).as_secs_f64(), f32::from(!is_paused)));
+        let due = start.checked_add(wall)?;
+        if is_paused || due > now || self.hub.cues_waiting() >= MOST_AHEAD {
+            replay.next = Some(played);
+            return Some(due.max(now + CATCHING_UP));
+        }
+        if let Some(Err(error)) = played.shaders.clone().map(|shaders| self.install(shaders)) {
+            self.hub.reply(Reply::error(&error), None);
+        }
+        self.hub.board().show = played.show.clone();
+        self.hub.cue(Cue::Play(played.into()));
+        Some(now)
+    }
+}

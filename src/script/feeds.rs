@@ -1,0 +1,55 @@
+//! The calls that read sound, MIDI and OSC.
+
+use std::ops::RangeInclusive;
+
+use rhai::{Dynamic, Engine, INT};
+
+use super::engine::RhaiResult;
+use super::signals::named_dynamic;
+use crate::feeds::{self, Control};
+use crate::look::{Name, Signal};
+
+fn feed(name: Name) -> Dynamic {
+    named_dynamic(Signal::Feed(name), "")
+}
+
+fn checked(what: &str, number: INT, range: RangeInclusive<u8>) -> RhaiResult<u8> {
+    let fits = u8::try_from(number).ok().filter(|number| range.contains(number));
+    fits.ok_or_else(|| format!("{what} must be {} to {}, not {number}", range.start(), range.end()).into())
+}
+
+fn midi(control: Control, channel: Option<INT>) -> RhaiResult<Dynamic> {
+    Ok(feed(control.feed(channel.map(|channel| checked("a MIDI channel", channel, 1..=16)).transpose()?)))
+}
+
+fn osc(address: &str, argument: INT) -> RhaiResult<Dynamic> {
+    if !feeds::is_address(address) {
+        return Err(format!(
+            "an OSC address starts with / and has no spaces, and at most {} bytes",
+            feeds::LONGEST_ADDRESS
+        )
+        .into());
+    }
+    Ok(feed(feeds::osc(
+        address,
+        checked("an OSC argument's number", argument, 0..=feeds::OSC_ARGUMENTS - 1)?,
+    )))
+}
+
+pub fn register(engine: &mut Engine) {
+    let number = |number: INT| checked("a MIDI number", number, 0..=127);
+    engine
+        .register_fn("cc", move |which: INT| midi(Control::Knob(number(which)?), None))
+        .register_fn("cc", move |which: INT, channel: INT| midi(Control::Knob(number(which)?), Some(channel)))
+        .register_fn("note", move |which: INT| midi(Control::Note(number(which)?), None))
+        .register_fn("note", move |which: INT, channel: INT| {
+            midi(Control::Note(number(which)?), Some(channel))
+        })
+        .register_fn("wheel", || midi(Control::Wheel, None))
+        .register_fn("wheel", |channel: INT| midi(Control::Wheel, Some(channel)))
+        .register_fn("osc", |address: &str| osc(address, 0))
+        .register_fn("osc", osc)
+        .register_fn("band", |which: INT| {
+            checked("a band", which, 0..=feeds::BANDS - 1).map(|which| feed(feeds::band(which)))
+        });
+}

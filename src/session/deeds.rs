@@ -1,0 +1,99 @@
+//! All that can change a session, as values that a take can hold.
+
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Edit, Errors, Report, Session, Typed};
+use crate::diagnostic::Diagnostic;
+use crate::look::{Moment, Stage};
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Deed {
+    /// Reads the files, for the first time or again.
+    Load,
+    Input(String),
+    Undo,
+    Redo,
+    Sketch(Edit),
+    Recover(Option<PathBuf>),
+    /// Vouches for the present look. Once that changes, it is the last good one.
+    Approve,
+    /// Returns to the last good look.
+    Back,
+}
+
+impl Session {
+    /// `now` is the clock's time.
+    pub fn perform(&mut self, deed: Deed, now: f64) -> Result<Report, Errors> {
+        let (before, was_starting) = (self.show(), self.is_starting);
+        self.manner = Default::default();
+        let result = match deed {
+            Deed::Load if self.is_starting => self.start(),
+            Deed::Load => self.reload(now),
+            Deed::Input(code) => self.evaluate(&code, now),
+            Deed::Undo => self.undo(),
+            Deed::Redo => self.redo(),
+            Deed::Sketch(edit) => self.sketch(edit),
+            Deed::Recover(named) => self.recover(named.as_deref()),
+            Deed::Approve => Ok(Report::default()).inspect(|_| self.approve()),
+            Deed::Back => self.back(),
+        };
+        if self.is_starting {
+            self.salvage();
+        }
+        if !Arc::ptr_eq(&before, &self.built.show) {
+            self.last_good = self.approved.take().or(self.last_good.take());
+        }
+        if was_starting && !self.is_starting {
+            self.approve();
+        }
+        result
+    }
+
+    fn approve(&mut self) {
+        self.approved = Some((self.files.clone(), self.typed.clone()));
+    }
+
+    pub fn is_approved(&self) -> bool {
+        self.approved.is_some()
+    }
+
+    /// What has been drawn since stays.
+    fn back(&mut self) -> Result<Report, Errors> {
+        let (files, typed) =
+            self.last_good.clone().ok_or_else(|| vec![Diagnostic::error("there is no earlier look")])?;
+        let before = self.typed.clone();
+        let warnings =
+            self.swap(files, Typed { pad: before.pad.clone(), last_step: ":back".into(), ..typed })?;
+        self.keep_for_undo(before);
+        self.approved = None;
+        Ok(Report {
+            lines: vec!["back at the last good look; a save brings the files in again".into()],
+            warnings,
+        })
+    }
+
+    /// The stage's settings, with what the last deed asked for itself.
+    pub fn manner(&self, now: f64) -> Stage {
+        let stage: Stage = self.built.show.look.read(None, Moment::new(now, &RefCell::default()));
+        Stage {
+            wait: self.manner.wait.unwrap_or(stage.wait),
+            glide: self.manner.glide.unwrap_or(stage.glide),
+            dissolve: self.manner.dissolve.unwrap_or(stage.dissolve),
+            ..stage
+        }
+    }
+
+    /// Plays each cue aside, since a mistake in one would otherwise wait for the show. Nothing changes.
+    pub fn faults_in_cues(&mut self) -> Errors {
+        let show = self.show();
+        let mut play =
+            |name: &str| self.variant(&format!("play({})", crate::script::lexer::quoted(name)), 0.0).err();
+        let faults = show.look.defined_names(crate::look::Group::Cue).filter_map(|name| play(name)).flatten();
+        faults.map(Diagnostic::into_warning).collect()
+    }
+}

@@ -1,0 +1,77 @@
+//! Takes: all that happened in a performance, as JSON Lines. `docs/takes.md` describes the format.
+//!
+//! A frame is a function of its show, its request and the frame before. So a take holds the deeds that
+//! made each show, and each frame's request.
+
+mod journal;
+mod playback;
+mod writer;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+pub use journal::{Journal, left_behind};
+pub use playback::{Playback, Played, Resampler};
+pub use writer::Writer;
+
+use crate::gpu::ShaderTexts;
+use crate::look::{Feeds, Memory};
+use crate::pipeline::{Entrance, Request};
+use crate::session::{Deed, Inputs};
+
+pub const VERSION: u32 = 1;
+
+/// The first line.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Header {
+    #[serde(rename = "inkloop_take")]
+    pub version: u32,
+    /// What the names of files are relative to.
+    pub folder: PathBuf,
+    pub inputs: Inputs,
+    pub shaders: Option<PathBuf>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Entry {
+    pub deed: Deed,
+    pub time: f64,
+    /// Whether it changed the session. One that did not is not replayed.
+    pub changed: bool,
+    pub worked: bool,
+    /// The text files that it read. `None` stands for the text that the file last had.
+    pub files: BTreeMap<String, Option<String>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Line {
+    Deed(Entry),
+    Shaders(ShaderTexts),
+    /// The show that the first so many deeds made goes on stage.
+    Enter {
+        deeds: usize,
+        entrance: Entrance,
+    },
+    /// The lines start anew, and the signals go on from this.
+    Begin(Memory),
+    /// `wall` is in seconds since the take began, and `feeds` are those that have changed.
+    Frame {
+        wall: f64,
+        request: Request,
+        feeds: Feeds,
+    },
+}
+
+impl Line {
+    pub fn text(&self) -> serde_json::Result<String> {
+        serde_json::to_string(self).map(|text| text + "\n")
+    }
+}
+
+/// Where a take's sound is.
+pub fn sound_of(take: &Path) -> PathBuf {
+    take.with_added_extension("wav")
+}

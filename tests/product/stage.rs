@@ -1,0 +1,318 @@
+use std::fs;
+use std::net::UdpSocket;
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde_json::Value;
+
+use crate::rig::Rig;
+use crate::seeing::*;
+use crate::{INKLOOP, inkloop, read_trace, run};
+
+pub const RED: [u8; 3] = [255, 0, 0];
+pub const LIME: [u8; 3] = [0, 255, 0];
+pub const BLUE: [u8; 3] = [0, 0, 255];
+pub const STYLE: &str = "blank(); add(\"cube\").spin(40).crease(\"ink\"); background(\"red\");\n";
+
+pub fn rig_with(code: &str, arguments: &[&str]) -> Rig {
+    let rig = Rig::new();
+    rig.save_by_rename("set.rhai", &format!("{STYLE}{code}"));
+    rig.start(&[], &[&["set.rhai"], arguments].concat());
+    rig.wait_for_background(RED);
+    rig
+}
+
+fn free_port() -> u16 {
+    UdpSocket::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+/// By liblo.
+fn oscsend(port: u16, words: &[&str]) {
+    run(Command::new("oscsend").args(["127.0.0.1", &port.to_string()]).args(words)).ok();
+}
+
+#[test]
+fn osc_moves_a_value_by_the_next_frame_and_plays_cues_but_no_code() {
+    let port = free_port();
+    let rig = rig_with(
+        &format!("stage().port({port}); cue(\"go\", || background(\"lime\"))"),
+        &["--max-fps", "10"],
+    );
+    rig.wait_for_frames(2);
+    for value in ["0.25", "0.5", "-3.0"] {
+        oscsend(port, &["/xy", "if", "7", value]);
+        // One frame may have begun before the packet came.
+        rig.wait_for_frames(2);
+        assert_eq!((rig.send("osc(\"/xy\")"), rig.send("osc(\"/xy\", 1)")), ("7.0".into(), value.into()));
+    }
+    oscsend(port, &["/xy", "ff", "nan", "inf"]);
+    oscsend(port, &["/eval", "s", "background(\"blue\")"]);
+    oscsend(port, &["/cue/go", "i", "0"]);
+    UdpSocket::bind("127.0.0.1:0").unwrap().send_to(b"blank()", ("127.0.0.1", port)).unwrap();
+    rig.wait_for_text("is not OSC");
+    rig.assert_moving_on(RED);
+    assert_eq!(rig.send("osc(\"/xy\")"), "7.0");
+    oscsend(port, &["/cue/go"]);
+    rig.wait_for_background(LIME);
+    rig.key("F1");
+    rig.wait_for_text("osc(\"/xy\", 1)");
+}
+
+#[test]
+fn a_flood_of_osc_cannot_starve_the_frame() {
+    let (port, is_over) = (free_port(), AtomicBool::new(false));
+    let rig = rig_with(&format!("stage().port({port}); cue(\"go\", || brush().width(3))"), &[]);
+    let flood = || {
+        let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
+        for number in (0..50_000_000).take_while(|_| !is_over.load(Ordering::Relaxed)) {
+            let packets = [format!("/{number:010}\0,i\0\0\0\0\0\x01"), "/cue/go\0,\0\0\0".into()];
+            _ = socket.send_to(packets[number % 2].as_bytes(), ("127.0.0.1", port));
+        }
+    };
+    std::thread::scope(|scope| {
+        let flooding = scope.spawn(flood);
+        rig.wait_for_frames(60);
+        println!("{}", rig.send(":status"));
+        rig.send("background(\"blue\")");
+        rig.wait_for_background(BLUE);
+        assert!(!flooding.is_finished());
+        is_over.store(true, Ordering::Relaxed);
+    });
+}
+
+#[test]
+fn missing_devices_are_notices() {
+    let rig = rig_with("sound().device(\"no such thing\"); brush().width(2 + level + cc(1));", &[]);
+    rig.wait_for_text("there is no sound input");
+    rig.assert_moving_on(RED);
+}
+
+#[test]
+fn single_keys_black_out_freeze_play_cues_and_go_back() {
+    let rig = rig_with("cue(\"one\", || background(\"lime\")).key(\"1\");", &[]);
+    rig.key("C-o");
+    rig.wait_until("black", || rig.pixels().iter().all(|pixel| *pixel == [0; 3]));
+    rig.xdotool("windowfocus WINDOW key b");
+    rig.wait_for_background(RED);
+    rig.xdotool("key z");
+    rig.wait_for_text("FROZEN");
+    let (held, time) = (rig.pixels(), rig.clock());
+    rig.key("M-1");
+    rig.wait_for_text("waiting");
+    rig.wait_for_frames(5);
+    assert!(rig.pixels() == held && rig.clock() > time);
+    rig.key("C-q");
+    rig.wait_for_background(LIME);
+    rig.key("C-o");
+    rig.key("C-g");
+    rig.wait_until("a picture again", || matches!(rig.pixels()[0], RED | LIME));
+    rig.assert_moving_on(RED);
+}
+
+#[test]
+fn the_audience_does_not_see_a_preview() {
+    let rig = rig_with("", &[]);
+    rig.send(":preview");
+    rig.wait_until("two windows", || rig.windows().len() == 2);
+    rig.xdotool("windowmove WINDOW 400 0");
+    rig.send("background(\"blue\")");
+    rig.wait_until("the preview", || rig.pixels_of(rig.windows()[1])[0] == BLUE);
+    rig.assert_moving_on(RED);
+    rig.send(":back");
+    rig.send(":preview");
+    rig.send("wait(\"beat\"); dissolve(1); brush().width(9)");
+    rig.assert_moving_on(RED);
+    rig.send("background(\"lime\")");
+    rig.send(":go");
+    rig.wait_until("the new look alone", || rig.windows().len() == 1);
+    rig.wait_for_background(LIME);
+}
+
+fn paths_of(records: &[Value]) -> Vec<[&Value; 2]> {
+    records.iter().map(|record| [&record["time"], &record["paths"]]).collect()
+}
+
+#[test]
+fn a_take_replays_with_the_paths_of_the_live_run() {
+    let port = free_port();
+    let rig = rig_with(
+        &format!("stage().port({port}); all().twist(smooth(osc(\"/t\"), 0.3));"),
+        &["--trace", "live.jsonl"],
+    );
+    run(Command::new("ffmpeg")
+        .args(["-f", "lavfi", "-i", "sine=110:d=1,tremolo=4:1"])
+        .arg(rig.path("tone.flac")))
+    .ok();
+    let after = |code: &str| {
+        rig.send(code);
+        rig.wait_for_frames(8);
+    };
+    after("add(\"knot\").silhouette(\"ink\").position(2, 0, 0).spin(25); object(\"cube\").spin(70)");
+    after(":take set");
+    assert_eq!(rig.inkloop(&["send", ":rewind"]).status, 1);
+    oscsend(port, &["/t", "f", "60"]);
+    after("sound(\"tone.flac\"); object(\"knot\").scale(1 + 0.3 * bass)");
+    rig.xdotool("mousemove --window WINDOW 100 100 mousedown 1 mousemove --window WINDOW 160 120 mouseup 1");
+    after("wait(\"bar\"); glide(1); tempo(400); object(\"cube\").position(0, 1, 0)");
+    rig.wait_until("the bar", || !rig.send(":status").contains("waiting"));
+    rig.save_by_rename("more.rhai", "add(\"torus\").row(2).silhouette(\"pencil\");");
+    rig.save_by_rename("set.rhai", &format!("{STYLE} import \"more\"; dissolve(1); background(\"blue\");"));
+    rig.wait_for_background(BLUE);
+    [":nudge", ":freeze", ":freeze", ":undo", ":pause", ":pause", ":blackout", ":back", ":take"]
+        .into_iter()
+        .for_each(after);
+    rig.enter(":quit");
+    rig.assert_ends_cleanly(0);
+    ["set.rhai", "more.rhai"].into_iter().for_each(|name| fs::remove_file(rig.path(name)).unwrap());
+
+    rig.inkloop(&["render", "set.take", "--trace", "again.jsonl"]).ok();
+    let (live, again) = (read_trace(&rig.path("live.jsonl")), read_trace(&rig.path("again.jsonl")));
+    let first = live.iter().rposition(|record| record["frame"] == 0).unwrap();
+    println!("{} frames", again.len());
+    assert!(again.len() > 70 && paths_of(&live[first..first + again.len()]) == paths_of(&again));
+
+    rig.inkloop(&["render", "set.take", "--size", "96x54", "--fps", "10", "--out", "set.mp4"]).ok();
+    let probed = run(Command::new("ffprobe")
+        .args(["-v", "error", "-of", "json", "-show_streams"])
+        .arg(rig.path("set.mp4")))
+    .ok();
+    let streams = serde_json::from_str::<Value>(&probed).unwrap()["streams"].clone();
+    let seconds = |stream: usize| streams[stream]["duration"].as_str().unwrap().parse::<f64>().unwrap();
+    assert!(
+        streams[0]["width"] == 96
+            && streams[1]["codec_type"] == "audio"
+            && (seconds(0) - seconds(1)).abs() < 0.1,
+        "{probed}"
+    );
+
+    rig.close_terminal();
+    rig.start(&[], &["set.take", "--trace", "replayed.jsonl"]);
+    rig.wait_for_text("the take is over");
+    rig.wait_for_frames(2);
+    let replayed = read_trace(&rig.path("replayed.jsonl"));
+    assert!(paths_of(&replayed[replayed.len() - again.len()..]) == paths_of(&again));
+}
+
+#[test]
+fn the_stored_take_opens_and_a_damaged_or_newer_one_is_refused() {
+    let (folder, sample) = (tempfile::tempdir().unwrap(), include_str!("../samples/take-1.take"));
+    let play = |text: &str| {
+        fs::write(folder.path().join("a.take"), text).unwrap();
+        inkloop(folder.path(), &["render", "a.take", "--trace", "a.jsonl"])
+    };
+    let frames = sample.matches("{\"frame\"").count();
+    for text in [
+        sample.into(),
+        format!("\u{feff}{}", sample.replace('\n', "\r\n")),
+        format!("{sample}{{\"frame\":{{\"wa"),
+    ] {
+        play(&text).ok();
+        let records = read_trace(&folder.path().join("a.jsonl"));
+        assert!(
+            records.len() == frames
+                && records[frames - 1]["paths"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .any(|path| path["object"] == "cone")
+        );
+    }
+    for (text, cause) in [
+        (sample.replace("\"inkloop_take\":1", "\"inkloop_take\":2"), "line 1: this is a take of version 2"),
+        (sample.replace("\"wall\":0.0", "\"wall\":\"x\""), "invalid type"),
+        ("hello\n".into(), "this is not a take"),
+    ] {
+        let refused = play(&text);
+        assert!(
+            refused.status == 1 && refused.err.starts_with("a.take: error") && refused.err.contains(cause),
+            "{}",
+            refused.err
+        );
+    }
+}
+
+#[test]
+fn a_trail_lasts_as_long_as_it_says_and_a_range_equals_the_whole() {
+    let code = r#"add("sphere").scale(0.15).position(keys([[0, -1, 0, 0], [1, 1, 0, 0]], "linear")).basecoat("flat").color("black");
+        camera().position(0, 0, 4).target(0, 0, 0); effects().trail(0.5).zoom(0.4)"#;
+    let film = |frames: &str| render_bare(code, &["--size", "160x90", "--fps", "20", "--frames", frames]);
+    let whole = film("34");
+    let [first, moving, still] = [0, 19, 33].map(|frame| total_ink(&whole[frame].0));
+    assert!(moving > 2.0 * first && still < 0.75 * moving, "{first} {moving} {still}");
+    assert!(looks_the_same(&film("18..19")[0].0, &whole[18].0));
+}
+
+#[test]
+fn effects_change_the_finished_picture_and_leave_the_code_alone() {
+    let draw = |code: &str| {
+        render_bare(
+            &format!("add(\"teacup\").silhouette(\"ink\"); background(\"red\");\n{code}"),
+            &["--size", "320x180"],
+        )
+        .remove(0)
+        .0
+    };
+    assert_eq!(
+        [draw("effects().invert(1)")[(0, 0)].0, draw("effects().hue(120)")[(0, 0)].0],
+        [[0, 255, 255, 255], [0, 255, 0, 255]]
+    );
+    let mirrored = draw("effects().kaleidoscope(3)");
+    assert!(
+        looks_the_same(&mirrored, &image::imageops::flip_horizontal(&mirrored))
+            && !looks_the_same(&mirrored, &draw(""))
+    );
+    let is_lit = |code: &str| draw(code).pixels().any(|pixel| pixel[1] > 60);
+    assert!(!is_lit("effects().brightness(0)") && is_lit("effects().brightness(0); stage().code(true)"));
+}
+
+#[test]
+fn send_reads_standard_input_and_places_errors_in_the_editors_file() {
+    let rig = rig_with("", &[]);
+    let send = |code: &str| {
+        fs::write(rig.path("selection"), code).unwrap();
+        let (mut command, input) = (Command::new(INKLOOP), fs::File::open(rig.path("selection")).unwrap());
+        run(command
+            .args(["send", "--file", "my set.rhai", "--line", "10"])
+            .env("XDG_RUNTIME_DIR", rig.path(""))
+            .stdin(input))
+    };
+    assert_eq!(send("\u{feff}let a = 1;\r\na + 1\r\n").ok(), "2\n");
+    assert!(send("\n\nbrush().widht(2)").err.starts_with("my set.rhai:12:9: error: "));
+    assert!(rig.inkloop(&["definitions"]).ok().contains("fn width(selection: Brush, number: ?) -> Brush;"));
+}
+
+#[test]
+fn the_tutorial_is_played_with_two_keys() {
+    let rig = Rig::new();
+    rig.start(&[], &[]);
+    for step in 1..=3 {
+        rig.key("C-n");
+        rig.wait_for_text(&format!("── {step}/"));
+        rig.key("Enter");
+    }
+    rig.wait_until("a yellow knot", || {
+        rig.pixels().iter().filter(|[red, _, blue]| red.saturating_sub(*blue) > 120).count() > 5000
+    });
+    assert!(!rig.screen().contains("error"));
+}
+
+#[test]
+fn under_load_the_picture_coarsens_and_then_recovers() {
+    let rig = Rig::new();
+    rig.start_with(
+        &[],
+        &[
+            "--size",
+            "800x600",
+            "--max-fps",
+            "8",
+            "--min-fps",
+            "8",
+            "-e",
+            "all().remove(); add(\"sphere\").grid(9, 9, 3); preset(\"oil\")",
+        ],
+    );
+    rig.wait_for_text("% size");
+    rig.send("all().remove(); blank()");
+    rig.wait_until("the full size", || !rig.screen().contains("% size"));
+}
