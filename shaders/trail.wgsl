@@ -15,8 +15,8 @@ struct Job {
 @group(0) @binding(2) var trail: texture_2d<f32>;
 @group(0) @binding(3) var trail_sampler: sampler;
 
-// Differences below this are the paper's grain, which must not smear.
-const GRAIN = 0.08;
+// A trail that stands out by less than this melts into the picture, so that the paper's grain does not smear.
+const GRAIN = 0.05;
 
 fn strength(difference: vec4f) -> f32 {
     let size = abs(difference);
@@ -29,9 +29,9 @@ fn fragment_main(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let was = (job.back * vec3f((pixel.xy - job.size / 2.0) / job.size.y, 1.0)).xy * job.size.y / job.size + 0.5;
     let old = textureSampleLevel(trail, trail_sampler, was, 0.0);
     let left = select(0.0, strength(old) - job.fading, picture_margin(was) >= 0.0);
-    if left <= max(strength(now), GRAIN) {
+    if left <= strength(now) {
         return now;
     }
     let turned = vec4f(hue_turned(old.rgb, job.hue_turn), old.a);
-    return turned * left / strength(turned);
+    return mix(now, turned * left / strength(turned), smoothstep(0.0, GRAIN, left - strength(now)));
 }

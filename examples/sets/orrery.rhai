@@ -5,11 +5,11 @@ hatching("shade").brush("engraver").spacing(9); brush("engraver").like("ink").wi
 all().silhouette("line").crease("line").basecoat("toon").hatch("shade");
 
 add("sun", "sphere").scale(0.9 + 0.06 * pulse(beat) + 0.2 * smooth(bass, 0.1)).color("#e9a93a");
-add("hoop", "torus").scale(2.1, 0.12, 2.1).rotation(14 * sine(0.05), 0, 14 * sine(0.07)).color("#c9b27c");
-add("wheel", "gear").ring(6, 3.1).scale(0.55).rotation(90, 0, 15 * ease(beat)).color("#c9b27c");
+add("rider", "torus").ring(3, 1.7).scale(0.4).rotation(45 * ease_out(beat), 0, 90 * index).color("#4f7f86");
+add("wheel", "gear").ring(6, 3).scale(0.75).rotation(0, 0, 15 * ease(beat)).color("#c9b27c");
 add("moon", "sphere").ring(12, 4.3).scale(0.16 + 0.16 * pulse(beat / 4 - index / 12))
     .position(0, 0.7 * sin(bar + index), 0).color(steps(["#b5452f", "#4f7f86", "#f7f1e1"], index));
-camera().orbit(15 * ease(bar) + travel(3), 24).distance(2.2);
+camera().orbit(15 * ease(bar) + travel(3), 24).distance(2.3).pan(0, -0.08);
 
 cue("above", || { wait("bar"); glide(8); camera().orbit(15 * ease(bar) + travel(3), 80).distance(3.3); }).key("1");
 cue("among", || { wait("bar"); glide(8); camera().orbit(15 * ease(bar) + travel(3), 12).distance(1.5); }).key("2");

@@ -88,6 +88,8 @@ impl Gpu {
 
     /// Nothing more can then be drawn, and another must be opened.
     pub fn is_lost(&self) -> bool {
+        // wgpu only tells of it while it is polled.
+        _ = self.device.poll(wgpu::PollType::Poll);
         self.is_lost.load(Ordering::SeqCst)
     }
 

@@ -12,7 +12,7 @@ use crate::diagnostic::Diagnostic;
 use crate::look::Memory;
 use crate::pipeline::Request;
 use crate::session::Session;
-use crate::take::{self, Header, Journal, Playback};
+use crate::take::{self, Header, Journal, Line, Playback};
 
 pub struct Beginning {
     pub header: Header,
@@ -23,8 +23,8 @@ pub struct Beginning {
 enum Source {
     Files,
     Replay(PathBuf, Box<Playback>),
-    /// With its number of deeds, and where its clock was.
-    Restored(PathBuf, usize, Option<Box<(Request, Memory)>>),
+    /// With its number of deeds, where its clock was, and what could not be done again.
+    Restored(PathBuf, usize, Option<Box<(Request, Memory)>>, Vec<Diagnostic>),
 }
 
 fn opened(take: PathBuf) -> anyhow::Result<(PathBuf, Playback)> {
@@ -66,7 +66,12 @@ impl Beginning {
                 })?;
                 let last = finished.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?.map(Box::new);
                 Self {
-                    source: Source::Restored(path, playback.deeds, last),
+                    source: Source::Restored(
+                        path,
+                        playback.deeds,
+                        last,
+                        playback.passed_over.unwrap_or_default(),
+                    ),
                     header: playback.header,
                     session: playback.session,
                 }
@@ -82,7 +87,8 @@ impl Beginning {
                 worker.playback = Some(Replay::new(*playback, &path, hub));
                 return worker;
             }
-            Source::Restored(path, deeds, last) => {
+            Source::Restored(path, deeds, last, warnings) => {
+                warnings.iter().for_each(|warning| hub.warn(warning));
                 worker.deeds = deeds;
                 (Some(path), last)
             }
@@ -96,6 +102,10 @@ impl Beginning {
                 )))
             })
             .ok();
+        if let (Some(journal), Some((request, memory))) = (&mut worker.journal, last.as_deref().cloned()) {
+            // A second crash may come before the first frame. The worker says so if the journal cannot be written.
+            [Line::Begin(memory), Line::frame(request)].iter().for_each(|line| _ = journal.add(line));
+        }
         match earlier {
             // All that it held is in the new one.
             Some(earlier) if worker.journal.is_some() && earlier.parent() == Some(&folder) => {

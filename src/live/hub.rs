@@ -208,6 +208,8 @@ pub struct StageBoard {
     pub asked: Vec<Name>,
     /// Such as "blackout".
     pub remarks: Vec<String>,
+    /// The show on stage, and since when.
+    pub playing: Option<(Arc<Show>, Instant)>,
     pub is_taking: bool,
     pub frames: u64,
 }

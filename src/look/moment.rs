@@ -60,6 +60,8 @@ pub struct Present {
     /// Seconds since then. They run on while the clock is paused.
     step: f64,
     cells: RefCell<BTreeMap<u64, [f64; 2]>>,
+    /// The steps that each closure has taken.
+    spent: RefCell<BTreeMap<usize, u64>>,
     /// The feeds that were read.
     pub asked: RefCell<BTreeSet<Name>>,
     /// A value that has just been held to its range, and the warnings about such values.
@@ -70,6 +72,11 @@ pub struct Present {
 impl Present {
     pub fn new(feeds: Arc<Feeds>, before: &Memory, step: f32) -> Rc<Self> {
         Rc::new(Self { feeds, before: before.clone(), step: step.into(), ..Self::default() })
+    }
+
+    /// Returns how many that `closure` has now taken.
+    pub fn spend(&self, closure: usize, steps: u64) -> u64 {
+        *self.spent.borrow_mut().entry(closure).and_modify(|total| *total += steps).or_insert(steps)
     }
 
     pub fn memory(&self, time: f64) -> Memory {

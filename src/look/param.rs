@@ -8,7 +8,11 @@ use super::{Color, Content, Group, Moment, Number, Ramp, Value};
 use crate::diagnostic::{Diagnostic, Result};
 
 /// The settings that say what there is, and not how it looks.
-const READ_ONCE: [&str; 7] = ["shape", "present", "like", "on", "mark", "unmark", "strokes"];
+const READ_ONCE: [&str; 9] =
+    ["key", "address", "shape", "present", "like", "on", "mark", "unmark", "strokes"];
+
+/// The same for so many of the first numbers of these.
+const PLAIN: [(&str, usize); 4] = [("row", 1), ("ring", 1), ("grid", 3), ("note", 1)];
 
 pub struct Param {
     pub name: &'static str,
@@ -87,6 +91,15 @@ impl Numbers {
         }
         if let [true, false, ..] = self.alone_sets {
             given.extend(self.default.iter().skip(given.len().max(1)).copied().map(Number::constant));
+        }
+        let plain = PLAIN.iter().find(|(param, _)| *param == name).map_or(0, |(_, count)| *count);
+        if let Some((part, _)) =
+            self.parts.iter().zip(&given).take(plain).find(|(_, number)| number.as_constant().is_none())
+        {
+            let error = Diagnostic::error(format!(
+                "`{name}` reads its {part} when the look is made, so that must be a plain number"
+            ));
+            return Err(error.hint("a cue can change it"));
         }
         if given.len() != self.parts.len() {
             return Err(Diagnostic::error(format!(

@@ -119,6 +119,7 @@ fn lists_step_on_the_beat_wherever_one_value_goes() {
         ("all().crease([\"pen\", \"nothing\"])", "no brush is named \"nothing\""),
         ("background([\"red\", \"rde\"])", "not a CSS colour"),
         ("all().shape([\"cube\", \"cone\"])", "cannot step"),
+        ("all().row([2, 3])", "must be a plain number"),
         ("brush().width(steps([]))", "1 to 256 values"),
     ] {
         let message = set.try_to(Deed::Input(code.into())).unwrap_err();
@@ -256,6 +257,19 @@ fn copies_have_their_places_and_their_index() {
     );
     let message = set.try_to(Deed::Input(r#"object("cube").grid(100, 100, 100)"#.into())).unwrap_err();
     assert!(message.contains("past the limit of 4096 objects"), "{message}");
+}
+
+#[test]
+fn a_closure_is_limited_over_all_copies_and_fails_for_each_alone() {
+    let mut costly =
+        set(r#"add("cube").grid(10, 10).scale(|| { let sum = 0; for i in 0..4000 { sum += 1; } 1 })"#);
+    assert!(costly.frame().faults[0].to_string().contains("runs for too long"));
+    let mut set = set(
+        r#"add("cube").row(3).position(0, || if index == 0 && time > 0.02 { throw "x" } else { index }, 0)"#,
+    );
+    let heights =
+        |frame: Frame| Vec::from_iter(frame.views[0].drawing.surfaces.iter().map(|it| it.posed.centre().y));
+    assert_eq!(heights(set.frame()), heights((0..3).map(|_| set.frame()).last().unwrap()));
 }
 
 #[test]

@@ -82,6 +82,11 @@ fn is_present(name: &Name, look: &Look, moment: Moment) -> bool {
 }
 
 impl Scene {
+    /// The name by which scripts know an object.
+    pub fn origin_of<'a>(&'a self, name: &'a Name) -> &'a Name {
+        self.objects.iter().find(|object| object.name == *name).map_or(name, |object| &object.origin)
+    }
+
     /// Objects that were in `previous` keep their opening view. `start` is time 0.
     pub fn new(
         models: Vec<(Name, Arc<Model>)>,

@@ -1,5 +1,6 @@
 //! A script's closure as the value of a setting.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -15,6 +16,9 @@ use crate::look::{Closure, Color, Moment, VARIABLES};
 /// each other in a ring.
 const MOST_FROZEN: usize = 256;
 
+/// For all the objects together.
+const MOST_STEPS_A_FRAME: u64 = 500_000;
+
 /// What a closure needs to run after its script has ended.
 struct Home {
     global: GlobalRuntimeState,
@@ -26,8 +30,9 @@ struct Home {
 pub struct ScriptClosure {
     pointer: FnPtr,
     home: Arc<Home>,
-    last_number: Mutex<Option<f64>>,
-    last_color: Mutex<Option<Color>>,
+    /// By the index of the copy.
+    last_number: Mutex<BTreeMap<u32, f64>>,
+    last_color: Mutex<BTreeMap<u32, Color>>,
     /// Set once it has run into a limit. Running it on every frame would stall the picture.
     overran: AtomicBool,
 }
@@ -80,7 +85,13 @@ impl ScriptClosure {
             Position::NONE,
         );
         let arguments: Vec<Dynamic> = takes_size.then(|| f64::from(moment.size).into()).into_iter().collect();
-        engine::limited(Some(moment), || self.pointer.call_raw(&context, None, arguments)).map_err(|error| {
+        let result = engine::limited(Some(moment), || self.pointer.call_raw(&context, None, arguments));
+        if moment.present.is_some_and(|frame| {
+            frame.spend(std::ptr::from_ref(self).addr(), engine::last_steps()) > MOST_STEPS_A_FRAME
+        }) {
+            self.overran.store(true, Ordering::Relaxed);
+        }
+        result.map_err(|error| {
             if matches!(error.unwrap_inner(), EvalAltResult::ErrorTerminated(..)) {
                 self.overran.store(true, Ordering::Relaxed);
                 return overrun();
@@ -92,16 +103,16 @@ impl ScriptClosure {
     fn answer<T: Copy>(
         &self,
         moment: Moment,
-        last: &Mutex<Option<T>>,
+        last: &Mutex<BTreeMap<u32, T>>,
         convert: impl Fn(&Dynamic) -> Result<T>,
     ) -> Option<T> {
         let mut last = last.lock().unwrap_or_else(PoisonError::into_inner);
         match self.call(moment).and_then(|value| convert(&value).map_err(|error| error.at(&self.home.span))) {
-            Ok(answer) => *last = Some(answer),
+            Ok(answer) => _ = last.insert(moment.instance.index, answer),
             Err(error) if moment.faults.borrow().contains(&error) => {}
             Err(error) => moment.faults.borrow_mut().push(error),
         }
-        *last
+        last.get(&moment.instance.index).copied()
     }
 }
 

@@ -40,6 +40,7 @@ struct Run {
 
 thread_local! {
     static RUN: Cell<Option<Run>> = const { Cell::new(None) };
+    static STEPS: Cell<u64> = const { Cell::new(0) };
     /// Set while a closure runs for a frame.
     static FRAME: RefCell<Option<Frame>> = const { RefCell::new(None) };
 }
@@ -74,7 +75,13 @@ pub fn in_frame<T>(read: impl FnOnce(Moment) -> T) -> Option<T> {
     Some(read(Moment { clock, instance, present: present.as_ref(), ..Moment::new(0.0, &faults) }))
 }
 
+/// How many steps the last run on this thread took.
+pub fn last_steps() -> u64 {
+    STEPS.get()
+}
+
 fn overrun(steps: u64) -> Option<Dynamic> {
+    STEPS.set(steps);
     let (mut run, now) = (RUN.get()?, Instant::now());
     let limits = if run.is_closure { CLOSURE } else { SCRIPT };
     if steps > limits.steps || now - run.start > limits.time {

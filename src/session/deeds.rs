@@ -32,6 +32,10 @@ impl Session {
         let (before, was_starting) = (self.show(), self.is_starting);
         self.manner = Default::default();
         let result = match deed {
+            // What is drawn on a copy is drawn on them all.
+            Deed::Sketch(Edit::Draw { on, kind, part }) => {
+                self.sketch(Edit::Draw { on: before.scene.origin_of(&on).clone(), kind, part })
+            }
             Deed::Load if self.is_starting => self.start(),
             Deed::Load => self.reload(now),
             Deed::Input(code) => self.evaluate(&code, now),
@@ -56,6 +60,11 @@ impl Session {
 
     fn approve(&mut self) {
         self.approved = Some((self.files.clone(), self.typed.clone()));
+    }
+
+    /// It stands in for one that cannot be taken again, so that a later undo takes back no other.
+    pub fn take_empty_step(&mut self) {
+        self.keep_for_undo(self.typed.clone());
     }
 
     pub fn is_approved(&self) -> bool {

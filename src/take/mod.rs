@@ -66,6 +66,11 @@ pub enum Line {
 }
 
 impl Line {
+    /// A frame that stands alone, as in a journal.
+    pub fn frame(request: Request) -> Self {
+        Self::Frame { wall: 0.0, feeds: (*request.feeds).clone(), request }
+    }
+
     pub fn text(&self) -> serde_json::Result<String> {
         serde_json::to_string(self).map(|text| text + "\n")
     }

@@ -15,7 +15,7 @@ use crate::gpu::Shaders;
 use crate::look::{Feeds, Memory};
 use crate::pipeline::{Request, Show};
 use crate::scene::Nudge;
-use crate::session::Session;
+use crate::session::{Deed, Session};
 
 const LONGEST_LINE: u64 = 1 << 29;
 
@@ -106,6 +106,8 @@ pub struct Playback {
     pub deeds: usize,
     show: Arc<Show>,
     feeds: Arc<Feeds>,
+    /// With this, a deed that no longer works is passed over, and noted here.
+    pub passed_over: Option<Vec<Diagnostic>>,
 }
 
 impl Playback {
@@ -117,6 +119,7 @@ impl Playback {
             texts: Texts::new(),
             waiting: VecDeque::new(),
             deeds: 0,
+            passed_over: None,
             feeds: Arc::default(),
             reader,
             header,
@@ -154,14 +157,18 @@ impl Playback {
                 .into_keys()
                 .filter_map(|name| Some((name.clone(), self.texts.get(&name)?.clone())))
                 .collect();
-            let before = self.session.show();
+            let (before, is_step) = (self.session.show(), matches!(deed, Deed::Input(_) | Deed::Sketch(_)));
             let result = changed.then(|| archive::replaying(texts, || self.session.perform(deed, time)));
             // A start that fails may still show something, as it did then.
             if let Some(Err(errors)) = result.filter(|_| worked || Arc::ptr_eq(&before, &self.session.show()))
             {
                 let error =
                     Diagnostic::error(format!("this worked when it was played, but now: {}", errors[0]));
-                return Err(error.within(format!("line {line}")).in_file(&self.reader.path));
+                let error = error.within(format!("line {line}")).in_file(&self.reader.path);
+                self.passed_over.as_mut().ok_or(error.clone())?.push(error.into_warning());
+                if is_step {
+                    self.session.take_empty_step();
+                }
             }
             self.deeds += 1;
         }
@@ -194,8 +201,9 @@ impl Playback {
         Ok(None)
     }
 
-    /// Brings the session to where the take ends. Returns the last request, and the signals' memory.
+    /// Brings the session as near as it can to where the take ends. Returns the last request, and the signals' memory.
     pub fn finish(&mut self) -> Result<Option<(Request, Memory)>> {
+        self.passed_over = Some(Vec::new());
         let mut last: Option<(Request, Memory)> = None;
         while let Some(Played { request, memory, .. }) = self.next()? {
             last = Some((request, memory.or(last.map(|(_, memory)| memory)).unwrap_or_default()));

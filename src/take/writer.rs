@@ -22,6 +22,7 @@ pub struct Writer {
     feeds: Arc<Feeds>,
     /// It is only made once there is something to hear.
     sound: Option<hound::WavWriter<BufWriter<File>>>,
+    has_sound_failed: bool,
 }
 
 impl Writer {
@@ -33,7 +34,14 @@ impl Writer {
         crate::export::make_folder_for(path)?;
         let mut file = File::create_new(path).with_context(|| cannot_write(path))?;
         journal.copy_history(&mut file).with_context(|| cannot_write(path))?;
-        Ok(Self { path: path.into(), file, start: None, feeds: Arc::default(), sound: None })
+        Ok(Self {
+            path: path.into(),
+            file,
+            start: None,
+            feeds: Arc::default(),
+            sound: None,
+            has_sound_failed: false,
+        })
     }
 
     pub fn add_text(&mut self, line: &str) -> anyhow::Result<()> {
@@ -55,10 +63,20 @@ impl Writer {
         self.add(&Line::Frame { wall, request: request.clone(), feeds })
     }
 
-    /// `samples` are those that have just gone by. Silence is added, or some are dropped, to stay in step with the frames.
+    /// `samples` are those that have just gone by. After one failure it takes no more.
     pub fn add_sound(&mut self, samples: &[Pair], rate: u32, now: Instant) -> anyhow::Result<()> {
+        if self.has_sound_failed {
+            return Ok(());
+        }
+        self.write_sound(samples, rate, now).inspect_err(|_| self.has_sound_failed = true)
+    }
+
+    /// Silence is added, or samples are dropped, to stay in step with the frames.
+    fn write_sound(&mut self, samples: &[Pair], rate: u32, now: Instant) -> anyhow::Result<()> {
         /// In seconds. Devices deliver in bursts, and their clocks drift.
         const SLACK: f64 = 0.08;
+        /// In seconds. A long gap is filled over many frames, so that none waits for it.
+        const MOST_SILENCE: f64 = 10.0;
         let (wall, path) = (self.wall(now), sound_of(&self.path));
         let wav = match &mut self.sound {
             Some(wav) => wav,
@@ -68,6 +86,8 @@ impl Writer {
         let count = (samples.len() as f64 * own_rate / f64::from(rate)).round();
         let behind = wall * own_rate - f64::from(wav.duration()) - count;
         let behind = if behind.abs() > SLACK * own_rate { behind } else { 0.0 };
+        let (behind, count) =
+            if behind > MOST_SILENCE * own_rate { (MOST_SILENCE * own_rate, 0.0) } else { (behind, count) };
         let resampled = (0..count as usize).map(|i| samples[i * samples.len() / count as usize]);
         let written = std::iter::repeat_n([0; 2], behind as usize).chain(resampled.skip(-behind as usize));
         sound::write(wav, written).with_context(|| cannot_write(&path))

@@ -104,8 +104,9 @@ fn single_keys_black_out_freeze_play_cues_and_go_back() {
     rig.key("C-q");
     rig.wait_for_background(LIME);
     rig.key("C-o");
+    rig.wait_for_background([0; 3]);
     rig.key("C-g");
-    rig.wait_until("a picture again", || matches!(rig.pixels()[0], RED | LIME));
+    rig.wait_for_background(RED);
     rig.assert_moving_on(RED);
 }
 

@@ -65,12 +65,12 @@ fn an_import_may_come_late_and_change_later() {
 fn a_closure_that_fails_later_or_prints_always_keeps_its_value_and_the_console() {
     let rig = rig_with("", &[]);
     let then = rig.clock() + 1.5;
-    rig.send(&format!("background(|| {{ print(time); if time < {then} {{ \"lime\" }} else {{ throw \"too \" + \"late\" }} }}); brush().width(1 / (time - time))"));
+    rig.send(&format!("background(|| {{ print(time); if time < {then} {{ \"lime\" }} else {{ throw \"too \" + \"late\" }} }}); brush().alpha(1 / (time - time))"));
     rig.wait_for_text("too late");
     rig.wait_for_frames(30);
     rig.assert_moving_on(LIME);
     assert_eq!(
-        ["too late", "leaves its range"].map(|text| rig.screen().matches(text).count()),
+        ["error: too late", "leaves its range"].map(|text| rig.screen().matches(text).count()),
         [1, 1],
         "{}",
         rig.screen()
@@ -142,7 +142,7 @@ fn the_picture_comes_back_after_the_device_or_the_window_is_gone() {
     rig.save_by_rename("post.wgsl", &drill);
     rig.wait_for_background(RED);
     rig.send(":drill");
-    rig.wait_for_text("the ones before are back");
+    rig.wait_for_text("just after these shaders came");
     rig.wait_for_background(BLUE);
     for words in ["windowsize WINDOW 1 1", "windowsize WINDOW 320 240"] {
         rig.xdotool(words);
@@ -158,6 +158,8 @@ fn the_picture_comes_back_after_the_device_or_the_window_is_gone() {
 fn a_kill_loses_no_input_that_was_accepted() {
     let rig = rig_with("", &[]);
     rig.wait_until("a clock to restore", || rig.clock() > 2.5);
+    fs::write(rig.path("gone.obj"), "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n").unwrap();
+    _ = (rig.send("load(\"gone.obj\")"), rig.send(":undo"), fs::remove_file(rig.path("gone.obj")));
     let mut code = "let n = 0; background(\"lime\")";
     for round in 0..3 {
         rig.send(code);

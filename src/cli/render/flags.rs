@@ -75,6 +75,9 @@ pub struct Render {
     /// What `out` is relative to.
     #[arg(skip)]
     pub(super) folder: PathBuf,
+    /// Whether each frame of a take has the size that it was played at.
+    #[arg(skip)]
+    pub(super) keeps_sizes: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -215,6 +218,7 @@ impl Render {
         if self.frames.get_or_insert(0..count).end > count {
             return Err(Diagnostic::error(format!("the take has only {count} frames")).in_file(take).into());
         }
+        self.keeps_sizes = self.size.is_none() && self.out.is_none();
         self.size.get_or_insert(size.map(|side| side.clamp(1, MAX_SIDE)));
         let whole = |path: &Path| std::path::absolute(path).map_err(anyhow::Error::from);
         self.trace = self.trace.as_deref().map(whole).transpose()?;

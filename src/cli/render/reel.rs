@@ -53,7 +53,7 @@ impl<'a> Reel<'a> {
             played.ok_or_else(|| Diagnostic::error("the take has changed since it was opened"))?;
         (self.show, self.shaders) = (show, shaders.or(self.shaders.take()));
         self.state = memory.map_or_else(|| std::mem::take(&mut self.state), State::remembering);
-        Ok(Request { size, ..request })
+        Ok(if self.flags.keeps_sizes { request } else { Request { size, ..request } })
     }
 
     /// A closure that failed in a take kept its last value then, and does so again.
@@ -75,6 +75,12 @@ impl<'a> Reel<'a> {
         notices.filter(|notice| self.told.insert(notice.clone())).for_each(|notice| eprintln!("{notice}"));
         self.state = frame.state;
         let inspection = Inspection::of_eyes(frame.views, request.size);
-        Ok(Pane { show: self.show.clone(), timings: frame.timings, caption: self.caption, inspection })
+        Ok(Pane {
+            show: self.show.clone(),
+            timings: frame.timings,
+            size: request.size,
+            caption: self.caption,
+            inspection,
+        })
     }
 }

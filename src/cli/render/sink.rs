@@ -38,6 +38,7 @@ pub struct Pane<'a> {
     pub show: Arc<Show>,
     pub inspection: Inspection,
     pub timings: Timings,
+    pub size: [u32; 2],
     pub caption: Option<&'a str>,
 }
 
@@ -193,14 +194,14 @@ impl<'a> Sink<'a> {
 
     /// `elapsed` is the time of the whole frame.
     pub fn note(&mut self, number: u64, pane: &Pane, elapsed: Duration) -> anyhow::Result<()> {
-        pane.inspection.eyes().try_for_each(|eye| self.note_eye(number, eye, &pane.timings, elapsed))
+        pane.inspection.eyes().try_for_each(|eye| self.note_eye(number, eye, pane, elapsed))
     }
 
     fn note_eye(
         &mut self,
         number: u64,
         eye: &Inspection,
-        timings: &Timings,
+        pane: &Pane,
         elapsed: Duration,
     ) -> anyhow::Result<()> {
         let reading = self.flags.measure.then(|| eye.reading());
@@ -209,7 +210,7 @@ impl<'a> Sink<'a> {
             reading.pops.iter().for_each(|pop| *self.causes.entry(pop.cause).or_default() += pop.length);
         }
         let Some((path, out)) = &mut self.trace else { return Ok(()) };
-        let mut record = Record::new(number, &eye.view, self.flags.pane(), timings, elapsed);
+        let mut record = Record::new(number, &eye.view, pane.size, &pane.timings, elapsed);
         record.steadiness = reading.map(|reading| reading.steadiness.figures());
         let written = serde_json::to_writer(&mut *out, &record).map_err(Into::into);
         written.and_then(|()| writeln!(out)).and_then(|()| out.flush()).with_context(|| cannot_write(path))

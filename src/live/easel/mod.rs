@@ -331,7 +331,8 @@ impl Easel {
             .current
             .as_ref()
             .map(|sketch| Node::named(Group::Sketch, &sketch.name).to_string());
-        let object = |name: &Name| Node::named(Group::Object, name).to_string();
+        let scene = &self.sight.as_ref()?.show.scene;
+        let object = |name: &Name| Node::named(Group::Object, scene.origin_of(name)).to_string();
         match &self.picked {
             Some(Picked::Object(name)) => Some(object(name)),
             Some(Picked::Line(line)) => {

@@ -15,6 +15,9 @@ use crate::pipeline::{self, COARSENESSES, Entrance, Request, Show, State};
 use crate::stroke::Drawing;
 use crate::take::Line;
 
+/// A closure may make up a new name on every frame.
+const MOST_ASKED: usize = 1024;
+
 #[derive(Default)]
 pub struct Conductor {
     desk: Desk,
@@ -24,6 +27,7 @@ pub struct Conductor {
     pub plain: Option<(Arc<Show>, usize)>,
     /// That of the signals in the settings of the stage and the sound.
     memory: Memory,
+    entered: Option<Instant>,
     meter: f64,
     preview: Option<(Arc<Show>, State)>,
     /// The notices that have been given about the show on stage.
@@ -56,8 +60,7 @@ impl Performer<'_> {
             );
         }
         if arrival.is_rescue && self.transport.request().darkness > 0.0 {
-            self.transport.toggle_blackout();
-            self.note_frames();
+            self.toggle_blackout();
         }
         self.transport.is_frozen &= !arrival.is_rescue;
         self.conductor.waiting = Some((arrival, due));
@@ -84,6 +87,8 @@ impl Performer<'_> {
         self.show = self.show.followed_by(&show, entrance);
         self.note(&Line::Enter { deeds, entrance });
         self.conductor.told.clear();
+        self.conductor.desk.asked.clear();
+        self.conductor.entered = Some(Instant::now());
         self.governor.reconsider();
         if self.conductor.plain.replace((show, deeds)).is_none() {
             self.begin();
@@ -110,6 +115,9 @@ impl Performer<'_> {
             .desk
             .asked
             .extend(present.asked.take().into_iter().chain(transport.tape.shot.asked.iter().cloned()));
+        while conductor.desk.asked.len() > MOST_ASKED {
+            conductor.desk.asked.pop_last();
+        }
         conductor.desk.poll(self.hub, &self.show, (&stage, &sound), passing);
         match conductor.desk.midi_pace(now).filter(|_| stage.clock == Pacemaker::Midi) {
             Some(pace) => {
@@ -125,7 +133,10 @@ impl Performer<'_> {
             is_inspecting,
         );
         if let Some((samples, rate)) = self.conductor.desk.sound.take() {
-            self.write_take(|take| take.add_sound(&samples, rate, now));
+            let failure = self.take.as_mut().and_then(|take| take.add_sound(&samples, rate, now).err());
+            failure.into_iter().for_each(|error| {
+                self.hub.reply(Reply::failure(&error.context("the take goes on without its sound")), None)
+            });
         }
         self.admit(passing * f64::from(self.transport.speed));
     }
@@ -142,10 +153,7 @@ impl Performer<'_> {
                 });
             }
             Gesture::Nudge(beats) => self.transport.metronome.nudge(beats),
-            Gesture::Blackout => {
-                self.transport.toggle_blackout();
-                self.note_frames();
-            }
+            Gesture::Blackout => self.toggle_blackout(),
             Gesture::Freeze => self.transport.is_frozen ^= true,
             Gesture::Learn(code) => {
                 self.conductor.desk.learning = Some(code);
@@ -153,6 +161,12 @@ impl Performer<'_> {
             }
             Gesture::Drill => self.output.destroy_device(),
         }
+    }
+
+    fn toggle_blackout(&mut self) {
+        self.recast();
+        self.transport.toggle_blackout();
+        self.note_frames();
     }
 
     pub(super) fn set_preview(&mut self, show: Option<Arc<Show>>) {
@@ -218,6 +232,7 @@ impl Performer<'_> {
                 .filter(|(holds, _)| *holds)
                 .map(|(_, remark)| remark.into())
                 .collect(),
+            playing: conductor.plain.as_ref().map(|(show, _)| show.clone()).zip(conductor.entered),
             is_taking: self.take.is_some(),
             frames,
         }

@@ -67,8 +67,7 @@ struct Performer<'a> {
     governor: Governor,
     /// Where a run that is being restored had come to.
     restored: Option<Box<(Request, Memory)>>,
-    /// With when it last got a frame.
-    journal: Option<(File, Instant)>,
+    journal: Option<taking::Diary>,
     take: Option<Writer>,
     trace: Option<File>,
     /// Frames then come from a take.
@@ -150,7 +149,7 @@ impl Performer<'_> {
             Cue::Preview(show) => self.set_preview(show),
             Cue::Gesture(gesture) => self.make(gesture),
             Cue::Journal(file, restored) => {
-                (self.journal, self.restored) = (file.map(|file| (file, Instant::now())), restored)
+                (self.journal, self.restored) = (file.map(taking::Diary::new), restored)
             }
             Cue::Take(writer, waiting) => self.switch_take(writer.map(|writer| *writer), waiting),
             Cue::Note(line) => self.write_take(|take| take.add_text(&line)),

@@ -39,9 +39,8 @@ pub struct Worker {
     pub journal: Option<Journal>,
     /// How many there have been, in this run and in any that it restores.
     pub deeds: usize,
-    /// The last show that was sent to the stage, and when the session's last changed.
+    /// The last show that was sent to the stage.
     staged: Arc<Show>,
-    changed_at: Instant,
     /// While there is one: how its changes have asked to arrive.
     preview: Option<Option<Stage>>,
     pub playback: Option<Replay>,
@@ -69,7 +68,7 @@ impl Worker {
             journal: None,
             deeds: 0,
             staged: session.show(),
-            changed_at: Instant::now(),
+
             preview: None,
             playback: None,
             lesson: 0,
@@ -265,7 +264,12 @@ impl Worker {
                 Action::Preview => self.start_preview(),
                 Action::Go => self.go(),
                 Action::Take => return self.toggle_take(commands::file(argument, "take"), waiting),
-                Action::Status => Reply::line(crate::console::status(&hub.board())),
+                Action::Status => {
+                    let reply = Reply::line(crate::console::status(&hub.board()));
+                    // Whoever asks from outside may do so often, and the console has it already.
+                    let Some(waiting) = waiting else { return hub.reply(reply, None) };
+                    return drop(waiting.send(reply));
+                }
                 Action::Tutorial => {
                     tutorial::step(argument, &mut self.lesson).unwrap_or_else(|error| Reply::error(&error))
                 }

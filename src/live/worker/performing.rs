@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Context;
 use crossbeam_channel::Sender;
@@ -46,7 +46,14 @@ impl Worker {
         }
         let has_faults =
             self.hub.board().troubles.get(&Trouble::Closures).is_some_and(|faults| !faults.is_empty());
-        let is_proven = self.changed_at.elapsed() > PROVING && !has_faults && self.preview.is_none();
+        let playing = self
+            .hub
+            .board()
+            .stage
+            .playing
+            .clone()
+            .filter(|(show, _)| Arc::ptr_eq(show, &self.session.show()));
+        let is_proven = playing.is_some_and(|(_, since)| since.elapsed() > PROVING) && !has_faults;
         if is_proven && !self.session.is_approved() && !matches!(deed, Deed::Approve | Deed::Back) {
             self.commit(Deed::Approve)?;
         }
@@ -74,7 +81,6 @@ impl Worker {
 
     /// Sends the session's show to the preview if there is one, and otherwise to the stage.
     pub(super) fn present(&mut self, manner: Option<Stage>, is_rescue: bool) {
-        self.changed_at = Instant::now();
         if let Some(kept) = self.preview.as_mut().filter(|_| !is_rescue) {
             *kept = manner.filter(|it| it.wait != Wait::Now || it.glide + it.dissolve > 0.0).or(kept.take());
             return self.hub.cue(Cue::Preview(Some(self.session.show())));
@@ -125,7 +131,15 @@ impl Worker {
             self.end_preview();
             return Reply::default();
         }
-        self.commit(Deed::Back).into()
+        // Even with nothing to go back to, it brings the picture back.
+        let is_shown = self.preview.is_none() && self.playback.is_none();
+        self.commit(Deed::Back)
+            .inspect_err(|_| {
+                if is_shown {
+                    self.present(None, true)
+                }
+            })
+            .into()
     }
 
     /// With no `path` it ends the one that is running, if one is.

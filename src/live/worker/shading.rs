@@ -16,11 +16,13 @@ const PROBATION: Duration = Duration::from_secs(5);
 impl Worker {
     /// `pipelines` are the built-in ones, on the first device or on one that replaces it.
     pub(super) fn adopt_device(&mut self, gpu: Gpu, pipelines: Pipelines) {
-        if self.compiler.replace((gpu, pipelines)).is_none() && self.playback.is_none() {
+        let is_first = self.compiler.replace((gpu, pipelines)).is_none();
+        if is_first && self.playback.is_none() {
             self.reload_shaders();
             return;
         }
-        let suspect = self.earlier_shaders.take().filter(|(_, since)| since.elapsed() < PROBATION);
+        let suspect =
+            self.earlier_shaders.take().filter(|(_, since)| !is_first && since.elapsed() < PROBATION);
         let blame = suspect.as_ref().zip(self.shader_folder.as_ref()).map(|(_, folder)| {
             Diagnostic::error(
                 "the device was lost just after these shaders came, so the ones before are back",
