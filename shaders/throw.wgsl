@@ -10,7 +10,7 @@ struct Job {
     chart: SphereChart,
 }
 
-@group(0) @binding(0) var<uniform> job: Job;
+@group(0) @binding(0) var<storage> job: Job;
 
 // The simulator's room, and its screen where no light falls.
 const ROOM = vec3f(0.07, 0.075, 0.09);

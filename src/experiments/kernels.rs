@@ -74,7 +74,11 @@ impl Lab {
                 HEADINGS[seconds.len()]
             );
         }
-        seconds.push(self.rate(|_| Ok(drop(black_box(reference(Sampling::Nearest)))))?.recip());
+        let warp = |_: u64| {
+            black_box(reference(Sampling::Nearest));
+            Ok(())
+        };
+        seconds.push(self.rate(warp)?.recip());
         Ok(seconds.iter().map(|seconds| 1e6 * seconds).collect())
     }
 }

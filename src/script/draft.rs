@@ -1,7 +1,7 @@
 //! What a running script has made so far. If the script fails, the draft is thrown away.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -29,8 +29,8 @@ struct Unit {
 /// Everything that was compiled, so that errors and closures can be traced to their text.
 #[derive(Clone, Default)]
 pub struct Library {
-    units: HashMap<String, Arc<Unit>>,
-    closures: HashMap<String, Span>,
+    units: BTreeMap<Name, Arc<Unit>>,
+    closures: BTreeMap<Name, Arc<Span>>,
     /// The functions of imported files, which their closures may call.
     pub imported: Vec<Arc<Module>>,
 }
@@ -44,7 +44,7 @@ impl Library {
         let line_starts =
             std::iter::once(0).chain(source.text.match_indices('\n').map(|(at, _)| at + 1)).collect();
         self.units.insert(
-            source.name.clone(),
+            source.name.as_str().into(),
             Arc::new(Unit { source: source.clone(), folder: folder.into(), line_starts }),
         );
         let mut ast =
@@ -56,7 +56,8 @@ impl Library {
                 && let Some(span) = self.span(&source.name, *position)
             {
                 let end = span.bytes.start + lexer::closure_length(&source.text[span.bytes.start..]);
-                self.closures.insert(pointer.fn_name().into(), Span::new(source, span.bytes.start..end));
+                self.closures
+                    .insert(pointer.fn_name().into(), Span::new(source, span.bytes.start..end).into());
             }
             true
         });
@@ -73,7 +74,7 @@ impl Library {
     }
 
     pub fn closure(&self, name: &str) -> Option<&Span> {
-        self.closures.get(name)
+        self.closures.get(name).map(|span| &**span)
     }
 
     pub fn folder(&self, source: Option<&str>) -> PathBuf {

@@ -108,7 +108,8 @@ fn the_other_screens_lie_within_a_pixel_of_it_too() {
     let around =
         |direction: Option<DVec3>| direction.map_or(BLACK, |direction| seen(&cubes, DVec3::Z, direction));
     let at_places = |code: &str| format!("{}{code}", placed(PLACES[1]));
-    let cases: [(String, &str, &dyn Fn(DVec2) -> Color); 7] = [
+    type Trace<'a> = &'a dyn Fn(DVec2) -> Color;
+    let cases: [(String, &str, Trace); 7] = [
         (at_places(r#"screen("window")"#), "512x512", &|at| seen(&cubes, viewer, at.extend(0.0) - viewer)),
         (at_places(r#"screen("cylinder").height(2)"#), "512x512", &on_cylinder),
         (at_places(r#"screen("cylinder").height(2).method("vertex")"#), "512x512", &on_cylinder),

@@ -223,7 +223,7 @@ fn status(rig: &Rig, field: &str) -> u64 {
 #[test]
 fn a_soak_leaves_memory_and_threads_flat() {
     let (edits, frames) =
-        std::env::var("INKLOOP_SOAK").map_or((450, 5), |edits| (edits.parse().unwrap(), 100));
+        std::env::var("INKLOOP_SOAK").map_or((450, 25), |edits| (edits.parse().unwrap(), 100));
     let rig = Rig::new();
     rig.save_by_rename("set.rhai", STYLE);
     rig.start_with(

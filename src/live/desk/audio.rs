@@ -13,7 +13,9 @@ use crate::live::Hub;
 use crate::look::Name;
 use crate::sound::{Pair, Track};
 
+/// The wait after a device could not be opened, and after a stream broke off. A busy machine can make one do that.
 const RETRY: Duration = Duration::from_secs(3);
+const HICCUP: Duration = Duration::from_millis(100);
 /// What no frame has taken after this many seconds is dropped.
 const MOST_SECONDS: usize = 2;
 /// The speaker jumps to where the picture is, once they are this many seconds apart.
@@ -44,18 +46,20 @@ fn keep_open(
     crate::live::spawn("sound", move || {
         let mut is_told = false;
         loop {
-            let (failed, failures) = crossbeam_channel::bounded(1);
+            let ((failed, failures), start, mut pause) =
+                (crossbeam_channel::bounded(1), Instant::now(), RETRY);
             let error = match open(failed.clone()).and_then(|stream| Ok(stream.play().map(|()| stream)?)) {
                 Ok(_stream) => {
-                    is_told = false;
+                    pause = HICCUP;
                     select! { recv(failures) -> error => error.unwrap_or_else(Into::into), recv(ending) -> _ => return }
                 }
                 Err(error) => error,
             };
+            is_told &= start.elapsed() < RETRY;
             if !std::mem::replace(&mut is_told, true) {
                 hub.warn(&Diagnostic::warning(format!("{outcome}: {error:#}")));
             }
-            if ending.recv_timeout(RETRY).is_err_and(|error| error.is_disconnected()) {
+            if ending.recv_timeout(pause).is_err_and(|error| error.is_disconnected()) {
                 return;
             }
         }
