@@ -19,7 +19,7 @@ struct Job {
     brightness: f32,
 }
 
-@group(0) @binding(0) var<storage> job: Job;
+@group(0) @binding(0) var<uniform> job: Job;
 @group(0) @binding(1) var first: texture_2d<f32>;
 @group(0) @binding(2) var second: texture_2d<f32>;
 @group(0) @binding(3) var picture_sampler: sampler;
@@ -39,21 +39,23 @@ fn mirrored(place: vec2f) -> vec2f {
 
 @fragment
 fn fragment_main(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
+    // It is 0, but no constant: `venue.wgsl` says why a branch needs that.
+    let zero = min(pixel.x, 0.0);
     if MIXES {
         let uv = pixel.xy / job.size;
         var mixed = textureSampleLevel(first, picture_sampler, uv, 0.0);
-        if job.second > 0.0 {
+        if job.second > zero {
             mixed = mix(mixed, textureSampleLevel(second, picture_sampler, uv, 0.0), job.second);
         }
         return mix(mixed, vec4f(0.0, 0.0, 0.0, 1.0), job.darkness);
     }
     let from_middle = pixel.xy - job.size / 2.0;
     var place = select(from_middle, (floor(from_middle / job.mosaic) + 0.5) * job.mosaic, job.mosaic > 1.0);
-    if job.mirrors >= 1.0 {
+    if job.mirrors > zero {
         place = mirrored(place);
     }
     var color = read(place);
-    if job.fringe != 0.0 {
+    if job.fringe != zero {
         color = vec4f(read(place + vec2f(job.fringe, 0.0)).r, color.g, read(place - vec2f(job.fringe, 0.0)).b, color.a);
     }
     let turned = hue_turned(color.rgb, job.hue_turn);

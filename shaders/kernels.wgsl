@@ -4,7 +4,7 @@
 // 0 for the cylinder and the floor, 1 for the sphere, and 2 for all of them.
 override PART: u32 = 2u;
 
-@group(0) @binding(0) var<storage> light: ScreenThrow;
+@group(0) @binding(0) var<uniform> light: ScreenThrow;
 @group(0) @binding(1) var source: texture_2d<f32>;
 @group(0) @binding(2) var result: texture_storage_2d<rgba8unorm, write>;
 

@@ -10,7 +10,7 @@ struct Job {
     chart: SphereChart,
 }
 
-@group(0) @binding(0) var<storage> job: Job;
+@group(0) @binding(0) var<uniform> job: Job;
 
 // The simulator's room, and its screen where no light falls.
 const ROOM = vec3f(0.07, 0.075, 0.09);
@@ -40,12 +40,10 @@ fn thrown(hit: ScreenHit) -> vec4f {
 }
 
 fn observed(hit: ScreenHit, color: vec3f, coverage: f32) -> vec4f {
-    var gain = 1.0;
-    if job.light.level > 0.0 {
-        let projector = job.light.source.origin;
-        let is_lit_side = dot(hit.normal, projector - hit.point) * dot(hit.normal, job.light.lens.origin - hit.point) > 0.0;
-        gain = pow(saturate(irradiance_at(projector, hit) / job.light.level), 1.0 / SCREEN_GAMMA) * f32(is_lit_side);
-    }
+    let projector = job.light.source.origin;
+    let is_lit_side = dot(hit.normal, projector - hit.point) * dot(hit.normal, job.light.lens.origin - hit.point) > 0.0;
+    let lit = pow(saturate(irradiance_at(projector, hit) / job.light.level), 1.0 / SCREEN_GAMMA) * f32(is_lit_side);
+    let gain = select(1.0, lit, job.light.level > 0.0);
     return vec4f(select(ROOM, mix(ROOM, max(color * gain, vec3f(UNLIT)), coverage), coverage > 0.0), 1.0);
 }
 

@@ -10,7 +10,7 @@ struct Job {
     hue_turn: f32,
 }
 
-@group(0) @binding(0) var<storage> job: Job;
+@group(0) @binding(0) var<uniform> job: Job;
 @group(0) @binding(1) var drawn: texture_2d<f32>;
 @group(0) @binding(2) var trail: texture_2d<f32>;
 @group(0) @binding(3) var trail_sampler: sampler;

@@ -1,4 +1,6 @@
 // Screens, and the rays that meet them: the twins of `venue/shape.rs`, `venue/throw.rs` and `screen/chart.rs`.
+// No branch in a pass on finished pictures may go by its uniforms alone. Mesa 22's software Vulkan would
+// compile such a shader again for every draw, and leak it.
 // Lengths are in screen radii. Places in a picture are shares of its size, from the top left.
 
 struct Pinhole {
@@ -71,12 +73,12 @@ fn hollow_exit(hollow: vec4f, origin: vec3f, ray: vec3f) -> ScreenHit {
     let axis = vec3f(0.0, 0.0, hollow.z);
     let wall = sphere_exit((origin - axis) * level, ray * level);
     let point = origin + wall.x * ray;
-    if hollow.w > 0.0 && point.y >= 0.0 {
+    if (hollow.w > 0.0) & (point.y >= 0.0) {
         let vault = sphere_exit(origin, ray);
         let above = origin + vault.x * ray;
         return ScreenHit(above, -above, min(vault.y, -above.z));
     }
-    if hollow.w > 0.0 && point.y < -1.0 {
+    if (hollow.w > 0.0) & (point.y < -1.0) {
         let below = origin - ray * ((origin.y + 1.0) / ray.y);
         return ScreenHit(below, vec3f(0.0, 1.0, 0.0), min(select(1.0 - length(below.xz), 1.0, wall.y > 0.0 && dot(below.xz, ray.xz) > 0.0 && ray.y < 0.0), -below.z));
     }
@@ -104,10 +106,8 @@ fn irradiance_at(projector: vec3f, hit: ScreenHit) -> f32 {
 
 // What a colour is multiplied by, so that the screen is lit evenly.
 fn evening_gain(light: ScreenThrow, hit: ScreenHit) -> f32 {
-    if light.level == 0.0 {
-        return 1.0;
-    }
-    return pow(min(light.level / irradiance_at(light.lens.origin, hit), 1.0), light.evenness / SCREEN_GAMMA);
+    let gain = pow(min(light.level / irradiance_at(light.lens.origin, hit), 1.0), light.evenness / SCREEN_GAMMA);
+    return select(gain, 1.0, light.level == 0.0);
 }
 
 // In points.

@@ -6,7 +6,7 @@ struct Job {
     flip: vec2f,
 }
 
-@group(0) @binding(0) var<storage> job: Job;
+@group(0) @binding(0) var<uniform> job: Job;
 
 struct WarpVaryings {
     @builtin(position) pixel: vec4f,

@@ -13,7 +13,7 @@ struct Job {
     stripe: i32,
 }
 
-@group(0) @binding(0) var<storage> job: Job;
+@group(0) @binding(0) var<uniform> job: Job;
 @group(0) @binding(1) var first: texture_2d<f32>;
 @group(0) @binding(2) var second: texture_2d<f32>;
 @group(0) @binding(3) var eye_sampler: sampler;

@@ -109,7 +109,7 @@ impl Kernels {
             compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
             cache: None,
         });
-        let data = gpu.filled(&[ThrowData::new(&self.throw, [width, height])], wgpu::BufferUsages::STORAGE);
+        let data = gpu.filled(&[ThrowData::new(&self.throw, [width, height])], wgpu::BufferUsages::UNIFORM);
         let resources = [data.as_entire_binding(), TextureView(&self.source), TextureView(&self.result)];
         let group = gpu.bind(&pipeline.get_bind_group_layout(0), &resources);
         let rows = if matches!(part, Part::Combined) { height } else { height.div_ceil(2) };

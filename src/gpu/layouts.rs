@@ -14,7 +14,6 @@ pub(super) struct Layouts {
     /// The colours and the depths of a cube's faces.
     pub cube: wgpu::BindGroupLayout,
     /// The only group of a pass that works on finished pictures: its job, two pictures and a sampler.
-    /// The job is no uniform: with one, Mesa 22's software Vulkan leaks memory on every draw of some of these passes.
     pub job: wgpu::BindGroupLayout,
 }
 
@@ -61,7 +60,7 @@ impl Layouts {
             storage: [1, 2].map(|count| layout(&vec![storage; count])),
             picture: layout(&[flat, sampler]),
             cube: layout(&[layered, texture((D2Array, false))]),
-            job: layout(&[storage, flat, flat, sampler]),
+            job: layout(&[uniform, flat, flat, sampler]),
         }
     }
 }

@@ -60,7 +60,7 @@ impl Studio {
     /// The one bind group of a pass that works on finished pictures.
     pub fn job(&self, data: &[u8], [first, second]: [&wgpu::TextureView; 2]) -> wgpu::BindGroup {
         use wgpu::BindingResource::{Sampler, TextureView};
-        let data = self.gpu.filled(data, wgpu::BufferUsages::STORAGE);
+        let data = self.gpu.filled(data, wgpu::BufferUsages::UNIFORM);
         let resources = [
             data.as_entire_binding(),
             TextureView(first),
