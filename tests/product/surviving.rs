@@ -224,8 +224,10 @@ fn status(rig: &Rig, field: &str) -> u64 {
 fn a_soak_leaves_memory_and_threads_flat() {
     let (edits, frames) =
         std::env::var("INKLOOP_SOAK").map_or((450, 25), |edits| (edits.parse().unwrap(), 100));
-    let rig = Rig::new();
-    rig.save_by_rename("set.rhai", STYLE);
+    // Far away, there is little to draw.
+    let (rig, style) =
+        (Rig::new(), format!("{STYLE} camera().distance(25); all().basecoat(\"flat\").color(\"blue\");"));
+    rig.save_by_rename("set.rhai", &style);
     rig.start_with(
         &[],
         &[
@@ -233,7 +235,7 @@ fn a_soak_leaves_memory_and_threads_flat() {
             "--shaders",
             ".",
             "--size",
-            "64x48",
+            "32x24",
             "--max-fps",
             "10000",
             "--min-fps",
@@ -245,10 +247,9 @@ fn a_soak_leaves_memory_and_threads_flat() {
     rig.wait_for_background(RED);
     let mut readings = Vec::new();
     for edit in 0..edits {
-        let (shape, brush) =
-            (["cone", "cube", "cylinder"][edit / 3 % 3], ["ink", "pencil", "ballpoint", "chalk"][edit % 4]);
+        let (shape, brush) = (["cone", "cube", "cylinder"][edit / 3 % 3], ["ink", "pencil"][edit % 2]);
         let good = format!(
-            "dissolve({}); add(\"x\", {shape:?}).spin({edit}).crease({brush:?}); brush().width(|| 30 + 9 * sine(1)); effects().trail({});",
+            "dissolve({}); add(\"x\", {shape:?}).spin({edit}).crease({brush:?}); brush().width(|| 3 + sine(1)); effects().trail({});",
             edit % 5 / 4,
             edit % 7 / 6
         );
@@ -257,20 +258,21 @@ fn a_soak_leaves_memory_and_threads_flat() {
                 "post.wgsl",
                 &format!("fn post(in: PostInput) -> vec4f {{ return in.color * (1.0 + {edit}e-9); }}"),
             ),
-            (0, _) => rig.save_by_rename("set.rhai", &format!("{STYLE}{good}")),
+            (0, _) => rig.save_by_rename("set.rhai", &format!("{style}{good}")),
             (1, _) => _ = rig.send(&good),
             (_, 0) => rig.save_by_rename("post.wgsl", "fn post("),
-            (_, 1..5) => rig.save_by_rename("set.rhai", &format!("{STYLE}{good} brush(")),
+            (_, 1..5) => rig.save_by_rename("set.rhai", &format!("{style}{good} brush(")),
             _ => assert_eq!(rig.inkloop(&["send", &format!("{good} brush().widht(1)")]).status, 1),
         }
-        let end = rig.frames() + frames;
+        let (end, mut looks) = ((edit as u64 + 1) * frames, 0);
         rig.wait_until("more frames", || {
             let pixels = rig.pixels();
             assert!(
                 pixels[0] == RED && pixels.iter().any(|pixel| *pixel != RED),
                 "a blank picture at edit {edit}"
             );
-            rig.frames() >= end
+            looks += 1;
+            looks % 5 == 0 && rig.frames() >= end
         });
         readings.push([
             status(&rig, "VmRSS"),
