@@ -245,13 +245,7 @@ pub fn main() -> ExitCode {
     let result = match command {
         // A window needs the main thread.
         Some(command @ Command::Restore { .. }) => command.run(),
-        Some(command) => {
-            let thread = std::thread::Builder::new()
-                .stack_size(script::STACK_BYTES)
-                .spawn(|| command.run())
-                .expect("a thread can be started");
-            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        }
+        Some(command) => script::with_deep_stack(|| command.run()),
         None => sources.opening().and_then(|opening| live.run(opening, sources.shaders)),
     };
     let Err(Failure(message)) = result else { return ExitCode::SUCCESS };

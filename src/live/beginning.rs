@@ -60,11 +60,7 @@ impl Beginning {
                     take.or_else(newest)
                         .context("no run has been cut off, so there is nothing to restore")?,
                 )?;
-                let thread = std::thread::Builder::new().stack_size(crate::script::STACK_BYTES);
-                let finished = std::thread::scope(|scope| {
-                    thread.spawn_scoped(scope, || playback.finish()).map(|it| it.join())
-                })?;
-                let last = finished.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?.map(Box::new);
+                let last = crate::script::with_deep_stack(|| playback.finish())?.map(Box::new);
                 Self {
                     source: Source::Restored(
                         path,
