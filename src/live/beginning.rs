@@ -1,6 +1,6 @@
 //! How a live run starts: from files, from a take that it replays, or from where another run was cut off.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context;
@@ -90,35 +90,52 @@ impl Beginning {
             }
         };
         let folder = state_folder().unwrap_or_else(std::env::temp_dir);
-        let journal = Journal::open(&folder, &self.header, earlier.as_deref());
-        worker.journal = journal
+        let left = take::left_behind(&folder);
+        worker.journal = journal(&folder, &self.header, earlier.as_deref(), last.as_deref())
             .inspect_err(|error| {
                 hub.warn(&Diagnostic::warning(format!(
                     "there is no journal to restore after a crash: {error}"
                 )))
             })
             .ok();
-        if let (Some(journal), Some((request, memory))) = (&mut worker.journal, last.as_deref().cloned()) {
-            // A second crash may come before the first frame. The worker says so if the journal cannot be written.
-            [Line::Begin(memory), Line::frame(request)].iter().for_each(|line| _ = journal.add(line));
-        }
         match earlier {
             // All that it held is in the new one.
-            Some(earlier) if worker.journal.is_some() && earlier.parent() == Some(&folder) => {
+            Some(earlier) if worker.journal.is_some() && take::is_journal(&earlier, &folder) => {
                 _ = std::fs::remove_file(earlier)
             }
-            None if has_recent_crash(&folder) => {
-                hub.reply(Reply::line("The last run was cut off. `inkloop restore` brings it back."), None)
+            Some(_) => {}
+            None => {
+                take::prune(&left);
+                if left.first().is_some_and(|newest| is_recent(newest)) {
+                    hub.reply(
+                        Reply::line("The last run was cut off. `inkloop restore` brings it back."),
+                        None,
+                    );
+                }
             }
-            _ => {}
         }
         hub.cue(Cue::Journal(worker.journal.as_ref().and_then(|journal| journal.handle().ok()), last));
         worker
     }
 }
 
-fn has_recent_crash(folder: &std::path::Path) -> bool {
+/// It starts with the `last` frame of the `earlier` take, since a second crash may come before the first frame.
+fn journal(
+    folder: &Path,
+    header: &Header,
+    earlier: Option<&Path>,
+    last: Option<&(Request, Memory)>,
+) -> anyhow::Result<Journal> {
+    let mut journal = Journal::open(folder, header, earlier)?;
+    if let Some((request, memory)) = last.cloned() {
+        journal.add(&Line::Begin(memory))?;
+        journal.add(&Line::frame(request))?;
+    }
+    Ok(journal)
+}
+
+fn is_recent(journal: &Path) -> bool {
     const RECENT_SECONDS: u64 = 3600;
-    let age = || take::left_behind(folder).first()?.metadata().ok()?.modified().ok()?.elapsed().ok();
+    let age = || journal.metadata().ok()?.modified().ok()?.elapsed().ok();
     age().is_some_and(|age| age.as_secs() < RECENT_SECONDS)
 }

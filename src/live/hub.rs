@@ -21,7 +21,7 @@ use crate::console::commands::{self, Action};
 use crate::diagnostic::{Diagnostic, printable_lines};
 use crate::gpu::{Gpu, Pipelines};
 use crate::look::{Clock, Feeds, Memory, Name, Wait, WarpMethod};
-use crate::pipeline::{Entrance, Request, Show};
+use crate::pipeline::{Request, Show};
 use crate::progress::Step;
 use crate::session::{Edit, Errors, Report};
 use crate::take::{self, Played};
@@ -88,7 +88,9 @@ pub struct Arrival {
     /// How many deeds made it.
     pub deeds: usize,
     pub wait: Wait,
-    pub entrance: Entrance,
+    /// These two are in beats.
+    pub glide: f64,
+    pub dissolve: f64,
     /// Whether it also ends any wait, freeze and blackout.
     pub is_rescue: bool,
 }

@@ -1,5 +1,6 @@
 //! The variables, functions and imports that last from one evaluation to the next.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
@@ -19,6 +20,7 @@ use crate::look::{Node, Signal};
 /// The most parts of one value that `show` spells out. Closures can capture each other in a ring.
 const MOST_SHOWN: usize = 200_000;
 const DEEPEST_SHOWN: usize = 16;
+const LEFT_OUT: &str = "…";
 
 #[derive(Clone)]
 struct Variable {
@@ -75,8 +77,9 @@ impl Environment {
                 scope.push_dynamic(name, variable.cell.clone());
             }
         }
-        let mut next = self.clone();
-        next.functions.extend(ast.has_functions().then(|| AsRef::<Arc<Module>>::as_ref(&ast).clone()));
+        let (mut next, known_files) = (self.clone(), draft.library.imported.len());
+        let own: &Arc<Module> = ast.as_ref();
+        next.functions.extend(ast.has_functions().then(|| own.clone()));
         let mut global = ENGINE.new_global_runtime_state();
         global.source = Some(source.name.as_str().into());
         global.lib.extend(base.functions.iter().chain(&next.functions).cloned());
@@ -105,9 +108,23 @@ impl Environment {
                 .map(|(name, module)| (name.clone(), module.clone())),
         );
         next.keep_variables(&scope);
+        // Each step of undo has an environment, so code that nothing can call again must not pile up in them.
+        // A setting's closure holds what it needs itself.
+        if !draft.new_cues.is_empty() || draft.library.imported.len() > known_files || next.can_call(own) {
+            next.library = draft.library.clone();
+        } else {
+            next.functions.truncate(self.functions.len());
+        }
         next.cues.append(&mut draft.new_cues);
-        next.library = draft.library.clone();
         Ok((next, outcome))
+    }
+
+    /// Whether `module` has a named function, or a closure that a variable may hold.
+    fn can_call(&self, module: &Module) -> bool {
+        let held = LazyCell::new(|| self.variables.values().map(|it| show(&it.value)).collect::<String>());
+        module
+            .iter_script_fn_info()
+            .any(|(_, _, name, ..)| !is_closure(name) || held.contains(name) || held.contains(LEFT_OUT))
     }
 
     /// This environment with the variables of `base` too. As with settings, an assignment here lasts
@@ -188,8 +205,12 @@ impl Environment {
             .functions
             .iter()
             .flat_map(|module| module.iter_script_fn_info().map(|(_, _, name, ..)| name.to_owned()));
-        self.variables.keys().cloned().chain(functions.filter(|name| !name.contains('$')))
+        self.variables.keys().cloned().chain(functions.filter(|name| !is_closure(name)))
     }
+}
+
+fn is_closure(function: &str) -> bool {
+    function.contains('$')
 }
 
 /// Rhai's own `eval_ast` starts from a fresh global state, which would forget the imports.
@@ -217,7 +238,7 @@ pub fn show(value: &Dynamic) -> String {
 
 fn show_within(value: &Dynamic, depth: usize, budget: &mut usize) -> String {
     let (Some(depth), Some(left)) = (depth.checked_sub(1), budget.checked_sub(1)) else {
-        return "…".into();
+        return LEFT_OUT.into();
     };
     *budget = left;
     let mut list = |parts: &mut dyn Iterator<Item = &Dynamic>| {

@@ -62,6 +62,19 @@ impl Project {
 }
 
 #[test]
+fn closures_outlast_their_inputs_wherever_they_are_kept() {
+    let mut project = project("");
+    project.run("let kept = #{ list: [] }; let twice = || { let inner = |x| 2 * x; inner.call(4) };");
+    project.run("kept.list.push(|| 7)");
+    project.run("brush(\"a\").width(|| { let inner = || 5; inner.call() })");
+    project.run("cue(\"c\", || brush(\"d\").width(|| 9))");
+    project.run("brush(\"b\").width(kept.list[0]); brush(\"c\").width(twice); play(\"c\")");
+    assert_eq!(["a", "b", "c", "d"].map(|name| project.width(name)), [5.0, 7.0, 8.0, 9.0]);
+    project.run("kept.list.push(|| nothing)");
+    assert!(project.fails("kept.list[1].call()").contains("<input 6>"));
+}
+
+#[test]
 fn numbers_behave_as_people_expect() {
     let mut project = project("");
     for (code, expected) in [

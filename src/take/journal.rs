@@ -1,9 +1,11 @@
 //! The take that every live run keeps, to be restored after a crash. It has all the deeds, but only a frame a second.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 
+use serde::de::IgnoredAny;
 use tempfile::NamedTempFile;
 
 use super::{Entry, Header, Line};
@@ -12,6 +14,7 @@ use crate::session::Deed;
 
 /// Of the journals that crashes have left, this many are kept.
 const MOST_KEPT: usize = 8;
+const PREFIX: &str = "journal-";
 
 /// It is locked while it lasts. Dropping it removes nothing, since that is not for a crash to do.
 pub struct Journal {
@@ -21,21 +24,32 @@ pub struct Journal {
     texts: Texts,
 }
 
+/// Whether `path` is a journal in `folder`, and so ours to remove. A user's take is not, wherever it lies.
+pub fn is_journal(path: &Path, folder: &Path) -> bool {
+    let has_our_name = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(PREFIX));
+    has_our_name && crate::import::extension(path) == "take" && path.parent() == Some(folder)
+}
+
 /// The journals in `folder` that no run holds, the newest first.
 pub fn left_behind(folder: &Path) -> Vec<PathBuf> {
     let is_free = |path: &PathBuf| File::open(path).is_ok_and(|file| file.try_lock().is_ok());
     let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut paths: Vec<PathBuf> =
-        paths.filter(|path| crate::import::extension(path) == "take" && is_free(path)).collect();
+    let mut paths: Vec<PathBuf> = paths.filter(|path| is_journal(path, folder) && is_free(path)).collect();
     paths.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|it| it.modified()).ok()));
     paths
+}
+
+/// Removes the oldest of the journals that are `left` behind. One that stays does no harm.
+pub fn prune(left: &[PathBuf]) {
+    left.iter().skip(MOST_KEPT).for_each(|old| _ = fs::remove_file(old));
 }
 
 /// Copies the whole lines that make shows: the header, the deeds and the shaders.
 fn copy_history(from: &Path, to: &mut impl Write) -> io::Result<()> {
     let (mut reader, mut line) = (BufReader::new(File::open(from)?), String::new());
     while reader.read_line(&mut line)? > 0 && line.ends_with('\n') {
-        if !["{\"frame\"", "{\"begin\"", "{\"enter\""].iter().any(|start| line.starts_with(start)) {
+        let parts: BTreeMap<String, IgnoredAny> = serde_json::from_str(&line).unwrap_or_default();
+        if !["frame", "begin", "enter"].iter().any(|kind| parts.contains_key(*kind)) {
             to.write_all(line.as_bytes())?;
         }
         line.clear();
@@ -46,14 +60,8 @@ fn copy_history(from: &Path, to: &mut impl Write) -> io::Result<()> {
 impl Journal {
     /// With an `earlier` take, it goes on from that.
     pub fn open(folder: &Path, header: &Header, earlier: Option<&Path>) -> anyhow::Result<Self> {
-        // One that stays behind does no harm.
-        left_behind(folder)
-            .iter()
-            .skip(MOST_KEPT)
-            .filter(|old| Some(old.as_path()) != earlier)
-            .for_each(|old| _ = fs::remove_file(old));
         let mut file: NamedTempFile =
-            tempfile::Builder::new().prefix("journal-").suffix(".take").append(true).tempfile_in(folder)?;
+            tempfile::Builder::new().prefix(PREFIX).suffix(".take").append(true).tempfile_in(folder)?;
         file.as_file().lock()?;
         match earlier {
             Some(earlier) => copy_history(earlier, &mut file)?,

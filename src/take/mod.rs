@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub use journal::{Journal, left_behind};
+pub use journal::{Journal, is_journal, left_behind, prune};
 pub use playback::{Playback, Played, Resampler};
 pub use writer::Writer;
 

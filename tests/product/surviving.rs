@@ -169,13 +169,29 @@ fn a_kill_loses_no_input_that_was_accepted() {
         rig.wait_until("no window", || rig.windows().is_empty());
         rig.start_with(&[], &["restore", "--size", "320x240"]);
         rig.wait_for_background(LIME);
-        assert!(rig.send("n") == round.to_string() && rig.clock() > 1.0);
+        assert_eq!(rig.send("n"), round.to_string());
+        let clock = rig.clock();
+        assert!(clock > 1.0, "the clock is at {clock} in round {round}");
     }
     rig.send(":undo");
     assert_eq!(rig.send("n"), "1");
     rig.enter(":quit");
     rig.assert_ends_cleanly(0);
     assert!(rig.inkloop(&["restore"]).err.contains("nothing to restore"));
+}
+
+#[test]
+fn a_users_take_among_the_journals_outlasts_its_restoring() {
+    let rig = rig_with("", &["--take", "inkloop/mine.take"]);
+    rig.send("background(\"lime\")");
+    rig.wait_for_background(LIME);
+    rig.enter(":quit");
+    rig.assert_ends_cleanly(0);
+    rig.close_terminal();
+    assert!(rig.inkloop(&["restore"]).err.contains("nothing to restore"));
+    rig.start_with(&[], &["restore", "inkloop/mine.take", "--size", "320x240"]);
+    rig.wait_for_background(LIME);
+    assert!(rig.path("inkloop/mine.take").exists());
 }
 
 #[test]

@@ -52,12 +52,9 @@ impl Performer<'_> {
         let mut due =
             if arrival.wait == Wait::Now { 0.0 } else { (self.transport.beat() / cycle).ceil() * cycle };
         if let Some((earlier, its_due)) = self.conductor.waiting.take().filter(|_| !arrival.is_rescue) {
-            let Entrance { glide, dissolve, .. } = &mut arrival.entrance;
-            (*glide, *dissolve, due) = (
-                glide.max(earlier.entrance.glide),
-                dissolve.max(earlier.entrance.dissolve),
-                due.max(its_due),
-            );
+            arrival.glide = arrival.glide.max(earlier.glide);
+            arrival.dissolve = arrival.dissolve.max(earlier.dissolve);
+            due = due.max(its_due);
         }
         if arrival.is_rescue && self.transport.request().darkness > 0.0 {
             self.toggle_blackout();
@@ -77,13 +74,16 @@ impl Performer<'_> {
         let is_due = |(_, due): &mut (Arrival, f64)| {
             !is_frozen && (stands || beat + metronome.beats_in(seconds) >= *due)
         };
-        let Some((Arrival { show, deeds, entrance, is_rescue, .. }, due)) =
+        let Some((Arrival { show, deeds, glide, dissolve, is_rescue, .. }, due)) =
             self.conductor.waiting.take_if(is_due)
         else {
             return;
         };
-        let entrance =
-            if stands || is_rescue { Entrance::CUT } else { Entrance { beat: beat.max(due), ..entrance } };
+        let entrance = if stands || is_rescue {
+            Entrance::CUT
+        } else {
+            Entrance { beat: beat.max(due), glide, dissolve }
+        };
         self.show = self.show.followed_by(&show, entrance);
         self.note(&Line::Enter { deeds, entrance });
         self.conductor.told.clear();

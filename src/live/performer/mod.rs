@@ -111,6 +111,13 @@ pub fn run(output: Output, rates: Rates, hub: &Arc<Hub>, cues: &Receiver<Cue>) {
         show,
         transport,
     };
+    // Even the first picture must be of the moment that is restored.
+    for cue in cues.try_iter().take(cues.len()) {
+        if matches!(cue, Cue::Stop) {
+            return performer.stop_recording(None);
+        }
+        performer.obey(cue);
+    }
     for frame in 0.. {
         assert!(crash_after != Some(frame), "{CRASH_VARIABLE} asked for this");
         performer.draw();
@@ -149,7 +156,11 @@ impl Performer<'_> {
             Cue::Preview(show) => self.set_preview(show),
             Cue::Gesture(gesture) => self.make(gesture),
             Cue::Journal(file, restored) => {
-                (self.journal, self.restored) = (file.map(taking::Diary::new), restored)
+                (self.journal, self.restored) = (file.map(taking::Diary::new), restored);
+                if self.restored.is_some() {
+                    self.begin();
+                    self.post();
+                }
             }
             Cue::Take(writer, waiting) => self.switch_take(writer.map(|writer| *writer), waiting),
             Cue::Note(line) => self.write_take(|take| take.add_text(&line)),
@@ -203,13 +214,13 @@ impl Performer<'_> {
         }
     }
 
-    /// The clock stands at 0 until the first show has loaded.
+    /// Until the first show has loaded, the clock stands at 0, or where a restored run had come to.
     fn begin(&mut self) {
         let (is_paused, nudge) = (self.transport.is_paused, self.transport.request().nudge);
         self.transport = Transport::new(self.cast());
         self.transport.is_paused = is_paused;
         self.transport.steer(|own| *own = nudge);
-        if let Some((request, memory)) = self.restored.take().map(|restored| *restored) {
+        if let Some((request, memory)) = self.restored.as_deref().cloned() {
             self.conductor.hold(&request);
             self.transport.begin_anew(Request { darkness: 0.0, ..request }, memory);
         }

@@ -68,7 +68,6 @@ impl Worker {
             journal: None,
             deeds: 0,
             staged: session.show(),
-
             preview: None,
             playback: None,
             lesson: 0,

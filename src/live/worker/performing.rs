@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use crossbeam_channel::Sender;
@@ -11,14 +11,21 @@ use super::Worker;
 use crate::archive;
 use crate::diagnostic::Diagnostic;
 use crate::live::hub::{Arrival, Trouble};
-use crate::live::{Cue, Reply};
+use crate::live::{Board, Cue, Reply};
 use crate::look::{Stage, Wait};
-use crate::pipeline::Entrance;
+use crate::pipeline::Show;
 use crate::session::{Deed, Errors, Report};
 use crate::take::{Line, Writer};
 
 /// A look that has played for this long without an error is a good one.
 const PROVING: Duration = Duration::from_secs(3);
+
+fn has_proven_itself(show: &Arc<Show>, board: &Board) -> bool {
+    let has_played =
+        |(playing, since): &(Arc<Show>, Instant)| Arc::ptr_eq(playing, show) && since.elapsed() > PROVING;
+    board.stage.playing.as_ref().is_some_and(has_played)
+        && board.troubles.get(&Trouble::Closures).is_none_or(Vec::is_empty)
+}
 
 impl Worker {
     /// A failure is told once, and there is then no journal.
@@ -44,20 +51,13 @@ impl Worker {
                     .hint("`inkloop restore FILE` goes on from where one ends"),
             ]);
         }
-        let has_faults =
-            self.hub.board().troubles.get(&Trouble::Closures).is_some_and(|faults| !faults.is_empty());
-        let playing = self
-            .hub
-            .board()
-            .stage
-            .playing
-            .clone()
-            .filter(|(show, _)| Arc::ptr_eq(show, &self.session.show()));
-        let is_proven = playing.is_some_and(|(_, since)| since.elapsed() > PROVING) && !has_faults;
-        if is_proven && !self.session.is_approved() && !matches!(deed, Deed::Approve | Deed::Back) {
+        let (board, before) = (self.hub.board().clone(), self.session.show());
+        if has_proven_itself(&before, &board)
+            && !self.session.is_approved()
+            && !matches!(deed, Deed::Approve | Deed::Back)
+        {
             self.commit(Deed::Approve)?;
         }
-        let (board, before) = (self.hub.board().clone(), self.session.show());
         self.session.latest = board.stage.clock.map(|clock| (clock, board.stage.feeds));
         let (result, read) = archive::noting(|| self.session.perform(deed.clone(), board.time));
         let is_new = !Arc::ptr_eq(&before, &self.session.show());
@@ -88,13 +88,14 @@ impl Worker {
         self.end_preview();
         let (wait, glide, dissolve) =
             manner.map_or((Wait::Now, 0.0, 0.0), |it| (it.wait, it.glide, it.dissolve));
-        let entrance = Entrance { beat: 0.0, glide, dissolve };
+
         self.staged = self.session.show();
         self.hub.cue(Cue::Show(Arrival {
             show: self.session.show(),
             deeds: self.deeds,
             wait,
-            entrance,
+            glide,
+            dissolve,
             is_rescue,
         }));
     }
