@@ -87,8 +87,11 @@ impl Track {
     /// One that has nothing to relax.
     fn new(strands: Vec<Strand>, sighting: &Sighting, settings: &Settings, next_id: u64) -> Self {
         let &Sighting { mesh, view, kind, step } = sighting;
-        let samples =
-            strands.iter().flat_map(|strand| samples::take(strand, mesh, settings.tapers)).collect();
+        let samples = strands
+            .par_iter()
+            .map(|strand| samples::take(strand, mesh, settings.tapers))
+            .collect::<Vec<_>>()
+            .concat();
         Self {
             mesh: mesh.clone(),
             settings: settings.clone(),
@@ -146,7 +149,7 @@ impl<'a> Passage<'a> {
     }
 
     fn stage(&self, path: &Path, votes: &[Vote], neighbours: &'a Neighbours) -> Stage<'a> {
-        let moves = votes.iter().map(|vote| vote.sample.screen.distance(path.at(vote.s).screen));
+        let moves = votes.iter().map(|vote| vote.sample.screen.distance(path.screen_at(vote.s)));
         let moved: f32 = if self.settings.weights.motion > 0.0 { moves.sum() } else { 0.0 };
         Stage {
             settings: self.settings,

@@ -1,6 +1,8 @@
 //! The patterns on other paths nearby. Contours that run the same way close together soon join or
 //! take each other's place, and then it matters that they are in step.
 
+use std::cell::LazyCell;
+
 use glam::Vec2;
 
 use super::samples::SAMPLE_SPACING;
@@ -31,11 +33,11 @@ pub struct Neighbours(Vec<Neighbour>);
 
 impl Neighbours {
     pub fn new<'a>(votes: &[Vec<Vote>], paths: impl IntoIterator<Item = &'a Path>) -> Self {
-        let mut all = Vec::new();
+        let mut all = Vec::with_capacity(votes.iter().map(Vec::len).sum());
         for (path, votes) in paths.into_iter().zip(votes) {
             all.extend(votes.iter().map(|vote| Neighbour {
                 length: path.length(),
-                screen: path.at(vote.s).screen,
+                screen: path.screen_at(vote.s),
                 heading: vote.sample.heading,
                 t: vote.t,
                 prototype: vote.sample.prototype,
@@ -47,16 +49,20 @@ impl Neighbours {
 
     /// The pattern of the vote nearest to `s` that is on a longer path.
     pub fn continued(&self, path: &Path, s: f32, reach: f32, rate: f64) -> Option<Continued> {
-        let (all, screen, heading) = (&self.0, path.at(s).screen, path.heading(s, SAMPLE_SPACING));
-        let first = all.partition_point(|other| other.screen.x < screen.x - reach);
-        let near = all[first..].iter().take_while(|other| other.screen.x <= screen.x + reach);
-        let carried = near
-            .filter(|other| other.length > path.length() && other.heading.dot(heading) > LEAST_AGREEMENT)
-            .map(|other| {
-                let offset = screen - other.screen;
-                let t = other.t + rate * f64::from(offset.dot((heading + other.heading).normalize()));
-                Continued { distance: offset.length(), t, prototype: other.prototype }
-            });
-        carried.filter(|it| it.distance <= reach).min_by(|a, b| a.distance.total_cmp(&b.distance))
+        let (all, screen, heading) =
+            (&self.0, path.screen_at(s), LazyCell::new(|| path.heading(s, SAMPLE_SPACING)));
+        let [first, end] =
+            [screen.x - reach, screen.x + reach].map(|x| all.partition_point(|other| other.screen.x < x));
+        let length = path.length();
+        // Hardly any pass both tests, though many pass one. So there is no jump between the two.
+        let near = all[first..end]
+            .iter()
+            .filter(|it| (it.length > length) & (screen.distance_squared(it.screen) <= reach * reach));
+        let nearest = near
+            .filter(|other| other.heading.dot(*heading) > LEAST_AGREEMENT)
+            .min_by(|a, b| screen.distance_squared(a.screen).total_cmp(&screen.distance_squared(b.screen)))?;
+        let offset = screen - nearest.screen;
+        let t = nearest.t + rate * f64::from(offset.dot((*heading + nearest.heading).normalize()));
+        Some(Continued { distance: offset.length(), t, prototype: nearest.prototype })
     }
 }

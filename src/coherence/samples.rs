@@ -30,8 +30,10 @@ pub struct Sample {
 }
 
 pub fn take(strand: &Strand, mesh: &Mesh, tapers: Option<Tapers>) -> Vec<Sample> {
-    let along = |brush_path: &BrushPath| {
-        let count = (brush_path.length() / SAMPLE_SPACING).ceil().max(FEWEST_SAMPLES);
+    let count = |brush_path: &BrushPath| (brush_path.length() / SAMPLE_SPACING).ceil().max(FEWEST_SAMPLES);
+    let mut samples = Vec::with_capacity(strand.brush_paths.iter().map(count).sum::<f32>() as usize);
+    for brush_path in &strand.brush_paths {
+        let count = count(brush_path);
         let reach = brush_path.length() / count / 2.0;
         let sample = |i: usize| {
             let s = brush_path.from + (2 * i + 1) as f32 * reach;
@@ -50,7 +52,7 @@ pub fn take(strand: &Strand, mesh: &Mesh, tapers: Option<Tapers>) -> Vec<Sample>
                 slope,
             })
         };
-        (0..count as usize).filter_map(sample).collect::<Vec<_>>()
-    };
-    strand.brush_paths.iter().flat_map(along).collect()
+        samples.extend((0..count as usize).filter_map(sample));
+    }
+    samples
 }

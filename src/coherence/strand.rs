@@ -95,7 +95,7 @@ pub struct Pattern {
 }
 
 fn landmark(path: &Path) -> Vec2 {
-    path.at(path.length() / 4.0).screen
+    path.screen_at(path.length() / 4.0)
 }
 
 impl Pattern {
@@ -104,7 +104,7 @@ impl Pattern {
         /// In points. Another machine may round differently.
         const TOLERANCE: f32 = 0.5;
         if landmark(&path).distance(self.landmark)
-            > path.at(0.75 * path.length()).screen.distance(self.landmark) + TOLERANCE
+            > path.screen_at(0.75 * path.length()).distance(self.landmark) + TOLERANCE
         {
             path.reverse();
         }

@@ -3,7 +3,7 @@
 //! The zeros of n·v run across faces, and so lie inside the mesh's outline: by several points where
 //! the faces are large or the surface turns sharply. Paint would show outside the line there.
 
-use glam::{Vec2, Vec3};
+use glam::{FloatExt, Vec3};
 
 use super::isoline::Crossing;
 use crate::mesh::{Face, HalfEdge, Mesh};
@@ -18,45 +18,42 @@ const STEP: f32 = 9.0;
 const MOST_STEPS: f32 = 32.0;
 
 pub struct ContourPoint {
-    pub position: Vec3,
+    position: Vec3,
     /// Moved along the normal to the height of the nearby crest.
     pub lifted: Vec3,
-    /// Of the segment that starts here.
-    pub face: Face,
     normal: Vec3,
     /// The length here of one point on screen.
     point_size: f32,
 }
 
 impl ContourPoint {
-    pub fn new(mesh: &Mesh, crossing: Crossing, view: &ObjectView) -> Self {
-        let (position, normal) =
-            (crossing.position(mesh), crossing.blend(|corner| mesh.wedges.normal(corner)));
-        let (section, point_size) =
-            (Section::new(mesh, position, normal, view), view.shift(position, Vec2::X).length());
-        let climb = |edge: HalfEdge| section.climb(edge, 0.0);
-        let height = climb(crossing.edge).max(mesh.smooth_twin(crossing.edge).map_or(0.0, climb));
-        Self {
-            position,
-            lifted: section.raised(height, point_size).unwrap_or(position),
-            face: crossing.edge.face(),
-            normal,
-            point_size,
-        }
+    /// `position` is that of the crossing.
+    pub fn new(mesh: &Mesh, crossing: Crossing, position: Vec3, view: &ObjectView) -> Self {
+        let normal = crossing.blend(|corner| mesh.wedges.normal(corner));
+        let (section, point_size) = (Section::new(mesh, position, normal, view), view.point_size(position));
+        let [start, end] = section.ends_of(crossing.edge);
+        let beyond =
+            mesh.smooth_twin(crossing.edge).map_or(0.0, |twin| section.climb(twin, [end, start], 0.0));
+        let height = section.climb(crossing.edge, [start, end], 0.0).max(beyond);
+        Self { position, lifted: section.raised(height, point_size).unwrap_or(position), normal, point_size }
     }
 }
 
-/// The places along a long segment that need lifting too, lifted.
+/// Visits the places along a long segment on `face` that need lifting too, lifted.
 pub fn between(
     mesh: &Mesh,
-    from: &ContourPoint,
-    to: &ContourPoint,
+    face: Face,
+    [from, to]: [&ContourPoint; 2],
     view: &ObjectView,
-) -> impl Iterator<Item = Vec3> {
-    let seen_length =
-        (to.position - from.position).reject_from(view.way_to_eye(from.position)).length() / from.point_size;
+    visit: impl FnMut(Vec3),
+) {
+    let chord = to.position - from.position;
+    if chord.length_squared() < (2.0 * STEP * from.point_size).powi(2) {
+        return;
+    }
+    let seen_length = chord.reject_from(view.way_to_eye(from.position)).length() / from.point_size;
     let steps = (seen_length / STEP).min(MOST_STEPS) as usize;
-    (1..steps).filter_map(move |step| {
+    let lifted = |step: usize| {
         let share = step as f32 / steps as f32;
         let section = Section::new(
             mesh,
@@ -64,13 +61,13 @@ pub fn between(
             from.normal.lerp(to.normal, share),
             view,
         );
-        let exits = from.face.edges().into_iter().filter_map(|edge| Some((edge, section.height_at(edge)?)));
+        let exits =
+            face.edges().into_iter().filter_map(|edge| Some((edge, height_between(section.ends_of(edge))?)));
         let (exit, height) = exits.max_by(|a, b| a.1.total_cmp(&b.1))?;
-        section.raised(
-            mesh.smooth_twin(exit).map_or(height, |entry| section.climb(entry, height)),
-            from.point_size,
-        )
-    })
+        let climb = |entry: HalfEdge| section.climb(entry, section.ends_of(entry), height);
+        section.raised(mesh.smooth_twin(exit).map_or(height, climb), from.point_size)
+    };
+    (1..steps).filter_map(lifted).for_each(visit);
 }
 
 /// The cut through the mesh that holds a contour point, its normal and the eye.
@@ -79,6 +76,19 @@ struct Section<'a> {
     position: Vec3,
     normal: Vec3,
     across: Vec3,
+}
+
+/// A vertex, as a section sees it.
+#[derive(Clone, Copy)]
+struct Corner {
+    aside: f32,
+    height: f32,
+}
+
+/// The height at which the cut crosses an edge, if it does.
+fn height_between([from, to]: [Corner; 2]) -> Option<f32> {
+    ((from.aside < 0.0) != (to.aside < 0.0))
+        .then(|| from.height.lerp(to.height, from.aside / (from.aside - to.aside)))
 }
 
 impl<'a> Section<'a> {
@@ -91,25 +101,30 @@ impl<'a> Section<'a> {
         }
     }
 
-    /// How high the cut gets, walking into the face of `entry` and on for as long as it rises.
-    fn climb(&self, mut entry: HalfEdge, mut highest: f32) -> f32 {
-        for _ in 0..MOST_FACES {
-            let exit = [entry.next(), entry.next().next()]
-                .into_iter()
-                .find_map(|edge| Some((edge, self.height_at(edge)?)));
-            let Some((exit, height)) = exit.filter(|&(_, height)| height > highest) else { break };
-            highest = height;
-            let Some(next) = self.mesh.smooth_twin(exit) else { break };
-            entry = next;
-        }
-        highest
+    fn corner(&self, edge: HalfEdge) -> Corner {
+        let offset = self.mesh.topology.start(edge) - self.position;
+        Corner { aside: self.across.dot(offset), height: self.normal.dot(offset) }
     }
 
-    /// The height at which the cut crosses an edge, if it does.
-    fn height_at(&self, edge: HalfEdge) -> Option<f32> {
-        let [from, to] = [edge, edge.next()].map(|corner| self.mesh.topology.start(corner) - self.position);
-        let (a, b) = (self.across.dot(from), self.across.dot(to));
-        ((a < 0.0) != (b < 0.0)).then(|| self.normal.dot(from.lerp(to, a / (a - b))))
+    fn ends_of(&self, edge: HalfEdge) -> [Corner; 2] {
+        [self.corner(edge), self.corner(edge.next())]
+    }
+
+    /// How high the cut gets, walking into the face of `entry` and on for as long as it rises.
+    #[inline]
+    fn climb(&self, mut entry: HalfEdge, [mut start, mut end]: [Corner; 2], mut highest: f32) -> f32 {
+        for _ in 0..MOST_FACES {
+            let (second, third) = (entry.next(), entry.next().next());
+            let apex = self.corner(third);
+            // Either is as likely, so this picks without a jump.
+            let exits = [(third, [apex, start]), (second, [end, apex])];
+            let (exit, ends) = exits[usize::from((end.aside < 0.0) != (apex.aside < 0.0))];
+            let Some(height) = height_between(ends).filter(|&height| height > highest) else { break };
+            highest = height;
+            let Some(next) = self.mesh.smooth_twin(exit) else { break };
+            (entry, [end, start]) = (next, ends);
+        }
+        highest
     }
 
     /// The point at `height`, less the slack. `None` if that leaves it where it is.

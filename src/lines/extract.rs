@@ -25,62 +25,72 @@ pub fn smooth_contours(
         |pool| stochastic::faces_on_contour(mesh, view.eye, pool),
     );
     let lines = isoline::trace(mesh, &faces, |corner| mesh.facing(corner, view.eye));
-    let mut curves: Vec<Curve> =
-        lines.par_iter().flat_map_iter(|line| split_at_cusps(mesh, line, view)).collect();
     let shows_inside = is_see_through || mesh.shows_inside(view.eye);
-    curves.retain(|curve| curve.lie == Lie::Fold || shows_inside);
-    curves
+    lines.par_iter().flat_map_iter(|line| split_at_cusps(mesh, line, view, shows_inside)).collect()
 }
 
-fn split_at_cusps(mesh: &Mesh, line: &Isoline, view: &ObjectView) -> Vec<Curve> {
-    let points: Vec<ContourPoint> = line
-        .crossings
-        .par_iter()
-        .with_min_len(POINTS_PER_TASK)
-        .map(|&crossing| ContourPoint::new(mesh, crossing, view))
-        .collect();
-    let mut curves: Vec<Curve> = Vec::new();
-    for pair in points.windows(2) {
-        let (from, to, face) = (pair[0].position, pair[1].position, pair[0].face);
-        if from.distance_squared(to) < f32::EPSILON * f32::EPSILON {
-            continue;
-        }
+/// The part of a contour that lies in one face.
+#[derive(Clone, Copy)]
+struct Segment {
+    /// That of the crossing at which it starts.
+    index: usize,
+    lie: Lie,
+}
+
+/// Inner folds are left out, unless the mesh `shows_inside`.
+fn split_at_cusps(mesh: &Mesh, line: &Isoline, view: &ObjectView, shows_inside: bool) -> Vec<Curve> {
+    let positions: Vec<Vec3> = line.crossings.iter().map(|crossing| crossing.position(mesh)).collect();
+    let segment = |index: usize| {
+        let (from, to, face) = (positions[index], positions[index + 1], line.crossings[index].edge.face());
         // ∇g points to the left of the isoline, so this has the sign of ∇g·v.
         let is_outer = mesh.topology.area_vector(face).cross(to - from).dot(view.way_to_eye(from)) >= 0.0;
-        let site = Site::Face(face);
-        let (lie, [from, to]) = if is_outer {
-            (Lie::Fold, [pair[0].lifted, pair[1].lifted])
-        } else {
-            (Lie::InnerFold, [from, to])
-        };
-        if curves.last().is_none_or(|curve| curve.lie != lie) {
-            curves.push(Curve::new(vec![(from, site)], false, lie));
-        }
-        let last = curves.len() - 1;
-        if is_outer {
-            crest::between(mesh, &pair[0], &pair[1], view)
-                .for_each(|point| curves[last].extend_to(point, site));
-        }
-        curves[last].extend_to(to, site);
-    }
-    if line.closed {
-        close_loop(&mut curves);
-    }
-    curves.iter_mut().filter(|curve| curve.lie == Lie::InnerFold).for_each(Curve::reverse);
-    curves
+        (from.distance_squared(to) >= f32::EPSILON * f32::EPSILON)
+            .then_some(Segment { index, lie: if is_outer { Lie::Fold } else { Lie::InnerFold } })
+    };
+    let mut segments = Vec::with_capacity(positions.len());
+    segments.extend((0..positions.len() - 1).filter_map(segment));
+    let closed = line.closed && enter_at_cusp(&mut segments);
+    let curve = |run: &[Segment]| match run[0].lie {
+        Lie::Fold => Some(lifted_fold(mesh, line, &positions, run, view)),
+        _ => shows_inside.then(|| inner_fold(line, &positions, run)),
+    };
+    let runs = segments.chunk_by(|a, b| a.lie == b.lie);
+    let curves: Vec<Curve> = if segments.len() < POINTS_PER_TASK {
+        runs.filter_map(curve).collect()
+    } else {
+        runs.collect::<Vec<_>>().into_par_iter().filter_map(curve).collect()
+    };
+    curves.into_iter().map(|curve| Curve { closed, ..curve }).collect()
 }
 
-/// Undoes the cut at the arbitrary place where a loop was entered.
-fn close_loop(curves: &mut Vec<Curve>) {
-    match &mut curves[..] {
-        [only] => only.closed = true,
-        [first, .., last] if first.lie == last.lie => {
-            last.points.pop();
-            last.points.append(&mut first.points);
-            curves.swap_remove(0);
-        }
-        _ => {}
+/// Undoes the cut at the arbitrary place where a loop was entered. Returns whether it has no cusp.
+fn enter_at_cusp(segments: &mut [Segment]) -> bool {
+    let after_last_cusp =
+        segments.iter().rposition(|segment| segment.lie != segments[0].lie).map(|last| last + 1);
+    segments.rotate_left(after_last_cusp.unwrap_or(0));
+    after_last_cusp.is_none()
+}
+
+fn lifted_fold(mesh: &Mesh, line: &Isoline, positions: &[Vec3], run: &[Segment], view: &ObjectView) -> Curve {
+    let point = |index: usize| ContourPoint::new(mesh, line.crossings[index], positions[index], view);
+    let (mut from, mut points) = (point(run[0].index), Vec::with_capacity(run.len() + 1));
+    let mut site = Site::Face(line.crossings[run[0].index].edge.face());
+    for &Segment { index, .. } in run {
+        let (to, face) = (point(index + 1), line.crossings[index].edge.face());
+        site = Site::Face(face);
+        points.push((from.lifted, site));
+        crest::between(mesh, face, [&from, &to], view, |position| points.push((position, site)));
+        from = to;
     }
+    points.push((from.lifted, site));
+    Curve::new(points, false, Lie::Fold)
+}
+
+/// It runs against its isoline, so that it too has the surface on its left.
+fn inner_fold(line: &Isoline, positions: &[Vec3], run: &[Segment]) -> Curve {
+    let site = |segment: &Segment| Site::Face(line.crossings[segment.index].edge.face());
+    let ends = run.iter().rev().map(|segment| (positions[segment.index + 1], site(segment)));
+    Curve::new(ends.chain([(positions[run[0].index], site(&run[0]))]).collect(), false, Lie::InnerFold)
 }
 
 impl Curve {
@@ -89,13 +99,6 @@ impl Curve {
             last.1 = site;
         }
         self.points.push((position, site));
-    }
-
-    fn reverse(&mut self) {
-        self.points.reverse();
-        for i in 1..self.points.len() {
-            self.points[i - 1].1 = self.points[i].1;
-        }
     }
 }
 

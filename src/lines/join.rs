@@ -3,6 +3,8 @@
 //! A contour on a noisy mesh is a relay of short pieces that overlap in the picture. Overlaps are
 //! trimmed first, then ends that meet are joined, and the specks that remain are dropped.
 
+use std::cell::LazyCell;
+
 use glam::Vec2;
 use rayon::prelude::*;
 
@@ -61,7 +63,7 @@ pub fn clear_of(pieces: Vec<Path>, visible: &[Path], kind: LineKind) -> Vec<Path
     let grid = SegmentGrid::new(visible);
     let is_clear = |piece: &Path, s: f32| {
         let heading = piece.heading(s, HEADING_REACH);
-        !grid.near(piece.at(s).screen, twin_distance).any(|other| {
+        !grid.near(piece.screen_at(s), twin_distance).any(|other| {
             let is_beside = other.s > 0.0 && other.s < visible[other.path].length() - 1e-3;
             is_beside && other.direction.dot(heading).abs() > PARALLEL_COSINE
         })
@@ -73,21 +75,35 @@ pub fn clear_of(pieces: Vec<Path>, visible: &[Path], kind: LineKind) -> Vec<Path
 fn without_overlaps(mut pieces: Vec<Path>) -> Vec<Path> {
     pieces.sort_by(|a, b| b.length().total_cmp(&a.length()));
     let grid = SegmentGrid::new(&pieces);
-    let trimmed = |(index, piece): (usize, &Path)| {
+    let kept = |(index, piece): (usize, &Path)| {
         let repeats = |s: f32| {
-            let heading = piece.heading(s, HEADING_REACH);
-            grid.near(piece.at(s).screen, OVERLAP_DISTANCE).any(|other| {
+            let heading = LazyCell::new(|| piece.heading(s, HEADING_REACH));
+            grid.near_among(piece.screen_at(s), OVERLAP_DISTANCE, |other| other < index).any(|other| {
                 let is_beside = other.s > 0.0 && other.s < pieces[other.path].length() - 1e-3;
-                other.path < index && is_beside && other.direction.dot(heading) > 0.5
+                is_beside && other.direction.dot(*heading) > 0.5
             })
         };
         let steps = (piece.length() / TRIM_STEP).ceil() as usize;
         let station = |step: usize| piece.length() * step as f32 / steps as f32;
         let from = (0..=steps).find(|&step| !repeats(station(step)))?;
         let to = (from..=steps).rfind(|&step| !repeats(station(step)))?;
-        if to - from == steps { Some(piece.clone()) } else { piece.part(station(from), station(to)) }
+        Some(if to - from == steps {
+            Kept::Whole
+        } else {
+            Kept::Part(piece.part(station(from), station(to))?)
+        })
     };
-    pieces.par_iter().enumerate().filter_map(trimmed).collect()
+    let kept: Vec<Option<Kept>> = pieces.par_iter().enumerate().map(kept).collect();
+    let trimmed = |(piece, kept): (Path, Option<Kept>)| match kept? {
+        Kept::Whole => Some(piece),
+        Kept::Part(part) => Some(part),
+    };
+    pieces.into_iter().zip(kept).filter_map(trimmed).collect()
+}
+
+enum Kept {
+    Whole,
+    Part(Path),
 }
 
 /// A place where a piece starts or ends, and the way that the piece runs there.
@@ -101,7 +117,7 @@ struct Tip {
 fn successors(pieces: &[Path], kind: LineKind) -> Vec<Option<usize>> {
     let tip = |piece: usize, s: f32| Tip {
         piece,
-        screen: pieces[piece].at(s).screen,
+        screen: pieces[piece].screen_at(s),
         heading: pieces[piece].heading(s, HEADING_REACH),
     };
     let open = || (0..pieces.len()).filter(|&piece| !pieces[piece].closed);

@@ -74,17 +74,23 @@ impl Path {
         self.arc[self.arc.len() - 1]
     }
 
-    /// The diagonal of its bounding box on screen.
+    /// The corners of its bounding box on screen.
+    pub fn bounds(&self) -> [Vec2; 2] {
+        self.points.iter().fold([Vec2::MAX, Vec2::MIN], |[low, high], point| {
+            [low.min(point.screen), high.max(point.screen)]
+        })
+    }
+
+    /// The diagonal of that box.
     pub fn extent(&self) -> f32 {
-        let (low, high) = self.points.iter().fold((Vec2::MAX, Vec2::MIN), |(low, high), point| {
-            (low.min(point.screen), high.max(point.screen))
-        });
+        let [low, high] = self.bounds();
         low.distance(high)
     }
 
     /// Brings `s` onto the path: around it if it is closed, and to the nearer end if not.
     fn wrap(&self, s: f32) -> f32 {
-        if self.closed { s.rem_euclid(self.length()) } else { s.clamp(0.0, self.length()) }
+        let is_off_loop = self.closed && !(0.0..self.length()).contains(&s);
+        if is_off_loop { s.rem_euclid(self.length()) } else { s.clamp(0.0, self.length()) }
     }
 
     /// The segment that holds `s`, and the share of the way along it.
@@ -99,9 +105,15 @@ impl Path {
         self.points[i].towards(&self.points[i + 1], share)
     }
 
+    /// Quicker than [`Self::at`].
+    pub fn screen_at(&self, s: f32) -> Vec2 {
+        let (i, share) = self.segment_at(s);
+        self.points[i].screen.lerp(self.points[i + 1].screen, share)
+    }
+
     /// The direction of the chord from `s − reach` to `s + reach`, which ignores smaller kinks.
     pub fn heading(&self, s: f32, reach: f32) -> Vec2 {
-        (self.at(s + reach).screen - self.at(s - reach).screen).normalize_or_zero()
+        (self.screen_at(s + reach) - self.screen_at(s - reach)).normalize_or_zero()
     }
 
     /// The s and the index of the path's points strictly between `from` and `to`. On a closed path
@@ -160,8 +172,11 @@ impl Path {
 
     /// The open path from `from` to `to`.
     pub fn part(&self, from: f32, to: f32) -> Option<Self> {
-        let inner = self.indices_within(from, to).map(|(_, i)| self.points[i]);
-        Self::new([self.at(from)].into_iter().chain(inner).chain([self.at(to)]), false).filter(|_| from < to)
+        let mut points = Vec::with_capacity(self.points.len() + 2);
+        points.push(self.at(from));
+        self.indices_within(from, to).for_each(|(_, i)| points.push(self.points[i]));
+        points.push(self.at(to));
+        Self::new(points, false).filter(|_| from < to)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Which parts of a curve the eye can see, by rays against every object.
 
-use std::cell::Cell;
+use std::cell::{Cell, LazyCell};
 
 use glam::{Affine3A, FloatExt, Vec3};
 
@@ -114,16 +114,27 @@ impl<'a> Sight<'a> {
 
     /// Projects a curve, and cuts it where it leaves the view.
     pub fn parts_in_view(&self, curve: &Curve) -> Vec<Path> {
+        if !curve.points.iter().all(|&(position, _)| self.view.holds(position)) {
+            return self.clipped(curve);
+        }
+        let point =
+            |(i, &(position, site)): (usize, &(Vec3, Site))| self.point(position, site, curve.strength(i));
+        Path::new(curve.points.iter().enumerate().map(point), curve.closed).into_iter().collect()
+    }
+
+    fn point(&self, position: Vec3, site: Site, strength: f32) -> PathPoint {
+        let Projected { screen, point_size, .. } = self.view.project(position);
+        PathPoint { screen, point_size, position, site: Some(site), strength }
+    }
+
+    fn clipped(&self, curve: &Curve) -> Vec<Path> {
         let finer = self.view.bends_lines().then(|| curve.in_straight_pieces(&self.view));
         let curve = finer.as_ref().unwrap_or(curve);
         let (mut parts, mut points, mut is_whole) = (Vec::new(), Vec::new(), true);
         for (i, pair) in curve.points.windows(2).enumerate() {
             let [(a, site), (b, next_site)] = [pair[0], pair[1]];
             let point = |share: f32, site: Site| {
-                let (position, strength) =
-                    (a.lerp(b, share), curve.strength(i).lerp(curve.strength(i + 1), share));
-                let Projected { screen, point_size, .. } = self.view.project(position);
-                PathPoint { screen, point_size, position, site: Some(site), strength }
+                self.point(a.lerp(b, share), site, curve.strength(i).lerp(curve.strength(i + 1), share))
             };
             let shares = self.view.part_in_view(a, b);
             is_whole &= shares == Some([0.0, 1.0]);
@@ -159,36 +170,34 @@ impl<'a> Sight<'a> {
             is_clear(self.view.shift(point.position, side * SIDESTEP * path.heading(s, HEADING_REACH).perp()))
         };
         let is_grazed = |face: Face| topology.normal(face).dot(direction).abs() < GRAZING_COSINE;
-        let (edge_length, normal) = match point.site {
-            Some(Site::Face(face)) if lie != Lie::Flat => {
-                (topology.mean_edge_length(face), topology.normal(face))
-            }
-            _ => (0.0, Vec3::ZERO),
-        };
-        let skip = (SKIP_EDGES * edge_length).min(LONGEST_SKIP);
+        let own_face = point.site.and_then(Site::face);
+        let edge_length = LazyCell::new(|| own_face.map_or(0.0, |face| topology.mean_edge_length(face)));
+        if lie == Lie::InnerFold {
+            let normal = own_face.map_or(Vec3::ZERO, |face| topology.normal(face));
+            return is_clear(-INNER_OFFSET_EDGES * edge_length.min(LONGEST_SKIP) * normal);
+        }
         let is_doubtful = Cell::new(false);
         let hides = |face: Face, t: f32| {
+            let skip = || (SKIP_EDGES * *edge_length).min(LONGEST_SKIP);
             let (ignored, may_be_facet) = match lie {
+                _ if t <= CONTACT => return false,
                 // A line that passes behind a distant part gets no second ray, or it would overshoot.
-                Lie::Fold => (t < skip && is_grazed(face), t < skip.max(FACET_REACH)),
+                Lie::Fold => (t < skip() && is_grazed(face), t < skip().max(FACET_REACH)),
                 _ => (false, is_grazed(face)),
             };
-            let counts = t > CONTACT && !ignored;
-            is_doubtful.set(is_doubtful.get() || counts);
-            counts && !may_be_facet
+            is_doubtful.set(is_doubtful.get() || !ignored);
+            !ignored && !may_be_facet
         };
-        match lie {
-            Lie::InnerFold => is_clear(-INNER_OFFSET_EDGES * edge_length.min(LONGEST_SKIP) * normal),
-            _ if self.mesh.ray_hits(point.position, direction, reach, hides) => false,
-            _ => {
-                !is_doubtful.get()
-                    || is_clear_beside(self.view.handedness)
-                    || (lie == Lie::Flat && is_clear_beside(-self.view.handedness))
-            }
-        }
+        !self.mesh.ray_hits(point.position, direction, reach, hides)
+            && (!is_doubtful.get()
+                || is_clear_beside(self.view.handedness)
+                || (lie == Lie::Flat && is_clear_beside(-self.view.handedness)))
     }
 
     fn clears(&self, position: Vec3, counts: impl Fn(&&Other) -> bool) -> bool {
+        if self.others.is_empty() {
+            return true;
+        }
         let (direction, reach) = self.view.ray(position);
         let carried = |map: &Affine3A| (map.transform_point3(position), map.transform_vector3(direction));
         let in_scene = carried(&self.scene_from_mesh);

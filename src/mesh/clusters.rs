@@ -1,53 +1,26 @@
-//! Finds every face on the contour. Normal cones skip whole clusters of faces.
+//! Finds every face on the contour. Normal cones skip whole clusters of faces, and groups of clusters.
+//!
+//! Within a cluster each wedge is tested once, four at a time. It knows its faces as a mask, and a face is on the
+//! contour if it is in the mask of a wedge that faces the eye and in that of one that does not.
+
+use std::ops::Range;
+use std::sync::Arc;
 
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;
+use wide::{f32x4, u32x4};
 
 use super::normals::Wedges;
+use super::order::CLUSTER_FACES;
+use super::set_bits;
 use super::topology::{Face, Topology};
 
-const CLUSTER_FACES: usize = 32;
-/// Fewer clusters than this are not worth handing to another thread.
-const CLUSTERS_PER_TASK: usize = 1024;
+const GROUP_CLUSTERS: usize = 16;
+const ALL_CLUSTERS: u32 = (1 << GROUP_CLUSTERS) - 1;
+/// Fewer groups than this are not worth handing to another thread.
+const GROUPS_PER_TASK: usize = 32;
 /// Widens the cone test past any rounding error.
 const CONE_SLACK: f32 = 1e-3;
-/// How far apart, in radii, two faces with perpendicular normals count as being when clustering.
-const NORMAL_WEIGHT: f32 = 0.25;
-
-/// An order of the faces in which each run of `CLUSTER_FACES` lies close together and faces one way.
-pub fn compact_order(positions: &[Vec3], corners: &[[u32; 3]]) -> Vec<Face> {
-    let features = |(face, corners): (usize, &[u32; 3])| {
-        let [a, b, c] = corners.map(|vertex| positions[vertex as usize]);
-        let normal = (b - a).cross(c - a).normalize_or_zero();
-        ([(a + b + c) / 3.0, NORMAL_WEIGHT * normal].map(|part| part.to_array()), Face(face as u32))
-    };
-    let mut faces: Vec<([[f32; 3]; 2], Face)> = corners.par_iter().enumerate().map(features).collect();
-    split_at_medians(&mut faces);
-    faces.iter().map(|&(_, face)| face).collect()
-}
-
-/// Where that order divides a run of `count` faces into two compact halves.
-pub fn middle_of(count: usize) -> usize {
-    (count / 2).next_multiple_of(CLUSTER_FACES)
-}
-
-fn split_at_medians(faces: &mut [([[f32; 3]; 2], Face)]) {
-    if faces.len() <= CLUSTER_FACES {
-        return;
-    }
-    let ranges = faces.iter().fold([[Vec3::MAX, Vec3::MIN]; 2], |ranges, (features, _)| {
-        [0, 1].map(|part| {
-            [ranges[part][0].min(features[part].into()), ranges[part][1].max(features[part].into())]
-        })
-    });
-    let extent = |&axis: &usize| (ranges[axis / 3][1] - ranges[axis / 3][0])[axis % 3];
-    let axis = (0..6).max_by(|a, b| extent(a).total_cmp(&extent(b))).unwrap_or_default();
-    let middle = middle_of(faces.len());
-    faces
-        .select_nth_unstable_by(middle, |a, b| a.0.as_flattened()[axis].total_cmp(&b.0.as_flattened()[axis]));
-    let (left, right) = faces.split_at_mut(middle);
-    rayon::join(|| split_at_medians(left), || split_at_medians(right));
-}
 
 /// Bounds the positions of a cluster by a sphere, and its normals by a cone.
 struct Cone {
@@ -77,37 +50,125 @@ impl Cone {
     }
 }
 
-pub struct Clusters(Vec<Cone>);
+/// Four wedges of a cluster, each with a bit for each of the cluster's faces that it is a corner of.
+struct Quartet {
+    wedges: [u32; 4],
+    faces: u32x4,
+}
+
+/// Some clusters that follow each other.
+struct Group {
+    quartets: Box<[Quartet]>,
+    /// Where those of each cluster start, and where the last ones end.
+    starts: [u16; GROUP_CLUSTERS + 1],
+}
+
+impl Group {
+    /// `of_corner` has the wedge at each corner of its faces.
+    fn new(of_corner: &[u32]) -> Self {
+        let (mut quartets, mut starts, mut members) = (Vec::new(), [0; GROUP_CLUSTERS + 1], Vec::new());
+        for (cluster, of_corner) in of_corner.chunks(3 * CLUSTER_FACES).enumerate() {
+            members.clear();
+            members
+                .extend(of_corner.iter().enumerate().map(|(corner, &wedge)| (wedge, 1_u32 << (corner / 3))));
+            members.sort_unstable_by_key(|&(wedge, _)| wedge);
+            members.dedup_by(|next, kept| {
+                kept.1 |= if next.0 == kept.0 { next.1 } else { 0 };
+                next.0 == kept.0
+            });
+            quartets.extend(members.chunks(4).map(|members| {
+                let lanes = [0, 1, 2, 3].map(|lane| members[lane.min(members.len() - 1)]);
+                Quartet { wedges: lanes.map(|lane| lane.0), faces: lanes.map(|lane| lane.1).into() }
+            }));
+            starts[cluster + 1..].fill(quartets.len() as u16);
+        }
+        Self { quartets: quartets.into(), starts }
+    }
+
+    fn quartets_of(&self, clusters: Range<usize>) -> &[Quartet] {
+        &self.quartets[self.starts[clusters.start].into()..self.starts[clusters.end].into()]
+    }
+
+    fn cones(&self, topology: &Topology, wedges: &Wedges) -> Cones {
+        let corner = |wedge: u32| {
+            let wedge = wedge as usize;
+            (topology.positions[wedges.vertices[wedge] as usize], wedges.planes[wedge].truncate())
+        };
+        let around = |clusters: Range<usize>| {
+            Cone::around(
+                &self.quartets_of(clusters).iter().flat_map(|it| it.wedges).map(corner).collect::<Vec<_>>(),
+            )
+        };
+        Cones {
+            whole: around(0..GROUP_CLUSTERS),
+            parts: std::array::from_fn(|cluster| around(cluster..cluster + 1)),
+        }
+    }
+
+    /// The faces of a cluster whose corners disagree about facing `eye`, as a mask.
+    fn mixed_faces(&self, cluster: usize, planes: &[Vec4], eye: Vec4) -> u32 {
+        let (mut back, mut front) = (u32x4::ZERO, u32x4::ZERO);
+        for Quartet { wedges: [a, b, c, d], faces } in self.quartets_of(cluster..cluster + 1) {
+            let terms = |wedge: &u32| f32x4::from_array((planes[*wedge as usize] * eye).to_array());
+            let [x, y, z, w] = f32x4::transpose([terms(a), terms(b), terms(c), terms(d)]);
+            // In the same order as in `Mesh::facing`, since the two must round alike.
+            let is_back: u32x4 = bytemuck::cast(((x + z) + (y + w)).simd_lt(0.0));
+            (back, front) = (back | (*faces & is_back), front | (*faces & !is_back));
+        }
+        let union = |masks: u32x4| masks.to_array().into_iter().fold(0, |all, mask| all | mask);
+        union(back) & union(front)
+    }
+}
+
+/// Those of a group, and of each of its clusters.
+struct Cones {
+    whole: Cone,
+    parts: [Cone; GROUP_CLUSTERS],
+}
+
+impl Cones {
+    /// The clusters that may hold some of the contour, as a mask.
+    fn candidates(&self, eye: Vec4) -> u32 {
+        if !self.whole.may_hold_contour(eye) {
+            return 0;
+        }
+        self.parts.iter().rev().fold(0, |mask, cone| mask << 1 | u32::from(cone.may_hold_contour(eye)))
+    }
+}
+
+pub struct Clusters {
+    groups: Arc<[Group]>,
+    /// One for each group, or none at all.
+    cones: Vec<Cones>,
+}
 
 impl Clusters {
     pub fn new(topology: &Topology, wedges: &Wedges) -> Self {
-        let cone = |scratch: &mut Vec<(Vec3, Vec3)>, (faces, of_corner): (&[[u32; 3]], &[u32])| {
-            scratch.clear();
-            scratch.extend(faces.as_flattened().iter().zip(of_corner).map(|(&vertex, &wedge)| {
-                (topology.positions[vertex as usize], wedges.planes[wedge as usize].truncate())
-            }));
-            Cone::around(scratch)
-        };
-        let clusters =
-            topology.corners.par_chunks(CLUSTER_FACES).zip(wedges.of_corner.par_chunks(3 * CLUSTER_FACES));
-        Self(clusters.with_min_len(CLUSTERS_PER_TASK).map_init(Vec::new, cone).collect())
+        let groups: Vec<Group> =
+            wedges.of_corner.par_chunks(3 * CLUSTER_FACES * GROUP_CLUSTERS).map(Group::new).collect();
+        Self {
+            cones: groups.par_iter().map(|group| group.cones(topology, wedges)).collect(),
+            groups: groups.into(),
+        }
+    }
+
+    /// For a pose that lasts one frame: fitting its cones would cost far more than they save.
+    pub fn without_cones(&self) -> Self {
+        Self { groups: self.groups.clone(), cones: Vec::new() }
     }
 
     pub fn faces_on_contour(&self, wedges: &Wedges, eye: Vec4) -> Vec<Face> {
-        let (of_face, _) = wedges.of_corner.as_chunks::<3>();
-        let is_mixed = |&face: &usize| {
-            let [a, b, c] = of_face[face].map(|wedge| wedges.planes[wedge as usize].dot(eye) < 0.0);
-            (a ^ b) | (b ^ c)
-        };
-        let search = |(task, cones): (usize, &[Cone])| {
-            let mut found = Vec::new();
-            for (i, _) in cones.iter().enumerate().filter(|(_, cone)| cone.may_hold_contour(eye)) {
-                let first = (task * CLUSTERS_PER_TASK + i) * CLUSTER_FACES;
-                let faces = first..of_face.len().min(first + CLUSTER_FACES);
-                found.extend(faces.filter(is_mixed).map(|face| Face(face as u32)));
+        let search = |mut found: Vec<Face>, (number, group): (usize, &Group)| {
+            for cluster in
+                set_bits(self.cones.get(number).map_or(ALL_CLUSTERS, |cones| cones.candidates(eye)))
+            {
+                let first = (number * GROUP_CLUSTERS + cluster) * CLUSTER_FACES;
+                let faces = set_bits(group.mixed_faces(cluster, &wedges.planes, eye));
+                found.extend(faces.map(|face| Face((first + face) as u32)));
             }
             found
         };
-        self.0.par_chunks(CLUSTERS_PER_TASK).enumerate().map(search).collect::<Vec<_>>().concat()
+        let groups = self.groups.par_iter().enumerate().with_min_len(GROUPS_PER_TASK);
+        groups.fold(Vec::new, search).collect::<Vec<_>>().concat()
     }
 }

@@ -7,6 +7,7 @@ mod curvature;
 mod features;
 mod geometry;
 mod normals;
+mod order;
 mod points;
 mod rays;
 mod repair;
@@ -107,7 +108,7 @@ impl Mesh {
         starting(0);
         let mut draft = repair::repair(source, fit);
         starting(1);
-        let origins = draft.reorder(&clusters::compact_order(&draft.positions, &draft.corners));
+        let origins = draft.reorder(&order::compact_order(&draft.positions, &draft.corners));
         let topology = Topology::new(draft.positions, draft.corners, draft.wires.into());
         let (cage, mut sharp) =
             (topology.positions.clone(), features::find_sharp(&topology, finish.crease_angle));
@@ -155,14 +156,16 @@ impl Mesh {
     /// This mesh, which is at rest, with its vertices moved.
     pub fn deformed(self: &Arc<Self>, positions: Vec<Vec3>) -> Self {
         let topology = self.topology.moved_to(positions);
-        let (wedges, rays) =
-            rayon::join(|| self.wedges.moved(&self.topology, &topology), || self.rays.refitted(&topology));
+        let (wedges, (rays, bounds)) = rayon::join(
+            || self.wedges.moved(&self.topology, &topology),
+            || (self.rays.refitted(&topology), bounds_of(&topology)),
+        );
         Self {
             id: self.id,
             fit: self.fit,
-            bounds: bounds_of(&topology),
+            bounds,
             features: self.features.clone(),
-            clusters: clusters::Clusters::new(&topology, &wedges),
+            clusters: self.clusters.without_cones(),
             is_closed: self.is_closed,
             paint: self.paint.clone(),
             sharp: self.sharp.clone(),
@@ -204,7 +207,8 @@ impl Mesh {
     /// g = n·(eye − p) at the corner where `edge` starts (Kalnins, equation 4.2). The eye is
     /// homogeneous: with w = 0 it is a direction.
     pub fn facing(&self, edge: HalfEdge, eye: Vec4) -> f32 {
-        self.wedges.plane(edge).dot(eye)
+        let terms = self.wedges.plane(edge) * eye;
+        (terms.x + terms.z) + (terms.y + terms.w)
     }
 
     /// Every face, in order, whose corners disagree about facing `eye`.
@@ -220,7 +224,7 @@ impl Mesh {
         reach: f32,
         counts: impl Fn(Face, f32) -> bool,
     ) -> bool {
-        self.rays.hits(&self.topology, [origin, direction], reach, counts)
+        self.rays.hits(&self.topology, [origin, direction], reach, &counts)
     }
 
     /// The first face that a ray hits farther away than `skip`, and how far away.
@@ -257,6 +261,15 @@ impl Mesh {
 
 fn fitted(runs: &[Vec<DVec3>], fit: Sphere) -> Vec<Vec<Vec3>> {
     runs.iter().map(|run| run.iter().map(|&place| fit.fitted(place)).collect()).collect()
+}
+
+/// The places of the bits that are set, from the lowest.
+fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        place
+    })
 }
 
 fn bounds_of(topology: &Topology) -> Sphere {

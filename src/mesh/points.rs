@@ -13,6 +13,10 @@ pub enum Site {
 }
 
 impl Site {
+    pub fn face(self) -> Option<Face> {
+        if let Self::Face(face) = self { Some(face) } else { None }
+    }
+
     /// The same in every run, so it can seed what is random about a line.
     pub fn number(self) -> u64 {
         let (Self::Face(Face(number)) | Self::Wire(number)) = self;

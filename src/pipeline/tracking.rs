@@ -12,7 +12,7 @@ use crate::coherence::{self, Sighting, Track, stereo};
 use crate::diagnostic::Diagnostic;
 use crate::lines::{self, Found, IdImage, LineKind, Path, Query};
 use crate::look::{Contours, Visibility};
-use crate::mesh::{Face, Site};
+use crate::mesh::Face;
 use crate::screen::Eye;
 
 /// Each track numbers its brush paths within a block of this many ids.
@@ -23,8 +23,7 @@ fn key(eye_number: usize, styled: &Styled, style: &LineStyle) -> TrackKey {
 }
 
 fn faces_of(track: &Track) -> impl Iterator<Item = Face> {
-    let sites = track.paths().flat_map(|path| &path.points).filter_map(|point| point.site);
-    sites.filter_map(|site| if let Site::Face(face) = site { Some(face) } else { None })
+    track.paths().flat_map(|path| &path.points).filter_map(|point| point.site?.face())
 }
 
 impl<'a> Painter<'a> {

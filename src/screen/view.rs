@@ -99,9 +99,30 @@ impl ObjectView {
             * self.unit_point
     }
 
+    /// The length, in the object's own space, of one point on screen.
+    #[inline]
+    pub fn point_size(&self, position: Vec3) -> f32 {
+        match &self.wide {
+            Some(wide) => wide.shift(position, Vec2::X).length(),
+            None => (self.unit_shifts[0] * self.clip(position).w * self.unit_point).length(),
+        }
+    }
+
+    /// Whether a place is in view, and straight lines from it to any other such place are too.
+    #[inline]
+    pub fn holds(&self, position: Vec3) -> bool {
+        let clip = self.clip(position);
+        self.wide.is_none() && clip.z >= 0.0 && clip.xy().abs().cmple(self.reach() * clip.w).all()
+    }
+
+    /// Of the view with its margin, in half widths and half heights.
+    fn reach(&self) -> Vec2 {
+        1.0 + 2.0 * MARGIN_POINTS / self.extent
+    }
+
     /// How far inside each side of the view, with its margin, a place in clip space is.
     fn clearances(&self, p: Vec4) -> [f32; 5] {
-        let reach = 1.0 + 2.0 * MARGIN_POINTS / self.extent;
+        let reach = self.reach();
         [p.z, reach.x * p.w - p.x, reach.x * p.w + p.x, reach.y * p.w - p.y, reach.y * p.w + p.y]
     }
 

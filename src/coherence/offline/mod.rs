@@ -135,7 +135,7 @@ impl Sheet {
             .flat_map(|(index, it)| [(index, 0.0), (index, it.path.length())]);
         for (index, s) in tips {
             let (screen, heading) =
-                (strands[index].path.at(s).screen, strands[index].path.heading(s, TIP_REACH));
+                (strands[index].path.screen_at(s), strands[index].path.heading(s, TIP_REACH));
             let others = grid.near(screen, TIP_REACH).filter(|it| {
                 (it.path != index || (it.s - s).abs() > 2.0 * TIP_REACH)
                     && it.direction.dot(heading) > LEAST_AGREEMENT
@@ -145,7 +145,7 @@ impl Sheet {
                 let (brush_path, s) = strands[strand].brush_path_at(s);
                 (strand, brush_path, s)
             };
-            let ahead = other.direction.dot(strands[other.path].path.at(other.s).screen - screen);
+            let ahead = other.direction.dot(strands[other.path].path.screen_at(other.s) - screen);
             self.tie_within(cut, [place(index, s), place(other.path, other.s)], ahead, TIP_WEIGHT);
         }
     }
