@@ -5,6 +5,8 @@ use std::path::Path;
 
 use tempfile::NamedTempFile;
 
+use crate::platform;
+
 /// The folder of a file, and how the names of its drafts start.
 fn drafts_of(path: &Path) -> (&Path, String) {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
@@ -13,13 +15,11 @@ fn drafts_of(path: &Path) -> (&Path, String) {
 
 /// It is removed if it is dropped before [`finish`].
 pub fn begin(path: &Path) -> io::Result<NamedTempFile> {
-    let ((folder, prefix), readable) = (drafts_of(path), std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    let (folder, prefix) = drafts_of(path);
     // The draft's own name would only puzzle the reader of the error.
-    tempfile::Builder::new().prefix(&prefix).permissions(readable).tempfile_in(folder).map_err(|error| {
-        match error.kind() {
-            io::ErrorKind::NotFound => io::Error::other("its folder does not exist"),
-            kind => kind.into(),
-        }
+    platform::ordinary_files().prefix(&prefix).tempfile_in(folder).map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => io::Error::other("its folder does not exist"),
+        kind => kind.into(),
     })
 }
 

@@ -18,9 +18,9 @@ mod live;
 mod look;
 mod marks;
 mod media;
-mod memory;
 mod mesh;
 mod pipeline;
+mod platform;
 mod progress;
 mod random;
 mod scene;
@@ -34,6 +34,8 @@ mod take;
 #[cfg(test)]
 mod testing;
 mod venue;
+
+use platform::memory;
 
 /// Reads, repairs and poses a model. It is the way in for `tests/fuzz`.
 #[cfg(fuzzing)]

@@ -2,6 +2,9 @@
 
 mod bench;
 mod check;
+mod completions;
+mod doctor;
+mod man;
 mod new;
 mod render;
 mod send;
@@ -95,6 +98,7 @@ enum Command {
     Bench(bench::Bench),
     /// Goes on from where the last run was cut off, or from the end of a take
     Restore {
+        /// A take to go on from [default: the newest journal that a crash has left]
         #[arg(value_name = "TAKE")]
         from: Option<PathBuf>,
         #[command(flatten)]
@@ -102,6 +106,14 @@ enum Command {
     },
     /// Prints definitions of every call, for an editor's Rhai language server
     Definitions,
+    /// Reports on graphics, display, sound, MIDI and ffmpeg, and says how to get what is missing
+    Doctor(doctor::Doctor),
+    /// Prints a script that completes commands and flags in a shell
+    Completions(completions::Completions),
+    /// Prints the man page
+    Man,
+    #[command(name = doctor::PROBE_COMMAND, hide = true)]
+    Probe { part: doctor::Part },
     #[command(name = trial::COMMAND, hide = true)]
     TryShaders,
 }
@@ -235,6 +247,10 @@ impl Command {
             Self::Bench(command) => command.run(),
             Self::Restore { from, live } => live.run(Opening::Restore(from), None),
             Self::Definitions => print(&crate::console::definitions::text()),
+            Self::Doctor(command) => command.run(),
+            Self::Completions(command) => command.run(),
+            Self::Man => print(&man::page()),
+            Self::Probe { part } => part.probe(),
             Self::TryShaders => print(&trial::run()?.unwrap_or_default()),
         }
     }
@@ -244,7 +260,7 @@ pub fn main() -> ExitCode {
     let Arguments { command, sources, live } = Arguments::parse();
     let result = match command {
         // A window needs the main thread.
-        Some(command @ Command::Restore { .. }) => command.run(),
+        Some(command @ (Command::Restore { .. } | Command::Probe { .. })) => command.run(),
         Some(command) => script::with_deep_stack(|| command.run()),
         None => sources.opening().and_then(|opening| live.run(opening, sources.shaders)),
     };

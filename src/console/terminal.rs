@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::OwnedFd;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,10 +12,13 @@ use ratatui::crossterm::terminal::{
 };
 use ratatui::crossterm::{cursor, execute, style};
 
+pub use crate::platform::has_input;
+use crate::platform::{NULL_DEVICE, RealStderr};
+
 /// Changed and read under the lock of standard output. That lock can be taken again by the thread
 /// that holds it, so a panic in the middle of a draw can still restore.
 static IS_OURS: AtomicBool = AtomicBool::new(false);
-static REAL_STDERR: OnceLock<OwnedFd> = OnceLock::new();
+static REAL_STDERR: OnceLock<RealStderr> = OnceLock::new();
 
 /// Where the history and the drivers' log are kept.
 pub fn state_folder() -> Option<PathBuf> {
@@ -32,11 +34,10 @@ impl Guard {
         // Graphics drivers print to standard error, which would land on top of the console.
         let log = state_folder()
             .and_then(|folder| File::create(folder.join("stderr.log")).ok())
-            .map_or_else(|| File::create("/dev/null"), Ok)?;
-        _ = REAL_STDERR.set(rustix::io::dup(io::stderr())?);
+            .map_or_else(|| File::create(NULL_DEVICE), Ok)?;
+        _ = REAL_STDERR.set(RealStderr::divert_to(&log)?);
         IS_OURS.store(true, Ordering::SeqCst);
         let guard = Self;
-        rustix::stdio::dup2_stderr(log)?;
         enable_raw_mode()?;
         execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste)?;
         Ok(guard)
@@ -60,23 +61,12 @@ pub fn abandon() {
     IS_OURS.store(false, Ordering::SeqCst);
 }
 
-/// Whether a key has come within `wait`, or `None` if the terminal has gone. Asked then, crossterm would read for ever.
-pub fn has_input(wait: std::time::Duration) -> Option<bool> {
-    use rustix::event::{PollFd, PollFlags, poll};
-    let stdin = io::stdin();
-    let mut watched = [PollFd::new(&stdin, PollFlags::IN)];
-    // A signal cuts the wait short, which does no harm.
-    _ = poll(&mut watched, wait.try_into().ok().as_ref());
-    let events = watched[0].revents();
-    (!events.intersects(PollFlags::HUP | PollFlags::ERR | PollFlags::NVAL)).then_some(!events.is_empty())
-}
-
 /// Each step is tried even if another fails: the terminal may be gone.
 pub fn restore() {
     let mut out = io::stdout().lock();
     if IS_OURS.swap(false, Ordering::SeqCst) {
         _ = execute!(out, DisableBracketedPaste, style::ResetColor, LeaveAlternateScreen, cursor::Show);
         _ = disable_raw_mode();
-        _ = REAL_STDERR.get().map(rustix::stdio::dup2_stderr);
+        _ = REAL_STDERR.get().map(RealStderr::restore);
     }
 }

@@ -34,14 +34,15 @@ use std::time::Duration;
 
 use anyhow::Context;
 use crossbeam_channel::{Receiver, Sender};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 pub use cells::{Cell, Cells};
 pub use desk::Trigger;
 pub use hub::{Board, Cue, Hub, Inboxes, Order, Panel, Reply};
+pub use monitors::list as list_monitors;
 pub use performer::Rates;
 
 use crate::console::{self, terminal};
+use crate::platform::{self, Signal};
 use crate::script;
 use crate::session::Inputs;
 use beginning::Beginning;
@@ -151,12 +152,11 @@ fn take_leave(hub: &Hub, replies: &Receiver<Reply>) {
 
 /// What it returns must be dropped once the window has closed.
 fn end_on_signals(hub: &Arc<Hub>, socket: PathBuf) -> anyhow::Result<Sender<()>> {
-    let mut signals =
-        signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]).context("cannot catch signals")?;
+    let signals = platform::catch_signals().context("cannot catch signals")?;
     let (hub, (is_open, closing)) = (hub.clone(), crossbeam_channel::bounded(0));
     spawn("signals", move || {
-        for signal in signals.forever() {
-            if signal == SIGHUP && hub.windows.get().is_some() {
+        for signal in signals {
+            if signal == Signal::HangUp && hub.windows.get().is_some() {
                 terminal::abandon();
                 continue;
             }

@@ -2,11 +2,9 @@
 //!
 //! The client writes code and shuts its side. The instance answers with a `Reply` in JSON.
 
-use std::fs::{self, DirBuilder, Permissions};
+use std::fs;
 use std::io::{Read, Write};
 use std::net::Shutdown;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
-use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,32 +14,13 @@ use anyhow::{Context, bail, ensure};
 use super::{Hub, Order, Reply};
 use crate::console::commands;
 use crate::diagnostic::Diagnostic;
+use crate::platform::{self, UnixStream, private_folder};
 use crate::script::MAX_SOURCE_BYTES;
 
 /// A socket's whole path must fit in about a hundred bytes.
 const MAX_NAME_BYTES: usize = 32;
 const READ_WAIT: Duration = Duration::from_secs(5);
 const REPLY_WAIT: Duration = Duration::from_secs(120);
-
-fn private_folder() -> anyhow::Result<PathBuf> {
-    let user = rustix::process::geteuid().as_raw();
-    let runtime = dirs::runtime_dir().filter(|folder| folder.is_dir());
-    let folder = runtime.map_or_else(
-        || std::env::temp_dir().join(format!("inkloop-{user}")),
-        |folder| folder.join("inkloop"),
-    );
-    let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
-    let metadata = made
-        .and_then(|()| folder.symlink_metadata())
-        .with_context(|| format!("{}: cannot make the folder", folder.display()))?;
-    let is_private = metadata.is_dir() && metadata.uid() == user && metadata.mode() & 0o077 == 0;
-    ensure!(
-        is_private,
-        "{}: others can reach this folder, so it cannot hold the socket; remove it, or set XDG_RUNTIME_DIR",
-        folder.display()
-    );
-    Ok(folder)
-}
 
 /// A name that is safe as a file's.
 fn tidy(name: &str) -> String {
@@ -65,7 +44,7 @@ impl Listener {
     pub fn open(chosen: Option<&str>, stem: &str, hub: &Arc<Hub>) -> anyhow::Result<Self> {
         let folder = private_folder()?;
         // Held while a name is chosen, so that two instances that start together get one each.
-        let lock = fs::File::open(&folder)?;
+        let lock = platform::lock_file(&folder)?;
         lock.lock()?;
         let (taken, base) = (running(&folder)?, tidy(chosen.unwrap_or(stem)));
         ensure!(chosen.is_none() || !taken.contains(&base), "an instance named {base} is running already");
@@ -76,8 +55,7 @@ impl Listener {
         // Whatever is there was left by an instance that was killed.
         _ = fs::remove_file(&path);
         let listener =
-            UnixListener::bind(&path).with_context(|| format!("{}: cannot listen", path.display()))?;
-        fs::set_permissions(&path, Permissions::from_mode(0o600))?;
+            platform::listen(&path).with_context(|| format!("{}: cannot listen", path.display()))?;
         let hub = hub.clone();
         super::spawn("socket", move || {
             listener.incoming().flatten().for_each(|stream| _ = serve(&stream, &hub))

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use crossbeam_channel::{Receiver, Sender, select, unbounded};
 use notify::event::{AccessKind, AccessMode, ModifyKind};
-use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
+use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _, WatcherKind};
 
 use super::{Hub, Order};
 use crate::stamp::Stamp;
@@ -64,7 +64,9 @@ impl File {
     fn notice(&mut self, event: &Event) {
         match event.kind {
             // Only inotify says when a writer is done.
-            EventKind::Modify(ModifyKind::Data(_)) => self.is_open = cfg!(target_os = "linux"),
+            EventKind::Modify(ModifyKind::Data(_)) => {
+                self.is_open = RecommendedWatcher::kind() == WatcherKind::Inotify
+            }
             EventKind::Access(AccessKind::Close(AccessMode::Write))
             | EventKind::Modify(ModifyKind::Name(_)) => self.is_open = false,
             _ => {}
@@ -159,7 +161,7 @@ mod tests {
             ["a", "a/style.rhai", "a/other", "link.rhai"].map(|name| root.path().join(name));
         fs::create_dir(&folder).unwrap();
         fs::write(&file, "0").unwrap();
-        std::os::unix::fs::symlink(&file, &link).unwrap();
+        crate::platform::symlink(&file, &link).unwrap();
         let ((wish, wishes), (sender, reports)) = (unbounded(), unbounded());
         let watched = link.clone();
         std::thread::spawn(move || run(&wishes, |_| _ = sender.send(fs::read_to_string(&watched).ok())));

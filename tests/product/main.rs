@@ -3,6 +3,7 @@
 mod commands;
 mod films;
 mod inspecting;
+mod installing;
 mod live;
 mod media;
 mod pictures;

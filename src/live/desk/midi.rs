@@ -12,6 +12,7 @@ use crate::diagnostic::{Diagnostic, printable};
 use crate::feeds::Control;
 use crate::live::{Hub, Reply};
 use crate::look::{Feeds, Name};
+use crate::platform;
 
 const CLIENT: &str = "inkloop";
 const RESCAN: Duration = Duration::from_secs(1);
@@ -89,10 +90,7 @@ impl Ports {
                 return;
             };
             // Other programs can play into this one.
-            #[cfg(unix)]
-            let _own = client().map(|input| {
-                midir::os::unix::VirtualInput::create_virtual(input, "in", forward(&sender), ())
-            });
+            let _own = client().map(|input| platform::offer_midi_port(input, "in", forward(&sender)));
             let mut open = BTreeMap::new();
             loop {
                 rescan(&scanner, &mut open, &sender, &hub);

@@ -1,0 +1,22 @@
+//! All that differs between operating systems. `unix` and `windows` offer the same names.
+
+pub mod memory;
+pub mod remedies;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(unix)]
+pub use unix::*;
+#[cfg(windows)]
+pub use windows::*;
+
+/// What the system may tell a running program.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Signal {
+    Stop,
+    /// The terminal has gone.
+    #[cfg_attr(windows, allow(dead_code, reason = "Windows ends a program together with its console"))]
+    HangUp,
+}
