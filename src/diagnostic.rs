@@ -165,6 +165,11 @@ impl Diagnostic {
         self.file.as_deref()
     }
 
+    /// Both count from 1.
+    pub fn line_and_column(&self) -> Option<(usize, usize)> {
+        self.excerpt.as_ref().map(|at| (at.line, at.column))
+    }
+
     pub fn in_file(self, path: &Path) -> Self {
         Self { file: Some(path.display().to_string()), ..self }
     }

@@ -1,6 +1,21 @@
 //! A live-coding instrument that turns moving 3D models into drawings that look made by hand and
-//! do not flicker. `docs/architecture.md` is the way into the code.
+//! do not flicker.
+//!
+//! As a library it has three steps:
+//!
+//! 1. [`Sources`] names scenes, scripts and models, and opens them as a [`Player`].
+//! 2. [`Player::frame`] works out a [`Frame`], with no GPU. [`View::paths`] lists its lines, with the
+//!    parameter that keeps a pattern steady on them.
+//! 3. A [`Renderer`] draws it: into a [`Picture`], or into a texture of your own [`wgpu`] program.
+//!
+//! None of them prints, starts a process, catches a signal or changes the working folder.
+//!
+//! `examples/` has a program for each use, and `docs/library.md` explains them.
+//! `docs/architecture.md` is the way into the code.
 
+#![warn(missing_docs)]
+
+mod api;
 mod archive;
 mod cli;
 mod coherence;
@@ -35,7 +50,9 @@ mod take;
 mod testing;
 mod venue;
 
-use platform::memory;
+pub use api::{BrushPath, Error, Frame, Picture, Player, Renderer, Sources, View};
+/// The version of wgpu whose devices and textures a [`Renderer`] takes.
+pub use wgpu;
 
 /// Reads, repairs and poses a model. It is the way in for `tests/fuzz`.
 #[cfg(fuzzing)]

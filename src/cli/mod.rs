@@ -19,15 +19,13 @@ use clap::{Args, Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::diagnostic::{Diagnostic, printable, printable_lines};
-use crate::gpu::{MAX_SIDE, Shaders, trial};
+use crate::gpu::{Shaders, trial};
 use crate::live::Opening;
 use crate::progress::Listener;
 use crate::session::{Errors, Inputs, Session};
 use crate::{live, script};
 
 const DEFAULT_SIZE: [u32; 2] = [1920, 1080];
-/// A picture may be this many times as wide as it is high, or as high as it is wide.
-const MAX_ASPECT: u32 = 64;
 
 /// Turns moving 3D models into drawings that look made by hand and do not flicker.
 ///
@@ -216,15 +214,7 @@ fn parse_size(text: &str) -> Result<[u32; 2], String> {
     let sides = text
         .split_once(['x', 'X', '×'])
         .and_then(|(width, height)| Some([width.trim().parse().ok()?, height.trim().parse().ok()?]));
-    match sides.ok_or("write it as 1280x720")? {
-        [width, height] if !(1..=MAX_SIDE).contains(&width) || !(1..=MAX_SIDE).contains(&height) => {
-            Err(format!("each side must be 1 to {MAX_SIDE}"))
-        }
-        [width, height] if width.max(height) > MAX_ASPECT * width.min(height) => {
-            Err(format!("one side may be at most {MAX_ASPECT} times the other"))
-        }
-        size => Ok(size),
-    }
+    crate::gpu::checked_size(sides.ok_or("write it as 1280x720")?)
 }
 
 /// Prints a command's result. A reader that has left, such as `head`, is no error.

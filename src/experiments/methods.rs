@@ -7,9 +7,10 @@ use std::sync::Arc;
 use anyhow::anyhow;
 use image::{RgbaImage, imageops};
 
+use super::chart::{self, Chart};
 use super::staging::{PIXEL, STEREO, Staging, UNSPLIT, UNWARPED, VERTEX};
 use super::table::Table;
-use super::{Lab, chart, cubes};
+use super::{Lab, cubes};
 use crate::export;
 use crate::gpu::{Renderer, Shaders};
 use crate::mesh::Mesh;
@@ -71,8 +72,13 @@ impl Lab {
             table.rows.push((side, vec![sequential, pixel, vertex, pixel / sequential]));
         }
         if let Some(folder) = &self.folder {
-            let chart = chart::svg(&table, &format!("Frames a second, on {}", self.adapter()));
-            export::save(chart.as_bytes(), &folder.join("figure-6.5.svg"))?;
+            let chart = Chart {
+                title: format!("Frames a second, on {}", self.adapter()),
+                across: "Side in pixels",
+                base: 2.0,
+                curves: [0, 1, 2].map(|column| table.curve(column)).into(),
+            };
+            export::save(chart::svg(&[chart]).as_bytes(), &folder.join("figure-6.5.svg"))?;
         }
         Ok(format!("{}\n{}", table.text(), table.crossover([1, 2])))
     }

@@ -1,11 +1,11 @@
 //! Chelliah's experiments (chapter 6), rerun on this machine by `inkloop bench --experiment`.
 
-mod chart;
+pub mod chart;
 mod cubes;
 mod kernels;
 mod methods;
 mod staging;
-mod table;
+pub mod table;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -53,7 +53,7 @@ impl Lab {
     }
 
     fn adapter(&self) -> String {
-        self.gpu.adapter.get_info().name
+        self.gpu.device.adapter_info().name
     }
 
     fn sides(&self) -> impl Iterator<Item = u32> {

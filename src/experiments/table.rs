@@ -1,9 +1,11 @@
 //! Figures in rows and columns, printed as Markdown.
 
+use glam::{DVec2, dvec2};
+
 pub struct Table {
     title: String,
     /// The first is that of the rows' own numbers.
-    pub headings: Vec<&'static str>,
+    headings: Vec<&'static str>,
     pub rows: Vec<(u32, Vec<f64>)>,
 }
 
@@ -14,8 +16,8 @@ fn figure(value: f64) -> String {
 }
 
 impl Table {
-    pub fn new(title: &str, adapter: &str, headings: &[&'static str]) -> Self {
-        Self { title: format!("{title}, on {adapter}"), headings: headings.into(), rows: Vec::new() }
+    pub fn new(title: &str, machine: &str, headings: &[&'static str]) -> Self {
+        Self { title: format!("{title}, on {machine}"), headings: headings.into(), rows: Vec::new() }
     }
 
     pub fn text(&self) -> String {
@@ -34,6 +36,12 @@ impl Table {
             line([number.to_string()].into_iter().chain(values.iter().copied().map(figure)).collect())
         });
         format!("{}\n\n{}", self.title, head.into_iter().chain(rows).collect::<String>())
+    }
+
+    /// A column with its heading, for a chart. Columns count from the first figure.
+    pub fn curve(&self, column: usize) -> (&'static str, Vec<DVec2>) {
+        let points = self.rows.iter().map(|(number, values)| dvec2(f64::from(*number), values[column]));
+        (self.headings[1 + column], points.collect())
     }
 
     /// Says where one column's rate overtakes the other's. Columns count from the first figure.

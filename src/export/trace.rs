@@ -31,11 +31,11 @@ pub struct Record<'a> {
 }
 
 #[derive(Serialize)]
-struct Camera {
-    eye: [f64; 3],
+pub struct Camera {
+    pub eye: [f64; 3],
     /// No matrix describes a wide view.
     #[serde(skip_serializing_if = "Option::is_none")]
-    view_projection: Option<[f64; 16]>,
+    pub view_projection: Option<[f64; 16]>,
 }
 
 #[derive(Serialize)]
@@ -60,8 +60,13 @@ pub fn milliseconds(duration: Duration) -> f64 {
     duration.as_micros() as f64 / 1e3
 }
 
+/// From the posed scene to parameterized brush paths.
+pub fn line_time(timings: &Timings) -> Duration {
+    timings.paths + timings.coherence
+}
+
 impl Camera {
-    fn of(Drawing { eye, world, .. }: &Drawing) -> Self {
+    pub fn of(Drawing { eye, world, .. }: &Drawing) -> Self {
         // Clip space has no scale of its own. With this one, w is the depth in the world's units.
         let scale = if eye.is_parallel() { 1.0 } else { world.radius };
         let scene_from_world =
@@ -88,10 +93,7 @@ impl<'a> Record<'a> {
             camera: Camera::of(&view.drawing),
             paths: paths(view, size[1]),
             steadiness: None,
-            ms: Milliseconds {
-                lines: milliseconds(timings.paths + timings.coherence),
-                frame: milliseconds(elapsed),
-            },
+            ms: Milliseconds { lines: milliseconds(line_time(timings)), frame: milliseconds(elapsed) },
         }
     }
 }

@@ -95,6 +95,7 @@ impl Cube {
                     &layer_view(&self.depths, Some(face)),
                     wgpu::StoreOp::Store,
                 )),
+                timestamp_writes: gpu.timestamps(Pass::Depth),
                 ..Default::default()
             });
             (0..).zip(groups).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));

@@ -128,7 +128,8 @@ impl Kernels {
         let pipeline = pipelines.variant(gpu, Pass::Throw, throwing::variant_for(&self.throw));
         Box::new(move |encoder, runs| {
             for _ in 0..runs {
-                let mut pass = targets::begin_flat(encoder, &self.result, wgpu::LoadOp::Load);
+                let mut pass =
+                    targets::begin_flat(gpu, Pass::Throw, encoder, &self.result, wgpu::LoadOp::Load);
                 pass.set_pipeline(pipeline);
                 pass.set_bind_group(0, &job, &[]);
                 pass.draw(0..3, 0..1);

@@ -16,6 +16,7 @@ mod recipes;
 mod renderer;
 mod shaders;
 mod sheets;
+mod stopwatch;
 mod strokes;
 mod surfaces;
 mod targets;
@@ -35,23 +36,41 @@ pub use kernels::{Kernel, Kernels, Part};
 pub use pipelines::Pipelines;
 pub use renderer::{Delivery, Renderer};
 pub use shaders::{HOOKS, ShaderTexts, Shaders};
+pub use stopwatch::GpuTimings;
+
+use stopwatch::Stopwatch;
 
 /// The largest width or height of a picture, in pixels.
 pub const MAX_SIDE: u32 = 8192;
+/// A picture may be this many times as wide as it is high, or as high as it is wide.
+const MAX_ASPECT: u32 = 64;
 /// Not an sRGB format: colours are blended as they are stored.
 pub const OFFSCREEN_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
 pub const NO_ADAPTER: &str =
     "no graphics adapter was found; without a GPU, install Mesa's software Vulkan (mesa-vulkan-drivers)";
 
+/// The size itself, or why no picture can have it.
+pub fn checked_size([width, height]: [u32; 2]) -> Result<[u32; 2], String> {
+    if !(1..=MAX_SIDE).contains(&width) || !(1..=MAX_SIDE).contains(&height) {
+        Err(format!("each side must be 1 to {MAX_SIDE}"))
+    } else if width.max(height) > MAX_ASPECT * width.min(height) {
+        Err(format!("one side may be at most {MAX_ASPECT} times the other"))
+    } else {
+        Ok([width, height])
+    }
+}
+
 #[derive(Clone)]
 pub struct Gpu {
-    pub adapter: wgpu::Adapter,
+    /// `None` if the device is another program's.
+    pub adapter: Option<wgpu::Adapter>,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     /// The first error that nothing caught, since one was last taken.
     error: Arc<Mutex<Option<String>>>,
     is_lost: Arc<AtomicBool>,
+    stopwatch: Option<Arc<Stopwatch>>,
 }
 
 impl Gpu {
@@ -60,6 +79,33 @@ impl Gpu {
     }
 
     pub fn open(instance: &wgpu::Instance, surface: Option<&wgpu::Surface>) -> anyhow::Result<Self> {
+        Self::open_with(instance, surface, wgpu::Features::empty())
+    }
+
+    /// One that times its passes, if the adapter has timestamps.
+    pub fn open_timed() -> anyhow::Result<Self> {
+        let gpu = Self::open_with(&Self::instance(), None, wgpu::Features::TIMESTAMP_QUERY)?;
+        Ok(Self { stopwatch: Stopwatch::new(&gpu.device).map(Arc::new), ..gpu })
+    }
+
+    /// A device whose handlers are another program's, so that only [`Self::catching`] sees its errors.
+    pub fn borrowed(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        Self {
+            adapter: None,
+            device: device.clone(),
+            queue: queue.clone(),
+            error: Arc::default(),
+            is_lost: Arc::default(),
+            stopwatch: None,
+        }
+    }
+
+    /// The device gets those of the `wanted` features that the adapter has.
+    fn open_with(
+        instance: &wgpu::Instance,
+        surface: Option<&wgpu::Surface>,
+        wanted: wgpu::Features,
+    ) -> anyhow::Result<Self> {
         let power_preference =
             wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
         let options = wgpu::RequestAdapterOptions {
@@ -69,21 +115,20 @@ impl Gpu {
         };
         let adapter = pollster::block_on(instance.request_adapter(&options)).context(NO_ADAPTER)?;
         let descriptor = wgpu::DeviceDescriptor {
+            required_features: wanted & adapter.features(),
             required_limits: adapter.limits(),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .context("cannot open the graphics adapter")?;
-        let error: Arc<Mutex<Option<String>>> = Arc::default();
-        let slot = error.clone();
+        let gpu = Self { adapter: Some(adapter), ..Self::borrowed(&device, &queue) };
+        let (slot, flag) = (gpu.error.clone(), gpu.is_lost.clone());
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
             slot.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| error.to_string());
         }));
-        let is_lost: Arc<AtomicBool> = Arc::default();
-        let flag = is_lost.clone();
         device.set_device_lost_callback(move |_, _| flag.store(true, Ordering::SeqCst));
-        Ok(Self { adapter, device, queue, error, is_lost })
+        Ok(gpu)
     }
 
     /// Nothing more can then be drawn, and another must be opened.
@@ -94,7 +139,7 @@ impl Gpu {
     }
 
     pub fn is_software(&self) -> bool {
-        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+        self.device.adapter_info().device_type == wgpu::DeviceType::Cpu
     }
 
     /// Waits until all that was submitted is drawn.
@@ -108,6 +153,26 @@ impl Gpu {
             Some(error) => anyhow::bail!("the GPU could not draw: {error}"),
             None => Ok(()),
         }
+    }
+
+    /// The result of `work`, or the first error that it caused on this thread.
+    pub fn catching<T>(&self, work: impl FnOnce() -> T) -> Result<T, wgpu::Error> {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        let scopes = [Internal, Validation, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
+        let result = work();
+        // All must be popped, and the innermost first.
+        let errors: Vec<_> =
+            scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
+        errors.into_iter().next().map_or(Ok(result), Err)
+    }
+
+    /// Waits until all that was submitted is done, and gives the bytes of a buffer that is for reading.
+    fn read(&self, buffer: &wgpu::Buffer) -> anyhow::Result<wgpu::BufferView> {
+        let (mapped, is_mapped) = crossbeam_channel::bounded(1);
+        buffer.map_async(wgpu::MapMode::Read, .., move |result| _ = mapped.send(result));
+        self.finish()?;
+        is_mapped.recv()?.context("cannot read back from the GPU")?;
+        Ok(buffer.get_mapped_range(..)?)
     }
 
     fn bind(&self, layout: &wgpu::BindGroupLayout, resources: &[wgpu::BindingResource]) -> wgpu::BindGroup {

@@ -60,17 +60,14 @@ impl Pipelines {
             if let Some(known) = self.programs.get(pass as usize).filter(|known| known.text == text) {
                 return Ok(known.clone());
             }
-            let scopes = [wgpu::ErrorFilter::Internal, wgpu::ErrorFilter::Validation]
-                .map(|filter| gpu.device.push_error_scope(filter));
             let program = Program { text, module: OnceLock::new(), variants: Default::default() };
             if shaders.needs_trying(pass) {
-                program.variants[0].get_or_init(|| self.compile(&gpu.device, pass, &program, 0));
+                gpu.catching(|| {
+                    program.variants[0].get_or_init(|| self.compile(&gpu.device, pass, &program, 0))
+                })
+                .map_err(|error| shaders.blame(pass, &error.to_string(), std::iter::empty()))?;
             }
-            let errors: Vec<wgpu::Error> =
-                scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
-            errors.first().map_or(Ok(program.into()), |error| {
-                Err(shaders.blame(pass, &error.to_string(), std::iter::empty()))
-            })
+            Ok(program.into())
         };
         Ok(Self {
             programs: Pass::ALL.into_iter().map(build).collect::<Result<_>>()?,

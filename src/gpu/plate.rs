@@ -58,7 +58,8 @@ impl Studio {
     ) {
         let Self { gpu, pipelines, targets, textures } = self;
         gpu.record(|encoder| {
-            let mut pass = targets.begin(gpu, pipelines, encoder, target, wgpu::Color::TRANSPARENT);
+            let mut pass =
+                targets.begin(gpu, pipelines, Pass::Surface, encoder, target, wgpu::Color::TRANSPARENT);
             (0..).zip(groups).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
             draw(&mut Canvas { gpu, pipelines, textures, pass, view });
         });
@@ -70,7 +71,7 @@ impl Studio {
 
     pub fn cover(&self, pass: Pass, variant: u32, target: &wgpu::TextureView, groups: &[&wgpu::BindGroup]) {
         let groups: Vec<_> = groups.iter().copied().map(Some).collect();
-        targets::cover(&self.gpu, self.pipelines.variant(&self.gpu, pass, variant), target, &groups);
+        targets::cover(&self.gpu, pass, self.pipelines.variant(&self.gpu, pass, variant), target, &groups);
     }
 }
 
@@ -149,7 +150,7 @@ impl Plate {
         let paper = self.paper(studio, glass, [1, 1], &frame);
         let Studio { gpu, pipelines, textures, .. } = studio;
         gpu.record(|encoder| {
-            let mut pass = targets::begin_flat(encoder, target, wgpu::LoadOp::Load);
+            let mut pass = targets::begin_flat(gpu, Pass::Glass, encoder, target, wgpu::LoadOp::Load);
             (0..).zip([&frame, &paper]).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
             self.strokes.draw(
                 glass,

@@ -109,7 +109,13 @@ impl Sheets {
                 Some(&data),
                 Some(&textures.get(gpu, pipelines, stock.scan.as_ref()).group),
             ];
-            cover(gpu, &wanted.pipeline, &targets::layer_view(&self.texture, Some(layer)), &groups);
+            cover(
+                gpu,
+                Pass::Sheet,
+                &wanted.pipeline,
+                &targets::layer_view(&self.texture, Some(layer)),
+                &groups,
+            );
             self.layers[layer] = Some(wanted);
         }
     }

@@ -1,8 +1,8 @@
 //! The textures that pictures are drawn into, and reading one back.
 
-use anyhow::Context;
 use image::RgbaImage;
 
+use super::shaders::Pass;
 use super::{Gpu, Pipelines};
 
 pub const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
@@ -115,6 +115,7 @@ impl Targets {
         &mut self,
         gpu: &Gpu,
         pipelines: &Pipelines,
+        pass: Pass,
         encoder: &'a mut wgpu::CommandEncoder,
         target: &wgpu::TextureView,
         clear: wgpu::Color,
@@ -131,6 +132,7 @@ impl Targets {
         encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(color)],
             depth_stencil_attachment: Some(cleared_depth(depth, wgpu::StoreOp::Discard)),
+            timestamp_writes: gpu.timestamps(pass),
             ..Default::default()
         })
     }
@@ -204,12 +206,15 @@ fn attachment(
 
 /// Begins a pass with neither depth nor multisampling.
 pub fn begin_flat<'a>(
+    gpu: &Gpu,
+    pass: Pass,
     encoder: &'a mut wgpu::CommandEncoder,
     target: &wgpu::TextureView,
     load: wgpu::LoadOp<wgpu::Color>,
 ) -> wgpu::RenderPass<'a> {
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
         color_attachments: &[Some(attachment(target, load))],
+        timestamp_writes: gpu.timestamps(pass),
         ..Default::default()
     })
 }
@@ -217,12 +222,13 @@ pub fn begin_flat<'a>(
 /// Runs a pass over the whole of `target`.
 pub fn cover(
     gpu: &Gpu,
+    pass: Pass,
     pipeline: &wgpu::RenderPipeline,
     target: &wgpu::TextureView,
     groups: &[Option<&wgpu::BindGroup>],
 ) {
     gpu.record(|encoder| {
-        let mut pass = begin_flat(encoder, target, wgpu::LoadOp::Load);
+        let mut pass = begin_flat(gpu, pass, encoder, target, wgpu::LoadOp::Load);
         pass.set_pipeline(pipeline);
         (0..).zip(groups).for_each(|(index, &group)| pass.set_bind_group(index, group, &[]));
         pass.draw(0..3, 0..1);
@@ -242,11 +248,7 @@ pub fn read_back(gpu: &Gpu, texture: &wgpu::Texture) -> anyhow::Result<RgbaImage
         texture.size(),
     );
     gpu.queue.submit([encoder.finish()]);
-    let (mapped, is_mapped) = crossbeam_channel::bounded(1);
-    buffer.map_async(wgpu::MapMode::Read, .., move |result| _ = mapped.send(result));
-    gpu.finish()?;
-    is_mapped.recv()?.context("cannot read the picture back")?;
-    let bytes = buffer.get_mapped_range(..)?;
+    let bytes = gpu.read(&buffer)?;
     let mut picture = RgbaImage::new(width, height);
     for (row, stored) in picture.chunks_exact_mut(4 * width as usize).zip(bytes.chunks(stride as usize)) {
         row.copy_from_slice(&stored[..row.len()]);

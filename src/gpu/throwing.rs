@@ -102,7 +102,13 @@ impl Thrower {
                     (mesh.nodes.clone(), mesh.triangles().flatten().collect())
                 });
                 gpu.record(|encoder| {
-                    let pass = targets::begin_flat(encoder, target, wgpu::LoadOp::Clear(wgpu::Color::BLACK));
+                    let pass = targets::begin_flat(
+                        gpu,
+                        Pass::Warp,
+                        encoder,
+                        target,
+                        wgpu::LoadOp::Clear(wgpu::Color::BLACK),
+                    );
                     mesh.draw(pass, pipelines.variant(gpu, Pass::Warp, 0_u32), &job);
                 });
             }
@@ -124,7 +130,7 @@ impl Thrower {
         let wall = Resident::of(&mut self.wall, gpu, wall, || wall_geometry(wall));
         let around = if throw.is_observed() { ROOM } else { wgpu::Color::BLACK };
         gpu.record(|encoder| {
-            let pass = targets.begin(gpu, pipelines, encoder, target, around);
+            let pass = targets.begin(gpu, pipelines, Pass::Wall, encoder, target, around);
             wall.draw(pass, pipelines.variant(gpu, Pass::Wall, variant), &job);
         });
     }

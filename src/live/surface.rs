@@ -46,13 +46,13 @@ impl WindowSurface {
         format: Option<wgpu::TextureFormat>,
     ) -> anyhow::Result<Self> {
         use wgpu::TextureFormat::{Bgra8Unorm, Rgba8Unorm};
-        let wgpu::SurfaceCapabilities { formats, usages, .. } = surface.get_capabilities(&gpu.adapter);
+        let adapter = gpu.adapter.as_ref().context("a window needs a device of our own")?;
+        let wgpu::SurfaceCapabilities { formats, usages, .. } = surface.get_capabilities(adapter);
         let will_do = |offered: &wgpu::TextureFormat| {
             format.map_or(matches!(offered, Bgra8Unorm | Rgba8Unorm), |format| format == *offered)
         };
-        let default = surface
-            .get_default_config(&gpu.adapter, 1, 1)
-            .context("the adapter cannot draw to this window")?;
+        let default =
+            surface.get_default_config(adapter, 1, 1).context("the adapter cannot draw to this window")?;
         let configuration = wgpu::SurfaceConfiguration {
             format: formats.into_iter().find(will_do).context("the window offers no 8-bit format")?,
             usage: default.usage | (usages & wgpu::TextureUsages::COPY_DST),

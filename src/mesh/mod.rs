@@ -35,7 +35,7 @@ pub use topology::{DisjointSets, Face, HalfEdge, Topology};
 use subdivide::{Level, Stencils};
 
 /// The most triangles that a model may have, with its instances and subdivision.
-pub const MAX_TRIANGLES: usize = 8_000_000;
+pub const MAX_TRIANGLES: usize = 12_000_000;
 
 /// How a mesh is made of its geometry.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -75,7 +75,12 @@ pub struct Request {
 impl Request {
     /// Frame `number` of a film of `size` pixels.
     pub fn of_film(show: &Show, number: u64, fps: f64, size: [u32; 2]) -> Self {
-        let (time, mut feeds) = (number as f64 / fps, Feeds::new());
+        Self::at(show, number as f64 / fps, fps.recip() as f32, size)
+    }
+
+    /// With nothing from outside but the show's own sound file.
+    pub fn at(show: &Show, time: f64, step: f32, size: [u32; 2]) -> Self {
+        let mut feeds = Feeds::new();
         if let Some(track) = &show.track {
             let gain = show
                 .look
@@ -88,7 +93,7 @@ impl Request {
             feeds: feeds.into(),
             coarseness: 0,
             darkness: 0.0,
-            step: fps.recip() as f32,
+            step,
             size,
             bounds: show.scene.bounds,
             nudge: Nudge::default(),

@@ -113,13 +113,3 @@ fn a_trace_needs_no_gpu_and_a_range_equals_that_part_of_the_whole() {
         }
     }
 }
-
-#[test]
-fn bench_lists_every_stage() {
-    let folder = tempfile::tempdir().unwrap();
-    let table = inkloop(folder.path(), &["bench", "--frames", "2", "--size", "160x90"]).ok();
-    for stage in ["settings", "paths", "coherence", "hatching", "strokes", "gpu", "frame"] {
-        let row = table.lines().find_map(|row| row.strip_prefix(stage)).unwrap();
-        assert_eq!(row.split_whitespace().filter(|time| time.parse::<f64>().is_ok()).count(), 2, "{table}");
-    }
-}

@@ -1,9 +1,11 @@
 //! Tests of the real binary. They are one crate, because each test binary links everything again.
 
+mod bench;
 mod commands;
 mod films;
 mod inspecting;
 mod installing;
+mod library;
 mod live;
 mod media;
 mod pictures;

@@ -172,11 +172,7 @@ impl<'a> Sink<'a> {
         spare_inputs(&path, "picture", flags, self.session)?;
         let Some(renderer) = &mut self.renderer else {
             let (ready, drawing) = (Instant::now(), &drawings[0][0]);
-            if !drawing.seat.venue.is_plain() {
-                let error =
-                    Diagnostic::error("an SVG holds neither a warped picture nor stereo").in_file(&path);
-                return Err(error.hint("write a PNG, or use a flat or window screen without corners or a warp, and stereo(\"off\")").into());
-            }
+            svg::check(drawing).map_err(|error| error.in_file(&path))?;
             let text = flags
                 .plot()
                 .map_or_else(|| svg::picture(drawing, flags.size()), |plot| svg::plot(drawing, plot));

@@ -13,7 +13,7 @@ use glam::{UVec2, Vec2, Vec4};
 
 pub use plotter::{Plot, plot};
 
-use crate::diagnostic::printable;
+use crate::diagnostic::{Diagnostic, printable};
 use crate::lines::{Posed, Raster};
 use crate::look::Name;
 use crate::mesh::Face;
@@ -33,6 +33,15 @@ fn sight(drawing: &Drawing) -> Sight {
         &objects,
         |object, face| Some((object as u32, face)),
     )
+}
+
+/// An error for a drawing that only pixels can show.
+pub fn check(drawing: &Drawing) -> Result<(), Diagnostic> {
+    if drawing.seat.venue.is_plain() {
+        return Ok(());
+    }
+    Err(Diagnostic::error("an SVG holds neither a warped picture nor stereo")
+        .hint("write a PNG, or use a flat or window screen without corners or a warp, and stereo(\"off\")"))
 }
 
 /// `size` is in pixels.

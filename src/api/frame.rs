@@ -1,0 +1,143 @@
+//! One frame, as the library shows it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::Error;
+use crate::export::svg;
+use crate::export::trace::{self, Camera, TracedPath};
+use crate::gpu::Delivery;
+use crate::inspect::{Dressing, Inspection};
+use crate::lines::LineKind;
+use crate::look::Inspect;
+use crate::pipeline;
+use crate::stroke::Drawing;
+
+/// All that is drawn at one time, before it is pixels. It borrows nothing, so another thread can draw it.
+#[derive(Debug)]
+pub struct Frame {
+    number: u64,
+    size: [u32; 2],
+    views: Vec<View>,
+}
+
+/// What one eye sees in a [`Frame`].
+pub struct View {
+    seen: Arc<pipeline::View>,
+    /// Its drawing with the inspectors' overlays, if a script has turned any on.
+    dressed: Option<Drawing>,
+    size: [u32; 2],
+}
+
+/// A stretch of line under one pattern, before any offset or wiggle. It is an entry of the trace's `paths`.
+///
+/// `screen`, `world` and `t` have one entry for each point, and are linear in between. A closed
+/// path repeats its first point.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct BrushPath {
+    /// It lasts from frame to frame, as long as the path does.
+    pub id: u64,
+    /// The name of the object that it is on.
+    pub object: String,
+    /// Such as `"silhouette"`, `"crease"` or `"border"`. More kinds may come.
+    pub kind: &'static str,
+    /// Whether it is a hidden line, which only `.hidden(brush)` asks for.
+    pub hidden: bool,
+    /// The length of one repeat of the pattern, in the units of `t`.
+    pub period: f64,
+    /// In pixels from the top left of the view.
+    pub screen: Vec<[f32; 2]>,
+    /// In the units of the files.
+    pub world: Vec<[f64; 3]>,
+    /// The place in the pattern, in pixels of the undistorted pattern. What is drawn as a function
+    /// of `t` modulo `period` stays in place on a line that moves.
+    pub t: Vec<f64>,
+}
+
+impl Frame {
+    pub(super) fn new(views: Vec<pipeline::View>, overlays: &Inspect, number: u64, size: [u32; 2]) -> Self {
+        let view = |eye: &Inspection| {
+            let dressing = Dressing { settings: overlays, picked: None, caption: None, has_words: true };
+            View {
+                seen: eye.view.clone(),
+                dressed: eye.dressed(&eye.view.drawing, dressing),
+                size: eye.view.drawing.seat.unwarped_size(size),
+            }
+        };
+        Self { number, size, views: Inspection::of_eyes(views, size).eyes().map(view).collect() }
+    }
+
+    /// The size of its picture in pixels, as it was asked for.
+    pub fn size(&self) -> [u32; 2] {
+        self.size
+    }
+
+    /// One, or in stereo the left eye's and then the right's.
+    pub fn views(&self) -> &[View] {
+        &self.views
+    }
+
+    /// The text of an SVG file. It needs no GPU.
+    ///
+    /// # Errors
+    ///
+    /// If the picture is warped, or in stereo.
+    pub fn to_svg(&self) -> Result<String, Error> {
+        let drawing = self.views[0].drawing();
+        svg::check(drawing).map_err(Error::one)?;
+        Ok(svg::picture(drawing, self.size))
+    }
+
+    pub(super) fn drawings(&self) -> Vec<&Drawing> {
+        self.views.iter().map(View::drawing).collect()
+    }
+
+    pub(super) fn delivery(&self) -> Delivery {
+        Delivery { frame: self.number, ..self.size.into() }
+    }
+}
+
+impl View {
+    /// The size in pixels of this eye's picture, before any warp. On a flat screen without stereo it is the frame's.
+    pub fn size(&self) -> [u32; 2] {
+        self.size
+    }
+
+    /// Where the eye is, in the units of the files.
+    pub fn eye(&self) -> [f64; 3] {
+        Camera::of(&self.seen.drawing).eye
+    }
+
+    /// The matrix from the world to wgpu's clip space, column by column. A dome or a panorama has none.
+    pub fn view_projection(&self) -> Option<[f64; 16]> {
+        Camera::of(&self.seen.drawing).view_projection
+    }
+
+    /// Lists its lines. Hatching and sketched marks are not among them.
+    pub fn paths(&self) -> Vec<BrushPath> {
+        trace::paths(&self.seen, self.size[1]).into_iter().map(BrushPath::of).collect()
+    }
+
+    fn drawing(&self) -> &Drawing {
+        self.dressed.as_ref().unwrap_or(&self.seen.drawing)
+    }
+}
+
+impl fmt::Debug for View {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.debug_struct("View").field("size", &self.size).finish_non_exhaustive()
+    }
+}
+
+impl BrushPath {
+    fn of(TracedPath { id, object, kind, hidden, period, screen, world, t }: TracedPath) -> Self {
+        // The trace calls all others by their settings.
+        let kind = match kind {
+            LineKind::Patch => "patch",
+            LineKind::Shadow => "shadow",
+            kind => kind.setting(),
+        };
+        Self { id, object: object.into(), kind, hidden, period, screen, world, t }
+    }
+}
