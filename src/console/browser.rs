@@ -55,21 +55,12 @@ fn nudged_number(value: f64, way: f64, [low, high]: [f64; 2]) -> f64 {
     let finest = if high - low <= 100.0 || low >= 0.0 { 0.001 } else { 0.1 };
     let size = if way * value < 0.0 { 0.99 * value.abs() } else { value.abs() };
     let decade = 10_f64.powf(size.max(finest).log10().floor());
-    let step = (decade
-        * if size < 2.0 * decade {
-            0.1
-        } else if size < 5.0 * decade {
-            0.2
-        } else {
-            0.5
-        })
-    .max(finest);
-    let step = if high - low <= 1.0 {
-        0.05
-    } else if value == 0.0 {
-        0.1
-    } else {
-        step
+    let step = match size {
+        _ if high - low <= 1.0 => 0.05,
+        _ if value == 0.0 => 0.1,
+        size if size < 2.0 * decade => (0.1 * decade).max(finest),
+        size if size < 5.0 * decade => (0.2 * decade).max(finest),
+        _ => (0.5 * decade).max(finest),
     };
     ((((value / step).round() + way) * step).clamp(low, high) * 1e6).round() / 1e6 + 0.0
 }
@@ -84,16 +75,10 @@ impl Browser {
     fn keys(&self, look: &Look) -> Vec<Key> {
         let words: Vec<String> = self.filter.split_whitespace().map(str::to_lowercase).collect();
         let of_node = |node: &Node| {
-            let (node, name) = (node.clone(), node.to_string().to_lowercase());
-            let matches = |index: &usize| {
-                words
-                    .iter()
-                    .all(|word| name.contains(word) || node.group.params()[*index].name.contains(word))
-            };
-            (0..node.group.params().len())
-                .filter(matches)
-                .map(|index| Key { node: node.clone(), index })
-                .collect::<Vec<_>>()
+            let name = node.to_string().to_lowercase();
+            let matches =
+                |key: &Key| words.iter().all(|word| name.contains(word) || key.param().name.contains(word));
+            node.keys().filter(matches).collect::<Vec<_>>()
         };
         look.defined().flat_map(of_node).collect()
     }

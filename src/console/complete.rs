@@ -41,7 +41,7 @@ fn from_key(key: &Key, look: &Look) -> Candidate {
 }
 
 fn settings_of(node: &Node, look: &Look) -> Vec<Candidate> {
-    (0..node.group.params().len()).map(|index| from_key(&Key { node: node.clone(), index }, look)).collect()
+    node.keys().map(|key| from_key(&key, look)).collect()
 }
 
 /// `before` is the input up to the cursor, and `names` are the user's variables and functions.

@@ -8,7 +8,9 @@ pub mod help;
 mod history;
 mod meters;
 mod panels;
+mod picture;
 mod prompt;
+mod status;
 pub mod terminal;
 mod text;
 pub mod tutorial;
@@ -26,8 +28,8 @@ use crate::live::{Hub, Order, Panel, Reply, Trigger};
 use browser::{Browser, Outcome};
 use history::History;
 use prompt::Prompt;
+pub use status::status;
 use text::{Glyph, Tone};
-pub use view::status;
 
 /// How often the screen is brought up to date while no key is pressed.
 const REFRESH: Duration = Duration::from_millis(40);

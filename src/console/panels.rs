@@ -146,8 +146,7 @@ fn setting_rows(dossier: &Dossier, look: &Look) -> Vec<Line<'static>> {
     } else {
         dossier.kind.setting()
     });
-    let all = |node: Node| (0..node.group.params().len()).map(move |index| Key { node: node.clone(), index });
-    let mut keys: Vec<Key> = all(coherence).chain(all(brush)).chain([wearing]).collect();
+    let mut keys: Vec<Key> = coherence.keys().chain(brush.keys()).chain([wearing]).collect();
     keys.retain(|key| key.node.group == Group::Coherence || look.setting(key).span.is_some());
     keys.sort_by_key(|key| look.setting(key).span.is_none());
     let row = |key: &Key| {

@@ -2,17 +2,16 @@
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::style::{Color, Style, Stylize};
+use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
 use super::complete::Candidate;
 use super::prompt::Prompt;
 use super::text::{self, Tone};
-use super::{Console, meters, panels};
+use super::{Console, meters, panels, picture, status};
 use crate::diagnostic::printable;
-use crate::live::{Board, Cell, Cells, Panel};
-use crate::look::Choice;
+use crate::live::{Board, Panel};
 
 const MOST_CANDIDATES: usize = 5;
 const VALUE_COLUMNS: usize = 14;
@@ -33,7 +32,7 @@ pub fn draw(console: &mut Console, frame: &mut Frame) {
     let offers = completion_rows(&console.prompt, columns);
     let [troubles_high, offers_high, input_high] =
         [&troubles, &offers, &input].map(|rows| Constraint::Length(rows.len() as u16));
-    let [mut log_area, troubles_area, offers_area, input_area, status_area] = Layout::vertical([
+    let [log_area, troubles_area, offers_area, input_area, status_area] = Layout::vertical([
         Constraint::Fill(1),
         troubles_high,
         offers_high,
@@ -41,35 +40,48 @@ pub fn draw(console: &mut Console, frame: &mut Frame) {
         Constraint::Length(1),
     ])
     .areas(area);
-    if let Some(panel) = board.panel {
-        let height = log_area.height.saturating_sub(ROWS_UNDER_PANEL).min(MOST_PANEL_ROWS);
-        let panel_area = Rect { height, ..log_area };
-        match panel {
-            Panel::Line => panels::draw_line(&board, frame, panel_area),
-            Panel::Meters => meters::draw(&board, frame, panel_area),
-            Panel::Charts => panels::draw_charts(&board, frame, panel_area),
-            Panel::Settings => console.browser.draw(&board.show.look, frame, panel_area),
-        }
-        log_area = Rect { y: log_area.y + height, height: log_area.height - height, ..log_area };
-    }
-    let has_room = board.panel.is_none() || log_area.height > 2 * ROWS_UNDER_PICTURE;
-    let picture_rows = if board.panel.is_some() && has_room {
-        log_area.height - ROWS_UNDER_PANEL
-    } else {
-        area.height.saturating_sub(ROWS_UNDER_PICTURE)
-    };
-    console.hub.board().room = [area.width, picture_rows];
-    if let Some(cells) = board.cells.as_ref().filter(|_| has_room) {
-        let shown = picture_rows.min(log_area.height.saturating_sub(console.latest_rows(columns)));
-        draw_cells(cells, frame, Rect { height: shown, ..log_area });
-        log_area = Rect { y: log_area.y + shown, height: log_area.height - shown, ..log_area };
-    }
+    let under_panel = draw_panel(console, &board, frame, log_area);
+    let log_area = draw_picture(console, &board, frame, under_panel);
     draw_log(console, frame, log_area);
     for (rows, area) in [(troubles, troubles_area), (offers, offers_area), (input, input_area)] {
         frame.render_widget(Paragraph::new(rows), area);
     }
-    draw_status(&board, frame, status_area);
+    status::draw(&board, frame, status_area);
     frame.set_cursor_position((input_area.x + cursor[0], input_area.y + cursor[1]));
+}
+
+/// The first `rows` of an area, and the rest.
+fn parted(area: Rect, rows: u16) -> [Rect; 2] {
+    [Rect { height: rows, ..area }, Rect { y: area.y + rows, height: area.height - rows, ..area }]
+}
+
+/// Returns what is left of `area`.
+fn draw_panel(console: &Console, board: &Board, frame: &mut Frame, area: Rect) -> Rect {
+    let Some(panel) = board.panel else { return area };
+    let [own, rest] = parted(area, area.height.saturating_sub(ROWS_UNDER_PANEL).min(MOST_PANEL_ROWS));
+    match panel {
+        Panel::Line => panels::draw_line(board, frame, own),
+        Panel::Meters => meters::draw(board, frame, own),
+        Panel::Charts => panels::draw_charts(board, frame, own),
+        Panel::Settings => console.browser.draw(&board.show.look, frame, own),
+    }
+    rest
+}
+
+/// Tells the thread that draws how much room the next picture has. Returns what is left of `area`.
+fn draw_picture(console: &Console, board: &Board, frame: &mut Frame, area: Rect) -> Rect {
+    let (whole, has_room) = (frame.area(), board.panel.is_none() || area.height > 2 * ROWS_UNDER_PICTURE);
+    let rows = if board.panel.is_some() && has_room {
+        area.height - ROWS_UNDER_PANEL
+    } else {
+        whole.height.saturating_sub(ROWS_UNDER_PICTURE)
+    };
+    console.hub.board().room = [whole.width, rows];
+    let Some(cells) = board.cells.as_ref().filter(|_| has_room) else { return area };
+    let spare = area.height.saturating_sub(console.latest_rows(whole.width.into()));
+    let [own, rest] = parted(area, rows.min(spare));
+    picture::draw(cells, frame, own);
+    rest
 }
 
 impl Console<'_> {
@@ -143,81 +155,5 @@ fn completion_rows(prompt: &Prompt, columns: usize) -> Vec<Line<'static>> {
             .take(MOST_CANDIDATES)
             .map(row)
             .collect(),
-    }
-}
-
-fn clock(board: &Board) -> String {
-    let remarks = [
-        board.is_paused.then(|| " paused".into()),
-        (board.frames_behind > 0).then(|| format!(", {} frames back", board.frames_behind)),
-        (board.speed != 1.0).then(|| format!(" ×{}", board.speed)),
-        board.is_recording.then(|| " ● recording".into()),
-    ];
-    let digits = if board.frames_behind > 0 || board.findings.is_some() { 2 } else { 1 };
-    format!("{:.digits$} s{}", board.time, remarks.into_iter().flatten().collect::<String>())
-}
-
-fn has_trouble(board: &Board) -> bool {
-    board.troubles.values().any(|errors| !errors.is_empty())
-}
-
-/// For `:status`.
-pub fn status(board: &Board) -> String {
-    let troubles = board.troubles.values().flatten().map(|error| format!("\n{error}"));
-    format!("{} │ frame {}{}", status_line(board).trim(), board.stage.frames, troubles.collect::<String>())
-}
-
-fn status_line(board: &Board) -> String {
-    let news = match &board.last_reload {
-        _ if let Some(step) = &board.progress => step.to_string(),
-        _ if board.is_loading => "loading".into(),
-        _ if has_trouble(board) => "showing the last good picture".into(),
-        Some(reload) => format!(
-            "reloaded {} in {} ms, {} s ago",
-            reload.files,
-            reload.took.as_millis(),
-            reload.at.elapsed().as_secs()
-        ),
-        None => "no reload yet".into(),
-    };
-    let (milliseconds, rate) =
-        (board.frame_time.as_secs_f32() * 1e3, 1.0 / board.frame_interval.as_secs_f32().max(1e-3));
-    let (clock, method) =
-        (clock(board), board.method.map_or(String::new(), |method| format!(" by {}", method.word())));
-    let beats = board.stage.clock.map_or(String::new(), |clock| format!(" {}", meters::beats(clock)));
-    let remarks: String = board.stage.remarks.iter().map(|remark| format!(" {remark} │")).collect();
-    format!(
-        " {:.16} │ {clock}{beats} │{remarks} {milliseconds:.1} ms, {rate:.0} fps{method} │ {news}",
-        board.name
-    )
-}
-
-fn draw_status(board: &Board, frame: &mut Frame, area: Rect) {
-    let style = if has_trouble(board) { Tone::Error.style() } else { Style::new() };
-    frame.render_widget(Paragraph::new(printable(&status_line(board))).style(style.reversed()), area);
-}
-
-fn draw_cells(cells: &Cells, frame: &mut Frame, area: Rect) {
-    let has_true_color =
-        std::env::var("COLORTERM").is_ok_and(|depth| depth == "truecolor" || depth == "24bit");
-    let color = |rgb @ [red, green, blue]: [u8; 3]| {
-        if has_true_color { Color::Rgb(red, green, blue) } else { Color::Indexed(nearest_indexed(rgb)) }
-    };
-    for (row, y) in cells.cells.chunks(cells.columns).zip(area.top()..area.bottom()) {
-        for (cell @ Cell { ink, background, .. }, x) in row.iter().zip(area.left()..area.right()) {
-            frame.buffer_mut()[(x, y)].set_char(cell.symbol()).set_fg(color(*ink)).set_bg(color(*background));
-        }
-    }
-}
-
-/// In xterm's 256 colours: 24 greys from 232 on, and a cube of six levels from 16 on.
-fn nearest_indexed(rgb: [u8; 3]) -> u8 {
-    /// Colours whose parts differ by less than this are nearer to a grey than to the coarse cube.
-    const GREYISH: u8 = 28;
-    let (low, high) = (rgb.into_iter().min().unwrap_or(0), rgb.into_iter().max().unwrap_or(0));
-    let [red, green, blue] = rgb.map(|part| if part < 115 { u8::from(part >= 48) } else { (part - 35) / 40 });
-    match low.midpoint(high) {
-        grey @ 3..=242 if high - low < GREYISH => 232 + (grey - 3) / 10,
-        _ => 16 + 36 * red + 6 * green + blue,
     }
 }

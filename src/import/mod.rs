@@ -5,7 +5,9 @@
 mod gltf;
 mod groups;
 mod mtl;
+mod names;
 mod obj;
+mod pictures;
 mod ply;
 mod polygons;
 mod reading;
@@ -13,22 +15,22 @@ mod sequence;
 mod stl;
 mod triangulate;
 pub mod warp;
+mod words;
 
-use std::collections::HashMap;
 use std::path::Path;
 
-pub use reading::{Reading, decode_within};
+pub use pictures::decode_within;
+pub use reading::Reading;
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::look::Name;
 use crate::scene::asset::Asset;
+use names::{UniqueNames, tidy_name};
 use polygons::Polygons;
+use words::{keyword_of, parse_number};
 
 pub const EXTENSIONS: &[&str] = &["obj", "ply", "stl", "gltf", "glb"];
 /// Squares of coordinates must fit an `f32`.
 const MAX_COORDINATE: f64 = 1e15;
-/// Longer names of parts, materials and clips are cut, in bytes.
-const LONGEST_NAME: usize = 120;
 
 /// The extension in lower case.
 pub fn extension(path: &Path) -> String {
@@ -83,41 +85,6 @@ fn checked_coordinate(value: f64) -> Result<f64> {
     Err(Diagnostic::error(format!(
         "a coordinate must be a finite number within ±{MAX_COORDINATE:e}, not {value:e}"
     )))
-}
-
-fn parse_number(word: &str) -> Result<f64> {
-    // Microsoft's C library writes NaN and infinity as 1.#IND, 1.#QNAN and 1.#INF.
-    if word.trim_start_matches('-').starts_with("1.#") {
-        return Ok(f64::NAN);
-    }
-    word.parse().map_err(|_| match Diagnostic::error("this is not a number") {
-        error if word.contains(',') => error.hint("write decimals with a point, and no commas"),
-        error => error,
-    })
-}
-
-/// A name from a file, as scripts can use it.
-fn tidy_name(name: &str) -> Name {
-    let name = name.trim();
-    name[..name.floor_char_boundary(LONGEST_NAME)].into()
-}
-
-/// Gives out each name once, and with a number after that.
-#[derive(Default)]
-struct UniqueNames(HashMap<Name, usize>);
-
-impl UniqueNames {
-    fn take(&mut self, wanted: &str) -> Name {
-        let wanted = tidy_name(wanted);
-        let mut name = wanted.clone();
-        while self.0.contains_key(&name) {
-            let count = self.0.entry(wanted.clone()).or_default();
-            *count += 1;
-            name = format!("{wanted}-{count}").into();
-        }
-        self.0.insert(name.clone(), 1);
-        name
-    }
 }
 
 #[cfg(test)]

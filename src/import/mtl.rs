@@ -4,9 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Reading;
-use super::obj::keyword_of;
 use super::reading::companion;
+use super::{Reading, keyword_of};
 use crate::diagnostic::{Diagnostic, Source, Span};
 use crate::look::Color;
 use crate::scene::asset::Patch;

@@ -9,12 +9,12 @@ use std::sync::Arc;
 use glam::{DVec3, Vec2};
 
 use super::polygons::{Polygons, color_bytes, set_padded};
-use super::{Reading, checked_coordinate, mtl, parse_number, tidy_name};
+use super::reading::ITEMS_PER_REPORT;
+use super::{Reading, checked_coordinate, keyword_of, mtl, parse_number, tidy_name};
 use crate::diagnostic::{Diagnostic, Result, Source, Span};
 use crate::mesh::FacePaint;
 use crate::scene::asset::Patch;
 
-const LINES_PER_REPORT: usize = 1 << 16;
 /// Statements of the format that say nothing about a drawing.
 const UNNEEDED: &[&str] =
     &["s", "p", "mg", "lod", "bevel", "c_interp", "d_interp", "usemap", "maplib", "shadow_obj", "trace_obj"];
@@ -86,13 +86,6 @@ pub fn read(path: &Path, reading: &mut Reading) -> Result<Polygons> {
     reader.finish(path)
 }
 
-/// Parts a line into its first word and the rest.
-pub fn keyword_of(line: &str) -> (&str, &str) {
-    let line = line.trim();
-    line.split_once(char::is_whitespace)
-        .map_or((line, &line[line.len()..]), |(keyword, rest)| (keyword, rest.trim_start()))
-}
-
 impl<'a> Reader<'a> {
     fn warn(&mut self, word: &str, message: &str) {
         self.reading.warn(message, || Diagnostic::error(message).at(&Span::of_slice(self.source, word)));
@@ -106,7 +99,7 @@ impl<'a> Reader<'a> {
         }
         let mut words = Vec::new();
         for (number, line) in text.lines().enumerate() {
-            if number % LINES_PER_REPORT == 0 {
+            if number % ITEMS_PER_REPORT == 0 {
                 self.reading.progress(Span::of_slice(self.source, line).bytes.start, text.len());
             }
             // A name is the whole rest of its line: it may hold a #, or end in a backslash.

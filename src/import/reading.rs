@@ -1,24 +1,23 @@
 //! What every reader shares: the files that it opens, its warnings and its progress.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbaImage};
+use image::{ImageFormat, RgbaImage};
 
+use super::pictures::decode;
 use crate::diagnostic::{self, Diagnostic, Result, Source};
 use crate::progress::Task;
 use crate::scene::asset::{Texture, Wrap};
 use crate::stamp::Stamp;
 
 pub const MAX_FILE_BYTES: u64 = 1 << 30;
-/// Textures are shrunk to this many pixels a side: they only tint a wash.
-const TEXTURE_SIDE: u32 = 1024;
 /// A model's textures may hold this many pixels together, once shrunk.
 const MAX_TEXTURE_PIXELS: usize = 1 << 27;
 const MOST_WARNINGS: usize = 20;
+/// A reader tells of its progress once in so many lines or records.
+pub const ITEMS_PER_REPORT: usize = 1 << 16;
 
 #[derive(Default)]
 pub struct Reading {
@@ -103,37 +102,6 @@ impl Reading {
         let too_many =
             || Diagnostic::error(format!("the textures are over the limit of {MAX_TEXTURE_PIXELS} pixels"));
         (self.texture_pixels <= MAX_TEXTURE_PIXELS).then(|| picture.into()).ok_or_else(too_many)
-    }
-}
-
-/// A texture is taken as its pixels are stored, as glTF demands.
-pub fn decode(bytes: &[u8], format: Option<ImageFormat>) -> Result<RgbaImage> {
-    decode_within(bytes, format, TEXTURE_SIDE).map(|(picture, _)| picture.into_rgba8())
-}
-
-/// Shrinks the picture to `side`, and says which way up it is meant to be. The bytes tell the format.
-/// TGA's do not, so it has to be given.
-pub fn decode_within(
-    bytes: &[u8],
-    format: Option<ImageFormat>,
-    side: u32,
-) -> Result<(DynamicImage, Orientation)> {
-    let mut reader = ImageReader::new(Cursor::new(bytes));
-    format.into_iter().for_each(|format| reader.set_format(format));
-    let decoded =
-        reader.with_guessed_format().map_err(Into::into).and_then(ImageReader::into_decoder).and_then(
-            |mut decoder| {
-                image::Limits::default().reserve(decoder.total_bytes())?;
-                let orientation = decoder.orientation()?;
-                Ok((DynamicImage::from_decoder(decoder)?, orientation))
-            },
-        );
-    match decoded.map_err(|error| Diagnostic::error(error.to_string()))? {
-        (empty, _) if empty.width().min(empty.height()) == 0 => Err(Diagnostic::error("it has no pixels")),
-        (large, orientation) if large.width().max(large.height()) > side => {
-            Ok((large.thumbnail(side, side), orientation))
-        }
-        small => Ok(small),
     }
 }
 

@@ -73,6 +73,16 @@ fn numbered_files(pattern: &Path, reading: &mut Reading) -> Result<Vec<PathBuf>>
     let (next, width) =
         (files.last().map_or(1, |(last, _)| last.saturating_add(1)), start.len() + 1 - before.len());
     reading.watch(&pattern.with_file_name(format!("{before}{next:0width$}{after}")));
+    check_numbers(&files, pattern, reading)?;
+    match files.len() {
+        0 => Err(Diagnostic::error("no file has this name, with a number in place of the #")),
+        1..=MAX_FRAMES => Ok(files.into_iter().map(|(_, file)| file).collect()),
+        count => Err(Diagnostic::error(format!("{count} frames are more than the limit of {MAX_FRAMES}"))),
+    }
+}
+
+/// A number that comes twice is an error, and one that is left out a warning.
+fn check_numbers(files: &[(u64, PathBuf)], pattern: &Path, reading: &mut Reading) -> Result<()> {
     if let Some(pair) = files.windows(2).find(|pair| pair[0].0 == pair[1].0) {
         return Err(Diagnostic::error(format!(
             "{} and {} have the same number",
@@ -85,11 +95,7 @@ fn numbered_files(pattern: &Path, reading: &mut Reading) -> Result<Vec<PathBuf>>
             format!("frame {} follows frame {}, and is played right after it", pair[1].0, pair[0].0);
         reading.warn("gap", || Diagnostic::error(message).in_file(pattern));
     }
-    match files.len() {
-        0 => Err(Diagnostic::error("no file has this name, with a number in place of the #")),
-        1..=MAX_FRAMES => Ok(files.into_iter().map(|(_, file)| file).collect()),
-        count => Err(Diagnostic::error(format!("{count} frames are more than the limit of {MAX_FRAMES}"))),
-    }
+    Ok(())
 }
 
 /// How each frame moves the first one's positions. `None` if one has other faces.

@@ -7,16 +7,15 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::obj::keyword_of;
 use super::polygons::Polygons;
-use super::{Reading, checked_coordinate, parse_number, tidy_name};
+use super::reading::ITEMS_PER_REPORT;
+use super::{Reading, checked_coordinate, keyword_of, parse_number, tidy_name};
 use crate::diagnostic::{Diagnostic, Result, Source, Span};
 use crate::mesh::MAX_TRIANGLES;
 use crate::scene::asset::Patch;
 
 const HEADER_BYTES: usize = 84;
 const FACET_BYTES: usize = 50;
-const LINES_PER_REPORT: usize = 1 << 16;
 
 pub fn read(path: &Path, reading: &mut Reading) -> Result<Polygons> {
     let bytes = reading.model_bytes(path)?;
@@ -94,7 +93,7 @@ fn add_corner(position: DVec3, model: &mut Polygons) -> Result<()> {
 fn text(source: &Arc<Source>, reading: &mut Reading) -> Result<Polygons> {
     let mut reader = TextReader::default();
     for (number, line) in source.text.lines().enumerate() {
-        if number % LINES_PER_REPORT == 0 {
+        if number % ITEMS_PER_REPORT == 0 {
             reading.progress(Span::of_slice(source, line).bytes.start, source.text.len());
         }
         let (keyword, name) = keyword_of(line);

@@ -23,6 +23,7 @@ const VEIL: Ink = [255, 255, 255, 150];
 const LETTERS: f32 = 15.0;
 const ROW: f32 = 34.0;
 const GAP: f32 = 12.0;
+const MARGIN: f32 = GAP + ROW / 2.0;
 
 /// A colour of its own for each number. Neighbours differ by the golden angle.
 pub fn ink_for(number: u64) -> Ink {
@@ -190,38 +191,46 @@ impl<'a> Canvas<'a> {
             .push(title.split_inclusive(", ").map(|words| (None, words.into())).chain(entries).collect());
     }
 
-    /// At the bottom left, above `spare` rows.
-    pub fn draw_legend(&mut self, spare: usize) {
-        let (mut rows, left) = (Vec::<Vec<(Option<Ink>, Lettering, [f32; 2])>>::new(), GAP + ROW / 2.0);
+    /// Breaks the legend into rows that fit the picture.
+    fn legend_rows(&mut self) -> Vec<Vec<Entry>> {
+        let mut rows: Vec<Vec<Entry>> = Vec::new();
         for entries in std::mem::take(&mut self.legend) {
-            let mut x = f32::MAX;
+            let mut start = f32::MAX;
             for (ink, words) in entries {
                 let lettering = Lettering::new(&words);
                 let width = LETTERS * (lettering.width + if ink.is_some() { 1.5 } else { 0.0 });
-                if x + width > self.loupe.extent.x - left {
+                if start + width > self.loupe.extent.x - MARGIN {
                     rows.push(Vec::new());
-                    x = left;
+                    start = MARGIN;
                 }
-                rows.last_mut()
-                    .into_iter()
-                    .zip([lettering])
-                    .for_each(|(row, lettering)| row.push((ink, lettering, [x, x + width])));
-                x += width + 1.6 * GAP;
+                let last = rows.len() - 1;
+                rows[last].push(Entry { ink, lettering, start, end: start + width });
+                start += width + 1.6 * GAP;
             }
         }
-        for (index, row) in rows.iter().rev().enumerate() {
+        rows
+    }
+
+    /// At the bottom left, above `spare` rows.
+    pub fn draw_legend(&mut self, spare: usize) {
+        for (index, row) in self.legend_rows().iter().rev().enumerate() {
             let y = self.loupe.extent.y - ROW * (index + spare + 1) as f32;
-            self.overlay.line([left, row[row.len() - 1].2[1]].map(|x| vec2(x, y)), LETTERS, PLATE);
-            for (ink, lettering, [start, end]) in row {
-                ink.iter().for_each(|&ink| {
-                    self.overlay.line(
-                        [0.0, 0.01].map(|x| vec2(start + LETTERS / 2.0 + x, y)),
-                        LETTERS / 2.0,
-                        ink,
-                    )
-                });
+            self.overlay.line([MARGIN, row[row.len() - 1].end].map(|x| vec2(x, y)), LETTERS, PLATE);
+            for Entry { ink, lettering, start, end } in row {
+                if let Some(ink) = *ink {
+                    let dot = [0.0, 0.01].map(|x| vec2(start + LETTERS / 2.0 + x, y));
+                    self.overlay.line(dot, LETTERS / 2.0, ink);
+                }
                 self.overlay.write(lettering, vec2(end - lettering.width * LETTERS, y), LETTERS, BLACK);
             }
         }
     }
+}
+
+/// Words of the legend, after their colour if they have one, and where they lie in their row.
+struct Entry {
+    ink: Option<Ink>,
+    lettering: Lettering,
+    start: f32,
+    end: f32,
 }

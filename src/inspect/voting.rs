@@ -1,13 +1,13 @@
 //! The overlays of the coherence stages, from the samples to the heat maps.
 
+use glam::Vec2;
+
 use super::canvas::*;
 use super::steadiness::{POP, stations};
 use super::{Address, Inspection};
 use crate::coherence::account::{Account, Ballot, Fate};
 use crate::coherence::{BrushPath, Strand};
 use crate::pipeline::Lines;
-
-use glam::Vec2;
 
 /// In points.
 const DOT: f32 = 2.6;
@@ -113,21 +113,32 @@ pub fn knots(inspection: &Inspection, canvas: &mut Canvas) {
 }
 
 pub fn healing(inspection: &Inspection, canvas: &mut Canvas) {
+    seams(inspection, canvas);
+    pulls(inspection, canvas);
+    canvas.explain(
+        "healing:",
+        &[
+            (HEAT[0], "seam in step"),
+            (HEAT[3], "half a repeat out"),
+            (PURPLE, &format!("pull, {PULL_ENLARGEMENT} times as long")),
+        ],
+    );
+}
+
+/// A tick at each, in a colour for how far its two sides are out of step.
+fn seams(inspection: &Inspection, canvas: &mut Canvas) {
     for lines in &inspection.view.lines {
-        for (strand, [before, after]) in
-            lines.track.strands.iter().flat_map(|strand| {
-                strand.seams().map(move |seam| (strand, seam.map(|i| &strand.brush_paths[i])))
-            })
-        {
-            let repeats = (after.knots[0] - before.at(before.to).0) / f64::from(lines.period);
-            canvas.tick(
-                &strand.path,
-                before.to,
-                12.0,
-                ramp(&HEAT, 2.0 * (repeats - repeats.round()).abs() as f32),
-            );
+        for strand in &lines.track.strands {
+            for [before, after] in strand.seams().map(|seam| seam.map(|i| &strand.brush_paths[i])) {
+                let repeats = (after.knots[0] - before.at(before.to).0) / f64::from(lines.period);
+                let ink = ramp(&HEAT, 2.0 * (repeats - repeats.round()).abs() as f32);
+                canvas.tick(&strand.path, before.to, 12.0, ink);
+            }
         }
     }
+}
+
+fn pulls(inspection: &Inspection, canvas: &mut Canvas) {
     for address in Address::all(&inspection.view) {
         let (_, Strand { path, .. }, it) = address.within(&inspection.view);
         let Some(fitting) = inspection.accounts()[address.lines].fitting(address.strand, address.brush_path)
@@ -144,14 +155,6 @@ pub fn healing(inspection: &Inspection, canvas: &mut Canvas) {
             canvas.dot(end + way, DOT, PURPLE);
         }
     }
-    canvas.explain(
-        "healing:",
-        &[
-            (HEAT[0], "seam in step"),
-            (HEAT[3], "half a repeat out"),
-            (PURPLE, &format!("pull, {PULL_ENLARGEMENT} times as long")),
-        ],
-    );
 }
 
 pub fn slide(inspection: &Inspection, canvas: &mut Canvas) {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use glam::{FloatExt, Vec4};
 
-use super::operators::smoothstep;
 use super::style::FromValue;
 use super::{Closure, Color, Group, Key, Kind, Look, Moment, Number, Value};
 
@@ -14,7 +13,7 @@ const ABRUPT: [&str; 6] = ["seed", "port", "monitor", "meter", "note", "dashes"]
 
 /// A share that grows from 0 to 1 over these beats.
 pub fn progress(beats: &Range<f64>, beat: f64) -> f64 {
-    smoothstep(((beat - beats.start) / (beats.end - beats.start)).clamp(0.0, 1.0))
+    beat.smoothstep(beats.start, beats.end)
 }
 
 /// A setting that is on its way to `aim` until the beat `end`.

@@ -8,11 +8,11 @@ mod moment;
 mod names;
 mod operators;
 mod param;
+mod profiles;
 mod resolve;
 mod signal;
 mod style;
 mod table;
-mod tables;
 mod value;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -26,10 +26,10 @@ pub use moment::{Clock, Feeds, Instance, Memory, Moment, Present};
 pub use names::{Content, Offer, Pick, check_names, unused_names};
 pub use operators::{OPERATORS, Operator};
 pub use param::{Kind, Param};
+pub use profiles::{LARGEST_OFFSET, Lists, MAX_ENTRIES, MAX_LISTS, MAX_POINTS, Profile, Ramp};
 pub use signal::{MAX_STEPS, Signal, VARIABLES, stepped};
 pub use style::{Choice, Style, Texture};
 pub use table::*;
-pub use tables::{LARGEST_OFFSET, Lists, MAX_ENTRIES, MAX_LISTS, MAX_POINTS, Profile, Ramp};
 pub use value::{Closure, Color, Number, Value};
 
 use crate::diagnostic::Result;
@@ -56,6 +56,11 @@ impl Node {
     fn possible_owners(&self) -> impl Iterator<Item = Self> {
         let name = self.name.as_deref().filter(|_| self.group == Group::Object).unwrap_or_default();
         name.rmatch_indices('/').map(|(end, _)| Self::named(Group::Object, &name[..end]))
+    }
+
+    /// One for each of its group's parameters, in the table's order.
+    pub fn keys(&self) -> impl Iterator<Item = Key> {
+        (0..self.group.params().len()).map(|index| Key { node: self.clone(), index })
     }
 
     /// The key of a parameter that the table is known to have.

@@ -2,6 +2,8 @@
 
 use std::f64::consts::TAU;
 
+use glam::FloatExt;
+
 use super::Moment;
 use crate::random;
 
@@ -51,27 +53,27 @@ const fn follower(
 pub static OPERATORS: &[Operator] = &[
     wave("sine", "A sine wave from -1 to 1.", |turns, _| (TAU * turns).sin()),
     wave("triangle", "A triangle wave from -1 to 1.", |turns, _| {
-        4.0 * (fract(turns - 0.25) - 0.5).abs() - 1.0
+        4.0 * ((turns - 0.25).fract_gl() - 0.5).abs() - 1.0
     }),
-    wave("saw", "A ramp from -1 to 1 that starts over.", |turns, _| 2.0 * fract(turns) - 1.0),
-    wave("square", "1 and -1 in turn.", |turns, _| if fract(turns) < 0.5 { 1.0 } else { -1.0 }),
+    wave("saw", "A ramp from -1 to 1 that starts over.", |turns, _| 2.0 * turns.fract_gl() - 1.0),
+    wave("square", "1 and -1 in turn.", |turns, _| if turns.fract_gl() < 0.5 { 1.0 } else { -1.0 }),
     wave("noise", "A smooth wander between -1 and 1, the same in every run.", noise),
     Operator { arguments: &["hz", "seed"], ..wave("noise", "Another such wander for each seed.", noise) },
     math("pulse", &["x"], "1 at each whole x, falling to 0 by the next: pulse(beat).", |[x, ..]| {
-        (1.0 - fract(x)).powi(3)
+        (1.0 - x.fract_gl()).powi(3)
     }),
     math("wave", &["x"], "0 at each whole x, and smoothly up to 1 in between: wave(bar).", |[x, ..]| {
         0.5 - 0.5 * (TAU * x).cos()
     }),
-    math("fract", &["x"], "x without its whole part: a ramp from 0 to 1.", |[x, ..]| fract(x)),
+    math("fract", &["x"], "x without its whole part: a ramp from 0 to 1.", |[x, ..]| x.fract_gl()),
     math("ease", &["x"], "x, slowed down around each whole number: ease(beat) moves in steps.", |[x, ..]| {
-        x.floor() + smoothstep(fract(x))
+        x.floor() + x.fract_gl().smoothstep(0.0, 1.0)
     }),
     math("ease_in", &["x"], "The same, slow after each whole number.", |[x, ..]| {
-        x.floor() + fract(x).powi(3)
+        x.floor() + x.fract_gl().powi(3)
     }),
     math("ease_out", &["x"], "The same, slow before each whole number.", |[x, ..]| {
-        x.floor() + 1.0 - (1.0 - fract(x)).powi(3)
+        x.floor() + 1.0 - (1.0 - x.fract_gl()).powi(3)
     }),
     math(
         "random",
@@ -124,21 +126,13 @@ pub static OPERATORS: &[Operator] = &[
     math("tan", &["radians"], "The tangent.", |[x, ..]| x.tan()),
 ];
 
-fn fract(x: f64) -> f64 {
-    x - x.floor()
-}
-
-pub fn smoothstep(share: f64) -> f64 {
-    share * share * (3.0 - 2.0 * share)
-}
-
 fn chance([x, seed, _]: [f64; 3]) -> f64 {
     random::unit(random::mix(seed.to_bits(), 1), x.floor() as i64 as u64).into()
 }
 
 fn noise(x: f64, seed: f64) -> f64 {
     let level = |step: f64| f64::from(random::signed(seed.to_bits(), step as i64 as u64));
-    level(x.floor()) + (level(x.floor() + 1.0) - level(x.floor())) * smoothstep(fract(x))
+    level(x.floor()) + (level(x.floor() + 1.0) - level(x.floor())) * x.fract_gl().smoothstep(0.0, 1.0)
 }
 
 fn follow([x, attack, release]: [f64; 3], moment: Moment) -> f64 {

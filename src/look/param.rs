@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::tables::MAX_ENTRIES;
+use super::profiles::MAX_ENTRIES;
 use super::{Color, Content, Group, Moment, Number, Ramp, Value};
 use crate::diagnostic::{Diagnostic, Result};
 

@@ -37,7 +37,6 @@ pub fn resolve(layers: &[&Layer]) -> Result<Look> {
 /// `owner` is the model that the node is a part of.
 fn settings_of(layers: &[&Layer], node: &Node, owner: Option<&Node>) -> Result<Vec<Setting>> {
     let lineage = lineage(layers, node)?;
-    let keys = || (0..node.group.params().len()).map(|index| Key { node: node.clone(), index });
     let winner = |key: Key| {
         let own = inherited(layers, &lineage, key.index);
         let Some(owner) = owner else { return over_defaults(layers, &key, own) };
@@ -49,7 +48,7 @@ fn settings_of(layers: &[&Layer], node: &Node, owner: Option<&Node>) -> Result<V
             Scope::Inherited => [of_model, own].into_iter().flatten().max_by_key(|(height, _)| *height),
         }
     };
-    let mut winners: Vec<Option<Found>> = keys().map(winner).collect();
+    let mut winners: Vec<Option<Found>> = node.keys().map(winner).collect();
     if node.group == Group::Object {
         // Whoever sets a colour expects to see it, and not what a lower layer mixes into it.
         let [color, tint] = ["color", "tint"].map(|param| node.key(param).index);
@@ -60,7 +59,7 @@ fn settings_of(layers: &[&Layer], node: &Node, owner: Option<&Node>) -> Result<V
         Some((_, setting)) => Setting { value: setting.value.frozen(), span: setting.span.clone() },
         None => Setting { value: key.param().default_value(), span: None },
     };
-    Ok(keys().zip(winners).map(setting).collect())
+    Ok(node.keys().zip(winners).map(setting).collect())
 }
 
 /// A node and the brushes that it is like, each with the height of the layer that made it an ancestor.

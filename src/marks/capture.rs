@@ -63,17 +63,18 @@ pub fn smoothed(path: &[Touch], pixel: f32) -> Vec<Touch> {
     thinned(&smooth)
 }
 
+pub fn distance_to_segment(place: Vec2, [start, end]: [Vec2; 2]) -> f32 {
+    let share = (place - start).dot(end - start) / start.distance_squared(end).max(f32::EPSILON);
+    place.distance(start.lerp(end, share.clamp(0.0, 1.0)))
+}
+
 /// Leaves out the places that a straight step stands for.
 fn thinned(path: &[Touch]) -> Vec<Touch> {
     let (mut kept, mut from) = (Vec::from_iter(path.first().copied()), 0);
     while from + 1 < path.len() {
         let is_straight = |to: &usize| {
             let (start, end) = (path[from].xy(), path[*to].xy());
-            let strays = |touch: &Touch| {
-                let share =
-                    (touch.xy() - start).dot(end - start) / start.distance_squared(end).max(f32::EPSILON);
-                touch.xy().distance(start.lerp(end, share.clamp(0.0, 1.0))) > STRAYING
-            };
+            let strays = |touch: &Touch| distance_to_segment(touch.xy(), [start, end]) > STRAYING;
             start.distance(end) <= STEP && !path[from..*to].iter().any(strays)
         };
         from = (from + 2..path.len()).take_while(is_straight).last().unwrap_or(from + 1);

@@ -3,6 +3,7 @@
 
 pub mod capture;
 mod dots;
+mod field;
 mod flow;
 mod grain;
 pub mod guide;
@@ -146,7 +147,7 @@ pub fn hatch(job: &Hatch, fineness: i8, cache: &RowCache) -> (Vec<Vec<MarkPoint>
 fn strokes(job: &Hatch, layout: &Layout, levels: &mut Vec<Arc<Rows>>) -> Vec<Vec<MarkPoint>> {
     let next = |coarser: &[Arc<Rows>]| match layout.lay {
         Lay::Curvature => flow::trace(job.posed.mesh.rest(), layout, coarser),
-        _ => Rows::trace(job.posed.mesh.rest(), layout, coarser.len()),
+        _ => field::trace(job.posed.mesh.rest(), layout, coarser.len()),
     };
     if levels.is_empty() {
         levels.push(next(&[]).into());

@@ -1,6 +1,6 @@
 //! Decides, each frame, how heavily every point of a hatching stroke is drawn.
 
-use glam::Mat3;
+use glam::{FloatExt, Mat3};
 use rayon::prelude::*;
 
 use super::rows::{RowPoint, Rows, Stroke, reach_of};
@@ -33,8 +33,7 @@ pub fn needs_rows_between(spacing: f32) -> bool {
 }
 
 fn growth(spacing: f32) -> f32 {
-    let x = ((spacing - GROWTH[0]) / (GROWTH[1] - GROWTH[0])).clamp(0.0, 1.0);
-    x * x * (3.0 - 2.0 * x)
+    spacing.smoothstep(GROWTH[0], GROWTH[1])
 }
 
 /// The width of a row of `rank`, where the first level's rows are `spacing` times too far apart.

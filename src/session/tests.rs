@@ -450,39 +450,6 @@ fn a_preset_replaces_the_style_and_its_brushes_stay_open_to_change() {
 }
 
 #[test]
-fn the_scripts_and_scenes_in_the_docs_run() {
-    let mut snippets = 0;
-    for page in [
-        "../README",
-        "scripts",
-        "scenes",
-        "animation",
-        "brushes",
-        "lines",
-        "media",
-        "shaders",
-        "gallery",
-        "sketching",
-        "projection",
-        "stage",
-    ] {
-        let text = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("docs/{page}.md")))
-            .unwrap();
-        for (language, code) in
-            text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
-        {
-            match language {
-                "rhai" => drop(session(&[], code)),
-                "ron" => drop(project("").save("scene.ron", code).unwrap()),
-                _ => continue,
-            }
-            snippets += 1;
-        }
-    }
-    assert!(snippets >= 20);
-}
-
-#[test]
 fn keep_stores_the_screen_beside_the_first_file_without_its_aids() {
     let folder = tempfile::tempdir().unwrap();
     let (script, warp) = (folder.path().join("show.rhai"), folder.path().join("a \"b\".data"));

@@ -143,8 +143,8 @@ pub fn draw_strand(strand: &Strand, bearer: &Bearer, pen: &Pen, strokes: &mut Ve
 }
 
 /// It goes by the place on the mesh, since the ends of lines come and go. It bends, so that no straight edge is level in it.
-fn drawing_order(place: glam::Vec3) -> f32 {
-    place.dot(glam::vec3(0.6, -0.9, 0.4)) + 0.2 * (3.0 * place.x - 2.0 * place.z).sin()
+fn drawing_order(place: Vec3) -> f32 {
+    place.dot(Vec3::new(0.6, -0.9, 0.4)) + 0.2 * (3.0 * place.x - 2.0 * place.z).sin()
 }
 
 /// One pen's way along one strand.

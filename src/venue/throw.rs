@@ -82,7 +82,7 @@ impl Pinhole {
 
     /// The light that a projector puts on a unit of area. A pixel's cone is cos³θ as wide as one on
     /// the axis, so this is cos(incidence) / (r² cos³θ).
-    pub fn irradiance(&self, hit: Hit) -> f32 {
+    fn irradiance(&self, hit: Hit) -> f32 {
         let way = hit.point - self.origin;
         hit.normal.dot(way).abs() / way.z.abs().powi(3)
     }

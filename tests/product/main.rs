@@ -7,6 +7,7 @@ mod inspecting;
 mod installing;
 mod library;
 mod live;
+mod manual;
 mod media;
 mod pictures;
 mod rig;

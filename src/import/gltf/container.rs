@@ -76,6 +76,11 @@ fn parse<T: DeserializeOwned>(source: &Arc<Source>) -> Result<(T, usize)> {
     let mut values = serde_json::Deserializer::from_str(&source.text).into_iter();
     match values.next() {
         Some(Ok(value)) => Ok((value, values.byte_offset())),
+        // Where a key comes twice, glTF has the last one count. A `Value` does that, but loses the places of errors.
+        Some(Err(error)) if error.to_string().starts_with("duplicate field") => {
+            let (value, end): (serde_json::Value, _) = parse(source)?;
+            Ok((serde_json::from_value(value).map_err(not_gltf)?, end))
+        }
         Some(Err(error)) => {
             let text = error.to_string();
             let cause = if error.is_eof() {
@@ -85,19 +90,28 @@ fn parse<T: DeserializeOwned>(source: &Arc<Source>) -> Result<(T, usize)> {
             };
             let line_start = source.offset(error.line(), 1);
             let at = source.text.floor_char_boundary(line_start + error.column().saturating_sub(1));
-            Err(Diagnostic::error(format!("the JSON is not that of glTF: {cause}"))
-                .at(&Span::new(source, at..at)))
+            Err(not_gltf(cause).at(&Span::new(source, at..at)))
         }
         None => Err(Diagnostic::error("the file is empty")),
     }
 }
 
+fn not_gltf(cause: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(format!("the JSON is not that of glTF: {cause}"))
+}
+
+/// A later minor version can be read, unless the file says that it needs it.
 fn check_preamble(Preamble { asset, extensions_required }: &Preamble) -> Result<()> {
-    if !asset.version.to_string().trim_start_matches('"').starts_with('2') {
+    if asset.version.to_string().trim_matches('"').split('.').next() != Some("2") {
         return Err(Diagnostic::error(format!(
             "asset.version is {}, and only glTF 2 is read",
             asset.version
         )));
+    }
+    if let Some(least) = &asset.min_version
+        && least.to_string().trim_matches('"').parse().is_ok_and(|least: f64| least > 2.0)
+    {
+        return Err(Diagnostic::error(format!("asset.minVersion is {least}, and only glTF 2.0 is read")));
     }
     match extensions_required.iter().find(|name| !READABLE.iter().any(|known| name.starts_with(known))) {
         Some(name) => Err(Diagnostic::error(format!("extensionsRequired: {name} is not supported"))),

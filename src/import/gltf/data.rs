@@ -66,7 +66,9 @@ impl Component {
             5121 => (1, Some(255.0), |b| b[0].into()),
             5122 => (2, Some(32767.0), |b| i16::from_le_bytes([b[0], b[1]]).into()),
             5123 => (2, Some(65535.0), |b| u16::from_le_bytes([b[0], b[1]]).into()),
-            5124 | 5125 => (4, None, |b| u32::from_le_bytes([b[0], b[1], b[2], b[3]]).into()),
+            // glTF 2.0 has no signed integers of this size, but their meaning is plain.
+            5124 => (4, None, |b| i32::from_le_bytes([b[0], b[1], b[2], b[3]]).into()),
+            5125 => (4, None, |b| u32::from_le_bytes([b[0], b[1], b[2], b[3]]).into()),
             5126 => (4, None, |b| f32::from_le_bytes([b[0], b[1], b[2], b[3]]).into()),
             _ => return Err(Diagnostic::error(format!("componentType {code} is none of glTF's"))),
         };

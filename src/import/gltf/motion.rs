@@ -8,7 +8,7 @@ use super::tree::Tree;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::import::UniqueNames;
 use crate::look::{Curve, Interpolation};
-use crate::scene::animation::{Channel, Clip, Property, unit_rotation};
+use crate::scene::animation::{Channel, Clip, Node, Property, unit_rotation};
 
 pub fn skin(skin: &Skin, tree: &Tree, data: &Data) -> Result<Vec<(usize, DAffine3)>> {
     let matrices = match skin.inverse_bind_matrices {
@@ -70,16 +70,18 @@ fn add_channel(
             values.len()
         )));
     }
-    // glTF forbids a matrix on a node that moves, but exporters write them.
-    if let Some(matrix) = tree.nodes[node]
-        .matrix
-        .take_if(|matrix| property != Property::Weights && matrix.matrix3.determinant().is_normal())
-    {
-        let (rest, (scale, rotation, translation)) =
-            (&mut tree.nodes[node].rest, matrix.to_scale_rotation_translation());
-        (rest.scale, rest.rotation, rest.translation) =
-            (scale, unit_rotation(&rotation.to_array()), translation);
+    if property != Property::Weights {
+        decompose(&mut tree.nodes[node]);
     }
     clip.channels.push(Channel { node, property, curve: Curve { times, values, interpolation } });
     Ok(())
+}
+
+/// glTF forbids a matrix on a node that moves, but exporters write them.
+fn decompose(Node { matrix, rest, .. }: &mut Node) {
+    if let Some(matrix) = matrix.take_if(|matrix| matrix.matrix3.determinant().is_normal()) {
+        let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
+        (rest.scale, rest.rotation, rest.translation) =
+            (scale, unit_rotation(&rotation.to_array()), translation);
+    }
 }

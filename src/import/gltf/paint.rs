@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::data::{Data, resource};
 use super::schema::{Material, Paint, Root, Whole};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::import::reading::decode;
+use crate::import::pictures::decode;
 use crate::import::{Reading, tidy_name};
 use crate::look::Color;
 use crate::scene::asset::{Patch, Texture, Wrap};

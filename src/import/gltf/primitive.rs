@@ -15,7 +15,7 @@ pub struct Streams<'a> {
 }
 
 /// Triangles, and the segments of lines.
-pub type Elements = (Vec<[u32; 3]>, Vec<[u32; 2]>);
+type Elements = (Vec<[u32; 3]>, Vec<[u32; 2]>);
 
 impl<'a> Streams<'a> {
     pub fn new(primitive: &'a Primitive, root: &Root, data: &'a Data) -> Result<Self> {

@@ -43,11 +43,11 @@ macro_rules! objects {
     )*};
 }
 
-pub type Attributes = BTreeMap<String, Whole>;
+type Attributes = BTreeMap<String, Whole>;
 
 objects! {
     Preamble { asset: About, extensions_required: Vec<String> }
-    About { version: serde_json::Value }
+    About { version: serde_json::Value, min_version: Option<serde_json::Value> }
     Root {
         scene: Option<Whole>,
         scenes: Vec<Scene>,

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Result, Source, Span};
-use crate::import::Reading;
-use crate::import::obj::keyword_of;
+use crate::import::{Reading, keyword_of};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {

@@ -4,23 +4,19 @@
 
 mod body;
 mod header;
+mod records;
 
 use std::path::Path;
 
-use glam::{DVec3, Vec2};
-
-use super::polygons::{MAX_VERTICES, Polygons, color_bytes, set_padded};
-use super::reading::companion;
-use super::{Reading, checked_coordinate};
+use super::Reading;
+use super::polygons::{MAX_VERTICES, Polygons};
+use super::reading::{ITEMS_PER_REPORT, companion};
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::mesh::{FacePaint, MAX_TRIANGLES};
+use crate::mesh::MAX_TRIANGLES;
 use crate::scene::asset::Patch;
 use body::{Binary, Body, Text};
-use header::{Element, Format, Header, Scalar};
-
-const RECORDS_PER_REPORT: usize = 1 << 16;
-/// In text, a list that is longer than this may run on over several lines.
-const LONG_LIST: usize = 8;
+use header::{Element, Format, Header};
+use records::{Added, Record, Role};
 
 pub fn read(path: &Path, reading: &mut Reading) -> Result<Polygons> {
     let bytes = reading.model_bytes(path)?;
@@ -63,7 +59,7 @@ fn read_body(mut body: impl Body, header: &Header, path: &Path, reading: &mut Re
         check_count(element, &body)?;
         let role = Role::of(element)?;
         for number in (0..element.count).take_while(|_| !element.properties.is_empty()) {
-            if number % RECORDS_PER_REPORT == 0 {
+            if number % ITEMS_PER_REPORT == 0 {
                 reading.progress(size - body.left(), size);
             }
             let added =
@@ -107,162 +103,4 @@ fn check_count(element: &Element, body: &impl Body) -> Result<()> {
     (*count <= limit)
         .then_some(())
         .ok_or_else(|| Diagnostic::error(format!("that is more than the limit of {limit}")).at(span))
-}
-
-/// The numbers of one vertex or face, and where each property's start.
-#[derive(Default)]
-struct Record {
-    numbers: Vec<f64>,
-    bounds: Vec<usize>,
-}
-
-impl Record {
-    fn read(&mut self, element: &Element, body: &mut impl Body) -> Result<()> {
-        self.numbers.clear();
-        self.bounds.clear();
-        self.bounds.push(0);
-        for property in &element.properties {
-            let length = property.length.map_or(Ok(1.0), |scalar| body.number(scalar, false))?;
-            if !(0.0..=MAX_VERTICES as f64).contains(&length) || length != length as usize as f64 {
-                return Err(Diagnostic::error(format!("a list cannot be {length} long")));
-            }
-            for _ in 0..length as usize {
-                self.numbers.push(body.number(property.scalar, length as usize > LONG_LIST)?);
-            }
-            self.bounds.push(self.numbers.len());
-        }
-        Ok(())
-    }
-
-    fn list(&self, property: usize) -> &[f64] {
-        &self.numbers[self.bounds[property]..self.bounds[property + 1]]
-    }
-
-    fn one(&self, property: usize) -> f64 {
-        self.list(property).first().copied().unwrap_or_default()
-    }
-
-    fn color(&self, (properties, full): Colors) -> [u8; 4] {
-        let parts = properties.map(|property| self.one(property));
-        // Floats mostly run from 0 to 1, and in a few files to 255.
-        color_bytes(parts, if parts.iter().any(|&part| part > 1.5 * full) { 255.0 } else { full })
-    }
-}
-
-/// The properties of red, green and blue, and the value of their full strength.
-type Colors = ([usize; 3], f64);
-
-/// What an element is for, and which of its properties hold what.
-enum Role {
-    Vertex { position: [usize; 3], uv: Option<[usize; 2]>, color: Option<Colors> },
-    Face { corners: usize, uvs: Option<usize>, texture: Option<usize>, color: Option<Colors> },
-    Strips(usize),
-    Edge([usize; 2]),
-    Other,
-}
-
-#[derive(PartialEq)]
-enum Added {
-    Something,
-    Nothing,
-}
-
-impl Role {
-    fn of(element: &Element) -> Result<Self> {
-        let find = |names: &[&str]| {
-            element.properties.iter().position(|property| names.contains(&property.name.as_str()))
-        };
-        let need = |names: &[&str]| {
-            find(names).ok_or_else(|| {
-                Diagnostic::error(format!("this element has no property `{}`", names[0])).at(&element.span)
-            })
-        };
-        let channel = |name: &str| find(&[name, &format!("diffuse_{name}")]);
-        let color = || {
-            let channels = [channel("red")?, channel("green")?, channel("blue")?];
-            let full = match element.properties[channels[0]].scalar {
-                Scalar::Float(_) => 1.0,
-                Scalar::Unsigned(2) => 65535.0,
-                _ => 255.0,
-            };
-            Some((channels, full))
-        };
-        let corners = || need(&["vertex_indices", "vertex_index"]);
-        Ok(match element.name.as_str() {
-            _ if element.count == 0 => Self::Other,
-            "vertex" => Self::Vertex {
-                position: [need(&["x"])?, need(&["y"])?, need(&["z"])?],
-                uv: find(&["s", "u", "texture_u"]).zip(find(&["t", "v", "texture_v"])).map(Into::into),
-                color: color(),
-            },
-            "face" => Self::Face {
-                corners: corners()?,
-                uvs: find(&["texcoord"]),
-                texture: find(&["texnumber"]),
-                color: color(),
-            },
-            "tristrips" => Self::Strips(corners()?),
-            "edge" => {
-                find(&["vertex1"]).zip(find(&["vertex2"])).map_or(Self::Other, |ends| Self::Edge(ends.into()))
-            }
-            _ => Self::Other,
-        })
-    }
-
-    fn add(&self, record: &Record, vertex_count: usize, model: &mut Polygons) -> Result<Added> {
-        let vertex = |&index: &f64| match index as u32 {
-            vertex if f64::from(vertex) == index && (vertex as usize) < vertex_count => Ok(vertex),
-            _ => Err(Diagnostic::error(format!(
-                "there is no vertex {index}: the file has {vertex_count}, counted from 0"
-            ))),
-        };
-        let finite_uv = |u: f64, v: f64| {
-            Some(Vec2::new(u as f32, v as f32)).filter(|uv| uv.is_finite()).unwrap_or_default()
-        };
-        match *self {
-            Self::Vertex { position, uv, color } => {
-                let part = |axis: usize| checked_coordinate(record.one(position[axis]));
-                model.add_position(DVec3::new(part(0)?, part(1)?, part(2)?))?;
-                model.vertex_uvs.extend(uv.map(|[u, v]| finite_uv(record.one(u), record.one(v))));
-                model.vertex_colors.extend(color.map(|color| record.color(color)));
-            }
-            Self::Face { corners, .. } if record.list(corners).len() < 3 => return Ok(Added::Nothing),
-            Self::Face { corners, uvs, texture, color } => {
-                texture.into_iter().for_each(|texture| model.use_patch(record.one(texture) as u32));
-                let (first, corners) = (model.corners.len(), record.list(corners));
-                corners
-                    .iter()
-                    .try_for_each(|index| vertex(index).map(|vertex| model.corners.push(vertex)))?;
-                for (corner, uv) in (first..model.corners.len())
-                    .zip(uvs.map_or(&[][..], |uvs| record.list(uvs)).chunks_exact(2))
-                {
-                    set_padded(&mut model.corner_uvs, corner, finite_uv(uv[0], uv[1]), Vec2::ZERO);
-                }
-                if let Some(color) = color {
-                    set_padded(
-                        &mut model.face_colors,
-                        model.face_ends.len(),
-                        record.color(color),
-                        FacePaint::NO_COLOR,
-                    );
-                }
-                model.end_face()?;
-            }
-            Self::Strips(indices) => {
-                // −1 starts a new strip, and every other triangle of one is wound backwards.
-                let strips =
-                    record.list(indices).split(|&index| index == -1.0 || index == f64::from(u32::MAX));
-                for (number, corners) in strips.flat_map(|strip| strip.windows(3).enumerate()) {
-                    let [a, b, c] = [vertex(&corners[0])?, vertex(&corners[1])?, vertex(&corners[2])?];
-                    model.corners.extend(if number % 2 == 0 { [a, b, c] } else { [b, a, c] });
-                    model.end_face()?;
-                }
-            }
-            Self::Edge([from, to]) => {
-                model.add_wire([vertex(&record.one(from))?, vertex(&record.one(to))?])?
-            }
-            Self::Other => {}
-        }
-        Ok(Added::Something)
-    }
 }

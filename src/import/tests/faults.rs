@@ -152,6 +152,8 @@ fn a_broken_gltf_is_refused_with_its_place_and_cause() {
             (glb_with("/buffers/0", "uri", json!("https://example.invalid/a.bin")), "nothing is fetched"),
             (glb_with("/buffers/0", "uri", json!("gone.bin")), "buffers[0]: gone.bin: cannot read it"),
             (glb_with("", "extensionsRequired", json!(["ACME_magic"])), "ACME_magic is not supported"),
+            (glb_with("/asset", "version", json!("20.0")), "only glTF 2 is read"),
+            (glb_with("/asset", "minVersion", json!("2.1")), "asset.minVersion is \"2.1\""),
         ],
     );
     assert_refused(

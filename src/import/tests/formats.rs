@@ -122,6 +122,33 @@ fn gltf_positions_may_be_quantized_interleaved_and_sparse() {
 }
 
 #[test]
+fn gltf_may_be_of_a_later_minor_version_repeat_a_key_and_hold_signed_integers() {
+    let mut file = Gltf::of(&specimens::soup([DVec3::AXES]));
+    file.json["asset"] = json!({"version": "2.1", "minVersion": "2.0"});
+    file.json["buffers"][0]["uri"] = "m.bin".into();
+    file.primitive()["attributes"]["POSITION"] = file.accessor(5124, 3, &[0, 0, 0, 1, 0, 0, 0, -1, 0]).into();
+    let text = file.json.to_string().replace(r#""mesh":0"#, r#""mesh":7,"mesh":0"#);
+    assert!(text.contains(r#""mesh":7"#));
+    let (asset, _) = open_among(&[("m.gltf", text.as_bytes()), ("m.bin", &file.buffer)]);
+    assert_eq!(asset.unwrap().sculpts[0].geometry.positions, [DVec3::ZERO, DVec3::X, DVec3::NEG_Y]);
+}
+
+/// The example of `KHR_texture_transform`, which shows the lower left quarter of its picture.
+#[test]
+fn gltf_moves_texture_coordinates_as_its_extension_says() {
+    let mut file = Gltf::of(&specimens::soup([DVec3::AXES]));
+    file.primitive()["attributes"]["TEXCOORD_0"] = file.floats(2, &[0.0, 0.0, 1.0, 0.0, 0.0, 1.0]).into();
+    file.primitive()["material"] = 0.into();
+    let transform = json!({"offset": [0, 1], "rotation": std::f64::consts::FRAC_PI_2, "scale": [0.5, 0.5]});
+    let texture = json!({"index": 0, "extensions": {"KHR_texture_transform": transform}});
+    file.push("materials", json!({"pbrMetallicRoughness": {"baseColorTexture": texture}}));
+    let uvs = open(".glb", file.glb()).0.unwrap().sculpts[0].geometry.paint[0].uvs;
+    for (uv, expected) in uvs.into_iter().zip([[0.0, 1.0], [0.0, 0.5], [0.5, 1.0]]) {
+        assert!(uv.abs_diff_eq(expected.into(), 1e-6), "{uvs:?}");
+    }
+}
+
+#[test]
 fn gltf_finds_its_buffers_and_textures_by_escaped_names() {
     let mut file = Gltf::of(&cube());
     file.json["buffers"][0]["uri"] = "my%20%C3%A9.bin".into();

@@ -43,6 +43,17 @@ fn each_message(packet: OscPacket, take: &mut impl FnMut(OscMessage)) {
     }
 }
 
+/// `None` if it is not OSC.
+fn read(packet: &[u8], take: &mut impl FnMut(OscMessage)) -> Option<()> {
+    /// Old senders leave out the type tags, so a message without arguments may be its address alone.
+    const NO_TAGS: &[u8] = b",\0\0\0";
+    let decode = |bytes: &[u8]| rosc::decoder::decode_udp(bytes).ok().map(|(_, packet)| packet);
+    let is_address =
+        packet.starts_with(b"/") && packet.split(|&byte| byte == 0).skip(1).all(<[u8]>::is_empty);
+    let packet = decode(packet).or_else(|| is_address.then(|| decode(&[packet, NO_TAGS].concat()))?);
+    packet.map(|packet| each_message(packet, take))
+}
+
 impl Listener {
     pub fn close(&mut self) {
         (self.port, self.trouble) = Default::default();
@@ -74,9 +85,7 @@ impl Listener {
             triggers.extend(trigger.filter(|it| triggers.len() < MOST_TRIGGERS && !triggers.contains(it)));
         };
         let warning = self.port.poll(stage.listen, stage.port.unwrap_or(USUAL_PORT), |packet, sender| {
-            let decoded =
-                rosc::decoder::decode_udp(packet).map(|(_, packet)| each_message(packet, &mut take));
-            decoded.map_err(|_| {
+            read(packet, &mut take).ok_or_else(|| {
                 Diagnostic::warning(format!("a packet from {sender} is not OSC, and was ignored"))
             })
         });
@@ -87,5 +96,32 @@ impl Listener {
                 .hint("stage().port(N) chooses another port")
         };
         trouble.filter(|_| is_news).map(notice).or(warning)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn messages(packet: &[u8]) -> Option<Vec<(String, Vec<f64>)>> {
+        let mut found = Vec::new();
+        read(packet, &mut |it| found.push((it.addr, it.args.iter().filter_map(number).collect())))?;
+        Some(found)
+    }
+
+    fn bundle(content: &[&[u8]]) -> Vec<u8> {
+        let elements = content.iter().flat_map(|it| [&(it.len() as u32).to_be_bytes(), *it].concat());
+        b"#bundle\0\0\0\0\0\0\0\0\x01".iter().copied().chain(elements).collect()
+    }
+
+    #[test]
+    fn messages_come_in_order_from_nested_bundles_and_need_no_type_tags() {
+        let (go, level) = (b"/go\0,\0\0\0", b"/x\0\0,iT\0\xff\xff\xff\xfe");
+        let expected = vec![("/x".to_owned(), vec![-2.0, 1.0]), ("/go".to_owned(), Vec::new())];
+        assert_eq!(messages(&bundle(&[&bundle(&[level]), go])).unwrap(), expected);
+        assert_eq!(messages(b"/go\0").unwrap(), expected[1..]);
+        for broken in [&b""[..], b"/go", b"go\0\0", &level[..10]] {
+            assert_eq!(messages(broken), None, "{broken:?}");
+        }
     }
 }

@@ -49,13 +49,6 @@ pub struct Sight {
     pub show: Arc<Show>,
 }
 
-fn distance_to(segment: &[MarkPoint], place: Vec2) -> f32 {
-    let (from, side) = (segment[0].screen, segment[1].screen - segment[0].screen);
-    place.distance(
-        from + side * ((place - from).dot(side) / side.length_squared().max(f32::EPSILON)).clamp(0.0, 1.0),
-    )
-}
-
 impl Sight {
     fn surfaces(&self) -> &[Surface] {
         &self.view.drawing.surfaces
@@ -104,7 +97,7 @@ impl Sight {
                 let distance = path
                     .iter()
                     .filter(|_| is_near)
-                    .map(|place| distance_to(segment, *place))
+                    .map(|place| capture::distance_to_segment(*place, [mark.screen, segment[1].screen]))
                     .reduce(f32::min)?;
                 let shows =
                     || spines.is_on_top || self.hit(mark.screen).is_none_or(|(_, depth)| mark.depth <= depth);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::*;
+use crate::marks::capture;
 
 #[test]
 fn a_stroke_lies_on_the_pointers_path_and_stops_at_its_object() {
