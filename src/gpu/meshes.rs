@@ -53,7 +53,7 @@ impl Uploaded {
         }
         let thinned = cell
             .map(|cell| thinning::thinned(mesh.rest(), cell))
-            .inspect(|_| crate::memory::return_what_is_free());
+            .inspect(|_| crate::platform::memory::return_what_is_free());
         let (wedges, indices) =
             thinned.as_ref().map_or((None, &*mesh.wedges.of_corner), |it| (Some(&it.0), &it.1));
         let count = wedges.map_or(mesh.wedges.vertices.len(), Vec::len);

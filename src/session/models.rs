@@ -162,7 +162,7 @@ impl Recipe {
             );
         })?;
         // Building a mesh takes twice the memory that it keeps.
-        crate::memory::return_what_is_free();
+        crate::platform::memory::return_what_is_free();
         if let Origin::Gear(_) = self.origin {
             // It must turn about its axle, and with an odd number of teeth that is not the middle of its box.
             let reach = model.extent[1].max(-model.extent[0]);
