@@ -34,6 +34,7 @@ mod look;
 mod marks;
 mod media;
 mod mesh;
+mod panics;
 mod pipeline;
 mod platform;
 mod progress;

@@ -1,7 +1,9 @@
 //! How far the loading of a model has come, for whoever shows it.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 /// Reading a file counts as this share of the work, and building its meshes as the rest.
 const READING_SHARE: f64 = 0.3;
@@ -44,7 +46,7 @@ impl Task {
 
     /// Starts a step that is `share` of all the building.
     pub fn building(&self, doing: &'static str, share: f64) {
-        let mut built = self.built.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut built = self.built.lock();
         self.tell(doing, READING_SHARE + (1.0 - READING_SHARE) * built.min(1.0));
         *built += share;
     }

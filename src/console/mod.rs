@@ -17,7 +17,7 @@ pub mod tutorial;
 mod view;
 
 use std::collections::VecDeque;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
 use ratatui::Terminal;
@@ -31,8 +31,11 @@ use prompt::Prompt;
 pub use status::status;
 use text::{Glyph, Tone};
 
-/// How often the screen is brought up to date while no key is pressed.
+/// How often the screen is brought up to date while no key is pressed, and while the picture is at rest too.
 const REFRESH: Duration = Duration::from_millis(40);
+const RESTING_REFRESH: Duration = Duration::from_millis(160);
+/// The reply to a key may take this long, and is shown at the quicker rate.
+const ATTENTION: Duration = Duration::from_secs(1);
 /// With no wait at all, crossterm would read only the start of a long paste.
 const BRIEFLY: Duration = Duration::from_millis(1);
 const MOST_LOG_LINES: usize = 2000;
@@ -80,6 +83,7 @@ impl<'a> Console<'a> {
         // Dropped, it would print to a terminal that may have gone.
         let mut screen =
             std::mem::ManuallyDrop::new(Terminal::new(CrosstermBackend::new(std::io::stdout()))?);
+        let mut last_key = Instant::now();
         loop {
             let drawn = terminal::while_ours(|| {
                 replies.try_iter().for_each(|reply| self.show(&reply));
@@ -89,12 +93,14 @@ impl<'a> Console<'a> {
                 return Ok(());
             };
             drawn?;
-            // Keys that arrive together, as from a paste, are all taken before the next draw.
-            if terminal::has_input(REFRESH).is_none() {
+            let is_quiet = self.hub.board().is_at_rest && last_key.elapsed() > ATTENTION;
+            if terminal::has_input(if is_quiet { RESTING_REFRESH } else { REFRESH }).is_none() {
                 return Ok(());
             }
+            // Keys that arrive together, as from a paste, are all taken before the next draw.
             while terminal::has_input(Duration::ZERO).is_some() && event::poll(BRIEFLY)? {
                 self.handle(event::read()?);
+                last_key = Instant::now();
             }
         }
     }

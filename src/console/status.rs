@@ -51,10 +51,8 @@ fn status_line(board: &Board) -> String {
         (clock(board), board.method.map_or(String::new(), |method| format!(" by {}", method.word())));
     let beats = board.stage.clock.map_or(String::new(), |clock| format!(" {}", meters::beats(clock)));
     let remarks: String = board.stage.remarks.iter().map(|remark| format!(" {remark} │")).collect();
-    format!(
-        " {:.16} │ {clock}{beats} │{remarks} {milliseconds:.1} ms, {rate:.0} fps{method} │ {news}",
-        board.name
-    )
+    let rate = if board.is_at_rest { "at rest".into() } else { format!("{rate:.0} fps") };
+    format!(" {:.16} │ {clock}{beats} │{remarks} {milliseconds:.1} ms, {rate}{method} │ {news}", board.name)
 }
 
 pub fn draw(board: &Board, frame: &mut Frame, area: Rect) {

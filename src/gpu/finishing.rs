@@ -1,7 +1,7 @@
 //! Dissolves, trails and effects, and the enlarging and darkening of a finished picture.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec2, Mat3, UVec2, Vec2, Vec4, vec2};
+use glam::{DVec2, Mat3, Vec2, Vec4, vec2};
 
 use super::plate::Studio;
 use super::shaders::Pass;
@@ -50,10 +50,6 @@ pub struct Trail {
     spare: Option<wgpu::TextureView>,
 }
 
-fn extent(view: &wgpu::TextureView) -> Vec2 {
-    UVec2::from(targets::size_of_view(view)).as_vec2()
-}
-
 impl Trail {
     pub fn after(
         &mut self,
@@ -72,7 +68,11 @@ impl Trail {
             targets::texture(&studio.gpu, [width, height, 1], TRAIL_FORMAT, 1, usage)
                 .create_view(&Default::default())
         };
-        let next = self.spare.take().filter(|spare| extent(spare) == extent(drawn)).unwrap_or_else(blank);
+        let next = self
+            .spare
+            .take()
+            .filter(|spare| targets::extent(spare) == targets::extent(drawn))
+            .unwrap_or_else(blank);
         let old = self.latest.replace((frame, next.clone())).map_or_else(blank, |(_, old)| old);
         // The picture's y runs down.
         let drift = DVec2::from(effects.drift).as_vec2() * vec2(1.0, -1.0) / HEIGHT_POINTS;
@@ -84,7 +84,7 @@ impl Trail {
         let data = TrailData {
             page: drawing.ground.background.premultiplied(),
             back: optics::columns(onward.inverse()),
-            size: extent(drawn),
+            size: targets::extent(drawn),
             fading: step / effects.trail,
             hue_turn: (effects.rainbow * step).to_radians(),
         };
@@ -103,7 +103,7 @@ impl Studio {
         page: Vec4,
         target: &wgpu::TextureView,
     ) {
-        let (size, &Effects { invert, vignette, brightness, .. }) = (extent(target), effects);
+        let (size, &Effects { invert, vignette, brightness, .. }) = (targets::extent(target), effects);
         let data = EffectsData {
             mirrors: effects.kaleidoscope.round(),
             mosaic: effects.mosaic * size.y / HEIGHT_POINTS,
@@ -127,7 +127,7 @@ impl Studio {
         darkness: f32,
         target: &wgpu::TextureView,
     ) {
-        let data = EffectsData { size: extent(target), second, darkness, ..Zeroable::zeroed() };
+        let data = EffectsData { size: targets::extent(target), second, darkness, ..Zeroable::zeroed() };
         self.cover(Pass::Effects, 1, target, &[&self.job(bytemuck::bytes_of(&data), pictures)]);
     }
 }

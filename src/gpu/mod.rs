@@ -26,10 +26,11 @@ mod throwing;
 pub mod trial;
 mod weaving;
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Context;
+use parking_lot::Mutex;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
 pub use kernels::{Kernel, Kernels, Part};
@@ -125,7 +126,7 @@ impl Gpu {
         let gpu = Self { adapter: Some(adapter), ..Self::borrowed(&device, &queue) };
         let (slot, flag) = (gpu.error.clone(), gpu.is_lost.clone());
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
-            slot.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| error.to_string());
+            slot.lock().get_or_insert_with(|| error.to_string());
         }));
         device.set_device_lost_callback(move |_, _| flag.store(true, Ordering::SeqCst));
         Ok(gpu)
@@ -149,7 +150,7 @@ impl Gpu {
     }
 
     pub fn check(&self) -> anyhow::Result<()> {
-        match self.error.lock().unwrap_or_else(PoisonError::into_inner).take() {
+        match self.error.lock().take() {
             Some(error) => anyhow::bail!("the GPU could not draw: {error}"),
             None => Ok(()),
         }

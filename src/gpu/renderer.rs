@@ -198,8 +198,7 @@ impl Renderer {
         if coarseness == 0 && darkness == 0.0 {
             return self.follow_route(drawing, pane, bends, target);
         }
-        let size =
-            UVec2::from(targets::size_of_view(target)).as_vec2() * (-0.5 * f32::from(coarseness)).exp2();
+        let size = targets::extent(target) * (-0.5 * f32::from(coarseness)).exp2();
         let coarse = self.studio.picture(size.ceil().as_uvec2().into(), Use::Coarse);
         self.follow_route(drawing, pane, bends, &coarse);
         self.studio.mix([&coarse; 2], 0.0, darkness, target);

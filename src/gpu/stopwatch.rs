@@ -1,7 +1,8 @@
 //! Times render passes by the GPU's own clock.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+
+use parking_lot::Mutex;
 
 use super::Gpu;
 use super::shaders::Pass;
@@ -55,17 +56,13 @@ impl Stopwatch {
         has_timestamps
             .then(|| Self { stamps: device.create_query_set(&descriptor), stages: Mutex::default() })
     }
-
-    fn stages(&self) -> MutexGuard<'_, Vec<Stage>> {
-        self.stages.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Gpu {
     /// For the descriptor of a render pass that is sure to be submitted.
     pub(super) fn timestamps(&self, pass: Pass) -> Option<wgpu::RenderPassTimestampWrites<'_>> {
         let stopwatch = self.stopwatch.as_ref()?;
-        let mut stages = stopwatch.stages();
+        let mut stages = stopwatch.stages.lock();
         let index = Some(stages.len() as u32).filter(|&index| index < MOST_PASSES)?;
         stages.push(Stage::of(pass));
         Some(wgpu::RenderPassTimestampWrites {
@@ -78,7 +75,7 @@ impl Gpu {
     /// Those of the passes since the last call, which it waits for. `None` without timestamps.
     pub fn take_timings(&self) -> anyhow::Result<Option<GpuTimings>> {
         let Some(stopwatch) = &self.stopwatch else { return Ok(None) };
-        let stages = std::mem::take(&mut *stopwatch.stages());
+        let stages = std::mem::take(&mut *stopwatch.stages.lock());
         let (ticks, mut timings) = (self.ticks(stopwatch, stages.len() as u32)?, GpuTimings::default());
         let nanoseconds_a_tick = f64::from(self.queue.get_timestamp_period());
         for (stage, [start, end]) in stages.into_iter().zip(ticks) {

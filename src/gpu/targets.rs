@@ -138,6 +138,10 @@ impl Targets {
     }
 }
 
+pub fn extent(view: &wgpu::TextureView) -> glam::Vec2 {
+    glam::UVec2::from(size_of_view(view)).as_vec2()
+}
+
 pub fn size_of_view(view: &wgpu::TextureView) -> [u32; 2] {
     [view.texture().width(), view.texture().height()]
 }

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use glam::Vec2;
+use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 use winit::event_loop::EventLoopProxy;
 
@@ -79,6 +80,8 @@ pub enum Cue {
     Screenshot(Option<PathBuf>, Option<Sender<Reply>>),
     Record(Option<PathBuf>, Option<Sender<Reply>>),
     Probe(Probe, Option<Sender<Reply>>),
+    /// A window or the easel may have changed, so that a picture at rest must be drawn again.
+    Stir,
     Stop,
 }
 
@@ -225,6 +228,8 @@ pub struct Board {
     pub names: Arc<[String]>,
     pub time: f64,
     pub is_paused: bool,
+    /// Whether the picture stands as it is, and is not being drawn.
+    pub is_at_rest: bool,
     pub speed: f32,
     /// How far it has been rewound.
     pub frames_behind: usize,
@@ -280,6 +285,7 @@ impl Hub {
             names: Arc::default(),
             time: 0.0,
             is_paused: false,
+            is_at_rest: false,
             speed: 1.0,
             frames_behind: 0,
             is_recording: false,
@@ -321,11 +327,11 @@ impl Hub {
     }
 
     pub fn board(&self) -> MutexGuard<'_, Board> {
-        self.board.lock().unwrap_or_else(PoisonError::into_inner)
+        self.board.lock()
     }
 
     pub(super) fn easel(&self) -> MutexGuard<'_, Easel> {
-        self.easel.lock().unwrap_or_else(PoisonError::into_inner)
+        self.easel.lock()
     }
 
     pub fn order(&self, order: Order) {
@@ -394,13 +400,13 @@ impl Hub {
 
     /// The program will not end before this thread does.
     pub(super) fn wait_for(&self, writer: Option<JoinHandle<()>>) {
-        let mut writers = self.writers.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut writers = self.writers.lock();
         writers.retain(|writer| !writer.is_finished());
         writers.extend(writer);
     }
 
     pub(super) fn take_writers(&self) -> Vec<JoinHandle<()>> {
-        std::mem::take(&mut self.writers.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut self.writers.lock())
     }
 
     pub fn end(&self, ending: anyhow::Result<()>) {

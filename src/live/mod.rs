@@ -40,8 +40,10 @@ pub use desk::Trigger;
 pub use hub::{Board, Cue, Hub, Inboxes, Order, Panel, Reply};
 pub use monitors::list as list_monitors;
 pub use performer::Rates;
+pub use window::why_no_display;
 
 use crate::console::{self, terminal};
+use crate::panics;
 use crate::platform::{self, Signal};
 use crate::script;
 use crate::session::Inputs;
@@ -177,23 +179,11 @@ fn exit_at_once(socket: &Path, status: i32) -> ! {
     signal_hook::low_level::exit(status)
 }
 
-thread_local! {
-    static FORGIVES: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
-}
-
-/// `None` if `work` panics, which then does not end the program. wgpu may panic once its device is lost.
-fn forgiving<T>(work: impl FnOnce() -> T) -> Option<T> {
-    let outer = FORGIVES.replace(true);
-    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).ok();
-    FORGIVES.set(outer);
-    result
-}
-
 /// A panic ends the program with the terminal restored, unless it is forgiven.
 fn restore_on_panic(socket: PathBuf) {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if FORGIVES.get() {
+        if panics::is_forgiven() {
             return report(panic);
         }
         terminal::restore();

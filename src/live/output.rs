@@ -9,11 +9,12 @@ use image::RgbaImage;
 use winit::window::Window;
 
 use super::surface::{self, Eyes, WindowSurface};
-use super::{Cells, Hub, Order, Reply, forgiving};
+use super::{Cells, Cue, Hub, Order, Reply};
 use crate::diagnostic::Diagnostic;
 use crate::export;
 use crate::gpu::{Delivery, Gpu, MAX_SIDE, OFFSCREEN_FORMAT, Pipelines, Renderer, Shaders};
 use crate::look::{StereoMode, WarpMethod};
+use crate::panics::forgiving;
 use crate::stroke::Drawing;
 
 /// Often enough to read as motion, and light enough for a slow link.
@@ -104,6 +105,7 @@ impl Output {
             None => self.renderer = Some(renderer(&Gpu::open(&self.instance, None)?, OFFSCREEN_FORMAT, hub)?),
         }
         self.lost = None;
+        hub.cue(Cue::Stir);
         hub.warn(&Diagnostic::warning("the graphics device was lost, and is back"));
         let surface = |window: Arc<Window>| {
             self.instance.create_surface(window.clone()).map(|surface| (window, surface))

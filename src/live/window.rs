@@ -44,17 +44,20 @@ fn repeats(key: &Key) -> bool {
     )
 }
 
+/// winit's own message is mostly a place in its source.
+pub fn why_no_display() -> String {
+    let named = ["WAYLAND_DISPLAY", "DISPLAY"]
+        .into_iter()
+        .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()));
+    named.map_or("there is no display".into(), |name| format!("display {name} cannot be opened"))
+}
+
 pub struct Display(EventLoop<WindowOrder>);
 
 impl Display {
     /// Fails with a short reason.
     pub fn connect() -> Result<Self, String> {
-        let named = ["WAYLAND_DISPLAY", "DISPLAY"]
-            .into_iter()
-            .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()));
-        EventLoop::with_user_event().build().map(Self).map_err(|_| {
-            named.map_or("there is no display".into(), |name| format!("display {name} cannot be opened"))
-        })
+        EventLoop::with_user_event().build().map(Self).map_err(|_| why_no_display())
     }
 
     /// Returns once the program is ending.
@@ -222,5 +225,6 @@ impl ApplicationHandler<WindowOrder> for Events<'_> {
             }
             _ => {}
         }
+        self.hub.cue(Cue::Stir);
     }
 }

@@ -1,9 +1,10 @@
 //! A script's closure as the value of a setting.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use rhai::{Array, Dynamic, EvalAltResult, FnPtr, GlobalRuntimeState, Map, NativeCallContext, Position};
 
 use super::draft::Library;
@@ -106,7 +107,7 @@ impl ScriptClosure {
         last: &Mutex<BTreeMap<u32, T>>,
         convert: impl Fn(&Dynamic) -> Result<T>,
     ) -> Option<T> {
-        let mut last = last.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = last.lock();
         match self.call(moment).and_then(|value| convert(&value).map_err(|error| error.at(&self.home.span))) {
             Ok(answer) => _ = last.insert(moment.instance.index, answer),
             Err(error) if moment.faults.borrow().contains(&error) => {}

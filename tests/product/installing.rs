@@ -98,7 +98,7 @@ fn doctor_has_a_remedy_for_all_that_a_bare_machine_lacks() {
     let ran = doctor_on_a_bare_machine(folder.path(), NO_HURRY);
     for (part, cause, remedy) in [
         ("graphics", "no adapter was found with WGPU_BACKEND=noop", "mesa-vulkan-drivers"),
-        ("display", "there is none", "libxkbcommon-x11-0"),
+        ("display", "there is no display", "libxkbcommon-x11-0"),
         ("sound in", "", "pipewire-alsa"),
         ("sound out", "", "pipewire-alsa"),
         ("MIDI", "", "snd-seq"),

@@ -162,6 +162,29 @@ fn the_window_pauses_orbits_pans_zooms_resizes_and_saves_a_screenshot() {
 }
 
 #[test]
+fn a_paused_picture_is_only_drawn_when_it_changes_or_is_uncovered() {
+    let rig = rig_with_style(&[]);
+    rig.send(":pause");
+    rig.wait_for_text("at rest");
+    let (frames, picture) = (rig.frames(), rig.pixels());
+    rig.enter("6 * 7");
+    rig.wait_for_text("42");
+    rig.wait_for_text("at rest");
+    assert!(rig.frames() < frames + 10 && rig.pixels() == picture);
+
+    let window = rig.window();
+    rig.xdotool(&format!("windowunmap {window} sleep 0.3 windowmap {window}"));
+    rig.wait_until("the same picture", || rig.pixels() == picture);
+    rig.send(":drill");
+    rig.wait_for_text("and is back");
+    rig.send("background(\"blue\")");
+    rig.wait_for_background(BLUE);
+    rig.wait_for_text("at rest");
+    rig.send(":pause");
+    rig.assert_moving_on(BLUE);
+}
+
+#[test]
 fn the_terminal_is_restored_however_the_program_ends() {
     let endings: [fn(&Rig); 3] = [|rig| rig.key("C-c"), Rig::terminate, Rig::close_window];
     for end in endings {

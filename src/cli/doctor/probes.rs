@@ -29,7 +29,7 @@ pub fn graphics() -> anyhow::Result<String> {
     let limit = std::env::var("WGPU_BACKEND").map(|value| format!(" with WGPU_BACKEND={value}"));
     ensure!(!all.is_empty(), "no adapter was found{}", limit.unwrap_or_default());
     let gpu = Gpu::open(&instance, None)?;
-    let chosen = gpu.adapter.get_info();
+    let chosen = gpu.device.adapter_info();
     let others = all.iter().map(wgpu::Adapter::get_info).filter(|other| *other != chosen);
     let mut lines = vec![describe_adapter(&chosen)];
     lines.extend(others.map(|other| format!("also: {}", describe_adapter(&other))));

@@ -19,7 +19,7 @@ fn try_window(event_loop: &ActiveEventLoop) -> anyhow::Result<String> {
     let surface = instance.create_surface(&window).ok();
     let gpu = surface.as_ref().and_then(|surface| Gpu::open(&instance, Some(surface)).ok());
     let adapter =
-        gpu.context("a window opens, but no graphics adapter can draw in it")?.adapter.get_info().name;
+        gpu.context("a window opens, but no graphics adapter can draw in it")?.device.adapter_info().name;
     let monitors: String =
         live::list_monitors(&window).iter().map(|line| format!("\nmonitor {line}")).collect();
     Ok(format!("a window opens, and {adapter} can draw in it{monitors}"))
@@ -34,16 +34,8 @@ impl ApplicationHandler for Probe {
     fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, _: WindowEvent) {}
 }
 
-/// winit's own message is mostly a place in its source.
-fn why_not() -> String {
-    let named = ["WAYLAND_DISPLAY", "DISPLAY"]
-        .into_iter()
-        .find_map(|name| Some((name, std::env::var(name).ok().filter(|value| !value.is_empty())?)));
-    named.map_or("there is none".into(), |(name, value)| format!("{name}={value} cannot be opened"))
-}
-
 pub fn probe() -> anyhow::Result<String> {
-    let event_loop = EventLoop::new().map_err(|_| anyhow!(why_not()))?;
+    let event_loop = EventLoop::new().map_err(|_| anyhow!(live::why_no_display()))?;
     let mut probe = Probe(Err(anyhow!("no window was allowed")));
     event_loop.run_app(&mut probe).context("the window failed")?;
     probe.0

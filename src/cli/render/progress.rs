@@ -1,10 +1,10 @@
 //! How far a long job has come, and how long the rest will take.
 
 use std::io::IsTerminal;
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
+use parking_lot::Mutex;
 
 /// Where there is no terminal, as in a farm's log, a line is written this often.
 const LOG_INTERVAL: Duration = Duration::from_secs(30);
@@ -27,7 +27,7 @@ impl Progress {
 
     pub fn advance(&self, count: u64) {
         self.bar.inc(count);
-        let mut last_line = self.last_line.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last_line = self.last_line.lock();
         if last_line.elapsed() > LOG_INTERVAL && !std::io::stderr().is_terminal() {
             let percent = 100 * self.bar.position() / self.bar.length().unwrap_or_default().max(1);
             eprintln!("{}: {percent}%, {} left", self.bar.message(), HumanDuration(self.bar.eta()));

@@ -1,12 +1,13 @@
 //! The sound devices. Each has a thread that opens it, and opens it again when it has gone.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
 use cpal::{FromSample, Sample, SampleFormat, SizedSample, Stream};
 use crossbeam_channel::{Sender, select};
+use parking_lot::Mutex;
 
 use crate::diagnostic::Diagnostic;
 use crate::live::Hub;
@@ -20,10 +21,6 @@ const HICCUP: Duration = Duration::from_millis(100);
 const MOST_SECONDS: usize = 2;
 /// The speaker jumps to where the picture is, once they are this many seconds apart.
 const MOST_DRIFT: f64 = 0.15;
-
-fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 fn on_error(failed: Sender<anyhow::Error>) -> impl FnMut(cpal::Error) {
     move |error| {
@@ -95,10 +92,10 @@ fn capture<T: SizedSample>(
 where
     i16: FromSample<T>,
 {
-    *locked(&captured) = (Vec::new(), config.sample_rate);
+    *captured.lock() = (Vec::new(), config.sample_rate);
     let channels = usize::from(config.channels).max(1);
     let take = move |data: &[T], _: &cpal::InputCallbackInfo| {
-        let (samples, rate) = &mut *locked(&captured);
+        let (samples, rate) = &mut *captured.lock();
         if samples.len() < MOST_SECONDS * *rate as usize {
             samples.extend(
                 data.chunks_exact(channels).map(|all| [all[0], all[1 % channels]].map(i16::from_sample)),
@@ -131,7 +128,7 @@ impl Microphone {
 
     /// What has come since the last call, and its rate.
     pub fn take(&self) -> Option<(Vec<Pair>, u32)> {
-        let (samples, rate) = &mut *locked(&self.captured);
+        let (samples, rate) = &mut *self.captured.lock();
         (!samples.is_empty()).then(|| (std::mem::take(samples), *rate))
     }
 }
@@ -152,7 +149,7 @@ impl Speaker {
                 (device.default_output_config()?.config(), track.clone(), shared.clone(), 0.0_f64);
             let (channels, rate) = (usize::from(config.channels).max(1), config.sample_rate);
             let fill = move |data: &mut [f32], _: &cpal::OutputCallbackInfo| {
-                let (position, at, volume): (f64, Instant, f32) = *locked(&lead);
+                let (position, at, volume): (f64, Instant, f32) = *lead.lock();
                 let wanted = position + at.elapsed().as_secs_f64();
                 cursor = if (cursor - wanted).abs() > MOST_DRIFT { wanted } else { cursor };
                 for (all, pair) in data.chunks_exact_mut(channels).zip(track.played_from(cursor, rate)) {
@@ -171,6 +168,6 @@ impl Speaker {
     }
 
     pub fn follow(&self, seconds: f64, volume: f32) {
-        *locked(&self.lead) = (seconds, Instant::now(), volume);
+        *self.lead.lock() = (seconds, Instant::now(), volume);
     }
 }

@@ -1,15 +1,11 @@
 //! The keys of sketching: what each does, and which are on offer now.
 
-use std::time::Duration;
-
 use super::caps::Label;
 use super::inspecting::{Inspecting, TIME_KEYS, overlay_keys};
 use super::{Easel, Tool};
 use crate::look::Value;
 use crate::scene::sketches::SketchKind;
 use crate::session::Toggle;
-
-const NOTICE_TIME: Duration = Duration::from_secs(6);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Action {
@@ -125,13 +121,12 @@ impl Easel {
             .filter(|_| is_drawing)
             .map(|(key, words, action)| label(key, words, action, false));
         let first = tools.into_iter().chain(commands).collect();
-        let notice = self
-            .notice
-            .iter()
-            .filter(|(_, since)| self.tool != Tool::Navigate && since.elapsed() < NOTICE_TIME);
-        let notice = notice
-            .map(|(words, _)| Label { key: "", words: words.clone(), action: None, is_lit: false })
-            .collect();
+        let notice = Vec::from_iter(self.notice().map(|words| Label {
+            key: "",
+            words: words.into(),
+            action: None,
+            is_lit: false,
+        }));
         if self.is_inspecting() {
             let key = |(key, words, action)| label(key, words, Action::Inspect(action), self.is_on(action));
             return vec![first, overlay_keys().map(key).collect(), TIME_KEYS.map(key).into(), notice];

@@ -32,6 +32,7 @@ use picking::{LineOn, Picked, Sight};
 
 /// While navigating, the keys and the selection show for this long after the pointer was used.
 const LINGERING: Duration = Duration::from_millis(2500);
+const NOTICE_TIME: Duration = Duration::from_secs(6);
 /// The baseline lies at this share of the picture's height, in a band that reaches so many points from it.
 const BASELINE: f32 = 0.82;
 const BAND: f32 = 110.0;
@@ -127,6 +128,16 @@ impl Easel {
     /// Shows the first line of a message among the keys for a while, since the user may not be looking at the console.
     pub fn tell(&mut self, message: &str) {
         self.notice = message.lines().next().map(|line| (line.into(), Instant::now()));
+    }
+
+    fn notice(&self) -> Option<&str> {
+        let (words, since) = self.notice.as_ref()?;
+        (self.tool != Tool::Navigate && since.elapsed() < NOTICE_TIME).then_some(words)
+    }
+
+    /// What it shows that may come or go with no event of the window.
+    pub fn passing(&self) -> (bool, Option<String>) {
+        (self.is_attended(), self.notice().map(Into::into))
     }
 
     /// Whether the clock should stand, so that the model holds still under the pen.

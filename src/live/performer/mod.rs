@@ -3,6 +3,7 @@
 
 mod conducting;
 mod probing;
+mod resting;
 mod saving;
 mod taking;
 mod venue;
@@ -26,13 +27,15 @@ use crate::live::surface::Eyes;
 use crate::live::tape::Cast;
 use crate::live::tracker::Tracker;
 use crate::live::transport::Transport;
-use crate::live::{Cue, Hub, Reply, forgiving};
+use crate::live::{Cue, Hub, Reply};
 use crate::look::{Inspect, Memory};
+use crate::panics::forgiving;
 use crate::pipeline::{Request, Show, View};
 use crate::scene::Nudge;
 use crate::stroke::Drawing;
 use crate::take::Writer;
 use conducting::Conductor;
+use resting::{RESTING_INTERVAL, Rest};
 
 /// Degrees of orbit for a drag across the window's height.
 const ORBIT_DEGREES: f32 = 200.0;
@@ -65,6 +68,9 @@ struct Performer<'a> {
     other: Option<(Arc<Show>, String)>,
     conductor: Conductor,
     governor: Governor,
+    rest: Rest,
+    /// The least time between frames, if the monitor does not set it.
+    least_interval: Option<Duration>,
     /// Where a run that is being restored had come to.
     restored: Option<Box<(Request, Memory)>>,
     journal: Option<taking::Diary>,
@@ -85,57 +91,69 @@ struct Performer<'a> {
 
 pub fn run(output: Output, rates: Rates, hub: &Arc<Hub>, cues: &Receiver<Cue>) {
     let crash_after: Option<u64> = std::env::var(CRASH_VARIABLE).ok().and_then(|frames| frames.parse().ok());
-    let show = hub.board().show.clone();
-    let transport = Transport::new(Cast { shows: vec![show.clone()], size: output.pane_size(hub, 1) });
-    let pace = |output: &Output| rates.most.unwrap_or(output.interval());
-    let mut performer = Performer {
-        conductor: Conductor::default(),
-        governor: Governor::new(
-            rates.least.filter(|_| output.has_window()).map(|least| least.max(pace(&output).mul_f32(1.25))),
-        ),
-        restored: None,
-        journal: None,
-        take: None,
-        trace: None,
-        is_replaying: false,
-        frames: 0,
-        last_frame: Instant::now(),
-        other: None,
-        picked: None,
-        pop_frame: None,
-        recorder: None,
-        tracker: Tracker::default(),
-        arrangement: Arrangement::default(),
-        hub,
-        output,
-        show,
-        transport,
-    };
+    let mut performer = Performer::new(output, rates, hub);
     // Even the first picture must be of the moment that is restored.
-    for cue in cues.try_iter().take(cues.len()) {
-        if matches!(cue, Cue::Stop) {
-            return performer.stop_recording(None);
-        }
-        performer.obey(cue);
-    }
-    for frame in 0.. {
-        assert!(crash_after != Some(frame), "{CRASH_VARIABLE} asked for this");
+    let mut goes_on = cues.try_iter().take(cues.len()).all(|cue| performer.take(cue));
+    while goes_on {
+        assert!(crash_after != Some(performer.frames), "{CRASH_VARIABLE} asked for this");
         performer.draw();
-        let due = performer.last_frame + pace(&performer.output);
-        let latest = due.max(Instant::now()) + MOST_DELAY;
-        // Cues that are waiting are taken even when the next frame is overdue.
-        while Instant::now() < latest
-            && let Ok(cue) = cues.recv_deadline(due)
-        {
-            if matches!(cue, Cue::Stop) {
-                return performer.stop_recording(None);
-            }
-            performer.obey(cue);
-        }
+        goes_on = performer.wait_for_frame(cues);
     }
+    performer.stop_recording(None);
 }
 
-impl Performer<'_> {
+impl<'a> Performer<'a> {
+    fn new(output: Output, rates: Rates, hub: &'a Arc<Hub>) -> Self {
+        let show = hub.board().show.clone();
+        let pace = rates.most.unwrap_or(output.interval());
+        let budget = rates.least.filter(|_| output.has_window()).map(|least| least.max(pace.mul_f32(1.25)));
+        Self {
+            transport: Transport::new(Cast { shows: vec![show.clone()], size: output.pane_size(hub, 1) }),
+            conductor: Conductor::default(),
+            governor: Governor::new(budget),
+            rest: Rest::default(),
+            least_interval: rates.most,
+            restored: None,
+            journal: None,
+            take: None,
+            trace: None,
+            is_replaying: false,
+            frames: 0,
+            last_frame: Instant::now(),
+            other: None,
+            picked: None,
+            pop_frame: None,
+            recorder: None,
+            tracker: Tracker::default(),
+            arrangement: Arrangement::default(),
+            hub,
+            output,
+            show,
+        }
+    }
+
+    /// Returns whether to go on.
+    fn take(&mut self, cue: Cue) -> bool {
+        let goes_on = !matches!(cue, Cue::Stop);
+        self.obey(cue);
+        goes_on
+    }
+
+    /// Takes cues until the next frame is due, and those that are waiting even if it is overdue.
+    fn wait_for_frame(&mut self, cues: &Receiver<Cue>) -> bool {
+        let (pace, last_frame) = (self.least_interval.unwrap_or(self.output.interval()), self.last_frame);
+        let latest = (last_frame + pace).max(Instant::now()) + MOST_DELAY;
+        let due = |rest: &Rest| last_frame + if rest.has_begun() { pace.max(RESTING_INTERVAL) } else { pace };
+        while Instant::now() < latest
+            && let Ok(cue) = cues.recv_deadline(due(&self.rest))
+        {
+            if !self.take(cue) {
+                return false;
+            }
+        }
+        true
+    }
+
     fn view(&self) -> &Arc<View> {
         &self.transport.tape.shot.panes[0].view
     }
@@ -150,6 +168,7 @@ impl Performer<'_> {
     }
 
     fn obey(&mut self, cue: Cue) {
+        self.rest.stir();
         match cue {
             Cue::Show(arrival) => self.receive(arrival),
             Cue::Split(other) => self.other = other,
@@ -210,7 +229,7 @@ impl Performer<'_> {
                 self.post();
                 self.hub.reply(reply, waiting);
             }
-            Cue::Stop => {}
+            Cue::Stir | Cue::Stop => {}
         }
     }
 
@@ -257,23 +276,30 @@ impl Performer<'_> {
         self.note_frames();
         self.give_notices();
         self.picked.take_if(|_| !is_inspecting);
-        let shown = self.output.revive(self.hub).and_then(|()| {
-            forgiving(|| self.show_frame(start)).unwrap_or_else(|| Err(self.output.give_up()))
-        });
-        self.frames += 1;
-        if let (Ok(work), true) = (
-            &shown,
-            self.transport.request().coarseness == self.governor.coarseness && !self.transport.is_paused,
-        ) {
-            self.governor.note(interval, *work);
+        let revived = self.output.revive(self.hub);
+        if revived.is_err() || self.owes_frame() {
+            let shown = revived.and_then(|()| {
+                forgiving(|| self.show_frame(start)).unwrap_or_else(|| Err(self.output.give_up()))
+            });
+            self.account_for(shown, interval);
         }
         self.hub.report(Trouble::Closures, self.transport.tape.shot.faults.clone());
-        self.hub.report(
-            Trouble::Gpu,
-            shown.as_ref().err().map(|error| Diagnostic::error(format!("{error:#}"))).into_iter().collect(),
-        );
         self.post();
         news.into_iter().for_each(|news| self.hub.reply(Reply::line(news), None));
+    }
+
+    /// Tells the governor and the console how long a frame took to show, or why it could not be shown.
+    fn account_for(&mut self, shown: anyhow::Result<Duration>, interval: Duration) {
+        self.frames += 1;
+        let is_governed =
+            self.transport.request().coarseness == self.governor.coarseness && !self.transport.is_paused;
+        match shown {
+            Ok(work) if is_governed => self.governor.note(interval, work),
+            Ok(_) => {}
+            Err(_) => self.rest.stir(),
+        }
+        let error = shown.as_ref().err().map(|error| Diagnostic::error(format!("{error:#}")));
+        self.hub.report(Trouble::Gpu, error.into_iter().collect());
         let smooth = |old: Duration, new: Duration| {
             if old.is_zero() { new } else { old.mul_f32(1.0 - SMOOTHING) + new.mul_f32(SMOOTHING) }
         };
@@ -320,6 +346,7 @@ impl Performer<'_> {
         let (findings, mut board) =
             (wants_findings.then(|| Findings::new(tape, self.picked).into()), self.hub.board());
         (board.time, board.is_paused, board.speed) = (time, *is_paused, *speed);
+        board.is_at_rest = self.rest.has_begun();
         (board.frames_behind, board.is_recording, board.findings) =
             (tape.frames().end - tape.cursor() - 1, self.recorder.is_some(), findings);
     }

@@ -141,7 +141,7 @@ impl Worker {
     /// Does one job, and then watches whatever it read.
     fn guarded(&mut self, job: impl FnOnce(&mut Self)) {
         let start = SystemTime::now();
-        if super::forgiving(|| job(self)).is_none() {
+        if crate::panics::forgiving(|| job(self)).is_none() {
             self.hub.reply(
                 Reply::error(&Diagnostic::error("that ran into a bug in inkloop, and changed nothing")),
                 None,
