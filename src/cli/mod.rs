@@ -61,6 +61,9 @@ struct Live {
     /// Below this rate the resolution and the detail are lowered. With 0 they never are
     #[arg(long, value_name = "N", default_value_t = 24, value_parser = clap::value_parser!(u32).range(..=1000))]
     min_fps: u32,
+    /// What deforms the meshes of over 50,000 triangles
+    #[arg(long, value_name = "WHERE", default_value = "auto")]
+    deform: live::Deform,
 }
 
 impl Live {
@@ -71,7 +74,7 @@ impl Live {
             if crate::import::extension(&path) == "take" { path } else { path.with_added_extension("take") }
         });
         Ok(live::run(live::Options {
-            rates: live::Rates { most, least },
+            pacing: live::Pacing { most, least, deform: self.deform },
             size: self.size,
             name: self.name,
             trace: self.trace,

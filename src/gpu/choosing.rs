@@ -1,39 +1,38 @@
-//! Chooses between the pixel and the vertex method by timing both on the live picture.
+//! Chooses between two ways to do a job, by timing both on the live picture.
 
 use std::time::Duration;
 
-/// Each method draws this many frames. The fastest counts, since the first compiles its pipelines.
+/// Each way has this many frames. The fastest counts, since the first compiles pipelines and fills buffers.
 const TRIAL_FRAMES: usize = 4;
-/// Both are timed again once the pixels or the geometry have grown or shrunk by this factor.
+/// Both are timed again once any measure of the load has grown or shrunk by this factor.
 const GREAT_CHANGE: f64 = 1.6;
-
-/// The pixels of a picture, and its triangles and stroke points.
-pub type Load = [usize; 2];
+/// Fewer pixels or triangles than this cost next to nothing.
+const SLIGHT: usize = 20_000;
 
 #[derive(Default)]
 pub struct Chooser {
-    load: Load,
-    /// Those of the pixel method, and then those of the vertex method.
+    load: Vec<usize>,
+    /// Those of the first way, and then those of the second.
     times: Vec<Duration>,
 }
 
 impl Chooser {
-    /// Whether the next frame should use the vertex method.
-    pub fn bends(&mut self, load: Load) -> bool {
-        /// Less than this costs next to nothing.
-        const SLIGHT: usize = 20_000;
-        let ratio = |part: usize| (load[part] + SLIGHT) as f64 / (self.load[part] + SLIGHT) as f64;
-        if (0..2).any(|part| ratio(part).max(ratio(part).recip()) > GREAT_CHANGE) {
-            *self = Self { load, times: Vec::new() };
+    /// Whether the next frame should go the second way. `load` has counts, such as of pixels or triangles.
+    pub fn takes_second(&mut self, load: &[usize]) -> bool {
+        let is_alike = |(&old, &new): (&usize, &usize)| {
+            (old.max(new) + SLIGHT) as f64 <= GREAT_CHANGE * (old.min(new) + SLIGHT) as f64
+        };
+        if self.load.is_empty() || !self.load.iter().zip(load).all(is_alike) {
+            *self = Self { load: load.into(), times: Vec::new() };
         }
-        self.verdict().map_or(self.times.len() >= TRIAL_FRAMES, |[pixel, vertex]| vertex < pixel)
+        self.verdict().map_or(self.times.len() >= TRIAL_FRAMES, |[first, second]| second < first)
     }
 
-    /// The time of a frame by the pixel method, and by the vertex method, once both are known.
+    /// The time of a frame by each way, once both are known.
     pub fn verdict(&self) -> Option<[Duration; 2]> {
-        let (pixel, vertex) =
-            self.times.split_at_checked(TRIAL_FRAMES).filter(|(_, vertex)| vertex.len() >= TRIAL_FRAMES)?;
-        Some([*pixel.iter().min()?, *vertex.iter().min()?])
+        let (first, second) =
+            self.times.split_at_checked(TRIAL_FRAMES).filter(|(_, second)| second.len() >= TRIAL_FRAMES)?;
+        Some([*first.iter().min()?, *second.iter().min()?])
     }
 
     pub fn note(&mut self, time: Duration) {
@@ -48,9 +47,9 @@ mod tests {
     #[test]
     fn the_cheaper_method_wins_and_a_much_heavier_scene_is_timed_anew() {
         let mut chooser = Chooser::default();
-        let mut play = |load, [pixel, vertex]: [u64; 2]| {
+        let mut play = |load: [usize; 2], [pixel, vertex]: [u64; 2]| {
             let frame = |number: u64| {
-                let bends = chooser.bends(load);
+                let bends = chooser.takes_second(&load);
                 if chooser.verdict().is_none() {
                     let compiling = if number.is_multiple_of(4) { 500 } else { 0 };
                     chooser.note(Duration::from_millis(compiling + if bends { vertex } else { pixel }));

@@ -55,9 +55,7 @@ impl Kernels {
         let source = gpu.device.create_texture_with_data(&gpu.queue, &descriptor, Default::default(), source);
         let usage = Usage::STORAGE_BINDING | Usage::COPY_SRC;
         let result = targets::texture(gpu, [width, height, 1], OFFSCREEN_FORMAT, 1, usage);
-        let text = wgpu::ShaderSource::Wgsl(TEXT.into());
-        let module =
-            gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source: text });
+        let module = gpu.module(TEXT);
         let [source, result] = [source, result].map(|texture| texture.create_view(&Default::default()));
         Self { studio, throw, module, source, result }
     }
@@ -100,15 +98,7 @@ impl Kernels {
     fn dispatches(&self, entry_point: &str, part: Part, reach: [u32; 2]) -> Recorder<'_> {
         use wgpu::BindingResource::TextureView;
         let (gpu, [width, height]) = (&self.studio.gpu, targets::size_of_view(&self.result));
-        let constants = &[("PART", f64::from(part as u8))];
-        let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: None,
-            layout: None,
-            module: &self.module,
-            entry_point: Some(entry_point),
-            compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
-            cache: None,
-        });
+        let pipeline = gpu.kernel(&self.module, entry_point, &[("PART", f64::from(part as u8))]);
         let data = gpu.filled(&[ThrowData::new(&self.throw, [width, height])], wgpu::BufferUsages::UNIFORM);
         let resources = [data.as_entire_binding(), TextureView(&self.source), TextureView(&self.result)];
         let group = gpu.bind(&pipeline.get_bind_group_layout(0), &resources);

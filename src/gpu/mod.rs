@@ -12,6 +12,7 @@ mod optics;
 mod params;
 mod pipelines;
 mod plate;
+mod posing;
 mod recipes;
 mod renderer;
 mod shaders;
@@ -33,8 +34,10 @@ use anyhow::Context;
 use parking_lot::Mutex;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
+pub use choosing::Chooser;
 pub use kernels::{Kernel, Kernels, Part};
 pub use pipelines::Pipelines;
+pub use posing::Poser;
 pub use renderer::{Delivery, Renderer};
 pub use shaders::{HOOKS, ShaderTexts, Shaders};
 pub use stopwatch::GpuTimings;
@@ -183,6 +186,27 @@ impl Gpu {
             .map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource: resource.clone() })
             .collect();
         self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+    }
+
+    fn module(&self, text: &str) -> wgpu::ShaderModule {
+        let source = wgpu::ShaderSource::Wgsl(text.into());
+        self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
+    }
+
+    fn kernel(
+        &self,
+        module: &wgpu::ShaderModule,
+        name: &str,
+        constants: &[(&str, f64)],
+    ) -> wgpu::ComputePipeline {
+        self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(name),
+            layout: None,
+            module,
+            entry_point: Some(name),
+            compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
+            cache: None,
+        })
     }
 
     /// Submits what `commands` records.

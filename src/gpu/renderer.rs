@@ -161,7 +161,8 @@ impl Renderer {
                 let triangles: usize =
                     drawing.surfaces.iter().map(|it| it.posed.mesh.topology.corners.len()).sum();
                 (
-                    chooser.bends([width as usize * height as usize, triangles + drawing.strokes.len()]),
+                    chooser
+                        .takes_second(&[width as usize * height as usize, triangles + drawing.strokes.len()]),
                     chooser.verdict().is_none(),
                 )
             }

@@ -12,6 +12,7 @@ mod governor;
 mod hub;
 mod metronome;
 mod monitors;
+mod offload;
 mod output;
 mod performer;
 mod pointer;
@@ -39,7 +40,8 @@ pub use cells::{Cell, Cells};
 pub use desk::Trigger;
 pub use hub::{Board, Cue, Hub, Inboxes, Order, Panel, Reply};
 pub use monitors::list as list_monitors;
-pub use performer::Rates;
+pub use offload::Deform;
+pub use performer::Pacing;
 pub use window::why_no_display;
 
 use crate::console::{self, terminal};
@@ -68,7 +70,7 @@ pub struct Options {
     pub opening: Opening,
     pub take: Option<PathBuf>,
     pub trace: Option<PathBuf>,
-    pub rates: Rates,
+    pub pacing: Pacing,
     pub shaders: Option<PathBuf>,
     pub size: Option<[u32; 2]>,
     pub name: Option<String>,
@@ -83,7 +85,7 @@ fn spawn(name: &str, work: impl FnOnce() + Send + 'static) {
 }
 
 pub fn run(options: Options) -> anyhow::Result<()> {
-    let Options { opening, take, trace, rates, shaders, size, name } = options;
+    let Options { opening, take, trace, pacing, shaders, size, name } = options;
     let take = take.map(std::path::absolute).transpose()?;
     let create =
         |path: PathBuf| std::fs::File::create_new(&path).with_context(|| crate::export::cannot_write(&path));
@@ -117,7 +119,7 @@ pub fn run(options: Options) -> anyhow::Result<()> {
     let start_drawing = |output: Output| {
         let (hub, cues, finished) = (hub.clone(), cues.clone(), finished.0.clone());
         spawn("draw", move || {
-            performer::run(output, rates, &hub, &cues);
+            performer::run(output, pacing, &hub, &cues);
             _ = finished.send(());
         });
     };

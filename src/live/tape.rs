@@ -98,6 +98,10 @@ impl Tape {
         self.after.first().map(|state| state.memory().clone()).unwrap_or_default()
     }
 
+    pub fn shaping_load(&self) -> usize {
+        self.after.first().map_or(0, State::shaping_load)
+    }
+
     pub fn frames(&self) -> Range<usize> {
         self.first..self.first + self.entries.len()
     }

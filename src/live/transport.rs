@@ -9,7 +9,7 @@ use super::tape::{Cast, Tape};
 use crate::inspect::{Pop, Steadiness};
 use crate::look::{Feeds, Memory};
 use crate::pipeline::Request;
-use crate::scene::Nudge;
+use crate::scene::{Nudge, Shaper};
 
 /// When objects come and go, the camera glides to the new centre and radius at this rate a second.
 const REFRAMING_RATE: f32 = 2.0 * PI;
@@ -100,6 +100,10 @@ impl Transport {
             self.awake = WAKEFULNESS;
         }
         (self.request.feeds, self.request.coarseness) = (feeds.clone(), coarseness);
+    }
+
+    pub fn entrust(&mut self, shaper: Option<Arc<dyn Shaper>>) {
+        self.request.shaper = shaper;
     }
 
     /// It shows at once, whatever the clock is doing.

@@ -136,10 +136,25 @@ impl Cones {
     }
 }
 
+/// The clusters in which another search has found the contour for one eye. It may take too many, but never too few.
+pub struct Suspects {
+    pub eye: Vec4,
+    /// A word for each cluster, which is 0 if it has none of the contour.
+    pub flags: Vec<u32>,
+}
+
+impl Suspects {
+    fn candidates(&self, group: usize) -> u32 {
+        let flags = self.flags.chunks(GROUP_CLUSTERS).nth(group).unwrap_or_default();
+        flags.iter().rev().fold(0, |mask, &flag| mask << 1 | u32::from(flag != 0))
+    }
+}
+
 pub struct Clusters {
     groups: Arc<[Group]>,
     /// One for each group, or none at all.
     cones: Vec<Cones>,
+    suspects: Vec<Suspects>,
 }
 
 impl Clusters {
@@ -149,19 +164,24 @@ impl Clusters {
         Self {
             cones: groups.par_iter().map(|group| group.cones(topology, wedges)).collect(),
             groups: groups.into(),
+            suspects: Vec::new(),
         }
     }
 
     /// For a pose that lasts one frame: fitting its cones would cost far more than they save.
-    pub fn without_cones(&self) -> Self {
-        Self { groups: self.groups.clone(), cones: Vec::new() }
+    pub fn without_cones(&self, suspects: Vec<Suspects>) -> Self {
+        Self { groups: self.groups.clone(), cones: Vec::new(), suspects }
     }
 
     pub fn faces_on_contour(&self, wedges: &Wedges, eye: Vec4) -> Vec<Face> {
+        let suspects = self.suspects.iter().find(|suspects| suspects.eye == eye);
+        let candidates = |group: usize| match (suspects, self.cones.get(group)) {
+            (Some(suspects), _) => suspects.candidates(group),
+            (None, Some(cones)) => cones.candidates(eye),
+            (None, None) => ALL_CLUSTERS,
+        };
         let search = |mut found: Vec<Face>, (number, group): (usize, &Group)| {
-            for cluster in
-                set_bits(self.cones.get(number).map_or(ALL_CLUSTERS, |cones| cones.candidates(eye)))
-            {
+            for cluster in set_bits(candidates(number)) {
                 let first = (number * GROUP_CLUSTERS + cluster) * CLUSTER_FACES;
                 let faces = set_bits(group.mixed_faces(cluster, &wedges.planes, eye));
                 found.extend(faces.map(|face| Face((first + face) as u32)));

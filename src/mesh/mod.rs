@@ -24,15 +24,19 @@ use std::sync::{Arc, OnceLock};
 use glam::{DVec3, Vec3, Vec4};
 
 pub use chains::{Chain, Turning, link};
+pub use clusters::Suspects;
 pub use crossings::Cut;
 pub use curvature::Curvature;
 pub use geometry::{FacePaint, Geometry, Sphere, bounding_box};
+pub use order::CLUSTER_FACES;
 pub use points::{Site, SurfacePoint};
+pub use rays::{BOX_MARGIN, Branch};
 pub use repair::Repairs;
 pub use ridges::Height;
+pub use subdivide::Stencils;
 pub use topology::{DisjointSets, Face, HalfEdge, Topology};
 
-use subdivide::{Level, Stencils};
+use subdivide::Level;
 
 /// The most triangles that a model may have, with its instances and subdivision.
 pub const MAX_TRIANGLES: usize = 12_000_000;
@@ -60,13 +64,13 @@ pub struct Mesh {
     pub topology: Topology,
     pub features: Arc<features::Features>,
     pub wedges: normals::Wedges,
+    pub rays: rays::RayTree,
     /// One for each face, or none at all.
     pub paint: Arc<[FacePaint]>,
     is_closed: bool,
     rest: Option<Arc<Mesh>>,
     sharp: Arc<[bool]>,
     clusters: clusters::Clusters,
-    rays: rays::RayTree,
     broad_normals: OnceLock<Vec<Vec3>>,
     curvatures: OnceLock<Vec<Curvature>>,
     self_crossings: OnceLock<Vec<Cut>>,
@@ -79,14 +83,16 @@ pub struct Descent {
     pub origins: Vec<u32>,
     /// Where those lie at rest, before any subdivision.
     pub cage: Arc<[Vec3]>,
-    levels: Vec<Stencils>,
+    pub levels: Vec<Stencils>,
 }
 
-impl Descent {
-    /// All the mesh's positions, from those of `origins`.
-    pub fn refine(&self, coarse: Vec<Vec3>) -> Vec<Vec3> {
-        self.levels.iter().fold(coarse, |positions, level| level.apply(&positions))
-    }
+/// All that a pose changes, as something other than [`Mesh::deformed`] has worked it out.
+pub struct Deformation {
+    pub positions: Vec<Vec3>,
+    /// The tangent plane of each wedge.
+    pub planes: Vec<Vec4>,
+    pub branches: Vec<Branch>,
+    pub suspects: Vec<Suspects>,
 }
 
 /// The steps of [`Mesh::build`], which take about equally long.
@@ -154,18 +160,36 @@ impl Mesh {
     }
 
     /// This mesh, which is at rest, with its vertices moved.
-    pub fn deformed(self: &Arc<Self>, positions: Vec<Vec3>) -> Self {
+    pub fn deformed(self: &Arc<Self>, positions: Arc<[Vec3]>) -> Self {
         let topology = self.topology.moved_to(positions);
         let (wedges, (rays, bounds)) = rayon::join(
             || self.wedges.moved(&self.topology, &topology),
             || (self.rays.refitted(&topology), bounds_of(&topology)),
         );
+        self.pose(topology, bounds, wedges, rays, Vec::new())
+    }
+
+    pub fn with_deformation(self: &Arc<Self>, given: Deformation) -> Self {
+        let topology = self.topology.moved_to(given.positions.into());
+        let rays = rays::RayTree { branches: given.branches, leaves: self.rays.leaves.clone() };
+        let (bounds, wedges) = (bounds_of(&topology), self.wedges.with_planes(given.planes));
+        self.pose(topology, bounds, wedges, rays, given.suspects)
+    }
+
+    fn pose(
+        self: &Arc<Self>,
+        topology: Topology,
+        bounds: Sphere,
+        wedges: normals::Wedges,
+        rays: rays::RayTree,
+        suspects: Vec<Suspects>,
+    ) -> Self {
         Self {
             id: self.id,
             fit: self.fit,
             bounds,
             features: self.features.clone(),
-            clusters: self.clusters.without_cones(),
+            clusters: self.clusters.without_cones(suspects),
             is_closed: self.is_closed,
             paint: self.paint.clone(),
             sharp: self.sharp.clone(),

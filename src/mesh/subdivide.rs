@@ -1,18 +1,21 @@
 //! Loop subdivision that keeps creases, corners and borders (Hoppe et al. 1994).
 
 use glam::Vec3;
+use rayon::prelude::*;
 
 use super::geometry::FacePaint;
 use super::topology::{HalfEdge, Topology, for_each_sheaf};
 
 /// A crease or border that turns by more than 60° at a vertex has a corner there.
 const CORNER_COSINE: f32 = 0.49;
+const SUMS_PER_TASK: usize = 4096;
 
-/// Each fine vertex as a weighted sum of coarse ones. The rules are chosen at rest, and serve every pose.
+/// Weighted sums: each fine vertex as one of coarse ones. The rules are chosen at rest, and serve every pose.
 #[derive(Default)]
 pub struct Stencils {
-    terms: Vec<(u32, f32)>,
-    ends: Vec<u32>,
+    pub terms: Vec<(u32, f32)>,
+    /// Where the terms of each sum end.
+    pub ends: Vec<u32>,
 }
 
 impl Stencils {
@@ -21,12 +24,27 @@ impl Stencils {
         self.ends.push(self.terms.len() as u32);
     }
 
+    /// `count` sums. `owners` says which of them each term belongs to.
+    pub fn gathered(count: usize, owners: &[u32], given: impl Iterator<Item = (u32, f32)>) -> Self {
+        // A counting sort, in which each sum's start moves on to its end.
+        let (mut ends, mut terms) = (vec![0; count + 1], vec![(0, 0.0); owners.len()]);
+        owners.iter().for_each(|&owner| ends[owner as usize + 1] += 1);
+        (0..count).for_each(|sum| ends[sum + 1] += ends[sum]);
+        for (&owner, term) in owners.iter().zip(given) {
+            terms[ends[owner as usize] as usize] = term;
+            ends[owner as usize] += 1;
+        }
+        ends.pop();
+        Self { terms, ends }
+    }
+
     pub fn apply(&self, coarse: &[Vec3]) -> Vec<Vec3> {
-        let sum = |(&start, &end): (&u32, &u32)| {
+        let sum = |(index, &end): (usize, &u32)| {
+            let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
             let terms = &self.terms[start as usize..end as usize];
             terms.iter().map(|&(vertex, weight)| weight * coarse[vertex as usize]).sum::<Vec3>()
         };
-        [0].iter().chain(&self.ends).zip(&self.ends).map(sum).collect()
+        self.ends.par_iter().enumerate().with_min_len(SUMS_PER_TASK).map(sum).collect()
     }
 }
 

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Vec3};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(transparent)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
 pub struct Face(pub u32);
 
 /// One side of an edge. It also stands for the corner of its face where it starts.
@@ -111,8 +113,8 @@ impl Topology {
         }
     }
 
-    pub fn moved_to(&self, positions: Vec<Vec3>) -> Self {
-        Self { positions: positions.into(), ..self.clone() }
+    pub fn moved_to(&self, positions: Arc<[Vec3]>) -> Self {
+        Self { positions, ..self.clone() }
     }
 
     /// Whether every edge has a twin, so that the surface has an inside and an outside.

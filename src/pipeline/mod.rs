@@ -25,7 +25,7 @@ use crate::look::{Clock, Feeds, Group, Inspect, Look, Moment, Name, Node, Presen
 use crate::marks::{Laid, MarkPoint};
 use crate::media::{Pictures, Pin};
 use crate::scene::sketches::Sketch;
-use crate::scene::{self, Bounds, Lighting, Nudge, Scene, Tableau};
+use crate::scene::{self, Bounds, Lighting, Nudge, Scene, Shaper, Tableau};
 use crate::screen::Eye;
 use crate::sound;
 use crate::stroke::{Drawing, Finishing};
@@ -70,6 +70,9 @@ pub struct Request {
     pub coarseness: usize,
     /// 1 in a blackout.
     pub darkness: f32,
+    /// It deforms the large meshes, in place of the CPU.
+    #[serde(skip)]
+    pub shaper: Option<Arc<dyn Shaper>>,
 }
 
 impl Request {
@@ -93,6 +96,7 @@ impl Request {
             feeds: feeds.into(),
             coarseness: 0,
             darkness: 0.0,
+            shaper: None,
             step,
             size,
             bounds: show.scene.bounds,
@@ -242,8 +246,9 @@ fn views(
     let (pattern, is_shared) =
         (look.read::<Screen>(None, moment).pattern, look.read::<Stereo>(None, moment).fused);
     let lamps = scene::lamps(look, moment, &judge, &tableau.lights, bounds);
+    let lookers: Vec<Eye> = eyes.iter().map(|&(eye, _)| eye).collect();
     let (posed, shapes) =
-        timed(&mut timings.paths, || shapes::pose(scene, &tableau, bounds, &previous.shapes));
+        timed(&mut timings.paths, || shapes::pose(scene, &tableau, request, &lookers, &previous.shapes));
     let mut kit = Kit::new(show, moment, &previous.markovs);
     kit.sparseness = request.coarsening().1;
     let objects = timed(&mut timings.pose, || styled::style(posed, show, moment, &judge, &mut kit));

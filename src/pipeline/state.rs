@@ -51,6 +51,11 @@ impl State {
         &self.levels.memory
     }
 
+    /// The triangles that its frame has deformed, in meshes that suit a shaper.
+    pub fn shaping_load(&self) -> usize {
+        self.shapes.load
+    }
+
     /// The same state, with what only saves work taken from `other`.
     pub fn with_caches_of(&self, other: &Self) -> Self {
         Self { rows: other.rows.clone(), markovs: other.markovs.clone(), ..self.clone() }

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::asset::{MorphTarget, Sculpt};
 use super::deform::Deformer;
+use super::shaper::{FARTHEST, Plan, Shaper};
 use crate::mesh::{Descent, Finish, Geometry, Mesh, Repairs};
 
-/// A vertex is held within this many radii, whatever its joints and deformers do.
-const FARTHEST: f32 = 1e6;
+/// A smaller mesh is shaped sooner than a [`Shaper`] could answer.
+const LARGE_TRIANGLES: usize = 50_000;
 const VERTICES_PER_TASK: usize = 2048;
 
 pub struct Body {
@@ -66,32 +67,66 @@ impl Body {
         number.and_then(|number| self.frames.get(number)).unwrap_or(self.rest())
     }
 
-    /// `None` if they are where its frame has them.
-    fn moved_positions(&self, shaping: &Shaping) -> Option<Vec<Vec3>> {
+    /// `None` if nothing moves from where its frame has it.
+    fn plan<'a>(&'a self, shaping: &'a Shaping, eyes: &'a [Vec4]) -> Option<Plan<'a>> {
         let is_posed = !shaping.joints.is_empty() || shaping.weights.iter().any(|&weight| weight != 0.0);
-        let mut positions = match self.rig.as_ref().filter(|_| is_posed) {
-            Some(rig) => rig.posed(shaping),
-            None if shaping.deformers.is_empty() => return None,
-            None => self.frame(shaping).topology.positions.to_vec(),
-        };
-        let deformers: Vec<_> = shaping.deformers.iter().map(Deformer::as_function).collect();
-        positions.par_iter_mut().with_min_len(VERTICES_PER_TASK).for_each(|position| {
-            let moved = deformers.iter().fold(*position, |position, deform| deform(position));
-            *position = if moved.is_finite() { moved.clamp_length_max(FARTHEST) } else { Vec3::ZERO };
-        });
-        Some(positions)
+        let (rest, rig) = (self.frame(shaping), self.rig.as_ref().filter(|_| is_posed));
+        (rig.is_some() || !shaping.deformers.is_empty()).then(|| Plan {
+            cage: rig.map_or(&rest.topology.positions, |rig| &rig.descent.cage),
+            morphed: rig.and_then(|rig| rig.morphed(&shaping.weights)),
+            influences: rig.map_or(&[], |rig| &rig.influences),
+            joints: &shaping.joints,
+            subdivisions: rig.map_or(&[], |rig| &rig.descent.levels),
+            deformers: &shaping.deformers,
+            rest,
+            eyes,
+        })
     }
 
     pub fn positions(&self, shaping: &Shaping) -> Arc<[Vec3]> {
-        self.moved_positions(shaping)
-            .map_or_else(|| self.frame(shaping).topology.positions.clone(), Arc::from)
+        self.plan(shaping, &[]).map_or_else(|| self.frame(shaping).topology.positions.clone(), carry_out)
     }
 
-    pub fn shaped(&self, shaping: &Shaping) -> Arc<Mesh> {
+    /// The `shaper` also looks for the contours from `eyes`.
+    pub fn shaped(&self, shaper: Option<&dyn Shaper>, shaping: &Shaping, eyes: &[Vec4]) -> Arc<Mesh> {
         let frame = self.frame(shaping);
-        self.moved_positions(shaping)
-            .map_or_else(|| frame.clone(), |positions| Arc::new(frame.deformed(positions)))
+        let Some(plan) = self.plan(shaping, eyes) else { return frame.clone() };
+        Arc::new(match shaper.and_then(|shaper| shaper.shape(&plan)) {
+            Some(deformation) => frame.with_deformation(deformation),
+            None => frame.deformed(carry_out(plan)),
+        })
     }
+
+    /// A sequence whose faces change does not, since each frame would have to be sent anew.
+    pub fn suits_a_shaper(&self) -> bool {
+        self.frames.len() == 1 && self.rest().topology.corners.len() >= LARGE_TRIANGLES
+    }
+}
+
+fn carry_out(plan: Plan) -> Arc<[Vec3]> {
+    let mut positions: Arc<[Vec3]> = plan.morphed.as_deref().unwrap_or(plan.cage).into();
+    skin(Arc::make_mut(&mut positions), plan.influences, plan.joints);
+    let mut positions = plan.subdivisions.iter().fold(positions, |coarse, level| level.apply(&coarse).into());
+    let deformers: Vec<_> = plan.deformers.iter().map(Deformer::as_function).collect();
+    Arc::make_mut(&mut positions).par_iter_mut().with_min_len(VERTICES_PER_TASK).for_each(|position| {
+        let moved = deformers.iter().fold(*position, |position, deform| deform(position));
+        *position = if moved.is_finite() { moved.clamp_length_max(FARTHEST) } else { Vec3::ZERO };
+    });
+    positions
+}
+
+fn skin(positions: &mut [Vec3], influences: &[(u16, f32)], joints: &[Affine3A]) {
+    if joints.is_empty() || influences.is_empty() {
+        return;
+    }
+    let influences = influences.par_chunks(influences.len() / positions.len());
+    let follow = |(position, influences): (&mut Vec3, &[(u16, f32)])| {
+        let pull = |&(joint, weight): &(u16, f32)| {
+            weight * (joints[usize::from(joint)].transform_point3(*position) - *position)
+        };
+        *position += influences.iter().filter(|(_, weight)| *weight != 0.0).map(pull).sum::<Vec3>();
+    };
+    positions.par_iter_mut().zip(influences).with_min_len(VERTICES_PER_TASK).for_each(follow);
 }
 
 impl Rig {
@@ -114,26 +149,13 @@ impl Rig {
         Self { influences: influences.copied().collect(), descent, targets }
     }
 
-    /// Morphs, then the skin, then subdivision.
-    fn posed(&self, shaping: &Shaping) -> Vec<Vec3> {
-        let mut positions = self.descent.cage.to_vec();
-        for (target, &weight) in
-            self.targets.iter().zip(&shaping.weights).filter(|(_, weight)| **weight != 0.0)
-        {
-            target.iter().for_each(|&(vertex, offset)| positions[vertex as usize] += weight as f32 * offset);
+    /// The cage, if any target moves it.
+    fn morphed(&self, weights: &[f64]) -> Option<Vec<Vec3>> {
+        let mut morphed = None;
+        for (target, &weight) in self.targets.iter().zip(weights).filter(|(_, weight)| **weight != 0.0) {
+            let cage: &mut Vec<Vec3> = morphed.get_or_insert_with(|| self.descent.cage.to_vec());
+            target.iter().for_each(|&(vertex, offset)| cage[vertex as usize] += weight as f32 * offset);
         }
-        if !shaping.joints.is_empty() && !self.influences.is_empty() {
-            let influences = self.influences.par_chunks(self.influences.len() / positions.len());
-            positions.par_iter_mut().zip(influences).with_min_len(VERTICES_PER_TASK).for_each(
-                |(position, influences)| {
-                    let pull = |&(joint, weight): &(u16, f32)| {
-                        weight * (shaping.joints[usize::from(joint)].transform_point3(*position) - *position)
-                    };
-                    *position +=
-                        influences.iter().filter(|(_, weight)| *weight != 0.0).map(pull).sum::<Vec3>();
-                },
-            );
-        }
-        self.descent.refine(positions)
+        morphed
     }
 }

@@ -10,25 +10,26 @@ use crate::look::{self, Axis};
 use crate::random;
 
 /// Noise is the sum of this many plane waves.
-const NOISE_WAVES: usize = 9;
+pub const NOISE_WAVES: usize = 9;
 /// A length or size is at least this, and a height at most that.
 const SHORTEST: f64 = 1e-3;
 const HIGHEST: f64 = 1e3;
 
 /// It works in a frame whose Y is the axis, in which the object starts at y = 0 and has radius 1.
+/// `posing.wgsl` does the same.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Deformer {
-    frame_from_mesh: Affine3A,
-    length: f32,
-    squash: f32,
+    pub frame_from_mesh: Affine3A,
+    pub length: f32,
+    pub squash: f32,
     /// In radians for each unit of y.
-    twist: f32,
+    pub twist: f32,
     /// Its height, its radians for each unit of y, and its phase in radians.
-    wave: [f32; 3],
-    curvature: f32,
-    towards: Vec3,
+    pub wave: [f32; 3],
+    pub curvature: f32,
+    pub towards: Vec3,
     /// The wave vector, the phase and the displacement of each.
-    noise: Vec<(Vec3, f32, Vec3)>,
+    pub noise: Vec<(Vec3, f32, Vec3)>,
 }
 
 impl Deformer {
@@ -69,11 +70,14 @@ impl Deformer {
 
     fn in_frame(&self, rest: Vec3) -> Vec3 {
         let (shortening, girth) = (1.0 - self.squash, (1.0 - self.squash).sqrt().recip());
-        let mut point =
-            Quat::from_rotation_y(self.twist * rest.y) * rest * Vec3::new(girth, shortening, girth);
-        let [height, rate, phase] = self.wave;
-        // The wave grows from nothing at the base, as on a flag.
-        point.x += height * rest.y / self.length * (rate * rest.y - phase).sin();
+        // Sines are most of the cost, and most objects have only one deformer.
+        let twisted =
+            if self.twist == 0.0 { rest } else { Quat::from_rotation_y(self.twist * rest.y) * rest };
+        let (mut point, [height, rate, phase]) = (twisted * Vec3::new(girth, shortening, girth), self.wave);
+        if height != 0.0 {
+            // The wave grows from nothing at the base, as on a flag.
+            point.x += height * rest.y / self.length * (rate * rest.y - phase).sin();
+        }
         let lumps = self.noise.iter().map(|&(wave, phase, shift)| shift * (wave.dot(rest) + phase).sin());
         self.bent(point, self.curvature / shortening) + lumps.sum::<Vec3>()
     }

@@ -16,6 +16,7 @@ mod light;
 mod model;
 mod pose;
 mod shadow;
+mod shaper;
 pub mod sketches;
 
 use std::collections::HashMap;
@@ -26,9 +27,11 @@ use glam::{Affine3A, DVec3, Mat3, Vec3};
 pub use body::{Body, Shaping};
 pub use bounds::Bounds;
 pub use camera::{Nudge, aim};
+pub use deform::{Deformer, NOISE_WAVES};
 pub use light::{Lamp, Lighting, MAX_LAMPS, lamps};
 pub use model::{Finishes, Model, Part};
 pub use pose::{Actor, Placed, Tableau};
+pub use shaper::{FARTHEST, Plan, Shaper};
 
 use crate::diagnostic::Result;
 use crate::lines::largest_stretch;

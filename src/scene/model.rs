@@ -86,7 +86,7 @@ impl Model {
             let posture = self.rigging.standing(self.rigging.stances(clip, clip[0].seconds / 2.0));
             self.parts
                 .iter()
-                .for_each(|part| drop(part.body.shaped(&part.follow(&self.rigging, &posture).1)));
+                .for_each(|part| drop(part.body.shaped(None, &part.follow(&self.rigging, &posture).1, &[])));
         }
     }
 

@@ -62,13 +62,16 @@ pub enum Line {
         wall: f64,
         request: Request,
         feeds: Feeds,
+        /// Whether the GPU deformed its large meshes. That rounds differently from the CPU.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        on_gpu: bool,
     },
 }
 
 impl Line {
     /// A frame that stands alone, as in a journal.
     pub fn frame(request: Request) -> Self {
-        Self::Frame { wall: 0.0, feeds: (*request.feeds).clone(), request }
+        Self::Frame { wall: 0.0, feeds: (*request.feeds).clone(), request, on_gpu: false }
     }
 
     pub fn text(&self) -> serde_json::Result<String> {

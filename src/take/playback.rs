@@ -11,10 +11,10 @@ use glam::FloatExt;
 use super::{Entry, Header, Line, VERSION};
 use crate::archive::{self, Texts};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::gpu::Shaders;
+use crate::gpu::{Poser, Shaders};
 use crate::look::{Feeds, Memory};
 use crate::pipeline::{Request, Show};
-use crate::scene::Nudge;
+use crate::scene::{Nudge, Shaper};
 use crate::session::{Deed, Session};
 
 const LONGEST_LINE: u64 = 1 << 29;
@@ -106,6 +106,7 @@ pub struct Playback {
     pub deeds: usize,
     show: Arc<Show>,
     feeds: Arc<Feeds>,
+    shaper: Arc<dyn Shaper>,
     /// With this, a deed that no longer works is passed over, and noted here.
     pub passed_over: Option<Vec<Diagnostic>>,
 }
@@ -121,6 +122,7 @@ impl Playback {
             deeds: 0,
             passed_over: None,
             feeds: Arc::default(),
+            shaper: Arc::new(Poser::default()),
             reader,
             header,
             session,
@@ -186,14 +188,15 @@ impl Playback {
                     self.perform_up_to(deeds)?;
                     self.show = self.show.followed_by(&self.session.show(), entrance);
                 }
-                Line::Frame { wall, request, feeds } => {
+                Line::Frame { wall, request, feeds, on_gpu } => {
                     if !request.is_sound() || wall < 0.0 {
                         return Err(self.reader.fault("no frame can have this time, size or camera".into()));
                     }
                     if !feeds.is_empty() {
                         Arc::make_mut(&mut self.feeds).extend(feeds);
                     }
-                    let request = Request { feeds: self.feeds.clone(), ..request };
+                    let shaper = on_gpu.then(|| self.shaper.clone());
+                    let request = Request { feeds: self.feeds.clone(), shaper, ..request };
                     return Ok(Some(Played { wall, show: self.show.clone(), request, memory, shaders }));
                 }
             }
@@ -233,7 +236,7 @@ impl Resampler {
         }
         let Some(before) = &self.before else { return Ok(None) };
         let (from, mut request) =
-            (&before.request, Request { coarseness: 0, step, ..before.request.clone() });
+            (&before.request, Request { coarseness: 0, shaper: None, step, ..before.request.clone() });
         // A clock that leaps has been frozen, and the picture held meanwhile.
         if let Some(after) = self
             .after

@@ -60,7 +60,7 @@ impl Writer {
         let known = std::mem::replace(&mut self.feeds, request.feeds.clone());
         let changed = request.feeds.iter().filter(|(name, value)| known.get(*name) != Some(value));
         let (feeds, wall) = (changed.map(|(name, value)| (name.clone(), *value)).collect(), self.wall(now));
-        self.add(&Line::Frame { wall, request: request.clone(), feeds })
+        self.add(&Line::Frame { wall, request: request.clone(), feeds, on_gpu: request.shaper.is_some() })
     }
 
     /// `samples` are those that have just gone by. After one failure it takes no more.

@@ -28,6 +28,9 @@ pub struct Bench {
     /// The last stage of each frame
     #[arg(long, value_name = "STAGE", default_value = "gpu")]
     until: Until,
+    /// What deforms the meshes of over 50,000 triangles
+    #[arg(long, value_name = "WHERE", default_value = "cpu", conflicts_with = "scaling")]
+    deform: Processor,
     /// Adds a generated rock of about this many triangles, such as 50000, 50k or 1.1M
     #[arg(long, value_name = "N", value_parser = parse_triangles)]
     triangles: Option<u32>,
@@ -51,6 +54,12 @@ enum Until {
     /// All that the CPU does before the upload. It needs no GPU
     Strokes,
     /// The whole frame
+    Gpu,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Processor {
+    Cpu,
     Gpu,
 }
 

@@ -10,11 +10,12 @@ use tempfile::TempDir;
 
 use super::footprint::Footprint;
 use super::report::{self, Adapter, Lap, Report};
-use super::{Bench, Until, rocks};
+use super::{Bench, Processor, Until, rocks};
 use crate::cli::{Failure, Sources};
 use crate::export::trace::{line_time, milliseconds};
-use crate::gpu::{Delivery, Gpu, GpuTimings, OFFSCREEN_FORMAT, Pipelines, Renderer, Shaders};
+use crate::gpu::{Delivery, Gpu, GpuTimings, OFFSCREEN_FORMAT, Pipelines, Poser, Renderer, Shaders};
 use crate::pipeline::{self, Duty, Frame, Request, Show, State};
+use crate::scene::Shaper;
 
 /// Frames that are drawn first and not timed: they trace the hatching and compile the shaders.
 const WARM_UP_FRAMES: u64 = 5;
@@ -27,6 +28,7 @@ struct Race {
     size: [u32; 2],
     until: Until,
     renderer: Option<Renderer>,
+    poser: Option<Arc<Poser>>,
     state: State,
     loading: Duration,
     /// Those of the last frame.
@@ -72,6 +74,7 @@ impl Bench {
             size: self.size(),
             until: self.until,
             renderer: if self.until == Until::Gpu { renderer(&shaders)? } else { None },
+            poser: (self.deform == Processor::Gpu).then(Arc::default),
             state: State::default(),
             brush_paths: 0,
         })
@@ -99,12 +102,16 @@ impl Race {
     fn lap(&mut self, number: u64) -> Result<Lap, Failure> {
         let mut request = Request::of_film(&self.show, number, FPS, self.size);
         request.nudge.orbit.x = ORBIT_STEP * number as f32;
+        request.shaper = self.poser.clone().map(|poser| poser as Arc<dyn Shaper>);
         let duty = if self.until == Until::Lines { Duty::Rehearse } else { Duty::Draw };
         let (start, cpu_start) = (Instant::now(), ProcessTime::now());
         let frame = pipeline::work(duty, &self.show, &request, &self.state);
         let mut cpu = cpu_start.elapsed();
         if !frame.faults.is_empty() {
             return Err(frame.faults.into());
+        }
+        if let Some(cause) = self.poser.as_ref().and_then(|poser| poser.failure()) {
+            return Err(anyhow::anyhow!("{cause}").into());
         }
         let mut lap = self.stages_of(&frame);
         if let Some(renderer) = &mut self.renderer {

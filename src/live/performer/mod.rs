@@ -21,6 +21,7 @@ use crate::live::findings::{CHART_SECONDS, Findings};
 use crate::live::governor::Governor;
 use crate::live::hub::{Panel, Probe, Trouble};
 use crate::live::monitors::Arrangement;
+use crate::live::offload::{Deform, Offload};
 use crate::live::output::Output;
 use crate::live::recorder::Recorder;
 use crate::live::surface::Eyes;
@@ -52,9 +53,11 @@ const CRASH_VARIABLE: &str = "INKLOOP_CRASH_AFTER_FRAMES";
 /// A stream of cues holds a frame up for at most this long.
 const MOST_DELAY: Duration = Duration::from_millis(50);
 
-/// The time between frames at the highest rate, and at the lowest that keeps the full quality.
+/// How frames are to keep up.
 #[derive(Clone, Copy)]
-pub struct Rates {
+pub struct Pacing {
+    pub deform: Deform,
+    /// The time between frames at the highest rate, and at the lowest that keeps the full quality.
     pub most: Option<Duration>,
     pub least: Option<Duration>,
 }
@@ -68,6 +71,7 @@ struct Performer<'a> {
     other: Option<(Arc<Show>, String)>,
     conductor: Conductor,
     governor: Governor,
+    offload: Offload,
     rest: Rest,
     /// The least time between frames, if the monitor does not set it.
     least_interval: Option<Duration>,
@@ -89,9 +93,9 @@ struct Performer<'a> {
     arrangement: Arrangement,
 }
 
-pub fn run(output: Output, rates: Rates, hub: &Arc<Hub>, cues: &Receiver<Cue>) {
+pub fn run(output: Output, pacing: Pacing, hub: &Arc<Hub>, cues: &Receiver<Cue>) {
     let crash_after: Option<u64> = std::env::var(CRASH_VARIABLE).ok().and_then(|frames| frames.parse().ok());
-    let mut performer = Performer::new(output, rates, hub);
+    let mut performer = Performer::new(output, pacing, hub);
     // Even the first picture must be of the moment that is restored.
     let mut goes_on = cues.try_iter().take(cues.len()).all(|cue| performer.take(cue));
     while goes_on {
@@ -103,16 +107,17 @@ pub fn run(output: Output, rates: Rates, hub: &Arc<Hub>, cues: &Receiver<Cue>) {
 }
 
 impl<'a> Performer<'a> {
-    fn new(output: Output, rates: Rates, hub: &'a Arc<Hub>) -> Self {
+    fn new(output: Output, pacing: Pacing, hub: &'a Arc<Hub>) -> Self {
         let show = hub.board().show.clone();
-        let pace = rates.most.unwrap_or(output.interval());
-        let budget = rates.least.filter(|_| output.has_window()).map(|least| least.max(pace.mul_f32(1.25)));
+        let pace = pacing.most.unwrap_or(output.interval());
+        let budget = pacing.least.filter(|_| output.has_window()).map(|least| least.max(pace.mul_f32(1.25)));
         Self {
             transport: Transport::new(Cast { shows: vec![show.clone()], size: output.pane_size(hub, 1) }),
             conductor: Conductor::default(),
             governor: Governor::new(budget),
+            offload: Offload::new(pacing.deform),
             rest: Rest::default(),
-            least_interval: rates.most,
+            least_interval: pacing.most,
             restored: None,
             journal: None,
             take: None,
@@ -273,6 +278,7 @@ impl<'a> Performer<'a> {
         let clock_stands = self.conductor.plain.is_none() || self.hub.easel().holds_still();
         let news =
             (!self.is_replaying).then(|| self.transport.tick(seconds, clock_stands, is_inspecting)).flatten();
+        self.weigh_shaping();
         self.note_frames();
         self.give_notices();
         self.picked.take_if(|_| !is_inspecting);
@@ -286,6 +292,15 @@ impl<'a> Performer<'a> {
         self.hub.report(Trouble::Closures, self.transport.tape.shot.faults.clone());
         self.post();
         news.into_iter().for_each(|news| self.hub.reply(Reply::line(news), None));
+    }
+
+    fn weigh_shaping(&mut self) {
+        self.offload.tidy();
+        if !self.transport.fresh.is_empty() && !self.is_replaying {
+            let tape = &self.transport.tape;
+            let failure = self.offload.note(tape.shaping_load(), tape.shot.timings.paths);
+            failure.iter().for_each(|warning| self.hub.warn(warning));
+        }
     }
 
     /// Tells the governor and the console how long a frame took to show, or why it could not be shown.

@@ -8,6 +8,7 @@ mod ray;
 
 use std::sync::Arc;
 
+use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec3A};
 use obvhs::aabb::Aabb;
 use rayon::prelude::*;
@@ -20,7 +21,7 @@ use ray::Ray;
 
 const LANES: usize = 4;
 /// Widens the boxes, in radii, since rays count triangles as a little wider than they are.
-const BOX_MARGIN: f32 = 1e-5;
+pub const BOX_MARGIN: f32 = 1e-5;
 /// Fills the unused lanes of a leaf.
 const NO_FACE: Face = Face(u32::MAX);
 const BRANCHES_PER_TASK: usize = 1024;
@@ -37,12 +38,14 @@ enum Child {
     Unused,
 }
 
-#[derive(Clone, Copy, Default)]
+#[repr(C)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
 struct Children {
     indices: [u32; LANES],
     /// The lanes that hold branches, and those that hold leaves, as masks.
     branches: u32,
     leaves: u32,
+    padding: [u32; 2],
 }
 
 impl From<&[Child; LANES]> for Children {
@@ -61,9 +64,10 @@ impl From<&[Child; LANES]> for Children {
     }
 }
 
-/// It fills two lines of the cache.
-#[repr(align(64))]
-struct Branch {
+/// It fills two lines of the cache. `posing.wgsl` has the same layout.
+#[repr(C, align(64))]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Branch {
     /// The low and the high corners of the children's boxes. Unused lanes are inside out.
     corners: [Vectors; 2],
     children: Children,
@@ -105,8 +109,8 @@ fn box_of([a, b, c]: [Vec3; 3]) -> Aabb {
 
 /// Each branch comes after its children, so the root is the last.
 pub struct RayTree {
-    branches: Vec<Branch>,
-    leaves: Arc<[[Face; LANES]]>,
+    pub branches: Vec<Branch>,
+    pub leaves: Arc<[[Face; LANES]]>,
 }
 
 /// A queue of branches or leaves. Adding to it takes no jump that the processor could guess wrong.
@@ -168,6 +172,19 @@ impl RayTree {
             }
         }
         Self { branches, leaves }
+    }
+
+    /// The branches by their height over the leaves. Those of one tier can be fitted at once.
+    pub fn tiers(&self) -> Vec<Vec<u32>> {
+        let (mut heights, mut tiers) = (Vec::<usize>::new(), Vec::new());
+        for (index, Branch { children, .. }) in (0..).zip(&self.branches) {
+            let over = |lane: usize| heights[children.indices[lane] as usize] + 1;
+            let height = set_bits(children.branches).map(over).max().unwrap_or(0);
+            tiers.resize(tiers.len().max(height + 1), Vec::new());
+            tiers[height].push(index);
+            heights.push(height);
+        }
+        tiers
     }
 
     fn root(&self) -> Option<u32> {

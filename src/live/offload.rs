@@ -1,0 +1,94 @@
+//! Decides whether the CPU or the GPU deforms the large meshes.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::diagnostic::Diagnostic;
+use crate::gpu::{Chooser, Poser};
+use crate::scene::Shaper;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Deform {
+    /// Times both, and keeps the faster
+    Auto,
+    Cpu,
+    Gpu,
+}
+
+pub struct Offload {
+    wish: Deform,
+    /// It is made ready on another thread, once there is work for it.
+    poser: Option<Arc<Poser>>,
+    chooser: Chooser,
+    uses_gpu: bool,
+}
+
+impl Offload {
+    pub fn new(wish: Deform) -> Self {
+        Self { wish, poser: None, chooser: Chooser::default(), uses_gpu: false }
+    }
+
+    /// For the next frame.
+    pub fn shaper(&self) -> Option<Arc<dyn Shaper>> {
+        Some(self.poser.clone().filter(|_| self.uses_gpu)?)
+    }
+
+    pub fn tidy(&self) {
+        self.poser.iter().for_each(|poser| poser.tidy());
+    }
+
+    /// A frame deformed `load` triangles of large meshes, and `took` so long for its paths. A failure is told once.
+    pub fn note(&mut self, load: usize, took: Duration) -> Option<Diagnostic> {
+        if load == 0 || self.wish == Deform::Cpu {
+            return None;
+        }
+        let poser = self.poser.get_or_insert_with(prepared_meanwhile);
+        if let Some(cause) = poser.failure() {
+            let warning = Diagnostic::warning(cause).hint("the CPU does it");
+            *self = Self::new(Deform::Cpu);
+            return Some(warning);
+        }
+        if poser.is_prepared() {
+            if self.chooser.verdict().is_none() {
+                self.chooser.note(took);
+            }
+            self.uses_gpu = self.chooser.takes_second(&[load]) || self.wish == Deform::Gpu;
+        }
+        None
+    }
+}
+
+fn prepared_meanwhile() -> Arc<Poser> {
+    let poser = Arc::<Poser>::default();
+    let shared = poser.clone();
+    super::spawn("poser", move || shared.prepare());
+    poser
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Which of the two does each frame, if they take so many milliseconds.
+    fn play(offload: &mut Offload, load: usize, costs: [u64; 2]) -> String {
+        let frame = |_| {
+            let way = usize::from(offload.shaper().is_some());
+            assert_eq!(offload.note(load, Duration::from_millis(costs[way])), None);
+            offload.poser.iter().for_each(|poser| poser.prepare());
+            ['c', 'g'][way]
+        };
+        (0..14).map(frame).collect()
+    }
+
+    #[test]
+    fn the_faster_of_the_two_keeps_the_work_unless_one_is_named() {
+        let mut offload = Offload::new(Deform::Auto);
+        assert_eq!(play(&mut offload, 0, [9, 5]), "c".repeat(14));
+        assert!(offload.poser.is_none(), "no device is opened for nothing");
+        assert!(play(&mut offload, 100_000, [9, 5]).ends_with("gggggggg"));
+        assert_eq!(play(&mut offload, 900_000, [50, 90]), "gccccggggccccc");
+        assert_eq!(play(&mut offload, 100_000, [9, 5]), "cccccggggggggg");
+        assert!(play(&mut Offload::new(Deform::Gpu), 100_000, [5, 9]).ends_with(&"g".repeat(12)));
+        assert_eq!(play(&mut Offload::new(Deform::Cpu), 100_000, [9, 5]), "c".repeat(14));
+    }
+}
