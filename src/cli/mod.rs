@@ -61,7 +61,7 @@ struct Live {
     /// Below this rate the resolution and the detail are lowered. With 0 they never are
     #[arg(long, value_name = "N", default_value_t = 24, value_parser = clap::value_parser!(u32).range(..=1000))]
     min_fps: u32,
-    /// What deforms the meshes of over 50,000 triangles
+    /// What deforms the meshes of 50,000 triangles or more
     #[arg(long, value_name = "WHERE", default_value = "auto")]
     deform: live::Deform,
 }

@@ -57,6 +57,24 @@ fn timestamps_go_to_the_passes_that_ran() {
 }
 
 #[test]
+fn the_gpu_deforms_a_large_rock_if_it_is_asked_to_and_there_is_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let wavy = |place| {
+        ["--triangles", "60k", "--until", "lines", "-e", "all().wave(0.1, 1, time)", "--deform", place]
+    };
+    let [cpu, gpu] =
+        ["cpu", "gpu"].map(|place| report(folder.path(), &wavy(place))["brush_paths"].as_u64().unwrap());
+    assert!(cpu > 0 && cpu.abs_diff(gpu) <= 1, "{cpu} and {gpu}");
+    let mut command = std::process::Command::new(crate::INKLOOP);
+    let refused = crate::run(command.arg("bench").args(wavy("gpu")).env("WGPU_BACKEND", "none"));
+    assert!(
+        refused.status == 1 && refused.err.contains("the GPU cannot deform meshes: no graphics adapter"),
+        "{}",
+        refused.err
+    );
+}
+
+#[test]
 fn rocks_join_the_users_files_and_the_early_stages_need_no_gpu() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("own.obj"), "v 0 0 0\nv 2 0 0\nv 2 3 0\nf 1 2 3\n").unwrap();

@@ -186,6 +186,34 @@ fn a_picture_in_the_callers_texture_is_the_headless_one() {
 }
 
 #[test]
+fn hundreds_of_changes_leave_nothing_behind_on_the_gpu() {
+    let host = Host::new(Default::default());
+    let (mut renderer, target, mut player) =
+        (host.renderer(Rgba8Unorm).unwrap(), host.target(Rgba8Unorm), open(""));
+    let mut allocations = |changes: std::ops::Range<u32>| {
+        for change in changes {
+            let (shape, paper) =
+                (["gear", "cube", "cone"][change as usize % 3], ["grid", "canvas"][change as usize % 2]);
+            let code = format!(
+                "all().remove(); add(\"s{change}\", {shape:?}).crease(\"pencil\").crease_angle(20 + {change} / 20.0).twist(time); \
+                 paper({paper:?}); effects().trail({})",
+                change % 2
+            );
+            player.evaluate(&code).unwrap();
+            renderer.draw(&player.frame(f64::from(change) / 60.0, SIZE).unwrap(), &target).unwrap();
+            host.read(&target);
+        }
+        host.device
+            .generate_allocator_report()
+            .map(|report| (report.allocations.len(), report.total_allocated_bytes))
+    };
+    // Metal keeps no such account.
+    let (Some(warm), Some(last)) = (allocations(0..120), allocations(120..360)) else { return };
+    println!("buffers and textures, and their bytes: {warm:?} after 120 changes, and {last:?} after 360");
+    assert!(warm.0 > 0 && last.0 <= warm.0 && last.1 <= warm.1);
+}
+
+#[test]
 fn a_clear_page_replaces_what_the_target_held_and_is_premultiplied() {
     let host = Host::new(Default::default());
     let (mut renderer, target, mut player) =

@@ -211,9 +211,10 @@ impl Rig {
         self.send(":status").lines().next().unwrap().rsplit(' ').next().unwrap().parse().unwrap()
     }
 
+    /// Or for fewer, if the picture comes to rest.
     pub fn wait_for_frames(&self, count: u64) {
         let end = self.frames() + count;
-        self.wait_until("more frames", || self.frames() >= end);
+        self.wait_until("more frames", || self.frames() >= end || self.send(":status").contains("at rest"));
     }
 
     /// Waits for the program to end with `status`, and checks all that it must leave as it was.

@@ -195,6 +195,26 @@ fn a_take_replays_with_the_paths_of_the_live_run() {
 }
 
 #[test]
+fn a_take_replays_exactly_whichever_processor_deformed_each_frame() {
+    let large = "add(\"torus\").subdivide(2).silhouette(\"ink\").basecoat(\"none\").twist(40 * time);";
+    let rig = rig_with(large, &["--deform", "gpu", "--trace", "live.jsonl", "--take", "set.take"]);
+    rig.wait_until("the GPU's turn", || rig.send(":status").contains("GPU deforms"));
+    rig.wait_for_frames(4);
+    rig.enter(":quit");
+    rig.assert_ends_cleanly(0);
+    let take = fs::read_to_string(rig.path("set.take")).unwrap();
+    assert!(take.contains("\"on_gpu\":true"));
+    fs::write(rig.path("cpu.take"), take.replace(",\"on_gpu\":true", "")).unwrap();
+    let [again, on_cpu] = ["set.take", "cpu.take"].map(|take| {
+        rig.inkloop(&["render", take, "--trace", "again.jsonl"]).ok();
+        read_trace(&rig.path("again.jsonl"))
+    });
+    let live = read_trace(&rig.path("live.jsonl"));
+    assert!(paths_of(&live[live.len() - again.len()..]) == paths_of(&again));
+    assert!(paths_of(&on_cpu) != paths_of(&again), "or the take would not need to say so");
+}
+
+#[test]
 fn the_stored_take_opens_and_a_damaged_or_newer_one_is_refused() {
     let (folder, sample) = (tempfile::tempdir().unwrap(), include_str!("../samples/take-1.take"));
     let play = |text: &str| {

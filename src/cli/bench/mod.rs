@@ -28,7 +28,7 @@ pub struct Bench {
     /// The last stage of each frame
     #[arg(long, value_name = "STAGE", default_value = "gpu")]
     until: Until,
-    /// What deforms the meshes of over 50,000 triangles
+    /// What deforms the meshes of 50,000 triangles or more
     #[arg(long, value_name = "WHERE", default_value = "cpu", conflicts_with = "scaling")]
     deform: Processor,
     /// Adds a generated rock of about this many triangles, such as 50000, 50k or 1.1M

@@ -135,8 +135,7 @@ impl Render {
                 number >= frames.start && sink.wants_picture(number)
             });
             let (start, wants_picture) = (Instant::now(), is_wanted(number));
-            let draws = (number..frames.end.min(number + run_in + 1)).rev().any(is_wanted)
-                || (self.out.is_none() && self.trace.is_some());
+            let draws = (number..frames.end.min(number + run_in + 1)).rev().any(is_wanted);
             let live = if draws { Duty::Draw } else { Duty::Rehearse };
             let duties = [cel.as_ref().map_or(live, |cel| Duty::Follow(cel, draws)), live];
             let panes = reels
@@ -152,7 +151,7 @@ impl Render {
             if number >= frames.start {
                 sink.note(number, &panes[0], ready - start)?;
             }
-            if draws { progress.advance(1) } else { progress.skip() }
+            if draws || self.out.is_none() { progress.advance(1) } else { progress.skip() }
         }
         Ok(())
     }

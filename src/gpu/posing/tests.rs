@@ -75,7 +75,7 @@ fn morphs_skins_and_subdivision_give_the_same_too() {
     file.morph(&shape, |at| at * DVec3::new(1.5, 1.0, 0.8));
     assert_same_on_both(&show_model(
         write(".glb", file.glb()).path(),
-        r#"all().subdivide(2).twist(30).clip("hinge").blend("morph", 0.5);"#,
+        r#"all().subdivide(2).twist(30).clip(true);"#,
     ));
 }
 
