@@ -32,6 +32,13 @@ pub struct Wedges {
     weights: OnceLock<Vec<[f32; 3]>>,
 }
 
+/// The wedges at the corners of some faces, and the sums of those that are new in them, from the `first` on.
+struct Task<'a> {
+    faces: &'a [[u32; 3]],
+    first: usize,
+    own: &'a mut [Vec3],
+}
+
 #[derive(Clone, Copy, Default)]
 struct Fan {
     normal: Vec3,
@@ -109,10 +116,13 @@ impl Wedges {
     fn sums(&self, shares: impl Fn(Face, [u32; 3]) -> [Vec3; 3] + Sync) -> Vec<Vec3> {
         let mut sums = vec![Vec3::ZERO; self.vertices.len()];
         let (mut rest, mut tasks) = (&mut sums[..], Vec::new());
-        for &count in self.new_in_task.iter() {
-            tasks.push((self.vertices.len() - rest.len(), rest.split_off_mut(..count).unwrap_or_default()));
+        for (&count, faces) in
+            self.new_in_task.iter().zip(self.of_corner.as_chunks().0.chunks(FACES_PER_TASK))
+        {
+            let first = self.vertices.len() - rest.len();
+            tasks.push(Task { faces, first, own: rest.split_off_mut(..count).unwrap_or_default() });
         }
-        let add = |(task, ((first, own), faces)): (usize, ((usize, &mut [Vec3]), &[[u32; 3]]))| {
+        let add = |(task, Task { faces, first, own }): (usize, Task)| {
             let mut for_earlier = Vec::new();
             for (face, &wedges) in ((task * FACES_PER_TASK) as u32..).zip(faces) {
                 for (wedge, share) in wedges.into_iter().zip(shares(Face(face), wedges)) {
@@ -124,8 +134,7 @@ impl Wedges {
             }
             for_earlier
         };
-        let faces = self.of_corner.as_chunks().0.par_chunks(FACES_PER_TASK);
-        let late: Vec<Vec<(u32, Vec3)>> = tasks.into_par_iter().zip(faces).enumerate().map(add).collect();
+        let late: Vec<Vec<(u32, Vec3)>> = tasks.into_par_iter().enumerate().map(add).collect();
         late.iter().flatten().for_each(|&(wedge, share)| sums[wedge as usize] += share);
         sums
     }
