@@ -167,7 +167,9 @@ impl FixedLine {
         let posed = &occluders.objects[object];
         // Strengths are interpolated wherever a curve is cut, so they can carry the places.
         let curve = Curve { strengths: self.places.clone(), closed: false, ..self.curve(&posed.mesh) };
-        let pieces = occluders.sight(object, eye, eye.seeing(posed.scene_from_mesh)).visible_pieces(&curve);
+        let pieces = occluders
+            .sight(object, eye, eye.seeing(posed.scene_from_mesh))
+            .visible_pieces(&curve, &Default::default());
         pieces.iter().map(|piece| [0, piece.points.len() - 1].map(|end| piece.points[end].strength)).collect()
     }
 }

@@ -26,7 +26,7 @@ pub use path::{Path, PathPoint};
 pub use posed::{Occluders, Posed, Role, largest_stretch};
 pub use raster::Raster;
 
-use crate::mesh::Face;
+use crate::mesh::{Face, Hunch};
 use crate::screen::{Eye, ObjectView};
 use curve::Lie;
 
@@ -142,7 +142,8 @@ pub fn find(occluders: &Occluders, eye: &Eye, query: Query) -> Found {
         left.as_ref()
             .unwrap_or(&curves)
             .par_iter()
-            .flat_map_iter(|curve| sight.visible_pieces(curve))
+            .map_init(Hunch::default, |hunch, curve| sight.visible_pieces(curve, hunch))
+            .flatten_iter()
             .collect(),
         query.kind,
     );
@@ -154,7 +155,8 @@ pub fn find(occluders: &Occluders, eye: &Eye, query: Query) -> Found {
     let pieces = curves
         .par_iter()
         .filter(|curve| !is_drawn_as_crease(curve))
-        .flat_map_iter(|curve| sight.hidden_pieces(curve))
+        .map_init(Hunch::default, |hunch, curve| sight.hidden_pieces(curve, hunch))
+        .flatten_iter()
         .collect();
     Found { hidden: join::join(join::clear_of(pieces, &visible, query.kind), query.kind), visible }
 }

@@ -8,7 +8,7 @@ use super::curve::{Curve, Lie};
 use super::ids::IdImage;
 use super::path::{Path, PathPoint};
 use super::posed::{Occluders, Posed};
-use crate::mesh::{Face, Mesh, Site};
+use crate::mesh::{Face, Hunch, Mesh, Site};
 use crate::screen::{Eye, ObjectView, Projected};
 
 /// Points between rays. A thinner occluder may be missed, but a gap that small is bridged anyway.
@@ -96,14 +96,14 @@ impl<'a> Sight<'a> {
         Self { ids, ..self }
     }
 
-    pub fn visible_pieces(&self, curve: &Curve) -> Vec<Path> {
-        self.pieces_where(curve, |path, s| self.is_visible(path, s, curve.lie))
+    pub fn visible_pieces(&self, curve: &Curve, hunch: &Hunch) -> Vec<Path> {
+        self.pieces_where(curve, |path, s| self.is_visible(path, s, curve.lie, hunch))
     }
 
     /// Those that only see-through objects hide (Kalnins §4.4.6).
-    pub fn hidden_pieces(&self, curve: &Curve) -> Vec<Path> {
+    pub fn hidden_pieces(&self, curve: &Curve, hunch: &Hunch) -> Vec<Path> {
         self.pieces_where(curve, |path, s| {
-            !self.is_visible(path, s, curve.lie)
+            !self.is_visible(path, s, curve.lie, hunch)
                 && self.clears(path.at(s).position, |other| !other.is_see_through)
         })
     }
@@ -152,16 +152,18 @@ impl<'a> Sight<'a> {
         parts
     }
 
-    fn is_visible(&self, path: &Path, s: f32, lie: Lie) -> bool {
+    fn is_visible(&self, path: &Path, s: f32, lie: Lie, hunch: &Hunch) -> bool {
         let point = path.at(s);
         // The image cannot tell an inner fold from the surface just in front of it.
         match self.ids.filter(|_| lie != Lie::InnerFold) {
             Some(ids) => ids.shows(self.object, point.site, self.view.project(point.position)),
-            None => self.clears_own_mesh(path, s, &point, lie) && self.clears(point.position, |_| true),
+            None => {
+                self.clears_own_mesh(path, s, &point, lie, hunch) && self.clears(point.position, |_| true)
+            }
         }
     }
 
-    fn clears_own_mesh(&self, path: &Path, s: f32, point: &PathPoint, lie: Lie) -> bool {
+    fn clears_own_mesh(&self, path: &Path, s: f32, point: &PathPoint, lie: Lie, hunch: &Hunch) -> bool {
         let topology = &self.mesh.topology;
         let (direction, reach) = self.view.ray(point.position);
         let is_clear =
@@ -188,7 +190,7 @@ impl<'a> Sight<'a> {
             is_doubtful.set(is_doubtful.get() || !ignored);
             !ignored && !may_be_facet
         };
-        !self.mesh.ray_hits(point.position, direction, reach, hides)
+        !self.mesh.rays.hits(topology, [point.position, direction], reach, hunch, &hides)
             && (!is_doubtful.get()
                 || is_clear_beside(self.view.handedness)
                 || (lie == Lie::Flat && is_clear_beside(-self.view.handedness)))

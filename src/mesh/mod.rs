@@ -30,7 +30,7 @@ pub use curvature::Curvature;
 pub use geometry::{FacePaint, Geometry, Sphere, bounding_box};
 pub use order::CLUSTER_FACES;
 pub use points::{Site, SurfacePoint};
-pub use rays::{BOX_MARGIN, Branch};
+pub use rays::{BOX_MARGIN, Branch, Hunch};
 pub use repair::Repairs;
 pub use ridges::Height;
 pub use subdivide::Stencils;
@@ -171,7 +171,7 @@ impl Mesh {
 
     pub fn with_deformation(self: &Arc<Self>, given: Deformation) -> Self {
         let topology = self.topology.moved_to(given.positions.into());
-        let rays = rays::RayTree { branches: given.branches, leaves: self.rays.leaves.clone() };
+        let rays = self.rays.with_branches(given.branches);
         let (bounds, wedges) = (bounds_of(&topology), self.wedges.with_planes(given.planes));
         self.pose(topology, bounds, wedges, rays, given.suspects)
     }
@@ -248,7 +248,7 @@ impl Mesh {
         reach: f32,
         counts: impl Fn(Face, f32) -> bool,
     ) -> bool {
-        self.rays.hits(&self.topology, [origin, direction], reach, &counts)
+        self.rays.hits(&self.topology, [origin, direction], reach, &Hunch::default(), &counts)
     }
 
     /// The first face that a ray hits farther away than `skip`, and how far away.

@@ -70,7 +70,7 @@ fn closures_outlast_their_inputs_wherever_they_are_kept() {
     project.run("cue(\"c\", || brush(\"d\").width(|| 9))");
     project.run("brush(\"b\").width(kept.list[0]); brush(\"c\").width(twice); play(\"c\")");
     assert_eq!(["a", "b", "c", "d"].map(|name| project.width(name)), [5.0, 7.0, 8.0, 9.0]);
-    project.run("kept.list.push(|| nothing)");
+    project.run("kept.list.push(|| nothing())");
     assert!(project.fails("kept.list[1].call()").contains("<input 6>"));
 }
 

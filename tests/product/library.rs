@@ -249,7 +249,7 @@ fn a_wrong_target_or_a_weak_device_is_an_error_that_never_reaches_the_callers_ha
     assert!(host.read(&target).into_raw() == Renderer::headless().unwrap().picture(&frame).unwrap().rgba());
     let weak = Host::new(wgpu::Limits { max_bind_groups: 2, ..Default::default() });
     let message = weak.renderer(Rgba8Unorm).unwrap_err().message();
-    assert!(message.contains("exceeds device bind group limit"), "{message}");
+    assert!(message.contains("max_bind_groups limit"), "{message}");
     assert!(host.errors.lock().unwrap().is_empty() && weak.errors.lock().unwrap().is_empty());
     host.texture([0, 0], Rgba8Unorm, Usage::empty());
     assert_eq!(host.errors.lock().unwrap().len(), 1, "the handler is still the caller's");

@@ -115,7 +115,8 @@ fn the_audience_does_not_see_a_preview() {
     let rig = rig_with("", &[]);
     rig.send(":preview");
     rig.wait_until("two windows", || rig.windows().len() == 2);
-    rig.xdotool("windowmove WINDOW 400 0");
+    rig.xdotool("windowmove --sync WINDOW 400 0");
+    rig.wait_until("the uncovered stage", || rig.pixels()[0] == RED);
     rig.send("background(\"blue\")");
     rig.wait_until("the preview", || rig.pixels_of(rig.windows()[1])[0] == BLUE);
     rig.assert_moving_on(RED);
@@ -196,7 +197,7 @@ fn a_take_replays_with_the_paths_of_the_live_run() {
 
 #[test]
 fn a_take_replays_exactly_whichever_processor_deformed_each_frame() {
-    let large = "add(\"torus\").subdivide(2).silhouette(\"ink\").basecoat(\"none\").twist(40 * time);";
+    let large = "add(\"torus\").subdivide(2).silhouette(\"ink\").twist(40 * time);";
     let rig = rig_with(large, &["--deform", "gpu", "--trace", "live.jsonl", "--take", "set.take"]);
     rig.wait_until("the GPU's turn", || rig.send(":status").contains("GPU deforms"));
     rig.wait_for_frames(4);

@@ -6,6 +6,7 @@
 mod outline;
 mod ray;
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
@@ -27,6 +28,7 @@ const NO_FACE: Face = Face(u32::MAX);
 const BRANCHES_PER_TASK: usize = 1024;
 /// The room for branches, and for leaves, that a ray has entered and that have not been looked into.
 const WAITING: usize = 32;
+const DISTRICT_HEIGHT: usize = 3;
 
 /// Four vectors, by coordinate.
 type Vectors = [f32x4; 3];
@@ -111,7 +113,14 @@ fn box_of([a, b, c]: [Vec3; 3]) -> Aabb {
 pub struct RayTree {
     pub branches: Vec<Branch>,
     pub leaves: Arc<[[Face; LANES]]>,
+    /// For each leaf, a branch over it with some hundreds of faces.
+    districts: Arc<[u32]>,
 }
+
+/// Where the last ray was stopped. The next one is likely to be stopped near there, so that is searched first.
+/// It saves time and changes no answer.
+#[derive(Default)]
+pub struct Hunch(Cell<Option<u32>>);
 
 /// A queue of branches or leaves. Adding to it takes no jump that the processor could guess wrong.
 #[derive(Default)]
@@ -148,22 +157,45 @@ impl Iterator for Queue {
 impl RayTree {
     pub fn new(topology: &Topology) -> Self {
         let Outline { branches, leaves } = Outline::new(topology, 0..topology.corners.len());
-        Self::fitted(branches.par_iter().map(Children::from), leaves.into(), topology)
+        let branches = Self::fitted(branches.par_iter().map(Children::from), &leaves, topology);
+        let tree = Self { branches, leaves: leaves.into(), districts: Arc::default() };
+        Self { districts: tree.districts(), ..tree }
     }
 
     /// The same tree around another pose of its mesh.
     pub fn refitted(&self, topology: &Topology) -> Self {
-        Self::fitted(self.branches.par_iter().map(|branch| branch.children), self.leaves.clone(), topology)
+        let outline = self.branches.par_iter().map(|branch| branch.children);
+        self.with_branches(Self::fitted(outline, &self.leaves, topology))
+    }
+
+    pub fn with_branches(&self, branches: Vec<Branch>) -> Self {
+        Self { branches, leaves: self.leaves.clone(), districts: self.districts.clone() }
+    }
+
+    /// A low branch is in the district of the one above it, and any other is its own.
+    fn districts(&self) -> Arc<[u32]> {
+        let (mut of_branch, mut of_leaf) = (vec![None; self.branches.len()], vec![0; self.leaves.len()]);
+        for (height, tier) in self.tiers().iter().enumerate().rev() {
+            for &index in tier {
+                let Children { indices, branches, leaves, .. } = self.branches[index as usize].children;
+                let district =
+                    of_branch[index as usize].filter(|_| height < DISTRICT_HEIGHT).unwrap_or(index);
+                let handed_down = Some(district).filter(|_| height <= DISTRICT_HEIGHT);
+                set_bits(branches).for_each(|lane| of_branch[indices[lane] as usize] = handed_down);
+                set_bits(leaves).for_each(|lane| of_leaf[indices[lane] as usize] = district);
+            }
+        }
+        of_leaf.into()
     }
 
     fn fitted(
         outline: impl IndexedParallelIterator<Item = Children>,
-        leaves: Arc<[[Face; LANES]]>,
+        leaves: &[[Face; LANES]],
         topology: &Topology,
-    ) -> Self {
+    ) -> Vec<Branch> {
         let outline = outline.with_min_len(BRANCHES_PER_TASK);
         let mut branches: Vec<Branch> =
-            outline.map(|children| Branch::around_leaves(children, &leaves, topology)).collect();
+            outline.map(|children| Branch::around_leaves(children, leaves, topology)).collect();
         for index in 0..branches.len() {
             let children = branches[index].children;
             for lane in set_bits(children.branches) {
@@ -171,7 +203,7 @@ impl RayTree {
                 branches[index].set_box(lane, whole);
             }
         }
-        Self { branches, leaves }
+        branches
     }
 
     /// The branches by their height over the leaves. Those of one tier can be fitted at once.
@@ -191,52 +223,64 @@ impl RayTree {
         self.branches.len().checked_sub(1).map(|root| root as u32)
     }
 
-    /// The hits come in no order.
+    /// The hits come in no order, and with a `hunch` some may come twice.
     pub fn hits(
         &self,
         topology: &Topology,
         [origin, direction]: [Vec3; 2],
         reach: f32,
+        Hunch(district): &Hunch,
         counts: &dyn Fn(Face, f32) -> bool,
     ) -> bool {
-        let root = self.root().filter(|_| origin.is_finite() && direction.is_finite());
-        root.is_some_and(|root| self.hits_within(root, topology, &Ray::new(origin, direction, reach), counts))
+        let Some(root) = self.root().filter(|_| origin.is_finite() && direction.is_finite()) else {
+            return false;
+        };
+        let ray = Ray::new(origin, direction, reach);
+        let leaf = district
+            .get()
+            .into_iter()
+            .chain([root])
+            .find_map(|top| self.stopper_within(top, topology, &ray, counts));
+        district.set(leaf.map(|leaf| self.districts[leaf as usize]));
+        leaf.is_some()
     }
 
-    /// Breadth first, so that the processor can wait for several branches to come from memory at once.
-    fn hits_within(
+    /// A leaf with a hit that counts. Breadth first, so that the processor can wait for several branches to come from memory at once.
+    fn stopper_within(
         &self,
         top: u32,
         topology: &Topology,
         ray: &Ray,
         counts: &dyn Fn(Face, f32) -> bool,
-    ) -> bool {
+    ) -> Option<u32> {
         let (mut branches, mut leaves) = (Queue::default(), Queue::default());
         branches.add([top; LANES], 1);
         while let Some(index) = branches.next() {
-            if !leaves.has_room() && self.hits_any(&mut leaves, topology, ray, counts) {
-                return true;
+            if !leaves.has_room()
+                && let Some(leaf) = self.stopper_among(&mut leaves, topology, ray, counts)
+            {
+                return Some(leaf);
             }
             if branches.has_room() {
                 let Branch { corners, children } = &self.branches[index as usize];
                 let entered = ray.enters(corners);
                 branches.add(children.indices, entered & children.branches);
                 leaves.add(children.indices, entered & children.leaves);
-            } else if self.hits_within(index, topology, ray, counts) {
-                return true;
+            } else if let Some(leaf) = self.stopper_within(index, topology, ray, counts) {
+                return Some(leaf);
             }
         }
-        self.hits_any(&mut leaves, topology, ray, counts)
+        self.stopper_among(&mut leaves, topology, ray, counts)
     }
 
-    fn hits_any(
+    fn stopper_among(
         &self,
         leaves: &mut Queue,
         topology: &Topology,
         ray: &Ray,
         counts: &dyn Fn(Face, f32) -> bool,
-    ) -> bool {
-        leaves.any(|leaf| {
+    ) -> Option<u32> {
+        leaves.find(|&leaf| {
             let faces = &self.leaves[leaf as usize];
             let (hit, t) = ray.meets(&gathered(topology, faces));
             set_bits(hit).any(|lane| faces[lane] != NO_FACE && counts(faces[lane], t[lane]))
