@@ -355,6 +355,13 @@ impl Hub {
         _ = self.cues.send(cue);
     }
 
+    /// Any cue that is waiting will do as well.
+    pub(super) fn stir(&self) {
+        if self.cues.is_empty() {
+            self.cue(Cue::Stir);
+        }
+    }
+
     /// Returns whether there are any.
     pub(super) fn tell_windows(&self, order: WindowOrder) -> bool {
         self.windows.get().is_some_and(|windows| windows.send_event(order).is_ok())

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::diagnostic::Diagnostic;
-use crate::gpu::{Chooser, Poser};
+use crate::gpu::{Chooser, GpuShaper};
 use crate::scene::Shaper;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -18,23 +18,23 @@ pub enum Deform {
 pub struct Offload {
     wish: Deform,
     /// It is made ready on another thread, once there is work for it.
-    poser: Option<Arc<Poser>>,
+    shaper: Option<Arc<GpuShaper>>,
     chooser: Chooser,
     uses_gpu: bool,
 }
 
 impl Offload {
     pub fn new(wish: Deform) -> Self {
-        Self { wish, poser: None, chooser: Chooser::default(), uses_gpu: false }
+        Self { wish, shaper: None, chooser: Chooser::default(), uses_gpu: false }
     }
 
     /// For the next frame.
     pub fn shaper(&self) -> Option<Arc<dyn Shaper>> {
-        Some(self.poser.clone().filter(|_| self.uses_gpu)?)
+        Some(self.shaper.clone().filter(|_| self.uses_gpu)?)
     }
 
     pub fn tidy(&self) {
-        self.poser.iter().for_each(|poser| poser.tidy());
+        self.shaper.iter().for_each(|shaper| shaper.tidy());
     }
 
     /// A frame deformed `load` triangles of large meshes, and `took` so long for its paths. A failure is told once.
@@ -42,13 +42,12 @@ impl Offload {
         if load == 0 || self.wish == Deform::Cpu {
             return None;
         }
-        let poser = self.poser.get_or_insert_with(prepared_meanwhile);
-        if let Some(cause) = poser.failure() {
-            let warning = Diagnostic::warning(cause).hint("the CPU does it");
+        let shaper = self.shaper.get_or_insert_with(|| prepared_meanwhile(Arc::default()));
+        if let Some(warning) = shaper.warning() {
             *self = Self::new(Deform::Cpu);
             return Some(warning);
         }
-        if poser.is_prepared() {
+        if shaper.is_prepared() {
             if self.chooser.verdict().is_none() {
                 self.chooser.note(took);
             }
@@ -58,11 +57,10 @@ impl Offload {
     }
 }
 
-fn prepared_meanwhile() -> Arc<Poser> {
-    let poser = Arc::<Poser>::default();
-    let shared = poser.clone();
-    super::spawn("poser", move || shared.prepare());
-    poser
+pub fn prepared_meanwhile(shaper: Arc<GpuShaper>) -> Arc<GpuShaper> {
+    let shared = shaper.clone();
+    super::spawn("shaper", move || shared.prepare());
+    shaper
 }
 
 #[cfg(test)]
@@ -74,7 +72,7 @@ mod tests {
         let frame = |_| {
             let way = usize::from(offload.shaper().is_some());
             assert_eq!(offload.note(load, Duration::from_millis(costs[way])), None);
-            offload.poser.iter().for_each(|poser| poser.prepare());
+            offload.shaper.iter().for_each(|shaper| shaper.prepare());
             ['c', 'g'][way]
         };
         (0..14).map(frame).collect()
@@ -84,7 +82,7 @@ mod tests {
     fn the_faster_of_the_two_keeps_the_work_unless_one_is_named() {
         let mut offload = Offload::new(Deform::Auto);
         assert_eq!(play(&mut offload, 0, [9, 5]), "c".repeat(14));
-        assert!(offload.poser.is_none(), "no device is opened for nothing");
+        assert!(offload.shaper.is_none(), "no device is opened for nothing");
         assert!(play(&mut offload, 100_000, [9, 5]).ends_with("gggggggg"));
         assert_eq!(play(&mut offload, 900_000, [50, 90]), "gccccggggccccc");
         assert_eq!(play(&mut offload, 100_000, [9, 5]), "cccccggggggggg");

@@ -9,7 +9,7 @@ use image::RgbaImage;
 use winit::window::Window;
 
 use super::surface::{self, Eyes, WindowSurface};
-use super::{Cells, Cue, Hub, Order, Reply};
+use super::{Cells, Hub, Order, Reply};
 use crate::diagnostic::Diagnostic;
 use crate::export;
 use crate::gpu::{Delivery, Gpu, MAX_SIDE, OFFSCREEN_FORMAT, Pipelines, Renderer, Shaders};
@@ -105,7 +105,7 @@ impl Output {
             None => self.renderer = Some(renderer(&Gpu::open(&self.instance, None)?, OFFSCREEN_FORMAT, hub)?),
         }
         self.lost = None;
-        hub.cue(Cue::Stir);
+        hub.stir();
         hub.warn(&Diagnostic::warning("the graphics device was lost, and is back"));
         let surface = |window: Arc<Window>| {
             self.instance.create_surface(window.clone()).map(|surface| (window, surface))

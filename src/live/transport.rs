@@ -102,7 +102,7 @@ impl Transport {
         (self.request.feeds, self.request.coarseness) = (feeds.clone(), coarseness);
     }
 
-    pub fn entrust(&mut self, shaper: Option<Arc<dyn Shaper>>) {
+    pub fn set_shaper(&mut self, shaper: Option<Arc<dyn Shaper>>) {
         self.request.shaper = shaper;
     }
 

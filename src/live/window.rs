@@ -225,6 +225,6 @@ impl ApplicationHandler<WindowOrder> for Events<'_> {
             }
             _ => {}
         }
-        self.hub.cue(Cue::Stir);
+        self.hub.stir();
     }
 }

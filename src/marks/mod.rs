@@ -126,7 +126,7 @@ pub struct RowCache {
 /// The visible strokes in batches, and the cache for the next frame.
 pub fn hatch(job: &Hatch, fineness: i8, cache: &RowCache) -> (Vec<Vec<MarkPoint>>, RowCache) {
     let (mut batches, mut layers) = (Vec::new(), Vec::new());
-    // Computed here, since the parallel tasks below must not wait for one another.
+    // Computed here, or each of the parallel tasks below would do so.
     job.posed.mesh.broad_normals();
     let count = job.hatching.tone.unwrap_or(job.hatching.layers).ceil() as usize;
     for layer in 0..if job.hatching.lay == Lay::Dots { count.min(1) } else { count } {

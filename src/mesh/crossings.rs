@@ -85,9 +85,6 @@ impl Mesh {
     }
 
     pub fn self_crossings(&self) -> &[Cut] {
-        if let Some(known) = self.self_crossings.get() {
-            return known;
-        }
         let corners = |face: Face| self.topology.corners[face.0 as usize];
         let shortest =
             |a: Face, b: Face| match corners(a).iter().filter(|vertex| corners(b).contains(vertex)).count() {
@@ -96,9 +93,7 @@ impl Mesh {
                 1 => Some(SHORTEST_AT_CORNER),
                 _ => None,
             };
-        // Found outside the lock, since the parallel tasks in there must not wait for one another.
-        let found = self.cuts(self, Affine3A::IDENTITY, 0, shortest);
-        self.self_crossings.get_or_init(|| found)
+        super::cached::<Vec<_>>(&self.self_crossings, || self.cuts(self, Affine3A::IDENTITY, 0, shortest))
     }
 
     /// `shortest` gives the least length of a cut between two faces, if they can have one.

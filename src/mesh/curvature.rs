@@ -86,7 +86,7 @@ impl Mesh {
 
     /// One for each wedge.
     pub fn curvatures(&self) -> &[Curvature] {
-        self.curvatures.get_or_init(|| {
+        super::cached::<Vec<_>>(&self.curvatures, || {
             let normals = self.broad_normals();
             let outer = |normal: Vec3, slope: Vec3| {
                 Mat3::from_cols(normal * slope.x, normal * slope.y, normal * slope.z)

@@ -276,11 +276,20 @@ impl Mesh {
 
     /// One broad normal for each wedge.
     pub fn broad_normals(&self) -> &[Vec3] {
-        self.broad_normals.get_or_init(|| match &self.rest {
+        cached::<Vec<_>>(&self.broad_normals, || match &self.rest {
             Some(rest) => self.wedges.carried(rest.broad_normals(), &rest.topology, &self.topology),
             None => self.wedges.broadened(&self.topology),
         })
     }
+}
+
+/// The work is done outside the cell's lock, and so maybe twice: a thread that waits for its parallel
+/// tasks takes up others meanwhile, and one of those may ask for the same cell.
+fn cached<T>(cell: &OnceLock<T>, work: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let found = work();
+        cell.get_or_init(|| found)
+    })
 }
 
 fn fitted(runs: &[Vec<DVec3>], fit: Sphere) -> Vec<Vec<Vec3>> {

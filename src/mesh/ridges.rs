@@ -10,7 +10,7 @@ const FAINTEST: f32 = 0.5;
 impl Mesh {
     /// Ridges and then valleys (Ohtake and others, 2004). The strengths are curvatures.
     pub fn ridges_and_valleys(&self) -> &[Vec<Cut>; 2] {
-        self.ridges_and_valleys.get_or_init(|| {
+        super::cached(&self.ridges_and_valleys, || {
             // Only a bend that outweighs the one across it counts, so a saddle is neither.
             let lead = |first: f32, second: f32| first - second.abs();
             let all = self.curvatures().iter();

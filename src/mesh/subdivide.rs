@@ -10,7 +10,7 @@ use super::topology::{HalfEdge, Topology, for_each_sheaf};
 const CORNER_COSINE: f32 = 0.49;
 const SUMS_PER_TASK: usize = 4096;
 
-/// Weighted sums: each fine vertex as one of coarse ones. The rules are chosen at rest, and serve every pose.
+/// Weighted sums, such as of the coarse vertices that make each fine one. They are chosen at rest, and serve every pose.
 #[derive(Default)]
 pub struct Stencils {
     pub terms: Vec<(u32, f32)>,

@@ -109,8 +109,25 @@ fn rays_hit_exactly_the_faces_that_they_pass_through_in_any_pose() {
     assert_rays_are_exact(&rest.deformed(rest.topology.positions.iter().map(swung).collect()));
 }
 
+#[test]
+fn many_threads_can_ask_for_what_a_pose_works_out_once() {
+    use rayon::prelude::*;
+    let (rest, pool) =
+        (Arc::new(mesh("torus", 2, None)), rayon::ThreadPoolBuilder::new().num_threads(8).build().unwrap());
+    let pose =
+        || rest.deformed(rest.topology.positions.iter().map(|at| *at * Vec3::new(1.0, 2.0, 1.0)).collect());
+    let alone = rayon::ThreadPoolBuilder::new()
+        .num_threads(1)
+        .build()
+        .unwrap()
+        .install(|| pose().broad_normals().to_vec());
+    for posed in (0..20).map(|_| pose()) {
+        assert!(pool.install(|| (0..64).into_par_iter().all(|_| posed.broad_normals() == alone)));
+    }
+}
+
 fn assert_rays_are_exact(mesh: &Mesh) {
-    let mut hits = 0;
+    let (mut hits, hunch) = (0, super::Hunch::default());
     for seed in 0..200 {
         let [origin, direction] =
             [0, 3].map(|first| Vec3::from([0, 1, 2].map(|axis| random::signed(seed, first + axis))));
@@ -132,6 +149,8 @@ fn assert_rays_are_exact(mesh: &Mesh) {
             mesh.topology.faces().filter(is_pierced).collect::<Vec<_>>(),
             "seed {seed}"
         );
+        let is_stopped = mesh.rays.hits(&mesh.topology, [origin, direction], 1.5, &hunch, &|_, _| true);
+        assert_eq!(is_stopped, !found.borrow().is_empty(), "with a hunch, seed {seed}");
         hits += found.borrow().len();
     }
     assert!(hits > 30);

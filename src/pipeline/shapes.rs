@@ -1,4 +1,4 @@
-//! Gives each object the mesh of its pose. It deforms none whose shape has not changed, and copies only once.
+//! Gives each object the mesh of its pose. It deforms none whose shape has not changed, and adjacent copies share a mesh.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -16,7 +16,7 @@ const SHORTEST: f64 = 1e-3;
 const HIGHEST: f64 = 1e3;
 
 /// It works in a frame whose Y is the axis, in which the object starts at y = 0 and has radius 1.
-/// `posing.wgsl` does the same.
+/// `shaping.wgsl` does the same.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Deformer {
     pub frame_from_mesh: Affine3A,

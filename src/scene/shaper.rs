@@ -25,6 +25,7 @@ pub struct Plan<'a> {
     pub eyes: &'a [Vec4],
 }
 
+/// Works out a pose in place of the CPU.
 pub trait Shaper: Send + Sync {
     /// `None` if it cannot. The CPU then does the work.
     fn shape(&self, plan: &Plan) -> Option<Deformation>;

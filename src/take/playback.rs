@@ -11,7 +11,7 @@ use glam::FloatExt;
 use super::{Entry, Header, Line, VERSION};
 use crate::archive::{self, Texts};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::gpu::{Poser, Shaders};
+use crate::gpu::{GpuShaper, Shaders};
 use crate::look::{Feeds, Memory};
 use crate::pipeline::{Request, Show};
 use crate::scene::{Nudge, Shaper};
@@ -106,7 +106,8 @@ pub struct Playback {
     pub deeds: usize,
     show: Arc<Show>,
     feeds: Arc<Feeds>,
-    shaper: Arc<dyn Shaper>,
+    /// For the frames that the GPU deformed when they were played.
+    pub shaper: Arc<GpuShaper>,
     /// With this, a deed that no longer works is passed over, and noted here.
     pub passed_over: Option<Vec<Diagnostic>>,
 }
@@ -122,7 +123,7 @@ impl Playback {
             deeds: 0,
             passed_over: None,
             feeds: Arc::default(),
-            shaper: Arc::new(Poser::default()),
+            shaper: Arc::default(),
             reader,
             header,
             session,
@@ -195,7 +196,7 @@ impl Playback {
                     if !feeds.is_empty() {
                         Arc::make_mut(&mut self.feeds).extend(feeds);
                     }
-                    let shaper = on_gpu.then(|| self.shaper.clone());
+                    let shaper = on_gpu.then(|| self.shaper.clone() as Arc<dyn Shaper>);
                     let request = Request { feeds: self.feeds.clone(), shaper, ..request };
                     return Ok(Some(Played { wall, show: self.show.clone(), request, memory, shaders }));
                 }

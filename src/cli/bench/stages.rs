@@ -13,7 +13,7 @@ use super::report::{self, Adapter, Lap, Report};
 use super::{Bench, Processor, Until, rocks};
 use crate::cli::{Failure, Sources};
 use crate::export::trace::{line_time, milliseconds};
-use crate::gpu::{Delivery, Gpu, GpuTimings, OFFSCREEN_FORMAT, Pipelines, Poser, Renderer, Shaders};
+use crate::gpu::{Delivery, Gpu, GpuShaper, GpuTimings, OFFSCREEN_FORMAT, Pipelines, Renderer, Shaders};
 use crate::pipeline::{self, Duty, Frame, Request, Show, State};
 use crate::scene::Shaper;
 
@@ -28,7 +28,7 @@ struct Race {
     size: [u32; 2],
     until: Until,
     renderer: Option<Renderer>,
-    poser: Option<Arc<Poser>>,
+    shaper: Option<Arc<GpuShaper>>,
     state: State,
     loading: Duration,
     /// Those of the last frame.
@@ -74,7 +74,7 @@ impl Bench {
             size: self.size(),
             until: self.until,
             renderer: if self.until == Until::Gpu { renderer(&shaders)? } else { None },
-            poser: (self.deform == Processor::Gpu).then(Arc::default),
+            shaper: (self.deform == Processor::Gpu).then(Arc::default),
             state: State::default(),
             brush_paths: 0,
         })
@@ -102,7 +102,7 @@ impl Race {
     fn lap(&mut self, number: u64) -> Result<Lap, Failure> {
         let mut request = Request::of_film(&self.show, number, FPS, self.size);
         request.nudge.orbit.x = ORBIT_STEP * number as f32;
-        request.shaper = self.poser.clone().map(|poser| poser as Arc<dyn Shaper>);
+        request.shaper = self.shaper.clone().map(|shaper| shaper as Arc<dyn Shaper>);
         let duty = if self.until == Until::Lines { Duty::Rehearse } else { Duty::Draw };
         let (start, cpu_start) = (Instant::now(), ProcessTime::now());
         let frame = pipeline::work(duty, &self.show, &request, &self.state);
@@ -110,7 +110,7 @@ impl Race {
         if !frame.faults.is_empty() {
             return Err(frame.faults.into());
         }
-        if let Some(cause) = self.poser.as_ref().and_then(|poser| poser.failure()) {
+        if let Some(cause) = self.shaper.as_ref().and_then(|shaper| shaper.failure()) {
             return Err(anyhow::anyhow!("{cause}").into());
         }
         let mut lap = self.stages_of(&frame);

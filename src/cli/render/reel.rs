@@ -70,8 +70,14 @@ impl<'a> Reel<'a> {
             };
             return Err(frame.faults.into_iter().map(blamed).collect::<Vec<_>>().into());
         }
-        let notices =
-            frame.notices.into_iter().chain(frame.faults).map(|notice| notice.into_warning().to_string());
+        let unshaped =
+            if let Source::AsPlayed(playback) = &self.source { playback.shaper.warning() } else { None };
+        let notices = frame
+            .notices
+            .into_iter()
+            .chain(frame.faults)
+            .chain(unshaped)
+            .map(|notice| notice.into_warning().to_string());
         notices.filter(|notice| self.told.insert(notice.clone())).for_each(|notice| eprintln!("{notice}"));
         self.state = frame.state;
         let inspection = Inspection::of_eyes(frame.views, request.size);

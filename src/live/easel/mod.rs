@@ -64,6 +64,13 @@ impl Default for Pane {
     }
 }
 
+/// What changes the guides by itself, with no event of the window.
+#[derive(Default, PartialEq)]
+pub struct Fleeting {
+    is_hovered: bool,
+    notice: Option<String>,
+}
+
 #[derive(Default)]
 pub struct Easel {
     pub tool: Tool,
@@ -135,9 +142,8 @@ impl Easel {
         (self.tool != Tool::Navigate && since.elapsed() < NOTICE_TIME).then_some(words)
     }
 
-    /// What it shows that may come or go with no event of the window.
-    pub fn passing(&self) -> (bool, Option<String>) {
-        (self.is_attended(), self.notice().map(Into::into))
+    pub fn fleeting(&self) -> Fleeting {
+        Fleeting { is_hovered: self.is_hovered(), notice: self.notice().map(Into::into) }
     }
 
     /// Whether the clock should stand, so that the model holds still under the pen.

@@ -132,7 +132,7 @@ impl Performer<'_> {
             if is_studied { 0 } else { self.governor.coarseness },
             is_inspecting,
         );
-        transport.entrust(self.offload.shaper());
+        transport.set_shaper(self.offload.shaper());
         if let Some((samples, rate)) = self.conductor.desk.sound.take() {
             let failure = self.take.as_mut().and_then(|take| take.add_sound(&samples, rate, now).err());
             failure.into_iter().for_each(|error| {
@@ -217,7 +217,7 @@ impl Performer<'_> {
             (conductor.waiting.is_some(), "waiting"),
             (conductor.desk.learning.is_some(), "learning"),
             (self.take.is_some(), "● take"),
-            (request.shaper.is_some(), "GPU deforms"),
+            (request.shaper.is_some() && self.transport.tape.shaping_load() > 0, "GPU deforms"),
             (request.coarseness > 0, &quality),
         ];
         StageBoard {

@@ -97,7 +97,7 @@ pub fn run(output: Output, pacing: Pacing, hub: &Arc<Hub>, cues: &Receiver<Cue>)
     let crash_after: Option<u64> = std::env::var(CRASH_VARIABLE).ok().and_then(|frames| frames.parse().ok());
     let mut performer = Performer::new(output, pacing, hub);
     // Even the first picture must be of the moment that is restored.
-    let mut goes_on = cues.try_iter().take(cues.len()).all(|cue| performer.take(cue));
+    let mut goes_on = cues.try_iter().take(cues.len()).all(|cue| performer.obey_or_stop(cue));
     while goes_on {
         assert!(crash_after != Some(performer.frames), "{CRASH_VARIABLE} asked for this");
         performer.draw();
@@ -138,7 +138,7 @@ impl<'a> Performer<'a> {
     }
 
     /// Returns whether to go on.
-    fn take(&mut self, cue: Cue) -> bool {
+    fn obey_or_stop(&mut self, cue: Cue) -> bool {
         let goes_on = !matches!(cue, Cue::Stop);
         self.obey(cue);
         goes_on
@@ -152,7 +152,7 @@ impl<'a> Performer<'a> {
         while Instant::now() < latest
             && let Ok(cue) = cues.recv_deadline(due(&self.rest))
         {
-            if !self.take(cue) {
+            if !self.obey_or_stop(cue) {
                 return false;
             }
         }

@@ -4,6 +4,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use super::Performer;
+use crate::live::easel::Fleeting;
 use crate::look::StereoMode;
 use crate::pipeline::View;
 
@@ -17,7 +18,7 @@ const FRAMES_FOR_A_CHANGE: u8 = 3;
 struct Circumstances {
     room: [u16; 2],
     picked: Option<u64>,
-    easel: (bool, Option<String>),
+    easel: Fleeting,
 }
 
 #[derive(Default)]
@@ -42,11 +43,12 @@ impl Performer<'_> {
     /// Whether this frame must be drawn.
     pub(super) fn owes_frame(&mut self) -> bool {
         let (view, room) = (Arc::downgrade(self.view()), self.hub.board().room);
-        let circumstances = Circumstances { room, picked: self.picked, easel: self.hub.easel().passing() };
+        let circumstances = Circumstances { room, picked: self.picked, easel: self.hub.easel().fleeting() };
         let alternates = self.view().drawing.seat.venue.layout.mode == StereoMode::FrameSequential;
         let rest = &mut self.rest;
         if alternates
             || self.recorder.is_some()
+            || self.conductor.is_previewing()
             || !(self.transport.is_paused || self.is_replaying)
             || !rest.view.ptr_eq(&view)
             || rest.circumstances != circumstances

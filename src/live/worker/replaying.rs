@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::Worker;
 use crate::live::desk::Speaker;
-use crate::live::{Cue, Hub, Reply};
+use crate::live::{Cue, Hub, Reply, offload};
 use crate::sound::Track;
 use crate::take::{self, Playback, Played};
 
@@ -20,10 +20,13 @@ pub struct Replay {
     /// The take's time 0. It moves on while the picture is paused.
     start: Option<Instant>,
     speaker: Option<Speaker>,
+    has_warned: bool,
 }
 
 impl Replay {
     pub fn new(playback: Playback, path: &Path, hub: &Arc<Hub>) -> Self {
+        // Or the picture would wait for the device, at the first frame that needs it.
+        offload::prepared_meanwhile(playback.shaper.clone());
         let sound = Some(take::sound_of(path)).filter(|sound| sound.exists());
         let track = sound.and_then(|sound| {
             Track::read(&sound).inspect_err(|error| hub.warn(&error.clone().into_warning())).ok()
@@ -32,12 +35,23 @@ impl Replay {
             speaker: track.map(|track| Speaker::open(track.into(), hub.clone())),
             next: None,
             start: None,
+            has_warned: false,
             playback,
         }
     }
 }
 
 impl Worker {
+    /// Once, if the GPU deformed a frame then and cannot now.
+    fn warn_of_rounding(&mut self, played: &Played) {
+        if let Some(replay) = self.playback.as_mut().filter(|replay| !replay.has_warned)
+            && let Some(warning) = played.request.shaper.as_ref().and(replay.playback.shaper.warning())
+        {
+            replay.has_warned = true;
+            self.hub.warn(&warning);
+        }
+    }
+
     /// Returns when to call it again, unless the take is over.
     pub(super) fn play_on(&mut self) -> Option<Instant> {
         let (replay, now, is_paused) = (self.playback.as_mut()?, Instant::now(), self.hub.board().is_paused);
@@ -66,6 +80,7 @@ impl Worker {
         if let Some(Err(error)) = played.shaders.clone().map(|shaders| self.install(shaders)) {
             self.hub.reply(Reply::error(&error), None);
         }
+        self.warn_of_rounding(&played);
         self.hub.board().show = played.show.clone();
         self.hub.cue(Cue::Play(played.into()));
         Some(now)

@@ -28,6 +28,7 @@ const NO_FACE: Face = Face(u32::MAX);
 const BRANCHES_PER_TASK: usize = 1024;
 /// The room for branches, and for leaves, that a ray has entered and that have not been looked into.
 const WAITING: usize = 32;
+/// A branch this far over the leaves has some hundreds of faces.
 const DISTRICT_HEIGHT: usize = 3;
 
 /// Four vectors, by coordinate.
@@ -66,7 +67,7 @@ impl From<&[Child; LANES]> for Children {
     }
 }
 
-/// It fills two lines of the cache. `posing.wgsl` has the same layout.
+/// It fills two lines of the cache. `shaping.wgsl` has the same layout.
 #[repr(C, align(64))]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct Branch {
@@ -113,7 +114,7 @@ fn box_of([a, b, c]: [Vec3; 3]) -> Aabb {
 pub struct RayTree {
     pub branches: Vec<Branch>,
     pub leaves: Arc<[[Face; LANES]]>,
-    /// For each leaf, a branch over it with some hundreds of faces.
+    /// For each leaf, a branch not far over it.
     districts: Arc<[u32]>,
 }
 
@@ -172,14 +173,13 @@ impl RayTree {
         Self { branches, leaves: self.leaves.clone(), districts: self.districts.clone() }
     }
 
-    /// A low branch is in the district of the one above it, and any other is its own.
+    /// A district is a branch of at most `DISTRICT_HEIGHT` whose parent is higher, with all that is under it.
     fn districts(&self) -> Arc<[u32]> {
         let (mut of_branch, mut of_leaf) = (vec![None; self.branches.len()], vec![0; self.leaves.len()]);
         for (height, tier) in self.tiers().iter().enumerate().rev() {
             for &index in tier {
                 let Children { indices, branches, leaves, .. } = self.branches[index as usize].children;
-                let district =
-                    of_branch[index as usize].filter(|_| height < DISTRICT_HEIGHT).unwrap_or(index);
+                let district = of_branch[index as usize].unwrap_or(index);
                 let handed_down = Some(district).filter(|_| height <= DISTRICT_HEIGHT);
                 set_bits(branches).for_each(|lane| of_branch[indices[lane] as usize] = handed_down);
                 set_bits(leaves).for_each(|lane| of_leaf[indices[lane] as usize] = district);

@@ -13,6 +13,7 @@ use anyhow::anyhow;
 use parking_lot::Mutex;
 
 use super::Gpu;
+use crate::diagnostic::Diagnostic;
 use crate::mesh::Deformation;
 use crate::panics::forgiving;
 use crate::scene::{Plan, Shaper};
@@ -27,13 +28,13 @@ type Key = (u64, bool);
 
 /// It opens its device when it first needs it. After any failure it declines all work.
 #[derive(Default)]
-pub struct Poser {
+pub struct GpuShaper {
     kernels: OnceLock<Option<Kernels>>,
     residents: Mutex<HashMap<Key, (Resident, Instant)>>,
     failure: OnceLock<String>,
 }
 
-impl Poser {
+impl GpuShaper {
     /// Opens the device now, which may take a second.
     pub fn prepare(&self) {
         self.kernels();
@@ -45,6 +46,11 @@ impl Poser {
 
     pub fn failure(&self) -> Option<&str> {
         self.failure.get().map(String::as_str)
+    }
+
+    /// For those who go on after a failure.
+    pub fn warning(&self) -> Option<Diagnostic> {
+        self.failure().map(|cause| Diagnostic::warning(cause).hint("the CPU does it"))
     }
 
     pub fn tidy(&self) {
@@ -62,7 +68,7 @@ impl Poser {
     }
 }
 
-impl Shaper for Poser {
+impl Shaper for GpuShaper {
     fn shape(&self, plan: &Plan) -> Option<Deformation> {
         let kernels = self.kernels()?;
         self.tidy();

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
-use super::Poser;
+use super::GpuShaper;
 use crate::import::specimens::Gltf;
 use crate::mesh::{Mesh, shapes};
 use crate::pipeline::{self, Request, Show, State, View};
@@ -12,8 +12,8 @@ use crate::testing::*;
 const DEFORMERS: &str =
     "all().squash(0.2).twist(100).wave(0.2, 0.4, 0.3).bend(70, 30).noise(0.05, 0.3, 0.6);";
 
-fn view(show: &Show, poser: Option<&Arc<Poser>>, time: f64) -> View {
-    let shaper = poser.map(|poser| poser.clone() as Arc<dyn Shaper>);
+fn view(show: &Show, shaper: Option<&Arc<GpuShaper>>, time: f64) -> View {
+    let shaper = shaper.map(|shaper| shaper.clone() as Arc<dyn Shaper>);
     let frame =
         pipeline::frame(show, &Request { shaper, ..Request::at(show, time, 0.1, SIZE) }, &State::default());
     assert!(frame.state.shaping_load() > 0, "the mesh must be large, and move");
@@ -26,10 +26,10 @@ fn mesh(view: &View) -> &Mesh {
 
 /// Twice, since the second pose finds the first one's buffers.
 fn assert_same_on_both(show: &Show) {
-    let poser = Arc::<Poser>::default();
+    let shaper = Arc::<GpuShaper>::default();
     for time in [0.5, 1.25] {
-        let views = [None, Some(&poser)].map(|poser| view(show, poser, time));
-        assert_eq!((poser.failure(), poser.residents.lock().len()), (None, 1));
+        let views = [None, Some(&shaper)].map(|shaper| view(show, shaper, time));
+        assert_eq!((shaper.failure(), shaper.residents.lock().len()), (None, 1));
         let [cpu, gpu] = views.each_ref().map(mesh);
         let positions = cpu.topology.positions.iter().zip(gpu.topology.positions.iter());
         let shift = positions.map(|(a, b)| a.distance(*b)).fold(0.0, f32::max);
@@ -81,10 +81,11 @@ fn morphs_skins_and_subdivision_give_the_same_too() {
 
 #[test]
 fn the_cpu_takes_over_when_the_device_is_lost() {
-    let (show, poser) = (show(&format!("add(\"torus\").subdivide(2); {DEFORMERS}")), Arc::<Poser>::default());
-    view(&show, Some(&poser), 0.0);
-    poser.kernels().unwrap().gpu.device.destroy();
-    let positions = |poser| -> Vec<Vec3> { mesh(&view(&show, poser, 0.0)).topology.positions.to_vec() };
-    assert!(positions(Some(&poser)) == positions(None));
-    assert!(poser.failure().is_some_and(|cause| cause.starts_with("the GPU cannot deform")));
+    let (show, shaper) =
+        (show(&format!("add(\"torus\").subdivide(2); {DEFORMERS}")), Arc::<GpuShaper>::default());
+    view(&show, Some(&shaper), 0.0);
+    shaper.kernels().unwrap().gpu.device.destroy();
+    let positions = |shaper| -> Vec<Vec3> { mesh(&view(&show, shaper, 0.0)).topology.positions.to_vec() };
+    assert!(positions(Some(&shaper)) == positions(None));
+    assert!(shaper.failure().is_some_and(|cause| cause.starts_with("the GPU cannot deform")));
 }

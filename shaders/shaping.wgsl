@@ -1,6 +1,7 @@
 // Deforms a large mesh and prepares its lines. Each kernel has a twin in Rust, named in its comment.
 //
-// Each has bindings of its own, from 0, and one thread for each item that it writes.
+// A kernel has a thread for each item that it writes. Its buffers are bound in their order, from 0, so the
+// numbers below repeat, and a kernel may use a variable that an earlier section declares.
 
 const PI: f32 = 3.14159265;
 const GROUP: u32 = 256;
@@ -35,7 +36,7 @@ fn versine(angle: f32) -> f32 {
     return 2.0 * half * half;
 }
 
-// All but the last work on the positions.
+// This is binding 0 of every kernel but `find_contours`.
 @group(0) @binding(0) var<storage, read_write> positions: array<Point>;
 
 // ---- `scene::body::skin`

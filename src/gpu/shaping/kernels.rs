@@ -1,4 +1,4 @@
-//! The pipelines of `posing.wgsl`.
+//! The pipelines of `shaping.wgsl`.
 
 use wgpu::{Buffer, ComputePass, ComputePipeline};
 
@@ -6,7 +6,7 @@ use crate::gpu::Gpu;
 use crate::mesh::{BOX_MARGIN, CLUSTER_FACES};
 use crate::scene::FARTHEST;
 
-const TEXT: &str = include_str!("../../../shaders/posing.wgsl");
+const TEXT: &str = include_str!("../../../shaders/shaping.wgsl");
 /// The threads of a workgroup.
 const GROUP: usize = 256;
 
