@@ -4,12 +4,14 @@
 //! and loads. None waits for another: they pass messages and immutable snapshots.
 
 mod beginning;
+mod board;
 mod cells;
 mod desk;
 mod easel;
 pub mod findings;
 mod governor;
 mod hub;
+mod messages;
 mod metronome;
 mod monitors;
 mod offload;
@@ -36,9 +38,11 @@ use std::time::Duration;
 use anyhow::Context;
 use crossbeam_channel::{Receiver, Sender};
 
+pub use board::{Board, Panel};
 pub use cells::{Cell, Cells};
 pub use desk::Trigger;
-pub use hub::{Board, Cue, Hub, Inboxes, Order, Panel, Reply};
+pub use hub::{Hub, Inboxes};
+pub use messages::{Cue, Order, Reply};
 pub use monitors::list as list_monitors;
 pub use offload::Deform;
 pub use performer::Pacing;

@@ -5,8 +5,9 @@ use std::ops::RangeInclusive;
 use std::str::FromStr;
 use std::time::Instant;
 
+use super::board::Panel;
 use super::desk::KNOB;
-use super::hub::{Gesture, Panel, Pick, Probe};
+use super::messages::{Gesture, Pick, Probe};
 use super::tape::SECONDS;
 use super::transport::SPEEDS;
 use crate::console::commands::{Gesturing, Probing};

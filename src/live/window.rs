@@ -13,7 +13,7 @@ use winit::keyboard::{Key, ModifiersState, NamedKey};
 use winit::window::{CursorIcon, Window, WindowId};
 
 use super::easel::{Action, Pane, Tool};
-use super::hub::WindowOrder;
+use super::messages::WindowOrder;
 use super::monitors::{self, Windows};
 use super::output::Output;
 use super::pointer::{NOTCHES_PER_PINCH, Pointer};

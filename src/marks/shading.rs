@@ -36,6 +36,11 @@ fn growth(spacing: f32) -> f32 {
     spacing.smoothstep(GROWTH[0], GROWTH[1])
 }
 
+/// It is the number without its mantissa. That is much quicker than `log2` and `exp2`.
+fn power_of_two_below(positive: f32) -> f32 {
+    f32::from_bits(positive.to_bits() & f32::INFINITY.to_bits())
+}
+
 /// The width of a row of `rank`, where the first level's rows are `spacing` times too far apart.
 /// All ranks together lay down the same ink at any spacing.
 pub fn detail_weight(spacing: f32, rank: f32) -> f32 {
@@ -43,7 +48,7 @@ pub fn detail_weight(spacing: f32, rank: f32) -> f32 {
     if presence == 0.0 {
         return 0.0;
     }
-    let whole_rows = spacing * (-(spacing * 2.0 / GROWTH[1]).log2().floor()).exp2();
+    let whole_rows = spacing / power_of_two_below(spacing * 2.0 / GROWTH[1]);
     presence * whole_rows / (1.0 + growth(whole_rows))
 }
 
@@ -74,7 +79,6 @@ impl<'a> Shading<'a> {
         Self {
             job,
             layer: layer as f32,
-
             widest_spacing: GROWTH[0] * (1 << deepest_level) as f32,
             judge: (job.judge.position() != job.eye.position()).then(|| job.judge.seeing(scene_from_mesh)),
             view,

@@ -9,30 +9,27 @@ mod staging;
 mod state;
 mod styled;
 mod tracking;
+mod viewing;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use crate::coherence::Track;
 use crate::diagnostic::Diagnostic;
-use crate::lines::{LineKind, Occluders, Posed};
-use crate::look::{Clock, Feeds, Group, Inspect, Look, Moment, Name, Node, Present, Screen, Stereo};
+use crate::lines::{LineKind, Posed};
+use crate::look::{Clock, Feeds, Group, Inspect, Look, Moment, Name, Node, Present};
 use crate::marks::{Laid, MarkPoint};
-use crate::media::{Pictures, Pin};
+use crate::media::Pictures;
 use crate::scene::sketches::Sketch;
-use crate::scene::{self, Bounds, Lighting, Nudge, Scene, Shaper, Tableau};
-use crate::screen::Eye;
+use crate::scene::{Bounds, Nudge, Scene, Shaper};
 use crate::sound;
-use crate::stroke::{Drawing, Finishing};
-use crate::venue::{Fittings, Seat, Seating};
-use kit::Kit;
+use crate::stroke::Drawing;
+use crate::venue::Fittings;
 use offline::Cel;
-use painter::{Inked, Painter};
 pub use staging::{COARSENESSES, Entrance};
 pub use state::State;
 
@@ -221,7 +218,7 @@ pub fn work(duty: Duty, show: &Show, request: &Request, previous: &State) -> Fra
     let clock = show.clock(request, moment);
     let finishing = show.finishing(request, Moment { clock, ..moment }, before.frames);
     let (views, mut state, timings) =
-        views(duty, show, request, previous, Moment { clock, ..moment }, &finishing);
+        viewing::views(duty, show, request, previous, Moment { clock, ..moment }, &finishing);
     (state.levels.memory, state.levels.frames) = (present.memory(request.time), before.frames + 1);
     let (notices, asked) = (present.notices.take(), present.asked.take());
     let mut frame = Frame { views, state, timings, faults: faults.take(), notices, clock, asked };
@@ -229,87 +226,12 @@ pub fn work(duty: Duty, show: &Show, request: &Request, previous: &State) -> Fra
     frame
 }
 
-fn views(
-    duty: Duty,
-    show: &Show,
-    request: &Request,
-    previous: &State,
-    moment: Moment,
-    finishing: &Finishing,
-) -> (Vec<View>, State, Timings) {
-    let (mut timings, faults) = (Timings::default(), moment.faults);
-    let (Show { scene, look, .. }, bounds) = (show, request.bounds);
-    let tableau = timed(&mut timings.pose, || Tableau::new(&scene.actors, look, moment));
-    let (Seating { judge, eyes, scene_from_venue }, misfits) =
-        show.seating(request, &tableau.cameras, moment);
-    faults.borrow_mut().extend(misfits.into_iter().map(|misfit| misfit.blamed(look)));
-    let (pattern, is_shared) =
-        (look.read::<Screen>(None, moment).pattern, look.read::<Stereo>(None, moment).fused);
-    let lamps = scene::lamps(look, moment, &judge, &tableau.lights, bounds);
-    let lookers: Vec<Eye> = eyes.iter().map(|&(eye, _)| eye).collect();
-    let (posed, shapes) =
-        timed(&mut timings.paths, || shapes::pose(scene, &tableau, request, &lookers, &previous.shapes));
-    let mut kit = Kit::new(show, moment, &previous.markovs);
-    kit.sparseness = request.coarsening().1;
-    let objects = timed(&mut timings.pose, || styled::style(posed, show, moment, &judge, &mut kit));
-    let occluders = Occluders::new(objects.iter().map(|styled| (styled.surface.posed.clone(), styled.role)));
-    let lighting =
-        timed(&mut timings.pose, || Lighting::new(if duty.draws() { &lamps } else { &[] }, &occluders));
-    let shadows = timed(&mut timings.paths, || painter::shadow_outlines(&objects, &occluders, &lamps));
-    let ground = kit.ground(Pin::new(&judge, Vec3::ZERO, judge.apparent_radius(Vec3::ZERO, 1.0)));
-    let state =
-        State { tracks_started: previous.tracks_started, shapes, markovs: kit.markovs, ..State::default() };
-    let mut painter = Painter {
-        objects: &objects,
-        judge,
-        is_shared,
-        occluders,
-        lighting,
-        shadows,
-        step: request.step,
-        faults,
-        duty,
-        previous,
-        timings,
-        state,
-    };
-    let view = |(number, (eye, seat)): (usize, (Eye, Seat))| {
-        let lines = painter.lines(number, &eye);
-        let Inked { strokes, sketches, hatching } = painter.strokes(&lines, &eye);
-        let mut drawing = Drawing {
-            seat,
-            strokes,
-            world: bounds.sphere,
-            time: request.time,
-            ground: ground.clone(),
-            stocks: kit.stocks.clone(),
-            media: kit.media.clone(),
-            lighting: painter.lighting.clone(),
-            params: look
-                .defined_names(Group::Param)
-                .map(|name| (name.clone(), look.read(Some(name), moment)))
-                .collect(),
-            surfaces: objects.iter().map(|styled| styled.surface.clone()).collect(),
-            finishing: finishing.clone(),
-            eye,
-        };
-        pattern
-            .into_iter()
-            .for_each(|pattern| screening::show_pattern(&mut drawing, pattern, scene_from_venue));
-        screening::mend(&mut drawing);
-        drawing.finishing.caption = duty.draws().then(|| show.caption(&drawing, moment)).flatten();
-        View { lines, sketches, hatching, drawing }
-    };
-    let views = eyes.into_iter().enumerate().map(view).collect();
-    (views, painter.state, painter.timings)
-}
-
-#[cfg(test)]
-mod stage_tests;
-
 fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
     let start = Instant::now();
     let result = work();
     *total += start.elapsed();
     result
 }
+
+#[cfg(test)]
+mod stage_tests;

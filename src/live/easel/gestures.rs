@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3Swizzles};
 
 use super::picking::{Picked, Sight};
 use super::{BAND, Easel, Tool, baseline_middle};
-use crate::live::hub::{Pick, Probe};
+use crate::live::messages::{Pick, Probe};
 use crate::live::{Cue, Order};
 use crate::marks::capture::{self, Touch};
 use crate::marks::guide::Guide;

@@ -2,7 +2,7 @@
 
 use super::Easel;
 use crate::inspect::OVERLAYS;
-use crate::live::hub::Probe;
+use crate::live::messages::Probe;
 use crate::live::{Cue, Order};
 
 #[derive(Clone, Copy, PartialEq)]

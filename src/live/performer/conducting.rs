@@ -6,8 +6,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::Performer;
+use crate::live::board::StageBoard;
 use crate::live::desk::Desk;
-use crate::live::hub::{Arrival, Gesture, StageBoard};
+use crate::live::messages::{Arrival, Gesture};
 use crate::live::transport::Transport;
 use crate::live::{Order, Reply};
 use crate::look::{Clock, Memory, Moment, Pacemaker, Present, Sound, Stage, Wait};

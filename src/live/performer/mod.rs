@@ -2,6 +2,7 @@
 //! camera, and the state of the lines.
 
 mod conducting;
+mod obeying;
 mod probing;
 mod resting;
 mod saving;
@@ -13,13 +14,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
-use glam::{vec2, vec3};
 
 use crate::diagnostic::Diagnostic;
 use crate::inspect::{self, Inspection};
+use crate::live::board::{Panel, Trouble};
 use crate::live::findings::{CHART_SECONDS, Findings};
 use crate::live::governor::Governor;
-use crate::live::hub::{Panel, Probe, Trouble};
 use crate::live::monitors::Arrangement;
 use crate::live::offload::{Deform, Offload};
 use crate::live::output::Output;
@@ -32,17 +32,11 @@ use crate::live::{Cue, Hub, Reply};
 use crate::look::{Inspect, Memory};
 use crate::panics::forgiving;
 use crate::pipeline::{Request, Show, View};
-use crate::scene::Nudge;
 use crate::stroke::Drawing;
 use crate::take::Writer;
 use conducting::Conductor;
 use resting::{RESTING_INTERVAL, Rest};
 
-/// Degrees of orbit for a drag across the window's height.
-const ORBIT_DEGREES: f32 = 200.0;
-/// Doublings of the distance for a notch of the wheel, and the most either way.
-const ZOOM_STEP: f32 = 0.12;
-const ZOOM_RANGE: f32 = 6.0;
 /// The share of each new frame in the times that the status line shows.
 const SMOOTHING: f32 = 0.1;
 /// In pixels, where there is no window.
@@ -170,72 +164,6 @@ impl<'a> Performer<'a> {
     fn is_inspecting(&self) -> bool {
         let has_panel = matches!(self.hub.board().panel, Some(Panel::Line | Panel::Charts));
         has_panel || self.hub.easel().is_inspecting() || inspect::is_any_on(&self.overlays())
-    }
-
-    fn obey(&mut self, cue: Cue) {
-        self.rest.stir();
-        match cue {
-            Cue::Show(arrival) => self.receive(arrival),
-            Cue::Split(other) => self.other = other,
-            Cue::Preview(show) => self.set_preview(show),
-            Cue::Gesture(gesture) => self.make(gesture),
-            Cue::Journal(file, restored) => {
-                (self.journal, self.restored) = (file.map(taking::Diary::new), restored);
-                if self.restored.is_some() {
-                    self.begin();
-                    self.post();
-                }
-            }
-            Cue::Take(writer, waiting) => self.switch_take(writer.map(|writer| *writer), waiting),
-            Cue::Note(line) => self.write_take(|take| take.add_text(&line)),
-            Cue::Trace(file) => self.trace = Some(file),
-            Cue::Play(played) => self.play(*played),
-            Cue::Probe(Probe::Step(..0) | Probe::Rewind(_) | Probe::Replay(_) | Probe::LastPop, waiting)
-                if self.take.is_some() =>
-            {
-                self.hub.reply(
-                    Reply::error(&Diagnostic::error("a take cannot go back in time").hint(":take ends it")),
-                    waiting,
-                )
-            }
-            Cue::Pipelines(pipelines) => self.output.set_pipelines(*pipelines),
-            Cue::Resize(window, size) => self.output.resize(window, size),
-            Cue::SecondWindow(second) => {
-                if let Err(error) = self.output.set_second_window(second.map(|second| *second)) {
-                    self.hub.reply(Reply::failure(&error), None);
-                }
-            }
-            Cue::Recentre(waiting) => self.hub.reply(self.recentre(), waiting),
-            Cue::Orbit(drag) => {
-                self.transport.steer(|nudge| nudge.orbit += drag * vec2(-ORBIT_DEGREES, ORBIT_DEGREES))
-            }
-            Cue::Pan(drag) => {
-                // What lies at the scene's centre follows the pointer.
-                let eye = self.view().drawing.eye;
-                let radii = eye.point_size(eye.position().length()) * eye.extent.y;
-                self.transport.steer(|nudge| {
-                    nudge.shift += eye.scene_from_eye.transform_vector3(vec3(-drag.x, drag.y, 0.0)) * radii
-                });
-            }
-            Cue::Zoom(notches) => self.transport.steer(|nudge| {
-                nudge.retreat = (nudge.retreat - ZOOM_STEP * notches).clamp(-ZOOM_RANGE, ZOOM_RANGE)
-            }),
-            Cue::Inked => self.hub.easel().dry(),
-            Cue::ResetView => self.transport.steer(|nudge| *nudge = Nudge::default()),
-            Cue::TogglePause => self.transport.toggle_pause(self.is_inspecting()),
-            Cue::Screenshot(path, waiting) => self.hub.reply(self.screenshot(path), waiting),
-            Cue::Record(path, waiting) => self.toggle_recording(path, waiting),
-            Cue::Probe(probe, waiting) => {
-                self.recast();
-                let reply = self.probe(probe);
-                self.note_frames();
-                // The time that this took is no part of the show.
-                self.last_frame = Instant::now();
-                self.post();
-                self.hub.reply(reply, waiting);
-            }
-            Cue::Stir | Cue::Stop => {}
-        }
     }
 
     /// Until the first show has loaded, the clock stands at 0, or where a restored run had come to.

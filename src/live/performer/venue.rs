@@ -4,7 +4,8 @@ use std::cell::RefCell;
 
 use super::Performer;
 use crate::live::Reply;
-use crate::live::hub::{Trouble, WindowOrder};
+use crate::live::board::Trouble;
+use crate::live::messages::WindowOrder;
 use crate::live::monitors::Arrangement;
 use crate::look::{Moment, Screen, Stereo};
 

@@ -10,7 +10,8 @@ use std::time::{Instant, SystemTime};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
-use super::hub::{Reload, Trouble, WindowOrder};
+use super::board::{Reload, Trouble};
+use super::messages::WindowOrder;
 use super::probes;
 use super::watch::Watcher;
 use super::{Cue, Hub, Order, Reply};

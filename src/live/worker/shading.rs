@@ -7,7 +7,7 @@ use super::Worker;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::gpu::{Gpu, Pipelines, Renderer, Shaders, trial};
 use crate::live::Cue;
-use crate::live::hub::Trouble;
+use crate::live::board::Trouble;
 use crate::take::Line;
 
 /// Shaders are blamed for a device that is lost this soon after they came.

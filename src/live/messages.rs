@@ -1,0 +1,169 @@
+//! What the threads say to each other.
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use crossbeam_channel::Sender;
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+
+use super::monitors::Arrangement;
+use super::output::SecondWindow;
+use crate::diagnostic::Diagnostic;
+use crate::gpu::{Gpu, Pipelines};
+use crate::look::{Memory, Wait};
+use crate::pipeline::{Request, Show};
+use crate::session::{Edit, Errors, Report};
+use crate::take::{self, Played};
+
+/// To the worker.
+pub enum Order {
+    /// Code or a command, and who else waits for the reply.
+    Input(String, Option<Sender<Reply>>),
+    /// An input that nobody typed, which the console then shows.
+    Echoed(String),
+    /// Starts a take.
+    Take(PathBuf),
+    Changed(Vec<PathBuf>),
+    Sketch(Edit),
+    /// Turns an overlay on or off as the console would, so that scripts, `:undo` and `:save` see it too.
+    Switch(&'static str),
+    /// To be passed on, in turn with the orders before it.
+    Cue(Cue),
+    /// The GPU is ready, and the user's shaders can be compiled.
+    Compile(Gpu, Box<Pipelines>),
+}
+
+/// To the thread that draws.
+pub enum Cue {
+    Show(Arrival),
+    /// The show for the right half of a split view, and its caption.
+    Split(Option<(Arc<Show>, String)>),
+    Preview(Option<Arc<Show>>),
+    Gesture(Gesture),
+    /// The journal, for a frame a second. With it, where a run that is restored had come to.
+    Journal(Option<File>, Option<Box<(Request, Memory)>>),
+    /// Starts a take, or ends the one that is running.
+    Take(Option<Box<take::Writer>>, Option<Sender<Reply>>),
+    /// Where the paths of each frame go.
+    Trace(File),
+    /// A line for the take, if one is running.
+    Note(String),
+    /// A frame of a take that is being replayed.
+    Play(Box<Played>),
+    Pipelines(Box<Pipelines>),
+    /// The number of a window, and its size.
+    Resize(usize, [u32; 2]),
+    SecondWindow(Option<Box<SecondWindow>>),
+    /// Takes where the tracked head is now for the viewer's place.
+    Recentre(Option<Sender<Reply>>),
+    /// Drags, in heights of the window.
+    Orbit(Vec2),
+    Pan(Vec2),
+    /// Notches of the wheel, towards the scene.
+    Zoom(f32),
+    /// A drawn stroke has been dealt with, and the show that has it has been sent.
+    Inked,
+    ResetView,
+    TogglePause,
+    Screenshot(Option<PathBuf>, Option<Sender<Reply>>),
+    Record(Option<PathBuf>, Option<Sender<Reply>>),
+    Probe(Probe, Option<Sender<Reply>>),
+    /// A window or the easel may have changed, so that a picture at rest must be drawn again.
+    Stir,
+    Stop,
+}
+
+/// A show on its way to the stage.
+pub struct Arrival {
+    pub show: Arc<Show>,
+    /// How many deeds made it.
+    pub deeds: usize,
+    pub wait: Wait,
+    /// These two are in beats.
+    pub glide: f64,
+    pub dissolve: f64,
+    /// Whether it also ends any wait, freeze and blackout.
+    pub is_rescue: bool,
+}
+
+/// What a performer does without the worker, which may be busy.
+#[derive(Clone, PartialEq)]
+pub enum Gesture {
+    Tap(Instant),
+    /// In beats.
+    Nudge(f64),
+    Blackout,
+    Freeze,
+    Learn(String),
+    /// Destroys the graphics device, to rehearse its loss.
+    Drill,
+}
+
+/// To the thread of the windows.
+pub enum WindowOrder {
+    Close,
+    Arrange(Arrangement),
+    ListMonitors(Option<Sender<Reply>>),
+}
+
+/// What the inspectors ask of it.
+pub enum Probe {
+    Step(isize),
+    /// These two go back by seconds.
+    Rewind(f32),
+    Replay(f32),
+    Speed(f32),
+    /// Multiplies the speed.
+    Hasten(f32),
+    LastPop,
+    Pick(Pick),
+    Magnify,
+}
+
+pub enum Pick {
+    Id(u64),
+    Next,
+    /// In points.
+    At(Vec2),
+}
+
+/// To the console, and over the socket.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Reply {
+    /// The input, if the console did not see it typed.
+    pub sent: Option<String>,
+    pub lines: Vec<String>,
+    pub warnings: Vec<String>,
+    pub errors: Vec<String>,
+    /// The name that errors call that input by.
+    pub input: Option<String>,
+    /// Code for the prompt.
+    pub offer: Option<String>,
+}
+
+impl Reply {
+    pub fn line(text: impl Into<String>) -> Self {
+        Self { lines: vec![text.into()], ..Self::default() }
+    }
+
+    pub fn failure(error: &anyhow::Error) -> Self {
+        Self::error(&Diagnostic::error(format!("{error:#}")))
+    }
+
+    pub fn error(error: &Diagnostic) -> Self {
+        Self { errors: vec![error.to_string()], ..Self::default() }
+    }
+}
+
+impl From<Result<Report, Errors>> for Reply {
+    fn from(result: Result<Report, Errors>) -> Self {
+        let texts = |diagnostics: &[Diagnostic]| diagnostics.iter().map(Diagnostic::to_string).collect();
+        match result {
+            Ok(report) => Self { warnings: texts(&report.warnings), lines: report.lines, ..Self::default() },
+            Err(errors) => Self { errors: texts(&errors), ..Self::default() },
+        }
+    }
+}
