@@ -197,7 +197,7 @@ fn a_take_replays_with_the_paths_of_the_live_run() {
 
 #[test]
 fn a_take_replays_exactly_whichever_processor_deformed_each_frame() {
-    let large = "add(\"torus\").subdivide(2).silhouette(\"ink\").twist(40 * time);";
+    let large = "add(\"torus\").subdivide(2).silhouette(\"ink\").position(2, 0, 0).twist(40 * time);";
     let rig = rig_with(large, &["--deform", "gpu", "--trace", "live.jsonl", "--take", "set.take"]);
     rig.wait_until("the GPU's turn", || rig.send(":status").contains("GPU deforms"));
     rig.wait_for_frames(4);

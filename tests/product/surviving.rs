@@ -261,6 +261,11 @@ fn a_soak_leaves_memory_and_threads_flat() {
         ],
     );
     rig.wait_for_background(RED);
+    if frames < 100 {
+        // The tape keeps the shows of its last 15 seconds, which are more on an idle machine than on a busy one.
+        // With so few frames to an edit, that would swamp the readings.
+        rig.send(":speed 16");
+    }
     let mut readings = Vec::new();
     for edit in 0..edits {
         let (shape, brush) = (["cone", "cube", "cylinder"][edit / 3 % 3], ["ink", "pencil"][edit % 2]);
