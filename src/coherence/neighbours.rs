@@ -29,7 +29,11 @@ pub struct Continued {
 }
 
 /// Where this frame's votes landed, from left to right.
-pub struct Neighbours(Vec<Neighbour>);
+pub struct Neighbours {
+    all: Vec<Neighbour>,
+    /// The length of the longest path that they are on.
+    longest: f32,
+}
 
 impl Neighbours {
     pub fn new<'a>(votes: &[Vec<Vote>], paths: impl IntoIterator<Item = &'a Path>) -> Self {
@@ -44,16 +48,16 @@ impl Neighbours {
             }));
         }
         all.sort_by(|a, b| a.screen.x.total_cmp(&b.screen.x));
-        Self(all)
+        Self { longest: all.iter().map(|it| it.length).fold(0.0, f32::max), all }
     }
 
     /// The pattern of the vote nearest to `s` that is on a longer path.
     pub fn continued(&self, path: &Path, s: f32, reach: f32, rate: f64) -> Option<Continued> {
+        let length = Some(path.length()).filter(|&length| length < self.longest)?;
         let (all, screen, heading) =
-            (&self.0, path.screen_at(s), LazyCell::new(|| path.heading(s, SAMPLE_SPACING)));
+            (&self.all, path.screen_at(s), LazyCell::new(|| path.heading(s, SAMPLE_SPACING)));
         let [first, end] =
             [screen.x - reach, screen.x + reach].map(|x| all.partition_point(|other| other.screen.x < x));
-        let length = path.length();
         // Hardly any pass both tests, though many pass one. So there is no jump between the two.
         let near = all[first..end]
             .iter()

@@ -81,11 +81,13 @@ pub struct Options {
 }
 
 fn spawn(name: &str, work: impl FnOnce() + Send + 'static) {
-    std::thread::Builder::new()
-        .name(name.into())
-        .stack_size(script::STACK_BYTES)
-        .spawn(work)
-        .expect("a thread can be started");
+    std::thread::Builder::new().name(name.into()).spawn(work).expect("a thread can be started");
+}
+
+/// For a thread that runs scripts, or may drop their values. Such a stack counts in full against a `ulimit`.
+fn spawn_deep(name: &str, work: impl FnOnce() + Send + 'static) {
+    let builder = std::thread::Builder::new().name(name.into()).stack_size(script::STACK_BYTES);
+    builder.spawn(work).expect("a thread can be started");
 }
 
 pub fn run(options: Options) -> anyhow::Result<()> {
@@ -113,16 +115,16 @@ pub fn run(options: Options) -> anyhow::Result<()> {
         has_console.then(terminal::Guard::take_over).transpose().context("cannot set up the terminal")?;
     if has_console {
         let (hub, replies) = (hub.clone(), replies.clone());
-        spawn("console", move || console::run(&hub, &replies));
+        spawn_deep("console", move || console::run(&hub, &replies));
     }
     let worker = beginning.into_worker(&hub);
     let journal = worker.journal.as_ref().map(|journal| journal.path.clone());
     trace.into_iter().for_each(|file| hub.cue(Cue::Trace(file)));
     take.into_iter().for_each(|path| hub.order(Order::Take(path)));
-    spawn("worker", move || worker.run(&orders));
+    spawn_deep("worker", move || worker.run(&orders));
     let start_drawing = |output: Output| {
         let (hub, cues, finished) = (hub.clone(), cues.clone(), finished.0.clone());
-        spawn("draw", move || {
+        spawn_deep("draw", move || {
             performer::run(output, pacing, &hub, &cues);
             _ = finished.send(());
         });
