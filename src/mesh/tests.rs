@@ -34,6 +34,13 @@ fn shapes_are_closed_and_have_their_analytic_volume() {
 }
 
 #[test]
+fn a_gear_is_closed_with_any_number_of_teeth() {
+    for teeth in (6..=24).chain([200]) {
+        assert!(Mesh::new(shapes::gear(teeth), Finish::default()).features.borders.is_empty(), "{teeth}");
+    }
+}
+
+#[test]
 fn creases_are_found_and_linked() {
     for (name, chains, closed) in [
         ("cube", 12, 0),

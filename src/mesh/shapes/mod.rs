@@ -40,20 +40,22 @@ pub fn generate(name: &str) -> Option<Geometry> {
 /// A sheet of quads that wraps around in its columns, and in its rows if `ring` is set.
 fn sheet(rows: usize, columns: usize, ring: bool, point: impl Fn(usize, f64) -> DVec3) -> Geometry {
     let index = |row: usize, column: usize| ((row % rows) * columns + column % columns) as u32;
-    let mut shape = Geometry::default();
-    for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
-        shape.positions.push(point(row, TAU * column as f64 / columns as f64));
+    let places = (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column)));
+    let positions: Vec<DVec3> =
+        places.clone().map(|(row, column)| point(row, TAU * column as f64 / columns as f64)).collect();
+    let at = |triangle: [u32; 3]| triangle.map(|vertex| positions[vertex as usize]);
+    let area = |[a, b, c]: [DVec3; 3]| (b - a).cross(c - a);
+    let halves = |(row, column): (usize, usize)| {
         let [a, b, c, d] = [(0, 0), (0, 1), (1, 1), (1, 0)].map(|(up, over)| index(row + up, column + over));
-        if ring || row + 1 < rows {
-            shape.corners.extend([[a, b, c], [a, c, d]]);
-        }
-    }
-    let Geometry { positions, corners, .. } = &mut shape;
+        // A concave quad, such as the flank of a gear with few teeth, has only one diagonal inside it.
+        let would_fold = area(at([a, b, c])).dot(area(at([a, c, d]))) < 0.0;
+        if would_fold { [[a, b, d], [b, c, d]] } else { [[a, b, c], [a, c, d]] }
+    };
     // A quad that touches the axis is one triangle.
-    corners.retain(|corners| {
-        (0..3).all(|i| positions[corners[i] as usize] != positions[corners[(i + 1) % 3] as usize])
-    });
-    shape
+    let has_area = |[a, b, c]: [DVec3; 3]| a != b && b != c && c != a;
+    let quads = places.filter(|(row, _)| ring || row + 1 < rows);
+    let corners = quads.flat_map(halves).filter(|&triangle| has_area(at(triangle))).collect();
+    Geometry { positions, corners, ..Geometry::default() }
 }
 
 fn turned(profile: DVec2, angle: f64) -> DVec3 {
