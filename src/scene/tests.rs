@@ -1,6 +1,9 @@
+use std::path::Path;
+
 use glam::{DVec3, Vec2, dvec3};
 use serde_json::json;
 
+use crate::diagnostic::Source;
 use crate::import::specimens::{Gltf, moved};
 use crate::lines::LineKind;
 use crate::mesh::{Geometry, bounding_box, shapes};
@@ -171,6 +174,43 @@ fn a_scene_keyframes_objects_and_the_camera() {
     for (frame, x, height) in [(1, 1.0, 1.25), (4, 4.0, 8.0), (6, 2.0, 8.0)] {
         assert_near(centre(&views[frame]), x * DVec3::X);
         assert_near(eye(&views[frame]), dvec3(0.0, height, 9.0));
+    }
+}
+
+#[test]
+fn the_stored_scene_of_version_1_opens_whole() {
+    const SAMPLE: &str = include_str!("../../tests/samples/scene-1.ron");
+    let folder = tempfile::tempdir().unwrap();
+    let flag = "v 0 0 0\nv 2 0 0\nv 0 2 0\nf 1 2 3";
+    for (name, text) in [("a.ron", SAMPLE), ("flag.obj", flag), ("ribs.rhai", r#"hatching("ribs");"#)] {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    let bare = |text: &str| {
+        text.replace(".0,", "")
+            .replace(".0]", "")
+            .replace(['(', ')', '[', ']', ',', '"'], "")
+            .trim()
+            .to_owned()
+    };
+    let layer = super::file::parse(&Source::new("a.ron", SAMPLE), Path::new("")).unwrap().layer;
+    let read: Vec<String> =
+        layer.settings.iter().map(|(key, it)| bare(&format!("{}: {}", key.param().name, it.value))).collect();
+    let is_plain_field = |line: &&str| {
+        line.starts_with("        ")
+            && line.contains(':')
+            && !line.contains("name:")
+            && !line.contains("keys:")
+    };
+    let fields: Vec<String> = SAMPLE.lines().filter(is_plain_field).map(bare).collect();
+    assert!(fields.len() > 100);
+    assert_eq!(fields.iter().filter(|field| !read.contains(field)).collect::<Vec<_>>(), [""; 0]);
+
+    let views: Vec<View> = film(&session(&[folder.path().join("a.ron")], "").show(), 1.0).take(4).collect();
+    let flag_at =
+        |view: &View| spots_of(view, LineKind::Border, false).iter().map(|it| it.world.x).fold(0.0, f64::max);
+    assert!(count(&views[0], LineKind::Crease) > 0);
+    for (frame, right_end) in [(2, 6.0), (3, 4.0)] {
+        assert!((flag_at(&views[frame]) - right_end).abs() < 0.05, "{}", flag_at(&views[frame]));
     }
 }
 
