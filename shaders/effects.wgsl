@@ -17,6 +17,8 @@ struct Job {
     invert: f32,
     vignette: f32,
     brightness: f32,
+    // 1 if the wedge that the mirrors repeat points down, and -1 if up.
+    wedge_way: f32,
 }
 
 @group(0) @binding(0) var<uniform> job: Job;
@@ -30,11 +32,10 @@ fn read(place: vec2f) -> vec4f {
     return job.page + textureSampleLevel(first, picture_sampler, folded, 0.0);
 }
 
-// The wedge that is kept points up.
 fn mirrored(place: vec2f) -> vec2f {
     let wedge = radians(360.0) / job.mirrors;
-    let angle = abs(fract(atan2(place.x, -place.y) / wedge + 0.5) - 0.5) * wedge;
-    return length(place) * vec2f(sin(angle), -cos(angle));
+    let angle = abs(fract(atan2(place.x, job.wedge_way * place.y) / wedge + 0.5) - 0.5) * wedge;
+    return length(place) * vec2f(sin(angle), job.wedge_way * cos(angle));
 }
 
 @fragment

@@ -7,7 +7,7 @@ use super::plate::Studio;
 use super::shaders::Pass;
 use super::{optics, targets};
 use crate::look::Effects;
-use crate::screen::HEIGHT_POINTS;
+use crate::screen::{Eye, HEIGHT_POINTS};
 use crate::stroke::Drawing;
 
 /// Eight bits could not hold how little a long trail fades in one frame.
@@ -39,7 +39,7 @@ struct EffectsData {
     invert: f32,
     vignette: f32,
     brightness: f32,
-    padding: f32,
+    wedge_way: f32,
 }
 
 /// What one eye has seen of late.
@@ -99,6 +99,7 @@ impl Studio {
     pub fn apply(
         &self,
         effects: &Effects,
+        eye: &Eye,
         source: &wgpu::TextureView,
         page: Vec4,
         target: &wgpu::TextureView,
@@ -106,6 +107,8 @@ impl Studio {
         let (size, &Effects { invert, vignette, brightness, .. }) = (targets::extent(target), effects);
         let data = EffectsData {
             mirrors: effects.kaleidoscope.round(),
+            // A domemaster has its front at the bottom.
+            wedge_way: if eye.is_dome() { 1.0 } else { -1.0 },
             mosaic: effects.mosaic * size.y / HEIGHT_POINTS,
             fringe: effects.fringe * size.y / HEIGHT_POINTS,
             hue_turn: (effects.hue % 360.0).to_radians() as f32,

@@ -11,7 +11,6 @@ use super::surfaces::Surfaces;
 use super::targets::{self, Pool, Targets, Use};
 use super::textures::Textures;
 use super::{Gpu, Pipelines};
-use crate::screen::Spread;
 use crate::stroke::Drawing;
 use crate::venue::Route;
 
@@ -42,6 +41,18 @@ pub struct Canvas<'a> {
 
 /// The bind groups of the frame and of the paper.
 pub type Groups<'a> = [&'a wgpu::BindGroup; 2];
+
+/// The black beside a screen. It comes after the effects, which would otherwise move or colour it.
+pub struct Rim {
+    view: View,
+    groups: [wgpu::BindGroup; 2],
+}
+
+impl Rim {
+    pub fn draw(&self, studio: &Studio, target: &wgpu::TextureView) {
+        studio.cover(Pass::Rim, self.view.variant(false), target, &self.groups.each_ref());
+    }
+}
 
 impl Studio {
     pub fn new(gpu: &Gpu, pipelines: Pipelines) -> Self {
@@ -103,13 +114,14 @@ impl Plate {
     }
 
     /// `target` has the route's source size or, with the vertex method, that of the output.
+    /// Returns the rim that the picture still needs.
     pub fn expose(
         &mut self,
         studio: &mut Studio,
         drawing: &Drawing,
         route: &Route,
         target: &wgpu::TextureView,
-    ) {
+    ) -> Option<Rim> {
         let (size, height) = (targets::size_of_view(target), route.source_size[1]);
         let (mut data, view) =
             (FrameData::new(drawing, height), if route.bend.is_some() { View::Bent } else { View::Plain });
@@ -134,9 +146,7 @@ impl Plate {
             );
             studio.cover(Pass::Finish, 0, target, &[groups[0], groups[1], &drawn]);
         }
-        if view == View::Bent || drawing.eye.chart.is_some_and(|chart| chart.spread != Spread::Panorama) {
-            studio.cover(Pass::Rim, view.variant(false), target, &groups);
-        }
+        (view == View::Bent || drawing.eye.is_dome()).then(|| Rim { view, groups: groups.map(Clone::clone) })
     }
 
     pub fn glaze(&mut self, studio: &mut Studio, glass: &Drawing, target: &wgpu::TextureView) {

@@ -219,7 +219,7 @@ impl Renderer {
         let own = layers.as_ref().map_or(target, |(_, own, _)| own);
         let plain = if effects.is_some() { layer(2) } else { own.clone() };
         let slot = ([pane as u32, depth as u32], 0);
-        self.plates.get(slot, || Plate::new(&self.studio.gpu)).expose(
+        let rim = self.plates.get(slot, || Plate::new(&self.studio.gpu)).expose(
             &mut self.studio,
             drawing,
             route,
@@ -231,11 +231,18 @@ impl Renderer {
                     .trails
                     .get((slot.0, usize::from(drawing.seat.side == Some(Side::Right))), Trail::default);
                 let trail = trail.after(&self.studio, drawing, effects, &plain);
-                self.studio.apply(effects, &trail, drawing.ground.background.premultiplied(), own);
+                self.studio.apply(
+                    effects,
+                    &drawing.eye,
+                    &trail,
+                    drawing.ground.background.premultiplied(),
+                    own,
+                );
             }
-            Some(effects) => self.studio.apply(effects, &plain, Vec4::ZERO, own),
+            Some(effects) => self.studio.apply(effects, &drawing.eye, &plain, Vec4::ZERO, own),
             None => {}
         }
+        rim.iter().for_each(|rim| rim.draw(&self.studio, own));
         if let Some(((old, share), own, under)) = &layers {
             self.expose(old, route, [pane, depth + 1], under);
             self.studio.mix([own, under], *share, 0.0, target);

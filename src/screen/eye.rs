@@ -3,7 +3,7 @@
 use glam::camera::rh::proj::directx;
 use glam::{Affine3A, Mat4, Quat, Vec2, Vec3, Vec4, Vec4Swizzles, vec2};
 
-use super::{Chart, HEIGHT_POINTS, ObjectView};
+use super::{Chart, HEIGHT_POINTS, ObjectView, Spread};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Lens {
@@ -60,6 +60,10 @@ impl Eye {
             near,
             far,
         }
+    }
+
+    pub fn is_dome(&self) -> bool {
+        self.chart.is_some_and(|chart| chart.spread != Spread::Panorama)
     }
 
     /// Looks through a rectangle that is square to its line of sight, at a depth of 1.
