@@ -19,6 +19,11 @@ impl Performer<'_> {
     pub(super) fn probe(&mut self, probe: Probe) -> Reply {
         let transport = &mut self.transport;
         match probe {
+            // The trace reads each frame while it is the tape's newest.
+            Probe::Step(frames @ 1..) => (0..frames).for_each(|_| {
+                self.transport.step(1);
+                self.note_frames();
+            }),
             Probe::Step(frames) => transport.step(frames),
             Probe::Rewind(seconds) => transport.rewind(seconds),
             Probe::Speed(speed) => transport.speed = speed,
