@@ -108,6 +108,7 @@ impl Environment {
                 .map(|(name, module)| (name.clone(), module.clone())),
         );
         next.keep_variables(&scope);
+        next.take_assignments(self, base);
         // Each step of undo has an environment, so code that nothing can call again must not pile up in them.
         // A setting's closure holds what it needs itself.
         if !draft.new_cues.is_empty() || draft.library.imported.len() > known_files || next.can_call(own) {
@@ -176,6 +177,19 @@ impl Environment {
                     inherited,
                 },
             );
+        }
+    }
+
+    /// A closure of `base`, such as a cue's, assigns to the cells of `base`. An input's own assignment wins.
+    fn take_assignments(&mut self, earlier: &Self, base: &Self) {
+        for (name, variable) in self.variables.iter_mut().filter(|(_, variable)| !variable.is_constant) {
+            let shared = base.variables.get(name).filter(|shared| !shared.is_constant);
+            let Some((shared, before)) = shared.zip(earlier.variables.get(name)) else { continue };
+            let (assigned, before) = (shared.cell.flatten_clone(), show(&before.value));
+            if show(&assigned) != before && show(&variable.value) == before {
+                variable.write(&assigned);
+                variable.value = assigned;
+            }
         }
     }
 
