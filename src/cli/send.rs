@@ -9,7 +9,7 @@ use clap::Args;
 use super::{Failure, print};
 use crate::diagnostic::{Source, printable_lines};
 use crate::live::socket;
-use crate::script::MAX_SOURCE_BYTES;
+use crate::script::{MAX_SOURCE_BYTES, Relocated};
 
 #[derive(Args)]
 pub struct Send {
@@ -19,7 +19,7 @@ pub struct Send {
     /// Which instance, if several are running
     #[arg(long, value_name = "NAME")]
     to: Option<String>,
-    /// The file that the code comes from, for errors to name
+    /// The file that the code comes from, for errors to name. The files that the code names are looked for beside it
     #[arg(long, value_name = "PATH")]
     file: Option<PathBuf>,
     /// The line of that file at which the code starts
@@ -29,9 +29,14 @@ pub struct Send {
 
 impl Send {
     pub fn run(self) -> Result<(), Failure> {
-        let reply = socket::send(self.to.as_deref(), &self.code()?)?;
+        let code = self.code()?;
+        let file = self.file.as_ref().and_then(|file| std::path::absolute(file).ok());
+        let moved = file.as_ref().and_then(|file| Some(Relocated::new(&code, file.parent()?)));
+        let reply = socket::send(self.to.as_deref(), moved.as_ref().map_or(&code, |moved| &moved.text))?;
         let placed = |message: &String| {
-            printable_lines(&self.placed(message, reply.input.as_deref()).unwrap_or(message.clone()))
+            printable_lines(
+                &self.placed(message, reply.input.as_deref(), moved.as_ref()).unwrap_or(message.clone()),
+            )
         };
         reply.warnings.iter().for_each(|warning| eprintln!("{}", placed(warning)));
         reply.lines.iter().chain(&reply.offer).try_for_each(|line| print(&printable_lines(line)))?;
@@ -60,12 +65,14 @@ impl Send {
     }
 
     /// A message about the `input` that the code became, with its place in the file.
-    fn placed(&self, message: &str, input: Option<&str>) -> Option<String> {
+    fn placed(&self, message: &str, input: Option<&str>, moved: Option<&Relocated>) -> Option<String> {
         let (line, rest) = message.strip_prefix(input?)?.strip_prefix(':')?.split_once(':')?;
+        let (line, (column, rest)) = (line.parse::<usize>().ok()?, rest.split_once(':')?);
         Some(format!(
-            "{}:{}:{rest}",
+            "{}:{}:{}:{rest}",
             self.file.as_ref()?.display(),
-            line.parse::<u64>().ok()? + u64::from(self.line.max(1)) - 1
+            line + self.line.max(1) as usize - 1,
+            moved?.original_column(line, column.parse().ok()?)
         ))
     }
 }

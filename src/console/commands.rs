@@ -225,6 +225,12 @@ pub fn file(argument: &str, extension: &str) -> Option<PathBuf> {
     Some(path)
 }
 
+/// A journal, unless it is named as a file of sketches.
+pub fn journal(argument: &str) -> Option<PathBuf> {
+    let is_kept = crate::import::extension(name(argument)?.as_ref()) == "ron";
+    file(argument, if is_kept { "ron" } else { "journal" })
+}
+
 /// An MP4, unless it is named as a GIF.
 pub fn film(argument: &str) -> Option<PathBuf> {
     let is_gif = crate::import::extension(name(argument)?.as_ref()) == "gif";

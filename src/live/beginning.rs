@@ -75,7 +75,12 @@ impl Beginning {
         })
     }
 
-    pub fn into_worker(self, hub: &Arc<Hub>) -> Worker {
+    pub fn into_worker(mut self, hub: &Arc<Hub>) -> Worker {
+        if matches!(self.source, Source::Restored(..))
+            && let Some(offer) = self.session.resume_sketching()
+        {
+            hub.reply(Reply::line(offer), None);
+        }
         let mut worker = Worker::new(self.session, self.header.shaders.clone(), hub.clone());
         let (earlier, last) = match self.source {
             Source::Files => (None, None),

@@ -201,6 +201,10 @@ impl Sketch {
         self.parts.iter().map(|part| part.strokes.len()).sum()
     }
 
+    pub fn identities(&self) -> impl Iterator<Item = u32> {
+        self.parts.iter().flat_map(|part| &part.strokes).map(|stroke| identity(stroke))
+    }
+
     fn check(&self) -> Result<()> {
         let mut layer = Layer::default();
         layer.name(&Node::named(Group::Sketch, &self.name), None)?;
@@ -247,6 +251,14 @@ impl Sketchbook {
 
     pub fn index_of(&self, name: &str) -> Option<usize> {
         self.sketches.iter().position(|sketch| sketch.name == name)
+    }
+
+    pub fn identities(&self) -> BTreeSet<u32> {
+        self.sketches.iter().flat_map(|sketch| sketch.identities()).collect()
+    }
+
+    pub fn has_all_strokes_of(&self, other: &Self) -> bool {
+        self.identities().is_superset(&other.identities())
     }
 
     /// A stroke a line.

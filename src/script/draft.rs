@@ -9,7 +9,7 @@ use rhai::{AST, ASTNode, Expr, FnPtr, Module, Position};
 
 use super::engine::{ENGINE, RhaiResult};
 use super::{Manner, errors, lexer};
-use crate::diagnostic::{Result, Source, Span, printable_lines};
+use crate::diagnostic::{Diagnostic, Result, Source, Span, printable_lines};
 use crate::look::{Layer, Name};
 
 const MAX_PRINTED_LINES: usize = 200;
@@ -105,6 +105,8 @@ pub struct Draft {
     /// The code of the cues that earlier runs defined, and of those that this one has.
     pub(super) cues: Cues,
     pub(super) new_cues: Cues,
+    /// A warning for each that a saved console plays, but nothing defines.
+    pub missed_cues: BTreeMap<Name, Diagnostic>,
     /// Every file that was imported, or that could not be.
     pub files: BTreeSet<PathBuf>,
     pub(super) library: Arc<Library>,

@@ -54,15 +54,26 @@ fn define(call: NativeCallContext, name: &str, code: FnPtr) -> RhaiResult<Node> 
     })
 }
 
+/// A saved console must still open after the files have dropped a cue, so there it is only missed.
+fn code_of(call: &NativeCallContext, name: &str, draft: &mut Draft) -> Result<Option<FnPtr>> {
+    if let Some(code) = draft.new_cues.get(name).or(draft.cues.get(name)) {
+        return Ok(Some(code.clone()));
+    }
+    let error = Diagnostic::error(format!("no cue named {name:?} has code"))
+        .hint(format!("cue({name:?}, || {{ ... }}) gives it some"))
+        .suggest(name, draft.cues.keys().chain(draft.new_cues.keys()).map(|known| &**known));
+    if draft.lower_layers.is_empty() {
+        return Err(error);
+    }
+    let span = call.call_source().and_then(|source| draft.library.span(source, call.call_position()));
+    draft.missed_cues.entry(name.into()).or_insert(error.or_at(span.as_ref()).into_warning());
+    Ok(None)
+}
+
 fn play(call: NativeCallContext, name: &str) -> RhaiResult<()> {
-    let (code, library) = with_draft(&call, |draft| {
-        let code = draft.new_cues.get(name).or(draft.cues.get(name)).ok_or_else(|| {
-            let error = Diagnostic::error(format!("no cue named {name:?} has code"))
-                .hint(format!("cue({name:?}, || {{ ... }}) gives it some"));
-            error.suggest(name, draft.cues.keys().chain(draft.new_cues.keys()).map(|known| &**known))
-        })?;
-        Ok((code.clone(), draft.library.clone()))
-    })?;
+    let (code, library) =
+        with_draft(&call, |draft| Ok((code_of(&call, name, draft)?, draft.library.clone())))?;
+    let Some(code) = code else { return Ok(()) };
     // Its calls are then traced to the file that it stands in, and name their files from there.
     let mut global = call.global_runtime_state().clone();
     global.lib.insert_many(0, library.imported.iter().cloned());

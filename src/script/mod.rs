@@ -12,12 +12,14 @@ mod gestures;
 mod imports;
 pub mod lexer;
 pub mod presets;
+mod relocating;
 mod signals;
 
 pub use bindings::{CALLS, Call};
 pub use draft::Draft;
 pub use environment::{Environment, Outcome};
 pub use gestures::Manner;
+pub use relocating::Relocated;
 
 /// The largest script or scene file.
 pub const MAX_SOURCE_BYTES: u64 = 4 << 20;

@@ -40,7 +40,7 @@ pub fn build(
     // A closure that fails at time 0 is reported by the frames, if it still fails then.
     let ignored = RefCell::default();
     let start = Moment::new(0.0, &ignored);
-    let (mut present, mut warnings) = (Vec::new(), Vec::new());
+    let (mut present, mut warnings) = (Vec::new(), files.warnings.clone());
     for name in look.defined_names(Group::Object) {
         if let Some((model, slips)) = models.get(name, &look, start).map_err(|error| vec![error])? {
             warnings

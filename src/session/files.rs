@@ -89,6 +89,7 @@ pub struct Files {
     pub uses_demo: bool,
     /// How a save of them asks to arrive.
     pub manner: Manner,
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl Files {
@@ -101,6 +102,7 @@ impl Files {
         result?;
         files.manner = scripts.manner.over(scene.manner);
         files.saved_layers = scripts.lower_layers.len();
+        files.warnings = scene.missed_cues.into_values().chain(scripts.missed_cues.into_values()).collect();
         let printed = [scene.printed, scripts.printed].concat();
         files.layers =
             [scene.lower_layers, vec![scene.layer], scripts.lower_layers, vec![scripts.layer]].concat();

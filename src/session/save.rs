@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Session;
 use crate::diagnostic::{Diagnostic, Result, printable};
 use crate::draft::write_whole;
-use crate::script::lexer::{self, Token, TokenKind};
+use crate::script::{Relocated, lexer};
 
 const HEADER: &str = "// Typed in the inkloop console.";
 
@@ -22,6 +22,7 @@ impl Session {
         if path.exists() && !overwrite && !is_ours() {
             return Err(fail("this file exists".into()).hint("`:save!` replaces it"));
         }
+        self.give_sketches_to(path, overwrite)?;
         write_whole(&target, self.transcript(path).as_bytes())
             .map_err(|error| fail(format!("cannot write it: {error}")))
     }
@@ -38,7 +39,9 @@ impl Session {
             "{HEADER} Open it after the same files:\n//   inkloop {}\n",
             files.collect::<Vec<_>>().join(" ")
         );
-        script += if self.files.uses_demo { "demo();\nas_console();\n\n" } else { "as_console();\n\n" };
+        // Until the scripts have loaded, the demo only stands in for them.
+        let wants_demo = self.files.uses_demo && (!self.is_starting || self.inputs.files.is_empty());
+        script += if wants_demo { "demo();\nas_console();\n\n" } else { "as_console();\n\n" };
 
         // Files were named from the working folder, and will be looked for beside the script.
         let is_elsewhere = path.parent().is_some_and(|folder| {
@@ -68,26 +71,10 @@ impl Session {
 
 /// One input with its closing semicolon, and with the files that it names put under `folder`.
 fn as_statements(input: &str, folder: Option<&Path>) -> String {
-    let tokens: Vec<Token> = lexer::code_tokens(input).collect();
-    let (mut text, mut copied) = (String::new(), 0);
-    for (i, token) in tokens.iter().enumerate() {
-        let near = |offset: isize| {
-            i.checked_add_signed(offset).and_then(|at| tokens.get(at)).map_or("", |token| token.text)
-        };
-        let is_model = near(1) == ")"
-            && (matches!(near(-2), "load" | "model" | "mesh" | "warp" | "sound" | "file")
-                || (near(-4), near(-1)) == ("load", ","));
-        let is_picture = matches!(near(-2), "texture" | "picture" | "backdrop") && token.text.contains('.');
-        let is_relative_file = token.kind == TokenKind::Text
-            && (near(-1) == "import" || is_model || is_picture)
-            && !token.text[1..].starts_with('/');
-        let prefix = folder
-            .filter(|_| is_relative_file)
-            .map(|folder| format!("{:?} + ", folder.join("")))
-            .unwrap_or_default();
-        let ending = if i + 1 == tokens.len() && token.text != ";" { ";" } else { "" };
-        text += &[&input[copied..token.start], &prefix, token.text, ending].concat();
-        copied = token.start + token.text.len();
+    let mut text = folder.map_or(input.into(), |folder| Relocated::new(input, folder).text);
+    let last = lexer::code_tokens(&text).last().filter(|token| token.text != ";");
+    if let Some(end) = last.map(|token| token.start + token.text.len()) {
+        text.insert(end, ';');
     }
-    text + &input[copied..] + "\n"
+    text + "\n"
 }

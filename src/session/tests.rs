@@ -477,3 +477,40 @@ fn keep_stores_the_screen_beside_the_first_file_without_its_aids() {
     );
     assert!(settings("stereo()").contains("rows"));
 }
+
+#[test]
+fn what_a_files_cue_assigns_lasts_and_can_be_undone() {
+    let mut project = project(r#"let base = 2; brush("a").width(|| base); cue("more", || { base += 5; });"#);
+    project.run(r#"play("more")"#);
+    project.run(r#"play("more")"#);
+    assert_eq!((project.width("a"), project.run("base")), (12.0, "12".into()));
+    project.session.undo().unwrap();
+    assert_eq!(project.width("a"), 7.0);
+    project.run(r#"play("more"); base = 3"#);
+    assert_eq!(project.width("a"), 3.0);
+}
+
+#[test]
+fn a_saved_console_opens_after_its_cue_is_gone() {
+    let mut project = project(r#"cue("wide", || brush("a").width(9));"#);
+    project.run(r#"play("wide"); brush("b").width(6)"#);
+    let files = ["scene.ron", "style.rhai", "saved.rhai"].map(|name| project.folder.path().join(name));
+    project.session.save(&files[2], false).unwrap();
+    assert!(project.save("style.rhai", r#"play("wide")"#).is_err(), "in a written script it is a mistake");
+    project.save("style.rhai", "").unwrap();
+    project.session = session(&files, "");
+    let warning = project.session.built.warnings[0].to_string();
+    assert!(warning.contains("saved.rhai:5:1: warning: no cue named \"wide\""), "{warning}");
+    assert_eq!(project.width("b"), 6.0);
+}
+
+#[test]
+fn a_console_that_is_saved_while_the_script_is_broken_brings_no_demo() {
+    let folder = tempfile::tempdir().unwrap();
+    let [script, saved] = ["set.rhai", "saved.rhai"].map(|name| folder.path().join(name));
+    fs::write(&script, r#"add("cube""#).unwrap();
+    let mut broken = Session::new(Inputs { files: vec![script.clone()], code: Vec::new() });
+    assert!(broken.perform(Deed::Load, 0.0).is_err() && broken.save(&saved, false).is_ok());
+    fs::write(&script, r#"add("cube")"#).unwrap();
+    assert_eq!(Project { session: session(&[script, saved], ""), folder }.objects(), ["cube"]);
+}

@@ -62,6 +62,23 @@ fn draw_undo_erase_and_keep() {
     rig.wait_for_text("kept the sketches in tin.sketches.ron");
 }
 
+#[test]
+fn sketches_go_with_a_console_that_was_saved_with_no_file_open() {
+    let rig = Rig::new();
+    rig.start(&[], &["-e", SCENE.trim_end_matches(';')]);
+    rig.wait_for_background([255; 3]);
+    rig.xdotool("windowfocus --sync WINDOW key d");
+    rig.drag([120, 100], [200, 100]);
+    rig.wait_for_sketch("1 stroke");
+    rig.save_by_rename("other.sketches.ron", include_str!("../samples/sketches-1.ron"));
+    assert!(rig.inkloop(&["send", ":save other"]).err.contains("holds other sketches"));
+    [":save tin", ":quit"].into_iter().for_each(|command| _ = rig.send(command));
+    rig.assert_ends_cleanly(0);
+    rig.close_terminal();
+    rig.start(&[], &["tin.rhai"]);
+    rig.wait_for_red(&[100]);
+}
+
 /// The example session of Kalnins's §2.2.
 #[test]
 fn the_apple_sauce_tin_is_drawn_saved_and_opened_again() {

@@ -288,18 +288,46 @@ fn effects_change_the_finished_picture_and_leave_the_code_alone() {
 }
 
 #[test]
+fn effects_on_a_dome_keep_its_front_and_its_black_corners() {
+    let draw = |code: &str| {
+        let scene = "add(\"sphere\").silhouette(\"ink\"); background(\"red\"); screen(\"dome\");";
+        render_bare(&format!("{scene} {code}"), &["--size", "160x160"]).remove(0).0
+    };
+    let inverted = draw("effects().invert(1)");
+    assert_eq!([inverted[(2, 2)].0, inverted[(80, 10)].0], [[0, 0, 0, 255], [0, 255, 255, 255]]);
+    let front = |code: &str| image::imageops::crop_imm(&draw(code), 65, 100, 30, 60).to_image();
+    assert!(looks_the_same(&front("effects().kaleidoscope(3)"), &front("")));
+    assert!(!looks_the_same(&front("all().remove()"), &front("")));
+}
+
+#[test]
+fn the_live_trace_has_every_frame_of_a_step() {
+    let rig = rig_with("", &["--trace", "live.jsonl"]);
+    [":step 4", ":quit"].into_iter().for_each(|command| _ = rig.send(command));
+    rig.assert_ends_cleanly(0);
+    let frames: Vec<u64> =
+        read_trace(&rig.path("live.jsonl")).iter().map(|it| it["frame"].as_u64().unwrap()).collect();
+    assert!(frames.len() > 4 && frames.windows(2).all(|pair| pair[1] <= pair[0] + 1), "{frames:?}");
+}
+
+#[test]
 fn send_reads_standard_input_and_places_errors_in_the_editors_file() {
     let rig = rig_with("", &[]);
     let send = |code: &str| {
         fs::write(rig.path("selection"), code).unwrap();
         let (mut command, input) = (Command::new(INKLOOP), fs::File::open(rig.path("selection")).unwrap());
         run(command
-            .args(["send", "--file", "my set.rhai", "--line", "10"])
+            .current_dir(rig.path(""))
+            .args(["send", "--file", "my sets/a.rhai", "--line", "10"])
             .env("XDG_RUNTIME_DIR", rig.path(""))
             .stdin(input))
     };
     assert_eq!(send("\u{feff}let a = 1;\r\na + 1\r\n").ok(), "2\n");
-    assert!(send("\n\nbrush().widht(2)").err.starts_with("my set.rhai:12:9: error: "));
+    assert!(send("\n\nbrush().widht(2)").err.starts_with("my sets/a.rhai:12:9: error: "));
+    fs::create_dir(rig.path("my sets")).unwrap();
+    fs::write(rig.path("my sets/kit.rhai"), "export const size = 7;").unwrap();
+    assert_eq!(send("import \"kit\" as kit; kit::size").ok(), "7\n");
+    assert!(send("import \"kit\"; brush().widht(2)").err.starts_with("my sets/a.rhai:10:23: error: "));
     assert!(rig.inkloop(&["definitions"]).ok().contains("fn width(selection: Brush, number: ?) -> Brush;"));
 }
 

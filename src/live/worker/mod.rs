@@ -218,7 +218,11 @@ impl Worker {
                     reply.lines.iter().for_each(|line| hub.easel().tell(line));
                     reply
                 }
-                Action::Recover => self.commit(Deed::Recover(commands::file(argument, "journal"))).into(),
+                Action::Recover => {
+                    // A take needs its name, since a replay moves no journal aside.
+                    let journal = commands::journal(argument).or(self.session.offered_journal());
+                    self.commit(Deed::Recover(journal)).into()
+                }
                 Action::Erase => self.commit(Deed::Sketch(Edit::Remove(commands::name(argument)))).into(),
                 Action::Name => self
                     .commit(Deed::Sketch(Edit::Rename(commands::name(argument).unwrap_or_default())))

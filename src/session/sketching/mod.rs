@@ -10,13 +10,13 @@ mod renaming;
 mod shelf;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 pub(super) use pad::Pad;
 pub use pad::{Edit, Toggle};
 pub(super) use shelf::Shelf;
 
 use super::{Errors, Report, Session, Typed};
+use crate::archive;
 use crate::diagnostic::{Diagnostic, printable};
 use crate::draft::write_whole;
 use crate::look::{Group, Node};
@@ -38,21 +38,6 @@ fn describe(sketch: &Sketch) -> String {
 
 fn report(line: String) -> Report {
     Report { lines: vec![line], warnings: Vec::new() }
-}
-
-/// `recovered`, and what has been drawn in `present` since `kept` was read.
-fn merged(mut recovered: Sketchbook, present: &Sketchbook, kept: &Sketchbook) -> Sketchbook {
-    for sketch in present.sketches.iter().filter(|sketch| !kept.sketches.contains(sketch)) {
-        if !recovered.sketches.contains(sketch) {
-            let mut names = std::iter::successors(Some(sketch.name.clone()), |name| Some(format!("{name}'")));
-            let name = names.find(|name| recovered.index_of(name).is_none()).unwrap_or_default();
-            recovered.sketches.push(Arc::new(Sketch { name, ..Sketch::clone(sketch) }));
-        }
-    }
-    recovered
-        .brushes
-        .extend(present.brushes.clone().into_iter().filter(|(name, _)| !kept.brushes.contains_key(name)));
-    recovered
 }
 
 impl Session {
@@ -121,17 +106,52 @@ impl Session {
         Ok(report(format!("kept the sketches in {}", self.shelf.path.display())))
     }
 
-    /// From the journal that was offered, unless another is named.
+    /// The journal of another run, wherever that is by now.
+    pub fn offered_journal(&self) -> Option<PathBuf> {
+        self.shelf.orphan().map(PathBuf::from)
+    }
+
+    /// From the journal that was offered, unless another, or a file of sketches, is named.
     pub fn recover(&mut self, named: Option<&Path>) -> Result<Report, Errors> {
-        let book = self
-            .shelf
-            .recover(named)
-            .and_then(|book| Ok(merged(book, &self.typed.pad.book, self.shelf.kept()?)));
-        let mut pad = Pad::of(book.map_err(|error| vec![error])?);
-        pad.has_recovered = named.is_none() || self.typed.pad.has_recovered;
+        let journal = self.shelf.kept().and_then(|_| self.shelf.recover(named));
+        let mut pad = Pad::of(journal.map_err(|error| vec![error])?.merged_with(&self.typed.pad.book));
+        pad.has_recovered = named.is_none() || named == self.shelf.orphan() || self.typed.pad.has_recovered;
         let warnings = self.take_step(Typed { pad, last_step: ":recover".into(), ..self.typed.clone() })?;
-        self.shelf.note(&self.typed.pad.book).map_err(|error| vec![error])?;
+        let book = &self.typed.pad.book;
+        if named == Some(&self.shelf.path) && !archive::is_replaying() {
+            self.shelf.review_file(|found| book.has_all_strokes_of(found));
+        }
+        self.shelf.note(book).map_err(|error| vec![error])?;
         Ok(Report { lines: self.sketches(), warnings })
+    }
+
+    /// For after a replay, which knew the files as they were then. Returns what to tell the user.
+    pub fn resume_sketching(&mut self) -> Option<String> {
+        let versions = self.undo.iter_mut().chain(&mut self.redo).chain([&mut self.typed]);
+        versions.for_each(|typed| typed.pad.has_recovered = false);
+        let is_expendable = self.expendable_books();
+        self.shelf.review_file(is_expendable);
+        self.shelf.review_journal(&self.typed.pad.book);
+        self.shelf.offer()
+    }
+
+    /// Tells the sketchbooks that hold nothing but what is here, or was here within the reach of undo.
+    fn expendable_books(&self) -> impl Fn(&Sketchbook) -> bool + use<> {
+        let present = self.typed.pad.book.clone();
+        let others: Vec<_> =
+            self.undo.iter().chain(&self.redo).map(|it| it.pad.book.sketches.clone()).collect();
+        move |found| present.has_all_strokes_of(found) || others.contains(&found.sketches)
+    }
+
+    /// A script that was saved with no files open will be the first file itself, so its sketches go beside it.
+    pub(super) fn give_sketches_to(&self, script: &Path, overwrite: bool) -> Result<(), Diagnostic> {
+        let (shelf, book) = (Shelf::beside(Some(&script.into())), &self.typed.pad.book);
+        if !self.inputs.files.is_empty() || book.sketches.is_empty() || shelf.path == self.shelf.path {
+            return Ok(());
+        }
+        let is_expendable = self.expendable_books();
+        shelf
+            .deposit(&pens::refreshed(book, &self.built.show.look), |found| overwrite || is_expendable(found))
     }
 
     /// A line for each.

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::journal;
+use super::journal::{self, Journal};
 use crate::archive;
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::draft::{remove_leftovers, write_whole};
@@ -26,8 +26,14 @@ pub struct Shelf {
     orphan: Option<PathBuf>,
 }
 
-fn read_journal(path: &Path) -> Result<Sketchbook> {
-    journal::parse(&Source::read(path, MAX_FILE_BYTES)?)
+fn read_journal(path: &Path) -> Result<Journal> {
+    Journal::parse(&Source::read(path, MAX_FILE_BYTES)?)
+}
+
+/// A missing file holds nothing.
+fn read_book(path: &Path) -> Result<Sketchbook> {
+    let read = || Sketchbook::parse(&Source::read(path, MAX_FILE_BYTES)?);
+    archive::exists(path).then(read).unwrap_or(Ok(Sketchbook::default()))
 }
 
 fn failed_write(error: io::Error, path: &Path) -> Diagnostic {
@@ -35,8 +41,7 @@ fn failed_write(error: io::Error, path: &Path) -> Diagnostic {
     error.in_file(path).hint("the strokes are still in memory; :keep tries again")
 }
 
-fn write(book: &Sketchbook, path: &Path) -> io::Result<()> {
-    let text = book.text();
+fn write(text: &str, path: &Path) -> io::Result<()> {
     if text.len() as u64 > MAX_FILE_BYTES {
         return Err(io::Error::other(format!("it would be over the limit of {} MiB", MAX_FILE_BYTES >> 20)));
     }
@@ -59,19 +64,34 @@ impl Shelf {
         self.path.with_extension("journal")
     }
 
-    /// The first time that it works, this returns what the file holds. A missing file holds nothing.
+    /// The first time that it works, this returns what the file holds.
     pub fn open(&mut self) -> Result<Option<Sketchbook>> {
         if self.kept.is_some() {
             return Ok(None);
         }
         let (stamp, journal) = (Stamp::of(&self.path), self.journal());
-        let read = || Sketchbook::parse(&Source::read(&self.path, MAX_FILE_BYTES)?);
-        let book = archive::exists(&self.path).then(read).transpose()?.unwrap_or_default();
+        let book = read_book(&self.path)?;
         self.own_journal = Stamp::of(&journal)
-            .filter(|_| read_journal(&journal).is_ok_and(|noted| noted.sketches == book.sketches));
+            .filter(|_| read_journal(&journal).is_ok_and(|noted| noted.book.sketches == book.sketches));
         self.orphan = (self.own_journal.is_none() && archive::exists(&journal)).then_some(journal);
         self.kept = Some((book.clone(), stamp));
         Ok(Some(book))
+    }
+
+    /// Looks at the file again. From then on it may be replaced, if what it holds `is_expendable`.
+    pub fn review_file(&mut self, is_expendable: impl Fn(&Sketchbook) -> bool) {
+        let stamp = Stamp::of(&self.path);
+        let known = |found: &Sketchbook| self.kept().is_ok_and(|kept| kept == found) || is_expendable(found);
+        let found = read_book(&self.path).ok().filter(known);
+        self.kept = self.kept.take().map(|(kept, _)| found.map_or((kept, None), |found| (found, stamp)));
+    }
+
+    /// Looks at the journal again. It becomes ours if `book` has all of its strokes, and is otherwise offered.
+    pub fn review_journal(&mut self, book: &Sketchbook) {
+        let journal = self.journal();
+        self.own_journal = Stamp::of(&journal)
+            .filter(|_| read_journal(&journal).is_ok_and(|noted| book.has_all_strokes_of(&noted.book)));
+        self.orphan = (self.own_journal.is_none() && journal.exists()).then_some(journal);
     }
 
     /// What the file holds. It fails while that cannot be read, since drawing would then lead to replacing it.
@@ -81,6 +101,10 @@ impl Shelf {
         self.kept.as_ref().map(|(book, _)| book).ok_or_else(unread)
     }
 
+    pub fn orphan(&self) -> Option<&Path> {
+        self.orphan.as_deref()
+    }
+
     pub fn offer(&self) -> Option<String> {
         self.orphan.as_ref().map(|path| {
             format!("{} holds strokes that were never kept. :recover brings them back.", path.display())
@@ -88,7 +112,7 @@ impl Shelf {
     }
 
     /// From the journal that was offered, unless another is named.
-    pub fn recover(&self, named: Option<&Path>) -> Result<Sketchbook> {
+    pub fn recover(&self, named: Option<&Path>) -> Result<Journal> {
         read_journal(
             named
                 .or(self.orphan.as_deref())
@@ -130,7 +154,7 @@ impl Shelf {
         let aside = (found.is_some() && !is_ours).then(|| self.move_aside()).transpose()?;
         let written = match noted.filter(|_| is_ours).and_then(|noted| journal::additions(&noted, book)) {
             Some(lines) => append(&lines, &journal),
-            None => write(book, &journal),
+            None => write(&journal::text(book, self.kept()?), &journal),
         };
         (self.own_journal, self.noted) = (Stamp::of(&journal), written.is_ok().then(|| book.clone()));
         written.map(|()| aside).map_err(|error| failed_write(error, &journal))
@@ -150,11 +174,23 @@ impl Shelf {
         {
             let error = Diagnostic::error("something else has changed this file since it was read")
                 .in_file(&self.path);
-            return Err(error.hint("move it away, and :keep again"));
+            return Err(error.hint(format!(
+                "move it away, or take its strokes in with `:recover {}`; then :keep again",
+                self.path.display()
+            )));
         }
         [&self.path, &self.journal()].into_iter().for_each(|path| remove_leftovers(path));
-        write(book, &self.path).map_err(|error| failed_write(error, &self.path))?;
+        write(&book.text(), &self.path).map_err(|error| failed_write(error, &self.path))?;
         self.kept = Some((book.clone(), Stamp::of(&self.path)));
         self.note(book).map(drop)
+    }
+
+    /// Writes `book` where another run will look for it, unless that would replace what `is_expendable` refuses.
+    pub fn deposit(&self, book: &Sketchbook, is_expendable: impl Fn(&Sketchbook) -> bool) -> Result<()> {
+        if !is_expendable(&read_book(&self.path)?) {
+            let error = Diagnostic::error("this file holds other sketches").in_file(&self.path);
+            return Err(error.hint("save under another name, or replace them with `:save!`"));
+        }
+        write(&book.text(), &self.path).map_err(|error| failed_write(error, &self.path))
     }
 }

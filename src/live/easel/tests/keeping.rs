@@ -182,3 +182,57 @@ fn undoing_a_recovery_leaves_the_journal_to_be_offered_again() {
     );
     assert!(studio.session.keep().is_ok() && studio.restart().is_empty());
 }
+
+fn erase_at(studio: &mut Studio, y: f32) {
+    studio.draw(Erase, &[vec2(0.0, y - 8.0), vec2(0.0, y + 8.0)]);
+}
+
+#[test]
+fn a_recovery_spares_what_was_kept_after_the_crash() {
+    let mut studio = studio(r#"add("sphere")"#);
+    [0.0, 40.0].into_iter().for_each(|y| studio.draw(Detail, &level_line(y)));
+    assert!(studio.session.keep().is_ok());
+    erase_at(&mut studio, 40.0);
+    studio.draw(Detail, &level_line(80.0));
+    assert!(studio.strokes() == 2 && studio.restart().contains(":recover"));
+    studio.draw(Detail, &level_line(-40.0));
+    assert!(studio.session.keep().is_ok() && studio.restart().contains(":recover") && studio.strokes() == 3);
+    assert!(studio.session.recover(None).is_ok());
+    let rows: std::collections::BTreeSet<i32> =
+        studio.ink("b").iter().map(|it| (it.y / 40.0).round() as i32).collect();
+    assert_eq!((Vec::from_iter(rows), studio.strokes()), (vec![-1, 0, 2], 3));
+}
+
+/// As `restore` does it, for a run that found no sketches and drew these lines.
+fn restore(studio: &mut Studio, rows: &[f32]) -> Option<String> {
+    let script = studio.path("scene.rhai");
+    let texts = [(script.display().to_string(), fs::read_to_string(&script).unwrap())];
+    crate::archive::replaying(texts.into(), || {
+        studio.restart();
+        rows.iter().for_each(|&y| studio.draw(Detail, &level_line(y)));
+    });
+    studio.session.resume_sketching()
+}
+
+#[test]
+fn a_restored_run_takes_its_own_journal_and_file_back() {
+    let mut studio = studio(r#"add("sphere")"#);
+    studio.draw(Detail, &level_line(0.0));
+    assert!(studio.session.keep().is_ok());
+    assert!(restore(&mut studio, &[0.0]).is_none() && !studio.session.has_unkept_sketches());
+    studio.draw(Detail, &level_line(40.0));
+    assert!(restore(&mut studio, &[0.0]).is_some(), "the journal has a stroke more");
+    assert!(restore(&mut studio, &[0.0, 40.0]).is_none() && studio.session.keep().is_ok());
+    assert!(studio.restart().is_empty() && studio.strokes() == 2);
+}
+
+#[test]
+fn a_restored_run_does_not_replace_what_a_later_one_kept() {
+    let mut studio = studio(r#"add("sphere")"#);
+    studio.draw(Detail, &level_line(40.0));
+    assert!(studio.session.keep().is_ok());
+    restore(&mut studio, &[0.0]);
+    assert!(said(studio.session.keep()).contains(":recover"));
+    assert!(studio.session.recover(Some(&studio.path("scene.sketches.ron"))).is_ok());
+    assert!(studio.session.keep().is_ok() && studio.restart().is_empty() && studio.strokes() == 2);
+}
