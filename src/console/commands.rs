@@ -225,14 +225,18 @@ pub fn file(argument: &str, extension: &str) -> Option<PathBuf> {
     Some(path)
 }
 
+/// A file of the `usual` kind, unless it is named with the `other` extension.
+fn file_of_either(argument: &str, usual: &str, other: &str) -> Option<PathBuf> {
+    let is_other = crate::import::extension(name(argument)?.as_ref()) == other;
+    file(argument, if is_other { other } else { usual })
+}
+
 /// A journal, unless it is named as a file of sketches.
 pub fn journal(argument: &str) -> Option<PathBuf> {
-    let is_kept = crate::import::extension(name(argument)?.as_ref()) == "ron";
-    file(argument, if is_kept { "ron" } else { "journal" })
+    file_of_either(argument, "journal", "ron")
 }
 
 /// An MP4, unless it is named as a GIF.
 pub fn film(argument: &str) -> Option<PathBuf> {
-    let is_gif = crate::import::extension(name(argument)?.as_ref()) == "gif";
-    file(argument, if is_gif { "gif" } else { "mp4" })
+    file_of_either(argument, "mp4", "gif")
 }

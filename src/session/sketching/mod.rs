@@ -131,7 +131,7 @@ impl Session {
         versions.for_each(|typed| typed.pad.has_recovered = false);
         let is_expendable = self.expendable_books();
         self.shelf.review_file(is_expendable);
-        self.shelf.review_journal(&self.typed.pad.book);
+        self.shelf.review_journal(|noted| self.typed.pad.book.has_all_strokes_of(noted));
         self.shelf.offer()
     }
 

@@ -69,11 +69,9 @@ impl Shelf {
         if self.kept.is_some() {
             return Ok(None);
         }
-        let (stamp, journal) = (Stamp::of(&self.path), self.journal());
+        let stamp = Stamp::of(&self.path);
         let book = read_book(&self.path)?;
-        self.own_journal = Stamp::of(&journal)
-            .filter(|_| read_journal(&journal).is_ok_and(|noted| noted.book.sketches == book.sketches));
-        self.orphan = (self.own_journal.is_none() && archive::exists(&journal)).then_some(journal);
+        self.review_journal(|noted| noted.sketches == book.sketches);
         self.kept = Some((book.clone(), stamp));
         Ok(Some(book))
     }
@@ -86,12 +84,12 @@ impl Shelf {
         self.kept = self.kept.take().map(|(kept, _)| found.map_or((kept, None), |found| (found, stamp)));
     }
 
-    /// Looks at the journal again. It becomes ours if `book` has all of its strokes, and is otherwise offered.
-    pub fn review_journal(&mut self, book: &Sketchbook) {
+    /// Looks at the journal as it is now. It becomes ours if what it holds `is_expendable`, and is otherwise offered.
+    pub fn review_journal(&mut self, is_expendable: impl Fn(&Sketchbook) -> bool) {
         let journal = self.journal();
         self.own_journal = Stamp::of(&journal)
-            .filter(|_| read_journal(&journal).is_ok_and(|noted| book.has_all_strokes_of(&noted.book)));
-        self.orphan = (self.own_journal.is_none() && journal.exists()).then_some(journal);
+            .filter(|_| read_journal(&journal).is_ok_and(|noted| is_expendable(&noted.book)));
+        self.orphan = (self.own_journal.is_none() && archive::exists(&journal)).then_some(journal);
     }
 
     /// What the file holds. It fails while that cannot be read, since drawing would then lead to replacing it.
