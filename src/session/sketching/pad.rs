@@ -196,12 +196,7 @@ impl Pad {
     fn erase(&mut self, erased: &[u32]) -> String {
         let mut names = Vec::new();
         for sketch in &mut self.book.sketches {
-            if sketch
-                .parts
-                .iter()
-                .flat_map(|part| &part.strokes)
-                .any(|stroke| erased.contains(&identity(stroke)))
-            {
+            if sketch.identities().any(|stroke| erased.contains(&stroke)) {
                 let Sketch { name, parts, .. } = Arc::make_mut(sketch);
                 parts
                     .iter_mut()
