@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::diagnostic::{Diagnostic, Result};
+use crate::raw_text;
 
 /// By their paths, as they were named.
 pub type Texts = BTreeMap<String, String>;
@@ -38,22 +39,29 @@ pub fn is_replaying() -> bool {
     OPEN.with_borrow(|open| matches!(open, Some(Archive::Replaying(_))))
 }
 
+/// Drops a file that was read from those that are being noted, because its text was refused.
+pub fn forget(path: &Path) {
+    OPEN.with_borrow_mut(|open| {
+        if let Some(Archive::Noting(texts)) = open {
+            texts.remove(&raw_text::from_path(path));
+        }
+    });
+}
+
 pub fn exists(path: &Path) -> bool {
     OPEN.with_borrow(|open| match open {
-        Some(Archive::Replaying(texts)) => texts.contains_key(&*path.to_string_lossy()),
+        Some(Archive::Replaying(texts)) => texts.contains_key(&raw_text::from_path(path)),
         _ => path.exists(),
     })
 }
 
 pub fn text(path: &Path, from_disk: impl FnOnce() -> Result<String>) -> Result<String> {
-    let name = path.to_string_lossy();
+    let name = raw_text::from_path(path);
     OPEN.with_borrow_mut(|open| match open {
         None => from_disk(),
-        Some(Archive::Noting(texts)) => {
-            from_disk().inspect(|text| _ = texts.insert(name.into(), text.clone()))
-        }
+        Some(Archive::Noting(texts)) => from_disk().inspect(|text| _ = texts.insert(name, text.clone())),
         Some(Archive::Replaying(texts)) => texts
-            .get(&*name)
+            .get(&name)
             .cloned()
             .ok_or_else(|| Diagnostic::error("the take does not hold this file").in_file(path)),
     })

@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use unicode_width::UnicodeWidthStr;
 
+use crate::{archive, raw_text};
+
 /// Characters of a long line that are quoted on each side of a span.
 const EXCERPT_REACH: usize = 60;
 
@@ -17,23 +19,40 @@ pub type Result<T> = std::result::Result<T, Diagnostic>;
 pub struct Source {
     pub name: String,
     pub text: String,
+    /// Whether the user of this run typed it, sent it or gave it with `-e`. Files and takes may be other people's.
+    pub is_typed: bool,
 }
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), text: text.into() })
+        Arc::new(Self { name: name.into(), text: text.into(), is_typed: false })
     }
 
-    /// Reads a text file of at most `limit` bytes.
+    /// A console input. One that a take replays does not count as typed.
+    pub fn input(name: String, text: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self { name, text: text.into(), is_typed: !archive::is_replaying() })
+    }
+
+    /// Reads a script, a scene, a shader or sketches of at most `limit` bytes.
     pub fn read(path: &Path, limit: u64) -> Result<Arc<Self>> {
-        let text =
-            crate::archive::text(path, || Ok(Self::decode(path, &read_bytes(path, limit)?).text.clone()))?;
-        Ok(Self::new(path.display().to_string(), text))
+        let from_disk = || {
+            check_link_target(path)?;
+            Ok(Self::decode(path, &read_bytes(path, limit)?).text.clone())
+        };
+        Ok(Self::new(path.display().to_string(), archive::text(path, from_disk)?))
     }
 
-    /// The text of the file at `path`. A byte order mark names its encoding.
+    /// Reads a file and gives it to `accept`. A take keeps the text only if that succeeds.
+    pub fn read_with<T>(path: &Path, limit: u64, accept: impl FnOnce(&Arc<Self>) -> Result<T>) -> Result<T> {
+        accept(&Self::read(path, limit)?).inspect_err(|_| archive::forget(path))
+    }
+
+    /// The text of the file at `path`. It is UTF-8, unless a byte order mark names another encoding.
     pub fn decode(path: &Path, bytes: &[u8]) -> Arc<Self> {
-        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+        let text = match encoding_rs::Encoding::for_bom(bytes) {
+            Some((encoding, _)) if encoding != encoding_rs::UTF_8 => encoding.decode(bytes).0,
+            mark => raw_text::decode(&bytes[mark.map_or(0, |(_, length)| length)..]),
+        };
         let text =
             if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() };
         Self::new(path.display().to_string(), text)
@@ -45,6 +64,22 @@ impl Source {
         let rest = self.text[start..].lines().next().unwrap_or_default();
         start + rest.char_indices().nth(column.saturating_sub(1)).map_or(rest.len(), |(at, _)| at)
     }
+}
+
+/// Refuses a symbolic link to a file of another kind. Otherwise a link named `style.rhai` in someone's
+/// project could have any file of the user's quoted in an error, or copied into a take.
+fn check_link_target(path: &Path) -> Result<()> {
+    let Ok(target) = path.canonicalize() else { return Ok(()) };
+    let extension = |path: &Path| path.extension().unwrap_or_default().to_ascii_lowercase();
+    if extension(&target) == extension(path) {
+        return Ok(());
+    }
+    let cause = format!(
+        "cannot read it: it is a link to {}, which is not a .{} file",
+        target.display(),
+        extension(path).display()
+    );
+    Err(Diagnostic::error(cause).in_file(path))
 }
 
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
@@ -160,6 +195,10 @@ impl Diagnostic {
         Self { is_warning: true, ..self }
     }
 
+    pub fn into_error(self) -> Self {
+        Self { is_warning: false, ..self }
+    }
+
     /// The name of the file or console input that it is about.
     pub fn file(&self) -> Option<&str> {
         self.file.as_deref()
@@ -249,7 +288,7 @@ impl std::error::Error for Diagnostic {}
 pub fn printable(text: &str) -> String {
     let visible = |c: char| match c {
         '\t' | '\n' => ' ',
-        c if c.is_control() => char::REPLACEMENT_CHARACTER,
+        c if c.is_control() || raw_text::escaped_byte(c).is_some() => char::REPLACEMENT_CHARACTER,
         c => c,
     };
     text.chars().map(visible).collect()

@@ -5,6 +5,9 @@ use crate::look::Name;
 pub const BANDS: u8 = 16;
 pub const OSC_ARGUMENTS: u8 = 16;
 pub const LONGEST_ADDRESS: usize = 128;
+/// The port for OSC, unless `stage().port` names another.
+pub const USUAL_OSC_PORT: f64 = 9000.0;
+const COUNTER_MARK: char = '#';
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Source {
@@ -14,11 +17,18 @@ pub enum Source {
 }
 
 impl Source {
+    /// The source of a feed such as `cc(7)`.
     pub fn of(feed: &str) -> Self {
-        match feed.split('(').next() {
-            Some("cc" | "note" | "wheel") => Self::Midi,
-            Some("osc") => Self::Osc,
-            _ => Self::Sound,
+        feed.split('(').next().and_then(Self::named).unwrap_or(Self::Sound)
+    }
+
+    /// The source that this word of a script reads, if it reads one.
+    pub fn named(word: &str) -> Option<Self> {
+        match word {
+            "cc" | "note" | "wheel" => Some(Self::Midi),
+            "osc" => Some(Self::Osc),
+            "level" | "bass" | "mid" | "treble" | "onset" | "band" => Some(Self::Sound),
+            _ => None,
         }
     }
 }
@@ -41,6 +51,17 @@ impl Control {
         let arguments: Vec<String> = number.iter().chain(&channel).map(u8::to_string).collect();
         format!("{call}({})", arguments.join(", ")).into()
     }
+}
+
+/// The feed that counts the messages of `feed`: its OSC messages or MIDI notes and presses, other than 0.
+/// A value alone cannot tell three equal messages from one.
+pub fn counter(feed: &str) -> Name {
+    format!("{COUNTER_MARK}{feed}").into()
+}
+
+/// Whether `feed` is the [`counter`] of another.
+pub fn is_counter(feed: &str) -> bool {
+    feed.starts_with(COUNTER_MARK)
 }
 
 pub fn band(number: u8) -> Name {

@@ -17,11 +17,12 @@
 
 mod api;
 mod archive;
+mod atomic_write;
+mod checksum;
 mod cli;
 mod coherence;
 mod console;
 mod diagnostic;
-mod draft;
 mod experiments;
 mod export;
 mod feeds;
@@ -39,6 +40,7 @@ mod pipeline;
 mod platform;
 mod progress;
 mod random;
+mod raw_text;
 mod scene;
 mod screen;
 mod script;

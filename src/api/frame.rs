@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Error;
-use crate::export::svg;
 use crate::export::trace::{self, Camera, TracedPath};
+use crate::export::{label, svg};
 use crate::gpu::Delivery;
 use crate::inspect::{Dressing, Inspection};
 use crate::lines::LineKind;
@@ -86,7 +86,7 @@ impl Frame {
     pub fn to_svg(&self) -> Result<String, Error> {
         let drawing = self.views[0].drawing();
         svg::check(drawing).map_err(Error::one)?;
-        Ok(svg::picture(drawing, self.size))
+        Ok(label::svg_prologue(None) + svg::picture(drawing, self.size).as_str())
     }
 
     pub(super) fn drawings(&self) -> Vec<&Drawing> {

@@ -128,10 +128,11 @@ impl Picture {
     ///
     /// # Errors
     ///
-    /// If the file cannot be written.
+    /// If the file cannot be written, or if one is there already that is not a PNG written by inkloop.
     pub fn save_png(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        export::save_png(&self.0, path).map_err(|error| {
+        export::check_replaceable(path, export::OutputKind::Png).map_err(Error::one)?;
+        export::save_png(&self.0, path, None).map_err(|error| {
             Error::one(Diagnostic::error(format!("cannot write it: {}", error.root_cause())).in_file(path))
         })
     }

@@ -1,6 +1,7 @@
 //! `inkloop check`.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 use clap::Args;
 use serde_json::{Value, json};
@@ -11,6 +12,7 @@ use crate::look::{self, Content, Group, Moment, Node};
 use crate::pipeline::Show;
 use crate::scene::animation::Clip;
 use crate::scene::{Actor, Object};
+use crate::session::listening::{self, Listener};
 
 #[derive(Args)]
 pub struct Check {
@@ -27,8 +29,13 @@ const LISTS: [(&str, Content); 3] =
 
 impl Check {
     pub fn run(self) -> Result<(), Failure> {
-        let show = self.sources.open()?.0.show();
-        print(&if self.json { as_json(&show).to_string() } else { as_text(&show) })
+        let (mut session, _) = self.sources.open()?;
+        let show = session.show();
+        let mut listeners = listening::listeners(&show);
+        for cued in session.cue_shows().into_iter().flatten() {
+            listeners.extend(listening::listeners(&cued));
+        }
+        print(&if self.json { as_json(&show, &listeners).to_string() } else { as_text(&show, &listeners) })
     }
 }
 
@@ -53,7 +60,7 @@ fn hints(show: &Show) -> Vec<String> {
     show.scene.actors.iter().filter(may_lie_down).map(hint).collect()
 }
 
-fn as_json(show: &Show) -> Value {
+fn as_json(show: &Show, listeners: &BTreeSet<Listener>) -> Value {
     let object = |object: &Object| {
         let (part, mesh) = (object.part(), object.part().body.rest());
         json!({
@@ -71,6 +78,7 @@ fn as_json(show: &Show) -> Value {
         "objects": show.scene.objects.iter().map(object).collect::<Value>(),
         "animations": clips(show).map(clip).collect::<Value>(),
         "hints": hints(show),
+        "opens": listeners.iter().map(Listener::to_string).collect::<Value>(),
     });
     for (heading, content) in LISTS {
         report[heading] = show.look.offered(content).into_iter().map(|name| &**name).collect();
@@ -78,7 +86,7 @@ fn as_json(show: &Show) -> Value {
     report
 }
 
-fn as_text(show: &Show) -> String {
+fn as_text(show: &Show, listeners: &BTreeSet<Listener>) -> String {
     let mut lines = Vec::new();
     for object in &show.scene.objects {
         let (part, mesh) = (object.part(), object.part().body.rest());
@@ -107,6 +115,7 @@ fn as_text(show: &Show) -> String {
         let names: Vec<String> = show.look.offered(content).iter().map(|name| format!("{name:?}")).collect();
         lines.extend((!names.is_empty()).then(|| format!("{heading}: {}", names.join(", "))));
     }
+    lines.extend(listeners.iter().map(|listener| format!("opens {listener}")));
     lines.extend(hints(show).into_iter().map(|hint| format!("hint: {hint}")));
     lines.iter().map(|line| printable(line)).chain(["ok".into()]).collect::<Vec<_>>().join("\n")
 }

@@ -4,6 +4,7 @@ mod bench;
 mod check;
 mod completions;
 mod doctor;
+mod finish;
 mod man;
 mod new;
 mod render;
@@ -15,7 +16,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::diagnostic::{Diagnostic, printable, printable_lines};
@@ -67,7 +68,7 @@ struct Live {
 }
 
 impl Live {
-    fn run(self, opening: Opening, shaders: Option<PathBuf>) -> Result<(), Failure> {
+    fn run(self, opening: Opening, shaders: Option<PathBuf>, allowed: &[Allowance]) -> Result<(), Failure> {
         let [most, least] =
             [self.max_fps.unwrap_or(0), self.min_fps].map(|rate| Duration::from_secs(1).checked_div(rate));
         let take = self.take.map(|path| {
@@ -79,6 +80,8 @@ impl Live {
             name: self.name,
             trace: self.trace,
             opening,
+            allows_network: allowed.contains(&Allowance::Network),
+            allows_changed_files: allowed.contains(&Allowance::ChangedFiles),
             shaders,
             take,
         })?)
@@ -97,14 +100,19 @@ enum Command {
     New(new::New),
     /// Times every stage
     Bench(bench::Bench),
-    /// Goes on from where the last run was cut off, or from the end of a take
+    /// Brings back the inputs that the last run left unsaved, or goes on from the end of a take
     Restore {
-        /// A take to go on from [default: the newest journal that a crash has left]
+        /// A take or a journal to go on from [default: the newest journal]
         #[arg(value_name = "TAKE")]
         from: Option<PathBuf>,
         #[command(flatten)]
         live: Live,
+        /// Allows what is refused by default
+        #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+        allow: Vec<Allowance>,
     },
+    /// Makes the film of a recording that was cut off
+    Finish(finish::Finish),
     /// Prints definitions of every call, for an editor's Rhai language server
     Definitions,
     /// Reports on graphics, display, sound, MIDI and ffmpeg, and says how to get what is missing
@@ -119,7 +127,7 @@ enum Command {
     TryShaders,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 struct Sources {
     /// Scenes (.ron), scripts (.rhai) and models (.obj, .ply, .stl, .gltf, .glb). A run of # stands for the numbers of a sequence. A take (.take) is replayed
     #[arg(value_name = "FILE")]
@@ -130,6 +138,18 @@ struct Sources {
     /// A folder of WGSL files that replace the built-in ones of the same name
     #[arg(long, value_name = "DIR")]
     shaders: Option<PathBuf>,
+    /// Allows what is refused by default
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    allow: Vec<Allowance>,
+}
+
+/// What `--allow` can permit.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Allowance {
+    /// Files that are opened may listen beyond loopback
+    Network,
+    /// A take is played although its models, pictures or sounds have changed
+    ChangedFiles,
 }
 
 /// Why a command failed, ready to be printed.
@@ -156,6 +176,10 @@ impl From<anyhow::Error> for Failure {
 }
 
 impl Sources {
+    fn allows(&self, allowance: Allowance) -> bool {
+        self.allow.contains(&allowance)
+    }
+
     /// The take that is to be replayed, if that is what was given.
     fn take(&self) -> Result<Option<PathBuf>, Failure> {
         Ok(Inputs { files: self.files.clone(), code: self.code.clone() }.take()?.map(Into::into))
@@ -238,7 +262,8 @@ impl Command {
             Self::Send(command) => command.run(),
             Self::New(command) => command.run(),
             Self::Bench(command) => command.run(),
-            Self::Restore { from, live } => live.run(Opening::Restore(from), None),
+            Self::Restore { from, live, allow } => live.run(Opening::Restore(from), None, &allow),
+            Self::Finish(command) => command.run(),
             Self::Definitions => print(&crate::console::definitions::text()),
             Self::Doctor(command) => command.run(),
             Self::Completions(command) => command.run(),
@@ -250,12 +275,13 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
+    crate::platform::quieten_drivers();
     let Arguments { command, sources, live } = Arguments::parse();
     let result = match command {
         // A window needs the main thread.
         Some(command @ (Command::Restore { .. } | Command::Probe { .. })) => command.run(),
         Some(command) => script::with_deep_stack(|| command.run()),
-        None => sources.opening().and_then(|opening| live.run(opening, sources.shaders)),
+        None => sources.opening().and_then(|opening| live.run(opening, sources.shaders, &sources.allow)),
     };
     let Err(Failure(message)) = result else { return ExitCode::SUCCESS };
     eprintln!("{message}");

@@ -42,6 +42,9 @@ pub struct Ballot {
 #[derive(Clone, Copy, Debug)]
 pub struct Term {
     pub name: &'static str,
+    /// The weight as `coherence()` has it, which is for a frame of 1/60 s.
+    pub setting: f64,
+    /// The weight in this frame.
     pub weight: f64,
     pub energy: f64,
 }
@@ -56,6 +59,8 @@ pub struct Fitting {
     /// The mean ρ.
     pub rate: f64,
     pub terms: [Term; 4],
+    /// How many sixtieths of a second this frame lasted.
+    pub frames: f64,
 }
 
 #[derive(Default)]
@@ -149,21 +154,29 @@ impl Fitting {
         let mean = residuals.iter().sum::<f64>() / count;
         let ends = [(share.from, share.t_at_start(rate)), (share.to, share.t_at_end(rate))];
         let healing = ends.into_iter().zip(share.pulls).filter_map(|((s, t), pull)| Some((s, t + pull?)));
-        let term = |name: &'static str, weight: f64, energy: f64| Term { name, weight, energy: energy.abs() };
+        let weights = &stage.settings.weights;
+        let term = |name: &'static str, setting: f32, weight: f64, energy: f64| Term {
+            name,
+            setting: setting.into(),
+            weight,
+            energy: energy.abs(),
+        };
         let terms = [
-            term("votes", 1.0, votes.iter().copied().map(miss).sum::<f64>() / votes.len() as f64),
+            term("votes", 1.0, 1.0, votes.iter().copied().map(miss).sum::<f64>() / votes.len() as f64),
             term(
                 "scale",
+                weights.scale,
                 stage.scale_weight(),
                 residuals.iter().map(|it| (it - mean).powi(2)).sum::<f64>() / count,
             ),
             term(
                 "bend",
+                weights.bend,
                 stage.bend_weight(),
                 residuals.windows(3).map(|it| (it[0] - 2.0 * it[1] + it[2]).powi(2)).sum::<f64>() / count,
             ),
-            term("heal", stage.settings.weights.heal.into(), healing.map(miss).sum()),
+            term("heal", weights.heal, weights.heal.into(), healing.map(miss).sum()),
         ];
-        Self { votes, pulls: share.pulls, rate, terms }
+        Self { votes, pulls: share.pulls, rate, terms, frames: stage.frames }
     }
 }

@@ -87,7 +87,12 @@ pub const COMMANDS: &[Command] = &[
         Action::Save,
         "Writes what was typed as a script that restores it, and keeps the sketches.",
     ),
-    command(":save!", "FILE", Action::Overwrite, "The same, replacing a file that :save did not write."),
+    command(
+        ":save!",
+        "FILE",
+        Action::Overwrite,
+        "The same, replacing a file that this run did not write, or that has changed since.",
+    ),
     command(
         ":keep",
         "",
@@ -141,7 +146,7 @@ pub const COMMANDS: &[Command] = &[
     command(":view", "", Action::View, "Drops the mouse's offset to the camera."),
     command(":recentre", "", Action::Recentre, "Takes where the tracked head is now for the viewer's place."),
     command(":monitors", "", Action::Monitors, "Lists the monitors that `screen().monitor` can fill."),
-    command(":screenshot", "[FILE]", Action::Screenshot, "Saves the picture as a PNG."),
+    command(":screenshot", "[FILE]", Action::Screenshot, "Saves the picture as a PNG or a JPEG."),
     command(":record", "[FILE]", Action::Record, "Starts to record an MP4 or a GIF, or ends that."),
     command(":tap", "", Action::Gesture(Gesturing::Tap), "Marks a beat. Three or more set the tempo."),
     command(
@@ -180,7 +185,7 @@ pub const COMMANDS: &[Command] = &[
         "Destroys the graphics device, to rehearse the recovery.",
     ),
     command(":status", "", Action::Status, "Prints the status line, and the errors that stand."),
-    command(":quit", "", Action::Quit, "Leaves."),
+    command(":quit", "", Action::Quit, "Leaves. `inkloop restore` brings back what was not saved."),
 ];
 
 /// The action and its argument, or `None` if the input is code.
@@ -225,18 +230,35 @@ pub fn file(argument: &str, extension: &str) -> Option<PathBuf> {
     Some(path)
 }
 
-/// A file of the `usual` kind, unless it is named with the `other` extension.
-fn file_of_either(argument: &str, usual: &str, other: &str) -> Option<PathBuf> {
-    let is_other = crate::import::extension(name(argument)?.as_ref()) == other;
-    file(argument, if is_other { other } else { usual })
-}
-
 /// A journal, unless it is named as a file of sketches.
 pub fn journal(argument: &str) -> Option<PathBuf> {
-    file_of_either(argument, "journal", "ron")
+    let is_sketches = crate::import::extension(name(argument)?.as_ref()) == "ron";
+    file(argument, if is_sketches { "ron" } else { "journal" })
 }
 
-/// An MP4, unless it is named as a GIF.
-pub fn film(argument: &str) -> Option<PathBuf> {
-    file_of_either(argument, "mp4", "gif")
+/// The file of a recording: an MP4, unless it is named as a GIF.
+pub fn film(argument: &str) -> Result<Option<PathBuf>> {
+    file_in_format(argument, &["mp4", "gif"])
+}
+
+/// The file of a screenshot: a PNG, unless it is named as a JPEG.
+pub fn picture(argument: &str) -> Result<Option<PathBuf>> {
+    file_in_format(argument, &["png", "jpg", "jpeg"])
+}
+
+/// A file whose extension chooses among `formats`. With none it gets the first, and another format's is refused.
+fn file_in_format(argument: &str, formats: &[&str]) -> Result<Option<PathBuf>> {
+    let Some(name) = name(argument) else { return Ok(None) };
+    let extension = crate::import::extension(name.as_ref());
+    if formats.contains(&extension.as_str()) {
+        return Ok(file(argument, &extension));
+    }
+    // `gig.2` and `look.v2` are names, and `a.mkv` is a format.
+    let letters = extension.chars().filter(char::is_ascii_alphabetic).count();
+    if extension.len() <= 4 && letters >= 2 {
+        let error =
+            Diagnostic::error(format!("a .{extension} file cannot be written")).in_file(name.as_ref());
+        return Err(error.hint(format!("end the name in .{}", formats.join(" or ."))));
+    }
+    Ok(file(argument, formats[0]))
 }

@@ -49,7 +49,8 @@ pub fn draw(board: &Board, frame: &mut Frame, area: Rect) {
         .feeds
         .contains_key("level")
         .then(|| format!("bands {}", (0..BANDS).map(height).collect::<String>()));
-    let unread = stage.feeds.keys().filter(|name| !stage.asked.contains(name) && !name.starts_with("band("));
+    let has_meter = |name: &&Name| !name.starts_with("band(") && !feeds::is_counter(name);
+    let unread = stage.feeds.keys().filter(has_meter).filter(|name| !stage.asked.contains(name));
     let meters = stage.asked.iter().map(|name| (name, true)).chain(unread.map(|name| (name, false)));
     let mut lines: Vec<Line> = clock.into_iter().chain(spectrum).map(Line::from).collect();
     lines.extend(meters.map(|(name, is_read)| meter(name, value(name), is_read)));

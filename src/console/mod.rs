@@ -44,6 +44,7 @@ const TIME_KEYS: [&str; 6] = [":step -1", ":pause", ":step", ":pop", ":replay", 
 /// With Ctrl.
 const STAGE_KEYS: [(char, &str); 5] =
     [('o', ":blackout"), ('q', ":freeze"), ('g', ":back"), ('t', ":tap"), ('n', ":tutorial")];
+const LEAVING_HINT: &str = "Press Ctrl+C again to leave.";
 const GREETING: &str = "Try  brush().width(8)  and then  :undo\nTab completes, :tutorial teaches, :help explains, and :quit leaves.";
 
 struct Console<'a> {
@@ -54,15 +55,30 @@ struct Console<'a> {
     /// Rows by which the log is scrolled back, and how many it shows.
     scroll: usize,
     page: usize,
+    /// Whether the last key was Ctrl+C on an empty input, so that another ends the program.
+    is_asking_to_leave: bool,
 }
 
-pub fn run(hub: &Hub, replies: &Receiver<Reply>) {
+/// Runs until the terminal has gone or has been given back. `stray_keys` were typed into the window by mistake.
+pub fn run(hub: &Hub, replies: &Receiver<Reply>, stray_keys: &Receiver<KeyEvent>) {
     let mut console =
         Console::new(hub, History::load(terminal::state_folder().map(|folder| folder.join("history"))));
     // However the terminal fails, the show goes on without it.
-    _ = console.run(replies);
+    _ = console.run(replies, stray_keys);
+    // A half-typed input goes into the history, for the next run.
+    console.prompt.clear();
     hub.lose_terminal();
-    replies.iter().for_each(drop);
+}
+
+/// Windows reports AltGr as Ctrl and Alt, though the key then types a character such as `@` or `{`.
+fn without_alt_gr(mut key: KeyEvent) -> KeyEvent {
+    let alt_gr = KeyModifiers::CONTROL | KeyModifiers::ALT;
+    if key.modifiers.contains(alt_gr)
+        && key.code.as_char().is_some_and(|typed| !typed.is_ascii_alphanumeric())
+    {
+        key.modifiers.remove(alt_gr);
+    }
+    key
 }
 
 impl<'a> Console<'a> {
@@ -74,12 +90,13 @@ impl<'a> Console<'a> {
             log: VecDeque::new(),
             scroll: 0,
             page: 1,
+            is_asking_to_leave: false,
         };
         console.record(text::toned(GREETING, Tone::Quiet));
         console
     }
 
-    fn run(&mut self, replies: &Receiver<Reply>) -> std::io::Result<()> {
+    fn run(&mut self, replies: &Receiver<Reply>, stray_keys: &Receiver<KeyEvent>) -> std::io::Result<()> {
         // Dropped, it would print to a terminal that may have gone.
         let mut screen =
             std::mem::ManuallyDrop::new(Terminal::new(CrosstermBackend::new(std::io::stdout()))?);
@@ -97,6 +114,10 @@ impl<'a> Console<'a> {
             if terminal::has_input(if is_quiet { RESTING_REFRESH } else { REFRESH }).is_none() {
                 return Ok(());
             }
+            for key in stray_keys.try_iter() {
+                self.press(key);
+                last_key = Instant::now();
+            }
             // Keys that arrive together, as from a paste, are all taken before the next draw.
             while terminal::has_input(Duration::ZERO).is_some() && event::poll(BRIEFLY)? {
                 self.handle(event::read()?);
@@ -111,7 +132,10 @@ impl<'a> Console<'a> {
     }
 
     fn show(&mut self, reply: &Reply) {
-        reply.offer.iter().for_each(|code| self.prompt.replace(code));
+        if let Some(code) = &reply.offer {
+            self.prompt.clear();
+            self.prompt.replace(code);
+        }
         reply.sent.iter().for_each(|code| self.record(text::echo("« ", code)));
         for (texts, tone) in
             [(&reply.lines, Tone::Plain), (&reply.warnings, Tone::Warning), (&reply.errors, Tone::Error)]
@@ -122,18 +146,23 @@ impl<'a> Console<'a> {
 
     fn handle(&mut self, event: Event) {
         match event {
-            Event::Key(key) if key.kind != KeyEventKind::Release => self.press(key),
-            Event::Paste(pasted) => self.prompt.paste(&pasted),
+            Event::Key(key) if key.kind != KeyEventKind::Release => self.press(without_alt_gr(key)),
+            Event::Paste(pasted) => {
+                self.is_asking_to_leave = false;
+                self.prompt.paste(&pasted);
+            }
             _ => {}
         }
     }
 
     fn press(&mut self, key: KeyEvent) {
+        let was_asking_to_leave = std::mem::take(&mut self.is_asking_to_leave);
         if self.hub.board().panel == Some(Panel::Settings) && self.browse(key) {
             return;
         }
         match (key.code, key.modifiers == KeyModifiers::CONTROL) {
-            (KeyCode::Char('c'), true) => self.hub.end(Ok(())),
+            (KeyCode::Char('c'), true) if was_asking_to_leave => self.hub.end(Ok(())),
+            (KeyCode::Char('c'), true) => self.is_asking_to_leave = !self.prompt.clear(),
             (KeyCode::Char('l'), true) => self.log.clear(),
             (KeyCode::Char(letter), true)
                 if let Some((_, command)) = STAGE_KEYS.iter().find(|(key, _)| *key == letter) =>

@@ -8,6 +8,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Axis, Block, Borders, Chart, Dataset, GraphType, Paragraph, Wrap};
 
 use super::browser::origin;
+use crate::coherence::account::Term;
 use crate::diagnostic::printable;
 use crate::export::trace::milliseconds;
 use crate::inspect::{Dossier, Steadiness};
@@ -19,6 +20,8 @@ use crate::pipeline::Timings;
 const KEYS: &str = " F2 line  F3 charts  F4 settings  F5 back  F6 pause  F7 step  F8 pop  F9 replay ";
 /// From this many columns on there is room for two plots.
 const WIDE: u16 = 120;
+/// The width of the table of equation 4.8.
+const ENERGY_COLUMNS: u16 = 39;
 
 /// A name, a colour, whether the points are joined, and the points.
 type Series<'a> = (&'a str, Color, bool, Vec<(f64, f64)>);
@@ -85,7 +88,7 @@ pub fn draw_line(board: &Board, frame: &mut Frame, area: Rect) {
     );
     let [upper, lower] = Layout::vertical([Constraint::Fill(1); 2]).areas(framed(&title, KEYS, frame, area));
     let [plots, energies] =
-        Layout::horizontal([Constraint::Fill(1), Constraint::Length(31)]).spacing(2).areas(upper);
+        Layout::horizontal([Constraint::Fill(1), Constraint::Length(ENERGY_COLUMNS)]).spacing(2).areas(upper);
     let [left, right] = Layout::horizontal([Constraint::Fill(1); 2]).spacing(1).areas(lower);
     draw_fit(dossier, frame, plots, area.width >= WIDE);
     frame.render_widget(Paragraph::new(energy_rows(dossier)), energies);
@@ -117,22 +120,22 @@ fn energy_rows(dossier: &Dossier) -> Vec<Line<'static>> {
     let Some(terms) = dossier.terms else {
         return vec!["eq. 4.8".bold().into(), "It was not fitted to votes.".into()];
     };
-    let rows = terms.iter().map(|term| {
-        format!("{:<6}{:>8.3}{:>8.3}{:>9.4}", term.name, term.weight, term.energy, term.weight * term.energy)
-            .into()
+    let rows = terms.iter().map(|&Term { name, setting, weight, energy }| {
+        format!("{name:<6}{setting:>8.3}{weight:>8.3}{energy:>8.3}{:>9.4}", weight * energy).into()
     });
     let total =
-        format!("{:<22}{:>9.4}", "E", terms.iter().map(|term| term.weight * term.energy).sum::<f64>());
+        format!("{:<30}{:>9.4}", "E", terms.iter().map(|term| term.weight * term.energy).sum::<f64>());
+    let explanation = format!("used: scaled to this {:.0} ms frame", dossier.frames * 1000.0 / 60.0);
     let counts = format!(
         "{} votes, {} rejected, {} knots",
         dossier.votes.len(),
         dossier.rejected.len(),
         dossier.knots.len()
     );
-    ["eq. 4.8 weight  energy  product".bold().into()]
+    ["eq. 4.8    set    used  energy  product".bold().into()]
         .into_iter()
         .chain(rows)
-        .chain([total.into(), counts.dim().into()])
+        .chain([total.into(), explanation.dim().into(), counts.dim().into()])
         .collect()
 }
 

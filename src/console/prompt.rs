@@ -60,8 +60,7 @@ impl Prompt {
                 self.history.later().into_iter().for_each(|text| self.replace(&text))
             }
             (KeyCode::Esc, _) if count > 0 => {}
-            // What is cleared stays in the history.
-            (KeyCode::Esc, _) => _ = self.take(),
+            (KeyCode::Esc, _) => _ = self.clear(),
             (KeyCode::Char('u'), KeyModifiers::CONTROL) => _ = self.editor.delete_line_by_head(),
             (KeyCode::Tab, _) => {
                 if let Some(candidate) = offered.candidates.get(self.chosen) {
@@ -92,6 +91,14 @@ impl Prompt {
         self.editor = TextArea::from(text.lines());
         self.editor.move_cursor(CursorMove::Bottom);
         self.editor.move_cursor(CursorMove::End);
+    }
+
+    /// Empties the input, which stays in the history. Returns whether it held anything.
+    pub fn clear(&mut self) -> bool {
+        let had_text = !self.editor.is_empty();
+        self.completions = Completions::default();
+        self.take();
+        had_text
     }
 
     fn take(&mut self) -> Option<String> {

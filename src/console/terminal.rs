@@ -20,7 +20,7 @@ use crate::platform::{NULL_DEVICE, RealStderr};
 static IS_OURS: AtomicBool = AtomicBool::new(false);
 static REAL_STDERR: OnceLock<RealStderr> = OnceLock::new();
 
-/// Where the history and the drivers' log are kept.
+/// Where the history, the journals and the drivers' log are kept.
 pub fn state_folder() -> Option<PathBuf> {
     let folder = dirs::state_dir().or_else(dirs::data_local_dir)?.join("inkloop");
     std::fs::create_dir_all(&folder).ok().map(|()| folder)

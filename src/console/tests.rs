@@ -146,3 +146,16 @@ fn every_panel_fits_any_terminal() {
         }
     });
 }
+
+#[test]
+fn alt_gr_types_its_character_as_windows_reports_it() {
+    with_console(|console, _| {
+        for typed in ['{', '@', 'ł', '}'] {
+            console.handle(Event::Key(KeyEvent::new(
+                KeyCode::Char(typed),
+                KeyModifiers::CONTROL | KeyModifiers::ALT,
+            )));
+        }
+        assert_eq!(console.prompt.text(), "{@ł}");
+    });
+}

@@ -21,7 +21,11 @@ pub fn steps() -> impl Iterator<Item = (&'static str, String, &'static str)> {
 /// The step that `argument` numbers, or else the one after the `last`.
 pub fn step(argument: &str, last: &mut usize) -> Result<Reply> {
     let count = steps().count();
-    let number = if argument.is_empty() { Some(*last % count + 1) } else { argument.parse().ok() };
+    // The first step clears the stage, so it must not come by a key pressed once too often.
+    if argument.is_empty() && *last == count {
+        return Ok(Reply::line("That was the last step. `:tutorial 1` starts again, and clears the stage."));
+    }
+    let number = if argument.is_empty() { Some(*last + 1) } else { argument.parse().ok() };
     let found = number.and_then(|number: usize| Some((number, steps().nth(number.checked_sub(1)?)?)));
     let (number, (title, words, code)) =
         found.ok_or_else(|| Diagnostic::error(format!("the tutorial has steps 1 to {count}")))?;

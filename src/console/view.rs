@@ -9,7 +9,7 @@ use ratatui::widgets::Paragraph;
 use super::complete::Candidate;
 use super::prompt::Prompt;
 use super::text::{self, Tone};
-use super::{Console, meters, panels, picture, status};
+use super::{Console, LEAVING_HINT, meters, panels, picture, status};
 use crate::diagnostic::printable;
 use crate::live::{Board, Panel};
 
@@ -29,7 +29,10 @@ pub fn draw(console: &mut Console, frame: &mut Frame) {
         .flat_map(|line| text::wrapped(&line, columns))
         .collect();
     troubles.truncate(third);
-    let offers = completion_rows(&console.prompt, columns);
+    let mut offers = completion_rows(&console.prompt, columns);
+    if console.is_asking_to_leave {
+        offers.push(Line::styled(LEAVING_HINT, Tone::Warning.style()));
+    }
     let [troubles_high, offers_high, input_high] =
         [&troubles, &offers, &input].map(|rows| Constraint::Length(rows.len() as u16));
     let [log_area, troubles_area, offers_area, input_area, status_area] = Layout::vertical([

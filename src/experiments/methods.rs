@@ -78,7 +78,7 @@ impl Lab {
                 base: 2.0,
                 curves: [0, 1, 2].map(|column| table.curve(column)).into(),
             };
-            export::save(chart::svg(&[chart]).as_bytes(), &folder.join("figure-6.5.svg"))?;
+            export::save_svg(&chart::svg(&[chart]), &folder.join("figure-6.5.svg"), None)?;
         }
         Ok(format!("{}\n{}", table.text(), table.crossover([1, 2])))
     }
@@ -169,7 +169,11 @@ impl Lab {
             percent_unlike(&pictures[1], &split)
         );
         if let Some(folder) = &self.folder {
-            export::save_png(&sheet(pictures.iter().chain([&split]), side), &folder.join("figure-6.4.png"))?;
+            export::save_png(
+                &sheet(pictures.iter().chain([&split]), side),
+                &folder.join("figure-6.4.png"),
+                None,
+            )?;
         }
         Ok(text)
     }

@@ -1,16 +1,17 @@
 //! GIF, with one palette for the whole film: a palette for each frame would make still paper flicker.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use color_quant::NeuQuant;
-use gif::{DisposalMethod, Encoder, Frame, Repeat};
+use gif::{DisposalMethod, Encoder, Extension, Frame, Repeat};
 use image::RgbaImage;
 use rayon::prelude::*;
+
+use super::label;
 
 /// A frame lasts a whole number of hundredths of a second, up to 65,535.
 pub const RATES: RangeInclusive<f64> = 0.01..=100.0;
@@ -53,13 +54,14 @@ pub fn encode(
     frames: &[PathBuf],
     size: [u32; 2],
     fps: f64,
-    out: &File,
+    out: impl Write,
     on_frame: &dyn Fn(),
 ) -> anyhow::Result<()> {
     let (palette, [width, height]) = (palette(frames)?, size.map(|side| side as u16));
     let has_clear =
         frames.par_iter().any(|frame| read(frame).is_ok_and(|picture| picture.chunks_exact(4).any(is_clear)));
-    let mut encoder = Encoder::new(BufWriter::new(out), width, height, &palette.color_map_rgb())?;
+    let mut encoder = Encoder::new(out, width, height, &palette.color_map_rgb())?;
+    encoder.write_raw_extension(Extension::Comment.into(), &[label::PROGRAM.as_bytes()])?;
     encoder.set_repeat(Repeat::Infinite)?;
     let index = |pixel: &[u8]| {
         if is_clear(pixel) { CLEAR } else { palette.index_of(&[pixel[0], pixel[1], pixel[2], u8::MAX]) as u8 }

@@ -2,7 +2,10 @@
 
 pub mod film;
 mod gif;
-mod mp4;
+pub mod label;
+pub mod mp4;
+mod numbering;
+mod output_file;
 pub mod solution;
 pub mod svg;
 pub mod trace;
@@ -11,10 +14,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use image::codecs::jpeg::JpegEncoder;
-use image::codecs::png::PngEncoder;
 use image::{Rgba, RgbaImage};
 
-use crate::draft;
+pub use label::OutputKind;
+pub use numbering::FramePattern;
+pub use output_file::{OutputFile, check_replaceable, save};
 
 /// Makes the folder that `path` is in.
 pub fn make_folder_for(path: &Path) -> anyhow::Result<()> {
@@ -26,10 +30,21 @@ pub fn cannot_write(path: &Path) -> String {
     format!("{}: cannot write it", path.display())
 }
 
-pub fn save_png(picture: &RgbaImage, path: &Path) -> anyhow::Result<()> {
+/// Writes a PNG. A frame of a sequence is labelled with the `fingerprint` of what it was made from.
+pub fn save_png(picture: &RgbaImage, path: &Path, fingerprint: Option<&str>) -> anyhow::Result<()> {
+    save(&encode_png(picture, fingerprint)?, OutputKind::Png, path)
+}
+
+fn encode_png(picture: &RgbaImage, fingerprint: Option<&str>) -> anyhow::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    picture.write_with_encoder(PngEncoder::new(&mut bytes))?;
-    save(&bytes, path)
+    let mut encoder = png::Encoder::new(&mut bytes, picture.width(), picture.height());
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_compression(png::Compression::Fast);
+    encoder.add_text_chunk(label::PNG_KEYWORD.into(), label::text(fingerprint))?;
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(picture)?;
+    writer.finish()?;
+    Ok(bytes)
 }
 
 fn on_white(picture: &RgbaImage) -> RgbaImage {
@@ -38,18 +53,19 @@ fn on_white(picture: &RgbaImage) -> RgbaImage {
     flat
 }
 
-/// What is transparent comes out on white.
-pub fn save_jpeg(picture: &RgbaImage, path: &Path) -> anyhow::Result<()> {
+/// Like [`save_png`], for a JPEG. What is transparent comes out on white.
+pub fn save_jpeg(picture: &RgbaImage, path: &Path, fingerprint: Option<&str>) -> anyhow::Result<()> {
     const QUALITY: u8 = 82;
     let mut bytes = Vec::new();
     JpegEncoder::new_with_quality(&mut bytes, QUALITY).encode_image(&on_white(picture))?;
-    save(&bytes, path)
+    label::insert_in_jpeg(&mut bytes, fingerprint);
+    save(&bytes, OutputKind::Jpeg, path)
 }
 
-/// A file that exists is whole, so a run that was cut off can be resumed.
-pub fn save(bytes: &[u8], path: &Path) -> anyhow::Result<()> {
-    make_folder_for(path)?;
-    draft::write_whole(&path.canonicalize().unwrap_or(path.into()), bytes).with_context(|| cannot_write(path))
+/// Like [`save_png`], for the root element of an SVG.
+pub fn save_svg(element: &str, path: &Path, fingerprint: Option<&str>) -> anyhow::Result<()> {
+    let text = label::svg_prologue(fingerprint) + element;
+    save(text.as_bytes(), OutputKind::Svg, path)
 }
 
 /// Each pixel is the mean of `factor` by `factor`. Colours count by their alpha, or clear pixels would darken the edges.
@@ -81,17 +97,13 @@ pub fn side_by_side(mut panes: Vec<RgbaImage>, width: u32) -> RgbaImage {
     whole
 }
 
-/// Like [`save_png`], but never replaces a file.
-pub fn save_new_png(picture: &RgbaImage, path: &Path) -> anyhow::Result<()> {
+/// Writes a JPEG if `path` is named as one, and otherwise a PNG. It never replaces a file.
+pub fn save_screenshot(picture: &RgbaImage, path: &Path) -> anyhow::Result<()> {
     anyhow::ensure!(!path.exists(), "{}: this file exists; choose another name", path.display());
-    save_png(picture, path)
-}
-
-/// Puts the frame's number, padded with zeros, in place of the last run of `#`.
-pub fn numbered(pattern: &str, frame: u64) -> PathBuf {
-    let Some((before, after)) = pattern.rsplit_once('#') else { return pattern.into() };
-    let start = before.trim_end_matches('#');
-    format!("{start}{frame:0width$}{after}", width = before.len() - start.len() + 1).into()
+    match crate::import::extension(path).as_str() {
+        "jpg" | "jpeg" => save_jpeg(picture, path, None),
+        _ => save_png(picture, path, None),
+    }
 }
 
 /// The first of `stem.extension`, `stem-2.extension` and so on that does not exist.

@@ -1,14 +1,14 @@
 //! An offline solution as a file, for the machines of a farm to share: a header, and then a line of JSON for each frame.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, BufWriter, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
-use super::{cannot_write, make_folder_for};
-use crate::draft;
+use super::{OutputFile, OutputKind, cannot_write};
+use crate::atomic_write;
 use crate::pipeline::offline::{Cel, Film};
 
 const VERSION: u32 = 1;
@@ -28,21 +28,14 @@ struct Header {
 }
 
 pub fn save(cels: &[Cel], Film { frames, fps, size, loops }: Film, path: &Path) -> anyhow::Result<()> {
-    make_folder_for(path)?;
-    let write = || {
-        let draft = draft::begin(path)?;
-        let mut out = BufWriter::new(draft.as_file());
-        writeln!(
-            out,
-            "{}",
-            serde_json::to_string(&Header { inkloop_solution: VERSION, frames, fps, size, loops })?
-        )?;
-        cels.iter().try_for_each(|cel| writeln!(out, "{}", serde_json::to_string(cel)?))?;
-        out.flush()?;
-        drop(out);
-        draft::finish(draft, path)
-    };
-    write().with_context(|| cannot_write(path))
+    atomic_write::remove_leftovers(path);
+    let mut out = OutputFile::create(path, OutputKind::Solution)?;
+    let header = Header { inkloop_solution: VERSION, frames, fps, size, loops };
+    writeln!(out, "{}", serde_json::to_string(&header)?).with_context(|| cannot_write(path))?;
+    for cel in cels {
+        writeln!(out, "{}", serde_json::to_string(cel)?).with_context(|| cannot_write(path))?;
+    }
+    out.finish()
 }
 
 /// The cels of a film from frame `first` on, each read when it is asked for. The solution must be for this rate and this shape of picture.

@@ -24,6 +24,8 @@ mod targets;
 mod textures;
 mod thinning;
 mod throwing;
+#[cfg(test)]
+mod translation_tests;
 pub mod trial;
 mod weaving;
 
@@ -40,7 +42,7 @@ pub use pipelines::Pipelines;
 pub use renderer::{Delivery, Renderer};
 pub use shaders::{HOOKS, ShaderTexts, Shaders};
 pub use shaping::GpuShaper;
-pub use stopwatch::GpuTimings;
+pub use stopwatch::{FrameTimer, GpuTimings};
 
 use stopwatch::Stopwatch;
 
@@ -87,9 +89,14 @@ impl Gpu {
     }
 
     /// One that times its passes, if the adapter has timestamps.
-    pub fn open_timed() -> anyhow::Result<Self> {
-        let gpu = Self::open_with(&Self::instance(), None, wgpu::Features::TIMESTAMP_QUERY)?;
+    pub fn open_timed(instance: &wgpu::Instance, surface: Option<&wgpu::Surface>) -> anyhow::Result<Self> {
+        let gpu = Self::open_with(instance, surface, wgpu::Features::TIMESTAMP_QUERY)?;
         Ok(Self { stopwatch: Stopwatch::new(&gpu.device).map(Arc::new), ..gpu })
+    }
+
+    /// The same device for another thread, whose passes must not count as a frame's.
+    pub fn untimed(&self) -> Self {
+        Self { stopwatch: None, ..self.clone() }
     }
 
     /// A device whose handlers are another program's, so that only [`Self::catching`] sees its errors.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crossbeam_channel::Receiver;
 use parking_lot::Mutex;
 
 use super::Gpu;
@@ -76,7 +77,14 @@ impl Gpu {
     pub fn take_timings(&self) -> anyhow::Result<Option<GpuTimings>> {
         let Some(stopwatch) = &self.stopwatch else { return Ok(None) };
         let stages = std::mem::take(&mut *stopwatch.stages.lock());
-        let (ticks, mut timings) = (self.ticks(stopwatch, stages.len() as u32)?, GpuTimings::default());
+        let ticks = self.read(&self.copy_ticks(stopwatch, stages.len() as u32))?;
+        Ok(Some(self.timings(stages, &ticks)))
+    }
+
+    /// Sums the passes of each stage, from the bytes of their timestamps.
+    fn timings(&self, stages: Vec<Stage>, bytes: &[u8]) -> GpuTimings {
+        let ticks: Vec<[u64; 2]> = bytemuck::pod_collect_to_vec(bytes);
+        let mut timings = GpuTimings::default();
         let nanoseconds_a_tick = f64::from(self.queue.get_timestamp_period());
         for (stage, [start, end]) in stages.into_iter().zip(ticks) {
             // A GPU may reset its counter, and a pass then seems to end before it starts.
@@ -87,10 +95,11 @@ impl Gpu {
                 Stage::Screen => &mut timings.screen,
             } += time;
         }
-        Ok(Some(timings))
+        timings
     }
 
-    fn ticks(&self, stopwatch: &Stopwatch, passes: u32) -> anyhow::Result<Vec<[u64; 2]>> {
+    /// Has the GPU copy the timestamps of the first so many `passes` to a buffer that is for reading.
+    fn copy_ticks(&self, stopwatch: &Stopwatch, passes: u32) -> wgpu::Buffer {
         use wgpu::BufferUsages as Usage;
         let size = u64::from(2 * passes.max(1) * wgpu::QUERY_SIZE);
         let [resolved, readable] =
@@ -99,6 +108,64 @@ impl Gpu {
             encoder.resolve_query_set(&stopwatch.stamps, 0..2 * passes, &resolved, 0);
             encoder.copy_buffer_to_buffer(&resolved, 0, &readable, 0, size);
         });
-        Ok(bytemuck::pod_collect_to_vec(&self.read(&readable)?))
+        readable
+    }
+}
+
+/// Times the frames of the live picture. It never waits for the GPU, so each reading is a frame or two old.
+#[derive(Default)]
+pub struct FrameTimer {
+    pending: Option<PendingReading>,
+    latest: Option<Duration>,
+}
+
+/// The timestamps of one frame, on their way from the GPU.
+struct PendingReading {
+    stages: Vec<Stage>,
+    buffer: wgpu::Buffer,
+    is_mapped: Receiver<Result<(), wgpu::BufferAsyncError>>,
+}
+
+impl FrameTimer {
+    /// Call it after each frame. Returns the GPU's work on a recent one, or `None` without timestamps.
+    pub fn end_frame(&mut self, gpu: &Gpu) -> Option<Duration> {
+        let stopwatch = gpu.stopwatch.as_ref()?;
+        let stages = std::mem::take(&mut *stopwatch.stages.lock());
+        _ = gpu.device.poll(wgpu::PollType::Poll);
+        if let Some(reading) = self.pending.take_if(|reading| !reading.is_mapped.is_empty())
+            && let Ok(bytes) = reading.buffer.get_mapped_range(..)
+        {
+            let GpuTimings { scene, effects, screen } = gpu.timings(reading.stages, &bytes);
+            // Some drivers offer timestamps, and leave them all at 0.
+            self.latest = Some(scene + effects + screen).filter(|total| !total.is_zero());
+        }
+        if self.pending.is_none() && !stages.is_empty() {
+            let buffer = gpu.copy_ticks(stopwatch, stages.len() as u32);
+            let (mapped, is_mapped) = crossbeam_channel::bounded(1);
+            buffer.map_async(wgpu::MapMode::Read, .., move |result| _ = mapped.send(result));
+            self.pending = Some(PendingReading { stages, buffer, is_mapped });
+        }
+        self.latest
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::{Renderer, Shaders};
+    use crate::stroke::Drawing;
+
+    #[test]
+    fn the_frame_timer_reads_the_frame_before() {
+        let gpu = Gpu::open_timed(&Gpu::instance(), None).unwrap();
+        let mut renderer = Renderer::offscreen(&gpu, &Shaders::default()).unwrap();
+        let mut timer = FrameTimer::default();
+        let readings = [(); 2].map(|()| {
+            renderer.draw_off_screen(&[&Drawing::specimen(false)], [64, 64].into());
+            let reading = timer.end_frame(&gpu);
+            gpu.finish().unwrap();
+            reading.is_some()
+        });
+        assert_eq!(readings, [false, gpu.stopwatch.is_some()]);
     }
 }

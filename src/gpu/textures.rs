@@ -1,5 +1,6 @@
 //! The textures of models, brushes and pages, each uploaded once with its smaller copies.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use image::{RgbaImage, imageops};
@@ -29,7 +30,14 @@ impl Textures {
 
     /// Forgets those that nothing else holds any more.
     pub fn tidy(&mut self) {
-        self.uploaded.retain(|(texture, _)| Arc::strong_count(&texture.picture) > 1);
+        // One picture may be here several times, with different wraps.
+        let mut own_counts: HashMap<*const RgbaImage, usize> = HashMap::new();
+        for (texture, _) in &self.uploaded {
+            *own_counts.entry(Arc::as_ptr(&texture.picture)).or_default() += 1;
+        }
+        self.uploaded.retain(|(Texture { picture, .. }, _)| {
+            Arc::strong_count(picture) > own_counts[&Arc::as_ptr(picture)]
+        });
     }
 
     pub fn get(&mut self, gpu: &Gpu, pipelines: &Pipelines, texture: Option<&Texture>) -> &Uploaded {

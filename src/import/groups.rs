@@ -39,7 +39,8 @@ pub fn parts(whole: &Geometry, wire_patches: &[u32], names: &[Name], areas: &[f6
     }
     let mut unique = UniqueNames::default();
     let finished = |(first, Gathering { geometry, area, .. }): (usize, Gathering)| {
-        let name = unique.take(if names[first].is_empty() { "default" } else { &names[first] });
+        let name =
+            unique.take_tidy(if names[first].is_empty() { "default".into() } else { names[first].clone() });
         (name, Sculpt { geometry, polygon_area: Some(area), ..Sculpt::default() })
     };
     parts.into_iter().map(finished).collect()

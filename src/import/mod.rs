@@ -2,6 +2,7 @@
 //!
 //! A fault that leaves the shape in doubt is an error. One that only touches its paint is a warning.
 
+mod companions;
 mod gltf;
 mod groups;
 mod mtl;
@@ -24,9 +25,9 @@ pub use reading::Reading;
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::scene::asset::Asset;
-use names::{UniqueNames, tidy_name};
+use names::UniqueNames;
 use polygons::Polygons;
-use words::{keyword_of, parse_number};
+use words::{keyword_of, parse_number, parse_paint_number};
 
 pub const EXTENSIONS: &[&str] = &["obj", "ply", "stl", "gltf", "glb"];
 /// Squares of coordinates must fit an `f32`.

@@ -10,9 +10,10 @@ use glam::{DVec3, Vec2};
 
 use super::polygons::{Polygons, color_bytes, set_padded};
 use super::reading::ITEMS_PER_REPORT;
-use super::{Reading, checked_coordinate, keyword_of, mtl, parse_number, tidy_name};
+use super::{Reading, checked_coordinate, keyword_of, mtl, parse_number, parse_paint_number};
 use crate::diagnostic::{Diagnostic, Result, Source, Span};
 use crate::mesh::FacePaint;
+use crate::raw_text;
 use crate::scene::asset::Patch;
 
 /// Statements of the format that say nothing about a drawing.
@@ -93,7 +94,10 @@ impl<'a> Reader<'a> {
 
     fn read_lines(&mut self) -> Result<()> {
         let whole: &'a str = &self.source.text;
-        let text = whole.trim_end_matches(|c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER);
+        let is_junk = |c: char| {
+            c.is_control() || c == char::REPLACEMENT_CHARACTER || raw_text::escaped_byte(c).is_some()
+        };
+        let text = whole.trim_end_matches(is_junk);
         if !whole[text.len()..].trim().is_empty() {
             self.warn(&whole[text.len()..], "the bytes after the last line are ignored");
         }
@@ -148,10 +152,11 @@ impl<'a> Reader<'a> {
     fn side_statement(&mut self, keyword: &str, rest: &[&str]) {
         match keyword {
             "vt" => {
-                let part = |index: usize| rest.get(index).map_or(Some(0.0), |word| word.parse().ok());
-                let uv = part(0).zip(part(1)).map(Vec2::from).filter(|uv| uv.is_finite());
-                if uv.is_none() {
-                    self.warn(keyword, "texture coordinates that are not numbers count as 0");
+                let part = |index: usize| rest.get(index).map_or(Some(0.0), |word| parse_paint_number(word));
+                let uv = part(0).zip(part(1)).map(Vec2::from);
+                match uv {
+                    Some(_) => self.reading.warn_of_commas(self.source, rest),
+                    None => self.warn(keyword, "texture coordinates that are not numbers count as 0"),
                 }
                 self.uvs.push(uv.unwrap_or_default());
                 self.lists[1].count += 1;
@@ -175,14 +180,23 @@ impl<'a> Reader<'a> {
                 .map_err(|error| error.at(&Span::of_slice(self.source, word)))
         };
         let position = DVec3::new(coordinate(x)?, coordinate(y)?, coordinate(z)?);
-        if let [red, green, blue, ..] = more {
-            let parts = [red, green, blue].map(|word| word.parse().unwrap_or(1.0));
-            // Most programs write 0 to 1, and a few 0 to 255.
-            let color = color_bytes(parts, if parts.iter().any(|&part| part > 1.5) { 255.0 } else { 1.0 });
-            set_padded(&mut self.model.vertex_colors, self.lists[0].count, color, FacePaint::NO_COLOR);
+        if let Some(color) = more.first_chunk() {
+            self.vertex_color(color);
         }
         self.lists[0].count += 1;
         self.model.add_position(position)
+    }
+
+    /// Gives the vertex that is being read its colour.
+    fn vertex_color(&mut self, words: &[&str; 3]) {
+        let [Some(red), Some(green), Some(blue)] = words.map(parse_paint_number) else {
+            return self.warn(words[0], "vertex colours that are not three numbers are left out");
+        };
+        self.reading.warn_of_commas(self.source, words);
+        let parts = [red, green, blue].map(f64::from);
+        // Most programs write 0 to 1, and a few 0 to 255.
+        let color = color_bytes(parts, if parts.iter().any(|&part| part > 1.5) { 255.0 } else { 1.0 });
+        set_padded(&mut self.model.vertex_colors, self.lists[0].count, color, FacePaint::NO_COLOR);
     }
 
     /// Returns the numbers of its position and its texture coordinates.
@@ -260,13 +274,17 @@ impl<'a> Reader<'a> {
         let materials = mtl::Materials::read(path, &spans, self.reading);
         let has_objects = patches.iter().any(|(labels, _)| labels[0] != patches[0].0[0]);
         for (labels @ [object, group, material], _) in patches {
-            let names =
-                labels.iter().filter(|label| !label.is_empty()).map(|label| tidy_name(label)).collect();
+            let names = labels
+                .iter()
+                .filter(|label| !label.is_empty())
+                .map(|label| self.reading.names.name(label))
+                .collect();
             if materials.lacks(material) {
                 self.warn(material, "no material library defines this name, so its faces have no colour");
             }
             let patch = Patch { names, ..materials.patch(material, self.reading) };
-            self.model.add_patch(patch, tidy_name(if has_objects { object } else { group }));
+            self.model.add_patch(patch, self.reading.names.name(if has_objects { object } else { group }));
+            self.model.uv_transforms.push(materials.uv_transform(material));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use glam::{DVec3, Vec2};
+use glam::{Affine2, DVec3, Vec2};
 
 use super::triangulate::{MAX_CORNERS, Triangulator};
 use super::{Reading, groups};
@@ -32,6 +32,8 @@ pub struct Polygons {
     pub part_names: Vec<Name>,
     /// Each patch, with the face and the wire from which it is in use. Before the first, patch 0 is.
     pub runs: Vec<(u32, [usize; 2])>,
+    /// For each patch, how its material scales and shifts the texture coordinates. The list may be empty.
+    pub uv_transforms: Vec<Affine2>,
     pub is_usually_z_up: bool,
 }
 
@@ -93,8 +95,13 @@ impl Polygons {
         let vertex = |corner: usize| self.corners[corner] as usize;
         let uv = |corner: usize| self.corner_uvs.get(corner).or(self.vertex_uvs.get(vertex(corner)));
         let color = |corner: usize| self.vertex_colors.get(vertex(corner)).or(self.face_colors.get(face));
+        let transform = self.uv_transforms.get(patch as usize).unwrap_or(&Affine2::IDENTITY);
+        let from_top_left = |&uv: &Vec2| {
+            let moved = transform.transform_point2(uv);
+            Vec2::new(moved.x, 1.0 - moved.y)
+        };
         FacePaint {
-            uvs: corners.map(|corner| uv(corner).map_or(Vec2::ZERO, |uv| Vec2::new(uv.x, 1.0 - uv.y))),
+            uvs: corners.map(|corner| uv(corner).map_or(Vec2::ZERO, from_top_left)),
             colors: corners.map(|corner| color(corner).copied().unwrap_or(FacePaint::NO_COLOR)),
             patch,
         }

@@ -6,8 +6,10 @@ use std::sync::Arc;
 
 use image::{ImageFormat, RgbaImage};
 
+use super::companions::CompanionFinder;
+use super::names::NameTable;
 use super::pictures::decode;
-use crate::diagnostic::{self, Diagnostic, Result, Source};
+use crate::diagnostic::{self, Diagnostic, Result, Source, Span};
 use crate::progress::Task;
 use crate::scene::asset::{Texture, Wrap};
 use crate::stamp::Stamp;
@@ -27,6 +29,8 @@ pub struct Reading {
     pub warnings: Vec<Diagnostic>,
     /// Whether this is one frame of many, whose own progress says little.
     pub(super) is_quiet: bool,
+    pub(super) names: NameTable,
+    pub(super) companions: CompanionFinder,
     warned: BTreeSet<String>,
     textures: BTreeMap<PathBuf, Option<Texture>>,
     texture_pixels: usize,
@@ -76,6 +80,14 @@ impl Reading {
         }
     }
 
+    /// Warns once that numbers of the paint have decimal commas, if one of `words` has.
+    pub(super) fn warn_of_commas(&mut self, source: &Arc<Source>, words: &[&str]) {
+        if let Some(word) = words.iter().find(|word| word.contains(',')) {
+            let message = "the commas in colours and texture coordinates are read as decimal points";
+            self.warn(message, || Diagnostic::error(message).at(&Span::of_slice(source, word)));
+        }
+    }
+
     /// The texture that an OBJ or PLY model names. `blame` places the warning if there is none.
     pub(super) fn texture(
         &mut self,
@@ -103,13 +115,4 @@ impl Reading {
             || Diagnostic::error(format!("the textures are over the limit of {MAX_TEXTURE_PIXELS} pixels"));
         (self.texture_pixels <= MAX_TEXTURE_PIXELS).then(|| picture.into()).ok_or_else(too_many)
     }
-}
-
-/// The file that `model` means by `name`. Exporters write paths of the machine that they ran on, so
-/// one that leads nowhere is looked for beside the model.
-pub fn companion(model: &Path, name: &str) -> PathBuf {
-    let name = name.trim().trim_matches('"').replace('\\', "/");
-    let (as_given, beside) =
-        (model.with_file_name(&name), model.with_file_name(name.rsplit('/').next().unwrap_or_default()));
-    if !as_given.exists() && beside.exists() { beside } else { as_given }
 }

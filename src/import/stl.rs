@@ -9,8 +9,9 @@ use glam::DVec3;
 
 use super::polygons::Polygons;
 use super::reading::ITEMS_PER_REPORT;
-use super::{Reading, checked_coordinate, keyword_of, parse_number, tidy_name};
+use super::{Reading, checked_coordinate, keyword_of, parse_number};
 use crate::diagnostic::{Diagnostic, Result, Source, Span};
+use crate::look::Name;
 use crate::mesh::MAX_TRIANGLES;
 use crate::scene::asset::Patch;
 
@@ -98,7 +99,7 @@ fn text(source: &Arc<Source>, reading: &mut Reading) -> Result<Polygons> {
         }
         let (keyword, name) = keyword_of(line);
         if keyword.eq_ignore_ascii_case("solid") && !name.contains(" loop vertex ") {
-            reader.begin_solid(name);
+            reader.begin_solid(reading.names.name(name));
             continue;
         }
         if keyword.eq_ignore_ascii_case("end") && keyword_of(name).0.eq_ignore_ascii_case("solid") {
@@ -142,9 +143,9 @@ struct TextReader {
 }
 
 impl TextReader {
-    fn begin_solid(&mut self, name: &str) {
-        let names = Some(tidy_name(name)).filter(|name| !name.is_empty()).into_iter().collect();
-        let patch = self.model.add_patch(Patch { names, ..Patch::default() }, tidy_name(name));
+    fn begin_solid(&mut self, name: Name) {
+        let names = Some(name.clone()).filter(|name| !name.is_empty()).into_iter().collect();
+        let patch = self.model.add_patch(Patch { names, ..Patch::default() }, name);
         self.model.use_patch(patch);
         self.is_ended = false;
     }

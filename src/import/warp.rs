@@ -50,8 +50,12 @@ fn read_mesh(source: &Arc<Source>) -> Result<WarpMesh> {
         return Err(Diagnostic::error("the file ends before the size of the warp mesh")
             .hint("a warp mesh has a type, then `nx ny`, then a line of `x y u v i` for each node"));
     };
-    let ([kind], size) =
-        (numbers(source, first, "the mesh's type")?, numbers::<2>(source, second, "`nx ny`")?);
+    // A script can name any file as a warp, so nothing is quoted until the file has proved to be one.
+    let not_a_mesh = |_| {
+        Diagnostic::error("this is not a warp mesh: its first line should hold one number, the mesh's type")
+    };
+    let [kind] = numbers(source, first, "the mesh's type").map_err(not_a_mesh)?;
+    let size = numbers::<2>(source, second, "`nx ny`")?;
     let at_size = |cause: String| Diagnostic::error(cause).at(&Span::of_slice(source, second));
     if size.iter().any(|side| *side < 2.0 || side.fract() != 0.0) || size[0] * size[1] > MOST_NODES as f32 {
         return Err(at_size(format!(

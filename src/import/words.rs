@@ -19,3 +19,10 @@ pub fn parse_number(word: &str) -> Result<f64> {
         error => error,
     })
 }
+
+/// A finite number in a colour or a texture coordinate. Exporters that follow the user's locale write
+/// `0,5`. A lone `1,0,0` could also be three numbers, so it is none.
+pub fn parse_paint_number(word: &str) -> Option<f32> {
+    let number: f32 = word.parse().or_else(|_| word.replacen(',', ".", 1).parse()).ok()?;
+    number.is_finite().then_some(number)
+}

@@ -25,6 +25,8 @@ pub struct Dossier {
     pub rejected: Vec<(f64, f64)>,
     /// `None` if it was not fitted to votes.
     pub terms: Option<[Term; 4]>,
+    /// How many sixtieths of a second the frame lasted, which scales two of the weights.
+    pub frames: f64,
 }
 
 impl Inspection {
@@ -59,6 +61,7 @@ impl Inspection {
             votes: fitting.iter().flat_map(|it| &it.votes).map(from_start).collect(),
             rejected: rejected.collect(),
             terms: fitting.map(|it| it.terms),
+            frames: fitting.map_or(1.0, |it| it.frames),
         })
     }
 }

@@ -1,146 +1,184 @@
-//! How a live run starts: from files, from a take that it replays, or from where another run was cut off.
+//! How a live run starts: from files, from a take that it replays, or from where another run ended.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Context;
 
+use super::messages::Resumption;
 use super::worker::{Replay, Worker};
 use super::{Cue, Hub, Opening, Reply};
 use crate::console::terminal::state_folder;
 use crate::diagnostic::Diagnostic;
-use crate::look::Memory;
-use crate::pipeline::Request;
+use crate::pipeline::Show;
 use crate::session::Session;
-use crate::take::{self, Header, Journal, Line, Playback};
+use crate::take::{self, Ending, Header, Journal, Line, Playback, Postmortem, RunEvent, Survey};
+
+/// A new run mentions a journal that was left within this time.
+const RECENT: Duration = Duration::from_hours(1);
 
 pub struct Beginning {
     pub header: Header,
-    pub session: Session,
+    session: Session,
     source: Source,
 }
 
 enum Source {
     Files,
-    Replay(PathBuf, Box<Playback>),
-    /// With its number of deeds, where its clock was, and what could not be done again.
-    Restored(PathBuf, usize, Option<Box<(Request, Memory)>>, Vec<Diagnostic>),
+    /// With a warning for each of the take's files that has changed.
+    Replay(PathBuf, Box<Playback>, Vec<Diagnostic>),
+    Restored(Box<Restored>),
 }
 
-fn opened(take: PathBuf) -> anyhow::Result<(PathBuf, Playback)> {
-    let (playback, path) = (Playback::open(&take)?, std::path::absolute(take)?);
-    playback.enter_folder()?;
-    Ok((path, playback))
+/// The take or journal that a run goes on from.
+struct Restored {
+    path: PathBuf,
+    deeds: usize,
+    ending: Ending,
+    postmortem: Postmortem,
+}
+
+fn journal_folder() -> PathBuf {
+    state_folder().unwrap_or_else(std::env::temp_dir)
 }
 
 impl Beginning {
-    pub fn new(opening: Opening, shaders: Option<PathBuf>) -> anyhow::Result<Self> {
-        Ok(match opening {
+    pub fn new(
+        opening: Opening,
+        shaders: Option<PathBuf>,
+        allows_changed_files: bool,
+    ) -> anyhow::Result<Self> {
+        match opening {
             Opening::Files(inputs) => {
-                let header = Header {
-                    version: take::VERSION,
-                    folder: std::env::current_dir().unwrap_or_default(),
-                    inputs,
-                    shaders,
-                };
-                Self { session: Session::new(header.inputs.clone()), source: Source::Files, header }
+                let folder = std::env::current_dir().unwrap_or_default();
+                let header = Header { version: take::VERSION, folder, inputs, shaders };
+                Ok(Self { session: Session::new(header.inputs.clone()), source: Source::Files, header })
             }
-            Opening::Replay(take) => {
-                let (path, playback) = opened(take)?;
-                let header = Header { shaders: None, ..playback.header.clone() };
-                Self {
-                    session: Session::new(Default::default()),
-                    source: Source::Replay(path, playback.into()),
-                    header,
-                }
-            }
+            Opening::Replay(take) => Self::replaying(&take, allows_changed_files),
             Opening::Restore(take) => {
                 let newest = || take::left_behind(&state_folder()?).into_iter().next();
-                let (path, mut playback) = opened(
-                    take.or_else(newest)
-                        .context("no run has been cut off, so there is nothing to restore")?,
-                )?;
-                let last = crate::script::with_deep_stack(|| playback.finish())?.map(Box::new);
-                Self {
-                    source: Source::Restored(
-                        path,
-                        playback.deeds,
-                        last,
-                        playback.passed_over.unwrap_or_default(),
-                    ),
-                    header: playback.header,
-                    session: playback.session,
-                }
+                let path = take
+                    .or_else(newest)
+                    .context("no run has left unsaved inputs, so there is nothing to restore")?;
+                Self::restoring(&path)
             }
+        }
+    }
+
+    fn replaying(take: &Path, allows_changed_files: bool) -> anyhow::Result<Self> {
+        let playback = Playback::open(take)?;
+        let path = std::path::absolute(take)?;
+        let found = Survey::of(take)?
+            .enter_folder(take, allows_changed_files)
+            .map_err(|mut errors| errors.remove(0))?;
+        let header = Header { shaders: None, ..playback.header.clone() };
+        let source = Source::Replay(path, playback.into(), found.warnings);
+        Ok(Self { session: Session::new(Default::default()), source, header })
+    }
+
+    fn restoring(take: &Path) -> anyhow::Result<Self> {
+        let mut playback = Playback::open(take)?;
+        let path = std::path::absolute(take)?;
+        // A take may be someone else's, so it cannot vouch for consent to listen on the network.
+        let is_ours = take::is_journal(&path, &journal_folder());
+        let postmortem = if is_ours { Postmortem::of(&path)? } else { Postmortem::default() };
+        playback.enter_folder()?;
+        let ending = crate::script::with_deep_stack(|| playback.finish(&postmortem))?;
+        let restored = Restored { path, deeds: playback.deeds, ending, postmortem };
+        Ok(Self {
+            source: Source::Restored(restored.into()),
+            header: playback.header,
+            session: playback.session,
         })
     }
 
+    /// What the audience sees first.
+    pub fn first_show(&self) -> Arc<Show> {
+        match &self.source {
+            Source::Restored(restored) if let Some(staged) = &restored.ending.staged => staged.clone(),
+            _ => self.session.show(),
+        }
+    }
+
+    /// Whether the run that is restored was listening on the network, with the user's consent.
+    pub fn had_network(&self) -> bool {
+        matches!(&self.source, Source::Restored(restored) if restored.postmortem.had_network)
+    }
+
     pub fn into_worker(mut self, hub: &Arc<Hub>) -> Worker {
-        if matches!(self.source, Source::Restored(..))
+        if matches!(self.source, Source::Restored(_))
             && let Some(offer) = self.session.resume_sketching()
         {
             hub.reply(Reply::line(offer), None);
         }
         let mut worker = Worker::new(self.session, self.header.shaders.clone(), hub.clone());
-        let (earlier, last) = match self.source {
-            Source::Files => (None, None),
-            Source::Replay(path, playback) => {
-                worker.playback = Some(Replay::new(*playback, &path, hub));
-                return worker;
-            }
-            Source::Restored(path, deeds, last, warnings) => {
+        match self.source {
+            Source::Files => start_afresh(&mut worker, &self.header, hub),
+            Source::Replay(path, playback, warnings) => {
                 warnings.iter().for_each(|warning| hub.warn(warning));
-                worker.deeds = deeds;
-                (Some(path), last)
+                worker.playback = Some(Replay::new(*playback, &path, hub));
             }
-        };
-        let folder = state_folder().unwrap_or_else(std::env::temp_dir);
-        let left = take::left_behind(&folder);
-        worker.journal = journal(&folder, &self.header, earlier.as_deref(), last.as_deref())
-            .inspect_err(|error| {
-                hub.warn(&Diagnostic::warning(format!(
-                    "there is no journal to restore after a crash: {error}"
-                )))
-            })
-            .ok();
-        match earlier {
-            // All that it held is in the new one.
-            Some(earlier) if worker.journal.is_some() && take::is_journal(&earlier, &folder) => {
-                _ = std::fs::remove_file(earlier)
-            }
-            Some(_) => {}
-            None => {
-                take::prune(&left);
-                if left.first().is_some_and(|newest| is_recent(newest)) {
-                    hub.reply(
-                        Reply::line("The last run was cut off. `inkloop restore` brings it back."),
-                        None,
-                    );
-                }
-            }
+            Source::Restored(restored) => restored.hand_to(&mut worker, hub),
         }
-        hub.cue(Cue::Journal(worker.journal.as_ref().and_then(|journal| journal.handle().ok()), last));
         worker
     }
 }
 
-/// It starts with the `last` frame of the `earlier` take, since a second crash may come before the first frame.
-fn journal(
-    folder: &Path,
-    header: &Header,
-    earlier: Option<&Path>,
-    last: Option<&(Request, Memory)>,
-) -> anyhow::Result<Journal> {
-    let mut journal = Journal::open(folder, header, earlier)?;
-    if let Some((request, memory)) = last.cloned() {
-        journal.add(&Line::Begin(memory))?;
-        journal.add(&Line::frame(request))?;
+fn start_afresh(worker: &mut Worker, header: &Header, hub: &Hub) {
+    let folder = journal_folder();
+    let left = take::left_behind(&folder);
+    take::prune(&left);
+    let age = |journal: &PathBuf| journal.metadata().ok()?.modified().ok()?.elapsed().ok();
+    if left.first().and_then(age).is_some_and(|age| age < RECENT) {
+        hub.reply(Reply::line("An earlier run ended without :save. `inkloop restore` brings it back."), None);
     }
-    Ok(journal)
+    adopt_journal(worker, Journal::create(&folder, header), Resumption::default(), hub);
 }
 
-fn is_recent(journal: &Path) -> bool {
-    const RECENT_SECONDS: u64 = 3600;
-    let age = || journal.metadata().ok()?.modified().ok()?.elapsed().ok();
-    age().is_some_and(|age| age.as_secs() < RECENT_SECONDS)
+fn adopt_journal(worker: &mut Worker, journal: anyhow::Result<Journal>, resumption: Resumption, hub: &Hub) {
+    match journal {
+        Ok(journal) => worker.journal = Some(journal),
+        Err(error) => hub.warn(&Diagnostic::warning(format!(
+            "there is no journal, so only :save keeps what you type: {error}"
+        ))),
+    }
+    hub.cue(Cue::Journal(worker.journal.as_ref().map(|journal| journal.handle().clone()), resumption.into()));
+}
+
+impl Restored {
+    fn hand_to(self, worker: &mut Worker, hub: &Hub) {
+        let Self { path, deeds, ending, postmortem } = &self;
+        ending.passed_over.iter().for_each(|warning| hub.warn(warning));
+        hub.reply(Reply { warnings: postmortem.left_out.clone(), ..Reply::default() }, None);
+        let folder = journal_folder();
+        let resumption = Resumption { frame: ending.frame.clone(), sound_seconds: postmortem.sound_seconds };
+        adopt_journal(worker, self.next_journal(&folder), resumption, hub);
+        // All that the old journal held is in the new one.
+        if worker.journal.is_some() && take::is_journal(path, &folder) {
+            _ = std::fs::remove_file(path);
+        }
+        let rereads_files = !postmortem.culprit.as_ref().is_some_and(|culprit| culprit.is_still_saved());
+        worker.resume(*deeds, rereads_files, ending.staged.clone().zip(postmortem.preview_from));
+    }
+
+    /// A second crash may come before the first frame, so the new journal starts with all that this one knows.
+    fn next_journal(&self, folder: &Path) -> anyhow::Result<Journal> {
+        let mut journal = Journal::continuing(folder, &self.path, self.postmortem.culprit.as_ref())?;
+        if let Some((request, memory)) = self.ending.frame.clone() {
+            journal.add(&Line::Begin(memory))?;
+            journal.add(&Line::frame(request))?;
+        }
+        let mut events = vec![
+            RunEvent::Network(self.postmortem.had_network),
+            RunEvent::Preview(self.postmortem.preview_from),
+        ];
+        events.extend(self.postmortem.left_out.iter().cloned().map(RunEvent::LeftOut));
+        // Until a frame has been drawn, any death counts against the last input.
+        events.extend([RunEvent::Drawing(self.deeds), RunEvent::Stalled]);
+        for event in events {
+            journal.add(&Line::Run(event))?;
+        }
+        Ok(journal)
+    }
 }

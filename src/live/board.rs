@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::Cells;
 use super::findings::Findings;
-use crate::look::{Clock, Feeds, Name, WarpMethod};
+use crate::look::{Clock, Feeds, Memory, Name, WarpMethod};
 use crate::pipeline::Show;
 use crate::progress::Step;
 use crate::session::Errors;
@@ -43,6 +43,8 @@ pub struct Reload {
 pub struct StageBoard {
     pub clock: Option<Clock>,
     pub feeds: Arc<Feeds>,
+    /// What the signals remembered after the frame that is shown.
+    pub memory: Memory,
     /// The feeds that the show reads.
     pub asked: Vec<Name>,
     /// Such as "blackout".
@@ -72,6 +74,10 @@ pub struct Board {
     /// The one that is in use, on a screen that has two.
     pub method: Option<WarpMethod>,
     pub has_unkept_sketches: bool,
+    /// How many inputs would be lost without the journal.
+    pub unsaved_inputs: usize,
+    /// Whether the worker is in the middle of an input.
+    pub is_evaluating: bool,
     pub panel: Option<Panel>,
     pub findings: Option<Arc<Findings>>,
     pub is_loading: bool,
@@ -101,6 +107,8 @@ impl Board {
             stage: StageBoard::default(),
             method: None,
             has_unkept_sketches: false,
+            unsaved_inputs: 0,
+            is_evaluating: false,
             panel: None,
             findings: None,
             is_loading: true,

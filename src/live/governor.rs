@@ -14,6 +14,32 @@ const CALM: [u32; 2] = [3, 96];
 /// If the coarsest level leaves this share of the time, the load lies elsewhere, and it is not worth a blurred picture.
 const FUTILE: f32 = 0.85;
 
+/// A frame is late if it comes this many times the pace after the last.
+const LATE: f32 = 1.25;
+
+/// What one frame cost.
+pub struct FrameLoad {
+    /// The time since the frame before, and what that is when frames keep up.
+    pub interval: Duration,
+    pub pace: Duration,
+    /// The time that the thread that draws worked, without its waits.
+    pub cpu: Duration,
+    /// The time that the GPU worked, if the GPU can tell.
+    pub gpu: Option<Duration>,
+}
+
+impl FrameLoad {
+    /// The work of the busier processor. The two work side by side, so that one sets the rate.
+    fn work(&self) -> Duration {
+        match self.gpu {
+            Some(gpu) => self.cpu.max(gpu),
+            // A late frame has waited for the GPU, if not for the CPU.
+            None if self.interval > self.pace.mul_f32(LATE) => self.interval,
+            None => self.cpu,
+        }
+    }
+}
+
 pub struct Governor {
     /// The longest that a frame should take. With none it never acts.
     budget: Option<Duration>,
@@ -47,10 +73,10 @@ impl Governor {
             (CALM[0], false, if self.coarseness == 0 { Duration::ZERO } else { Duration::MAX / 2 });
     }
 
-    /// `work` is the part of the `interval` that was not spent waiting.
-    pub fn note(&mut self, interval: Duration, work: Duration) {
+    pub fn note(&mut self, load: FrameLoad) {
         let Some(budget) = self.budget else { return };
-        self.frames.push([interval, work]);
+        let budget = budget.max(load.pace.mul_f32(LATE));
+        self.frames.push([load.interval, load.work()]);
         if self.frames.len() < FEWEST_FRAMES
             || self.frames.iter().map(|frame| frame[0]).sum::<Duration>() < WATCH
         {
@@ -87,19 +113,41 @@ impl Governor {
 mod tests {
     use super::*;
 
-    /// The levels of a minute's frames, whose work has a fixed part and one that goes by the pixels.
+    const PACE: Duration = Duration::from_millis(16);
+
+    /// The levels of a minute's frames on the CPU, whose work has a fixed part and one that goes by the pixels.
     fn play(governor: &mut Governor, fixed: f64, by_pixels: f64) -> Vec<usize> {
+        play_with(governor, fixed, by_pixels, |work| (work, None))
+    }
+
+    /// `measure` gives the times that the CPU and the GPU report for so much work.
+    fn play_with(
+        governor: &mut Governor,
+        fixed: f64,
+        by_pixels: f64,
+        measure: fn(Duration) -> (Duration, Option<Duration>),
+    ) -> Vec<usize> {
         let (mut levels, mut clock) = (Vec::new(), Duration::ZERO);
         while clock.as_secs() < 60 {
             let work = Duration::from_secs_f64(
                 (fixed + by_pixels / f64::from(1 << COARSENESSES[governor.coarseness].0)) / 1e3,
             );
-            clock += work.max(Duration::from_millis(16));
-            governor.note(work.max(Duration::from_millis(16)), work);
+            let (cpu, gpu) = measure(work);
+            clock += work.max(PACE);
+            governor.note(FrameLoad { interval: work.max(PACE), pace: PACE, cpu, gpu });
             levels.push(governor.coarseness);
         }
         levels.dedup();
         levels
+    }
+
+    #[test]
+    fn a_scene_that_is_bound_by_the_gpu_stays_at_one_level() {
+        const IDLE: Duration = Duration::from_millis(2);
+        let governor = |budget: u64| Governor::new(Some(Duration::from_millis(budget)));
+        assert_eq!(play_with(&mut governor(40), 0.0, 60.0, |work| (IDLE, Some(work))), [0, 1]);
+        assert_eq!(play_with(&mut governor(17), 0.0, 26.0, |work| (IDLE, Some(work))), [0, 1]);
+        assert_eq!(play_with(&mut governor(40), 0.0, 60.0, |_| (IDLE, None)), [0, 1], "without timestamps");
     }
 
     #[test]

@@ -1,31 +1,39 @@
 //! What every thread holds: the ways to the others, the board and the easel.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::thread::JoinHandle;
+use std::time::Duration;
 
+use anyhow::Context;
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use parking_lot::{Mutex, MutexGuard};
+use ratatui::crossterm::event::KeyEvent;
 use winit::event_loop::EventLoopProxy;
 
 use super::board::{Board, Trouble};
 use super::easel::Easel;
 use super::messages::{Cue, Order, Reply, WindowOrder};
 use super::probes;
+use super::recorder::Recording;
 use crate::console::commands::{self, Action};
 use crate::diagnostic::{Diagnostic, printable_lines};
 use crate::pipeline::Show;
 use crate::session::Errors;
+
+/// How long the main thread may take to make a surface.
+const SURFACE_WAIT: Duration = Duration::from_secs(2);
 
 pub struct Hub {
     orders: Sender<Order>,
     cues: Sender<Cue>,
     /// With no console, replies go to standard error.
     replies: Option<Sender<Reply>>,
+    stray_keys: Option<Sender<KeyEvent>>,
     endings: Sender<anyhow::Result<()>>,
+    is_ending: AtomicBool,
     board: Mutex<Board>,
     easel: Mutex<Easel>,
-    /// Threads that are finishing films.
-    writers: Mutex<Vec<JoinHandle<()>>>,
+    recordings: Mutex<Vec<Recording>>,
     /// Not set where there is no display.
     pub(super) windows: OnceLock<EventLoopProxy<WindowOrder>>,
 }
@@ -35,22 +43,25 @@ pub struct Inboxes {
     pub cues: Receiver<Cue>,
     pub replies: Receiver<Reply>,
     pub endings: Receiver<anyhow::Result<()>>,
-    /// The thread that draws says here that it has stopped.
-    pub finished: (Sender<()>, Receiver<()>),
+    /// Keys for the console that were typed into a window by mistake.
+    pub stray_keys: Receiver<KeyEvent>,
 }
 
 /// A message to a thread that has ended is dropped: the program is then on its way out.
 impl Hub {
     pub fn new(show: Arc<Show>, has_console: bool) -> (Arc<Self>, Inboxes) {
         let (orders, cues, replies, endings) = (unbounded(), unbounded(), unbounded(), unbounded());
+        let stray_keys = unbounded();
         let hub = Self {
             orders: orders.0,
             cues: cues.0,
             replies: has_console.then_some(replies.0),
+            stray_keys: has_console.then_some(stray_keys.0),
             endings: endings.0,
+            is_ending: AtomicBool::new(false),
             board: Mutex::new(Board::new(show)),
             easel: Mutex::default(),
-            writers: Mutex::default(),
+            recordings: Mutex::default(),
             windows: OnceLock::new(),
         };
         (
@@ -60,7 +71,7 @@ impl Hub {
                 cues: cues.1,
                 replies: replies.1,
                 endings: endings.1,
-                finished: unbounded(),
+                stray_keys: stray_keys.1,
             },
         )
     }
@@ -106,6 +117,18 @@ impl Hub {
         self.windows.get().is_some_and(|windows| windows.send_event(order).is_ok())
     }
 
+    /// Has the main thread make a surface for window `number`. On macOS and Windows no other thread can.
+    pub(super) fn create_surface(&self, number: usize) -> anyhow::Result<wgpu::Surface<'static>> {
+        let (sender, answer) = crossbeam_channel::bounded(1);
+        self.tell_windows(WindowOrder::CreateSurface(number, sender));
+        answer.recv_timeout(SURFACE_WAIT).context("the window does not answer")?
+    }
+
+    /// Passes a key on to the console. Returns whether there is one.
+    pub(super) fn type_in_console(&self, key: KeyEvent) -> bool {
+        self.stray_keys.as_ref().is_some_and(|console| console.send(key).is_ok())
+    }
+
     /// Tells the user, and whoever else is `waiting`.
     pub fn reply(&self, reply: Reply, waiting: Option<Sender<Reply>>) {
         reply.errors.first().into_iter().for_each(|error| self.easel().tell(error));
@@ -144,24 +167,24 @@ impl Hub {
         }
     }
 
-    /// The program will not end before this thread does.
-    pub(super) fn wait_for(&self, writer: Option<JoinHandle<()>>) {
-        let mut writers = self.writers.lock();
-        writers.retain(|writer| !writer.is_finished());
-        writers.extend(writer);
+    /// The program will not end before this recording's film is made.
+    pub(super) fn add_recording(&self, recording: Recording) {
+        self.recordings.lock().push(recording);
     }
 
-    pub(super) fn take_writers(&self) -> Vec<JoinHandle<()>> {
-        std::mem::take(&mut self.writers.lock())
+    /// Removes and returns the recordings that are `wanted`.
+    pub(super) fn take_recordings(&self, wanted: impl Fn(&Recording) -> bool) -> Vec<Recording> {
+        self.recordings.lock().extract_if(.., |recording| wanted(recording)).collect()
     }
 
     pub fn end(&self, ending: anyhow::Result<()>) {
+        self.is_ending.store(true, Ordering::SeqCst);
         _ = self.endings.send(ending);
         self.tell_windows(WindowOrder::Close);
     }
 
     pub(super) fn is_ending(&self) -> bool {
-        !self.endings.is_empty()
+        self.is_ending.load(Ordering::SeqCst)
     }
 }
 

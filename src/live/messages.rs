@@ -10,13 +10,13 @@ use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
 use super::monitors::Arrangement;
-use super::output::SecondWindow;
+use super::open_window::{Placement, WindowLink};
 use crate::diagnostic::Diagnostic;
 use crate::gpu::{Gpu, Pipelines};
 use crate::look::{Memory, Wait};
 use crate::pipeline::{Request, Show};
 use crate::session::{Edit, Errors, Report};
-use crate::take::{self, Played};
+use crate::take::{self, JournalHandle, Played};
 
 /// To the worker.
 pub enum Order {
@@ -34,6 +34,8 @@ pub enum Order {
     Cue(Cue),
     /// The GPU is ready, and the user's shaders can be compiled.
     Compile(Gpu, Box<Pipelines>),
+    /// Asks for an answer once all earlier orders are done.
+    Acknowledge(Sender<()>),
 }
 
 /// To the thread that draws.
@@ -41,10 +43,11 @@ pub enum Cue {
     Show(Arrival),
     /// The show for the right half of a split view, and its caption.
     Split(Option<(Arc<Show>, String)>),
-    Preview(Option<Arc<Show>>),
+    /// The show for the preview, and how many deeds made it.
+    Preview(Option<(Arc<Show>, usize)>),
     Gesture(Gesture),
     /// The journal, for a frame a second. With it, where a run that is restored had come to.
-    Journal(Option<File>, Option<Box<(Request, Memory)>>),
+    Journal(Option<JournalHandle>, Box<Resumption>),
     /// Starts a take, or ends the one that is running.
     Take(Option<Box<take::Writer>>, Option<Sender<Reply>>),
     /// Where the paths of each frame go.
@@ -54,9 +57,9 @@ pub enum Cue {
     /// A frame of a take that is being replayed.
     Play(Box<Played>),
     Pipelines(Box<Pipelines>),
-    /// The number of a window, and its size.
-    Resize(usize, [u32; 2]),
-    SecondWindow(Option<Box<SecondWindow>>),
+    /// The number of a window, and where it is now.
+    Place(usize, Placement),
+    SecondWindow(Option<Box<(WindowLink, wgpu::Surface<'static>)>>),
     /// Takes where the tracked head is now for the viewer's place.
     Recentre(Option<Sender<Reply>>),
     /// Drags, in heights of the window.
@@ -74,6 +77,14 @@ pub enum Cue {
     /// A window or the easel may have changed, so that a picture at rest must be drawn again.
     Stir,
     Stop,
+}
+
+/// Where a run that is restored had come to. It is empty for a new run.
+#[derive(Default)]
+pub struct Resumption {
+    pub frame: Option<(Request, Memory)>,
+    /// How far the sound file had played.
+    pub sound_seconds: Option<f64>,
 }
 
 /// A show on its way to the stage.
@@ -107,6 +118,8 @@ pub enum WindowOrder {
     Close,
     Arrange(Arrangement),
     ListMonitors(Option<Sender<Reply>>),
+    /// Asks for a new surface for the window of this number.
+    CreateSurface(usize, Sender<anyhow::Result<wgpu::Surface<'static>>>),
 }
 
 /// What the inspectors ask of it.

@@ -1,12 +1,12 @@
 //! Which monitors the windows fill, and the window for the second eye or the preview.
 
-use std::sync::Arc;
-
 use anyhow::Context;
 use winit::event_loop::ActiveEventLoop;
 use winit::monitor::MonitorHandle;
 use winit::window::{Fullscreen, Window, WindowId};
 
+use super::focus::FocusGuard;
+use super::open_window::OpenWindow;
 use super::{Cue, Hub, Reply};
 use crate::diagnostic::{Diagnostic, printable};
 use crate::look::{Screen, Stereo, StereoMode};
@@ -50,25 +50,32 @@ pub fn list(window: &Window) -> Vec<String> {
 }
 
 pub struct Windows {
-    pub instance: wgpu::Instance,
-    pub first: Arc<Window>,
-    pub second: Option<Arc<Window>>,
+    instance: wgpu::Instance,
+    pub first: OpenWindow,
+    second: Option<OpenWindow>,
     arrangement: Arrangement,
 }
 
 impl Windows {
-    pub fn new(instance: wgpu::Instance, first: Arc<Window>) -> Self {
+    pub fn new(instance: wgpu::Instance, first: OpenWindow) -> Self {
         Self { instance, first, second: None, arrangement: Arrangement::default() }
     }
 
+    /// Each window with its number.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (usize, &mut OpenWindow)> {
+        [&mut self.first].into_iter().chain(&mut self.second).enumerate()
+    }
+
     /// With its number.
-    pub fn find(&self, id: WindowId) -> Option<(usize, Arc<Window>)> {
-        [&self.first]
-            .into_iter()
-            .chain(&self.second)
-            .cloned()
-            .enumerate()
-            .find(|(_, window)| window.id() == id)
+    pub fn find(&mut self, id: WindowId) -> Option<(usize, &mut OpenWindow)> {
+        self.iter_mut().find(|(_, open)| open.window.id() == id)
+    }
+
+    /// A new surface for the window of this `number`.
+    pub fn create_surface(&mut self, number: usize) -> anyhow::Result<wgpu::Surface<'static>> {
+        let (_, open) = self.iter_mut().nth(number).context("the window has been closed")?;
+        let window = open.window.clone();
+        self.instance.create_surface(window).context("cannot draw to the window")
     }
 
     /// On the monitor that the settings choose, or else on the one where it is.
@@ -87,7 +94,7 @@ impl Windows {
         {
             hub.reply(Reply::failure(&error), None);
         }
-        for (number, window) in [&self.first].into_iter().chain(&self.second).enumerate() {
+        for (number, OpenWindow { window, .. }) in [&self.first].into_iter().chain(&self.second).enumerate() {
             match wanted.monitors[number] {
                 monitor if monitor == before.monitors[number] => {}
                 Some(monitor) if monitor > all(window).len() => {
@@ -100,21 +107,22 @@ impl Windows {
     }
 
     fn open_second(&mut self, event_loop: &ActiveEventLoop, hub: &Hub) -> anyhow::Result<()> {
-        let attributes = Window::default_attributes()
-            .with_title("inkloop, second window")
-            .with_inner_size(self.first.inner_size())
-            .with_active(false);
-        let window = Arc::new(event_loop.create_window(attributes).context("cannot open a second window")?);
+        let mut second =
+            OpenWindow::create(event_loop, "inkloop, second window", self.first.window.inner_size().into())?;
         let surface =
-            self.instance.create_surface(window.clone()).context("cannot draw to a second window")?;
-        hub.cue(Cue::SecondWindow(Some(Box::new((window.clone(), surface)))));
-        self.second = Some(window);
+            self.instance.create_surface(second.window.clone()).context("cannot draw to a second window")?;
+        second.show(event_loop);
+        hub.cue(Cue::SecondWindow(Some(Box::new((second.link(), surface)))));
+        self.second = Some(second);
         Ok(())
     }
 
     pub fn close_second(&mut self, hub: &Hub) {
-        if self.second.take().is_some() {
-            hub.cue(Cue::SecondWindow(None));
+        let Some(second) = self.second.take() else { return };
+        // The focus goes back to the window that had it before, which the user may not have chosen either.
+        if second.focus.has_unasked_focus() {
+            self.first.focus = FocusGuard::expecting_focus();
         }
+        hub.cue(Cue::SecondWindow(None));
     }
 }

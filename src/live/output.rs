@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use glam::UVec2;
 use image::RgbaImage;
-use winit::window::Window;
 
-use super::surface::{self, Eyes, WindowSurface};
+use super::open_window::{Placement, WindowLink};
+use super::surface::{self, Eyes, WindowContent, WindowSurface};
 use super::{Cells, Hub, Order, Reply};
 use crate::diagnostic::Diagnostic;
 use crate::export;
-use crate::gpu::{Delivery, Gpu, MAX_SIDE, OFFSCREEN_FORMAT, Pipelines, Renderer, Shaders};
+use crate::gpu::{Delivery, FrameTimer, Gpu, MAX_SIDE, OFFSCREEN_FORMAT, Pipelines, Renderer, Shaders};
 use crate::look::{StereoMode, WarpMethod};
 use crate::panics::forgiving;
 use crate::stroke::Drawing;
@@ -25,51 +25,70 @@ const REVIVAL_INTERVAL: Duration = Duration::from_millis(500);
 /// The height of a screenshot when there is no window and no `--size`.
 const SCREENSHOT_HEIGHT: u32 = 1080;
 
-/// The second eye's. Some systems only make a surface on the window's own thread.
-pub type SecondWindow = (Arc<Window>, wgpu::Surface<'static>);
-
-type Lost = ([Option<Arc<Window>>; 2], Instant, Option<[u32; 2]>);
-
 pub struct Output {
     /// The terminal can show lines without one.
     renderer: Option<Renderer>,
+    /// The format that the renderer draws in.
+    format: wgpu::TextureFormat,
+    timer: FrameTimer,
     window: Option<WindowSurface>,
+    /// The second eye's, or the preview's.
     second_window: Option<WindowSurface>,
     screenshot_height: u32,
     instance: wgpu::Instance,
-    /// Once the device is lost: the windows that wait for another, and when it may next be asked for, and the size meanwhile.
-    lost: Option<Lost>,
-}
-
-/// Starts with the built-in shaders, and has the worker compile the user's.
-fn renderer(gpu: &Gpu, format: wgpu::TextureFormat, hub: &Hub) -> anyhow::Result<Renderer> {
-    let pipelines = Pipelines::for_live(gpu, format, &Shaders::default())?;
-    hub.order(Order::Compile(gpu.clone(), Box::new(pipelines.clone())));
-    Ok(Renderer::live(gpu, pipelines))
+    is_device_lost: bool,
+    /// When a device or a surface that was lost may next be asked for.
+    next_revival: Instant,
 }
 
 impl Output {
-    pub fn window(window: Arc<Window>, instance: &wgpu::Instance, hub: &Hub) -> anyhow::Result<Self> {
-        let surface = instance.create_surface(window.clone()).context(crate::gpu::NO_ADAPTER)?;
-        let gpu = Gpu::open(instance, Some(&surface))?;
-        let window = WindowSurface::new(window, surface, &gpu, None)?;
-        Ok(Self {
-            renderer: Some(renderer(&gpu, window.format(), hub)?),
-            window: Some(window),
+    /// One with no device and no window yet.
+    fn new(instance: wgpu::Instance, screenshot_height: u32) -> Self {
+        Self {
+            renderer: None,
+            format: OFFSCREEN_FORMAT,
+            timer: FrameTimer::default(),
+            window: None,
             second_window: None,
-            screenshot_height: 0,
-            instance: instance.clone(),
-            lost: None,
-        })
+            is_device_lost: false,
+            next_revival: Instant::now(),
+            screenshot_height,
+            instance,
+        }
     }
 
-    pub fn set_second_window(&mut self, second: Option<SecondWindow>) -> anyhow::Result<()> {
-        self.second_window = None;
-        if let (Some((window, surface)), Some(first), Some(renderer)) = (second, &self.window, &self.renderer)
-        {
-            self.second_window =
-                Some(WindowSurface::new(window, surface, renderer.gpu(), Some(first.format()))?);
+    /// Draws to the window of `link`. Call it on the main thread.
+    pub fn window(link: WindowLink, instance: &wgpu::Instance, hub: &Hub) -> anyhow::Result<Self> {
+        let surface = instance.create_surface(link.window.clone()).context(crate::gpu::NO_ADAPTER)?;
+        let mut output = Self { window: Some(WindowSurface::new(link, 0)), ..Self::new(instance.clone(), 0) };
+        output.open_device(Some(surface), hub)?;
+        Ok(output)
+    }
+
+    /// Opens a device that can draw to the first window's `surface`. It starts with the built-in shaders, and the
+    /// worker compiles the user's.
+    fn open_device(&mut self, surface: Option<wgpu::Surface<'static>>, hub: &Hub) -> anyhow::Result<()> {
+        let gpu = Gpu::open_timed(&self.instance, surface.as_ref())?;
+        if let (Some(window), Some(surface)) = (&mut self.window, surface) {
+            self.format = window.attach(surface, &gpu, None)?;
         }
+        let pipelines = Pipelines::for_live(&gpu, self.format, &Shaders::default())?;
+        hub.order(Order::Compile(gpu.untimed(), Box::new(pipelines.clone())));
+        self.renderer = Some(Renderer::live(&gpu, pipelines));
+        Ok(())
+    }
+
+    pub fn set_second_window(
+        &mut self,
+        second: Option<(WindowLink, wgpu::Surface<'static>)>,
+    ) -> anyhow::Result<()> {
+        self.second_window = None;
+        let Some((link, surface)) = second else { return Ok(()) };
+        let mut window = WindowSurface::new(link, 1);
+        if let Some(renderer) = &self.renderer {
+            window.attach(surface, renderer.gpu(), Some(self.format))?;
+        }
+        self.second_window = Some(window);
         Ok(())
     }
 
@@ -77,40 +96,60 @@ impl Output {
         self.renderer.iter().for_each(|renderer| renderer.gpu().device.destroy());
     }
 
+    fn windows(&mut self) -> impl Iterator<Item = &mut WindowSurface> {
+        self.window.iter_mut().chain(&mut self.second_window)
+    }
+
     /// Lets go of a device that is lost or has failed, and returns the error to show meanwhile.
     pub fn give_up(&mut self) -> anyhow::Error {
-        let size = self.window.as_ref().map(|window| window.pane_size(1));
-        let windows = [self.window.take(), self.second_window.take()];
-        self.lost =
-            Some((windows.each_ref().map(|it| it.as_ref().map(WindowSurface::window)), Instant::now(), size));
-        let renderer = self.renderer.take();
-        forgiving(|| drop((windows, renderer)));
+        self.is_device_lost = true;
+        for window in self.windows() {
+            forgiving(|| window.detach());
+        }
+        let belongings = (self.renderer.take(), std::mem::take(&mut self.timer));
+        forgiving(|| drop(belongings));
         anyhow::anyhow!("the graphics device was lost, and is being opened again")
     }
 
-    /// Opens another device, if the last one is lost.
+    /// Opens another device if the last one is lost, and gives each window that has lost its surface a new one.
     pub fn revive(&mut self, hub: &Hub) -> anyhow::Result<()> {
         if self.renderer.as_ref().is_some_and(|renderer| renderer.gpu().is_lost()) {
             self.give_up();
         }
-        let Some(([first, second], next_try, _)) = &mut self.lost else { return Ok(()) };
-        anyhow::ensure!(
-            Instant::now() >= *next_try,
-            "the graphics device was lost, and cannot be opened yet"
-        );
-        *next_try = Instant::now() + REVIVAL_INTERVAL;
-        let second = second.clone();
-        match first.clone() {
-            Some(window) => *self = Self::window(window, &self.instance, hub)?,
-            None => self.renderer = Some(renderer(&Gpu::open(&self.instance, None)?, OFFSCREEN_FORMAT, hub)?),
+        if !self.is_device_lost && self.windows().all(|window| window.is_attached()) {
+            return Ok(());
         }
-        self.lost = None;
+        if Instant::now() < self.next_revival {
+            anyhow::ensure!(!self.is_device_lost, "the graphics device was lost, and cannot be opened yet");
+            return Ok(());
+        }
+        self.next_revival = Instant::now() + REVIVAL_INTERVAL;
+        if self.is_device_lost {
+            self.windows().for_each(WindowSurface::detach);
+            let surface = self.window.is_some().then(|| hub.create_surface(0)).transpose()?;
+            self.open_device(surface, hub)?;
+            self.is_device_lost = false;
+            hub.warn(&Diagnostic::warning("the graphics device was lost, and is back"));
+        }
         hub.stir();
-        hub.warn(&Diagnostic::warning("the graphics device was lost, and is back"));
-        let surface = |window: Arc<Window>| {
-            self.instance.create_surface(window.clone()).map(|surface| (window, surface))
-        };
-        self.set_second_window(second.map(surface).transpose()?)
+        let gpu = self.renderer.as_ref().context(crate::gpu::NO_ADAPTER)?.gpu();
+        for (number, window) in [&mut self.window, &mut self.second_window].into_iter().enumerate() {
+            if let Some(window) = window.as_mut().filter(|window| !window.is_attached()) {
+                window.attach(hub.create_surface(number)?, gpu, Some(self.format))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a window that was hidden can now take the frame that it missed.
+    pub fn wants_missed_frame(&mut self) -> bool {
+        self.windows().any(|window| window.wants_missed_frame())
+    }
+
+    /// Call it after each frame. Returns the GPU's work on a recent one, if the GPU can tell.
+    pub fn gpu_time(&mut self) -> Option<Duration> {
+        let gpu = self.renderer.as_ref()?.gpu();
+        forgiving(|| self.timer.end_frame(gpu))?
     }
 
     /// That of the last picture, if its screen has two.
@@ -121,33 +160,23 @@ impl Output {
     /// `cause` says why there is no window.
     pub fn terminal(hub: &Hub, cause: &str, size: Option<[u32; 2]>) -> Self {
         hub.reply(Reply::line(format!("No window: {cause}.")), None);
-        let instance = Gpu::instance();
-        let renderer = Gpu::open(&instance, None).and_then(|gpu| renderer(&gpu, OFFSCREEN_FORMAT, hub));
-        let renderer =
-            renderer.inspect_err(|error| hub.reply(Reply::line(format!("Lines only: {error}.")), None)).ok();
-        Self {
-            renderer,
-            second_window: None,
-            window: None,
-            instance,
-            lost: None,
-            screenshot_height: size.map_or(SCREENSHOT_HEIGHT, |[_, height]| height),
+        let mut output = Self::new(Gpu::instance(), size.map_or(SCREENSHOT_HEIGHT, |[_, height]| height));
+        if let Err(error) = output.open_device(None, hub) {
+            hub.reply(Reply::line(format!("Lines only: {error}.")), None);
         }
+        output
     }
 
     pub fn interval(&self) -> Duration {
-        self.window.as_ref().map_or(TERMINAL_INTERVAL, |window| window.interval)
+        self.window.as_ref().map_or(TERMINAL_INTERVAL, WindowSurface::interval)
     }
 
     pub fn has_window(&self) -> bool {
-        self.window.is_some() || matches!(self.lost, Some((.., Some(_))))
+        self.window.is_some()
     }
 
     /// Of each of so many pictures side by side: in pixels, or in the terminal's dots.
     pub fn pane_size(&self, hub: &Hub, panes: u32) -> [u32; 2] {
-        if let Some((.., Some([width, height]))) = self.lost {
-            return [(width / panes).max(1), height];
-        }
         let Some(window) = &self.window else {
             let [columns, rows] = hub.board().room;
             return Cells::dots([columns / panes as u16, rows]);
@@ -162,9 +191,9 @@ impl Output {
         [((wanted * width + height / 2) / height).clamp(1, MAX_SIDE), wanted]
     }
 
-    pub fn resize(&mut self, window: usize, size: [u32; 2]) {
+    pub fn place(&mut self, window: usize, placement: Placement) {
         let window = if window == 0 { &mut self.window } else { &mut self.second_window };
-        window.iter_mut().for_each(|window| window.resize(size));
+        window.iter_mut().for_each(|window| window.place(placement));
     }
 
     pub fn set_pipelines(&mut self, pipelines: Pipelines) {
@@ -201,14 +230,23 @@ impl Output {
         let mut in_console: Vec<(usize, &Eyes)> = panes.iter().enumerate().collect();
         if let (Some(window), Some(renderer)) = (&mut self.window, &mut self.renderer) {
             let is_for_eye = panes[0][0].seat.venue.layout.mode == StereoMode::Windows;
+            let content = WindowContent { panes, first_pane: 0, glass, is_for_audience: true };
             match (&mut self.second_window, is_for_eye) {
-                (Some(second), true) => took += second.show(renderer, panes, 0, None)?,
+                (Some(second), true) => {
+                    took += second.show(renderer, &WindowContent { glass: None, ..content })?
+                }
                 (Some(second), false) if let Some(eyes) = preview.take() => {
-                    took += second.show(renderer, &[eyes], PREVIEW_PANE, None)?
+                    let content = WindowContent {
+                        panes: &[eyes],
+                        first_pane: PREVIEW_PANE,
+                        glass: None,
+                        is_for_audience: false,
+                    };
+                    took += second.show(renderer, &content)?;
                 }
                 _ => {}
             }
-            took += window.show(renderer, panes, 0, glass)?;
+            took += window.show(renderer, &content)?;
             in_console.clear();
         }
         in_console.extend(preview.as_ref().map(|eyes| (PREVIEW_PANE, eyes)));

@@ -11,14 +11,16 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 
-use super::{Hub, Order, Reply};
-use crate::console::commands;
+use super::{Hub, Order, Reply, immediate};
+use crate::console::commands::{self, Action};
 use crate::diagnostic::Diagnostic;
-use crate::platform::{self, UnixStream, private_folder};
+use crate::platform::{self, UnixListener, UnixStream, private_folder};
 use crate::script::MAX_SOURCE_BYTES;
 
 /// A socket's whole path must fit in about a hundred bytes.
 const MAX_NAME_BYTES: usize = 32;
+/// Each client has a thread. Past this many at once, the next one waits its turn.
+const MOST_CLIENTS: usize = 64;
 const READ_WAIT: Duration = Duration::from_secs(5);
 const REPLY_WAIT: Duration = Duration::from_secs(120);
 
@@ -57,9 +59,7 @@ impl Listener {
         let listener =
             platform::listen(&path).with_context(|| format!("{}: cannot listen", path.display()))?;
         let hub = hub.clone();
-        super::spawn("socket", move || {
-            listener.incoming().flatten().for_each(|stream| _ = serve(&stream, &hub))
-        });
+        super::spawn("socket", move || accept_clients(&listener, &hub));
         Ok(Self { name, path })
     }
 }
@@ -68,6 +68,38 @@ impl Drop for Listener {
     fn drop(&mut self) {
         _ = fs::remove_file(&self.path);
     }
+}
+
+/// Serves each client on a thread of its own, so that a slow one keeps no other waiting.
+fn accept_clients(listener: &UnixListener, hub: &Arc<Hub>) {
+    let (take_seat, leave_seat) = crossbeam_channel::bounded(MOST_CLIENTS);
+    for stream in listener.incoming().flatten() {
+        _ = take_seat.send(());
+        let hub = hub.clone();
+        let seat = leave_seat.clone();
+        let started = std::thread::Builder::new().name("client".into()).spawn(move || {
+            _ = serve(&stream, &hub);
+            _ = seat.recv();
+        });
+        if started.is_err() {
+            _ = leave_seat.recv();
+        }
+    }
+}
+
+/// Runs a client's code or command. Only what needs the session waits for the worker.
+fn run(code: String, hub: &Hub) -> anyhow::Result<Reply> {
+    let (sender, replies) = crossbeam_channel::bounded(1);
+    match commands::parse(&code) {
+        Some(Ok((action, argument))) if immediate::run(action, argument, hub, Some(&sender)) => {
+            if action != Action::Status {
+                hub.reply(Reply { sent: Some(code), ..Reply::default() }, None);
+            }
+            drop(sender);
+        }
+        _ => hub.order(Order::Input(code, Some(sender))),
+    }
+    Ok(replies.recv_timeout(REPLY_WAIT)?)
 }
 
 fn serve(mut stream: &UnixStream, hub: &Hub) -> anyhow::Result<()> {
@@ -84,9 +116,7 @@ fn serve(mut stream: &UnixStream, hub: &Hub) -> anyhow::Result<()> {
     } else if is_quit || code.trim().is_empty() {
         Reply::default()
     } else {
-        let (sender, replies) = crossbeam_channel::bounded(1);
-        hub.order(Order::Input(code, Some(sender)));
-        replies.recv_timeout(REPLY_WAIT)?
+        run(code, hub)?
     };
     let written = stream.write_all(&serde_json::to_vec(&reply)?);
     // Only now, or the program could end before it has answered.

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::diagnostic::Diagnostic;
-use crate::inspect::{Inspection, Reading};
+use crate::inspect::{Inspection, Reading, Steadiness};
 use crate::look::{Memory, Name};
 use crate::pipeline::{self, Duty, Request, Show, State, Timings};
 
@@ -69,10 +69,18 @@ impl Cast {
 pub struct Entry {
     pub request: Request,
     cast: Cast,
+    /// If `cast` has inputs that have since been undone: the cast without them, which a replay compares against.
+    undone_to: Option<Cast>,
     /// The states before it. The first entry has them.
     before: Option<Vec<State>>,
     pub timings: Timings,
     pub reading: Option<Arc<Reading>>,
+}
+
+impl Entry {
+    fn compared_cast(&self) -> &Cast {
+        self.undone_to.as_ref().unwrap_or(&self.cast)
+    }
 }
 
 /// Frames are known by their numbers, which last as older ones drop off.
@@ -151,6 +159,7 @@ impl Tape {
         self.entries.push_back(Entry {
             request,
             cast: cast.clone(),
+            undone_to: None,
             before: None,
             timings: Timings::default(),
             reading: None,
@@ -196,10 +205,36 @@ impl Tape {
         let number = self.cursor + 1;
         if (insists || self.is_overruled(number, cast)) && self.entry(number).cast != *cast {
             self.entry_mut(number).cast = cast.clone();
+            self.entry_mut(number).undone_to = None;
             self.entries.range_mut(number - self.first..).for_each(|entry| entry.reading = None);
             self.entries.range_mut(number + 1 - self.first..).for_each(|entry| entry.before = None);
         }
         self.run(number);
+    }
+
+    /// Notes that `cast` has taken over. Frames that have more inputs than it had the last of them undone.
+    pub fn note_undoing(&mut self, cast: &Cast) {
+        for entry in &mut self.entries {
+            if entry.compared_cast().shows[0].inputs > cast.shows[0].inputs {
+                entry.undone_to = Some(cast.clone());
+            }
+        }
+    }
+
+    /// The steadiness of `frames` without any inputs that have been undone, or `None` if they have no such inputs.
+    /// As in a replay, the first frame is not counted.
+    pub fn steadiness_as_undone(&mut self, frames: Range<usize>) -> Option<Steadiness> {
+        if frames.clone().all(|number| self.entry(number).undone_to.is_none()) {
+            return None;
+        }
+        let mut states = self.rehearse(frames.start..frames.start, false);
+        let mut readings = Vec::new();
+        for entry in frames.map(|number| self.entry(number)) {
+            let shot = entry.compared_cast().shoot(Duty::Rehearse, &entry.request, &states);
+            readings.push(shot.panes[0].reading().steadiness);
+            states = shot.states;
+        }
+        Some(readings.into_iter().skip(1).sum())
     }
 
     /// Works through `frames` without drawing, and returns the states after them.

@@ -49,6 +49,11 @@ impl Tracker {
         })
     }
 
+    /// The port that is open, for the status line.
+    pub fn open_port(&self) -> Option<String> {
+        self.port.remark("tracking")
+    }
+
     /// Why it cannot listen.
     pub fn trouble(&self) -> Option<Diagnostic> {
         let error = Diagnostic::error(format!("cannot listen for head tracking {}", self.port.trouble()?));

@@ -133,6 +133,7 @@ impl Transport {
         if self.cast.shows[0].scene.objects.is_empty() {
             self.request.bounds = cast.shows[0].scene.bounds;
         }
+        self.tape.note_undoing(&cast);
         self.cast = cast;
         if self.tape.is_rewound() || (self.is_paused && holds) {
             self.tape.preview(&self.cast);
@@ -236,7 +237,8 @@ impl Transport {
             return false;
         }
         // The change itself may make the first frame jump, so that one is not compared.
-        let before = self.steadiness(frames.start + 1..frames.end);
+        let before = self.tape.steadiness_as_undone(frames.clone());
+        let before = before.unwrap_or_else(|| self.steadiness(frames.start + 1..frames.end));
         self.go_to(frames.start - 1);
         (self.is_paused, self.owed, self.replay) = (false, 0.0, Some(Replay { frames, before }));
         true

@@ -25,6 +25,13 @@ impl Port {
         self.socket.as_ref().map(|(address, ..)| *address)
     }
 
+    /// A few words for the status line, if the port is open for this `purpose`.
+    pub fn remark(&self, purpose: &str) -> Option<String> {
+        let (address, ..) = self.socket.as_ref().filter(|(_, socket, _)| socket.is_ok())?;
+        let reach = if address.ip().is_loopback() { "" } else { " on the network" };
+        Some(format!("{purpose} {}{reach}", address.port()))
+    }
+
     /// Why it cannot listen.
     pub fn trouble(&self) -> Option<String> {
         let (address, socket, _) = self.socket.as_ref()?;

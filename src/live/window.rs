@@ -1,28 +1,34 @@
 //! The window's events, turned into cues.
 
-use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use glam::Vec2;
 use winit::application::ApplicationHandler;
 use winit::dpi::{LogicalSize, PhysicalPosition, PhysicalSize, Size};
 use winit::event::{ElementState, KeyEvent, MouseScrollDelta, Touch, WindowEvent};
-use winit::event_loop::{ActiveEventLoop, EventLoop};
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::keyboard::{Key, ModifiersState, NamedKey};
 use winit::window::{CursorIcon, Window, WindowId};
 
 use super::easel::{Action, Pane, Tool};
+use super::focus;
 use super::messages::WindowOrder;
 use super::monitors::{self, Windows};
+use super::open_window::OpenWindow;
 use super::output::Output;
 use super::pointer::{NOTCHES_PER_PINCH, Pointer};
 use super::{Cue, Hub, Order, Reply, Trigger};
 use crate::gpu::Gpu;
+use crate::platform;
+use crate::session::cue_keys;
 
 const DEFAULT_SIZE: LogicalSize<u32> = LogicalSize::new(1120, 630);
 /// Logical pixels of a touchpad's scrolling that count as one notch of a wheel.
 const PIXELS_PER_NOTCH: f64 = 40.0;
+
+/// How often the windows are asked for what no event tells: their monitor's rate, and whether they are minimized.
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 /// While the left button navigates.
 const STAGE_KEYS: [(&str, &str); 7] = [
@@ -57,24 +63,26 @@ pub struct Display(EventLoop<WindowOrder>);
 impl Display {
     /// Fails with a short reason.
     pub fn connect() -> Result<Self, String> {
-        EventLoop::with_user_event().build().map(Self).map_err(|_| why_no_display())
+        platform::start_in_background(&mut EventLoop::with_user_event())
+            .build()
+            .map(Self)
+            .map_err(|_| why_no_display())
     }
 
-    /// Returns once the program is ending.
-    pub fn run(self, hub: &Hub, size: Option<[u32; 2]>, start_drawing: &dyn Fn(Output)) {
+    /// Returns once the program is ending. `shut_down` is called first if the system ends the program.
+    pub fn run(
+        self,
+        hub: &Hub,
+        size: Option<[u32; 2]>,
+        start_drawing: &dyn Fn(Output),
+        shut_down: &dyn Fn(),
+    ) {
         _ = hub.windows.set(self.0.create_proxy());
         if hub.is_ending() {
             return;
         }
         let size = size.map_or(DEFAULT_SIZE.into(), |size| PhysicalSize::<u32>::from(size).into());
-        let mut events = Events {
-            hub,
-            size,
-            start_drawing,
-            windows: None,
-            pointer: Pointer::new(hub),
-            modifiers: ModifiersState::empty(),
-        };
+        let mut events = Events::new(hub, size, start_drawing, shut_down);
         hub.end(self.0.run_app(&mut events).context("the window failed"));
     }
 }
@@ -83,22 +91,63 @@ struct Events<'a> {
     hub: &'a Hub,
     size: Size,
     start_drawing: &'a dyn Fn(Output),
+    shut_down: &'a dyn Fn(),
     windows: Option<Windows>,
     pointer: Pointer<'a>,
     modifiers: ModifiersState,
+    next_poll: Instant,
+    /// Whether the event loop is ending at this program's own request.
+    has_asked_to_exit: bool,
+    has_explained_focus: bool,
 }
 
-impl Events<'_> {
+impl<'a> Events<'a> {
+    fn new(hub: &'a Hub, size: Size, start_drawing: &'a dyn Fn(Output), shut_down: &'a dyn Fn()) -> Self {
+        Self {
+            hub,
+            size,
+            start_drawing,
+            shut_down,
+            windows: None,
+            pointer: Pointer::new(hub),
+            modifiers: ModifiersState::empty(),
+            next_poll: Instant::now(),
+            has_asked_to_exit: false,
+            has_explained_focus: false,
+        }
+    }
+
     fn open(&mut self, event_loop: &ActiveEventLoop) -> anyhow::Result<()> {
-        // The prompt keeps the focus.
-        let attributes =
-            Window::default_attributes().with_title("inkloop").with_inner_size(self.size).with_active(false);
-        let window = Arc::new(event_loop.create_window(attributes).context("cannot open a window")?);
+        let mut first = OpenWindow::create(event_loop, "inkloop", self.size)?;
         let instance = Gpu::instance();
-        (self.start_drawing)(Output::window(window.clone(), &instance, self.hub)?);
-        self.measure(&window);
-        self.windows = Some(Windows::new(instance, window));
+        let output = Output::window(first.link(), &instance, self.hub)?;
+        first.show(event_loop);
+        (self.start_drawing)(output);
+        self.measure(&first.window);
+        self.windows = Some(Windows::new(instance, first));
         Ok(())
+    }
+
+    /// On macOS, Cmd+Q ends the process without the event loop returning, so the shutdown cannot wait for that.
+    fn before_exit(&self) {
+        if !self.has_asked_to_exit {
+            (self.shut_down)();
+        }
+    }
+
+    /// Passes on a key that came while a window had the focus unasked.
+    fn press_stray_key(&mut self, key: &Key) {
+        let Some(key) = focus::console_key(key, self.modifiers) else { return };
+        let destination =
+            if self.hub.type_in_console(key) { "Its keys come here" } else { "It ignores keys" };
+        if !std::mem::replace(&mut self.has_explained_focus, true) {
+            self.hub.reply(
+                Reply::line(format!(
+                    "The window has taken the keyboard. {destination} until you click in it."
+                )),
+                None,
+            );
+        }
     }
 
     /// In heights of the window.
@@ -130,7 +179,9 @@ impl Events<'_> {
         };
         let set_full_screen = |is_full: bool| windows.set_full_screen(number, window, is_full);
         let is_navigating = self.hub.easel().tool == Tool::Navigate;
-        let cued = Trigger::Key(name.clone()).input(&self.hub.board().show.look).filter(|_| is_navigating);
+        let may_be_cue = is_navigating && (self.modifiers.alt_key() || !cue_keys::is_safety_key(&name));
+        let cued =
+            if may_be_cue { Trigger::Key(name.clone()).input(&self.hub.board().show.look) } else { None };
         let command = STAGE_KEYS.iter().find(|(key, _)| is_navigating && *key == name);
         match &*name {
             _ if let Some(input) = cued => self.hub.order(Order::Echoed(input)),
@@ -149,7 +200,7 @@ impl Events<'_> {
                     .for_each(|order| self.hub.order(order));
             }
         }
-        self.measure(&windows.first);
+        self.measure(&windows.first.window);
         self.set_cursor(window);
     }
 }
@@ -165,29 +216,73 @@ impl ApplicationHandler<WindowOrder> for Events<'_> {
 
     fn user_event(&mut self, event_loop: &ActiveEventLoop, order: WindowOrder) {
         match (order, &mut self.windows) {
-            (WindowOrder::Close, _) => event_loop.exit(),
+            (WindowOrder::Close, _) => {
+                self.has_asked_to_exit = true;
+                event_loop.exit();
+            }
+            (WindowOrder::CreateSurface(number, answer), Some(windows)) => {
+                _ = answer.send(windows.create_surface(number))
+            }
             (WindowOrder::Arrange(wanted), Some(windows)) => windows.arrange(wanted, event_loop, self.hub),
-            (WindowOrder::Arrange(_), None) => {}
+            (WindowOrder::Arrange(_) | WindowOrder::CreateSurface(..), None) => {}
             (WindowOrder::ListMonitors(waiting), windows) => {
-                let lines = windows.iter().flat_map(|windows| monitors::list(&windows.first)).collect();
+                let lines =
+                    windows.iter().flat_map(|windows| monitors::list(&windows.first.window)).collect();
                 self.hub.reply(Reply { lines, ..Reply::default() }, waiting);
             }
         }
     }
 
-    fn window_event(&mut self, event_loop: &ActiveEventLoop, id: WindowId, event: WindowEvent) {
+    fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
+        if Instant::now() >= self.next_poll && !self.hub.is_ending() {
+            for (number, open) in self.windows.iter_mut().flat_map(Windows::iter_mut) {
+                let before = open.placement;
+                open.read_state();
+                if open.placement != before {
+                    self.hub.cue(Cue::Place(number, open.placement));
+                }
+            }
+            self.next_poll = Instant::now() + POLL_INTERVAL;
+        }
+        event_loop.set_control_flow(ControlFlow::WaitUntil(self.next_poll));
+    }
+
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        self.before_exit();
+    }
+
+    fn window_event(&mut self, _: &ActiveEventLoop, id: WindowId, event: WindowEvent) {
         let Some(windows) = &mut self.windows else { return };
-        let Some((number, window)) = windows.find(id) else { return };
+        let Some((number, open)) = windows.find(id) else { return };
+        let window = open.window.clone();
+        if matches!(
+            event,
+            WindowEvent::MouseInput { state: ElementState::Pressed, .. } | WindowEvent::Touch(_)
+        ) {
+            open.focus.click();
+        }
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed if number > 0 => {
                 windows.close_second(self.hub)
             }
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
-            WindowEvent::Resized(size) => {
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => self.hub.end(Ok(())),
+            // A frame callback is no reason to draw, or a paused picture would never rest.
+            WindowEvent::RedrawRequested if open.pass_frame_callback() => return,
+            WindowEvent::Focused(is_focused) => open.set_focused(is_focused),
+            WindowEvent::Resized(_) | WindowEvent::Moved(_) => {
+                if let WindowEvent::Resized(size) = event {
+                    open.placement.size = size.into();
+                }
+                open.read_position();
+                self.hub.cue(Cue::Place(number, open.placement));
                 if number == 0 {
                     self.measure(&window);
                 }
-                self.hub.cue(Cue::Resize(number, size.into()));
+            }
+            WindowEvent::KeyboardInput { event, is_synthetic, .. } if open.focus.has_unasked_focus() => {
+                if event.state.is_pressed() && !is_synthetic {
+                    self.press_stray_key(&event.logical_key);
+                }
             }
             WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
             WindowEvent::MouseInput { .. } | WindowEvent::CursorMoved { .. }
@@ -226,5 +321,25 @@ impl ApplicationHandler<WindowOrder> for Events<'_> {
             _ => {}
         }
         self.hub.stir();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    #[test]
+    fn the_shutdown_runs_inside_the_event_loop_only_when_the_system_ends_it() {
+        let (hub, _inboxes) = Hub::new(crate::testing::show(""), false);
+        let runs = Cell::new(0);
+        let shut_down = || runs.set(runs.get() + 1);
+        let mut events = Events::new(&hub, DEFAULT_SIZE.into(), &|_| (), &shut_down);
+        events.before_exit();
+        assert_eq!(runs.get(), 1);
+        events.has_asked_to_exit = true;
+        events.before_exit();
+        assert_eq!(runs.get(), 1);
     }
 }

@@ -24,7 +24,7 @@ pub use layer::{Key, Layer, Scope, Setting};
 pub use levels::Levels;
 pub use moment::{Clock, Feeds, Instance, Memory, Moment, Present};
 pub use names::{Content, Offer, Pick, check_names, unused_names};
-pub use operators::{OPERATORS, Operator};
+pub use operators::{JUMP, OPERATORS, Operator};
 pub use param::{Kind, Param};
 pub use profiles::{LARGEST_OFFSET, Lists, MAX_ENTRIES, MAX_LISTS, MAX_POINTS, Profile, Ramp};
 pub use signal::{MAX_STEPS, Signal, VARIABLES, stepped};

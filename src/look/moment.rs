@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Name;
 use crate::diagnostic::Diagnostic;
-use crate::random;
+use crate::{feeds, random};
 
 /// A rate is held to this, so that one wild frame cannot cost a motion its precision for good.
 const FASTEST: f64 = 1e6;
@@ -50,6 +50,9 @@ pub struct Memory {
     /// That of the frame that left it.
     time: Option<f64>,
     cells: Arc<BTreeMap<u64, [f64; 2]>>,
+    /// The value of each signal that remembers, by its identity. A signal that is typed alone reads these.
+    #[serde(skip)]
+    values: Arc<BTreeMap<u64, f64>>,
 }
 
 /// What one frame gives to its signals, and gathers from them.
@@ -60,6 +63,9 @@ pub struct Present {
     /// Seconds since then. They run on while the clock is paused.
     step: f64,
     cells: RefCell<BTreeMap<u64, [f64; 2]>>,
+    values: RefCell<BTreeMap<u64, f64>>,
+    /// Whether this is no frame, but a look at the values that the frame `before` had.
+    is_looking_back: bool,
     /// The steps that each closure has taken.
     spent: RefCell<BTreeMap<usize, u64>>,
     /// The feeds that were read.
@@ -74,13 +80,19 @@ impl Present {
         Rc::new(Self { feeds, before: before.clone(), step: step.into(), ..Self::default() })
     }
 
+    /// For reading a signal as the picture has it, in the frame that left `memory`.
+    pub fn looking_back(feeds: Arc<Feeds>, memory: &Memory) -> Rc<Self> {
+        let before = Memory { values: memory.values.clone(), ..Memory::default() };
+        Rc::new(Self { feeds, before, is_looking_back: true, ..Self::default() })
+    }
+
     /// Returns how many that `closure` has now taken.
     pub fn spend(&self, closure: usize, steps: u64) -> u64 {
         *self.spent.borrow_mut().entry(closure).and_modify(|total| *total += steps).or_insert(steps)
     }
 
     pub fn memory(&self, time: f64) -> Memory {
-        Memory { time: Some(time), cells: self.cells.take().into() }
+        Memory { time: Some(time), cells: self.cells.take().into(), values: self.values.take().into() }
     }
 }
 
@@ -112,10 +124,39 @@ impl<'a> Moment<'a> {
         name.bytes().fold(self, |moment, byte| moment.within(byte.into()))
     }
 
+    /// Gives the frame a warning, unless it has that one already.
+    pub fn warn(self, warning: Diagnostic) {
+        let Some(present) = self.present else { return };
+        let mut notices = present.notices.borrow_mut();
+        if !notices.contains(&warning) {
+            notices.push(warning);
+        }
+    }
+
     pub fn feed(self, name: &Name) -> f64 {
         let Some(present) = self.present else { return 0.0 };
         present.asked.borrow_mut().insert(name.clone());
         present.feeds.get(name).copied().unwrap_or(0.0)
+    }
+
+    /// How many messages of the feed `name` have come since this place was first read, if they are counted.
+    pub fn messages(self, name: &Name) -> Option<f64> {
+        let present = self.present?;
+        let total = present.feeds.get(&feeds::counter(name)).copied();
+        let at_first_reading = if present.is_looking_back { 0.0 } else { total.unwrap_or(0.0) };
+        let [start, _] =
+            self.within_name("messages").remember(|before, _| before.unwrap_or([at_first_reading, 0.0]));
+        total.map(|total| total - start)
+    }
+
+    /// Notes the `value` of a signal that remembers. When looking back, returns the picture's value instead.
+    pub fn as_in_picture(self, identity: u64, value: f64) -> f64 {
+        let Some(present) = self.present else { return value };
+        if present.is_looking_back {
+            return present.before.values.get(&identity).copied().unwrap_or(value);
+        }
+        present.values.borrow_mut().entry(identity).or_insert(value);
+        value
     }
 
     fn cell(self) -> u64 {

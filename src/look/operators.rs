@@ -8,7 +8,7 @@ use super::Moment;
 use crate::random;
 
 /// A rise by this much from one frame to the next is a trigger.
-const JUMP: f64 = 0.1;
+pub const JUMP: f64 = 0.1;
 
 pub struct Operator {
     pub name: &'static str,
@@ -100,7 +100,12 @@ pub static OPERATORS: &[Operator] = &[
         "The same, with one time for rising and one for falling.",
         follow,
     ),
-    follower("count", &["x"], "How often x has jumped up: count(onset).", count),
+    follower(
+        "count",
+        &["x"],
+        "How often x has jumped up: count(onset). Of `osc` or `note`, it counts every message that is not 0.",
+        count,
+    ),
     math("+", &["a", "b"], "", |[a, b, _]| a + b),
     math("-", &["a", "b"], "", |[a, b, _]| a - b),
     math("-", &["a"], "", |[a, ..]| -a),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::operators::Rule;
 use super::{Keys, Moment, Name, Operator};
+use crate::random;
 
 /// The most terms in one signal. `s = s + s` in a loop doubles them each time.
 const MAX_TERMS: usize = 1000;
@@ -55,6 +56,8 @@ pub enum Signal {
         operator: &'static Operator,
         arguments: Arc<[Signal]>,
         terms: usize,
+        /// For a signal that remembers earlier frames: a hash of its text, which equal signals share.
+        identity: Option<u64>,
     },
     /// The first says which of the others it is.
     Steps {
@@ -86,6 +89,11 @@ fn terms_with(arguments: &[Signal]) -> Result<usize, String> {
         .ok_or_else(|| format!("a signal may have at most {MAX_TERMS} terms"))
 }
 
+fn identity_of(operator: &Operator, arguments: &[Signal]) -> u64 {
+    let text = arguments.iter().fold(operator.name.to_owned(), |text, argument| format!("{text},{argument}"));
+    text.bytes().fold(0, |hash, byte| random::mix(hash, byte.into()))
+}
+
 impl Signal {
     pub fn beat() -> Self {
         BEAT.signal()
@@ -95,7 +103,9 @@ impl Signal {
     pub fn apply(operator: &'static Operator, arguments: Vec<Signal>) -> Result<Self, String> {
         let is_constant = matches!(operator.rule, Rule::Math(_))
             && arguments.iter().all(|argument| matches!(argument, Self::Constant(_)));
-        let signal = Self::Applied { operator, terms: terms_with(&arguments)?, arguments: arguments.into() };
+        let terms = terms_with(&arguments)?;
+        let identity = (!matches!(operator.rule, Rule::Math(_))).then(|| identity_of(operator, &arguments));
+        let signal = Self::Applied { operator, terms, identity, arguments: arguments.into() };
         Ok(if is_constant {
             Self::Constant(signal.at(Moment::new(0.0, &RefCell::default())))
         } else {
@@ -115,9 +125,14 @@ impl Signal {
             Self::Named(_, read) => read(moment),
             Self::Feed(name) => moment.feed(name),
             Self::Keyed(keys) => keys.at(moment.clock.time),
-            Self::Applied { operator, arguments, .. } => {
-                let value = |i: usize| arguments.get(i).map_or(0.0, |argument| argument.at(moment.within(i)));
-                operator.apply(std::array::from_fn(value), moment)
+            Self::Applied { operator, arguments, identity, .. } => {
+                let argument =
+                    |i: usize| arguments.get(i).map_or(0.0, |argument| argument.at(moment.within(i)));
+                let mut value = operator.apply(std::array::from_fn(argument), moment);
+                if let ("count", [Self::Feed(name)]) = (operator.name, &arguments[..]) {
+                    value = moment.messages(name).unwrap_or(value);
+                }
+                identity.map_or(value, |identity| moment.as_in_picture(identity, value))
             }
             Self::Steps { arguments, .. } => {
                 // All are read, so that each remembers while it waits for its turn.

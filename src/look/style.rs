@@ -25,11 +25,7 @@ pub trait FromValue: Sized {
         if let Some(present) = moment.present
             && let Some(stray) = present.stray.take()
         {
-            let (notice, mut notices) =
-                (param.stray(stray).or_at(setting.span.as_ref()), present.notices.borrow_mut());
-            if !notices.contains(&notice) {
-                notices.push(notice);
-            }
+            moment.warn(param.stray(stray).or_at(setting.span.as_ref()));
         }
         value.expect("the table gives each field a default of its type")
     }

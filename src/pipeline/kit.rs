@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Show;
+use crate::diagnostic::Diagnostic;
 use crate::look::{
     self, Basecoat, Brush, Input, Levels, Lists, Modifier, Moment, Name, Page, Sheet, Synthesis,
 };
@@ -91,6 +92,12 @@ impl<'a> Kit<'a> {
         let stock = match self.sheets.iter().position(|known| known.as_ref() == name) {
             Some(stock) => stock,
             None if name.is_some() && self.stocks.len() < MAX_STOCKS => self.add_stock(name.cloned()),
+            None if name.is_some() => {
+                let limit =
+                    format!("a picture can use {MAX_STOCKS} sheets, so the others are drawn on the page's");
+                self.moment.warn(Diagnostic::warning(limit));
+                0
+            }
             None => 0,
         };
         Paper { stock, pin: self.stocks[stock].sheet.as_ref().filter(|sheet| sheet.pinned).map(|_| pin) }

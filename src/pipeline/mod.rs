@@ -46,6 +46,8 @@ pub struct Show {
     pub track: Option<Arc<sound::Track>>,
     /// The lines of code that last changed it.
     pub code: Vec<String>,
+    /// How many console inputs are in effect. A later show with fewer has had some undone.
+    pub inputs: usize,
     pub fade: Option<staging::Fade>,
 }
 

@@ -29,6 +29,9 @@ pub fn views(
     let (pattern, is_shared) =
         (look.read::<Screen>(None, moment).pattern, look.read::<Stereo>(None, moment).fused);
     let lamps = scene::lamps(look, moment, &judge, &tableau.lights, request.bounds);
+    if let Some(warning) = Lighting::over_limit(&lamps) {
+        moment.warn(warning);
+    }
     let lookers: Vec<Eye> = eyes.iter().map(|&(eye, _)| eye).collect();
     let (posed, shapes) =
         timed(&mut timings.paths, || shapes::pose(scene, &tableau, request, &lookers, &previous.shapes));

@@ -1,12 +1,16 @@
 //! All that differs between operating systems. `unix` and `windows` offer the same names.
 
+mod desktop;
 pub mod memory;
 pub mod remedies;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
+#[cfg(all(unix, not(target_os = "macos")))]
+mod x11;
 
+pub use desktop::*;
 #[cfg(unix)]
 pub use unix::*;
 #[cfg(windows)]

@@ -3,15 +3,19 @@
 use std::fs::{self, DirBuilder, File, Metadata, Permissions};
 use std::io;
 use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use midir::os::unix::VirtualInput;
 use midir::{MidiInput, MidiInputConnection};
 use rustix::event::{PollFd, PollFlags, poll};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGABRT, SIGHUP, SIGINT, SIGTERM};
 
 use super::Signal;
 
@@ -76,6 +80,38 @@ pub fn catch_signals() -> io::Result<impl Iterator<Item = Signal> + Send> {
     let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
     let numbers = std::iter::from_fn(move || signals.forever().next());
     Ok(numbers.map(|number| if number == SIGHUP { Signal::HangUp } else { Signal::Stop }))
+}
+
+/// Appends `line` to `file` if the process aborts, as it does when memory or a stack runs out.
+pub fn write_on_abort(file: Arc<File>, line: String) -> io::Result<()> {
+    let write = move || {
+        _ = rustix::io::write(&*file, line.as_bytes());
+        _ = signal_hook::low_level::emulate_default_handler(SIGABRT);
+    };
+    // SAFETY: the handler makes two calls, which are async-signal-safe: neither locks nor allocates.
+    unsafe { signal_hook::low_level::register(SIGABRT, write) }.map(drop)
+}
+
+/// Keeps Ctrl+C and a closed terminal from ending a child, which this program then ends in its own time.
+pub fn shield_from_terminal_signals(command: &mut Command) {
+    command.process_group(0);
+}
+
+/// The path that has these bytes.
+pub fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
+    std::ffi::OsString::from_vec(bytes).into()
+}
+
+/// Keeps drivers from printing errors about a desktop that is not there. Call it before any thread is started.
+///
+/// Mesa's layer that picks a default GPU asks Wayland, which prints an error if it has no runtime folder.
+/// The layer stays on if the user has asked it for a device.
+pub fn quieten_drivers() {
+    let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    if dirs::runtime_dir().is_none() && !is_set("MESA_VK_DEVICE_SELECT") && !is_set("DRI_PRIME") {
+        // SAFETY: there is no other thread yet that could read the environment.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
 }
 
 /// Where standard error went before it was diverted.

@@ -3,7 +3,10 @@
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::os::windows::fs::MetadataExt;
+use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::Context;
@@ -55,6 +58,24 @@ pub fn catch_signals() -> io::Result<impl Iterator<Item = Signal> + Send> {
     ctrlc::set_handler(move || _ = sender.send(Signal::Stop)).map_err(io::Error::other)?;
     Ok(signals.into_iter())
 }
+
+/// An abort on Windows runs no handler.
+pub fn write_on_abort(_file: Arc<File>, _line: String) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn shield_from_terminal_signals(command: &mut Command) {
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+    command.creation_flags(CREATE_NEW_PROCESS_GROUP);
+}
+
+/// A name on Windows is Unicode, so other bytes can name no file.
+pub fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
+    String::from_utf8_lossy(&bytes).into_owned().into()
+}
+
+/// No driver here is known to need it.
+pub fn quieten_drivers() {}
 
 pub struct RealStderr(FileDescriptor);
 

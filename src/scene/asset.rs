@@ -66,11 +66,11 @@ pub struct Texture {
 
 impl PartialEq for Texture {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.picture, &other.picture)
+        Arc::ptr_eq(&self.picture, &other.picture) && self.wraps == other.wraps
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Wrap {
     Repeat,
     Mirror,

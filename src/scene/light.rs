@@ -8,6 +8,7 @@ use super::camera::orbit;
 use super::pose::Placed;
 use super::shadow::ShadowMap;
 use super::{Bounds, asset};
+use crate::diagnostic::Diagnostic;
 use crate::lines::Occluders;
 use crate::look::{Group, Light, Look, Moment};
 use crate::screen::Eye;
@@ -58,6 +59,22 @@ impl Lighting {
             }
         }
         lighting
+    }
+
+    /// A warning, if there are more of `lamps` than can cast shadows or have a position.
+    pub fn over_limit(lamps: &[Lamp]) -> Option<Diagnostic> {
+        let casting = lamps.iter().filter(|lamp| lamp.casts_shadows).count();
+        let special = lamps.iter().filter(|lamp| lamp.casts_shadows || lamp.source.w != 0.0).count();
+        let message = if casting > MAX_SHADOWS {
+            format!("{MAX_SHADOWS} lights can cast shadows, and {casting} ask to, so the others cast none")
+        } else if special > MAX_LAMPS {
+            format!(
+                "{MAX_LAMPS} lights can have a position or cast shadows, so the others shine as directional lights"
+            )
+        } else {
+            return None;
+        };
+        Some(Diagnostic::warning(message))
     }
 
     pub fn brightness(&self, position: Vec3, unit_normal: Vec3) -> f32 {

@@ -3,8 +3,10 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
+use cpu_time::ThreadTime;
 use rhai::{Dynamic, Engine, EvalAltResult, FLOAT, INT, ImmutableString, OptimizationLevel};
 
 use super::{bindings, draft, feeds, gestures, imports, signals};
@@ -12,30 +14,39 @@ use crate::look::{Clock, Instance, Moment, Present};
 
 pub type RhaiResult<T> = Result<T, Box<EvalAltResult>>;
 
-/// Steps are the same on every machine. Time and memory are limited too, in case the steps are
-/// very slow or very large ones.
+/// How long one run may go on. Steps are the same on every machine. Processor time and memory are
+/// limited too, in case the steps are very slow or very large ones. Wall time is never used, since it
+/// also passes while the process is stopped or waits for a core.
 struct Limits {
     steps: u64,
-    time: Duration,
+    processor_time: Duration,
 }
 
-const SCRIPT: Limits = Limits { steps: 2_000_000, time: Duration::from_millis(800) };
+const SCRIPT: Limits = Limits { steps: 2_000_000, processor_time: Duration::from_millis(800) };
 /// A closure runs inside a frame.
-const CLOSURE: Limits = Limits { steps: 20_000, time: Duration::from_millis(500) };
-/// How much the process may grow during one run, and how often that is looked at.
+const CLOSURE: Limits = Limits { steps: 20_000, processor_time: Duration::from_millis(500) };
+/// How much the process may grow during one run.
 const MOST_GROWTH_BYTES: usize = 512 << 20;
-const MEMORY_CHECK_INTERVAL: Duration = Duration::from_millis(10);
+/// How often processor time and memory are read. Each reading is a system call.
+const CHECK_INTERVAL: Duration = Duration::from_millis(10);
 const MAX_STRING_BYTES: usize = 1 << 20;
 
 pub static ENGINE: LazyLock<Engine> = LazyLock::new(build);
 
+/// What the limits on processor time are multiplied by.
+static TIME_FACTOR: AtomicU32 = AtomicU32::new(1);
+
+/// Raises the limits on processor time, so that a script which worked live also works on a slower machine.
+pub fn allow_for_slow_machines() {
+    TIME_FACTOR.store(5, Ordering::Relaxed);
+}
+
 #[derive(Clone, Copy)]
 struct Run {
-    start: Instant,
     is_closure: bool,
-    next_memory_check: Instant,
-    /// As of the first check. Most runs end before that.
-    first_memory: Option<usize>,
+    next_check: Instant,
+    /// The thread's processor time and the process's memory at the first check. Most runs end before that.
+    baseline: Option<(Duration, usize)>,
 }
 
 thread_local! {
@@ -55,8 +66,8 @@ struct Frame {
 
 /// Runs `work` under the limits of a script or, given the `moment` of a frame, of a closure.
 pub fn limited<T>(moment: Option<Moment>, work: impl FnOnce() -> T) -> T {
-    let (start, is_closure) = (Instant::now(), moment.is_some());
-    let run = Run { start, is_closure, next_memory_check: start + MEMORY_CHECK_INTERVAL, first_memory: None };
+    let run =
+        Run { is_closure: moment.is_some(), next_check: Instant::now() + CHECK_INTERVAL, baseline: None };
     let frame = moment.map(|Moment { clock, instance, present, .. }| Frame {
         clock,
         instance,
@@ -82,24 +93,30 @@ pub fn last_steps() -> u64 {
 
 fn overrun(steps: u64) -> Option<Dynamic> {
     STEPS.set(steps);
-    let (mut run, now) = (RUN.get()?, Instant::now());
+    let run = RUN.get()?;
     let limits = if run.is_closure { CLOSURE } else { SCRIPT };
-    if steps > limits.steps || now - run.start > limits.time {
-        return Some(
-            format!(
-                "the script runs for too long: the limit is {} steps, or {:?}",
-                limits.steps, limits.time
-            )
-            .into(),
-        );
+    if steps > limits.steps {
+        return Some(format!("the script runs for too long: the limit is {} steps", limits.steps).into());
     }
-    if now < run.next_memory_check {
+    let now = Instant::now();
+    if now < run.next_check {
         return None;
     }
-    let memory = memory_stats::memory_stats()?.physical_mem;
-    let growth = memory.saturating_sub(*run.first_memory.get_or_insert(memory));
-    RUN.set(Some(Run { next_memory_check: now + MEMORY_CHECK_INTERVAL, ..run }));
-    (growth > MOST_GROWTH_BYTES)
+    let time = ThreadTime::now().as_duration();
+    let memory = memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem);
+    let (first_time, first_memory) = run.baseline.unwrap_or((time, memory));
+    RUN.set(Some(Run {
+        next_check: now + CHECK_INTERVAL,
+        baseline: Some((first_time, first_memory)),
+        ..run
+    }));
+    let most_time = limits.processor_time * TIME_FACTOR.load(Ordering::Relaxed);
+    if time.saturating_sub(first_time) > most_time {
+        return Some(
+            format!("the script runs for too long: the limit is {most_time:?} of processor time").into(),
+        );
+    }
+    (memory.saturating_sub(first_memory) > MOST_GROWTH_BYTES)
         .then(|| format!("the script takes more than {} MiB of memory", MOST_GROWTH_BYTES >> 20).into())
 }
 

@@ -40,6 +40,7 @@ impl ModuleResolver for Resolver {
             let library = Arc::make_mut(&mut draft.library);
             let ast = library
                 .compile(&Span::whole(&source), path.parent().unwrap_or(&path))
+                .inspect_err(|_| crate::archive::forget(&path))
                 .map_err(|error| errors::raise(error, position))?;
             library.imported.push(AsRef::<Arc<Module>>::as_ref(&ast).clone());
             draft.importing.push(identity);

@@ -17,6 +17,7 @@ mod signals;
 
 pub use bindings::{CALLS, Call};
 pub use draft::Draft;
+pub use engine::allow_for_slow_machines;
 pub use environment::{Environment, Outcome};
 pub use gestures::Manner;
 pub use relocating::Relocated;

@@ -8,7 +8,7 @@ use super::fittings::{self, Storeroom};
 use super::models::Models;
 use super::pictures::Album;
 use super::sketching::{layers, laying};
-use super::{Errors, Typed};
+use super::{Errors, Typed, cue_keys};
 use crate::diagnostic::Diagnostic;
 use crate::look::{self, Group, Layer, Look, Moment, Name, Node, Setting, Value};
 use crate::marks::Laid;
@@ -66,6 +66,7 @@ pub fn build(
     let unused =
         written.iter().chain(consoles).flat_map(|layer| look::unused_names(layer, &layers, &drawn_with));
     warnings.extend(unknown_names.iter().cloned().map(Diagnostic::into_warning).chain(unused));
+    warnings.extend(cue_keys::conflicts(&look));
     let pictures = album.named_in(&look).map_err(|error| vec![error])?;
     let fittings = storeroom.named_in(&look).map_err(|error| vec![error])?;
     let scene = Scene::new(present, &look, start, previous).map_err(|error| vec![error])?;
@@ -82,6 +83,7 @@ pub fn build(
         current,
         track,
         code: typed.recent.clone(),
+        inputs: typed.inputs.len(),
         fade: None,
     });
     warnings.extend(fittings::check(&show).map_err(|error| vec![error])?);

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::files::folder_of;
+use super::hand_edits;
 use super::{Errors, Inputs, Report, Session};
+use crate::atomic_write;
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::draft::write_whole;
 use crate::look::{Group, Key, Layer, Number, Value};
 use crate::scene::file::{self as scene_file, VERSION};
 use crate::script::MAX_SOURCE_BYTES;
@@ -27,8 +28,9 @@ pub fn load(inputs: &Inputs, read: &mut BTreeSet<PathBuf>) -> Result<Layer> {
     let (path, mut kept) = (path_for(inputs), Layer::default());
     if crate::archive::exists(&path) {
         read.insert(path.clone());
-        kept.settings =
-            scene_file::parse(&Source::read(&path, MAX_SOURCE_BYTES)?, folder_of(&path))?.layer.settings;
+        let scene =
+            Source::read_with(&path, MAX_SOURCE_BYTES, |source| scene_file::parse(source, folder_of(&path)))?;
+        kept.settings = scene.layer.settings;
     }
     Ok(kept)
 }
@@ -93,8 +95,9 @@ impl Session {
             .collect();
         if !still.is_empty() {
             let mut kept = load(&self.inputs, &mut self.sources)?;
+            lines.extend(hand_edits::copy_aside(&path, &text(&kept, folder_of(&path)))?);
             kept.settings.extend(still.into_iter().map(|(key, setting)| (key.clone(), setting.clone())));
-            write_whole(&path, text(&kept, folder_of(&path)).as_bytes())
+            atomic_write::write(&path, text(&kept, folder_of(&path)).as_bytes())
                 .map_err(|error| Diagnostic::error(format!("cannot write it: {error}")).in_file(&path))?;
             lines.insert(0, format!("kept the screen's set-up in {}", path.display()));
             self.sources.insert(path);

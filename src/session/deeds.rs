@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Edit, Errors, Report, Session, Typed};
 use crate::diagnostic::Diagnostic;
-use crate::look::{Moment, Stage};
+use crate::look::{Group, Moment, Name, Stage};
+use crate::pipeline::Show;
+use crate::script::lexer;
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -24,6 +26,8 @@ pub enum Deed {
     Approve,
     /// Returns to the last good look.
     Back,
+    /// Stands in for an input that `restore` left out, so that a later undo takes back no other.
+    EmptyStep,
 }
 
 impl Session {
@@ -45,6 +49,10 @@ impl Session {
             Deed::Recover(named) => self.recover(named.as_deref()),
             Deed::Approve => Ok(Report::default()).inspect(|_| self.approve()),
             Deed::Back => self.back(),
+            Deed::EmptyStep => {
+                self.take_empty_step();
+                Ok(Report::default())
+            }
         };
         if self.is_starting {
             self.salvage();
@@ -97,12 +105,16 @@ impl Session {
         }
     }
 
+    /// The show that each cue would make. Nothing changes.
+    pub fn cue_shows(&mut self) -> Vec<Result<Arc<Show>, Errors>> {
+        let show = self.show();
+        let play = |name: &Name| self.variant(&format!("play({})", lexer::quoted(name)), 0.0);
+        show.look.defined_names(Group::Cue).map(play).collect()
+    }
+
     /// Plays each cue aside, since a mistake in one would otherwise wait for the show. Nothing changes.
     pub fn faults_in_cues(&mut self) -> Errors {
-        let show = self.show();
-        let mut play =
-            |name: &str| self.variant(&format!("play({})", crate::script::lexer::quoted(name)), 0.0).err();
-        let faults = show.look.defined_names(crate::look::Group::Cue).filter_map(|name| play(name)).flatten();
+        let faults = self.cue_shows().into_iter().filter_map(Result::err).flatten();
         faults.map(Diagnostic::into_warning).collect()
     }
 }

@@ -22,6 +22,7 @@ pub const STARTER: [(&str, &str); 2] = [
 
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Inputs {
+    #[serde(with = "crate::raw_text::serde_paths")]
     pub files: Vec<PathBuf>,
     /// The `-e` arguments.
     pub code: Vec<String>,
@@ -62,7 +63,7 @@ impl Inputs {
                     .hint("give a scene (.ron), a script (.rhai) or a model (.obj, .ply, .stl, .gltf, .glb)");
                 return Err(error.suggest(
                     &path.to_string_lossy(),
-                    ["render", "check", "send", "new", "bench", "restore"],
+                    ["render", "check", "send", "new", "bench", "restore", "finish"],
                 ));
             }
             if path.to_string_lossy().to_lowercase().ends_with(".sketches.ron") {
@@ -125,8 +126,9 @@ impl Files {
                 add_model(&mut scene.layer, path)?;
                 continue;
             }
-            let source = Source::read(path, MAX_SOURCE_BYTES)?;
-            let file = scene_file::parse(&source, folder_of(path))?;
+            let parse =
+                |source: &Arc<Source>| Ok((source.clone(), scene_file::parse(source, folder_of(path))?));
+            let (source, file) = Source::read_with(path, MAX_SOURCE_BYTES, parse)?;
             scene.layer.settings.extend(file.layer.settings);
             scene.layer.named.extend(file.layer.named);
             for script in &file.scripts {
@@ -143,8 +145,11 @@ impl Files {
     }
 
     fn run_file(&mut self, path: &Path, draft: &mut Draft) -> Result<()> {
+        if !is_script(path) {
+            return Err(Diagnostic::error("only .rhai files are read as scripts").in_file(path));
+        }
         draft.files.insert(path.into());
-        self.run(&Source::read(path, MAX_SOURCE_BYTES)?, folder_of(path), draft)
+        Source::read_with(path, MAX_SOURCE_BYTES, |source| self.run(source, folder_of(path), draft))
     }
 
     fn run(&mut self, source: &Arc<Source>, folder: &Path, draft: &mut Draft) -> Result<()> {

@@ -71,6 +71,10 @@ impl<T> Rack<T> {
         self.failed.clear();
     }
 
+    fn stamps(&self) -> impl Iterator<Item = (PathBuf, Option<Stamp>)> {
+        self.loaded.iter().map(|(path, (stamp, _))| (path.clone(), *stamp))
+    }
+
     fn files(&self) -> impl Iterator<Item = PathBuf> {
         self.loaded.keys().chain(&self.failed).cloned()
     }
@@ -104,6 +108,11 @@ impl Storeroom {
         self.tracks.keep_only(track.as_ref());
         self.walls.keep_only(fittings.wall.as_ref());
         self.warps.keep_only(fittings.warp.as_ref());
+    }
+
+    /// The loaded files, each with the stamp that it had when it was read.
+    pub fn stamps(&self) -> impl Iterator<Item = (PathBuf, Option<Stamp>)> {
+        self.walls.stamps().chain(self.warps.stamps()).chain(self.tracks.stamps())
     }
 
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {

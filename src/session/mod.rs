@@ -4,9 +4,12 @@
 
 mod build;
 mod calibration;
+pub mod cue_keys;
 mod deeds;
 mod files;
 mod fittings;
+mod hand_edits;
+pub mod listening;
 mod models;
 mod pictures;
 mod save;
@@ -27,11 +30,13 @@ use crate::progress::Listener;
 use crate::scene::Scene;
 use crate::scene::sketches::SketchKind;
 use crate::script::{Draft, Environment, Manner, Outcome};
+use crate::stamp::Stamp;
 use build::Built;
 use files::Files;
 use fittings::Storeroom;
 use models::Models;
 use pictures::Album;
+use save::Saves;
 use sketching::{Pad, Shelf};
 
 const MOST_UNDOS: usize = 200;
@@ -72,6 +77,7 @@ pub struct Session {
     album: Album,
     storeroom: Storeroom,
     shelf: Shelf,
+    saves: Saves,
     built: Built,
     /// The scripts and scenes that were read since the last load that worked.
     sources: BTreeSet<PathBuf>,
@@ -82,8 +88,8 @@ pub struct Session {
     /// The present look if it has been approved, and the last one before it that was.
     approved: Option<(Files, Typed)>,
     last_good: Option<(Files, Typed)>,
-    /// What a signal that is typed alone is read with.
-    pub latest: Option<(Clock, Arc<Feeds>)>,
+    /// The live picture's last frame, which a signal that is typed alone is read from.
+    pub latest: Option<(Clock, Arc<Feeds>, Memory)>,
 }
 
 impl Session {
@@ -96,6 +102,7 @@ impl Session {
                 .expect("the built-in style is valid");
         Self {
             shelf: Shelf::beside(inputs.files.first()),
+            saves: Saves::default(),
             inputs,
             files,
             typed,
@@ -130,7 +137,9 @@ impl Session {
 
     fn run_start_up_code(&mut self, lines: &mut Vec<String>) -> Result<(), Errors> {
         for (index, code) in self.inputs.code.clone().into_iter().enumerate() {
-            lines.extend(self.run(Source::new(format!("<-e {}>", index + 1), code), 0.0)?.0.lines);
+            let source = Source::input(format!("<-e {}>", index + 1), code);
+            lines.extend(self.run(source, 0.0)?.0.lines);
+            self.saves.inputs = self.typed.inputs.clone();
         }
         Ok(())
     }
@@ -160,7 +169,12 @@ impl Session {
             .chain(self.shelf.kept().is_err().then(|| self.shelf.path.clone()))
     }
 
-    /// Whether `path` is, under any name, one of those files. Nothing that we write may replace one.
+    /// The files of the models, pictures, warps and sounds that are loaded, each with the stamp that it had then.
+    pub fn loaded_assets(&self) -> impl Iterator<Item = (PathBuf, Option<Stamp>)> {
+        self.models.stamps().chain(self.album.stamps()).chain(self.storeroom.stamps())
+    }
+
+    /// Whether `path` is, under any name, a watched file. Nothing that we write may replace one.
     pub fn reads(&self, path: &Path) -> bool {
         let Ok(path) = path.canonicalize() else { return false };
         self.watched().any(|file| file.canonicalize().is_ok_and(|file| file == path))
@@ -217,18 +231,20 @@ impl Session {
 
     /// Runs one console input.
     pub fn evaluate(&mut self, code: &str, now: f64) -> Result<Report, Errors> {
-        let source = Source::new(self.next_input_name(), code);
+        let source = Source::input(self.next_input_name(), code);
         let (mut report, outcome) = self.run(source, now)?;
         match outcome {
             Outcome::Nothing => {}
             Outcome::Selected(node) => report.lines.push(self.describe(&node)),
             Outcome::Signal(signal) => {
-                let (clock, feeds) = self.latest.clone().unwrap_or((Clock::at(now), Arc::default()));
-                let (present, faults) = (Present::new(feeds, &Memory::default(), 0.0), Default::default());
-                report.lines.push(format!(
-                    "{:?}",
-                    signal.at(Moment { clock, present: Some(&present), ..Moment::new(now, &faults) })
-                ));
+                let (clock, feeds, memory) = self
+                    .latest
+                    .clone()
+                    .unwrap_or_else(|| (Clock::at(now), Arc::default(), Memory::default()));
+                let present = Present::looking_back(feeds, &memory);
+                let faults = Default::default();
+                let value = signal.at(Moment { clock, present: Some(&present), ..Moment::new(now, &faults) });
+                report.lines.push(format!("{value:?}"));
             }
             Outcome::Shown(text) => report.lines.push(text),
         }

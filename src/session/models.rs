@@ -87,6 +87,11 @@ impl Models {
         self.failed.clear();
     }
 
+    /// The files of the loaded models, each with the stamp that it had when it was read.
+    pub fn stamps(&self) -> impl Iterator<Item = (PathBuf, Option<Stamp>)> {
+        self.loaded.iter().flat_map(|loaded| loaded.files.clone())
+    }
+
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
         let read = self.loaded.iter().flat_map(|loaded| loaded.files.keys().chain(&loaded.tried));
         read.chain(&self.failed).cloned()

@@ -77,6 +77,11 @@ impl Album {
         self.failed.clear();
     }
 
+    /// The files of the loaded pictures, each with the stamp that it had when it was read.
+    pub fn stamps(&self) -> impl Iterator<Item = (PathBuf, Option<Stamp>)> {
+        self.loaded.iter().map(|((path, _), (stamp, _))| (path.clone(), *stamp))
+    }
+
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
         self.loaded.keys().map(|(path, _)| path).chain(&self.failed).cloned()
     }

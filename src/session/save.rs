@@ -1,30 +1,61 @@
 //! `:save`: what was typed, as one script that restores it.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::Session;
-use crate::diagnostic::{Diagnostic, Result, printable};
-use crate::draft::write_whole;
+use crate::diagnostic::{Diagnostic, Result, Source, printable};
 use crate::script::{Relocated, lexer};
+use crate::{atomic_write, checksum};
 
 const HEADER: &str = "// Typed in the inkloop console.";
 
+/// What `:save` has written in this run.
+#[derive(Default)]
+pub struct Saves {
+    /// The checksum of each file as it was written, by its canonical path.
+    files: BTreeMap<PathBuf, String>,
+    /// The inputs that the last save holds. Before any save, these are the `-e` code.
+    pub(super) inputs: Vec<Arc<Source>>,
+}
+
 impl Session {
-    /// Never replaces a loaded file, and without `overwrite` only one that `:save` wrote.
-    pub fn save(&self, path: &Path, overwrite: bool) -> Result<()> {
-        let fail = |cause: String| Diagnostic::error(cause).in_file(path);
-        let target = path.canonicalize().unwrap_or(path.into());
+    /// Writes the inputs as a script. It never replaces a loaded file. Without `overwrite` it replaces
+    /// only a file that this run saved, and that nothing has changed since.
+    pub fn save(&mut self, path: &Path, overwrite: bool) -> Result<()> {
+        let fail = |cause: &str| Diagnostic::error(cause).in_file(path);
         if self.reads(path) {
-            return Err(fail("this file is loaded, and what it holds would be lost".into())
-                .hint("save under another name"));
+            return Err(
+                fail("this file is loaded, and what it holds would be lost").hint("save under another name")
+            );
         }
-        let is_ours = || std::fs::read(path).is_ok_and(|bytes| bytes.starts_with(HEADER.as_bytes()));
-        if path.exists() && !overwrite && !is_ours() {
-            return Err(fail("this file exists".into()).hint("`:save!` replaces it"));
+        if !overwrite && let Ok(target) = path.canonicalize() {
+            let refusal =
+                |cause: &str| fail(cause).hint("save under another name, or replace it with `:save!`");
+            let saved = self
+                .saves
+                .files
+                .get(&target)
+                .ok_or_else(|| refusal("this file exists, and this run did not write it"))?;
+            if checksum::of_file(&target).as_ref() != Some(saved) {
+                return Err(refusal("this file has been changed since it was saved"));
+            }
         }
         self.give_sketches_to(path, overwrite)?;
-        write_whole(&target, self.transcript(path).as_bytes())
-            .map_err(|error| fail(format!("cannot write it: {error}")))
+        let script = self.transcript(path);
+        let written = atomic_write::write(path, script.as_bytes()).and_then(|()| path.canonicalize());
+        let target = written.map_err(|error| fail(&format!("cannot write it: {error}")))?;
+        self.saves.files.insert(target, checksum::of_bytes(script.as_bytes()));
+        self.saves.inputs = self.typed.inputs.clone();
+        Ok(())
+    }
+
+    /// How many of the inputs that are in effect neither a `:save` nor the command line holds.
+    pub fn unsaved_inputs(&self) -> usize {
+        let pairs = self.typed.inputs.iter().zip(&self.saves.inputs);
+        let saved = pairs.take_while(|(typed, saved)| typed.text == saved.text).count();
+        self.typed.inputs.len() - saved
     }
 
     fn transcript(&self, path: &Path) -> String {

@@ -1,27 +1,49 @@
-//! The take that every live run keeps, to be restored after a crash. It has all the deeds, but only a frame a second.
+//! The take that every live run keeps for `inkloop restore`. It has all the deeds, but only a frame a second.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
-use serde::de::IgnoredAny;
-use tempfile::NamedTempFile;
-
-use super::{Entry, Header, Line};
+use super::postmortem::{Culprit, RunEvent};
+use super::reader::Reader;
+use super::{Entry, Header, Line, VERSION};
 use crate::archive::Texts;
+use crate::checksum::Checksums;
 use crate::session::Deed;
 
-/// Of the journals that crashes have left, this many are kept.
-const MOST_KEPT: usize = 8;
+/// A journal that was left behind is removed once it is this old, unless it is among the newest few.
+const KEPT_FOR: Duration = Duration::from_hours(90 * 24);
+const ALWAYS_KEPT: usize = 8;
 const PREFIX: &str = "journal-";
 
-/// It is locked while it lasts. Dropping it removes nothing, since that is not for a crash to do.
+/// The journal of this run. It is locked while the run lasts. Dropping it removes nothing.
 pub struct Journal {
-    pub path: PathBuf,
-    file: File,
-    /// Each file's last text.
+    handle: JournalHandle,
+    /// Each file's last text, and the last list of assets. An entry repeats neither.
     texts: Texts,
+    assets: Checksums,
+}
+
+/// Lets any thread add lines to the journal.
+#[derive(Clone)]
+pub struct JournalHandle {
+    pub path: PathBuf,
+    /// It is open for appending, so lines that are each written in one call never mix.
+    pub file: Arc<File>,
+}
+
+impl JournalHandle {
+    /// A failure is ignored here. The worker reports it with the next deed.
+    pub fn note(&self, event: RunEvent) {
+        self.add_lines(&Line::Run(event).text().unwrap_or_default());
+    }
+
+    /// Like [`Self::note`], for whole lines of text.
+    pub fn add_lines(&self, text: &str) {
+        _ = (&*self.file).write_all(text.as_bytes());
+    }
 }
 
 /// Whether `path` is a journal in `folder`, and so ours to remove. A user's take is not, wherever it lies.
@@ -39,59 +61,133 @@ pub fn left_behind(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// Removes the oldest of the journals that are `left` behind. One that stays does no harm.
+/// Removes the old ones among the journals that are `left` behind, which come newest first.
 pub fn prune(left: &[PathBuf]) {
-    left.iter().skip(MOST_KEPT).for_each(|old| _ = fs::remove_file(old));
+    let age = |path: &Path| path.metadata().ok()?.modified().ok()?.elapsed().ok();
+    for path in left.iter().skip(ALWAYS_KEPT) {
+        if age(path).is_some_and(|age| age > KEPT_FOR) {
+            _ = fs::remove_file(path);
+        }
+    }
 }
 
-/// Copies the whole lines that make shows: the header, the deeds and the shaders.
-fn copy_history(from: &Path, to: &mut impl Write) -> io::Result<()> {
-    let (mut reader, mut line) = (BufReader::new(File::open(from)?), String::new());
-    while reader.read_line(&mut line)? > 0 && line.ends_with('\n') {
-        let parts: BTreeMap<String, IgnoredAny> = serde_json::from_str(&line).unwrap_or_default();
-        if !["frame", "begin", "enter"].iter().any(|kind| parts.contains_key(*kind)) {
-            to.write_all(line.as_bytes())?;
+/// Copies the lines that make shows: the header, the deeds and the shaders. `edit` sees each deed with its number.
+fn copy_history(
+    from: &Path,
+    to: &mut impl Write,
+    mut edit: impl FnMut(usize, &mut Entry),
+) -> anyhow::Result<()> {
+    let (mut reader, header) = Reader::open(from)?;
+    writeln!(to, "{}", serde_json::to_string(&Header { version: VERSION, ..header })?)?;
+    let mut number = 0;
+    while let Some(mut line) = reader.line()? {
+        match &mut line {
+            Line::Deed(entry) => {
+                edit(number, entry);
+                number += 1;
+            }
+            Line::Shaders(_) => {}
+            _ => continue,
         }
-        line.clear();
+        to.write_all(line.text()?.as_bytes())?;
     }
     Ok(())
 }
 
 impl Journal {
-    /// With an `earlier` take, it goes on from that.
-    pub fn open(folder: &Path, header: &Header, earlier: Option<&Path>) -> anyhow::Result<Self> {
-        let mut file: NamedTempFile =
-            tempfile::Builder::new().prefix(PREFIX).suffix(".take").append(true).tempfile_in(folder)?;
-        file.as_file().lock()?;
-        match earlier {
-            Some(earlier) => copy_history(earlier, &mut file)?,
-            None => writeln!(file, "{}", serde_json::to_string(header)?)?,
-        }
+    /// Starts an empty journal in `folder`.
+    pub fn create(folder: &Path, header: &Header) -> anyhow::Result<Self> {
+        let mut file = new_file(folder)?;
+        writeln!(file, "{}", serde_json::to_string(header)?)?;
+        Self::keeping(file, Texts::new(), Checksums::new())
+    }
+
+    /// Starts a journal in `folder` that goes on from the take or journal `earlier`, without its `culprit`.
+    pub fn continuing(folder: &Path, earlier: &Path, culprit: Option<&Culprit>) -> anyhow::Result<Self> {
+        let mut file = new_file(folder)?;
+        let mut texts = Texts::new();
+        let mut assets = Checksums::new();
+        copy_history(earlier, &mut file, |number, entry| {
+            if let Some(culprit) = culprit {
+                culprit.leave_out(number, entry);
+            }
+            texts.extend(entry.new_texts());
+            if let Some(listed) = &entry.assets {
+                assets.clone_from(listed);
+            }
+        })?;
+        // The earlier journal is about to be removed.
+        file.as_file().sync_data()?;
+        Self::keeping(file, texts, assets)
+    }
+
+    fn keeping(file: tempfile::NamedTempFile, texts: Texts, assets: Checksums) -> anyhow::Result<Self> {
         let (file, path) = file.keep()?;
-        Ok(Self { path, file, texts: Texts::new() })
+        Ok(Self { handle: JournalHandle { path, file: file.into() }, texts, assets })
     }
 
-    /// For another thread to add lines by. Each must be written in one call.
-    pub fn handle(&self) -> io::Result<File> {
-        self.file.try_clone()
+    pub fn handle(&self) -> &JournalHandle {
+        &self.handle
     }
 
-    pub fn entry(&mut self, deed: Deed, time: f64, [changed, worked]: [bool; 2], read: Texts) -> Entry {
-        let mut news = |(name, text): (String, String)| {
+    /// The entry for a deed that changed the session. It `read` these texts, and left these `assets` in use.
+    pub fn entry(&mut self, deed: Deed, time: f64, worked: bool, read: Texts, assets: Checksums) -> Entry {
+        let mut entry = Entry { deed, time, worked, changed: true, files: Default::default(), assets: None };
+        for (name, text) in read {
             let is_known = self.texts.insert(name.clone(), text.clone()).is_some_and(|known| known == text);
-            (name, (!is_known).then_some(text))
-        };
-        Entry { files: read.into_iter().map(&mut news).collect(), deed, time, changed, worked }
+            entry.files.insert(name, (!is_known).then_some(text));
+        }
+        if assets != self.assets {
+            self.assets.clone_from(&assets);
+            entry.assets = Some(assets);
+        }
+        entry
     }
 
-    /// Returns its text. Once this returns, the line outlasts the process.
+    /// Returns the line's text. Once this returns, the line outlasts the process.
     pub fn add(&mut self, line: &Line) -> anyhow::Result<String> {
         let text = line.text()?;
-        self.file.write_all(text.as_bytes())?;
+        (&*self.handle.file).write_all(text.as_bytes())?;
         Ok(text)
     }
 
-    pub fn copy_history(&self, to: &mut impl Write) -> io::Result<()> {
-        copy_history(&self.path, to)
+    /// Waits until all lines are on the disk, so that they outlast a power cut too.
+    pub fn sync(&self) -> io::Result<()> {
+        self.handle.file.sync_data()
+    }
+
+    /// Writes all that has made the present show, as the start of a take.
+    pub fn copy_history(&self, to: &mut impl Write) -> anyhow::Result<()> {
+        copy_history(&self.handle.path, to, |_, _| ())
+    }
+}
+
+fn new_file(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
+    let file = tempfile::Builder::new().prefix(PREFIX).suffix(".take").append(true).tempfile_in(folder)?;
+    file.as_file().lock()?;
+    Ok(file)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::SystemTime;
+
+    use super::*;
+
+    #[test]
+    fn only_journals_that_are_old_and_not_among_the_newest_are_removed() {
+        let folder = tempfile::tempdir().unwrap();
+        let leave = |days: u64| {
+            let file = File::create(folder.path().join(format!("journal-{days}.take"))).unwrap();
+            file.set_modified(SystemTime::now() - Duration::from_hours(24 * days)).unwrap();
+        };
+        let count_after_pruning = || {
+            prune(&left_behind(folder.path()));
+            left_behind(folder.path()).len()
+        };
+        (100..110).for_each(leave);
+        assert_eq!(count_after_pruning(), 8);
+        (0..20).for_each(leave);
+        assert_eq!(count_after_pruning(), 20);
     }
 }

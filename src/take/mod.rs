@@ -5,6 +5,9 @@
 
 mod journal;
 mod playback;
+mod postmortem;
+mod reader;
+mod survey;
 mod writer;
 
 use std::collections::BTreeMap;
@@ -12,16 +15,20 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub use journal::{Journal, is_journal, left_behind, prune};
-pub use playback::{Playback, Played, Resampler};
+pub use journal::{Journal, JournalHandle, is_journal, left_behind, prune};
+pub use playback::{Ending, Playback, Played, Resampler};
+pub use postmortem::{Postmortem, RunEvent};
+pub use survey::Survey;
 pub use writer::Writer;
 
+use crate::checksum::Checksums;
 use crate::gpu::ShaderTexts;
 use crate::look::{Feeds, Memory};
 use crate::pipeline::{Entrance, Request};
 use crate::session::{Deed, Inputs};
 
-pub const VERSION: u32 = 1;
+/// The version that is written. Every earlier one is read too.
+pub const VERSION: u32 = 2;
 
 /// The first line.
 #[derive(Clone, Serialize, Deserialize)]
@@ -29,6 +36,7 @@ pub struct Header {
     #[serde(rename = "inkloop_take")]
     pub version: u32,
     /// What the names of files are relative to.
+    #[serde(with = "crate::raw_text::serde_path")]
     pub folder: PathBuf,
     pub inputs: Inputs,
     pub shaders: Option<PathBuf>,
@@ -43,6 +51,9 @@ pub struct Entry {
     pub worked: bool,
     /// The text files that it read. `None` stands for the text that the file last had.
     pub files: BTreeMap<String, Option<String>>,
+    /// The models, pictures, warps and sounds that are in use after it. `None` if they are as before.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assets: Option<Checksums>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -66,6 +77,15 @@ pub enum Line {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         on_gpu: bool,
     },
+    /// Only in a journal.
+    Run(RunEvent),
+}
+
+impl Entry {
+    /// The files whose text it is the first to have.
+    fn new_texts(&self) -> impl Iterator<Item = (String, String)> {
+        self.files.iter().filter_map(|(name, text)| Some((name.clone(), text.clone()?)))
+    }
 }
 
 impl Line {

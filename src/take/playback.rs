@@ -1,14 +1,14 @@
 //! Reads a take, and makes its shows again.
 
-use std::collections::VecDeque;
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::FloatExt;
 
-use super::{Entry, Header, Line, VERSION};
+use super::postmortem::Culprit;
+use super::reader::Reader;
+use super::{Entry, Header, Line, Postmortem, survey};
 use crate::archive::{self, Texts};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::gpu::{GpuShaper, Shaders};
@@ -16,73 +16,6 @@ use crate::look::{Feeds, Memory};
 use crate::pipeline::{Request, Show};
 use crate::scene::{Nudge, Shaper};
 use crate::session::{Deed, Session};
-
-const LONGEST_LINE: u64 = 1 << 29;
-
-struct Reader {
-    path: PathBuf,
-    file: BufReader<File>,
-    number: usize,
-}
-
-impl Reader {
-    fn open(path: &Path) -> Result<(Self, Header)> {
-        #[derive(serde::Deserialize)]
-        struct Version {
-            inkloop_take: u32,
-        }
-        let cannot =
-            |error: std::io::Error| Diagnostic::error(format!("cannot read it: {error}")).in_file(path);
-        if !path.metadata().map_err(cannot)?.is_file() {
-            return Err(Diagnostic::error("cannot read it: it is not a regular file").in_file(path));
-        }
-        let mut reader =
-            Self { path: path.into(), file: BufReader::new(File::open(path).map_err(cannot)?), number: 0 };
-        let first = reader.text()?.unwrap_or_default();
-        match serde_json::from_str(&first) {
-            Ok(Version { inkloop_take: VERSION }) => reader.parse(&first).map(|header| (reader, header)),
-            Ok(Version { inkloop_take }) => Err(reader.fault(format!(
-                "this is a take of version {inkloop_take}, and this inkloop reads version {VERSION}"
-            ))),
-            Err(_) => Err(reader.fault("this is not a take".into())),
-        }
-    }
-
-    fn fault(&self, cause: String) -> Diagnostic {
-        Diagnostic::error(cause).within(format!("line {}", self.number)).in_file(&self.path)
-    }
-
-    /// The next that is not blank. A last line that a crash cut short is left out.
-    fn text(&mut self) -> Result<Option<String>> {
-        loop {
-            let mut bytes = Vec::new();
-            self.number += 1;
-            let length = (&mut self.file)
-                .take(LONGEST_LINE)
-                .read_until(b'\n', &mut bytes)
-                .map_err(|error| self.fault(error.to_string()))?;
-            let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
-            if length as u64 == LONGEST_LINE {
-                return Err(self.fault(format!("it is longer than the limit of {} MiB", LONGEST_LINE >> 20)));
-            }
-            if !text.ends_with('\n') && serde_json::from_str::<serde::de::IgnoredAny>(&text).is_err() {
-                return Ok(None);
-            }
-            if !text.trim().is_empty() {
-                return Ok(Some(text));
-            }
-        }
-    }
-
-    fn parse<T: serde::de::DeserializeOwned>(&self, text: &str) -> Result<T> {
-        serde_json::from_str(text)
-            .map_err(|error| self.fault(error.to_string().replace(" at line 1 ", " at ")))
-    }
-
-    fn line(&mut self) -> Result<Option<Line>> {
-        self.text()?.map(|text| self.parse(&text)).transpose()
-    }
-}
 
 /// One frame of a take.
 #[derive(Clone)]
@@ -109,7 +42,19 @@ pub struct Playback {
     /// For the frames that the GPU deformed when they were played.
     pub shaper: Arc<GpuShaper>,
     /// With this, a deed that no longer works is passed over, and noted here.
-    pub passed_over: Option<Vec<Diagnostic>>,
+    passed_over: Option<Vec<Diagnostic>>,
+    /// A deed that is not performed.
+    culprit: Option<Culprit>,
+}
+
+/// Where a take or a journal ends.
+pub struct Ending {
+    /// The last frame, with the signals' memory.
+    pub frame: Option<(Request, Memory)>,
+    /// The show on stage, if the session's own was only in the preview.
+    pub staged: Option<Arc<Show>>,
+    /// A warning for each deed that no longer works.
+    pub passed_over: Vec<Diagnostic>,
 }
 
 impl Playback {
@@ -122,6 +67,7 @@ impl Playback {
             waiting: VecDeque::new(),
             deeds: 0,
             passed_over: None,
+            culprit: None,
             feeds: Arc::default(),
             shaper: Arc::default(),
             reader,
@@ -130,32 +76,37 @@ impl Playback {
         })
     }
 
-    /// How many frames a take has, and the wall time and the size of its last.
-    pub fn survey(path: &Path) -> Result<(u64, f64, [u32; 2])> {
-        let ((mut reader, _), mut found) = (Reader::open(path)?, None::<(u64, f64, [u32; 2])>);
-        while let Some(line) = reader.line()? {
-            if let Line::Frame { wall, request, .. } = line {
-                found = Some((found.map_or(1, |(count, ..)| count + 1), wall, request.size));
-            }
-        }
-        found.ok_or_else(|| Diagnostic::error("the take has no frames").in_file(path))
+    /// Enters the folder that the take was played in or, if that is gone, the take's own.
+    pub fn enter_folder(&self) -> Result<()> {
+        survey::enter(
+            &survey::candidate_folders(&self.header.folder, &self.reader.path).next().unwrap_or_default(),
+        )
     }
 
-    /// Models and pictures are named from the folder that the take was played in or, if that is gone, from the take's own.
-    pub fn enter_folder(&self) -> Result<()> {
-        let own =
-            std::path::absolute(&self.reader.path).ok().and_then(|path| Some(path.parent()?.to_owned()));
-        let folder =
-            Some(self.header.folder.clone()).filter(|folder| folder.is_dir()).or(own).unwrap_or_default();
-        std::env::set_current_dir(&folder)
-            .map_err(|error| Diagnostic::error(format!("cannot enter the folder: {error}")).in_file(&folder))
+    /// Every file that the take's deeds read, whether the take holds its text or not.
+    pub fn all_files(mut self) -> BTreeSet<PathBuf> {
+        self.passed_over = Some(Vec::new());
+        let mut files = BTreeSet::new();
+        // The replay itself reports a line that is damaged.
+        while let Ok(Some(line)) = self.reader.line() {
+            if let Line::Deed(entry) = line {
+                self.waiting.push_back((entry, self.reader.number));
+                _ = self.perform_up_to(self.deeds + 1);
+                files.extend(self.session.watched());
+            }
+        }
+        files
     }
 
     fn perform_up_to(&mut self, deeds: usize) -> Result<()> {
         while self.deeds < deeds {
-            let (Entry { deed, time, changed, worked, files }, line) =
+            let (mut entry, line) =
                 self.waiting.pop_front().ok_or_else(|| self.reader.fault("a deed is missing".into()))?;
-            self.texts.extend(files.iter().filter_map(|(name, text)| Some((name.clone(), text.clone()?))));
+            if let Some(culprit) = &self.culprit {
+                culprit.leave_out(self.deeds, &mut entry);
+            }
+            self.texts.extend(entry.new_texts());
+            let Entry { deed, time, changed, worked, files, .. } = entry;
             let texts = files
                 .into_keys()
                 .filter_map(|name| Some((name.clone(), self.texts.get(&name)?.clone())))
@@ -185,6 +136,7 @@ impl Playback {
                 Line::Deed(entry) => self.waiting.push_back((entry, self.reader.number)),
                 Line::Shaders(texts) => shaders = Some(Shaders::of_texts(&texts)?),
                 Line::Begin(begun) => memory = Some(begun),
+                Line::Run(_) => {}
                 Line::Enter { deeds, entrance } => {
                     self.perform_up_to(deeds)?;
                     self.show = self.show.followed_by(&self.session.show(), entrance);
@@ -205,14 +157,22 @@ impl Playback {
         Ok(None)
     }
 
-    /// Brings the session as near as it can to where the take ends. Returns the last request, and the signals' memory.
-    pub fn finish(&mut self) -> Result<Option<(Request, Memory)>> {
+    /// Brings the session as near as it can to where the take ends, leaving out what `postmortem` blames.
+    pub fn finish(&mut self, postmortem: &Postmortem) -> Result<Ending> {
         self.passed_over = Some(Vec::new());
-        let mut last: Option<(Request, Memory)> = None;
+        self.culprit = postmortem.culprit.clone();
+        let mut frame: Option<(Request, Memory)> = None;
         while let Some(Played { request, memory, .. }) = self.next()? {
-            last = Some((request, memory.or(last.map(|(_, memory)| memory)).unwrap_or_default()));
+            frame = Some((request, memory.or(frame.map(|(_, memory)| memory)).unwrap_or_default()));
         }
-        self.perform_up_to(self.deeds + self.waiting.len()).map(|()| last)
+        let all_deeds = self.deeds + self.waiting.len();
+        let mut staged = None;
+        if let Some(deeds) = postmortem.preview_from {
+            self.perform_up_to(deeds.min(all_deeds))?;
+            staged = Some(self.session.show());
+        }
+        self.perform_up_to(all_deeds)?;
+        Ok(Ending { frame, staged, passed_over: self.passed_over.take().unwrap_or_default() })
     }
 }
 

@@ -25,9 +25,9 @@ fn render_small(folder: &Path, arguments: &[&str]) -> crate::Ran {
     inkloop(folder, &[&["render"], &SMALL[..], arguments].concat())
 }
 
-fn frames_in(folder: &Path) -> Vec<Vec<u8>> {
+fn frames_in(folder: &Path) -> Vec<image::DynamicImage> {
     (0..fs::read_dir(folder).unwrap().count())
-        .map(|number| fs::read(folder.join(format!("{number:02}.png"))).unwrap())
+        .map(|number| image::open(folder.join(format!("{number:02}.png"))).unwrap())
         .collect()
 }
 
@@ -166,33 +166,22 @@ fn a_gif_shows_the_pictures_and_keeps_an_awkward_rate_on_average() {
 fn an_interrupted_film_resumes_where_it_stopped() {
     let folder = studio();
     let film = |name: &str, more: &[&str]| {
-        render_small(
-            folder.path(),
-            &[&["--frames", "9", "--out", name, "-e", "import \"trap\";"], more].concat(),
-        )
+        render_small(folder.path(), &[&["--frames", "9", "--out", name], more].concat())
     };
-    let set_trap = |is_set: bool| {
-        fs::write(
-            folder.path().join("trap.rhai"),
-            format!("brush().seed(|| if {is_set} && time > 0.45 {{ throw 1 }} else {{ 0 }});"),
-        )
-        .unwrap()
-    };
-    set_trap(true);
-    assert_eq!((film("a.gif", &[]).status, film("out/##.png", &[]).status), (1, 1));
-    let kept = folder.path().join("out/05.png");
-    let written = || kept.metadata().unwrap().modified().unwrap();
+    // A folder in a frame's place stops the film there.
+    let obstacle = folder.path().join("a.gif.frames/00000006.png");
+    fs::create_dir_all(&obstacle).unwrap();
+    fs::write(folder.path().join("a.gif.frames/inkloop-job.txt"), "").unwrap();
+    assert_eq!(film("a.gif", &["--transparent"]).status, 1);
+    assert_eq!(film("a.gif", &["--resume"]).status, 1);
+    let written = || folder.path().join("a.gif.frames/00000005.png").metadata().unwrap().modified().unwrap();
     let first_written = written();
-    set_trap(false);
-    assert!(film("a.gif", &["--resume", "--transparent"]).err.contains("another command"));
-    [("a.gif", &["--resume"][..]), ("b.gif", &[]), ("out/##.png", &["--resume"]), ("whole/##.png", &[])]
-        .into_iter()
-        .for_each(|(name, more)| drop(film(name, more).ok()));
+    assert_eq!(film("a.gif", &["--resume"]).status, 1);
+    assert_eq!(written(), first_written);
+    fs::remove_dir(obstacle).unwrap();
+    film("a.gif", &["--resume"]).ok();
+    film("b.gif", &[]).ok();
     assert!(fs::read(folder.path().join("a.gif")).unwrap() == fs::read(folder.path().join("b.gif")).unwrap());
-    assert!(
-        written() == first_written
-            && frames_in(&folder.path().join("out")) == frames_in(&folder.path().join("whole"))
-    );
     assert!(!folder.path().join("a.gif.frames").exists());
 }
 

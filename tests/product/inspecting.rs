@@ -58,6 +58,43 @@ fn a_pop_is_found_explained_and_replayed_with_another_setting() {
 }
 
 #[test]
+fn a_replay_never_compares_against_a_setting_that_was_undone() {
+    let rig = started();
+    rig.send(":step 150");
+    let figures_after = |codes: &[&str]| {
+        for code in codes {
+            rig.send(code);
+        }
+        rig.key("C-l");
+        rig.key("F9");
+        rig.wait_until("the replay", || !rig.screen().contains("now:"));
+        rig.wait_for_text("now:");
+        let screen = rig.screen();
+        ["before:", "now:"]
+            .map(|word| screen.lines().find_map(|line| line.split_once(word)).unwrap().1.trim().to_owned())
+    };
+    let [original, shorter] = figures_after(&["brush(\"pen\").period(40)"]);
+    assert_ne!(original, shorter);
+    let [before, healed] = figures_after(&[":undo", "coherence().cover(\"trimmed\").heal(8)"]);
+    assert_eq!(before, original);
+    assert_eq!(figures_after(&["coherence().bend(2)"])[0], healed, "a change that stays is compared against");
+}
+
+#[test]
+fn the_line_inspector_shows_each_weight_as_set_and_as_used() {
+    let rig = started();
+    for code in ["coherence().bend(3)", ":speed 4", ":pick"] {
+        rig.send(code);
+    }
+    rig.wait_until("the weight as it was set", || {
+        let screen = rig.screen();
+        let mut rows = screen.lines().filter_map(|line| line.split_once(" bend "));
+        let is_explained = screen.contains("used: scaled to this");
+        is_explained && rows.any(|(_, row)| matches!(Vec::from_iter(row.split_whitespace())[..], ["3.000", used, ..] if used != "3.000"))
+    });
+}
+
+#[test]
 fn the_window_switches_overlays_picks_a_line_splits_and_records() {
     let rig = started();
     rig.enter(":step");

@@ -114,7 +114,12 @@ fn doctor_has_a_remedy_for_all_that_a_bare_machine_lacks() {
 #[test]
 fn doctor_tells_of_a_program_that_is_poor_fails_or_hangs() {
     for (script, timeout, expected) in [
-        ("echo ffmpeg version 7.1 Copyright", NO_HURRY, "ok version 7.1 It was built without libx264"),
+        (
+            "echo ffmpeg version 7.1 Copyright; echo ' V..... mpeg4 MPEG-4'",
+            NO_HURRY,
+            "ok version 7.1 An MP4 gets the first of these encoders that works: mpeg4",
+        ),
+        ("echo ffmpeg version 7.1 Copyright", NO_HURRY, "missing it has no encoder for MP4"),
         ("echo first >&2; echo last >&2; exit 3", NO_HURRY, "missing it failed (exit status: 3): last"),
         ("kill -KILL $$", NO_HURRY, "missing it failed (signal: 9"),
         ("exec /bin/sleep 3600", "1", "missing it did not answer within 1 s"),

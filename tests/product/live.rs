@@ -186,7 +186,8 @@ fn a_paused_picture_is_only_drawn_when_it_changes_or_is_uncovered() {
 
 #[test]
 fn the_terminal_is_restored_however_the_program_ends() {
-    let endings: [fn(&Rig); 3] = [|rig| rig.key("C-c"), Rig::terminate, Rig::close_window];
+    let endings: [fn(&Rig); 3] =
+        [|rig| (0..2).for_each(|_| rig.key("C-c")), Rig::terminate, Rig::close_window];
     for end in endings {
         let rig = rig_with_style(&[]);
         rig.wait_for_text("fps");

@@ -2,13 +2,17 @@
 
 mod bench;
 mod commands;
+mod desktop;
 mod films;
+mod foreign_files;
 mod inspecting;
 mod installing;
+mod leaving;
 mod library;
 mod live;
 mod manual;
 mod media;
+mod outputs;
 mod pictures;
 mod rig;
 mod screens;

@@ -1,11 +1,22 @@
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use glam::{Mat4, Vec2, Vec3, vec2};
 use serde_json::Value;
 
-use crate::inkloop;
 use crate::seeing::*;
+use crate::{INKLOOP, inkloop, run};
+
+/// The picture as a second Vulkan driver draws it: SwiftShader, which is in Debian's `chromium-common`.
+fn on_swiftshader(folder: &Path, arguments: &[&str]) -> image::RgbaImage {
+    const DRIVER: &str = "/usr/lib/chromium/vk_swiftshader_icd.json";
+    assert!(Path::new(DRIVER).exists(), "{DRIVER} is missing; ./dev test installs it");
+    let mut command = Command::new(INKLOOP);
+    command.current_dir(folder).envs([("VK_ICD_FILENAMES", DRIVER), ("VK_DRIVER_FILES", DRIVER)]);
+    run(command.args(["render", "--size", "640x360", "--out", "swiftshader.png"]).args(arguments)).ok();
+    image::open(folder.join("swiftshader.png")).unwrap().into_rgba8()
+}
 
 #[test]
 fn the_demo_scenes_look_like_their_references() {
@@ -38,6 +49,10 @@ fn the_demo_scenes_look_like_their_references() {
         assert!(
             looks_the_same(&picture(&[]), &reference),
             "{name} has changed; if that is meant, run INKLOOP_BLESS=1 ./dev test"
+        );
+        assert!(
+            looks_the_same(&on_swiftshader(folder.path(), arguments), &reference),
+            "{name} on SwiftShader"
         );
         if name == "default-style" {
             assert!(

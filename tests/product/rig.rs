@@ -18,11 +18,13 @@ use crate::{INKLOOP, Ran, inkloop, run};
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Runs the program, and notes its process, its status and the terminal's modes before and after.
-const WRAPPER: &str = r#"stty -g > before; sh -c 'echo $$ > pid; exec "$@"' sh "$@"; status=$?; stty -g > after; echo $status > status; exec cat"#;
+const WRAPPER: &str = r#"trap : INT; stty -g > before; sh -c 'echo $$ > pid; exec "$@"' sh "$@"; status=$?; stty -g > after; echo $status > status; exec cat"#;
 
 pub struct Rig {
     folder: TempDir,
     xvfb: Child,
+    /// A window manager, a compositor or a terminal.
+    helpers: Vec<Child>,
     display: String,
     x11: RustConnection,
 }
@@ -40,6 +42,7 @@ impl Rig {
         Self {
             folder: tempfile::tempdir().unwrap(),
             x11: x11rb::connect(Some(&display)).unwrap().0,
+            helpers: Vec::new(),
             xvfb,
             display,
         }
@@ -49,7 +52,7 @@ impl Rig {
         self.folder.path().join(name)
     }
 
-    fn command(&self, program: &str) -> Command {
+    pub fn command(&self, program: &str) -> Command {
         let (mut command, folder): (_, &Path) = (Command::new(program), self.folder.path());
         command.current_dir(folder).envs([("XDG_RUNTIME_DIR", folder), ("XDG_STATE_HOME", folder)]);
         command
@@ -75,6 +78,23 @@ impl Rig {
         self.tmux(&[&session, environment, &[INKLOOP], arguments].concat()).ok();
     }
 
+    /// Waits until the last run has ended, and starts another in a new terminal.
+    pub fn reopen(&self, arguments: &[&str]) {
+        self.wait_until("the end", || self.path("status").exists());
+        self.close_terminal();
+        self.wait_until("no window", || self.windows().is_empty());
+        fs::remove_file(self.path("status")).unwrap();
+        self.start_with(&[], arguments);
+    }
+
+    /// Runs another program on the display for as long as the rig lasts.
+    pub fn start_helper(&mut self, program: &str, arguments: &[&str]) {
+        let started =
+            self.command(program).args(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        self.helpers
+            .push(started.unwrap_or_else(|error| panic!("{program}: {error}; ./dev test installs it")));
+    }
+
     pub fn screen(&self) -> String {
         self.tmux(&["capture-pane", "-p"]).out
     }
@@ -83,8 +103,12 @@ impl Rig {
         self.tmux(&["send-keys", name]).ok();
     }
 
+    pub fn type_text(&self, text: &str) {
+        self.tmux(&["send-keys", "-l", text]).ok();
+    }
+
     pub fn enter(&self, line: &str) {
-        self.tmux(&["send-keys", "-l", line]).ok();
+        self.type_text(line);
         self.key("Enter");
     }
 
@@ -165,8 +189,12 @@ impl Rig {
 
     /// Runs xdotool's `words`, in which `WINDOW` stands for ours.
     pub fn xdotool(&self, words: &str) {
-        run(self.command("xdotool").args(words.replace("WINDOW", &self.window().to_string()).split(' ')))
-            .ok();
+        self.xdotool_on_display(&words.replace("WINDOW", &self.window().to_string()));
+    }
+
+    /// Runs xdotool's `words`, and returns what it prints.
+    pub fn xdotool_on_display(&self, words: &str) -> String {
+        run(self.command("timeout").args(["60", "xdotool"]).args(words.split(' '))).ok().trim().into()
     }
 
     /// As a window manager does when the close button is clicked.
@@ -244,6 +272,10 @@ impl Rig {
 impl Drop for Rig {
     fn drop(&mut self) {
         self.tmux(&["kill-server"]);
+        for helper in self.helpers.iter_mut().rev() {
+            _ = kill_process(Pid::from_child(helper), Signal::TERM);
+            _ = helper.wait();
+        }
         // Asked and not killed, so that it removes its lock file. A test may have frozen it.
         _ = kill_process(Pid::from_child(&self.xvfb), Signal::TERM);
         _ = kill_process(Pid::from_child(&self.xvfb), Signal::CONT);

@@ -22,12 +22,12 @@ pub fn rig_with(code: &str, arguments: &[&str]) -> Rig {
     rig
 }
 
-fn free_port() -> u16 {
+pub fn free_port() -> u16 {
     UdpSocket::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
 /// By liblo.
-fn oscsend(port: u16, words: &[&str]) {
+pub fn oscsend(port: u16, words: &[&str]) {
     run(Command::new("oscsend").args(["127.0.0.1", &port.to_string()]).args(words)).ok();
 }
 
@@ -56,6 +56,48 @@ fn osc_moves_a_value_by_the_next_frame_and_plays_cues_but_no_code() {
     rig.wait_for_background(LIME);
     rig.key("F1");
     rig.wait_for_text("osc(\"/xy\", 1)");
+}
+
+#[test]
+fn count_counts_equal_messages_and_send_prints_what_the_picture_has() {
+    let port = free_port();
+    let colors = r#"["red", "white", "white", "lime", "blue"]"#;
+    let code = format!(
+        r#"stage().port({port}); background(steps({colors}, count(osc("/k")))); all().twist(smooth(osc("/t"), 1e4));"#
+    );
+    let rig = rig_with(&code, &[]);
+    rig.wait_for_frames(2);
+    for _ in 0..3 {
+        oscsend(port, &["/k", "i", "1"]);
+    }
+    rig.wait_for_background(LIME);
+    rig.wait_for_frames(2);
+    assert_eq!(rig.send(r#"count(osc("/k"))"#), "3.0");
+    for words in [&["/k", "i", "0"][..], &["/t", "i", "100"], &["/k"]] {
+        oscsend(port, words);
+    }
+    rig.wait_for_background(BLUE);
+    rig.wait_for_frames(2);
+    let smoothed: f64 = rig.send(r#"smooth(osc("/t"), 1e4)"#).parse().unwrap();
+    assert!(smoothed > 0.0 && smoothed < 10.0, "{smoothed}");
+}
+
+#[test]
+fn no_cue_takes_the_blackout_key() {
+    let rig = rig_with(r#"cue("b", || background("lime")).key("b");"#, &[]);
+    rig.wait_for_text("B stays the key for the blackout");
+    rig.xdotool("windowfocus --sync WINDOW key b");
+    rig.wait_for_background([0; 3]);
+    rig.xdotool("key b key alt+b");
+    rig.wait_for_background(LIME);
+}
+
+#[test]
+fn the_tutorial_ends_after_its_last_step() {
+    let rig = rig_with("", &[]);
+    rig.send(":tutorial 11");
+    let after = rig.send(":tutorial");
+    assert!(after.contains("the last step") && !after.contains("remove()"), "{after}");
 }
 
 #[test]
@@ -240,7 +282,7 @@ fn the_stored_take_opens_and_a_damaged_or_newer_one_is_refused() {
         );
     }
     for (text, cause) in [
-        (sample.replace("\"inkloop_take\":1", "\"inkloop_take\":2"), "line 1: this is a take of version 2"),
+        (sample.replace("\"inkloop_take\":1", "\"inkloop_take\":3"), "line 1: this is a take of version 3"),
         (sample.replace("\"wall\":0.0", "\"wall\":\"x\""), "invalid type"),
         ("hello\n".into(), "this is not a take"),
     ] {

@@ -175,6 +175,7 @@ fn a_kill_loses_no_input_that_was_accepted() {
     }
     rig.send(":undo");
     assert_eq!(rig.send("n"), "1");
+    rig.send(":save all");
     rig.enter(":quit");
     rig.assert_ends_cleanly(0);
     assert!(rig.inkloop(&["restore"]).err.contains("nothing to restore"));
@@ -185,6 +186,7 @@ fn a_users_take_among_the_journals_outlasts_its_restoring() {
     let rig = rig_with("", &["--take", "inkloop/mine.take"]);
     rig.send("background(\"lime\")");
     rig.wait_for_background(LIME);
+    rig.send(":save all");
     rig.enter(":quit");
     rig.assert_ends_cleanly(0);
     rig.close_terminal();

@@ -92,10 +92,11 @@ impl Series {
 impl Bench {
     pub(super) fn scale(&self, plot: &Path) -> Result<(), Failure> {
         self.sources.inputs()?;
+        export::check_replaceable(plot, export::OutputKind::Svg)?;
         export::make_folder_for(plot)?;
         let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
         let style = folder.path().join("lines.rhai");
-        export::save(STYLE.as_bytes(), &style)?;
+        std::fs::write(&style, STYLE).with_context(|| export::cannot_write(&style))?;
         let series = |flag: &'static str, heading, title, [first, last]: [u32; 2]| {
             let reports = steps(first, last).map(|count| self.case(&style, flag, count));
             reports.collect::<Result<_, _>>().map(|reports| Series { flag, heading, title, reports })
@@ -112,7 +113,8 @@ impl Bench {
         } else {
             print(both.each_ref().map(Series::text).join("\n").trim_end())?;
         }
-        Ok(export::save(chart::svg(both.each_ref().map(Series::charts).as_flattened()).as_bytes(), plot)?)
+        let charts = chart::svg(both.each_ref().map(Series::charts).as_flattened());
+        Ok(export::save_svg(&charts, plot, None)?)
     }
 
     /// In a process of its own, so that its peak of memory is its own.

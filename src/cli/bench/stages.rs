@@ -63,11 +63,11 @@ impl Bench {
     }
 
     fn prepare(&self) -> Result<Race, Failure> {
-        let Sources { files, code, shaders } = &self.sources;
+        let Sources { files, .. } = &self.sources;
         let quarry = self.quarry().context("cannot write the generated mesh to a temporary folder")?;
         let files = files.iter().chain(quarry.as_ref().map(|(_, scene)| scene)).cloned().collect();
         let start = Instant::now();
-        let (session, shaders) = Sources { files, code: code.clone(), shaders: shaders.clone() }.open()?;
+        let (session, shaders) = Sources { files, ..self.sources.clone() }.open()?;
         Ok(Race {
             loading: start.elapsed(),
             show: session.show(),
@@ -92,7 +92,8 @@ impl Bench {
 
 /// As the window has it. Without an adapter, the other stages are still worth timing.
 fn renderer(shaders: &Shaders) -> Result<Option<Renderer>, Failure> {
-    let Ok(gpu) = Gpu::open_timed().inspect_err(|error| eprintln!("warning: {error}")) else {
+    let Ok(gpu) = Gpu::open_timed(&Gpu::instance(), None).inspect_err(|error| eprintln!("warning: {error}"))
+    else {
         return Ok(None);
     };
     Ok(Some(Renderer::new(&gpu, Pipelines::for_live(&gpu, OFFSCREEN_FORMAT, shaders)?)))

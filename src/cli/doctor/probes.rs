@@ -8,6 +8,7 @@ use cpal::traits::{DeviceTrait, HostTrait};
 use wgpu::DeviceType;
 
 use super::child;
+use crate::export::mp4;
 use crate::gpu::Gpu;
 
 fn describe_adapter(adapter: &wgpu::AdapterInfo) -> String {
@@ -76,9 +77,9 @@ pub fn ffmpeg(timeout: Duration) -> anyhow::Result<String> {
     let said = child::output(Command::new("ffmpeg").arg("-version"), timeout)?;
     let version = said.strip_prefix("ffmpeg version ").and_then(|rest| rest.split_whitespace().next());
     let mut lines = vec![format!("version {}", version.unwrap_or("unknown"))];
-    // ffmpeg picks the encoder, and the quality that films ask for is a setting of this one.
-    if !said.contains("--enable-libx264") {
-        lines.push("It was built without libx264, so an MP4 may fail or look poor.".into());
-    }
+    let listing = child::output(Command::new("ffmpeg").arg("-encoders"), timeout)?;
+    let encoders: Vec<&str> = mp4::listed_encoders(&listing).map(|encoder| encoder.name).collect();
+    ensure!(!encoders.is_empty(), "it has no encoder for MP4");
+    lines.push(format!("An MP4 gets the first of these encoders that works: {}", encoders.join(", ")));
     Ok(lines.join("\n"))
 }

@@ -11,8 +11,9 @@ use crate::cli::{DEFAULT_SIZE, Failure, Sources, parse_size};
 use crate::diagnostic::Diagnostic;
 use crate::export::film::Codec;
 use crate::export::svg::Plot;
+use crate::export::{FramePattern, OutputKind};
 use crate::gpu::MAX_SIDE;
-use crate::take::Playback;
+use crate::take::Survey;
 
 const MAX_FRAMES: u64 = 10_000_000;
 
@@ -24,7 +25,7 @@ pub struct Render {
     /// The picture's size in pixels [default: 1920x1080]
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     size: Option<[u32; 2]>,
-    /// A .png, .jpg, .svg, .gif or .mp4 file. A run of # stands for the frame number: out/####.png
+    /// A .png, .jpg, .svg, .gif or .mp4 file. A run of # in its name stands for the frame number: out/####.png
     #[arg(long, value_name = "PATH", value_parser = parse_out, allow_hyphen_values = true)]
     pub(super) out: Option<Out>,
     /// N frames from 0, or frames A to B - 1 [default: 1, or all of a take]
@@ -42,7 +43,7 @@ pub struct Render {
     /// Draws the strokes alone on a clear page. Objects still hide what is behind them
     #[arg(long)]
     pub(super) lines_only: bool,
-    /// Keeps the frames that an interrupted run of the same command has finished
+    /// Keeps the frames that an earlier run drew from the same files and flags, and draws the rest
     #[arg(long, requires = "out")]
     pub(super) resume: bool,
     /// Fits the patterns over the whole sequence, from frame 0 to the last one
@@ -72,9 +73,6 @@ pub struct Render {
     /// What a plot leaves free at each edge of the paper
     #[arg(long, value_name = "MM", default_value_t = 10.0, requires = "plotter")]
     margin: f32,
-    /// What `out` is relative to.
-    #[arg(skip)]
-    pub(super) folder: PathBuf,
     /// Whether each frame of a take has the size that it was played at.
     #[arg(skip)]
     pub(super) keeps_sizes: bool,
@@ -88,9 +86,20 @@ pub enum Format {
     Film(Codec),
 }
 
+impl Format {
+    pub fn kind(self) -> OutputKind {
+        match self {
+            Self::Png => OutputKind::Png,
+            Self::Jpeg => OutputKind::Jpeg,
+            Self::Svg => OutputKind::Svg,
+            Self::Film(codec) => codec.kind(),
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Out {
-    pub pattern: String,
+    pub pattern: FramePattern,
     pub format: Format,
 }
 
@@ -110,7 +119,7 @@ fn parse_out(text: &str) -> Result<Out, &'static str> {
             Codec::of(Path::new(text)).ok_or("it must be a .png, .jpg, .svg, .gif or .mp4 file")?,
         ),
     };
-    Ok(Out { pattern: text.into(), format })
+    Ok(Out { pattern: FramePattern::new(text), format })
 }
 
 fn parse_paper(text: &str) -> Result<PaperSize, &'static str> {
@@ -163,9 +172,9 @@ impl Render {
     /// Exits if the flags do not go together.
     pub(super) fn check_usage(&self) {
         let format = self.out.as_ref().map(|out| out.format);
-        let is_one_picture = |out: &Out| !out.pattern.contains('#') && !matches!(out.format, Format::Film(_));
+        let is_one_picture = |out: &Out| !out.pattern.is_numbered() && !matches!(out.format, Format::Film(_));
         if self.frames().end - self.frames().start > 1 && self.out.as_ref().is_some_and(is_one_picture) {
-            wrong_usage("several frames need a run of # in --out, as in out/####.png");
+            wrong_usage("several frames need a run of # in the file name of --out, as in out/####.png");
         }
         if self.size().iter().any(|side| side * self.supersample > MAX_SIDE) {
             wrong_usage(&format!(
@@ -175,12 +184,7 @@ impl Render {
         if self.split.is_some() && (format == Some(Format::Svg) || self.size()[0] < 2) {
             wrong_usage("--split needs a picture in pixels, at least two wide");
         }
-        let outputs = [
-            self.out.as_ref().map(|out| Path::new(&out.pattern)),
-            self.trace.as_deref(),
-            self.save_solution.as_deref(),
-        ];
-        if (1..3).any(|i| outputs[i].is_some() && outputs[..i].contains(&outputs[i])) {
+        if self.outputs_collide() {
             wrong_usage("--out, --trace and --save-solution must each have a file of their own");
         }
         let Some(paper) = self.plotter else { return };
@@ -206,14 +210,14 @@ impl Render {
     }
 
     /// Takes its frames and size from a take, unless they are given. Outputs get whole paths, since a take has its own folder.
-    pub(super) fn fit_to_take(&mut self, take: &Path) -> Result<(), Failure> {
+    pub(super) fn fit_to_take(&mut self, take: &Path, survey: &Survey) -> Result<(), Failure> {
         if self.solves() || self.solution.is_some() || self.split.is_some() || self.sources.shaders.is_some()
         {
             wrong_usage(
                 "a take is drawn as it was played: without --offline, --loop, a solution, --split or --shaders",
             );
         }
-        let (played, seconds, size) = Playback::survey(take)?;
+        let Survey { frames: played, seconds, size, .. } = *survey;
         let count = if self.resamples() { (seconds * self.fps()) as u64 + 1 } else { played }.min(MAX_FRAMES);
         if self.frames.get_or_insert(0..count).end > count {
             return Err(Diagnostic::error(format!("the take has only {count} frames")).in_file(take).into());
@@ -222,15 +226,9 @@ impl Render {
         self.size.get_or_insert(size.map(|side| side.clamp(1, MAX_SIDE)));
         let whole = |path: &Path| std::path::absolute(path).map_err(anyhow::Error::from);
         self.trace = self.trace.as_deref().map(whole).transpose()?;
-        if self
-            .trace
-            .as_ref()
-            .and_then(|it| it.canonicalize().ok())
-            .is_some_and(|it| take.canonicalize().is_ok_and(|take| take == it))
-        {
-            return Err(Diagnostic::error("the trace would replace this input").in_file(take).into());
+        if let Some(out) = &mut self.out {
+            out.pattern = FramePattern::new(whole(out.pattern.path())?);
         }
-        self.folder = whole(Path::new("."))?;
         Ok(())
     }
 

@@ -1,21 +1,27 @@
 //! `inkloop render`.
 
+mod fingerprint;
 mod flags;
+mod outputs;
 mod progress;
 mod reel;
 mod sink;
 
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 pub use flags::Render;
 
-use super::Failure;
+use super::{Allowance, Failure};
+use crate::archive::{self, Texts};
+use crate::checksum::{self, ChecksumCache, Checksums};
 use crate::export::solution;
-use crate::gpu::{Gpu, Renderer};
+use crate::gpu::{Gpu, Renderer, Shaders};
 use crate::pipeline::Duty;
 use crate::pipeline::offline::{self, Cel, Film};
 use crate::session::Session;
-use crate::take::{self, Playback, Resampler};
+use crate::take::{self, Playback, Resampler, Survey};
+use crate::{raw_text, script};
 use flags::Format;
 use progress::Progress;
 use reel::{Reel, Source};
@@ -26,23 +32,39 @@ const SOLVING_PARTS: f64 = 1e12;
 
 type Cels = Box<dyn Iterator<Item = anyhow::Result<Cel>>>;
 
+/// What a run draws from.
+struct Loaded {
+    /// It is empty for a take, which brings its own shows.
+    session: Session,
+    shaders: Shaders,
+    source: Source,
+    /// The text files that were read.
+    texts: Texts,
+    /// The checksums of a take and of the files that it uses.
+    take_files: Checksums,
+    /// The WAV file beside a take.
+    take_sound: Option<PathBuf>,
+}
+
 impl Render {
     pub fn run(mut self) -> Result<(), Failure> {
+        script::allow_for_slow_machines();
         let take = self.sources.take()?;
-        take.iter().try_for_each(|take| self.fit_to_take(take))?;
+        let survey = take.as_deref().map(Survey::of).transpose()?;
+        let take = take.zip(survey);
+        if let Some((path, survey)) = &take {
+            self.fit_to_take(path, survey)?;
+        }
         self.check_usage();
         let needs_gpu = self.out.as_ref().is_some_and(|out| out.format != Format::Svg);
         let opening = needs_gpu.then(|| std::thread::spawn(|| Gpu::open(&Gpu::instance(), None)));
-        let opened = if take.is_some() {
-            Ok((Session::new(Default::default()), Default::default()))
-        } else {
-            self.sources.open()
+        let loaded = match &take {
+            Some((path, survey)) => self.load_take(path, survey),
+            None => self.load_files(),
         };
         let gpu =
             opening.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        let (mut session, shaders) = opened?;
-        let sound = take.as_deref().and_then(|take| take::sound_of(take).canonicalize().ok());
-        let source = take.map_or(Ok(Source::Settings), |take| self.source_of(&take))?;
+        let Loaded { mut session, shaders, source, texts, mut take_files, take_sound } = loaded?;
         let mut reels = vec![Reel::new(&self, source, session.show(), None)];
         if let Some(code) = self.split.as_deref() {
             reels.push(Reel::new(
@@ -58,9 +80,23 @@ impl Render {
         let first_cel = lead.saturating_sub(1);
         let renderer = gpu.transpose()?.map(|gpu| Renderer::offscreen(&gpu, &shaders)).transpose()?;
         // Whatever can be refused is, before any file is replaced and before the long work of solving.
+        let text_files = texts.keys().map(|name| raw_text::to_path(name));
+        outputs::check(
+            &self.replaced_files(),
+            session.watched().chain(text_files).chain(self.solution.clone()),
+        )?;
+        // A single picture is always drawn again, so it needs no fingerprint.
+        let has_frames = self
+            .out
+            .as_ref()
+            .is_some_and(|out| out.pattern.is_numbered() || matches!(out.format, Format::Film(_)));
+        let fingerprint = has_frames.then(|| {
+            take_files.extend(ChecksumCache::default().of_loaded(session.loaded_assets()));
+            self.fingerprint(&texts, &take_files)
+        });
         let read =
             self.solution.as_ref().map(|path| solution::open(path, first_cel, self.film())).transpose()?;
-        let mut sink = Sink::open(&self, &session, renderer)?;
+        let mut sink = Sink::open(&self, &session, renderer, fingerprint)?;
         let cels = match read {
             Some(cels) => Some(Box::new(cels) as Cels),
             None => self.solves().then(|| self.solve(&session, first_cel)).transpose()?,
@@ -68,26 +104,67 @@ impl Render {
         if self.out.is_some() || self.trace.is_some() || self.measure {
             self.play(&mut reels, cels, lead, &mut sink)?;
         }
-        sink.finish(sound)
+        sink.finish(take_sound)
     }
 
     fn film(&self) -> Film {
         Film { frames: self.frames().end, fps: self.fps(), size: self.pane(), loops: self.loops }
     }
 
-    fn source_of(&self, take: &std::path::Path) -> Result<Source, Failure> {
-        let playback = Playback::open(take)?;
-        playback.enter_folder()?;
-        Ok(if self.resamples() {
+    fn load_files(&self) -> Result<Loaded, Failure> {
+        let (opened, texts) = archive::noting(|| self.sources.open());
+        let (session, shaders) = opened?;
+        Ok(Loaded {
+            session,
+            shaders,
+            texts,
+            source: Source::Settings,
+            take_files: Checksums::new(),
+            take_sound: None,
+        })
+    }
+
+    /// Also enters the folder that holds the take's files.
+    fn load_take(&self, path: &Path, survey: &Survey) -> Result<Loaded, Failure> {
+        let whole_path = path.canonicalize().map_err(anyhow::Error::from)?;
+        let take_sound = take::sound_of(path).canonicalize().ok();
+        let playback = Playback::open(path)?;
+        let found = survey.enter_folder(path, self.sources.allows(Allowance::ChangedFiles))?;
+        for warning in &found.warnings {
+            eprintln!("{warning}");
+        }
+        let replaced = self.replaced_files();
+        let own_files = [whole_path.clone()].into_iter().chain(take_sound.clone());
+        outputs::check(&replaced, own_files)?;
+        // An earlier output may be a backdrop later in the take, which only a replay of its deeds can tell.
+        // A take of version 1 does not list its files, so the fingerprint needs that replay too.
+        let mut take_files = found.checksums;
+        if !replaced.is_empty() || !survey.lists_files() {
+            let used = Playback::open(&whole_path)?.all_files();
+            for file in used.iter().filter(|_| !survey.lists_files()) {
+                take_files.insert(raw_text::from_path(file), checksum::of_file(file));
+            }
+            outputs::check(&replaced, used)?;
+        }
+        take_files.insert(raw_text::from_path(path), checksum::of_file(&whole_path));
+        let source = if self.resamples() {
             Source::Resampled(Resampler::new(playback)?.into())
         } else {
             Source::AsPlayed(playback.into())
+        };
+        let session = Session::new(Default::default());
+        Ok(Loaded {
+            session,
+            source,
+            take_files,
+            take_sound,
+            shaders: Shaders::default(),
+            texts: Texts::new(),
         })
     }
 
     /// The offline patterns of the frames from `first_cel` on.
     fn solve(&self, session: &Session, first_cel: u64) -> Result<Cels, Failure> {
-        self.save_solution.iter().try_for_each(|path| sink::spare_inputs(path, "solution", self, session))?;
         if self.frames().start > 0 && self.save_solution.is_none() {
             eprintln!(
                 "warning: this solves frames 0..{} as the whole film; the parts of a longer one must share a --solution",

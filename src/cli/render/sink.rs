@@ -1,9 +1,8 @@
 //! Where the frames of `render` go: pictures or a film, the trace, and the measurements.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::io::Write;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -11,11 +10,12 @@ use anyhow::Context;
 
 use super::flags::{Format, Out, Render};
 use super::progress::Progress;
+use crate::atomic_write;
 use crate::cli::{Failure, print};
 use crate::diagnostic::Diagnostic;
-use crate::export::film::Spool;
+use crate::export::film::{FilmSpec, Spool};
 use crate::export::trace::Record;
-use crate::export::{self, cannot_write, svg};
+use crate::export::{self, OutputFile, OutputKind, cannot_write, svg};
 use crate::gpu::{Delivery, Renderer, Shaders};
 use crate::inspect::{Cause, Dressing, Inspection, Steadiness};
 use crate::pipeline::{Show, Timings};
@@ -27,7 +27,11 @@ pub struct Sink<'a> {
     session: &'a Session,
     renderer: Option<Renderer>,
     spool: Option<Spool>,
-    trace: Option<(&'a Path, BufWriter<File>)>,
+    trace: Option<OutputFile>,
+    /// The checksum of all that the frames are made from. A single picture has none.
+    fingerprint: Option<String>,
+    /// The warning about an earlier run's frames, which is given when this run has succeeded.
+    left_behind: Option<Diagnostic>,
     steadiness: Steadiness,
     /// Pixels of line that popped, on all kinds of line.
     causes: BTreeMap<Cause, usize>,
@@ -40,18 +44,6 @@ pub struct Pane<'a> {
     pub timings: Timings,
     pub size: [u32; 2],
     pub caption: Option<&'a str>,
-}
-
-/// Nothing that is written may replace what is read.
-pub fn spare_inputs(path: &Path, what: &str, flags: &Render, session: &Session) -> Result<(), Diagnostic> {
-    let is_solution = flags
-        .solution
-        .as_ref()
-        .is_some_and(|it| it.canonicalize().is_ok_and(|it| path.canonicalize().is_ok_and(|path| path == it)));
-    if is_solution || session.reads(path) {
-        return Err(Diagnostic::error(format!("the {what} would replace this input")).in_file(path));
-    }
-    Ok(())
 }
 
 fn rasterized(
@@ -78,6 +70,7 @@ impl<'a> Sink<'a> {
         flags: &'a Render,
         session: &'a Session,
         renderer: Option<Renderer>,
+        fingerprint: Option<String>,
     ) -> Result<Self, Failure> {
         let mut sink = Self {
             flags,
@@ -85,49 +78,46 @@ impl<'a> Sink<'a> {
             renderer,
             spool: None,
             trace: None,
+            left_behind: fingerprint.as_deref().and_then(|fingerprint| flags.frames_left_behind(fingerprint)),
+            fingerprint,
             steadiness: Steadiness::default(),
             causes: BTreeMap::new(),
         };
         if let Some(Out { pattern, format: Format::Film(codec) }) = &flags.out {
-            let words: Vec<_> = std::env::args_os().skip(1).filter(|word| word != "--resume").collect();
-            sink.spool = Some(Spool::open(
-                &flags.folder.join(export::numbered(pattern, flags.frames().start)),
-                *codec,
-                flags.fps(),
-                &format!("{words:?}"),
-                flags.resume,
-            )?);
+            let path = pattern.frame(flags.frames().start);
+            sink.spool = Some(Spool::for_render(FilmSpec {
+                path,
+                codec: *codec,
+                size: flags.size(),
+                fps: flags.fps(),
+            })?);
             codec
                 .caution(flags.size(), flags.fps())
                 .into_iter()
                 .for_each(|caution| eprintln!("warning: {caution}"));
         }
         if let Some(path) = &flags.trace {
-            spare_inputs(path, "trace", flags, session)?;
-            export::make_folder_for(path)?;
-            sink.trace =
-                Some((path, BufWriter::new(File::create(path).with_context(|| cannot_write(path))?)));
+            atomic_write::remove_leftovers(path);
+            sink.trace = Some(OutputFile::create(path, OutputKind::Trace)?);
         }
         Ok(sink)
     }
 
-    fn path(&self, number: u64) -> Option<PathBuf> {
-        let numbered =
-            || Some(self.flags.folder.join(export::numbered(&self.flags.out.as_ref()?.pattern, number)));
-        self.spool.as_ref().map(|spool| spool.frame(number)).or_else(numbered)
+    /// The file that frame `number` goes to, and its kind.
+    fn frame_file(&self, number: u64) -> Option<(PathBuf, OutputKind)> {
+        match &self.spool {
+            Some(spool) => Some((spool.frame(number), OutputKind::Png)),
+            None => self.flags.out.as_ref().map(|out| (out.pattern.frame(number), out.format.kind())),
+        }
     }
 
-    /// A picture of another size is of another film.
+    /// Whether frame `number` must be drawn. `--resume` keeps only frames that were made from the same inputs.
     pub fn wants_picture(&self, number: u64) -> bool {
-        let is_svg = self.flags.out.as_ref().is_some_and(|out| out.format == Format::Svg);
-        let is_done = |path: &Path| {
-            if is_svg {
-                path.is_file()
-            } else {
-                image::image_dimensions(path).is_ok_and(|size| self.flags.size() == <[u32; 2]>::from(size))
-            }
-        };
-        self.path(number).is_some_and(|path| !(self.flags.resume && is_done(&path)))
+        let Some((path, kind)) = self.frame_file(number) else { return false };
+        match &self.fingerprint {
+            Some(fingerprint) if self.flags.resume => !kind.is_finished_frame(&path, fingerprint),
+            _ => true,
+        }
     }
 
     fn drawing(&self, Pane { show, caption, .. }: &Pane, inspection: &Inspection) -> Drawing {
@@ -168,22 +158,22 @@ impl<'a> Sink<'a> {
     /// Returns when the picture was ready to be written.
     pub fn picture(&mut self, number: u64, panes: &[Pane]) -> Result<Instant, Failure> {
         let (flags, drawings) = (self.flags, self.drawings(panes));
-        let path = self.path(number).unwrap_or_default();
-        spare_inputs(&path, "picture", flags, self.session)?;
+        let path = self.frame_file(number).map(|(path, _)| path).unwrap_or_default();
+        let fingerprint = self.fingerprint.as_deref();
         let Some(renderer) = &mut self.renderer else {
             let (ready, drawing) = (Instant::now(), &drawings[0][0]);
             svg::check(drawing).map_err(|error| error.in_file(&path))?;
             let text = flags
                 .plot()
                 .map_or_else(|| svg::picture(drawing, flags.size()), |plot| svg::plot(drawing, plot));
-            return Ok(export::save(text.as_bytes(), &path).map(|()| ready)?);
+            return Ok(export::save_svg(&text, &path, fingerprint).map(|()| ready)?);
         };
         let picture = rasterized(renderer, flags, number, &drawings)?;
         let ready = Instant::now();
         match (&self.spool, &flags.out) {
-            (Some(spool), _) => spool.add(number, &picture)?,
-            (_, Some(Out { format: Format::Jpeg, .. })) => export::save_jpeg(&picture, &path)?,
-            _ => export::save_png(&picture, &path)?,
+            (Some(spool), _) => spool.add(number, &picture, fingerprint)?,
+            (_, Some(Out { format: Format::Jpeg, .. })) => export::save_jpeg(&picture, &path, fingerprint)?,
+            _ => export::save_png(&picture, &path, fingerprint)?,
         }
         Ok(ready)
     }
@@ -205,11 +195,14 @@ impl<'a> Sink<'a> {
             self.steadiness = [self.steadiness, reading.steadiness].into_iter().sum();
             reading.pops.iter().for_each(|pop| *self.causes.entry(pop.cause).or_default() += pop.length);
         }
-        let Some((path, out)) = &mut self.trace else { return Ok(()) };
+        let Some(out) = &mut self.trace else { return Ok(()) };
         let mut record = Record::new(number, &eye.view, pane.size, &pane.timings, elapsed);
         record.steadiness = reading.map(|reading| reading.steadiness.figures());
         let written = serde_json::to_writer(&mut *out, &record).map_err(Into::into);
-        written.and_then(|()| writeln!(out)).and_then(|()| out.flush()).with_context(|| cannot_write(path))
+        written
+            .and_then(|()| writeln!(out))
+            .and_then(|()| out.flush())
+            .with_context(|| cannot_write(out.path()))
     }
 
     /// `sound` is that of a take.
@@ -226,6 +219,12 @@ impl<'a> Sink<'a> {
                 .map(|path| (path, start))
                 .or(excerpt.as_ref().map(|file| (file.path(), 0.0)));
             spool.finish(&numbers, sound, &|| progress.advance(1))?;
+        }
+        if let Some(trace) = self.trace {
+            trace.finish()?;
+        }
+        if let Some(warning) = self.left_behind {
+            eprintln!("{warning}");
         }
         if self.flags.measure {
             let mut causes: Vec<(Cause, usize)> = self.causes.into_iter().collect();

@@ -44,7 +44,7 @@ pub fn check(drawing: &Drawing) -> Result<(), Diagnostic> {
         .hint("write a PNG, or use a flat or window screen without corners or a warp, and stereo(\"off\")"))
 }
 
-/// `size` is in pixels.
+/// The root element of a picture whose `size` is in pixels.
 pub fn picture(drawing: &Drawing, [width, height]: [u32; 2]) -> String {
     let (sight, extent) = (sight(drawing), drawing.eye.extent);
     let mut svg = opening(&format!(r#"width="{width}" height="{height}""#), extent);
@@ -81,7 +81,7 @@ fn opening(size: &str, extent: Vec2) -> String {
     let spaces =
         r#"xmlns="http://www.w3.org/2000/svg" xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape""#;
     format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg {spaces} {size} viewBox=\"0 0 {} {}\" stroke-linecap=\"round\" stroke-linejoin=\"round\">\n",
+        "<svg {spaces} {size} viewBox=\"0 0 {} {}\" stroke-linecap=\"round\" stroke-linejoin=\"round\">\n",
         extent.x, extent.y
     )
 }

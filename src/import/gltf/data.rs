@@ -9,7 +9,7 @@ use draco_gltf::{MeshoptFilter, MeshoptMode, meshopt};
 use super::schema::{Accessor, Meshopt, Root, Sparse, View, Whole};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::import::Reading;
-use crate::import::reading::{MAX_FILE_BYTES, companion};
+use crate::import::reading::MAX_FILE_BYTES;
 
 /// Compression, sparse accessors and accessors that overlap let few bytes stand for many numbers.
 /// A file may unpack to this many numbers for each byte that it has, and that many besides.
@@ -102,8 +102,12 @@ pub fn resource(uri: &str, model: &Path, reading: &mut Reading) -> Result<Vec<u8
     if has_scheme || uri.starts_with("//") {
         return Err(Diagnostic::error(format!("{uri:.200} is not a local file, and nothing is fetched")));
     }
-    let decoded = companion(model, &percent_encoding::percent_decode_str(uri).decode_utf8_lossy());
-    let path = Some(companion(model, uri)).filter(|raw| raw.exists() && !decoded.exists()).unwrap_or(decoded);
+    let unescaped: Cow<[u8]> = percent_encoding::percent_decode_str(uri).into();
+    let mut path = reading.companions.find(model, &crate::raw_text::decode(&unescaped));
+    if !path.exists() {
+        // Some exporters do not escape a % in a file's name.
+        path = Some(reading.companions.find(model, uri)).filter(|literal| literal.exists()).unwrap_or(path);
+    }
     reading.bytes(&path).map_err(|error| Diagnostic::error(error.summary()).within(path.display()))
 }
 

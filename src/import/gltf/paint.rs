@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use super::data::{Data, resource};
 use super::schema::{Material, Paint, Root, Whole};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::import::Reading;
 use crate::import::pictures::decode;
-use crate::import::{Reading, tidy_name};
 use crate::look::Color;
 use crate::scene::asset::{Patch, Texture, Wrap};
 
@@ -58,7 +58,7 @@ pub fn patches(root: &Root, data: &Data, path: &Path, reading: &mut Reading) -> 
         }
     }
     let patch = |material: &Material| Patch {
-        names: Some(tidy_name(&material.name)).filter(|name| !name.is_empty()).into_iter().collect(),
+        names: Some(reading.names.name(&material.name)).filter(|name| !name.is_empty()).into_iter().collect(),
         color: paint_of(material).base_color_factor.first_chunk().map(|&factor| srgb(factor)),
         texture: texture_of(material).and_then(|index| textures.get(&index)).cloned(),
     };

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use super::Reading;
 use super::polygons::{MAX_VERTICES, Polygons};
-use super::reading::{ITEMS_PER_REPORT, companion};
+use super::reading::ITEMS_PER_REPORT;
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::mesh::MAX_TRIANGLES;
 use crate::scene::asset::Patch;
@@ -30,8 +30,8 @@ pub fn read(path: &Path, reading: &mut Reading) -> Result<Polygons> {
         read_body(body, &header, path, reading)?
     };
     for span in &header.textures {
-        let texture = reading
-            .texture(&companion(path, &span.source.text[span.bytes.clone()]), |warning| warning.at(span));
+        let file = reading.companions.find(path, &span.source.text[span.bytes.clone()]);
+        let texture = reading.texture(&file, |warning| warning.at(span));
         model.add_patch(Patch { texture, ..Patch::default() }, Default::default());
     }
     let known = model.patches.len() as u32;

@@ -1,6 +1,6 @@
 //! The sound devices. Each has a thread that opens it, and opens it again when it has gone.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -70,6 +70,8 @@ type Captured = Arc<Mutex<(Vec<Pair>, u32)>>;
 pub struct Microphone {
     pub device: Option<Name>,
     captured: Captured,
+    /// It leads to something for as long as a stream is open.
+    stream: Arc<Mutex<Weak<()>>>,
     _is_wanted: Sender<()>,
 }
 
@@ -87,6 +89,7 @@ fn capture<T: SizedSample>(
     device: &cpal::Device,
     config: cpal::StreamConfig,
     captured: Captured,
+    is_open: Arc<()>,
     failed: Sender<anyhow::Error>,
 ) -> anyhow::Result<Stream>
 where
@@ -95,6 +98,7 @@ where
     *captured.lock() = (Vec::new(), config.sample_rate);
     let channels = usize::from(config.channels).max(1);
     let take = move |data: &[T], _: &cpal::InputCallbackInfo| {
+        let _lives_with_the_stream = &is_open;
         let (samples, rate) = &mut *captured.lock();
         if samples.len() < MOST_SECONDS * *rate as usize {
             samples.extend(
@@ -109,6 +113,8 @@ impl Microphone {
     pub fn open(device: Option<Name>, hub: Arc<Hub>) -> Self {
         let captured = Captured::default();
         let (name, shared) = (device.clone(), captured.clone());
+        let stream: Arc<Mutex<Weak<()>>> = Arc::default();
+        let shared_stream = stream.clone();
         let open = move |failed: Sender<anyhow::Error>| {
             let device = input_named(name.as_deref())?;
             let usual = device.default_input_config()?;
@@ -117,13 +123,21 @@ impl Microphone {
                 SampleFormat::I32 => capture::<i32>,
                 _ => capture::<f32>,
             };
-            capture(&device, usual.config(), shared.clone(), failed)
+            let is_open = Arc::new(());
+            *shared_stream.lock() = Arc::downgrade(&is_open);
+            capture(&device, usual.config(), shared.clone(), is_open, failed)
         };
         Self {
             _is_wanted: keep_open(hub, "there is no sound input, so its signals hold", open),
             device,
             captured,
+            stream,
         }
+    }
+
+    /// Whether the device is open just now.
+    pub fn is_open(&self) -> bool {
+        self.stream.lock().strong_count() > 0
     }
 
     /// What has come since the last call, and its rate.

@@ -1,37 +1,50 @@
-//! MIDI 1.0 controls, notes and clock, from every port there is.
+//! MIDI 1.0 controls and notes, from every port there is.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
+use std::ops::RangeFrom;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
 use midir::{Ignore, MidiInput, MidiInputConnection};
 
-use super::Trigger;
+use super::learning::Moved;
+use super::midi_clock::Clocks;
+use super::{Incoming, Trigger};
 use crate::diagnostic::{Diagnostic, printable};
 use crate::feeds::Control;
 use crate::live::{Hub, Reply};
-use crate::look::{Feeds, Name};
+use crate::look::{JUMP, Name};
 use crate::platform;
 
 const CLIENT: &str = "inkloop";
 const RESCAN: Duration = Duration::from_secs(1);
 const MOST_WAITING: usize = 4096;
-const TICKS_PER_BEAT: f64 = 24.0;
-/// The tempo is the mean over this many ticks. A clock that is silent for this long has stopped.
-const TICKS_KEPT: usize = 48;
-const SILENCE: Duration = Duration::from_millis(500);
+/// The number of the port that other programs play into. Devices count from 1.
+const VIRTUAL_PORT: usize = 0;
 
-/// With when it came. Missing bytes are 0.
-pub type Message = ([u8; 3], Instant);
+/// One MIDI message.
+pub struct Message {
+    /// Missing bytes are 0.
+    pub bytes: [u8; 3],
+    /// A number that tells the port from the others.
+    pub port: usize,
+    pub at: Instant,
+}
 
 pub struct Ports(Receiver<Message>);
 
-fn forward(sender: &Sender<Message>) -> impl FnMut(u64, &[u8], &mut ()) + use<> {
+fn forward(sender: &Sender<Message>, port: usize) -> impl FnMut(u64, &[u8], &mut ()) + use<> {
     let sender = sender.clone();
     move |_, bytes, ()| {
-        _ = sender.try_send((std::array::from_fn(|i| bytes.get(i).copied().unwrap_or(0)), Instant::now()))
+        let bytes = std::array::from_fn(|i| bytes.get(i).copied().unwrap_or(0));
+        _ = sender.try_send(Message { bytes, port, at: Instant::now() });
     }
+}
+
+/// Whether a port that the system lists is the one that this program, or another run of it, offers.
+pub fn is_own_port(name: &str) -> bool {
+    name.starts_with(CLIENT)
 }
 
 fn client() -> Result<MidiInput, midir::InitError> {
@@ -44,6 +57,7 @@ fn client() -> Result<MidiInput, midir::InitError> {
 fn rescan(
     scanner: &MidiInput,
     open: &mut BTreeMap<String, (String, Option<MidiInputConnection<()>>)>,
+    port_numbers: &mut RangeFrom<usize>,
     sender: &Sender<Message>,
     hub: &Hub,
 ) {
@@ -53,11 +67,12 @@ fn rescan(
     }
     for port in ports {
         let name = printable(&scanner.port_name(&port).unwrap_or_default());
-        if open.contains_key(&port.id()) || name.starts_with(CLIENT) {
+        if open.contains_key(&port.id()) || is_own_port(&name) {
             continue;
         }
+        let number = port_numbers.next().unwrap_or_default();
         let connection =
-            client().ok().and_then(|input| input.connect(&port, CLIENT, forward(sender), ()).ok());
+            client().ok().and_then(|input| input.connect(&port, CLIENT, forward(sender, number), ()).ok());
         hub.reply(
             Reply::line(format!(
                 "MIDI: {} {name}",
@@ -90,11 +105,14 @@ impl Ports {
                 return;
             };
             // Other programs can play into this one.
-            let _own = client().map(|input| platform::offer_midi_port(input, "in", forward(&sender)));
+            let name = platform::virtual_midi_port(cfg!(target_os = "macos"));
+            let _own =
+                client().map(|input| platform::offer_midi_port(input, name, forward(&sender, VIRTUAL_PORT)));
+            let mut port_numbers = VIRTUAL_PORT + 1..;
             let mut open = BTreeMap::new();
             loop {
-                rescan(&scanner, &mut open, &sender, &hub);
-                std::thread::sleep(RESCAN);
+                rescan(&scanner, &mut open, &mut port_numbers, &sender, &hub);
+                platform::wait_for_midi_ports(RESCAN);
             }
         });
         Self(messages)
@@ -105,98 +123,69 @@ impl Ports {
     }
 }
 
-/// Where a MIDI clock is.
-pub struct Pace {
-    pub tempo: f64,
-    /// `None` while it is silent.
-    pub beat: Option<f64>,
-    /// Whether it has said where its bars begin.
-    pub knows_bars: bool,
-}
-
+/// Turns MIDI messages into feeds and triggers.
 #[derive(Default)]
 pub struct Reader {
+    pub clocks: Clocks,
     /// Notes that ended in the frame that they began in. They end in the next.
     ending: Vec<Name>,
-    ticks: VecDeque<Instant>,
-    tempo: Option<f64>,
-    /// The number of the next tick, in the song.
-    position: u64,
-    knows_bars: bool,
-    is_stopped: bool,
+    /// The last value of each controller, by its channel and number.
+    controllers: BTreeMap<(u8, u8), f64>,
 }
 
 impl Reader {
-    /// Returns the feed of the last control that was moved.
-    pub fn read(
-        &mut self,
-        messages: impl Iterator<Item = Message>,
-        news: &mut Feeds,
-        triggers: &mut Vec<Trigger>,
-    ) -> Option<Name> {
-        news.extend(self.ending.drain(..).map(|name| (name, 0.0)));
-        let mut moved = None;
-        for ([status, first, second], at) in messages {
-            let (first, second) = (first & 0x7f, second & 0x7f);
-            let (share, wide) = (f64::from(second) / 127.0, u16::from(second) << 7 | u16::from(first));
+    /// Reads one frame's messages. Returns the controls that were moved, in order.
+    pub fn read(&mut self, messages: impl Iterator<Item = Message>, incoming: &mut Incoming) -> Vec<Moved> {
+        incoming.values.extend(self.ending.drain(..).map(|name| (name, 0.0)));
+        let mut moved = Vec::new();
+        for Message { bytes: [status, first, second], port, at } in messages {
+            let [first, second] = [first & 0x7f, second & 0x7f];
+            let share = f64::from(second) / 127.0;
+            let wide = u16::from(second) << 7 | u16::from(first);
             let (control, value) = match status >> 4 {
                 0x8 => (Control::Note(first), 0.0),
                 0x9 => (Control::Note(first), share),
                 0xb => (Control::Knob(first), share),
                 0xe => (Control::Wheel, f64::from(wide) / 8192.0 - 1.0),
-                _ => {
-                    self.keep_time(status, wide, at);
+                0xf => {
+                    self.clocks.read(port, status, wide, at);
                     continue;
                 }
+                _ => continue,
             };
-            let (is_note, names) = (
-                matches!(control, Control::Note(_)),
-                [None, Some((status & 0xf) + 1)].map(|channel| control.feed(channel)),
-            );
-            triggers.extend((is_note && value > 0.0).then_some(Trigger::Note(first)));
-            moved = (!is_note || value > 0.0).then(|| names[1].clone()).or(moved);
-            for name in names {
-                self.ending.retain(|other| *other != name);
-                match is_note && value == 0.0 && news.get(&name).is_some_and(|&velocity| velocity > 0.0) {
-                    true => self.ending.push(name),
-                    false => _ = news.insert(name, value),
-                }
+            let channel = (status & 0xf) + 1;
+            if !matches!(control, Control::Note(_)) || value > 0.0 {
+                moved.push((control, channel));
             }
+            self.set(control, channel, value, incoming);
         }
         moved
     }
 
-    fn keep_time(&mut self, status: u8, sixteenths: u16, at: Instant) {
-        match status {
-            0xf8 => self.tick(at),
-            0xfa => (self.position, self.knows_bars, self.is_stopped) = (0, true, false),
-            0xfb => self.is_stopped = false,
-            0xfc => self.is_stopped = true,
-            0xf2 => (self.position, self.knows_bars) = (6 * u64::from(sixteenths), true),
-            _ => {}
+    fn set(&mut self, control: Control, channel: u8, value: f64, incoming: &mut Incoming) {
+        let is_hit = match control {
+            Control::Note(_) => value > 0.0,
+            // A button jumps up, or repeats its value if it sends nothing when it is let go. A fader does neither.
+            Control::Knob(number) => {
+                let last = self.controllers.insert((channel, number), value).unwrap_or(0.0);
+                value - last > JUMP || (value == 1.0 && last == 1.0)
+            }
+            Control::Wheel => false,
+        };
+        if let (Control::Note(note), true) = (control, is_hit) {
+            incoming.triggers.push(Trigger::Note(note));
         }
-    }
-
-    fn tick(&mut self, at: Instant) {
-        if self.ticks.back().is_some_and(|last| at - *last > SILENCE) {
-            self.ticks.clear();
+        for name in [control.feed(None), control.feed(Some(channel))] {
+            if is_hit {
+                incoming.hits.push(name.clone());
+            }
+            self.ending.retain(|other| *other != name);
+            let began_in_this_frame = incoming.values.get(&name).is_some_and(|&velocity| velocity > 0.0);
+            if matches!(control, Control::Note(_)) && value == 0.0 && began_in_this_frame {
+                self.ending.push(name);
+            } else {
+                incoming.values.insert(name, value);
+            }
         }
-        self.ticks.drain(..self.ticks.len().saturating_sub(TICKS_KEPT));
-        self.ticks.push_back(at);
-        self.position += u64::from(!self.is_stopped);
-        let beats = (self.ticks.len() - 1) as f64 / TICKS_PER_BEAT;
-        let tempo = 60.0 * beats / (at - self.ticks[0]).as_secs_f64();
-        self.tempo =
-            Some(tempo).filter(|tempo| beats >= 0.25 && (1.0..=1000.0).contains(tempo)).or(self.tempo);
-    }
-
-    pub fn pace(&self, now: Instant) -> Option<Pace> {
-        let (tempo, since) = (self.tempo?, now.saturating_duration_since(*self.ticks.back()?));
-        let beat = (self.position as f64 - 1.0) / TICKS_PER_BEAT + since.as_secs_f64() * tempo / 60.0;
-        Some(Pace {
-            beat: (!self.is_stopped && since < SILENCE).then_some(beat),
-            knows_bars: self.knows_bars,
-            tempo,
-        })
     }
 }

@@ -1,7 +1,9 @@
 //! What comes in from outside: sound, MIDI and OSC. Each is only opened once something asks for it.
 
 mod audio;
+mod learning;
 mod midi;
+mod midi_clock;
 mod osc;
 
 use std::collections::BTreeSet;
@@ -9,13 +11,15 @@ use std::sync::Arc;
 use std::time::Instant;
 
 pub use audio::Speaker;
-pub use midi::Pace;
+pub use learning::{KNOB, Learning};
+pub use midi_clock::Pace;
 
 use super::{Hub, Order, Reply};
-use crate::feeds::Source;
+use crate::feeds::{self, Source};
 use crate::look::{Feeds, Group, Look, Name, Node, Pacemaker, Sound, Stage, Value};
 use crate::pipeline::Show;
 use crate::script::lexer;
+use crate::session::listening::has_cue_with;
 use crate::sound::{Ear, Heard, Pair, Track};
 
 /// At most this many cues are played in a frame, and only while the worker has fewer than this to do.
@@ -53,13 +57,23 @@ impl Trigger {
     }
 }
 
+/// What has come in since the last frame.
+#[derive(Default)]
+struct Incoming {
+    values: Feeds,
+    /// A feed's name for each message that `count` counts.
+    hits: Vec<Name>,
+    triggers: Vec<Trigger>,
+}
+
 #[derive(Default)]
 pub struct Desk {
     pub feeds: Arc<Feeds>,
     /// The feeds that the present show has read.
     pub asked: BTreeSet<Name>,
-    /// The code that waits for the next MIDI control.
-    pub learning: Option<String>,
+    pub learning: Option<Learning>,
+    /// Where the first sound file starts, in seconds, if this run was restored.
+    pub resumes_sound_at: Option<f64>,
     /// The sound that went by in this frame, and its rate.
     pub sound: Option<(Vec<Pair>, u32)>,
     osc: osc::Listener,
@@ -76,30 +90,44 @@ impl Desk {
     }
 
     pub fn midi_pace(&self, now: Instant) -> Option<Pace> {
-        self.midi.pace(now)
+        self.midi.clocks.pace(now)
+    }
+
+    /// How far the sound file has played, if there is one.
+    pub fn sound_seconds(&self) -> Option<f64> {
+        self.playing.as_ref().map(|(_, seconds, _)| *seconds)
+    }
+
+    /// The microphone and the OSC port, if they are open, for the status line.
+    pub fn open_inputs(&self) -> impl Iterator<Item = String> {
+        let is_hearing = self.microphone.as_ref().is_some_and(|(microphone, _)| microphone.is_open());
+        is_hearing.then(|| "● microphone".into()).into_iter().chain(self.osc.open_port())
     }
 
     /// Takes in all that has come. A file goes on by `seconds`.
     pub fn poll(&mut self, hub: &Arc<Hub>, show: &Show, (stage, sound): (&Stage, &Sound), seconds: f64) {
-        let cues = || show.look.defined_names(Group::Cue).map(|name| Node::named(Group::Cue, name));
-        let has_cue_with = |param: &str| cues().any(|cue| !show.look.setting(&cue.key(param)).value.is_off());
-        let (mut news, mut triggers) = (Feeds::new(), Vec::new());
-        if stage.port.is_some() || self.is_asked(Source::Osc) || has_cue_with("address") {
-            let notice = self.osc.poll(stage, &self.asked, &mut news, &mut triggers);
+        let mut incoming = Incoming::default();
+        if stage.port.is_some() || self.is_asked(Source::Osc) || has_cue_with(&show.look, "address") {
+            let notice = self.osc.poll(stage, &self.asked, &mut incoming);
             notice.into_iter().for_each(|notice| hub.warn(&notice));
         } else {
             self.osc.close();
         }
         if stage.clock == Pacemaker::Midi
             || self.is_asked(Source::Midi)
-            || has_cue_with("note")
+            || has_cue_with(&show.look, "note")
             || self.learning.is_some()
         {
             self.ports.get_or_insert_with(|| midi::Ports::open(hub.clone()));
         }
         let messages = self.ports.iter().flat_map(midi::Ports::messages);
-        if let Some(moved) = self.midi.read(messages, &mut news, &mut triggers) {
-            self.learn(hub, &moved);
+        let moved = self.midi.read(messages, &mut incoming);
+        self.learn(hub, &moved);
+        let Incoming { values: mut news, hits, triggers } = incoming;
+        for hit in hits {
+            let counter = feeds::counter(&hit);
+            let so_far = self.feeds.get(&counter).copied().unwrap_or(0.0);
+            *news.entry(counter).or_insert(so_far) += 1.0;
         }
         self.hear(hub, show, sound, seconds).into_iter().for_each(|heard| heard.feed(sound.gain, &mut news));
         news.retain(|name, value| self.feeds.get(name) != Some(value));
@@ -112,12 +140,15 @@ impl Desk {
             .for_each(|input| hub.order(Order::Echoed(input)));
     }
 
-    fn learn(&mut self, hub: &Hub, feed: &str) {
-        match self.learning.take().as_deref() {
-            Some("") => hub.reply(Reply::line(format!("that is {feed}")), None),
-            Some(code) => hub.order(Order::Echoed(with_knob(code, feed))),
-            None => {}
+    fn learn(&mut self, hub: &Hub, moved: &[learning::Moved]) {
+        let Some(learning) = &mut self.learning else { return };
+        let Some(feed) = learning.feed(moved, Instant::now()) else { return };
+        if learning.code.is_empty() {
+            hub.reply(Reply::line(format!("that is {feed}")), None);
+        } else {
+            hub.order(Order::Echoed(learning.code_with(&feed)));
         }
+        self.learning = None;
     }
 
     /// `None` while there is nothing to listen to. The signals then hold.
@@ -128,9 +159,10 @@ impl Desk {
         self.microphone.take_if(|(microphone, _)| !listens || microphone.device != sound.device);
         self.sound = None;
         if let Some(track) = &show.track {
+            let start = self.resumes_sound_at.take().unwrap_or(0.0);
             let (_, position, speaker) = self
                 .playing
-                .get_or_insert_with(|| (track.clone(), 0.0, Speaker::open(track.clone(), hub.clone())));
+                .get_or_insert_with(|| (track.clone(), start, Speaker::open(track.clone(), hub.clone())));
             let [from, to] = [*position, *position + seconds]
                 .map(|seconds| (seconds * f64::from(track.rate)).round() as usize);
             self.sound =
@@ -151,18 +183,6 @@ impl Desk {
             .reduce(|earlier, heard| heard.with_onset_of(&earlier))
     }
 }
-
-/// `code`, with `feed` for each word `knob`.
-fn with_knob(code: &str, feed: &str) -> String {
-    let places: Vec<usize> =
-        lexer::code_tokens(code).filter(|token| token.text == KNOB).map(|token| token.start).collect();
-    places
-        .into_iter()
-        .rev()
-        .fold(code.into(), |code: String, at| [&code[..at], feed, &code[at + KNOB.len()..]].concat())
-}
-
-pub const KNOB: &str = "knob";
 
 #[cfg(test)]
 mod tests;

@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 
 use rosc::{OscMessage, OscPacket, OscType};
 
-use super::Trigger;
+use super::{Incoming, Trigger};
 use crate::diagnostic::Diagnostic;
-use crate::feeds::{self, OSC_ARGUMENTS};
+use crate::feeds::{self, OSC_ARGUMENTS, USUAL_OSC_PORT};
 use crate::live::udp::Port;
-use crate::look::{Feeds, Name, Stage};
+use crate::look::{Name, Stage};
 
-const USUAL_PORT: f64 = 9000.0;
 /// Past this many, only feeds that a script reads are kept.
 const MOST_FEEDS: usize = 256;
 const MOST_TRIGGERS: usize = 64;
@@ -59,32 +58,50 @@ impl Listener {
         (self.port, self.trouble) = Default::default();
     }
 
+    /// The port that is open, for the status line.
+    pub fn open_port(&self) -> Option<String> {
+        self.port.remark("OSC")
+    }
+
     /// Returns a notice, if one is due.
     pub fn poll(
         &mut self,
         stage: &Stage,
         asked: &BTreeSet<Name>,
-        news: &mut Feeds,
-        triggers: &mut Vec<Trigger>,
+        incoming: &mut Incoming,
     ) -> Option<Diagnostic> {
         let mut take = |OscMessage { addr, args }: OscMessage| {
             if !feeds::is_address(&addr) {
                 return;
             }
-            for (index, value) in
-                (0..OSC_ARGUMENTS).zip(&args).filter_map(|(index, it)| Some((index, number(it)?)))
-            {
-                let name = feeds::osc(&addr, index);
-                if self.known.len() < MOST_FEEDS || self.known.contains(&name) || asked.contains(&name) {
+            let mut is_kept = |name: &Name| {
+                let is_kept =
+                    self.known.len() < MOST_FEEDS || self.known.contains(name) || asked.contains(name);
+                if is_kept {
                     self.known.insert(name.clone());
-                    news.insert(name, value);
                 }
+                is_kept
+            };
+            // A button sends 0 as it is let go. A message with no number is a press too.
+            let first = args.first().and_then(number);
+            if first.is_none() && is_kept(&feeds::osc(&addr, 0)) {
+                incoming.hits.push(feeds::osc(&addr, 0));
             }
-            // A button sends 0 as it is let go.
-            let trigger = Some(Trigger::Address(addr)).filter(|_| args.first().and_then(number) != Some(0.0));
-            triggers.extend(trigger.filter(|it| triggers.len() < MOST_TRIGGERS && !triggers.contains(it)));
+            for (index, argument) in (0..OSC_ARGUMENTS).zip(&args) {
+                let name = feeds::osc(&addr, index);
+                let Some(value) = number(argument).filter(|_| is_kept(&name)) else { continue };
+                if value != 0.0 {
+                    incoming.hits.push(name.clone());
+                }
+                incoming.values.insert(name, value);
+            }
+            let trigger = Trigger::Address(addr);
+            let triggers = &mut incoming.triggers;
+            if first != Some(0.0) && triggers.len() < MOST_TRIGGERS && !triggers.contains(&trigger) {
+                triggers.push(trigger);
+            }
         };
-        let warning = self.port.poll(stage.listen, stage.port.unwrap_or(USUAL_PORT), |packet, sender| {
+        let warning = self.port.poll(stage.listen, stage.port.unwrap_or(USUAL_OSC_PORT), |packet, sender| {
             read(packet, &mut take).ok_or_else(|| {
                 Diagnostic::warning(format!("a packet from {sender} is not OSC, and was ignored"))
             })

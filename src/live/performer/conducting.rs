@@ -7,11 +7,11 @@ use std::time::Instant;
 
 use super::Performer;
 use crate::live::board::StageBoard;
-use crate::live::desk::Desk;
+use crate::live::desk::{Desk, Learning};
 use crate::live::messages::{Arrival, Gesture};
 use crate::live::transport::Transport;
 use crate::live::{Order, Reply};
-use crate::look::{Clock, Memory, Moment, Pacemaker, Present, Sound, Stage, Wait};
+use crate::look::{Clock, Group, Memory, Moment, Name, Pacemaker, Present, Sound, Stage, Wait};
 use crate::pipeline::{self, COARSENESSES, Entrance, Request, Show, State};
 use crate::stroke::Drawing;
 use crate::take::Line;
@@ -21,7 +21,7 @@ const MOST_ASKED: usize = 1024;
 
 #[derive(Default)]
 pub struct Conductor {
-    desk: Desk,
+    pub desk: Desk,
     /// A show that waits, with the beat that it waits for.
     waiting: Option<(Arrival, f64)>,
     /// The show on stage without its glides and dissolve, and how many deeds made it.
@@ -31,8 +31,12 @@ pub struct Conductor {
     entered: Option<Instant>,
     meter: f64,
     preview: Option<(Arc<Show>, State)>,
+    asked_by_preview: BTreeSet<Name>,
     /// The notices that have been given about the show on stage.
     told: BTreeSet<String>,
+    /// Whether the desk still listens for the feeds of an earlier show. It does until the new one has had
+    /// a frame, so that a device which both use stays open.
+    has_stale_feeds: bool,
 }
 
 impl Conductor {
@@ -85,10 +89,13 @@ impl Performer<'_> {
         } else {
             Entrance { beat: beat.max(due), glide, dissolve }
         };
+        if let Some(journal) = &mut self.journal {
+            journal.start_show(deeds);
+        }
         self.show = self.show.followed_by(&show, entrance);
         self.note(&Line::Enter { deeds, entrance });
         self.conductor.told.clear();
-        self.conductor.desk.asked.clear();
+        self.conductor.has_stale_feeds = true;
         self.conductor.entered = Some(Instant::now());
         self.governor.reconsider();
         if self.conductor.plain.replace((show, deeds)).is_none() {
@@ -109,13 +116,20 @@ impl Performer<'_> {
             meter: conductor.meter.max(1.0),
         };
         let moment = Moment { clock, present: Some(&present), ..Moment::new(time, &ignored) };
-        let (stage, sound): (Stage, Sound) =
-            (self.show.look.read(None, moment), self.show.look.read(None, moment));
+        let mut stage: Stage = self.show.look.read(None, moment);
+        let sound: Sound = self.show.look.read(None, moment);
+        stage.listen = self.consent.limit(stage.listen, &self.show.look, Group::Stage, self.hub);
         (conductor.memory, conductor.meter) = (present.memory(time), stage.meter.round());
+        if Arc::ptr_eq(&transport.cast().shows[0], &self.show)
+            && std::mem::take(&mut conductor.has_stale_feeds)
+        {
+            conductor.desk.asked.clear();
+        }
         conductor
             .desk
             .asked
             .extend(present.asked.take().into_iter().chain(transport.tape.shot.asked.iter().cloned()));
+        conductor.desk.asked.extend(conductor.asked_by_preview.iter().cloned());
         while conductor.desk.asked.len() > MOST_ASKED {
             conductor.desk.asked.pop_last();
         }
@@ -158,7 +172,7 @@ impl Performer<'_> {
             Gesture::Blackout => self.toggle_blackout(),
             Gesture::Freeze => self.transport.is_frozen ^= true,
             Gesture::Learn(code) => {
-                self.conductor.desk.learning = Some(code);
+                self.conductor.desk.learning = Some(Learning::new(code));
                 self.hub.reply(Reply::line("move a MIDI control, or play a note"), None);
             }
             Gesture::Drill => self.output.destroy_device(),
@@ -171,13 +185,20 @@ impl Performer<'_> {
         self.note_frames();
     }
 
-    pub(super) fn set_preview(&mut self, show: Option<Arc<Show>>) {
+    pub(super) fn set_preview(&mut self, show: Option<(Arc<Show>, usize)>) {
+        if let (Some((_, deeds)), Some(journal)) = (&show, &mut self.journal) {
+            journal.start_show(*deeds);
+        }
         let state = self
             .conductor
             .preview
             .take()
             .map_or_else(|| State::remembering(self.transport.tape.memory()), |(_, state)| state);
-        self.conductor.preview = show.map(|show| (show, state));
+        if show.is_none() {
+            self.conductor.has_stale_feeds = true;
+            self.conductor.asked_by_preview.clear();
+        }
+        self.conductor.preview = show.map(|(show, _)| (show, state));
     }
 
     /// It has the stage's clock and camera, and neither its blackout nor its freeze.
@@ -186,7 +207,7 @@ impl Performer<'_> {
         let request =
             Request { bounds: show.scene.bounds, darkness: 0.0, ..self.transport.request().clone() };
         let frame = pipeline::frame(show, &request, state);
-        self.conductor.desk.asked.extend(frame.asked);
+        self.conductor.asked_by_preview = frame.asked;
         *state = frame.state;
         Some(frame.views.into_iter().map(|view| view.drawing).collect())
     }
@@ -229,11 +250,14 @@ impl Performer<'_> {
                 meter: conductor.meter.max(1.0),
             }),
             feeds: request.feeds.clone(),
+            memory: self.transport.tape.memory(),
             asked: conductor.desk.asked.iter().cloned().collect(),
             remarks: remarks
                 .into_iter()
                 .filter(|(holds, _)| *holds)
                 .map(|(_, remark)| remark.into())
+                .chain(conductor.desk.open_inputs())
+                .chain(self.tracker.open_port())
                 .collect(),
             playing: conductor.plain.as_ref().map(|(show, _)| show.clone()).zip(conductor.entered),
             is_taking: self.take.is_some(),

@@ -18,8 +18,10 @@ use crossbeam_channel::Receiver;
 use crate::diagnostic::Diagnostic;
 use crate::inspect::{self, Inspection};
 use crate::live::board::{Panel, Trouble};
+use crate::live::consent::NetworkConsent;
 use crate::live::findings::{CHART_SECONDS, Findings};
-use crate::live::governor::Governor;
+use crate::live::frame_journal::FrameJournal;
+use crate::live::governor::{FrameLoad, Governor};
 use crate::live::monitors::Arrangement;
 use crate::live::offload::{Deform, Offload};
 use crate::live::output::Output;
@@ -33,7 +35,7 @@ use crate::look::{Inspect, Memory};
 use crate::panics::forgiving;
 use crate::pipeline::{Request, Show, View};
 use crate::stroke::Drawing;
-use crate::take::Writer;
+use crate::take::{RunEvent, Writer};
 use conducting::Conductor;
 use resting::{RESTING_INTERVAL, Rest};
 
@@ -70,8 +72,9 @@ struct Performer<'a> {
     /// The least time between frames, if the monitor does not set it.
     least_interval: Option<Duration>,
     /// Where a run that is being restored had come to.
-    restored: Option<Box<(Request, Memory)>>,
-    journal: Option<taking::Diary>,
+    restored: Option<(Request, Memory)>,
+    journal: Option<FrameJournal>,
+    consent: NetworkConsent,
     take: Option<Writer>,
     trace: Option<File>,
     /// Frames then come from a take.
@@ -87,9 +90,9 @@ struct Performer<'a> {
     arrangement: Arrangement,
 }
 
-pub fn run(output: Output, pacing: Pacing, hub: &Arc<Hub>, cues: &Receiver<Cue>) {
+pub fn run(output: Output, pacing: Pacing, consent: NetworkConsent, hub: &Arc<Hub>, cues: &Receiver<Cue>) {
     let crash_after: Option<u64> = std::env::var(CRASH_VARIABLE).ok().and_then(|frames| frames.parse().ok());
-    let mut performer = Performer::new(output, pacing, hub);
+    let mut performer = Performer::new(output, pacing, consent, hub);
     // Even the first picture must be of the moment that is restored.
     let mut goes_on = cues.try_iter().take(cues.len()).all(|cue| performer.obey_or_stop(cue));
     while goes_on {
@@ -101,14 +104,12 @@ pub fn run(output: Output, pacing: Pacing, hub: &Arc<Hub>, cues: &Receiver<Cue>)
 }
 
 impl<'a> Performer<'a> {
-    fn new(output: Output, pacing: Pacing, hub: &'a Arc<Hub>) -> Self {
+    fn new(output: Output, pacing: Pacing, consent: NetworkConsent, hub: &'a Arc<Hub>) -> Self {
         let show = hub.board().show.clone();
-        let pace = pacing.most.unwrap_or(output.interval());
-        let budget = pacing.least.filter(|_| output.has_window()).map(|least| least.max(pace.mul_f32(1.25)));
         Self {
             transport: Transport::new(Cast { shows: vec![show.clone()], size: output.pane_size(hub, 1) }),
             conductor: Conductor::default(),
-            governor: Governor::new(budget),
+            governor: Governor::new(pacing.least.filter(|_| output.has_window())),
             offload: Offload::new(pacing.deform),
             rest: Rest::default(),
             least_interval: pacing.most,
@@ -125,6 +126,7 @@ impl<'a> Performer<'a> {
             recorder: None,
             tracker: Tracker::default(),
             arrangement: Arrangement::default(),
+            consent,
             hub,
             output,
             show,
@@ -138,9 +140,14 @@ impl<'a> Performer<'a> {
         goes_on
     }
 
+    /// The time from one frame to the next, if they keep up.
+    fn pace(&self) -> Duration {
+        self.least_interval.unwrap_or(self.output.interval())
+    }
+
     /// Takes cues until the next frame is due, and those that are waiting even if it is overdue.
     fn wait_for_frame(&mut self, cues: &Receiver<Cue>) -> bool {
-        let (pace, last_frame) = (self.least_interval.unwrap_or(self.output.interval()), self.last_frame);
+        let (pace, last_frame) = (self.pace(), self.last_frame);
         let latest = (last_frame + pace).max(Instant::now()) + MOST_DELAY;
         let due = |rest: &Rest| last_frame + if rest.has_begun() { pace.max(RESTING_INTERVAL) } else { pace };
         while Instant::now() < latest
@@ -172,7 +179,7 @@ impl<'a> Performer<'a> {
         self.transport = Transport::new(self.cast());
         self.transport.is_paused = is_paused;
         self.transport.steer(|own| *own = nudge);
-        if let Some((request, memory)) = self.restored.as_deref().cloned() {
+        if let Some((request, memory)) = self.restored.clone() {
             self.conductor.hold(&request);
             self.transport.begin_anew(Request { darkness: 0.0, ..request }, memory);
         }
@@ -198,6 +205,7 @@ impl<'a> Performer<'a> {
         let start = Instant::now();
         let interval = start - std::mem::replace(&mut self.last_frame, start);
         let (seconds, is_inspecting) = (interval.as_secs_f32(), self.is_inspecting());
+        let had_network = self.consent.is_granted();
         if !self.is_replaying {
             self.conduct(seconds, start, is_inspecting);
         }
@@ -220,6 +228,13 @@ impl<'a> Performer<'a> {
         self.hub.report(Trouble::Closures, self.transport.tape.shot.faults.clone());
         self.post();
         news.into_iter().for_each(|news| self.hub.reply(Reply::line(news), None));
+        let pace = self.pace();
+        if let Some(journal) = &mut self.journal {
+            journal.end_frame(pace);
+            if self.consent.is_granted() != had_network {
+                journal.note(RunEvent::Network(!had_network));
+            }
+        }
     }
 
     fn weigh_shaping(&mut self) {
@@ -236,8 +251,9 @@ impl<'a> Performer<'a> {
         self.frames += 1;
         let is_governed =
             self.transport.request().coarseness == self.governor.coarseness && !self.transport.is_paused;
+        let gpu = self.output.gpu_time();
         match shown {
-            Ok(work) if is_governed => self.governor.note(interval, work),
+            Ok(cpu) if is_governed => self.governor.note(FrameLoad { interval, pace: self.pace(), cpu, gpu }),
             Ok(_) => {}
             Err(_) => self.rest.stir(),
         }
@@ -247,7 +263,7 @@ impl<'a> Performer<'a> {
             if old.is_zero() { new } else { old.mul_f32(1.0 - SMOOTHING) + new.mul_f32(SMOOTHING) }
         };
         let mut board = self.hub.board();
-        board.frame_time = smooth(board.frame_time, shown.unwrap_or_default());
+        board.frame_time = smooth(board.frame_time, shown.unwrap_or_default().max(gpu.unwrap_or_default()));
         board.method = self.output.method();
         board.frame_interval = smooth(board.frame_interval, interval);
     }

@@ -5,11 +5,12 @@ use std::time::Instant;
 use glam::{vec2, vec3};
 
 use crate::diagnostic::Diagnostic;
+use crate::live::frame_journal::FrameJournal;
 use crate::live::messages::Probe;
 use crate::live::{Cue, Reply};
 use crate::scene::Nudge;
 
-use super::{Performer, taking};
+use super::Performer;
 
 /// Degrees of orbit for a drag across the window's height.
 const ORBIT_DEGREES: f32 = 200.0;
@@ -25,8 +26,10 @@ impl Performer<'_> {
             Cue::Split(other) => self.other = other,
             Cue::Preview(show) => self.set_preview(show),
             Cue::Gesture(gesture) => self.make(gesture),
-            Cue::Journal(file, restored) => {
-                (self.journal, self.restored) = (file.map(taking::Diary::new), restored);
+            Cue::Journal(journal, resumption) => {
+                self.journal = journal.map(FrameJournal::new);
+                self.restored = resumption.frame;
+                self.conductor.desk.resumes_sound_at = resumption.sound_seconds;
                 if self.restored.is_some() {
                     self.begin();
                     self.post();
@@ -45,7 +48,7 @@ impl Performer<'_> {
                 )
             }
             Cue::Pipelines(pipelines) => self.output.set_pipelines(*pipelines),
-            Cue::Resize(window, size) => self.output.resize(window, size),
+            Cue::Place(window, placement) => self.output.place(window, placement),
             Cue::SecondWindow(second) => {
                 if let Err(error) = self.output.set_second_window(second.map(|second| *second)) {
                     self.hub.reply(Reply::failure(&error), None);

@@ -47,6 +47,7 @@ impl Performer<'_> {
         let alternates = self.view().drawing.seat.venue.layout.mode == StereoMode::FrameSequential;
         let rest = &mut self.rest;
         if alternates
+            || self.output.wants_missed_frame()
             || self.recorder.is_some()
             || self.conductor.is_previewing()
             || !(self.transport.is_paused || self.is_replaying)

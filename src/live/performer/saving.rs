@@ -14,7 +14,7 @@ impl Performer<'_> {
         let (path, dressed) = (path.unwrap_or_else(|| export::unused_name("inkloop", "png")), self.dressed());
         let picture =
             self.output.picture(&drawings(&self.transport, &dressed), self.output.picture_size(self.hub), 0);
-        match picture.and_then(|picture| export::save_new_png(&picture, &path)) {
+        match picture.and_then(|picture| export::save_screenshot(&picture, &path)) {
             Ok(()) => Reply::line(format!("saved {}", path.display())),
             Err(error) => Reply::failure(&error),
         }
@@ -39,7 +39,7 @@ impl Performer<'_> {
             size.map(|side| side.next_multiple_of(2)),
             0,
         );
-        let started = first.and_then(|first| Recorder::start(&path, first, self.hub.clone()));
+        let started = first.and_then(|first| Recorder::start(&path, first, self.hub));
         let reply = started.as_ref().map_or_else(Reply::failure, |_| {
             Reply::line(format!("recording {}; :record again ends it", path.display()))
         });
@@ -48,6 +48,8 @@ impl Performer<'_> {
     }
 
     pub(super) fn stop_recording(&mut self, waiting: Option<Sender<Reply>>) {
-        self.hub.wait_for(self.recorder.take().map(|recorder| recorder.stop(waiting)));
+        if let Some(recorder) = self.recorder.take() {
+            recorder.stop(waiting);
+        }
     }
 }

@@ -1,49 +1,14 @@
 //! The frames' part in takes: writing them, and showing those of a replay.
 
-use std::fs::File;
 use std::io::Write;
-use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
 
 use super::Performer;
 use crate::export::trace::Record;
 use crate::live::Reply;
-use crate::live::transport::Transport;
 use crate::pipeline::Entrance;
 use crate::take::{Line, Played, Writer};
-
-const JOURNAL_INTERVAL: Duration = Duration::from_secs(1);
-/// The signals' memory grows with the scene, so a large one is written less often.
-const MEMORY_BYTES_A_SECOND: u32 = 1000;
-
-/// The frames' part of the journal.
-pub struct Diary {
-    file: File,
-    /// When the next frame is due, and the next memory.
-    due: [Instant; 2],
-}
-
-impl Diary {
-    pub fn new(file: File) -> Self {
-        Self { file, due: [Instant::now() + JOURNAL_INTERVAL; 2] }
-    }
-
-    fn keep_up(&mut self, transport: &Transport, now: Instant) {
-        if now < self.due[0] {
-            return;
-        }
-        let (request, mut text) = (transport.request().clone(), String::new());
-        if now >= self.due[1] {
-            text = Line::Begin(transport.tape.memory()).text().unwrap_or_default();
-            self.due[1] = now + JOURNAL_INTERVAL * text.len() as u32 / MEMORY_BYTES_A_SECOND;
-        }
-        text += &Line::frame(request).text().unwrap_or_default();
-        // The worker says so if the journal cannot be written.
-        _ = self.file.write_all(text.as_bytes());
-        self.due[0] = now + JOURNAL_INTERVAL;
-    }
-}
 
 impl Performer<'_> {
     /// A failure ends the take, and nothing else.
@@ -104,8 +69,8 @@ impl Performer<'_> {
         for request in std::mem::take(&mut self.transport.fresh) {
             self.write_take(|take| take.add_frame(&request, now));
         }
-        if let Some(diary) = self.journal.as_mut().filter(|_| self.conductor.plain.is_some()) {
-            diary.keep_up(&self.transport, now);
+        if let Some(journal) = self.journal.as_mut().filter(|_| self.conductor.plain.is_some()) {
+            journal.keep_up(&self.transport, self.conductor.desk.sound_seconds(), now);
         }
     }
 

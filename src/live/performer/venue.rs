@@ -7,16 +7,17 @@ use crate::live::Reply;
 use crate::live::board::Trouble;
 use crate::live::messages::WindowOrder;
 use crate::live::monitors::Arrangement;
-use crate::look::{Moment, Screen, Stereo};
+use crate::look::{Group, Moment, Screen, Stereo};
 
 impl Performer<'_> {
     pub(super) fn mind_venue(&mut self) {
         // The frame itself reports the closures that fail.
         let ignored = RefCell::default();
         let moment = Moment::new(self.transport.request().time, &ignored);
-        let (screen, stereo): (Screen, Stereo) =
+        let (mut screen, stereo): (Screen, Stereo) =
             (self.show.look.read(None, moment), self.show.look.read(None, moment));
         if !self.is_replaying {
+            screen.listen = self.consent.limit(screen.listen, &self.show.look, Group::Screen, self.hub);
             self.follow_head(&screen);
         }
         let wanted = Arrangement::new(&screen, &stereo, self.conductor.is_previewing());

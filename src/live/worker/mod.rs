@@ -11,10 +11,11 @@ use std::time::{Instant, SystemTime};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
 use super::board::{Reload, Trouble};
-use super::messages::WindowOrder;
-use super::probes;
+use super::immediate;
 use super::watch::Watcher;
 use super::{Cue, Hub, Order, Reply};
+use crate::archive::Texts;
+use crate::checksum::ChecksumCache;
 use crate::console::commands::{self, Action};
 use crate::console::{help, tutorial};
 use crate::diagnostic::Diagnostic;
@@ -38,8 +39,13 @@ pub struct Worker {
     earlier_shaders: Option<(Shaders, Instant)>,
     split: Option<Split>,
     pub journal: Option<Journal>,
+    checksums: ChecksumCache,
+    /// The file of sketches, if a load that failed has read it. It goes into the journal with the next load.
+    unjournaled: Texts,
+    /// Whether the run starts by reading the files. A restored one does not, if their last save took it down.
+    starts_by_loading: bool,
     /// How many there have been, in this run and in any that it restores.
-    pub deeds: usize,
+    deeds: usize,
     /// The last show that was sent to the stage.
     staged: Arc<Show>,
     /// While there is one: how its changes have asked to arrive.
@@ -67,6 +73,9 @@ impl Worker {
             split: None,
             earlier_shaders: None,
             journal: None,
+            checksums: ChecksumCache::default(),
+            unjournaled: Texts::new(),
+            starts_by_loading: true,
             deeds: 0,
             staged: session.show(),
             preview: None,
@@ -104,7 +113,9 @@ impl Worker {
     /// The clock starts even if nothing could be loaded.
     fn start(&mut self) {
         let before = self.session.show();
-        self.reload_scripts();
+        if self.starts_by_loading {
+            self.reload_scripts();
+        }
         if Arc::ptr_eq(&before, &self.session.show()) {
             self.present(None, false);
         }
@@ -136,6 +147,7 @@ impl Worker {
             Order::Cue(cue) => self.hub.cue(cue),
             Order::Changed(files) => self.reload(&files),
             Order::Compile(gpu, pipelines) => self.adopt_device(gpu, *pipelines),
+            Order::Acknowledge(done) => _ = done.send(()),
         }
     }
 
@@ -155,6 +167,7 @@ impl Worker {
     fn publish(&mut self) {
         let (show, mut board) = (self.session.show(), self.hub.board());
         board.has_unkept_sketches = self.session.has_unkept_sketches();
+        board.unsaved_inputs = self.session.unsaved_inputs();
         board
             .troubles
             .entry(Trouble::Models)
@@ -202,10 +215,6 @@ impl Worker {
 
     fn obey(&mut self, text: &str, waiting: Option<Sender<Reply>>) {
         let (hub, input) = (self.hub.clone(), self.session.next_input_name());
-        let done = |cue: Cue| {
-            hub.cue(cue);
-            Reply::default()
-        };
         let mut reply = match commands::parse(text) {
             None => self.commit(Deed::Input(text.into())).into(),
             Some(Err(error)) => Reply::error(&error),
@@ -235,29 +244,7 @@ impl Worker {
                 Action::Sketches => Reply { lines: self.session.sketches(), ..Reply::default() },
                 Action::Help => help::topic(argument, &self.session.show().look)
                     .map_or_else(|error| Reply::error(&error), Reply::line),
-                Action::Pause => done(Cue::TogglePause),
-                Action::View => done(Cue::ResetView),
-                Action::Recentre => return hub.cue(Cue::Recentre(waiting)),
-                Action::Monitors if hub.tell_windows(WindowOrder::ListMonitors(waiting.clone())) => return,
-                Action::Monitors => Reply::line("there is no display"),
-                Action::Screenshot => {
-                    return self.hub.cue(Cue::Screenshot(commands::file(argument, "png"), waiting));
-                }
-                Action::Record => return hub.cue(Cue::Record(commands::film(argument), waiting)),
                 Action::Split => self.toggle_split(argument),
-                Action::Inspect => probes::panel(argument).map_or_else(
-                    |error| Reply::error(&error),
-                    |panel| {
-                        hub.board().panel = panel;
-                        Reply::default()
-                    },
-                ),
-                Action::Probe(kind) => match probes::parse(kind, argument) {
-                    Ok(probe) => return hub.cue(Cue::Probe(probe, waiting)),
-                    Err(error) => Reply::error(&error),
-                },
-                Action::Gesture(kind) => probes::gesture(kind, argument)
-                    .map_or_else(|error| Reply::error(&error), |it| done(Cue::Gesture(it))),
                 Action::Play => self
                     .commit(Deed::Input(format!(
                         "play({})",
@@ -268,16 +255,14 @@ impl Worker {
                 Action::Preview => self.start_preview(),
                 Action::Go => self.go(),
                 Action::Take => return self.toggle_take(commands::file(argument, "take"), waiting),
-                Action::Status => {
-                    let reply = Reply::line(crate::console::status(&hub.board()));
-                    // Whoever asks from outside may do so often, and the console has it already.
-                    let Some(waiting) = waiting else { return hub.reply(reply, None) };
-                    return drop(waiting.send(reply));
-                }
                 Action::Tutorial => {
                     tutorial::step(argument, &mut self.lesson).unwrap_or_else(|error| Reply::error(&error))
                 }
                 Action::Quit => return self.hub.end(Ok(())),
+                _ => {
+                    immediate::run(action, argument, &hub, waiting.as_ref());
+                    return;
+                }
             },
         };
         self.publish();

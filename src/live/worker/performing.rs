@@ -8,15 +8,16 @@ use anyhow::Context;
 use crossbeam_channel::Sender;
 
 use super::Worker;
-use crate::archive;
+use crate::archive::{self, Texts};
 use crate::diagnostic::Diagnostic;
 use crate::live::board::Trouble;
 use crate::live::messages::Arrival;
 use crate::live::{Board, Cue, Reply};
 use crate::look::{Stage, Wait};
 use crate::pipeline::Show;
+use crate::raw_text;
 use crate::session::{Deed, Errors, Report};
-use crate::take::{Line, Writer};
+use crate::take::{Line, RunEvent, Writer};
 
 /// A look that has played for this long without an error is a good one.
 const PROVING: Duration = Duration::from_secs(3);
@@ -29,6 +30,32 @@ fn has_proven_itself(show: &Arc<Show>, board: &Board) -> bool {
 }
 
 impl Worker {
+    /// Goes on from a run that is restored, which had so many `deeds`. `staged` is the show that its audience
+    /// saw, with its number of deeds, if later ones were only in the preview.
+    pub fn resume(&mut self, deeds: usize, starts_by_loading: bool, staged: Option<(Arc<Show>, usize)>) {
+        self.deeds = deeds;
+        self.starts_by_loading = starts_by_loading;
+        self.hub.board().unsaved_inputs = self.session.unsaved_inputs();
+        if let Some((show, deeds)) = staged {
+            self.staged = show.clone();
+            self.preview = Some(None);
+            self.hub.cue(Cue::Show(Arrival {
+                show,
+                deeds,
+                wait: Wait::Now,
+                glide: 0.0,
+                dissolve: 0.0,
+                is_rescue: false,
+            }));
+        }
+    }
+
+    fn note(&self, event: RunEvent) {
+        if let Some(journal) = &self.journal {
+            journal.handle().note(event);
+        }
+    }
+
     /// A failure is told once, and there is then no journal.
     pub(super) fn write(&mut self, line: &Line) {
         match self.journal.as_mut().map(|journal| journal.add(line)) {
@@ -36,7 +63,7 @@ impl Worker {
             Some(Err(error)) => {
                 self.journal = None;
                 self.hub.warn(&Diagnostic::warning(format!(
-                    "cannot write the journal, so a crash would lose what follows: {error}"
+                    "cannot write the journal, so only :save keeps what follows: {error}"
                 )));
                 self.hub.cue(Cue::Take(None, None));
             }
@@ -59,32 +86,52 @@ impl Worker {
         {
             self.commit(Deed::Approve)?;
         }
-        self.session.latest = board.stage.clock.map(|clock| (clock, board.stage.feeds));
-        let (result, read) = archive::noting(|| self.session.perform(deed.clone(), board.time));
-        let is_new = !Arc::ptr_eq(&before, &self.session.show());
-        let changed = is_new || matches!(deed, Deed::Approve);
-        if let Some(entry) = self
-            .journal
-            .as_mut()
-            .map(|journal| journal.entry(deed.clone(), board.time, [changed, result.is_ok()], read))
-        {
-            self.write(&Line::Deed(entry));
+        self.session.latest = board.stage.clock.map(|clock| (clock, board.stage.feeds, board.stage.memory));
+        if let Deed::Input(code) = &deed {
+            self.note(RunEvent::Evaluating(code.clone()));
+            self.hub.board().is_evaluating = true;
         }
-        self.deeds += 1;
+        let (result, mut read) = archive::noting(|| self.session.perform(deed.clone(), board.time));
+        let is_new = !Arc::ptr_eq(&before, &self.session.show());
+        if is_new || matches!(deed, Deed::Approve) {
+            self.add_to_journal(deed.clone(), board.time, result.is_ok(), read);
+        } else if matches!(deed, Deed::Load) {
+            let sketch_file = raw_text::from_path(self.session.sketch_file());
+            self.unjournaled.extend(read.remove_entry(&sketch_file));
+        } else if matches!(deed, Deed::Input(_)) {
+            self.note(RunEvent::Evaluated);
+        }
+        self.hub.board().is_evaluating = false;
         if is_new {
             // Only code asks for a manner. What the hand does shows at once.
             let manner = matches!(deed, Deed::Load | Deed::Input(_)).then(|| self.session.manner(board.time));
             self.present(manner, matches!(deed, Deed::Back));
         }
         self.publish();
+        // This waits for the disk, so it comes after the show has been sent. A failure only matters in a power cut.
+        if is_new && let Some(journal) = &self.journal {
+            _ = journal.sync();
+        }
         result
+    }
+
+    /// Only deeds that changed the session get here, so a take holds no text that was refused.
+    fn add_to_journal(&mut self, deed: Deed, time: f64, worked: bool, mut read: Texts) {
+        self.deeds += 1;
+        let Some(journal) = &mut self.journal else { return };
+        if matches!(deed, Deed::Load) {
+            read.append(&mut self.unjournaled);
+        }
+        let assets = self.checksums.of_loaded(self.session.loaded_assets());
+        let entry = journal.entry(deed, time, worked, read, assets);
+        self.write(&Line::Deed(entry));
     }
 
     /// Sends the session's show to the preview if there is one, and otherwise to the stage.
     pub(super) fn present(&mut self, manner: Option<Stage>, is_rescue: bool) {
         if let Some(kept) = self.preview.as_mut().filter(|_| !is_rescue) {
             *kept = manner.filter(|it| it.wait != Wait::Now || it.glide + it.dissolve > 0.0).or(kept.take());
-            return self.hub.cue(Cue::Preview(Some(self.session.show())));
+            return self.hub.cue(Cue::Preview(Some((self.session.show(), self.deeds))));
         }
         self.end_preview();
         let (wait, glide, dissolve) =
@@ -103,6 +150,7 @@ impl Worker {
 
     fn end_preview(&mut self) {
         if self.preview.take().is_some() {
+            self.note(RunEvent::Preview(None));
             self.hub.cue(Cue::Preview(None));
         }
     }
@@ -113,7 +161,8 @@ impl Worker {
                 return Err(errors).into();
             }
             self.preview = Some(None);
-            self.hub.cue(Cue::Preview(Some(self.session.show())));
+            self.note(RunEvent::Preview(Some(self.deeds)));
+            self.hub.cue(Cue::Preview(Some((self.session.show(), self.deeds))));
         }
         Reply::line("changes now show in the preview alone; :go puts them on stage, and :back drops them")
     }

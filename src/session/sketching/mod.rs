@@ -16,12 +16,11 @@ pub use pad::{Edit, Toggle};
 pub(super) use shelf::Shelf;
 
 use super::{Errors, Report, Session, Typed};
-use crate::archive;
 use crate::diagnostic::{Diagnostic, printable};
-use crate::draft::write_whole;
 use crate::look::{Group, Node};
 use crate::scene::sketches::{Sketch, SketchKind, Sketchbook};
 use crate::script::lexer;
+use crate::{archive, atomic_write};
 
 fn describe(sketch: &Sketch) -> String {
     let Sketch { name, on, brush, parts, .. } = sketch;
@@ -88,6 +87,11 @@ impl Session {
         with_note(report, self.shelf.note(&self.typed.pad.book))
     }
 
+    /// The file of sketches. It is read once, by the first load that gets that far.
+    pub fn sketch_file(&self) -> &Path {
+        &self.shelf.path
+    }
+
     pub fn has_unkept_sketches(&self) -> bool {
         !self.shelf.is_kept(&self.typed.pad.book)
     }
@@ -97,13 +101,16 @@ impl Session {
         {
             return Ok(report("nothing has been drawn".into()));
         }
-        self.shelf
+        let notice = self
+            .shelf
             .keep(&pens::refreshed(&self.typed.pad.book, &self.built.show.look))
             .map_err(|error| vec![error])?;
         if std::mem::take(&mut self.typed.pad.has_recovered) {
             self.shelf.forget_orphan();
         }
-        Ok(report(format!("kept the sketches in {}", self.shelf.path.display())))
+        let mut report = report(format!("kept the sketches in {}", self.shelf.path.display()));
+        report.lines.extend(notice);
+        Ok(report)
     }
 
     /// The journal of another run, wherever that is by now.
@@ -189,7 +196,7 @@ impl Session {
             Node::defaults(Group::Object),
             kind.setting()
         );
-        write_whole(path, script.as_bytes())
+        atomic_write::write(path, script.as_bytes())
             .map_err(|error| Diagnostic::error(format!("cannot write it: {error}")).in_file(path))?;
         Ok(report(printable(&format!("saved {}. Open it after a model, or import it.", path.display()))))
     }

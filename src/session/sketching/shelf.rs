@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use super::journal::{self, Journal};
 use crate::archive;
+use crate::atomic_write::{self, remove_leftovers};
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::draft::{remove_leftovers, write_whole};
 use crate::export::unused_name;
 use crate::scene::sketches::Sketchbook;
+use crate::session::hand_edits;
 use crate::stamp::Stamp;
 
 const MAX_FILE_BYTES: u64 = 1 << 28;
@@ -27,12 +28,12 @@ pub struct Shelf {
 }
 
 fn read_journal(path: &Path) -> Result<Journal> {
-    Journal::parse(&Source::read(path, MAX_FILE_BYTES)?)
+    Source::read_with(path, MAX_FILE_BYTES, Journal::parse)
 }
 
 /// A missing file holds nothing.
 fn read_book(path: &Path) -> Result<Sketchbook> {
-    let read = || Sketchbook::parse(&Source::read(path, MAX_FILE_BYTES)?);
+    let read = || Source::read_with(path, MAX_FILE_BYTES, Sketchbook::parse);
     archive::exists(path).then(read).unwrap_or(Ok(Sketchbook::default()))
 }
 
@@ -45,7 +46,7 @@ fn write(text: &str, path: &Path) -> io::Result<()> {
     if text.len() as u64 > MAX_FILE_BYTES {
         return Err(io::Error::other(format!("it would be over the limit of {} MiB", MAX_FILE_BYTES >> 20)));
     }
-    write_whole(&path.canonicalize().unwrap_or(path.into()), text.as_bytes())
+    atomic_write::write(path, text.as_bytes())
 }
 
 fn append(lines: &str, path: &Path) -> io::Result<()> {
@@ -165,7 +166,8 @@ impl Shelf {
         Ok(self.orphan.insert(aside).clone())
     }
 
-    pub fn keep(&mut self, book: &Sketchbook) -> Result<()> {
+    /// Writes the file. Returns what to tell the user, if the old one had been edited by hand.
+    pub fn keep(&mut self, book: &Sketchbook) -> Result<Option<String>> {
         self.kept()?;
         if Stamp::of(&self.path)
             .is_some_and(|now| self.kept.as_ref().is_some_and(|(_, then)| *then != Some(now)))
@@ -178,9 +180,10 @@ impl Shelf {
             )));
         }
         [&self.path, &self.journal()].into_iter().for_each(|path| remove_leftovers(path));
+        let notice = hand_edits::copy_aside(&self.path, &self.kept()?.text())?;
         write(&book.text(), &self.path).map_err(|error| failed_write(error, &self.path))?;
         self.kept = Some((book.clone(), Stamp::of(&self.path)));
-        self.note(book).map(drop)
+        self.note(book).map(|_| notice)
     }
 
     /// Writes `book` where another run will look for it, unless that would replace what `is_expendable` refuses.

@@ -90,3 +90,21 @@ fn a_console_that_is_saved_while_the_script_is_broken_brings_no_demo() {
     fs::write(&script, r#"add("cube")"#).unwrap();
     assert_eq!(Project { session: session(&[script, saved], ""), folder }.objects(), ["cube"]);
 }
+
+#[test]
+fn keep_puts_a_set_up_that_was_edited_by_hand_aside() {
+    let mut project = project("");
+    let [kept, copy] =
+        ["scene.screen.ron", "scene.screen.ron.edited"].map(|name| project.folder.path().join(name));
+    for code in
+        ["stereo(\"rows\")", "screen(\"concave\").projector(0, 0.1, 2.6)", "stereo().separation(0.07)"]
+    {
+        project.run(code);
+        project.session.keep_all().ok().unwrap();
+    }
+    assert!(!copy.exists());
+    let edited = fs::read_to_string(&kept).unwrap() + "// measured in the hall\n";
+    fs::write(&kept, &edited).unwrap();
+    assert!(text(project.session.keep_all()).unwrap().contains("scene.screen.ron.edited"));
+    assert_eq!(fs::read_to_string(copy).unwrap(), edited);
+}

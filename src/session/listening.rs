@@ -1,0 +1,128 @@
+//! What a show listens to: a microphone, MIDI, and UDP ports.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::fmt;
+
+use crate::diagnostic::{Diagnostic, Span};
+use crate::feeds::{Source, USUAL_OSC_PORT};
+use crate::look::{
+    Choice, Group, Listening, Look, Memory, Moment, Name, Node, Pacemaker, Present, Screen, Setting, Sound,
+    Stage, Value,
+};
+use crate::pipeline::Show;
+use crate::script::lexer;
+
+/// A device or a port that a show opens when it is played live.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Listener {
+    Microphone,
+    Midi,
+    Port {
+        /// "OSC" or "head tracking".
+        purpose: &'static str,
+        number: u16,
+        /// Whether it is open to other computers.
+        is_on_network: bool,
+    },
+}
+
+impl fmt::Display for Listener {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Microphone => write!(out, "the microphone"),
+            Self::Midi => write!(out, "every MIDI port"),
+            Self::Port { purpose, number, is_on_network: false } => {
+                write!(out, "UDP port {number} for {purpose}, on loopback")
+            }
+            Self::Port { purpose, number, is_on_network: true } => write!(
+                out,
+                "UDP port {number} for {purpose}, on every network interface (a file needs --allow network for that)"
+            ),
+        }
+    }
+}
+
+fn listen_setting(look: &Look, group: Group) -> &Setting {
+    look.setting(&Node::defaults(group).key("listen"))
+}
+
+/// Whether the `listen` setting of `group` comes from a file or a take, and not from the user.
+pub fn needs_allowance(look: &Look, group: Group) -> bool {
+    // Rhai takes a file's closure for a part of the input that calls it, so the call must really stand there.
+    let is_typed = |span: &Span| span.source.is_typed && span.source.text[span.bytes.clone()] == *"listen";
+    !listen_setting(look, group).span.as_ref().is_some_and(is_typed)
+}
+
+/// The warning that the port of `group` stays on loopback.
+pub fn refusal(look: &Look, group: Group) -> Diagnostic {
+    Diagnostic::warning("a file may not listen on the network, so this port stays on loopback")
+        .or_at(listen_setting(look, group).span.as_ref())
+        .hint(format!("start with `--allow network`, or type {}.listen(\"network\")", Node::defaults(group)))
+}
+
+/// Whether some cue has a value for `param`, such as a MIDI note.
+pub fn has_cue_with(look: &Look, param: &str) -> bool {
+    look.defined_names(Group::Cue)
+        .any(|name| !look.setting(&Node::named(Group::Cue, name).key(param)).value.is_off())
+}
+
+/// All that `show` would open.
+pub fn listeners(show: &Show) -> BTreeSet<Listener> {
+    let look = &show.look;
+    let ignored = RefCell::default();
+    let start = Moment::new(0.0, &ignored);
+    let stage: Stage = look.read(None, start);
+    let screen: Screen = look.read(None, start);
+    let sound: Sound = look.read(None, start);
+    let sources = sources_read(look);
+    let port = |purpose: &'static str, number: f64, group: Group| {
+        let is_network =
+            |value: &Value| value.text().is_some_and(|word| **word == *Listening::Network.word());
+        let is_on_network = listen_setting(look, group).value.alternatives().iter().any(is_network);
+        Listener::Port { purpose, number: number.round() as u16, is_on_network }
+    };
+    let mut listeners = BTreeSet::new();
+    if show.track.is_none() && (sound.device.is_some() || sources.contains(&Source::Sound)) {
+        listeners.insert(Listener::Microphone);
+    }
+    if stage.clock == Pacemaker::Midi || sources.contains(&Source::Midi) || has_cue_with(look, "note") {
+        listeners.insert(Listener::Midi);
+    }
+    if stage.port.is_some() || sources.contains(&Source::Osc) || has_cue_with(look, "address") {
+        listeners.insert(port("OSC", stage.port.unwrap_or(USUAL_OSC_PORT), Group::Stage));
+    }
+    if screen.track {
+        listeners.insert(port("head tracking", screen.port, Group::Screen));
+    }
+    listeners
+}
+
+/// The sources of the feeds that the settings read at time 0, or that their closures mention.
+fn sources_read(look: &Look) -> BTreeSet<Source> {
+    let ignored = RefCell::default();
+    let present = Present::new(Default::default(), &Memory::default(), 0.0);
+    let moment = Moment { present: Some(&present), ..Moment::new(0.0, &ignored) };
+    let mut sources = BTreeSet::new();
+    let parts: Vec<Node> = look
+        .names(Group::Object)
+        .into_iter()
+        .filter(|name| look.selects_part(name))
+        .map(|name: &Name| Node::named(Group::Object, name))
+        .collect();
+    for setting in look.defined().chain(&parts).flat_map(|node| look.settings(node)) {
+        setting.value.step(moment);
+        for value in setting.value.alternatives() {
+            match value {
+                Value::Numbers(numbers) => numbers.iter().for_each(|number| _ = number.at(moment)),
+                Value::ColorClosure(closure) => _ = closure.color(moment),
+                _ => continue,
+            }
+            // A closure may read a feed only in a branch that is taken later.
+            let text = value.to_string();
+            sources.extend(lexer::code_tokens(&text).filter_map(|token| Source::named(token.text)));
+        }
+    }
+    sources.extend(present.asked.take().iter().map(|feed| Source::of(feed)));
+    sources
+}
