@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Error;
 use crate::export::trace::{self, Camera, TracedPath};
-use crate::export::{label, svg};
+use crate::export::{self, svg};
 use crate::gpu::Delivery;
 use crate::inspect::{Dressing, Inspection};
 use crate::lines::LineKind;
@@ -86,7 +86,7 @@ impl Frame {
     pub fn to_svg(&self) -> Result<String, Error> {
         let drawing = self.views[0].drawing();
         svg::check(drawing).map_err(Error::one)?;
-        Ok(label::svg_prologue(None) + svg::picture(drawing, self.size).as_str())
+        Ok(export::svg_file(&svg::picture(drawing, self.size)))
     }
 
     pub(super) fn drawings(&self) -> Vec<&Drawing> {

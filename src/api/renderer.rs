@@ -8,7 +8,7 @@ use wgpu::TextureFormat::{Bgra8Unorm, Rgba8Unorm};
 
 use super::{Error, Frame};
 use crate::diagnostic::Diagnostic;
-use crate::export;
+use crate::export::{self, OutputKind, PictureFormat};
 use crate::gpu::{self, Gpu, OFFSCREEN_FORMAT, Pipelines, Shaders};
 
 /// Draws frames with wgpu.
@@ -131,7 +131,7 @@ impl Picture {
     /// If the file cannot be written, or if one is there already that is not a PNG written by inkloop.
     pub fn save_png(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        export::check_replaceable(path, export::OutputKind::Png).map_err(Error::one)?;
+        export::check_replaceable(path, OutputKind::Picture(PictureFormat::Png)).map_err(Error::one)?;
         export::save_png(&self.0, path, None).map_err(|error| {
             Error::one(Diagnostic::error(format!("cannot write it: {}", error.root_cause())).in_file(path))
         })

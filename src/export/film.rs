@@ -183,7 +183,7 @@ impl Spool {
     }
 
     /// Makes the film of the frames with these `numbers`, and removes the folder. If that fails, the frames stay.
-    /// An MP4 gets the WAV in `sound`, from so many seconds on.
+    /// `sound` is a WAV file for an MP4, with the second at which the film starts in it.
     pub fn finish(
         &self,
         numbers: &[u64],

@@ -2,7 +2,7 @@
 
 pub mod film;
 mod gif;
-pub mod label;
+mod label;
 pub mod mp4;
 mod numbering;
 mod output_file;
@@ -10,15 +10,17 @@ pub mod solution;
 pub mod svg;
 pub mod trace;
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use image::codecs::jpeg::JpegEncoder;
+use image::codecs::png::PngEncoder;
 use image::{Rgba, RgbaImage};
 
-pub use label::OutputKind;
+pub use label::{OutputKind, PictureFormat};
 pub use numbering::FramePattern;
-pub use output_file::{OutputFile, check_replaceable, save};
+pub use output_file::{OutputFile, check_replaceable};
 
 /// Makes the folder that `path` is in.
 pub fn make_folder_for(path: &Path) -> anyhow::Result<()> {
@@ -32,19 +34,25 @@ pub fn cannot_write(path: &Path) -> String {
 
 /// Writes a PNG. A frame of a sequence is labelled with the `fingerprint` of what it was made from.
 pub fn save_png(picture: &RgbaImage, path: &Path, fingerprint: Option<&str>) -> anyhow::Result<()> {
-    save(&encode_png(picture, fingerprint)?, OutputKind::Png, path)
+    save_picture(encode_png(picture)?, PictureFormat::Png, path, fingerprint)
 }
 
-fn encode_png(picture: &RgbaImage, fingerprint: Option<&str>) -> anyhow::Result<Vec<u8>> {
+fn encode_png(picture: &RgbaImage) -> anyhow::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, picture.width(), picture.height());
-    encoder.set_color(png::ColorType::Rgba);
-    encoder.set_compression(png::Compression::Fast);
-    encoder.add_text_chunk(label::PNG_KEYWORD.into(), label::text(fingerprint))?;
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(picture)?;
-    writer.finish()?;
+    picture.write_with_encoder(PngEncoder::new(&mut bytes))?;
     Ok(bytes)
+}
+
+fn save_picture(
+    mut bytes: Vec<u8>,
+    format: PictureFormat,
+    path: &Path,
+    fingerprint: Option<&str>,
+) -> anyhow::Result<()> {
+    format.insert_label(&mut bytes, fingerprint);
+    let mut output = OutputFile::create(path, OutputKind::Picture(format))?;
+    output.write_all(&bytes).with_context(|| cannot_write(path))?;
+    output.finish()
 }
 
 fn on_white(picture: &RgbaImage) -> RgbaImage {
@@ -58,14 +66,19 @@ pub fn save_jpeg(picture: &RgbaImage, path: &Path, fingerprint: Option<&str>) ->
     const QUALITY: u8 = 82;
     let mut bytes = Vec::new();
     JpegEncoder::new_with_quality(&mut bytes, QUALITY).encode_image(&on_white(picture))?;
-    label::insert_in_jpeg(&mut bytes, fingerprint);
-    save(&bytes, OutputKind::Jpeg, path)
+    save_picture(bytes, PictureFormat::Jpeg, path, fingerprint)
 }
 
 /// Like [`save_png`], for the root element of an SVG.
 pub fn save_svg(element: &str, path: &Path, fingerprint: Option<&str>) -> anyhow::Result<()> {
-    let text = label::svg_prologue(fingerprint) + element;
-    save(text.as_bytes(), OutputKind::Svg, path)
+    save_picture([label::XML_DECLARATION, element].concat().into(), PictureFormat::Svg, path, fingerprint)
+}
+
+/// The text of the file that [`save_svg`] would write.
+pub fn svg_file(element: &str) -> String {
+    let mut bytes = [label::XML_DECLARATION, element].concat().into_bytes();
+    PictureFormat::Svg.insert_label(&mut bytes, None);
+    String::from_utf8(bytes).expect("a label is ASCII")
 }
 
 /// Each pixel is the mean of `factor` by `factor`. Colours count by their alpha, or clear pixels would darken the edges.

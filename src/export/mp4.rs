@@ -82,7 +82,7 @@ impl Encoder {
     /// Tries one frame. A listed encoder may lack its hardware or its library, or refuse the size.
     fn works(&self, size: [u32; 2], fps: f64) -> bool {
         let Ok(mut picture) = tempfile::tempfile() else { return false };
-        let blank = super::encode_png(&image::RgbaImage::new(size[0], size[1]), None);
+        let blank = super::encode_png(&image::RgbaImage::new(size[0], size[1]));
         if !blank.is_ok_and(|bytes| picture.write_all(&bytes).and_then(|()| picture.rewind()).is_ok()) {
             return false;
         }

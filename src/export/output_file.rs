@@ -10,6 +10,7 @@ use anyhow::Context;
 use super::{OutputKind, cannot_write, make_folder_for};
 use crate::atomic_write::AtomicFile;
 use crate::diagnostic::Diagnostic;
+use crate::platform;
 
 /// An output that is being written. Dropping it before [`Self::finish`] leaves the old file as it was.
 pub struct OutputFile {
@@ -20,6 +21,11 @@ pub struct OutputFile {
     atomic: Option<AtomicFile>,
 }
 
+/// Whether `path` is a pipe, a device or a descriptor that is already open, which have no content to replace.
+fn is_stream(path: &Path) -> bool {
+    platform::names_descriptor(path) || path.metadata().is_ok_and(|metadata| !metadata.is_file())
+}
+
 /// Refuses `path` unless it is free, empty, a pipe or a device, or an earlier output of this `kind`.
 pub fn check_replaceable(path: &Path, kind: OutputKind) -> Result<(), Diagnostic> {
     let refusal = |cause: String| Diagnostic::error(cause).in_file(path);
@@ -27,24 +33,18 @@ pub fn check_replaceable(path: &Path, kind: OutputKind) -> Result<(), Diagnostic
     if metadata.is_dir() {
         return Err(refusal("cannot write it: it is a folder".into()));
     }
-    if !metadata.is_file() || metadata.len() == 0 {
+    if is_stream(path) || metadata.len() == 0 {
         return Ok(());
     }
     match kind.is_earlier_output(path) {
         Ok(true) => Ok(()),
         Ok(false) => {
-            let cause = format!("this file is not {} that inkloop wrote, so it is not replaced", kind.noun());
+            let cause =
+                format!("this file is not {} as inkloop wrote it, so it is not replaced", kind.noun());
             Err(refusal(cause).hint("choose another name for the output, or remove the file first"))
         }
         Err(error) => Err(refusal(format!("this file cannot be read, so it is not replaced: {error}"))),
     }
-}
-
-/// Writes a whole output at once.
-pub fn save(bytes: &[u8], kind: OutputKind, path: &Path) -> anyhow::Result<()> {
-    let mut output = OutputFile::create(path, kind)?;
-    output.write_all(bytes).with_context(|| cannot_write(path))?;
-    output.finish()
 }
 
 impl OutputFile {
@@ -52,15 +52,14 @@ impl OutputFile {
     pub fn create(path: &Path, kind: OutputKind) -> anyhow::Result<Self> {
         check_replaceable(path, kind)?;
         make_folder_for(path)?;
-        let is_stream = path.metadata().is_ok_and(|metadata| !metadata.is_file());
-        let atomic = if is_stream {
+        let atomic = if is_stream(path) {
             None
         } else {
             Some(AtomicFile::create(path).with_context(|| cannot_write(path))?)
         };
         let file = match &atomic {
             Some(atomic) => atomic.file().try_clone(),
-            None => File::options().write(true).open(path),
+            None => platform::open_stream(path),
         };
         let writer = BufWriter::new(file.with_context(|| cannot_write(path))?);
         Ok(Self { path: path.into(), kind, writer, atomic })

@@ -27,7 +27,12 @@ struct Header {
     loops: bool,
 }
 
-pub fn save(cels: &[Cel], Film { frames, fps, size, loops }: Film, path: &Path) -> anyhow::Result<()> {
+/// Writes a solution. It takes the place of an earlier one when the result is finished.
+pub fn write(
+    cels: &[Cel],
+    Film { frames, fps, size, loops }: Film,
+    path: &Path,
+) -> anyhow::Result<OutputFile> {
     atomic_write::remove_leftovers(path);
     let mut out = OutputFile::create(path, OutputKind::Solution)?;
     let header = Header { inkloop_solution: VERSION, frames, fps, size, loops };
@@ -35,7 +40,7 @@ pub fn save(cels: &[Cel], Film { frames, fps, size, loops }: Film, path: &Path) 
     for cel in cels {
         writeln!(out, "{}", serde_json::to_string(cel)?).with_context(|| cannot_write(path))?;
     }
-    out.finish()
+    Ok(out)
 }
 
 /// The cels of a film from frame `first` on, each read when it is asked for. The solution must be for this rate and this shape of picture.

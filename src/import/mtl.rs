@@ -116,7 +116,7 @@ fn color(text: &str, library: &Arc<Source>, reading: &mut Reading) -> Option<Col
     reading.warn_of_commas(library, &words);
     // Exporters' rounding may go just past 1.
     if parts.iter().any(|part| !(0.0..1.01).contains(part)) {
-        reading.warn("kd range", || slip("a colour's numbers run from 0 to 1, and these are held to that"));
+        reading.warn("kd range", || slip("a colour's numbers must be 0 to 1, so these are clamped"));
     }
     let [red, green, blue] = parts.map(|part| part.clamp(0.0, 1.0));
     Some(Color([red, green, blue, 1.0]))

@@ -7,13 +7,16 @@ use std::time::Duration;
 use anyhow::Context;
 
 use super::messages::Resumption;
+use super::shutdown::shell_word;
 use super::worker::{Replay, Worker};
 use super::{Cue, Hub, Opening, Reply};
 use crate::console::terminal::state_folder;
 use crate::diagnostic::Diagnostic;
 use crate::pipeline::Show;
 use crate::session::Session;
-use crate::take::{self, Ending, Header, Journal, Line, Playback, Postmortem, RunEvent, Survey};
+use crate::take::{
+    self, Ending, Header, Journal, Line, NetworkPorts, Playback, Postmortem, RunEvent, Survey,
+};
 
 /// A new run mentions a journal that was left within this time.
 const RECENT: Duration = Duration::from_hours(1);
@@ -67,7 +70,8 @@ impl Beginning {
     }
 
     fn replaying(take: &Path, allows_changed_files: bool) -> anyhow::Result<Self> {
-        let playback = Playback::open(take)?;
+        let mut playback = Playback::open(take)?;
+        playback.refuses_other_files = !allows_changed_files;
         let path = std::path::absolute(take)?;
         let found = Survey::of(take)?
             .enter_folder(take, allows_changed_files)
@@ -80,9 +84,11 @@ impl Beginning {
     fn restoring(take: &Path) -> anyhow::Result<Self> {
         let mut playback = Playback::open(take)?;
         let path = std::path::absolute(take)?;
+        let mut postmortem = Postmortem::of(take)?;
         // A take may be someone else's, so it cannot vouch for consent to listen on the network.
-        let is_ours = take::is_journal(&path, &journal_folder());
-        let postmortem = if is_ours { Postmortem::of(&path)? } else { Postmortem::default() };
+        if !take::is_journal(&path, &journal_folder()) {
+            postmortem.network = NetworkPorts::default();
+        }
         playback.enter_folder()?;
         let ending = crate::script::with_deep_stack(|| playback.finish(&postmortem))?;
         let restored = Restored { path, deeds: playback.deeds, ending, postmortem };
@@ -101,9 +107,12 @@ impl Beginning {
         }
     }
 
-    /// Whether the run that is restored was listening on the network, with the user's consent.
-    pub fn had_network(&self) -> bool {
-        matches!(&self.source, Source::Restored(restored) if restored.postmortem.had_network)
+    /// The ports that the run which is restored had on the network, with the user's consent.
+    pub fn network(&self) -> NetworkPorts {
+        match &self.source {
+            Source::Restored(restored) => restored.postmortem.network,
+            _ => NetworkPorts::default(),
+        }
     }
 
     pub fn into_worker(mut self, hub: &Arc<Hub>) -> Worker {
@@ -158,6 +167,10 @@ impl Restored {
         if worker.journal.is_some() && take::is_journal(path, &folder) {
             _ = std::fs::remove_file(path);
         }
+        if let Some(other) = take::left_behind(&folder).first() {
+            let command = format!("inkloop restore {}", shell_word(other));
+            hub.reply(Reply::line(format!("Another run has left a journal too: {command}")), None);
+        }
         let rereads_files = !postmortem.culprit.as_ref().is_some_and(|culprit| culprit.is_still_saved());
         worker.resume(*deeds, rereads_files, ending.staged.clone().zip(postmortem.preview_from));
     }
@@ -169,10 +182,8 @@ impl Restored {
             journal.add(&Line::Begin(memory))?;
             journal.add(&Line::frame(request))?;
         }
-        let mut events = vec![
-            RunEvent::Network(self.postmortem.had_network),
-            RunEvent::Preview(self.postmortem.preview_from),
-        ];
+        let mut events =
+            vec![RunEvent::Network(self.postmortem.network), RunEvent::Preview(self.postmortem.preview_from)];
         events.extend(self.postmortem.left_out.iter().cloned().map(RunEvent::LeftOut));
         // Until a frame has been drawn, any death counts against the last input.
         events.extend([RunEvent::Drawing(self.deeds), RunEvent::Stalled]);

@@ -76,6 +76,8 @@ pub struct Board {
     pub has_unkept_sketches: bool,
     /// How many inputs would be lost without the journal.
     pub unsaved_inputs: usize,
+    /// Whether every deed so far could be written to the journal.
+    pub is_journal_complete: bool,
     /// Whether the worker is in the middle of an input.
     pub is_evaluating: bool,
     pub panel: Option<Panel>,
@@ -108,6 +110,7 @@ impl Board {
             method: None,
             has_unkept_sketches: false,
             unsaved_inputs: 0,
+            is_journal_complete: true,
             is_evaluating: false,
             panel: None,
             findings: None,

@@ -5,18 +5,19 @@ use std::collections::BTreeMap;
 use super::Hub;
 use crate::look::{Group, Listening, Look};
 use crate::session::listening;
+use crate::take::NetworkPorts;
 
 /// Decides how far the OSC port and the head tracker's port listen.
 pub struct NetworkConsent {
-    /// Whether `--allow network` was given.
-    allows_files: bool,
+    /// The ports that files may open to the network.
+    allowed: NetworkPorts,
     /// The last answer for each group of settings that asks for the network: `true` if it was granted.
     answers: BTreeMap<Group, bool>,
 }
 
 impl NetworkConsent {
-    pub fn new(allows_files: bool) -> Self {
-        Self { allows_files, answers: BTreeMap::new() }
+    pub fn new(allowed: NetworkPorts) -> Self {
+        Self { allowed, answers: BTreeMap::new() }
     }
 
     /// How far the port of `group` may listen, if `look` has it as `wanted`. A refusal is told once.
@@ -25,7 +26,8 @@ impl NetworkConsent {
             self.answers.remove(&group);
             return wanted;
         }
-        let is_granted = self.allows_files || !listening::needs_allowance(look, group);
+        let is_allowed = if group == Group::Screen { self.allowed.tracking } else { self.allowed.osc };
+        let is_granted = is_allowed || !listening::needs_allowance(look, group);
         let is_news = self.answers.insert(group, is_granted) != Some(is_granted);
         if is_granted {
             return wanted;
@@ -36,8 +38,9 @@ impl NetworkConsent {
         Listening::Loopback
     }
 
-    /// Whether any port may listen beyond loopback just now.
-    pub fn is_granted(&self) -> bool {
-        self.answers.values().any(|&is_granted| is_granted)
+    /// The ports that may listen beyond loopback just now.
+    pub fn granted(&self) -> NetworkPorts {
+        let is_granted = |group: Group| self.answers.get(&group) == Some(&true);
+        NetworkPorts { osc: is_granted(Group::Stage), tracking: is_granted(Group::Screen) }
     }
 }

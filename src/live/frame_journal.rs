@@ -45,7 +45,7 @@ impl FrameJournal {
         self.journal.note(event);
     }
 
-    /// Call it before the first frame of the show that so many `deeds` made.
+    /// Call it before the first frame of the show that the first `deeds` deeds made.
     pub fn start_show(&mut self, deeds: usize) {
         self.note(RunEvent::Drawing(deeds));
         self.probation = Probation::NotDrawnYet;

@@ -54,6 +54,7 @@ pub use window::why_no_display;
 use crate::console::{self, terminal};
 use crate::script;
 use crate::session::Inputs;
+use crate::take::NetworkPorts;
 use beginning::Beginning;
 use consent::NetworkConsent;
 use output::Output;
@@ -62,8 +63,9 @@ use shutdown::Shutdown;
 /// What a run begins with.
 pub enum Opening {
     Files(Inputs),
-    /// These two have a take. With none, the newest journal that a run has left.
+    /// A take to replay.
     Replay(PathBuf),
+    /// A take or a journal to go on from. `None` stands for the newest journal.
     Restore(Option<PathBuf>),
 }
 
@@ -99,7 +101,8 @@ pub fn run(options: Options) -> anyhow::Result<()> {
         |path: PathBuf| std::fs::File::create_new(&path).with_context(|| crate::export::cannot_write(&path));
     let trace = trace.map(create).transpose()?;
     let beginning = Beginning::new(opening, shaders, allows_changed_files)?;
-    let allows_network = allows_network || beginning.had_network();
+    let network =
+        if allows_network { NetworkPorts { osc: true, tracking: true } } else { beginning.network() };
     let first_stem = beginning.header.inputs.files.first().and_then(|file| file.file_stem());
     let stem = first_stem.map_or("demo".into(), |stem| stem.to_string_lossy().into_owned());
     let has_console = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
@@ -138,7 +141,7 @@ pub fn run(options: Options) -> anyhow::Result<()> {
         let cues = cues.clone();
         let token = shutdown.drawing_token();
         spawn_deep("draw", move || {
-            performer::run(output, pacing, NetworkConsent::new(allows_network), &hub, &cues);
+            performer::run(output, pacing, NetworkConsent::new(network), &hub, &cues);
             drop(token);
         });
     };

@@ -17,6 +17,8 @@ pub struct Arrangement {
     /// That of each window, from 1.
     monitors: [Option<usize>; 2],
     has_second_window: bool,
+    /// Whether the eyes alternate by rows or columns of the monitor, so that it matters where a window is.
+    is_striped: bool,
 }
 
 impl Arrangement {
@@ -27,6 +29,7 @@ impl Arrangement {
         Self {
             monitors: monitors.map(|number| number.map(|number| number.round() as usize)),
             has_second_window,
+            is_striped: matches!(stereo.mode, StereoMode::Rows | StereoMode::Columns),
         }
     }
 }
@@ -62,8 +65,23 @@ impl Windows {
     }
 
     /// Each window with its number.
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = (usize, &mut OpenWindow)> {
+    fn iter_mut(&mut self) -> impl Iterator<Item = (usize, &mut OpenWindow)> {
         [&mut self.first].into_iter().chain(&mut self.second).enumerate()
+    }
+
+    /// Asks each window for what no event tells, and passes any change on to the thread that draws.
+    pub fn poll(&mut self, hub: &Hub) {
+        let is_striped = self.arrangement.is_striped;
+        for (number, open) in self.iter_mut() {
+            let before = open.placement;
+            open.read_state();
+            if is_striped {
+                open.read_position();
+            }
+            if open.placement != before {
+                hub.cue(Cue::Place(number, open.placement));
+            }
+        }
     }
 
     /// With its number.

@@ -106,7 +106,7 @@ impl OpenWindow {
         self.placement.is_minimized = self.window.is_minimized() == Some(true);
     }
 
-    /// Updates the corner, after the window has been moved or resized.
+    /// Updates the corner. Under X11 a window can be moved without an event.
     pub fn read_position(&mut self) {
         if let (Ok(own), Some(monitor)) = (self.window.inner_position(), self.window.current_monitor()) {
             self.placement.corner = IVec2::new(own.x - monitor.position().x, own.y - monitor.position().y);

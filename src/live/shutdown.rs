@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::hub::log;
 use super::recorder::{Recording, how_to_finish};
-use super::{Cue, Hub, Order};
+use super::{Board, Cue, Hub, Order};
 use crate::console::terminal;
 use crate::panics;
 use crate::platform::{self, Signal};
@@ -132,10 +132,7 @@ impl Shutdown {
     }
 
     fn close_journal(&self, has_pending_inputs: bool) {
-        let (unsaved_inputs, has_unkept_sketches) = {
-            let board = self.hub.board();
-            (board.unsaved_inputs, board.has_unkept_sketches)
-        };
+        let Board { unsaved_inputs, has_unkept_sketches, is_journal_complete, .. } = self.hub.board().clone();
         if has_unkept_sketches {
             log("Some strokes were not kept. The next start offers them back.");
         }
@@ -146,6 +143,11 @@ impl Shutdown {
         }
         journal.note(RunEvent::Ended);
         log(&how_to_restore(journal));
+        if !is_journal_complete {
+            log(
+                "warning: the journal could not be written to the end, so it lacks the inputs that came after that",
+            );
+        }
     }
 
     fn finish_recordings(&self) -> bool {

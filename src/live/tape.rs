@@ -212,7 +212,8 @@ impl Tape {
         self.run(number);
     }
 
-    /// Notes that `cast` has taken over. Frames that have more inputs than it had the last of them undone.
+    /// Call it when `cast` takes over. A frame that was drawn with more inputs than `cast` has includes an
+    /// input that is now undone, so a replay will compare against `cast` in its place.
     pub fn note_undoing(&mut self, cast: &Cast) {
         for entry in &mut self.entries {
             if entry.compared_cast().shows[0].inputs > cast.shows[0].inputs {

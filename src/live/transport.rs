@@ -39,6 +39,8 @@ pub struct Transport {
     /// Seconds by which the next frame on the tape is due.
     owed: f32,
     replay: Option<Replay>,
+    /// Whether it is paused where a replay ended. A change then adds no frames, so the next replay has the same ones.
+    is_after_replay: bool,
     pub metronome: Metronome,
     /// The clock and the beat then go on, and the picture does not.
     pub is_frozen: bool,
@@ -65,6 +67,7 @@ impl Transport {
             is_steered: false,
             owed: 0.0,
             replay: None,
+            is_after_replay: false,
         };
         transport.shoot();
         transport
@@ -88,6 +91,7 @@ impl Transport {
         self.tape.record(self.request.clone(), &self.cast);
         self.fresh.push(self.request.clone());
         self.is_steered = false;
+        self.is_after_replay = false;
     }
 
     pub fn beat(&self) -> f64 {
@@ -96,7 +100,9 @@ impl Transport {
 
     /// For the frames to come. A paused picture follows them, unless it `holds`.
     pub fn supply(&mut self, feeds: &Arc<Feeds>, coarseness: usize, holds: bool) {
-        if !holds && (self.request.feeds != *feeds || self.request.coarseness != coarseness) {
+        if !(holds || self.is_after_replay)
+            && (self.request.feeds != *feeds || self.request.coarseness != coarseness)
+        {
             self.awake = WAKEFULNESS;
         }
         (self.request.feeds, self.request.coarseness) = (feeds.clone(), coarseness);
@@ -135,7 +141,7 @@ impl Transport {
         }
         self.tape.note_undoing(&cast);
         self.cast = cast;
-        if self.tape.is_rewound() || (self.is_paused && holds) {
+        if self.tape.is_rewound() || (self.is_paused && holds) || self.is_after_replay {
             self.tape.preview(&self.cast);
         } else {
             self.awake = WAKEFULNESS;
@@ -153,6 +159,7 @@ impl Transport {
 
     pub fn toggle_pause(&mut self, holds: bool) {
         (self.is_paused, self.replay) = (!self.is_paused, None);
+        self.is_after_replay = false;
         self.awake = if holds { 0.0 } else { WAKEFULNESS };
     }
 
@@ -181,6 +188,7 @@ impl Transport {
         let Replay { frames, before } =
             self.replay.take_if(|replay| self.tape.cursor() + 1 >= replay.frames.end)?;
         self.hold();
+        self.is_after_replay = true;
         Some(format!(
             "replayed {} frames\n  before: {before}\n  now:    {}",
             frames.len(),

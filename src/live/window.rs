@@ -27,7 +27,7 @@ const DEFAULT_SIZE: LogicalSize<u32> = LogicalSize::new(1120, 630);
 /// Logical pixels of a touchpad's scrolling that count as one notch of a wheel.
 const PIXELS_PER_NOTCH: f64 = 40.0;
 
-/// How often the windows are asked for what no event tells: their monitor's rate, and whether they are minimized.
+/// How often the windows are asked for what no event tells, such as whether they are minimized.
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 /// While the left button navigates.
@@ -138,13 +138,10 @@ impl<'a> Events<'a> {
     /// Passes on a key that came while a window had the focus unasked.
     fn press_stray_key(&mut self, key: &Key) {
         let Some(key) = focus::console_key(key, self.modifiers) else { return };
-        let destination =
-            if self.hub.type_in_console(key) { "Its keys come here" } else { "It ignores keys" };
+        let destination = if self.hub.type_in_console(key) { "goes to this prompt" } else { "is ignored" };
         if !std::mem::replace(&mut self.has_explained_focus, true) {
             self.hub.reply(
-                Reply::line(format!(
-                    "The window has taken the keyboard. {destination} until you click in it."
-                )),
+                Reply::line(format!("What you type in the window {destination} until you click in it.")),
                 None,
             );
         }
@@ -235,12 +232,8 @@ impl ApplicationHandler<WindowOrder> for Events<'_> {
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
         if Instant::now() >= self.next_poll && !self.hub.is_ending() {
-            for (number, open) in self.windows.iter_mut().flat_map(Windows::iter_mut) {
-                let before = open.placement;
-                open.read_state();
-                if open.placement != before {
-                    self.hub.cue(Cue::Place(number, open.placement));
-                }
+            if let Some(windows) = &mut self.windows {
+                windows.poll(self.hub);
             }
             self.next_poll = Instant::now() + POLL_INTERVAL;
         }
@@ -280,7 +273,8 @@ impl ApplicationHandler<WindowOrder> for Events<'_> {
                 }
             }
             WindowEvent::KeyboardInput { event, is_synthetic, .. } if open.focus.has_unasked_focus() => {
-                if event.state.is_pressed() && !is_synthetic {
+                let is_typed = event.state.is_pressed() && !is_synthetic;
+                if is_typed {
                     self.press_stray_key(&event.logical_key);
                 }
             }

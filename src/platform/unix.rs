@@ -97,6 +97,21 @@ pub fn shield_from_terminal_signals(command: &mut Command) {
     command.process_group(0);
 }
 
+/// Whether `path` names one of this process's open files, as `/dev/stdout` does.
+pub fn names_descriptor(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start))
+}
+
+/// Opens a pipe, a device or a descriptor, to write after what it already has.
+pub fn open_stream(path: &Path) -> io::Result<File> {
+    // A duplicate shares its position with whatever else the program prints there.
+    match path.to_str() {
+        Some("/dev/stdout" | "/dev/fd/1") => Ok(rustix::io::dup(io::stdout())?.into()),
+        Some("/dev/stderr" | "/dev/fd/2") => Ok(rustix::io::dup(io::stderr())?.into()),
+        _ => File::options().append(true).open(path),
+    }
+}
+
 /// The path that has these bytes.
 pub fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
     std::ffi::OsString::from_vec(bytes).into()

@@ -69,6 +69,14 @@ pub fn shield_from_terminal_signals(command: &mut Command) {
     command.creation_flags(CREATE_NEW_PROCESS_GROUP);
 }
 
+pub fn names_descriptor(_path: &Path) -> bool {
+    false
+}
+
+pub fn open_stream(path: &Path) -> io::Result<File> {
+    File::options().write(true).open(path)
+}
+
 /// A name on Windows is Unicode, so other bytes can name no file.
 pub fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
     String::from_utf8_lossy(&bytes).into_owned().into()

@@ -4,15 +4,11 @@ use crate::diagnostic::Diagnostic;
 use crate::look::{Group, Look, Node};
 
 /// The window's keys for when a show goes wrong, with what they do. No cue can take them.
-const SAFETY_KEYS: [(&str, &str); 4] = [
-    ("B", "the blackout"),
-    ("Z", "freezing"),
-    ("G", "going back to the last good look"),
-    ("Escape", "leaving the full screen"),
-];
+const SAFETY_KEYS: [(&str, &str); 3] =
+    [("B", "the blackout"), ("Z", "freezing"), ("G", "going back to the last good look")];
 
 /// The window's other keys while the left button navigates. A cue takes the place of these.
-const OTHER_KEYS: [(&str, &str); 14] = [
+const OTHER_KEYS: [(&str, &str); 15] = [
     ("Enter", "tapping the tempo"),
     ("-", "nudging the beat"),
     ("+", "nudging the beat"),
@@ -20,6 +16,7 @@ const OTHER_KEYS: [(&str, &str); 14] = [
     ("Space", "pausing"),
     ("F", "the full screen"),
     ("F11", "the full screen"),
+    ("Escape", "leaving the full screen"),
     ("S", "a screenshot"),
     ("R", "resetting the view"),
     ("L", "drawing over lines"),

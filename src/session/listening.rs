@@ -49,7 +49,8 @@ fn listen_setting(look: &Look, group: Group) -> &Setting {
 
 /// Whether the `listen` setting of `group` comes from a file or a take, and not from the user.
 pub fn needs_allowance(look: &Look, group: Group) -> bool {
-    // Rhai takes a file's closure for a part of the input that calls it, so the call must really stand there.
+    // When an input calls a closure from a file, Rhai reports the closure's calls as the input's own.
+    // So the input must also have the word `listen` at the reported place.
     let is_typed = |span: &Span| span.source.is_typed && span.source.text[span.bytes.clone()] == *"listen";
     !listen_setting(look, group).span.as_ref().is_some_and(is_typed)
 }

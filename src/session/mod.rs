@@ -138,8 +138,8 @@ impl Session {
     fn run_start_up_code(&mut self, lines: &mut Vec<String>) -> Result<(), Errors> {
         for (index, code) in self.inputs.code.clone().into_iter().enumerate() {
             let source = Source::input(format!("<-e {}>", index + 1), code);
+            self.saves.add(&source);
             lines.extend(self.run(source, 0.0)?.0.lines);
-            self.saves.inputs = self.typed.inputs.clone();
         }
         Ok(())
     }

@@ -16,8 +16,19 @@ const HEADER: &str = "// Typed in the inkloop console.";
 pub struct Saves {
     /// The checksum of each file as it was written, by its canonical path.
     files: BTreeMap<PathBuf, String>,
-    /// The inputs that the last save holds. Before any save, these are the `-e` code.
-    pub(super) inputs: Vec<Arc<Source>>,
+    /// The inputs that a saved file or the command line holds, by their addresses.
+    inputs: BTreeMap<usize, Arc<Source>>,
+}
+
+impl Saves {
+    /// Notes that `input` would not be lost with this run.
+    pub(super) fn add(&mut self, input: &Arc<Source>) {
+        self.inputs.insert(Arc::as_ptr(input).addr(), input.clone());
+    }
+
+    fn holds(&self, input: &Arc<Source>) -> bool {
+        self.inputs.contains_key(&Arc::as_ptr(input).addr())
+    }
 }
 
 impl Session {
@@ -47,15 +58,15 @@ impl Session {
         let written = atomic_write::write(path, script.as_bytes()).and_then(|()| path.canonicalize());
         let target = written.map_err(|error| fail(&format!("cannot write it: {error}")))?;
         self.saves.files.insert(target, checksum::of_bytes(script.as_bytes()));
-        self.saves.inputs = self.typed.inputs.clone();
+        for input in &self.typed.inputs {
+            self.saves.add(input);
+        }
         Ok(())
     }
 
     /// How many of the inputs that are in effect neither a `:save` nor the command line holds.
     pub fn unsaved_inputs(&self) -> usize {
-        let pairs = self.typed.inputs.iter().zip(&self.saves.inputs);
-        let saved = pairs.take_while(|(typed, saved)| typed.text == saved.text).count();
-        self.typed.inputs.len() - saved
+        self.typed.inputs.iter().filter(|input| !self.saves.holds(input)).count()
     }
 
     fn transcript(&self, path: &Path) -> String {

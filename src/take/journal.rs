@@ -10,6 +10,7 @@ use super::postmortem::{Culprit, RunEvent};
 use super::reader::Reader;
 use super::{Entry, Header, Line, VERSION};
 use crate::archive::Texts;
+use crate::atomic_write::folder_of;
 use crate::checksum::Checksums;
 use crate::session::Deed;
 
@@ -49,7 +50,10 @@ impl JournalHandle {
 /// Whether `path` is a journal in `folder`, and so ours to remove. A user's take is not, wherever it lies.
 pub fn is_journal(path: &Path, folder: &Path) -> bool {
     let has_our_name = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(PREFIX));
-    has_our_name && crate::import::extension(path) == "take" && path.parent() == Some(folder)
+    let is_in_folder = folder_of(path)
+        .canonicalize()
+        .is_ok_and(|parent| folder.canonicalize().is_ok_and(|folder| parent == folder));
+    has_our_name && crate::import::extension(path) == "take" && is_in_folder
 }
 
 /// The journals in `folder` that no run holds, the newest first.

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use journal::{Journal, JournalHandle, is_journal, left_behind, prune};
 pub use playback::{Ending, Playback, Played, Resampler};
-pub use postmortem::{Postmortem, RunEvent};
+pub use postmortem::{NetworkPorts, Postmortem, RunEvent};
 pub use survey::Survey;
 pub use writer::Writer;
 
@@ -61,7 +61,7 @@ pub struct Entry {
 pub enum Line {
     Deed(Entry),
     Shaders(ShaderTexts),
-    /// The show that the first so many deeds made goes on stage.
+    /// The show that the first `deeds` deeds made goes on stage.
     Enter {
         deeds: usize,
         entrance: Entrance,

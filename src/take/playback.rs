@@ -10,10 +10,12 @@ use super::postmortem::Culprit;
 use super::reader::Reader;
 use super::{Entry, Header, Line, Postmortem, survey};
 use crate::archive::{self, Texts};
+use crate::checksum::Checksums;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::gpu::{GpuShaper, Shaders};
 use crate::look::{Feeds, Memory};
 use crate::pipeline::{Request, Show};
+use crate::raw_text;
 use crate::scene::{Nudge, Shaper};
 use crate::session::{Deed, Session};
 
@@ -43,6 +45,10 @@ pub struct Playback {
     pub shaper: Arc<GpuShaper>,
     /// With this, a deed that no longer works is passed over, and noted here.
     passed_over: Option<Vec<Diagnostic>>,
+    /// Whether it is an error for a frame to use a file that the take does not list.
+    pub refuses_other_files: bool,
+    /// The files that were in use after the last deed that was performed. A take of version 1 lists none.
+    listed_assets: Option<Checksums>,
     /// A deed that is not performed.
     culprit: Option<Culprit>,
 }
@@ -68,6 +74,8 @@ impl Playback {
             deeds: 0,
             passed_over: None,
             culprit: None,
+            refuses_other_files: false,
+            listed_assets: None,
             feeds: Arc::default(),
             shaper: Arc::default(),
             reader,
@@ -106,7 +114,8 @@ impl Playback {
                 culprit.leave_out(self.deeds, &mut entry);
             }
             self.texts.extend(entry.new_texts());
-            let Entry { deed, time, changed, worked, files, .. } = entry;
+            let Entry { deed, time, changed, worked, files, assets } = entry;
+            self.listed_assets = assets.or(self.listed_assets.take());
             let texts = files
                 .into_keys()
                 .filter_map(|name| Some((name.clone(), self.texts.get(&name)?.clone())))
@@ -129,8 +138,25 @@ impl Playback {
         Ok(())
     }
 
+    /// Refuses a file that a model has gained since the take, such as another frame or a texture that was missing.
+    fn check_for_other_files(&self) -> Result<()> {
+        let Some(listed) = self.listed_assets.as_ref().filter(|_| self.refuses_other_files) else {
+            return Ok(());
+        };
+        for (path, stamp) in self.session.loaded_assets() {
+            if stamp.is_some() && !listed.contains_key(&raw_text::from_path(&path)) {
+                let message =
+                    format!("this file was not in use when {} was played", self.reader.path.display());
+                let hint = "move it away, or go on with `--allow changed-files`";
+                return Err(Diagnostic::error(message).in_file(&path).hint(hint));
+            }
+        }
+        Ok(())
+    }
+
     pub fn next(&mut self) -> Result<Option<Played>> {
         let (mut memory, mut shaders) = (None, None);
+        let deeds_before = self.deeds;
         while let Some(line) = self.reader.line()? {
             match line {
                 Line::Deed(entry) => self.waiting.push_back((entry, self.reader.number)),
@@ -144,6 +170,9 @@ impl Playback {
                 Line::Frame { wall, request, feeds, on_gpu } => {
                     if !request.is_sound() || wall < 0.0 {
                         return Err(self.reader.fault("no frame can have this time, size or camera".into()));
+                    }
+                    if self.deeds != deeds_before {
+                        self.check_for_other_files()?;
                     }
                     if !feeds.is_empty() {
                         Arc::make_mut(&mut self.feeds).extend(feeds);

@@ -24,7 +24,7 @@ pub enum RunEvent {
     Evaluating(String),
     /// It has finished that, whatever the result.
     Evaluated,
-    /// The show that so many deeds made is about to be drawn, on stage or in the preview.
+    /// The show that the first N deeds made is about to be drawn, on stage or in the preview.
     Drawing(usize),
     /// That show has played for long enough to be trusted.
     Settled,
@@ -38,12 +38,19 @@ pub enum RunEvent {
     Ended,
     /// A message about an input that the session does not have, for `restore` to show.
     LeftOut(String),
-    /// A preview began when there were so many deeds, or has ended.
+    /// A preview began after the first N deeds, or has ended.
     Preview(Option<usize>),
-    /// Whether the run listens beyond loopback, which needs the user's consent.
-    Network(bool),
-    /// The sound file has played for so many seconds.
+    /// The ports that now listen beyond loopback, with the user's consent.
+    Network(NetworkPorts),
+    /// The sound file has played up to this second.
     SoundAt(f64),
+}
+
+/// A choice among the two ports that can listen on the network.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct NetworkPorts {
+    pub osc: bool,
+    pub tracking: bool,
 }
 
 /// What `restore` needs to know beside a journal's deeds.
@@ -54,7 +61,7 @@ pub struct Postmortem {
     pub left_out: Vec<String>,
     /// How many deeds made the show on stage, if later ones were only in the preview.
     pub preview_from: Option<usize>,
-    pub had_network: bool,
+    pub network: NetworkPorts,
     pub sound_seconds: Option<f64>,
 }
 
@@ -96,7 +103,7 @@ impl Postmortem {
                 Line::Run(RunEvent::Ended) => has_ended = true,
                 Line::Run(RunEvent::LeftOut(message)) => postmortem.left_out.push(message),
                 Line::Run(RunEvent::Preview(deeds)) => postmortem.preview_from = deeds,
-                Line::Run(RunEvent::Network(is_open)) => postmortem.had_network = is_open,
+                Line::Run(RunEvent::Network(ports)) => postmortem.network = ports,
                 Line::Run(RunEvent::SoundAt(seconds)) => postmortem.sound_seconds = Some(seconds),
                 _ => {}
             }

@@ -147,7 +147,7 @@ fn a_take_refuses_a_model_that_was_swapped_unless_told_to_go_on() {
     rig.start(&[], &["set.rhai"]);
     rig.wait_for_background(RED);
     // The version before the take began is no part of it.
-    rig.save_by_rename("m.obj", TRIANGLE);
+    rig.save_by_rename("m.obj", &format!("mtllib paint.mtl\n{TRIANGLE}"));
     rig.wait_for_text("reloaded m.obj");
     rig.send(":take gig");
     rig.wait_for_frames(3);
@@ -156,6 +156,10 @@ fn a_take_refuses_a_model_that_was_swapped_unless_told_to_go_on() {
     let render =
         |take: &str, more: &[&str]| rig.inkloop(&[&["render", take, "--trace", "t.jsonl"], more].concat());
     render("gig.take", &[]).ok();
+
+    rig.save_by_rename("PAINT.MTL", "");
+    assert!(render("gig.take", &[]).err.starts_with("PAINT.MTL: error: this file was not in use"));
+    fs::remove_file(rig.path("PAINT.MTL")).unwrap();
 
     fs::create_dir(rig.path("archive")).unwrap();
     for name in ["gig.take", "m.obj"] {
@@ -252,6 +256,7 @@ fn a_file_listens_on_the_network_only_with_consent() {
         rig.reopen(&[arguments, &["--size", "320x240"]].concat());
         rig.wait_for_background(RED);
         assert_eq!(listens_everywhere(&rig, osc), is_allowed, "{arguments:?}");
+        assert_eq!(listens_everywhere(&rig, tracking), arguments.contains(&"--allow"), "{arguments:?}");
         rig.send(":quit");
     }
 }

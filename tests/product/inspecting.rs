@@ -73,6 +73,7 @@ fn a_replay_never_compares_against_a_setting_that_was_undone() {
         ["before:", "now:"]
             .map(|word| screen.lines().find_map(|line| line.split_once(word)).unwrap().1.trim().to_owned())
     };
+    figures_after(&[]);
     let [original, shorter] = figures_after(&["brush(\"pen\").period(40)"]);
     assert_ne!(original, shorter);
     let [before, healed] = figures_after(&[":undo", "coherence().cover(\"trimmed\").heal(8)"]);

@@ -79,6 +79,13 @@ fn an_output_replaces_only_an_earlier_output_of_its_own_kind() {
         run(Command::new("ffmpeg").current_dir(folder).args(["-i", &format!("a.{extension}"), &name])).ok();
         assert_spares(folder, &name, || render(folder, &format!("--out {name}")));
     }
+    for name in ["a.svg", "a.jpg"] {
+        let mut bytes = fs::read(folder.join(name)).unwrap();
+        let middle = bytes.len() - 20;
+        bytes[middle] ^= 1;
+        fs::write(folder.join(name), bytes).unwrap();
+        assert_spares(folder, name, || render(folder, &format!("--out {name}")));
+    }
     fs::write(folder.join("logo.svg"), "<svg xmlns=\"http://www.w3.org/2000/svg\"/>").unwrap();
     assert_spares(folder, "logo.svg", || render(folder, "--out logo.svg"));
 
@@ -86,7 +93,15 @@ fn an_output_replaces_only_an_earlier_output_of_its_own_kind() {
     assert_spares(folder, "2.png", || render(folder, "--frames 3 --out #.png"));
     assert!(!folder.join("0.png").exists(), "the refusal comes before the first frame");
     assert_eq!(render(folder, "--out a.png --trace ./a.png").status, 2);
-    assert!(render(folder, "--trace /dev/stdout").ok().starts_with("{\"frame\":0"));
+}
+
+#[test]
+fn a_trace_on_standard_output_joins_what_is_there() {
+    let folder = project();
+    let script = r#"{ echo before; "$0" render m.obj --trace /dev/stdout; echo after; } > log"#;
+    run(Command::new("sh").current_dir(folder.path()).args(["-c", script, INKLOOP])).ok();
+    let log = fs::read_to_string(folder.path().join("log")).unwrap();
+    assert!(log.starts_with("before\n{\"frame\":0") && log.ends_with("}\nafter\n"), "{log}");
 }
 
 #[test]
@@ -114,6 +129,11 @@ fn a_failed_run_leaves_the_old_trace_whole() {
     assert_eq!(render(folder.path(), failing).status, 1);
     assert_eq!(read_trace(&folder.path().join("t.jsonl")).len(), 5);
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3, "no draft is left");
+
+    render(folder.path(), "--frames 2 --save-solution s").ok();
+    let solution = fs::read(folder.path().join("s")).unwrap();
+    assert_eq!(render(folder.path(), "--frames 3 --save-solution s --out m.obj/#.png").status, 1);
+    assert!(fs::read(folder.path().join("s")).unwrap() == solution);
 }
 
 #[test]
@@ -155,6 +175,12 @@ fn resume_redraws_stale_frames_and_keeps_the_others() {
         assert!(is_redrawn_after(&cut_short, ""));
         assert!(is_redrawn_after(&|| (), " --fps 30"));
     }
+    for color in ["lime", "blue"] {
+        fs::write(folder.join("right.rhai"), format!("background({color:?});")).unwrap();
+        let split = ["--split", "import \"right\"", "--out", "s#.png", "--resume"];
+        inkloop(folder, &[&["render", "m.obj", "style.rhai", "--size", "32x32"][..], &split].concat()).ok();
+    }
+    assert_eq!(image::open(folder.join("s0.png")).unwrap().into_rgb8()[(31, 31)].0, [0, 0, 255]);
     assert_eq!([0, 1, 2].map(|number| corner(&folder.join(format!("{number}.png")))), [[0, 0, 255]; 3]);
 }
 
@@ -162,9 +188,19 @@ fn resume_redraws_stale_frames_and_keeps_the_others() {
 fn a_shorter_run_says_that_older_frames_are_left() {
     let folder = project();
     assert_eq!(render(folder.path(), "--frames 5 --out o/##.png").err, "");
-    assert_eq!(render(folder.path(), "--frames 2..4 --out o/##.png").err, "", "a part of the same film");
-    let said = render(folder.path(), "--frames 2 --out o/##.png").err;
-    assert!(said.contains("3 older frames") && said.contains("o/02.png to o/04.png"), "{said}");
+    assert_eq!(
+        render(folder.path(), "--frames 3..5 --out o/##.png").err,
+        "",
+        "the last part of the same film"
+    );
+    let said = render(folder.path(), "--frames 1..2 --out o/##.png").err;
+    assert!(
+        said.contains("3 of them, from o/02.png to o/04.png") && said.contains("the same files"),
+        "{said}"
+    );
+    set_background(folder.path(), "blue");
+    let said = render(folder.path(), "--frames 3 --out o/##.png").err;
+    assert!(said.contains("2 of them, from o/03.png to o/04.png") && said.contains("other files"), "{said}");
 }
 
 #[test]

@@ -92,7 +92,7 @@ impl Series {
 impl Bench {
     pub(super) fn scale(&self, plot: &Path) -> Result<(), Failure> {
         self.sources.inputs()?;
-        export::check_replaceable(plot, export::OutputKind::Svg)?;
+        export::check_replaceable(plot, export::OutputKind::Picture(export::PictureFormat::Svg))?;
         export::make_folder_for(plot)?;
         let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
         let style = folder.path().join("lines.rhai");

@@ -11,7 +11,7 @@ use crate::cli::{DEFAULT_SIZE, Failure, Sources, parse_size};
 use crate::diagnostic::Diagnostic;
 use crate::export::film::Codec;
 use crate::export::svg::Plot;
-use crate::export::{FramePattern, OutputKind};
+use crate::export::{FramePattern, OutputKind, PictureFormat};
 use crate::gpu::MAX_SIDE;
 use crate::take::Survey;
 
@@ -89,9 +89,9 @@ pub enum Format {
 impl Format {
     pub fn kind(self) -> OutputKind {
         match self {
-            Self::Png => OutputKind::Png,
-            Self::Jpeg => OutputKind::Jpeg,
-            Self::Svg => OutputKind::Svg,
+            Self::Png => OutputKind::Picture(PictureFormat::Png),
+            Self::Jpeg => OutputKind::Picture(PictureFormat::Jpeg),
+            Self::Svg => OutputKind::Picture(PictureFormat::Svg),
             Self::Film(codec) => codec.kind(),
         }
     }

@@ -64,15 +64,12 @@ impl Render {
         };
         let gpu =
             opening.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        let Loaded { mut session, shaders, source, texts, mut take_files, take_sound } = loaded?;
+        let Loaded { mut session, shaders, source, mut texts, mut take_files, take_sound } = loaded?;
         let mut reels = vec![Reel::new(&self, source, session.show(), None)];
         if let Some(code) = self.split.as_deref() {
-            reels.push(Reel::new(
-                &self,
-                Source::Settings,
-                session.variant(code, 0.0)?,
-                Some(code).filter(|code| !code.is_empty()),
-            ));
+            let (show, imported) = archive::noting(|| session.variant(code, 0.0));
+            texts.extend(imported);
+            reels.push(Reel::new(&self, Source::Settings, show?, Some(code).filter(|code| !code.is_empty())));
         }
         let run_in = reels.iter().map(Reel::run_in).max().filter(|_| needs_gpu).unwrap_or(0);
         let lead = self.frames().start.saturating_sub(run_in);
@@ -99,7 +96,7 @@ impl Render {
         let mut sink = Sink::open(&self, &session, renderer, fingerprint)?;
         let cels = match read {
             Some(cels) => Some(Box::new(cels) as Cels),
-            None => self.solves().then(|| self.solve(&session, first_cel)).transpose()?,
+            None => self.solves().then(|| self.solve(&session, first_cel, &mut sink)).transpose()?,
         };
         if self.out.is_some() || self.trace.is_some() || self.measure {
             self.play(&mut reels, cels, lead, &mut sink)?;
@@ -128,7 +125,8 @@ impl Render {
     fn load_take(&self, path: &Path, survey: &Survey) -> Result<Loaded, Failure> {
         let whole_path = path.canonicalize().map_err(anyhow::Error::from)?;
         let take_sound = take::sound_of(path).canonicalize().ok();
-        let playback = Playback::open(path)?;
+        let mut playback = Playback::open(path)?;
+        playback.refuses_other_files = !self.sources.allows(Allowance::ChangedFiles);
         let found = survey.enter_folder(path, self.sources.allows(Allowance::ChangedFiles))?;
         for warning in &found.warnings {
             eprintln!("{warning}");
@@ -164,7 +162,7 @@ impl Render {
     }
 
     /// The offline patterns of the frames from `first_cel` on.
-    fn solve(&self, session: &Session, first_cel: u64) -> Result<Cels, Failure> {
+    fn solve(&self, session: &Session, first_cel: u64, sink: &mut Sink) -> Result<Cels, Failure> {
         if self.frames().start > 0 && self.save_solution.is_none() {
             eprintln!(
                 "warning: this solves frames 0..{} as the whole film; the parts of a longer one must share a --solution",
@@ -182,7 +180,8 @@ impl Render {
                 film.frames
             );
         }
-        self.save_solution.iter().try_for_each(|path| solution::save(&solved.cels, film, path))?;
+        sink.solution =
+            self.save_solution.as_ref().map(|path| solution::write(&solved.cels, film, path)).transpose()?;
         Ok(Box::new(solved.cels.into_iter().skip(first_cel as usize).map(Ok)))
     }
 

@@ -57,23 +57,27 @@ impl Render {
     pub(super) fn frames_left_behind(&self, fingerprint: &str) -> Option<Diagnostic> {
         let out = self.out.as_ref().filter(|_| self.writes_sequence())?;
         let frames = self.frames();
-        // The other parts of a film that is split over several runs have the same fingerprint.
-        let is_other_part = |number: u64| {
-            frames.start > 0 && out.format.kind().is_finished_frame(&out.pattern.frame(number), fingerprint)
+        let mut outside = out.pattern.existing_numbers();
+        outside.retain(|number| !frames.contains(number));
+        let is_current =
+            |number: &u64| out.format.kind().is_finished_frame(&out.pattern.frame(*number), fingerprint);
+        let (mut left, stale): (Vec<u64>, Vec<u64>) = outside.into_iter().partition(is_current);
+        let hint = if stale.is_empty() {
+            left.retain(|&number| number >= frames.end);
+            "they were made from the same files and flags, so they may be another part of this film"
+        } else {
+            left = stale;
+            "they were made from other files or flags, so remove them or draw them again"
         };
-        let mut left = out.pattern.existing_numbers();
-        left.retain(|&number| !frames.contains(&number) && !is_other_part(number));
         let first = out.pattern.frame(*left.first()?);
         let last = out.pattern.frame(*left.last()?);
-        let message = match left.len() {
-            1 => format!("an older frame is left outside this run's range: {}", first.display()),
-            count => format!(
-                "{count} older frames are left outside this run's range, from {} to {}",
-                first.display(),
-                last.display()
-            ),
-        };
-        Some(Diagnostic::warning(message).hint("remove what does not belong to this sequence"))
+        let message = format!(
+            "older frames are left outside this run's range: {} of them, from {} to {}",
+            left.len(),
+            first.display(),
+            last.display()
+        );
+        Some(Diagnostic::warning(message).hint(hint))
     }
 }
 

@@ -28,6 +28,8 @@ pub struct Sink<'a> {
     renderer: Option<Renderer>,
     spool: Option<Spool>,
     trace: Option<OutputFile>,
+    /// A solution that has been written, and waits for the run to succeed.
+    pub solution: Option<OutputFile>,
     /// The checksum of all that the frames are made from. A single picture has none.
     fingerprint: Option<String>,
     /// The warning about an earlier run's frames, which is given when this run has succeeded.
@@ -78,6 +80,7 @@ impl<'a> Sink<'a> {
             renderer,
             spool: None,
             trace: None,
+            solution: None,
             left_behind: fingerprint.as_deref().and_then(|fingerprint| flags.frames_left_behind(fingerprint)),
             fingerprint,
             steadiness: Steadiness::default(),
@@ -106,7 +109,7 @@ impl<'a> Sink<'a> {
     /// The file that frame `number` goes to, and its kind.
     fn frame_file(&self, number: u64) -> Option<(PathBuf, OutputKind)> {
         match &self.spool {
-            Some(spool) => Some((spool.frame(number), OutputKind::Png)),
+            Some(spool) => Some((spool.frame(number), Format::Png.kind())),
             None => self.flags.out.as_ref().map(|out| (out.pattern.frame(number), out.format.kind())),
         }
     }
@@ -220,8 +223,8 @@ impl<'a> Sink<'a> {
                 .or(excerpt.as_ref().map(|file| (file.path(), 0.0)));
             spool.finish(&numbers, sound, &|| progress.advance(1))?;
         }
-        if let Some(trace) = self.trace {
-            trace.finish()?;
+        for output in self.trace.into_iter().chain(self.solution) {
+            output.finish()?;
         }
         if let Some(warning) = self.left_behind {
             eprintln!("{warning}");

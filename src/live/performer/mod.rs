@@ -205,7 +205,7 @@ impl<'a> Performer<'a> {
         let start = Instant::now();
         let interval = start - std::mem::replace(&mut self.last_frame, start);
         let (seconds, is_inspecting) = (interval.as_secs_f32(), self.is_inspecting());
-        let had_network = self.consent.is_granted();
+        let granted_before = self.consent.granted();
         if !self.is_replaying {
             self.conduct(seconds, start, is_inspecting);
         }
@@ -231,8 +231,8 @@ impl<'a> Performer<'a> {
         let pace = self.pace();
         if let Some(journal) = &mut self.journal {
             journal.end_frame(pace);
-            if self.consent.is_granted() != had_network {
-                journal.note(RunEvent::Network(!had_network));
+            if self.consent.granted() != granted_before {
+                journal.note(RunEvent::Network(self.consent.granted()));
             }
         }
     }

@@ -44,7 +44,7 @@ pub struct Worker {
     unjournaled: Texts,
     /// Whether the run starts by reading the files. A restored one does not, if their last save took it down.
     starts_by_loading: bool,
-    /// How many there have been, in this run and in any that it restores.
+    /// How many deeds there have been, in this run and in any that it restores.
     deeds: usize,
     /// The last show that was sent to the stage.
     staged: Arc<Show>,

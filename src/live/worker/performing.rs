@@ -30,7 +30,7 @@ fn has_proven_itself(show: &Arc<Show>, board: &Board) -> bool {
 }
 
 impl Worker {
-    /// Goes on from a run that is restored, which had so many `deeds`. `staged` is the show that its audience
+    /// Goes on from a run that is restored, which had this number of `deeds`. `staged` is the show that its audience
     /// saw, with its number of deeds, if later ones were only in the preview.
     pub fn resume(&mut self, deeds: usize, starts_by_loading: bool, staged: Option<(Arc<Show>, usize)>) {
         self.deeds = deeds;
@@ -62,6 +62,7 @@ impl Worker {
             Some(Ok(text)) => self.hub.cue(Cue::Note(text)),
             Some(Err(error)) => {
                 self.journal = None;
+                self.hub.board().is_journal_complete = false;
                 self.hub.warn(&Diagnostic::warning(format!(
                     "cannot write the journal, so only :save keeps what follows: {error}"
                 )));

@@ -108,3 +108,16 @@ fn keep_puts_a_set_up_that_was_edited_by_hand_aside() {
     assert!(text(project.session.keep_all()).unwrap().contains("scene.screen.ron.edited"));
     assert_eq!(fs::read_to_string(copy).unwrap(), edited);
 }
+
+#[test]
+fn what_is_typed_before_late_start_up_code_is_still_unsaved() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = folder.path().join("set.rhai");
+    fs::write(&script, r#"add("cube""#).unwrap();
+    let mut session =
+        Session::new(Inputs { files: vec![script.clone()], code: vec!["brush().width(3)".into()] });
+    assert!(session.perform(Deed::Load, 0.0).is_err() && session.evaluate("brush().wiggle(2)", 0.0).is_ok());
+    fs::write(&script, r#"add("cube")"#).unwrap();
+    assert!(session.perform(Deed::Load, 0.0).is_ok());
+    assert_eq!((session.typed.inputs.len(), session.unsaved_inputs()), (2, 1));
+}
