@@ -14,44 +14,21 @@
 //! `docs/architecture.md` is the way into the code.
 
 #![warn(missing_docs)]
+// Without the application, the parts of the lower folders that only it calls are unused.
+#![cfg_attr(not(feature = "app"), allow(dead_code, unused_imports))]
 
 mod api;
-mod archive;
-mod atomic_write;
-mod checksum;
-mod cli;
-mod coherence;
-mod console;
-mod diagnostic;
-mod experiments;
+#[cfg(feature = "app")]
+mod app;
+mod assets;
+mod base;
+mod engine;
 mod export;
-mod feeds;
-mod gpu;
-mod import;
-mod inspect;
-mod lines;
-mod live;
-mod look;
-mod marks;
-mod media;
-mod mesh;
-mod panics;
-mod pipeline;
-mod platform;
-mod progress;
-mod random;
-mod raw_text;
-mod scene;
-mod screen;
+mod render;
 mod script;
 mod session;
-mod sound;
-mod stamp;
-mod stroke;
-mod take;
 #[cfg(test)]
 mod testing;
-mod venue;
 
 pub use api::{BrushPath, Error, Frame, Picture, Player, Renderer, Sources, View};
 /// The version of wgpu whose devices and textures a [`Renderer`] takes.
@@ -60,12 +37,13 @@ pub use wgpu;
 /// Reads, repairs and poses a model. It is the way in for `tests/fuzz`.
 #[cfg(fuzzing)]
 pub fn rehearse(path: &std::path::Path) {
-    let model = import::read(path, &mut Default::default())
-        .and_then(|asset| scene::Model::new(asset, &Default::default(), &Default::default()));
+    let model = assets::import::read(path, &mut Default::default())
+        .and_then(|asset| engine::scene::Model::new(asset, &Default::default(), &Default::default()));
     model.map_or_else(|error| drop(error.to_string()), |model| model.rehearse());
 }
 
 /// Runs the `inkloop` command with this process's arguments. Call it on the main thread.
+#[cfg(feature = "app")]
 pub fn run_command_line() -> std::process::ExitCode {
-    cli::main()
+    app::cli::main()
 }

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec2};
 
+use crate::assets::import::specimens;
+use crate::engine::drawing::StrokePoint;
+use crate::engine::inspect::{Inspection, Steadiness};
+use crate::engine::look::LineKind;
+use crate::engine::mesh::Geometry;
+use crate::engine::pipeline::{self, Duty, Request, Show, State, View, offline};
 use crate::export::trace::{self, TracedPath};
-use crate::import::specimens;
-use crate::inspect::{Inspection, Steadiness};
-use crate::lines::LineKind;
-use crate::mesh::Geometry;
-use crate::pipeline::{self, Duty, Request, Show, State, View, offline};
 use crate::session::{Inputs, Session};
-use crate::stroke::StrokePoint;
 
 pub const SIZE: [u32; 2] = [1280, 720];
 
@@ -45,13 +45,11 @@ pub fn write_obj(shape: &Geometry) -> tempfile::NamedTempFile {
     write(".obj", specimens::obj(shape))
 }
 
-/// A file of the corpus, if `INKLOOP_CORPUS` says where that is.
-pub fn corpus(name: &str) -> Option<PathBuf> {
-    let folder = std::env::var_os("INKLOOP_CORPUS").or_else(|| {
-        eprintln!("skipped: INKLOOP_CORPUS is not set");
-        None
-    })?;
-    Some(Path::new(&folder).join(name))
+/// A file of the corpus. A test that calls this is marked `#[ignore]`, and `./dev test` includes
+/// those tests when `INKLOOP_CORPUS` is set.
+pub fn corpus(name: &str) -> PathBuf {
+    let folder = std::env::var_os("INKLOOP_CORPUS").expect("INKLOOP_CORPUS names the corpus");
+    Path::new(&folder).join(name)
 }
 
 /// The frames of a film, without end.
@@ -152,7 +150,7 @@ pub fn nearest(spots: &[Spot], screen: Vec2) -> &Spot {
 /// Where a view shows a point of the scene, in pixels.
 pub fn pixel_of(view: &View, in_scene: glam::Vec3) -> Vec2 {
     let seen = view.drawing.eye.seeing(glam::Affine3A::IDENTITY).project(in_scene);
-    seen.screen * SIZE[1] as f32 / crate::screen::HEIGHT_POINTS
+    seen.screen * SIZE[1] as f32 / crate::engine::camera::HEIGHT_POINTS
 }
 
 pub fn count(view: &View, kind: LineKind) -> usize {

@@ -4,14 +4,14 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Error;
+use crate::engine::drawing::Drawing;
+use crate::engine::inspect::{Dressing, Inspection};
+use crate::engine::look::{Inspect, LineKind};
+use crate::engine::pipeline;
 use crate::export::trace::{self, Camera, TracedPath};
-use crate::export::{self, svg};
-use crate::gpu::Delivery;
-use crate::inspect::{Dressing, Inspection};
-use crate::lines::LineKind;
-use crate::look::Inspect;
-use crate::pipeline;
-use crate::stroke::Drawing;
+use crate::export::{self};
+use crate::render::gpu::Delivery;
+use crate::render::vector;
 
 /// All that is drawn at one time, before it is pixels. It borrows nothing, so another thread can draw it.
 #[derive(Debug)]
@@ -85,8 +85,8 @@ impl Frame {
     /// If the picture is warped, or in stereo.
     pub fn to_svg(&self) -> Result<String, Error> {
         let drawing = self.views[0].drawing();
-        svg::check(drawing).map_err(Error::one)?;
-        Ok(export::svg_file(&svg::picture(drawing, self.size)))
+        vector::check(drawing).map_err(Error::one)?;
+        Ok(export::svg_file(&vector::picture(drawing, self.size)))
     }
 
     pub(super) fn drawings(&self) -> Vec<&Drawing> {

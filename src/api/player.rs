@@ -8,11 +8,11 @@ use std::sync::Arc;
 
 use super::backstage::Backstage;
 use super::{Error, Frame};
-use crate::diagnostic::Diagnostic;
-use crate::look::Feeds;
-use crate::pipeline::{self, Request, State};
+use crate::base::diagnostic::Diagnostic;
+use crate::engine::look::{Feeds, feeds};
+use crate::engine::pipeline::{self, Request, State};
+use crate::render::gpu;
 use crate::session::{Errors, Inputs, Report, Session};
-use crate::{feeds, gpu};
 
 /// In seconds.
 const TIMES: Range<f64> = 0.0..1e9;

@@ -7,9 +7,9 @@ use image::RgbaImage;
 use wgpu::TextureFormat::{Bgra8Unorm, Rgba8Unorm};
 
 use super::{Error, Frame};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 use crate::export::{self, OutputKind, PictureFormat};
-use crate::gpu::{self, Gpu, OFFSCREEN_FORMAT, Pipelines, Shaders};
+use crate::render::gpu::{self, Gpu, OFFSCREEN_FORMAT, Pipelines, Shaders};
 
 /// Draws frames with wgpu.
 ///

@@ -12,7 +12,7 @@ use super::{
     FramePattern, OutputFile, OutputKind, cannot_write, check_replaceable, gif, make_folder_for, on_white,
     save_png,
 };
-use crate::atomic_write;
+use crate::assets::atomic_write;
 
 /// The file that marks a folder of frames as ours. It is locked while a run uses the folder.
 const JOB_FILE: &str = "inkloop-job.txt";
@@ -30,7 +30,7 @@ pub enum Codec {
 impl Codec {
     /// The format that the extension of `path` names.
     pub fn of(path: &Path) -> Option<Self> {
-        match crate::import::extension(path).as_str() {
+        match crate::assets::import::extension(path).as_str() {
             "gif" => Some(Self::Gif),
             "mp4" => Some(Self::Mp4),
             _ => None,
@@ -111,8 +111,8 @@ impl Spool {
         let not_a_recording =
             || format!("{}: this is not the folder of frames that a recording left", folder.display());
         let whole_path = folder.canonicalize().with_context(not_a_recording)?;
-        let is_ours =
-            crate::import::extension(&whole_path) == FOLDER_EXTENSION && folder.join(JOB_FILE).is_file();
+        let is_ours = crate::assets::import::extension(&whole_path) == FOLDER_EXTENSION
+            && folder.join(JOB_FILE).is_file();
         anyhow::ensure!(is_ours, not_a_recording());
         let path = whole_path.with_extension("");
         let codec = Codec::of(&path).with_context(not_a_recording)?;

@@ -7,11 +7,11 @@ pub mod mp4;
 mod numbering;
 mod output_file;
 pub mod solution;
-pub mod svg;
 pub mod trace;
 
+use crate::assets::output_paths::{cannot_write, make_folder_for};
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Context;
 use image::codecs::jpeg::JpegEncoder;
@@ -21,16 +21,6 @@ use image::{Rgba, RgbaImage};
 pub use label::{OutputKind, PictureFormat};
 pub use numbering::FramePattern;
 pub use output_file::{OutputFile, check_replaceable};
-
-/// Makes the folder that `path` is in.
-pub fn make_folder_for(path: &Path) -> anyhow::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    std::fs::create_dir_all(folder).with_context(|| format!("{}: cannot make the folder", folder.display()))
-}
-
-pub fn cannot_write(path: &Path) -> String {
-    format!("{}: cannot write it", path.display())
-}
 
 /// Writes a PNG. A frame of a sequence is labelled with the `fingerprint` of what it was made from.
 pub fn save_png(picture: &RgbaImage, path: &Path, fingerprint: Option<&str>) -> anyhow::Result<()> {
@@ -113,16 +103,8 @@ pub fn side_by_side(mut panes: Vec<RgbaImage>, width: u32) -> RgbaImage {
 /// Writes a JPEG if `path` is named as one, and otherwise a PNG. It never replaces a file.
 pub fn save_screenshot(picture: &RgbaImage, path: &Path) -> anyhow::Result<()> {
     anyhow::ensure!(!path.exists(), "{}: this file exists; choose another name", path.display());
-    match crate::import::extension(path).as_str() {
+    match crate::assets::import::extension(path).as_str() {
         "jpg" | "jpeg" => save_jpeg(picture, path, None),
         _ => save_png(picture, path, None),
     }
-}
-
-/// The first of `stem.extension`, `stem-2.extension` and so on that does not exist.
-pub fn unused_name(stem: &str, extension: &str) -> PathBuf {
-    let name = |number: u32| {
-        if number == 1 { format!("{stem}.{extension}") } else { format!("{stem}-{number}.{extension}") }
-    };
-    (1..).map(name).map(PathBuf::from).find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
 }

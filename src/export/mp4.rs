@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use anyhow::Context;
 
 use super::label::MP4_END;
-use crate::platform;
+use crate::base::platform;
 
 /// Converts to BT.709 at video range, and tags the frames. From ffmpeg 7 on, the encoder takes its tags from them.
 const COLOR_FILTER: &str = "scale=out_color_matrix=bt709:out_range=tv,\

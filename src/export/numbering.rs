@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::atomic_write::folder_of;
+use crate::assets::atomic_write::folder_of;
 
 /// A path whose file name may have a run of `#` for the frame number. A `#` in a folder's name is just a `#`.
 #[derive(Clone)]

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 
 use super::{OutputKind, cannot_write, make_folder_for};
-use crate::atomic_write::AtomicFile;
-use crate::diagnostic::Diagnostic;
-use crate::platform;
+use crate::assets::atomic_write::AtomicFile;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::platform;
 
 /// An output that is being written. Dropping it before [`Self::finish`] leaves the old file as it was.
 pub struct OutputFile {

@@ -8,8 +8,8 @@ use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
 use super::{OutputFile, OutputKind, cannot_write};
-use crate::atomic_write;
-use crate::pipeline::offline::{Cel, Film};
+use crate::assets::atomic_write;
+use crate::engine::pipeline::offline::{Cel, Film};
 
 const VERSION: u32 = 1;
 

@@ -5,13 +5,14 @@ use std::time::Duration;
 use glam::{DAffine3, DMat4, DVec3};
 use serde::Serialize;
 
-use crate::coherence::BrushPath;
-use crate::inspect::Figures;
-use crate::lines::{LineKind, Path};
-use crate::pipeline::{Lines, Timings, View};
-use crate::screen::HEIGHT_POINTS;
-use crate::stroke::Drawing;
-use crate::venue::Side;
+use crate::engine::camera::HEIGHT_POINTS;
+use crate::engine::coherence::BrushPath;
+use crate::engine::display::Side;
+use crate::engine::drawing::Drawing;
+use crate::engine::inspect::Figures;
+use crate::engine::lines::Path;
+use crate::engine::look::LineKind;
+use crate::engine::pipeline::{Lines, Timings, View};
 
 /// A knot this close to one of the path's own points, in points, is not listed beside it.
 const SAME_PLACE: f32 = 0.02;

@@ -5,8 +5,8 @@ use rhai::{Array, Dynamic, EvalAltResult, FLOAT, FnPtr, NativeCallContext};
 use super::engine::{ENGINE, RhaiResult};
 use super::signals::Steps;
 use super::{errors, signals};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::look::{Kind, Lists, MAX_ENTRIES, Name, Node, Number, Param, Signal, Value};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::engine::look::{Kind, Lists, MAX_ENTRIES, Name, Node, Number, Param, Signal, Value};
 
 /// The steps in which a closure is sampled, for a profile and for an offset list.
 const PROFILE_STEPS: usize = 32;

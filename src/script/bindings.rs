@@ -11,8 +11,8 @@ use super::closure::ScriptClosure;
 use super::draft::{self, Draft};
 use super::engine::RhaiResult;
 use super::{arguments, errors, presets, signals};
-use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::look::{Group, Key, Node, Number, Setting, Value};
+use crate::base::diagnostic::{Diagnostic, Result, Span};
+use crate::engine::look::{Group, Key, Node, Number, Setting, Value};
 
 /// More must be given as one list.
 pub(super) const MOST_ARGUMENTS: usize = 8;
@@ -232,7 +232,7 @@ pub fn register(engine: &mut Engine) {
             invoke(&call, |it| it.add(&name, "shape", &shape))
         })
         .register_fn("load", |call: NativeCallContext, file: Text| {
-            invoke(&call, |it| it.add(&crate::import::name_of(Path::new(&*file)), "model", &file))
+            invoke(&call, |it| it.add(&crate::assets::import::name_of(Path::new(&*file)), "model", &file))
         })
         .register_fn("load", |call: NativeCallContext, name: Text, file: Text| {
             invoke(&call, |it| it.add(&name, "model", &file))

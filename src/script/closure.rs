@@ -10,8 +10,8 @@ use rhai::{Array, Dynamic, EvalAltResult, FnPtr, GlobalRuntimeState, Map, Native
 use super::draft::Library;
 use super::engine::{self, ENGINE};
 use super::{environment, errors, signals};
-use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::look::{Closure, Color, Moment, VARIABLES};
+use crate::base::diagnostic::{Diagnostic, Result, Span};
+use crate::engine::look::{Closure, Color, Moment, VARIABLES};
 
 /// The most captured variables that are copied when a closure is frozen. Closures can capture
 /// each other in a ring.

@@ -9,8 +9,8 @@ use rhai::{AST, ASTNode, Expr, FnPtr, Module, Position};
 
 use super::engine::{ENGINE, RhaiResult};
 use super::{Manner, errors, lexer};
-use crate::diagnostic::{Diagnostic, Result, Source, Span, printable_lines};
-use crate::look::{Layer, Name};
+use crate::base::diagnostic::{Diagnostic, Result, Source, Span, printable_lines};
+use crate::engine::look::{Layer, Name};
 
 const MAX_PRINTED_LINES: usize = 200;
 const MAX_PRINTED_CHARS: usize = 4000;

@@ -10,7 +10,7 @@ use cpu_time::ThreadTime;
 use rhai::{Dynamic, Engine, EvalAltResult, FLOAT, INT, ImmutableString, OptimizationLevel};
 
 use super::{bindings, draft, feeds, gestures, imports, signals};
-use crate::look::{Clock, Instance, Moment, Present};
+use crate::engine::look::{Clock, Instance, Moment, Present};
 
 pub type RhaiResult<T> = Result<T, Box<EvalAltResult>>;
 

@@ -14,8 +14,8 @@ use super::draft::{self, Draft, Library};
 use super::engine::{self, ENGINE, RhaiResult};
 use super::errors;
 use super::signals::Steps;
-use crate::diagnostic::{Result, Span};
-use crate::look::{Node, Signal};
+use crate::base::diagnostic::{Result, Span};
+use crate::engine::look::{Node, Signal};
 
 /// The most parts of one value that `show` spells out. Closures can capture each other in a ring.
 const MOST_SHOWN: usize = 200_000;

@@ -6,8 +6,8 @@ use super::CALLS;
 use super::bindings::MOST_ARGUMENTS;
 use super::draft::{Library, shortened};
 use super::engine::ENGINE;
-use crate::diagnostic::{Diagnostic, Span};
-use crate::look::{Group, OPERATORS};
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::engine::look::{Group, OPERATORS};
 
 const CALL_IT: &str = "a setting is changed by calling it: write .width(4), not .width = 4";
 

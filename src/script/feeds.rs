@@ -6,8 +6,8 @@ use rhai::{Dynamic, Engine, INT};
 
 use super::engine::RhaiResult;
 use super::signals::named_dynamic;
-use crate::feeds::{self, Control};
-use crate::look::{Name, Signal};
+use crate::engine::look::feeds::{self, Control};
+use crate::engine::look::{Name, Signal};
 
 fn feed(name: Name) -> Dynamic {
     named_dynamic(Signal::Feed(name), "")

@@ -5,8 +5,8 @@ use rhai::{Dynamic, Engine, FnPtr, NativeCallContext, Position};
 use super::draft::{self, Draft};
 use super::engine::{ENGINE, RhaiResult};
 use super::{errors, signals};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::look::{Choice, Group, Node, Number, Signal, Value, Wait};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::engine::look::{Choice, Group, Node, Number, Signal, Value, Wait};
 
 /// What an input or a save asks for. The rest is as `stage()` has it.
 #[derive(Clone, Copy, Default)]

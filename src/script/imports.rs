@@ -6,7 +6,8 @@ use rhai::{Engine, EvalAltResult, Module, ModuleResolver, Position, Scope};
 
 use super::engine::RhaiResult;
 use super::{MAX_SOURCE_BYTES, draft, errors};
-use crate::diagnostic::{Diagnostic, Source, Span};
+use crate::assets::files::read_source;
+use crate::base::diagnostic::{Diagnostic, Span};
 
 const MAX_DEPTH: usize = 32;
 
@@ -22,7 +23,7 @@ impl ModuleResolver for Resolver {
     ) -> RhaiResult<Arc<Module>> {
         let (ast, source) = draft::with_open(|draft| {
             let mut path = draft.library.folder(importer).join(name);
-            if crate::import::extension(&path) != "rhai" {
+            if crate::assets::import::extension(&path) != "rhai" {
                 path.as_mut_os_string().push(".rhai");
             }
             let fail = |cause: String| {
@@ -32,7 +33,7 @@ impl ModuleResolver for Resolver {
                 )
             };
             draft.files.insert(path.clone());
-            let source = Source::read(&path, MAX_SOURCE_BYTES).map_err(|error| fail(error.summary()))?;
+            let source = read_source(&path, MAX_SOURCE_BYTES).map_err(|error| fail(error.summary()))?;
             let identity = path.canonicalize().unwrap_or(path.clone());
             if draft.importing.contains(&identity) || draft.importing.len() >= MAX_DEPTH {
                 return Err(fail(format!("it imports itself, or imports nest more than {MAX_DEPTH} deep")));
@@ -40,7 +41,7 @@ impl ModuleResolver for Resolver {
             let library = Arc::make_mut(&mut draft.library);
             let ast = library
                 .compile(&Span::whole(&source), path.parent().unwrap_or(&path))
-                .inspect_err(|_| crate::archive::forget(&path))
+                .inspect_err(|_| crate::assets::archive::forget(&path))
                 .map_err(|error| errors::raise(error, position))?;
             library.imported.push(AsRef::<Arc<Module>>::as_ref(&ast).clone());
             draft.importing.push(identity);

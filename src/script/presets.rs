@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use super::{Draft, Environment};
-use crate::diagnostic::{Diagnostic, Result, Source, Span};
-use crate::look::{Group, Layer};
+use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
+use crate::engine::look::{Group, Layer};
 
 macro_rules! presets {
     ($($name:literal),+) => {

@@ -6,8 +6,8 @@ use rhai::{Array, Dynamic, Engine, EvalContext, FLOAT, INT, NativeCallContext};
 
 use super::engine::{RhaiResult, in_frame};
 use super::errors;
-use crate::diagnostic::Diagnostic;
-use crate::look::{Keys, MAX_STEPS, Moment, OPERATORS, Operator, Signal, VARIABLES, stepped};
+use crate::base::diagnostic::Diagnostic;
+use crate::engine::look::{Keys, MAX_STEPS, Moment, OPERATORS, Operator, Signal, VARIABLES, stepped};
 
 /// Rhai's own versions of these keep integers whole, and stay in use for plain numbers.
 const KEPT_FOR_NUMBERS: &[&str] = &["+", "-", "*", "%", "**", "abs", "min", "max"];

@@ -9,11 +9,11 @@ use super::models::Models;
 use super::pictures::Album;
 use super::sketching::{layers, laying};
 use super::{Errors, Typed, cue_keys};
-use crate::diagnostic::Diagnostic;
-use crate::look::{self, Group, Layer, Look, Moment, Name, Node, Setting, Value};
-use crate::marks::Laid;
-use crate::pipeline::Show;
-use crate::scene::{Model, Scene};
+use crate::base::diagnostic::Diagnostic;
+use crate::engine::look::{self, Group, Layer, Look, Moment, Name, Node, Setting, Value};
+use crate::engine::marks::Laid;
+use crate::engine::pipeline::Show;
+use crate::engine::scene::{Model, Scene};
 use crate::script::presets::built_in_style;
 
 pub struct Built {

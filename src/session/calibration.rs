@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use super::files::folder_of;
 use super::hand_edits;
 use super::{Errors, Inputs, Report, Session};
-use crate::atomic_write;
-use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::look::{Group, Key, Layer, Number, Value};
-use crate::scene::file::{self as scene_file, VERSION};
+use crate::assets::atomic_write;
+use crate::assets::files::read_source_with;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::engine::look::{Group, Key, Layer, Number, Value};
+use crate::engine::scene::file::{self as scene_file, VERSION};
 use crate::script::MAX_SOURCE_BYTES;
 
 /// These serve to set a screen up, and a show must not open with them.
@@ -26,10 +27,10 @@ fn belongs(key: &Key) -> bool {
 /// What was kept for these inputs. `read` gets the file, if there is one.
 pub fn load(inputs: &Inputs, read: &mut BTreeSet<PathBuf>) -> Result<Layer> {
     let (path, mut kept) = (path_for(inputs), Layer::default());
-    if crate::archive::exists(&path) {
+    if crate::assets::archive::exists(&path) {
         read.insert(path.clone());
         let scene =
-            Source::read_with(&path, MAX_SOURCE_BYTES, |source| scene_file::parse(source, folder_of(&path)))?;
+            read_source_with(&path, MAX_SOURCE_BYTES, |source| scene_file::parse(source, folder_of(&path)))?;
         kept.settings = scene.layer.settings;
     }
     Ok(kept)

@@ -1,7 +1,7 @@
 //! The keys of cues that the window also has a use for.
 
-use crate::diagnostic::Diagnostic;
-use crate::look::{Group, Look, Node};
+use crate::base::diagnostic::Diagnostic;
+use crate::engine::look::{Group, Look, Node};
 
 /// The window's keys for when a show goes wrong, with what they do. No cue can take them.
 const SAFETY_KEYS: [(&str, &str); 3] =

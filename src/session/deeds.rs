@@ -7,9 +7,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Edit, Errors, Report, Session, Typed};
-use crate::diagnostic::Diagnostic;
-use crate::look::{Group, Moment, Name, Stage};
-use crate::pipeline::Show;
+use crate::base::diagnostic::Diagnostic;
+use crate::engine::look::{Group, Moment, Name, Stage};
+use crate::engine::pipeline::Show;
 use crate::script::lexer;
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::calibration;
-use crate::diagnostic::{Diagnostic, Result, Source, Span};
-use crate::import;
-use crate::look::{Group, Key, Layer, Node, Setting, Value};
-use crate::scene::file as scene_file;
+use crate::assets::files::read_source_with;
+use crate::assets::import;
+use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
+use crate::engine::look::{Group, Key, Layer, Node, Setting, Value};
+use crate::engine::scene::file as scene_file;
 use crate::script::{Draft, Environment, MAX_SOURCE_BYTES, Manner, lexer};
 
 const DEMO_SCENE: &str = include_str!("../../scenes/demo.ron");
@@ -22,7 +23,7 @@ pub const STARTER: [(&str, &str); 2] = [
 
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Inputs {
-    #[serde(with = "crate::raw_text::serde_paths")]
+    #[serde(with = "crate::base::raw_text::serde_paths")]
     pub files: Vec<PathBuf>,
     /// The `-e` arguments.
     pub code: Vec<String>,
@@ -128,7 +129,7 @@ impl Files {
             }
             let parse =
                 |source: &Arc<Source>| Ok((source.clone(), scene_file::parse(source, folder_of(path))?));
-            let (source, file) = Source::read_with(path, MAX_SOURCE_BYTES, parse)?;
+            let (source, file) = read_source_with(path, MAX_SOURCE_BYTES, parse)?;
             scene.layer.settings.extend(file.layer.settings);
             scene.layer.named.extend(file.layer.named);
             for script in &file.scripts {
@@ -149,7 +150,7 @@ impl Files {
             return Err(Diagnostic::error("only .rhai files are read as scripts").in_file(path));
         }
         draft.files.insert(path.into());
-        Source::read_with(path, MAX_SOURCE_BYTES, |source| self.run(source, folder_of(path), draft))
+        read_source_with(path, MAX_SOURCE_BYTES, |source| self.run(source, folder_of(path), draft))
     }
 
     fn run(&mut self, source: &Arc<Source>, folder: &Path, draft: &mut Draft) -> Result<()> {

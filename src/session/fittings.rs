@@ -5,14 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::import::{self, Reading};
-use crate::look::{Group, Key, Look, Moment, Node, Number, Screen, Value, WarpMethod};
-use crate::mesh::{Finish, Mesh};
-use crate::pipeline::{Request, Show};
-use crate::sound::Track;
-use crate::stamp::Stamp;
-use crate::venue::{Fittings, Shape, Wall, WarpMesh};
+use crate::assets::file_stamp::Stamp;
+use crate::assets::import::{self, Reading};
+use crate::assets::sound_file::read_sound;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::engine::audio::Track;
+use crate::engine::display::{Fittings, Shape, Wall, WarpMesh};
+use crate::engine::look::{Group, Key, Look, Moment, Node, Number, Screen, Value, WarpMethod};
+use crate::engine::mesh::{Finish, Mesh};
+use crate::engine::pipeline::{Request, Show};
 
 /// Files of one kind.
 struct Rack<T> {
@@ -85,7 +86,7 @@ impl Default for Storeroom {
         Self {
             walls: Rack::new(Group::Screen, "mesh", read_wall),
             warps: Rack::new(Group::Screen, "warp", import::warp::read),
-            tracks: Rack::new(Group::Sound, "file", Track::read),
+            tracks: Rack::new(Group::Sound, "file", read_sound),
         }
     }
 }

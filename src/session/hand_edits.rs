@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use crate::atomic_write;
-use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::export::unused_name;
+use crate::assets::atomic_write;
+use crate::assets::output_paths::unused_name;
+use crate::base::diagnostic::{Diagnostic, Result, Source};
 
 /// Copies the file at `path` to a free name, unless it reads as `regenerated`, which is how inkloop
 /// would write the same content. Rewriting would otherwise drop comments, and fields that `:keep`

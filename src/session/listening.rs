@@ -4,13 +4,13 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::fmt;
 
-use crate::diagnostic::{Diagnostic, Span};
-use crate::feeds::{Source, USUAL_OSC_PORT};
-use crate::look::{
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::engine::look::feeds::{Source, USUAL_OSC_PORT};
+use crate::engine::look::{
     Choice, Group, Listening, Look, Memory, Moment, Name, Node, Pacemaker, Present, Screen, Setting, Sound,
     Stage, Value,
 };
-use crate::pipeline::Show;
+use crate::engine::pipeline::Show;
 use crate::script::lexer;
 
 /// A device or a port that a show opens when it is played live.

@@ -14,6 +14,7 @@ mod models;
 mod pictures;
 mod save;
 mod sketching;
+pub mod take;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
@@ -23,14 +24,15 @@ pub use deeds::Deed;
 pub use files::{Inputs, STARTER};
 pub use sketching::{Edit, Toggle};
 
-use crate::diagnostic::{Diagnostic, Source, Span};
-use crate::look::{Clock, Feeds, Key, Layer, Memory, Moment, Node, Present, Setting};
-use crate::pipeline::Show;
-use crate::progress::Listener;
-use crate::scene::Scene;
-use crate::scene::sketches::SketchKind;
+use crate::assets::file_stamp::Stamp;
+use crate::assets::files::console_input;
+use crate::base::diagnostic::{Diagnostic, Source, Span};
+use crate::base::progress::Listener;
+use crate::engine::look::{Clock, Feeds, Key, Layer, Memory, Moment, Node, Present, Setting};
+use crate::engine::pipeline::Show;
+use crate::engine::scene::Scene;
+use crate::engine::scene::sketches::SketchKind;
 use crate::script::{Draft, Environment, Manner, Outcome};
-use crate::stamp::Stamp;
 use build::Built;
 use files::Files;
 use fittings::Storeroom;
@@ -137,7 +139,7 @@ impl Session {
 
     fn run_start_up_code(&mut self, lines: &mut Vec<String>) -> Result<(), Errors> {
         for (index, code) in self.inputs.code.clone().into_iter().enumerate() {
-            let source = Source::input(format!("<-e {}>", index + 1), code);
+            let source = console_input(format!("<-e {}>", index + 1), code);
             self.saves.add(&source);
             lines.extend(self.run(source, 0.0)?.0.lines);
         }
@@ -231,7 +233,7 @@ impl Session {
 
     /// Runs one console input.
     pub fn evaluate(&mut self, code: &str, now: f64) -> Result<Report, Errors> {
-        let source = Source::input(self.next_input_name(), code);
+        let source = console_input(self.next_input_name(), code);
         let (mut report, outcome) = self.run(source, now)?;
         match outcome {
             Outcome::Nothing => {}

@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::import::{self, Reading};
-use crate::look::{self, Group, Lists, Look, Moment, Name, Node};
-use crate::mesh::{Finish, shapes};
-use crate::progress::{Listener, Task};
-use crate::scene::asset::{Asset, Sculpt};
-use crate::scene::{Finishes, Model, Scene};
-use crate::stamp::Stamp;
+use crate::assets::file_stamp::Stamp;
+use crate::assets::import::{self, Reading};
+use crate::base::diagnostic::{Diagnostic, Result, Span};
+use crate::base::progress::{Listener, Task};
+use crate::engine::look::{self, Group, Lists, Look, Moment, Name, Node};
+use crate::engine::mesh::{Finish, shapes};
+use crate::engine::scene::asset::{Asset, Sculpt};
+use crate::engine::scene::{Finishes, Model, Scene};
 
 #[derive(Clone, PartialEq)]
 enum Origin {
@@ -167,7 +167,7 @@ impl Recipe {
             );
         })?;
         // Building a mesh takes twice the memory that it keeps.
-        crate::platform::memory::return_what_is_free();
+        crate::base::platform::memory::return_what_is_free();
         if let Origin::Gear(_) = self.origin {
             // It must turn about its axle, and with an odd number of teeth that is not the middle of its box.
             let reach = model.extent[1].max(-model.extent[0]);

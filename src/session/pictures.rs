@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use image::ImageFormat;
 
-use crate::diagnostic::{self, Diagnostic, Result};
-use crate::import::decode_within;
-use crate::look::{Look, Node, Value};
-use crate::media::{Pictures, Purpose};
-use crate::scene::asset::Texture;
-use crate::stamp::Stamp;
+use crate::assets::file_stamp::Stamp;
+use crate::assets::files::read_bytes;
+use crate::assets::import::decode_within;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::engine::drawing::media::{Pictures, Purpose};
+use crate::engine::look::{Look, Node, Value};
+use crate::engine::scene::asset::Texture;
 
 const MAX_FILE_BYTES: u64 = 1 << 27;
 const MAX_PICTURES: usize = 64;
@@ -24,7 +25,7 @@ pub struct Album {
 }
 
 fn load(path: &Path, purpose: Purpose) -> Result<(Option<Stamp>, Texture)> {
-    let (stamp, bytes) = (Stamp::of(path), diagnostic::read_bytes(path, MAX_FILE_BYTES)?);
+    let (stamp, bytes) = (Stamp::of(path), read_bytes(path, MAX_FILE_BYTES)?);
     let (mut picture, orientation) =
         decode_within(&bytes, ImageFormat::from_path(path).ok(), purpose.largest_side()).map_err(
             |error| {

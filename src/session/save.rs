@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Session;
-use crate::diagnostic::{Diagnostic, Result, Source, printable};
+use crate::assets::{atomic_write, checksum};
+use crate::base::diagnostic::{Diagnostic, Result, Source, printable};
 use crate::script::{Relocated, lexer};
-use crate::{atomic_write, checksum};
 
 const HEADER: &str = "// Typed in the inkloop console.";
 

@@ -195,7 +195,10 @@ fn the_terminal_is_restored_however_the_program_ends() {
         rig.assert_ends_cleanly(0);
     }
     let rig = Rig::new();
-    rig.start(&["INKLOOP_CRASH_AFTER_FRAMES=5"], &[]);
+    let panicking = std::path::Path::new(crate::INKLOOP).with_file_name("examples/panicking");
+    rig.start_program(panicking.to_str().unwrap(), &[], &["--size", "320x240"]);
+    rig.wait_for_text("fps");
+    std::fs::write(rig.path("panic"), "").unwrap();
     rig.assert_ends_cleanly(101);
     assert!(rig.screen().contains("panicked"));
 }

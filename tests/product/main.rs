@@ -7,6 +7,7 @@ mod films;
 mod foreign_files;
 mod inspecting;
 mod installing;
+mod layering;
 mod leaving;
 mod library;
 mod live;

@@ -74,8 +74,13 @@ impl Rig {
     }
 
     pub fn start_with(&self, environment: &[&str], arguments: &[&str]) {
+        self.start_program(INKLOOP, environment, arguments);
+    }
+
+    /// Runs `program` in a terminal of 80 by 24 cells.
+    pub fn start_program(&self, program: &str, environment: &[&str], arguments: &[&str]) {
         let session = ["new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", WRAPPER, "sh", "env"];
-        self.tmux(&[&session, environment, &[INKLOOP], arguments].concat()).ok();
+        self.tmux(&[&session, environment, &[program], arguments].concat()).ok();
     }
 
     /// Waits until the last run has ended, and starts another in a new terminal.

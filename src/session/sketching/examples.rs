@@ -2,8 +2,8 @@
 
 use glam::{DVec3, dvec3};
 
-use crate::look::{LARGEST_OFFSET, Lists, MAX_LISTS, MAX_POINTS};
-use crate::scene::sketches::{Line, Part, Sketch, SketchKind, SketchPoint};
+use crate::engine::look::{LARGEST_OFFSET, Lists, MAX_LISTS, MAX_POINTS};
+use crate::engine::scene::sketches::{Line, Part, Sketch, SketchKind, SketchPoint};
 
 /// In points.
 const PERIODS: [f64; 2] = [8.0, 10_000.0];

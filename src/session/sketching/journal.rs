@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::diagnostic::{Diagnostic, Result, Source, Span};
-use crate::scene::sketches::{Part, Sketch, SketchPoint, Sketchbook};
+use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
+use crate::engine::scene::sketches::{Part, Sketch, SketchPoint, Sketchbook};
 
 /// The indices of a sketch and of its part, and the stroke.
 type Entry = (usize, usize, Vec<SketchPoint>);

@@ -8,9 +8,9 @@ use std::cell::RefCell;
 use super::examples::examples;
 use super::pad::Pad;
 use super::pens::is_built_in;
-use crate::diagnostic::Result;
-use crate::look::{Brush, Group, Key, Kind, Layer, Look, Moment, Node, Setting, Value};
-use crate::scene::sketches::{Plain, Settings, Sketch, SketchKind, Sketchbook, store};
+use crate::base::diagnostic::Result;
+use crate::engine::look::{Brush, Group, Key, Kind, Layer, Look, Moment, Node, Setting, Value};
+use crate::engine::scene::sketches::{Plain, Settings, Sketch, SketchKind, Sketchbook, store};
 
 /// The sketches' names and settings, and the remembered brushes that none of `files` defines.
 pub fn defined(pad: &Pad, files: &[Layer]) -> Result<Layer> {

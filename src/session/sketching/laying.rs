@@ -5,12 +5,12 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3Swizzles};
 
 use super::pens::pen_for;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::lines::FixedLine;
-use crate::look::{Group, Lists, Look, Moment, Name, Node, SketchStyle};
-use crate::marks::{FITTING_REACH, Laid, Laying, guide};
-use crate::scene::sketches::{Part, Seen, Settings, Sketch, SketchKind, Sketchbook};
-use crate::scene::{Object, Scene};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::engine::lines::FixedLine;
+use crate::engine::look::{Group, Lists, Look, Moment, Name, Node, SketchStyle};
+use crate::engine::marks::{FITTING_REACH, Laid, Laying, guide};
+use crate::engine::scene::sketches::{Part, Seen, Settings, Sketch, SketchKind, Sketchbook};
+use crate::engine::scene::{Object, Scene};
 
 /// A script's places may lie anywhere within this many radii of the surface.
 const SCRIPTED_REACH: f32 = 4.0;

@@ -16,11 +16,11 @@ pub use pad::{Edit, Toggle};
 pub(super) use shelf::Shelf;
 
 use super::{Errors, Report, Session, Typed};
-use crate::diagnostic::{Diagnostic, printable};
-use crate::look::{Group, Node};
-use crate::scene::sketches::{Sketch, SketchKind, Sketchbook};
+use crate::assets::{archive, atomic_write};
+use crate::base::diagnostic::{Diagnostic, printable};
+use crate::engine::look::{Group, Node};
+use crate::engine::scene::sketches::{Sketch, SketchKind, Sketchbook};
 use crate::script::lexer;
-use crate::{archive, atomic_write};
 
 fn describe(sketch: &Sketch) -> String {
     let Sketch { name, on, brush, parts, .. } = sketch;

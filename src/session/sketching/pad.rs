@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::pens;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::look::{Group, Layer, Name, Node};
-use crate::marks::SHOWING_SHARE;
-use crate::pipeline::Show;
-use crate::scene::sketches::{Part, Plain, Seen, Settings, Sketch, SketchKind, Sketchbook, identity};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::engine::look::{Group, Layer, Name, Node};
+use crate::engine::marks::SHOWING_SHARE;
+use crate::engine::pipeline::Show;
+use crate::engine::scene::sketches::{Part, Plain, Seen, Settings, Sketch, SketchKind, Sketchbook, identity};
 
 /// Squigglevision's speed and randomness, when a key turns it on.
 const SQUIGGLE: [f64; 2] = [8.0, 0.3];

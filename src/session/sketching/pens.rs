@@ -2,10 +2,11 @@
 
 use std::cell::RefCell;
 
-use crate::lines::LineKind;
-use crate::look::{Brush, Group, Kind, Lod, Look, Moment, Name, Node, Param, Setting, Value};
-use crate::pipeline::Show;
-use crate::scene::sketches::{Part, Plain, Settings, SketchKind, Sketchbook};
+use crate::engine::look::{
+    Brush, Group, Kind, LineKind, Lod, Look, Moment, Name, Node, Param, Setting, Value,
+};
+use crate::engine::pipeline::Show;
+use crate::engine::scene::sketches::{Part, Plain, Settings, SketchKind, Sketchbook};
 use crate::script::presets::built_in_style;
 
 /// The brush for a new stroke: that of `pen`, or else the one that the object has for such strokes.

@@ -1,8 +1,8 @@
 //! Takes what was typed about a sketch along to its new name.
 
-use crate::diagnostic::Source;
-use crate::look::{Group, Key, Kind, Node, Value};
-use crate::scene::sketches::Sketch;
+use crate::base::diagnostic::Source;
+use crate::engine::look::{Group, Key, Kind, Node, Value};
+use crate::engine::scene::sketches::Sketch;
 use crate::script::lexer;
 use crate::session::Typed;
 

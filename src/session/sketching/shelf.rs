@@ -5,13 +5,14 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::journal::{self, Journal};
-use crate::archive;
-use crate::atomic_write::{self, remove_leftovers};
-use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::export::unused_name;
-use crate::scene::sketches::Sketchbook;
+use crate::assets::archive;
+use crate::assets::atomic_write::{self, remove_leftovers};
+use crate::assets::file_stamp::Stamp;
+use crate::assets::files::read_source_with;
+use crate::assets::output_paths::unused_name;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::engine::scene::sketches::Sketchbook;
 use crate::session::hand_edits;
-use crate::stamp::Stamp;
 
 const MAX_FILE_BYTES: u64 = 1 << 28;
 
@@ -28,12 +29,12 @@ pub struct Shelf {
 }
 
 fn read_journal(path: &Path) -> Result<Journal> {
-    Source::read_with(path, MAX_FILE_BYTES, Journal::parse)
+    read_source_with(path, MAX_FILE_BYTES, Journal::parse)
 }
 
 /// A missing file holds nothing.
 fn read_book(path: &Path) -> Result<Sketchbook> {
-    let read = || Source::read_with(path, MAX_FILE_BYTES, Sketchbook::parse);
+    let read = || read_source_with(path, MAX_FILE_BYTES, Sketchbook::parse);
     archive::exists(path).then(read).unwrap_or(Ok(Sketchbook::default()))
 }
 

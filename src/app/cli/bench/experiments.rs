@@ -1,0 +1,46 @@
+//! `inkloop bench --experiment`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+
+use crate::app::cli::experiments::{Experiment, Lab};
+use crate::app::cli::{Failure, print};
+use crate::assets::output_paths;
+use crate::render::gpu::Gpu;
+
+#[derive(Args)]
+#[command(next_help_heading = "Curved screens")]
+pub struct Experiments {
+    /// Reruns these of Chelliah's experiments instead, or all of them
+    #[arg(long, value_name = "NAME", num_args = 0.., value_delimiter = ',', conflicts_with_all = ["files", "code", "shaders", "size", "frames", "until", "json", "triangles", "objects", "scaling"])]
+    pub experiment: Option<Vec<Experiment>>,
+    /// The side of their largest picture
+    #[arg(long, value_name = "PIXELS", default_value_t = 4096, requires = "experiment", value_parser = clap::value_parser!(u32).range(128..=4096))]
+    largest: u32,
+    /// The most vertices in their scenes
+    #[arg(long, value_name = "N", default_value_t = 1_000_000, requires = "experiment", value_parser = clap::value_parser!(u32).range(4000..=1_000_000))]
+    vertices: u32,
+    /// How long each of their figures is measured for
+    #[arg(long, value_name = "MS", default_value_t = 1000, requires = "experiment", value_parser = clap::value_parser!(u64).range(..=600_000))]
+    patience: u64,
+    /// A folder for the pictures of figures 6.4 and 6.5
+    #[arg(long, value_name = "DIR", requires = "experiment")]
+    pictures: Option<PathBuf>,
+}
+
+impl Experiments {
+    pub fn run(&self, chosen: &[Experiment]) -> Result<(), Failure> {
+        self.pictures.iter().try_for_each(|folder| output_paths::make_folder_for(&folder.join("figure")))?;
+        let lab = Lab {
+            gpu: Gpu::open(&Gpu::instance(), None)?,
+            largest_side: self.largest,
+            most_vertices: self.vertices,
+            patience: Duration::from_millis(self.patience),
+            folder: self.pictures.clone(),
+        };
+        let chosen = if chosen.is_empty() { Experiment::value_variants() } else { chosen };
+        chosen.iter().try_for_each(|&experiment| print(&lab.run(experiment)?))
+    }
+}

@@ -1,0 +1,246 @@
+//! How a live run ends: by the user's wish, by a signal or by a crash. In every case the terminal is
+//! given back, and nothing that the user made is lost.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use anyhow::Context;
+use crossbeam_channel::{Receiver, Sender};
+use parking_lot::Mutex;
+
+use super::hub::log;
+use super::recorder::{Recording, how_to_finish};
+use super::{Board, Cue, Hub, Order};
+use crate::app::live::terminal;
+use crate::base::panics;
+use crate::base::platform::{self, Signal};
+use crate::session::take::{JournalHandle, Line, RunEvent};
+
+/// How long each thread may take to finish what it is doing. It may be loading a model, or stuck in a driver.
+const THREAD_WAIT: Duration = Duration::from_secs(2);
+/// How long the window may take to close after a signal. With a dead or frozen X server it never does.
+const CLOSING_WAIT: Duration = Duration::from_secs(10);
+const PANIC_STATUS: i32 = 101;
+
+/// All that must be done before a live run ends. Any thread may start it.
+pub struct Shutdown {
+    hub: Arc<Hub>,
+    socket: PathBuf,
+    /// The worker's queue, from which inputs that it never got to are rescued.
+    orders: Receiver<Order>,
+    journal: OnceLock<JournalHandle>,
+    /// Each of these closes when its thread has ended.
+    drawing: Mutex<Option<Receiver<()>>>,
+    console: Mutex<Option<Receiver<()>>>,
+    /// The folders of the recordings whose films are being made just now.
+    unfinished_films: Mutex<Vec<PathBuf>>,
+    /// `None` until it has run. Then, whether every film was made.
+    outcome: Mutex<Option<bool>>,
+}
+
+/// A path as one word for the shell, so that a printed command can be pasted.
+pub fn shell_word(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    shlex::try_quote(&text).unwrap_or_default().into_owned()
+}
+
+/// Makes `slot` wait for a thread. The thread must hold the result, and drop it when it ends.
+fn token_for(slot: &Mutex<Option<Receiver<()>>>) -> Sender<()> {
+    let (token, ended) = crossbeam_channel::bounded(0);
+    *slot.lock() = Some(ended);
+    token
+}
+
+fn wait_for_thread(slot: &Mutex<Option<Receiver<()>>>) {
+    if let Some(ended) = slot.lock().take() {
+        _ = ended.recv_timeout(THREAD_WAIT);
+    }
+}
+
+impl Shutdown {
+    pub fn new(hub: Arc<Hub>, socket: PathBuf, orders: Receiver<Order>) -> Arc<Self> {
+        Arc::new(Self {
+            hub,
+            socket,
+            orders,
+            journal: OnceLock::new(),
+            drawing: Mutex::default(),
+            console: Mutex::default(),
+            unfinished_films: Mutex::default(),
+            outcome: Mutex::default(),
+        })
+    }
+
+    /// From now on a crash is noted in `journal`, which is kept if it holds unsaved work.
+    pub fn set_journal(&self, journal: JournalHandle) {
+        // Without the note, `restore` only needs a second try to find the input that is to blame.
+        _ = platform::write_on_abort(
+            journal.file.clone(),
+            Line::Run(RunEvent::Crashed).text().unwrap_or_default(),
+        );
+        _ = self.journal.set(journal);
+    }
+
+    /// The thread that draws holds this until it has stopped.
+    pub fn drawing_token(&self) -> Sender<()> {
+        token_for(&self.drawing)
+    }
+
+    /// The console holds this until it has stored what was half typed.
+    pub fn console_token(&self) -> Sender<()> {
+        token_for(&self.console)
+    }
+
+    /// Runs the shutdown, or waits for the thread that is running it. Returns whether every film was made.
+    pub fn run(&self) -> bool {
+        *self.outcome.lock().get_or_insert_with(|| {
+            let earlier_recordings = self.hub.take_recordings(Recording::is_finished);
+            let has_pending_inputs = self.drain_worker();
+            self.hub.cue(Cue::Stop);
+            wait_for_thread(&self.drawing);
+            terminal::restore();
+            wait_for_thread(&self.console);
+            self.close_journal(has_pending_inputs);
+            // The console has shown these errors, but its screen is gone now.
+            for recording in earlier_recordings {
+                recording.finish().errors.iter().for_each(|error| log(error));
+            }
+            let has_made_films = self.finish_recordings();
+            _ = std::fs::remove_file(&self.socket);
+            has_made_films
+        })
+    }
+
+    /// Lets the worker finish what was typed before the end, such as a `:save`. Returns whether some input is left undone.
+    fn drain_worker(&self) -> bool {
+        let (done, has_drained) = crossbeam_channel::bounded(1);
+        self.hub.order(Order::Acknowledge(done));
+        if has_drained.recv_timeout(THREAD_WAIT).is_ok() {
+            return false;
+        }
+        let mut is_pending = self.hub.board().is_evaluating;
+        for order in self.orders.try_iter() {
+            if let (Order::Input(code, _), Some(journal)) = (order, self.journal.get()) {
+                journal.note(RunEvent::LeftOut(format!(
+                    "This input had not run when the program ended:\n{code}"
+                )));
+                is_pending = true;
+            }
+        }
+        is_pending
+    }
+
+    fn close_journal(&self, has_pending_inputs: bool) {
+        let Board { unsaved_inputs, has_unkept_sketches, is_journal_complete, .. } = self.hub.board().clone();
+        if has_unkept_sketches {
+            log("Some strokes were not kept. The next start offers them back.");
+        }
+        let Some(journal) = self.journal.get() else { return };
+        if unsaved_inputs == 0 && !has_pending_inputs {
+            _ = std::fs::remove_file(&journal.path);
+            return;
+        }
+        journal.note(RunEvent::Ended);
+        log(&how_to_restore(journal));
+        if !is_journal_complete {
+            log(
+                "warning: the journal could not be written to the end, so it lacks the inputs that came after that",
+            );
+        }
+    }
+
+    fn finish_recordings(&self) -> bool {
+        let recordings = self.hub.take_recordings(|_| true);
+        *self.unfinished_films.lock() = recordings.iter().map(|recording| recording.folder.clone()).collect();
+        let mut has_made_all = true;
+        for recording in recordings {
+            log("finishing the recording");
+            let reply = recording.finish();
+            self.unfinished_films.lock().remove(0);
+            has_made_all &= reply.errors.is_empty();
+            for line in reply.lines.iter().chain(&reply.errors) {
+                log(line);
+            }
+        }
+        has_made_all
+    }
+
+    /// Ends the run on SIGINT and SIGTERM, and on SIGHUP unless a window can play on.
+    /// The result must be dropped once the window has closed.
+    pub fn end_on_signals(self: &Arc<Self>) -> anyhow::Result<Sender<()>> {
+        let signals = platform::catch_signals().context("cannot catch signals")?;
+        let (is_open, closing) = crossbeam_channel::bounded(0);
+        let shutdown = self.clone();
+        super::spawn("signals", move || {
+            let mut has_asked = false;
+            for signal in signals {
+                let films = shutdown.unfinished_films.lock().clone();
+                match signal {
+                    Signal::HangUp if shutdown.hub.windows.get().is_some() => terminal::abandon(),
+                    Signal::Stop if !films.is_empty() && has_asked => shutdown.abandon_films(&films),
+                    Signal::Stop if !films.is_empty() => {
+                        log(
+                            "The recording is still being finished. Press Ctrl+C again to leave that for later.",
+                        );
+                        has_asked = true;
+                    }
+                    _ => shutdown.end_within_time(&closing),
+                }
+            }
+        });
+        Ok(is_open)
+    }
+
+    fn end_within_time(&self, closing: &Receiver<()>) {
+        self.hub.end(Ok(()));
+        if closing.recv_timeout(CLOSING_WAIT).is_err_and(|error| error.is_timeout()) {
+            self.run();
+            log("error: the display does not answer");
+            self.exit_at_once(1);
+        }
+    }
+
+    fn abandon_films(&self, folders: &[PathBuf]) -> ! {
+        for folder in folders {
+            log(&format!("error: the recording is not finished; {}", how_to_finish(folder)));
+        }
+        self.exit_at_once(1)
+    }
+
+    /// From now on a panic ends the program with the terminal restored, unless it is forgiven.
+    pub fn end_on_panic(self: &Arc<Self>) {
+        let report = std::panic::take_hook();
+        let shutdown = self.clone();
+        std::panic::set_hook(Box::new(move |panic| {
+            if panics::is_forgiven() {
+                return report(panic);
+            }
+            if let Some(journal) = shutdown.journal.get() {
+                journal.note(RunEvent::Crashed);
+            }
+            terminal::restore();
+            report(panic);
+            if let Some(journal) = shutdown.journal.get() {
+                log(&how_to_restore(journal));
+            }
+            for recording in shutdown.hub.take_recordings(|recording| !recording.is_finished()) {
+                log(&format!("A recording was cut off; {}", how_to_finish(&recording.folder)));
+            }
+            shutdown.exit_at_once(PANIC_STATUS);
+        }));
+    }
+
+    /// Skips the exit handlers. Other threads may be inside the graphics driver, whose handlers would then crash.
+    fn exit_at_once(&self, status: i32) -> ! {
+        _ = std::fs::remove_file(&self.socket);
+        signal_hook::low_level::exit(status)
+    }
+}
+
+fn how_to_restore(journal: &JournalHandle) -> String {
+    format!(
+        "What you typed and did not :save is kept. `inkloop restore` brings it back.\nAfter other runs, name this one: inkloop restore {}",
+        shell_word(&journal.path)
+    )
+}

@@ -1,0 +1,6 @@
+//! The `inkloop` command: the live program, its console and the other subcommands.
+
+pub mod cli;
+pub mod console;
+pub mod live;
+pub mod protocol;

@@ -1,0 +1,165 @@
+//! What could be typed next, with each parameter's help and current value.
+
+use crate::app::protocol::commands::COMMANDS;
+use crate::app::protocol::help;
+use crate::engine::look::{Group, Key, Kind, Look, Node};
+use crate::engine::mesh::shapes;
+use crate::script::lexer::{self, Token, TokenKind};
+use crate::script::{CALLS, Call, presets};
+
+#[derive(Clone)]
+pub struct Candidate {
+    pub name: String,
+    /// What is typed after the name.
+    pub ending: &'static str,
+    pub value: String,
+    pub help: String,
+}
+
+#[derive(Default)]
+pub struct Completions {
+    /// How many bytes of each name have been typed.
+    pub typed: usize,
+    pub candidates: Vec<Candidate>,
+    /// The parameter whose arguments the cursor is in.
+    pub hint: Option<Candidate>,
+}
+
+fn candidate(name: &str, ending: &'static str, help: &str) -> Candidate {
+    Candidate { name: name.into(), ending, value: String::new(), help: help.into() }
+}
+
+fn from_call(call: &Call) -> Candidate {
+    candidate(call.name, if call.usage.ends_with("()") { "()" } else { "(" }, call.help)
+}
+
+fn from_key(key: &Key, look: &Look) -> Candidate {
+    Candidate {
+        value: look.setting(key).value.to_string(),
+        ..candidate(key.param().name, "(", key.param().help)
+    }
+}
+
+fn settings_of(node: &Node, look: &Look) -> Vec<Candidate> {
+    node.keys().map(|key| from_key(&key, look)).collect()
+}
+
+/// `before` is the input up to the cursor, and `names` are the user's variables and functions.
+pub fn complete(before: &str, look: &Look, names: &[String]) -> Completions {
+    let mut tokens: Vec<Token> = lexer::code_tokens(before).collect();
+    let last = tokens.pop_if(|last| {
+        last.start + last.text.len() == before.len() && (last.kind == TokenKind::Word || last.is_open)
+    });
+    let in_comment = lexer::tokens(before).last().is_some_and(|last| last.kind == TokenKind::Comment);
+    let (typed, mut candidates) = match last.map_or("", |last| last.text) {
+        _ if in_comment => ("", Vec::new()),
+        word if before.starts_with(":help ") => {
+            (word, help::topics().iter().map(|topic| candidate(topic, "", "")).collect())
+        }
+        _ if before.starts_with(':') => {
+            (before, COMMANDS.iter().map(|command| candidate(command.name, "", command.help)).collect())
+        }
+        text if text.starts_with('"') => {
+            (&text[1..], words_for(&tokens, look).iter().map(|word| candidate(word, "\"", "")).collect())
+        }
+        word if tokens.last().is_some_and(|last| last.text == ".") => {
+            (word, methods(&tokens[..tokens.len() - 1], look))
+        }
+        "" if !tokens.is_empty() => ("", Vec::new()),
+        word => (word, globals(look, names)),
+    };
+    candidates.retain(|candidate| candidate.name.starts_with(typed) && !candidate.name.contains(['"', '\\']));
+    let hint = enclosing_call(&tokens).and_then(|at| key_at(&tokens, at)).map(|key| {
+        let plain = from_key(&key, look);
+        Candidate { help: format!("{} Takes {}.", plain.help, key.param().takes()), ..plain }
+    });
+    Completions { typed: typed.len(), candidates, hint }
+}
+
+fn globals(look: &Look, names: &[String]) -> Vec<Candidate> {
+    let groups = Group::ALL
+        .map(|group| candidate(group.call(), if group.has_names() { "(" } else { "()" }, group.help()));
+    let calls = CALLS.iter().filter(|call| !call.is_method).map(from_call);
+    let signals = help::signals()
+        .into_iter()
+        .map(|entry| candidate(help::name_of(&entry), if entry.0.contains('(') { "(" } else { "" }, entry.1));
+    let own = names.iter().map(|name| candidate(name, "", "Your own variable or function."));
+    groups
+        .into_iter()
+        .chain(calls)
+        .chain(settings_of(&Node::defaults(Group::Page), look))
+        .chain(signals)
+        .chain(own)
+        .collect()
+}
+
+fn methods(chain: &[Token], look: &Look) -> Vec<Candidate> {
+    let Some(node) = selection(chain) else { return Vec::new() };
+    let applies = |call: &&Call| call.is_method && (call.name != "remove" || node.group == Group::Object);
+    settings_of(&node, look).into_iter().chain(CALLS.iter().filter(applies).map(from_call)).collect()
+}
+
+/// The strings that the call around the cursor takes.
+fn words_for(tokens: &[Token], look: &Look) -> Vec<String> {
+    let Some(at) = enclosing_call(tokens) else { return Vec::new() };
+    let selects = Group::called(tokens[at].text).map(Kind::Name);
+    let presets = (tokens[at].text == "preset").then_some(Kind::Choice(presets::NAMES));
+    let adds = (tokens[at].text == "add").then_some(Kind::Choice(shapes::NAMES));
+    match key_at(tokens, at).map(|key| key.param().kind).or(selects).or(adds).or(presets) {
+        Some(Kind::Name(group) | Kind::Names(group, _)) => {
+            look.names(group).iter().map(ToString::to_string).collect()
+        }
+        Some(Kind::Pick { of, .. }) => look.offered(of).iter().map(ToString::to_string).collect(),
+        Some(Kind::Choice(words) | Kind::ChoiceOrOff(words) | Kind::Picture(words)) => {
+            words.iter().map(|&word| word.into()).collect()
+        }
+        Some(Kind::Color(_) | Kind::ColorOrOff | Kind::Ramp) => {
+            let mut names: Vec<String> =
+                csscolorparser::NAMED_COLORS.keys().map(ToString::to_string).collect();
+            names.sort();
+            names
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The index of the name of the innermost call that is still open.
+fn enclosing_call(tokens: &[Token]) -> Option<usize> {
+    let mut depth = 0;
+    let bracket = tokens.iter().rposition(|token| {
+        depth += token.nesting();
+        depth > 0
+    })?;
+    bracket.checked_sub(1).filter(|&at| tokens[bracket].text == "(" && tokens[at].kind == TokenKind::Word)
+}
+
+/// The parameter that the call named at `at` sets.
+fn key_at(tokens: &[Token], at: usize) -> Option<Key> {
+    let node = match &tokens[..at] {
+        [chain @ .., dot] if dot.text == "." => selection(chain)?,
+        _ => Node::defaults(Group::Page),
+    };
+    Some(Key { index: node.group.index_of(tokens[at].text)?, node })
+}
+
+/// The node that a chain of calls, ending with these tokens, started from.
+fn selection(mut chain: &[Token]) -> Option<Node> {
+    loop {
+        let (_, inside) = chain.split_last().filter(|(last, _)| last.text == ")")?;
+        let at = enclosing_call(inside)?;
+        if at > 0 && chain[at - 1].text == "." {
+            chain = &chain[..at - 1];
+            continue;
+        }
+        let group = match chain[at].text {
+            "all" | "add" | "load" => Group::Object,
+            "paper" => Group::Sheet,
+            call => Group::called(call)?,
+        };
+        let name = inside
+            .get(at + 2)
+            .filter(|first| first.kind == TokenKind::Text)
+            .map(|first| first.text.trim_matches('"').into());
+        return Some(Node { group, name });
+    }
+}

@@ -1,0 +1,44 @@
+mod faults;
+mod formats;
+mod properties;
+
+use glam::DAffine3;
+
+use super::*;
+use crate::engine::mesh::{Geometry, shapes};
+use crate::engine::scene::{Finishes, Model};
+
+fn cube() -> Geometry {
+    shapes::generate("cube").unwrap()
+}
+
+/// Writes files to a new folder, and reads the first. Messages leave the folder out.
+fn open_among(files: &[(&str, &[u8])]) -> (std::result::Result<Asset, String>, Vec<String>) {
+    let (folder, mut reading) = (tempfile::tempdir().unwrap(), Reading::default());
+    files.iter().for_each(|(name, content)| std::fs::write(folder.path().join(name), content).unwrap());
+    let asset = read(&folder.path().join(files[0].0), &mut reading);
+    let text =
+        |message: &Diagnostic| message.to_string().replace(&format!("{}/", folder.path().display()), "");
+    (asset.map_err(|error| text(&error)), reading.warnings.iter().map(text).collect())
+}
+
+fn open(ending: &str, content: impl AsRef<[u8]>) -> (std::result::Result<Asset, String>, Vec<String>) {
+    open_among(&[(&format!("m{ending}"), content.as_ref())])
+}
+
+/// It must give no warning.
+fn clean(ending: &str, content: impl AsRef<[u8]>) -> Asset {
+    let (asset, warnings) = open(ending, content);
+    assert_eq!(warnings, [""; 0]);
+    asset.unwrap()
+}
+
+fn built(asset: Asset) -> Model {
+    Model::new(asset, &Finishes::default(), &Default::default()).unwrap()
+}
+
+/// The triangles and the area of its first mesh.
+fn measured(asset: &Asset) -> (usize, f64) {
+    let geometry = &asset.sculpts[0].geometry;
+    (geometry.corners.len(), geometry.area(DAffine3::IDENTITY))
+}

@@ -1,0 +1,10 @@
+//! Reading and writing files, and the importers for models, pictures and sound.
+
+pub mod archive;
+pub mod atomic_write;
+pub mod checksum;
+pub mod file_stamp;
+pub mod files;
+pub mod import;
+pub mod output_paths;
+pub mod sound_file;

@@ -1,0 +1,9 @@
+//! What every other folder may use: diagnostics, seeded randomness, progress reports, and what
+//! differs between operating systems.
+
+pub mod diagnostic;
+pub mod panics;
+pub mod platform;
+pub mod progress;
+pub mod random;
+pub mod raw_text;

@@ -1,0 +1,107 @@
+//! Sockets, signals, the terminal and MIDI on Linux and macOS.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use midir::os::unix::VirtualInput;
+use midir::{MidiInput, MidiInputConnection};
+use rustix::event::{PollFd, PollFlags, poll};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use super::Signal;
+
+pub use std::os::unix::net::{UnixListener, UnixStream};
+
+pub const NULL_DEVICE: &str = "/dev/null";
+
+/// A folder for sockets, which only its owner can enter.
+pub fn private_folder() -> anyhow::Result<PathBuf> {
+    let user = rustix::process::geteuid().as_raw();
+    let runtime = dirs::runtime_dir().filter(|folder| folder.is_dir());
+    let folder = runtime.map_or_else(
+        || std::env::temp_dir().join(format!("inkloop-{user}")),
+        |folder| folder.join("inkloop"),
+    );
+    let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
+    let metadata = made
+        .and_then(|()| folder.symlink_metadata())
+        .with_context(|| format!("{}: cannot make the folder", folder.display()))?;
+    let is_private = metadata.is_dir() && metadata.uid() == user && metadata.mode() & 0o077 == 0;
+    ensure!(
+        is_private,
+        "{}: others can reach this folder, so it cannot hold the socket; remove it, or set XDG_RUNTIME_DIR",
+        folder.display()
+    );
+    Ok(folder)
+}
+
+/// The file to lock for the whole of `folder`.
+pub fn lock_file(folder: &Path) -> io::Result<File> {
+    File::open(folder)
+}
+
+/// Only its owner can connect.
+pub fn listen(path: &Path) -> io::Result<UnixListener> {
+    let listener = UnixListener::bind(path)?;
+    fs::set_permissions(path, Permissions::from_mode(0o600))?;
+    Ok(listener)
+}
+
+/// From now on signals do not end the program. The iterator waits for each.
+pub fn catch_signals() -> io::Result<impl Iterator<Item = Signal> + Send> {
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+    let numbers = std::iter::from_fn(move || signals.forever().next());
+    Ok(numbers.map(|number| if number == SIGHUP { Signal::HangUp } else { Signal::Stop }))
+}
+
+/// Keeps drivers from printing errors about a desktop that is not there. Call it before any thread is started.
+///
+/// Mesa's layer that picks a default GPU asks Wayland, which prints an error if it has no runtime folder.
+/// The layer stays on if the user has asked it for a device.
+pub fn quieten_drivers() {
+    let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    if dirs::runtime_dir().is_none() && !is_set("MESA_VK_DEVICE_SELECT") && !is_set("DRI_PRIME") {
+        // SAFETY: there is no other thread yet that could read the environment.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
+}
+
+/// Where standard error went before it was diverted.
+pub struct RealStderr(OwnedFd);
+
+impl RealStderr {
+    pub fn divert_to(log: &File) -> io::Result<Self> {
+        let real = rustix::io::dup(io::stderr())?;
+        rustix::stdio::dup2_stderr(log)?;
+        Ok(Self(real))
+    }
+
+    pub fn restore(&self) -> io::Result<()> {
+        Ok(rustix::stdio::dup2_stderr(&self.0)?)
+    }
+}
+
+/// Whether a key has come within `wait`, or `None` if the terminal has gone. Asked then, crossterm would read for ever.
+pub fn has_input(wait: Duration) -> Option<bool> {
+    let stdin = io::stdin();
+    let mut watched = [PollFd::new(&stdin, PollFlags::IN)];
+    // A signal cuts the wait short, which does no harm.
+    _ = poll(&mut watched, wait.try_into().ok().as_ref());
+    let events = watched[0].revents();
+    (!events.intersects(PollFlags::HUP | PollFlags::ERR | PollFlags::NVAL)).then_some(!events.is_empty())
+}
+
+/// A port that other programs can play into, until it is dropped.
+pub fn offer_midi_port(
+    client: MidiInput,
+    name: &str,
+    on_message: impl FnMut(u64, &[u8], &mut ()) + Send + 'static,
+) -> Option<MidiInputConnection<()>> {
+    client.create_virtual(name, on_message, ()).ok()
+}

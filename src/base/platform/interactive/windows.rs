@@ -1,0 +1,77 @@
+//! Sockets, signals, the terminal and MIDI on Windows.
+
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::os::windows::fs::MetadataExt;
+use std::os::windows::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+use std::time::{Duration, UNIX_EPOCH};
+
+use anyhow::Context;
+use filedescriptor::{FileDescriptor, StdioDescriptor};
+use midir::{MidiInput, MidiInputConnection};
+
+use super::Signal;
+
+pub use uds_windows::{UnixListener, UnixStream};
+
+pub const NULL_DEVICE: &str = "NUL";
+
+/// It inherits the permissions of the user's profile, which keep other users out.
+pub fn private_folder() -> anyhow::Result<PathBuf> {
+    let local = dirs::data_local_dir().context("this user has no folder for application data")?;
+    let folder = local.join("inkloop").join("sockets");
+    fs::create_dir_all(&folder).with_context(|| format!("{}: cannot make the folder", folder.display()))?;
+    Ok(folder)
+}
+
+/// A folder itself cannot be locked.
+pub fn lock_file(folder: &Path) -> io::Result<File> {
+    File::options().write(true).create(true).truncate(false).open(folder.join("lock"))
+}
+
+pub fn listen(path: &Path) -> io::Result<UnixListener> {
+    UnixListener::bind(path)
+}
+
+/// Ctrl+C and Ctrl+Break.
+pub fn catch_signals() -> io::Result<impl Iterator<Item = Signal> + Send> {
+    let (sender, signals) = crossbeam_channel::unbounded();
+    ctrlc::set_handler(move || _ = sender.send(Signal::Stop)).map_err(io::Error::other)?;
+    Ok(signals.into_iter())
+}
+
+/// No driver here is known to need it.
+pub fn quieten_drivers() {}
+
+pub struct RealStderr(FileDescriptor);
+
+fn swap_stderr(new: &impl filedescriptor::AsRawFileDescriptor) -> io::Result<FileDescriptor> {
+    FileDescriptor::redirect_stdio(new, StdioDescriptor::Stderr).map_err(io::Error::other)
+}
+
+impl RealStderr {
+    pub fn divert_to(log: &File) -> io::Result<Self> {
+        swap_stderr(log).map(Self)
+    }
+
+    pub fn restore(&self) -> io::Result<()> {
+        // The log stays open, since a driver may have kept its handle.
+        swap_stderr(&self.0).map(std::mem::forget)
+    }
+}
+
+pub fn has_input(wait: Duration) -> Option<bool> {
+    ratatui::crossterm::event::poll(wait).ok()
+}
+
+/// The system's MIDI has no virtual ports.
+pub fn offer_midi_port(
+    _client: MidiInput,
+    _name: &str,
+    _on_message: impl FnMut(u64, &[u8], &mut ()) + Send + 'static,
+) -> Option<MidiInputConnection<()>> {
+    None
+}

@@ -1,0 +1,16 @@
+//! All that differs between operating systems. `unix` and `windows` offer the same names.
+
+#[cfg(feature = "app")]
+mod interactive;
+pub mod memory;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(feature = "app")]
+pub use interactive::*;
+#[cfg(unix)]
+pub use unix::*;
+#[cfg(windows)]
+pub use windows::*;

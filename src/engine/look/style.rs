@@ -1,0 +1,220 @@
+//! Reads settings into plain structs, and declares those.
+
+use std::path::PathBuf;
+
+use glam::{DVec3, Vec2};
+
+use super::param::within_range;
+use super::{Color, Group, Kind, Lists, Moment, Name, Number, Param, Pick, Profile, Ramp, Setting, Value};
+use crate::base::diagnostic::{Diagnostic, Result};
+
+/// The values of one node at one moment, as a plain struct.
+pub trait Style {
+    const GROUP: Group;
+    fn read(settings: &[Setting], moment: Moment) -> Self;
+}
+
+/// A Rust type that a field of a [`Style`] can have.
+pub trait FromValue: Sized {
+    /// `None` where the setting is off, or its closure has never worked.
+    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self>;
+
+    fn read(setting: &Setting, param: &Param, moment: Moment) -> Self {
+        let read = |value: &Value| Self::from_value(value, &param.kind, moment);
+        let value = read(setting.value.step(moment)).or_else(|| read(&param.default_value()));
+        if let Some(present) = moment.present
+            && let Some(stray) = present.stray.take()
+        {
+            moment.warn(param.stray(stray).or_at(setting.span.as_ref()));
+        }
+        value.expect("the table gives each field a default of its type")
+    }
+}
+
+impl<T: FromValue> FromValue for Option<T> {
+    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
+        Some(T::from_value(value, kind, moment))
+    }
+}
+
+impl<const N: usize> FromValue for [f64; N] {
+    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
+        let Kind::Numbers(numbers) = kind else { return None };
+        let mut parts = [0.0; N];
+        for (index, part) in parts.iter_mut().enumerate() {
+            *part = numbers.part(value, index, moment)?;
+        }
+        Some(parts)
+    }
+}
+
+impl FromValue for f64 {
+    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
+        <[f64; 1]>::from_value(value, kind, moment).map(|[number]| number)
+    }
+}
+
+impl FromValue for DVec3 {
+    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
+        <[f64; 3]>::from_value(value, kind, moment).map(Self::from)
+    }
+}
+
+impl FromValue for Pick {
+    fn from_value(value: &Value, _: &Kind, moment: Moment) -> Option<Self> {
+        match value {
+            Value::Flag(true) => Some(Self::All),
+            Value::Text(name) => Some(Self::Named(name.clone())),
+            Value::Numbers(numbers) => numbers[0].at(moment).map(Self::Numbered),
+            _ => None,
+        }
+    }
+}
+
+impl FromValue for f32 {
+    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
+        f64::from_value(value, kind, moment).map(|number| number as f32)
+    }
+}
+
+/// An azimuth and an elevation in degrees. They are wrapped before they lose precision.
+impl FromValue for Vec2 {
+    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
+        <[f64; 2]>::from_value(value, kind, moment)
+            .map(|angles| angles.map(|angle| (angle % 360.0) as f32).into())
+    }
+}
+
+impl FromValue for Color {
+    fn from_value(value: &Value, _: &Kind, moment: Moment) -> Option<Self> {
+        match value {
+            Value::Color(color) => Some(*color),
+            Value::ColorClosure(closure) => closure.color(moment),
+            _ => None,
+        }
+    }
+}
+
+impl FromValue for bool {
+    fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
+        Some(!value.is_off())
+    }
+}
+
+impl FromValue for Name {
+    fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
+        value.text().cloned()
+    }
+}
+
+impl FromValue for PathBuf {
+    fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
+        if let Value::File(path) = value { Some(path.clone()) } else { None }
+    }
+}
+
+impl FromValue for Vec<Name> {
+    fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
+        Some(value.texts().to_vec())
+    }
+}
+
+impl FromValue for Profile {
+    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
+        let (Value::Numbers(numbers), &Kind::Profile { low, high }) = (value, kind) else { return None };
+        let held = |(index, number): (usize, &Number)| {
+            within_range(number.at(moment.within(index)), low, high, moment).unwrap_or(1.0) as f32
+        };
+        Some(Self(numbers.iter().enumerate().map(held).collect()))
+    }
+}
+
+impl FromValue for Ramp {
+    fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
+        if let Value::Ramp(ramp) = value { Some(ramp.clone()) } else { None }
+    }
+}
+
+impl FromValue for Lists {
+    fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
+        if let Value::Lists(lists) = value { Some(lists.clone()) } else { None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Texture {
+    BuiltIn(Name),
+    File(PathBuf),
+}
+
+impl FromValue for Texture {
+    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
+        value
+            .text()
+            .cloned()
+            .map(Self::BuiltIn)
+            .or_else(|| PathBuf::from_value(value, kind, moment).map(Self::File))
+    }
+}
+
+/// An enum whose variants are chosen by words.
+pub trait Choice: Copy + PartialEq + 'static {
+    const WORDS: &[&str];
+    const ALL: &[(Self, &str)];
+
+    fn parse(word: &str) -> Result<Self> {
+        Self::ALL.iter().find(|(_, known)| *known == word).map(|(choice, _)| *choice).ok_or_else(|| {
+            Diagnostic::error(format!("{word:?} is none of {:?}", Self::WORDS))
+                .suggest(word, Self::WORDS.iter().copied())
+        })
+    }
+
+    fn word(self) -> &'static str {
+        Self::ALL.iter().find(|(choice, _)| *choice == self).map_or("", |(_, word)| word)
+    }
+}
+
+/// Declares an enum whose variants are chosen by words.
+macro_rules! choices {
+    ($name:ident { $($variant:ident = $word:literal),+ }) => {
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub enum $name { $($variant),+ }
+
+        impl Choice for $name {
+            const WORDS: &[&str] = &[$($word),+];
+            const ALL: &[(Self, &str)] = &[$((Self::$variant, $word)),+];
+        }
+
+        impl FromValue for $name {
+            fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
+                Self::parse(value.text()?).ok()
+            }
+        }
+    };
+}
+
+/// Declares a group's parameters, and the [`Style`] that holds their values.
+macro_rules! parameters {
+    ($name:ident in $group:ident { $(#[doc = $help:literal] $field:ident: $type:ty = $kind:expr,)+ }) => {
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct $name { $(#[doc = $help] pub $field: $type,)+ }
+
+        impl $name {
+            pub(super) const PARAMS: &[Param] = &[$(Param { name: stringify!($field), help: $help.trim_ascii(), kind: $kind }),+];
+        }
+
+        impl Style for $name {
+            const GROUP: Group = Group::$group;
+
+            fn read(settings: &[Setting], moment: Moment) -> Self {
+                let mut next = settings.iter().zip(Self::PARAMS).enumerate();
+                Self { $($field: {
+                    let (index, (setting, param)) = next.next().expect("a node has a setting for each parameter");
+                    FromValue::read(setting, param, moment.within(index))
+                },)+ }
+            }
+        }
+    };
+}
+
+pub(super) use {choices, parameters};

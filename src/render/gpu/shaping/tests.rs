@@ -1,0 +1,91 @@
+use std::sync::Arc;
+
+use glam::{DVec3, Vec3};
+
+use super::GpuShaper;
+use crate::assets::import::specimens::Gltf;
+use crate::engine::mesh::{Mesh, shapes};
+use crate::engine::pipeline::{self, Request, Show, State, View};
+use crate::engine::scene::Shaper;
+use crate::testing::*;
+
+const DEFORMERS: &str =
+    "all().squash(0.2).twist(100).wave(0.2, 0.4, 0.3).bend(70, 30).noise(0.05, 0.3, 0.6);";
+
+fn view(show: &Show, shaper: Option<&Arc<GpuShaper>>, time: f64) -> View {
+    let shaper = shaper.map(|shaper| shaper.clone() as Arc<dyn Shaper>);
+    let frame =
+        pipeline::frame(show, &Request { shaper, ..Request::at(show, time, 0.1, SIZE) }, &State::default());
+    assert!(frame.state.shaping_load() > 0, "the mesh must be large, and move");
+    frame.views.into_iter().next().unwrap()
+}
+
+fn mesh(view: &View) -> &Mesh {
+    &view.drawing.surfaces[0].posed.mesh
+}
+
+/// Twice, since the second pose finds the first one's buffers.
+fn assert_same_on_both(show: &Show) {
+    let shaper = Arc::<GpuShaper>::default();
+    for time in [0.5, 1.25] {
+        let views = [None, Some(&shaper)].map(|shaper| view(show, shaper, time));
+        assert_eq!((shaper.failure(), shaper.residents.lock().len()), (None, 1));
+        let [cpu, gpu] = views.each_ref().map(mesh);
+        let positions = cpu.topology.positions.iter().zip(gpu.topology.positions.iter());
+        let shift = positions.map(|(a, b)| a.distance(*b)).fold(0.0, f32::max);
+        let turn = |edge| cpu.wedges.normal(edge).distance(gpu.wedges.normal(edge));
+        let turn = cpu.topology.edges().map(turn).fold(0.0, f32::max);
+        let [a, b] = views.each_ref().map(drawn_pixels);
+        let strays = percent_farther_than(0.5, &a, &b).max(percent_farther_than(0.5, &b, &a));
+        println!(
+            "vertices within {shift:.1e} radii, normals within {turn:.1e}, {strays:.2}% of the lines differ"
+        );
+        assert!(shift < 1e-5 && turn < 1e-2 && a.len() > 1000 && strays < 0.5);
+        assert_indexed_as_the_cpu_would(&views[1]);
+    }
+}
+
+/// From the GPU's own positions and planes, so that no rounding excuses a difference.
+fn assert_indexed_as_the_cpu_would(view: &View) {
+    let (gpu, eye) =
+        (mesh(view), view.drawing.eye.seeing(view.drawing.surfaces[0].posed.scene_from_mesh).eye);
+    let is_mixed = |face: &crate::engine::mesh::Face| {
+        let [a, b, c] = face.edges().map(|edge| gpu.facing(edge, eye) < 0.0);
+        a != b || b != c
+    };
+    assert_eq!(gpu.faces_on_contour(eye), gpu.topology.faces().filter(is_mixed).collect::<Vec<_>>());
+    let refitted = gpu.rays.refitted(&gpu.topology);
+    let [ours, theirs]: [&[f32]; 2] = [&gpu.rays, &refitted].map(|tree| bytemuck::cast_slice(&tree.branches));
+    // The lanes that no child uses are inside out in both, but not by the same amount.
+    assert!(
+        ours.iter().zip(theirs).all(|(a, b)| a.to_bits() == b.to_bits() || b.is_infinite() && a * b > 0.0)
+    );
+}
+
+#[test]
+fn deformers_give_the_same_mesh_and_lines_on_the_gpu() {
+    assert_same_on_both(&show(&format!("add(\"torus\").subdivide(2).spin(40); {DEFORMERS}")));
+}
+
+#[test]
+fn morphs_skins_and_subdivision_give_the_same_too() {
+    let shape = shapes::generate("sphere").unwrap();
+    let mut file = Gltf::of(&shape);
+    file.hinge(&shape, |at| (0.5 + at.y as f32).clamp(0.0, 1.0));
+    file.morph(&shape, |at| at * DVec3::new(1.5, 1.0, 0.8));
+    assert_same_on_both(&show_model(
+        write(".glb", file.glb()).path(),
+        r#"all().subdivide(2).twist(30).clip(true);"#,
+    ));
+}
+
+#[test]
+fn the_cpu_takes_over_when_the_device_is_lost() {
+    let (show, shaper) =
+        (show(&format!("add(\"torus\").subdivide(2); {DEFORMERS}")), Arc::<GpuShaper>::default());
+    view(&show, Some(&shaper), 0.0);
+    shaper.kernels().unwrap().gpu.device.destroy();
+    let positions = |shaper| -> Vec<Vec3> { mesh(&view(&show, shaper, 0.0)).topology.positions.to_vec() };
+    assert!(positions(Some(&shaper)) == positions(None));
+    assert!(shaper.failure().is_some_and(|cause| cause.starts_with("the GPU cannot deform")));
+}

@@ -1,0 +1,4 @@
+//! Turns a `Drawing` into pixels on the GPU, or into vector graphics.
+
+pub mod gpu;
+pub mod vector;

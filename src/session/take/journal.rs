@@ -1,0 +1,197 @@
+//! The take that every live run keeps for `inkloop restore`. It has all the deeds, but only a frame a second.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::postmortem::{Culprit, RunEvent};
+use super::reader::Reader;
+use super::{Entry, Header, Line, VERSION};
+use crate::assets::archive::Texts;
+use crate::assets::atomic_write::folder_of;
+use crate::assets::checksum::Checksums;
+use crate::session::Deed;
+
+/// A journal that was left behind is removed once it is this old, unless it is among the newest few.
+const KEPT_FOR: Duration = Duration::from_hours(90 * 24);
+const ALWAYS_KEPT: usize = 8;
+const PREFIX: &str = "journal-";
+
+/// The journal of this run. It is locked while the run lasts. Dropping it removes nothing.
+pub struct Journal {
+    handle: JournalHandle,
+    /// Each file's last text, and the last list of assets. An entry repeats neither.
+    texts: Texts,
+    assets: Checksums,
+}
+
+/// Lets any thread add lines to the journal.
+#[derive(Clone)]
+pub struct JournalHandle {
+    pub path: PathBuf,
+    /// It is open for appending, so lines that are each written in one call never mix.
+    pub file: Arc<File>,
+}
+
+impl JournalHandle {
+    /// A failure is ignored here. The worker reports it with the next deed.
+    pub fn note(&self, event: RunEvent) {
+        self.add_lines(&Line::Run(event).text().unwrap_or_default());
+    }
+
+    /// Like [`Self::note`], for whole lines of text.
+    pub fn add_lines(&self, text: &str) {
+        _ = (&*self.file).write_all(text.as_bytes());
+    }
+}
+
+/// Whether `path` is a journal in `folder`, and so ours to remove. A user's take is not, wherever it lies.
+pub fn is_journal(path: &Path, folder: &Path) -> bool {
+    let has_our_name = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(PREFIX));
+    let is_in_folder = folder_of(path)
+        .canonicalize()
+        .is_ok_and(|parent| folder.canonicalize().is_ok_and(|folder| parent == folder));
+    has_our_name && crate::assets::import::extension(path) == "take" && is_in_folder
+}
+
+/// The journals in `folder` that no run holds, the newest first.
+pub fn left_behind(folder: &Path) -> Vec<PathBuf> {
+    let is_free = |path: &PathBuf| File::open(path).is_ok_and(|file| file.try_lock().is_ok());
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut paths: Vec<PathBuf> = paths.filter(|path| is_journal(path, folder) && is_free(path)).collect();
+    paths.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|it| it.modified()).ok()));
+    paths
+}
+
+/// Removes the old ones among the journals that are `left` behind, which come newest first.
+pub fn prune(left: &[PathBuf]) {
+    let age = |path: &Path| path.metadata().ok()?.modified().ok()?.elapsed().ok();
+    for path in left.iter().skip(ALWAYS_KEPT) {
+        if age(path).is_some_and(|age| age > KEPT_FOR) {
+            _ = fs::remove_file(path);
+        }
+    }
+}
+
+/// Copies the lines that make shows: the header, the deeds and the shaders. `edit` sees each deed with its number.
+fn copy_history(
+    from: &Path,
+    to: &mut impl Write,
+    mut edit: impl FnMut(usize, &mut Entry),
+) -> anyhow::Result<()> {
+    let (mut reader, header) = Reader::open(from)?;
+    writeln!(to, "{}", serde_json::to_string(&Header { version: VERSION, ..header })?)?;
+    let mut number = 0;
+    while let Some(mut line) = reader.line()? {
+        match &mut line {
+            Line::Deed(entry) => {
+                edit(number, entry);
+                number += 1;
+            }
+            Line::Shaders(_) => {}
+            _ => continue,
+        }
+        to.write_all(line.text()?.as_bytes())?;
+    }
+    Ok(())
+}
+
+impl Journal {
+    /// Starts an empty journal in `folder`.
+    pub fn create(folder: &Path, header: &Header) -> anyhow::Result<Self> {
+        let mut file = new_file(folder)?;
+        writeln!(file, "{}", serde_json::to_string(header)?)?;
+        Self::keeping(file, Texts::new(), Checksums::new())
+    }
+
+    /// Starts a journal in `folder` that goes on from the take or journal `earlier`, without its `culprit`.
+    pub fn continuing(folder: &Path, earlier: &Path, culprit: Option<&Culprit>) -> anyhow::Result<Self> {
+        let mut file = new_file(folder)?;
+        let mut texts = Texts::new();
+        let mut assets = Checksums::new();
+        copy_history(earlier, &mut file, |number, entry| {
+            if let Some(culprit) = culprit {
+                culprit.leave_out(number, entry);
+            }
+            texts.extend(entry.new_texts());
+            if let Some(listed) = &entry.assets {
+                assets.clone_from(listed);
+            }
+        })?;
+        // The earlier journal is about to be removed.
+        file.as_file().sync_data()?;
+        Self::keeping(file, texts, assets)
+    }
+
+    fn keeping(file: tempfile::NamedTempFile, texts: Texts, assets: Checksums) -> anyhow::Result<Self> {
+        let (file, path) = file.keep()?;
+        Ok(Self { handle: JournalHandle { path, file: file.into() }, texts, assets })
+    }
+
+    pub fn handle(&self) -> &JournalHandle {
+        &self.handle
+    }
+
+    /// The entry for a deed that changed the session. It `read` these texts, and left these `assets` in use.
+    pub fn entry(&mut self, deed: Deed, time: f64, worked: bool, read: Texts, assets: Checksums) -> Entry {
+        let mut entry = Entry { deed, time, worked, changed: true, files: Default::default(), assets: None };
+        for (name, text) in read {
+            let is_known = self.texts.insert(name.clone(), text.clone()).is_some_and(|known| known == text);
+            entry.files.insert(name, (!is_known).then_some(text));
+        }
+        if assets != self.assets {
+            self.assets.clone_from(&assets);
+            entry.assets = Some(assets);
+        }
+        entry
+    }
+
+    /// Returns the line's text. Once this returns, the line outlasts the process.
+    pub fn add(&mut self, line: &Line) -> anyhow::Result<String> {
+        let text = line.text()?;
+        (&*self.handle.file).write_all(text.as_bytes())?;
+        Ok(text)
+    }
+
+    /// Waits until all lines are on the disk, so that they outlast a power cut too.
+    pub fn sync(&self) -> io::Result<()> {
+        self.handle.file.sync_data()
+    }
+
+    /// Writes all that has made the present show, as the start of a take.
+    pub fn copy_history(&self, to: &mut impl Write) -> anyhow::Result<()> {
+        copy_history(&self.handle.path, to, |_, _| ())
+    }
+}
+
+fn new_file(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
+    let file = tempfile::Builder::new().prefix(PREFIX).suffix(".take").append(true).tempfile_in(folder)?;
+    file.as_file().lock()?;
+    Ok(file)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::SystemTime;
+
+    use super::*;
+
+    #[test]
+    fn only_journals_that_are_old_and_not_among_the_newest_are_removed() {
+        let folder = tempfile::tempdir().unwrap();
+        let leave = |days: u64| {
+            let file = File::create(folder.path().join(format!("journal-{days}.take"))).unwrap();
+            file.set_modified(SystemTime::now() - Duration::from_hours(24 * days)).unwrap();
+        };
+        let count_after_pruning = || {
+            prune(&left_behind(folder.path()));
+            left_behind(folder.path()).len()
+        };
+        (100..110).for_each(leave);
+        assert_eq!(count_after_pruning(), 8);
+        (0..20).for_each(leave);
+        assert_eq!(count_after_pruning(), 20);
+    }
+}

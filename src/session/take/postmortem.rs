@@ -1,0 +1,223 @@
+//! How a live run ended, read from its journal.
+//!
+//! `restore` must bring back every input after a kill or a power cut, but not the one that took the
+//! program down. So a run notes its health in the journal. A deed is blamed if the run crashed, or
+//! died in the middle of a stalled frame, before that deed's show had played for long.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::reader::Reader;
+use super::{Entry, Line};
+use crate::assets::archive::Texts;
+use crate::assets::files::read_source;
+use crate::base::diagnostic::Result;
+use crate::base::raw_text;
+use crate::script::MAX_SOURCE_BYTES;
+use crate::session::Deed;
+
+/// What a journal notes about the run itself. Takes hold none of these.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunEvent {
+    /// The worker has begun to evaluate this input.
+    Evaluating(String),
+    /// It has finished that, whatever the result.
+    Evaluated,
+    /// The show that the first N deeds made is about to be drawn, on stage or in the preview.
+    Drawing(usize),
+    /// That show has played for long enough to be trusted.
+    Settled,
+    /// A frame is overdue.
+    Stalled,
+    /// Frames are coming again.
+    Moving,
+    /// The program has panicked or aborted.
+    Crashed,
+    /// The program has ended in an orderly way.
+    Ended,
+    /// A message about an input that the session does not have, for `restore` to show.
+    LeftOut(String),
+    /// A preview began after the first N deeds, or has ended.
+    Preview(Option<usize>),
+    /// The ports that now listen beyond loopback, with the user's consent.
+    Network(NetworkPorts),
+    /// The sound file has played up to this second.
+    SoundAt(f64),
+}
+
+/// A choice among the two ports that can listen on the network.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct NetworkPorts {
+    pub osc: bool,
+    pub tracking: bool,
+}
+
+/// What `restore` needs to know beside a journal's deeds.
+#[derive(Default)]
+pub struct Postmortem {
+    pub culprit: Option<Culprit>,
+    /// A message for each input that does not come back.
+    pub left_out: Vec<String>,
+    /// How many deeds made the show on stage, if later ones were only in the preview.
+    pub preview_from: Option<usize>,
+    pub network: NetworkPorts,
+    pub sound_seconds: Option<f64>,
+}
+
+/// The deed that took the program down.
+#[derive(Clone)]
+pub struct Culprit {
+    /// Its place among the deeds, from 0.
+    number: usize,
+    deed: Deed,
+    /// If it is the saving of files: their new texts.
+    saved: Texts,
+    /// Whether later deeds may undo it.
+    has_followers: bool,
+}
+
+impl Postmortem {
+    pub fn of(journal: &Path) -> Result<Self> {
+        let (mut reader, _) = Reader::open(journal)?;
+        let mut postmortem = Self::default();
+        let mut entries = Vec::new();
+        let mut evaluating = None;
+        let mut on_probation = None;
+        let mut is_stalled = false;
+        let mut has_crashed = false;
+        let mut has_ended = false;
+        while let Some(line) = reader.line()? {
+            match line {
+                Line::Deed(entry) => {
+                    evaluating = None;
+                    entries.push(entry);
+                }
+                Line::Run(RunEvent::Evaluating(code)) => evaluating = Some(code),
+                Line::Run(RunEvent::Evaluated) => evaluating = None,
+                Line::Run(RunEvent::Drawing(deeds)) => on_probation = Some(deeds),
+                Line::Run(RunEvent::Settled) => on_probation = None,
+                Line::Run(RunEvent::Stalled) => is_stalled = true,
+                Line::Run(RunEvent::Moving) => is_stalled = false,
+                Line::Run(RunEvent::Crashed) => has_crashed = true,
+                Line::Run(RunEvent::Ended) => has_ended = true,
+                Line::Run(RunEvent::LeftOut(message)) => postmortem.left_out.push(message),
+                Line::Run(RunEvent::Preview(deeds)) => postmortem.preview_from = deeds,
+                Line::Run(RunEvent::Network(ports)) => postmortem.network = ports,
+                Line::Run(RunEvent::SoundAt(seconds)) => postmortem.sound_seconds = Some(seconds),
+                _ => {}
+            }
+        }
+        // A crash in the middle of an evaluation is that input's, and not the last frame's.
+        let drawing_failed = !has_ended && (is_stalled || (has_crashed && evaluating.is_none()));
+        if drawing_failed && let Some(deeds) = on_probation {
+            postmortem.culprit = Culprit::among(&entries, deeds);
+        }
+        postmortem.left_out.extend(postmortem.culprit.as_ref().map(Culprit::message));
+        if let Some(code) = evaluating {
+            postmortem.left_out.push(format!(
+                "This input was still running when the program ended, and is left out:\n{code}"
+            ));
+        }
+        Ok(postmortem)
+    }
+}
+
+impl Culprit {
+    /// The last of the first `deeds` entries that changed the picture, unless nothing can be left out for it.
+    fn among(entries: &[Entry], deeds: usize) -> Option<Self> {
+        let changes_picture = |entry: &Entry| match entry.deed {
+            _ if !entry.changed => false,
+            Deed::Approve | Deed::EmptyStep => false,
+            Deed::Load => entry.new_texts().next().is_some() || entry.assets.is_some(),
+            _ => true,
+        };
+        let number = entries[..deeds.min(entries.len())].iter().rposition(changes_picture)?;
+        let entry = &entries[number];
+        let saved: Texts = entry.new_texts().collect();
+        // There is no show before the first load, and no earlier version of a model to go back to.
+        if matches!(entry.deed, Deed::Load) && (number == 0 || saved.is_empty()) {
+            return None;
+        }
+        let has_followers = entries[number + 1..].iter().any(changes_picture);
+        Some(Self { number, deed: entry.deed.clone(), saved, has_followers })
+    }
+
+    /// Makes `entry` do nothing, if deed `number` is this one.
+    pub(super) fn leave_out(&self, number: usize, entry: &mut Entry) {
+        if number != self.number {
+            return;
+        }
+        let is_step = matches!(entry.deed, Deed::Input(_) | Deed::Sketch(_));
+        entry.deed = Deed::EmptyStep;
+        entry.changed = is_step && self.has_followers;
+    }
+
+    /// Whether it is a save that is still on the disk, so that reading the files would bring it back.
+    pub fn is_still_saved(&self) -> bool {
+        let is_on_disk = |(name, text): (&String, &String)| {
+            read_source(&raw_text::to_path(name), MAX_SOURCE_BYTES).is_ok_and(|source| source.text == *text)
+        };
+        matches!(self.deed, Deed::Load) && self.saved.iter().all(is_on_disk)
+    }
+
+    fn message(&self) -> String {
+        let what = match &self.deed {
+            Deed::Input(code) => {
+                return format!("The program went down while drawing this input, so it is left out:\n{code}");
+            }
+            Deed::Load => {
+                format!("the last save of {}", Vec::from_iter(self.saved.keys().cloned()).join(", "))
+            }
+            Deed::Sketch(_) => "the last change to a sketch".into(),
+            _ => "the last command".into(),
+        };
+        format!("The program went down while drawing {what}, so it is left out.")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The messages for a journal of a load, the inputs `a` and `b`, and then these events.
+    fn left_out(events: Vec<RunEvent>) -> String {
+        let header = r#"{"inkloop_take":2,"folder":"","inputs":{"files":[],"code":[]},"shaders":null}"#;
+        let deeds = [Deed::Load, Deed::Input("a".into()), Deed::Input("b".into())].map(|deed| {
+            Line::Deed(Entry {
+                deed,
+                time: 0.0,
+                changed: true,
+                worked: true,
+                files: Default::default(),
+                assets: None,
+            })
+        });
+        let lines = deeds.into_iter().chain(events.into_iter().map(Line::Run));
+        let text: String = lines.map(|line| line.text().unwrap()).collect();
+        let journal = crate::testing::write(".take", format!("{header}\n{text}"));
+        let messages = Postmortem::of(journal.path()).unwrap().left_out;
+        messages.iter().filter_map(|message| message.lines().nth(1)).collect()
+    }
+
+    #[test]
+    fn an_input_is_blamed_only_for_a_crash_or_a_stall_soon_after_it_was_drawn() {
+        use RunEvent::*;
+        assert_eq!(left_out(vec![Drawing(3), Crashed]), "b");
+        assert_eq!(left_out(vec![Drawing(3), Stalled]), "b", "as when the system kills it for its memory");
+        assert_eq!(left_out(vec![Drawing(2), Stalled]), "a", "b came during the stall");
+        assert_eq!(left_out(vec![Drawing(3), Evaluating("c".into()), Crashed]), "c");
+        for innocent in [
+            vec![Drawing(3)],
+            vec![Drawing(3), Stalled, Moving],
+            vec![Drawing(3), Stalled, Ended],
+            vec![Drawing(3), Settled, Crashed],
+            vec![Drawing(1), Crashed],
+            vec![Evaluating("c".into()), Evaluated],
+        ] {
+            let described = format!("{innocent:?}");
+            assert_eq!(left_out(innocent), "", "{described}");
+        }
+    }
+}
