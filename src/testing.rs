@@ -10,7 +10,7 @@ use crate::engine::drawing::StrokePoint;
 use crate::engine::inspect::{Inspection, Steadiness};
 use crate::engine::look::LineKind;
 use crate::engine::mesh::Geometry;
-use crate::engine::pipeline::{self, Duty, Request, Show, State, View, offline};
+use crate::engine::pipeline::{self, FrameMode, Request, Show, State, View, offline};
 use crate::export::trace::{self, TracedPath};
 use crate::session::{Inputs, Session};
 
@@ -69,9 +69,9 @@ pub fn solved(show: &Show, frames: u64, loops: bool) -> Vec<View> {
         offline::solve(show, offline::Film { frames, fps: 60.0, size: SIZE, loops }, &|_| ()).unwrap();
     assert!(!solution.is_open);
     let mut state = State::default();
-    let view = |(number, cel): (u64, &offline::Cel)| {
+    let view = |(number, cel): (u64, &offline::SolvedFrame)| {
         let mut frame = pipeline::work(
-            Duty::Follow(cel, true),
+            FrameMode::Follow(cel, true),
             show,
             &Request::of_film(show, number, 60.0, SIZE),
             &state,

@@ -12,13 +12,13 @@ use crate::script::STACK_BYTES;
 
 type Job<T> = Box<dyn FnOnce(&mut T) + Send>;
 
-pub struct Backstage<T> {
+pub struct ScriptThread<T> {
     /// `None` tells the thread to end.
     jobs: Sender<Option<Job<T>>>,
     thread: Option<JoinHandle<()>>,
 }
 
-impl<T: 'static> Backstage<T> {
+impl<T: 'static> ScriptThread<T> {
     pub fn start(make: impl FnOnce() -> T + Send + 'static) -> std::io::Result<Self> {
         let (jobs, inbox) = bounded::<Option<Job<T>>>(1);
         let serve = move || {
@@ -39,7 +39,7 @@ impl<T: 'static> Backstage<T> {
 }
 
 /// Waits for the thread, so that the value's memory is free when this returns.
-impl<T> Drop for Backstage<T> {
+impl<T> Drop for ScriptThread<T> {
     fn drop(&mut self) {
         _ = self.jobs.send(None);
         _ = self.thread.take().map(JoinHandle::join);

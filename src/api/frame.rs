@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Error;
 use crate::engine::drawing::Drawing;
-use crate::engine::inspect::{Dressing, Inspection};
+use crate::engine::inspect::{Inspection, OverlayInputs};
 use crate::engine::look::{Inspect, LineKind};
 use crate::engine::pipeline;
 use crate::export::trace::{self, Camera, TracedPath};
@@ -58,7 +58,7 @@ pub struct BrushPath {
 impl Frame {
     pub(super) fn new(views: Vec<pipeline::View>, overlays: &Inspect, number: u64, size: [u32; 2]) -> Self {
         let view = |eye: &Inspection| {
-            let dressing = Dressing { settings: overlays, picked: None, caption: None, has_words: true };
+            let dressing = OverlayInputs { settings: overlays, picked: None, caption: None, has_words: true };
             View {
                 seen: eye.view.clone(),
                 dressed: eye.dressed(&eye.view.drawing, dressing),

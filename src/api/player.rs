@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::backstage::Backstage;
+use super::backstage::ScriptThread;
 use super::{Error, Frame};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::look::{Feeds, feeds};
@@ -57,7 +57,7 @@ impl Sources {
     pub fn open(self) -> Result<Player, Error> {
         let inputs = Inputs { files: self.files, code: self.code };
         inputs.check().map_err(Error::one)?;
-        let backstage = Backstage::start(|| Performance::new(inputs))
+        let backstage = ScriptThread::start(|| Performance::new(inputs))
             .map_err(|error| Error::saying(format!("cannot start a thread: {error}")))?;
         backstage.run(|it| it.change(|session, _| session.start()))?;
         Ok(Player { backstage })
@@ -69,7 +69,7 @@ impl Sources {
 /// It runs scripts on a thread of its own, and waits for them, so it needs no large stack. A call
 /// that fails leaves the picture as it was.
 pub struct Player {
-    backstage: Backstage<Performance>,
+    backstage: ScriptThread<Performance>,
 }
 
 impl Player {

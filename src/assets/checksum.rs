@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use crate::assets::file_stamp::Stamp;
+use crate::assets::file_stamp::FileStamp;
 use crate::base::raw_text;
 
 /// The checksums of files, by their paths as text. `None` stands for a file that is missing.
@@ -31,12 +31,12 @@ pub fn of_file(path: &Path) -> Option<String> {
 /// Remembers checksums, so that each version of a file is read for that only once.
 #[derive(Default)]
 pub struct ChecksumCache {
-    known: BTreeMap<PathBuf, (Stamp, Option<String>)>,
+    known: BTreeMap<PathBuf, (FileStamp, Option<String>)>,
 }
 
 impl ChecksumCache {
     /// The checksums of `files` as they were loaded. Each comes with the stamp that it had then.
-    pub fn of_loaded(&mut self, files: impl Iterator<Item = (PathBuf, Option<Stamp>)>) -> Checksums {
+    pub fn of_loaded(&mut self, files: impl Iterator<Item = (PathBuf, Option<FileStamp>)>) -> Checksums {
         let mut checksums = Checksums::new();
         for (path, stamp) in files {
             let checksum = stamp.and_then(|stamp| self.of_version(&path, stamp));
@@ -45,14 +45,14 @@ impl ChecksumCache {
         checksums
     }
 
-    fn of_version(&mut self, path: &Path, stamp: Stamp) -> Option<String> {
+    fn of_version(&mut self, path: &Path, stamp: FileStamp) -> Option<String> {
         if let Some((known_stamp, checksum)) = self.known.get(path)
             && *known_stamp == stamp
         {
             return checksum.clone();
         }
         let mut checksum = of_file(path);
-        if Stamp::of(path) != Some(stamp) {
+        if FileStamp::of(path) != Some(stamp) {
             // The version that was loaded is gone already. It gets a checksum that no file has.
             checksum = Some(of_bytes(format!("{stamp:?}").as_bytes()));
         }
@@ -68,7 +68,7 @@ mod tests {
     #[test]
     fn a_file_that_changed_after_it_was_loaded_does_not_pass_for_the_loaded_one() {
         let file = crate::testing::write(".obj", "abc");
-        let loaded = (file.path().to_owned(), Stamp::of(file.path()));
+        let loaded = (file.path().to_owned(), FileStamp::of(file.path()));
         let checksum_in =
             |cache: &mut ChecksumCache| cache.of_loaded([loaded.clone()].into_iter()).pop_first().unwrap().1;
         let mut cache = ChecksumCache::default();

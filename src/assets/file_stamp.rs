@@ -7,13 +7,13 @@ use crate::base::platform;
 
 /// Changes whenever a file is written or replaced.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stamp {
+pub struct FileStamp {
     pub length: u64,
     identity: u64,
     changed: Duration,
 }
 
-impl Stamp {
+impl FileStamp {
     pub fn is_after(&self, time: SystemTime) -> bool {
         self.changed > time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{OutputFile, OutputKind, cannot_write};
 use crate::assets::atomic_write;
-use crate::engine::pipeline::offline::{Cel, Film};
+use crate::engine::pipeline::offline::{Film, SolvedFrame};
 
 const VERSION: u32 = 1;
 
@@ -29,7 +29,7 @@ struct Header {
 
 /// Writes a solution. It takes the place of an earlier one when the result is finished.
 pub fn write(
-    cels: &[Cel],
+    cels: &[SolvedFrame],
     Film { frames, fps, size, loops }: Film,
     path: &Path,
 ) -> anyhow::Result<OutputFile> {
@@ -48,7 +48,7 @@ pub fn open(
     path: &Path,
     first: u64,
     Film { frames: end, fps, size, loops }: Film,
-) -> anyhow::Result<impl Iterator<Item = anyhow::Result<Cel>> + use<>> {
+) -> anyhow::Result<impl Iterator<Item = anyhow::Result<SolvedFrame>> + use<>> {
     /// No header is longer, so another kind of file is refused at once.
     const LONGEST_HEADER: u64 = 1000;
     let (name, frames, mut first) = (path.display().to_string(), first..end, Vec::new());

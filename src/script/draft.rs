@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rhai::{AST, ASTNode, Expr, FnPtr, Module, Position};
 
 use super::engine::{ENGINE, RhaiResult};
-use super::{Manner, errors, lexer};
+use super::{TransitionRequest, errors, lexer};
 use crate::base::diagnostic::{Diagnostic, Result, Source, Span, printable_lines};
 use crate::engine::look::{Layer, Name};
 
@@ -101,7 +101,7 @@ pub struct Draft {
     /// How many calls changed a setting.
     pub changes: usize,
     pub printed: Vec<String>,
-    pub manner: Manner,
+    pub manner: TransitionRequest,
     /// The code of the cues that earlier runs defined, and of those that this one has.
     pub(super) cues: Cues,
     pub(super) new_cues: Cues,

@@ -10,7 +10,7 @@ use cpu_time::ThreadTime;
 use rhai::{Dynamic, Engine, EvalAltResult, FLOAT, INT, ImmutableString, OptimizationLevel};
 
 use super::{bindings, draft, feeds, gestures, imports, signals};
-use crate::engine::look::{Clock, Instance, Moment, Present};
+use crate::engine::look::{Clock, Instance, Moment, SignalContext};
 
 pub type RhaiResult<T> = Result<T, Box<EvalAltResult>>;
 
@@ -61,7 +61,7 @@ thread_local! {
 struct Frame {
     clock: Clock,
     instance: Instance,
-    present: Option<Rc<Present>>,
+    present: Option<Rc<SignalContext>>,
 }
 
 /// Runs `work` under the limits of a script or, given the `moment` of a frame, of a closure.

@@ -10,13 +10,13 @@ use crate::engine::look::{Choice, Group, Node, Number, Signal, Value, Wait};
 
 /// What an input or a save asks for. The rest is as `stage()` has it.
 #[derive(Clone, Copy, Default)]
-pub struct Manner {
+pub struct TransitionRequest {
     pub wait: Option<Wait>,
     pub glide: Option<f64>,
     pub dissolve: Option<f64>,
 }
 
-impl Manner {
+impl TransitionRequest {
     pub fn over(self, other: Self) -> Self {
         Self {
             wait: self.wait.or(other.wait),

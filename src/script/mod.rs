@@ -19,7 +19,7 @@ pub use bindings::{CALLS, Call};
 pub use draft::Draft;
 pub use engine::allow_for_slow_machines;
 pub use environment::{Environment, Outcome};
-pub use gestures::Manner;
+pub use gestures::TransitionRequest;
 pub use relocating::Relocated;
 
 /// The largest script or scene file.

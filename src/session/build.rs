@@ -11,7 +11,7 @@ use super::sketching::{layers, laying};
 use super::{Errors, Typed, cue_keys};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::look::{self, Group, Layer, Look, Moment, Name, Node, Setting, Value};
-use crate::engine::marks::Laid;
+use crate::engine::marks::PlacedSketch;
 use crate::engine::pipeline::Show;
 use crate::engine::scene::{Model, Scene};
 use crate::script::presets::built_in_style;
@@ -30,7 +30,7 @@ pub fn build(
     models: &mut Models,
     (album, storeroom): (&mut Album, &mut Storeroom),
     previous: &Scene,
-    laid: &[Arc<Laid>],
+    laid: &[Arc<PlacedSketch>],
 ) -> Result<Built, Errors> {
     typed.environment.over(&files.environment).restore(&files.environment);
     let mut console = typed.layer.clone();

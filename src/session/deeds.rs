@@ -14,7 +14,7 @@ use crate::script::lexer;
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Deed {
+pub enum SessionCommand {
     /// Reads the files, for the first time or again.
     Load,
     Input(String),
@@ -32,24 +32,24 @@ pub enum Deed {
 
 impl Session {
     /// `now` is the clock's time.
-    pub fn perform(&mut self, deed: Deed, now: f64) -> Result<Report, Errors> {
+    pub fn perform(&mut self, deed: SessionCommand, now: f64) -> Result<Report, Errors> {
         let (before, was_starting) = (self.show(), self.is_starting);
         self.manner = Default::default();
         let result = match deed {
             // What is drawn on a copy is drawn on them all.
-            Deed::Sketch(Edit::Draw { on, kind, part }) => {
+            SessionCommand::Sketch(Edit::Draw { on, kind, part }) => {
                 self.sketch(Edit::Draw { on: before.scene.origin_of(&on).clone(), kind, part })
             }
-            Deed::Load if self.is_starting => self.start(),
-            Deed::Load => self.reload(now),
-            Deed::Input(code) => self.evaluate(&code, now),
-            Deed::Undo => self.undo(),
-            Deed::Redo => self.redo(),
-            Deed::Sketch(edit) => self.sketch(edit),
-            Deed::Recover(named) => self.recover(named.as_deref()),
-            Deed::Approve => Ok(Report::default()).inspect(|_| self.approve()),
-            Deed::Back => self.back(),
-            Deed::EmptyStep => {
+            SessionCommand::Load if self.is_starting => self.start(),
+            SessionCommand::Load => self.reload(now),
+            SessionCommand::Input(code) => self.evaluate(&code, now),
+            SessionCommand::Undo => self.undo(),
+            SessionCommand::Redo => self.redo(),
+            SessionCommand::Sketch(edit) => self.sketch(edit),
+            SessionCommand::Recover(named) => self.recover(named.as_deref()),
+            SessionCommand::Approve => Ok(Report::default()).inspect(|_| self.approve()),
+            SessionCommand::Back => self.back(),
+            SessionCommand::EmptyStep => {
                 self.take_empty_step();
                 Ok(Report::default())
             }

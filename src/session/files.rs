@@ -10,7 +10,7 @@ use crate::assets::import;
 use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
 use crate::engine::look::{Group, Key, Layer, Node, Setting, Value};
 use crate::engine::scene::file as scene_file;
-use crate::script::{Draft, Environment, MAX_SOURCE_BYTES, Manner, lexer};
+use crate::script::{Draft, Environment, MAX_SOURCE_BYTES, TransitionRequest, lexer};
 
 const DEMO_SCENE: &str = include_str!("../../scenes/demo.ron");
 const DEMO_SCRIPT: &str = include_str!("../../scripts/demo.rhai");
@@ -90,7 +90,7 @@ pub struct Files {
     pub environment: Environment,
     pub uses_demo: bool,
     /// How a save of them asks to arrive.
-    pub manner: Manner,
+    pub manner: TransitionRequest,
     pub warnings: Vec<Diagnostic>,
 }
 

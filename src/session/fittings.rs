@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::assets::file_stamp::Stamp;
+use crate::assets::file_stamp::FileStamp;
 use crate::assets::import::{self, Reading};
 use crate::assets::sound_file::read_sound;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::audio::Track;
-use crate::engine::display::{Fittings, Shape, Wall, WarpMesh};
+use crate::engine::audio::SoundTrack;
+use crate::engine::display::{ProjectionAssets, Shape, Wall, WarpMesh};
 use crate::engine::look::{Group, Key, Look, Moment, Node, Number, Screen, Value, WarpMethod};
-use crate::engine::mesh::{Finish, Mesh};
+use crate::engine::mesh::{Mesh, MeshOptions};
 use crate::engine::pipeline::{Request, Show};
 
 /// Files of one kind.
@@ -21,7 +21,7 @@ struct Rack<T> {
     key: Key,
     read: fn(&Path) -> Result<T>,
     /// Each with its file as that was then.
-    loaded: BTreeMap<PathBuf, (Option<Stamp>, Arc<T>)>,
+    loaded: BTreeMap<PathBuf, (Option<FileStamp>, Arc<T>)>,
     /// Files that were asked for in vain. They are watched too.
     failed: BTreeSet<PathBuf>,
 }
@@ -29,12 +29,12 @@ struct Rack<T> {
 pub struct Storeroom {
     walls: Rack<Wall>,
     warps: Rack<WarpMesh>,
-    tracks: Rack<Track>,
+    tracks: Rack<SoundTrack>,
 }
 
 fn read_wall(path: &Path) -> Result<Wall> {
     let geometry = import::read(path, &mut Reading::default())?.at_rest();
-    Wall::new(Mesh::new(geometry, Finish::default())).ok_or_else(|| {
+    Wall::new(Mesh::new(geometry, MeshOptions::default())).ok_or_else(|| {
         let error = Diagnostic::error("seen from +Z this model has no area, so it cannot be a screen");
         error.in_file(path).hint("export it with Y up, and facing +Z")
     })
@@ -46,7 +46,7 @@ impl<T> Rack<T> {
     }
 
     fn load(&mut self, path: &Path) -> Result<()> {
-        let (stamp, item) = (Stamp::of(path), (self.read)(path)?);
+        let (stamp, item) = (FileStamp::of(path), (self.read)(path)?);
         self.loaded.insert(path.into(), (stamp, item.into()));
         Ok(())
     }
@@ -62,7 +62,7 @@ impl<T> Rack<T> {
     }
 
     fn refresh(&mut self) -> Vec<Diagnostic> {
-        let stale = self.loaded.iter().filter(|(path, (stamp, _))| Stamp::of(path) != *stamp);
+        let stale = self.loaded.iter().filter(|(path, (stamp, _))| FileStamp::of(path) != *stamp);
         let stale: Vec<PathBuf> = stale.map(|(path, _)| path.clone()).collect();
         stale.iter().filter_map(|path| self.load(path).err()).collect()
     }
@@ -72,7 +72,7 @@ impl<T> Rack<T> {
         self.failed.clear();
     }
 
-    fn stamps(&self) -> impl Iterator<Item = (PathBuf, Option<Stamp>)> {
+    fn stamps(&self) -> impl Iterator<Item = (PathBuf, Option<FileStamp>)> {
         self.loaded.iter().map(|(path, (stamp, _))| (path.clone(), *stamp))
     }
 
@@ -92,11 +92,11 @@ impl Default for Storeroom {
 }
 
 impl Storeroom {
-    pub fn named_in(&mut self, look: &Look) -> Result<Fittings> {
-        Ok(Fittings { wall: self.walls.named_in(look)?, warp: self.warps.named_in(look)? })
+    pub fn named_in(&mut self, look: &Look) -> Result<ProjectionAssets> {
+        Ok(ProjectionAssets { wall: self.walls.named_in(look)?, warp: self.warps.named_in(look)? })
     }
 
-    pub fn track_in(&mut self, look: &Look) -> Result<Option<Arc<Track>>> {
+    pub fn track_in(&mut self, look: &Look) -> Result<Option<Arc<SoundTrack>>> {
         self.tracks.named_in(look)
     }
 
@@ -112,7 +112,7 @@ impl Storeroom {
     }
 
     /// The loaded files, each with the stamp that it had when it was read.
-    pub fn stamps(&self) -> impl Iterator<Item = (PathBuf, Option<Stamp>)> {
+    pub fn stamps(&self) -> impl Iterator<Item = (PathBuf, Option<FileStamp>)> {
         self.walls.stamps().chain(self.warps.stamps()).chain(self.tracks.stamps())
     }
 

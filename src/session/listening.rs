@@ -7,8 +7,8 @@ use std::fmt;
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::engine::look::feeds::{Source, USUAL_OSC_PORT};
 use crate::engine::look::{
-    Choice, Group, Listening, Look, Memory, Moment, Name, Node, Pacemaker, Present, Screen, Setting, Sound,
-    Stage, Value,
+    Choice, Group, Listening, Look, Moment, Name, Node, Pacemaker, Screen, Setting, SignalContext,
+    SignalMemory, Sound, Stage, Value,
 };
 use crate::engine::pipeline::Show;
 use crate::script::lexer;
@@ -102,7 +102,7 @@ pub fn listeners(show: &Show) -> BTreeSet<Listener> {
 /// The sources of the feeds that the settings read at time 0, or that their closures mention.
 fn sources_read(look: &Look) -> BTreeSet<Source> {
     let ignored = RefCell::default();
-    let present = Present::new(Default::default(), &Memory::default(), 0.0);
+    let present = SignalContext::new(Default::default(), &SignalMemory::default(), 0.0);
     let moment = Moment { present: Some(&present), ..Moment::new(0.0, &ignored) };
     let mut sources = BTreeSet::new();
     let parts: Vec<Node> = look

@@ -20,26 +20,26 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use deeds::Deed;
+pub use deeds::SessionCommand;
 pub use files::{Inputs, STARTER};
 pub use sketching::{Edit, Toggle};
 
-use crate::assets::file_stamp::Stamp;
+use crate::assets::file_stamp::FileStamp;
 use crate::assets::files::console_input;
 use crate::base::diagnostic::{Diagnostic, Source, Span};
 use crate::base::progress::Listener;
-use crate::engine::look::{Clock, Feeds, Key, Layer, Memory, Moment, Node, Present, Setting};
+use crate::engine::look::{Clock, Feeds, Key, Layer, Moment, Node, Setting, SignalContext, SignalMemory};
 use crate::engine::pipeline::Show;
 use crate::engine::scene::Scene;
 use crate::engine::scene::sketches::SketchKind;
-use crate::script::{Draft, Environment, Manner, Outcome};
+use crate::script::{Draft, Environment, Outcome, TransitionRequest};
 use build::Built;
 use files::Files;
 use fittings::Storeroom;
 use models::Models;
 use pictures::Album;
 use save::Saves;
-use sketching::{Pad, Shelf};
+use sketching::{SketchBuffer, SketchStore};
 
 const MOST_UNDOS: usize = 200;
 
@@ -54,7 +54,7 @@ struct Typed {
     inputs: Vec<Arc<Source>>,
     /// Settings to which a file has since given a new value.
     shadowed: BTreeSet<Key>,
-    pad: Pad,
+    pad: SketchBuffer,
     /// What `:undo` would take back.
     last_step: String,
     /// The latest lines of code, typed or saved, for the audience.
@@ -78,7 +78,7 @@ pub struct Session {
     models: Models,
     album: Album,
     storeroom: Storeroom,
-    shelf: Shelf,
+    shelf: SketchStore,
     saves: Saves,
     built: Built,
     /// The scripts and scenes that were read since the last load that worked.
@@ -86,12 +86,12 @@ pub struct Session {
     /// Until start-up is over, each change moves the opening view.
     is_starting: bool,
     /// How the last change asked to arrive.
-    manner: Manner,
+    manner: TransitionRequest,
     /// The present look if it has been approved, and the last one before it that was.
     approved: Option<(Files, Typed)>,
     last_good: Option<(Files, Typed)>,
     /// The live picture's last frame, which a signal that is typed alone is read from.
-    pub latest: Option<(Clock, Arc<Feeds>, Memory)>,
+    pub latest: Option<(Clock, Arc<Feeds>, SignalMemory)>,
 }
 
 impl Session {
@@ -103,7 +103,7 @@ impl Session {
             build::build(&files, &typed, &mut models, (&mut album, &mut storeroom), &Scene::default(), &[])
                 .expect("the built-in style is valid");
         Self {
-            shelf: Shelf::beside(inputs.files.first()),
+            shelf: SketchStore::beside(inputs.files.first()),
             saves: Saves::default(),
             inputs,
             files,
@@ -116,7 +116,7 @@ impl Session {
             redo: Vec::new(),
             sources: BTreeSet::new(),
             is_starting: true,
-            manner: Manner::default(),
+            manner: TransitionRequest::default(),
             approved: None,
             last_good: None,
             latest: None,
@@ -172,7 +172,7 @@ impl Session {
     }
 
     /// The files of the models, pictures, warps and sounds that are loaded, each with the stamp that it had then.
-    pub fn loaded_assets(&self) -> impl Iterator<Item = (PathBuf, Option<Stamp>)> {
+    pub fn loaded_assets(&self) -> impl Iterator<Item = (PathBuf, Option<FileStamp>)> {
         self.models.stamps().chain(self.album.stamps()).chain(self.storeroom.stamps())
     }
 
@@ -242,8 +242,8 @@ impl Session {
                 let (clock, feeds, memory) = self
                     .latest
                     .clone()
-                    .unwrap_or_else(|| (Clock::at(now), Arc::default(), Memory::default()));
-                let present = Present::looking_back(feeds, &memory);
+                    .unwrap_or_else(|| (Clock::at(now), Arc::default(), SignalMemory::default()));
+                let present = SignalContext::looking_back(feeds, &memory);
                 let faults = Default::default();
                 let value = signal.at(Moment { clock, present: Some(&present), ..Moment::new(now, &faults) });
                 report.lines.push(format!("{value:?}"));

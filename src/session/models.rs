@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use crate::assets::file_stamp::Stamp;
+use crate::assets::file_stamp::FileStamp;
 use crate::assets::import::{self, Reading};
 use crate::base::diagnostic::{Diagnostic, Result, Span};
 use crate::base::progress::{Listener, Task};
 use crate::engine::look::{self, Group, Lists, Look, Moment, Name, Node};
-use crate::engine::mesh::{Finish, shapes};
-use crate::engine::scene::asset::{Asset, Sculpt};
-use crate::engine::scene::{Finishes, Model, Scene};
+use crate::engine::mesh::{MeshOptions, shapes};
+use crate::engine::scene::asset::{Asset, MeshAsset};
+use crate::engine::scene::{Model, ModelMeshOptions, Scene};
 
 #[derive(Clone, PartialEq)]
 enum Origin {
@@ -25,7 +25,7 @@ enum Origin {
 #[derive(Clone, PartialEq)]
 struct Recipe {
     origin: Origin,
-    finishes: Finishes,
+    finishes: ModelMeshOptions,
 }
 
 struct Loaded {
@@ -33,7 +33,7 @@ struct Loaded {
     model: Arc<Model>,
     warnings: Vec<Diagnostic>,
     /// All that it was read from, as it was then.
-    files: BTreeMap<PathBuf, Option<Stamp>>,
+    files: BTreeMap<PathBuf, Option<FileStamp>>,
     /// The files of a later reading that failed.
     tried: BTreeSet<PathBuf>,
 }
@@ -70,7 +70,7 @@ impl Models {
     /// Reads again those whose files changed.
     pub fn refresh(&mut self) -> Vec<Diagnostic> {
         let is_stale =
-            |loaded: &&mut Loaded| loaded.files.iter().any(|(file, stamp)| Stamp::of(file) != *stamp);
+            |loaded: &&mut Loaded| loaded.files.iter().any(|(file, stamp)| FileStamp::of(file) != *stamp);
         let reload = |loaded: &mut Loaded| {
             loaded
                 .recipe
@@ -88,7 +88,7 @@ impl Models {
     }
 
     /// The files of the loaded models, each with the stamp that it had when it was read.
-    pub fn stamps(&self) -> impl Iterator<Item = (PathBuf, Option<Stamp>)> {
+    pub fn stamps(&self) -> impl Iterator<Item = (PathBuf, Option<FileStamp>)> {
         self.loaded.iter().flat_map(|loaded| loaded.files.clone())
     }
 
@@ -105,7 +105,7 @@ fn places(lists: &Option<Lists>) -> Vec<Vec<DVec3>> {
 
 impl Recipe {
     fn of(name: &Name, look: &Look, start: Moment) -> Option<Self> {
-        let finish = |settings: &look::Object| Finish {
+        let finish = |settings: &look::Object| MeshOptions {
             subdivisions: settings.subdivide.round() as u32,
             crease_angle: settings.crease_angle,
             chain_angle: settings.chain_angle,
@@ -125,7 +125,7 @@ impl Recipe {
         };
         Some(Self {
             origin,
-            finishes: Finishes { of_parts: parts.filter(|(_, own)| *own != usual).collect(), usual },
+            finishes: ModelMeshOptions { of_parts: parts.filter(|(_, own)| *own != usual).collect(), usual },
         })
     }
 
@@ -145,7 +145,7 @@ impl Recipe {
         let file = path.file_name().unwrap_or_default().to_string_lossy();
         let mut reading = Reading::new(Task::new(file.into(), listener.clone()));
         let generated =
-            |geometry| Asset::still(vec![(Name::default(), Sculpt { geometry, ..Sculpt::default() })]);
+            |geometry| Asset::still(vec![(Name::default(), MeshAsset { geometry, ..MeshAsset::default() })]);
         let asset = match &self.origin {
             Origin::Shape(name) => Ok(generated(shapes::generate(name).unwrap_or_default())),
             Origin::Gear(teeth) => Ok(generated(shapes::gear(*teeth))),

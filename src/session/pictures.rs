@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use image::ImageFormat;
 
-use crate::assets::file_stamp::Stamp;
+use crate::assets::file_stamp::FileStamp;
 use crate::assets::files::read_bytes;
 use crate::assets::import::decode_within;
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -19,13 +19,13 @@ const MAX_PICTURES: usize = 64;
 #[derive(Default)]
 pub struct Album {
     /// Each with its file as that was then.
-    loaded: BTreeMap<(PathBuf, Purpose), (Option<Stamp>, Texture)>,
+    loaded: BTreeMap<(PathBuf, Purpose), (Option<FileStamp>, Texture)>,
     /// Files that were asked for in vain. They are watched too.
     failed: BTreeSet<PathBuf>,
 }
 
-fn load(path: &Path, purpose: Purpose) -> Result<(Option<Stamp>, Texture)> {
-    let (stamp, bytes) = (Stamp::of(path), read_bytes(path, MAX_FILE_BYTES)?);
+fn load(path: &Path, purpose: Purpose) -> Result<(Option<FileStamp>, Texture)> {
+    let (stamp, bytes) = (FileStamp::of(path), read_bytes(path, MAX_FILE_BYTES)?);
     let (mut picture, orientation) =
         decode_within(&bytes, ImageFormat::from_path(path).ok(), purpose.largest_side()).map_err(
             |error| {
@@ -67,7 +67,7 @@ impl Album {
 
     /// Reads again those whose files changed. One that fails stays as it last was.
     pub fn refresh(&mut self) -> Vec<Diagnostic> {
-        let stale = self.loaded.iter_mut().filter(|((path, _), (stamp, _))| Stamp::of(path) != *stamp);
+        let stale = self.loaded.iter_mut().filter(|((path, _), (stamp, _))| FileStamp::of(path) != *stamp);
         stale
             .filter_map(|((path, purpose), known)| load(path, *purpose).map(|fresh| *known = fresh).err())
             .collect()
@@ -79,7 +79,7 @@ impl Album {
     }
 
     /// The files of the loaded pictures, each with the stamp that it had when it was read.
-    pub fn stamps(&self) -> impl Iterator<Item = (PathBuf, Option<Stamp>)> {
+    pub fn stamps(&self) -> impl Iterator<Item = (PathBuf, Option<FileStamp>)> {
         self.loaded.iter().map(|((path, _), (stamp, _))| (path.clone(), *stamp))
     }
 

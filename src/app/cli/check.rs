@@ -11,7 +11,7 @@ use crate::base::diagnostic::printable;
 use crate::engine::look::{self, Content, Group, Moment, Node};
 use crate::engine::pipeline::Show;
 use crate::engine::scene::animation::Clip;
-use crate::engine::scene::{Actor, Object};
+use crate::engine::scene::{ModelInstance, Object};
 use crate::session::listening::{self, Listener};
 
 #[derive(Args)]
@@ -40,7 +40,7 @@ impl Check {
 }
 
 /// Each with its number in its model.
-fn clips(show: &Show) -> impl Iterator<Item = (&Actor, usize, &Clip)> {
+fn clips(show: &Show) -> impl Iterator<Item = (&ModelInstance, usize, &Clip)> {
     let actors = show.scene.actors.iter();
     actors.flat_map(|actor| {
         actor.model.rigging.clips.iter().enumerate().map(move |(number, clip)| (actor, number, clip))
@@ -49,11 +49,11 @@ fn clips(show: &Show) -> impl Iterator<Item = (&Actor, usize, &Clip)> {
 
 fn hints(show: &Show) -> Vec<String> {
     let ignored = RefCell::default();
-    let may_lie_down = |actor: &&Actor| {
+    let may_lie_down = |actor: &&ModelInstance| {
         actor.model.seems_z_up
             && show.look.read::<look::Object>(Some(&actor.name), Moment::new(0.0, &ignored)).up.is_none()
     };
-    let hint = |actor: &Actor| {
+    let hint = |actor: &ModelInstance| {
         let object = Node::named(Group::Object, &actor.name);
         format!("{} looks like a Z-up model. If it lies on its back, use {object}.up(\"z\")", actor.name)
     };
@@ -73,7 +73,7 @@ fn as_json(show: &Show, listeners: &BTreeSet<Listener>) -> Value {
             "repairs": part.body.repairs,
         })
     };
-    let clip = |(actor, number, clip): (&Actor, usize, &Clip)| json!({"name": clip.name.as_deref(), "seconds": clip.seconds, "object": *actor.name, "number": number});
+    let clip = |(actor, number, clip): (&ModelInstance, usize, &Clip)| json!({"name": clip.name.as_deref(), "seconds": clip.seconds, "object": *actor.name, "number": number});
     let mut report = json!({
         "objects": show.scene.objects.iter().map(object).collect::<Value>(),
         "animations": clips(show).map(clip).collect::<Value>(),

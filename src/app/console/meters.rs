@@ -7,7 +7,7 @@ use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
 
 use super::panels::framed;
-use crate::app::live::Board;
+use crate::app::live::Status;
 use crate::app::live::status_line::beats;
 use crate::base::diagnostic::printable;
 use crate::engine::look::Name;
@@ -28,7 +28,7 @@ fn meter(name: &Name, value: f64, is_read: bool) -> Line<'static> {
     if is_read { line } else { line.dim() }
 }
 
-pub fn draw(board: &Board, frame: &mut Frame, area: Rect) {
+pub fn draw(board: &Status, frame: &mut Frame, area: Rect) {
     let (stage, area) = (&board.stage, framed("meters", KEYS, frame, area));
     let value = |name: &Name| stage.feeds.get(name).copied().unwrap_or(0.0);
     let height =

@@ -20,7 +20,7 @@ use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::event::{self, Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
 use crate::app::live::terminal;
-use crate::app::live::{Hub, Order, Panel, Trigger};
+use crate::app::live::{Channels, Panel, Trigger, WorkerMessage};
 use crate::app::protocol::Reply;
 use browser::{Browser, Outcome};
 use history::History;
@@ -44,7 +44,7 @@ const LEAVING_HINT: &str = "Press Ctrl+C again to leave.";
 const GREETING: &str = "Try  brush().width(8)  and then  :undo\nTab completes, :tutorial teaches, :help explains, and :quit leaves.";
 
 struct Console<'a> {
-    hub: &'a Hub,
+    hub: &'a Channels,
     prompt: Prompt,
     browser: Browser,
     log: VecDeque<Vec<Glyph>>,
@@ -56,7 +56,7 @@ struct Console<'a> {
 }
 
 /// Runs until the terminal has gone or has been given back. `stray_keys` were typed into the window by mistake.
-pub fn run(hub: &Hub, replies: &Receiver<Reply>, stray_keys: &Receiver<KeyEvent>) {
+pub fn run(hub: &Channels, replies: &Receiver<Reply>, stray_keys: &Receiver<KeyEvent>) {
     let mut console =
         Console::new(hub, History::load(terminal::state_folder().map(|folder| folder.join("history"))));
     // However the terminal fails, the show goes on without it.
@@ -78,7 +78,7 @@ fn without_alt_gr(mut key: KeyEvent) -> KeyEvent {
 }
 
 impl<'a> Console<'a> {
-    fn new(hub: &'a Hub, history: History) -> Self {
+    fn new(hub: &'a Channels, history: History) -> Self {
         let mut console = Self {
             hub,
             prompt: Prompt::new(history),
@@ -181,7 +181,7 @@ impl<'a> Console<'a> {
                 board.panel = Some(panel).filter(|&panel| board.panel != Some(panel));
             }
             (KeyCode::F(number @ 5..=10), _) => {
-                self.hub.order(Order::Input(TIME_KEYS[usize::from(number) - 5].into(), None))
+                self.hub.order(WorkerMessage::Input(TIME_KEYS[usize::from(number) - 5].into(), None))
             }
             _ => {
                 let board = self.hub.board().clone();

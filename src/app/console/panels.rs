@@ -8,11 +8,11 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Axis, Block, Borders, Chart, Dataset, GraphType, Paragraph, Wrap};
 
 use super::browser::origin;
-use crate::app::live::Board;
+use crate::app::live::Status;
 use crate::app::live::findings::{CHART_SECONDS, Moment, Picked};
 use crate::base::diagnostic::printable;
 use crate::engine::coherence::account::Term;
-use crate::engine::inspect::{Dossier, Steadiness};
+use crate::engine::inspect::{PathDetails, Steadiness};
 use crate::engine::look::{Group, Key, Look, Node};
 use crate::engine::pipeline::Timings;
 use crate::export::trace::milliseconds;
@@ -66,7 +66,7 @@ fn plot(title: String, series: &[Series], x: [f64; 2], least: f64, frame: &mut F
     );
 }
 
-pub fn draw_line(board: &Board, frame: &mut Frame, area: Rect) {
+pub fn draw_line(board: &Status, frame: &mut Frame, area: Rect) {
     let Some(Picked { id, dossier, history }) = board.findings.as_ref().and_then(|it| it.picked.as_ref())
     else {
         let hint = "Press I in the window and click a line. Or F8 goes to the last pop, and F10 takes each path in turn.";
@@ -80,7 +80,7 @@ pub fn draw_line(board: &Board, frame: &mut Frame, area: Rect) {
         let area = framed(&format!("path {id} is not in this frame"), KEYS, frame, area);
         return frame.render_widget(events, area);
     };
-    let Dossier { object, kind, brush, length, repeats, .. } = dossier;
+    let PathDetails { object, kind, brush, length, repeats, .. } = dossier;
     let hidden = if dossier.is_hidden { "hidden " } else { "" };
     let title = format!(
         "path {id}: {hidden}{} of {object:?} in {brush:?}, {length:.0} points, {repeats:.1} repeats",
@@ -97,7 +97,7 @@ pub fn draw_line(board: &Board, frame: &mut Frame, area: Rect) {
 }
 
 /// Figure 4.10. With the even slope taken out, a point's height is its distortion.
-fn draw_fit(dossier: &Dossier, frame: &mut Frame, area: Rect, is_wide: bool) {
+fn draw_fit(dossier: &PathDetails, frame: &mut Frame, area: Rect, is_wide: bool) {
     let both = [("T(s)", 0.0), ("T(s) − ρs", dossier.rate)];
     let shown = &both[usize::from(!is_wide)..];
     for (&(title, slope), &area) in shown
@@ -116,7 +116,7 @@ fn draw_fit(dossier: &Dossier, frame: &mut Frame, area: Rect, is_wide: bool) {
     }
 }
 
-fn energy_rows(dossier: &Dossier) -> Vec<Line<'static>> {
+fn energy_rows(dossier: &PathDetails) -> Vec<Line<'static>> {
     let Some(terms) = dossier.terms else {
         return vec!["eq. 4.8".bold().into(), "It was not fitted to votes.".into()];
     };
@@ -140,7 +140,7 @@ fn energy_rows(dossier: &Dossier) -> Vec<Line<'static>> {
 }
 
 /// What decides its pattern. Settings that a file or the console has made come first.
-fn setting_rows(dossier: &Dossier, look: &Look) -> Vec<Line<'static>> {
+fn setting_rows(dossier: &PathDetails, look: &Look) -> Vec<Line<'static>> {
     let brush = Node::named(Group::Brush, &dossier.brush);
     let coherence =
         Node { group: Group::Coherence, name: look.setting(&brush.key("coherence")).value.text().cloned() };
@@ -159,7 +159,7 @@ fn setting_rows(dossier: &Dossier, look: &Look) -> Vec<Line<'static>> {
     [Line::from("settings".bold())].into_iter().chain(keys.iter().map(row)).collect()
 }
 
-pub fn draw_charts(board: &Board, frame: &mut Frame, area: Rect) {
+pub fn draw_charts(board: &Status, frame: &mut Frame, area: Rect) {
     let moments: &[Moment] = board.findings.as_ref().map_or(&[], |findings| &findings.moments);
     let total: Steadiness = moments.iter().filter_map(|moment| moment.steadiness).sum();
     let area = framed(&format!("silhouettes, {CHART_SECONDS} s: {total}"), KEYS, frame, area);

@@ -4,7 +4,7 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ratatui_textarea::{CursorMove, DataCursor, TextArea};
 
 use super::history::History;
-use crate::app::live::Board;
+use crate::app::live::Status;
 use crate::app::protocol::commands;
 use crate::app::protocol::complete::{Completions, complete};
 use crate::base::diagnostic::printable_lines;
@@ -39,7 +39,7 @@ impl Prompt {
     }
 
     /// Returns the input, if the key submits it.
-    pub fn press(&mut self, key: KeyEvent, board: &Board) -> Option<String> {
+    pub fn press(&mut self, key: KeyEvent, board: &Status) -> Option<String> {
         let offered = std::mem::take(&mut self.completions);
         let count = offered.candidates.len();
         match (key.code, key.modifiers) {
@@ -77,7 +77,7 @@ impl Prompt {
         None
     }
 
-    fn offer(&mut self, board: &Board) {
+    fn offer(&mut self, board: &Status) {
         let ((line, column), lines) = (self.cursor(), self.editor.lines());
         let before: String = lines[..line]
             .iter()

@@ -5,7 +5,7 @@ use crate::app::live::Inboxes;
 
 /// Runs `test` on a console over the demo, with the other threads' ends of the channels.
 fn with_console(test: impl FnOnce(&mut Console, &Inboxes)) {
-    let (hub, inboxes) = Hub::new(crate::testing::session(&[], "").show(), true);
+    let (hub, inboxes) = Channels::new(crate::testing::session(&[], "").show(), true);
     test(&mut Console::new(&hub, History::default()), &inboxes);
 }
 
@@ -35,7 +35,7 @@ fn submitted(inboxes: &Inboxes) -> Vec<String> {
     inboxes
         .orders
         .try_iter()
-        .filter_map(|order| if let Order::Input(text, _) = order { Some(text) } else { None })
+        .filter_map(|order| if let WorkerMessage::Input(text, _) = order { Some(text) } else { None })
         .collect()
 }
 

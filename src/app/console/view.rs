@@ -9,7 +9,7 @@ use ratatui::widgets::Paragraph;
 use super::prompt::Prompt;
 use super::text::{self, Tone};
 use super::{Console, LEAVING_HINT, meters, panels, picture, status};
-use crate::app::live::{Board, Panel};
+use crate::app::live::{Panel, Status};
 use crate::app::protocol::complete::Candidate;
 use crate::base::diagnostic::printable;
 
@@ -59,7 +59,7 @@ fn parted(area: Rect, rows: u16) -> [Rect; 2] {
 }
 
 /// Returns what is left of `area`.
-fn draw_panel(console: &Console, board: &Board, frame: &mut Frame, area: Rect) -> Rect {
+fn draw_panel(console: &Console, board: &Status, frame: &mut Frame, area: Rect) -> Rect {
     let Some(panel) = board.panel else { return area };
     let [own, rest] = parted(area, area.height.saturating_sub(ROWS_UNDER_PANEL).min(MOST_PANEL_ROWS));
     match panel {
@@ -72,7 +72,7 @@ fn draw_panel(console: &Console, board: &Board, frame: &mut Frame, area: Rect) -
 }
 
 /// Tells the thread that draws how much room the next picture has. Returns what is left of `area`.
-fn draw_picture(console: &Console, board: &Board, frame: &mut Frame, area: Rect) -> Rect {
+fn draw_picture(console: &Console, board: &Status, frame: &mut Frame, area: Rect) -> Rect {
     let (whole, has_room) = (frame.area(), board.panel.is_none() || area.height > 2 * ROWS_UNDER_PICTURE);
     let rows = if board.panel.is_some() && has_room {
         area.height - ROWS_UNDER_PANEL

@@ -9,7 +9,7 @@ use anyhow::Context;
 use super::messages::Resumption;
 use super::shutdown::shell_word;
 use super::worker::{Replay, Worker};
-use super::{Cue, Hub, Opening, Reply};
+use super::{Channels, Opening, RenderMessage, Reply};
 use crate::app::live::terminal::state_folder;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::pipeline::Show;
@@ -115,7 +115,7 @@ impl Beginning {
         }
     }
 
-    pub fn into_worker(mut self, hub: &Arc<Hub>) -> Worker {
+    pub fn into_worker(mut self, hub: &Arc<Channels>) -> Worker {
         if matches!(self.source, Source::Restored(_))
             && let Some(offer) = self.session.resume_sketching()
         {
@@ -134,7 +134,7 @@ impl Beginning {
     }
 }
 
-fn start_afresh(worker: &mut Worker, header: &Header, hub: &Hub) {
+fn start_afresh(worker: &mut Worker, header: &Header, hub: &Channels) {
     let folder = journal_folder();
     let left = take::left_behind(&folder);
     take::prune(&left);
@@ -145,18 +145,26 @@ fn start_afresh(worker: &mut Worker, header: &Header, hub: &Hub) {
     adopt_journal(worker, Journal::create(&folder, header), Resumption::default(), hub);
 }
 
-fn adopt_journal(worker: &mut Worker, journal: anyhow::Result<Journal>, resumption: Resumption, hub: &Hub) {
+fn adopt_journal(
+    worker: &mut Worker,
+    journal: anyhow::Result<Journal>,
+    resumption: Resumption,
+    hub: &Channels,
+) {
     match journal {
         Ok(journal) => worker.journal = Some(journal),
         Err(error) => hub.warn(&Diagnostic::warning(format!(
             "there is no journal, so only :save keeps what you type: {error}"
         ))),
     }
-    hub.cue(Cue::Journal(worker.journal.as_ref().map(|journal| journal.handle().clone()), resumption.into()));
+    hub.cue(RenderMessage::Journal(
+        worker.journal.as_ref().map(|journal| journal.handle().clone()),
+        resumption.into(),
+    ));
 }
 
 impl Restored {
-    fn hand_to(self, worker: &mut Worker, hub: &Hub) {
+    fn hand_to(self, worker: &mut Worker, hub: &Channels) {
         let Self { path, deeds, ending, postmortem } = &self;
         ending.passed_over.iter().for_each(|warning| hub.warn(warning));
         hub.reply(Reply { warnings: postmortem.left_out.clone(), ..Reply::default() }, None);

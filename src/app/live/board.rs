@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::Cells;
 use super::findings::Findings;
 use crate::base::progress::Step;
-use crate::engine::look::{Clock, Feeds, Memory, Name, WarpMethod};
+use crate::engine::look::{Clock, Feeds, Name, SignalMemory, WarpMethod};
 use crate::engine::pipeline::Show;
 use crate::session::Errors;
 
@@ -44,7 +44,7 @@ pub struct StageBoard {
     pub clock: Option<Clock>,
     pub feeds: Arc<Feeds>,
     /// What the signals remembered after the frame that is shown.
-    pub memory: Memory,
+    pub memory: SignalMemory,
     /// The feeds that the show reads.
     pub asked: Vec<Name>,
     /// Such as "blackout".
@@ -57,7 +57,7 @@ pub struct StageBoard {
 
 /// The state of the program, as the console shows it.
 #[derive(Clone)]
-pub struct Board {
+pub struct Status {
     pub name: String,
     pub show: Arc<Show>,
     /// The variables and functions of the scripts and the console.
@@ -95,7 +95,7 @@ pub struct Board {
     pub cells: Option<Arc<Cells>>,
 }
 
-impl Board {
+impl Status {
     pub(super) fn new(show: Arc<Show>) -> Self {
         Self {
             name: String::new(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Hub;
+use super::Channels;
 use crate::engine::look::{Group, Listening, Look};
 use crate::session::listening;
 use crate::session::take::NetworkPorts;
@@ -21,7 +21,7 @@ impl NetworkConsent {
     }
 
     /// How far the port of `group` may listen, if `look` has it as `wanted`. A refusal is told once.
-    pub fn limit(&mut self, wanted: Listening, look: &Look, group: Group, hub: &Hub) -> Listening {
+    pub fn limit(&mut self, wanted: Listening, look: &Look, group: Group, hub: &Channels) -> Listening {
         if wanted == Listening::Loopback {
             self.answers.remove(&group);
             return wanted;

@@ -1,7 +1,7 @@
 //! What the thread that draws has found out, for the console's inspectors.
 
-use super::tape::Tape;
-use crate::engine::inspect::{Dossier, Event, Pop, Steadiness};
+use super::tape::RewindBuffer;
+use crate::engine::inspect::{Event, PathDetails, Pop, Steadiness};
 use crate::engine::pipeline::Timings;
 
 /// The charts reach back this many seconds.
@@ -19,7 +19,7 @@ pub struct Moment {
 pub struct Picked {
     pub id: u64,
     /// `None` if it is not in this frame.
-    pub dossier: Option<Dossier>,
+    pub dossier: Option<PathDetails>,
     /// The latest first, each with its time.
     pub history: Vec<(f64, String)>,
 }
@@ -31,7 +31,7 @@ pub struct Findings {
 }
 
 impl Findings {
-    pub(super) fn new(tape: &Tape, picked: Option<u64>) -> Self {
+    pub(super) fn new(tape: &RewindBuffer, picked: Option<u64>) -> Self {
         let mut age = 0.0;
         let moment = |number: usize| {
             let entry = tape.entry(number);
@@ -57,7 +57,7 @@ impl Findings {
     }
 }
 
-fn history(tape: &Tape, id: u64) -> Vec<(f64, String)> {
+fn history(tape: &RewindBuffer, id: u64) -> Vec<(f64, String)> {
     let mut history = Vec::new();
     for entry in (tape.frames().start..=tape.cursor()).rev().map(|number| tape.entry(number)) {
         let Some(reading) = entry.reading.as_ref().filter(|_| history.len() < MOST_HISTORY) else { continue };

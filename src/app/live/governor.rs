@@ -40,7 +40,7 @@ impl FrameLoad {
     }
 }
 
-pub struct Governor {
+pub struct AdaptiveQuality {
     /// The longest that a frame should take. With none it never acts.
     budget: Option<Duration>,
     pub coarseness: usize,
@@ -53,7 +53,7 @@ pub struct Governor {
     is_futile: bool,
 }
 
-impl Governor {
+impl AdaptiveQuality {
     pub fn new(budget: Option<Duration>) -> Self {
         Self {
             budget,
@@ -116,13 +116,13 @@ mod tests {
     const PACE: Duration = Duration::from_millis(16);
 
     /// The levels of a minute's frames on the CPU, whose work has a fixed part and one that goes by the pixels.
-    fn play(governor: &mut Governor, fixed: f64, by_pixels: f64) -> Vec<usize> {
+    fn play(governor: &mut AdaptiveQuality, fixed: f64, by_pixels: f64) -> Vec<usize> {
         play_with(governor, fixed, by_pixels, |work| (work, None))
     }
 
     /// `measure` gives the times that the CPU and the GPU report for so much work.
     fn play_with(
-        governor: &mut Governor,
+        governor: &mut AdaptiveQuality,
         fixed: f64,
         by_pixels: f64,
         measure: fn(Duration) -> (Duration, Option<Duration>),
@@ -144,7 +144,7 @@ mod tests {
     #[test]
     fn a_scene_that_is_bound_by_the_gpu_stays_at_one_level() {
         const IDLE: Duration = Duration::from_millis(2);
-        let governor = |budget: u64| Governor::new(Some(Duration::from_millis(budget)));
+        let governor = |budget: u64| AdaptiveQuality::new(Some(Duration::from_millis(budget)));
         assert_eq!(play_with(&mut governor(40), 0.0, 60.0, |work| (IDLE, Some(work))), [0, 1]);
         assert_eq!(play_with(&mut governor(17), 0.0, 26.0, |work| (IDLE, Some(work))), [0, 1]);
         assert_eq!(play_with(&mut governor(40), 0.0, 60.0, |_| (IDLE, None)), [0, 1], "without timestamps");
@@ -152,11 +152,11 @@ mod tests {
 
     #[test]
     fn it_goes_as_coarse_as_it_must_and_comes_back() {
-        let mut governor = Governor::new(Some(Duration::from_millis(40)));
+        let mut governor = AdaptiveQuality::new(Some(Duration::from_millis(40)));
         assert_eq!(play(&mut governor, 5.0, 20.0), [0]);
         assert_eq!(play(&mut governor, 5.0, 100.0), [0, 1, 2]);
         assert_eq!(play(&mut governor, 5.0, 20.0), [2, 1, 0]);
         assert_eq!(play(&mut governor, 100.0, 5.0), [0, 1, 2, 3, 4, 0], "a load that is not the pixels'");
-        assert_eq!(play(&mut Governor::new(None), 5.0, 500.0), [0]);
+        assert_eq!(play(&mut AdaptiveQuality::new(None), 5.0, 500.0), [0]);
     }
 }

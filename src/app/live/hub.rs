@@ -10,9 +10,9 @@ use parking_lot::{Mutex, MutexGuard};
 use ratatui::crossterm::event::KeyEvent;
 use winit::event_loop::EventLoopProxy;
 
-use super::board::{Board, Trouble};
-use super::easel::Easel;
-use super::messages::{Cue, Order, WindowOrder};
+use super::board::{Status, Trouble};
+use super::easel::SketchEditor;
+use super::messages::{RenderMessage, WindowOrder, WorkerMessage};
 use super::probes;
 use super::recorder::Recording;
 use crate::app::protocol::Reply;
@@ -24,24 +24,24 @@ use crate::session::Errors;
 /// How long the main thread may take to make a surface.
 const SURFACE_WAIT: Duration = Duration::from_secs(2);
 
-pub struct Hub {
-    orders: Sender<Order>,
-    cues: Sender<Cue>,
+pub struct Channels {
+    orders: Sender<WorkerMessage>,
+    cues: Sender<RenderMessage>,
     /// With no console, replies go to standard error.
     replies: Option<Sender<Reply>>,
     stray_keys: Option<Sender<KeyEvent>>,
     endings: Sender<anyhow::Result<()>>,
     is_ending: AtomicBool,
-    board: Mutex<Board>,
-    easel: Mutex<Easel>,
+    board: Mutex<Status>,
+    easel: Mutex<SketchEditor>,
     recordings: Mutex<Vec<Recording>>,
     /// Not set where there is no display.
     pub(super) windows: OnceLock<EventLoopProxy<WindowOrder>>,
 }
 
 pub struct Inboxes {
-    pub orders: Receiver<Order>,
-    pub cues: Receiver<Cue>,
+    pub orders: Receiver<WorkerMessage>,
+    pub cues: Receiver<RenderMessage>,
     pub replies: Receiver<Reply>,
     pub endings: Receiver<anyhow::Result<()>>,
     /// Keys for the console that were typed into a window by mistake.
@@ -49,7 +49,7 @@ pub struct Inboxes {
 }
 
 /// A message to a thread that has ended is dropped: the program is then on its way out.
-impl Hub {
+impl Channels {
     pub fn new(show: Arc<Show>, has_console: bool) -> (Arc<Self>, Inboxes) {
         let (orders, cues, replies, endings) = (unbounded(), unbounded(), unbounded(), unbounded());
         let stray_keys = unbounded();
@@ -60,7 +60,7 @@ impl Hub {
             stray_keys: has_console.then_some(stray_keys.0),
             endings: endings.0,
             is_ending: AtomicBool::new(false),
-            board: Mutex::new(Board::new(show)),
+            board: Mutex::new(Status::new(show)),
             easel: Mutex::default(),
             recordings: Mutex::default(),
             windows: OnceLock::new(),
@@ -77,15 +77,15 @@ impl Hub {
         )
     }
 
-    pub fn board(&self) -> MutexGuard<'_, Board> {
+    pub fn board(&self) -> MutexGuard<'_, Status> {
         self.board.lock()
     }
 
-    pub(super) fn easel(&self) -> MutexGuard<'_, Easel> {
+    pub(super) fn easel(&self) -> MutexGuard<'_, SketchEditor> {
         self.easel.lock()
     }
 
-    pub fn order(&self, order: Order) {
+    pub fn order(&self, order: WorkerMessage) {
         _ = self.orders.send(order);
     }
 
@@ -96,20 +96,20 @@ impl Hub {
             Some(Ok((Action::Gesture(kind), argument)))
                 if let Ok(gesture) = probes::gesture(kind, argument) =>
             {
-                self.cue(Cue::Gesture(gesture))
+                self.cue(RenderMessage::Gesture(gesture))
             }
-            _ => self.order(Order::Input(input, None)),
+            _ => self.order(WorkerMessage::Input(input, None)),
         }
     }
 
-    pub fn cue(&self, cue: Cue) {
+    pub fn cue(&self, cue: RenderMessage) {
         _ = self.cues.send(cue);
     }
 
     /// Any cue that is waiting will do as well.
     pub(super) fn stir(&self) {
         if self.cues.is_empty() {
-            self.cue(Cue::Stir);
+            self.cue(RenderMessage::Stir);
         }
     }
 

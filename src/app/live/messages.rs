@@ -11,14 +11,14 @@ use glam::Vec2;
 use super::monitors::Arrangement;
 use super::open_window::{Placement, WindowLink};
 use crate::app::protocol::Reply;
-use crate::engine::look::{Memory, Wait};
+use crate::engine::look::{SignalMemory, Wait};
 use crate::engine::pipeline::{Request, Show};
 use crate::render::gpu::{Gpu, Pipelines};
 use crate::session::Edit;
 use crate::session::take::{self, JournalHandle, Played};
 
 /// To the worker.
-pub enum Order {
+pub enum WorkerMessage {
     /// Code or a command, and who else waits for the reply.
     Input(String, Option<Sender<Reply>>),
     /// An input that nobody typed, which the console then shows.
@@ -30,7 +30,7 @@ pub enum Order {
     /// Turns an overlay on or off as the console would, so that scripts, `:undo` and `:save` see it too.
     Switch(&'static str),
     /// To be passed on, in turn with the orders before it.
-    Cue(Cue),
+    Cue(RenderMessage),
     /// The GPU is ready, and the user's shaders can be compiled.
     Compile(Gpu, Box<Pipelines>),
     /// Asks for an answer once all earlier orders are done.
@@ -38,7 +38,7 @@ pub enum Order {
 }
 
 /// To the thread that draws.
-pub enum Cue {
+pub enum RenderMessage {
     Show(Arrival),
     /// The show for the right half of a split view, and its caption.
     Split(Option<(Arc<Show>, String)>),
@@ -81,7 +81,7 @@ pub enum Cue {
 /// Where a run that is restored had come to. It is empty for a new run.
 #[derive(Default)]
 pub struct Resumption {
-    pub frame: Option<(Request, Memory)>,
+    pub frame: Option<(Request, SignalMemory)>,
     /// How far the sound file had played.
     pub sound_seconds: Option<f64>,
 }

@@ -46,11 +46,11 @@ use crossbeam_channel::Receiver;
 use ratatui::crossterm::event::KeyEvent;
 
 use crate::app::protocol::Reply;
-pub use board::{Board, Panel};
+pub use board::{Panel, Status};
 pub use cells::{Cell, Cells};
 pub use desk::Trigger;
-pub use hub::{Hub, Inboxes};
-pub use messages::{Cue, Order};
+pub use hub::{Channels, Inboxes};
+pub use messages::{RenderMessage, WorkerMessage};
 pub use monitors::list as list_monitors;
 pub use offload::Deform;
 pub use performer::Pacing;
@@ -98,7 +98,7 @@ fn spawn_deep(name: &str, work: impl FnOnce() + Send + 'static) {
 }
 
 /// The main function of the console thread. It gets the replies, and the keys that went astray in a window.
-pub type ConsoleMain = fn(&Hub, &Receiver<Reply>, &Receiver<KeyEvent>);
+pub type ConsoleMain = fn(&Channels, &Receiver<Reply>, &Receiver<KeyEvent>);
 
 /// Runs the live program until it is told to end. `run_console` runs only if there is a terminal.
 pub fn run(options: Options, run_console: ConsoleMain) -> anyhow::Result<()> {
@@ -116,7 +116,7 @@ pub fn run(options: Options, run_console: ConsoleMain) -> anyhow::Result<()> {
     let stem = first_stem.map_or("demo".into(), |stem| stem.to_string_lossy().into_owned());
     let has_console = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
     let (hub, Inboxes { orders, cues, replies, stray_keys, endings }) =
-        Hub::new(beginning.first_show(), has_console);
+        Channels::new(beginning.first_show(), has_console);
     let listener = socket::Listener::open(name.as_deref(), &stem, &hub)?;
     hub.board().name = listener.name.clone();
     let shutdown = Shutdown::new(hub.clone(), listener.path.clone(), orders.clone());
@@ -139,10 +139,10 @@ pub fn run(options: Options, run_console: ConsoleMain) -> anyhow::Result<()> {
         shutdown.set_journal(journal.handle().clone());
     }
     if let Some(file) = trace {
-        hub.cue(Cue::Trace(file));
+        hub.cue(RenderMessage::Trace(file));
     }
     if let Some(path) = take {
-        hub.order(Order::Take(path));
+        hub.order(WorkerMessage::Take(path));
     }
     spawn_deep("worker", move || worker.run(&orders));
     let start_drawing = |output: Output| {

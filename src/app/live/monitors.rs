@@ -7,7 +7,7 @@ use winit::window::{Fullscreen, Window, WindowId};
 
 use super::focus::FocusGuard;
 use super::open_window::OpenWindow;
-use super::{Cue, Hub, Reply};
+use super::{Channels, RenderMessage, Reply};
 use crate::base::diagnostic::{Diagnostic, printable};
 use crate::engine::look::{Screen, Stereo, StereoMode};
 
@@ -70,7 +70,7 @@ impl Windows {
     }
 
     /// Asks each window for what no event tells, and passes any change on to the thread that draws.
-    pub fn poll(&mut self, hub: &Hub) {
+    pub fn poll(&mut self, hub: &Channels) {
         let is_striped = self.arrangement.is_striped;
         for (number, open) in self.iter_mut() {
             let before = open.placement;
@@ -79,7 +79,7 @@ impl Windows {
                 open.read_position();
             }
             if open.placement != before {
-                hub.cue(Cue::Place(number, open.placement));
+                hub.cue(RenderMessage::Place(number, open.placement));
             }
         }
     }
@@ -103,7 +103,7 @@ impl Windows {
         window.set_fullscreen(is_full.then_some(Fullscreen::Borderless(chosen)));
     }
 
-    pub fn arrange(&mut self, wanted: Arrangement, event_loop: &ActiveEventLoop, hub: &Hub) {
+    pub fn arrange(&mut self, wanted: Arrangement, event_loop: &ActiveEventLoop, hub: &Channels) {
         let before = std::mem::replace(&mut self.arrangement, wanted);
         if !wanted.has_second_window {
             self.close_second(hub);
@@ -124,23 +124,23 @@ impl Windows {
         }
     }
 
-    fn open_second(&mut self, event_loop: &ActiveEventLoop, hub: &Hub) -> anyhow::Result<()> {
+    fn open_second(&mut self, event_loop: &ActiveEventLoop, hub: &Channels) -> anyhow::Result<()> {
         let mut second =
             OpenWindow::create(event_loop, "inkloop, second window", self.first.window.inner_size().into())?;
         let surface =
             self.instance.create_surface(second.window.clone()).context("cannot draw to a second window")?;
         second.show(event_loop);
-        hub.cue(Cue::SecondWindow(Some(Box::new((second.link(), surface)))));
+        hub.cue(RenderMessage::SecondWindow(Some(Box::new((second.link(), surface)))));
         self.second = Some(second);
         Ok(())
     }
 
-    pub fn close_second(&mut self, hub: &Hub) {
+    pub fn close_second(&mut self, hub: &Channels) {
         let Some(second) = self.second.take() else { return };
         // The focus goes back to the window that had it before, which the user may not have chosen either.
         if second.focus.has_unasked_focus() {
             self.first.focus = FocusGuard::expecting_focus();
         }
-        hub.cue(Cue::SecondWindow(None));
+        hub.cue(RenderMessage::SecondWindow(None));
     }
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::base::diagnostic::Diagnostic;
-use crate::engine::scene::Shaper;
-use crate::render::gpu::{Chooser, GpuShaper};
+use crate::engine::scene::DeformBackend;
+use crate::render::gpu::{AdapterChooser, GpuDeformer};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Deform {
@@ -18,18 +18,18 @@ pub enum Deform {
 pub struct Offload {
     wish: Deform,
     /// It is made ready on another thread, once there is work for it.
-    shaper: Option<Arc<GpuShaper>>,
-    chooser: Chooser,
+    shaper: Option<Arc<GpuDeformer>>,
+    chooser: AdapterChooser,
     uses_gpu: bool,
 }
 
 impl Offload {
     pub fn new(wish: Deform) -> Self {
-        Self { wish, shaper: None, chooser: Chooser::default(), uses_gpu: false }
+        Self { wish, shaper: None, chooser: AdapterChooser::default(), uses_gpu: false }
     }
 
     /// For the next frame.
-    pub fn shaper(&self) -> Option<Arc<dyn Shaper>> {
+    pub fn shaper(&self) -> Option<Arc<dyn DeformBackend>> {
         Some(self.shaper.clone().filter(|_| self.uses_gpu)?)
     }
 
@@ -57,7 +57,7 @@ impl Offload {
     }
 }
 
-pub fn prepared_meanwhile(shaper: Arc<GpuShaper>) -> Arc<GpuShaper> {
+pub fn prepared_meanwhile(shaper: Arc<GpuDeformer>) -> Arc<GpuDeformer> {
     let shared = shaper.clone();
     super::spawn("shaper", move || shared.prepare());
     shaper

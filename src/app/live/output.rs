@@ -9,7 +9,7 @@ use image::RgbaImage;
 
 use super::open_window::{Placement, WindowLink};
 use super::surface::{self, Eyes, WindowContent, WindowSurface};
-use super::{Cells, Hub, Order, Reply};
+use super::{Cells, Channels, Reply, WorkerMessage};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::panics::forgiving;
 use crate::engine::drawing::Drawing;
@@ -60,7 +60,7 @@ impl Output {
     }
 
     /// Draws to the window of `link`. Call it on the main thread.
-    pub fn window(link: WindowLink, instance: &wgpu::Instance, hub: &Hub) -> anyhow::Result<Self> {
+    pub fn window(link: WindowLink, instance: &wgpu::Instance, hub: &Channels) -> anyhow::Result<Self> {
         let surface = instance.create_surface(link.window.clone()).context(crate::render::gpu::NO_ADAPTER)?;
         let mut output = Self { window: Some(WindowSurface::new(link, 0)), ..Self::new(instance.clone(), 0) };
         output.open_device(Some(surface), hub)?;
@@ -69,13 +69,13 @@ impl Output {
 
     /// Opens a device that can draw to the first window's `surface`. It starts with the built-in shaders, and the
     /// worker compiles the user's.
-    fn open_device(&mut self, surface: Option<wgpu::Surface<'static>>, hub: &Hub) -> anyhow::Result<()> {
+    fn open_device(&mut self, surface: Option<wgpu::Surface<'static>>, hub: &Channels) -> anyhow::Result<()> {
         let gpu = Gpu::open_timed(&self.instance, surface.as_ref())?;
         if let (Some(window), Some(surface)) = (&mut self.window, surface) {
             self.format = window.attach(surface, &gpu, None)?;
         }
         let pipelines = Pipelines::for_live(&gpu, self.format, &Shaders::default())?;
-        hub.order(Order::Compile(gpu.untimed(), Box::new(pipelines.clone())));
+        hub.order(WorkerMessage::Compile(gpu.untimed(), Box::new(pipelines.clone())));
         self.renderer = Some(Renderer::live(&gpu, pipelines));
         Ok(())
     }
@@ -114,7 +114,7 @@ impl Output {
     }
 
     /// Opens another device if the last one is lost, and gives each window that has lost its surface a new one.
-    pub fn revive(&mut self, hub: &Hub) -> anyhow::Result<()> {
+    pub fn revive(&mut self, hub: &Channels) -> anyhow::Result<()> {
         if self.renderer.as_ref().is_some_and(|renderer| renderer.gpu().is_lost()) {
             self.give_up();
         }
@@ -160,7 +160,7 @@ impl Output {
     }
 
     /// `cause` says why there is no window.
-    pub fn terminal(hub: &Hub, cause: &str, size: Option<[u32; 2]>) -> Self {
+    pub fn terminal(hub: &Channels, cause: &str, size: Option<[u32; 2]>) -> Self {
         hub.reply(Reply::line(format!("No window: {cause}.")), None);
         let mut output = Self::new(Gpu::instance(), size.map_or(SCREENSHOT_HEIGHT, |[_, height]| height));
         if let Err(error) = output.open_device(None, hub) {
@@ -178,7 +178,7 @@ impl Output {
     }
 
     /// Of each of so many pictures side by side: in pixels, or in the terminal's dots.
-    pub fn pane_size(&self, hub: &Hub, panes: u32) -> [u32; 2] {
+    pub fn pane_size(&self, hub: &Channels, panes: u32) -> [u32; 2] {
         let Some(window) = &self.window else {
             let [columns, rows] = hub.board().room;
             return Cells::dots([columns / panes as u16, rows]);
@@ -187,7 +187,7 @@ impl Output {
     }
 
     /// That of a screenshot.
-    pub fn picture_size(&self, hub: &Hub) -> [u32; 2] {
+    pub fn picture_size(&self, hub: &Channels) -> [u32; 2] {
         let [width, height] = self.pane_size(hub, 1);
         let wanted = if self.has_window() { height } else { self.screenshot_height };
         [((wanted * width + height / 2) / height).clamp(1, MAX_SIDE), wanted]
@@ -226,7 +226,7 @@ impl Output {
         panes: &[Eyes],
         glass: Option<&Drawing>,
         mut preview: Option<Eyes>,
-        hub: &Hub,
+        hub: &Channels,
     ) -> anyhow::Result<Duration> {
         let (start, mut took) = (Instant::now(), Duration::ZERO);
         let mut in_console: Vec<(usize, &Eyes)> = panes.iter().enumerate().collect();

@@ -6,7 +6,7 @@ use glam::Vec2;
 use winit::event::{MouseButton, TouchPhase};
 
 use super::easel::Tool;
-use super::{Cue, Hub};
+use super::{Channels, RenderMessage};
 
 /// Notches of the wheel for a pinch that doubles the distance between two fingers.
 pub const NOTCHES_PER_PINCH: f32 = 8.0;
@@ -31,7 +31,7 @@ struct Finger {
 }
 
 pub struct Pointer<'a> {
-    hub: &'a Hub,
+    hub: &'a Channels,
     place: Option<Vec2>,
     held: Option<(MouseButton, Hold)>,
     /// One draws, and two navigate.
@@ -39,7 +39,7 @@ pub struct Pointer<'a> {
 }
 
 impl<'a> Pointer<'a> {
-    pub fn new(hub: &'a Hub) -> Self {
+    pub fn new(hub: &'a Channels) -> Self {
         Self { hub, place: None, held: None, fingers: Vec::new() }
     }
 
@@ -52,11 +52,11 @@ impl<'a> Pointer<'a> {
         let (drag, mut easel) = (place - self.place.replace(place).unwrap_or(place), self.hub.easel());
         let hold = self.held.map(|(_, hold)| hold);
         match hold {
-            Some(Hold::Pan) => self.hub.cue(Cue::Pan(drag)),
+            Some(Hold::Pan) => self.hub.cue(RenderMessage::Pan(drag)),
             Some(_)
                 if hold == Some(Hold::Orbit) || (easel.tool == Tool::Navigate && !easel.holds_corner()) =>
             {
-                self.hub.cue(Cue::Orbit(drag))
+                self.hub.cue(RenderMessage::Orbit(drag))
             }
             None if drag != Vec2::ZERO => easel.hover(),
             _ => {}
@@ -130,7 +130,15 @@ impl<'a> Pointer<'a> {
         }
         let (other, drag) = (self.fingers[1 - index].place, (place - before) / 2.0);
         let doublings = (other.distance(place) / other.distance(before)).log2();
-        self.hub.cue(if self.hub.easel().tool == Tool::Navigate { Cue::Pan(drag) } else { Cue::Orbit(drag) });
-        self.hub.cue(Cue::Zoom(if doublings.is_finite() { NOTCHES_PER_PINCH * doublings } else { 0.0 }));
+        self.hub.cue(if self.hub.easel().tool == Tool::Navigate {
+            RenderMessage::Pan(drag)
+        } else {
+            RenderMessage::Orbit(drag)
+        });
+        self.hub.cue(RenderMessage::Zoom(if doublings.is_finite() {
+            NOTCHES_PER_PINCH * doublings
+        } else {
+            0.0
+        }));
     }
 }

@@ -9,7 +9,7 @@ use anyhow::Context;
 use crossbeam_channel::{Receiver, Sender, bounded};
 use image::RgbaImage;
 
-use super::{Hub, Reply};
+use super::{Channels, Reply};
 use crate::export::film::{Codec, FilmSpec, Spool, held_frames};
 
 /// Pictures that may wait for the disk. While that many do, the film repeats the last.
@@ -53,7 +53,7 @@ pub struct Recording {
 }
 
 impl Recorder {
-    pub fn start(path: &Path, first: RgbaImage, hub: &Arc<Hub>) -> anyhow::Result<Self> {
+    pub fn start(path: &Path, first: RgbaImage, hub: &Arc<Channels>) -> anyhow::Result<Self> {
         let codec = Codec::of(path)
             .with_context(|| format!("{}: a recording must be an .mp4 or a .gif", path.display()))?;
         let size = first.dimensions().into();
@@ -111,7 +111,7 @@ pub fn how_to_finish(folder: &Path) -> String {
 }
 
 /// Stores pictures until the recording ends, and then makes the film.
-fn write(spool: &Spool, clock: FilmClock, inbox: Receiver<Message>, hub: &Hub) -> Reply {
+fn write(spool: &Spool, clock: FilmClock, inbox: Receiver<Message>, hub: &Channels) -> Reply {
     let mut stored = Vec::new();
     let mut waiting = None;
     for message in inbox {

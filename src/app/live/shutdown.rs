@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::hub::log;
 use super::recorder::{Recording, how_to_finish};
-use super::{Board, Cue, Hub, Order};
+use super::{Channels, RenderMessage, Status, WorkerMessage};
 use crate::app::live::terminal;
 use crate::base::panics;
 use crate::base::platform::{self, Signal};
@@ -25,10 +25,10 @@ const PANIC_STATUS: i32 = 101;
 
 /// All that must be done before a live run ends. Any thread may start it.
 pub struct Shutdown {
-    hub: Arc<Hub>,
+    hub: Arc<Channels>,
     socket: PathBuf,
     /// The worker's queue, from which inputs that it never got to are rescued.
-    orders: Receiver<Order>,
+    orders: Receiver<WorkerMessage>,
     journal: OnceLock<JournalHandle>,
     /// Each of these closes when its thread has ended.
     drawing: Mutex<Option<Receiver<()>>>,
@@ -59,7 +59,7 @@ fn wait_for_thread(slot: &Mutex<Option<Receiver<()>>>) {
 }
 
 impl Shutdown {
-    pub fn new(hub: Arc<Hub>, socket: PathBuf, orders: Receiver<Order>) -> Arc<Self> {
+    pub fn new(hub: Arc<Channels>, socket: PathBuf, orders: Receiver<WorkerMessage>) -> Arc<Self> {
         Arc::new(Self {
             hub,
             socket,
@@ -97,7 +97,7 @@ impl Shutdown {
         *self.outcome.lock().get_or_insert_with(|| {
             let earlier_recordings = self.hub.take_recordings(Recording::is_finished);
             let has_pending_inputs = self.drain_worker();
-            self.hub.cue(Cue::Stop);
+            self.hub.cue(RenderMessage::Stop);
             wait_for_thread(&self.drawing);
             terminal::restore();
             wait_for_thread(&self.console);
@@ -115,13 +115,13 @@ impl Shutdown {
     /// Lets the worker finish what was typed before the end, such as a `:save`. Returns whether some input is left undone.
     fn drain_worker(&self) -> bool {
         let (done, has_drained) = crossbeam_channel::bounded(1);
-        self.hub.order(Order::Acknowledge(done));
+        self.hub.order(WorkerMessage::Acknowledge(done));
         if has_drained.recv_timeout(THREAD_WAIT).is_ok() {
             return false;
         }
         let mut is_pending = self.hub.board().is_evaluating;
         for order in self.orders.try_iter() {
-            if let (Order::Input(code, _), Some(journal)) = (order, self.journal.get()) {
+            if let (WorkerMessage::Input(code, _), Some(journal)) = (order, self.journal.get()) {
                 journal.note(RunEvent::LeftOut(format!(
                     "This input had not run when the program ended:\n{code}"
                 )));
@@ -132,7 +132,8 @@ impl Shutdown {
     }
 
     fn close_journal(&self, has_pending_inputs: bool) {
-        let Board { unsaved_inputs, has_unkept_sketches, is_journal_complete, .. } = self.hub.board().clone();
+        let Status { unsaved_inputs, has_unkept_sketches, is_journal_complete, .. } =
+            self.hub.board().clone();
         if has_unkept_sketches {
             log("Some strokes were not kept. The next start offers them back.");
         }

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 
-use super::{Hub, Order, Reply, immediate};
+use super::{Channels, Reply, WorkerMessage, immediate};
 use crate::app::protocol::commands::{self, Action};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::platform::{self, UnixListener, UnixStream, private_folder};
@@ -43,7 +43,7 @@ pub struct Listener {
 
 impl Listener {
     /// Listens as `chosen`, or else as `stem` with a number added if that is taken.
-    pub fn open(chosen: Option<&str>, stem: &str, hub: &Arc<Hub>) -> anyhow::Result<Self> {
+    pub fn open(chosen: Option<&str>, stem: &str, hub: &Arc<Channels>) -> anyhow::Result<Self> {
         let folder = private_folder()?;
         // Held while a name is chosen, so that two instances that start together get one each.
         let lock = platform::lock_file(&folder)?;
@@ -71,7 +71,7 @@ impl Drop for Listener {
 }
 
 /// Serves each client on a thread of its own, so that a slow one keeps no other waiting.
-fn accept_clients(listener: &UnixListener, hub: &Arc<Hub>) {
+fn accept_clients(listener: &UnixListener, hub: &Arc<Channels>) {
     let (take_seat, leave_seat) = crossbeam_channel::bounded(MOST_CLIENTS);
     for stream in listener.incoming().flatten() {
         _ = take_seat.send(());
@@ -88,7 +88,7 @@ fn accept_clients(listener: &UnixListener, hub: &Arc<Hub>) {
 }
 
 /// Runs a client's code or command. Only what needs the session waits for the worker.
-fn run(code: String, hub: &Hub) -> anyhow::Result<Reply> {
+fn run(code: String, hub: &Channels) -> anyhow::Result<Reply> {
     let (sender, replies) = crossbeam_channel::bounded(1);
     match commands::parse(&code) {
         Some(Ok((action, argument))) if immediate::run(action, argument, hub, Some(&sender)) => {
@@ -97,12 +97,12 @@ fn run(code: String, hub: &Hub) -> anyhow::Result<Reply> {
             }
             drop(sender);
         }
-        _ => hub.order(Order::Input(code, Some(sender))),
+        _ => hub.order(WorkerMessage::Input(code, Some(sender))),
     }
     Ok(replies.recv_timeout(REPLY_WAIT)?)
 }
 
-fn serve(mut stream: &UnixStream, hub: &Hub) -> anyhow::Result<()> {
+fn serve(mut stream: &UnixStream, hub: &Channels) -> anyhow::Result<()> {
     stream.set_read_timeout(Some(READ_WAIT))?;
     stream.set_write_timeout(Some(READ_WAIT))?;
     let mut code = String::new();

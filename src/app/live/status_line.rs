@@ -1,9 +1,9 @@
 //! The text of the status line: the clock, the frame rate and the latest news.
 
-use super::Board;
+use super::Status;
 use crate::engine::look::{Choice, Clock};
 
-fn clock(board: &Board) -> String {
+fn clock(board: &Status) -> String {
     let remarks = [
         board.is_paused.then(|| " paused".into()),
         (board.frames_behind > 0).then(|| format!(", {} frames back", board.frames_behind)),
@@ -14,17 +14,17 @@ fn clock(board: &Board) -> String {
     format!("{:.digits$} s{}", board.time, remarks.into_iter().flatten().collect::<String>())
 }
 
-pub fn has_trouble(board: &Board) -> bool {
+pub fn has_trouble(board: &Status) -> bool {
     board.troubles.values().any(|errors| !errors.is_empty())
 }
 
 /// For `:status`.
-pub fn status(board: &Board) -> String {
+pub fn status(board: &Status) -> String {
     let troubles = board.troubles.values().flatten().map(|error| format!("\n{error}"));
     format!("{} │ frame {}{}", status_line(board).trim(), board.stage.frames, troubles.collect::<String>())
 }
 
-pub fn status_line(board: &Board) -> String {
+pub fn status_line(board: &Status) -> String {
     let news = match &board.last_reload {
         _ if let Some(step) = &board.progress => step.to_string(),
         _ if board.is_loading => "loading".into(),

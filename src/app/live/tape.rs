@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::inspect::{Inspection, Reading, Steadiness};
-use crate::engine::look::{Memory, Name};
-use crate::engine::pipeline::{self, Duty, Request, Show, State, Timings};
+use crate::engine::look::{Name, SignalMemory};
+use crate::engine::pipeline::{self, FrameMode, Request, Show, State, Timings};
 
 /// The tape holds at least this much, or that many frames.
 pub const SECONDS: f32 = 15.0;
@@ -48,7 +48,7 @@ pub struct Shot {
 
 impl Cast {
     /// A second show starts from the state of the first.
-    fn shoot(&self, duty: Duty, request: &Request, before: &[State]) -> Shot {
+    fn shoot(&self, duty: FrameMode, request: &Request, before: &[State]) -> Shot {
         let (request, mut shot) = (Request { size: self.size, ..request.clone() }, Shot::default());
         for (index, show) in self.shows.iter().enumerate().rev() {
             let frame = pipeline::work(
@@ -85,7 +85,7 @@ impl Entry {
 
 /// Frames are known by their numbers, which last as older ones drop off.
 #[derive(Default)]
-pub struct Tape {
+pub struct RewindBuffer {
     entries: VecDeque<Entry>,
     first: usize,
     /// The frame that is shown, and the states around it as it was recorded.
@@ -95,14 +95,14 @@ pub struct Tape {
     pub shot: Shot,
 }
 
-impl Tape {
+impl RewindBuffer {
     /// An empty one, whose first frame has lines that start anew.
-    pub fn remembering(memory: Memory) -> Self {
+    pub fn remembering(memory: SignalMemory) -> Self {
         Self { after: vec![State::remembering(memory)], ..Self::default() }
     }
 
     /// As the frame that is shown left it.
-    pub fn memory(&self) -> Memory {
+    pub fn memory(&self) -> SignalMemory {
         self.after.first().map(|state| state.memory().clone()).unwrap_or_default()
     }
 
@@ -190,7 +190,7 @@ impl Tape {
             self.entry_mut(number).before.get_or_insert(lean);
         }
         let entry = self.entry(number);
-        self.shot = entry.cast.shoot(Duty::Draw, &entry.request, &self.before);
+        self.shot = entry.cast.shoot(FrameMode::Draw, &entry.request, &self.before);
         self.after = std::mem::take(&mut self.shot.states);
     }
 
@@ -231,7 +231,7 @@ impl Tape {
         let mut states = self.rehearse(frames.start..frames.start, false);
         let mut readings = Vec::new();
         for entry in frames.map(|number| self.entry(number)) {
-            let shot = entry.compared_cast().shoot(Duty::Rehearse, &entry.request, &states);
+            let shot = entry.compared_cast().shoot(FrameMode::Rehearse, &entry.request, &states);
             readings.push(shot.panes[0].reading().steadiness);
             states = shot.states;
         }
@@ -244,7 +244,7 @@ impl Tape {
         let mut states = self.entry(start).before.clone().unwrap_or_default();
         for number in start..frames.end {
             let entry = self.entry_mut(number);
-            let shot = entry.cast.shoot(Duty::Rehearse, &entry.request, &states);
+            let shot = entry.cast.shoot(FrameMode::Rehearse, &entry.request, &states);
             if is_read {
                 entry.reading.get_or_insert_with(|| shot.panes[0].reading().clone());
             }
@@ -266,7 +266,7 @@ impl Tape {
 
     /// Shows the present frame with another cast, and leaves the tape as it is.
     pub fn preview(&mut self, cast: &Cast) {
-        self.shot = cast.shoot(Duty::Draw, &self.entry(self.cursor).request, &self.before);
+        self.shot = cast.shoot(FrameMode::Draw, &self.entry(self.cursor).request, &self.before);
     }
 
     /// Gives each of `frames` its reading.

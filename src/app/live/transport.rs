@@ -5,11 +5,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::metronome::Metronome;
-use super::tape::{Cast, Tape};
+use super::tape::{Cast, RewindBuffer};
 use crate::engine::inspect::{Pop, Steadiness};
-use crate::engine::look::{Feeds, Memory};
+use crate::engine::look::{Feeds, SignalMemory};
 use crate::engine::pipeline::Request;
-use crate::engine::scene::{Nudge, Shaper};
+use crate::engine::scene::{CameraOffset, DeformBackend};
 
 /// When objects come and go, the camera glides to the new centre and radius at this rate a second.
 const REFRAMING_RATE: f32 = 2.0 * PI;
@@ -27,7 +27,7 @@ struct Replay {
 }
 
 pub struct Transport {
-    pub tape: Tape,
+    pub tape: RewindBuffer,
     cast: Cast,
     /// That of the frame that is shown, with what the mouse has done since.
     request: Request,
@@ -55,7 +55,7 @@ impl Transport {
             ..Request::of_film(&cast.shows[0], 0, 60.0, cast.size)
         };
         let mut transport = Self {
-            tape: Tape::default(),
+            tape: RewindBuffer::default(),
             metronome: Metronome::default(),
             is_frozen: false,
             fresh: Vec::new(),
@@ -74,8 +74,8 @@ impl Transport {
     }
 
     /// Starts a new tape, on which motion goes on from `memory`. The next frame is the one of `request`.
-    pub fn begin_anew(&mut self, request: Request, memory: Memory) {
-        (self.tape, self.request, self.replay) = (Tape::remembering(memory), request, None);
+    pub fn begin_anew(&mut self, request: Request, memory: SignalMemory) {
+        (self.tape, self.request, self.replay) = (RewindBuffer::remembering(memory), request, None);
         self.fresh.clear();
         self.shoot();
     }
@@ -108,7 +108,7 @@ impl Transport {
         (self.request.feeds, self.request.coarseness) = (feeds.clone(), coarseness);
     }
 
-    pub fn set_shaper(&mut self, shaper: Option<Arc<dyn Shaper>>) {
+    pub fn set_shaper(&mut self, shaper: Option<Arc<dyn DeformBackend>>) {
         self.request.shaper = shaper;
     }
 
@@ -149,7 +149,7 @@ impl Transport {
     }
 
     /// The mouse takes the camera from here, and any later frames are dropped.
-    pub fn steer(&mut self, change: impl FnOnce(&mut Nudge)) {
+    pub fn steer(&mut self, change: impl FnOnce(&mut CameraOffset)) {
         let before = self.request.nudge;
         change(&mut self.request.nudge);
         if self.request.nudge != before {

@@ -13,8 +13,8 @@ use crossbeam_channel::{Receiver, Sender, select, unbounded};
 use notify::event::{AccessKind, AccessMode, ModifyKind};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _, WatcherKind};
 
-use super::{Hub, Order};
-use crate::assets::file_stamp::Stamp;
+use super::{Channels, WorkerMessage};
+use crate::assets::file_stamp::FileStamp;
 
 /// A file is read once it has not changed for this long...
 const QUIET: Duration = Duration::from_millis(12);
@@ -29,9 +29,9 @@ type Wish = (BTreeSet<PathBuf>, SystemTime);
 pub struct Watcher(Sender<Wish>);
 
 impl Watcher {
-    pub fn start(hub: Arc<Hub>) -> Self {
+    pub fn start(hub: Arc<Channels>) -> Self {
         let (sender, wishes) = unbounded();
-        super::spawn("watch", move || run(&wishes, |files| hub.order(Order::Changed(files))));
+        super::spawn("watch", move || run(&wishes, |files| hub.order(WorkerMessage::Changed(files))));
         Self(sender)
     }
 
@@ -41,7 +41,7 @@ impl Watcher {
 }
 
 struct File {
-    stamp: Option<Stamp>,
+    stamp: Option<FileStamp>,
     /// When it was last seen to change, if that has not been reported yet.
     changed_at: Option<Instant>,
     is_open: bool,
@@ -51,7 +51,7 @@ struct File {
 
 impl File {
     fn new(path: &Path, read_after: SystemTime) -> Self {
-        let stamp = Stamp::of(path);
+        let stamp = FileStamp::of(path);
         let changed_at = stamp.filter(|stamp| stamp.is_after(read_after)).map(|_| Instant::now());
         Self { stamp, changed_at, is_open: false, aliases: aliases(path) }
     }
@@ -74,7 +74,7 @@ impl File {
     }
 
     fn look_at(&mut self, path: &Path) {
-        let stamp = Stamp::of(path);
+        let stamp = FileStamp::of(path);
         if stamp != self.stamp {
             (self.stamp, self.changed_at, self.aliases) = (stamp, Some(Instant::now()), aliases(path));
         }

@@ -18,7 +18,7 @@ use super::monitors::{self, Windows};
 use super::open_window::OpenWindow;
 use super::output::Output;
 use super::pointer::{NOTCHES_PER_PINCH, Pointer};
-use super::{Cue, Hub, Order, Reply, Trigger};
+use super::{Channels, RenderMessage, Reply, Trigger, WorkerMessage};
 use crate::base::platform;
 use crate::render::gpu::Gpu;
 use crate::session::cue_keys;
@@ -72,7 +72,7 @@ impl Display {
     /// Returns once the program is ending. `shut_down` is called first if the system ends the program.
     pub fn run(
         self,
-        hub: &Hub,
+        hub: &Channels,
         size: Option<[u32; 2]>,
         start_drawing: &dyn Fn(Output),
         shut_down: &dyn Fn(),
@@ -88,7 +88,7 @@ impl Display {
 }
 
 struct Events<'a> {
-    hub: &'a Hub,
+    hub: &'a Channels,
     size: Size,
     start_drawing: &'a dyn Fn(Output),
     shut_down: &'a dyn Fn(),
@@ -102,7 +102,12 @@ struct Events<'a> {
 }
 
 impl<'a> Events<'a> {
-    fn new(hub: &'a Hub, size: Size, start_drawing: &'a dyn Fn(Output), shut_down: &'a dyn Fn()) -> Self {
+    fn new(
+        hub: &'a Channels,
+        size: Size,
+        start_drawing: &'a dyn Fn(Output),
+        shut_down: &'a dyn Fn(),
+    ) -> Self {
         Self {
             hub,
             size,
@@ -181,13 +186,13 @@ impl<'a> Events<'a> {
             if may_be_cue { Trigger::Key(name.clone()).input(&self.hub.board().show.look) } else { None };
         let command = STAGE_KEYS.iter().find(|(key, _)| is_navigating && *key == name);
         match &*name {
-            _ if let Some(input) = cued => self.hub.order(Order::Echoed(input)),
+            _ if let Some(input) = cued => self.hub.order(WorkerMessage::Echoed(input)),
             _ if let Some((_, command)) = command => self.hub.submit(command.to_string()),
-            "Space" => self.hub.cue(Cue::TogglePause),
+            "Space" => self.hub.cue(RenderMessage::TogglePause),
             "F" | "F11" => set_full_screen(window.fullscreen().is_none()),
             "Escape" => set_full_screen(false),
-            "S" => self.hub.cue(Cue::Screenshot(None, None)),
-            "R" => self.hub.cue(Cue::ResetView),
+            "S" => self.hub.cue(RenderMessage::Screenshot(None, None)),
+            "R" => self.hub.cue(RenderMessage::ResetView),
             _ => {
                 let mut easel = self.hub.easel();
                 Action::of_key(&name, easel.tool)
@@ -267,7 +272,7 @@ impl ApplicationHandler<WindowOrder> for Events<'_> {
                     open.placement.size = size.into();
                 }
                 open.read_position();
-                self.hub.cue(Cue::Place(number, open.placement));
+                self.hub.cue(RenderMessage::Place(number, open.placement));
                 if number == 0 {
                     self.measure(&window);
                 }
@@ -297,13 +302,14 @@ impl ApplicationHandler<WindowOrder> for Events<'_> {
                 Instant::now(),
             ),
             WindowEvent::MouseWheel { delta: MouseScrollDelta::LineDelta(_, notches), .. } => {
-                self.hub.cue(Cue::Zoom(notches))
+                self.hub.cue(RenderMessage::Zoom(notches))
             }
             WindowEvent::MouseWheel { delta: MouseScrollDelta::PixelDelta(pixels), .. } => {
-                self.hub.cue(Cue::Zoom((pixels.y / window.scale_factor() / PIXELS_PER_NOTCH) as f32));
+                self.hub
+                    .cue(RenderMessage::Zoom((pixels.y / window.scale_factor() / PIXELS_PER_NOTCH) as f32));
             }
             WindowEvent::PinchGesture { delta, .. } if delta.is_finite() => {
-                self.hub.cue(Cue::Zoom(delta as f32 * NOTCHES_PER_PINCH))
+                self.hub.cue(RenderMessage::Zoom(delta as f32 * NOTCHES_PER_PINCH))
             }
             WindowEvent::KeyboardInput {
                 event: KeyEvent { logical_key, state: ElementState::Pressed, repeat, .. },
@@ -326,7 +332,7 @@ mod tests {
 
     #[test]
     fn the_shutdown_runs_inside_the_event_loop_only_when_the_system_ends_it() {
-        let (hub, _inboxes) = Hub::new(crate::testing::show(""), false);
+        let (hub, _inboxes) = Channels::new(crate::testing::show(""), false);
         let runs = Cell::new(0);
         let shut_down = || runs.set(runs.get() + 1);
         let mut events = Events::new(&hub, DEFAULT_SIZE.into(), &|_| (), &shut_down);

@@ -8,10 +8,15 @@ use std::collections::{BTreeMap, HashMap};
 use super::UniqueNames;
 use crate::engine::look::Name;
 use crate::engine::mesh::{DisjointSets, Geometry};
-use crate::engine::scene::asset::Sculpt;
+use crate::engine::scene::asset::MeshAsset;
 
 /// `names` and `areas` are by patch. Returns nothing if the model is all one part.
-pub fn parts(whole: &Geometry, wire_patches: &[u32], names: &[Name], areas: &[f64]) -> Vec<(Name, Sculpt)> {
+pub fn parts(
+    whole: &Geometry,
+    wire_patches: &[u32],
+    names: &[Name],
+    areas: &[f64],
+) -> Vec<(Name, MeshAsset)> {
     if names.iter().all(|name| *name == names[0]) {
         return Vec::new();
     }
@@ -41,7 +46,7 @@ pub fn parts(whole: &Geometry, wire_patches: &[u32], names: &[Name], areas: &[f6
     let finished = |(first, Gathering { geometry, area, .. }): (usize, Gathering)| {
         let name =
             unique.take_tidy(if names[first].is_empty() { "default".into() } else { names[first].clone() });
-        (name, Sculpt { geometry, polygon_area: Some(area), ..Sculpt::default() })
+        (name, MeshAsset { geometry, polygon_area: Some(area), ..MeshAsset::default() })
     };
     parts.into_iter().map(finished).collect()
 }

@@ -9,7 +9,7 @@ use super::{Reading, groups};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::look::Name;
 use crate::engine::mesh::{FacePaint, Geometry, MAX_TRIANGLES, bounding_box};
-use crate::engine::scene::asset::{Asset, MAX_PARTS, Patch, Sculpt};
+use crate::engine::scene::asset::{Asset, MAX_PARTS, MeshAsset, Patch};
 
 /// Enough for the most triangles, with three vertices of its own for each.
 pub const MAX_VERTICES: usize = 3 * MAX_TRIANGLES;
@@ -148,8 +148,11 @@ impl Polygons {
             2..=MAX_PARTS => parts,
             _ if whole.is_empty() => Vec::new(),
             _ => {
-                let sculpt =
-                    Sculpt { geometry: whole, polygon_area: Some(areas.iter().sum()), ..Sculpt::default() };
+                let sculpt = MeshAsset {
+                    geometry: whole,
+                    polygon_area: Some(areas.iter().sum()),
+                    ..MeshAsset::default()
+                };
                 vec![(Name::default(), sculpt)]
             }
         };

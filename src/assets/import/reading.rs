@@ -9,7 +9,7 @@ use image::{ImageFormat, RgbaImage};
 use super::companions::CompanionFinder;
 use super::names::NameTable;
 use super::pictures::decode;
-use crate::assets::file_stamp::Stamp;
+use crate::assets::file_stamp::FileStamp;
 use crate::assets::files::read_bytes;
 use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
 use crate::base::progress::Task;
@@ -26,7 +26,7 @@ pub const ITEMS_PER_REPORT: usize = 1 << 16;
 pub struct Reading {
     pub task: Task,
     /// Every file that was tried, as it was just before.
-    pub files: BTreeMap<PathBuf, Option<Stamp>>,
+    pub files: BTreeMap<PathBuf, Option<FileStamp>>,
     pub warnings: Vec<Diagnostic>,
     /// Whether this is one frame of many, whose own progress says little.
     pub(super) is_quiet: bool,
@@ -43,7 +43,7 @@ impl Reading {
     }
 
     pub(super) fn watch(&mut self, path: &Path) {
-        self.files.entry(path.into()).or_insert_with(|| Stamp::of(path));
+        self.files.entry(path.into()).or_insert_with(|| FileStamp::of(path));
     }
 
     pub(super) fn bytes(&mut self, path: &Path) -> Result<Vec<u8>> {

@@ -13,7 +13,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::look::{Curve, Interpolation};
 use crate::engine::mesh::MAX_TRIANGLES;
 use crate::engine::scene::animation::{Channel, Clip, Property};
-use crate::engine::scene::asset::{Asset, MorphTarget, Sculpt};
+use crate::engine::scene::asset::{Asset, MeshAsset, MorphTarget};
 
 const FRAMES_PER_SECOND: f64 = 24.0;
 const MAX_FRAMES: usize = 10_000;
@@ -25,9 +25,9 @@ pub fn read(pattern: &Path, reading: &mut Reading) -> Result<Asset> {
     reading.is_quiet = true;
     let mut first = read_polygons(&files[0], reading)?;
     let (geometry, areas) = first.triangulated();
-    let mut sculpt = Sculpt { geometry, polygon_area: Some(areas.iter().sum()), ..Sculpt::default() };
+    let mut sculpt = MeshAsset { geometry, polygon_area: Some(areas.iter().sum()), ..MeshAsset::default() };
     match offsets(&files, &first, &sculpt.geometry.positions, reading)? {
-        Some(targets) => sculpt = Sculpt { targets, ..sculpt }.with_kinships(),
+        Some(targets) => sculpt = MeshAsset { targets, ..sculpt }.with_kinships(),
         None => add_whole_frames(&files, &mut sculpt, reading)?,
     }
     let is_empty = sculpt.later_frames.iter().chain([&sculpt.geometry]).all(|frame| frame.is_empty());
@@ -126,7 +126,7 @@ fn offsets(
     Ok(Some(targets))
 }
 
-fn add_whole_frames(files: &[PathBuf], sculpt: &mut Sculpt, reading: &mut Reading) -> Result<()> {
+fn add_whole_frames(files: &[PathBuf], sculpt: &mut MeshAsset, reading: &mut Reading) -> Result<()> {
     let mut triangles = sculpt.geometry.corners.len();
     for (number, file) in files.iter().enumerate().skip(1) {
         reading.task.reading(number as f64 / files.len() as f64);

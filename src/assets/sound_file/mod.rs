@@ -8,23 +8,23 @@ use symphonia::core::formats::TrackType;
 use symphonia::core::io::MediaSourceStream;
 
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::audio::{Pair, Track, pair};
+use crate::engine::audio::{SoundTrack, StereoSample, pair};
 
 /// An hour at 48 kHz, which takes 700 MB.
 const MOST_SAMPLES: usize = 3600 * 48_000;
 const RATES: std::ops::RangeInclusive<u32> = 4000..=384_000;
 
 /// Decodes and analyses a sound file.
-pub fn read_sound(path: &Path) -> Result<Track> {
+pub fn read_sound(path: &Path) -> Result<SoundTrack> {
     let (rate, samples) = decode(path).map_err(|error| {
         Diagnostic::error(format!("cannot read the sound: {error}"))
             .in_file(path)
             .hint("it can be WAV, FLAC, MP3 or Ogg Vorbis")
     })?;
-    Ok(Track::new(rate, samples))
+    Ok(SoundTrack::new(rate, samples))
 }
 
-fn decode(path: &Path) -> anyhow::Result<(u32, Vec<Pair>)> {
+fn decode(path: &Path) -> anyhow::Result<(u32, Vec<StereoSample>)> {
     anyhow::ensure!(path.metadata()?.is_file(), "it is not a regular file");
     let stream = MediaSourceStream::new(Box::new(File::open(path)?), Default::default());
     let mut format = symphonia::default::get_probe().probe(
@@ -60,7 +60,7 @@ fn decode(path: &Path) -> anyhow::Result<(u32, Vec<Pair>)> {
 }
 
 /// Writes `seconds` of `track`, from the time `start`, to a temporary WAV file.
-pub fn excerpt(track: &Track, start: f64, seconds: f64) -> anyhow::Result<tempfile::NamedTempFile> {
+pub fn excerpt(track: &SoundTrack, start: f64, seconds: f64) -> anyhow::Result<tempfile::NamedTempFile> {
     let file = tempfile::NamedTempFile::new()?;
     let count = (seconds * f64::from(track.rate)).ceil() as usize;
     let samples = track.played_from(start, track.rate).take(count);
@@ -79,7 +79,7 @@ pub fn wav_writer(path: &std::path::Path, sample_rate: u32) -> hound::Result<Wav
 }
 
 /// The file is whole again afterwards.
-pub fn write(wav: &mut Wav, samples: impl Iterator<Item = Pair>) -> anyhow::Result<()> {
+pub fn write(wav: &mut Wav, samples: impl Iterator<Item = StereoSample>) -> anyhow::Result<()> {
     for sample in samples.flatten() {
         anyhow::ensure!(wav.len() < u32::MAX / 2 - 64, "a WAV cannot hold more than 4 GiB");
         wav.write_sample(sample)?;

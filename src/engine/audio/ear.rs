@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use realfft::{RealFftPlanner, RealToComplex};
 
-use super::Pair;
+use super::StereoSample;
 use crate::engine::look::Feeds;
 use crate::engine::look::feeds::{self, BANDS};
 
@@ -33,14 +33,14 @@ const ONSET_MARGIN: f32 = 0.08;
 const ONSET_GAP: f32 = 0.07;
 
 #[derive(Clone, Copy, Default)]
-pub struct Heard {
+pub struct AudioLevels {
     /// The amplitude of the named ranges and then of each band, and the recent peak of each.
     levels: [f32; LEVELS],
     peaks: [f32; LEVELS],
     onset: f32,
 }
 
-impl Heard {
+impl AudioLevels {
     /// With no `gain`, each level is a share of its peak.
     pub fn feed(&self, gain: Option<f32>, feeds: &mut Feeds) {
         let names = NAMED.iter().map(|(name, _)| (*name).into()).chain((0..BANDS).map(feeds::band));
@@ -59,7 +59,7 @@ impl Heard {
     }
 }
 
-pub struct Ear {
+pub struct AudioAnalyzer {
     rate: f32,
     fft: Arc<dyn RealToComplex<f32>>,
     hann: Vec<f32>,
@@ -70,10 +70,10 @@ pub struct Ear {
     history: VecDeque<[f32; BANDS as usize]>,
     usual_flux: f32,
     since_onset: f32,
-    heard: Heard,
+    heard: AudioLevels,
 }
 
-impl Ear {
+impl AudioAnalyzer {
     pub fn new(rate: u32) -> Self {
         let window = ((rate as f32 * WINDOW_SECONDS).log2().round().exp2() as usize).max(64);
         Self {
@@ -85,7 +85,7 @@ impl Ear {
             history: vec![Default::default(); HOPS / 2].into(),
             usual_flux: 0.0,
             since_onset: f32::MAX,
-            heard: Heard::default(),
+            heard: AudioLevels::default(),
         }
     }
 
@@ -95,7 +95,7 @@ impl Ear {
     }
 
     /// Gives what is heard, once in each hop.
-    pub fn listen(&mut self, [left, right]: Pair) -> Option<Heard> {
+    pub fn listen(&mut self, [left, right]: StereoSample) -> Option<AudioLevels> {
         self.samples.pop_front();
         self.samples.push_back(f32::from(left).midpoint(right.into()) / f32::from(i16::MAX));
         self.fresh = (self.fresh + 1) % self.hop();
@@ -120,7 +120,7 @@ impl Ear {
         })
     }
 
-    fn hear(&mut self) -> Heard {
+    fn hear(&mut self) -> AudioLevels {
         let (bands, seconds) = (self.bands(), self.hop() as f32 / self.rate);
         let left_after = |memory: f32| (-seconds / memory).exp();
         let named = NAMED.map(|(_, range)| bands[range].iter().map(|band| band * band).sum::<f32>().sqrt());

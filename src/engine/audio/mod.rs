@@ -3,13 +3,13 @@
 mod ear;
 mod track;
 
-pub use ear::{Ear, Heard};
-pub use track::Track;
+pub use ear::{AudioAnalyzer, AudioLevels};
+pub use track::SoundTrack;
 
 /// The left and the right channel at one instant.
-pub type Pair = [i16; 2];
+pub type StereoSample = [i16; 2];
 
 /// Of one instant with any number of channels. Those past the second are left out.
-pub fn pair(channels: &[i16]) -> Pair {
+pub fn pair(channels: &[i16]) -> StereoSample {
     [channels[0], *channels.get(1).unwrap_or(&channels[0])]
 }

@@ -12,7 +12,7 @@ use super::votes::{Poll, Vote};
 use super::{BrushPath, Passage, Sample, Stage, Track, groups, heal};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Fate {
+pub enum SampleOutcome {
     /// No line was within reach.
     NoLine,
     /// The lines within reach run another way, or an accelerated search passed them by.
@@ -25,7 +25,7 @@ pub enum Fate {
 }
 
 /// One sample of the last frame.
-pub struct Ballot {
+pub struct SampleRecord {
     pub sample: Sample,
     /// Where the surface has taken it, unless that is behind the eye.
     pub landing: Option<Vec2>,
@@ -35,7 +35,7 @@ pub struct Ballot {
     pub group: Option<usize>,
     /// Among the brush paths of that strand.
     pub counted_in: Option<usize>,
-    pub fate: Fate,
+    pub fate: SampleOutcome,
 }
 
 /// One term of equation 4.8, in squared points of the pattern.
@@ -64,14 +64,14 @@ pub struct Fitting {
 }
 
 #[derive(Default)]
-pub struct Account {
+pub struct CoherenceReport {
     /// In the order of the samples. There are none if nothing voted, or nothing moved.
-    pub ballots: Vec<Ballot>,
+    pub ballots: Vec<SampleRecord>,
     /// For each strand, one for each brush path, or none if it was laid out afresh.
     pub fittings: Vec<Vec<Fitting>>,
 }
 
-impl Account {
+impl CoherenceReport {
     pub fn new(previous: Option<&Arc<Track>>, track: &Arc<Track>) -> Self {
         let previous = previous.filter(|previous| !Arc::ptr_eq(previous, track));
         let (passage, sighting) = (
@@ -83,20 +83,21 @@ impl Account {
         let votes = poll.cast();
         let neighbours = Neighbours::new(&votes, track.paths());
         let mut account = Self {
-            ballots: voters.samples.iter().map(|sample| Ballot::uncast(sample, &poll)).collect(),
+            ballots: voters.samples.iter().map(|sample| SampleRecord::uncast(sample, &poll)).collect(),
             fittings: Vec::new(),
         };
         for (index, (strand, votes)) in track.strands.iter().zip(votes).enumerate() {
             let stage = passage.stage(&strand.path, &votes, &neighbours);
-            account.note(&votes, Fate::Split, |ballot, vote| ballot.vote = Some((index, vote.s)));
+            account.note(&votes, SampleOutcome::Split, |ballot, vote| ballot.vote = Some((index, vote.s)));
             let groups = groups::coherent_groups(votes, &strand.path, &stage);
             for (number, group) in groups.iter().enumerate() {
-                account.note(group, Fate::Trimmed, |ballot, _| ballot.group = Some(number));
+                account.note(group, SampleOutcome::Trimmed, |ballot, _| ballot.group = Some(number));
             }
             let mut shares = cover::cover(groups, &strand.path, &stage);
             heal::heal(&mut shares, &strand.path, &stage);
             for (number, share) in shares.iter().enumerate() {
-                account.note(&share.votes, Fate::Counted, |ballot, _| ballot.counted_in = Some(number));
+                account
+                    .note(&share.votes, SampleOutcome::Counted, |ballot, _| ballot.counted_in = Some(number));
             }
             let fittings = shares
                 .iter()
@@ -108,7 +109,7 @@ impl Account {
     }
 
     /// These votes have come through one more stage, and end with `fate` unless they pass the next.
-    fn note(&mut self, votes: &[Vote], fate: Fate, mark: impl Fn(&mut Ballot, &Vote)) {
+    fn note(&mut self, votes: &[Vote], fate: SampleOutcome, mark: impl Fn(&mut SampleRecord, &Vote)) {
         for vote in votes {
             self.ballots[vote.voter].fate = fate;
             mark(&mut self.ballots[vote.voter], vote);
@@ -120,13 +121,13 @@ impl Account {
     }
 
     /// That of the sample which stood for `s` on a brush path of the last frame.
-    pub fn ballot_for(&self, brush_path: u64, s: f32) -> Option<&Ballot> {
+    pub fn ballot_for(&self, brush_path: u64, s: f32) -> Option<&SampleRecord> {
         let own = self.ballots.iter().filter(|ballot| ballot.sample.brush_path == brush_path);
         own.min_by(|a, b| (a.sample.s - s).abs().total_cmp(&(b.sample.s - s).abs()))
     }
 }
 
-impl Ballot {
+impl SampleRecord {
     fn uncast(sample: &Sample, poll: &Poll) -> Self {
         let landing = poll.landing(sample);
         let has_line = landing.is_some_and(|landing| poll.grid.near(landing, poll.reach()).next().is_some());
@@ -136,7 +137,7 @@ impl Ballot {
             vote: None,
             group: None,
             counted_in: None,
-            fate: if has_line { Fate::WrongWay } else { Fate::NoLine },
+            fate: if has_line { SampleOutcome::WrongWay } else { SampleOutcome::NoLine },
         }
     }
 }

@@ -6,12 +6,12 @@ use rstar::primitives::GeomWithData;
 
 use crate::engine::lines::PathPoint;
 use crate::engine::pipeline::{Lines, View};
-use crate::engine::scene::Posed;
+use crate::engine::scene::PosedMesh;
 use crate::export::trace;
 use crate::testing::*;
 
 /// Where the surface has taken a place on a line by the next frame, in pixels.
-fn follow(place: PathPoint, before: &Posed, after: &Posed, view: &View) -> Option<Vec2> {
+fn follow(place: PathPoint, before: &PosedMesh, after: &PosedMesh, view: &View) -> Option<Vec2> {
     let on_face = before.mesh.locate(place.site?, place.position);
     let position =
         if before.mesh.id == after.mesh.id { after.mesh.position(on_face) } else { place.position };

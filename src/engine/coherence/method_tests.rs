@@ -84,7 +84,8 @@ fn the_accelerated_searches_are_as_steady_as_the_full_ones() {
         let [full, fast] = [false, true].map(|flag| {
             let view = film(&show(&code(flag)), 60.0).nth(1).unwrap();
             let ballots =
-                super::account::Account::new(view.lines[0].previous.as_ref(), &view.lines[0].track).ballots;
+                super::account::CoherenceReport::new(view.lines[0].previous.as_ref(), &view.lines[0].track)
+                    .ballots;
             let searches = ballots.iter().filter_map(|it| {
                 Some(view.lines[0].track.strands[it.vote?.0].path.at(it.vote?.1).screen.distance(it.landing?))
             });
@@ -101,7 +102,8 @@ fn the_accelerated_searches_are_as_steady_as_the_full_ones() {
             format!(r#"add("sphere"); camera().orbit(time * 600, 0); coherence().accelerated({flag})"#);
         let view = film(&show(&code), 60.0).nth(1).unwrap();
         let ballots =
-            super::account::Account::new(view.lines[0].previous.as_ref(), &view.lines[0].track).ballots;
+            super::account::CoherenceReport::new(view.lines[0].previous.as_ref(), &view.lines[0].track)
+                .ballots;
         let path = &view.lines[0].track.strands[0].path;
         ballots
             .iter()

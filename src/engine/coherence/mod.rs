@@ -29,7 +29,7 @@ use rayon::prelude::*;
 pub use pace::Pacing;
 pub use samples::Sample;
 pub use strand::{BrushPath, Pattern, Strand};
-pub use taper::{Standing, Tapers};
+pub use taper::{StrokePosition, Tapers};
 pub use votes::LEAST_AGREEMENT;
 
 use crate::engine::camera::ObjectView;
@@ -60,7 +60,7 @@ pub struct Settings {
 }
 
 /// One frame's view of one kind of line on one object.
-pub struct Sighting<'a> {
+pub struct LineObservation<'a> {
     pub mesh: &'a Arc<Mesh>,
     pub view: ObjectView,
     pub kind: LineKind,
@@ -85,8 +85,8 @@ pub struct Track {
 
 impl Track {
     /// One that has nothing to relax.
-    fn new(strands: Vec<Strand>, sighting: &Sighting, settings: &Settings, next_id: u64) -> Self {
-        let &Sighting { mesh, view, kind, step } = sighting;
+    fn new(strands: Vec<Strand>, sighting: &LineObservation, settings: &Settings, next_id: u64) -> Self {
+        let &LineObservation { mesh, view, kind, step } = sighting;
         let samples = strands
             .par_iter()
             .map(|strand| samples::take(strand, mesh, settings.tapers))
@@ -109,8 +109,8 @@ impl Track {
         self.strands.iter().map(|strand| &strand.path)
     }
 
-    fn sighting(&self) -> Sighting<'_> {
-        Sighting { mesh: &self.mesh, view: self.view, kind: self.kind, step: self.step }
+    fn sighting(&self) -> LineObservation<'_> {
+        LineObservation { mesh: &self.mesh, view: self.view, kind: self.kind, step: self.step }
     }
 
     fn has_settled(&self) -> bool {
@@ -191,7 +191,7 @@ impl Stage<'_> {
 pub fn advance(
     previous: Option<&Arc<Track>>,
     mut paths: Vec<Path>,
-    sighting: &Sighting,
+    sighting: &LineObservation,
     settings: &Settings,
     first_id: u64,
 ) -> Arc<Track> {
@@ -225,7 +225,7 @@ pub fn advance(
 pub fn given(
     patterns: &[Pattern],
     paths: Vec<Path>,
-    sighting: &Sighting,
+    sighting: &LineObservation,
     settings: &Settings,
 ) -> Option<Arc<Track>> {
     let are_as_many = patterns.len() == paths.len();

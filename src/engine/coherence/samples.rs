@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use super::{BrushPath, Standing, Strand, Tapers};
+use super::{BrushPath, Strand, StrokePosition, Tapers};
 use crate::engine::mesh::{Mesh, SurfacePoint};
 
 /// In points. The thesis has 6 pixels.
@@ -24,7 +24,7 @@ pub struct Sample {
     pub t: f64,
     /// dt/ds.
     pub slope: f64,
-    pub standing: Standing,
+    pub standing: StrokePosition,
     /// The length and the amount of pattern once around, if the brush path was a loop.
     pub lap: Option<(f32, f64)>,
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::samples::SAMPLE_SPACING;
 use super::votes::{self, Poll, Vote};
-use super::{BrushPath, Sighting, Strand, Track, number};
+use super::{BrushPath, LineObservation, Strand, Track, number};
 use crate::engine::lines::Path;
 use crate::engine::look::{Coherence, LineKind, Propagation};
 
@@ -26,7 +26,7 @@ struct Claim<'a> {
 }
 
 /// Turns lines that have no direction of their own to run as the first eye's do.
-pub fn align(leader: &Track, paths: &mut [Path], sighting: &Sighting) {
+pub fn align(leader: &Track, paths: &mut [Path], sighting: &LineObservation) {
     if sighting.kind == LineKind::ApparentRidge {
         votes::orient(leader, paths, sighting);
     }

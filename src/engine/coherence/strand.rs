@@ -3,7 +3,7 @@
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use super::taper::{Lag, Standing, Tapers};
+use super::taper::{Lag, StrokePosition, Tapers};
 use crate::base::random;
 use crate::engine::lines::Path;
 use crate::engine::mesh::Site;
@@ -177,7 +177,7 @@ impl Strand {
         overlaps.then(|| self.brush_paths.iter().filter_map(alone).collect())
     }
 
-    pub fn standing(&self, s: f32, tapers: Option<Tapers>) -> Standing {
-        tapers.map_or_else(Standing::default, |tapers| tapers.standing(&self.path, &self.lag, s))
+    pub fn standing(&self, s: f32, tapers: Option<Tapers>) -> StrokePosition {
+        tapers.map_or_else(StrokePosition::default, |tapers| tapers.standing(&self.path, &self.lag, s))
     }
 }

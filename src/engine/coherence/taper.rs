@@ -17,7 +17,7 @@ const LAG_REACH: f32 = 80.0;
 
 /// Where a place stands in its stroke. A loop is all middle.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Standing {
+pub struct StrokePosition {
     /// The distance to the nearer end, in points.
     pub to_end: f32,
     /// From 0 at the start to 1 at the end.
@@ -45,9 +45,9 @@ impl Tapers {
         vec3(to_end.min(self.longest), along, length.min(self.longest_line))
     }
 
-    pub fn standing(&self, path: &Path, lag: &Lag, s: f32) -> Standing {
+    pub fn standing(&self, path: &Path, lag: &Lag, s: f32) -> StrokePosition {
         let [to_end, along, length] = (self.settled(path, s) + lag.at(s)).max(Vec3::ZERO).into();
-        Standing { to_end, along: along.min(1.0), length }
+        StrokePosition { to_end, along: along.min(1.0), length }
     }
 }
 
@@ -73,7 +73,7 @@ impl Lag {
             let votes =
                 shares.iter().flat_map(|share| &share.votes).map(|vote| (vote.s, vote.sample.standing));
             votes
-                .map(|(s, Standing { to_end, along, length })| eased(s, vec3(to_end, along, length)))
+                .map(|(s, StrokePosition { to_end, along, length })| eased(s, vec3(to_end, along, length)))
                 .collect()
         };
         // Untrimmed shares overlap.

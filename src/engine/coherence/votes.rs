@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::samples::Sample;
-use super::{Sighting, Track};
+use super::{LineObservation, Track};
 use crate::engine::lines::{Nearby, Path, SegmentGrid};
 use crate::engine::look::{Coherence, LineKind, Propagation};
 use crate::engine::mesh::Mesh;
@@ -50,7 +50,7 @@ impl Vote {
 /// One frame's search for the places of the last frame's samples.
 pub struct Poll<'a> {
     previous: &'a Track,
-    sighting: &'a Sighting<'a>,
+    sighting: &'a LineObservation<'a>,
     weights: &'a Coherence,
     pub grid: SegmentGrid<'a>,
     path_count: usize,
@@ -60,7 +60,7 @@ impl<'a> Poll<'a> {
     pub fn new(
         previous: &'a Track,
         paths: impl ExactSizeIterator<Item = &'a Path>,
-        sighting: &'a Sighting,
+        sighting: &'a LineObservation,
         weights: &'a Coherence,
     ) -> Self {
         Self { path_count: paths.len(), grid: SegmentGrid::new(paths), previous, sighting, weights }
@@ -94,7 +94,7 @@ impl<'a> Poll<'a> {
     }
 
     fn search(&self, sample: &Sample) -> Option<Nearby> {
-        let (Sighting { mesh, view, kind, .. }, weights) = (self.sighting, self.weights);
+        let (LineObservation { mesh, view, kind, .. }, weights) = (self.sighting, self.weights);
         let (position, to_eye_before) = carried(sample, self.previous, mesh);
         let search = Search { grid: &self.grid, screen: self.seen(position)?, heading: sample.heading };
         let plane = epipolar_normal(to_eye_before, view.way_to_eye(position))
@@ -124,7 +124,7 @@ impl<'a> Poll<'a> {
 }
 
 /// Turns the paths of a line that has no direction of its own to run as the last frame's did.
-pub fn orient(previous: &Track, paths: &mut [Path], sighting: &Sighting) {
+pub fn orient(previous: &Track, paths: &mut [Path], sighting: &LineObservation) {
     let (grid, mut agreements) = (SegmentGrid::new(&*paths), vec![0.0; paths.len()]);
     for sample in &previous.samples {
         let screen = sighting.view.project(carried(sample, previous, sighting.mesh).0).screen;

@@ -17,9 +17,9 @@ use glam::{DVec2, Mat3, Vec2, Vec3, vec2};
 
 pub use layout::{Layout, Side};
 pub use route::{Route, Step};
-pub use seat::{Seat, Seating};
+pub use seat::{EyeArrangement, EyeSetup};
 pub use shape::{Hollow, Shape, Wall, net};
-pub use throw::{Light, Mapping, Pinhole, Throw};
+pub use throw::{Light, Mapping, Pinhole, ProjectionWarp};
 pub use warp::{WarpMesh, WarpNode};
 
 use crate::base::diagnostic::Diagnostic;
@@ -33,12 +33,12 @@ const MOST_OFF_CENTRE: f32 = 0.95;
 
 /// What the files that the screen names hold.
 #[derive(Clone, Default)]
-pub struct Fittings {
+pub struct ProjectionAssets {
     pub wall: Option<Arc<Wall>>,
     pub warp: Option<Arc<WarpMesh>>,
 }
 
-pub struct Venue {
+pub struct DisplaySetup {
     pub kind: ScreenKind,
     pub shape: Shape,
     pub layout: Layout,
@@ -57,12 +57,12 @@ pub struct Venue {
 }
 
 /// A setting that cannot be as it is, and why. The nearest that can be is used.
-pub struct Misfit {
+pub struct InvalidSetting {
     pub key: Key,
     pub error: Diagnostic,
 }
 
-impl Misfit {
+impl InvalidSetting {
     fn new(param: &str, cause: String, hint: impl Into<String>) -> Self {
         Self { key: Node::defaults(Group::Screen).key(param), error: Diagnostic::error(cause).hint(hint) }
     }
@@ -82,17 +82,22 @@ pub fn corners_of(screen: &Screen) -> [Vec2; 4] {
 pub const CORNERS: [(&str, Vec2); 4] =
     [("top_left", Vec2::ZERO), ("top_right", Vec2::X), ("bottom_right", Vec2::ONE), ("bottom_left", Vec2::Y)];
 
-fn implied_kind(screen: &Screen, fittings: &Fittings) -> ScreenKind {
+fn implied_kind(screen: &Screen, fittings: &ProjectionAssets) -> ScreenKind {
     match fittings {
-        Fittings { wall: Some(_), .. } => ScreenKind::Mesh,
-        Fittings { warp: Some(warp), .. } if warp.takes_fisheye => ScreenKind::Dome,
+        ProjectionAssets { wall: Some(_), .. } => ScreenKind::Mesh,
+        ProjectionAssets { warp: Some(warp), .. } if warp.takes_fisheye => ScreenKind::Dome,
         _ if screen.viewer.is_some() || screen.track => ScreenKind::Window,
         _ => ScreenKind::Flat,
     }
 }
 
-impl Venue {
-    pub fn new(screen: &Screen, stereo: &Stereo, fittings: &Fittings, misfits: &mut Vec<Misfit>) -> Self {
+impl DisplaySetup {
+    pub fn new(
+        screen: &Screen,
+        stereo: &Stereo,
+        fittings: &ProjectionAssets,
+        misfits: &mut Vec<InvalidSetting>,
+    ) -> Self {
         let kind = screen.kind.unwrap_or_else(|| implied_kind(screen, fittings));
         let (aperture, tilt) = (screen.aperture.to_radians(), screen.tilt.to_radians());
         let shape = match (kind, &fittings.wall) {
@@ -104,7 +109,7 @@ impl Venue {
             (ScreenKind::Mesh, Some(wall)) => Shape::Wall(wall.clone()),
             (ScreenKind::Mesh, None) => {
                 let cause = "a mesh screen needs a model".into();
-                misfits.push(Misfit::new("kind", cause, "screen().mesh(\"wall.obj\") gives it one"));
+                misfits.push(InvalidSetting::new("kind", cause, "screen().mesh(\"wall.obj\") gives it one"));
                 Shape::Plane
             }
         };
@@ -128,14 +133,14 @@ impl Venue {
         venue
     }
 
-    fn set_corners(&mut self, screen: &Screen, misfits: &mut Vec<Misfit>) {
+    fn set_corners(&mut self, screen: &Screen, misfits: &mut Vec<InvalidSetting>) {
         let corners = corners_of(screen);
         let Some((moved, _)) = CORNERS.iter().zip(corners).rfind(|((_, home), corner)| home != corner) else {
             return;
         };
         match throw::homography(corners) {
             Some(homography) => self.corners = homography,
-            None => misfits.push(Misfit::new(
+            None => misfits.push(InvalidSetting::new(
                 moved.0,
                 "the corners fold the picture over".into(),
                 "they must make a convex shape",
@@ -143,16 +148,20 @@ impl Venue {
         }
     }
 
-    fn set_projector(&mut self, screen: &Screen, misfits: &mut Vec<Misfit>) {
+    fn set_projector(&mut self, screen: &Screen, misfits: &mut Vec<InvalidSetting>) {
         let (projector, plane) = (screen.projector.as_vec3(), screen.plane as f32);
         self.projector = projector.with_z(projector.z.max(LEAST_Z));
         self.plane = plane.min(self.projector.z - LEAST_Z);
         if self.projector != projector {
             let hint = format!("the opening is at z = 0, and the projector's z must be {LEAST_Z} or more");
-            misfits.push(Misfit::new("projector", "the projector is on or behind the screen".into(), hint));
+            misfits.push(InvalidSetting::new(
+                "projector",
+                "the projector is on or behind the screen".into(),
+                hint,
+            ));
         } else if self.plane != plane {
             let cause = "the image plane is on or behind the projector".into();
-            misfits.push(Misfit::new("plane", cause, "it must be less than the projector's z"));
+            misfits.push(InvalidSetting::new("plane", cause, "it must be less than the projector's z"));
         }
     }
 
@@ -182,18 +191,18 @@ impl Venue {
         }
     }
 
-    fn misplaced_viewer(&self) -> Misfit {
+    fn misplaced_viewer(&self) -> InvalidSetting {
         let hint = match self.shape {
             Shape::Sphere(_) => {
                 format!("it must be within {MOST_OFF_CENTRE} of the centre, which is at (0, 0, 0)")
             }
             _ => format!("the opening is at z = 0, and the viewer's z must be {LEAST_Z} or more"),
         };
-        Misfit::new("viewer", "the viewer is on or behind the screen".into(), hint)
+        InvalidSetting::new("viewer", "the viewer is on or behind the screen".into(), hint)
     }
 }
 
-impl Default for Venue {
+impl Default for DisplaySetup {
     fn default() -> Self {
         Self {
             kind: ScreenKind::Flat,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Mat3, UVec2, Vec2, Vec3, vec2, vec3};
 
 use super::throw::is_in_picture;
-use super::{Light, Mapping, Pinhole, Seat, Shape, Throw, WarpMesh};
+use super::{EyeSetup, Light, Mapping, Pinhole, ProjectionWarp, Shape, WarpMesh};
 use crate::engine::camera::Chart;
 
 /// The unwarped picture is drawn at most this many times as fine as the output, and this many pixels a side.
@@ -17,7 +17,7 @@ const DIM_SHARE: f32 = 0.15;
 const BRIGHT_SHARE: f32 = 0.9;
 
 pub enum Step {
-    Throw(Throw),
+    Throw(ProjectionWarp),
     /// `placing` moves the mesh's places in the output.
     Warp {
         mesh: Arc<WarpMesh>,
@@ -30,7 +30,7 @@ pub struct Route {
     /// That of the unwarped picture. With the vertex method only the paper has it.
     pub source_size: [u32; 2],
     /// With the vertex method, what the scene is drawn through.
-    pub bend: Option<Throw>,
+    pub bend: Option<ProjectionWarp>,
     /// Each makes a picture of the output's size from the last.
     pub steps: Vec<Step>,
 }
@@ -59,7 +59,7 @@ fn letterbox(aspect: f32, room: Vec2) -> Mat3 {
     Mat3::from_scale_angle_translation(size / room, 0.0, ((room - size) / 2.0).floor() / room)
 }
 
-impl Seat {
+impl EyeSetup {
     /// `size` is that of this eye's output. `bends` asks for the vertex method, where there is one.
     pub fn route(&self, size: [u32; 2], bends: bool) -> Route {
         let (venue, room) = (&self.venue, UVec2::from(size).as_vec2());
@@ -118,7 +118,7 @@ impl Seat {
             _ => Light::Evened { dimmest: projector.irradiance_quantile(&shape, DIM_SHARE), evenness },
         };
         let source = Mapping::Pinhole(Pinhole::through(self.place, Vec3::ZERO, self.window));
-        let throw = Throw { shape, lens: projector.moved(corners), source, light };
+        let throw = ProjectionWarp { shape, lens: projector.moved(corners), source, light };
         let size = fitted(self.window.x / self.window.y, room) * self.fineness();
         let size = size * (LARGEST_SOURCE / size.max_element()).min(1.0);
         if bends {
@@ -135,14 +135,14 @@ impl Seat {
         ((4.0 * enlargement).round() / 4.0).clamp(1.0, MOST_FINENESS)
     }
 
-    fn simulator(&self, aspect: f32) -> Throw {
+    fn simulator(&self, aspect: f32) -> ProjectionWarp {
         let (shape, projector) = (self.venue.shape.clone(), self.projector(aspect));
         let (source, brightest) = match shape {
             Shape::Sphere(spread) => (Mapping::Chart(Chart::new(spread, Vec3::ZERO)), 0.0),
             Shape::Plane => (Mapping::Pinhole(projector), 0.0),
             _ => (Mapping::Pinhole(projector), projector.irradiance_quantile(&shape, BRIGHT_SHARE)),
         };
-        Throw { lens: self.observer(aspect), light: Light::Observed { brightest }, shape, source }
+        ProjectionWarp { lens: self.observer(aspect), light: Light::Observed { brightest }, shape, source }
     }
 
     fn observer(&self, aspect: f32) -> Pinhole {
@@ -175,7 +175,7 @@ impl Route {
     /// A picture of `size` whose places are moved by a homography.
     fn placed(size: Vec2, placing: Mat3) -> Self {
         let square = Pinhole::through(Vec3::Z, Vec3::ZERO, Vec2::ONE);
-        let throw = Throw {
+        let throw = ProjectionWarp {
             shape: Shape::Plane,
             lens: square.moved(placing),
             source: Mapping::Pinhole(square),

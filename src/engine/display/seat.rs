@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use glam::{Affine3A, UVec2, Vec2, Vec3, Vec3Swizzles};
 
-use super::{Misfit, Shape, Side, Venue};
+use super::{DisplaySetup, InvalidSetting, Shape, Side};
 use crate::engine::camera::{Aim, Chart, Eye, HEIGHT_POINTS};
 use crate::engine::look::{Screen, ScreenKind, Stereo, StereoMode};
 
 /// One eye's place in the venue.
 #[derive(Clone, Default)]
-pub struct Seat {
-    pub venue: Arc<Venue>,
+pub struct EyeSetup {
+    pub venue: Arc<DisplaySetup>,
     /// `None` unless in stereo.
     pub side: Option<Side>,
     pub(super) place: Vec3,
@@ -27,16 +27,16 @@ pub struct Seat {
     pub output_aspect: f32,
 }
 
-pub struct Seating {
+pub struct EyeArrangement {
     /// An eye in the middle of the head. It makes the choices that both eyes must share.
     pub judge: Eye,
-    pub eyes: Vec<(Eye, Seat)>,
+    pub eyes: Vec<(Eye, EyeSetup)>,
     pub scene_from_venue: Affine3A,
 }
 
 /// What both eyes share.
 struct Head<'a> {
-    venue: &'a Arc<Venue>,
+    venue: &'a Arc<DisplaySetup>,
     aim: &'a Aim,
     place: Vec3,
     window: Vec2,
@@ -49,7 +49,7 @@ struct Head<'a> {
     output_aspect: f32,
 }
 
-impl Venue {
+impl DisplaySetup {
     /// The width over the height of what an eye sees before any warp, in an output of `size`.
     pub fn source_aspect(&self, size: [u32; 2]) -> f32 {
         let eye_size = UVec2::from(self.layout.eye_size(size)).as_vec2();
@@ -68,8 +68,8 @@ impl Venue {
         aim: &Aim,
         (screen, stereo): (&Screen, &Stereo),
         (head, [width, height]): (Vec3, [u32; 2]),
-        misfits: &mut Vec<Misfit>,
-    ) -> Seating {
+        misfits: &mut Vec<InvalidSetting>,
+    ) -> EyeArrangement {
         let (opening, is_wide) =
             (self.shape.opening(aim.eye.extent.x / HEIGHT_POINTS), matches!(self.shape, Shape::Sphere(_)));
         let unit = if is_wide { aim.distance } else { aim.half_height / opening.y };
@@ -113,10 +113,10 @@ impl Venue {
 }
 
 impl Head<'_> {
-    fn seating(&self, reach: f32) -> Seating {
+    fn seating(&self, reach: f32) -> EyeArrangement {
         let is_mono = self.venue.layout.mode == StereoMode::Off;
         let judge = if is_mono && self.venue.kind == ScreenKind::Flat { self.aim.eye } else { self.eye(0.0) };
-        let seat = |side: Option<Side>, offset: f32| Seat {
+        let seat = |side: Option<Side>, offset: f32| EyeSetup {
             venue: self.venue.clone(),
             place: self.venue.admitted(self.place + offset * Vec3::X),
             offset: offset * Vec3::X,
@@ -133,7 +133,7 @@ impl Head<'_> {
                 .map(|(side, offset)| (self.eye(offset), seat(Some(side), offset)))
                 .into()
         };
-        Seating { judge, eyes, scene_from_venue: self.scene_from_venue() }
+        EyeArrangement { judge, eyes, scene_from_venue: self.scene_from_venue() }
     }
 
     /// The opening is at the camera's target. A sphere is around the camera, and passes through that target.

@@ -3,7 +3,7 @@
 use glam::{UVec2, uvec2};
 use image::{Rgba, RgbaImage, imageops};
 
-use super::Throw;
+use super::ProjectionWarp;
 
 const BLACK: Rgba<u8> = Rgba([0, 0, 0, u8::MAX]);
 
@@ -14,7 +14,7 @@ pub enum Sampling {
     Bilinear,
 }
 
-pub fn warp(throw: &Throw, source: &RgbaImage, size: [u32; 2], sampling: Sampling) -> RgbaImage {
+pub fn warp(throw: &ProjectionWarp, source: &RgbaImage, size: [u32; 2], sampling: Sampling) -> RgbaImage {
     RgbaImage::from_fn(size[0], size[1], |x, y| {
         let place = throw.source_of((uvec2(x, y).as_vec2() + 0.5) / UVec2::from(size).as_vec2());
         let sample = match sampling {

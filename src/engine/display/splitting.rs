@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use glam::{Mat4, Vec2, Vec3, Vec4, Vec4Swizzles, vec2};
 use rayon::prelude::*;
 
-use super::Throw;
+use super::ProjectionWarp;
 
 /// No edge is split that is shorter than this in the source, in pixels. It ends the splitting at a jump.
 const SHORTEST: f32 = 1.5;
@@ -19,7 +19,7 @@ const LAST_GENERATION: u8 = 28;
 const MOST_BORN: usize = 1 << 20;
 
 pub struct Splitter<'a> {
-    pub bend: &'a Throw,
+    pub bend: &'a ProjectionWarp,
     /// Into the viewer's clip space.
     pub clip_from_mesh: Mat4,
     /// The output's, in pixels.

@@ -8,7 +8,7 @@ use crate::testing::*;
 /// With this camera, the world's unit is a screen radius.
 const ROOM: &str = "camera().position(0, 0, 1).target(0, 0, 0).fov(90);";
 
-fn concave(projector: DVec3, viewer: DVec3) -> Throw {
+fn concave(projector: DVec3, viewer: DVec3) -> ProjectionWarp {
     let list = |it: DVec3| format!("{}, {}, {}", it.x, it.y, it.z);
     let code =
         format!("add(\"cube\"); screen(\"concave\").projector({}).viewer({})", list(projector), list(viewer));

@@ -40,7 +40,7 @@ pub enum Light {
 
 /// Makes the picture of `lens` from one that lies on the screen.
 #[derive(Clone)]
-pub struct Throw {
+pub struct ProjectionWarp {
     pub shape: Shape,
     pub lens: Pinhole,
     pub source: Mapping,
@@ -122,7 +122,7 @@ pub fn is_in_picture(place: &Vec2) -> bool {
     place.min_element() >= 0.0 && place.max_element() <= 1.0
 }
 
-impl Throw {
+impl ProjectionWarp {
     pub fn is_observed(&self) -> bool {
         matches!(self.light, Light::Observed { .. })
     }

@@ -8,12 +8,12 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Vec2, Vec3};
 
 use crate::engine::camera::{Eye, Lens};
-use crate::engine::display::Seat;
-use crate::engine::drawing::media::{Paint, Paper, Pin, Stock};
+use crate::engine::display::EyeSetup;
+use crate::engine::drawing::media::{Paint, Paper, PaperStock, Pin};
 use crate::engine::lighting::Lighting;
 use crate::engine::look::{Color, Effects, HookParam, Name};
-use crate::engine::mesh::{Finish, Mesh, Sphere, shapes};
-use crate::engine::scene::Posed;
+use crate::engine::mesh::{Mesh, MeshOptions, Sphere, shapes};
+use crate::engine::scene::PosedMesh;
 use crate::engine::scene::asset::{Patch, Texture};
 
 /// A point on the spine of a stroke, and the segment that starts there. `stroke.wgsl` has its twin.
@@ -68,7 +68,7 @@ pub struct Medium {
 #[derive(Clone)]
 pub struct Surface {
     pub object: Name,
-    pub posed: Posed,
+    pub posed: PosedMesh,
     pub patches: Arc<[Patch]>,
     /// One for each patch, or one for all.
     pub paints: Vec<Arc<Paint>>,
@@ -82,13 +82,13 @@ impl Surface {
 
 /// What everything is drawn on.
 #[derive(Clone)]
-pub struct Ground {
+pub struct Background {
     pub background: Color,
     pub backdrop: Option<Texture>,
     pub paper: Paper,
 }
 
-impl Ground {
+impl Background {
     /// Whether it needs the rich variants of the passes.
     pub fn is_rich(&self) -> bool {
         self.backdrop.is_some() || self.paper.pin.is_some()
@@ -99,24 +99,24 @@ impl Ground {
 #[derive(Clone)]
 pub struct Drawing {
     pub eye: Eye,
-    pub seat: Seat,
+    pub seat: EyeSetup,
     /// What the scene's unit sphere stands for in the world.
     pub world: Sphere,
     pub time: f64,
-    pub ground: Ground,
-    pub stocks: Vec<Stock>,
+    pub ground: Background,
+    pub stocks: Vec<PaperStock>,
     pub lighting: Lighting,
     pub params: Vec<(Name, HookParam)>,
     pub surfaces: Vec<Surface>,
     pub media: Vec<Medium>,
     /// In the order of drawing.
     pub strokes: Vec<StrokePoint>,
-    pub finishing: Finishing,
+    pub finishing: PostProcess,
 }
 
 /// What is done to a drawing once it is pixels. SVG and the trace know nothing of it.
 #[derive(Clone, Default)]
-pub struct Finishing {
+pub struct PostProcess {
     /// `None` while none is on.
     pub effects: Option<Effects>,
     /// The number of the frame, so that showing it twice ages no trail, and the seconds since the last.
@@ -132,7 +132,7 @@ pub struct Finishing {
     pub darkness: f32,
 }
 
-impl Finishing {
+impl PostProcess {
     pub fn has_trail(&self) -> bool {
         self.effects.as_ref().is_some_and(|effects| effects.trail > 0.0)
     }
@@ -169,30 +169,30 @@ impl Drawing {
     pub fn glass(aspect: f32) -> Self {
         Self {
             eye: Eye::new(Affine3A::IDENTITY, Lens::Perspective { fov: 45.0 }, aspect, 1.0, 10.0),
-            seat: Seat::default(),
+            seat: EyeSetup::default(),
             world: Sphere::UNIT,
             time: 0.0,
-            ground: Ground { background: Color([0.0; 4]), backdrop: None, paper: Paper::default() },
-            stocks: vec![Stock::default()],
+            ground: Background { background: Color([0.0; 4]), backdrop: None, paper: Paper::default() },
+            stocks: vec![PaperStock::default()],
             lighting: Lighting::default(),
             params: Vec::new(),
             surfaces: Vec::new(),
             media: Vec::new(),
             strokes: Vec::new(),
-            finishing: Finishing::default(),
+            finishing: PostProcess::default(),
         }
     }
 
     /// The least drawing that has a plain surface, a mirrored one and a stroke in view. On pinned
     /// paper it takes the rich variant of each pass.
     pub fn specimen(is_pinned: bool) -> Self {
-        let mesh = Mesh::new(shapes::generate("cube").unwrap_or_default(), Finish::default());
+        let mesh = Mesh::new(shapes::generate("cube").unwrap_or_default(), MeshOptions::default());
         let (mesh, color) = (Arc::new(mesh), Color([1.0; 4]));
         let surface = |mirror: f32| {
             let scene_from_mesh = Affine3A::from_translation(Vec3::new(mirror, 0.0, -5.0))
                 * Affine3A::from_scale(Vec3::splat(mirror));
             let (posed, paint) = (
-                Posed { mesh: mesh.clone(), scene_from_mesh },
+                PosedMesh { mesh: mesh.clone(), scene_from_mesh },
                 Paint { color, tint: 0.0, coats: Vec::new() },
             );
             Surface { object: Name::default(), posed, patches: Arc::default(), paints: vec![paint.into()] }
@@ -205,7 +205,7 @@ impl Drawing {
         };
         let paper = Paper { stock: 0, pin: is_pinned.then_some(Pin { origin: Vec2::ZERO, zoom: 0.0 }) };
         Self {
-            ground: Ground { background: color, backdrop: None, paper },
+            ground: Background { background: color, backdrop: None, paper },
             surfaces: [1.0, -1.0].map(surface).into(),
             media: vec![Medium { paper, ..Medium::default() }],
             strokes: vec![point(Vec2::ZERO, 1), point(Vec2::splat(500.0), 0)],

@@ -3,10 +3,10 @@
 use glam::Vec2;
 
 use super::{Address, Inspection};
-use crate::engine::coherence::account::{Fate, Term};
+use crate::engine::coherence::account::{SampleOutcome, Term};
 use crate::engine::look::{LineKind, Name};
 
-pub struct Dossier {
+pub struct PathDetails {
     pub object: Name,
     pub kind: LineKind,
     pub is_hidden: bool,
@@ -29,20 +29,23 @@ pub struct Dossier {
 }
 
 impl Inspection {
-    pub fn dossier(&self, id: u64) -> Option<Dossier> {
+    pub fn dossier(&self, id: u64) -> Option<PathDetails> {
         let address = Address::of(id, &self.view)?;
         let ((lines, strand, pattern), account) =
             (address.within(&self.view), &self.accounts()[address.lines]);
         let (fitting, period) =
             (account.fitting(address.strand, address.brush_path), f64::from(lines.period));
         let from_start = |&(s, t): &(f32, f64)| (f64::from(s - pattern.from), t);
-        let rejected =
-            account.ballots.iter().filter(|ballot| ballot.fate != Fate::Counted).filter_map(|ballot| {
+        let rejected = account
+            .ballots
+            .iter()
+            .filter(|ballot| ballot.fate != SampleOutcome::Counted)
+            .filter_map(|ballot| {
                 let (index, s) = strand.brush_path_at(ballot.vote.filter(|vote| vote.0 == address.strand)?.1);
                 let t = ballot.sample.t + ((pattern.at(s).0 - ballot.sample.t) / period).round() * period;
                 (index == address.brush_path).then(|| from_start(&(s, t)))
             });
-        Some(Dossier {
+        Some(PathDetails {
             object: lines.object.clone(),
             kind: lines.kind,
             is_hidden: lines.is_hidden,

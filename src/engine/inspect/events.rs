@@ -8,7 +8,7 @@ use glam::Vec2;
 use super::Inspection;
 use super::steadiness::{POP, Probe};
 use crate::engine::coherence::LEAST_AGREEMENT;
-use crate::engine::coherence::account::{Ballot, Fate};
+use crate::engine::coherence::account::{SampleOutcome, SampleRecord};
 use crate::engine::lines::Path;
 use crate::engine::look::{LineKind, Name};
 
@@ -113,8 +113,8 @@ impl Probe {
     }
 
     /// Whether its own line still runs through that place.
-    fn goes_on(&self, ballot: &Ballot, inspection: &Inspection) -> bool {
-        ballot.vote.filter(|_| ballot.fate == Fate::Counted).is_some_and(|(strand, s)| {
+    fn goes_on(&self, ballot: &SampleRecord, inspection: &Inspection) -> bool {
+        ballot.vote.filter(|_| ballot.fate == SampleOutcome::Counted).is_some_and(|(strand, s)| {
             let path = &inspection.view.lines[self.from.0].track.strands[strand].path;
             path.at(s + self.from.2 - ballot.sample.s).screen.distance(self.screen) < inspection.pixel
         })
@@ -132,8 +132,8 @@ impl Probe {
             None if ballot.is_some_and(|it| self.goes_on(it, inspection)) => Cause::Crossing,
             _ if inspection.accounts()[self.to.lines].fitting(self.to.strand, 0).is_none() => Cause::NoVotes,
             None => Cause::Relay,
-            Some(Ballot { fate: Fate::Split, .. }) => Cause::Split,
-            Some(Ballot { fate: Fate::Trimmed, .. }) => Cause::Trim,
+            Some(SampleRecord { fate: SampleOutcome::Split, .. }) => Cause::Split,
+            Some(SampleRecord { fate: SampleOutcome::Trimmed, .. }) => Cause::Trim,
             Some(it) if it.counted_in != Some(self.to.brush_path) => Cause::FailedHeal,
             _ if lines.previous.as_ref().is_some_and(|it| it.settings.period != period) => Cause::NewPeriod,
             Some(it)

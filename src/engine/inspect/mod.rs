@@ -15,13 +15,13 @@ use std::sync::Arc;
 use glam::Vec2;
 use rayon::prelude::*;
 
-pub use dossier::Dossier;
+pub use dossier::PathDetails;
 pub use events::{Cause, Event, Pop};
-pub use overlays::{Dressing, OVERLAYS, is_any_on};
+pub use overlays::{OVERLAYS, OverlayInputs, is_any_on};
 pub use steadiness::{Figures, Steadiness};
 
 use crate::engine::camera::HEIGHT_POINTS;
-use crate::engine::coherence::account::Account;
+use crate::engine::coherence::account::CoherenceReport;
 use crate::engine::coherence::{BrushPath, Strand};
 use crate::engine::lines::SegmentGrid;
 use crate::engine::pipeline::{Lines, View};
@@ -34,7 +34,7 @@ pub struct Inspection {
     right_eye: Option<Box<Self>>,
     /// The length of a pixel, in points. Slide is measured in pixels, as in the trace.
     pixel: f32,
-    accounts: OnceCell<Vec<Account>>,
+    accounts: OnceCell<Vec<CoherenceReport>>,
     probes: OnceCell<Vec<Probe>>,
     reading: OnceCell<Arc<Reading>>,
 }
@@ -102,12 +102,12 @@ impl Inspection {
     }
 
     /// One for each of the view's lines.
-    fn accounts(&self) -> &[Account] {
+    fn accounts(&self) -> &[CoherenceReport] {
         self.accounts.get_or_init(|| {
             self.view
                 .lines
                 .par_iter()
-                .map(|lines| Account::new(lines.previous.as_ref(), &lines.track))
+                .map(|lines| CoherenceReport::new(lines.previous.as_ref(), &lines.track))
                 .collect()
         })
     }

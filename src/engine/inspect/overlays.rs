@@ -57,7 +57,7 @@ pub fn is_any_on(settings: &Inspect) -> bool {
 
 /// What is drawn over a frame.
 #[derive(Clone, Copy)]
-pub struct Dressing<'a> {
+pub struct OverlayInputs<'a> {
     pub settings: &'a Inspect,
     /// The id of a brush path to highlight.
     pub picked: Option<u64>,
@@ -66,7 +66,7 @@ pub struct Dressing<'a> {
     pub has_words: bool,
 }
 
-impl Dressing<'_> {
+impl OverlayInputs<'_> {
     fn loupe(&self, extent: Vec2) -> Loupe {
         let [factor, x, y] = self.settings.zoom;
         let centre = if factor > 1.0 { DVec2::new(x, y).as_vec2() } else { Vec2::splat(0.5) };
@@ -81,7 +81,7 @@ impl Dressing<'_> {
 
 impl Inspection {
     /// A `drawing` of the frame with its overlays, unless there are none.
-    pub fn dressed(&self, drawing: &Drawing, dressing: Dressing) -> Option<Drawing> {
+    pub fn dressed(&self, drawing: &Drawing, dressing: OverlayInputs) -> Option<Drawing> {
         let (settings, loupe) = (dressing.settings, dressing.loupe(self.view.drawing.eye.extent));
         if !is_any_on(settings)
             && loupe.factor == 1.0

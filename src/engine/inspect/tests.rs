@@ -1,5 +1,5 @@
 use super::*;
-use crate::engine::coherence::account::Fate;
+use crate::engine::coherence::account::SampleOutcome;
 use crate::engine::look::{Group, Node};
 use crate::export::trace;
 use crate::testing::*;
@@ -90,7 +90,9 @@ fn the_account_tells_of_the_fit_that_was_drawn() {
         );
     }
     assert!(
-        [Fate::Counted, Fate::Split, Fate::Trimmed, Fate::WrongWay].iter().all(|fate| fates.contains(fate)),
+        [SampleOutcome::Counted, SampleOutcome::Split, SampleOutcome::Trimmed, SampleOutcome::WrongWay]
+            .iter()
+            .all(|fate| fates.contains(fate)),
         "{fates:?}"
     );
     let events: Vec<Event> = frames.iter().flat_map(|it| &it.reading().events).map(|it| it.1).collect();
@@ -113,7 +115,7 @@ fn every_overlay_draws_more_than_its_legend_and_has_a_setting() {
             let drawing = frame
                 .dressed(
                     &frame.view.drawing,
-                    Dressing { settings: &settings, picked: None, caption: None, has_words },
+                    OverlayInputs { settings: &settings, picked: None, caption: None, has_words },
                 )
                 .unwrap();
             drawing.strokes.iter().filter(|point| drawing.medium(point).is_plain).count()
@@ -126,7 +128,7 @@ fn every_overlay_draws_more_than_its_legend_and_has_a_setting() {
         frames[59]
             .dressed(
                 &frames[59].view.drawing,
-                Dressing { settings: &settings, picked: None, caption: None, has_words: true }
+                OverlayInputs { settings: &settings, picked: None, caption: None, has_words: true }
             )
             .is_none()
     );
@@ -137,7 +139,7 @@ fn a_zoom_keeps_strokes_on_their_surface_and_a_click_finds_its_path() {
     let (frame, settings) =
         (frames(r#"add("knot")"#, 1).remove(0), show("inspect().zoom(4, 0.3, 0.6)").overlays(0.0));
     let (dressing, lines) = (
-        Dressing { settings: &settings, picked: None, caption: None, has_words: true },
+        OverlayInputs { settings: &settings, picked: None, caption: None, has_words: true },
         &frame.view.lines[0],
     );
     let (enlarged, strand) = (frame.dressed(&frame.view.drawing, dressing).unwrap(), &lines.track.strands[0]);

@@ -5,7 +5,7 @@ use glam::Vec2;
 use super::canvas::*;
 use super::steadiness::{POP, stations};
 use super::{Address, Inspection};
-use crate::engine::coherence::account::{Account, Ballot, Fate};
+use crate::engine::coherence::account::{CoherenceReport, SampleOutcome, SampleRecord};
 use crate::engine::coherence::{BrushPath, Strand};
 use crate::engine::pipeline::Lines;
 
@@ -22,10 +22,10 @@ const MOST_LABELS: usize = 8;
 const MOST_REPEATS: usize = 2000;
 
 impl Inspection {
-    fn ballots(&self) -> impl Iterator<Item = (&Ballot, Option<Vec2>)> {
+    fn ballots(&self) -> impl Iterator<Item = (&SampleRecord, Option<Vec2>)> {
         fn of<'a>(
-            (lines, account): (&'a Lines, &'a Account),
-        ) -> impl Iterator<Item = (&'a Ballot, Option<Vec2>)> {
+            (lines, account): (&'a Lines, &'a CoherenceReport),
+        ) -> impl Iterator<Item = (&'a SampleRecord, Option<Vec2>)> {
             account.ballots.iter().map(|ballot| {
                 (ballot, ballot.vote.map(|(strand, s)| lines.track.strands[strand].path.at(s).screen))
             })
@@ -60,10 +60,10 @@ pub fn votes(inspection: &Inspection, canvas: &mut Canvas) {
 
 pub fn rejected(inspection: &Inspection, canvas: &mut Canvas) {
     let reasons = [
-        (Fate::NoLine, SKY, "no line in reach"),
-        (Fate::WrongWay, GREEN, "line runs another way"),
-        (Fate::Split, PURPLE, "split off"),
-        (Fate::Trimmed, RED, "trimmed"),
+        (SampleOutcome::NoLine, SKY, "no line in reach"),
+        (SampleOutcome::WrongWay, GREEN, "line runs another way"),
+        (SampleOutcome::Split, PURPLE, "split off"),
+        (SampleOutcome::Trimmed, RED, "trimmed"),
     ];
     let counted = reasons.map(|(fate, ink, words)| {
         let places: Vec<Vec2> = inspection

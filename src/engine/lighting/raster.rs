@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use crate::engine::camera::Eye;
 use crate::engine::mesh::Face;
-use crate::engine::scene::Posed;
+use crate::engine::scene::PosedMesh;
 
 /// The image is drawn in this many bands at once.
 const BANDS: usize = 4;
@@ -25,11 +25,16 @@ struct Band<'a, Tag> {
 
 impl<Tag: Copy + Default + Send> Raster<Tag> {
     /// `tag` is given the index of an object, and one of its faces.
-    pub fn new(eye: &Eye, size: UVec2, objects: &[Posed], tag: impl Fn(usize, Face) -> Tag + Sync) -> Self {
+    pub fn new(
+        eye: &Eye,
+        size: UVec2,
+        objects: &[PosedMesh],
+        tag: impl Fn(usize, Face) -> Tag + Sync,
+    ) -> Self {
         let to_pixels = |clip: Vec4| {
             ((clip.xy() * vec2(0.5, -0.5) + 0.5 * clip.w) * size.as_vec2()).extend(clip.z).extend(clip.w)
         };
-        let projected = |posed: &Posed| -> Vec<Vec4> {
+        let projected = |posed: &PosedMesh| -> Vec<Vec4> {
             let clip_from_mesh = eye.clip_from_scene * Mat4::from(posed.scene_from_mesh);
             posed
                 .mesh

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, vec2};
 
-use super::{Posed, Raster};
+use super::{PosedMesh, Raster};
 use crate::engine::camera::{Eye, Projected};
 use crate::engine::mesh::{Face, Site};
 
@@ -22,7 +22,7 @@ pub struct IdImage {
 }
 
 impl IdImage {
-    pub fn new(eye: &Eye, objects: &[Posed]) -> Self {
+    pub fn new(eye: &Eye, objects: &[PosedMesh]) -> Self {
         let texel = TEXEL.max(eye.extent.x / MOST_TEXELS);
         let size = (eye.extent / texel).round().max(Vec2::ONE).as_uvec2();
         // A wide view cannot be rasterized in one piece, and its image stays empty.

@@ -25,8 +25,8 @@ pub use path::{Path, PathPoint};
 use crate::engine::camera::{Eye, ObjectView};
 use crate::engine::lighting::Raster;
 use crate::engine::look::LineKind;
-use crate::engine::mesh::{Face, Hunch};
-use crate::engine::scene::{Occluders, Posed};
+use crate::engine::mesh::{Face, OccluderCache};
+use crate::engine::scene::{Occluders, PosedMesh};
 use curve::Lie;
 
 /// Which lines to find.
@@ -91,7 +91,7 @@ pub fn find(occluders: &Occluders, eye: &Eye, query: Query) -> Found {
         left.as_ref()
             .unwrap_or(&curves)
             .par_iter()
-            .map_init(Hunch::default, |hunch, curve| sight.visible_pieces(curve, hunch))
+            .map_init(OccluderCache::default, |hunch, curve| sight.visible_pieces(curve, hunch))
             .flatten_iter()
             .collect(),
         query.kind,
@@ -104,7 +104,7 @@ pub fn find(occluders: &Occluders, eye: &Eye, query: Query) -> Found {
     let pieces = curves
         .par_iter()
         .filter(|curve| !is_drawn_as_crease(curve))
-        .map_init(Hunch::default, |hunch, curve| sight.hidden_pieces(curve, hunch))
+        .map_init(OccluderCache::default, |hunch, curve| sight.hidden_pieces(curve, hunch))
         .flatten_iter()
         .collect();
     Found { hidden: join::join(join::clear_of(pieces, &visible, query.kind), query.kind), visible }

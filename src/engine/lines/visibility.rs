@@ -8,8 +8,8 @@ use super::curve::{Curve, Lie};
 use super::ids::IdImage;
 use super::path::{Path, PathPoint};
 use crate::engine::camera::{Eye, ObjectView, Projected};
-use crate::engine::mesh::{Face, Hunch, Mesh, Site};
-use crate::engine::scene::{Occluders, Posed};
+use crate::engine::mesh::{Face, Mesh, OccluderCache, Site};
+use crate::engine::scene::{Occluders, PosedMesh};
 
 /// Points between rays. A thinner occluder may be missed, but a gap that small is bridged anyway.
 const RAY_SPACING: f32 = 8.0;
@@ -56,7 +56,7 @@ impl Occluders {
         let (own, (centre, radius)) = (&self.objects[object], self.spheres[object]);
         let to_eye = eye.focus().truncate() - eye.focus().w * centre;
         let may_hide =
-            |&(index, (other, &(other_centre, other_radius))): &(usize, (&Posed, &(Vec3, f32)))| {
+            |&(index, (other, &(other_centre, other_radius))): &(usize, (&PosedMesh, &(Vec3, f32)))| {
                 index != object
                     && passes_within(
                         centre - other_centre,
@@ -96,12 +96,12 @@ impl<'a> Sight<'a> {
         Self { ids, ..self }
     }
 
-    pub fn visible_pieces(&self, curve: &Curve, hunch: &Hunch) -> Vec<Path> {
+    pub fn visible_pieces(&self, curve: &Curve, hunch: &OccluderCache) -> Vec<Path> {
         self.pieces_where(curve, |path, s| self.is_visible(path, s, curve.lie, hunch))
     }
 
     /// Those that only see-through objects hide (Kalnins §4.4.6).
-    pub fn hidden_pieces(&self, curve: &Curve, hunch: &Hunch) -> Vec<Path> {
+    pub fn hidden_pieces(&self, curve: &Curve, hunch: &OccluderCache) -> Vec<Path> {
         self.pieces_where(curve, |path, s| {
             !self.is_visible(path, s, curve.lie, hunch)
                 && self.clears(path.at(s).position, |other| !other.is_see_through)
@@ -152,7 +152,7 @@ impl<'a> Sight<'a> {
         parts
     }
 
-    fn is_visible(&self, path: &Path, s: f32, lie: Lie, hunch: &Hunch) -> bool {
+    fn is_visible(&self, path: &Path, s: f32, lie: Lie, hunch: &OccluderCache) -> bool {
         let point = path.at(s);
         // The image cannot tell an inner fold from the surface just in front of it.
         match self.ids.filter(|_| lie != Lie::InnerFold) {
@@ -163,7 +163,14 @@ impl<'a> Sight<'a> {
         }
     }
 
-    fn clears_own_mesh(&self, path: &Path, s: f32, point: &PathPoint, lie: Lie, hunch: &Hunch) -> bool {
+    fn clears_own_mesh(
+        &self,
+        path: &Path,
+        s: f32,
+        point: &PathPoint,
+        lie: Lie,
+        hunch: &OccluderCache,
+    ) -> bool {
         let topology = &self.mesh.topology;
         let (direction, reach) = self.view.ray(point.position);
         let is_clear =

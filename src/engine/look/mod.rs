@@ -25,8 +25,8 @@ pub use glide::progress;
 pub use layer::{Key, Layer, Scope, Setting};
 pub use levels::Levels;
 pub use line_kind::LineKind;
-pub use moment::{Clock, Feeds, Instance, Memory, Moment, Present};
-pub use names::{Content, Offer, Pick, check_names, unused_names};
+pub use moment::{Clock, Feeds, Instance, Moment, SignalContext, SignalMemory};
+pub use names::{Content, ModelItem, Pick, check_names, unused_names};
 pub use operators::{JUMP, OPERATORS, Operator};
 pub use param::{Kind, Param};
 pub use profiles::{LARGEST_OFFSET, Lists, MAX_ENTRIES, MAX_LISTS, MAX_POINTS, Profile, Ramp};
@@ -90,7 +90,7 @@ pub struct Look {
     nodes: BTreeMap<Node, Vec<Setting>>,
     /// For each part of a model that a layer names, that model.
     owners: BTreeMap<Node, Node>,
-    offers: Vec<Offer>,
+    offers: Vec<ModelItem>,
     glides: BTreeMap<Key, glide::Gliding>,
 }
 
@@ -101,7 +101,7 @@ impl Look {
     }
 
     /// Adds the names that the models turned out to hold.
-    pub fn offering(self, offers: Vec<Offer>) -> Self {
+    pub fn offering(self, offers: Vec<ModelItem>) -> Self {
         Self { offers, ..self }
     }
 

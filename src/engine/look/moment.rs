@@ -47,7 +47,7 @@ impl Instance {
 
 /// What signals carry from one frame to the next, by where they stand among the settings.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Memory {
+pub struct SignalMemory {
     /// That of the frame that left it.
     time: Option<f64>,
     cells: Arc<BTreeMap<u64, [f64; 2]>>,
@@ -58,9 +58,9 @@ pub struct Memory {
 
 /// What one frame gives to its signals, and gathers from them.
 #[derive(Default)]
-pub struct Present {
+pub struct SignalContext {
     feeds: Arc<Feeds>,
-    before: Memory,
+    before: SignalMemory,
     /// Seconds since then. They run on while the clock is paused.
     step: f64,
     cells: RefCell<BTreeMap<u64, [f64; 2]>>,
@@ -76,14 +76,14 @@ pub struct Present {
     pub notices: RefCell<Vec<Diagnostic>>,
 }
 
-impl Present {
-    pub fn new(feeds: Arc<Feeds>, before: &Memory, step: f32) -> Rc<Self> {
+impl SignalContext {
+    pub fn new(feeds: Arc<Feeds>, before: &SignalMemory, step: f32) -> Rc<Self> {
         Rc::new(Self { feeds, before: before.clone(), step: step.into(), ..Self::default() })
     }
 
     /// For reading a signal as the picture has it, in the frame that left `memory`.
-    pub fn looking_back(feeds: Arc<Feeds>, memory: &Memory) -> Rc<Self> {
-        let before = Memory { values: memory.values.clone(), ..Memory::default() };
+    pub fn looking_back(feeds: Arc<Feeds>, memory: &SignalMemory) -> Rc<Self> {
+        let before = SignalMemory { values: memory.values.clone(), ..SignalMemory::default() };
         Rc::new(Self { feeds, before, is_looking_back: true, ..Self::default() })
     }
 
@@ -92,8 +92,8 @@ impl Present {
         *self.spent.borrow_mut().entry(closure).and_modify(|total| *total += steps).or_insert(steps)
     }
 
-    pub fn memory(&self, time: f64) -> Memory {
-        Memory { time: Some(time), cells: self.cells.take().into(), values: self.values.take().into() }
+    pub fn memory(&self, time: f64) -> SignalMemory {
+        SignalMemory { time: Some(time), cells: self.cells.take().into(), values: self.values.take().into() }
     }
 }
 
@@ -107,7 +107,7 @@ pub struct Moment<'a> {
     /// Collects the errors of closures.
     pub faults: &'a RefCell<Vec<Diagnostic>>,
     /// Outside a frame there is none: feeds are then 0, and signals remember nothing.
-    pub present: Option<&'a Rc<Present>>,
+    pub present: Option<&'a Rc<SignalContext>>,
     /// Names the setting, and the term in it, that is being read.
     pub place: u64,
 }

@@ -32,7 +32,7 @@ impl Content {
 
 /// One named thing in a model.
 #[derive(Clone)]
-pub struct Offer {
+pub struct ModelItem {
     pub content: Content,
     /// The object that is made of that model.
     pub owner: Name,

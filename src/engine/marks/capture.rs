@@ -4,8 +4,8 @@ use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
 use crate::engine::camera::Eye;
 use crate::engine::mesh::{Face, Mesh, Site};
-use crate::engine::scene::Posed;
-use crate::engine::scene::sketches::{Seen, SketchPoint};
+use crate::engine::scene::PosedMesh;
+use crate::engine::scene::sketches::{IntendedView, SketchPoint};
 
 /// The most points between the places that are kept, and how far the path between two may stray.
 const STEP: f32 = 4.0;
@@ -20,14 +20,18 @@ const LARGEST_JUMP: f32 = 9.0;
 pub type Touch = Vec3;
 
 /// The face that the eye sees at `screen`, the place on it, and its depth past the near plane.
-fn hit(posed: &Posed, eye: &Eye, screen: Vec2) -> Option<(Face, Vec3, f32)> {
+fn hit(posed: &PosedMesh, eye: &Eye, screen: Vec2) -> Option<(Face, Vec3, f32)> {
     let (mesh_from_scene, [start, step]) = (posed.scene_from_mesh.inverse(), eye.ray_through(screen));
     let (start, step) = (mesh_from_scene.transform_point3(start), mesh_from_scene.transform_vector3(step));
     posed.mesh.first_hit(start, step, 0.0).map(|(face, depth)| (face, start + depth * step, depth))
 }
 
 /// The index of the object that the eye sees at `screen`, and the place there in its pose.
-pub fn pick<'a>(objects: impl Iterator<Item = &'a Posed>, eye: &Eye, screen: Vec2) -> Option<(usize, Vec3)> {
+pub fn pick<'a>(
+    objects: impl Iterator<Item = &'a PosedMesh>,
+    eye: &Eye,
+    screen: Vec2,
+) -> Option<(usize, Vec3)> {
     let hits = objects.enumerate().filter_map(|(index, posed)| Some((index, hit(posed, eye, screen)?)));
     hits.min_by(|a, b| a.1.2.total_cmp(&b.1.2)).map(|(index, (_, position, _))| (index, position))
 }
@@ -38,10 +42,10 @@ pub fn rounded_place(mesh: &Mesh, position: Vec3) -> DVec3 {
     (mesh.fit.unfit().transform_point3(position.into()) * unit).round() / unit
 }
 
-pub fn seen(posed: &Posed, eye: &Eye) -> Seen {
+pub fn seen(posed: &PosedMesh, eye: &Eye) -> IntendedView {
     let (focus, fit) = (eye.seeing(posed.scene_from_mesh).eye.as_dvec4(), posed.mesh.fit);
     let scale = f64::from(eye.apparent_radius(posed.centre(), posed.rest_radius())) / fit.radius;
-    Seen { scale, eye: (fit.radius * focus.truncate() + focus.w * fit.centre).extend(focus.w).into() }
+    IntendedView { scale, eye: (fit.radius * focus.truncate() + focus.w * fit.centre).extend(focus.w).into() }
 }
 
 /// Without the jitter of whole pixels, each of which is `pixel` points wide.
@@ -84,7 +88,7 @@ fn thinned(path: &[Touch]) -> Vec<Touch> {
 }
 
 /// The parts of `path`, which has been smoothed, that lie on one object.
-pub fn strokes(path: &[Touch], posed: &Posed, eye: &Eye) -> Vec<Vec<SketchPoint>> {
+pub fn strokes(path: &[Touch], posed: &PosedMesh, eye: &Eye) -> Vec<Vec<SketchPoint>> {
     let (view, mesh) = (eye.seeing(posed.scene_from_mesh), &posed.mesh);
     let hits: Vec<_> = path.iter().map(|touch| Some((hit(posed, eye, touch.xy())?, touch.z))).collect();
     let runs = hits.chunk_by(|a, b| {

@@ -7,7 +7,7 @@ use super::over::{FADING, LINE_STEPS, SeenLine};
 use crate::engine::lines::{Curve, FixedLine, Path};
 use crate::engine::look::LineKind;
 use crate::engine::mesh::Mesh;
-use crate::engine::scene::Posed;
+use crate::engine::scene::PosedMesh;
 use crate::engine::scene::sketches::{Line, SketchPoint};
 
 /// A guide has a foot about every so many points, up to so many.
@@ -55,7 +55,7 @@ pub fn stored(line: &FixedLine, at_rest: &Curve, rest: &Mesh, length: f32) -> Li
 
 impl Guide {
     /// Places along it are shares of its length at rest.
-    pub fn fixed(seen: &SeenLine, posed: &Posed) -> Self {
+    pub fn fixed(seen: &SeenLine, posed: &PosedMesh) -> Self {
         let (length, rest) = (seen.length(), posed.mesh.rest());
         let steps = (length / FOOT_STEP).ceil().min(MOST_FEET);
         let is_clear = |step: f32| seen.clearance(step / steps) * length >= FADING;
@@ -78,7 +78,7 @@ impl Guide {
     }
 
     /// Places along it are in points.
-    pub fn contour(path: &Path, kind: LineKind, posed: &Posed) -> Self {
+    pub fn contour(path: &Path, kind: LineKind, posed: &PosedMesh) -> Self {
         let steps = (path.length() / FOOT_STEP).ceil().min(MOST_FEET);
         let foot = |step: usize| {
             let along = path.length() * step as f32 / steps;

@@ -32,7 +32,7 @@ pub struct Laying {
     pub spread: Option<Vec3>,
 }
 
-pub struct Laid {
+pub struct PlacedSketch {
     pub sketch: Arc<Sketch>,
     pub mesh: u64,
     pub laying: Laying,
@@ -100,7 +100,7 @@ impl Course {
     }
 }
 
-impl Laid {
+impl PlacedSketch {
     /// The levels that `earlier` has too are not laid again.
     pub fn new(sketch: Arc<Sketch>, mesh: &Mesh, laying: Laying, earlier: Option<&Self>) -> Self {
         let radius = sketch.parts.iter().map(|part| radius_in(part, mesh)).fold(f32::MAX, f32::min);

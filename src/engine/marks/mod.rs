@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 
-pub use laid::{FITTING_REACH, Laid, Laying};
+pub use laid::{FITTING_REACH, Laying, PlacedSketch};
 pub use over::SeenLine;
 pub use sketched::{Presences, SHOWING_SHARE, Showing};
 pub use structured::SpreadTone;
@@ -31,7 +31,7 @@ pub use structured::SpreadTone;
 use crate::engine::camera::Eye;
 use crate::engine::lighting::Lighting;
 use crate::engine::look::{Hatching, Lay};
-use crate::engine::scene::{Opening, Posed, largest_stretch};
+use crate::engine::scene::{Opening, PosedMesh, largest_stretch};
 use rows::{Layout, Rows};
 use shading::Shading;
 
@@ -73,7 +73,7 @@ pub struct MarkPoint {
 
 /// What hatching needs to know of the frame and of its brush.
 pub struct Hatch<'a> {
-    pub posed: &'a Posed,
+    pub posed: &'a PosedMesh,
     pub opening: Opening,
     pub size: f32,
     pub eye: &'a Eye,

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::MarkPoint;
-use super::laid::{Laid, LaidLevel};
+use super::laid::{LaidLevel, PlacedSketch};
 use super::mobile::{self, Placement};
 use super::rows::{Anchor, RowPoint, Stroke};
 use super::shading::{TONAL_RANGE, detail_weight, lean, lifted};
@@ -15,7 +15,7 @@ use crate::base::random;
 use crate::engine::camera::{Eye, ObjectView, Projected};
 use crate::engine::lighting::Lighting;
 use crate::engine::look::SketchStyle;
-use crate::engine::scene::Posed;
+use crate::engine::scene::PosedMesh;
 
 /// A level after the first shows from this share of the size that it is meant for.
 pub const SHOWING_SHARE: f32 = 0.7;
@@ -41,9 +41,9 @@ pub struct Presences(Vec<Presence>);
 
 /// One sketch in one frame.
 pub struct Showing<'a> {
-    pub laid: &'a Laid,
+    pub laid: &'a PlacedSketch,
     pub style: &'a SketchStyle,
-    pub posed: &'a Posed,
+    pub posed: &'a PosedMesh,
     pub eye: &'a Eye,
     /// As hatching has it.
     pub judge: &'a Eye,

@@ -137,13 +137,13 @@ impl Cones {
 }
 
 /// The clusters in which another search has found the contour for one eye. It may take too many, but never too few.
-pub struct Suspects {
+pub struct ContourCandidates {
     pub eye: Vec4,
     /// A word for each cluster, which is 0 if it has none of the contour.
     pub flags: Vec<u32>,
 }
 
-impl Suspects {
+impl ContourCandidates {
     fn candidates(&self, group: usize) -> u32 {
         let flags = self.flags.chunks(GROUP_CLUSTERS).nth(group).unwrap_or_default();
         flags.iter().rev().fold(0, |mask, &flag| mask << 1 | u32::from(flag != 0))
@@ -154,7 +154,7 @@ pub struct Clusters {
     groups: Arc<[Group]>,
     /// One for each group, or none at all.
     cones: Vec<Cones>,
-    suspects: Vec<Suspects>,
+    suspects: Vec<ContourCandidates>,
 }
 
 impl Clusters {
@@ -169,7 +169,7 @@ impl Clusters {
     }
 
     /// For a pose that lasts one frame: fitting its cones would cost far more than they save.
-    pub fn without_cones(&self, suspects: Vec<Suspects>) -> Self {
+    pub fn without_cones(&self, suspects: Vec<ContourCandidates>) -> Self {
         Self { groups: self.groups.clone(), cones: Vec::new(), suspects }
     }
 

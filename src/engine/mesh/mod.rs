@@ -24,13 +24,13 @@ use std::sync::{Arc, OnceLock};
 use glam::{DVec3, Vec3, Vec4};
 
 pub use chains::{Chain, Turning, link};
-pub use clusters::Suspects;
+pub use clusters::ContourCandidates;
 pub use crossings::Cut;
 pub use curvature::Curvature;
 pub use geometry::{FacePaint, Geometry, Sphere, bounding_box};
 pub use order::CLUSTER_FACES;
 pub use points::{Site, SurfacePoint};
-pub use rays::{BOX_MARGIN, Branch, Hunch};
+pub use rays::{BOX_MARGIN, Branch, OccluderCache};
 pub use repair::Repairs;
 pub use ridges::Height;
 pub use subdivide::Stencils;
@@ -43,7 +43,7 @@ pub const MAX_TRIANGLES: usize = 12_000_000;
 
 /// How a mesh is made of its geometry.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Finish {
+pub struct MeshOptions {
     pub subdivisions: u32,
     /// In degrees, or chosen to suit.
     pub crease_angle: Option<f32>,
@@ -64,7 +64,7 @@ pub struct Mesh {
     pub topology: Topology,
     pub features: Arc<features::Features>,
     pub wedges: normals::Wedges,
-    pub rays: rays::RayTree,
+    pub rays: rays::Bvh,
     /// One for each face, or none at all.
     pub paint: Arc<[FacePaint]>,
     is_closed: bool,
@@ -92,14 +92,14 @@ pub struct Deformation {
     /// The tangent plane of each wedge.
     pub planes: Vec<Vec4>,
     pub branches: Vec<Branch>,
-    pub suspects: Vec<Suspects>,
+    pub suspects: Vec<ContourCandidates>,
 }
 
 /// The steps of [`Mesh::build`], which take about equally long.
 pub const BUILDING_STEPS: [&str; 3] = ["repairing", "finding creases", "indexing"];
 
 impl Mesh {
-    pub fn new(source: Geometry, finish: Finish) -> Self {
+    pub fn new(source: Geometry, finish: MeshOptions) -> Self {
         let fit = source.sphere();
         Self::build(source, fit, &finish, &|_| ()).0
     }
@@ -108,7 +108,7 @@ impl Mesh {
     pub fn build(
         source: Geometry,
         fit: Sphere,
-        finish: &Finish,
+        finish: &MeshOptions,
         starting: &dyn Fn(usize),
     ) -> (Self, Repairs, Descent) {
         starting(0);
@@ -133,10 +133,10 @@ impl Mesh {
         (Self::indexed(level, fit, finish), draft.repairs, Descent { origins, cage, levels })
     }
 
-    fn indexed(Level { topology, sharp, paint }: Level, fit: Sphere, finish: &Finish) -> Self {
+    fn indexed(Level { topology, sharp, paint }: Level, fit: Sphere, finish: &MeshOptions) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let (wedges, rays) =
-            rayon::join(|| normals::Wedges::new(&topology, &sharp), || rays::RayTree::new(&topology));
+            rayon::join(|| normals::Wedges::new(&topology, &sharp), || rays::Bvh::new(&topology));
         let marked = routes::edges_through(&topology, &fitted(&finish.marks, fit), |_| true);
         let turning = finish.chain_angle.map_or(Turning::IfForced, Turning::UpTo);
         Self {
@@ -181,8 +181,8 @@ impl Mesh {
         topology: Topology,
         bounds: Sphere,
         wedges: normals::Wedges,
-        rays: rays::RayTree,
-        suspects: Vec<Suspects>,
+        rays: rays::Bvh,
+        suspects: Vec<ContourCandidates>,
     ) -> Self {
         Self {
             id: self.id,
@@ -248,7 +248,7 @@ impl Mesh {
         reach: f32,
         counts: impl Fn(Face, f32) -> bool,
     ) -> bool {
-        self.rays.hits(&self.topology, [origin, direction], reach, &Hunch::default(), &counts)
+        self.rays.hits(&self.topology, [origin, direction], reach, &OccluderCache::default(), &counts)
     }
 
     /// The first face that a ray hits farther away than `skip`, and how far away.

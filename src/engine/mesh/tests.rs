@@ -6,7 +6,10 @@ use super::*;
 use crate::base::random;
 
 fn mesh(name: &str, subdivisions: u32, crease_angle: Option<f32>) -> Mesh {
-    Mesh::new(shapes::generate(name).unwrap(), Finish { subdivisions, crease_angle, ..Finish::default() })
+    Mesh::new(
+        shapes::generate(name).unwrap(),
+        MeshOptions { subdivisions, crease_angle, ..MeshOptions::default() },
+    )
 }
 
 fn volume(source: &Geometry) -> f64 {
@@ -36,7 +39,10 @@ fn shapes_are_closed_and_have_their_analytic_volume() {
 #[test]
 fn a_gear_is_closed_with_any_number_of_teeth() {
     for teeth in (6..=24).chain([200]) {
-        assert!(Mesh::new(shapes::gear(teeth), Finish::default()).features.borders.is_empty(), "{teeth}");
+        assert!(
+            Mesh::new(shapes::gear(teeth), MeshOptions::default()).features.borders.is_empty(),
+            "{teeth}"
+        );
     }
 }
 
@@ -67,7 +73,8 @@ fn a_rough_scan_gets_no_creases() {
     {
         *position += DVec3::Y * 0.012 * f64::from(random::signed(2, i as u64));
     }
-    let mesh = Mesh::new(rough, Finish { subdivisions: 0, crease_angle: Some(44.0), ..Finish::default() });
+    let mesh =
+        Mesh::new(rough, MeshOptions { subdivisions: 0, crease_angle: Some(44.0), ..MeshOptions::default() });
     let bend = |edge: HalfEdge| {
         mesh.topology
             .normal(edge.face())
@@ -134,7 +141,7 @@ fn many_threads_can_ask_for_what_a_pose_works_out_once() {
 }
 
 fn assert_rays_are_exact(mesh: &Mesh) {
-    let (mut hits, hunch) = (0, super::Hunch::default());
+    let (mut hits, hunch) = (0, super::OccluderCache::default());
     for seed in 0..200 {
         let [origin, direction] =
             [0, 3].map(|first| Vec3::from([0, 1, 2].map(|axis| random::signed(seed, first + axis))));

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::Show;
 use crate::base::diagnostic::Diagnostic;
-use crate::engine::drawing::media::{Coat, MAX_STOCKS, Paint, Paper, Pin, Purpose, Stock, swatches};
-use crate::engine::drawing::{Ground, Medium};
+use crate::engine::drawing::media::{Coat, MAX_STOCKS, Paint, Paper, PaperStock, Pin, Purpose, swatches};
+use crate::engine::drawing::{Background, Medium};
 use crate::engine::look::{
     self, Basecoat, Brush, Input, Levels, Lists, Modifier, Moment, Name, Page, Sheet, Synthesis,
 };
@@ -43,13 +43,13 @@ impl Recipe {
     }
 }
 
-pub struct Kit<'a> {
+pub struct MaterialBuilder<'a> {
     show: &'a Show,
     moment: Moment<'a>,
     page: Page,
     /// The sheet of each stock. The first is the page's.
     sheets: Vec<Option<Name>>,
-    pub stocks: Vec<Stock>,
+    pub stocks: Vec<PaperStock>,
     pub media: Vec<Medium>,
     /// Those of the last frame, and those in use. They only save work.
     known_markovs: &'a [Arc<Markov>],
@@ -58,7 +58,7 @@ pub struct Kit<'a> {
     pub sparseness: f32,
 }
 
-impl<'a> Kit<'a> {
+impl<'a> MaterialBuilder<'a> {
     pub fn new(show: &'a Show, moment: Moment<'a>, known_markovs: &'a [Arc<Markov>]) -> Self {
         let page: Page = show.look.read(None, moment);
         let mut kit = Self {
@@ -83,7 +83,7 @@ impl<'a> Kit<'a> {
     fn add_stock(&mut self, name: Option<Name>) -> usize {
         let sheet: Option<Sheet> = name.as_ref().map(|name| self.show.look.read(Some(name), self.moment));
         let scan = self.picture(sheet.as_ref().and_then(|sheet| sheet.picture.as_ref()), Purpose::Sheet);
-        self.stocks.push(Stock { sheet, scan });
+        self.stocks.push(PaperStock { sheet, scan });
         self.sheets.push(name);
         self.stocks.len() - 1
     }
@@ -104,9 +104,9 @@ impl<'a> Kit<'a> {
         Paper { stock, pin: self.stocks[stock].sheet.as_ref().filter(|sheet| sheet.pinned).map(|_| pin) }
     }
 
-    pub fn ground(&mut self, pin: Pin) -> Ground {
+    pub fn ground(&mut self, pin: Pin) -> Background {
         let backdrop = self.picture(self.page.backdrop.as_ref(), Purpose::Backdrop);
-        Ground { background: self.page.background, backdrop, paper: self.paper(None, pin) }
+        Background { background: self.page.background, backdrop, paper: self.paper(None, pin) }
     }
 
     pub fn paint(&mut self, style: &look::Object, wearer: Wearer) -> Arc<Paint> {

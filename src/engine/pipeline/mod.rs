@@ -21,15 +21,15 @@ use serde::{Deserialize, Serialize};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::audio;
 use crate::engine::coherence::Track;
-use crate::engine::display::Fittings;
+use crate::engine::display::ProjectionAssets;
 use crate::engine::drawing::Drawing;
 use crate::engine::drawing::media::Pictures;
-use crate::engine::look::{Clock, Feeds, Group, Inspect, LineKind, Look, Moment, Name, Node, Present};
-use crate::engine::marks::{Laid, MarkPoint};
+use crate::engine::look::{Clock, Feeds, Group, Inspect, LineKind, Look, Moment, Name, Node, SignalContext};
+use crate::engine::marks::{MarkPoint, PlacedSketch};
 use crate::engine::scene::sketches::Sketch;
-use crate::engine::scene::{Bounds, Nudge, Posed, Scene, Shaper};
-use offline::Cel;
-pub use staging::{COARSENESSES, Entrance};
+use crate::engine::scene::{Bounds, CameraOffset, DeformBackend, PosedMesh, Scene};
+use offline::SolvedFrame;
+pub use staging::{COARSENESSES, Transition};
 pub use state::State;
 
 /// A scene and its look, as one evaluation left them.
@@ -38,11 +38,11 @@ pub struct Show {
     pub scene: Scene,
     pub look: Look,
     pub pictures: Pictures,
-    pub fittings: Fittings,
-    pub sketches: Vec<Arc<Laid>>,
+    pub fittings: ProjectionAssets,
+    pub sketches: Vec<Arc<PlacedSketch>>,
     /// The sketch that was last drawn in or picked.
     pub current: Option<Arc<Sketch>>,
-    pub track: Option<Arc<audio::Track>>,
+    pub track: Option<Arc<audio::SoundTrack>>,
     /// The lines of code that last changed it.
     pub code: Vec<String>,
     /// How many console inputs are in effect. A later show with fewer has had some undone.
@@ -59,7 +59,7 @@ pub struct Request {
     pub size: [u32; 2],
     /// What the camera orbits.
     pub bounds: Bounds,
-    pub nudge: Nudge,
+    pub nudge: CameraOffset,
     /// The beat and the tempo, if they are kept live. Otherwise they follow from the settings.
     pub beat: Option<(f64, f64)>,
     #[serde(skip)]
@@ -70,7 +70,7 @@ pub struct Request {
     pub darkness: f32,
     /// It deforms the large meshes, in place of the CPU.
     #[serde(skip)]
-    pub shaper: Option<Arc<dyn Shaper>>,
+    pub shaper: Option<Arc<dyn DeformBackend>>,
 }
 
 impl Request {
@@ -98,13 +98,14 @@ impl Request {
             step,
             size,
             bounds: show.scene.bounds,
-            nudge: Nudge::default(),
+            nudge: CameraOffset::default(),
         }
     }
 
     /// Whether one that was read from a file can be drawn.
     pub fn is_sound(&self) -> bool {
-        let (Nudge { orbit, retreat, shift, head }, Bounds { sphere, reach }) = (self.nudge, self.bounds);
+        let (CameraOffset { orbit, retreat, shift, head }, Bounds { sphere, reach }) =
+            (self.nudge, self.bounds);
         let numbers = [orbit.length(), retreat.exp2(), shift.length(), head.length(), reach, self.step];
         self.size.iter().all(|side| (1..=1 << 16).contains(side))
             && numbers.iter().all(|number| (0.0..1e9).contains(number))
@@ -122,7 +123,7 @@ pub struct Lines {
     pub object: Name,
     pub kind: LineKind,
     pub is_hidden: bool,
-    pub posed: Posed,
+    pub posed: PosedMesh,
     pub period: f32,
     /// The one that gives it its coherence.
     pub brush: Name,
@@ -184,17 +185,17 @@ impl Frame {
 
 /// How much of a frame is wanted.
 #[derive(Clone, Copy)]
-pub enum Duty<'a> {
+pub enum FrameMode<'a> {
     Draw,
     /// The lines and the state, which come out as if it were drawn, but no strokes.
     Rehearse,
     /// The same for an offline solution, which has no use for a stochastic search.
     Survey,
     /// Takes the patterns from such a solution, and draws if it is told to. The last frame's state has no say.
-    Follow(&'a Cel, bool),
+    Follow(&'a SolvedFrame, bool),
 }
 
-impl Duty<'_> {
+impl FrameMode<'_> {
     fn draws(self) -> bool {
         matches!(self, Self::Draw | Self::Follow(_, true))
     }
@@ -207,14 +208,14 @@ impl Show {
 }
 
 pub fn frame(show: &Show, request: &Request, previous: &State) -> Frame {
-    work(Duty::Draw, show, request, previous)
+    work(FrameMode::Draw, show, request, previous)
 }
 
 /// Equal arguments give an equal frame, whatever the number of threads.
-pub fn work(duty: Duty, show: &Show, request: &Request, previous: &State) -> Frame {
-    let before = if let Duty::Follow(cel, _) = duty { &cel.levels } else { &previous.levels };
+pub fn work(duty: FrameMode, show: &Show, request: &Request, previous: &State) -> Frame {
+    let before = if let FrameMode::Follow(cel, _) = duty { &cel.levels } else { &previous.levels };
     let (faults, present) =
-        (RefCell::default(), Present::new(request.feeds.clone(), &before.memory, request.step));
+        (RefCell::default(), SignalContext::new(request.feeds.clone(), &before.memory, request.step));
     let moment = Moment { present: Some(&present), ..Moment::new(request.time, &faults) };
     let clock = show.clock(request, moment);
     let finishing = show.finishing(request, Moment { clock, ..moment }, before.frames);

@@ -6,10 +6,10 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::state::{Levels, TrackKey};
-use super::{Duty, Request, Show, State, work};
+use super::{FrameMode, Request, Show, State, work};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::coherence::Pattern;
-use crate::engine::coherence::offline::Sheet;
+use crate::engine::coherence::offline::LineHistory;
 use crate::engine::lines::SegmentGrid;
 
 /// The share of the progress that goes to finding the lines.
@@ -27,7 +27,7 @@ pub struct Film {
 
 /// All that one frame would take from the others, so that it can be drawn alone.
 #[derive(Serialize, Deserialize)]
-pub struct Cel {
+pub struct SolvedFrame {
     lines: Vec<CelLines>,
     /// As the frame before left them.
     pub(super) levels: Levels,
@@ -41,12 +41,12 @@ struct CelLines {
 }
 
 pub struct Solution {
-    pub cels: Vec<Cel>,
+    pub cels: Vec<SolvedFrame>,
     /// Whether it should loop, but its lines do not come back to where they began.
     pub is_open: bool,
 }
 
-impl Cel {
+impl SolvedFrame {
     pub(super) fn patterns(&self, key: &TrackKey, period: f64) -> Option<&[Pattern]> {
         let found = &self.lines[self.lines.binary_search_by(|lines| lines.of.cmp(key)).ok()?];
         ((found.period / period - 1.0).abs() < 1e-4).then_some(&found.patterns)
@@ -57,14 +57,15 @@ impl Cel {
 pub fn solve(show: &Show, film: Film, progress: &(dyn Fn(f64) + Sync)) -> Result<Solution, Vec<Diagnostic>> {
     let laps = 1 + u64::from(film.loops);
     let survey = |number: u64, state: &State| {
-        let frame = work(Duty::Survey, show, &Request::of_film(show, number, film.fps, film.size), state);
+        let frame =
+            work(FrameMode::Survey, show, &Request::of_film(show, number, film.fps, film.size), state);
         progress(SURVEY_SHARE / (laps * film.frames) as f64);
         if frame.faults.is_empty() { Ok(frame.state) } else { Err(frame.faults) }
     };
     // A loop goes round once first, so that tapers and levels of detail begin as they end.
     let mut state =
         (0..film.frames * (laps - 1)).try_fold(State::default(), |state, number| survey(number, &state))?;
-    let (mut sheets, mut cels, mut first) = (BTreeMap::<TrackKey, Sheet>::new(), Vec::new(), None);
+    let (mut sheets, mut cels, mut first) = (BTreeMap::<TrackKey, LineHistory>::new(), Vec::new(), None);
     for number in 0..film.frames {
         let levels = state.levels.clone();
         state = survey(number, &state)?;
@@ -73,7 +74,7 @@ pub fn solve(show: &Show, film: Film, progress: &(dyn Fn(f64) + Sync)) -> Result
             period: track.settings.period,
             patterns: Vec::new(),
         });
-        cels.push(Cel { lines: lines.collect(), levels });
+        cels.push(SolvedFrame { lines: lines.collect(), levels });
         let mut jobs: Vec<_> = state
             .tracks
             .iter()

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::state::Levels;
 use super::styled::{HatchStyle, LineStyle, Sketched, Styled};
-use super::{Duty, Lines, Spines, State, Timings, timed};
+use super::{FrameMode, Lines, Spines, State, Timings, timed};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::camera::Eye;
 use crate::engine::drawing::StrokePoint;
@@ -16,7 +16,7 @@ use crate::engine::lines::{self, Curve};
 use crate::engine::look::{Group, Hatching, LineKind, Node};
 use crate::engine::marks::{self, Hatch, MarkPoint, Showing, SpreadTone};
 use crate::engine::scene::Occluders;
-use crate::engine::stroke::{self, Bearer, Pen};
+use crate::engine::stroke::{self, LineOwner, Pen};
 
 pub struct Painter<'a> {
     pub objects: &'a [Styled<'a>],
@@ -29,7 +29,7 @@ pub struct Painter<'a> {
     /// The outlines of the shadows on each object, if any object draws them.
     pub shadows: Vec<Vec<Curve>>,
     pub step: f32,
-    pub duty: Duty<'a>,
+    pub duty: FrameMode<'a>,
     pub faults: &'a RefCell<Vec<Diagnostic>>,
     pub previous: &'a State,
     pub state: State,
@@ -81,7 +81,8 @@ impl<'a> Painter<'a> {
         jobs.sort_by_key(|(.., pen)| pen.layer);
         let draw = |(Lines { posed, track, .. }, style, pen): (&Lines, &LineStyle, &Pen)| {
             let (view, mut strokes) = (eye.seeing(posed.scene_from_mesh), Vec::new());
-            let bearer = Bearer { posed, view, eye, lighting: &self.lighting, tapers: style.settings.tapers };
+            let bearer =
+                LineOwner { posed, view, eye, lighting: &self.lighting, tapers: style.settings.tapers };
             track.strands.iter().for_each(|strand| stroke::draw_strand(strand, &bearer, pen, &mut strokes));
             strokes
         };
@@ -93,7 +94,7 @@ impl<'a> Painter<'a> {
     }
 
     fn levels_before(&self) -> &'a Levels {
-        if let Duty::Follow(cel, _) = self.duty { &cel.levels } else { &self.previous.levels }
+        if let FrameMode::Follow(cel, _) = self.duty { &cel.levels } else { &self.previous.levels }
     }
 
     fn hatch(&mut self, job: &Hatch, styled: &Styled, node: Node) -> Vec<Vec<MarkPoint>> {

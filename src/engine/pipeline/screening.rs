@@ -6,9 +6,9 @@ use glam::{Affine3A, Vec2, Vec3, vec2};
 
 use super::{Request, Show};
 use crate::engine::camera::HEIGHT_POINTS;
-use crate::engine::display::{self, Misfit, Seating, Shape, Venue};
-use crate::engine::drawing::media::{Paper, Stock};
-use crate::engine::drawing::{Drawing, Ground, StrokePoint};
+use crate::engine::display::{self, DisplaySetup, EyeArrangement, InvalidSetting, Shape};
+use crate::engine::drawing::media::{Paper, PaperStock};
+use crate::engine::drawing::{Background, Drawing, StrokePoint};
 use crate::engine::look::{Camera, Color, Moment, Screen, Stereo, TestPattern};
 use crate::engine::scene::asset::Optics;
 use crate::engine::scene::{self, Placed};
@@ -25,11 +25,11 @@ impl Show {
         request: &Request,
         in_models: &[Placed<Optics>],
         moment: Moment,
-    ) -> (Seating, Vec<Misfit>) {
+    ) -> (EyeArrangement, Vec<InvalidSetting>) {
         let (mut camera, screen, stereo): (Camera, Screen, Stereo) =
             (self.look.read(None, moment), self.look.read(None, moment), self.look.read(None, moment));
         let (mut misfits, mut nudge) = (Vec::new(), request.nudge);
-        let venue = Arc::new(Venue::new(&screen, &stereo, &self.fittings, &mut misfits));
+        let venue = Arc::new(DisplaySetup::new(&screen, &stereo, &self.fittings, &mut misfits));
         if matches!(venue.shape, Shape::Sphere(_)) {
             camera.orthographic = false;
             if camera.position.is_none() && camera.from_model.is_none() {
@@ -70,9 +70,9 @@ pub fn show_pattern(drawing: &mut Drawing, pattern: TestPattern, scene_from_venu
         TestPattern::White => (Vec::new(), 1.0),
     };
     drawing.ground =
-        Ground { background: Color([page, page, page, 1.0]), backdrop: None, paper: Paper::default() };
+        Background { background: Color([page, page, page, 1.0]), backdrop: None, paper: Paper::default() };
     (drawing.stocks, drawing.surfaces, drawing.strokes, drawing.media) =
-        (vec![Stock::default()], Vec::new(), Vec::new(), Vec::new());
+        (vec![PaperStock::default()], Vec::new(), Vec::new(), Vec::new());
     let (view, mut overlay) = (drawing.eye.seeing(scene_from_venue), Overlay::on(drawing));
     for line in lines {
         for run in line.chunk_by(|&a, &b| view.part_in_view(a, b).is_some()) {

@@ -10,7 +10,7 @@ use super::Request;
 use crate::engine::camera::Eye;
 use crate::engine::look::Name;
 use crate::engine::mesh::Mesh;
-use crate::engine::scene::{Body, Object, Posed, Scene, Shaping, Tableau};
+use crate::engine::scene::{Body, DeformState, Object, PosedMesh, PosedScene, Scene};
 
 /// A shaper looks for so many contours of one shape. Those of further copies are left to the CPU.
 const MOST_CONTOURS: usize = 8;
@@ -25,13 +25,13 @@ pub struct Shapes {
 
 struct Shape {
     body: Arc<Body>,
-    shaping: Shaping,
+    shaping: DeformState,
     mesh: Arc<Mesh>,
 }
 
 struct Placing<'a> {
     object: &'a Object,
-    shaping: &'a Shaping,
+    shaping: &'a DeformState,
     scene_from_mesh: Affine3A,
 }
 
@@ -42,7 +42,7 @@ impl Shapes {
 }
 
 impl Placing<'_> {
-    fn has_shape(&self, body: &Arc<Body>, shaping: &Shaping) -> bool {
+    fn has_shape(&self, body: &Arc<Body>, shaping: &DeformState) -> bool {
         Arc::ptr_eq(&self.object.part().body, body) && self.shaping == shaping
     }
 }
@@ -50,11 +50,11 @@ impl Placing<'_> {
 /// Leaves out the objects that are scaled to nothing.
 pub fn pose<'a>(
     scene: &'a Scene,
-    tableau: &'a Tableau,
+    tableau: &'a PosedScene,
     request: &Request,
     eyes: &[Eye],
     previous: &Shapes,
-) -> (Vec<(&'a Object, Posed)>, Shapes) {
+) -> (Vec<(&'a Object, PosedMesh)>, Shapes) {
     let place = |object: &'a Object| {
         let pose = &tableau.poses[object.place.0][object.place.1];
         Some(Placing {
@@ -76,7 +76,7 @@ pub fn pose<'a>(
         runs.iter().zip(runs.par_iter().map(shape).collect::<Vec<(Arc<Shape>, bool)>>())
     {
         let pose = |it: &Placing<'a>| {
-            (it.object, Posed { mesh: shape.mesh.clone(), scene_from_mesh: it.scene_from_mesh })
+            (it.object, PosedMesh { mesh: shape.mesh.clone(), scene_from_mesh: it.scene_from_mesh })
         };
         posed.extend(copies.iter().map(pose));
         if shape.mesh.is_deformed() {

@@ -1,7 +1,7 @@
 use glam::Vec3;
 
 use super::*;
-use crate::session::{Deed, Session};
+use crate::session::{Session, SessionCommand};
 use crate::testing::*;
 
 /// A session that is played at 60 frames a second, and changed on the way.
@@ -30,18 +30,18 @@ impl Set {
         frame
     }
 
-    fn try_to(&mut self, deed: Deed) -> Result<(), String> {
+    fn try_to(&mut self, deed: SessionCommand) -> Result<(), String> {
         self.session.perform(deed, 0.0).map_err(|errors| errors[0].to_string())?;
         let manner = self.session.manner(0.0);
         self.show = self.show.followed_by(
             &self.session.show(),
-            Entrance { beat: self.beat, glide: manner.glide, dissolve: manner.dissolve },
+            Transition { beat: self.beat, glide: manner.glide, dissolve: manner.dissolve },
         );
         Ok(())
     }
 
     fn enter(&mut self, code: &str) {
-        self.try_to(Deed::Input(code.into())).unwrap();
+        self.try_to(SessionCommand::Input(code.into())).unwrap();
     }
 
     /// The values of `param("x")` in the next frames.
@@ -124,7 +124,7 @@ fn lists_step_on_the_beat_wherever_one_value_goes() {
         ("all().row([2, 3])", "must be a plain number"),
         ("brush().width(steps([]))", "1 to 256 values"),
     ] {
-        let message = set.try_to(Deed::Input(code.into())).unwrap_err();
+        let message = set.try_to(SessionCommand::Input(code.into())).unwrap_err();
         assert!(message.contains(cause), "{message}");
     }
 }
@@ -144,7 +144,7 @@ fn followers_go_by_what_came_in() {
     assert_eq!(play("count(cc(7))"), [0.0, 100.0, 100.0, 200.0]);
     assert!(
         set("")
-            .try_to(Deed::Input("brush().width(|| smooth(bass, 1))".into()))
+            .try_to(SessionCommand::Input("brush().width(|| smooth(bass, 1))".into()))
             .unwrap_err()
             .contains("outside the closure")
     );
@@ -257,7 +257,8 @@ fn copies_have_their_places_and_their_index() {
             .to_array(),
         [6.0, 0.0, 0.0]
     );
-    let message = set.try_to(Deed::Input(r#"object("cube").grid(100, 100, 100)"#.into())).unwrap_err();
+    let message =
+        set.try_to(SessionCommand::Input(r#"object("cube").grid(100, 100, 100)"#.into())).unwrap_err();
     assert!(message.contains("past the limit of 4096 objects"), "{message}");
 }
 
@@ -300,14 +301,16 @@ fn cues_wait_and_back_returns_to_the_last_good_look() {
     );
     assert_eq!(set.xs(1), [0.0]);
     set.enter("play(\"c2\")");
-    set.try_to(Deed::Approve).unwrap();
+    set.try_to(SessionCommand::Approve).unwrap();
     set.enter("param(\"x\").value(1)");
     set.enter("param(\"x\").value(2)");
-    set.try_to(Deed::Back).unwrap();
+    set.try_to(SessionCommand::Back).unwrap();
     assert_eq!(set.xs(1), [20.0]);
-    set.try_to(Deed::Undo).unwrap();
+    set.try_to(SessionCommand::Undo).unwrap();
     assert_eq!(set.xs(1), [2.0]);
-    assert!(set.try_to(Deed::Input("play(\"c3\")".into())).unwrap_err().contains("no cue named \"c3\""));
+    assert!(
+        set.try_to(SessionCommand::Input("play(\"c3\")".into())).unwrap_err().contains("no cue named \"c3\"")
+    );
     let faults: Vec<String> = set.session.faults_in_cues().iter().map(ToString::to_string).collect();
     assert!(
         faults.len() == 2 && faults[1].starts_with("<-e 1>:2:") && faults[1].contains("did you mean `width`"),

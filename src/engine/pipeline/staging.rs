@@ -7,21 +7,21 @@ use std::sync::Arc;
 use glam::vec2;
 use serde::{Deserialize, Serialize};
 
-use super::{Duty, Frame, Request, Show, State};
+use super::{Frame, FrameMode, Request, Show, State};
 use crate::engine::camera::HEIGHT_POINTS;
-use crate::engine::drawing::{Drawing, Finishing};
+use crate::engine::drawing::{Drawing, PostProcess};
 use crate::engine::look::{self, Clock, Effects, Group, LONGEST_TRAIL, Look, Moment, Node, Value};
 use crate::engine::stroke::{Lettering, Overlay};
 
 /// How a show takes over from the last one. All are in beats.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Entrance {
+pub struct Transition {
     pub beat: f64,
     pub glide: f64,
     pub dissolve: f64,
 }
 
-impl Entrance {
+impl Transition {
     /// It comes after every beat, so it also ends the glides and the dissolve that were under way.
     pub const CUT: Self = Self { beat: f64::MAX, glide: 0.0, dissolve: 0.0 };
 }
@@ -41,7 +41,7 @@ impl Show {
     pub fn followed_by(
         self: &Arc<Self>,
         next: &Arc<Self>,
-        Entrance { beat, glide, dissolve }: Entrance,
+        Transition { beat, glide, dissolve }: Transition,
     ) -> Arc<Self> {
         let going_on = self.fade.clone().filter(|fade| fade.beats.end > beat);
         let fade = if dissolve > 0.0 {
@@ -78,17 +78,17 @@ impl Show {
         Clock { time: request.time, beat, tempo, meter: meter.round() }
     }
 
-    pub(super) fn finishing(&self, request: &Request, moment: Moment, frame: u64) -> Finishing {
+    pub(super) fn finishing(&self, request: &Request, moment: Moment, frame: u64) -> PostProcess {
         thread_local! {
             static NONE: Effects = Look::new(&[]).expect("no layer is at fault").read(None, Moment::new(0.0, &RefCell::default()));
         }
-        Finishing {
+        PostProcess {
             effects: Some(self.look.read(None, moment)).filter(|effects| NONE.with(|none| effects != none)),
             coarseness: request.coarsening().0,
             darkness: request.darkness,
             step: request.step,
             frame,
-            ..Finishing::default()
+            ..PostProcess::default()
         }
     }
 
@@ -123,7 +123,7 @@ impl Show {
     }
 
     /// Draws the old look too, with its own lines and patterns, for as long as it shows.
-    pub(super) fn dissolve(&self, frame: &mut Frame, duty: Duty, request: &Request, previous: &State) {
+    pub(super) fn dissolve(&self, frame: &mut Frame, duty: FrameMode, request: &Request, previous: &State) {
         let Some(Fade { old, beats }) = self.fade.as_ref().filter(|fade| fade.beats.end > frame.clock.beat)
         else {
             return;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::shapes::Shapes;
 use crate::engine::coherence::Track;
 use crate::engine::lines::PathPoint;
-use crate::engine::look::{LineKind, Memory, Name};
+use crate::engine::look::{LineKind, Name, SignalMemory};
 use crate::engine::marks::{Presences, RowCache};
 use crate::engine::stroke::Markov;
 
@@ -36,18 +36,18 @@ pub struct Levels {
     pub presences: BTreeMap<String, Presences>,
     /// By object, and hatching or sketch.
     pub finenesses: BTreeMap<String, i8>,
-    pub memory: Memory,
+    pub memory: SignalMemory,
     /// How many frames there have been.
     pub frames: u64,
 }
 
 impl State {
     /// One in which the lines start anew, and all motion goes on.
-    pub fn remembering(memory: Memory) -> Self {
+    pub fn remembering(memory: SignalMemory) -> Self {
         Self { levels: Levels { memory, ..Levels::default() }, ..Self::default() }
     }
 
-    pub fn memory(&self) -> &Memory {
+    pub fn memory(&self) -> &SignalMemory {
         &self.levels.memory
     }
 

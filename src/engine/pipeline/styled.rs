@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Show;
-use super::kit::{Kit, Wearer};
+use super::kit::{MaterialBuilder, Wearer};
 use crate::engine::camera::Eye;
 use crate::engine::coherence::{self, Pacing};
 use crate::engine::drawing::Surface;
@@ -11,10 +11,10 @@ use crate::engine::drawing::media::Pin;
 use crate::engine::look::{
     self, ArcLength, Group, Hatching, LineKind, Look, Moment, Name, Patch, SketchStyle,
 };
-use crate::engine::marks::{Laid, SpreadTone};
+use crate::engine::marks::{PlacedSketch, SpreadTone};
 use crate::engine::mesh::Mesh;
 use crate::engine::scene::sketches::SketchKind;
-use crate::engine::scene::{Object, Posed, Role, largest_stretch};
+use crate::engine::scene::{Object, PosedMesh, Role, largest_stretch};
 use crate::engine::stroke::{Layer, Pen};
 
 pub struct Styled<'a> {
@@ -31,7 +31,7 @@ pub struct Styled<'a> {
 }
 
 pub struct Sketched<'a> {
-    pub laid: &'a Laid,
+    pub laid: &'a PlacedSketch,
     pub style: SketchStyle,
     pub pens: Vec<Pen>,
     /// What is drawn in its place, if it is structured hatching that is spread.
@@ -80,21 +80,21 @@ struct Outfit<'a> {
     own: look::Object,
     /// One for each patch, or none if none differs.
     patches: Vec<Option<look::Object>>,
-    posed: &'a Posed,
+    posed: &'a PosedMesh,
     wearer: Wearer<'a>,
     look: &'a Look,
-    sketches: &'a [Arc<Laid>],
+    sketches: &'a [Arc<PlacedSketch>],
     eye: &'a Eye,
 }
 
 pub fn style<'a>(
-    objects: Vec<(&'a Object, Posed)>,
+    objects: Vec<(&'a Object, PosedMesh)>,
     Show { look, sketches, .. }: &'a Show,
     moment: Moment,
     eye: &Eye,
-    kit: &mut Kit,
+    kit: &mut MaterialBuilder,
 ) -> Vec<Styled<'a>> {
-    let styled = |(object, posed): (&'a Object, Posed)| {
+    let styled = |(object, posed): (&'a Object, PosedMesh)| {
         let size = eye.apparent_radius(posed.centre(), posed.rest_radius()) / object.opening.apparent_radius;
         let wearer = Wearer {
             name: &object.name,
@@ -193,7 +193,7 @@ impl Outfit<'_> {
         names.into_iter().map(|name| (name, Some(mask(name)).filter(|mask| mask.contains(&false)))).collect()
     }
 
-    fn lines(&self, kit: &mut Kit) -> Vec<LineStyle> {
+    fn lines(&self, kit: &mut MaterialBuilder) -> Vec<LineStyle> {
         let chosen = KINDS.map(|(kind, choice)| (kind, self.chosen(choice)));
         // An object that has only a hidden brush still has an outline to hide.
         let is_bare = chosen.iter().all(|(_, brushes)| brushes.is_empty());
@@ -218,7 +218,7 @@ impl Outfit<'_> {
         kind: LineKind,
         is_hidden: bool,
         brushes: &[(&Name, Option<Arc<[bool]>>)],
-        kit: &mut Kit,
+        kit: &mut MaterialBuilder,
     ) -> Option<LineStyle> {
         let mut pens =
             kit.pens(brushes.iter().map(|(name, patches)| (Some(*name), patches.clone())), self.wearer);
@@ -248,7 +248,7 @@ impl Outfit<'_> {
         Some(LineStyle { brush: brushes[0].0.clone(), kind, is_hidden, settings, pens })
     }
 
-    fn hatchings(&self, kit: &mut Kit) -> Vec<HatchStyle> {
+    fn hatchings(&self, kit: &mut MaterialBuilder) -> Vec<HatchStyle> {
         let style = |(name, patches): (&Name, Option<Arc<[bool]>>)| {
             let mut hatching: Hatching = self.look.read(Some(name), self.wearer.moment);
             hatching.spacing *= kit.sparseness;
@@ -267,7 +267,7 @@ impl Outfit<'_> {
     }
 
     /// Its closures see the size relative to its most distant view. A prototype is drawn by its brush.
-    fn sketch<'b>(&self, laid: &'b Laid, kit: &mut Kit) -> Option<Sketched<'b>> {
+    fn sketch<'b>(&self, laid: &'b PlacedSketch, kit: &mut MaterialBuilder) -> Option<Sketched<'b>> {
         let size = self.eye.apparent_radius(self.posed.centre(), self.posed.rest_radius()) / laid.radius;
         let (moment, kind) = (Moment { size, ..self.wearer.moment }, laid.sketch.kind);
         let style: SketchStyle = self.look.read(Some(&laid.sketch.name.as_str().into()), moment);
@@ -301,7 +301,7 @@ impl Outfit<'_> {
         Some(Sketched { laid, style, pens, spread, size })
     }
 
-    fn surface(&self, object: &Object, kit: &mut Kit) -> Surface {
+    fn surface(&self, object: &Object, kit: &mut MaterialBuilder) -> Surface {
         let usual = kit.paint(&self.own, self.wearer);
         let paint = |style: &Option<look::Object>| {
             style.as_ref().map_or(usual.clone(), |style| kit.paint(style, self.wearer))

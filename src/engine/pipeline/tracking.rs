@@ -7,10 +7,10 @@ use rayon::prelude::*;
 use super::painter::Painter;
 use super::state::TrackKey;
 use super::styled::{LineStyle, Styled};
-use super::{Duty, Lines, timed};
+use super::{FrameMode, Lines, timed};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::camera::Eye;
-use crate::engine::coherence::{self, Sighting, Track, stereo};
+use crate::engine::coherence::{self, LineObservation, Track, stereo};
 use crate::engine::lines::{self, Found, IdImage, Path, Query};
 use crate::engine::look::{Contours, LineKind, Visibility};
 use crate::engine::mesh::Face;
@@ -37,7 +37,7 @@ impl<'a> Painter<'a> {
             .any(|(_, style)| reads_ids(style))
             .then(|| IdImage::new(eye, &self.occluders.objects));
         let (Self { objects, occluders, shadows, previous, .. }, may_guess) =
-            (self, matches!(self.duty, Duty::Draw | Duty::Rehearse));
+            (self, matches!(self.duty, FrameMode::Draw | FrameMode::Rehearse));
         let find = |&(object, styles): &(usize, &'a [LineStyle])| {
             let (styled, style) = (&objects[object], &styles[styles.len() - 1]);
             let drawn_over =
@@ -89,17 +89,21 @@ impl<'a> Painter<'a> {
         let paths = timed(&mut timings.paths, || self.paths(eye_number, eye));
         // An offline solution is worked out for each eye alone.
         let (follows, tracks) =
-            (self.is_shared && eye_number > 0 && !matches!(duty, Duty::Survey), &self.state.tracks);
+            (self.is_shared && eye_number > 0 && !matches!(duty, FrameMode::Survey), &self.state.tracks);
         let advanced =
             jobs.into_par_iter().zip(paths).map(|((styled, style, previous, first_id), mut paths)| {
                 let (posed, &LineStyle { kind, is_hidden, ref settings, .. }) =
                     (styled.surface.posed.clone(), style);
-                let sighting =
-                    Sighting { mesh: &posed.mesh, view: eye.seeing(posed.scene_from_mesh), kind, step };
+                let sighting = LineObservation {
+                    mesh: &posed.mesh,
+                    view: eye.seeing(posed.scene_from_mesh),
+                    kind,
+                    step,
+                };
                 let leader = tracks.get(&key(0, styled, style)).filter(|_| follows);
                 leader.inspect(|leader| stereo::align(leader, &mut paths, &sighting));
                 let track: Arc<Track> = match duty {
-                    Duty::Follow(cel, _) => cel
+                    FrameMode::Follow(cel, _) => cel
                         .patterns(&key(eye_number, styled, style), settings.period)
                         .and_then(|patterns| coherence::given(patterns, paths, &sighting, settings))
                         .ok_or_else(|| {

@@ -2,29 +2,29 @@
 
 use glam::Vec3;
 
-use super::kit::Kit;
+use super::kit::MaterialBuilder;
 use super::painter::{self, Inked, Painter};
-use super::{Duty, Request, Show, State, Timings, View, screening, shapes, styled, timed};
+use super::{FrameMode, Request, Show, State, Timings, View, screening, shapes, styled, timed};
 use crate::engine::camera::Eye;
-use crate::engine::display::{Seat, Seating};
+use crate::engine::display::{EyeArrangement, EyeSetup};
 use crate::engine::drawing::media::Pin;
-use crate::engine::drawing::{Drawing, Finishing};
+use crate::engine::drawing::{Drawing, PostProcess};
 use crate::engine::lighting;
 use crate::engine::lighting::Lighting;
 use crate::engine::look::{Group, Moment, Screen, Stereo};
-use crate::engine::scene::{Occluders, Tableau};
+use crate::engine::scene::{Occluders, PosedScene};
 
 pub fn views(
-    duty: Duty,
+    duty: FrameMode,
     show: &Show,
     request: &Request,
     previous: &State,
     moment: Moment,
-    finishing: &Finishing,
+    finishing: &PostProcess,
 ) -> (Vec<View>, State, Timings) {
     let (Show { scene, look, .. }, faults, mut timings) = (show, moment.faults, Timings::default());
-    let tableau = timed(&mut timings.pose, || Tableau::new(&scene.actors, look, moment));
-    let (Seating { judge, eyes, scene_from_venue }, misfits) =
+    let tableau = timed(&mut timings.pose, || PosedScene::new(&scene.actors, look, moment));
+    let (EyeArrangement { judge, eyes, scene_from_venue }, misfits) =
         show.seating(request, &tableau.cameras, moment);
     faults.borrow_mut().extend(misfits.into_iter().map(|misfit| misfit.blamed(look)));
     let (pattern, is_shared) =
@@ -37,7 +37,7 @@ pub fn views(
     let (posed, shapes) =
         timed(&mut timings.paths, || shapes::pose(scene, &tableau, request, &lookers, &previous.shapes));
 
-    let mut kit = Kit::new(show, moment, &previous.markovs);
+    let mut kit = MaterialBuilder::new(show, moment, &previous.markovs);
     kit.sparseness = request.coarsening().1;
     let objects = timed(&mut timings.pose, || styled::style(posed, show, moment, &judge, &mut kit));
     let occluders = Occluders::new(objects.iter().map(|styled| (styled.surface.posed.clone(), styled.role)));
@@ -45,7 +45,7 @@ pub fn views(
         timed(&mut timings.pose, || Lighting::new(if duty.draws() { &lamps } else { &[] }, &occluders));
     let shadows = timed(&mut timings.paths, || painter::shadow_outlines(&objects, &occluders, &lamps));
     let ground = kit.ground(Pin::new(&judge, Vec3::ZERO, judge.apparent_radius(Vec3::ZERO, 1.0)));
-    let blank = |(eye, seat): (Eye, Seat)| Drawing {
+    let blank = |(eye, seat): (Eye, EyeSetup)| Drawing {
         strokes: Vec::new(),
         world: request.bounds.sphere,
         time: request.time,

@@ -7,14 +7,14 @@ use crate::engine::look::{self, Curve, Interpolation, Name, Pick};
 
 /// A node's place in its parent, and the weights of its morph targets.
 #[derive(Clone)]
-pub struct Stance {
+pub struct Transform {
     pub translation: DVec3,
     pub rotation: DQuat,
     pub scale: DVec3,
     pub weights: Vec<f64>,
 }
 
-impl Default for Stance {
+impl Default for Transform {
     fn default() -> Self {
         Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE, weights: Vec::new() }
     }
@@ -23,7 +23,7 @@ impl Default for Stance {
 #[derive(Clone, Default)]
 pub struct Node {
     pub parent: Option<usize>,
-    pub rest: Stance,
+    pub rest: Transform,
     /// Takes the place of the stance's transform. Such a node does not move in its parent.
     pub matrix: Option<DAffine3>,
 }
@@ -54,7 +54,7 @@ pub struct Clip {
 /// All the nodes at one moment.
 pub struct Posture {
     pub model_from_node: Vec<DAffine3>,
-    pub stances: Vec<Stance>,
+    pub stances: Vec<Transform>,
 }
 
 /// A scale that squashes a thing flat keeps a little of it, so that its transform has an inverse.
@@ -75,7 +75,7 @@ pub fn unit_rotation(parts: &[f64]) -> DQuat {
 }
 
 impl Channel {
-    fn apply(&self, time: f64, stance: &mut Stance) {
+    fn apply(&self, time: f64, stance: &mut Transform) {
         let curve = &self.curve;
         match self.property {
             Property::Translation => stance.translation = DVec3::from_slice(&curve.at(time)),
@@ -95,7 +95,7 @@ impl Channel {
     }
 }
 
-impl Stance {
+impl Transform {
     fn blend(&mut self, other: &Self, share: f64) {
         self.translation = self.translation.lerp(other.translation, share);
         self.rotation = self.rotation.slerp(other.rotation, share);
@@ -128,16 +128,16 @@ impl Rigging {
         self.standing(stances)
     }
 
-    pub(super) fn stances(&self, clips: &[Clip], time: f64) -> Vec<Stance> {
-        let mut stances: Vec<Stance> = self.nodes.iter().map(|node| node.rest.clone()).collect();
+    pub(super) fn stances(&self, clips: &[Clip], time: f64) -> Vec<Transform> {
+        let mut stances: Vec<Transform> = self.nodes.iter().map(|node| node.rest.clone()).collect();
         let channels = clips.iter().flat_map(|clip| &clip.channels);
         channels.for_each(|channel| channel.apply(time, &mut stances[channel.node]));
         stances
     }
 
-    pub(super) fn standing(&self, stances: Vec<Stance>) -> Posture {
+    pub(super) fn standing(&self, stances: Vec<Transform>) -> Posture {
         let mut model_from_node: Vec<DAffine3> = Vec::with_capacity(stances.len());
-        for (node, Stance { translation, rotation, scale, .. }) in self.nodes.iter().zip(&stances) {
+        for (node, Transform { translation, rotation, scale, .. }) in self.nodes.iter().zip(&stances) {
             let local = node.matrix.unwrap_or_else(|| {
                 DAffine3::from_scale_rotation_translation(thickened(*scale), *rotation, *translation)
             });

@@ -16,7 +16,7 @@ pub const MAX_PARTS: usize = 10_000;
 
 #[derive(Default)]
 pub struct Asset {
-    pub sculpts: Vec<Sculpt>,
+    pub sculpts: Vec<MeshAsset>,
     pub instances: Vec<Instance>,
     /// Geometry without paint has the first, if there is one.
     pub patches: Vec<Patch>,
@@ -30,7 +30,7 @@ pub type MorphTarget = Vec<(u32, Vec3)>;
 
 /// Geometry that can be instanced, and the ways in which it moves.
 #[derive(Clone, Default)]
-pub struct Sculpt {
+pub struct MeshAsset {
     pub geometry: Geometry,
     /// The area of its polygons, if it had any. A bent one has less than its triangles.
     pub polygon_area: Option<f64>,
@@ -110,7 +110,7 @@ pub struct Lamp {
     pub intensity: f64,
 }
 
-impl Sculpt {
+impl MeshAsset {
     /// Tells the geometry which of its vertices move alike, but for rounding.
     pub fn with_kinships(mut self) -> Self {
         const WEIGHT_STEPS: f32 = 251.0;
@@ -160,7 +160,7 @@ impl Asset {
     }
 
     /// Still parts, each with its name.
-    pub fn still(parts: Vec<(Name, Sculpt)>) -> Self {
+    pub fn still(parts: Vec<(Name, MeshAsset)>) -> Self {
         let (names, sculpts): (Vec<Name>, _) = parts.into_iter().unzip();
         let instance = |(sculpt, name): (usize, Name)| Instance { name, sculpt, node: 0, skin: None };
         Self {

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use glam::{Affine3A, Vec3, Vec4};
 use rayon::prelude::*;
 
-use super::asset::{MorphTarget, Sculpt};
+use super::asset::{MeshAsset, MorphTarget};
 use super::deform::Deformer;
-use super::shaper::{FARTHEST, Plan, Shaper};
-use crate::engine::mesh::{Descent, Finish, Geometry, Mesh, Repairs};
+use super::shaper::{DeformBackend, DeformPlan, FARTHEST};
+use crate::engine::mesh::{Descent, Geometry, Mesh, MeshOptions, Repairs};
 
-/// A smaller mesh is shaped sooner than a [`Shaper`] could answer.
+/// A smaller mesh is shaped sooner than a [`DeformBackend`] could answer.
 const LARGE_TRIANGLES: usize = 50_000;
 const VERTICES_PER_TASK: usize = 2048;
 
@@ -30,7 +30,7 @@ struct Rig {
 
 /// All that decides a body's shape at one moment.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Shaping {
+pub struct DeformState {
     pub weights: Vec<f64>,
     /// Within the mesh's own space.
     pub joints: Vec<Affine3A>,
@@ -39,8 +39,8 @@ pub struct Shaping {
 
 impl Body {
     /// `starting` is told each step of building the first mesh.
-    pub fn new(sculpt: Sculpt, finish: &Finish, starting: &dyn Fn(usize)) -> Self {
-        let Sculpt { geometry, influences, targets, later_frames, .. } = sculpt;
+    pub fn new(sculpt: MeshAsset, finish: &MeshOptions, starting: &dyn Fn(usize)) -> Self {
+        let MeshAsset { geometry, influences, targets, later_frames, .. } = sculpt;
         let (fit, vertex_count) = (geometry.sphere(), geometry.positions.len());
         let (first, repairs, descent) = Mesh::build(geometry, fit, finish, starting);
         // With one fit for all, patterns and hatching keep their place from frame to frame.
@@ -61,17 +61,17 @@ impl Body {
     }
 
     /// A frame whose faces differ from the next one's holds until that is due.
-    fn frame(&self, shaping: &Shaping) -> &Arc<Mesh> {
+    fn frame(&self, shaping: &DeformState) -> &Arc<Mesh> {
         const ALMOST_DUE: f64 = 1e-6;
         let number = shaping.weights.iter().position(|&weight| weight > ALMOST_DUE);
         number.and_then(|number| self.frames.get(number)).unwrap_or(self.rest())
     }
 
     /// `None` if nothing moves from where its frame has it.
-    fn plan<'a>(&'a self, shaping: &'a Shaping, eyes: &'a [Vec4]) -> Option<Plan<'a>> {
+    fn plan<'a>(&'a self, shaping: &'a DeformState, eyes: &'a [Vec4]) -> Option<DeformPlan<'a>> {
         let is_posed = !shaping.joints.is_empty() || shaping.weights.iter().any(|&weight| weight != 0.0);
         let (rest, rig) = (self.frame(shaping), self.rig.as_ref().filter(|_| is_posed));
-        (rig.is_some() || !shaping.deformers.is_empty()).then(|| Plan {
+        (rig.is_some() || !shaping.deformers.is_empty()).then(|| DeformPlan {
             cage: rig.map_or(&rest.topology.positions, |rig| &rig.descent.cage),
             morphed: rig.and_then(|rig| rig.morphed(&shaping.weights)),
             influences: rig.map_or(&[], |rig| &rig.influences),
@@ -83,12 +83,17 @@ impl Body {
         })
     }
 
-    pub fn positions(&self, shaping: &Shaping) -> Arc<[Vec3]> {
+    pub fn positions(&self, shaping: &DeformState) -> Arc<[Vec3]> {
         self.plan(shaping, &[]).map_or_else(|| self.frame(shaping).topology.positions.clone(), carry_out)
     }
 
     /// The `shaper` also looks for the contours from `eyes`.
-    pub fn shaped(&self, shaper: Option<&dyn Shaper>, shaping: &Shaping, eyes: &[Vec4]) -> Arc<Mesh> {
+    pub fn shaped(
+        &self,
+        shaper: Option<&dyn DeformBackend>,
+        shaping: &DeformState,
+        eyes: &[Vec4],
+    ) -> Arc<Mesh> {
         let frame = self.frame(shaping);
         let Some(plan) = self.plan(shaping, eyes) else { return frame.clone() };
         Arc::new(match shaper.and_then(|shaper| shaper.shape(&plan)) {
@@ -103,7 +108,7 @@ impl Body {
     }
 }
 
-fn carry_out(plan: Plan) -> Arc<[Vec3]> {
+fn carry_out(plan: DeformPlan) -> Arc<[Vec3]> {
     let mut positions: Arc<[Vec3]> = plan.morphed.as_deref().unwrap_or(plan.cage).into();
     skin(Arc::make_mut(&mut positions), plan.influences, plan.joints);
     let mut positions = plan.subdivisions.iter().fold(positions, |coarse, level| level.apply(&coarse).into());

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{Affine3A, DAffine3, DVec3, Vec3};
 
 use super::animation::seconds_of;
-use super::pose::{Actor, Pose, Tableau};
+use super::pose::{ModelInstance, Pose, PosedScene};
 use crate::engine::look::{self, Look, Moment};
 use crate::engine::mesh::Sphere;
 
@@ -34,7 +34,7 @@ pub struct Cloud(pub Vec<(DAffine3, Arc<[Vec3]>)>);
 
 impl Cloud {
     /// Of the parts that are present.
-    pub fn of(actor: &Actor, poses: &[Pose], look: &Look, moment: Moment) -> Self {
+    pub fn of(actor: &ModelInstance, poses: &[Pose], look: &Look, moment: Moment) -> Self {
         let parts = actor.model.parts.iter().zip(&actor.part_names).zip(poses);
         let present = parts.filter(|((_, name), _)| super::is_present(name, look, moment));
         Self(
@@ -53,16 +53,16 @@ impl Cloud {
 
 impl Bounds {
     /// `cloud` is what the actors are at `start`.
-    pub fn new(cloud: &Cloud, actors: &[Actor], look: &Look, start: Moment) -> Self {
+    pub fn new(cloud: &Cloud, actors: &[ModelInstance], look: &Look, start: Moment) -> Self {
         let sphere = Sphere::around(cloud.points());
-        let farthest = |actor: &Actor| {
+        let farthest = |actor: &ModelInstance| {
             let settings = actor.settings(look, start);
             let clips =
                 [&settings.clip, &settings.blend_clip].map(|pick| actor.model.rigging.picked(pick.as_ref()));
             let seconds = seconds_of(clips[0]).max(seconds_of(clips[1]));
             let at = |sample: u32| {
                 let scrub = Some(seconds * f64::from(sample) / f64::from(CLIP_SAMPLES));
-                let mut tableau = Tableau::default();
+                let mut tableau = PosedScene::default();
                 tableau.add(
                     actor,
                     &look::Object { scrub, repeat: look::Repeat::Once, ..settings.clone() },

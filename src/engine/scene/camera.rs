@@ -20,7 +20,7 @@ const PARALLEL_RUN_UP: f32 = 20.0;
 
 /// What the mouse and a tracked head add to the scripted camera.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Nudge {
+pub struct CameraOffset {
     /// Azimuth and elevation, in degrees.
     pub orbit: Vec2,
     /// Doublings of the distance.
@@ -45,7 +45,13 @@ pub fn orbit(degrees: Vec2) -> Quat {
     Quat::from_rotation_y(degrees.x.to_radians()) * Quat::from_rotation_x(-degrees.y.to_radians())
 }
 
-pub fn aim(camera: &Camera, in_models: &[Placed<Optics>], bounds: Bounds, nudge: Nudge, aspect: f32) -> Aim {
+pub fn aim(
+    camera: &Camera,
+    in_models: &[Placed<Optics>],
+    bounds: Bounds,
+    nudge: CameraOffset,
+    aspect: f32,
+) -> Aim {
     let picked =
         camera.from_model.as_ref().and_then(|pick| pick.among(in_models, |it| Some(&it.name)).first());
     let shot = picked.and_then(|placed| Shot::through(placed, bounds));

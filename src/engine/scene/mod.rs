@@ -23,14 +23,14 @@ use std::sync::Arc;
 
 use glam::{Affine3A, DVec3, Mat3, Vec3};
 
-pub use body::{Body, Shaping};
+pub use body::{Body, DeformState};
 pub use bounds::Bounds;
-pub use camera::{Nudge, aim, orbit};
+pub use camera::{CameraOffset, aim, orbit};
 pub use deform::{Deformer, NOISE_WAVES};
-pub use model::{Finishes, Model, Part};
-pub use pose::{Actor, Placed, Tableau};
-pub use posed::{Occluders, Posed, Role, largest_stretch};
-pub use shaper::{FARTHEST, Plan, Shaper};
+pub use model::{Model, ModelMeshOptions, Part};
+pub use pose::{ModelInstance, Placed, PosedScene};
+pub use posed::{Occluders, PosedMesh, Role, largest_stretch};
+pub use shaper::{DeformBackend, DeformPlan, FARTHEST};
 
 use crate::base::diagnostic::Result;
 use crate::engine::camera::Eye;
@@ -72,7 +72,7 @@ impl Object {
 
 #[derive(Clone, Default)]
 pub struct Scene {
-    pub actors: Vec<Actor>,
+    pub actors: Vec<ModelInstance>,
     pub objects: Vec<Object>,
     pub bounds: Bounds,
 }
@@ -101,7 +101,7 @@ impl Scene {
             actors.iter().zip(&tableau.poses).map(|(actor, poses)| Cloud::of(actor, poses, look, start));
         let bounds = Bounds::new(&Cloud(clouds.flat_map(|cloud| cloud.0).collect()), &actors, look, start);
         let camera: Camera = look.read(None, start);
-        let eye = aim(&camera, &tableau.cameras, bounds, Nudge::default(), OPENING_ASPECT).eye;
+        let eye = aim(&camera, &tableau.cameras, bounds, CameraOffset::default(), OPENING_ASPECT).eye;
         let known: HashMap<&Name, &Object> = previous.objects.iter().map(|old| (&old.name, old)).collect();
         let mut objects = Vec::new();
         for (index, (actor, poses)) in actors.iter().zip(&tableau.poses).enumerate() {
@@ -139,15 +139,16 @@ impl Scene {
 }
 
 /// An actor for each copy of each model.
-fn cast(models: Vec<(Name, Arc<Model>)>, look: &Look, start: Moment) -> Result<Vec<Actor>> {
+fn cast(models: Vec<(Name, Arc<Model>)>, look: &Look, start: Moment) -> Result<Vec<ModelInstance>> {
     let (mut actors, mut room) = (Vec::new(), copies::MOST_OBJECTS);
     for (name, model) in models {
         let formation = Formation::of(&name, look, start, room / model.parts.len().max(1))?;
         let (part_names, copies) = (part_names(&name, &model, look), formation.copies());
         room = room.saturating_sub(copies as usize * model.parts.len());
-        let first = Actor { name, model, part_names, formation, instance: Instance::ONLY };
-        actors
-            .extend((0..copies).map(|index| Actor { instance: Instance { index, copies }, ..first.clone() }));
+        let first = ModelInstance { name, model, part_names, formation, instance: Instance::ONLY };
+        actors.extend(
+            (0..copies).map(|index| ModelInstance { instance: Instance { index, copies }, ..first.clone() }),
+        );
     }
     Ok(actors)
 }
@@ -161,8 +162,8 @@ fn part_names(name: &Name, model: &Model, look: &Look) -> Vec<Name> {
 }
 
 /// An object that grows out of nothing is measured at its model's size.
-fn opening_tableau(actors: &[Actor], look: &Look, start: Moment) -> Tableau {
-    let mut tableau = Tableau::default();
+fn opening_tableau(actors: &[ModelInstance], look: &Look, start: Moment) -> PosedScene {
+    let mut tableau = PosedScene::default();
     for actor in actors {
         let settings = actor.settings(look, start);
         let scale = if settings.scale == DVec3::ZERO { DVec3::ONE } else { settings.scale };

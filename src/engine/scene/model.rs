@@ -7,12 +7,12 @@ use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
 use super::animation::Posture;
-use super::asset::{Asset, Instance, Patch, Rigging, Sculpt};
-use super::body::{Body, Shaping};
+use super::asset::{Asset, Instance, MeshAsset, Patch, Rigging};
+use super::body::{Body, DeformState};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::progress::Task;
-use crate::engine::look::{Content, Name, Offer};
-use crate::engine::mesh::{BUILDING_STEPS, Finish, MAX_TRIANGLES, bounding_box};
+use crate::engine::look::{Content, ModelItem, Name};
+use crate::engine::mesh::{BUILDING_STEPS, MAX_TRIANGLES, MeshOptions, bounding_box};
 
 pub struct Model {
     pub parts: Vec<Part>,
@@ -39,27 +39,27 @@ pub struct Part {
 
 /// How the meshes of a model are made.
 #[derive(Clone, Default, PartialEq)]
-pub struct Finishes {
-    pub usual: Finish,
+pub struct ModelMeshOptions {
+    pub usual: MeshOptions,
     /// By the name of a part, without its model's.
-    pub of_parts: BTreeMap<Name, Finish>,
+    pub of_parts: BTreeMap<Name, MeshOptions>,
 }
 
-impl Finishes {
-    fn of(&self, instance: &Instance) -> &Finish {
+impl ModelMeshOptions {
+    fn of(&self, instance: &Instance) -> &MeshOptions {
         self.of_parts.get(&instance.name).unwrap_or(&self.usual)
     }
 }
 
 impl Model {
-    pub fn new(asset: Asset, finishes: &Finishes, task: &Task) -> Result<Self> {
+    pub fn new(asset: Asset, finishes: &ModelMeshOptions, task: &Task) -> Result<Self> {
         let Asset { sculpts, instances, patches, rigging, seems_z_up } = asset;
         check_size(&sculpts, &instances, finishes)?;
         let rest = rigging.at_rest();
         let mut users: Vec<Vec<usize>> = vec![Vec::new(); sculpts.len()];
         instances.iter().enumerate().for_each(|(index, instance)| users[instance.sculpt].push(index));
         let total: usize = sculpts.iter().map(|sculpt| sculpt.geometry.corners.len()).sum();
-        let build = |(sculpt, users): (Sculpt, Vec<usize>)| {
+        let build = |(sculpt, users): (MeshAsset, Vec<usize>)| {
             let step = sculpt.geometry.corners.len() as f64 / (total * BUILDING_STEPS.len()).max(1) as f64;
             let users: Vec<(usize, &Instance)> =
                 users.into_iter().map(|index| (index, &instances[index])).collect();
@@ -90,7 +90,7 @@ impl Model {
         }
     }
 
-    pub fn offers(&self, owner: &Name) -> Vec<Offer> {
+    pub fn offers(&self, owner: &Name) -> Vec<ModelItem> {
         let Rigging { clips, cameras, lights, .. } = &self.rigging;
         let parts = self.parts.iter().filter(|_| self.parts.len() > 1).map(|part| self.name_of(part, owner));
         let mut patches: Vec<Name> = self.patches.iter().flat_map(|patch| patch.names.clone()).collect();
@@ -104,15 +104,15 @@ impl Model {
             (Content::Light, lights.iter().map(|light| light.name.clone()).collect()),
         ];
         let offers = |(content, names): (Content, Vec<Name>)| {
-            names.into_iter().map(move |name| Offer { content, owner: owner.clone(), name })
+            names.into_iter().map(move |name| ModelItem { content, owner: owner.clone(), name })
         };
         all.into_iter().flat_map(offers).collect()
     }
 }
 
-fn check_size(sculpts: &[Sculpt], instances: &[Instance], finishes: &Finishes) -> Result<()> {
+fn check_size(sculpts: &[MeshAsset], instances: &[Instance], finishes: &ModelMeshOptions) -> Result<()> {
     let triangles = |instance: &Instance| {
-        let Sculpt { geometry, later_frames, .. } = &sculpts[instance.sculpt];
+        let MeshAsset { geometry, later_frames, .. } = &sculpts[instance.sculpt];
         let read: usize = later_frames.iter().chain([geometry]).map(|frame| frame.corners.len()).sum();
         read << (2 * finishes.of(instance).subdivisions)
     };
@@ -127,9 +127,9 @@ fn check_size(sculpts: &[Sculpt], instances: &[Instance], finishes: &Finishes) -
 
 /// The instances of one sculpt, each with its index. Those that are finished alike share one body.
 fn parts_of(
-    sculpt: Sculpt,
+    sculpt: MeshAsset,
     users: &[(usize, &Instance)],
-    finishes: &Finishes,
+    finishes: &ModelMeshOptions,
     (rigging, rest): (&Rigging, &Posture),
     starting: &dyn Fn(usize),
 ) -> Vec<(usize, Part)> {
@@ -140,7 +140,7 @@ fn parts_of(
         .map(|&carrier| sculpt.polygon_area.unwrap_or_else(|| sculpt.geometry.area(carrier)))
         .collect();
     let triangles = sculpt.geometry.corners.len();
-    let mut wanted: Vec<&Finish> = Vec::new();
+    let mut wanted: Vec<&MeshOptions> = Vec::new();
     for finish in users.iter().map(|(_, user)| finishes.of(user)) {
         wanted.extend((!wanted.contains(&finish)).then_some(finish));
     }
@@ -161,7 +161,7 @@ fn parts_of(
 
 /// The transform that a sculpt has at rest. A skinned one ignores its node, as glTF demands, and
 /// takes that of the joint which carries most of it.
-fn carrier(sculpt: &Sculpt, instance: &Instance, rigging: &Rigging, rest: &Posture) -> DAffine3 {
+fn carrier(sculpt: &MeshAsset, instance: &Instance, rigging: &Rigging, rest: &Posture) -> DAffine3 {
     let Some(skin) = instance.skin.map(|skin| &rigging.skins[skin]) else {
         return rest.model_from_node[instance.node];
     };
@@ -175,16 +175,19 @@ fn carrier(sculpt: &Sculpt, instance: &Instance, rigging: &Rigging, rest: &Postu
 
 impl Part {
     /// Where a posture puts it in its model, and in what shape.
-    pub fn follow(&self, rigging: &Rigging, posture: &Posture) -> (DAffine3, Shaping) {
+    pub fn follow(&self, rigging: &Rigging, posture: &Posture) -> (DAffine3, DeformState) {
         let (unfit, weights) = (self.body.rest().fit.unfit(), posture.stances[self.node].weights.clone());
         let Some(skin) = self.skin else {
-            return (posture.model_from_node[self.node] * unfit, Shaping { weights, ..Shaping::default() });
+            return (
+                posture.model_from_node[self.node] * unfit,
+                DeformState { weights, ..DeformState::default() },
+            );
         };
         let mesh_from_model = self.model_from_mesh.inverse();
         let joint = |&(node, inverse_bind): &(usize, DAffine3)| {
             (mesh_from_model * posture.model_from_node[node] * inverse_bind * unfit).as_affine3a()
         };
         let joints = rigging.skins[skin].iter().map(joint).collect();
-        (self.model_from_mesh, Shaping { weights, joints, deformers: Vec::new() })
+        (self.model_from_mesh, DeformState { weights, joints, deformers: Vec::new() })
     }
 }

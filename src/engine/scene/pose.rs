@@ -6,7 +6,7 @@ use glam::{DAffine3, DMat3, DQuat, DVec3, EulerRot};
 
 use super::animation::thickened;
 use super::asset::{Lamp, Mounted, Optics};
-use super::body::Shaping;
+use super::body::DeformState;
 use super::copies::Formation;
 use super::deform::Deformer;
 use super::model::{Model, Part};
@@ -15,7 +15,7 @@ use crate::engine::mesh::bounding_box;
 
 /// A model in the scene.
 #[derive(Clone)]
-pub struct Actor {
+pub struct ModelInstance {
     pub name: Name,
     pub model: Arc<Model>,
     /// The full name of each part.
@@ -24,7 +24,7 @@ pub struct Actor {
     pub instance: Instance,
 }
 
-impl Actor {
+impl ModelInstance {
     pub fn settings(&self, look: &Look, moment: Moment) -> look::Object {
         look.read(Some(&self.name), Moment { instance: self.instance, ..moment })
     }
@@ -33,7 +33,7 @@ impl Actor {
 #[derive(Clone)]
 pub struct Pose {
     pub world_from_mesh: DAffine3,
-    pub shaping: Shaping,
+    pub shaping: DeformState,
 }
 
 /// A camera or a light in the world.
@@ -45,21 +45,21 @@ pub struct Placed<T> {
 
 /// All the actors at one moment.
 #[derive(Default)]
-pub struct Tableau {
+pub struct PosedScene {
     /// By actor, and then by part.
     pub poses: Vec<Vec<Pose>>,
     pub cameras: Vec<Placed<Optics>>,
     pub lights: Vec<Placed<Lamp>>,
 }
 
-impl Tableau {
-    pub fn new(actors: &[Actor], look: &Look, moment: Moment) -> Self {
+impl PosedScene {
+    pub fn new(actors: &[ModelInstance], look: &Look, moment: Moment) -> Self {
         let mut tableau = Self::default();
         actors.iter().for_each(|actor| tableau.add(actor, &actor.settings(look, moment), look, moment));
         tableau
     }
 
-    pub fn add(&mut self, actor: &Actor, settings: &look::Object, look: &Look, moment: Moment) {
+    pub fn add(&mut self, actor: &ModelInstance, settings: &look::Object, look: &Look, moment: Moment) {
         let (Model { parts, rigging, extent, .. }, moment) =
             (&*actor.model, Moment { instance: actor.instance, ..moment });
         let motion = moment.within_name(&actor.name);

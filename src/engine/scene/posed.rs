@@ -10,7 +10,7 @@ use crate::engine::mesh::Mesh;
 const BOUNDS_MARGIN: f32 = 1.001;
 
 #[derive(Clone)]
-pub struct Posed {
+pub struct PosedMesh {
     pub mesh: Arc<Mesh>,
     pub scene_from_mesh: Affine3A,
 }
@@ -20,7 +20,7 @@ pub fn largest_stretch(matrix: Mat3) -> f32 {
     ((matrix.transpose() * matrix).abs() * Vec3::ONE).max_element().sqrt()
 }
 
-impl Posed {
+impl PosedMesh {
     pub fn centre(&self) -> Vec3 {
         self.scene_from_mesh.transform_point3(self.mesh.bounds.centre.as_vec3())
     }
@@ -50,15 +50,15 @@ pub struct Role {
 
 /// Everything that can hide a line, cut an object or cast a shadow.
 pub struct Occluders {
-    pub objects: Vec<Posed>,
+    pub objects: Vec<PosedMesh>,
     pub roles: Vec<Role>,
     /// The centre and the radius of each.
     pub spheres: Vec<(Vec3, f32)>,
 }
 
 impl Occluders {
-    pub fn new(objects: impl Iterator<Item = (Posed, Role)>) -> Self {
-        let (objects, roles): (Vec<Posed>, _) = objects.unzip();
+    pub fn new(objects: impl Iterator<Item = (PosedMesh, Role)>) -> Self {
+        let (objects, roles): (Vec<PosedMesh>, _) = objects.unzip();
         Self {
             spheres: objects.iter().map(|posed| (posed.centre(), posed.radius())).collect(),
             objects,

@@ -11,7 +11,7 @@ use crate::engine::mesh::{Deformation, Mesh, Stencils};
 pub const FARTHEST: f32 = 1e6;
 
 /// The steps from a mesh at rest to one of its poses, in their order.
-pub struct Plan<'a> {
+pub struct DeformPlan<'a> {
     pub rest: &'a Arc<Mesh>,
     /// The vertices to start from, and what morph targets have made of them.
     pub cage: &'a [Vec3],
@@ -26,7 +26,7 @@ pub struct Plan<'a> {
 }
 
 /// Works out a pose in place of the CPU.
-pub trait Shaper: Send + Sync {
+pub trait DeformBackend: Send + Sync {
     /// `None` if it cannot. The CPU then does the work.
-    fn shape(&self, plan: &Plan) -> Option<Deformation>;
+    fn shape(&self, plan: &DeformPlan) -> Option<Deformation>;
 }

@@ -53,7 +53,7 @@ pub struct Sketch {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Part {
-    pub seen: Seen,
+    pub seen: IntendedView,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<Line>,
     pub strokes: Vec<Vec<SketchPoint>>,
@@ -62,7 +62,7 @@ pub struct Part {
 /// The view that a part is meant for.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Seen {
+pub struct IntendedView {
     /// Points on screen for each of the mesh's units.
     pub scale: f64,
     /// The eye's place or, with a last number of 0, its direction.
@@ -87,7 +87,7 @@ pub struct Line {
 /// A setting's value, without signals or closures.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "a setting must be true, false, a string, or numbers or strings in brackets")]
-pub enum Plain {
+pub enum PlainValue {
     Flag(bool),
     Text(String),
     Numbers(Vec<f64>),
@@ -95,7 +95,7 @@ pub enum Plain {
     Lists(Vec<Vec<Vec<f64>>>),
 }
 
-pub type Settings = BTreeMap<String, Plain>;
+pub type Settings = BTreeMap<String, PlainValue>;
 
 /// Cloning it is cheap.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -132,7 +132,7 @@ impl SketchKind {
     }
 }
 
-impl Plain {
+impl PlainValue {
     pub fn value(&self) -> Value {
         match self {
             Self::Flag(flag) => Value::Flag(*flag),

@@ -7,14 +7,14 @@ use glam::{Affine3A, FloatExt, Vec2, Vec3};
 use super::figure::Guide;
 use super::hand::Hand;
 use super::spline::{Spline, Stop};
-use super::station::{Row, STATION_STEP, Station, taper_shape};
+use super::station::{Row, STATION_STEP, StrokeSample, taper_shape};
 use super::{Pen, StrokePoint};
 use crate::engine::camera::{Eye, ObjectView};
 use crate::engine::coherence::{BrushPath, Strand, Tapers};
 use crate::engine::lighting::Lighting;
 use crate::engine::lines::PathPoint;
 use crate::engine::mesh::Site;
-use crate::engine::scene::Posed;
+use crate::engine::scene::PosedMesh;
 
 /// Where two brush paths meet, their wiggles fade into each other over this many points on each side.
 const SEAM_BLEND: f32 = 16.0;
@@ -22,17 +22,17 @@ const SEAM_BLEND: f32 = 16.0;
 const PATCH_BLEND: isize = 8;
 
 /// The object that a line lies on, in one view.
-pub struct Bearer<'a> {
-    pub posed: &'a Posed,
+pub struct LineOwner<'a> {
+    pub posed: &'a PosedMesh,
     pub view: ObjectView,
     pub eye: &'a Eye,
     pub lighting: &'a Lighting,
     pub tapers: Option<Tapers>,
 }
 
-impl Bearer<'_> {
+impl LineOwner<'_> {
     fn brightness(&self, point: &PathPoint) -> f32 {
-        let Posed { mesh, scene_from_mesh } = self.posed;
+        let PosedMesh { mesh, scene_from_mesh } = self.posed;
         let normal = point.site.map_or(Vec3::ZERO, |site| mesh.normal_at(mesh.locate(site, point.position)));
         self.lighting.brightness(
             scene_from_mesh.transform_point3(point.position),
@@ -90,14 +90,14 @@ impl Pen {
         }
     }
 
-    fn stroke(&self, stations: &[Station], closed: bool, taper: f32, strokes: &mut Vec<StrokePoint>) {
+    fn stroke(&self, stations: &[StrokeSample], closed: bool, taper: f32, strokes: &mut Vec<StrokePoint>) {
         let stations = if closed { started_where_straightest(stations).into() } else { Cow::from(stations) };
         self.construct(Row { stations: &stations, closed }, taper, strokes);
     }
 }
 
 /// Overlaps are not seen across the start of a closed stroke, so it should not start in a corner.
-fn started_where_straightest(stations: &[Station]) -> Vec<Station> {
+fn started_where_straightest(stations: &[StrokeSample]) -> Vec<StrokeSample> {
     const REACH: isize = 12;
     let (row, last) = (Row { stations, closed: true }, stations.len() - 1);
     let chord = |i: usize| row.chord(i, -REACH, REACH).length_squared();
@@ -109,7 +109,7 @@ fn started_where_straightest(stations: &[Station]) -> Vec<Station> {
     turned
 }
 
-pub fn draw_strand(strand: &Strand, bearer: &Bearer, pen: &Pen, strokes: &mut Vec<StrokePoint>) {
+pub fn draw_strand(strand: &Strand, bearer: &LineOwner, pen: &Pen, strokes: &mut Vec<StrokePoint>) {
     if let Some(layers) = strand.untangled() {
         return layers.iter().for_each(|layer| draw_strand(layer, bearer, pen, strokes));
     }
@@ -118,7 +118,7 @@ pub fn draw_strand(strand: &Strand, bearer: &Bearer, pen: &Pen, strokes: &mut Ve
     let patterns: Vec<(&BrushPath, &Hand)> =
         strand.brush_paths.iter().zip(hands.iter().map(|hand| &**hand)).collect();
     let (spline, mut places, mut stations) =
-        (Spline::through(&strand.path), Vec::new(), Vec::<Station>::new());
+        (Spline::through(&strand.path), Vec::new(), Vec::<StrokeSample>::new());
     let course = Course { strand, bearer, pen, patterns: &patterns, farness: &farness_for(bearer.eye) };
     for (index, pattern) in strand.brush_paths.iter().enumerate() {
         // The station at a seam serves both sides: it ends one pattern and starts the next.
@@ -151,14 +151,14 @@ fn drawing_order(place: Vec3) -> f32 {
 /// One pen's way along one strand.
 struct Course<'a> {
     strand: &'a Strand,
-    bearer: &'a Bearer<'a>,
+    bearer: &'a LineOwner<'a>,
     pen: &'a Pen,
     patterns: &'a [(&'a BrushPath, &'a Hand)],
     farness: &'a dyn Fn(f32) -> f32,
 }
 
 impl Course<'_> {
-    fn station(&self, index: usize, Stop { s, screen, corner }: Stop) -> Station {
+    fn station(&self, index: usize, Stop { s, screen, corner }: Stop) -> StrokeSample {
         let Self { strand, bearer, pen, .. } = self;
         let (point, (t, slope)) = (strand.path.at(s), self.patterns[index].0.at(s));
         let (detail, hand) = (pen.levels.at(point.point_size), self.blended_hand(index, s));
@@ -167,7 +167,7 @@ impl Course<'_> {
         let (gain, standing) =
             (detail.offset * room * bearer.view.handedness, strand.standing(s, bearer.tapers));
 
-        Station {
+        StrokeSample {
             phases: [t / f64::from(pen.brush.period); 2],
             offset: hand.x * gain,
             pressure: hand.y,
@@ -181,7 +181,7 @@ impl Course<'_> {
             screen,
             gain,
             standing,
-            ..Station::default()
+            ..StrokeSample::default()
         }
     }
 
@@ -215,7 +215,7 @@ impl Course<'_> {
     }
 
     /// Fades the stations out where the line leaves the pen's patches (Kalnins §4.5).
-    fn keep_to_patches(&self, patches: &[bool], places: &[f32], stations: &mut [Station]) {
+    fn keep_to_patches(&self, patches: &[bool], places: &[f32], stations: &mut [StrokeSample]) {
         let (path, mesh) = (&self.strand.path, &self.bearer.posed.mesh);
         let is_ours = |&s: &f32| {
             // A bridged gap counts as what comes before it.

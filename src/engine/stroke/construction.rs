@@ -2,7 +2,7 @@
 
 use glam::{FloatExt, Vec2};
 
-use super::station::{Row, STATION_STEP, Station, arc_lengths};
+use super::station::{Row, STATION_STEP, StrokeSample, arc_lengths};
 use super::{Pen, StrokePoint};
 
 /// A stroke is straightened less as its chord falls between these shares of its length: a straight
@@ -31,7 +31,7 @@ impl Pen {
         let sharpest = stations.iter().map(|station| station.corner).fold(0.0, f32::max);
         for cut in cuts.windows(2) {
             let indices = (cut[0]..=cut[1]).map(|i| if i > last { i - last } else { i });
-            let mut part: Vec<Station> = indices.clone().map(|i| stations[i]).collect();
+            let mut part: Vec<StrokeSample> = indices.clone().map(|i| stations[i]).collect();
             end_at_corners(&mut part, taper);
             straighten(&mut part, self.brush.straighten);
             part.iter_mut()
@@ -43,9 +43,9 @@ impl Pen {
 }
 
 /// A corner becomes an end by degrees, as it sharpens.
-fn end_at_corners(part: &mut [Station], taper: f32) {
+fn end_at_corners(part: &mut [StrokeSample], taper: f32) {
     let arcs = arc_lengths(part.iter().map(|station| station.screen));
-    let slack = |end: &Station| if end.corner > 0.0 { (1.0 - end.corner) * taper } else { f32::MAX };
+    let slack = |end: &StrokeSample| if end.corner > 0.0 { (1.0 - end.corner) * taper } else { f32::MAX };
     let (before, after, length) = (slack(&part[0]), slack(&part[part.len() - 1]), arcs[arcs.len() - 1]);
     for (station, arc) in part.iter_mut().zip(arcs) {
         station.standing.to_end = station.standing.to_end.min(before + arc).min(after + (length - arc));
@@ -53,7 +53,7 @@ fn end_at_corners(part: &mut [Station], taper: f32) {
 }
 
 /// Pulls a stroke towards its chord, moved sideways so that the two have the same centre.
-fn straighten(part: &mut [Station], amount: f32) {
+fn straighten(part: &mut [StrokeSample], amount: f32) {
     let arcs = arc_lengths(part.iter().map(|station| station.screen));
     let (from, to, length) =
         (part[0].screen, part[part.len() - 1].screen, arcs[arcs.len() - 1].max(f32::EPSILON));
@@ -69,15 +69,15 @@ fn straighten(part: &mut [Station], amount: f32) {
 }
 
 /// An end that has only just formed, where a path split, grows its overshoot as it grows its taper.
-fn overshot(mut part: Vec<Station>, overshoot: f32, taper: f32) -> Vec<Station> {
+fn overshot(mut part: Vec<StrokeSample>, overshoot: f32, taper: f32) -> Vec<StrokeSample> {
     if overshoot == 0.0 {
         return part;
     }
     let run: f32 = part.windows(2).map(|pair| pair[0].screen.distance(pair[1].screen)).sum();
     let (last, back) = (part.len() - 1, HEADING_STATIONS.min(part.len() - 1));
     // A scrap of a stroke overshoots no farther than it runs.
-    let reach = |station: &Station| (overshoot * station.gain.abs()).min(run);
-    let beyond = |end: Station, inner: Station| {
+    let reach = |station: &StrokeSample| (overshoot * station.gain.abs()).min(run);
+    let beyond = |end: StrokeSample, inner: StrokeSample| {
         let (heading, distance) = (end.screen - inner.screen).normalize_and_length();
         let (length, pace) = (
             reach(&end) * (1.0 - end.standing.to_end / taper),

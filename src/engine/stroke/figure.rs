@@ -2,8 +2,8 @@
 
 use glam::{FloatExt, Vec2, vec2};
 
-use super::station::{Row, STATION_STEP, Station, arc_lengths, taper_shape};
-use crate::engine::coherence::{BrushPath, Standing};
+use super::station::{Row, STATION_STEP, StrokeSample, arc_lengths, taper_shape};
+use crate::engine::coherence::{BrushPath, StrokePosition};
 
 /// Where two brush paths meet, each figure runs on this many points, and thins out.
 const SEAM_OVERLAP: f32 = 10.0;
@@ -79,7 +79,7 @@ struct Tracer<'a> {
     seams: [bool; 2],
     /// Offsets are taken across the chord of so many stations on each side.
     chord: isize,
-    strokes: Vec<Vec<Station>>,
+    strokes: Vec<Vec<StrokeSample>>,
 }
 
 impl Figure {
@@ -106,7 +106,7 @@ impl Figure {
         pattern: &BrushPath,
         seams: [bool; 2],
         presence: f32,
-    ) -> (Vec<Vec<Station>>, bool) {
+    ) -> (Vec<Vec<StrokeSample>>, bool) {
         let [before, after] = seams.map(|is_seam| if is_seam { SEAM_OVERLAP } else { 0.0 });
         let range =
             if pattern.is_loop { [f32::MIN, f32::MAX] } else { [pattern.from - before, pattern.to + after] };
@@ -150,7 +150,7 @@ impl Figure {
 
 impl Guide<'_> {
     /// The station at `s`, and the direction to its right.
-    fn at(&self, s: f32, chord: isize) -> (Station, Vec2) {
+    fn at(&self, s: f32, chord: isize) -> (StrokeSample, Vec2) {
         let (first, last) = (self.places[0], self.places[self.places.len() - 1]);
         let s = if self.row.closed { first + (s - first).rem_euclid(last - first) } else { s };
         let i = self.places.partition_point(|&place| place <= s).clamp(1, self.places.len() - 1) - 1;
@@ -185,9 +185,12 @@ impl Tracer<'_> {
             }
             for (share, corner) in self.stops(pair[0], pair[1], [from, to]) {
                 let arc = arcs[0].lerp(arcs[1], share);
-                let own =
-                    has_ends.then(|| Standing { to_end: arc.min(length - arc), along: arc / length, length });
-                self.add(Station { corner, ..self.station(pair[0], pair[1], share, own) });
+                let own = has_ends.then(|| StrokePosition {
+                    to_end: arc.min(length - arc),
+                    along: arc / length,
+                    length,
+                });
+                self.add(StrokeSample { corner, ..self.station(pair[0], pair[1], share, own) });
             }
         }
     }
@@ -215,7 +218,7 @@ impl Tracer<'_> {
         stops
     }
 
-    fn station(&self, a: Placed, b: Placed, share: f32, own: Option<Standing>) -> Station {
+    fn station(&self, a: Placed, b: Placed, share: f32, own: Option<StrokePosition>) -> StrokeSample {
         let s = a.s.lerp(b.s, share);
         let (mut station, right) = self.guide.at(s, self.chord);
         station.offset += self.presence * station.gain * a.dab.offset.lerp(b.dab.offset, share);
@@ -227,13 +230,16 @@ impl Tracer<'_> {
         }
         if let Some(own) = own {
             let line = station.standing;
-            station.standing =
-                Standing { to_end: own.to_end.min(line.to_end), length: own.length.min(line.length), ..own };
+            station.standing = StrokePosition {
+                to_end: own.to_end.min(line.to_end),
+                length: own.length.min(line.length),
+                ..own
+            };
         }
         station
     }
 
-    fn add(&mut self, station: Station) {
+    fn add(&mut self, station: StrokeSample) {
         let Some(stroke) = self.strokes.last_mut() else { return };
         match stroke.last_mut() {
             Some(last) if last.screen.distance(station.screen) < CLOSEST => {

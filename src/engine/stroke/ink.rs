@@ -3,16 +3,16 @@
 use glam::Vec2;
 
 use super::modifiers::Effect;
-use super::station::{Row, Station, in_repeat, taper_shape};
+use super::station::{Row, StrokeSample, in_repeat, taper_shape};
 use super::{Pen, StrokePoint};
-use crate::engine::coherence::Standing;
+use crate::engine::coherence::StrokePosition;
 use crate::engine::look::Color;
 
 /// Offsets are taken across the chord between the stations this far before and after.
 const NORMAL_REACH: isize = 2;
 
 /// 0 at a tip, and 1 from where a taper of `length` has its full width.
-fn fullness(standing: Standing, length: f32) -> f32 {
+fn fullness(standing: StrokePosition, length: f32) -> f32 {
     if length <= 0.0 || standing.to_end >= length {
         return 1.0;
     }
@@ -71,7 +71,7 @@ impl Pen {
     }
 
     #[inline]
-    fn point(&self, station: &Station, effect: &Effect) -> StrokePoint {
+    fn point(&self, station: &StrokeSample, effect: &Effect) -> StrokePoint {
         let (brush, standing) = (&self.brush, station.standing);
         let pressure =
             station.pressure * brush.pressure.as_ref().map_or(1.0, |profile| profile.at(standing.along));

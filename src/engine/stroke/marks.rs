@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use super::baseline::farness_for;
 use super::figure::Guide;
 use super::hand::Hand;
-use super::station::{Row, Station};
+use super::station::{Row, StrokeSample};
 use super::{Pen, StrokePoint};
 use crate::base::random;
 use crate::engine::camera::Eye;
-use crate::engine::coherence::{BrushPath, Standing};
+use crate::engine::coherence::{BrushPath, StrokePosition};
 use crate::engine::marks::MarkPoint;
 
 /// Hatching that synthesizes has this many prototypes.
@@ -33,12 +33,12 @@ struct Marker<'a, F> {
 
 impl<F: Fn(f32) -> f32> Marker<'_, F> {
     #[inline]
-    fn station(&self, mark: &MarkPoint, hand: &Hand, standing: Standing, alpha: f32) -> Station {
+    fn station(&self, mark: &MarkPoint, hand: &Hand, standing: StrokePosition, alpha: f32) -> StrokeSample {
         let (detail, phase) =
             (self.pen.levels.at(self.eye.point_size(mark.depth)), f64::from(mark.t * self.repeats_per_point));
         let [wiggle, pressure] = hand.at(phase).into();
         let paling = if self.in_alpha > 0.0 { mark.weight.powf(self.in_alpha) } else { 1.0 };
-        Station {
+        StrokeSample {
             screen: mark.screen,
             depth: self.eye.buffer_depth(mark.depth),
             tilt: self.eye.buffer_depth_per_unit(mark.depth) * mark.tilt,
@@ -58,8 +58,9 @@ impl<F: Fn(f32) -> f32> Marker<'_, F> {
     }
 
     fn dot(&self, mark: &MarkPoint, hand: &Hand, strokes: &mut Vec<StrokePoint>) {
-        let start = self.station(mark, hand, Standing { to_end: ENDLESS, along: 0.5, length: ENDLESS }, 1.0);
-        let ends = [start, Station { screen: mark.screen + DOT_LENGTH, ..start }];
+        let start =
+            self.station(mark, hand, StrokePosition { to_end: ENDLESS, along: 0.5, length: ENDLESS }, 1.0);
+        let ends = [start, StrokeSample { screen: mark.screen + DOT_LENGTH, ..start }];
         self.pen.ink(Row { stations: &ends, closed: false }, strokes);
     }
 
@@ -67,7 +68,7 @@ impl<F: Fn(f32) -> f32> Marker<'_, F> {
         &self,
         marks: &[MarkPoint],
         hand: &Hand,
-        (places, stations): &mut (Vec<f32>, Vec<Station>),
+        (places, stations): &mut (Vec<f32>, Vec<StrokeSample>),
         strokes: &mut Vec<StrokePoint>,
     ) {
         let (pen, mut length) = (self.pen, 0.0);
@@ -84,7 +85,7 @@ impl<F: Fn(f32) -> f32> Marker<'_, F> {
         stations.clear();
         stations.extend(marks.iter().zip(&*places).map(|(mark, &s)| {
             let standing =
-                Standing { to_end: haste * s.min(length - s), along: s * per_length, length: ENDLESS };
+                StrokePosition { to_end: haste * s.min(length - s), along: s * per_length, length: ENDLESS };
             self.station(mark, hand, standing, alpha)
         }));
         let row = Row { stations, closed: false };

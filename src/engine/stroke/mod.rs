@@ -18,7 +18,7 @@ mod station;
 mod wave;
 
 use crate::engine::drawing::{Drawing, Medium, StrokePoint};
-pub use baseline::{Bearer, draw_strand};
+pub use baseline::{LineOwner, draw_strand};
 pub use markov::Markov;
 pub use marks::draw_marks;
 pub use overlay::{Lettering, Overlay};

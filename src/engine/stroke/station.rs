@@ -2,13 +2,13 @@
 
 use glam::{FloatExt, Vec2};
 
-use crate::engine::coherence::Standing;
+use crate::engine::coherence::StrokePosition;
 
 /// Points between the stations of a line.
 pub const STATION_STEP: f32 = 3.0;
 
 #[derive(Clone, Copy, Default)]
-pub struct Station {
+pub struct StrokeSample {
     pub screen: Vec2,
     /// Both as in a `StrokePoint`.
     pub depth: f32,
@@ -23,7 +23,7 @@ pub struct Station {
     /// Multiply the brush's.
     pub width: f32,
     pub alpha: f32,
-    pub standing: Standing,
+    pub standing: StrokePosition,
     /// 0 at the front of the scene's sphere, and 1 at its back.
     pub farness: f32,
     pub brightness: f32,
@@ -31,7 +31,7 @@ pub struct Station {
     pub corner: f32,
 }
 
-impl Station {
+impl StrokeSample {
     pub fn towards(&self, next: &Self, share: f32) -> Self {
         let between = |field: fn(&Self) -> f32| field(self).lerp(field(next), share);
         Self {
@@ -44,7 +44,7 @@ impl Station {
             pressure: between(|it| it.pressure),
             width: between(|it| it.width),
             alpha: between(|it| it.alpha),
-            standing: Standing {
+            standing: StrokePosition {
                 to_end: between(|it| it.standing.to_end),
                 along: between(|it| it.standing.along),
                 length: between(|it| it.standing.length),
@@ -65,7 +65,7 @@ impl Station {
 /// The stations of one stroke. There are at least two, and a closed stroke repeats its first.
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
-    pub stations: &'a [Station],
+    pub stations: &'a [StrokeSample],
     pub closed: bool,
 }
 

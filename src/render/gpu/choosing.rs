@@ -10,13 +10,13 @@ const GREAT_CHANGE: f64 = 1.6;
 const SLIGHT: usize = 20_000;
 
 #[derive(Default)]
-pub struct Chooser {
+pub struct AdapterChooser {
     load: Vec<usize>,
     /// Those of the first way, and then those of the second.
     times: Vec<Duration>,
 }
 
-impl Chooser {
+impl AdapterChooser {
     /// Whether the next frame should go the second way. `load` has counts, such as of pixels or triangles.
     pub fn takes_second(&mut self, load: &[usize]) -> bool {
         let is_alike = |(&old, &new): (&usize, &usize)| {
@@ -46,7 +46,7 @@ mod tests {
 
     #[test]
     fn the_cheaper_method_wins_and_a_much_heavier_scene_is_timed_anew() {
-        let mut chooser = Chooser::default();
+        let mut chooser = AdapterChooser::default();
         let mut play = |load: [usize; 2], [pixel, vertex]: [u64; 2]| {
             let frame = |number: u64| {
                 let bends = chooser.takes_second(&load);

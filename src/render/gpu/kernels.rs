@@ -10,7 +10,7 @@ use super::plate::Studio;
 use super::shaders::Pass;
 use super::targets;
 use super::{Gpu, OFFSCREEN_FORMAT, Pipelines, throwing};
-use crate::engine::display::Throw;
+use crate::engine::display::ProjectionWarp;
 
 const TEXT: &str =
     concat!(include_str!("../../../shaders/venue.wgsl"), include_str!("../../../shaders/kernels.wgsl"));
@@ -36,7 +36,7 @@ pub enum Kernel {
 
 pub struct Kernels {
     studio: Studio,
-    throw: Throw,
+    throw: ProjectionWarp,
     module: wgpu::ShaderModule,
     source: wgpu::TextureView,
     result: wgpu::TextureView,
@@ -47,7 +47,7 @@ type Recorder<'a> = Box<dyn Fn(&mut wgpu::CommandEncoder, u32) + 'a>;
 
 impl Kernels {
     /// The result has the size of `source`. `pipelines` must be for pictures off screen.
-    pub fn new(gpu: &Gpu, pipelines: Pipelines, throw: Throw, source: &RgbaImage) -> Self {
+    pub fn new(gpu: &Gpu, pipelines: Pipelines, throw: ProjectionWarp, source: &RgbaImage) -> Self {
         use wgpu::TextureUsages as Usage;
         let studio = Studio::new(gpu, pipelines);
         let (width, height) = source.dimensions();

@@ -36,15 +36,15 @@ use anyhow::Context;
 use parking_lot::Mutex;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
-pub use choosing::Chooser;
+pub use choosing::AdapterChooser;
 pub use kernels::{Kernel, Kernels, Part};
 pub use pipelines::Pipelines;
 pub use renderer::{Delivery, Renderer};
 pub use shaders::{HOOKS, ShaderTexts, Shaders};
-pub use shaping::GpuShaper;
+pub use shaping::GpuDeformer;
 pub use stopwatch::{FrameTimer, GpuTimings};
 
-use stopwatch::Stopwatch;
+use stopwatch::GpuTimer;
 
 /// The largest width or height of a picture, in pixels.
 pub const MAX_SIDE: u32 = 8192;
@@ -76,7 +76,7 @@ pub struct Gpu {
     /// The first error that nothing caught, since one was last taken.
     error: Arc<Mutex<Option<String>>>,
     is_lost: Arc<AtomicBool>,
-    stopwatch: Option<Arc<Stopwatch>>,
+    stopwatch: Option<Arc<GpuTimer>>,
 }
 
 impl Gpu {
@@ -91,7 +91,7 @@ impl Gpu {
     /// One that times its passes, if the adapter has timestamps.
     pub fn open_timed(instance: &wgpu::Instance, surface: Option<&wgpu::Surface>) -> anyhow::Result<Self> {
         let gpu = Self::open_with(instance, surface, wgpu::Features::TIMESTAMP_QUERY)?;
-        Ok(Self { stopwatch: Stopwatch::new(&gpu.device).map(Arc::new), ..gpu })
+        Ok(Self { stopwatch: GpuTimer::new(&gpu.device).map(Arc::new), ..gpu })
     }
 
     /// The same device for another thread, whose passes must not count as a frame's.

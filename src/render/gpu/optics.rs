@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, UVec2, Vec2, Vec3, Vec4};
 
 use crate::engine::camera::{Chart, Spread};
-use crate::engine::display::{Light, Mapping, Pinhole, Shape, Throw};
+use crate::engine::display::{Light, Mapping, Pinhole, ProjectionWarp, Shape};
 
 /// WGSL pads each column.
 pub fn columns(matrix: Mat3) -> [Vec4; 3] {
@@ -68,7 +68,7 @@ impl ChartData {
 }
 
 impl ThrowData {
-    pub fn new(throw: &Throw, size: [u32; 2]) -> Self {
+    pub fn new(throw: &ProjectionWarp, size: [u32; 2]) -> Self {
         let (level, evenness) = match throw.light {
             Light::Plain => (0.0, 0.0),
             Light::Evened { dimmest, evenness } => (dimmest, evenness),

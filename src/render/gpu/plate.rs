@@ -22,7 +22,7 @@ pub struct Studio {
     pub textures: Textures,
 }
 
-pub struct Plate {
+pub struct ViewRenderer {
     frame: FrameBuffers,
     sheets: Pool<Sheets>,
     cubes: Pool<Cube>,
@@ -97,7 +97,7 @@ impl Canvas<'_> {
     }
 }
 
-impl Plate {
+impl ViewRenderer {
     pub fn new(gpu: &Gpu) -> Self {
         Self {
             frame: FrameBuffers::new(gpu),

@@ -5,15 +5,15 @@ use std::time::Instant;
 use glam::{IVec2, UVec2, Vec4};
 use image::RgbaImage;
 
-use super::choosing::Chooser;
+use super::choosing::AdapterChooser;
 use super::finishing::Trail;
-use super::plate::{Plate, Studio};
+use super::plate::{Studio, ViewRenderer};
 use super::targets::{self, Pool, Use};
 use super::throwing::Thrower;
 use super::{Gpu, OFFSCREEN_FORMAT, Pipelines, Shaders, weaving};
 use crate::base::diagnostic::Result;
 use crate::engine::display::{Route, Side};
-use crate::engine::drawing::{Drawing, Finishing};
+use crate::engine::drawing::{Drawing, PostProcess};
 use crate::engine::look::{StereoMode, WarpMethod};
 
 /// The plate for what is drawn over finished pictures.
@@ -22,11 +22,11 @@ const GLASS: ([u32; 2], usize) = ([0, 0], 1);
 pub struct Renderer {
     studio: Studio,
     /// One for each pane and each look in its dissolve, since a plate keeps the meshes and papers that it last drew.
-    plates: Pool<Plate>,
+    plates: Pool<ViewRenderer>,
     trails: Pool<Trail>,
     thrower: Thrower,
     /// Without one, "auto" is the pixel method, so that a film does not depend on timing.
-    chooser: Option<Chooser>,
+    chooser: Option<AdapterChooser>,
     /// That of the last picture, if its screen has both.
     method: Option<WarpMethod>,
 }
@@ -67,7 +67,7 @@ impl Renderer {
 
     /// A renderer that picks its method by what each costs.
     pub fn live(gpu: &Gpu, pipelines: Pipelines) -> Self {
-        Self { chooser: Some(Chooser::default()), ..Self::new(gpu, pipelines) }
+        Self { chooser: Some(AdapterChooser::default()), ..Self::new(gpu, pipelines) }
     }
 
     /// A renderer for pictures that are kept, at full quality.
@@ -116,7 +116,7 @@ impl Renderer {
 
     /// Draws only the strokes of `glass` over a finished picture, with no warp.
     pub fn glaze(&mut self, glass: &Drawing, target: &wgpu::TextureView) {
-        self.plates.get(GLASS, || Plate::new(&self.studio.gpu)).glaze(&mut self.studio, glass, target);
+        self.plates.get(GLASS, || ViewRenderer::new(&self.studio.gpu)).glaze(&mut self.studio, glass, target);
     }
 
     /// Draws into the part of `target` that starts at `at`.
@@ -145,7 +145,7 @@ impl Renderer {
         self.studio.targets.tidy();
         self.studio.textures.tidy();
         self.plates.tidy();
-        self.plates.items().for_each(Plate::tidy);
+        self.plates.items().for_each(ViewRenderer::tidy);
         self.trails.tidy();
     }
 
@@ -195,7 +195,7 @@ impl Renderer {
     }
 
     fn draw_eye(&mut self, drawing: &Drawing, pane: usize, bends: bool, target: &wgpu::TextureView) {
-        let Finishing { coarseness, darkness, .. } = drawing.finishing;
+        let PostProcess { coarseness, darkness, .. } = drawing.finishing;
         if coarseness == 0 && darkness == 0.0 {
             return self.follow_route(drawing, pane, bends, target);
         }
@@ -213,13 +213,13 @@ impl Renderer {
         [pane, depth]: [usize; 2],
         target: &wgpu::TextureView,
     ) {
-        let (size, Finishing { effects, fading, .. }) = (targets::size_of_view(target), &drawing.finishing);
+        let (size, PostProcess { effects, fading, .. }) = (targets::size_of_view(target), &drawing.finishing);
         let mut layer = |number: usize| self.studio.picture(size, Use::Layer(3 * depth + number));
         let layers = fading.as_ref().map(|fading| (fading, layer(0), layer(1)));
         let own = layers.as_ref().map_or(target, |(_, own, _)| own);
         let plain = if effects.is_some() { layer(2) } else { own.clone() };
         let slot = ([pane as u32, depth as u32], 0);
-        let rim = self.plates.get(slot, || Plate::new(&self.studio.gpu)).expose(
+        let rim = self.plates.get(slot, || ViewRenderer::new(&self.studio.gpu)).expose(
             &mut self.studio,
             drawing,
             route,

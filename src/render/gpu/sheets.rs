@@ -8,7 +8,7 @@ use super::targets::{self, cover};
 use super::textures::Textures;
 use super::{Gpu, Pipelines};
 use crate::engine::drawing::Drawing;
-use crate::engine::drawing::media::Stock;
+use crate::engine::drawing::media::PaperStock;
 
 pub const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rg8Unorm;
 
@@ -26,7 +26,7 @@ struct SheetData {
 /// All that decides what a layer holds.
 #[derive(PartialEq)]
 struct Baked {
-    stock: Stock,
+    stock: PaperStock,
     pipeline: wgpu::RenderPipeline,
     /// Empty unless the user's hook may read them.
     params: [Vec<Vec4>; 2],
@@ -39,7 +39,7 @@ pub struct Sheets {
 }
 
 /// The value of `PATTERN` in `sheet.wgsl`, and the rest.
-fn recipe(stock: &Stock) -> (u32, SheetData) {
+fn recipe(stock: &PaperStock) -> (u32, SheetData) {
     let Some(sheet) = &stock.sheet else {
         return (0, SheetData { scale: 1.0, contrast: 1.0, relief: 1.0, ..SheetData::zeroed() });
     };

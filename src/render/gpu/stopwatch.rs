@@ -30,7 +30,7 @@ pub struct GpuTimings {
     pub screen: Duration,
 }
 
-pub struct Stopwatch {
+pub struct GpuTimer {
     /// Two for each pass: its start and its end.
     stamps: wgpu::QuerySet,
     /// Those of the passes since the last reading.
@@ -48,7 +48,7 @@ impl Stage {
     }
 }
 
-impl Stopwatch {
+impl GpuTimer {
     /// `None` unless the device has timestamps.
     pub(super) fn new(device: &wgpu::Device) -> Option<Self> {
         let descriptor =
@@ -99,7 +99,7 @@ impl Gpu {
     }
 
     /// Has the GPU copy the timestamps of the first so many `passes` to a buffer that is for reading.
-    fn copy_ticks(&self, stopwatch: &Stopwatch, passes: u32) -> wgpu::Buffer {
+    fn copy_ticks(&self, stopwatch: &GpuTimer, passes: u32) -> wgpu::Buffer {
         use wgpu::BufferUsages as Usage;
         let size = u64::from(2 * passes.max(1) * wgpu::QUERY_SIZE);
         let [resolved, readable] =

@@ -13,13 +13,13 @@ use super::plate::{Canvas, Studio};
 use super::shaders::Pass;
 use super::{Gpu, Stream, thinning};
 use crate::engine::camera::{Eye, HEIGHT_POINTS};
-use crate::engine::display::Throw;
+use crate::engine::display::ProjectionWarp;
 use crate::engine::display::splitting::Splitter;
 use crate::engine::drawing::media::{Coat, Paint};
 use crate::engine::drawing::{Drawing, Surface};
 use crate::engine::look::{Color, Follows, MAX_COATS};
 use crate::engine::mesh::Mesh;
-use crate::engine::scene::Posed;
+use crate::engine::scene::PosedMesh;
 use crate::engine::scene::asset::{Patch, Texture};
 
 /// `surface.wgsl` has the twins of these two.
@@ -61,7 +61,7 @@ impl Tables {
     /// Returns the texture that shows on this patch.
     fn add<'a>(
         &mut self,
-        posed: &Posed,
+        posed: &PosedMesh,
         paint: &Paint,
         patch: Option<&'a Patch>,
         shows_inside: bool,
@@ -114,7 +114,7 @@ fn is_rich(paint: &Paint, drawing: &Drawing) -> bool {
 }
 
 /// A mirrored object has its faces the other way round, and a pose or the near plane may lay any open.
-fn shows_only_front_faces(posed: &Posed, drawing: &Drawing) -> bool {
+fn shows_only_front_faces(posed: &PosedMesh, drawing: &Drawing) -> bool {
     !drawing.eye.may_cut(posed.centre(), posed.radius())
         && !posed.mesh.is_deformed()
         && posed.scene_from_mesh.matrix3.determinant() > 0.0
@@ -122,7 +122,7 @@ fn shows_only_front_faces(posed: &Posed, drawing: &Drawing) -> bool {
 
 /// One patch of one object.
 struct Draw {
-    posed: Posed,
+    posed: PosedMesh,
     /// With the vertex method, its finer triangles, if it needs any.
     bent: Option<Arc<Bent>>,
     indices: Range<u32>,
@@ -150,8 +150,14 @@ impl Surfaces {
     }
 
     /// `pixel_size` gives the least length of a pixel on a mesh, in its radii.
-    fn upload(&mut self, gpu: &Gpu, surfaces: &[&Surface], bends: bool, pixel_size: impl Fn(&Posed) -> f32) {
-        let mut uses: HashMap<u64, Vec<&Posed>> = HashMap::new();
+    fn upload(
+        &mut self,
+        gpu: &Gpu,
+        surfaces: &[&Surface],
+        bends: bool,
+        pixel_size: impl Fn(&PosedMesh) -> f32,
+    ) {
+        let mut uses: HashMap<u64, Vec<&PosedMesh>> = HashMap::new();
         surfaces.iter().for_each(|Surface { posed, .. }| uses.entry(posed.mesh.id).or_default().push(posed));
         self.meshes.retain(|id, _| uses.contains_key(id));
         for (id, uses) in uses {
@@ -172,7 +178,7 @@ impl Surfaces {
         Studio { gpu, .. }: &Studio,
         drawing: &Drawing,
         height: u32,
-        bend: Option<(&Throw, [u32; 2])>,
+        bend: Option<(&ProjectionWarp, [u32; 2])>,
     ) {
         let has_faces = |surface: &&Surface| !surface.posed.mesh.topology.corners.is_empty();
         let surfaces: Vec<&Surface> = drawing.surfaces.iter().filter(has_faces).collect();

@@ -66,11 +66,11 @@ pub fn thinned(rest: &Mesh, cell: f32) -> (Vec<u32>, Vec<u32>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::mesh::{Finish, shapes};
+    use crate::engine::mesh::{MeshOptions, shapes};
 
     #[test]
     fn a_dense_mesh_loses_most_faces_but_keeps_its_shape_and_a_light_one_is_left_alone() {
-        let (mesh, pixel) = (Mesh::new(shapes::torus(0.7, 0.3, 800, 300), Finish::default()), 0.0015);
+        let (mesh, pixel) = (Mesh::new(shapes::torus(0.7, 0.3, 800, 300), MeshOptions::default()), 0.0015);
         let (kept, indices) = thinned(&mesh, cell_size(&mesh, pixel).unwrap());
         assert!(4 * indices.len() < mesh.wedges.of_corner.len());
         let at = |index: u32| {
@@ -84,6 +84,6 @@ mod tests {
         }
         assert!(area > 0.999 * std::f32::consts::TAU.powi(2) * 0.7 * 0.3, "no holes");
         assert_eq!(cell_size(&mesh, 0.0002), None);
-        assert_eq!(cell_size(&Mesh::new(shapes::gear(9), Finish::default()), 1.0), None);
+        assert_eq!(cell_size(&Mesh::new(shapes::gear(9), MeshOptions::default()), 1.0), None);
     }
 }

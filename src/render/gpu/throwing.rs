@@ -9,7 +9,7 @@ use super::optics::{self, ChartData, ThrowData};
 use super::plate::Studio;
 use super::shaders::Pass;
 use super::{Gpu, targets};
-use crate::engine::display::{Mapping, Shape, Step, Throw, Wall, WarpMesh, WarpNode};
+use crate::engine::display::{Mapping, ProjectionWarp, Shape, Step, Wall, WarpMesh, WarpNode};
 
 pub const WARP_LAYOUT: [Option<wgpu::VertexBufferLayout>; 1] = [Some(wgpu::VertexBufferLayout {
     array_stride: size_of::<WarpNode>() as u64,
@@ -118,7 +118,7 @@ impl Thrower {
     fn throw(
         &mut self,
         studio: &mut Studio,
-        throw: &Throw,
+        throw: &ProjectionWarp,
         source: &wgpu::TextureView,
         target: &wgpu::TextureView,
     ) {
@@ -138,7 +138,7 @@ impl Thrower {
 
 pub fn job_for(
     studio: &Studio,
-    throw: &Throw,
+    throw: &ProjectionWarp,
     source: &wgpu::TextureView,
     target: &wgpu::TextureView,
 ) -> wgpu::BindGroup {
@@ -150,7 +150,7 @@ pub fn job_for(
     studio.job(&[bytemuck::bytes_of(&light), bytemuck::bytes_of(&chart)].concat(), [source; 2])
 }
 
-pub fn variant_for(throw: &Throw) -> u32 {
+pub fn variant_for(throw: &ProjectionWarp) -> u32 {
     let shape = match throw.shape {
         Shape::Plane | Shape::Wall(_) => 0,
         Shape::Hollow(_) => 1,

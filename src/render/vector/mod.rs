@@ -18,7 +18,7 @@ use crate::engine::drawing::Drawing;
 use crate::engine::lighting::Raster;
 use crate::engine::look::Name;
 use crate::engine::mesh::Face;
-use crate::engine::scene::Posed;
+use crate::engine::scene::PosedMesh;
 
 /// Points that lie within this many points of the line through their neighbours are left out.
 const TOLERANCE: f32 = 0.08;
@@ -27,7 +27,7 @@ const TOLERANCE: f32 = 0.08;
 type Sight = Raster<Option<(u32, Face)>>;
 
 fn sight(drawing: &Drawing) -> Sight {
-    let objects: Vec<Posed> = drawing.surfaces.iter().map(|surface| surface.posed.clone()).collect();
+    let objects: Vec<PosedMesh> = drawing.surfaces.iter().map(|surface| surface.posed.clone()).collect();
     Raster::new(
         &drawing.eye,
         drawing.eye.extent.round().as_uvec2().max(UVec2::ONE),

@@ -6,14 +6,14 @@
 use std::cell::RefCell;
 
 use super::examples::examples;
-use super::pad::Pad;
+use super::pad::SketchBuffer;
 use super::pens::is_built_in;
 use crate::base::diagnostic::Result;
 use crate::engine::look::{Brush, Group, Key, Kind, Layer, Look, Moment, Node, Setting, Value};
-use crate::engine::scene::sketches::{Plain, Settings, Sketch, SketchKind, Sketchbook, store};
+use crate::engine::scene::sketches::{PlainValue, Settings, Sketch, SketchKind, Sketchbook, store};
 
 /// The sketches' names and settings, and the remembered brushes that none of `files` defines.
-pub fn defined(pad: &Pad, files: &[Layer]) -> Result<Layer> {
+pub fn defined(pad: &SketchBuffer, files: &[Layer]) -> Result<Layer> {
     let mut layer = Layer::default();
     for (name, settings) in pad.remembered.iter() {
         let node = Node::named(Group::Brush, name);
@@ -28,9 +28,9 @@ pub fn defined(pad: &Pad, files: &[Layer]) -> Result<Layer> {
             if sketch.kind == SketchKind::Prototype && sketch.parts.len() > 1 { "shuffle" } else { "stamp" };
         let mut settings = Settings::new();
         if sketch.kind.is_on_lines() {
-            settings.insert("spread".into(), Plain::Flag(sketch.kind == SketchKind::Prototype));
-            settings.insert("synthesis".into(), Plain::Text(synthesis.into()));
-            settings.insert("like".into(), Plain::Text(sketch.brush.clone()));
+            settings.insert("spread".into(), PlainValue::Flag(sketch.kind == SketchKind::Prototype));
+            settings.insert("synthesis".into(), PlainValue::Text(synthesis.into()));
+            settings.insert("like".into(), PlainValue::Text(sketch.brush.clone()));
         }
         settings.extend(sketch.settings.clone());
         store(&settings, sketch.groups(), &sketch.name, &mut layer)?;
@@ -58,7 +58,7 @@ pub fn add_examples(layer: &mut Layer, book: &Sketchbook, look: &Look) {
             ("straighten", 0.0),
             ("overshoot", 0.0),
         ];
-        let numbers = numbers.map(|(param, number)| (param, Plain::Numbers(vec![number]).value()));
+        let numbers = numbers.map(|(param, number)| (param, PlainValue::Numbers(vec![number]).value()));
         for (param, value) in numbers.into_iter().chain([("offsets", Value::Lists(lists))]) {
             layer
                 .settings

@@ -8,16 +8,16 @@ use super::pens::pen_for;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::lines::FixedLine;
 use crate::engine::look::{Group, Lists, Look, Moment, Name, Node, SketchStyle};
-use crate::engine::marks::{FITTING_REACH, Laid, Laying, guide};
-use crate::engine::scene::sketches::{Part, Seen, Settings, Sketch, SketchKind, Sketchbook};
+use crate::engine::marks::{FITTING_REACH, Laying, PlacedSketch, guide};
+use crate::engine::scene::sketches::{IntendedView, Part, Settings, Sketch, SketchKind, Sketchbook};
 use crate::engine::scene::{Object, Scene};
 
 /// A script's places may lie anywhere within this many radii of the surface.
 const SCRIPTED_REACH: f32 = 4.0;
 
 /// An object's opening view, magnified.
-fn opening_view(object: &Object, size: f32) -> Seen {
-    Seen {
+fn opening_view(object: &Object, size: f32) -> IntendedView {
+    IntendedView {
         scale: f64::from(size * object.opening.apparent_radius) / object.part().body.rest().fit.radius,
         eye: object.opening.view_from_mesh.inverse().z_axis.normalize().as_dvec3().extend(0.0).into(),
     }
@@ -131,8 +131,8 @@ pub fn lay(
     scene: &Scene,
     look: &Look,
     start: Moment,
-    known: &[Arc<Laid>],
-) -> (Vec<Arc<Laid>>, Vec<Diagnostic>) {
+    known: &[Arc<PlacedSketch>],
+) -> (Vec<Arc<PlacedSketch>>, Vec<Diagnostic>) {
     let ((scripted, mut warnings), mut laid) = (all_scripted(book, scene, look, start), Vec::new());
     let drawn = book.sketches.iter().map(|sketch| (sketch, FITTING_REACH));
     for (sketch, reach) in drawn.chain(scripted.iter().map(|sketch| (sketch, SCRIPTED_REACH))) {
@@ -151,9 +151,9 @@ pub fn lay(
             (it.mesh, it.laying) == (mesh.id, laying)
                 && (Arc::ptr_eq(&it.sketch, sketch) || it.sketch == *sketch)
         });
-        let fresh = same
-            .cloned()
-            .unwrap_or_else(|| Laid::new(sketch.clone(), mesh, laying, earlier.map(|it| &**it)).into());
+        let fresh = same.cloned().unwrap_or_else(|| {
+            PlacedSketch::new(sketch.clone(), mesh, laying, earlier.map(|it| &**it)).into()
+        });
         if fresh.misfits > 0 {
             warn(format!("the model is too far from {} of its strokes", fresh.misfits));
         }

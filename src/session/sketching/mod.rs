@@ -11,9 +11,9 @@ mod shelf;
 
 use std::path::{Path, PathBuf};
 
-pub(super) use pad::Pad;
+pub(super) use pad::SketchBuffer;
 pub use pad::{Edit, Toggle};
-pub(super) use shelf::Shelf;
+pub(super) use shelf::SketchStore;
 
 use super::{Errors, Report, Session, Typed};
 use crate::assets::{archive, atomic_write};
@@ -44,7 +44,7 @@ impl Session {
     pub(super) fn open_sketches(&mut self) -> Result<(), Errors> {
         if let Some(book) = self.shelf.open().map_err(|error| vec![error])? {
             let versions = self.undo.iter_mut().chain(&mut self.redo).chain([&mut self.typed]);
-            versions.for_each(|typed| typed.pad = Pad::of(book.clone()));
+            versions.for_each(|typed| typed.pad = SketchBuffer::of(book.clone()));
         }
         Ok(())
     }
@@ -121,7 +121,8 @@ impl Session {
     /// From the journal that was offered, unless another, or a file of sketches, is named.
     pub fn recover(&mut self, named: Option<&Path>) -> Result<Report, Errors> {
         let journal = self.shelf.kept().and_then(|_| self.shelf.recover(named));
-        let mut pad = Pad::of(journal.map_err(|error| vec![error])?.merged_with(&self.typed.pad.book));
+        let mut pad =
+            SketchBuffer::of(journal.map_err(|error| vec![error])?.merged_with(&self.typed.pad.book));
         pad.has_recovered = named.is_none() || named == self.shelf.orphan() || self.typed.pad.has_recovered;
         let warnings = self.take_step(Typed { pad, last_step: ":recover".into(), ..self.typed.clone() })?;
         let book = &self.typed.pad.book;
@@ -152,7 +153,7 @@ impl Session {
 
     /// A script that was saved with no files open will be the first file itself, so its sketches go beside it.
     pub(super) fn give_sketches_to(&self, script: &Path, overwrite: bool) -> Result<(), Diagnostic> {
-        let (shelf, book) = (Shelf::beside(Some(&script.into())), &self.typed.pad.book);
+        let (shelf, book) = (SketchStore::beside(Some(&script.into())), &self.typed.pad.book);
         if !self.inputs.files.is_empty() || book.sketches.is_empty() || shelf.path == self.shelf.path {
             return Ok(());
         }

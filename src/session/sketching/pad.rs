@@ -8,7 +8,9 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::look::{Group, Layer, Name, Node};
 use crate::engine::marks::SHOWING_SHARE;
 use crate::engine::pipeline::Show;
-use crate::engine::scene::sketches::{Part, Plain, Seen, Settings, Sketch, SketchKind, Sketchbook, identity};
+use crate::engine::scene::sketches::{
+    IntendedView, Part, PlainValue, Settings, Sketch, SketchKind, Sketchbook, identity,
+};
 
 /// Squigglevision's speed and randomness, when a key turns it on.
 const SQUIGGLE: [f64; 2] = [8.0, 0.3];
@@ -23,7 +25,7 @@ pub enum Edit {
         part: Part,
     },
     /// Ends the open part. A level of detail is then meant for this view.
-    EndPart(Option<Seen>),
+    EndPart(Option<IntendedView>),
     Finish,
     /// Makes a sketch the current one, or none.
     Pick(Option<String>),
@@ -57,7 +59,7 @@ enum Opening {
 }
 
 #[derive(Clone, Default)]
-pub struct Pad {
+pub struct SketchBuffer {
     pub book: Sketchbook,
     /// The brushes that the book had when it was read.
     pub remembered: Arc<BTreeMap<String, Settings>>,
@@ -67,7 +69,7 @@ pub struct Pad {
     opening: Opening,
 }
 
-impl Pad {
+impl SketchBuffer {
     pub fn of(book: Sketchbook) -> Self {
         Self { remembered: book.brushes.clone().into(), book, ..Self::default() }
     }
@@ -172,7 +174,7 @@ impl Pad {
         self.book.index_of(name).is_some() || show.sketches.iter().any(|laid| laid.sketch.name == name)
     }
 
-    fn end_part(&mut self, seen: Option<Seen>) -> Result<String> {
+    fn end_part(&mut self, seen: Option<IntendedView>) -> Result<String> {
         let open = if let Opening::Part(index) = self.opening { Some(index) } else { None };
         let sketch = self.current_mut()?;
         let (name, count, kind) = (sketch.name.clone(), sketch.parts.len(), sketch.kind);
@@ -234,8 +236,8 @@ impl Pad {
             sketch.key(param).map(|key| show.look.setting(&key).value.to_string()).unwrap_or_default()
         };
         let (flag, synthesis) = (
-            |param: &'static str, is_on: bool| (param, Plain::Flag(is_on)),
-            |word: &str| ("synthesis", Plain::Text(word.into())),
+            |param: &'static str, is_on: bool| (param, PlainValue::Flag(is_on)),
+            |word: &str| ("synthesis", PlainValue::Text(word.into())),
         );
         let changes = match (toggle, sketch.kind, now("spread") == "true", now("synthesis").trim_matches('"'))
         {
@@ -250,7 +252,7 @@ impl Pad {
             (Toggle::Spread, ..) => vec![synthesis("markov")],
             (Toggle::Squiggle, kind, ..) if kind.is_on_lines() => {
                 let speed = if now("squiggle").starts_with("0,") { SQUIGGLE[0] } else { 0.0 };
-                vec![("squiggle", Plain::Numbers(vec![speed, SQUIGGLE[1]]))]
+                vec![("squiggle", PlainValue::Numbers(vec![speed, SQUIGGLE[1]]))]
             }
             _ => {
                 return Err(Diagnostic::error(format!(

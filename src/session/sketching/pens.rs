@@ -6,7 +6,7 @@ use crate::engine::look::{
     Brush, Group, Kind, LineKind, Lod, Look, Moment, Name, Node, Param, Setting, Value,
 };
 use crate::engine::pipeline::Show;
-use crate::engine::scene::sketches::{Part, Plain, Settings, SketchKind, Sketchbook};
+use crate::engine::scene::sketches::{Part, PlainValue, Settings, SketchKind, Sketchbook};
 use crate::script::presets::built_in_style;
 
 /// The brush for a new stroke: that of `pen`, or else the one that the object has for such strokes.
@@ -67,20 +67,20 @@ pub fn portable(brush: &str, look: &Look) -> Settings {
         .collect()
 }
 
-fn plain(value: &Value, param: &Param, moment: Moment) -> Option<Plain> {
+fn plain(value: &Value, param: &Param, moment: Moment) -> Option<PlainValue> {
     let known =
         |group: Group| value.texts().iter().filter(move |name| is_built_in(group, name)).map(Name::to_string);
     Some(match (value, param.kind) {
-        (_, Kind::Name(group)) => Plain::Text(known(group).next()?),
-        (_, Kind::Names(group, _)) => Plain::Texts(known(group).collect()),
-        (Value::Flag(flag), _) => Plain::Flag(*flag),
-        (Value::Text(text), _) => Plain::Text(text.to_string()),
+        (_, Kind::Name(group)) => PlainValue::Text(known(group).next()?),
+        (_, Kind::Names(group, _)) => PlainValue::Texts(known(group).collect()),
+        (Value::Flag(flag), _) => PlainValue::Flag(*flag),
+        (Value::Text(text), _) => PlainValue::Text(text.to_string()),
         (Value::Numbers(numbers), _) => {
-            Plain::Numbers(numbers.iter().map(|number| number.at(moment)).collect::<Option<_>>()?)
+            PlainValue::Numbers(numbers.iter().map(|number| number.at(moment)).collect::<Option<_>>()?)
         }
-        (Value::Color(_), _) => Plain::Text(value.to_string().trim_matches('"').into()),
+        (Value::Color(_), _) => PlainValue::Text(value.to_string().trim_matches('"').into()),
         (Value::ColorClosure(closure), _) => plain(&Value::Color(closure.color(moment)?), param, moment)?,
-        (Value::Lists(lists), _) => Plain::Lists(lists.0.to_vec()),
+        (Value::Lists(lists), _) => PlainValue::Lists(lists.0.to_vec()),
         _ => return None,
     })
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::journal::{self, Journal};
 use crate::assets::archive;
 use crate::assets::atomic_write::{self, remove_leftovers};
-use crate::assets::file_stamp::Stamp;
+use crate::assets::file_stamp::FileStamp;
 use crate::assets::files::read_source_with;
 use crate::assets::output_paths::unused_name;
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -16,12 +16,12 @@ use crate::session::hand_edits;
 
 const MAX_FILE_BYTES: u64 = 1 << 28;
 
-pub struct Shelf {
+pub struct SketchStore {
     pub path: PathBuf,
     /// What the file holds, and the file as it was then. `None` until it has been read.
-    kept: Option<(Sketchbook, Option<Stamp>)>,
+    kept: Option<(Sketchbook, Option<FileStamp>)>,
     /// The journal as we left it. Any other is not ours to replace.
-    own_journal: Option<Stamp>,
+    own_journal: Option<FileStamp>,
     /// What that holds, unless a write to it failed.
     noted: Option<Sketchbook>,
     /// A journal that another run left, wherever that is by now.
@@ -56,7 +56,7 @@ fn append(lines: &str, path: &Path) -> io::Result<()> {
     file.sync_data()
 }
 
-impl Shelf {
+impl SketchStore {
     pub fn beside(first_input: Option<&PathBuf>) -> Self {
         let path = first_input.map_or(Path::new("demo"), PathBuf::as_path).with_extension("sketches.ron");
         Self { path, kept: None, own_journal: None, noted: None, orphan: None }
@@ -71,7 +71,7 @@ impl Shelf {
         if self.kept.is_some() {
             return Ok(None);
         }
-        let stamp = Stamp::of(&self.path);
+        let stamp = FileStamp::of(&self.path);
         let book = read_book(&self.path)?;
         self.review_journal(|noted| noted.sketches == book.sketches);
         self.kept = Some((book.clone(), stamp));
@@ -80,7 +80,7 @@ impl Shelf {
 
     /// Looks at the file again. From then on it may be replaced, if what it holds `is_expendable`.
     pub fn review_file(&mut self, is_expendable: impl Fn(&Sketchbook) -> bool) {
-        let stamp = Stamp::of(&self.path);
+        let stamp = FileStamp::of(&self.path);
         let known = |found: &Sketchbook| self.kept().is_ok_and(|kept| kept == found) || is_expendable(found);
         let found = read_book(&self.path).ok().filter(known);
         self.kept = self.kept.take().map(|(kept, _)| found.map_or((kept, None), |found| (found, stamp)));
@@ -89,7 +89,7 @@ impl Shelf {
     /// Looks at the journal as it is now. It becomes ours if what it holds `is_expendable`, and is otherwise offered.
     pub fn review_journal(&mut self, is_expendable: impl Fn(&Sketchbook) -> bool) {
         let journal = self.journal();
-        self.own_journal = Stamp::of(&journal)
+        self.own_journal = FileStamp::of(&journal)
             .filter(|_| read_journal(&journal).is_ok_and(|noted| is_expendable(&noted.book)));
         self.orphan = (self.own_journal.is_none() && archive::exists(&journal)).then_some(journal);
     }
@@ -136,7 +136,7 @@ impl Shelf {
             return Ok(None);
         }
         let (journal, noted) = (self.journal(), self.noted.take());
-        let found = Stamp::of(&journal);
+        let found = FileStamp::of(&journal);
         let is_ours = found.is_some() && found == self.own_journal;
         if self.is_kept(book) {
             // One that stays behind is offered back in vain, and that is all.
@@ -156,7 +156,7 @@ impl Shelf {
             Some(lines) => append(&lines, &journal),
             None => write(&journal::text(book, self.kept()?), &journal),
         };
-        (self.own_journal, self.noted) = (Stamp::of(&journal), written.is_ok().then(|| book.clone()));
+        (self.own_journal, self.noted) = (FileStamp::of(&journal), written.is_ok().then(|| book.clone()));
         written.map(|()| aside).map_err(|error| failed_write(error, &journal))
     }
 
@@ -170,7 +170,7 @@ impl Shelf {
     /// Writes the file. Returns what to tell the user, if the old one had been edited by hand.
     pub fn keep(&mut self, book: &Sketchbook) -> Result<Option<String>> {
         self.kept()?;
-        if Stamp::of(&self.path)
+        if FileStamp::of(&self.path)
             .is_some_and(|now| self.kept.as_ref().is_some_and(|(_, then)| *then != Some(now)))
         {
             let error = Diagnostic::error("something else has changed this file since it was read")
@@ -183,7 +183,7 @@ impl Shelf {
         [&self.path, &self.journal()].into_iter().for_each(|path| remove_leftovers(path));
         let notice = hand_edits::copy_aside(&self.path, &self.kept()?.text())?;
         write(&book.text(), &self.path).map_err(|error| failed_write(error, &self.path))?;
-        self.kept = Some((book.clone(), Stamp::of(&self.path)));
+        self.kept = Some((book.clone(), FileStamp::of(&self.path)));
         self.note(book).map(|_| notice)
     }
 

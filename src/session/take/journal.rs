@@ -12,7 +12,7 @@ use super::{Entry, Header, Line, VERSION};
 use crate::assets::archive::Texts;
 use crate::assets::atomic_write::folder_of;
 use crate::assets::checksum::Checksums;
-use crate::session::Deed;
+use crate::session::SessionCommand;
 
 /// A journal that was left behind is removed once it is this old, unless it is among the newest few.
 const KEPT_FOR: Duration = Duration::from_hours(90 * 24);
@@ -135,7 +135,14 @@ impl Journal {
     }
 
     /// The entry for a deed that changed the session. It `read` these texts, and left these `assets` in use.
-    pub fn entry(&mut self, deed: Deed, time: f64, worked: bool, read: Texts, assets: Checksums) -> Entry {
+    pub fn entry(
+        &mut self,
+        deed: SessionCommand,
+        time: f64,
+        worked: bool,
+        read: Texts,
+        assets: Checksums,
+    ) -> Entry {
         let mut entry = Entry { deed, time, worked, changed: true, files: Default::default(), assets: None };
         for (name, text) in read {
             let is_known = self.texts.insert(name.clone(), text.clone()).is_some_and(|known| known == text);

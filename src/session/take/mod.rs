@@ -23,9 +23,9 @@ pub use writer::Writer;
 
 use crate::assets::archive::Texts;
 use crate::assets::checksum::Checksums;
-use crate::engine::look::{Feeds, Memory};
-use crate::engine::pipeline::{Entrance, Request};
-use crate::session::{Deed, Inputs};
+use crate::engine::look::{Feeds, SignalMemory};
+use crate::engine::pipeline::{Request, Transition};
+use crate::session::{Inputs, SessionCommand};
 
 /// The version that is written. Every earlier one is read too.
 pub const VERSION: u32 = 2;
@@ -44,7 +44,7 @@ pub struct Header {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Entry {
-    pub deed: Deed,
+    pub deed: SessionCommand,
     pub time: f64,
     /// Whether it changed the session. One that did not is not replayed.
     pub changed: bool,
@@ -64,10 +64,10 @@ pub enum Line {
     /// The show that the first `deeds` deeds made goes on stage.
     Enter {
         deeds: usize,
-        entrance: Entrance,
+        entrance: Transition,
     },
     /// The lines start anew, and the signals go on from this.
-    Begin(Memory),
+    Begin(SignalMemory),
     /// `wall` is in seconds since the take began, and `feeds` are those that have changed.
     Frame {
         wall: f64,

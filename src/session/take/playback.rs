@@ -13,10 +13,10 @@ use crate::assets::archive::{self, Texts};
 use crate::assets::checksum::Checksums;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::raw_text;
-use crate::engine::look::{Feeds, Memory};
+use crate::engine::look::{Feeds, SignalMemory};
 use crate::engine::pipeline::{Request, Show};
-use crate::engine::scene::{Nudge, Shaper};
-use crate::session::{Deed, Session};
+use crate::engine::scene::{CameraOffset, DeformBackend};
+use crate::session::{Session, SessionCommand};
 
 /// One frame of a take.
 #[derive(Clone)]
@@ -25,7 +25,7 @@ pub struct Played {
     pub show: Arc<Show>,
     pub request: Request,
     /// These two are only there when they change. The lines start anew with a memory.
-    pub memory: Option<Memory>,
+    pub memory: Option<SignalMemory>,
     pub shaders: Option<Texts>,
 }
 
@@ -41,7 +41,7 @@ pub struct Playback {
     show: Arc<Show>,
     feeds: Arc<Feeds>,
     /// Deforms the frames that the GPU deformed when they were played. With `None` the CPU does.
-    pub shaper: Option<Arc<dyn Shaper>>,
+    pub shaper: Option<Arc<dyn DeformBackend>>,
     /// With this, a deed that no longer works is passed over, and noted here.
     passed_over: Option<Vec<Diagnostic>>,
     /// Whether it is an error for a frame to use a file that the take does not list.
@@ -55,7 +55,7 @@ pub struct Playback {
 /// Where a take or a journal ends.
 pub struct Ending {
     /// The last frame, with the signals' memory.
-    pub frame: Option<(Request, Memory)>,
+    pub frame: Option<(Request, SignalMemory)>,
     /// The show on stage, if the session's own was only in the preview.
     pub staged: Option<Arc<Show>>,
     /// A warning for each deed that no longer works.
@@ -119,7 +119,8 @@ impl Playback {
                 .into_keys()
                 .filter_map(|name| Some((name.clone(), self.texts.get(&name)?.clone())))
                 .collect();
-            let (before, is_step) = (self.session.show(), matches!(deed, Deed::Input(_) | Deed::Sketch(_)));
+            let (before, is_step) =
+                (self.session.show(), matches!(deed, SessionCommand::Input(_) | SessionCommand::Sketch(_)));
             let result = changed.then(|| archive::replaying(texts, || self.session.perform(deed, time)));
             // A start that fails may still show something, as it did then.
             if let Some(Err(errors)) = result.filter(|_| worked || Arc::ptr_eq(&before, &self.session.show()))
@@ -189,7 +190,7 @@ impl Playback {
     pub fn finish(&mut self, postmortem: &Postmortem) -> Result<Ending> {
         self.passed_over = Some(Vec::new());
         self.culprit = postmortem.culprit.clone();
-        let mut frame: Option<(Request, Memory)> = None;
+        let mut frame: Option<(Request, SignalMemory)> = None;
         while let Some(Played { request, memory, .. }) = self.next()? {
             frame = Some((request, memory.or(frame.map(|(_, memory)| memory)).unwrap_or_default()));
         }
@@ -243,8 +244,8 @@ impl Resampler {
     }
 }
 
-fn between(from: Nudge, to: Nudge, share: f32) -> Nudge {
-    Nudge {
+fn between(from: CameraOffset, to: CameraOffset, share: f32) -> CameraOffset {
+    CameraOffset {
         orbit: from.orbit.lerp(to.orbit, share),
         retreat: from.retreat.lerp(to.retreat, share),
         shift: from.shift.lerp(to.shift, share),

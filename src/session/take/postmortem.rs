@@ -15,7 +15,7 @@ use crate::assets::files::read_source;
 use crate::base::diagnostic::Result;
 use crate::base::raw_text;
 use crate::script::MAX_SOURCE_BYTES;
-use crate::session::Deed;
+use crate::session::SessionCommand;
 
 /// What a journal notes about the run itself. Takes hold none of these.
 #[derive(Debug, Serialize, Deserialize)]
@@ -71,7 +71,7 @@ pub struct Postmortem {
 pub struct Culprit {
     /// Its place among the deeds, from 0.
     number: usize,
-    deed: Deed,
+    deed: SessionCommand,
     /// If it is the saving of files: their new texts.
     saved: Texts,
     /// Whether later deeds may undo it.
@@ -129,15 +129,15 @@ impl Culprit {
     fn among(entries: &[Entry], deeds: usize) -> Option<Self> {
         let changes_picture = |entry: &Entry| match entry.deed {
             _ if !entry.changed => false,
-            Deed::Approve | Deed::EmptyStep => false,
-            Deed::Load => entry.new_texts().next().is_some() || entry.assets.is_some(),
+            SessionCommand::Approve | SessionCommand::EmptyStep => false,
+            SessionCommand::Load => entry.new_texts().next().is_some() || entry.assets.is_some(),
             _ => true,
         };
         let number = entries[..deeds.min(entries.len())].iter().rposition(changes_picture)?;
         let entry = &entries[number];
         let saved: Texts = entry.new_texts().collect();
         // There is no show before the first load, and no earlier version of a model to go back to.
-        if matches!(entry.deed, Deed::Load) && (number == 0 || saved.is_empty()) {
+        if matches!(entry.deed, SessionCommand::Load) && (number == 0 || saved.is_empty()) {
             return None;
         }
         let has_followers = entries[number + 1..].iter().any(changes_picture);
@@ -149,8 +149,8 @@ impl Culprit {
         if number != self.number {
             return;
         }
-        let is_step = matches!(entry.deed, Deed::Input(_) | Deed::Sketch(_));
-        entry.deed = Deed::EmptyStep;
+        let is_step = matches!(entry.deed, SessionCommand::Input(_) | SessionCommand::Sketch(_));
+        entry.deed = SessionCommand::EmptyStep;
         entry.changed = is_step && self.has_followers;
     }
 
@@ -159,18 +159,18 @@ impl Culprit {
         let is_on_disk = |(name, text): (&String, &String)| {
             read_source(&raw_text::to_path(name), MAX_SOURCE_BYTES).is_ok_and(|source| source.text == *text)
         };
-        matches!(self.deed, Deed::Load) && self.saved.iter().all(is_on_disk)
+        matches!(self.deed, SessionCommand::Load) && self.saved.iter().all(is_on_disk)
     }
 
     fn message(&self) -> String {
         let what = match &self.deed {
-            Deed::Input(code) => {
+            SessionCommand::Input(code) => {
                 return format!("The program went down while drawing this input, so it is left out:\n{code}");
             }
-            Deed::Load => {
+            SessionCommand::Load => {
                 format!("the last save of {}", Vec::from_iter(self.saved.keys().cloned()).join(", "))
             }
-            Deed::Sketch(_) => "the last change to a sketch".into(),
+            SessionCommand::Sketch(_) => "the last change to a sketch".into(),
             _ => "the last command".into(),
         };
         format!("The program went down while drawing {what}, so it is left out.")
@@ -184,16 +184,19 @@ mod tests {
     /// The messages for a journal of a load, the inputs `a` and `b`, and then these events.
     fn left_out(events: Vec<RunEvent>) -> String {
         let header = r#"{"inkloop_take":2,"folder":"","inputs":{"files":[],"code":[]},"shaders":null}"#;
-        let deeds = [Deed::Load, Deed::Input("a".into()), Deed::Input("b".into())].map(|deed| {
-            Line::Deed(Entry {
-                deed,
-                time: 0.0,
-                changed: true,
-                worked: true,
-                files: Default::default(),
-                assets: None,
-            })
-        });
+        let deeds =
+            [SessionCommand::Load, SessionCommand::Input("a".into()), SessionCommand::Input("b".into())].map(
+                |deed| {
+                    Line::Deed(Entry {
+                        deed,
+                        time: 0.0,
+                        changed: true,
+                        worked: true,
+                        files: Default::default(),
+                        assets: None,
+                    })
+                },
+            );
         let lines = deeds.into_iter().chain(events.into_iter().map(Line::Run));
         let text: String = lines.map(|line| line.text().unwrap()).collect();
         let journal = crate::testing::write(".take", format!("{header}\n{text}"));

@@ -11,7 +11,7 @@ use anyhow::Context;
 use super::{Journal, Line, sound_of};
 use crate::assets::output_paths::cannot_write;
 use crate::assets::sound_file;
-use crate::engine::audio::Pair;
+use crate::engine::audio::StereoSample;
 use crate::engine::look::Feeds;
 use crate::engine::pipeline::Request;
 
@@ -65,7 +65,7 @@ impl Writer {
     }
 
     /// `samples` are those that have just gone by. After one failure it takes no more.
-    pub fn add_sound(&mut self, samples: &[Pair], rate: u32, now: Instant) -> anyhow::Result<()> {
+    pub fn add_sound(&mut self, samples: &[StereoSample], rate: u32, now: Instant) -> anyhow::Result<()> {
         if self.has_sound_failed {
             return Ok(());
         }
@@ -73,7 +73,7 @@ impl Writer {
     }
 
     /// Silence is added, or samples are dropped, to stay in step with the frames.
-    fn write_sound(&mut self, samples: &[Pair], rate: u32, now: Instant) -> anyhow::Result<()> {
+    fn write_sound(&mut self, samples: &[StereoSample], rate: u32, now: Instant) -> anyhow::Result<()> {
         /// In seconds. Devices deliver in bursts, and their clocks drift.
         const SLACK: f64 = 0.08;
         /// In seconds. A long gap is filled over many frames, so that none waits for it.

@@ -86,7 +86,7 @@ fn a_console_that_is_saved_while_the_script_is_broken_brings_no_demo() {
     let [script, saved] = ["set.rhai", "saved.rhai"].map(|name| folder.path().join(name));
     fs::write(&script, r#"add("cube""#).unwrap();
     let mut broken = Session::new(Inputs { files: vec![script.clone()], code: Vec::new() });
-    assert!(broken.perform(Deed::Load, 0.0).is_err() && broken.save(&saved, false).is_ok());
+    assert!(broken.perform(SessionCommand::Load, 0.0).is_err() && broken.save(&saved, false).is_ok());
     fs::write(&script, r#"add("cube")"#).unwrap();
     assert_eq!(Project { session: session(&[script, saved], ""), folder }.objects(), ["cube"]);
 }
@@ -116,8 +116,11 @@ fn what_is_typed_before_late_start_up_code_is_still_unsaved() {
     fs::write(&script, r#"add("cube""#).unwrap();
     let mut session =
         Session::new(Inputs { files: vec![script.clone()], code: vec!["brush().width(3)".into()] });
-    assert!(session.perform(Deed::Load, 0.0).is_err() && session.evaluate("brush().wiggle(2)", 0.0).is_ok());
+    assert!(
+        session.perform(SessionCommand::Load, 0.0).is_err()
+            && session.evaluate("brush().wiggle(2)", 0.0).is_ok()
+    );
     fs::write(&script, r#"add("cube")"#).unwrap();
-    assert!(session.perform(Deed::Load, 0.0).is_ok());
+    assert!(session.perform(SessionCommand::Load, 0.0).is_ok());
     assert_eq!((session.typed.inputs.len(), session.unsaved_inputs()), (2, 1));
 }

@@ -12,11 +12,11 @@ use super::footprint::Footprint;
 use super::report::{self, Adapter, Lap, Report};
 use super::{Bench, Processor, Until, rocks};
 use crate::app::cli::{Failure, Sources};
-use crate::engine::pipeline::{self, Duty, Frame, Request, Show, State};
-use crate::engine::scene::Shaper;
+use crate::engine::pipeline::{self, Frame, FrameMode, Request, Show, State};
+use crate::engine::scene::DeformBackend;
 use crate::export::trace::{line_time, milliseconds};
 use crate::render::gpu::{
-    Delivery, Gpu, GpuShaper, GpuTimings, OFFSCREEN_FORMAT, Pipelines, Renderer, Shaders,
+    Delivery, Gpu, GpuDeformer, GpuTimings, OFFSCREEN_FORMAT, Pipelines, Renderer, Shaders,
 };
 
 /// Frames that are drawn first and not timed: they trace the hatching and compile the shaders.
@@ -30,7 +30,7 @@ struct Race {
     size: [u32; 2],
     until: Until,
     renderer: Option<Renderer>,
-    shaper: Option<Arc<GpuShaper>>,
+    shaper: Option<Arc<GpuDeformer>>,
     state: State,
     loading: Duration,
     /// Those of the last frame.
@@ -105,8 +105,8 @@ impl Race {
     fn lap(&mut self, number: u64) -> Result<Lap, Failure> {
         let mut request = Request::of_film(&self.show, number, FPS, self.size);
         request.nudge.orbit.x = ORBIT_STEP * number as f32;
-        request.shaper = self.shaper.clone().map(|shaper| shaper as Arc<dyn Shaper>);
-        let duty = if self.until == Until::Lines { Duty::Rehearse } else { Duty::Draw };
+        request.shaper = self.shaper.clone().map(|shaper| shaper as Arc<dyn DeformBackend>);
+        let duty = if self.until == Until::Lines { FrameMode::Rehearse } else { FrameMode::Draw };
         let (start, cpu_start) = (Instant::now(), ProcessTime::now());
         let frame = pipeline::work(duty, &self.show, &request, &self.state);
         let mut cpu = cpu_start.elapsed();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{DVec3, dvec3};
 
-use crate::engine::mesh::{Finish, Geometry, Mesh, shapes};
+use crate::engine::mesh::{Geometry, Mesh, MeshOptions, shapes};
 
 /// Listing 5.5 adds this many vertices to each edge of a cube that is nearer than `NEAR` screen radii. It
 /// leaves its other constants open: with these, a cube just beyond gets 30 at 1024², near the 29 of §6.3.2.
@@ -32,7 +32,7 @@ pub fn divided(added: u32) -> Arc<Mesh> {
             ..Geometry::default()
         });
     }
-    Mesh::new(cube, Finish::default()).into()
+    Mesh::new(cube, MeshOptions::default()).into()
 }
 
 /// A block of small cubes, of eight vertices each.
@@ -47,5 +47,5 @@ pub fn lattice(vertices: u32) -> Arc<Mesh> {
             ..cube.clone()
         });
     }
-    Mesh::new(block, Finish::default()).into()
+    Mesh::new(block, MeshOptions::default()).into()
 }

@@ -9,7 +9,7 @@ use super::Lab;
 use super::methods::{BOUNCING, percent_unlike};
 use super::staging::{Staging, UNWARPED};
 use super::table::Table;
-use crate::engine::display::Throw;
+use crate::engine::display::ProjectionWarp;
 use crate::engine::display::sequential::{self, Sampling};
 use crate::render::gpu::Kernel::{self, ByPixel, ByRow, Filtered};
 use crate::render::gpu::Kernels;
@@ -51,7 +51,7 @@ impl Lab {
     }
 
     /// A kernel's time only counts if its picture is the sequential version's.
-    fn microseconds(&self, throw: &Throw, source: &RgbaImage) -> anyhow::Result<Vec<f64>> {
+    fn microseconds(&self, throw: &ProjectionWarp, source: &RgbaImage) -> anyhow::Result<Vec<f64>> {
         let reference =
             |sampling: Sampling| sequential::warp(throw, source, source.dimensions().into(), sampling);
         let (nearest, bilinear) = (reference(Sampling::Nearest), reference(Sampling::Bilinear));

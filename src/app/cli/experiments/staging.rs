@@ -7,7 +7,7 @@ use anyhow::anyhow;
 use image::RgbaImage;
 
 use super::Lab;
-use crate::engine::display::{Step, Throw};
+use crate::engine::display::{ProjectionWarp, Step};
 use crate::engine::drawing::Drawing;
 use crate::engine::pipeline::{self, Request, Show, State};
 use crate::render::gpu::{OFFSCREEN_FORMAT, Pipelines, Renderer, Shaders};
@@ -52,7 +52,7 @@ impl Staging {
     }
 
     /// The pixel method's warp for an eye.
-    pub fn throw(&self, drawing: &Drawing) -> anyhow::Result<Throw> {
+    pub fn throw(&self, drawing: &Drawing) -> anyhow::Result<ProjectionWarp> {
         match drawing.seat.route([self.side; 2], false).steps.pop() {
             Some(Step::Throw(throw)) => Ok(throw),
             _ => Err(anyhow!("the screen has no warp")),

@@ -16,24 +16,24 @@ use super::{Allowance, Failure};
 use crate::assets::archive::{self, Texts};
 use crate::assets::checksum::{self, ChecksumCache, Checksums};
 use crate::base::raw_text;
-use crate::engine::pipeline::Duty;
-use crate::engine::pipeline::offline::{self, Cel, Film};
+use crate::engine::pipeline::FrameMode;
+use crate::engine::pipeline::offline::{self, Film, SolvedFrame};
 use crate::export::solution;
-use crate::render::gpu::GpuShaper;
+use crate::render::gpu::GpuDeformer;
 use crate::render::gpu::{Gpu, Renderer, Shaders};
 use crate::script;
 use crate::session::Session;
 use crate::session::take::{self, Playback, Resampler, Survey};
 use flags::Format;
 use progress::Progress;
-use reel::{Reel, Source};
+use reel::{FrameSource, Source};
 use sink::Sink;
 use std::sync::Arc;
 
 /// The progress of solving is counted in so many parts.
 const SOLVING_PARTS: f64 = 1e12;
 
-type Cels = Box<dyn Iterator<Item = anyhow::Result<Cel>>>;
+type Cels = Box<dyn Iterator<Item = anyhow::Result<SolvedFrame>>>;
 
 /// What a run draws from.
 struct Loaded {
@@ -68,13 +68,18 @@ impl Render {
         let gpu =
             opening.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         let Loaded { mut session, shaders, source, mut texts, mut take_files, take_sound } = loaded?;
-        let mut reels = vec![Reel::new(&self, source, session.show(), None)];
+        let mut reels = vec![FrameSource::new(&self, source, session.show(), None)];
         if let Some(code) = self.split.as_deref() {
             let (show, imported) = archive::noting(|| session.variant(code, 0.0));
             texts.extend(imported);
-            reels.push(Reel::new(&self, Source::Settings, show?, Some(code).filter(|code| !code.is_empty())));
+            reels.push(FrameSource::new(
+                &self,
+                Source::Settings,
+                show?,
+                Some(code).filter(|code| !code.is_empty()),
+            ));
         }
-        let run_in = reels.iter().map(Reel::run_in).max().filter(|_| needs_gpu).unwrap_or(0);
+        let run_in = reels.iter().map(FrameSource::run_in).max().filter(|_| needs_gpu).unwrap_or(0);
         let lead = self.frames().start.saturating_sub(run_in);
         // Overlays and measurements compare each frame with the one before.
         let first_cel = lead.saturating_sub(1);
@@ -151,7 +156,7 @@ impl Render {
         let source = if self.resamples() {
             Source::Resampled(Resampler::new(playback)?.into())
         } else {
-            let shaper = Arc::new(GpuShaper::default());
+            let shaper = Arc::new(GpuDeformer::default());
             playback.shaper = Some(shaper.clone());
             Source::AsPlayed(playback.into(), shaper)
         };
@@ -193,7 +198,7 @@ impl Render {
     /// From frame `lead` on, trails are drawn although no picture is wanted yet.
     fn play(
         &self,
-        reels: &mut [Reel],
+        reels: &mut [FrameSource],
         mut cels: Option<Cels>,
         lead: u64,
         sink: &mut Sink,
@@ -202,23 +207,25 @@ impl Render {
         let (live, frames) = (&mut reels[usize::from(cels.is_some())..], self.frames());
         let progress = Progress::new("reaching the first frame", lead);
         for number in 0..if live.is_empty() { 0 } else { lead } {
-            live.iter_mut().try_for_each(|reel| reel.advance(number, Duty::Rehearse).map(drop))?;
+            live.iter_mut().try_for_each(|reel| reel.advance(number, FrameMode::Rehearse).map(drop))?;
             progress.advance(1);
         }
         drop(progress);
         if let Some(cel) = cels.iter_mut().flatten().take(usize::from(lead > 0)).next() {
-            reels[0].advance(lead - 1, Duty::Follow(&cel?, false))?;
+            reels[0].advance(lead - 1, FrameMode::Follow(&cel?, false))?;
         }
-        let (progress, run_in) =
-            (Progress::new("drawing", frames.end - lead), reels.iter().map(Reel::run_in).max().unwrap_or(0));
+        let (progress, run_in) = (
+            Progress::new("drawing", frames.end - lead),
+            reels.iter().map(FrameSource::run_in).max().unwrap_or(0),
+        );
         for number in lead..frames.end {
             let (cel, is_wanted) = (cels.iter_mut().flatten().next().transpose()?, |number: u64| {
                 number >= frames.start && sink.wants_picture(number)
             });
             let (start, wants_picture) = (Instant::now(), is_wanted(number));
             let draws = (number..frames.end.min(number + run_in + 1)).rev().any(is_wanted);
-            let live = if draws { Duty::Draw } else { Duty::Rehearse };
-            let duties = [cel.as_ref().map_or(live, |cel| Duty::Follow(cel, draws)), live];
+            let live = if draws { FrameMode::Draw } else { FrameMode::Rehearse };
+            let duties = [cel.as_ref().map_or(live, |cel| FrameMode::Follow(cel, draws)), live];
             let panes = reels
                 .iter_mut()
                 .zip(duties)

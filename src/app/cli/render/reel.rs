@@ -9,18 +9,18 @@ use crate::app::cli::Failure;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::inspect::Inspection;
 use crate::engine::look::LONGEST_TRAIL;
-use crate::engine::pipeline::{self, Duty, Request, Show, State};
-use crate::render::gpu::GpuShaper;
+use crate::engine::pipeline::{self, FrameMode, Request, Show, State};
+use crate::render::gpu::GpuDeformer;
 use crate::render::gpu::Shaders;
 use crate::session::take::{Playback, Played, Resampler};
 
 pub enum Source {
     Settings,
-    AsPlayed(Box<Playback>, Arc<GpuShaper>),
+    AsPlayed(Box<Playback>, Arc<GpuDeformer>),
     Resampled(Box<Resampler>),
 }
 
-pub struct Reel<'a> {
+pub struct FrameSource<'a> {
     flags: &'a Render,
     source: Source,
     show: Arc<Show>,
@@ -31,7 +31,7 @@ pub struct Reel<'a> {
     told: BTreeSet<String>,
 }
 
-impl<'a> Reel<'a> {
+impl<'a> FrameSource<'a> {
     pub fn new(flags: &'a Render, source: Source, show: Arc<Show>, caption: Option<&'a str>) -> Self {
         Self { flags, source, show, caption, state: State::default(), shaders: None, told: BTreeSet::new() }
     }
@@ -61,7 +61,7 @@ impl<'a> Reel<'a> {
     }
 
     /// A closure that failed in a take kept its last value then, and does so again.
-    pub fn advance(&mut self, number: u64, duty: Duty) -> Result<Pane<'a>, Failure> {
+    pub fn advance(&mut self, number: u64, duty: FrameMode) -> Result<Pane<'a>, Failure> {
         let request = self.request(number)?;
         let frame = pipeline::work(duty, &self.show, &request, &self.state);
         if !frame.faults.is_empty() && matches!(self.source, Source::Settings) {

@@ -16,7 +16,7 @@ use crate::assets::output_paths::cannot_write;
 use crate::assets::sound_file;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::drawing::Drawing;
-use crate::engine::inspect::{Cause, Dressing, Inspection, Steadiness};
+use crate::engine::inspect::{Cause, Inspection, OverlayInputs, Steadiness};
 use crate::engine::pipeline::{Show, Timings};
 use crate::export::film::{FilmSpec, Spool};
 use crate::export::trace::Record;
@@ -134,7 +134,7 @@ impl<'a> Sink<'a> {
         if self.flags.lines_only {
             drawing.drop_paint();
         }
-        let dressing = Dressing {
+        let dressing = OverlayInputs {
             settings: &show.overlays(drawing.time),
             picked: None,
             caption: *caption,

@@ -9,9 +9,9 @@ use cpal::{FromSample, Sample, SampleFormat, SizedSample, Stream};
 use crossbeam_channel::{Sender, select};
 use parking_lot::Mutex;
 
-use crate::app::live::Hub;
+use crate::app::live::Channels;
 use crate::base::diagnostic::Diagnostic;
-use crate::engine::audio::{Pair, Track};
+use crate::engine::audio::{SoundTrack, StereoSample};
 use crate::engine::look::Name;
 
 /// The wait after a device could not be opened, and after a stream broke off. A busy machine can make one do that.
@@ -35,7 +35,7 @@ fn on_error(failed: Sender<anyhow::Error>) -> impl FnMut(cpal::Error) {
 
 /// Keeps a stream going until what this returns is dropped. Each loss is told once, with its `outcome`.
 fn keep_open(
-    hub: Arc<Hub>,
+    hub: Arc<Channels>,
     outcome: &'static str,
     open: impl Fn(Sender<anyhow::Error>) -> anyhow::Result<Stream> + Send + 'static,
 ) -> Sender<()> {
@@ -65,7 +65,7 @@ fn keep_open(
 }
 
 /// The samples that have come, and their rate.
-type Captured = Arc<Mutex<(Vec<Pair>, u32)>>;
+type Captured = Arc<Mutex<(Vec<StereoSample>, u32)>>;
 
 pub struct Microphone {
     pub device: Option<Name>,
@@ -110,7 +110,7 @@ where
 }
 
 impl Microphone {
-    pub fn open(device: Option<Name>, hub: Arc<Hub>) -> Self {
+    pub fn open(device: Option<Name>, hub: Arc<Channels>) -> Self {
         let captured = Captured::default();
         let (name, shared) = (device.clone(), captured.clone());
         let stream: Arc<Mutex<Weak<()>>> = Arc::default();
@@ -141,7 +141,7 @@ impl Microphone {
     }
 
     /// What has come since the last call, and its rate.
-    pub fn take(&self) -> Option<(Vec<Pair>, u32)> {
+    pub fn take(&self) -> Option<(Vec<StereoSample>, u32)> {
         let (samples, rate) = &mut *self.captured.lock();
         (!samples.is_empty()).then(|| (std::mem::take(samples), *rate))
     }
@@ -154,7 +154,7 @@ pub struct Speaker {
 }
 
 impl Speaker {
-    pub fn open(track: Arc<Track>, hub: Arc<Hub>) -> Self {
+    pub fn open(track: Arc<SoundTrack>, hub: Arc<Channels>) -> Self {
         let lead = Arc::new(Mutex::new((0.0, Instant::now(), 0.0)));
         let shared = lead.clone();
         let open = move |failed: Sender<anyhow::Error>| {

@@ -11,7 +11,7 @@ use midir::{Ignore, MidiInput, MidiInputConnection};
 use super::learning::Moved;
 use super::midi_clock::Clocks;
 use super::{Incoming, Trigger};
-use crate::app::live::Hub;
+use crate::app::live::Channels;
 use crate::app::protocol::Reply;
 use crate::base::diagnostic::{Diagnostic, printable};
 use crate::base::platform;
@@ -60,7 +60,7 @@ fn rescan(
     open: &mut BTreeMap<String, (String, Option<MidiInputConnection<()>>)>,
     port_numbers: &mut RangeFrom<usize>,
     sender: &Sender<Message>,
-    hub: &Hub,
+    hub: &Channels,
 ) {
     let ports = scanner.ports();
     for (_, (name, _)) in open.extract_if(.., |id, _| !ports.iter().any(|port| port.id() == *id)) {
@@ -87,7 +87,7 @@ fn rescan(
 
 impl Ports {
     /// They stay open until the program ends.
-    pub fn open(hub: Arc<Hub>) -> Self {
+    pub fn open(hub: Arc<Channels>) -> Self {
         let (sender, messages) = crossbeam_channel::bounded(MOST_WAITING);
         crate::app::live::spawn("midi", move || {
             let absent = || {

@@ -14,8 +14,8 @@ pub use audio::Speaker;
 pub use learning::{KNOB, Learning};
 pub use midi_clock::Pace;
 
-use super::{Hub, Order, Reply};
-use crate::engine::audio::{Ear, Heard, Pair, Track};
+use super::{Channels, Reply, WorkerMessage};
+use crate::engine::audio::{AudioAnalyzer, AudioLevels, SoundTrack, StereoSample};
 use crate::engine::look::feeds::{self, Source};
 use crate::engine::look::{Feeds, Group, Look, Name, Node, Pacemaker, Sound, Stage, Value};
 use crate::engine::pipeline::Show;
@@ -67,7 +67,7 @@ struct Incoming {
 }
 
 #[derive(Default)]
-pub struct Desk {
+pub struct ControlInputs {
     pub feeds: Arc<Feeds>,
     /// The feeds that the present show has read.
     pub asked: BTreeSet<Name>,
@@ -75,16 +75,16 @@ pub struct Desk {
     /// Where the first sound file starts, in seconds, if this run was restored.
     pub resumes_sound_at: Option<f64>,
     /// The sound that went by in this frame, and its rate.
-    pub sound: Option<(Vec<Pair>, u32)>,
+    pub sound: Option<(Vec<StereoSample>, u32)>,
     osc: osc::Listener,
     ports: Option<midi::Ports>,
     midi: midi::Reader,
-    microphone: Option<(audio::Microphone, Option<(u32, Ear)>)>,
+    microphone: Option<(audio::Microphone, Option<(u32, AudioAnalyzer)>)>,
     /// The file that is playing, and how far it has come in seconds.
-    playing: Option<(Arc<Track>, f64, Speaker)>,
+    playing: Option<(Arc<SoundTrack>, f64, Speaker)>,
 }
 
-impl Desk {
+impl ControlInputs {
     fn is_asked(&self, source: Source) -> bool {
         self.asked.iter().any(|feed| Source::of(feed) == source)
     }
@@ -105,7 +105,7 @@ impl Desk {
     }
 
     /// Takes in all that has come. A file goes on by `seconds`.
-    pub fn poll(&mut self, hub: &Arc<Hub>, show: &Show, (stage, sound): (&Stage, &Sound), seconds: f64) {
+    pub fn poll(&mut self, hub: &Arc<Channels>, show: &Show, (stage, sound): (&Stage, &Sound), seconds: f64) {
         let mut incoming = Incoming::default();
         if stage.port.is_some() || self.is_asked(Source::Osc) || has_cue_with(&show.look, "address") {
             let notice = self.osc.poll(stage, &self.asked, &mut incoming);
@@ -137,22 +137,22 @@ impl Desk {
         let inputs = triggers.iter().filter_map(|trigger| trigger.input(&show.look));
         inputs
             .take(MOST_CUES.saturating_sub(hub.orders_waiting()))
-            .for_each(|input| hub.order(Order::Echoed(input)));
+            .for_each(|input| hub.order(WorkerMessage::Echoed(input)));
     }
 
-    fn learn(&mut self, hub: &Hub, moved: &[learning::Moved]) {
+    fn learn(&mut self, hub: &Channels, moved: &[learning::Moved]) {
         let Some(learning) = &mut self.learning else { return };
         let Some(feed) = learning.feed(moved, Instant::now()) else { return };
         if learning.code.is_empty() {
             hub.reply(Reply::line(format!("that is {feed}")), None);
         } else {
-            hub.order(Order::Echoed(learning.code_with(&feed)));
+            hub.order(WorkerMessage::Echoed(learning.code_with(&feed)));
         }
         self.learning = None;
     }
 
     /// `None` while there is nothing to listen to. The signals then hold.
-    fn hear(&mut self, hub: &Arc<Hub>, show: &Show, sound: &Sound, seconds: f64) -> Option<Heard> {
+    fn hear(&mut self, hub: &Arc<Channels>, show: &Show, sound: &Sound, seconds: f64) -> Option<AudioLevels> {
         self.playing
             .take_if(|(track, ..)| show.track.as_ref().is_none_or(|wanted| !Arc::ptr_eq(wanted, track)));
         let listens = show.track.is_none() && (sound.device.is_some() || self.is_asked(Source::Sound));
@@ -176,7 +176,7 @@ impl Desk {
         let (microphone, ear) = listens.then(|| self.microphone.get_or_insert_with(open))?;
         let (samples, rate) = self.sound.insert(microphone.take()?);
         ear.take_if(|(known, _)| known != rate);
-        let (_, ear) = ear.get_or_insert_with(|| (*rate, Ear::new(*rate)));
+        let (_, ear) = ear.get_or_insert_with(|| (*rate, AudioAnalyzer::new(*rate)));
         samples
             .iter()
             .filter_map(|&pair| ear.listen(pair))

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, vec2};
 
-use super::{Action, Easel};
+use super::{Action, SketchEditor};
 use crate::engine::camera::HEIGHT_POINTS;
 use crate::engine::stroke::{Lettering, Overlay};
 
@@ -34,7 +34,7 @@ struct Cap {
     ends: [Vec2; 2],
 }
 
-impl Easel {
+impl SketchEditor {
     /// The output's, in points.
     fn width(&self) -> Option<f32> {
         Some(self.sight.as_ref()?.view.drawing.seat.output_aspect * HEIGHT_POINTS)

@@ -2,8 +2,8 @@
 
 use glam::{UVec2, Vec2, vec2};
 
-use super::{Easel, Tool};
-use crate::app::live::Order;
+use super::{SketchEditor, Tool};
+use crate::app::live::WorkerMessage;
 use crate::engine::camera::HEIGHT_POINTS;
 use crate::engine::display::CORNERS;
 use crate::engine::stroke::Overlay;
@@ -21,13 +21,13 @@ pub struct Corners {
     picked: Option<(usize, Option<Vec2>)>,
 }
 
-fn moving(corner: usize, place: Vec2) -> Order {
+fn moving(corner: usize, place: Vec2) -> WorkerMessage {
     let (name, home) = CORNERS[corner];
     let Vec2 { x, y } = ((place - home) * vec2(1.0, -1.0)).clamp(Vec2::splat(-0.5), Vec2::splat(0.5)) + 0.0;
-    Order::Input(format!("screen().{name}({x:.5}, {y:.5})"), None)
+    WorkerMessage::Input(format!("screen().{name}({x:.5}, {y:.5})"), None)
 }
 
-impl Easel {
+impl SketchEditor {
     /// The output's size, in points.
     pub(super) fn output_extent(&self) -> Vec2 {
         UVec2::from(self.output).as_vec2() * HEIGHT_POINTS / self.output[1].max(1) as f32
@@ -47,14 +47,14 @@ impl Easel {
         self.dragged_corner().is_some()
     }
 
-    pub(super) fn drop_corner(&mut self) -> Option<Order> {
+    pub(super) fn drop_corner(&mut self) -> Option<WorkerMessage> {
         let (corner, place) = self.dragged_corner()?;
         self.corners.picked = Some((corner, None));
         Some(moving(corner, place))
     }
 
     /// An arrow key moves the corner that was last dragged by one pixel.
-    pub fn nudge_corner(&mut self, key: &str) -> Option<Order> {
+    pub fn nudge_corner(&mut self, key: &str) -> Option<WorkerMessage> {
         let ways = [
             ("ArrowLeft", Vec2::NEG_X),
             ("ArrowRight", Vec2::X),

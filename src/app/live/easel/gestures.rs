@@ -5,9 +5,9 @@ use std::time::Instant;
 use glam::{Vec2, Vec3Swizzles};
 
 use super::picking::{Picked, Sight};
-use super::{BAND, Easel, Tool, baseline_middle};
+use super::{BAND, SketchEditor, Tool, baseline_middle};
 use crate::app::live::messages::{Pick, Probe};
-use crate::app::live::{Cue, Order};
+use crate::app::live::{RenderMessage, WorkerMessage};
 use crate::engine::camera::HEIGHT_POINTS;
 use crate::engine::marks::capture::{self, Touch};
 use crate::engine::marks::guide::Guide;
@@ -22,7 +22,7 @@ const PRESSURE_LAG: f32 = 40.0;
 /// A press that stays within this many of the window's logical pixels is a click.
 const CLICK: f32 = 3.0;
 
-impl Easel {
+impl SketchEditor {
     /// The place in the drawing that a place in the window shows. Both are in points.
     fn through_screen(&self, place: Vec2) -> Option<Vec2> {
         let Some(Sight { view, .. }) = self.sight.as_ref().filter(|_| !self.is_plain()) else {
@@ -64,7 +64,7 @@ impl Easel {
     }
 
     /// Ends the stroke or the click in progress.
-    pub fn lift(&mut self) -> Option<Order> {
+    pub fn lift(&mut self) -> Option<WorkerMessage> {
         let (corner, trail, raw) =
             (self.drop_corner(), std::mem::take(&mut self.trail), std::mem::take(&mut self.path));
         let pressed = *trail.first()?;
@@ -80,7 +80,8 @@ impl Easel {
         let edit = match self.tool {
             Tool::Erase => Some(Edit::Erase(sight.strokes_under(&path))),
             Tool::Inspect => {
-                return is_click.then_some(Order::Cue(Cue::Probe(Probe::Pick(Pick::At(start)), None)));
+                return is_click
+                    .then_some(WorkerMessage::Cue(RenderMessage::Probe(Probe::Pick(Pick::At(start)), None)));
             }
             _ if is_click => return self.pick(start, &sight),
             Tool::Navigate => None,
@@ -93,10 +94,10 @@ impl Easel {
             self.object = Some(on.clone());
             self.drying.push_back(path);
         }
-        Some(Order::Sketch(edit))
+        Some(WorkerMessage::Sketch(edit))
     }
 
-    fn pick(&mut self, place: Vec2, sight: &Sight) -> Option<Order> {
+    fn pick(&mut self, place: Vec2, sight: &Sight) -> Option<WorkerMessage> {
         self.hover();
         self.picked = if self.tool == Tool::Lines { sight.line_at(place).map(Picked::Line) } else { None }
             .or_else(|| sight.thing_at(place));
@@ -115,7 +116,7 @@ impl Easel {
             _ => None,
         };
         self.baseline = self.baseline.take().and(self.picked_lines());
-        Some(Order::Sketch(Edit::Pick(sketch)))
+        Some(WorkerMessage::Sketch(Edit::Pick(sketch)))
     }
 
     fn against_line(&self, path: &[Touch], sight: &Sight) -> Option<Edit> {

@@ -3,7 +3,7 @@
 use glam::{Vec3, vec2};
 
 use super::picking::{LineOn, Picked, Sight};
-use super::{BAND, Easel, Tool, baseline_middle};
+use super::{BAND, SketchEditor, Tool, baseline_middle};
 use crate::engine::drawing::Drawing;
 use crate::engine::look::{LineKind, Name};
 use crate::engine::marks::MarkPoint;
@@ -21,7 +21,7 @@ const ERASER_COLOR: [u8; 4] = [230, 60, 90, 110];
 const BAND_COLOR: [u8; 4] = [255, 255, 255, 215];
 const TAKE_COLORS: [[u8; 4]; 2] = [[30, 32, 42, 60], [30, 32, 42, 255]];
 
-impl Easel {
+impl SketchEditor {
     pub(super) fn dressed(&self, shown: &Drawing) -> Option<Drawing> {
         let sight = self.sight.as_ref().filter(|_| self.is_attended() || !self.drying.is_empty())?;
         let mut drawing = shown.clone();

@@ -1,8 +1,8 @@
 //! The window's keys for the overlays and for time.
 
-use super::Easel;
+use super::SketchEditor;
 use crate::app::live::messages::Probe;
-use crate::app::live::{Cue, Order};
+use crate::app::live::{RenderMessage, WorkerMessage};
 use crate::engine::inspect::OVERLAYS;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +34,7 @@ pub fn overlay_keys() -> impl Iterator<Item = (&'static str, &'static str, Inspe
         .map(|(index, overlay)| (overlay.key, overlay.name, Inspecting::Overlay(index)))
 }
 
-impl Easel {
+impl SketchEditor {
     pub(super) fn is_on(&self, action: Inspecting) -> bool {
         let settings = self.sight.as_ref().map(|sight| sight.show.overlays(sight.view.drawing.time));
         settings.is_some_and(|settings| match action {
@@ -45,12 +45,14 @@ impl Easel {
 }
 
 impl Inspecting {
-    pub fn order(self) -> Order {
+    pub fn order(self) -> WorkerMessage {
         match self {
-            Inspecting::Overlay(index) => Order::Switch(OVERLAYS[index].name),
-            Inspecting::Command(command) => Order::Input(command.into(), None),
-            Inspecting::Hasten(factor) => Order::Cue(Cue::Probe(Probe::Hasten(factor), None)),
-            Inspecting::Magnify => Order::Cue(Cue::Probe(Probe::Magnify, None)),
+            Inspecting::Overlay(index) => WorkerMessage::Switch(OVERLAYS[index].name),
+            Inspecting::Command(command) => WorkerMessage::Input(command.into(), None),
+            Inspecting::Hasten(factor) => {
+                WorkerMessage::Cue(RenderMessage::Probe(Probe::Hasten(factor), None))
+            }
+            Inspecting::Magnify => WorkerMessage::Cue(RenderMessage::Probe(Probe::Magnify, None)),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::caps::Label;
 use super::inspecting::{Inspecting, TIME_KEYS, overlay_keys};
-use super::{Easel, Tool};
+use super::{SketchEditor, Tool};
 use crate::engine::look::Value;
 use crate::engine::scene::sketches::SketchKind;
 use crate::session::Toggle;
@@ -64,7 +64,7 @@ impl Action {
     }
 }
 
-impl Easel {
+impl SketchEditor {
     /// The keys that act on the current sketch.
     fn sketch_labels(&self) -> Option<Vec<Label>> {
         let show = &self.sight.as_ref()?.show;

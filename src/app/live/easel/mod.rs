@@ -18,7 +18,7 @@ use glam::{Vec2, vec2};
 
 pub use keys::Action;
 
-use super::Order;
+use super::WorkerMessage;
 use crate::engine::camera::HEIGHT_POINTS;
 use crate::engine::display;
 use crate::engine::drawing::Drawing;
@@ -72,7 +72,7 @@ pub struct Fleeting {
 }
 
 #[derive(Default)]
-pub struct Easel {
+pub struct SketchEditor {
     pub tool: Tool,
     pub pane: Pane,
     /// What the user sees.
@@ -95,7 +95,7 @@ pub struct Easel {
     notice: Option<(String, Instant)>,
 }
 
-impl Easel {
+impl SketchEditor {
     /// Takes note of the next picture, and returns `shown` with the guides over it, if there are any.
     pub fn see(&mut self, view: Arc<View>, show: Arc<Show>, shown: &Drawing) -> Option<Drawing> {
         self.sight = Some(Sight { view, show });
@@ -184,8 +184,8 @@ impl Easel {
         }
     }
 
-    pub fn act(&mut self, action: Action) -> Option<Order> {
-        let command = |command: &str| Some(Order::Input(command.into(), None));
+    pub fn act(&mut self, action: Action) -> Option<WorkerMessage> {
+        let command = |command: &str| Some(WorkerMessage::Input(command.into(), None));
         let edit = match action {
             Action::Take(tool) => {
                 (self.tool, self.baseline) = (tool, None);
@@ -211,7 +211,7 @@ impl Easel {
         if matches!(edit, Edit::Finish | Edit::Remove(_)) {
             (self.picked, self.baseline) = (None, None);
         }
-        Some(Order::Sketch(edit))
+        Some(WorkerMessage::Sketch(edit))
     }
 
     /// What the keys act on, as a script would select it.

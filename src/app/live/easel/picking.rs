@@ -11,7 +11,7 @@ use crate::engine::marks::capture::{self, Touch};
 use crate::engine::marks::guide::Guide;
 use crate::engine::marks::{MarkPoint, SeenLine};
 use crate::engine::pipeline::{Show, Spines, View};
-use crate::engine::scene::sketches::Seen;
+use crate::engine::scene::sketches::IntendedView;
 use crate::engine::scene::{Occluders, Role};
 
 /// In points: a click and the eraser reach this far...
@@ -63,7 +63,7 @@ impl Sight {
         Occluders::new(self.surfaces().iter().map(|surface| (surface.posed.clone(), Role::default())))
     }
 
-    pub fn seen(&self, object: &str) -> Option<Seen> {
+    pub fn seen(&self, object: &str) -> Option<IntendedView> {
         Some(capture::seen(&self.surfaces()[self.index_of(object)?].posed, &self.view.drawing.eye))
     }
 

@@ -5,30 +5,32 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::Performer;
-use crate::app::live::Order;
+use super::RenderLoop;
+use crate::app::live::WorkerMessage;
 use crate::app::live::board::StageBoard;
-use crate::app::live::desk::{Desk, Learning};
+use crate::app::live::desk::{ControlInputs, Learning};
 use crate::app::live::messages::{Arrival, Gesture};
 use crate::app::live::transport::Transport;
 use crate::app::protocol::Reply;
 use crate::engine::drawing::Drawing;
-use crate::engine::look::{Clock, Group, Memory, Moment, Name, Pacemaker, Present, Sound, Stage, Wait};
-use crate::engine::pipeline::{self, COARSENESSES, Entrance, Request, Show, State};
+use crate::engine::look::{
+    Clock, Group, Moment, Name, Pacemaker, SignalContext, SignalMemory, Sound, Stage, Wait,
+};
+use crate::engine::pipeline::{self, COARSENESSES, Request, Show, State, Transition};
 use crate::session::take::Line;
 
 /// A closure may make up a new name on every frame.
 const MOST_ASKED: usize = 1024;
 
 #[derive(Default)]
-pub struct Conductor {
-    pub desk: Desk,
+pub struct TransitionScheduler {
+    pub desk: ControlInputs,
     /// A show that waits, with the beat that it waits for.
     waiting: Option<(Arrival, f64)>,
     /// The show on stage without its glides and dissolve, and how many deeds made it.
     pub plain: Option<(Arc<Show>, usize)>,
     /// That of the signals in the settings of the stage and the sound.
-    memory: Memory,
+    memory: SignalMemory,
     entered: Option<Instant>,
     meter: f64,
     preview: Option<(Arc<Show>, State)>,
@@ -40,7 +42,7 @@ pub struct Conductor {
     has_stale_feeds: bool,
 }
 
-impl Conductor {
+impl TransitionScheduler {
     pub fn is_previewing(&self) -> bool {
         self.preview.is_some()
     }
@@ -51,7 +53,7 @@ impl Conductor {
     }
 }
 
-impl Performer<'_> {
+impl RenderLoop<'_> {
     /// One that comes while another waits has that one's changes too, so it waits with it.
     pub(super) fn receive(&mut self, mut arrival: Arrival) {
         let cycle = if arrival.wait == Wait::Bar { self.conductor.meter.max(1.0) } else { 1.0 };
@@ -86,9 +88,9 @@ impl Performer<'_> {
             return;
         };
         let entrance = if stands || is_rescue {
-            Entrance::CUT
+            Transition::CUT
         } else {
-            Entrance { beat: beat.max(due), glide, dissolve }
+            Transition { beat: beat.max(due), glide, dissolve }
         };
         if let Some(journal) = &mut self.journal {
             journal.start_show(deeds);
@@ -109,7 +111,7 @@ impl Performer<'_> {
         let (transport, conductor, ignored) = (&mut self.transport, &mut self.conductor, RefCell::default());
         let (time, passing) =
             (transport.request().time, if transport.is_paused { 0.0 } else { f64::from(seconds) });
-        let present = Present::new(conductor.desk.feeds.clone(), &conductor.memory, seconds);
+        let present = SignalContext::new(conductor.desk.feeds.clone(), &conductor.memory, seconds);
         let clock = Clock {
             time,
             beat: transport.beat(),
@@ -166,7 +168,8 @@ impl Performer<'_> {
                     + metronome.beats_in(at.saturating_duration_since(self.last_frame).as_secs_f64());
                 let tempo = self.transport.metronome.tap(at, beat);
                 tempo.into_iter().for_each(|tempo| {
-                    self.hub.order(Order::Echoed(format!("wait(\"now\"); dissolve(0); tempo({tempo})")))
+                    self.hub
+                        .order(WorkerMessage::Echoed(format!("wait(\"now\"); dissolve(0); tempo({tempo})")))
                 });
             }
             Gesture::Nudge(beats) => self.transport.metronome.nudge(beats),

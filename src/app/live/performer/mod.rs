@@ -19,7 +19,7 @@ use crate::app::live::board::{Panel, Trouble};
 use crate::app::live::consent::NetworkConsent;
 use crate::app::live::findings::{CHART_SECONDS, Findings};
 use crate::app::live::frame_journal::FrameJournal;
-use crate::app::live::governor::{FrameLoad, Governor};
+use crate::app::live::governor::{AdaptiveQuality, FrameLoad};
 use crate::app::live::monitors::Arrangement;
 use crate::app::live::offload::{Deform, Offload};
 use crate::app::live::output::Output;
@@ -28,16 +28,16 @@ use crate::app::live::surface::Eyes;
 use crate::app::live::tape::Cast;
 use crate::app::live::tracker::Tracker;
 use crate::app::live::transport::Transport;
-use crate::app::live::{Cue, Hub};
+use crate::app::live::{Channels, RenderMessage};
 use crate::app::protocol::Reply;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::panics::forgiving;
 use crate::engine::drawing::Drawing;
 use crate::engine::inspect::{self, Inspection};
-use crate::engine::look::{Inspect, Memory};
+use crate::engine::look::{Inspect, SignalMemory};
 use crate::engine::pipeline::{Request, Show, View};
 use crate::session::take::{RunEvent, Writer};
-use conducting::Conductor;
+use conducting::TransitionScheduler;
 use resting::{RESTING_INTERVAL, Rest};
 
 /// The share of each new frame in the times that the status line shows.
@@ -57,21 +57,21 @@ pub struct Pacing {
     pub least: Option<Duration>,
 }
 
-struct Performer<'a> {
-    hub: &'a Arc<Hub>,
+struct RenderLoop<'a> {
+    hub: &'a Arc<Channels>,
     output: Output,
     transport: Transport,
     show: Arc<Show>,
     /// The show on the right of a split view, and its caption.
     other: Option<(Arc<Show>, String)>,
-    conductor: Conductor,
-    governor: Governor,
+    conductor: TransitionScheduler,
+    governor: AdaptiveQuality,
     offload: Offload,
     rest: Rest,
     /// The least time between frames, if the monitor does not set it.
     least_interval: Option<Duration>,
     /// Where a run that is being restored had come to.
-    restored: Option<(Request, Memory)>,
+    restored: Option<(Request, SignalMemory)>,
     journal: Option<FrameJournal>,
     consent: NetworkConsent,
     take: Option<Writer>,
@@ -89,8 +89,14 @@ struct Performer<'a> {
     arrangement: Arrangement,
 }
 
-pub fn run(output: Output, pacing: Pacing, consent: NetworkConsent, hub: &Arc<Hub>, cues: &Receiver<Cue>) {
-    let mut performer = Performer::new(output, pacing, consent, hub);
+pub fn run(
+    output: Output,
+    pacing: Pacing,
+    consent: NetworkConsent,
+    hub: &Arc<Channels>,
+    cues: &Receiver<RenderMessage>,
+) {
+    let mut performer = RenderLoop::new(output, pacing, consent, hub);
     // Even the first picture must be of the moment that is restored.
     let mut goes_on = cues.try_iter().take(cues.len()).all(|cue| performer.obey_or_stop(cue));
     while goes_on {
@@ -100,13 +106,13 @@ pub fn run(output: Output, pacing: Pacing, consent: NetworkConsent, hub: &Arc<Hu
     performer.stop_recording(None);
 }
 
-impl<'a> Performer<'a> {
-    fn new(output: Output, pacing: Pacing, consent: NetworkConsent, hub: &'a Arc<Hub>) -> Self {
+impl<'a> RenderLoop<'a> {
+    fn new(output: Output, pacing: Pacing, consent: NetworkConsent, hub: &'a Arc<Channels>) -> Self {
         let show = hub.board().show.clone();
         Self {
             transport: Transport::new(Cast { shows: vec![show.clone()], size: output.pane_size(hub, 1) }),
-            conductor: Conductor::default(),
-            governor: Governor::new(pacing.least.filter(|_| output.has_window())),
+            conductor: TransitionScheduler::default(),
+            governor: AdaptiveQuality::new(pacing.least.filter(|_| output.has_window())),
             offload: Offload::new(pacing.deform),
             rest: Rest::default(),
             least_interval: pacing.most,
@@ -131,8 +137,8 @@ impl<'a> Performer<'a> {
     }
 
     /// Returns whether to go on.
-    fn obey_or_stop(&mut self, cue: Cue) -> bool {
-        let goes_on = !matches!(cue, Cue::Stop);
+    fn obey_or_stop(&mut self, cue: RenderMessage) -> bool {
+        let goes_on = !matches!(cue, RenderMessage::Stop);
         self.obey(cue);
         goes_on
     }
@@ -143,7 +149,7 @@ impl<'a> Performer<'a> {
     }
 
     /// Takes cues until the next frame is due, and those that are waiting even if it is overdue.
-    fn wait_for_frame(&mut self, cues: &Receiver<Cue>) -> bool {
+    fn wait_for_frame(&mut self, cues: &Receiver<RenderMessage>) -> bool {
         let (pace, last_frame) = (self.pace(), self.last_frame);
         let latest = (last_frame + pace).max(Instant::now()) + MOST_DELAY;
         let due = |rest: &Rest| last_frame + if rest.has_begun() { pace.max(RESTING_INTERVAL) } else { pace };

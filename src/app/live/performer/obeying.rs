@@ -4,14 +4,14 @@ use std::time::Instant;
 
 use glam::{vec2, vec3};
 
-use crate::app::live::Cue;
+use crate::app::live::RenderMessage;
 use crate::app::live::frame_journal::FrameJournal;
 use crate::app::live::messages::Probe;
 use crate::app::protocol::Reply;
 use crate::base::diagnostic::Diagnostic;
-use crate::engine::scene::Nudge;
+use crate::engine::scene::CameraOffset;
 
-use super::Performer;
+use super::RenderLoop;
 
 /// Degrees of orbit for a drag across the window's height.
 const ORBIT_DEGREES: f32 = 200.0;
@@ -19,15 +19,15 @@ const ORBIT_DEGREES: f32 = 200.0;
 const ZOOM_STEP: f32 = 0.12;
 const ZOOM_RANGE: f32 = 6.0;
 
-impl Performer<'_> {
-    pub(super) fn obey(&mut self, cue: Cue) {
+impl RenderLoop<'_> {
+    pub(super) fn obey(&mut self, cue: RenderMessage) {
         self.rest.stir();
         match cue {
-            Cue::Show(arrival) => self.receive(arrival),
-            Cue::Split(other) => self.other = other,
-            Cue::Preview(show) => self.set_preview(show),
-            Cue::Gesture(gesture) => self.make(gesture),
-            Cue::Journal(journal, resumption) => {
+            RenderMessage::Show(arrival) => self.receive(arrival),
+            RenderMessage::Split(other) => self.other = other,
+            RenderMessage::Preview(show) => self.set_preview(show),
+            RenderMessage::Gesture(gesture) => self.make(gesture),
+            RenderMessage::Journal(journal, resumption) => {
                 self.journal = journal.map(FrameJournal::new);
                 self.restored = resumption.frame;
                 self.conductor.desk.resumes_sound_at = resumption.sound_seconds;
@@ -36,40 +36,39 @@ impl Performer<'_> {
                     self.post();
                 }
             }
-            Cue::Take(writer, waiting) => self.switch_take(writer.map(|writer| *writer), waiting),
-            Cue::Note(line) => self.write_take(|take| take.add_text(&line)),
-            Cue::Trace(file) => self.trace = Some(file),
-            Cue::Play(played) => self.play(*played),
-            Cue::Probe(Probe::Step(..0) | Probe::Rewind(_) | Probe::Replay(_) | Probe::LastPop, waiting)
-                if self.take.is_some() =>
-            {
-                self.hub.reply(
-                    Reply::error(&Diagnostic::error("a take cannot go back in time").hint(":take ends it")),
-                    waiting,
-                )
-            }
-            Cue::Pipelines(pipelines) => self.output.set_pipelines(*pipelines),
-            Cue::Place(window, placement) => self.output.place(window, placement),
-            Cue::SecondWindow(second) => {
+            RenderMessage::Take(writer, waiting) => self.switch_take(writer.map(|writer| *writer), waiting),
+            RenderMessage::Note(line) => self.write_take(|take| take.add_text(&line)),
+            RenderMessage::Trace(file) => self.trace = Some(file),
+            RenderMessage::Play(played) => self.play(*played),
+            RenderMessage::Probe(
+                Probe::Step(..0) | Probe::Rewind(_) | Probe::Replay(_) | Probe::LastPop,
+                waiting,
+            ) if self.take.is_some() => self.hub.reply(
+                Reply::error(&Diagnostic::error("a take cannot go back in time").hint(":take ends it")),
+                waiting,
+            ),
+            RenderMessage::Pipelines(pipelines) => self.output.set_pipelines(*pipelines),
+            RenderMessage::Place(window, placement) => self.output.place(window, placement),
+            RenderMessage::SecondWindow(second) => {
                 if let Err(error) = self.output.set_second_window(second.map(|second| *second)) {
                     self.hub.reply(Reply::failure(&error), None);
                 }
             }
-            Cue::Recentre(waiting) => self.hub.reply(self.recentre(), waiting),
-            Cue::Orbit(drag) => {
+            RenderMessage::Recentre(waiting) => self.hub.reply(self.recentre(), waiting),
+            RenderMessage::Orbit(drag) => {
                 self.transport.steer(|nudge| nudge.orbit += drag * vec2(-ORBIT_DEGREES, ORBIT_DEGREES))
             }
-            Cue::Pan(drag) => self.pan(drag),
-            Cue::Zoom(notches) => self.transport.steer(|nudge| {
+            RenderMessage::Pan(drag) => self.pan(drag),
+            RenderMessage::Zoom(notches) => self.transport.steer(|nudge| {
                 nudge.retreat = (nudge.retreat - ZOOM_STEP * notches).clamp(-ZOOM_RANGE, ZOOM_RANGE)
             }),
-            Cue::Inked => self.hub.easel().dry(),
-            Cue::ResetView => self.transport.steer(|nudge| *nudge = Nudge::default()),
-            Cue::TogglePause => self.transport.toggle_pause(self.is_inspecting()),
-            Cue::Screenshot(path, waiting) => self.hub.reply(self.screenshot(path), waiting),
-            Cue::Record(path, waiting) => self.toggle_recording(path, waiting),
-            Cue::Probe(probe, waiting) => self.hub.reply(self.answer(probe), waiting),
-            Cue::Stir | Cue::Stop => {}
+            RenderMessage::Inked => self.hub.easel().dry(),
+            RenderMessage::ResetView => self.transport.steer(|nudge| *nudge = CameraOffset::default()),
+            RenderMessage::TogglePause => self.transport.toggle_pause(self.is_inspecting()),
+            RenderMessage::Screenshot(path, waiting) => self.hub.reply(self.screenshot(path), waiting),
+            RenderMessage::Record(path, waiting) => self.toggle_recording(path, waiting),
+            RenderMessage::Probe(probe, waiting) => self.hub.reply(self.answer(probe), waiting),
+            RenderMessage::Stir | RenderMessage::Stop => {}
         }
     }
 

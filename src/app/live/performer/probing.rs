@@ -2,21 +2,21 @@
 
 use glam::Vec2;
 
-use super::Performer;
+use super::RenderLoop;
 use crate::app::live::board::Panel;
 use crate::app::live::messages::{Pick, Probe};
 use crate::app::live::transport::SPEEDS;
-use crate::app::live::{Order, tape};
+use crate::app::live::{WorkerMessage, tape};
 use crate::app::protocol::Reply;
 use crate::base::diagnostic::{Diagnostic, printable};
 use crate::engine::drawing::Drawing;
-use crate::engine::inspect::{self, Dressing};
+use crate::engine::inspect::{self, OverlayInputs};
 use crate::engine::look::Inspect;
 
 /// A click finds a line that is this many points from it.
 const CLICK_REACH: f32 = 24.0;
 
-impl Performer<'_> {
+impl RenderLoop<'_> {
     pub(super) fn probe(&mut self, probe: Probe) -> Reply {
         let transport = &mut self.transport;
         match probe {
@@ -35,7 +35,7 @@ impl Performer<'_> {
             Probe::Replay(_) => {}
             Probe::LastPop => return self.last_pop(),
             Probe::Pick(pick) => return self.pick(pick),
-            Probe::Magnify => self.hub.order(Order::Input(self.magnifying(), None)),
+            Probe::Magnify => self.hub.order(WorkerMessage::Input(self.magnifying(), None)),
         }
         Reply::default()
     }
@@ -100,9 +100,9 @@ impl Performer<'_> {
         }
     }
 
-    fn dressing<'a>(&'a self, settings: &'a Inspect, pane: usize) -> Dressing<'a> {
+    fn dressing<'a>(&'a self, settings: &'a Inspect, pane: usize) -> OverlayInputs<'a> {
         let caption = self.other.as_ref().filter(|_| pane == 1).map(|(_, caption)| &**caption);
-        Dressing {
+        OverlayInputs {
             picked: self.picked.filter(|_| pane == 0),
             has_words: self.output.has_window(),
             settings,

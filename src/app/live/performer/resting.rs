@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use super::Performer;
+use super::RenderLoop;
 use crate::app::live::easel::Fleeting;
 use crate::engine::look::StereoMode;
 use crate::engine::pipeline::View;
@@ -39,7 +39,7 @@ impl Rest {
     }
 }
 
-impl Performer<'_> {
+impl RenderLoop<'_> {
     /// Whether this frame must be drawn.
     pub(super) fn owes_frame(&mut self) -> bool {
         let (view, room) = (Arc::downgrade(self.view()), self.hub.board().room);

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use crossbeam_channel::Sender;
 
-use super::{Performer, drawings};
+use super::{RenderLoop, drawings};
 use crate::app::live::recorder::Recorder;
 use crate::app::protocol::Reply;
 use crate::assets::output_paths;
 use crate::export;
 
-impl Performer<'_> {
+impl RenderLoop<'_> {
     pub(super) fn screenshot(&mut self, path: Option<PathBuf>) -> Reply {
         let (path, dressed) =
             (path.unwrap_or_else(|| output_paths::unused_name("inkloop", "png")), self.dressed());

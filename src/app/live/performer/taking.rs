@@ -4,13 +4,13 @@ use std::io::Write;
 
 use crossbeam_channel::Sender;
 
-use super::Performer;
+use super::RenderLoop;
 use crate::app::protocol::Reply;
-use crate::engine::pipeline::Entrance;
+use crate::engine::pipeline::Transition;
 use crate::export::trace::Record;
 use crate::session::take::{Line, Played, Writer};
 
-impl Performer<'_> {
+impl RenderLoop<'_> {
     /// A failure ends the take, and nothing else.
     pub(super) fn write_take(&mut self, write: impl FnOnce(&mut Writer) -> anyhow::Result<()>) {
         if let Some(Err(error)) = self.take.as_mut().map(write) {
@@ -31,7 +31,7 @@ impl Performer<'_> {
             self.take.as_ref().map(|new| format!("recording {}; :take again ends it", new.path.display()));
         if let Some((show, deeds)) = self.conductor.plain.clone().filter(|_| started.is_some()) {
             let memory = self.transport.tape.memory();
-            self.note(&Line::Enter { deeds, entrance: Entrance::CUT });
+            self.note(&Line::Enter { deeds, entrance: Transition::CUT });
             self.note(&Line::Begin(memory.clone()));
             self.show = show;
             self.recast();

@@ -2,14 +2,14 @@
 
 use std::cell::RefCell;
 
-use super::Performer;
+use super::RenderLoop;
 use crate::app::live::board::Trouble;
 use crate::app::live::messages::WindowOrder;
 use crate::app::live::monitors::Arrangement;
 use crate::app::protocol::Reply;
 use crate::engine::look::{Group, Moment, Screen, Stereo};
 
-impl Performer<'_> {
+impl RenderLoop<'_> {
     pub(super) fn mind_venue(&mut self) {
         // The frame itself reports the closures that fail.
         let ignored = RefCell::default();

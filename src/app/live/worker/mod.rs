@@ -13,7 +13,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use super::board::{Reload, Trouble};
 use super::immediate;
 use super::watch::Watcher;
-use super::{Cue, Hub, Order, Reply};
+use super::{Channels, RenderMessage, Reply, WorkerMessage};
 use crate::app::protocol::commands::{self, Action};
 use crate::app::protocol::{help, tutorial};
 use crate::assets::archive::Texts;
@@ -25,12 +25,12 @@ use crate::engine::pipeline::Show;
 use crate::render::gpu::{Gpu, Pipelines, Shaders};
 use crate::script::lexer;
 use crate::session::take::Journal;
-use crate::session::{Deed, Edit, Report, Session};
+use crate::session::{Edit, Report, Session, SessionCommand};
 pub use replaying::Replay;
 
 pub struct Worker {
     session: Session,
-    hub: Arc<Hub>,
+    hub: Arc<Channels>,
     watcher: Watcher,
     shader_folder: Option<PathBuf>,
     shaders: Shaders,
@@ -63,7 +63,7 @@ struct Split {
 }
 
 impl Worker {
-    pub fn new(mut session: Session, shader_folder: Option<PathBuf>, hub: Arc<Hub>) -> Self {
+    pub fn new(mut session: Session, shader_folder: Option<PathBuf>, hub: Arc<Channels>) -> Self {
         let listening = hub.clone();
         session.listen(Arc::new(move |step| listening.board().progress = step.cloned()));
         Self {
@@ -87,7 +87,7 @@ impl Worker {
         }
     }
 
-    pub fn run(mut self, orders: &Receiver<Order>) {
+    pub fn run(mut self, orders: &Receiver<WorkerMessage>) {
         let mut due = self.playback.is_some().then(Instant::now);
         if due.is_none() {
             self.guarded(Self::start);
@@ -102,10 +102,10 @@ impl Worker {
                     continue;
                 }
             };
-            let is_stroke = matches!(order, Order::Sketch(Edit::Draw { .. }));
+            let is_stroke = matches!(order, WorkerMessage::Sketch(Edit::Draw { .. }));
             self.guarded(|worker| worker.carry_out(order));
             if is_stroke {
-                self.hub.cue(Cue::Inked);
+                self.hub.cue(RenderMessage::Inked);
             }
         }
     }
@@ -122,19 +122,19 @@ impl Worker {
         self.reload_shaders();
     }
 
-    fn carry_out(&mut self, order: Order) {
+    fn carry_out(&mut self, order: WorkerMessage) {
         match order {
-            Order::Input(text, waiting) => self.obey(&text, waiting),
-            Order::Echoed(text) => {
+            WorkerMessage::Input(text, waiting) => self.obey(&text, waiting),
+            WorkerMessage::Echoed(text) => {
                 self.hub.reply(Reply { sent: Some(text.clone()), ..Reply::default() }, None);
                 self.obey(&text, None);
             }
-            Order::Take(path) => self.toggle_take(Some(path), None),
-            Order::Sketch(edit) => {
-                let reply = self.commit(Deed::Sketch(edit)).into();
+            WorkerMessage::Take(path) => self.toggle_take(Some(path), None),
+            WorkerMessage::Sketch(edit) => {
+                let reply = self.commit(SessionCommand::Sketch(edit)).into();
                 self.hub.reply(reply, None);
             }
-            Order::Switch(overlay) => {
+            WorkerMessage::Switch(overlay) => {
                 let is_off = self
                     .session
                     .show()
@@ -144,10 +144,10 @@ impl Worker {
                     .is_off();
                 self.obey(&format!("inspect().{overlay}({is_off})"), None);
             }
-            Order::Cue(cue) => self.hub.cue(cue),
-            Order::Changed(files) => self.reload(&files),
-            Order::Compile(gpu, pipelines) => self.adopt_device(gpu, *pipelines),
-            Order::Acknowledge(done) => _ = done.send(()),
+            WorkerMessage::Cue(cue) => self.hub.cue(cue),
+            WorkerMessage::Changed(files) => self.reload(&files),
+            WorkerMessage::Compile(gpu, pipelines) => self.adopt_device(gpu, *pipelines),
+            WorkerMessage::Acknowledge(done) => _ = done.send(()),
         }
     }
 
@@ -187,7 +187,7 @@ impl Worker {
 
     fn send_split(&self) {
         let other = |split: &Split| (split.show.clone(), split.code.clone().unwrap_or("as it was".into()));
-        self.hub.cue(Cue::Split(self.split.as_ref().map(other)));
+        self.hub.cue(RenderMessage::Split(self.split.as_ref().map(other)));
     }
 
     fn split_with(&mut self, code: Option<String>) -> Reply {
@@ -216,11 +216,11 @@ impl Worker {
     fn obey(&mut self, text: &str, waiting: Option<Sender<Reply>>) {
         let (hub, input) = (self.hub.clone(), self.session.next_input_name());
         let mut reply = match commands::parse(text) {
-            None => self.commit(Deed::Input(text.into())).into(),
+            None => self.commit(SessionCommand::Input(text.into())).into(),
             Some(Err(error)) => Reply::error(&error),
             Some(Ok((action, argument))) => match action {
-                Action::Undo => self.commit(Deed::Undo).into(),
-                Action::Redo => self.commit(Deed::Redo).into(),
+                Action::Undo => self.commit(SessionCommand::Undo).into(),
+                Action::Redo => self.commit(SessionCommand::Redo).into(),
                 Action::Save | Action::Overwrite => self.save(argument, action == Action::Overwrite),
                 Action::Keep => {
                     let reply: Reply = self.session.keep_all().into();
@@ -230,11 +230,15 @@ impl Worker {
                 Action::Recover => {
                     // A take needs its name, since a replay moves no journal aside.
                     let journal = commands::journal(argument).or(self.session.offered_journal());
-                    self.commit(Deed::Recover(journal)).into()
+                    self.commit(SessionCommand::Recover(journal)).into()
                 }
-                Action::Erase => self.commit(Deed::Sketch(Edit::Remove(commands::name(argument)))).into(),
+                Action::Erase => {
+                    self.commit(SessionCommand::Sketch(Edit::Remove(commands::name(argument)))).into()
+                }
                 Action::Name => self
-                    .commit(Deed::Sketch(Edit::Rename(commands::name(argument).unwrap_or_default())))
+                    .commit(SessionCommand::Sketch(Edit::Rename(
+                        commands::name(argument).unwrap_or_default(),
+                    )))
                     .into(),
                 Action::Preset => {
                     let path = commands::file(argument, "rhai")
@@ -246,7 +250,7 @@ impl Worker {
                     .map_or_else(|error| Reply::error(&error), Reply::line),
                 Action::Split => self.toggle_split(argument),
                 Action::Play => self
-                    .commit(Deed::Input(format!(
+                    .commit(SessionCommand::Input(format!(
                         "play({})",
                         lexer::quoted(&commands::name(argument).unwrap_or_default())
                     )))
@@ -299,7 +303,7 @@ impl Worker {
         let model_errors = self.session.refresh_models();
         let models_work = model_errors.is_empty();
         self.hub.report(Trouble::Models, model_errors);
-        let errors = match self.commit(Deed::Load) {
+        let errors = match self.commit(SessionCommand::Load) {
             Ok(mut report) => {
                 report.warnings.extend(self.session.faults_in_cues());
                 self.hub.reply(Ok(report).into(), None);

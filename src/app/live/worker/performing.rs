@@ -10,7 +10,7 @@ use crossbeam_channel::Sender;
 use super::Worker;
 use crate::app::live::board::Trouble;
 use crate::app::live::messages::Arrival;
-use crate::app::live::{Board, Cue};
+use crate::app::live::{RenderMessage, Status};
 use crate::app::protocol::Reply;
 use crate::assets::archive::{self, Texts};
 use crate::base::diagnostic::Diagnostic;
@@ -18,12 +18,12 @@ use crate::base::raw_text;
 use crate::engine::look::{Stage, Wait};
 use crate::engine::pipeline::Show;
 use crate::session::take::{Line, RunEvent, Writer};
-use crate::session::{Deed, Errors, Report};
+use crate::session::{Errors, Report, SessionCommand};
 
 /// A look that has played for this long without an error is a good one.
 const PROVING: Duration = Duration::from_secs(3);
 
-fn has_proven_itself(show: &Arc<Show>, board: &Board) -> bool {
+fn has_proven_itself(show: &Arc<Show>, board: &Status) -> bool {
     let has_played =
         |(playing, since): &(Arc<Show>, Instant)| Arc::ptr_eq(playing, show) && since.elapsed() > PROVING;
     board.stage.playing.as_ref().is_some_and(has_played)
@@ -40,7 +40,7 @@ impl Worker {
         if let Some((show, deeds)) = staged {
             self.staged = show.clone();
             self.preview = Some(None);
-            self.hub.cue(Cue::Show(Arrival {
+            self.hub.cue(RenderMessage::Show(Arrival {
                 show,
                 deeds,
                 wait: Wait::Now,
@@ -60,21 +60,21 @@ impl Worker {
     /// A failure is told once, and there is then no journal.
     pub(super) fn write(&mut self, line: &Line) {
         match self.journal.as_mut().map(|journal| journal.add(line)) {
-            Some(Ok(text)) => self.hub.cue(Cue::Note(text)),
+            Some(Ok(text)) => self.hub.cue(RenderMessage::Note(text)),
             Some(Err(error)) => {
                 self.journal = None;
                 self.hub.board().is_journal_complete = false;
                 self.hub.warn(&Diagnostic::warning(format!(
                     "cannot write the journal, so only :save keeps what follows: {error}"
                 )));
-                self.hub.cue(Cue::Take(None, None));
+                self.hub.cue(RenderMessage::Take(None, None));
             }
             None => {}
         }
     }
 
     /// It is in the journal before anyone hears that it worked.
-    pub(super) fn commit(&mut self, deed: Deed) -> Result<Report, Errors> {
+    pub(super) fn commit(&mut self, deed: SessionCommand) -> Result<Report, Errors> {
         if self.playback.is_some() {
             return Err(vec![
                 Diagnostic::error("a take is playing, and cannot be changed")
@@ -84,30 +84,31 @@ impl Worker {
         let (board, before) = (self.hub.board().clone(), self.session.show());
         if has_proven_itself(&before, &board)
             && !self.session.is_approved()
-            && !matches!(deed, Deed::Approve | Deed::Back)
+            && !matches!(deed, SessionCommand::Approve | SessionCommand::Back)
         {
-            self.commit(Deed::Approve)?;
+            self.commit(SessionCommand::Approve)?;
         }
         self.session.latest = board.stage.clock.map(|clock| (clock, board.stage.feeds, board.stage.memory));
-        if let Deed::Input(code) = &deed {
+        if let SessionCommand::Input(code) = &deed {
             self.note(RunEvent::Evaluating(code.clone()));
             self.hub.board().is_evaluating = true;
         }
         let (result, mut read) = archive::noting(|| self.session.perform(deed.clone(), board.time));
         let is_new = !Arc::ptr_eq(&before, &self.session.show());
-        if is_new || matches!(deed, Deed::Approve) {
+        if is_new || matches!(deed, SessionCommand::Approve) {
             self.add_to_journal(deed.clone(), board.time, result.is_ok(), read);
-        } else if matches!(deed, Deed::Load) {
+        } else if matches!(deed, SessionCommand::Load) {
             let sketch_file = raw_text::from_path(self.session.sketch_file());
             self.unjournaled.extend(read.remove_entry(&sketch_file));
-        } else if matches!(deed, Deed::Input(_)) {
+        } else if matches!(deed, SessionCommand::Input(_)) {
             self.note(RunEvent::Evaluated);
         }
         self.hub.board().is_evaluating = false;
         if is_new {
             // Only code asks for a manner. What the hand does shows at once.
-            let manner = matches!(deed, Deed::Load | Deed::Input(_)).then(|| self.session.manner(board.time));
-            self.present(manner, matches!(deed, Deed::Back));
+            let manner = matches!(deed, SessionCommand::Load | SessionCommand::Input(_))
+                .then(|| self.session.manner(board.time));
+            self.present(manner, matches!(deed, SessionCommand::Back));
         }
         self.publish();
         // This waits for the disk, so it comes after the show has been sent. A failure only matters in a power cut.
@@ -118,10 +119,10 @@ impl Worker {
     }
 
     /// Only deeds that changed the session get here, so a take holds no text that was refused.
-    fn add_to_journal(&mut self, deed: Deed, time: f64, worked: bool, mut read: Texts) {
+    fn add_to_journal(&mut self, deed: SessionCommand, time: f64, worked: bool, mut read: Texts) {
         self.deeds += 1;
         let Some(journal) = &mut self.journal else { return };
-        if matches!(deed, Deed::Load) {
+        if matches!(deed, SessionCommand::Load) {
             read.append(&mut self.unjournaled);
         }
         let assets = self.checksums.of_loaded(self.session.loaded_assets());
@@ -133,14 +134,14 @@ impl Worker {
     pub(super) fn present(&mut self, manner: Option<Stage>, is_rescue: bool) {
         if let Some(kept) = self.preview.as_mut().filter(|_| !is_rescue) {
             *kept = manner.filter(|it| it.wait != Wait::Now || it.glide + it.dissolve > 0.0).or(kept.take());
-            return self.hub.cue(Cue::Preview(Some((self.session.show(), self.deeds))));
+            return self.hub.cue(RenderMessage::Preview(Some((self.session.show(), self.deeds))));
         }
         self.end_preview();
         let (wait, glide, dissolve) =
             manner.map_or((Wait::Now, 0.0, 0.0), |it| (it.wait, it.glide, it.dissolve));
 
         self.staged = self.session.show();
-        self.hub.cue(Cue::Show(Arrival {
+        self.hub.cue(RenderMessage::Show(Arrival {
             show: self.session.show(),
             deeds: self.deeds,
             wait,
@@ -153,18 +154,18 @@ impl Worker {
     fn end_preview(&mut self) {
         if self.preview.take().is_some() {
             self.note(RunEvent::Preview(None));
-            self.hub.cue(Cue::Preview(None));
+            self.hub.cue(RenderMessage::Preview(None));
         }
     }
 
     pub(super) fn start_preview(&mut self) -> Reply {
         if self.preview.is_none() {
-            if let Err(errors) = self.commit(Deed::Approve) {
+            if let Err(errors) = self.commit(SessionCommand::Approve) {
                 return Err(errors).into();
             }
             self.preview = Some(None);
             self.note(RunEvent::Preview(Some(self.deeds)));
-            self.hub.cue(Cue::Preview(Some((self.session.show(), self.deeds))));
+            self.hub.cue(RenderMessage::Preview(Some((self.session.show(), self.deeds))));
         }
         Reply::line("changes now show in the preview alone; :go puts them on stage, and :back drops them")
     }
@@ -186,7 +187,7 @@ impl Worker {
         }
         // Even with nothing to go back to, it brings the picture back.
         let is_shown = self.preview.is_none() && self.playback.is_none();
-        self.commit(Deed::Back)
+        self.commit(SessionCommand::Back)
             .inspect_err(|_| {
                 if is_shown {
                     self.present(None, true)
@@ -198,12 +199,12 @@ impl Worker {
     /// With no `path` it ends the one that is running, if one is.
     pub(super) fn toggle_take(&mut self, path: Option<PathBuf>, waiting: Option<Sender<Reply>>) {
         if path.is_none() && self.hub.board().stage.is_taking {
-            return self.hub.cue(Cue::Take(None, waiting));
+            return self.hub.cue(RenderMessage::Take(None, waiting));
         }
         match self
             .writer(&path.unwrap_or_else(|| crate::assets::output_paths::unused_name("inkloop", "take")))
         {
-            Ok(writer) => self.hub.cue(Cue::Take(Some(writer.into()), waiting)),
+            Ok(writer) => self.hub.cue(RenderMessage::Take(Some(writer.into()), waiting)),
             Err(error) => self.hub.reply(Reply::failure(&error), waiting),
         }
     }

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use super::Worker;
 use crate::app::live::desk::Speaker;
-use crate::app::live::{Cue, Hub, offload};
+use crate::app::live::{Channels, RenderMessage, offload};
 use crate::app::protocol::Reply;
 use crate::assets::sound_file::read_sound;
-use crate::render::gpu::{GpuShaper, Shaders};
+use crate::render::gpu::{GpuDeformer, Shaders};
 use crate::session::take::{self, Playback, Played};
 
 /// With this many cues waiting, the picture has fallen behind.
@@ -18,7 +18,7 @@ const CATCHING_UP: Duration = Duration::from_millis(2);
 
 pub struct Replay {
     playback: Playback,
-    shaper: Arc<GpuShaper>,
+    shaper: Arc<GpuDeformer>,
     next: Option<Played>,
     /// The take's time 0. It moves on while the picture is paused.
     start: Option<Instant>,
@@ -27,7 +27,7 @@ pub struct Replay {
 }
 
 impl Replay {
-    pub fn new(mut playback: Playback, path: &Path, hub: &Arc<Hub>) -> Self {
+    pub fn new(mut playback: Playback, path: &Path, hub: &Arc<Channels>) -> Self {
         // Or the picture would wait for the device, at the first frame that needs it.
         let shaper = offload::prepared_meanwhile(Arc::default());
         playback.shaper = Some(shaper.clone());
@@ -89,7 +89,7 @@ impl Worker {
         }
         self.warn_of_rounding(&played);
         self.hub.board().show = played.show.clone();
-        self.hub.cue(Cue::Play(played.into()));
+        self.hub.cue(RenderMessage::Play(played.into()));
         Some(now)
     }
 }

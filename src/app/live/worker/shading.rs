@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::Worker;
-use crate::app::live::Cue;
+use crate::app::live::RenderMessage;
 use crate::app::live::board::Trouble;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::render::gpu::{Gpu, Pipelines, Renderer, Shaders, trial};
@@ -63,7 +63,7 @@ impl Worker {
             let fresh = pipelines.with_shaders(gpu, &shaders)?;
             Renderer::warm_up(gpu, &fresh).map_err(|error| Diagnostic::error(format!("{error:#}")))?;
             *pipelines = fresh.clone();
-            self.hub.cue(Cue::Pipelines(Box::new(fresh)));
+            self.hub.cue(RenderMessage::Pipelines(Box::new(fresh)));
         }
         if shaders.texts() != self.shaders.texts() {
             self.write(&Line::Shaders(shaders.texts()));

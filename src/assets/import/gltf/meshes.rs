@@ -11,7 +11,7 @@ use super::schema::{Mesh, Primitive, Root};
 use crate::assets::import::{Reading, checked_coordinate};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::mesh::{FacePaint, MAX_TRIANGLES};
-use crate::engine::scene::asset::{MorphTarget, Sculpt};
+use crate::engine::scene::asset::{MeshAsset, MorphTarget};
 
 /// Joints come four to an attribute. A vertex may have this many attributes of them.
 const MOST_JOINT_SETS: usize = 4;
@@ -24,7 +24,7 @@ pub struct MeshReader<'a> {
 }
 
 impl MeshReader<'_> {
-    pub fn sculpt(&mut self, index: usize, Mesh { primitives, .. }: &Mesh) -> Result<Sculpt> {
+    pub fn sculpt(&mut self, index: usize, Mesh { primitives, .. }: &Mesh) -> Result<MeshAsset> {
         let sets_of = |it: &Primitive| {
             (0..MOST_JOINT_SETS)
                 .take_while(|set| it.attributes.contains_key(&format!("JOINTS_{set}")))
@@ -36,7 +36,7 @@ impl MeshReader<'_> {
                 || ["TEXCOORD_0", "COLOR_0"].iter().any(|name| it.attributes.contains_key(*name))
         };
         let is_painted = primitives.iter().any(is_painted);
-        let mut sculpt = Sculpt::default();
+        let mut sculpt = MeshAsset::default();
         for (number, primitive) in primitives.iter().enumerate() {
             let place = format!("meshes[{index}].primitives[{number}]");
             self.add(primitive, joint_sets, is_painted.then_some(&place), &mut sculpt)
@@ -51,7 +51,7 @@ impl MeshReader<'_> {
         primitive: &Primitive,
         joint_sets: usize,
         paint_place: Option<&String>,
-        sculpt: &mut Sculpt,
+        sculpt: &mut MeshAsset,
     ) -> Result<()> {
         let streams = Streams::new(primitive, self.root, self.data)?;
         let Some(positions) = streams.attribute("POSITION", &[3], None)? else { return Ok(()) };

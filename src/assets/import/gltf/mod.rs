@@ -18,7 +18,7 @@ use super::{Reading, UniqueNames};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::camera::Lens;
 use crate::engine::mesh::MAX_TRIANGLES;
-use crate::engine::scene::animation::{Node, Stance, unit_rotation};
+use crate::engine::scene::animation::{Node, Transform, unit_rotation};
 use crate::engine::scene::asset::{Asset, Instance, Lamp, MAX_PARTS, Mounted, Optics};
 use data::Data;
 use meshes::MeshReader;
@@ -142,7 +142,7 @@ impl Assembler<'_> {
 
     /// Gives each of `EXT_mesh_gpu_instancing`'s copies a node of its own.
     fn add_copies(&mut self, copies: &Instancing, parent: usize) -> Result<Vec<usize>> {
-        let mut stances: Vec<Stance> = Vec::new();
+        let mut stances: Vec<Transform> = Vec::new();
         for (name, width) in [("TRANSLATION", 3), ("ROTATION", 4), ("SCALE", 3)] {
             let Some(&accessor) = copies.attributes.get(name) else { continue };
             let values = primitive::checked(self.meshes.data.accessor(accessor)?, &[width], None)?;
@@ -151,7 +151,7 @@ impl Assembler<'_> {
             }
             stances.resize(
                 values.count(),
-                Stance { weights: self.tree.nodes[parent].rest.weights.clone(), ..Stance::default() },
+                Transform { weights: self.tree.nodes[parent].rest.weights.clone(), ..Transform::default() },
             );
             stances.iter_mut().zip(values.items()).for_each(|(stance, item)| match name {
                 "TRANSLATION" => stance.translation = DVec3::from_slice(item),

@@ -5,7 +5,7 @@ use glam::{DAffine3, DMat4};
 use super::schema::{self, Root, Whole};
 use crate::assets::import::checked_coordinate;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::scene::animation::{Node, Stance, unit_rotation};
+use crate::engine::scene::animation::{Node, Transform, unit_rotation};
 
 const MAX_NODES: usize = 200_000;
 
@@ -104,7 +104,7 @@ fn resting(node: &schema::Node, root: &Root) -> Result<Node> {
         );
     }
     let matrix = node.matrix.map(|matrix| DAffine3::from_mat4(DMat4::from_cols_array(&matrix)));
-    let rest = Stance {
+    let rest = Transform {
         translation: node.translation.into(),
         rotation: unit_rotation(&node.rotation),
         scale: scale.into(),

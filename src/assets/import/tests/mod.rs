@@ -6,7 +6,7 @@ use glam::DAffine3;
 
 use super::*;
 use crate::engine::mesh::{Geometry, shapes};
-use crate::engine::scene::{Finishes, Model};
+use crate::engine::scene::{Model, ModelMeshOptions};
 
 fn cube() -> Geometry {
     shapes::generate("cube").unwrap()
@@ -34,7 +34,7 @@ fn clean(ending: &str, content: impl AsRef<[u8]>) -> Asset {
 }
 
 fn built(asset: Asset) -> Model {
-    Model::new(asset, &Finishes::default(), &Default::default()).unwrap()
+    Model::new(asset, &ModelMeshOptions::default(), &Default::default()).unwrap()
 }
 
 /// The triangles and the area of its first mesh.

@@ -40,7 +40,7 @@ struct Cut {
 
 /// One kind of line on one object, through a film.
 #[derive(Default)]
-pub struct Sheet {
+pub struct LineHistory {
     /// By the number of the frame.
     patterns: Vec<(usize, Vec<Pattern>)>,
     energy: Energy,
@@ -69,7 +69,7 @@ fn with_knots(brush_path: &BrushPath) -> BrushPath {
     BrushPath { knots, ..brush_path.clone() }
 }
 
-impl Sheet {
+impl LineHistory {
     /// Frames must come in order. Some may be missing.
     pub fn push(&mut self, frame: usize, track: &Arc<Track>) {
         let mut patterns: Vec<Pattern> = track.strands.iter().map(Strand::pattern).collect();

@@ -6,5 +6,5 @@ mod pictures;
 pub mod swatches;
 
 pub use coat::{Coat, Paint};
-pub use paper::{MAX_STOCKS, Paper, Pin, Stock};
+pub use paper::{MAX_STOCKS, Paper, PaperStock, Pin};
 pub use pictures::{Pictures, Purpose};

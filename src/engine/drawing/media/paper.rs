@@ -11,7 +11,7 @@ pub const MAX_STOCKS: usize = 8;
 
 /// A kind of paper. The default is none at all.
 #[derive(Clone, Default, PartialEq)]
-pub struct Stock {
+pub struct PaperStock {
     pub sheet: Option<Sheet>,
     pub scan: Option<Texture>,
 }

@@ -18,7 +18,7 @@ use wide::f32x4;
 use super::set_bits;
 use super::topology::{Face, Topology};
 use outline::Outline;
-pub use search::Hunch;
+pub use search::OccluderCache;
 
 const LANES: usize = 4;
 /// Widens the boxes, in radii, since rays count triangles as a little wider than they are.
@@ -109,14 +109,14 @@ fn box_of([a, b, c]: [Vec3; 3]) -> Aabb {
 }
 
 /// Each branch comes after its children, so the root is the last.
-pub struct RayTree {
+pub struct Bvh {
     pub branches: Vec<Branch>,
     pub leaves: Arc<[[Face; LANES]]>,
     /// For each leaf, a branch not far over it.
     districts: Arc<[u32]>,
 }
 
-impl RayTree {
+impl Bvh {
     pub fn new(topology: &Topology) -> Self {
         let Outline { branches, leaves } = Outline::new(topology, 0..topology.corners.len());
         let branches = Self::fitted(branches.par_iter().map(Children::from), &leaves, topology);

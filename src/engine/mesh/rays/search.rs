@@ -6,7 +6,7 @@ use glam::Vec3;
 use wide::f32x4;
 
 use super::ray::Ray;
-use super::{Branch, LANES, NO_FACE, RayTree, Vectors};
+use super::{Branch, Bvh, LANES, NO_FACE, Vectors};
 use crate::engine::mesh::{Face, Topology, set_bits};
 
 /// The room for branches, and for leaves, that a ray has entered and that have not been looked into.
@@ -15,7 +15,7 @@ const WAITING: usize = 32;
 /// Where the last ray was stopped. The next one is likely to be stopped near there, so that is searched first.
 /// It saves time and changes no answer.
 #[derive(Default)]
-pub struct Hunch(Cell<Option<u32>>);
+pub struct OccluderCache(Cell<Option<u32>>);
 
 /// A queue of branches or leaves. Adding to it takes no jump that the processor could guess wrong.
 #[derive(Default)]
@@ -49,7 +49,7 @@ impl Iterator for Queue {
     }
 }
 
-impl RayTree {
+impl Bvh {
     fn root(&self) -> Option<u32> {
         self.branches.len().checked_sub(1).map(|root| root as u32)
     }
@@ -60,7 +60,7 @@ impl RayTree {
         topology: &Topology,
         [origin, direction]: [Vec3; 2],
         reach: f32,
-        Hunch(district): &Hunch,
+        OccluderCache(district): &OccluderCache,
         counts: &dyn Fn(Face, f32) -> bool,
     ) -> bool {
         let Some(root) = self.root().filter(|_| origin.is_finite() && direction.is_finite()) else {

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::assets::import::specimens::{self, Gltf, moved, soup, triangles};
 use crate::base::random;
 use crate::engine::look::LineKind;
-use crate::engine::mesh::{Finish, Geometry, Mesh, shapes};
+use crate::engine::mesh::{Geometry, Mesh, MeshOptions, shapes};
 use crate::engine::pipeline::{Show, View};
 use crate::testing::*;
 
@@ -256,7 +256,7 @@ proptest! {
     #[test]
     fn any_tangle_of_triangles_becomes_a_sound_mesh(tangle in tangles(), subdivisions in 0..2_u32) {
         let area = tangle.area(glam::DAffine3::IDENTITY);
-        let mesh = Mesh::new(tangle, Finish { subdivisions, crease_angle: None, ..Finish::default() });
+        let mesh = Mesh::new(tangle, MeshOptions { subdivisions, crease_angle: None, ..MeshOptions::default() });
         let topology = &mesh.topology;
         for edge in topology.edges() {
             prop_assert!(mesh.wedges.plane(edge).is_finite() && mesh.broad_normal(edge).is_finite());
@@ -286,7 +286,7 @@ proptest! {
             });
         }
         let volume = |shape: Geometry| {
-            let Mesh { topology, fit, .. } = Mesh::new(shape, Finish::default());
+            let Mesh { topology, fit, .. } = Mesh::new(shape, MeshOptions::default());
             let cones = topology.faces().map(|face| topology.area_vector(face).dot(topology.triangle(face)[0]));
             (topology.is_closed(), f64::from(cones.sum::<f32>()) * fit.radius.powi(3) / 3.0)
         };

@@ -16,7 +16,7 @@ use super::Gpu;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::panics::forgiving;
 use crate::engine::mesh::Deformation;
-use crate::engine::scene::{Plan, Shaper};
+use crate::engine::scene::{DeformBackend, DeformPlan};
 use kernels::Kernels;
 use resident::Resident;
 
@@ -28,13 +28,13 @@ type Key = (u64, bool);
 
 /// It opens its device when it first needs it. After any failure it declines all work.
 #[derive(Default)]
-pub struct GpuShaper {
+pub struct GpuDeformer {
     kernels: OnceLock<Option<Kernels>>,
     residents: Mutex<HashMap<Key, (Resident, Instant)>>,
     failure: OnceLock<String>,
 }
 
-impl GpuShaper {
+impl GpuDeformer {
     /// Opens the device now, which may take a second.
     pub fn prepare(&self) {
         self.kernels();
@@ -68,8 +68,8 @@ impl GpuShaper {
     }
 }
 
-impl Shaper for GpuShaper {
-    fn shape(&self, plan: &Plan) -> Option<Deformation> {
+impl DeformBackend for GpuDeformer {
+    fn shape(&self, plan: &DeformPlan) -> Option<Deformation> {
         let kernels = self.kernels()?;
         self.tidy();
         // Nothing under this lock may use rayon, or its thread could be handed another mesh and wait for itself.

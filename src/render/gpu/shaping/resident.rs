@@ -5,8 +5,8 @@ use glam::{Mat4, Vec3, Vec4};
 use wgpu::{Buffer, BufferUsages, ComputePass};
 
 use super::kernels::Kernels;
-use crate::engine::mesh::{CLUSTER_FACES, Deformation, Stencils, Suspects};
-use crate::engine::scene::{Deformer, NOISE_WAVES, Plan};
+use crate::engine::mesh::{CLUSTER_FACES, ContourCandidates, Deformation, Stencils};
+use crate::engine::scene::{DeformPlan, Deformer, NOISE_WAVES};
 use crate::render::gpu::Gpu;
 
 const STORED: BufferUsages = BufferUsages::STORAGE.union(BufferUsages::COPY_SRC);
@@ -97,7 +97,7 @@ pub struct Resident {
 }
 
 impl Resident {
-    pub fn new(gpu: &Gpu, plan: &Plan) -> Self {
+    pub fn new(gpu: &Gpu, plan: &DeformPlan) -> Self {
         let (topology, wedges, rays) = (&plan.rest.topology, &plan.rest.wedges, &plan.rest.rays);
         let anchor = |(wedge, vertex): (usize, &u32)| vertex | if wedges.is_blank(wedge) { BLANK } else { 0 };
         let anchors: Vec<u32> = wedges.vertices.iter().enumerate().map(anchor).collect();
@@ -122,7 +122,7 @@ impl Resident {
         }
     }
 
-    pub fn shape(&self, kernels: &Kernels, plan: &Plan) -> anyhow::Result<Deformation> {
+    pub fn shape(&self, kernels: &Kernels, plan: &DeformPlan) -> anyhow::Result<Deformation> {
         let (gpu, clusters) = (&kernels.gpu, plan.rest.topology.corners.len().div_ceil(CLUSTER_FACES));
         let morphed = plan.morphed.as_ref().map(|cage| gpu.filled(cage, STORED));
         let flags = room_for::<u32>(gpu, plan.eyes.len().max(1) * clusters);
@@ -145,7 +145,7 @@ impl Resident {
                 encoder.copy_buffer_to_buffer(from, 0, to, 0, None);
             }
         });
-        let suspects = |(&eye, flags): (&Vec4, &[u32])| Suspects { eye, flags: flags.into() };
+        let suspects = |(&eye, flags): (&Vec4, &[u32])| ContourCandidates { eye, flags: flags.into() };
         Ok(Deformation {
             suspects: plan.eyes.iter().zip(items(gpu, &found)?.chunks(clusters)).map(suspects).collect(),
             positions: items(gpu, positions)?,
@@ -158,7 +158,7 @@ impl Resident {
         &self.levels[self.subdivisions.len()]
     }
 
-    fn move_vertices(&self, kernels: &Kernels, pass: &mut ComputePass, plan: &Plan) {
+    fn move_vertices(&self, kernels: &Kernels, pass: &mut ComputePass, plan: &DeformPlan) {
         if !plan.joints.is_empty() && !plan.influences.is_empty() {
             let joints: Vec<Mat4> = plan.joints.iter().map(|&joint| joint.into()).collect();
             let joints = kernels.gpu.filled(&joints, STORED);

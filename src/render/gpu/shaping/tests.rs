@@ -2,18 +2,18 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
-use super::GpuShaper;
+use super::GpuDeformer;
 use crate::assets::import::specimens::Gltf;
 use crate::engine::mesh::{Mesh, shapes};
 use crate::engine::pipeline::{self, Request, Show, State, View};
-use crate::engine::scene::Shaper;
+use crate::engine::scene::DeformBackend;
 use crate::testing::*;
 
 const DEFORMERS: &str =
     "all().squash(0.2).twist(100).wave(0.2, 0.4, 0.3).bend(70, 30).noise(0.05, 0.3, 0.6);";
 
-fn view(show: &Show, shaper: Option<&Arc<GpuShaper>>, time: f64) -> View {
-    let shaper = shaper.map(|shaper| shaper.clone() as Arc<dyn Shaper>);
+fn view(show: &Show, shaper: Option<&Arc<GpuDeformer>>, time: f64) -> View {
+    let shaper = shaper.map(|shaper| shaper.clone() as Arc<dyn DeformBackend>);
     let frame =
         pipeline::frame(show, &Request { shaper, ..Request::at(show, time, 0.1, SIZE) }, &State::default());
     assert!(frame.state.shaping_load() > 0, "the mesh must be large, and move");
@@ -26,7 +26,7 @@ fn mesh(view: &View) -> &Mesh {
 
 /// Twice, since the second pose finds the first one's buffers.
 fn assert_same_on_both(show: &Show) {
-    let shaper = Arc::<GpuShaper>::default();
+    let shaper = Arc::<GpuDeformer>::default();
     for time in [0.5, 1.25] {
         let views = [None, Some(&shaper)].map(|shaper| view(show, shaper, time));
         assert_eq!((shaper.failure(), shaper.residents.lock().len()), (None, 1));
@@ -82,7 +82,7 @@ fn morphs_skins_and_subdivision_give_the_same_too() {
 #[test]
 fn the_cpu_takes_over_when_the_device_is_lost() {
     let (show, shaper) =
-        (show(&format!("add(\"torus\").subdivide(2); {DEFORMERS}")), Arc::<GpuShaper>::default());
+        (show(&format!("add(\"torus\").subdivide(2); {DEFORMERS}")), Arc::<GpuDeformer>::default());
     view(&show, Some(&shaper), 0.0);
     shaper.kernels().unwrap().gpu.device.destroy();
     let positions = |shaper| -> Vec<Vec3> { mesh(&view(&show, shaper, 0.0)).topology.positions.to_vec() };

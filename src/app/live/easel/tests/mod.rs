@@ -23,14 +23,18 @@ const MIDDLE: Vec2 = vec2(960.0, 540.0);
 struct Studio {
     folder: TempDir,
     session: Session,
-    easel: Easel,
+    easel: SketchEditor,
 }
 
 fn studio(code: &str) -> Studio {
     let folder = tempfile::tempdir().unwrap();
     let style = r#"blank(); brush("b").width(4); pen("b"); camera().orbit(0, 0).distance(3.2);"#;
     fs::write(folder.path().join("scene.rhai"), format!("{style} {code}")).unwrap();
-    Studio { session: session(&[folder.path().join("scene.rhai")], ""), easel: Easel::default(), folder }
+    Studio {
+        session: session(&[folder.path().join("scene.rhai")], ""),
+        easel: SketchEditor::default(),
+        folder,
+    }
 }
 
 fn said(result: Result<Report, Errors>) -> String {
@@ -55,9 +59,13 @@ impl Studio {
             .map_or(Vec::new(), |dressed| dressed.strokes[count..].to_vec())
     }
 
-    fn obey(&mut self, order: Option<Order>) -> Result<Report, Errors> {
+    fn obey(&mut self, order: Option<WorkerMessage>) -> Result<Report, Errors> {
         self.easel.dry();
-        if let Some(Order::Sketch(edit)) = order { self.session.sketch(edit) } else { Ok(Report::default()) }
+        if let Some(WorkerMessage::Sketch(edit)) = order {
+            self.session.sketch(edit)
+        } else {
+            Ok(Report::default())
+        }
     }
 
     fn try_to_draw(&mut self, tool: Tool, path: &[Vec2]) -> Result<Report, Errors> {

@@ -4,7 +4,7 @@ use winit::event::TouchPhase::{Ended, Moved, Started};
 
 use super::*;
 use crate::app::live::pointer::Pointer;
-use crate::app::live::{Cue, Hub};
+use crate::app::live::{Channels, RenderMessage};
 
 impl Studio {
     fn halo(&mut self) -> Vec<Vec2> {
@@ -86,7 +86,7 @@ fn the_keys_show_while_drawing_can_be_clicked_and_stay_out_of_a_performance() {
 #[test]
 fn pressure_comes_from_a_pen_or_else_from_speed() {
     let pressure = |force: Option<f32>, milliseconds: u64| {
-        let (mut easel, start) = (Easel::default(), Instant::now());
+        let (mut easel, start) = (SketchEditor::default(), Instant::now());
         (0..20).for_each(|i| {
             easel.extend(vec2(0.02 * i as f32, 0.5), force, start + Duration::from_millis(i * milliseconds))
         });
@@ -99,7 +99,7 @@ fn pressure_comes_from_a_pen_or_else_from_speed() {
 #[test]
 fn one_finger_draws_two_navigate_and_a_pen_ignores_the_hand() {
     let studio = studio(r#"add("sphere")"#);
-    let (hub, inboxes) = Hub::new(studio.session.show(), false);
+    let (hub, inboxes) = Channels::new(studio.session.show(), false);
     hub.easel().see(studio.view().into(), studio.session.show(), &studio.view().drawing);
     hub.easel().tool = Detail;
     let (mut pointer, now) = (Pointer::new(&hub), Instant::now());
@@ -107,10 +107,14 @@ fn one_finger_draws_two_navigate_and_a_pen_ignores_the_hand() {
         touches.iter().for_each(|&(id, phase, x)| {
             pointer.touch(id, phase, vec2(x, 0.5), (id == 9).then_some(0.8), now)
         });
-        let pressure = |order: Order| {
-            if let Order::Sketch(Edit::Draw { part, .. }) = order { part.strokes[0][0][3] } else { -1.0 }
+        let pressure = |order: WorkerMessage| {
+            if let WorkerMessage::Sketch(Edit::Draw { part, .. }) = order {
+                part.strokes[0][0][3]
+            } else {
+                -1.0
+            }
         };
-        let zoom = |cue: Cue| if let Cue::Zoom(notches) = cue { notches } else { 0.0 };
+        let zoom = |cue: RenderMessage| if let RenderMessage::Zoom(notches) = cue { notches } else { 0.0 };
         (
             inboxes.orders.try_iter().map(pressure).collect::<Vec<f64>>(),
             inboxes.cues.try_iter().map(zoom).sum::<f32>().round(),
