@@ -16,7 +16,12 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const CLOTH_SIZE: [u32; 2] = [960, 540];
 const CLOTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
-const SKY: wgpu::Color = wgpu::Color { r: 0.2, g: 0.35, b: 0.55, a: 1.0 };
+const SKY: wgpu::Color = wgpu::Color {
+    r: 0.2,
+    g: 0.35,
+    b: 0.55,
+    a: 1.0,
+};
 /// A strip of 64 quads. The instance's number is the time in milliseconds, which spares a buffer.
 const SHADER: &str = "
     @group(0) @binding(0) var cloth: texture_2d<f32>;
@@ -45,23 +50,42 @@ pub struct Flag {
 
 impl Flag {
     /// `format` is that of the views that the flag is drawn into.
-    pub fn new(files: &[String], device: &wgpu::Device, format: wgpu::TextureFormat) -> Result<Self> {
-        let player = Sources::new().files(files).code(r#"camera().orbit(osc("/turn"), 20)"#).open()?;
+    pub fn new(
+        files: &[String],
+        device: &wgpu::Device,
+        format: wgpu::TextureFormat,
+    ) -> Result<Self> {
+        let player = Sources::new()
+            .files(files)
+            .code(r#"camera().orbit(osc("/turn"), 20)"#)
+            .open()?;
         let renderer = Renderer::new(device, &device.queue(), CLOTH_FORMAT)?;
         let (cloth, pipeline) = (cloth(device), pipeline(device, format));
         let linear = wgpu::FilterMode::Linear;
-        let sampler =
-            wgpu::SamplerDescriptor { mag_filter: linear, min_filter: linear, ..Default::default() };
+        let sampler = wgpu::SamplerDescriptor {
+            mag_filter: linear,
+            min_filter: linear,
+            ..Default::default()
+        };
         let entry = |binding: u32, resource| wgpu::BindGroupEntry { binding, resource };
         let group = device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
             layout: &pipeline.get_bind_group_layout(0),
             entries: &[
                 entry(0, wgpu::BindingResource::TextureView(&cloth)),
-                entry(1, wgpu::BindingResource::Sampler(&device.create_sampler(&sampler))),
+                entry(
+                    1,
+                    wgpu::BindingResource::Sampler(&device.create_sampler(&sampler)),
+                ),
             ],
         });
-        Ok(Self { player, renderer, cloth, pipeline, group })
+        Ok(Self {
+            player,
+            renderer,
+            cloth,
+            pipeline,
+            group,
+        })
     }
 
     pub fn draw(
@@ -76,9 +100,16 @@ impl Flag {
         self.renderer.draw(&frame, &self.cloth)?;
         // The queue keeps its order, so this pass reads the finished cloth.
         let mut encoder = device.create_command_encoder(&Default::default());
-        let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(SKY), store: wgpu::StoreOp::Store };
-        let color =
-            wgpu::RenderPassColorAttachment { view: target, depth_slice: None, resolve_target: None, ops };
+        let ops = wgpu::Operations {
+            load: wgpu::LoadOp::Clear(SKY),
+            store: wgpu::StoreOp::Store,
+        };
+        let color = wgpu::RenderPassColorAttachment {
+            view: target,
+            depth_slice: None,
+            resolve_target: None,
+            ops,
+        };
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(color)],
             ..Default::default()
@@ -96,7 +127,11 @@ impl Flag {
 fn cloth(device: &wgpu::Device) -> wgpu::TextureView {
     let texture = device.create_texture(&wgpu::TextureDescriptor {
         label: Some("cloth"),
-        size: wgpu::Extent3d { width: CLOTH_SIZE[0], height: CLOTH_SIZE[1], depth_or_array_layers: 1 },
+        size: wgpu::Extent3d {
+            width: CLOTH_SIZE[0],
+            height: CLOTH_SIZE[1],
+            depth_or_array_layers: 1,
+        },
         mip_level_count: 1,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
@@ -110,7 +145,10 @@ fn cloth(device: &wgpu::Device) -> wgpu::TextureView {
 
 fn pipeline(device: &wgpu::Device, format: wgpu::TextureFormat) -> wgpu::RenderPipeline {
     let source = wgpu::ShaderSource::Wgsl(SHADER.into());
-    let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+    let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor {
+        label: None,
+        source,
+    });
     let (entry_point, targets) = (None, &[Some(format.into())]);
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: Some("flag"),
@@ -152,27 +190,43 @@ struct Host {
 
 impl Host {
     fn open(event_loop: &ActiveEventLoop) -> Result<Self> {
-        let window = Arc::new(event_loop.create_window(Window::default_attributes().with_title("A flag"))?);
+        let window =
+            Arc::new(event_loop.create_window(Window::default_attributes().with_title("A flag"))?);
         let instance = wgpu::Instance::default();
         let surface = instance.create_surface(window.clone())?;
-        let options =
-            wgpu::RequestAdapterOptions { compatible_surface: Some(&surface), ..Default::default() };
+        let options = wgpu::RequestAdapterOptions {
+            compatible_surface: Some(&surface),
+            ..Default::default()
+        };
         let adapter = pollster::block_on(instance.request_adapter(&options))?;
         let (device, _) = pollster::block_on(adapter.request_device(&Default::default()))?;
-        let mut configuration =
-            surface.get_default_config(&adapter, 1, 1).ok_or("the window has no format")?;
+        let mut configuration = surface
+            .get_default_config(&adapter, 1, 1)
+            .ok_or("the window has no format")?;
         // The cloth holds sRGB values already, which must not be encoded again.
         configuration.format = configuration.format.remove_srgb_suffix();
-        let flag = Flag::new(&Vec::from_iter(std::env::args().skip(1)), &device, configuration.format)?;
-        let mut host =
-            Self { window, surface, configuration, device, flag, start: Instant::now(), turn: 0.0 };
+        let flag = Flag::new(
+            &Vec::from_iter(std::env::args().skip(1)),
+            &device,
+            configuration.format,
+        )?;
+        let mut host = Self {
+            window,
+            surface,
+            configuration,
+            device,
+            flag,
+            start: Instant::now(),
+            turn: 0.0,
+        };
         host.fit_to_window();
         Ok(host)
     }
 
     fn fit_to_window(&mut self) {
         let size = self.window.inner_size();
-        (self.configuration.width, self.configuration.height) = (size.width.max(1), size.height.max(1));
+        (self.configuration.width, self.configuration.height) =
+            (size.width.max(1), size.height.max(1));
         self.surface.configure(&self.device, &self.configuration);
     }
 
@@ -181,7 +235,12 @@ impl Host {
         self.window.request_redraw();
         if let Success(texture) | Suboptimal(texture) = self.surface.get_current_texture() {
             let view = texture.texture.create_view(&Default::default());
-            self.flag.draw(&self.device, &view, self.start.elapsed().as_secs_f64(), self.turn)?;
+            self.flag.draw(
+                &self.device,
+                &view,
+                self.start.elapsed().as_secs_f64(),
+                self.turn,
+            )?;
             self.device.queue().present(texture);
         } else {
             self.fit_to_window();
@@ -195,7 +254,9 @@ struct App(Result<Option<Host>>);
 
 impl ApplicationHandler for App {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        self.0 = Host::open(event_loop).map(Some).inspect_err(|_| event_loop.exit());
+        self.0 = Host::open(event_loop)
+            .map(Some)
+            .inspect_err(|_| event_loop.exit());
     }
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {

@@ -38,7 +38,9 @@ fn beads(path: &BrushPath) -> String {
 
 fn page(beads: &str) -> String {
     let size = format!("width='{}' height='{}'", SIZE[0], SIZE[1]);
-    format!("<svg xmlns='http://www.w3.org/2000/svg' {size}>\n<rect {size} fill='white'/>\n{beads}</svg>\n")
+    format!(
+        "<svg xmlns='http://www.w3.org/2000/svg' {size}>\n<rect {size} fill='white'/>\n{beads}</svg>\n"
+    )
 }
 
 pub fn film(files: &[String], folder: &Path, frames: u32) -> Result<(), Box<dyn Error>> {
@@ -54,6 +56,8 @@ pub fn film(files: &[String], folder: &Path, frames: u32) -> Result<(), Box<dyn 
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let (folder, files) = arguments.split_first().ok_or("usage: paths FOLDER [FILE...]")?;
+    let (folder, files) = arguments
+        .split_first()
+        .ok_or("usage: paths FOLDER [FILE...]")?;
     film(files, Path::new(folder), 60)
 }

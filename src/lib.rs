@@ -37,8 +37,9 @@ pub use wgpu;
 /// Reads, repairs and poses a model. It is the way in for `tests/fuzz`.
 #[cfg(fuzzing)]
 pub fn rehearse(path: &std::path::Path) {
-    let model = assets::import::read(path, &mut Default::default())
-        .and_then(|asset| engine::scene::Model::new(asset, &Default::default(), &Default::default()));
+    let model = assets::import::read(path, &mut Default::default()).and_then(|asset| {
+        engine::scene::Model::new(asset, &Default::default(), &Default::default())
+    });
     model.map_or_else(|error| drop(error.to_string()), |model| model.rehearse());
 }
 

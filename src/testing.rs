@@ -21,8 +21,14 @@ pub const BARE: &str = r#"all().remove(); blank(); brush("pen").period(60); all(
     camera().orbit(20, 15).distance(3.2).fov(35).pan(0, 0);"#;
 
 pub fn session(files: &[PathBuf], code: &str) -> Session {
-    let mut session = Session::new(Inputs { files: files.to_vec(), code: vec![code.into()] });
-    session.start().map_err(|errors| errors[0].to_string()).unwrap();
+    let mut session = Session::new(Inputs {
+        files: files.to_vec(),
+        code: vec![code.into()],
+    });
+    session
+        .start()
+        .map_err(|errors| errors[0].to_string())
+        .unwrap();
     session
 }
 
@@ -36,7 +42,11 @@ pub fn show_model(path: &Path, code: &str) -> Arc<Show> {
 
 /// A temporary file. `ending` includes the dot.
 pub fn write(ending: &str, content: impl AsRef<[u8]>) -> tempfile::NamedTempFile {
-    let file = tempfile::Builder::new().prefix("m").suffix(ending).tempfile().unwrap();
+    let file = tempfile::Builder::new()
+        .prefix("m")
+        .suffix(ending)
+        .tempfile()
+        .unwrap();
     std::fs::write(file.path(), content).unwrap();
     file
 }
@@ -65,8 +75,17 @@ pub fn film(show: &Show, fps: f64) -> impl Iterator<Item = View> {
 
 /// The frames of a film that was solved offline.
 pub fn solved(show: &Show, frames: u64, loops: bool) -> Vec<View> {
-    let solution =
-        offline::solve(show, offline::Film { frames, fps: 60.0, size: SIZE, loops }, &|_| ()).unwrap();
+    let solution = offline::solve(
+        show,
+        offline::Film {
+            frames,
+            fps: 60.0,
+            size: SIZE,
+            loops,
+        },
+        &|_| (),
+    )
+    .unwrap();
     assert!(!solution.is_open);
     let mut state = State::default();
     let view = |(number, cel): (u64, &offline::SolvedFrame)| {
@@ -84,7 +103,9 @@ pub fn solved(show: &Show, frames: u64, loops: bool) -> Vec<View> {
 }
 
 pub fn inspected(views: impl IntoIterator<Item = View>) -> impl Iterator<Item = Inspection> {
-    views.into_iter().map(|view| Inspection::new(view.into(), SIZE[1]))
+    views
+        .into_iter()
+        .map(|view| Inspection::new(view.into(), SIZE[1]))
 }
 
 pub fn steadiness(views: impl IntoIterator<Item = View>) -> Steadiness {
@@ -119,8 +140,11 @@ pub fn spots_on(paths: &[TracedPath], step: f32) -> Vec<Spot> {
     for path in paths {
         let mut ahead = step / 2.0;
         for i in 1..path.t.len() {
-            let (from, to, rise) =
-                (Vec2::from(path.screen[i - 1]), Vec2::from(path.screen[i]), path.t[i] - path.t[i - 1]);
+            let (from, to, rise) = (
+                Vec2::from(path.screen[i - 1]),
+                Vec2::from(path.screen[i]),
+                path.t[i] - path.t[i - 1],
+            );
             let length = from.distance(to);
             while ahead < length {
                 let share = ahead / length;
@@ -143,13 +167,21 @@ pub fn spots_on(paths: &[TracedPath], step: f32) -> Vec<Spot> {
 pub fn nearest(spots: &[Spot], screen: Vec2) -> &Spot {
     spots
         .iter()
-        .min_by(|a, b| a.screen.distance_squared(screen).total_cmp(&b.screen.distance_squared(screen)))
+        .min_by(|a, b| {
+            a.screen
+                .distance_squared(screen)
+                .total_cmp(&b.screen.distance_squared(screen))
+        })
         .unwrap()
 }
 
 /// Where a view shows a point of the scene, in pixels.
 pub fn pixel_of(view: &View, in_scene: glam::Vec3) -> Vec2 {
-    let seen = view.drawing.eye.seeing(glam::Affine3A::IDENTITY).project(in_scene);
+    let seen = view
+        .drawing
+        .eye
+        .seeing(glam::Affine3A::IDENTITY)
+        .project(in_scene);
     seen.screen * SIZE[1] as f32 / crate::engine::camera::HEIGHT_POINTS
 }
 
@@ -174,8 +206,13 @@ pub fn pixel_of_world(view: &View, world: DVec3) -> Vec2 {
 
 /// The strokes of one brush, each without a break.
 pub fn strokes_of<'a>(view: &'a View, brush: &str) -> Vec<&'a [StrokePoint]> {
-    let strokes = view.drawing.strokes.split_inclusive(|point| !point.starts_segment());
-    strokes.filter(|stroke| stroke.len() > 1 && *view.drawing.medium(&stroke[0]).brush == *brush).collect()
+    let strokes = view
+        .drawing
+        .strokes
+        .split_inclusive(|point| !point.starts_segment());
+    strokes
+        .filter(|stroke| stroke.len() > 1 && *view.drawing.medium(&stroke[0]).brush == *brush)
+        .collect()
 }
 
 pub fn drawn_pixels(view: &View) -> Vec<Vec2> {
@@ -190,5 +227,10 @@ pub fn percent_farther_than(pixels: f32, from: &[Vec2], to: &[Vec2]) -> f32 {
 /// The same cases on every run.
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(2004);
-    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
 }

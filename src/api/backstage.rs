@@ -23,18 +23,31 @@ impl<T: 'static> ScriptThread<T> {
         let (jobs, inbox) = bounded::<Option<Job<T>>>(1);
         let serve = move || {
             let mut value = make();
-            inbox.iter().map_while(|job| job).for_each(|job| job(&mut value));
+            inbox
+                .iter()
+                .map_while(|job| job)
+                .for_each(|job| job(&mut value));
         };
-        let thread = Builder::new().name("inkloop".into()).stack_size(STACK_BYTES).spawn(serve)?;
-        Ok(Self { jobs, thread: Some(thread) })
+        let thread = Builder::new()
+            .name("inkloop".into())
+            .stack_size(STACK_BYTES)
+            .spawn(serve)?;
+        Ok(Self {
+            jobs,
+            thread: Some(thread),
+        })
     }
 
     /// Waits for `work`. If that panics, so does the caller.
     pub fn run<R: Send + 'static>(&self, work: impl FnOnce(&mut T) -> R + Send + 'static) -> R {
         let (reply, answer) = bounded(1);
-        let job = move |value: &mut T| _ = reply.send(catch_unwind(AssertUnwindSafe(|| work(value))));
+        let job =
+            move |value: &mut T| _ = reply.send(catch_unwind(AssertUnwindSafe(|| work(value))));
         _ = self.jobs.send(Some(Box::new(job)));
-        answer.recv().expect("the thread serves until it is dropped").unwrap_or_else(|it| resume_unwind(it))
+        answer
+            .recv()
+            .expect("the thread serves until it is dropped")
+            .unwrap_or_else(|it| resume_unwind(it))
     }
 }
 

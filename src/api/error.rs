@@ -52,7 +52,14 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.faults.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))
+        out.write_str(
+            &self
+                .faults
+                .iter()
+                .map(Diagnostic::to_string)
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )
     }
 }
 

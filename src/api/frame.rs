@@ -56,16 +56,30 @@ pub struct BrushPath {
 }
 
 impl Frame {
-    pub(super) fn new(views: Vec<pipeline::View>, overlays: &Inspect, number: u64, size: [u32; 2]) -> Self {
+    pub(super) fn new(
+        views: Vec<pipeline::View>,
+        overlays: &Inspect,
+        number: u64,
+        size: [u32; 2],
+    ) -> Self {
         let view = |eye: &Inspection| {
-            let dressing = OverlayInputs { settings: overlays, picked: None, caption: None, has_words: true };
+            let dressing = OverlayInputs {
+                settings: overlays,
+                picked: None,
+                caption: None,
+                has_words: true,
+            };
             View {
                 seen: eye.view.clone(),
                 dressed: eye.dressed(&eye.view.drawing, dressing),
                 size: eye.view.drawing.seat.unwarped_size(size),
             }
         };
-        Self { number, size, views: Inspection::of_eyes(views, size).eyes().map(view).collect() }
+        Self {
+            number,
+            size,
+            views: Inspection::of_eyes(views, size).eyes().map(view).collect(),
+        }
     }
 
     /// The size of its picture in pixels, as it was asked for.
@@ -94,7 +108,10 @@ impl Frame {
     }
 
     pub(super) fn delivery(&self) -> Delivery {
-        Delivery { frame: self.number, ..self.size.into() }
+        Delivery {
+            frame: self.number,
+            ..self.size.into()
+        }
     }
 }
 
@@ -116,7 +133,10 @@ impl View {
 
     /// Lists its lines. Hatching and sketched marks are not among them.
     pub fn paths(&self) -> Vec<BrushPath> {
-        trace::paths(&self.seen, self.size[1]).into_iter().map(BrushPath::of).collect()
+        trace::paths(&self.seen, self.size[1])
+            .into_iter()
+            .map(BrushPath::of)
+            .collect()
     }
 
     fn drawing(&self) -> &Drawing {
@@ -126,18 +146,40 @@ impl View {
 
 impl fmt::Debug for View {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.debug_struct("View").field("size", &self.size).finish_non_exhaustive()
+        out.debug_struct("View")
+            .field("size", &self.size)
+            .finish_non_exhaustive()
     }
 }
 
 impl BrushPath {
-    fn of(TracedPath { id, object, kind, hidden, period, screen, world, t }: TracedPath) -> Self {
+    fn of(
+        TracedPath {
+            id,
+            object,
+            kind,
+            hidden,
+            period,
+            screen,
+            world,
+            t,
+        }: TracedPath,
+    ) -> Self {
         // The trace calls all others by their settings.
         let kind = match kind {
             LineKind::Patch => "patch",
             LineKind::Shadow => "shadow",
             kind => kind.setting(),
         };
-        Self { id, object: object.into(), kind, hidden, period, screen, world, t }
+        Self {
+            id,
+            object: object.into(),
+            kind,
+            hidden,
+            period,
+            screen,
+            world,
+            t,
+        }
     }
 }

@@ -55,7 +55,10 @@ impl Sources {
     ///
     /// For the first file that cannot be read, or script that fails.
     pub fn open(self) -> Result<Player, Error> {
-        let inputs = Inputs { files: self.files, code: self.code };
+        let inputs = Inputs {
+            files: self.files,
+            code: self.code,
+        };
         inputs.check().map_err(Error::one)?;
         let backstage = ScriptThread::start(|| Performance::new(inputs))
             .map_err(|error| Error::saying(format!("cannot start a thread: {error}")))?;
@@ -84,11 +87,15 @@ impl Player {
     /// one side is over 64 times the other.
     pub fn frame(&mut self, time: f64, size: [u32; 2]) -> Result<Frame, Error> {
         if !TIMES.contains(&time) {
-            return Err(Error::saying(format!("the time must be 0 to {:e} seconds, not {time}", TIMES.end)));
+            return Err(Error::saying(format!(
+                "the time must be 0 to {:e} seconds, not {time}",
+                TIMES.end
+            )));
         }
         let [width, height] = size;
-        gpu::checked_size(size)
-            .map_err(|cause| Error::saying(format!("no picture can be {width}x{height}: {cause}")))?;
+        gpu::checked_size(size).map_err(|cause| {
+            Error::saying(format!("no picture can be {width}x{height}: {cause}"))
+        })?;
         self.backstage.run(move |it| it.frame(time, size))
     }
 
@@ -101,7 +108,8 @@ impl Player {
     /// If the script fails, or names what nothing defines.
     pub fn evaluate(&mut self, code: &str) -> Result<(), Error> {
         let code = code.to_owned();
-        self.backstage.run(move |it| it.change(|session, now| session.evaluate(&code, now)))
+        self.backstage
+            .run(move |it| it.change(|session, now| session.evaluate(&code, now)))
     }
 
     /// Sets the numbers that scripts read as `osc(address)`, `osc(address, 1)` and so on. No socket is opened.
@@ -114,16 +122,27 @@ impl Player {
     /// 16 numbers, all finite.
     pub fn feed(&mut self, address: &str, numbers: &[f64]) -> Result<(), Error> {
         if !feeds::is_address(address) {
-            let rule =
-                format!("start with /, and have no spaces and at most {} bytes", feeds::LONGEST_ADDRESS);
-            return Err(Error::saying(format!("the address {address:?} must {rule}")));
+            let rule = format!(
+                "start with /, and have no spaces and at most {} bytes",
+                feeds::LONGEST_ADDRESS
+            );
+            return Err(Error::saying(format!(
+                "the address {address:?} must {rule}"
+            )));
         }
-        if numbers.len() > feeds::OSC_ARGUMENTS.into() || !numbers.iter().all(|number| number.is_finite()) {
+        if numbers.len() > feeds::OSC_ARGUMENTS.into()
+            || !numbers.iter().all(|number| number.is_finite())
+        {
             let most = feeds::OSC_ARGUMENTS;
-            return Err(Error::saying(format!("{address} takes at most {most} numbers, all finite")));
+            return Err(Error::saying(format!(
+                "{address} takes at most {most} numbers, all finite"
+            )));
         }
-        let news: Feeds =
-            numbers.iter().zip(0..).map(|(&it, index)| (feeds::osc(address, index), it)).collect();
+        let news: Feeds = numbers
+            .iter()
+            .zip(0..)
+            .map(|(&it, index)| (feeds::osc(address, index), it))
+            .collect();
         self.backstage.run(|it| it.fed.extend(news));
         Ok(())
     }
@@ -171,13 +190,18 @@ impl Performance {
     ) -> Result<(), Error> {
         let now = self.last.map_or(0.0, |(_, time)| time);
         let Report { lines, warnings } = change(&mut self.session, now).map_err(Error::all)?;
-        self.messages.extend(lines.into_iter().chain(warnings.iter().map(Diagnostic::to_string)));
+        self.messages.extend(
+            lines
+                .into_iter()
+                .chain(warnings.iter().map(Diagnostic::to_string)),
+        );
         Ok(())
     }
 
     fn frame(&mut self, time: f64, size: [u32; 2]) -> Result<Frame, Error> {
-        let (number, step) =
-            self.last.map_or((0, FIRST_STEP), |(number, then)| (number + 1, (time - then).abs()));
+        let (number, step) = self.last.map_or((0, FIRST_STEP), |(number, then)| {
+            (number + 1, (time - then).abs())
+        });
         let show = self.session.show();
         let mut request = Request::at(&show, time, step.max(LEAST_STEP) as f32, size);
         Arc::make_mut(&mut request.feeds).extend(self.fed.clone());
@@ -185,8 +209,12 @@ impl Performance {
         if !frame.faults.is_empty() {
             return Err(Error::all(frame.faults));
         }
-        let notices = frame.notices.into_iter().map(|notice| notice.into_warning().to_string());
-        self.messages.extend(notices.filter(|notice| self.told.insert(notice.clone())));
+        let notices = frame
+            .notices
+            .into_iter()
+            .map(|notice| notice.into_warning().to_string());
+        self.messages
+            .extend(notices.filter(|notice| self.told.insert(notice.clone())));
         (self.state, self.last) = (frame.state, Some((number, time)));
         Ok(Frame::new(frame.views, &show.overlays(time), number, size))
     }

@@ -30,7 +30,10 @@ impl Renderer {
     ///
     /// If there is no graphics adapter.
     pub fn headless() -> Result<Self, Error> {
-        Self::on(&Gpu::open(&Gpu::instance(), None).map_err(Error::saying)?, OFFSCREEN_FORMAT)
+        Self::on(
+            &Gpu::open(&Gpu::instance(), None).map_err(Error::saying)?,
+            OFFSCREEN_FORMAT,
+        )
     }
 
     /// One that draws on your device, into textures of this `format`.
@@ -46,17 +49,25 @@ impl Renderer {
         format: wgpu::TextureFormat,
     ) -> Result<Self, Error> {
         if !matches!(format, Rgba8Unorm | Bgra8Unorm) {
-            let error =
-                Diagnostic::error(format!("the format must be Rgba8Unorm or Bgra8Unorm, not {format:?}"));
-            return Err(Error::one(error.hint("an sRGB texture can list one of them in its `view_formats`")));
+            let error = Diagnostic::error(format!(
+                "the format must be Rgba8Unorm or Bgra8Unorm, not {format:?}"
+            ));
+            return Err(Error::one(error.hint(
+                "an sRGB texture can list one of them in its `view_formats`",
+            )));
         }
         Self::on(&Gpu::borrowed(device, queue), format)
     }
 
     fn on(gpu: &Gpu, format: wgpu::TextureFormat) -> Result<Self, Error> {
-        let make =
-            || Pipelines::new(gpu, format, true, &Shaders::default()).map(|it| gpu::Renderer::new(gpu, it));
-        Ok(Self { inner: guarded(gpu, make)?.map_err(Error::one)?, format })
+        let make = || {
+            Pipelines::new(gpu, format, true, &Shaders::default())
+                .map(|it| gpu::Renderer::new(gpu, it))
+        };
+        Ok(Self {
+            inner: guarded(gpu, make)?.map_err(Error::one)?,
+            format,
+        })
     }
 
     /// Replaces all of `target` by the frame. It submits to the queue, and does not wait for the GPU.
@@ -71,7 +82,9 @@ impl Renderer {
     pub fn draw(&mut self, frame: &Frame, target: &wgpu::TextureView) -> Result<(), Error> {
         self.check(frame, target.texture()).map_err(Error::saying)?;
         let gpu = self.inner.gpu().clone();
-        guarded(&gpu, || self.inner.draw(&frame.drawings(), frame.delivery(), target))
+        guarded(&gpu, || {
+            self.inner.draw(&frame.drawings(), frame.delivery(), target)
+        })
     }
 
     /// Draws the frame, waits for the GPU, and reads the pixels back.
@@ -81,7 +94,9 @@ impl Renderer {
     /// If the frame is too much for the device, or the device is lost.
     pub fn picture(&mut self, frame: &Frame) -> Result<Picture, Error> {
         let gpu = self.inner.gpu().clone();
-        let drawn = guarded(&gpu, || self.inner.picture(&frame.drawings(), frame.delivery()))?;
+        let drawn = guarded(&gpu, || {
+            self.inner.picture(&frame.drawings(), frame.delivery())
+        })?;
         drawn.map(Picture).map_err(Error::saying)
     }
 
@@ -89,13 +104,26 @@ impl Renderer {
     fn check(&self, frame: &Frame, target: &wgpu::Texture) -> Result<(), String> {
         let ([width, height], has) = (frame.size(), [target.width(), target.height()]);
         if has != frame.size() {
-            Err(format!("the frame is {width}x{height}, but the target is {}x{}", has[0], has[1]))
+            Err(format!(
+                "the frame is {width}x{height}, but the target is {}x{}",
+                has[0], has[1]
+            ))
         } else if target.format().remove_srgb_suffix() != self.format {
-            Err(format!("the renderer draws {:?}, but the target is {:?}", self.format, target.format()))
-        } else if !target.usage().contains(wgpu::TextureUsages::RENDER_ATTACHMENT) {
+            Err(format!(
+                "the renderer draws {:?}, but the target is {:?}",
+                self.format,
+                target.format()
+            ))
+        } else if !target
+            .usage()
+            .contains(wgpu::TextureUsages::RENDER_ATTACHMENT)
+        {
             Err("the target needs the usage RENDER_ATTACHMENT".into())
         } else if target.sample_count() > 1 {
-            Err(format!("the target must have one sample, not {}", target.sample_count()))
+            Err(format!(
+                "the target must have one sample, not {}",
+                target.sample_count()
+            ))
         } else {
             Ok(())
         }
@@ -104,12 +132,15 @@ impl Renderer {
 
 /// An error that nothing catches goes to the device's handler, and the default one panics.
 fn guarded<T>(gpu: &Gpu, work: impl FnOnce() -> T) -> Result<T, Error> {
-    gpu.catching(work).map_err(|error| Error::saying(format!("the GPU could not draw: {error}")))
+    gpu.catching(work)
+        .map_err(|error| Error::saying(format!("the GPU could not draw: {error}")))
 }
 
 impl fmt::Debug for Renderer {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.debug_struct("Renderer").field("format", &self.format).finish_non_exhaustive()
+        out.debug_struct("Renderer")
+            .field("format", &self.format)
+            .finish_non_exhaustive()
     }
 }
 
@@ -131,15 +162,20 @@ impl Picture {
     /// If the file cannot be written, or if one is there already that is not a PNG written by inkloop.
     pub fn save_png(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        export::check_replaceable(path, OutputKind::Picture(PictureFormat::Png)).map_err(Error::one)?;
+        export::check_replaceable(path, OutputKind::Picture(PictureFormat::Png))
+            .map_err(Error::one)?;
         export::save_png(&self.0, path, None).map_err(|error| {
-            Error::one(Diagnostic::error(format!("cannot write it: {}", error.root_cause())).in_file(path))
+            Error::one(
+                Diagnostic::error(format!("cannot write it: {}", error.root_cause())).in_file(path),
+            )
         })
     }
 }
 
 impl fmt::Debug for Picture {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.debug_struct("Picture").field("size", &self.size()).finish_non_exhaustive()
+        out.debug_struct("Picture")
+            .field("size", &self.size())
+            .finish_non_exhaustive()
     }
 }

@@ -23,7 +23,14 @@ thread_local! {
 pub fn noting<T>(work: impl FnOnce() -> T) -> (T, Texts) {
     OPEN.set(Some(Archive::Noting(Texts::new())));
     let result = work();
-    (result, if let Some(Archive::Noting(texts)) = OPEN.take() { texts } else { Texts::new() })
+    (
+        result,
+        if let Some(Archive::Noting(texts)) = OPEN.take() {
+            texts
+        } else {
+            Texts::new()
+        },
+    )
 }
 
 /// `work` finds no text files but these.
@@ -59,7 +66,9 @@ pub fn text(path: &Path, from_disk: impl FnOnce() -> Result<String>) -> Result<S
     let name = raw_text::from_path(path);
     OPEN.with_borrow_mut(|open| match open {
         None => from_disk(),
-        Some(Archive::Noting(texts)) => from_disk().inspect(|text| _ = texts.insert(name, text.clone())),
+        Some(Archive::Noting(texts)) => {
+            from_disk().inspect(|text| _ = texts.insert(name, text.clone()))
+        }
         Some(Archive::Replaying(texts)) => texts
             .get(&name)
             .cloned()

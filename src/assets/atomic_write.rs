@@ -21,12 +21,22 @@ impl AtomicFile {
     /// Starts a draft for `path`. If `path` is a symbolic link, the file that it leads to is the target.
     pub fn create(path: &Path) -> io::Result<Self> {
         let target = resolve_links(path);
-        let old_permissions = target.metadata().ok().map(|metadata| metadata.permissions());
-        if old_permissions.as_ref().is_some_and(fs::Permissions::readonly) {
-            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
+        let old_permissions = target
+            .metadata()
+            .ok()
+            .map(|metadata| metadata.permissions());
+        if old_permissions
+            .as_ref()
+            .is_some_and(fs::Permissions::readonly)
+        {
+            return Err(io::Error::new(
+                io::ErrorKind::PermissionDenied,
+                "it is read-only",
+            ));
         }
-        let created =
-            platform::ordinary_files().prefix(&draft_prefix(&target)).tempfile_in(folder_of(&target));
+        let created = platform::ordinary_files()
+            .prefix(&draft_prefix(&target))
+            .tempfile_in(folder_of(&target));
         // The error is rebuilt from its kind, because the draft's name would only puzzle the reader.
         let draft = created.map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => io::Error::other("its folder does not exist"),
@@ -68,7 +78,11 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
 pub fn remove_leftovers(path: &Path) {
     let target = resolve_links(path);
     let prefix = draft_prefix(&target);
-    for entry in fs::read_dir(folder_of(&target)).into_iter().flatten().flatten() {
+    for entry in fs::read_dir(folder_of(&target))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
         if entry.file_name().to_string_lossy().starts_with(&prefix) {
             _ = fs::remove_file(entry.path());
         }
@@ -82,7 +96,9 @@ pub fn is_draft(file_name: &str) -> bool {
 
 /// The folder that holds `path`, which is `.` for a bare name.
 pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 fn resolve_links(path: &Path) -> PathBuf {
@@ -106,14 +122,21 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a");
         write(&path, b"old").unwrap();
-        AtomicFile::create(&path).unwrap().file().write_all(b"new").unwrap();
+        AtomicFile::create(&path)
+            .unwrap()
+            .file()
+            .write_all(b"new")
+            .unwrap();
         assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 
         let mut permissions = path.metadata().unwrap().permissions();
         permissions.set_readonly(true);
         fs::set_permissions(&path, permissions).unwrap();
-        assert_eq!(write(&path, b"new").unwrap_err().to_string(), "it is read-only");
+        assert_eq!(
+            write(&path, b"new").unwrap_err().to_string(),
+            "it is read-only"
+        );
     }
 
     #[test]
@@ -122,6 +145,9 @@ mod tests {
         let [first, second] = ["1", "2"].map(|end| folder.path().join("n".repeat(60) + end));
         let drafts = [&first, &second].map(|path| AtomicFile::create(path).unwrap());
         remove_leftovers(&first);
-        assert_eq!(drafts.each_ref().map(|draft| draft.draft_path().exists()), [false, true]);
+        assert_eq!(
+            drafts.each_ref().map(|draft| draft.draft_path().exists()),
+            [false, true]
+        );
     }
 }

@@ -36,7 +36,10 @@ pub struct ChecksumCache {
 
 impl ChecksumCache {
     /// The checksums of `files` as they were loaded. Each comes with the stamp that it had then.
-    pub fn of_loaded(&mut self, files: impl Iterator<Item = (PathBuf, Option<FileStamp>)>) -> Checksums {
+    pub fn of_loaded(
+        &mut self,
+        files: impl Iterator<Item = (PathBuf, Option<FileStamp>)>,
+    ) -> Checksums {
         let mut checksums = Checksums::new();
         for (path, stamp) in files {
             let checksum = stamp.and_then(|stamp| self.of_version(&path, stamp));
@@ -69,14 +72,22 @@ mod tests {
     fn a_file_that_changed_after_it_was_loaded_does_not_pass_for_the_loaded_one() {
         let file = crate::testing::write(".obj", "abc");
         let loaded = (file.path().to_owned(), FileStamp::of(file.path()));
-        let checksum_in =
-            |cache: &mut ChecksumCache| cache.of_loaded([loaded.clone()].into_iter()).pop_first().unwrap().1;
+        let checksum_in = |cache: &mut ChecksumCache| {
+            cache
+                .of_loaded([loaded.clone()].into_iter())
+                .pop_first()
+                .unwrap()
+                .1
+        };
         let mut cache = ChecksumCache::default();
         // The example in FIPS 180-2.
         let expected = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
         assert_eq!(checksum_in(&mut cache).unwrap(), expected);
         std::fs::write(file.path(), "other").unwrap();
         assert_eq!(checksum_in(&mut cache).unwrap(), expected);
-        assert_ne!(checksum_in(&mut ChecksumCache::default()), of_file(file.path()));
+        assert_ne!(
+            checksum_in(&mut ChecksumCache::default()),
+            of_file(file.path())
+        );
     }
 }

@@ -15,7 +15,10 @@ pub struct FileStamp {
 
 impl FileStamp {
     pub fn is_after(&self, time: SystemTime) -> bool {
-        self.changed > time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()
+        self.changed
+            > time
+                .duration_since(SystemTime::UNIX_EPOCH)
+                .unwrap_or_default()
     }
 
     pub fn of(path: &Path) -> Option<Self> {

@@ -25,7 +25,11 @@ pub struct Source {
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), text: text.into(), is_typed: false })
+        Arc::new(Self {
+            name: name.into(),
+            text: text.into(),
+            is_typed: false,
+        })
     }
 
     /// The text of the file at `path`. It is UTF-8, unless a byte order mark names another encoding.
@@ -34,16 +38,28 @@ impl Source {
             Some((encoding, _)) if encoding != encoding_rs::UTF_8 => encoding.decode(bytes).0,
             mark => raw_text::decode(&bytes[mark.map_or(0, |(_, length)| length)..]),
         };
-        let text =
-            if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() };
+        let text = if text.contains('\r') {
+            text.replace("\r\n", "\n").replace('\r', "\n")
+        } else {
+            text.into()
+        };
         Self::new(path.display().to_string(), text)
     }
 
     /// The byte offset of a line and a column in characters, both counted from 1.
     pub fn offset(&self, line: usize, column: usize) -> usize {
-        let start: usize = self.text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
+        let start: usize = self
+            .text
+            .split_inclusive('\n')
+            .take(line.saturating_sub(1))
+            .map(str::len)
+            .sum();
         let rest = self.text[start..].lines().next().unwrap_or_default();
-        start + rest.char_indices().nth(column.saturating_sub(1)).map_or(rest.len(), |(at, _)| at)
+        start
+            + rest
+                .char_indices()
+                .nth(column.saturating_sub(1))
+                .map_or(rest.len(), |(at, _)| at)
     }
 }
 
@@ -56,7 +72,10 @@ pub struct Span {
 
 impl Span {
     pub fn new(source: &Arc<Source>, bytes: Range<usize>) -> Self {
-        Self { source: source.clone(), bytes }
+        Self {
+            source: source.clone(),
+            bytes,
+        }
     }
 
     pub fn whole(source: &Arc<Source>) -> Self {
@@ -72,7 +91,9 @@ impl Span {
     /// The word that starts at `offset`.
     pub fn word_at(source: &Arc<Source>, offset: usize) -> Self {
         let rest = &source.text[offset..];
-        let length = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
+        let length = rest
+            .find(|c: char| !c.is_alphanumeric() && c != '_')
+            .unwrap_or(rest.len());
         Self::new(source, offset..offset + length)
     }
 
@@ -80,7 +101,10 @@ impl Span {
     pub fn narrowed_to_string(&self, text: &str) -> Self {
         let quoted = format!("\"{text}\"");
         match self.source.text[self.bytes.start..].find(&quoted) {
-            Some(at) => Self::new(&self.source, self.bytes.start + at..self.bytes.start + at + quoted.len()),
+            Some(at) => Self::new(
+                &self.source,
+                self.bytes.start + at..self.bytes.start + at + quoted.len(),
+            ),
             None => self.clone(),
         }
     }
@@ -88,7 +112,9 @@ impl Span {
     /// The text of the line that it starts in.
     pub fn line(&self) -> &str {
         let text = &self.source.text;
-        let start = text[..text.floor_char_boundary(self.bytes.start)].rfind('\n').map_or(0, |at| at + 1);
+        let start = text[..text.floor_char_boundary(self.bytes.start)]
+            .rfind('\n')
+            .map_or(0, |at| at + 1);
         text[start..].lines().next().unwrap_or_default()
     }
 
@@ -105,14 +131,27 @@ impl Span {
         let end = text.floor_char_boundary(self.bytes.end.clamp(start, line_end));
         let column = text[line_start..start].chars().count();
         let shown = |part: &str, skip: usize| {
-            printable(&part.chars().skip(skip).take(EXCERPT_REACH).collect::<String>())
+            printable(
+                &part
+                    .chars()
+                    .skip(skip)
+                    .take(EXCERPT_REACH)
+                    .collect::<String>(),
+            )
         };
-        let before = shown(&text[line_start..start], column.saturating_sub(EXCERPT_REACH));
+        let before = shown(
+            &text[line_start..start],
+            column.saturating_sub(EXCERPT_REACH),
+        );
         let marked = shown(&text[start..end], 0);
         Excerpt {
             line: text[..start].matches('\n').count() + 1,
             column: column + 1,
-            marker: [" ".repeat(before.width()), "^".repeat(marked.width().max(1))].concat(),
+            marker: [
+                " ".repeat(before.width()),
+                "^".repeat(marked.width().max(1)),
+            ]
+            .concat(),
             text: [before, marked, shown(&text[end..line_end], 0)].concat(),
         }
     }
@@ -137,7 +176,13 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub fn error(message: impl Into<String>) -> Self {
-        Self { is_warning: false, message: message.into(), file: None, excerpt: None, hint: None }
+        Self {
+            is_warning: false,
+            message: message.into(),
+            file: None,
+            excerpt: None,
+            hint: None,
+        }
     }
 
     pub fn warning(message: impl Into<String>) -> Self {
@@ -145,11 +190,17 @@ impl Diagnostic {
     }
 
     pub fn into_warning(self) -> Self {
-        Self { is_warning: true, ..self }
+        Self {
+            is_warning: true,
+            ..self
+        }
     }
 
     pub fn into_error(self) -> Self {
-        Self { is_warning: false, ..self }
+        Self {
+            is_warning: false,
+            ..self
+        }
     }
 
     /// The name of the file or console input that it is about.
@@ -163,21 +214,35 @@ impl Diagnostic {
     }
 
     pub fn in_file(self, path: &Path) -> Self {
-        Self { file: Some(path.display().to_string()), ..self }
+        Self {
+            file: Some(path.display().to_string()),
+            ..self
+        }
     }
 
     /// Like [`Self::in_file`], unless the diagnostic already knows its file.
     pub fn or_in_file(self, path: &Path) -> Self {
-        if self.file.is_none() { self.in_file(path) } else { self }
+        if self.file.is_none() {
+            self.in_file(path)
+        } else {
+            self
+        }
     }
 
     /// Names a place that is no line of text, such as a byte or a path into JSON. The outermost comes last.
     pub fn within(self, place: impl fmt::Display) -> Self {
-        Self { message: format!("{place}: {}", self.message), ..self }
+        Self {
+            message: format!("{place}: {}", self.message),
+            ..self
+        }
     }
 
     pub fn at(self, span: &Span) -> Self {
-        Self { file: Some(span.source.name.clone()), excerpt: Some(Box::new(span.excerpt())), ..self }
+        Self {
+            file: Some(span.source.name.clone()),
+            excerpt: Some(Box::new(span.excerpt())),
+            ..self
+        }
     }
 
     /// Like [`Self::at`], unless the diagnostic already knows a better place.
@@ -191,15 +256,20 @@ impl Diagnostic {
     /// Moves an error about a file as a whole to the place that asked for that file.
     pub fn blamed_on(self, span: Option<&Span>) -> Self {
         match (&self.file, &self.excerpt, span) {
-            (Some(file), None, Some(span)) => {
-                Self { message: format!("{file}: {}", self.message), ..self }.at(span)
+            (Some(file), None, Some(span)) => Self {
+                message: format!("{file}: {}", self.message),
+                ..self
             }
+            .at(span),
             _ => self,
         }
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into().into()), ..self }
+        Self {
+            hint: Some(hint.into().into()),
+            ..self
+        }
     }
 
     /// Adds "did you mean" if one of `known` is close to `word`.
@@ -207,7 +277,11 @@ impl Diagnostic {
         let typed: String = word.to_lowercase().chars().take(64).collect();
         let allowed = (typed.chars().count() + 1).div_euclid(3).max(1);
         let distance = |name: &str| strsim::damerau_levenshtein(&typed, &name.to_lowercase());
-        match known.into_iter().filter(|name| *name != word).min_by_key(|name| distance(name)) {
+        match known
+            .into_iter()
+            .filter(|name| *name != word)
+            .min_by_key(|name| distance(name))
+        {
             Some(name) if distance(name) <= allowed => self.hint(format!("did you mean `{name}`?")),
             _ => self,
         }
@@ -215,7 +289,10 @@ impl Diagnostic {
 
     /// The message and its hint on one line, for errors that pass through another library.
     pub fn summary(&self) -> String {
-        self.hint.as_ref().map_or_else(|| self.message.clone(), |hint| format!("{}; {hint}", self.message))
+        self.hint.as_ref().map_or_else(
+            || self.message.clone(),
+            |hint| format!("{}; {hint}", self.message),
+        )
     }
 }
 
@@ -223,7 +300,10 @@ impl Diagnostic {
 impl fmt::Display for Diagnostic {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         if let Some(file) = &self.file {
-            let place = self.excerpt.as_ref().map(|at| format!(":{}:{}", at.line, at.column));
+            let place = self
+                .excerpt
+                .as_ref()
+                .map(|at| format!(":{}:{}", at.line, at.column));
             write!(out, "{}{}: ", printable(file), place.unwrap_or_default())?;
         }
         let severity = if self.is_warning { "warning" } else { "error" };
@@ -231,7 +311,9 @@ impl fmt::Display for Diagnostic {
         if let Some(excerpt) = &self.excerpt {
             write!(out, "\n  | {}\n  | {}", excerpt.text, excerpt.marker)?;
         }
-        self.hint.iter().try_for_each(|hint| write!(out, "\n  = {}", printable(hint)))
+        self.hint
+            .iter()
+            .try_for_each(|hint| write!(out, "\n  = {}", printable(hint)))
     }
 }
 
@@ -260,7 +342,10 @@ mod tests {
     fn points_at_the_span_and_keeps_escapes_out_of_the_terminal() {
         let source = Source::new("a.rhai", "one\n\"é\x1b\".widht(2)\n");
         let span = Span::word_at(&source, source.offset(2, 6));
-        let shown = Diagnostic::error("no").at(&span).suggest("widht", ["color", "width"]).to_string();
+        let shown = Diagnostic::error("no")
+            .at(&span)
+            .suggest("widht", ["color", "width"])
+            .to_string();
         assert_eq!(
             shown,
             "a.rhai:2:6: error: no\n  | \"é\u{fffd}\".widht(2)\n  |      ^^^^^\n  = did you mean `width`?"
@@ -269,6 +354,11 @@ mod tests {
 
     #[test]
     fn suggests_nothing_far_off() {
-        assert_eq!(Diagnostic::error("no").suggest("banana", ["width"]).summary(), "no");
+        assert_eq!(
+            Diagnostic::error("no")
+                .suggest("banana", ["width"])
+                .summary(),
+            "no"
+        );
     }
 }

@@ -18,7 +18,13 @@ pub struct Step {
 
 impl fmt::Display for Step {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "loading {} {:.0}%: {}", self.file, 100.0 * self.share, self.doing)
+        write!(
+            out,
+            "loading {} {:.0}%: {}",
+            self.file,
+            100.0 * self.share,
+            self.doing
+        )
     }
 }
 
@@ -35,7 +41,11 @@ pub struct Task {
 
 impl Task {
     pub fn new(file: String, listener: Option<Listener>) -> Self {
-        let task = Self { listener, file, built: Mutex::default() };
+        let task = Self {
+            listener,
+            file,
+            built: Mutex::default(),
+        };
         task.reading(0.0);
         task
     }
@@ -47,14 +57,21 @@ impl Task {
     /// Starts a step that is `share` of all the building.
     pub fn building(&self, doing: &'static str, share: f64) {
         let mut built = self.built.lock();
-        self.tell(doing, READING_SHARE + (1.0 - READING_SHARE) * built.min(1.0));
+        self.tell(
+            doing,
+            READING_SHARE + (1.0 - READING_SHARE) * built.min(1.0),
+        );
         *built += share;
     }
 
     fn tell(&self, doing: &'static str, share: f64) {
-        self.listener
-            .iter()
-            .for_each(|listener| listener(Some(&Step { file: self.file.clone(), doing, share })));
+        self.listener.iter().for_each(|listener| {
+            listener(Some(&Step {
+                file: self.file.clone(),
+                doing,
+                share,
+            }))
+        });
     }
 }
 

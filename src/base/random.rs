@@ -22,7 +22,10 @@ pub fn signed(seed: u64, salt: u64) -> f32 {
 pub fn smooth(seed: u64, [x, y]: [f32; 2], cells: u32) -> f32 {
     let corner = |dx: i64, dy: i64| {
         unit(
-            mix(seed, (x.floor() as i64 + dx).rem_euclid(cells.into()) as u64),
+            mix(
+                seed,
+                (x.floor() as i64 + dx).rem_euclid(cells.into()) as u64,
+            ),
             (y.floor() as i64 + dy) as u64,
         )
     };
@@ -30,5 +33,9 @@ pub fn smooth(seed: u64, [x, y]: [f32; 2], cells: u32) -> f32 {
         let share = place - place.floor();
         a + (b - a) * share * share * (3.0 - 2.0 * share)
     };
-    between(between(corner(0, 0), corner(1, 0), x), between(corner(0, 1), corner(1, 1), x), y)
+    between(
+        between(corner(0, 0), corner(1, 0), x),
+        between(corner(0, 1), corner(1, 1), x),
+        y,
+    )
 }

@@ -19,7 +19,12 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         text += chunk.valid();
-        text.extend(chunk.invalid().iter().filter_map(|&byte| char::from_u32(ESCAPE_BASE + u32::from(byte))));
+        text.extend(
+            chunk
+                .invalid()
+                .iter()
+                .filter_map(|&byte| char::from_u32(ESCAPE_BASE + u32::from(byte))),
+        );
     }
     text.into()
 }
@@ -77,8 +82,13 @@ pub mod serde_paths {
         serializer.collect_seq(paths.iter().map(|path| super::from_path(path)))
     }
 
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PathBuf>, D::Error> {
-        Ok(Vec::<String>::deserialize(deserializer)?.iter().map(|text| super::to_path(text)).collect())
+    pub fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Vec<PathBuf>, D::Error> {
+        Ok(Vec::<String>::deserialize(deserializer)?
+            .iter()
+            .map(|text| super::to_path(text))
+            .collect())
     }
 }
 

@@ -9,8 +9,8 @@ use image::RgbaImage;
 
 use super::mp4::{self, Encoder};
 use super::{
-    FramePattern, OutputFile, OutputKind, cannot_write, check_replaceable, gif, make_folder_for, on_white,
-    save_png,
+    FramePattern, OutputFile, OutputKind, cannot_write, check_replaceable, gif, make_folder_for,
+    on_white, save_png,
 };
 use crate::assets::atomic_write;
 
@@ -97,19 +97,33 @@ impl Spool {
 
     /// Opens the folder for a live recording. Neither the film nor the folder may exist.
     pub fn for_recording(film: FilmSpec) -> anyhow::Result<Self> {
-        for path in [&film.path, &film.path.with_added_extension(FOLDER_EXTENSION)] {
-            anyhow::ensure!(!path.exists(), "{}: this exists; choose another name", path.display());
+        for path in [
+            &film.path,
+            &film.path.with_added_extension(FOLDER_EXTENSION),
+        ] {
+            anyhow::ensure!(
+                !path.exists(),
+                "{}: this exists; choose another name",
+                path.display()
+            );
         }
         let mut spool = Self::open(film)?;
-        writeln!(spool.job_file, "{RECORDING}\nIf it was cut off, run `inkloop finish` on this folder.")
-            .with_context(|| cannot_write(&spool.folder))?;
+        writeln!(
+            spool.job_file,
+            "{RECORDING}\nIf it was cut off, run `inkloop finish` on this folder."
+        )
+        .with_context(|| cannot_write(&spool.folder))?;
         Ok(spool)
     }
 
     /// Opens the folder that a recording left. Also returns the numbers of the frames in it.
     pub fn of_cut_off_recording(folder: &Path) -> anyhow::Result<(Self, Vec<u64>)> {
-        let not_a_recording =
-            || format!("{}: this is not the folder of frames that a recording left", folder.display());
+        let not_a_recording = || {
+            format!(
+                "{}: this is not the folder of frames that a recording left",
+                folder.display()
+            )
+        };
         let whole_path = folder.canonicalize().with_context(not_a_recording)?;
         let is_ours = crate::assets::import::extension(&whole_path) == FOLDER_EXTENSION
             && folder.join(JOB_FILE).is_file();
@@ -117,11 +131,18 @@ impl Spool {
         let path = whole_path.with_extension("");
         let codec = Codec::of(&path).with_context(not_a_recording)?;
         let numbers = frames_in(folder).existing_numbers();
-        let first = numbers.first().with_context(|| format!("{}: it holds no frames", folder.display()))?;
+        let first = numbers
+            .first()
+            .with_context(|| format!("{}: it holds no frames", folder.display()))?;
         let first = frames_in(folder).frame(*first);
         let size = image::image_dimensions(&first)
             .with_context(|| format!("{}: cannot read it", first.display()))?;
-        let spool = Self::open(FilmSpec { path, codec, size: size.into(), fps: codec.recording_fps() })?;
+        let spool = Self::open(FilmSpec {
+            path,
+            codec,
+            size: size.into(),
+            fps: codec.recording_fps(),
+        })?;
         anyhow::ensure!(
             spool.is_recording(),
             "{}: `render` drew these frames; run that command again with --resume",
@@ -133,9 +154,14 @@ impl Spool {
     fn open(film: FilmSpec) -> anyhow::Result<Self> {
         let path = &film.path;
         let encoder = match film.codec {
-            Codec::Mp4 => Some(Encoder::choose(film.size, film.fps).with_context(|| cannot_write(path))?),
+            Codec::Mp4 => {
+                Some(Encoder::choose(film.size, film.fps).with_context(|| cannot_write(path))?)
+            }
             Codec::Gif if gif::RATES.contains(&film.fps) => None,
-            Codec::Gif => anyhow::bail!("{}: a GIF can have 0.01 to 100 frames a second", path.display()),
+            Codec::Gif => anyhow::bail!(
+                "{}: a GIF can have 0.01 to 100 frames a second",
+                path.display()
+            ),
         };
         check_replaceable(path, film.codec.kind())?;
         let folder = path.with_added_extension(FOLDER_EXTENSION);
@@ -147,7 +173,12 @@ impl Spool {
             folder.display()
         );
         make_folder_for(&job_path)?;
-        let job_file = File::options().read(true).write(true).create(true).truncate(false).open(&job_path);
+        let job_file = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(&job_path);
         let job_file = job_file.with_context(|| cannot_write(&job_path))?;
         // A file system that has no locks must not stop the film.
         let is_in_use = matches!(job_file.try_lock(), Err(TryLockError::WouldBlock));
@@ -156,7 +187,12 @@ impl Spool {
             "{}: another run is making this film; a run of # in --out gives each part its own",
             path.display()
         );
-        Ok(Self { film, folder, encoder, job_file })
+        Ok(Self {
+            film,
+            folder,
+            encoder,
+            job_file,
+        })
     }
 
     /// Reads the job file, so it can be asked only once.
@@ -170,11 +206,17 @@ impl Spool {
     }
 
     /// Stores frame `number`, with the `fingerprint` of what it was made from.
-    pub fn add(&self, number: u64, picture: &RgbaImage, fingerprint: Option<&str>) -> anyhow::Result<()> {
+    pub fn add(
+        &self,
+        number: u64,
+        picture: &RgbaImage,
+        fingerprint: Option<&str>,
+    ) -> anyhow::Result<()> {
         let path = self.frame(number);
         // The folder is ours, so whatever has this name is a stale frame.
         _ = fs::remove_file(&path);
-        let needs_ground = self.film.codec == Codec::Mp4 && picture.pixels().any(|pixel| pixel[3] < u8::MAX);
+        let needs_ground =
+            self.film.codec == Codec::Mp4 && picture.pixels().any(|pixel| pixel[3] < u8::MAX);
         if needs_ground {
             save_png(&on_white(picture), &path, fingerprint)
         } else {
@@ -190,19 +232,30 @@ impl Spool {
         sound: Option<(&Path, f64)>,
         on_frame: &dyn Fn(),
     ) -> anyhow::Result<()> {
-        let FilmSpec { ref path, codec, size, fps } = self.film;
+        let FilmSpec {
+            ref path,
+            codec,
+            size,
+            fps,
+        } = self.film;
         let frames: Vec<PathBuf> = numbers.iter().map(|&number| self.frame(number)).collect();
         let encode = || {
             atomic_write::remove_leftovers(path);
             let mut output = OutputFile::create(path, codec.kind())?;
             match self.encoder {
-                Some(encoder) => encoder.encode(&frames, size, fps, sound, output.draft_path(), on_frame)?,
+                Some(encoder) => {
+                    encoder.encode(&frames, size, fps, sound, output.draft_path(), on_frame)?
+                }
                 None => gif::encode(&frames, size, fps, &mut output, on_frame)?,
             }
             output.finish()
         };
         encode().with_context(|| {
-            format!("{}; its frames are in {}", cannot_write(path), self.folder.display())
+            format!(
+                "{}; its frames are in {}",
+                cannot_write(path),
+                self.folder.display()
+            )
         })?;
         self.clear();
         Ok(())
@@ -229,6 +282,10 @@ fn frames_in(folder: &Path) -> FramePattern {
 /// The stored frame to show in each of `count` frames of a recording. A recording stores a frame only
 /// when the window has a new one, so each lasts until the next. `stored` is in order, and not empty.
 pub fn held_frames(stored: &[u64], count: u64) -> Vec<u64> {
-    let latest_at = |frame: u64| stored[stored.partition_point(|&number| number <= frame).saturating_sub(1)];
+    let latest_at = |frame: u64| {
+        stored[stored
+            .partition_point(|&number| number <= frame)
+            .saturating_sub(1)]
+    };
     (0..count).map(latest_at).collect()
 }

@@ -22,7 +22,9 @@ const MOST_EXAMPLES: usize = 16;
 const FEWEST_PIXELS: usize = 200_000;
 
 fn read(path: &Path) -> anyhow::Result<RgbaImage> {
-    Ok(image::open(path).with_context(|| format!("cannot read {}", path.display()))?.into_rgba8())
+    Ok(image::open(path)
+        .with_context(|| format!("cannot read {}", path.display()))?
+        .into_rgba8())
 }
 
 fn is_clear(pixel: &[u8]) -> bool {
@@ -58,16 +60,24 @@ pub fn encode(
     on_frame: &dyn Fn(),
 ) -> anyhow::Result<()> {
     let (palette, [width, height]) = (palette(frames)?, size.map(|side| side as u16));
-    let has_clear =
-        frames.par_iter().any(|frame| read(frame).is_ok_and(|picture| picture.chunks_exact(4).any(is_clear)));
+    let has_clear = frames
+        .par_iter()
+        .any(|frame| read(frame).is_ok_and(|picture| picture.chunks_exact(4).any(is_clear)));
     let mut encoder = Encoder::new(out, width, height, &palette.color_map_rgb())?;
     encoder.write_raw_extension(Extension::Comment.into(), &[label::PROGRAM.as_bytes()])?;
     encoder.set_repeat(Repeat::Infinite)?;
     let index = |pixel: &[u8]| {
-        if is_clear(pixel) { CLEAR } else { palette.index_of(&[pixel[0], pixel[1], pixel[2], u8::MAX]) as u8 }
+        if is_clear(pixel) {
+            CLEAR
+        } else {
+            palette.index_of(&[pixel[0], pixel[1], pixel[2], u8::MAX]) as u8
+        }
     };
     // Rounding the starts, and not the lengths, keeps the mean rate.
-    let (start, mut shown) = (|number: usize| (100.0 * number as f64 / fps).round(), Vec::new());
+    let (start, mut shown) = (
+        |number: usize| (100.0 * number as f64 / fps).round(),
+        Vec::new(),
+    );
     for (number, frame) in frames.iter().enumerate() {
         let picture = read(frame)?;
         anyhow::ensure!(
@@ -76,13 +86,20 @@ pub fn encode(
             frame.display()
         );
         let indices: Vec<u8> = picture.par_chunks_exact(4).map(index).collect();
-        let changes = indices
-            .iter()
-            .enumerate()
-            .map(|(i, index)| if !has_clear && shown.get(i) == Some(index) { CLEAR } else { *index });
+        let changes = indices.iter().enumerate().map(|(i, index)| {
+            if !has_clear && shown.get(i) == Some(index) {
+                CLEAR
+            } else {
+                *index
+            }
+        });
         encoder.write_frame(&Frame {
             delay: (start(number + 1) - start(number)) as u16,
-            dispose: if has_clear { DisposalMethod::Background } else { DisposalMethod::Keep },
+            dispose: if has_clear {
+                DisposalMethod::Background
+            } else {
+                DisposalMethod::Keep
+            },
             ..Frame::from_indexed_pixels(width, height, changes.collect::<Vec<_>>(), Some(CLEAR))
         })?;
         shown = indices;

@@ -70,13 +70,13 @@ impl OutputKind {
         let mut file = File::open(path)?;
         let head = read_head(&mut file)?;
         Ok(match self {
-            Self::Picture(format) => {
-                format.condition(file, head)?.is_some_and(|found| found != Condition::Edited)
-            }
+            Self::Picture(format) => format
+                .condition(file, head)?
+                .is_some_and(|found| found != Condition::Edited),
             // A comment extension, its length, and its text.
-            Self::Gif => {
-                head.get(GIF_BLOCK_AT..).is_some_and(|block| block.starts_with(b"\x21\xfe\x07inkloop"))
-            }
+            Self::Gif => head
+                .get(GIF_BLOCK_AT..)
+                .is_some_and(|block| block.starts_with(b"\x21\xfe\x07inkloop")),
             Self::Mp4 => ends_with(&mut file, MP4_END),
             // These two are inkloop's own formats, so they need no label.
             Self::Trace => is_trace(&head),
@@ -86,13 +86,19 @@ impl OutputKind {
 
     /// Whether `path` holds a whole picture of this kind that was made from inputs with this `fingerprint`.
     pub fn is_finished_frame(self, path: &Path, fingerprint: &str) -> bool {
-        let Self::Picture(format) = self else { return false };
+        let Self::Picture(format) = self else {
+            return false;
+        };
         let condition = || {
             let mut file = File::open(path).ok()?;
             let head = read_head(&mut file).ok()?;
             format.condition(file, head).ok()?
         };
-        path.is_file() && condition() == Some(Condition::Unchanged { fingerprint: Some(fingerprint.into()) })
+        path.is_file()
+            && condition()
+                == Some(Condition::Unchanged {
+                    fingerprint: Some(fingerprint.into()),
+                })
     }
 }
 
@@ -122,10 +128,20 @@ impl PictureFormat {
                 let body = [PNG_TEXT, label.as_bytes()].concat();
                 // A chunk's length leaves out its type, and its checksum includes that.
                 let length = body.len() as u32 - 4;
-                [&length.to_be_bytes(), &body[..], &crc32fast::hash(&body).to_be_bytes()].concat()
+                [
+                    &length.to_be_bytes(),
+                    &body[..],
+                    &crc32fast::hash(&body).to_be_bytes(),
+                ]
+                .concat()
             }
             // A segment's length counts its own two bytes.
-            Self::Jpeg => [JPEG_COMMENT, &(label.len() as u16 + 2).to_be_bytes(), label.as_bytes()].concat(),
+            Self::Jpeg => [
+                JPEG_COMMENT,
+                &(label.len() as u16 + 2).to_be_bytes(),
+                label.as_bytes(),
+            ]
+            .concat(),
             Self::Svg => format!("<!-- {label} -->\n").into(),
         }
     }
@@ -136,29 +152,41 @@ impl PictureFormat {
         let label = match self {
             Self::Png => {
                 let length = u32::from_be_bytes(*rest.first_chunk()?) as usize;
-                rest.get(4..length.checked_add(8)?)?.strip_prefix(PNG_TEXT)?
+                rest.get(4..length.checked_add(8)?)?
+                    .strip_prefix(PNG_TEXT)?
             }
             Self::Jpeg => {
                 let segment = rest.strip_prefix(JPEG_COMMENT)?;
                 segment.get(2..usize::from(u16::from_be_bytes(*segment.first_chunk()?)))?
             }
-            Self::Svg => {
-                rest.strip_prefix(b"<!-- ")?.split(|&byte| byte == b'\n').next()?.strip_suffix(b" -->")?
-            }
+            Self::Svg => rest
+                .strip_prefix(b"<!-- ")?
+                .split(|&byte| byte == b'\n')
+                .next()?
+                .strip_suffix(b" -->")?,
         };
-        let label = str::from_utf8(label).ok().filter(|label| label.starts_with(PROGRAM))?;
-        Some((label, self.label_offset()..self.label_offset() + self.wrap(label).len()))
+        let label = str::from_utf8(label)
+            .ok()
+            .filter(|label| label.starts_with(PROGRAM))?;
+        Some((
+            label,
+            self.label_offset()..self.label_offset() + self.wrap(label).len(),
+        ))
     }
 
     /// Reads the rest of `file`, whose `head` has been read. Returns `None` if it has no label.
     fn condition(self, mut file: File, head: Vec<u8>) -> io::Result<Option<Condition>> {
-        let Some((label, place)) = self.find_label(&head) else { return Ok(None) };
+        let Some((label, place)) = self.find_label(&head) else {
+            return Ok(None);
+        };
         let field = |key: &str| label.split(' ').find_map(|word| word.strip_prefix(key));
         let mut bytes = head.clone();
         file.read_to_end(&mut bytes)?;
         bytes.drain(place.start..place.end.min(bytes.len()));
         if field("content=") == Some(&format!("{:08x}", crc32fast::hash(&bytes))) {
-            return Ok(Some(Condition::Unchanged { fingerprint: field("inputs=").map(Into::into) }));
+            return Ok(Some(Condition::Unchanged {
+                fingerprint: field("inputs=").map(Into::into),
+            }));
         }
         let ending: &[u8] = match self {
             Self::Png => b"IEND\xae\x42\x60\x82",
@@ -166,7 +194,11 @@ impl PictureFormat {
             Self::Svg => b"</svg>",
         };
         let has_ending = bytes.windows(ending.len()).any(|window| window == ending);
-        Ok(Some(if has_ending { Condition::Edited } else { Condition::CutShort }))
+        Ok(Some(if has_ending {
+            Condition::Edited
+        } else {
+            Condition::CutShort
+        }))
     }
 }
 
@@ -183,6 +215,8 @@ fn read_head(file: &mut File) -> io::Result<Vec<u8>> {
 
 fn ends_with(file: &mut File, ending: &[u8]) -> bool {
     let mut tail = vec![0; ending.len()];
-    let read = file.seek(SeekFrom::End(-(ending.len() as i64))).and_then(|_| file.read_exact(&mut tail));
+    let read = file
+        .seek(SeekFrom::End(-(ending.len() as i64)))
+        .and_then(|_| file.read_exact(&mut tail));
     read.is_ok() && tail == ending
 }

@@ -41,7 +41,9 @@ fn save_picture(
 ) -> anyhow::Result<()> {
     format.insert_label(&mut bytes, fingerprint);
     let mut output = OutputFile::create(path, OutputKind::Picture(format))?;
-    output.write_all(&bytes).with_context(|| cannot_write(path))?;
+    output
+        .write_all(&bytes)
+        .with_context(|| cannot_write(path))?;
     output.finish()
 }
 
@@ -52,7 +54,11 @@ fn on_white(picture: &RgbaImage) -> RgbaImage {
 }
 
 /// Like [`save_png`], for a JPEG. What is transparent comes out on white.
-pub fn save_jpeg(picture: &RgbaImage, path: &Path, fingerprint: Option<&str>) -> anyhow::Result<()> {
+pub fn save_jpeg(
+    picture: &RgbaImage,
+    path: &Path,
+    fingerprint: Option<&str>,
+) -> anyhow::Result<()> {
     const QUALITY: u8 = 82;
     let mut bytes = Vec::new();
     JpegEncoder::new_with_quality(&mut bytes, QUALITY).encode_image(&on_white(picture))?;
@@ -61,7 +67,12 @@ pub fn save_jpeg(picture: &RgbaImage, path: &Path, fingerprint: Option<&str>) ->
 
 /// Like [`save_png`], for the root element of an SVG.
 pub fn save_svg(element: &str, path: &Path, fingerprint: Option<&str>) -> anyhow::Result<()> {
-    save_picture([label::XML_DECLARATION, element].concat().into(), PictureFormat::Svg, path, fingerprint)
+    save_picture(
+        [label::XML_DECLARATION, element].concat().into(),
+        PictureFormat::Svg,
+        path,
+        fingerprint,
+    )
 }
 
 /// The text of the file that [`save_svg`] would write.
@@ -78,11 +89,20 @@ pub fn reduced(picture: RgbaImage, factor: u32) -> RgbaImage {
     }
     let count = factor * factor;
     let mean = |x: u32, y: u32| {
-        let pixels =
-            (0..count).map(|i| picture.get_pixel(x * factor + i % factor, y * factor + i / factor).0);
-        let sum: glam::UVec4 =
-            pixels.map(|it| glam::U8Vec4::from(it).with_w(1).as_uvec4() * u32::from(it[3])).sum();
-        Rgba(((sum + sum.w / 2) / sum.w.max(1)).with_w((sum.w + count / 2) / count).as_u8vec4().into())
+        let pixels = (0..count).map(|i| {
+            picture
+                .get_pixel(x * factor + i % factor, y * factor + i / factor)
+                .0
+        });
+        let sum: glam::UVec4 = pixels
+            .map(|it| glam::U8Vec4::from(it).with_w(1).as_uvec4() * u32::from(it[3]))
+            .sum();
+        Rgba(
+            ((sum + sum.w / 2) / sum.w.max(1))
+                .with_w((sum.w + count / 2) / count)
+                .as_u8vec4()
+                .into(),
+        )
     };
     RgbaImage::from_fn(picture.width() / factor, picture.height() / factor, mean)
 }
@@ -92,8 +112,10 @@ pub fn side_by_side(mut panes: Vec<RgbaImage>, width: u32) -> RgbaImage {
     if panes.len() == 1 {
         return panes.remove(0);
     }
-    let (mut whole, pane) =
-        (RgbaImage::from_pixel(width, panes[0].height(), Rgba([0, 0, 0, u8::MAX])), panes[0].width());
+    let (mut whole, pane) = (
+        RgbaImage::from_pixel(width, panes[0].height(), Rgba([0, 0, 0, u8::MAX])),
+        panes[0].width(),
+    );
     for (picture, x) in panes.iter().zip([0, width.saturating_sub(pane)]) {
         image::imageops::replace(&mut whole, picture, x.into(), 0);
     }
@@ -102,7 +124,11 @@ pub fn side_by_side(mut panes: Vec<RgbaImage>, width: u32) -> RgbaImage {
 
 /// Writes a JPEG if `path` is named as one, and otherwise a PNG. It never replaces a file.
 pub fn save_screenshot(picture: &RgbaImage, path: &Path) -> anyhow::Result<()> {
-    anyhow::ensure!(!path.exists(), "{}: this file exists; choose another name", path.display());
+    anyhow::ensure!(
+        !path.exists(),
+        "{}: this file exists; choose another name",
+        path.display()
+    );
     match crate::assets::import::extension(path).as_str() {
         "jpg" | "jpeg" => save_jpeg(picture, path, None),
         _ => save_png(picture, path, None),

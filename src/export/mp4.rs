@@ -15,7 +15,8 @@ use crate::base::platform;
 const COLOR_FILTER: &str = "scale=out_color_matrix=bt709:out_range=tv,\
     setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1";
 /// The same tags for the stream. The pictures are sRGB, whose transfer function is IEC 61966-2-1.
-const COLOR_TAGS: &str = "-color_range tv -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
+const COLOR_TAGS: &str =
+    "-color_range tv -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
 /// The bit rate of an encoder that has no constant quality, for each pixel of each frame.
 const BITS_PER_PIXEL: f64 = 1.0;
 
@@ -30,14 +31,26 @@ pub struct Encoder {
 
 /// In order of preference: H.264 plays everywhere, and every build of ffmpeg has MPEG-4 Part 2.
 static ENCODERS: [Encoder; 7] = [
-    Encoder { name: "libx264", quality: Some("-crf 16"), odd_format: Some("yuv444p") },
+    Encoder {
+        name: "libx264",
+        quality: Some("-crf 16"),
+        odd_format: Some("yuv444p"),
+    },
     Encoder {
         name: "libopenh264",
         quality: Some("-rc_mode quality -qmin 12 -qmax 12 -b:v 100M"),
         odd_format: None,
     },
-    Encoder { name: "h264_videotoolbox", quality: None, odd_format: None },
-    Encoder { name: "h264_mf", quality: None, odd_format: None },
+    Encoder {
+        name: "h264_videotoolbox",
+        quality: None,
+        odd_format: None,
+    },
+    Encoder {
+        name: "h264_mf",
+        quality: None,
+        odd_format: None,
+    },
     Encoder {
         name: "libx265",
         quality: Some("-crf 14 -tag:v hvc1 -x265-params log-level=error"),
@@ -48,7 +61,11 @@ static ENCODERS: [Encoder; 7] = [
         quality: Some("-crf 12 -b:v 0 -cpu-used 4 -row-mt 1"),
         odd_format: Some("yuv420p"),
     },
-    Encoder { name: "mpeg4", quality: Some("-qmin 1 -q:v 1"), odd_format: Some("yuv420p") },
+    Encoder {
+        name: "mpeg4",
+        quality: Some("-qmin 1 -q:v 1"),
+        odd_format: Some("yuv420p"),
+    },
 ];
 
 /// Whether the colours can be stored at half size in every codec, which is all that many players read.
@@ -58,8 +75,14 @@ pub fn is_even(size: [u32; 2]) -> bool {
 
 /// The encoders that this output of `ffmpeg -encoders` lists, the best first.
 pub fn listed_encoders(listing: &str) -> impl Iterator<Item = &'static Encoder> {
-    let is_listed = |name: &str| listing.lines().any(|line| line.split_whitespace().nth(1) == Some(name));
-    ENCODERS.iter().filter(move |encoder| is_listed(encoder.name))
+    let is_listed = |name: &str| {
+        listing
+            .lines()
+            .any(|line| line.split_whitespace().nth(1) == Some(name))
+    };
+    ENCODERS
+        .iter()
+        .filter(move |encoder| is_listed(encoder.name))
 }
 
 impl Encoder {
@@ -72,30 +95,52 @@ impl Encoder {
             ran => ran.context("cannot run ffmpeg")?.stdout,
         };
         let listing = String::from_utf8_lossy(&listing);
-        let mut candidates =
-            listed_encoders(&listing).filter(|encoder| is_even(size) || encoder.odd_format.is_some());
+        let mut candidates = listed_encoders(&listing)
+            .filter(|encoder| is_even(size) || encoder.odd_format.is_some());
         // Trying takes a moment, and the first encoder has no limits within ours.
-        let chosen = candidates.find(|encoder| encoder.name == ENCODERS[0].name || encoder.works(size, fps));
+        let chosen =
+            candidates.find(|encoder| encoder.name == ENCODERS[0].name || encoder.works(size, fps));
         chosen.context("ffmpeg has no encoder that can make this MP4; install one with libx264, or write a .gif or .png files")
     }
 
     /// Tries one frame. A listed encoder may lack its hardware or its library, or refuse the size.
     fn works(&self, size: [u32; 2], fps: f64) -> bool {
-        let Ok(mut picture) = tempfile::tempfile() else { return false };
+        let Ok(mut picture) = tempfile::tempfile() else {
+            return false;
+        };
         let blank = super::encode_png(&image::RgbaImage::new(size[0], size[1]));
-        if !blank.is_ok_and(|bytes| picture.write_all(&bytes).and_then(|()| picture.rewind()).is_ok()) {
+        if !blank.is_ok_and(|bytes| {
+            picture
+                .write_all(&bytes)
+                .and_then(|()| picture.rewind())
+                .is_ok()
+        }) {
             return false;
         }
         let mut command = ffmpeg_reading_pngs(fps);
-        command.args(self.arguments(size, fps)).args(["-f", "null", "-"]).stdin(picture);
-        command.output().is_ok_and(|ran| ran.status.success() && ran.stderr.is_empty())
+        command
+            .args(self.arguments(size, fps))
+            .args(["-f", "null", "-"])
+            .stdin(picture);
+        command
+            .output()
+            .is_ok_and(|ran| ran.status.success() && ran.stderr.is_empty())
     }
 
     fn arguments(&self, size: [u32; 2], fps: f64) -> Vec<String> {
-        let format = if is_even(size) { "yuv420p" } else { self.odd_format.unwrap_or("yuv420p") };
+        let format = if is_even(size) {
+            "yuv420p"
+        } else {
+            self.odd_format.unwrap_or("yuv420p")
+        };
         let bit_rate = BITS_PER_PIXEL * f64::from(size[0] * size[1]) * fps;
-        let quality = self.quality.map_or_else(|| format!("-b:v {bit_rate:.0}"), String::from);
-        let words = format!("-vf {COLOR_FILTER} -pix_fmt {format} {COLOR_TAGS} -c:v {} {quality}", self.name);
+        let quality = self
+            .quality
+            .map_or_else(|| format!("-b:v {bit_rate:.0}"), String::from);
+        let words = format!(
+            "-vf {COLOR_FILTER} -pix_fmt {format} {COLOR_TAGS} -c:v {} {quality}",
+            self.name
+        );
         words.split(' ').map(String::from).collect()
     }
 
@@ -114,11 +159,17 @@ impl Encoder {
         if let Some((wav, start)) = sound {
             // The sound is cut or padded to last as long as the picture.
             let seconds = frames.len() as f64 / fps;
-            let filter = format!("apad,atrim=start={start}:duration={seconds},asetpts=PTS-STARTPTS");
-            command.args(["-f", "wav", "-i"]).arg(as_file(wav)).args(["-af", &filter, "-b:a", "256k"]);
+            let filter =
+                format!("apad,atrim=start={start}:duration={seconds},asetpts=PTS-STARTPTS");
+            command
+                .args(["-f", "wav", "-i"])
+                .arg(as_file(wav))
+                .args(["-af", &filter, "-b:a", "256k"]);
         }
         command.args(self.arguments(size, fps));
-        command.args(["-movflags", "+faststart+write_colr", "-f", "mp4", "-y"]).arg(as_file(out));
+        command
+            .args(["-movflags", "+faststart+write_colr", "-f", "mp4", "-y"])
+            .arg(as_file(out));
         feed(command, frames, on_frame)?;
         File::options().append(true).open(out)?.write_all(MP4_END)?;
         Ok(())
@@ -134,18 +185,31 @@ fn ffmpeg() -> Command {
 
 fn ffmpeg_reading_pngs(fps: f64) -> Command {
     let mut command = ffmpeg();
-    command.args(["-f", "image2pipe", "-c:v", "png", "-framerate", &fps.to_string(), "-i", "pipe:0"]);
+    command.args([
+        "-f",
+        "image2pipe",
+        "-c:v",
+        "png",
+        "-framerate",
+        &fps.to_string(),
+        "-i",
+        "pipe:0",
+    ]);
     command
 }
 
 /// Runs ffmpeg with `frames` on its standard input.
 fn feed(mut command: Command, frames: &[PathBuf], on_frame: &dyn Fn()) -> anyhow::Result<()> {
     let mut log = tempfile::tempfile()?;
-    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log.try_clone()?);
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(log.try_clone()?);
     let mut ffmpeg = command.spawn().context("cannot run ffmpeg")?;
     let mut pipe = ffmpeg.stdin.take().context("ffmpeg takes no input")?;
-    let fed =
-        frames.iter().try_for_each(|frame| io::copy(&mut File::open(frame)?, &mut pipe).map(|_| on_frame()));
+    let fed = frames
+        .iter()
+        .try_for_each(|frame| io::copy(&mut File::open(frame)?, &mut pipe).map(|_| on_frame()));
     drop(pipe);
     let status = ffmpeg.wait()?;
     let mut complaints = Vec::new();

@@ -35,25 +35,37 @@ impl FramePattern {
     /// The path of frame `number`, which is padded with zeros to the length of the run.
     pub fn frame(&self, number: u64) -> PathBuf {
         match self.parts() {
-            Some(Parts { before, digits, after }) => {
-                self.path.with_file_name(format!("{before}{number:0digits$}{after}"))
-            }
+            Some(Parts {
+                before,
+                digits,
+                after,
+            }) => self
+                .path
+                .with_file_name(format!("{before}{number:0digits$}{after}")),
             None => self.path.clone(),
         }
     }
 
     /// The numbers of the frames that are in the folder now, in order.
     pub fn existing_numbers(&self) -> Vec<u64> {
-        let entries = std::fs::read_dir(folder_of(&self.path)).into_iter().flatten().flatten();
-        let mut numbers: Vec<u64> =
-            entries.filter_map(|entry| self.number_in(entry.file_name().to_str()?)).collect();
+        let entries = std::fs::read_dir(folder_of(&self.path))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut numbers: Vec<u64> = entries
+            .filter_map(|entry| self.number_in(entry.file_name().to_str()?))
+            .collect();
         numbers.sort_unstable();
         numbers
     }
 
     /// The number of the frame that has this file name, if one does.
     pub fn number_in(&self, file_name: &str) -> Option<u64> {
-        let Parts { before, digits, after } = self.parts()?;
+        let Parts {
+            before,
+            digits,
+            after,
+        } = self.parts()?;
         let written = file_name.strip_prefix(before)?.strip_suffix(after)?;
         let number: u64 = written.parse().ok()?;
         (format!("{number:0digits$}") == written).then_some(number)
@@ -62,7 +74,11 @@ impl FramePattern {
     fn parts(&self) -> Option<Parts<'_>> {
         let (start, after) = self.path.file_name()?.to_str()?.rsplit_once('#')?;
         let before = start.trim_end_matches('#');
-        Some(Parts { before, digits: start.len() - before.len() + 1, after })
+        Some(Parts {
+            before,
+            digits: start.len() - before.len() + 1,
+            after,
+        })
     }
 }
 
@@ -74,8 +90,8 @@ mod tests {
     fn only_the_last_run_in_the_file_name_is_the_number() {
         let pattern = FramePattern::new("take #2/a#b-###.png");
         assert_eq!(pattern.frame(7), Path::new("take #2/a#b-007.png"));
-        let numbers =
-            ["a#b-007.png", "a#b-1234.png", "a#b-07.png", "a#b-+07.png"].map(|name| pattern.number_in(name));
+        let numbers = ["a#b-007.png", "a#b-1234.png", "a#b-07.png", "a#b-+07.png"]
+            .map(|name| pattern.number_in(name));
         assert_eq!(numbers, [Some(7), Some(1234), None, None]);
         assert!(!FramePattern::new("take #2/a.png").is_numbered());
     }

@@ -29,7 +29,9 @@ fn is_stream(path: &Path) -> bool {
 /// Refuses `path` unless it is free, empty, a pipe or a device, or an earlier output of this `kind`.
 pub fn check_replaceable(path: &Path, kind: OutputKind) -> Result<(), Diagnostic> {
     let refusal = |cause: String| Diagnostic::error(cause).in_file(path);
-    let Ok(metadata) = path.metadata() else { return Ok(()) };
+    let Ok(metadata) = path.metadata() else {
+        return Ok(());
+    };
     if metadata.is_dir() {
         return Err(refusal("cannot write it: it is a folder".into()));
     }
@@ -39,11 +41,15 @@ pub fn check_replaceable(path: &Path, kind: OutputKind) -> Result<(), Diagnostic
     match kind.is_earlier_output(path) {
         Ok(true) => Ok(()),
         Ok(false) => {
-            let cause =
-                format!("this file is not {} as inkloop wrote it, so it is not replaced", kind.noun());
+            let cause = format!(
+                "this file is not {} as inkloop wrote it, so it is not replaced",
+                kind.noun()
+            );
             Err(refusal(cause).hint("choose another name for the output, or remove the file first"))
         }
-        Err(error) => Err(refusal(format!("this file cannot be read, so it is not replaced: {error}"))),
+        Err(error) => Err(refusal(format!(
+            "this file cannot be read, so it is not replaced: {error}"
+        ))),
     }
 }
 
@@ -62,7 +68,12 @@ impl OutputFile {
             None => platform::open_stream(path),
         };
         let writer = BufWriter::new(file.with_context(|| cannot_write(path))?);
-        Ok(Self { path: path.into(), kind, writer, atomic })
+        Ok(Self {
+            path: path.into(),
+            kind,
+            writer,
+            atomic,
+        })
     }
 
     /// The name that the output will have.
@@ -72,12 +83,19 @@ impl OutputFile {
 
     /// Where another program should write the output.
     pub fn draft_path(&self) -> &Path {
-        self.atomic.as_ref().map_or(&self.path, AtomicFile::draft_path)
+        self.atomic
+            .as_ref()
+            .map_or(&self.path, AtomicFile::draft_path)
     }
 
     /// Puts the output in its place.
     pub fn finish(self) -> anyhow::Result<()> {
-        let Self { path, kind, mut writer, atomic } = self;
+        let Self {
+            path,
+            kind,
+            mut writer,
+            atomic,
+        } = self;
         writer.flush().with_context(|| cannot_write(&path))?;
         drop(writer);
         let Some(atomic) = atomic else { return Ok(()) };

@@ -70,21 +70,29 @@ impl Camera {
     pub fn of(Drawing { eye, world, .. }: &Drawing) -> Self {
         // Clip space has no scale of its own. With this one, w is the depth in the world's units.
         let scale = if eye.is_parallel() { 1.0 } else { world.radius };
-        let scene_from_world =
-            DMat4::from_scale(DVec3::splat(world.radius.recip())) * DMat4::from_translation(-world.centre);
+        let scene_from_world = DMat4::from_scale(DVec3::splat(world.radius.recip()))
+            * DMat4::from_translation(-world.centre);
         Self {
-            eye: world.unfit().transform_point3(eye.position().into()).to_array(),
-            view_projection: eye
-                .chart
-                .is_none()
-                .then(|| (scale * eye.clip_from_scene.as_dmat4() * scene_from_world).to_cols_array()),
+            eye: world
+                .unfit()
+                .transform_point3(eye.position().into())
+                .to_array(),
+            view_projection: eye.chart.is_none().then(|| {
+                (scale * eye.clip_from_scene.as_dmat4() * scene_from_world).to_cols_array()
+            }),
         }
     }
 }
 
 impl<'a> Record<'a> {
     /// `size` is the output's, and `elapsed` the time of the whole frame.
-    pub fn new(frame: u64, view: &'a View, size: [u32; 2], timings: &Timings, elapsed: Duration) -> Self {
+    pub fn new(
+        frame: u64,
+        view: &'a View,
+        size: [u32; 2],
+        timings: &Timings,
+        elapsed: Duration,
+    ) -> Self {
         let size = view.drawing.seat.unwarped_size(size);
         Self {
             frame,
@@ -94,7 +102,10 @@ impl<'a> Record<'a> {
             camera: Camera::of(&view.drawing),
             paths: paths(view, size[1]),
             steadiness: None,
-            ms: Milliseconds { lines: milliseconds(line_time(timings)), frame: milliseconds(elapsed) },
+            ms: Milliseconds {
+                lines: milliseconds(line_time(timings)),
+                frame: milliseconds(elapsed),
+            },
         }
     }
 }
@@ -104,10 +115,17 @@ pub fn paths(view: &View, height: u32) -> Vec<TracedPath<'_>> {
     let pixels_per_point = f64::from(height) / f64::from(HEIGHT_POINTS);
     let mut paths = Vec::new();
     for lines in &view.lines {
-        let world_from_mesh = view.drawing.world.unfit() * lines.posed.scene_from_mesh.as_daffine3();
+        let world_from_mesh =
+            view.drawing.world.unfit() * lines.posed.scene_from_mesh.as_daffine3();
         for strand in &lines.track.strands {
             paths.extend(strand.brush_paths.iter().map(|brush_path| {
-                traced(lines, world_from_mesh, &strand.path, brush_path, pixels_per_point)
+                traced(
+                    lines,
+                    world_from_mesh,
+                    &strand.path,
+                    brush_path,
+                    pixels_per_point,
+                )
             }));
         }
     }
@@ -123,7 +141,8 @@ fn traced<'a>(
     pixels_per_point: f64,
 ) -> TracedPath<'a> {
     let (from, to) = (brush_path.from, brush_path.to);
-    let knots = (1..brush_path.knots.len() - 1).map(|knot| from + knot as f32 * brush_path.knot_spacing());
+    let knots =
+        (1..brush_path.knots.len() - 1).map(|knot| from + knot as f32 * brush_path.knot_spacing());
     let mut stops: Vec<f32> = path
         .indices_within(from + SAME_PLACE, to - SAME_PLACE)
         .map(|(s, _)| s)
@@ -143,11 +162,21 @@ fn traced<'a>(
         kind: lines.kind,
         hidden: lines.is_hidden,
         period: f64::from(lines.period) * pixels_per_point,
-        screen: points.iter().map(|point| (point.screen * pixels_per_point as f32).to_array()).collect(),
+        screen: points
+            .iter()
+            .map(|point| (point.screen * pixels_per_point as f32).to_array())
+            .collect(),
         world: points
             .iter()
-            .map(|point| world_from_mesh.transform_point3(point.position.into()).to_array())
+            .map(|point| {
+                world_from_mesh
+                    .transform_point3(point.position.into())
+                    .to_array()
+            })
             .collect(),
-        t: stops.iter().map(|&s| brush_path.at(s).0 * pixels_per_point).collect(),
+        t: stops
+            .iter()
+            .map(|&s| brush_path.at(s).0 * pixels_per_point)
+            .collect(),
     }
 }

@@ -13,18 +13,32 @@ const PROFILE_STEPS: usize = 32;
 const OFFSET_STEPS: usize = 128;
 
 /// A list steps on the beat where one value will do, and otherwise stands for its items. A closure that describes a table is run now, and gives way to that table.
-pub fn expanded(call: &NativeCallContext, param: &Param, arguments: &[&mut Dynamic]) -> RhaiResult<Array> {
-    let mut given: Array = arguments.iter().map(|argument| argument.flatten_clone()).collect();
+pub fn expanded(
+    call: &NativeCallContext,
+    param: &Param,
+    arguments: &[&mut Dynamic],
+) -> RhaiResult<Array> {
+    let mut given: Array = arguments
+        .iter()
+        .map(|argument| argument.flatten_clone())
+        .collect();
     let are_parts = |items: &Array| {
         !param.takes_one()
-            || items.iter().all(|item| matches!(signals::to_signal(item), Some(Signal::Keyed(_))))
+            || items
+                .iter()
+                .all(|item| matches!(signals::to_signal(item), Some(Signal::Keyed(_))))
     };
     if let [only] = &given[..] {
-        given = only.clone().try_cast::<Array>().filter(are_parts).unwrap_or(given);
+        given = only
+            .clone()
+            .try_cast::<Array>()
+            .filter(are_parts)
+            .unwrap_or(given);
     }
     if param.takes_one() || matches!(param.kind, Kind::Numbers(_)) {
         let stepping = |item: Dynamic| {
-            item.try_cast_result::<Array>().map_or_else(Ok, |items| signals::steps(items, Signal::beat()))
+            item.try_cast_result::<Array>()
+                .map_or_else(Ok, |items| signals::steps(items, Signal::beat()))
         };
         given = given.into_iter().map(stepping).collect::<RhaiResult<_>>()?;
     }
@@ -37,8 +51,9 @@ pub fn expanded(call: &NativeCallContext, param: &Param, arguments: &[&mut Dynam
             sampled(call, &closure, MAX_ENTRIES - 1).collect()
         }
         (Kind::Offsets, lists) => {
-            let list =
-                |item: &Dynamic| closure(item).map_or(Ok(item.clone()), |closure| offsets(call, &closure));
+            let list = |item: &Dynamic| {
+                closure(item).map_or(Ok(item.clone()), |closure| offsets(call, &closure))
+            };
             lists.iter().map(list).collect()
         }
         _ => Ok(given),
@@ -60,7 +75,9 @@ fn sampled(
         _ => error,
     };
     (0..=steps).map(move |step| {
-        closure.call_within_context(call, (step as FLOAT / steps as FLOAT,)).map_err(explained)
+        closure
+            .call_within_context(call, (step as FLOAT / steps as FLOAT,))
+            .map_err(explained)
     })
 }
 
@@ -73,7 +90,11 @@ fn offsets(call: &NativeCallContext, closure: &FnPtr) -> RhaiResult<Dynamic> {
             offset => vec![(step as FLOAT / OFFSET_STEPS as FLOAT).into(), offset].into(),
         })
     };
-    sampled(call, closure, OFFSET_STEPS).enumerate().map(point).collect::<RhaiResult<Array>>().map(Into::into)
+    sampled(call, closure, OFFSET_STEPS)
+        .enumerate()
+        .map(point)
+        .collect::<RhaiResult<Array>>()
+        .map(Into::into)
 }
 
 /// `number` converts an argument that can stand for one.
@@ -91,15 +112,25 @@ pub fn value(
         [] => Err(Diagnostic::error(format!("`{}` needs a value", param.name)).hint(takes())),
         [only] if let Some(Steps { items, position }) = only.clone().try_cast() => {
             let step = |item: &Dynamic| {
-                value(param, &item.clone().try_cast::<Array>().unwrap_or(vec![item.clone()]), number)
+                value(
+                    param,
+                    &item
+                        .clone()
+                        .try_cast::<Array>()
+                        .unwrap_or(vec![item.clone()]),
+                    number,
+                )
             };
-            Ok(Value::Steps(items.iter().map(step).collect::<Result<_>>()?, position))
+            Ok(Value::Steps(
+                items.iter().map(step).collect::<Result<_>>()?,
+                position,
+            ))
         }
         [flag] if flag.is_bool() => Ok(Value::Flag(flag.as_bool() == Ok(true))),
         [only] if let Some(text) = text(only) => Ok(Value::Text(text)),
-        _ if matches!(param.kind, Kind::Offsets | Kind::Places) => {
-            lists(given).map(Value::Lists).map_err(|wrong| mismatch(&wrong))
-        }
+        _ if matches!(param.kind, Kind::Offsets | Kind::Places) => lists(given)
+            .map(Value::Lists)
+            .map_err(|wrong| mismatch(&wrong)),
         [first, ..] if text(first).is_some() => given
             .iter()
             .map(|item| text(item).ok_or_else(|| mismatch(item)))
@@ -115,7 +146,10 @@ pub fn value(
 
 /// A selection stands for its name.
 pub fn text(given: &Dynamic) -> Option<Name> {
-    given.is_string().then(|| given.to_string().into()).or_else(|| given.read_lock::<Node>()?.name.clone())
+    given
+        .is_string()
+        .then(|| given.to_string().into())
+        .or_else(|| given.read_lock::<Node>()?.name.clone())
 }
 
 /// `given` are several lists, the points of one, or the numbers of one point. The error is the item that does not fit.
@@ -124,20 +158,39 @@ fn lists(given: &[Dynamic]) -> std::result::Result<Lists, Dynamic> {
         array: &Dynamic,
         read: impl Fn(&Dynamic) -> std::result::Result<T, Dynamic>,
     ) -> std::result::Result<Vec<T>, Dynamic> {
-        array.read_lock::<Array>().ok_or_else(|| array.clone())?.iter().map(read).collect()
+        array
+            .read_lock::<Array>()
+            .ok_or_else(|| array.clone())?
+            .iter()
+            .map(read)
+            .collect()
     }
     let plain = |item: &Dynamic| match signals::to_signal(item) {
         Some(Signal::Constant(number)) => Ok(number),
         _ => Err(item.clone()),
     };
     let point = |item: &Dynamic| each(item, plain);
-    let is_list =
-        |item: &Dynamic| item.read_lock::<Array>().is_some_and(|list| list.iter().any(Dynamic::is_array));
+    let is_list = |item: &Dynamic| {
+        item.read_lock::<Array>()
+            .is_some_and(|list| list.iter().any(Dynamic::is_array))
+    };
     if given.iter().any(is_list) {
-        given.iter().map(|list| each(list, point)).collect::<std::result::Result<_, _>>().map(Lists)
+        given
+            .iter()
+            .map(|list| each(list, point))
+            .collect::<std::result::Result<_, _>>()
+            .map(Lists)
     } else if !given[0].is_array() {
-        given.iter().map(plain).collect::<std::result::Result<_, _>>().map(|only| Lists([vec![only]].into()))
+        given
+            .iter()
+            .map(plain)
+            .collect::<std::result::Result<_, _>>()
+            .map(|only| Lists([vec![only]].into()))
     } else {
-        given.iter().map(point).collect::<std::result::Result<_, _>>().map(|list| Lists([list].into()))
+        given
+            .iter()
+            .map(point)
+            .collect::<std::result::Result<_, _>>()
+            .map(|list| Lists([list].into()))
     }
 }

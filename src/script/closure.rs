@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
-use rhai::{Array, Dynamic, EvalAltResult, FnPtr, GlobalRuntimeState, Map, NativeCallContext, Position};
+use rhai::{
+    Array, Dynamic, EvalAltResult, FnPtr, GlobalRuntimeState, Map, NativeCallContext, Position,
+};
 
 use super::draft::Library;
 use super::engine::{self, ENGINE};
@@ -49,15 +51,26 @@ impl ScriptClosure {
         let span = library.closure(pointer.fn_name()).unwrap_or(place).clone();
         let mut global = call.global_runtime_state().clone();
         global.lib.insert_many(0, library.imported.iter().cloned());
-        (global.source, global.level, global.num_operations) = (Some(span.source.name.as_str().into()), 0, 0);
-        let functions = global.lib.iter().flat_map(|module| module.iter_script_fn_info());
-        let counts: Vec<usize> =
-            functions.filter(|info| info.2 == pointer.fn_name()).map(|info| info.3).collect();
+        (global.source, global.level, global.num_operations) =
+            (Some(span.source.name.as_str().into()), 0, 0);
+        let functions = global
+            .lib
+            .iter()
+            .flat_map(|module| module.iter_script_fn_info());
+        let counts: Vec<usize> = functions
+            .filter(|info| info.2 == pointer.fn_name())
+            .map(|info| info.3)
+            .collect();
         let takes = |arguments: usize| counts.contains(&(pointer.curry().len() + arguments));
         if !takes(0) && !takes(1) {
             return Err(Diagnostic::error("a closure takes no argument, or `size`").at(&span));
         }
-        let home = Home { takes_size: takes(1), global, library: library.clone(), span };
+        let home = Home {
+            takes_size: takes(1),
+            global,
+            library: library.clone(),
+            span,
+        };
         Ok(Self::fresh(pointer, Arc::new(home)))
     }
 
@@ -72,9 +85,15 @@ impl ScriptClosure {
     }
 
     fn call(&self, moment: Moment) -> Result<Dynamic> {
-        let Home { global, library, span, takes_size } = &*self.home;
-        let overrun =
-            || Diagnostic::error("the closure runs for too long, and keeps its last value").at(span);
+        let Home {
+            global,
+            library,
+            span,
+            takes_size,
+        } = &*self.home;
+        let overrun = || {
+            Diagnostic::error("the closure runs for too long, and keeps its last value").at(span)
+        };
         if self.overran.load(Ordering::Relaxed) {
             return Err(overrun());
         }
@@ -85,8 +104,13 @@ impl ScriptClosure {
             global,
             Position::NONE,
         );
-        let arguments: Vec<Dynamic> = takes_size.then(|| f64::from(moment.size).into()).into_iter().collect();
-        let result = engine::limited(Some(moment), || self.pointer.call_raw(&context, None, arguments));
+        let arguments: Vec<Dynamic> = takes_size
+            .then(|| f64::from(moment.size).into())
+            .into_iter()
+            .collect();
+        let result = engine::limited(Some(moment), || {
+            self.pointer.call_raw(&context, None, arguments)
+        });
         if moment.present.is_some_and(|frame| {
             frame.spend(std::ptr::from_ref(self).addr(), engine::last_steps()) > MOST_STEPS_A_FRAME
         }) {
@@ -108,7 +132,10 @@ impl ScriptClosure {
         convert: impl Fn(&Dynamic) -> Result<T>,
     ) -> Option<T> {
         let mut last = last.lock();
-        match self.call(moment).and_then(|value| convert(&value).map_err(|error| error.at(&self.home.span))) {
+        match self
+            .call(moment)
+            .and_then(|value| convert(&value).map_err(|error| error.at(&self.home.span)))
+        {
             Ok(answer) => _ = last.insert(moment.instance.index, answer),
             Err(error) if moment.faults.borrow().contains(&error) => {}
             Err(error) => moment.faults.borrow_mut().push(error),
@@ -122,7 +149,11 @@ fn wrong_answer(value: &Dynamic, wanted: &str) -> Diagnostic {
         "the closure must give {wanted}, but gave {}",
         ENGINE.map_type_name(value.type_name())
     ));
-    if value.is_unit() { error.hint("an `if` needs an `else`") } else { error }
+    if value.is_unit() {
+        error.hint("an `if` needs an `else`")
+    } else {
+        error
+    }
 }
 
 impl Closure for ScriptClosure {
@@ -138,7 +169,11 @@ impl Closure for ScriptClosure {
     fn color(&self, moment: Moment) -> Option<Color> {
         let convert = |value: &Dynamic| {
             let value = signals::present_step(value, moment);
-            Color::parse(&value.as_immutable_string_ref().map_err(|_| wrong_answer(&value, "a colour"))?)
+            Color::parse(
+                &value
+                    .as_immutable_string_ref()
+                    .map_err(|_| wrong_answer(&value, "a colour"))?,
+            )
         };
         self.answer(moment, &self.last_color, convert)
     }
@@ -151,9 +186,15 @@ impl Closure for ScriptClosure {
             self.pointer.fn_name()
         };
         let mut text = written.split_whitespace().collect::<Vec<_>>().join(" ");
-        let captured: Vec<String> =
-            self.pointer.iter_curry().map(|value| environment::show(&value.flatten_clone())).collect();
-        if captured.iter().any(|value| !VARIABLES.iter().any(|it| it.name == value)) {
+        let captured: Vec<String> = self
+            .pointer
+            .iter_curry()
+            .map(|value| environment::show(&value.flatten_clone()))
+            .collect();
+        if captured
+            .iter()
+            .any(|value| !VARIABLES.iter().any(|it| it.name == value))
+        {
             text += &format!(" /* with {} */", captured.join(", "));
         }
         text
@@ -161,7 +202,9 @@ impl Closure for ScriptClosure {
 
     fn frozen(&self) -> Arc<dyn Closure> {
         let (mut pointer, mut budget) = (self.pointer.clone(), MOST_FROZEN);
-        pointer.iter_curry_mut().for_each(|captured| freeze(captured, &mut budget));
+        pointer
+            .iter_curry_mut()
+            .for_each(|captured| freeze(captured, &mut budget));
         Arc::new(Self::fresh(pointer, self.home.clone()))
     }
 }
@@ -169,11 +212,15 @@ impl Closure for ScriptClosure {
 /// Replaces every shared value within `value` by a copy.
 fn freeze(value: &mut Dynamic, budget: &mut usize) {
     if value.is_shared() {
-        let Some(left) = budget.checked_sub(1) else { return };
+        let Some(left) = budget.checked_sub(1) else {
+            return;
+        };
         (*value, *budget) = (value.flatten_clone(), left);
     }
     if let Some(mut pointer) = value.write_lock::<FnPtr>() {
-        return pointer.iter_curry_mut().for_each(|inner| freeze(inner, budget));
+        return pointer
+            .iter_curry_mut()
+            .for_each(|inner| freeze(inner, budget));
     }
     if let Some(mut array) = value.write_lock::<Array>() {
         return array.iter_mut().for_each(|inner| freeze(inner, budget));

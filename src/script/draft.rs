@@ -41,23 +41,32 @@ impl Library {
         // Empty lines stand in for what comes before, so that positions are those of the whole.
         let text = "\n".repeat(source.text[..part.bytes.start].matches('\n').count())
             + &source.text[part.bytes.clone()];
-        let line_starts =
-            std::iter::once(0).chain(source.text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        let line_starts = std::iter::once(0)
+            .chain(source.text.match_indices('\n').map(|(at, _)| at + 1))
+            .collect();
         self.units.insert(
             source.name.as_str().into(),
-            Arc::new(Unit { source: source.clone(), folder: folder.into(), line_starts }),
+            Arc::new(Unit {
+                source: source.clone(),
+                folder: folder.into(),
+                line_starts,
+            }),
         );
-        let mut ast =
-            ENGINE.compile(text).map_err(|error| errors::explain(&error.into(), &source.name, self, &[]))?;
+        let mut ast = ENGINE
+            .compile(text)
+            .map_err(|error| errors::explain(&error.into(), &source.name, self, &[]))?;
         ast.set_source(source.name.as_str());
         ast.walk(&mut |path| {
             if let Some(ASTNode::Expr(Expr::DynamicConstant(value, position))) = path.last()
                 && let Some(pointer) = value.read_lock::<FnPtr>()
                 && let Some(span) = self.span(&source.name, *position)
             {
-                let end = span.bytes.start + lexer::closure_length(&source.text[span.bytes.start..]);
-                self.closures
-                    .insert(pointer.fn_name().into(), Span::new(source, span.bytes.start..end).into());
+                let end =
+                    span.bytes.start + lexer::closure_length(&source.text[span.bytes.start..]);
+                self.closures.insert(
+                    pointer.fn_name().into(),
+                    Span::new(source, span.bytes.start..end).into(),
+                );
             }
             true
         });
@@ -66,10 +75,16 @@ impl Library {
 
     pub fn span(&self, source: &str, position: Position) -> Option<Span> {
         let unit = self.units.get(source)?;
-        let start = unit.line_starts.get(position.line()? - 1).copied().unwrap_or(unit.source.text.len());
+        let start = unit
+            .line_starts
+            .get(position.line()? - 1)
+            .copied()
+            .unwrap_or(unit.source.text.len());
         let line = unit.source.text[start..].lines().next().unwrap_or_default();
-        let column =
-            line.char_indices().nth(position.position().unwrap_or(1) - 1).map_or(line.len(), |(at, _)| at);
+        let column = line
+            .char_indices()
+            .nth(position.position().unwrap_or(1) - 1)
+            .map_or(line.len(), |(at, _)| at);
         Some(Span::word_at(&unit.source, start + column))
     }
 
@@ -78,7 +93,10 @@ impl Library {
     }
 
     pub fn folder(&self, source: Option<&str>) -> PathBuf {
-        source.and_then(|name| self.units.get(name)).map(|unit| unit.folder.clone()).unwrap_or_default()
+        source
+            .and_then(|name| self.units.get(name))
+            .map(|unit| unit.folder.clone())
+            .unwrap_or_default()
     }
 
     pub fn extend(&mut self, other: &Self) {
@@ -120,7 +138,12 @@ thread_local! {
 
 impl Draft {
     pub fn for_console(layer: Layer, drawn: Vec<String>) -> Self {
-        Self { layer, drawn, is_console: true, ..Self::default() }
+        Self {
+            layer,
+            drawn,
+            is_console: true,
+            ..Self::default()
+        }
     }
 
     /// Makes this the draft that script calls on this thread write to, while `work` runs.
@@ -134,19 +157,25 @@ impl Draft {
 
 pub fn with_open<T>(change: impl FnOnce(&mut Draft) -> RhaiResult<T>) -> RhaiResult<T> {
     OPEN.with_borrow_mut(|draft| {
-        change(draft.as_mut().ok_or("a closure that gives a value cannot change settings")?)
+        change(
+            draft
+                .as_mut()
+                .ok_or("a closure that gives a value cannot change settings")?,
+        )
     })
 }
 
 /// Closures run on every frame, and what they print is dropped.
 pub fn print(text: &str) {
-    OPEN.with_borrow_mut(|draft| match draft.as_mut().map(|draft| &mut draft.printed) {
-        Some(lines) if lines.len() < MAX_PRINTED_LINES => lines.push(shortened(text)),
-        Some(lines) if lines.len() == MAX_PRINTED_LINES => {
-            lines.push("(more was printed, and left out)".into())
-        }
-        _ => {}
-    });
+    OPEN.with_borrow_mut(
+        |draft| match draft.as_mut().map(|draft| &mut draft.printed) {
+            Some(lines) if lines.len() < MAX_PRINTED_LINES => lines.push(shortened(text)),
+            Some(lines) if lines.len() == MAX_PRINTED_LINES => {
+                lines.push("(more was printed, and left out)".into())
+            }
+            _ => {}
+        },
+    );
 }
 
 pub fn shortened(text: &str) -> String {

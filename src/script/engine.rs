@@ -22,9 +22,15 @@ struct Limits {
     processor_time: Duration,
 }
 
-const SCRIPT: Limits = Limits { steps: 2_000_000, processor_time: Duration::from_millis(800) };
+const SCRIPT: Limits = Limits {
+    steps: 2_000_000,
+    processor_time: Duration::from_millis(800),
+};
 /// A closure runs inside a frame.
-const CLOSURE: Limits = Limits { steps: 20_000, processor_time: Duration::from_millis(500) };
+const CLOSURE: Limits = Limits {
+    steps: 20_000,
+    processor_time: Duration::from_millis(500),
+};
 /// How much the process may grow during one run.
 const MOST_GROWTH_BYTES: usize = 512 << 20;
 /// How often processor time and memory are read. Each reading is a system call.
@@ -66,13 +72,23 @@ struct Frame {
 
 /// Runs `work` under the limits of a script or, given the `moment` of a frame, of a closure.
 pub fn limited<T>(moment: Option<Moment>, work: impl FnOnce() -> T) -> T {
-    let run =
-        Run { is_closure: moment.is_some(), next_check: Instant::now() + CHECK_INTERVAL, baseline: None };
-    let frame = moment.map(|Moment { clock, instance, present, .. }| Frame {
-        clock,
-        instance,
-        present: present.cloned(),
-    });
+    let run = Run {
+        is_closure: moment.is_some(),
+        next_check: Instant::now() + CHECK_INTERVAL,
+        baseline: None,
+    };
+    let frame = moment.map(
+        |Moment {
+             clock,
+             instance,
+             present,
+             ..
+         }| Frame {
+            clock,
+            instance,
+            present: present.cloned(),
+        },
+    );
     let outer = (RUN.replace(Some(run)), FRAME.replace(frame));
     let result = work();
     RUN.set(outer.0);
@@ -82,8 +98,20 @@ pub fn limited<T>(moment: Option<Moment>, work: impl FnOnce() -> T) -> T {
 
 /// Reads something at the moment that a closure is running for, if one is.
 pub fn in_frame<T>(read: impl FnOnce(Moment) -> T) -> Option<T> {
-    let (Frame { clock, instance, present }, faults) = (FRAME.with_borrow(Clone::clone)?, RefCell::default());
-    Some(read(Moment { clock, instance, present: present.as_ref(), ..Moment::new(0.0, &faults) }))
+    let (
+        Frame {
+            clock,
+            instance,
+            present,
+        },
+        faults,
+    ) = (FRAME.with_borrow(Clone::clone)?, RefCell::default());
+    Some(read(Moment {
+        clock,
+        instance,
+        present: present.as_ref(),
+        ..Moment::new(0.0, &faults)
+    }))
 }
 
 /// How many steps the last run on this thread took.
@@ -96,7 +124,13 @@ fn overrun(steps: u64) -> Option<Dynamic> {
     let run = RUN.get()?;
     let limits = if run.is_closure { CLOSURE } else { SCRIPT };
     if steps > limits.steps {
-        return Some(format!("the script runs for too long: the limit is {} steps", limits.steps).into());
+        return Some(
+            format!(
+                "the script runs for too long: the limit is {} steps",
+                limits.steps
+            )
+            .into(),
+        );
     }
     let now = Instant::now();
     if now < run.next_check {
@@ -113,11 +147,17 @@ fn overrun(steps: u64) -> Option<Dynamic> {
     let most_time = limits.processor_time * TIME_FACTOR.load(Ordering::Relaxed);
     if time.saturating_sub(first_time) > most_time {
         return Some(
-            format!("the script runs for too long: the limit is {most_time:?} of processor time").into(),
+            format!("the script runs for too long: the limit is {most_time:?} of processor time")
+                .into(),
         );
     }
-    (memory.saturating_sub(first_memory) > MOST_GROWTH_BYTES)
-        .then(|| format!("the script takes more than {} MiB of memory", MOST_GROWTH_BYTES >> 20).into())
+    (memory.saturating_sub(first_memory) > MOST_GROWTH_BYTES).then(|| {
+        format!(
+            "the script takes more than {} MiB of memory",
+            MOST_GROWTH_BYTES >> 20
+        )
+        .into()
+    })
 }
 
 /// The stock versions of these can run or grow without limit within a single step.
@@ -125,11 +165,16 @@ fn replace_unbounded_functions(engine: &mut Engine) {
     let refusal = || -> RhaiResult<()> {
         Err("scripts cannot sleep; use `time` or a signal to make things happen later".into())
     };
-    engine.register_fn("sleep", move |_: INT| refusal()).register_fn("sleep", move |_: FLOAT| refusal());
-    engine.register_fn("pad", pad).register_fn("replace", replace);
-    engine.register_fn("replace", |text: &mut ImmutableString, old: char, new: &str| {
-        replace(text, &old.to_string(), new)
-    });
+    engine
+        .register_fn("sleep", move |_: INT| refusal())
+        .register_fn("sleep", move |_: FLOAT| refusal());
+    engine
+        .register_fn("pad", pad)
+        .register_fn("replace", replace);
+    engine.register_fn(
+        "replace",
+        |text: &mut ImmutableString, old: char, new: &str| replace(text, &old.to_string(), new),
+    );
 }
 
 fn check_length(bytes: usize) -> RhaiResult<()> {
@@ -141,9 +186,14 @@ fn check_length(bytes: usize) -> RhaiResult<()> {
 }
 
 fn pad(text: &mut ImmutableString, length: INT, padding: &str) -> RhaiResult<()> {
-    let missing = usize::try_from(length).unwrap_or(0).saturating_sub(text.chars().count());
+    let missing = usize::try_from(length)
+        .unwrap_or(0)
+        .saturating_sub(text.chars().count());
     check_length(missing)?;
-    *text = text.chars().chain(padding.chars().cycle().take(missing)).collect();
+    *text = text
+        .chars()
+        .chain(padding.chars().cycle().take(missing))
+        .collect();
     Ok(())
 }
 

@@ -35,7 +35,12 @@ struct Variable {
 
 impl Variable {
     fn write(&self, value: &Dynamic) {
-        if let Some(mut held) = self.cell.clone().write_lock::<Dynamic>().filter(|_| !self.is_constant) {
+        if let Some(mut held) = self
+            .cell
+            .clone()
+            .write_lock::<Dynamic>()
+            .filter(|_| !self.is_constant)
+        {
             *held = value.clone();
         }
     }
@@ -62,13 +67,24 @@ pub enum Outcome {
 impl Environment {
     /// Runs a `part` of a source on top of `base` and this environment, which must be [`Self::over`]
     /// that base. Returns the next version of this one.
-    pub fn run(&self, base: &Self, part: &Span, folder: &Path, draft: &mut Draft) -> Result<(Self, Outcome)> {
+    pub fn run(
+        &self,
+        base: &Self,
+        part: &Span,
+        folder: &Path,
+        draft: &mut Draft,
+    ) -> Result<(Self, Outcome)> {
         self.restore(base);
         let (mut library, source) = (Library::clone(&self.library), &part.source);
         library.extend(&base.library);
         let ast = library.compile(part, folder)?;
         draft.library = Arc::new(library);
-        draft.cues = base.cues.clone().into_iter().chain(self.cues.clone()).collect();
+        draft.cues = base
+            .cues
+            .clone()
+            .into_iter()
+            .chain(self.cues.clone())
+            .collect();
         let mut scope = Scope::new();
         for (name, variable) in &self.variables {
             if variable.is_constant {
@@ -79,17 +95,22 @@ impl Environment {
         }
         let (mut next, known_files) = (self.clone(), draft.library.imported.len());
         let own: &Arc<Module> = ast.as_ref();
-        next.functions.extend(ast.has_functions().then(|| own.clone()));
+        next.functions
+            .extend(ast.has_functions().then(|| own.clone()));
         let mut global = ENGINE.new_global_runtime_state();
         global.source = Some(source.name.as_str().into());
-        global.lib.extend(base.functions.iter().chain(&next.functions).cloned());
+        global
+            .lib
+            .extend(base.functions.iter().chain(&next.functions).cloned());
         base.imports
             .iter()
             .chain(&self.imports)
             .for_each(|(name, module)| global.push_import(name.clone(), module.clone()));
         let known_imports = global.num_imports();
         let result = draft.while_open(|| {
-            engine::limited(None, || evaluate(&ast, &mut global, &mut scope).map(Outcome::from))
+            engine::limited(None, || {
+                evaluate(&ast, &mut global, &mut scope).map(Outcome::from)
+            })
         });
         let outcome = result.map_err(|error| {
             let variables = scope.iter_raw().map(|(name, ..)| name.to_owned());
@@ -97,7 +118,10 @@ impl Environment {
                 &error,
                 &source.name,
                 &draft.library,
-                &variables.chain(base.names()).chain(next.names()).collect::<Vec<_>>(),
+                &variables
+                    .chain(base.names())
+                    .chain(next.names())
+                    .collect::<Vec<_>>(),
             )
             .or_at(Some(part))
         })?;
@@ -111,7 +135,10 @@ impl Environment {
         next.take_assignments(self, base);
         // Each step of undo has an environment, so code that nothing can call again must not pile up in them.
         // A setting's closure holds what it needs itself.
-        if !draft.new_cues.is_empty() || draft.library.imported.len() > known_files || next.can_call(own) {
+        if !draft.new_cues.is_empty()
+            || draft.library.imported.len() > known_files
+            || next.can_call(own)
+        {
             next.library = draft.library.clone();
         } else {
             next.functions.truncate(self.functions.len());
@@ -122,10 +149,15 @@ impl Environment {
 
     /// Whether `module` has a named function, or a closure that a variable may hold.
     fn can_call(&self, module: &Module) -> bool {
-        let held = LazyCell::new(|| self.variables.values().map(|it| show(&it.value)).collect::<String>());
-        module
-            .iter_script_fn_info()
-            .any(|(_, _, name, ..)| !is_closure(name) || held.contains(name) || held.contains(LEFT_OUT))
+        let held = LazyCell::new(|| {
+            self.variables
+                .values()
+                .map(|it| show(&it.value))
+                .collect::<String>()
+        });
+        module.iter_script_fn_info().any(|(_, _, name, ..)| {
+            !is_closure(name) || held.contains(name) || held.contains(LEFT_OUT)
+        })
     }
 
     /// This environment with the variables of `base` too. As with settings, an assignment here lasts
@@ -133,10 +165,20 @@ impl Environment {
     pub fn over(&self, base: &Self) -> Self {
         let mut next = self.clone();
         let is_own = |variable: &Variable| {
-            variable.inherited.as_ref().is_none_or(|text| *text != show(&variable.value))
+            variable
+                .inherited
+                .as_ref()
+                .is_none_or(|text| *text != show(&variable.value))
         };
-        next.variables.retain(|name, variable| base.variables.contains_key(name) || is_own(variable));
-        for (name, Variable { value, is_constant, .. }) in &base.variables {
+        next.variables
+            .retain(|name, variable| base.variables.contains_key(name) || is_own(variable));
+        for (
+            name,
+            Variable {
+                value, is_constant, ..
+            },
+        ) in &base.variables
+        {
             let (inherited, known) = (Some(show(value)), next.variables.get(name));
             if known.is_none_or(|known| known.inherited != inherited) {
                 let cell = known
@@ -144,7 +186,12 @@ impl Environment {
                     .map_or_else(|| value.clone().into_shared(), |known| known.cell.clone());
                 next.variables.insert(
                     name.clone(),
-                    Variable { cell, value: value.clone(), is_constant: *is_constant, inherited },
+                    Variable {
+                        cell,
+                        value: value.clone(),
+                        is_constant: *is_constant,
+                        inherited,
+                    },
                 );
             }
         }
@@ -167,7 +214,10 @@ impl Environment {
         // The scope lists the newest first, and the newest of a name must win.
         let entries: Vec<(&str, bool, &Dynamic)> = scope.iter_raw().collect();
         for (name, is_constant, cell) in entries.into_iter().rev() {
-            let inherited = self.variables.remove(name).and_then(|known| known.inherited);
+            let inherited = self
+                .variables
+                .remove(name)
+                .and_then(|known| known.inherited);
             self.variables.insert(
                 name.into(),
                 Variable {
@@ -182,9 +232,18 @@ impl Environment {
 
     /// A closure of `base`, such as a cue's, assigns to the cells of `base`. An input's own assignment wins.
     fn take_assignments(&mut self, earlier: &Self, base: &Self) {
-        for (name, variable) in self.variables.iter_mut().filter(|(_, variable)| !variable.is_constant) {
-            let shared = base.variables.get(name).filter(|shared| !shared.is_constant);
-            let Some((shared, before)) = shared.zip(earlier.variables.get(name)) else { continue };
+        for (name, variable) in self
+            .variables
+            .iter_mut()
+            .filter(|(_, variable)| !variable.is_constant)
+        {
+            let shared = base
+                .variables
+                .get(name)
+                .filter(|shared| !shared.is_constant);
+            let Some((shared, before)) = shared.zip(earlier.variables.get(name)) else {
+                continue;
+            };
             let (assigned, before) = (shared.cell.flatten_clone(), show(&before.value));
             if show(&assigned) != before && show(&variable.value) == before {
                 variable.write(&assigned);
@@ -215,11 +274,15 @@ impl Environment {
 
     /// The names of the variables and functions.
     pub fn names(&self) -> impl Iterator<Item = String> {
-        let functions = self
-            .functions
-            .iter()
-            .flat_map(|module| module.iter_script_fn_info().map(|(_, _, name, ..)| name.to_owned()));
-        self.variables.keys().cloned().chain(functions.filter(|name| !is_closure(name)))
+        let functions = self.functions.iter().flat_map(|module| {
+            module
+                .iter_script_fn_info()
+                .map(|(_, _, name, ..)| name.to_owned())
+        });
+        self.variables
+            .keys()
+            .cloned()
+            .chain(functions.filter(|name| !is_closure(name)))
     }
 }
 
@@ -256,12 +319,19 @@ fn show_within(value: &Dynamic, depth: usize, budget: &mut usize) -> String {
     };
     *budget = left;
     let mut list = |parts: &mut dyn Iterator<Item = &Dynamic>| {
-        parts.map(|part| show_within(part, depth, budget)).collect::<Vec<_>>().join(", ")
+        parts
+            .map(|part| show_within(part, depth, budget))
+            .collect::<Vec<_>>()
+            .join(", ")
     };
     if let Some(signal) = value.read_lock::<Signal>() {
         signal.to_string()
     } else if let Some(steps) = value.read_lock::<Steps>() {
-        format!("steps([{}], {})", list(&mut steps.items.iter()), steps.position)
+        format!(
+            "steps([{}], {})",
+            list(&mut steps.items.iter()),
+            steps.position
+        )
     } else if let Some(node) = value.read_lock::<Node>() {
         node.to_string()
     } else if let Some(pointer) = value.read_lock::<FnPtr>() {

@@ -17,16 +17,37 @@ pub fn raise(diagnostic: Diagnostic, position: Position) -> Box<EvalAltResult> {
 }
 
 /// `source` names the text that was running, and `names` are the script's own.
-pub fn explain(error: &EvalAltResult, source: &str, library: &Library, names: &[String]) -> Diagnostic {
+pub fn explain(
+    error: &EvalAltResult,
+    source: &str,
+    library: &Library,
+    names: &[String],
+) -> Diagnostic {
     let span = library.span(source, error.position());
     let diagnostic = match error {
         EvalAltResult::ErrorInFunctionCall(function, inner_source, inner, _) => {
-            let defined_in = library.closure(function).map_or(inner_source, |span| &span.source.name);
-            explain(inner, if defined_in.is_empty() { source } else { defined_in }, library, names)
+            let defined_in = library
+                .closure(function)
+                .map_or(inner_source, |span| &span.source.name);
+            explain(
+                inner,
+                if defined_in.is_empty() {
+                    source
+                } else {
+                    defined_in
+                },
+                library,
+                names,
+            )
         }
-        EvalAltResult::ErrorInModule(inner_source, inner, _) => explain(inner, inner_source, library, names),
+        EvalAltResult::ErrorInModule(inner_source, inner, _) => {
+            explain(inner, inner_source, library, names)
+        }
         EvalAltResult::ErrorRuntime(thrown, _) | EvalAltResult::ErrorTerminated(thrown, _) => {
-            thrown.clone().try_cast().unwrap_or_else(|| Diagnostic::error(shortened(&thrown.to_string())))
+            thrown
+                .clone()
+                .try_cast()
+                .unwrap_or_else(|| Diagnostic::error(shortened(&thrown.to_string())))
         }
         EvalAltResult::ErrorFunctionNotFound(signature, _) => unknown_function(signature, names),
         EvalAltResult::ErrorVariableNotFound(name, _) => unknown_variable(name, names),
@@ -40,7 +61,11 @@ pub fn explain(error: &EvalAltResult, source: &str, library: &Library, names: &[
 }
 
 fn without_position(message: &str) -> String {
-    shortened(message.rsplit_once(" (line ").map_or(message, |(cause, _)| cause))
+    shortened(
+        message
+            .rsplit_once(" (line ")
+            .map_or(message, |(cause, _)| cause),
+    )
 }
 
 fn syntax(cause: &str, span: Option<&Span>) -> Diagnostic {
@@ -59,13 +84,24 @@ fn syntax(cause: &str, span: Option<&Span>) -> Diagnostic {
 
 /// `signature` is as in `widht (setting, i64)`.
 fn unknown_function(signature: &str, names: &[String]) -> Diagnostic {
-    let (name, arguments) =
-        signature.split_once(" (").map_or((signature, ""), |(name, rest)| (name, rest.trim_end_matches(')')));
+    let (name, arguments) = signature
+        .split_once(" (")
+        .map_or((signature, ""), |(name, rest)| {
+            (name, rest.trim_end_matches(')'))
+        });
     let is_method = arguments.starts_with("setting");
-    let mut known: Vec<String> =
-        CALLS.iter().filter(|call| call.is_method == is_method).map(|call| call.name.into()).collect();
+    let mut known: Vec<String> = CALLS
+        .iter()
+        .filter(|call| call.is_method == is_method)
+        .map(|call| call.name.into())
+        .collect();
     if is_method {
-        known.extend(Group::ALL.iter().flat_map(|group| group.params()).map(|param| param.name.into()));
+        known.extend(
+            Group::ALL
+                .iter()
+                .flat_map(|group| group.params())
+                .map(|param| param.name.into()),
+        );
     } else {
         known.extend(
             Group::ALL
@@ -73,7 +109,13 @@ fn unknown_function(signature: &str, names: &[String]) -> Diagnostic {
                 .map(|group| group.call().into())
                 .chain(OPERATORS.iter().map(|operator| operator.name.into())),
         );
-        known.extend(Group::Page.params().iter().map(|param| param.name.into()).chain(names.iter().cloned()));
+        known.extend(
+            Group::Page
+                .params()
+                .iter()
+                .map(|param| param.name.into())
+                .chain(names.iter().cloned()),
+        );
         known.extend(ENGINE.collect_fn_metadata(
             None,
             |function| Some(function.metadata.name.to_string()),
@@ -88,13 +130,16 @@ fn unknown_function(signature: &str, names: &[String]) -> Diagnostic {
         let error = Diagnostic::error(format!("`{name}` does not take ({arguments})"));
         let is_too_long = is_method && arguments.matches(',').count() > MOST_ARGUMENTS;
         return if is_too_long {
-            error.hint(format!("over {MOST_ARGUMENTS} values must go in one list: {name}([a, b, ...])"))
+            error.hint(format!(
+                "over {MOST_ARGUMENTS} values must go in one list: {name}([a, b, ...])"
+            ))
         } else {
             error
         };
     }
     let what = if is_method { "setting" } else { "function" };
-    Diagnostic::error(format!("there is no {what} `{name}`")).suggest(name, known.iter().map(String::as_str))
+    Diagnostic::error(format!("there is no {what} `{name}`"))
+        .suggest(name, known.iter().map(String::as_str))
 }
 
 fn unknown_variable(name: &str, names: &[String]) -> Diagnostic {
@@ -103,6 +148,9 @@ fn unknown_variable(name: &str, names: &[String]) -> Diagnostic {
         "size" => error.hint("a closure can ask for it: |size| size * 2"),
         _ => error
             .hint(format!("a name goes in quotes: \"{name}\""))
-            .suggest(name, names.iter().map(String::as_str).chain(["time", "beat"])),
+            .suggest(
+                name,
+                names.iter().map(String::as_str).chain(["time", "beat"]),
+            ),
     }
 }

@@ -14,12 +14,27 @@ fn feed(name: Name) -> Dynamic {
 }
 
 fn checked(what: &str, number: INT, range: RangeInclusive<u8>) -> RhaiResult<u8> {
-    let fits = u8::try_from(number).ok().filter(|number| range.contains(number));
-    fits.ok_or_else(|| format!("{what} must be {} to {}, not {number}", range.start(), range.end()).into())
+    let fits = u8::try_from(number)
+        .ok()
+        .filter(|number| range.contains(number));
+    fits.ok_or_else(|| {
+        format!(
+            "{what} must be {} to {}, not {number}",
+            range.start(),
+            range.end()
+        )
+        .into()
+    })
 }
 
 fn midi(control: Control, channel: Option<INT>) -> RhaiResult<Dynamic> {
-    Ok(feed(control.feed(channel.map(|channel| checked("a MIDI channel", channel, 1..=16)).transpose()?)))
+    Ok(feed(
+        control.feed(
+            channel
+                .map(|channel| checked("a MIDI channel", channel, 1..=16))
+                .transpose()?,
+        ),
+    ))
 }
 
 fn osc(address: &str, argument: INT) -> RhaiResult<Dynamic> {
@@ -32,16 +47,26 @@ fn osc(address: &str, argument: INT) -> RhaiResult<Dynamic> {
     }
     Ok(feed(feeds::osc(
         address,
-        checked("an OSC argument's number", argument, 0..=feeds::OSC_ARGUMENTS - 1)?,
+        checked(
+            "an OSC argument's number",
+            argument,
+            0..=feeds::OSC_ARGUMENTS - 1,
+        )?,
     )))
 }
 
 pub fn register(engine: &mut Engine) {
     let number = |number: INT| checked("a MIDI number", number, 0..=127);
     engine
-        .register_fn("cc", move |which: INT| midi(Control::Knob(number(which)?), None))
-        .register_fn("cc", move |which: INT, channel: INT| midi(Control::Knob(number(which)?), Some(channel)))
-        .register_fn("note", move |which: INT| midi(Control::Note(number(which)?), None))
+        .register_fn("cc", move |which: INT| {
+            midi(Control::Knob(number(which)?), None)
+        })
+        .register_fn("cc", move |which: INT, channel: INT| {
+            midi(Control::Knob(number(which)?), Some(channel))
+        })
+        .register_fn("note", move |which: INT| {
+            midi(Control::Note(number(which)?), None)
+        })
         .register_fn("note", move |which: INT, channel: INT| {
             midi(Control::Note(number(which)?), Some(channel))
         })

@@ -26,13 +26,20 @@ impl TransitionRequest {
     }
 }
 
-fn with_draft<T>(call: &NativeCallContext, work: impl FnOnce(&mut Draft) -> Result<T>) -> RhaiResult<T> {
-    draft::with_open(|draft| work(draft).map_err(|error| errors::raise(error, call.call_position())))
+fn with_draft<T>(
+    call: &NativeCallContext,
+    work: impl FnOnce(&mut Draft) -> Result<T>,
+) -> RhaiResult<T> {
+    draft::with_open(|draft| {
+        work(draft).map_err(|error| errors::raise(error, call.call_position()))
+    })
 }
 
 fn beats(param: &str, given: &Dynamic) -> Result<Option<f64>> {
     let Some(Signal::Constant(beats)) = signals::to_signal(given) else {
-        return Err(Diagnostic::error(format!("`{param}` takes a plain number of beats")));
+        return Err(Diagnostic::error(format!(
+            "`{param}` takes a plain number of beats"
+        )));
     };
     Node::defaults(Group::Stage)
         .key(param)
@@ -45,7 +52,8 @@ fn define(call: NativeCallContext, name: &str, code: FnPtr) -> RhaiResult<Node> 
     with_draft(&call, |draft| {
         let (node, span) = (
             Node::named(Group::Cue, name),
-            call.call_source().and_then(|source| draft.library.span(source, call.call_position())),
+            call.call_source()
+                .and_then(|source| draft.library.span(source, call.call_position())),
         );
         draft.layer.name(&node, span)?;
         draft.new_cues.insert(name.into(), code);
@@ -61,31 +69,56 @@ fn code_of(call: &NativeCallContext, name: &str, draft: &mut Draft) -> Result<Op
     }
     let error = Diagnostic::error(format!("no cue named {name:?} has code"))
         .hint(format!("cue({name:?}, || {{ ... }}) gives it some"))
-        .suggest(name, draft.cues.keys().chain(draft.new_cues.keys()).map(|known| &**known));
+        .suggest(
+            name,
+            draft
+                .cues
+                .keys()
+                .chain(draft.new_cues.keys())
+                .map(|known| &**known),
+        );
     if draft.lower_layers.is_empty() {
         return Err(error);
     }
-    let span = call.call_source().and_then(|source| draft.library.span(source, call.call_position()));
-    draft.missed_cues.entry(name.into()).or_insert(error.or_at(span.as_ref()).into_warning());
+    let span = call
+        .call_source()
+        .and_then(|source| draft.library.span(source, call.call_position()));
+    draft
+        .missed_cues
+        .entry(name.into())
+        .or_insert(error.or_at(span.as_ref()).into_warning());
     Ok(None)
 }
 
 fn play(call: NativeCallContext, name: &str) -> RhaiResult<()> {
-    let (code, library) =
-        with_draft(&call, |draft| Ok((code_of(&call, name, draft)?, draft.library.clone())))?;
+    let (code, library) = with_draft(&call, |draft| {
+        Ok((code_of(&call, name, draft)?, draft.library.clone()))
+    })?;
     let Some(code) = code else { return Ok(()) };
     // Its calls are then traced to the file that it stands in, and name their files from there.
     let mut global = call.global_runtime_state().clone();
     global.lib.insert_many(0, library.imported.iter().cloned());
-    global.source =
-        library.closure(code.fn_name()).map(|span| span.source.name.as_str().into()).or(global.source);
+    global.source = library
+        .closure(code.fn_name())
+        .map(|span| span.source.name.as_str().into())
+        .or(global.source);
     global.level += 1;
-    let context =
-        NativeCallContext::new_with_all_fields(&ENGINE, code.fn_name(), None, &global, Position::NONE);
+    let context = NativeCallContext::new_with_all_fields(
+        &ENGINE,
+        code.fn_name(),
+        None,
+        &global,
+        Position::NONE,
+    );
     let source = global.source.clone().unwrap_or_default();
     code.call_raw(&context, None, [])
         .map(drop)
-        .map_err(|error| errors::raise(errors::explain(&error, &source, &library, &[]), call.call_position()))
+        .map_err(|error| {
+            errors::raise(
+                errors::explain(&error, &source, &library, &[]),
+                call.call_position(),
+            )
+        })
 }
 
 pub fn register(engine: &mut Engine) {
@@ -94,12 +127,18 @@ pub fn register(engine: &mut Engine) {
         .register_fn("cue", define)
         .register_fn("play", play)
         .register_fn("wait", |call: Call, until: &str| {
-            with_draft(&call, |draft| Wait::parse(until).map(|wait| draft.manner.wait = Some(wait)))
+            with_draft(&call, |draft| {
+                Wait::parse(until).map(|wait| draft.manner.wait = Some(wait))
+            })
         })
         .register_fn("glide", |call: Call, given: Dynamic| {
-            with_draft(&call, |draft| beats("glide", &given).map(|beats| draft.manner.glide = beats))
+            with_draft(&call, |draft| {
+                beats("glide", &given).map(|beats| draft.manner.glide = beats)
+            })
         })
         .register_fn("dissolve", |call: Call, given: Dynamic| {
-            with_draft(&call, |draft| beats("dissolve", &given).map(|beats| draft.manner.dissolve = beats))
+            with_draft(&call, |draft| {
+                beats("dissolve", &given).map(|beats| draft.manner.dissolve = beats)
+            })
         });
 }

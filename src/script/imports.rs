@@ -33,24 +33,29 @@ impl ModuleResolver for Resolver {
                 )
             };
             draft.files.insert(path.clone());
-            let source = read_source(&path, MAX_SOURCE_BYTES).map_err(|error| fail(error.summary()))?;
+            let source =
+                read_source(&path, MAX_SOURCE_BYTES).map_err(|error| fail(error.summary()))?;
             let identity = path.canonicalize().unwrap_or(path.clone());
             if draft.importing.contains(&identity) || draft.importing.len() >= MAX_DEPTH {
-                return Err(fail(format!("it imports itself, or imports nest more than {MAX_DEPTH} deep")));
+                return Err(fail(format!(
+                    "it imports itself, or imports nest more than {MAX_DEPTH} deep"
+                )));
             }
             let library = Arc::make_mut(&mut draft.library);
             let ast = library
                 .compile(&Span::whole(&source), path.parent().unwrap_or(&path))
                 .inspect_err(|_| crate::assets::archive::forget(&path))
                 .map_err(|error| errors::raise(error, position))?;
-            library.imported.push(AsRef::<Arc<Module>>::as_ref(&ast).clone());
+            library
+                .imported
+                .push(AsRef::<Arc<Module>>::as_ref(&ast).clone());
             draft.importing.push(identity);
             Ok((ast, source))
         })?;
         let module = Module::eval_ast_as_new(Scope::new(), &ast, engine);
         draft::with_open(|draft| Ok(draft.importing.pop()))?;
-        module
-            .map(Arc::new)
-            .map_err(|error| EvalAltResult::ErrorInModule(source.name.clone(), error, position).into())
+        module.map(Arc::new).map_err(|error| {
+            EvalAltResult::ErrorInModule(source.name.clone(), error, position).into()
+        })
     }
 }

@@ -23,16 +23,17 @@ pub struct Token<'a> {
 }
 
 pub const KEYWORDS: &[&str] = &[
-    "let", "const", "fn", "private", "if", "else", "switch", "for", "in", "while", "loop", "do", "until",
-    "break", "continue", "return", "throw", "try", "catch", "import", "export", "as", "true", "false",
-    "this",
+    "let", "const", "fn", "private", "if", "else", "switch", "for", "in", "while", "loop", "do",
+    "until", "break", "continue", "return", "throw", "try", "catch", "import", "export", "as",
+    "true", "false", "this",
 ];
 
 pub fn tokens(source: &str) -> impl Iterator<Item = Token<'_>> {
     let mut start = 0;
     std::iter::from_fn(move || {
         let rest = &source[start..];
-        let run = |goes_on: fn(char) -> bool| Some(rest.find(|c| !goes_on(c)).unwrap_or(rest.len()));
+        let run =
+            |goes_on: fn(char) -> bool| Some(rest.find(|c| !goes_on(c)).unwrap_or(rest.len()));
         let (kind, length) = match rest.chars().next()? {
             '/' if rest.starts_with("//") => (TokenKind::Comment, run(|c| c != '\n')),
             '/' if rest.starts_with("/*") => (TokenKind::Comment, block_comment_length(rest)),
@@ -42,8 +43,12 @@ pub fn tokens(source: &str) -> impl Iterator<Item = Token<'_>> {
             c if c.is_whitespace() => (TokenKind::Space, run(char::is_whitespace)),
             c => (TokenKind::Symbol, Some(c.len_utf8())),
         };
-        let token =
-            Token { kind, text: &rest[..length.unwrap_or(rest.len())], start, is_open: length.is_none() };
+        let token = Token {
+            kind,
+            text: &rest[..length.unwrap_or(rest.len())],
+            start,
+            is_open: length.is_none(),
+        };
         start += token.text.len();
         Some(token)
     })
@@ -60,7 +65,9 @@ fn is_word_part(c: char) -> bool {
 
 fn number_length(rest: &str) -> usize {
     let is_decimal_point = |at: usize| {
-        rest[at..].strip_prefix('.').is_some_and(|after| after.starts_with(|c: char| c.is_ascii_digit()))
+        rest[at..]
+            .strip_prefix('.')
+            .is_some_and(|after| after.starts_with(|c: char| c.is_ascii_digit()))
     };
     rest.char_indices()
         .find(|&(at, c)| !is_word_part(c) && !is_decimal_point(at))
@@ -74,7 +81,10 @@ fn string_length(rest: &str, quote: char) -> Option<usize> {
         escaped = c == '\\' && !was_escaped && quote != '`';
         c == quote && !was_escaped
     };
-    rest.char_indices().skip(1).find(is_end).map(|(at, _)| at + 1)
+    rest.char_indices()
+        .skip(1)
+        .find(is_end)
+        .map(|(at, _)| at + 1)
 }
 
 /// Block comments nest.
@@ -110,7 +120,11 @@ pub fn needs_more(source: &str) -> bool {
     let ends_open = code_tokens(source)
         .last()
         .is_some_and(|last| last.kind == TokenKind::Symbol && ".,+-*/=".contains(last.text));
-    ends_open || code_tokens(source).map(|token| token.nesting()).sum::<i32>() > 0
+    ends_open
+        || code_tokens(source)
+            .map(|token| token.nesting())
+            .sum::<i32>()
+            > 0
 }
 
 /// A line of a script that ends one part and starts the next. Parts run one after another, as
@@ -136,7 +150,9 @@ pub fn closure_length(source: &str) -> usize {
         bars += usize::from(token.text == "|");
         depth < 0 || (depth == 0 && bars >= 2 && matches!(token.text, "," | ";"))
     };
-    code_tokens(source).find(ends_it).map_or(source.len(), |token| token.start)
+    code_tokens(source)
+        .find(ends_it)
+        .map_or(source.len(), |token| token.start)
 }
 
 /// A string literal that holds `text`. Rhai's escapes are not Rust's, so each awkward character goes by its number.
@@ -158,7 +174,15 @@ mod tests {
         for open in ["fn f() {", "brush(\"a\").", "[1,", "/* /* */", "`a"] {
             assert!(needs_more(open), "{open}");
         }
-        for done in ["brush(\"(\")", "1 // (", "f(\"a", "x)", "'{'", "\"\\\"(\"", ""] {
+        for done in [
+            "brush(\"(\")",
+            "1 // (",
+            "f(\"a",
+            "x)",
+            "'{'",
+            "\"\\\"(\"",
+            "",
+        ] {
             assert!(!needs_more(done), "{done}");
         }
     }
@@ -166,6 +190,9 @@ mod tests {
     #[test]
     fn finds_the_end_of_a_closure() {
         let text = "|a, b| min(a, b) + \")\".len(), 15)";
-        assert_eq!(&text[..closure_length(text)], "|a, b| min(a, b) + \")\".len()");
+        assert_eq!(
+            &text[..closure_length(text)],
+            "|a, b| min(a, b) + \")\".len()"
+        );
     }
 }

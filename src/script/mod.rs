@@ -32,7 +32,9 @@ pub const STACK_BYTES: usize = 256 << 20;
 /// Does `work` on a thread with that much stack, and waits for it.
 pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        let thread = std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, work);
         thread
             .expect("a thread can be started")
             .join()

@@ -32,40 +32,80 @@ pub fn build(
     previous: &Scene,
     laid: &[Arc<PlacedSketch>],
 ) -> Result<Built, Errors> {
-    typed.environment.over(&files.environment).restore(&files.environment);
+    typed
+        .environment
+        .over(&files.environment)
+        .restore(&files.environment);
     let mut console = typed.layer.clone();
-    typed.yielding(files).for_each(|key| drop(console.settings.remove(key)));
-    let (sketched, look) = with_sketches(files, typed, &mut console).map_err(|error| vec![error])?;
+    typed
+        .yielding(files)
+        .for_each(|key| drop(console.settings.remove(key)));
+    let (sketched, look) =
+        with_sketches(files, typed, &mut console).map_err(|error| vec![error])?;
     let layers = stack(&sketched, files, &console);
     // A closure that fails at time 0 is reported by the frames, if it still fails then.
     let ignored = RefCell::default();
     let start = Moment::new(0.0, &ignored);
     let (mut present, mut warnings) = (Vec::new(), files.warnings.clone());
     for name in look.defined_names(Group::Object) {
-        if let Some((model, slips)) = models.get(name, &look, start).map_err(|error| vec![error])? {
-            warnings
-                .extend(slips.iter().filter(|slip| !warnings.contains(*slip)).cloned().collect::<Errors>());
+        if let Some((model, slips)) = models
+            .get(name, &look, start)
+            .map_err(|error| vec![error])?
+        {
+            warnings.extend(
+                slips
+                    .iter()
+                    .filter(|slip| !warnings.contains(*slip))
+                    .cloned()
+                    .collect::<Errors>(),
+            );
             present.push((name.clone(), model));
         }
     }
-    let look = if files.uses_demo { without_idle_framing(look, &layers, &present)? } else { look };
-    let look = look.offering(present.iter().flat_map(|(name, model)| model.offers(name)).collect());
-    let check = |layers: &[&Layer]| {
-        layers.iter().flat_map(|layer| look::check_names(layer, &look)).collect::<Errors>()
+    let look = if files.uses_demo {
+        without_idle_framing(look, &layers, &present)?
+    } else {
+        look
     };
-    let (written, saved) = files.layers.split_at(files.layers.len() - files.saved_layers);
+    let look = look.offering(
+        present
+            .iter()
+            .flat_map(|(name, model)| model.offers(name))
+            .collect(),
+    );
+    let check = |layers: &[&Layer]| {
+        layers
+            .iter()
+            .flat_map(|layer| look::check_names(layer, &look))
+            .collect::<Errors>()
+    };
+    let (written, saved) = files
+        .layers
+        .split_at(files.layers.len() - files.saved_layers);
     let consoles: Vec<&Layer> = saved.iter().chain([&console]).collect();
     let (errors, unknown_names) = (check(&written.iter().collect::<Vec<_>>()), check(&consoles));
     if !errors.is_empty() {
         return Err(errors);
     }
     let brushes = typed.pad.book.sketches.iter().flat_map(|sketch| {
-        [&sketch.brush].into_iter().chain(sketch.kind.is_on_lines().then_some(&sketch.name))
+        [&sketch.brush]
+            .into_iter()
+            .chain(sketch.kind.is_on_lines().then_some(&sketch.name))
     });
-    let drawn_with: Vec<Node> = brushes.map(|name| Node::named(Group::Brush, name)).collect();
-    let unused =
-        written.iter().chain(consoles).flat_map(|layer| look::unused_names(layer, &layers, &drawn_with));
-    warnings.extend(unknown_names.iter().cloned().map(Diagnostic::into_warning).chain(unused));
+    let drawn_with: Vec<Node> = brushes
+        .map(|name| Node::named(Group::Brush, name))
+        .collect();
+    let unused = written
+        .iter()
+        .chain(consoles)
+        .flat_map(|layer| look::unused_names(layer, &layers, &drawn_with));
+    warnings.extend(
+        unknown_names
+            .iter()
+            .cloned()
+            .map(Diagnostic::into_warning)
+            .chain(unused),
+    );
     warnings.extend(cue_keys::conflicts(&look));
     let pictures = album.named_in(&look).map_err(|error| vec![error])?;
     let fittings = storeroom.named_in(&look).map_err(|error| vec![error])?;
@@ -87,12 +127,24 @@ pub fn build(
         fade: None,
     });
     warnings.extend(fittings::check(&show).map_err(|error| vec![error])?);
-    Ok(Built { show, unknown_names, warnings })
+    Ok(Built {
+        show,
+        unknown_names,
+        warnings,
+    })
 }
 
 /// From the lowest up. `sketched` is what the sketches define, and the lines that they claim.
-fn stack<'a>([defined, claims]: &'a [Layer; 2], files: &'a Files, console: &'a Layer) -> Vec<&'a Layer> {
-    [built_in_style(), defined].into_iter().chain(&files.layers).chain([claims, console]).collect()
+fn stack<'a>(
+    [defined, claims]: &'a [Layer; 2],
+    files: &'a Files,
+    console: &'a Layer,
+) -> Vec<&'a Layer> {
+    [built_in_style(), defined]
+        .into_iter()
+        .chain(&files.layers)
+        .chain([claims, console])
+        .collect()
 }
 
 /// The sketches' layers, and the look. Those for lines depend on the look without them.
@@ -101,8 +153,13 @@ fn with_sketches(
     typed: &Typed,
     console: &mut Layer,
 ) -> Result<([Layer; 2], Look), Diagnostic> {
-    let (book, mut sketched) =
-        (&typed.pad.book, [layers::defined(&typed.pad, &files.layers)?, Layer::default()]);
+    let (book, mut sketched) = (
+        &typed.pad.book,
+        [
+            layers::defined(&typed.pad, &files.layers)?,
+            Layer::default(),
+        ],
+    );
     if book.sketches.iter().any(|sketch| sketch.kind.is_on_lines()) {
         let look = Look::new(&stack(&sketched, files, console))?;
         layers::add_examples(&mut sketched[0], book, &look);
@@ -119,15 +176,22 @@ fn without_idle_framing(
     present: &[(Name, Arc<Model>)],
 ) -> Result<Look, Errors> {
     let mut demo = layers[2].clone();
-    if present.iter().any(|(name, _)| demo.named.contains_key(&Node::named(Group::Object, name))) {
+    if present
+        .iter()
+        .any(|(name, _)| demo.named.contains_key(&Node::named(Group::Object, name)))
+    {
         return Ok(look);
     }
-    demo.settings.retain(|key, _| key.node.group != Group::Camera || key.param().name == "orbit");
+    demo.settings
+        .retain(|key, _| key.node.group != Group::Camera || key.param().name == "orbit");
     Look::new(&[&layers[..2], &[&demo], &layers[3..]].concat()).map_err(|error| vec![error])
 }
 
 /// Runs new closures once, so that most mistakes are refused instead of showing up in a frame.
-pub fn try_closures<'a>(settings: impl Iterator<Item = &'a Setting>, now: f64) -> Result<(), Errors> {
+pub fn try_closures<'a>(
+    settings: impl Iterator<Item = &'a Setting>,
+    now: f64,
+) -> Result<(), Errors> {
     let faults = RefCell::default();
     let moment = Moment::new(now, &faults);
     for setting in settings {
@@ -137,5 +201,7 @@ pub fn try_closures<'a>(settings: impl Iterator<Item = &'a Setting>, now: f64) -
             _ => {}
         }
     }
-    Some(faults.take()).filter(|faults| !faults.is_empty()).map_or(Ok(()), Err)
+    Some(faults.take())
+        .filter(|faults| !faults.is_empty())
+        .map_or(Ok(()), Err)
 }

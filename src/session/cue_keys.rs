@@ -4,8 +4,11 @@ use crate::base::diagnostic::Diagnostic;
 use crate::engine::look::{Group, Look, Node};
 
 /// The window's keys for when a show goes wrong, with what they do. No cue can take them.
-const SAFETY_KEYS: [(&str, &str); 3] =
-    [("B", "the blackout"), ("Z", "freezing"), ("G", "going back to the last good look")];
+const SAFETY_KEYS: [(&str, &str); 3] = [
+    ("B", "the blackout"),
+    ("Z", "freezing"),
+    ("G", "going back to the last good look"),
+];
 
 /// The window's other keys while the left button navigates. A cue takes the place of these.
 const OTHER_KEYS: [(&str, &str); 15] = [
@@ -27,7 +30,9 @@ const OTHER_KEYS: [(&str, &str); 15] = [
 ];
 
 fn find(keys: &[(&'static str, &'static str)], key: &str) -> Option<(&'static str, &'static str)> {
-    keys.iter().copied().find(|(known, _)| known.eq_ignore_ascii_case(key))
+    keys.iter()
+        .copied()
+        .find(|(known, _)| known.eq_ignore_ascii_case(key))
 }
 
 /// Whether `key` keeps its own meaning in the window, even if a cue has it.
@@ -40,16 +45,24 @@ pub fn conflicts(look: &Look) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     for name in look.defined_names(Group::Cue) {
         let setting = look.setting(&Node::named(Group::Cue, name).key("key"));
-        let Some(key) = setting.value.text() else { continue };
+        let Some(key) = setting.value.text() else {
+            continue;
+        };
         let message = if let Some((key, purpose)) = find(&SAFETY_KEYS, key) {
-            format!("in the window {key} stays the key for {purpose}, so the cue {name:?} needs Alt+{key}")
+            format!(
+                "in the window {key} stays the key for {purpose}, so the cue {name:?} needs Alt+{key}"
+            )
         } else if let Some((key, purpose)) = find(&OTHER_KEYS, key) {
-            format!("in the window {key} now plays the cue {name:?}, and is no longer the key for {purpose}")
+            format!(
+                "in the window {key} now plays the cue {name:?}, and is no longer the key for {purpose}"
+            )
         } else {
             continue;
         };
         warnings.push(
-            Diagnostic::warning(message).or_at(setting.span.as_ref()).hint("the digits are free for cues"),
+            Diagnostic::warning(message)
+                .or_at(setting.span.as_ref())
+                .hint("the digits are free for cues"),
         );
     }
     warnings

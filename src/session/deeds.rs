@@ -37,9 +37,11 @@ impl Session {
         self.manner = Default::default();
         let result = match deed {
             // What is drawn on a copy is drawn on them all.
-            SessionCommand::Sketch(Edit::Draw { on, kind, part }) => {
-                self.sketch(Edit::Draw { on: before.scene.origin_of(&on).clone(), kind, part })
-            }
+            SessionCommand::Sketch(Edit::Draw { on, kind, part }) => self.sketch(Edit::Draw {
+                on: before.scene.origin_of(&on).clone(),
+                kind,
+                part,
+            }),
             SessionCommand::Load if self.is_starting => self.start(),
             SessionCommand::Load => self.reload(now),
             SessionCommand::Input(code) => self.evaluate(&code, now),
@@ -81,11 +83,19 @@ impl Session {
 
     /// What has been drawn since stays.
     fn back(&mut self) -> Result<Report, Errors> {
-        let (files, typed) =
-            self.last_good.clone().ok_or_else(|| vec![Diagnostic::error("there is no earlier look")])?;
+        let (files, typed) = self
+            .last_good
+            .clone()
+            .ok_or_else(|| vec![Diagnostic::error("there is no earlier look")])?;
         let before = self.typed.clone();
-        let warnings =
-            self.swap(files, Typed { pad: before.pad.clone(), last_step: ":back".into(), ..typed })?;
+        let warnings = self.swap(
+            files,
+            Typed {
+                pad: before.pad.clone(),
+                last_step: ":back".into(),
+                ..typed
+            },
+        )?;
         self.keep_for_undo(before);
         self.approved = None;
         Ok(Report {
@@ -96,7 +106,11 @@ impl Session {
 
     /// The stage's settings, with what the last deed asked for itself.
     pub fn manner(&self, now: f64) -> Stage {
-        let stage: Stage = self.built.show.look.read(None, Moment::new(now, &RefCell::default()));
+        let stage: Stage = self
+            .built
+            .show
+            .look
+            .read(None, Moment::new(now, &RefCell::default()));
         Stage {
             wait: self.manner.wait.unwrap_or(stage.wait),
             glide: self.manner.glide.unwrap_or(stage.glide),
@@ -114,7 +128,11 @@ impl Session {
 
     /// Plays each cue aside, since a mistake in one would otherwise wait for the show. Nothing changes.
     pub fn faults_in_cues(&mut self) -> Errors {
-        let faults = self.cue_shows().into_iter().filter_map(Result::err).flatten();
+        let faults = self
+            .cue_shows()
+            .into_iter()
+            .filter_map(Result::err)
+            .flatten();
         faults.map(Diagnostic::into_warning).collect()
     }
 }

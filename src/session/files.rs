@@ -35,16 +35,28 @@ fn is_script(path: &Path) -> bool {
 
 impl Inputs {
     pub(super) fn without_scripts(&self) -> Self {
-        Self { files: self.files.iter().filter(|path| !is_script(path)).cloned().collect(), code: Vec::new() }
+        Self {
+            files: self
+                .files
+                .iter()
+                .filter(|path| !is_script(path))
+                .cloned()
+                .collect(),
+            code: Vec::new(),
+        }
     }
 
     /// The take that is to be replayed, if that is what was given.
     pub fn take(&self) -> Result<Option<&Path>> {
-        match self.files.iter().find(|path| import::extension(path) == "take") {
-            Some(take) if self.files.len() > 1 || !self.code.is_empty() => {
-                Err(Diagnostic::error("a take holds its own files and code, so it must be given alone")
-                    .in_file(take))
-            }
+        match self
+            .files
+            .iter()
+            .find(|path| import::extension(path) == "take")
+        {
+            Some(take) if self.files.len() > 1 || !self.code.is_empty() => Err(Diagnostic::error(
+                "a take holds its own files and code, so it must be given alone",
+            )
+            .in_file(take)),
             take => Ok(take.map(PathBuf::as_path)),
         }
     }
@@ -54,22 +66,33 @@ impl Inputs {
         for path in &self.files {
             let extension = import::extension(path);
             if extension == "take" {
-                return Err(Diagnostic::error("a take can only be played or rendered").in_file(path));
+                return Err(
+                    Diagnostic::error("a take can only be played or rendered").in_file(path)
+                );
             }
             if !matches!(extension.as_str(), "ron" | "rhai")
                 && !import::EXTENSIONS.contains(&extension.as_str())
             {
-                let error = Diagnostic::error("its extension does not say what it is").in_file(path);
+                let error =
+                    Diagnostic::error("its extension does not say what it is").in_file(path);
                 let error = error
                     .hint("give a scene (.ron), a script (.rhai) or a model (.obj, .ply, .stl, .gltf, .glb)");
                 return Err(error.suggest(
                     &path.to_string_lossy(),
-                    ["render", "check", "send", "new", "bench", "restore", "finish"],
+                    [
+                        "render", "check", "send", "new", "bench", "restore", "finish",
+                    ],
                 ));
             }
-            if path.to_string_lossy().to_lowercase().ends_with(".sketches.ron") {
+            if path
+                .to_string_lossy()
+                .to_lowercase()
+                .ends_with(".sketches.ron")
+            {
                 let error = Diagnostic::error("this holds sketches, and is no scene").in_file(path);
-                return Err(error.hint("give the file that they were drawn on, and they open with it"));
+                return Err(
+                    error.hint("give the file that they were drawn on, and they open with it")
+                );
             }
             if let Err(error) = path.metadata()
                 && !import::is_sequence(path)
@@ -100,18 +123,39 @@ impl Files {
         let (mut scene, mut scripts) = (Draft::default(), Draft::default());
         let mut files = Self::default();
         let result = files.run_inputs(inputs, &mut scene, &mut scripts);
-        read.extend(inputs.files.iter().chain(&scene.files).chain(&scripts.files).cloned());
+        read.extend(
+            inputs
+                .files
+                .iter()
+                .chain(&scene.files)
+                .chain(&scripts.files)
+                .cloned(),
+        );
         result?;
         files.manner = scripts.manner.over(scene.manner);
         files.saved_layers = scripts.lower_layers.len();
-        files.warnings = scene.missed_cues.into_values().chain(scripts.missed_cues.into_values()).collect();
+        files.warnings = scene
+            .missed_cues
+            .into_values()
+            .chain(scripts.missed_cues.into_values())
+            .collect();
         let printed = [scene.printed, scripts.printed].concat();
-        files.layers =
-            [scene.lower_layers, vec![scene.layer], scripts.lower_layers, vec![scripts.layer]].concat();
+        files.layers = [
+            scene.lower_layers,
+            vec![scene.layer],
+            scripts.lower_layers,
+            vec![scripts.layer],
+        ]
+        .concat();
         let written = files.layers.len() - files.saved_layers;
-        files.layers.insert(written, calibration::load(inputs, read)?);
-        let has_objects =
-            files.layers.iter().flat_map(Layer::defined).any(|node| node.group == Group::Object);
+        files
+            .layers
+            .insert(written, calibration::load(inputs, read)?);
+        let has_objects = files
+            .layers
+            .iter()
+            .flat_map(Layer::defined)
+            .any(|node| node.group == Group::Object);
         // A script that has nothing to draw is tried out on the demo.
         files.uses_demo =
             scripts.wants_demo || (!has_objects && inputs.files.iter().all(|path| is_script(path)));
@@ -121,14 +165,20 @@ impl Files {
         Ok((files, printed))
     }
 
-    fn run_inputs(&mut self, inputs: &Inputs, scene: &mut Draft, scripts: &mut Draft) -> Result<()> {
+    fn run_inputs(
+        &mut self,
+        inputs: &Inputs,
+        scene: &mut Draft,
+        scripts: &mut Draft,
+    ) -> Result<()> {
         for path in inputs.files.iter().filter(|path| !is_script(path)) {
             if import::extension(path) != "ron" {
                 add_model(&mut scene.layer, path)?;
                 continue;
             }
-            let parse =
-                |source: &Arc<Source>| Ok((source.clone(), scene_file::parse(source, folder_of(path))?));
+            let parse = |source: &Arc<Source>| {
+                Ok((source.clone(), scene_file::parse(source, folder_of(path))?))
+            };
             let (source, file) = read_source_with(path, MAX_SOURCE_BYTES, parse)?;
             scene.layer.settings.extend(file.layer.settings);
             scene.layer.named.extend(file.layer.named);
@@ -150,24 +200,37 @@ impl Files {
             return Err(Diagnostic::error("only .rhai files are read as scripts").in_file(path));
         }
         draft.files.insert(path.into());
-        read_source_with(path, MAX_SOURCE_BYTES, |source| self.run(source, folder_of(path), draft))
+        read_source_with(path, MAX_SOURCE_BYTES, |source| {
+            self.run(source, folder_of(path), draft)
+        })
     }
 
     fn run(&mut self, source: &Arc<Source>, folder: &Path, draft: &mut Draft) -> Result<()> {
         for part in lexer::parts(&source.text) {
-            self.environment =
-                self.environment.run(&Environment::default(), &Span::new(source, part), folder, draft)?.0;
+            self.environment = self
+                .environment
+                .run(
+                    &Environment::default(),
+                    &Span::new(source, part),
+                    folder,
+                    draft,
+                )?
+                .0;
         }
         Ok(())
     }
 
     pub fn setting(&self, key: &Key) -> Option<&Setting> {
-        self.layers.iter().rev().find_map(|layer| layer.settings.get(key))
+        self.layers
+            .iter()
+            .rev()
+            .find_map(|layer| layer.settings.get(key))
     }
 
     /// The settings that have a new value. One that was removed does not count.
     pub fn changes_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = Key> + 'a {
-        let text = |files: &Self, key: &Key| files.setting(key).map(|setting| setting.value.to_string());
+        let text =
+            |files: &Self, key: &Key| files.setting(key).map(|setting| setting.value.to_string());
         self.layers
             .iter()
             .flat_map(|layer| layer.settings.keys())
@@ -190,14 +253,26 @@ fn add_model(layer: &mut Layer, path: &Path) -> Result<()> {
         }
         node = Node::named(Group::Object, &format!("{stem}-{number}"));
     }
-    layer.name(&node, None).map_err(|error| error.in_file(path))?;
-    layer.insert(node.key("model"), Setting { value: Value::File(path.into()), span: None });
+    layer
+        .name(&node, None)
+        .map_err(|error| error.in_file(path))?;
+    layer.insert(
+        node.key("model"),
+        Setting {
+            value: Value::File(path.into()),
+            span: None,
+        },
+    );
     Ok(())
 }
 
 fn demo() -> Result<Layer> {
     let mut draft = Draft::default();
     draft.layer = scene_file::parse(&Source::new("<demo scene>", DEMO_SCENE), Path::new(""))?.layer;
-    Files::default().run(&Source::new("<demo script>", DEMO_SCRIPT), Path::new(""), &mut draft)?;
+    Files::default().run(
+        &Source::new("<demo script>", DEMO_SCRIPT),
+        Path::new(""),
+        &mut draft,
+    )?;
     Ok(draft.layer)
 }

@@ -35,14 +35,22 @@ pub struct Storeroom {
 fn read_wall(path: &Path) -> Result<Wall> {
     let geometry = import::read(path, &mut Reading::default())?.at_rest();
     Wall::new(Mesh::new(geometry, MeshOptions::default())).ok_or_else(|| {
-        let error = Diagnostic::error("seen from +Z this model has no area, so it cannot be a screen");
-        error.in_file(path).hint("export it with Y up, and facing +Z")
+        let error =
+            Diagnostic::error("seen from +Z this model has no area, so it cannot be a screen");
+        error
+            .in_file(path)
+            .hint("export it with Y up, and facing +Z")
     })
 }
 
 impl<T> Rack<T> {
     fn new(group: Group, param: &str, read: fn(&Path) -> Result<T>) -> Self {
-        Self { key: Node::defaults(group).key(param), read, loaded: BTreeMap::new(), failed: BTreeSet::new() }
+        Self {
+            key: Node::defaults(group).key(param),
+            read,
+            loaded: BTreeMap::new(),
+            failed: BTreeSet::new(),
+        }
     }
 
     fn load(&mut self, path: &Path) -> Result<()> {
@@ -53,27 +61,40 @@ impl<T> Rack<T> {
 
     fn named_in(&mut self, look: &Look) -> Result<Option<Arc<T>>> {
         let setting = look.setting(&self.key);
-        let Value::File(path) = &setting.value else { return Ok(None) };
+        let Value::File(path) = &setting.value else {
+            return Ok(None);
+        };
         if !self.loaded.contains_key(path) {
-            let loaded = self.load(path).inspect_err(|_| _ = self.failed.insert(path.clone()));
+            let loaded = self
+                .load(path)
+                .inspect_err(|_| _ = self.failed.insert(path.clone()));
             loaded.map_err(|error| error.blamed_on(setting.span.as_ref()))?;
         }
         Ok(Some(self.loaded[path].1.clone()))
     }
 
     fn refresh(&mut self) -> Vec<Diagnostic> {
-        let stale = self.loaded.iter().filter(|(path, (stamp, _))| FileStamp::of(path) != *stamp);
+        let stale = self
+            .loaded
+            .iter()
+            .filter(|(path, (stamp, _))| FileStamp::of(path) != *stamp);
         let stale: Vec<PathBuf> = stale.map(|(path, _)| path.clone()).collect();
-        stale.iter().filter_map(|path| self.load(path).err()).collect()
+        stale
+            .iter()
+            .filter_map(|path| self.load(path).err())
+            .collect()
     }
 
     fn keep_only(&mut self, used: Option<&Arc<T>>) {
-        self.loaded.retain(|_, (_, item)| used.is_some_and(|used| Arc::ptr_eq(used, item)));
+        self.loaded
+            .retain(|_, (_, item)| used.is_some_and(|used| Arc::ptr_eq(used, item)));
         self.failed.clear();
     }
 
     fn stamps(&self) -> impl Iterator<Item = (PathBuf, Option<FileStamp>)> {
-        self.loaded.iter().map(|(path, (stamp, _))| (path.clone(), *stamp))
+        self.loaded
+            .iter()
+            .map(|(path, (stamp, _))| (path.clone(), *stamp))
     }
 
     fn files(&self) -> impl Iterator<Item = PathBuf> {
@@ -93,7 +114,10 @@ impl Default for Storeroom {
 
 impl Storeroom {
     pub fn named_in(&mut self, look: &Look) -> Result<ProjectionAssets> {
-        Ok(ProjectionAssets { wall: self.walls.named_in(look)?, warp: self.warps.named_in(look)? })
+        Ok(ProjectionAssets {
+            wall: self.walls.named_in(look)?,
+            warp: self.warps.named_in(look)?,
+        })
     }
 
     pub fn track_in(&mut self, look: &Look) -> Result<Option<Arc<SoundTrack>>> {
@@ -102,10 +126,20 @@ impl Storeroom {
 
     /// Reads again those whose files changed. One that fails stays as it last was.
     pub fn refresh(&mut self) -> Vec<Diagnostic> {
-        [self.walls.refresh(), self.warps.refresh(), self.tracks.refresh()].concat()
+        [
+            self.walls.refresh(),
+            self.warps.refresh(),
+            self.tracks.refresh(),
+        ]
+        .concat()
     }
 
-    pub fn keep_only(&mut self, Show { fittings, track, .. }: &Show) {
+    pub fn keep_only(
+        &mut self,
+        Show {
+            fittings, track, ..
+        }: &Show,
+    ) {
         self.tracks.keep_only(track.as_ref());
         self.walls.keep_only(fittings.wall.as_ref());
         self.warps.keep_only(fittings.warp.as_ref());
@@ -113,11 +147,17 @@ impl Storeroom {
 
     /// The loaded files, each with the stamp that it had when it was read.
     pub fn stamps(&self) -> impl Iterator<Item = (PathBuf, Option<FileStamp>)> {
-        self.walls.stamps().chain(self.warps.stamps()).chain(self.tracks.stamps())
+        self.walls
+            .stamps()
+            .chain(self.warps.stamps())
+            .chain(self.tracks.stamps())
     }
 
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        self.walls.files().chain(self.warps.files()).chain(self.tracks.files())
+        self.walls
+            .files()
+            .chain(self.warps.files())
+            .chain(self.tracks.files())
     }
 }
 
@@ -125,15 +165,22 @@ impl Storeroom {
 /// moves may come right, and is left to the frames.
 pub fn check(show: &Show) -> Result<Option<Diagnostic>> {
     let (ignored, node) = (RefCell::default(), Node::defaults(Group::Screen));
-    let (start, request) = (Moment::new(0.0, &ignored), Request::of_film(show, 0, 1.0, [1, 1]));
+    let (start, request) = (
+        Moment::new(0.0, &ignored),
+        Request::of_film(show, 0, 1.0, [1, 1]),
+    );
     let (seating, misfits) = show.seating(&request, &[], start);
     let moves = |value: &Value| matches!(value, Value::Numbers(numbers) if numbers.iter().any(|it| Number::as_constant(it).is_none()));
-    if let Some(misfit) = misfits.into_iter().find(|misfit| !moves(&show.look.setting(&misfit.key).value)) {
+    if let Some(misfit) = misfits
+        .into_iter()
+        .find(|misfit| !moves(&show.look.setting(&misfit.key).value))
+    {
         return Err(misfit.blamed(&show.look));
     }
     let (venue, screen): (_, Screen) = (&seating.eyes[0].1.venue, show.look.read(None, start));
-    let is_idle =
-        screen.method == WarpMethod::Vertex && !venue.can_bend() && !matches!(venue.shape, Shape::Plane);
+    let is_idle = screen.method == WarpMethod::Vertex
+        && !venue.can_bend()
+        && !matches!(venue.shape, Shape::Plane);
     let warning = Diagnostic::warning(
         "only the conCave and the cylinder have a vertex method, so the pixel method is used",
     );

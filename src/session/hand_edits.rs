@@ -10,12 +10,22 @@ use crate::base::diagnostic::{Diagnostic, Result, Source};
 /// would write the same content. Rewriting would otherwise drop comments, and fields that `:keep`
 /// does not know. Returns what to tell the user.
 pub fn copy_aside(path: &Path, regenerated: &str) -> Result<Option<String>> {
-    let Ok(bytes) = std::fs::read(path) else { return Ok(None) };
-    if Source::decode(path, &bytes).text.split_whitespace().eq(regenerated.split_whitespace()) {
+    let Ok(bytes) = std::fs::read(path) else {
+        return Ok(None);
+    };
+    if Source::decode(path, &bytes)
+        .text
+        .split_whitespace()
+        .eq(regenerated.split_whitespace())
+    {
         return Ok(None);
     }
     let copy = unused_name(&path.to_string_lossy(), "edited");
     atomic_write::write(&copy, &bytes)
         .map_err(|error| Diagnostic::error(format!("cannot write it: {error}")).in_file(&copy))?;
-    Ok(Some(format!("{} had been edited by hand; that version is now {}", path.display(), copy.display())))
+    Ok(Some(format!(
+        "{} had been edited by hand; that version is now {}",
+        path.display(),
+        copy.display()
+    )))
 }

@@ -32,10 +32,18 @@ impl fmt::Display for Listener {
         match self {
             Self::Microphone => write!(out, "the microphone"),
             Self::Midi => write!(out, "every MIDI port"),
-            Self::Port { purpose, number, is_on_network: false } => {
+            Self::Port {
+                purpose,
+                number,
+                is_on_network: false,
+            } => {
                 write!(out, "UDP port {number} for {purpose}, on loopback")
             }
-            Self::Port { purpose, number, is_on_network: true } => write!(
+            Self::Port {
+                purpose,
+                number,
+                is_on_network: true,
+            } => write!(
                 out,
                 "UDP port {number} for {purpose}, on every network interface (a file needs --allow network for that)"
             ),
@@ -51,21 +59,32 @@ fn listen_setting(look: &Look, group: Group) -> &Setting {
 pub fn needs_allowance(look: &Look, group: Group) -> bool {
     // When an input calls a closure from a file, Rhai reports the closure's calls as the input's own.
     // So the input must also have the word `listen` at the reported place.
-    let is_typed = |span: &Span| span.source.is_typed && span.source.text[span.bytes.clone()] == *"listen";
-    !listen_setting(look, group).span.as_ref().is_some_and(is_typed)
+    let is_typed =
+        |span: &Span| span.source.is_typed && span.source.text[span.bytes.clone()] == *"listen";
+    !listen_setting(look, group)
+        .span
+        .as_ref()
+        .is_some_and(is_typed)
 }
 
 /// The warning that the port of `group` stays on loopback.
 pub fn refusal(look: &Look, group: Group) -> Diagnostic {
     Diagnostic::warning("a file may not listen on the network, so this port stays on loopback")
         .or_at(listen_setting(look, group).span.as_ref())
-        .hint(format!("start with `--allow network`, or type {}.listen(\"network\")", Node::defaults(group)))
+        .hint(format!(
+            "start with `--allow network`, or type {}.listen(\"network\")",
+            Node::defaults(group)
+        ))
 }
 
 /// Whether some cue has a value for `param`, such as a MIDI note.
 pub fn has_cue_with(look: &Look, param: &str) -> bool {
-    look.defined_names(Group::Cue)
-        .any(|name| !look.setting(&Node::named(Group::Cue, name).key(param)).value.is_off())
+    look.defined_names(Group::Cue).any(|name| {
+        !look
+            .setting(&Node::named(Group::Cue, name).key(param))
+            .value
+            .is_off()
+    })
 }
 
 /// All that `show` would open.
@@ -78,20 +97,38 @@ pub fn listeners(show: &Show) -> BTreeSet<Listener> {
     let sound: Sound = look.read(None, start);
     let sources = sources_read(look);
     let port = |purpose: &'static str, number: f64, group: Group| {
-        let is_network =
-            |value: &Value| value.text().is_some_and(|word| **word == *Listening::Network.word());
-        let is_on_network = listen_setting(look, group).value.alternatives().iter().any(is_network);
-        Listener::Port { purpose, number: number.round() as u16, is_on_network }
+        let is_network = |value: &Value| {
+            value
+                .text()
+                .is_some_and(|word| **word == *Listening::Network.word())
+        };
+        let is_on_network = listen_setting(look, group)
+            .value
+            .alternatives()
+            .iter()
+            .any(is_network);
+        Listener::Port {
+            purpose,
+            number: number.round() as u16,
+            is_on_network,
+        }
     };
     let mut listeners = BTreeSet::new();
     if show.track.is_none() && (sound.device.is_some() || sources.contains(&Source::Sound)) {
         listeners.insert(Listener::Microphone);
     }
-    if stage.clock == Pacemaker::Midi || sources.contains(&Source::Midi) || has_cue_with(look, "note") {
+    if stage.clock == Pacemaker::Midi
+        || sources.contains(&Source::Midi)
+        || has_cue_with(look, "note")
+    {
         listeners.insert(Listener::Midi);
     }
     if stage.port.is_some() || sources.contains(&Source::Osc) || has_cue_with(look, "address") {
-        listeners.insert(port("OSC", stage.port.unwrap_or(USUAL_OSC_PORT), Group::Stage));
+        listeners.insert(port(
+            "OSC",
+            stage.port.unwrap_or(USUAL_OSC_PORT),
+            Group::Stage,
+        ));
     }
     if screen.track {
         listeners.insert(port("head tracking", screen.port, Group::Screen));
@@ -103,7 +140,10 @@ pub fn listeners(show: &Show) -> BTreeSet<Listener> {
 fn sources_read(look: &Look) -> BTreeSet<Source> {
     let ignored = RefCell::default();
     let present = SignalContext::new(Default::default(), &SignalMemory::default(), 0.0);
-    let moment = Moment { present: Some(&present), ..Moment::new(0.0, &ignored) };
+    let moment = Moment {
+        present: Some(&present),
+        ..Moment::new(0.0, &ignored)
+    };
     let mut sources = BTreeSet::new();
     let parts: Vec<Node> = look
         .names(Group::Object)
@@ -111,7 +151,11 @@ fn sources_read(look: &Look) -> BTreeSet<Source> {
         .filter(|name| look.selects_part(name))
         .map(|name: &Name| Node::named(Group::Object, name))
         .collect();
-    for setting in look.defined().chain(&parts).flat_map(|node| look.settings(node)) {
+    for setting in look
+        .defined()
+        .chain(&parts)
+        .flat_map(|node| look.settings(node))
+    {
         setting.value.step(moment);
         for value in setting.value.alternatives() {
             match value {

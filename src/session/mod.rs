@@ -28,7 +28,9 @@ use crate::assets::file_stamp::FileStamp;
 use crate::assets::files::console_input;
 use crate::base::diagnostic::{Diagnostic, Source, Span};
 use crate::base::progress::Listener;
-use crate::engine::look::{Clock, Feeds, Key, Layer, Moment, Node, Setting, SignalContext, SignalMemory};
+use crate::engine::look::{
+    Clock, Feeds, Key, Layer, Moment, Node, Setting, SignalContext, SignalMemory,
+};
 use crate::engine::pipeline::Show;
 use crate::engine::scene::Scene;
 use crate::engine::scene::sketches::SketchKind;
@@ -99,9 +101,15 @@ impl Session {
     pub fn new(inputs: Inputs) -> Self {
         let (files, typed, mut models) = (Files::default(), Typed::default(), Models::default());
         let (mut album, mut storeroom) = Default::default();
-        let built =
-            build::build(&files, &typed, &mut models, (&mut album, &mut storeroom), &Scene::default(), &[])
-                .expect("the built-in style is valid");
+        let built = build::build(
+            &files,
+            &typed,
+            &mut models,
+            (&mut album, &mut storeroom),
+            &Scene::default(),
+            &[],
+        )
+        .expect("the built-in style is valid");
         Self {
             shelf: SketchStore::beside(inputs.files.first()),
             saves: Saves::default(),
@@ -134,7 +142,10 @@ impl Session {
         let ran = self.run_start_up_code(&mut lines);
         self.is_starting = false;
         lines.extend(self.shelf.offer());
-        ran.map(|()| Report { lines, warnings: self.built.warnings.clone() })
+        ran.map(|()| Report {
+            lines,
+            warnings: self.built.warnings.clone(),
+        })
     }
 
     fn run_start_up_code(&mut self, lines: &mut Vec<String>) -> Result<(), Errors> {
@@ -149,7 +160,8 @@ impl Session {
     /// After a failed start: shows the scene and models alone, if they at least can be read.
     fn salvage(&mut self) {
         if self.built.show.scene.objects.is_empty()
-            && let Ok((files, _)) = Files::load(&self.inputs.without_scripts(), &mut BTreeSet::new())
+            && let Ok((files, _)) =
+                Files::load(&self.inputs.without_scripts(), &mut BTreeSet::new())
         {
             // Whatever fails here failed in the start too, and was reported then.
             let _ = self.swap(files, self.typed.clone());
@@ -173,29 +185,46 @@ impl Session {
 
     /// The files of the models, pictures, warps and sounds that are loaded, each with the stamp that it had then.
     pub fn loaded_assets(&self) -> impl Iterator<Item = (PathBuf, Option<FileStamp>)> {
-        self.models.stamps().chain(self.album.stamps()).chain(self.storeroom.stamps())
+        self.models
+            .stamps()
+            .chain(self.album.stamps())
+            .chain(self.storeroom.stamps())
     }
 
     /// Whether `path` is, under any name, a watched file. Nothing that we write may replace one.
     pub fn reads(&self, path: &Path) -> bool {
-        let Ok(path) = path.canonicalize() else { return false };
-        self.watched().any(|file| file.canonicalize().is_ok_and(|file| file == path))
+        let Ok(path) = path.canonicalize() else {
+            return false;
+        };
+        self.watched()
+            .any(|file| file.canonicalize().is_ok_and(|file| file == path))
     }
 
     /// The variables and functions that a console input can use.
     pub fn names(&self) -> Vec<String> {
-        self.files.environment.names().chain(self.typed.environment.names()).collect()
+        self.files
+            .environment
+            .names()
+            .chain(self.typed.environment.names())
+            .collect()
     }
 
     /// Reads again the models, pictures and warps that changed. One that fails stays as it last was.
     pub fn refresh_models(&mut self) -> Errors {
-        [self.models.refresh(), self.album.refresh(), self.storeroom.refresh()].concat()
+        [
+            self.models.refresh(),
+            self.album.refresh(),
+            self.storeroom.refresh(),
+        ]
+        .concat()
     }
 
     /// Drops the errors of models and pictures that nothing uses any more.
     pub fn still_relevant(&self, mut model_errors: Errors) -> Errors {
-        model_errors
-            .retain(|error| self.watched().any(|file| error.file() == Some(&file.display().to_string())));
+        model_errors.retain(|error| {
+            self.watched()
+                .any(|file| error.file() == Some(&file.display().to_string()))
+        });
         model_errors
     }
 
@@ -206,19 +235,33 @@ impl Session {
         let loaded = Files::load(&self.inputs, &mut read);
         self.sources.extend(read.iter().cloned());
         let (files, lines) = loaded.map_err(|error| vec![error])?;
-        build::try_closures(files.layers.iter().flat_map(|layer| layer.settings.values()), now)?;
+        build::try_closures(
+            files
+                .layers
+                .iter()
+                .flat_map(|layer| layer.settings.values()),
+            now,
+        )?;
         let changed: Vec<Key> = files.changes_since(&self.files).collect();
         let shadow = |typed: &mut Typed| {
-            typed
-                .shadowed
-                .extend(changed.iter().filter(|key| typed.layer.settings.contains_key(key)).cloned())
+            typed.shadowed.extend(
+                changed
+                    .iter()
+                    .filter(|key| typed.layer.settings.contains_key(key))
+                    .cloned(),
+            )
         };
         let mut typed = self.typed.clone();
         shadow(&mut typed);
-        let places =
-            changed.iter().filter(|_| !self.is_starting).filter_map(|key| files.setting(key)?.span.as_ref());
+        let places = changed
+            .iter()
+            .filter(|_| !self.is_starting)
+            .filter_map(|key| files.setting(key)?.span.as_ref());
         typed.tell(
-            places.map(|span| (span.bytes.start, span.line())).collect::<BTreeMap<_, _>>().into_values(),
+            places
+                .map(|span| (span.bytes.start, span.line()))
+                .collect::<BTreeMap<_, _>>()
+                .into_values(),
         );
         self.manner = files.manner;
         let warnings = self.swap(files, typed)?;
@@ -245,7 +288,11 @@ impl Session {
                     .unwrap_or_else(|| (Clock::at(now), Arc::default(), SignalMemory::default()));
                 let present = SignalContext::looking_back(feeds, &memory);
                 let faults = Default::default();
-                let value = signal.at(Moment { clock, present: Some(&present), ..Moment::new(now, &faults) });
+                let value = signal.at(Moment {
+                    clock,
+                    present: Some(&present),
+                    ..Moment::new(now, &faults)
+                });
                 report.lines.push(format!("{value:?}"));
             }
             Outcome::Shown(text) => report.lines.push(text),
@@ -258,17 +305,32 @@ impl Session {
         let (typed, ..) = self.typed_on(Source::new("<split>", code), now)?;
         let built = self.build_typed(&typed);
         // Closures of the present show must see their own variables again.
-        self.typed.environment.over(&self.files.environment).restore(&self.files.environment);
+        self.typed
+            .environment
+            .over(&self.files.environment)
+            .restore(&self.files.environment);
         Ok(built?.show)
     }
 
     /// What the console holds after `source`, that input's draft and result, and whether it changed nothing.
-    fn typed_on(&self, source: Arc<Source>, now: f64) -> Result<(Typed, Draft, Outcome, bool), Errors> {
+    fn typed_on(
+        &self,
+        source: Arc<Source>,
+        now: f64,
+    ) -> Result<(Typed, Draft, Outcome, bool), Errors> {
         // A prototype goes with the lines that wear it, and stays of use as a brush.
-        let drawn = self.typed.pad.book.sketches.iter().filter(|sketch| sketch.kind != SketchKind::Prototype);
+        let drawn = self
+            .typed
+            .pad
+            .book
+            .sketches
+            .iter()
+            .filter(|sketch| sketch.kind != SketchKind::Prototype);
         let drawn = drawn.map(|sketch| sketch.name.clone()).collect();
-        let (mut draft, base) =
-            (Draft::for_console(self.typed.layer.clone(), drawn), &self.files.environment);
+        let (mut draft, base) = (
+            Draft::for_console(self.typed.layer.clone(), drawn),
+            &self.files.environment,
+        );
         let before = self.typed.environment.over(base);
         let (environment, outcome) = before
             .run(base, &Span::whole(&source), Path::new(""), &mut draft)
@@ -276,16 +338,31 @@ impl Session {
         let is_query = draft.changes == 0
             && draft.layer.named.len() == self.typed.layer.named.len()
             && environment.is_like(&before);
-        let mut typed = Typed { layer: std::mem::take(&mut draft.layer), environment, ..self.typed.clone() };
+        let mut typed = Typed {
+            layer: std::mem::take(&mut draft.layer),
+            environment,
+            ..self.typed.clone()
+        };
         let is_new = |key: &Key, setting: &Setting| {
-            self.typed.layer.settings.get(key).is_none_or(|old| !old.is_same_call(setting))
+            self.typed
+                .layer
+                .settings
+                .get(key)
+                .is_none_or(|old| !old.is_same_call(setting))
         };
         let settings = &typed.layer.settings;
         build::try_closures(
-            settings.iter().filter(|(key, setting)| is_new(key, setting)).map(|(_, setting)| setting),
+            settings
+                .iter()
+                .filter(|(key, setting)| is_new(key, setting))
+                .map(|(_, setting)| setting),
             now,
         )?;
-        typed.shadowed.retain(|key| settings.get(key).is_some_and(|setting| !is_new(key, setting)));
+        typed.shadowed.retain(|key| {
+            settings
+                .get(key)
+                .is_some_and(|setting| !is_new(key, setting))
+        });
         typed.last_step = source.text.lines().next().unwrap_or_default().into();
         typed.tell(source.text.lines());
         typed.inputs.push(source);
@@ -297,10 +374,20 @@ impl Session {
 
     fn run(&mut self, source: Arc<Source>, now: f64) -> Result<(Report, Outcome), Errors> {
         let (typed, draft, outcome, is_query) = self.typed_on(source, now)?;
-        let warnings = if is_query { Vec::new() } else { self.take_step(typed)? };
+        let warnings = if is_query {
+            Vec::new()
+        } else {
+            self.take_step(typed)?
+        };
         self.manner = draft.manner;
         let is_shown = draft.changes == 0 || !matches!(outcome, Outcome::Selected(_));
-        Ok((Report { lines: draft.printed, warnings }, if is_shown { outcome } else { Outcome::Nothing }))
+        Ok((
+            Report {
+                lines: draft.printed,
+                warnings,
+            },
+            if is_shown { outcome } else { Outcome::Nothing },
+        ))
     }
 
     /// Swaps `typed` in as one step that can be undone.
@@ -313,13 +400,17 @@ impl Session {
 
     fn keep_for_undo(&mut self, before: Typed) {
         self.undo.push_back(before);
-        self.undo.drain(..self.undo.len().saturating_sub(MOST_UNDOS));
+        self.undo
+            .drain(..self.undo.len().saturating_sub(MOST_UNDOS));
         self.redo.clear();
     }
 
     pub fn undo(&mut self) -> Result<Report, Errors> {
-        let earlier =
-            self.undo.back().cloned().ok_or_else(|| vec![Diagnostic::error("there is nothing to undo")])?;
+        let earlier = self
+            .undo
+            .back()
+            .cloned()
+            .ok_or_else(|| vec![Diagnostic::error("there is nothing to undo")])?;
         let current = self.typed.clone();
         let warnings = self.swap(self.files.clone(), earlier)?;
         let lines = vec![format!("undid {}", current.last_step)];
@@ -329,13 +420,19 @@ impl Session {
     }
 
     pub fn redo(&mut self) -> Result<Report, Errors> {
-        let later =
-            self.redo.last().cloned().ok_or_else(|| vec![Diagnostic::error("there is nothing to redo")])?;
+        let later = self
+            .redo
+            .last()
+            .cloned()
+            .ok_or_else(|| vec![Diagnostic::error("there is nothing to redo")])?;
         let current = self.typed.clone();
         let warnings = self.swap(self.files.clone(), later)?;
         self.redo.pop();
         self.undo.push_back(current);
-        self.noting(Report { lines: vec![format!("redid {}", self.typed.last_step)], warnings })
+        self.noting(Report {
+            lines: vec![format!("redid {}", self.typed.last_step)],
+            warnings,
+        })
     }
 
     /// Like [`Self::swap`], but a name that the new input breaks is an error. Those
@@ -353,7 +450,11 @@ impl Session {
             .filter(|fault| !self.built.unknown_names.contains(fault))
             .cloned()
             .collect();
-        if fresh.is_empty() { Ok(built) } else { Err(fresh) }
+        if fresh.is_empty() {
+            Ok(built)
+        } else {
+            Err(fresh)
+        }
     }
 
     /// Returns the warnings that are new.
@@ -370,16 +471,28 @@ impl Session {
             typed,
             &mut self.models,
             (&mut self.album, &mut self.storeroom),
-            if self.is_starting { &nothing } else { &self.built.show.scene },
+            if self.is_starting {
+                &nothing
+            } else {
+                &self.built.show.scene
+            },
             &self.built.show.sketches,
         )
     }
 
     fn adopt(&mut self, typed: Typed, built: Built) -> Vec<Diagnostic> {
         let is_known = |warning: &Diagnostic| {
-            self.built.warnings.iter().any(|known| known.summary() == warning.summary())
+            self.built
+                .warnings
+                .iter()
+                .any(|known| known.summary() == warning.summary())
         };
-        let warnings = built.warnings.iter().filter(|warning| !is_known(warning)).cloned().collect();
+        let warnings = built
+            .warnings
+            .iter()
+            .filter(|warning| !is_known(warning))
+            .cloned()
+            .collect();
         self.models.keep_only(&built.show.scene);
         self.album.keep_only(&built.show.pictures);
         self.storeroom.keep_only(&built.show);
@@ -389,9 +502,16 @@ impl Session {
 
     /// The calls that give a node its current settings, leaving out the defaults.
     fn describe(&self, node: &Node) -> String {
-        let settings = self.built.show.look.settings(node).iter().zip(node.group.params());
-        let changed = settings
-            .filter(|(setting, param)| setting.value.to_string() != param.default_value().to_string());
+        let settings = self
+            .built
+            .show
+            .look
+            .settings(node)
+            .iter()
+            .zip(node.group.params());
+        let changed = settings.filter(|(setting, param)| {
+            setting.value.to_string() != param.default_value().to_string()
+        });
         changed.fold(node.to_string(), |text, (setting, param)| {
             format!("{text}.{}({})", param.name, setting.value)
         })
@@ -406,13 +526,16 @@ impl Typed {
             let line: String = line.chars().take(MOST_LETTERS).collect();
             self.recent.retain(|known| *known != line);
             self.recent.push(line);
-            self.recent.drain(..self.recent.len().saturating_sub(MOST_LINES));
+            self.recent
+                .drain(..self.recent.len().saturating_sub(MOST_LINES));
         }
     }
 
     /// The settings that give way to a file's. They return if the file drops its own.
     fn yielding<'a>(&'a self, files: &'a Files) -> impl Iterator<Item = &'a Key> {
-        self.shadowed.iter().filter(|key| files.setting(key).is_some())
+        self.shadowed
+            .iter()
+            .filter(|key| files.setting(key).is_some())
     }
 }
 

@@ -54,23 +54,41 @@ impl Models {
         look: &Look,
         start: Moment,
     ) -> Result<Option<(Arc<Model>, &[Diagnostic])>> {
-        let Some(recipe) = Recipe::of(name, look, start) else { return Ok(None) };
-        let place = |param: &str| look.setting(&Node::named(Group::Object, name).key(param)).span.as_ref();
-        let index = match self.loaded.iter().position(|loaded| loaded.recipe == recipe) {
+        let Some(recipe) = Recipe::of(name, look, start) else {
+            return Ok(None);
+        };
+        let place = |param: &str| {
+            look.setting(&Node::named(Group::Object, name).key(param))
+                .span
+                .as_ref()
+        };
+        let index = match self
+            .loaded
+            .iter()
+            .position(|loaded| loaded.recipe == recipe)
+        {
             Some(index) => index,
             None => {
                 let places = [place("model"), place("subdivide")];
-                self.loaded.push(recipe.load(&self.listener, places, &mut self.failed)?);
+                self.loaded
+                    .push(recipe.load(&self.listener, places, &mut self.failed)?);
                 self.loaded.len() - 1
             }
         };
-        Ok(Some((self.loaded[index].model.clone(), &self.loaded[index].warnings)))
+        Ok(Some((
+            self.loaded[index].model.clone(),
+            &self.loaded[index].warnings,
+        )))
     }
 
     /// Reads again those whose files changed.
     pub fn refresh(&mut self) -> Vec<Diagnostic> {
-        let is_stale =
-            |loaded: &&mut Loaded| loaded.files.iter().any(|(file, stamp)| FileStamp::of(file) != *stamp);
+        let is_stale = |loaded: &&mut Loaded| {
+            loaded
+                .files
+                .iter()
+                .any(|(file, stamp)| FileStamp::of(file) != *stamp)
+        };
         let reload = |loaded: &mut Loaded| {
             loaded
                 .recipe
@@ -78,12 +96,20 @@ impl Models {
                 .map(|fresh| *loaded = fresh)
                 .err()
         };
-        self.loaded.iter_mut().filter(is_stale).filter_map(reload).collect()
+        self.loaded
+            .iter_mut()
+            .filter(is_stale)
+            .filter_map(reload)
+            .collect()
     }
 
     pub fn keep_only(&mut self, scene: &Scene) {
-        self.loaded
-            .retain(|loaded| scene.actors.iter().any(|actor| Arc::ptr_eq(&actor.model, &loaded.model)));
+        self.loaded.retain(|loaded| {
+            scene
+                .actors
+                .iter()
+                .any(|actor| Arc::ptr_eq(&actor.model, &loaded.model))
+        });
         self.failed.clear();
     }
 
@@ -93,14 +119,18 @@ impl Models {
     }
 
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        let read = self.loaded.iter().flat_map(|loaded| loaded.files.keys().chain(&loaded.tried));
+        let read = self
+            .loaded
+            .iter()
+            .flat_map(|loaded| loaded.files.keys().chain(&loaded.tried));
         read.chain(&self.failed).cloned()
     }
 }
 
 fn places(lists: &Option<Lists>) -> Vec<Vec<DVec3>> {
     let runs = lists.iter().flat_map(Lists::runs);
-    runs.map(|run| run.iter().map(|place| DVec3::from_slice(place)).collect()).collect()
+    runs.map(|run| run.iter().map(|place| DVec3::from_slice(place)).collect())
+        .collect()
 }
 
 impl Recipe {
@@ -112,20 +142,28 @@ impl Recipe {
             marks: places(&settings.mark),
             unmarks: places(&settings.unmark),
         };
-        let settings =
-            Some(look.read::<look::Object>(Some(name), start)).filter(|settings| settings.present)?;
+        let settings = Some(look.read::<look::Object>(Some(name), start))
+            .filter(|settings| settings.present)?;
         let usual = finish(&settings);
-        let parts = look
-            .selected_parts(name)
-            .map(|part| (part[name.len() + 1..].into(), finish(&look.read(Some(part), start))));
+        let parts = look.selected_parts(name).map(|part| {
+            (
+                part[name.len() + 1..].into(),
+                finish(&look.read(Some(part), start)),
+            )
+        });
         let origin = match (settings.model, settings.shape) {
             (Some(file), _) => Origin::File(file),
-            (None, Some(shape)) if &*shape == "gear" => Origin::Gear(settings.teeth.round() as usize),
+            (None, Some(shape)) if &*shape == "gear" => {
+                Origin::Gear(settings.teeth.round() as usize)
+            }
             (None, shape) => Origin::Shape(shape?),
         };
         Some(Self {
             origin,
-            finishes: ModelMeshOptions { of_parts: parts.filter(|(_, own)| *own != usual).collect(), usual },
+            finishes: ModelMeshOptions {
+                of_parts: parts.filter(|(_, own)| *own != usual).collect(),
+                usual,
+            },
         })
     }
 
@@ -144,8 +182,15 @@ impl Recipe {
         };
         let file = path.file_name().unwrap_or_default().to_string_lossy();
         let mut reading = Reading::new(Task::new(file.into(), listener.clone()));
-        let generated =
-            |geometry| Asset::still(vec![(Name::default(), MeshAsset { geometry, ..MeshAsset::default() })]);
+        let generated = |geometry| {
+            Asset::still(vec![(
+                Name::default(),
+                MeshAsset {
+                    geometry,
+                    ..MeshAsset::default()
+                },
+            )])
+        };
         let asset = match &self.origin {
             Origin::Shape(name) => Ok(generated(shapes::generate(name).unwrap_or_default())),
             Origin::Gear(teeth) => Ok(generated(shapes::gear(*teeth))),
@@ -175,7 +220,8 @@ impl Recipe {
         }
         if model.parts.iter().all(|part| part.body.is_empty()) {
             reading.warnings.push(
-                Diagnostic::warning("no face of the model has any area, so nothing is drawn").in_file(path),
+                Diagnostic::warning("no face of the model has any area, so nothing is drawn")
+                    .in_file(path),
             );
         }
         Ok(Loaded {

@@ -26,13 +26,17 @@ pub struct Album {
 
 fn load(path: &Path, purpose: Purpose) -> Result<(Option<FileStamp>, Texture)> {
     let (stamp, bytes) = (FileStamp::of(path), read_bytes(path, MAX_FILE_BYTES)?);
-    let (mut picture, orientation) =
-        decode_within(&bytes, ImageFormat::from_path(path).ok(), purpose.largest_side()).map_err(
-            |error| {
-                let error = Diagnostic::error(format!("cannot read the picture: {}", error.summary()));
-                error.in_file(path).hint("it can be PNG, JPEG, WebP, BMP or TGA")
-            },
-        )?;
+    let (mut picture, orientation) = decode_within(
+        &bytes,
+        ImageFormat::from_path(path).ok(),
+        purpose.largest_side(),
+    )
+    .map_err(|error| {
+        let error = Diagnostic::error(format!("cannot read the picture: {}", error.summary()));
+        error
+            .in_file(path)
+            .hint("it can be PNG, JPEG, WebP, BMP or TGA")
+    })?;
     picture.apply_orientation(orientation);
     Ok((stamp, purpose.prepare(picture.into_rgba8())))
 }
@@ -46,7 +50,9 @@ impl Album {
                 .filter(|node| node.group == group)
                 .map(|node: &Node| look.setting(&node.key(param)))
             {
-                let Value::File(path) = &setting.value else { continue };
+                let Value::File(path) = &setting.value else {
+                    continue;
+                };
                 let key = (path.clone(), purpose);
                 if pictures.len() >= MAX_PICTURES && !pictures.contains_key(&key) {
                     return Err(Diagnostic::error(format!(
@@ -55,9 +61,12 @@ impl Album {
                     .or_at(setting.span.as_ref()));
                 }
                 if !self.loaded.contains_key(&key) {
-                    let loaded = load(path, purpose).inspect_err(|_| _ = self.failed.insert(path.clone()));
-                    self.loaded
-                        .insert(key.clone(), loaded.map_err(|error| error.blamed_on(setting.span.as_ref()))?);
+                    let loaded =
+                        load(path, purpose).inspect_err(|_| _ = self.failed.insert(path.clone()));
+                    self.loaded.insert(
+                        key.clone(),
+                        loaded.map_err(|error| error.blamed_on(setting.span.as_ref()))?,
+                    );
                 }
                 pictures.insert(key.clone(), self.loaded[&key].1.clone());
             }
@@ -67,9 +76,14 @@ impl Album {
 
     /// Reads again those whose files changed. One that fails stays as it last was.
     pub fn refresh(&mut self) -> Vec<Diagnostic> {
-        let stale = self.loaded.iter_mut().filter(|((path, _), (stamp, _))| FileStamp::of(path) != *stamp);
+        let stale = self
+            .loaded
+            .iter_mut()
+            .filter(|((path, _), (stamp, _))| FileStamp::of(path) != *stamp);
         stale
-            .filter_map(|((path, purpose), known)| load(path, *purpose).map(|fresh| *known = fresh).err())
+            .filter_map(|((path, purpose), known)| {
+                load(path, *purpose).map(|fresh| *known = fresh).err()
+            })
             .collect()
     }
 
@@ -80,10 +94,16 @@ impl Album {
 
     /// The files of the loaded pictures, each with the stamp that it had when it was read.
     pub fn stamps(&self) -> impl Iterator<Item = (PathBuf, Option<FileStamp>)> {
-        self.loaded.iter().map(|((path, _), (stamp, _))| (path.clone(), *stamp))
+        self.loaded
+            .iter()
+            .map(|((path, _), (stamp, _))| (path.clone(), *stamp))
     }
 
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        self.loaded.keys().map(|(path, _)| path).chain(&self.failed).cloned()
+        self.loaded
+            .keys()
+            .map(|(path, _)| path)
+            .chain(&self.failed)
+            .cloned()
     }
 }

@@ -17,7 +17,9 @@ fn type_line(rig: &Rig, line: &str) {
 }
 
 fn assert_typing_did_no_harm(rig: &Rig) {
-    rig.wait_until("the typed input", || rig.send("brush()").contains("width(8)"));
+    rig.wait_until("the typed input", || {
+        rig.send("brush()").contains("width(8)")
+    });
     assert!(!rig.send(":status").contains("BLACKOUT") && !rig.path("inkloop.png").exists());
 }
 
@@ -30,12 +32,33 @@ fn under_openbox(settings: &str) -> (Rig, String) {
         &format!("<openbox_config xmlns=\"http://openbox.org/3.4/rc\">{settings}</openbox_config>"),
     );
     let signal_start = format!("touch {}", rig.path("managed").display());
-    rig.start_helper("openbox", &["--config-file", "rc.xml", "--startup", &signal_start]);
+    rig.start_helper(
+        "openbox",
+        &["--config-file", "rc.xml", "--startup", &signal_start],
+    );
     rig.wait_until("openbox", || rig.path("managed").exists());
-    rig.start(&["sh", "-c", "while [ ! -e go ]; do sleep 0.05; done; exec \"$@\"", "sh"], &["set.rhai"]);
+    rig.start(
+        &[
+            "sh",
+            "-c",
+            "while [ ! -e go ]; do sleep 0.05; done; exec \"$@\"",
+            "sh",
+        ],
+        &["set.rhai"],
+    );
     rig.start_helper(
         "xterm",
-        &["-title", "terminal", "-geometry", "80x25", "-e", "tmux", "-S", "tmux.sock", "attach"],
+        &[
+            "-title",
+            "terminal",
+            "-geometry",
+            "80x25",
+            "-e",
+            "tmux",
+            "-S",
+            "tmux.sock",
+            "attach",
+        ],
     );
     let terminal = rig.xdotool_on_display("search --sync --onlyvisible --name ^terminal$");
     rig.xdotool_on_display(&format!("windowactivate --sync {terminal}"));
@@ -48,12 +71,15 @@ fn under_openbox(settings: &str) -> (Rig, String) {
 #[test]
 fn under_openbox_the_prompt_keeps_or_regains_the_keyboard() {
     // The second window manager focuses every new window, whatever that asks for.
-    for settings in
-        ["", "<applications><application class=\"*\"><focus>yes</focus></application></applications>"]
-    {
+    for settings in [
+        "",
+        "<applications><application class=\"*\"><focus>yes</focus></application></applications>",
+    ] {
         let (rig, terminal) = under_openbox(settings);
         let wait_for_terminal = || {
-            rig.wait_until("the terminal's focus", || rig.xdotool_on_display("getactivewindow") == terminal)
+            rig.wait_until("the terminal's focus", || {
+                rig.xdotool_on_display("getactivewindow") == terminal
+            })
         };
         wait_for_terminal();
         type_line(&rig, GREETINGS_EXAMPLE);
@@ -98,12 +124,17 @@ fn under_weston(code: &str) -> Rig {
 /// The top right corner of what Weston shows in this colour.
 fn top_right_of(rig: &Rig, color: [u8; 3]) -> Option<[usize; 2]> {
     let pixels = rig.pixels();
-    let (y, row) = pixels.chunks(800).enumerate().find(|(_, row)| row.contains(&color))?;
+    let (y, row) = pixels
+        .chunks(800)
+        .enumerate()
+        .find(|(_, row)| row.contains(&color))?;
     Some([row.iter().rposition(|pixel| *pixel == color)?, y])
 }
 
 fn click(rig: &Rig, [x, y]: [usize; 2]) {
-    rig.xdotool(&format!("mousemove --window WINDOW {x} {y} sleep 0.2 click 1"));
+    rig.xdotool(&format!(
+        "mousemove --window WINDOW {x} {y} sleep 0.2 click 1"
+    ));
 }
 
 #[test]
@@ -122,8 +153,9 @@ fn on_wayland_typing_goes_to_the_prompt_until_the_window_is_clicked() {
 #[test]
 fn on_wayland_a_minimized_window_stops_nothing_else() {
     let port = free_port();
-    let rig =
-        under_weston(&format!("stage().port({port}); background(steps([\"red\", \"lime\"], osc(\"/a\")));"));
+    let rig = under_weston(&format!(
+        "stage().port({port}); background(steps([\"red\", \"lime\"], osc(\"/a\")));"
+    ));
     let minimize = |color: [u8; 3]| {
         rig.wait_until("the window to go", || {
             // The title bar's third button from the right.
@@ -137,12 +169,16 @@ fn on_wayland_a_minimized_window_stops_nothing_else() {
     minimize(BLUE);
     rig.wait_for_frames(20);
     oscsend(port, &["/a", "i", "1"]);
-    rig.wait_until("the audience's window to follow OSC", || top_right_of(&rig, LIME).is_some());
+    rig.wait_until("the audience's window to follow OSC", || {
+        top_right_of(&rig, LIME).is_some()
+    });
 
     minimize(LIME);
     rig.wait_for_frames(20);
     oscsend(port, &["/a", "i", "7"]);
-    rig.wait_until("OSC with no window to be seen", || rig.send("osc(\"/a\")") == "7.0");
+    rig.wait_until("OSC with no window to be seen", || {
+        rig.send("osc(\"/a\")") == "7.0"
+    });
     rig.send(":quit");
     rig.assert_ends_cleanly(0);
 }
@@ -154,7 +190,9 @@ fn a_slow_send_blocks_no_other() {
     let mut slow = UnixStream::connect(rig.path("inkloop/set.sock")).unwrap();
     slow.write_all(b"background(").unwrap();
     assert_eq!(rig.send("6 * 7"), "42");
-    slow.write_all(b"\"lime\")").and_then(|()| slow.shutdown(std::net::Shutdown::Write)).unwrap();
+    slow.write_all(b"\"lime\")")
+        .and_then(|()| slow.shutdown(std::net::Shutdown::Write))
+        .unwrap();
     rig.wait_for_background(LIME);
 
     // Each of these keeps the worker busy until its limit of steps.
@@ -165,17 +203,26 @@ fn a_slow_send_blocks_no_other() {
         rig.wait_for_text("runs for too long");
         rig.send(":blackout");
         rig.send(":status");
-        let waiting = runaways.iter().filter(|runaway| !runaway.is_finished()).count();
+        let waiting = runaways
+            .iter()
+            .filter(|runaway| !runaway.is_finished())
+            .count();
         assert!(waiting > 8, "only {waiting} were still waiting");
     });
 }
 
 #[test]
 fn the_validation_layers_report_nothing() {
-    let layers = ["VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation", "VK_LOADER_DEBUG=layer"];
+    let layers = [
+        "VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation",
+        "VK_LOADER_DEBUG=layer",
+    ];
     let complaints = |text: &str| {
-        Vec::from_iter(text.lines().filter(|line| line.contains("Validation ") || line.contains("VUID-")))
-            .join("\n")
+        Vec::from_iter(
+            text.lines()
+                .filter(|line| line.contains("Validation ") || line.contains("VUID-")),
+        )
+        .join("\n")
     };
     let looks = [
         "",
@@ -186,17 +233,25 @@ fn the_validation_layers_report_nothing() {
     let rig = Rig::new();
     for code in looks {
         let mut command = rig.command("env");
-        let ran = run(command
-            .args(layers)
-            .args([INKLOOP, "render", "--size", "160x120", "--frames", "2", "--out", "#.png", "-e", code]));
-        assert!(ran.err.contains("Insert instance layer \"VK_LAYER_KHRONOS_validation\""), "{}", ran.err);
+        let ran = run(command.args(layers).args([
+            INKLOOP, "render", "--size", "160x120", "--frames", "2", "--out", "#.png", "-e", code,
+        ]));
+        assert!(
+            ran.err
+                .contains("Insert instance layer \"VK_LAYER_KHRONOS_validation\""),
+            "{}",
+            ran.err
+        );
         assert_eq!(
             (ran.status, complaints(&format!("{}{}", ran.err, ran.out))),
             (0, String::new()),
             "{code}"
         );
     }
-    rig.start(&[layers[0], "sh", "-c", "exec \"$@\" > said 2>&1", "sh"], &[]);
+    rig.start(
+        &[layers[0], "sh", "-c", "exec \"$@\" > said 2>&1", "sh"],
+        &[],
+    );
     rig.window();
     for code in looks.into_iter().chain([":preview", ":go"]) {
         rig.send(code);
@@ -204,5 +259,8 @@ fn the_validation_layers_report_nothing() {
     }
     rig.send(":quit");
     rig.assert_ends_cleanly(0);
-    assert_eq!(complaints(&fs::read_to_string(rig.path("said")).unwrap()), "");
+    assert_eq!(
+        complaints(&fs::read_to_string(rig.path("said")).unwrap()),
+        ""
+    );
 }

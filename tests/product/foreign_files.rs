@@ -19,7 +19,10 @@ use crate::{inkloop, run};
 fn two_squares(left: &[u8], right: &[u8]) -> Vec<u8> {
     let mut obj = b"mtllib m.mtl\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\n".to_vec();
     for (name, x) in [(left, -2), (right, 1)] {
-        let square = format!("\nv {x} 0 0\nv {0} 0 0\nv {0} 1 0\nv {x} 1 0\nf -4/1 -3/2 -2/3 -1/4\n", x + 1);
+        let square = format!(
+            "\nv {x} 0 0\nv {0} 0 0\nv {0} 1 0\nv {x} 1 0\nf -4/1 -3/2 -2/3 -1/4\n",
+            x + 1
+        );
         obj.extend([b"o ", name, b"\nusemtl ", name, square.as_bytes()].concat());
     }
     obj
@@ -27,15 +30,15 @@ fn two_squares(left: &[u8], right: &[u8]) -> Vec<u8> {
 
 /// The colours in the middle of the two squares of `m.obj`.
 fn colors_of_squares(folder: &Path) -> [[u8; 3]; 2] {
-    let code =
-        r#"blank(); all().basecoat("flat").tint(1); camera().position(0, 0.5, 5).target(0, 0.5, 0).fov(53)"#;
+    let code = r#"blank(); all().basecoat("flat").tint(1); camera().position(0, 0.5, 5).target(0, 0.5, 0).fov(53)"#;
     let (picture, _) = &render(folder, &["m.obj", "--size", "100x100", "-e", code])[0];
     [20, 80].map(|x| *picture[(x, 50)].0.first_chunk().unwrap())
 }
 
 fn names_of_objects(folder: &Path, files: &[&str]) -> Vec<String> {
     let report: Value =
-        serde_json::from_str(&inkloop(folder, &[&["check", "--json"], files].concat()).ok()).unwrap();
+        serde_json::from_str(&inkloop(folder, &[&["check", "--json"], files].concat()).ok())
+            .unwrap();
     report["objects"]
         .as_array()
         .unwrap()
@@ -57,18 +60,35 @@ fn different_bytes_are_different_names() {
     let folder = folder.path();
     let long = ["a", "b"].map(|end| "n".repeat(130) + end);
     // "Дом" and "Дым" in Windows-1251, and two names that differ only past the longest.
-    for [left, right] in [[&b"\xc4\xee\xec"[..], b"\xc4\xfb\xec"], long.each_ref().map(String::as_bytes)] {
+    for [left, right] in [
+        [&b"\xc4\xee\xec"[..], b"\xc4\xfb\xec"],
+        long.each_ref().map(String::as_bytes),
+    ] {
         fs::write(folder.join("m.obj"), two_squares(left, right)).unwrap();
-        let library =
-            [b"newmtl ", left, b"\nKd 1 0 0\nnewmtl ", right, b"\nmap_Kd ", right, b".png"].concat();
+        let library = [
+            b"newmtl ",
+            left,
+            b"\nKd 1 0 0\nnewmtl ",
+            right,
+            b"\nmap_Kd ",
+            right,
+            b".png",
+        ]
+        .concat();
         fs::write(folder.join("m.mtl"), library).unwrap();
-        save_texture(&folder.join(OsStr::from_bytes(&[right, b".png"].concat())), BLUE);
+        save_texture(
+            &folder.join(OsStr::from_bytes(&[right, b".png"].concat())),
+            BLUE,
+        );
         assert_eq!(colors_of_squares(folder), [RED, BLUE]);
         let names = names_of_objects(folder, &["m.obj"]);
         assert_eq!(names[1], format!("{}-2", names[0]));
     }
-    fs::write(folder.join("a.rhai"), b"add(\"\xc4\xee\xec\", \"cube\"); add(\"\xc4\xfb\xec\", \"cone\");")
-        .unwrap();
+    fs::write(
+        folder.join("a.rhai"),
+        b"add(\"\xc4\xee\xec\", \"cube\"); add(\"\xc4\xfb\xec\", \"cone\");",
+    )
+    .unwrap();
     assert_eq!(names_of_objects(folder, &["a.rhai"]).len(), 2);
 }
 
@@ -77,12 +97,23 @@ fn decimal_commas_in_colours_are_read_and_other_slips_are_named() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     fs::write(folder.join("m.obj"), two_squares(b"a", b"b")).unwrap();
-    fs::write(folder.join("m.mtl"), "newmtl a\nKd 1 0,6 0,2\nnewmtl b\nKd 1 0.6 0.2 # the same").unwrap();
+    fs::write(
+        folder.join("m.mtl"),
+        "newmtl a\nKd 1 0,6 0,2\nnewmtl b\nKd 1 0.6 0.2 # the same",
+    )
+    .unwrap();
     assert_eq!(colors_of_squares(folder), [[255, 153, 51]; 2]);
     for slip in ["1 0,6 0,2", "1 x y", "1,0,0", "200 100 50"] {
-        fs::write(folder.join("m.mtl"), format!("newmtl a\nKd {slip}\nnewmtl b")).unwrap();
+        fs::write(
+            folder.join("m.mtl"),
+            format!("newmtl a\nKd {slip}\nnewmtl b"),
+        )
+        .unwrap();
         let said = inkloop(folder, &["check", "m.obj"]).err;
-        assert!(said.starts_with("m.mtl:2:") && said.contains("warning"), "{slip}: {said}");
+        assert!(
+            said.starts_with("m.mtl:2:") && said.contains("warning"),
+            "{slip}: {said}"
+        );
     }
 }
 
@@ -114,7 +145,9 @@ fn the_options_of_a_texture_move_it() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     let halves = |x: u32, _| image::Rgb(if x < 8 { RED } else { BLUE });
-    image::RgbImage::from_fn(16, 16, halves).save(folder.join("t.png")).unwrap();
+    image::RgbImage::from_fn(16, 16, halves)
+        .save(folder.join("t.png"))
+        .unwrap();
     fs::write(folder.join("m.obj"), two_squares(b"a", b"b")).unwrap();
     fs::write(
         folder.join("m.mtl"),
@@ -132,9 +165,15 @@ fn an_mp3_with_a_large_cover_plays() {
         state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
         image::Rgb(*state.to_be_bytes().first_chunk().unwrap())
     };
-    image::RgbImage::from_fn(1024, 1024, noise).save(folder.path().join("cover.png")).unwrap();
-    let words = "-f lavfi -i sine=110:d=1 -i cover.png -map 0 -map 1 -c:v copy -id3v2_version 3 a.mp3";
-    run(Command::new("ffmpeg").current_dir(folder.path()).args(words.split(' '))).ok();
+    image::RgbImage::from_fn(1024, 1024, noise)
+        .save(folder.path().join("cover.png"))
+        .unwrap();
+    let words =
+        "-f lavfi -i sine=110:d=1 -i cover.png -map 0 -map 1 -c:v copy -id3v2_version 3 a.mp3";
+    run(Command::new("ffmpeg")
+        .current_dir(folder.path())
+        .args(words.split(' ')))
+    .ok();
     assert!(folder.path().join("a.mp3").metadata().unwrap().len() > 3_000_000);
     inkloop(folder.path(), &["check", "-e", "sound(\"a.mp3\")"]).ok();
 }
@@ -153,12 +192,17 @@ fn a_take_refuses_a_model_that_was_swapped_unless_told_to_go_on() {
     rig.wait_for_frames(3);
     rig.send(":quit");
     rig.assert_ends_cleanly(0);
-    let render =
-        |take: &str, more: &[&str]| rig.inkloop(&[&["render", take, "--trace", "t.jsonl"], more].concat());
+    let render = |take: &str, more: &[&str]| {
+        rig.inkloop(&[&["render", take, "--trace", "t.jsonl"], more].concat())
+    };
     render("gig.take", &[]).ok();
 
     rig.save_by_rename("PAINT.MTL", "");
-    assert!(render("gig.take", &[]).err.starts_with("PAINT.MTL: error: this file was not in use"));
+    assert!(
+        render("gig.take", &[])
+            .err
+            .starts_with("PAINT.MTL: error: this file was not in use")
+    );
     fs::remove_file(rig.path("PAINT.MTL")).unwrap();
 
     fs::create_dir(rig.path("archive")).unwrap();
@@ -174,7 +218,11 @@ fn a_take_refuses_a_model_that_was_swapped_unless_told_to_go_on() {
         );
     }
     let allowed = render("gig.take", &["--allow", "changed-files"]);
-    assert!(allowed.status == 0 && allowed.err.contains("m.obj: warning"), "{}", allowed.err);
+    assert!(
+        allowed.status == 0 && allowed.err.contains("m.obj: warning"),
+        "{}",
+        allowed.err
+    );
     render("archive/gig.take", &[]).ok();
 }
 
@@ -186,11 +234,21 @@ fn a_file_of_another_kind_is_never_quoted() {
     let folder = folder.path();
     fs::write(folder.join("private"), format!("{SECRET}\n{SECRET}\n")).unwrap();
     std::os::unix::fs::symlink("private", folder.join("link.rhai")).unwrap();
-    for field in [r#"scripts: ["private"]"#, r#"scripts: ["link.rhai"]"#, r#"screen: (warp: "private")"#] {
-        fs::write(folder.join("scene.ron"), format!("Scene(version: 1, {field})")).unwrap();
+    for field in [
+        r#"scripts: ["private"]"#,
+        r#"scripts: ["link.rhai"]"#,
+        r#"screen: (warp: "private")"#,
+    ] {
+        fs::write(
+            folder.join("scene.ron"),
+            format!("Scene(version: 1, {field})"),
+        )
+        .unwrap();
         let refused = inkloop(folder, &["check", "scene.ron"]);
         assert!(
-            refused.status == 1 && refused.err.starts_with("scene.ron:1:") && !refused.err.contains("s3cret"),
+            refused.status == 1
+                && refused.err.starts_with("scene.ron:1:")
+                && !refused.err.contains("s3cret"),
             "{}",
             refused.err
         );
@@ -201,11 +259,16 @@ fn a_file_of_another_kind_is_never_quoted() {
 fn a_take_holds_no_text_that_was_refused() {
     let rig = Rig::new();
     let scene = |script: &str| {
-        format!("Scene(version: 1, objects: [(name: \"a\", shape: \"cube\")], scripts: [{script:?}])")
+        format!(
+            "Scene(version: 1, objects: [(name: \"a\", shape: \"cube\")], scripts: [{script:?}])"
+        )
     };
     rig.save_by_rename("private", SECRET);
     rig.save_by_rename("broken.rhai", SECRET);
-    rig.save_by_rename("set.rhai", &format!("{STYLE} try {{ import \"broken\"; }} catch {{}}"));
+    rig.save_by_rename(
+        "set.rhai",
+        &format!("{STYLE} try {{ import \"broken\"; }} catch {{}}"),
+    );
     rig.save_by_rename("scene.ron", &scene("private"));
     rig.start(&[], &["scene.ron", "--take", "gig.take"]);
     rig.wait_for_text("error");
@@ -216,8 +279,13 @@ fn a_take_holds_no_text_that_was_refused() {
     assert_eq!(rig.inkloop(&["send", SECRET]).status, 1);
     rig.wait_for_frames(3);
     rig.send(":take");
-    assert!(!fs::read_to_string(rig.path("gig.take")).unwrap().contains("s3cret"));
-    rig.inkloop(&["render", "gig.take", "--trace", "t.jsonl"]).ok();
+    assert!(
+        !fs::read_to_string(rig.path("gig.take"))
+            .unwrap()
+            .contains("s3cret")
+    );
+    rig.inkloop(&["render", "gig.take", "--trace", "t.jsonl"])
+        .ok();
 }
 
 /// Whether the rig's program has `port` on all interfaces. Another loopback address is free only if it has not.
@@ -237,14 +305,20 @@ fn a_file_listens_on_the_network_only_with_consent() {
     rig.wait_for_text("--allow network");
     assert!(!listens_everywhere(&rig, osc) && !listens_everywhere(&rig, tracking));
     let status = rig.send(":status");
-    assert!(status.contains(&format!("OSC {osc} │ tracking {tracking} │")), "{status}");
+    assert!(
+        status.contains(&format!("OSC {osc} │ tracking {tracking} │")),
+        "{status}"
+    );
     for code_of_the_file in ["open()", "opener.call()", ":cue c"] {
         rig.send(code_of_the_file);
         assert!(!listens_everywhere(&rig, osc), "{code_of_the_file}");
     }
     rig.send("stage().listen(\"network\")");
     assert!(listens_everywhere(&rig, osc) && !listens_everywhere(&rig, tracking));
-    assert!(rig.send(":status").contains(&format!("OSC {osc} on the network")));
+    assert!(
+        rig.send(":status")
+            .contains(&format!("OSC {osc} on the network"))
+    );
     rig.send(":take gig");
     rig.send(":quit");
 
@@ -256,7 +330,11 @@ fn a_file_listens_on_the_network_only_with_consent() {
         rig.reopen(&[arguments, &["--size", "320x240"]].concat());
         rig.wait_for_background(RED);
         assert_eq!(listens_everywhere(&rig, osc), is_allowed, "{arguments:?}");
-        assert_eq!(listens_everywhere(&rig, tracking), arguments.contains(&"--allow"), "{arguments:?}");
+        assert_eq!(
+            listens_everywhere(&rig, tracking),
+            arguments.contains(&"--allow"),
+            "{arguments:?}"
+        );
         rig.send(":quit");
     }
 }
@@ -267,15 +345,25 @@ fn check_lists_what_a_file_would_open() {
     let opens = |code: &str| {
         fs::write(folder.path().join("a.rhai"), format!("{STYLE}{code}")).unwrap();
         let report = inkloop(folder.path(), &["check", "a.rhai"]).ok();
-        report.lines().filter_map(|line| line.strip_prefix("opens ")).collect::<Vec<_>>().join("; ")
+        report
+            .lines()
+            .filter_map(|line| line.strip_prefix("opens "))
+            .collect::<Vec<_>>()
+            .join("; ")
     };
     assert_eq!(opens("let level = 3; brush().width(level);"), "");
     assert_eq!(
         opens("all().scale(1 + bass).color(steps([\"red\", \"blue\"], cc(1)))"),
         "the microphone; every MIDI port"
     );
-    assert_eq!(opens("brush().width(|| if time > 60 { level } else { 1 })"), "the microphone");
-    assert_eq!(opens("cue(\"a\", || all().spin(osc(\"/a\")))"), "UDP port 9000 for OSC, on loopback");
+    assert_eq!(
+        opens("brush().width(|| if time > 60 { level } else { 1 })"),
+        "the microphone"
+    );
+    assert_eq!(
+        opens("cue(\"a\", || all().spin(osc(\"/a\")))"),
+        "UDP port 9000 for OSC, on loopback"
+    );
     assert!(
         opens("screen().track(true).listen(\"network\")")
             .starts_with("UDP port 4242 for head tracking, on every network")
@@ -288,7 +376,13 @@ fn an_open_microphone_shows_in_the_status_line() {
     // ALSA's null device records silence.
     rig.save_by_rename("alsa.conf", "pcm.default { type null }\n");
     rig.save_by_rename("set.rhai", STYLE);
-    rig.start(&[&format!("ALSA_CONFIG_PATH={}", rig.path("alsa.conf").display())], &["set.rhai"]);
+    rig.start(
+        &[&format!(
+            "ALSA_CONFIG_PATH={}",
+            rig.path("alsa.conf").display()
+        )],
+        &["set.rhai"],
+    );
     rig.wait_for_background(RED);
     rig.send("brush().width(2 + level)");
     rig.wait_for_text("microphone");
@@ -299,11 +393,20 @@ fn an_open_microphone_shows_in_the_status_line() {
 #[test]
 fn lights_and_sheets_past_their_limits_are_named() {
     let folder = tempfile::tempdir().unwrap();
-    let said =
-        |code: &str| inkloop(folder.path(), &["render", "-e", code, "--size", "16x16", "--out", "a.svg"]).err;
-    assert!(said("for i in 0..5 { light(`l${i}`).shadows(true); }").contains("4 lights can cast shadows"));
+    let said = |code: &str| {
+        inkloop(
+            folder.path(),
+            &["render", "-e", code, "--size", "16x16", "--out", "a.svg"],
+        )
+        .err
+    };
     assert!(
-        said("for i in 0..9 { light(`l${i}`).position(i, 2, 2); }").contains("8 lights can have a position")
+        said("for i in 0..5 { light(`l${i}`).shadows(true); }")
+            .contains("4 lights can cast shadows")
+    );
+    assert!(
+        said("for i in 0..9 { light(`l${i}`).position(i, 2, 2); }")
+            .contains("8 lights can have a position")
     );
     let sheets = "for i in 0..9 { sheet(`s${i}`); brush(`b${i}`).paper(`s${i}`); add(`c${i}`, \"cube\").position(i, 0, 0).crease(`b${i}`); }";
     assert!(said(sheets).contains("8 sheets"));

@@ -22,7 +22,9 @@ fn a_pop_is_found_explained_and_replayed_with_another_setting() {
     rig.wait_for_text("paused");
     rig.key("F3");
     rig.wait_for_text("slide, px");
-    rig.wait_until("a trim", || rig.inkloop(&["send", ":pop"]).ok().contains("a trim"));
+    rig.wait_until("a trim", || {
+        rig.inkloop(&["send", ":pop"]).ok().contains("a trim")
+    });
     [
         "silhouette of \"teacup\" in \"pen\"",
         "T(s)",
@@ -39,7 +41,9 @@ fn a_pop_is_found_explained_and_replayed_with_another_setting() {
     rig.wait_until("a step on", || rig.clock() == at_pop);
     rig.key("F4");
     rig.wait_for_text("type to filter");
-    ["coher cover", "Left", "Left", "Escape"].into_iter().for_each(|key| rig.key(key));
+    ["coher cover", "Left", "Left", "Escape"]
+        .into_iter()
+        .for_each(|key| rig.key(key));
     rig.wait_for_text("coherence().cover(\"trimmed\")");
     rig.wait_until("the prompt", || !rig.screen().contains("type to filter"));
     rig.key("F9");
@@ -52,7 +56,9 @@ fn a_pop_is_found_explained_and_replayed_with_another_setting() {
         .collect();
     assert!(pops[1] < pops[0] && rig.clock() == at_pop, "{screen}");
     rig.key("F8");
-    rig.wait_until("an answer", || rig.screen().contains("T(s)") || rig.screen().contains("nothing popped"));
+    rig.wait_until("an answer", || {
+        rig.screen().contains("T(s)") || rig.screen().contains("nothing popped")
+    });
     rig.enter(":step x");
     rig.wait_for_text("is not a number from -600 to 600");
 }
@@ -70,15 +76,26 @@ fn a_replay_never_compares_against_a_setting_that_was_undone() {
         rig.wait_until("the replay", || !rig.screen().contains("now:"));
         rig.wait_for_text("now:");
         let screen = rig.screen();
-        ["before:", "now:"]
-            .map(|word| screen.lines().find_map(|line| line.split_once(word)).unwrap().1.trim().to_owned())
+        ["before:", "now:"].map(|word| {
+            screen
+                .lines()
+                .find_map(|line| line.split_once(word))
+                .unwrap()
+                .1
+                .trim()
+                .to_owned()
+        })
     };
     figures_after(&[]);
     let [original, shorter] = figures_after(&["brush(\"pen\").period(40)"]);
     assert_ne!(original, shorter);
     let [before, healed] = figures_after(&[":undo", "coherence().cover(\"trimmed\").heal(8)"]);
     assert_eq!(before, original);
-    assert_eq!(figures_after(&["coherence().bend(2)"])[0], healed, "a change that stays is compared against");
+    assert_eq!(
+        figures_after(&["coherence().bend(2)"])[0],
+        healed,
+        "a change that stays is compared against"
+    );
 }
 
 #[test]
@@ -100,7 +117,11 @@ fn the_window_switches_overlays_picks_a_line_splits_and_records() {
     let rig = started();
     rig.enter(":step");
     rig.wait_for_text("paused");
-    let ink = rig.pixels().iter().rposition(|pixel| *pixel == [0; 3]).unwrap();
+    let ink = rig
+        .pixels()
+        .iter()
+        .rposition(|pixel| *pixel == [0; 3])
+        .unwrap();
     rig.xdotool(&format!(
         "windowfocus --sync WINDOW key i mousemove --window WINDOW {} {} click 1",
         ink % 320,
@@ -114,14 +135,26 @@ fn the_window_switches_overlays_picks_a_line_splits_and_records() {
     rig.xdotool("key minus key n");
     rig.wait_for_text("×0.5");
     rig.enter(r#":split background("blue")"#);
-    rig.wait_until("two halves", || rig.pixels()[239 * 320..][159..161] == [[255; 3], [0, 0, 255]]);
+    rig.wait_until("two halves", || {
+        rig.pixels()[239 * 320..][159..161] == [[255; 3], [0, 0, 255]]
+    });
     rig.enter(r#"background("lime")"#);
-    rig.wait_until("a new left half", || rig.pixels()[239 * 320..][159..161] == [[0, 255, 0], [0, 0, 255]]);
+    rig.wait_until("a new left half", || {
+        rig.pixels()[239 * 320..][159..161] == [[0, 255, 0], [0, 0, 255]]
+    });
     rig.enter(":record a b.gif");
     rig.wait_for_text("● recording");
-    assert!(rig.inkloop(&["send", ":record"]).ok().contains("saved a b.gif"));
+    assert!(
+        rig.inkloop(&["send", ":record"])
+            .ok()
+            .contains("saved a b.gif")
+    );
     let recorded = image::open(rig.path("a b.gif")).unwrap().into_rgb8();
-    assert!(recorded.dimensions() == (320, 240) && recorded[(0, 0)][1] > 240 && recorded[(319, 0)][2] > 240);
+    assert!(
+        recorded.dimensions() == (320, 240)
+            && recorded[(0, 0)][1] > 240
+            && recorded[(319, 0)][2] > 240
+    );
     assert_eq!(rig.inkloop(&["send", ":record a b.gif"]).status, 1);
     rig.enter(":record last");
     rig.wait_for_text("● recording");

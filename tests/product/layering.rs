@@ -41,8 +41,16 @@ const INNER_ORDERS: [(&str, &[&str]); 2] = [
 ];
 
 /// What the engine may not mention: files, the clock, processes, the GPU, windows and scripts.
-const FORBIDDEN_IN_ENGINE: [&str; 8] =
-    ["std::fs", "SystemTime", "std::process", "std::env", "wgpu::", "winit::", "ratatui::", "rhai::"];
+const FORBIDDEN_IN_ENGINE: [&str; 8] = [
+    "std::fs",
+    "SystemTime",
+    "std::process",
+    "std::env",
+    "wgpu::",
+    "winit::",
+    "ratatui::",
+    "rhai::",
+];
 
 fn source_folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src")
@@ -53,7 +61,12 @@ fn product_files(folder: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for entry in fs::read_dir(folder).unwrap() {
         let path = entry.unwrap().path();
-        if path.file_stem().unwrap().to_string_lossy().ends_with("tests") {
+        if path
+            .file_stem()
+            .unwrap()
+            .to_string_lossy()
+            .ends_with("tests")
+        {
             continue;
         }
         if path.is_dir() {
@@ -68,7 +81,9 @@ fn product_files(folder: &Path) -> Vec<PathBuf> {
 /// The code of a file without its comments and its module of tests.
 fn product_code(text: &str) -> String {
     let before_tests = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
-    let code = before_tests.lines().filter(|line| !line.trim_start().starts_with("//"));
+    let code = before_tests
+        .lines()
+        .filter(|line| !line.trim_start().starts_with("//"));
     code.collect::<Vec<_>>().join("\n")
 }
 
@@ -98,7 +113,11 @@ fn crate_paths(code: &str) -> Vec<String> {
         match after.strip_prefix('{') {
             Some(list) if prefix.is_empty() || prefix.ends_with("::") => {
                 let items = list.split('}').next().unwrap().split(',').map(str::trim);
-                paths.extend(items.filter(|item| !item.is_empty()).map(|item| format!("{prefix}{item}")));
+                paths.extend(
+                    items
+                        .filter(|item| !item.is_empty())
+                        .map(|item| format!("{prefix}{item}")),
+                );
             }
             _ => paths.push(prefix.to_owned()),
         }
@@ -112,7 +131,12 @@ fn violations(name: &str, code: &str) -> Vec<String> {
     let mut found = crate_paths(code);
     found.retain(|path| !module_may_use(&user, &path.split("::").collect::<Vec<_>>()));
     if user[0] == "engine" {
-        found.extend(FORBIDDEN_IN_ENGINE.into_iter().filter(|word| code.contains(word)).map(String::from));
+        found.extend(
+            FORBIDDEN_IN_ENGINE
+                .into_iter()
+                .filter(|word| code.contains(word))
+                .map(String::from),
+        );
     }
     found
 }
@@ -122,7 +146,10 @@ fn the_source_has_nine_folders_and_no_others() {
     for entry in fs::read_dir(source_folder()).unwrap() {
         let name = entry.unwrap().file_name().into_string().unwrap();
         let is_listed = FOLDERS.iter().any(|(folder, _)| *folder == name);
-        assert!(is_listed || ["lib.rs", "main.rs", "testing.rs"].contains(&name.as_str()), "{name}");
+        assert!(
+            is_listed || ["lib.rs", "main.rs", "testing.rs"].contains(&name.as_str()),
+            "{name}"
+        );
     }
 }
 
@@ -131,9 +158,17 @@ fn every_folder_uses_only_those_below_it() {
     let mut report = Vec::new();
     for (folder, _) in FOLDERS {
         for path in product_files(&source_folder().join(folder)) {
-            let name = path.strip_prefix(source_folder()).unwrap().to_str().unwrap();
+            let name = path
+                .strip_prefix(source_folder())
+                .unwrap()
+                .to_str()
+                .unwrap();
             let code = product_code(&fs::read_to_string(&path).unwrap());
-            report.extend(violations(name, &code).iter().map(|used| format!("{name} uses {used}")));
+            report.extend(
+                violations(name, &code)
+                    .iter()
+                    .map(|used| format!("{name} uses {used}")),
+            );
         }
     }
     assert!(report.is_empty(), "{}", report.join("\n"));
@@ -142,7 +177,16 @@ fn every_folder_uses_only_those_below_it() {
 #[test]
 fn an_import_against_the_order_is_found() {
     let code = "use crate::engine::{mesh, stroke::Pen};\nuse crate::base::random;\ncrate::script::run(); std::fs::read()";
-    assert_eq!(violations("engine/lines/join.rs", code), ["engine::stroke::Pen", "script::run", "std::fs"]);
-    assert_eq!(violations("app/live/mod.rs", "crate::app::console::run"), ["app::console::run"]);
-    assert_eq!(violations("session/mod.rs", "use crate::{render, assets};"), ["render"]);
+    assert_eq!(
+        violations("engine/lines/join.rs", code),
+        ["engine::stroke::Pen", "script::run", "std::fs"]
+    );
+    assert_eq!(
+        violations("app/live/mod.rs", "crate::app::console::run"),
+        ["app::console::run"]
+    );
+    assert_eq!(
+        violations("session/mod.rs", "use crate::{render, assets};"),
+        ["render"]
+    );
 }

@@ -27,7 +27,11 @@ fn ctrl_c_clears_the_line_and_leaves_only_when_pressed_twice_on_an_empty_one() {
     rig.assert_moving_on(LIME);
     rig.key("C-c");
     rig.assert_ends_cleanly(0);
-    assert!(fs::read_to_string(rig.path("inkloop/history")).unwrap().contains("\"bl\""));
+    assert!(
+        fs::read_to_string(rig.path("inkloop/history"))
+            .unwrap()
+            .contains("\"bl\"")
+    );
 }
 
 #[test]
@@ -44,7 +48,11 @@ fn every_way_of_leaving_keeps_unsaved_inputs_and_says_how_to_get_them_back() {
         rig.send("n += 1");
         end(&rig);
         rig.assert_ends_cleanly(0);
-        assert!(rig.screen().contains("`inkloop restore` brings it back"), "{}", rig.screen());
+        assert!(
+            rig.screen().contains("`inkloop restore` brings it back"),
+            "{}",
+            rig.screen()
+        );
         restore(&rig);
         rig.wait_for_background(LIME);
         assert_eq!(rig.send("n"), round.to_string());
@@ -52,7 +60,11 @@ fn every_way_of_leaving_keeps_unsaved_inputs_and_says_how_to_get_them_back() {
     // The save has not run yet when the quit comes.
     rig.type_text(":save all\r:quit\r");
     rig.assert_ends_cleanly(0);
-    assert!(fs::read_to_string(rig.path("all.rhai")).unwrap().contains("n += 1"));
+    assert!(
+        fs::read_to_string(rig.path("all.rhai"))
+            .unwrap()
+            .contains("n += 1")
+    );
     assert!(rig.inkloop(&["restore"]).err.contains("nothing to restore"));
 }
 
@@ -66,7 +78,11 @@ fn a_hang_up_without_a_window_keeps_the_inputs_and_the_half_typed_line() {
     rig.wait_for_text("half typed");
     rig.signal(Signal::HUP);
     rig.assert_ends_cleanly(0);
-    assert!(fs::read_to_string(rig.path("inkloop/history")).unwrap().contains("half typed"));
+    assert!(
+        fs::read_to_string(rig.path("inkloop/history"))
+            .unwrap()
+            .contains("half typed")
+    );
     restore(&rig);
     rig.window();
     assert_eq!(rig.send("n"), "42");
@@ -138,7 +154,11 @@ fn restore_goes_on_in_the_sound_file_where_it_was() {
     rig.wait_for_frames(10);
     rig.send(":take");
     let heard = hound::WavReader::open(rig.path("after.take.wav")).unwrap();
-    assert!(heard.into_samples::<i16>().all(|sample| sample.unwrap().abs() < 100));
+    assert!(
+        heard
+            .into_samples::<i16>()
+            .all(|sample| sample.unwrap().abs() < 100)
+    );
 }
 
 #[test]
@@ -149,20 +169,33 @@ fn save_replaces_only_what_this_run_wrote_and_nobody_has_changed() {
     rig.send(":save look");
     let edited = fs::read_to_string(rig.path("look.rhai")).unwrap() + "// my notes\n";
     fs::write(rig.path("look.rhai"), &edited).unwrap();
-    assert!(rig.inkloop(&["send", ":save look"]).err.contains("changed since it was saved"));
+    assert!(
+        rig.inkloop(&["send", ":save look"])
+            .err
+            .contains("changed since it was saved")
+    );
     rig.send(":quit");
     rig.reopen(&["set.rhai", "--size", "320x240"]);
     rig.wait_for_background(RED);
-    assert!(rig.inkloop(&["send", ":save look"]).err.contains("this run did not write it"));
+    assert!(
+        rig.inkloop(&["send", ":save look"])
+            .err
+            .contains("this run did not write it")
+    );
     assert_eq!(fs::read_to_string(rig.path("look.rhai")).unwrap(), edited);
     rig.send(":save! look");
-    assert!(!fs::read_to_string(rig.path("look.rhai")).unwrap().contains("my notes"));
+    assert!(
+        !fs::read_to_string(rig.path("look.rhai"))
+            .unwrap()
+            .contains("my notes")
+    );
 }
 
 /// A rig that is recording `a.mp4` through an ffmpeg which runs `before_encoding` first.
 fn recording_with(before_encoding: &str) -> Rig {
     let rig = Rig::new();
-    let script = format!("case \"$*\" in *image2pipe*) {before_encoding};; esac; exec $real \"$@\"");
+    let script =
+        format!("case \"$*\" in *image2pipe*) {before_encoding};; esac; exec $real \"$@\"");
     let path = format!("PATH={}", wrap_ffmpeg(&rig.path(""), &script));
     rig.save_by_rename("set.rhai", STYLE);
     rig.start(&[&path], &["set.rhai"]);
@@ -190,10 +223,24 @@ fn a_film_that_cannot_be_finished_gives_status_1_and_can_be_finished_later() {
     let rig = recording_with("echo no space >&2; exit 1");
     rig.enter(":quit");
     rig.assert_ends_cleanly(1);
-    assert!(rig.screen().replace('\n', "").contains("inkloop finish a.mp4.frames"), "{}", rig.screen());
-    assert!(rig.inkloop(&["finish", "a.mp4.frames/"]).ok().contains("a.mp4: "));
+    assert!(
+        rig.screen()
+            .replace('\n', "")
+            .contains("inkloop finish a.mp4.frames"),
+        "{}",
+        rig.screen()
+    );
+    assert!(
+        rig.inkloop(&["finish", "a.mp4.frames/"])
+            .ok()
+            .contains("a.mp4: ")
+    );
     assert!(rig.path("a.mp4").exists() && !rig.path("a.mp4.frames").exists());
-    assert!(rig.inkloop(&["finish", "inkloop"]).err.contains("not the folder of frames"));
+    assert!(
+        rig.inkloop(&["finish", "inkloop"])
+            .err
+            .contains("not the folder of frames")
+    );
 }
 
 #[test]
@@ -201,9 +248,17 @@ fn a_recording_or_a_screenshot_gets_the_format_that_its_name_says() {
     let rig = rig_with("", &[]);
     for command in [":record a.mkv", ":screenshot a.tiff"] {
         let refused = rig.inkloop(&["send", command]);
-        assert!(refused.status == 1 && refused.err.contains("file cannot be written"), "{}", refused.err);
+        assert!(
+            refused.status == 1 && refused.err.contains("file cannot be written"),
+            "{}",
+            refused.err
+        );
     }
     assert_eq!(rig.send(":screenshot a.JPG"), "saved a.JPG");
-    assert!(fs::read(rig.path("a.JPG")).unwrap().starts_with(b"\xff\xd8"));
+    assert!(
+        fs::read(rig.path("a.JPG"))
+            .unwrap()
+            .starts_with(b"\xff\xd8")
+    );
     assert_eq!(rig.send(":screenshot look.v2"), "saved look.v2.png");
 }

@@ -34,12 +34,19 @@ fn type_save_send_make_a_mistake_and_quit() {
     rig.wait_for_text("reloaded style.rhai");
     assert!(rig.clock() > before);
 
-    assert_eq!(rig.inkloop(&["send", "--to", "style", "background(\"lime\"); 1 / 2"]).ok(), "0.5\n");
+    assert_eq!(
+        rig.inkloop(&["send", "--to", "style", "background(\"lime\"); 1 / 2"])
+            .ok(),
+        "0.5\n"
+    );
     rig.wait_for_background(LIME);
     let refused = rig.inkloop(&["send", "nothing()"]);
     assert!(refused.status == 1 && refused.err.contains("there is no function `nothing`"));
     let mode = |name: &str| rig.path(name).metadata().unwrap().permissions().mode() & 0o777;
-    assert_eq!((mode("inkloop"), mode("inkloop/style.sock")), (0o700, 0o600));
+    assert_eq!(
+        (mode("inkloop"), mode("inkloop/style.sock")),
+        (0o700, 0o600)
+    );
 
     rig.enter("background(\"red\"); brush().widht(3)");
     rig.wait_for_text("did you mean `width`?");
@@ -49,8 +56,24 @@ fn type_save_send_make_a_mistake_and_quit() {
     rig.wait_for_text("saved typed.rhai");
     rig.enter(":quit");
     rig.assert_ends_cleanly(0);
-    rig.inkloop(&["render", "style.rhai", "typed.rhai", "--size", "32x32", "--out", "again.png"]).ok();
-    assert_eq!(image::open(rig.path("again.png")).unwrap().into_rgb8().get_pixel(0, 0).0, LIME);
+    rig.inkloop(&[
+        "render",
+        "style.rhai",
+        "typed.rhai",
+        "--size",
+        "32x32",
+        "--out",
+        "again.png",
+    ])
+    .ok();
+    assert_eq!(
+        image::open(rig.path("again.png"))
+            .unwrap()
+            .into_rgb8()
+            .get_pixel(0, 0)
+            .0,
+        LIME
+    );
 }
 
 #[test]
@@ -61,12 +84,28 @@ fn every_bad_save_leaves_the_picture_moving_until_a_good_one_clears_it() {
     rig.wait_for_background(BLUE);
     let (good, green) = (style("red"), style("lime"));
     for (file, bad, message) in [
-        ("style.rhai", Some(format!("{green}let = 1;")), "style.rhai:4:5: error"),
-        ("style.rhai", Some(format!("{green}[1][5];")), "style.rhai:4:5: error: Array index"),
-        ("style.rhai", Some(format!("{green}loop {{}}")), "style.rhai:4:"),
+        (
+            "style.rhai",
+            Some(format!("{green}let = 1;")),
+            "style.rhai:4:5: error",
+        ),
+        (
+            "style.rhai",
+            Some(format!("{green}[1][5];")),
+            "style.rhai:4:5: error: Array index",
+        ),
+        (
+            "style.rhai",
+            Some(format!("{green}loop {{}}")),
+            "style.rhai:4:",
+        ),
         ("style.rhai", Some(green[..25].into()), "style.rhai:2:"),
         ("style.rhai", None, "style.rhai: error: cannot read it"),
-        ("post.wgsl", Some(swap.replace("color", "colour")), "post.wgsl:2:15: error"),
+        (
+            "post.wgsl",
+            Some(swap.replace("color", "colour")),
+            "post.wgsl:2:15: error",
+        ),
         ("post.wgsl", Some(swap[..45].into()), "post.wgsl:2:"),
         ("post.wgsl", None, "post.wgsl: error: cannot read it"),
     ] {
@@ -98,7 +137,10 @@ fn scenes_models_and_imports_are_watched_even_after_a_bad_start() {
     rig.start(&[], &["scene.ron", "style.rhai"]);
     rig.wait_for_text("cannot import kit.rhai");
     rig.wait_for_background(RED);
-    rig.save_by_rename("kit.rhai", "all().basecoat(\"flat\").color(\"blue\").hatch(false);");
+    rig.save_by_rename(
+        "kit.rhai",
+        "all().basecoat(\"flat\").color(\"blue\").hatch(false);",
+    );
     let painted = || rig.pixels().iter().filter(|&&pixel| pixel == BLUE).count();
     rig.wait_until("the import", || painted() > 1000);
     let one_triangle = painted();
@@ -131,11 +173,18 @@ fn the_window_pauses_orbits_pans_zooms_resizes_and_saves_a_screenshot() {
         let mean = |part: fn(usize) -> usize| {
             inked.iter().map(|&index| part(index)).sum::<usize>() as f32 / inked.len() as f32
         };
-        (glam::vec2(mean(|index| index % 320), mean(|index| index / 320)), inked)
+        (
+            glam::vec2(mean(|index| index % 320), mean(|index| index / 320)),
+            inked,
+        )
     };
     let (middle, resting) = drawing();
     let overlap = || {
-        drawing().1.iter().filter(|index| resting.binary_search(index).is_ok()).count() as f32
+        drawing()
+            .1
+            .iter()
+            .filter(|index| resting.binary_search(index).is_ok())
+            .count() as f32
             / resting.len() as f32
     };
     for gesture in [
@@ -143,7 +192,9 @@ fn the_window_pauses_orbits_pans_zooms_resizes_and_saves_a_screenshot() {
         "click --repeat 4 5",
         "mousedown 3 mousemove_relative 40 0 mouseup 3",
     ] {
-        rig.xdotool(&format!("mousemove --window WINDOW 100 100 sleep 0.1 {gesture}"));
+        rig.xdotool(&format!(
+            "mousemove --window WINDOW 100 100 sleep 0.1 {gesture}"
+        ));
         rig.wait_until(gesture, || {
             overlap() < 0.2 && (!gesture.contains("mousedown 3") || drawing().0.x > middle.x + 30.0)
         });
@@ -156,7 +207,11 @@ fn the_window_pauses_orbits_pans_zooms_resizes_and_saves_a_screenshot() {
     rig.wait_for_text("saved inkloop.png");
     let screenshot = image::open(rig.path("inkloop.png")).unwrap().into_rgb8();
     assert_eq!(
-        (screenshot.dimensions(), screenshot.get_pixel(0, 0).0, rig.clock()),
+        (
+            screenshot.dimensions(),
+            screenshot.get_pixel(0, 0).0,
+            rig.clock()
+        ),
         ((500, 300), RED, paused_at)
     );
 }
@@ -173,7 +228,9 @@ fn a_paused_picture_is_only_drawn_when_it_changes_or_is_uncovered() {
     assert!(rig.frames() < frames + 10 && rig.pixels() == picture);
 
     let window = rig.window();
-    rig.xdotool(&format!("windowunmap {window} sleep 0.3 windowmap {window}"));
+    rig.xdotool(&format!(
+        "windowunmap {window} sleep 0.3 windowmap {window}"
+    ));
     rig.wait_until("the same picture", || rig.pixels() == picture);
     rig.send(":drill");
     rig.wait_for_text("and is back");
@@ -186,8 +243,11 @@ fn a_paused_picture_is_only_drawn_when_it_changes_or_is_uncovered() {
 
 #[test]
 fn the_terminal_is_restored_however_the_program_ends() {
-    let endings: [fn(&Rig); 3] =
-        [|rig| (0..2).for_each(|_| rig.key("C-c")), Rig::terminate, Rig::close_window];
+    let endings: [fn(&Rig); 3] = [
+        |rig| (0..2).for_each(|_| rig.key("C-c")),
+        Rig::terminate,
+        Rig::close_window,
+    ];
     for end in endings {
         let rig = rig_with_style(&[]);
         rig.wait_for_text("fps");
@@ -207,7 +267,12 @@ fn the_terminal_is_restored_however_the_program_ends() {
 fn with_no_display_the_picture_moves_in_the_terminal() {
     let rig = Rig::new();
     rig.start(&["DISPLAY="], &[]);
-    let dots = || rig.screen().chars().filter(|c| ('\u{2801}'..='\u{28ff}').contains(c)).collect::<Vec<_>>();
+    let dots = || {
+        rig.screen()
+            .chars()
+            .filter(|c| ('\u{2801}'..='\u{28ff}').contains(c))
+            .collect::<Vec<_>>()
+    };
     rig.wait_until("a drawing", || dots().len() > 100);
     let before = dots();
     rig.wait_until("motion", || dots() != before);

@@ -36,11 +36,15 @@ struct Ran {
 }
 
 fn run(command: &mut Command) -> Ran {
-    let output = command
-        .output()
-        .unwrap_or_else(|error| panic!("{command:?}: {error}; ./dev test installs what tests need"));
+    let output = command.output().unwrap_or_else(|error| {
+        panic!("{command:?}: {error}; ./dev test installs what tests need")
+    });
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Ran { status: output.status.code().unwrap_or(-1), out: text(&output.stdout), err: text(&output.stderr) }
+    Ran {
+        status: output.status.code().unwrap_or(-1),
+        out: text(&output.stdout),
+        err: text(&output.stderr),
+    }
 }
 
 /// Runs in `folder`, which also stands in for the user's runtime folder.
@@ -59,5 +63,9 @@ impl Ran {
 }
 
 fn read_trace(path: &Path) -> Vec<serde_json::Value> {
-    std::fs::read_to_string(path).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    std::fs::read_to_string(path)
+        .unwrap()
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }

@@ -9,7 +9,9 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 use x11rb::connection::Connection;
-use x11rb::protocol::xproto::{ClientMessageEvent, ConnectionExt, EventMask, ImageFormat, MapState};
+use x11rb::protocol::xproto::{
+    ClientMessageEvent, ConnectionExt, EventMask, ImageFormat, MapState,
+};
 use x11rb::rust_connection::RustConnection;
 
 use crate::{INKLOOP, Ran, inkloop, run};
@@ -33,12 +35,27 @@ impl Rig {
     pub fn new() -> Self {
         let mut command = Command::new("Xvfb");
         command
-            .args(["-displayfd", "1", "-screen", "0", "800x600x24", "-nolisten", "tcp", "-noreset"])
+            .args([
+                "-displayfd",
+                "1",
+                "-screen",
+                "0",
+                "800x600x24",
+                "-nolisten",
+                "tcp",
+                "-noreset",
+            ])
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
         let mut xvfb = command.spawn().expect("Xvfb; ./dev test installs it");
-        let display =
-            format!(":{}", BufReader::new(xvfb.stdout.take().unwrap()).lines().next().unwrap().unwrap());
+        let display = format!(
+            ":{}",
+            BufReader::new(xvfb.stdout.take().unwrap())
+                .lines()
+                .next()
+                .unwrap()
+                .unwrap()
+        );
         Self {
             folder: tempfile::tempdir().unwrap(),
             x11: x11rb::connect(Some(&display)).unwrap().0,
@@ -54,7 +71,9 @@ impl Rig {
 
     pub fn command(&self, program: &str) -> Command {
         let (mut command, folder): (_, &Path) = (Command::new(program), self.folder.path());
-        command.current_dir(folder).envs([("XDG_RUNTIME_DIR", folder), ("XDG_STATE_HOME", folder)]);
+        command
+            .current_dir(folder)
+            .envs([("XDG_RUNTIME_DIR", folder), ("XDG_STATE_HOME", folder)]);
         command
             .env("DISPLAY", &self.display)
             .env("LANG", "C.UTF-8")
@@ -64,13 +83,19 @@ impl Rig {
     }
 
     fn tmux(&self, arguments: &[&str]) -> Ran {
-        run(self.command("tmux").args(["-u", "-f", "/dev/null", "-S", "tmux.sock"]).args(arguments))
+        run(self
+            .command("tmux")
+            .args(["-u", "-f", "/dev/null", "-S", "tmux.sock"])
+            .args(arguments))
     }
 
     /// `environment` holds words like `NAME=value`.
     /// A busy machine must not lower the quality under a test.
     pub fn start(&self, environment: &[&str], arguments: &[&str]) {
-        self.start_with(environment, &[&["--size", "320x240", "--min-fps", "0"], arguments].concat());
+        self.start_with(
+            environment,
+            &[&["--size", "320x240", "--min-fps", "0"], arguments].concat(),
+        );
     }
 
     pub fn start_with(&self, environment: &[&str], arguments: &[&str]) {
@@ -79,8 +104,21 @@ impl Rig {
 
     /// Runs `program` in a terminal of 80 by 24 cells.
     pub fn start_program(&self, program: &str, environment: &[&str], arguments: &[&str]) {
-        let session = ["new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", WRAPPER, "sh", "env"];
-        self.tmux(&[&session, environment, &[program], arguments].concat()).ok();
+        let session = [
+            "new-session",
+            "-d",
+            "-x",
+            "80",
+            "-y",
+            "24",
+            "sh",
+            "-c",
+            WRAPPER,
+            "sh",
+            "env",
+        ];
+        self.tmux(&[&session, environment, &[program], arguments].concat())
+            .ok();
     }
 
     /// Waits until the last run has ended, and starts another in a new terminal.
@@ -94,10 +132,15 @@ impl Rig {
 
     /// Runs another program on the display for as long as the rig lasts.
     pub fn start_helper(&mut self, program: &str, arguments: &[&str]) {
-        let started =
-            self.command(program).args(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
-        self.helpers
-            .push(started.unwrap_or_else(|error| panic!("{program}: {error}; ./dev test installs it")));
+        let started = self
+            .command(program)
+            .args(arguments)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn();
+        self.helpers.push(
+            started.unwrap_or_else(|error| panic!("{program}: {error}; ./dev test installs it")),
+        );
     }
 
     pub fn screen(&self) -> String {
@@ -134,7 +177,11 @@ impl Rig {
     pub fn wait_until(&self, what: &str, mut holds: impl FnMut() -> bool) {
         let start = Instant::now();
         while !holds() {
-            assert!(start.elapsed() < PATIENCE, "never saw {what}; the console shows:\n{}", self.screen());
+            assert!(
+                start.elapsed() < PATIENCE,
+                "never saw {what}; the console shows:\n{}",
+                self.screen()
+            );
             std::thread::sleep(Duration::from_millis(20));
         }
     }
@@ -145,8 +192,13 @@ impl Rig {
 
     /// Those that are shown, from the oldest on.
     pub fn windows(&self) -> Vec<u32> {
-        let mut children =
-            self.x11.query_tree(self.x11.setup().roots[0].root).unwrap().reply().unwrap().children;
+        let mut children = self
+            .x11
+            .query_tree(self.x11.setup().roots[0].root)
+            .unwrap()
+            .reply()
+            .unwrap()
+            .children;
         children.retain(|&window| {
             self.x11
                 .get_window_attributes(window)
@@ -172,15 +224,29 @@ impl Rig {
         let size = self.x11.get_geometry(window).unwrap().reply().unwrap();
         let image = self
             .x11
-            .get_image(ImageFormat::Z_PIXMAP, window, 0, 0, size.width, size.height, !0)
+            .get_image(
+                ImageFormat::Z_PIXMAP,
+                window,
+                0,
+                0,
+                size.width,
+                size.height,
+                !0,
+            )
             .unwrap()
             .reply()
             .unwrap();
-        image.data.chunks_exact(4).map(|pixel| [pixel[2], pixel[1], pixel[0]]).collect()
+        image
+            .data
+            .chunks_exact(4)
+            .map(|pixel| [pixel[2], pixel[1], pixel[0]])
+            .collect()
     }
 
     pub fn wait_for_background(&self, color: [u8; 3]) {
-        self.wait_until(&format!("a page of {color:?}"), || self.pixels().last() == Some(&color));
+        self.wait_until(&format!("a page of {color:?}"), || {
+            self.pixels().last() == Some(&color)
+        });
     }
 
     /// Waits for three more pictures, all of which must be on this background.
@@ -199,15 +265,31 @@ impl Rig {
 
     /// Runs xdotool's `words`, and returns what it prints.
     pub fn xdotool_on_display(&self, words: &str) -> String {
-        run(self.command("timeout").args(["60", "xdotool"]).args(words.split(' '))).ok().trim().into()
+        run(self
+            .command("timeout")
+            .args(["60", "xdotool"])
+            .args(words.split(' ')))
+        .ok()
+        .trim()
+        .into()
     }
 
     /// As a window manager does when the close button is clicked.
     pub fn close_window(&self) {
-        let [protocols, delete] = ["WM_PROTOCOLS", "WM_DELETE_WINDOW"]
-            .map(|name| self.x11.intern_atom(false, name.as_bytes()).unwrap().reply().unwrap().atom);
+        let [protocols, delete] = ["WM_PROTOCOLS", "WM_DELETE_WINDOW"].map(|name| {
+            self.x11
+                .intern_atom(false, name.as_bytes())
+                .unwrap()
+                .reply()
+                .unwrap()
+                .atom
+        });
         let message = ClientMessageEvent::new(32, self.window(), protocols, [delete, 0, 0, 0, 0]);
-        self.x11.send_event(false, message.window, EventMask::NO_EVENT, message).unwrap().check().unwrap();
+        self.x11
+            .send_event(false, message.window, EventMask::NO_EVENT, message)
+            .unwrap()
+            .check()
+            .unwrap();
     }
 
     pub fn signal_display(&self, signal: Signal) {
@@ -215,7 +297,11 @@ impl Rig {
     }
 
     pub fn pid(&self) -> i32 {
-        fs::read_to_string(self.path("pid")).unwrap().trim().parse().unwrap()
+        fs::read_to_string(self.path("pid"))
+            .unwrap()
+            .trim()
+            .parse()
+            .unwrap()
     }
 
     pub fn signal(&self, signal: Signal) {
@@ -233,7 +319,8 @@ impl Rig {
 
     pub fn paste(&self, text: &str) {
         fs::write(self.path("pasted"), text).unwrap();
-        self.tmux(&["load-buffer", "pasted", ";", "paste-buffer", "-p"]).ok();
+        self.tmux(&["load-buffer", "pasted", ";", "paste-buffer", "-p"])
+            .ok();
     }
 
     pub fn send(&self, code: &str) -> String {
@@ -241,26 +328,44 @@ impl Rig {
     }
 
     pub fn frames(&self) -> u64 {
-        self.send(":status").lines().next().unwrap().rsplit(' ').next().unwrap().parse().unwrap()
+        self.send(":status")
+            .lines()
+            .next()
+            .unwrap()
+            .rsplit(' ')
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap()
     }
 
     /// Or for fewer, if the picture comes to rest.
     pub fn wait_for_frames(&self, count: u64) {
         let end = self.frames() + count;
-        self.wait_until("more frames", || self.frames() >= end || self.send(":status").contains("at rest"));
+        self.wait_until("more frames", || {
+            self.frames() >= end || self.send(":status").contains("at rest")
+        });
     }
 
     /// Waits for the program to end with `status`, and checks all that it must leave as it was.
     pub fn assert_ends_cleanly(&self, status: i32) {
         let read = |name: &str| fs::read_to_string(self.path(name)).unwrap_or_default();
         self.wait_until("the end", || read("status").ends_with('\n'));
-        assert_eq!(read("status").trim(), status.to_string(), "{}", self.screen());
+        assert_eq!(
+            read("status").trim(),
+            status.to_string(),
+            "{}",
+            self.screen()
+        );
         assert_eq!(read("after"), read("before"));
         self.wait_until("the normal screen and a cursor", || {
-            self.tmux(&["display", "-p", "#{alternate_on} #{cursor_flag}"]).ok() == "0 1\n"
+            self.tmux(&["display", "-p", "#{alternate_on} #{cursor_flag}"])
+                .ok()
+                == "0 1\n"
         });
         // With bracketed paste left on, the terminal would echo its marks around this.
-        self.tmux(&["set-buffer", "pasted", ";", "paste-buffer", "-p"]).ok();
+        self.tmux(&["set-buffer", "pasted", ";", "paste-buffer", "-p"])
+            .ok();
         self.wait_for_text("pasted");
         assert!(!self.screen().contains("200~"));
         assert_eq!(

@@ -7,10 +7,19 @@ const SCENE: &str = r#"blank(); add("tin", "cylinder"); camera().orbit(0, 10); b
 
 impl Rig {
     fn stroke(&self, path: &[[u32; 2]]) {
-        let moves: Vec<String> =
-            path.iter().map(|[x, y]| format!("mousemove --window WINDOW {x} {y}")).collect();
+        let moves: Vec<String> = path
+            .iter()
+            .map(|[x, y]| format!("mousemove --window WINDOW {x} {y}"))
+            .collect();
         self.xdotool(
-            &[&moves[..1], &["mousedown 1".into()], &moves[1..], &["mouseup 1".into()]].concat().join(" "),
+            &[
+                &moves[..1],
+                &["mousedown 1".into()],
+                &moves[1..],
+                &["mouseup 1".into()],
+            ]
+            .concat()
+            .join(" "),
         );
     }
 
@@ -20,19 +29,25 @@ impl Rig {
 
     /// Evaluates `code` with another background, and waits until the window shows that.
     fn show(&self, code: &str, grey: u8) {
-        self.enter(&format!("{code}; background(\"rgb({grey}, {grey}, {grey})\"); paper(false)"));
+        self.enter(&format!(
+            "{code}; background(\"rgb({grey}, {grey}, {grey})\"); paper(false)"
+        ));
         self.wait_for_background([grey; 3]);
     }
 
     /// The console could otherwise overtake the window.
     fn wait_for_sketch(&self, text: &str) {
-        self.wait_until(text, || self.inkloop(&["send", ":sketches"]).ok().contains(text));
+        self.wait_until(text, || {
+            self.inkloop(&["send", ":sketches"]).ok().contains(text)
+        });
     }
 
     /// Waits until the middle column is red at these rows, and not at the others of 100, 120 and 140.
     fn wait_for_red(&self, rows: &[usize]) {
         let is_right = |pixels: Vec<[u8; 3]>| {
-            [100, 120, 140].iter().all(|row| (pixels[row * 320 + 160] == [255, 0, 0]) == rows.contains(row))
+            [100, 120, 140]
+                .iter()
+                .all(|row| (pixels[row * 320 + 160] == [255, 0, 0]) == rows.contains(row))
         };
         self.wait_until(&format!("red at {rows:?}"), || is_right(self.pixels()));
     }
@@ -70,9 +85,18 @@ fn sketches_go_with_a_console_that_was_saved_with_no_file_open() {
     rig.xdotool("windowfocus --sync WINDOW key d");
     rig.drag([120, 100], [200, 100]);
     rig.wait_for_sketch("1 stroke");
-    rig.save_by_rename("other.sketches.ron", include_str!("../samples/sketches-1.ron"));
-    assert!(rig.inkloop(&["send", ":save other"]).err.contains("holds other sketches"));
-    [":save tin", ":quit"].into_iter().for_each(|command| _ = rig.send(command));
+    rig.save_by_rename(
+        "other.sketches.ron",
+        include_str!("../samples/sketches-1.ron"),
+    );
+    assert!(
+        rig.inkloop(&["send", ":save other"])
+            .err
+            .contains("holds other sketches")
+    );
+    [":save tin", ":quit"]
+        .into_iter()
+        .for_each(|command| _ = rig.send(command));
     rig.assert_ends_cleanly(0);
     rig.close_terminal();
     rig.start(&[], &["tin.rhai"]);
@@ -86,7 +110,10 @@ fn the_apple_sauce_tin_is_drawn_saved_and_opened_again() {
     rig.save_by_rename("tin.ron", r#"Scene(version: 1, objects: [(name: "tin", shape: "tin")], camera: (orbit: (0, 20), distance: 4.3, fov: 30))"#);
     rig.start(&[], &["tin.ron"]);
     rig.window();
-    rig.show(r##"all().hatch(false).color("#a9cbea"); light("key").orbit(38, 20); pen("pencil")"##, 200);
+    rig.show(
+        r##"all().hatch(false).color("#a9cbea"); light("key").orbit(38, 20); pen("pencil")"##,
+        200,
+    );
     rig.xdotool("windowfocus --sync WINDOW key l");
     rig.stroke(&[[96, 120]]);
     rig.stroke(&[[93, 70], [96, 110], [93, 130]]);
@@ -95,7 +122,10 @@ fn the_apple_sauce_tin_is_drawn_saved_and_opened_again() {
     rig.stroke(&[[90, 40], [115, 50], [160, 53], [205, 50], [230, 40]]);
     rig.stroke(&[[100, 203], [120, 222], [160, 229], [200, 222], [220, 203]]);
     rig.wait_for_sketch("2 strokes over crease");
-    rig.show(r#"brush("apple").like("pencil").color("red").alpha(1).width(30).grain(0); pen("apple")"#, 201);
+    rig.show(
+        r#"brush("apple").like("pencil").color("red").alpha(1).width(30).grain(0); pen("apple")"#,
+        201,
+    );
     rig.xdotool("key d");
     rig.stroke(&[
         [165, 115],
@@ -120,8 +150,17 @@ fn the_apple_sauce_tin_is_drawn_saved_and_opened_again() {
     rig.wait_for_text(r#"finishing "tone 2""#);
     rig.show(r#"paper("rough")"#, 204);
     rig.enter(r#"paper("laid")"#);
-    rig.wait_until("the paper", || rig.pixels().iter().rev().take(40).any(|pixel| *pixel != [204; 3]));
-    for (command, reply) in [(":save style", "saved style.rhai"), (":screenshot live", "saved live.png")] {
+    rig.wait_until("the paper", || {
+        rig.pixels()
+            .iter()
+            .rev()
+            .take(40)
+            .any(|pixel| *pixel != [204; 3])
+    });
+    for (command, reply) in [
+        (":save style", "saved style.rhai"),
+        (":screenshot live", "saved live.png"),
+    ] {
         rig.enter(command);
         rig.wait_for_text(reply);
     }
@@ -139,17 +178,33 @@ fn the_apple_sauce_tin_is_drawn_saved_and_opened_again() {
     rig.assert_ends_cleanly(0);
 
     let render = |name: &str, code: &str| {
-        rig.inkloop(&["render", "tin.ron", "style.rhai", "-e", code, "--size", "320x240", "--out", name])
-            .ok();
+        rig.inkloop(&[
+            "render",
+            "tin.ron",
+            "style.rhai",
+            "-e",
+            code,
+            "--size",
+            "320x240",
+            "--out",
+            name,
+        ])
+        .ok();
         image::open(rig.path(name)).unwrap().into_rgba8()
     };
     let live = image::open(rig.path("live.png")).unwrap().into_rgba8();
     assert!(looks_the_same(&live, &render("again.png", "")));
-    for (index, sketch) in ["marks 1", "marks 2", "tone 1", "tone 2"].into_iter().enumerate() {
+    for (index, sketch) in ["marks 1", "marks 2", "tone 1", "tone 2"]
+        .into_iter()
+        .enumerate()
+    {
         assert!(
             !looks_the_same(
                 &live,
-                &render(&format!("{index}.png"), &format!("sketch({sketch:?}).weight(0)"))
+                &render(
+                    &format!("{index}.png"),
+                    &format!("sketch({sketch:?}).weight(0)")
+                )
             ),
             "{sketch}"
         );

@@ -23,12 +23,19 @@ pub fn rig_with(code: &str, arguments: &[&str]) -> Rig {
 }
 
 pub fn free_port() -> u16 {
-    UdpSocket::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    UdpSocket::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port()
 }
 
 /// By liblo.
 pub fn oscsend(port: u16, words: &[&str]) {
-    run(Command::new("oscsend").args(["127.0.0.1", &port.to_string()]).args(words)).ok();
+    run(Command::new("oscsend")
+        .args(["127.0.0.1", &port.to_string()])
+        .args(words))
+    .ok();
 }
 
 #[test]
@@ -43,12 +50,18 @@ fn osc_moves_a_value_by_the_next_frame_and_plays_cues_but_no_code() {
         oscsend(port, &["/xy", "if", "7", value]);
         // One frame may have begun before the packet came.
         rig.wait_for_frames(2);
-        assert_eq!((rig.send("osc(\"/xy\")"), rig.send("osc(\"/xy\", 1)")), ("7.0".into(), value.into()));
+        assert_eq!(
+            (rig.send("osc(\"/xy\")"), rig.send("osc(\"/xy\", 1)")),
+            ("7.0".into(), value.into())
+        );
     }
     oscsend(port, &["/xy", "ff", "nan", "inf"]);
     oscsend(port, &["/eval", "s", "background(\"blue\")"]);
     oscsend(port, &["/cue/go", "i", "0"]);
-    UdpSocket::bind("127.0.0.1:0").unwrap().send_to(b"blank()", ("127.0.0.1", port)).unwrap();
+    UdpSocket::bind("127.0.0.1:0")
+        .unwrap()
+        .send_to(b"blank()", ("127.0.0.1", port))
+        .unwrap();
     rig.wait_for_text("is not OSC");
     rig.assert_moving_on(RED);
     assert_eq!(rig.send("osc(\"/xy\")"), "7.0");
@@ -97,17 +110,26 @@ fn the_tutorial_ends_after_its_last_step() {
     let rig = rig_with("", &[]);
     rig.send(":tutorial 11");
     let after = rig.send(":tutorial");
-    assert!(after.contains("the last step") && !after.contains("remove()"), "{after}");
+    assert!(
+        after.contains("the last step") && !after.contains("remove()"),
+        "{after}"
+    );
 }
 
 #[test]
 fn a_flood_of_osc_cannot_starve_the_frame() {
     let (port, is_over) = (free_port(), AtomicBool::new(false));
-    let rig = rig_with(&format!("stage().port({port}); cue(\"go\", || brush().width(3))"), &[]);
+    let rig = rig_with(
+        &format!("stage().port({port}); cue(\"go\", || brush().width(3))"),
+        &[],
+    );
     let flood = || {
         let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
         for number in (0..50_000_000).take_while(|_| !is_over.load(Ordering::Relaxed)) {
-            let packets = [format!("/{number:010}\0,i\0\0\0\0\0\x01"), "/cue/go\0,\0\0\0".into()];
+            let packets = [
+                format!("/{number:010}\0,i\0\0\0\0\0\x01"),
+                "/cue/go\0,\0\0\0".into(),
+            ];
             _ = socket.send_to(packets[number % 2].as_bytes(), ("127.0.0.1", port));
         }
     };
@@ -124,7 +146,10 @@ fn a_flood_of_osc_cannot_starve_the_frame() {
 
 #[test]
 fn missing_devices_are_notices() {
-    let rig = rig_with("sound().device(\"no such thing\"); brush().width(2 + level + cc(1));", &[]);
+    let rig = rig_with(
+        "sound().device(\"no such thing\"); brush().width(2 + level + cc(1));",
+        &[],
+    );
     rig.wait_for_text("there is no sound input");
     rig.assert_moving_on(RED);
 }
@@ -133,7 +158,9 @@ fn missing_devices_are_notices() {
 fn single_keys_black_out_freeze_play_cues_and_go_back() {
     let rig = rig_with("cue(\"one\", || background(\"lime\")).key(\"1\");", &[]);
     rig.key("C-o");
-    rig.wait_until("black", || rig.pixels().iter().all(|pixel| *pixel == [0; 3]));
+    rig.wait_until("black", || {
+        rig.pixels().iter().all(|pixel| *pixel == [0; 3])
+    });
     rig.xdotool("windowfocus WINDOW key b");
     rig.wait_for_background(RED);
     rig.xdotool("key z");
@@ -173,7 +200,10 @@ fn the_audience_does_not_see_a_preview() {
 }
 
 fn paths_of(records: &[Value]) -> Vec<[&Value; 2]> {
-    records.iter().map(|record| [&record["time"], &record["paths"]]).collect()
+    records
+        .iter()
+        .map(|record| [&record["time"], &record["paths"]])
+        .collect()
 }
 
 #[test]
@@ -191,37 +221,72 @@ fn a_take_replays_with_the_paths_of_the_live_run() {
         rig.send(code);
         rig.wait_for_frames(8);
     };
-    after("add(\"knot\").silhouette(\"ink\").position(2, 0, 0).spin(25); object(\"cube\").spin(70)");
+    after(
+        "add(\"knot\").silhouette(\"ink\").position(2, 0, 0).spin(25); object(\"cube\").spin(70)",
+    );
     after(":take set");
     assert_eq!(rig.inkloop(&["send", ":rewind"]).status, 1);
     oscsend(port, &["/t", "f", "60"]);
     after("sound(\"tone.flac\"); object(\"knot\").scale(1 + 0.3 * bass)");
-    rig.xdotool("mousemove --window WINDOW 100 100 mousedown 1 mousemove --window WINDOW 160 120 mouseup 1");
+    rig.xdotool(
+        "mousemove --window WINDOW 100 100 mousedown 1 mousemove --window WINDOW 160 120 mouseup 1",
+    );
     after("wait(\"bar\"); glide(1); tempo(400); object(\"cube\").position(0, 1, 0)");
     rig.wait_until("the bar", || !rig.send(":status").contains("waiting"));
     rig.save_by_rename("more.rhai", "add(\"torus\").row(2).silhouette(\"pencil\");");
-    rig.save_by_rename("set.rhai", &format!("{STYLE} import \"more\"; dissolve(1); background(\"blue\");"));
+    rig.save_by_rename(
+        "set.rhai",
+        &format!("{STYLE} import \"more\"; dissolve(1); background(\"blue\");"),
+    );
     rig.wait_for_background(BLUE);
-    [":nudge", ":freeze", ":freeze", ":undo", ":pause", ":pause", ":blackout", ":back", ":take"]
-        .into_iter()
-        .for_each(after);
+    [
+        ":nudge",
+        ":freeze",
+        ":freeze",
+        ":undo",
+        ":pause",
+        ":pause",
+        ":blackout",
+        ":back",
+        ":take",
+    ]
+    .into_iter()
+    .for_each(after);
     rig.enter(":quit");
     rig.assert_ends_cleanly(0);
-    ["set.rhai", "more.rhai"].into_iter().for_each(|name| fs::remove_file(rig.path(name)).unwrap());
+    ["set.rhai", "more.rhai"]
+        .into_iter()
+        .for_each(|name| fs::remove_file(rig.path(name)).unwrap());
 
-    rig.inkloop(&["render", "set.take", "--trace", "again.jsonl"]).ok();
-    let (live, again) = (read_trace(&rig.path("live.jsonl")), read_trace(&rig.path("again.jsonl")));
-    let first = live.iter().rposition(|record| record["frame"] == 0).unwrap();
+    rig.inkloop(&["render", "set.take", "--trace", "again.jsonl"])
+        .ok();
+    let (live, again) = (
+        read_trace(&rig.path("live.jsonl")),
+        read_trace(&rig.path("again.jsonl")),
+    );
+    let first = live
+        .iter()
+        .rposition(|record| record["frame"] == 0)
+        .unwrap();
     println!("{} frames", again.len());
     assert!(again.len() > 70 && paths_of(&live[first..first + again.len()]) == paths_of(&again));
 
-    rig.inkloop(&["render", "set.take", "--size", "96x54", "--fps", "10", "--out", "set.mp4"]).ok();
+    rig.inkloop(&[
+        "render", "set.take", "--size", "96x54", "--fps", "10", "--out", "set.mp4",
+    ])
+    .ok();
     let probed = run(Command::new("ffprobe")
         .args(["-v", "error", "-of", "json", "-show_streams"])
         .arg(rig.path("set.mp4")))
     .ok();
     let streams = serde_json::from_str::<Value>(&probed).unwrap()["streams"].clone();
-    let seconds = |stream: usize| streams[stream]["duration"].as_str().unwrap().parse::<f64>().unwrap();
+    let seconds = |stream: usize| {
+        streams[stream]["duration"]
+            .as_str()
+            .unwrap()
+            .parse::<f64>()
+            .unwrap()
+    };
     assert!(
         streams[0]["width"] == 96
             && streams[1]["codec_type"] == "audio"
@@ -239,9 +304,22 @@ fn a_take_replays_with_the_paths_of_the_live_run() {
 
 #[test]
 fn a_take_replays_exactly_whichever_processor_deformed_each_frame() {
-    let large = "add(\"torus\").subdivide(2).silhouette(\"ink\").position(2, 0, 0).twist(40 * time);";
-    let rig = rig_with(large, &["--deform", "gpu", "--trace", "live.jsonl", "--take", "set.take"]);
-    rig.wait_until("the GPU's turn", || rig.send(":status").contains("GPU deforms"));
+    let large =
+        "add(\"torus\").subdivide(2).silhouette(\"ink\").position(2, 0, 0).twist(40 * time);";
+    let rig = rig_with(
+        large,
+        &[
+            "--deform",
+            "gpu",
+            "--trace",
+            "live.jsonl",
+            "--take",
+            "set.take",
+        ],
+    );
+    rig.wait_until("the GPU's turn", || {
+        rig.send(":status").contains("GPU deforms")
+    });
     rig.wait_for_frames(4);
     rig.enter(":quit");
     rig.assert_ends_cleanly(0);
@@ -249,17 +327,24 @@ fn a_take_replays_exactly_whichever_processor_deformed_each_frame() {
     assert!(take.contains("\"on_gpu\":true"));
     fs::write(rig.path("cpu.take"), take.replace(",\"on_gpu\":true", "")).unwrap();
     let [again, on_cpu] = ["set.take", "cpu.take"].map(|take| {
-        rig.inkloop(&["render", take, "--trace", "again.jsonl"]).ok();
+        rig.inkloop(&["render", take, "--trace", "again.jsonl"])
+            .ok();
         read_trace(&rig.path("again.jsonl"))
     });
     let live = read_trace(&rig.path("live.jsonl"));
     assert!(paths_of(&live[live.len() - again.len()..]) == paths_of(&again));
-    assert!(paths_of(&on_cpu) != paths_of(&again), "or the take would not need to say so");
+    assert!(
+        paths_of(&on_cpu) != paths_of(&again),
+        "or the take would not need to say so"
+    );
 }
 
 #[test]
 fn the_stored_take_opens_and_a_damaged_or_newer_one_is_refused() {
-    let (folder, sample) = (tempfile::tempdir().unwrap(), include_str!("../samples/take-1.take"));
+    let (folder, sample) = (
+        tempfile::tempdir().unwrap(),
+        include_str!("../samples/take-1.take"),
+    );
     let play = |text: &str| {
         fs::write(folder.path().join("a.take"), text).unwrap();
         inkloop(folder.path(), &["render", "a.take", "--trace", "a.jsonl"])
@@ -282,13 +367,21 @@ fn the_stored_take_opens_and_a_damaged_or_newer_one_is_refused() {
         );
     }
     for (text, cause) in [
-        (sample.replace("\"inkloop_take\":1", "\"inkloop_take\":3"), "line 1: this is a take of version 3"),
-        (sample.replace("\"wall\":0.0", "\"wall\":\"x\""), "invalid type"),
+        (
+            sample.replace("\"inkloop_take\":1", "\"inkloop_take\":3"),
+            "line 1: this is a take of version 3",
+        ),
+        (
+            sample.replace("\"wall\":0.0", "\"wall\":\"x\""),
+            "invalid type",
+        ),
         ("hello\n".into(), "this is not a take"),
     ] {
         let refused = play(&text);
         assert!(
-            refused.status == 1 && refused.err.starts_with("a.take: error") && refused.err.contains(cause),
+            refused.status == 1
+                && refused.err.starts_with("a.take: error")
+                && refused.err.contains(cause),
             "{}",
             refused.err
         );
@@ -299,10 +392,18 @@ fn the_stored_take_opens_and_a_damaged_or_newer_one_is_refused() {
 fn a_trail_lasts_as_long_as_it_says_and_a_range_equals_the_whole() {
     let code = r#"add("sphere").scale(0.15).position(keys([[0, -1, 0, 0], [1, 1, 0, 0]], "linear")).basecoat("flat").color("black");
         camera().position(0, 0, 4).target(0, 0, 0); effects().trail(0.5).zoom(0.4)"#;
-    let film = |frames: &str| render_bare(code, &["--size", "160x90", "--fps", "20", "--frames", frames]);
+    let film = |frames: &str| {
+        render_bare(
+            code,
+            &["--size", "160x90", "--fps", "20", "--frames", frames],
+        )
+    };
     let whole = film("34");
     let [first, moving, still] = [0, 19, 33].map(|frame| total_ink(&whole[frame].0));
-    assert!(moving > 2.0 * first && still < 0.75 * moving, "{first} {moving} {still}");
+    assert!(
+        moving > 2.0 * first && still < 0.75 * moving,
+        "{first} {moving} {still}"
+    );
     assert!(looks_the_same(&film("18..19")[0].0, &whole[18].0));
 }
 
@@ -317,7 +418,10 @@ fn effects_change_the_finished_picture_and_leave_the_code_alone() {
         .0
     };
     assert_eq!(
-        [draw("effects().invert(1)")[(0, 0)].0, draw("effects().hue(120)")[(0, 0)].0],
+        [
+            draw("effects().invert(1)")[(0, 0)].0,
+            draw("effects().hue(120)")[(0, 0)].0
+        ],
         [[0, 255, 255, 255], [0, 255, 0, 255]]
     );
     let mirrored = draw("effects().kaleidoscope(3)");
@@ -326,30 +430,47 @@ fn effects_change_the_finished_picture_and_leave_the_code_alone() {
             && !looks_the_same(&mirrored, &draw(""))
     );
     let is_lit = |code: &str| draw(code).pixels().any(|pixel| pixel[1] > 60);
-    assert!(!is_lit("effects().brightness(0)") && is_lit("effects().brightness(0); stage().code(true)"));
+    assert!(
+        !is_lit("effects().brightness(0)") && is_lit("effects().brightness(0); stage().code(true)")
+    );
 }
 
 #[test]
 fn effects_on_a_dome_keep_its_front_and_its_black_corners() {
     let draw = |code: &str| {
         let scene = "add(\"sphere\").silhouette(\"ink\"); background(\"red\"); screen(\"dome\");";
-        render_bare(&format!("{scene} {code}"), &["--size", "160x160"]).remove(0).0
+        render_bare(&format!("{scene} {code}"), &["--size", "160x160"])
+            .remove(0)
+            .0
     };
     let inverted = draw("effects().invert(1)");
-    assert_eq!([inverted[(2, 2)].0, inverted[(80, 10)].0], [[0, 0, 0, 255], [0, 255, 255, 255]]);
+    assert_eq!(
+        [inverted[(2, 2)].0, inverted[(80, 10)].0],
+        [[0, 0, 0, 255], [0, 255, 255, 255]]
+    );
     let front = |code: &str| image::imageops::crop_imm(&draw(code), 65, 100, 30, 60).to_image();
-    assert!(looks_the_same(&front("effects().kaleidoscope(3)"), &front("")));
+    assert!(looks_the_same(
+        &front("effects().kaleidoscope(3)"),
+        &front("")
+    ));
     assert!(!looks_the_same(&front("all().remove()"), &front("")));
 }
 
 #[test]
 fn the_live_trace_has_every_frame_of_a_step() {
     let rig = rig_with("", &["--trace", "live.jsonl"]);
-    [":step 4", ":quit"].into_iter().for_each(|command| _ = rig.send(command));
+    [":step 4", ":quit"]
+        .into_iter()
+        .for_each(|command| _ = rig.send(command));
     rig.assert_ends_cleanly(0);
-    let frames: Vec<u64> =
-        read_trace(&rig.path("live.jsonl")).iter().map(|it| it["frame"].as_u64().unwrap()).collect();
-    assert!(frames.len() > 4 && frames.windows(2).all(|pair| pair[1] <= pair[0] + 1), "{frames:?}");
+    let frames: Vec<u64> = read_trace(&rig.path("live.jsonl"))
+        .iter()
+        .map(|it| it["frame"].as_u64().unwrap())
+        .collect();
+    assert!(
+        frames.len() > 4 && frames.windows(2).all(|pair| pair[1] <= pair[0] + 1),
+        "{frames:?}"
+    );
 }
 
 #[test]
@@ -357,7 +478,10 @@ fn send_reads_standard_input_and_places_errors_in_the_editors_file() {
     let rig = rig_with("", &[]);
     let send = |code: &str| {
         fs::write(rig.path("selection"), code).unwrap();
-        let (mut command, input) = (Command::new(INKLOOP), fs::File::open(rig.path("selection")).unwrap());
+        let (mut command, input) = (
+            Command::new(INKLOOP),
+            fs::File::open(rig.path("selection")).unwrap(),
+        );
         run(command
             .current_dir(rig.path(""))
             .args(["send", "--file", "my sets/a.rhai", "--line", "10"])
@@ -365,12 +489,24 @@ fn send_reads_standard_input_and_places_errors_in_the_editors_file() {
             .stdin(input))
     };
     assert_eq!(send("\u{feff}let a = 1;\r\na + 1\r\n").ok(), "2\n");
-    assert!(send("\n\nbrush().widht(2)").err.starts_with("my sets/a.rhai:12:9: error: "));
+    assert!(
+        send("\n\nbrush().widht(2)")
+            .err
+            .starts_with("my sets/a.rhai:12:9: error: ")
+    );
     fs::create_dir(rig.path("my sets")).unwrap();
     fs::write(rig.path("my sets/kit.rhai"), "export const size = 7;").unwrap();
     assert_eq!(send("import \"kit\" as kit; kit::size").ok(), "7\n");
-    assert!(send("import \"kit\"; brush().widht(2)").err.starts_with("my sets/a.rhai:10:23: error: "));
-    assert!(rig.inkloop(&["definitions"]).ok().contains("fn width(selection: Brush, number: ?) -> Brush;"));
+    assert!(
+        send("import \"kit\"; brush().widht(2)")
+            .err
+            .starts_with("my sets/a.rhai:10:23: error: ")
+    );
+    assert!(
+        rig.inkloop(&["definitions"])
+            .ok()
+            .contains("fn width(selection: Brush, number: ?) -> Brush;")
+    );
 }
 
 #[test]
@@ -383,7 +519,11 @@ fn the_tutorial_is_played_with_two_keys() {
         rig.key("Enter");
     }
     rig.wait_until("a yellow knot", || {
-        rig.pixels().iter().filter(|[red, _, blue]| red.saturating_sub(*blue) > 120).count() > 5000
+        rig.pixels()
+            .iter()
+            .filter(|[red, _, blue]| red.saturating_sub(*blue) > 120)
+            .count()
+            > 5000
     });
     assert!(!rig.screen().contains("error"));
 }

@@ -43,7 +43,12 @@ fn any_way_of_saving_gives_one_reload_of_the_final_text() {
         rig.wait_for_background(color);
         rig.wait_for_text(&format!("load {number}"));
         rig.wait_for_frames(40);
-        assert_eq!(rig.screen().matches(&format!("load {number}")).count(), 1, "{}", rig.screen());
+        assert_eq!(
+            rig.screen().matches(&format!("load {number}")).count(),
+            1,
+            "{}",
+            rig.screen()
+        );
     }
 }
 
@@ -149,7 +154,9 @@ fn the_picture_comes_back_after_the_device_or_the_window_is_gone() {
         rig.wait_for_frames(3);
     }
     let window = rig.window();
-    rig.xdotool(&format!("windowunmap {window} sleep 0.3 windowmap {window}"));
+    rig.xdotool(&format!(
+        "windowunmap {window} sleep 0.3 windowmap {window}"
+    ));
     rig.wait_for_background(BLUE);
     rig.assert_moving_on(BLUE);
 }
@@ -159,7 +166,11 @@ fn a_kill_loses_no_input_that_was_accepted() {
     let rig = rig_with("", &[]);
     rig.wait_until("a clock to restore", || rig.clock() > 2.5);
     fs::write(rig.path("gone.obj"), "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n").unwrap();
-    _ = (rig.send("load(\"gone.obj\")"), rig.send(":undo"), fs::remove_file(rig.path("gone.obj")));
+    _ = (
+        rig.send("load(\"gone.obj\")"),
+        rig.send(":undo"),
+        fs::remove_file(rig.path("gone.obj")),
+    );
     let mut code = "let n = 0; background(\"lime\")";
     for round in 0..3 {
         rig.send(code);
@@ -203,11 +214,16 @@ fn the_window_plays_on_without_its_terminal() {
     rig.assert_moving_on(RED);
     rig.send("background(\"blue\")");
     rig.wait_for_background(BLUE);
-    let threads = fs::read_dir(format!("/proc/{}/task", rig.pid())).unwrap().flatten();
+    let threads = fs::read_dir(format!("/proc/{}/task", rig.pid()))
+        .unwrap()
+        .flatten();
     let console = threads
         .map(|it| fs::read_to_string(it.path().join("stat")).unwrap())
         .find(|stat| stat.contains("(console)"));
-    assert!(console.is_some_and(|stat| stat.contains(") S ")), "the console must not spin");
+    assert!(
+        console.is_some_and(|stat| stat.contains(") S ")),
+        "the console must not spin"
+    );
     rig.send(":quit");
     rig.wait_until("no window", || rig.windows().is_empty());
 }
@@ -215,8 +231,12 @@ fn the_window_plays_on_without_its_terminal() {
 #[test]
 fn a_long_paste_arrives_whole_and_waits_for_enter() {
     let rig = rig_with("", &[]);
-    let lines: String = (0..400).map(|_| "total += \"é漢🎨 and so on\".len();\n").collect();
-    rig.paste(&format!("let total = 0;\n{lines}background(\"lime\"); // the end\n"));
+    let lines: String = (0..400)
+        .map(|_| "total += \"é漢🎨 and so on\".len();\n")
+        .collect();
+    rig.paste(&format!(
+        "let total = 0;\n{lines}background(\"lime\"); // the end\n"
+    ));
     rig.wait_for_text("the end");
     rig.assert_moving_on(RED);
     rig.key("Enter");
@@ -243,8 +263,10 @@ fn a_soak_leaves_memory_and_threads_flat() {
     let (edits, frames) =
         std::env::var("INKLOOP_SOAK").map_or((450, 25), |edits| (edits.parse().unwrap(), 100));
     // Far away, there is little to draw.
-    let (rig, style) =
-        (Rig::new(), format!("{STYLE} camera().distance(25); all().basecoat(\"flat\").color(\"blue\");"));
+    let (rig, style) = (
+        Rig::new(),
+        format!("{STYLE} camera().distance(25); all().basecoat(\"flat\").color(\"blue\");"),
+    );
     rig.save_by_rename("set.rhai", &style);
     rig.start_with(
         &[],
@@ -270,7 +292,10 @@ fn a_soak_leaves_memory_and_threads_flat() {
     }
     let mut readings = Vec::new();
     for edit in 0..edits {
-        let (shape, brush) = (["cone", "cube", "cylinder"][edit / 3 % 3], ["ink", "pencil"][edit % 2]);
+        let (shape, brush) = (
+            ["cone", "cube", "cylinder"][edit / 3 % 3],
+            ["ink", "pencil"][edit % 2],
+        );
         let good = format!(
             "dissolve({}); add(\"x\", {shape:?}).spin({edit}).crease({brush:?}); brush().width(|| 3 + sine(1)); effects().trail({});",
             edit % 5 / 4,
@@ -279,13 +304,19 @@ fn a_soak_leaves_memory_and_threads_flat() {
         match (edit % 3, edit / 3 % 10) {
             (0, 0) => rig.save_by_rename(
                 "post.wgsl",
-                &format!("fn post(in: PostInput) -> vec4f {{ return in.color * (1.0 + {edit}e-9); }}"),
+                &format!(
+                    "fn post(in: PostInput) -> vec4f {{ return in.color * (1.0 + {edit}e-9); }}"
+                ),
             ),
             (0, _) => rig.save_by_rename("set.rhai", &format!("{style}{good}")),
             (1, _) => _ = rig.send(&good),
             (_, 0) => rig.save_by_rename("post.wgsl", "fn post("),
             (_, 1..5) => rig.save_by_rename("set.rhai", &format!("{style}{good} brush(")),
-            _ => assert_eq!(rig.inkloop(&["send", &format!("{good} brush().widht(1)")]).status, 1),
+            _ => assert_eq!(
+                rig.inkloop(&["send", &format!("{good} brush().widht(1)")])
+                    .status,
+                1
+            ),
         }
         let (end, mut looks) = ((edit as u64 + 1) * frames, 0);
         rig.wait_until("more frames", || {
@@ -300,21 +331,38 @@ fn a_soak_leaves_memory_and_threads_flat() {
         readings.push([
             status(&rig, "VmRSS"),
             status(&rig, "Threads"),
-            fs::read_dir(format!("/proc/{}/fd", rig.pid())).unwrap().count() as u64,
+            fs::read_dir(format!("/proc/{}/fd", rig.pid()))
+                .unwrap()
+                .count() as u64,
         ]);
     }
     let median = |range: std::ops::Range<usize>, part: usize| {
-        let mut values: Vec<u64> = readings[range].iter().map(|reading| reading[part]).collect();
+        let mut values: Vec<u64> = readings[range]
+            .iter()
+            .map(|reading| reading[part])
+            .collect();
         values.sort();
         values[values.len() / 2]
     };
     let [warm, last] = [4 * edits / 10..5 * edits / 10, 9 * edits / 10..edits]
         .map(|range| [0, 1, 2].map(|part| median(range.clone(), part)));
-    println!("{} frames; kB, threads and files: {warm:?} when warm, and {last:?} at the end", rig.frames());
-    assert!(last[0] as f64 <= 1.05 * warm[0] as f64 && last[1] <= warm[1] && last[2] <= warm[2] + 1);
+    println!(
+        "{} frames; kB, threads and files: {warm:?} when warm, and {last:?} at the end",
+        rig.frames()
+    );
+    assert!(
+        last[0] as f64 <= 1.05 * warm[0] as f64 && last[1] <= warm[1] && last[2] <= warm[2] + 1
+    );
     rig.send(":take");
-    rig.inkloop(&["render", "soak.take", "--trace", "soak.jsonl"]).ok();
-    let lines =
-        std::io::BufRead::lines(std::io::BufReader::new(fs::File::open(rig.path("soak.jsonl")).unwrap()));
-    assert!(lines.map(Result::unwrap).all(|record| record.contains("\"screen\"")), "every frame has lines");
+    rig.inkloop(&["render", "soak.take", "--trace", "soak.jsonl"])
+        .ok();
+    let lines = std::io::BufRead::lines(std::io::BufReader::new(
+        fs::File::open(rig.path("soak.jsonl")).unwrap(),
+    ));
+    assert!(
+        lines
+            .map(Result::unwrap)
+            .all(|record| record.contains("\"screen\"")),
+        "every frame has lines"
+    );
 }

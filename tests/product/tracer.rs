@@ -18,7 +18,11 @@ pub struct Cube {
 
 impl Cube {
     pub fn new(centre: [f64; 3], half: f64, [x, y]: [f64; 2]) -> Self {
-        Self { centre: centre.into(), half, turn: DQuat::from_euler(EulerRot::XYZ, x, y, 0.0) }
+        Self {
+            centre: centre.into(),
+            half,
+            turn: DQuat::from_euler(EulerRot::XYZ, x, y, 0.0),
+        }
     }
 
     fn color(face: usize) -> Color {
@@ -27,8 +31,10 @@ impl Cube {
 
     /// Anticlockwise from outside.
     fn corners(&self, face: usize) -> [DVec3; 4] {
-        let ([out, right, up], sign) =
-            ([0, 1, 2].map(|i| DVec3::AXES[(face + i) % 3]), if face < 3 { 1.0 } else { -1.0 });
+        let ([out, right, up], sign) = (
+            [0, 1, 2].map(|i| DVec3::AXES[(face + i) % 3]),
+            if face < 3 { 1.0 } else { -1.0 },
+        );
         [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)]
             .map(|(x, y)| self.centre + self.turn * (sign * (out + x * right) + y * up) * self.half)
     }
@@ -37,20 +43,30 @@ impl Cube {
     pub fn obj(&self) -> String {
         let face = |face: usize| {
             let [red, green, blue] = Self::color(face).map(u8::from);
-            let vertices =
-                self.corners(face).map(|it| format!("v {} {} {} {red} {green} {blue}\n", it.x, it.y, it.z));
+            let vertices = self
+                .corners(face)
+                .map(|it| format!("v {} {} {} {red} {green} {blue}\n", it.x, it.y, it.z));
             vertices.concat() + "f -4 -3 -2\nf -4 -2 -1\n"
         };
         (0..6).map(face).collect()
     }
 
     fn hit(&self, origin: DVec3, direction: DVec3) -> Option<(f64, Color)> {
-        let (origin, direction) =
-            (self.turn.inverse() * (origin - self.centre), self.turn.inverse() * direction);
-        let (a, b) = ((-self.half - origin) / direction, (self.half - origin) / direction);
+        let (origin, direction) = (
+            self.turn.inverse() * (origin - self.centre),
+            self.turn.inverse() * direction,
+        );
+        let (a, b) = (
+            (-self.half - origin) / direction,
+            (self.half - origin) / direction,
+        );
         let (entry, axis) = (a.min(b).max_element(), a.min(b).max_position());
-        (entry > 0.0 && entry < a.max(b).min_element())
-            .then(|| (entry, Self::color(axis + 3 * usize::from(direction[axis] > 0.0))))
+        (entry > 0.0 && entry < a.max(b).min_element()).then(|| {
+            (
+                entry,
+                Self::color(axis + 3 * usize::from(direction[axis] > 0.0)),
+            )
+        })
     }
 
     /// The edges that a viewer sees, in the plane of the opening.
@@ -59,7 +75,9 @@ impl Cube {
             .map(|face| self.corners(face))
             .filter(|[a, b, c, _]| (b - a).cross(c - a).dot(viewer - a) > 0.0);
         faces
-            .flat_map(|it| (0..4).map(move |i| [it[i], it[(i + 1) % 4]].map(|end| in_opening(viewer, end))))
+            .flat_map(|it| {
+                (0..4).map(move |i| [it[i], it[(i + 1) % 4]].map(|end| in_opening(viewer, end)))
+            })
             .collect()
     }
 }
@@ -79,7 +97,10 @@ pub fn seen(cubes: &[Cube], viewer: DVec3, direction: DVec3) -> Color {
 
 pub fn inked(edges: &[[DVec2; 2]], radius: f64, at: DVec2) -> Color {
     let distance = |&[a, b]: &[DVec2; 2]| {
-        at.distance(a.lerp(b, ((at - a).dot(b - a) / a.distance_squared(b)).clamp(0.0, 1.0)))
+        at.distance(a.lerp(
+            b,
+            ((at - a).dot(b - a) / a.distance_squared(b)).clamp(0.0, 1.0),
+        ))
     };
     [edges.iter().all(|edge| distance(edge) > radius); 3]
 }
@@ -90,12 +111,18 @@ pub fn is_in_concave(point: DVec3) -> bool {
 
 /// Where the projector's ray through a place in the square of the opening leaves a volume.
 pub fn landing(is_inside: impl Fn(DVec3) -> bool, projector: DVec3, at: DVec2) -> Option<DVec3> {
-    let (mut inside, mut outside) =
-        (at.extend(0.0), at.extend(0.0) + 4.0 * (at.extend(0.0) - projector).normalize());
+    let (mut inside, mut outside) = (
+        at.extend(0.0),
+        at.extend(0.0) + 4.0 * (at.extend(0.0) - projector).normalize(),
+    );
     is_inside(inside).then(|| {
         for _ in 0..24 {
             let middle = inside.midpoint(outside);
-            *(if is_inside(middle) { &mut inside } else { &mut outside }) = middle;
+            *(if is_inside(middle) {
+                &mut inside
+            } else {
+                &mut outside
+            }) = middle;
         }
         inside
     })
@@ -109,7 +136,11 @@ pub fn fisheye(aperture: f64, at: DVec2) -> Option<DVec3> {
 
 pub fn panorama(at: DVec2) -> DVec3 {
     let (longitude, latitude) = (at.x * PI, at.y * PI / 2.0);
-    dvec3(longitude.sin() * latitude.cos(), latitude.sin(), -longitude.cos() * latitude.cos())
+    dvec3(
+        longitude.sin() * latitude.cos(),
+        latitude.sin(),
+        -longitude.cos() * latitude.cos(),
+    )
 }
 
 /// In pixels, up to 4: how far the worst pixel is from a place where the tracer has its colour. `trace` takes
@@ -118,8 +149,9 @@ pub fn worst_error(picture: &RgbaImage, trace: impl Fn(DVec2) -> Color) -> f64 {
     let size = dvec2(picture.width().into(), picture.height().into());
     let at = |pixel: DVec2| trace((2.0 * pixel / size - 1.0) * dvec2(1.0, -1.0));
     let error = |centre: DVec2, channel: usize, is_on: bool| {
-        let ring =
-            |radius: f64| (0..24).map(move |i| centre + radius * DVec2::from_angle(f64::from(i) * PI / 12.0));
+        let ring = |radius: f64| {
+            (0..24).map(move |i| centre + radius * DVec2::from_angle(f64::from(i) * PI / 12.0))
+        };
         (1..80)
             .map(|step| 0.05 * f64::from(step))
             .find(|&radius| ring(radius).any(|near| at(near)[channel] == is_on))

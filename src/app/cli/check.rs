@@ -24,8 +24,11 @@ pub struct Check {
 }
 
 /// The other things that scripts can name, each with its heading.
-const LISTS: [(&str, Content); 3] =
-    [("patches", Content::Patch), ("cameras", Content::Camera), ("lights", Content::Light)];
+const LISTS: [(&str, Content); 3] = [
+    ("patches", Content::Patch),
+    ("cameras", Content::Camera),
+    ("lights", Content::Light),
+];
 
 impl Check {
     pub fn run(self) -> Result<(), Failure> {
@@ -35,7 +38,11 @@ impl Check {
         for cued in session.cue_shows().into_iter().flatten() {
             listeners.extend(listening::listeners(&cued));
         }
-        print(&if self.json { as_json(&show, &listeners).to_string() } else { as_text(&show, &listeners) })
+        print(&if self.json {
+            as_json(&show, &listeners).to_string()
+        } else {
+            as_text(&show, &listeners)
+        })
     }
 }
 
@@ -43,7 +50,13 @@ impl Check {
 fn clips(show: &Show) -> impl Iterator<Item = (&ModelInstance, usize, &Clip)> {
     let actors = show.scene.actors.iter();
     actors.flat_map(|actor| {
-        actor.model.rigging.clips.iter().enumerate().map(move |(number, clip)| (actor, number, clip))
+        actor
+            .model
+            .rigging
+            .clips
+            .iter()
+            .enumerate()
+            .map(move |(number, clip)| (actor, number, clip))
     })
 }
 
@@ -51,13 +64,25 @@ fn hints(show: &Show) -> Vec<String> {
     let ignored = RefCell::default();
     let may_lie_down = |actor: &&ModelInstance| {
         actor.model.seems_z_up
-            && show.look.read::<look::Object>(Some(&actor.name), Moment::new(0.0, &ignored)).up.is_none()
+            && show
+                .look
+                .read::<look::Object>(Some(&actor.name), Moment::new(0.0, &ignored))
+                .up
+                .is_none()
     };
     let hint = |actor: &ModelInstance| {
         let object = Node::named(Group::Object, &actor.name);
-        format!("{} looks like a Z-up model. If it lies on its back, use {object}.up(\"z\")", actor.name)
+        format!(
+            "{} looks like a Z-up model. If it lies on its back, use {object}.up(\"z\")",
+            actor.name
+        )
     };
-    show.scene.actors.iter().filter(may_lie_down).map(hint).collect()
+    show.scene
+        .actors
+        .iter()
+        .filter(may_lie_down)
+        .map(hint)
+        .collect()
 }
 
 fn as_json(show: &Show, listeners: &BTreeSet<Listener>) -> Value {
@@ -81,7 +106,12 @@ fn as_json(show: &Show, listeners: &BTreeSet<Listener>) -> Value {
         "opens": listeners.iter().map(Listener::to_string).collect::<Value>(),
     });
     for (heading, content) in LISTS {
-        report[heading] = show.look.offered(content).into_iter().map(|name| &**name).collect();
+        report[heading] = show
+            .look
+            .offered(content)
+            .into_iter()
+            .map(|name| &**name)
+            .collect();
     }
     report
 }
@@ -95,8 +125,10 @@ fn as_text(show: &Show, listeners: &BTreeSet<Listener>) -> String {
             ("borders", mesh.features.borders.len()),
             ("polylines", mesh.features.polylines.len()),
         ];
-        let counts =
-            counts.iter().filter(|(_, count)| *count > 0).map(|(what, count)| format!(", {count} {what}"));
+        let counts = counts
+            .iter()
+            .filter(|(_, count)| *count > 0)
+            .map(|(what, count)| format!(", {count} {what}"));
         lines.push(format!(
             "{}: {} triangles, area {}{}",
             object.name,
@@ -108,14 +140,31 @@ fn as_text(show: &Show, listeners: &BTreeSet<Listener>) -> String {
         lines.extend((!repairs.is_empty()).then(|| format!("  repaired on load: {repairs}")));
     }
     for (actor, number, clip) in clips(show) {
-        let name = clip.name.as_ref().map(|name| format!(" {name:?}")).unwrap_or_default();
-        lines.push(format!("{}: clip {number}{name}, {:.3} s", actor.name, clip.seconds));
+        let name = clip
+            .name
+            .as_ref()
+            .map(|name| format!(" {name:?}"))
+            .unwrap_or_default();
+        lines.push(format!(
+            "{}: clip {number}{name}, {:.3} s",
+            actor.name, clip.seconds
+        ));
     }
     for (heading, content) in LISTS {
-        let names: Vec<String> = show.look.offered(content).iter().map(|name| format!("{name:?}")).collect();
+        let names: Vec<String> = show
+            .look
+            .offered(content)
+            .iter()
+            .map(|name| format!("{name:?}"))
+            .collect();
         lines.extend((!names.is_empty()).then(|| format!("{heading}: {}", names.join(", "))));
     }
     lines.extend(listeners.iter().map(|listener| format!("opens {listener}")));
     lines.extend(hints(show).into_iter().map(|hint| format!("hint: {hint}")));
-    lines.iter().map(|line| printable(line)).chain(["ok".into()]).collect::<Vec<_>>().join("\n")
+    lines
+        .iter()
+        .map(|line| printable(line))
+        .chain(["ok".into()])
+        .collect::<Vec<_>>()
+        .join("\n")
 }

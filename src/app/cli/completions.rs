@@ -18,19 +18,27 @@ fn flags_and_commands() -> Command {
     let all = Arguments::command();
     Command::new(NAME)
         .version(env!("CARGO_PKG_VERSION"))
-        .args(all.get_arguments().filter(|argument| !argument.is_positional()))
-        .subcommands(all.get_subcommands().filter(|command| !command.is_hide_set()))
+        .args(
+            all.get_arguments()
+                .filter(|argument| !argument.is_positional()),
+        )
+        .subcommands(
+            all.get_subcommands()
+                .filter(|command| !command.is_hide_set()),
+        )
 }
 
 /// Offers files beside the commands, and starts over after each. bash and fish fall back to files unasked.
 fn with_files_for_zsh(script: &str) -> String {
     let dispatch = "case $line[1] in\n";
     let after_a_file = format!("{dispatch}            (*.*) _{NAME} && ret=0 ;;\n");
-    script.replacen(&format!(":_{NAME}_commands\""), &format!(":{{_{NAME}_commands; _files}}\""), 1).replacen(
-        dispatch,
-        &after_a_file,
-        1,
-    )
+    script
+        .replacen(
+            &format!(":_{NAME}_commands\""),
+            &format!(":{{_{NAME}_commands; _files}}\""),
+            1,
+        )
+        .replacen(dispatch, &after_a_file, 1)
 }
 
 impl Completions {
@@ -39,6 +47,10 @@ impl Completions {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut flags_and_commands(), NAME, &mut script);
         let script = String::from_utf8_lossy(&script).trim_end().to_owned();
-        print(&if self.shell == Shell::Zsh { with_files_for_zsh(&script) } else { script })
+        print(&if self.shell == Shell::Zsh {
+            with_files_for_zsh(&script)
+        } else {
+            script
+        })
     }
 }

@@ -20,6 +20,10 @@ impl Finish {
         let (spool, stored) = Spool::of_cut_off_recording(&self.folder)?;
         let frames = held_frames(&stored, stored[stored.len() - 1] + 1);
         spool.finish(&frames, None, &|| ())?;
-        print(&printable(&format!("saved {}: {} frames", spool.film.path.display(), frames.len())))
+        print(&printable(&format!(
+            "saved {}: {} frames",
+            spool.film.path.display(),
+            frames.len()
+        )))
     }
 }

@@ -48,21 +48,33 @@ fn manual_of(mut command: Command) -> Man {
 /// clap_mangen would give it a page of its own. Here its sections are the paragraphs of a subsection.
 fn subsection(command: &Command) -> String {
     let man = manual_of(command.clone());
-    let sections: [Section; 3] =
-        [Man::render_synopsis_section, Man::render_description_section, Man::render_options_section];
+    let sections: [Section; 3] = [
+        Man::render_synopsis_section,
+        Man::render_description_section,
+        Man::render_options_section,
+    ];
     let paragraphs = sections.iter().filter_map(|&section| {
         let roff = rendered(&man, section);
         let (_, body) = roff.split_once("\n.SH ")?.1.split_once('\n')?;
         Some(body.to_owned()).filter(|body| !body.is_empty())
     });
-    let body = paragraphs.collect::<Vec<_>>().join(".PP\n").replace(".PP\n.TP\n", ".TP\n");
+    let body = paragraphs
+        .collect::<Vec<_>>()
+        .join(".PP\n")
+        .replace(".PP\n.TP\n", ".TP\n");
     format!(".SS {}\n{body}", command.get_name())
 }
 
 pub fn page() -> String {
     // `--help` is listed only once, and a heading among the flags would end the list of commands.
-    let plain = |command: Command| command.disable_help_flag(true).mut_args(|flag| flag.help_heading(None));
-    let mut all = Arguments::command().disable_help_subcommand(true).mut_subcommands(plain);
+    let plain = |command: Command| {
+        command
+            .disable_help_flag(true)
+            .mut_args(|flag| flag.help_heading(None))
+    };
+    let mut all = Arguments::command()
+        .disable_help_subcommand(true)
+        .mut_subcommands(plain);
     all.build();
     let man = manual_of(all.clone()).title("INKLOOP");
     let opening: [Section; 5] = [
@@ -73,7 +85,10 @@ pub fn page() -> String {
         Man::render_options_section,
     ];
     let opening = opening.map(|section| rendered(&man, section)).concat();
-    let commands: String =
-        all.get_subcommands().filter(|command| !command.is_hide_set()).map(subsection).collect();
+    let commands: String = all
+        .get_subcommands()
+        .filter(|command| !command.is_hide_set())
+        .map(subsection)
+        .collect();
     format!("{opening}.SH COMMANDS\n{commands}{CLOSING}")
 }

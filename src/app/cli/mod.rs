@@ -69,9 +69,14 @@ struct Live {
 }
 
 impl Live {
-    fn run(self, opening: Opening, shaders: Option<PathBuf>, allowed: &[Allowance]) -> Result<(), Failure> {
-        let [most, least] =
-            [self.max_fps.unwrap_or(0), self.min_fps].map(|rate| Duration::from_secs(1).checked_div(rate));
+    fn run(
+        self,
+        opening: Opening,
+        shaders: Option<PathBuf>,
+        allowed: &[Allowance],
+    ) -> Result<(), Failure> {
+        let [most, least] = [self.max_fps.unwrap_or(0), self.min_fps]
+            .map(|rate| Duration::from_secs(1).checked_div(rate));
         let take = self.take.map(|path| {
             if crate::assets::import::extension(&path) == "take" {
                 path
@@ -81,7 +86,11 @@ impl Live {
         });
         Ok(live::run(
             live::Options {
-                pacing: live::Pacing { most, least, deform: self.deform },
+                pacing: live::Pacing {
+                    most,
+                    least,
+                    deform: self.deform,
+                },
                 size: self.size,
                 name: self.name,
                 trace: self.trace,
@@ -165,7 +174,13 @@ pub struct Failure(String);
 
 impl From<Errors> for Failure {
     fn from(errors: Errors) -> Self {
-        Self(errors.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))
+        Self(
+            errors
+                .iter()
+                .map(Diagnostic::to_string)
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )
     }
 }
 
@@ -177,9 +192,10 @@ impl From<Diagnostic> for Failure {
 
 impl From<anyhow::Error> for Failure {
     fn from(error: anyhow::Error) -> Self {
-        error
-            .downcast::<Diagnostic>()
-            .map_or_else(|error| Self(printable_lines(&format!("error: {error:#}"))), Into::into)
+        error.downcast::<Diagnostic>().map_or_else(
+            |error| Self(printable_lines(&format!("error: {error:#}"))),
+            Into::into,
+        )
     }
 }
 
@@ -190,15 +206,26 @@ impl Sources {
 
     /// The take that is to be replayed, if that is what was given.
     fn take(&self) -> Result<Option<PathBuf>, Failure> {
-        Ok(Inputs { files: self.files.clone(), code: self.code.clone() }.take()?.map(Into::into))
+        Ok(Inputs {
+            files: self.files.clone(),
+            code: self.code.clone(),
+        }
+        .take()?
+        .map(Into::into))
     }
 
     fn opening(&self) -> Result<Opening, Failure> {
-        self.take()?.map_or_else(|| self.inputs().map(Opening::Files), |take| Ok(Opening::Replay(take)))
+        self.take()?.map_or_else(
+            || self.inputs().map(Opening::Files),
+            |take| Ok(Opening::Replay(take)),
+        )
     }
 
     fn inputs(&self) -> Result<Inputs, Failure> {
-        let inputs = Inputs { files: self.files.clone(), code: self.code.clone() };
+        let inputs = Inputs {
+            files: self.files.clone(),
+            code: self.code.clone(),
+        };
         inputs.check()?;
         Ok(inputs)
     }
@@ -248,7 +275,9 @@ fn loading_bar() -> Listener {
 fn parse_size(text: &str) -> Result<[u32; 2], String> {
     let sides = text
         .split_once(['x', 'X', '×'])
-        .and_then(|(width, height)| Some([width.trim().parse().ok()?, height.trim().parse().ok()?]));
+        .and_then(|(width, height)| {
+            Some([width.trim().parse().ok()?, height.trim().parse().ok()?])
+        });
     crate::render::gpu::checked_size(sides.ok_or("write it as 1280x720")?)
 }
 
@@ -284,14 +313,22 @@ impl Command {
 
 pub fn main() -> ExitCode {
     crate::base::platform::quieten_drivers();
-    let Arguments { command, sources, live } = Arguments::parse();
+    let Arguments {
+        command,
+        sources,
+        live,
+    } = Arguments::parse();
     let result = match command {
         // A window needs the main thread.
         Some(command @ (Command::Restore { .. } | Command::Probe { .. })) => command.run(),
         Some(command) => script::with_deep_stack(|| command.run()),
-        None => sources.opening().and_then(|opening| live.run(opening, sources.shaders, &sources.allow)),
+        None => sources
+            .opening()
+            .and_then(|opening| live.run(opening, sources.shaders, &sources.allow)),
     };
-    let Err(Failure(message)) = result else { return ExitCode::SUCCESS };
+    let Err(Failure(message)) = result else {
+        return ExitCode::SUCCESS;
+    };
     eprintln!("{message}");
     ExitCode::FAILURE
 }

@@ -22,14 +22,25 @@ impl New {
     pub fn run(self) -> Result<(), Failure> {
         let within = |folder: &Path, (name, text): (&str, &'static str)| (folder.join(name), text);
         let hooks = HOOKS.map(|hook| within(&self.folder.join("shaders"), hook));
-        let files: Vec<(PathBuf, &str)> =
-            STARTER.map(|file| within(&self.folder, file)).into_iter().chain(hooks).collect();
-        if let Some((taken, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
-            return Err(Diagnostic::error("it exists already, so nothing was written").in_file(taken).into());
+        let files: Vec<(PathBuf, &str)> = STARTER
+            .map(|file| within(&self.folder, file))
+            .into_iter()
+            .chain(hooks)
+            .collect();
+        if let Some((taken, _)) = files
+            .iter()
+            .find(|(path, _)| path.symlink_metadata().is_ok())
+        {
+            return Err(
+                Diagnostic::error("it exists already, so nothing was written")
+                    .in_file(taken)
+                    .into(),
+            );
         }
         for (path, text) in &files {
             output_paths::make_folder_for(path)?;
-            std::fs::write(path, text).with_context(|| format!("{}: cannot write it", path.display()))?;
+            std::fs::write(path, text)
+                .with_context(|| format!("{}: cannot write it", path.display()))?;
         }
         let folder = printable(&self.folder.to_string_lossy());
         print(&format!(

@@ -30,20 +30,44 @@ pub struct Send {
 impl Send {
     pub fn run(self) -> Result<(), Failure> {
         let code = self.code()?;
-        let file = self.file.as_ref().and_then(|file| std::path::absolute(file).ok());
-        let moved = file.as_ref().and_then(|file| Some(Relocated::new(&code, file.parent()?)));
-        let reply = socket::send(self.to.as_deref(), moved.as_ref().map_or(&code, |moved| &moved.text))?;
+        let file = self
+            .file
+            .as_ref()
+            .and_then(|file| std::path::absolute(file).ok());
+        let moved = file
+            .as_ref()
+            .and_then(|file| Some(Relocated::new(&code, file.parent()?)));
+        let reply = socket::send(
+            self.to.as_deref(),
+            moved.as_ref().map_or(&code, |moved| &moved.text),
+        )?;
         let placed = |message: &String| {
             printable_lines(
-                &self.placed(message, reply.input.as_deref(), moved.as_ref()).unwrap_or(message.clone()),
+                &self
+                    .placed(message, reply.input.as_deref(), moved.as_ref())
+                    .unwrap_or(message.clone()),
             )
         };
-        reply.warnings.iter().for_each(|warning| eprintln!("{}", placed(warning)));
-        reply.lines.iter().chain(&reply.offer).try_for_each(|line| print(&printable_lines(line)))?;
+        reply
+            .warnings
+            .iter()
+            .for_each(|warning| eprintln!("{}", placed(warning)));
+        reply
+            .lines
+            .iter()
+            .chain(&reply.offer)
+            .try_for_each(|line| print(&printable_lines(line)))?;
         if reply.errors.is_empty() {
             Ok(())
         } else {
-            Err(Failure(reply.errors.iter().map(placed).collect::<Vec<_>>().join("\n")))
+            Err(Failure(
+                reply
+                    .errors
+                    .iter()
+                    .map(placed)
+                    .collect::<Vec<_>>()
+                    .join("\n"),
+            ))
         }
     }
 
@@ -65,8 +89,16 @@ impl Send {
     }
 
     /// A message about the `input` that the code became, with its place in the file.
-    fn placed(&self, message: &str, input: Option<&str>, moved: Option<&Relocated>) -> Option<String> {
-        let (line, rest) = message.strip_prefix(input?)?.strip_prefix(':')?.split_once(':')?;
+    fn placed(
+        &self,
+        message: &str,
+        input: Option<&str>,
+        moved: Option<&Relocated>,
+    ) -> Option<String> {
+        let (line, rest) = message
+            .strip_prefix(input?)?
+            .strip_prefix(':')?
+            .split_once(':')?;
         let (line, (column, rest)) = (line.parse::<usize>().ok()?, rest.split_once(':')?);
         Some(format!(
             "{}:{}:{}:{rest}",

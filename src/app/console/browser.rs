@@ -37,23 +37,31 @@ pub struct Browser {
 
 /// A long path would crowd out the line's number.
 pub fn origin(setting: &Setting) -> String {
-    setting
-        .span
-        .as_ref()
-        .map_or("default".into(), |span| span.place().rsplit('/').next().unwrap_or_default().into())
+    setting.span.as_ref().map_or("default".into(), |span| {
+        span.place().rsplit('/').next().unwrap_or_default().into()
+    })
 }
 
 /// The call that selects a node, as Rhai reads it.
 fn selector(node: &Node) -> String {
-    node.name
-        .as_ref()
-        .map_or_else(|| node.to_string(), |name| format!("{}({})", node.group.call(), lexer::quoted(name)))
+    node.name.as_ref().map_or_else(
+        || node.to_string(),
+        |name| format!("{}({})", node.group.call(), lexer::quoted(name)),
+    )
 }
 
 /// A step of about a tenth, to a round number.
 fn nudged_number(value: f64, way: f64, [low, high]: [f64; 2]) -> f64 {
-    let finest = if high - low <= 100.0 || low >= 0.0 { 0.001 } else { 0.1 };
-    let size = if way * value < 0.0 { 0.99 * value.abs() } else { value.abs() };
+    let finest = if high - low <= 100.0 || low >= 0.0 {
+        0.001
+    } else {
+        0.1
+    };
+    let size = if way * value < 0.0 {
+        0.99 * value.abs()
+    } else {
+        value.abs()
+    };
     let decade = 10_f64.powf(size.max(finest).log10().floor());
     let step = match size {
         _ if high - low <= 1.0 => 0.05,
@@ -67,17 +75,29 @@ fn nudged_number(value: f64, way: f64, [low, high]: [f64; 2]) -> f64 {
 
 /// The one of `choices` that is `way` from `value`, all the way round.
 fn cycled(value: &Value, way: f64, choices: Vec<Value>) -> Option<Value> {
-    let now = choices.iter().position(|choice| choice.to_string() == value.to_string()).unwrap_or_default();
-    choices.get((now + if way > 0.0 { 1 } else { choices.len() - 1 }) % choices.len()).cloned()
+    let now = choices
+        .iter()
+        .position(|choice| choice.to_string() == value.to_string())
+        .unwrap_or_default();
+    choices
+        .get((now + if way > 0.0 { 1 } else { choices.len() - 1 }) % choices.len())
+        .cloned()
 }
 
 impl Browser {
     fn keys(&self, look: &Look) -> Vec<Key> {
-        let words: Vec<String> = self.filter.split_whitespace().map(str::to_lowercase).collect();
+        let words: Vec<String> = self
+            .filter
+            .split_whitespace()
+            .map(str::to_lowercase)
+            .collect();
         let of_node = |node: &Node| {
             let name = node.to_string().to_lowercase();
-            let matches =
-                |key: &Key| words.iter().all(|word| name.contains(word) || key.param().name.contains(word));
+            let matches = |key: &Key| {
+                words
+                    .iter()
+                    .all(|word| name.contains(word) || key.param().name.contains(word))
+            };
             node.keys().filter(matches).collect::<Vec<_>>()
         };
         look.defined().flat_map(of_node).collect()
@@ -88,7 +108,10 @@ impl Browser {
         let (chosen, last) = (keys.get(self.chosen), keys.len().saturating_sub(1));
         let (before, part) = (self.chosen, std::mem::take(&mut self.part));
         match key.code {
-            _ if key.modifiers.intersects(KeyModifiers::CONTROL | KeyModifiers::ALT) => {
+            _ if key
+                .modifiers
+                .intersects(KeyModifiers::CONTROL | KeyModifiers::ALT) =>
+            {
                 return Outcome::Ignored;
             }
             KeyCode::Esc => return Outcome::Leave(String::new()),
@@ -122,25 +145,36 @@ impl Browser {
 
     /// The input that does it. Signals, closures, colours and lists must be typed.
     fn nudge(&mut self, key: &Key, way: f64, look: &Look) -> Option<String> {
-        let recent = self.nudged.take().filter(|(known, _, time)| known == key && time.elapsed() < ECHO);
-        let (value, text) =
-            (recent.map_or_else(|| look.setting(key).value.clone(), |it| it.1), |word: &str| {
-                Value::Text(word.into())
-            });
+        let recent = self
+            .nudged
+            .take()
+            .filter(|(known, _, time)| known == key && time.elapsed() < ECHO);
+        let (value, text) = (
+            recent.map_or_else(|| look.setting(key).value.clone(), |it| it.1),
+            |word: &str| Value::Text(word.into()),
+        );
         let new = match (key.param().kind, &value) {
             (Kind::Numbers(kind), Value::Numbers(numbers)) => {
                 let mut numbers = numbers.clone();
                 let part = self.part % numbers.len();
-                numbers[part] =
-                    Number::constant(nudged_number(numbers[part].as_constant()?, way, [kind.low, kind.high]));
+                numbers[part] = Number::constant(nudged_number(
+                    numbers[part].as_constant()?,
+                    way,
+                    [kind.low, kind.high],
+                ));
                 Value::Numbers(numbers)
             }
             (Kind::Flag(_), _) => Value::Flag(value.is_off()),
-            (Kind::Choice(words), _) => cycled(&value, way, words.iter().copied().map(text).collect())?,
+            (Kind::Choice(words), _) => {
+                cycled(&value, way, words.iter().copied().map(text).collect())?
+            }
             (Kind::ChoiceOrOff(words) | Kind::Picture(words), _) => cycled(
                 &value,
                 way,
-                [Value::OFF].into_iter().chain(words.iter().copied().map(text)).collect(),
+                [Value::OFF]
+                    .into_iter()
+                    .chain(words.iter().copied().map(text))
+                    .collect(),
             )?,
             (Kind::Name(group), _) => cycled(
                 &value,
@@ -152,15 +186,27 @@ impl Browser {
             )?,
             _ => return None,
         };
-        let arguments = new.text().map_or_else(|| new.to_string(), |name| lexer::quoted(name));
+        let arguments = new
+            .text()
+            .map_or_else(|| new.to_string(), |name| lexer::quoted(name));
         self.nudged = Some((key.clone(), new, Instant::now()));
-        Some(format!("{}.{}({arguments})", selector(&key.node), key.param().name))
+        Some(format!(
+            "{}.{}({arguments})",
+            selector(&key.node),
+            key.param().name
+        ))
     }
 
     pub fn draw(&self, look: &Look, frame: &mut Frame, area: Rect) {
         let keys = self.keys(look);
-        let area = panels::framed(&format!("{} settings: {}▏", keys.len(), self.filter), KEYS, frame, area);
-        let [list, foot] = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(area);
+        let area = panels::framed(
+            &format!("{} settings: {}▏", keys.len(), self.filter),
+            KEYS,
+            frame,
+            area,
+        );
+        let [list, foot] =
+            Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(area);
         let first = self.chosen.saturating_sub(usize::from(list.height / 2));
         let row = |key: &Key| {
             let setting = look.setting(key);
@@ -171,12 +217,20 @@ impl Browser {
             ])
         };
         let rows = keys.iter().skip(first).take(list.height.into()).map(row);
-        let table =
-            Table::new(rows, [3, 2, 2].map(Constraint::Fill)).row_highlight_style(Style::new().reversed());
-        frame.render_stateful_widget(table, list, &mut TableState::new().with_selected(self.chosen - first));
+        let table = Table::new(rows, [3, 2, 2].map(Constraint::Fill))
+            .row_highlight_style(Style::new().reversed());
+        frame.render_stateful_widget(
+            table,
+            list,
+            &mut TableState::new().with_selected(self.chosen - first),
+        );
         let help = keys.get(self.chosen).map(|key| match key.param().kind {
             Kind::Numbers(kind) if kind.parts.len() > 1 => {
-                format!("Nudging {}. {}", kind.parts[self.part % kind.parts.len()], key.param().help)
+                format!(
+                    "Nudging {}. {}",
+                    kind.parts[self.part % kind.parts.len()],
+                    key.param().help
+                )
             }
             _ => key.param().help.into(),
         });

@@ -16,7 +16,10 @@ pub struct History {
 /// The file is a convenience: if it cannot be read or written, history lasts for this run only.
 impl History {
     pub fn load(file: Option<PathBuf>) -> Self {
-        let stored = file.as_ref().and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default();
+        let stored = file
+            .as_ref()
+            .and_then(|file| std::fs::read_to_string(file).ok())
+            .unwrap_or_default();
         let mut entries: Vec<String> = stored
             .lines()
             .rev()
@@ -24,7 +27,11 @@ impl History {
             .take(MOST_RECALLED)
             .collect();
         entries.reverse();
-        Self { entries, recalled: None, file }
+        Self {
+            entries,
+            recalled: None,
+            file,
+        }
     }
 
     pub fn add(&mut self, input: &str) {
@@ -33,22 +40,31 @@ impl History {
             return;
         }
         self.entries.push(input.into());
-        if let Some(Ok(mut file)) =
-            self.file.as_ref().map(|file| std::fs::OpenOptions::new().create(true).append(true).open(file))
-        {
+        if let Some(Ok(mut file)) = self.file.as_ref().map(|file| {
+            std::fs::OpenOptions::new()
+                .create(true)
+                .append(true)
+                .open(file)
+        }) {
             _ = file.write_all(format!("{}\n", serde_json::Value::from(input)).as_bytes());
         }
     }
 
     pub fn earlier(&mut self, current: String) -> Option<String> {
-        let index = self.recalled.as_ref().map_or(self.entries.len(), |(index, _)| *index).checked_sub(1)?;
+        let index = self
+            .recalled
+            .as_ref()
+            .map_or(self.entries.len(), |(index, _)| *index)
+            .checked_sub(1)?;
         self.recalled.get_or_insert((index, current)).0 = index;
         Some(self.entries[index].clone())
     }
 
     pub fn later(&mut self) -> Option<String> {
         let (index, draft) = self.recalled.take()?;
-        let Some(entry) = self.entries.get(index + 1) else { return Some(draft) };
+        let Some(entry) = self.entries.get(index + 1) else {
+            return Some(draft);
+        };
         self.recalled = Some((index + 1, draft));
         Some(entry.clone())
     }

@@ -38,8 +38,13 @@ const MOST_LOG_LINES: usize = 2000;
 /// What F5 to F10 do.
 const TIME_KEYS: [&str; 6] = [":step -1", ":pause", ":step", ":pop", ":replay", ":pick"];
 /// With Ctrl.
-const STAGE_KEYS: [(char, &str); 5] =
-    [('o', ":blackout"), ('q', ":freeze"), ('g', ":back"), ('t', ":tap"), ('n', ":tutorial")];
+const STAGE_KEYS: [(char, &str); 5] = [
+    ('o', ":blackout"),
+    ('q', ":freeze"),
+    ('g', ":back"),
+    ('t', ":tap"),
+    ('n', ":tutorial"),
+];
 const LEAVING_HINT: &str = "Press Ctrl+C again to leave.";
 const GREETING: &str = "Try  brush().width(8)  and then  :undo\nTab completes, :tutorial teaches, :help explains, and :quit leaves.";
 
@@ -57,8 +62,10 @@ struct Console<'a> {
 
 /// Runs until the terminal has gone or has been given back. `stray_keys` were typed into the window by mistake.
 pub fn run(hub: &Channels, replies: &Receiver<Reply>, stray_keys: &Receiver<KeyEvent>) {
-    let mut console =
-        Console::new(hub, History::load(terminal::state_folder().map(|folder| folder.join("history"))));
+    let mut console = Console::new(
+        hub,
+        History::load(terminal::state_folder().map(|folder| folder.join("history"))),
+    );
     // However the terminal fails, the show goes on without it.
     _ = console.run(replies, stray_keys);
     // A half-typed input goes into the history, for the next run.
@@ -70,7 +77,10 @@ pub fn run(hub: &Channels, replies: &Receiver<Reply>, stray_keys: &Receiver<KeyE
 fn without_alt_gr(mut key: KeyEvent) -> KeyEvent {
     let alt_gr = KeyModifiers::CONTROL | KeyModifiers::ALT;
     if key.modifiers.contains(alt_gr)
-        && key.code.as_char().is_some_and(|typed| !typed.is_ascii_alphanumeric())
+        && key
+            .code
+            .as_char()
+            .is_some_and(|typed| !typed.is_ascii_alphanumeric())
     {
         key.modifiers.remove(alt_gr);
     }
@@ -92,7 +102,11 @@ impl<'a> Console<'a> {
         console
     }
 
-    fn run(&mut self, replies: &Receiver<Reply>, stray_keys: &Receiver<KeyEvent>) -> std::io::Result<()> {
+    fn run(
+        &mut self,
+        replies: &Receiver<Reply>,
+        stray_keys: &Receiver<KeyEvent>,
+    ) -> std::io::Result<()> {
         // Dropped, it would print to a terminal that may have gone.
         let mut screen =
             std::mem::ManuallyDrop::new(Terminal::new(CrosstermBackend::new(std::io::stdout()))?);
@@ -124,7 +138,8 @@ impl<'a> Console<'a> {
 
     fn record(&mut self, lines: Vec<Vec<Glyph>>) {
         self.log.extend(lines);
-        self.log.drain(..self.log.len().saturating_sub(MOST_LOG_LINES));
+        self.log
+            .drain(..self.log.len().saturating_sub(MOST_LOG_LINES));
     }
 
     fn show(&mut self, reply: &Reply) {
@@ -132,11 +147,18 @@ impl<'a> Console<'a> {
             self.prompt.clear();
             self.prompt.replace(code);
         }
-        reply.sent.iter().for_each(|code| self.record(text::echo("« ", code)));
-        for (texts, tone) in
-            [(&reply.lines, Tone::Plain), (&reply.warnings, Tone::Warning), (&reply.errors, Tone::Error)]
-        {
-            texts.iter().for_each(|message| self.record(text::toned(message, tone)));
+        reply
+            .sent
+            .iter()
+            .for_each(|code| self.record(text::echo("« ", code)));
+        for (texts, tone) in [
+            (&reply.lines, Tone::Plain),
+            (&reply.warnings, Tone::Warning),
+            (&reply.errors, Tone::Error),
+        ] {
+            texts
+                .iter()
+                .for_each(|message| self.record(text::toned(message, tone)));
         }
     }
 
@@ -175,17 +197,22 @@ impl<'a> Console<'a> {
             (KeyCode::PageDown, _) => self.scroll = self.scroll.saturating_sub(self.page),
             (KeyCode::F(number @ 1..=4), _) => {
                 let (panel, mut board) = (
-                    [Panel::Meters, Panel::Line, Panel::Charts, Panel::Settings][usize::from(number) - 1],
+                    [Panel::Meters, Panel::Line, Panel::Charts, Panel::Settings]
+                        [usize::from(number) - 1],
                     self.hub.board(),
                 );
                 board.panel = Some(panel).filter(|&panel| board.panel != Some(panel));
             }
-            (KeyCode::F(number @ 5..=10), _) => {
-                self.hub.order(WorkerMessage::Input(TIME_KEYS[usize::from(number) - 5].into(), None))
-            }
+            (KeyCode::F(number @ 5..=10), _) => self.hub.order(WorkerMessage::Input(
+                TIME_KEYS[usize::from(number) - 5].into(),
+                None,
+            )),
             _ => {
                 let board = self.hub.board().clone();
-                self.prompt.press(key, &board).into_iter().for_each(|input| self.submit(input));
+                self.prompt
+                    .press(key, &board)
+                    .into_iter()
+                    .for_each(|input| self.submit(input));
             }
         }
     }

@@ -20,7 +20,12 @@ pub struct Prompt {
 
 impl Prompt {
     pub fn new(history: History) -> Self {
-        Self { editor: TextArea::default(), history, completions: Completions::default(), chosen: 0 }
+        Self {
+            editor: TextArea::default(),
+            history,
+            completions: Completions::default(),
+            chosen: 0,
+        }
     }
 
     pub fn text(&self) -> String {
@@ -34,7 +39,9 @@ impl Prompt {
     }
 
     pub fn paste(&mut self, pasted: &str) {
-        self.editor.insert_str(printable_lines(&pasted.replace("\r\n", "\n").replace('\r', "\n")));
+        self.editor.insert_str(printable_lines(
+            &pasted.replace("\r\n", "\n").replace('\r', "\n"),
+        ));
         self.completions = Completions::default();
     }
 
@@ -53,18 +60,23 @@ impl Prompt {
             (KeyCode::Down, _) if count > 0 => {
                 (self.chosen, self.completions) = ((self.chosen + 1) % count, offered)
             }
-            (KeyCode::Up, _) if self.cursor().0 == 0 => {
-                self.history.earlier(self.text()).into_iter().for_each(|text| self.replace(&text))
-            }
-            (KeyCode::Down, _) if self.cursor().0 + 1 == self.editor.lines().len() => {
-                self.history.later().into_iter().for_each(|text| self.replace(&text))
-            }
+            (KeyCode::Up, _) if self.cursor().0 == 0 => self
+                .history
+                .earlier(self.text())
+                .into_iter()
+                .for_each(|text| self.replace(&text)),
+            (KeyCode::Down, _) if self.cursor().0 + 1 == self.editor.lines().len() => self
+                .history
+                .later()
+                .into_iter()
+                .for_each(|text| self.replace(&text)),
             (KeyCode::Esc, _) if count > 0 => {}
             (KeyCode::Esc, _) => _ = self.clear(),
             (KeyCode::Char('u'), KeyModifiers::CONTROL) => _ = self.editor.delete_line_by_head(),
             (KeyCode::Tab, _) => {
                 if let Some(candidate) = offered.candidates.get(self.chosen) {
-                    self.editor.insert_str([&candidate.name[offered.typed..], candidate.ending].concat());
+                    self.editor
+                        .insert_str([&candidate.name[offered.typed..], candidate.ending].concat());
                 }
                 self.offer(board);
             }
@@ -104,7 +116,9 @@ impl Prompt {
     fn take(&mut self) -> Option<String> {
         let text = self.text().trim_end().to_owned();
         self.replace("");
-        Some(text).filter(|text| !text.is_empty()).inspect(|text| self.history.add(text))
+        Some(text)
+            .filter(|text| !text.is_empty())
+            .inspect(|text| self.history.add(text))
     }
 
     fn enter(&mut self) -> Option<String> {
@@ -115,8 +129,10 @@ impl Prompt {
             return self.take().map(|_| last);
         }
         // One empty line may be part of a pasted script; a second gives up waiting.
-        let has_given_up =
-            lines.len() > 2 && lines[lines.len() - 2..].iter().all(|line| line.trim().is_empty());
+        let has_given_up = lines.len() > 2
+            && lines[lines.len() - 2..]
+                .iter()
+                .all(|line| line.trim().is_empty());
         if text.starts_with(':') || has_given_up || !lexer::needs_more(&text) {
             return self.take();
         }

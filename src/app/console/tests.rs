@@ -35,7 +35,13 @@ fn submitted(inboxes: &Inboxes) -> Vec<String> {
     inboxes
         .orders
         .try_iter()
-        .filter_map(|order| if let WorkerMessage::Input(text, _) = order { Some(text) } else { None })
+        .filter_map(|order| {
+            if let WorkerMessage::Input(text, _) = order {
+                Some(text)
+            } else {
+                None
+            }
+        })
         .collect()
 }
 
@@ -59,13 +65,18 @@ fn completion_shows_help_and_the_current_value() {
         type_in(console, "bru\t\"outl\t).color(\"red\").wi");
         let screen = screen_of(console, 80, 24);
         assert!(
-            screen.lines().any(|row| ["width", "4.8", "The width of the stroke."]
-                .iter()
-                .all(|part| row.contains(part))),
+            screen
+                .lines()
+                .any(|row| ["width", "4.8", "The width of the stroke."]
+                    .iter()
+                    .all(|part| row.contains(part))),
             "{screen}"
         );
         type_in(console, "↓\t");
-        assert_eq!(console.prompt.text(), "brush(\"outline\").color(\"red\").wiggle(");
+        assert_eq!(
+            console.prompt.text(),
+            "brush(\"outline\").color(\"red\").wiggle("
+        );
         assert!(
             screen_of(console, 80, 24)
                 .contains("wiggle is 1.5. The largest sideways offset. Takes 0 to 200 points.")
@@ -84,7 +95,9 @@ fn quit_works_below_an_unfinished_input() {
 #[test]
 fn any_text_fits_any_terminal_and_stays_text() {
     with_console(|console, _| {
-        console.handle(Event::Paste("漢字 \x1b[31m\r\n".repeat(40) + "é".repeat(300).as_str()));
+        console.handle(Event::Paste(
+            "漢字 \x1b[31m\r\n".repeat(40) + "é".repeat(300).as_str(),
+        ));
         console.show(&Reply::line("\x1b]0;title\x07"));
         for (columns, rows) in [(1, 1), (3, 2), (20, 5), (80, 24)] {
             assert!(!screen_of(console, columns, rows).contains(['\x1b', '\x07']));
@@ -108,9 +121,11 @@ fn the_browser_filters_nudges_and_tells_where_a_setting_comes_from() {
         type_in(console, "outline width");
         let screen = screen_of(console, 80, 24);
         assert!(
-            screen.lines().any(|row| ["brush(\"outline\").width", "4.8", "<demo script>:3"]
-                .iter()
-                .all(|it| row.contains(it))),
+            screen
+                .lines()
+                .any(|row| ["brush(\"outline\").width", "4.8", "<demo script>:3"]
+                    .iter()
+                    .all(|it| row.contains(it))),
             "{screen}"
         );
         let mut nudges = |filter: &str, keys: &str| {
@@ -119,13 +134,22 @@ fn the_browser_filters_nudges_and_tells_where_a_setting_comes_from() {
             submitted(inboxes).pop().unwrap_or_default()
         };
         assert_eq!(nudges("coherence heal", "→→←←←"), "coherence().heal(1.4)");
-        assert_eq!(nudges("coherence cover", "←"), "coherence().cover(\"mixed\")");
-        assert_eq!(nudges("inspect zoom", "\t→"), "inspect().zoom(1, 0.55, 0.5)");
+        assert_eq!(
+            nudges("coherence cover", "←"),
+            "coherence().cover(\"mixed\")"
+        );
+        assert_eq!(
+            nudges("inspect zoom", "\t→"),
+            "inspect().zoom(1, 0.55, 0.5)"
+        );
         assert_eq!(nudges("inspect votes", "→"), "inspect().votes(true)");
         assert_eq!(nudges("nothing is so", "→↓\t"), "");
         nudges("coherence bend", "\n");
         assert_eq!(
-            (console.prompt.text().as_str(), console.hub.board().panel.is_none()),
+            (
+                console.prompt.text().as_str(),
+                console.hub.board().panel.is_none()
+            ),
             ("coherence().bend(", true)
         );
     });
@@ -140,8 +164,11 @@ fn every_panel_fits_any_terminal() {
             console.hub.board().panel = None;
             console.handle(Event::Key(KeyCode::F(key).into()));
             assert!(
-                screen_of(console, columns, rows).contains(if key == 4 { "Esc close" } else { "F8 pop" })
-                    || columns < 80
+                screen_of(console, columns, rows).contains(if key == 4 {
+                    "Esc close"
+                } else {
+                    "F8 pop"
+                }) || columns < 80
             );
         }
     });

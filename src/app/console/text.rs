@@ -39,7 +39,10 @@ pub fn glyphs(text: &str, style: Style) -> Vec<Glyph> {
 }
 
 pub fn toned(text: &str, tone: Tone) -> Vec<Vec<Glyph>> {
-    printable_lines(text).lines().map(|line| glyphs(line, tone.style())).collect()
+    printable_lines(text)
+        .lines()
+        .map(|line| glyphs(line, tone.style()))
+        .collect()
 }
 
 fn token_style(token: &Token, code: &str) -> Style {
@@ -49,7 +52,9 @@ fn token_style(token: &Token, code: &str) -> Style {
         TokenKind::Text => Style::new().fg(Color::Green),
         TokenKind::Number => Style::new().fg(Color::Yellow),
         TokenKind::Word if KEYWORDS.contains(&token.text) => Style::new().fg(Color::Magenta),
-        TokenKind::Word if matches!(token.text, "time" | "beat" | "size") => Style::new().fg(Color::Yellow),
+        TokenKind::Word if matches!(token.text, "time" | "beat" | "size") => {
+            Style::new().fg(Color::Yellow)
+        }
         TokenKind::Word if is_called => Style::new().fg(Color::Cyan),
         _ => Style::new(),
     }
@@ -59,17 +64,27 @@ fn token_style(token: &Token, code: &str) -> Style {
 pub fn echo(mark: &str, code: &str) -> Vec<Vec<Glyph>> {
     let mut lines = vec![glyphs(mark, Style::new().bold())];
     for token in lexer::tokens(code) {
-        let style = if code.starts_with(':') { Style::new().bold() } else { token_style(&token, code) };
+        let style = if code.starts_with(':') {
+            Style::new().bold()
+        } else {
+            token_style(&token, code)
+        };
         for (index, part) in token.text.split('\n').enumerate() {
             lines.extend((index > 0).then(|| glyphs(CONTINUATION, Tone::Quiet.style())));
-            lines.last_mut().into_iter().for_each(|line| line.extend(glyphs(part, style)));
+            lines
+                .last_mut()
+                .into_iter()
+                .for_each(|line| line.extend(glyphs(part, style)));
         }
     }
     lines
 }
 
 pub fn width(glyphs: &[Glyph]) -> usize {
-    glyphs.iter().map(|(c, _)| c.width().unwrap_or_default()).sum()
+    glyphs
+        .iter()
+        .map(|(c, _)| c.width().unwrap_or_default())
+        .sum()
 }
 
 /// The glyphs of each row, at least one. A row ends at a space if there is one near its end.
@@ -81,8 +96,10 @@ pub fn wrap(line: &[Glyph], columns: usize) -> Vec<Range<usize>> {
     for index in 0..line.len() {
         used += width(&line[index..=index]);
         if used > columns && index > start {
-            let space =
-                (start + 1..index).rev().take(LONGEST_WORD).find(|&at| line[at].0 == ' ' && !is_quote);
+            let space = (start + 1..index)
+                .rev()
+                .take(LONGEST_WORD)
+                .find(|&at| line[at].0 == ' ' && !is_quote);
             let end = space.map_or(index, |at| at + 1);
             rows.push(start..end);
             (start, used) = (end, width(&line[end..=index]));
@@ -95,10 +112,18 @@ pub fn wrap(line: &[Glyph], columns: usize) -> Vec<Range<usize>> {
 pub fn to_line(glyphs: &[Glyph]) -> Line<'static> {
     glyphs
         .chunk_by(|a, b| a.1 == b.1)
-        .map(|run| Span::styled(run.iter().map(|glyph| glyph.0).collect::<String>(), run[0].1))
+        .map(|run| {
+            Span::styled(
+                run.iter().map(|glyph| glyph.0).collect::<String>(),
+                run[0].1,
+            )
+        })
         .collect()
 }
 
 pub fn wrapped(line: &[Glyph], columns: usize) -> Vec<Line<'static>> {
-    wrap(line, columns).into_iter().map(|row| to_line(&line[row])).collect()
+    wrap(line, columns)
+        .into_iter()
+        .map(|row| to_line(&line[row]))
+        .collect()
 }

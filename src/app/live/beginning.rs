@@ -55,8 +55,17 @@ impl Beginning {
         match opening {
             Opening::Files(inputs) => {
                 let folder = std::env::current_dir().unwrap_or_default();
-                let header = Header { version: take::VERSION, folder, inputs, shaders };
-                Ok(Self { session: Session::new(header.inputs.clone()), source: Source::Files, header })
+                let header = Header {
+                    version: take::VERSION,
+                    folder,
+                    inputs,
+                    shaders,
+                };
+                Ok(Self {
+                    session: Session::new(header.inputs.clone()),
+                    source: Source::Files,
+                    header,
+                })
             }
             Opening::Replay(take) => Self::replaying(&take, allows_changed_files),
             Opening::Restore(take) => {
@@ -76,9 +85,16 @@ impl Beginning {
         let found = Survey::of(take)?
             .enter_folder(take, allows_changed_files)
             .map_err(|mut errors| errors.remove(0))?;
-        let header = Header { shaders: None, ..playback.header.clone() };
+        let header = Header {
+            shaders: None,
+            ..playback.header.clone()
+        };
         let source = Source::Replay(path, playback.into(), found.warnings);
-        Ok(Self { session: Session::new(Default::default()), source, header })
+        Ok(Self {
+            session: Session::new(Default::default()),
+            source,
+            header,
+        })
     }
 
     fn restoring(take: &Path) -> anyhow::Result<Self> {
@@ -91,7 +107,12 @@ impl Beginning {
         }
         playback.enter_folder()?;
         let ending = crate::script::with_deep_stack(|| playback.finish(&postmortem))?;
-        let restored = Restored { path, deeds: playback.deeds, ending, postmortem };
+        let restored = Restored {
+            path,
+            deeds: playback.deeds,
+            ending,
+            postmortem,
+        };
         Ok(Self {
             source: Source::Restored(restored.into()),
             header: playback.header,
@@ -102,7 +123,9 @@ impl Beginning {
     /// What the audience sees first.
     pub fn first_show(&self) -> Arc<Show> {
         match &self.source {
-            Source::Restored(restored) if let Some(staged) = &restored.ending.staged => staged.clone(),
+            Source::Restored(restored) if let Some(staged) = &restored.ending.staged => {
+                staged.clone()
+            }
             _ => self.session.show(),
         }
     }
@@ -140,9 +163,17 @@ fn start_afresh(worker: &mut Worker, header: &Header, hub: &Channels) {
     take::prune(&left);
     let age = |journal: &PathBuf| journal.metadata().ok()?.modified().ok()?.elapsed().ok();
     if left.first().and_then(age).is_some_and(|age| age < RECENT) {
-        hub.reply(Reply::line("An earlier run ended without :save. `inkloop restore` brings it back."), None);
+        hub.reply(
+            Reply::line("An earlier run ended without :save. `inkloop restore` brings it back."),
+            None,
+        );
     }
-    adopt_journal(worker, Journal::create(&folder, header), Resumption::default(), hub);
+    adopt_journal(
+        worker,
+        Journal::create(&folder, header),
+        Resumption::default(),
+        hub,
+    );
 }
 
 fn adopt_journal(
@@ -158,18 +189,38 @@ fn adopt_journal(
         ))),
     }
     hub.cue(RenderMessage::Journal(
-        worker.journal.as_ref().map(|journal| journal.handle().clone()),
+        worker
+            .journal
+            .as_ref()
+            .map(|journal| journal.handle().clone()),
         resumption.into(),
     ));
 }
 
 impl Restored {
     fn hand_to(self, worker: &mut Worker, hub: &Channels) {
-        let Self { path, deeds, ending, postmortem } = &self;
-        ending.passed_over.iter().for_each(|warning| hub.warn(warning));
-        hub.reply(Reply { warnings: postmortem.left_out.clone(), ..Reply::default() }, None);
+        let Self {
+            path,
+            deeds,
+            ending,
+            postmortem,
+        } = &self;
+        ending
+            .passed_over
+            .iter()
+            .for_each(|warning| hub.warn(warning));
+        hub.reply(
+            Reply {
+                warnings: postmortem.left_out.clone(),
+                ..Reply::default()
+            },
+            None,
+        );
         let folder = journal_folder();
-        let resumption = Resumption { frame: ending.frame.clone(), sound_seconds: postmortem.sound_seconds };
+        let resumption = Resumption {
+            frame: ending.frame.clone(),
+            sound_seconds: postmortem.sound_seconds,
+        };
         adopt_journal(worker, self.next_journal(&folder), resumption, hub);
         // All that the old journal held is in the new one.
         if worker.journal.is_some() && take::is_journal(path, &folder) {
@@ -177,22 +228,41 @@ impl Restored {
         }
         if let Some(other) = take::left_behind(&folder).first() {
             let command = format!("inkloop restore {}", shell_word(other));
-            hub.reply(Reply::line(format!("Another run has left a journal too: {command}")), None);
+            hub.reply(
+                Reply::line(format!("Another run has left a journal too: {command}")),
+                None,
+            );
         }
-        let rereads_files = !postmortem.culprit.as_ref().is_some_and(|culprit| culprit.is_still_saved());
-        worker.resume(*deeds, rereads_files, ending.staged.clone().zip(postmortem.preview_from));
+        let rereads_files = !postmortem
+            .culprit
+            .as_ref()
+            .is_some_and(|culprit| culprit.is_still_saved());
+        worker.resume(
+            *deeds,
+            rereads_files,
+            ending.staged.clone().zip(postmortem.preview_from),
+        );
     }
 
     /// A second crash may come before the first frame, so the new journal starts with all that this one knows.
     fn next_journal(&self, folder: &Path) -> anyhow::Result<Journal> {
-        let mut journal = Journal::continuing(folder, &self.path, self.postmortem.culprit.as_ref())?;
+        let mut journal =
+            Journal::continuing(folder, &self.path, self.postmortem.culprit.as_ref())?;
         if let Some((request, memory)) = self.ending.frame.clone() {
             journal.add(&Line::Begin(memory))?;
             journal.add(&Line::frame(request))?;
         }
-        let mut events =
-            vec![RunEvent::Network(self.postmortem.network), RunEvent::Preview(self.postmortem.preview_from)];
-        events.extend(self.postmortem.left_out.iter().cloned().map(RunEvent::LeftOut));
+        let mut events = vec![
+            RunEvent::Network(self.postmortem.network),
+            RunEvent::Preview(self.postmortem.preview_from),
+        ];
+        events.extend(
+            self.postmortem
+                .left_out
+                .iter()
+                .cloned()
+                .map(RunEvent::LeftOut),
+        );
         // Until a frame has been drawn, any death counts against the last input.
         events.extend([RunEvent::Drawing(self.deeds), RunEvent::Stalled]);
         for event in events {

@@ -22,7 +22,9 @@ pub struct Cell {
 
 impl Cell {
     pub fn symbol(&self) -> char {
-        char::from_u32(0x2800 + u32::from(self.dots)).filter(|_| self.dots != 0).unwrap_or(' ')
+        char::from_u32(0x2800 + u32::from(self.dots))
+            .filter(|_| self.dots != 0)
+            .unwrap_or(' ')
     }
 }
 
@@ -35,7 +37,9 @@ pub struct Cells {
 impl Cells {
     /// The size in dots of a picture that fills these columns and rows.
     pub fn dots(room: [u16; 2]) -> [u32; 2] {
-        (UVec2::from(room.map(u32::from)).clamp(UVec2::splat(4), UVec2::splat(1000)) * DOTS_PER_CELL).into()
+        (UVec2::from(room.map(u32::from)).clamp(UVec2::splat(4), UVec2::splat(1000))
+            * DOTS_PER_CELL)
+            .into()
     }
 
     /// `picture` is `size` dots large.
@@ -43,16 +47,20 @@ impl Cells {
         let grid = UVec2::from(size) / DOTS_PER_CELL;
         let cell = |index: u32| {
             let corner = uvec2(index % grid.x, index / grid.x) * DOTS_PER_CELL;
-            let [red, green, blue, _] =
-                picture.map_or(drawing.ground.background.bytes(), |picture| mean_color(picture, corner));
+            let [red, green, blue, _] = picture
+                .map_or(drawing.ground.background.bytes(), |picture| {
+                    mean_color(picture, corner)
+                });
             Cell {
                 dots: 0,
                 ink: [0; 3],
                 background: [red, green, blue].map(|part| part & COLOR_MASK | !COLOR_MASK >> 1),
             }
         };
-        let mut cells =
-            Self { columns: grid.x as usize, cells: (0..grid.element_product()).map(cell).collect() };
+        let mut cells = Self {
+            columns: grid.x as usize,
+            cells: (0..grid.element_product()).map(cell).collect(),
+        };
         // Behind a warp the strokes are not where the picture has them.
         if picture.is_none() || drawing.seat.venue.is_plain() {
             cells.trace_lines(drawing, size.into());
@@ -61,20 +69,32 @@ impl Cells {
     }
 
     pub fn beside(self, right: Self) -> Self {
-        let rows = self.cells.chunks(self.columns).zip(right.cells.chunks(right.columns));
+        let rows = self
+            .cells
+            .chunks(self.columns)
+            .zip(right.cells.chunks(right.columns));
         Self {
             columns: self.columns + right.columns,
-            cells: rows.flat_map(|(left, right)| [left, right].concat()).collect(),
+            cells: rows
+                .flat_map(|(left, right)| [left, right].concat())
+                .collect(),
         }
     }
 
     /// Hatching has a depth, and shows as tone in the picture.
     fn trace_lines(&mut self, drawing: &Drawing, size: UVec2) {
         let dots_per_point = size.y as f32 / drawing.eye.extent.y;
-        for point in drawing.strokes.iter().filter(|point| point.depth == 0.0 && drawing.is_inked(point)) {
+        for point in drawing
+            .strokes
+            .iter()
+            .filter(|point| point.depth == 0.0 && drawing.is_inked(point))
+        {
             let place = point.position * dots_per_point;
             if place.min_element() >= 0.0 && place.as_uvec2().cmplt(size).all() {
-                let (at, within) = (place.as_uvec2() / DOTS_PER_CELL, place.as_uvec2() % DOTS_PER_CELL);
+                let (at, within) = (
+                    place.as_uvec2() / DOTS_PER_CELL,
+                    place.as_uvec2() % DOTS_PER_CELL,
+                );
                 let cell = &mut self.cells[at.y as usize * self.columns + at.x as usize];
                 cell.dots |= DOT_BITS[within.y as usize][within.x as usize];
                 cell.ink.copy_from_slice(&point.color[..3]);
@@ -85,6 +105,13 @@ impl Cells {
 
 fn mean_color(picture: &RgbaImage, corner: UVec2) -> [u8; 4] {
     let count = DOTS_PER_CELL.element_product();
-    let pixel = |i: u32| picture.get_pixel(corner.x + i % DOTS_PER_CELL.x, corner.y + i / DOTS_PER_CELL.x);
-    std::array::from_fn(|part| ((0..count).map(|i| u32::from(pixel(i)[part])).sum::<u32>() / count) as u8)
+    let pixel = |i: u32| {
+        picture.get_pixel(
+            corner.x + i % DOTS_PER_CELL.x,
+            corner.y + i / DOTS_PER_CELL.x,
+        )
+    };
+    std::array::from_fn(|part| {
+        ((0..count).map(|i| u32::from(pixel(i)[part])).sum::<u32>() / count) as u8
+    })
 }

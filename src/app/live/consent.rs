@@ -17,16 +17,29 @@ pub struct NetworkConsent {
 
 impl NetworkConsent {
     pub fn new(allowed: NetworkPorts) -> Self {
-        Self { allowed, answers: BTreeMap::new() }
+        Self {
+            allowed,
+            answers: BTreeMap::new(),
+        }
     }
 
     /// How far the port of `group` may listen, if `look` has it as `wanted`. A refusal is told once.
-    pub fn limit(&mut self, wanted: Listening, look: &Look, group: Group, hub: &Channels) -> Listening {
+    pub fn limit(
+        &mut self,
+        wanted: Listening,
+        look: &Look,
+        group: Group,
+        hub: &Channels,
+    ) -> Listening {
         if wanted == Listening::Loopback {
             self.answers.remove(&group);
             return wanted;
         }
-        let is_allowed = if group == Group::Screen { self.allowed.tracking } else { self.allowed.osc };
+        let is_allowed = if group == Group::Screen {
+            self.allowed.tracking
+        } else {
+            self.allowed.osc
+        };
         let is_granted = is_allowed || !listening::needs_allowance(look, group);
         let is_news = self.answers.insert(group, is_granted) != Some(is_granted);
         if is_granted {
@@ -41,6 +54,9 @@ impl NetworkConsent {
     /// The ports that may listen beyond loopback just now.
     pub fn granted(&self) -> NetworkPorts {
         let is_granted = |group: Group| self.answers.get(&group) == Some(&true);
-        NetworkPorts { osc: is_granted(Group::Stage), tracking: is_granted(Group::Screen) }
+        NetworkPorts {
+            osc: is_granted(Group::Stage),
+            tracking: is_granted(Group::Screen),
+        }
     }
 }

@@ -43,8 +43,10 @@ impl Findings {
             age += entry.request.step;
             moment
         };
-        let mut moments: Vec<Moment> =
-            (tape.earlier(CHART_SECONDS)..=tape.cursor()).rev().map(moment).collect();
+        let mut moments: Vec<Moment> = (tape.earlier(CHART_SECONDS)..=tape.cursor())
+            .rev()
+            .map(moment)
+            .collect();
         moments.reverse();
         Self {
             moments,
@@ -59,17 +61,37 @@ impl Findings {
 
 fn history(tape: &RewindBuffer, id: u64) -> Vec<(f64, String)> {
     let mut history = Vec::new();
-    for entry in (tape.frames().start..=tape.cursor()).rev().map(|number| tape.entry(number)) {
-        let Some(reading) = entry.reading.as_ref().filter(|_| history.len() < MOST_HISTORY) else { continue };
-        let pops = reading.pops.iter().filter(|pop| pop.can_be_seen && pop.paths.contains(&id));
-        let pops = pops.map(|Pop { length, jump, cause, .. }| {
-            format!("{length} px popped by {jump:.0} px: {}", cause.words()[0])
-        });
-        let events = reading.events.iter().filter_map(|&(own, event)| match event {
-            _ if own == id => Some(event.to_string()),
-            Event::Absorbed(other) if other == id => Some(format!("healed into path {own}")),
-            _ => None,
-        });
+    for entry in (tape.frames().start..=tape.cursor())
+        .rev()
+        .map(|number| tape.entry(number))
+    {
+        let Some(reading) = entry
+            .reading
+            .as_ref()
+            .filter(|_| history.len() < MOST_HISTORY)
+        else {
+            continue;
+        };
+        let pops = reading
+            .pops
+            .iter()
+            .filter(|pop| pop.can_be_seen && pop.paths.contains(&id));
+        let pops = pops.map(
+            |Pop {
+                 length,
+                 jump,
+                 cause,
+                 ..
+             }| { format!("{length} px popped by {jump:.0} px: {}", cause.words()[0]) },
+        );
+        let events = reading
+            .events
+            .iter()
+            .filter_map(|&(own, event)| match event {
+                _ if own == id => Some(event.to_string()),
+                Event::Absorbed(other) if other == id => Some(format!("healed into path {own}")),
+                _ => None,
+            });
         history.extend(pops.chain(events).map(|words| (entry.request.time, words)));
     }
     history

@@ -30,12 +30,18 @@ enum Unasked {
 impl FocusGuard {
     /// For a window whose next focus is the compositor's doing.
     pub fn expecting_focus() -> Self {
-        Self { expected: Unasked::Next, has_unasked_focus: false }
+        Self {
+            expected: Unasked::Next,
+            has_unasked_focus: false,
+        }
     }
 
     /// For a window that was shown at this instant under an X11 window manager.
     pub fn shown_at(instant: Instant) -> Self {
-        Self { expected: Unasked::Before(instant + X11_FOCUS_DELAY), has_unasked_focus: false }
+        Self {
+            expected: Unasked::Before(instant + X11_FOCUS_DELAY),
+            has_unasked_focus: false,
+        }
     }
 
     pub fn gain_focus(&mut self, now: Instant) {

@@ -38,7 +38,13 @@ impl FrameJournal {
         let watchdogs_journal = journal.clone();
         super::spawn("watchdog", move || note_stalls(&beats, &watchdogs_journal));
         let due = Instant::now() + FRAME_INTERVAL;
-        Self { journal, next_frame: due, next_memory: due, probation: Probation::Over, heartbeat }
+        Self {
+            journal,
+            next_frame: due,
+            next_memory: due,
+            probation: Probation::Over,
+            heartbeat,
+        }
     }
 
     pub fn note(&self, event: RunEvent) {
@@ -72,10 +78,14 @@ impl FrameJournal {
         }
         let mut text = String::new();
         if now >= self.next_memory {
-            text = Line::Begin(transport.tape.memory()).text().unwrap_or_default();
+            text = Line::Begin(transport.tape.memory())
+                .text()
+                .unwrap_or_default();
             self.next_memory = now + FRAME_INTERVAL * text.len() as u32 / MEMORY_BYTES_A_SECOND;
         }
-        text += &Line::frame(transport.request().clone()).text().unwrap_or_default();
+        text += &Line::frame(transport.request().clone())
+            .text()
+            .unwrap_or_default();
         self.journal.add_lines(&text);
         if let Some(seconds) = sound_seconds {
             self.note(RunEvent::SoundAt(seconds));
@@ -98,7 +108,11 @@ fn note_stalls(beats: &Receiver<Duration>, journal: &JournalHandle) {
             Err(RecvTimeoutError::Disconnected) => return,
         };
         if was_moving.replace(is_moving) != Some(is_moving) {
-            journal.note(if is_moving { RunEvent::Moving } else { RunEvent::Stalled });
+            journal.note(if is_moving {
+                RunEvent::Moving
+            } else {
+                RunEvent::Stalled
+            });
         }
     }
 }

@@ -69,8 +69,15 @@ impl AdaptiveQuality {
 
     /// Another show has another load.
     pub fn reconsider(&mut self) {
-        (self.patience, self.is_futile, self.finest_interval) =
-            (CALM[0], false, if self.coarseness == 0 { Duration::ZERO } else { Duration::MAX / 2 });
+        (self.patience, self.is_futile, self.finest_interval) = (
+            CALM[0],
+            false,
+            if self.coarseness == 0 {
+                Duration::ZERO
+            } else {
+                Duration::MAX / 2
+            },
+        );
     }
 
     pub fn note(&mut self, load: FrameLoad) {
@@ -88,9 +95,17 @@ impl AdaptiveQuality {
         });
         self.frames.clear();
         let had_just_refined = std::mem::take(&mut self.has_just_refined);
-        self.calm = if work.mul_f32(STEP_COST) < budget { self.calm + 1 } else { 0 };
+        self.calm = if work.mul_f32(STEP_COST) < budget {
+            self.calm + 1
+        } else {
+            0
+        };
         if interval > budget && !self.is_futile {
-            self.patience = if had_just_refined { CALM[1].min(2 * self.patience) } else { self.patience };
+            self.patience = if had_just_refined {
+                CALM[1].min(2 * self.patience)
+            } else {
+                self.patience
+            };
             self.coarsen(interval);
         } else if self.calm >= self.patience && self.coarseness > 0 {
             (self.coarseness, self.calm, self.has_just_refined) = (self.coarseness - 1, 0, true);
@@ -99,7 +114,11 @@ impl AdaptiveQuality {
     }
 
     fn coarsen(&mut self, interval: Duration) {
-        self.finest_interval = if self.coarseness == 0 { interval } else { self.finest_interval };
+        self.finest_interval = if self.coarseness == 0 {
+            interval
+        } else {
+            self.finest_interval
+        };
         self.calm = 0;
         if self.coarseness + 1 < COARSENESSES.len() {
             self.coarseness += 1;
@@ -134,7 +153,12 @@ mod tests {
             );
             let (cpu, gpu) = measure(work);
             clock += work.max(PACE);
-            governor.note(FrameLoad { interval: work.max(PACE), pace: PACE, cpu, gpu });
+            governor.note(FrameLoad {
+                interval: work.max(PACE),
+                pace: PACE,
+                cpu,
+                gpu,
+            });
             levels.push(governor.coarseness);
         }
         levels.dedup();
@@ -145,9 +169,19 @@ mod tests {
     fn a_scene_that_is_bound_by_the_gpu_stays_at_one_level() {
         const IDLE: Duration = Duration::from_millis(2);
         let governor = |budget: u64| AdaptiveQuality::new(Some(Duration::from_millis(budget)));
-        assert_eq!(play_with(&mut governor(40), 0.0, 60.0, |work| (IDLE, Some(work))), [0, 1]);
-        assert_eq!(play_with(&mut governor(17), 0.0, 26.0, |work| (IDLE, Some(work))), [0, 1]);
-        assert_eq!(play_with(&mut governor(40), 0.0, 60.0, |_| (IDLE, None)), [0, 1], "without timestamps");
+        assert_eq!(
+            play_with(&mut governor(40), 0.0, 60.0, |work| (IDLE, Some(work))),
+            [0, 1]
+        );
+        assert_eq!(
+            play_with(&mut governor(17), 0.0, 26.0, |work| (IDLE, Some(work))),
+            [0, 1]
+        );
+        assert_eq!(
+            play_with(&mut governor(40), 0.0, 60.0, |_| (IDLE, None)),
+            [0, 1],
+            "without timestamps"
+        );
     }
 
     #[test]
@@ -156,7 +190,11 @@ mod tests {
         assert_eq!(play(&mut governor, 5.0, 20.0), [0]);
         assert_eq!(play(&mut governor, 5.0, 100.0), [0, 1, 2]);
         assert_eq!(play(&mut governor, 5.0, 20.0), [2, 1, 0]);
-        assert_eq!(play(&mut governor, 100.0, 5.0), [0, 1, 2, 3, 4, 0], "a load that is not the pixels'");
+        assert_eq!(
+            play(&mut governor, 100.0, 5.0),
+            [0, 1, 2, 3, 4, 0],
+            "a load that is not the pixels'"
+        );
         assert_eq!(play(&mut AdaptiveQuality::new(None), 5.0, 500.0), [0]);
     }
 }

@@ -115,33 +115,54 @@ impl Channels {
 
     /// Returns whether there are any.
     pub(super) fn tell_windows(&self, order: WindowOrder) -> bool {
-        self.windows.get().is_some_and(|windows| windows.send_event(order).is_ok())
+        self.windows
+            .get()
+            .is_some_and(|windows| windows.send_event(order).is_ok())
     }
 
     /// Has the main thread make a surface for window `number`. On macOS and Windows no other thread can.
     pub(super) fn create_surface(&self, number: usize) -> anyhow::Result<wgpu::Surface<'static>> {
         let (sender, answer) = crossbeam_channel::bounded(1);
         self.tell_windows(WindowOrder::CreateSurface(number, sender));
-        answer.recv_timeout(SURFACE_WAIT).context("the window does not answer")?
+        answer
+            .recv_timeout(SURFACE_WAIT)
+            .context("the window does not answer")?
     }
 
     /// Passes a key on to the console. Returns whether there is one.
     pub(super) fn type_in_console(&self, key: KeyEvent) -> bool {
-        self.stray_keys.as_ref().is_some_and(|console| console.send(key).is_ok())
+        self.stray_keys
+            .as_ref()
+            .is_some_and(|console| console.send(key).is_ok())
     }
 
     /// Tells the user, and whoever else is `waiting`.
     pub fn reply(&self, reply: Reply, waiting: Option<Sender<Reply>>) {
-        reply.errors.first().into_iter().for_each(|error| self.easel().tell(error));
-        waiting.into_iter().for_each(|sender| _ = sender.send(reply.clone()));
+        reply
+            .errors
+            .first()
+            .into_iter()
+            .for_each(|error| self.easel().tell(error));
+        waiting
+            .into_iter()
+            .for_each(|sender| _ = sender.send(reply.clone()));
         match &self.replies {
             Some(console) => _ = console.send(reply),
-            None => [reply.lines, reply.warnings, reply.errors].concat().iter().for_each(|text| log(text)),
+            None => [reply.lines, reply.warnings, reply.errors]
+                .concat()
+                .iter()
+                .for_each(|text| log(text)),
         }
     }
 
     pub fn warn(&self, warning: &Diagnostic) {
-        self.reply(Reply { warnings: vec![warning.to_string()], ..Reply::default() }, None);
+        self.reply(
+            Reply {
+                warnings: vec![warning.to_string()],
+                ..Reply::default()
+            },
+            None,
+        );
     }
 
     /// How many orders the worker has yet to start on, and how many cues the thread that draws has.
@@ -162,7 +183,11 @@ impl Channels {
 
     /// Replaces the standing errors about one thing.
     pub fn report(&self, trouble: Trouble, errors: Errors) {
-        let before = self.board().troubles.insert(trouble, errors.clone()).unwrap_or_default();
+        let before = self
+            .board()
+            .troubles
+            .insert(trouble, errors.clone())
+            .unwrap_or_default();
         if self.replies.is_none() && before != errors {
             errors.iter().for_each(|error| log(&error.to_string()));
         }
@@ -175,7 +200,10 @@ impl Channels {
 
     /// Removes and returns the recordings that are `wanted`.
     pub(super) fn take_recordings(&self, wanted: impl Fn(&Recording) -> bool) -> Vec<Recording> {
-        self.recordings.lock().extract_if(.., |recording| wanted(recording)).collect()
+        self.recordings
+            .lock()
+            .extract_if(.., |recording| wanted(recording))
+            .collect()
     }
 
     pub fn end(&self, ending: anyhow::Result<()>) {

@@ -9,7 +9,12 @@ use crate::base::diagnostic::Result;
 
 /// Runs a command if it is one of these, and sees that whoever is `waiting` gets the reply.
 /// Returns `false` if the command is the worker's.
-pub fn run(action: Action, argument: &str, hub: &Channels, waiting: Option<&Sender<Reply>>) -> bool {
+pub fn run(
+    action: Action,
+    argument: &str,
+    hub: &Channels,
+    waiting: Option<&Sender<Reply>>,
+) -> bool {
     try_to_run(action, argument, hub, waiting).unwrap_or_else(|error| {
         hub.reply(Reply::error(&error), waiting.cloned());
         true
@@ -30,15 +35,22 @@ fn try_to_run(
     match action {
         Action::Pause => cue_and_answer(RenderMessage::TogglePause),
         Action::View => cue_and_answer(RenderMessage::ResetView),
-        Action::Gesture(kind) => cue_and_answer(RenderMessage::Gesture(probes::gesture(kind, argument)?)),
+        Action::Gesture(kind) => {
+            cue_and_answer(RenderMessage::Gesture(probes::gesture(kind, argument)?))
+        }
         Action::Recentre => hub.cue(RenderMessage::Recentre(waiting.cloned())),
-        Action::Screenshot => {
-            hub.cue(RenderMessage::Screenshot(commands::picture(argument)?, waiting.cloned()))
-        }
-        Action::Record => hub.cue(RenderMessage::Record(commands::film(argument)?, waiting.cloned())),
-        Action::Probe(kind) => {
-            hub.cue(RenderMessage::Probe(probes::parse(kind, argument)?, waiting.cloned()))
-        }
+        Action::Screenshot => hub.cue(RenderMessage::Screenshot(
+            commands::picture(argument)?,
+            waiting.cloned(),
+        )),
+        Action::Record => hub.cue(RenderMessage::Record(
+            commands::film(argument)?,
+            waiting.cloned(),
+        )),
+        Action::Probe(kind) => hub.cue(RenderMessage::Probe(
+            probes::parse(kind, argument)?,
+            waiting.cloned(),
+        )),
         Action::Monitors => {
             if !hub.tell_windows(WindowOrder::ListMonitors(waiting.cloned())) {
                 answer(Reply::line("there is no display"));

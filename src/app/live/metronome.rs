@@ -21,7 +21,12 @@ pub struct Metronome {
 
 impl Default for Metronome {
     fn default() -> Self {
-        Self { tempo: 120.0, owed: 0.0, ahead: 0.0, taps: Vec::new() }
+        Self {
+            tempo: 120.0,
+            owed: 0.0,
+            ahead: 0.0,
+            taps: Vec::new(),
+        }
     }
 }
 
@@ -30,7 +35,8 @@ impl Metronome {
     pub fn beats_in(&self, seconds: f64) -> f64 {
         let steady = seconds * self.tempo / 60.0;
         steady
-            + (self.owed * (CATCHING_UP * seconds).min(1.0)).clamp(-MOST_HASTE * steady, MOST_HASTE * steady)
+            + (self.owed * (CATCHING_UP * seconds).min(1.0))
+                .clamp(-MOST_HASTE * steady, MOST_HASTE * steady)
     }
 
     pub fn advance(&mut self, seconds: f64) -> f64 {
@@ -45,14 +51,19 @@ impl Metronome {
 
     /// `beat` is where it was at that instant. From the third tap on, returns their tempo.
     pub fn tap(&mut self, at: Instant, beat: f64) -> Option<f64> {
-        if self.taps.last().is_some_and(|last| at.saturating_duration_since(*last) > TAP_PATIENCE) {
+        if self
+            .taps
+            .last()
+            .is_some_and(|last| at.saturating_duration_since(*last) > TAP_PATIENCE)
+        {
             self.taps.clear();
         }
-        self.taps.drain(..self.taps.len().saturating_sub(MOST_TAPS - 1));
+        self.taps
+            .drain(..self.taps.len().saturating_sub(MOST_TAPS - 1));
         self.taps.push(at);
         self.owed = beat.round() - beat;
-        let tempo =
-            60.0 * (self.taps.len() - 1) as f64 / at.saturating_duration_since(self.taps[0]).as_secs_f64();
+        let tempo = 60.0 * (self.taps.len() - 1) as f64
+            / at.saturating_duration_since(self.taps[0]).as_secs_f64();
         (self.taps.len() >= 3).then(|| (10.0 * tempo.clamp(1.0, 1000.0)).round() / 10.0)
     }
 

@@ -88,12 +88,17 @@ pub struct Options {
 }
 
 fn spawn(name: &str, work: impl FnOnce() + Send + 'static) {
-    std::thread::Builder::new().name(name.into()).spawn(work).expect("a thread can be started");
+    std::thread::Builder::new()
+        .name(name.into())
+        .spawn(work)
+        .expect("a thread can be started");
 }
 
 /// For a thread that runs scripts, or may drop their values. Such a stack counts in full against a `ulimit`.
 fn spawn_deep(name: &str, work: impl FnOnce() + Send + 'static) {
-    let builder = std::thread::Builder::new().name(name.into()).stack_size(script::STACK_BYTES);
+    let builder = std::thread::Builder::new()
+        .name(name.into())
+        .stack_size(script::STACK_BYTES);
     builder.spawn(work).expect("a thread can be started");
 }
 
@@ -102,28 +107,59 @@ pub type ConsoleMain = fn(&Channels, &Receiver<Reply>, &Receiver<KeyEvent>);
 
 /// Runs the live program until it is told to end. `run_console` runs only if there is a terminal.
 pub fn run(options: Options, run_console: ConsoleMain) -> anyhow::Result<()> {
-    let Options { opening, take, trace, pacing, shaders, size, name, allows_network, allows_changed_files } =
-        options;
+    let Options {
+        opening,
+        take,
+        trace,
+        pacing,
+        shaders,
+        size,
+        name,
+        allows_network,
+        allows_changed_files,
+    } = options;
     let take = take.map(std::path::absolute).transpose()?;
     let create = |path: PathBuf| {
-        std::fs::File::create_new(&path).with_context(|| crate::assets::output_paths::cannot_write(&path))
+        std::fs::File::create_new(&path)
+            .with_context(|| crate::assets::output_paths::cannot_write(&path))
     };
     let trace = trace.map(create).transpose()?;
     let beginning = Beginning::new(opening, shaders, allows_changed_files)?;
-    let network =
-        if allows_network { NetworkPorts { osc: true, tracking: true } } else { beginning.network() };
-    let first_stem = beginning.header.inputs.files.first().and_then(|file| file.file_stem());
+    let network = if allows_network {
+        NetworkPorts {
+            osc: true,
+            tracking: true,
+        }
+    } else {
+        beginning.network()
+    };
+    let first_stem = beginning
+        .header
+        .inputs
+        .files
+        .first()
+        .and_then(|file| file.file_stem());
     let stem = first_stem.map_or("demo".into(), |stem| stem.to_string_lossy().into_owned());
     let has_console = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
-    let (hub, Inboxes { orders, cues, replies, stray_keys, endings }) =
-        Channels::new(beginning.first_show(), has_console);
+    let (
+        hub,
+        Inboxes {
+            orders,
+            cues,
+            replies,
+            stray_keys,
+            endings,
+        },
+    ) = Channels::new(beginning.first_show(), has_console);
     let listener = socket::Listener::open(name.as_deref(), &stem, &hub)?;
     hub.board().name = listener.name.clone();
     let shutdown = Shutdown::new(hub.clone(), listener.path.clone(), orders.clone());
     let window_is_open = shutdown.end_on_signals()?;
     shutdown.end_on_panic();
-    let _terminal =
-        has_console.then(terminal::Guard::take_over).transpose().context("cannot set up the terminal")?;
+    let _terminal = has_console
+        .then(terminal::Guard::take_over)
+        .transpose()
+        .context("cannot set up the terminal")?;
     if has_console {
         let hub = hub.clone();
         let token = shutdown.console_token();

@@ -24,8 +24,10 @@ pub struct Arrangement {
 impl Arrangement {
     pub fn new(screen: &Screen, stereo: &Stereo, previews: bool) -> Self {
         let is_for_eye = stereo.mode == StereoMode::Windows;
-        let (monitors, has_second_window) =
-            ([screen.monitor, stereo.monitor.filter(|_| is_for_eye)], is_for_eye || previews);
+        let (monitors, has_second_window) = (
+            [screen.monitor, stereo.monitor.filter(|_| is_for_eye)],
+            is_for_eye || previews,
+        );
         Self {
             monitors: monitors.map(|number| number.map(|number| number.round() as usize)),
             has_second_window,
@@ -43,11 +45,19 @@ fn all(window: &Window) -> Vec<MonitorHandle> {
 
 pub fn list(window: &Window) -> Vec<String> {
     let describe = |(number, monitor): (usize, MonitorHandle)| {
-        let (name, size, at) =
-            (printable(&monitor.name().unwrap_or_default()), monitor.size(), monitor.position());
+        let (name, size, at) = (
+            printable(&monitor.name().unwrap_or_default()),
+            monitor.size(),
+            monitor.position(),
+        );
         let rate = monitor.refresh_rate_millihertz().filter(|&rate| rate > 0);
-        let rate = rate.map_or(String::new(), |rate| format!(", {:.0} Hz", f64::from(rate) / 1e3));
-        format!("{number}: {name}, {}x{} at ({}, {}){rate}", size.width, size.height, at.x, at.y)
+        let rate = rate.map_or(String::new(), |rate| {
+            format!(", {:.0} Hz", f64::from(rate) / 1e3)
+        });
+        format!(
+            "{number}: {name}, {}x{} at ({}, {}){rate}",
+            size.width, size.height, at.x, at.y
+        )
     };
     (1..).zip(all(window)).map(describe).collect()
 }
@@ -61,12 +71,20 @@ pub struct Windows {
 
 impl Windows {
     pub fn new(instance: wgpu::Instance, first: OpenWindow) -> Self {
-        Self { instance, first, second: None, arrangement: Arrangement::default() }
+        Self {
+            instance,
+            first,
+            second: None,
+            arrangement: Arrangement::default(),
+        }
     }
 
     /// Each window with its number.
     fn iter_mut(&mut self) -> impl Iterator<Item = (usize, &mut OpenWindow)> {
-        [&mut self.first].into_iter().chain(&mut self.second).enumerate()
+        [&mut self.first]
+            .into_iter()
+            .chain(&mut self.second)
+            .enumerate()
     }
 
     /// Asks each window for what no event tells, and passes any change on to the thread that draws.
@@ -91,15 +109,20 @@ impl Windows {
 
     /// A new surface for the window of this `number`.
     pub fn create_surface(&mut self, number: usize) -> anyhow::Result<wgpu::Surface<'static>> {
-        let (_, open) = self.iter_mut().nth(number).context("the window has been closed")?;
+        let (_, open) = self
+            .iter_mut()
+            .nth(number)
+            .context("the window has been closed")?;
         let window = open.window.clone();
-        self.instance.create_surface(window).context("cannot draw to the window")
+        self.instance
+            .create_surface(window)
+            .context("cannot draw to the window")
     }
 
     /// On the monitor that the settings choose, or else on the one where it is.
     pub fn set_full_screen(&self, number: usize, window: &Window, is_full: bool) {
-        let chosen =
-            self.arrangement.monitors[number].and_then(|monitor| all(window).into_iter().nth(monitor - 1));
+        let chosen = self.arrangement.monitors[number]
+            .and_then(|monitor| all(window).into_iter().nth(monitor - 1));
         window.set_fullscreen(is_full.then_some(Fullscreen::Borderless(chosen)));
     }
 
@@ -112,7 +135,9 @@ impl Windows {
         {
             hub.reply(Reply::failure(&error), None);
         }
-        for (number, OpenWindow { window, .. }) in [&self.first].into_iter().chain(&self.second).enumerate() {
+        for (number, OpenWindow { window, .. }) in
+            [&self.first].into_iter().chain(&self.second).enumerate()
+        {
             match wanted.monitors[number] {
                 monitor if monitor == before.monitors[number] => {}
                 Some(monitor) if monitor > all(window).len() => {
@@ -125,18 +150,28 @@ impl Windows {
     }
 
     fn open_second(&mut self, event_loop: &ActiveEventLoop, hub: &Channels) -> anyhow::Result<()> {
-        let mut second =
-            OpenWindow::create(event_loop, "inkloop, second window", self.first.window.inner_size().into())?;
-        let surface =
-            self.instance.create_surface(second.window.clone()).context("cannot draw to a second window")?;
+        let mut second = OpenWindow::create(
+            event_loop,
+            "inkloop, second window",
+            self.first.window.inner_size().into(),
+        )?;
+        let surface = self
+            .instance
+            .create_surface(second.window.clone())
+            .context("cannot draw to a second window")?;
         second.show(event_loop);
-        hub.cue(RenderMessage::SecondWindow(Some(Box::new((second.link(), surface)))));
+        hub.cue(RenderMessage::SecondWindow(Some(Box::new((
+            second.link(),
+            surface,
+        )))));
         self.second = Some(second);
         Ok(())
     }
 
     pub fn close_second(&mut self, hub: &Channels) {
-        let Some(second) = self.second.take() else { return };
+        let Some(second) = self.second.take() else {
+            return;
+        };
         // The focus goes back to the window that had it before, which the user may not have chosen either.
         if second.focus.has_unasked_focus() {
             self.first.focus = FocusGuard::expecting_focus();

@@ -25,7 +25,12 @@ pub struct Offload {
 
 impl Offload {
     pub fn new(wish: Deform) -> Self {
-        Self { wish, shaper: None, chooser: AdapterChooser::default(), uses_gpu: false }
+        Self {
+            wish,
+            shaper: None,
+            chooser: AdapterChooser::default(),
+            uses_gpu: false,
+        }
     }
 
     /// For the next frame.
@@ -42,7 +47,9 @@ impl Offload {
         if load == 0 || self.wish == Deform::Cpu {
             return None;
         }
-        let shaper = self.shaper.get_or_insert_with(|| prepared_meanwhile(Arc::default()));
+        let shaper = self
+            .shaper
+            .get_or_insert_with(|| prepared_meanwhile(Arc::default()));
         if let Some(warning) = shaper.warning() {
             *self = Self::new(Deform::Cpu);
             return Some(warning);
@@ -87,6 +94,9 @@ mod tests {
         assert_eq!(play(&mut offload, 900_000, [50, 90]), "gccccggggccccc");
         assert_eq!(play(&mut offload, 100_000, [9, 5]), "cccccggggggggg");
         assert!(play(&mut Offload::new(Deform::Gpu), 100_000, [5, 9]).ends_with(&"g".repeat(12)));
-        assert_eq!(play(&mut Offload::new(Deform::Cpu), 100_000, [9, 5]), "c".repeat(14));
+        assert_eq!(
+            play(&mut Offload::new(Deform::Cpu), 100_000, [9, 5]),
+            "c".repeat(14)
+        );
     }
 }

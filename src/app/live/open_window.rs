@@ -53,11 +53,22 @@ impl OpenWindow {
             .with_inner_size(size)
             .with_active(false)
             .with_visible(!platform::is_x11(event_loop));
-        let window = Arc::new(event_loop.create_window(attributes).context("cannot open a window")?);
+        let window = Arc::new(
+            event_loop
+                .create_window(attributes)
+                .context("cannot open a window")?,
+        );
         let is_on_wayland = platform::is_on_wayland(&window);
         let mut open = Self {
-            focus: if is_on_wayland { FocusGuard::expecting_focus() } else { FocusGuard::default() },
-            placement: Placement { size: window.inner_size().into(), ..Placement::default() },
+            focus: if is_on_wayland {
+                FocusGuard::expecting_focus()
+            } else {
+                FocusGuard::default()
+            },
+            placement: Placement {
+                size: window.inner_size().into(),
+                ..Placement::default()
+            },
             focus_keeper: None,
             frame_callbacks: is_on_wayland.then(|| crossbeam_channel::bounded(1)),
             window,
@@ -78,8 +89,15 @@ impl OpenWindow {
     }
 
     pub fn link(&self) -> WindowLink {
-        let frame_callbacks = self.frame_callbacks.as_ref().map(|(_, receiver)| receiver.clone());
-        WindowLink { window: self.window.clone(), placement: self.placement, frame_callbacks }
+        let frame_callbacks = self
+            .frame_callbacks
+            .as_ref()
+            .map(|(_, receiver)| receiver.clone());
+        WindowLink {
+            window: self.window.clone(),
+            placement: self.placement,
+            frame_callbacks,
+        }
     }
 
     pub fn set_focused(&mut self, is_focused: bool) {
@@ -87,29 +105,41 @@ impl OpenWindow {
             return self.focus.lose_focus();
         }
         self.focus.gain_focus(Instant::now());
-        if let Some(keeper) = self.focus_keeper.take().filter(|_| self.focus.has_unasked_focus()) {
+        if let Some(keeper) = self
+            .focus_keeper
+            .take()
+            .filter(|_| self.focus.has_unasked_focus())
+        {
             keeper.give_back();
         }
     }
 
     /// Passes a redraw event on as a frame callback. Returns `false` if it is an ordinary request to redraw.
     pub fn pass_frame_callback(&self) -> bool {
-        let Some((sender, _)) = &self.frame_callbacks else { return false };
+        let Some((sender, _)) = &self.frame_callbacks else {
+            return false;
+        };
         _ = sender.try_send(());
         true
     }
 
     /// Updates the parts of the placement that change without an event.
     pub fn read_state(&mut self) {
-        let rate = self.window.current_monitor().and_then(|monitor| monitor.refresh_rate_millihertz());
+        let rate = self
+            .window
+            .current_monitor()
+            .and_then(|monitor| monitor.refresh_rate_millihertz());
         self.placement.refresh_millihertz = rate.filter(|&rate| rate > 0);
         self.placement.is_minimized = self.window.is_minimized() == Some(true);
     }
 
     /// Updates the corner. Under X11 a window can be moved without an event.
     pub fn read_position(&mut self) {
-        if let (Ok(own), Some(monitor)) = (self.window.inner_position(), self.window.current_monitor()) {
-            self.placement.corner = IVec2::new(own.x - monitor.position().x, own.y - monitor.position().y);
+        if let (Ok(own), Some(monitor)) =
+            (self.window.inner_position(), self.window.current_monitor())
+        {
+            self.placement.corner =
+                IVec2::new(own.x - monitor.position().x, own.y - monitor.position().y);
         }
     }
 }

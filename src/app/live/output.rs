@@ -60,22 +60,38 @@ impl Output {
     }
 
     /// Draws to the window of `link`. Call it on the main thread.
-    pub fn window(link: WindowLink, instance: &wgpu::Instance, hub: &Channels) -> anyhow::Result<Self> {
-        let surface = instance.create_surface(link.window.clone()).context(crate::render::gpu::NO_ADAPTER)?;
-        let mut output = Self { window: Some(WindowSurface::new(link, 0)), ..Self::new(instance.clone(), 0) };
+    pub fn window(
+        link: WindowLink,
+        instance: &wgpu::Instance,
+        hub: &Channels,
+    ) -> anyhow::Result<Self> {
+        let surface = instance
+            .create_surface(link.window.clone())
+            .context(crate::render::gpu::NO_ADAPTER)?;
+        let mut output = Self {
+            window: Some(WindowSurface::new(link, 0)),
+            ..Self::new(instance.clone(), 0)
+        };
         output.open_device(Some(surface), hub)?;
         Ok(output)
     }
 
     /// Opens a device that can draw to the first window's `surface`. It starts with the built-in shaders, and the
     /// worker compiles the user's.
-    fn open_device(&mut self, surface: Option<wgpu::Surface<'static>>, hub: &Channels) -> anyhow::Result<()> {
+    fn open_device(
+        &mut self,
+        surface: Option<wgpu::Surface<'static>>,
+        hub: &Channels,
+    ) -> anyhow::Result<()> {
         let gpu = Gpu::open_timed(&self.instance, surface.as_ref())?;
         if let (Some(window), Some(surface)) = (&mut self.window, surface) {
             self.format = window.attach(surface, &gpu, None)?;
         }
         let pipelines = Pipelines::for_live(&gpu, self.format, &Shaders::default())?;
-        hub.order(WorkerMessage::Compile(gpu.untimed(), Box::new(pipelines.clone())));
+        hub.order(WorkerMessage::Compile(
+            gpu.untimed(),
+            Box::new(pipelines.clone()),
+        ));
         self.renderer = Some(Renderer::live(&gpu, pipelines));
         Ok(())
     }
@@ -85,7 +101,9 @@ impl Output {
         second: Option<(WindowLink, wgpu::Surface<'static>)>,
     ) -> anyhow::Result<()> {
         self.second_window = None;
-        let Some((link, surface)) = second else { return Ok(()) };
+        let Some((link, surface)) = second else {
+            return Ok(());
+        };
         let mut window = WindowSurface::new(link, 1);
         if let Some(renderer) = &self.renderer {
             window.attach(surface, renderer.gpu(), Some(self.format))?;
@@ -95,7 +113,9 @@ impl Output {
     }
 
     pub fn destroy_device(&self) {
-        self.renderer.iter().for_each(|renderer| renderer.gpu().device.destroy());
+        self.renderer
+            .iter()
+            .for_each(|renderer| renderer.gpu().device.destroy());
     }
 
     fn windows(&mut self) -> impl Iterator<Item = &mut WindowSurface> {
@@ -115,27 +135,47 @@ impl Output {
 
     /// Opens another device if the last one is lost, and gives each window that has lost its surface a new one.
     pub fn revive(&mut self, hub: &Channels) -> anyhow::Result<()> {
-        if self.renderer.as_ref().is_some_and(|renderer| renderer.gpu().is_lost()) {
+        if self
+            .renderer
+            .as_ref()
+            .is_some_and(|renderer| renderer.gpu().is_lost())
+        {
             self.give_up();
         }
         if !self.is_device_lost && self.windows().all(|window| window.is_attached()) {
             return Ok(());
         }
         if Instant::now() < self.next_revival {
-            anyhow::ensure!(!self.is_device_lost, "the graphics device was lost, and cannot be opened yet");
+            anyhow::ensure!(
+                !self.is_device_lost,
+                "the graphics device was lost, and cannot be opened yet"
+            );
             return Ok(());
         }
         self.next_revival = Instant::now() + REVIVAL_INTERVAL;
         if self.is_device_lost {
             self.windows().for_each(WindowSurface::detach);
-            let surface = self.window.is_some().then(|| hub.create_surface(0)).transpose()?;
+            let surface = self
+                .window
+                .is_some()
+                .then(|| hub.create_surface(0))
+                .transpose()?;
             self.open_device(surface, hub)?;
             self.is_device_lost = false;
-            hub.warn(&Diagnostic::warning("the graphics device was lost, and is back"));
+            hub.warn(&Diagnostic::warning(
+                "the graphics device was lost, and is back",
+            ));
         }
         hub.stir();
-        let gpu = self.renderer.as_ref().context(crate::render::gpu::NO_ADAPTER)?.gpu();
-        for (number, window) in [&mut self.window, &mut self.second_window].into_iter().enumerate() {
+        let gpu = self
+            .renderer
+            .as_ref()
+            .context(crate::render::gpu::NO_ADAPTER)?
+            .gpu();
+        for (number, window) in [&mut self.window, &mut self.second_window]
+            .into_iter()
+            .enumerate()
+        {
             if let Some(window) = window.as_mut().filter(|window| !window.is_attached()) {
                 window.attach(hub.create_surface(number)?, gpu, Some(self.format))?;
             }
@@ -162,7 +202,10 @@ impl Output {
     /// `cause` says why there is no window.
     pub fn terminal(hub: &Channels, cause: &str, size: Option<[u32; 2]>) -> Self {
         hub.reply(Reply::line(format!("No window: {cause}.")), None);
-        let mut output = Self::new(Gpu::instance(), size.map_or(SCREENSHOT_HEIGHT, |[_, height]| height));
+        let mut output = Self::new(
+            Gpu::instance(),
+            size.map_or(SCREENSHOT_HEIGHT, |[_, height]| height),
+        );
         if let Err(error) = output.open_device(None, hub) {
             hub.reply(Reply::line(format!("Lines only: {error}.")), None);
         }
@@ -170,7 +213,9 @@ impl Output {
     }
 
     pub fn interval(&self) -> Duration {
-        self.window.as_ref().map_or(TERMINAL_INTERVAL, WindowSurface::interval)
+        self.window
+            .as_ref()
+            .map_or(TERMINAL_INTERVAL, WindowSurface::interval)
     }
 
     pub fn has_window(&self) -> bool {
@@ -189,12 +234,23 @@ impl Output {
     /// That of a screenshot.
     pub fn picture_size(&self, hub: &Channels) -> [u32; 2] {
         let [width, height] = self.pane_size(hub, 1);
-        let wanted = if self.has_window() { height } else { self.screenshot_height };
-        [((wanted * width + height / 2) / height).clamp(1, MAX_SIDE), wanted]
+        let wanted = if self.has_window() {
+            height
+        } else {
+            self.screenshot_height
+        };
+        [
+            ((wanted * width + height / 2) / height).clamp(1, MAX_SIDE),
+            wanted,
+        ]
     }
 
     pub fn place(&mut self, window: usize, placement: Placement) {
-        let window = if window == 0 { &mut self.window } else { &mut self.second_window };
+        let window = if window == 0 {
+            &mut self.window
+        } else {
+            &mut self.second_window
+        };
         window.iter_mut().for_each(|window| window.place(placement));
     }
 
@@ -205,17 +261,39 @@ impl Output {
     }
 
     /// Side by side. Drawings of another shape are fitted in.
-    pub fn picture(&mut self, panes: &[Eyes], size: [u32; 2], frame: u64) -> anyhow::Result<RgbaImage> {
-        let renderer = self.renderer.as_mut().context(crate::render::gpu::NO_ADAPTER)?;
+    pub fn picture(
+        &mut self,
+        panes: &[Eyes],
+        size: [u32; 2],
+        frame: u64,
+    ) -> anyhow::Result<RgbaImage> {
+        let renderer = self
+            .renderer
+            .as_mut()
+            .context(crate::render::gpu::NO_ADAPTER)?;
         let room = UVec2::new(size[0] / panes.len() as u32, size[1]).max(UVec2::ONE);
         let pane = |(pane, eyes): (usize, &Eyes)| {
             let [size, margin] = surface::fit(eyes[0], room);
-            let picture = renderer.picture(eyes, Delivery { frame, pane, ..size.to_array().into() })?;
+            let picture = renderer.picture(
+                eyes,
+                Delivery {
+                    frame,
+                    pane,
+                    ..size.to_array().into()
+                },
+            )?;
             let mut pane = RgbaImage::from_pixel(room.x, room.y, image::Rgba([0, 0, 0, u8::MAX]));
             image::imageops::replace(&mut pane, &picture, margin.x.into(), margin.y.into());
             Ok(pane)
         };
-        Ok(export::side_by_side(panes.iter().enumerate().map(pane).collect::<anyhow::Result<_>>()?, size[0]))
+        Ok(export::side_by_side(
+            panes
+                .iter()
+                .enumerate()
+                .map(pane)
+                .collect::<anyhow::Result<_>>()?,
+            size[0],
+        ))
     }
 
     /// Side by side. Returns how long the drawing took, without any wait for the monitor.
@@ -232,10 +310,21 @@ impl Output {
         let mut in_console: Vec<(usize, &Eyes)> = panes.iter().enumerate().collect();
         if let (Some(window), Some(renderer)) = (&mut self.window, &mut self.renderer) {
             let is_for_eye = panes[0][0].seat.venue.layout.mode == StereoMode::Windows;
-            let content = WindowContent { panes, first_pane: 0, glass, is_for_audience: true };
+            let content = WindowContent {
+                panes,
+                first_pane: 0,
+                glass,
+                is_for_audience: true,
+            };
             match (&mut self.second_window, is_for_eye) {
                 (Some(second), true) => {
-                    took += second.show(renderer, &WindowContent { glass: None, ..content })?
+                    took += second.show(
+                        renderer,
+                        &WindowContent {
+                            glass: None,
+                            ..content
+                        },
+                    )?
                 }
                 (Some(second), false) if let Some(eyes) = preview.take() => {
                     let content = WindowContent {
@@ -259,12 +348,27 @@ impl Output {
             let picture = self
                 .renderer
                 .as_mut()
-                .map(|renderer| renderer.picture(eyes, Delivery { pane, ..size.into() }))
+                .map(|renderer| {
+                    renderer.picture(
+                        eyes,
+                        Delivery {
+                            pane,
+                            ..size.into()
+                        },
+                    )
+                })
                 .transpose()?;
             Ok(Cells::new(eyes[0], picture.as_ref(), size))
         };
-        let panes = in_console.iter().map(cells).collect::<anyhow::Result<Vec<_>>>()?;
+        let panes = in_console
+            .iter()
+            .map(cells)
+            .collect::<anyhow::Result<Vec<_>>>()?;
         hub.board().cells = panes.into_iter().reduce(Cells::beside).map(Arc::new);
-        Ok(if in_console.is_empty() { took } else { start.elapsed() })
+        Ok(if in_console.is_empty() {
+            took
+        } else {
+            start.elapsed()
+        })
     }
 }

@@ -40,7 +40,12 @@ pub struct Pointer<'a> {
 
 impl<'a> Pointer<'a> {
     pub fn new(hub: &'a Channels) -> Self {
-        Self { hub, place: None, held: None, fingers: Vec::new() }
+        Self {
+            hub,
+            place: None,
+            held: None,
+            fingers: Vec::new(),
+        }
     }
 
     /// Systems also report a touch as the mouse.
@@ -49,12 +54,16 @@ impl<'a> Pointer<'a> {
     }
 
     pub fn move_to(&mut self, place: Vec2, force: Option<f32>) {
-        let (drag, mut easel) = (place - self.place.replace(place).unwrap_or(place), self.hub.easel());
+        let (drag, mut easel) = (
+            place - self.place.replace(place).unwrap_or(place),
+            self.hub.easel(),
+        );
         let hold = self.held.map(|(_, hold)| hold);
         match hold {
             Some(Hold::Pan) => self.hub.cue(RenderMessage::Pan(drag)),
             Some(_)
-                if hold == Some(Hold::Orbit) || (easel.tool == Tool::Navigate && !easel.holds_corner()) =>
+                if hold == Some(Hold::Orbit)
+                    || (easel.tool == Tool::Navigate && !easel.holds_corner()) =>
             {
                 self.hub.cue(RenderMessage::Orbit(drag))
             }
@@ -76,7 +85,9 @@ impl<'a> Pointer<'a> {
             _ => Hold::Pan,
         };
         self.held = Some((button, hold));
-        self.place.into_iter().for_each(|place| self.move_to(place, force));
+        self.place
+            .into_iter()
+            .for_each(|place| self.move_to(place, force));
     }
 
     pub fn release(&mut self, button: MouseButton) {
@@ -87,8 +98,20 @@ impl<'a> Pointer<'a> {
     }
 
     /// What reports a force is taken for a pen.
-    pub fn touch(&mut self, id: u64, phase: TouchPhase, place: Vec2, force: Option<f32>, time: Instant) {
-        let finger = Finger { id, place, is_pen: force.is_some(), since: time };
+    pub fn touch(
+        &mut self,
+        id: u64,
+        phase: TouchPhase,
+        place: Vec2,
+        force: Option<f32>,
+        time: Instant,
+    ) {
+        let finger = Finger {
+            id,
+            place,
+            is_pen: force.is_some(),
+            since: time,
+        };
         match (phase, self.fingers.iter().position(|known| known.id == id)) {
             (TouchPhase::Started, None) => self.add_finger(finger, force),
             (TouchPhase::Moved, Some(index)) => self.move_finger(index, place, force),
@@ -104,7 +127,9 @@ impl<'a> Pointer<'a> {
         let is_navigating = self.hub.easel().tool == Tool::Navigate;
         match self.fingers[..] {
             [first, ..] if first.is_pen => return,
-            [first] if !finger.is_pen && (is_navigating || finger.since - first.since < TOGETHER) => {
+            [first]
+                if !finger.is_pen && (is_navigating || finger.since - first.since < TOGETHER) =>
+            {
                 self.let_go()
             }
             [_, ..] if !finger.is_pen => return,

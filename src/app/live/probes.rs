@@ -29,14 +29,30 @@ fn number<T: FromStr + PartialOrd + Display>(
     default: T,
     range: RangeInclusive<T>,
 ) -> Result<T> {
-    let given = if argument.is_empty() { Some(default) } else { argument.parse().ok() };
-    given.filter(|number| range.contains(number)).ok_or_else(|| {
-        Diagnostic::error(format!("{argument:?} is not a number from {} to {}", range.start(), range.end()))
-    })
+    let given = if argument.is_empty() {
+        Some(default)
+    } else {
+        argument.parse().ok()
+    };
+    given
+        .filter(|number| range.contains(number))
+        .ok_or_else(|| {
+            Diagnostic::error(format!(
+                "{argument:?} is not a number from {} to {}",
+                range.start(),
+                range.end()
+            ))
+        })
 }
 
 pub fn parse(kind: Probing, argument: &str) -> Result<Probe> {
-    let seconds = |default: f32| number(argument.trim_end_matches(['s', ' ']), default, 0.0..=4.0 * SECONDS);
+    let seconds = |default: f32| {
+        number(
+            argument.trim_end_matches(['s', ' ']),
+            default,
+            0.0..=4.0 * SECONDS,
+        )
+    };
     Ok(match kind {
         Probing::Step => Probe::Step(number(argument, 1, -MOST_STEPS..=MOST_STEPS)?),
         Probing::Rewind => Probe::Rewind(seconds(1.0)?),
@@ -44,11 +60,11 @@ pub fn parse(kind: Probing, argument: &str) -> Result<Probe> {
         Probing::Speed => Probe::Speed(number(argument, 1.0, SPEEDS[0]..=SPEEDS[1])?),
         Probing::Pop => Probe::LastPop,
         Probing::Pick if argument.is_empty() => Probe::Pick(Pick::Next),
-        Probing::Pick => Probe::Pick(Pick::Id(
-            argument
-                .parse()
-                .map_err(|_| Diagnostic::error(format!("{argument:?} is not the id of a path")))?,
-        )),
+        Probing::Pick => {
+            Probe::Pick(Pick::Id(argument.parse().map_err(|_| {
+                Diagnostic::error(format!("{argument:?} is not the id of a path"))
+            })?))
+        }
     })
 }
 
@@ -60,21 +76,28 @@ pub fn gesture(kind: Gesturing, argument: &str) -> Result<Gesture> {
         Gesturing::Freeze => Gesture::Freeze,
         Gesturing::Drill => Gesture::Drill,
         Gesturing::Learn
-            if argument.is_empty() || lexer::code_tokens(argument).any(|token| token.text == KNOB) =>
+            if argument.is_empty()
+                || lexer::code_tokens(argument).any(|token| token.text == KNOB) =>
         {
             Gesture::Learn(argument.into())
         }
         Gesturing::Learn => {
-            return Err(Diagnostic::error(format!("the code must have the word `{KNOB}`"))
-                .hint(":learn brush().width(1 + 9 * knob)"));
+            return Err(
+                Diagnostic::error(format!("the code must have the word `{KNOB}`"))
+                    .hint(":learn brush().width(1 + 9 * knob)"),
+            );
         }
     })
 }
 
 pub fn panel(word: &str) -> Result<Option<Panel>> {
-    let (words, found) =
-        (PANELS.map(|(word, _)| word), PANELS.iter().find(|(known, _)| *known == word || word.is_empty()));
-    found
-        .map(|(_, panel)| *panel)
-        .ok_or_else(|| Diagnostic::error(format!("{word:?} is none of {words:?}")).suggest(word, words))
+    let (words, found) = (
+        PANELS.map(|(word, _)| word),
+        PANELS
+            .iter()
+            .find(|(known, _)| *known == word || word.is_empty()),
+    );
+    found.map(|(_, panel)| *panel).ok_or_else(|| {
+        Diagnostic::error(format!("{word:?} is none of {words:?}")).suggest(word, words)
+    })
 }

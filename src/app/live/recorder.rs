@@ -54,20 +54,38 @@ pub struct Recording {
 
 impl Recorder {
     pub fn start(path: &Path, first: RgbaImage, hub: &Arc<Channels>) -> anyhow::Result<Self> {
-        let codec = Codec::of(path)
-            .with_context(|| format!("{}: a recording must be an .mp4 or a .gif", path.display()))?;
+        let codec = Codec::of(path).with_context(|| {
+            format!("{}: a recording must be an .mp4 or a .gif", path.display())
+        })?;
         let size = first.dimensions().into();
-        let spool =
-            Spool::for_recording(FilmSpec { path: path.into(), codec, size, fps: codec.recording_fps() })?;
-        let clock = FilmClock { start: Instant::now(), fps: spool.film.fps };
+        let spool = Spool::for_recording(FilmSpec {
+            path: path.into(),
+            codec,
+            size,
+            fps: codec.recording_fps(),
+        })?;
+        let clock = FilmClock {
+            start: Instant::now(),
+            fps: spool.film.fps,
+        };
         let (messages, inbox) = bounded(BACKLOG);
         let folder = spool.folder.clone();
         let writers_hub = hub.clone();
         let writer = std::thread::Builder::new()
             .name("recorder".into())
             .spawn(move || write(&spool, clock, inbox, &writers_hub))?;
-        hub.add_recording(Recording { folder, messages: messages.clone(), writer });
-        let mut recorder = Self { size, clock, next: 0, messages, has_failed: false };
+        hub.add_recording(Recording {
+            folder,
+            messages: messages.clone(),
+            writer,
+        });
+        let mut recorder = Self {
+            size,
+            clock,
+            next: 0,
+            messages,
+            has_failed: false,
+        };
         recorder.add(first);
         Ok(recorder)
     }
@@ -84,7 +102,10 @@ impl Recorder {
     pub fn add(&mut self, picture: RgbaImage) {
         let number = self.clock.frame_now();
         self.next = number + 1;
-        self.has_failed = self.messages.send(Message::Picture(number, picture)).is_err();
+        self.has_failed = self
+            .messages
+            .send(Message::Picture(number, picture))
+            .is_err();
     }
 
     /// The film is then made in the background.
@@ -101,13 +122,18 @@ impl Recording {
     /// Ends the recording if it is still running, and waits for the film. Returns how that went.
     pub fn finish(self) -> Reply {
         _ = self.messages.send(Message::End(None));
-        self.writer.join().unwrap_or_else(|_| Reply::failure(&anyhow::anyhow!(how_to_finish(&self.folder))))
+        self.writer
+            .join()
+            .unwrap_or_else(|_| Reply::failure(&anyhow::anyhow!(how_to_finish(&self.folder))))
     }
 }
 
 /// Tells the user how to make the film of the frames in `folder`.
 pub fn how_to_finish(folder: &Path) -> String {
-    format!("`inkloop finish {}` makes the film", super::shutdown::shell_word(folder))
+    format!(
+        "`inkloop finish {}` makes the film",
+        super::shutdown::shell_word(folder)
+    )
 }
 
 /// Stores pictures until the recording ends, and then makes the film.
@@ -118,7 +144,10 @@ fn write(spool: &Spool, clock: FilmClock, inbox: Receiver<Message>, hub: &Channe
         match message {
             Message::Picture(number, picture) => {
                 if let Err(error) = spool.add(number, &picture, None) {
-                    hub.reply(Reply::failure(&error.context("the recording has stopped")), None);
+                    hub.reply(
+                        Reply::failure(&error.context("the recording has stopped")),
+                        None,
+                    );
                     break;
                 }
                 stored.push(number);
@@ -143,7 +172,10 @@ fn make_film(spool: &Spool, stored: &[u64], count: u64) -> Reply {
         return Reply::line("nothing was recorded");
     }
     match spool.finish(&held_frames(stored, count), None, &|| ()) {
-        Ok(()) => Reply::line(format!("saved {}: {count} frames", spool.film.path.display())),
+        Ok(()) => Reply::line(format!(
+            "saved {}: {count} frames",
+            spool.film.path.display()
+        )),
         Err(error) => Reply::failure(&anyhow::anyhow!(
             "{error:#}; once that is mended, {}",
             how_to_finish(&spool.folder)

@@ -104,7 +104,11 @@ impl Shutdown {
             self.close_journal(has_pending_inputs);
             // The console has shown these errors, but its screen is gone now.
             for recording in earlier_recordings {
-                recording.finish().errors.iter().for_each(|error| log(error));
+                recording
+                    .finish()
+                    .errors
+                    .iter()
+                    .for_each(|error| log(error));
             }
             let has_made_films = self.finish_recordings();
             _ = std::fs::remove_file(&self.socket);
@@ -132,12 +136,18 @@ impl Shutdown {
     }
 
     fn close_journal(&self, has_pending_inputs: bool) {
-        let Status { unsaved_inputs, has_unkept_sketches, is_journal_complete, .. } =
-            self.hub.board().clone();
+        let Status {
+            unsaved_inputs,
+            has_unkept_sketches,
+            is_journal_complete,
+            ..
+        } = self.hub.board().clone();
         if has_unkept_sketches {
             log("Some strokes were not kept. The next start offers them back.");
         }
-        let Some(journal) = self.journal.get() else { return };
+        let Some(journal) = self.journal.get() else {
+            return;
+        };
         if unsaved_inputs == 0 && !has_pending_inputs {
             _ = std::fs::remove_file(&journal.path);
             return;
@@ -153,7 +163,10 @@ impl Shutdown {
 
     fn finish_recordings(&self) -> bool {
         let recordings = self.hub.take_recordings(|_| true);
-        *self.unfinished_films.lock() = recordings.iter().map(|recording| recording.folder.clone()).collect();
+        *self.unfinished_films.lock() = recordings
+            .iter()
+            .map(|recording| recording.folder.clone())
+            .collect();
         let mut has_made_all = true;
         for recording in recordings {
             log("finishing the recording");
@@ -179,7 +192,9 @@ impl Shutdown {
                 let films = shutdown.unfinished_films.lock().clone();
                 match signal {
                     Signal::HangUp if shutdown.hub.windows.get().is_some() => terminal::abandon(),
-                    Signal::Stop if !films.is_empty() && has_asked => shutdown.abandon_films(&films),
+                    Signal::Stop if !films.is_empty() && has_asked => {
+                        shutdown.abandon_films(&films)
+                    }
                     Signal::Stop if !films.is_empty() => {
                         log(
                             "The recording is still being finished. Press Ctrl+C again to leave that for later.",
@@ -195,7 +210,10 @@ impl Shutdown {
 
     fn end_within_time(&self, closing: &Receiver<()>) {
         self.hub.end(Ok(()));
-        if closing.recv_timeout(CLOSING_WAIT).is_err_and(|error| error.is_timeout()) {
+        if closing
+            .recv_timeout(CLOSING_WAIT)
+            .is_err_and(|error| error.is_timeout())
+        {
             self.run();
             log("error: the display does not answer");
             self.exit_at_once(1);
@@ -204,7 +222,10 @@ impl Shutdown {
 
     fn abandon_films(&self, folders: &[PathBuf]) -> ! {
         for folder in folders {
-            log(&format!("error: the recording is not finished; {}", how_to_finish(folder)));
+            log(&format!(
+                "error: the recording is not finished; {}",
+                how_to_finish(folder)
+            ));
         }
         self.exit_at_once(1)
     }
@@ -225,8 +246,14 @@ impl Shutdown {
             if let Some(journal) = shutdown.journal.get() {
                 log(&how_to_restore(journal));
             }
-            for recording in shutdown.hub.take_recordings(|recording| !recording.is_finished()) {
-                log(&format!("A recording was cut off; {}", how_to_finish(&recording.folder)));
+            for recording in shutdown
+                .hub
+                .take_recordings(|recording| !recording.is_finished())
+            {
+                log(&format!(
+                    "A recording was cut off; {}",
+                    how_to_finish(&recording.folder)
+                ));
             }
             shutdown.exit_at_once(PANIC_STATUS);
         }));

@@ -26,7 +26,13 @@ const REPLY_WAIT: Duration = Duration::from_secs(120);
 
 /// A name that is safe as a file's.
 fn tidy(name: &str) -> String {
-    let safe = |c: char| if c.is_alphanumeric() || "-_".contains(c) { c } else { '_' };
+    let safe = |c: char| {
+        if c.is_alphanumeric() || "-_".contains(c) {
+            c
+        } else {
+            '_'
+        }
+    };
     let name: String = name.chars().map(safe).collect();
     name[..name.floor_char_boundary(MAX_NAME_BYTES)].into()
 }
@@ -49,15 +55,21 @@ impl Listener {
         let lock = platform::lock_file(&folder)?;
         lock.lock()?;
         let (taken, base) = (running(&folder)?, tidy(chosen.unwrap_or(stem)));
-        ensure!(chosen.is_none() || !taken.contains(&base), "an instance named {base} is running already");
+        ensure!(
+            chosen.is_none() || !taken.contains(&base),
+            "an instance named {base} is running already"
+        );
         let numbered = (2..).map(|number: u32| format!("{base}-{number}"));
-        let name =
-            [base.clone()].into_iter().chain(numbered).find(|name| !taken.contains(name)).unwrap_or_default();
+        let name = [base.clone()]
+            .into_iter()
+            .chain(numbered)
+            .find(|name| !taken.contains(name))
+            .unwrap_or_default();
         let path = socket_path(&folder, &name);
         // Whatever is there was left by an instance that was killed.
         _ = fs::remove_file(&path);
-        let listener =
-            platform::listen(&path).with_context(|| format!("{}: cannot listen", path.display()))?;
+        let listener = platform::listen(&path)
+            .with_context(|| format!("{}: cannot listen", path.display()))?;
         let hub = hub.clone();
         super::spawn("socket", move || accept_clients(&listener, &hub));
         Ok(Self { name, path })
@@ -77,10 +89,12 @@ fn accept_clients(listener: &UnixListener, hub: &Arc<Channels>) {
         _ = take_seat.send(());
         let hub = hub.clone();
         let seat = leave_seat.clone();
-        let started = std::thread::Builder::new().name("client".into()).spawn(move || {
-            _ = serve(&stream, &hub);
-            _ = seat.recv();
-        });
+        let started = std::thread::Builder::new()
+            .name("client".into())
+            .spawn(move || {
+                _ = serve(&stream, &hub);
+                _ = seat.recv();
+            });
         if started.is_err() {
             _ = leave_seat.recv();
         }
@@ -93,7 +107,13 @@ fn run(code: String, hub: &Channels) -> anyhow::Result<Reply> {
     match commands::parse(&code) {
         Some(Ok((action, argument))) if immediate::run(action, argument, hub, Some(&sender)) => {
             if action != Action::Status {
-                hub.reply(Reply { sent: Some(code), ..Reply::default() }, None);
+                hub.reply(
+                    Reply {
+                        sent: Some(code),
+                        ..Reply::default()
+                    },
+                    None,
+                );
             }
             drop(sender);
         }
@@ -106,7 +126,9 @@ fn serve(mut stream: &UnixStream, hub: &Channels) -> anyhow::Result<()> {
     stream.set_read_timeout(Some(READ_WAIT))?;
     stream.set_write_timeout(Some(READ_WAIT))?;
     let mut code = String::new();
-    let length = stream.take(MAX_SOURCE_BYTES + 1).read_to_string(&mut code)? as u64;
+    let length = stream
+        .take(MAX_SOURCE_BYTES + 1)
+        .read_to_string(&mut code)? as u64;
     let is_quit = commands::is_quit(&code);
     let reply = if length > MAX_SOURCE_BYTES {
         Reply::error(&Diagnostic::error(format!(
@@ -132,8 +154,9 @@ fn running(folder: &Path) -> anyhow::Result<Vec<String>> {
         .flatten()
         .map(|entry| entry.path())
         .filter(|path| UnixStream::connect(path).is_ok());
-    let mut names: Vec<String> =
-        sockets.filter_map(|path| Some(path.file_stem()?.to_string_lossy().into_owned())).collect();
+    let mut names: Vec<String> = sockets
+        .filter_map(|path| Some(path.file_stem()?.to_string_lossy().into_owned()))
+        .collect();
     names.sort();
     Ok(names)
 }
@@ -144,11 +167,18 @@ pub fn send(to: Option<&str>, code: &str) -> anyhow::Result<Reply> {
         (_, []) => bail!("no inkloop is running"),
         (None, [only]) => only.clone(),
         (Some(name), names) if names.contains(&name) => name,
-        (Some(name), names) => bail!("no instance is named {name}; these are running: {}", names.join(", ")),
-        (None, names) => bail!("several instances are running; pick one with --to: {}", names.join(", ")),
+        (Some(name), names) => bail!(
+            "no instance is named {name}; these are running: {}",
+            names.join(", ")
+        ),
+        (None, names) => bail!(
+            "several instances are running; pick one with --to: {}",
+            names.join(", ")
+        ),
     };
     let mut stream = UnixStream::connect(socket_path(&folder, &name))?;
     stream.write_all(code.as_bytes())?;
     stream.shutdown(Shutdown::Write)?;
-    serde_json::from_reader(std::io::BufReader::new(stream)).with_context(|| format!("{name} gave no answer"))
+    serde_json::from_reader(std::io::BufReader::new(stream))
+        .with_context(|| format!("{name} gave no answer"))
 }

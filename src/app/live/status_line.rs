@@ -10,8 +10,16 @@ fn clock(board: &Status) -> String {
         (board.speed != 1.0).then(|| format!(" ×{}", board.speed)),
         board.is_recording.then(|| " ● recording".into()),
     ];
-    let digits = if board.frames_behind > 0 || board.findings.is_some() { 2 } else { 1 };
-    format!("{:.digits$} s{}", board.time, remarks.into_iter().flatten().collect::<String>())
+    let digits = if board.frames_behind > 0 || board.findings.is_some() {
+        2
+    } else {
+        1
+    };
+    format!(
+        "{:.digits$} s{}",
+        board.time,
+        remarks.into_iter().flatten().collect::<String>()
+    )
 }
 
 pub fn has_trouble(board: &Status) -> bool {
@@ -20,8 +28,17 @@ pub fn has_trouble(board: &Status) -> bool {
 
 /// For `:status`.
 pub fn status(board: &Status) -> String {
-    let troubles = board.troubles.values().flatten().map(|error| format!("\n{error}"));
-    format!("{} │ frame {}{}", status_line(board).trim(), board.stage.frames, troubles.collect::<String>())
+    let troubles = board
+        .troubles
+        .values()
+        .flatten()
+        .map(|error| format!("\n{error}"));
+    format!(
+        "{} │ frame {}{}",
+        status_line(board).trim(),
+        board.stage.frames,
+        troubles.collect::<String>()
+    )
 }
 
 pub fn status_line(board: &Status) -> String {
@@ -37,14 +54,35 @@ pub fn status_line(board: &Status) -> String {
         ),
         None => "no reload yet".into(),
     };
-    let (milliseconds, rate) =
-        (board.frame_time.as_secs_f32() * 1e3, 1.0 / board.frame_interval.as_secs_f32().max(1e-3));
-    let (clock, method) =
-        (clock(board), board.method.map_or(String::new(), |method| format!(" by {}", method.word())));
-    let beats = board.stage.clock.map_or(String::new(), |clock| format!(" {}", beats(clock)));
-    let remarks: String = board.stage.remarks.iter().map(|remark| format!(" {remark} │")).collect();
-    let rate = if board.is_at_rest { "at rest".into() } else { format!("{rate:.0} fps") };
-    format!(" {:.16} │ {clock}{beats} │{remarks} {milliseconds:.1} ms, {rate}{method} │ {news}", board.name)
+    let (milliseconds, rate) = (
+        board.frame_time.as_secs_f32() * 1e3,
+        1.0 / board.frame_interval.as_secs_f32().max(1e-3),
+    );
+    let (clock, method) = (
+        clock(board),
+        board
+            .method
+            .map_or(String::new(), |method| format!(" by {}", method.word())),
+    );
+    let beats = board
+        .stage
+        .clock
+        .map_or(String::new(), |clock| format!(" {}", beats(clock)));
+    let remarks: String = board
+        .stage
+        .remarks
+        .iter()
+        .map(|remark| format!(" {remark} │"))
+        .collect();
+    let rate = if board.is_at_rest {
+        "at rest".into()
+    } else {
+        format!("{rate:.0} fps")
+    };
+    format!(
+        " {:.16} │ {clock}{beats} │{remarks} {milliseconds:.1} ms, {rate}{method} │ {news}",
+        board.name
+    )
 }
 
 /// A dot for each beat of the bar, or in a long bar the beat's number.
@@ -53,6 +91,8 @@ pub fn beats(Clock { beat, meter, .. }: Clock) -> String {
     if meter > 8.0 {
         format!("{}/{meter}", now + 1)
     } else {
-        (0..meter as usize).map(|it| if it == now { '●' } else { '·' }).collect()
+        (0..meter as usize)
+            .map(|it| if it == now { '●' } else { '·' })
+            .collect()
     }
 }

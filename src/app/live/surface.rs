@@ -57,8 +57,15 @@ pub struct WindowContent<'a> {
 /// The largest part of `room` that has the shape that a drawing was made for, and where it starts.
 pub fn fit(drawing: &Drawing, room: UVec2) -> [UVec2; 2] {
     let shape = glam::vec2(drawing.seat.output_aspect, 1.0);
-    let size = (shape * (room.as_vec2() / shape).min_element()).round().as_uvec2().clamp(UVec2::ONE, room);
-    let size = if (room - size).max_element() <= 2 { room } else { size };
+    let size = (shape * (room.as_vec2() / shape).min_element())
+        .round()
+        .as_uvec2()
+        .clamp(UVec2::ONE, room);
+    let size = if (room - size).max_element() <= 2 {
+        room
+    } else {
+        size
+    };
     [size, (room - size) / 2]
 }
 
@@ -96,15 +103,24 @@ impl WindowSurface {
         format: Option<wgpu::TextureFormat>,
     ) -> anyhow::Result<wgpu::TextureFormat> {
         use wgpu::TextureFormat::{Bgra8Unorm, Rgba8Unorm};
-        let adapter = gpu.adapter.as_ref().context("a window needs a device of our own")?;
+        let adapter = gpu
+            .adapter
+            .as_ref()
+            .context("a window needs a device of our own")?;
         let offered = surface.get_capabilities(adapter);
         let will_do = |candidate: &wgpu::TextureFormat| {
-            format.map_or(matches!(candidate, Bgra8Unorm | Rgba8Unorm), |format| format == *candidate)
+            format.map_or(matches!(candidate, Bgra8Unorm | Rgba8Unorm), |format| {
+                format == *candidate
+            })
         };
-        let format =
-            offered.formats.into_iter().find(will_do).context("the window offers no 8-bit format")?;
-        let default =
-            surface.get_default_config(adapter, 1, 1).context("the adapter cannot draw to this window")?;
+        let format = offered
+            .formats
+            .into_iter()
+            .find(will_do)
+            .context("the window offers no 8-bit format")?;
+        let default = surface
+            .get_default_config(adapter, 1, 1)
+            .context("the adapter cannot draw to this window")?;
         // On Wayland `Fifo` blocks for as long as the window is hidden, so frame callbacks pace it instead.
         let may_block = self.number == 0 && self.link.frame_callbacks.is_none();
         let configuration = wgpu::SurfaceConfiguration {
@@ -113,7 +129,11 @@ impl WindowSurface {
             present_mode: present_mode(&offered.present_modes, may_block),
             ..default
         };
-        self.swapchain = Some(Swapchain { surface, configuration, is_configured: false });
+        self.swapchain = Some(Swapchain {
+            surface,
+            configuration,
+            is_configured: false,
+        });
         Ok(format)
     }
 
@@ -128,7 +148,11 @@ impl WindowSurface {
 
     /// The time from one frame to the next.
     pub fn interval(&self) -> Duration {
-        let millihertz = self.link.placement.refresh_millihertz.unwrap_or(USUAL_MILLIHERTZ);
+        let millihertz = self
+            .link
+            .placement
+            .refresh_millihertz
+            .unwrap_or(USUAL_MILLIHERTZ);
         Duration::from_secs_f64(PACE * 1000.0 / f64::from(millihertz))
     }
 
@@ -155,18 +179,33 @@ impl WindowSurface {
         {
             self.awaits_callback = callbacks.recv_timeout(wait).is_err();
         }
-        let Placement { size, is_minimized, .. } = self.link.placement;
+        let Placement {
+            size, is_minimized, ..
+        } = self.link.placement;
         !self.awaits_callback && !is_minimized && !size.contains(&0)
     }
 
     /// Returns how long the drawing took, without any wait for the monitor.
-    pub fn show(&mut self, renderer: &mut Renderer, content: &WindowContent) -> anyhow::Result<Duration> {
+    pub fn show(
+        &mut self,
+        renderer: &mut Renderer,
+        content: &WindowContent,
+    ) -> anyhow::Result<Duration> {
         let gpu = renderer.gpu().clone();
-        let wait =
-            if content.is_for_audience && !self.has_missed_frame { CALLBACK_WAIT } else { Duration::ZERO };
-        let texture = if self.can_take_frame(wait) { self.acquire(&gpu) } else { None };
+        let wait = if content.is_for_audience && !self.has_missed_frame {
+            CALLBACK_WAIT
+        } else {
+            Duration::ZERO
+        };
+        let texture = if self.can_take_frame(wait) {
+            self.acquire(&gpu)
+        } else {
+            None
+        };
         self.has_missed_frame = texture.is_none();
-        let Some(texture) = texture else { return gpu.check().map(|()| Duration::ZERO) };
+        let Some(texture) = texture else {
+            return gpu.check().map(|()| Duration::ZERO);
+        };
         let start = Instant::now();
         let view = texture.texture.create_view(&Default::default());
         self.draw(renderer, content, &view)?;
@@ -174,7 +213,11 @@ impl WindowSurface {
             renderer.glaze(glass, &view);
         }
         // A software rasterizer shares our cores: frames queued behind it would only add delay.
-        let drawn = if gpu.is_software() { gpu.finish() } else { gpu.check() };
+        let drawn = if gpu.is_software() {
+            gpu.finish()
+        } else {
+            gpu.check()
+        };
         let took = start.elapsed();
         self.present(&gpu, texture);
         drawn.map(|()| took)
@@ -182,14 +225,19 @@ impl WindowSurface {
 
     /// The texture for the next frame, if the window has one to give.
     fn acquire(&mut self, gpu: &Gpu) -> Option<wgpu::SurfaceTexture> {
-        let Swapchain { surface, configuration, is_configured } = self.swapchain.as_mut()?;
+        let Swapchain {
+            surface,
+            configuration,
+            is_configured,
+        } = self.swapchain.as_mut()?;
         if !*is_configured || [configuration.width, configuration.height] != self.size {
             [configuration.width, configuration.height] = self.size;
             surface.configure(&gpu.device, configuration);
             *is_configured = true;
         }
         match surface.get_current_texture() {
-            CurrentSurfaceTexture::Success(texture) | CurrentSurfaceTexture::Suboptimal(texture) => {
+            CurrentSurfaceTexture::Success(texture)
+            | CurrentSurfaceTexture::Suboptimal(texture) => {
                 return Some(texture);
             }
             failure => match Recovery::after(&failure) {
@@ -204,7 +252,9 @@ impl WindowSurface {
     fn present(&mut self, gpu: &Gpu, texture: wgpu::SurfaceTexture) {
         self.frames_shown += 1;
         // Only Wayland has a use for the calls below, and on macOS they would wait for the main thread.
-        let Some(callbacks) = &self.link.frame_callbacks else { return gpu.queue.present(texture) };
+        let Some(callbacks) = &self.link.frame_callbacks else {
+            return gpu.queue.present(texture);
+        };
         _ = callbacks.try_recv();
         self.link.window.pre_present_notify();
         gpu.queue.present(texture);
@@ -223,7 +273,11 @@ impl WindowSurface {
         let room = UVec2::from(self.pane_size(panes.len() as u32));
         let lefts = [0, self.size[0] - room.x];
         for ((eyes, left), pane) in panes.iter().zip(lefts).zip(content.first_pane..) {
-            let [size, margin] = if self.number == 0 { [room, UVec2::ZERO] } else { fit(eyes[0], room) };
+            let [size, margin] = if self.number == 0 {
+                [room, UVec2::ZERO]
+            } else {
+                fit(eyes[0], room)
+            };
             let delivery = Delivery {
                 corner: self.link.placement.corner,
                 frame: self.frames_shown,
@@ -234,8 +288,14 @@ impl WindowSurface {
             if panes.len() == 1 && size == room {
                 renderer.draw(eyes, delivery, target);
             } else {
-                let can_copy = target.texture().usage().contains(wgpu::TextureUsages::COPY_DST);
-                anyhow::ensure!(can_copy, "this window can only show one picture, of its own shape");
+                let can_copy = target
+                    .texture()
+                    .usage()
+                    .contains(wgpu::TextureUsages::COPY_DST);
+                anyhow::ensure!(
+                    can_copy,
+                    "this window can only show one picture, of its own shape"
+                );
                 renderer.draw_at(eyes, delivery, target.texture(), margin + left * UVec2::X);
             }
         }
@@ -267,8 +327,12 @@ mod tests {
 
     #[test]
     fn no_window_tears_and_only_the_pacing_one_blocks() {
-        let offered =
-            [PresentMode::Immediate, PresentMode::FifoRelaxed, PresentMode::Mailbox, PresentMode::Fifo];
+        let offered = [
+            PresentMode::Immediate,
+            PresentMode::FifoRelaxed,
+            PresentMode::Mailbox,
+            PresentMode::Fifo,
+        ];
         assert_eq!(present_mode(&offered, true), PresentMode::Fifo);
         assert_eq!(present_mode(&offered, false), PresentMode::Mailbox);
         assert_eq!(present_mode(&offered[..2], false), PresentMode::Fifo);
@@ -278,6 +342,13 @@ mod tests {
     fn a_lost_surface_is_made_anew_and_an_outdated_one_is_configured() {
         use CurrentSurfaceTexture::{Lost, Occluded, Outdated};
         let recoveries = [Lost, Outdated, Occluded].each_ref().map(Recovery::after);
-        assert_eq!(recoveries, [Recovery::NewSurface, Recovery::Configure, Recovery::TryAgain]);
+        assert_eq!(
+            recoveries,
+            [
+                Recovery::NewSurface,
+                Recovery::Configure,
+                Recovery::TryAgain
+            ]
+        );
     }
 }

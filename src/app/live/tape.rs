@@ -30,7 +30,12 @@ pub struct Cast {
 
 impl PartialEq for Cast {
     fn eq(&self, other: &Self) -> bool {
-        self.size == other.size && self.shows.iter().map(Arc::as_ptr).eq(other.shows.iter().map(Arc::as_ptr))
+        self.size == other.size
+            && self
+                .shows
+                .iter()
+                .map(Arc::as_ptr)
+                .eq(other.shows.iter().map(Arc::as_ptr))
     }
 }
 
@@ -49,15 +54,25 @@ pub struct Shot {
 impl Cast {
     /// A second show starts from the state of the first.
     fn shoot(&self, duty: FrameMode, request: &Request, before: &[State]) -> Shot {
-        let (request, mut shot) = (Request { size: self.size, ..request.clone() }, Shot::default());
+        let (request, mut shot) = (
+            Request {
+                size: self.size,
+                ..request.clone()
+            },
+            Shot::default(),
+        );
         for (index, show) in self.shows.iter().enumerate().rev() {
             let frame = pipeline::work(
                 duty,
                 show,
                 &request,
-                before.get(index).or(before.first()).unwrap_or(&State::default()),
+                before
+                    .get(index)
+                    .or(before.first())
+                    .unwrap_or(&State::default()),
             );
-            shot.panes.insert(0, Inspection::of_eyes(frame.views, self.size));
+            shot.panes
+                .insert(0, Inspection::of_eyes(frame.views, self.size));
             shot.states.insert(0, frame.state);
             (shot.timings, shot.faults, shot.notices, shot.asked) =
                 (frame.timings, frame.faults, frame.notices, frame.asked);
@@ -98,12 +113,18 @@ pub struct RewindBuffer {
 impl RewindBuffer {
     /// An empty one, whose first frame has lines that start anew.
     pub fn remembering(memory: SignalMemory) -> Self {
-        Self { after: vec![State::remembering(memory)], ..Self::default() }
+        Self {
+            after: vec![State::remembering(memory)],
+            ..Self::default()
+        }
     }
 
     /// As the frame that is shown left it.
     pub fn memory(&self) -> SignalMemory {
-        self.after.first().map(|state| state.memory().clone()).unwrap_or_default()
+        self.after
+            .first()
+            .map(|state| state.memory().clone())
+            .unwrap_or_default()
     }
 
     pub fn shaping_load(&self) -> usize {
@@ -145,12 +166,17 @@ impl RewindBuffer {
             left -= self.entry(number + 1).request.step;
             left <= 1e-4
         };
-        (self.first..later).rev().find(is_far_enough).unwrap_or(self.first)
+        (self.first..later)
+            .rev()
+            .find(is_far_enough)
+            .unwrap_or(self.first)
     }
 
     /// The last frame up to `number` that has its states.
     pub fn checkpoint(&self, number: usize) -> usize {
-        (self.first..=number).rfind(|&number| self.entry(number).before.is_some()).unwrap_or(self.first)
+        (self.first..=number)
+            .rfind(|&number| self.entry(number).before.is_some())
+            .unwrap_or(self.first)
     }
 
     /// Adds a frame after the one that is shown, in place of any that were there.
@@ -166,9 +192,11 @@ impl RewindBuffer {
         });
         self.run(self.frames().end - 1);
         self.entry_mut(self.cursor).timings = self.shot.timings;
-        let next_start = (self.first + 1..self.cursor).find(|&number| self.entry(number).before.is_some());
+        let next_start =
+            (self.first + 1..self.cursor).find(|&number| self.entry(number).before.is_some());
         let can_spare = |&start: &usize| {
-            self.cursor - start >= MOST_FRAMES || self.seconds(start + 1..self.cursor + 1) >= SECONDS
+            self.cursor - start >= MOST_FRAMES
+                || self.seconds(start + 1..self.cursor + 1) >= SECONDS
         };
         if let Some(start) = next_start.filter(can_spare) {
             self.entries.drain(..start - self.first);
@@ -186,11 +214,17 @@ impl RewindBuffer {
             || since.len() >= MOST_FRAMES / count
             || self.seconds(since) >= SECONDS / count as f32
         {
-            let lean = self.before.iter().map(|state| state.with_caches_of(&State::default())).collect();
+            let lean = self
+                .before
+                .iter()
+                .map(|state| state.with_caches_of(&State::default()))
+                .collect();
             self.entry_mut(number).before.get_or_insert(lean);
         }
         let entry = self.entry(number);
-        self.shot = entry.cast.shoot(FrameMode::Draw, &entry.request, &self.before);
+        self.shot = entry
+            .cast
+            .shoot(FrameMode::Draw, &entry.request, &self.before);
         self.after = std::mem::take(&mut self.shot.states);
     }
 
@@ -206,8 +240,12 @@ impl RewindBuffer {
         if (insists || self.is_overruled(number, cast)) && self.entry(number).cast != *cast {
             self.entry_mut(number).cast = cast.clone();
             self.entry_mut(number).undone_to = None;
-            self.entries.range_mut(number - self.first..).for_each(|entry| entry.reading = None);
-            self.entries.range_mut(number + 1 - self.first..).for_each(|entry| entry.before = None);
+            self.entries
+                .range_mut(number - self.first..)
+                .for_each(|entry| entry.reading = None);
+            self.entries
+                .range_mut(number + 1 - self.first..)
+                .for_each(|entry| entry.before = None);
         }
         self.run(number);
     }
@@ -225,13 +263,18 @@ impl RewindBuffer {
     /// The steadiness of `frames` without any inputs that have been undone, or `None` if they have no such inputs.
     /// As in a replay, the first frame is not counted.
     pub fn steadiness_as_undone(&mut self, frames: Range<usize>) -> Option<Steadiness> {
-        if frames.clone().all(|number| self.entry(number).undone_to.is_none()) {
+        if frames
+            .clone()
+            .all(|number| self.entry(number).undone_to.is_none())
+        {
             return None;
         }
         let mut states = self.rehearse(frames.start..frames.start, false);
         let mut readings = Vec::new();
         for entry in frames.map(|number| self.entry(number)) {
-            let shot = entry.compared_cast().shoot(FrameMode::Rehearse, &entry.request, &states);
+            let shot = entry
+                .compared_cast()
+                .shoot(FrameMode::Rehearse, &entry.request, &states);
             readings.push(shot.panes[0].reading().steadiness);
             states = shot.states;
         }
@@ -244,9 +287,13 @@ impl RewindBuffer {
         let mut states = self.entry(start).before.clone().unwrap_or_default();
         for number in start..frames.end {
             let entry = self.entry_mut(number);
-            let shot = entry.cast.shoot(FrameMode::Rehearse, &entry.request, &states);
+            let shot = entry
+                .cast
+                .shoot(FrameMode::Rehearse, &entry.request, &states);
             if is_read {
-                entry.reading.get_or_insert_with(|| shot.panes[0].reading().clone());
+                entry
+                    .reading
+                    .get_or_insert_with(|| shot.panes[0].reading().clone());
             }
             states = shot.states;
         }
@@ -255,8 +302,9 @@ impl RewindBuffer {
 
     pub fn go_to(&mut self, number: usize, cast: &Cast) {
         let states = self.rehearse(number..number, false);
-        let warm =
-            |(index, state): (usize, &State)| state.with_caches_of(self.after.get(index).unwrap_or(state));
+        let warm = |(index, state): (usize, &State)| {
+            state.with_caches_of(self.after.get(index).unwrap_or(state))
+        };
         self.after = states.iter().enumerate().map(warm).collect();
         self.run(number);
         if self.is_overruled(number, cast) {
@@ -266,7 +314,11 @@ impl RewindBuffer {
 
     /// Shows the present frame with another cast, and leaves the tape as it is.
     pub fn preview(&mut self, cast: &Cast) {
-        self.shot = cast.shoot(FrameMode::Draw, &self.entry(self.cursor).request, &self.before);
+        self.shot = cast.shoot(
+            FrameMode::Draw,
+            &self.entry(self.cursor).request,
+            &self.before,
+        );
     }
 
     /// Gives each of `frames` its reading.

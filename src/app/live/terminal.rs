@@ -22,7 +22,9 @@ static REAL_STDERR: OnceLock<RealStderr> = OnceLock::new();
 
 /// Where the history, the journals and the drivers' log are kept.
 pub fn state_folder() -> Option<PathBuf> {
-    let folder = dirs::state_dir().or_else(dirs::data_local_dir)?.join("inkloop");
+    let folder = dirs::state_dir()
+        .or_else(dirs::data_local_dir)?
+        .join("inkloop");
     std::fs::create_dir_all(&folder).ok().map(|()| folder)
 }
 
@@ -65,7 +67,13 @@ pub fn abandon() {
 pub fn restore() {
     let mut out = io::stdout().lock();
     if IS_OURS.swap(false, Ordering::SeqCst) {
-        _ = execute!(out, DisableBracketedPaste, style::ResetColor, LeaveAlternateScreen, cursor::Show);
+        _ = execute!(
+            out,
+            DisableBracketedPaste,
+            style::ResetColor,
+            LeaveAlternateScreen,
+            cursor::Show
+        );
         _ = disable_raw_mode();
         _ = REAL_STDERR.get().map(RealStderr::restore);
     }

@@ -22,10 +22,15 @@ pub struct Tracker {
 
 fn parse(packet: &[u8], sender: SocketAddr) -> Result<DVec3> {
     let fault = |cause: String| {
-        Diagnostic::warning(format!("a tracking packet from {sender} {cause}, and was ignored"))
+        Diagnostic::warning(format!(
+            "a tracking packet from {sender} {cause}, and was ignored"
+        ))
     };
     if packet.len() != PACKET_BYTES {
-        let warning = fault(format!("has {} bytes instead of {PACKET_BYTES}", packet.len()));
+        let warning = fault(format!(
+            "has {} bytes instead of {PACKET_BYTES}",
+            packet.len()
+        ));
         return Err(warning.hint("set opentrack's output to \"UDP over network\""));
     }
     let (numbers, _) = packet.as_chunks();
@@ -41,12 +46,16 @@ impl Tracker {
     /// Listens as `screen` says, and takes in what has come. Returns a warning about a bad packet, if one is due.
     pub fn poll(&mut self, screen: &Screen) -> Option<Diagnostic> {
         if !screen.track {
-            *self = Self { centre: self.centre, ..Self::default() };
+            *self = Self {
+                centre: self.centre,
+                ..Self::default()
+            };
             return None;
         }
-        self.port.poll(screen.listen, screen.port, |packet, sender| {
-            parse(packet, sender).map(|head| self.head = Some(head))
-        })
+        self.port
+            .poll(screen.listen, screen.port, |packet, sender| {
+                parse(packet, sender).map(|head| self.head = Some(head))
+            })
     }
 
     /// The port that is open, for the status line.
@@ -56,18 +65,25 @@ impl Tracker {
 
     /// Why it cannot listen.
     pub fn trouble(&self) -> Option<Diagnostic> {
-        let error = Diagnostic::error(format!("cannot listen for head tracking {}", self.port.trouble()?));
+        let error = Diagnostic::error(format!(
+            "cannot listen for head tracking {}",
+            self.port.trouble()?
+        ));
         Some(error.hint("screen().port(N) chooses another port"))
     }
 
     /// How far the head is from its centre, in screen radii.
     pub fn offset(&self, screen: &Screen) -> Vec3 {
-        self.head.map_or(Vec3::ZERO, |head| ((head - self.centre) * screen.axes / screen.radius).as_vec3())
+        self.head.map_or(Vec3::ZERO, |head| {
+            ((head - self.centre) * screen.axes / screen.radius).as_vec3()
+        })
     }
 
     pub fn recentre(&mut self) -> Result<()> {
         self.centre = self.head.ok_or_else(|| match self.port.address() {
-            Some(address) => Diagnostic::error(format!("no tracking packet has come to {address} yet")),
+            Some(address) => {
+                Diagnostic::error(format!("no tracking packet has come to {address} yet"))
+            }
             None => Diagnostic::error("no head is being tracked")
                 .hint("screen().track(true) listens for opentrack"),
         })?;

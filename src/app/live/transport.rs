@@ -117,8 +117,18 @@ impl Transport {
         /// As little time as can pass.
         const INSTANT: f32 = 1e-3;
         self.request.darkness = 1.0 - self.request.darkness;
-        let (shown, darkness) = (self.tape.entry(self.tape.cursor()).request.clone(), self.request.darkness);
-        let going_on = std::mem::replace(&mut self.request, Request { step: INSTANT, darkness, ..shown });
+        let (shown, darkness) = (
+            self.tape.entry(self.tape.cursor()).request.clone(),
+            self.request.darkness,
+        );
+        let going_on = std::mem::replace(
+            &mut self.request,
+            Request {
+                step: INSTANT,
+                darkness,
+                ..shown
+            },
+        );
         self.shoot();
         self.request = going_on;
     }
@@ -166,7 +176,11 @@ impl Transport {
     /// Moves on by `seconds` of real time. Returns how a replay went, if one has ended.
     pub fn tick(&mut self, seconds: f32, clock_stands: bool, is_read: bool) -> Option<String> {
         if self.tape.is_rewound() && !self.is_steered {
-            self.owed += if self.is_paused { 0.0 } else { seconds * self.speed };
+            self.owed += if self.is_paused {
+                0.0
+            } else {
+                seconds * self.speed
+            };
             let due = self.tape.entry(self.tape.cursor() + 1).request.step;
             // A frame that is nearly due is shown, or jitter would halve the rate.
             if self.is_paused || self.owed < due / 2.0 {
@@ -185,8 +199,9 @@ impl Transport {
         if is_read || self.replay.is_some() {
             self.tape.read_shot();
         }
-        let Replay { frames, before } =
-            self.replay.take_if(|replay| self.tape.cursor() + 1 >= replay.frames.end)?;
+        let Replay { frames, before } = self
+            .replay
+            .take_if(|replay| self.tape.cursor() + 1 >= replay.frames.end)?;
         self.hold();
         self.is_after_replay = true;
         Some(format!(
@@ -197,12 +212,20 @@ impl Transport {
     }
 
     fn record(&mut self, step: f32, clock_stands: bool) {
-        let (passed, target) =
-            (if clock_stands { 0.0 } else { f64::from(step) }, self.cast.shows[0].scene.bounds);
-        self.request.beat = Some((self.beat() + self.metronome.advance(passed), self.metronome.tempo));
+        let (passed, target) = (
+            if clock_stands { 0.0 } else { f64::from(step) },
+            self.cast.shows[0].scene.bounds,
+        );
+        self.request.beat = Some((
+            self.beat() + self.metronome.advance(passed),
+            self.metronome.tempo,
+        ));
         (self.request.time, self.request.step) = (self.request.time + passed, step);
         if !self.is_frozen {
-            self.request.bounds = self.request.bounds.towards(target, 1.0 - (-REFRAMING_RATE * step).exp());
+            self.request.bounds = self
+                .request
+                .bounds
+                .towards(target, 1.0 - (-REFRAMING_RATE * step).exp());
             self.shoot();
         }
     }
@@ -226,11 +249,19 @@ impl Transport {
     pub fn step(&mut self, frames: isize) {
         self.hold();
         if frames < 0 {
-            return self
-                .go_to(self.tape.cursor().saturating_add_signed(frames).max(self.tape.frames().start));
+            return self.go_to(
+                self.tape
+                    .cursor()
+                    .saturating_add_signed(frames)
+                    .max(self.tape.frames().start),
+            );
         }
         for _ in 0..frames {
-            if self.tape.is_rewound() { self.play_on() } else { self.record(STEP_SECONDS, false) }
+            if self.tape.is_rewound() {
+                self.play_on()
+            } else {
+                self.record(STEP_SECONDS, false)
+            }
         }
     }
 
@@ -254,7 +285,9 @@ impl Transport {
 
     fn steadiness(&mut self, frames: Range<usize>) -> Steadiness {
         self.tape.read(frames.clone());
-        frames.filter_map(|number| Some(self.tape.entry(number).reading.as_ref()?.steadiness)).sum()
+        frames
+            .filter_map(|number| Some(self.tape.entry(number).reading.as_ref()?.steadiness))
+            .sum()
     }
 
     /// The largest pop that can be seen, for each of `frames` that has one.
@@ -263,7 +296,14 @@ impl Transport {
         frames.filter_map(|number| {
             Some((
                 number,
-                self.tape.entry(number).reading.as_ref()?.pops.first().filter(|pop| pop.can_be_seen)?.clone(),
+                self.tape
+                    .entry(number)
+                    .reading
+                    .as_ref()?
+                    .pops
+                    .first()
+                    .filter(|pop| pop.can_be_seen)?
+                    .clone(),
             ))
         })
     }
@@ -271,16 +311,18 @@ impl Transport {
     /// Goes to the last pop before frame `end`, and returns it. Small ones trail a large one, so it takes the largest of a moment.
     pub fn go_to_pop(&mut self, mut end: usize) -> Option<Pop> {
         let last = loop {
-            let frames =
-                self.tape.checkpoint(end.checked_sub(1).filter(|&last| last >= self.tape.frames().start)?)
-                    ..end;
+            let frames = self.tape.checkpoint(
+                end.checked_sub(1)
+                    .filter(|&last| last >= self.tape.frames().start)?,
+            )..end;
             end = frames.start;
             if let Some((number, _)) = self.pops_in(frames).next_back() {
                 break number;
             }
         };
-        let (number, pop) =
-            self.pops_in(self.tape.before(last, MOMENT)..last + 1).max_by_key(|(_, pop)| pop.length)?;
+        let (number, pop) = self
+            .pops_in(self.tape.before(last, MOMENT)..last + 1)
+            .max_by_key(|(_, pop)| pop.length)?;
         self.go_to(number);
         Some(pop)
     }

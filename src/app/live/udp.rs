@@ -27,15 +27,25 @@ impl Port {
 
     /// A few words for the status line, if the port is open for this `purpose`.
     pub fn remark(&self, purpose: &str) -> Option<String> {
-        let (address, ..) = self.socket.as_ref().filter(|(_, socket, _)| socket.is_ok())?;
-        let reach = if address.ip().is_loopback() { "" } else { " on the network" };
+        let (address, ..) = self
+            .socket
+            .as_ref()
+            .filter(|(_, socket, _)| socket.is_ok())?;
+        let reach = if address.ip().is_loopback() {
+            ""
+        } else {
+            " on the network"
+        };
         Some(format!("{purpose} {}{reach}", address.port()))
     }
 
     /// Why it cannot listen.
     pub fn trouble(&self) -> Option<String> {
         let (address, socket, _) = self.socket.as_ref()?;
-        socket.as_ref().err().map(|error| format!("on {address}: {error}"))
+        socket
+            .as_ref()
+            .err()
+            .map(|error| format!("on {address}: {error}"))
     }
 
     /// Gives `take` each packet that has come, and its sender. Returns a warning about a bad one, if that is due.
@@ -45,14 +55,24 @@ impl Port {
         port: f64,
         mut take: impl FnMut(&[u8], SocketAddr) -> Result<()>,
     ) -> Option<Diagnostic> {
-        let host = if listen == Listening::Network { Ipv4Addr::UNSPECIFIED } else { Ipv4Addr::LOCALHOST };
+        let host = if listen == Listening::Network {
+            Ipv4Addr::UNSPECIFIED
+        } else {
+            Ipv4Addr::LOCALHOST
+        };
         let wanted = SocketAddr::from((host, port.round() as u16));
         self.socket.take_if(|(address, socket, since)| {
             *address != wanted || (socket.is_err() && since.elapsed() > RETRY)
         });
-        let open =
-            || UdpSocket::bind(wanted).and_then(|socket| socket.set_nonblocking(true).map(|()| socket));
-        let socket = self.socket.get_or_insert_with(|| (wanted, open(), Instant::now())).1.as_ref().ok()?;
+        let open = || {
+            UdpSocket::bind(wanted).and_then(|socket| socket.set_nonblocking(true).map(|()| socket))
+        };
+        let socket = self
+            .socket
+            .get_or_insert_with(|| (wanted, open(), Instant::now()))
+            .1
+            .as_ref()
+            .ok()?;
         // As large as any datagram, since Windows fails on one that does not fit.
         let (mut buffer, mut warning, start) = (vec![0; 1 << 16], None, Instant::now());
         while let Ok((length, sender)) = socket.recv_from(&mut buffer) {
@@ -62,7 +82,10 @@ impl Port {
             }
         }
         warning
-            .filter(|_| self.last_complaint.is_none_or(|last| last.elapsed() > QUIET))
+            .filter(|_| {
+                self.last_complaint
+                    .is_none_or(|last| last.elapsed() > QUIET)
+            })
             .inspect(|_| self.last_complaint = Some(Instant::now()))
     }
 }

@@ -31,7 +31,9 @@ pub struct Watcher(Sender<Wish>);
 impl Watcher {
     pub fn start(hub: Arc<Channels>) -> Self {
         let (sender, wishes) = unbounded();
-        super::spawn("watch", move || run(&wishes, |files| hub.order(WorkerMessage::Changed(files))));
+        super::spawn("watch", move || {
+            run(&wishes, |files| hub.order(WorkerMessage::Changed(files)))
+        });
         Self(sender)
     }
 
@@ -52,8 +54,15 @@ struct File {
 impl File {
     fn new(path: &Path, read_after: SystemTime) -> Self {
         let stamp = FileStamp::of(path);
-        let changed_at = stamp.filter(|stamp| stamp.is_after(read_after)).map(|_| Instant::now());
-        Self { stamp, changed_at, is_open: false, aliases: aliases(path) }
+        let changed_at = stamp
+            .filter(|stamp| stamp.is_after(read_after))
+            .map(|_| Instant::now());
+        Self {
+            stamp,
+            changed_at,
+            is_open: false,
+            aliases: aliases(path),
+        }
     }
 
     fn ready_at(&self) -> Option<Instant> {
@@ -76,7 +85,8 @@ impl File {
     fn look_at(&mut self, path: &Path) {
         let stamp = FileStamp::of(path);
         if stamp != self.stamp {
-            (self.stamp, self.changed_at, self.aliases) = (stamp, Some(Instant::now()), aliases(path));
+            (self.stamp, self.changed_at, self.aliases) =
+                (stamp, Some(Instant::now()), aliases(path));
         }
     }
 }
@@ -97,7 +107,8 @@ fn run(wishes: &Receiver<Wish>, report: impl Fn(Vec<PathBuf>)) {
     })
     .ok();
     let (mut files, mut folders): (BTreeMap<PathBuf, File>, _) = (BTreeMap::new(), BTreeSet::new());
-    let ready_at = |files: &BTreeMap<PathBuf, File>| files.values().filter_map(File::ready_at).max();
+    let ready_at =
+        |files: &BTreeMap<PathBuf, File>| files.values().filter_map(File::ready_at).max();
     loop {
         select! {
             recv(wishes) -> wish => {
@@ -117,7 +128,9 @@ fn run(wishes: &Receiver<Wish>, report: impl Fn(Vec<PathBuf>)) {
             default(ready_at(&files).map_or(POLL, |at| at.saturating_duration_since(Instant::now()))) => {}
         }
         files.iter_mut().for_each(|(path, file)| file.look_at(path));
-        watcher.iter_mut().for_each(|watcher| follow(watcher, &mut folders, &files));
+        watcher
+            .iter_mut()
+            .for_each(|watcher| follow(watcher, &mut folders, &files));
         // A reload reads every file, so it waits for all that have changed.
         if ready_at(&files).is_some_and(|at| at <= Instant::now()) {
             report(
@@ -136,8 +149,11 @@ fn follow(
     folders: &mut BTreeSet<PathBuf>,
     files: &BTreeMap<PathBuf, File>,
 ) {
-    let wanted: BTreeSet<&Path> =
-        files.values().flat_map(|file| &file.aliases).filter_map(|path| path.parent()).collect();
+    let wanted: BTreeSet<&Path> = files
+        .values()
+        .flat_map(|file| &file.aliases)
+        .filter_map(|path| path.parent())
+        .collect();
     folders
         .extract_if(.., |folder| !wanted.contains(folder.as_path()))
         .for_each(|folder| _ = watcher.unwatch(&folder));
@@ -164,8 +180,13 @@ mod tests {
         crate::base::platform::symlink(&file, &link).unwrap();
         let ((wish, wishes), (sender, reports)) = (unbounded(), unbounded());
         let watched = link.clone();
-        std::thread::spawn(move || run(&wishes, |_| _ = sender.send(fs::read_to_string(&watched).ok())));
-        wish.send((BTreeSet::from([link]), SystemTime::UNIX_EPOCH)).unwrap();
+        std::thread::spawn(move || {
+            run(&wishes, |_| {
+                _ = sender.send(fs::read_to_string(&watched).ok())
+            })
+        });
+        wish.send((BTreeSet::from([link]), SystemTime::UNIX_EPOCH))
+            .unwrap();
         let next = || reports.recv_timeout(Duration::from_secs(30)).unwrap();
         assert_eq!(next().unwrap(), "0");
         type Save<'a> = &'a dyn Fn(&str) -> std::io::Result<()>;

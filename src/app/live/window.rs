@@ -55,7 +55,9 @@ pub fn why_no_display() -> String {
     let named = ["WAYLAND_DISPLAY", "DISPLAY"]
         .into_iter()
         .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()));
-    named.map_or("there is no display".into(), |name| format!("display {name} cannot be opened"))
+    named.map_or("there is no display".into(), |name| {
+        format!("display {name} cannot be opened")
+    })
 }
 
 pub struct Display(EventLoop<WindowOrder>);
@@ -81,7 +83,9 @@ impl Display {
         if hub.is_ending() {
             return;
         }
-        let size = size.map_or(DEFAULT_SIZE.into(), |size| PhysicalSize::<u32>::from(size).into());
+        let size = size.map_or(DEFAULT_SIZE.into(), |size| {
+            PhysicalSize::<u32>::from(size).into()
+        });
         let mut events = Events::new(hub, size, start_drawing, shut_down);
         hub.end(self.0.run_app(&mut events).context("the window failed"));
     }
@@ -142,11 +146,19 @@ impl<'a> Events<'a> {
 
     /// Passes on a key that came while a window had the focus unasked.
     fn press_stray_key(&mut self, key: &Key) {
-        let Some(key) = focus::console_key(key, self.modifiers) else { return };
-        let destination = if self.hub.type_in_console(key) { "goes to this prompt" } else { "is ignored" };
+        let Some(key) = focus::console_key(key, self.modifiers) else {
+            return;
+        };
+        let destination = if self.hub.type_in_console(key) {
+            "goes to this prompt"
+        } else {
+            "is ignored"
+        };
         if !std::mem::replace(&mut self.has_explained_focus, true) {
             self.hub.reply(
-                Reply::line(format!("What you type in the window {destination} until you click in it.")),
+                Reply::line(format!(
+                    "What you type in the window {destination} until you click in it."
+                )),
                 None,
             );
         }
@@ -158,14 +170,25 @@ impl<'a> Events<'a> {
     }
 
     fn measure(&self, window: &Window) {
-        let (height, scale) = (window.inner_size().height.max(1) as f32, window.scale_factor() as f32);
-        self.hub.easel().pane = Pane { height, scale, is_full_screen: window.fullscreen().is_some() };
+        let (height, scale) = (
+            window.inner_size().height.max(1) as f32,
+            window.scale_factor() as f32,
+        );
+        self.hub.easel().pane = Pane {
+            height,
+            scale,
+            is_full_screen: window.fullscreen().is_some(),
+        };
     }
 
     /// A key or a click may have changed the tool, or the full screen.
     fn set_cursor(&self, window: &Window) {
         let is_navigating = self.hub.easel().tool == Tool::Navigate;
-        window.set_cursor(if is_navigating { CursorIcon::Default } else { CursorIcon::Crosshair });
+        window.set_cursor(if is_navigating {
+            CursorIcon::Default
+        } else {
+            CursorIcon::Crosshair
+        });
         window.set_cursor_visible(!is_navigating || window.fullscreen().is_none());
     }
 
@@ -181,10 +204,16 @@ impl<'a> Events<'a> {
         };
         let set_full_screen = |is_full: bool| windows.set_full_screen(number, window, is_full);
         let is_navigating = self.hub.easel().tool == Tool::Navigate;
-        let may_be_cue = is_navigating && (self.modifiers.alt_key() || !cue_keys::is_safety_key(&name));
-        let cued =
-            if may_be_cue { Trigger::Key(name.clone()).input(&self.hub.board().show.look) } else { None };
-        let command = STAGE_KEYS.iter().find(|(key, _)| is_navigating && *key == name);
+        let may_be_cue =
+            is_navigating && (self.modifiers.alt_key() || !cue_keys::is_safety_key(&name));
+        let cued = if may_be_cue {
+            Trigger::Key(name.clone()).input(&self.hub.board().show.look)
+        } else {
+            None
+        };
+        let command = STAGE_KEYS
+            .iter()
+            .find(|(key, _)| is_navigating && *key == name);
         match &*name {
             _ if let Some(input) = cued => self.hub.order(WorkerMessage::Echoed(input)),
             _ if let Some((_, command)) = command => self.hub.submit(command.to_string()),
@@ -225,12 +254,22 @@ impl ApplicationHandler<WindowOrder> for Events<'_> {
             (WindowOrder::CreateSurface(number, answer), Some(windows)) => {
                 _ = answer.send(windows.create_surface(number))
             }
-            (WindowOrder::Arrange(wanted), Some(windows)) => windows.arrange(wanted, event_loop, self.hub),
+            (WindowOrder::Arrange(wanted), Some(windows)) => {
+                windows.arrange(wanted, event_loop, self.hub)
+            }
             (WindowOrder::Arrange(_) | WindowOrder::CreateSurface(..), None) => {}
             (WindowOrder::ListMonitors(waiting), windows) => {
-                let lines =
-                    windows.iter().flat_map(|windows| monitors::list(&windows.first.window)).collect();
-                self.hub.reply(Reply { lines, ..Reply::default() }, waiting);
+                let lines = windows
+                    .iter()
+                    .flat_map(|windows| monitors::list(&windows.first.window))
+                    .collect();
+                self.hub.reply(
+                    Reply {
+                        lines,
+                        ..Reply::default()
+                    },
+                    waiting,
+                );
             }
         }
     }
@@ -250,12 +289,19 @@ impl ApplicationHandler<WindowOrder> for Events<'_> {
     }
 
     fn window_event(&mut self, _: &ActiveEventLoop, id: WindowId, event: WindowEvent) {
-        let Some(windows) = &mut self.windows else { return };
-        let Some((number, open)) = windows.find(id) else { return };
+        let Some(windows) = &mut self.windows else {
+            return;
+        };
+        let Some((number, open)) = windows.find(id) else {
+            return;
+        };
         let window = open.window.clone();
         if matches!(
             event,
-            WindowEvent::MouseInput { state: ElementState::Pressed, .. } | WindowEvent::Touch(_)
+            WindowEvent::MouseInput {
+                state: ElementState::Pressed,
+                ..
+            } | WindowEvent::Touch(_)
         ) {
             open.focus.click();
         }
@@ -277,7 +323,11 @@ impl ApplicationHandler<WindowOrder> for Events<'_> {
                     self.measure(&window);
                 }
             }
-            WindowEvent::KeyboardInput { event, is_synthetic, .. } if open.focus.has_unasked_focus() => {
+            WindowEvent::KeyboardInput {
+                event,
+                is_synthetic,
+                ..
+            } if open.focus.has_unasked_focus() => {
                 let is_typed = event.state.is_pressed() && !is_synthetic;
                 if is_typed {
                     self.press_stray_key(&event.logical_key);
@@ -286,37 +336,60 @@ impl ApplicationHandler<WindowOrder> for Events<'_> {
             WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
             WindowEvent::MouseInput { .. } | WindowEvent::CursorMoved { .. }
                 if self.pointer.is_touching() || number > 0 => {}
-            WindowEvent::MouseInput { state: ElementState::Pressed, button, .. } => {
-                self.pointer.press(button, self.modifiers.shift_key(), None)
-            }
+            WindowEvent::MouseInput {
+                state: ElementState::Pressed,
+                button,
+                ..
+            } => self.pointer.press(button, self.modifiers.shift_key(), None),
             WindowEvent::MouseInput { button, .. } => {
                 self.pointer.release(button);
                 self.set_cursor(&window);
             }
-            WindowEvent::CursorMoved { position, .. } => self.pointer.move_to(self.place(position), None),
-            WindowEvent::Touch(Touch { id, phase, location, force, .. }) => self.pointer.touch(
+            WindowEvent::CursorMoved { position, .. } => {
+                self.pointer.move_to(self.place(position), None)
+            }
+            WindowEvent::Touch(Touch {
+                id,
+                phase,
+                location,
+                force,
+                ..
+            }) => self.pointer.touch(
                 id,
                 phase,
                 self.place(location),
                 force.map(|force| force.normalized() as f32),
                 Instant::now(),
             ),
-            WindowEvent::MouseWheel { delta: MouseScrollDelta::LineDelta(_, notches), .. } => {
-                self.hub.cue(RenderMessage::Zoom(notches))
+            WindowEvent::MouseWheel {
+                delta: MouseScrollDelta::LineDelta(_, notches),
+                ..
+            } => self.hub.cue(RenderMessage::Zoom(notches)),
+            WindowEvent::MouseWheel {
+                delta: MouseScrollDelta::PixelDelta(pixels),
+                ..
+            } => {
+                self.hub.cue(RenderMessage::Zoom(
+                    (pixels.y / window.scale_factor() / PIXELS_PER_NOTCH) as f32,
+                ));
             }
-            WindowEvent::MouseWheel { delta: MouseScrollDelta::PixelDelta(pixels), .. } => {
-                self.hub
-                    .cue(RenderMessage::Zoom((pixels.y / window.scale_factor() / PIXELS_PER_NOTCH) as f32));
-            }
-            WindowEvent::PinchGesture { delta, .. } if delta.is_finite() => {
-                self.hub.cue(RenderMessage::Zoom(delta as f32 * NOTCHES_PER_PINCH))
-            }
+            WindowEvent::PinchGesture { delta, .. } if delta.is_finite() => self
+                .hub
+                .cue(RenderMessage::Zoom(delta as f32 * NOTCHES_PER_PINCH)),
             WindowEvent::KeyboardInput {
-                event: KeyEvent { logical_key, state: ElementState::Pressed, repeat, .. },
+                event:
+                    KeyEvent {
+                        logical_key,
+                        state: ElementState::Pressed,
+                        repeat,
+                        ..
+                    },
                 is_synthetic: false,
                 ..
             } if !repeat || repeats(&logical_key) => {
-                self.windows.iter().for_each(|windows| self.press(&logical_key, windows, number, &window));
+                self.windows
+                    .iter()
+                    .for_each(|windows| self.press(&logical_key, windows, number, &window));
             }
             _ => {}
         }

@@ -67,19 +67,39 @@ pub struct Command {
     action: Action,
 }
 
-const fn command(name: &'static str, argument: &'static str, action: Action, help: &'static str) -> Command {
-    Command { name, argument, help, action }
+const fn command(
+    name: &'static str,
+    argument: &'static str,
+    action: Action,
+    help: &'static str,
+) -> Command {
+    Command {
+        name,
+        argument,
+        help,
+        action,
+    }
 }
 
 pub const COMMANDS: &[Command] = &[
-    command(":help", "[TOPIC]", Action::Help, "Explains a call, a setting, `signals` or `keys`."),
+    command(
+        ":help",
+        "[TOPIC]",
+        Action::Help,
+        "Explains a call, a setting, `signals` or `keys`.",
+    ),
     command(
         ":tutorial",
         "[STEP]",
         Action::Tutorial,
         "Shows the next step of a ten-minute lesson, or that one.",
     ),
-    command(":undo", "", Action::Undo, "Takes back the last input or stroke."),
+    command(
+        ":undo",
+        "",
+        Action::Undo,
+        "Takes back the last input or stroke.",
+    ),
     command(":redo", "", Action::Redo, "Brings it back."),
     command(
         ":save",
@@ -105,32 +125,72 @@ pub const COMMANDS: &[Command] = &[
         Action::Recover,
         "Brings back the sketches that an earlier run did not keep.",
     ),
-    command(":sketches", "", Action::Sketches, "Lists what has been drawn."),
-    command(":name", "NAME", Action::Name, "Renames the sketch that was last drawn in or picked."),
-    command(":erase", "[NAME]", Action::Erase, "Erases that sketch, or the one that is named."),
-    command(":preset", "[FILE]", Action::Preset, "Writes that prototype as a script that any model can use."),
-    command(":pause", "", Action::Pause, "Stops the clock, or starts it again."),
+    command(
+        ":sketches",
+        "",
+        Action::Sketches,
+        "Lists what has been drawn.",
+    ),
+    command(
+        ":name",
+        "NAME",
+        Action::Name,
+        "Renames the sketch that was last drawn in or picked.",
+    ),
+    command(
+        ":erase",
+        "[NAME]",
+        Action::Erase,
+        "Erases that sketch, or the one that is named.",
+    ),
+    command(
+        ":preset",
+        "[FILE]",
+        Action::Preset,
+        "Writes that prototype as a script that any model can use.",
+    ),
+    command(
+        ":pause",
+        "",
+        Action::Pause,
+        "Stops the clock, or starts it again.",
+    ),
     command(
         ":step",
         "[FRAMES]",
         Action::Probe(Probing::Step),
         "Pauses one frame on, or so many. Below 0 it goes back.",
     ),
-    command(":rewind", "[SECONDS]", Action::Probe(Probing::Rewind), "Pauses one second earlier, or so many."),
+    command(
+        ":rewind",
+        "[SECONDS]",
+        Action::Probe(Probing::Rewind),
+        "Pauses one second earlier, or so many.",
+    ),
     command(
         ":replay",
         "[SECONDS]",
         Action::Probe(Probing::Replay),
         "Plays the last two seconds with the present settings, and compares.",
     ),
-    command(":speed", "[FACTOR]", Action::Probe(Probing::Speed), "Slows the clock or hastens it."),
+    command(
+        ":speed",
+        "[FACTOR]",
+        Action::Probe(Probing::Speed),
+        "Slows the clock or hastens it.",
+    ),
     command(
         ":pop",
         "",
         Action::Probe(Probing::Pop),
         "Goes to the last pop, picks its path, and says what happened.",
     ),
-    command(":pick", "[ID]", Action::Probe(Probing::Pick), "Inspects that brush path, or the next."),
+    command(
+        ":pick",
+        "[ID]",
+        Action::Probe(Probing::Pick),
+        "Inspects that brush path, or the next.",
+    ),
     command(
         ":inspect",
         "[PANEL]",
@@ -143,12 +203,42 @@ pub const COMMANDS: &[Command] = &[
         Action::Split,
         "Shows the present look beside later ones, or one with CODE on top. Again ends it.",
     ),
-    command(":view", "", Action::View, "Drops the mouse's offset to the camera."),
-    command(":recentre", "", Action::Recentre, "Takes where the tracked head is now for the viewer's place."),
-    command(":monitors", "", Action::Monitors, "Lists the monitors that `screen().monitor` can fill."),
-    command(":screenshot", "[FILE]", Action::Screenshot, "Saves the picture as a PNG or a JPEG."),
-    command(":record", "[FILE]", Action::Record, "Starts to record an MP4 or a GIF, or ends that."),
-    command(":tap", "", Action::Gesture(Gesturing::Tap), "Marks a beat. Three or more set the tempo."),
+    command(
+        ":view",
+        "",
+        Action::View,
+        "Drops the mouse's offset to the camera.",
+    ),
+    command(
+        ":recentre",
+        "",
+        Action::Recentre,
+        "Takes where the tracked head is now for the viewer's place.",
+    ),
+    command(
+        ":monitors",
+        "",
+        Action::Monitors,
+        "Lists the monitors that `screen().monitor` can fill.",
+    ),
+    command(
+        ":screenshot",
+        "[FILE]",
+        Action::Screenshot,
+        "Saves the picture as a PNG or a JPEG.",
+    ),
+    command(
+        ":record",
+        "[FILE]",
+        Action::Record,
+        "Starts to record an MP4 or a GIF, or ends that.",
+    ),
+    command(
+        ":tap",
+        "",
+        Action::Gesture(Gesturing::Tap),
+        "Marks a beat. Three or more set the tempo.",
+    ),
     command(
         ":nudge",
         "[BEATS]",
@@ -162,14 +252,24 @@ pub const COMMANDS: &[Command] = &[
         "Names the next MIDI control that moves, or runs CODE with it for the word `knob`.",
     ),
     command(":cue", "NAME", Action::Play, "Plays a cue."),
-    command(":blackout", "", Action::Gesture(Gesturing::Blackout), "Turns the picture black, or back on."),
+    command(
+        ":blackout",
+        "",
+        Action::Gesture(Gesturing::Blackout),
+        "Turns the picture black, or back on.",
+    ),
     command(
         ":freeze",
         "",
         Action::Gesture(Gesturing::Freeze),
         "Holds the picture while the beat goes on, or lets it go.",
     ),
-    command(":back", "", Action::Back, "Returns to the last look that played well."),
+    command(
+        ":back",
+        "",
+        Action::Back,
+        "Returns to the last look that played well.",
+    ),
     command(
         ":preview",
         "",
@@ -177,22 +277,38 @@ pub const COMMANDS: &[Command] = &[
         "Keeps changes from the audience, and shows them in a window of their own.",
     ),
     command(":go", "", Action::Go, "Puts the preview on stage."),
-    command(":take", "[FILE]", Action::Take, "Starts to record all that is played, or ends that."),
+    command(
+        ":take",
+        "[FILE]",
+        Action::Take,
+        "Starts to record all that is played, or ends that.",
+    ),
     command(
         ":drill",
         "",
         Action::Gesture(Gesturing::Drill),
         "Destroys the graphics device, to rehearse the recovery.",
     ),
-    command(":status", "", Action::Status, "Prints the status line, and the errors that stand."),
-    command(":quit", "", Action::Quit, "Leaves. `inkloop restore` brings back what was not saved."),
+    command(
+        ":status",
+        "",
+        Action::Status,
+        "Prints the status line, and the errors that stand.",
+    ),
+    command(
+        ":quit",
+        "",
+        Action::Quit,
+        "Leaves. `inkloop restore` brings back what was not saved.",
+    ),
 ];
 
 /// The action and its argument, or `None` if the input is code.
 pub fn parse(input: &str) -> Option<Result<(Action, &str)>> {
     let input = Some(input.trim()).filter(|input| input.starts_with(':'))?;
-    let (name, argument) =
-        input.split_once(char::is_whitespace).map_or((input, ""), |(name, rest)| (name, rest.trim()));
+    let (name, argument) = input
+        .split_once(char::is_whitespace)
+        .map_or((input, ""), |(name, rest)| (name, rest.trim()));
     let name = match name {
         ":q" => ":quit",
         ":recenter" => ":recentre",
@@ -204,7 +320,8 @@ pub fn parse(input: &str) -> Option<Result<(Action, &str)>> {
         }
         Some(command) => Ok((command.action, argument)),
         None => {
-            let error = Diagnostic::error(format!("there is no command {name}")).hint(":help lists them");
+            let error =
+                Diagnostic::error(format!("there is no command {name}")).hint(":help lists them");
             Err(error.suggest(name, COMMANDS.iter().map(|command| command.name)))
         }
     })
@@ -216,14 +333,18 @@ pub fn is_quit(input: &str) -> bool {
 
 /// A name as people type one: perhaps in quotes.
 pub fn name(argument: &str) -> Option<String> {
-    Some(argument.trim_matches(['"', '\''])).filter(|name| !name.is_empty()).map(Into::into)
+    Some(argument.trim_matches(['"', '\'']))
+        .filter(|name| !name.is_empty())
+        .map(Into::into)
 }
 
 /// A file name as people type one: perhaps in quotes, from `~`, or without its extension.
 pub fn file(argument: &str, extension: &str) -> Option<PathBuf> {
     let name = name(argument)?;
-    let mut path =
-        name.strip_prefix("~/").zip(dirs::home_dir()).map_or((&name).into(), |(rest, home)| home.join(rest));
+    let mut path = name
+        .strip_prefix("~/")
+        .zip(dirs::home_dir())
+        .map_or((&name).into(), |(rest, home)| home.join(rest));
     if crate::assets::import::extension(&path) != extension {
         path.add_extension(extension);
     }
@@ -248,7 +369,9 @@ pub fn picture(argument: &str) -> Result<Option<PathBuf>> {
 
 /// A file whose extension chooses among `formats`. With none it gets the first, and another format's is refused.
 fn file_in_format(argument: &str, formats: &[&str]) -> Result<Option<PathBuf>> {
-    let Some(name) = name(argument) else { return Ok(None) };
+    let Some(name) = name(argument) else {
+        return Ok(None);
+    };
     let extension = crate::assets::import::extension(name.as_ref());
     if formats.contains(&extension.as_str()) {
         return Ok(file(argument, &extension));
@@ -256,8 +379,8 @@ fn file_in_format(argument: &str, formats: &[&str]) -> Result<Option<PathBuf>> {
     // `gig.2` and `look.v2` are names, and `a.mkv` is a format.
     let letters = extension.chars().filter(char::is_ascii_alphabetic).count();
     if extension.len() <= 4 && letters >= 2 {
-        let error =
-            Diagnostic::error(format!("a .{extension} file cannot be written")).in_file(name.as_ref());
+        let error = Diagnostic::error(format!("a .{extension} file cannot be written"))
+            .in_file(name.as_ref());
         return Err(error.hint(format!("end the name in .{}", formats.join(" or ."))));
     }
     Ok(file(argument, formats[0]))

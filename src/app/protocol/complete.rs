@@ -26,11 +26,24 @@ pub struct Completions {
 }
 
 fn candidate(name: &str, ending: &'static str, help: &str) -> Candidate {
-    Candidate { name: name.into(), ending, value: String::new(), help: help.into() }
+    Candidate {
+        name: name.into(),
+        ending,
+        value: String::new(),
+        help: help.into(),
+    }
 }
 
 fn from_call(call: &Call) -> Candidate {
-    candidate(call.name, if call.usage.ends_with("()") { "()" } else { "(" }, call.help)
+    candidate(
+        call.name,
+        if call.usage.ends_with("()") {
+            "()"
+        } else {
+            "("
+        },
+        call.help,
+    )
 }
 
 fn from_key(key: &Key, look: &Look) -> Candidate {
@@ -48,42 +61,79 @@ fn settings_of(node: &Node, look: &Look) -> Vec<Candidate> {
 pub fn complete(before: &str, look: &Look, names: &[String]) -> Completions {
     let mut tokens: Vec<Token> = lexer::code_tokens(before).collect();
     let last = tokens.pop_if(|last| {
-        last.start + last.text.len() == before.len() && (last.kind == TokenKind::Word || last.is_open)
+        last.start + last.text.len() == before.len()
+            && (last.kind == TokenKind::Word || last.is_open)
     });
-    let in_comment = lexer::tokens(before).last().is_some_and(|last| last.kind == TokenKind::Comment);
+    let in_comment = lexer::tokens(before)
+        .last()
+        .is_some_and(|last| last.kind == TokenKind::Comment);
     let (typed, mut candidates) = match last.map_or("", |last| last.text) {
         _ if in_comment => ("", Vec::new()),
-        word if before.starts_with(":help ") => {
-            (word, help::topics().iter().map(|topic| candidate(topic, "", "")).collect())
-        }
-        _ if before.starts_with(':') => {
-            (before, COMMANDS.iter().map(|command| candidate(command.name, "", command.help)).collect())
-        }
-        text if text.starts_with('"') => {
-            (&text[1..], words_for(&tokens, look).iter().map(|word| candidate(word, "\"", "")).collect())
-        }
+        word if before.starts_with(":help ") => (
+            word,
+            help::topics()
+                .iter()
+                .map(|topic| candidate(topic, "", ""))
+                .collect(),
+        ),
+        _ if before.starts_with(':') => (
+            before,
+            COMMANDS
+                .iter()
+                .map(|command| candidate(command.name, "", command.help))
+                .collect(),
+        ),
+        text if text.starts_with('"') => (
+            &text[1..],
+            words_for(&tokens, look)
+                .iter()
+                .map(|word| candidate(word, "\"", ""))
+                .collect(),
+        ),
         word if tokens.last().is_some_and(|last| last.text == ".") => {
             (word, methods(&tokens[..tokens.len() - 1], look))
         }
         "" if !tokens.is_empty() => ("", Vec::new()),
         word => (word, globals(look, names)),
     };
-    candidates.retain(|candidate| candidate.name.starts_with(typed) && !candidate.name.contains(['"', '\\']));
-    let hint = enclosing_call(&tokens).and_then(|at| key_at(&tokens, at)).map(|key| {
-        let plain = from_key(&key, look);
-        Candidate { help: format!("{} Takes {}.", plain.help, key.param().takes()), ..plain }
+    candidates.retain(|candidate| {
+        candidate.name.starts_with(typed) && !candidate.name.contains(['"', '\\'])
     });
-    Completions { typed: typed.len(), candidates, hint }
+    let hint = enclosing_call(&tokens)
+        .and_then(|at| key_at(&tokens, at))
+        .map(|key| {
+            let plain = from_key(&key, look);
+            Candidate {
+                help: format!("{} Takes {}.", plain.help, key.param().takes()),
+                ..plain
+            }
+        });
+    Completions {
+        typed: typed.len(),
+        candidates,
+        hint,
+    }
 }
 
 fn globals(look: &Look, names: &[String]) -> Vec<Candidate> {
-    let groups = Group::ALL
-        .map(|group| candidate(group.call(), if group.has_names() { "(" } else { "()" }, group.help()));
+    let groups = Group::ALL.map(|group| {
+        candidate(
+            group.call(),
+            if group.has_names() { "(" } else { "()" },
+            group.help(),
+        )
+    });
     let calls = CALLS.iter().filter(|call| !call.is_method).map(from_call);
-    let signals = help::signals()
-        .into_iter()
-        .map(|entry| candidate(help::name_of(&entry), if entry.0.contains('(') { "(" } else { "" }, entry.1));
-    let own = names.iter().map(|name| candidate(name, "", "Your own variable or function."));
+    let signals = help::signals().into_iter().map(|entry| {
+        candidate(
+            help::name_of(&entry),
+            if entry.0.contains('(') { "(" } else { "" },
+            entry.1,
+        )
+    });
+    let own = names
+        .iter()
+        .map(|name| candidate(name, "", "Your own variable or function."));
     groups
         .into_iter()
         .chain(calls)
@@ -94,18 +144,31 @@ fn globals(look: &Look, names: &[String]) -> Vec<Candidate> {
 }
 
 fn methods(chain: &[Token], look: &Look) -> Vec<Candidate> {
-    let Some(node) = selection(chain) else { return Vec::new() };
-    let applies = |call: &&Call| call.is_method && (call.name != "remove" || node.group == Group::Object);
-    settings_of(&node, look).into_iter().chain(CALLS.iter().filter(applies).map(from_call)).collect()
+    let Some(node) = selection(chain) else {
+        return Vec::new();
+    };
+    let applies =
+        |call: &&Call| call.is_method && (call.name != "remove" || node.group == Group::Object);
+    settings_of(&node, look)
+        .into_iter()
+        .chain(CALLS.iter().filter(applies).map(from_call))
+        .collect()
 }
 
 /// The strings that the call around the cursor takes.
 fn words_for(tokens: &[Token], look: &Look) -> Vec<String> {
-    let Some(at) = enclosing_call(tokens) else { return Vec::new() };
+    let Some(at) = enclosing_call(tokens) else {
+        return Vec::new();
+    };
     let selects = Group::called(tokens[at].text).map(Kind::Name);
     let presets = (tokens[at].text == "preset").then_some(Kind::Choice(presets::NAMES));
     let adds = (tokens[at].text == "add").then_some(Kind::Choice(shapes::NAMES));
-    match key_at(tokens, at).map(|key| key.param().kind).or(selects).or(adds).or(presets) {
+    match key_at(tokens, at)
+        .map(|key| key.param().kind)
+        .or(selects)
+        .or(adds)
+        .or(presets)
+    {
         Some(Kind::Name(group) | Kind::Names(group, _)) => {
             look.names(group).iter().map(ToString::to_string).collect()
         }
@@ -114,8 +177,10 @@ fn words_for(tokens: &[Token], look: &Look) -> Vec<String> {
             words.iter().map(|&word| word.into()).collect()
         }
         Some(Kind::Color(_) | Kind::ColorOrOff | Kind::Ramp) => {
-            let mut names: Vec<String> =
-                csscolorparser::NAMED_COLORS.keys().map(ToString::to_string).collect();
+            let mut names: Vec<String> = csscolorparser::NAMED_COLORS
+                .keys()
+                .map(ToString::to_string)
+                .collect();
             names.sort();
             names
         }
@@ -130,7 +195,9 @@ fn enclosing_call(tokens: &[Token]) -> Option<usize> {
         depth += token.nesting();
         depth > 0
     })?;
-    bracket.checked_sub(1).filter(|&at| tokens[bracket].text == "(" && tokens[at].kind == TokenKind::Word)
+    bracket
+        .checked_sub(1)
+        .filter(|&at| tokens[bracket].text == "(" && tokens[at].kind == TokenKind::Word)
 }
 
 /// The parameter that the call named at `at` sets.
@@ -139,7 +206,10 @@ fn key_at(tokens: &[Token], at: usize) -> Option<Key> {
         [chain @ .., dot] if dot.text == "." => selection(chain)?,
         _ => Node::defaults(Group::Page),
     };
-    Some(Key { index: node.group.index_of(tokens[at].text)?, node })
+    Some(Key {
+        index: node.group.index_of(tokens[at].text)?,
+        node,
+    })
 }
 
 /// The node that a chain of calls, ending with these tokens, started from.

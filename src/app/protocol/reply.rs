@@ -21,7 +21,10 @@ pub struct Reply {
 
 impl Reply {
     pub fn line(text: impl Into<String>) -> Self {
-        Self { lines: vec![text.into()], ..Self::default() }
+        Self {
+            lines: vec![text.into()],
+            ..Self::default()
+        }
     }
 
     pub fn failure(error: &anyhow::Error) -> Self {
@@ -29,16 +32,27 @@ impl Reply {
     }
 
     pub fn error(error: &Diagnostic) -> Self {
-        Self { errors: vec![error.to_string()], ..Self::default() }
+        Self {
+            errors: vec![error.to_string()],
+            ..Self::default()
+        }
     }
 }
 
 impl From<Result<Report, Errors>> for Reply {
     fn from(result: Result<Report, Errors>) -> Self {
-        let texts = |diagnostics: &[Diagnostic]| diagnostics.iter().map(Diagnostic::to_string).collect();
+        let texts =
+            |diagnostics: &[Diagnostic]| diagnostics.iter().map(Diagnostic::to_string).collect();
         match result {
-            Ok(report) => Self { warnings: texts(&report.warnings), lines: report.lines, ..Self::default() },
-            Err(errors) => Self { errors: texts(&errors), ..Self::default() },
+            Ok(report) => Self {
+                warnings: texts(&report.warnings),
+                lines: report.lines,
+                ..Self::default()
+            },
+            Err(errors) => Self {
+                errors: texts(&errors),
+                ..Self::default()
+            },
         }
     }
 }

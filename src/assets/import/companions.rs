@@ -34,19 +34,30 @@ impl CompanionFinder {
             return as_written;
         }
         let folder = model.parent().unwrap_or(model);
-        let parts: Vec<&str> = name.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+        let parts: Vec<&str> = name
+            .split('/')
+            .filter(|part| !matches!(*part, "" | "."))
+            .collect();
         // The longest ending of the path comes first, since it tells apart files of one name.
-        let endings =
-            (parts.len().saturating_sub(MOST_PARTS)..parts.len()).map(|start| parts[start..].to_vec());
-        let in_usual_folders = USUAL_FOLDERS.map(|usual| usual.iter().chain(parts.last()).copied().collect());
-        endings.chain(in_usual_folders).find_map(|parts| self.follow(folder, &parts)).unwrap_or(as_written)
+        let endings = (parts.len().saturating_sub(MOST_PARTS)..parts.len())
+            .map(|start| parts[start..].to_vec());
+        let in_usual_folders =
+            USUAL_FOLDERS.map(|usual| usual.iter().chain(parts.last()).copied().collect());
+        endings
+            .chain(in_usual_folders)
+            .find_map(|parts| self.follow(folder, &parts))
+            .unwrap_or(as_written)
     }
 
     /// The file that `parts` lead to from `folder`, in any letter case.
     fn follow(&mut self, folder: &Path, parts: &[&str]) -> Option<PathBuf> {
         let mut path = folder.to_owned();
         for &part in parts {
-            let entry = if part == ".." { part.into() } else { self.entry(&path, part)? };
+            let entry = if part == ".." {
+                part.into()
+            } else {
+                self.entry(&path, part)?
+            };
             path.push(entry);
         }
         path.is_file().then_some(path)
@@ -54,19 +65,32 @@ impl CompanionFinder {
 
     /// The entry of `folder` that has this `name` exactly, or else the only one that differs just in case.
     fn entry(&mut self, folder: &Path, name: &str) -> Option<OsString> {
-        let listing = self.listings.entry(folder.into()).or_insert_with(|| list(folder));
+        let listing = self
+            .listings
+            .entry(folder.into())
+            .or_insert_with(|| list(folder));
         match &listing.get(&name.to_lowercase())?[..] {
             [only] => Some(only.clone()),
-            several => several.iter().find(|entry| raw_text::from_path(entry.as_ref()) == name).cloned(),
+            several => several
+                .iter()
+                .find(|entry| raw_text::from_path(entry.as_ref()) == name)
+                .cloned(),
         }
     }
 }
 
 fn list(folder: &Path) -> HashMap<String, Vec<OsString>> {
     let mut listing: HashMap<String, Vec<OsString>> = HashMap::new();
-    for entry in std::fs::read_dir(folder.join(".")).into_iter().flatten().flatten() {
+    for entry in std::fs::read_dir(folder.join("."))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
         let name = entry.file_name();
-        listing.entry(raw_text::from_path(name.as_ref()).to_lowercase()).or_default().push(name);
+        listing
+            .entry(raw_text::from_path(name.as_ref()).to_lowercase())
+            .or_default()
+            .push(name);
     }
     listing
 }

@@ -40,13 +40,25 @@ pub fn parts(
         part.geometry.wires.push(ends);
     }
     for (patch, area) in areas.iter().enumerate() {
-        parts.entry(sets.root(patch)).and_modify(|part| part.area += area);
+        parts
+            .entry(sets.root(patch))
+            .and_modify(|part| part.area += area);
     }
     let mut unique = UniqueNames::default();
     let finished = |(first, Gathering { geometry, area, .. }): (usize, Gathering)| {
-        let name =
-            unique.take_tidy(if names[first].is_empty() { "default".into() } else { names[first].clone() });
-        (name, MeshAsset { geometry, polygon_area: Some(area), ..MeshAsset::default() })
+        let name = unique.take_tidy(if names[first].is_empty() {
+            "default".into()
+        } else {
+            names[first].clone()
+        });
+        (
+            name,
+            MeshAsset {
+                geometry,
+                polygon_area: Some(area),
+                ..MeshAsset::default()
+            },
+        )
     };
     parts.into_iter().map(finished).collect()
 }
@@ -61,7 +73,9 @@ struct Gathering {
 impl Gathering {
     fn vertex(&mut self, in_whole: u32, whole: &Geometry) -> u32 {
         *self.numbers.entry(in_whole).or_insert_with(|| {
-            self.geometry.positions.push(whole.positions[in_whole as usize]);
+            self.geometry
+                .positions
+                .push(whole.positions[in_whole as usize]);
             self.geometry.positions.len() as u32 - 1
         })
     }
@@ -71,19 +85,35 @@ impl Gathering {
 fn join_at_seams(whole: &Geometry, sets: &mut DisjointSets) {
     let mut places: HashMap<[u64; 3], u32> = HashMap::new();
     // Adding zero turns −0 into 0.
-    let bits = whole.positions.iter().map(|&position| (position + 0.0).to_array().map(f64::to_bits));
-    let place_of: Vec<u32> =
-        bits.zip(0..).map(|(bits, vertex)| *places.entry(bits).or_insert(vertex)).collect();
+    let bits = whole
+        .positions
+        .iter()
+        .map(|&position| (position + 0.0).to_array().map(f64::to_bits));
+    let place_of: Vec<u32> = bits
+        .zip(0..)
+        .map(|(bits, vertex)| *places.entry(bits).or_insert(vertex))
+        .collect();
     let mut edges: Vec<(u32, [u32; 2])> = Vec::with_capacity(3 * whole.corners.len());
     for (corners, paint) in whole.corners.iter().zip(&whole.paint) {
-        let (set, [a, b, c]) =
-            (sets.root(paint.patch as usize) as u32, corners.map(|vertex| place_of[vertex as usize]));
-        edges.extend([(a, b), (b, c), (c, a)].map(|(from, to)| (set, [from.min(to), from.max(to)])));
+        let (set, [a, b, c]) = (
+            sets.root(paint.patch as usize) as u32,
+            corners.map(|vertex| place_of[vertex as usize]),
+        );
+        edges
+            .extend([(a, b), (b, c), (c, a)].map(|(from, to)| (set, [from.min(to), from.max(to)])));
     }
     edges.sort_unstable();
     let mut opened_by: HashMap<u32, u32> = HashMap::new();
-    for &(set, ends) in edges.chunk_by(|a, b| a == b).filter(|sides| sides.len() == 1).flatten() {
-        ends.iter()
-            .for_each(|&place| sets.merge(set as usize, *opened_by.entry(place).or_insert(set) as usize));
+    for &(set, ends) in edges
+        .chunk_by(|a, b| a == b)
+        .filter(|sides| sides.len() == 1)
+        .flatten()
+    {
+        ends.iter().for_each(|&place| {
+            sets.merge(
+                set as usize,
+                *opened_by.entry(place).or_insert(set) as usize,
+            )
+        });
     }
 }

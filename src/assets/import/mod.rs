@@ -35,18 +35,26 @@ const MAX_COORDINATE: f64 = 1e15;
 
 /// The extension in lower case.
 pub fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    path.extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
 }
 
 /// Whether the path stands for numbered files.
 pub fn is_sequence(path: &Path) -> bool {
-    path.file_stem().is_some_and(|stem| stem.to_string_lossy().contains('#')) && !path.exists()
+    path.file_stem()
+        .is_some_and(|stem| stem.to_string_lossy().contains('#'))
+        && !path.exists()
 }
 
 /// The file's stem, without the number of a sequence.
 pub fn name_of(path: &Path) -> String {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    match stem.strip_suffix('#').map(|rest| rest.trim_end_matches(['#', '_', '-', '.', ' '])) {
+    match stem
+        .strip_suffix('#')
+        .map(|rest| rest.trim_end_matches(['#', '_', '-', '.', ' ']))
+    {
         Some("") => "sequence".into(),
         Some(name) => name.into(),
         None => stem.into_owned(),
@@ -61,9 +69,11 @@ pub fn read(path: &Path, reading: &mut Reading) -> Result<Asset> {
     };
     let asset = asset.map_err(|error| error.or_in_file(path))?;
     if asset.instances.is_empty() {
-        return Err(Diagnostic::error("the model has no faces and no lines, so there is nothing to draw")
-            .in_file(path)
-            .hint("points and free-form surfaces must be made into a mesh first"));
+        return Err(Diagnostic::error(
+            "the model has no faces and no lines, so there is nothing to draw",
+        )
+        .in_file(path)
+        .hint("points and free-form surfaces must be made into a mesh first"));
     }
     Ok(asset)
 }
@@ -73,8 +83,11 @@ fn read_polygons(path: &Path, reading: &mut Reading) -> Result<Polygons> {
         "obj" => obj::read(path, reading),
         "ply" => ply::read(path, reading),
         "stl" => stl::read(path, reading),
-        _ => Err(Diagnostic::error("its extension is not that of a model")
-            .hint("models are .obj, .ply, .stl, .gltf and .glb, and sequences are of the first three")),
+        _ => Err(
+            Diagnostic::error("its extension is not that of a model").hint(
+                "models are .obj, .ply, .stl, .gltf and .glb, and sequences are of the first three",
+            ),
+        ),
     };
     polygons.map_err(|error| error.or_in_file(path))
 }

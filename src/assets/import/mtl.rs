@@ -38,8 +38,14 @@ impl Materials {
         let (mut materials, mut seen) = (Self(HashMap::new()), Vec::new());
         for span in statements {
             let names = &span.source.text[span.bytes.clone()];
-            let is_list = names.split_whitespace().all(|name| super::extension(Path::new(name)) == "mtl");
-            let names: Vec<&str> = if is_list { names.split_whitespace().collect() } else { vec![names] };
+            let is_list = names
+                .split_whitespace()
+                .all(|name| super::extension(Path::new(name)) == "mtl");
+            let names: Vec<&str> = if is_list {
+                names.split_whitespace().collect()
+            } else {
+                vec![names]
+            };
             for name in names {
                 let path = reading.companions.find(model, name);
                 if !seen.contains(&path) && seen.len() < MOST_LIBRARIES {
@@ -69,8 +75,10 @@ impl Materials {
                 ("kd", Some(material)) => material.color = color(rest, library, reading),
                 ("map_kd", Some(material)) => {
                     let (options, name) = split_options(rest);
-                    material.texture =
-                        Some((reading.companions.find(path, name), Span::of_slice(library, rest)));
+                    material.texture = Some((
+                        reading.companions.find(path, name),
+                        Span::of_slice(library, rest),
+                    ));
                     material.options = options;
                 }
                 _ => {}
@@ -85,17 +93,38 @@ impl Materials {
 
     /// How a material scales and shifts the texture coordinates of its faces.
     pub fn uv_transform(&self, name: &str) -> Affine2 {
-        self.0.get(name).map_or(Affine2::IDENTITY, |material| material.options.uv_transform)
+        self.0
+            .get(name)
+            .map_or(Affine2::IDENTITY, |material| material.options.uv_transform)
     }
 
     /// A texture takes the place of the colour, which exporters then leave grey or black.
     pub fn patch(&self, name: &str, reading: &mut Reading) -> Patch {
-        let Some(Material { color, texture, options }) = self.0.get(name) else { return Patch::default() };
-        let wrap = if options.is_clamped { Wrap::Clamp } else { Wrap::Repeat };
-        let texture =
-            texture.as_ref().and_then(|(path, span)| reading.texture(path, |warning| warning.at(span)));
-        let texture = texture.map(|texture| Texture { wraps: [wrap; 2], ..texture });
-        Patch { color: color.filter(|_| texture.is_none()), texture, names: Vec::new() }
+        let Some(Material {
+            color,
+            texture,
+            options,
+        }) = self.0.get(name)
+        else {
+            return Patch::default();
+        };
+        let wrap = if options.is_clamped {
+            Wrap::Clamp
+        } else {
+            Wrap::Repeat
+        };
+        let texture = texture
+            .as_ref()
+            .and_then(|(path, span)| reading.texture(path, |warning| warning.at(span)));
+        let texture = texture.map(|texture| Texture {
+            wraps: [wrap; 2],
+            ..texture
+        });
+        Patch {
+            color: color.filter(|_| texture.is_none()),
+            texture,
+            names: Vec::new(),
+        }
     }
 }
 
@@ -109,14 +138,18 @@ fn color(text: &str, library: &Arc<Source>, reading: &mut Reading) -> Option<Col
         Some(&[grey]) => [grey; 3],
         Some(&[red, green, blue]) => [red, green, blue],
         _ => {
-            reading.warn("kd", || slip("this colour is left out: it is not one or three numbers"));
+            reading.warn("kd", || {
+                slip("this colour is left out: it is not one or three numbers")
+            });
             return None;
         }
     };
     reading.warn_of_commas(library, &words);
     // Exporters' rounding may go just past 1.
     if parts.iter().any(|part| !(0.0..1.01).contains(part)) {
-        reading.warn("kd range", || slip("a colour's numbers must be 0 to 1, so these are clamped"));
+        reading.warn("kd range", || {
+            slip("a colour's numbers must be 0 to 1, so these are clamped")
+        });
     }
     let [red, green, blue] = parts.map(|part| part.clamp(0.0, 1.0));
     Some(Color([red, green, blue, 1.0]))
@@ -139,8 +172,9 @@ fn split_options(mut rest: &str) -> (TextureOptions, &str) {
             numbers.push(number);
             rest = after;
         }
-        let pair =
-            |missing: f32| Vec2::from([0, 1].map(|axis| numbers.get(axis).copied().unwrap_or(missing)));
+        let pair = |missing: f32| {
+            Vec2::from([0, 1].map(|axis| numbers.get(axis).copied().unwrap_or(missing)))
+        };
         match option {
             "-s" => scale = pair(1.0),
             "-o" => offset = pair(0.0),
@@ -149,5 +183,11 @@ fn split_options(mut rest: &str) -> (TextureOptions, &str) {
         }
     }
     let uv_transform = Affine2::from_scale_angle_translation(scale, 0.0, offset);
-    (TextureOptions { uv_transform, is_clamped }, rest)
+    (
+        TextureOptions {
+            uv_transform,
+            is_clamped,
+        },
+        rest,
+    )
 }

@@ -17,11 +17,22 @@ use crate::engine::mesh::FacePaint;
 use crate::engine::scene::asset::Patch;
 
 /// Statements of the format that say nothing about a drawing.
-const UNNEEDED: &[&str] =
-    &["s", "p", "mg", "lod", "bevel", "c_interp", "d_interp", "usemap", "maplib", "shadow_obj", "trace_obj"];
+const UNNEEDED: &[&str] = &[
+    "s",
+    "p",
+    "mg",
+    "lod",
+    "bevel",
+    "c_interp",
+    "d_interp",
+    "usemap",
+    "maplib",
+    "shadow_obj",
+    "trace_obj",
+];
 const FREE_FORM: &[&str] = &[
-    "vp", "cstype", "deg", "bmat", "step", "curv", "curv2", "surf", "parm", "trim", "hole", "scrv", "sp",
-    "end", "con", "ctech", "stech",
+    "vp", "cstype", "deg", "bmat", "step", "curv", "curv2", "surf", "parm", "trim", "hole", "scrv",
+    "sp", "end", "con", "ctech", "stech",
 ];
 /// Stands for a corner that has no texture coordinates.
 const NO_UV: u32 = u32::MAX;
@@ -51,7 +62,9 @@ impl<'a> List<'a> {
     }
 
     fn overreaching_word(&self) -> Option<&'a str> {
-        self.highest.filter(|(index, _)| *index >= self.count).map(|(_, word)| word)
+        self.highest
+            .filter(|(index, _)| *index >= self.count)
+            .map(|(_, word)| word)
     }
 }
 
@@ -89,22 +102,30 @@ pub fn read(path: &Path, reading: &mut Reading) -> Result<Polygons> {
 
 impl<'a> Reader<'a> {
     fn warn(&mut self, word: &str, message: &str) {
-        self.reading.warn(message, || Diagnostic::error(message).at(&Span::of_slice(self.source, word)));
+        self.reading.warn(message, || {
+            Diagnostic::error(message).at(&Span::of_slice(self.source, word))
+        });
     }
 
     fn read_lines(&mut self) -> Result<()> {
         let whole: &'a str = &self.source.text;
         let is_junk = |c: char| {
-            c.is_control() || c == char::REPLACEMENT_CHARACTER || raw_text::escaped_byte(c).is_some()
+            c.is_control()
+                || c == char::REPLACEMENT_CHARACTER
+                || raw_text::escaped_byte(c).is_some()
         };
         let text = whole.trim_end_matches(is_junk);
         if !whole[text.len()..].trim().is_empty() {
-            self.warn(&whole[text.len()..], "the bytes after the last line are ignored");
+            self.warn(
+                &whole[text.len()..],
+                "the bytes after the last line are ignored",
+            );
         }
         let mut words = Vec::new();
         for (number, line) in text.lines().enumerate() {
             if number % ITEMS_PER_REPORT == 0 {
-                self.reading.progress(Span::of_slice(self.source, line).bytes.start, text.len());
+                self.reading
+                    .progress(Span::of_slice(self.source, line).bytes.start, text.len());
             }
             // A name is the whole rest of its line: it may hold a #, or end in a backslash.
             match keyword_of(line) {
@@ -126,10 +147,14 @@ impl<'a> Reader<'a> {
     }
 
     fn statement(&mut self, words: &[&'a str]) -> Result<()> {
-        let Some((&keyword, rest)) = words.split_first() else { return Ok(()) };
+        let Some((&keyword, rest)) = words.split_first() else {
+            return Ok(());
+        };
         let done = match keyword {
             // In the last line it is a sign that the file was cut off.
-            "f" | "l" if rest.len() < if keyword == "f" { 3 } else { 2 } && !self.is_last(words) => {
+            "f" | "l"
+                if rest.len() < if keyword == "f" { 3 } else { 2 } && !self.is_last(words) =>
+            {
                 self.warn(keyword, "faces and lines with too few corners are ignored");
                 Ok(())
             }
@@ -145,18 +170,27 @@ impl<'a> Reader<'a> {
     }
 
     fn is_last(&self, words: &[&str]) -> bool {
-        Span::of_slice(self.source, words[words.len() - 1]).bytes.end == self.source.text.trim_end().len()
+        Span::of_slice(self.source, words[words.len() - 1])
+            .bytes
+            .end
+            == self.source.text.trim_end().len()
     }
 
     /// Those that cannot spoil the shape.
     fn side_statement(&mut self, keyword: &str, rest: &[&str]) {
         match keyword {
             "vt" => {
-                let part = |index: usize| rest.get(index).map_or(Some(0.0), |word| parse_paint_number(word));
+                let part = |index: usize| {
+                    rest.get(index)
+                        .map_or(Some(0.0), |word| parse_paint_number(word))
+                };
                 let uv = part(0).zip(part(1)).map(Vec2::from);
                 match uv {
                     Some(_) => self.reading.warn_of_commas(self.source, rest),
-                    None => self.warn(keyword, "texture coordinates that are not numbers count as 0"),
+                    None => self.warn(
+                        keyword,
+                        "texture coordinates that are not numbers count as 0",
+                    ),
                 }
                 self.uvs.push(uv.unwrap_or_default());
                 self.lists[1].count += 1;
@@ -166,7 +200,10 @@ impl<'a> Reader<'a> {
             _ if FREE_FORM.contains(&keyword) => {
                 self.warn(keyword, "free-form curves and surfaces are left out")
             }
-            _ => self.warn(keyword, "lines that OBJ does not know, such as this one, are ignored"),
+            _ => self.warn(
+                keyword,
+                "lines that OBJ does not know, such as this one, are ignored",
+            ),
         }
     }
 
@@ -190,22 +227,39 @@ impl<'a> Reader<'a> {
     /// Gives the vertex that is being read its colour.
     fn vertex_color(&mut self, words: &[&str; 3]) {
         let [Some(red), Some(green), Some(blue)] = words.map(parse_paint_number) else {
-            return self.warn(words[0], "vertex colours that are not three numbers are left out");
+            return self.warn(
+                words[0],
+                "vertex colours that are not three numbers are left out",
+            );
         };
         self.reading.warn_of_commas(self.source, words);
         let parts = [red, green, blue].map(f64::from);
         // Most programs write 0 to 1, and a few 0 to 255.
-        let color = color_bytes(parts, if parts.iter().any(|&part| part > 1.5) { 255.0 } else { 1.0 });
-        set_padded(&mut self.model.vertex_colors, self.lists[0].count, color, FacePaint::NO_COLOR);
+        let color = color_bytes(
+            parts,
+            if parts.iter().any(|&part| part > 1.5) {
+                255.0
+            } else {
+                1.0
+            },
+        );
+        set_padded(
+            &mut self.model.vertex_colors,
+            self.lists[0].count,
+            color,
+            FacePaint::NO_COLOR,
+        );
     }
 
     /// Returns the numbers of its position and its texture coordinates.
     fn corner(&mut self, word: &'a str) -> Result<(u32, Option<u32>)> {
         let mut numbers = word.split('/');
-        let vertex = self.lists[0].index(numbers.next().unwrap_or_default(), word).ok_or_else(|| {
-            Diagnostic::error("this is not the number of a vertex; they count from 1")
-                .at(&Span::of_slice(self.source, word))
-        })?;
+        let vertex = self.lists[0]
+            .index(numbers.next().unwrap_or_default(), word)
+            .ok_or_else(|| {
+                Diagnostic::error("this is not the number of a vertex; they count from 1")
+                    .at(&Span::of_slice(self.source, word))
+            })?;
         let mut others = [None; 2];
         for (list, number) in (1..3).zip(numbers).filter(|(_, number)| !number.is_empty()) {
             others[list - 1] = self.lists[list].index(number, word);
@@ -227,7 +281,8 @@ impl<'a> Reader<'a> {
     fn enter_patch(&mut self) {
         if self.patch_labels.replace(self.labels) != Some(self.labels) {
             let next = self.patches.len() as u32;
-            self.model.use_patch(*self.patches.entry(self.labels).or_insert(next));
+            self.model
+                .use_patch(*self.patches.entry(self.labels).or_insert(next));
         }
     }
 
@@ -235,8 +290,9 @@ impl<'a> Reader<'a> {
         self.enter_patch();
         for word in words {
             let (vertex, uv) = self.corner(word)?;
-            uv.into_iter()
-                .for_each(|uv| set_padded(&mut self.uv_of_corner, self.model.corners.len(), uv, NO_UV));
+            uv.into_iter().for_each(|uv| {
+                set_padded(&mut self.uv_of_corner, self.model.corners.len(), uv, NO_UV)
+            });
             self.model.corners.push(vertex);
         }
         self.model.end_face()
@@ -244,20 +300,31 @@ impl<'a> Reader<'a> {
 
     fn polyline(&mut self, words: &[&'a str]) -> Result<()> {
         self.enter_patch();
-        let vertices: Vec<u32> = words.iter().map(|word| Ok(self.corner(word)?.0)).collect::<Result<_>>()?;
+        let vertices: Vec<u32> = words
+            .iter()
+            .map(|word| Ok(self.corner(word)?.0))
+            .collect::<Result<_>>()?;
         if vertices.len() < 2 {
             return Err(Diagnostic::error("a line needs at least two vertices"));
         }
-        vertices.windows(2).try_for_each(|ends| self.model.add_wire([ends[0], ends[1]]))
+        vertices
+            .windows(2)
+            .try_for_each(|ends| self.model.add_wire([ends[0], ends[1]]))
     }
 
     fn finish(mut self, path: &Path) -> Result<Polygons> {
         if let Some(word) = self.lists[0].overreaching_word() {
-            let message = format!("there is no such vertex: the file has {}", self.lists[0].count);
+            let message = format!(
+                "there is no such vertex: the file has {}",
+                self.lists[0].count
+            );
             return Err(Diagnostic::error(message).at(&Span::of_slice(self.source, word)));
         }
         for list in 1..3 {
-            self.lists[list].overreaching_word().into_iter().for_each(|word| self.warn_of_index(list, word));
+            self.lists[list]
+                .overreaching_word()
+                .into_iter()
+                .for_each(|word| self.warn_of_index(list, word));
         }
         let uv = |&index: &u32| self.uvs.get(index as usize).copied().unwrap_or_default();
         self.model.corner_uvs = self.uv_of_corner.iter().map(uv).collect();
@@ -269,10 +336,15 @@ impl<'a> Reader<'a> {
     fn add_patches(&mut self, path: &Path) {
         let mut patches: Vec<(Labels, u32)> = self.patches.drain().collect();
         patches.sort_by_key(|(_, number)| *number);
-        let spans: Vec<Span> =
-            self.libraries.iter().map(|names| Span::of_slice(self.source, names)).collect();
+        let spans: Vec<Span> = self
+            .libraries
+            .iter()
+            .map(|names| Span::of_slice(self.source, names))
+            .collect();
         let materials = mtl::Materials::read(path, &spans, self.reading);
-        let has_objects = patches.iter().any(|(labels, _)| labels[0] != patches[0].0[0]);
+        let has_objects = patches
+            .iter()
+            .any(|(labels, _)| labels[0] != patches[0].0[0]);
         for (labels @ [object, group, material], _) in patches {
             let names = labels
                 .iter()
@@ -280,11 +352,24 @@ impl<'a> Reader<'a> {
                 .map(|label| self.reading.names.name(label))
                 .collect();
             if materials.lacks(material) {
-                self.warn(material, "no material library defines this name, so its faces have no colour");
+                self.warn(
+                    material,
+                    "no material library defines this name, so its faces have no colour",
+                );
             }
-            let patch = Patch { names, ..materials.patch(material, self.reading) };
-            self.model.add_patch(patch, self.reading.names.name(if has_objects { object } else { group }));
-            self.model.uv_transforms.push(materials.uv_transform(material));
+            let patch = Patch {
+                names,
+                ..materials.patch(material, self.reading)
+            };
+            self.model.add_patch(
+                patch,
+                self.reading
+                    .names
+                    .name(if has_objects { object } else { group }),
+            );
+            self.model
+                .uv_transforms
+                .push(materials.uv_transform(material));
         }
     }
 }

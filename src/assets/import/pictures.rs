@@ -23,17 +23,22 @@ pub fn decode_within(
     side: u32,
 ) -> Result<(DynamicImage, Orientation)> {
     let mut reader = ImageReader::new(Cursor::new(bytes));
-    format.into_iter().for_each(|format| reader.set_format(format));
-    let decoded =
-        reader.with_guessed_format().map_err(Into::into).and_then(ImageReader::into_decoder).and_then(
-            |mut decoder| {
-                image::Limits::default().reserve(decoder.total_bytes())?;
-                let orientation = decoder.orientation()?;
-                Ok((DynamicImage::from_decoder(decoder)?, orientation))
-            },
-        );
+    format
+        .into_iter()
+        .for_each(|format| reader.set_format(format));
+    let decoded = reader
+        .with_guessed_format()
+        .map_err(Into::into)
+        .and_then(ImageReader::into_decoder)
+        .and_then(|mut decoder| {
+            image::Limits::default().reserve(decoder.total_bytes())?;
+            let orientation = decoder.orientation()?;
+            Ok((DynamicImage::from_decoder(decoder)?, orientation))
+        });
     match decoded.map_err(|error| Diagnostic::error(error.to_string()))? {
-        (empty, _) if empty.width().min(empty.height()) == 0 => Err(Diagnostic::error("it has no pixels")),
+        (empty, _) if empty.width().min(empty.height()) == 0 => {
+            Err(Diagnostic::error("it has no pixels"))
+        }
         (large, orientation) if large.width().max(large.height()) > side => {
             Ok((large.thumbnail(side, side), orientation))
         }

@@ -58,10 +58,16 @@ impl Polygons {
     pub fn end_face(&mut self) -> Result<()> {
         let start = self.face_ends.last().map_or(0, |&end| end as usize);
         if !(3..=MAX_CORNERS).contains(&(self.corners.len() - start)) {
-            return Err(Diagnostic::error(format!("a face needs 3 to {MAX_CORNERS} corners")));
+            return Err(Diagnostic::error(format!(
+                "a face needs 3 to {MAX_CORNERS} corners"
+            )));
         }
         self.face_ends.push(self.corners.len() as u32);
-        within_limit(self.corners.len() - 2 * self.face_ends.len(), MAX_TRIANGLES, "triangles")
+        within_limit(
+            self.corners.len() - 2 * self.face_ends.len(),
+            MAX_TRIANGLES,
+            "triangles",
+        )
     }
 
     pub fn add_wire(&mut self, ends: [u32; 2]) -> Result<()> {
@@ -77,7 +83,8 @@ impl Polygons {
     }
 
     pub fn use_patch(&mut self, patch: u32) {
-        self.runs.push((patch, [self.face_ends.len(), self.wires.len()]));
+        self.runs
+            .push((patch, [self.face_ends.len(), self.wires.len()]));
     }
 
     /// The patch of each face if `kind` is 0, and of each wire if it is 1.
@@ -93,9 +100,20 @@ impl Polygons {
 
     fn paint(&self, face: usize, corners: [usize; 3], patch: u32) -> FacePaint {
         let vertex = |corner: usize| self.corners[corner] as usize;
-        let uv = |corner: usize| self.corner_uvs.get(corner).or(self.vertex_uvs.get(vertex(corner)));
-        let color = |corner: usize| self.vertex_colors.get(vertex(corner)).or(self.face_colors.get(face));
-        let transform = self.uv_transforms.get(patch as usize).unwrap_or(&Affine2::IDENTITY);
+        let uv = |corner: usize| {
+            self.corner_uvs
+                .get(corner)
+                .or(self.vertex_uvs.get(vertex(corner)))
+        };
+        let color = |corner: usize| {
+            self.vertex_colors
+                .get(vertex(corner))
+                .or(self.face_colors.get(face))
+        };
+        let transform = self
+            .uv_transforms
+            .get(patch as usize)
+            .unwrap_or(&Affine2::IDENTITY);
         let from_top_left = |&uv: &Vec2| {
             let moved = transform.transform_point2(uv);
             Vec2::new(moved.x, 1.0 - moved.y)
@@ -109,18 +127,27 @@ impl Polygons {
 
     /// All of it as one, and the area of each patch.
     pub fn triangulated(&mut self) -> (Geometry, Vec<f64>) {
-        let counts =
-            [self.vertex_colors.len(), self.vertex_uvs.len(), self.corner_uvs.len(), self.face_colors.len()];
+        let counts = [
+            self.vertex_colors.len(),
+            self.vertex_uvs.len(),
+            self.corner_uvs.len(),
+            self.face_colors.len(),
+        ];
         let is_painted = self.patches.len() > 1 || counts != [0; 4];
         let (mut geometry, mut areas) = (Geometry::default(), vec![0.0; self.patches.len().max(1)]);
-        geometry.corners.reserve_exact(self.corners.len() - 2 * self.face_ends.len());
+        geometry
+            .corners
+            .reserve_exact(self.corners.len() - 2 * self.face_ends.len());
         let (mut triangulator, mut start) = (Triangulator::default(), 0);
         for (face, (&end, patch)) in self.face_ends.iter().zip(self.patches_of(0)).enumerate() {
             let polygon = &self.corners[start..end as usize];
             areas[patch as usize] += triangulator.cut(polygon, &self.positions, |triangle| {
-                geometry.corners.push(triangle.map(|corner| polygon[corner]));
+                geometry
+                    .corners
+                    .push(triangle.map(|corner| polygon[corner]));
                 geometry.paint.extend(
-                    is_painted.then(|| self.paint(face, triangle.map(|corner| start + corner), patch)),
+                    is_painted
+                        .then(|| self.paint(face, triangle.map(|corner| start + corner), patch)),
                 );
             });
             start = end as usize;
@@ -141,7 +168,8 @@ impl Polygons {
         let wire_patches: Vec<u32> = self.patches_of(1).take(self.wires.len()).collect();
         let parts = groups::parts(&whole, &wire_patches, &self.part_names, &areas);
         if parts.len() > MAX_PARTS {
-            let message = format!("it has over the limit of {MAX_PARTS} parts, so it is one object");
+            let message =
+                format!("it has over the limit of {MAX_PARTS} parts, so it is one object");
             reading.warn("parts", || Diagnostic::error(message).in_file(path));
         }
         let parts = match parts.len() {
@@ -156,14 +184,20 @@ impl Polygons {
                 vec![(Name::default(), sculpt)]
             }
         };
-        Asset { patches: self.patches, seems_z_up, ..Asset::still(parts) }
+        Asset {
+            patches: self.patches,
+            seems_z_up,
+            ..Asset::still(parts)
+        }
     }
 }
 
 fn within_limit(count: usize, limit: usize, what: &str) -> Result<()> {
-    (count <= limit)
-        .then_some(())
-        .ok_or_else(|| Diagnostic::error(format!("the model has more than the limit of {limit} {what}")))
+    (count <= limit).then_some(()).ok_or_else(|| {
+        Diagnostic::error(format!(
+            "the model has more than the limit of {limit} {what}"
+        ))
+    })
 }
 
 /// Whether it rests on the plane z = 0, as on a printer's bed, and not on y = 0.
@@ -171,11 +205,18 @@ fn stands_on_z(geometry: &Geometry) -> bool {
     let [low, high] = bounding_box(geometry.positions.iter().copied());
     let rests = low.abs().cmplt(1e-3 * (high - low));
     let floor_area = |axis: usize| {
-        let triangles =
-            geometry.corners.iter().map(|corners| corners.map(|vertex| geometry.positions[vertex as usize]));
-        let on_floor =
-            triangles.filter(|corners| corners.iter().all(|corner| corner[axis] < 1e-3 * high[axis]));
-        on_floor.map(|[a, b, c]| (b - a).cross(c - a).length()).sum::<f64>()
+        let triangles = geometry
+            .corners
+            .iter()
+            .map(|corners| corners.map(|vertex| geometry.positions[vertex as usize]));
+        let on_floor = triangles.filter(|corners| {
+            corners
+                .iter()
+                .all(|corner| corner[axis] < 1e-3 * high[axis])
+        });
+        on_floor
+            .map(|[a, b, c]| (b - a).cross(c - a).length())
+            .sum::<f64>()
     };
     rests.z && (!rests.y || floor_area(2) > 2.0 * floor_area(1))
 }

@@ -39,11 +39,16 @@ pub struct Reading {
 
 impl Reading {
     pub fn new(task: Task) -> Self {
-        Self { task, ..Self::default() }
+        Self {
+            task,
+            ..Self::default()
+        }
     }
 
     pub(super) fn watch(&mut self, path: &Path) {
-        self.files.entry(path.into()).or_insert_with(|| FileStamp::of(path));
+        self.files
+            .entry(path.into())
+            .or_insert_with(|| FileStamp::of(path));
     }
 
     pub(super) fn bytes(&mut self, path: &Path) -> Result<Vec<u8>> {
@@ -55,10 +60,10 @@ impl Reading {
     pub(super) fn model_bytes(&mut self, path: &Path) -> Result<Vec<u8>> {
         match self.bytes(path)? {
             bytes if bytes.is_empty() => Err(Diagnostic::error("the file is empty")),
-            bytes if bytes.starts_with(b"version https://git-lfs") => {
-                Err(Diagnostic::error("this is a Git LFS pointer, not the model")
-                    .hint("`git lfs pull` fetches it"))
-            }
+            bytes if bytes.starts_with(b"version https://git-lfs") => Err(Diagnostic::error(
+                "this is a Git LFS pointer, not the model",
+            )
+            .hint("`git lfs pull` fetches it")),
             bytes => Ok(bytes),
         }
     }
@@ -84,8 +89,11 @@ impl Reading {
     /// Warns once that numbers of the paint have decimal commas, if one of `words` has.
     pub(super) fn warn_of_commas(&mut self, source: &Arc<Source>, words: &[&str]) {
         if let Some(word) = words.iter().find(|word| word.contains(',')) {
-            let message = "the commas in colours and texture coordinates are read as decimal points";
-            self.warn(message, || Diagnostic::error(message).at(&Span::of_slice(source, word)));
+            let message =
+                "the commas in colours and texture coordinates are read as decimal points";
+            self.warn(message, || {
+                Diagnostic::error(message).at(&Span::of_slice(source, word))
+            });
         }
     }
 
@@ -96,15 +104,25 @@ impl Reading {
         blame: impl FnOnce(Diagnostic) -> Diagnostic,
     ) -> Option<Texture> {
         if !self.textures.contains_key(path) {
-            let picture =
-                self.bytes(path).and_then(|bytes| decode(&bytes, ImageFormat::from_path(path).ok()));
-            let picture = picture.and_then(|picture| self.keep_picture(picture)).map_err(|error| {
-                let cause = format!("the texture {} is left out: {}", path.display(), error.summary());
-                self.warn(&cause, || blame(Diagnostic::error(&cause)));
-            });
+            let picture = self
+                .bytes(path)
+                .and_then(|bytes| decode(&bytes, ImageFormat::from_path(path).ok()));
+            let picture = picture
+                .and_then(|picture| self.keep_picture(picture))
+                .map_err(|error| {
+                    let cause = format!(
+                        "the texture {} is left out: {}",
+                        path.display(),
+                        error.summary()
+                    );
+                    self.warn(&cause, || blame(Diagnostic::error(&cause)));
+                });
             self.textures.insert(
                 path.into(),
-                picture.ok().map(|picture| Texture { picture, wraps: [Wrap::Repeat; 2] }),
+                picture.ok().map(|picture| Texture {
+                    picture,
+                    wraps: [Wrap::Repeat; 2],
+                }),
             );
         }
         self.textures[path].clone()
@@ -112,8 +130,13 @@ impl Reading {
 
     pub(super) fn keep_picture(&mut self, picture: RgbaImage) -> Result<Arc<RgbaImage>> {
         self.texture_pixels += picture.len() / 4;
-        let too_many =
-            || Diagnostic::error(format!("the textures are over the limit of {MAX_TEXTURE_PIXELS} pixels"));
-        (self.texture_pixels <= MAX_TEXTURE_PIXELS).then(|| picture.into()).ok_or_else(too_many)
+        let too_many = || {
+            Diagnostic::error(format!(
+                "the textures are over the limit of {MAX_TEXTURE_PIXELS} pixels"
+            ))
+        };
+        (self.texture_pixels <= MAX_TEXTURE_PIXELS)
+            .then(|| picture.into())
+            .ok_or_else(too_many)
     }
 }

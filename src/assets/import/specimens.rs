@@ -6,18 +6,31 @@ use serde_json::{Value, json};
 use crate::engine::mesh::Geometry;
 
 pub fn triangles(shape: &Geometry) -> impl Iterator<Item = [DVec3; 3]> {
-    shape.corners.iter().map(|corners| corners.map(|vertex| shape.positions[vertex as usize]))
+    shape
+        .corners
+        .iter()
+        .map(|corners| corners.map(|vertex| shape.positions[vertex as usize]))
 }
 
 /// Each triangle gets vertices of its own.
 pub fn soup(triangles: impl IntoIterator<Item = [DVec3; 3]>) -> Geometry {
     let positions: Vec<DVec3> = triangles.into_iter().flatten().collect();
-    let corners = (0..positions.len() as u32).step_by(3).map(|first| [first, first + 1, first + 2]).collect();
-    Geometry { positions, corners, ..Geometry::default() }
+    let corners = (0..positions.len() as u32)
+        .step_by(3)
+        .map(|first| [first, first + 1, first + 2])
+        .collect();
+    Geometry {
+        positions,
+        corners,
+        ..Geometry::default()
+    }
 }
 
 pub fn moved(shape: &Geometry, map: impl Fn(DVec3) -> DVec3) -> Geometry {
-    Geometry { positions: shape.positions.iter().copied().map(map).collect(), ..shape.clone() }
+    Geometry {
+        positions: shape.positions.iter().copied().map(map).collect(),
+        ..shape.clone()
+    }
 }
 
 fn words(point: DVec3) -> String {
@@ -25,17 +38,28 @@ fn words(point: DVec3) -> String {
 }
 
 pub fn obj(shape: &Geometry) -> String {
-    let vertices = shape.positions.iter().map(|&position| format!("v {}\n", words(position)));
-    let faces = shape.corners.iter().map(|[a, b, c]| format!("f {} {} {}\n", a + 1, b + 1, c + 1));
+    let vertices = shape
+        .positions
+        .iter()
+        .map(|&position| format!("v {}\n", words(position)));
+    let faces = shape
+        .corners
+        .iter()
+        .map(|[a, b, c]| format!("f {} {} {}\n", a + 1, b + 1, c + 1));
     vertices.chain(faces).collect()
 }
 
 pub fn text_stl(shape: &Geometry) -> String {
     let facet = |corners: [DVec3; 3]| {
-        let vertices = corners.map(|corner| format!("  vertex {}\n", words(corner))).concat();
+        let vertices = corners
+            .map(|corner| format!("  vertex {}\n", words(corner)))
+            .concat();
         format!("facet normal 0 0 0\n outer loop\n{vertices} endloop\nendfacet\n")
     };
-    format!("solid\n{}endsolid\n", triangles(shape).map(facet).collect::<String>())
+    format!(
+        "solid\n{}endsolid\n",
+        triangles(shape).map(facet).collect::<String>()
+    )
 }
 
 pub fn binary_stl(shape: &Geometry) -> Vec<u8> {
@@ -43,7 +67,10 @@ pub fn binary_stl(shape: &Geometry) -> Vec<u8> {
     bytes.extend((shape.corners.len() as u32).to_le_bytes());
     for [a, b, c] in triangles(shape) {
         bytes.extend(
-            [DVec3::ZERO, a, b, c].iter().flat_map(|it| it.as_vec3().to_array()).flat_map(f32::to_le_bytes),
+            [DVec3::ZERO, a, b, c]
+                .iter()
+                .flat_map(|it| it.as_vec3().to_array())
+                .flat_map(f32::to_le_bytes),
         );
         bytes.extend([0; 2]);
     }
@@ -60,9 +87,19 @@ fn ply_header(shape: &Geometry, format: &str) -> String {
 }
 
 pub fn text_ply(shape: &Geometry) -> String {
-    let vertices = shape.positions.iter().map(|&position| format!("{}\n", words(position)));
-    let faces = shape.corners.iter().map(|[a, b, c]| format!("3 {a} {b} {c}\n"));
-    [ply_header(shape, "ascii")].into_iter().chain(vertices).chain(faces).collect()
+    let vertices = shape
+        .positions
+        .iter()
+        .map(|&position| format!("{}\n", words(position)));
+    let faces = shape
+        .corners
+        .iter()
+        .map(|[a, b, c]| format!("3 {a} {b} {c}\n"));
+    [ply_header(shape, "ascii")]
+        .into_iter()
+        .chain(vertices)
+        .chain(faces)
+        .collect()
 }
 
 pub fn binary_ply(shape: &Geometry, is_big_endian: bool) -> Vec<u8> {
@@ -71,13 +108,27 @@ pub fn binary_ply(shape: &Geometry, is_big_endian: bool) -> Vec<u8> {
         false => ("binary_little_endian", u32::to_le_bytes),
     };
     let mut bytes = ply_header(shape, format).into_bytes();
-    bytes.extend(coordinates(shape).into_iter().map(f32::to_bits).flat_map(word));
-    bytes.extend(shape.corners.iter().flat_map(|corners| [3].into_iter().chain(corners.map(word).concat())));
+    bytes.extend(
+        coordinates(shape)
+            .into_iter()
+            .map(f32::to_bits)
+            .flat_map(word),
+    );
+    bytes.extend(
+        shape
+            .corners
+            .iter()
+            .flat_map(|corners| [3].into_iter().chain(corners.map(word).concat())),
+    );
     bytes
 }
 
 pub fn coordinates(shape: &Geometry) -> Vec<f32> {
-    shape.positions.iter().flat_map(|position| position.as_vec3().to_array()).collect()
+    shape
+        .positions
+        .iter()
+        .flat_map(|position| position.as_vec3().to_array())
+        .collect()
 }
 
 /// A shape in every format and encoding, each with its file's ending.
@@ -102,8 +153,10 @@ pub struct Gltf {
 impl Gltf {
     /// Node 0 holds mesh 0. Its positions are accessor 0, and its indices accessor 1.
     pub fn of(shape: &Geometry) -> Self {
-        let mut file =
-            Self { json: json!({"asset": {"version": "2.0"}, "buffers": [{}]}), buffer: Vec::new() };
+        let mut file = Self {
+            json: json!({"asset": {"version": "2.0"}, "buffers": [{}]}),
+            buffer: Vec::new(),
+        };
         let mesh = file.mesh(shape);
         file.push("nodes", json!({"mesh": mesh}));
         file
@@ -111,8 +164,14 @@ impl Gltf {
 
     /// Returns its index.
     pub fn push(&mut self, list: &str, item: Value) -> usize {
-        let items =
-            self.json.as_object_mut().unwrap().entry(list).or_insert(json!([])).as_array_mut().unwrap();
+        let items = self
+            .json
+            .as_object_mut()
+            .unwrap()
+            .entry(list)
+            .or_insert(json!([]))
+            .as_array_mut()
+            .unwrap();
         items.push(item);
         items.len() - 1
     }
@@ -138,8 +197,16 @@ impl Gltf {
         self.push("bufferViews", view)
     }
 
-    pub fn accessor<T: bytemuck::Pod>(&mut self, component: u32, width: usize, numbers: &[T]) -> usize {
-        let (view, count) = (self.view(bytemuck::cast_slice(numbers)), numbers.len() / width);
+    pub fn accessor<T: bytemuck::Pod>(
+        &mut self,
+        component: u32,
+        width: usize,
+        numbers: &[T],
+    ) -> usize {
+        let (view, count) = (
+            self.view(bytemuck::cast_slice(numbers)),
+            numbers.len() / width,
+        );
         let kind = match width {
             1 => "SCALAR".into(),
             16 => "MAT4".into(),
@@ -156,7 +223,13 @@ impl Gltf {
     }
 
     /// Adds a clip of one channel, with keys at 0 and 2 seconds.
-    pub fn animate(&mut self, name: &str, (node, path): (usize, &str), interpolation: &str, values: &[f32]) {
+    pub fn animate(
+        &mut self,
+        name: &str,
+        (node, path): (usize, &str),
+        interpolation: &str,
+        values: &[f32],
+    ) {
         let width = match path {
             "weights" => 1,
             "rotation" => 4,
@@ -165,31 +238,50 @@ impl Gltf {
         let (input, output) = (self.floats(1, &[0.0, 2.0]), self.floats(width, values));
         let samplers = json!([{"input": input, "output": output, "interpolation": interpolation}]);
         let channels = json!([{"sampler": 0, "target": {"node": node, "path": path}}]);
-        self.push("animations", json!({"name": name, "samplers": samplers, "channels": channels}));
+        self.push(
+            "animations",
+            json!({"name": name, "samplers": samplers, "channels": channels}),
+        );
     }
 
     /// Gives mesh 0 a target, and a clip that goes there in 2 seconds.
     pub fn morph(&mut self, shape: &Geometry, map: impl Fn(DVec3) -> DVec3) {
-        let offsets = self.floats(3, &coordinates(&moved(shape, |position| map(position) - position)));
+        let offsets = self.floats(
+            3,
+            &coordinates(&moved(shape, |position| map(position) - position)),
+        );
         self.primitive()["targets"] = json!([{"POSITION": offsets}]);
         self.animate("morph", (0, "weights"), "LINEAR", &[0.0, 1.0]);
     }
 
     /// Gives mesh 0 a skin whose second joint, at (0, 1, 0), turns by a quarter around Z in 2 seconds.
     pub fn hinge(&mut self, shape: &Geometry, weight: impl Fn(DVec3) -> f32) {
-        let weights: Vec<f32> =
-            shape.positions.iter().flat_map(|&at| [1.0 - weight(at), weight(at), 0.0, 0.0]).collect();
+        let weights: Vec<f32> = shape
+            .positions
+            .iter()
+            .flat_map(|&at| [1.0 - weight(at), weight(at), 0.0, 0.0])
+            .collect();
         let joints = [0_u8, 1, 0, 0].repeat(shape.positions.len());
         self.primitive()["attributes"]["WEIGHTS_0"] = self.floats(4, &weights).into();
         self.primitive()["attributes"]["JOINTS_0"] = self.accessor(5121, 4, &joints).into();
         let elbow = self.push("nodes", json!({"translation": [0, 1, 0]}));
         let root = self.push("nodes", json!({"children": [elbow]}));
-        let binds = [0.0, -1.0].map(|y| glam::Mat4::from_translation(glam::Vec3::Y * y).to_cols_array());
+        let binds =
+            [0.0, -1.0].map(|y| glam::Mat4::from_translation(glam::Vec3::Y * y).to_cols_array());
         let binds = self.floats(16, binds.as_flattened());
-        self.json["nodes"][0]["skin"] =
-            self.push("skins", json!({"joints": [root, elbow], "inverseBindMatrices": binds})).into();
+        self.json["nodes"][0]["skin"] = self
+            .push(
+                "skins",
+                json!({"joints": [root, elbow], "inverseBindMatrices": binds}),
+            )
+            .into();
         let half = std::f32::consts::FRAC_1_SQRT_2;
-        self.animate("hinge", (elbow, "rotation"), "LINEAR", &[0.0, 0.0, 0.0, 1.0, 0.0, 0.0, half, half]);
+        self.animate(
+            "hinge",
+            (elbow, "rotation"),
+            "LINEAR",
+            &[0.0, 0.0, 0.0, 1.0, 0.0, 0.0, half, half],
+        );
     }
 
     pub fn glb(&self) -> Vec<u8> {
@@ -198,6 +290,13 @@ impl Gltf {
         let word = |number: usize| (number as u32).to_le_bytes();
         let length = word(28 + text.len() + self.buffer.len());
         let head = [*b"glTF", word(2), length, word(text.len()), *b"JSON"].concat();
-        [&head[..], &text, &word(self.buffer.len()), b"BIN\0", &self.buffer].concat()
+        [
+            &head[..],
+            &text,
+            &word(self.buffer.len()),
+            b"BIN\0",
+            &self.buffer,
+        ]
+        .concat()
     }
 }

@@ -25,13 +25,19 @@ pub fn read(path: &Path, reading: &mut Reading) -> Result<Polygons> {
     } else {
         binary(&bytes, path, reading)?
     };
-    Ok(Polygons { is_usually_z_up: true, ..model })
+    Ok(Polygons {
+        is_usually_z_up: true,
+        ..model
+    })
 }
 
 /// Binary files may start with "solid" too. But their count or their first normal holds a 0, as no text does.
 fn is_text(bytes: &[u8]) -> bool {
     let (start, ..) = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(4096)]);
-    let starts_solid = start.trim_start().get(..5).is_some_and(|word| word.eq_ignore_ascii_case("solid"));
+    let starts_solid = start
+        .trim_start()
+        .get(..5)
+        .is_some_and(|word| word.eq_ignore_ascii_case("solid"));
     starts_solid && !start.chars().take(HEADER_BYTES + 12).any(|c| c == '\0')
 }
 
@@ -68,9 +74,18 @@ fn binary(bytes: &[u8], path: &Path, reading: &mut Reading) -> Result<Polygons> 
         );
         reading.warn("trailing", || Diagnostic::error(message).in_file(path));
     }
-    let mut model = Polygons { positions: Vec::with_capacity(3 * count), ..Polygons::default() };
+    let mut model = Polygons {
+        positions: Vec::with_capacity(3 * count),
+        ..Polygons::default()
+    };
     for (number, facet) in facets[..count].iter().enumerate() {
-        let place = || format!("triangle {} at byte {}", number + 1, HEADER_BYTES + number * FACET_BYTES);
+        let place = || {
+            format!(
+                "triangle {} at byte {}",
+                number + 1,
+                HEADER_BYTES + number * FACET_BYTES
+            )
+        };
         add_facet(facet, &mut model).map_err(|error| error.within(place()))?;
     }
     Ok(model)
@@ -103,7 +118,9 @@ fn text(source: &Arc<Source>, reading: &mut Reading) -> Result<Polygons> {
             continue;
         }
         if keyword.eq_ignore_ascii_case("end") && keyword_of(name).0.eq_ignore_ascii_case("solid") {
-            reader.word("endsolid").map_err(|error| error.at(&Span::of_slice(source, keyword)))?;
+            reader
+                .word("endsolid")
+                .map_err(|error| error.at(&Span::of_slice(source, keyword)))?;
             continue;
         }
         for word in line.split_whitespace() {
@@ -112,7 +129,9 @@ fn text(source: &Arc<Source>, reading: &mut Reading) -> Result<Polygons> {
                 Word::Known => continue,
                 Word::EndsLine => {}
                 Word::Stray => reading.warn("stray", || {
-                    at(Diagnostic::error("lines that STL does not know, such as this one, are ignored"))
+                    at(Diagnostic::error(
+                        "lines that STL does not know, such as this one, are ignored",
+                    ))
                 }),
             }
             break;
@@ -120,7 +139,9 @@ fn text(source: &Arc<Source>, reading: &mut Reading) -> Result<Polygons> {
     }
     let end = Span::new(source, source.text.trim_end().len()..source.text.len());
     if !reader.is_ended {
-        return Err(Diagnostic::error("the file ends before `endsolid`, so it is truncated").at(&end));
+        return Err(
+            Diagnostic::error("the file ends before `endsolid`, so it is truncated").at(&end),
+        );
     }
     Ok(reader.model)
 }
@@ -144,8 +165,17 @@ struct TextReader {
 
 impl TextReader {
     fn begin_solid(&mut self, name: Name) {
-        let names = Some(name.clone()).filter(|name| !name.is_empty()).into_iter().collect();
-        let patch = self.model.add_patch(Patch { names, ..Patch::default() }, name);
+        let names = Some(name.clone())
+            .filter(|name| !name.is_empty())
+            .into_iter()
+            .collect();
+        let patch = self.model.add_patch(
+            Patch {
+                names,
+                ..Patch::default()
+            },
+            name,
+        );
         self.model.use_patch(patch);
         self.is_ended = false;
     }
@@ -161,16 +191,25 @@ impl TextReader {
             return Ok(Word::Stray);
         } else if is("vertex") {
             (self.vertex, self.is_in_loop) = (Some(Vec::new()), true);
-        } else if ["endloop", "endfacet", "facet", "endsolid"].into_iter().any(is) {
+        } else if ["endloop", "endfacet", "facet", "endsolid"]
+            .into_iter()
+            .any(is)
+        {
             if std::mem::take(&mut self.is_in_loop) {
                 self.model.end_face()?;
             }
             self.is_ended = is("endsolid");
-            return Ok(if self.is_ended { Word::EndsLine } else { Word::Known });
+            return Ok(if self.is_ended {
+                Word::EndsLine
+            } else {
+                Word::Known
+            });
         } else if is("normal") || is("solid") {
             self.normal_left = 3;
         } else if !is("outer") && !is("loop") {
-            let Some(left) = self.normal_left.checked_sub(1) else { return Ok(Word::Stray) };
+            let Some(left) = self.normal_left.checked_sub(1) else {
+                return Ok(Word::Stray);
+            };
             self.normal_left = left;
         }
         Ok(Word::Known)

@@ -33,26 +33,41 @@ fn decode(path: &Path) -> anyhow::Result<(u32, Vec<StereoSample>)> {
         Default::default(),
         Default::default(),
     )?;
-    let track = format.default_track(TrackType::Audio).ok_or(Error::Unsupported("it has no sound"))?;
-    let parameters =
-        track.codec_params.as_ref().and_then(|it| it.audio()).ok_or(Error::Unsupported("it has no sound"))?;
+    let track = format
+        .default_track(TrackType::Audio)
+        .ok_or(Error::Unsupported("it has no sound"))?;
+    let parameters = track
+        .codec_params
+        .as_ref()
+        .and_then(|it| it.audio())
+        .ok_or(Error::Unsupported("it has no sound"))?;
     let (id, rate) = (track.id, parameters.sample_rate.unwrap_or_default());
     let too_long = "it is longer than the limit, which is an hour at 48 kHz";
     anyhow::ensure!(RATES.contains(&rate), "it has {rate} samples a second");
     // A WAV that was streamed claims the most that its header can hold.
-    let claimed = track
-        .num_frames
-        .unwrap_or_default()
-        .min(if crate::assets::import::extension(path) == "wav" { path.metadata()?.len() } else { u64::MAX });
+    let claimed = track.num_frames.unwrap_or_default().min(
+        if crate::assets::import::extension(path) == "wav" {
+            path.metadata()?.len()
+        } else {
+            u64::MAX
+        },
+    );
     anyhow::ensure!(claimed <= MOST_SAMPLES as u64, too_long);
-    let mut decoder = symphonia::default::get_codecs().make_audio_decoder(parameters, &Default::default())?;
+    let mut decoder =
+        symphonia::default::get_codecs().make_audio_decoder(parameters, &Default::default())?;
     let (mut samples, mut packed) = (Vec::new(), Vec::<i16>::new());
     // A file that is cut short or has a bad packet plays as far as it can, as in any player.
     while let Ok(Some(packet)) = format.next_packet() {
-        let Some(Ok(decoded)) = (packet.track_id == id).then(|| decoder.decode(&packet)) else { continue };
+        let Some(Ok(decoded)) = (packet.track_id == id).then(|| decoder.decode(&packet)) else {
+            continue;
+        };
         packed.resize(decoded.samples_interleaved(), 0);
         decoded.copy_to_slice_interleaved(&mut packed);
-        samples.extend(packed.chunks_exact(decoded.spec().channels().count().max(1)).map(pair));
+        samples.extend(
+            packed
+                .chunks_exact(decoded.spec().channels().count().max(1))
+                .map(pair),
+        );
         anyhow::ensure!(samples.len() <= MOST_SAMPLES, too_long);
     }
     anyhow::ensure!(!samples.is_empty(), "it has no samples");
@@ -60,7 +75,11 @@ fn decode(path: &Path) -> anyhow::Result<(u32, Vec<StereoSample>)> {
 }
 
 /// Writes `seconds` of `track`, from the time `start`, to a temporary WAV file.
-pub fn excerpt(track: &SoundTrack, start: f64, seconds: f64) -> anyhow::Result<tempfile::NamedTempFile> {
+pub fn excerpt(
+    track: &SoundTrack,
+    start: f64,
+    seconds: f64,
+) -> anyhow::Result<tempfile::NamedTempFile> {
     let file = tempfile::NamedTempFile::new()?;
     let count = (seconds * f64::from(track.rate)).ceil() as usize;
     let samples = track.played_from(start, track.rate).take(count);
@@ -74,14 +93,22 @@ pub fn wav_writer(path: &std::path::Path, sample_rate: u32) -> hound::Result<Wav
     let sample_format = hound::SampleFormat::Int;
     hound::WavWriter::create(
         path,
-        hound::WavSpec { channels: 2, sample_rate, bits_per_sample: 16, sample_format },
+        hound::WavSpec {
+            channels: 2,
+            sample_rate,
+            bits_per_sample: 16,
+            sample_format,
+        },
     )
 }
 
 /// The file is whole again afterwards.
 pub fn write(wav: &mut Wav, samples: impl Iterator<Item = StereoSample>) -> anyhow::Result<()> {
     for sample in samples.flatten() {
-        anyhow::ensure!(wav.len() < u32::MAX / 2 - 64, "a WAV cannot hold more than 4 GiB");
+        anyhow::ensure!(
+            wav.len() < u32::MAX / 2 - 64,
+            "a WAV cannot hold more than 4 GiB"
+        );
         wav.write_sample(sample)?;
     }
     Ok(wav.flush()?)

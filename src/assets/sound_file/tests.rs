@@ -14,8 +14,11 @@ pub fn wav(rate: u32, seconds: f64, sound: impl Fn(f64) -> f64) -> tempfile::Nam
         sample_format: hound::SampleFormat::Int,
     };
     let mut writer = hound::WavWriter::create(file.path(), spec).unwrap();
-    (0..(seconds * f64::from(rate)) as u32)
-        .for_each(|i| writer.write_sample((32767.0 * sound(f64::from(i) / f64::from(rate))) as i16).unwrap());
+    (0..(seconds * f64::from(rate)) as u32).for_each(|i| {
+        writer
+            .write_sample((32767.0 * sound(f64::from(i) / f64::from(rate))) as i16)
+            .unwrap()
+    });
     file
 }
 
@@ -30,11 +33,18 @@ fn the_onsets_of_a_click_track_come_within_30_ms() {
     const APART: f64 = 60.0 / 128.0;
     let hiss = |time: f64| f64::from(random::signed(1, (time * 1e6) as u64));
     let mut worst = 0.0_f64;
-    for (rate, loudness, backing) in
-        [(44_100, 0.8, 0.0), (48_000, 0.05, 0.0), (22_050, 0.6, 0.15), (96_000, 0.6, 0.15)]
-    {
+    for (rate, loudness, backing) in [
+        (44_100, 0.8, 0.0),
+        (48_000, 0.05, 0.0),
+        (22_050, 0.6, 0.15),
+        (96_000, 0.6, 0.15),
+    ] {
         let click = |since: f64| {
-            if since < 0.0 { 0.0 } else { (TAU * 1500.0 * since).sin() * (-since / 0.004).exp() }
+            if since < 0.0 {
+                0.0
+            } else {
+                (TAU * 1500.0 * since).sin() * (-since / 0.004).exp()
+            }
         };
         let file = wav(rate, 10.0, |time| {
             loudness * click((time - 0.5) % APART)
@@ -42,7 +52,9 @@ fn the_onsets_of_a_click_track_come_within_30_ms() {
         });
         let track = read_sound(file.path()).unwrap();
         let onset = |millisecond: u32| feeds(&track, f64::from(millisecond) / 1e3, None)["onset"];
-        let found: Vec<u32> = (300..9999).filter(|&at| onset(at) > onset(at - 1)).collect();
+        let found: Vec<u32> = (300..9999)
+            .filter(|&at| onset(at) > onset(at - 1))
+            .collect();
         assert_eq!(found.len(), 21, "{rate}: {found:?}");
         worst = (0..)
             .zip(found)
@@ -55,21 +67,41 @@ fn the_onsets_of_a_click_track_come_within_30_ms() {
 
 #[test]
 fn a_tone_is_in_its_band_and_the_gain_follows_its_loudness() {
-    for (hertz, name, band) in
-        [(100.0, "bass", "band(2)"), (1000.0, "mid", "band(8)"), (6000.0, "treble", "band(13)")]
-    {
-        let file = wav(44_100, 41.0, |time| if time < 1.0 { 0.8 } else { 0.04 } * (TAU * hertz * time).sin());
+    for (hertz, name, band) in [
+        (100.0, "bass", "band(2)"),
+        (1000.0, "mid", "band(8)"),
+        (6000.0, "treble", "band(13)"),
+    ] {
+        let file = wav(
+            44_100,
+            41.0,
+            |time| if time < 1.0 { 0.8 } else { 0.04 } * (TAU * hertz * time).sin(),
+        );
         let track = read_sound(file.path()).unwrap();
         let (loud, fixed) = (feeds(&track, 0.9, None), feeds(&track, 0.9, Some(1.0)));
-        assert!(loud[name] > 0.9 && loud[band] > 0.9 && (fixed["level"] - 0.8).abs() < 0.02, "{fixed:?}");
-        assert!(["bass", "mid", "treble"].iter().all(|&other| other == name || fixed[other] < 0.02));
-        assert!(feeds(&track, 2.0, None)["level"] < 0.1 && feeds(&track, 40.0, None)["level"] > 0.9);
+        assert!(
+            loud[name] > 0.9 && loud[band] > 0.9 && (fixed["level"] - 0.8).abs() < 0.02,
+            "{fixed:?}"
+        );
+        assert!(
+            ["bass", "mid", "treble"]
+                .iter()
+                .all(|&other| other == name || fixed[other] < 0.02)
+        );
+        assert!(
+            feeds(&track, 2.0, None)["level"] < 0.1 && feeds(&track, 40.0, None)["level"] > 0.9
+        );
     }
 }
 
 #[test]
 fn what_is_no_sound_is_refused_by_name() {
-    let message =
-        read_sound(crate::testing::write(".wav", "RIFF and so on").path()).err().unwrap().to_string();
-    assert!(message.contains(".wav: error: cannot read the sound"), "{message}");
+    let message = read_sound(crate::testing::write(".wav", "RIFF and so on").path())
+        .err()
+        .unwrap()
+        .to_string();
+    assert!(
+        message.contains(".wav: error: cannot read the sound"),
+        "{message}"
+    );
 }

@@ -22,7 +22,10 @@ pub fn identity(file: &Metadata) -> u64 {
 
 /// Since 1970. Unlike the time of modification, no program can set it back.
 pub fn last_change(file: &Metadata) -> Duration {
-    Duration::new(file.ctime().try_into().unwrap_or(0), file.ctime_nsec().try_into().unwrap_or(0))
+    Duration::new(
+        file.ctime().try_into().unwrap_or(0),
+        file.ctime_nsec().try_into().unwrap_or(0),
+    )
 }
 
 /// Makes temporary files with the permissions of any new file. They would otherwise be private.
@@ -49,7 +52,9 @@ pub fn shield_from_terminal_signals(command: &mut Command) {
 
 /// Whether `path` names one of this process's open files, as `/dev/stdout` does.
 pub fn names_descriptor(path: &Path) -> bool {
-    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start))
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"]
+        .iter()
+        .any(|start| path.starts_with(start))
 }
 
 /// Opens a pipe, a device or a descriptor, to write after what it already has.

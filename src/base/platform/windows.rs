@@ -20,7 +20,10 @@ pub fn identity(file: &Metadata) -> u64 {
 }
 
 pub fn last_change(file: &Metadata) -> Duration {
-    file.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default()
+    file.modified()
+        .ok()
+        .and_then(|time| time.duration_since(UNIX_EPOCH).ok())
+        .unwrap_or_default()
 }
 
 /// A new file takes its folder's permissions anyway.

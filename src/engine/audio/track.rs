@@ -18,7 +18,12 @@ impl SoundTrack {
             .into_iter()
             .chain(samples.iter().filter_map(|&pair| ear.listen(pair)))
             .collect();
-        Self { hop: ear.hop(), rate, samples, heard }
+        Self {
+            hop: ear.hop(),
+            rate,
+            samples,
+            heard,
+        }
     }
 
     fn index(&self, seconds: f64) -> usize {
@@ -37,7 +42,9 @@ impl SoundTrack {
             let [from, to] = [0, 1].map(|next| {
                 self.samples[(first + place as usize + next) % self.samples.len()].map(f64::from)
             });
-            [0, 1].map(|channel| (from[channel] + (to[channel] - from[channel]) * place.fract()) as i16)
+            [0, 1].map(|channel| {
+                (from[channel] + (to[channel] - from[channel]) * place.fract()) as i16
+            })
         })
     }
 }

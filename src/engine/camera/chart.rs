@@ -42,7 +42,14 @@ impl Chart {
             Spread::Panorama => (PI, Quat::IDENTITY),
         };
         let centre = vec2(spread.aspect(), 1.0) * HEIGHT_POINTS / 2.0;
-        Self { spread, viewer, turn, centre, scale: HEIGHT_POINTS / height, meridian: 0.0 }
+        Self {
+            spread,
+            viewer,
+            turn,
+            centre,
+            scale: HEIGHT_POINTS / height,
+            meridian: 0.0,
+        }
     }
 
     pub(super) fn aspect(&self) -> f32 {
@@ -51,7 +58,10 @@ impl Chart {
 
     /// A panorama that is cut open opposite `place`. What is there stays in one piece, and may run over an edge.
     pub(super) fn around(self, place: Vec3) -> Self {
-        Self { meridian: place.x.atan2(-place.z), ..self }
+        Self {
+            meridian: place.x.atan2(-place.z),
+            ..self
+        }
     }
 
     /// The width after which the picture repeats, if it does.
@@ -65,7 +75,9 @@ impl Chart {
         let reach = (along * along + 1.0 - self.viewer.length_squared()).sqrt() - along;
         let on = self.turn * (self.viewer + reach * direction);
         let angles = match self.spread {
-            Spread::Dome { .. } => on.truncate().normalize_or_zero() * on.truncate().length().atan2(-on.z),
+            Spread::Dome { .. } => {
+                on.truncate().normalize_or_zero() * on.truncate().length().atan2(-on.z)
+            }
             Spread::Panorama => {
                 let longitude = on.x.atan2(-on.z);
                 let turns = ((longitude - self.meridian) / TAU).round();
@@ -82,9 +94,11 @@ impl Chart {
             Spread::Dome { .. } => {
                 (angles.normalize_or_zero() * angles.length().sin()).extend(-angles.length().cos())
             }
-            Spread::Panorama => {
-                vec3(angles.x.sin() * angles.y.cos(), angles.y.sin(), -angles.x.cos() * angles.y.cos())
-            }
+            Spread::Panorama => vec3(
+                angles.x.sin() * angles.y.cos(),
+                angles.y.sin(),
+                -angles.x.cos() * angles.y.cos(),
+            ),
         };
         (self.turn.inverse() * on - self.viewer).normalize()
     }
@@ -92,7 +106,9 @@ impl Chart {
     /// Whether a place is on the sphere's picture, and not in a domemaster's corner.
     pub fn holds(&self, place: Vec2) -> bool {
         match self.spread {
-            Spread::Dome { aperture, .. } => place.distance(self.centre) <= self.scale * aperture / 2.0,
+            Spread::Dome { aperture, .. } => {
+                place.distance(self.centre) <= self.scale * aperture / 2.0
+            }
             Spread::Panorama => true,
         }
     }
@@ -112,7 +128,8 @@ impl Chart {
         };
         // From off the centre, an angle covers at most this many times as much of the sphere.
         let spreading = (1.0 + self.viewer.length()) / (1.0 - self.viewer.length_squared()).sqrt();
-        let reach = self.scale * (aperture / 2.0 + spreading * (radius / distance).asin()) + MARGIN_POINTS;
+        let reach =
+            self.scale * (aperture / 2.0 + spreading * (radius / distance).asin()) + MARGIN_POINTS;
         radius >= distance || self.place(direction).distance(self.centre) <= reach
     }
 }

@@ -46,7 +46,10 @@ impl Eye {
             ),
             Lens::Orthographic { height } => {
                 let (right, top) = (aspect * height / 2.0, height / 2.0);
-                (directx::orthographic(-right, right, -top, top, near, far), height)
+                (
+                    directx::orthographic(-right, right, -top, top, near, far),
+                    height,
+                )
             }
         };
         Self {
@@ -63,11 +66,17 @@ impl Eye {
     }
 
     pub fn is_dome(&self) -> bool {
-        self.chart.is_some_and(|chart| chart.spread != Spread::Panorama)
+        self.chart
+            .is_some_and(|chart| chart.spread != Spread::Panorama)
     }
 
     /// Looks through a rectangle that is square to its line of sight, at a depth of 1.
-    pub fn off_axis(scene_from_eye: Affine3A, centre: Vec2, half_size: Vec2, [near, far]: [f32; 2]) -> Self {
+    pub fn off_axis(
+        scene_from_eye: Affine3A,
+        centre: Vec2,
+        half_size: Vec2,
+        [near, far]: [f32; 2],
+    ) -> Self {
         let lens = Lens::Perspective { fov: 90.0 };
         let straight = Self::new(scene_from_eye, lens, half_size.x / half_size.y, near, far);
         let middle = straight.principal + centre * vec2(1.0, -1.0) / straight.unit_point;
@@ -76,13 +85,25 @@ impl Eye {
 
     /// A dome or a panorama.
     pub fn wide(scene_from_eye: Affine3A, chart: Chart, [near, far]: [f32; 2]) -> Self {
-        let straight = Self::new(scene_from_eye, Lens::Perspective { fov: 90.0 }, chart.aspect(), near, far);
-        Self { chart: Some(chart), unit_point: chart.scale.recip(), ..straight }
+        let straight = Self::new(
+            scene_from_eye,
+            Lens::Perspective { fov: 90.0 },
+            chart.aspect(),
+            near,
+            far,
+        );
+        Self {
+            chart: Some(chart),
+            unit_point: chart.scale.recip(),
+            ..straight
+        }
     }
 
     /// Views along its own +X, −X, +Y, −Y, +Z and −Z, which reach `slope` to each side. `gather.wgsl` undoes them.
     pub fn cube_faces(&self, slope: f32) -> [Self; 6] {
-        let lens = Lens::Perspective { fov: 2.0 * slope.atan().to_degrees() };
+        let lens = Lens::Perspective {
+            fov: 2.0 * slope.atan().to_degrees(),
+        };
         std::array::from_fn(|face| {
             let [right, up, axis] = [1, 2, 0].map(|turn| Vec3::AXES[(face / 2 + turn) % 3]);
             let sign = if face % 2 == 0 { -1.0 } else { 1.0 };
@@ -100,26 +121,45 @@ impl Eye {
         let view = |position: Vec3, back: Vec3, lens: Lens, near: f32| {
             let rotation = Quat::from_rotation_arc(Vec3::Z, back.normalize_or(Vec3::Z));
             let far = position.distance(centre) + 2.0 * radius;
-            Self::new(Affine3A::from_rotation_translation(rotation, position), lens, 1.0, near, far)
+            Self::new(
+                Affine3A::from_rotation_translation(rotation, position),
+                lens,
+                1.0,
+                near,
+                far,
+            )
         };
         let (at, distance) = (source.xyz(), source.xyz().distance(centre));
         if source.w == 0.0 {
-            vec![view(centre + 2.0 * radius * at, at, Lens::Orthographic { height: 2.0 * radius }, 0.0)]
+            vec![view(
+                centre + 2.0 * radius * at,
+                at,
+                Lens::Orthographic {
+                    height: 2.0 * radius,
+                },
+                0.0,
+            )]
         } else if distance > CLOSE * radius {
             let fov = 2.0 * (radius / distance).asin().to_degrees();
-            vec![view(at, at - centre, Lens::Perspective { fov }, distance - 1.1 * radius)]
+            vec![view(
+                at,
+                at - centre,
+                Lens::Perspective { fov },
+                distance - 1.1 * radius,
+            )]
         } else {
             let ways = Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
             // A little over a right angle, so that a filter near an edge stays inside.
-            ways.map(|way| view(at, -way, Lens::Perspective { fov: 91.0 }, NEAREST * radius)).collect()
+            ways.map(|way| view(at, -way, Lens::Perspective { fov: 91.0 }, NEAREST * radius))
+                .collect()
         }
     }
 
     /// The same rays, with the picture enlarged about `centre`, which comes to its middle.
     pub fn magnified(&self, centre: Vec2, factor: f32) -> Self {
         let middle = (2.0 * centre / self.extent - 1.0) * vec2(1.0, -1.0);
-        let lens =
-            Mat4::from_scale(Vec2::splat(factor).extend(1.0)) * Mat4::from_translation(-middle.extend(0.0));
+        let lens = Mat4::from_scale(Vec2::splat(factor).extend(1.0))
+            * Mat4::from_translation(-middle.extend(0.0));
         let moved = |place: Vec2| self.extent / 2.0 + factor * (place - centre);
         Self {
             clip_from_scene: lens * self.clip_from_scene,
@@ -162,13 +202,18 @@ impl Eye {
     /// The ray through a place in the picture: its start on the near plane, and its step for a unit of depth.
     pub fn ray_through(&self, screen: Vec2) -> [Vec3; 2] {
         if let Some(chart) = &self.chart {
-            let step = self.scene_from_eye.transform_vector3(chart.direction(screen));
+            let step = self
+                .scene_from_eye
+                .transform_vector3(chart.direction(screen));
             return [self.position() + self.near * step, step];
         }
         let aside = (screen - self.principal) * vec2(1.0, -1.0);
-        let [start, on] =
-            [self.near, self.near + 1.0].map(|depth| (aside * self.point_size(depth)).extend(-depth));
-        [self.scene_from_eye.transform_point3(start), self.scene_from_eye.transform_vector3(on - start)]
+        let [start, on] = [self.near, self.near + 1.0]
+            .map(|depth| (aside * self.point_size(depth)).extend(-depth));
+        [
+            self.scene_from_eye.transform_point3(start),
+            self.scene_from_eye.transform_vector3(on - start),
+        ]
     }
 
     pub fn depth_range(&self) -> Vec2 {
@@ -178,14 +223,21 @@ impl Eye {
     /// The value that the depth buffer holds for a surface at `depth`.
     pub fn buffer_depth(&self, depth: f32) -> f32 {
         let depth = depth.max(self.near);
-        let foreshortening = if self.is_parallel { 1.0 } else { self.far / depth };
+        let foreshortening = if self.is_parallel {
+            1.0
+        } else {
+            self.far / depth
+        };
         (foreshortening * (depth - self.near) / (self.far - self.near)).min(1.0)
     }
 
     /// The derivative of [`Self::buffer_depth`].
     pub fn buffer_depth_per_unit(&self, depth: f32) -> f32 {
-        let foreshortening =
-            if self.is_parallel { 1.0 } else { self.far * self.near / depth.max(self.near).powi(2) };
+        let foreshortening = if self.is_parallel {
+            1.0
+        } else {
+            self.far * self.near / depth.max(self.near).powi(2)
+        };
         foreshortening / (self.far - self.near)
     }
 

@@ -44,8 +44,11 @@ impl Aim {
     /// The near and the far plane of an eye at another distance from the target.
     pub fn depth_range(&self, distance: f32) -> [f32; 2] {
         let [near, far] = self.eye.depth_range().into();
-        let near =
-            if self.eye.is_parallel() { NEAR_SHARE * distance } else { near * distance / self.distance };
+        let near = if self.eye.is_parallel() {
+            NEAR_SHARE * distance
+        } else {
+            near * distance / self.distance
+        };
         [near, far + (distance - self.distance).max(0.0)]
     }
 }

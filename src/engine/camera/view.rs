@@ -38,8 +38,10 @@ impl ObjectView {
         let object_from_scene = scene_from_object.inverse();
         let eye_from_object = eye.scene_from_eye.inverse() * scene_from_object;
         let object_from_eye = object_from_scene * eye.scene_from_eye;
-        let wide =
-            |chart: Chart| Wide { chart: chart.around(eye_from_object.translation.into()), eye_from_object };
+        let wide = |chart: Chart| Wide {
+            chart: chart.around(eye_from_object.translation.into()),
+            eye_from_object,
+        };
         Self {
             clip_from_object: eye.clip_from_scene * Mat4::from(scene_from_object),
             depth_plane: -Mat4::from(eye_from_object).row(2),
@@ -82,11 +84,15 @@ impl ObjectView {
         if self.wide.is_some() {
             return (
                 direction,
-                self.way_to_eye(position).length() * (1.0 - self.near / self.project(position).depth.abs()),
+                self.way_to_eye(position).length()
+                    * (1.0 - self.near / self.project(position).depth.abs()),
             );
         }
         let depth = self.depth_plane.dot(position.extend(1.0));
-        (direction, (self.near - depth) / self.depth_plane.xyz().dot(direction))
+        (
+            direction,
+            (self.near - depth) / self.depth_plane.xyz().dot(direction),
+        )
     }
 
     /// The move that shifts `position` by `points` on screen, and keeps its depth.
@@ -123,14 +129,29 @@ impl ObjectView {
     /// How far inside each side of the view, with its margin, a place in clip space is.
     fn clearances(&self, p: Vec4) -> [f32; 5] {
         let reach = self.reach();
-        [p.z, reach.x * p.w - p.x, reach.x * p.w + p.x, reach.y * p.w - p.y, reach.y * p.w + p.y]
+        [
+            p.z,
+            reach.x * p.w - p.x,
+            reach.x * p.w + p.x,
+            reach.y * p.w - p.y,
+            reach.y * p.w + p.y,
+        ]
     }
 
     /// Whether any of a sphere can be in view.
     pub fn may_see(&self, centre: Vec3, radius: f32) -> bool {
-        if let Some(Wide { chart, eye_from_object }) = &self.wide {
-            let stretch =
-                eye_from_object.matrix3.to_cols_array().iter().map(|part| part * part).sum::<f32>().sqrt();
+        if let Some(Wide {
+            chart,
+            eye_from_object,
+        }) = &self.wide
+        {
+            let stretch = eye_from_object
+                .matrix3
+                .to_cols_array()
+                .iter()
+                .map(|part| part * part)
+                .sum::<f32>()
+                .sqrt();
             return chart.may_show(eye_from_object.transform_point3(centre), radius * stretch);
         }
         let [x, y, z] = [0, 1, 2].map(|axis| self.clearances(self.clip_from_object.col(axis)));
@@ -151,8 +172,8 @@ impl ObjectView {
         let (mut start, mut ends) = (seen(0.0), vec![seen(1.0)]);
         while let Some(&end) = ends.last() {
             let middle = seen(start.0.midpoint(end.0));
-            let is_straight =
-                middle.1.distance(start.1.midpoint(end.1)) <= SAG && start.1.distance(end.1) <= LONGEST_CHORD;
+            let is_straight = middle.1.distance(start.1.midpoint(end.1)) <= SAG
+                && start.1.distance(end.1) <= LONGEST_CHORD;
             if is_straight || end.0 - start.0 < LEAST_SHARE {
                 visit(end.0);
                 start = end;
@@ -168,12 +189,17 @@ impl ObjectView {
     pub fn part_in_view(&self, a: Vec3, b: Vec3) -> Option<[f32; 2]> {
         if self.wide.is_some() {
             let [from, to] = [a, b].map(|end| self.project(end));
-            let is_whole =
-                from.depth.min(to.depth) > self.near && from.screen.distance(to.screen) <= LONGEST_CHORD;
-            return (is_whole && (self.may_see(a, 0.0) || self.may_see(b, 0.0))).then_some([0.0, 1.0]);
+            let is_whole = from.depth.min(to.depth) > self.near
+                && from.screen.distance(to.screen) <= LONGEST_CHORD;
+            return (is_whole && (self.may_see(a, 0.0) || self.may_see(b, 0.0)))
+                .then_some([0.0, 1.0]);
         }
         let (mut from, mut to) = (0.0_f32, 1.0_f32);
-        for (a, b) in self.clearances(self.clip(a)).into_iter().zip(self.clearances(self.clip(b))) {
+        for (a, b) in self
+            .clearances(self.clip(a))
+            .into_iter()
+            .zip(self.clearances(self.clip(b)))
+        {
             match (a >= 0.0, b >= 0.0) {
                 (true, true) => {}
                 (true, false) => to = to.min(a / (a - b)),
@@ -187,15 +213,28 @@ impl ObjectView {
 
 impl Wide {
     fn project(&self, position: Vec3) -> Projected {
-        let (direction, distance) = self.eye_from_object.transform_point3(position).normalize_and_length();
+        let (direction, distance) = self
+            .eye_from_object
+            .transform_point3(position)
+            .normalize_and_length();
         let screen = self.chart.place(direction);
-        let depth = if self.chart.is_torn_at(screen) { -distance } else { distance };
-        Projected { screen, depth, point_size: distance / self.chart.scale }
+        let depth = if self.chart.is_torn_at(screen) {
+            -distance
+        } else {
+            distance
+        };
+        Projected {
+            screen,
+            depth,
+            point_size: distance / self.chart.scale,
+        }
     }
 
     fn shift(&self, position: Vec3, points: Vec2) -> Vec3 {
         let Projected { screen, depth, .. } = self.project(position);
         let turn = self.chart.direction(screen + points) - self.chart.direction(screen);
-        self.eye_from_object.inverse().transform_vector3(turn * depth.abs())
+        self.eye_from_object
+            .inverse()
+            .transform_vector3(turn * depth.abs())
     }
 }

@@ -75,29 +75,45 @@ impl CoherenceReport {
     pub fn new(previous: Option<&Arc<Track>>, track: &Arc<Track>) -> Self {
         let previous = previous.filter(|previous| !Arc::ptr_eq(previous, track));
         let (passage, sighting) = (
-            Passage::new(previous.map(|it| &**it), track.paths(), track.step, &track.settings),
+            Passage::new(
+                previous.map(|it| &**it),
+                track.paths(),
+                track.step,
+                &track.settings,
+            ),
             track.sighting(),
         );
-        let Some(voters) = passage.voters else { return Self::default() };
+        let Some(voters) = passage.voters else {
+            return Self::default();
+        };
         let poll = Poll::new(voters, track.paths(), &sighting, &track.settings.weights);
         let votes = poll.cast();
         let neighbours = Neighbours::new(&votes, track.paths());
         let mut account = Self {
-            ballots: voters.samples.iter().map(|sample| SampleRecord::uncast(sample, &poll)).collect(),
+            ballots: voters
+                .samples
+                .iter()
+                .map(|sample| SampleRecord::uncast(sample, &poll))
+                .collect(),
             fittings: Vec::new(),
         };
         for (index, (strand, votes)) in track.strands.iter().zip(votes).enumerate() {
             let stage = passage.stage(&strand.path, &votes, &neighbours);
-            account.note(&votes, SampleOutcome::Split, |ballot, vote| ballot.vote = Some((index, vote.s)));
+            account.note(&votes, SampleOutcome::Split, |ballot, vote| {
+                ballot.vote = Some((index, vote.s))
+            });
             let groups = groups::coherent_groups(votes, &strand.path, &stage);
             for (number, group) in groups.iter().enumerate() {
-                account.note(group, SampleOutcome::Trimmed, |ballot, _| ballot.group = Some(number));
+                account.note(group, SampleOutcome::Trimmed, |ballot, _| {
+                    ballot.group = Some(number)
+                });
             }
             let mut shares = cover::cover(groups, &strand.path, &stage);
             heal::heal(&mut shares, &strand.path, &stage);
             for (number, share) in shares.iter().enumerate() {
-                account
-                    .note(&share.votes, SampleOutcome::Counted, |ballot, _| ballot.counted_in = Some(number));
+                account.note(&share.votes, SampleOutcome::Counted, |ballot, _| {
+                    ballot.counted_in = Some(number)
+                });
             }
             let fittings = shares
                 .iter()
@@ -109,7 +125,12 @@ impl CoherenceReport {
     }
 
     /// These votes have come through one more stage, and end with `fate` unless they pass the next.
-    fn note(&mut self, votes: &[Vote], fate: SampleOutcome, mark: impl Fn(&mut SampleRecord, &Vote)) {
+    fn note(
+        &mut self,
+        votes: &[Vote],
+        fate: SampleOutcome,
+        mark: impl Fn(&mut SampleRecord, &Vote),
+    ) {
         for vote in votes {
             self.ballots[vote.voter].fate = fate;
             mark(&mut self.ballots[vote.voter], vote);
@@ -122,7 +143,10 @@ impl CoherenceReport {
 
     /// That of the sample which stood for `s` on a brush path of the last frame.
     pub fn ballot_for(&self, brush_path: u64, s: f32) -> Option<&SampleRecord> {
-        let own = self.ballots.iter().filter(|ballot| ballot.sample.brush_path == brush_path);
+        let own = self
+            .ballots
+            .iter()
+            .filter(|ballot| ballot.sample.brush_path == brush_path);
         own.min_by(|a, b| (a.sample.s - s).abs().total_cmp(&(b.sample.s - s).abs()))
     }
 }
@@ -130,14 +154,19 @@ impl CoherenceReport {
 impl SampleRecord {
     fn uncast(sample: &Sample, poll: &Poll) -> Self {
         let landing = poll.landing(sample);
-        let has_line = landing.is_some_and(|landing| poll.grid.near(landing, poll.reach()).next().is_some());
+        let has_line =
+            landing.is_some_and(|landing| poll.grid.near(landing, poll.reach()).next().is_some());
         Self {
             sample: *sample,
             landing,
             vote: None,
             group: None,
             counted_in: None,
-            fate: if has_line { SampleOutcome::WrongWay } else { SampleOutcome::NoLine },
+            fate: if has_line {
+                SampleOutcome::WrongWay
+            } else {
+                SampleOutcome::NoLine
+            },
         }
     }
 }
@@ -149,12 +178,25 @@ impl Fitting {
         let miss = |(s, t): (f32, f64)| (fitted.at(s).0 - t).powi(2);
         let votes: Vec<(f32, f64)> = share.votes.iter().map(|vote| (vote.s, vote.t)).collect();
         let even = |knot: usize| {
-            rate * stage.pace.evened((fitted.from + knot as f32 * fitted.knot_spacing()).into())
+            rate * stage
+                .pace
+                .evened((fitted.from + knot as f32 * fitted.knot_spacing()).into())
         };
-        let residuals: Vec<f64> = fitted.knots.iter().enumerate().map(|(knot, t)| t - even(knot)).collect();
+        let residuals: Vec<f64> = fitted
+            .knots
+            .iter()
+            .enumerate()
+            .map(|(knot, t)| t - even(knot))
+            .collect();
         let mean = residuals.iter().sum::<f64>() / count;
-        let ends = [(share.from, share.t_at_start(rate)), (share.to, share.t_at_end(rate))];
-        let healing = ends.into_iter().zip(share.pulls).filter_map(|((s, t), pull)| Some((s, t + pull?)));
+        let ends = [
+            (share.from, share.t_at_start(rate)),
+            (share.to, share.t_at_end(rate)),
+        ];
+        let healing = ends
+            .into_iter()
+            .zip(share.pulls)
+            .filter_map(|((s, t), pull)| Some((s, t + pull?)));
         let weights = &stage.settings.weights;
         let term = |name: &'static str, setting: f32, weight: f64, energy: f64| Term {
             name,
@@ -163,7 +205,12 @@ impl Fitting {
             energy: energy.abs(),
         };
         let terms = [
-            term("votes", 1.0, 1.0, votes.iter().copied().map(miss).sum::<f64>() / votes.len() as f64),
+            term(
+                "votes",
+                1.0,
+                1.0,
+                votes.iter().copied().map(miss).sum::<f64>() / votes.len() as f64,
+            ),
             term(
                 "scale",
                 weights.scale,
@@ -174,10 +221,25 @@ impl Fitting {
                 "bend",
                 weights.bend,
                 stage.bend_weight(),
-                residuals.windows(3).map(|it| (it[0] - 2.0 * it[1] + it[2]).powi(2)).sum::<f64>() / count,
+                residuals
+                    .windows(3)
+                    .map(|it| (it[0] - 2.0 * it[1] + it[2]).powi(2))
+                    .sum::<f64>()
+                    / count,
             ),
-            term("heal", weights.heal, weights.heal.into(), healing.map(miss).sum()),
+            term(
+                "heal",
+                weights.heal,
+                weights.heal.into(),
+                healing.map(miss).sum(),
+            ),
         ];
-        Self { votes, pulls: share.pulls, rate, terms, frames: stage.frames }
+        Self {
+            votes,
+            pulls: share.pulls,
+            rate,
+            terms,
+            frames: stage.frames,
+        }
     }
 }

@@ -46,7 +46,9 @@ impl Factors {
         }
         for i in (0..size).rev() {
             values[i] = values[i] / self.0[i][0]
-                - bands(i).map(|band| self.0[i][band] * values[i + band]).sum::<f64>();
+                - bands(i)
+                    .map(|band| self.0[i][band] * values[i + band])
+                    .sum::<f64>();
         }
         values
     }

@@ -60,31 +60,45 @@ impl Share {
     }
 
     pub fn with_knots(&self, knots: Vec<f64>, is_loop: bool) -> BrushPath {
-        BrushPath { id: self.id, prototype: self.prototype, from: self.from, to: self.to, knots, is_loop }
+        BrushPath {
+            id: self.id,
+            prototype: self.prototype,
+            from: self.from,
+            to: self.to,
+            knots,
+            is_loop,
+        }
     }
 
     /// The length around its seam with `after` that no vote stands for.
     pub fn unvoted_before(&self, after: &Self) -> f32 {
         let (last, first) = (self.last(), after.first());
-        ((self.to - last.s - last.sample.reach) + (first.s - first.sample.reach - after.from)).max(0.0)
+        ((self.to - last.s - last.sample.reach) + (first.s - first.sample.reach - after.from))
+            .max(0.0)
     }
 
     /// Moves it along the path's arc length, and along the pattern.
     pub fn shift(&mut self, s: f32, t: f64) {
         (self.from, self.to) = (self.from + s, self.to + s);
-        self.votes.iter_mut().for_each(|vote| (vote.s, vote.t) = (vote.s + s, vote.t + t));
+        self.votes
+            .iter_mut()
+            .for_each(|vote| (vote.s, vote.t) = (vote.s + s, vote.t + t));
     }
 }
 
 /// The shares of figure 4.9, in the order of their starts.
 pub fn cover(mut groups: Vec<Group>, path: &Path, stage: &Stage) -> Vec<Share> {
     groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
-    let Some(start) = groups.first().map(|largest| largest[0].s) else { return Vec::new() };
+    let Some(start) = groups.first().map(|largest| largest[0].s) else {
+        return Vec::new();
+    };
     let cover = stage.settings.weights.cover;
     if path.closed {
         // A loop is cut where its largest group starts. Only an untrimmed group may run on across the cut.
         for group in &mut groups {
-            let (first, onto_lap) = (group[0].s, |s: f32| start + (s - start).rem_euclid(path.length()));
+            let (first, onto_lap) = (group[0].s, |s: f32| {
+                start + (s - start).rem_euclid(path.length())
+            });
             for vote in group {
                 vote.s = if cover == Cover::OneToOne {
                     onto_lap(first) + (vote.s - first)
@@ -108,14 +122,24 @@ fn mixed(groups: Vec<Group>, stage: &Stage) -> Share {
     let (largest, period) = (Share::of(groups[0].clone()), stage.settings.period);
     let aligned = |group: Group| {
         let middle = group[group.len() / 2];
-        let nearest =
-            largest.votes[largest.votes.partition_point(|vote| vote.s < middle.s).saturating_sub(1)];
-        let shift = ((nearest.extended_to(middle.s, stage.pace.mean) - middle.t) / period).round() * period;
-        group.into_iter().map(move |vote| Vote { t: vote.t + shift, ..vote })
+        let nearest = largest.votes[largest
+            .votes
+            .partition_point(|vote| vote.s < middle.s)
+            .saturating_sub(1)];
+        let shift =
+            ((nearest.extended_to(middle.s, stage.pace.mean) - middle.t) / period).round() * period;
+        group.into_iter().map(move |vote| Vote {
+            t: vote.t + shift,
+            ..vote
+        })
     };
     let mut votes: Vec<Vote> = groups.into_iter().flat_map(aligned).collect();
     votes.sort_by(|a, b| a.s.total_cmp(&b.s));
-    Share { id: largest.id, prototype: largest.prototype, ..Share::of(votes) }
+    Share {
+        id: largest.id,
+        prototype: largest.prototype,
+        ..Share::of(votes)
+    }
 }
 
 /// A share for each group, however they overlap, up to the limit.
@@ -135,8 +159,11 @@ fn extended(mut shares: Vec<Share>, path: &Path) -> Vec<Share> {
     shares.sort_by(|a, b| a.from.total_cmp(&b.from));
     for share in &mut shares {
         share.from = (share.from - share.first().sample.reach).max(0.0);
-        share.to =
-            (share.to + share.last().sample.reach).min(if path.closed { f32::MAX } else { path.length() });
+        share.to = (share.to + share.last().sample.reach).min(if path.closed {
+            f32::MAX
+        } else {
+            path.length()
+        });
     }
     let mut farthest = 0;
     for next in 1..shares.len() {
@@ -149,8 +176,14 @@ fn extended(mut shares: Vec<Share>, path: &Path) -> Vec<Share> {
             farthest = next;
         }
     }
-    let Some(first) = shares.first().map(Share::first) else { return shares };
-    let end = if path.closed { seam(shares[farthest].last(), first, path.length()) } else { path.length() };
+    let Some(first) = shares.first().map(Share::first) else {
+        return shares;
+    };
+    let end = if path.closed {
+        seam(shares[farthest].last(), first, path.length())
+    } else {
+        path.length()
+    };
     (shares[0].from, shares[farthest].to) = (end - path.length(), end);
     shares
 }
@@ -172,9 +205,13 @@ fn unclaimed(group: &Group, claimed: &[Share]) -> Option<Share> {
                 .iter()
                 .all(|share| to < share.from - SHORTEST_SHARE || from > share.to + SHORTEST_SHARE)
     };
-    let runs = group.chunk_by(|a, b| is_clear(a.s, b.s)).filter(|run| is_clear(run[0].s, run[0].s));
+    let runs = group
+        .chunk_by(|a, b| is_clear(a.s, b.s))
+        .filter(|run| is_clear(run[0].s, run[0].s));
     // A single vote that is left of a trimmed group is more likely a stray.
-    let votes = runs.max_by_key(|run| run.len()).filter(|run| run.len() > 1 || group.len() == 1)?;
+    let votes = runs
+        .max_by_key(|run| run.len())
+        .filter(|run| run.len() > 1 || group.len() == 1)?;
     Some(Share::of(votes.to_vec()))
 }
 

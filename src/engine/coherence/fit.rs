@@ -55,28 +55,63 @@ pub struct Problem {
 pub fn afresh(path: &Path, stage: &Stage) -> BrushPath {
     let (rate, period, length) = (stage.pace.mean, stage.settings.period, path.length());
     let even = rate * f64::from(length);
-    let extent = if path.closed { (even / period).round().max(1.0) * period } else { even };
-    let from_end = |s: f32| Some((s, stage.neighbours.continued(path, s, ADOPTION_REACH, rate)?));
-    let nearest =
-        [0.0, length].into_iter().filter_map(from_end).min_by(|a, b| a.1.distance.total_cmp(&b.1.distance));
+    let extent = if path.closed {
+        (even / period).round().max(1.0) * period
+    } else {
+        even
+    };
+    let from_end = |s: f32| {
+        Some((
+            s,
+            stage.neighbours.continued(path, s, ADOPTION_REACH, rate)?,
+        ))
+    };
+    let nearest = [0.0, length]
+        .into_iter()
+        .filter_map(from_end)
+        .min_by(|a, b| a.1.distance.total_cmp(&b.1.distance));
     let plain = BrushPath::plain(path);
-    let own =
-        (f64::from(random::unit(path.points[0].site.map_or(0, Site::number), 0)) * period, plain.prototype);
-    let (start, prototype) =
-        nearest.map_or(own, |(s, theirs)| (theirs.t - rate * f64::from(s), theirs.prototype));
-    let last = if stage.pace.is_even() { 1 } else { knot_count(length, stage) - 1 };
+    let own = (
+        f64::from(random::unit(path.points[0].site.map_or(0, Site::number), 0)) * period,
+        plain.prototype,
+    );
+    let (start, prototype) = nearest.map_or(own, |(s, theirs)| {
+        (theirs.t - rate * f64::from(s), theirs.prototype)
+    });
+    let last = if stage.pace.is_even() {
+        1
+    } else {
+        knot_count(length, stage) - 1
+    };
     let length = f64::from(length);
-    let knot = |knot: usize| start + extent * stage.pace.evened(length * knot as f64 / last as f64) / length;
-    BrushPath { prototype, knots: (0..=last).map(knot).collect(), is_loop: path.closed, ..plain }
+    let knot = |knot: usize| {
+        start + extent * stage.pace.evened(length * knot as f64 / last as f64) / length
+    };
+    BrushPath {
+        prototype,
+        knots: (0..=last).map(knot).collect(),
+        is_loop: path.closed,
+        ..plain
+    }
 }
 
 pub fn fit_share(share: &Share, stage: &Stage) -> BrushPath {
     let rate = stage.pace.mean;
     let mut votes: Vec<(f32, f64)> = share.votes.iter().map(|vote| (vote.s, vote.t)).collect();
-    let ends = [(share.from, share.t_at_start(rate)), (share.to, share.t_at_end(rate))];
+    let ends = [
+        (share.from, share.t_at_start(rate)),
+        (share.to, share.t_at_end(rate)),
+    ];
     fill_unvoted(&mut votes, ends);
     let healing = [0, 1].map(|end| share.pulls[end].map(|pull| ends[end].1 + pull));
-    let knots = fit(&votes, [share.from, share.to], knot_count(share.length(), stage), healing, rate, stage);
+    let knots = fit(
+        &votes,
+        [share.from, share.to],
+        knot_count(share.length(), stage),
+        healing,
+        rate,
+        stage,
+    );
     share.with_knots(knots, false)
 }
 
@@ -88,7 +123,12 @@ pub fn filler(
     let count = ((to - from).abs() / SAMPLE_SPACING) as usize;
     (1..=count)
         .map(move |i| i as f32 / count as f32)
-        .map(move |share| (from + (to - from) * share, t_from + (t_to - t_from) * f64::from(share)))
+        .map(move |share| {
+            (
+                from + (to - from) * share,
+                t_from + (t_to - t_from) * f64::from(share),
+            )
+        })
 }
 
 /// Adds votes where a share reaches far past its own, so that the fit has something to hold there.
@@ -98,8 +138,11 @@ fn fill_unvoted(votes: &mut Vec<(f32, f64)>, [start, end]: [(f32, f64); 2]) {
 }
 
 pub fn knot_count(length: f32, stage: &Stage) -> usize {
-    let spacing =
-        if stage.settings.weights.fit == Fit::Interpolate { SAMPLE_SPACING / 2.0 } else { KNOT_SPACING };
+    let spacing = if stage.settings.weights.fit == Fit::Interpolate {
+        SAMPLE_SPACING / 2.0
+    } else {
+        KNOT_SPACING
+    };
     (length / spacing).round().max(1.0) as usize + 1
 }
 
@@ -116,11 +159,16 @@ pub fn fit(
     let spacing = f64::from(to - from).max(f64::EPSILON) / (count - 1) as f64;
     let evened = |place: f64| stage.pace.evened(f64::from(from) + spacing * place);
     let even = |place: f64| votes[0].1 + rate * (evened(place) - evened(0.0));
-    let placed = votes.iter().map(|&(s, t)| (f64::from(s - from) / spacing, t));
+    let placed = votes
+        .iter()
+        .map(|&(s, t)| (f64::from(s - from) / spacing, t));
     let problem = Problem {
         knots: count,
         votes: placed.map(|(place, t)| (place, t - even(place))).collect(),
-        healing: [healing[0].map(|t| t - even(0.0)), healing[1].map(|t| t - even((count - 1) as f64))],
+        healing: [
+            healing[0].map(|t| t - even(0.0)),
+            healing[1].map(|t| t - even((count - 1) as f64)),
+        ],
         scale: stage.scale_weight(),
         bend: stage.bend_weight(),
         heal: weights.heal.into(),
@@ -130,13 +178,20 @@ pub fn fit(
         Fit::Interpolate => problem.interpolate(),
         Fit::Phase | Fit::Off => problem.phase(),
     };
-    residuals.iter().enumerate().map(|(knot, residual)| even(knot as f64) + residual).collect()
+    residuals
+        .iter()
+        .enumerate()
+        .map(|(knot, residual)| even(knot as f64) + residual)
+        .collect()
 }
 
 /// Equation 4.8 resists a large distortion no more, for its size, than a small one. So a weight
 /// that bounds the worst stretch makes everything else slide. This relaxes only the excess.
 fn relieve_strain(mut residuals: Vec<f64>, even_rise: f64, scale: f64) -> Vec<f64> {
-    let (least, most) = (even_rise * (STRAIN_LIMIT.recip() - 1.0), even_rise * (STRAIN_LIMIT - 1.0));
+    let (least, most) = (
+        even_rise * (STRAIN_LIMIT.recip() - 1.0),
+        even_rise * (STRAIN_LIMIT - 1.0),
+    );
     let relief = (STRAIN_RELIEF * scale).min(1.0) / 2.0;
     let intervals = 0..residuals.len() - 1;
     for i in intervals.clone().chain(intervals.rev()) {
@@ -157,21 +212,34 @@ impl Problem {
     /// An even pattern, whose phase minimizes the energy of the votes and of healing.
     fn phase(&self) -> Vec<f64> {
         let ends = [self.votes[0].1, self.votes[self.votes.len() - 1].1];
-        let pull: f64 = (0..2).filter_map(|end| Some(self.healing[end]? - ends[end])).sum();
-        vec![mean(self.votes.iter().map(|vote| vote.1)) + pull * self.heal / (1.0 + self.heal); self.knots]
+        let pull: f64 = (0..2)
+            .filter_map(|end| Some(self.healing[end]? - ends[end]))
+            .sum();
+        vec![
+            mean(self.votes.iter().map(|vote| vote.1)) + pull * self.heal / (1.0 + self.heal);
+            self.knots
+        ]
     }
 
     /// The polyline through the votes. Healing tilts it as a whole.
     fn interpolate(&self) -> Vec<f64> {
         let through = |place: f64| {
             let next = self.votes.partition_point(|vote| vote.0 < place);
-            let (a, b) = (self.votes[next.saturating_sub(1)], self.votes[next.min(self.votes.len() - 1)]);
-            if b.0 > a.0 { a.1 + (b.1 - a.1) * (place - a.0) / (b.0 - a.0) } else { a.1 }
+            let (a, b) = (
+                self.votes[next.saturating_sub(1)],
+                self.votes[next.min(self.votes.len() - 1)],
+            );
+            if b.0 > a.0 {
+                a.1 + (b.1 - a.1) * (place - a.0) / (b.0 - a.0)
+            } else {
+                a.1
+            }
         };
         let last = (self.knots - 1) as f64;
         let pull = |end: usize| {
-            self.healing[end]
-                .map_or(0.0, |wanted| (wanted - through(end as f64 * last)) * self.heal / (1.0 + self.heal))
+            self.healing[end].map_or(0.0, |wanted| {
+                (wanted - through(end as f64 * last)) * self.heal / (1.0 + self.heal)
+            })
         };
         let (start, end) = (pull(0), pull(1));
         (0..self.knots)
@@ -194,15 +262,25 @@ impl Problem {
         for &(place, residual) in &self.votes {
             let knot = (place.max(0.0) as usize).min(m - 2);
             let share = place - knot as f64;
-            add(knot, &[1.0 - share, share], residual, 1.0 / self.votes.len() as f64);
+            add(
+                knot,
+                &[1.0 - share, share],
+                residual,
+                1.0 / self.votes.len() as f64,
+            );
         }
         (0..m).for_each(|knot| add(knot, &[1.0], 0.0, self.scale / m as f64));
         (0..m - 2).for_each(|knot| add(knot, &[1.0, -2.0, 1.0], 0.0, self.bend / m as f64));
         for (knot, wanted) in [0, m - 1].into_iter().zip(self.healing) {
-            wanted.into_iter().for_each(|wanted| add(knot, &[1.0], wanted, self.heal));
+            wanted
+                .into_iter()
+                .for_each(|wanted| add(knot, &[1.0], wanted, self.heal));
         }
         let factors = matrix.factorize();
-        let (x, y) = (factors.solve(right), factors.solve(vec![self.scale / m as f64; m]));
+        let (x, y) = (
+            factors.solve(right),
+            factors.solve(vec![self.scale / m as f64; m]),
+        );
         let phase = mean(x.iter().copied()) / (1.0 - mean(y.iter().copied()));
         x.iter().zip(&y).map(|(x, y)| x + phase * y).collect()
     }

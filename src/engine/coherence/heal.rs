@@ -37,23 +37,33 @@ pub fn heal(shares: &mut Vec<Share>, path: &Path, stage: &Stage) {
     }
     merge_agreeing(shares, path, stage);
     let (weight, rate) = (f64::from(stage.settings.weights.heal), stage.pace.mean);
-    let Some(last) = shares.len().checked_sub(1).filter(|_| weight > 0.0) else { return };
+    let Some(last) = shares.len().checked_sub(1).filter(|_| weight > 0.0) else {
+        return;
+    };
     let limit = (HEALING_SPEED * weight / (1.0 + weight) * stage.frames).min(LONGEST_STEP) * rate;
-    let seams = if path.closed && last > 0 { last + 1 } else { last };
+    let seams = if path.closed && last > 0 {
+        last + 1
+    } else {
+        last
+    };
     for (i, j) in (0..seams).map(|i| (i, (i + 1) % (last + 1))) {
         if !stage.is_one_pattern(shares[i].prototype, shares[j].prototype) {
             let creep = creep(shares[i].length(), shares[j].length(), stage);
             (shares[i].to, shares[j].from) = (shares[i].to + creep, shares[j].from + creep);
             continue;
         }
-        let pull = Seam::between(&shares[i], &shares[j], stage).mismatch.clamp(-limit, limit);
+        let pull = Seam::between(&shares[i], &shares[j], stage)
+            .mismatch
+            .clamp(-limit, limit);
         // The shorter side gives way, since less of the picture then moves.
         let yielding = f64::from(shares[j].length() / (shares[i].length() + shares[j].length()));
         shares[i].pulls[1] = Some(pull * yielding);
         shares[j].pulls[0] = Some(pull * (yielding - 1.0));
     }
     if !path.closed {
-        shares.iter_mut().for_each(|share| escort(share, path, limit, stage));
+        shares
+            .iter_mut()
+            .for_each(|share| escort(share, path, limit, stage));
         shares[0].pulls[0] = pull_on_tip(&shares[0], false, path, limit, stage);
         shares[last].pulls[1] = pull_on_tip(&shares[last], true, path, limit, stage);
     }
@@ -67,7 +77,9 @@ fn towards_neighbour(
     reach: f32,
     stage: &Stage,
 ) -> Option<(f64, f32)> {
-    let theirs = stage.neighbours.continued(path, s, reach, stage.pace.mean)?;
+    let theirs = stage
+        .neighbours
+        .continued(path, s, reach, stage.pace.mean)?;
     stage
         .is_one_pattern(theirs.prototype, share.prototype)
         .then(|| (within_half_period(theirs.t - own, stage), theirs.distance))
@@ -80,7 +92,9 @@ fn pull_on_tip(share: &Share, is_end: bool, path: &Path, limit: f64, stage: &Sta
     } else {
         ((share.from, share.t_at_start(rate)), share.first(), -1.0)
     };
-    let pull = towards_neighbour(share, tip, path, APPROACH, stage)?.0.clamp(-limit, limit);
+    let pull = towards_neighbour(share, tip, path, APPROACH, stage)?
+        .0
+        .clamp(-limit, limit);
     // An end that slides along its neighbour would otherwise be dragged out without limit.
     let strain = (vote.sample.slope / rate - 1.0) * (pull * outward).signum();
     Some(pull * (1.0 - strain / MOST_STRAIN).clamp(0.0, 1.0))
@@ -90,20 +104,31 @@ fn pull_on_tip(share: &Share, is_end: bool, path: &Path, limit: f64, stage: &Sta
 /// either may take the other's place at any frame, and that is the commonest cause of pops.
 fn escort(share: &mut Share, path: &Path, limit: f64, stage: &Stage) {
     let pull = |vote: &Vote| {
-        let (pull, distance) = towards_neighbour(share, (vote.s, vote.t), path, ESCORT_REACH, stage)?;
+        let (pull, distance) =
+            towards_neighbour(share, (vote.s, vote.t), path, ESCORT_REACH, stage)?;
         Some(ESCORT_SPEED * f64::from(1.0 - distance / ESCORT_REACH) * pull.clamp(-limit, limit))
     };
-    let pulls: Vec<f64> = share.votes.iter().map(|vote| pull(vote).unwrap_or_default()).collect();
+    let pulls: Vec<f64> = share
+        .votes
+        .iter()
+        .map(|vote| pull(vote).unwrap_or_default())
+        .collect();
     // Half of it moves the brush path as a whole, which stretches nothing.
     let mean = pulls.iter().sum::<f64>() / pulls.len() as f64;
-    share.votes.iter_mut().zip(pulls).for_each(|(vote, pull)| vote.t += pull.midpoint(mean));
+    share
+        .votes
+        .iter_mut()
+        .zip(pulls)
+        .for_each(|(vote, pull)| vote.t += pull.midpoint(mean));
 }
 
 /// How far the seam between two brush paths of these lengths moves on.
 fn creep(before: f32, after: f32, stage: &Stage) -> f32 {
     let shorter = before.min(after);
     if shorter < SCRAP {
-        (CREEP * stage.frames as f32).min(shorter / 4.0).copysign(before - after)
+        (CREEP * stage.frames as f32)
+            .min(shorter / 4.0)
+            .copysign(before - after)
     } else {
         0.0
     }
@@ -125,18 +150,24 @@ impl Seam {
     fn between(before: &Share, after: &Share, stage: &Stage) -> Self {
         let step = after.t_at_start(stage.pace.mean) - before.t_at_end(stage.pace.mean);
         let mismatch = within_half_period(step, stage);
-        let tolerance =
-            (MERGE_MISMATCH + GAP_STRETCH * f64::from(before.unvoted_before(after))) * stage.pace.mean;
+        let tolerance = (MERGE_MISMATCH + GAP_STRETCH * f64::from(before.unvoted_before(after)))
+            * stage.pace.mean;
         let is_closed =
             mismatch.abs() <= tolerance && stage.is_one_pattern(before.prototype, after.prototype);
-        Self { mismatch, repeats: step - mismatch, is_closed }
+        Self {
+            mismatch,
+            repeats: step - mismatch,
+            is_closed,
+        }
     }
 }
 
 fn merge_agreeing(shares: &mut Vec<Share>, path: &Path, stage: &Stage) {
     for share in std::mem::take(shares) {
         match shares.last_mut() {
-            Some(before) if Seam::between(before, &share, stage).is_closed => absorb(before, share, stage),
+            Some(before) if Seam::between(before, &share, stage).is_closed => {
+                absorb(before, share, stage)
+            }
             _ => shares.push(share),
         }
     }
@@ -145,7 +176,9 @@ fn merge_agreeing(shares: &mut Vec<Share>, path: &Path, stage: &Stage) {
     }
     match &mut shares[..] {
         // A loop under one brush path has no seam, so until its seam heals it needs two.
-        [only] if only.first().sample.lap.is_none() && !Seam::between(only, only, stage).is_closed => {
+        [only]
+            if only.first().sample.lap.is_none() && !Seam::between(only, only, stage).is_closed =>
+        {
             let second = split(only);
             shares.extend(second);
         }
@@ -181,5 +214,12 @@ fn split(share: &mut Share) -> Option<Share> {
     let id = Some(votes[votes.len() - 1].sample.brush_path)
         .filter(|&id| id != share.id)
         .unwrap_or(BrushPath::UNNUMBERED);
-    Some(Share { id, prototype: share.prototype, from: seam, to, votes, pulls: [None; 2] })
+    Some(Share {
+        id,
+        prototype: share.prototype,
+        from: seam,
+        to,
+        votes,
+        pulls: [None; 2],
+    })
 }

@@ -13,23 +13,43 @@ use crate::testing::*;
 /// Where the surface has taken a place on a line by the next frame, in pixels.
 fn follow(place: PathPoint, before: &PosedMesh, after: &PosedMesh, view: &View) -> Option<Vec2> {
     let on_face = before.mesh.locate(place.site?, place.position);
-    let position =
-        if before.mesh.id == after.mesh.id { after.mesh.position(on_face) } else { place.position };
-    Some(pixel_of(view, after.scene_from_mesh.transform_point3(position)))
+    let position = if before.mesh.id == after.mesh.id {
+        after.mesh.position(on_face)
+    } else {
+        place.position
+    };
+    Some(pixel_of(
+        view,
+        after.scene_from_mesh.transform_point3(position),
+    ))
 }
 
 /// In pixels, at each place that is still on a line.
 pub fn slides(before: &View, after: &View, counts: &dyn Fn(&Lines) -> bool) -> Vec<f64> {
     let (mut slides, pixels_per_point) = (Vec::new(), f64::from(SIZE[1]) / 1080.0);
-    for (old, new) in before.lines.iter().zip(&after.lines).filter(|(old, _)| counts(old)) {
+    for (old, new) in before
+        .lines
+        .iter()
+        .zip(&after.lines)
+        .filter(|(old, _)| counts(old))
+    {
         let mut alike = trace::paths(after, SIZE[1]);
-        alike.retain(|path| (path.object, path.kind, path.hidden) == (&*new.object, new.kind, new.is_hidden));
-        let (targets, period) = (spots_on(&alike, 1.0), f64::from(new.period) * pixels_per_point);
+        alike.retain(|path| {
+            (path.object, path.kind, path.hidden) == (&*new.object, new.kind, new.is_hidden)
+        });
+        let (targets, period) = (
+            spots_on(&alike, 1.0),
+            f64::from(new.period) * pixels_per_point,
+        );
         let targets = RTree::bulk_load(
-            targets.into_iter().map(|spot| GeomWithData::new(spot.screen.to_array(), spot)).collect(),
+            targets
+                .into_iter()
+                .map(|spot| GeomWithData::new(spot.screen.to_array(), spot))
+                .collect(),
         );
         let strands = old.track.strands.iter();
-        for (path, pattern) in strands.flat_map(|it| it.brush_paths.iter().map(|pattern| (&it.path, pattern)))
+        for (path, pattern) in
+            strands.flat_map(|it| it.brush_paths.iter().map(|pattern| (&it.path, pattern)))
         {
             let slide = |s: f32| {
                 let moved = follow(path.at(s), &old.posed, &new.posed, after)?;
@@ -53,7 +73,13 @@ pub fn slides(before: &View, after: &View, counts: &dyn Fn(&Lines) -> bool) -> V
 
 /// The mean slide, and the percentage of places that jump by over 3 pixels.
 pub fn slide_and_pops(views: &[View], counts: &dyn Fn(&Lines) -> bool) -> (f64, f64) {
-    let all: Vec<f64> = views.windows(2).flat_map(|pair| slides(&pair[0], &pair[1], counts)).collect();
+    let all: Vec<f64> = views
+        .windows(2)
+        .flat_map(|pair| slides(&pair[0], &pair[1], counts))
+        .collect();
     let pops = all.iter().filter(|&&slide| slide > 3.0).count();
-    (all.iter().sum::<f64>() / all.len() as f64, 100.0 * pops as f64 / all.len() as f64)
+    (
+        all.iter().sum::<f64>() / all.len() as f64,
+        100.0 * pops as f64 / all.len() as f64,
+    )
 }

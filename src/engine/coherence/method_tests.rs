@@ -9,28 +9,49 @@ use crate::testing::*;
 const TURNING_KNOT: &str = r#"add("knot"); camera().orbit(time * 40, 15);"#;
 
 fn figure(name: &str, frame: usize) -> View {
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(name);
-    film(&session(&[script], "").show(), 60.0).nth(frame).unwrap()
+    let script = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("examples")
+        .join(name);
+    film(&session(&[script], "").show(), 60.0)
+        .nth(frame)
+        .unwrap()
 }
 
 fn lines_of<'a>(view: &'a View, object: &str) -> &'a Lines {
-    view.lines.iter().find(|lines| *lines.object == *object).unwrap()
+    view.lines
+        .iter()
+        .find(|lines| *lines.object == *object)
+        .unwrap()
 }
 
 #[test]
 fn figure_4_9_has_one_path_then_overlapping_ones_then_trimmed_ones() {
     let view = figure("figure-4.9.rhai", 180);
-    let [mixed, majority, one_to_one, trimmed] =
-        ["mixed", "majority", "one-to-one", "trimmed"].map(|cover| {
-            let outline =
-                lines_of(&view, cover).track.strands.iter().find(|strand| strand.path.closed).unwrap();
+    let [mixed, majority, one_to_one, trimmed] = ["mixed", "majority", "one-to-one", "trimmed"]
+        .map(|cover| {
+            let outline = lines_of(&view, cover)
+                .track
+                .strands
+                .iter()
+                .find(|strand| strand.path.closed)
+                .unwrap();
             (
                 outline.brush_paths.len(),
-                outline.brush_paths.iter().map(|it| it.length()).sum::<f32>() / outline.path.length(),
+                outline
+                    .brush_paths
+                    .iter()
+                    .map(|it| it.length())
+                    .sum::<f32>()
+                    / outline.path.length(),
             )
         });
     assert!(mixed.0 == 1 && majority.0 == 1 && trimmed.0 > 1 && one_to_one.0 > trimmed.0);
-    assert!([mixed, majority, trimmed].iter().all(|it| (it.1 - 1.0).abs() < 1e-3) && one_to_one.1 > 1.1);
+    assert!(
+        [mixed, majority, trimmed]
+            .iter()
+            .all(|it| (it.1 - 1.0).abs() < 1e-3)
+            && one_to_one.1 > 1.1
+    );
 }
 
 #[test]
@@ -39,9 +60,16 @@ fn figure_4_11_keeps_the_spacing_by_phase_and_the_number_by_interpolation() {
     for style in ["thorns", "dots"] {
         let [still, phase, interpolated] = ["optimize", "phase", "interpolate"].map(|fit| {
             let all = || {
-                lines_of(&view, &format!("{style} {fit}")).track.strands.iter().flat_map(|it| &it.brush_paths)
+                lines_of(&view, &format!("{style} {fit}"))
+                    .track
+                    .strands
+                    .iter()
+                    .flat_map(|it| &it.brush_paths)
             };
-            (all().map(|it| it.extent()).sum::<f64>(), all().map(|it| f64::from(it.length())).sum::<f64>())
+            (
+                all().map(|it| it.extent()).sum::<f64>(),
+                all().map(|it| f64::from(it.length())).sum::<f64>(),
+            )
         });
         assert!(phase.1 < 0.85 * still.1, "it is foreshortened");
         assert!(
@@ -53,23 +81,32 @@ fn figure_4_11_keeps_the_spacing_by_phase_and_the_number_by_interpolation() {
 
 #[test]
 fn trimming_pops_least_and_every_cover_leaves_no_gap() {
-    let [trimmed, _, majority, mixed] = ["trimmed", "one-to-one", "majority", "mixed"].map(|cover| {
-        let views: Vec<View> =
-            film(&show(&format!(r#"add("teacup").spin(30, 50, 0); coherence().cover({cover:?})"#)), 60.0)
-                .take(150)
-                .collect();
-        for strand in views.iter().flat_map(|view| &view.lines[0].track.strands) {
-            for s in (0..=50).map(|i| strand.path.length() * i as f32 / 50.0) {
-                let (index, s) = strand.brush_path_at(s);
-                assert!(
-                    strand.brush_paths[index].from - 0.01 <= s && s <= strand.brush_paths[index].to + 0.01,
-                    "{cover}"
-                );
+    let [trimmed, _, majority, mixed] =
+        ["trimmed", "one-to-one", "majority", "mixed"].map(|cover| {
+            let views: Vec<View> = film(
+                &show(&format!(
+                    r#"add("teacup").spin(30, 50, 0); coherence().cover({cover:?})"#
+                )),
+                60.0,
+            )
+            .take(150)
+            .collect();
+            for strand in views.iter().flat_map(|view| &view.lines[0].track.strands) {
+                for s in (0..=50).map(|i| strand.path.length() * i as f32 / 50.0) {
+                    let (index, s) = strand.brush_path_at(s);
+                    assert!(
+                        strand.brush_paths[index].from - 0.01 <= s
+                            && s <= strand.brush_paths[index].to + 0.01,
+                        "{cover}"
+                    );
+                }
             }
-        }
-        steadiness(views).pop_percent()
-    });
-    assert!(trimmed < mixed && 2.0 * trimmed < majority, "{trimmed} {mixed} {majority}");
+            steadiness(views).pop_percent()
+        });
+    assert!(
+        trimmed < mixed && 2.0 * trimmed < majority,
+        "{trimmed} {mixed} {majority}"
+    );
 }
 
 #[test]
@@ -83,11 +120,19 @@ fn the_accelerated_searches_are_as_steady_as_the_full_ones() {
         };
         let [full, fast] = [false, true].map(|flag| {
             let view = film(&show(&code(flag)), 60.0).nth(1).unwrap();
-            let ballots =
-                super::account::CoherenceReport::new(view.lines[0].previous.as_ref(), &view.lines[0].track)
-                    .ballots;
+            let ballots = super::account::CoherenceReport::new(
+                view.lines[0].previous.as_ref(),
+                &view.lines[0].track,
+            )
+            .ballots;
             let searches = ballots.iter().filter_map(|it| {
-                Some(view.lines[0].track.strands[it.vote?.0].path.at(it.vote?.1).screen.distance(it.landing?))
+                Some(
+                    view.lines[0].track.strands[it.vote?.0]
+                        .path
+                        .at(it.vote?.1)
+                        .screen
+                        .distance(it.landing?),
+                )
             });
             (searches.clone().count(), searches.sum::<f32>())
         });
@@ -98,17 +143,21 @@ fn the_accelerated_searches_are_as_steady_as_the_full_ones() {
     }
     // A sphere's old contour falls well inside the new one.
     let votes = |flag: bool| {
-        let code =
-            format!(r#"add("sphere"); camera().orbit(time * 600, 0); coherence().accelerated({flag})"#);
+        let code = format!(
+            r#"add("sphere"); camera().orbit(time * 600, 0); coherence().accelerated({flag})"#
+        );
         let view = film(&show(&code), 60.0).nth(1).unwrap();
-        let ballots =
-            super::account::CoherenceReport::new(view.lines[0].previous.as_ref(), &view.lines[0].track)
-                .ballots;
+        let ballots = super::account::CoherenceReport::new(
+            view.lines[0].previous.as_ref(),
+            &view.lines[0].track,
+        )
+        .ballots;
         let path = &view.lines[0].track.strands[0].path;
         ballots
             .iter()
             .filter(|it| {
-                it.vote.is_some_and(|vote| path.at(vote.1).screen.distance(it.landing.unwrap()) > 3.0)
+                it.vote
+                    .is_some_and(|vote| path.at(vote.1).screen.distance(it.landing.unwrap()) > 3.0)
             })
             .count()
     };
@@ -123,26 +172,41 @@ fn the_accelerated_searches_are_as_steady_as_the_full_ones() {
 #[test]
 fn the_stochastic_search_finds_large_loops_at_once_and_keeps_them() {
     let [all, found] = ["all", "stochastic"].map(|search| {
-        film(&show(&format!("{TURNING_KNOT} coherence().contours({search:?})")), 60.0)
-            .take(30)
-            .map(|view| drawn_pixels(&view).len())
-            .collect::<Vec<_>>()
+        film(
+            &show(&format!("{TURNING_KNOT} coherence().contours({search:?})")),
+            60.0,
+        )
+        .take(30)
+        .map(|view| drawn_pixels(&view).len())
+        .collect::<Vec<_>>()
     });
     assert!(
-        all.iter().zip(&found).all(|(&all, &found)| found as f32 > 0.97 * all as f32 && found <= all + 20),
+        all.iter()
+            .zip(&found)
+            .all(|(&all, &found)| found as f32 > 0.97 * all as f32 && found <= all + 20),
         "{all:?} {found:?}"
     );
 }
 
 #[test]
 fn the_id_image_hides_what_rays_hide() {
-    let scene = r#"add("teacup").crease("pen"); add("cube").crease("pen").scale(0.4).position(0.5, 0, 1);"#;
-    let [rays, ids] = ["rays", "id-image"]
-        .map(|method| first_frame(&show(&format!("{scene} coherence().visibility({method:?})"))));
+    let scene =
+        r#"add("teacup").crease("pen"); add("cube").crease("pen").scale(0.4).position(0.5, 0, 1);"#;
+    let [rays, ids] = ["rays", "id-image"].map(|method| {
+        first_frame(&show(&format!(
+            "{scene} coherence().visibility({method:?})"
+        )))
+    });
     for kind in [LineKind::Silhouette, LineKind::Crease] {
         let [rays, ids] = [&rays, &ids].map(|view| pixels(&spots_of(view, kind, false)));
-        let astray = [percent_farther_than(3.0, &rays, &ids), percent_farther_than(3.0, &ids, &rays)];
-        assert!(rays != ids && astray.iter().all(|&percent| percent < 3.0), "{kind:?}: {astray:?}");
+        let astray = [
+            percent_farther_than(3.0, &rays, &ids),
+            percent_farther_than(3.0, &ids, &rays),
+        ];
+        assert!(
+            rays != ids && astray.iter().all(|&percent| percent < 3.0),
+            "{kind:?}: {astray:?}"
+        );
     }
 }
 
@@ -162,14 +226,25 @@ fn the_motion_weight_relaxes_a_fast_turn_and_leaves_a_slow_one() {
 fn a_loop_that_closes_across_a_gap_leaves_the_rest_of_its_pattern_alone() {
     let code = r#"add("cactus").spin(20).rotation(0, 70, 0); camera().orbit(0, 10).distance(3.6);"#;
     for period in [45, 60, 90] {
-        let frames: Vec<_> =
-            inspected(film(&show(&format!("{code} brush(\"pen\").period({period})")), 60.0).take(70))
-                .collect();
-        let has_loop = |index: usize| frames[index].view.lines[0].track.paths().any(|path| path.closed);
+        let frames: Vec<_> = inspected(
+            film(
+                &show(&format!("{code} brush(\"pen\").period({period})")),
+                60.0,
+            )
+            .take(70),
+        )
+        .collect();
+        let has_loop = |index: usize| {
+            frames[index].view.lines[0]
+                .track
+                .paths()
+                .any(|path| path.closed)
+        };
         assert!(!has_loop(0) && has_loop(69));
         let pops = frames.iter().flat_map(|frame| &frame.reading().pops);
         assert!(
-            pops.filter(|pop| pop.cause == crate::engine::inspect::Cause::Refit).all(|pop| pop.length < 20),
+            pops.filter(|pop| pop.cause == crate::engine::inspect::Cause::Refit)
+                .all(|pop| pop.length < 20),
             "{period}"
         );
     }

@@ -85,8 +85,18 @@ pub struct Track {
 
 impl Track {
     /// One that has nothing to relax.
-    fn new(strands: Vec<Strand>, sighting: &LineObservation, settings: &Settings, next_id: u64) -> Self {
-        let &LineObservation { mesh, view, kind, step } = sighting;
+    fn new(
+        strands: Vec<Strand>,
+        sighting: &LineObservation,
+        settings: &Settings,
+        next_id: u64,
+    ) -> Self {
+        let &LineObservation {
+            mesh,
+            view,
+            kind,
+            step,
+        } = sighting;
         let samples = strands
             .par_iter()
             .map(|strand| samples::take(strand, mesh, settings.tapers))
@@ -110,11 +120,17 @@ impl Track {
     }
 
     fn sighting(&self) -> LineObservation<'_> {
-        LineObservation { mesh: &self.mesh, view: self.view, kind: self.kind, step: self.step }
+        LineObservation {
+            mesh: &self.mesh,
+            view: self.view,
+            kind: self.kind,
+            step: self.step,
+        }
     }
 
     fn has_settled(&self) -> bool {
-        self.still_seconds >= SETTLING_SECONDS && self.strands.iter().all(|strand| strand.lag.is_over())
+        self.still_seconds >= SETTLING_SECONDS
+            && self.strands.iter().all(|strand| strand.lag.is_over())
     }
 }
 
@@ -149,8 +165,14 @@ impl<'a> Passage<'a> {
     }
 
     fn stage(&self, path: &Path, votes: &[Vote], neighbours: &'a Neighbours) -> Stage<'a> {
-        let moves = votes.iter().map(|vote| vote.sample.screen.distance(path.screen_at(vote.s)));
-        let moved: f32 = if self.settings.weights.motion > 0.0 { moves.sum() } else { 0.0 };
+        let moves = votes
+            .iter()
+            .map(|vote| vote.sample.screen.distance(path.screen_at(vote.s)));
+        let moved: f32 = if self.settings.weights.motion > 0.0 {
+            moves.sum()
+        } else {
+            0.0
+        };
         Stage {
             settings: self.settings,
             before: self.voters.map(|track| &track.settings),
@@ -198,9 +220,14 @@ pub fn advance(
     if let Some(track) = previous.filter(|_| sighting.kind == LineKind::ApparentRidge) {
         votes::orient(track, &mut paths, sighting);
     }
-    let passage = Passage::new(previous.map(|track| &**track), paths.iter(), sighting.step, settings);
-    if let Some(track) =
-        previous.filter(|track| passage.is_still && track.settings == *settings && track.has_settled())
+    let passage = Passage::new(
+        previous.map(|track| &**track),
+        paths.iter(),
+        sighting.step,
+        settings,
+    );
+    if let Some(track) = previous
+        .filter(|track| passage.is_still && track.settings == *settings && track.has_settled())
     {
         return track.clone();
     }
@@ -212,13 +239,27 @@ pub fn advance(
     let strand = |(path, votes): (Path, Vec<Vote>)| {
         let stage = passage.stage(&path, &votes, &neighbours);
         let (brush_paths, lag) = parameterize(&path, votes, &stage);
-        Strand { path, brush_paths, lag }
+        Strand {
+            path,
+            brush_paths,
+            lag,
+        }
     };
     let mut strands: Vec<Strand> = paths.into_par_iter().zip(votes).map(strand).collect();
-    let next_id = number(&mut strands, previous.map_or(first_id, |track| track.next_id));
+    let next_id = number(
+        &mut strands,
+        previous.map_or(first_id, |track| track.next_id),
+    );
     // A pattern that was laid out afresh has nothing to relax.
-    let still_seconds = if passage.voters.is_some() { passage.still_seconds } else { SETTLING_SECONDS };
-    Arc::new(Track { still_seconds, ..Track::new(strands, sighting, settings, next_id) })
+    let still_seconds = if passage.voters.is_some() {
+        passage.still_seconds
+    } else {
+        SETTLING_SECONDS
+    };
+    Arc::new(Track {
+        still_seconds,
+        ..Track::new(strands, sighting, settings, next_id)
+    })
 }
 
 /// Puts patterns that were worked out before on `paths`, unless those are other lines.
@@ -229,8 +270,11 @@ pub fn given(
     settings: &Settings,
 ) -> Option<Arc<Track>> {
     let are_as_many = patterns.len() == paths.len();
-    let strands =
-        patterns.iter().zip(paths).map(|(pattern, path)| pattern.on(path)).collect::<Option<_>>()?;
+    let strands = patterns
+        .iter()
+        .zip(paths)
+        .map(|(pattern, path)| pattern.on(path))
+        .collect::<Option<_>>()?;
     are_as_many.then(|| Arc::new(Track::new(strands, sighting, settings, 0)))
 }
 
@@ -248,14 +292,19 @@ fn fitted(shares: &[Share], path: &Path, stage: &Stage) -> Vec<BrushPath> {
     match shares {
         [] => vec![fit::afresh(path, stage)],
         [only] if path.closed => vec![loops::fit_loop(only, stage)],
-        shares => shares.iter().map(|share| fit::fit_share(share, stage)).collect(),
+        shares => shares
+            .iter()
+            .map(|share| fit::fit_share(share, stage))
+            .collect(),
     }
 }
 
 /// The longest heir of each brush path keeps its id, and the others get new ones.
 fn number(strands: &mut [Strand], mut next_id: u64) -> u64 {
-    let mut brush_paths: Vec<&mut BrushPath> =
-        strands.iter_mut().flat_map(|strand| &mut strand.brush_paths).collect();
+    let mut brush_paths: Vec<&mut BrushPath> = strands
+        .iter_mut()
+        .flat_map(|strand| &mut strand.brush_paths)
+        .collect();
     brush_paths.sort_by(|a, b| b.length().total_cmp(&a.length()));
     let mut taken = BTreeSet::from([BrushPath::UNNUMBERED]);
     for brush_path in brush_paths {

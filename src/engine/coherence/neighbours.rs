@@ -48,25 +48,39 @@ impl Neighbours {
             }));
         }
         all.sort_by(|a, b| a.screen.x.total_cmp(&b.screen.x));
-        Self { longest: all.iter().map(|it| it.length).fold(0.0, f32::max), all }
+        Self {
+            longest: all.iter().map(|it| it.length).fold(0.0, f32::max),
+            all,
+        }
     }
 
     /// The pattern of the vote nearest to `s` that is on a longer path.
     pub fn continued(&self, path: &Path, s: f32, reach: f32, rate: f64) -> Option<Continued> {
         let length = Some(path.length()).filter(|&length| length < self.longest)?;
-        let (all, screen, heading) =
-            (&self.all, path.screen_at(s), LazyCell::new(|| path.heading(s, SAMPLE_SPACING)));
-        let [first, end] =
-            [screen.x - reach, screen.x + reach].map(|x| all.partition_point(|other| other.screen.x < x));
+        let (all, screen, heading) = (
+            &self.all,
+            path.screen_at(s),
+            LazyCell::new(|| path.heading(s, SAMPLE_SPACING)),
+        );
+        let [first, end] = [screen.x - reach, screen.x + reach]
+            .map(|x| all.partition_point(|other| other.screen.x < x));
         // Hardly any pass both tests, though many pass one. So there is no jump between the two.
-        let near = all[first..end]
-            .iter()
-            .filter(|it| (it.length > length) & (screen.distance_squared(it.screen) <= reach * reach));
+        let near = all[first..end].iter().filter(|it| {
+            (it.length > length) & (screen.distance_squared(it.screen) <= reach * reach)
+        });
         let nearest = near
             .filter(|other| other.heading.dot(*heading) > LEAST_AGREEMENT)
-            .min_by(|a, b| screen.distance_squared(a.screen).total_cmp(&screen.distance_squared(b.screen)))?;
+            .min_by(|a, b| {
+                screen
+                    .distance_squared(a.screen)
+                    .total_cmp(&screen.distance_squared(b.screen))
+            })?;
         let offset = screen - nearest.screen;
         let t = nearest.t + rate * f64::from(offset.dot((*heading + nearest.heading).normalize()));
-        Some(Continued { distance: offset.length(), t, prototype: nearest.prototype })
+        Some(Continued {
+            distance: offset.length(),
+            t,
+            prototype: nearest.prototype,
+        })
     }
 }

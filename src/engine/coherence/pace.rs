@@ -34,7 +34,11 @@ impl Pacing {
         let point_size = from.point_size.midpoint(to.point_size);
         let foreshortening = self.in_space.map_or(1.0, |(scene_from_mesh, at_centre)| {
             let length = (scene_from_mesh * (to.position - from.position)).length() / point_size;
-            let nearness = if self.levels.lod.local { 1.0 } else { point_size / at_centre };
+            let nearness = if self.levels.lod.local {
+                1.0
+            } else {
+                point_size / at_centre
+            };
             nearness * (length / from.screen.distance(to.screen)).min(MOST_FORESHORTENING)
         });
         f64::from(foreshortening / self.levels.at(point_size).period)
@@ -53,18 +57,41 @@ pub struct Pace {
 
 impl Pace {
     pub fn along(path: &Path, pacing: &Pacing) -> Self {
-        let (steps, closed) = ((path.length() / SAMPLE_SPACING).ceil() as usize, path.closed);
+        let (steps, closed) = (
+            (path.length() / SAMPLE_SPACING).ceil() as usize,
+            path.closed,
+        );
         let step = path.length() / steps as f32;
         if pacing.mode() == [false; 2] {
-            return Self { mean: pacing.rate(), step: step.into(), leads: Vec::new(), closed };
+            return Self {
+                mean: pacing.rate(),
+                step: step.into(),
+                leads: Vec::new(),
+                closed,
+            };
         }
         let rates: Vec<f64> = (0..steps)
-            .map(|i| pacing.rate_between(&path.at(i as f32 * step), &path.at((i as f32 + 0.999) * step)))
+            .map(|i| {
+                pacing.rate_between(
+                    &path.at(i as f32 * step),
+                    &path.at((i as f32 + 0.999) * step),
+                )
+            })
             .collect();
-        let (mean, step) = ((rates.iter().sum::<f64>() / steps as f64).max(f64::EPSILON), f64::from(step));
+        let (mean, step) = (
+            (rates.iter().sum::<f64>() / steps as f64).max(f64::EPSILON),
+            f64::from(step),
+        );
         let mut leads = vec![0.0];
-        rates.iter().for_each(|rate| leads.push(leads[leads.len() - 1] + (rate / mean - 1.0) * step));
-        Self { mean, step, leads, closed }
+        rates
+            .iter()
+            .for_each(|rate| leads.push(leads[leads.len() - 1] + (rate / mean - 1.0) * step));
+        Self {
+            mean,
+            step,
+            leads,
+            closed,
+        }
     }
 
     pub fn is_even(&self) -> bool {
@@ -73,8 +100,14 @@ impl Pace {
 
     /// How far along an even pattern of the mean rate would be, where this one is at `s`.
     pub fn evened(&self, s: f64) -> f64 {
-        let Some(last) = self.leads.len().checked_sub(1) else { return s };
-        let place = if self.closed { (s / self.step).rem_euclid(last as f64) } else { s / self.step };
+        let Some(last) = self.leads.len().checked_sub(1) else {
+            return s;
+        };
+        let place = if self.closed {
+            (s / self.step).rem_euclid(last as f64)
+        } else {
+            s / self.step
+        };
         let i = (place as usize).min(last - 1);
         s + self.leads[i] + (self.leads[i + 1] - self.leads[i]) * (place - i as f64)
     }

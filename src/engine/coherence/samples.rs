@@ -30,8 +30,13 @@ pub struct Sample {
 }
 
 pub fn take(strand: &Strand, mesh: &Mesh, tapers: Option<Tapers>) -> Vec<Sample> {
-    let count = |brush_path: &BrushPath| (brush_path.length() / SAMPLE_SPACING).ceil().max(FEWEST_SAMPLES);
-    let mut samples = Vec::with_capacity(strand.brush_paths.iter().map(count).sum::<f32>() as usize);
+    let count = |brush_path: &BrushPath| {
+        (brush_path.length() / SAMPLE_SPACING)
+            .ceil()
+            .max(FEWEST_SAMPLES)
+    };
+    let mut samples =
+        Vec::with_capacity(strand.brush_paths.iter().map(count).sum::<f32>() as usize);
     for brush_path in &strand.brush_paths {
         let count = count(brush_path);
         let reach = brush_path.length() / count / 2.0;
@@ -45,7 +50,9 @@ pub fn take(strand: &Strand, mesh: &Mesh, tapers: Option<Tapers>) -> Vec<Sample>
                 brush_path: brush_path.id,
                 prototype: brush_path.prototype,
                 standing: strand.standing(s, tapers),
-                lap: brush_path.is_loop.then(|| (brush_path.length(), brush_path.extent())),
+                lap: brush_path
+                    .is_loop
+                    .then(|| (brush_path.length(), brush_path.extent())),
                 s,
                 reach,
                 t,

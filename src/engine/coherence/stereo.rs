@@ -35,8 +35,11 @@ pub fn align(leader: &Track, paths: &mut [Path], sighting: &LineObservation) {
 /// `own` is what the second eye would have alone.
 pub fn follow(leader: &Track, own: &Track) -> Arc<Track> {
     let sighting = own.sighting();
-    let weights =
-        Coherence { propagate: Propagation::Epipolar, accelerated: false, ..own.settings.weights.clone() };
+    let weights = Coherence {
+        propagate: Propagation::Epipolar,
+        accelerated: false,
+        ..own.settings.weights.clone()
+    };
     let votes = Poll::new(leader, own.paths(), &sighting, &weights).cast();
     let strand = |(strand, votes): (&Strand, Vec<Vote>)| Strand {
         brush_paths: covered(strand, &runs(votes, &strand.path)),
@@ -55,7 +58,9 @@ pub fn follow(leader: &Track, own: &Track) -> Arc<Track> {
 fn runs(votes: Vec<Vote>, path: &Path) -> Vec<Vec<Vote>> {
     let mut runs: Vec<Vec<Vote>> = Vec::new();
     for mut vote in votes {
-        let Some((run, last)) = runs.last_mut().and_then(|run| run.last().copied().map(|last| (run, last)))
+        let Some((run, last)) = runs
+            .last_mut()
+            .and_then(|run| run.last().copied().map(|last| (run, last)))
         else {
             runs.push(vec![vote]);
             continue;
@@ -76,7 +81,11 @@ fn runs(votes: Vec<Vote>, path: &Path) -> Vec<Vec<Vote>> {
 
 /// The whole laps of a loop that bring `s` nearest to `target`, as a length.
 fn laps_between(s: f32, target: f32, path: &Path) -> f32 {
-    if path.closed { ((target - s) / path.length()).round() * path.length() } else { 0.0 }
+    if path.closed {
+        ((target - s) / path.length()).round() * path.length()
+    } else {
+        0.0
+    }
 }
 
 fn reach_of(run: &[Vote]) -> [f32; 2] {
@@ -92,9 +101,15 @@ fn claims<'a>(runs: &'a [Vec<Vote>], path: &Path, start: f32) -> Vec<Claim<'a>> 
         let laps = laps_between(from.midpoint(to), start.midpoint(end), path);
         let middle = from.midpoint(to) + laps;
         let next = claims.partition_point(|claim| claim.to <= middle);
-        let low = next.checked_sub(1).map_or(start, |before| claims[before].to);
+        let low = next
+            .checked_sub(1)
+            .map_or(start, |before| claims[before].to);
         let high = claims.get(next).map_or(end, |after| after.from);
-        let claim = Claim { from: (from + laps).max(low), to: (to + laps).min(high), run };
+        let claim = Claim {
+            from: (from + laps).max(low),
+            to: (to + laps).min(high),
+            run,
+        };
         if claim.to - claim.from > 0.5 * (to - from).min(path.length()) {
             claims.insert(next, claim);
         }
@@ -104,8 +119,10 @@ fn claims<'a>(runs: &'a [Vec<Vote>], path: &Path, start: f32) -> Vec<Claim<'a>> 
 
 fn covered(strand: &Strand, runs: &[Vec<Vote>]) -> Vec<BrushPath> {
     let path = &strand.path;
-    let start =
-        runs.first().filter(|_| path.closed).map_or(0.0, |run| reach_of(run)[0].rem_euclid(path.length()));
+    let start = runs
+        .first()
+        .filter(|_| path.closed)
+        .map_or(0.0, |run| reach_of(run)[0].rem_euclid(path.length()));
     let (claims, end) = (claims(runs, path, start), start + path.length());
     if claims.is_empty() {
         return strand.brush_paths.clone();
@@ -124,9 +141,11 @@ fn covered(strand: &Strand, runs: &[Vec<Vote>]) -> Vec<BrushPath> {
         reached = to;
     }
     brush_paths.extend(own_pattern(strand, reached, end));
-    if let ([only], true, Some((_, extent))) =
-        (&mut brush_paths[..], path.closed, claims[0].run[0].sample.lap)
-    {
+    if let ([only], true, Some((_, extent))) = (
+        &mut brush_paths[..],
+        path.closed,
+        claims[0].run[0].sample.lap,
+    ) {
         close(only, extent);
     }
     brush_paths
@@ -134,7 +153,9 @@ fn covered(strand: &Strand, runs: &[Vec<Vote>]) -> Vec<BrushPath> {
 
 fn knots(from: f32, to: f32, pattern: impl Fn(f32) -> f64) -> Vec<f64> {
     let spans = ((to - from) / KNOT_SPACING).ceil().max(1.0);
-    (0..=spans as usize).map(|i| pattern(from + (to - from) * i as f32 / spans)).collect()
+    (0..=spans as usize)
+        .map(|i| pattern(from + (to - from) * i as f32 / spans))
+        .collect()
 }
 
 fn through_votes(run: &[Vote], path: &Path, from: f32, to: f32) -> BrushPath {
@@ -144,7 +165,9 @@ fn through_votes(run: &[Vote], path: &Path, from: f32, to: f32) -> BrushPath {
         let next = run.partition_point(|vote| vote.s < s + laps);
         match (run[..next].last(), run.get(next)) {
             (Some(a), Some(b)) => a.t + (b.t - a.t) * f64::from((s + laps - a.s) / (b.s - a.s)),
-            (a, b) => a.or(b).map_or(0.0, |end| end.extended_to(s + laps, end.sample.slope)),
+            (a, b) => a
+                .or(b)
+                .map_or(0.0, |end| end.extended_to(s + laps, end.sample.slope)),
         }
     };
     let sample = run[0].sample;
@@ -161,8 +184,8 @@ fn through_votes(run: &[Vote], path: &Path, from: f32, to: f32) -> BrushPath {
 /// Makes a loop of it, if it holds nearly as much pattern as the first eye's loop.
 fn close(brush_path: &mut BrushPath, extent: f64) {
     let (excess, last) = (brush_path.extent() - extent, brush_path.knots.len() - 1);
-    let end_spans =
-        (brush_path.knots[1] - brush_path.knots[0]).min(brush_path.knots[last] - brush_path.knots[last - 1]);
+    let end_spans = (brush_path.knots[1] - brush_path.knots[0])
+        .min(brush_path.knots[last] - brush_path.knots[last - 1]);
     if last > 1 && excess.abs() < end_spans {
         brush_path.knots[0] += excess / 2.0;
         brush_path.knots[last] -= excess / 2.0;
@@ -178,7 +201,9 @@ fn own_pattern(strand: &Strand, mut from: f32, end: f32) -> Vec<BrushPath> {
     while from < end {
         let (index, inside) = strand.brush_path_at(from + STEP);
         let (own, laps) = (&strand.brush_paths[index], inside - from - STEP);
-        let to = Some((own.to - laps).max(from + STEP)).filter(|to| *to < end - STEP).unwrap_or(end);
+        let to = Some((own.to - laps).max(from + STEP))
+            .filter(|to| *to < end - STEP)
+            .unwrap_or(end);
         pieces.push(BrushPath {
             from,
             to,

@@ -31,11 +31,17 @@ impl BrushPath {
 
     /// T(s) = s.
     pub(super) fn plain(path: &Path) -> Self {
-        let (length, ends) = (path.length(), [path.points[0], path.points[path.points.len() - 1]]);
+        let (length, ends) = (
+            path.length(),
+            [path.points[0], path.points[path.points.len() - 1]],
+        );
         // Several lines may start on one face, but not at the same corner and for the same other end.
-        let corners = ends.into_iter().flat_map(|end| (end.position * 8.0).as_ivec3().to_array());
-        let prototype =
-            corners.fold(ends[0].site.map_or(0, Site::number), |seed, part| random::mix(seed, part as u64));
+        let corners = ends
+            .into_iter()
+            .flat_map(|end| (end.position * 8.0).as_ivec3().to_array());
+        let prototype = corners.fold(ends[0].site.map_or(0, Site::number), |seed, part| {
+            random::mix(seed, part as u64)
+        });
         Self {
             id: Self::UNNUMBERED,
             prototype,
@@ -65,7 +71,11 @@ impl BrushPath {
 
     /// The s at which T(s) = t.
     pub fn place_of(&self, t: f64) -> f32 {
-        let i = self.knots.partition_point(|&knot| knot <= t).clamp(1, self.knots.len() - 1) - 1;
+        let i = self
+            .knots
+            .partition_point(|&knot| knot <= t)
+            .clamp(1, self.knots.len() - 1)
+            - 1;
         let share = (t - self.knots[i]) / (self.knots[i + 1] - self.knots[i]).max(f64::EPSILON);
         self.from + self.knot_spacing() * (i as f64 + share) as f32
     }
@@ -109,7 +119,10 @@ impl Pattern {
             path.reverse();
         }
         let is_sound = |it: &BrushPath| {
-            it.knots.len() > 1 && -self.length <= it.from && it.from < it.to && it.to <= 4.0 * self.length
+            it.knots.len() > 1
+                && -self.length <= it.from
+                && it.from < it.to
+                && it.to <= 4.0 * self.length
         };
         let fits = (path.length() - self.length).abs() < TOLERANCE
             && landmark(&path).distance(self.landmark) < TOLERANCE;
@@ -117,7 +130,11 @@ impl Pattern {
             && !self.brush_paths.is_empty()
             && self.brush_paths.iter().all(is_sound)
             && self.lag.is_finite())
-        .then(|| Strand { path, brush_paths: self.brush_paths.clone(), lag: self.lag.clone() })
+        .then(|| Strand {
+            path,
+            brush_paths: self.brush_paths.clone(),
+            lag: self.lag.clone(),
+        })
     }
 }
 
@@ -160,7 +177,9 @@ impl Strand {
             (self.brush_paths[before].to - self.brush_paths[after].from - lap).abs() < SAME_PLACE
         };
         let wraps = self.path.closed && !self.brush_paths[0].is_loop;
-        (0..count - usize::from(!wraps)).map(move |i| [i, (i + 1) % count]).filter(meet)
+        (0..count - usize::from(!wraps))
+            .map(move |i| [i, (i + 1) % count])
+            .filter(meet)
     }
 
     /// If its brush paths overlap, a strand for each of them.
@@ -168,16 +187,25 @@ impl Strand {
         let alone = |it: &BrushPath| {
             let path = self.path.part(it.from, it.to)?;
             Some(Self {
-                brush_paths: vec![BrushPath { from: 0.0, to: path.length(), ..it.clone() }],
+                brush_paths: vec![BrushPath {
+                    from: 0.0,
+                    to: path.length(),
+                    ..it.clone()
+                }],
                 lag: Lag::default(),
                 path,
             })
         };
-        let overlaps = self.brush_paths.windows(2).any(|pair| pair[0].to > pair[1].from + SAME_PLACE);
+        let overlaps = self
+            .brush_paths
+            .windows(2)
+            .any(|pair| pair[0].to > pair[1].from + SAME_PLACE);
         overlaps.then(|| self.brush_paths.iter().filter_map(alone).collect())
     }
 
     pub fn standing(&self, s: f32, tapers: Option<Tapers>) -> StrokePosition {
-        tapers.map_or_else(StrokePosition::default, |tapers| tapers.standing(&self.path, &self.lag, s))
+        tapers.map_or_else(StrokePosition::default, |tapers| {
+            tapers.standing(&self.path, &self.lag, s)
+        })
     }
 }

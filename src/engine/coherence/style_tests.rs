@@ -16,8 +16,10 @@ const ORBIT: &str = "camera().orbit(20 + time * 30, 15).distance(3.2).fov(35)";
 /// The percentage of pops with coherence, and with `fit("off")`.
 fn pops(model: &Path, code: &str, counts: &dyn Fn(&Lines) -> bool) -> [f64; 2] {
     ["optimize", "off"].map(|fit| {
-        let show =
-            show_model(model, &format!("{code}; all().hatch(false); {ORBIT}; coherence().fit({fit:?})"));
+        let show = show_model(
+            model,
+            &format!("{code}; all().hatch(false); {ORBIT}; coherence().fit({fit:?})"),
+        );
         slide_and_pops(&film(&show, 60.0).take(180).collect::<Vec<_>>(), counts).1
     })
 }
@@ -42,12 +44,16 @@ fn the_other_kinds_of_line_have_under_a_quarter_of_the_pops() {
         ("hidden", LineKind::Silhouette),
         ("apparent_ridge", LineKind::ApparentRidge),
     ];
-    for (model, (call, kind)) in
-        ["spot", "stanford-bunny"].into_iter().flat_map(|model| cases.map(|case| (model, case)))
+    for (model, (call, kind)) in ["spot", "stanford-bunny"]
+        .into_iter()
+        .flat_map(|model| cases.map(|case| (model, case)))
     {
         let counts = |lines: &Lines| lines.kind == kind && lines.is_hidden == (call == "hidden");
-        let [on, off] =
-            pops(&models.join(format!("{model}.obj")), &format!(r#"all().{call}("pen")"#), &counts);
+        let [on, off] = pops(
+            &models.join(format!("{model}.obj")),
+            &format!(r#"all().{call}("pen")"#),
+            &counts,
+        );
         println!("{model}, {call}: {on:.2}% pops, and {off:.2}% with none");
         assert!(on < off / 4.0, "{model}, {call}");
     }
@@ -64,25 +70,44 @@ fn cut_and_mended(brush: &str) -> Vec<View> {
 
 #[test]
 fn neither_a_split_nor_a_join_makes_a_taper_a_fade_or_a_profile_jump() {
-    for brush in ["taper(40)", "fade(40)", "taper(15).fade(120)", "pressure(0, 1, 1, 0)"] {
+    for brush in [
+        "taper(40)",
+        "fade(40)",
+        "taper(15).fade(120)",
+        "pressure(0, 1, 1, 0)",
+    ] {
         let views = cut_and_mended(brush);
         let ink = |point: &crate::engine::drawing::StrokePoint| {
             point.radius / 5.0 * f32::from(point.color[3]) / 255.0
         };
         let change = |pair: &[View]| {
             let changes = pair[0].drawing.strokes.iter().filter_map(|old| {
-                let distance =
-                    |new: &&crate::engine::drawing::StrokePoint| new.position.distance(old.position);
-                let new =
-                    pair[1].drawing.strokes.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
+                let distance = |new: &&crate::engine::drawing::StrokePoint| {
+                    new.position.distance(old.position)
+                };
+                let new = pair[1]
+                    .drawing
+                    .strokes
+                    .iter()
+                    .min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
                 (distance(&new) < 1.0).then(|| (ink(new) - ink(old)).abs())
             });
             changes.fold(0.0, f32::max)
         };
-        let least = |frame: usize| views[frame].drawing.strokes.iter().map(ink).fold(1.0, f32::min);
+        let least = |frame: usize| {
+            views[frame]
+                .drawing
+                .strokes
+                .iter()
+                .map(ink)
+                .fold(1.0, f32::min)
+        };
         let worst = views.windows(2).map(change).fold(0.0, f32::max);
         println!("{brush}: at most {worst:.2} of the full ink in a frame");
-        assert!(least(0) > 0.99 && least(50) < 0.01 && least(99) > 0.99 && worst < 0.3, "{brush}");
+        assert!(
+            least(0) > 0.99 && least(50) < 0.01 && least(99) > 0.99 && worst < 0.3,
+            "{brush}"
+        );
     }
 }
 
@@ -91,10 +116,29 @@ fn each_brush_path_keeps_a_prototype_of_its_own() {
     let code = r#"add("knot"); brush("pen").wiggle(3).synthesis("shuffle"); camera().orbit(time * 30, 15)"#;
     let mut prototypes = BTreeMap::new();
     for (frame, view) in film(&show(code), 60.0).take(120).enumerate() {
-        let all: Vec<_> = view.lines[0].track.strands.iter().flat_map(|strand| &strand.brush_paths).collect();
-        assert!(frame > 0 || all.iter().map(|it| it.prototype).collect::<BTreeSet<_>>().len() == all.len());
-        assert!(all.iter().all(|it| *prototypes.entry(it.id).or_insert(it.prototype) == it.prototype));
-        assert!(all.len() < 3 * view.lines[0].track.strands.len(), "seams must not pile up");
+        let all: Vec<_> = view.lines[0]
+            .track
+            .strands
+            .iter()
+            .flat_map(|strand| &strand.brush_paths)
+            .collect();
+        assert!(
+            frame > 0
+                || all
+                    .iter()
+                    .map(|it| it.prototype)
+                    .collect::<BTreeSet<_>>()
+                    .len()
+                    == all.len()
+        );
+        assert!(
+            all.iter()
+                .all(|it| *prototypes.entry(it.id).or_insert(it.prototype) == it.prototype)
+        );
+        assert!(
+            all.len() < 3 * view.lines[0].track.strands.len(),
+            "seams must not pile up"
+        );
     }
 }
 
@@ -111,14 +155,25 @@ fn rail(lod: &str) -> View {
 fn arc_length_is_even_on_screen_or_in_space() {
     // The share of the pattern that lies on the nearer half of the rail.
     let near_share = |view: &View| {
-        let (spots, middle) = (spots(view, 0.25), pixel_of_world(view, glam::dvec3(1.0, 0.0, -10.0)));
+        let (spots, middle) = (
+            spots(view, 0.25),
+            pixel_of_world(view, glam::dvec3(1.0, 0.0, -10.0)),
+        );
         let [first, last] = [spots[0], spots[spots.len() - 1]];
         let on_screen = middle.distance(first.screen) / last.screen.distance(first.screen);
-        (((nearest(&spots, middle).t - first.t) / (last.t - first.t)) as f32, on_screen)
+        (
+            ((nearest(&spots, middle).t - first.t) / (last.t - first.t)) as f32,
+            on_screen,
+        )
     };
-    let ((flat, on_screen), (deep, _)) =
-        (near_share(&rail(r#"arc("2d")"#)), near_share(&rail(r#"arc("3d")"#)));
-    assert!((flat - on_screen).abs() < 0.01 && on_screen > 0.8, "{flat} {on_screen}");
+    let ((flat, on_screen), (deep, _)) = (
+        near_share(&rail(r#"arc("2d")"#)),
+        near_share(&rail(r#"arc("3d")"#)),
+    );
+    assert!(
+        (flat - on_screen).abs() < 0.01 && on_screen > 0.8,
+        "{flat} {on_screen}"
+    );
     assert!((deep - 0.5).abs() < 0.06, "{deep}");
 }
 
@@ -128,10 +183,15 @@ fn a_local_level_of_detail_goes_by_the_depth_of_each_place() {
         let stroke = strokes_of(view, "pen")[0];
         Vec2::new(stroke[0].radius, stroke[stroke.len() - 1].radius)
     };
-    let (whole, view) = (widths(&rail("width(|size| size)")), rail("width(|size| size).local(true)"));
+    let (whole, view) = (
+        widths(&rail("width(|size| size)")),
+        rail("width(|size| size).local(true)"),
+    );
     let points = &view.lines[0].track.strands[0].path.points;
     let depths = points[points.len() - 1].point_size / points[0].point_size;
     assert!(
-        whole.x == whole.y && depths > 3.0 && (widths(&view).x / widths(&view).y / depths - 1.0).abs() < 0.01
+        whole.x == whole.y
+            && depths > 3.0
+            && (widths(&view).x / widths(&view).y / depths - 1.0).abs() < 0.01
     );
 }

@@ -41,26 +41,41 @@ pub struct Lag(Vec<(f32, Vec3)>);
 impl Tapers {
     fn settled(&self, path: &Path, s: f32) -> Vec3 {
         let length = path.length();
-        let (to_end, along) = if path.closed { (self.longest, 0.5) } else { (s.min(length - s), s / length) };
-        vec3(to_end.min(self.longest), along, length.min(self.longest_line))
+        let (to_end, along) = if path.closed {
+            (self.longest, 0.5)
+        } else {
+            (s.min(length - s), s / length)
+        };
+        vec3(
+            to_end.min(self.longest),
+            along,
+            length.min(self.longest_line),
+        )
     }
 
     pub fn standing(&self, path: &Path, lag: &Lag, s: f32) -> StrokePosition {
         let [to_end, along, length] = (self.settled(path, s) + lag.at(s)).max(Vec3::ZERO).into();
-        StrokePosition { to_end, along: along.min(1.0), length }
+        StrokePosition {
+            to_end,
+            along: along.min(1.0),
+            length,
+        }
     }
 }
 
 impl Lag {
     pub(super) fn new(shares: &[Share], path: &Path, stage: &Stage) -> Self {
-        let Some(tapers) = stage.settings.tapers else { return Self::default() };
+        let Some(tapers) = stage.settings.tapers else {
+            return Self::default();
+        };
         if stage.before.is_none_or(|before| before.tapers.is_none()) {
             return Self::default();
         }
         let eased = |s: f32, was: Vec3| {
             let lag = was - tapers.settled(path, s);
             // A place that is far from an end only matters to a long taper, so it may move faster.
-            let limit = vec3(was.x.max(tapers.shortest), 0.5, was.z.max(tapers.shortest)) * stage.step
+            let limit = vec3(was.x.max(tapers.shortest), 0.5, was.z.max(tapers.shortest))
+                * stage.step
                 / EASING_SECONDS;
             (s, lag - lag.clamp(-limit, limit))
         };
@@ -70,10 +85,21 @@ impl Lag {
                 .map(|s| eased(s, tapers.settled(path, s).with_x(0.0)))
                 .into()
         } else {
-            let votes =
-                shares.iter().flat_map(|share| &share.votes).map(|vote| (vote.s, vote.sample.standing));
+            let votes = shares
+                .iter()
+                .flat_map(|share| &share.votes)
+                .map(|vote| (vote.s, vote.sample.standing));
             votes
-                .map(|(s, StrokePosition { to_end, along, length })| eased(s, vec3(to_end, along, length)))
+                .map(
+                    |(
+                        s,
+                        StrokePosition {
+                            to_end,
+                            along,
+                            length,
+                        },
+                    )| eased(s, vec3(to_end, along, length)),
+                )
                 .collect()
         };
         // Untrimmed shares overlap.
@@ -85,11 +111,17 @@ impl Lag {
             lags.insert(0, (last.0 - path.length(), last.1));
             lags.push((first.0 + path.length(), first.1));
         }
-        if lags.iter().all(|(_, lag)| *lag == Vec3::ZERO) { Self::default() } else { Self(lags) }
+        if lags.iter().all(|(_, lag)| *lag == Vec3::ZERO) {
+            Self::default()
+        } else {
+            Self(lags)
+        }
     }
 
     pub fn is_finite(&self) -> bool {
-        self.0.iter().all(|(s, lag)| s.is_finite() && lag.is_finite())
+        self.0
+            .iter()
+            .all(|(s, lag)| s.is_finite() && lag.is_finite())
     }
 
     pub fn is_over(&self) -> bool {

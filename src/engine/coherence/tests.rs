@@ -14,13 +14,19 @@ fn wrapped(difference: f64) -> f64 {
 
 /// The 95th percentile of dt/ds over the 5th.
 fn stretch(view: &View) -> f32 {
-    let mut slopes: Vec<f32> = spots(view, 1.0).iter().map(|spot| spot.slope.length()).collect();
+    let mut slopes: Vec<f32> = spots(view, 1.0)
+        .iter()
+        .map(|spot| spot.slope.length())
+        .collect();
     slopes.sort_by(f32::total_cmp);
     slopes[slopes.len() * 95 / 100] / slopes[slopes.len() / 20]
 }
 
 fn repeats(view: &View) -> f64 {
-    traced(view).iter().map(|path| (path.t[path.t.len() - 1] - path.t[0]) / path.period).sum()
+    traced(view)
+        .iter()
+        .map(|path| (path.t[path.t.len() - 1] - path.t[0]) / path.period)
+        .sum()
 }
 
 /// Figure 4.7. It holds for a distant eye: a near one sees a contour that is not a great circle,
@@ -33,12 +39,15 @@ fn on_a_spinning_sphere_epipolar_votes_hold_still_and_closest_ones_crowd_the_pol
         );
         let views: Vec<View> = film(&show(&code), 60.0).step_by(90).take(2).collect();
         let (first, last) = (spots(&views[0], 1.0), spots(&views[1], 1.0));
-        let drift =
-            first.iter().map(|spot| wrapped(nearest(&last, spot.screen).t - spot.t).abs()).sum::<f64>()
-                / first.len() as f64;
+        let drift = first
+            .iter()
+            .map(|spot| wrapped(nearest(&last, spot.screen).t - spot.t).abs())
+            .sum::<f64>()
+            / first.len() as f64;
         let density = |axis: usize| {
-            let near =
-                last.iter().filter(|spot| (spot.screen - glam::vec2(640.0, 360.0))[axis].abs() < 100.0);
+            let near = last
+                .iter()
+                .filter(|spot| (spot.screen - glam::vec2(640.0, 360.0))[axis].abs() < 100.0);
             near.clone().map(|spot| spot.slope.length()).sum::<f32>() / near.count() as f32
         };
         println!(
@@ -57,8 +66,9 @@ fn on_a_spinning_sphere_epipolar_votes_hold_still_and_closest_ones_crowd_the_pol
 #[test]
 fn a_zoom_keeps_the_number_of_repeats_on_a_sphere() {
     for fit in ["optimize", "phase", "interpolate"] {
-        let show =
-            show(&format!(r#"add("sphere"); camera().distance(12 - time * 4.3); coherence().fit("{fit}")"#));
+        let show = show(&format!(
+            r#"add("sphere"); camera().distance(12 - time * 4.3); coherence().fit("{fit}")"#
+        ));
         let views: Vec<View> = film(&show, 60.0).take(120).collect();
         assert!(spots(&views[119], 1.0).len() > 3 * spots(&views[0], 1.0).len());
         assert!(
@@ -74,8 +84,15 @@ fn with_a_fixed_period_a_zoom_adds_whole_repeats() {
     let show = show(
         r#"add("sphere"); camera().distance(max(12 - time * 4.3, 3.4)); lod().period(1); coherence().scale(0.1)"#,
     );
-    let counts: Vec<f64> = film(&show, 60.0).take(150).map(|view| repeats(&view)).collect();
-    assert!(counts.iter().all(|count| (count - count.round()).abs() < 1e-4));
+    let counts: Vec<f64> = film(&show, 60.0)
+        .take(150)
+        .map(|view| repeats(&view))
+        .collect();
+    assert!(
+        counts
+            .iter()
+            .all(|count| (count - count.round()).abs() < 1e-4)
+    );
     assert!(counts[149] > 2.9 * counts[0], "{counts:?}");
 }
 
@@ -87,15 +104,25 @@ fn energy(problem: &Problem, knots: &[f64]) -> f64 {
         knots[j] + (knots[j + 1] - knots[j]) * (place - j as f64)
     };
     let average = knots.iter().sum::<f64>() / m as f64;
-    let votes: f64 = problem.votes.iter().map(|&(place, t)| (at(place) - t).powi(2)).sum();
+    let votes: f64 = problem
+        .votes
+        .iter()
+        .map(|&(place, t)| (at(place) - t).powi(2))
+        .sum();
     let scale: f64 = knots.iter().map(|knot| (average - knot).powi(2)).sum();
-    let bend: f64 = knots.windows(3).map(|k| (k[0] - 2.0 * k[1] + k[2]).powi(2)).sum();
+    let bend: f64 = knots
+        .windows(3)
+        .map(|k| (k[0] - 2.0 * k[1] + k[2]).powi(2))
+        .sum();
     let heal: f64 = [knots[0], knots[m - 1]]
         .iter()
         .zip(problem.healing)
         .filter_map(|(knot, t)| Some((knot - t?).powi(2)))
         .sum();
-    votes / n + problem.scale * scale / m as f64 + problem.bend * bend / m as f64 + problem.heal * heal
+    votes / n
+        + problem.scale * scale / m as f64
+        + problem.bend * bend / m as f64
+        + problem.heal * heal
 }
 
 /// Reads the full matrix off the quadratic energy, and eliminates.
@@ -106,15 +133,22 @@ fn dense_solution(problem: &Problem) -> Vec<f64> {
         steps.iter().for_each(|&(i, step)| knots[i] += step);
         energy(problem, &knots)
     };
-    let second = |i, j| probe(&[(i, 1.0), (j, 1.0)]) - probe(&[(i, 1.0)]) - probe(&[(j, 1.0)]) + probe(&[]);
-    let row =
-        |i| (0..m).map(|j| second(i, j)).chain([(probe(&[(i, -1.0)]) - probe(&[(i, 1.0)])) / 2.0]).collect();
+    let second =
+        |i, j| probe(&[(i, 1.0), (j, 1.0)]) - probe(&[(i, 1.0)]) - probe(&[(j, 1.0)]) + probe(&[]);
+    let row = |i| {
+        (0..m)
+            .map(|j| second(i, j))
+            .chain([(probe(&[(i, -1.0)]) - probe(&[(i, 1.0)])) / 2.0])
+            .collect()
+    };
     let mut rows: Vec<Vec<f64>> = (0..m).map(row).collect();
     for i in 0..m {
         let pivot = rows[i].clone();
         for (_, row) in rows.iter_mut().enumerate().filter(|(other, _)| *other != i) {
             let factor = row[i] / pivot[i];
-            row.iter_mut().zip(&pivot).for_each(|(entry, above)| *entry -= factor * above);
+            row.iter_mut()
+                .zip(&pivot)
+                .for_each(|(entry, above)| *entry -= factor * above);
         }
     }
     (0..m).map(|i| rows[i][m] / rows[i][i]).collect()
@@ -123,19 +157,27 @@ fn dense_solution(problem: &Problem) -> Vec<f64> {
 #[test]
 fn the_banded_solve_equals_a_dense_one() {
     for seed in 0..60 {
-        let (knots, number) = (2 + seed as usize % 25, |salt: u64| f64::from(random::unit(seed, salt)));
+        let (knots, number) = (2 + seed as usize % 25, |salt: u64| {
+            f64::from(random::unit(seed, salt))
+        });
         let problem = Problem {
             knots,
             votes: (0..1 + seed)
                 .map(|i| (number(10 + i) * (knots - 1) as f64, 4.0 * number(100 + i)))
                 .collect(),
-            healing: [(seed % 2 == 0).then(|| number(1)), (seed % 3 == 0).then(|| number(2))],
+            healing: [
+                (seed % 2 == 0).then(|| number(1)),
+                (seed % 3 == 0).then(|| number(2)),
+            ],
             scale: 0.01 + number(3),
             bend: 3.0 * number(4),
             heal: number(5),
         };
         for (banded, dense) in problem.optimize().iter().zip(dense_solution(&problem)) {
-            assert!((banded - dense).abs() < 1e-9, "seed {seed}: {banded} and {dense}");
+            assert!(
+                (banded - dense).abs() < 1e-9,
+                "seed {seed}: {banded} and {dense}"
+            );
         }
     }
 }
@@ -145,22 +187,30 @@ fn a_still_scene_settles_to_identical_frames() {
     let show = show(
         r#"add("teacup").silhouette("ink").crease("ink").hatch("pencil"); camera().orbit(min(time, 1) * 60, 20)"#,
     );
-    let frames: Vec<_> = film(&show, 60.0).take(100).map(|view| view.drawing.strokes).collect();
+    let frames: Vec<_> = film(&show, 60.0)
+        .take(100)
+        .map(|view| view.drawing.strokes)
+        .collect();
     assert!(frames[58] != frames[59]);
     assert!(frames[95..].iter().all(|frame| *frame == frames[99]));
 }
 
 #[test]
 fn every_fit_is_far_steadier_than_none_for_every_kind_of_line() {
-    for scene in [r#"add("knot")"#, r#"add("teacup").silhouette(false).crease("pen")"#] {
+    for scene in [
+        r#"add("knot")"#,
+        r#"add("teacup").silhouette(false).crease("pen")"#,
+    ] {
         let measure = |fit: &str| {
-            let show =
-                show(&format!(r#"{scene}.spin(10, 30, 0); coherence().fit("{fit}"); camera().orbit(0, 25)"#));
+            let show = show(&format!(
+                r#"{scene}.spin(10, 30, 0); coherence().fit("{fit}"); camera().orbit(0, 25)"#
+            ));
             let views: Vec<View> = film(&show, 60.0).take(60).collect();
             assert!(fit != "phase" || scene.contains("teacup") || stretch(&views[59]) < 1.1);
             slide_and_pops(&views, &|_| true).0
         };
-        let [off, optimize, phase, interpolate] = ["off", "optimize", "phase", "interpolate"].map(measure);
+        let [off, optimize, phase, interpolate] =
+            ["off", "optimize", "phase", "interpolate"].map(measure);
         println!("{scene}: {off:.3} {optimize:.3} {phase:.3} {interpolate:.3}");
         assert!(optimize < off / 4.0 && interpolate < off / 4.0 && phase < off / 1.3);
     }
@@ -171,10 +221,17 @@ fn every_fit_is_far_steadier_than_none_for_every_kind_of_line() {
 fn real_models_hold_still() {
     for (name, most_slide, most_pops) in [("spot", 0.15, 0.25), ("stanford-bunny", 0.40, 1.5)] {
         let path = corpus(&format!("models/{name}.obj"));
-        let views: Vec<View> =
-            film(&show_model(&path, "camera().orbit(20 + time * 30, 15)"), 60.0).take(180).collect();
+        let views: Vec<View> = film(
+            &show_model(&path, "camera().orbit(20 + time * 30, 15)"),
+            60.0,
+        )
+        .take(180)
+        .collect();
         let (slide, pops) = slide_and_pops(&views, &|_| true);
-        assert!(slide <= most_slide && pops <= most_pops, "{name}: slide {slide}, pops {pops}");
+        assert!(
+            slide <= most_slide && pops <= most_pops,
+            "{name}: slide {slide}, pops {pops}"
+        );
         assert!(views.iter().all(|view| stretch(view) < 2.2), "{name}");
     }
 }
@@ -204,8 +261,10 @@ fn assert_figures_hold_still(figures: Vec<(std::path::PathBuf, &str)>) {
     for (file, code) in figures {
         let [on, off] = ["optimize", "off"].map(|fit| {
             let pen = r#"blank(); brush("pen").period(60); all().silhouette("pen")"#;
-            let session =
-                session(std::slice::from_ref(&file), &format!("{pen}; coherence().fit({fit:?}); {code}"));
+            let session = session(
+                std::slice::from_ref(&file),
+                &format!("{pen}; coherence().fit({fit:?}); {code}"),
+            );
             let views: Vec<View> = film(&session.show(), 60.0).take(180).collect();
             let (slide, pops) = slide_and_pops(&views, &|_| true);
             let stretch = views.iter().map(stretch).fold(0.0, f32::max);
@@ -222,13 +281,20 @@ fn assert_figures_hold_still(figures: Vec<(std::path::PathBuf, &str)>) {
 #[test]
 fn healing_merges_brush_paths() {
     let paths = |heal: f32| {
-        let show = show(&format!(r#"add("knot"); camera().orbit(time * 60, 15); coherence().heal({heal})"#));
+        let show = show(&format!(
+            r#"add("knot"); camera().orbit(time * 60, 15); coherence().heal({heal})"#
+        ));
         film(&show, 60.0)
             .take(360)
             .map(|view| traced(&view).len() - view.lines[0].track.strands.len())
             .sum::<usize>()
     };
-    assert!(2 * paths(1.5) < paths(0.0), "{} and {} seams", paths(1.5), paths(0.0));
+    assert!(
+        2 * paths(1.5) < paths(0.0),
+        "{} and {} seams",
+        paths(1.5),
+        paths(0.0)
+    );
 }
 
 #[test]
@@ -247,30 +313,46 @@ fn a_style_relaxes_alike_at_any_frame_rate() {
     let show = show(
         r#"add("sphere").scale(1 + time, 1, 1); camera().orbit(0, 0).distance(6); coherence().scale(0.05)"#,
     );
-    let [slow, fast] = [30, 120].map(|fps| stretch(&film(&show, fps as f64).nth(fps).unwrap()) - 1.0);
-    assert!(slow > 0.03 && (slow / fast - 1.0).abs() < 0.25, "{slow} and {fast}");
+    let [slow, fast] =
+        [30, 120].map(|fps| stretch(&film(&show, fps as f64).nth(fps).unwrap()) - 1.0);
+    assert!(
+        slow > 0.03 && (slow / fast - 1.0).abs() < 0.25,
+        "{slow} and {fast}"
+    );
 }
 
 #[test]
 fn a_path_that_splits_does_not_suddenly_grow_tapers() {
     let code = r#"add("ball", "sphere"); brush("pen").taper(40).width(10); camera().orbit(0, 0).distance(4);
         add("post", "cube").silhouette(false).scale(0.1).position(|| if time < 0.04 { 0 } else { 0.72 }, 0, 1.2)"#;
-    let thinnest =
-        |view: View| view.drawing.strokes.iter().map(|point| point.radius).fold(f32::MAX, f32::min);
+    let thinnest = |view: View| {
+        view.drawing
+            .strokes
+            .iter()
+            .map(|point| point.radius)
+            .fold(f32::MAX, f32::min)
+    };
     let radii: Vec<f32> = film(&show(code), 60.0).take(30).map(thinnest).collect();
     assert_eq!((radii[0], radii[29]), (5.0, 0.0));
-    assert!(radii.windows(2).all(|pair| pair[0] - pair[1] < 1.0), "{radii:?}");
+    assert!(
+        radii.windows(2).all(|pair| pair[0] - pair[1] < 1.0),
+        "{radii:?}"
+    );
 }
 
 #[test]
 fn ids_last_and_paths_depend_on_neither_threads_nor_size() {
-    let show =
-        show(r#"add("teacup").crease("pen"); add("knot").position(2, 0, 0); camera().orbit(time * 30, 20)"#);
+    let show = show(
+        r#"add("teacup").crease("pen"); add("knot").position(2, 0, 0); camera().orbit(time * 30, 20)"#,
+    );
     let run = |threads: usize, size: [u32; 2]| {
         let step = |state: State, number: u64| {
             pipeline::frame(&show, &Request::of_film(&show, number, 60.0, size), &state).state
         };
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap();
         let frame = pool.install(|| {
             pipeline::frame(
                 &show,
@@ -278,13 +360,19 @@ fn ids_last_and_paths_depend_on_neither_threads_nor_size() {
                 &(0..30).fold(State::default(), step),
             )
         });
-        frame.views[0].lines.iter().map(|lines| lines.track.strands.clone()).collect::<Vec<_>>()
+        frame.views[0]
+            .lines
+            .iter()
+            .map(|lines| lines.track.strands.clone())
+            .collect::<Vec<_>>()
     };
     assert!(run(1, [1280, 720]) == run(5, [3840, 2160]));
     let creases = |view: View| {
-        let long =
-            traced(&view).into_iter().filter(|path| path.kind == LineKind::Crease && path.t.len() > 50);
-        long.map(|path| path.id).collect::<std::collections::BTreeSet<u64>>()
+        let long = traced(&view)
+            .into_iter()
+            .filter(|path| path.kind == LineKind::Crease && path.t.len() > 50);
+        long.map(|path| path.id)
+            .collect::<std::collections::BTreeSet<u64>>()
     };
     let ids: Vec<_> = film(&show, 60.0).take(5).map(creases).collect();
     assert!(ids[0].len() > 1 && ids[4].is_superset(&ids[0]), "{ids:?}");
@@ -293,12 +381,18 @@ fn ids_last_and_paths_depend_on_neither_threads_nor_size() {
 #[test]
 fn the_pattern_carries_on_through_a_reload_even_of_the_mesh() {
     let scene = r#"add("knot"); camera().orbit(time * 30, 15);"#;
-    let (old, new) = (show(scene), show(&format!(r#"{scene} brush("pen").width(9); all().subdivide(1)"#)));
+    let (old, new) = (
+        show(scene),
+        show(&format!(
+            r#"{scene} brush("pen").width(9); all().subdivide(1)"#
+        )),
+    );
     let draw = |show: &pipeline::Show, number: u64, state: &State| {
         pipeline::frame(show, &Request::of_film(show, number, 60.0, SIZE), state)
     };
-    let mut before =
-        (1..60).fold(draw(&old, 0, &State::default()), |frame, number| draw(&old, number, &frame.state));
+    let mut before = (1..60).fold(draw(&old, 0, &State::default()), |frame, number| {
+        draw(&old, number, &frame.state)
+    });
     let last = before.views.remove(0);
     let slide = |state: &State| {
         let all = slides(&last, &draw(&new, 60, state).views[0], &|_| true);

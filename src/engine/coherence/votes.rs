@@ -63,19 +63,44 @@ impl<'a> Poll<'a> {
         sighting: &'a LineObservation,
         weights: &'a Coherence,
     ) -> Self {
-        Self { path_count: paths.len(), grid: SegmentGrid::new(paths), previous, sighting, weights }
+        Self {
+            path_count: paths.len(),
+            grid: SegmentGrid::new(paths),
+            previous,
+            sighting,
+            weights,
+        }
     }
 
     /// The votes for each path.
     pub fn cast(&self) -> Vec<Vec<Vote>> {
         let vote = |(voter, sample): (usize, &Sample)| {
-            let Nearby { path, s, distance, .. } = self.search(sample)?;
-            Some((path, Vote { s, t: sample.t, sample: *sample, voter, distance }))
+            let Nearby {
+                path, s, distance, ..
+            } = self.search(sample)?;
+            Some((
+                path,
+                Vote {
+                    s,
+                    t: sample.t,
+                    sample: *sample,
+                    voter,
+                    distance,
+                },
+            ))
         };
-        let cast: Vec<Option<(usize, Vote)>> =
-            self.previous.samples.par_iter().enumerate().with_min_len(SAMPLES_PER_TASK).map(vote).collect();
+        let cast: Vec<Option<(usize, Vote)>> = self
+            .previous
+            .samples
+            .par_iter()
+            .enumerate()
+            .with_min_len(SAMPLES_PER_TASK)
+            .map(vote)
+            .collect();
         let mut votes = vec![Vec::new(); self.path_count];
-        cast.into_iter().flatten().for_each(|(path, vote)| votes[path].push(vote));
+        cast.into_iter()
+            .flatten()
+            .for_each(|(path, vote)| votes[path].push(vote));
         votes
     }
 
@@ -85,29 +110,51 @@ impl<'a> Poll<'a> {
     }
 
     fn seen(&self, position: Vec3) -> Option<Vec2> {
-        Some(self.sighting.view.project(position)).filter(|seen| seen.depth > 0.0).map(|seen| seen.screen)
+        Some(self.sighting.view.project(position))
+            .filter(|seen| seen.depth > 0.0)
+            .map(|seen| seen.screen)
     }
 
     /// How far a sample looks for its line, in points.
     pub fn reach(&self) -> f32 {
-        if self.sighting.kind.is_static() { STATIC_REACH } else { SEARCH_REACHES[1] }
+        if self.sighting.kind.is_static() {
+            STATIC_REACH
+        } else {
+            SEARCH_REACHES[1]
+        }
     }
 
     fn search(&self, sample: &Sample) -> Option<Nearby> {
-        let (LineObservation { mesh, view, kind, .. }, weights) = (self.sighting, self.weights);
+        let (
+            LineObservation {
+                mesh, view, kind, ..
+            },
+            weights,
+        ) = (self.sighting, self.weights);
         let (position, to_eye_before) = carried(sample, self.previous, mesh);
-        let search = Search { grid: &self.grid, screen: self.seen(position)?, heading: sample.heading };
-        let plane = epipolar_normal(to_eye_before, view.way_to_eye(position))
-            .filter(|_| *kind == LineKind::Silhouette && weights.propagate == Propagation::Epipolar);
+        let search = Search {
+            grid: &self.grid,
+            screen: self.seen(position)?,
+            heading: sample.heading,
+        };
+        let plane = epipolar_normal(to_eye_before, view.way_to_eye(position)).filter(|_| {
+            *kind == LineKind::Silhouette && weights.propagate == Propagation::Epipolar
+        });
         let closest = match kind {
             _ if kind.is_static() => search.closest(STATIC_REACH),
             LineKind::Silhouette if weights.accelerated => {
                 search.closest_along(self.way_out(sample, position, plane.map(|_| to_eye_before)))
             }
-            _ => SEARCH_REACHES.iter().find_map(|&reach| search.closest(reach)),
+            _ => SEARCH_REACHES
+                .iter()
+                .find_map(|&reach| search.closest(reach)),
         }?;
         let reach = (EPIPOLAR_TRUST * closest.distance).min(SEARCH_REACHES[1]);
-        Some(plane.and_then(|normal| search.crossing(position, normal, reach)).unwrap_or(closest))
+        Some(
+            plane
+                .and_then(|normal| search.crossing(position, normal, reach))
+                .unwrap_or(closest),
+        )
     }
 
     /// The direction of an accelerated search: the image of the normal or, with the old ray, the
@@ -117,7 +164,8 @@ impl<'a> Poll<'a> {
         const ALONG_RAY: f32 = 0.1;
         let outwards = self.sighting.view.handedness * sample.heading.perp();
         let line = old_ray.and_then(|ray| {
-            (self.seen(position + ALONG_RAY * ray.normalize())? - self.seen(position)?).try_normalize()
+            (self.seen(position + ALONG_RAY * ray.normalize())? - self.seen(position)?)
+                .try_normalize()
         });
         line.map_or(outwards, |line| line * line.dot(outwards).signum())
     }
@@ -127,7 +175,10 @@ impl<'a> Poll<'a> {
 pub fn orient(previous: &Track, paths: &mut [Path], sighting: &LineObservation) {
     let (grid, mut agreements) = (SegmentGrid::new(&*paths), vec![0.0; paths.len()]);
     for sample in &previous.samples {
-        let screen = sighting.view.project(carried(sample, previous, sighting.mesh).0).screen;
+        let screen = sighting
+            .view
+            .project(carried(sample, previous, sighting.mesh).0)
+            .screen;
         if let Some(nearest) = grid.nearest(screen, SEARCH_REACHES[1]) {
             agreements[nearest.path] += nearest.direction.dot(sample.heading);
         }
@@ -150,7 +201,10 @@ fn carried(sample: &Sample, previous: &Track, mesh: &Arc<Mesh>) -> (Vec3, Vec3) 
     if mesh.id != previous.mesh.id || Arc::ptr_eq(mesh, &previous.mesh) {
         return (before, to_eye);
     }
-    (mesh.position(sample.point), mesh.deformation_since(&previous.mesh, sample.point) * to_eye)
+    (
+        mesh.position(sample.point),
+        mesh.deformation_since(&previous.mesh, sample.point) * to_eye,
+    )
 }
 
 /// The normal of the plane that holds the rays from a point to both places of the eye.
@@ -174,14 +228,23 @@ impl Search<'_> {
 
     /// Equation 4.3.
     fn closest(&self, reach: f32) -> Option<Nearby> {
-        self.candidates(reach).min_by(|a, b| a.distance.total_cmp(&b.distance))
+        self.candidates(reach)
+            .min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 
     /// The closest place on the first line that is met by stepping along `way`.
     fn closest_along(&self, way: Vec2) -> Option<Nearby> {
         let met = (0..=(SEARCH_REACHES[1] / PIXEL) as usize).find_map(|step| {
             let walked = PIXEL * step as f32;
-            Some((walked, Search { screen: self.screen + walked * way, ..*self }.closest(PIXEL)?.path))
+            Some((
+                walked,
+                Search {
+                    screen: self.screen + walked * way,
+                    ..*self
+                }
+                .closest(PIXEL)?
+                .path,
+            ))
         });
         let (walked, path) = met?;
         self.candidates(walked + PIXEL)
@@ -195,7 +258,8 @@ impl Search<'_> {
             let (path, i) = (self.grid.path(nearby.path), nearby.segment);
             let (a, b) = (path.points[i], path.points[i + 1]);
             // Divided by the size of a point, the height over the plane varies evenly across the screen.
-            let [here, there] = [a, b].map(|point| normal.dot(point.position - position) / point.point_size);
+            let [here, there] =
+                [a, b].map(|point| normal.dot(point.position - position) / point.point_size);
             let share = Some(here / (here - there)).filter(|share| (0.0..=1.0).contains(share))?;
             let distance = a.screen.lerp(b.screen, share).distance(self.screen);
             (distance <= reach).then(|| Nearby {
@@ -204,6 +268,8 @@ impl Search<'_> {
                 ..nearby
             })
         };
-        self.candidates(reach).filter_map(cross).min_by(|a, b| a.distance.total_cmp(&b.distance))
+        self.candidates(reach)
+            .filter_map(cross)
+            .min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 }

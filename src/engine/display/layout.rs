@@ -19,10 +19,18 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub const MONO: Self = Self { mode: StereoMode::Off, is_swapped: false, is_squeezed: false };
+    pub const MONO: Self = Self {
+        mode: StereoMode::Off,
+        is_swapped: false,
+        is_squeezed: false,
+    };
 
     pub fn new(stereo: &Stereo) -> Self {
-        Self { mode: stereo.mode, is_swapped: stereo.swap, is_squeezed: stereo.squeeze }
+        Self {
+            mode: stereo.mode,
+            is_swapped: stereo.swap,
+            is_squeezed: stereo.squeeze,
+        }
     }
 
     /// The size of the part of `output` that an eye gets. The first lies at the top left, and the

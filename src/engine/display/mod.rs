@@ -64,7 +64,10 @@ pub struct InvalidSetting {
 
 impl InvalidSetting {
     fn new(param: &str, cause: String, hint: impl Into<String>) -> Self {
-        Self { key: Node::defaults(Group::Screen).key(param), error: Diagnostic::error(cause).hint(hint) }
+        Self {
+            key: Node::defaults(Group::Screen).key(param),
+            error: Diagnostic::error(cause).hint(hint),
+        }
     }
 
     pub fn blamed(self, look: &Look) -> Diagnostic {
@@ -74,18 +77,29 @@ impl InvalidSetting {
 
 /// Where the output's corners are moved to, clockwise from the top left.
 pub fn corners_of(screen: &Screen) -> [Vec2; 4] {
-    let shifts = [screen.top_left, screen.top_right, screen.bottom_right, screen.bottom_left];
+    let shifts = [
+        screen.top_left,
+        screen.top_right,
+        screen.bottom_right,
+        screen.bottom_left,
+    ];
     std::array::from_fn(|i| CORNERS[i].1 + DVec2::from(shifts[i]).as_vec2() * vec2(1.0, -1.0))
 }
 
 /// The setting of each, and its place before it is moved.
-pub const CORNERS: [(&str, Vec2); 4] =
-    [("top_left", Vec2::ZERO), ("top_right", Vec2::X), ("bottom_right", Vec2::ONE), ("bottom_left", Vec2::Y)];
+pub const CORNERS: [(&str, Vec2); 4] = [
+    ("top_left", Vec2::ZERO),
+    ("top_right", Vec2::X),
+    ("bottom_right", Vec2::ONE),
+    ("bottom_left", Vec2::Y),
+];
 
 fn implied_kind(screen: &Screen, fittings: &ProjectionAssets) -> ScreenKind {
     match fittings {
         ProjectionAssets { wall: Some(_), .. } => ScreenKind::Mesh,
-        ProjectionAssets { warp: Some(warp), .. } if warp.takes_fisheye => ScreenKind::Dome,
+        ProjectionAssets {
+            warp: Some(warp), ..
+        } if warp.takes_fisheye => ScreenKind::Dome,
         _ if screen.viewer.is_some() || screen.track => ScreenKind::Window,
         _ => ScreenKind::Flat,
     }
@@ -98,7 +112,9 @@ impl DisplaySetup {
         fittings: &ProjectionAssets,
         misfits: &mut Vec<InvalidSetting>,
     ) -> Self {
-        let kind = screen.kind.unwrap_or_else(|| implied_kind(screen, fittings));
+        let kind = screen
+            .kind
+            .unwrap_or_else(|| implied_kind(screen, fittings));
         let (aperture, tilt) = (screen.aperture.to_radians(), screen.tilt.to_radians());
         let shape = match (kind, &fittings.wall) {
             (ScreenKind::Flat | ScreenKind::Window, _) => Shape::Plane,
@@ -109,7 +125,11 @@ impl DisplaySetup {
             (ScreenKind::Mesh, Some(wall)) => Shape::Wall(wall.clone()),
             (ScreenKind::Mesh, None) => {
                 let cause = "a mesh screen needs a model".into();
-                misfits.push(InvalidSetting::new("kind", cause, "screen().mesh(\"wall.obj\") gives it one"));
+                misfits.push(InvalidSetting::new(
+                    "kind",
+                    cause,
+                    "screen().mesh(\"wall.obj\") gives it one",
+                ));
                 Shape::Plane
             }
         };
@@ -135,7 +155,11 @@ impl DisplaySetup {
 
     fn set_corners(&mut self, screen: &Screen, misfits: &mut Vec<InvalidSetting>) {
         let corners = corners_of(screen);
-        let Some((moved, _)) = CORNERS.iter().zip(corners).rfind(|((_, home), corner)| home != corner) else {
+        let Some((moved, _)) = CORNERS
+            .iter()
+            .zip(corners)
+            .rfind(|((_, home), corner)| home != corner)
+        else {
             return;
         };
         match throw::homography(corners) {
@@ -153,7 +177,8 @@ impl DisplaySetup {
         self.projector = projector.with_z(projector.z.max(LEAST_Z));
         self.plane = plane.min(self.projector.z - LEAST_Z);
         if self.projector != projector {
-            let hint = format!("the opening is at z = 0, and the projector's z must be {LEAST_Z} or more");
+            let hint =
+                format!("the opening is at z = 0, and the projector's z must be {LEAST_Z} or more");
             misfits.push(InvalidSetting::new(
                 "projector",
                 "the projector is on or behind the screen".into(),
@@ -161,7 +186,11 @@ impl DisplaySetup {
             ));
         } else if self.plane != plane {
             let cause = "the image plane is on or behind the projector".into();
-            misfits.push(InvalidSetting::new("plane", cause, "it must be less than the projector's z"));
+            misfits.push(InvalidSetting::new(
+                "plane",
+                cause,
+                "it must be less than the projector's z",
+            ));
         }
     }
 
@@ -198,7 +227,11 @@ impl DisplaySetup {
             }
             _ => format!("the opening is at z = 0, and the viewer's z must be {LEAST_Z} or more"),
         };
-        InvalidSetting::new("viewer", "the viewer is on or behind the screen".into(), hint)
+        InvalidSetting::new(
+            "viewer",
+            "the viewer is on or behind the screen".into(),
+            hint,
+        )
     }
 }
 

@@ -39,10 +39,19 @@ impl Step {
     fn source_of(&self, place: Vec2) -> Option<Vec2> {
         match self {
             Self::Throw(throw) => throw.source_of(place),
-            Self::Warp { mesh, placing, is_flipped } => {
+            Self::Warp {
+                mesh,
+                placing,
+                is_flipped,
+            } => {
                 let on_mesh = placing.inverse() * place.extend(1.0);
                 let source = mesh.source_of(on_mesh.truncate() / on_mesh.z)?;
-                Some(if *is_flipped { source.with_y(1.0 - source.y) } else { source }).filter(is_in_picture)
+                Some(if *is_flipped {
+                    source.with_y(1.0 - source.y)
+                } else {
+                    source
+                })
+                .filter(is_in_picture)
             }
         }
     }
@@ -50,7 +59,9 @@ impl Step {
 
 /// The largest size of whole pixels with this aspect that fits in `room`.
 fn fitted(aspect: f32, room: Vec2) -> Vec2 {
-    (vec2(aspect, 1.0) * room.y.min(room.x / aspect)).round().max(Vec2::ONE)
+    (vec2(aspect, 1.0) * room.y.min(room.x / aspect))
+        .round()
+        .max(Vec2::ONE)
 }
 
 /// Puts a picture of this aspect in the middle of `room`, on whole pixels.
@@ -65,39 +76,66 @@ impl EyeSetup {
         let (venue, room) = (&self.venue, UVec2::from(size).as_vec2());
         // The simulator has no model of the optics that a warp file stands for.
         let warp = venue.warp.clone().filter(|_| !venue.is_simulated);
-        let is_last = warp.is_none() && !(venue.is_simulated && matches!(venue.shape, Shape::Sphere(_)));
-        let corners = if is_last { venue.corners } else { Mat3::IDENTITY };
+        let is_last =
+            warp.is_none() && !(venue.is_simulated && matches!(venue.shape, Shape::Sphere(_)));
+        let corners = if is_last {
+            venue.corners
+        } else {
+            Mat3::IDENTITY
+        };
         let mut route = match &venue.shape {
-            Shape::Hollow(_) | Shape::Wall(_) => self.thrown(room, corners, bends && venue.can_bend()),
+            Shape::Hollow(_) | Shape::Wall(_) => {
+                self.thrown(room, corners, bends && venue.can_bend())
+            }
             Shape::Sphere(spread) if !is_last => {
                 let height = (room.max_element() / spread.aspect()).max(room.y);
-                Route::unwarped(vec2(spread.aspect(), 1.0) * height.min(LARGEST_SOURCE / spread.aspect()))
+                Route::unwarped(
+                    vec2(spread.aspect(), 1.0) * height.min(LARGEST_SOURCE / spread.aspect()),
+                )
             }
-            Shape::Sphere(spread) => {
-                Route::placed(fitted(spread.aspect(), room), corners * letterbox(spread.aspect(), room))
-            }
+            Shape::Sphere(spread) => Route::placed(
+                fitted(spread.aspect(), room),
+                corners * letterbox(spread.aspect(), room),
+            ),
             Shape::Plane => Route::placed(room, corners),
         };
-        route.steps.extend(warp.map(|mesh| Step::Warp {
-            placing: venue.corners * mesh.aspect.map_or(Mat3::IDENTITY, |aspect| letterbox(aspect, room)),
-            is_flipped: venue.is_warp_flipped,
-            mesh,
+        route.steps.extend(warp.map(|mesh| {
+            Step::Warp {
+                placing: venue.corners
+                    * mesh
+                        .aspect
+                        .map_or(Mat3::IDENTITY, |aspect| letterbox(aspect, room)),
+                is_flipped: venue.is_warp_flipped,
+                mesh,
+            }
         }));
-        route.steps.extend(venue.is_simulated.then(|| Step::Throw(self.simulator(room.x / room.y))));
+        route.steps.extend(
+            venue
+                .is_simulated
+                .then(|| Step::Throw(self.simulator(room.x / room.y))),
+        );
         route
     }
 
     /// The size of the unwarped picture at the scale of an output of `size`. Traces and slide are in its pixels.
     pub fn unwarped_size(&self, size: [u32; 2]) -> [u32; 2] {
         let room = UVec2::from(self.venue.layout.eye_size(size)).as_vec2();
-        fitted(self.venue.source_aspect(size), room).as_uvec2().into()
+        fitted(self.venue.source_aspect(size), room)
+            .as_uvec2()
+            .into()
     }
 
     /// The place in the unwarped picture that a place in an output of `size` shows.
     pub fn source_of(&self, place: Vec2, size: [u32; 2]) -> Option<Vec2> {
         let layout = self.venue.layout;
         let route = self.route(layout.eye_size(size), false);
-        route.steps.iter().rev().try_fold(layout.in_panel(place, size), |place, step| step.source_of(place))
+        route
+            .steps
+            .iter()
+            .rev()
+            .try_fold(layout.in_panel(place, size), |place, step| {
+                step.source_of(place)
+            })
     }
 
     /// The rectangle of this aspect that just holds the opening, halved.
@@ -107,31 +145,53 @@ impl EyeSetup {
     }
 
     fn projector(&self, aspect: f32) -> Pinhole {
-        Pinhole::through(self.venue.projector, self.venue.plane * Vec3::Z, self.around_opening(aspect))
+        Pinhole::through(
+            self.venue.projector,
+            self.venue.plane * Vec3::Z,
+            self.around_opening(aspect),
+        )
     }
 
     fn thrown(&self, room: Vec2, corners: Mat3, bends: bool) -> Route {
-        let (shape, evenness, projector) =
-            (self.venue.shape.clone(), self.venue.evenness, self.projector(room.x / room.y));
+        let (shape, evenness, projector) = (
+            self.venue.shape.clone(),
+            self.venue.evenness,
+            self.projector(room.x / room.y),
+        );
         let light = match evenness {
             0.0 => Light::Plain,
-            _ => Light::Evened { dimmest: projector.irradiance_quantile(&shape, DIM_SHARE), evenness },
+            _ => Light::Evened {
+                dimmest: projector.irradiance_quantile(&shape, DIM_SHARE),
+                evenness,
+            },
         };
         let source = Mapping::Pinhole(Pinhole::through(self.place, Vec3::ZERO, self.window));
-        let throw = ProjectionWarp { shape, lens: projector.moved(corners), source, light };
+        let throw = ProjectionWarp {
+            shape,
+            lens: projector.moved(corners),
+            source,
+            light,
+        };
         let size = fitted(self.window.x / self.window.y, room) * self.fineness();
         let size = size * (LARGEST_SOURCE / size.max_element()).min(1.0);
         if bends {
-            Route { bend: Some(throw), ..Route::unwarped(size) }
+            Route {
+                bend: Some(throw),
+                ..Route::unwarped(size)
+            }
         } else {
-            Route { steps: vec![Step::Throw(throw)], ..Route::unwarped(size) }
+            Route {
+                steps: vec![Step::Throw(throw)],
+                ..Route::unwarped(size)
+            }
         }
     }
 
     /// How much the warp enlarges the back of the screen. It moves in steps, since each new size costs new textures.
     fn fineness(&self) -> f32 {
         let (depth, projector) = (self.venue.shape.depth(), self.venue.projector.z);
-        let enlargement = (1.0 + depth / self.place.z) * (projector - self.venue.plane) / (projector + depth);
+        let enlargement =
+            (1.0 + depth / self.place.z) * (projector - self.venue.plane) / (projector + depth);
         ((4.0 * enlargement).round() / 4.0).clamp(1.0, MOST_FINENESS)
     }
 
@@ -140,9 +200,17 @@ impl EyeSetup {
         let (source, brightest) = match shape {
             Shape::Sphere(spread) => (Mapping::Chart(Chart::new(spread, Vec3::ZERO)), 0.0),
             Shape::Plane => (Mapping::Pinhole(projector), 0.0),
-            _ => (Mapping::Pinhole(projector), projector.irradiance_quantile(&shape, BRIGHT_SHARE)),
+            _ => (
+                Mapping::Pinhole(projector),
+                projector.irradiance_quantile(&shape, BRIGHT_SHARE),
+            ),
         };
-        ProjectionWarp { lens: self.observer(aspect), light: Light::Observed { brightest }, shape, source }
+        ProjectionWarp {
+            lens: self.observer(aspect),
+            light: Light::Observed { brightest },
+            shape,
+            source,
+        }
     }
 
     fn observer(&self, aspect: f32) -> Pinhole {
@@ -150,7 +218,10 @@ impl EyeSetup {
         let is_sphere = matches!(shape, Shape::Sphere(_));
         let (centre, radius) = match shape.depth() / 2.0 {
             _ if is_sphere => (Vec3::ZERO, 1.0),
-            behind => (-behind * Vec3::Z, shape.opening(aspect).extend(behind).length()),
+            behind => (
+                -behind * Vec3::Z,
+                shape.opening(aspect).extend(behind).length(),
+            ),
         };
         let Some(observer) = self.venue.observer.map(|observer| observer + self.offset) else {
             return if is_sphere {
@@ -169,7 +240,11 @@ impl EyeSetup {
 
 impl Route {
     fn unwarped(size: Vec2) -> Self {
-        Self { source_size: size.round().max(Vec2::ONE).as_uvec2().into(), bend: None, steps: Vec::new() }
+        Self {
+            source_size: size.round().max(Vec2::ONE).as_uvec2().into(),
+            bend: None,
+            steps: Vec::new(),
+        }
     }
 
     /// A picture of `size` whose places are moved by a homography.

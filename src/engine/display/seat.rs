@@ -70,10 +70,20 @@ impl DisplaySetup {
         (head, [width, height]): (Vec3, [u32; 2]),
         misfits: &mut Vec<InvalidSetting>,
     ) -> EyeArrangement {
-        let (opening, is_wide) =
-            (self.shape.opening(aim.eye.extent.x / HEIGHT_POINTS), matches!(self.shape, Shape::Sphere(_)));
-        let unit = if is_wide { aim.distance } else { aim.half_height / opening.y };
-        let camera = if is_wide { Vec3::ZERO } else { Vec3::Z * aim.distance / unit };
+        let (opening, is_wide) = (
+            self.shape.opening(aim.eye.extent.x / HEIGHT_POINTS),
+            matches!(self.shape, Shape::Sphere(_)),
+        );
+        let unit = if is_wide {
+            aim.distance
+        } else {
+            aim.half_height / opening.y
+        };
+        let camera = if is_wide {
+            Vec3::ZERO
+        } else {
+            Vec3::Z * aim.distance / unit
+        };
         let wanted = match self.kind {
             ScreenKind::Flat => camera,
             _ => screen.viewer.map_or(camera, |viewer| viewer.as_vec3()) + head,
@@ -83,7 +93,11 @@ impl DisplaySetup {
         let to_screen = if is_wide { 1.0 } else { place.z };
         let convergence = stereo.convergence.unwrap_or(to_screen);
         let to_paper = (convergence + stereo.paper_depth).max(0.1 * convergence);
-        let reach = if stereo.mode == StereoMode::Off { 0.0 } else { stereo.separation / 2.0 };
+        let reach = if stereo.mode == StereoMode::Off {
+            0.0
+        } else {
+            stereo.separation / 2.0
+        };
         let window = self.window(opening, place, reach);
         Head {
             venue: self,
@@ -115,13 +129,18 @@ impl DisplaySetup {
 impl Head<'_> {
     fn seating(&self, reach: f32) -> EyeArrangement {
         let is_mono = self.venue.layout.mode == StereoMode::Off;
-        let judge = if is_mono && self.venue.kind == ScreenKind::Flat { self.aim.eye } else { self.eye(0.0) };
+        let judge = if is_mono && self.venue.kind == ScreenKind::Flat {
+            self.aim.eye
+        } else {
+            self.eye(0.0)
+        };
         let seat = |side: Option<Side>, offset: f32| EyeSetup {
             venue: self.venue.clone(),
             place: self.venue.admitted(self.place + offset * Vec3::X),
             offset: offset * Vec3::X,
             window: self.window,
-            paper_shift: offset * (self.convergence.recip() - self.to_paper.recip()) / judge.point_size(1.0),
+            paper_shift: offset * (self.convergence.recip() - self.to_paper.recip())
+                / judge.point_size(1.0),
             head: judge.position(),
             output_aspect: self.output_aspect,
             side,
@@ -133,13 +152,26 @@ impl Head<'_> {
                 .map(|(side, offset)| (self.eye(offset), seat(Some(side), offset)))
                 .into()
         };
-        EyeArrangement { judge, eyes, scene_from_venue: self.scene_from_venue() }
+        EyeArrangement {
+            judge,
+            eyes,
+            scene_from_venue: self.scene_from_venue(),
+        }
     }
 
     /// The opening is at the camera's target. A sphere is around the camera, and passes through that target.
     fn scene_from_venue(&self) -> Affine3A {
-        let Aim { target, rotation, distance, .. } = *self.aim;
-        let back = if matches!(self.venue.shape, Shape::Sphere(_)) { distance } else { 0.0 };
+        let Aim {
+            target,
+            rotation,
+            distance,
+            ..
+        } = *self.aim;
+        let back = if matches!(self.venue.shape, Shape::Sphere(_)) {
+            distance
+        } else {
+            0.0
+        };
         Affine3A::from_scale_rotation_translation(
             Vec3::splat(self.unit),
             rotation,
@@ -149,14 +181,18 @@ impl Head<'_> {
 
     /// The axes stay parallel, and the frustum leans so that both eyes agree at the convergence distance (§2.2.2).
     fn eye(&self, offset: f32) -> Eye {
-        let position = self.scene_from_venue().transform_point3(self.place + offset * Vec3::X);
+        let position = self
+            .scene_from_venue()
+            .transform_point3(self.place + offset * Vec3::X);
         let scene_from_eye = Affine3A::from_rotation_translation(self.aim.rotation, position);
         let range = self.aim.depth_range(self.unit * self.to_screen);
         let lean = offset / self.convergence * Vec3::X;
         match self.venue.shape {
-            Shape::Sphere(spread) => {
-                Eye::wide(scene_from_eye, Chart::new(spread, self.venue.admitted(self.place + lean)), range)
-            }
+            Shape::Sphere(spread) => Eye::wide(
+                scene_from_eye,
+                Chart::new(spread, self.venue.admitted(self.place + lean)),
+                range,
+            ),
             _ => {
                 let centre = -self.place.xy() / self.place.z - lean.xy();
                 Eye::off_axis(scene_from_eye, centre, self.window / self.place.z, range)

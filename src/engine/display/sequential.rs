@@ -14,13 +14,20 @@ pub enum Sampling {
     Bilinear,
 }
 
-pub fn warp(throw: &ProjectionWarp, source: &RgbaImage, size: [u32; 2], sampling: Sampling) -> RgbaImage {
+pub fn warp(
+    throw: &ProjectionWarp,
+    source: &RgbaImage,
+    size: [u32; 2],
+    sampling: Sampling,
+) -> RgbaImage {
     RgbaImage::from_fn(size[0], size[1], |x, y| {
         let place = throw.source_of((uvec2(x, y).as_vec2() + 0.5) / UVec2::from(size).as_vec2());
         let sample = match sampling {
             Sampling::Nearest => imageops::sample_nearest,
             Sampling::Bilinear => imageops::sample_bilinear,
         };
-        place.and_then(|place| sample(source, place.x, place.y)).unwrap_or(BLACK)
+        place
+            .and_then(|place| sample(source, place.x, place.y))
+            .unwrap_or(BLACK)
     })
 }

@@ -56,17 +56,26 @@ fn at_opening(origin: Vec3, direction: Vec3) -> Vec3 {
 }
 
 impl Hollow {
-    pub const CONCAVE: Self = Self { half: Vec2::ONE, axis_z: 0.0, is_concave: true };
+    pub const CONCAVE: Self = Self {
+        half: Vec2::ONE,
+        axis_z: 0.0,
+        is_concave: true,
+    };
 
     /// `aperture` is in radians.
     pub fn cylinder(aperture: f32, height: f32) -> Self {
         let (sine, cosine) = (aperture.min(PI) / 2.0).sin_cos();
-        Self { half: vec2(sine, height / 2.0), axis_z: cosine.max(0.0), is_concave: false }
+        Self {
+            half: vec2(sine, height / 2.0),
+            axis_z: cosine.max(0.0),
+            is_concave: false,
+        }
     }
 
     /// Whether a place in the plane z = 0 is in the opening. A cylinder is open above and below.
     fn admits(&self, Vec3 { x, y, .. }: Vec3) -> bool {
-        x.abs() <= self.half.x && (!self.is_concave || (y >= -1.0 && (y <= 0.0 || x * x + y * y <= 1.0)))
+        x.abs() <= self.half.x
+            && (!self.is_concave || (y >= -1.0 && (y <= 0.0 || x * x + y * y <= 1.0)))
     }
 
     /// Where a ray leaves it. The part is chosen by the y of the hit, and a cylinder has no ends.
@@ -76,12 +85,19 @@ impl Hollow {
         Some(match point.y {
             0.0.. if self.is_concave => {
                 let point = origin + direction * far_root(origin, direction)?;
-                Hit { point, normal: -point }
+                Hit {
+                    point,
+                    normal: -point,
+                }
             }
-            ..-1.0 if self.is_concave => {
-                Hit { point: origin - direction * ((origin.y + 1.0) / direction.y), normal: Vec3::Y }
-            }
-            _ => Hit { point, normal: (axis - point) * level },
+            ..-1.0 if self.is_concave => Hit {
+                point: origin - direction * ((origin.y + 1.0) / direction.y),
+                normal: Vec3::Y,
+            },
+            _ => Hit {
+                point,
+                normal: (axis - point) * level,
+            },
         })
     }
 
@@ -94,7 +110,10 @@ impl Hollow {
     /// Where a ray lands if the plane of the opening catches all that misses, which leaves no gaps.
     pub fn landing(&self, origin: Vec3, direction: Vec3) -> Vec3 {
         let crossing = at_opening(origin, direction);
-        let exit = self.admits(crossing).then(|| self.exit(origin, direction)).flatten();
+        let exit = self
+            .admits(crossing)
+            .then(|| self.exit(origin, direction))
+            .flatten();
         exit.map_or(crossing, |hit| hit.point)
     }
 
@@ -113,13 +132,19 @@ impl Hollow {
 impl Wall {
     /// `None` if it has no faces, or hardly any width or height.
     pub fn new(mesh: Mesh) -> Option<Self> {
-        let [low, high] =
-            bounding_box(mesh.topology.positions.iter().map(|it| it.as_dvec3())).map(|it| it.as_vec3());
+        let [low, high] = bounding_box(mesh.topology.positions.iter().map(|it| it.as_dvec3()))
+            .map(|it| it.as_vec3());
         let (size, unit) = (high - low, (high.y - low.y) / 2.0);
-        let faces_us =
-            !mesh.topology.corners.is_empty() && size.xy().min_element() > 0.02 * size.max_element();
+        let faces_us = !mesh.topology.corners.is_empty()
+            && size.xy().min_element() > 0.02 * size.max_element();
         let origin = low.midpoint(high).with_z(high.z);
-        faces_us.then(|| Self { mesh, origin, unit, half_width: size.x / size.y, depth: size.z / unit })
+        faces_us.then(|| Self {
+            mesh,
+            origin,
+            unit,
+            half_width: size.x / size.y,
+            depth: size.z / unit,
+        })
     }
 
     pub fn in_radii(&self, on_mesh: Vec3) -> Vec3 {
@@ -128,8 +153,13 @@ impl Wall {
 
     fn hit(&self, origin: Vec3, direction: Vec3) -> Option<Hit> {
         let direction = direction.normalize();
-        let (face, t) = self.mesh.first_hit(self.origin + self.unit * origin, direction, 0.0)?;
-        Some(Hit { point: origin + direction * t / self.unit, normal: self.mesh.topology.normal(face) })
+        let (face, t) = self
+            .mesh
+            .first_hit(self.origin + self.unit * origin, direction, 0.0)?;
+        Some(Hit {
+            point: origin + direction * t / self.unit,
+            normal: self.mesh.topology.normal(face),
+        })
     }
 }
 
@@ -156,19 +186,27 @@ impl Shape {
     /// Where a ray meets the side that is shown on.
     pub fn hit(&self, origin: Vec3, direction: Vec3) -> Option<Hit> {
         match self {
-            Self::Plane => Some(Hit { point: at_opening(origin, direction), normal: Vec3::Z }),
+            Self::Plane => Some(Hit {
+                point: at_opening(origin, direction),
+                normal: Vec3::Z,
+            }),
             Self::Hollow(hollow) => hollow.hit(origin, direction),
             Self::Wall(wall) => wall.hit(origin, direction),
             Self::Sphere(_) => {
                 let point = origin + direction * far_root(origin, direction)?;
-                Some(Hit { point, normal: -point })
+                Some(Hit {
+                    point,
+                    normal: -point,
+                })
             }
         }
     }
 
     /// The same for an observer, who sees through any wall that is in the way.
     pub fn hit_in_cutaway(&self, origin: Vec3, direction: Vec3) -> Option<Hit> {
-        let Self::Hollow(hollow) = self else { return self.hit(origin, direction) };
+        let Self::Hollow(hollow) = self else {
+            return self.hit(origin, direction);
+        };
         let is_on_it = |Hit { point, .. }: &Hit| {
             point.z <= 0.0
                 && point.y.abs() <= hollow.half.y + 1e-4
@@ -182,8 +220,10 @@ impl Shape {
         let half = self.opening(aspect);
         match self {
             Self::Hollow(hollow) => {
-                let (width, top) =
-                    (half.x.atan2(hollow.axis_z) / 15_f32.to_radians(), 1.0 + f32::from(hollow.is_concave));
+                let (width, top) = (
+                    half.x.atan2(hollow.axis_z) / 15_f32.to_radians(),
+                    1.0 + f32::from(hollow.is_concave),
+                );
                 let rows = if hollow.is_concave { 3.0 } else { 4.0 * half.y };
                 net([vec2(-width, -rows), vec2(width, top * rows)], |at| {
                     Some(hollow.point(at.x / width, at.y / rows))
@@ -192,8 +232,12 @@ impl Shape {
             Self::Sphere(spread) => {
                 let from_chart = Chart::new(*spread, Vec3::ZERO).turn.inverse();
                 net([vec2(-12.0, -6.0), vec2(12.0, 6.0)], |at| {
-                    let Vec2 { x: longitude, y: latitude } = at * 15_f32.to_radians();
-                    let (ring, rise) = (Vec2::from_angle(longitude) * latitude.cos(), latitude.sin());
+                    let Vec2 {
+                        x: longitude,
+                        y: latitude,
+                    } = at * 15_f32.to_radians();
+                    let (ring, rise) =
+                        (Vec2::from_angle(longitude) * latitude.cos(), latitude.sin());
                     Some(if *spread == Spread::Panorama {
                         vec3(ring.y, rise, -ring.x)
                     } else {
@@ -216,10 +260,16 @@ pub fn net([low, high]: [Vec2; 2], place: impl Fn(Vec2) -> Option<Vec3>) -> Vec<
         for number in (low[across] - 1e-3).ceil() as i32..=(high[across] + 1e-3).floor() as i32 {
             let point = |step: u16| {
                 let share = f32::from(step) / f32::from(STEPS);
-                place(Vec2::AXES[across] * number as f32 + Vec2::AXES[along] * low.lerp(high, share))
+                place(
+                    Vec2::AXES[across] * number as f32 + Vec2::AXES[along] * low.lerp(high, share),
+                )
             };
             let points: Vec<Option<Vec3>> = (0..=STEPS).map(point).collect();
-            lines.extend(points.split(Option::is_none).map(|run| run.iter().flatten().copied().collect()));
+            lines.extend(
+                points
+                    .split(Option::is_none)
+                    .map(|run| run.iter().flatten().copied().collect()),
+            );
         }
     }
     lines.retain(|line: &Vec<Vec3>| line.len() > 1);

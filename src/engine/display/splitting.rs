@@ -55,12 +55,22 @@ impl<'a> Splitter<'a> {
             .with_min_len(4096)
             .map(|it| self.vertex(self.clip_from_mesh * it.extend(1.0)))
             .collect();
-        Splitting { splitter: self, vertices, born: Vec::new(), known: HashMap::default() }
+        Splitting {
+            splitter: self,
+            vertices,
+            born: Vec::new(),
+            known: HashMap::default(),
+        }
     }
 
     fn vertex(&self, clip: Vec4) -> Vertex {
         let source = clip.xy() / clip.w * vec2(0.5, -0.5) + 0.5;
-        Vertex { generation: 0, clip, source, result: self.bend.result_of(source) * self.size }
+        Vertex {
+            generation: 0,
+            clip,
+            source,
+            result: self.bend.result_of(source) * self.size,
+        }
     }
 
     fn must_split(&self, a: &Vertex, b: &Vertex) -> bool {
@@ -69,7 +79,10 @@ impl<'a> Splitter<'a> {
             return false;
         }
         // Edges may grow with their distance from the picture.
-        let outside = (a.source.min(b.source) - 1.0).max(-a.source.max(b.source)).max_element() * self.size.y;
+        let outside = (a.source.min(b.source) - 1.0)
+            .max(-a.source.max(b.source))
+            .max_element()
+            * self.size.y;
         if length > (LONGEST * self.tolerance.sqrt()).max(outside) {
             return true;
         }
@@ -83,7 +96,9 @@ impl Splitting<'_> {
     pub fn is_fine(&self, corners: [u32; 3]) -> bool {
         let [a, b, c] = corners.map(|corner| &self.vertices[corner as usize]);
         [a, b, c].iter().all(|vertex| vertex.clip.z >= 0.0)
-            && [(a, b), (b, c), (c, a)].iter().all(|(from, to)| !self.splitter.must_split(from, to))
+            && [(a, b), (b, c), (c, a)]
+                .iter()
+                .all(|(from, to)| !self.splitter.must_split(from, to))
     }
 
     /// Appends the pieces of a triangle, without what lies before the near plane. The shader cannot warp that.
@@ -92,27 +107,44 @@ impl Splitting<'_> {
         for [a, b] in [0, 1, 2].map(|i| [corners[i], corners[(i + 1) % 3]]) {
             let [from, to] = [a, b].map(|end| self.vertices[end as usize].clip.z);
             kept.extend((from >= 0.0).then_some(a));
-            kept.extend(((from >= 0.0) != (to >= 0.0)).then(|| self.between([a, b], [to.abs(), from.abs()])));
+            kept.extend(
+                ((from >= 0.0) != (to >= 0.0))
+                    .then(|| self.between([a, b], [to.abs(), from.abs()])),
+            );
         }
         (2..kept.len()).for_each(|i| self.refine([kept[0], kept[i - 1], kept[i]], pieces));
     }
 
     fn between(&mut self, ends: [u32; 2], weights: [f32; 2]) -> u32 {
-        *self.known.entry([ends[0].min(ends[1]), ends[0].max(ends[1])]).or_insert_with(|| {
-            let born = [0, 1].map(|end| (ends[end], weights[end] / (weights[0] + weights[1])));
-            let [a, b] = born.map(|(end, weight)| weight * self.vertices[end as usize].clip);
-            let generation =
-                1 + ends.map(|end| self.vertices[end as usize].generation).into_iter().max().unwrap_or(0);
-            self.vertices.push(Vertex { generation, ..self.splitter.vertex(a + b) });
-            self.born.push(born);
-            self.vertices.len() as u32 - 1
-        })
+        *self
+            .known
+            .entry([ends[0].min(ends[1]), ends[0].max(ends[1])])
+            .or_insert_with(|| {
+                let born = [0, 1].map(|end| (ends[end], weights[end] / (weights[0] + weights[1])));
+                let [a, b] = born.map(|(end, weight)| weight * self.vertices[end as usize].clip);
+                let generation = 1 + ends
+                    .map(|end| self.vertices[end as usize].generation)
+                    .into_iter()
+                    .max()
+                    .unwrap_or(0);
+                self.vertices.push(Vertex {
+                    generation,
+                    ..self.splitter.vertex(a + b)
+                });
+                self.born.push(born);
+                self.vertices.len() as u32 - 1
+            })
     }
 
     /// Halves the longest of the edges that must be split, where its middle is on screen.
     fn refine(&mut self, corners: [u32; 3], pieces: &mut Vec<[u32; 3]>) {
-        let ends = |edge: usize| [edge, (edge + 1) % 3].map(|i| &self.vertices[corners[i] as usize]);
-        let length = |edge: &usize| ends(*edge)[0].source.distance_squared(ends(*edge)[1].source);
+        let ends =
+            |edge: usize| [edge, (edge + 1) % 3].map(|i| &self.vertices[corners[i] as usize]);
+        let length = |edge: &usize| {
+            ends(*edge)[0]
+                .source
+                .distance_squared(ends(*edge)[1].source)
+        };
         let coarse = (0..3).filter(|&edge| {
             self.born.len() < MOST_BORN && self.splitter.must_split(ends(edge)[0], ends(edge)[1])
         });

@@ -10,22 +10,35 @@ const ROOM: &str = "camera().position(0, 0, 1).target(0, 0, 0).fov(90);";
 
 fn concave(projector: DVec3, viewer: DVec3) -> ProjectionWarp {
     let list = |it: DVec3| format!("{}, {}, {}", it.x, it.y, it.z);
-    let code =
-        format!("add(\"cube\"); screen(\"concave\").projector({}).viewer({})", list(projector), list(viewer));
-    first_frame(&show(&code)).drawing.seat.route([768, 768], true).bend.unwrap()
+    let code = format!(
+        "add(\"cube\"); screen(\"concave\").projector({}).viewer({})",
+        list(projector),
+        list(viewer)
+    );
+    first_frame(&show(&code))
+        .drawing
+        .seat
+        .route([768, 768], true)
+        .bend
+        .unwrap()
 }
 
 /// The z at which appendix B has the ray from `j` through `p` in the opening meet the screen.
 fn thesis_depth(j: DVec3, p: DVec2) -> f64 {
     let away = j - p.extend(0.0);
     if p.y < 0.0 {
-        let (a, b, c) = (away.xz().length_squared(), 2.0 * away.x * p.x * j.z, (p.x * p.x - 1.0) * j.z * j.z);
+        let (a, b, c) = (
+            away.xz().length_squared(),
+            2.0 * away.x * p.x * j.z,
+            (p.x * p.x - 1.0) * j.z * j.z,
+        );
         return (-b - (b * b - 4.0 * a * c).sqrt()) / (2.0 * a);
     }
     let b = j.z * (p.x * p.x - p.x * j.x - p.y * away.y);
     let d = j.z
         * j.z
-        * (j.z * j.z * (1.0 - p.length_squared()) - j.xy().perp_dot(p).powi(2) + away.xy().length_squared());
+        * (j.z * j.z * (1.0 - p.length_squared()) - j.xy().perp_dot(p).powi(2)
+            + away.xy().length_squared());
     (b - d.sqrt()) / away.length_squared()
 }
 
@@ -44,11 +57,14 @@ fn thesis_place(j: DVec3, o: DVec3, p: DVec2) -> Option<DVec2> {
 fn for_a_level_projector_the_warp_is_that_of_appendix_b() {
     let as_share = |at: DVec2| (at * dvec2(0.5, -0.5) + 0.5).as_vec2();
     let (mut worst, mut count) = (0.0_f32, 0);
-    for (projector, viewer) in
-        [(dvec3(0.0, 0.0, 2.5), DVec3::Z), (dvec3(0.4, 0.0, 3.0), dvec3(-0.3, 0.0, 1.4))]
-    {
+    for (projector, viewer) in [
+        (dvec3(0.0, 0.0, 2.5), DVec3::Z),
+        (dvec3(0.4, 0.0, 3.0), dvec3(-0.3, 0.0, 1.4)),
+    ] {
         let throw = concave(projector, viewer);
-        for at in (0..10_000).map(|i| (dvec2((i % 100).into(), (i / 100).into()) + 0.5) / 50.0 - 1.0) {
+        for at in
+            (0..10_000).map(|i| (dvec2((i % 100).into(), (i / 100).into()) + 0.5) / 50.0 - 1.0)
+        {
             // The vertex shader of listing B.4 is the same with the two places exchanged.
             let pairs = [
                 thesis_place(projector, viewer, at)
@@ -57,7 +73,10 @@ fn for_a_level_projector_the_warp_is_that_of_appendix_b() {
                 thesis_place(viewer, projector, at).map(|it| (it, throw.result_of(as_share(at)))),
             ];
             for (theirs, ours) in pairs.into_iter().flatten() {
-                (worst, count) = (worst.max(1024.0 * as_share(theirs).distance(ours)), count + 1);
+                (worst, count) = (
+                    worst.max(1024.0 * as_share(theirs).distance(ours)),
+                    count + 1,
+                );
             }
         }
     }
@@ -71,8 +90,12 @@ fn split_triangles_leave_no_cracks_and_stay_few() {
         concave(dvec3(0.3, 0.4, 2.6), dvec3(-0.2, 0.1, 1.2)),
         crate::engine::mesh::shapes::generate("cube").unwrap(),
     );
-    let clip_from_eye =
-        Mat4::from_cols(glam::Vec4::X, glam::Vec4::Y, glam::vec4(0.0, 0.0, -1.0, -1.0), -0.1 * glam::Vec4::Z);
+    let clip_from_eye = Mat4::from_cols(
+        glam::Vec4::X,
+        glam::Vec4::Y,
+        glam::vec4(0.0, 0.0, -1.0, -1.0),
+        -0.1 * glam::Vec4::Z,
+    );
     let count = |case: u64| {
         let [x, y, turn] = [0, 1, 2].map(|salt| crate::base::random::signed(case, salt));
         let placing = Mat4::from_translation(vec3(5.0 * x, 5.0 * y, -6.0))
@@ -85,12 +108,20 @@ fn split_triangles_leave_no_cracks_and_stay_few() {
             tolerance: 0.25,
         };
         let positions: Vec<Vec3> = cube.positions.iter().map(|it| it.as_vec3()).collect();
-        let (mut splitting, mut pieces) =
-            (splitter.start(rayon::iter::IntoParallelIterator::into_par_iter(positions)), Vec::new());
-        cube.corners.iter().for_each(|&corners| splitting.split(corners, &mut pieces));
-        let edges: std::collections::HashSet<[u32; 2]> =
-            pieces.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]).collect();
-        assert!(edges.len() == 3 * pieces.len() && edges.iter().all(|&[a, b]| edges.contains(&[b, a])));
+        let (mut splitting, mut pieces) = (
+            splitter.start(rayon::iter::IntoParallelIterator::into_par_iter(positions)),
+            Vec::new(),
+        );
+        cube.corners
+            .iter()
+            .for_each(|&corners| splitting.split(corners, &mut pieces));
+        let edges: std::collections::HashSet<[u32; 2]> = pieces
+            .iter()
+            .flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]])
+            .collect();
+        assert!(
+            edges.len() == 3 * pieces.len() && edges.iter().all(|&[a, b]| edges.contains(&[b, a]))
+        );
         pieces.len()
     };
     let most = (0..300).map(count).max().unwrap();
@@ -119,15 +150,21 @@ fn parallax_is_only_sideways_and_vanishes_at_the_convergence_distance() {
         let code = format!(
             "{ROOM} add(\"cube\"); screen({screen:?}).height(2).viewer(-0.2, 0.1, 1.2); stereo(\"rows\").separation(0.2){more}"
         );
-        let (eyes, viewer_z) =
-            (pairs(&show(&code)).next().unwrap(), if screen == "flat" { 1.0 } else { 1.2 });
+        let (eyes, viewer_z) = (
+            pairs(&show(&code)).next().unwrap(),
+            if screen == "flat" { 1.0 } else { 1.2 },
+        );
         for (at, depth) in (0..81).flat_map(|i| {
-            [0.3, 1.0, 1.5, 40.0].map(|depth| (dvec2((i % 9).into(), (i / 9).into()) / 4.0 - 1.0, depth))
+            [0.3, 1.0, 1.5, 40.0]
+                .map(|depth| (dvec2((i % 9).into(), (i / 9).into()) / 4.0 - 1.0, depth))
         }) {
             let point = (at * depth * convergence).extend(viewer_z - depth * convergence);
             let parallax = pixel_of_world(&eyes[1], point) - pixel_of_world(&eyes[0], point);
             worst = worst.max(parallax.abs() * vec2(f32::from(depth == 1.0), 1.0));
-            assert!(depth == 1.0 || parallax.x * (depth as f32 - 1.0).signum() > 5.0, "{screen}: {parallax}");
+            assert!(
+                depth == 1.0 || parallax.x * (depth as f32 - 1.0).signum() > 5.0,
+                "{screen}: {parallax}"
+            );
         }
     }
     println!(
@@ -142,16 +179,23 @@ fn parallax_is_only_sideways_and_vanishes_at_the_convergence_distance() {
 fn pattern_differences([left, right]: &[View; 2]) -> Vec<f64> {
     const NEAR: f64 = 0.06;
     let (paths, period) = (traced(right), traced(left)[0].period);
-    let segments: Vec<_> = paths.iter().flat_map(|path| (1..path.t.len()).map(move |i| (path, i))).collect();
+    let segments: Vec<_> = paths
+        .iter()
+        .flat_map(|path| (1..path.t.len()).map(move |i| (path, i)))
+        .collect();
     let difference = |spot: &Spot| {
         let crossings = segments.iter().filter_map(|&(path, i)| {
             let share = f64::from(
-                (spot.screen.y - path.screen[i - 1][1]) / (path.screen[i][1] - path.screen[i - 1][1]),
+                (spot.screen.y - path.screen[i - 1][1])
+                    / (path.screen[i][1] - path.screen[i - 1][1]),
             );
             let world = DVec3::from(path.world[i - 1]).lerp(path.world[i].into(), share);
-            (0.0..=1.0)
-                .contains(&share)
-                .then(|| (world.distance(spot.world), path.t[i - 1] + share * (path.t[i] - path.t[i - 1])))
+            (0.0..=1.0).contains(&share).then(|| {
+                (
+                    world.distance(spot.world),
+                    path.t[i - 1] + share * (path.t[i] - path.t[i - 1]),
+                )
+            })
         });
         let (_, t) = crossings
             .min_by(|a, b| a.0.total_cmp(&b.0))
@@ -164,13 +208,19 @@ fn pattern_differences([left, right]: &[View; 2]) -> Vec<f64> {
 
 #[test]
 fn both_eyes_share_their_patterns() {
-    assert_eyes_share_patterns(["add(\"knot\")".into(), "add(\"teacup\").crease(\"pen\")".into()]);
+    assert_eyes_share_patterns([
+        "add(\"knot\")".into(),
+        "add(\"teacup\").crease(\"pen\")".into(),
+    ]);
 }
 
 #[test]
 #[ignore = "needs INKLOOP_CORPUS"]
 fn both_eyes_share_their_patterns_on_real_models() {
-    let paths = [corpus("models/spot.obj"), corpus("models/stanford-bunny.obj")];
+    let paths = [
+        corpus("models/spot.obj"),
+        corpus("models/stanford-bunny.obj"),
+    ];
     assert_eyes_share_patterns(paths.map(|path| format!("load({path:?})")));
 }
 
@@ -185,7 +235,10 @@ fn assert_eyes_share_patterns(objects: [String; 2]) {
                 all.extend(pattern_differences(&eyes));
                 places += spots(&eyes[0], 2.0).len();
             }
-            (all.iter().sum::<f64>() / all.len() as f64, all.len() as f64 / places as f64)
+            (
+                all.iter().sum::<f64>() / all.len() as f64,
+                all.len() as f64 / places as f64,
+            )
         });
         println!(
             "{object}: {shared:.3} px, and {independent:.3} px for independent eyes; {:.0}% matched",
@@ -200,7 +253,9 @@ fn crossing_an_edge_of_the_cube_adds_no_pops_on_a_dome() {
     // The same motion twice, turned about the dome's axis: over the middle of an edge, and towards a corner.
     let knot = crate::engine::mesh::shapes::generate("knot").unwrap();
     let [low, high] = crate::engine::mesh::bounding_box(knot.positions.iter().copied());
-    let file = write_obj(&crate::assets::import::specimens::moved(&knot, |it| it - low.midpoint(high)));
+    let file = write_obj(&crate::assets::import::specimens::moved(&knot, |it| {
+        it - low.midpoint(high)
+    }));
     let path = file.path();
     let [crossing, within] = [0, 45].map(|turn| {
         let show = show(&format!(
@@ -216,7 +271,8 @@ fn crossing_an_edge_of_the_cube_adds_no_pops_on_a_dome() {
     });
     println!("crossing: {crossing}\nwithin a face: {within}");
     assert!(
-        crossing.pop_percent() <= within.pop_percent() + 0.005 && crossing.slide() < 1.02 * within.slide()
+        crossing.pop_percent() <= within.pop_percent() + 0.005
+            && crossing.slide() < 1.02 * within.slide()
     );
 }
 
@@ -226,10 +282,21 @@ fn a_place_in_the_output_leads_back_to_what_it_shows() {
         "{ROOM} add(\"cube\"); screen(\"concave\").projector(0.3, 0.4, 2.6).top_left(0.1, -0.05); stereo(\"side-by-side\")"
     );
     let [left, _] = pairs(&show(&code)).next().unwrap();
-    let (seat, bend) = (&left.drawing.seat, left.drawing.seat.route([640, 720], true).bend.unwrap());
-    let source = left.drawing.eye.seeing(Affine3A::IDENTITY).project(vec3(0.1, 0.15, -0.2)).screen
+    let (seat, bend) = (
+        &left.drawing.seat,
+        left.drawing.seat.route([640, 720], true).bend.unwrap(),
+    );
+    let source = left
+        .drawing
+        .eye
+        .seeing(Affine3A::IDENTITY)
+        .project(vec3(0.1, 0.15, -0.2))
+        .screen
         / left.drawing.eye.extent;
     let output = bend.result_of(source) * vec2(0.5, 1.0);
-    assert!(output.distance(source) > 0.1 && seat.source_of(output, SIZE).unwrap().distance(source) < 1e-4);
+    assert!(
+        output.distance(source) > 0.1
+            && seat.source_of(output, SIZE).unwrap().distance(source) < 1e-4
+    );
     assert_eq!(seat.source_of(vec2(0.01, 0.01), SIZE), None);
 }

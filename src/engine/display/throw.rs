@@ -49,13 +49,24 @@ pub struct ProjectionWarp {
 
 impl Pinhole {
     fn new(origin: Vec3, ray_from_place: Mat3) -> Self {
-        Self { origin, ray_from_place, place_from_ray: ray_from_place.inverse() }
+        Self {
+            origin,
+            ray_from_place,
+            place_from_ray: ray_from_place.inverse(),
+        }
     }
 
     /// Its picture spans an upright rectangle about `centre`.
     pub fn through(origin: Vec3, centre: Vec3, half: Vec2) -> Self {
         let top_left = centre + vec3(-half.x, half.y, 0.0);
-        Self::new(origin, Mat3::from_cols(2.0 * half.x * Vec3::X, -2.0 * half.y * Vec3::Y, top_left - origin))
+        Self::new(
+            origin,
+            Mat3::from_cols(
+                2.0 * half.x * Vec3::X,
+                -2.0 * half.y * Vec3::Y,
+                top_left - origin,
+            ),
+        )
     }
 
     /// Looks at `target` with Y up. `slopes` are the tangents of half its angles.
@@ -63,7 +74,10 @@ impl Pinhole {
         let back = (origin - target).normalize_or(Vec3::Z);
         let right = Vec3::Y.cross(back).normalize_or(Vec3::X);
         let ahead = Self::through(Vec3::ZERO, Vec3::NEG_Z, slopes);
-        Self::new(origin, Mat3::from_cols(right, back.cross(right), back) * ahead.ray_from_place)
+        Self::new(
+            origin,
+            Mat3::from_cols(right, back.cross(right), back) * ahead.ray_from_place,
+        )
     }
 
     /// The same, with each place of its picture moved by a homography.
@@ -90,18 +104,21 @@ impl Pinhole {
     /// The irradiance that `share` of the pixels on the screen stay under.
     pub fn irradiance_quantile(&self, shape: &Shape, share: f32) -> f32 {
         const SIDE: u16 = 24;
-        let places =
-            (0..SIDE * SIDE).map(|i| (vec2((i % SIDE).into(), (i / SIDE).into()) + 0.5) / f32::from(SIDE));
+        let places = (0..SIDE * SIDE)
+            .map(|i| (vec2((i % SIDE).into(), (i / SIDE).into()) + 0.5) / f32::from(SIDE));
         let hits = places.filter_map(|place| shape.hit(self.origin, self.ray(place)));
         let mut levels: Vec<f32> = hits.map(|hit| self.irradiance(hit)).collect();
         levels.sort_by(f32::total_cmp);
         // Between two samples, or it would jump as the projector moves.
         let middle = share * levels.len() as f32;
-        let weights = (0..levels.len()).map(|i| (1.0 - (i as f32 - middle).abs() / f32::from(SIDE)).max(0.0));
+        let weights =
+            (0..levels.len()).map(|i| (1.0 - (i as f32 - middle).abs() / f32::from(SIDE)).max(0.0));
         let (sum, total) = levels
             .iter()
             .zip(weights)
-            .fold((0.0, 0.0), |(sum, total), (level, weight)| (sum + weight * level, total + weight));
+            .fold((0.0, 0.0), |(sum, total), (level, weight)| {
+                (sum + weight * level, total + weight)
+            });
         if total > 0.0 { sum / total } else { 1.0 }
     }
 }
@@ -112,7 +129,9 @@ impl Mapping {
             Self::Pinhole(pinhole) => Some(pinhole.place(point)),
             Self::Chart(chart) => {
                 let place = chart.place(point);
-                chart.holds(place).then(|| place / (vec2(chart.spread.aspect(), 1.0) * HEIGHT_POINTS))
+                chart
+                    .holds(place)
+                    .then(|| place / (vec2(chart.spread.aspect(), 1.0) * HEIGHT_POINTS))
             }
         }
     }
@@ -141,9 +160,9 @@ impl ProjectionWarp {
     /// The vertex method (§4.2): where a place in the source goes. Only a hollow screen moves it.
     pub fn result_of(&self, place: Vec2) -> Vec2 {
         match (&self.shape, &self.source) {
-            (Shape::Hollow(hollow), Mapping::Pinhole(viewer)) => {
-                self.lens.place(hollow.landing(viewer.origin, viewer.ray(place)))
-            }
+            (Shape::Hollow(hollow), Mapping::Pinhole(viewer)) => self
+                .lens
+                .place(hollow.landing(viewer.origin, viewer.ray(place))),
             _ => place,
         }
     }
@@ -152,13 +171,18 @@ impl ProjectionWarp {
 /// The homography that takes a picture's corners to these: top left, top right, bottom right and
 /// bottom left. `None` unless they make a convex shape.
 pub fn homography(corners: [Vec2; 4]) -> Option<Mat3> {
-    let turn =
-        |i: usize| (corners[(i + 1) % 4] - corners[i]).perp_dot(corners[(i + 2) % 4] - corners[(i + 1) % 4]);
+    let turn = |i: usize| {
+        (corners[(i + 1) % 4] - corners[i]).perp_dot(corners[(i + 2) % 4] - corners[(i + 1) % 4])
+    };
     let [origin, right, far, down] = corners.map(|corner| corner.extend(1.0));
     // The weights make right + down − origin, the image of (1, 1, 1), equal to the far corner.
     let weights = Mat3::from_cols(right, down, -origin).inverse() * far;
     let origin = weights.z * origin;
-    (0..4)
-        .all(|i| turn(i) > 1e-3)
-        .then(|| Mat3::from_cols(weights.x * right - origin, weights.y * down - origin, origin))
+    (0..4).all(|i| turn(i) > 1e-3).then(|| {
+        Mat3::from_cols(
+            weights.x * right - origin,
+            weights.y * down - origin,
+            origin,
+        )
+    })
 }

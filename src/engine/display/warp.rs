@@ -26,7 +26,8 @@ pub struct WarpMesh {
 impl WarpMesh {
     /// Those with no masked corner.
     pub fn triangles(&self) -> impl Iterator<Item = [u32; 3]> {
-        let cells = (0..self.nodes.len() - self.columns).filter(|first| (first + 1) % self.columns != 0);
+        let cells =
+            (0..self.nodes.len() - self.columns).filter(|first| (first + 1) % self.columns != 0);
         let halves = cells.flat_map(|first| {
             let above = first + self.columns;
             [[first, first + 1, above + 1], [first, above + 1, above]]
@@ -39,9 +40,13 @@ impl WarpMesh {
     pub fn source_of(&self, place: Vec2) -> Option<Vec2> {
         self.triangles().find_map(|corners| {
             let [a, b, c] = corners.map(|i| self.nodes[i as usize]);
-            let shares = Mat2::from_cols(b.place - a.place, c.place - a.place).inverse() * (place - a.place);
-            let is_inside = shares.x >= -1e-4 && shares.y >= -1e-4 && shares.element_sum() <= 1.0 + 1e-4;
-            is_inside.then(|| a.source + shares.x * (b.source - a.source) + shares.y * (c.source - a.source))
+            let shares =
+                Mat2::from_cols(b.place - a.place, c.place - a.place).inverse() * (place - a.place);
+            let is_inside =
+                shares.x >= -1e-4 && shares.y >= -1e-4 && shares.element_sum() <= 1.0 + 1e-4;
+            is_inside.then(|| {
+                a.source + shares.x * (b.source - a.source) + shares.y * (c.source - a.source)
+            })
         })
     }
 }

@@ -134,7 +134,9 @@ pub struct PostProcess {
 
 impl PostProcess {
     pub fn has_trail(&self) -> bool {
-        self.effects.as_ref().is_some_and(|effects| effects.trail > 0.0)
+        self.effects
+            .as_ref()
+            .is_some_and(|effects| effects.trail > 0.0)
     }
 
     /// Whether it works on the unwarped picture.
@@ -151,7 +153,9 @@ impl Drawing {
     /// Whether a point has any width and pigment, and is not between dashes.
     pub fn is_inked(&self, point: &StrokePoint) -> bool {
         let medium = self.medium(point);
-        point.radius > 0.0 && point.color[3] > 0 && (point.phase * medium.dashes).fract() < medium.dash
+        point.radius > 0.0
+            && point.color[3] > 0
+            && (point.phase * medium.dashes).fract() < medium.dash
     }
 
     /// Leaves the page clear wherever nothing is drawn on it.
@@ -161,18 +165,34 @@ impl Drawing {
 
     /// Leaves the surfaces as holdouts: they show nothing, and still hide the strokes behind them.
     pub fn drop_paint(&mut self) {
-        let bare = Arc::new(Paint { color: Color([0.0; 4]), tint: 0.0, coats: Vec::new() });
-        self.surfaces.iter_mut().for_each(|surface| surface.paints = vec![bare.clone()]);
+        let bare = Arc::new(Paint {
+            color: Color([0.0; 4]),
+            tint: 0.0,
+            coats: Vec::new(),
+        });
+        self.surfaces
+            .iter_mut()
+            .for_each(|surface| surface.paints = vec![bare.clone()]);
     }
 
     /// A clear sheet of this aspect, for overlays that no screen must warp.
     pub fn glass(aspect: f32) -> Self {
         Self {
-            eye: Eye::new(Affine3A::IDENTITY, Lens::Perspective { fov: 45.0 }, aspect, 1.0, 10.0),
+            eye: Eye::new(
+                Affine3A::IDENTITY,
+                Lens::Perspective { fov: 45.0 },
+                aspect,
+                1.0,
+                10.0,
+            ),
             seat: EyeSetup::default(),
             world: Sphere::UNIT,
             time: 0.0,
-            ground: Background { background: Color([0.0; 4]), backdrop: None, paper: Paper::default() },
+            ground: Background {
+                background: Color([0.0; 4]),
+                backdrop: None,
+                paper: Paper::default(),
+            },
             stocks: vec![PaperStock::default()],
             lighting: Lighting::default(),
             params: Vec::new(),
@@ -186,16 +206,31 @@ impl Drawing {
     /// The least drawing that has a plain surface, a mirrored one and a stroke in view. On pinned
     /// paper it takes the rich variant of each pass.
     pub fn specimen(is_pinned: bool) -> Self {
-        let mesh = Mesh::new(shapes::generate("cube").unwrap_or_default(), MeshOptions::default());
+        let mesh = Mesh::new(
+            shapes::generate("cube").unwrap_or_default(),
+            MeshOptions::default(),
+        );
         let (mesh, color) = (Arc::new(mesh), Color([1.0; 4]));
         let surface = |mirror: f32| {
             let scene_from_mesh = Affine3A::from_translation(Vec3::new(mirror, 0.0, -5.0))
                 * Affine3A::from_scale(Vec3::splat(mirror));
             let (posed, paint) = (
-                PosedMesh { mesh: mesh.clone(), scene_from_mesh },
-                Paint { color, tint: 0.0, coats: Vec::new() },
+                PosedMesh {
+                    mesh: mesh.clone(),
+                    scene_from_mesh,
+                },
+                Paint {
+                    color,
+                    tint: 0.0,
+                    coats: Vec::new(),
+                },
             );
-            Surface { object: Name::default(), posed, patches: Arc::default(), paints: vec![paint.into()] }
+            Surface {
+                object: Name::default(),
+                posed,
+                patches: Arc::default(),
+                paints: vec![paint.into()],
+            }
         };
         let point = |position: Vec2, rivals: u32| StrokePoint {
             position,
@@ -203,11 +238,24 @@ impl Drawing {
             rivals,
             ..Zeroable::zeroed()
         };
-        let paper = Paper { stock: 0, pin: is_pinned.then_some(Pin { origin: Vec2::ZERO, zoom: 0.0 }) };
+        let paper = Paper {
+            stock: 0,
+            pin: is_pinned.then_some(Pin {
+                origin: Vec2::ZERO,
+                zoom: 0.0,
+            }),
+        };
         Self {
-            ground: Background { background: color, backdrop: None, paper },
+            ground: Background {
+                background: color,
+                backdrop: None,
+                paper,
+            },
             surfaces: [1.0, -1.0].map(surface).into(),
-            media: vec![Medium { paper, ..Medium::default() }],
+            media: vec![Medium {
+                paper,
+                ..Medium::default()
+            }],
             strokes: vec![point(Vec2::ZERO, 1), point(Vec2::splat(500.0), 0)],
             ..Self::glass(1.0)
         }

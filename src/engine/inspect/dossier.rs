@@ -33,16 +33,20 @@ impl Inspection {
         let address = Address::of(id, &self.view)?;
         let ((lines, strand, pattern), account) =
             (address.within(&self.view), &self.accounts()[address.lines]);
-        let (fitting, period) =
-            (account.fitting(address.strand, address.brush_path), f64::from(lines.period));
+        let (fitting, period) = (
+            account.fitting(address.strand, address.brush_path),
+            f64::from(lines.period),
+        );
         let from_start = |&(s, t): &(f32, f64)| (f64::from(s - pattern.from), t);
         let rejected = account
             .ballots
             .iter()
             .filter(|ballot| ballot.fate != SampleOutcome::Counted)
             .filter_map(|ballot| {
-                let (index, s) = strand.brush_path_at(ballot.vote.filter(|vote| vote.0 == address.strand)?.1);
-                let t = ballot.sample.t + ((pattern.at(s).0 - ballot.sample.t) / period).round() * period;
+                let (index, s) =
+                    strand.brush_path_at(ballot.vote.filter(|vote| vote.0 == address.strand)?.1);
+                let t = ballot.sample.t
+                    + ((pattern.at(s).0 - ballot.sample.t) / period).round() * period;
                 (index == address.brush_path).then(|| from_start(&(s, t)))
             });
         Some(PathDetails {
@@ -50,7 +54,8 @@ impl Inspection {
             kind: lines.kind,
             is_hidden: lines.is_hidden,
             brush: lines.brush.clone(),
-            place: strand.path.at(pattern.from.midpoint(pattern.to)).screen / self.view.drawing.eye.extent,
+            place: strand.path.at(pattern.from.midpoint(pattern.to)).screen
+                / self.view.drawing.eye.extent,
             length: pattern.length(),
             repeats: pattern.extent() / period,
             rate: fitting.map_or(lines.track.settings.pacing.rate(), |it| it.rate),
@@ -60,7 +65,11 @@ impl Inspection {
                 .enumerate()
                 .map(|(i, &t)| (i as f64 * f64::from(pattern.knot_spacing()), t))
                 .collect(),
-            votes: fitting.iter().flat_map(|it| &it.votes).map(from_start).collect(),
+            votes: fitting
+                .iter()
+                .flat_map(|it| &it.votes)
+                .map(from_start)
+                .collect(),
             rejected: rejected.collect(),
             terms: fitting.map(|it| it.terms),
             frames: fitting.map_or(1.0, |it| it.frames),

@@ -35,24 +35,42 @@ impl Cause {
     /// Its name, and what happened.
     pub fn words(self) -> [&'static str; 2] {
         match self {
-            Self::NoVotes => {
-                ["no votes", "no group of votes reached the line, so its pattern was laid out afresh"]
-            }
+            Self::NoVotes => [
+                "no votes",
+                "no group of votes reached the line, so its pattern was laid out afresh",
+            ],
             Self::Split => [
                 "a split",
                 "its votes came out of order or off their spacing, and the group that split off was too small to keep",
             ],
-            Self::Trim => ["a trim", "the cover gave its stretch to a larger group of votes"],
-            Self::FailedHeal => ["a failed heal", "a seam that had not healed moved across it"],
-            Self::Refit => ["a refit", "its votes counted, but the fit could not follow them"],
-            Self::Slip => ["a slip", "its loop grew or shrank so far that it had to gain or lose a repeat"],
-            Self::NewPeriod => {
-                ["a new period", "the brush's period changed, which moves all but the middle of a pattern"]
-            }
-            Self::Relay => {
-                ["a relay", "its line went on elsewhere, and another that runs the same way took its place"]
-            }
-            Self::Crossing => ["a crossing", "another line crosses it or lies on it, and nothing jumped"],
+            Self::Trim => [
+                "a trim",
+                "the cover gave its stretch to a larger group of votes",
+            ],
+            Self::FailedHeal => [
+                "a failed heal",
+                "a seam that had not healed moved across it",
+            ],
+            Self::Refit => [
+                "a refit",
+                "its votes counted, but the fit could not follow them",
+            ],
+            Self::Slip => [
+                "a slip",
+                "its loop grew or shrank so far that it had to gain or lose a repeat",
+            ],
+            Self::NewPeriod => [
+                "a new period",
+                "the brush's period changed, which moves all but the middle of a pattern",
+            ],
+            Self::Relay => [
+                "a relay",
+                "its line went on elsewhere, and another that runs the same way took its place",
+            ],
+            Self::Crossing => [
+                "a crossing",
+                "another line crosses it or lies on it, and nothing jumped",
+            ],
         }
     }
 }
@@ -75,9 +93,21 @@ pub struct Pop {
 
 impl fmt::Display for Pop {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let (Self { object, length, jump, paths: [old, new], .. }, [name, story]) =
-            (self, self.cause.words());
-        let heir = if old == new { String::new() } else { format!(", now path {new},") };
+        let (
+            Self {
+                object,
+                length,
+                jump,
+                paths: [old, new],
+                ..
+            },
+            [name, story],
+        ) = (self, self.cause.words());
+        let heir = if old == new {
+            String::new()
+        } else {
+            format!(", now path {new},")
+        };
         write!(
             out,
             "{name}: {length} px of path {old}{heir} on the {} of {object:?} jumped by {jump:.1} px: {story}",
@@ -108,20 +138,32 @@ impl fmt::Display for Event {
 impl Probe {
     /// Whether a vote is for the place where it was matched.
     fn is_at(&self, (strand, s): (usize, f32), path: &Path) -> bool {
-        let apart = if path.closed { (s - self.s).rem_euclid(path.length()) } else { (s - self.s).abs() };
-        strand == self.to.strand && (apart < SAME_TURN || (path.closed && path.length() - apart < SAME_TURN))
+        let apart = if path.closed {
+            (s - self.s).rem_euclid(path.length())
+        } else {
+            (s - self.s).abs()
+        };
+        strand == self.to.strand
+            && (apart < SAME_TURN || (path.closed && path.length() - apart < SAME_TURN))
     }
 
     /// Whether its own line still runs through that place.
     fn goes_on(&self, ballot: &SampleRecord, inspection: &Inspection) -> bool {
-        ballot.vote.filter(|_| ballot.fate == SampleOutcome::Counted).is_some_and(|(strand, s)| {
-            let path = &inspection.view.lines[self.from.0].track.strands[strand].path;
-            path.at(s + self.from.2 - ballot.sample.s).screen.distance(self.screen) < inspection.pixel
-        })
+        ballot
+            .vote
+            .filter(|_| ballot.fate == SampleOutcome::Counted)
+            .is_some_and(|(strand, s)| {
+                let path = &inspection.view.lines[self.from.0].track.strands[strand].path;
+                path.at(s + self.from.2 - ballot.sample.s)
+                    .screen
+                    .distance(self.screen)
+                    < inspection.pixel
+            })
     }
 
     fn cause(&self, inspection: &Inspection) -> Cause {
-        let ((index, id, s), (lines, strand, pattern)) = (self.from, self.to.within(&inspection.view));
+        let ((index, id, s), (lines, strand, pattern)) =
+            (self.from, self.to.within(&inspection.view));
         let (account, period) = (&inspection.accounts()[index], lines.track.settings.period);
         let ballot = account.ballot_for(id, s);
         let voter = ballot.filter(|it| {
@@ -130,18 +172,34 @@ impl Probe {
         match voter {
             _ if self.agreement <= LEAST_AGREEMENT => Cause::Crossing,
             None if ballot.is_some_and(|it| self.goes_on(it, inspection)) => Cause::Crossing,
-            _ if inspection.accounts()[self.to.lines].fitting(self.to.strand, 0).is_none() => Cause::NoVotes,
+            _ if inspection.accounts()[self.to.lines]
+                .fitting(self.to.strand, 0)
+                .is_none() =>
+            {
+                Cause::NoVotes
+            }
             None => Cause::Relay,
-            Some(SampleRecord { fate: SampleOutcome::Split, .. }) => Cause::Split,
-            Some(SampleRecord { fate: SampleOutcome::Trimmed, .. }) => Cause::Trim,
+            Some(SampleRecord {
+                fate: SampleOutcome::Split,
+                ..
+            }) => Cause::Split,
+            Some(SampleRecord {
+                fate: SampleOutcome::Trimmed,
+                ..
+            }) => Cause::Trim,
             Some(it) if it.counted_in != Some(self.to.brush_path) => Cause::FailedHeal,
-            _ if lines.previous.as_ref().is_some_and(|it| it.settings.period != period) => Cause::NewPeriod,
+            _ if lines
+                .previous
+                .as_ref()
+                .is_some_and(|it| it.settings.period != period) =>
+            {
+                Cause::NewPeriod
+            }
             Some(it)
                 if pattern.is_loop
-                    && it
-                        .sample
-                        .lap
-                        .is_some_and(|(_, extent)| (extent - pattern.extent()).abs() > period / 2.0) =>
+                    && it.sample.lap.is_some_and(|(_, extent)| {
+                        (extent - pattern.extent()).abs() > period / 2.0
+                    }) =>
             {
                 Cause::Slip
             }
@@ -172,7 +230,8 @@ pub fn pops(inspection: &Inspection) -> Vec<Pop> {
             screen: middle.screen,
             length: run.len(),
             jump: run.iter().map(|(probe, _)| probe.slide).sum::<f32>() / run.len() as f32,
-            can_be_seen: cause != Cause::Crossing && run.len() as f32 * inspection.pixel >= SHORTEST_SEEN,
+            can_be_seen: cause != Cause::Crossing
+                && run.len() as f32 * inspection.pixel >= SHORTEST_SEEN,
             cause,
         }
     };
@@ -192,15 +251,21 @@ pub fn events(inspection: &Inspection) -> Vec<(u64, Event)> {
             .flat_map(|it| &it.brush_paths)
             .map(|it| it.id)
             .collect();
-        let mut sources: BTreeMap<u64, BTreeSet<u64>> =
-            strands.iter().flat_map(|it| &it.brush_paths).map(|it| (it.id, BTreeSet::new())).collect();
+        let mut sources: BTreeMap<u64, BTreeSet<u64>> = strands
+            .iter()
+            .flat_map(|it| &it.brush_paths)
+            .map(|it| (it.id, BTreeSet::new()))
+            .collect();
         for ballot in &account.ballots {
             if let Some(heir) = ballot
                 .vote
                 .zip(ballot.counted_in)
                 .and_then(|((strand, _), index)| strands[strand].brush_paths.get(index))
             {
-                sources.entry(heir.id).or_default().insert(ballot.sample.brush_path);
+                sources
+                    .entry(heir.id)
+                    .or_default()
+                    .insert(ballot.sample.brush_path);
             }
         }
         for (&id, from) in &sources {
@@ -210,7 +275,9 @@ pub fn events(inspection: &Inspection) -> Vec<(u64, Event)> {
                         .filter(|it| !sources.contains_key(it))
                         .map(|&other| (id, Event::Absorbed(other))),
                 ),
-                Some(&parent) => events.extend([(id, Event::SplitFrom(parent)), (parent, Event::Shed(id))]),
+                Some(&parent) => {
+                    events.extend([(id, Event::SplitFrom(parent)), (parent, Event::Shed(id))])
+                }
                 None => events.push((id, Event::Began)),
             }
         }

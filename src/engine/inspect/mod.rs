@@ -59,10 +59,18 @@ struct Address {
 impl Address {
     fn all(view: &View) -> impl Iterator<Item = Self> {
         let strands = view.lines.iter().enumerate().flat_map(|(lines, it)| {
-            it.track.strands.iter().enumerate().map(move |(strand, it)| (lines, strand, it))
+            it.track
+                .strands
+                .iter()
+                .enumerate()
+                .map(move |(strand, it)| (lines, strand, it))
         });
         strands.flat_map(|(lines, strand, it)| {
-            (0..it.brush_paths.len()).map(move |brush_path| Self { lines, strand, brush_path })
+            (0..it.brush_paths.len()).map(move |brush_path| Self {
+                lines,
+                strand,
+                brush_path,
+            })
         })
     }
 
@@ -71,7 +79,10 @@ impl Address {
     }
 
     fn within(self, view: &View) -> (&Lines, &Strand, &BrushPath) {
-        let (lines, strand) = (&view.lines[self.lines], &view.lines[self.lines].track.strands[self.strand]);
+        let (lines, strand) = (
+            &view.lines[self.lines],
+            &view.lines[self.lines].track.strands[self.strand],
+        );
         (lines, strand, &strand.brush_paths[self.brush_path])
     }
 }
@@ -94,7 +105,10 @@ impl Inspection {
         let height = views[0].drawing.seat.unwarped_size(size)[1];
         let mut eyes = views.into_iter().map(|view| Self::new(view.into(), height));
         let left = eyes.next().expect("a frame has an eye");
-        Self { right_eye: eyes.next().map(Box::new), ..left }
+        Self {
+            right_eye: eyes.next().map(Box::new),
+            ..left
+        }
     }
 
     pub fn eyes(&self) -> impl Iterator<Item = &Self> {
@@ -113,29 +127,44 @@ impl Inspection {
     }
 
     fn probes(&self) -> &[Probe] {
-        self.probes.get_or_init(|| steadiness::probes(&self.view, self.pixel))
+        self.probes
+            .get_or_init(|| steadiness::probes(&self.view, self.pixel))
     }
 
     pub fn reading(&self) -> &Arc<Reading> {
         self.reading.get_or_init(|| {
-            let (steadiness, pops) =
-                (Steadiness::new(&self.view, self.probes(), self.pixel), events::pops(self));
-            Reading { steadiness, pops, events: events::events(self) }.into()
+            let (steadiness, pops) = (
+                Steadiness::new(&self.view, self.probes(), self.pixel),
+                events::pops(self),
+            );
+            Reading {
+                steadiness,
+                pops,
+                events: events::events(self),
+            }
+            .into()
         })
     }
 }
 
 /// The id of the brush path that is nearest to a place, within `reach`. Both are in points.
 pub fn brush_path_near(view: &View, place: Vec2, reach: f32) -> Option<u64> {
-    let strands: Vec<&Strand> = view.lines.iter().flat_map(|lines| &lines.track.strands).collect();
-    let nearest = SegmentGrid::new(strands.iter().map(|strand| &strand.path)).nearest(place, reach)?;
+    let strands: Vec<&Strand> = view
+        .lines
+        .iter()
+        .flat_map(|lines| &lines.track.strands)
+        .collect();
+    let nearest =
+        SegmentGrid::new(strands.iter().map(|strand| &strand.path)).nearest(place, reach)?;
     let strand = strands[nearest.path];
     Some(strand.brush_paths[strand.brush_path_at(nearest.s).0].id)
 }
 
 /// The ids of all brush paths, the longest first.
 pub fn brush_paths(view: &View) -> Vec<u64> {
-    let mut all: Vec<&BrushPath> = Address::all(view).map(|address| address.within(view).2).collect();
+    let mut all: Vec<&BrushPath> = Address::all(view)
+        .map(|address| address.within(view).2)
+        .collect();
     all.sort_by(|a, b| b.length().total_cmp(&a.length()));
     all.into_iter().map(|brush_path| brush_path.id).collect()
 }

@@ -84,13 +84,18 @@ struct Targets<'a> {
 
 impl<'a> Targets<'a> {
     fn new(view: &'a View, members: &[usize], pixel: f32) -> Self {
-        let places =
-            Address::all(view).filter(|address| members.contains(&address.lines)).flat_map(|address| {
+        let places = Address::all(view)
+            .filter(|address| members.contains(&address.lines))
+            .flat_map(|address| {
                 let (_, strand, pattern) = address.within(view);
                 stations(pattern, pixel)
                     .map(move |s| GeomWithData::new(strand.path.at(s).screen.into(), (address, s)))
             });
-        Self { places: RTree::bulk_load(places.collect()), view, pixel }
+        Self {
+            places: RTree::bulk_load(places.collect()),
+            view,
+            pixel,
+        }
     }
 
     fn probe(
@@ -104,8 +109,9 @@ impl<'a> Targets<'a> {
         let carried = place.site.filter(|_| {
             before.mesh.id == now.mesh.id && (before.mesh.is_deformed() || now.mesh.is_deformed())
         });
-        let position = carried
-            .map_or(place.position, |site| now.mesh.position(before.mesh.locate(site, place.position)));
+        let position = carried.map_or(place.position, |site| {
+            now.mesh.position(before.mesh.locate(site, place.position))
+        });
         let moved = Some(now.view.project(position).screen).filter(|moved| moved.is_finite())?;
         let nearest = self.places.nearest_neighbor(moved.into())?;
         let (screen, (to, there)) = (
@@ -113,13 +119,18 @@ impl<'a> Targets<'a> {
             nearest.data,
         );
         let (target, strand, new) = to.within(self.view);
-        let (period, slope, direction) =
-            (f64::from(target.period), slope(new, there, pixel), strand.path.heading(there, pixel));
+        let (period, slope, direction) = (
+            f64::from(target.period),
+            slope(new, there, pixel),
+            strand.path.heading(there, pixel),
+        );
         let repeats = (new.at(there).0 + slope * f64::from(direction.dot(moved - screen))) / period
             - pattern.at(s).0 / before.settings.period;
         Some(Probe {
             from: (lines, pattern.id, s),
-            slide: ((repeats - repeats.round()).abs() * period / slope.abs().max(LEAST_SLOPE)) as f32 / pixel,
+            slide: ((repeats - repeats.round()).abs() * period / slope.abs().max(LEAST_SLOPE))
+                as f32
+                / pixel,
             agreement: direction.dot(path.heading(s, pixel)),
             s: there,
             to,
@@ -136,35 +147,53 @@ pub fn probes(view: &View, pixel: f32) -> Vec<Probe> {
     let mut probes = Vec::new();
     for members in indices.chunk_by(|a, b| kind(a) == kind(b)) {
         let targets = &Targets::new(view, members, pixel);
-        let tracks =
-            members.iter().filter_map(|&lines| Some((lines, &**view.lines[lines].previous.as_ref()?)));
+        let tracks = members
+            .iter()
+            .filter_map(|&lines| Some((lines, &**view.lines[lines].previous.as_ref()?)));
         let strands: Vec<_> = tracks
-            .flat_map(|(lines, track)| track.strands.iter().map(move |strand| (lines, track, strand)))
-            .collect();
-        probes.par_extend(strands.into_par_iter().flat_map_iter(|(lines, track, strand)| {
-            strand.brush_paths.iter().flat_map(move |it| {
-                stations(it, pixel).filter_map(move |s| targets.probe(lines, track, (&strand.path, it), s))
+            .flat_map(|(lines, track)| {
+                track
+                    .strands
+                    .iter()
+                    .map(move |strand| (lines, track, strand))
             })
-        }));
+            .collect();
+        probes.par_extend(
+            strands
+                .into_par_iter()
+                .flat_map_iter(|(lines, track, strand)| {
+                    strand.brush_paths.iter().flat_map(move |it| {
+                        stations(it, pixel)
+                            .filter_map(move |s| targets.probe(lines, track, (&strand.path, it), s))
+                    })
+                }),
+        );
     }
     probes
 }
 
 impl Steadiness {
     pub(super) fn new(view: &View, probes: &[Probe], pixel: f32) -> Self {
-        let slides =
-            probes.iter().filter(|probe| is_counted(&view.lines[probe.from.0])).map(|probe| probe.slide);
+        let slides = probes
+            .iter()
+            .filter(|probe| is_counted(&view.lines[probe.from.0]))
+            .map(|probe| probe.slide);
         let patterns = view
             .lines
             .iter()
             .filter(|lines| is_counted(lines))
             .flat_map(|lines| &lines.track.strands)
             .flat_map(|strand| &strand.brush_paths);
-        let mut slopes: Vec<f64> =
-            patterns.clone().flat_map(|it| stations(it, pixel).map(|s| slope(it, s, pixel).abs())).collect();
+        let mut slopes: Vec<f64> = patterns
+            .clone()
+            .flat_map(|it| stations(it, pixel).map(|s| slope(it, s, pixel).abs()))
+            .collect();
         slopes.sort_by(f64::total_cmp);
-        let percentile =
-            |percent: usize| slopes.get(slopes.len() * percent / 100).map_or(1.0, |slope| slope.max(1e-9));
+        let percentile = |percent: usize| {
+            slopes
+                .get(slopes.len() * percent / 100)
+                .map_or(1.0, |slope| slope.max(1e-9))
+        };
         Self {
             frames: 1,
             places: slides.clone().count() as u64,
@@ -190,7 +219,11 @@ impl Steadiness {
     }
 
     pub fn figures(&self) -> Figures {
-        Figures { slide: self.slide(), pops: self.pop_percent(), stretch: self.stretch }
+        Figures {
+            slide: self.slide(),
+            pops: self.pop_percent(),
+            stretch: self.stretch,
+        }
     }
 }
 

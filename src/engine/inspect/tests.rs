@@ -13,7 +13,11 @@ fn frames(code: &str, count: usize) -> Vec<Inspection> {
 /// Slide, pops and stretch as an outside tool would find them: from the trace alone.
 #[test]
 fn the_figures_agree_with_those_of_the_trace() {
-    for code in ["", r#"coherence().fit("off")"#, r#"coherence().cover("majority")"#] {
+    for code in [
+        "",
+        r#"coherence().fit("off")"#,
+        r#"coherence().cover("majority")"#,
+    ] {
         let frames = frames(&format!("{TURNING_KNOT} {code}"), 40);
         let slides = frames.windows(2).flat_map(|pair| {
             let targets = spots_on(&trace::paths(&pair[1].view, SIZE[1]), 1.0);
@@ -23,19 +27,29 @@ fn the_figures_agree_with_those_of_the_trace() {
                     .map(|it| rstar::primitives::GeomWithData::new(it.screen.to_array(), it))
                     .collect(),
             );
-            spots(&pair[0].view, 1.0).into_iter().filter_map(move |spot| {
-                let moved = pixel_of_world(&pair[1].view, spot.world);
-                let found = Some(targets.nearest_neighbor(moved.to_array())?.data)
-                    .filter(|it| it.screen.distance(moved) < 2.0)?;
-                let change = found.t + f64::from(found.slope.dot(moved - found.screen)) - spot.t;
-                Some((change - (change / 40.0).round() * 40.0).abs() / f64::from(found.slope.length()))
-            })
+            spots(&pair[0].view, 1.0)
+                .into_iter()
+                .filter_map(move |spot| {
+                    let moved = pixel_of_world(&pair[1].view, spot.world);
+                    let found = Some(targets.nearest_neighbor(moved.to_array())?.data)
+                        .filter(|it| it.screen.distance(moved) < 2.0)?;
+                    let change =
+                        found.t + f64::from(found.slope.dot(moved - found.screen)) - spot.t;
+                    Some(
+                        (change - (change / 40.0).round() * 40.0).abs()
+                            / f64::from(found.slope.length()),
+                    )
+                })
         });
-        let (slides, ours): (Vec<f64>, Steadiness) =
-            (slides.collect(), frames.iter().map(|it| it.reading().steadiness).sum());
-        let [slide, pops] =
-            [slides.iter().sum(), 100.0 * slides.iter().filter(|&&it| it > 3.0).count() as f64]
-                .map(|sum| sum / slides.len() as f64);
+        let (slides, ours): (Vec<f64>, Steadiness) = (
+            slides.collect(),
+            frames.iter().map(|it| it.reading().steadiness).sum(),
+        );
+        let [slide, pops] = [
+            slides.iter().sum(),
+            100.0 * slides.iter().filter(|&&it| it > 3.0).count() as f64,
+        ]
+        .map(|sum| sum / slides.len() as f64);
         assert!(
             (ours.slide() / slide - 1.0).abs() < 0.1
                 && (ours.pop_percent() - pops).abs() < (0.1 * pops).max(0.1),
@@ -48,22 +62,41 @@ fn the_figures_agree_with_those_of_the_trace() {
 fn each_kind_of_pop_gets_its_own_cause() {
     let commonest = |code: &str| {
         let (frames, mut lengths) = (frames(code, 120), std::collections::BTreeMap::new());
-        for pop in frames.iter().flat_map(|it| &it.reading().pops).filter(|pop| pop.can_be_seen) {
+        for pop in frames
+            .iter()
+            .flat_map(|it| &it.reading().pops)
+            .filter(|pop| pop.can_be_seen)
+        {
             *lengths.entry(pop.cause).or_insert(0) += pop.length;
         }
-        lengths.into_iter().max_by_key(|&(_, length)| length).map(|(cause, _)| cause)
+        lengths
+            .into_iter()
+            .max_by_key(|&(_, length)| length)
+            .map(|(cause, _)| cause)
     };
     let turning = |code: &str| commonest(&format!("{TURNING_KNOT} {code}"));
     assert_eq!(turning(r#"coherence().fit("off")"#), Some(Cause::NoVotes));
-    assert_eq!(turning(r#"coherence().cover("majority")"#), Some(Cause::Trim));
+    assert_eq!(
+        turning(r#"coherence().cover("majority")"#),
+        Some(Cause::Trim)
+    );
     assert_eq!(turning(r#"coherence().cover("mixed")"#), Some(Cause::Refit));
-    assert_eq!(turning(r#"brush("pen").period(|| if time < 1 { 60 } else { 90 })"#), Some(Cause::NewPeriod));
+    assert_eq!(
+        turning(r#"brush("pen").period(|| if time < 1 { 60 } else { 90 })"#),
+        Some(Cause::NewPeriod)
+    );
     assert_eq!(
         commonest(r#"add("sphere"); camera().distance(6 - time); lod().period(1)"#),
         Some(Cause::Slip)
     );
-    assert_eq!(commonest(r#"add("gear").silhouette(false).crease("pen")"#), None);
-    assert_eq!(commonest(r#"add("sphere"); camera().orbit(time * 30, 0)"#), None);
+    assert_eq!(
+        commonest(r#"add("gear").silhouette(false).crease("pen")"#),
+        None
+    );
+    assert_eq!(
+        commonest(r#"add("sphere"); camera().orbit(time * 30, 0)"#),
+        None
+    );
 }
 
 #[test]
@@ -71,12 +104,24 @@ fn the_account_tells_of_the_fit_that_was_drawn() {
     let (frames, mut fates) = (frames(TURNING_KNOT, 120), Vec::new());
     for frame in &frames[1..] {
         let (lines, account) = (&frame.view.lines[0], &frame.accounts()[0]);
-        assert_eq!(account.ballots.len(), lines.previous.as_ref().unwrap().samples.len());
-        fates.extend(
-            account.ballots.iter().map(|it| it.fate).filter(|fate| !fates.contains(fate)).collect::<Vec<_>>(),
+        assert_eq!(
+            account.ballots.len(),
+            lines.previous.as_ref().unwrap().samples.len()
         );
-        for (strand, fittings) in
-            lines.track.strands.iter().zip(&account.fittings).filter(|(_, fittings)| !fittings.is_empty())
+        fates.extend(
+            account
+                .ballots
+                .iter()
+                .map(|it| it.fate)
+                .filter(|fate| !fates.contains(fate))
+                .collect::<Vec<_>>(),
+        );
+        for (strand, fittings) in lines
+            .track
+            .strands
+            .iter()
+            .zip(&account.fittings)
+            .filter(|(_, fittings)| !fittings.is_empty())
         {
             assert_eq!(strand.brush_paths.len(), fittings.len());
         }
@@ -90,12 +135,21 @@ fn the_account_tells_of_the_fit_that_was_drawn() {
         );
     }
     assert!(
-        [SampleOutcome::Counted, SampleOutcome::Split, SampleOutcome::Trimmed, SampleOutcome::WrongWay]
-            .iter()
-            .all(|fate| fates.contains(fate)),
+        [
+            SampleOutcome::Counted,
+            SampleOutcome::Split,
+            SampleOutcome::Trimmed,
+            SampleOutcome::WrongWay
+        ]
+        .iter()
+        .all(|fate| fates.contains(fate)),
         "{fates:?}"
     );
-    let events: Vec<Event> = frames.iter().flat_map(|it| &it.reading().events).map(|it| it.1).collect();
+    let events: Vec<Event> = frames
+        .iter()
+        .flat_map(|it| &it.reading().events)
+        .map(|it| it.1)
+        .collect();
     assert!(
         events.contains(&Event::Began)
             && events.iter().any(|it| matches!(it, Event::Absorbed(_)))
@@ -109,26 +163,55 @@ fn every_overlay_draws_more_than_its_legend_and_has_a_setting() {
     let frames = frames(&scene, 60);
     assert_eq!(OVERLAYS.len() + 1, Group::Inspect.params().len());
     for overlay in &OVERLAYS {
-        assert!(Node::defaults(Group::Inspect).key(overlay.name).param().help.len() > 10);
+        assert!(
+            Node::defaults(Group::Inspect)
+                .key(overlay.name)
+                .param()
+                .help
+                .len()
+                > 10
+        );
         let settings = show(&format!("inspect().{}(true)", overlay.name)).overlays(0.0);
         let added = |frame: &Inspection, has_words: bool| {
             let drawing = frame
                 .dressed(
                     &frame.view.drawing,
-                    OverlayInputs { settings: &settings, picked: None, caption: None, has_words },
+                    OverlayInputs {
+                        settings: &settings,
+                        picked: None,
+                        caption: None,
+                        has_words,
+                    },
                 )
                 .unwrap();
-            drawing.strokes.iter().filter(|point| drawing.medium(point).is_plain).count()
+            drawing
+                .strokes
+                .iter()
+                .filter(|point| drawing.medium(point).is_plain)
+                .count()
         };
-        assert!(frames[50..].iter().map(|frame| added(frame, false)).max() > Some(5), "{}", overlay.name);
-        assert!(added(&frames[59], true) > added(&frames[59], false) + 50, "{} has no legend", overlay.name);
+        assert!(
+            frames[50..].iter().map(|frame| added(frame, false)).max() > Some(5),
+            "{}",
+            overlay.name
+        );
+        assert!(
+            added(&frames[59], true) > added(&frames[59], false) + 50,
+            "{} has no legend",
+            overlay.name
+        );
     }
     let settings = show("").overlays(0.0);
     assert!(
         frames[59]
             .dressed(
                 &frames[59].view.drawing,
-                OverlayInputs { settings: &settings, picked: None, caption: None, has_words: true }
+                OverlayInputs {
+                    settings: &settings,
+                    picked: None,
+                    caption: None,
+                    has_words: true
+                }
             )
             .is_none()
     );
@@ -136,16 +219,35 @@ fn every_overlay_draws_more_than_its_legend_and_has_a_setting() {
 
 #[test]
 fn a_zoom_keeps_strokes_on_their_surface_and_a_click_finds_its_path() {
-    let (frame, settings) =
-        (frames(r#"add("knot")"#, 1).remove(0), show("inspect().zoom(4, 0.3, 0.6)").overlays(0.0));
+    let (frame, settings) = (
+        frames(r#"add("knot")"#, 1).remove(0),
+        show("inspect().zoom(4, 0.3, 0.6)").overlays(0.0),
+    );
     let (dressing, lines) = (
-        OverlayInputs { settings: &settings, picked: None, caption: None, has_words: true },
+        OverlayInputs {
+            settings: &settings,
+            picked: None,
+            caption: None,
+            has_words: true,
+        },
         &frame.view.lines[0],
     );
-    let (enlarged, strand) = (frame.dressed(&frame.view.drawing, dressing).unwrap(), &lines.track.strands[0]);
+    let (enlarged, strand) = (
+        frame.dressed(&frame.view.drawing, dressing).unwrap(),
+        &lines.track.strands[0],
+    );
     let place = strand.path.at(strand.path.length() / 2.0);
-    let shown = enlarged.eye.seeing(lines.posed.scene_from_mesh).project(place.position).screen;
-    assert!(enlarged.strokes.iter().any(|point| point.position.distance(shown) < 12.0));
+    let shown = enlarged
+        .eye
+        .seeing(lines.posed.scene_from_mesh)
+        .project(place.position)
+        .screen;
+    assert!(
+        enlarged
+            .strokes
+            .iter()
+            .any(|point| point.position.distance(shown) < 12.0)
+    );
     let (source, point) = dressing.source(shown, enlarged.eye.extent);
     assert!(
         source.distance(place.screen) < 0.1

@@ -27,7 +27,12 @@ impl Inspection {
             (lines, account): (&'a Lines, &'a CoherenceReport),
         ) -> impl Iterator<Item = (&'a SampleRecord, Option<Vec2>)> {
             account.ballots.iter().map(|ballot| {
-                (ballot, ballot.vote.map(|(strand, s)| lines.track.strands[strand].path.at(s).screen))
+                (
+                    ballot,
+                    ballot
+                        .vote
+                        .map(|(strand, s)| lines.track.strands[strand].path.at(s).screen),
+                )
             })
         }
         self.view.lines.iter().zip(self.accounts()).flat_map(of)
@@ -39,22 +44,42 @@ impl Inspection {
 }
 
 pub fn samples(inspection: &Inspection, canvas: &mut Canvas) {
-    let samples = inspection.view.lines.iter().flat_map(|lines| &lines.track.samples);
-    samples.clone().for_each(|sample| canvas.dot(sample.screen, DOT, ink_for(sample.brush_path)));
-    canvas.explain(&format!("samples: {}, in the colours of their brush paths", samples.count()), &[]);
+    let samples = inspection
+        .view
+        .lines
+        .iter()
+        .flat_map(|lines| &lines.track.samples);
+    samples
+        .clone()
+        .for_each(|sample| canvas.dot(sample.screen, DOT, ink_for(sample.brush_path)));
+    canvas.explain(
+        &format!(
+            "samples: {}, in the colours of their brush paths",
+            samples.count()
+        ),
+        &[],
+    );
 }
 
 pub fn votes(inspection: &Inspection, canvas: &mut Canvas) {
     for (ballot, vote) in inspection.ballots() {
-        let Some(landing) = ballot.landing else { continue };
+        let Some(landing) = ballot.landing else {
+            continue;
+        };
         canvas.line([ballot.sample.screen, landing], 0.4, GREY);
         canvas.line(vote.into_iter().chain([landing]), 0.8, BLACK);
         canvas.dot(landing, 1.2 * DOT, ORANGE);
-        vote.into_iter().for_each(|vote| canvas.dot(vote, 0.7 * DOT, BLUE));
+        vote.into_iter()
+            .for_each(|vote| canvas.dot(vote, 0.7 * DOT, BLUE));
     }
     canvas.explain(
         "votes:",
-        &[(GREY, "way of the surface"), (ORANGE, "came down"), (BLACK, "search"), (BLUE, "vote")],
+        &[
+            (GREY, "way of the surface"),
+            (ORANGE, "came down"),
+            (BLACK, "search"),
+            (BLUE, "vote"),
+        ],
     );
 }
 
@@ -71,45 +96,78 @@ pub fn rejected(inspection: &Inspection, canvas: &mut Canvas) {
             .filter(|(ballot, _)| ballot.fate == fate)
             .filter_map(|(ballot, vote)| vote.or(ballot.landing))
             .collect();
-        places.iter().for_each(|&place| canvas.dot(place, 1.5 * DOT, ink));
+        places
+            .iter()
+            .for_each(|&place| canvas.dot(place, 1.5 * DOT, ink));
         (ink, format!("{} {words}", places.len()))
     });
-    canvas.explain("rejected:", &counted.each_ref().map(|(ink, words)| (*ink, &**words)));
+    canvas.explain(
+        "rejected:",
+        &counted.each_ref().map(|(ink, words)| (*ink, &**words)),
+    );
 }
 
 pub fn groups(inspection: &Inspection, canvas: &mut Canvas) {
     for (ballot, vote) in inspection.ballots() {
-        let ink = ballot.group.map_or(GREY, |group| ink_for(ballot.sample.brush_path + 3 * group as u64));
-        vote.into_iter().for_each(|vote| canvas.dot(vote, 1.2 * DOT, ink));
+        let ink = ballot.group.map_or(GREY, |group| {
+            ink_for(ballot.sample.brush_path + 3 * group as u64)
+        });
+        vote.into_iter()
+            .for_each(|vote| canvas.dot(vote, 1.2 * DOT, ink));
     }
-    canvas.explain("groups: a colour for the votes of each", &[(GREY, "in none")]);
+    canvas.explain(
+        "groups: a colour for the votes of each",
+        &[(GREY, "in none")],
+    );
 }
 
 pub fn paths(inspection: &Inspection, canvas: &mut Canvas) {
-    for strand in inspection.view.lines.iter().flat_map(|lines| &lines.track.strands) {
+    for strand in inspection
+        .view
+        .lines
+        .iter()
+        .flat_map(|lines| &lines.track.strands)
+    {
         // Those that overlap are set side by side. Each lane ends where its last brush path does.
         let mut lanes: Vec<f32> = Vec::new();
         for it in &strand.brush_paths {
-            let lane = lanes.iter().position(|&end| end <= it.from + 0.1).unwrap_or(lanes.len());
+            let lane = lanes
+                .iter()
+                .position(|&end| end <= it.from + 0.1)
+                .unwrap_or(lanes.len());
             lanes.splice(lane..lanes.len().min(lane + 1), [it.to]);
             canvas.band(&strand.path, [it.from, it.to], lane, BAND, ink_for(it.id));
         }
     }
-    canvas.explain(&format!("brush paths: {}, in a colour for each id", inspection.patterns().count()), &[]);
+    canvas.explain(
+        &format!(
+            "brush paths: {}, in a colour for each id",
+            inspection.patterns().count()
+        ),
+        &[],
+    );
 }
 
 pub fn knots(inspection: &Inspection, canvas: &mut Canvas) {
     for (lines, Strand { path, .. }, it) in inspection.patterns() {
         (0..it.knots.len()).for_each(|knot| {
-            canvas.dot(path.at(it.from + knot as f32 * it.knot_spacing()).screen, DOT, BLACK)
+            canvas.dot(
+                path.at(it.from + knot as f32 * it.knot_spacing()).screen,
+                DOT,
+                BLACK,
+            )
         });
         let period = f64::from(lines.period);
-        let repeats = (0..MOST_REPEATS).map(|i| ((it.knots[0] / period).ceil() + i as f64) * period);
+        let repeats =
+            (0..MOST_REPEATS).map(|i| ((it.knots[0] / period).ceil() + i as f64) * period);
         repeats
             .take_while(|&t| t <= it.knots[0] + it.extent())
             .for_each(|t| canvas.tick(path, it.place_of(t), 9.0, ORANGE));
     }
-    canvas.explain("knots:", &[(BLACK, "knot of T(s)"), (ORANGE, "start of a repeat")]);
+    canvas.explain(
+        "knots:",
+        &[(BLACK, "knot of T(s)"), (ORANGE, "start of a repeat")],
+    );
 }
 
 pub fn healing(inspection: &Inspection, canvas: &mut Canvas) {
@@ -129,7 +187,10 @@ pub fn healing(inspection: &Inspection, canvas: &mut Canvas) {
 fn seams(inspection: &Inspection, canvas: &mut Canvas) {
     for lines in &inspection.view.lines {
         for strand in &lines.track.strands {
-            for [before, after] in strand.seams().map(|seam| seam.map(|i| &strand.brush_paths[i])) {
+            for [before, after] in strand
+                .seams()
+                .map(|seam| seam.map(|i| &strand.brush_paths[i]))
+            {
                 let repeats = (after.knots[0] - before.at(before.to).0) / f64::from(lines.period);
                 let ink = ramp(&HEAT, 2.0 * (repeats - repeats.round()).abs() as f32);
                 canvas.tick(&strand.path, before.to, 12.0, ink);
@@ -141,16 +202,21 @@ fn seams(inspection: &Inspection, canvas: &mut Canvas) {
 fn pulls(inspection: &Inspection, canvas: &mut Canvas) {
     for address in Address::all(&inspection.view) {
         let (_, Strand { path, .. }, it) = address.within(&inspection.view);
-        let Some(fitting) = inspection.accounts()[address.lines].fitting(address.strand, address.brush_path)
+        let Some(fitting) =
+            inspection.accounts()[address.lines].fitting(address.strand, address.brush_path)
         else {
             continue;
         };
-        for (s, pull) in
-            [it.from, it.to].into_iter().zip(fitting.pulls).filter_map(|(s, pull)| Some((s, pull?)))
+        for (s, pull) in [it.from, it.to]
+            .into_iter()
+            .zip(fitting.pulls)
+            .filter_map(|(s, pull)| Some((s, pull?)))
         {
             // A pattern whose t is raised moves back along its path.
-            let (end, way) =
-                (path.at(s).screen, -path.heading(s, 3.0) * PULL_ENLARGEMENT * (pull / fitting.rate) as f32);
+            let (end, way) = (
+                path.at(s).screen,
+                -path.heading(s, 3.0) * PULL_ENLARGEMENT * (pull / fitting.rate) as f32,
+            );
             canvas.line([end, end + way], 1.4, PURPLE);
             canvas.dot(end + way, DOT, PURPLE);
         }
@@ -164,14 +230,24 @@ pub fn slide(inspection: &Inspection, canvas: &mut Canvas) {
         .into_iter()
         .for_each(|probe| canvas.dot(probe.screen, BAND, ramp(&HEAT, (probe.slide / POP).sqrt())));
     let reading = inspection.reading();
-    for pop in reading.pops.iter().filter(|pop| pop.can_be_seen).take(MOST_LABELS) {
+    for pop in reading
+        .pops
+        .iter()
+        .filter(|pop| pop.can_be_seen)
+        .take(MOST_LABELS)
+    {
         let radius = (pop.length as f32 * inspection.pixel / 2.0 + 8.0).min(60.0);
         canvas.ring(pop.screen, radius, RED);
         canvas.label(pop.screen + Vec2::X * radius, pop.cause.words()[0], RED);
     }
     canvas.explain(
         "slide:",
-        &[(HEAT[0], "0"), (HEAT[1], "0.3"), (HEAT[2], "1.3"), (HEAT[3], "3 px and over: a pop")],
+        &[
+            (HEAT[0], "0"),
+            (HEAT[1], "0.3"),
+            (HEAT[2], "1.3"),
+            (HEAT[3], "3 px and over: a pop"),
+        ],
     );
     canvas.explain(&format!("silhouettes: {}", reading.steadiness), &[]);
 }
@@ -180,7 +256,8 @@ pub fn stretch(inspection: &Inspection, canvas: &mut Canvas) {
     for (lines, strand, it) in inspection.patterns() {
         let places: Vec<f32> = stations(it, (it.length() / 2.5).min(8.0)).collect();
         for &[from, to] in places.array_windows() {
-            let length = (lines.track.settings.pacing.rate() / it.at(from.midpoint(to)).1.abs()) as f32;
+            let length =
+                (lines.track.settings.pacing.rate() / it.at(from.midpoint(to)).1.abs()) as f32;
             canvas.band(
                 &strand.path,
                 [from, to],
@@ -192,6 +269,10 @@ pub fn stretch(inspection: &Inspection, canvas: &mut Canvas) {
     }
     canvas.explain(
         "stretch:",
-        &[(STRAIN[0], "squeezed to 2/3"), (STRAIN[1], "even"), (STRAIN[2], "drawn out to 3/2")],
+        &[
+            (STRAIN[0], "squeezed to 2/3"),
+            (STRAIN[1], "even"),
+            (STRAIN[2], "drawn out to 3/2"),
+        ],
     );
 }

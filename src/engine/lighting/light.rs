@@ -45,11 +45,18 @@ impl Lighting {
     pub fn new(lamps: &[Lamp], occluders: &Occluders) -> Self {
         let mut lighting = Self::default();
         for lamp in lamps {
-            let maps = lighting.lamps.iter().filter(|lamp| lamp.shadows.is_some()).count();
+            let maps = lighting
+                .lamps
+                .iter()
+                .filter(|lamp| lamp.shadows.is_some())
+                .count();
             let casts = lamp.casts_shadows && maps < MAX_SHADOWS;
             if (casts || lamp.source.w != 0.0) && lighting.lamps.len() < MAX_LAMPS {
                 let shadows = casts.then(|| ShadowMap::new(lamp.source, occluders).into());
-                lighting.lamps.push(Lamp { shadows, ..lamp.clone() });
+                lighting.lamps.push(Lamp {
+                    shadows,
+                    ..lamp.clone()
+                });
             } else {
                 lighting.direction += lamp.source.xyz().normalize_or_zero() * lamp.intensity / 2.0;
                 lighting.ambient += lamp.intensity / 2.0;
@@ -61,9 +68,14 @@ impl Lighting {
     /// A warning, if there are more of `lamps` than can cast shadows or have a position.
     pub fn over_limit(lamps: &[Lamp]) -> Option<Diagnostic> {
         let casting = lamps.iter().filter(|lamp| lamp.casts_shadows).count();
-        let special = lamps.iter().filter(|lamp| lamp.casts_shadows || lamp.source.w != 0.0).count();
+        let special = lamps
+            .iter()
+            .filter(|lamp| lamp.casts_shadows || lamp.source.w != 0.0)
+            .count();
         let message = if casting > MAX_SHADOWS {
-            format!("{MAX_SHADOWS} lights can cast shadows, and {casting} ask to, so the others cast none")
+            format!(
+                "{MAX_SHADOWS} lights can cast shadows, and {casting} ask to, so the others cast none"
+            )
         } else if special > MAX_LAMPS {
             format!(
                 "{MAX_LAMPS} lights can have a position or cast shadows, so the others shine as directional lights"
@@ -75,19 +87,31 @@ impl Lighting {
     }
 
     pub fn brightness(&self, position: Vec3, unit_normal: Vec3) -> f32 {
-        let lamps = self.lamps.iter().map(|lamp| lamp.brightness(position, unit_normal));
+        let lamps = self
+            .lamps
+            .iter()
+            .map(|lamp| lamp.brightness(position, unit_normal));
         self.ambient + self.direction.dot(unit_normal) + lamps.sum::<f32>()
     }
 }
 
 impl Lamp {
     fn brightness(&self, position: Vec3, normal: Vec3) -> f32 {
-        let (to_lamp, distance) = (self.source.xyz() - self.source.w * position).normalize_and_length();
+        let (to_lamp, distance) =
+            (self.source.xyz() - self.source.w * position).normalize_and_length();
         let mut cosine = normal.dot(to_lamp);
         if let Some(map) = &self.shadows {
             let risen = (cosine / TERMINATOR).clamp(0.0, 1.0);
-            let lit = if risen > 0.0 { risen * map.light_at(position, normal, to_lamp) } else { 0.0 };
-            cosine = glam::FloatExt::lerp(cosine.min(SHADOW_COSINE + SHADOW_FORM * cosine), cosine, lit);
+            let lit = if risen > 0.0 {
+                risen * map.light_at(position, normal, to_lamp)
+            } else {
+                0.0
+            };
+            cosine = glam::FloatExt::lerp(
+                cosine.min(SHADOW_COSINE + SHADOW_FORM * cosine),
+                cosine,
+                lit,
+            );
         }
         self.intensity * (1.0 + cosine) / 2.0 / (1.0 + (distance * self.falloff).powi(2))
     }
@@ -102,10 +126,11 @@ pub fn lamps(
     bounds: Bounds,
 ) -> Vec<Lamp> {
     let of_light = |light: Light| {
-        let picked =
-            light.from_model.as_ref().map_or(&[][..], |pick| pick.among(in_models, |lamp| Some(&lamp.name)));
-        let sources =
-            sources_of(picked, bounds).unwrap_or_else(|| vec![(scripted_source(&light, eye, bounds), 1.0)]);
+        let picked = light.from_model.as_ref().map_or(&[][..], |pick| {
+            pick.among(in_models, |lamp| Some(&lamp.name))
+        });
+        let sources = sources_of(picked, bounds)
+            .unwrap_or_else(|| vec![(scripted_source(&light, eye, bounds), 1.0)]);
         sources.into_iter().map(move |(source, share)| Lamp {
             source,
             intensity: light.intensity * share,
@@ -114,8 +139,13 @@ pub fn lamps(
             shadows: None,
         })
     };
-    let lights = look.defined_names(Group::Light).map(|name| look.read(Some(name), moment));
-    lights.flat_map(of_light).filter(|lamp| lamp.intensity > 0.0 && lamp.source.is_finite()).collect()
+    let lights = look
+        .defined_names(Group::Light)
+        .map(|name| look.read(Some(name), moment));
+    lights
+        .flat_map(of_light)
+        .filter(|lamp| lamp.intensity > 0.0 && lamp.source.is_finite())
+        .collect()
 }
 
 fn scripted_source(light: &Light, eye: &Eye, bounds: Bounds) -> Vec4 {
@@ -129,19 +159,36 @@ fn scripted_source(light: &Light, eye: &Eye, bounds: Bounds) -> Vec4 {
 
 /// Each with its share of all the light that falls on the scene's centre.
 fn sources_of(lamps: &[Placed<asset::Lamp>], bounds: Bounds) -> Option<Vec<(Vec4, f32)>> {
-    let source = |Placed { world_from_device, device, .. }: &Placed<asset::Lamp>| {
-        let (place, direction): (DVec3, _) =
-            (world_from_device.translation, world_from_device.matrix3.z_axis);
+    let source = |Placed {
+                      world_from_device,
+                      device,
+                      ..
+                  }: &Placed<asset::Lamp>| {
+        let (place, direction): (DVec3, _) = (
+            world_from_device.translation,
+            world_from_device.matrix3.z_axis,
+        );
         if device.is_directional {
-            (direction.normalize_or_zero().as_vec3().extend(0.0), device.intensity)
+            (
+                direction.normalize_or_zero().as_vec3().extend(0.0),
+                device.intensity,
+            )
         } else {
-            let distance = place.distance(bounds.sphere.centre).max(bounds.sphere.radius / 10.0);
-            (bounds.sphere.fitted(place).extend(1.0), device.intensity / (distance * distance))
+            let distance = place
+                .distance(bounds.sphere.centre)
+                .max(bounds.sphere.radius / 10.0);
+            (
+                bounds.sphere.fitted(place).extend(1.0),
+                device.intensity / (distance * distance),
+            )
         }
     };
     let sources: Vec<(Vec4, f64)> = lamps.iter().map(source).collect();
     let total: f64 = sources.iter().map(|(_, lux)| lux).sum();
-    total
-        .is_normal()
-        .then(|| sources.into_iter().map(|(source, lux)| (source, (lux / total) as f32)).collect())
+    total.is_normal().then(|| {
+        sources
+            .into_iter()
+            .map(|(source, lux)| (source, (lux / total) as f32))
+            .collect()
+    })
 }

@@ -32,7 +32,9 @@ impl<Tag: Copy + Default + Send> Raster<Tag> {
         tag: impl Fn(usize, Face) -> Tag + Sync,
     ) -> Self {
         let to_pixels = |clip: Vec4| {
-            ((clip.xy() * vec2(0.5, -0.5) + 0.5 * clip.w) * size.as_vec2()).extend(clip.z).extend(clip.w)
+            ((clip.xy() * vec2(0.5, -0.5) + 0.5 * clip.w) * size.as_vec2())
+                .extend(clip.z)
+                .extend(clip.w)
         };
         let projected = |posed: &PosedMesh| -> Vec<Vec4> {
             let clip_from_mesh = eye.clip_from_scene * Mat4::from(posed.scene_from_mesh);
@@ -47,15 +49,27 @@ impl<Tag: Copy + Default + Send> Raster<Tag> {
         let vertices: Vec<Vec<Vec4>> = objects.par_iter().map(projected).collect();
         let mut pixels = vec![(1.0, Tag::default()); size.element_product() as usize];
         let (width, rows) = (size.x as usize, (size.y as usize).div_ceil(BANDS));
-        pixels.par_chunks_mut(rows * width).enumerate().for_each(|(index, pixels)| {
-            let rows = [index * rows, index * rows + pixels.len() / width].map(|row| row as f32);
-            let mut band = Band { pixels, size, rows };
-            for (object, (posed, vertices)) in objects.iter().zip(&vertices).enumerate() {
-                for (face, corners) in posed.mesh.topology.faces().zip(posed.mesh.topology.corners.iter()) {
-                    band.clip_and_fill(corners.map(|vertex| vertices[vertex as usize]), tag(object, face));
+        pixels
+            .par_chunks_mut(rows * width)
+            .enumerate()
+            .for_each(|(index, pixels)| {
+                let rows =
+                    [index * rows, index * rows + pixels.len() / width].map(|row| row as f32);
+                let mut band = Band { pixels, size, rows };
+                for (object, (posed, vertices)) in objects.iter().zip(&vertices).enumerate() {
+                    for (face, corners) in posed
+                        .mesh
+                        .topology
+                        .faces()
+                        .zip(posed.mesh.topology.corners.iter())
+                    {
+                        band.clip_and_fill(
+                            corners.map(|vertex| vertices[vertex as usize]),
+                            tag(object, face),
+                        );
+                    }
                 }
-            }
-        });
+            });
         Self { size, pixels }
     }
 
@@ -70,8 +84,12 @@ impl<Tag: Copy> Band<'_, Tag> {
     /// Cuts off what lies before the near plane.
     fn clip_and_fill(&mut self, corners: [Vec4; 3], tag: Tag) {
         let flat = |corner: Vec4| corner.xyz() / corner.w;
-        if corners.iter().all(|corner| corner.y < self.rows[0] * corner.w)
-            || corners.iter().all(|corner| corner.y > self.rows[1] * corner.w)
+        if corners
+            .iter()
+            .all(|corner| corner.y < self.rows[0] * corner.w)
+            || corners
+                .iter()
+                .all(|corner| corner.y > self.rows[1] * corner.w)
         {
             return;
         }
@@ -87,21 +105,29 @@ impl<Tag: Copy> Band<'_, Tag> {
     }
 
     fn fill(&mut self, [a, b, c]: [Vec3; 3], tag: Tag) {
-        let (top, bottom) =
-            (a.y.min(b.y).min(c.y).max(self.rows[0]), a.y.max(b.y).max(c.y).min(self.rows[1]));
+        let (top, bottom) = (
+            a.y.min(b.y).min(c.y).max(self.rows[0]),
+            a.y.max(b.y).max(c.y).min(self.rows[1]),
+        );
         let normal = (b - a).cross(c - a);
         let slope = -normal.truncate() / normal.z;
         // A pixel is filled if its centre is inside.
         for row in (top + 0.5) as usize..(bottom + 0.5) as usize {
             let y = row as f32 + 0.5;
-            let sides = [(a, b), (b, c), (c, a)].into_iter().filter(|(p, q)| (p.y < y) != (q.y < y));
+            let sides = [(a, b), (b, c), (c, a)]
+                .into_iter()
+                .filter(|(p, q)| (p.y < y) != (q.y < y));
             let crossings = sides.map(|(p, q)| p.x + (q.x - p.x) * (y - p.y) / (q.y - p.y));
-            let (left, right) =
-                crossings.fold((f32::MAX, 0.0), |(left, right), x| (x.min(left), x.max(right)));
+            let (left, right) = crossings.fold((f32::MAX, 0.0), |(left, right), x| {
+                (x.min(left), x.max(right))
+            });
             let line = &mut self.pixels[(row - self.rows[0] as usize) * self.size.x as usize..]
                 [..self.size.x as usize];
-            for (column, pixel) in
-                line.iter_mut().enumerate().take((right + 0.5) as usize).skip((left + 0.5) as usize)
+            for (column, pixel) in line
+                .iter_mut()
+                .enumerate()
+                .take((right + 0.5) as usize)
+                .skip((left + 0.5) as usize)
             {
                 let depth = a.z + slope.dot(vec2(column as f32 + 0.5, y) - a.truncate());
                 if depth < pixel.0 {

@@ -23,14 +23,23 @@ impl ShadowMap {
         let eyes = Eye::of_light(source, occluders.sphere());
         let side = if eyes.len() == 1 { SIDE } else { SIDE / 2 };
         let bias = BIAS_TEXELS * eyes[0].point_size(1.0) * HEIGHT_POINTS / side as f32;
-        let view = |eye: Eye| (eye, Raster::new(&eye, UVec2::splat(side), &occluders.objects, |_, _| ()));
-        Self { views: eyes.into_iter().map(view).collect(), bias }
+        let view = |eye: Eye| {
+            (
+                eye,
+                Raster::new(&eye, UVec2::splat(side), &occluders.objects, |_, _| ()),
+            )
+        };
+        Self {
+            views: eyes.into_iter().map(view).collect(),
+            bias,
+        }
     }
 
     /// The share of the light that gets to a place, filtered by a quadratic B-spline.
     pub fn light_at(&self, position: Vec3, normal: Vec3, to_lamp: Vec3) -> f32 {
         let axis = to_lamp.abs().max_position();
-        let (eye, raster) = &self.views[(2 * axis + usize::from(to_lamp[axis] > 0.0)) % self.views.len()];
+        let (eye, raster) =
+            &self.views[(2 * axis + usize::from(to_lamp[axis] > 0.0)) % self.views.len()];
         let bias = self.bias * (eye.clip_from_scene * position.extend(1.0)).w;
         let clip = eye.clip_from_scene * (position + bias * (normal + to_lamp)).extend(1.0);
         let texel = (clip.xy() / clip.w * vec2(0.5, -0.5) + 0.5) * raster.size.as_vec2();

@@ -30,12 +30,21 @@ impl ContourPoint {
     /// `position` is that of the crossing.
     pub fn new(mesh: &Mesh, crossing: Crossing, position: Vec3, view: &ObjectView) -> Self {
         let normal = crossing.blend(|corner| mesh.wedges.normal(corner));
-        let (section, point_size) = (Section::new(mesh, position, normal, view), view.point_size(position));
+        let (section, point_size) = (
+            Section::new(mesh, position, normal, view),
+            view.point_size(position),
+        );
         let [start, end] = section.ends_of(crossing.edge);
-        let beyond =
-            mesh.smooth_twin(crossing.edge).map_or(0.0, |twin| section.climb(twin, [end, start], 0.0));
+        let beyond = mesh
+            .smooth_twin(crossing.edge)
+            .map_or(0.0, |twin| section.climb(twin, [end, start], 0.0));
         let height = section.climb(crossing.edge, [start, end], 0.0).max(beyond);
-        Self { position, lifted: section.raised(height, point_size).unwrap_or(position), normal, point_size }
+        Self {
+            position,
+            lifted: section.raised(height, point_size).unwrap_or(position),
+            normal,
+            point_size,
+        }
     }
 }
 
@@ -61,11 +70,16 @@ pub fn between(
             from.normal.lerp(to.normal, share),
             view,
         );
-        let exits =
-            face.edges().into_iter().filter_map(|edge| Some((edge, height_between(section.ends_of(edge))?)));
+        let exits = face
+            .edges()
+            .into_iter()
+            .filter_map(|edge| Some((edge, height_between(section.ends_of(edge))?)));
         let (exit, height) = exits.max_by(|a, b| a.1.total_cmp(&b.1))?;
         let climb = |entry: HalfEdge| section.climb(entry, section.ends_of(entry), height);
-        section.raised(mesh.smooth_twin(exit).map_or(height, climb), from.point_size)
+        section.raised(
+            mesh.smooth_twin(exit).map_or(height, climb),
+            from.point_size,
+        )
     };
     (1..steps).filter_map(lifted).for_each(visit);
 }
@@ -87,8 +101,10 @@ struct Corner {
 
 /// The height at which the cut crosses an edge, if it does.
 fn height_between([from, to]: [Corner; 2]) -> Option<f32> {
-    ((from.aside < 0.0) != (to.aside < 0.0))
-        .then(|| from.height.lerp(to.height, from.aside / (from.aside - to.aside)))
+    ((from.aside < 0.0) != (to.aside < 0.0)).then(|| {
+        from.height
+            .lerp(to.height, from.aside / (from.aside - to.aside))
+    })
 }
 
 impl<'a> Section<'a> {
@@ -103,7 +119,10 @@ impl<'a> Section<'a> {
 
     fn corner(&self, edge: HalfEdge) -> Corner {
         let offset = self.mesh.topology.start(edge) - self.position;
-        Corner { aside: self.across.dot(offset), height: self.normal.dot(offset) }
+        Corner {
+            aside: self.across.dot(offset),
+            height: self.normal.dot(offset),
+        }
     }
 
     fn ends_of(&self, edge: HalfEdge) -> [Corner; 2] {
@@ -112,16 +131,25 @@ impl<'a> Section<'a> {
 
     /// How high the cut gets, walking into the face of `entry` and on for as long as it rises.
     #[inline]
-    fn climb(&self, mut entry: HalfEdge, [mut start, mut end]: [Corner; 2], mut highest: f32) -> f32 {
+    fn climb(
+        &self,
+        mut entry: HalfEdge,
+        [mut start, mut end]: [Corner; 2],
+        mut highest: f32,
+    ) -> f32 {
         for _ in 0..MOST_FACES {
             let (second, third) = (entry.next(), entry.next().next());
             let apex = self.corner(third);
             // Either is as likely, so this picks without a jump.
             let exits = [(third, [apex, start]), (second, [end, apex])];
             let (exit, ends) = exits[usize::from((end.aside < 0.0) != (apex.aside < 0.0))];
-            let Some(height) = height_between(ends).filter(|&height| height > highest) else { break };
+            let Some(height) = height_between(ends).filter(|&height| height > highest) else {
+                break;
+            };
             highest = height;
-            let Some(next) = self.mesh.smooth_twin(exit) else { break };
+            let Some(next) = self.mesh.smooth_twin(exit) else {
+                break;
+            };
             (entry, [end, start]) = (next, ends);
         }
         highest

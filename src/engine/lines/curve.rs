@@ -30,7 +30,12 @@ pub struct Curve {
 
 impl Curve {
     pub fn new(points: Vec<(Vec3, Site)>, closed: bool, lie: Lie) -> Self {
-        Self { points, strengths: Vec::new(), closed, lie }
+        Self {
+            points,
+            strengths: Vec::new(),
+            closed,
+            lie,
+        }
     }
 
     pub fn strength(&self, index: usize) -> f32 {
@@ -39,16 +44,26 @@ impl Curve {
 
     /// The same line, with as many more points as a wide view needs to bend it.
     pub fn in_straight_pieces(&self, view: &ObjectView) -> Self {
-        let (mut points, mut strengths) =
-            (Vec::from_iter(self.points.first().copied()), vec![self.strength(0)]);
+        let (mut points, mut strengths) = (
+            Vec::from_iter(self.points.first().copied()),
+            vec![self.strength(0)],
+        );
         for (i, pair) in self.points.windows(2).enumerate() {
             let [(a, site), next] = [pair[0], pair[1]];
             view.straight_pieces(a, next.0, &mut |share| {
-                points.push(if share < 1.0 { (a.lerp(next.0, share), site) } else { next });
+                points.push(if share < 1.0 {
+                    (a.lerp(next.0, share), site)
+                } else {
+                    next
+                });
                 strengths.push(self.strength(i).lerp(self.strength(i + 1), share));
             });
         }
-        Self { points, strengths, ..*self }
+        Self {
+            points,
+            strengths,
+            ..*self
+        }
     }
 
     /// The stretches whose strength is over 0.
@@ -58,8 +73,12 @@ impl Curve {
         }
         let segments = self.points.len() - 1;
         // A loop is entered at a weak point, so that no stretch is cut in two.
-        let first =
-            self.strengths.iter().position(|&strength| strength <= 0.0).filter(|_| self.closed).unwrap_or(0);
+        let first = self
+            .strengths
+            .iter()
+            .position(|&strength| strength <= 0.0)
+            .filter(|_| self.closed)
+            .unwrap_or(0);
         let mut parts: Vec<Self> = Vec::new();
         for i in (first..first + segments).map(|i| i % segments) {
             let (here, there) = (self.strengths[i], self.strengths[i + 1]);
@@ -93,19 +112,44 @@ pub fn linked(cuts: &[Cut], fade: impl Fn(f32) -> f32) -> Vec<Curve> {
             positions.len() as u32 - 1
         })
     };
-    let edges: Vec<(&Cut, [u32; 2])> =
-        cuts.iter().map(|cut| (cut, [number(cut, 0), number(cut, 1)])).collect();
+    let edges: Vec<(&Cut, [u32; 2])> = cuts
+        .iter()
+        .map(|cut| (cut, [number(cut, 0), number(cut, 1)]))
+        .collect();
     let curve = |Chain { mut links, closed }: Chain<(&Cut, [u32; 2])>| {
         if 2 * links.iter().filter(|link| link.reversed).count() > links.len() {
             links.reverse();
-            links.iter_mut().for_each(|link| link.reversed = !link.reversed);
+            links
+                .iter_mut()
+                .for_each(|link| link.reversed = !link.reversed);
         }
-        let starts = links.iter().map(|link| (link.edge.0, usize::from(link.reversed)));
-        let ends = starts.chain(links.last().map(|link| (link.edge.0, usize::from(!link.reversed))));
-        let (points, strengths) =
-            ends.map(|(cut, end)| ((cut.ends[end], Site::Face(cut.face)), fade(cut.strengths[end]))).unzip();
-        Curve { points, strengths, closed, lie: Lie::Flat }
+        let starts = links
+            .iter()
+            .map(|link| (link.edge.0, usize::from(link.reversed)));
+        let ends = starts.chain(
+            links
+                .last()
+                .map(|link| (link.edge.0, usize::from(!link.reversed))),
+        );
+        let (points, strengths) = ends
+            .map(|(cut, end)| {
+                (
+                    (cut.ends[end], Site::Face(cut.face)),
+                    fade(cut.strengths[end]),
+                )
+            })
+            .unzip();
+        Curve {
+            points,
+            strengths,
+            closed,
+            lie: Lie::Flat,
+        }
     };
     let chains = mesh::link(&positions, &edges, |(_, ends)| ends, Turning::IfForced);
-    chains.into_iter().map(curve).flat_map(Curve::strong_parts).collect()
+    chains
+        .into_iter()
+        .map(curve)
+        .flat_map(Curve::strong_parts)
+        .collect()
 }

@@ -42,21 +42,34 @@ fn chains(mesh: &Mesh, kind: LineKind) -> &[Chain] {
 
 pub(super) fn curves(mesh: &Mesh, kind: LineKind) -> Vec<Curve> {
     match kind {
-        LineKind::Polyline => {
-            mesh.features.polylines.iter().map(|chain| extract::polyline(mesh, chain)).collect()
-        }
-        _ => chains(mesh, kind).iter().map(|chain| extract::chain(mesh, chain)).collect(),
+        LineKind::Polyline => mesh
+            .features
+            .polylines
+            .iter()
+            .map(|chain| extract::polyline(mesh, chain))
+            .collect(),
+        _ => chains(mesh, kind)
+            .iter()
+            .map(|chain| extract::chain(mesh, chain))
+            .collect(),
     }
 }
 
 /// What `covered` leaves of the `curves` of one kind.
 pub(super) fn uncovered(curves: &[Curve], kind: LineKind, covered: &[Covered]) -> Vec<Curve> {
     let rest = |(index, curve): (usize, &Curve)| {
-        let own: Vec<&Covered> =
-            covered.iter().filter(|it| (it.line.kind, it.line.index) == (kind, index)).collect();
+        let own: Vec<&Covered> = covered
+            .iter()
+            .filter(|it| (it.line.kind, it.line.index) == (kind, index))
+            .collect();
         own.first().map_or_else(
             || vec![curve.clone()],
-            |first| gaps(&own, curve.closed).into_iter().map(|gap| first.line.part(curve, gap)).collect(),
+            |first| {
+                gaps(&own, curve.closed)
+                    .into_iter()
+                    .map(|gap| first.line.part(curve, gap))
+                    .collect()
+            },
         )
     };
     curves.iter().enumerate().flat_map(rest).collect()
@@ -65,8 +78,15 @@ pub(super) fn uncovered(curves: &[Curve], kind: LineKind, covered: &[Covered]) -
 fn gaps(covered: &[&Covered], closed: bool) -> Vec<[f32; 2]> {
     let mut spans: Vec<([f32; 2], f32)> = Vec::new();
     for &&Covered { span, reach, .. } in covered {
-        let laps = if closed { vec![-1.0, 0.0, 1.0] } else { vec![span[0].floor()] };
-        spans.extend(laps.into_iter().map(|lap| (span.map(|end| end - span[0].floor() + lap), reach)));
+        let laps = if closed {
+            vec![-1.0, 0.0, 1.0]
+        } else {
+            vec![span[0].floor()]
+        };
+        spans.extend(
+            laps.into_iter()
+                .map(|lap| (span.map(|end| end - span[0].floor() + lap), reach)),
+        );
     }
     if !closed {
         spans.extend([([0.0; 2], 0.0), ([1.0; 2], 0.0)]);
@@ -93,7 +113,10 @@ impl FixedLine {
                 .enumerate()
                 .map(move |(index, curve)| (Self::new(kind, index, &curve), curve))
         };
-        LineKind::FIXED.into_iter().flat_map(of_kind).filter(|(line, _)| line.length > 0.0)
+        LineKind::FIXED
+            .into_iter()
+            .flat_map(of_kind)
+            .filter(|(line, _)| line.length > 0.0)
     }
 
     fn new(kind: LineKind, index: usize, curve: &Curve) -> Self {
@@ -122,17 +145,25 @@ impl FixedLine {
 
     /// Round a loop, or at most at an end.
     pub fn wrap(&self, place: f32) -> f32 {
-        if self.closed { place - place.floor() } else { place.clamp(0.0, 1.0) }
+        if self.closed {
+            place - place.floor()
+        } else {
+            place.clamp(0.0, 1.0)
+        }
     }
 
     fn segment_at(&self, place: f32) -> usize {
-        self.places.partition_point(|&start| start <= place).clamp(1, self.places.len() - 1) - 1
+        self.places
+            .partition_point(|&start| start <= place)
+            .clamp(1, self.places.len() - 1)
+            - 1
     }
 
     pub fn position(&self, curve: &Curve, place: f32) -> Vec3 {
         let place = self.wrap(place);
         let i = self.segment_at(place);
-        let share = (place - self.places[i]) / (self.places[i + 1] - self.places[i]).max(f32::EPSILON);
+        let share =
+            (place - self.places[i]) / (self.places[i + 1] - self.places[i]).max(f32::EPSILON);
         curve.points[i].0.lerp(curve.points[i + 1].0, share)
     }
 
@@ -140,33 +171,68 @@ impl FixedLine {
     pub fn nearest(&self, curve: &Curve, position: Vec3) -> (f32, f32) {
         let on_segment = |(pair, places): (&[(Vec3, _)], &[f32])| {
             let (from, side) = (pair[0].0, pair[1].0 - pair[0].0);
-            let share =
-                ((position - from).dot(side) / side.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
-            (places[0] + share * (places[1] - places[0]), position.distance(from + share * side))
+            let share = ((position - from).dot(side)
+                / side.length_squared().max(f32::MIN_POSITIVE))
+            .clamp(0.0, 1.0);
+            (
+                places[0] + share * (places[1] - places[0]),
+                position.distance(from + share * side),
+            )
         };
-        let found = curve.points.windows(2).zip(self.places.windows(2)).map(on_segment);
-        found.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((0.0, f32::MAX))
+        let found = curve
+            .points
+            .windows(2)
+            .zip(self.places.windows(2))
+            .map(on_segment);
+        found
+            .min_by(|a, b| a.1.total_cmp(&b.1))
+            .unwrap_or((0.0, f32::MAX))
     }
 
     /// On a loop, `to` may lie in the next lap.
     fn part(&self, curve: &Curve, [from, to]: [f32; 2]) -> Curve {
-        let point =
-            |place: f32| (self.position(curve, place), curve.points[self.segment_at(self.wrap(place))].1);
+        let point = |place: f32| {
+            (
+                self.position(curve, place),
+                curve.points[self.segment_at(self.wrap(place))].1,
+            )
+        };
         let corners = [0.0, 1.0].into_iter().flat_map(|lap| {
-            self.places.iter().zip(&curve.points).skip(1).map(move |(place, point)| (place + lap, *point))
+            self.places
+                .iter()
+                .zip(&curve.points)
+                .skip(1)
+                .map(move |(place, point)| (place + lap, *point))
         });
-        let inner = corners.filter(|(place, _)| from < *place && *place < to).map(|(_, point)| point);
-        Curve::new([point(from)].into_iter().chain(inner).chain([point(to)]).collect(), false, Lie::Flat)
+        let inner = corners
+            .filter(|(place, _)| from < *place && *place < to)
+            .map(|(_, point)| point);
+        Curve::new(
+            [point(from)]
+                .into_iter()
+                .chain(inner)
+                .chain([point(to)])
+                .collect(),
+            false,
+            Lie::Flat,
+        )
     }
 
     /// The spans of it that `eye` sees on occluder number `object`, in order.
     pub fn visible_spans(&self, occluders: &Occluders, object: usize, eye: &Eye) -> Vec<[f32; 2]> {
         let posed = &occluders.objects[object];
         // Strengths are interpolated wherever a curve is cut, so they can carry the places.
-        let curve = Curve { strengths: self.places.clone(), closed: false, ..self.curve(&posed.mesh) };
+        let curve = Curve {
+            strengths: self.places.clone(),
+            closed: false,
+            ..self.curve(&posed.mesh)
+        };
         let pieces = occluders
             .sight(object, eye, eye.seeing(posed.scene_from_mesh))
             .visible_pieces(&curve, &Default::default());
-        pieces.iter().map(|piece| [0, piece.points.len() - 1].map(|end| piece.points[end].strength)).collect()
+        pieces
+            .iter()
+            .map(|piece| [0, piece.points.len() - 1].map(|end| piece.points[end].strength))
+            .collect()
     }
 }

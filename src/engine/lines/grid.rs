@@ -45,10 +45,14 @@ fn cell_of(screen: Vec2) -> IVec2 {
 impl<'a> SegmentGrid<'a> {
     pub fn new(paths: impl IntoIterator<Item = &'a Path>) -> Self {
         let paths: Vec<&Path> = paths.into_iter().collect();
-        let bounds = paths.iter().map(|path| path.bounds()).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+        let bounds = paths
+            .iter()
+            .map(|path| path.bounds())
+            .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
         let [low, high] = bounds.unwrap_or_default().map(cell_of);
         let size = high - low + 1;
-        let mut found = Vec::with_capacity(2 * paths.iter().map(|path| path.points.len()).sum::<usize>());
+        let mut found =
+            Vec::with_capacity(2 * paths.iter().map(|path| path.points.len()).sum::<usize>());
         for (index, path) in paths.iter().enumerate() {
             cover(path, index, |cell, entry| {
                 let cell = cell.clamp(low, high) - low;
@@ -57,7 +61,9 @@ impl<'a> SegmentGrid<'a> {
         }
         // A counting sort: `starts` first holds each cell's end, and is walked back to its start.
         let (mut starts, mut total) = (vec![0; size.element_product() as usize + 1], 0);
-        found.iter().for_each(|&(cell, _)| starts[cell as usize] += 1);
+        found
+            .iter()
+            .for_each(|&(cell, _)| starts[cell as usize] += 1);
         for start in &mut starts {
             total += *start;
             *start = total;
@@ -67,7 +73,13 @@ impl<'a> SegmentGrid<'a> {
             starts[cell as usize] -= 1;
             entries[starts[cell as usize] as usize] = entry;
         }
-        Self { paths, low, size, starts, entries }
+        Self {
+            paths,
+            low,
+            size,
+            starts,
+            entries,
+        }
     }
 
     pub fn path(&self, index: usize) -> &'a Path {
@@ -75,7 +87,8 @@ impl<'a> SegmentGrid<'a> {
     }
 
     pub fn nearest(&self, screen: Vec2, reach: f32) -> Option<Nearby> {
-        self.near(screen, reach).min_by(|a, b| a.distance.total_cmp(&b.distance))
+        self.near(screen, reach)
+            .min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 
     /// The segments within `reach` of `screen`. One may come more than once.
@@ -90,8 +103,12 @@ impl<'a> SegmentGrid<'a> {
         reach: f32,
         counts: impl Fn(usize) -> bool,
     ) -> impl Iterator<Item = Nearby> {
-        let from = cell_of(screen - reach).saturating_sub(self.low).max(IVec2::ZERO);
-        let to = cell_of(screen + reach).saturating_sub(self.low).min(self.size - 1);
+        let from = cell_of(screen - reach)
+            .saturating_sub(self.low)
+            .max(IVec2::ZERO);
+        let to = cell_of(screen + reach)
+            .saturating_sub(self.low)
+            .min(self.size - 1);
         let rows = from.y..if from.x <= to.x { to.y + 1 } else { from.y };
         let entries = rows.flat_map(move |row| {
             let start = |column: i32| self.starts[(row * self.size.x + column) as usize] as usize;
@@ -101,9 +118,9 @@ impl<'a> SegmentGrid<'a> {
             counts(entry.path as usize)
                 & (screen.distance_squared(entry.middle) <= (reach + entry.half_length).powi(2))
         };
-        entries
-            .filter(may_be_near)
-            .filter_map(move |it| self.measure(it.path as usize, it.segment as usize, screen, reach))
+        entries.filter(may_be_near).filter_map(move |it| {
+            self.measure(it.path as usize, it.segment as usize, screen, reach)
+        })
     }
 
     fn measure(&self, path: usize, segment: usize, screen: Vec2, reach: f32) -> Option<Nearby> {
@@ -128,7 +145,11 @@ fn cover(path: &Path, index: usize, mut visit: impl FnMut(IVec2, Entry)) {
     const MARGIN: f32 = 0.01;
     let mut from = cell_of(path.points[0].screen);
     for (segment, pair) in path.points.windows(2).enumerate() {
-        let (a, b, length) = (pair[0].screen, pair[1].screen, path.arc[segment + 1] - path.arc[segment]);
+        let (a, b, length) = (
+            pair[0].screen,
+            pair[1].screen,
+            path.arc[segment + 1] - path.arc[segment],
+        );
         let entry = Entry {
             middle: a.midpoint(b),
             half_length: length / 2.0 + MARGIN,

@@ -35,7 +35,8 @@ impl IdImage {
     }
 
     fn texel_at(&self, screen: Vec2) -> (f32, Option<(usize, Face)>) {
-        self.raster.at(screen / self.eye.extent * self.raster.size.as_vec2())
+        self.raster
+            .at(screen / self.eye.extent * self.raster.size.as_vec2())
     }
 
     /// The object and the face at a place, in points.
@@ -45,12 +46,21 @@ impl IdImage {
 
     /// Whether a line that is drawn into the image would leave its own ID beside this place on it.
     pub fn shows(&self, object: usize, site: Option<Site>, place: Projected) -> bool {
-        let depth = self.eye.buffer_depth(place.depth - OFFSET * self.texel * place.point_size);
+        let depth = self
+            .eye
+            .buffer_depth(place.depth - OFFSET * self.texel * place.point_size);
         let passes = |corner: Vec2| {
             let (nearest, id) = self.texel_at(place.screen + REACH * self.texel * corner);
             depth <= nearest
                 || id.is_some_and(|(seen, face)| (seen, Some(Site::Face(face))) == (object, site))
         };
-        [vec2(-1.0, -1.0), vec2(1.0, -1.0), vec2(-1.0, 1.0), vec2(1.0, 1.0)].into_iter().any(passes)
+        [
+            vec2(-1.0, -1.0),
+            vec2(1.0, -1.0),
+            vec2(-1.0, 1.0),
+            vec2(1.0, 1.0),
+        ]
+        .into_iter()
+        .any(passes)
     }
 }

@@ -49,17 +49,31 @@ struct Passage {
 pub fn trace(mesh: &Mesh, faces: &[Face], field: impl Fn(HalfEdge) -> f32 + Sync) -> Vec<Isoline> {
     let link = |(index, &face): (usize, &Face)| {
         let [entry, exit] = passage(face, &field)?;
-        let next = mesh.smooth_twin(exit.edge).and_then(|twin| find_near(faces, index, twin.face()));
-        Some(Passage { entry, exit, next, is_first: mesh.smooth_twin(entry.edge).is_none() })
+        let next = mesh
+            .smooth_twin(exit.edge)
+            .and_then(|twin| find_near(faces, index, twin.face()));
+        Some(Passage {
+            entry,
+            exit,
+            next,
+            is_first: mesh.smooth_twin(entry.edge).is_none(),
+        })
     };
-    let mut passages: Vec<Option<Passage>> =
-        faces.par_iter().enumerate().with_min_len(FACES_PER_TASK).map(link).collect();
-    let starts: Vec<usize> =
-        (0..faces.len()).filter(|&i| passages[i].is_some_and(|it| it.is_first)).collect();
+    let mut passages: Vec<Option<Passage>> = faces
+        .par_iter()
+        .enumerate()
+        .with_min_len(FACES_PER_TASK)
+        .map(link)
+        .collect();
+    let starts: Vec<usize> = (0..faces.len())
+        .filter(|&i| passages[i].is_some_and(|it| it.is_first))
+        .collect();
     let (mut lines, mut crossings) = (Vec::new(), Vec::new());
     // Whatever the walks from open ends leave over is a loop.
     for first in starts.into_iter().chain(0..faces.len()) {
-        let Some(mut last) = passages[first].take() else { continue };
+        let Some(mut last) = passages[first].take() else {
+            continue;
+        };
         crossings.clear();
         crossings.push(last.entry);
         while let Some(passage) = last.next.and_then(|next| passages[next as usize].take()) {
@@ -67,7 +81,10 @@ pub fn trace(mesh: &Mesh, faces: &[Face], field: impl Fn(HalfEdge) -> f32 + Sync
             last = passage;
         }
         crossings.push(last.exit);
-        lines.push(Isoline { crossings: crossings.clone(), closed: last.next == Some(first as u32) });
+        lines.push(Isoline {
+            crossings: crossings.clone(),
+            closed: last.next == Some(first as u32),
+        });
     }
     lines
 }
@@ -76,23 +93,39 @@ pub fn trace(mesh: &Mesh, faces: &[Face], field: impl Fn(HalfEdge) -> f32 + Sync
 fn find_near(faces: &[Face], index: usize, wanted: Face) -> Option<u32> {
     const NEAR: usize = 16;
     let first = index.saturating_sub(NEAR);
-    let near = faces[first..].first_chunk::<{ 2 * NEAR }>().and_then(|near| near.binary_search(&wanted).ok());
-    near.map(|found| first + found).or_else(|| faces.binary_search(&wanted).ok()).map(|found| found as u32)
+    let near = faces[first..]
+        .first_chunk::<{ 2 * NEAR }>()
+        .and_then(|near| near.binary_search(&wanted).ok());
+    near.map(|found| first + found)
+        .or_else(|| faces.binary_search(&wanted).ok())
+        .map(|found| found as u32)
 }
 
 /// Where the isoline enters and leaves a face.
 #[inline]
 fn passage(face: Face, field: impl Fn(HalfEdge) -> f32) -> Option<[Crossing; 2]> {
     let edges = face.edges();
-    let values = [field(edges[0]), field(edges[1]), field(edges[2]), field(edges[0])];
+    let values = [
+        field(edges[0]),
+        field(edges[1]),
+        field(edges[2]),
+        field(edges[0]),
+    ];
     // With a bit for each corner, and for the edge that starts there.
     let negative =
         u8::from(values[0] < 0.0) | u8::from(values[1] < 0.0) << 1 | u8::from(values[2] < 0.0) << 2;
     let ends_negative = negative >> 1 | (negative & 1) << 2;
     let crossing = |edge_bit: u8| {
         let i = usize::from(edge_bit >> 1).min(2);
-        Crossing { edge: edges[i], along: values[i] / (values[i] - values[i + 1]) }
+        Crossing {
+            edge: edges[i],
+            along: values[i] / (values[i] - values[i + 1]),
+        }
     };
-    (negative != ends_negative)
-        .then(|| [crossing(ends_negative & !negative), crossing(negative & !ends_negative)])
+    (negative != ends_negative).then(|| {
+        [
+            crossing(ends_negative & !negative),
+            crossing(negative & !ends_negative),
+        ]
+    })
 }

@@ -34,11 +34,17 @@ pub fn join(mut pieces: Vec<Path>, kind: LineKind) -> Vec<Path> {
     }
     let successors = successors(&pieces, kind);
     let mut has_predecessor = vec![false; pieces.len()];
-    successors.iter().flatten().for_each(|&next| has_predecessor[next] = true);
+    successors
+        .iter()
+        .flatten()
+        .for_each(|&next| has_predecessor[next] = true);
     let mut used = vec![false; pieces.len()];
     let mut paths = Vec::new();
     // Whatever the walks from loose starts leave over is a loop.
-    for first in (0..pieces.len()).filter(|&i| !has_predecessor[i]).chain(0..pieces.len()) {
+    for first in (0..pieces.len())
+        .filter(|&i| !has_predecessor[i])
+        .chain(0..pieces.len())
+    {
         let (mut points, mut next): (Vec<PathPoint>, _) = (Vec::new(), Some(first));
         while let Some(i) = next.filter(|&i| !used[i]) {
             used[i] = true;
@@ -51,7 +57,14 @@ pub fn join(mut pieces: Vec<Path>, kind: LineKind) -> Vec<Path> {
         points.extend(next.and(points.first().copied()));
         paths.extend(Path::new(points, next.is_some() || pieces[first].closed));
     }
-    paths.retain(|path| path.extent() >= if kind.is_static() { STATIC_SPECK } else { CONTOUR_SPECK });
+    paths.retain(|path| {
+        path.extent()
+            >= if kind.is_static() {
+                STATIC_SPECK
+            } else {
+                CONTOUR_SPECK
+            }
+    });
     paths
 }
 
@@ -59,7 +72,11 @@ pub fn join(mut pieces: Vec<Path>, kind: LineKind) -> Vec<Path> {
 pub fn clear_of(pieces: Vec<Path>, visible: &[Path], kind: LineKind) -> Vec<Path> {
     const PARALLEL_COSINE: f32 = 0.94;
     // In points. A contour on a noisy mesh has hidden twins beside it.
-    let twin_distance = if kind == LineKind::Silhouette { 3.0 } else { 0.3 };
+    let twin_distance = if kind == LineKind::Silhouette {
+        3.0
+    } else {
+        0.3
+    };
     let grid = SegmentGrid::new(visible);
     let is_clear = |piece: &Path, s: f32| {
         let heading = piece.heading(s, HEADING_REACH);
@@ -68,7 +85,10 @@ pub fn clear_of(pieces: Vec<Path>, visible: &[Path], kind: LineKind) -> Vec<Path
             is_beside && other.direction.dot(heading).abs() > PARALLEL_COSINE
         })
     };
-    pieces.into_par_iter().flat_map_iter(|piece| piece.parts_where(2.0 * HEADING_REACH, is_clear)).collect()
+    pieces
+        .into_par_iter()
+        .flat_map_iter(|piece| piece.parts_where(2.0 * HEADING_REACH, is_clear))
+        .collect()
 }
 
 /// Cuts each piece back from both ends for as long as it repeats a longer one.
@@ -78,10 +98,11 @@ fn without_overlaps(mut pieces: Vec<Path>) -> Vec<Path> {
     let kept = |(index, piece): (usize, &Path)| {
         let repeats = |s: f32| {
             let heading = LazyCell::new(|| piece.heading(s, HEADING_REACH));
-            grid.near_among(piece.screen_at(s), OVERLAP_DISTANCE, |other| other < index).any(|other| {
-                let is_beside = other.s > 0.0 && other.s < pieces[other.path].length() - 1e-3;
-                is_beside && other.direction.dot(*heading) > 0.5
-            })
+            grid.near_among(piece.screen_at(s), OVERLAP_DISTANCE, |other| other < index)
+                .any(|other| {
+                    let is_beside = other.s > 0.0 && other.s < pieces[other.path].length() - 1e-3;
+                    is_beside && other.direction.dot(*heading) > 0.5
+                })
         };
         let steps = (piece.length() / TRIM_STEP).ceil() as usize;
         let station = |step: usize| piece.length() * step as f32 / steps as f32;
@@ -126,11 +147,16 @@ fn successors(pieces: &[Path], kind: LineKind) -> Vec<Option<usize>> {
     let mut matches = Vec::new();
     for end in open().map(|piece| tip(piece, pieces[piece].length())) {
         let first = starts.partition_point(|start| start.screen.x < end.screen.x - WIDEST_GAP);
-        let near = starts[first..].iter().take_while(|start| start.screen.x <= end.screen.x + WIDEST_GAP);
-        let near =
-            near.filter(|start| start.piece != end.piece || pieces[end.piece].length() > 3.0 * WIDEST_GAP);
+        let near = starts[first..]
+            .iter()
+            .take_while(|start| start.screen.x <= end.screen.x + WIDEST_GAP);
+        let near = near.filter(|start| {
+            start.piece != end.piece || pieces[end.piece].length() > 3.0 * WIDEST_GAP
+        });
         matches.extend(
-            near.filter_map(|start| Some((joining_cost(&end, start, kind)?, end.piece, start.piece))),
+            near.filter_map(|start| {
+                Some((joining_cost(&end, start, kind)?, end.piece, start.piece))
+            }),
         );
     }
     matches.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -153,7 +179,9 @@ fn joining_cost(end: &Tip, start: &Tip, kind: LineKind) -> Option<f32> {
     } else if distance < CORNER_GAP {
         straightness > -0.9
     } else {
-        distance < WIDEST_GAP && straightness > 0.2 && ahead > 0.7 * (distance - OVERLAP_DISTANCE) - 0.5
+        distance < WIDEST_GAP
+            && straightness > 0.2
+            && ahead > 0.7 * (distance - OVERLAP_DISTANCE) - 0.5
     };
     joins.then_some(distance + TURN_COST * (1.0 - straightness))
 }

@@ -11,14 +11,20 @@ use crate::testing::*;
 
 /// The pixels of a curve in the world, given for 0 to 1.
 fn curve(view: &View, point: impl Fn(f64) -> DVec3) -> Vec<Vec2> {
-    (0..=3000).map(|step| pixel_of_world(view, point(f64::from(step) / 3000.0))).collect()
+    (0..=3000)
+        .map(|step| pixel_of_world(view, point(f64::from(step) / 3000.0)))
+        .collect()
 }
 
 /// The farthest that a pixel of either lies from the other.
 fn apart(a: &[Vec2], b: &[Vec2]) -> f32 {
     let farthest = |from: &[Vec2], to: &[Vec2]| {
         from.iter()
-            .map(|a| to.iter().map(|b| a.distance_squared(*b)).fold(f32::MAX, f32::min))
+            .map(|a| {
+                to.iter()
+                    .map(|b| a.distance_squared(*b))
+                    .fold(f32::MAX, f32::min)
+            })
             .fold(0.0, f32::max)
     };
     farthest(a, b).max(farthest(b, a)).sqrt()
@@ -30,12 +36,20 @@ fn drawn(view: &View, kind: LineKind, hidden: bool) -> Vec<Vec2> {
 
 #[test]
 fn a_cube_has_nine_visible_edges_and_three_hidden_ones() {
-    let view =
-        first_frame(&show(r#"add("cube").crease("pen").hidden("pen"); camera().orbit(30, 25).distance(4)"#));
-    let corner =
-        |bits: u32| dvec3(f64::from(bits & 1), f64::from(bits >> 1 & 1), f64::from(bits >> 2)) * 2.0 - 1.0;
-    let edges =
-        (0..8).flat_map(|from| [1, 2, 4].map(|bit| (from, from | bit))).filter(|(from, to)| from != to);
+    let view = first_frame(&show(
+        r#"add("cube").crease("pen").hidden("pen"); camera().orbit(30, 25).distance(4)"#,
+    ));
+    let corner = |bits: u32| {
+        dvec3(
+            f64::from(bits & 1),
+            f64::from(bits >> 1 & 1),
+            f64::from(bits >> 2),
+        ) * 2.0
+            - 1.0
+    };
+    let edges = (0..8)
+        .flat_map(|from| [1, 2, 4].map(|bit| (from, from | bit)))
+        .filter(|(from, to)| from != to);
     for (hidden, number) in [(false, 9), (true, 3)] {
         let exact = edges.clone().filter(|&(from, _)| (from == 0) == hidden);
         let exact: Vec<Vec2> = exact
@@ -44,7 +58,14 @@ fn a_cube_has_nine_visible_edges_and_three_hidden_ones() {
             .collect();
         let error = apart(&exact, &drawn(&view, LineKind::Crease, hidden));
         println!("{number} edges, within {error:.2} px");
-        assert!(traced(&view).iter().filter(|path| path.hidden == hidden).count() == number && error < 1.5);
+        assert!(
+            traced(&view)
+                .iter()
+                .filter(|path| path.hidden == hidden)
+                .count()
+                == number
+                && error < 1.5
+        );
     }
 }
 
@@ -52,7 +73,9 @@ fn a_cube_has_nine_visible_edges_and_three_hidden_ones() {
 fn the_whole_outline_goes_over_creases_when_asked() {
     let outlines = |whole: bool| {
         count(
-            &first_frame(&show(&format!(r#"add("cube").crease("pen").whole_outline({whole})"#))),
+            &first_frame(&show(&format!(
+                r#"add("cube").crease("pen").whole_outline({whole})"#
+            ))),
             LineKind::Silhouette,
         )
     };
@@ -84,9 +107,13 @@ fn convex_shapes_have_no_suggestive_contours() {
         r#"add("cube")"#,
         r#"add("plane")"#,
     ] {
-        let found = |view: View| count(&view, LineKind::Suggestive) + count(&view, LineKind::Valley);
+        let found =
+            |view: View| count(&view, LineKind::Suggestive) + count(&view, LineKind::Valley);
         assert_eq!(
-            film(&show(&format!("{shape}; {all}")), 1.0).take(6).map(found).sum::<usize>(),
+            film(&show(&format!("{shape}; {all}")), 1.0)
+                .take(6)
+                .map(found)
+                .sum::<usize>(),
             0,
             "{shape}"
         );
@@ -106,19 +133,33 @@ fn the_bunny_has_suggestive_contours() {
         .iter()
         .filter(|lines| lines.kind == LineKind::Suggestive)
         .flat_map(|lines| &lines.track.strands);
-    assert!(ends.filter(|strand| strand.path.points[0].strength < 0.01).count() > 5, "they fade in");
+    assert!(
+        ends.filter(|strand| strand.path.points[0].strength < 0.01)
+            .count()
+            > 5,
+        "they fade in"
+    );
 }
 
 /// A corrugated sheet, z = 0.05·cos(4πx), that faces the eye.
 fn corrugated() -> tempfile::NamedTempFile {
     let (columns, rows) = (121, 41);
     let point = |index: u32| {
-        let (x, y) = (f64::from(index % columns) / 60.0 - 1.003, f64::from(index / columns) / 40.0 - 0.5);
+        let (x, y) = (
+            f64::from(index % columns) / 60.0 - 1.003,
+            f64::from(index / columns) / 40.0 - 0.5,
+        );
         dvec3(x * 0.9, y, 0.05 * (2.0 * TAU * x * 0.9).cos())
     };
     let quads = (0..columns * (rows - 1)).filter(|index| index % columns < columns - 1);
-    let corners =
-        quads.flat_map(|a| [[a, a + 1, a + columns + 1], [a, a + columns + 1, a + columns]]).collect();
+    let corners = quads
+        .flat_map(|a| {
+            [
+                [a, a + 1, a + columns + 1],
+                [a, a + columns + 1, a + columns],
+            ]
+        })
+        .collect();
     write_obj(&Geometry {
         positions: (0..columns * rows).map(point).collect(),
         corners,
@@ -151,14 +192,21 @@ fn a_corrugated_sheet_has_its_ridges_valleys_and_inflections() {
             .filter(|it| it.world.y.abs() < 0.4 && it.world.x.abs() < 0.8)
             .map(|it| it.world.x)
             .collect();
-        let is_near =
-            |x: f64| places.iter().any(|place| ((x - place + 0.25).rem_euclid(0.5) - 0.25).abs() < 0.006);
+        let is_near = |x: f64| {
+            places
+                .iter()
+                .any(|place| ((x - place + 0.25).rem_euclid(0.5) - 0.25).abs() < 0.006)
+        };
         assert!(
             inner.len() > 1000 && inner.iter().all(|&x| is_near(x)),
             "{kind:?}: {:?}",
             inner.iter().find(|&&x| !is_near(x))
         );
-        assert!(count(&view, kind).abs_diff(number) <= 1, "{kind:?}: {}", count(&view, kind));
+        assert!(
+            count(&view, kind).abs_diff(number) <= 1,
+            "{kind:?}: {}",
+            count(&view, kind)
+        );
     }
 }
 
@@ -166,20 +214,34 @@ fn a_corrugated_sheet_has_its_ridges_valleys_and_inflections() {
 fn two_spheres_meet_in_their_circle_as_two_objects_or_as_one() {
     let sphere = crate::engine::mesh::shapes::generate("sphere").unwrap();
     let mut pair = sphere.clone();
-    pair.append(&Geometry { positions: sphere.positions.iter().map(|p| p + DVec3::X).collect(), ..sphere });
-    let (file, style) =
-        (write_obj(&pair), r#"all().intersection("pen").hidden("pen"); camera().orbit(50, 20)"#);
+    pair.append(&Geometry {
+        positions: sphere.positions.iter().map(|p| p + DVec3::X).collect(),
+        ..sphere
+    });
+    let (file, style) = (
+        write_obj(&pair),
+        r#"all().intersection("pen").hidden("pen"); camera().orbit(50, 20)"#,
+    );
     for show in [
-        show(&format!(r#"add("a", "sphere"); add("b", "sphere").position(1, 0, 0); {style}"#)),
+        show(&format!(
+            r#"add("a", "sphere"); add("b", "sphere").position(1, 0, 0); {style}"#
+        )),
         show_model(file.path(), style),
     ] {
         let view = first_frame(&show);
-        let circle =
-            curve(&view, |share| (0.75_f64.sqrt() * glam::DVec2::from_angle(TAU * share)).extend(0.5).zxy());
-        let [visible, hidden] = [false, true].map(|hidden| drawn(&view, LineKind::Intersection, hidden));
+        let circle = curve(&view, |share| {
+            (0.75_f64.sqrt() * glam::DVec2::from_angle(TAU * share))
+                .extend(0.5)
+                .zxy()
+        });
+        let [visible, hidden] =
+            [false, true].map(|hidden| drawn(&view, LineKind::Intersection, hidden));
         let error = apart(&circle, &[&visible[..], &hidden].concat());
         println!("within {error:.2} px");
-        let length: f32 = circle.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
+        let length: f32 = circle
+            .windows(2)
+            .map(|pair| pair[0].distance(pair[1]))
+            .sum();
         assert!(error < 1.0 && visible.len().min(hidden.len()) > 500);
         assert!(
             ((visible.len() + hidden.len()) as f32 / 2.0 / length - 1.0).abs() < 0.02,
@@ -197,22 +259,26 @@ fn a_balls_shadow_has_the_outline_of_its_cone_of_light() {
         ("position(0, 6, 0)", 6.0 / 8_f64.sqrt()),
         ("position(0, 33, 0)", 33.0 / 899_f64.sqrt()),
     ] {
-        let view = first_frame(&show(&format!(r#"{scene}; light("key").shadows(true).{light}"#)));
-        let circle = curve(&view, |share| radius * dvec3((TAU * share).cos(), 0.0, (TAU * share).sin()));
+        let view = first_frame(&show(&format!(
+            r#"{scene}; light("key").shadows(true).{light}"#
+        )));
+        let circle = curve(&view, |share| {
+            radius * dvec3((TAU * share).cos(), 0.0, (TAU * share).sin())
+        });
         let error = apart(&circle, &drawn(&view, LineKind::Shadow, false));
         assert!(error < 1.0, "{light}: {error}");
         let brightness = |x: f64| {
-            view.drawing
-                .lighting
-                .brightness(view.drawing.world.fitted(dvec3(x * radius, 0.0, 0.0)), glam::Vec3::Y)
+            view.drawing.lighting.brightness(
+                view.drawing.world.fitted(dvec3(x * radius, 0.0, 0.0)),
+                glam::Vec3::Y,
+            )
         };
         assert!(brightness(0.95) < 0.45 && brightness(1.05) > 0.9, "{light}");
     }
 }
 
 /// Two squares side by side, with a material each.
-const PATCHES: &str =
-    "v 0 0 0\nv 1 0 0\nv 2 0 0\nv 2 1 0\nv 1 1 0\nv 0 1 0\nusemtl left\nf 1 2 5 6\nusemtl right\nf 2 3 4 5";
+const PATCHES: &str = "v 0 0 0\nv 1 0 0\nv 2 0 0\nv 2 1 0\nv 1 1 0\nv 0 1 0\nusemtl left\nf 1 2 5 6\nusemtl right\nf 2 3 4 5";
 
 #[test]
 fn patch_borders_and_marked_edges_lie_where_they_were_put() {
@@ -222,8 +288,17 @@ fn patch_borders_and_marked_edges_lie_where_they_were_put() {
         r#"all().patch_border("pen").marked("pen").mark([0.1, -0.1, 0], [2, 0, 0], [], [0, 1, 0], [1, 1, 0])"#,
     ));
     let line = |from: DVec3, to: DVec3| curve(&view, |share| from.lerp(to, share));
-    assert!(apart(&line(DVec3::X, dvec3(1.0, 1.0, 0.0)), &drawn(&view, LineKind::Patch, false)) < 0.5);
-    let marked = [line(DVec3::ZERO, 2.0 * DVec3::X), line(DVec3::Y, dvec3(1.0, 1.0, 0.0))].concat();
+    assert!(
+        apart(
+            &line(DVec3::X, dvec3(1.0, 1.0, 0.0)),
+            &drawn(&view, LineKind::Patch, false)
+        ) < 0.5
+    );
+    let marked = [
+        line(DVec3::ZERO, 2.0 * DVec3::X),
+        line(DVec3::Y, dvec3(1.0, 1.0, 0.0)),
+    ]
+    .concat();
     assert!(apart(&marked, &drawn(&view, LineKind::Marked, false)) < 0.5);
 }
 
@@ -231,17 +306,24 @@ fn patch_borders_and_marked_edges_lie_where_they_were_put() {
 fn a_crease_can_be_unmarked_and_chains_turn_as_far_as_they_are_told() {
     let creases = |code: &str| {
         count(
-            &first_frame(&show(&format!(r#"add("cube").crease("pen").hidden("pen"){code}"#))),
+            &first_frame(&show(&format!(
+                r#"add("cube").crease("pen").hidden("pen"){code}"#
+            ))),
             LineKind::Crease,
         )
     };
     assert_eq!(
-        [creases(".chain_angle(10)"), creases(".chain_angle(10).unmark([-1, 1, 1], [1, 1, 1])")],
+        [
+            creases(".chain_angle(10)"),
+            creases(".chain_angle(10).unmark([-1, 1, 1], [1, 1, 1])")
+        ],
         [12, 11]
     );
     let borders = |angle: u32| {
         count(
-            &first_frame(&show(&format!(r#"add("plane").border("pen").chain_angle({angle})"#))),
+            &first_frame(&show(&format!(
+                r#"add("plane").border("pen").chain_angle({angle})"#
+            ))),
             LineKind::Border,
         )
     };
@@ -263,7 +345,16 @@ fn the_brushes_of_two_patches_fade_into_each_other() {
                 .filter(move |it| range.contains(&(side * (it.position.x - 960.0))))
                 .map(|it| it.color[3])
         };
-        assert!(alphas(3.0..1e3).all(|alpha| alpha == 255) && alphas(-1e3..-30.0).count() == 0, "{brush}");
-        assert!(alphas(-30.0..0.0).filter(|alpha| (20..235).contains(alpha)).count() > 8, "{brush}");
+        assert!(
+            alphas(3.0..1e3).all(|alpha| alpha == 255) && alphas(-1e3..-30.0).count() == 0,
+            "{brush}"
+        );
+        assert!(
+            alphas(-30.0..0.0)
+                .filter(|alpha| (20..235).contains(alpha))
+                .count()
+                > 8,
+            "{brush}"
+        );
     }
 }

@@ -91,23 +91,34 @@ pub fn find(occluders: &Occluders, eye: &Eye, query: Query) -> Found {
         left.as_ref()
             .unwrap_or(&curves)
             .par_iter()
-            .map_init(OccluderCache::default, |hunch, curve| sight.visible_pieces(curve, hunch))
+            .map_init(OccluderCache::default, |hunch, curve| {
+                sight.visible_pieces(curve, hunch)
+            })
             .flatten_iter()
             .collect(),
         query.kind,
     );
     if !query.wants_hidden {
-        return Found { visible, hidden: Vec::new() };
+        return Found {
+            visible,
+            hidden: Vec::new(),
+        };
     }
-    let is_drawn_as_crease =
-        |curve: &Curve| query.kind == LineKind::Silhouette && query.creases_drawn && curve.lie == Lie::Flat;
+    let is_drawn_as_crease = |curve: &Curve| {
+        query.kind == LineKind::Silhouette && query.creases_drawn && curve.lie == Lie::Flat
+    };
     let pieces = curves
         .par_iter()
         .filter(|curve| !is_drawn_as_crease(curve))
-        .map_init(OccluderCache::default, |hunch, curve| sight.hidden_pieces(curve, hunch))
+        .map_init(OccluderCache::default, |hunch, curve| {
+            sight.hidden_pieces(curve, hunch)
+        })
         .flatten_iter()
         .collect();
-    Found { hidden: join::join(join::clear_of(pieces, &visible, query.kind), query.kind), visible }
+    Found {
+        hidden: join::join(join::clear_of(pieces, &visible, query.kind), query.kind),
+        visible,
+    }
 }
 
 /// All of a line that is in view, before any test of visibility, and for each stretch whether it folds away from the eye.
@@ -115,11 +126,21 @@ pub fn untested(occluders: &Occluders, eye: &Eye, query: Query) -> Vec<(Path, bo
     let view = eye.seeing(occluders.objects[query.object].scene_from_mesh);
     let (sight, curves) = (
         occluders.sight(query.object, eye, view),
-        curves(occluders, &view, Query { wants_hidden: true, ..query }),
+        curves(
+            occluders,
+            &view,
+            Query {
+                wants_hidden: true,
+                ..query
+            },
+        ),
     );
     let parts = |curve: &Curve| {
         let is_inner = curve.lie == Lie::InnerFold;
-        sight.parts_in_view(curve).into_iter().map(move |path| (path, is_inner))
+        sight
+            .parts_in_view(curve)
+            .into_iter()
+            .map(move |path| (path, is_inner))
     };
     curves.iter().flat_map(parts).collect()
 }
@@ -134,9 +155,11 @@ fn curves(occluders: &Occluders, view: &ObjectView, query: Query) -> Vec<Curve> 
             }
             curves
         }
-        LineKind::Crease | LineKind::Border | LineKind::Patch | LineKind::Marked | LineKind::Polyline => {
-            fixed::curves(mesh, query.kind)
-        }
+        LineKind::Crease
+        | LineKind::Border
+        | LineKind::Patch
+        | LineKind::Marked
+        | LineKind::Polyline => fixed::curves(mesh, query.kind),
         LineKind::Intersection => intersections(occluders, query.object),
         LineKind::Suggestive => shape::suggestive_contours(mesh, view, query.detail),
         LineKind::Ridge => shape::ridges(mesh, view, 0, query.detail),
@@ -147,7 +170,14 @@ fn curves(occluders: &Occluders, view: &ObjectView, query: Query) -> Vec<Curve> 
 }
 
 /// Of two objects that both draw intersections, the first draws the line between them.
-fn intersections(Occluders { objects, roles, spheres }: &Occluders, object: usize) -> Vec<Curve> {
+fn intersections(
+    Occluders {
+        objects,
+        roles,
+        spheres,
+    }: &Occluders,
+    object: usize,
+) -> Vec<Curve> {
     let (own, (centre, radius)) = (&objects[object], spheres[object]);
     let is_ours = |&other: &usize| {
         (other > object || !roles[other].draws_intersections)
@@ -155,10 +185,17 @@ fn intersections(Occluders { objects, roles, spheres }: &Occluders, object: usiz
     };
     let with = |other: usize| {
         let own_from_other = own.scene_from_mesh.inverse() * objects[other].scene_from_mesh;
-        curve::linked(&own.mesh.crossings(&objects[other].mesh, own_from_other), |strength| strength)
+        curve::linked(
+            &own.mesh.crossings(&objects[other].mesh, own_from_other),
+            |strength| strength,
+        )
     };
     let within = curve::linked(own.mesh.self_crossings(), |strength| strength);
-    (0..objects.len()).filter(is_ours).flat_map(with).chain(within).collect()
+    (0..objects.len())
+        .filter(is_ours)
+        .flat_map(with)
+        .chain(within)
+        .collect()
 }
 
 #[cfg(test)]

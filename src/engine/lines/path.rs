@@ -56,7 +56,10 @@ impl Path {
             if let Some(last) = points.last_mut() {
                 let step = last.screen.distance(point.screen);
                 if step < SAME_POINT || step.is_nan() {
-                    *last = PathPoint { screen: last.screen, ..point };
+                    *last = PathPoint {
+                        screen: last.screen,
+                        ..point
+                    };
                     continue;
                 }
                 length += step;
@@ -67,7 +70,11 @@ impl Path {
         if closed && let [first, .., last] = &mut points[..] {
             *last = *first;
         }
-        (points.len() > 1).then_some(Self { points, arc, closed })
+        (points.len() > 1).then_some(Self {
+            points,
+            arc,
+            closed,
+        })
     }
 
     pub fn length(&self) -> f32 {
@@ -76,9 +83,11 @@ impl Path {
 
     /// The corners of its bounding box on screen.
     pub fn bounds(&self) -> [Vec2; 2] {
-        self.points.iter().fold([Vec2::MAX, Vec2::MIN], |[low, high], point| {
-            [low.min(point.screen), high.max(point.screen)]
-        })
+        self.points
+            .iter()
+            .fold([Vec2::MAX, Vec2::MIN], |[low, high], point| {
+                [low.min(point.screen), high.max(point.screen)]
+            })
     }
 
     /// The diagonal of that box.
@@ -90,14 +99,25 @@ impl Path {
     /// Brings `s` onto the path: around it if it is closed, and to the nearer end if not.
     fn wrap(&self, s: f32) -> f32 {
         let is_off_loop = self.closed && !(0.0..self.length()).contains(&s);
-        if is_off_loop { s.rem_euclid(self.length()) } else { s.clamp(0.0, self.length()) }
+        if is_off_loop {
+            s.rem_euclid(self.length())
+        } else {
+            s.clamp(0.0, self.length())
+        }
     }
 
     /// The segment that holds `s`, and the share of the way along it.
     pub fn segment_at(&self, s: f32) -> (usize, f32) {
         let s = self.wrap(s);
-        let i = self.arc.partition_point(|&arc| arc <= s).clamp(1, self.arc.len() - 1) - 1;
-        (i, (s - self.arc[i]) / (self.arc[i + 1] - self.arc[i]).max(f32::EPSILON))
+        let i = self
+            .arc
+            .partition_point(|&arc| arc <= s)
+            .clamp(1, self.arc.len() - 1)
+            - 1;
+        (
+            i,
+            (s - self.arc[i]) / (self.arc[i + 1] - self.arc[i]).max(f32::EPSILON),
+        )
     }
 
     pub fn at(&self, s: f32) -> PathPoint {
@@ -127,7 +147,10 @@ impl Path {
         laps.flat_map(move |lap| {
             let shift = lap as f32 * self.length();
             let first = self.arc.partition_point(|&arc| arc + shift <= from);
-            let end = self.arc.partition_point(|&arc| arc + shift < to).min(self.arc.len() - 1);
+            let end = self
+                .arc
+                .partition_point(|&arc| arc + shift < to)
+                .min(self.arc.len() - 1);
             (first..end).map(move |i| (self.arc[i] + shift, i))
         })
     }
@@ -146,15 +169,25 @@ impl Path {
         const INSET: f32 = 0.5;
         let (length, holds) = (self.length(), |s: f32| holds(&self, s));
         if length < step / 2.0 {
-            return if holds(length / 2.0) { vec![self] } else { Vec::new() };
+            return if holds(length / 2.0) {
+                vec![self]
+            } else {
+                Vec::new()
+            };
         }
         let steps = (length / step).ceil();
-        let station = |step: usize| (length * step as f32 / steps).min(length - INSET).max(INSET);
+        let station = |step: usize| {
+            (length * step as f32 / steps)
+                .min(length - INSET)
+                .max(INSET)
+        };
         let mut held = holds(station(0));
         let mut bounds: Vec<f32> = held.then_some(0.0).into_iter().collect();
         for step in 1..=steps as usize {
             if holds(station(step)) != held {
-                bounds.push(bisect(station(step - 1), station(step), |s| holds(s) == held));
+                bounds.push(bisect(station(step - 1), station(step), |s| {
+                    holds(s) == held
+                }));
                 held = !held;
             }
         }
@@ -167,14 +200,18 @@ impl Path {
             bounds.push(length + bounds[1]);
             bounds.drain(..2);
         }
-        bounds.chunks_exact(2).filter_map(|range| self.part(range[0], range[1])).collect()
+        bounds
+            .chunks_exact(2)
+            .filter_map(|range| self.part(range[0], range[1]))
+            .collect()
     }
 
     /// The open path from `from` to `to`.
     pub fn part(&self, from: f32, to: f32) -> Option<Self> {
         let mut points = Vec::with_capacity(self.points.len() + 2);
         points.push(self.at(from));
-        self.indices_within(from, to).for_each(|(_, i)| points.push(self.points[i]));
+        self.indices_within(from, to)
+            .for_each(|(_, i)| points.push(self.points[i]));
         points.push(self.at(to));
         Self::new(points, false).filter(|_| from < to)
     }
@@ -185,7 +222,11 @@ fn bisect(mut low: f32, mut high: f32, holds: impl Fn(f32) -> bool) -> f32 {
     const HALVINGS: usize = 4;
     for _ in 0..HALVINGS {
         let middle = low.midpoint(high);
-        if holds(middle) { low = middle } else { high = middle }
+        if holds(middle) {
+            low = middle
+        } else {
+            high = middle
+        }
     }
     low.midpoint(high)
 }

@@ -40,22 +40,49 @@ struct Caster<'a> {
 
 /// For each object, the outlines that fall on it. A source is a place or, with w = 0, a direction.
 pub fn outlines(occluders: &Occluders, sources: &[Vec4]) -> Vec<Vec<Curve>> {
-    let mesh_from_scene: Vec<Affine3A> =
-        occluders.objects.iter().map(|posed| posed.scene_from_mesh.inverse()).collect();
-    let views = sources.iter().flat_map(|&source| Eye::of_light(source, occluders.sphere()));
-    let jobs: Vec<(Eye, usize)> =
-        views.flat_map(|eye| (0..mesh_from_scene.len()).map(move |object| (eye, object))).collect();
+    let mesh_from_scene: Vec<Affine3A> = occluders
+        .objects
+        .iter()
+        .map(|posed| posed.scene_from_mesh.inverse())
+        .collect();
+    let views = sources
+        .iter()
+        .flat_map(|&source| Eye::of_light(source, occluders.sphere()));
+    let jobs: Vec<(Eye, usize)> = views
+        .flat_map(|eye| (0..mesh_from_scene.len()).map(move |object| (eye, object)))
+        .collect();
     let cast = |&(eye, object): &(Eye, usize)| {
-        let caster = Caster { occluders, mesh_from_scene: &mesh_from_scene, object, source: eye.focus() };
-        let seen = |kind: LineKind| super::find(occluders, &eye, Query::plain(object, kind)).visible;
-        let paths = [LineKind::Silhouette, LineKind::Border].into_iter().flat_map(seen);
-        paths.flat_map(|path| caster.runs(&path)).collect::<Vec<_>>()
+        let caster = Caster {
+            occluders,
+            mesh_from_scene: &mesh_from_scene,
+            object,
+            source: eye.focus(),
+        };
+        let seen =
+            |kind: LineKind| super::find(occluders, &eye, Query::plain(object, kind)).visible;
+        let paths = [LineKind::Silhouette, LineKind::Border]
+            .into_iter()
+            .flat_map(seen);
+        paths
+            .flat_map(|path| caster.runs(&path))
+            .collect::<Vec<_>>()
     };
     let mut outlines = vec![Vec::new(); mesh_from_scene.len()];
-    for run in jobs.par_iter().flat_map_iter(cast).collect::<Vec<Vec<Hit>>>() {
+    for run in jobs
+        .par_iter()
+        .flat_map_iter(cast)
+        .collect::<Vec<Vec<Hit>>>()
+    {
         let (points, strengths) = run.iter().map(|hit| (hit.point, hit.strength)).unzip();
-        outlines[run[0].object]
-            .extend(Curve { points, strengths, closed: false, lie: Lie::Flat }.strong_parts());
+        outlines[run[0].object].extend(
+            Curve {
+                points,
+                strengths,
+                closed: false,
+                lie: Lie::Flat,
+            }
+            .strong_parts(),
+        );
     }
     outlines
 }
@@ -63,12 +90,16 @@ pub fn outlines(occluders: &Occluders, sources: &[Vec4]) -> Vec<Vec<Curve>> {
 impl Caster<'_> {
     /// The unbroken runs of the shadow of `path`. Each has at least two hits.
     fn runs(&self, path: &Path) -> Vec<Vec<Hit>> {
-        let stops = (0..).map(|step| step as f32 * STEP).take_while(|&s| s < path.length());
+        let stops = (0..)
+            .map(|step| step as f32 * STEP)
+            .take_while(|&s| s < path.length());
         let mut stops: Vec<f32> = stops.chain(path.arc.iter().copied()).collect();
         stops.sort_by(f32::total_cmp);
-        let hits: Vec<(f32, Option<Hit>)> = stops.into_iter().map(|s| (s, self.hit(path, s))).collect();
+        let hits: Vec<(f32, Option<Hit>)> =
+            stops.into_iter().map(|s| (s, self.hit(path, s))).collect();
         let mut runs = vec![Vec::from_iter(hits[0].1)];
-        hits.windows(2).for_each(|pair| self.follow(path, [pair[0], pair[1]], HALVINGS, &mut runs));
+        hits.windows(2)
+            .for_each(|pair| self.follow(path, [pair[0], pair[1]], HALVINGS, &mut runs));
         runs.retain(|run| run.len() > 1);
         runs
     }
@@ -83,13 +114,17 @@ impl Caster<'_> {
     ) {
         let reach = |hit: Hit| {
             let point = path.at(to.0);
-            let at = self.occluders.objects[self.object].scene_from_mesh.transform_point3(point.position);
+            let at = self.occluders.objects[self.object]
+                .scene_from_mesh
+                .transform_point3(point.position);
             let spread = self.away(hit.in_scene).length() / self.away(at).length();
             FARTHEST_STEPS * STEP * point.point_size * spread
         };
         match (from.1, to.1) {
             (None, None) => {}
-            (Some(a), Some(b)) if a.object == b.object && a.in_scene.distance(b.in_scene) < reach(b) => {
+            (Some(a), Some(b))
+                if a.object == b.object && a.in_scene.distance(b.in_scene) < reach(b) =>
+            {
                 runs.last_mut().into_iter().for_each(|run| run.push(b));
             }
             _ if halvings == 0 => runs.push(Vec::from_iter(to.1)),
@@ -112,8 +147,15 @@ impl Caster<'_> {
         let on = |(object, &(centre, radius)): (usize, &(Vec3, f32))| {
             let map = passes_within(origin - centre, direction, f32::MAX, radius)
                 .then(|| self.mesh_from_scene[object])?;
-            let (start, step) = (map.transform_point3(origin), map.transform_vector3(direction));
-            let skip = if object == self.object { OWN_SKIP * own.rest_radius() } else { 0.0 };
+            let (start, step) = (
+                map.transform_point3(origin),
+                map.transform_vector3(direction),
+            );
+            let skip = if object == self.object {
+                OWN_SKIP * own.rest_radius()
+            } else {
+                0.0
+            };
             let posed = &self.occluders.objects[object];
             let (face, t) = posed.mesh.first_hit(start, step, skip)?;
             let point = (start + t * step, Site::Face(face));
@@ -121,8 +163,18 @@ impl Caster<'_> {
                 * posed.mesh.normal_at(posed.mesh.locate(point.1, point.0)))
             .normalize_or_zero();
             let [from, to] = GRAZING[usize::from(object == self.object)];
-            let strength = ((normal.dot(direction).abs() - from) / (to - from)).min(t / skip - 1.0).min(1.0);
-            Some((t, Hit { object, point, in_scene: origin + t * direction, strength }))
+            let strength = ((normal.dot(direction).abs() - from) / (to - from))
+                .min(t / skip - 1.0)
+                .min(1.0);
+            Some((
+                t,
+                Hit {
+                    object,
+                    point,
+                    in_scene: origin + t * direction,
+                    strength,
+                },
+            ))
         };
         let hits = self.occluders.spheres.iter().enumerate().filter_map(on);
         hits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, hit)| hit)

@@ -13,16 +13,21 @@ const TOUR: &str = "camera().orbit(10 + time * 47, 15 + 40 * sin(time * 2));";
 /// The visible contour of the exact torus, one point for each pixel that it passes.
 fn exact_torus_contour(view: &View) -> Vec<Vec2> {
     let world = view.drawing.world;
-    let eye = world.unfit().transform_point3(view.drawing.eye.position().into()).as_vec3();
+    let eye = world
+        .unfit()
+        .transform_point3(view.drawing.eye.position().into())
+        .as_vec3();
     let is_inside = |p: Vec3| vec2(p.xz().length() - 0.7, p.y).length() < 0.3 - 1e-5;
     let mut pixels = Vec::new();
-    for outward in
-        (0..12_000).map(|i| Vec2::from_angle(TAU * i as f32 / 12_000.0)).map(|d| vec3(d.x, 0.0, d.y))
+    for outward in (0..12_000)
+        .map(|i| Vec2::from_angle(TAU * i as f32 / 12_000.0))
+        .map(|d| vec3(d.x, 0.0, d.y))
     {
         // On this ring n·(eye − centre) = 0.3, where n = cos v·outward + sin v·Y.
         let to_eye = vec2(eye.dot(outward) - 0.7, eye.y);
         for side in [-1.0, 1.0] {
-            let normal = Vec2::from_angle(to_eye.to_angle() + side * (0.3 / to_eye.length()).acos());
+            let normal =
+                Vec2::from_angle(to_eye.to_angle() + side * (0.3 / to_eye.length()).acos());
             let point = (0.7 + 0.3 * normal.x) * outward + 0.3 * normal.y * Vec3::Y;
             let direction = (eye - point).normalize();
             if !(1..500).any(|step| is_inside(point + direction * 0.004 * step as f32)) {
@@ -50,7 +55,10 @@ fn a_coarse_torus_has_the_exact_contour() {
 
 /// The centres of the covered pixels that have an uncovered neighbour.
 fn outline_pixels(view: &View) -> Vec<Vec2> {
-    let ([width, height], posed) = (SIZE.map(|side| side as usize), &view.drawing.surfaces[0].posed);
+    let ([width, height], posed) = (
+        SIZE.map(|side| side as usize),
+        &view.drawing.surfaces[0].posed,
+    );
     let centre = |index: usize| vec2((index % width) as f32, (index / width) as f32) + 0.5;
     let mut covered = vec![false; width * height];
     for face in posed.mesh.topology.faces() {
@@ -59,27 +67,48 @@ fn outline_pixels(view: &View) -> Vec<Vec2> {
             .topology
             .triangle(face)
             .map(|p| pixel_of(view, posed.scene_from_mesh.transform_point3(p)));
-        let (low, high) = (a.min(b).min(c).as_usizevec2(), a.max(b).max(c).as_usizevec2());
+        let (low, high) = (
+            a.min(b).min(c).as_usizevec2(),
+            a.max(b).max(c).as_usizevec2(),
+        );
         for index in (low.y..=high.y.min(height - 1))
             .flat_map(|y| (low.x..=high.x.min(width - 1)).map(move |x| y * width + x))
         {
-            let sides = [(a, b), (b, c), (c, a)].map(|(from, to)| (to - from).perp_dot(centre(index) - from));
-            covered[index] |= sides.iter().all(|&side| side >= 0.0) || sides.iter().all(|&side| side <= 0.0);
+            let sides = [(a, b), (b, c), (c, a)]
+                .map(|(from, to)| (to - from).perp_dot(centre(index) - from));
+            covered[index] |=
+                sides.iter().all(|&side| side >= 0.0) || sides.iter().all(|&side| side <= 0.0);
         }
     }
-    let is_edge =
-        |&i: &usize| covered[i] && [i - 1, i + 1, i - width, i + width].iter().any(|&j| !covered[j]);
-    (width..covered.len() - width).filter(is_edge).map(centre).collect()
+    let is_edge = |&i: &usize| {
+        covered[i]
+            && [i - 1, i + 1, i - width, i + width]
+                .iter()
+                .any(|&j| !covered[j])
+    };
+    (width..covered.len() - width)
+        .filter(is_edge)
+        .map(centre)
+        .collect()
 }
 
 #[test]
 #[ignore = "needs INKLOOP_CORPUS"]
 fn real_models_have_a_line_all_round() {
-    for name in ["spot", "koala", "nefertiti", "stanford-bunny", "fandisk", "rocker-arm", "wingnut", "teapot"]
-    {
+    for name in [
+        "spot",
+        "koala",
+        "nefertiti",
+        "stanford-bunny",
+        "fandisk",
+        "rocker-arm",
+        "wingnut",
+        "teapot",
+    ] {
         let path = corpus(&format!("models/{name}.obj"));
         let show = show_model(&path, &format!("{TOUR} all().border(\"pen\")"));
-        let bare = |view: View| percent_farther_than(2.0, &outline_pixels(&view), &drawn_pixels(&view));
+        let bare =
+            |view: View| percent_farther_than(2.0, &outline_pixels(&view), &drawn_pixels(&view));
         let mean = film(&show, 1.0).take(8).map(bare).sum::<f32>() / 8.0;
         println!("{name}: {mean:.3}% of the outline is over 2 px from a line");
         assert!(mean < 0.5, "{name}");
@@ -92,7 +121,8 @@ fn coarse_figures_have_a_line_nearly_all_round() {
     for name in ["models/suzanne.obj", "gltf/Fox.glb", "gltf/CesiumMan.glb"] {
         let path = corpus(name);
         let show = show_model(&path, &format!("{TOUR} all().border(\"pen\")"));
-        let bare = |view: View| percent_farther_than(2.0, &outline_pixels(&view), &drawn_pixels(&view));
+        let bare =
+            |view: View| percent_farther_than(2.0, &outline_pixels(&view), &drawn_pixels(&view));
         let mean = film(&show, 1.0).take(8).map(bare).sum::<f32>() / 8.0;
         println!("{name}: {mean:.3}% of the outline is over 2 px from a line");
         assert!(mean < 3.0, "{name}");
@@ -102,11 +132,22 @@ fn coarse_figures_have_a_line_nearly_all_round() {
 #[test]
 fn a_cube_shows_nine_creases_or_one_closed_outline() {
     let with_creases = first_frame(&show(r#"add("cube").crease("pen").rotation(20, -15, 0)"#));
-    assert_eq!((count(&with_creases, LineKind::Crease), count(&with_creases, LineKind::Silhouette)), (9, 0));
+    assert_eq!(
+        (
+            count(&with_creases, LineKind::Crease),
+            count(&with_creases, LineKind::Silhouette)
+        ),
+        (9, 0)
+    );
     let without = first_frame(&show(r#"add("cube").rotation(20, -15, 0)"#));
-    let [outline] = &traced(&without)[..] else { panic!("one path") };
+    let [outline] = &traced(&without)[..] else {
+        panic!("one path")
+    };
     assert_eq!(outline.screen.first(), outline.screen.last());
-    assert_eq!(percent_farther_than(1.5, &outline_pixels(&without), &drawn_pixels(&without)), 0.0);
+    assert_eq!(
+        percent_farther_than(1.5, &outline_pixels(&without), &drawn_pixels(&without)),
+        0.0
+    );
 }
 
 #[test]
@@ -118,20 +159,34 @@ fn a_cone_of_single_triangles_is_outlined_to_its_tip() {
     for i in 0..48 {
         let (x, z) = (f64::from(i) * std::f64::consts::TAU / 48.0).sin_cos();
         cone.positions.push(glam::dvec3(x, -1.0, z));
-        cone.corners.extend([[0, 2 + i, 2 + (i + 1) % 48], [1, 2 + (i + 1) % 48, 2 + i]]);
+        cone.corners
+            .extend([[0, 2 + i, 2 + (i + 1) % 48], [1, 2 + (i + 1) % 48, 2 + i]]);
     }
     let view = first_frame(&show_model(write_obj(&cone).path(), ""));
-    assert_eq!(percent_farther_than(2.0, &outline_pixels(&view), &drawn_pixels(&view)), 0.0);
+    assert_eq!(
+        percent_farther_than(2.0, &outline_pixels(&view), &drawn_pixels(&view)),
+        0.0
+    );
 }
 
 #[test]
 fn one_object_hides_another_even_with_no_style_of_its_own() {
     let scene = r#"add("far", "sphere").position(1, 0, -3); add("near", "sphere").silhouette(false); camera().orbit(0, 0).distance(4);"#;
     let view = first_frame(&show(scene));
-    let eye = view.drawing.world.unfit().transform_point3(view.drawing.eye.position().into());
+    let eye = view
+        .drawing
+        .world
+        .unfit()
+        .transform_point3(view.drawing.eye.position().into());
     let clearance = |spot: &Spot| eye.cross((spot.world - eye).normalize()).length() as f32;
-    let nearest = spots(&view, 0.5).iter().map(clearance).fold(f32::MAX, f32::min);
-    assert!((nearest - 1.0).abs() < 0.01, "the line ends {nearest} radii from the near sphere's centre");
+    let nearest = spots(&view, 0.5)
+        .iter()
+        .map(clearance)
+        .fold(f32::MAX, f32::min);
+    assert!(
+        (nearest - 1.0).abs() < 0.01,
+        "the line ends {nearest} radii from the near sphere's centre"
+    );
 }
 
 #[test]
@@ -149,8 +204,13 @@ fn an_open_sheet_shows_its_border_and_its_fold_from_either_side() {
             r#"all().border("pen"); camera().orbit(0, 20)"#,
         ));
         assert_eq!(count(&view, LineKind::Silhouette), 1);
-        assert_eq!(percent_farther_than(2.0, &outline_pixels(&view), &drawn_pixels(&view)), 0.0);
-        half.corners.iter_mut().for_each(|corners| corners.swap(0, 1));
+        assert_eq!(
+            percent_farther_than(2.0, &outline_pixels(&view), &drawn_pixels(&view)),
+            0.0
+        );
+        half.corners
+            .iter_mut()
+            .for_each(|corners| corners.swap(0, 1));
     }
 }
 
@@ -159,11 +219,12 @@ fn a_camera_inside_the_scene_gives_finite_lines() {
     let show = show(
         r#"add("knot").hatch("pencil"); add("cube").scale(0.3).crease("ink"); camera().distance(0.02 + time * 0.1).fov(120)"#,
     );
-    let strokes: Vec<_> = film(&show, 2.0).take(20).flat_map(|view| view.drawing.strokes).collect();
+    let strokes: Vec<_> = film(&show, 2.0)
+        .take(20)
+        .flat_map(|view| view.drawing.strokes)
+        .collect();
     assert!(strokes.len() > 1000);
-    assert!(
-        strokes
-            .iter()
-            .all(|point| point.position.is_finite() && point.radius.is_finite() && point.tilt.is_finite())
-    );
+    assert!(strokes.iter().all(|point| point.position.is_finite()
+        && point.radius.is_finite()
+        && point.tilt.is_finite()));
 }

@@ -55,18 +55,25 @@ impl Occluders {
     pub(super) fn sight(&self, object: usize, eye: &Eye, view: ObjectView) -> Sight<'_> {
         let (own, (centre, radius)) = (&self.objects[object], self.spheres[object]);
         let to_eye = eye.focus().truncate() - eye.focus().w * centre;
-        let may_hide =
-            |&(index, (other, &(other_centre, other_radius))): &(usize, (&PosedMesh, &(Vec3, f32)))| {
-                index != object
-                    && passes_within(
-                        centre - other_centre,
-                        to_eye,
-                        eye.focus().w.recip(),
-                        radius + other_radius,
-                    )
-                    && !other.mesh.topology.corners.is_empty()
-            };
-        let others = self.objects.iter().zip(&self.spheres).enumerate().filter(may_hide);
+        let may_hide = |&(index, (other, &(other_centre, other_radius))): &(
+            usize,
+            (&PosedMesh, &(Vec3, f32)),
+        )| {
+            index != object
+                && passes_within(
+                    centre - other_centre,
+                    to_eye,
+                    eye.focus().w.recip(),
+                    radius + other_radius,
+                )
+                && !other.mesh.topology.corners.is_empty()
+        };
+        let others = self
+            .objects
+            .iter()
+            .zip(&self.spheres)
+            .enumerate()
+            .filter(may_hide);
         let others = others.map(|(index, (other, &sphere))| Other {
             is_see_through: self.roles[index].is_see_through,
             mesh: &other.mesh,
@@ -86,7 +93,9 @@ impl Occluders {
 
 /// Whether a ray, up to `reach` times its direction, comes within `radius` of the origin.
 pub(super) fn passes_within(origin: Vec3, direction: Vec3, reach: f32, radius: f32) -> bool {
-    let nearest = (-origin.dot(direction) / direction.length_squared()).min(reach).max(0.0);
+    let nearest = (-origin.dot(direction) / direction.length_squared())
+        .min(reach)
+        .max(0.0);
     (origin + nearest * direction).length_squared() <= radius * radius
 }
 
@@ -109,32 +118,57 @@ impl<'a> Sight<'a> {
     }
 
     fn pieces_where(&self, curve: &Curve, holds: impl Fn(&Path, f32) -> bool) -> Vec<Path> {
-        self.parts_in_view(curve).into_iter().flat_map(|path| path.parts_where(RAY_SPACING, &holds)).collect()
+        self.parts_in_view(curve)
+            .into_iter()
+            .flat_map(|path| path.parts_where(RAY_SPACING, &holds))
+            .collect()
     }
 
     /// Projects a curve, and cuts it where it leaves the view.
     pub fn parts_in_view(&self, curve: &Curve) -> Vec<Path> {
-        if !curve.points.iter().all(|&(position, _)| self.view.holds(position)) {
+        if !curve
+            .points
+            .iter()
+            .all(|&(position, _)| self.view.holds(position))
+        {
             return self.clipped(curve);
         }
-        let point =
-            |(i, &(position, site)): (usize, &(Vec3, Site))| self.point(position, site, curve.strength(i));
-        Path::new(curve.points.iter().enumerate().map(point), curve.closed).into_iter().collect()
+        let point = |(i, &(position, site)): (usize, &(Vec3, Site))| {
+            self.point(position, site, curve.strength(i))
+        };
+        Path::new(curve.points.iter().enumerate().map(point), curve.closed)
+            .into_iter()
+            .collect()
     }
 
     fn point(&self, position: Vec3, site: Site, strength: f32) -> PathPoint {
-        let Projected { screen, point_size, .. } = self.view.project(position);
-        PathPoint { screen, point_size, position, site: Some(site), strength }
+        let Projected {
+            screen, point_size, ..
+        } = self.view.project(position);
+        PathPoint {
+            screen,
+            point_size,
+            position,
+            site: Some(site),
+            strength,
+        }
     }
 
     fn clipped(&self, curve: &Curve) -> Vec<Path> {
-        let finer = self.view.bends_lines().then(|| curve.in_straight_pieces(&self.view));
+        let finer = self
+            .view
+            .bends_lines()
+            .then(|| curve.in_straight_pieces(&self.view));
         let curve = finer.as_ref().unwrap_or(curve);
         let (mut parts, mut points, mut is_whole) = (Vec::new(), Vec::new(), true);
         for (i, pair) in curve.points.windows(2).enumerate() {
             let [(a, site), (b, next_site)] = [pair[0], pair[1]];
             let point = |share: f32, site: Site| {
-                self.point(a.lerp(b, share), site, curve.strength(i).lerp(curve.strength(i + 1), share))
+                self.point(
+                    a.lerp(b, share),
+                    site,
+                    curve.strength(i).lerp(curve.strength(i + 1), share),
+                )
             };
             let shares = self.view.part_in_view(a, b);
             is_whole &= shares == Some([0.0, 1.0]);
@@ -158,7 +192,8 @@ impl<'a> Sight<'a> {
         match self.ids.filter(|_| lie != Lie::InnerFold) {
             Some(ids) => ids.shows(self.object, point.site, self.view.project(point.position)),
             None => {
-                self.clears_own_mesh(path, s, &point, lie, hunch) && self.clears(point.position, |_| true)
+                self.clears_own_mesh(path, s, &point, lie, hunch)
+                    && self.clears(point.position, |_| true)
             }
         }
     }
@@ -173,14 +208,23 @@ impl<'a> Sight<'a> {
     ) -> bool {
         let topology = &self.mesh.topology;
         let (direction, reach) = self.view.ray(point.position);
-        let is_clear =
-            |offset: Vec3| !self.mesh.ray_hits(point.position + offset, direction, reach, |_, t| t > CONTACT);
+        let is_clear = |offset: Vec3| {
+            !self
+                .mesh
+                .ray_hits(point.position + offset, direction, reach, |_, t| {
+                    t > CONTACT
+                })
+        };
         let is_clear_beside = |side: f32| {
-            is_clear(self.view.shift(point.position, side * SIDESTEP * path.heading(s, HEADING_REACH).perp()))
+            is_clear(self.view.shift(
+                point.position,
+                side * SIDESTEP * path.heading(s, HEADING_REACH).perp(),
+            ))
         };
         let is_grazed = |face: Face| topology.normal(face).dot(direction).abs() < GRAZING_COSINE;
         let own_face = point.site.and_then(Site::face);
-        let edge_length = LazyCell::new(|| own_face.map_or(0.0, |face| topology.mean_edge_length(face)));
+        let edge_length =
+            LazyCell::new(|| own_face.map_or(0.0, |face| topology.mean_edge_length(face)));
         if lie == Lie::InnerFold {
             let normal = own_face.map_or(Vec3::ZERO, |face| topology.normal(face));
             return is_clear(-INNER_OFFSET_EDGES * edge_length.min(LONGEST_SKIP) * normal);
@@ -197,7 +241,10 @@ impl<'a> Sight<'a> {
             is_doubtful.set(is_doubtful.get() || !ignored);
             !ignored && !may_be_facet
         };
-        !self.mesh.rays.hits(topology, [point.position, direction], reach, hunch, &hides)
+        !self
+            .mesh
+            .rays
+            .hits(topology, [point.position, direction], reach, hunch, &hides)
             && (!is_doubtful.get()
                 || is_clear_beside(self.view.handedness)
                 || (lie == Lie::Flat && is_clear_beside(-self.view.handedness)))
@@ -208,10 +255,20 @@ impl<'a> Sight<'a> {
             return true;
         }
         let (direction, reach) = self.view.ray(position);
-        let carried = |map: &Affine3A| (map.transform_point3(position), map.transform_vector3(direction));
+        let carried = |map: &Affine3A| {
+            (
+                map.transform_point3(position),
+                map.transform_vector3(direction),
+            )
+        };
         let in_scene = carried(&self.scene_from_mesh);
         !self.others.iter().filter(counts).any(
-            |Other { mesh, sphere: (centre, radius), from_own, .. }| {
+            |Other {
+                 mesh,
+                 sphere: (centre, radius),
+                 from_own,
+                 ..
+             }| {
                 passes_within(in_scene.0 - centre, in_scene.1, reach, *radius) && {
                     let (origin, direction) = carried(from_own);
                     mesh.ray_hits(origin, direction, reach, |_, t| t > CONTACT)

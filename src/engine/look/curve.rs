@@ -33,7 +33,10 @@ impl Curve {
     pub fn around(&self, time: f64) -> (usize, usize, f64) {
         /// Files round their times to `f32`, so a frame that should fall on a key may just miss it.
         const ROUNDING: f64 = 1e-7;
-        match self.times.partition_point(|&key| key * (1.0 - ROUNDING) <= time) {
+        match self
+            .times
+            .partition_point(|&key| key * (1.0 - ROUNDING) <= time)
+        {
             0 => (0, 0, 0.0),
             next if next == self.times.len() || self.interpolation == Interpolation::Step => {
                 (next - 1, next - 1, 0.0)
@@ -59,7 +62,8 @@ impl Curve {
         }
         let (width, seconds) = (a.len() / 3, self.times[to] - self.times[from]);
         let hermite = |i: usize| {
-            let (start, end, leaving, arriving) = (a[width + i], b[width + i], a[2 * width + i], b[i]);
+            let (start, end, leaving, arriving) =
+                (a[width + i], b[width + i], a[2 * width + i], b[i]);
             start
                 + s * s * (3.0 - 2.0 * s) * (end - start)
                 + seconds * s * (1.0 - s) * ((1.0 - s) * leaving - s * arriving)
@@ -94,14 +98,21 @@ impl Keys {
         ease: Option<&str>,
         repeat: Option<&str>,
     ) -> Result<Vec<Self>> {
-        let (ease, repeat) =
-            (ease.map_or(Ok(Ease::Smooth), Ease::parse)?, repeat.map_or(Ok(Repeat::Once), Repeat::parse)?);
+        let (ease, repeat) = (
+            ease.map_or(Ok(Ease::Smooth), Ease::parse)?,
+            repeat.map_or(Ok(Repeat::Once), Repeat::parse)?,
+        );
         let fail = |cause: &str| Err(Diagnostic::error(cause));
-        let Some((_, first)) = keys.first() else { return fail("there must be at least one key") };
+        let Some((_, first)) = keys.first() else {
+            return fail("there must be at least one key");
+        };
         if keys.iter().any(|(_, value)| value.len() != first.len()) {
             return fail("every key must have as many numbers as the first");
         }
-        if !keys.iter().flat_map(|(time, value)| value.iter().chain([time])).all(|number| number.is_finite())
+        if !keys
+            .iter()
+            .flat_map(|(time, value)| value.iter().chain([time]))
+            .all(|number| number.is_finite())
         {
             return fail("a key's time and value must be finite");
         }
@@ -116,7 +127,15 @@ impl Keys {
                 Ease::Linear => (values, Interpolation::Linear),
                 Ease::Smooth => (with_slopes(&times, &values), Interpolation::CubicSpline),
             };
-            Self { curve: Curve { times: times.clone(), values, interpolation }, ease, repeat }
+            Self {
+                curve: Curve {
+                    times: times.clone(),
+                    values,
+                    interpolation,
+                },
+                ease,
+                repeat,
+            }
         };
         Ok((0..first.len()).map(part).collect())
     }
@@ -129,11 +148,18 @@ impl Keys {
 /// The harmonic mean of the two sides' slopes never overshoots a key (Fritsch and Butland, 1984).
 /// The curve comes to rest at its ends and its turns.
 fn with_slopes(times: &[f64], values: &[f64]) -> Vec<f64> {
-    let after =
-        |i: usize| values.get(i + 1).map_or(0.0, |next| (next - values[i]) / (times[i + 1] - times[i]));
+    let after = |i: usize| {
+        values
+            .get(i + 1)
+            .map_or(0.0, |next| (next - values[i]) / (times[i + 1] - times[i]))
+    };
     let key = |i: usize| {
         let (before, after) = (i.checked_sub(1).map_or(0.0, after), after(i));
-        let slope = if before * after > 0.0 { 2.0 * before * after / (before + after) } else { 0.0 };
+        let slope = if before * after > 0.0 {
+            2.0 * before * after / (before + after)
+        } else {
+            0.0
+        };
         [slope, values[i], slope]
     };
     (0..values.len()).flat_map(key).collect()
@@ -147,6 +173,12 @@ impl fmt::Display for Keys {
             format!("[{time}, {}]", key[key.len() / 2])
         };
         let pairs: Vec<String> = self.curve.times.iter().enumerate().map(pair).collect();
-        write!(out, "keys([{}], {:?}, {:?})", pairs.join(", "), self.ease.word(), self.repeat.word())
+        write!(
+            out,
+            "keys([{}], {:?}, {:?})",
+            pairs.join(", "),
+            self.ease.word(),
+            self.repeat.word()
+        )
     }
 }

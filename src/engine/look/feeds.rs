@@ -19,7 +19,10 @@ pub enum Source {
 impl Source {
     /// The source of a feed such as `cc(7)`.
     pub fn of(feed: &str) -> Self {
-        feed.split('(').next().and_then(Self::named).unwrap_or(Self::Sound)
+        feed.split('(')
+            .next()
+            .and_then(Self::named)
+            .unwrap_or(Self::Sound)
     }
 
     /// The source that this word of a script reads, if it reads one.
@@ -75,5 +78,10 @@ pub fn is_address(text: &str) -> bool {
 }
 
 pub fn osc(address: &str, argument: u8) -> Name {
-    if argument == 0 { format!("osc({address:?})") } else { format!("osc({address:?}, {argument})") }.into()
+    if argument == 0 {
+        format!("osc({address:?})")
+    } else {
+        format!("osc({address:?}, {argument})")
+    }
+    .into()
 }

@@ -41,7 +41,10 @@ impl Glide {
         mix: fn(T, T, f64) -> T,
     ) -> Option<T> {
         let share = progress(&self.beats, moment.clock.beat);
-        match ((share < 1.0).then(|| read(&self.ends[0])).flatten(), read(&self.ends[1])) {
+        match (
+            (share < 1.0).then(|| read(&self.ends[0])).flatten(),
+            read(&self.ends[1]),
+        ) {
             (Some(from), Some(to)) => Some(mix(from, to, share)),
             (_, to) => to,
         }
@@ -50,7 +53,13 @@ impl Glide {
 
 impl Closure for Glide {
     fn number(&self, moment: Moment) -> Option<f64> {
-        let read = |end: &Value| if let Value::Numbers(only) = end { only[0].at(moment) } else { None };
+        let read = |end: &Value| {
+            if let Value::Numbers(only) = end {
+                only[0].at(moment)
+            } else {
+                None
+            }
+        };
         self.mixed(moment, read, f64::lerp)
     }
 
@@ -72,13 +81,21 @@ impl Closure for Glide {
 
 /// `None` unless both are numbers, or both colours.
 fn between(from: &Value, to: &Value, kind: Kind, beats: &Range<f64>) -> Option<Value> {
-    let glide = |ends: [Value; 2]| Arc::new(Glide { ends, kind, beats: beats.clone() });
+    let glide = |ends: [Value; 2]| {
+        Arc::new(Glide {
+            ends,
+            kind,
+            beats: beats.clone(),
+        })
+    };
     match (kind, from, to) {
         (Kind::Numbers(_) | Kind::Profile { .. }, Value::Numbers(from), Value::Numbers(to))
             if from.len() == to.len() =>
         {
             let part = |(from, to): (&Number, &Number)| {
-                Number::Closure(glide([from, to].map(|end| Value::Numbers(vec![end.clone()]))))
+                Number::Closure(glide(
+                    [from, to].map(|end| Value::Numbers(vec![end.clone()])),
+                ))
             };
             Some(Value::Numbers(from.iter().zip(to).map(part).collect()))
         }
@@ -104,8 +121,12 @@ impl Look {
             .iter_mut()
             .filter(|(node, _)| node.group != Group::Stage && old.nodes.contains_key(node))
         {
-            for (index, (setting, before)) in settings.iter_mut().zip(&old.nodes[node]).enumerate() {
-                let key = Key { node: node.clone(), index };
+            for (index, (setting, before)) in settings.iter_mut().zip(&old.nodes[node]).enumerate()
+            {
+                let key = Key {
+                    node: node.clone(),
+                    index,
+                };
                 let known = old.glides.get(&key);
                 let moving = known.filter(|gliding| gliding.end > beats.start);
                 let depth = moving.map_or(0, |gliding| gliding.depth + 1);
@@ -115,13 +136,26 @@ impl Look {
                     let Some(moving) = moving else { continue };
                     setting.value = before.value.clone();
                     look.glides.insert(key, moving.clone());
-                } else if !beats.is_empty() && depth < DEEPEST && !ABRUPT.contains(&key.param().name) {
-                    let from = known.filter(|_| moving.is_none()).map_or(&before.value, |over| &over.aim);
-                    let Some(glide) = between(from, &setting.value, key.param().kind, &beats) else {
+                } else if !beats.is_empty()
+                    && depth < DEEPEST
+                    && !ABRUPT.contains(&key.param().name)
+                {
+                    let from = known
+                        .filter(|_| moving.is_none())
+                        .map_or(&before.value, |over| &over.aim);
+                    let Some(glide) = between(from, &setting.value, key.param().kind, &beats)
+                    else {
                         continue;
                     };
                     let aim = std::mem::replace(&mut setting.value, glide);
-                    look.glides.insert(key, Gliding { end: beats.end, depth, aim });
+                    look.glides.insert(
+                        key,
+                        Gliding {
+                            end: beats.end,
+                            depth,
+                            aim,
+                        },
+                    );
                 }
             }
         }

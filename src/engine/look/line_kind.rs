@@ -1,6 +1,8 @@
 //! The kinds of line that an object can have.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum LineKind {
     Silhouette,
@@ -19,7 +21,13 @@ pub enum LineKind {
 
 impl LineKind {
     /// The kinds whose lines are chains of mesh edges.
-    pub const FIXED: [Self; 5] = [Self::Crease, Self::Border, Self::Marked, Self::Polyline, Self::Patch];
+    pub const FIXED: [Self; 5] = [
+        Self::Crease,
+        Self::Border,
+        Self::Marked,
+        Self::Polyline,
+        Self::Patch,
+    ];
 
     /// The setting of an object that names its brush.
     pub fn setting(self) -> &'static str {
@@ -48,7 +56,11 @@ impl LineKind {
     pub fn is_static(self) -> bool {
         !matches!(
             self,
-            Self::Silhouette | Self::Intersection | Self::Suggestive | Self::ApparentRidge | Self::Shadow
+            Self::Silhouette
+                | Self::Intersection
+                | Self::Suggestive
+                | Self::ApparentRidge
+                | Self::Shadow
         )
     }
 }

@@ -52,24 +52,41 @@ impl Node {
     }
 
     pub fn named(group: Group, name: &str) -> Self {
-        Self { group, name: Some(name.into()) }
+        Self {
+            group,
+            name: Some(name.into()),
+        }
     }
 
     /// The models that an object's name could make it a part of: all that comes before a slash.
     fn possible_owners(&self) -> impl Iterator<Item = Self> {
-        let name = self.name.as_deref().filter(|_| self.group == Group::Object).unwrap_or_default();
-        name.rmatch_indices('/').map(|(end, _)| Self::named(Group::Object, &name[..end]))
+        let name = self
+            .name
+            .as_deref()
+            .filter(|_| self.group == Group::Object)
+            .unwrap_or_default();
+        name.rmatch_indices('/')
+            .map(|(end, _)| Self::named(Group::Object, &name[..end]))
     }
 
     /// One for each of its group's parameters, in the table's order.
     pub fn keys(&self) -> impl Iterator<Item = Key> {
-        (0..self.group.params().len()).map(|index| Key { node: self.clone(), index })
+        (0..self.group.params().len()).map(|index| Key {
+            node: self.clone(),
+            index,
+        })
     }
 
     /// The key of a parameter that the table is known to have.
     pub fn key(&self, param: &str) -> Key {
-        let index = self.group.index_of(param).expect("the table declares this parameter");
-        Key { node: self.clone(), index }
+        let index = self
+            .group
+            .index_of(param)
+            .expect("the table declares this parameter");
+        Key {
+            node: self.clone(),
+            index,
+        }
     }
 }
 
@@ -108,8 +125,14 @@ impl Look {
     /// A part that no layer names reads as its model, and a name that nothing defines any more as
     /// the defaults.
     pub fn settings(&self, node: &Node) -> &[Setting] {
-        let of_owner = || node.possible_owners().find_map(|owner| self.nodes.get(&owner));
-        self.nodes.get(node).or_else(of_owner).unwrap_or_else(|| &self.nodes[&Node::defaults(node.group)])
+        let of_owner = || {
+            node.possible_owners()
+                .find_map(|owner| self.nodes.get(&owner))
+        };
+        self.nodes
+            .get(node)
+            .or_else(of_owner)
+            .unwrap_or_else(|| &self.nodes[&Node::defaults(node.group)])
     }
 
     pub fn setting(&self, key: &Key) -> &Setting {
@@ -117,8 +140,16 @@ impl Look {
     }
 
     pub fn read<S: Style>(&self, name: Option<&Name>, moment: Moment) -> S {
-        let moment = moment.within(S::GROUP as usize).within_name(name.map_or("", |name| name));
-        S::read(self.settings(&Node { group: S::GROUP, name: name.cloned() }), moment)
+        let moment = moment
+            .within(S::GROUP as usize)
+            .within_name(name.map_or("", |name| name));
+        S::read(
+            self.settings(&Node {
+                group: S::GROUP,
+                name: name.cloned(),
+            }),
+            moment,
+        )
     }
 
     /// One setting alone, which leaves the others' feeds unasked.
@@ -127,39 +158,59 @@ impl Look {
         T::read(
             self.setting(key),
             key.param(),
-            moment.within(key.node.group as usize).within_name(name).within(key.index),
+            moment
+                .within(key.node.group as usize)
+                .within_name(name)
+                .within(key.index),
         )
     }
 
     /// Whether a layer names this part of a model, so that it has settings of its own.
     pub fn selects_part(&self, name: &Name) -> bool {
-        self.owners.contains_key(&Node { group: Group::Object, name: Some(name.clone()) })
+        self.owners.contains_key(&Node {
+            group: Group::Object,
+            name: Some(name.clone()),
+        })
     }
 
     /// The parts of the object `name` that a layer names.
     pub fn selected_parts(&self, name: &Name) -> impl Iterator<Item = &Name> {
-        let parts = self.owners.iter().filter(|(_, owner)| owner.name.as_ref() == Some(name));
+        let parts = self
+            .owners
+            .iter()
+            .filter(|(_, owner)| owner.name.as_ref() == Some(name));
         parts.filter_map(|(part, _)| part.name.as_ref())
     }
 
     /// The nodes that the layers bring into being.
     pub fn defined(&self) -> impl Iterator<Item = &Node> {
-        self.nodes.keys().filter(|node| !self.owners.contains_key(node))
+        self.nodes
+            .keys()
+            .filter(|node| !self.owners.contains_key(node))
     }
 
     pub fn defined_names(&self, group: Group) -> impl Iterator<Item = &Name> {
-        self.defined().filter(move |node| node.group == group).filter_map(|node| node.name.as_ref())
+        self.defined()
+            .filter(move |node| node.group == group)
+            .filter_map(|node| node.name.as_ref())
     }
 
     pub fn offered(&self, content: Content) -> BTreeSet<&Name> {
-        self.offers.iter().filter(|offer| offer.content == content).map(|offer| &offer.name).collect()
+        self.offers
+            .iter()
+            .filter(|offer| offer.content == content)
+            .map(|offer| &offer.name)
+            .collect()
     }
 
     /// Every name that the group's call can select.
     pub fn names(&self, group: Group) -> BTreeSet<&Name> {
         match group {
             Group::Patch => self.offered(Content::Patch),
-            Group::Object => self.defined_names(group).chain(self.offered(Content::Part)).collect(),
+            Group::Object => self
+                .defined_names(group)
+                .chain(self.offered(Content::Part))
+                .collect(),
             _ => self.defined_names(group).collect(),
         }
     }

@@ -30,7 +30,12 @@ pub struct Clock {
 impl Clock {
     /// At the usual tempo.
     pub fn at(time: f64) -> Self {
-        Self { time, beat: 2.0 * time, tempo: 120.0, meter: 4.0 }
+        Self {
+            time,
+            beat: 2.0 * time,
+            tempo: 120.0,
+            meter: 4.0,
+        }
     }
 }
 
@@ -42,7 +47,10 @@ pub struct Instance {
 }
 
 impl Instance {
-    pub const ONLY: Self = Self { index: 0, copies: 1 };
+    pub const ONLY: Self = Self {
+        index: 0,
+        copies: 1,
+    };
 }
 
 /// What signals carry from one frame to the next, by where they stand among the settings.
@@ -78,22 +86,44 @@ pub struct SignalContext {
 
 impl SignalContext {
     pub fn new(feeds: Arc<Feeds>, before: &SignalMemory, step: f32) -> Rc<Self> {
-        Rc::new(Self { feeds, before: before.clone(), step: step.into(), ..Self::default() })
+        Rc::new(Self {
+            feeds,
+            before: before.clone(),
+            step: step.into(),
+            ..Self::default()
+        })
     }
 
     /// For reading a signal as the picture has it, in the frame that left `memory`.
     pub fn looking_back(feeds: Arc<Feeds>, memory: &SignalMemory) -> Rc<Self> {
-        let before = SignalMemory { values: memory.values.clone(), ..SignalMemory::default() };
-        Rc::new(Self { feeds, before, is_looking_back: true, ..Self::default() })
+        let before = SignalMemory {
+            values: memory.values.clone(),
+            ..SignalMemory::default()
+        };
+        Rc::new(Self {
+            feeds,
+            before,
+            is_looking_back: true,
+            ..Self::default()
+        })
     }
 
     /// Returns how many that `closure` has now taken.
     pub fn spend(&self, closure: usize, steps: u64) -> u64 {
-        *self.spent.borrow_mut().entry(closure).and_modify(|total| *total += steps).or_insert(steps)
+        *self
+            .spent
+            .borrow_mut()
+            .entry(closure)
+            .and_modify(|total| *total += steps)
+            .or_insert(steps)
     }
 
     pub fn memory(&self, time: f64) -> SignalMemory {
-        SignalMemory { time: Some(time), cells: self.cells.take().into(), values: self.values.take().into() }
+        SignalMemory {
+            time: Some(time),
+            cells: self.cells.take().into(),
+            values: self.values.take().into(),
+        }
     }
 }
 
@@ -114,15 +144,26 @@ pub struct Moment<'a> {
 
 impl<'a> Moment<'a> {
     pub fn new(time: f64, faults: &'a RefCell<Vec<Diagnostic>>) -> Self {
-        Self { clock: Clock::at(time), size: 1.0, instance: Instance::ONLY, present: None, place: 0, faults }
+        Self {
+            clock: Clock::at(time),
+            size: 1.0,
+            instance: Instance::ONLY,
+            present: None,
+            place: 0,
+            faults,
+        }
     }
 
     pub fn within(self, part: usize) -> Self {
-        Self { place: random::mix(self.place, part as u64), ..self }
+        Self {
+            place: random::mix(self.place, part as u64),
+            ..self
+        }
     }
 
     pub fn within_name(self, name: &str) -> Self {
-        name.bytes().fold(self, |moment, byte| moment.within(byte.into()))
+        name.bytes()
+            .fold(self, |moment, byte| moment.within(byte.into()))
     }
 
     /// Gives the frame a warning, unless it has that one already.
@@ -135,7 +176,9 @@ impl<'a> Moment<'a> {
     }
 
     pub fn feed(self, name: &Name) -> f64 {
-        let Some(present) = self.present else { return 0.0 };
+        let Some(present) = self.present else {
+            return 0.0;
+        };
         present.asked.borrow_mut().insert(name.clone());
         present.feeds.get(name).copied().unwrap_or(0.0)
     }
@@ -144,17 +187,29 @@ impl<'a> Moment<'a> {
     pub fn messages(self, name: &Name) -> Option<f64> {
         let present = self.present?;
         let total = present.feeds.get(&feeds::counter(name)).copied();
-        let at_first_reading = if present.is_looking_back { 0.0 } else { total.unwrap_or(0.0) };
-        let [start, _] =
-            self.within_name("messages").remember(|before, _| before.unwrap_or([at_first_reading, 0.0]));
+        let at_first_reading = if present.is_looking_back {
+            0.0
+        } else {
+            total.unwrap_or(0.0)
+        };
+        let [start, _] = self
+            .within_name("messages")
+            .remember(|before, _| before.unwrap_or([at_first_reading, 0.0]));
         total.map(|total| total - start)
     }
 
     /// Notes the `value` of a signal that remembers. When looking back, returns the picture's value instead.
     pub fn as_in_picture(self, identity: u64, value: f64) -> f64 {
-        let Some(present) = self.present else { return value };
+        let Some(present) = self.present else {
+            return value;
+        };
         if present.is_looking_back {
-            return present.before.values.get(&identity).copied().unwrap_or(value);
+            return present
+                .before
+                .values
+                .get(&identity)
+                .copied()
+                .unwrap_or(value);
         }
         present.values.borrow_mut().entry(identity).or_insert(value);
         value
@@ -166,11 +221,18 @@ impl<'a> Moment<'a> {
 
     /// `next` gets what this place held in the last frame, and the seconds since. What is not finite is not kept.
     pub fn remember(self, next: impl FnOnce(Option<[f64; 2]>, f64) -> [f64; 2]) -> [f64; 2] {
-        let Some(present) = self.present else { return next(None, 0.0) };
+        let Some(present) = self.present else {
+            return next(None, 0.0);
+        };
         let before = present.before.cells.get(&self.cell()).copied();
         let now = next(before, present.step);
-        let kept = Some(now).filter(|now| now.iter().all(|part| part.is_finite())).or(before);
-        present.cells.borrow_mut().extend(kept.map(|kept| (self.cell(), kept)));
+        let kept = Some(now)
+            .filter(|now| now.iter().all(|part| part.is_finite()))
+            .or(before);
+        present
+            .cells
+            .borrow_mut()
+            .extend(kept.map(|kept| (self.cell(), kept)));
         now
     }
 
@@ -182,12 +244,21 @@ impl<'a> Moment<'a> {
 
     /// The same for what stood still until it was given a rate.
     pub fn travelled_from_rest(self, rate: f64) -> f64 {
-        let has_moved = self.present.is_some_and(|it| it.before.cells.contains_key(&self.cell()));
-        if rate == 0.0 && !has_moved { 0.0 } else { self.travelled_since(Some([0.0; 2]), rate) }
+        let has_moved = self
+            .present
+            .is_some_and(|it| it.before.cells.contains_key(&self.cell()));
+        if rate == 0.0 && !has_moved {
+            0.0
+        } else {
+            self.travelled_since(Some([0.0; 2]), rate)
+        }
     }
 
     fn travelled_since(self, unless_known: Option<[f64; 2]>, rate: f64) -> f64 {
-        let (rate, then) = (rate.clamp(-FASTEST, FASTEST), self.present.and_then(|it| it.before.time));
+        let (rate, then) = (
+            rate.clamp(-FASTEST, FASTEST),
+            self.present.and_then(|it| it.before.time),
+        );
         let [rate, offset] = self.remember(|before, _| match (before.or(unless_known), then) {
             (Some([old, offset]), Some(then)) => [rate, offset + (old - rate) * then],
             _ => [rate, 0.0],

@@ -55,16 +55,21 @@ impl Pick {
             Self::Named(wanted) => items.iter().position(|item| name(item) == Some(wanted)),
             Self::Numbered(number) => Some(number.floor().rem_euclid(items.len() as f64) as usize),
         };
-        index.and_then(|index| items.get(index..=index)).unwrap_or_default()
+        index
+            .and_then(|index| items.get(index..=index))
+            .unwrap_or_default()
     }
 }
 
 /// The nodes that a layer's settings refer to by name, and where.
 fn references(layer: &Layer) -> impl Iterator<Item = (Node, &Option<Span>)> {
-    let named = layer.settings.iter().filter_map(|(key, setting)| match key.param().kind {
-        Kind::Name(group) | Kind::Names(group, _) => Some((group, setting)),
-        _ => None,
-    });
+    let named = layer
+        .settings
+        .iter()
+        .filter_map(|(key, setting)| match key.param().kind {
+            Kind::Name(group) | Kind::Names(group, _) => Some((group, setting)),
+            _ => None,
+        });
     named.flat_map(|(group, setting)| {
         setting
             .value
@@ -78,15 +83,24 @@ fn references(layer: &Layer) -> impl Iterator<Item = (Node, &Option<Span>)> {
 /// An error for each use, in `layer`, of a name that nothing defines.
 pub fn check_names(layer: &Layer, look: &Look) -> Vec<Diagnostic> {
     let selected = layer.named.iter().map(|(node, span)| (node.clone(), span));
-    let of_nodes = references(layer).chain(selected).filter_map(|(node, span)| {
-        let name = node.name.as_deref()?;
-        Some(
-            look.fault_in_node(&node, name)?
-                .or_at(span.as_ref().map(|span| span.narrowed_to_string(name)).as_ref()),
-        )
-    });
+    let of_nodes = references(layer)
+        .chain(selected)
+        .filter_map(|(node, span)| {
+            let name = node.name.as_deref()?;
+            Some(
+                look.fault_in_node(&node, name)?.or_at(
+                    span.as_ref()
+                        .map(|span| span.narrowed_to_string(name))
+                        .as_ref(),
+                ),
+            )
+        });
     let values = layer.settings.iter().flat_map(|(key, setting)| {
-        setting.value.alternatives().iter().map(move |value| (key, setting, value))
+        setting
+            .value
+            .alternatives()
+            .iter()
+            .map(move |value| (key, setting, value))
     });
     let of_settings = values.filter_map(|(key, setting, value)| {
         let error = match (key.param().kind, value.text()) {
@@ -95,7 +109,11 @@ pub fn check_names(layer: &Layer, look: &Look) -> Vec<Diagnostic> {
                 Some(of_whole_model(key, look))
             }
             (Kind::Pick { of, .. }, name) => {
-                let owner = key.node.name.as_ref().filter(|_| key.node.group == Group::Object);
+                let owner = key
+                    .node
+                    .name
+                    .as_ref()
+                    .filter(|_| key.node.group == Group::Object);
                 look.fault_in_content(of, owner, name.map(|name| &**name))
             }
             _ => None,
@@ -106,15 +124,27 @@ pub fn check_names(layer: &Layer, look: &Look) -> Vec<Diagnostic> {
 }
 
 fn of_whole_model(key: &Key, look: &Look) -> Diagnostic {
-    Diagnostic::error(format!("`{}` belongs to a whole model, not to a part", key.param().name))
-        .hint(format!("set it on {}", look.owners[&key.node]))
+    Diagnostic::error(format!(
+        "`{}` belongs to a whole model, not to a part",
+        key.param().name
+    ))
+    .hint(format!("set it on {}", look.owners[&key.node]))
 }
 
 fn unknown(what: &str, name: &str, known: &[&str], if_none: String) -> Diagnostic {
-    let more = if known.len() > MOST_LISTED { ", and more" } else { "" };
-    let listed = format!("there are: {}{more}", known[..known.len().min(MOST_LISTED)].join(", "));
+    let more = if known.len() > MOST_LISTED {
+        ", and more"
+    } else {
+        ""
+    };
+    let listed = format!(
+        "there are: {}{more}",
+        known[..known.len().min(MOST_LISTED)].join(", ")
+    );
     let error = Diagnostic::error(format!("no {what} is named {name:?}"));
-    error.hint(if known.is_empty() { if_none } else { listed }).suggest(name, known.iter().copied())
+    error
+        .hint(if known.is_empty() { if_none } else { listed })
+        .suggest(name, known.iter().copied())
 }
 
 impl Look {
@@ -132,12 +162,21 @@ impl Look {
             Group::Object => format!("add({name:?}, \"sphere\") makes one"),
             _ => format!("{node} defines it"),
         };
-        let known: Vec<&str> = self.names(node.group).into_iter().map(|name| &**name).collect();
+        let known: Vec<&str> = self
+            .names(node.group)
+            .into_iter()
+            .map(|name| &**name)
+            .collect();
         let error = unknown(node.group.call(), name, &known, how);
-        Some(match known.iter().find(|known| known.split_once('/').is_some_and(|(_, part)| part == name)) {
-            Some(full) => error.hint(format!("a part has its model's name in front: {full:?}")),
-            None => error,
-        })
+        Some(
+            match known
+                .iter()
+                .find(|known| known.split_once('/').is_some_and(|(_, part)| part == name))
+            {
+                Some(full) => error.hint(format!("a part has its model's name in front: {full:?}")),
+                None => error,
+            },
+        )
     }
 
     /// With no `name`, any one will do. Nothing is known of a model that has been removed.
@@ -154,12 +193,21 @@ impl Look {
                 && !self.setting(&node.key("model")).value.is_off()
                 && self.setting(&node.key("present")).value.is_off()
         };
-        let offers = self.offers.iter().filter(|offer| offer.content == content && is_meant(&offer.owner));
+        let offers = self
+            .offers
+            .iter()
+            .filter(|offer| offer.content == content && is_meant(&offer.owner));
         let known: Vec<&str> = offers.map(|offer| &*offer.name).collect();
-        let is_met = name.map_or(!known.is_empty() || content == Content::Clip, |name| known.contains(&name));
+        let is_met = name.map_or(!known.is_empty() || content == Content::Clip, |name| {
+            known.contains(&name)
+        });
         let none = format!(
             "the {} no {}",
-            if owner.is_some() { "model has" } else { "models have" },
+            if owner.is_some() {
+                "model has"
+            } else {
+                "models have"
+            },
             content.word()
         );
         (!is_met && !self.defined().any(is_removed)).then(|| match name {
@@ -184,10 +232,19 @@ pub fn unused_names(layer: &Layer, layers: &[&Layer], also_used: &[Node]) -> Vec
         )
     };
     let warning = |(node, span): (&Node, &Option<Span>)| {
-        let others =
-            used.iter().filter(|other| other.group == node.group).filter_map(|other| other.name.as_deref());
+        let others = used
+            .iter()
+            .filter(|other| other.group == node.group)
+            .filter_map(|other| other.name.as_deref());
         let name = node.name.as_deref().unwrap_or_default();
-        Diagnostic::warning(format!("nothing uses {node}")).suggest(name, others).or_at(span.as_ref())
+        Diagnostic::warning(format!("nothing uses {node}"))
+            .suggest(name, others)
+            .or_at(span.as_ref())
     };
-    layer.named.iter().filter(|(node, _)| needs_use(node) && !used.contains(node)).map(warning).collect()
+    layer
+        .named
+        .iter()
+        .filter(|(node, _)| needs_use(node) && !used.contains(node))
+        .map(warning)
+        .collect()
 }

@@ -34,11 +34,21 @@ const fn math(
     help: &'static str,
     rule: fn([f64; 3]) -> f64,
 ) -> Operator {
-    Operator { name, arguments, help, rule: Rule::Math(rule) }
+    Operator {
+        name,
+        arguments,
+        help,
+        rule: Rule::Math(rule),
+    }
 }
 
 const fn wave(name: &'static str, help: &'static str, rule: fn(f64, f64) -> f64) -> Operator {
-    Operator { name, arguments: &["hz"], help, rule: Rule::Wave(rule) }
+    Operator {
+        name,
+        arguments: &["hz"],
+        help,
+        rule: Rule::Wave(rule),
+    }
 }
 
 const fn follower(
@@ -47,41 +57,86 @@ const fn follower(
     help: &'static str,
     rule: fn([f64; 3], Moment) -> f64,
 ) -> Operator {
-    Operator { name, arguments, help, rule: Rule::Follower(rule) }
+    Operator {
+        name,
+        arguments,
+        help,
+        rule: Rule::Follower(rule),
+    }
 }
 
 pub static OPERATORS: &[Operator] = &[
-    wave("sine", "A sine wave from -1 to 1.", |turns, _| (TAU * turns).sin()),
+    wave("sine", "A sine wave from -1 to 1.", |turns, _| {
+        (TAU * turns).sin()
+    }),
     wave("triangle", "A triangle wave from -1 to 1.", |turns, _| {
         4.0 * ((turns - 0.25).fract_gl() - 0.5).abs() - 1.0
     }),
-    wave("saw", "A ramp from -1 to 1 that starts over.", |turns, _| 2.0 * turns.fract_gl() - 1.0),
-    wave("square", "1 and -1 in turn.", |turns, _| if turns.fract_gl() < 0.5 { 1.0 } else { -1.0 }),
-    wave("noise", "A smooth wander between -1 and 1, the same in every run.", noise),
-    Operator { arguments: &["hz", "seed"], ..wave("noise", "Another such wander for each seed.", noise) },
-    math("pulse", &["x"], "1 at each whole x, falling to 0 by the next: pulse(beat).", |[x, ..]| {
-        (1.0 - x.fract_gl()).powi(3)
+    wave(
+        "saw",
+        "A ramp from -1 to 1 that starts over.",
+        |turns, _| 2.0 * turns.fract_gl() - 1.0,
+    ),
+    wave("square", "1 and -1 in turn.", |turns, _| {
+        if turns.fract_gl() < 0.5 { 1.0 } else { -1.0 }
     }),
-    math("wave", &["x"], "0 at each whole x, and smoothly up to 1 in between: wave(bar).", |[x, ..]| {
-        0.5 - 0.5 * (TAU * x).cos()
-    }),
-    math("fract", &["x"], "x without its whole part: a ramp from 0 to 1.", |[x, ..]| x.fract_gl()),
-    math("ease", &["x"], "x, slowed down around each whole number: ease(beat) moves in steps.", |[x, ..]| {
-        x.floor() + x.fract_gl().smoothstep(0.0, 1.0)
-    }),
-    math("ease_in", &["x"], "The same, slow after each whole number.", |[x, ..]| {
-        x.floor() + x.fract_gl().powi(3)
-    }),
-    math("ease_out", &["x"], "The same, slow before each whole number.", |[x, ..]| {
-        x.floor() + 1.0 - (1.0 - x.fract_gl()).powi(3)
-    }),
+    wave(
+        "noise",
+        "A smooth wander between -1 and 1, the same in every run.",
+        noise,
+    ),
+    Operator {
+        arguments: &["hz", "seed"],
+        ..wave("noise", "Another such wander for each seed.", noise)
+    },
+    math(
+        "pulse",
+        &["x"],
+        "1 at each whole x, falling to 0 by the next: pulse(beat).",
+        |[x, ..]| (1.0 - x.fract_gl()).powi(3),
+    ),
+    math(
+        "wave",
+        &["x"],
+        "0 at each whole x, and smoothly up to 1 in between: wave(bar).",
+        |[x, ..]| 0.5 - 0.5 * (TAU * x).cos(),
+    ),
+    math(
+        "fract",
+        &["x"],
+        "x without its whole part: a ramp from 0 to 1.",
+        |[x, ..]| x.fract_gl(),
+    ),
+    math(
+        "ease",
+        &["x"],
+        "x, slowed down around each whole number: ease(beat) moves in steps.",
+        |[x, ..]| x.floor() + x.fract_gl().smoothstep(0.0, 1.0),
+    ),
+    math(
+        "ease_in",
+        &["x"],
+        "The same, slow after each whole number.",
+        |[x, ..]| x.floor() + x.fract_gl().powi(3),
+    ),
+    math(
+        "ease_out",
+        &["x"],
+        "The same, slow before each whole number.",
+        |[x, ..]| x.floor() + 1.0 - (1.0 - x.fract_gl()).powi(3),
+    ),
     math(
         "random",
         &["x"],
         "A number from 0 to 1 for each whole x, the same in every run: random(beat).",
         chance,
     ),
-    math("random", &["x", "seed"], "Other such numbers for each seed.", chance),
+    math(
+        "random",
+        &["x", "seed"],
+        "Other such numbers for each seed.",
+        chance,
+    ),
     follower(
         "travel",
         &["rate"],
@@ -113,20 +168,48 @@ pub static OPERATORS: &[Operator] = &[
     math("/", &["a", "b"], "", |[a, b, _]| a / b),
     math("%", &["a", "b"], "", |[a, b, _]| a % b),
     math("**", &["a", "b"], "", |[a, b, _]| a.powf(b)),
-    math("min", &["a", "b"], "The smaller of two numbers.", |[a, b, _]| a.min(b)),
-    math("max", &["a", "b"], "The larger of two numbers.", |[a, b, _]| a.max(b)),
-    math("clamp", &["x", "low", "high"], "x, held between low and high.", |[x, low, high]| {
-        x.max(low).min(high)
-    }),
-    math("mix", &["a", "b", "share"], "a at share 0, and b at share 1.", |[a, b, share]| a + (b - a) * share),
+    math(
+        "min",
+        &["a", "b"],
+        "The smaller of two numbers.",
+        |[a, b, _]| a.min(b),
+    ),
+    math(
+        "max",
+        &["a", "b"],
+        "The larger of two numbers.",
+        |[a, b, _]| a.max(b),
+    ),
+    math(
+        "clamp",
+        &["x", "low", "high"],
+        "x, held between low and high.",
+        |[x, low, high]| x.max(low).min(high),
+    ),
+    math(
+        "mix",
+        &["a", "b", "share"],
+        "a at share 0, and b at share 1.",
+        |[a, b, share]| a + (b - a) * share,
+    ),
     math("abs", &["x"], "x without its sign.", |[x, ..]| x.abs()),
     math("floor", &["x"], "x rounded down.", |[x, ..]| x.floor()),
     math("ceil", &["x"], "x rounded up.", |[x, ..]| x.ceil()),
-    math("round", &["x"], "x rounded to the nearest whole number.", |[x, ..]| x.round()),
+    math(
+        "round",
+        &["x"],
+        "x rounded to the nearest whole number.",
+        |[x, ..]| x.round(),
+    ),
     math("sqrt", &["x"], "The square root.", |[x, ..]| x.sqrt()),
     math("exp", &["x"], "e to the power x.", |[x, ..]| x.exp()),
     math("ln", &["x"], "The natural logarithm.", |[x, ..]| x.ln()),
-    math("sin", &["radians"], "The sine, of radians as everywhere in Rhai.", |[x, ..]| x.sin()),
+    math(
+        "sin",
+        &["radians"],
+        "The sine, of radians as everywhere in Rhai.",
+        |[x, ..]| x.sin(),
+    ),
     math("cos", &["radians"], "The cosine.", |[x, ..]| x.cos()),
     math("tan", &["radians"], "The tangent.", |[x, ..]| x.tan()),
 ];
@@ -137,7 +220,8 @@ fn chance([x, seed, _]: [f64; 3]) -> f64 {
 
 fn noise(x: f64, seed: f64) -> f64 {
     let level = |step: f64| f64::from(random::signed(seed.to_bits(), step as i64 as u64));
-    level(x.floor()) + (level(x.floor() + 1.0) - level(x.floor())) * x.fract_gl().smoothstep(0.0, 1.0)
+    level(x.floor())
+        + (level(x.floor() + 1.0) - level(x.floor())) * x.fract_gl().smoothstep(0.0, 1.0)
 }
 
 fn follow([x, attack, release]: [f64; 3], moment: Moment) -> f64 {
@@ -148,7 +232,14 @@ fn follow([x, attack, release]: [f64; 3], moment: Moment) -> f64 {
         let last = before.map_or(x, |[last, _]| last);
         let seconds = if x > last { attack } else { release };
         // e⁻³ is 5%.
-        [if seconds > 0.0 { x + (last - x) * (-3.0 * step / seconds).exp() } else { x }, 0.0]
+        [
+            if seconds > 0.0 {
+                x + (last - x) * (-3.0 * step / seconds).exp()
+            } else {
+                x
+            },
+            0.0,
+        ]
     });
     value
 }
@@ -156,7 +247,14 @@ fn follow([x, attack, release]: [f64; 3], moment: Moment) -> f64 {
 fn count([x, ..]: [f64; 3], moment: Moment) -> f64 {
     let next = |before: Option<[f64; 2]>, _: f64| match before {
         // A half marks a rise that has been counted, and may go on.
-        Some([count, last]) if x - last > JUMP => [if count.fract() > 0.0 { count } else { count + 1.5 }, x],
+        Some([count, last]) if x - last > JUMP => [
+            if count.fract() > 0.0 {
+                count
+            } else {
+                count + 1.5
+            },
+            x,
+        ],
         _ => [before.map_or(0.0, |[count, _]| count.floor()), x],
     };
     moment.remember(next)[0].floor()

@@ -20,8 +20,16 @@ const HARDEST_PRESSURE: f64 = 10.0;
 
 /// The entries on each side of `input`, which runs from 0 to 1, and the share of the way between them.
 fn around<T: Copy>(entries: &[T], input: f32) -> (T, T, f32) {
-    let place = if input > 0.0 { input.min(1.0) * (entries.len() - 1) as f32 } else { 0.0 };
-    (entries[place as usize], entries[(place as usize + 1).min(entries.len() - 1)], place.fract())
+    let place = if input > 0.0 {
+        input.min(1.0) * (entries.len() - 1) as f32
+    } else {
+        0.0
+    };
+    (
+        entries[place as usize],
+        entries[(place as usize + 1).min(entries.len() - 1)],
+        place.fract(),
+    )
 }
 
 /// Never empty.
@@ -54,21 +62,35 @@ pub struct Lists(pub Arc<[Vec<Vec<f64>>]>);
 impl Lists {
     /// The runs of points between the breaks, in all the lists.
     pub fn runs(&self) -> impl Iterator<Item = &[Vec<f64>]> {
-        self.0.iter().flat_map(|list| list.split(Vec::is_empty)).filter(|run| !run.is_empty())
+        self.0
+            .iter()
+            .flat_map(|list| list.split(Vec::is_empty))
+            .filter(|run| !run.is_empty())
     }
 
     fn check(&self, fault_in: impl Fn(&[f64]) -> Option<String>) -> Result<()> {
         if self.0.len() > MAX_LISTS || self.0.iter().any(|list| list.len() > MAX_POINTS) {
-            return Err(Diagnostic::error(format!("there may be {MAX_LISTS} lists of {MAX_POINTS} points")));
+            return Err(Diagnostic::error(format!(
+                "there may be {MAX_LISTS} lists of {MAX_POINTS} points"
+            )));
         }
         for list in self.0.iter() {
-            for (index, point) in list.iter().enumerate().filter(|(_, point)| !point.is_empty()) {
+            for (index, point) in list
+                .iter()
+                .enumerate()
+                .filter(|(_, point)| !point.is_empty())
+            {
                 if let Some(fault) = fault_in(point) {
-                    return Err(Diagnostic::error(format!("point {} is {point:?}, but {fault}", index + 1)));
+                    return Err(Diagnostic::error(format!(
+                        "point {} is {point:?}, but {fault}",
+                        index + 1
+                    )));
                 }
             }
             if !list.split(Vec::is_empty).any(|run| run.len() > 1) {
-                return Err(Diagnostic::error("a list needs at least two points in a row"));
+                return Err(Diagnostic::error(
+                    "a list needs at least two points in a row",
+                ));
             }
         }
         Ok(())
@@ -91,13 +113,22 @@ impl Lists {
     }
 
     pub(super) fn check_places(&self) -> Result<()> {
-        let is_place = |point: &[f64]| point.len() == 3 && point.iter().all(|part| part.is_finite());
+        let is_place =
+            |point: &[f64]| point.len() == 3 && point.iter().all(|part| part.is_finite());
         self.check(|point| (!is_place(point)).then(|| "it must be [x, y, z]".into()))
     }
 }
 
 impl fmt::Display for Lists {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}", self.0.iter().map(|list| format!("{list:?}")).collect::<Vec<_>>().join(", "))
+        write!(
+            out,
+            "{}",
+            self.0
+                .iter()
+                .map(|list| format!("{list:?}"))
+                .collect::<Vec<_>>()
+                .join(", ")
+        )
     }
 }

@@ -22,23 +22,41 @@ pub struct Variable {
 }
 
 const fn variable(name: &'static str, help: &'static str, read: fn(Moment) -> f64) -> Variable {
-    Variable { name, help, read: Some(read) }
+    Variable {
+        name,
+        help,
+        read: Some(read),
+    }
 }
 
 const fn heard(name: &'static str, help: &'static str) -> Variable {
-    Variable { name, help, read: None }
+    Variable {
+        name,
+        help,
+        read: None,
+    }
 }
 
 static BEAT: Variable = variable("beat", "Beats since the start.", |moment| moment.clock.beat);
 pub static VARIABLES: &[&Variable] = &[
-    &variable("time", "Seconds since the start.", |moment| moment.clock.time),
-    &BEAT,
-    &variable("bar", "Bars since the start.", |moment| moment.clock.beat / moment.clock.meter),
-    &variable("bpm", "The tempo, in beats a minute.", |moment| moment.clock.tempo),
-    &variable("index", "Which copy of a row, ring or grid this is, from 0.", |moment| {
-        moment.instance.index.into()
+    &variable("time", "Seconds since the start.", |moment| {
+        moment.clock.time
     }),
-    &variable("copies", "How many copies there are.", |moment| moment.instance.copies.into()),
+    &BEAT,
+    &variable("bar", "Bars since the start.", |moment| {
+        moment.clock.beat / moment.clock.meter
+    }),
+    &variable("bpm", "The tempo, in beats a minute.", |moment| {
+        moment.clock.tempo
+    }),
+    &variable(
+        "index",
+        "Which copy of a row, ring or grid this is, from 0.",
+        |moment| moment.instance.index.into(),
+    ),
+    &variable("copies", "How many copies there are.", |moment| {
+        moment.instance.copies.into()
+    }),
     &heard("level", "How loud the sound is, from 0 to 1."),
     &heard("bass", "The same below 180 Hz."),
     &heard("mid", "The same from there to 2,600 Hz."),
@@ -68,7 +86,10 @@ pub enum Signal {
 
 impl Variable {
     pub fn signal(&self) -> Signal {
-        self.read.map_or_else(|| Signal::Feed(self.name.into()), |read| Signal::Named(self.name, read))
+        self.read.map_or_else(
+            || Signal::Feed(self.name.into()),
+            |read| Signal::Named(self.name, read),
+        )
     }
 }
 
@@ -90,8 +111,13 @@ fn terms_with(arguments: &[Signal]) -> Result<usize, String> {
 }
 
 fn identity_of(operator: &Operator, arguments: &[Signal]) -> u64 {
-    let text = arguments.iter().fold(operator.name.to_owned(), |text, argument| format!("{text},{argument}"));
-    text.bytes().fold(0, |hash, byte| random::mix(hash, byte.into()))
+    let text = arguments
+        .iter()
+        .fold(operator.name.to_owned(), |text, argument| {
+            format!("{text},{argument}")
+        });
+    text.bytes()
+        .fold(0, |hash, byte| random::mix(hash, byte.into()))
 }
 
 impl Signal {
@@ -102,10 +128,18 @@ impl Signal {
     /// Gives a constant where it can.
     pub fn apply(operator: &'static Operator, arguments: Vec<Signal>) -> Result<Self, String> {
         let is_constant = matches!(operator.rule, Rule::Math(_))
-            && arguments.iter().all(|argument| matches!(argument, Self::Constant(_)));
+            && arguments
+                .iter()
+                .all(|argument| matches!(argument, Self::Constant(_)));
         let terms = terms_with(&arguments)?;
-        let identity = (!matches!(operator.rule, Rule::Math(_))).then(|| identity_of(operator, &arguments));
-        let signal = Self::Applied { operator, terms, identity, arguments: arguments.into() };
+        let identity =
+            (!matches!(operator.rule, Rule::Math(_))).then(|| identity_of(operator, &arguments));
+        let signal = Self::Applied {
+            operator,
+            terms,
+            identity,
+            arguments: arguments.into(),
+        };
         Ok(if is_constant {
             Self::Constant(signal.at(Moment::new(0.0, &RefCell::default())))
         } else {
@@ -116,7 +150,10 @@ impl Signal {
     /// There must be an item.
     pub fn steps(items: Vec<Signal>, position: Signal) -> Result<Self, String> {
         let arguments: Vec<Signal> = [position].into_iter().chain(items).collect();
-        Ok(Self::Steps { terms: terms_with(&arguments)?, arguments: arguments.into() })
+        Ok(Self::Steps {
+            terms: terms_with(&arguments)?,
+            arguments: arguments.into(),
+        })
     }
 
     pub fn at(&self, moment: Moment) -> f64 {
@@ -125,9 +162,17 @@ impl Signal {
             Self::Named(_, read) => read(moment),
             Self::Feed(name) => moment.feed(name),
             Self::Keyed(keys) => keys.at(moment.clock.time),
-            Self::Applied { operator, arguments, identity, .. } => {
-                let argument =
-                    |i: usize| arguments.get(i).map_or(0.0, |argument| argument.at(moment.within(i)));
+            Self::Applied {
+                operator,
+                arguments,
+                identity,
+                ..
+            } => {
+                let argument = |i: usize| {
+                    arguments
+                        .get(i)
+                        .map_or(0.0, |argument| argument.at(moment.within(i)))
+                };
                 let mut value = operator.apply(std::array::from_fn(argument), moment);
                 if let ("count", [Self::Feed(name)]) = (operator.name, &arguments[..]) {
                     value = moment.messages(name).unwrap_or(value);
@@ -136,8 +181,10 @@ impl Signal {
             }
             Self::Steps { arguments, .. } => {
                 // All are read, so that each remembers while it waits for its turn.
-                let values: Vec<f64> =
-                    (0..).zip(&**arguments).map(|(i, item)| item.at(moment.within(i))).collect();
+                let values: Vec<f64> = (0..)
+                    .zip(&**arguments)
+                    .map(|(i, item)| item.at(moment.within(i)))
+                    .collect();
                 *stepped(&values[1..], values[0])
             }
         }
@@ -156,10 +203,16 @@ impl fmt::Display for Signal {
                 return write!(out, "steps([{}], {})", items.join(", "), arguments[0]);
             }
             Self::Keyed(keys) => return write!(out, "{keys}"),
-            Self::Applied { operator, arguments, .. } => (operator, arguments),
+            Self::Applied {
+                operator,
+                arguments,
+                ..
+            } => (operator, arguments),
         };
         let shown = |argument: &Signal| match argument {
-            Self::Applied { operator: inner, .. } if inner.is_symbol() && operator.is_symbol() => {
+            Self::Applied {
+                operator: inner, ..
+            } if inner.is_symbol() && operator.is_symbol() => {
                 format!("({argument})")
             }
             _ => argument.to_string(),

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use glam::{DVec3, Vec2};
 
 use super::param::within_range;
-use super::{Color, Group, Kind, Lists, Moment, Name, Number, Param, Pick, Profile, Ramp, Setting, Value};
+use super::{
+    Color, Group, Kind, Lists, Moment, Name, Number, Param, Pick, Profile, Ramp, Setting, Value,
+};
 use crate::base::diagnostic::{Diagnostic, Result};
 
 /// The values of one node at one moment, as a plain struct.
@@ -39,7 +41,9 @@ impl<T: FromValue> FromValue for Option<T> {
 
 impl<const N: usize> FromValue for [f64; N] {
     fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
-        let Kind::Numbers(numbers) = kind else { return None };
+        let Kind::Numbers(numbers) = kind else {
+            return None;
+        };
         let mut parts = [0.0; N];
         for (index, part) in parts.iter_mut().enumerate() {
             *part = numbers.part(value, index, moment)?;
@@ -109,7 +113,11 @@ impl FromValue for Name {
 
 impl FromValue for PathBuf {
     fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
-        if let Value::File(path) = value { Some(path.clone()) } else { None }
+        if let Value::File(path) = value {
+            Some(path.clone())
+        } else {
+            None
+        }
     }
 }
 
@@ -121,7 +129,9 @@ impl FromValue for Vec<Name> {
 
 impl FromValue for Profile {
     fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
-        let (Value::Numbers(numbers), &Kind::Profile { low, high }) = (value, kind) else { return None };
+        let (Value::Numbers(numbers), &Kind::Profile { low, high }) = (value, kind) else {
+            return None;
+        };
         let held = |(index, number): (usize, &Number)| {
             within_range(number.at(moment.within(index)), low, high, moment).unwrap_or(1.0) as f32
         };
@@ -131,13 +141,21 @@ impl FromValue for Profile {
 
 impl FromValue for Ramp {
     fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
-        if let Value::Ramp(ramp) = value { Some(ramp.clone()) } else { None }
+        if let Value::Ramp(ramp) = value {
+            Some(ramp.clone())
+        } else {
+            None
+        }
     }
 }
 
 impl FromValue for Lists {
     fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
-        if let Value::Lists(lists) = value { Some(lists.clone()) } else { None }
+        if let Value::Lists(lists) = value {
+            Some(lists.clone())
+        } else {
+            None
+        }
     }
 }
 
@@ -163,14 +181,21 @@ pub trait Choice: Copy + PartialEq + 'static {
     const ALL: &[(Self, &str)];
 
     fn parse(word: &str) -> Result<Self> {
-        Self::ALL.iter().find(|(_, known)| *known == word).map(|(choice, _)| *choice).ok_or_else(|| {
-            Diagnostic::error(format!("{word:?} is none of {:?}", Self::WORDS))
-                .suggest(word, Self::WORDS.iter().copied())
-        })
+        Self::ALL
+            .iter()
+            .find(|(_, known)| *known == word)
+            .map(|(choice, _)| *choice)
+            .ok_or_else(|| {
+                Diagnostic::error(format!("{word:?} is none of {:?}", Self::WORDS))
+                    .suggest(word, Self::WORDS.iter().copied())
+            })
     }
 
     fn word(self) -> &'static str {
-        Self::ALL.iter().find(|(choice, _)| *choice == self).map_or("", |(_, word)| word)
+        Self::ALL
+            .iter()
+            .find(|(choice, _)| *choice == self)
+            .map_or("", |(_, word)| word)
     }
 }
 

@@ -16,12 +16,16 @@ pub struct Color(pub [f32; 4]);
 impl Color {
     pub fn parse(css: &str) -> Result<Self, Diagnostic> {
         let error = || {
-            let names = csscolorparser::NAMED_COLORS.keys().map(|name| name.as_str());
+            let names = csscolorparser::NAMED_COLORS
+                .keys()
+                .map(|name| name.as_str());
             Diagnostic::error(format!("{css:?} is not a CSS colour"))
                 .hint("try \"#1b1b2f\" or \"tomato\"")
                 .suggest(css, names)
         };
-        let color = csscolorparser::parse(css).ok().map(|color| color.to_array());
+        let color = csscolorparser::parse(css)
+            .ok()
+            .map(|color| color.to_array());
         color
             .filter(|parts| parts.iter().all(|part| part.is_finite()))
             .map(|parts| Self(parts.map(|part| part.clamp(0.0, 1.0))))
@@ -64,7 +68,11 @@ impl Number {
     }
 
     pub fn as_constant(&self) -> Option<f64> {
-        if let Self::Signal(Signal::Constant(value)) = self { Some(*value) } else { None }
+        if let Self::Signal(Signal::Constant(value)) = self {
+            Some(*value)
+        } else {
+            None
+        }
     }
 
     pub fn at(&self, moment: Moment) -> Option<f64> {
@@ -96,17 +104,27 @@ impl Value {
 
     /// What it is at `moment`.
     pub fn step(&self, moment: Moment) -> &Self {
-        let Self::Steps(values, position) = self else { return self };
+        let Self::Steps(values, position) = self else {
+            return self;
+        };
         signal::stepped(values, position.at(moment))
     }
 
     /// All that it can be.
     pub fn alternatives(&self) -> &[Self] {
-        if let Self::Steps(values, _) = self { values } else { std::slice::from_ref(self) }
+        if let Self::Steps(values, _) = self {
+            values
+        } else {
+            std::slice::from_ref(self)
+        }
     }
 
     pub fn text(&self) -> Option<&Name> {
-        if let Self::Text(text) = self { Some(text) } else { None }
+        if let Self::Text(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn texts(&self) -> &[Name] {
@@ -119,8 +137,10 @@ impl Value {
 
     /// Whether it is too long to quote in a message.
     pub fn is_long(&self) -> bool {
-        matches!(self, Self::Lists(_) | Self::Texts(_) | Self::Numbers(_) | Self::Steps(..))
-            && self.to_string().len() > 200
+        matches!(
+            self,
+            Self::Lists(_) | Self::Texts(_) | Self::Numbers(_) | Self::Steps(..)
+        ) && self.to_string().len() > 200
     }
 
     pub fn is_off(&self) -> bool {
@@ -150,7 +170,11 @@ impl fmt::Display for Value {
         match self {
             Self::Flag(flag) => write!(out, "{flag}"),
             Self::Numbers(numbers) => {
-                write!(out, "{}", numbers.iter().map(number).collect::<Vec<_>>().join(", "))
+                write!(
+                    out,
+                    "{}",
+                    numbers.iter().map(number).collect::<Vec<_>>().join(", ")
+                )
             }
             Self::Text(text) => write!(out, "{text:?}"),
             Self::Texts(texts) => write!(out, "{texts:?}"),
@@ -158,7 +182,11 @@ impl fmt::Display for Value {
                 write!(
                     out,
                     "{}",
-                    ramp.0.iter().map(|&color| Self::Color(color).to_string()).collect::<Vec<_>>().join(", ")
+                    ramp.0
+                        .iter()
+                        .map(|&color| Self::Color(color).to_string())
+                        .collect::<Vec<_>>()
+                        .join(", ")
                 )
             }
             Self::Lists(lists) => write!(out, "{lists}"),
@@ -168,10 +196,18 @@ impl fmt::Display for Value {
                     Self::Ramp(_) => format!("[{value}]"),
                     _ => value.to_string(),
                 };
-                write!(out, "steps([{}], {position})", values.iter().map(item).collect::<Vec<_>>().join(", "))
+                write!(
+                    out,
+                    "steps([{}], {position})",
+                    values.iter().map(item).collect::<Vec<_>>().join(", ")
+                )
             }
             Self::File(path) => write!(out, "{path:?}"),
-            Self::Color(color) => write!(out, "\"{}\"", csscolorparser::Color::from(color.0).to_css_hex()),
+            Self::Color(color) => write!(
+                out,
+                "\"{}\"",
+                csscolorparser::Color::from(color.0).to_css_hex()
+            ),
             Self::ColorClosure(closure) => write!(out, "{}", closure.text()),
         }
     }

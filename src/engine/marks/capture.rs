@@ -21,9 +21,16 @@ pub type Touch = Vec3;
 
 /// The face that the eye sees at `screen`, the place on it, and its depth past the near plane.
 fn hit(posed: &PosedMesh, eye: &Eye, screen: Vec2) -> Option<(Face, Vec3, f32)> {
-    let (mesh_from_scene, [start, step]) = (posed.scene_from_mesh.inverse(), eye.ray_through(screen));
-    let (start, step) = (mesh_from_scene.transform_point3(start), mesh_from_scene.transform_vector3(step));
-    posed.mesh.first_hit(start, step, 0.0).map(|(face, depth)| (face, start + depth * step, depth))
+    let (mesh_from_scene, [start, step]) =
+        (posed.scene_from_mesh.inverse(), eye.ray_through(screen));
+    let (start, step) = (
+        mesh_from_scene.transform_point3(start),
+        mesh_from_scene.transform_vector3(step),
+    );
+    posed
+        .mesh
+        .first_hit(start, step, 0.0)
+        .map(|(face, depth)| (face, start + depth * step, depth))
 }
 
 /// The index of the object that the eye sees at `screen`, and the place there in its pose.
@@ -32,8 +39,11 @@ pub fn pick<'a>(
     eye: &Eye,
     screen: Vec2,
 ) -> Option<(usize, Vec3)> {
-    let hits = objects.enumerate().filter_map(|(index, posed)| Some((index, hit(posed, eye, screen)?)));
-    hits.min_by(|a, b| a.1.2.total_cmp(&b.1.2)).map(|(index, (_, position, _))| (index, position))
+    let hits = objects
+        .enumerate()
+        .filter_map(|(index, posed)| Some((index, hit(posed, eye, screen)?)));
+    hits.min_by(|a, b| a.1.2.total_cmp(&b.1.2))
+        .map(|(index, (_, position, _))| (index, position))
 }
 
 /// In the mesh's own units. A millionth of the radius is far finer than can be seen, and keeps the file short.
@@ -43,9 +53,17 @@ pub fn rounded_place(mesh: &Mesh, position: Vec3) -> DVec3 {
 }
 
 pub fn seen(posed: &PosedMesh, eye: &Eye) -> IntendedView {
-    let (focus, fit) = (eye.seeing(posed.scene_from_mesh).eye.as_dvec4(), posed.mesh.fit);
+    let (focus, fit) = (
+        eye.seeing(posed.scene_from_mesh).eye.as_dvec4(),
+        posed.mesh.fit,
+    );
     let scale = f64::from(eye.apparent_radius(posed.centre(), posed.rest_radius())) / fit.radius;
-    IntendedView { scale, eye: (fit.radius * focus.truncate() + focus.w * fit.centre).extend(focus.w).into() }
+    IntendedView {
+        scale,
+        eye: (fit.radius * focus.truncate() + focus.w * fit.centre)
+            .extend(focus.w)
+            .into(),
+    }
 }
 
 /// Without the jitter of whole pixels, each of which is `pixel` points wide.
@@ -59,7 +77,10 @@ pub fn smoothed(path: &[Touch], pixel: f32) -> Vec<Touch> {
     for _ in 0..SMOOTHING_PASSES {
         let before = smooth.clone();
         for (i, three) in before.windows(3).enumerate() {
-            let (mean, own) = ((three[0] + 2.0 * three[1] + three[2]) / 4.0, raw[i + 1].xy());
+            let (mean, own) = (
+                (three[0] + 2.0 * three[1] + three[2]) / 4.0,
+                raw[i + 1].xy(),
+            );
             smooth[i + 1] =
                 (own + (mean.xy() - own).clamp_length_max(SMOOTHING_REACH * pixel)).extend(mean.z);
         }
@@ -81,7 +102,10 @@ fn thinned(path: &[Touch]) -> Vec<Touch> {
             let strays = |touch: &Touch| distance_to_segment(touch.xy(), [start, end]) > STRAYING;
             start.distance(end) <= STEP && !path[from..*to].iter().any(strays)
         };
-        from = (from + 2..path.len()).take_while(is_straight).last().unwrap_or(from + 1);
+        from = (from + 2..path.len())
+            .take_while(is_straight)
+            .last()
+            .unwrap_or(from + 1);
         kept.push(path[from]);
     }
     kept
@@ -90,15 +114,25 @@ fn thinned(path: &[Touch]) -> Vec<Touch> {
 /// The parts of `path`, which has been smoothed, that lie on one object.
 pub fn strokes(path: &[Touch], posed: &PosedMesh, eye: &Eye) -> Vec<Vec<SketchPoint>> {
     let (view, mesh) = (eye.seeing(posed.scene_from_mesh), &posed.mesh);
-    let hits: Vec<_> = path.iter().map(|touch| Some((hit(posed, eye, touch.xy())?, touch.z))).collect();
+    let hits: Vec<_> = path
+        .iter()
+        .map(|touch| Some((hit(posed, eye, touch.xy())?, touch.z)))
+        .collect();
     let runs = hits.chunk_by(|a, b| {
-        a.zip(*b).is_some_and(|(((_, position, a), _), ((.., b), _))| {
-            (a - b).abs() < LARGEST_JUMP * STEP * view.project(position).point_size
-        })
+        a.zip(*b)
+            .is_some_and(|(((_, position, a), _), ((.., b), _))| {
+                (a - b).abs() < LARGEST_JUMP * STEP * view.project(position).point_size
+            })
     });
     let point = |&((face, position, _), pressure): &((Face, Vec3, f32), f32)| {
-        let at_rest = mesh.rest().position(mesh.locate(Site::Face(face), position));
-        rounded_place(mesh, at_rest).extend((f64::from(pressure) * 100.0).round() / 100.0).into()
+        let at_rest = mesh
+            .rest()
+            .position(mesh.locate(Site::Face(face), position));
+        rounded_place(mesh, at_rest)
+            .extend((f64::from(pressure) * 100.0).round() / 100.0)
+            .into()
     };
-    runs.filter(|run| run.len() > 1).map(|run| run.iter().flatten().map(point).collect()).collect()
+    runs.filter(|run| run.len() > 1)
+        .map(|run| run.iter().flatten().map(point).collect())
+        .collect()
 }

@@ -27,7 +27,11 @@ const GROWTH: f32 = 0.25;
 const DOTS_PER_BATCH: usize = 2048;
 
 fn first_number(level: usize) -> usize {
-    if level == 0 { 0 } else { FIRST_DOTS << (level - 1) }
+    if level == 0 {
+        0
+    } else {
+        FIRST_DOTS << (level - 1)
+    }
 }
 
 /// The dots that come after those of `coarser`.
@@ -35,8 +39,11 @@ fn throw(mesh: &Mesh, layout: &Layout, coarser: &[Arc<Rows>]) -> Rows {
     let (scatter, mut dots) = (Scatter::new(mesh, layout.view_from_mesh), Rows::default());
     let room = |number: usize| ROOM * (scatter.area() / (number + 8) as f32).sqrt();
     let numbers = first_number(coarser.len())..first_number(coarser.len() + 1);
-    let mut crowd =
-        Crowd::new(layout.view_from_mesh, room(numbers.start), coarser.iter().flat_map(|dots| &dots.points));
+    let mut crowd = Crowd::new(
+        layout.view_from_mesh,
+        room(numbers.start),
+        coarser.iter().flat_map(|dots| &dots.points),
+    );
     for number in numbers {
         let place = |attempt: u64| scatter.place(random::mix(number as u64, attempt));
         let place = (1..MOST_THROWS)
@@ -52,7 +59,11 @@ fn throw(mesh: &Mesh, layout: &Layout, coarser: &[Arc<Rows>]) -> Rows {
 }
 
 /// Adds to `levels` as far as the view needs. Each mark is one dot.
-pub fn stipple(shading: &Shading, layout: &Layout, levels: &mut Vec<Arc<Rows>>) -> Vec<Vec<MarkPoint>> {
+pub fn stipple(
+    shading: &Shading,
+    layout: &Layout,
+    levels: &mut Vec<Arc<Rows>>,
+) -> Vec<Vec<MarkPoint>> {
     let (mesh, mut batches) = (&shading.job.posed.mesh, Vec::new());
     for level in (0..MOST_LEVELS).take_while(|_| !mesh.topology.corners.is_empty()) {
         if level == levels.len() {
@@ -63,22 +74,35 @@ pub fn stipple(shading: &Shading, layout: &Layout, levels: &mut Vec<Arc<Rows>>) 
         let magnified = shading.job.posed.rest_radius()
             / largest_stretch(layout.view_from_mesh)
             / shading.job.hatching.spacing;
-        let (count, anchors) =
-            (dots.area * magnified * magnified, mesh.is_deformed().then(|| dots.anchors(mesh.rest())));
+        let (count, anchors) = (
+            dots.area * magnified * magnified,
+            mesh.is_deformed().then(|| dots.anchors(mesh.rest())),
+        );
         let batch = |first: usize| {
             let mut marks = Vec::new();
             let wanted = (first..dots.points.len().min(first + DOTS_PER_BATCH)).map(|index| {
                 let point = anchors.map_or(dots.points[index], |anchors| anchors[index].on(mesh));
-                dot(shading, (&point, dots.faces[index]), first_number(level) + index, count, &mut marks)
+                dot(
+                    shading,
+                    (&point, dots.faces[index]),
+                    first_number(level) + index,
+                    count,
+                    &mut marks,
+                )
             });
             let most = wanted.fold(0.0, f32::max);
             (marks, most)
         };
-        let (drawn, wanted): (Vec<_>, Vec<f32>) =
-            (0..dots.points.len()).into_par_iter().step_by(DOTS_PER_BATCH).map(batch).unzip();
+        let (drawn, wanted): (Vec<_>, Vec<f32>) = (0..dots.points.len())
+            .into_par_iter()
+            .step_by(DOTS_PER_BATCH)
+            .map(batch)
+            .unzip();
         batches.extend(drawn);
         if level + 1 >= FEWEST_LEVELS
-            && wanted.iter().all(|wanted| wanted * (1.0 + GROWTH) <= first_number(level + 1) as f32)
+            && wanted
+                .iter()
+                .all(|wanted| wanted * (1.0 + GROWTH) <= first_number(level + 1) as f32)
         {
             break;
         }
@@ -99,8 +123,11 @@ fn dot(
         return 0.0;
     }
     let (at, facing) = (shading.view.project(point.position), shading.facing(point));
-    let wanted =
-        count * tone.coverage * facing / shading.judged_point_size(point).unwrap_or(at.point_size).powi(2);
+    let wanted = count * tone.coverage * facing
+        / shading
+            .judged_point_size(point)
+            .unwrap_or(at.point_size)
+            .powi(2);
     let shown = wanted.min(first_number(MOST_LEVELS) as f32 / (1.0 + GROWTH));
     let presence = (0.5 + (1.0 - (number as f32 + 0.5) / shown) / (2.0 * GROWTH)).min(1.0);
     if presence > 0.0 {
@@ -114,7 +141,9 @@ fn dot(
             offset: 0.0,
             weight: (presence * wanted / shown).sqrt(),
             origin: 0,
-            level: (number / FIRST_DOTS).checked_ilog2().map_or(0, |doublings| doublings as u8 + 1),
+            level: (number / FIRST_DOTS)
+                .checked_ilog2()
+                .map_or(0, |doublings| doublings as u8 + 1),
             is_last: true,
         });
     }

@@ -55,13 +55,23 @@ impl Place {
 
 /// Level 0 has every row at the spacing. Each later one has the rows halfway between.
 pub fn trace(mesh: &Mesh, layout: &Layout, level: usize) -> Rows {
-    let main_direction = Vec2::from_angle(layout.angle.to_radians()).perp().extend(0.0);
+    let main_direction = Vec2::from_angle(layout.angle.to_radians())
+        .perp()
+        .extend(0.0);
     let view_from_normal = layout.view_from_mesh.inverse().transpose();
 
     let mut rows = Rows::default();
     for (is_main, direction) in [(true, main_direction), (false, Vec3::Z)] {
         let gradient = layout.view_from_mesh.transpose() * direction / layout.spacing;
-        let field = Field { mesh, layout, level, is_main, gradient, main_direction, view_from_normal };
+        let field = Field {
+            mesh,
+            layout,
+            level,
+            is_main,
+            gradient,
+            main_direction,
+            view_from_normal,
+        };
         field.trace().into_iter().for_each(|row| rows.append(row));
     }
     rows
@@ -79,9 +89,15 @@ impl Field<'_> {
             .iter()
             .map(|p| (p.dot(self.gradient) + LEVEL_OFFSET) * self.doubling())
             .collect();
-        let reach = values.iter().fold(0.0_f32, |most, value| most.max(value.abs())) as i32 + 2;
+        let reach = values
+            .iter()
+            .fold(0.0_f32, |most, value| most.max(value.abs())) as i32
+            + 2;
         let mut crossed: Vec<Vec<Face>> = vec![Vec::new(); 2 * reach as usize + 1];
-        let floors: Vec<i32> = values.par_iter().map(|value| value.floor() as i32).collect();
+        let floors: Vec<i32> = values
+            .par_iter()
+            .map(|value| value.floor() as i32)
+            .collect();
         for (face, corners) in topology.faces().zip(topology.corners.iter()) {
             let [a, b, c] = corners.map(|vertex| floors[vertex as usize]);
             let rows = a.min(b).min(c) + 1..a.max(b).max(c) + 1;
@@ -90,15 +106,25 @@ impl Field<'_> {
         }
         let row = |(index, faces): (usize, &Vec<Face>)| {
             let row = index as i32 - reach;
-            let lines =
-                isoline::trace(self.mesh, faces, |corner| values[topology.vertex(corner)] - row as f32);
+            let lines = isoline::trace(self.mesh, faces, |corner| {
+                values[topology.vertex(corner)] - row as f32
+            });
             let mut rows = Rows::default();
             let lines: Vec<Vec<Place>> = lines.iter().map(|line| self.places(line)).collect();
-            let runs =
-                lines.iter().flat_map(|line| self.own_runs(line).into_iter().map(move |run| (line, run)));
+            let runs = lines
+                .iter()
+                .flat_map(|line| self.own_runs(line).into_iter().map(move |run| (line, run)));
             for (number, (line, run)) in runs.enumerate() {
-                let identity = [self.layout.layer, self.level, self.is_main.into(), row as usize, number];
-                let seed = identity.iter().fold(0, |seed, &part| random::mix(seed, part as u64));
+                let identity = [
+                    self.layout.layer,
+                    self.level,
+                    self.is_main.into(),
+                    row as usize,
+                    number,
+                ];
+                let seed = identity
+                    .iter()
+                    .fold(0, |seed, &part| random::mix(seed, part as u64));
                 self.cut(line, run, row, seed, &mut rows);
             }
             rows
@@ -108,8 +134,11 @@ impl Field<'_> {
 
     /// Positive where this field is the one in use.
     fn claim(&self, normal: Vec3) -> f32 {
-        let past_pole =
-            (self.view_from_normal * normal).normalize_or_zero().dot(self.main_direction).abs() - POLE_COSINE;
+        let past_pole = (self.view_from_normal * normal)
+            .normalize_or_zero()
+            .dot(self.main_direction)
+            .abs()
+            - POLE_COSINE;
         if self.is_main { -past_pole } else { past_pole }
     }
 
@@ -117,8 +146,9 @@ impl Field<'_> {
         let mut places: Vec<Place> = Vec::with_capacity(line.crossings.len());
         for crossing in &line.crossings {
             let position = crossing.position(self.mesh);
-            let step =
-                |last: &Place| last.arc + (self.layout.view_from_mesh * (position - last.position)).length();
+            let step = |last: &Place| {
+                last.arc + (self.layout.view_from_mesh * (position - last.position)).length()
+            };
             let normal = crossing.blend(|corner| self.mesh.broad_normal(corner));
             places.push(Place {
                 position,
@@ -136,7 +166,11 @@ impl Field<'_> {
         let mut bounds: Vec<f32> = (claims[0] >= 0.0).then_some(0.0).into_iter().collect();
         for (places, claims) in line.windows(2).zip(claims.windows(2)) {
             if (claims[0] >= 0.0) != (claims[1] >= 0.0) {
-                bounds.push(places[0].towards(places[1], claims[0] / (claims[0] - claims[1])).arc);
+                bounds.push(
+                    places[0]
+                        .towards(places[1], claims[0] / (claims[0] - claims[1]))
+                        .arc,
+                );
             }
         }
         bounds.push(line[line.len() - 1].arc);
@@ -144,10 +178,20 @@ impl Field<'_> {
     }
 
     /// Cuts a run into strokes of uneven length.
-    fn cut(&self, line: &[Place], Range { start, end }: Range<f32>, row: i32, seed: u64, rows: &mut Rows) {
+    fn cut(
+        &self,
+        line: &[Place],
+        Range { start, end }: Range<f32>,
+        row: i32,
+        seed: u64,
+        rows: &mut Rows,
+    ) {
         // Rows that come in close up get shorter strokes, to look the same there.
         let shrink = self.doubling().sqrt();
-        let (length, overlap) = (self.layout.length / shrink, self.layout.overlap / shrink / 2.0);
+        let (length, overlap) = (
+            self.layout.length / shrink,
+            self.layout.overlap / shrink / 2.0,
+        );
         let rank = (1 << row.trailing_zeros().min(MOST_HALVINGS)) as f32 / self.doubling();
         let (mut from, mut count) = (start, 0);
         while from < end {
@@ -168,15 +212,21 @@ impl Field<'_> {
     }
 
     fn sample(&self, run: &[Place], arc: Range<f32>, rank: f32, seed: u64, rows: &mut Rows) {
-        let steps =
-            ((arc.end - arc.start) / SAMPLE_STEP * f32::from(self.layout.fineness).exp2()).ceil().max(2.0);
+        let steps = ((arc.end - arc.start) / SAMPLE_STEP * f32::from(self.layout.fineness).exp2())
+            .ceil()
+            .max(2.0);
         let step = (arc.end - arc.start) / steps;
         let first = rows.points.len();
         rows.points.extend((0..=steps as usize).map(|i| {
             let at = arc.start + step * i as f32;
-            let next = run.partition_point(|place| place.arc < at).clamp(1, run.len() - 1);
+            let next = run
+                .partition_point(|place| place.arc < at)
+                .clamp(1, run.len() - 1);
             let (a, b) = (run[next - 1], run[next]);
-            let place = a.towards(b, ((at - a.arc) / (b.arc - a.arc).max(f32::EPSILON)).clamp(0.0, 1.0));
+            let place = a.towards(
+                b,
+                ((at - a.arc) / (b.arc - a.arc).max(f32::EPSILON)).clamp(0.0, 1.0),
+            );
             rows.faces.push(place.face);
             let normal = place.normal.normalize_or_zero();
             let slope = self.gradient.reject_from_normalized(normal);

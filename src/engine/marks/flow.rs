@@ -54,15 +54,30 @@ pub fn trace(mesh: &Mesh, layout: &Layout, coarser: &[Arc<Rows>]) -> Rows {
         Rows::default(),
     );
     let finest = -(coarser.len() as i32);
-    for halvings in (finest..=if coarser.is_empty() { MOST_HALVINGS as i32 } else { finest }).rev() {
+    for halvings in (finest..=if coarser.is_empty() {
+        MOST_HALVINGS as i32
+    } else {
+        finest
+    })
+        .rev()
+    {
         let rank = 2_f32.powi(halvings);
-        let taken = coarser.iter().flat_map(|rows| &rows.points).chain(&rows.points);
-        let mut crowd = Crowd::new(layout.view_from_mesh, START_ROOM * rank * layout.spacing, taken);
+        let taken = coarser
+            .iter()
+            .flat_map(|rows| &rows.points)
+            .chain(&rows.points);
+        let mut crowd = Crowd::new(
+            layout.view_from_mesh,
+            START_ROOM * rank * layout.spacing,
+            taken,
+        );
         let tries = (TRIES[usize::from(layout.north.is_some())] * flow.scatter.area()
             / (rank * layout.spacing).powi(2))
         .ceil() as u64;
         for attempt in 0..tries {
-            let seed = [layout.layer as u64, halvings as u64, attempt].into_iter().fold(0, random::mix);
+            let seed = [layout.layer as u64, halvings as u64, attempt]
+                .into_iter()
+                .fold(0, random::mix);
             flow.lay(seed, rank, &mut crowd, &mut rows);
         }
     }
@@ -78,16 +93,24 @@ impl Flow<'_> {
         // Strokes that come in close up are shorter, to look the same there.
         let shrink = rank.min(1.0).sqrt();
         let (first, step) = (self.step_at(place, Vec3::ONE), SAMPLE_STEP.min(separation));
-        let steps =
-            (self.layout.length * shrink * (0.6 + 0.8 * random::unit(seed, 3)) / step / 2.0).ceil() as usize;
+        let steps = (self.layout.length * shrink * (0.6 + 0.8 * random::unit(seed, 3)) / step / 2.0)
+            .ceil() as usize;
         let onward = |way: f32| {
             let next = |last: &Step| {
                 self.after(last, way * step)
                     .filter(|next| crowd.has_room(&next.point, STOP_ROOM * separation))
             };
-            std::iter::successors(Some(first), next).skip(1).take(steps).collect::<Vec<Step>>()
+            std::iter::successors(Some(first), next)
+                .skip(1)
+                .take(steps)
+                .collect::<Vec<Step>>()
         };
-        let line: Vec<Step> = onward(-1.0).into_iter().rev().chain([first]).chain(onward(1.0)).collect();
+        let line: Vec<Step> = onward(-1.0)
+            .into_iter()
+            .rev()
+            .chain([first])
+            .chain(onward(1.0))
+            .collect();
         if line.len() < 4.min(steps + 1) {
             return;
         }
@@ -103,8 +126,8 @@ impl Flow<'_> {
         };
         let (before, after) = (beyond(line[0], -1.0), beyond(line[line.len() - 1], 1.0));
         for Step { face, point, .. } in before.into_iter().rev().chain(line).chain(after) {
-            let across =
-                point.across * self.layout.spacing / (self.layout.view_from_mesh * point.across).length();
+            let across = point.across * self.layout.spacing
+                / (self.layout.view_from_mesh * point.across).length();
             rows.points.push(RowPoint { across, ..point });
             rows.faces.push(face);
         }
@@ -121,15 +144,33 @@ impl Flow<'_> {
     /// The principal direction is taken in the sense of `like`.
     fn step_at(&self, place @ (face, _): (Face, Vec3), like: Vec3) -> Step {
         let point = self.scatter.point(place);
-        let (u, v) = self.mesh.topology.normal(face).normalize_or(Vec3::Z).any_orthonormal_pair();
+        let (u, v) = self
+            .mesh
+            .topology
+            .normal(face)
+            .normalize_or(Vec3::Z)
+            .any_orthonormal_pair();
         let principal = match &self.grain {
-            Some(grain) => grain.direction(point.position, (u, v), self.row_direction(point.normal)),
-            None => self.bearing(point.normal).reject_from_normalized(u.cross(v)).normalize_or(u),
+            Some(grain) => {
+                grain.direction(point.position, (u, v), self.row_direction(point.normal))
+            }
+            None => self
+                .bearing(point.normal)
+                .reject_from_normalized(u.cross(v))
+                .normalize_or(u),
         };
         let principal = principal * principal.dot(like).signum();
         let turn = Vec2::from_angle(self.layout.turn.to_radians());
         let heading = turn.x * principal + turn.y * u.cross(v).cross(principal);
-        Step { face, point: RowPoint { across: u.cross(v).cross(heading), ..point }, principal, heading }
+        Step {
+            face,
+            point: RowPoint {
+                across: u.cross(v).cross(heading),
+                ..point
+            },
+            principal,
+            heading,
+        }
     }
 
     fn bearing(&self, normal: Vec3) -> Vec3 {
@@ -139,8 +180,12 @@ impl Flow<'_> {
 
     /// The way that the first layer's rows would run.
     fn row_direction(&self, normal: Vec3) -> Vec3 {
-        let across = Vec2::from_angle((self.layout.angle - self.layout.turn).to_radians()).perp().extend(0.0);
-        normal.cross(self.layout.view_from_mesh.transpose() * across).normalize_or_zero()
+        let across = Vec2::from_angle((self.layout.angle - self.layout.turn).to_radians())
+            .perp()
+            .extend(0.0);
+        normal
+            .cross(self.layout.view_from_mesh.transpose() * across)
+            .normalize_or_zero()
     }
 
     /// Walks from face to face. `None` at a crease, a border or a sharp turn.
@@ -149,9 +194,12 @@ impl Flow<'_> {
             + last.heading * points / (self.layout.view_from_mesh * last.heading).length();
         let (mut face, mut entry) = (last.face, None);
         for _ in 0..MOST_FACES {
-            let ((slopes, area), corners) = (self.mesh.slopes_of(face), self.mesh.topology.triangle(face));
+            let ((slopes, area), corners) =
+                (self.mesh.slopes_of(face), self.mesh.topology.triangle(face));
             let weights = Vec3::X
-                + Mat3::from_cols(slopes[0], slopes[1], slopes[2]).transpose() * (goal - corners[0]) / area;
+                + Mat3::from_cols(slopes[0], slopes[1], slopes[2]).transpose()
+                    * (goal - corners[0])
+                    / area;
             let exit = face.edges()[(weights.min_position() + 1) % 3];
             // Over a ridge between two faces, each says that the goal lies in the other.
             if weights.min_element() >= 0.0 || entry == Some(exit) {

@@ -22,7 +22,8 @@ pub struct Grain(Vec<Node>);
 
 /// The eight nodes around a place, with their weights.
 fn around(position: Vec3) -> impl Iterator<Item = (usize, f32)> {
-    let place = (position.clamp(Vec3::splat(-0.999), Vec3::splat(0.999)) + 1.0) / 2.0 * (NODES - 1) as f32;
+    let place =
+        (position.clamp(Vec3::splat(-0.999), Vec3::splat(0.999)) + 1.0) / 2.0 * (NODES - 1) as f32;
     (0..8).map(move |corner| {
         let node = place.as_uvec3() + UVec3::new(corner & 1, corner >> 1 & 1, corner >> 2);
         (
@@ -34,14 +35,25 @@ fn around(position: Vec3) -> impl Iterator<Item = (usize, f32)> {
 
 impl Grain {
     pub fn new(mesh: &Mesh) -> Self {
-        let mut nodes = vec![Node { bending: Mat3::ZERO, fallback: 0.0 }; NODES.pow(3) as usize];
+        let mut nodes = vec![
+            Node {
+                bending: Mat3::ZERO,
+                fallback: 0.0
+            };
+            NODES.pow(3) as usize
+        ];
         let square = |d: Vec3| Mat3::from_cols(d * d.x, d * d.y, d * d.z);
         for face in mesh.topology.faces() {
-            let (at, [a, b, c]) = (mesh.curvatures()[mesh.wedges_of(face)[0]], mesh.topology.triangle(face));
+            let (at, [a, b, c]) = (
+                mesh.curvatures()[mesh.wedges_of(face)[0]],
+                mesh.topology.triangle(face),
+            );
             // The root keeps one sharp bead from outvoting the broad surface beside it.
             let [most, least] = [at.most, at.least].map(|curvature| curvature.abs().sqrt());
-            let (bending, area) =
-                (most * square(at.steepest) + least * square(at.flattest()), (b - a).cross(c - a).length());
+            let (bending, area) = (
+                most * square(at.steepest) + least * square(at.flattest()),
+                (b - a).cross(c - a).length(),
+            );
             for (index, weight) in around((a + b + c) / 3.0) {
                 nodes[index].bending += area * weight * bending;
                 nodes[index].fallback += area * weight * (FLATNESS + ROUNDNESS * most.min(least));
@@ -55,10 +67,15 @@ impl Grain {
         // A direction without a sense is a vector at twice its angle, and those can be added.
         let fallback = Vec2::new(fallback.dot(u), fallback.dot(v));
         let vote = |(index, weight): (usize, f32)| {
-            let Node { bending, fallback: share } = self.0[index];
+            let Node {
+                bending,
+                fallback: share,
+            } = self.0[index];
             weight
-                * (Vec2::new(u.dot(bending * u) - v.dot(bending * v), 2.0 * u.dot(bending * v))
-                    + share * fallback.rotate(fallback))
+                * (Vec2::new(
+                    u.dot(bending * u) - v.dot(bending * v),
+                    2.0 * u.dot(bending * v),
+                ) + share * fallback.rotate(fallback))
         };
         let way = Vec2::from_angle(around(position).map(vote).sum::<Vec2>().to_angle() / 2.0);
         way.x * u + way.y * v

@@ -41,8 +41,13 @@ pub struct Guide {
 
 /// A fixed line as a sketch stores it, with its `length` on screen.
 pub fn stored(line: &FixedLine, at_rest: &Curve, rest: &Mesh, length: f32) -> Line {
-    let place =
-        |step: usize| rounded_place(rest, line.position(at_rest, step as f32 / LINE_STEPS as f32)).into();
+    let place = |step: usize| {
+        rounded_place(
+            rest,
+            line.position(at_rest, step as f32 / LINE_STEPS as f32),
+        )
+        .into()
+    };
     let length = f64::from(length);
     Line {
         kind: line.kind,
@@ -107,9 +112,25 @@ impl Guide {
 
     /// A level line through `middle`. It runs to the left, as a silhouette does on top of its object.
     pub fn baseline(middle: Vec2, kind: LineKind) -> Self {
-        let feet = vec![Foot { along: 0.0, screen: middle, heading: Vec2::NEG_X, follows: false }];
-        let line = Line { kind, places: Vec::new(), length: 1.0, pace: 1.0, lod: [1.0; 2] };
-        Self { feet, line, lap: None, handedness: 1.0 }
+        let feet = vec![Foot {
+            along: 0.0,
+            screen: middle,
+            heading: Vec2::NEG_X,
+            follows: false,
+        }];
+        let line = Line {
+            kind,
+            places: Vec::new(),
+            length: 1.0,
+            pace: 1.0,
+            lod: [1.0; 2],
+        };
+        Self {
+            feet,
+            line,
+            lap: None,
+            handedness: 1.0,
+        }
     }
 
     /// Where a point that was drawn against the baseline through `middle` lies.
@@ -120,9 +141,14 @@ impl Guide {
     /// The mean distance of `path` from it.
     pub fn distance(&self, path: &[Touch]) -> f32 {
         const MOST_MEASURED: usize = 32;
-        let measured = path.iter().step_by(path.len().div_ceil(MOST_MEASURED).max(1));
+        let measured = path
+            .iter()
+            .step_by(path.len().div_ceil(MOST_MEASURED).max(1));
         let nearest = |touch: &Touch| {
-            self.feet.iter().map(|foot| foot.screen.distance(touch.xy())).fold(f32::MAX, f32::min)
+            self.feet
+                .iter()
+                .map(|foot| foot.screen.distance(touch.xy()))
+                .fold(f32::MAX, f32::min)
         };
         measured.clone().map(nearest).sum::<f32>() / measured.count() as f32
     }
@@ -133,15 +159,27 @@ impl Guide {
         for touch in path {
             let last = under.last().map(|foot| foot.along);
             let in_lap = |foot: &Foot| {
-                let laps =
-                    self.lap.zip(last).map_or(0.0, |(lap, last)| lap * ((last - foot.along) / lap).round());
-                Foot { along: foot.along + laps, ..*foot }
+                let laps = self
+                    .lap
+                    .zip(last)
+                    .map_or(0.0, |(lap, last)| lap * ((last - foot.along) / lap).round());
+                Foot {
+                    along: foot.along + laps,
+                    ..*foot
+                }
             };
             let cost = |foot: &Foot| {
-                let way = last.map_or(0.0, |last| (foot.along - last).abs() * self.line.pace as f32);
+                let way = last.map_or(0.0, |last| {
+                    (foot.along - last).abs() * self.line.pace as f32
+                });
                 foot.screen.distance(touch.xy()) + LOYALTY * way
             };
-            under.extend(self.feet.iter().map(in_lap).min_by(|a, b| cost(a).total_cmp(&cost(b))));
+            under.extend(
+                self.feet
+                    .iter()
+                    .map(in_lap)
+                    .min_by(|a, b| cost(a).total_cmp(&cost(b))),
+            );
         }
         under
     }
@@ -152,18 +190,38 @@ impl Guide {
         let point = |(touch, foot): (&Touch, &Foot)| {
             let aside = touch.xy() - foot.screen;
             let rest = DVec3::from(
-                [self.handedness * foot.heading.perp_dot(aside), foot.heading.dot(aside), touch.z]
-                    .map(f64::from),
+                [
+                    self.handedness * foot.heading.perp_dot(aside),
+                    foot.heading.dot(aside),
+                    touch.z,
+                ]
+                .map(f64::from),
             );
             let [right, ahead, pressure] = ((rest * 100.0).round() / 100.0).into();
-            [(f64::from(foot.along) * 1e6).round() / 1e6, right, ahead, pressure]
+            [
+                (f64::from(foot.along) * 1e6).round() / 1e6,
+                right,
+                ahead,
+                pressure,
+            ]
         };
-        let steps = under
-            .windows(2)
-            .map(|pair| (pair[0].screen.distance(pair[1].screen), (pair[0].along - pair[1].along).abs()));
-        let (on_screen, along) = steps.fold((0.0, 0.0), |sums, step| (sums.0 + step.0, sums.1 + step.1));
-        let pace =
-            Some(f64::from(on_screen / along)).filter(|pace| pace.is_normal()).unwrap_or(self.line.pace);
-        (Line { pace, ..self.line.clone() }, path.iter().zip(&under).map(point).collect())
+        let steps = under.windows(2).map(|pair| {
+            (
+                pair[0].screen.distance(pair[1].screen),
+                (pair[0].along - pair[1].along).abs(),
+            )
+        });
+        let (on_screen, along) =
+            steps.fold((0.0, 0.0), |sums, step| (sums.0 + step.0, sums.1 + step.1));
+        let pace = Some(f64::from(on_screen / along))
+            .filter(|pace| pace.is_normal())
+            .unwrap_or(self.line.pace);
+        (
+            Line {
+                pace,
+                ..self.line.clone()
+            },
+            path.iter().zip(&under).map(point).collect(),
+        )
     }
 }

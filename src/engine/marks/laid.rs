@@ -80,10 +80,18 @@ impl Course {
         const SHORT: f32 = 40.0;
         const MOST_SWING: f32 = 0.06;
         const LEAST_COSINE: f32 = 0.9;
-        let RowPoint { position: middle, normal, across } = points[points.len() / 2];
-        let swing = points.iter().map(|point| point.normal.distance(normal)).fold(0.0, f32::max);
-        let is_straight =
-            points.iter().all(|point| point.across.dot(across) > LEAST_COSINE * across.length_squared());
+        let RowPoint {
+            position: middle,
+            normal,
+            across,
+        } = points[points.len() / 2];
+        let swing = points
+            .iter()
+            .map(|point| point.normal.distance(normal))
+            .fold(0.0, f32::max);
+        let is_straight = points
+            .iter()
+            .all(|point| point.across.dot(across) > LEAST_COSINE * across.length_squared());
         Self {
             middle,
             normal,
@@ -103,12 +111,19 @@ impl Course {
 impl PlacedSketch {
     /// The levels that `earlier` has too are not laid again.
     pub fn new(sketch: Arc<Sketch>, mesh: &Mesh, laying: Laying, earlier: Option<&Self>) -> Self {
-        let radius = sketch.parts.iter().map(|part| radius_in(part, mesh)).fold(f32::MAX, f32::min);
+        let radius = sketch
+            .parts
+            .iter()
+            .map(|part| radius_in(part, mesh))
+            .fold(f32::MAX, f32::min);
         let (mut levels, mut lines, mut misfits) = (Vec::new(), Vec::new(), 0);
-        let earlier =
-            earlier.filter(|it| (it.mesh, it.laying, it.sketch.kind) == (mesh.id, laying, sketch.kind));
-        let candidates: Vec<_> =
-            if sketch.kind == SketchKind::Lines { FixedLine::all(mesh).collect() } else { Vec::new() };
+        let earlier = earlier
+            .filter(|it| (it.mesh, it.laying, it.sketch.kind) == (mesh.id, laying, sketch.kind));
+        let candidates: Vec<_> = if sketch.kind == SketchKind::Lines {
+            FixedLine::all(mesh).collect()
+        } else {
+            Vec::new()
+        };
         for (index, part) in sketch.parts.iter().enumerate() {
             match sketch.kind {
                 SketchKind::Prototype => {}
@@ -118,22 +133,32 @@ impl PlacedSketch {
                 },
                 kind => {
                     let known = earlier.filter(|it| it.sketch.parts.get(index) == Some(part));
-                    let known = known.and_then(|it| it.levels.iter().find(|level| level.part == index));
-                    levels.push(
-                        known
-                            .cloned()
-                            .unwrap_or_else(|| LaidLevel::new((index, part), kind, mesh, laying).into()),
-                    );
+                    let known =
+                        known.and_then(|it| it.levels.iter().find(|level| level.part == index));
+                    levels.push(known.cloned().unwrap_or_else(|| {
+                        LaidLevel::new((index, part), kind, mesh, laying).into()
+                    }));
                 }
             }
         }
         misfits += levels.iter().map(|level| level.misfits).sum::<usize>();
         levels.sort_by(|a, b| a.radius.total_cmp(&b.radius));
-        Self { mesh: mesh.id, laying, radius, levels, lines, misfits, sketch }
+        Self {
+            mesh: mesh.id,
+            laying,
+            radius,
+            levels,
+            lines,
+            misfits,
+            sketch,
+        }
     }
 
     pub fn mark_count(&self) -> usize {
-        self.levels.iter().map(|level| level.rows.strokes.len()).sum()
+        self.levels
+            .iter()
+            .map(|level| level.rows.strokes.len())
+            .sum()
     }
 
     /// Structured hatching that is spread is drawn as scripted hatching, in place of its own strokes.
@@ -150,10 +175,20 @@ fn radius_in(part: &Part, mesh: &Mesh) -> f32 {
 impl LaidLevel {
     fn new((index, part): (usize, &Part), kind: SketchKind, mesh: &Mesh, laying: Laying) -> Self {
         let (eye, radius) = (DVec4::from(part.seen.eye), radius_in(part, mesh));
-        let fitted = |point: &SketchPoint| mesh.fit.fitted(DVec3::from_slice(point)).extend(point[3] as f32);
+        let fitted = |point: &SketchPoint| {
+            mesh.fit
+                .fitted(DVec3::from_slice(point))
+                .extend(point[3] as f32)
+        };
         let fitting = |stroke: &Vec<SketchPoint>| {
-            let line = Polyline { points: stroke.iter().map(fitted).collect(), origin: identity(stroke) };
-            line.points.iter().all(|point| mesh.closest(point.xyz(), laying.reach).is_some()).then_some(line)
+            let line = Polyline {
+                points: stroke.iter().map(fitted).collect(),
+                origin: identity(stroke),
+            };
+            line.points
+                .iter()
+                .all(|point| mesh.closest(point.xyz(), laying.reach).is_some())
+                .then_some(line)
         };
         let mut lines: Vec<Polyline> = part.strokes.par_iter().filter_map(fitting).collect();
         let misfits = part.strokes.len() - lines.len();
@@ -162,15 +197,21 @@ impl LaidLevel {
             (Some(structure), ranked)
         } else {
             if let Some(up) = laying.spread {
-                let examples: Vec<Polyline> =
-                    lines.iter().filter_map(|line| Some(as_line(&on_surface(line, mesh, radius)?))).collect();
+                let examples: Vec<Polyline> = lines
+                    .iter()
+                    .filter_map(|line| Some(as_line(&on_surface(line, mesh, radius)?)))
+                    .collect();
                 lines.extend(spread(&examples, mesh, up, radius));
             }
             (None, lines.into_iter().map(|line| (line, 1.0)).collect())
         };
         let mut level = Self {
             part: index,
-            eye: if eye.w == 0.0 { eye.as_vec4() } else { mesh.fit.fitted(eye.xyz() / eye.w).extend(1.0) },
+            eye: if eye.w == 0.0 {
+                eye.as_vec4()
+            } else {
+                mesh.fit.fitted(eye.xyz() / eye.w).extend(1.0)
+            },
             rows: Rows::default(),
             touches: Vec::new(),
             origins: Vec::new(),
@@ -184,7 +225,8 @@ impl LaidLevel {
             .par_iter()
             .filter_map(|(line, rank)| Some((on_surface(line, mesh, radius)?, line.origin, *rank)))
             .collect();
-        laid.into_iter().for_each(|(places, origin, rank)| level.add(&places, origin, rank, mesh));
+        laid.into_iter()
+            .for_each(|(places, origin, rank)| level.add(&places, origin, rank, mesh));
         if level.structure.is_none() {
             level.thinning = Thinning::new(&level.rows, radius);
         }
@@ -193,32 +235,61 @@ impl LaidLevel {
 
     fn add(&mut self, places: &[(Face, Vec4)], origin: u32, rank: f32, mesh: &Mesh) {
         // It must not change when other strokes are drawn or erased.
-        let seed =
-            places[0].1.to_array().into_iter().fold(0, |seed, part| random::mix(seed, part.to_bits().into()));
+        let seed = places[0]
+            .1
+            .to_array()
+            .into_iter()
+            .fold(0, |seed, part| random::mix(seed, part.to_bits().into()));
         let (first, last, mut length) = (self.rows.points.len(), places.len() - 1, 0.0);
         for (i, &(face, point)) in places.iter().enumerate() {
             let (position, before) = (point.xyz(), places[i.saturating_sub(1)].1.xyz());
-            let normal = mesh.normal_at(mesh.locate(Site::Face(face), position)).normalize_or_zero();
-            let across =
-                normal.cross(places[(i + 1).min(last)].1.xyz() - before).normalize_or_zero() / self.radius;
+            let normal = mesh
+                .normal_at(mesh.locate(Site::Face(face), position))
+                .normalize_or_zero();
+            let across = normal
+                .cross(places[(i + 1).min(last)].1.xyz() - before)
+                .normalize_or_zero()
+                / self.radius;
             length += position.distance(before) * self.radius;
-            self.rows.points.push(RowPoint { position, normal, across });
+            self.rows.points.push(RowPoint {
+                position,
+                normal,
+                across,
+            });
             self.rows.faces.push(face);
-            self.touches.push([point.w, 1000.0 * random::unit(seed, 0) + length]);
+            self.touches
+                .push([point.w, 1000.0 * random::unit(seed, 0) + length]);
         }
-        let (points, reach) = (first..self.rows.points.len(), reach_of(&self.rows.points[first..]));
-        self.rows.strokes.push(Stroke { points, rank, step: length / last as f32, reach, seed });
+        let (points, reach) = (
+            first..self.rows.points.len(),
+            reach_of(&self.rows.points[first..]),
+        );
+        self.rows.strokes.push(Stroke {
+            points,
+            rank,
+            step: length / last as f32,
+            reach,
+            seed,
+        });
         self.origins.push(origin);
-        self.courses.push(Course::of(&self.rows.points[first..], length));
+        self.courses
+            .push(Course::of(&self.rows.points[first..], length));
     }
 }
 
 /// Each place with its pressure. There are at least two.
 fn on_surface(line: &Polyline, mesh: &Mesh, radius: f32) -> Option<Vec<(Face, Vec4)>> {
-    let nearest =
-        |point: Vec4| mesh.closest(point.xyz(), 4.0).map(|(face, position)| (face, position.extend(point.w)));
+    let nearest = |point: Vec4| {
+        mesh.closest(point.xyz(), 4.0)
+            .map(|(face, position)| (face, position.extend(point.w)))
+    };
     let step = (SAMPLE_STEP / radius).max(line.length() / MOST_SAMPLES);
-    Some(line.subdivided(step).filter_map(nearest).collect::<Vec<_>>()).filter(|places| places.len() > 1)
+    Some(
+        line.subdivided(step)
+            .filter_map(nearest)
+            .collect::<Vec<_>>(),
+    )
+    .filter(|places| places.len() > 1)
 }
 
 fn as_line(places: &[(Face, Vec4)]) -> Polyline {

@@ -32,24 +32,41 @@ pub struct Placement {
 pub fn placements(level: &LaidLevel, rest: &Mesh, axis: Vec3, eye: Vec4) -> Vec<Placement> {
     let places = || level.rows.points.iter().map(|point| point.position);
     let centre = places().sum::<Vec3>() / places().len() as f32;
-    let azimuth =
-        |from: Vec3, to: Vec3| axis.dot(from.cross(to)).atan2(from.reject_from_normalized(axis).dot(to));
-    let spread = places().map(|place| azimuth(centre, place).abs()).fold(LEAST_SPREAD, f32::max);
+    let azimuth = |from: Vec3, to: Vec3| {
+        axis.dot(from.cross(to))
+            .atan2(from.reject_from_normalized(axis).dot(to))
+    };
+    let spread = places()
+        .map(|place| azimuth(centre, place).abs())
+        .fold(LEAST_SPREAD, f32::max);
     let step = TAU / SAMPLES as f32;
     let turned = |samples: f32, weight: f32| Placement {
         axis,
         turn: Quat::from_axis_angle(axis, samples * step),
         weight,
     };
-    let probe = RowPoint { position: centre, normal: Vec3::ZERO, across: Vec3::ZERO };
+    let probe = RowPoint {
+        position: centre,
+        normal: Vec3::ZERO,
+        across: Vec3::ZERO,
+    };
     let ring: Vec<Vec3> = (0..SAMPLES)
-        .map(|i| turned(i as f32, 0.0).moved(probe, rest).map_or(Vec3::ZERO, |it| it.normal))
+        .map(|i| {
+            turned(i as f32, 0.0)
+                .moved(probe, rest)
+                .map_or(Vec3::ZERO, |it| it.normal)
+        })
         .collect();
     let smoothed = |i: usize| {
         let weight = |j: usize| {
-            (-2.0 * (i.abs_diff(j).min(SAMPLES - i.abs_diff(j)) as f32 * step / spread).powi(2)).exp()
+            (-2.0 * (i.abs_diff(j).min(SAMPLES - i.abs_diff(j)) as f32 * step / spread).powi(2))
+                .exp()
         };
-        ring.iter().enumerate().map(|(j, normal)| normal * weight(j)).sum::<Vec3>().normalize_or_zero()
+        ring.iter()
+            .enumerate()
+            .map(|(j, normal)| normal * weight(j))
+            .sum::<Vec3>()
+            .normalize_or_zero()
     };
     let light = Quat::from_axis_angle(axis, azimuth(level.eye.xyz(), eye.xyz())) * smoothed(0);
     let lit: Vec<f32> = (0..SAMPLES).map(|i| light.dot(smoothed(i))).collect();
@@ -73,11 +90,17 @@ impl Placement {
 
     /// Where a point of the sketch at rest lands on a pose, unless it falls past the surface.
     pub fn moved(&self, point: RowPoint, mesh: &Mesh) -> Option<RowPoint> {
-        let outward = (self.turn * point.position).reject_from_normalized(self.axis).try_normalize()?;
+        let outward = (self.turn * point.position)
+            .reject_from_normalized(self.axis)
+            .try_normalize()?;
         let start = point.position.project_onto_normalized(self.axis) + PROXY * outward;
-        let (face, distance) =
-            mesh.rest().first_hit(start, -outward, 0.0).filter(|&(_, distance)| distance < PROXY)?;
-        let on_skin = mesh.rest().locate(Site::Face(face), start - distance * outward);
+        let (face, distance) = mesh
+            .rest()
+            .first_hit(start, -outward, 0.0)
+            .filter(|&(_, distance)| distance < PROXY)?;
+        let on_skin = mesh
+            .rest()
+            .locate(Site::Face(face), start - distance * outward);
         let normal = mesh.normal_at(on_skin).normalize_or_zero();
         let across = mesh.deformation_since(mesh.rest(), on_skin) * (self.turn * point.across);
         Some(RowPoint {

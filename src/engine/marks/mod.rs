@@ -97,15 +97,22 @@ impl Hatch<'_> {
     /// The power of two by which the opening view is scaled, to lay the rows out at a workable size.
     fn rescaling(&self) -> f32 {
         let radius = largest_stretch(self.opening.view_from_mesh);
-        let wanted = if radius < SMALLEST_RADIUS { LARGEST_RADIUS / 2.0 } else { radius.min(LARGEST_RADIUS) };
+        let wanted = if radius < SMALLEST_RADIUS {
+            LARGEST_RADIUS / 2.0
+        } else {
+            radius.min(LARGEST_RADIUS)
+        };
         (wanted / radius).log2().floor().exp2()
     }
 
     /// How finely its strokes are sampled, in doublings, given that of the last frame.
     pub fn fineness(&self, before: Option<i8>) -> i8 {
         // Only rows can be sampled anew and stay where they are.
-        let wanted =
-            if self.hatching.lay == Lay::Rows { self.magnification().log2().clamp(-3.0, 1.0) } else { 0.0 };
+        let wanted = if self.hatching.lay == Lay::Rows {
+            self.magnification().log2().clamp(-3.0, 1.0)
+        } else {
+            0.0
+        };
         before
             .filter(|&known| (f32::from(known) - wanted).abs() < RESAMPLING_DOUBLINGS)
             .unwrap_or(wanted.round() as i8)
@@ -129,11 +136,16 @@ pub fn hatch(job: &Hatch, fineness: i8, cache: &RowCache) -> (Vec<Vec<MarkPoint>
     // Computed here, or each of the parallel tasks below would do so.
     job.posed.mesh.broad_normals();
     let count = job.hatching.tone.unwrap_or(job.hatching.layers).ceil() as usize;
-    for layer in 0..if job.hatching.lay == Lay::Dots { count.min(1) } else { count } {
+    for layer in 0..if job.hatching.lay == Lay::Dots {
+        count.min(1)
+    } else {
+        count
+    } {
         let cached = cache.layers.get(layer);
         let layout = layout(job, layer, fineness);
-        let mut levels =
-            cached.filter(|(known, _)| *known == layout).map_or_else(Vec::new, |(_, levels)| levels.clone());
+        let mut levels = cached
+            .filter(|(known, _)| *known == layout)
+            .map_or_else(Vec::new, |(_, levels)| levels.clone());
         batches.extend(match layout.lay {
             Lay::Dots => dots::stipple(&Shading::new(job, layer, 0), &layout, &mut levels),
             Lay::Rows | Lay::Curvature => strokes(job, &layout, &mut levels),
@@ -172,7 +184,9 @@ fn strokes(job: &Hatch, layout: &Layout, levels: &mut Vec<Arc<Rows>>) -> Vec<Vec
 }
 
 fn layout(job: &Hatch, layer: usize, fineness: i8) -> Layout {
-    let Hatching { lay, angle, cross, .. } = *job.hatching;
+    let Hatching {
+        lay, angle, cross, ..
+    } = *job.hatching;
     Layout {
         mesh: job.posed.mesh.id,
         view_from_mesh: job.opening.view_from_mesh * job.rescaling(),

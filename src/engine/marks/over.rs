@@ -38,10 +38,22 @@ impl<'a> SeenLine<'a> {
         const END: f32 = 1e-3;
         let posed = &occluders.objects[object];
         let unbounded = |[from, to]: [f32; 2]| {
-            [if from < END { f32::MIN } else { from }, if to > 1.0 - END { f32::MAX } else { to }]
+            [
+                if from < END { f32::MIN } else { from },
+                if to > 1.0 - END { f32::MAX } else { to },
+            ]
         };
-        let spans = line.visible_spans(occluders, object, eye).into_iter().map(unbounded).collect();
-        Self { line, curve: line.curve(&posed.mesh), view: eye.seeing(posed.scene_from_mesh), spans }
+        let spans = line
+            .visible_spans(occluders, object, eye)
+            .into_iter()
+            .map(unbounded)
+            .collect();
+        Self {
+            line,
+            curve: line.curve(&posed.mesh),
+            view: eye.seeing(posed.scene_from_mesh),
+            spans,
+        }
     }
 
     pub fn is_hidden(&self) -> bool {
@@ -60,7 +72,11 @@ impl<'a> SeenLine<'a> {
     pub fn length(&self) -> f32 {
         let step = |index: usize| {
             let [a, b] = [index, index + 1].map(|end| self.at(end as f32 / LINE_STEPS as f32));
-            if a.depth.min(b.depth) > 0.0 { a.screen.distance(b.screen) } else { 0.0 }
+            if a.depth.min(b.depth) > 0.0 {
+                a.screen.distance(b.screen)
+            } else {
+                0.0
+            }
         };
         (0..LINE_STEPS).map(step).sum::<f32>().clamp(1.0, 1e6)
     }
@@ -74,7 +90,11 @@ impl<'a> SeenLine<'a> {
     /// How far a place is inside a visible span. It is negative if it is hidden.
     pub fn clearance(&self, place: f32) -> f32 {
         let place = self.line.wrap(place);
-        self.spans.iter().map(|[from, to]| (place - from).min(to - place)).fold(-1.0, f32::max).min(1.0)
+        self.spans
+            .iter()
+            .map(|[from, to]| (place - from).min(to - place))
+            .fold(-1.0, f32::max)
+            .min(1.0)
     }
 }
 
@@ -97,7 +117,10 @@ fn matched(line: &FixedLine, curve: &Curve, positions: &[Vec3]) -> Option<(Vec<f
     for &position in positions {
         let (place, distance) =
             Some(line.nearest(curve, position)).filter(|found| found.1 <= FITTING_REACH)?;
-        let laps = places.last().filter(|_| line.closed).map_or(0.0, |last| (last - place).round());
+        let laps = places
+            .last()
+            .filter(|_| line.closed)
+            .map_or(0.0, |last| (last - place).round());
         places.push(place + laps);
         farthest = farthest.max(distance);
     }
@@ -107,23 +130,45 @@ fn matched(line: &FixedLine, curve: &Curve, positions: &[Vec3]) -> Option<(Vec<f
 impl LaidLine {
     /// `candidates` are the mesh's lines. It is `None` if none of them is near all of the drawn one.
     pub fn new(part: &Part, candidates: &[(FixedLine, Curve)], rest: &Mesh) -> Option<Self> {
-        let Line { kind, places, length, .. } = part.line.as_ref()?;
-        let positions: Vec<Vec3> = places.iter().map(|&place| rest.fit.fitted(DVec3::from(place))).collect();
-        let fits =
-            candidates.iter().filter_map(|(line, curve)| Some((line, matched(line, curve, &positions)?)));
+        let Line {
+            kind,
+            places,
+            length,
+            ..
+        } = part.line.as_ref()?;
+        let positions: Vec<Vec3> = places
+            .iter()
+            .map(|&place| rest.fit.fitted(DVec3::from(place)))
+            .collect();
+        let fits = candidates
+            .iter()
+            .filter_map(|(line, curve)| Some((line, matched(line, curve, &positions)?)));
         let misfit = |(line, (_, farthest)): &(&FixedLine, (Vec<f32>, f32))| {
             (line.kind != *kind, (farthest * 1e6) as u32)
         };
         let (line, (places, _)) = fits.min_by_key(misfit)?;
-        let (steps, extent) = ((places.len() - 1) as f32, places[places.len() - 1] - places[0]);
+        let (steps, extent) = (
+            (places.len() - 1) as f32,
+            places[places.len() - 1] - places[0],
+        );
         let drawn_length = *length as f32 / extent.abs().max(1e-3);
         let point = |&[along, right, ahead, pressure]: &SketchPoint| {
             let along = (along as f32).clamp(-8.0, 8.0);
-            let laps = if line.closed && extent.abs() > 0.99 { along.floor() } else { 0.0 };
+            let laps = if line.closed && extent.abs() > 0.99 {
+                along.floor()
+            } else {
+                0.0
+            };
             let step = ((along - laps) * steps).clamp(0.0, steps - 1.0).floor();
-            let place = places[step as usize].lerp(places[step as usize + 1], (along - laps) * steps - step);
-            let aside = (Vec2::new(right as f32, ahead as f32) * extent.signum()).clamp_length_max(1e4);
-            let past_end = if line.closed { 0.0 } else { place - line.wrap(place) };
+            let place = places[step as usize]
+                .lerp(places[step as usize + 1], (along - laps) * steps - step);
+            let aside =
+                (Vec2::new(right as f32, ahead as f32) * extent.signum()).clamp_length_max(1e4);
+            let past_end = if line.closed {
+                0.0
+            } else {
+                place - line.wrap(place)
+            };
             Vec4::new(
                 place + laps * extent - past_end,
                 aside.x,
@@ -136,15 +181,26 @@ impl LaidLine {
             points: stroke.iter().map(point).collect(),
         };
 
-        Some(Self { line: line.clone(), drawn_length, strokes: part.strokes.iter().map(stroke).collect() })
+        Some(Self {
+            line: line.clone(),
+            drawn_length,
+            strokes: part.strokes.iter().map(stroke).collect(),
+        })
     }
 
     pub fn covered(&self) -> impl Iterator<Item = Covered<'_>> {
         self.strokes.iter().map(|stroke| {
             let places = stroke.points.iter().map(|point| point.x);
-            let span = [places.clone().fold(f32::MAX, f32::min), places.fold(f32::MIN, f32::max)];
+            let span = [
+                places.clone().fold(f32::MAX, f32::min),
+                places.fold(f32::MIN, f32::max),
+            ];
 
-            Covered { line: &self.line, span, reach: COVERING_REACH / self.drawn_length }
+            Covered {
+                line: &self.line,
+                span,
+                reach: COVERING_REACH / self.drawn_length,
+            }
         })
     }
 
@@ -157,7 +213,10 @@ impl LaidLine {
         lighting: &Lighting,
         weight: f32,
     ) -> Vec<MarkPoint> {
-        let (seen, posed) = (SeenLine::new(&self.line, occluders, object, eye), &occluders.objects[object]);
+        let (seen, posed) = (
+            SeenLine::new(&self.line, occluders, object, eye),
+            &occluders.objects[object],
+        );
         let (length, mut marks) = (seen.length(), Vec::new());
         // The thesis's min(σ_l, 1).
         let gain = (length / self.drawn_length).min(1.0);
@@ -169,8 +228,11 @@ impl LaidLine {
                 screen: at.screen
                     + gain * (point.y * seen.view.handedness * heading.perp() + point.z * heading),
                 depth: at.depth,
-                brightness: lighting.brightness(posed.scene_from_mesh.transform_point3(position), outward),
-                weight: weight * point.w * (seen.clearance(point.x) * length / FADING).clamp(0.0, 1.0),
+                brightness: lighting
+                    .brightness(posed.scene_from_mesh.transform_point3(position), outward),
+                weight: weight
+                    * point.w
+                    * (seen.clearance(point.x) * length / FADING).clamp(0.0, 1.0),
                 t,
                 origin,
                 ..MarkPoint::default()
@@ -183,12 +245,14 @@ impl LaidLine {
                 .into_iter()
                 .map(|(point, t)| mark(point, first_t + t, *origin))
                 .collect();
-            for run in stroke.split(|mark| mark.depth <= 0.0).filter(|run| run.len() > 1) {
-                marks.extend(
-                    run.iter()
-                        .enumerate()
-                        .map(|(i, mark)| MarkPoint { is_last: i + 1 == run.len(), ..*mark }),
-                );
+            for run in stroke
+                .split(|mark| mark.depth <= 0.0)
+                .filter(|run| run.len() > 1)
+            {
+                marks.extend(run.iter().enumerate().map(|(i, mark)| MarkPoint {
+                    is_last: i + 1 == run.len(),
+                    ..*mark
+                }));
             }
         }
         marks
@@ -202,8 +266,12 @@ impl LaidLine {
                 let change = pair[1] - pair[0];
                 Vec2::new(change.x * length + change.z, change.y).length()
             };
-            let (count, drawn) =
-                ((step(length) / SAMPLE_STEP).round().clamp(1.0, MOST_SUBSTEPS), step(self.drawn_length));
+            let (count, drawn) = (
+                (step(length) / SAMPLE_STEP)
+                    .round()
+                    .clamp(1.0, MOST_SUBSTEPS),
+                step(self.drawn_length),
+            );
             let shares = (1..=count as usize).map(|index| index as f32 / count);
             samples.extend(shares.map(|share| (pair[0].lerp(pair[1], share), t + share * drawn)));
             t += drawn;

@@ -16,7 +16,10 @@ impl Polyline {
     }
 
     pub fn length(&self) -> f32 {
-        self.points.windows(2).map(|pair| pair[0].xyz().distance(pair[1].xyz())).sum()
+        self.points
+            .windows(2)
+            .map(|pair| pair[0].xyz().distance(pair[1].xyz()))
+            .sum()
     }
 
     pub fn chord(&self) -> Vec3 {
@@ -47,10 +50,16 @@ impl Polyline {
     /// Its own points, and more wherever two are much farther apart than `step`.
     pub fn subdivided(&self, step: f32) -> impl Iterator<Item = Vec4> {
         let between = move |pair: &[Vec4]| {
-            let ([from, to], steps) =
-                ([pair[0], pair[1]], (pair[0].xyz().distance(pair[1].xyz()) / step).round().max(1.0));
+            let ([from, to], steps) = (
+                [pair[0], pair[1]],
+                (pair[0].xyz().distance(pair[1].xyz()) / step)
+                    .round()
+                    .max(1.0),
+            );
             (1..=steps as usize).map(move |index| from.lerp(to, index as f32 / steps))
         };
-        [self.points[0]].into_iter().chain(self.points.windows(2).flat_map(between))
+        [self.points[0]]
+            .into_iter()
+            .chain(self.points.windows(2).flat_map(between))
     }
 }

@@ -103,12 +103,17 @@ impl Rows {
             across: rest.topology.basis(face).inverse_or_zero() * point.across,
             face,
         };
-        self.anchors.get_or_init(|| self.points.iter().zip(&self.faces).map(anchor).collect())
+        self.anchors
+            .get_or_init(|| self.points.iter().zip(&self.faces).map(anchor).collect())
     }
 }
 
 /// How far points lie from the middle one.
 pub fn reach_of(points: &[RowPoint]) -> f32 {
     let middle = points[points.len() / 2].position;
-    points.iter().map(|point| point.position.distance_squared(middle)).fold(0.0, f32::max).sqrt()
+    points
+        .iter()
+        .map(|point| point.position.distance_squared(middle))
+        .fold(0.0, f32::max)
+        .sqrt()
 }

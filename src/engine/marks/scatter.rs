@@ -11,7 +11,13 @@ use crate::engine::mesh::{Face, Mesh};
 pub fn compass(up: Vec3, normal: Vec3) -> Mat3 {
     /// Where the surface faces this nearly up or down, by the cosine, north is towards another axis.
     const POLE: f32 = 0.97;
-    let east = if normal.dot(up).abs() < POLE { up } else { -up.zxy() }.cross(normal).normalize_or_zero();
+    let east = if normal.dot(up).abs() < POLE {
+        up
+    } else {
+        -up.zxy()
+    }
+    .cross(normal)
+    .normalize_or_zero();
     Mat3::from_cols(east, normal.cross(east), normal)
 }
 
@@ -25,11 +31,17 @@ pub struct Scatter<'a> {
 impl<'a> Scatter<'a> {
     pub fn new(mesh: &'a Mesh, view_from_mesh: Mat3) -> Self {
         let onward = |sum: &mut f64, face: Face| {
-            let [a, b, c] = mesh.topology.triangle(face).map(|corner| view_from_mesh * corner);
+            let [a, b, c] = mesh
+                .topology
+                .triangle(face)
+                .map(|corner| view_from_mesh * corner);
             *sum += f64::from((b - a).cross(c - a).length()) / 2.0;
             Some(*sum)
         };
-        Self { mesh, areas: mesh.topology.faces().scan(0.0, onward).collect() }
+        Self {
+            mesh,
+            areas: mesh.topology.faces().scan(0.0, onward).collect(),
+        }
     }
 
     pub fn area(&self) -> f32 {
@@ -39,15 +51,25 @@ impl<'a> Scatter<'a> {
     /// A face, and barycentric weights in it. The mesh must have faces.
     pub fn place(&self, seed: u64) -> (Face, Vec3) {
         let share = random::mix(seed, 0) as f64 / u64::MAX as f64;
-        let face = self.areas.partition_point(|&area| area < share * self.areas[self.areas.len() - 1]);
+        let face = self
+            .areas
+            .partition_point(|&area| area < share * self.areas[self.areas.len() - 1]);
         let (out, across) = (random::unit(seed, 1).sqrt(), random::unit(seed, 2));
-        (Face(face as u32), Vec3::new(1.0 - out, out * (1.0 - across), out * across))
+        (
+            Face(face as u32),
+            Vec3::new(1.0 - out, out * (1.0 - across), out * across),
+        )
     }
 
     pub fn point(&self, (face, weights): (Face, Vec3)) -> RowPoint {
         let blend = |[a, b, c]: [Vec3; 3]| Mat3::from_cols(a, b, c) * weights;
-        let normal = blend(face.edges().map(|corner| self.mesh.broad_normal(corner))).normalize_or_zero();
-        RowPoint { position: blend(self.mesh.topology.triangle(face)), normal, across: Vec3::ZERO }
+        let normal =
+            blend(face.edges().map(|corner| self.mesh.broad_normal(corner))).normalize_or_zero();
+        RowPoint {
+            position: blend(self.mesh.topology.triangle(face)),
+            normal,
+            across: Vec3::ZERO,
+        }
     }
 }
 
@@ -64,11 +86,17 @@ pub struct Crowd {
 
 /// Cells that are far apart may share a key, which only costs time.
 fn key(cell: IVec3) -> u64 {
-    cell.to_array().into_iter().fold(0, |key, part| key << 21 | u64::from(part as u32 & 0x1f_ffff))
+    cell.to_array().into_iter().fold(0, |key, part| {
+        key << 21 | u64::from(part as u32 & 0x1f_ffff)
+    })
 }
 
 impl Crowd {
-    pub fn new<'a>(view_from_mesh: Mat3, reach: f32, taken: impl Iterator<Item = &'a RowPoint>) -> Self {
+    pub fn new<'a>(
+        view_from_mesh: Mat3,
+        reach: f32,
+        taken: impl Iterator<Item = &'a RowPoint>,
+    ) -> Self {
         let cell_size = 2.0 * reach;
         let mut crowd = Self {
             grid_from_mesh: view_from_mesh / cell_size,
@@ -82,19 +110,32 @@ impl Crowd {
 
     pub fn add(&mut self, point: &RowPoint) {
         let place = self.grid_from_mesh * point.position;
-        let before = self.cells.insert(key(place.floor().as_ivec3()), self.points.len() as u32);
+        let before = self
+            .cells
+            .insert(key(place.floor().as_ivec3()), self.points.len() as u32);
         self.points.push((place, point.normal, before));
     }
 
     /// What lies on the other side of a thin wall is not in the way.
     pub fn has_room(&self, point: &RowPoint, distance: f32) -> bool {
-        let (place, reach) = (self.grid_from_mesh * point.position, distance / self.cell_size);
-        let (own, side) = (place.floor().as_ivec3(), (place - place.floor() - 0.5).signum().as_ivec3());
-        let cells = (0..8).map(|corner| own + side * IVec3::new(corner & 1, corner >> 1 & 1, corner >> 2));
+        let (place, reach) = (
+            self.grid_from_mesh * point.position,
+            distance / self.cell_size,
+        );
+        let (own, side) = (
+            place.floor().as_ivec3(),
+            (place - place.floor() - 0.5).signum().as_ivec3(),
+        );
+        let cells =
+            (0..8).map(|corner| own + side * IVec3::new(corner & 1, corner >> 1 & 1, corner >> 2));
         let members = |cell: IVec3| {
-            std::iter::successors(self.cells.get(&key(cell)).copied(), |&index| self.points[index as usize].2)
+            std::iter::successors(self.cells.get(&key(cell)).copied(), |&index| {
+                self.points[index as usize].2
+            })
         };
-        let mut near = cells.flat_map(members).map(|index| self.points[index as usize]);
+        let mut near = cells
+            .flat_map(members)
+            .map(|index| self.points[index as usize]);
         !near.any(|(other, normal, _)| {
             other.distance_squared(place) < reach * reach && normal.dot(point.normal) > 0.0
         })

@@ -80,7 +80,8 @@ impl<'a> Shading<'a> {
             job,
             layer: layer as f32,
             widest_spacing: GROWTH[0] * (1 << deepest_level) as f32,
-            judge: (job.judge.position() != job.eye.position()).then(|| job.judge.seeing(scene_from_mesh)),
+            judge: (job.judge.position() != job.eye.position())
+                .then(|| job.judge.seeing(scene_from_mesh)),
             view,
             scene_from_normal: job.posed.scene_from_normal(),
             is_two_sided: job.posed.mesh.shows_inside(view.eye),
@@ -98,7 +99,11 @@ impl<'a> Shading<'a> {
                 let (points, reach) = match anchors {
                     Some(anchors) => {
                         moved.clear();
-                        moved.extend(anchors[stroke.points.clone()].iter().map(|anchor| anchor.on(mesh)));
+                        moved.extend(
+                            anchors[stroke.points.clone()]
+                                .iter()
+                                .map(|anchor| anchor.on(mesh)),
+                        );
                         (&moved[..], reach_of(&moved))
                     }
                     None => (&rows.points[stroke.points.clone()], stroke.reach),
@@ -116,11 +121,16 @@ impl<'a> Shading<'a> {
                 }
             });
             let widest = spacings.fold(0.0, f32::max);
-            marks.iter_mut().for_each(|mark: &mut MarkPoint| mark.level = level);
+            marks
+                .iter_mut()
+                .for_each(|mark: &mut MarkPoint| mark.level = level);
             (marks, widest)
         };
-        let (batches, widest): (Vec<_>, Vec<f32>) =
-            rows.strokes.par_chunks(STROKES_PER_BATCH).map(batch).unzip();
+        let (batches, widest): (Vec<_>, Vec<f32>) = rows
+            .strokes
+            .par_chunks(STROKES_PER_BATCH)
+            .map(batch)
+            .unzip();
         (batches, widest.into_iter().fold(0.0, f32::max))
     }
 
@@ -137,28 +147,56 @@ impl<'a> Shading<'a> {
 
     /// The cosine of the angle between the surface and the way to the eye, from either side.
     pub fn facing(&self, point: &RowPoint) -> f32 {
-        let to_eye = self
-            .job
-            .posed
-            .scene_from_mesh
-            .transform_vector3(self.judge.as_ref().unwrap_or(&self.view).way_to_eye(point.position));
-        (self.scene_from_normal * point.normal).normalize_or_zero().dot(to_eye.normalize_or_zero()).abs()
+        let to_eye = self.job.posed.scene_from_mesh.transform_vector3(
+            self.judge
+                .as_ref()
+                .unwrap_or(&self.view)
+                .way_to_eye(point.position),
+        );
+        (self.scene_from_normal * point.normal)
+            .normalize_or_zero()
+            .dot(to_eye.normalize_or_zero())
+            .abs()
     }
 
     pub fn tone(&self, point: &RowPoint, face: Face) -> Tone {
-        let Hatch { posed, hatching, lighting, patches, .. } = self.job;
+        let Hatch {
+            posed,
+            hatching,
+            lighting,
+            patches,
+            ..
+        } = self.job;
         let faces_eye = point.normal.dot(self.view.way_to_eye(point.position)) > 0.0;
         let is_covered = |patches: &[bool]| {
-            posed.mesh.patch_at(Site::Face(face)).and_then(|patch| patches.get(patch)) == Some(&true)
+            posed
+                .mesh
+                .patch_at(Site::Face(face))
+                .and_then(|patch| patches.get(patch))
+                == Some(&true)
         };
         if !(faces_eye || self.is_two_sided) || !patches.is_none_or(is_covered) {
-            return Tone { coverage: -1.0, brightness: 0.0 };
+            return Tone {
+                coverage: -1.0,
+                brightness: 0.0,
+            };
         }
-        let normal = (self.scene_from_normal * if faces_eye { point.normal } else { -point.normal })
-            .normalize_or_zero();
-        let brightness = lighting.brightness(posed.scene_from_mesh.transform_point3(point.position), normal);
+        let normal = (self.scene_from_normal
+            * if faces_eye {
+                point.normal
+            } else {
+                -point.normal
+            })
+        .normalize_or_zero();
+        let brightness = lighting.brightness(
+            posed.scene_from_mesh.transform_point3(point.position),
+            normal,
+        );
         let by_light = hatching.layers * ((hatching.highlight - brightness) / TONAL_RANGE).min(1.0);
-        Tone { coverage: hatching.tone.unwrap_or(by_light) - self.layer, brightness }
+        Tone {
+            coverage: hatching.tone.unwrap_or(by_light) - self.layer,
+            brightness,
+        }
     }
 
     fn draw_stroke(
@@ -169,7 +207,12 @@ impl<'a> Shading<'a> {
         marks: &mut Vec<MarkPoint>,
     ) -> f32 {
         tones.clear();
-        tones.extend(points.iter().zip(faces).map(|(point, &face)| self.tone(point, face)));
+        tones.extend(
+            points
+                .iter()
+                .zip(faces)
+                .map(|(point, &face)| self.tone(point, face)),
+        );
         if tones.iter().all(|tone| tone.coverage <= 0.0) {
             return 0.0;
         }
@@ -180,19 +223,34 @@ impl<'a> Shading<'a> {
         }
         let (hatching, last) = (self.job.hatching, points.len() - 1);
         let start = RAGGEDNESS * random::unit(stroke.seed, 1);
-        let [first_stray, last_stray] =
-            [2, 3].map(|salt| random::signed(stroke.seed, salt) * hatching.jitter * hatching.spacing);
+        let [first_stray, last_stray] = [2, 3]
+            .map(|salt| random::signed(stroke.seed, salt) * hatching.jitter * hatching.spacing);
         let phase = 1000.0 * random::unit(stroke.seed, 4);
         let (first_mark, mut widest) = (marks.len(), 0.0_f32);
-        for (i, (point, (&at, &Tone { coverage, brightness }))) in
-            points.iter().zip(seen.iter().zip(&*tones)).enumerate()
+        for (
+            i,
+            (
+                point,
+                (
+                    &at,
+                    &Tone {
+                        coverage,
+                        brightness,
+                    },
+                ),
+            ),
+        ) in points.iter().zip(seen.iter().zip(&*tones)).enumerate()
         {
             let neighbours = [i.saturating_sub(1), (i + 1).min(last)].map(|j| seen[j]);
             let (spacing, tilt) = lean(&self.view, point, at, neighbours);
             let spacing = self.judged_spacing(points, i).unwrap_or(spacing) / hatching.spacing;
             let tone_weight = ((coverage - start) / (1.0 - RAGGEDNESS)).clamp(0.0, 1.0);
             let offset = first_stray + (last_stray - first_stray) * i as f32 / last as f32;
-            widest = if coverage > 0.0 { widest.max(spacing) } else { widest };
+            widest = if coverage > 0.0 {
+                widest.max(spacing)
+            } else {
+                widest
+            };
             marks.push(MarkPoint {
                 screen: at.screen,
                 brightness,
@@ -231,7 +289,8 @@ pub fn lean(
     let beside = view.project(point.position + PROBE * point.across);
     let across = beside.screen - at.screen;
     let sideways = heading.perp_dot(across);
-    let deepening = beside.depth - at.depth - (after.depth - before.depth) * heading.dot(across) / length;
+    let deepening =
+        beside.depth - at.depth - (after.depth - before.depth) * heading.dot(across) / length;
     let steepest = STEEPEST * at.point_size;
     let tilt = Some(deepening / sideways)
         .filter(|tilt| tilt.is_finite())
@@ -256,11 +315,17 @@ mod tests {
         for step in 0..4000 {
             let spacing = 0.1 * 1.001f32.powi(step);
             // One row in 2·rank has that rank, and the coarsest rank stands for all above it.
-            let ink: f32 = ranks.clone().map(|rank| detail_weight(spacing, rank) / (2.0 * rank)).sum::<f32>()
+            let ink: f32 = ranks
+                .clone()
+                .map(|rank| detail_weight(spacing, rank) / (2.0 * rank))
+                .sum::<f32>()
                 + detail_weight(spacing, 128.0) / 256.0;
             assert!((ink / spacing - 1.0).abs() < 1e-3, "{ink} at {spacing}");
             for rank in ranks.clone() {
-                assert!((detail_weight(spacing * 1.001, rank) - detail_weight(spacing, rank)).abs() < 0.01);
+                assert!(
+                    (detail_weight(spacing * 1.001, rank) - detail_weight(spacing, rank)).abs()
+                        < 0.01
+                );
             }
         }
     }

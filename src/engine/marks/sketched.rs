@@ -60,24 +60,57 @@ pub struct Showing<'a> {
 impl Showing<'_> {
     /// The thesis's σ.
     fn size(&self, level: &LaidLevel) -> f32 {
-        self.judge.apparent_radius(self.posed.centre(), self.posed.rest_radius()) / level.radius
+        self.judge
+            .apparent_radius(self.posed.centre(), self.posed.rest_radius())
+            / level.radius
     }
 
     /// `step` seconds after `before`. A transition that has begun always finishes.
     pub fn presences(&self, before: &Presences, step: f32) -> Presences {
-        let before = |index: usize| before.0.get(index).filter(|_| before.0.len() == self.laid.levels.len());
-        let is_reached = |(index, level): (usize, &Arc<LaidLevel>)| {
-            let slack = before(index)
-                .map_or(0.0, |it| if it.is_reached { -self.style.hysteresis } else { self.style.hysteresis });
-            self.size(level) > (1.0 + slack) * if index == 0 { self.style.smallest } else { SHOWING_SHARE }
+        let before = |index: usize| {
+            before
+                .0
+                .get(index)
+                .filter(|_| before.0.len() == self.laid.levels.len())
         };
-        let reached: Vec<bool> = self.laid.levels.iter().enumerate().map(is_reached).collect();
+        let is_reached = |(index, level): (usize, &Arc<LaidLevel>)| {
+            let slack = before(index).map_or(0.0, |it| {
+                if it.is_reached {
+                    -self.style.hysteresis
+                } else {
+                    self.style.hysteresis
+                }
+            });
+            self.size(level)
+                > (1.0 + slack)
+                    * if index == 0 {
+                        self.style.smallest
+                    } else {
+                        SHOWING_SHARE
+                    }
+        };
+        let reached: Vec<bool> = self
+            .laid
+            .levels
+            .iter()
+            .enumerate()
+            .map(is_reached)
+            .collect();
         let presence = |(index, &is_reached): (usize, &bool)| {
-            let is_wanted = is_reached && !(self.style.replace && reached.get(index + 1) == Some(&true));
+            let is_wanted =
+                is_reached && !(self.style.replace && reached.get(index + 1) == Some(&true));
             let Some(old) = before(index) else {
-                return Presence { is_reached, is_coming: is_wanted, share: is_wanted.into() };
+                return Presence {
+                    is_reached,
+                    is_coming: is_wanted,
+                    share: is_wanted.into(),
+                };
             };
-            let is_coming = if old.share == f32::from(old.is_coming) { is_wanted } else { old.is_coming };
+            let is_coming = if old.share == f32::from(old.is_coming) {
+                is_wanted
+            } else {
+                old.is_coming
+            };
             let change = (step / self.style.transition).min(1.0);
             Presence {
                 is_reached,
@@ -110,16 +143,35 @@ impl Showing<'_> {
         levels.flat_map(copies).collect()
     }
 
-    fn level(&self, level: &LaidLevel, weight: f32, placement: Option<&Placement>) -> Vec<Vec<MarkPoint>> {
-        let (mesh, view, size) =
-            (&self.posed.mesh, self.eye.seeing(self.posed.scene_from_mesh), self.size(level));
+    fn level(
+        &self,
+        level: &LaidLevel,
+        weight: f32,
+        placement: Option<&Placement>,
+    ) -> Vec<Vec<MarkPoint>> {
+        let (mesh, view, size) = (
+            &self.posed.mesh,
+            self.eye.seeing(self.posed.scene_from_mesh),
+            self.size(level),
+        );
         let judge = self.judge.seeing(self.posed.scene_from_mesh).eye;
         let eye = placement.map_or(judge, |placement| placement.as_seen_unmoved(judge));
-        let spacing = level.structure.as_ref().map(|it| size * it.spacing(eye) / it.spacing(level.eye));
+        let spacing = level
+            .structure
+            .as_ref()
+            .map(|it| size * it.spacing(eye) / it.spacing(level.eye));
         // Equation 5.1, with 1 − β for β.
-        let following = 1.0.lerp(size, if size < 1.0 { self.style.shrink } else { self.style.grow });
+        let following = 1.0.lerp(
+            size,
+            if size < 1.0 {
+                self.style.shrink
+            } else {
+                self.style.grow
+            },
+        );
         // Those that stay take over the ink of those that go, up to the width that they were drawn with.
-        let widening = (following / level.thinning.share(size, self.style.thin)).min(following.max(1.0));
+        let widening =
+            (following / level.thinning.share(size, self.style.thin)).min(following.max(1.0));
         let pass = Pass {
             showing: self,
             number: self
@@ -131,7 +183,9 @@ impl Showing<'_> {
                 .min(99) as u8,
             anchors: mesh.is_deformed().then(|| level.rows.anchors(mesh.rest())),
             is_two_sided: mesh.shows_inside(view.eye),
-            spacing: spacing.filter(|spacing| spacing.is_finite()).map(|spacing| spacing.min(WIDEST_SPACING)),
+            spacing: spacing
+                .filter(|spacing| spacing.is_finite())
+                .map(|spacing| spacing.min(WIDEST_SPACING)),
             level,
             placement,
             view,
@@ -147,12 +201,21 @@ impl Showing<'_> {
                 .for_each(|index| pass.stroke(index, &mut scratch, &mut marks));
             marks
         };
-        level.rows.strokes.par_chunks(STROKES_PER_BATCH).enumerate().map(batch).collect()
+        level
+            .rows
+            .strokes
+            .par_chunks(STROKES_PER_BATCH)
+            .enumerate()
+            .map(batch)
+            .collect()
     }
 
     fn brightness(&self, point: &RowPoint) -> f32 {
         let normal = (self.scene_from_normal * point.normal).normalize_or_zero();
-        self.lighting.brightness(self.posed.scene_from_mesh.transform_point3(point.position), normal)
+        self.lighting.brightness(
+            self.posed.scene_from_mesh.transform_point3(point.position),
+            normal,
+        )
     }
 }
 
@@ -181,7 +244,10 @@ impl Pass<'_> {
         let (mesh, at_rest) = (&self.showing.posed.mesh, self.level.rows.points[index]);
         match self.placement {
             Some(placement) => placement.moved(at_rest, mesh),
-            None => Some(self.anchors.map_or(at_rest, |anchors| anchors[index].on(mesh))),
+            None => Some(
+                self.anchors
+                    .map_or(at_rest, |anchors| anchors[index].on(mesh)),
+            ),
         }
     }
 
@@ -197,7 +263,10 @@ impl Pass<'_> {
     fn crowding(&self, index: usize) -> f32 {
         let points = &self.level.rows.strokes[index].points;
         let (middle, crowding) = (points.start.midpoint(points.end), |it: &RowPoint| {
-            it.normal.dot(self.view.way_to_eye(it.position).normalize_or_zero()).abs().sqrt()
+            it.normal
+                .dot(self.view.way_to_eye(it.position).normalize_or_zero())
+                .abs()
+                .sqrt()
         });
         match self.level.origins[index] {
             0 if self.is_at_rest() => crowding(&self.level.rows.points[middle]),
@@ -213,14 +282,19 @@ impl Pass<'_> {
             Some(spacing) => detail_weight(spacing, stroke.rank),
             None => {
                 self.widening
-                    * self.level.thinning.presence(index, self.size * self.crowding(index), style.thin)
+                    * self.level.thinning.presence(
+                        index,
+                        self.size * self.crowding(index),
+                        style.thin,
+                    )
             }
         };
         let middle = (style.shaded && by_size > 0.0)
             .then(|| self.point(stroke.points.start.midpoint(stroke.points.end)));
         let by_light = middle.flatten().map_or(1.0, |middle| {
             let darkness = (HIGHLIGHT - self.showing.brightness(&middle)) / TONAL_RANGE;
-            ((darkness - (1.0 - TONAL_FADE) * random::unit(stroke.seed, 1)) / TONAL_FADE).clamp(0.0, 1.0)
+            ((darkness - (1.0 - TONAL_FADE) * random::unit(stroke.seed, 1)) / TONAL_FADE)
+                .clamp(0.0, 1.0)
         });
         self.weight * by_size * by_light
     }
@@ -231,10 +305,16 @@ impl Pass<'_> {
         (moved, seen): &mut (Vec<RowPoint>, Vec<Projected>),
         marks: &mut Vec<MarkPoint>,
     ) {
-        if self.is_at_rest() && !self.is_two_sided && self.level.courses[index].faces_away(self.view.eye) {
+        if self.is_at_rest()
+            && !self.is_two_sided
+            && self.level.courses[index].faces_away(self.view.eye)
+        {
             return;
         }
-        let (range, weight) = (&self.level.rows.strokes[index].points, self.stroke_weight(index));
+        let (range, weight) = (
+            &self.level.rows.strokes[index].points,
+            self.stroke_weight(index),
+        );
         let mut first = range.start;
         // A place that has left the surface, or is behind the eye, breaks the stroke.
         while weight > 0.0 && first < range.end {
@@ -250,7 +330,12 @@ impl Pass<'_> {
             seen.extend(points.iter().map(|point| self.view.project(point.position)));
             let count = seen.iter().take_while(|at| at.depth > 0.0).count();
             if count > 1 && points[..count].iter().any(|point| self.faces_eye(point)) {
-                self.piece((index, first), (&points[..count], &seen[..count]), weight, marks);
+                self.piece(
+                    (index, first),
+                    (&points[..count], &seen[..count]),
+                    weight,
+                    marks,
+                );
             }
             first += count + 1;
         }
@@ -264,44 +349,85 @@ impl Pass<'_> {
         weight: f32,
         marks: &mut Vec<MarkPoint>,
     ) {
-        let (Showing { brush_reach, is_lit, .. }, origin) = (self.showing, self.level.origins[stroke]);
+        let (
+            Showing {
+                brush_reach,
+                is_lit,
+                ..
+            },
+            origin,
+        ) = (self.showing, self.level.origins[stroke]);
         let level = self.number
-            + self
-                .spacing
-                .map_or(0, |_| self.level.rows.strokes[stroke].rank.recip().log2().clamp(0.0, 8.0) as u8);
-        let even = self.level.courses[stroke].is_even.then(|| self.lie(piece, points.len() / 2));
+            + self.spacing.map_or(0, |_| {
+                self.level.rows.strokes[stroke]
+                    .rank
+                    .recip()
+                    .log2()
+                    .clamp(0.0, 8.0) as u8
+            });
+        let even = self.level.courses[stroke]
+            .is_even
+            .then(|| self.lie(piece, points.len() / 2));
         let touches = &self.level.touches[first..first + points.len()];
-        marks.extend(touches.iter().zip(seen).enumerate().map(|(i, (&[pressure, t], at))| {
-            let lie = even.unwrap_or_else(|| self.lie(piece, i));
-            let weight = weight * pressure * lie.width;
-            MarkPoint {
-                screen: at.screen,
-                depth: lifted(*at, lie.tilt, 1.0, brush_reach * weight.max(self.size.min(1.0))),
-                brightness: if *is_lit { self.showing.brightness(&points[i]) } else { 0.0 },
-                is_last: i + 1 == points.len(),
-                tilt: lie.tilt,
-                offset: 0.0,
-                t,
-                weight,
-                origin,
-                level,
-            }
-        }));
+        marks.extend(
+            touches
+                .iter()
+                .zip(seen)
+                .enumerate()
+                .map(|(i, (&[pressure, t], at))| {
+                    let lie = even.unwrap_or_else(|| self.lie(piece, i));
+                    let weight = weight * pressure * lie.width;
+                    MarkPoint {
+                        screen: at.screen,
+                        depth: lifted(
+                            *at,
+                            lie.tilt,
+                            1.0,
+                            brush_reach * weight.max(self.size.min(1.0)),
+                        ),
+                        brightness: if *is_lit {
+                            self.showing.brightness(&points[i])
+                        } else {
+                            0.0
+                        },
+                        is_last: i + 1 == points.len(),
+                        tilt: lie.tilt,
+                        offset: 0.0,
+                        t,
+                        weight,
+                        origin,
+                        level,
+                    }
+                }),
+        );
     }
 
     fn lie(&self, (points, seen): Piece, i: usize) -> Lie {
-        let (point, before, after) = (&points[i], i.saturating_sub(1), (i + 1).min(points.len() - 1));
+        let (point, before, after) = (
+            &points[i],
+            i.saturating_sub(1),
+            (i + 1).min(points.len() - 1),
+        );
         let (sideways, tilt) = lean(&self.view, point, seen[i], [seen[before], seen[after]]);
-        let unturned =
-            self.showing.posed.scene_from_mesh.transform_vector3(point.across).length() / seen[i].point_size;
-        let (along, to_eye) =
-            (points[after].position - points[before].position, self.view.way_to_eye(point.position));
+        let unturned = self
+            .showing
+            .posed
+            .scene_from_mesh
+            .transform_vector3(point.across)
+            .length()
+            / seen[i].point_size;
+        let (along, to_eye) = (
+            points[after].position - points[before].position,
+            self.view.way_to_eye(point.position),
+        );
         // Equation 5.5: a stroke that runs towards the eye lies flat, since its direction on screen is unsteady.
         let end_on = along.dot(to_eye).powi(2)
             / (along.length_squared() * to_eye.length_squared()).max(f32::MIN_POSITIVE);
         Lie {
             tilt,
-            width: (sideways / unturned).min(1.0).lerp(1.0, self.showing.style.upright * (1.0 - end_on)),
+            width: (sideways / unturned)
+                .min(1.0)
+                .lerp(1.0, self.showing.style.upright * (1.0 - end_on)),
         }
     }
 }

@@ -58,41 +58,69 @@ fn probes(line: &Polyline, step: f32) -> Vec<Vec3> {
 }
 
 fn distance(a: &[Vec3], b: &[Vec3]) -> f32 {
-    a.iter().flat_map(|a| b.iter().map(|b| a.distance_squared(*b))).fold(f32::MAX, f32::min).sqrt()
+    a.iter()
+        .flat_map(|a| b.iter().map(|b| a.distance_squared(*b)))
+        .fold(f32::MAX, f32::min)
+        .sqrt()
 }
 
 /// The copies. `radius` is the mesh's on screen as the marks were drawn, and they keep their angle to `up`.
 pub fn spread(drawn: &[Polyline], mesh: &Mesh, up: Vec3, radius: f32) -> Vec<Polyline> {
-    let spreader = Spreader { mesh, up, point: radius.recip() };
+    let spreader = Spreader {
+        mesh,
+        up,
+        point: radius.recip(),
+    };
     let (motifs, gap) = spreader.motifs(&drawn[..drawn.len().min(MOST_EXAMPLES)]);
     if motifs.is_empty() {
         return Vec::new();
     }
-    let (room, steps, scatter) =
-        (ROOM * gap, Steps::between(&motifs, gap), Scatter::new(mesh, Mat3::IDENTITY));
+    let (room, steps, scatter) = (
+        ROOM * gap,
+        Steps::between(&motifs, gap),
+        Scatter::new(mesh, Mat3::IDENTITY),
+    );
     let probes_of = |lines: &[Polyline]| -> Vec<RowPoint> {
         let places = lines.iter().flat_map(|line| probes(line, room / 2.0));
-        places.filter_map(|place| spreader.spot(place, gap)).map(Spot::as_point).collect()
+        places
+            .filter_map(|place| spreader.spot(place, gap))
+            .map(Spot::as_point)
+            .collect()
     };
     let mut crowd = Crowd::new(Mat3::IDENTITY, room, probes_of(drawn).iter());
     let around = |spot: Spot, seed: u64| {
-        steps.from(seed).map(move |step| spot.position + spot.axes * step.extend(0.0))
+        steps
+            .from(seed)
+            .map(move |step| spot.position + spot.axes * step.extend(0.0))
     };
-    let mut front: VecDeque<Vec3> =
-        motifs.iter().zip(0..).flat_map(|(motif, seed)| around(motif.spot, seed)).collect();
+    let mut front: VecDeque<Vec3> = motifs
+        .iter()
+        .zip(0..)
+        .flat_map(|(motif, seed)| around(motif.spot, seed))
+        .collect();
     let (mut copies, mut points, mut failures) = (Vec::new(), 0, 0);
     for seed in 0.. {
         failures += usize::from(front.is_empty());
         if failures > MOST_FAILURES || points > MOST_POINTS {
             break;
         }
-        let place = front.pop_front().unwrap_or_else(|| scatter.point(scatter.place(seed)).position);
+        let place = front
+            .pop_front()
+            .unwrap_or_else(|| scatter.point(scatter.place(seed)).position);
         let motif = &motifs[random::mix(seed, 7) as usize % motifs.len()];
-        let Some(spot) = spreader.spot(place, motif.radius + gap) else { continue };
+        let Some(spot) = spreader.spot(place, motif.radius + gap) else {
+            continue;
+        };
         // Most throws end here, before the costly way onto the surface.
         let first = spot.position + spot.axes * motif.strokes[0][0].with_z(0.0);
         let copy = crowd
-            .has_room(&RowPoint { position: first, ..spot.as_point() }, room)
+            .has_room(
+                &RowPoint {
+                    position: first,
+                    ..spot.as_point()
+                },
+                room,
+            )
             .then(|| spreader.copy(motif, spot));
         let Some(copy) = copy.flatten() else { continue };
         let taken = probes_of(&copy);
@@ -128,13 +156,18 @@ impl Steps {
                     (spot.axes.transpose() * (motifs[to].spot.position - spot.position)).xy(),
                 )
             };
-            let mut own: Vec<_> = (0..motifs.len()).filter(|&to| to != from).map(step).collect();
+            let mut own: Vec<_> = (0..motifs.len())
+                .filter(|&to| to != from)
+                .map(step)
+                .collect();
             own.sort_by(|a, b| a.1.length().total_cmp(&b.1.length()));
             steps.extend(own.into_iter().take(NEIGHBOURS));
         }
         let is_like = |a: Vec2, b: Vec2| a.distance(b).min(a.distance(-b)) < 0.15 * a.length();
         let repeats = |(pair, step): &&([usize; 2], Vec2)| {
-            steps.iter().any(|(other, like)| other != pair && is_like(*step, *like))
+            steps
+                .iter()
+                .any(|(other, like)| other != pair && is_like(*step, *like))
         };
         if 2 * steps.iter().filter(repeats).count() < steps.len().max(1) {
             let shortest = steps.iter().map(|(_, step)| step.length()).reduce(f32::min);
@@ -163,15 +196,25 @@ impl Steps {
 
 impl Spot {
     fn as_point(self) -> RowPoint {
-        RowPoint { position: self.position, normal: self.axes.z_axis, across: Vec3::ZERO }
+        RowPoint {
+            position: self.position,
+            normal: self.axes.z_axis,
+            across: Vec3::ZERO,
+        }
     }
 }
 
 impl Spreader<'_> {
     fn spot(&self, near: Vec3, reach: f32) -> Option<Spot> {
         let (face, position) = self.mesh.closest(near, reach)?;
-        let normal = self.mesh.normal_at(self.mesh.locate(Site::Face(face), position)).try_normalize()?;
-        Some(Spot { position, axes: compass(self.up, normal) })
+        let normal = self
+            .mesh
+            .normal_at(self.mesh.locate(Site::Face(face), position))
+            .try_normalize()?;
+        Some(Spot {
+            position,
+            axes: compass(self.up, normal),
+        })
     }
 
     /// Also returns the median gap from a motif to its nearest neighbour.
@@ -179,34 +222,69 @@ impl Spreader<'_> {
         let touching = TOUCHING * self.point;
         let probes: Vec<Vec<Vec3>> = examples.iter().map(|line| probes(line, touching)).collect();
         let pairs = (0..examples.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
-        let pairs: Vec<(usize, usize, f32)> =
-            pairs.map(|(a, b)| (a, b, distance(&probes[a], &probes[b]))).collect();
+        let pairs: Vec<(usize, usize, f32)> = pairs
+            .map(|(a, b)| (a, b, distance(&probes[a], &probes[b])))
+            .collect();
         let mut sets = DisjointSets::new(examples.len());
-        pairs.iter().filter(|pair| pair.2 < touching).for_each(|&(a, b, _)| sets.merge(a, b));
+        pairs
+            .iter()
+            .filter(|pair| pair.2 < touching)
+            .for_each(|&(a, b, _)| sets.merge(a, b));
         let roots: Vec<usize> = (0..examples.len()).map(|index| sets.root(index)).collect();
         let members = |root: usize| {
-            examples.iter().zip(&roots).filter(move |(_, own)| **own == root).map(|(line, _)| line)
+            examples
+                .iter()
+                .zip(&roots)
+                .filter(move |(_, own)| **own == root)
+                .map(|(line, _)| line)
         };
-        let motifs: Vec<Motif> =
-            (0..examples.len()).filter_map(|root| self.motif(&members(root).collect::<Vec<_>>())).collect();
+        let motifs: Vec<Motif> = (0..examples.len())
+            .filter_map(|root| self.motif(&members(root).collect::<Vec<_>>()))
+            .collect();
         let gap_of = |root: usize| {
-            let leaving = pairs.iter().filter(|(a, b, _)| (roots[*a] == root) != (roots[*b] == root));
+            let leaving = pairs
+                .iter()
+                .filter(|(a, b, _)| (roots[*a] == root) != (roots[*b] == root));
             leaving.map(|pair| pair.2).reduce(f32::min)
         };
         let mut gaps: Vec<f32> = (0..examples.len()).filter_map(gap_of).collect();
         gaps.sort_by(f32::total_cmp);
-        let gap = gaps.get(gaps.len() / 2).copied().or(motifs.first().map(|only| only.radius));
+        let gap = gaps
+            .get(gaps.len() / 2)
+            .copied()
+            .or(motifs.first().map(|only| only.radius));
         (motifs, gap.unwrap_or_default().max(touching))
     }
 
     fn motif(&self, lines: &[&Polyline]) -> Option<Motif> {
-        let places = || lines.iter().flat_map(|line| &line.points).map(|point| point.xyz());
-        let spot = self.spot(places().reduce(Vec3::min)?.midpoint(places().reduce(Vec3::max)?), 2.0)?;
-        let flat = |point: &Vec4| (spot.axes.transpose() * (point.xyz() - spot.position)).with_z(point.w);
-        let strokes: Vec<Vec<Vec3>> =
-            lines.iter().map(|line| line.points.iter().map(flat).collect()).collect();
-        let radius = strokes.iter().flatten().map(|point| point.xy().length()).fold(0.0, f32::max);
-        Some(Motif { spot, strokes, radius })
+        let places = || {
+            lines
+                .iter()
+                .flat_map(|line| &line.points)
+                .map(|point| point.xyz())
+        };
+        let spot = self.spot(
+            places()
+                .reduce(Vec3::min)?
+                .midpoint(places().reduce(Vec3::max)?),
+            2.0,
+        )?;
+        let flat =
+            |point: &Vec4| (spot.axes.transpose() * (point.xyz() - spot.position)).with_z(point.w);
+        let strokes: Vec<Vec<Vec3>> = lines
+            .iter()
+            .map(|line| line.points.iter().map(flat).collect())
+            .collect();
+        let radius = strokes
+            .iter()
+            .flatten()
+            .map(|point| point.xy().length())
+            .fold(0.0, f32::max);
+        Some(Motif {
+            spot,
+            strokes,
+            radius,
+        })
     }
 
     /// It is `None` if any of it would hang over an edge, or bend too far.
@@ -223,7 +301,13 @@ impl Spreader<'_> {
         motif
             .strokes
             .iter()
-            .map(|stroke| stroke.iter().map(laid).collect::<Option<_>>().map(Polyline::made_of))
+            .map(|stroke| {
+                stroke
+                    .iter()
+                    .map(laid)
+                    .collect::<Option<_>>()
+                    .map(Polyline::made_of)
+            })
             .collect()
     }
 }

@@ -17,12 +17,19 @@ fn strokes_wrap_around_a_cylinder_and_the_next_layer_runs_along_it() {
             .collect();
         let total: f32 = steps.iter().map(|step| step.length()).sum();
         [0, 1].map(|axis| {
-            steps.iter().filter(|step| step[axis] > 0.98 * step.length()).map(|step| step[axis]).sum::<f32>()
+            steps
+                .iter()
+                .filter(|step| step[axis] > 0.98 * step.length())
+                .map(|step| step[axis])
+                .sum::<f32>()
                 / total
         })
     };
     let ([level, _], [both_level, upright]) = (shares("tone(1)"), shares("tone(2)"));
-    assert!(level > 0.98 && both_level > 0.35 && upright > 0.35, "{level} {both_level} {upright}");
+    assert!(
+        level > 0.98 && both_level > 0.35 && upright > 0.35,
+        "{level} {both_level} {upright}"
+    );
 }
 
 #[test]
@@ -30,9 +37,15 @@ fn dots_stay_on_a_bending_skin_and_none_appears_at_once() {
     let code = r#"add("cactus").hatch("h").bend(20 * time); brush("b").width(4).taper(30); hatching("h").brush("b").lay("dots").spacing(20);
         camera().distance(3.2 - time / 2)"#;
     let dots = |view: &crate::engine::pipeline::View| {
-        strokes_of(view, "b").iter().map(|dot| (dot[0].position, dot[0].radius)).collect::<Vec<_>>()
+        strokes_of(view, "b")
+            .iter()
+            .map(|dot| (dot[0].position, dot[0].radius))
+            .collect::<Vec<_>>()
     };
-    let frames: Vec<Vec<(Vec2, f32)>> = film(&show(code), 60.0).take(12).map(|view| dots(&view)).collect();
+    let frames: Vec<Vec<(Vec2, f32)>> = film(&show(code), 60.0)
+        .take(12)
+        .map(|view| dots(&view))
+        .collect();
     for pair in frames.windows(2) {
         let is_new = |&&(place, radius): &&(Vec2, f32)| {
             radius > 1.5 && pair[0].iter().all(|(old, _)| old.distance(place) > 6.0)

@@ -48,20 +48,31 @@ impl Thinning {
         };
         let mut waiting: Vec<usize> = (0..rows.strokes.len()).collect();
         waiting.sort_by(|a, b| importance(b).total_cmp(&importance(a)));
-        let mut strokes: Vec<[f32; 2]> =
-            rows.strokes.iter().map(|stroke| [ROOMS[0], length(stroke)]).collect();
+        let mut strokes: Vec<[f32; 2]> = rows
+            .strokes
+            .iter()
+            .map(|stroke| [ROOMS[0], length(stroke)])
+            .collect();
         let (mut placed, mut room) = (Vec::new(), ROOMS[1]);
         while room > ROOMS[0] && !waiting.is_empty() {
             let stand_ins = |index: usize| {
                 let stroke = &rows.strokes[index];
-                some_points(rows, stroke, (2.0 * length(stroke) / room).ceil().min(MOST_STAND_INS) as usize)
+                some_points(
+                    rows,
+                    stroke,
+                    (2.0 * length(stroke) / room).ceil().min(MOST_STAND_INS) as usize,
+                )
             };
-            let mut crowd =
-                Crowd::new(Mat3::IDENTITY * radius, room, placed.iter().copied().flat_map(stand_ins));
+            let mut crowd = Crowd::new(
+                Mat3::IDENTITY * radius,
+                room,
+                placed.iter().copied().flat_map(stand_ins),
+            );
             waiting.retain(|&index| {
                 let stroke = &rows.strokes[index];
-                let clear =
-                    some_points(rows, stroke, PROBES).filter(|point| crowd.has_room(point, room)).count();
+                let clear = some_points(rows, stroke, PROBES)
+                    .filter(|point| crowd.has_room(point, room))
+                    .count();
                 let fits = 2 * clear > PROBES.min(stroke.points.len());
                 if fits {
                     stand_ins(index).for_each(|point| crowd.add(point));
@@ -93,8 +104,9 @@ impl Thinning {
             .iter()
             .enumerate()
             .map(|(index, &[_, length])| (length * self.presence(index, size, apart), length));
-        let (present, whole) =
-            lengths.fold((0.0, 0.0), |sums, (present, whole)| (sums.0 + present, sums.1 + whole));
+        let (present, whole) = lengths.fold((0.0, 0.0), |sums, (present, whole)| {
+            (sums.0 + present, sums.1 + whole)
+        });
         (present / whole).max(1e-3)
     }
 }

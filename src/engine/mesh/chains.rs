@@ -19,7 +19,11 @@ pub struct Link<Edge> {
 impl Link<HalfEdge> {
     /// The corners at which the walk enters and leaves this edge.
     pub fn corners(self) -> [HalfEdge; 2] {
-        if self.reversed { [self.edge.next(), self.edge] } else { [self.edge, self.edge.next()] }
+        if self.reversed {
+            [self.edge.next(), self.edge]
+        } else {
+            [self.edge, self.edge.next()]
+        }
     }
 }
 
@@ -55,11 +59,17 @@ pub fn link<Edge: Copy>(
         let mut entry = Some(first);
         while let Some(end) = entry.filter(|end| !used[end / 2]) {
             used[end / 2] = true;
-            links.push(Link { edge: edges[end / 2], reversed: end % 2 == 1 });
+            links.push(Link {
+                edge: edges[end / 2],
+                reversed: end % 2 == 1,
+            });
             entry = partners[end ^ 1];
         }
         if !links.is_empty() {
-            chains.push(Chain { links, closed: entry.is_some() });
+            chains.push(Chain {
+                links,
+                closed: entry.is_some(),
+            });
         }
     }
     chains
@@ -75,7 +85,11 @@ fn partners(positions: &[Vec3], vertices: &[u32], turning: Turning) -> Vec<Optio
     for ends in by_vertex.chunk_by(|a, b| a.0 == b.0) {
         let mut pairs = Vec::new();
         for (i, &(_, a)) in ends.iter().enumerate().take(MOST_COMPARED) {
-            pairs.extend(ends[..i].iter().map(|&(_, b)| (-outward(a).dot(outward(b)), a, b)));
+            pairs.extend(
+                ends[..i]
+                    .iter()
+                    .map(|&(_, b)| (-outward(a).dot(outward(b)), a, b)),
+            );
         }
         pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
         for (straightness, a, b) in pairs {

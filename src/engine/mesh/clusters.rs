@@ -33,11 +33,29 @@ struct Cone {
 
 impl Cone {
     fn around(corners: &[(Vec3, Vec3)]) -> Self {
-        let centre = corners.iter().map(|(position, _)| position).sum::<Vec3>() / corners.len() as f32;
-        let axis = corners.iter().map(|(_, normal)| normal).sum::<Vec3>().normalize_or_zero();
-        let radius = corners.iter().map(|(position, _)| position.distance(centre)).fold(0.0, f32::max);
-        let cosine = corners.iter().map(|(_, normal)| normal.dot(axis)).fold(1.0, f32::min).max(0.0);
-        Self { centre, radius, axis, cosine, sine: (1.0 - cosine * cosine).sqrt() }
+        let centre =
+            corners.iter().map(|(position, _)| position).sum::<Vec3>() / corners.len() as f32;
+        let axis = corners
+            .iter()
+            .map(|(_, normal)| normal)
+            .sum::<Vec3>()
+            .normalize_or_zero();
+        let radius = corners
+            .iter()
+            .map(|(position, _)| position.distance(centre))
+            .fold(0.0, f32::max);
+        let cosine = corners
+            .iter()
+            .map(|(_, normal)| normal.dot(axis))
+            .fold(1.0, f32::min)
+            .max(0.0);
+        Self {
+            centre,
+            radius,
+            axis,
+            cosine,
+            sine: (1.0 - cosine * cosine).sqrt(),
+        }
     }
 
     /// With θ between the axis and the eye, and α the cone's half angle, every normal has
@@ -46,7 +64,8 @@ impl Cone {
         let to_eye = eye.truncate() - eye.w * self.centre;
         let along = self.axis.dot(to_eye).abs();
         let across = self.axis.cross(to_eye).length();
-        along * self.cosine - across * self.sine <= eye.w * self.radius + CONE_SLACK * (along + across)
+        along * self.cosine - across * self.sine
+            <= eye.w * self.radius + CONE_SLACK * (along + across)
     }
 }
 
@@ -66,11 +85,16 @@ struct Group {
 impl Group {
     /// `of_corner` has the wedge at each corner of its faces.
     fn new(of_corner: &[u32]) -> Self {
-        let (mut quartets, mut starts, mut members) = (Vec::new(), [0; GROUP_CLUSTERS + 1], Vec::new());
+        let (mut quartets, mut starts, mut members) =
+            (Vec::new(), [0; GROUP_CLUSTERS + 1], Vec::new());
         for (cluster, of_corner) in of_corner.chunks(3 * CLUSTER_FACES).enumerate() {
             members.clear();
-            members
-                .extend(of_corner.iter().enumerate().map(|(corner, &wedge)| (wedge, 1_u32 << (corner / 3))));
+            members.extend(
+                of_corner
+                    .iter()
+                    .enumerate()
+                    .map(|(corner, &wedge)| (wedge, 1_u32 << (corner / 3))),
+            );
             members.sort_unstable_by_key(|&(wedge, _)| wedge);
             members.dedup_by(|next, kept| {
                 kept.1 |= if next.0 == kept.0 { next.1 } else { 0 };
@@ -78,11 +102,17 @@ impl Group {
             });
             quartets.extend(members.chunks(4).map(|members| {
                 let lanes = [0, 1, 2, 3].map(|lane| members[lane.min(members.len() - 1)]);
-                Quartet { wedges: lanes.map(|lane| lane.0), faces: lanes.map(|lane| lane.1).into() }
+                Quartet {
+                    wedges: lanes.map(|lane| lane.0),
+                    faces: lanes.map(|lane| lane.1).into(),
+                }
             }));
             starts[cluster + 1..].fill(quartets.len() as u16);
         }
-        Self { quartets: quartets.into(), starts }
+        Self {
+            quartets: quartets.into(),
+            starts,
+        }
     }
 
     fn quartets_of(&self, clusters: Range<usize>) -> &[Quartet] {
@@ -92,11 +122,19 @@ impl Group {
     fn cones(&self, topology: &Topology, wedges: &Wedges) -> Cones {
         let corner = |wedge: u32| {
             let wedge = wedge as usize;
-            (topology.positions[wedges.vertices[wedge] as usize], wedges.planes[wedge].truncate())
+            (
+                topology.positions[wedges.vertices[wedge] as usize],
+                wedges.planes[wedge].truncate(),
+            )
         };
         let around = |clusters: Range<usize>| {
             Cone::around(
-                &self.quartets_of(clusters).iter().flat_map(|it| it.wedges).map(corner).collect::<Vec<_>>(),
+                &self
+                    .quartets_of(clusters)
+                    .iter()
+                    .flat_map(|it| it.wedges)
+                    .map(corner)
+                    .collect::<Vec<_>>(),
             )
         };
         Cones {
@@ -108,7 +146,11 @@ impl Group {
     /// The faces of a cluster whose corners disagree about facing `eye`, as a mask.
     fn mixed_faces(&self, cluster: usize, planes: &[Vec4], eye: Vec4) -> u32 {
         let (mut back, mut front) = (u32x4::ZERO, u32x4::ZERO);
-        for Quartet { wedges: [a, b, c, d], faces } in self.quartets_of(cluster..cluster + 1) {
+        for Quartet {
+            wedges: [a, b, c, d],
+            faces,
+        } in self.quartets_of(cluster..cluster + 1)
+        {
             let terms = |wedge: &u32| f32x4::from_array((planes[*wedge as usize] * eye).to_array());
             let [x, y, z, w] = f32x4::transpose([terms(a), terms(b), terms(c), terms(d)]);
             // In the same order as in `Mesh::facing`, since the two must round alike.
@@ -132,7 +174,9 @@ impl Cones {
         if !self.whole.may_hold_contour(eye) {
             return 0;
         }
-        self.parts.iter().rev().fold(0, |mask, cone| mask << 1 | u32::from(cone.may_hold_contour(eye)))
+        self.parts.iter().rev().fold(0, |mask, cone| {
+            mask << 1 | u32::from(cone.may_hold_contour(eye))
+        })
     }
 }
 
@@ -145,8 +189,15 @@ pub struct ContourCandidates {
 
 impl ContourCandidates {
     fn candidates(&self, group: usize) -> u32 {
-        let flags = self.flags.chunks(GROUP_CLUSTERS).nth(group).unwrap_or_default();
-        flags.iter().rev().fold(0, |mask, &flag| mask << 1 | u32::from(flag != 0))
+        let flags = self
+            .flags
+            .chunks(GROUP_CLUSTERS)
+            .nth(group)
+            .unwrap_or_default();
+        flags
+            .iter()
+            .rev()
+            .fold(0, |mask, &flag| mask << 1 | u32::from(flag != 0))
     }
 }
 
@@ -159,10 +210,16 @@ pub struct Clusters {
 
 impl Clusters {
     pub fn new(topology: &Topology, wedges: &Wedges) -> Self {
-        let groups: Vec<Group> =
-            wedges.of_corner.par_chunks(3 * CLUSTER_FACES * GROUP_CLUSTERS).map(Group::new).collect();
+        let groups: Vec<Group> = wedges
+            .of_corner
+            .par_chunks(3 * CLUSTER_FACES * GROUP_CLUSTERS)
+            .map(Group::new)
+            .collect();
         Self {
-            cones: groups.par_iter().map(|group| group.cones(topology, wedges)).collect(),
+            cones: groups
+                .par_iter()
+                .map(|group| group.cones(topology, wedges))
+                .collect(),
             groups: groups.into(),
             suspects: Vec::new(),
         }
@@ -170,7 +227,11 @@ impl Clusters {
 
     /// For a pose that lasts one frame: fitting its cones would cost far more than they save.
     pub fn without_cones(&self, suspects: Vec<ContourCandidates>) -> Self {
-        Self { groups: self.groups.clone(), cones: Vec::new(), suspects }
+        Self {
+            groups: self.groups.clone(),
+            cones: Vec::new(),
+            suspects,
+        }
     }
 
     pub fn faces_on_contour(&self, wedges: &Wedges, eye: Vec4) -> Vec<Face> {
@@ -188,7 +249,11 @@ impl Clusters {
             }
             found
         };
-        let groups = self.groups.par_iter().enumerate().with_min_len(GROUPS_PER_TASK);
+        let groups = self
+            .groups
+            .par_iter()
+            .enumerate()
+            .with_min_len(GROUPS_PER_TASK);
         groups.fold(Vec::new, search).collect::<Vec<_>>().concat()
     }
 }

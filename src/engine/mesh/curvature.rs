@@ -22,7 +22,11 @@ impl Curvature {
     /// `shape` is the derivative of the normal.
     fn new(normal: Vec3, shape: Mat3) -> Self {
         let (u, v) = normal.normalize_or(Vec3::Z).any_orthonormal_pair();
-        let (uu, uv, vv) = (u.dot(shape * u), u.dot(shape * v).midpoint(v.dot(shape * u)), v.dot(shape * v));
+        let (uu, uv, vv) = (
+            u.dot(shape * u),
+            u.dot(shape * v).midpoint(v.dot(shape * u)),
+            v.dot(shape * v),
+        );
         let spread = Vec2::new((uu - vv) / 2.0, uv);
         let turn = Vec2::from_angle(spread.to_angle() / 2.0);
         let mean = uu.midpoint(vv);
@@ -42,13 +46,15 @@ impl Curvature {
     /// How the normal changes with a step along the surface.
     pub fn turn(&self, step: Vec3) -> Vec3 {
         let flattest = self.flattest();
-        self.most * step.dot(self.steepest) * self.steepest + self.least * step.dot(flattest) * flattest
+        self.most * step.dot(self.steepest) * self.steepest
+            + self.least * step.dot(flattest) * flattest
     }
 }
 
 impl Mesh {
     pub fn wedges_of(&self, face: Face) -> [usize; 3] {
-        face.edges().map(|corner| self.wedges.of_corner[corner.index()] as usize)
+        face.edges()
+            .map(|corner| self.wedges.of_corner[corner.index()] as usize)
     }
 
     pub fn wedge_position(&self, wedge: usize) -> Vec3 {
@@ -59,7 +65,10 @@ impl Mesh {
     pub fn slopes_of(&self, face: Face) -> ([Vec3; 3], f32) {
         let [a, b, c] = self.topology.triangle(face);
         let (normal, doubled_area) = (b - a).cross(c - a).normalize_and_length();
-        ([c - b, a - c, b - a].map(|opposite| normal.cross(opposite)), doubled_area)
+        (
+            [c - b, a - c, b - a].map(|opposite| normal.cross(opposite)),
+            doubled_area,
+        )
     }
 
     /// For each wedge, the mean by area of a derivative that `on_face` gives, times twice the area.
@@ -76,12 +85,16 @@ impl Mesh {
                 sums[wedge].1 += area;
             }
         }
-        sums.into_iter().map(|(sum, area)| sum * area.max(1e-20).recip()).collect()
+        sums.into_iter()
+            .map(|(sum, area)| sum * area.max(1e-20).recip())
+            .collect()
     }
 
     /// The gradient at each wedge of a field that is given at each.
     pub fn gradients(&self, values: &[f32]) -> Vec<Vec3> {
-        self.gathered(Vec3::ZERO, |wedges, slopes| (0..3).map(|i| values[wedges[i]] * slopes[i]).sum())
+        self.gathered(Vec3::ZERO, |wedges, slopes| {
+            (0..3).map(|i| values[wedges[i]] * slopes[i]).sum()
+        })
     }
 
     /// One for each wedge.
@@ -98,7 +111,11 @@ impl Mesh {
             for _ in 0..passes.max(*PASSES.start()).min(*PASSES.end()) as usize {
                 shapes = self.diffused(&shapes);
             }
-            normals.iter().zip(shapes).map(|(&normal, shape)| Curvature::new(normal, shape)).collect()
+            normals
+                .iter()
+                .zip(shapes)
+                .map(|(&normal, shape)| Curvature::new(normal, shape))
+                .collect()
         })
     }
 
@@ -106,7 +123,9 @@ impl Mesh {
         let mut sums = vec![(Mat3::ZERO, 0.0); shapes.len()];
         for wedges in self.topology.faces().map(|face| self.wedges_of(face)) {
             let sum: Mat3 = wedges.iter().map(|&wedge| shapes[wedge]).sum();
-            wedges.iter().for_each(|&wedge| sums[wedge] = (sums[wedge].0 + sum, sums[wedge].1 + 3.0));
+            wedges
+                .iter()
+                .for_each(|&wedge| sums[wedge] = (sums[wedge].0 + sum, sums[wedge].1 + 3.0));
         }
         sums.into_iter().map(|(sum, count)| sum / count).collect()
     }

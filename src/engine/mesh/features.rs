@@ -29,21 +29,31 @@ const MOST_PRUNING_PASSES: usize = 64;
 pub fn find_sharp(topology: &Topology, crease_angle: Option<f32>) -> Vec<bool> {
     let normals: Vec<Vec3> = topology.faces().map(|face| topology.normal(face)).collect();
     let bends = |edge: HalfEdge, degrees: f32| {
-        let Some(twin) = topology.twin(edge).filter(|&twin| edge < twin) else { return false };
+        let Some(twin) = topology.twin(edge).filter(|&twin| edge < twin) else {
+            return false;
+        };
         let [a, b] = [edge, twin].map(|side| normals[side.face().0 as usize]);
         a != Vec3::ZERO && b != Vec3::ZERO && a.dot(b).max(-1.0) < degrees.to_radians().cos()
     };
     let crease_angle = crease_angle.unwrap_or_else(|| {
-        let facets =
-            topology.edges().filter(|&edge| bends(edge, FACET_ANGLE) && !bends(edge, USUAL_ANGLE)).count();
+        let facets = topology
+            .edges()
+            .filter(|&edge| bends(edge, FACET_ANGLE) && !bends(edge, USUAL_ANGLE))
+            .count();
         let is_coarse = facets as f32 > COARSE_SHARE * 1.5 * topology.corners.len() as f32;
         if is_coarse { COARSE_ANGLE } else { USUAL_ANGLE }
     });
-    let candidates: Vec<HalfEdge> =
-        topology.edges().filter(|&edge| bends(edge, crease_angle * FADING_SHARE)).collect();
+    let candidates: Vec<HalfEdge> = topology
+        .edges()
+        .filter(|&edge| bends(edge, crease_angle * FADING_SHARE))
+        .collect();
     let mut creases = Vec::new();
     for chain in link(topology, &candidates, Turning::Never) {
-        let strong = chain.links.iter().filter(|link| bends(link.edge, crease_angle)).count();
+        let strong = chain
+            .links
+            .iter()
+            .filter(|link| bends(link.edge, crease_angle))
+            .count();
         let mostly_strong = 2 * strong >= chain.links.len();
         let edges = chain.links.iter().map(|link| link.edge);
         creases.extend(edges.filter(|&edge| mostly_strong || bends(edge, crease_angle)));
@@ -63,32 +73,53 @@ fn without_noise(topology: &Topology, edges: &[HalfEdge]) -> Vec<HalfEdge> {
     let (kept, mut had_twig) = without_twigs(topology, edges);
     let vertices = |edge: HalfEdge| edge.ends(&topology.corners).map(|vertex| vertex as usize);
     let mut knots = DisjointSets::new(had_twig.len());
-    kept.iter().map(|&edge| vertices(edge)).for_each(|[a, b]| knots.merge(a, b));
+    kept.iter()
+        .map(|&edge| vertices(edge))
+        .for_each(|[a, b]| knots.merge(a, b));
     let mut sizes = vec![(0.0, 0); had_twig.len()];
     for &edge in &kept {
         let knot = knots.root(topology.vertex(edge));
-        sizes[knot] = (sizes[knot].0 + topology.vector(edge).length(), sizes[knot].1 + 1);
+        sizes[knot] = (
+            sizes[knot].0 + topology.vector(edge).length(),
+            sizes[knot].1 + 1,
+        );
         had_twig[knot] |= vertices(edge).iter().any(|&vertex| had_twig[vertex]);
     }
     let is_meant = |knot: usize| {
         let (length, edges) = sizes[knot];
-        length > 2.0 * NOISE_LENGTH || (!had_twig[knot] && (edges >= FEWEST_EDGES || length > NOISE_LENGTH))
+        length > 2.0 * NOISE_LENGTH
+            || (!had_twig[knot] && (edges >= FEWEST_EDGES || length > NOISE_LENGTH))
     };
-    kept.into_iter().filter(|&edge| is_meant(knots.root(topology.vertex(edge)))).collect()
+    kept.into_iter()
+        .filter(|&edge| is_meant(knots.root(topology.vertex(edge))))
+        .collect()
 }
 
 /// Prunes short runs that lead nowhere. Also returns which vertices they touched.
 fn without_twigs(topology: &Topology, edges: &[HalfEdge]) -> (Vec<HalfEdge>, Vec<bool>) {
     let ends = |chain: &Chain| {
-        [chain.links[0].corners()[0], chain.links[chain.links.len() - 1].corners()[1]]
-            .map(|corner| topology.vertex(corner))
+        [
+            chain.links[0].corners()[0],
+            chain.links[chain.links.len() - 1].corners()[1],
+        ]
+        .map(|corner| topology.vertex(corner))
     };
-    let length =
-        |chain: &Chain| chain.links.iter().map(|link| topology.vector(link.edge).length()).sum::<f32>();
+    let length = |chain: &Chain| {
+        chain
+            .links
+            .iter()
+            .map(|link| topology.vector(link.edge).length())
+            .sum::<f32>()
+    };
     let vertices = |edge: HalfEdge| edge.ends(&topology.corners).map(|vertex| vertex as usize);
     let mut degrees = vec![0; topology.positions.len()];
-    let twinless = topology.edges().filter(|&edge| topology.twin(edge).is_none());
-    twinless.chain(edges.iter().copied()).flat_map(vertices).for_each(|vertex| degrees[vertex] += 1);
+    let twinless = topology
+        .edges()
+        .filter(|&edge| topology.twin(edge).is_none());
+    twinless
+        .chain(edges.iter().copied())
+        .flat_map(vertices)
+        .for_each(|vertex| degrees[vertex] += 1);
     let mut chains = link(topology, edges, Turning::Never);
     let mut had_twig = vec![false; degrees.len()];
     for _ in 0..MOST_PRUNING_PASSES {
@@ -100,12 +131,23 @@ fn without_twigs(topology: &Topology, edges: &[HalfEdge]) -> (Vec<HalfEdge>, Vec
         if twigs.is_empty() {
             break;
         }
-        for vertex in twigs.iter().flat_map(|twig| &twig.links).flat_map(|link| vertices(link.edge)) {
+        for vertex in twigs
+            .iter()
+            .flat_map(|twig| &twig.links)
+            .flat_map(|link| vertices(link.edge))
+        {
             degrees[vertex] -= 1;
             had_twig[vertex] = true;
         }
     }
-    (chains.iter().flat_map(|chain| &chain.links).map(|link| link.edge).collect(), had_twig)
+    (
+        chains
+            .iter()
+            .flat_map(|chain| &chain.links)
+            .map(|link| link.edge)
+            .collect(),
+        had_twig,
+    )
 }
 
 /// The lines that are fixed to a mesh. They are found at rest, so that none comes or goes as it bends.
@@ -127,13 +169,21 @@ impl Features {
         turning: Turning,
     ) -> Self {
         let inner = || {
-            topology.edges().filter_map(|edge| Some((edge, topology.twin(edge).filter(|&twin| edge < twin)?)))
+            topology
+                .edges()
+                .filter_map(|edge| Some((edge, topology.twin(edge).filter(|&twin| edge < twin)?)))
         };
-        let creases = inner().map(|(edge, _)| edge).filter(|edge| sharp[edge.index()]);
-        let creases: Vec<HalfEdge> = creases.chain(topology.junctions.iter().map(|sides| sides[0])).collect();
+        let creases = inner()
+            .map(|(edge, _)| edge)
+            .filter(|edge| sharp[edge.index()]);
+        let creases: Vec<HalfEdge> = creases
+            .chain(topology.junctions.iter().map(|sides| sides[0]))
+            .collect();
         let patch = |side: HalfEdge| paint.get(side.face().0 as usize).map(|paint| paint.patch);
-        let seams: Vec<HalfEdge> =
-            inner().filter(|&(a, b)| patch(a) != patch(b)).map(|(edge, _)| edge).collect();
+        let seams: Vec<HalfEdge> = inner()
+            .filter(|&(a, b)| patch(a) != patch(b))
+            .map(|(edge, _)| edge)
+            .collect();
         let wires: Vec<u32> = (0..topology.wires.len() as u32).collect();
         Self {
             creases: link(topology, &creases, turning),
@@ -151,5 +201,10 @@ impl Features {
 }
 
 fn link(topology: &Topology, edges: &[HalfEdge], turning: Turning) -> Vec<Chain> {
-    chains::link(&topology.positions, edges, |edge| edge.ends(&topology.corners), turning)
+    chains::link(
+        &topology.positions,
+        edges,
+        |edge| edge.ends(&topology.corners),
+        turning,
+    )
 }

@@ -36,7 +36,8 @@ impl FacePaint {
         let channel = |index: usize| Vec3::from(self.colors.map(|color| f32::from(color[index])));
         Self {
             uvs: corners.map(|at| at.x * self.uvs[0] + at.y * self.uvs[1] + at.z * self.uvs[2]),
-            colors: corners.map(|at| std::array::from_fn(|index| channel(index).dot(at).round() as u8)),
+            colors: corners
+                .map(|at| std::array::from_fn(|index| channel(index).dot(at).round() as u8)),
             patch: self.patch,
         }
     }
@@ -47,9 +48,15 @@ impl Geometry {
     pub fn area(&self, transform: DAffine3) -> f64 {
         let doubled = |corners: &[u32; 3]| {
             let [a, b, c] = corners.map(|vertex| self.positions[vertex as usize]);
-            transform.transform_vector3(b - a).cross(transform.transform_vector3(c - a)).length()
+            transform
+                .transform_vector3(b - a)
+                .cross(transform.transform_vector3(c - a))
+                .length()
         };
-        self.corners.iter().map(doubled).fold(0.0, |sum, area| sum + area / 2.0)
+        self.corners
+            .iter()
+            .map(doubled)
+            .fold(0.0, |sum, area| sum + area / 2.0)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -60,8 +67,18 @@ impl Geometry {
     pub fn append(&mut self, other: &Self) {
         let offset = self.positions.len() as u32;
         self.positions.extend(&other.positions);
-        self.corners.extend(other.corners.iter().map(|corners| corners.map(|vertex| vertex + offset)));
-        self.wires.extend(other.wires.iter().map(|ends| ends.map(|vertex| vertex + offset)));
+        self.corners.extend(
+            other
+                .corners
+                .iter()
+                .map(|corners| corners.map(|vertex| vertex + offset)),
+        );
+        self.wires.extend(
+            other
+                .wires
+                .iter()
+                .map(|ends| ends.map(|vertex| vertex + offset)),
+        );
     }
 
     /// Around the vertices that are drawn. A face that is collapsed to a point or an edge is not.
@@ -72,8 +89,17 @@ impl Geometry {
             let [a, b, c] = corners.each_ref().map(position);
             (b - a).cross(c - a) != DVec3::ZERO || !self.kinships.is_empty()
         });
-        faces.flatten().chain(self.wires.as_flattened()).for_each(|&vertex| is_used[vertex as usize] = true);
-        Sphere::around(self.positions.iter().zip(&is_used).filter(|(_, used)| **used).map(|(p, _)| *p))
+        faces
+            .flatten()
+            .chain(self.wires.as_flattened())
+            .for_each(|&vertex| is_used[vertex as usize] = true);
+        Sphere::around(
+            self.positions
+                .iter()
+                .zip(&is_used)
+                .filter(|(_, used)| **used)
+                .map(|(p, _)| *p),
+        )
     }
 }
 
@@ -85,14 +111,24 @@ pub struct Sphere {
 }
 
 impl Sphere {
-    pub const UNIT: Self = Self { centre: DVec3::ZERO, radius: 1.0 };
+    pub const UNIT: Self = Self {
+        centre: DVec3::ZERO,
+        radius: 1.0,
+    };
 
     /// The unit sphere, if the points have no extent.
     pub fn around(points: impl Iterator<Item = DVec3> + Clone) -> Self {
         let [low, high] = bounding_box(points.clone());
         let centre = low.midpoint(high);
-        let radius = points.map(|point| point.distance_squared(centre)).fold(0.0, f64::max).sqrt();
-        if radius.is_normal() { Self { centre, radius } } else { Self::UNIT }
+        let radius = points
+            .map(|point| point.distance_squared(centre))
+            .fold(0.0, f64::max)
+            .sqrt();
+        if radius.is_normal() {
+            Self { centre, radius }
+        } else {
+            Self::UNIT
+        }
     }
 
     /// Where a point lies once this sphere is made the unit sphere.
@@ -108,5 +144,7 @@ impl Sphere {
 
 /// The lowest and the highest corner.
 pub fn bounding_box(points: impl Iterator<Item = DVec3>) -> [DVec3; 2] {
-    points.fold([DVec3::MAX, DVec3::MIN], |[low, high], point| [low.min(point), high.max(point)])
+    points.fold([DVec3::MAX, DVec3::MIN], |[low, high], point| {
+        [low.min(point), high.max(point)]
+    })
 }

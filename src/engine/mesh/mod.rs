@@ -116,27 +116,58 @@ impl Mesh {
         starting(1);
         let origins = draft.reorder(&order::compact_order(&draft.positions, &draft.corners));
         let topology = Topology::new(draft.positions, draft.corners, draft.wires.into());
-        let (cage, mut sharp) =
-            (topology.positions.clone(), features::find_sharp(&topology, finish.crease_angle));
-        for edge in
-            routes::edges_through(&topology, &fitted(&finish.unmarks, fit), |edge| sharp[edge.index()])
-        {
-            topology.twin(edge).into_iter().chain([edge]).for_each(|side| sharp[side.index()] = false);
+        let (cage, mut sharp) = (
+            topology.positions.clone(),
+            features::find_sharp(&topology, finish.crease_angle),
+        );
+        for edge in routes::edges_through(&topology, &fitted(&finish.unmarks, fit), |edge| {
+            sharp[edge.index()]
+        }) {
+            topology
+                .twin(edge)
+                .into_iter()
+                .chain([edge])
+                .for_each(|side| sharp[side.index()] = false);
         }
-        let (mut level, mut levels) = (Level { topology, sharp, paint: draft.paint }, Vec::new());
+        let (mut level, mut levels) = (
+            Level {
+                topology,
+                sharp,
+                paint: draft.paint,
+            },
+            Vec::new(),
+        );
         for _ in 0..finish.subdivisions {
             let (finer, stencils) = subdivide::subdivide(&level);
             level = finer;
             levels.push(stencils);
         }
         starting(2);
-        (Self::indexed(level, fit, finish), draft.repairs, Descent { origins, cage, levels })
+        (
+            Self::indexed(level, fit, finish),
+            draft.repairs,
+            Descent {
+                origins,
+                cage,
+                levels,
+            },
+        )
     }
 
-    fn indexed(Level { topology, sharp, paint }: Level, fit: Sphere, finish: &MeshOptions) -> Self {
+    fn indexed(
+        Level {
+            topology,
+            sharp,
+            paint,
+        }: Level,
+        fit: Sphere,
+        finish: &MeshOptions,
+    ) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let (wedges, rays) =
-            rayon::join(|| normals::Wedges::new(&topology, &sharp), || rays::Bvh::new(&topology));
+        let (wedges, rays) = rayon::join(
+            || normals::Wedges::new(&topology, &sharp),
+            || rays::Bvh::new(&topology),
+        );
         let marked = routes::edges_through(&topology, &fitted(&finish.marks, fit), |_| true);
         let turning = finish.chain_angle.map_or(Turning::IfForced, Turning::UpTo);
         Self {
@@ -218,14 +249,18 @@ impl Mesh {
         const ASKEW: Vec3 = Vec3::new(0.431, 0.787, 0.441);
         let crossings = Cell::new(0);
         if self.is_closed && eye.w > 0.0 {
-            self.ray_hits(eye.truncate(), ASKEW, f32::MAX, |_, _| crossings.replace(crossings.get() + 1) < 0);
+            self.ray_hits(eye.truncate(), ASKEW, f32::MAX, |_, _| {
+                crossings.replace(crossings.get() + 1) < 0
+            });
         }
         !self.is_closed || crossings.get() % 2 == 1
     }
 
     /// The same edge in the neighbouring face, if the surface is smooth across it.
     pub fn smooth_twin(&self, edge: HalfEdge) -> Option<HalfEdge> {
-        self.topology.twin(edge).filter(|_| !self.sharp[edge.index()])
+        self.topology
+            .twin(edge)
+            .filter(|_| !self.sharp[edge.index()])
     }
 
     /// g = n·(eye − p) at the corner where `edge` starts (Kalnins, equation 4.2). The eye is
@@ -248,7 +283,13 @@ impl Mesh {
         reach: f32,
         counts: impl Fn(Face, f32) -> bool,
     ) -> bool {
-        self.rays.hits(&self.topology, [origin, direction], reach, &OccluderCache::default(), &counts)
+        self.rays.hits(
+            &self.topology,
+            [origin, direction],
+            reach,
+            &OccluderCache::default(),
+            &counts,
+        )
     }
 
     /// The first face that a ray hits farther away than `skip`, and how far away.
@@ -266,7 +307,11 @@ impl Mesh {
     /// The index of the patch that a place lies on. A wire lies on none.
     pub fn patch_at(&self, site: Site) -> Option<usize> {
         let Site::Face(face) = site else { return None };
-        Some(self.paint.get(face.0 as usize).map_or(0, |paint| paint.patch as usize))
+        Some(
+            self.paint
+                .get(face.0 as usize)
+                .map_or(0, |paint| paint.patch as usize),
+        )
     }
 
     /// The normal at the corner where `edge` starts, without the noise of a scan.
@@ -277,7 +322,9 @@ impl Mesh {
     /// One broad normal for each wedge.
     pub fn broad_normals(&self) -> &[Vec3] {
         cached::<Vec<_>>(&self.broad_normals, || match &self.rest {
-            Some(rest) => self.wedges.carried(rest.broad_normals(), &rest.topology, &self.topology),
+            Some(rest) => self
+                .wedges
+                .carried(rest.broad_normals(), &rest.topology, &self.topology),
             None => self.wedges.broadened(&self.topology),
         })
     }
@@ -293,7 +340,9 @@ fn cached<T>(cell: &OnceLock<T>, work: impl FnOnce() -> T) -> &T {
 }
 
 fn fitted(runs: &[Vec<DVec3>], fit: Sphere) -> Vec<Vec<Vec3>> {
-    runs.iter().map(|run| run.iter().map(|&place| fit.fitted(place)).collect()).collect()
+    runs.iter()
+        .map(|run| run.iter().map(|&place| fit.fitted(place)).collect())
+        .collect()
 }
 
 /// The places of the bits that are set, from the lowest.
@@ -306,7 +355,12 @@ fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
 }
 
 fn bounds_of(topology: &Topology) -> Sphere {
-    Sphere::around(topology.positions.iter().map(|position| position.as_dvec3()))
+    Sphere::around(
+        topology
+            .positions
+            .iter()
+            .map(|position| position.as_dvec3()),
+    )
 }
 
 #[cfg(test)]

@@ -52,7 +52,11 @@ impl Fan {
         let is_tip = self.faces >= TIP_FACES
             && self.angle < TIP_AGREEMENT * TAU
             && self.normal.length() < TIP_AGREEMENT * self.angle;
-        if is_tip { Vec3::ZERO } else { self.normal.normalize_or_zero() }
+        if is_tip {
+            Vec3::ZERO
+        } else {
+            self.normal.normalize_or_zero()
+        }
     }
 }
 
@@ -80,11 +84,14 @@ impl Wedges {
         for face in topology.faces() {
             let normal = topology.normal(face);
             for (edge, angle) in face.edges().into_iter().zip(angles_of(topology, face)) {
-                let wedge = of_corner.get(sets.root(edge.index())).copied().unwrap_or_else(|| {
-                    vertices.push(topology.vertex(edge) as u32);
-                    fans.push(Fan::default());
-                    fans.len() as u32 - 1
-                });
+                let wedge = of_corner
+                    .get(sets.root(edge.index()))
+                    .copied()
+                    .unwrap_or_else(|| {
+                        vertices.push(topology.vertex(edge) as u32);
+                        fans.push(Fan::default());
+                        fans.len() as u32 - 1
+                    });
                 of_corner.push(wedge);
                 let fan = &mut fans[wedge as usize];
                 *fan = Fan {
@@ -98,12 +105,17 @@ impl Wedges {
         let at_vertex =
             |(fan, &vertex): (&Fan, &u32)| plane(fan.normal(), topology.positions[vertex as usize]);
         let count_new = |known: &mut usize, wedges: &[u32]| {
-            let end = wedges.iter().fold(*known, |end, &wedge| end.max(wedge as usize + 1));
+            let end = wedges
+                .iter()
+                .fold(*known, |end, &wedge| end.max(wedge as usize + 1));
             Some(end - std::mem::replace(known, end))
         };
         Self {
             planes: fans.iter().zip(&vertices).map(at_vertex).collect(),
-            new_in_task: of_corner.chunks(3 * FACES_PER_TASK).scan(0, count_new).collect(),
+            new_in_task: of_corner
+                .chunks(3 * FACES_PER_TASK)
+                .scan(0, count_new)
+                .collect(),
             of_corner: of_corner.into(),
             vertices: vertices.into(),
             weights: OnceLock::new(),
@@ -116,11 +128,17 @@ impl Wedges {
     fn sums(&self, shares: impl Fn(Face, [u32; 3]) -> [Vec3; 3] + Sync) -> Vec<Vec3> {
         let mut sums = vec![Vec3::ZERO; self.vertices.len()];
         let (mut rest, mut tasks) = (&mut sums[..], Vec::new());
-        for (&count, faces) in
-            self.new_in_task.iter().zip(self.of_corner.as_chunks().0.chunks(FACES_PER_TASK))
+        for (&count, faces) in self
+            .new_in_task
+            .iter()
+            .zip(self.of_corner.as_chunks().0.chunks(FACES_PER_TASK))
         {
             let first = self.vertices.len() - rest.len();
-            tasks.push(Task { faces, first, own: rest.split_off_mut(..count).unwrap_or_default() });
+            tasks.push(Task {
+                faces,
+                first,
+                own: rest.split_off_mut(..count).unwrap_or_default(),
+            });
         }
         let add = |(task, Task { faces, first, own }): (usize, Task)| {
             let mut for_earlier = Vec::new();
@@ -135,19 +153,23 @@ impl Wedges {
             for_earlier
         };
         let late: Vec<Vec<(u32, Vec3)>> = tasks.into_par_iter().enumerate().map(add).collect();
-        late.iter().flatten().for_each(|&(wedge, share)| sums[wedge as usize] += share);
+        late.iter()
+            .flatten()
+            .for_each(|&(wedge, share)| sums[wedge as usize] += share);
         sums
     }
 
     fn weights(&self, rest: &Topology) -> &[[f32; 3]] {
         let of_face = |face: Face| angles_of(rest, face).map(|angle| angle.max(LEAST_ANGLE));
-        self.weights.get_or_init(|| rest.faces().map(of_face).collect())
+        self.weights
+            .get_or_init(|| rest.faces().map(of_face).collect())
     }
 
     /// Each wedge's normal, but for its length, as a weighted sum of the faces' normals.
     pub fn fans(&self, rest: &Topology) -> Stencils {
-        let terms =
-            (0..).map(|corner: u32| corner / 3).zip(self.weights(rest).as_flattened().iter().copied());
+        let terms = (0..)
+            .map(|corner: u32| corner / 3)
+            .zip(self.weights(rest).as_flattened().iter().copied());
         Stencils::gathered(self.vertices.len(), &self.of_corner, terms)
     }
 
@@ -165,10 +187,20 @@ impl Wedges {
         });
         let tangent = |(wedge, sum): (usize, &Vec3)| {
             let is_tip = self.is_blank(wedge) && sum.length() > 1.0;
-            let normal = if is_tip { Vec3::ZERO } else { sum.normalize_or_zero() };
+            let normal = if is_tip {
+                Vec3::ZERO
+            } else {
+                sum.normalize_or_zero()
+            };
             plane(normal, posed.positions[self.vertices[wedge] as usize])
         };
-        self.with_planes(sums.par_iter().enumerate().with_min_len(FACES_PER_TASK).map(tangent).collect())
+        self.with_planes(
+            sums.par_iter()
+                .enumerate()
+                .with_min_len(FACES_PER_TASK)
+                .map(tangent)
+                .collect(),
+        )
     }
 
     pub(super) fn with_planes(&self, planes: Vec<Vec4>) -> Self {
@@ -191,11 +223,13 @@ impl Wedges {
 
     /// The normals, diffused over `BROAD_REACH`. Diffusion spreads with the root of its steps.
     pub fn broadened(&self, topology: &Topology) -> Vec<Vec3> {
-        let passes =
-            (BROAD_REACH / topology.usual_edge_length()).powi(2).min(MOST_BROADENING_PASSES) as usize;
+        let passes = (BROAD_REACH / topology.usual_edge_length())
+            .powi(2)
+            .min(MOST_BROADENING_PASSES) as usize;
         let mut normals: Vec<Vec3> = self.planes.iter().map(|plane| plane.truncate()).collect();
         for _ in 0..passes {
-            normals = self.sums(|_, wedges| [wedges.iter().map(|&wedge| normals[wedge as usize]).sum(); 3]);
+            normals = self
+                .sums(|_, wedges| [wedges.iter().map(|&wedge| normals[wedge as usize]).sum(); 3]);
             normals
                 .par_iter_mut()
                 .with_min_len(FACES_PER_TASK)
@@ -209,12 +243,24 @@ impl Wedges {
     pub fn carried(&self, normals: &[Vec3], rest: &Topology, posed: &Topology) -> Vec<Vec3> {
         let mut sums = self.sums(|face, [a, b, c]| {
             // A normal goes by the cofactors of the map from one basis to the other.
-            let Mat3 { x_axis: x, y_axis: y, z_axis: z } = posed.basis(face);
-            let turn = Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * rest.basis(face).transpose();
-            [turn * normals[a as usize], turn * normals[b as usize], turn * normals[c as usize]]
+            let Mat3 {
+                x_axis: x,
+                y_axis: y,
+                z_axis: z,
+            } = posed.basis(face);
+            let turn =
+                Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * rest.basis(face).transpose();
+            [
+                turn * normals[a as usize],
+                turn * normals[b as usize],
+                turn * normals[c as usize],
+            ]
         });
         let finish = |(sum, plane): (&mut Vec3, &Vec4)| *sum = sum.normalize_or(plane.truncate());
-        sums.par_iter_mut().zip(&self.planes).with_min_len(FACES_PER_TASK).for_each(finish);
+        sums.par_iter_mut()
+            .zip(&self.planes)
+            .with_min_len(FACES_PER_TASK)
+            .for_each(finish);
         sums
     }
 }

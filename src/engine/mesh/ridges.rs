@@ -24,34 +24,54 @@ impl Mesh {
                 across: at.flattest(),
                 strength: lead(-at.least, at.most),
             });
-            [ridges.collect(), valleys.collect()].map(|heights: Vec<Height>| self.crests(&heights, FAINTEST))
+            [ridges.collect(), valleys.collect()]
+                .map(|heights: Vec<Height>| self.crests(&heights, FAINTEST))
         })
     }
 
     /// `heights` has one for each wedge. Faces that are nowhere stronger than `faintest` are skipped.
     pub fn crests(&self, heights: &[Height], faintest: f32) -> Vec<Cut> {
-        let gradients = self.gradients(&heights.iter().map(|height| height.value).collect::<Vec<_>>());
+        let gradients = self.gradients(
+            &heights
+                .iter()
+                .map(|height| height.value)
+                .collect::<Vec<_>>(),
+        );
         let uphill = |wedge: usize| {
             gradients[wedge].project_onto_normalized(heights[wedge].across.normalize_or(Vec3::X))
         };
-        let is_strong =
-            |face: &Face| self.wedges_of(*face).iter().any(|&wedge| heights[wedge].strength > faintest);
+        let is_strong = |face: &Face| {
+            self.wedges_of(*face)
+                .iter()
+                .any(|&wedge| heights[wedge].strength > faintest)
+        };
         let faces = self.topology.faces().filter(is_strong);
-        faces.filter_map(|face| self.crest_on(face, heights, self.wedges_of(face).map(uphill))).collect()
+        faces
+            .filter_map(|face| self.crest_on(face, heights, self.wedges_of(face).map(uphill)))
+            .collect()
     }
 
     /// A crest parts the one corner whose way uphill opposes those of the other two.
     fn crest_on(&self, face: Face, heights: &[Height], uphill: [Vec3; 3]) -> Option<Cut> {
         let (wedges, corners) = (self.wedges_of(face), self.topology.triangle(face));
         let others = |lone: usize| [(lone + 1) % 3, (lone + 2) % 3];
-        let lone =
-            (0..3).find(|&lone| others(lone).iter().all(|&other| uphill[lone].dot(uphill[other]) < 0.0))?;
-        let share = |other: usize| uphill[lone].length() / (uphill[lone].length() + uphill[other].length());
+        let lone = (0..3).find(|&lone| {
+            others(lone)
+                .iter()
+                .all(|&other| uphill[lone].dot(uphill[other]) < 0.0)
+        })?;
+        let share =
+            |other: usize| uphill[lone].length() / (uphill[lone].length() + uphill[other].length());
         let ends = others(lone).map(|other| corners[lone].lerp(corners[other], share(other)));
-        let onward =
-            (ends[0] - corners[lone]).reject_from_normalized((ends[1] - ends[0]).normalize_or_zero());
+        let onward = (ends[0] - corners[lone])
+            .reject_from_normalized((ends[1] - ends[0]).normalize_or_zero());
         let key = |other: usize| {
-            [wedges[lone].min(wedges[other]) as u32, wedges[lone].max(wedges[other]) as u32, 0, 0]
+            [
+                wedges[lone].min(wedges[other]) as u32,
+                wedges[lone].max(wedges[other]) as u32,
+                0,
+                0,
+            ]
         };
         let strength = |other: usize| {
             glam::FloatExt::lerp(

@@ -16,8 +16,9 @@ pub fn edges_through(
     if runs.is_empty() {
         return Vec::new();
     }
-    let one_side =
-        topology.edges().filter(|&edge| is_open(edge) && topology.twin(edge).is_none_or(|twin| edge < twin));
+    let one_side = topology
+        .edges()
+        .filter(|&edge| is_open(edge) && topology.twin(edge).is_none_or(|twin| edge < twin));
     let both_ways = |edge: HalfEdge| {
         let [a, b] = edge.ends(&topology.corners);
         [(a, b, edge), (b, a, edge)]
@@ -34,7 +35,11 @@ pub fn edges_through(
     let mut edges = Vec::new();
     for run in runs {
         let stops: Vec<u32> = run.iter().filter_map(nearest).collect();
-        edges.extend(stops.windows(2).flat_map(|leg| shortest_way(topology, &steps, leg[0], leg[1])));
+        edges.extend(
+            stops
+                .windows(2)
+                .flat_map(|leg| shortest_way(topology, &steps, leg[0], leg[1])),
+        );
     }
     edges.sort_unstable();
     edges.dedup();
@@ -46,7 +51,8 @@ type Step = (u32, u32, HalfEdge);
 
 /// A*. It gives nothing if the two are on separate pieces.
 fn shortest_way(topology: &Topology, steps: &[Step], start: u32, goal: u32) -> Vec<HalfEdge> {
-    let between = |a: u32, b: u32| topology.positions[a as usize].distance(topology.positions[b as usize]);
+    let between =
+        |a: u32, b: u32| topology.positions[a as usize].distance(topology.positions[b as usize]);
     let mut reached: HashMap<u32, Option<Step>> = HashMap::new();
     // The bits of floats that are not negative sort as the floats do.
     let mut frontier = BinaryHeap::from([Reverse((0, 0, start, None))]);
@@ -57,8 +63,9 @@ fn shortest_way(topology: &Topology, steps: &[Step], start: u32, goal: u32) -> V
             continue;
         }
         reached.insert(vertex, step);
-        let onward =
-            steps[steps.partition_point(|step| step.0 < vertex)..].iter().take_while(|step| step.0 == vertex);
+        let onward = steps[steps.partition_point(|step| step.0 < vertex)..]
+            .iter()
+            .take_while(|step| step.0 == vertex);
         for &step in onward {
             let walked = f32::from_bits(walked) + between(vertex, step.1);
             frontier.push(Reverse((
@@ -70,5 +77,7 @@ fn shortest_way(topology: &Topology, steps: &[Step], start: u32, goal: u32) -> V
         }
     }
     let last = reached.get(&goal).copied().flatten();
-    std::iter::successors(last, |step| reached[&step.0]).map(|step| step.2).collect()
+    std::iter::successors(last, |step| reached[&step.0])
+        .map(|step| step.2)
+        .collect()
 }

@@ -28,7 +28,9 @@ impl Stencils {
     pub fn gathered(count: usize, owners: &[u32], given: impl Iterator<Item = (u32, f32)>) -> Self {
         // A counting sort, in which each sum's start moves on to its end.
         let (mut ends, mut terms) = (vec![0; count + 1], vec![(0, 0.0); owners.len()]);
-        owners.iter().for_each(|&owner| ends[owner as usize + 1] += 1);
+        owners
+            .iter()
+            .for_each(|&owner| ends[owner as usize + 1] += 1);
         (0..count).for_each(|sum| ends[sum + 1] += ends[sum]);
         for (&owner, term) in owners.iter().zip(given) {
             terms[ends[owner as usize] as usize] = term;
@@ -42,9 +44,17 @@ impl Stencils {
         let sum = |(index, &end): (usize, &u32)| {
             let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
             let terms = &self.terms[start as usize..end as usize];
-            terms.iter().map(|&(vertex, weight)| weight * coarse[vertex as usize]).sum::<Vec3>()
+            terms
+                .iter()
+                .map(|&(vertex, weight)| weight * coarse[vertex as usize])
+                .sum::<Vec3>()
         };
-        self.ends.par_iter().enumerate().with_min_len(SUMS_PER_TASK).map(sum).collect()
+        self.ends
+            .par_iter()
+            .enumerate()
+            .with_min_len(SUMS_PER_TASK)
+            .map(sum)
+            .collect()
     }
 }
 
@@ -60,23 +70,42 @@ pub struct Level {
 type Split = (HalfEdge, Option<HalfEdge>);
 
 pub fn subdivide(coarse: &Level) -> (Level, Stencils) {
-    let Level { topology, sharp, paint } = coarse;
+    let Level {
+        topology,
+        sharp,
+        paint,
+    } = coarse;
     let (mut splits, mut midpoints) = (Vec::<Split>::new(), vec![0; sharp.len()]);
     for_each_sheaf(&topology.corners, topology.positions.len(), |sheaf| {
-        sheaf
-            .iter()
-            .for_each(|edge| midpoints[edge.index()] = (topology.positions.len() + splits.len()) as u32);
-        splits.push((sheaf[0], topology.twin(sheaf[0]).filter(|_| !sharp[sheaf[0].index()])));
+        sheaf.iter().for_each(|edge| {
+            midpoints[edge.index()] = (topology.positions.len() + splits.len()) as u32
+        });
+        splits.push((
+            sheaf[0],
+            topology.twin(sheaf[0]).filter(|_| !sharp[sheaf[0].index()]),
+        ));
     });
     let stencils = stencils(topology, &splits);
     let corners = topology
         .faces()
         .zip(topology.corners.iter())
-        .flat_map(|(face, &corners)| quarters(corners, face.edges().map(|edge| midpoints[edge.index()])));
+        .flat_map(|(face, &corners)| {
+            quarters(corners, face.edges().map(|edge| midpoints[edge.index()]))
+        });
     let halves = sharp.as_chunks().0.iter().flat_map(|&[ab, bc, ca]| {
-        [[ab, false, ca], [bc, false, ab], [ca, false, bc], [false; 3]].into_iter().flatten()
+        [
+            [ab, false, ca],
+            [bc, false, ab],
+            [ca, false, bc],
+            [false; 3],
+        ]
+        .into_iter()
+        .flatten()
     });
-    let weights = quarters(Vec3::AXES, [0, 1, 2].map(|i| Vec3::AXES[i].midpoint(Vec3::AXES[(i + 1) % 3])));
+    let weights = quarters(
+        Vec3::AXES,
+        [0, 1, 2].map(|i| Vec3::AXES[i].midpoint(Vec3::AXES[(i + 1) % 3])),
+    );
     let fine = Level {
         topology: Topology::new(
             stencils.apply(&topology.positions),
@@ -84,7 +113,10 @@ pub fn subdivide(coarse: &Level) -> (Level, Stencils) {
             topology.wires.clone(),
         ),
         sharp: halves.collect(),
-        paint: paint.iter().flat_map(|paint| weights.map(|corners| paint.within(corners))).collect(),
+        paint: paint
+            .iter()
+            .flat_map(|paint| weights.map(|corners| paint.within(corners)))
+            .collect(),
     };
     (fine, stencils)
 }
@@ -118,13 +150,23 @@ fn stencils(topology: &Topology, splits: &[Split]) -> Stencils {
 
 /// `ring` holds the neighbours, and whether a crease or border leads to each.
 fn move_vertex(vertex: u32, ring: &[(u32, bool)], positions: &[Vec3], stencils: &mut Stencils) {
-    let along_features: Vec<u32> =
-        ring.iter().filter(|(_, is_feature)| *is_feature).map(|&(neighbour, _)| neighbour).collect();
-    let towards = |other: u32| (positions[other as usize] - positions[vertex as usize]).normalize_or_zero();
+    let along_features: Vec<u32> = ring
+        .iter()
+        .filter(|(_, is_feature)| *is_feature)
+        .map(|&(neighbour, _)| neighbour)
+        .collect();
+    let towards =
+        |other: u32| (positions[other as usize] - positions[vertex as usize]).normalize_or_zero();
     match along_features[..] {
         [] | [_] if !ring.is_empty() => {
-            let pull = if ring.len() == 3 { 9.0 / 16.0 } else { 3.0 / 8.0 };
-            let neighbours = ring.iter().map(|&(neighbour, _)| (neighbour, pull / ring.len() as f32));
+            let pull = if ring.len() == 3 {
+                9.0 / 16.0
+            } else {
+                3.0 / 8.0
+            };
+            let neighbours = ring
+                .iter()
+                .map(|&(neighbour, _)| (neighbour, pull / ring.len() as f32));
             stencils.push(neighbours.chain([(vertex, 1.0 - pull)]));
         }
         [a, b] if -towards(a).dot(towards(b)) > CORNER_COSINE => {

@@ -8,13 +8,19 @@ use crate::base::random;
 fn mesh(name: &str, subdivisions: u32, crease_angle: Option<f32>) -> Mesh {
     Mesh::new(
         shapes::generate(name).unwrap(),
-        MeshOptions { subdivisions, crease_angle, ..MeshOptions::default() },
+        MeshOptions {
+            subdivisions,
+            crease_angle,
+            ..MeshOptions::default()
+        },
     )
 }
 
 fn volume(source: &Geometry) -> f64 {
-    let corners =
-        source.corners.iter().map(|corners| corners.map(|vertex| source.positions[vertex as usize]));
+    let corners = source
+        .corners
+        .iter()
+        .map(|corners| corners.map(|vertex| source.positions[vertex as usize]));
     corners.map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum()
 }
 
@@ -32,7 +38,10 @@ fn shapes_are_closed_and_have_their_analytic_volume() {
         ("cone", 2.0 * PI / 3.0),
         ("torus", torus),
     ] {
-        assert!((volume(&shapes::generate(name).unwrap()) / exact - 1.0).abs() < 0.01, "{name}");
+        assert!(
+            (volume(&shapes::generate(name).unwrap()) / exact - 1.0).abs() < 0.01,
+            "{name}"
+        );
     }
 }
 
@@ -40,7 +49,10 @@ fn shapes_are_closed_and_have_their_analytic_volume() {
 fn a_gear_is_closed_with_any_number_of_teeth() {
     for teeth in (6..=24).chain([200]) {
         assert!(
-            Mesh::new(shapes::gear(teeth), MeshOptions::default()).features.borders.is_empty(),
+            Mesh::new(shapes::gear(teeth), MeshOptions::default())
+                .features
+                .borders
+                .is_empty(),
             "{teeth}"
         );
     }
@@ -58,7 +70,10 @@ fn creases_are_found_and_linked() {
     ] {
         let creases = &mesh(name, 0, None).features.creases;
         assert_eq!(
-            (creases.len(), creases.iter().filter(|chain| chain.closed).count()),
+            (
+                creases.len(),
+                creases.iter().filter(|chain| chain.closed).count()
+            ),
             (chains, closed),
             "{name}"
         );
@@ -68,26 +83,45 @@ fn creases_are_found_and_linked() {
 #[test]
 fn a_rough_scan_gets_no_creases() {
     let mut rough = shapes::torus(0.7, 0.3, 300, 120);
-    for (i, position) in
-        rough.positions.iter_mut().enumerate().filter(|(i, _)| random::unit(1, *i as u64) < 0.02)
+    for (i, position) in rough
+        .positions
+        .iter_mut()
+        .enumerate()
+        .filter(|(i, _)| random::unit(1, *i as u64) < 0.02)
     {
         *position += DVec3::Y * 0.012 * f64::from(random::signed(2, i as u64));
     }
-    let mesh =
-        Mesh::new(rough, MeshOptions { subdivisions: 0, crease_angle: Some(44.0), ..MeshOptions::default() });
+    let mesh = Mesh::new(
+        rough,
+        MeshOptions {
+            subdivisions: 0,
+            crease_angle: Some(44.0),
+            ..MeshOptions::default()
+        },
+    );
     let bend = |edge: HalfEdge| {
-        mesh.topology
-            .normal(edge.face())
-            .angle_between(mesh.topology.normal(mesh.topology.twin(edge).unwrap().face()))
+        mesh.topology.normal(edge.face()).angle_between(
+            mesh.topology
+                .normal(mesh.topology.twin(edge).unwrap().face()),
+        )
     };
-    assert!(mesh.topology.edges().filter(|&edge| bend(edge) > 44f32.to_radians()).count() > 200);
+    assert!(
+        mesh.topology
+            .edges()
+            .filter(|&edge| bend(edge) > 44f32.to_radians())
+            .count()
+            > 200
+    );
     assert_eq!(mesh.features.creases.len(), 0);
 }
 
 #[test]
 fn subdivision_keeps_creases_and_smooths_the_rest() {
     let cube = mesh("cube", 2, None);
-    assert_eq!((cube.topology.corners.len(), cube.features.creases.len()), (12 * 16, 12));
+    assert_eq!(
+        (cube.topology.corners.len(), cube.features.creases.len()),
+        (12 * 16, 12)
+    );
     assert!(
         cube.topology
             .positions
@@ -96,22 +130,33 @@ fn subdivision_keeps_creases_and_smooths_the_rest() {
     );
     let rounded = mesh("cube", 2, Some(180.0));
     assert!(
-        rounded.features.creases.is_empty() && rounded.topology.positions.iter().all(|p| p.length() < 0.7)
+        rounded.features.creases.is_empty()
+            && rounded.topology.positions.iter().all(|p| p.length() < 0.7)
     );
 }
 
 #[test]
 fn the_cone_search_finds_exactly_the_faces_that_a_full_one_does() {
-    for (name, seed) in
-        ["knot", "teacup", "cone"].into_iter().flat_map(|name| (0..20).map(move |seed| (name, seed)))
+    for (name, seed) in ["knot", "teacup", "cone"]
+        .into_iter()
+        .flat_map(|name| (0..20).map(move |seed| (name, seed)))
     {
         let mesh = mesh(name, 0, None);
-        let eye =
-            Vec3::from([0, 1, 2].map(|axis| 3.0 * random::signed(seed, axis))).extend((seed % 2) as f32);
+        let eye = Vec3::from([0, 1, 2].map(|axis| 3.0 * random::signed(seed, axis)))
+            .extend((seed % 2) as f32);
         let is_mixed = |face: &Face| {
-            (1..3).contains(&face.edges().iter().filter(|&&edge| mesh.facing(edge, eye) < 0.0).count())
+            (1..3).contains(
+                &face
+                    .edges()
+                    .iter()
+                    .filter(|&&edge| mesh.facing(edge, eye) < 0.0)
+                    .count(),
+            )
         };
-        assert_eq!(mesh.faces_on_contour(eye), mesh.topology.faces().filter(is_mixed).collect::<Vec<_>>());
+        assert_eq!(
+            mesh.faces_on_contour(eye),
+            mesh.topology.faces().filter(is_mixed).collect::<Vec<_>>()
+        );
     }
 }
 
@@ -126,26 +171,46 @@ fn rays_hit_exactly_the_faces_that_they_pass_through_in_any_pose() {
 #[test]
 fn many_threads_can_ask_for_what_a_pose_works_out_once() {
     use rayon::prelude::*;
-    let (rest, pool) =
-        (Arc::new(mesh("torus", 2, None)), rayon::ThreadPoolBuilder::new().num_threads(8).build().unwrap());
-    let pose =
-        || rest.deformed(rest.topology.positions.iter().map(|at| *at * Vec3::new(1.0, 2.0, 1.0)).collect());
+    let (rest, pool) = (
+        Arc::new(mesh("torus", 2, None)),
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(8)
+            .build()
+            .unwrap(),
+    );
+    let pose = || {
+        rest.deformed(
+            rest.topology
+                .positions
+                .iter()
+                .map(|at| *at * Vec3::new(1.0, 2.0, 1.0))
+                .collect(),
+        )
+    };
     let alone = rayon::ThreadPoolBuilder::new()
         .num_threads(1)
         .build()
         .unwrap()
         .install(|| pose().broad_normals().to_vec());
     for posed in (0..20).map(|_| pose()) {
-        assert!(pool.install(|| (0..64).into_par_iter().all(|_| posed.broad_normals() == alone)));
+        assert!(pool.install(|| {
+            (0..64)
+                .into_par_iter()
+                .all(|_| posed.broad_normals() == alone)
+        }));
     }
 }
 
 fn assert_rays_are_exact(mesh: &Mesh) {
     let (mut hits, hunch) = (0, super::OccluderCache::default());
     for seed in 0..200 {
-        let [origin, direction] =
-            [0, 3].map(|first| Vec3::from([0, 1, 2].map(|axis| random::signed(seed, first + axis))));
-        let direction = if seed % 4 == 0 { Vec3::NEG_X } else { direction };
+        let [origin, direction] = [0, 3]
+            .map(|first| Vec3::from([0, 1, 2].map(|axis| random::signed(seed, first + axis))));
+        let direction = if seed % 4 == 0 {
+            Vec3::NEG_X
+        } else {
+            direction
+        };
         let found = std::cell::RefCell::new(Vec::new());
         mesh.ray_hits(origin, direction, 1.5, |face, _| {
             found.borrow_mut().push(face);
@@ -153,8 +218,12 @@ fn assert_rays_are_exact(mesh: &Mesh) {
         });
         found.borrow_mut().sort();
         let is_pierced = |&face: &Face| {
-            let [a, b, c] = mesh.topology.triangle(face).map(|corner| (corner - origin).as_dvec3());
-            let sides = [(a, b), (b, c), (c, a)].map(|(from, to)| from.cross(to).dot(direction.into()));
+            let [a, b, c] = mesh
+                .topology
+                .triangle(face)
+                .map(|corner| (corner - origin).as_dvec3());
+            let sides =
+                [(a, b), (b, c), (c, a)].map(|(from, to)| from.cross(to).dot(direction.into()));
             let t = a.dot(b.cross(c)) / sides.iter().sum::<f64>();
             sides.iter().all(|side| side.signum() == sides[0].signum()) && (0.0..1.5).contains(&t)
         };
@@ -163,8 +232,16 @@ fn assert_rays_are_exact(mesh: &Mesh) {
             mesh.topology.faces().filter(is_pierced).collect::<Vec<_>>(),
             "seed {seed}"
         );
-        let is_stopped = mesh.rays.hits(&mesh.topology, [origin, direction], 1.5, &hunch, &|_, _| true);
-        assert_eq!(is_stopped, !found.borrow().is_empty(), "with a hunch, seed {seed}");
+        let is_stopped =
+            mesh.rays
+                .hits(&mesh.topology, [origin, direction], 1.5, &hunch, &|_, _| {
+                    true
+                });
+        assert_eq!(
+            is_stopped,
+            !found.borrow().is_empty(),
+            "with a hunch, seed {seed}"
+        );
         hits += found.borrow().len();
     }
     assert!(hits > 30);

@@ -31,7 +31,11 @@ impl HalfEdge {
     }
 
     pub fn next(self) -> Self {
-        Self(if self.0 % 3 == 2 { self.0 - 2 } else { self.0 + 1 })
+        Self(if self.0 % 3 == 2 {
+            self.0 - 2
+        } else {
+            self.0 + 1
+        })
     }
 
     /// The vertices that it runs from and to.
@@ -53,7 +57,11 @@ impl HalfEdge {
 
 /// Calls `visit` with each sheaf: all the half edges between two vertices, whichever way they run.
 /// Those that face the same third vertex come together, in the order of their faces.
-pub fn for_each_sheaf(corners: &[[u32; 3]], vertex_count: usize, mut visit: impl FnMut(&[HalfEdge])) {
+pub fn for_each_sheaf(
+    corners: &[[u32; 3]],
+    vertex_count: usize,
+    mut visit: impl FnMut(&[HalfEdge]),
+) {
     let edges = || (0..3 * corners.len() as u32).map(HalfEdge);
     // A counting sort by the lower vertex leaves only a handful of edges to compare.
     let mut next_slot = vec![0_u32; vertex_count + 1];
@@ -69,10 +77,17 @@ pub fn for_each_sheaf(corners: &[[u32; 3]], vertex_count: usize, mut visit: impl
     for &end in &next_slot[..vertex_count] {
         let bucket = &mut sorted[std::mem::replace(&mut start, end as usize)..end as usize];
         keyed.clear();
-        keyed.extend(bucket.iter().map(|&edge| (edge.key(corners)[1], edge.apex(corners), edge)));
+        keyed.extend(
+            bucket
+                .iter()
+                .map(|&edge| (edge.key(corners)[1], edge.apex(corners), edge)),
+        );
         keyed.sort_unstable();
         for sheaf in keyed.chunk_by(|a, b| a.0 == b.0) {
-            bucket.iter_mut().zip(sheaf).for_each(|(slot, &(.., edge))| *slot = edge);
+            bucket
+                .iter_mut()
+                .zip(sheaf)
+                .for_each(|(slot, &(.., edge))| *slot = edge);
             visit(&bucket[..sheaf.len()]);
         }
     }
@@ -98,7 +113,9 @@ impl Topology {
             (vec![NO_TWIN; 3 * corners.len()], Vec::new(), Vec::new());
         for_each_sheaf(&corners, positions.len(), |sheaf| match *sheaf {
             [only] => open_edges.push(only),
-            [a, b] if a.ends(&corners) != b.ends(&corners) => (twins[a.index()], twins[b.index()]) = (b, a),
+            [a, b] if a.ends(&corners) != b.ends(&corners) => {
+                (twins[a.index()], twins[b.index()]) = (b, a)
+            }
             // A one-sided surface, such as a Möbius strip, has a seam. It is no line.
             [_, _] => {}
             _ => junctions.push(sheaf.to_vec()),
@@ -114,7 +131,10 @@ impl Topology {
     }
 
     pub fn moved_to(&self, positions: Arc<[Vec3]>) -> Self {
-        Self { positions, ..self.clone() }
+        Self {
+            positions,
+            ..self.clone()
+        }
     }
 
     /// Whether every edge has a twin, so that the surface has an inside and an outside.
@@ -169,11 +189,18 @@ impl Topology {
     }
 
     pub fn usual_edge_length(&self) -> f32 {
-        self.faces().map(|face| self.mean_edge_length(face)).sum::<f32>() / self.corners.len() as f32
+        self.faces()
+            .map(|face| self.mean_edge_length(face))
+            .sum::<f32>()
+            / self.corners.len() as f32
     }
 
     pub fn mean_edge_length(&self, face: Face) -> f32 {
-        face.edges().iter().map(|&edge| self.vector(edge).length()).sum::<f32>() / 3.0
+        face.edges()
+            .iter()
+            .map(|&edge| self.vector(edge).length())
+            .sum::<f32>()
+            / 3.0
     }
 }
 

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::Show;
 use crate::base::diagnostic::Diagnostic;
-use crate::engine::drawing::media::{Coat, MAX_STOCKS, Paint, Paper, PaperStock, Pin, Purpose, swatches};
+use crate::engine::drawing::media::{
+    Coat, MAX_STOCKS, Paint, Paper, PaperStock, Pin, Purpose, swatches,
+};
 use crate::engine::drawing::{Background, Medium};
 use crate::engine::look::{
     self, Basecoat, Brush, Input, Levels, Lists, Modifier, Moment, Name, Page, Sheet, Synthesis,
@@ -38,8 +40,13 @@ impl Recipe {
     fn longest(&self) -> f32 {
         /// With fewer highs and lows than this, noise looks regular.
         const FEWEST_CELLS: f32 = 6.0;
-        let noises = self.modifiers.iter().filter(|modifier| modifier.by == Input::Noise);
-        noises.map(|noise| FEWEST_CELLS * noise.length).fold(self.brush.period, f32::max)
+        let noises = self
+            .modifiers
+            .iter()
+            .filter(|modifier| modifier.by == Input::Noise);
+        noises
+            .map(|noise| FEWEST_CELLS * noise.length)
+            .fold(self.brush.period, f32::max)
     }
 }
 
@@ -81,8 +88,13 @@ impl<'a> MaterialBuilder<'a> {
     }
 
     fn add_stock(&mut self, name: Option<Name>) -> usize {
-        let sheet: Option<Sheet> = name.as_ref().map(|name| self.show.look.read(Some(name), self.moment));
-        let scan = self.picture(sheet.as_ref().and_then(|sheet| sheet.picture.as_ref()), Purpose::Sheet);
+        let sheet: Option<Sheet> = name
+            .as_ref()
+            .map(|name| self.show.look.read(Some(name), self.moment));
+        let scan = self.picture(
+            sheet.as_ref().and_then(|sheet| sheet.picture.as_ref()),
+            Purpose::Sheet,
+        );
         self.stocks.push(PaperStock { sheet, scan });
         self.sheets.push(name);
         self.stocks.len() - 1
@@ -92,21 +104,35 @@ impl<'a> MaterialBuilder<'a> {
     fn paper(&mut self, name: Option<&Name>, pin: Pin) -> Paper {
         let stock = match self.sheets.iter().position(|known| known.as_ref() == name) {
             Some(stock) => stock,
-            None if name.is_some() && self.stocks.len() < MAX_STOCKS => self.add_stock(name.cloned()),
+            None if name.is_some() && self.stocks.len() < MAX_STOCKS => {
+                self.add_stock(name.cloned())
+            }
             None if name.is_some() => {
-                let limit =
-                    format!("a picture can use {MAX_STOCKS} sheets, so the others are drawn on the page's");
+                let limit = format!(
+                    "a picture can use {MAX_STOCKS} sheets, so the others are drawn on the page's"
+                );
                 self.moment.warn(Diagnostic::warning(limit));
                 0
             }
             None => 0,
         };
-        Paper { stock, pin: self.stocks[stock].sheet.as_ref().filter(|sheet| sheet.pinned).map(|_| pin) }
+        Paper {
+            stock,
+            pin: self.stocks[stock]
+                .sheet
+                .as_ref()
+                .filter(|sheet| sheet.pinned)
+                .map(|_| pin),
+        }
     }
 
     pub fn ground(&mut self, pin: Pin) -> Background {
         let backdrop = self.picture(self.page.backdrop.as_ref(), Purpose::Backdrop);
-        Background { background: self.page.background, backdrop, paper: self.paper(None, pin) }
+        Background {
+            background: self.page.background,
+            backdrop,
+            paper: self.paper(None, pin),
+        }
     }
 
     pub fn paint(&mut self, style: &look::Object, wearer: Wearer) -> Arc<Paint> {
@@ -132,28 +158,55 @@ impl<'a> MaterialBuilder<'a> {
         let look = &self.show.look;
         let read = |name: Option<&Name>, layer: Layer| {
             let brush: Brush = look.read(name, wearer.moment);
-            let modifiers = brush.modifiers.iter().map(|name| look.read(Some(name), wearer.moment)).collect();
-            Recipe { name: name.cloned().unwrap_or_default(), brush, modifiers, layer, patches: None }
+            let modifiers = brush
+                .modifiers
+                .iter()
+                .map(|name| look.read(Some(name), wearer.moment))
+                .collect();
+            Recipe {
+                name: name.cloned().unwrap_or_default(),
+                brush,
+                modifiers,
+                layer,
+                patches: None,
+            }
         };
         let mut recipes = Vec::new();
         for (name, patches) in brushes {
             let main = read(name, Layer::Main);
-            let others = [(&main.brush.under, Layer::Under), (&main.brush.over, Layer::Over)].into_iter();
+            let others = [
+                (&main.brush.under, Layer::Under),
+                (&main.brush.over, Layer::Over),
+            ]
+            .into_iter();
             let others: Vec<Recipe> = others
                 .flat_map(|(names, layer)| names.iter().map(move |name| read(Some(name), layer)))
                 .collect();
-            recipes.extend(
-                [main].into_iter().chain(others).map(|recipe| Recipe { patches: patches.clone(), ..recipe }),
-            );
+            recipes.extend([main].into_iter().chain(others).map(|recipe| Recipe {
+                patches: patches.clone(),
+                ..recipe
+            }));
         }
-        let Some(first) = recipes.first().map(|recipe| recipe.brush.period) else { return Vec::new() };
-        let span = first * (recipes.iter().map(Recipe::longest).fold(0.0, f32::max) / first).round();
-        recipes.into_iter().map(|recipe| self.pen(recipe, span, wearer)).collect()
+        let Some(first) = recipes.first().map(|recipe| recipe.brush.period) else {
+            return Vec::new();
+        };
+        let span =
+            first * (recipes.iter().map(Recipe::longest).fold(0.0, f32::max) / first).round();
+        recipes
+            .into_iter()
+            .map(|recipe| self.pen(recipe, span, wearer))
+            .collect()
     }
 
     fn pen(
         &mut self,
-        Recipe { name, mut brush, modifiers, layer, patches }: Recipe,
+        Recipe {
+            name,
+            mut brush,
+            modifiers,
+            layer,
+            patches,
+        }: Recipe,
         span: f32,
         wearer: Wearer,
     ) -> Pen {
@@ -177,7 +230,12 @@ impl<'a> MaterialBuilder<'a> {
         };
         self.media.push(medium);
         let levels = Levels::new(brush.lod.as_ref(), look, moment, wearer.unit);
-        let mut pen = Pen::new(brush, levels, self.media.len() as u32 - 1, moment.clock.time);
+        let mut pen = Pen::new(
+            brush,
+            levels,
+            self.media.len() as u32 - 1,
+            moment.clock.time,
+        );
         (pen.modifiers, pen.layer, pen.patches, pen.span) = (modifiers, layer, patches, span);
         pen.markov = pen
             .brush
@@ -189,7 +247,11 @@ impl<'a> MaterialBuilder<'a> {
     }
 
     fn markov(&mut self, examples: &Lists) -> Arc<Markov> {
-        let find = |all: &[Arc<Markov>]| all.iter().find(|markov| markov.examples == *examples).cloned();
+        let find = |all: &[Arc<Markov>]| {
+            all.iter()
+                .find(|markov| markov.examples == *examples)
+                .cloned()
+        };
         find(&self.markovs).unwrap_or_else(|| {
             let markov = find(self.known_markovs).unwrap_or_else(|| Markov::new(examples).into());
             self.markovs.push(markov.clone());

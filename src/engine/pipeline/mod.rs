@@ -24,7 +24,9 @@ use crate::engine::coherence::Track;
 use crate::engine::display::ProjectionAssets;
 use crate::engine::drawing::Drawing;
 use crate::engine::drawing::media::Pictures;
-use crate::engine::look::{Clock, Feeds, Group, Inspect, LineKind, Look, Moment, Name, Node, SignalContext};
+use crate::engine::look::{
+    Clock, Feeds, Group, Inspect, LineKind, Look, Moment, Name, Node, SignalContext,
+};
 use crate::engine::marks::{MarkPoint, PlacedSketch};
 use crate::engine::scene::sketches::Sketch;
 use crate::engine::scene::{Bounds, CameraOffset, DeformBackend, PosedMesh, Scene};
@@ -83,9 +85,10 @@ impl Request {
     pub fn at(show: &Show, time: f64, step: f32, size: [u32; 2]) -> Self {
         let mut feeds = Feeds::new();
         if let Some(track) = &show.track {
-            let gain = show
-                .look
-                .read_one(&Node::defaults(Group::Sound).key("gain"), Moment::new(time, &RefCell::default()));
+            let gain = show.look.read_one(
+                &Node::defaults(Group::Sound).key("gain"),
+                Moment::new(time, &RefCell::default()),
+            );
             track.heard_at(time).feed(gain, &mut feeds);
         }
         Self {
@@ -104,9 +107,23 @@ impl Request {
 
     /// Whether one that was read from a file can be drawn.
     pub fn is_sound(&self) -> bool {
-        let (CameraOffset { orbit, retreat, shift, head }, Bounds { sphere, reach }) =
-            (self.nudge, self.bounds);
-        let numbers = [orbit.length(), retreat.exp2(), shift.length(), head.length(), reach, self.step];
+        let (
+            CameraOffset {
+                orbit,
+                retreat,
+                shift,
+                head,
+            },
+            Bounds { sphere, reach },
+        ) = (self.nudge, self.bounds);
+        let numbers = [
+            orbit.length(),
+            retreat.exp2(),
+            shift.length(),
+            head.length(),
+            reach,
+            self.step,
+        ];
         self.size.iter().all(|side| (1..=1 << 16).contains(side))
             && numbers.iter().all(|number| (0.0..1e9).contains(number))
             && (0.0..1e12).contains(&self.time)
@@ -213,17 +230,40 @@ pub fn frame(show: &Show, request: &Request, previous: &State) -> Frame {
 
 /// Equal arguments give an equal frame, whatever the number of threads.
 pub fn work(duty: FrameMode, show: &Show, request: &Request, previous: &State) -> Frame {
-    let before = if let FrameMode::Follow(cel, _) = duty { &cel.levels } else { &previous.levels };
-    let (faults, present) =
-        (RefCell::default(), SignalContext::new(request.feeds.clone(), &before.memory, request.step));
-    let moment = Moment { present: Some(&present), ..Moment::new(request.time, &faults) };
+    let before = if let FrameMode::Follow(cel, _) = duty {
+        &cel.levels
+    } else {
+        &previous.levels
+    };
+    let (faults, present) = (
+        RefCell::default(),
+        SignalContext::new(request.feeds.clone(), &before.memory, request.step),
+    );
+    let moment = Moment {
+        present: Some(&present),
+        ..Moment::new(request.time, &faults)
+    };
     let clock = show.clock(request, moment);
     let finishing = show.finishing(request, Moment { clock, ..moment }, before.frames);
-    let (views, mut state, timings) =
-        viewing::views(duty, show, request, previous, Moment { clock, ..moment }, &finishing);
+    let (views, mut state, timings) = viewing::views(
+        duty,
+        show,
+        request,
+        previous,
+        Moment { clock, ..moment },
+        &finishing,
+    );
     (state.levels.memory, state.levels.frames) = (present.memory(request.time), before.frames + 1);
     let (notices, asked) = (present.notices.take(), present.asked.take());
-    let mut frame = Frame { views, state, timings, faults: faults.take(), notices, clock, asked };
+    let mut frame = Frame {
+        views,
+        state,
+        timings,
+        faults: faults.take(),
+        notices,
+        clock,
+        asked,
+    };
     show.dissolve(&mut frame, duty, request, previous);
     frame
 }

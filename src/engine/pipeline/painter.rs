@@ -42,18 +42,31 @@ pub struct Inked {
     pub hatching: Vec<Vec<MarkPoint>>,
 }
 
-pub fn shadow_outlines(objects: &[Styled], occluders: &Occluders, lamps: &[Lamp]) -> Vec<Vec<Curve>> {
-    if objects.iter().flat_map(|styled| &styled.lines).all(|line| line.kind != LineKind::Shadow) {
+pub fn shadow_outlines(
+    objects: &[Styled],
+    occluders: &Occluders,
+    lamps: &[Lamp],
+) -> Vec<Vec<Curve>> {
+    if objects
+        .iter()
+        .flat_map(|styled| &styled.lines)
+        .all(|line| line.kind != LineKind::Shadow)
+    {
         return Vec::new();
     }
     let any_casts = lamps.iter().any(|lamp| lamp.casts_shadows);
-    let sources = lamps.iter().filter(|lamp| lamp.casts_shadows == any_casts).map(|lamp| lamp.source);
+    let sources = lamps
+        .iter()
+        .filter(|lamp| lamp.casts_shadows == any_casts)
+        .map(|lamp| lamp.source);
     lines::shadows::outlines(occluders, &sources.take(MAX_LAMPS).collect::<Vec<_>>())
 }
 
 impl<'a> Painter<'a> {
     pub(super) fn styles(&self) -> impl Iterator<Item = (&'a Styled<'a>, &'a LineStyle)> + use<'a> {
-        self.objects.iter().flat_map(|styled| styled.lines.iter().map(move |style| (styled, style)))
+        self.objects
+            .iter()
+            .flat_map(|styled| styled.lines.iter().map(move |style| (styled, style)))
     }
 
     /// Hatching, sketched marks, the lines layer by layer, and then what was drawn over them.
@@ -63,46 +76,81 @@ impl<'a> Painter<'a> {
         for styled in self.objects {
             for style in &styled.hatchings {
                 let marks = self.hatching(styled, style, eye);
-                batches.extend(timed(&mut self.timings.strokes, || inked(&marks, &style.pens, eye)));
+                batches.extend(timed(&mut self.timings.strokes, || {
+                    inked(&marks, &style.pens, eye)
+                }));
                 hatching.extend(marks);
             }
         }
         for (object, styled) in self.objects.iter().enumerate() {
             for sketched in &styled.sketches {
                 let (mut strokes, spines) = self.sketch(object, sketched, eye);
-                if spines.is_on_top { &mut on_top } else { &mut batches }.append(&mut strokes);
+                if spines.is_on_top {
+                    &mut on_top
+                } else {
+                    &mut batches
+                }
+                .append(&mut strokes);
                 sketches.push(spines);
             }
         }
-        let styles = lines.iter().zip(self.styles()).filter(|_| self.duty.draws());
+        let styles = lines
+            .iter()
+            .zip(self.styles())
+            .filter(|_| self.duty.draws());
         let mut jobs: Vec<_> = styles
             .flat_map(|(lines, (_, style))| style.pens.iter().map(move |pen| (lines, style, pen)))
             .collect();
         jobs.sort_by_key(|(.., pen)| pen.layer);
         let draw = |(Lines { posed, track, .. }, style, pen): (&Lines, &LineStyle, &Pen)| {
             let (view, mut strokes) = (eye.seeing(posed.scene_from_mesh), Vec::new());
-            let bearer =
-                LineOwner { posed, view, eye, lighting: &self.lighting, tapers: style.settings.tapers };
-            track.strands.iter().for_each(|strand| stroke::draw_strand(strand, &bearer, pen, &mut strokes));
+            let bearer = LineOwner {
+                posed,
+                view,
+                eye,
+                lighting: &self.lighting,
+                tapers: style.settings.tapers,
+            };
+            track
+                .strands
+                .iter()
+                .for_each(|strand| stroke::draw_strand(strand, &bearer, pen, &mut strokes));
             strokes
         };
         timed(&mut self.timings.strokes, || {
             batches.par_extend(jobs.into_par_iter().map(draw));
             batches.append(&mut on_top);
-            Inked { strokes: batches.concat(), sketches, hatching }
+            Inked {
+                strokes: batches.concat(),
+                sketches,
+                hatching,
+            }
         })
     }
 
     fn levels_before(&self) -> &'a Levels {
-        if let FrameMode::Follow(cel, _) = self.duty { &cel.levels } else { &self.previous.levels }
+        if let FrameMode::Follow(cel, _) = self.duty {
+            &cel.levels
+        } else {
+            &self.previous.levels
+        }
     }
 
     fn hatch(&mut self, job: &Hatch, styled: &Styled, node: Node) -> Vec<Vec<MarkPoint>> {
         let key = format!("{node} on {}", styled.object.name);
         let fineness = job.fineness(self.levels_before().finenesses.get(&key).copied());
-        let known = self.state.rows.get(&key).or(self.previous.rows.get(&key)).cloned().unwrap_or_default();
-        let (batches, rows) =
-            if self.duty.draws() { marks::hatch(job, fineness, &known) } else { (Vec::new(), known) };
+        let known = self
+            .state
+            .rows
+            .get(&key)
+            .or(self.previous.rows.get(&key))
+            .cloned()
+            .unwrap_or_default();
+        let (batches, rows) = if self.duty.draws() {
+            marks::hatch(job, fineness, &known)
+        } else {
+            (Vec::new(), known)
+        };
         self.state.levels.finenesses.insert(key.clone(), fineness);
         self.state.rows.insert(key, rows);
         batches
@@ -113,16 +161,40 @@ impl<'a> Painter<'a> {
         let job = Hatch {
             first_spacing: style.first_spacing,
             patches: style.patches.as_deref(),
-            ..plain_hatch(styled, &style.hatching, &style.pens, [eye, &judge], &lighting)
+            ..plain_hatch(
+                styled,
+                &style.hatching,
+                &style.pens,
+                [eye, &judge],
+                &lighting,
+            )
         };
         let batches = self.hatch(&job, styled, Node::named(Group::Hatching, &style.name));
         self.timings.hatching += start.elapsed();
         batches
     }
 
-    fn sketch(&mut self, object: usize, sketched: &Sketched, eye: &Eye) -> (Vec<Vec<StrokePoint>>, Spines) {
-        let (Sketched { laid, style, pens, spread, size }, styled) = (sketched, &self.objects[object]);
-        let (is_on_top, lighting, start) = (!laid.lines.is_empty(), self.lighting.clone(), Instant::now());
+    fn sketch(
+        &mut self,
+        object: usize,
+        sketched: &Sketched,
+        eye: &Eye,
+    ) -> (Vec<Vec<StrokePoint>>, Spines) {
+        let (
+            Sketched {
+                laid,
+                style,
+                pens,
+                spread,
+                size,
+            },
+            styled,
+        ) = (sketched, &self.objects[object]);
+        let (is_on_top, lighting, start) = (
+            !laid.lines.is_empty(),
+            self.lighting.clone(),
+            Instant::now(),
+        );
         let judge = self.judge;
         let batches = match spread {
             _ if is_on_top && !self.duty.draws() => Vec::new(),
@@ -131,7 +203,11 @@ impl<'a> Painter<'a> {
                 .par_iter()
                 .map(|line| line.marks(&self.occluders, object, eye, &lighting, style.weight))
                 .collect(),
-            Some(SpreadTone { opening, hatching, up }) => self.hatch(
+            Some(SpreadTone {
+                opening,
+                hatching,
+                up,
+            }) => self.hatch(
                 &Hatch {
                     opening: *opening,
                     north: Some(*up),
@@ -150,20 +226,34 @@ impl<'a> Painter<'a> {
         };
         let mut strokes = inked(&batches, pens, eye);
         if is_on_top {
-            strokes.iter_mut().flatten().for_each(|point| point.depth = 0.0);
+            strokes
+                .iter_mut()
+                .flatten()
+                .for_each(|point| point.depth = 0.0);
         }
         self.timings.sketches += start.elapsed();
-        (strokes, Spines { sketch: laid.sketch.clone(), batches, is_on_top })
+        (
+            strokes,
+            Spines {
+                sketch: laid.sketch.clone(),
+                batches,
+                is_on_top,
+            },
+        )
     }
 
     fn levels(
         &mut self,
         styled: &Styled,
-        Sketched { laid, style, pens, .. }: &Sketched,
+        Sketched {
+            laid, style, pens, ..
+        }: &Sketched,
         eye: &Eye,
     ) -> Vec<Vec<MarkPoint>> {
-        let (posed, name) =
-            (&styled.surface.posed, &format!("{} on {}", laid.sketch.name, styled.object.name));
+        let (posed, name) = (
+            &styled.surface.posed,
+            &format!("{} on {}", laid.sketch.name, styled.object.name),
+        );
         let showing = Showing {
             up: styled.object.opening.up(),
             brush_reach: pens.iter().map(Pen::reach).fold(0.0, f32::max),
@@ -176,9 +266,20 @@ impl<'a> Painter<'a> {
             posed,
             eye,
         };
-        let presences = showing
-            .presences(&self.levels_before().presences.get(name).cloned().unwrap_or_default(), self.step);
-        let batches = if self.duty.draws() { showing.marks(&presences) } else { Vec::new() };
+        let presences = showing.presences(
+            &self
+                .levels_before()
+                .presences
+                .get(name)
+                .cloned()
+                .unwrap_or_default(),
+            self.step,
+        );
+        let batches = if self.duty.draws() {
+            showing.marks(&presences)
+        } else {
+            Vec::new()
+        };
         self.state.levels.presences.insert(name.clone(), presences);
         batches
     }
@@ -211,6 +312,10 @@ fn plain_hatch<'a>(
 
 fn inked(batches: &[Vec<MarkPoint>], pens: &[Pen], eye: &Eye) -> Vec<Vec<StrokePoint>> {
     pens.par_iter()
-        .flat_map(|pen| batches.par_iter().map(move |marks| stroke::draw_marks(marks, pen, eye)))
+        .flat_map(|pen| {
+            batches
+                .par_iter()
+                .map(move |marks| stroke::draw_marks(marks, pen, eye))
+        })
         .collect()
 }

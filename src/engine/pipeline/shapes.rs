@@ -37,7 +37,10 @@ struct Placing<'a> {
 
 impl Shapes {
     pub fn triangles(&self) -> usize {
-        self.by_object.values().map(|shape| shape.mesh.topology.corners.len()).sum()
+        self.by_object
+            .values()
+            .map(|shape| shape.mesh.topology.corners.len())
+            .sum()
     }
 }
 
@@ -64,34 +67,64 @@ pub fn pose<'a>(
         })
     };
     let placings: Vec<Placing> = scene.objects.iter().filter_map(place).collect();
-    let runs: Vec<&[Placing]> =
-        placings.chunk_by(|first, next| next.has_shape(&first.object.part().body, first.shaping)).collect();
+    let runs: Vec<&[Placing]> = placings
+        .chunk_by(|first, next| next.has_shape(&first.object.part().body, first.shaping))
+        .collect();
     let shape = |copies: &&[Placing]| {
         let known = previous.by_object.get(&copies[0].object.name);
         let known = known.filter(|shape| copies[0].has_shape(&shape.body, &shape.shaping));
-        (known.cloned().unwrap_or_else(|| new_shape(copies, request, eyes).into()), known.is_none())
+        (
+            known
+                .cloned()
+                .unwrap_or_else(|| new_shape(copies, request, eyes).into()),
+            known.is_none(),
+        )
     };
     let (mut posed, mut shapes) = (Vec::with_capacity(placings.len()), Shapes::default());
-    for (copies, (shape, is_new)) in
-        runs.iter().zip(runs.par_iter().map(shape).collect::<Vec<(Arc<Shape>, bool)>>())
-    {
+    for (copies, (shape, is_new)) in runs.iter().zip(
+        runs.par_iter()
+            .map(shape)
+            .collect::<Vec<(Arc<Shape>, bool)>>(),
+    ) {
         let pose = |it: &Placing<'a>| {
-            (it.object, PosedMesh { mesh: shape.mesh.clone(), scene_from_mesh: it.scene_from_mesh })
+            (
+                it.object,
+                PosedMesh {
+                    mesh: shape.mesh.clone(),
+                    scene_from_mesh: it.scene_from_mesh,
+                },
+            )
         };
         posed.extend(copies.iter().map(pose));
         if shape.mesh.is_deformed() {
-            shapes.load +=
-                if is_new && shape.body.suits_a_shaper() { shape.mesh.topology.corners.len() } else { 0 };
-            shapes.by_object.insert(copies[0].object.name.clone(), shape);
+            shapes.load += if is_new && shape.body.suits_a_shaper() {
+                shape.mesh.topology.corners.len()
+            } else {
+                0
+            };
+            shapes
+                .by_object
+                .insert(copies[0].object.name.clone(), shape);
         }
     }
     (posed, shapes)
 }
 
 fn new_shape(copies: &[Placing], request: &Request, eyes: &[Eye]) -> Shape {
-    let (body, shaping) = (copies[0].object.part().body.clone(), copies[0].shaping.clone());
+    let (body, shaping) = (
+        copies[0].object.part().body.clone(),
+        copies[0].shaping.clone(),
+    );
     let shaper = request.shaper.as_deref().filter(|_| body.suits_a_shaper());
-    let seen = copies.iter().flat_map(|copy| eyes.iter().map(|eye| eye.seeing(copy.scene_from_mesh).eye));
-    let eyes: Vec<Vec4> = seen.take(if shaper.is_some() { MOST_CONTOURS } else { 0 }).collect();
-    Shape { mesh: body.shaped(shaper, &shaping, &eyes), body, shaping }
+    let seen = copies
+        .iter()
+        .flat_map(|copy| eyes.iter().map(|eye| eye.seeing(copy.scene_from_mesh).eye));
+    let eyes: Vec<Vec4> = seen
+        .take(if shaper.is_some() { MOST_CONTOURS } else { 0 })
+        .collect();
+    Shape {
+        mesh: body.shaped(shaper, &shaping, &eyes),
+        body,
+        shaping,
+    }
 }

@@ -16,7 +16,14 @@ struct Set {
 
 fn set(code: &str) -> Set {
     let session = session(&[], &format!("{BARE} param(\"x\"); {code}"));
-    Set { show: session.show(), session, state: State::default(), number: 0, beat: 0.0, feeds: Feeds::new() }
+    Set {
+        show: session.show(),
+        session,
+        state: State::default(),
+        number: 0,
+        beat: 0.0,
+        feeds: Feeds::new(),
+    }
 }
 
 impl Set {
@@ -26,16 +33,23 @@ impl Set {
             ..Request::of_film(&self.show, self.number, 60.0, SIZE)
         };
         let frame = frame(&self.show, &request, &self.state);
-        (self.state, self.number, self.beat) = (frame.state.clone(), self.number + 1, frame.clock.beat);
+        (self.state, self.number, self.beat) =
+            (frame.state.clone(), self.number + 1, frame.clock.beat);
         frame
     }
 
     fn try_to(&mut self, deed: SessionCommand) -> Result<(), String> {
-        self.session.perform(deed, 0.0).map_err(|errors| errors[0].to_string())?;
+        self.session
+            .perform(deed, 0.0)
+            .map_err(|errors| errors[0].to_string())?;
         let manner = self.session.manner(0.0);
         self.show = self.show.followed_by(
             &self.session.show(),
-            Transition { beat: self.beat, glide: manner.glide, dissolve: manner.dissolve },
+            Transition {
+                beat: self.beat,
+                glide: manner.glide,
+                dissolve: manner.dissolve,
+            },
         );
         Ok(())
     }
@@ -46,16 +60,24 @@ impl Set {
 
     /// The values of `param("x")` in the next frames.
     fn xs(&mut self, frames: usize) -> Vec<f32> {
-        (0..frames).map(|_| self.frame().views[0].drawing.params[0].1.value).collect()
+        (0..frames)
+            .map(|_| self.frame().views[0].drawing.params[0].1.value)
+            .collect()
     }
 }
 
 fn largest_step(values: &[f32]) -> f32 {
-    values.windows(2).map(|pair| (pair[1] - pair[0]).abs()).fold(0.0, f32::max)
+    values
+        .windows(2)
+        .map(|pair| (pair[1] - pair[0]).abs())
+        .fold(0.0, f32::max)
 }
 
 fn corner(frame: &Frame) -> Vec3 {
-    frame.views[0].drawing.surfaces[0].posed.scene_from_mesh.transform_point3(Vec3::X)
+    frame.views[0].drawing.surfaces[0]
+        .posed
+        .scene_from_mesh
+        .transform_point3(Vec3::X)
 }
 
 #[test]
@@ -63,7 +85,11 @@ fn a_change_of_speed_late_in_a_show_goes_on_from_where_it_is() {
     let changes = [
         ("fract(beat / 64) * 64", "tempo(171)", 171.0 / 3600.0),
         ("sine(0.31)", "param(\"x\").value(sine(0.77))", 0.081),
-        ("travel(0.3) % 100", "param(\"x\").value(travel(-2) % 100)", 2.0 / 60.0),
+        (
+            "travel(0.3) % 100",
+            "param(\"x\").value(travel(-2) % 100)",
+            2.0 / 60.0,
+        ),
     ];
     for (signal, change, fastest) in changes {
         let mut set = set(&format!("param(\"x\").value({signal})"));
@@ -71,7 +97,10 @@ fn a_change_of_speed_late_in_a_show_goes_on_from_where_it_is() {
         let before = set.xs(5);
         set.enter(change);
         let step = largest_step(&[before, set.xs(5)].concat());
-        assert!(step < 1.01 * fastest && step > 0.3 * fastest, "{signal}: {step}");
+        assert!(
+            step < 1.01 * fastest && step > 0.3 * fastest,
+            "{signal}: {step}"
+        );
     }
     let mut set = set("add(\"cube\")");
     set.number = 500_123;
@@ -118,7 +147,10 @@ fn lists_step_on_the_beat_wherever_one_value_goes() {
         assert_eq!(drawing.surfaces[0].posed.centre().x > 0.1, beat % 2 == 1);
     }
     for (code, cause) in [
-        ("all().crease([\"pen\", \"nothing\"])", "no brush is named \"nothing\""),
+        (
+            "all().crease([\"pen\", \"nothing\"])",
+            "no brush is named \"nothing\"",
+        ),
         ("background([\"red\", \"rde\"])", "not a CSS colour"),
         ("all().shape([\"cube\", \"cone\"])", "cannot step"),
         ("all().row([2, 3])", "must be a plain number"),
@@ -137,14 +169,18 @@ fn followers_go_by_what_came_in() {
             set.feeds.insert("cc(7)".into(), value);
             set.xs(30)[29]
         };
-        [0.0, 1.0, 0.0, 0.5].map(feed).map(|value| (100.0 * value).round())
+        [0.0, 1.0, 0.0, 0.5]
+            .map(feed)
+            .map(|value| (100.0 * value).round())
     };
     assert_eq!(play("smooth(cc(7), 0.5)"), [0.0, 95.0, 5.0, 48.0]);
     assert_eq!(play("envelope(cc(7), 0, 1.5)"), [0.0, 100.0, 37.0, 50.0]);
     assert_eq!(play("count(cc(7))"), [0.0, 100.0, 100.0, 200.0]);
     assert!(
         set("")
-            .try_to(SessionCommand::Input("brush().width(|| smooth(bass, 1))".into()))
+            .try_to(SessionCommand::Input(
+                "brush().width(|| smooth(bass, 1))".into()
+            ))
             .unwrap_err()
             .contains("outside the closure")
     );
@@ -162,21 +198,28 @@ fn a_wild_value_gets_a_notice_and_does_not_stick() {
         };
         let ink = |frame: &Frame| spots(&frame.views[0], 1.0).len() as f32;
         let before = play(1.0, 3).remove(2);
-        assert!(before.notices.is_empty() && !play(wild, 3)[1].notices.is_empty(), "{wild}");
+        assert!(
+            before.notices.is_empty() && !play(wild, 3)[1].notices.is_empty(),
+            "{wild}"
+        );
         let mut after = play(1.0, 90).split_off(80);
         assert!(
             after[0].notices.is_empty() && (0.5..2.0).contains(&(ink(&after[0]) / ink(&before))),
             "{wild}"
         );
         assert!(
-            after[0].views[0]
-                .drawing
-                .strokes
-                .iter()
-                .all(|point| point.position.abs().max_element() < 3000.0 && point.phase.is_finite())
+            after[0].views[0].drawing.strokes.iter().all(|point| point
+                .position
+                .abs()
+                .max_element()
+                < 3000.0
+                && point.phase.is_finite())
         );
         let steadiness = steadiness(after.iter_mut().map(|frame| frame.views.remove(0)));
-        assert!(steadiness.slide() < 1.0 && steadiness.stretch < 2.5, "{wild}: {steadiness}");
+        assert!(
+            steadiness.slide() < 1.0 && steadiness.stretch < 2.5,
+            "{wild}: {steadiness}"
+        );
     }
 }
 
@@ -186,7 +229,10 @@ fn a_glide_arrives_on_time_whatever_else_changes() {
     set.frame();
     set.enter("glide(2); param(\"x\").value(10); background(\"white\")");
     let mut values = set.xs(29);
-    assert_eq!(set.frame().views[0].drawing.ground.background.0, [0.5, 0.5, 0.5, 1.0]);
+    assert_eq!(
+        set.frame().views[0].drawing.ground.background.0,
+        [0.5, 0.5, 0.5, 1.0]
+    );
     set.enter("brush().width(3)");
     values.extend(set.xs(30));
     assert!(
@@ -236,10 +282,17 @@ fn copies_have_their_places_and_their_index() {
             .round()
             .to_array()
     };
-    assert_eq!([0, 2, 4].map(place), [[-4.0, 5.0, 0.0], [4.0, 5.0, 0.0], [0.0, -5.0, 0.0]]);
-    assert_eq!([4, 5].map(|index| drawing.surfaces[index].paints[0].color.0[0]), [1.0, 0.0]);
+    assert_eq!(
+        [0, 2, 4].map(place),
+        [[-4.0, 5.0, 0.0], [4.0, 5.0, 0.0], [0.0, -5.0, 0.0]]
+    );
+    assert_eq!(
+        [4, 5].map(|index| drawing.surfaces[index].paints[0].color.0[0]),
+        [1.0, 0.0]
+    );
     assert!(
-        (drawing.surfaces[3].posed.rest_radius() / drawing.surfaces[0].posed.rest_radius() - 1.5).abs()
+        (drawing.surfaces[3].posed.rest_radius() / drawing.surfaces[0].posed.rest_radius() - 1.5)
+            .abs()
             < 1e-4
     );
     set.enter(r#"object("cube").row(1).grid(1).scale(1).ring(4, 6)"#);
@@ -257,31 +310,62 @@ fn copies_have_their_places_and_their_index() {
             .to_array(),
         [6.0, 0.0, 0.0]
     );
-    let message =
-        set.try_to(SessionCommand::Input(r#"object("cube").grid(100, 100, 100)"#.into())).unwrap_err();
-    assert!(message.contains("past the limit of 4096 objects"), "{message}");
+    let message = set
+        .try_to(SessionCommand::Input(
+            r#"object("cube").grid(100, 100, 100)"#.into(),
+        ))
+        .unwrap_err();
+    assert!(
+        message.contains("past the limit of 4096 objects"),
+        "{message}"
+    );
 }
 
 #[test]
 fn a_closure_is_limited_over_all_copies_and_fails_for_each_alone() {
-    let mut costly =
-        set(r#"add("cube").grid(10, 10).scale(|| { let sum = 0; for i in 0..4000 { sum += 1; } 1 })"#);
-    assert!(costly.frame().faults[0].to_string().contains("runs for too long"));
+    let mut costly = set(
+        r#"add("cube").grid(10, 10).scale(|| { let sum = 0; for i in 0..4000 { sum += 1; } 1 })"#,
+    );
+    assert!(
+        costly.frame().faults[0]
+            .to_string()
+            .contains("runs for too long")
+    );
     let mut set = set(
         r#"add("cube").row(3).position(0, || if index == 0 && time > 0.02 { throw "x" } else { index }, 0)"#,
     );
-    let heights =
-        |frame: Frame| Vec::from_iter(frame.views[0].drawing.surfaces.iter().map(|it| it.posed.centre().y));
-    assert_eq!(heights(set.frame()), heights((0..3).map(|_| set.frame()).last().unwrap()));
+    let heights = |frame: Frame| {
+        Vec::from_iter(
+            frame.views[0]
+                .drawing
+                .surfaces
+                .iter()
+                .map(|it| it.posed.centre().y),
+        )
+    };
+    assert_eq!(
+        heights(set.frame()),
+        heights((0..3).map(|_| set.frame()).last().unwrap())
+    );
 }
 
 #[test]
 fn lines_and_hatching_draw_themselves_on_and_off() {
-    for style in
-        ["silhouette(\"pen\")", "silhouette(false).hatch(\"h\"); hatching(\"h\").brush(\"pen\").tone(1)"]
-    {
-        let mut set = set(&format!("add(\"knot\").{style}; brush(\"pen\").reveal(min(beat, 2))"));
-        let ink = |frame: Frame| frame.views[0].drawing.strokes.iter().map(|point| point.radius).sum::<f32>();
+    for style in [
+        "silhouette(\"pen\")",
+        "silhouette(false).hatch(\"h\"); hatching(\"h\").brush(\"pen\").tone(1)",
+    ] {
+        let mut set = set(&format!(
+            "add(\"knot\").{style}; brush(\"pen\").reveal(min(beat, 2))"
+        ));
+        let ink = |frame: Frame| {
+            frame.views[0]
+                .drawing
+                .strokes
+                .iter()
+                .map(|point| point.radius)
+                .sum::<f32>()
+        };
         let inks: Vec<f32> = (0..=60).map(|_| ink(set.frame())).collect();
         assert!(
             inks[0] == 0.0
@@ -309,11 +393,20 @@ fn cues_wait_and_back_returns_to_the_last_good_look() {
     set.try_to(SessionCommand::Undo).unwrap();
     assert_eq!(set.xs(1), [2.0]);
     assert!(
-        set.try_to(SessionCommand::Input("play(\"c3\")".into())).unwrap_err().contains("no cue named \"c3\"")
+        set.try_to(SessionCommand::Input("play(\"c3\")".into()))
+            .unwrap_err()
+            .contains("no cue named \"c3\"")
     );
-    let faults: Vec<String> = set.session.faults_in_cues().iter().map(ToString::to_string).collect();
+    let faults: Vec<String> = set
+        .session
+        .faults_in_cues()
+        .iter()
+        .map(ToString::to_string)
+        .collect();
     assert!(
-        faults.len() == 2 && faults[1].starts_with("<-e 1>:2:") && faults[1].contains("did you mean `width`"),
+        faults.len() == 2
+            && faults[1].starts_with("<-e 1>:2:")
+            && faults[1].contains("did you mean `width`"),
         "{faults:?}"
     );
 }
@@ -324,7 +417,9 @@ fn the_tutorial_and_the_example_sets_play() {
         set.number += 200;
         let frames = [set.frame(), set.frame()];
         assert!(
-            frames.iter().all(|frame| frame.faults.is_empty() && frame.notices.is_empty()),
+            frames
+                .iter()
+                .all(|frame| frame.faults.is_empty() && frame.notices.is_empty()),
             "{what}: {:?}",
             frames[0].notices
         );
@@ -337,7 +432,11 @@ fn the_tutorial_and_the_example_sets_play() {
             plays(set, &cue);
         }
     };
-    let of = |session: Session| Set { show: session.show(), session, ..set("") };
+    let of = |session: Session| Set {
+        show: session.show(),
+        session,
+        ..set("")
+    };
     let mut lesson = of(session(&[], ""));
     for (title, _, code) in crate::app::protocol::tutorial::steps() {
         lesson.enter(code);

@@ -44,7 +44,13 @@ pub struct Levels {
 impl State {
     /// One in which the lines start anew, and all motion goes on.
     pub fn remembering(memory: SignalMemory) -> Self {
-        Self { levels: Levels { memory, ..Levels::default() }, ..Self::default() }
+        Self {
+            levels: Levels {
+                memory,
+                ..Levels::default()
+            },
+            ..Self::default()
+        }
     }
 
     pub fn memory(&self) -> &SignalMemory {
@@ -58,15 +64,23 @@ impl State {
 
     /// The same state, with what only saves work taken from `other`.
     pub fn with_caches_of(&self, other: &Self) -> Self {
-        Self { rows: other.rows.clone(), markovs: other.markovs.clone(), ..self.clone() }
+        Self {
+            rows: other.rows.clone(),
+            markovs: other.markovs.clone(),
+            ..self.clone()
+        }
     }
 
     /// Roughly what keeping it costs, without its caches.
     pub fn bytes(&self) -> usize {
         /// A pose's own positions, normals, cones and ray tree.
         const FOR_A_TRIANGLE: usize = 120;
-        let points: usize =
-            self.tracks.values().flat_map(|track| track.paths()).map(|path| path.points.len()).sum();
+        let points: usize = self
+            .tracks
+            .values()
+            .flat_map(|track| track.paths())
+            .map(|path| path.points.len())
+            .sum();
         2 * points * size_of::<PathPoint>()
             + self.shapes.triangles() * FOR_A_TRIANGLE
             + self.fading.as_ref().map_or(0, |(_, old)| old.bytes())

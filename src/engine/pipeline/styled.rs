@@ -95,10 +95,15 @@ pub fn style<'a>(
     kit: &mut MaterialBuilder,
 ) -> Vec<Styled<'a>> {
     let styled = |(object, posed): (&'a Object, PosedMesh)| {
-        let size = eye.apparent_radius(posed.centre(), posed.rest_radius()) / object.opening.apparent_radius;
+        let size = eye.apparent_radius(posed.centre(), posed.rest_radius())
+            / object.opening.apparent_radius;
         let wearer = Wearer {
             name: &object.name,
-            moment: Moment { size, instance: object.instance, ..moment },
+            moment: Moment {
+                size,
+                instance: object.instance,
+                ..moment
+            },
             pin: Pin::new(eye, posed.scene_from_mesh.translation.into(), size),
             unit: posed.rest_radius() / largest_stretch(object.opening.view_from_mesh),
         };
@@ -147,17 +152,37 @@ fn patch_styles(
             .filter(|name| styled.contains(name))
             .map(|name| look.read::<Patch>(Some(name), moment))
             .peekable();
-        settings.peek().is_some().then(|| settings.fold(own.clone(), overridden))
+        settings
+            .peek()
+            .is_some()
+            .then(|| settings.fold(own.clone(), overridden))
     };
-    let styles: Vec<_> = object.model.patches.iter().map(|patch| of_patch(&patch.names)).collect();
-    if styles.iter().any(Option::is_some) { styles } else { Vec::new() }
+    let styles: Vec<_> = object
+        .model
+        .patches
+        .iter()
+        .map(|patch| of_patch(&patch.names))
+        .collect();
+    if styles.iter().any(Option::is_some) {
+        styles
+    } else {
+        Vec::new()
+    }
 }
 
 fn overridden(style: look::Object, patch: Patch) -> look::Object {
     look::Object {
         color: patch.color.unwrap_or(style.color),
-        tint: if patch.color.is_some() { 0.0 } else { style.tint },
-        basecoat: if patch.basecoat.is_empty() { style.basecoat } else { patch.basecoat },
+        tint: if patch.color.is_some() {
+            0.0
+        } else {
+            style.tint
+        },
+        basecoat: if patch.basecoat.is_empty() {
+            style.basecoat
+        } else {
+            patch.basecoat
+        },
         hatch: patch.hatch.or(style.hatch),
         silhouette: patch.silhouette.or(style.silhouette),
         crease: patch.crease.or(style.crease),
@@ -181,16 +206,29 @@ fn may_have(mesh: &Mesh, kind: LineKind) -> bool {
 impl Outfit<'_> {
     /// Each name that the object or a patch chooses, with the patches that have it if not all do.
     fn chosen(&self, choice: Choice) -> Vec<(&Name, Option<Arc<[bool]>>)> {
-        let of_patches: Vec<&Option<Name>> =
-            self.patches.iter().map(|style| choice(style.as_ref().unwrap_or(&self.own))).collect();
+        let of_patches: Vec<&Option<Name>> = self
+            .patches
+            .iter()
+            .map(|style| choice(style.as_ref().unwrap_or(&self.own)))
+            .collect();
         let mut names: Vec<&Name> = Vec::new();
-        for name in [choice(&self.own)].into_iter().chain(of_patches.iter().copied()).flatten() {
+        for name in [choice(&self.own)]
+            .into_iter()
+            .chain(of_patches.iter().copied())
+            .flatten()
+        {
             names.extend((!names.contains(&name)).then_some(name));
         }
         let mask = |name: &Name| {
-            of_patches.iter().map(|chosen| chosen.as_ref() == Some(name)).collect::<Arc<[bool]>>()
+            of_patches
+                .iter()
+                .map(|chosen| chosen.as_ref() == Some(name))
+                .collect::<Arc<[bool]>>()
         };
-        names.into_iter().map(|name| (name, Some(mask(name)).filter(|mask| mask.contains(&false)))).collect()
+        names
+            .into_iter()
+            .map(|name| (name, Some(mask(name)).filter(|mask| mask.contains(&false))))
+            .collect()
     }
 
     fn lines(&self, kit: &mut MaterialBuilder) -> Vec<LineStyle> {
@@ -198,9 +236,14 @@ impl Outfit<'_> {
         // An object that has only a hidden brush still has an outline to hide.
         let is_bare = chosen.iter().all(|(_, brushes)| brushes.is_empty());
         let mut lines = Vec::new();
-        for (kind, brushes) in chosen.iter().filter(|(kind, _)| may_have(&self.posed.mesh, *kind)) {
+        for (kind, brushes) in chosen
+            .iter()
+            .filter(|(kind, _)| may_have(&self.posed.mesh, *kind))
+        {
             let shows_hidden = match kind {
-                LineKind::Silhouette | LineKind::Crease | LineKind::Border => is_bare || !brushes.is_empty(),
+                LineKind::Silhouette | LineKind::Crease | LineKind::Border => {
+                    is_bare || !brushes.is_empty()
+                }
                 // These describe the surface that is seen.
                 LineKind::Suggestive | LineKind::ApparentRidge | LineKind::Shadow => false,
                 _ => !brushes.is_empty(),
@@ -220,32 +263,60 @@ impl Outfit<'_> {
         brushes: &[(&Name, Option<Arc<[bool]>>)],
         kit: &mut MaterialBuilder,
     ) -> Option<LineStyle> {
-        let mut pens =
-            kit.pens(brushes.iter().map(|(name, patches)| (Some(*name), patches.clone())), self.wearer);
-        pens.iter_mut().filter(|_| is_hidden).for_each(|pen| pen.layer = pen.layer.min(Layer::Hidden));
+        let mut pens = kit.pens(
+            brushes
+                .iter()
+                .map(|(name, patches)| (Some(*name), patches.clone())),
+            self.wearer,
+        );
+        pens.iter_mut()
+            .filter(|_| is_hidden)
+            .for_each(|pen| pen.layer = pen.layer.min(Layer::Hidden));
         for pen in &mut pens {
             let name = &kit.media[pen.medium as usize].brush;
-            if self
-                .sketches
-                .iter()
-                .any(|laid| laid.sketch.kind == SketchKind::Prototype && *laid.sketch.name == **name)
-            {
-                pen.brush.width *= self.look.read::<SketchStyle>(Some(name), self.wearer.moment).weight;
+            if self.sketches.iter().any(|laid| {
+                laid.sketch.kind == SketchKind::Prototype && *laid.sketch.name == **name
+            }) {
+                pen.brush.width *= self
+                    .look
+                    .read::<SketchStyle>(Some(name), self.wearer.moment)
+                    .weight;
             }
         }
-        let Pen { brush, levels, span, .. } = pens.first()?;
+        let Pen {
+            brush,
+            levels,
+            span,
+            ..
+        } = pens.first()?;
         let in_space = (kind.is_static() && levels.lod.arc == ArcLength::InSpace).then(|| {
-            let distance = self.eye.position().distance(self.posed.centre()).max(self.posed.radius());
-            (self.posed.scene_from_mesh.matrix3.into(), self.eye.point_size(distance))
+            let distance = self
+                .eye
+                .position()
+                .distance(self.posed.centre())
+                .max(self.posed.radius());
+            (
+                self.posed.scene_from_mesh.matrix3.into(),
+                self.eye.point_size(distance),
+            )
         });
         let settings = coherence::Settings {
             weights: self.look.read(brush.coherence.as_ref(), self.wearer.moment),
             period: f64::from(*span),
-            pacing: Pacing { levels: levels.clone(), in_space },
+            pacing: Pacing {
+                levels: levels.clone(),
+                in_space,
+            },
             tapers: Pen::tapers(&pens),
             has_prototypes: pens.iter().any(Pen::synthesizes),
         };
-        Some(LineStyle { brush: brushes[0].0.clone(), kind, is_hidden, settings, pens })
+        Some(LineStyle {
+            brush: brushes[0].0.clone(),
+            kind,
+            is_hidden,
+            settings,
+            pens,
+        })
     }
 
     fn hatchings(&self, kit: &mut MaterialBuilder) -> Vec<HatchStyle> {
@@ -261,23 +332,61 @@ impl Outfit<'_> {
             );
             let mut pens = kit.pens([(hatching.brush.as_ref(), None)].into_iter(), self.wearer);
             pens.sort_by_key(|pen| pen.layer);
-            HatchStyle { name: name.clone(), hatching, first_spacing: first.spacing, patches, pens }
+            HatchStyle {
+                name: name.clone(),
+                hatching,
+                first_spacing: first.spacing,
+                patches,
+                pens,
+            }
         };
-        self.chosen(|style| &style.hatch).into_iter().map(style).collect()
+        self.chosen(|style| &style.hatch)
+            .into_iter()
+            .map(style)
+            .collect()
     }
 
     /// Its closures see the size relative to its most distant view. A prototype is drawn by its brush.
-    fn sketch<'b>(&self, laid: &'b PlacedSketch, kit: &mut MaterialBuilder) -> Option<Sketched<'b>> {
-        let size = self.eye.apparent_radius(self.posed.centre(), self.posed.rest_radius()) / laid.radius;
-        let (moment, kind) = (Moment { size, ..self.wearer.moment }, laid.sketch.kind);
-        let style: SketchStyle = self.look.read(Some(&laid.sketch.name.as_str().into()), moment);
+    fn sketch<'b>(
+        &self,
+        laid: &'b PlacedSketch,
+        kit: &mut MaterialBuilder,
+    ) -> Option<Sketched<'b>> {
+        let size = self
+            .eye
+            .apparent_radius(self.posed.centre(), self.posed.rest_radius())
+            / laid.radius;
+        let (moment, kind) = (
+            Moment {
+                size,
+                ..self.wearer.moment
+            },
+            laid.sketch.kind,
+        );
+        let style: SketchStyle = self
+            .look
+            .read(Some(&laid.sketch.name.as_str().into()), moment);
         if kind == SketchKind::Prototype {
             return None;
         }
-        let has_own_brush = kind == SketchKind::Lines && style.on.is_none() && style.brush.is_none();
-        let drawn_with = if has_own_brush { &laid.sketch.name } else { &laid.sketch.brush };
-        let brush = style.brush.clone().unwrap_or_else(|| drawn_with.as_str().into());
-        let mut pens = kit.pens([(Some(&brush), None)].into_iter(), Wearer { moment, ..self.wearer });
+        let has_own_brush =
+            kind == SketchKind::Lines && style.on.is_none() && style.brush.is_none();
+        let drawn_with = if has_own_brush {
+            &laid.sketch.name
+        } else {
+            &laid.sketch.brush
+        };
+        let brush = style
+            .brush
+            .clone()
+            .unwrap_or_else(|| drawn_with.as_str().into());
+        let mut pens = kit.pens(
+            [(Some(&brush), None)].into_iter(),
+            Wearer {
+                moment,
+                ..self.wearer
+            },
+        );
         pens.sort_by_key(|pen| pen.layer);
         let spread = laid.as_hatching(|| Hatching {
             tone: (!style.shaded).then_some(1.0),
@@ -298,16 +407,27 @@ impl Outfit<'_> {
             }
             pen.levels.lod.width *= if spread.is_some() { style.weight } else { 1.0 };
         }
-        Some(Sketched { laid, style, pens, spread, size })
+        Some(Sketched {
+            laid,
+            style,
+            pens,
+            spread,
+            size,
+        })
     }
 
     fn surface(&self, object: &Object, kit: &mut MaterialBuilder) -> Surface {
         let usual = kit.paint(&self.own, self.wearer);
         let paint = |style: &Option<look::Object>| {
-            style.as_ref().map_or(usual.clone(), |style| kit.paint(style, self.wearer))
+            style
+                .as_ref()
+                .map_or(usual.clone(), |style| kit.paint(style, self.wearer))
         };
-        let paints =
-            if self.patches.is_empty() { vec![usual] } else { self.patches.iter().map(paint).collect() };
+        let paints = if self.patches.is_empty() {
+            vec![usual]
+        } else {
+            self.patches.iter().map(paint).collect()
+        };
         Surface {
             object: object.name.clone(),
             posed: self.posed.clone(),

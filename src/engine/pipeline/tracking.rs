@@ -19,11 +19,19 @@ use crate::engine::mesh::Face;
 const IDS_PER_TRACK: u64 = 1_000_000_000;
 
 fn key(eye_number: usize, styled: &Styled, style: &LineStyle) -> TrackKey {
-    (eye_number, styled.object.name.clone(), style.kind, style.is_hidden)
+    (
+        eye_number,
+        styled.object.name.clone(),
+        style.kind,
+        style.is_hidden,
+    )
 }
 
 fn faces_of(track: &Track) -> impl Iterator<Item = Face> {
-    track.paths().flat_map(|path| &path.points).filter_map(|point| point.site?.face())
+    track
+        .paths()
+        .flat_map(|path| &path.points)
+        .filter_map(|point| point.site?.face())
 }
 
 impl<'a> Painter<'a> {
@@ -36,20 +44,39 @@ impl<'a> Painter<'a> {
             .styles()
             .any(|(_, style)| reads_ids(style))
             .then(|| IdImage::new(eye, &self.occluders.objects));
-        let (Self { objects, occluders, shadows, previous, .. }, may_guess) =
-            (self, matches!(self.duty, FrameMode::Draw | FrameMode::Rehearse));
+        let (
+            Self {
+                objects,
+                occluders,
+                shadows,
+                previous,
+                ..
+            },
+            may_guess,
+        ) = (
+            self,
+            matches!(self.duty, FrameMode::Draw | FrameMode::Rehearse),
+        );
         let find = |&(object, styles): &(usize, &'a [LineStyle])| {
             let (styled, style) = (&objects[object], &styles[styles.len() - 1]);
-            let drawn_over =
-                styled.sketches.iter().filter(|it| it.style.weight > 0.0).flat_map(|it| &it.laid.lines);
+            let drawn_over = styled
+                .sketches
+                .iter()
+                .filter(|it| it.style.weight > 0.0)
+                .flat_map(|it| &it.laid.lines);
             let covered: Vec<_> = drawn_over.flat_map(|line| line.covered()).collect();
-            let pool = (may_guess && style.settings.weights.contours == Contours::Stochastic).then(|| {
-                let tracks =
-                    styles.iter().filter_map(|style| previous.tracks.get(&key(eye_number, styled, style)));
-                tracks.flat_map(|track| faces_of(track)).collect::<Vec<_>>()
-            });
+            let pool =
+                (may_guess && style.settings.weights.contours == Contours::Stochastic).then(|| {
+                    let tracks = styles
+                        .iter()
+                        .filter_map(|style| previous.tracks.get(&key(eye_number, styled, style)));
+                    tracks.flat_map(|track| faces_of(track)).collect::<Vec<_>>()
+                });
             let query = Query {
-                creases_drawn: styled.lines.iter().any(|line| line.kind == LineKind::Crease),
+                creases_drawn: styled
+                    .lines
+                    .iter()
+                    .any(|line| line.kind == LineKind::Crease),
                 wants_hidden: styles[0].is_hidden,
                 detail: styled.detail,
                 whole_outline: styled.whole_outline,
@@ -59,13 +86,23 @@ impl<'a> Painter<'a> {
                 ids: ids.as_ref().filter(|_| reads_ids(style)),
                 ..Query::plain(object, style.kind)
             };
-            let Found { mut visible, mut hidden } = lines::find(occluders, eye, query);
-            styles
-                .iter()
-                .map(move |style| std::mem::take(if style.is_hidden { &mut hidden } else { &mut visible }))
+            let Found {
+                mut visible,
+                mut hidden,
+            } = lines::find(occluders, eye, query);
+            styles.iter().map(move |style| {
+                std::mem::take(if style.is_hidden {
+                    &mut hidden
+                } else {
+                    &mut visible
+                })
+            })
         };
         let kinds = |(object, styled): (usize, &'a Styled)| {
-            styled.lines.chunk_by(|a, b| a.kind == b.kind).map(move |styles| (object, styles))
+            styled
+                .lines
+                .chunk_by(|a, b| a.kind == b.kind)
+                .map(move |styles| (object, styles))
         };
         objects
             .iter()
@@ -82,18 +119,32 @@ impl<'a> Painter<'a> {
         let mut jobs = Vec::new();
         for (styled, style) in self.styles() {
             let previous = self.previous.tracks.get(&key(eye_number, styled, style));
-            jobs.push((styled, style, previous, self.state.tracks_started * IDS_PER_TRACK));
+            jobs.push((
+                styled,
+                style,
+                previous,
+                self.state.tracks_started * IDS_PER_TRACK,
+            ));
             self.state.tracks_started += u64::from(previous.is_none());
         }
         let (mut timings, step, duty) = (self.timings, self.step, self.duty);
         let paths = timed(&mut timings.paths, || self.paths(eye_number, eye));
         // An offline solution is worked out for each eye alone.
-        let (follows, tracks) =
-            (self.is_shared && eye_number > 0 && !matches!(duty, FrameMode::Survey), &self.state.tracks);
-        let advanced =
-            jobs.into_par_iter().zip(paths).map(|((styled, style, previous, first_id), mut paths)| {
-                let (posed, &LineStyle { kind, is_hidden, ref settings, .. }) =
-                    (styled.surface.posed.clone(), style);
+        let (follows, tracks) = (
+            self.is_shared && eye_number > 0 && !matches!(duty, FrameMode::Survey),
+            &self.state.tracks,
+        );
+        let advanced = jobs.into_par_iter().zip(paths).map(
+            |((styled, style, previous, first_id), mut paths)| {
+                let (
+                    posed,
+                    &LineStyle {
+                        kind,
+                        is_hidden,
+                        ref settings,
+                        ..
+                    },
+                ) = (styled.surface.posed.clone(), style);
                 let sighting = LineObservation {
                     mesh: &posed.mesh,
                     view: eye.seeing(posed.scene_from_mesh),
@@ -115,9 +166,13 @@ impl<'a> Painter<'a> {
                         })?,
                     _ => coherence::advance(previous, paths, &sighting, settings, first_id),
                 };
-                let track = leader.map_or_else(|| track.clone(), |leader| stereo::follow(leader, &track));
-                let (object, brush, period) =
-                    (styled.object.name.clone(), style.brush.clone(), settings.period as f32);
+                let track =
+                    leader.map_or_else(|| track.clone(), |leader| stereo::follow(leader, &track));
+                let (object, brush, period) = (
+                    styled.object.name.clone(),
+                    style.brush.clone(),
+                    settings.period as f32,
+                );
                 Ok(Lines {
                     previous: previous.cloned(),
                     object,
@@ -128,10 +183,20 @@ impl<'a> Painter<'a> {
                     brush,
                     track,
                 })
-            });
-        let lines = timed(&mut timings.coherence, || advanced.collect::<Result<Vec<Lines>, Diagnostic>>());
-        let lines = lines.map_err(|fault| self.faults.borrow_mut().push(fault)).unwrap_or_default();
-        let track = |it: &Lines| ((eye_number, it.object.clone(), it.kind, it.is_hidden), it.track.clone());
+            },
+        );
+        let lines = timed(&mut timings.coherence, || {
+            advanced.collect::<Result<Vec<Lines>, Diagnostic>>()
+        });
+        let lines = lines
+            .map_err(|fault| self.faults.borrow_mut().push(fault))
+            .unwrap_or_default();
+        let track = |it: &Lines| {
+            (
+                (eye_number, it.object.clone(), it.kind, it.is_hidden),
+                it.track.clone(),
+            )
+        };
         self.state.tracks.extend(lines.iter().map(track));
         self.timings = timings;
         lines

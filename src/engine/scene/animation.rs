@@ -16,7 +16,12 @@ pub struct Transform {
 
 impl Default for Transform {
     fn default() -> Self {
-        Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE, weights: Vec::new() }
+        Self {
+            translation: DVec3::ZERO,
+            rotation: DQuat::IDENTITY,
+            scale: DVec3::ONE,
+            weights: Vec::new(),
+        }
     }
 }
 
@@ -83,7 +88,8 @@ impl Channel {
             Property::Weights => stance.weights = curve.at(time),
             Property::Rotation if curve.interpolation == Interpolation::Linear => {
                 let (from, to, share) = curve.around(time);
-                stance.rotation = unit_rotation(curve.key(from)).slerp(unit_rotation(curve.key(to)), share);
+                stance.rotation =
+                    unit_rotation(curve.key(from)).slerp(unit_rotation(curve.key(to)), share);
             }
             Property::Rotation => stance.rotation = unit_rotation(&curve.at(time)),
             Property::Frame => {
@@ -100,13 +106,18 @@ impl Transform {
         self.translation = self.translation.lerp(other.translation, share);
         self.rotation = self.rotation.slerp(other.rotation, share);
         self.scale = self.scale.lerp(other.scale, share);
-        self.weights.iter_mut().zip(&other.weights).for_each(|(own, other)| *own += (other - *own) * share);
+        self.weights
+            .iter_mut()
+            .zip(&other.weights)
+            .for_each(|(own, other)| *own += (other - *own) * share);
     }
 }
 
 impl Rigging {
     pub fn picked(&self, pick: Option<&Pick>) -> &[Clip] {
-        pick.map_or(&[], |pick| pick.among(&self.clips, |clip| clip.name.as_ref()))
+        pick.map_or(&[], |pick| {
+            pick.among(&self.clips, |clip| clip.name.as_ref())
+        })
     }
 
     pub fn at_rest(&self) -> Posture {
@@ -123,7 +134,10 @@ impl Rigging {
         let mut stances = play(&settings.clip);
         if settings.blend > 0.0 {
             let others = play(&settings.blend_clip);
-            stances.iter_mut().zip(&others).for_each(|(stance, other)| stance.blend(other, settings.blend));
+            stances
+                .iter_mut()
+                .zip(&others)
+                .for_each(|(stance, other)| stance.blend(other, settings.blend));
         }
         self.standing(stances)
     }
@@ -137,13 +151,32 @@ impl Rigging {
 
     pub(super) fn standing(&self, stances: Vec<Transform>) -> Posture {
         let mut model_from_node: Vec<DAffine3> = Vec::with_capacity(stances.len());
-        for (node, Transform { translation, rotation, scale, .. }) in self.nodes.iter().zip(&stances) {
+        for (
+            node,
+            Transform {
+                translation,
+                rotation,
+                scale,
+                ..
+            },
+        ) in self.nodes.iter().zip(&stances)
+        {
             let local = node.matrix.unwrap_or_else(|| {
-                DAffine3::from_scale_rotation_translation(thickened(*scale), *rotation, *translation)
+                DAffine3::from_scale_rotation_translation(
+                    thickened(*scale),
+                    *rotation,
+                    *translation,
+                )
             });
-            model_from_node.push(node.parent.map_or(local, |parent| model_from_node[parent] * local));
+            model_from_node.push(
+                node.parent
+                    .map_or(local, |parent| model_from_node[parent] * local),
+            );
         }
-        Posture { model_from_node, stances }
+        Posture {
+            model_from_node,
+            stances,
+        }
     }
 }
 

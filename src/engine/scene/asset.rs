@@ -123,9 +123,13 @@ impl MeshAsset {
         let mut kinships = vec![0_u32; count];
         // A sum does not depend on the order of a vertex's joints.
         let mut add = |vertex: usize, cause: usize, steps: [i64; 3]| {
-            let hash =
-                steps.iter().fold(random::mix(0, cause as u64), |hash, &step| random::mix(hash, step as u64));
-            kinships[vertex] = kinships[vertex].wrapping_add(if steps == [0; 3] { 0 } else { hash as u32 });
+            let hash = steps
+                .iter()
+                .fold(random::mix(0, cause as u64), |hash, &step| {
+                    random::mix(hash, step as u64)
+                });
+            kinships[vertex] =
+                kinships[vertex].wrapping_add(if steps == [0; 3] { 0 } else { hash as u32 });
         };
         for (at, &(joint, weight)) in self.influences.iter().enumerate() {
             add(
@@ -137,7 +141,11 @@ impl MeshAsset {
         let steps = OFFSET_STEPS / self.geometry.sphere().radius;
         for (number, target) in self.targets.iter().enumerate() {
             for &(vertex, offset) in target {
-                add(vertex as usize, number, (offset.as_dvec3() * steps).round().as_i64vec3().into());
+                add(
+                    vertex as usize,
+                    number,
+                    (offset.as_dvec3() * steps).round().as_i64vec3().into(),
+                );
             }
         }
         self.geometry.kinships = kinships;
@@ -150,11 +158,20 @@ impl Asset {
     pub fn at_rest(&self) -> Geometry {
         let (posture, mut whole) = (self.rigging.at_rest(), Geometry::default());
         for instance in &self.instances {
-            let (own, placing) =
-                (&self.sculpts[instance.sculpt].geometry, posture.model_from_node[instance.node]);
-            let positions =
-                own.positions.iter().map(|&position| placing.transform_point3(position)).collect();
-            whole.append(&Geometry { positions, corners: own.corners.clone(), ..Geometry::default() });
+            let (own, placing) = (
+                &self.sculpts[instance.sculpt].geometry,
+                posture.model_from_node[instance.node],
+            );
+            let positions = own
+                .positions
+                .iter()
+                .map(|&position| placing.transform_point3(position))
+                .collect();
+            whole.append(&Geometry {
+                positions,
+                corners: own.corners.clone(),
+                ..Geometry::default()
+            });
         }
         whole
     }
@@ -162,10 +179,18 @@ impl Asset {
     /// Still parts, each with its name.
     pub fn still(parts: Vec<(Name, MeshAsset)>) -> Self {
         let (names, sculpts): (Vec<Name>, _) = parts.into_iter().unzip();
-        let instance = |(sculpt, name): (usize, Name)| Instance { name, sculpt, node: 0, skin: None };
+        let instance = |(sculpt, name): (usize, Name)| Instance {
+            name,
+            sculpt,
+            node: 0,
+            skin: None,
+        };
         Self {
             instances: names.into_iter().enumerate().map(instance).collect(),
-            rigging: Rigging { nodes: vec![Node::default()], ..Rigging::default() },
+            rigging: Rigging {
+                nodes: vec![Node::default()],
+                ..Rigging::default()
+            },
             sculpts,
             ..Self::default()
         }

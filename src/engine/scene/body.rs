@@ -40,7 +40,13 @@ pub struct DeformState {
 impl Body {
     /// `starting` is told each step of building the first mesh.
     pub fn new(sculpt: MeshAsset, finish: &MeshOptions, starting: &dyn Fn(usize)) -> Self {
-        let MeshAsset { geometry, influences, targets, later_frames, .. } = sculpt;
+        let MeshAsset {
+            geometry,
+            influences,
+            targets,
+            later_frames,
+            ..
+        } = sculpt;
         let (fit, vertex_count) = (geometry.sphere(), geometry.positions.len());
         let (first, repairs, descent) = Mesh::build(geometry, fit, finish, starting);
         // With one fit for all, patterns and hatching keep their place from frame to frame.
@@ -49,7 +55,11 @@ impl Body {
         frames.par_extend(later_frames.into_par_iter().map(later));
         let rig = (!influences.is_empty() || !targets.is_empty())
             .then(|| Rig::new(descent, vertex_count, &influences, targets, fit.radius));
-        Self { frames, repairs, rig }
+        Self {
+            frames,
+            repairs,
+            rig,
+        }
     }
 
     pub fn rest(&self) -> &Arc<Mesh> {
@@ -57,19 +67,27 @@ impl Body {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.frames.iter().all(|frame| frame.topology.positions.is_empty())
+        self.frames
+            .iter()
+            .all(|frame| frame.topology.positions.is_empty())
     }
 
     /// A frame whose faces differ from the next one's holds until that is due.
     fn frame(&self, shaping: &DeformState) -> &Arc<Mesh> {
         const ALMOST_DUE: f64 = 1e-6;
-        let number = shaping.weights.iter().position(|&weight| weight > ALMOST_DUE);
-        number.and_then(|number| self.frames.get(number)).unwrap_or(self.rest())
+        let number = shaping
+            .weights
+            .iter()
+            .position(|&weight| weight > ALMOST_DUE);
+        number
+            .and_then(|number| self.frames.get(number))
+            .unwrap_or(self.rest())
     }
 
     /// `None` if nothing moves from where its frame has it.
     fn plan<'a>(&'a self, shaping: &'a DeformState, eyes: &'a [Vec4]) -> Option<DeformPlan<'a>> {
-        let is_posed = !shaping.joints.is_empty() || shaping.weights.iter().any(|&weight| weight != 0.0);
+        let is_posed =
+            !shaping.joints.is_empty() || shaping.weights.iter().any(|&weight| weight != 0.0);
         let (rest, rig) = (self.frame(shaping), self.rig.as_ref().filter(|_| is_posed));
         (rig.is_some() || !shaping.deformers.is_empty()).then(|| DeformPlan {
             cage: rig.map_or(&rest.topology.positions, |rig| &rig.descent.cage),
@@ -84,7 +102,8 @@ impl Body {
     }
 
     pub fn positions(&self, shaping: &DeformState) -> Arc<[Vec3]> {
-        self.plan(shaping, &[]).map_or_else(|| self.frame(shaping).topology.positions.clone(), carry_out)
+        self.plan(shaping, &[])
+            .map_or_else(|| self.frame(shaping).topology.positions.clone(), carry_out)
     }
 
     /// The `shaper` also looks for the contours from `eyes`.
@@ -95,7 +114,9 @@ impl Body {
         eyes: &[Vec4],
     ) -> Arc<Mesh> {
         let frame = self.frame(shaping);
-        let Some(plan) = self.plan(shaping, eyes) else { return frame.clone() };
+        let Some(plan) = self.plan(shaping, eyes) else {
+            return frame.clone();
+        };
         Arc::new(match shaper.and_then(|shaper| shaper.shape(&plan)) {
             Some(deformation) => frame.with_deformation(deformation),
             None => frame.deformed(carry_out(plan)),
@@ -111,12 +132,24 @@ impl Body {
 fn carry_out(plan: DeformPlan) -> Arc<[Vec3]> {
     let mut positions: Arc<[Vec3]> = plan.morphed.as_deref().unwrap_or(plan.cage).into();
     skin(Arc::make_mut(&mut positions), plan.influences, plan.joints);
-    let mut positions = plan.subdivisions.iter().fold(positions, |coarse, level| level.apply(&coarse).into());
+    let mut positions = plan
+        .subdivisions
+        .iter()
+        .fold(positions, |coarse, level| level.apply(&coarse).into());
     let deformers: Vec<_> = plan.deformers.iter().map(Deformer::as_function).collect();
-    Arc::make_mut(&mut positions).par_iter_mut().with_min_len(VERTICES_PER_TASK).for_each(|position| {
-        let moved = deformers.iter().fold(*position, |position, deform| deform(position));
-        *position = if moved.is_finite() { moved.clamp_length_max(FARTHEST) } else { Vec3::ZERO };
-    });
+    Arc::make_mut(&mut positions)
+        .par_iter_mut()
+        .with_min_len(VERTICES_PER_TASK)
+        .for_each(|position| {
+            let moved = deformers
+                .iter()
+                .fold(*position, |position, deform| deform(position));
+            *position = if moved.is_finite() {
+                moved.clamp_length_max(FARTHEST)
+            } else {
+                Vec3::ZERO
+            };
+        });
     positions
 }
 
@@ -129,9 +162,17 @@ fn skin(positions: &mut [Vec3], influences: &[(u16, f32)], joints: &[Affine3A]) 
         let pull = |&(joint, weight): &(u16, f32)| {
             weight * (joints[usize::from(joint)].transform_point3(*position) - *position)
         };
-        *position += influences.iter().filter(|(_, weight)| *weight != 0.0).map(pull).sum::<Vec3>();
+        *position += influences
+            .iter()
+            .filter(|(_, weight)| *weight != 0.0)
+            .map(pull)
+            .sum::<Vec3>();
     };
-    positions.par_iter_mut().zip(influences).with_min_len(VERTICES_PER_TASK).for_each(follow);
+    positions
+        .par_iter_mut()
+        .zip(influences)
+        .with_min_len(VERTICES_PER_TASK)
+        .for_each(follow);
 }
 
 impl Rig {
@@ -143,23 +184,43 @@ impl Rig {
         radius: f64,
     ) -> Self {
         let mut in_cage = vec![None; source_count];
-        (0..).zip(&descent.origins).for_each(|(vertex, &origin)| in_cage[origin as usize] = Some(vertex));
+        (0..)
+            .zip(&descent.origins)
+            .for_each(|(vertex, &origin)| in_cage[origin as usize] = Some(vertex));
         let carried = |&(origin, offset): &(u32, Vec3)| {
-            Some((in_cage[origin as usize]?, (offset.as_dvec3() / radius).as_vec3()))
+            Some((
+                in_cage[origin as usize]?,
+                (offset.as_dvec3() / radius).as_vec3(),
+            ))
         };
-        targets.iter_mut().for_each(|target| *target = target.iter().filter_map(carried).collect());
+        targets
+            .iter_mut()
+            .for_each(|target| *target = target.iter().filter_map(carried).collect());
         let each = influences.len() / source_count.max(1);
-        let influences =
-            descent.origins.iter().flat_map(|&origin| &influences[origin as usize * each..][..each]);
-        Self { influences: influences.copied().collect(), descent, targets }
+        let influences = descent
+            .origins
+            .iter()
+            .flat_map(|&origin| &influences[origin as usize * each..][..each]);
+        Self {
+            influences: influences.copied().collect(),
+            descent,
+            targets,
+        }
     }
 
     /// The cage, if any target moves it.
     fn morphed(&self, weights: &[f64]) -> Option<Vec<Vec3>> {
         let mut morphed = None;
-        for (target, &weight) in self.targets.iter().zip(weights).filter(|(_, weight)| **weight != 0.0) {
+        for (target, &weight) in self
+            .targets
+            .iter()
+            .zip(weights)
+            .filter(|(_, weight)| **weight != 0.0)
+        {
             let cage: &mut Vec<Vec3> = morphed.get_or_insert_with(|| self.descent.cage.to_vec());
-            target.iter().for_each(|&(vertex, offset)| cage[vertex as usize] += weight as f32 * offset);
+            target
+                .iter()
+                .for_each(|&(vertex, offset)| cage[vertex as usize] += weight as f32 * offset);
         }
         morphed
     }

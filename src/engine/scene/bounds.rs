@@ -25,7 +25,10 @@ pub struct Bounds {
 
 impl Default for Bounds {
     fn default() -> Self {
-        Self { sphere: Sphere::UNIT, reach: 1.0 }
+        Self {
+            sphere: Sphere::UNIT,
+            reach: 1.0,
+        }
     }
 }
 
@@ -46,7 +49,9 @@ impl Cloud {
 
     fn points(&self) -> impl Iterator<Item = DVec3> + Clone {
         self.0.iter().flat_map(|(world_from_mesh, positions)| {
-            positions.iter().map(|position| world_from_mesh.transform_point3(position.as_dvec3()))
+            positions
+                .iter()
+                .map(|position| world_from_mesh.transform_point3(position.as_dvec3()))
         })
     }
 }
@@ -57,31 +62,50 @@ impl Bounds {
         let sphere = Sphere::around(cloud.points());
         let farthest = |actor: &ModelInstance| {
             let settings = actor.settings(look, start);
-            let clips =
-                [&settings.clip, &settings.blend_clip].map(|pick| actor.model.rigging.picked(pick.as_ref()));
+            let clips = [&settings.clip, &settings.blend_clip]
+                .map(|pick| actor.model.rigging.picked(pick.as_ref()));
             let seconds = seconds_of(clips[0]).max(seconds_of(clips[1]));
             let at = |sample: u32| {
                 let scrub = Some(seconds * f64::from(sample) / f64::from(CLIP_SAMPLES));
                 let mut tableau = PosedScene::default();
                 tableau.add(
                     actor,
-                    &look::Object { scrub, repeat: look::Repeat::Once, ..settings.clone() },
+                    &look::Object {
+                        scrub,
+                        repeat: look::Repeat::Once,
+                        ..settings.clone()
+                    },
                     look,
                     start,
                 );
                 let cloud = Cloud::of(actor, &tableau.poses[0], look, start);
-                cloud.points().map(|point| sphere.fitted(point).length_squared()).fold(0.0, f32::max).sqrt()
+                cloud
+                    .points()
+                    .map(|point| sphere.fitted(point).length_squared())
+                    .fold(0.0, f32::max)
+                    .sqrt()
             };
-            (0..=CLIP_SAMPLES).filter(|_| seconds > 0.0).map(at).fold(0.0, f32::max)
+            (0..=CLIP_SAMPLES)
+                .filter(|_| seconds > 0.0)
+                .map(at)
+                .fold(0.0, f32::max)
         };
-        Self { sphere, reach: actors.iter().map(farthest).fold(1.0, f32::max).min(FARTHEST_FRAMED) }
+        Self {
+            sphere,
+            reach: actors
+                .iter()
+                .map(farthest)
+                .fold(1.0, f32::max)
+                .min(FARTHEST_FRAMED),
+        }
     }
 
     /// A `share` of the way to `target`. It arrives exactly, so that a still scene comes to rest.
     pub fn towards(self, target: Self, share: f32) -> Self {
         const ARRIVED: f64 = 1e-3;
         let (from, to) = (self.sphere, target.sphere);
-        let distance = (from.centre.distance(to.centre) + (from.radius - to.radius).abs()) / to.radius;
+        let distance =
+            (from.centre.distance(to.centre) + (from.radius - to.radius).abs()) / to.radius;
         if distance + f64::from((self.reach - target.reach).abs()) < ARRIVED {
             return target;
         }
@@ -89,15 +113,26 @@ impl Bounds {
             centre: from.centre.lerp(to.centre, share.into()),
             radius: from.radius + (to.radius - from.radius) * f64::from(share),
         };
-        Self { sphere, reach: self.reach + (target.reach - self.reach) * share }
+        Self {
+            sphere,
+            reach: self.reach + (target.reach - self.reach) * share,
+        }
     }
 
     /// `None` for what is scaled to nothing, or lies too far out to be drawn.
     pub fn fitting(&self, world_from_local: DAffine3) -> Option<Affine3A> {
         let Sphere { centre, radius } = self.sphere;
-        let (matrix3, translation) =
-            (world_from_local.matrix3 / radius, (world_from_local.translation - centre) / radius);
-        Some(DAffine3 { matrix3, translation }.as_affine3a())
-            .filter(|fitted| fitted.is_finite() && fitted.matrix3.determinant().is_normal())
+        let (matrix3, translation) = (
+            world_from_local.matrix3 / radius,
+            (world_from_local.translation - centre) / radius,
+        );
+        Some(
+            DAffine3 {
+                matrix3,
+                translation,
+            }
+            .as_affine3a(),
+        )
+        .filter(|fitted| fitted.is_finite() && fitted.matrix3.determinant().is_normal())
     }
 }

@@ -52,31 +52,63 @@ pub fn aim(
     nudge: CameraOffset,
     aspect: f32,
 ) -> Aim {
-    let picked =
-        camera.from_model.as_ref().and_then(|pick| pick.among(in_models, |it| Some(&it.name)).first());
+    let picked = camera
+        .from_model
+        .as_ref()
+        .and_then(|pick| pick.among(in_models, |it| Some(&it.name)).first());
     let shot = picked.and_then(|placed| Shot::through(placed, bounds));
-    let Shot { target, rotation, distance, lens, near } =
-        shot.unwrap_or_else(|| Shot::scripted(camera, bounds, aspect));
+    let Shot {
+        target,
+        rotation,
+        distance,
+        lens,
+        near,
+    } = shot.unwrap_or_else(|| Shot::scripted(camera, bounds, aspect));
     let rotation = orbit(nudge.orbit * Vec2::X) * rotation * orbit(nudge.orbit * Vec2::Y);
     let zoom = nudge.retreat.exp2();
     let (lens, distance, near) = match lens {
         Lens::Perspective { .. } => (lens, distance * zoom, near * zoom),
-        Lens::Orthographic { height } => (Lens::Orthographic { height: height * zoom }, distance, near),
+        Lens::Orthographic { height } => (
+            Lens::Orthographic {
+                height: height * zoom,
+            },
+            distance,
+            near,
+        ),
     };
     let position = target + rotation * Vec3::Z * distance + nudge.shift;
     let far = position.length().max(distance) + FAR_RADII;
-    let eye = Eye::new(Affine3A::from_rotation_translation(rotation, position), lens, aspect, near, far);
+    let eye = Eye::new(
+        Affine3A::from_rotation_translation(rotation, position),
+        lens,
+        aspect,
+        near,
+        far,
+    );
     let half_height = eye.point_size(distance) * eye.extent.y / 2.0;
-    let distance =
-        if eye.is_parallel() { half_height / (camera.fov.to_radians() / 2.0).tan() } else { distance };
-    Aim { eye, target: target + nudge.shift, rotation, distance, half_height }
+    let distance = if eye.is_parallel() {
+        half_height / (camera.fov.to_radians() / 2.0).tan()
+    } else {
+        distance
+    };
+    Aim {
+        eye,
+        target: target + nudge.shift,
+        rotation,
+        distance,
+        half_height,
+    }
 }
 
 impl Shot {
     fn scripted(camera: &Camera, bounds: Bounds, aspect: f32) -> Self {
-        let target = camera.target.map_or(Vec3::ZERO, |target| bounds.sphere.fitted(target));
+        let target = camera
+            .target
+            .map_or(Vec3::ZERO, |target| bounds.sphere.fitted(target));
         let slope = (camera.fov.to_radians() / 2.0).tan();
-        let (angles, distance) = match camera.position.map(|position| bounds.sphere.fitted(position) - target)
+        let (angles, distance) = match camera
+            .position
+            .map(|position| bounds.sphere.fitted(position) - target)
         {
             Some(to) => {
                 let radians = Vec2::new(to.x.atan2(to.z), to.y.atan2(to.x.hypot(to.z)));
@@ -91,8 +123,16 @@ impl Shot {
         let rotation = orbit(angles);
         let target = target + rotation * Vec3::new(camera.pan[0] as f32, camera.pan[1] as f32, 0.0);
         if camera.orthographic {
-            let lens = Lens::Orthographic { height: 2.0 * slope * distance };
-            Self { target, rotation, distance: PARALLEL_RUN_UP + target.length(), lens, near: 0.0 }
+            let lens = Lens::Orthographic {
+                height: 2.0 * slope * distance,
+            };
+            Self {
+                target,
+                rotation,
+                distance: PARALLEL_RUN_UP + target.length(),
+                lens,
+                near: 0.0,
+            }
         } else {
             Self {
                 target,
@@ -110,15 +150,19 @@ impl Shot {
         let back = axes.z_axis.try_normalize()?;
         let right = axes.y_axis.cross(back).try_normalize()?;
         let [right, up, back] = [right, back.cross(right), back].map(|axis| axis.as_vec3());
-        let position =
-            Some(bounds.sphere.fitted(placed.world_from_device.translation)).filter(|p| p.is_finite())?;
+        let position = Some(bounds.sphere.fitted(placed.world_from_device.translation))
+            .filter(|p| p.is_finite())?;
         let distance = position.dot(back).max(0.1);
         let in_radii = |length: f64| (length / bounds.sphere.radius) as f32;
         let lens = match lens {
-            Lens::Orthographic { height } => Lens::Orthographic { height: in_radii(height.into()) },
+            Lens::Orthographic { height } => Lens::Orthographic {
+                height: in_radii(height.into()),
+            },
             perspective => perspective,
         };
-        let near = in_radii(near).max(NEAREST).max(NEAR_SHARE * (position.length() - bounds.reach));
+        let near = in_radii(near)
+            .max(NEAREST)
+            .max(NEAR_SHARE * (position.length() - bounds.reach));
         let rotation = Quat::from_mat3(&Mat3::from_cols(right, up, back));
         Some(Self {
             target: position - back * distance,

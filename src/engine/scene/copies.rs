@@ -17,22 +17,33 @@ pub struct Formation([u32; 5]);
 impl Formation {
     /// `room` is how many copies there may be.
     pub fn of(name: &Name, look: &Look, start: Moment, room: usize) -> Result<Self> {
-        let look::Object { row, ring, grid, .. } = look.read(Some(name), start);
+        let look::Object {
+            row, ring, grid, ..
+        } = look.read(Some(name), start);
         let counts = [row[0], ring[0], grid[0], grid[1], grid[2]].map(f64::round);
-        let (node, total) = (Node::named(Group::Object, name), counts.iter().product::<f64>());
+        let (node, total) = (
+            Node::named(Group::Object, name),
+            counts.iter().product::<f64>(),
+        );
         let blamed = |index: usize, cause: String| {
-            Diagnostic::error(cause)
-                .or_at(look.setting(&node.key(["row", "ring", "grid"][index.min(2)])).span.as_ref())
+            Diagnostic::error(cause).or_at(
+                look.setting(&node.key(["row", "ring", "grid"][index.min(2)]))
+                    .span
+                    .as_ref(),
+            )
         };
         if let Some(index) = counts.iter().position(|&count| count < 1.0) {
             return Err(blamed(index, "there must be at least one copy".into()));
         }
         if total > room.max(1) as f64 {
-            let largest =
-                (0..counts.len()).max_by(|&a, &b| counts[a].total_cmp(&counts[b])).unwrap_or_default();
+            let largest = (0..counts.len())
+                .max_by(|&a, &b| counts[a].total_cmp(&counts[b]))
+                .unwrap_or_default();
             return Err(blamed(
                 largest,
-                format!("{total} copies would take the scene past the limit of {MOST_OBJECTS} objects"),
+                format!(
+                    "{total} copies would take the scene past the limit of {MOST_OBJECTS} objects"
+                ),
             ));
         }
         Ok(Self(counts.map(|count| count as u32)))

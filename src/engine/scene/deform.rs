@@ -35,7 +35,14 @@ pub struct Deformer {
 impl Deformer {
     /// `extent` is the object's box in the space that `from_mesh` leads to. `None` if it changes nothing.
     pub fn new(settings: &look::Object, extent: [DVec3; 2], from_mesh: DAffine3) -> Option<Self> {
-        let look::Object { squash, twist, wave, bend, noise, .. } = *settings;
+        let look::Object {
+            squash,
+            twist,
+            wave,
+            bend,
+            noise,
+            ..
+        } = *settings;
         let turn = match settings.axis {
             Axis::Y => DMat3::IDENTITY,
             Axis::X => DMat3::from_cols(DVec3::Y, DVec3::NEG_X, DVec3::Z),
@@ -44,18 +51,30 @@ impl Deformer {
         let [low, high] = extent.map(|corner| turn * corner);
         let (base, radius) = (low.midpoint(high).with_y(low.y), low.distance(high) / 2.0);
         let length = ((high.y - low.y) / radius).max(SHORTEST);
-        let into_frame =
-            DAffine3::from_mat3(turn / radius) * DAffine3::from_translation(-(turn.transpose() * base));
-        let is_idle = squash == 0.0 && twist == 0.0 && wave[0] == 0.0 && bend[0] == 0.0 && noise[0] == 0.0;
-        let [height, wavelength] = [wave[0].clamp(-HIGHEST, HIGHEST), wave[1].abs().max(SHORTEST) * length];
+        let into_frame = DAffine3::from_mat3(turn / radius)
+            * DAffine3::from_translation(-(turn.transpose() * base));
+        let is_idle =
+            squash == 0.0 && twist == 0.0 && wave[0] == 0.0 && bend[0] == 0.0 && noise[0] == 0.0;
+        let [height, wavelength] = [
+            wave[0].clamp(-HIGHEST, HIGHEST),
+            wave[1].abs().max(SHORTEST) * length,
+        ];
         (!is_idle && radius.is_normal()).then(|| Self {
             frame_from_mesh: (into_frame * from_mesh).as_affine3a(),
             length: length as f32,
             twist: twist.to_radians() / length as f32,
-            wave: [height as f32, TAU / wavelength as f32, TAU * wave[2].fract() as f32],
+            wave: [
+                height as f32,
+                TAU / wavelength as f32,
+                TAU * wave[2].fract() as f32,
+            ],
             curvature: (bend[0].clamp(-3600.0, 3600.0).to_radians() / length) as f32,
             towards: Quat::from_rotation_y((bend[1] % 360.0).to_radians() as f32) * Vec3::X,
-            noise: if noise[0] == 0.0 { Vec::new() } else { noise_waves(noise) },
+            noise: if noise[0] == 0.0 {
+                Vec::new()
+            } else {
+                noise_waves(noise)
+            },
             squash,
         })
     }
@@ -64,21 +83,29 @@ impl Deformer {
     pub fn as_function(&self) -> impl Fn(Vec3) -> Vec3 + Sync {
         let mesh_from_frame = self.frame_from_mesh.inverse();
         move |position| {
-            mesh_from_frame.transform_point3(self.in_frame(self.frame_from_mesh.transform_point3(position)))
+            mesh_from_frame
+                .transform_point3(self.in_frame(self.frame_from_mesh.transform_point3(position)))
         }
     }
 
     fn in_frame(&self, rest: Vec3) -> Vec3 {
         let (shortening, girth) = (1.0 - self.squash, (1.0 - self.squash).sqrt().recip());
         // Sines are most of the cost, and most objects have only one deformer.
-        let twisted =
-            if self.twist == 0.0 { rest } else { Quat::from_rotation_y(self.twist * rest.y) * rest };
-        let (mut point, [height, rate, phase]) = (twisted * Vec3::new(girth, shortening, girth), self.wave);
+        let twisted = if self.twist == 0.0 {
+            rest
+        } else {
+            Quat::from_rotation_y(self.twist * rest.y) * rest
+        };
+        let (mut point, [height, rate, phase]) =
+            (twisted * Vec3::new(girth, shortening, girth), self.wave);
         if height != 0.0 {
             // The wave grows from nothing at the base, as on a flag.
             point.x += height * rest.y / self.length * (rate * rest.y - phase).sin();
         }
-        let lumps = self.noise.iter().map(|&(wave, phase, shift)| shift * (wave.dot(rest) + phase).sin());
+        let lumps = self
+            .noise
+            .iter()
+            .map(|&(wave, phase, shift)| shift * (wave.dot(rest) + phase).sin());
         self.bent(point, self.curvature / shortening) + lumps.sum::<Vec3>()
     }
 
@@ -96,10 +123,14 @@ impl Deformer {
 }
 
 fn noise_waves([height, size, phase]: [f64; 3]) -> Vec<(Vec3, f32, Vec3)> {
-    let (height, size) = (height.clamp(-HIGHEST, HIGHEST) as f32, size.abs().max(SHORTEST) as f32);
+    let (height, size) = (
+        height.clamp(-HIGHEST, HIGHEST) as f32,
+        size.abs().max(SHORTEST) as f32,
+    );
     let wave = |seed: u64| {
-        let direction =
-            |salt: u64| Vec3::from([0, 1, 2].map(|axis| random::signed(seed, salt + axis))).normalize();
+        let direction = |salt: u64| {
+            Vec3::from([0, 1, 2].map(|axis| random::signed(seed, salt + axis))).normalize()
+        };
         let [fineness, rate] = [6, 7].map(|salt| 0.6 + 0.8 * random::unit(seed, salt));
         let phase = random::unit(seed, 8) + (phase * f64::from(rate)).fract() as f32;
         (

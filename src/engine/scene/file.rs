@@ -52,7 +52,10 @@ pub fn parse(source: &Arc<Source>, folder: &Path) -> Result<SceneFile> {
         let error = Diagnostic::error(format!(
             "this is a scene of version {version}, and this inkloop reads version {VERSION}"
         ));
-        return Err(error.at(&Span::word_at(source, source.text.find("version").unwrap_or_default())));
+        return Err(error.at(&Span::word_at(
+            source,
+            source.text.find("version").unwrap_or_default(),
+        )));
     }
     let document: Document = read(source)?;
     let mut layer = Layer::default();
@@ -67,13 +70,18 @@ pub fn parse(source: &Arc<Source>, folder: &Path) -> Result<SceneFile> {
     for fields in objects.chain(lights).chain(singles.into_iter().flatten()) {
         fields.add_to(&mut layer, source, folder)?;
     }
-    Ok(SceneFile { layer, scripts: document.scripts })
+    Ok(SceneFile {
+        layer,
+        scripts: document.scripts,
+    })
 }
 
 pub(super) fn read<T: de::DeserializeOwned>(source: &Arc<Source>) -> Result<T> {
-    let options = ron::Options::default().with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME);
+    let options =
+        ron::Options::default().with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME);
     options.from_str(&source.text).map_err(|error| {
-        let [start, end] = [error.span.start, error.span.end].map(|at| source.offset(at.line, at.col));
+        let [start, end] =
+            [error.span.start, error.span.end].map(|at| source.offset(at.line, at.col));
         let start = end.max(start) - source.text[start..end.max(start)].trim_start().len();
         let span = Span::new(source, start..end);
         let diagnostic = Diagnostic::error(error.code.to_string()).at(&span);
@@ -81,9 +89,9 @@ pub(super) fn read<T: de::DeserializeOwned>(source: &Arc<Source>) -> Result<T> {
             ron::Error::ExceededRecursionLimit => {
                 Diagnostic::error("brackets are nested too deeply").at(&span)
             }
-            ron::Error::NoSuchStructField { expected, found, .. } => {
-                diagnostic.suggest(found, expected.iter().copied())
-            }
+            ron::Error::NoSuchStructField {
+                expected, found, ..
+            } => diagnostic.suggest(found, expected.iter().copied()),
             _ => diagnostic,
         }
     })
@@ -97,17 +105,31 @@ struct Fields {
 
 impl Fields {
     fn add_to(self, layer: &mut Layer, source: &Arc<Source>, folder: &Path) -> Result<()> {
-        let node = Node { group: self.group, name: self.name.as_deref().map(Into::into) };
+        let node = Node {
+            group: self.group,
+            name: self.name.as_deref().map(Into::into),
+        };
         // Serde keeps no places, so errors that come later look for their text from the name on.
-        let span = Span::new(source, 0..0).narrowed_to_string(self.name.as_deref().unwrap_or_default());
+        let span =
+            Span::new(source, 0..0).narrowed_to_string(self.name.as_deref().unwrap_or_default());
         if layer.named.contains_key(&node) {
             let second = Span::new(source, span.bytes.end..span.bytes.end)
                 .narrowed_to_string(self.name.as_deref().unwrap_or_default());
             return Err(Diagnostic::error(format!("{node} is in the scene twice")).at(&second));
         }
-        layer.name(&node, Some(span.clone())).map_err(|error| error.at(&span))?;
+        layer
+            .name(&node, Some(span.clone()))
+            .map_err(|error| error.at(&span))?;
         for (index, value) in self.values {
-            layer.set(Key { node: node.clone(), index }, value, Some(span.clone()), folder)?;
+            layer.set(
+                Key {
+                    node: node.clone(),
+                    index,
+                },
+                value,
+                Some(span.clone()),
+                folder,
+            )?;
         }
         Ok(())
     }
@@ -130,7 +152,11 @@ impl<'de, S: Style> Deserialize<'de> for Entry<S> {
             reader.deserialize_struct(
                 name,
                 &[],
-                Fields { group: S::GROUP, name: None, values: Vec::new() },
+                Fields {
+                    group: S::GROUP,
+                    name: None,
+                    values: Vec::new(),
+                },
             )?,
             PhantomData,
         ))
@@ -149,7 +175,11 @@ impl<'de> Visitor<'de> for Fields {
     type Value = Self;
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "the fields of one {} in round brackets", self.group.call())
+        write!(
+            out,
+            "the fields of one {} in round brackets",
+            self.group.call()
+        )
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> std::result::Result<Self, A::Error> {
@@ -164,9 +194,13 @@ impl<'de> Visitor<'de> for Fields {
                 FieldName::Name => "name".into(),
                 FieldName::Other(field) => field,
             };
-            let unknown = || Diagnostic::error(format!("no {} has a field `{field}`", self.group.call()));
+            let unknown =
+                || Diagnostic::error(format!("no {} has a field `{field}`", self.group.call()));
             let known = params.iter().map(|param| param.name).chain(["name"]);
-            let index = self.group.index_of(&field).ok_or_else(|| fail(unknown().suggest(&field, known)))?;
+            let index = self
+                .group
+                .index_of(&field)
+                .ok_or_else(|| fail(unknown().suggest(&field, known)))?;
             if self.values.iter().any(|(given, _)| *given == index) {
                 return Err(de::Error::duplicate_field(params[index].name));
             }
@@ -175,10 +209,17 @@ impl<'de> Visitor<'de> for Fields {
             params[index].accept(value.clone()).map_err(fail)?;
             self.values.push((index, value));
         }
-        let is_made = self.values.iter().any(|(index, _)| matches!(params[*index].name, "shape" | "model"));
+        let is_made = self
+            .values
+            .iter()
+            .any(|(index, _)| matches!(params[*index].name, "shape" | "model"));
         match self.group {
-            Group::Object | Group::Light if self.name.is_none() => Err(de::Error::missing_field("name")),
-            Group::Object if !is_made => Err(de::Error::custom("an object needs a `shape` or a `model`")),
+            Group::Object | Group::Light if self.name.is_none() => {
+                Err(de::Error::missing_field("name"))
+            }
+            Group::Object if !is_made => {
+                Err(de::Error::custom("an object needs a `shape` or a `model`"))
+            }
             _ => Ok(self),
         }
     }

@@ -18,14 +18,20 @@ struct Keyframes {
 }
 
 #[derive(serde::Deserialize)]
-#[serde(untagged, expecting = "a key's value must be a number, or numbers in brackets")]
+#[serde(
+    untagged,
+    expecting = "a key's value must be a number, or numbers in brackets"
+)]
 enum Parts {
     One(f64),
     Several(Vec<f64>),
 }
 
 #[derive(serde::Deserialize)]
-#[serde(untagged, expecting = "the brackets must hold only numbers, only strings or only points")]
+#[serde(
+    untagged,
+    expecting = "the brackets must hold only numbers, only strings or only points"
+)]
 enum Items {
     Numbers(Vec<f64>),
     Texts(Vec<String>),
@@ -44,7 +50,10 @@ impl<'de> Visitor<'de> for AnyValue {
     type Value = Value;
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "a number, numbers in brackets, a string in quotes, true, false or (keys: [...])")
+        write!(
+            out,
+            "a number, numbers in brackets, a string in quotes, true, false or (keys: [...])"
+        )
     }
 
     fn visit_bool<E: Error>(self, flag: bool) -> Result<Value, E> {
@@ -68,15 +77,20 @@ impl<'de> Visitor<'de> for AnyValue {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Value, A::Error> {
-        Ok(match Items::deserialize(SeqAccessDeserializer::new(items))? {
-            Items::Numbers(numbers) => Value::Numbers(numbers.into_iter().map(Number::constant).collect()),
-            Items::Texts(texts) => Value::Texts(texts.into_iter().map(Into::into).collect()),
-            Items::Points(points) => Value::Lists(Lists([points].into())),
-        })
+        Ok(
+            match Items::deserialize(SeqAccessDeserializer::new(items))? {
+                Items::Numbers(numbers) => {
+                    Value::Numbers(numbers.into_iter().map(Number::constant).collect())
+                }
+                Items::Texts(texts) => Value::Texts(texts.into_iter().map(Into::into).collect()),
+                Items::Points(points) => Value::Lists(Lists([points].into())),
+            },
+        )
     }
 
     fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Value, A::Error> {
-        let Keyframes { keys, ease, repeat } = Keyframes::deserialize(MapAccessDeserializer::new(fields))?;
+        let Keyframes { keys, ease, repeat } =
+            Keyframes::deserialize(MapAccessDeserializer::new(fields))?;
         let key = |(time, parts): (f64, Parts)| match parts {
             Parts::One(number) => (time, vec![number]),
             Parts::Several(numbers) => (time, numbers),
@@ -84,6 +98,11 @@ impl<'de> Visitor<'de> for AnyValue {
         let keys: Vec<_> = keys.into_iter().map(key).collect();
         let parts = Keys::for_each_part(&keys, ease.as_deref(), repeat.as_deref())
             .map_err(|error| Error::custom(error.summary()))?;
-        Ok(Value::Numbers(parts.into_iter().map(|keys| Number::Signal(Signal::Keyed(keys.into()))).collect()))
+        Ok(Value::Numbers(
+            parts
+                .into_iter()
+                .map(|keys| Number::Signal(Signal::Keyed(keys.into())))
+                .collect(),
+        ))
     }
 }

@@ -85,7 +85,10 @@ fn is_present(name: &Name, look: &Look, moment: Moment) -> bool {
 impl Scene {
     /// The name by which scripts know an object.
     pub fn origin_of<'a>(&'a self, name: &'a Name) -> &'a Name {
-        self.objects.iter().find(|object| object.name == *name).map_or(name, |object| &object.origin)
+        self.objects
+            .iter()
+            .find(|object| object.name == *name)
+            .map_or(name, |object| &object.origin)
     }
 
     /// Objects that were in `previous` keep their opening view. `start` is time 0.
@@ -97,16 +100,37 @@ impl Scene {
     ) -> Result<Self> {
         let actors = cast(models, look, start)?;
         let tableau = opening_tableau(&actors, look, start);
-        let clouds =
-            actors.iter().zip(&tableau.poses).map(|(actor, poses)| Cloud::of(actor, poses, look, start));
-        let bounds = Bounds::new(&Cloud(clouds.flat_map(|cloud| cloud.0).collect()), &actors, look, start);
+        let clouds = actors
+            .iter()
+            .zip(&tableau.poses)
+            .map(|(actor, poses)| Cloud::of(actor, poses, look, start));
+        let bounds = Bounds::new(
+            &Cloud(clouds.flat_map(|cloud| cloud.0).collect()),
+            &actors,
+            look,
+            start,
+        );
         let camera: Camera = look.read(None, start);
-        let eye = aim(&camera, &tableau.cameras, bounds, CameraOffset::default(), OPENING_ASPECT).eye;
-        let known: HashMap<&Name, &Object> = previous.objects.iter().map(|old| (&old.name, old)).collect();
+        let eye = aim(
+            &camera,
+            &tableau.cameras,
+            bounds,
+            CameraOffset::default(),
+            OPENING_ASPECT,
+        )
+        .eye;
+        let known: HashMap<&Name, &Object> = previous
+            .objects
+            .iter()
+            .map(|old| (&old.name, old))
+            .collect();
         let mut objects = Vec::new();
         for (index, (actor, poses)) in actors.iter().zip(&tableau.poses).enumerate() {
-            for (part, name) in
-                actor.part_names.iter().enumerate().filter(|(_, name)| is_present(name, look, start))
+            for (part, name) in actor
+                .part_names
+                .iter()
+                .enumerate()
+                .filter(|(_, name)| is_present(name, look, start))
             {
                 let (origin, index_of_copy) = (name.clone(), actor.instance.index);
                 let name: &Name = &if index_of_copy == 0 {
@@ -116,14 +140,21 @@ impl Scene {
                 };
                 let (body, pose) = (&actor.model.parts[part].body, &poses[part]);
                 let is_same = |old: &&&Object| {
-                    (0.5..2.0).contains(&(old.part().body.rest().fit.radius / body.rest().fit.radius))
+                    (0.5..2.0)
+                        .contains(&(old.part().body.rest().fit.radius / body.rest().fit.radius))
                 };
                 let afresh = || {
-                    let held = Sphere::around(body.positions(&pose.shaping).iter().map(|p| p.as_dvec3()));
-                    let scene_from_mesh = bounds.fitting(pose.world_from_mesh).unwrap_or(Affine3A::IDENTITY);
+                    let held =
+                        Sphere::around(body.positions(&pose.shaping).iter().map(|p| p.as_dvec3()));
+                    let scene_from_mesh = bounds
+                        .fitting(pose.world_from_mesh)
+                        .unwrap_or(Affine3A::IDENTITY);
                     Opening::new(scene_from_mesh, held.centre, &eye)
                 };
-                let opening = known.get(name).filter(is_same).map_or_else(afresh, |old| old.opening);
+                let opening = known
+                    .get(name)
+                    .filter(is_same)
+                    .map_or_else(afresh, |old| old.opening);
                 objects.push(Object {
                     name: name.clone(),
                     instance: actor.instance,
@@ -134,7 +165,11 @@ impl Scene {
                 });
             }
         }
-        Ok(Self { actors, objects, bounds })
+        Ok(Self {
+            actors,
+            objects,
+            bounds,
+        })
     }
 }
 
@@ -145,20 +180,39 @@ fn cast(models: Vec<(Name, Arc<Model>)>, look: &Look, start: Moment) -> Result<V
         let formation = Formation::of(&name, look, start, room / model.parts.len().max(1))?;
         let (part_names, copies) = (part_names(&name, &model, look), formation.copies());
         room = room.saturating_sub(copies as usize * model.parts.len());
-        let first = ModelInstance { name, model, part_names, formation, instance: Instance::ONLY };
-        actors.extend(
-            (0..copies).map(|index| ModelInstance { instance: Instance { index, copies }, ..first.clone() }),
-        );
+        let first = ModelInstance {
+            name,
+            model,
+            part_names,
+            formation,
+            instance: Instance::ONLY,
+        };
+        actors.extend((0..copies).map(|index| ModelInstance {
+            instance: Instance { index, copies },
+            ..first.clone()
+        }));
     }
     Ok(actors)
 }
 
 /// A part whose name is taken by an object of its own gets a mark, since names tell objects apart.
 fn part_names(name: &Name, model: &Model, look: &Look) -> Vec<Name> {
-    let taken: Vec<&Name> = look.defined_names(Group::Object).filter(|other| other.contains('/')).collect();
-    let unique =
-        |part: Name| if part != *name && taken.contains(&&part) { format!("{part}'").into() } else { part };
-    model.parts.iter().map(|part| unique(model.name_of(part, name))).collect()
+    let taken: Vec<&Name> = look
+        .defined_names(Group::Object)
+        .filter(|other| other.contains('/'))
+        .collect();
+    let unique = |part: Name| {
+        if part != *name && taken.contains(&&part) {
+            format!("{part}'").into()
+        } else {
+            part
+        }
+    };
+    model
+        .parts
+        .iter()
+        .map(|part| unique(model.name_of(part, name)))
+        .collect()
 }
 
 /// An object that grows out of nothing is measured at its model's size.
@@ -166,7 +220,11 @@ fn opening_tableau(actors: &[ModelInstance], look: &Look, start: Moment) -> Pose
     let mut tableau = PosedScene::default();
     for actor in actors {
         let settings = actor.settings(look, start);
-        let scale = if settings.scale == DVec3::ZERO { DVec3::ONE } else { settings.scale };
+        let scale = if settings.scale == DVec3::ZERO {
+            DVec3::ONE
+        } else {
+            settings.scale
+        };
         tableau.add(actor, &look::Object { scale, ..settings }, look, start);
     }
     tableau
@@ -176,7 +234,10 @@ impl Opening {
     /// The mesh's axis that was nearest to upright.
     pub fn up(&self) -> Vec3 {
         let uprightness = |axis: &Vec3| (self.view_from_mesh * *axis).normalize_or_zero().y.abs();
-        Vec3::AXES.into_iter().max_by(|a, b| uprightness(a).total_cmp(&uprightness(b))).unwrap_or(Vec3::Y)
+        Vec3::AXES
+            .into_iter()
+            .max_by(|a, b| uprightness(a).total_cmp(&uprightness(b)))
+            .unwrap_or(Vec3::Y)
     }
 
     /// `centre` is that of the pose, in the mesh's space.
@@ -188,7 +249,8 @@ impl Opening {
             largest_stretch(scene_from_mesh.matrix3.into()),
         );
         let depth = (eye.position().distance(centre) - FRONT * radius).max(FRONT * radius);
-        let view_from_mesh = Mat3::from(eye.scene_from_eye.matrix3.transpose() * scene_from_mesh.matrix3);
+        let view_from_mesh =
+            Mat3::from(eye.scene_from_eye.matrix3.transpose() * scene_from_mesh.matrix3);
         Self {
             apparent_radius: eye.apparent_radius(centre, radius),
             view_from_mesh: view_from_mesh / eye.point_size(depth),

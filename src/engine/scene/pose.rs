@@ -26,7 +26,13 @@ pub struct ModelInstance {
 
 impl ModelInstance {
     pub fn settings(&self, look: &Look, moment: Moment) -> look::Object {
-        look.read(Some(&self.name), Moment { instance: self.instance, ..moment })
+        look.read(
+            Some(&self.name),
+            Moment {
+                instance: self.instance,
+                ..moment
+            },
+        )
     }
 }
 
@@ -55,24 +61,50 @@ pub struct PosedScene {
 impl PosedScene {
     pub fn new(actors: &[ModelInstance], look: &Look, moment: Moment) -> Self {
         let mut tableau = Self::default();
-        actors.iter().for_each(|actor| tableau.add(actor, &actor.settings(look, moment), look, moment));
+        actors
+            .iter()
+            .for_each(|actor| tableau.add(actor, &actor.settings(look, moment), look, moment));
         tableau
     }
 
-    pub fn add(&mut self, actor: &ModelInstance, settings: &look::Object, look: &Look, moment: Moment) {
-        let (Model { parts, rigging, extent, .. }, moment) =
-            (&*actor.model, Moment { instance: actor.instance, ..moment });
+    pub fn add(
+        &mut self,
+        actor: &ModelInstance,
+        settings: &look::Object,
+        look: &Look,
+        moment: Moment,
+    ) {
+        let (
+            Model {
+                parts,
+                rigging,
+                extent,
+                ..
+            },
+            moment,
+        ) = (
+            &*actor.model,
+            Moment {
+                instance: actor.instance,
+                ..moment
+            },
+        );
         let motion = moment.within_name(&actor.name);
-        let (posture, upright) =
-            (rigging.posture(settings, motion.travelled(settings.speed)), upright(settings.up));
-        let standing =
-            |extent: [DVec3; 2]| bounding_box(extent.map(|corner| upright.matrix3 * corner).into_iter());
+        let (posture, upright) = (
+            rigging.posture(settings, motion.travelled(settings.speed)),
+            upright(settings.up),
+        );
+        let standing = |extent: [DVec3; 2]| {
+            bounding_box(extent.map(|corner| upright.matrix3 * corner).into_iter())
+        };
         let [low, high] = standing(*extent);
         let mut world_from_upright = placing(settings, low.midpoint(high), motion);
         if actor.instance.copies > 1 {
             let centre = low.midpoint(high) + settings.position;
-            world_from_upright =
-                actor.formation.placing(actor.instance.index, settings, centre) * world_from_upright;
+            world_from_upright = actor
+                .formation
+                .placing(actor.instance.index, settings, centre)
+                * world_from_upright;
         }
         let pose = |(part, name): (&Part, &Name)| {
             let (model_from_mesh, mut shaping) = part.follow(rigging, &posture);
@@ -80,16 +112,29 @@ impl PosedScene {
             if look.selects_part(name) {
                 let own: look::Object = look.read(Some(name), moment);
                 let at_rest = upright * part.model_from_mesh;
-                shaping.deformers.extend(Deformer::new(&own, standing(part.extent), at_rest));
-                upright_from_mesh = placing(&own, upright_from_mesh.translation, moment.within_name(name))
-                    * upright_from_mesh;
+                shaping
+                    .deformers
+                    .extend(Deformer::new(&own, standing(part.extent), at_rest));
+                upright_from_mesh = placing(
+                    &own,
+                    upright_from_mesh.translation,
+                    moment.within_name(name),
+                ) * upright_from_mesh;
             }
-            shaping.deformers.extend(Deformer::new(settings, [low, high], upright_from_mesh));
-            Pose { world_from_mesh: world_from_upright * upright_from_mesh, shaping }
+            shaping
+                .deformers
+                .extend(Deformer::new(settings, [low, high], upright_from_mesh));
+            Pose {
+                world_from_mesh: world_from_upright * upright_from_mesh,
+                shaping,
+            }
         };
-        self.poses.push(parts.iter().zip(&actor.part_names).map(pose).collect());
-        let world_from_node = |node: usize| world_from_upright * upright * posture.model_from_node[node];
-        self.cameras.extend(placed(&rigging.cameras, world_from_node));
+        self.poses
+            .push(parts.iter().zip(&actor.part_names).map(pose).collect());
+        let world_from_node =
+            |node: usize| world_from_upright * upright * posture.model_from_node[node];
+        self.cameras
+            .extend(placed(&rigging.cameras, world_from_node));
         self.lights.extend(placed(&rigging.lights, world_from_node));
     }
 }
@@ -126,6 +171,9 @@ fn placing(settings: &look::Object, centre: DVec3, motion: Moment) -> DAffine3 {
     };
     let spun = [0, 1, 2].map(|axis| motion.within(axis).travelled_from_rest(settings.spin[axis]));
     let rotation = turn(spun) * turn(settings.rotation);
-    DAffine3::from_scale_rotation_translation(thickened(settings.scale), rotation, centre + settings.position)
-        * DAffine3::from_translation(-centre)
+    DAffine3::from_scale_rotation_translation(
+        thickened(settings.scale),
+        rotation,
+        centre + settings.position,
+    ) * DAffine3::from_translation(-centre)
 }

@@ -17,12 +17,15 @@ pub struct PosedMesh {
 
 /// No vector grows by more than this. It is exact unless the matrix shears (Gershgorin's bound on MᵀM).
 pub fn largest_stretch(matrix: Mat3) -> f32 {
-    ((matrix.transpose() * matrix).abs() * Vec3::ONE).max_element().sqrt()
+    ((matrix.transpose() * matrix).abs() * Vec3::ONE)
+        .max_element()
+        .sqrt()
 }
 
 impl PosedMesh {
     pub fn centre(&self) -> Vec3 {
-        self.scene_from_mesh.transform_point3(self.mesh.bounds.centre.as_vec3())
+        self.scene_from_mesh
+            .transform_point3(self.mesh.bounds.centre.as_vec3())
     }
 
     /// The radius that the mesh has at rest. Sizes go by this, so that lines do not breathe with a pose.
@@ -37,7 +40,10 @@ impl PosedMesh {
 
     /// The result is not of unit length.
     pub fn scene_from_normal(&self) -> Mat3 {
-        Mat3::from(self.scene_from_mesh.matrix3).inverse().transpose() * self.rest_radius()
+        Mat3::from(self.scene_from_mesh.matrix3)
+            .inverse()
+            .transpose()
+            * self.rest_radius()
     }
 }
 
@@ -60,7 +66,10 @@ impl Occluders {
     pub fn new(objects: impl Iterator<Item = (PosedMesh, Role)>) -> Self {
         let (objects, roles): (Vec<PosedMesh>, _) = objects.unzip();
         Self {
-            spheres: objects.iter().map(|posed| (posed.centre(), posed.radius())).collect(),
+            spheres: objects
+                .iter()
+                .map(|posed| (posed.centre(), posed.radius()))
+                .collect(),
             objects,
             roles,
         }
@@ -68,12 +77,20 @@ impl Occluders {
 
     /// The centre and the radius of a sphere around them all.
     pub fn sphere(&self) -> (Vec3, f32) {
-        let boxes = self.spheres.iter().map(|&(centre, radius)| (centre - radius, centre + radius));
-        let (low, high) = boxes.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
+        let boxes = self
+            .spheres
+            .iter()
+            .map(|&(centre, radius)| (centre - radius, centre + radius));
+        let (low, high) = boxes
+            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+            .unwrap_or_default();
         let middle = low.midpoint(high);
         (
             middle,
-            self.spheres.iter().map(|(centre, radius)| centre.distance(middle) + radius).fold(1e-6, f32::max),
+            self.spheres
+                .iter()
+                .map(|(centre, radius)| centre.distance(middle) + radius)
+                .fold(1e-6, f32::max),
         )
     }
 }

@@ -86,7 +86,10 @@ pub struct Line {
 
 /// A setting's value, without signals or closures.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged, expecting = "a setting must be true, false, a string, or numbers or strings in brackets")]
+#[serde(
+    untagged,
+    expecting = "a setting must be true, false, a string, or numbers or strings in brackets"
+)]
 pub enum PlainValue {
     Flag(bool),
     Text(String),
@@ -122,7 +125,11 @@ struct Document<S> {
 
 /// Tells a stroke from the others, whatever is drawn or erased around it. It is never 0.
 pub fn identity(stroke: &[SketchPoint]) -> u32 {
-    stroke.as_flattened().iter().fold(0, |seed, part| random::mix(seed, part.to_bits())) as u32 | 1
+    stroke
+        .as_flattened()
+        .iter()
+        .fold(0, |seed, part| random::mix(seed, part.to_bits())) as u32
+        | 1
 }
 
 impl SketchKind {
@@ -137,8 +144,12 @@ impl PlainValue {
         match self {
             Self::Flag(flag) => Value::Flag(*flag),
             Self::Text(text) => Value::Text(text.as_str().into()),
-            Self::Numbers(numbers) => Value::Numbers(numbers.iter().copied().map(Number::constant).collect()),
-            Self::Texts(texts) => Value::Texts(texts.iter().map(|text| text.as_str().into()).collect()),
+            Self::Numbers(numbers) => {
+                Value::Numbers(numbers.iter().copied().map(Number::constant).collect())
+            }
+            Self::Texts(texts) => {
+                Value::Texts(texts.iter().map(|text| text.as_str().into()).collect())
+            }
             Self::Lists(lists) => Value::Lists(Lists(lists.as_slice().into())),
         }
     }
@@ -146,23 +157,45 @@ impl PlainValue {
 
 /// The key of `param` on the first of `groups` that has it.
 fn key_in(groups: &[Group], name: &str, param: &str) -> Result<Key> {
-    let key = |&group: &Group| Some(Key { index: group.index_of(param)?, node: Node::named(group, name) });
-    groups.iter().find_map(key).ok_or_else(|| Diagnostic::error(format!("there is no setting `{param}`")))
+    let key = |&group: &Group| {
+        Some(Key {
+            index: group.index_of(param)?,
+            node: Node::named(group, name),
+        })
+    };
+    groups
+        .iter()
+        .find_map(key)
+        .ok_or_else(|| Diagnostic::error(format!("there is no setting `{param}`")))
 }
 
 /// Checks `settings`, and puts them in `layer`.
 pub fn store(settings: &Settings, groups: &[Group], name: &str, layer: &mut Layer) -> Result<()> {
     settings.iter().try_for_each(|(param, plain)| {
-        layer.set(key_in(groups, name, param)?, plain.value(), None, Path::new(""))
+        layer.set(
+            key_in(groups, name, param)?,
+            plain.value(),
+            None,
+            Path::new(""),
+        )
     })
 }
 
 impl Part {
     fn fault(&self, kind: SketchKind) -> Option<&'static str> {
-        let sizes = self.line.iter().flat_map(|line| [line.length, line.pace, line.lod[0], line.lod[1]]);
+        let sizes = self
+            .line
+            .iter()
+            .flat_map(|line| [line.length, line.pace, line.lod[0], line.lod[1]]);
         let mut sizes = sizes.chain([self.seen.scale]);
         let places = self.line.iter().flat_map(|line| line.places.as_flattened());
-        let mut numbers = self.strokes.iter().flatten().flatten().chain(&self.seen.eye).chain(places);
+        let mut numbers = self
+            .strokes
+            .iter()
+            .flatten()
+            .flatten()
+            .chain(&self.seen.eye)
+            .chain(places);
         let is_bad = |stroke: &Vec<SketchPoint>| {
             stroke.len() < 2 || stroke.iter().any(|point| !(0.0..=10.0).contains(&point[3]))
         };
@@ -185,7 +218,11 @@ impl Part {
 
 impl Sketch {
     pub fn groups(&self) -> &'static [Group] {
-        if self.kind.is_on_lines() { &[Group::Sketch, Group::Brush] } else { &[Group::Sketch] }
+        if self.kind.is_on_lines() {
+            &[Group::Sketch, Group::Brush]
+        } else {
+            &[Group::Sketch]
+        }
     }
 
     pub fn key(&self, param: &str) -> Result<Key> {
@@ -201,7 +238,10 @@ impl Sketch {
     }
 
     pub fn identities(&self) -> impl Iterator<Item = u32> {
-        self.parts.iter().flat_map(|part| &part.strokes).map(|stroke| identity(stroke))
+        self.parts
+            .iter()
+            .flat_map(|part| &part.strokes)
+            .map(|stroke| identity(stroke))
     }
 
     fn check(&self) -> Result<()> {
@@ -222,10 +262,18 @@ impl Sketchbook {
             let error = Diagnostic::error(format!(
                 "these are sketches of version {version}, and this inkloop reads version {VERSION}"
             ));
-            return Err(error.at(&Span::word_at(source, source.text.find("version:").unwrap_or_default())));
+            return Err(error.at(&Span::word_at(
+                source,
+                source.text.find("version:").unwrap_or_default(),
+            )));
         }
-        let Document::<Sketch> { brushes, sketches, .. } = file::read(source)?;
-        let book = Self { sketches: sketches.into_iter().map(Arc::new).collect(), brushes };
+        let Document::<Sketch> {
+            brushes, sketches, ..
+        } = file::read(source)?;
+        let book = Self {
+            sketches: sketches.into_iter().map(Arc::new).collect(),
+            brushes,
+        };
         book.check(source).map(|()| book)
     }
 
@@ -240,7 +288,9 @@ impl Sketchbook {
         }
         let mut names = BTreeSet::new();
         for sketch in &self.sketches {
-            sketch.check().map_err(|error| within("sketch", &sketch.name, &error.summary()))?;
+            sketch
+                .check()
+                .map_err(|error| within("sketch", &sketch.name, &error.summary()))?;
             if !names.insert(&sketch.name) {
                 return Err(within("sketch", &sketch.name, "it is in the file twice"));
             }
@@ -253,7 +303,10 @@ impl Sketchbook {
     }
 
     pub fn identities(&self) -> BTreeSet<u32> {
-        self.sketches.iter().flat_map(|sketch| sketch.identities()).collect()
+        self.sketches
+            .iter()
+            .flat_map(|sketch| sketch.identities())
+            .collect()
     }
 
     pub fn has_all_strokes_of(&self, other: &Self) -> bool {
@@ -263,10 +316,19 @@ impl Sketchbook {
     /// A stroke a line.
     pub fn text(&self) -> String {
         let sketches = self.sketches.iter().map(|sketch| &**sketch).collect();
-        let document = Document { version: VERSION, brushes: self.brushes.clone(), sketches };
-        let config = ron::ser::PrettyConfig::new().depth_limit(6).compact_maps(true);
-        let options =
-            ron::Options::default().with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME);
-        options.to_string_pretty(&document, config).expect("RON can hold a sketch") + "\n"
+        let document = Document {
+            version: VERSION,
+            brushes: self.brushes.clone(),
+            sketches,
+        };
+        let config = ron::ser::PrettyConfig::new()
+            .depth_limit(6)
+            .compact_maps(true);
+        let options = ron::Options::default()
+            .with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME);
+        options
+            .to_string_pretty(&document, config)
+            .expect("RON can hold a sketch")
+            + "\n"
     }
 }

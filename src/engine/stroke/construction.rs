@@ -18,26 +18,38 @@ impl Pen {
             return self.ink(row, strokes);
         }
         let (stations, last) = (row.stations, row.stations.len() - 1);
-        let mut cuts: Vec<usize> =
-            (0..=last).filter(|&i| stations[i].corner > 0.0 || (!row.closed && i % last == 0)).collect();
+        let mut cuts: Vec<usize> = (0..=last)
+            .filter(|&i| stations[i].corner > 0.0 || (!row.closed && i % last == 0))
+            .collect();
         if row.closed {
             cuts.retain(|&cut| cut < last);
-            let Some(&first) = cuts.first() else { return self.ink(row, strokes) };
+            let Some(&first) = cuts.first() else {
+                return self.ink(row, strokes);
+            };
             cuts.push(first + last);
         }
         // A corner takes its part out of the one straight stroke by degrees, as it sharpens.
         let mut whole = stations.to_vec();
         straighten(&mut whole, self.brush.straighten);
-        let sharpest = stations.iter().map(|station| station.corner).fold(0.0, f32::max);
+        let sharpest = stations
+            .iter()
+            .map(|station| station.corner)
+            .fold(0.0, f32::max);
         for cut in cuts.windows(2) {
             let indices = (cut[0]..=cut[1]).map(|i| if i > last { i - last } else { i });
             let mut part: Vec<StrokeSample> = indices.clone().map(|i| stations[i]).collect();
             end_at_corners(&mut part, taper);
             straighten(&mut part, self.brush.straighten);
-            part.iter_mut()
-                .zip(indices)
-                .for_each(|(station, i)| station.screen = whole[i].screen.lerp(station.screen, sharpest));
-            self.ink(Row { stations: &overshot(part, self.brush.overshoot, taper), closed: false }, strokes);
+            part.iter_mut().zip(indices).for_each(|(station, i)| {
+                station.screen = whole[i].screen.lerp(station.screen, sharpest)
+            });
+            self.ink(
+                Row {
+                    stations: &overshot(part, self.brush.overshoot, taper),
+                    closed: false,
+                },
+                strokes,
+            );
         }
     }
 }
@@ -45,26 +57,48 @@ impl Pen {
 /// A corner becomes an end by degrees, as it sharpens.
 fn end_at_corners(part: &mut [StrokeSample], taper: f32) {
     let arcs = arc_lengths(part.iter().map(|station| station.screen));
-    let slack = |end: &StrokeSample| if end.corner > 0.0 { (1.0 - end.corner) * taper } else { f32::MAX };
-    let (before, after, length) = (slack(&part[0]), slack(&part[part.len() - 1]), arcs[arcs.len() - 1]);
+    let slack = |end: &StrokeSample| {
+        if end.corner > 0.0 {
+            (1.0 - end.corner) * taper
+        } else {
+            f32::MAX
+        }
+    };
+    let (before, after, length) = (
+        slack(&part[0]),
+        slack(&part[part.len() - 1]),
+        arcs[arcs.len() - 1],
+    );
     for (station, arc) in part.iter_mut().zip(arcs) {
-        station.standing.to_end = station.standing.to_end.min(before + arc).min(after + (length - arc));
+        station.standing.to_end = station
+            .standing
+            .to_end
+            .min(before + arc)
+            .min(after + (length - arc));
     }
 }
 
 /// Pulls a stroke towards its chord, moved sideways so that the two have the same centre.
 fn straighten(part: &mut [StrokeSample], amount: f32) {
     let arcs = arc_lengths(part.iter().map(|station| station.screen));
-    let (from, to, length) =
-        (part[0].screen, part[part.len() - 1].screen, arcs[arcs.len() - 1].max(f32::EPSILON));
-    let amount = amount * (from.distance(to) / length).remap(CURL[1], CURL[0], 0.0, 1.0).clamp(0.0, 1.0);
+    let (from, to, length) = (
+        part[0].screen,
+        part[part.len() - 1].screen,
+        arcs[arcs.len() - 1].max(f32::EPSILON),
+    );
+    let amount = amount
+        * (from.distance(to) / length)
+            .remap(CURL[1], CURL[0], 0.0, 1.0)
+            .clamp(0.0, 1.0);
     let moments = part
         .windows(2)
         .zip(arcs.windows(2))
         .map(|(pair, arc)| pair[0].screen.midpoint(pair[1].screen) * (arc[1] - arc[0]));
     let shift = moments.sum::<Vec2>() / length - from.midpoint(to);
     for (station, arc) in part.iter_mut().zip(arcs) {
-        station.screen = station.screen.lerp(from.lerp(to, arc / length) + shift, amount);
+        station.screen = station
+            .screen
+            .lerp(from.lerp(to, arc / length) + shift, amount);
     }
 }
 
@@ -73,7 +107,10 @@ fn overshot(mut part: Vec<StrokeSample>, overshoot: f32, taper: f32) -> Vec<Stro
     if overshoot == 0.0 {
         return part;
     }
-    let run: f32 = part.windows(2).map(|pair| pair[0].screen.distance(pair[1].screen)).sum();
+    let run: f32 = part
+        .windows(2)
+        .map(|pair| pair[0].screen.distance(pair[1].screen))
+        .sum();
     let (last, back) = (part.len() - 1, HEADING_STATIONS.min(part.len() - 1));
     // A scrap of a stroke overshoots no farther than it runs.
     let reach = |station: &StrokeSample| (overshoot * station.gain.abs()).min(run);
@@ -92,7 +129,11 @@ fn overshot(mut part: Vec<StrokeSample>, overshoot: f32, taper: f32) -> Vec<Stro
             station
         })
     };
-    let (before, after) = (beyond(part[0], part[back]), beyond(part[last], part[last - back]));
-    part.iter_mut().for_each(|station| station.standing.to_end += reach(station));
+    let (before, after) = (
+        beyond(part[0], part[back]),
+        beyond(part[last], part[last - back]),
+    );
+    part.iter_mut()
+        .for_each(|station| station.standing.to_end += reach(station));
     before.rev().chain(part).chain(after).collect()
 }

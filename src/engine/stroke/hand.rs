@@ -28,11 +28,14 @@ pub struct Hand {
 impl Hand {
     /// With no `prototype` it is the rubber stamp.
     pub fn new(brush: &Brush, take: u64, prototype: Option<u64>, markov: Option<&Markov>) -> Self {
-        let salts = [(take > 0).then_some(take), prototype].into_iter().flatten();
+        let salts = [(take > 0).then_some(take), prototype]
+            .into_iter()
+            .flatten();
         let seed = salts.fold(2 * brush.seed as u64, random::mix);
         let dabs = match &brush.offsets {
             Some(examples) => {
-                let choice = if prototype.is_some() { seed } else { take } as usize % examples.0.len();
+                let choice =
+                    if prototype.is_some() { seed } else { take } as usize % examples.0.len();
                 Some(
                     markov
                         .and_then(|markov| markov.synthesize(seed))
@@ -67,15 +70,20 @@ fn pieces(brush: &Brush, seed: u64) -> Option<Vec<Dab>> {
         0.0 => return None,
         count => count as u64,
     };
-    let joint = |index: u64| index as f32 + UNEVENNESS * random::signed(random::mix(seed, index % count), 0);
+    let joint = |index: u64| {
+        index as f32 + UNEVENNESS * random::signed(random::mix(seed, index % count), 0)
+    };
     let piece = move |index: u64| {
         let chance = move |salt: u64| random::signed(random::mix(seed, index), salt);
-        let (from, to) =
-            (joint(index) - OVERLAP * (1.0 + chance(1)), joint(index + 1) + OVERLAP * (1.0 + chance(2)));
+        let (from, to) = (
+            joint(index) - OVERLAP * (1.0 + chance(1)),
+            joint(index + 1) + OVERLAP * (1.0 + chance(2)),
+        );
         (0..=DABS_PER_PIECE).map(move |dab| {
             let share = dab as f32 / DABS_PER_PIECE as f32;
             // The hand is closest to the line in the middle of a stroke.
-            let miss = (chance(3) + (chance(4) - chance(3)) * share) * (1.0 - 0.6 * (PI * share).sin());
+            let miss =
+                (chance(3) + (chance(4) - chance(3)) * share) * (1.0 - 0.6 * (PI * share).sin());
             let pressure = 1.0 + 0.5 * brush.swell * chance(5);
             Dab {
                 along: (from + (to - from) * share) / count as f32,

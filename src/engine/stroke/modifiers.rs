@@ -23,13 +23,24 @@ pub struct Effect {
 
 impl Pen {
     pub(super) fn plain_effect(&self) -> Effect {
-        Effect { width: 1.0, alpha: 1.0, offset: 0.0, color: self.brush.color }
+        Effect {
+            width: 1.0,
+            alpha: 1.0,
+            offset: 0.0,
+            color: self.brush.color,
+        }
     }
 
     /// One for each station, or none if there are no modifiers.
     pub(super) fn effects(&self, row: Row) -> Vec<Effect> {
-        let mut effects =
-            vec![self.plain_effect(); if self.modifiers.is_empty() { 0 } else { row.stations.len() }];
+        let mut effects = vec![
+            self.plain_effect();
+            if self.modifiers.is_empty() {
+                0
+            } else {
+                row.stations.len()
+            }
+        ];
         for (number, modifier) in (0..).zip(&self.modifiers) {
             let seed = random::mix(random::mix(self.brush.seed as u64, self.take), number);
             let [from, to] = modifier.range.map(|bound| bound as f32);
@@ -57,28 +68,42 @@ impl Effect {
 /// Those that would jump at a corner, a seam or an edge of the mesh are blurred.
 fn inputs(modifier: &Modifier, row: Row, pen: &Pen, seed: u64) -> Vec<f32> {
     let each = |input: &dyn Fn(usize) -> f32, blur: isize| {
-        row.blurred(&(0..row.stations.len()).map(input).collect::<Vec<_>>(), blur)
+        row.blurred(
+            &(0..row.stations.len()).map(input).collect::<Vec<_>>(),
+            blur,
+        )
     };
     match modifier.by {
         Input::Along => each(&|i| row.stations[i].standing.along, 0),
         Input::Depth => each(&|i| row.stations[i].farness, 0),
         Input::Light => each(&|i| row.stations[i].brightness, 5),
-        Input::Curvature => {
-            each(&|i| bend(row.chord(i, -BEND_STATIONS, 0), row.chord(i, 0, BEND_STATIONS)), 3)
-        }
+        Input::Curvature => each(
+            &|i| {
+                bend(
+                    row.chord(i, -BEND_STATIONS, 0),
+                    row.chord(i, 0, BEND_STATIONS),
+                )
+            },
+            3,
+        ),
         Input::Direction => {
             // The picture's y runs down.
             let nib = Vec2::from_angle(-modifier.angle.to_radians());
             each(&|i| nib.dot(row.right(i, 1)).abs(), 1)
         }
         Input::Noise => {
-            let (cells, repeats) =
-                ((pen.span / modifier.length).round(), f64::from((pen.span / pen.brush.period).round()));
+            let (cells, repeats) = (
+                (pen.span / modifier.length).round(),
+                f64::from((pen.span / pen.brush.period).round()),
+            );
             each(
                 &|i| {
                     random::smooth(
                         seed,
-                        [(row.stations[i].phases[1] / repeats).rem_euclid(1.0) as f32 * cells, 0.0],
+                        [
+                            (row.stations[i].phases[1] / repeats).rem_euclid(1.0) as f32 * cells,
+                            0.0,
+                        ],
                         cells as u32,
                     )
                 },

@@ -35,7 +35,14 @@ impl Lettering {
                 .collect()
         });
         let strokes: Vec<Vec<Vec2>> = strokes.collect();
-        Self { width: strokes.iter().flatten().map(|point| point.x).fold(0.0, f32::max), strokes }
+        Self {
+            width: strokes
+                .iter()
+                .flatten()
+                .map(|point| point.x)
+                .fold(0.0, f32::max),
+            strokes,
+        }
     }
 }
 
@@ -53,12 +60,19 @@ impl<'a> Overlay<'a> {
             is_plain: true,
             ..Medium::default()
         });
-        Self { medium: drawing.media.len() as u32 - 1, drawing }
+        Self {
+            medium: drawing.media.len() as u32 - 1,
+            drawing,
+        }
     }
 
     /// Each point has its radius as z, and comes with its depth and tilt, as in a `StrokePoint`.
     pub fn stroke(&mut self, points: &[(Vec3, [f32; 2])], color: [u8; 4]) {
-        let heading = |from: usize| (points[from + 1].0 - points[from].0).xy().normalize_or_zero();
+        let heading = |from: usize| {
+            (points[from + 1].0 - points[from].0)
+                .xy()
+                .normalize_or_zero()
+        };
         let point = |(i, &(place, [depth, tilt])): (usize, &(Vec3, [f32; 2]))| {
             let goes_on = i + 1 < points.len();
             // An opaque line may overlap itself, which keeps its sharp corners round.
@@ -79,13 +93,18 @@ impl<'a> Overlay<'a> {
                 ..bytemuck::Zeroable::zeroed()
             }
         };
-        self.drawing.strokes.extend(points.iter().enumerate().map(point));
+        self.drawing
+            .strokes
+            .extend(points.iter().enumerate().map(point));
     }
 
     /// In front of everything.
     pub fn line(&mut self, places: impl IntoIterator<Item = Vec2>, radius: f32, color: [u8; 4]) {
         self.stroke(
-            &places.into_iter().map(|place| (place.extend(radius), [0.0; 2])).collect::<Vec<_>>(),
+            &places
+                .into_iter()
+                .map(|place| (place.extend(radius), [0.0; 2]))
+                .collect::<Vec<_>>(),
             color,
         );
     }
@@ -94,7 +113,11 @@ impl<'a> Overlay<'a> {
     pub fn write(&mut self, lettering: &Lettering, start: Vec2, height: f32, color: [u8; 4]) {
         const WEIGHT: f32 = 0.062;
         for stroke in &lettering.strokes {
-            self.line(stroke.iter().map(|point| start + height * *point), WEIGHT * height, color);
+            self.line(
+                stroke.iter().map(|point| start + height * *point),
+                WEIGHT * height,
+                color,
+            );
         }
     }
 }

@@ -47,9 +47,17 @@ fn take_at(time: f64, brush: &Brush) -> u64 {
     // Half a frame at 1000 frames a second keeps a change off the instant of a frame.
     let ticks = (time + 5e-4) * speed;
     let lateness = |tick: u64| f64::from(0.8 * randomness * random::unit(tick, 0));
-    let tick =
-        if ticks.fract() < lateness(ticks as u64) { (ticks as u64).saturating_sub(1) } else { ticks as u64 };
-    let takes = FEWEST_TAKES.max(brush.offsets.as_ref().map_or(0, |lists| lists.0.len() as u64));
+    let tick = if ticks.fract() < lateness(ticks as u64) {
+        (ticks as u64).saturating_sub(1)
+    } else {
+        ticks as u64
+    };
+    let takes = FEWEST_TAKES.max(
+        brush
+            .offsets
+            .as_ref()
+            .map_or(0, |lists| lists.0.len() as u64),
+    );
     if tick > 0 && random::unit(tick, 1) < randomness {
         takes + random::mix(tick, 2) % 1000
     } else {
@@ -94,7 +102,9 @@ impl Pen {
     }
 
     pub fn is_lit(&self) -> bool {
-        self.modifiers.iter().any(|modifier| modifier.by == Input::Light)
+        self.modifiers
+            .iter()
+            .any(|modifier| modifier.by == Input::Light)
     }
 
     pub fn synthesizes(&self) -> bool {
@@ -103,7 +113,12 @@ impl Pen {
 
     pub(super) fn hand(&self, prototype: u64) -> Cow<'_, Hand> {
         if self.synthesizes() {
-            Cow::Owned(Hand::new(&self.brush, self.take, Some(prototype), self.markov.as_deref()))
+            Cow::Owned(Hand::new(
+                &self.brush,
+                self.take,
+                Some(prototype),
+                self.markov.as_deref(),
+            ))
         } else {
             Cow::Borrowed(&self.stamp)
         }
@@ -118,18 +133,30 @@ impl Pen {
 
     /// What `pens` make of the ends of their line, if anything.
     pub fn tapers(pens: &[Self]) -> Option<Tapers> {
-        let lengths = pens.iter().flat_map(|Self { brush, modifiers, .. }| {
-            let by_length = brush.pressure.is_some()
-                || brush.shortest > 0.0
-                || modifiers.iter().any(|it| it.by == Input::Along);
-            [brush.taper, brush.fade, brush.overshoot, if by_length { USUAL_TAPER } else { 0.0 }]
-        });
+        let lengths = pens.iter().flat_map(
+            |Self {
+                 brush, modifiers, ..
+             }| {
+                let by_length = brush.pressure.is_some()
+                    || brush.shortest > 0.0
+                    || modifiers.iter().any(|it| it.by == Input::Along);
+                [
+                    brush.taper,
+                    brush.fade,
+                    brush.overshoot,
+                    if by_length { USUAL_TAPER } else { 0.0 },
+                ]
+            },
+        );
         let lengths = lengths.filter(|&length| length > 0.0);
         let (shortest, longest) = (lengths.clone().reduce(f32::min)?, lengths.reduce(f32::max)?);
         Some(Tapers {
             shortest,
             longest,
-            longest_line: pens.iter().map(|pen| pen.brush.shortest).fold(2.0 * longest, f32::max),
+            longest_line: pens
+                .iter()
+                .map(|pen| pen.brush.shortest)
+                .fold(2.0 * longest, f32::max),
         })
     }
 }

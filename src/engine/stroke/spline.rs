@@ -33,13 +33,19 @@ impl<'a> Spline<'a> {
         let side = |i: usize| path.points[i + 1].screen - path.points[i].screen;
         let tangent = |i: usize| {
             let is_end = i == 0 || i == last;
-            let (before, after) =
-                if is_end { path.closed.then(|| (side(last - 1), side(0)))? } else { (side(i - 1), side(i)) };
+            let (before, after) = if is_end {
+                path.closed.then(|| (side(last - 1), side(0)))?
+            } else {
+                (side(i - 1), side(i))
+            };
             let turn = before.angle_to(after).abs();
             let bow = before.length().min(after.length()) * turn / 8.0;
             (turn < CORNER_TURN && bow < LARGEST_BOW).then(|| (before + after).normalize_or_zero())
         };
-        Self { path, tangents: (0..=last).map(tangent).collect() }
+        Self {
+            path,
+            tangents: (0..=last).map(tangent).collect(),
+        }
     }
 
     /// The point beside the path's own at `s`.
@@ -47,8 +53,9 @@ impl<'a> Spline<'a> {
         let (i, share) = self.path.segment_at(s);
         let (a, b) = (self.path.points[i].screen, self.path.points[i + 1].screen);
         let chord = b - a;
-        let [leaving, arriving] = [i, i + 1]
-            .map(|end| self.tangents[end].map_or(Vec2::ZERO, |tangent| tangent * chord.length() - chord));
+        let [leaving, arriving] = [i, i + 1].map(|end| {
+            self.tangents[end].map_or(Vec2::ZERO, |tangent| tangent * chord.length() - chord)
+        });
         a + chord * share + (leaving * (1.0 - share) - arriving * share) * share * (1.0 - share)
     }
 
@@ -59,21 +66,40 @@ impl<'a> Spline<'a> {
                 .path
                 .indices_within(s - step / 2.0, s + step / 2.0)
                 .filter(|_| self.path.closed || (s > 0.0 && s < self.path.length()));
-            (s, near.find_map(|(s, index)| self.corner_at(s, index)).unwrap_or(0.0))
+            (
+                s,
+                near.find_map(|(s, index)| self.corner_at(s, index))
+                    .unwrap_or(0.0),
+            )
         };
         let mut corners = vec![end(from)];
         for (s, index) in self.path.indices_within(from + step / 2.0, to - step / 2.0) {
             let is_clear = s - corners[corners.len() - 1].0 > CORNER_REACH / 2.0;
-            corners.extend(self.corner_at(s, index).filter(|_| is_clear).map(|corner| (s, corner)));
+            corners.extend(
+                self.corner_at(s, index)
+                    .filter(|_| is_clear)
+                    .map(|corner| (s, corner)),
+            );
         }
         corners.push(end(to));
-        let mut stops = vec![Stop { s: from, screen: self.at(from), corner: corners[0].1 }];
+        let mut stops = vec![Stop {
+            s: from,
+            screen: self.at(from),
+            corner: corners[0].1,
+        }];
         for pair in corners.windows(2) {
             let [(from, _), (to, corner)] = [pair[0], pair[1]];
-            let (first, count) = (stops.len() - 1, ((to - from) / step).ceil().max(1.0) as usize);
+            let (first, count) = (
+                stops.len() - 1,
+                ((to - from) / step).ceil().max(1.0) as usize,
+            );
             stops.extend((1..=count).map(|i| {
                 let s = from + (to - from) * i as f32 / count as f32;
-                Stop { s, screen: self.at(s), corner: if i == count { corner } else { 0.0 } }
+                Stop {
+                    s,
+                    screen: self.at(s),
+                    corner: if i == count { corner } else { 0.0 },
+                }
             }));
             (0..SMOOTHING_PASSES).for_each(|_| smooth(&mut stops[first..]));
         }
@@ -82,9 +108,13 @@ impl<'a> Spline<'a> {
 
     /// The sharpness of the path's point `index`, if it is a corner.
     fn corner_at(&self, s: f32, index: usize) -> Option<f32> {
-        let here = self.tangents[index].is_none().then(|| self.path.points[index].screen)?;
-        let (before, after) =
-            (here - self.path.at(s - CORNER_REACH).screen, self.path.at(s + CORNER_REACH).screen - here);
+        let here = self.tangents[index]
+            .is_none()
+            .then(|| self.path.points[index].screen)?;
+        let (before, after) = (
+            here - self.path.at(s - CORNER_REACH).screen,
+            self.path.at(s + CORNER_REACH).screen - here,
+        );
         Some(before.angle_to(after).abs() / CORNER_TURN - 1.0)
             .filter(|&excess| excess > 0.0)
             .map(|excess| (2.0 * excess).min(1.0))

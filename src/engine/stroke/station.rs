@@ -73,7 +73,11 @@ impl Row<'_> {
     /// The index `by` stations on from `index`: round a loop, or at most at an end.
     pub fn step(&self, index: usize, by: isize) -> usize {
         let (moved, last) = (index as isize + by, self.stations.len() as isize - 1);
-        (if self.closed { moved.rem_euclid(last) } else { moved.clamp(0, last) }) as usize
+        (if self.closed {
+            moved.rem_euclid(last)
+        } else {
+            moved.clamp(0, last)
+        }) as usize
     }
 
     pub fn chord(&self, index: usize, from: isize, to: isize) -> Vec2 {
@@ -87,8 +91,14 @@ impl Row<'_> {
 
     /// The means of `values`, which has one for each station, over `reach` on each side.
     pub fn blurred(&self, values: &[f32], reach: isize) -> Vec<f32> {
-        let sum = |index: usize| (-reach..=reach).map(|by| values[self.step(index, by)]).sum::<f32>();
-        (0..values.len()).map(|index| sum(index) / (2 * reach + 1) as f32).collect()
+        let sum = |index: usize| {
+            (-reach..=reach)
+                .map(|by| values[self.step(index, by)])
+                .sum::<f32>()
+        };
+        (0..values.len())
+            .map(|index| sum(index) / (2 * reach + 1) as f32)
+            .collect()
     }
 }
 

@@ -24,14 +24,17 @@ impl Wave {
         let mut values = [0.0_f32; ENTRIES];
         for k in 1..=HARMONICS {
             let damping = (-((k - 1) as f32 * SHORTEST_WAVE / period).powi(2) * 2.0).exp();
-            let strength = (k as f32).powf(FALLOFF) * damping * (0.5 + random::unit(seed, k as u64));
+            let strength =
+                (k as f32).powf(FALLOFF) * damping * (0.5 + random::unit(seed, k as u64));
             let shift = random::mix(seed, (k + HARMONICS) as u64) as usize % ENTRIES;
             values
                 .iter_mut()
                 .enumerate()
                 .for_each(|(i, value)| *value += strength * SINE[(k * i + shift) % ENTRIES]);
         }
-        let peak = values.iter().fold(0.0_f32, |peak, value| peak.max(value.abs()));
+        let peak = values
+            .iter()
+            .fold(0.0_f32, |peak, value| peak.max(value.abs()));
         Self(values.map(|value| value * amplitude / peak))
     }
 
@@ -39,7 +42,10 @@ impl Wave {
     pub fn at(&self, phase: f32) -> f32 {
         let place = phase * ENTRIES as f32;
         let index = place as i32;
-        let (a, b) = (self.0[index as usize % ENTRIES], self.0[(index + 1) as usize % ENTRIES]);
+        let (a, b) = (
+            self.0[index as usize % ENTRIES],
+            self.0[(index + 1) as usize % ENTRIES],
+        );
         a + (b - a) * (place - index as f32)
     }
 }
@@ -52,7 +58,9 @@ mod tests {
     fn reaches_its_amplitude_and_repeats_without_a_step() {
         for period in [1.0, 60.0, 900.0] {
             let wave = Wave::new(3, period, 2.5);
-            let peak = (0..1024).map(|i| wave.at(i as f32 / 1024.0).abs()).fold(0.0, f32::max);
+            let peak = (0..1024)
+                .map(|i| wave.at(i as f32 / 1024.0).abs())
+                .fold(0.0, f32::max);
             assert!((peak - 2.5).abs() < 1e-4);
             assert!((wave.at(0.9999) - wave.at(0.0)).abs() < 0.02);
         }

@@ -23,22 +23,33 @@ pub struct Bent {
 }
 
 fn mixed([(a, of_a), (b, of_b)]: [([u8; 4], f32); 2]) -> [u8; 4] {
-    (of_a * U8Vec4::from(a).as_vec4() + of_b * U8Vec4::from(b).as_vec4()).round().as_u8vec4().into()
+    (of_a * U8Vec4::from(a).as_vec4() + of_b * U8Vec4::from(b).as_vec4())
+        .round()
+        .as_u8vec4()
+        .into()
 }
 
 impl Bent {
     /// `None` if its own triangles are fine enough.
     pub fn new(gpu: &Gpu, uploaded: &Uploaded, pose: &Mesh, splitter: &Splitter) -> Option<Self> {
         let ((paint, indices), mut vertices) = (uploaded.copies.as_ref()?, uploaded.vertices(pose));
-        let (mut splitting, triangles) =
-            (splitter.start(vertices.par_iter().map(|vertex| vertex[0])), indices.as_chunks::<3>().0);
-        let are_fine: Vec<bool> =
-            triangles.par_iter().with_min_len(4096).map(|&corners| splitting.is_fine(corners)).collect();
+        let (mut splitting, triangles) = (
+            splitter.start(vertices.par_iter().map(|vertex| vertex[0])),
+            indices.as_chunks::<3>().0,
+        );
+        let are_fine: Vec<bool> = triangles
+            .par_iter()
+            .with_min_len(4096)
+            .map(|&corners| splitting.is_fine(corners))
+            .collect();
         if !are_fine.contains(&false) {
             return None;
         }
-        let (mut pieces, mut patches, mut paint) =
-            (Vec::with_capacity(triangles.len()), Vec::new(), paint.clone());
+        let (mut pieces, mut patches, mut paint) = (
+            Vec::with_capacity(triangles.len()),
+            Vec::new(),
+            paint.clone(),
+        );
         for (patch, indices) in &uploaded.patches {
             let first = 3 * pieces.len() as u32;
             for face in indices.start as usize / 3..indices.end as usize / 3 {
@@ -49,13 +60,18 @@ impl Bent {
                 }
             }
             patches.extend(
-                (3 * pieces.len() as u32 > first).then_some((*patch, first..3 * pieces.len() as u32)),
+                (3 * pieces.len() as u32 > first)
+                    .then_some((*patch, first..3 * pieces.len() as u32)),
             );
         }
-        for [(a, of_a), (b, of_b)] in
-            splitting.born.iter().map(|born| born.map(|(end, weight)| (end as usize, weight)))
+        for [(a, of_a), (b, of_b)] in splitting
+            .born
+            .iter()
+            .map(|born| born.map(|(end, weight)| (end as usize, weight)))
         {
-            vertices.push([0, 1].map(|part| -> Vec3 { of_a * vertices[a][part] + of_b * vertices[b][part] }));
+            vertices.push(
+                [0, 1].map(|part| -> Vec3 { of_a * vertices[a][part] + of_b * vertices[b][part] }),
+            );
             let (from, to) = (paint[a], paint[b]);
             paint.push(Paint {
                 uv: of_a * from.uv + of_b * to.uv,
@@ -81,7 +97,10 @@ impl Bent {
 /// The same strokes in short segments.
 pub fn shortened(strokes: &[StrokePoint]) -> Vec<StrokePoint> {
     let mut points = Vec::with_capacity(strokes.len());
-    for (&from, to) in strokes.iter().zip(strokes.iter().skip(1).chain(strokes.last())) {
+    for (&from, to) in strokes
+        .iter()
+        .zip(strokes.iter().skip(1).chain(strokes.last()))
+    {
         let (heading, length) = (to.position - from.position).normalize_and_length();
         let pieces = if from.starts_segment() {
             (length / LONGEST_SEGMENT).ceil().clamp(1.0, MOST_PIECES)
@@ -90,17 +109,21 @@ pub fn shortened(strokes: &[StrokePoint]) -> Vec<StrokePoint> {
         };
         let phase_step = from.phase_step / pieces;
         points.push(StrokePoint { phase_step, ..from });
-        points.extend((1..pieces as u32).map(|piece| piece as f32 / pieces).map(|share| StrokePoint {
-            position: from.position.lerp(to.position, share),
-            tangent: heading,
-            radius: from.radius.lerp(to.radius, share),
-            depth: from.depth.lerp(to.depth, share),
-            tilt: from.tilt.lerp(to.tilt, share),
-            phase: from.phase + share * from.phase_step,
-            color: mixed([(from.color, 1.0 - share), (to.color, share)]),
-            phase_step,
-            ..from
-        }));
+        points.extend(
+            (1..pieces as u32)
+                .map(|piece| piece as f32 / pieces)
+                .map(|share| StrokePoint {
+                    position: from.position.lerp(to.position, share),
+                    tangent: heading,
+                    radius: from.radius.lerp(to.radius, share),
+                    depth: from.depth.lerp(to.depth, share),
+                    tilt: from.tilt.lerp(to.tilt, share),
+                    phase: from.phase + share * from.phase_step,
+                    color: mixed([(from.color, 1.0 - share), (to.color, share)]),
+                    phase_step,
+                    ..from
+                }),
+        );
     }
     points
 }

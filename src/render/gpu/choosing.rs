@@ -23,15 +23,23 @@ impl AdapterChooser {
             (old.max(new) + SLIGHT) as f64 <= GREAT_CHANGE * (old.min(new) + SLIGHT) as f64
         };
         if self.load.is_empty() || !self.load.iter().zip(load).all(is_alike) {
-            *self = Self { load: load.into(), times: Vec::new() };
+            *self = Self {
+                load: load.into(),
+                times: Vec::new(),
+            };
         }
-        self.verdict().map_or(self.times.len() >= TRIAL_FRAMES, |[first, second]| second < first)
+        self.verdict()
+            .map_or(self.times.len() >= TRIAL_FRAMES, |[first, second]| {
+                second < first
+            })
     }
 
     /// The time of a frame by each way, once both are known.
     pub fn verdict(&self) -> Option<[Duration; 2]> {
-        let (first, second) =
-            self.times.split_at_checked(TRIAL_FRAMES).filter(|(_, second)| second.len() >= TRIAL_FRAMES)?;
+        let (first, second) = self
+            .times
+            .split_at_checked(TRIAL_FRAMES)
+            .filter(|(_, second)| second.len() >= TRIAL_FRAMES)?;
         Some([*first.iter().min()?, *second.iter().min()?])
     }
 
@@ -52,7 +60,9 @@ mod tests {
                 let bends = chooser.takes_second(&load);
                 if chooser.verdict().is_none() {
                     let compiling = if number.is_multiple_of(4) { 500 } else { 0 };
-                    chooser.note(Duration::from_millis(compiling + if bends { vertex } else { pixel }));
+                    chooser.note(Duration::from_millis(
+                        compiling + if bends { vertex } else { pixel },
+                    ));
                 }
                 if bends { 'v' } else { 'p' }
             };

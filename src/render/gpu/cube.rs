@@ -29,7 +29,13 @@ impl Cube {
 
     pub fn new(Studio { gpu, pipelines, .. }: &Studio, side: u32) -> Self {
         let layers = |format: wgpu::TextureFormat, usage: wgpu::TextureUsages| {
-            targets::texture(gpu, [side, side, 6], format, 1, usage | wgpu::TextureUsages::TEXTURE_BINDING)
+            targets::texture(
+                gpu,
+                [side, side, 6],
+                format,
+                1,
+                usage | wgpu::TextureUsages::TEXTURE_BINDING,
+            )
         };
         let (colors, depths) = (
             layers(pipelines.format, wgpu::TextureUsages::COPY_DST),
@@ -64,26 +70,52 @@ impl Cube {
             }
         }
         frame.set(&studio.gpu, data);
-        let [colors, depths] = [&self.colors, &self.depths].map(|texture| layer_view(texture, None));
-        studio
-            .gpu
-            .bind(&studio.pipelines.layouts.cube, &[&colors, &depths].map(wgpu::BindingResource::TextureView))
+        let [colors, depths] =
+            [&self.colors, &self.depths].map(|texture| layer_view(texture, None));
+        studio.gpu.bind(
+            &studio.pipelines.layouts.cube,
+            &[&colors, &depths].map(wgpu::BindingResource::TextureView),
+        )
     }
 
     /// By way of a plain picture: Mesa's software rasterizer loses samples that are resolved into a later layer.
-    fn draw_color(&self, studio: &mut Studio, face: usize, eye: &Eye, surfaces: &Surfaces, groups: Groups) {
+    fn draw_color(
+        &self,
+        studio: &mut Studio,
+        face: usize,
+        eye: &Eye,
+        surfaces: &Surfaces,
+        groups: Groups,
+    ) {
         let picture = studio.picture([self.colors.width(); 2], Use::CubeFace);
-        studio.paint(&picture, View::CubeFace, groups, |canvas| surfaces.draw(eye, canvas, None));
-        let (drawn, origin) = (picture.texture(), wgpu::Origin3d { x: 0, y: 0, z: face as u32 });
-        let layer = wgpu::TexelCopyTextureInfo { origin, ..self.colors.as_image_copy() };
-        studio
-            .gpu
-            .record(|encoder| encoder.copy_texture_to_texture(drawn.as_image_copy(), layer, drawn.size()));
+        studio.paint(&picture, View::CubeFace, groups, |canvas| {
+            surfaces.draw(eye, canvas, None)
+        });
+        let (drawn, origin) = (
+            picture.texture(),
+            wgpu::Origin3d {
+                x: 0,
+                y: 0,
+                z: face as u32,
+            },
+        );
+        let layer = wgpu::TexelCopyTextureInfo {
+            origin,
+            ..self.colors.as_image_copy()
+        };
+        studio.gpu.record(|encoder| {
+            encoder.copy_texture_to_texture(drawn.as_image_copy(), layer, drawn.size())
+        });
     }
 
     fn draw_depth(
         &self,
-        Studio { gpu, pipelines, textures, .. }: &mut Studio,
+        Studio {
+            gpu,
+            pipelines,
+            textures,
+            ..
+        }: &mut Studio,
         face: usize,
         eye: &Eye,
         surfaces: &Surfaces,
@@ -98,10 +130,18 @@ impl Cube {
                 timestamp_writes: gpu.timestamps(Pass::Depth),
                 ..Default::default()
             });
-            (0..).zip(groups).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
+            (0..)
+                .zip(groups)
+                .for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
             surfaces.draw(
                 eye,
-                &mut Canvas { gpu, pipelines, textures, pass, view: View::Plain },
+                &mut Canvas {
+                    gpu,
+                    pipelines,
+                    textures,
+                    pass,
+                    view: View::Plain,
+                },
                 Some(Pass::Depth),
             );
         });

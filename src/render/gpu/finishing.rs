@@ -58,8 +58,11 @@ impl Trail {
         effects: &Effects,
         drawn: &wgpu::TextureView,
     ) -> wgpu::TextureView {
-        let (frame, step, [width, height]) =
-            (drawing.finishing.frame, drawing.finishing.step, targets::size_of_view(drawn));
+        let (frame, step, [width, height]) = (
+            drawing.finishing.frame,
+            drawing.finishing.step,
+            targets::size_of_view(drawn),
+        );
         if let Some((_, same)) = self.latest.as_ref().filter(|(known, _)| *known == frame) {
             return same.clone();
         }
@@ -73,7 +76,10 @@ impl Trail {
             .take()
             .filter(|spare| targets::extent(spare) == targets::extent(drawn))
             .unwrap_or_else(blank);
-        let old = self.latest.replace((frame, next.clone())).map_or_else(blank, |(_, old)| old);
+        let old = self
+            .latest
+            .replace((frame, next.clone()))
+            .map_or_else(blank, |(_, old)| old);
         // The picture's y runs down.
         let drift = DVec2::from(effects.drift).as_vec2() * vec2(1.0, -1.0) / HEIGHT_POINTS;
         let onward = Mat3::from_scale_angle_translation(
@@ -88,7 +94,12 @@ impl Trail {
             fading: step / effects.trail,
             hue_turn: (effects.rainbow * step).to_radians(),
         };
-        studio.cover(Pass::Trail, 0, &next, &[&studio.job(bytemuck::bytes_of(&data), [drawn, &old])]);
+        studio.cover(
+            Pass::Trail,
+            0,
+            &next,
+            &[&studio.job(bytemuck::bytes_of(&data), [drawn, &old])],
+        );
         self.spare = Some(old);
         next
     }
@@ -104,7 +115,15 @@ impl Studio {
         page: Vec4,
         target: &wgpu::TextureView,
     ) {
-        let (size, &Effects { invert, vignette, brightness, .. }) = (targets::extent(target), effects);
+        let (
+            size,
+            &Effects {
+                invert,
+                vignette,
+                brightness,
+                ..
+            },
+        ) = (targets::extent(target), effects);
         let data = EffectsData {
             mirrors: effects.kaleidoscope.round(),
             // A domemaster has its front at the bottom.
@@ -119,7 +138,12 @@ impl Studio {
             brightness,
             ..Zeroable::zeroed()
         };
-        self.cover(Pass::Effects, 0, target, &[&self.job(bytemuck::bytes_of(&data), [source; 2])]);
+        self.cover(
+            Pass::Effects,
+            0,
+            target,
+            &[&self.job(bytemuck::bytes_of(&data), [source; 2])],
+        );
     }
 
     /// The pictures may have any size. `second` is the share of that one, and `darkness` that of black.
@@ -130,7 +154,17 @@ impl Studio {
         darkness: f32,
         target: &wgpu::TextureView,
     ) {
-        let data = EffectsData { size: targets::extent(target), second, darkness, ..Zeroable::zeroed() };
-        self.cover(Pass::Effects, 1, target, &[&self.job(bytemuck::bytes_of(&data), pictures)]);
+        let data = EffectsData {
+            size: targets::extent(target),
+            second,
+            darkness,
+            ..Zeroable::zeroed()
+        };
+        self.cover(
+            Pass::Effects,
+            1,
+            target,
+            &[&self.job(bytemuck::bytes_of(&data), pictures)],
+        );
     }
 }

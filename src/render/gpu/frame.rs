@@ -56,13 +56,25 @@ struct LampData {
 
 impl FrameData {
     /// `height` is the unwarped picture's, in pixels.
-    pub fn new(Drawing { eye, seat, world, ground, lighting, time, .. }: &Drawing, height: u32) -> Self {
-        let (pixels_per_point, eye_from_scene) =
-            (height as f32 / HEIGHT_POINTS, Mat3::from(eye.scene_from_eye.matrix3).transpose());
-        let backdrop = ground
-            .backdrop
-            .as_ref()
-            .map_or(Vec2::ONE, |it| glam::UVec2::from(it.picture.dimensions()).as_vec2());
+    pub fn new(
+        Drawing {
+            eye,
+            seat,
+            world,
+            ground,
+            lighting,
+            time,
+            ..
+        }: &Drawing,
+        height: u32,
+    ) -> Self {
+        let (pixels_per_point, eye_from_scene) = (
+            height as f32 / HEIGHT_POINTS,
+            Mat3::from(eye.scene_from_eye.matrix3).transpose(),
+        );
+        let backdrop = ground.backdrop.as_ref().map_or(Vec2::ONE, |it| {
+            glam::UVec2::from(it.picture.dimensions()).as_vec2()
+        });
         Self {
             clip_from_scene: eye.clip_from_scene,
             background: ground.background.0,
@@ -76,7 +88,9 @@ impl FrameData {
             pixels_per_point,
             lamp_count: lighting.lamps.len() as u32,
             paper_shift: seat.paper_shift * pixels_per_point,
-            chart: eye.chart.map_or(ChartData::zeroed(), |chart| ChartData::new(&chart, eye_from_scene)),
+            chart: eye.chart.map_or(ChartData::zeroed(), |chart| {
+                ChartData::new(&chart, eye_from_scene)
+            }),
             eye_from_scene: optics::columns(eye_from_scene),
             depth_range: eye.depth_range(),
             ..Self::zeroed()
@@ -86,15 +100,34 @@ impl FrameData {
 
 impl LampData {
     /// Appends its shadow map to `depths`.
-    fn new(&Lamp { source, intensity, falloff, ref shadows, .. }: &Lamp, depths: &mut Vec<f32>) -> Self {
-        let mut data =
-            Self { source, intensity, falloff, first_texel: depths.len() as u32, ..Self::zeroed() };
+    fn new(
+        &Lamp {
+            source,
+            intensity,
+            falloff,
+            ref shadows,
+            ..
+        }: &Lamp,
+        depths: &mut Vec<f32>,
+    ) -> Self {
+        let mut data = Self {
+            source,
+            intensity,
+            falloff,
+            first_texel: depths.len() as u32,
+            ..Self::zeroed()
+        };
         let Some(map) = shadows else { return data };
         for ((eye, raster), view) in map.views.iter().zip(&mut data.views) {
             *view = eye.clip_from_scene;
             depths.extend(raster.pixels.iter().map(|(depth, ())| depth));
         }
-        Self { bias: map.bias, side: map.views[0].1.size.x, view_count: map.views.len() as u32, ..data }
+        Self {
+            bias: map.bias,
+            side: map.views[0].1.size.x,
+            view_count: map.views.len() as u32,
+            ..data
+        }
     }
 }
 
@@ -107,7 +140,13 @@ pub struct FrameBuffers {
 
 fn shadow_texture(gpu: &Gpu, rows: usize) -> wgpu::Texture {
     let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
-    targets::texture(gpu, [SHADOW_WIDTH as u32, rows as u32, 1], wgpu::TextureFormat::R32Float, 1, usage)
+    targets::texture(
+        gpu,
+        [SHADOW_WIDTH as u32, rows as u32, 1],
+        wgpu::TextureFormat::R32Float,
+        1,
+        usage,
+    )
 }
 
 impl FrameBuffers {
@@ -150,7 +189,13 @@ impl FrameBuffers {
             [&self.frame, &self.lamps, &self.params[0], &self.params[1]].map(Stream::binding);
         gpu.bind(
             &pipelines.layouts.frame,
-            &[frame, lamps, wgpu::BindingResource::TextureView(&shadows), numbers, colors],
+            &[
+                frame,
+                lamps,
+                wgpu::BindingResource::TextureView(&shadows),
+                numbers,
+                colors,
+            ],
         )
     }
 

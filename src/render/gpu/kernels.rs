@@ -12,8 +12,10 @@ use super::targets;
 use super::{Gpu, OFFSCREEN_FORMAT, Pipelines, throwing};
 use crate::engine::display::ProjectionWarp;
 
-const TEXT: &str =
-    concat!(include_str!("../../../shaders/venue.wgsl"), include_str!("../../../shaders/kernels.wgsl"));
+const TEXT: &str = concat!(
+    include_str!("../../../shaders/venue.wgsl"),
+    include_str!("../../../shaders/kernels.wgsl")
+);
 
 /// The thesis ran each kernel a thousand times.
 const MOST_RUNS: u32 = 1024;
@@ -51,13 +53,30 @@ impl Kernels {
         use wgpu::TextureUsages as Usage;
         let studio = Studio::new(gpu, pipelines);
         let (width, height) = source.dimensions();
-        let descriptor = targets::descriptor([width, height, 1], OFFSCREEN_FORMAT, 1, Usage::TEXTURE_BINDING);
-        let source = gpu.device.create_texture_with_data(&gpu.queue, &descriptor, Default::default(), source);
+        let descriptor = targets::descriptor(
+            [width, height, 1],
+            OFFSCREEN_FORMAT,
+            1,
+            Usage::TEXTURE_BINDING,
+        );
+        let source = gpu.device.create_texture_with_data(
+            &gpu.queue,
+            &descriptor,
+            Default::default(),
+            source,
+        );
         let usage = Usage::STORAGE_BINDING | Usage::COPY_SRC;
         let result = targets::texture(gpu, [width, height, 1], OFFSCREEN_FORMAT, 1, usage);
         let module = gpu.module(TEXT);
-        let [source, result] = [source, result].map(|texture| texture.create_view(&Default::default()));
-        Self { studio, throw, module, source, result }
+        let [source, result] =
+            [source, result].map(|texture| texture.create_view(&Default::default()));
+        Self {
+            studio,
+            throw,
+            module,
+            source,
+            result,
+        }
     }
 
     /// The mean time of a run, in a batch that takes at least `least`. Recording the batch is not timed.
@@ -98,17 +117,33 @@ impl Kernels {
     fn dispatches(&self, entry_point: &str, part: Part, reach: [u32; 2]) -> Recorder<'_> {
         use wgpu::BindingResource::TextureView;
         let (gpu, [width, height]) = (&self.studio.gpu, targets::size_of_view(&self.result));
-        let pipeline = gpu.kernel(&self.module, entry_point, &[("PART", f64::from(part as u8))]);
-        let data = gpu.filled(&[ThrowData::new(&self.throw, [width, height])], wgpu::BufferUsages::UNIFORM);
-        let resources = [data.as_entire_binding(), TextureView(&self.source), TextureView(&self.result)];
+        let pipeline = gpu.kernel(
+            &self.module,
+            entry_point,
+            &[("PART", f64::from(part as u8))],
+        );
+        let data = gpu.filled(
+            &[ThrowData::new(&self.throw, [width, height])],
+            wgpu::BufferUsages::UNIFORM,
+        );
+        let resources = [
+            data.as_entire_binding(),
+            TextureView(&self.source),
+            TextureView(&self.result),
+        ];
         let group = gpu.bind(&pipeline.get_bind_group_layout(0), &resources);
-        let rows = if matches!(part, Part::Combined) { height } else { height.div_ceil(2) };
+        let rows = if matches!(part, Part::Combined) {
+            height
+        } else {
+            height.div_ceil(2)
+        };
         Box::new(move |encoder, runs| {
             let mut pass = encoder.begin_compute_pass(&Default::default());
             pass.set_pipeline(&pipeline);
             pass.set_bind_group(0, &group, &[]);
-            (0..runs)
-                .for_each(|_| pass.dispatch_workgroups(width.div_ceil(reach[0]), rows.div_ceil(reach[1]), 1));
+            (0..runs).for_each(|_| {
+                pass.dispatch_workgroups(width.div_ceil(reach[0]), rows.div_ceil(reach[1]), 1)
+            });
         })
     }
 
@@ -118,8 +153,13 @@ impl Kernels {
         let pipeline = pipelines.variant(gpu, Pass::Throw, throwing::variant_for(&self.throw));
         Box::new(move |encoder, runs| {
             for _ in 0..runs {
-                let mut pass =
-                    targets::begin_flat(gpu, Pass::Throw, encoder, &self.result, wgpu::LoadOp::Load);
+                let mut pass = targets::begin_flat(
+                    gpu,
+                    Pass::Throw,
+                    encoder,
+                    &self.result,
+                    wgpu::LoadOp::Load,
+                );
                 pass.set_pipeline(pipeline);
                 pass.set_bind_group(0, &job, &[]);
                 pass.draw(0..3, 0..1);

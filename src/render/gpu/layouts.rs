@@ -27,24 +27,29 @@ impl Layouts {
                 count: None,
             };
             let entries: Vec<_> = types.iter().zip(0..).map(entry).collect();
-            device
-                .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+            device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+                label: None,
+                entries: &entries,
+            })
         };
         let buffer = |ty: wgpu::BufferBindingType| wgpu::BindingType::Buffer {
             ty,
             has_dynamic_offset: false,
             min_binding_size: None,
         };
-        let texture =
-            |(view_dimension, filterable): (wgpu::TextureViewDimension, bool)| wgpu::BindingType::Texture {
+        let texture = |(view_dimension, filterable): (wgpu::TextureViewDimension, bool)| {
+            wgpu::BindingType::Texture {
                 sample_type: wgpu::TextureSampleType::Float { filterable },
                 view_dimension,
                 multisampled: false,
-            };
+            }
+        };
         let [flat, exact, layered] = [(D2, true), (D2, false), (D2Array, true)].map(texture);
-        let [uniform, storage] =
-            [wgpu::BufferBindingType::Uniform, wgpu::BufferBindingType::Storage { read_only: true }]
-                .map(buffer);
+        let [uniform, storage] = [
+            wgpu::BufferBindingType::Uniform,
+            wgpu::BufferBindingType::Storage { read_only: true },
+        ]
+        .map(buffer);
         let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
         Self {
             frame: layout(&[uniform, uniform, exact, uniform, uniform]),

@@ -53,15 +53,16 @@ const MAX_ASPECT: u32 = 64;
 /// Not an sRGB format: colours are blended as they are stored.
 pub const OFFSCREEN_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
-pub const NO_ADAPTER: &str =
-    "no graphics adapter was found; without a GPU, install Mesa's software Vulkan (mesa-vulkan-drivers)";
+pub const NO_ADAPTER: &str = "no graphics adapter was found; without a GPU, install Mesa's software Vulkan (mesa-vulkan-drivers)";
 
 /// The size itself, or why no picture can have it.
 pub fn checked_size([width, height]: [u32; 2]) -> Result<[u32; 2], String> {
     if !(1..=MAX_SIDE).contains(&width) || !(1..=MAX_SIDE).contains(&height) {
         Err(format!("each side must be 1 to {MAX_SIDE}"))
     } else if width.max(height) > MAX_ASPECT * width.min(height) {
-        Err(format!("one side may be at most {MAX_ASPECT} times the other"))
+        Err(format!(
+            "one side may be at most {MAX_ASPECT} times the other"
+        ))
     } else {
         Ok([width, height])
     }
@@ -84,19 +85,31 @@ impl Gpu {
         wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
     }
 
-    pub fn open(instance: &wgpu::Instance, surface: Option<&wgpu::Surface>) -> anyhow::Result<Self> {
+    pub fn open(
+        instance: &wgpu::Instance,
+        surface: Option<&wgpu::Surface>,
+    ) -> anyhow::Result<Self> {
         Self::open_with(instance, surface, wgpu::Features::empty())
     }
 
     /// One that times its passes, if the adapter has timestamps.
-    pub fn open_timed(instance: &wgpu::Instance, surface: Option<&wgpu::Surface>) -> anyhow::Result<Self> {
+    pub fn open_timed(
+        instance: &wgpu::Instance,
+        surface: Option<&wgpu::Surface>,
+    ) -> anyhow::Result<Self> {
         let gpu = Self::open_with(instance, surface, wgpu::Features::TIMESTAMP_QUERY)?;
-        Ok(Self { stopwatch: GpuTimer::new(&gpu.device).map(Arc::new), ..gpu })
+        Ok(Self {
+            stopwatch: GpuTimer::new(&gpu.device).map(Arc::new),
+            ..gpu
+        })
     }
 
     /// The same device for another thread, whose passes must not count as a frame's.
     pub fn untimed(&self) -> Self {
-        Self { stopwatch: None, ..self.clone() }
+        Self {
+            stopwatch: None,
+            ..self.clone()
+        }
     }
 
     /// A device whose handlers are another program's, so that only [`Self::catching`] sees its errors.
@@ -133,7 +146,10 @@ impl Gpu {
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .context("cannot open the graphics adapter")?;
-        let gpu = Self { adapter: Some(adapter), ..Self::borrowed(&device, &queue) };
+        let gpu = Self {
+            adapter: Some(adapter),
+            ..Self::borrowed(&device, &queue)
+        };
         let (slot, flag) = (gpu.error.clone(), gpu.is_lost.clone());
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
             slot.lock().get_or_insert_with(|| error.to_string());
@@ -155,7 +171,9 @@ impl Gpu {
 
     /// Waits until all that was submitted is drawn.
     pub fn finish(&self) -> anyhow::Result<()> {
-        self.device.poll(wgpu::PollType::wait_indefinitely()).context("the GPU stopped answering")?;
+        self.device
+            .poll(wgpu::PollType::wait_indefinitely())
+            .context("the GPU stopped answering")?;
         self.check()
     }
 
@@ -169,35 +187,56 @@ impl Gpu {
     /// The result of `work`, or the first error that it caused on this thread.
     pub fn catching<T>(&self, work: impl FnOnce() -> T) -> Result<T, wgpu::Error> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
-        let scopes = [Internal, Validation, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
+        let scopes =
+            [Internal, Validation, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
         let result = work();
         // All must be popped, and the innermost first.
-        let errors: Vec<_> =
-            scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
+        let errors: Vec<_> = scopes
+            .into_iter()
+            .rev()
+            .filter_map(|scope| pollster::block_on(scope.pop()))
+            .collect();
         errors.into_iter().next().map_or(Ok(result), Err)
     }
 
     /// Waits until all that was submitted is done, and gives the bytes of a buffer that is for reading.
     fn read(&self, buffer: &wgpu::Buffer) -> anyhow::Result<wgpu::BufferView> {
         let (mapped, is_mapped) = crossbeam_channel::bounded(1);
-        buffer.map_async(wgpu::MapMode::Read, .., move |result| _ = mapped.send(result));
+        buffer.map_async(wgpu::MapMode::Read, .., move |result| {
+            _ = mapped.send(result)
+        });
         self.finish()?;
         is_mapped.recv()?.context("cannot read back from the GPU")?;
         Ok(buffer.get_mapped_range(..)?)
     }
 
-    fn bind(&self, layout: &wgpu::BindGroupLayout, resources: &[wgpu::BindingResource]) -> wgpu::BindGroup {
+    fn bind(
+        &self,
+        layout: &wgpu::BindGroupLayout,
+        resources: &[wgpu::BindingResource],
+    ) -> wgpu::BindGroup {
         let entries: Vec<wgpu::BindGroupEntry> = resources
             .iter()
             .zip(0..)
-            .map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource: resource.clone() })
+            .map(|(resource, binding)| wgpu::BindGroupEntry {
+                binding,
+                resource: resource.clone(),
+            })
             .collect();
-        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout,
+            entries: &entries,
+        })
     }
 
     fn module(&self, text: &str) -> wgpu::ShaderModule {
         let source = wgpu::ShaderSource::Wgsl(text.into());
-        self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
+        self.device
+            .create_shader_module(wgpu::ShaderModuleDescriptor {
+                label: None,
+                source,
+            })
     }
 
     fn kernel(
@@ -206,14 +245,18 @@ impl Gpu {
         name: &str,
         constants: &[(&str, f64)],
     ) -> wgpu::ComputePipeline {
-        self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: Some(name),
-            layout: None,
-            module,
-            entry_point: Some(name),
-            compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
-            cache: None,
-        })
+        self.device
+            .create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: Some(name),
+                layout: None,
+                module,
+                entry_point: Some(name),
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    constants,
+                    ..Default::default()
+                },
+                cache: None,
+            })
     }
 
     /// Submits what `commands` records.
@@ -249,7 +292,9 @@ struct Stream {
 
 impl Stream {
     fn new(gpu: &Gpu, usage: wgpu::BufferUsages) -> Self {
-        Self { buffer: gpu.buffer(4096, usage) }
+        Self {
+            buffer: gpu.buffer(4096, usage),
+        }
     }
 
     fn storage(gpu: &Gpu) -> Self {
@@ -263,10 +308,12 @@ impl Stream {
     fn write<T: bytemuck::Pod>(&mut self, gpu: &Gpu, items: &[T]) {
         let size = size_of_val(items) as u64;
         if size > self.buffer.size() {
-            let roomy =
-                size.next_power_of_two().min(gpu.device.limits().max_storage_buffer_binding_size & !3);
+            let roomy = size
+                .next_power_of_two()
+                .min(gpu.device.limits().max_storage_buffer_binding_size & !3);
             self.buffer = gpu.buffer(roomy.max(size), self.buffer.usage());
         }
-        gpu.queue.write_buffer(&self.buffer, 0, bytemuck::cast_slice(items));
+        gpu.queue
+            .write_buffer(&self.buffer, 0, bytemuck::cast_slice(items));
     }
 }

@@ -54,8 +54,11 @@ impl PinholeData {
 impl ChartData {
     /// `eye_from_given` turns the directions that it will be given into the eye's axes.
     pub fn new(chart: &Chart, eye_from_given: Mat3) -> Self {
-        let reach =
-            if let Spread::Dome { aperture, .. } = chart.spread { chart.scale * aperture / 2.0 } else { 0.0 };
+        let reach = if let Spread::Dome { aperture, .. } = chart.spread {
+            chart.scale * aperture / 2.0
+        } else {
+            0.0
+        };
         Self {
             turn: columns(Mat3::from_quat(chart.turn) * eye_from_given),
             viewer: chart.turn * chart.viewer,
@@ -75,11 +78,25 @@ impl ThrowData {
             Light::Observed { brightest } => (brightest, 0.0),
         };
         let hollow = match throw.shape {
-            Shape::Hollow(hollow) => hollow.half.extend(hollow.axis_z).extend(hollow.is_concave.into()),
+            Shape::Hollow(hollow) => hollow
+                .half
+                .extend(hollow.axis_z)
+                .extend(hollow.is_concave.into()),
             _ => Vec4::ZERO,
         };
-        let source = if let Mapping::Pinhole(source) = &throw.source { source } else { &throw.lens };
+        let source = if let Mapping::Pinhole(source) = &throw.source {
+            source
+        } else {
+            &throw.lens
+        };
         let [lens, source] = [&throw.lens, source].map(PinholeData::new);
-        Self { lens, source, hollow, size: UVec2::from(size).as_vec2(), level, evenness }
+        Self {
+            lens,
+            source,
+            hollow,
+            size: UVec2::from(size).as_vec2(),
+            level,
+            evenness,
+        }
     }
 }

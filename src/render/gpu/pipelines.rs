@@ -12,7 +12,10 @@ use crate::engine::look::{Choice, Pattern};
 
 /// The sheet pass has the most: no paper, a scan, and the patterns.
 const MAX_VARIANTS: usize = 2 + <Pattern as Choice>::WORDS.len();
-const _: () = assert!(MAX_VARIANTS >= 6, "a throw has three shapes, observed or not");
+const _: () = assert!(
+    MAX_VARIANTS >= 6,
+    "a throw has three shapes, observed or not"
+);
 
 /// The shader of one pass. Each variant of its pipeline is made when it is first needed.
 struct Program {
@@ -44,8 +47,16 @@ impl Pipelines {
     ) -> Result<Self> {
         let samples = if multisampled { 4 } else { 1 };
         let (layouts, params) = (Layouts::new(&gpu.device), ParamNames::default());
-        Self { layouts, format, samples, finishes: false, hooks_paper: false, params, programs: Vec::new() }
-            .with_shaders(gpu, shaders)
+        Self {
+            layouts,
+            format,
+            samples,
+            finishes: false,
+            hooks_paper: false,
+            params,
+            programs: Vec::new(),
+        }
+        .with_shaders(gpu, shaders)
     }
 
     /// Multisampling would triple a software rasterizer's time, so only a real GPU gets it.
@@ -57,10 +68,18 @@ impl Pipelines {
     pub fn with_shaders(&self, gpu: &Gpu, shaders: &Shaders) -> Result<Self> {
         let build = |pass: Pass| {
             let text = shaders.text(pass);
-            if let Some(known) = self.programs.get(pass as usize).filter(|known| known.text == text) {
+            if let Some(known) = self
+                .programs
+                .get(pass as usize)
+                .filter(|known| known.text == text)
+            {
                 return Ok(known.clone());
             }
-            let program = Program { text, module: OnceLock::new(), variants: Default::default() };
+            let program = Program {
+                text,
+                module: OnceLock::new(),
+                variants: Default::default(),
+            };
             if shaders.needs_trying(pass) {
                 gpu.catching(|| {
                     program.variants[0].get_or_init(|| self.compile(&gpu.device, pass, &program, 0))
@@ -79,9 +98,15 @@ impl Pipelines {
     }
 
     /// `Recipe::constants` says what a variant's number means.
-    pub(super) fn variant(&self, gpu: &Gpu, pass: Pass, variant: impl Into<u32>) -> &wgpu::RenderPipeline {
+    pub(super) fn variant(
+        &self,
+        gpu: &Gpu,
+        pass: Pass,
+        variant: impl Into<u32>,
+    ) -> &wgpu::RenderPipeline {
         let (program, variant) = (&self.programs[pass as usize], variant.into());
-        program.variants[variant as usize].get_or_init(|| self.compile(&gpu.device, pass, program, variant))
+        program.variants[variant as usize]
+            .get_or_init(|| self.compile(&gpu.device, pass, program, variant))
     }
 
     fn compile(
@@ -93,7 +118,10 @@ impl Pipelines {
     ) -> wgpu::RenderPipeline {
         let source = wgpu::ShaderSource::Wgsl(program.text.as_str().into());
         let module = program.module.get_or_init(|| {
-            device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
+            device.create_shader_module(wgpu::ShaderModuleDescriptor {
+                label: None,
+                source,
+            })
         });
         Recipe::new(pass, self).compile(device, module, variant)
     }

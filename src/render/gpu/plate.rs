@@ -50,13 +50,23 @@ pub struct Rim {
 
 impl Rim {
     pub fn draw(&self, studio: &Studio, target: &wgpu::TextureView) {
-        studio.cover(Pass::Rim, self.view.variant(false), target, &self.groups.each_ref());
+        studio.cover(
+            Pass::Rim,
+            self.view.variant(false),
+            target,
+            &self.groups.each_ref(),
+        );
     }
 }
 
 impl Studio {
     pub fn new(gpu: &Gpu, pipelines: Pipelines) -> Self {
-        Self { gpu: gpu.clone(), pipelines, targets: Targets::new(gpu), textures: Textures::new() }
+        Self {
+            gpu: gpu.clone(),
+            pipelines,
+            targets: Targets::new(gpu),
+            textures: Textures::new(),
+        }
     }
 
     /// Submits one pass over the scene, which clears `target` first.
@@ -67,28 +77,63 @@ impl Studio {
         groups: Groups,
         draw: impl FnOnce(&mut Canvas),
     ) {
-        let Self { gpu, pipelines, targets, textures } = self;
+        let Self {
+            gpu,
+            pipelines,
+            targets,
+            textures,
+        } = self;
         gpu.record(|encoder| {
-            let mut pass =
-                targets.begin(gpu, pipelines, Pass::Surface, encoder, target, wgpu::Color::TRANSPARENT);
-            (0..).zip(groups).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
-            draw(&mut Canvas { gpu, pipelines, textures, pass, view });
+            let mut pass = targets.begin(
+                gpu,
+                pipelines,
+                Pass::Surface,
+                encoder,
+                target,
+                wgpu::Color::TRANSPARENT,
+            );
+            (0..)
+                .zip(groups)
+                .for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
+            draw(&mut Canvas {
+                gpu,
+                pipelines,
+                textures,
+                pass,
+                view,
+            });
         });
     }
 
     pub fn picture(&mut self, size: [u32; 2], purpose: Use) -> wgpu::TextureView {
-        self.targets.picture(&self.gpu, &self.pipelines, size, purpose)
+        self.targets
+            .picture(&self.gpu, &self.pipelines, size, purpose)
     }
 
-    pub fn cover(&self, pass: Pass, variant: u32, target: &wgpu::TextureView, groups: &[&wgpu::BindGroup]) {
+    pub fn cover(
+        &self,
+        pass: Pass,
+        variant: u32,
+        target: &wgpu::TextureView,
+        groups: &[&wgpu::BindGroup],
+    ) {
         let groups: Vec<_> = groups.iter().copied().map(Some).collect();
-        targets::cover(&self.gpu, pass, self.pipelines.variant(&self.gpu, pass, variant), target, &groups);
+        targets::cover(
+            &self.gpu,
+            pass,
+            self.pipelines.variant(&self.gpu, pass, variant),
+            target,
+            &groups,
+        );
     }
 }
 
 impl Canvas<'_> {
     pub fn use_pass(&mut self, pass: Pass, is_rich: bool) {
-        self.pass.set_pipeline(self.pipelines.variant(self.gpu, pass, self.view.variant(is_rich)));
+        self.pass.set_pipeline(
+            self.pipelines
+                .variant(self.gpu, pass, self.view.variant(is_rich)),
+        );
     }
 
     fn cover(&mut self, pass: Pass, is_rich: bool) {
@@ -123,21 +168,52 @@ impl ViewRenderer {
         target: &wgpu::TextureView,
     ) -> Option<Rim> {
         let (size, height) = (targets::size_of_view(target), route.source_size[1]);
-        let (mut data, view) =
-            (FrameData::new(drawing, height), if route.bend.is_some() { View::Bent } else { View::Plain });
-        data.bend = route.bend.as_ref().map_or(data.bend, |bend| ThrowData::new(bend, size));
-        let frame = self.frame.write(&studio.gpu, &studio.pipelines, drawing, data);
-        let groups = [&frame, &self.paper(studio, drawing, route.source_size, &frame)];
-        self.surfaces.prepare(studio, drawing, height, route.bend.as_ref().map(|bend| (bend, size)));
+        let (mut data, view) = (
+            FrameData::new(drawing, height),
+            if route.bend.is_some() {
+                View::Bent
+            } else {
+                View::Plain
+            },
+        );
+        data.bend = route
+            .bend
+            .as_ref()
+            .map_or(data.bend, |bend| ThrowData::new(bend, size));
+        let frame = self
+            .frame
+            .write(&studio.gpu, &studio.pipelines, drawing, data);
+        let groups = [
+            &frame,
+            &self.paper(studio, drawing, route.source_size, &frame),
+        ];
+        self.surfaces.prepare(
+            studio,
+            drawing,
+            height,
+            route.bend.as_ref().map(|bend| (bend, size)),
+        );
         let faces = drawing.eye.chart.map(|chart| {
             let side = Cube::side_for(&chart, height);
             let cube = self.cubes.get(([side; 2], 0), || Cube::new(studio, side));
-            cube.expose(studio, drawing, &self.surfaces, (&mut self.frame, data), groups)
+            cube.expose(
+                studio,
+                drawing,
+                &self.surfaces,
+                (&mut self.frame, data),
+                groups,
+            )
         });
-        let unfinished = studio.pipelines.finishes.then(|| studio.picture(size, Use::Unfinished));
-        studio.paint(unfinished.as_ref().unwrap_or(target), view, groups, |canvas| {
-            self.draw_scene(drawing, faces, canvas)
-        });
+        let unfinished = studio
+            .pipelines
+            .finishes
+            .then(|| studio.picture(size, Use::Unfinished));
+        studio.paint(
+            unfinished.as_ref().unwrap_or(target),
+            view,
+            groups,
+            |canvas| self.draw_scene(drawing, faces, canvas),
+        );
         if let Some(unfinished) = &unfinished {
             use wgpu::BindingResource::{Sampler, TextureView};
             let drawn = studio.gpu.bind(
@@ -146,7 +222,10 @@ impl ViewRenderer {
             );
             studio.cover(Pass::Finish, 0, target, &[groups[0], groups[1], &drawn]);
         }
-        (view == View::Bent || drawing.eye.is_dome()).then(|| Rim { view, groups: groups.map(Clone::clone) })
+        (view == View::Bent || drawing.eye.is_dome()).then(|| Rim {
+            view,
+            groups: groups.map(Clone::clone),
+        })
     }
 
     pub fn glaze(&mut self, studio: &mut Studio, glass: &Drawing, target: &wgpu::TextureView) {
@@ -158,14 +237,28 @@ impl ViewRenderer {
         );
         // Plain strokes take nothing from the paper, so the least will do.
         let paper = self.paper(studio, glass, [1, 1], &frame);
-        let Studio { gpu, pipelines, textures, .. } = studio;
+        let Studio {
+            gpu,
+            pipelines,
+            textures,
+            ..
+        } = studio;
         gpu.record(|encoder| {
-            let mut pass = targets::begin_flat(gpu, Pass::Glass, encoder, target, wgpu::LoadOp::Load);
-            (0..).zip([&frame, &paper]).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
+            let mut pass =
+                targets::begin_flat(gpu, Pass::Glass, encoder, target, wgpu::LoadOp::Load);
+            (0..)
+                .zip([&frame, &paper])
+                .for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
             self.strokes.draw(
                 glass,
                 Pass::Glass,
-                &mut Canvas { gpu, pipelines, textures, pass, view: View::Plain },
+                &mut Canvas {
+                    gpu,
+                    pipelines,
+                    textures,
+                    pass,
+                    view: View::Plain,
+                },
             );
         });
     }
@@ -177,18 +270,34 @@ impl ViewRenderer {
         size: [u32; 2],
         frame: &wgpu::BindGroup,
     ) -> wgpu::BindGroup {
-        let Studio { gpu, pipelines, textures, .. } = studio;
+        let Studio {
+            gpu,
+            pipelines,
+            textures,
+            ..
+        } = studio;
         let make = || Sheets::new(gpu, size, drawing.stocks.len());
         let sheets = self.sheets.get((size, 0), make);
         if !sheets.holds(drawing.stocks.len()) {
             *sheets = make();
         }
         sheets.bake(gpu, pipelines, textures, drawing, frame);
-        sheets.group(gpu, pipelines, &textures.get(gpu, pipelines, drawing.ground.backdrop.as_ref()).view)
+        sheets.group(
+            gpu,
+            pipelines,
+            &textures
+                .get(gpu, pipelines, drawing.ground.backdrop.as_ref())
+                .view,
+        )
     }
 
     /// A wide view has its surfaces on the `faces` of a cube.
-    fn draw_scene(&mut self, drawing: &Drawing, faces: Option<wgpu::BindGroup>, canvas: &mut Canvas) {
+    fn draw_scene(
+        &mut self,
+        drawing: &Drawing,
+        faces: Option<wgpu::BindGroup>,
+        canvas: &mut Canvas,
+    ) {
         if let Some(faces) = faces {
             canvas.cover(Pass::Page, drawing.ground.is_rich());
             canvas.pass.set_bind_group(2, &faces, &[]);

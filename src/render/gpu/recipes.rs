@@ -40,8 +40,24 @@ pub struct Recipe<'a> {
 }
 
 impl<'a> Recipe<'a> {
-    pub fn new(pass: Pass, &Pipelines { ref layouts, format, samples, .. }: &'a Pipelines) -> Self {
-        let Layouts { frame, paper, storage, surface, picture, cube, job } = layouts;
+    pub fn new(
+        pass: Pass,
+        &Pipelines {
+            ref layouts,
+            format,
+            samples,
+            ..
+        }: &'a Pipelines,
+    ) -> Self {
+        let Layouts {
+            frame,
+            paper,
+            storage,
+            surface,
+            picture,
+            cube,
+            job,
+        } = layouts;
         let flat = |groups: &[&'a wgpu::BindGroupLayout]| Self {
             groups: groups.iter().copied().map(Some).collect(),
             buffers: &[],
@@ -69,9 +85,16 @@ impl<'a> Recipe<'a> {
                 ..flat(&[])
             },
             Pass::Surface | Pass::Solid => meshes,
-            Pass::Depth => Self { fragment: None, samples: 1, ..meshes },
+            Pass::Depth => Self {
+                fragment: None,
+                samples: 1,
+                ..meshes
+            },
             Pass::Page => in_scene(&[], Depth::Tested),
-            Pass::Gather => Self { blends: true, ..in_scene(&[cube], Depth::Written) },
+            Pass::Gather => Self {
+                blends: true,
+                ..in_scene(&[cube], Depth::Written)
+            },
             Pass::Stroke => Self {
                 vertex_entry: "vertex_main",
                 blends: true,
@@ -83,14 +106,20 @@ impl<'a> Recipe<'a> {
                 ..flat(&[frame, paper, &storage[1], picture])
             },
             Pass::Finish => flat(&[frame, paper, picture]),
-            Pass::Rim => Self { blends: true, ..flat(&[frame, paper]) },
+            Pass::Rim => Self {
+                blends: true,
+                ..flat(&[frame, paper])
+            },
             Pass::Throw | Pass::Weave | Pass::Effects => flat(&[job]),
-            Pass::Trail => {
-                Self { fragment: Some(("fragment_main", finishing::TRAIL_FORMAT)), ..flat(&[job]) }
-            }
-            Pass::Warp => {
-                Self { vertex_entry: "vertex_main", buffers: &throwing::WARP_LAYOUT, ..flat(&[job]) }
-            }
+            Pass::Trail => Self {
+                fragment: Some(("fragment_main", finishing::TRAIL_FORMAT)),
+                ..flat(&[job])
+            },
+            Pass::Warp => Self {
+                vertex_entry: "vertex_main",
+                buffers: &throwing::WARP_LAYOUT,
+                ..flat(&[job])
+            },
             Pass::Wall => Self {
                 vertex_entry: "wall_vertex",
                 fragment: Some(("wall_fragment", format)),
@@ -103,7 +132,11 @@ impl<'a> Recipe<'a> {
     }
 
     fn constants(&self, variant: u32) -> Vec<(&'static str, f64)> {
-        let (all, high, low) = (f64::from(variant), f64::from(variant / 2), f64::from(variant % 2));
+        let (all, high, low) = (
+            f64::from(variant),
+            f64::from(variant / 2),
+            f64::from(variant % 2),
+        );
         match self.pass {
             Pass::Sheet => vec![("PATTERN", all)],
             Pass::Weave => vec![("WEAVE", all)],
@@ -121,13 +154,20 @@ impl<'a> Recipe<'a> {
         variant: u32,
     ) -> wgpu::RenderPipeline {
         let constants = &self.constants(variant);
-        let compilation_options = wgpu::PipelineCompilationOptions { constants, ..Default::default() };
+        let compilation_options = wgpu::PipelineCompilationOptions {
+            constants,
+            ..Default::default()
+        };
         let targets = [self.fragment.map(|(_, format)| wgpu::ColorTargetState {
-            blend: self.blends.then_some(BlendState::PREMULTIPLIED_ALPHA_BLENDING),
+            blend: self
+                .blends
+                .then_some(BlendState::PREMULTIPLIED_ALPHA_BLENDING),
             ..format.into()
         })];
-        let layout =
-            wgpu::PipelineLayoutDescriptor { bind_group_layouts: &self.groups, ..Default::default() };
+        let layout = wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &self.groups,
+            ..Default::default()
+        };
         device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some(&format!("{:?}", self.pass)),
             layout: Some(&device.create_pipeline_layout(&layout)),
@@ -154,7 +194,10 @@ impl<'a> Recipe<'a> {
                 stencil: Default::default(),
                 bias: Default::default(),
             }),
-            multisample: wgpu::MultisampleState { count: self.samples, ..Default::default() },
+            multisample: wgpu::MultisampleState {
+                count: self.samples,
+                ..Default::default()
+            },
             multiview_mask: None,
             cache: None,
         })

@@ -19,7 +19,8 @@ macro_rules! built_in {
 }
 
 /// The files that users may rely on.
-pub const HOOKS: [(&str, &str); 4] = built_in!("brush.wgsl", "basecoat.wgsl", "paper.wgsl", "post.wgsl");
+pub const HOOKS: [(&str, &str); 4] =
+    built_in!("brush.wgsl", "basecoat.wgsl", "paper.wgsl", "post.wgsl");
 const INTERNALS: [(&str, &str); 18] = built_in!(
     "common.wgsl",
     "lighting.wgsl",
@@ -93,11 +94,17 @@ impl Pass {
     fn files(self) -> &'static [&'static str] {
         match self {
             Self::Sheet => &["venue.wgsl", "common.wgsl", "sheet.wgsl", "paper.wgsl"],
-            Self::Surface | Self::Solid => {
-                &["venue.wgsl", "common.wgsl", "lighting.wgsl", "surface.wgsl", "basecoat.wgsl"]
-            }
+            Self::Surface | Self::Solid => &[
+                "venue.wgsl",
+                "common.wgsl",
+                "lighting.wgsl",
+                "surface.wgsl",
+                "basecoat.wgsl",
+            ],
             Self::Page => &["venue.wgsl", "common.wgsl", "page.wgsl"],
-            Self::Stroke | Self::Glass => &["venue.wgsl", "common.wgsl", "stroke.wgsl", "brush.wgsl"],
+            Self::Stroke | Self::Glass => {
+                &["venue.wgsl", "common.wgsl", "stroke.wgsl", "brush.wgsl"]
+            }
             Self::Finish => &["venue.wgsl", "common.wgsl", "finish.wgsl", "post.wgsl"],
             Self::Depth => &["venue.wgsl", "common.wgsl", "depth.wgsl"],
             Self::Gather => &["venue.wgsl", "common.wgsl", "gather.wgsl"],
@@ -134,14 +141,19 @@ impl Shaders {
     /// Reads the files of `folder`. One that this set had, and that is now gone, is an error.
     /// Also returns a warning for each WGSL file that replaces nothing.
     pub fn reloaded(&self, folder: &Path) -> Result<(Self, Vec<Diagnostic>)> {
-        let listing = std::fs::read_dir(folder)
-            .map_err(|error| Diagnostic::error(format!("cannot read the folder: {error}")).in_file(folder))?;
-        let mut found: BTreeSet<String> =
-            listing.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+        let listing = std::fs::read_dir(folder).map_err(|error| {
+            Diagnostic::error(format!("cannot read the folder: {error}")).in_file(folder)
+        })?;
+        let mut found: BTreeSet<String> = listing
+            .flatten()
+            .map(|entry| entry.file_name().to_string_lossy().into_owned())
+            .collect();
         let mut shaders = Self::default();
         for (name, _) in all_built_in() {
             if found.remove(name) || self.replaced.contains_key(name) {
-                shaders.replaced.insert(name, read_source(&folder.join(name), MAX_SHADER_BYTES)?);
+                shaders
+                    .replaced
+                    .insert(name, read_source(&folder.join(name), MAX_SHADER_BYTES)?);
             }
         }
         shaders.complete()?;
@@ -149,41 +161,57 @@ impl Shaders {
             .iter()
             .filter(|name| name.to_lowercase().ends_with(".wgsl") && !name.starts_with('.'))
             .map(|name| {
-                let warning = Diagnostic::warning("no built-in shader has this name, so it is not used")
-                    .in_file(&folder.join(name));
+                let warning =
+                    Diagnostic::warning("no built-in shader has this name, so it is not used")
+                        .in_file(&folder.join(name));
                 warning.suggest(name, all_built_in().map(|(name, _)| name))
             });
         Ok((shaders, unused.collect()))
     }
 
     pub fn texts(&self) -> ShaderTexts {
-        self.replaced.iter().map(|(&name, source)| (name.into(), source.text.clone())).collect()
+        self.replaced
+            .iter()
+            .map(|(&name, source)| (name.into(), source.text.clone()))
+            .collect()
     }
 
     pub fn of_texts(texts: &ShaderTexts) -> Result<Self> {
         let replaced = all_built_in()
             .filter_map(|(name, _)| Some((name, Source::new(name, texts.get(name)?))))
             .collect();
-        let mut shaders = Self { replaced, ..Self::default() };
+        let mut shaders = Self {
+            replaced,
+            ..Self::default()
+        };
         shaders.complete().map(|()| shaders)
     }
 
     /// Finds the parameters that the files use, and validates them.
     fn complete(&mut self) -> Result<()> {
         for place in Vec::from_iter(self.uses_of_params()) {
-            self.params.0.insert(place.source.text[place.bytes.clone()].into());
+            self.params
+                .0
+                .insert(place.source.text[place.bytes.clone()].into());
             if self.params.0.len() > MAX_PARAMS {
-                return Err(Diagnostic::error(format!("the hooks may use at most {MAX_PARAMS} parameters"))
-                    .at(&place));
+                return Err(Diagnostic::error(format!(
+                    "the hooks may use at most {MAX_PARAMS} parameters"
+                ))
+                .at(&place));
             }
         }
-        Pass::ALL.into_iter().filter(|&pass| self.needs_trying(pass)).try_for_each(|pass| self.validate(pass))
+        Pass::ALL
+            .into_iter()
+            .filter(|&pass| self.needs_trying(pass))
+            .try_for_each(|pass| self.validate(pass))
     }
 
     fn uses_of_params(&self) -> impl Iterator<Item = Span> {
-        self.replaced
-            .values()
-            .flat_map(|source| params::uses(&source.text).into_iter().map(|bytes| Span::new(source, bytes)))
+        self.replaced.values().flat_map(|source| {
+            params::uses(&source.text)
+                .into_iter()
+                .map(|bytes| Span::new(source, bytes))
+        })
     }
 
     /// An error for each parameter that a hook reads and no script declares.
@@ -191,34 +219,55 @@ impl Shaders {
         let (declared, mut seen) = (look.names(Group::Param), BTreeSet::new());
         let fault = |place: Span| {
             let name = &place.source.text[place.bytes.clone()];
-            (seen.insert(name.to_owned()) && !declared.iter().any(|known| ***known == *name)).then(|| {
-                let error =
-                    Diagnostic::error(format!("no script declares the parameter `{name}`")).at(&place);
-                error
-                    .hint(format!("param({name:?}).value(1) does"))
-                    .suggest(name, declared.iter().map(|known| &***known))
-            })
+            (seen.insert(name.to_owned()) && !declared.iter().any(|known| ***known == *name)).then(
+                || {
+                    let error =
+                        Diagnostic::error(format!("no script declares the parameter `{name}`"))
+                            .at(&place);
+                    error
+                        .hint(format!("param({name:?}).value(1) does"))
+                        .suggest(name, declared.iter().map(|known| &***known))
+                },
+            )
         };
         self.uses_of_params().filter_map(fault).collect()
     }
 
     fn file(&self, name: &str) -> &str {
-        let built_in = || all_built_in().find(|(known, _)| *known == name).map_or("", |(_, text)| text);
-        self.replaced.get(name).map_or_else(built_in, |source| &source.text)
+        let built_in = || {
+            all_built_in()
+                .find(|(known, _)| *known == name)
+                .map_or("", |(_, text)| text)
+        };
+        self.replaced
+            .get(name)
+            .map_or_else(built_in, |source| &source.text)
     }
 
     /// Only the passes that draw the scene have the hooks' parameters.
     fn declarations(&self, pass: Pass) -> String {
-        if pass.files().contains(&"common.wgsl") { self.params.declarations() } else { String::new() }
+        if pass.files().contains(&"common.wgsl") {
+            self.params.declarations()
+        } else {
+            String::new()
+        }
     }
 
     pub(super) fn text(&self, pass: Pass) -> String {
         self.declarations(pass)
-            + pass.files().iter().map(|name| self.file(name)).collect::<Vec<_>>().join("\n").as_str()
+            + pass
+                .files()
+                .iter()
+                .map(|name| self.file(name))
+                .collect::<Vec<_>>()
+                .join("\n")
+                .as_str()
     }
 
     pub(super) fn is_built_in(&self, pass: Pass) -> bool {
-        pass.files().iter().all(|name| self.file(name) == Self::default().file(name))
+        pass.files()
+            .iter()
+            .all(|name| self.file(name) == Self::default().file(name))
     }
 
     /// The passes for screens wait for their first use, unless the user has changed them. Glass has the strokes' text.
@@ -228,22 +277,29 @@ impl Shaders {
 
     fn validate(&self, pass: Pass) -> Result<()> {
         let text = self.text(pass);
-        let module = naga::front::wgsl::parse_str(&text)
-            .map_err(|error| self.blame(pass, error.message(), error.labels().map(|(span, _)| span)))?;
+        let module = naga::front::wgsl::parse_str(&text).map_err(|error| {
+            self.blame(pass, error.message(), error.labels().map(|(span, _)| span))
+        })?;
         let mut validator = naga::valid::Validator::new(
             naga::valid::ValidationFlags::all(),
             naga::valid::Capabilities::default(),
         );
         validator.validate(&module).map(drop).map_err(|error| {
-            let causes = std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |cause| {
-                cause.source()
-            });
+            let causes =
+                std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |cause| {
+                    cause.source()
+                });
             let message = causes.last().map(ToString::to_string).unwrap_or_default();
             // The spans run from the function to the expression.
             self.blame(
                 pass,
                 &message,
-                error.spans().map(|(span, _)| *span).collect::<Vec<_>>().into_iter().rev(),
+                error
+                    .spans()
+                    .map(|(span, _)| *span)
+                    .collect::<Vec<_>>()
+                    .into_iter()
+                    .rev(),
             )
         })
     }
@@ -260,28 +316,41 @@ impl Shaders {
             pass.files().iter().find_map(|name| {
                 let start = offset;
                 offset += self.file(name).len() + 1;
-                let source = self.replaced.get(name).filter(|_| (start..offset).contains(&range.start))?;
+                let source = self
+                    .replaced
+                    .get(name)
+                    .filter(|_| (start..offset).contains(&range.start))?;
                 Some(Span::new(source, range.start - start..range.end - start))
             })
         };
         let error = Diagnostic::error(message);
-        if let Some(span) = spans.filter_map(|span| span.to_range()).find_map(in_users_file) {
+        if let Some(span) = spans
+            .filter_map(|span| span.to_range())
+            .find_map(in_users_file)
+        {
             return error.at(&span);
         }
-        let Some((name, source)) =
-            pass.files().iter().rev().find_map(|name| self.replaced.get_key_value(name))
+        let Some((name, source)) = pass
+            .files()
+            .iter()
+            .rev()
+            .find_map(|name| self.replaced.get_key_value(name))
         else {
             return error;
         };
-        let error = error.at(&Span::word_at(source, source.text.find("fn ").unwrap_or_default()));
+        let error = error.at(&Span::word_at(
+            source,
+            source.text.find("fn ").unwrap_or_default(),
+        ));
         match HOOKS
             .iter()
             .find(|(hook, _)| hook == name)
             .and_then(|(_, text)| text.lines().find(|line| line.starts_with("fn ")))
         {
-            Some(signature) => {
-                error.hint(format!("this file must define `{}`", signature.trim_end_matches(" {")))
-            }
+            Some(signature) => error.hint(format!(
+                "this file must define `{}`",
+                signature.trim_end_matches(" {")
+            )),
             None => error,
         }
     }
@@ -301,16 +370,31 @@ mod tests {
     fn the_built_in_shaders_are_valid_and_a_stray_file_is_pointed_out() {
         let (shaders, warnings) = load("brsh.wgsl", "").unwrap();
         assert!(Pass::ALL.into_iter().all(|pass| shaders.is_built_in(pass)));
-        Pass::ALL.into_iter().for_each(|pass| shaders.validate(pass).unwrap());
-        assert!(warnings[0].to_string().contains("did you mean `brush.wgsl`"));
+        Pass::ALL
+            .into_iter()
+            .for_each(|pass| shaders.validate(pass).unwrap());
+        assert!(
+            warnings[0]
+                .to_string()
+                .contains("did you mean `brush.wgsl`")
+        );
     }
 
     #[test]
     fn errors_point_into_the_users_file() {
         for (text, expected) in [
-            ("fn post(in: PostInput) -> vec4f {\n    return in.colour;\n}", "post.wgsl:2:15: error"),
-            ("fn post(in: PostInput) -> vec4f {\n    return in.color;\n", "post.wgsl:3:1: error"),
-            ("\nfn post(in: PostInput) -> vec4f {\n    return in.color + in.uv;\n}", "post.wgsl:3:"),
+            (
+                "fn post(in: PostInput) -> vec4f {\n    return in.colour;\n}",
+                "post.wgsl:2:15: error",
+            ),
+            (
+                "fn post(in: PostInput) -> vec4f {\n    return in.color;\n",
+                "post.wgsl:3:1: error",
+            ),
+            (
+                "\nfn post(in: PostInput) -> vec4f {\n    return in.color + in.uv;\n}",
+                "post.wgsl:3:",
+            ),
             (
                 "fn post(uv: vec2f) -> vec4f { return vec4f(); }",
                 "must define `fn post(in: PostInput) -> vec4f`",

@@ -41,12 +41,38 @@ pub struct Sheets {
 /// The value of `PATTERN` in `sheet.wgsl`, and the rest.
 fn recipe(stock: &PaperStock) -> (u32, SheetData) {
     let Some(sheet) = &stock.sheet else {
-        return (0, SheetData { scale: 1.0, contrast: 1.0, relief: 1.0, ..SheetData::zeroed() });
+        return (
+            0,
+            SheetData {
+                scale: 1.0,
+                contrast: 1.0,
+                relief: 1.0,
+                ..SheetData::zeroed()
+            },
+        );
     };
-    let &crate::engine::look::Sheet { scale, contrast, brightness, relief, tone, pattern, .. } = sheet;
+    let &crate::engine::look::Sheet {
+        scale,
+        contrast,
+        brightness,
+        relief,
+        tone,
+        pattern,
+        ..
+    } = sheet;
     (
-        if stock.scan.is_some() { 1 } else { 2 + pattern as u32 },
-        SheetData { scale, contrast, brightness, relief, tone },
+        if stock.scan.is_some() {
+            1
+        } else {
+            2 + pattern as u32
+        },
+        SheetData {
+            scale,
+            contrast,
+            brightness,
+            relief,
+            tone,
+        },
     )
 }
 
@@ -68,7 +94,11 @@ impl Sheets {
             1,
             wgpu::TextureUsages::TEXTURE_BINDING,
         );
-        Self { texture, layers: (0..layers).map(|_| None).collect(), sampler }
+        Self {
+            texture,
+            layers: (0..layers).map(|_| None).collect(),
+            sampler,
+        }
     }
 
     pub fn holds(&self, layers: usize) -> bool {
@@ -101,7 +131,9 @@ impl Sheets {
             }
             let data = gpu.bind(
                 &pipelines.layouts.storage[0],
-                &[gpu.filled(&[data], wgpu::BufferUsages::STORAGE).as_entire_binding()],
+                &[gpu
+                    .filled(&[data], wgpu::BufferUsages::STORAGE)
+                    .as_entire_binding()],
             );
             let groups = [
                 Some(frame),
@@ -120,12 +152,21 @@ impl Sheets {
         }
     }
 
-    pub fn group(&self, gpu: &Gpu, pipelines: &Pipelines, backdrop: &wgpu::TextureView) -> wgpu::BindGroup {
+    pub fn group(
+        &self,
+        gpu: &Gpu,
+        pipelines: &Pipelines,
+        backdrop: &wgpu::TextureView,
+    ) -> wgpu::BindGroup {
         use wgpu::BindingResource::{Sampler, TextureView};
         let sheets = targets::layer_view(&self.texture, None);
         gpu.bind(
             &pipelines.layouts.paper,
-            &[TextureView(&sheets), Sampler(&self.sampler), TextureView(backdrop)],
+            &[
+                TextureView(&sheets),
+                Sampler(&self.sampler),
+                TextureView(backdrop),
+            ],
         )
     }
 }

@@ -51,11 +51,16 @@ impl Stage {
 impl GpuTimer {
     /// `None` unless the device has timestamps.
     pub(super) fn new(device: &wgpu::Device) -> Option<Self> {
-        let descriptor =
-            wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 2 * MOST_PASSES };
+        let descriptor = wgpu::QuerySetDescriptor {
+            label: None,
+            ty: wgpu::QueryType::Timestamp,
+            count: 2 * MOST_PASSES,
+        };
         let has_timestamps = device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
-        has_timestamps
-            .then(|| Self { stamps: device.create_query_set(&descriptor), stages: Mutex::default() })
+        has_timestamps.then(|| Self {
+            stamps: device.create_query_set(&descriptor),
+            stages: Mutex::default(),
+        })
     }
 }
 
@@ -75,7 +80,9 @@ impl Gpu {
 
     /// Those of the passes since the last call, which it waits for. `None` without timestamps.
     pub fn take_timings(&self) -> anyhow::Result<Option<GpuTimings>> {
-        let Some(stopwatch) = &self.stopwatch else { return Ok(None) };
+        let Some(stopwatch) = &self.stopwatch else {
+            return Ok(None);
+        };
         let stages = std::mem::take(&mut *stopwatch.stages.lock());
         let ticks = self.read(&self.copy_ticks(stopwatch, stages.len() as u32))?;
         Ok(Some(self.timings(stages, &ticks)))
@@ -88,7 +95,9 @@ impl Gpu {
         let nanoseconds_a_tick = f64::from(self.queue.get_timestamp_period());
         for (stage, [start, end]) in stages.into_iter().zip(ticks) {
             // A GPU may reset its counter, and a pass then seems to end before it starts.
-            let time = Duration::from_nanos((end.saturating_sub(start) as f64 * nanoseconds_a_tick) as u64);
+            let time = Duration::from_nanos(
+                (end.saturating_sub(start) as f64 * nanoseconds_a_tick) as u64,
+            );
             *match stage {
                 Stage::Scene => &mut timings.scene,
                 Stage::Effects => &mut timings.effects,
@@ -102,8 +111,8 @@ impl Gpu {
     fn copy_ticks(&self, stopwatch: &GpuTimer, passes: u32) -> wgpu::Buffer {
         use wgpu::BufferUsages as Usage;
         let size = u64::from(2 * passes.max(1) * wgpu::QUERY_SIZE);
-        let [resolved, readable] =
-            [Usage::QUERY_RESOLVE | Usage::COPY_SRC, Usage::MAP_READ].map(|usage| self.buffer(size, usage));
+        let [resolved, readable] = [Usage::QUERY_RESOLVE | Usage::COPY_SRC, Usage::MAP_READ]
+            .map(|usage| self.buffer(size, usage));
         self.record(|encoder| {
             encoder.resolve_query_set(&stopwatch.stamps, 0..2 * passes, &resolved, 0);
             encoder.copy_buffer_to_buffer(&resolved, 0, &readable, 0, size);
@@ -132,18 +141,30 @@ impl FrameTimer {
         let stopwatch = gpu.stopwatch.as_ref()?;
         let stages = std::mem::take(&mut *stopwatch.stages.lock());
         _ = gpu.device.poll(wgpu::PollType::Poll);
-        if let Some(reading) = self.pending.take_if(|reading| !reading.is_mapped.is_empty())
+        if let Some(reading) = self
+            .pending
+            .take_if(|reading| !reading.is_mapped.is_empty())
             && let Ok(bytes) = reading.buffer.get_mapped_range(..)
         {
-            let GpuTimings { scene, effects, screen } = gpu.timings(reading.stages, &bytes);
+            let GpuTimings {
+                scene,
+                effects,
+                screen,
+            } = gpu.timings(reading.stages, &bytes);
             // Some drivers offer timestamps, and leave them all at 0.
             self.latest = Some(scene + effects + screen).filter(|total| !total.is_zero());
         }
         if self.pending.is_none() && !stages.is_empty() {
             let buffer = gpu.copy_ticks(stopwatch, stages.len() as u32);
             let (mapped, is_mapped) = crossbeam_channel::bounded(1);
-            buffer.map_async(wgpu::MapMode::Read, .., move |result| _ = mapped.send(result));
-            self.pending = Some(PendingReading { stages, buffer, is_mapped });
+            buffer.map_async(wgpu::MapMode::Read, .., move |result| {
+                _ = mapped.send(result)
+            });
+            self.pending = Some(PendingReading {
+                stages,
+                buffer,
+                is_mapped,
+            });
         }
         self.latest
     }

@@ -66,17 +66,33 @@ impl Tables {
         patch: Option<&'a Patch>,
         shows_inside: bool,
     ) -> Option<&'a Texture> {
-        let inside = if shows_inside { posed.scene_from_mesh.matrix3.determinant().signum() } else { 0.0 };
+        let inside = if shows_inside {
+            posed.scene_from_mesh.matrix3.determinant().signum()
+        } else {
+            0.0
+        };
         let is_tinted = paint.coats.iter().any(|coat| coat.tint + paint.tint > 0.0);
-        let texture = patch.and_then(|patch| patch.texture.as_ref()).filter(|_| is_tinted);
-        let own = patch.and_then(|patch| patch.color).or(texture.map(|_| Color([1.0; 4])));
-        let mut coats = [CoatData { paper: self.paper, ..CoatData::zeroed() }; MAX_COATS];
-        coats.iter_mut().zip(&paint.coats).for_each(|(data, coat)| *data = self.coat(coat));
+        let texture = patch
+            .and_then(|patch| patch.texture.as_ref())
+            .filter(|_| is_tinted);
+        let own = patch
+            .and_then(|patch| patch.color)
+            .or(texture.map(|_| Color([1.0; 4])));
+        let mut coats = [CoatData {
+            paper: self.paper,
+            ..CoatData::zeroed()
+        }; MAX_COATS];
+        coats
+            .iter_mut()
+            .zip(&paint.coats)
+            .for_each(|(data, coat)| *data = self.coat(coat));
         self.surfaces.push(SurfaceData {
             scene_from_mesh: posed.scene_from_mesh.into(),
             scene_from_normal: Mat4::from_mat3(posed.scene_from_normal()),
             color: paint.color.0,
-            own: own.map_or([1.0, 1.0, 1.0, 0.0], |Color([red, green, blue, _])| [red, green, blue, 1.0]),
+            own: own.map_or([1.0, 1.0, 1.0, 0.0], |Color([red, green, blue, _])| {
+                [red, green, blue, 1.0]
+            }),
             style: [inside, paint.tint, f32::from(texture.is_some())],
             coat_count: paint.coats.len() as u32,
             coats,
@@ -85,14 +101,30 @@ impl Tables {
         texture
     }
 
-    fn coat(&mut self, Coat { settings, color, tint, glaze, steps, paper }: &Coat) -> CoatData {
+    fn coat(
+        &mut self,
+        Coat {
+            settings,
+            color,
+            tint,
+            glaze,
+            steps,
+            paper,
+        }: &Coat,
+    ) -> CoatData {
         let first = self.glazes.len() as u32;
-        self.glazes.extend(glaze.0.iter().map(|color| color.premultiplied()));
+        self.glazes
+            .extend(glaze.0.iter().map(|color| color.premultiplied()));
         CoatData {
             color: color.0,
             dark: glaze.at(0.0),
             lit: glaze.at(1.0),
-            tones: [*steps, settings.shift, settings.bleed, f32::from(settings.by == Follows::View)],
+            tones: [
+                *steps,
+                settings.shift,
+                settings.bleed,
+                f32::from(settings.by == Follows::View),
+            ],
             pigment: [settings.alpha, settings.grain, *tint, settings.mottle],
             paper: paper.packed(),
             glaze: [first, self.glazes.len() as u32 - 1, 0, 0],
@@ -158,14 +190,20 @@ impl Surfaces {
         pixel_size: impl Fn(&PosedMesh) -> f32,
     ) {
         let mut uses: HashMap<u64, Vec<&PosedMesh>> = HashMap::new();
-        surfaces.iter().for_each(|Surface { posed, .. }| uses.entry(posed.mesh.id).or_default().push(posed));
+        surfaces
+            .iter()
+            .for_each(|Surface { posed, .. }| uses.entry(posed.mesh.id).or_default().push(posed));
         self.meshes.retain(|id, _| uses.contains_key(id));
         for (id, uses) in uses {
             let poses: Vec<&Arc<Mesh>> = uses.iter().map(|posed| &posed.mesh).collect();
-            let cell =
-                thinning::cell_size(poses[0], uses.into_iter().map(&pixel_size).fold(f32::MAX, f32::min));
-            let known =
-                self.meshes.remove(&id).filter(|known| known.cell == cell && (known.can_bend() || !bends));
+            let cell = thinning::cell_size(
+                poses[0],
+                uses.into_iter().map(&pixel_size).fold(f32::MAX, f32::min),
+            );
+            let known = self
+                .meshes
+                .remove(&id)
+                .filter(|known| known.cell == cell && (known.can_bend() || !bends));
             let mut uploaded = known.unwrap_or_else(|| Uploaded::new(gpu, poses[0], cell, bends));
             uploaded.set_poses(gpu, &poses);
             self.meshes.insert(id, uploaded);
@@ -187,11 +225,16 @@ impl Surfaces {
             let nearest = (drawing.seat.head.distance(posed.centre()) - posed.radius()).max(0.0);
             drawing.eye.point_size(nearest) * HEIGHT_POINTS / height as f32 / posed.rest_radius()
         });
-        let mut tables =
-            Tables { paper: drawing.ground.paper.packed(), surfaces: Vec::new(), glazes: Vec::new() };
+        let mut tables = Tables {
+            paper: drawing.ground.paper.packed(),
+            surfaces: Vec::new(),
+            glazes: Vec::new(),
+        };
         self.draws.clear();
         for surface @ Surface { posed, patches, .. } in surfaces {
-            let shows_inside = posed.mesh.shows_inside(drawing.eye.seeing(posed.scene_from_mesh).eye);
+            let shows_inside = posed
+                .mesh
+                .shows_inside(drawing.eye.seeing(posed.scene_from_mesh).eye);
             let pass = if !shows_inside && shows_only_front_faces(posed, drawing) {
                 Pass::Solid
             } else {
@@ -199,7 +242,8 @@ impl Surfaces {
             };
             let uploaded = &self.meshes[&posed.mesh.id];
             let bent = bend.and_then(|(bend, size)| {
-                let clip_from_mesh = drawing.eye.clip_from_scene * Mat4::from(posed.scene_from_mesh);
+                let clip_from_mesh =
+                    drawing.eye.clip_from_scene * Mat4::from(posed.scene_from_mesh);
                 let splitter = Splitter {
                     bend,
                     clip_from_mesh,
@@ -208,10 +252,15 @@ impl Surfaces {
                 };
                 Bent::new(gpu, uploaded, &posed.mesh, &splitter).map(Arc::new)
             });
-            for (patch, indices) in bent.as_ref().map_or(&uploaded.patches, |bent| &bent.patches) {
+            for (patch, indices) in bent
+                .as_ref()
+                .map_or(&uploaded.patches, |bent| &bent.patches)
+            {
                 let paint = surface.paint(*patch);
                 self.draws.push(Draw {
-                    texture: tables.add(posed, paint, patches.get(*patch), shows_inside).cloned(),
+                    texture: tables
+                        .add(posed, paint, patches.get(*patch), shows_inside)
+                        .cloned(),
                     is_rich: drawing.ground.is_rich() || is_rich(paint, drawing),
                     posed: posed.clone(),
                     bent: bent.clone(),
@@ -232,16 +281,24 @@ impl Surfaces {
             offset: 0,
             size: wgpu::BufferSize::new(size_of::<SurfaceData>() as u64),
         };
-        let group = gpu
-            .bind(&pipelines.layouts.surface, &[wgpu::BindingResource::Buffer(one), self.glazes.binding()]);
-        for (index, draw) in
-            (0..).zip(&self.draws).filter(|(_, it)| view.may_see(it.posed.centre(), it.posed.radius()))
+        let group = gpu.bind(
+            &pipelines.layouts.surface,
+            &[wgpu::BindingResource::Buffer(one), self.glazes.binding()],
+        );
+        for (index, draw) in (0..)
+            .zip(&self.draws)
+            .filter(|(_, it)| view.may_see(it.posed.centre(), it.posed.radius()))
         {
             canvas.use_pass(pass.unwrap_or(draw.pass), draw.is_rich && pass.is_none());
-            canvas.pass.set_bind_group(2, &group, &[index * size_of::<SurfaceData>() as u32]);
+            canvas
+                .pass
+                .set_bind_group(2, &group, &[index * size_of::<SurfaceData>() as u32]);
             canvas.pass.set_bind_group(
                 3,
-                &canvas.textures.get(gpu, pipelines, draw.texture.as_ref()).group,
+                &canvas
+                    .textures
+                    .get(gpu, pipelines, draw.texture.as_ref())
+                    .group,
                 &[],
             );
             match &draw.bent {

@@ -21,10 +21,14 @@ impl<T> Default for Pool<T> {
 
 impl<T> Pool<T> {
     pub fn get(&mut self, slot: Slot, make: impl FnOnce() -> T) -> &mut T {
-        let index = self.0.iter().position(|(known, ..)| *known == slot).unwrap_or_else(|| {
-            self.0.push((slot, 0, make()));
-            self.0.len() - 1
-        });
+        let index = self
+            .0
+            .iter()
+            .position(|(known, ..)| *known == slot)
+            .unwrap_or_else(|| {
+                self.0.push((slot, 0, make()));
+                self.0.len() - 1
+            });
         let (_, age, item) = &mut self.0[index];
         *age = 0;
         item
@@ -73,8 +77,11 @@ pub struct Targets {
 impl Targets {
     pub fn new(gpu: &Gpu) -> Self {
         let linear = wgpu::FilterMode::Linear;
-        let sampler =
-            wgpu::SamplerDescriptor { mag_filter: linear, min_filter: linear, ..Default::default() };
+        let sampler = wgpu::SamplerDescriptor {
+            mag_filter: linear,
+            min_filter: linear,
+            ..Default::default()
+        };
         Self {
             pictures: Pool::default(),
             scratch: Pool::default(),
@@ -105,7 +112,8 @@ impl Targets {
         };
         let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_SRC;
         let make = || {
-            texture(gpu, [size[0], size[1], 1], pipelines.format, 1, usage).create_view(&Default::default())
+            texture(gpu, [size[0], size[1], 1], pipelines.format, 1, usage)
+                .create_view(&Default::default())
         };
         self.pictures.get((size, number), make).clone()
     }
@@ -120,14 +128,29 @@ impl Targets {
         target: &wgpu::TextureView,
         clear: wgpu::Color,
     ) -> wgpu::RenderPass<'a> {
-        let (size, &Pipelines { format, samples, .. }) = (size_of_view(target), pipelines);
+        let (
+            size,
+            &Pipelines {
+                format, samples, ..
+            },
+        ) = (size_of_view(target), pipelines);
         let make = |format: wgpu::TextureFormat| {
-            texture(gpu, [size[0], size[1], 1], format, samples, wgpu::TextureUsages::empty())
-                .create_view(&Default::default())
+            texture(
+                gpu,
+                [size[0], size[1], 1],
+                format,
+                samples,
+                wgpu::TextureUsages::empty(),
+            )
+            .create_view(&Default::default())
         };
-        let (depth, multisampled) =
-            self.scratch.get((size, 0), || (make(DEPTH_FORMAT), (samples > 1).then(|| make(format))));
-        let mut color = attachment(multisampled.as_ref().unwrap_or(target), wgpu::LoadOp::Clear(clear));
+        let (depth, multisampled) = self.scratch.get((size, 0), || {
+            (make(DEPTH_FORMAT), (samples > 1).then(|| make(format)))
+        });
+        let mut color = attachment(
+            multisampled.as_ref().unwrap_or(target),
+            wgpu::LoadOp::Clear(clear),
+        );
         color.resolve_target = multisampled.is_some().then_some(target);
         encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(color)],
@@ -161,8 +184,15 @@ pub fn cleared_depth(
     view: &wgpu::TextureView,
     store: wgpu::StoreOp,
 ) -> wgpu::RenderPassDepthStencilAttachment<'_> {
-    let depth_ops = Some(wgpu::Operations { load: wgpu::LoadOp::Clear(1.0), store });
-    wgpu::RenderPassDepthStencilAttachment { view, depth_ops, stencil_ops: None }
+    let depth_ops = Some(wgpu::Operations {
+        load: wgpu::LoadOp::Clear(1.0),
+        store,
+    });
+    wgpu::RenderPassDepthStencilAttachment {
+        view,
+        depth_ops,
+        stencil_ops: None,
+    }
 }
 
 /// One that can be drawn into. The third of `size` is the number of layers.
@@ -189,7 +219,11 @@ pub fn descriptor(
 ) -> wgpu::TextureDescriptor<'static> {
     wgpu::TextureDescriptor {
         label: None,
-        size: wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: size[2] },
+        size: wgpu::Extent3d {
+            width: size[0],
+            height: size[1],
+            depth_or_array_layers: size[2],
+        },
         mip_level_count: 1,
         dimension: wgpu::TextureDimension::D2,
         view_formats: &[],
@@ -204,8 +238,16 @@ fn attachment(
     view: &wgpu::TextureView,
     load: wgpu::LoadOp<wgpu::Color>,
 ) -> wgpu::RenderPassColorAttachment<'_> {
-    let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
-    wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops }
+    let ops = wgpu::Operations {
+        load,
+        store: wgpu::StoreOp::Store,
+    };
+    wgpu::RenderPassColorAttachment {
+        view,
+        depth_slice: None,
+        resolve_target: None,
+        ops,
+    }
 }
 
 /// Begins a pass with neither depth nor multisampling.
@@ -234,7 +276,9 @@ pub fn cover(
     gpu.record(|encoder| {
         let mut pass = begin_flat(gpu, pass, encoder, target, wgpu::LoadOp::Load);
         pass.set_pipeline(pipeline);
-        (0..).zip(groups).for_each(|(index, &group)| pass.set_bind_group(index, group, &[]));
+        (0..)
+            .zip(groups)
+            .for_each(|(index, &group)| pass.set_bind_group(index, group, &[]));
         pass.draw(0..3, 0..1);
     });
 }
@@ -243,18 +287,30 @@ pub fn cover(
 pub fn read_back(gpu: &Gpu, texture: &wgpu::Texture) -> anyhow::Result<RgbaImage> {
     let (width, height) = (texture.width(), texture.height());
     let stride = (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-    let buffer = gpu.buffer(u64::from(stride) * u64::from(height), wgpu::BufferUsages::MAP_READ);
+    let buffer = gpu.buffer(
+        u64::from(stride) * u64::from(height),
+        wgpu::BufferUsages::MAP_READ,
+    );
     let mut encoder = gpu.device.create_command_encoder(&Default::default());
-    let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(stride), ..Default::default() };
+    let layout = wgpu::TexelCopyBufferLayout {
+        bytes_per_row: Some(stride),
+        ..Default::default()
+    };
     encoder.copy_texture_to_buffer(
         texture.as_image_copy(),
-        wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+        wgpu::TexelCopyBufferInfo {
+            buffer: &buffer,
+            layout,
+        },
         texture.size(),
     );
     gpu.queue.submit([encoder.finish()]);
     let bytes = gpu.read(&buffer)?;
     let mut picture = RgbaImage::new(width, height);
-    for (row, stored) in picture.chunks_exact_mut(4 * width as usize).zip(bytes.chunks(stride as usize)) {
+    for (row, stored) in picture
+        .chunks_exact_mut(4 * width as usize)
+        .zip(bytes.chunks(stride as usize))
+    {
         row.copy_from_slice(&stored[..row.len()]);
     }
     let is_bgra = texture.format() == wgpu::TextureFormat::Bgra8Unorm;
@@ -263,9 +319,9 @@ pub fn read_back(gpu: &Gpu, texture: &wgpu::Texture) -> anyhow::Result<RgbaImage
             pixel.swap(0, 2);
         }
         if let alpha @ 1..255 = u32::from(pixel[3]) {
-            pixel[..3]
-                .iter_mut()
-                .for_each(|part| *part = ((u32::from(*part) * 255 + alpha / 2) / alpha).min(255) as u8);
+            pixel[..3].iter_mut().for_each(|part| {
+                *part = ((u32::from(*part) * 255 + alpha / 2) / alpha).min(255) as u8
+            });
         }
     }
     Ok(picture)

@@ -23,7 +23,10 @@ pub struct Uploaded {
 impl Textures {
     pub fn new() -> Self {
         Self {
-            blank: Texture { picture: RgbaImage::new(1, 1).into(), wraps: [Wrap::Clamp; 2] },
+            blank: Texture {
+                picture: RgbaImage::new(1, 1).into(),
+                wraps: [Wrap::Clamp; 2],
+            },
             uploaded: Vec::new(),
         }
     }
@@ -40,11 +43,17 @@ impl Textures {
         });
     }
 
-    pub fn get(&mut self, gpu: &Gpu, pipelines: &Pipelines, texture: Option<&Texture>) -> &Uploaded {
+    pub fn get(
+        &mut self,
+        gpu: &Gpu,
+        pipelines: &Pipelines,
+        texture: Option<&Texture>,
+    ) -> &Uploaded {
         let texture = texture.unwrap_or(&self.blank);
         let known = self.uploaded.iter().position(|(known, _)| known == texture);
         let index = known.unwrap_or_else(|| {
-            self.uploaded.push((texture.clone(), upload(gpu, pipelines, texture)));
+            self.uploaded
+                .push((texture.clone(), upload(gpu, pipelines, texture)));
             self.uploaded.len() - 1
         });
         &self.uploaded[index].1
@@ -54,13 +63,19 @@ impl Textures {
 fn upload(gpu: &Gpu, pipelines: &Pipelines, Texture { picture, wraps }: &Texture) -> Uploaded {
     let halved = |level: &RgbaImage| {
         let (width, height) = level.dimensions();
-        (width.max(height) > 1).then(|| imageops::thumbnail(level, (width / 2).max(1), (height / 2).max(1)))
+        (width.max(height) > 1)
+            .then(|| imageops::thumbnail(level, (width / 2).max(1), (height / 2).max(1)))
     };
-    let levels: Vec<Vec<u8>> =
-        std::iter::successors(Some((**picture).clone()), halved).map(RgbaImage::into_raw).collect();
+    let levels: Vec<Vec<u8>> = std::iter::successors(Some((**picture).clone()), halved)
+        .map(RgbaImage::into_raw)
+        .collect();
     let descriptor = wgpu::TextureDescriptor {
         label: None,
-        size: wgpu::Extent3d { width: picture.width(), height: picture.height(), depth_or_array_layers: 1 },
+        size: wgpu::Extent3d {
+            width: picture.width(),
+            height: picture.height(),
+            depth_or_array_layers: 1,
+        },
         mip_level_count: levels.len() as u32,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
@@ -91,7 +106,10 @@ fn upload(gpu: &Gpu, pipelines: &Pipelines, Texture { picture, wraps }: &Texture
     let view = texture.create_view(&Default::default());
     let group = gpu.bind(
         &pipelines.layouts.picture,
-        &[wgpu::BindingResource::TextureView(&view), wgpu::BindingResource::Sampler(&sampler)],
+        &[
+            wgpu::BindingResource::TextureView(&view),
+            wgpu::BindingResource::Sampler(&sampler),
+        ],
     );
     Uploaded { view, group }
 }

@@ -17,7 +17,10 @@ const WIDEST_CELL: f32 = 11.0;
 
 /// The side of the cells, in radii: a power of two, so that it seldom changes. `pixel` is in radii too.
 pub fn cell_size(mesh: &Mesh, pixel: f32) -> Option<f32> {
-    let (faces, cell) = (mesh.topology.corners.len(), (WIDEST_CELL * pixel).log2().floor().exp2());
+    let (faces, cell) = (
+        mesh.topology.corners.len(),
+        (WIDEST_CELL * pixel).log2().floor().exp2(),
+    );
     // A sphere's area is 4π, and a cell of it keeps two faces. Paint has seams, which must not be crossed.
     let is_worthwhile = 8.0 * std::f32::consts::PI / (cell * cell) < 2.0 * faces as f32;
     (faces >= LEAST_FACES && mesh.paint.is_empty() && is_worthwhile).then_some(cell)
@@ -27,8 +30,16 @@ pub fn cell_size(mesh: &Mesh, pixel: f32) -> Option<f32> {
 pub fn thinned(rest: &Mesh, cell: f32) -> (Vec<u32>, Vec<u32>) {
     let (topology, wedges) = (&rest.topology, &rest.wedges);
     let mut uses = vec![0_u8; topology.positions.len()];
-    let on_borders = topology.open_edges.iter().map(|&edge| topology.vertex(edge));
-    for vertex in wedges.vertices.iter().map(|&vertex| vertex as usize).chain(on_borders) {
+    let on_borders = topology
+        .open_edges
+        .iter()
+        .map(|&edge| topology.vertex(edge));
+    for vertex in wedges
+        .vertices
+        .iter()
+        .map(|&vertex| vertex as usize)
+        .chain(on_borders)
+    {
         uses[vertex] = uses[vertex].saturating_add(1);
     }
     let (mut kept, mut in_cell) = (Vec::new(), HashMap::<[IVec3; 2], (u32, f32)>::new());
@@ -37,29 +48,46 @@ pub fn thinned(rest: &Mesh, cell: f32) -> (Vec<u32>, Vec<u32>) {
         // The two sides of a thin wall stay apart.
         let key = [place, 1.3 * *normal].map(|it| it.round().as_ivec3());
         let mut alone = (kept.len() as u32, f32::MAX);
-        let (index, nearest) =
-            if uses[vertex as usize] > 1 { &mut alone } else { in_cell.entry(key).or_insert(alone) };
+        let (index, nearest) = if uses[vertex as usize] > 1 {
+            &mut alone
+        } else {
+            in_cell.entry(key).or_insert(alone)
+        };
         kept.extend((*index as usize == kept.len()).then_some(wedge));
         if place.distance_squared(place.round()) < *nearest {
             (kept[*index as usize], *nearest) = (wedge, place.distance_squared(place.round()));
         }
         *index
     };
-    let stand_ins: Vec<u32> =
-        (0..).zip(wedges.vertices.iter().zip(rest.broad_normals())).map(stand_in).collect();
-    let faces =
-        wedges.of_corner.as_chunks::<3>().0.iter().map(|face| face.map(|wedge| stand_ins[wedge as usize]));
+    let stand_ins: Vec<u32> = (0..)
+        .zip(wedges.vertices.iter().zip(rest.broad_normals()))
+        .map(stand_in)
+        .collect();
+    let faces = wedges
+        .of_corner
+        .as_chunks::<3>()
+        .0
+        .iter()
+        .map(|face| face.map(|wedge| stand_ins[wedge as usize]));
     // Merging turns a few slivers over, which would be shaded as the inside.
     let outwards = |[a, b, c]: [u32; 3]| {
-        let [p, q, r] = [a, b, c]
-            .map(|index| topology.positions[wedges.vertices[kept[index as usize] as usize] as usize]);
-        if (q - p).cross(r - p).dot(rest.broad_normals()[kept[a as usize] as usize]) < 0.0 {
+        let [p, q, r] = [a, b, c].map(|index| {
+            topology.positions[wedges.vertices[kept[index as usize] as usize] as usize]
+        });
+        if (q - p)
+            .cross(r - p)
+            .dot(rest.broad_normals()[kept[a as usize] as usize])
+            < 0.0
+        {
             [a, c, b]
         } else {
             [a, b, c]
         }
     };
-    let indices = faces.filter(|[a, b, c]| a != b && b != c && c != a).flat_map(outwards).collect();
+    let indices = faces
+        .filter(|[a, b, c]| a != b && b != c && c != a)
+        .flat_map(outwards)
+        .collect();
     (kept, indices)
 }
 
@@ -70,7 +98,10 @@ mod tests {
 
     #[test]
     fn a_dense_mesh_loses_most_faces_but_keeps_its_shape_and_a_light_one_is_left_alone() {
-        let (mesh, pixel) = (Mesh::new(shapes::torus(0.7, 0.3, 800, 300), MeshOptions::default()), 0.0015);
+        let (mesh, pixel) = (
+            Mesh::new(shapes::torus(0.7, 0.3, 800, 300), MeshOptions::default()),
+            0.0015,
+        );
         let (kept, indices) = thinned(&mesh, cell_size(&mesh, pixel).unwrap());
         assert!(4 * indices.len() < mesh.wedges.of_corner.len());
         let at = |index: u32| {
@@ -82,8 +113,14 @@ mod tests {
             assert!(((centre.x.hypot(centre.z) - 0.7).hypot(centre.y) - 0.3).abs() < 0.3 * pixel);
             area += (b - a).cross(c - a).length() / 2.0;
         }
-        assert!(area > 0.999 * std::f32::consts::TAU.powi(2) * 0.7 * 0.3, "no holes");
+        assert!(
+            area > 0.999 * std::f32::consts::TAU.powi(2) * 0.7 * 0.3,
+            "no holes"
+        );
         assert_eq!(cell_size(&mesh, 0.0002), None);
-        assert_eq!(cell_size(&Mesh::new(shapes::gear(9), MeshOptions::default()), 1.0), None);
+        assert_eq!(
+            cell_size(&Mesh::new(shapes::gear(9), MeshOptions::default()), 1.0),
+            None
+        );
     }
 }

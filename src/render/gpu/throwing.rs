@@ -17,7 +17,12 @@ pub const WARP_LAYOUT: [Option<wgpu::VertexBufferLayout>; 1] = [Some(wgpu::Verte
     attributes: &wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Float32],
 })];
 /// `throw.wgsl` has its twin.
-const ROOM: wgpu::Color = wgpu::Color { r: 0.07, g: 0.075, b: 0.09, a: 1.0 };
+const ROOM: wgpu::Color = wgpu::Color {
+    r: 0.07,
+    g: 0.075,
+    b: 0.09,
+    a: 1.0,
+};
 
 /// The buffers of the mesh that was last drawn.
 struct Resident<T> {
@@ -43,11 +48,20 @@ impl<T> Resident<T> {
         slot.get_or_insert_with(|| {
             let (vertices, indices) = make();
             let vertices = gpu.filled(&vertices, wgpu::BufferUsages::VERTEX);
-            Self { of: of.clone(), vertices, indices: gpu.filled(&indices, wgpu::BufferUsages::INDEX) }
+            Self {
+                of: of.clone(),
+                vertices,
+                indices: gpu.filled(&indices, wgpu::BufferUsages::INDEX),
+            }
         })
     }
 
-    fn draw(&self, mut pass: wgpu::RenderPass, pipeline: &wgpu::RenderPipeline, job: &wgpu::BindGroup) {
+    fn draw(
+        &self,
+        mut pass: wgpu::RenderPass,
+        pipeline: &wgpu::RenderPipeline,
+        job: &wgpu::BindGroup,
+    ) {
         pass.set_pipeline(pipeline);
         pass.set_bind_group(0, job, &[]);
         pass.set_vertex_buffer(0, self.vertices.slice(..));
@@ -73,9 +87,15 @@ impl Studio {
 
 fn wall_geometry(wall: &Wall) -> (Vec<[Vec3; 2]>, Vec<u32>) {
     let (wedges, positions) = (&wall.mesh.wedges, &wall.mesh.topology.positions);
-    let points = wedges.vertices.iter().map(|&vertex| wall.in_radii(positions[vertex as usize]));
+    let points = wedges
+        .vertices
+        .iter()
+        .map(|&vertex| wall.in_radii(positions[vertex as usize]));
     (
-        points.zip(wall.mesh.broad_normals()).map(|(point, &normal)| [point, normal]).collect(),
+        points
+            .zip(wall.mesh.broad_normals())
+            .map(|(point, &normal)| [point, normal])
+            .collect(),
         wedges.of_corner.to_vec(),
     )
 }
@@ -90,9 +110,15 @@ impl Thrower {
     ) {
         match step {
             Step::Throw(throw) => self.throw(studio, throw, source, target),
-            Step::Warp { mesh, placing, is_flipped } => {
-                let ([x, y, z], flip) =
-                    (optics::columns(*placing), if *is_flipped { [-1.0, 1.0] } else { [1.0, 0.0] });
+            Step::Warp {
+                mesh,
+                placing,
+                is_flipped,
+            } => {
+                let ([x, y, z], flip) = (
+                    optics::columns(*placing),
+                    if *is_flipped { [-1.0, 1.0] } else { [1.0, 0.0] },
+                );
                 let job = studio.job(
                     bytemuck::cast_slice(&[x, y, z, Vec4::new(flip[0], flip[1], 0.0, 0.0)]),
                     [source; 2],
@@ -126,9 +152,18 @@ impl Thrower {
         let Shape::Wall(wall) = &throw.shape else {
             return studio.cover(Pass::Throw, variant, target, &[&job]);
         };
-        let Studio { gpu, pipelines, targets, .. } = studio;
+        let Studio {
+            gpu,
+            pipelines,
+            targets,
+            ..
+        } = studio;
         let wall = Resident::of(&mut self.wall, gpu, wall, || wall_geometry(wall));
-        let around = if throw.is_observed() { ROOM } else { wgpu::Color::BLACK };
+        let around = if throw.is_observed() {
+            ROOM
+        } else {
+            wgpu::Color::BLACK
+        };
         gpu.record(|encoder| {
             let pass = targets.begin(gpu, pipelines, Pass::Wall, encoder, target, around);
             wall.draw(pass, pipelines.variant(gpu, Pass::Wall, variant), &job);
@@ -147,7 +182,10 @@ pub fn job_for(
         Mapping::Pinhole(_) => ChartData::zeroed(),
     };
     let light = ThrowData::new(throw, targets::size_of_view(target));
-    studio.job(&[bytemuck::bytes_of(&light), bytemuck::bytes_of(&chart)].concat(), [source; 2])
+    studio.job(
+        &[bytemuck::bytes_of(&light), bytemuck::bytes_of(&chart)].concat(),
+        [source; 2],
+    )
 }
 
 pub fn variant_for(throw: &ProjectionWarp) -> u32 {

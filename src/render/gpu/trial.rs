@@ -25,11 +25,21 @@ const MOST_FACTOR: f64 = 30.0;
 fn seconds(gpu: &Gpu, shaders: &Shaders) -> anyhow::Result<f64> {
     let mut renderer = Renderer::new(gpu, Pipelines::for_live(gpu, OFFSCREEN_FORMAT, shaders)?);
     let picture = |number: u32| {
-        let (drawing, start) = (Drawing { time: number.into(), ..Drawing::specimen(false) }, Instant::now());
+        let (drawing, start) = (
+            Drawing {
+                time: number.into(),
+                ..Drawing::specimen(false)
+            },
+            Instant::now(),
+        );
         renderer.draw_off_screen(&[&drawing], [SIDE; 2].into());
         gpu.finish().map(|()| start.elapsed().as_secs_f64())
     };
-    Ok((0..4).map(picture).collect::<anyhow::Result<Vec<f64>>>()?.into_iter().fold(f64::MAX, f64::min))
+    Ok((0..4)
+        .map(picture)
+        .collect::<anyhow::Result<Vec<f64>>>()?
+        .into_iter()
+        .fold(f64::MAX, f64::min))
 }
 
 /// The other process: it reads the texts from standard input, and prints why it refuses them, if it does.
@@ -49,19 +59,30 @@ pub fn run() -> anyhow::Result<Option<String>> {
 
 fn verdict(texts: &ShaderTexts) -> anyhow::Result<Option<String>> {
     let [mut input, mut output] = [tempfile::tempfile()?, tempfile::tempfile()?];
-    input.write_all(&serde_json::to_vec(texts)?).and_then(|()| input.rewind())?;
+    input
+        .write_all(&serde_json::to_vec(texts)?)
+        .and_then(|()| input.rewind())?;
     let mut command = Command::new(std::env::current_exe()?);
-    let mut child =
-        command.arg(COMMAND).stdin(input).stdout(output.try_clone()?).stderr(Stdio::null()).spawn()?;
+    let mut child = command
+        .arg(COMMAND)
+        .stdin(input)
+        .stdout(output.try_clone()?)
+        .stderr(Stdio::null())
+        .spawn()?;
     let start = Instant::now();
     while child.try_wait()?.is_none() {
         if start.elapsed() > PATIENCE {
             child.kill().and_then(|()| child.wait())?;
-            return Ok(Some(format!("a small picture was not done after {} s", PATIENCE.as_secs())));
+            return Ok(Some(format!(
+                "a small picture was not done after {} s",
+                PATIENCE.as_secs()
+            )));
         }
         std::thread::sleep(Duration::from_millis(5));
     }
-    let said = output.rewind().and_then(|()| std::io::read_to_string(output))?;
+    let said = output
+        .rewind()
+        .and_then(|()| std::io::read_to_string(output))?;
     Ok(Some(said.trim().to_owned()).filter(|said| !said.is_empty()))
 }
 
@@ -72,7 +93,9 @@ pub fn check(shaders: &Shaders, known: &Shaders, folder: &Path) -> Result<()> {
             .any(|word| matches!(word, "loop" | "for" | "while"))
     };
     let (texts, known) = (shaders.texts(), known.texts());
-    let Some((name, _)) = texts.iter().find(|(name, text)| known.get(*name) != Some(text) && loops(text))
+    let Some((name, _)) = texts
+        .iter()
+        .find(|(name, text)| known.get(*name) != Some(text) && loops(text))
     else {
         return Ok(());
     };

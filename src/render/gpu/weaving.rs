@@ -45,5 +45,10 @@ pub fn weave(
         stripe: delivery.stripe as i32,
         padding: 0,
     };
-    studio.cover(Pass::Weave, variant, target, &[&studio.job(bytemuck::bytes_of(&data), eyes)]);
+    studio.cover(
+        Pass::Weave,
+        variant,
+        target,
+        &[&studio.job(bytemuck::bytes_of(&data), eyes)],
+    );
 }

@@ -27,7 +27,11 @@ const TOLERANCE: f32 = 0.08;
 type Sight = Raster<Option<(u32, Face)>>;
 
 fn sight(drawing: &Drawing) -> Sight {
-    let objects: Vec<PosedMesh> = drawing.surfaces.iter().map(|surface| surface.posed.clone()).collect();
+    let objects: Vec<PosedMesh> = drawing
+        .surfaces
+        .iter()
+        .map(|surface| surface.posed.clone())
+        .collect();
     Raster::new(
         &drawing.eye,
         drawing.eye.extent.round().as_uvec2().max(UVec2::ONE),
@@ -54,9 +58,17 @@ pub fn picture(drawing: &Drawing, [width, height]: [u32; 2]) -> String {
     for (number, (brush, spines)) in (3..).zip(spines::by_brush(drawing, &sight)) {
         let objects = spines.chunk_by(|a, b| a.medium.object == b.medium.object);
         let group = |spines: &[spines::Spine]| {
-            titled(&spines[0].medium.object, &spines.iter().map(outlines::elements).collect::<String>())
+            titled(
+                &spines[0].medium.object,
+                &spines.iter().map(outlines::elements).collect::<String>(),
+            )
         };
-        layer(&mut svg, number, &brush, &objects.map(group).collect::<String>());
+        layer(
+            &mut svg,
+            number,
+            &brush,
+            &objects.map(group).collect::<String>(),
+        );
     }
     svg + "</svg>\n"
 }
@@ -79,8 +91,7 @@ fn page(Drawing { ground, eye, .. }: &Drawing) -> String {
 }
 
 fn opening(size: &str, extent: Vec2) -> String {
-    let spaces =
-        r#"xmlns="http://www.w3.org/2000/svg" xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape""#;
+    let spaces = r#"xmlns="http://www.w3.org/2000/svg" xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape""#;
     format!(
         "<svg {spaces} {size} viewBox=\"0 0 {} {}\" stroke-linecap=\"round\" stroke-linejoin=\"round\">\n",
         extent.x, extent.y
@@ -89,7 +100,8 @@ fn opening(size: &str, extent: Vec2) -> String {
 
 /// A user's text, fit for an element or an attribute. XML has no way to write the two last code points of the first plane.
 fn text(name: &str) -> String {
-    quick_xml::escape::escape(printable(name).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")).into_owned()
+    quick_xml::escape::escape(printable(name).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
+        .into_owned()
 }
 
 /// Plotting programs take a layer's number from the start of its label.
@@ -108,8 +120,11 @@ fn titled(name: &Name, content: &str) -> String {
 /// The attributes that give `property` a colour, which is not premultiplied.
 fn painted(property: &str, color: Vec4) -> String {
     let [red, green, blue, alpha] = crate::engine::look::Color(color.into()).bytes();
-    let opacity =
-        if alpha < u8::MAX { format!(r#" {property}-opacity="{:.3}""#, color.w) } else { String::new() };
+    let opacity = if alpha < u8::MAX {
+        format!(r#" {property}-opacity="{:.3}""#, color.w)
+    } else {
+        String::new()
+    };
     format!(r##"{property}="#{red:02x}{green:02x}{blue:02x}"{opacity}"##)
 }
 
@@ -129,7 +144,8 @@ fn simplify(points: &[Vec2], tolerance: f32, kept: &mut Vec<Vec2>) {
     while let Some(run) = pending.pop() {
         let (start, end) = (run[0], run[run.len() - 1]);
         let distance = |index: usize| {
-            let share = (run[index] - start).dot(end - start) / start.distance_squared(end).max(f32::EPSILON);
+            let share = (run[index] - start).dot(end - start)
+                / start.distance_squared(end).max(f32::EPSILON);
             run[index].distance(start.lerp(end, share.clamp(0.0, 1.0)))
         };
         match (1..run.len() - 1)

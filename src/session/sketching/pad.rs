@@ -71,11 +71,17 @@ pub struct SketchBuffer {
 
 impl SketchBuffer {
     pub fn of(book: Sketchbook) -> Self {
-        Self { remembered: book.brushes.clone().into(), book, ..Self::default() }
+        Self {
+            remembered: book.brushes.clone().into(),
+            book,
+            ..Self::default()
+        }
     }
 
     pub fn current(&self) -> Option<&Arc<Sketch>> {
-        self.book.sketches.get(self.book.index_of(self.current.as_ref()?)?)
+        self.book
+            .sketches
+            .get(self.book.index_of(self.current.as_ref()?)?)
     }
 
     pub fn close(&mut self) {
@@ -85,16 +91,19 @@ impl SketchBuffer {
     /// The current one, unless it is named.
     pub fn index_of(&self, name: Option<&String>) -> Result<usize> {
         let name = name.or(self.current.as_ref());
-        name.and_then(|name| self.book.index_of(name)).ok_or_else(|| match name {
-            Some(name) => Diagnostic::error(format!("no drawn sketch is named {name:?}"))
-                .hint(":sketches lists them")
-                .suggest(name, self.book.sketches.iter().map(|sketch| &*sketch.name)),
-            None => Diagnostic::error("no sketch is picked").hint("draw one, or click on one in the window"),
-        })
+        name.and_then(|name| self.book.index_of(name))
+            .ok_or_else(|| match name {
+                Some(name) => Diagnostic::error(format!("no drawn sketch is named {name:?}"))
+                    .hint(":sketches lists them")
+                    .suggest(name, self.book.sketches.iter().map(|sketch| &*sketch.name)),
+                None => Diagnostic::error("no sketch is picked")
+                    .hint("draw one, or click on one in the window"),
+            })
     }
 
     fn current_mut(&mut self) -> Result<&mut Sketch> {
-        self.index_of(None).map(|index| Arc::make_mut(&mut self.book.sketches[index]))
+        self.index_of(None)
+            .map(|index| Arc::make_mut(&mut self.book.sketches[index]))
     }
 
     /// Returns what it did, in words. `console` is the console's layer.
@@ -109,9 +118,18 @@ impl SketchBuffer {
             Edit::Pick(name) => {
                 self.current = name;
                 // What is drawn on a picked contour takes the place of its prototype.
-                let takes_more = self.current().is_some_and(|sketch| sketch.kind != SketchKind::Prototype);
-                self.opening = if takes_more { Opening::Showing } else { Opening::Closed };
-                Ok(self.current().map(|sketch| super::describe(sketch)).unwrap_or_default())
+                let takes_more = self
+                    .current()
+                    .is_some_and(|sketch| sketch.kind != SketchKind::Prototype);
+                self.opening = if takes_more {
+                    Opening::Showing
+                } else {
+                    Opening::Closed
+                };
+                Ok(self
+                    .current()
+                    .map(|sketch| super::describe(sketch))
+                    .unwrap_or_default())
             }
             Edit::Erase(strokes) => Ok(self.erase(&strokes)),
             Edit::Remove(name) => {
@@ -125,7 +143,14 @@ impl SketchBuffer {
     }
 
     /// Another object, kind or brush starts another sketch.
-    fn draw(&mut self, on: &str, kind: SketchKind, mut drawn: Part, show: &Show, console: &Layer) -> String {
+    fn draw(
+        &mut self,
+        on: &str,
+        kind: SketchKind,
+        mut drawn: Part,
+        show: &Show,
+        console: &Layer,
+    ) -> String {
         let line_kind = drawn.line.as_ref().map(|line| line.kind);
         let brush = pens::pen_for(&show.look, &self.book, on, kind, line_kind);
         pens::note_lod(&mut drawn, &brush, on, show);
@@ -133,14 +158,25 @@ impl SketchBuffer {
         let goes_on = |it: &&Arc<Sketch>| {
             (&*it.on, it.kind, it.line_kind(), &it.brush) == (on, kind, line_kind, &brush)
         };
-        let open = self.current().filter(goes_on).filter(|_| self.opening != Opening::Closed);
-        let index = open.and_then(|sketch| self.book.index_of(&sketch.name)).unwrap_or_else(|| {
-            let name = self.free_name(kind, show, console);
-            let sketch =
-                Sketch { name, on: on.into(), kind, brush, settings: Settings::new(), parts: Vec::new() };
-            self.book.sketches.push(sketch.into());
-            self.book.sketches.len() - 1
-        });
+        let open = self
+            .current()
+            .filter(goes_on)
+            .filter(|_| self.opening != Opening::Closed);
+        let index = open
+            .and_then(|sketch| self.book.index_of(&sketch.name))
+            .unwrap_or_else(|| {
+                let name = self.free_name(kind, show, console);
+                let sketch = Sketch {
+                    name,
+                    on: on.into(),
+                    kind,
+                    brush,
+                    settings: Settings::new(),
+                    parts: Vec::new(),
+                };
+                self.book.sketches.push(sketch.into());
+                self.book.sketches.len() - 1
+            });
         let sketch = Arc::make_mut(&mut self.book.sketches[index]);
         let part = match part_for(&drawn, sketch, self.opening) {
             Some(part) => {
@@ -165,21 +201,34 @@ impl SketchBuffer {
             SketchKind::Prototype => "prototype",
         };
         let is_free = |name: &String| {
-            !self.is_taken(name, show) && !console.named.contains_key(&Node::named(Group::Sketch, name))
+            !self.is_taken(name, show)
+                && !console
+                    .named
+                    .contains_key(&Node::named(Group::Sketch, name))
         };
-        (1..).map(|number| format!("{what} {number}")).find(is_free).unwrap_or_default()
+        (1..)
+            .map(|number| format!("{what} {number}"))
+            .find(is_free)
+            .unwrap_or_default()
     }
 
     fn is_taken(&self, name: &str, show: &Show) -> bool {
-        self.book.index_of(name).is_some() || show.sketches.iter().any(|laid| laid.sketch.name == name)
+        self.book.index_of(name).is_some()
+            || show.sketches.iter().any(|laid| laid.sketch.name == name)
     }
 
     fn end_part(&mut self, seen: Option<IntendedView>) -> Result<String> {
-        let open = if let Opening::Part(index) = self.opening { Some(index) } else { None };
+        let open = if let Opening::Part(index) = self.opening {
+            Some(index)
+        } else {
+            None
+        };
         let sketch = self.current_mut()?;
         let (name, count, kind) = (sketch.name.clone(), sketch.parts.len(), sketch.kind);
-        let level =
-            open.and_then(|index| sketch.parts.get_mut(index)).zip(seen).filter(|_| !kind.is_on_lines());
+        let level = open
+            .and_then(|index| sketch.parts.get_mut(index))
+            .zip(seen)
+            .filter(|_| !kind.is_on_lines());
         let is_fixed = level.map(|(level, seen)| level.seen = seen).is_some();
         self.opening = if matches!(kind, SketchKind::Detail | SketchKind::Prototype) {
             Opening::NewPart
@@ -187,7 +236,9 @@ impl SketchBuffer {
             Opening::Closed
         };
         Ok(match (kind, open.filter(|_| is_fixed)) {
-            (SketchKind::Structured, Some(_)) => format!("fixing the spacing of {name:?} as it is now"),
+            (SketchKind::Structured, Some(_)) => {
+                format!("fixing the spacing of {name:?} as it is now")
+            }
             (_, Some(index)) => format!("fixing level {} of {name:?} at this size", index + 1),
             (SketchKind::Detail, _) => format!("starting level {} of {name:?}", count + 1),
             (SketchKind::Prototype, _) => format!("starting take {} of {name:?}", count + 1),
@@ -200,9 +251,10 @@ impl SketchBuffer {
         for sketch in &mut self.book.sketches {
             if sketch.identities().any(|stroke| erased.contains(&stroke)) {
                 let Sketch { name, parts, .. } = Arc::make_mut(sketch);
-                parts
-                    .iter_mut()
-                    .for_each(|part| part.strokes.retain(|stroke| !erased.contains(&identity(stroke))));
+                parts.iter_mut().for_each(|part| {
+                    part.strokes
+                        .retain(|stroke| !erased.contains(&identity(stroke)))
+                });
                 let count = parts.len();
                 parts.retain(|part| !part.strokes.is_empty());
                 if parts.len() < count
@@ -216,12 +268,19 @@ impl SketchBuffer {
         }
         self.book.sketches.retain(|sketch| !sketch.parts.is_empty());
         self.current = self.current().map(|sketch| sketch.name.clone());
-        if names.is_empty() { String::new() } else { format!("erasing in {}", names.join(" and ")) }
+        if names.is_empty() {
+            String::new()
+        } else {
+            format!("erasing in {}", names.join(" and "))
+        }
     }
 
     fn rename(&mut self, name: String, show: &Show) -> Result<String> {
         Layer::default().name(&Node::named(Group::Sketch, &name), None)?;
-        let is_a_brush = show.look.defined_names(Group::Brush).any(|brush| **brush == *name);
+        let is_a_brush = show
+            .look
+            .defined_names(Group::Brush)
+            .any(|brush| **brush == *name);
         if self.is_taken(&name, show) || (is_a_brush && self.current_mut()?.kind.is_on_lines()) {
             return Err(Diagnostic::error(format!("the name {name:?} is taken")));
         }
@@ -233,25 +292,38 @@ impl SketchBuffer {
     fn toggle(&mut self, toggle: Toggle, show: &Show) -> Result<String> {
         let sketch = self.current_mut()?;
         let now = |param: &str| {
-            sketch.key(param).map(|key| show.look.setting(&key).value.to_string()).unwrap_or_default()
+            sketch
+                .key(param)
+                .map(|key| show.look.setting(&key).value.to_string())
+                .unwrap_or_default()
         };
         let (flag, synthesis) = (
             |param: &'static str, is_on: bool| (param, PlainValue::Flag(is_on)),
             |word: &str| ("synthesis", PlainValue::Text(word.into())),
         );
-        let changes = match (toggle, sketch.kind, now("spread") == "true", now("synthesis").trim_matches('"'))
-        {
+        let changes = match (
+            toggle,
+            sketch.kind,
+            now("spread") == "true",
+            now("synthesis").trim_matches('"'),
+        ) {
             (Toggle::Mobile, kind, ..) if !kind.is_on_lines() => {
                 vec![flag("mobile", now("mobile") != "true")]
             }
-            (Toggle::Spread, kind, is_spread, _) if !kind.is_on_lines() => vec![flag("spread", !is_spread)],
+            (Toggle::Spread, kind, is_spread, _) if !kind.is_on_lines() => {
+                vec![flag("spread", !is_spread)]
+            }
             (Toggle::Spread, _, false, _) => vec![flag("spread", true), synthesis("stamp")],
             (Toggle::Spread, SketchKind::Lines, _, "markov") => vec![flag("spread", false)],
             (Toggle::Spread, SketchKind::Prototype, _, "markov") => vec![synthesis("stamp")],
             (Toggle::Spread, SketchKind::Prototype, _, "stamp") => vec![synthesis("shuffle")],
             (Toggle::Spread, ..) => vec![synthesis("markov")],
             (Toggle::Squiggle, kind, ..) if kind.is_on_lines() => {
-                let speed = if now("squiggle").starts_with("0,") { SQUIGGLE[0] } else { 0.0 };
+                let speed = if now("squiggle").starts_with("0,") {
+                    SQUIGGLE[0]
+                } else {
+                    0.0
+                };
                 vec![("squiggle", PlainValue::Numbers(vec![speed, SQUIGGLE[1]]))]
             }
             _ => {
@@ -265,9 +337,10 @@ impl SketchBuffer {
         for (param, plain) in changes {
             let key = sketch.key(param)?;
             if let Some(span) = &show.look.setting(&key).span {
-                return Err(
-                    Diagnostic::error(format!("this call decides `{param}`, so the key cannot")).at(span)
-                );
+                return Err(Diagnostic::error(format!(
+                    "this call decides `{param}`, so the key cannot"
+                ))
+                .at(span));
             }
             calls.push(format!("{}.{param}({})", key.node, plain.value()));
             sketch.settings.insert(param.into(), plain);
@@ -284,15 +357,21 @@ fn part_for(drawn: &Part, sketch: &Sketch, opening: Opening) -> Option<usize> {
     };
     let parts = sketch.parts.iter().enumerate();
     match opening {
-        Opening::Part(index) => {
-            sketch.parts.get(index).filter(|part| same_line(part) != Some(false)).map(|_| index)
-        }
+        Opening::Part(index) => sketch
+            .parts
+            .get(index)
+            .filter(|part| same_line(part) != Some(false))
+            .map(|_| index),
         Opening::Showing if !sketch.kind.is_on_lines() => {
-            let shown = parts
-                .clone()
-                .filter(|(_, level)| f64::from(SHOWING_SHARE) * level.seen.scale <= drawn.seen.scale);
-            let by_scale = |a: &(usize, &Part), b: &(usize, &Part)| a.1.seen.scale.total_cmp(&b.1.seen.scale);
-            shown.max_by(by_scale).or(parts.min_by(by_scale)).map(|(index, _)| index)
+            let shown = parts.clone().filter(|(_, level)| {
+                f64::from(SHOWING_SHARE) * level.seen.scale <= drawn.seen.scale
+            });
+            let by_scale =
+                |a: &(usize, &Part), b: &(usize, &Part)| a.1.seen.scale.total_cmp(&b.1.seen.scale);
+            shown
+                .max_by(by_scale)
+                .or(parts.min_by(by_scale))
+                .map(|(index, _)| index)
         }
         _ => None,
     }

@@ -35,17 +35,24 @@ fn read_journal(path: &Path) -> Result<Journal> {
 /// A missing file holds nothing.
 fn read_book(path: &Path) -> Result<Sketchbook> {
     let read = || read_source_with(path, MAX_FILE_BYTES, Sketchbook::parse);
-    archive::exists(path).then(read).unwrap_or(Ok(Sketchbook::default()))
+    archive::exists(path)
+        .then(read)
+        .unwrap_or(Ok(Sketchbook::default()))
 }
 
 fn failed_write(error: io::Error, path: &Path) -> Diagnostic {
     let error = Diagnostic::error(format!("cannot write it: {error}"));
-    error.in_file(path).hint("the strokes are still in memory; :keep tries again")
+    error
+        .in_file(path)
+        .hint("the strokes are still in memory; :keep tries again")
 }
 
 fn write(text: &str, path: &Path) -> io::Result<()> {
     if text.len() as u64 > MAX_FILE_BYTES {
-        return Err(io::Error::other(format!("it would be over the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+        return Err(io::Error::other(format!(
+            "it would be over the limit of {} MiB",
+            MAX_FILE_BYTES >> 20
+        )));
     }
     atomic_write::write(path, text.as_bytes())
 }
@@ -58,8 +65,16 @@ fn append(lines: &str, path: &Path) -> io::Result<()> {
 
 impl SketchStore {
     pub fn beside(first_input: Option<&PathBuf>) -> Self {
-        let path = first_input.map_or(Path::new("demo"), PathBuf::as_path).with_extension("sketches.ron");
-        Self { path, kept: None, own_journal: None, noted: None, orphan: None }
+        let path = first_input
+            .map_or(Path::new("demo"), PathBuf::as_path)
+            .with_extension("sketches.ron");
+        Self {
+            path,
+            kept: None,
+            own_journal: None,
+            noted: None,
+            orphan: None,
+        }
     }
 
     fn journal(&self) -> PathBuf {
@@ -81,9 +96,14 @@ impl SketchStore {
     /// Looks at the file again. From then on it may be replaced, if what it holds `is_expendable`.
     pub fn review_file(&mut self, is_expendable: impl Fn(&Sketchbook) -> bool) {
         let stamp = FileStamp::of(&self.path);
-        let known = |found: &Sketchbook| self.kept().is_ok_and(|kept| kept == found) || is_expendable(found);
+        let known = |found: &Sketchbook| {
+            self.kept().is_ok_and(|kept| kept == found) || is_expendable(found)
+        };
         let found = read_book(&self.path).ok().filter(known);
-        self.kept = self.kept.take().map(|(kept, _)| found.map_or((kept, None), |found| (found, stamp)));
+        self.kept = self
+            .kept
+            .take()
+            .map(|(kept, _)| found.map_or((kept, None), |found| (found, stamp)));
     }
 
     /// Looks at the journal as it is now. It becomes ours if what it holds `is_expendable`, and is otherwise offered.
@@ -96,8 +116,10 @@ impl SketchStore {
 
     /// What the file holds. It fails while that cannot be read, since drawing would then lead to replacing it.
     pub fn kept(&self) -> Result<&Sketchbook> {
-        let unread =
-            || Diagnostic::error("nothing can be drawn until this file can be read").in_file(&self.path);
+        let unread = || {
+            Diagnostic::error("nothing can be drawn until this file can be read")
+                .in_file(&self.path)
+        };
         self.kept.as_ref().map(|(book, _)| book).ok_or_else(unread)
     }
 
@@ -107,7 +129,10 @@ impl SketchStore {
 
     pub fn offer(&self) -> Option<String> {
         self.orphan.as_ref().map(|path| {
-            format!("{} holds strokes that were never kept. :recover brings them back.", path.display())
+            format!(
+                "{} holds strokes that were never kept. :recover brings them back.",
+                path.display()
+            )
         })
     }
 
@@ -127,7 +152,9 @@ impl SketchStore {
     }
 
     pub fn is_kept(&self, book: &Sketchbook) -> bool {
-        self.kept.as_ref().is_none_or(|(kept, _)| kept.sketches == book.sketches)
+        self.kept
+            .as_ref()
+            .is_none_or(|(kept, _)| kept.sketches == book.sketches)
     }
 
     /// Brings the journal up to date. That of another run is first moved out of the way, and then it returns where to.
@@ -151,18 +178,30 @@ impl SketchStore {
             }
             return Ok(None);
         }
-        let aside = (found.is_some() && !is_ours).then(|| self.move_aside()).transpose()?;
-        let written = match noted.filter(|_| is_ours).and_then(|noted| journal::additions(&noted, book)) {
+        let aside = (found.is_some() && !is_ours)
+            .then(|| self.move_aside())
+            .transpose()?;
+        let written = match noted
+            .filter(|_| is_ours)
+            .and_then(|noted| journal::additions(&noted, book))
+        {
             Some(lines) => append(&lines, &journal),
             None => write(&journal::text(book, self.kept()?), &journal),
         };
-        (self.own_journal, self.noted) = (FileStamp::of(&journal), written.is_ok().then(|| book.clone()));
-        written.map(|()| aside).map_err(|error| failed_write(error, &journal))
+        (self.own_journal, self.noted) = (
+            FileStamp::of(&journal),
+            written.is_ok().then(|| book.clone()),
+        );
+        written
+            .map(|()| aside)
+            .map_err(|error| failed_write(error, &journal))
     }
 
     fn move_aside(&mut self) -> Result<PathBuf> {
-        let (journal, aside) =
-            (self.journal(), unused_name(&self.path.with_extension("").to_string_lossy(), "journal"));
+        let (journal, aside) = (
+            self.journal(),
+            unused_name(&self.path.with_extension("").to_string_lossy(), "journal"),
+        );
         fs::rename(&journal, &aside).map_err(|error| failed_write(error, &journal))?;
         Ok(self.orphan.insert(aside).clone())
     }
@@ -170,9 +209,11 @@ impl SketchStore {
     /// Writes the file. Returns what to tell the user, if the old one had been edited by hand.
     pub fn keep(&mut self, book: &Sketchbook) -> Result<Option<String>> {
         self.kept()?;
-        if FileStamp::of(&self.path)
-            .is_some_and(|now| self.kept.as_ref().is_some_and(|(_, then)| *then != Some(now)))
-        {
+        if FileStamp::of(&self.path).is_some_and(|now| {
+            self.kept
+                .as_ref()
+                .is_some_and(|(_, then)| *then != Some(now))
+        }) {
             let error = Diagnostic::error("something else has changed this file since it was read")
                 .in_file(&self.path);
             return Err(error.hint(format!(
@@ -180,7 +221,9 @@ impl SketchStore {
                 self.path.display()
             )));
         }
-        [&self.path, &self.journal()].into_iter().for_each(|path| remove_leftovers(path));
+        [&self.path, &self.journal()]
+            .into_iter()
+            .for_each(|path| remove_leftovers(path));
         let notice = hand_edits::copy_aside(&self.path, &self.kept()?.text())?;
         write(&book.text(), &self.path).map_err(|error| failed_write(error, &self.path))?;
         self.kept = Some((book.clone(), FileStamp::of(&self.path)));
@@ -188,7 +231,11 @@ impl SketchStore {
     }
 
     /// Writes `book` where another run will look for it, unless that would replace what `is_expendable` refuses.
-    pub fn deposit(&self, book: &Sketchbook, is_expendable: impl Fn(&Sketchbook) -> bool) -> Result<()> {
+    pub fn deposit(
+        &self,
+        book: &Sketchbook,
+        is_expendable: impl Fn(&Sketchbook) -> bool,
+    ) -> Result<()> {
         if !is_expendable(&read_book(&self.path)?) {
             let error = Diagnostic::error("this file holds other sketches").in_file(&self.path);
             return Err(error.hint("save under another name, or replace them with `:save!`"));

@@ -49,7 +49,9 @@ impl JournalHandle {
 
 /// Whether `path` is a journal in `folder`, and so ours to remove. A user's take is not, wherever it lies.
 pub fn is_journal(path: &Path, folder: &Path) -> bool {
-    let has_our_name = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(PREFIX));
+    let has_our_name = path
+        .file_name()
+        .is_some_and(|name| name.to_string_lossy().starts_with(PREFIX));
     let is_in_folder = folder_of(path)
         .canonicalize()
         .is_ok_and(|parent| folder.canonicalize().is_ok_and(|folder| parent == folder));
@@ -59,9 +61,17 @@ pub fn is_journal(path: &Path, folder: &Path) -> bool {
 /// The journals in `folder` that no run holds, the newest first.
 pub fn left_behind(folder: &Path) -> Vec<PathBuf> {
     let is_free = |path: &PathBuf| File::open(path).is_ok_and(|file| file.try_lock().is_ok());
-    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut paths: Vec<PathBuf> = paths.filter(|path| is_journal(path, folder) && is_free(path)).collect();
-    paths.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|it| it.modified()).ok()));
+    let paths = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let mut paths: Vec<PathBuf> = paths
+        .filter(|path| is_journal(path, folder) && is_free(path))
+        .collect();
+    paths.sort_by_cached_key(|path| {
+        std::cmp::Reverse(path.metadata().and_then(|it| it.modified()).ok())
+    });
     paths
 }
 
@@ -82,7 +92,14 @@ fn copy_history(
     mut edit: impl FnMut(usize, &mut Entry),
 ) -> anyhow::Result<()> {
     let (mut reader, header) = Reader::open(from)?;
-    writeln!(to, "{}", serde_json::to_string(&Header { version: VERSION, ..header })?)?;
+    writeln!(
+        to,
+        "{}",
+        serde_json::to_string(&Header {
+            version: VERSION,
+            ..header
+        })?
+    )?;
     let mut number = 0;
     while let Some(mut line) = reader.line()? {
         match &mut line {
@@ -107,7 +124,11 @@ impl Journal {
     }
 
     /// Starts a journal in `folder` that goes on from the take or journal `earlier`, without its `culprit`.
-    pub fn continuing(folder: &Path, earlier: &Path, culprit: Option<&Culprit>) -> anyhow::Result<Self> {
+    pub fn continuing(
+        folder: &Path,
+        earlier: &Path,
+        culprit: Option<&Culprit>,
+    ) -> anyhow::Result<Self> {
         let mut file = new_file(folder)?;
         let mut texts = Texts::new();
         let mut assets = Checksums::new();
@@ -125,9 +146,20 @@ impl Journal {
         Self::keeping(file, texts, assets)
     }
 
-    fn keeping(file: tempfile::NamedTempFile, texts: Texts, assets: Checksums) -> anyhow::Result<Self> {
+    fn keeping(
+        file: tempfile::NamedTempFile,
+        texts: Texts,
+        assets: Checksums,
+    ) -> anyhow::Result<Self> {
         let (file, path) = file.keep()?;
-        Ok(Self { handle: JournalHandle { path, file: file.into() }, texts, assets })
+        Ok(Self {
+            handle: JournalHandle {
+                path,
+                file: file.into(),
+            },
+            texts,
+            assets,
+        })
     }
 
     pub fn handle(&self) -> &JournalHandle {
@@ -143,9 +175,19 @@ impl Journal {
         read: Texts,
         assets: Checksums,
     ) -> Entry {
-        let mut entry = Entry { deed, time, worked, changed: true, files: Default::default(), assets: None };
+        let mut entry = Entry {
+            deed,
+            time,
+            worked,
+            changed: true,
+            files: Default::default(),
+            assets: None,
+        };
         for (name, text) in read {
-            let is_known = self.texts.insert(name.clone(), text.clone()).is_some_and(|known| known == text);
+            let is_known = self
+                .texts
+                .insert(name.clone(), text.clone())
+                .is_some_and(|known| known == text);
             entry.files.insert(name, (!is_known).then_some(text));
         }
         if assets != self.assets {
@@ -174,7 +216,11 @@ impl Journal {
 }
 
 fn new_file(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
-    let file = tempfile::Builder::new().prefix(PREFIX).suffix(".take").append(true).tempfile_in(folder)?;
+    let file = tempfile::Builder::new()
+        .prefix(PREFIX)
+        .suffix(".take")
+        .append(true)
+        .tempfile_in(folder)?;
     file.as_file().lock()?;
     Ok(file)
 }
@@ -190,7 +236,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let leave = |days: u64| {
             let file = File::create(folder.path().join(format!("journal-{days}.take"))).unwrap();
-            file.set_modified(SystemTime::now() - Duration::from_hours(24 * days)).unwrap();
+            file.set_modified(SystemTime::now() - Duration::from_hours(24 * days))
+                .unwrap();
         };
         let count_after_pruning = || {
             prune(&left_behind(folder.path()));

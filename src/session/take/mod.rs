@@ -84,14 +84,21 @@ pub enum Line {
 impl Entry {
     /// The files whose text it is the first to have.
     fn new_texts(&self) -> impl Iterator<Item = (String, String)> {
-        self.files.iter().filter_map(|(name, text)| Some((name.clone(), text.clone()?)))
+        self.files
+            .iter()
+            .filter_map(|(name, text)| Some((name.clone(), text.clone()?)))
     }
 }
 
 impl Line {
     /// A frame that stands alone, as in a journal.
     pub fn frame(request: Request) -> Self {
-        Self::Frame { wall: 0.0, feeds: (*request.feeds).clone(), request, on_gpu: false }
+        Self::Frame {
+            wall: 0.0,
+            feeds: (*request.feeds).clone(),
+            request,
+            on_gpu: false,
+        }
     }
 
     pub fn text(&self) -> serde_json::Result<String> {

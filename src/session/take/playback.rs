@@ -86,7 +86,9 @@ impl Playback {
     /// Enters the folder that the take was played in or, if that is gone, the take's own.
     pub fn enter_folder(&self) -> Result<()> {
         survey::enter(
-            &survey::candidate_folders(&self.header.folder, &self.reader.path).next().unwrap_or_default(),
+            &survey::candidate_folders(&self.header.folder, &self.reader.path)
+                .next()
+                .unwrap_or_default(),
         )
     }
 
@@ -107,28 +109,48 @@ impl Playback {
 
     fn perform_up_to(&mut self, deeds: usize) -> Result<()> {
         while self.deeds < deeds {
-            let (mut entry, line) =
-                self.waiting.pop_front().ok_or_else(|| self.reader.fault("a deed is missing".into()))?;
+            let (mut entry, line) = self
+                .waiting
+                .pop_front()
+                .ok_or_else(|| self.reader.fault("a deed is missing".into()))?;
             if let Some(culprit) = &self.culprit {
                 culprit.leave_out(self.deeds, &mut entry);
             }
             self.texts.extend(entry.new_texts());
-            let Entry { deed, time, changed, worked, files, assets } = entry;
+            let Entry {
+                deed,
+                time,
+                changed,
+                worked,
+                files,
+                assets,
+            } = entry;
             self.listed_assets = assets.or(self.listed_assets.take());
             let texts = files
                 .into_keys()
                 .filter_map(|name| Some((name.clone(), self.texts.get(&name)?.clone())))
                 .collect();
-            let (before, is_step) =
-                (self.session.show(), matches!(deed, SessionCommand::Input(_) | SessionCommand::Sketch(_)));
-            let result = changed.then(|| archive::replaying(texts, || self.session.perform(deed, time)));
+            let (before, is_step) = (
+                self.session.show(),
+                matches!(deed, SessionCommand::Input(_) | SessionCommand::Sketch(_)),
+            );
+            let result =
+                changed.then(|| archive::replaying(texts, || self.session.perform(deed, time)));
             // A start that fails may still show something, as it did then.
-            if let Some(Err(errors)) = result.filter(|_| worked || Arc::ptr_eq(&before, &self.session.show()))
+            if let Some(Err(errors)) =
+                result.filter(|_| worked || Arc::ptr_eq(&before, &self.session.show()))
             {
-                let error =
-                    Diagnostic::error(format!("this worked when it was played, but now: {}", errors[0]));
-                let error = error.within(format!("line {line}")).in_file(&self.reader.path);
-                self.passed_over.as_mut().ok_or(error.clone())?.push(error.into_warning());
+                let error = Diagnostic::error(format!(
+                    "this worked when it was played, but now: {}",
+                    errors[0]
+                ));
+                let error = error
+                    .within(format!("line {line}"))
+                    .in_file(&self.reader.path);
+                self.passed_over
+                    .as_mut()
+                    .ok_or(error.clone())?
+                    .push(error.into_warning());
                 if is_step {
                     self.session.take_empty_step();
                 }
@@ -140,13 +162,19 @@ impl Playback {
 
     /// Refuses a file that a model has gained since the take, such as another frame or a texture that was missing.
     fn check_for_other_files(&self) -> Result<()> {
-        let Some(listed) = self.listed_assets.as_ref().filter(|_| self.refuses_other_files) else {
+        let Some(listed) = self
+            .listed_assets
+            .as_ref()
+            .filter(|_| self.refuses_other_files)
+        else {
             return Ok(());
         };
         for (path, stamp) in self.session.loaded_assets() {
             if stamp.is_some() && !listed.contains_key(&raw_text::from_path(&path)) {
-                let message =
-                    format!("this file was not in use when {} was played", self.reader.path.display());
+                let message = format!(
+                    "this file was not in use when {} was played",
+                    self.reader.path.display()
+                );
                 let hint = "move it away, or go on with `--allow changed-files`";
                 return Err(Diagnostic::error(message).in_file(&path).hint(hint));
             }
@@ -167,9 +195,16 @@ impl Playback {
                     self.perform_up_to(deeds)?;
                     self.show = self.show.followed_by(&self.session.show(), entrance);
                 }
-                Line::Frame { wall, request, feeds, on_gpu } => {
+                Line::Frame {
+                    wall,
+                    request,
+                    feeds,
+                    on_gpu,
+                } => {
                     if !request.is_sound() || wall < 0.0 {
-                        return Err(self.reader.fault("no frame can have this time, size or camera".into()));
+                        return Err(self
+                            .reader
+                            .fault("no frame can have this time, size or camera".into()));
                     }
                     if self.deeds != deeds_before {
                         self.check_for_other_files()?;
@@ -178,8 +213,18 @@ impl Playback {
                         Arc::make_mut(&mut self.feeds).extend(feeds);
                     }
                     let shaper = if on_gpu { self.shaper.clone() } else { None };
-                    let request = Request { feeds: self.feeds.clone(), shaper, ..request };
-                    return Ok(Some(Played { wall, show: self.show.clone(), request, memory, shaders }));
+                    let request = Request {
+                        feeds: self.feeds.clone(),
+                        shaper,
+                        ..request
+                    };
+                    return Ok(Some(Played {
+                        wall,
+                        show: self.show.clone(),
+                        request,
+                        memory,
+                        shaders,
+                    }));
                 }
             }
         }
@@ -191,8 +236,16 @@ impl Playback {
         self.passed_over = Some(Vec::new());
         self.culprit = postmortem.culprit.clone();
         let mut frame: Option<(Request, SignalMemory)> = None;
-        while let Some(Played { request, memory, .. }) = self.next()? {
-            frame = Some((request, memory.or(frame.map(|(_, memory)| memory)).unwrap_or_default()));
+        while let Some(Played {
+            request, memory, ..
+        }) = self.next()?
+        {
+            frame = Some((
+                request,
+                memory
+                    .or(frame.map(|(_, memory)| memory))
+                    .unwrap_or_default(),
+            ));
         }
         let all_deeds = self.deeds + self.waiting.len();
         let mut staged = None;
@@ -201,7 +254,11 @@ impl Playback {
             staged = Some(self.session.show());
         }
         self.perform_up_to(all_deeds)?;
-        Ok(Ending { frame, staged, passed_over: self.passed_over.take().unwrap_or_default() })
+        Ok(Ending {
+            frame,
+            staged,
+            passed_over: self.passed_over.take().unwrap_or_default(),
+        })
     }
 }
 
@@ -214,33 +271,60 @@ pub struct Resampler {
 
 impl Resampler {
     pub fn new(mut playback: Playback) -> Result<Self> {
-        Ok(Self { before: None, after: playback.next()?, playback })
+        Ok(Self {
+            before: None,
+            after: playback.next()?,
+            playback,
+        })
     }
 
     /// `wall` must grow from call to call, by `step`.
     pub fn at(&mut self, wall: f64, step: f32) -> Result<Option<Played>> {
         let (mut memory, mut shaders) = (None, None);
-        while let Some(mut due) = self.after.take_if(|after| after.wall <= wall || self.before.is_none()) {
+        while let Some(mut due) = self
+            .after
+            .take_if(|after| after.wall <= wall || self.before.is_none())
+        {
             (memory, shaders) = (due.memory.take().or(memory), due.shaders.take().or(shaders));
             (self.before, self.after) = (Some(due), self.playback.next()?);
         }
-        let Some(before) = &self.before else { return Ok(None) };
-        let (from, mut request) =
-            (&before.request, Request { coarseness: 0, shaper: None, step, ..before.request.clone() });
+        let Some(before) = &self.before else {
+            return Ok(None);
+        };
+        let (from, mut request) = (
+            &before.request,
+            Request {
+                coarseness: 0,
+                shaper: None,
+                step,
+                ..before.request.clone()
+            },
+        );
         // A clock that leaps has been frozen, and the picture held meanwhile.
         if let Some(after) = self
             .after
             .as_ref()
             .filter(|after| after.request.time - from.time <= 1.01 * f64::from(after.request.step))
         {
-            let (to, share) = (&after.request, ((wall - before.wall) / (after.wall - before.wall)).max(0.0));
+            let (to, share) = (
+                &after.request,
+                ((wall - before.wall) / (after.wall - before.wall)).max(0.0),
+            );
             request.time = from.time.lerp(to.time, share);
-            request.beat =
-                from.beat.zip(to.beat).map(|((from, tempo), (to, _))| (from.lerp(to, share), tempo));
+            request.beat = from
+                .beat
+                .zip(to.beat)
+                .map(|((from, tempo), (to, _))| (from.lerp(to, share), tempo));
             request.bounds = from.bounds.towards(to.bounds, share as f32);
             request.nudge = between(from.nudge, to.nudge, share as f32);
         }
-        Ok(Some(Played { wall, show: before.show.clone(), request, memory, shaders }))
+        Ok(Some(Played {
+            wall,
+            show: before.show.clone(),
+            request,
+            memory,
+            shaders,
+        }))
     }
 }
 

@@ -114,7 +114,9 @@ impl Postmortem {
         if drawing_failed && let Some(deeds) = on_probation {
             postmortem.culprit = Culprit::among(&entries, deeds);
         }
-        postmortem.left_out.extend(postmortem.culprit.as_ref().map(Culprit::message));
+        postmortem
+            .left_out
+            .extend(postmortem.culprit.as_ref().map(Culprit::message));
         if let Some(code) = evaluating {
             postmortem.left_out.push(format!(
                 "This input was still running when the program ended, and is left out:\n{code}"
@@ -133,7 +135,9 @@ impl Culprit {
             SessionCommand::Load => entry.new_texts().next().is_some() || entry.assets.is_some(),
             _ => true,
         };
-        let number = entries[..deeds.min(entries.len())].iter().rposition(changes_picture)?;
+        let number = entries[..deeds.min(entries.len())]
+            .iter()
+            .rposition(changes_picture)?;
         let entry = &entries[number];
         let saved: Texts = entry.new_texts().collect();
         // There is no show before the first load, and no earlier version of a model to go back to.
@@ -141,7 +145,12 @@ impl Culprit {
             return None;
         }
         let has_followers = entries[number + 1..].iter().any(changes_picture);
-        Some(Self { number, deed: entry.deed.clone(), saved, has_followers })
+        Some(Self {
+            number,
+            deed: entry.deed.clone(),
+            saved,
+            has_followers,
+        })
     }
 
     /// Makes `entry` do nothing, if deed `number` is this one.
@@ -149,7 +158,10 @@ impl Culprit {
         if number != self.number {
             return;
         }
-        let is_step = matches!(entry.deed, SessionCommand::Input(_) | SessionCommand::Sketch(_));
+        let is_step = matches!(
+            entry.deed,
+            SessionCommand::Input(_) | SessionCommand::Sketch(_)
+        );
         entry.deed = SessionCommand::EmptyStep;
         entry.changed = is_step && self.has_followers;
     }
@@ -157,7 +169,8 @@ impl Culprit {
     /// Whether it is a save that is still on the disk, so that reading the files would bring it back.
     pub fn is_still_saved(&self) -> bool {
         let is_on_disk = |(name, text): (&String, &String)| {
-            read_source(&raw_text::to_path(name), MAX_SOURCE_BYTES).is_ok_and(|source| source.text == *text)
+            read_source(&raw_text::to_path(name), MAX_SOURCE_BYTES)
+                .is_ok_and(|source| source.text == *text)
         };
         matches!(self.deed, SessionCommand::Load) && self.saved.iter().all(is_on_disk)
     }
@@ -165,10 +178,15 @@ impl Culprit {
     fn message(&self) -> String {
         let what = match &self.deed {
             SessionCommand::Input(code) => {
-                return format!("The program went down while drawing this input, so it is left out:\n{code}");
+                return format!(
+                    "The program went down while drawing this input, so it is left out:\n{code}"
+                );
             }
             SessionCommand::Load => {
-                format!("the last save of {}", Vec::from_iter(self.saved.keys().cloned()).join(", "))
+                format!(
+                    "the last save of {}",
+                    Vec::from_iter(self.saved.keys().cloned()).join(", ")
+                )
             }
             SessionCommand::Sketch(_) => "the last change to a sketch".into(),
             _ => "the last command".into(),
@@ -183,34 +201,51 @@ mod tests {
 
     /// The messages for a journal of a load, the inputs `a` and `b`, and then these events.
     fn left_out(events: Vec<RunEvent>) -> String {
-        let header = r#"{"inkloop_take":2,"folder":"","inputs":{"files":[],"code":[]},"shaders":null}"#;
-        let deeds =
-            [SessionCommand::Load, SessionCommand::Input("a".into()), SessionCommand::Input("b".into())].map(
-                |deed| {
-                    Line::Deed(Entry {
-                        deed,
-                        time: 0.0,
-                        changed: true,
-                        worked: true,
-                        files: Default::default(),
-                        assets: None,
-                    })
-                },
-            );
+        let header =
+            r#"{"inkloop_take":2,"folder":"","inputs":{"files":[],"code":[]},"shaders":null}"#;
+        let deeds = [
+            SessionCommand::Load,
+            SessionCommand::Input("a".into()),
+            SessionCommand::Input("b".into()),
+        ]
+        .map(|deed| {
+            Line::Deed(Entry {
+                deed,
+                time: 0.0,
+                changed: true,
+                worked: true,
+                files: Default::default(),
+                assets: None,
+            })
+        });
         let lines = deeds.into_iter().chain(events.into_iter().map(Line::Run));
         let text: String = lines.map(|line| line.text().unwrap()).collect();
         let journal = crate::testing::write(".take", format!("{header}\n{text}"));
         let messages = Postmortem::of(journal.path()).unwrap().left_out;
-        messages.iter().filter_map(|message| message.lines().nth(1)).collect()
+        messages
+            .iter()
+            .filter_map(|message| message.lines().nth(1))
+            .collect()
     }
 
     #[test]
     fn an_input_is_blamed_only_for_a_crash_or_a_stall_soon_after_it_was_drawn() {
         use RunEvent::*;
         assert_eq!(left_out(vec![Drawing(3), Crashed]), "b");
-        assert_eq!(left_out(vec![Drawing(3), Stalled]), "b", "as when the system kills it for its memory");
-        assert_eq!(left_out(vec![Drawing(2), Stalled]), "a", "b came during the stall");
-        assert_eq!(left_out(vec![Drawing(3), Evaluating("c".into()), Crashed]), "c");
+        assert_eq!(
+            left_out(vec![Drawing(3), Stalled]),
+            "b",
+            "as when the system kills it for its memory"
+        );
+        assert_eq!(
+            left_out(vec![Drawing(2), Stalled]),
+            "a",
+            "b came during the stall"
+        );
+        assert_eq!(
+            left_out(vec![Drawing(3), Evaluating("c".into()), Crashed]),
+            "c"
+        );
         for innocent in [
             vec![Drawing(3)],
             vec![Drawing(3), Stalled, Moving],

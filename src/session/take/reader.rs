@@ -23,13 +23,19 @@ impl Reader {
         struct Version {
             inkloop_take: u32,
         }
-        let cannot =
-            |error: std::io::Error| Diagnostic::error(format!("cannot read it: {error}")).in_file(path);
+        let cannot = |error: std::io::Error| {
+            Diagnostic::error(format!("cannot read it: {error}")).in_file(path)
+        };
         if !path.metadata().map_err(cannot)?.is_file() {
-            return Err(Diagnostic::error("cannot read it: it is not a regular file").in_file(path));
+            return Err(
+                Diagnostic::error("cannot read it: it is not a regular file").in_file(path),
+            );
         }
-        let mut reader =
-            Self { path: path.into(), file: BufReader::new(File::open(path).map_err(cannot)?), number: 0 };
+        let mut reader = Self {
+            path: path.into(),
+            file: BufReader::new(File::open(path).map_err(cannot)?),
+            number: 0,
+        };
         let first = reader.text()?.unwrap_or_default();
         match serde_json::from_str(&first) {
             Ok(Version { inkloop_take: 1..=VERSION }) => reader.parse(&first).map(|header| (reader, header)),
@@ -42,7 +48,9 @@ impl Reader {
 
     /// An error about the line that was last read.
     pub fn fault(&self, cause: String) -> Diagnostic {
-        Diagnostic::error(cause).within(format!("line {}", self.number)).in_file(&self.path)
+        Diagnostic::error(cause)
+            .within(format!("line {}", self.number))
+            .in_file(&self.path)
     }
 
     /// The next that is not blank. A last line that a crash cut short is left out.
@@ -56,9 +64,14 @@ impl Reader {
                 .map_err(|error| self.fault(error.to_string()))?;
             let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
             if length as u64 == LONGEST_LINE {
-                return Err(self.fault(format!("it is longer than the limit of {} MiB", LONGEST_LINE >> 20)));
+                return Err(self.fault(format!(
+                    "it is longer than the limit of {} MiB",
+                    LONGEST_LINE >> 20
+                )));
             }
-            if !text.ends_with('\n') && serde_json::from_str::<serde::de::IgnoredAny>(&text).is_err() {
+            if !text.ends_with('\n')
+                && serde_json::from_str::<serde::de::IgnoredAny>(&text).is_err()
+            {
                 return Ok(None);
             }
             if !text.trim().is_empty() {

@@ -34,8 +34,13 @@ pub struct FoundFiles {
 impl Survey {
     pub fn of(take: &Path) -> Result<Self> {
         let (mut reader, header) = Reader::open(take)?;
-        let mut survey =
-            Self { frames: 0, seconds: 0.0, size: [1, 1], folder: header.folder, assets: BTreeSet::new() };
+        let mut survey = Self {
+            frames: 0,
+            seconds: 0.0,
+            size: [1, 1],
+            folder: header.folder,
+            assets: BTreeSet::new(),
+        };
         // Item n lists the assets after n deeds. Those of a show that no frame has do not matter.
         let mut assets_after: Vec<Rc<Checksums>> = vec![Rc::default()];
         let mut newly_staged = None;
@@ -70,12 +75,19 @@ impl Survey {
 
     /// Enters the folder that holds the take's files: the one that it was played in, or else its own.
     /// Files that have changed in both are errors, or only warnings if the user `allows_changes`.
-    pub fn enter_folder(&self, take: &Path, allows_changes: bool) -> std::result::Result<FoundFiles, Errors> {
+    pub fn enter_folder(
+        &self,
+        take: &Path,
+        allows_changes: bool,
+    ) -> std::result::Result<FoundFiles, Errors> {
         let mut best: Option<(PathBuf, FoundFiles)> = None;
         for folder in candidate_folders(&self.folder, take) {
             let found = self.compare_in(&folder, take);
             let is_exact = found.warnings.is_empty();
-            if best.as_ref().is_none_or(|(_, best)| found.warnings.len() < best.warnings.len()) {
+            if best
+                .as_ref()
+                .is_none_or(|(_, best)| found.warnings.len() < best.warnings.len())
+            {
                 best = Some((folder, found));
             }
             if is_exact {
@@ -85,25 +97,38 @@ impl Survey {
         let (folder, found) =
             best.ok_or_else(|| vec![Diagnostic::error("its folder is gone").in_file(take)])?;
         if !found.warnings.is_empty() && !allows_changes {
-            let hint = "put back the file that it was played with, or go on with `--allow changed-files`";
-            return Err(found.warnings.into_iter().map(|warning| warning.into_error().hint(hint)).collect());
+            let hint =
+                "put back the file that it was played with, or go on with `--allow changed-files`";
+            return Err(found
+                .warnings
+                .into_iter()
+                .map(|warning| warning.into_error().hint(hint))
+                .collect());
         }
         enter(&folder).map_err(|error| vec![error])?;
         Ok(found)
     }
 
     fn compare_in(&self, folder: &Path, take: &Path) -> FoundFiles {
-        let mut found = FoundFiles { checksums: Checksums::new(), warnings: Vec::new() };
+        let mut found = FoundFiles {
+            checksums: Checksums::new(),
+            warnings: Vec::new(),
+        };
         for (name, then) in &self.assets {
             let path = folder.join(raw_text::to_path(name));
-            let now = found.checksums.entry(name.clone()).or_insert_with(|| checksum::of_file(&path));
+            let now = found
+                .checksums
+                .entry(name.clone())
+                .or_insert_with(|| checksum::of_file(&path));
             let message = match (then, &*now) {
                 _ if then == now => continue,
                 (None, _) => format!("this file was missing when {} was played", take.display()),
                 (_, None) => format!("this file is missing, and {} uses it", take.display()),
                 _ => format!("this file has changed since {} was played", take.display()),
             };
-            found.warnings.push(Diagnostic::warning(message).in_file(&path));
+            found
+                .warnings
+                .push(Diagnostic::warning(message).in_file(&path));
         }
         found.warnings.dedup();
         found
@@ -111,12 +136,19 @@ impl Survey {
 }
 
 /// Where a take's files may be: in the folder that it was `played_in`, or beside the take.
-pub(super) fn candidate_folders(played_in: &Path, take: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    [played_in, folder_of(take)].map(PathBuf::from).into_iter().filter(|folder| folder.is_dir())
+pub(super) fn candidate_folders(
+    played_in: &Path,
+    take: &Path,
+) -> impl Iterator<Item = PathBuf> + use<> {
+    [played_in, folder_of(take)]
+        .map(PathBuf::from)
+        .into_iter()
+        .filter(|folder| folder.is_dir())
 }
 
 /// Makes `folder` the working folder.
 pub(super) fn enter(folder: &Path) -> Result<()> {
-    std::env::set_current_dir(folder)
-        .map_err(|error| Diagnostic::error(format!("cannot enter the folder: {error}")).in_file(folder))
+    std::env::set_current_dir(folder).map_err(|error| {
+        Diagnostic::error(format!("cannot enter the folder: {error}")).in_file(folder)
+    })
 }

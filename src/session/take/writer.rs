@@ -29,12 +29,17 @@ pub struct Writer {
 impl Writer {
     /// It starts with all that has happened so far. It never replaces a file.
     pub fn create(path: &Path, journal: &Journal) -> anyhow::Result<Self> {
-        if let Some(taken) = [path.into(), sound_of(path)].iter().find(|path: &&PathBuf| path.exists()) {
+        if let Some(taken) = [path.into(), sound_of(path)]
+            .iter()
+            .find(|path: &&PathBuf| path.exists())
+        {
             anyhow::bail!("{}: this file exists; choose another name", taken.display());
         }
         crate::assets::output_paths::make_folder_for(path)?;
         let mut file = File::create_new(path).with_context(|| cannot_write(path))?;
-        journal.copy_history(&mut file).with_context(|| cannot_write(path))?;
+        journal
+            .copy_history(&mut file)
+            .with_context(|| cannot_write(path))?;
         Ok(Self {
             path: path.into(),
             file,
@@ -46,7 +51,9 @@ impl Writer {
     }
 
     pub fn add_text(&mut self, line: &str) -> anyhow::Result<()> {
-        self.file.write_all(line.as_bytes()).with_context(|| cannot_write(&self.path))
+        self.file
+            .write_all(line.as_bytes())
+            .with_context(|| cannot_write(&self.path))
     }
 
     pub fn add(&mut self, line: &Line) -> anyhow::Result<()> {
@@ -59,21 +66,45 @@ impl Writer {
 
     pub fn add_frame(&mut self, request: &Request, now: Instant) -> anyhow::Result<()> {
         let known = std::mem::replace(&mut self.feeds, request.feeds.clone());
-        let changed = request.feeds.iter().filter(|(name, value)| known.get(*name) != Some(value));
-        let (feeds, wall) = (changed.map(|(name, value)| (name.clone(), *value)).collect(), self.wall(now));
-        self.add(&Line::Frame { wall, request: request.clone(), feeds, on_gpu: request.shaper.is_some() })
+        let changed = request
+            .feeds
+            .iter()
+            .filter(|(name, value)| known.get(*name) != Some(value));
+        let (feeds, wall) = (
+            changed
+                .map(|(name, value)| (name.clone(), *value))
+                .collect(),
+            self.wall(now),
+        );
+        self.add(&Line::Frame {
+            wall,
+            request: request.clone(),
+            feeds,
+            on_gpu: request.shaper.is_some(),
+        })
     }
 
     /// `samples` are those that have just gone by. After one failure it takes no more.
-    pub fn add_sound(&mut self, samples: &[StereoSample], rate: u32, now: Instant) -> anyhow::Result<()> {
+    pub fn add_sound(
+        &mut self,
+        samples: &[StereoSample],
+        rate: u32,
+        now: Instant,
+    ) -> anyhow::Result<()> {
         if self.has_sound_failed {
             return Ok(());
         }
-        self.write_sound(samples, rate, now).inspect_err(|_| self.has_sound_failed = true)
+        self.write_sound(samples, rate, now)
+            .inspect_err(|_| self.has_sound_failed = true)
     }
 
     /// Silence is added, or samples are dropped, to stay in step with the frames.
-    fn write_sound(&mut self, samples: &[StereoSample], rate: u32, now: Instant) -> anyhow::Result<()> {
+    fn write_sound(
+        &mut self,
+        samples: &[StereoSample],
+        rate: u32,
+        now: Instant,
+    ) -> anyhow::Result<()> {
         /// In seconds. Devices deliver in bursts, and their clocks drift.
         const SLACK: f64 = 0.08;
         /// In seconds. A long gap is filled over many frames, so that none waits for it.
@@ -81,18 +112,26 @@ impl Writer {
         let (wall, path) = (self.wall(now), sound_of(&self.path));
         let wav = match &mut self.sound {
             Some(wav) => wav,
-            None => {
-                self.sound.insert(sound_file::wav_writer(&path, rate).with_context(|| cannot_write(&path))?)
-            }
+            None => self
+                .sound
+                .insert(sound_file::wav_writer(&path, rate).with_context(|| cannot_write(&path))?),
         };
         let own_rate = f64::from(wav.spec().sample_rate);
         let count = (samples.len() as f64 * own_rate / f64::from(rate)).round();
         let behind = wall * own_rate - f64::from(wav.duration()) - count;
-        let behind = if behind.abs() > SLACK * own_rate { behind } else { 0.0 };
-        let (behind, count) =
-            if behind > MOST_SILENCE * own_rate { (MOST_SILENCE * own_rate, 0.0) } else { (behind, count) };
+        let behind = if behind.abs() > SLACK * own_rate {
+            behind
+        } else {
+            0.0
+        };
+        let (behind, count) = if behind > MOST_SILENCE * own_rate {
+            (MOST_SILENCE * own_rate, 0.0)
+        } else {
+            (behind, count)
+        };
         let resampled = (0..count as usize).map(|i| samples[i * samples.len() / count as usize]);
-        let written = std::iter::repeat_n([0; 2], behind as usize).chain(resampled.skip(-behind as usize));
+        let written =
+            std::iter::repeat_n([0; 2], behind as usize).chain(resampled.skip(-behind as usize));
         sound_file::write(wav, written).with_context(|| cannot_write(&path))
     }
 }

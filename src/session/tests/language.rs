@@ -5,12 +5,16 @@ use super::*;
 #[test]
 fn closures_outlast_their_inputs_wherever_they_are_kept() {
     let mut project = project("");
-    project.run("let kept = #{ list: [] }; let twice = || { let inner = |x| 2 * x; inner.call(4) };");
+    project
+        .run("let kept = #{ list: [] }; let twice = || { let inner = |x| 2 * x; inner.call(4) };");
     project.run("kept.list.push(|| 7)");
     project.run("brush(\"a\").width(|| { let inner = || 5; inner.call() })");
     project.run("cue(\"c\", || brush(\"d\").width(|| 9))");
     project.run("brush(\"b\").width(kept.list[0]); brush(\"c\").width(twice); play(\"c\")");
-    assert_eq!(["a", "b", "c", "d"].map(|name| project.width(name)), [5.0, 7.0, 8.0, 9.0]);
+    assert_eq!(
+        ["a", "b", "c", "d"].map(|name| project.width(name)),
+        [5.0, 7.0, 8.0, 9.0]
+    );
     project.run("kept.list.push(|| nothing())");
     assert!(project.fails("kept.list[1].call()").contains("<input 6>"));
 }
@@ -31,7 +35,10 @@ fn numbers_behave_as_people_expect() {
     ] {
         assert_eq!(project.run(code), expected, "{code}");
     }
-    assert_eq!(text(project.session.evaluate("2 * time + beat", 1.5)).unwrap(), "6.0");
+    assert_eq!(
+        text(project.session.evaluate("2 * time + beat", 1.5)).unwrap(),
+        "6.0"
+    );
 }
 
 #[test]
@@ -41,7 +48,10 @@ fn signals_and_closures_follow_time_and_size() {
         ("4 + sine(0.25)", 5.0),
         ("|| if time > 0.5 { 8 } else { 4 }", 8.0),
         ("|size| double(size) + beat", 8.0),
-        ("|| if wave > 0.9 && type_of(wave) == \"f64\" { 7 } else { 1 }", 7.0),
+        (
+            "|| if wave > 0.9 && type_of(wave) == \"f64\" { 7 } else { 1 }",
+            7.0,
+        ),
         ("-time", 0.0),
         ("|| 0.0 / 0.0", 2.0),
     ] {
@@ -49,7 +59,10 @@ fn signals_and_closures_follow_time_and_size() {
         assert_eq!(project.brush_at("a", 1.0, 3.0).0.width, expected, "{value}");
     }
     project.run(r#"brush("a").color(|| if time > 1 { "red" } else { "blue" })"#);
-    assert_eq!(project.brush_at("a", 2.0, 1.0).0.color.bytes(), [255, 0, 0, 255]);
+    assert_eq!(
+        project.brush_at("a", 2.0, 1.0).0.color.bytes(),
+        [255, 0, 0, 255]
+    );
 }
 
 #[test]
@@ -60,14 +73,20 @@ fn variables_functions_and_imports_last_and_a_failure_changes_nothing() {
         "private fn three() { 3 } fn wide() { || three() + time } export const FOUR = 4;",
     )
     .unwrap();
-    project.run(&format!("import {:?} as kit;", project.folder.path().join("kit")));
+    project.run(&format!(
+        "import {:?} as kit;",
+        project.folder.path().join("kit")
+    ));
     project.run("let w = 3; fn plus(x) { x + 1 }");
     project.run(r#"brush("a").width(|| plus(w)); brush("b").width(kit::wide())"#);
     project.run("w = kit::FOUR + base + FIXED");
     assert_eq!((project.width("a"), project.width("b")), (8.0, 3.0));
     project.fails(r#"w = 50; brush("b").width(1); nothing()"#);
     project.fails("FIXED = 3");
-    assert_eq!((project.run("w"), project.width("a"), project.width("b")), ("7".into(), 8.0, 3.0));
+    assert_eq!(
+        (project.run("w"), project.width("a"), project.width("b")),
+        ("7".into(), 8.0, 3.0)
+    );
     project.session.undo().unwrap();
     assert_eq!(project.width("a"), 4.0);
     project.session.redo().unwrap();
@@ -79,9 +98,15 @@ fn variables_functions_and_imports_last_and_a_failure_changes_nothing() {
 fn mistakes_name_their_place_and_cause() {
     let mut project = project("");
     for (code, expected) in [
-        ("brush().widht(2)", ":1:9: error: there is no setting `widht`"),
+        (
+            "brush().widht(2)",
+            ":1:9: error: there is no setting `widht`",
+        ),
         ("brsh()", "did you mean `brush`"),
-        ("1;\nall().silhouette(\"inc\")", ":2:18: error: no brush is named \"inc\""),
+        (
+            "1;\nall().silhouette(\"inc\")",
+            ":2:18: error: no brush is named \"inc\"",
+        ),
         ("object(\"bx\").spin(1)", "did you mean `box`"),
         ("brush().spacing(1)", "it is a setting of: hatching"),
         ("brush().width(-1)", "0 to 400 points"),
@@ -97,16 +122,29 @@ fn mistakes_name_their_place_and_cause() {
         ("brush().width(|| tme)", "`tme`"),
         ("brush().width(|a, b| a)", "a closure takes no argument"),
         ("brush().width(|| \"x\")", "must give a number"),
-        ("brush().width(|| { paper(false); 1 })", "cannot change settings"),
+        (
+            "brush().width(|| { paper(false); 1 })",
+            "cannot change settings",
+        ),
         ("fn f() {\n 1 / 0 }\nf()", ":2:4: error: division by zero"),
-        ("load(\"nowhere.obj\")", ":1:1: error: nowhere.obj: cannot read it"),
-        ("add(\"sphere\").subdivide(6)", ":1:15: error: sphere: subdivide(6) would give"),
+        (
+            "load(\"nowhere.obj\")",
+            ":1:1: error: nowhere.obj: cannot read it",
+        ),
+        (
+            "add(\"sphere\").subdivide(6)",
+            ":1:15: error: sphere: subdivide(6) would give",
+        ),
     ] {
         let message = project.fails(code);
         assert!(message.contains(expected), "{code}: {message}");
     }
     let report = project.session.evaluate(r#"brush("lonely")"#, 0.0).unwrap();
-    assert!(report.warnings[0].to_string().contains("warning: nothing uses brush(\"lonely\")"));
+    assert!(
+        report.warnings[0]
+            .to_string()
+            .contains("warning: nothing uses brush(\"lonely\")")
+    );
 }
 
 #[test]
@@ -132,16 +170,28 @@ fn runaway_scripts_are_stopped() {
             assert!(project.fails(code).contains("error"), "{code}");
         }
     };
-    std::thread::Builder::new().stack_size(crate::script::STACK_BYTES).spawn(check).unwrap().join().unwrap();
+    std::thread::Builder::new()
+        .stack_size(crate::script::STACK_BYTES)
+        .spawn(check)
+        .unwrap()
+        .join()
+        .unwrap();
 }
 
 #[test]
 fn a_closure_that_fails_later_keeps_its_last_value() {
-    let mut project = project("brush(\"a\").width(|| {\n if time > 2 { throw \"late\" } 5 + time });");
+    let mut project =
+        project("brush(\"a\").width(|| {\n if time > 2 { throw \"late\" } 5 + time });");
     assert_eq!(project.brush_at("a", 1.0, 1.0).0.width, 6.0);
     let (brush, faults) = project.brush_at("a", 3.0, 1.0);
     assert_eq!(brush.width, 6.0);
-    assert!(faults[0].to_string().contains("style.rhai:2:16: error: late"), "{}", faults[0]);
+    assert!(
+        faults[0]
+            .to_string()
+            .contains("style.rhai:2:16: error: late"),
+        "{}",
+        faults[0]
+    );
     text(project.session.evaluate(r#"brush("a").width(1)"#, 3.0)).unwrap();
     assert_eq!(project.width("a"), 1.0);
 }
@@ -166,10 +216,14 @@ fn a_variable_is_shared_by_the_scripts_and_the_console_across_reloads() {
 
 #[test]
 fn what_a_files_cue_assigns_lasts_and_can_be_undone() {
-    let mut project = project(r#"let base = 2; brush("a").width(|| base); cue("more", || { base += 5; });"#);
+    let mut project =
+        project(r#"let base = 2; brush("a").width(|| base); cue("more", || { base += 5; });"#);
     project.run(r#"play("more")"#);
     project.run(r#"play("more")"#);
-    assert_eq!((project.width("a"), project.run("base")), (12.0, "12".into()));
+    assert_eq!(
+        (project.width("a"), project.run("base")),
+        (12.0, "12".into())
+    );
     project.session.undo().unwrap();
     assert_eq!(project.width("a"), 7.0);
     project.run(r#"play("more"); base = 3"#);

@@ -23,18 +23,26 @@ struct Project {
 fn project(script: &str) -> Project {
     let folder = tempfile::tempdir().unwrap();
     let files = [
-        ("scene.ron", r#"Scene(version: 1, objects: [(name: "box", shape: "cube")])"#),
+        (
+            "scene.ron",
+            r#"Scene(version: 1, objects: [(name: "box", shape: "cube")])"#,
+        ),
         ("style.rhai", script),
     ];
     let paths = files.map(|(name, text)| {
         fs::write(folder.path().join(name), text).unwrap();
         folder.path().join(name)
     });
-    Project { session: session(&paths, ""), folder }
+    Project {
+        session: session(&paths, ""),
+        folder,
+    }
 }
 
 fn text(result: Result<Report, Errors>) -> Result<String, String> {
-    result.map(|report| report.lines.join("\n")).map_err(|errors| errors[0].to_string())
+    result
+        .map(|report| report.lines.join("\n"))
+        .map_err(|errors| errors[0].to_string())
 }
 
 impl Project {
@@ -54,7 +62,13 @@ impl Project {
     fn brush_at(&self, name: &str, time: f64, size: f32) -> (Brush, Errors) {
         let faults = RefCell::default();
         (
-            self.session.show().look.read(Some(&name.into()), Moment { size, ..Moment::new(time, &faults) }),
+            self.session.show().look.read(
+                Some(&name.into()),
+                Moment {
+                    size,
+                    ..Moment::new(time, &faults)
+                },
+            ),
             faults.take(),
         )
     }
@@ -64,6 +78,12 @@ impl Project {
     }
 
     fn objects(&self) -> Vec<String> {
-        self.session.show().scene.objects.iter().map(|object| object.name.to_string()).collect()
+        self.session
+            .show()
+            .scene
+            .objects
+            .iter()
+            .map(|object| object.name.to_string())
+            .collect()
     }
 }

@@ -19,17 +19,33 @@ fn a_saved_console_restores_every_setting() {
         project.run(code);
     }
     project.session.undo().unwrap();
-    project.save("style.rhai", r#"brush("a").width(2).wiggle(3); let given = 4;"#).unwrap();
+    project
+        .save(
+            "style.rhai",
+            r#"brush("a").width(2).wiggle(3); let given = 4;"#,
+        )
+        .unwrap();
     let [scene, style, saved] =
         ["scene.ron", "style.rhai", "saved.rhai"].map(|name| project.folder.path().join(name));
-    assert!(project.session.save(&style, true).is_err() && project.session.save(&scene, false).is_err());
+    assert!(
+        project.session.save(&style, true).is_err() && project.session.save(&scene, false).is_err()
+    );
     project.session.save(&saved, false).unwrap();
-    let restored =
-        Project { session: session(&[scene, style, saved], ""), folder: tempfile::tempdir().unwrap() };
+    let restored = Project {
+        session: session(&[scene, style, saved], ""),
+        folder: tempfile::tempdir().unwrap(),
+    };
     let described = |project: &Project| {
-        let nodes =
-            project.session.built.show.look.defined().filter(|node| **node != Node::named(Group::Brush, "b"));
-        nodes.map(|node| project.session.describe(node)).collect::<Vec<_>>()
+        let nodes = project
+            .session
+            .built
+            .show
+            .look
+            .defined()
+            .filter(|node| **node != Node::named(Group::Brush, "b"));
+        nodes
+            .map(|node| project.session.describe(node))
+            .collect::<Vec<_>>()
     };
     assert_eq!(described(&restored), described(&project));
     let brush = restored.brush_at("b", 0.0, 1.0).0;
@@ -40,12 +56,20 @@ fn a_saved_console_restores_every_setting() {
 #[test]
 fn keep_stores_the_screen_beside_the_first_file_without_its_aids() {
     let folder = tempfile::tempdir().unwrap();
-    let (script, warp) = (folder.path().join("show.rhai"), folder.path().join("a \"b\".data"));
+    let (script, warp) = (
+        folder.path().join("show.rhai"),
+        folder.path().join("a \"b\".data"),
+    );
     fs::write(&script, "screen(\"concave\").projector(0, 0, 2)").unwrap();
-    fs::write(&warp, "1\n2 2\n-1 -1 0 0 1\n1 -1 1 0 1\n-1 1 0 1 1\n1 1 1 1 1").unwrap();
+    fs::write(
+        &warp,
+        "1\n2 2\n-1 -1 0 0 1\n1 -1 1 0 1\n-1 1 0 1 1\n1 1 1 1 1",
+    )
+    .unwrap();
     let open = |code: &str| session(std::slice::from_ref(&script), code);
-    let typed =
-        format!("screen().projector(0, 0.5, 3).pattern(\"grid\").viewer(sine(1), 0, 1).warp({warp:?})");
+    let typed = format!(
+        "screen().projector(0, 0.5, 3).pattern(\"grid\").viewer(sine(1), 0, 1).warp({warp:?})"
+    );
     assert!(
         open(&typed)
             .keep_all()
@@ -60,7 +84,9 @@ fn keep_stores_the_screen_beside_the_first_file_without_its_aids() {
     let mut settings = |code: &str| again.evaluate(code, 0.0).ok().unwrap().lines.concat();
     let screen = settings("screen()");
     assert!(
-        screen.contains("projector(0, 0.5, 3)") && screen.contains(".warp(") && !screen.contains("pattern"),
+        screen.contains("projector(0, 0.5, 3)")
+            && screen.contains(".warp(")
+            && !screen.contains("pattern"),
         "{screen}"
     );
     assert!(settings("stereo()").contains("rows"));
@@ -70,13 +96,20 @@ fn keep_stores_the_screen_beside_the_first_file_without_its_aids() {
 fn a_saved_console_opens_after_its_cue_is_gone() {
     let mut project = project(r#"cue("wide", || brush("a").width(9));"#);
     project.run(r#"play("wide"); brush("b").width(6)"#);
-    let files = ["scene.ron", "style.rhai", "saved.rhai"].map(|name| project.folder.path().join(name));
+    let files =
+        ["scene.ron", "style.rhai", "saved.rhai"].map(|name| project.folder.path().join(name));
     project.session.save(&files[2], false).unwrap();
-    assert!(project.save("style.rhai", r#"play("wide")"#).is_err(), "in a written script it is a mistake");
+    assert!(
+        project.save("style.rhai", r#"play("wide")"#).is_err(),
+        "in a written script it is a mistake"
+    );
     project.save("style.rhai", "").unwrap();
     project.session = session(&files, "");
     let warning = project.session.built.warnings[0].to_string();
-    assert!(warning.contains("saved.rhai:5:1: warning: no cue named \"wide\""), "{warning}");
+    assert!(
+        warning.contains("saved.rhai:5:1: warning: no cue named \"wide\""),
+        "{warning}"
+    );
     assert_eq!(project.width("b"), 6.0);
 }
 
@@ -85,27 +118,45 @@ fn a_console_that_is_saved_while_the_script_is_broken_brings_no_demo() {
     let folder = tempfile::tempdir().unwrap();
     let [script, saved] = ["set.rhai", "saved.rhai"].map(|name| folder.path().join(name));
     fs::write(&script, r#"add("cube""#).unwrap();
-    let mut broken = Session::new(Inputs { files: vec![script.clone()], code: Vec::new() });
-    assert!(broken.perform(SessionCommand::Load, 0.0).is_err() && broken.save(&saved, false).is_ok());
+    let mut broken = Session::new(Inputs {
+        files: vec![script.clone()],
+        code: Vec::new(),
+    });
+    assert!(
+        broken.perform(SessionCommand::Load, 0.0).is_err() && broken.save(&saved, false).is_ok()
+    );
     fs::write(&script, r#"add("cube")"#).unwrap();
-    assert_eq!(Project { session: session(&[script, saved], ""), folder }.objects(), ["cube"]);
+    assert_eq!(
+        Project {
+            session: session(&[script, saved], ""),
+            folder
+        }
+        .objects(),
+        ["cube"]
+    );
 }
 
 #[test]
 fn keep_puts_a_set_up_that_was_edited_by_hand_aside() {
     let mut project = project("");
-    let [kept, copy] =
-        ["scene.screen.ron", "scene.screen.ron.edited"].map(|name| project.folder.path().join(name));
-    for code in
-        ["stereo(\"rows\")", "screen(\"concave\").projector(0, 0.1, 2.6)", "stereo().separation(0.07)"]
-    {
+    let [kept, copy] = ["scene.screen.ron", "scene.screen.ron.edited"]
+        .map(|name| project.folder.path().join(name));
+    for code in [
+        "stereo(\"rows\")",
+        "screen(\"concave\").projector(0, 0.1, 2.6)",
+        "stereo().separation(0.07)",
+    ] {
         project.run(code);
         project.session.keep_all().ok().unwrap();
     }
     assert!(!copy.exists());
     let edited = fs::read_to_string(&kept).unwrap() + "// measured in the hall\n";
     fs::write(&kept, &edited).unwrap();
-    assert!(text(project.session.keep_all()).unwrap().contains("scene.screen.ron.edited"));
+    assert!(
+        text(project.session.keep_all())
+            .unwrap()
+            .contains("scene.screen.ron.edited")
+    );
     assert_eq!(fs::read_to_string(copy).unwrap(), edited);
 }
 
@@ -114,13 +165,18 @@ fn what_is_typed_before_late_start_up_code_is_still_unsaved() {
     let folder = tempfile::tempdir().unwrap();
     let script = folder.path().join("set.rhai");
     fs::write(&script, r#"add("cube""#).unwrap();
-    let mut session =
-        Session::new(Inputs { files: vec![script.clone()], code: vec!["brush().width(3)".into()] });
+    let mut session = Session::new(Inputs {
+        files: vec![script.clone()],
+        code: vec!["brush().width(3)".into()],
+    });
     assert!(
         session.perform(SessionCommand::Load, 0.0).is_err()
             && session.evaluate("brush().wiggle(2)", 0.0).is_ok()
     );
     fs::write(&script, r#"add("cube")"#).unwrap();
     assert!(session.perform(SessionCommand::Load, 0.0).is_ok());
-    assert_eq!((session.typed.inputs.len(), session.unsaved_inputs()), (2, 1));
+    assert_eq!(
+        (session.typed.inputs.len(), session.unsaved_inputs()),
+        (2, 1)
+    );
 }

@@ -14,21 +14,33 @@ fn is_input(word: &str) -> bool {
 
 /// `MODEL` and `$model` stand for any model.
 fn filled_in(word: &str) -> &str {
-    if word.to_lowercase().trim_start_matches('$') == "model" { "model.obj" } else { word }
+    if word.to_lowercase().trim_start_matches('$') == "model" {
+        "model.obj"
+    } else {
+        word
+    }
 }
 
 /// The parser reads all that comes before `--help`, and then nothing is done.
 fn parse(studio: &Studio, arguments: &[&str]) -> Result<(), String> {
-    let flags = arguments.split(|&word| word == "--").next().unwrap_or_default();
+    let flags = arguments
+        .split(|&word| word == "--")
+        .next()
+        .unwrap_or_default();
     studio.run(&[flags, &["--help"]].concat())
 }
 
 /// Whether every file is bundled, or can be made up. A bundled one that is missing will then be an error.
 fn has_inputs(studio: &Studio, arguments: &[&str]) -> bool {
-    let is_bundled = |path: &str| path.split_once('/').is_some_and(|(folder, _)| BUNDLED.contains(&folder));
+    let is_bundled = |path: &str| {
+        path.split_once('/')
+            .is_some_and(|(folder, _)| BUNDLED.contains(&folder))
+    };
     let is_written = |index: usize| index > 0 && arguments[index - 1] == "--take";
-    let mut inputs =
-        arguments.iter().enumerate().filter(|&(index, word)| is_input(word) && !is_written(index));
+    let mut inputs = arguments
+        .iter()
+        .enumerate()
+        .filter(|&(index, word)| is_input(word) && !is_written(index));
     inputs.all(|(_, path)| is_bundled(path) || studio.stand_in(path))
 }
 
@@ -61,9 +73,15 @@ fn as_check<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
 fn try_out(arguments: &[&str]) -> Result<(), String> {
     let studio = Studio::new();
     parse(&studio, arguments)?;
-    match arguments.first().copied().filter(|word| !is_input(word) && !word.starts_with('-')) {
+    match arguments
+        .first()
+        .copied()
+        .filter(|word| !is_input(word) && !word.starts_with('-'))
+    {
         // Or else a command that does not exist would be taken for a file.
-        Some(command) if !["render", "check", "new"].contains(&command) => studio.run(&["help", command]),
+        Some(command) if !["render", "check", "new"].contains(&command) => {
+            studio.run(&["help", command])
+        }
         _ if !has_inputs(&studio, arguments) => Ok(()),
         Some("render") => studio.run(&shrunk(arguments)),
         Some(_) => studio.run(arguments),
@@ -74,7 +92,9 @@ fn try_out(arguments: &[&str]) -> Result<(), String> {
 #[test]
 fn every_command_is_accepted() {
     let calls = blocks_in("sh").into_iter().flat_map(|block| {
-        calls_of_inkloop(&block.code).into_iter().map(move |words| (block.place.clone(), words))
+        calls_of_inkloop(&block.code)
+            .into_iter()
+            .map(move |words| (block.place.clone(), words))
     });
     let calls = Vec::from_iter(calls);
     assert!(calls.len() > 20, "{calls:?}");
@@ -86,9 +106,17 @@ fn every_command_is_accepted() {
 
 #[test]
 fn a_wrong_command_would_be_noticed() {
-    for wrong in
-        ["rendr", "bench --bogus", "--size 0x0", "render scene.ron", "scenes/gone.ron", "-e nothing()"]
-    {
-        assert!(try_out(&Vec::from_iter(wrong.split(' '))).is_err(), "{wrong}");
+    for wrong in [
+        "rendr",
+        "bench --bogus",
+        "--size 0x0",
+        "render scene.ron",
+        "scenes/gone.ron",
+        "-e nothing()",
+    ] {
+        assert!(
+            try_out(&Vec::from_iter(wrong.split(' '))).is_err(),
+            "{wrong}"
+        );
     }
 }

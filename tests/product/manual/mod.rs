@@ -17,16 +17,26 @@ fn root() -> &'static Path {
 /// All the files under a folder of the repository, by their paths from its root.
 fn files_in(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(root().join(folder)).unwrap();
-    let mut paths: Vec<PathBuf> = entries.map(|entry| folder.join(entry.unwrap().file_name())).collect();
+    let mut paths: Vec<PathBuf> = entries
+        .map(|entry| folder.join(entry.unwrap().file_name()))
+        .collect();
     paths.sort();
     paths
         .into_iter()
-        .flat_map(|path| if root().join(&path).is_dir() { files_in(&path) } else { vec![path] })
+        .flat_map(|path| {
+            if root().join(&path).is_dir() {
+                files_in(&path)
+            } else {
+                vec![path]
+            }
+        })
         .collect()
 }
 
 fn extension(path: &Path) -> &str {
-    path.extension().and_then(|it| it.to_str()).unwrap_or_default()
+    path.extension()
+        .and_then(|it| it.to_str())
+        .unwrap_or_default()
 }
 
 struct Page {
@@ -54,26 +64,42 @@ impl Page {
                 (Some(_), Some(_)) => blocks.extend(open.take()),
                 (Some(language), None) => {
                     let place = format!("{}:{number}", path.display());
-                    open = Some(Block { place, language: language.into(), code: String::new() });
+                    open = Some(Block {
+                        place,
+                        language: language.into(),
+                        code: String::new(),
+                    });
                 }
                 (None, Some(block)) => block.code.extend([line, "\n"]),
                 (None, None) => prose.extend([line, "\n"]),
             }
         }
-        assert!(open.is_none(), "{}: a block is never closed", path.display());
-        Self { path, prose, blocks }
+        assert!(
+            open.is_none(),
+            "{}: a block is never closed",
+            path.display()
+        );
+        Self {
+            path,
+            prose,
+            blocks,
+        }
     }
 }
 
 fn pages() -> impl Iterator<Item = Page> {
-    let docs = files_in("docs".as_ref()).into_iter().filter(|path| extension(path) == "md");
+    let docs = files_in("docs".as_ref())
+        .into_iter()
+        .filter(|path| extension(path) == "md");
     docs.chain(["README.md".into()]).map(Page::read)
 }
 
 /// There must be one, or its test would pass without looking at anything.
 fn blocks_in(language: &str) -> Vec<Block> {
-    let blocks: Vec<Block> =
-        pages().flat_map(|page| page.blocks).filter(|it| it.language == language).collect();
+    let blocks: Vec<Block> = pages()
+        .flat_map(|page| page.blocks)
+        .filter(|it| it.language == language)
+        .collect();
     assert!(!blocks.is_empty(), "no page has a block of {language}");
     blocks
 }

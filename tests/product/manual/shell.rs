@@ -15,7 +15,9 @@ fn commands(code: &str) -> Vec<Vec<String>> {
                 .filter(|&c| c != '\n')
                 .into_iter()
                 .for_each(|c| word.get_or_insert_default().push(c)),
-            Some(quote @ ('\'' | '"')) => read_quoted(quote, &mut rest, word.get_or_insert_default()),
+            Some(quote @ ('\'' | '"')) => {
+                read_quoted(quote, &mut rest, word.get_or_insert_default())
+            }
             Some(' ' | '\t') => words.extend(word.take()),
             None | Some('\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>') => {
                 // The number in `2>` belongs to the redirection.
@@ -44,11 +46,14 @@ fn read_quoted(quote: char, rest: &mut Chars, word: &mut String) {
 
 /// The arguments of each.
 pub fn calls_of_inkloop(code: &str) -> Vec<Vec<String>> {
-    let is_prefix =
-        |word: &String| word.contains('=') || ["do", "then", "time", "nice", "env"].contains(&&**word);
+    let is_prefix = |word: &String| {
+        word.contains('=') || ["do", "then", "time", "nice", "env"].contains(&&**word)
+    };
     let call = |words: Vec<String>| {
         let mut words = words.into_iter().skip_while(is_prefix);
-        words.next().filter(|program| program.rsplit('/').next() == Some("inkloop"))?;
+        words
+            .next()
+            .filter(|program| program.rsplit('/').next() == Some("inkloop"))?;
         Some(words.collect())
     };
     commands(code).into_iter().filter_map(call).collect()
@@ -61,6 +66,10 @@ fn calls_are_found_among_other_commands() {
             -e 'a("#");
 b()' "c \"d\"" 2>log && inkloop man | less
         for m in a b; do inkloop out/#.obj; done"##;
-    let expected = [&["render", "-e", "a(\"#\");\nb()", "c \"d\""][..], &["man"], &["out/#.obj"]];
+    let expected = [
+        &["render", "-e", "a(\"#\");\nb()", "c \"d\""][..],
+        &["man"],
+        &["out/#.obj"],
+    ];
     assert_eq!(calls_of_inkloop(code), expected);
 }

@@ -8,14 +8,26 @@ const TESTED: [&str; 5] = ["rhai", "ron", "wgsl", "json", "sh"];
 const UNTESTED: [(&str, &str, &str); 4] = [
     ("text", "", "it is a diagram, or what the program prints"),
     ("elisp", "docs/editors.md", "it needs Emacs"),
-    ("rust", "docs/library.md", "the library's own tests compile it"),
-    ("toml", "docs/library.md", "it belongs in the reader's Cargo.toml"),
+    (
+        "rust",
+        "docs/library.md",
+        "the library's own tests compile it",
+    ),
+    (
+        "toml",
+        "docs/library.md",
+        "it belongs in the reader's Cargo.toml",
+    ),
 ];
 /// Its blocks build on each other.
 const TUTORIAL: &str = "docs/tutorial.md";
 
 fn assert_each(blocks: &[Block], test: impl Fn(&str) -> Result<(), String>) {
-    assert_none(blocks.iter().filter_map(|it| Some(format!("{}: {}", it.place, test(&it.code).err()?))));
+    assert_none(
+        blocks
+            .iter()
+            .filter_map(|it| Some(format!("{}: {}", it.place, test(&it.code).err()?))),
+    );
 }
 
 #[test]
@@ -27,10 +39,15 @@ fn every_block_is_in_a_language_that_is_tested_or_excused() {
                 without_attributes == Some(language) && block.place.starts_with(page)
             })
     };
-    let unknown = pages().flat_map(|page| page.blocks).filter(|block| !is_known(block));
-    assert_none(
-        unknown.map(|it| format!("{}: nothing tests {:?}; plain words are `text`", it.place, it.language)),
-    );
+    let unknown = pages()
+        .flat_map(|page| page.blocks)
+        .filter(|block| !is_known(block));
+    assert_none(unknown.map(|it| {
+        format!(
+            "{}: nothing tests {:?}; plain words are `text`",
+            it.place, it.language
+        )
+    }));
 }
 
 #[test]
@@ -66,7 +83,10 @@ fn every_scene_draws_a_frame() {
 fn every_shader_is_a_valid_hook() {
     assert_each(&blocks_in("wgsl"), |code| {
         let hooks = ["brush", "basecoat", "paper", "post"];
-        let hook = hooks.iter().find(|hook| code.contains(&format!("fn {hook}("))).ok_or("it is no hook")?;
+        let hook = hooks
+            .iter()
+            .find(|hook| code.contains(&format!("fn {hook}(")))
+            .ok_or("it is no hook")?;
         let studio = Studio::new();
         studio.write(format!("shaders/{hook}.wgsl"), code);
         studio.run(&["check", "--shaders", "shaders"])

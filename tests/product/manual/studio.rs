@@ -11,7 +11,8 @@ use crate::inkloop;
 
 /// The repository's folders whose files the manual opens.
 pub const BUNDLED: [&str; 4] = ["docs", "examples", "scenes", "scripts"];
-const TETRAHEDRON: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n";
+const TETRAHEDRON: &str =
+    "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n";
 
 /// It has what `inkloop new` writes, and copies of the bundled scenes, scripts and shaders.
 pub struct Studio(TempDir);
@@ -41,7 +42,10 @@ impl Studio {
         }
         match extension(name.as_ref()) {
             _ if self.0.path().join(name).exists() => {}
-            "ron" => self.write(name, r#"Scene(version: 1, objects: [(name: "box", shape: "cube")])"#),
+            "ron" => self.write(
+                name,
+                r#"Scene(version: 1, objects: [(name: "box", shape: "cube")])"#,
+            ),
             "rhai" => self.write(name, "brush().width(3);"),
             "obj" => self.write(name, TETRAHEDRON),
             "gltf" | "glb" => self.write_figure(name),
@@ -75,18 +79,31 @@ impl Studio {
             "buffers": [{"uri": "figure.bin", "byteLength": 48}],
         });
         let corners_and_times = [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 2.0];
-        self.write("figure.bin", corners_and_times.map(f32::to_le_bytes).as_flattened());
+        self.write(
+            "figure.bin",
+            corners_and_times.map(f32::to_le_bytes).as_flattened(),
+        );
         self.write(name, figure.to_string());
     }
 
     /// Runs inkloop. An error holds what it said.
     pub fn run(&self, arguments: &[&str]) -> Result<(), String> {
         let ran = inkloop(self.0.path(), arguments);
-        if ran.status == 0 { Ok(()) } else { Err(format!("inkloop {}\n{}", arguments.join(" "), ran.err)) }
+        if ran.status == 0 {
+            Ok(())
+        } else {
+            Err(format!("inkloop {}\n{}", arguments.join(" "), ran.err))
+        }
     }
 
     /// Loads what `arguments` name, and works out the first frame.
     pub fn trace(&self, arguments: &[&str]) -> Result<(), String> {
-        self.run(&[&["render", "--size", "160x90", "--trace", "snippet.jsonl"], arguments].concat())
+        self.run(
+            &[
+                &["render", "--size", "160x90", "--trace", "snippet.jsonl"],
+                arguments,
+            ]
+            .concat(),
+        )
     }
 }

@@ -9,12 +9,16 @@ fn in_backticks(cell: &str) -> impl Iterator<Item = &str> {
 }
 
 fn is_path(word: &str) -> bool {
-    ["src/", "shaders/", "scripts/", "scenes/", "tests/"].iter().any(|folder| word.starts_with(folder))
+    ["src/", "shaders/", "scripts/", "scenes/", "tests/"]
+        .iter()
+        .any(|folder| word.starts_with(folder))
 }
 
 fn has_test(file: &str, name: &str) -> bool {
     let text = fs::read_to_string(root().join(file)).unwrap_or_default();
-    text.split("#[test]").skip(1).any(|test| test.trim_start().starts_with(&format!("fn {name}(")))
+    text.split("#[test]")
+        .skip(1)
+        .any(|test| test.trim_start().starts_with(&format!("fn {name}(")))
 }
 
 /// In a cell of tests, each name belongs to the file before it.
@@ -33,11 +37,21 @@ fn missing_tests(cell: &str) -> Vec<String> {
 #[test]
 fn every_module_and_test_that_it_names_exists() {
     let page = Page::read("docs/theses.md".into()).prose;
-    let tests: Vec<&str> =
-        page.lines().filter(|line| line.starts_with('|')).filter_map(|row| row.split('|').nth(3)).collect();
-    assert!(tests.iter().filter(|cell| in_backticks(cell).count() > 1).count() > 40);
+    let tests: Vec<&str> = page
+        .lines()
+        .filter(|line| line.starts_with('|'))
+        .filter_map(|row| row.split('|').nth(3))
+        .collect();
+    assert!(
+        tests
+            .iter()
+            .filter(|cell| in_backticks(cell).count() > 1)
+            .count()
+            > 40
+    );
     let gone = in_backticks(&page).filter(|word| is_path(word) && !root().join(word).exists());
     assert_none(
-        gone.map(|path| format!("there is no {path}")).chain(tests.into_iter().flat_map(missing_tests)),
+        gone.map(|path| format!("there is no {path}"))
+            .chain(tests.into_iter().flat_map(missing_tests)),
     );
 }

@@ -32,7 +32,9 @@ pub struct Experiments {
 
 impl Experiments {
     pub fn run(&self, chosen: &[Experiment]) -> Result<(), Failure> {
-        self.pictures.iter().try_for_each(|folder| output_paths::make_folder_for(&folder.join("figure")))?;
+        self.pictures
+            .iter()
+            .try_for_each(|folder| output_paths::make_folder_for(&folder.join("figure")))?;
         let lab = Lab {
             gpu: Gpu::open(&Gpu::instance(), None)?,
             largest_side: self.largest,
@@ -40,7 +42,13 @@ impl Experiments {
             patience: Duration::from_millis(self.patience),
             folder: self.pictures.clone(),
         };
-        let chosen = if chosen.is_empty() { Experiment::value_variants() } else { chosen };
-        chosen.iter().try_for_each(|&experiment| print(&lab.run(experiment)?))
+        let chosen = if chosen.is_empty() {
+            Experiment::value_variants()
+        } else {
+            chosen
+        };
+        chosen
+            .iter()
+            .try_for_each(|&experiment| print(&lab.run(experiment)?))
     }
 }

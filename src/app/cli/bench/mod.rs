@@ -29,7 +29,12 @@ pub struct Bench {
     #[arg(long, value_name = "STAGE", default_value = "gpu")]
     until: Until,
     /// What deforms the meshes of 50,000 triangles or more
-    #[arg(long, value_name = "WHERE", default_value = "cpu", conflicts_with = "scaling")]
+    #[arg(
+        long,
+        value_name = "WHERE",
+        default_value = "cpu",
+        conflicts_with = "scaling"
+    )]
     deform: Processor,
     /// Adds a generated rock of about this many triangles, such as 50000, 50k or 1.1M
     #[arg(long, value_name = "N", value_parser = parse_triangles)]
@@ -64,12 +69,22 @@ enum Processor {
 }
 
 fn parse_triangles(text: &str) -> Result<u32, String> {
-    let scaled = |suffixes: [char; 2], unit: f64| text.strip_suffix(suffixes).map(|digits| (digits, unit));
-    let (digits, unit) = scaled(['k', 'K'], 1e3).or(scaled(['m', 'M'], 1e6)).unwrap_or((text, 1.0));
-    let count = (digits.parse::<f64>().map_err(|_| "write it as 50000, 50k or 1.1M")? * unit).round();
+    let scaled =
+        |suffixes: [char; 2], unit: f64| text.strip_suffix(suffixes).map(|digits| (digits, unit));
+    let (digits, unit) = scaled(['k', 'K'], 1e3)
+        .or(scaled(['m', 'M'], 1e6))
+        .unwrap_or((text, 1.0));
+    let count = (digits
+        .parse::<f64>()
+        .map_err(|_| "write it as 50000, 50k or 1.1M")?
+        * unit)
+        .round();
     let allowed = f64::from(rocks::LEAST_TRIANGLES)..=MAX_TRIANGLES as f64;
     let refusal = || format!("it must be {} to {}", allowed.start(), allowed.end());
-    allowed.contains(&count).then_some(count as u32).ok_or_else(refusal)
+    allowed
+        .contains(&count)
+        .then_some(count as u32)
+        .ok_or_else(refusal)
 }
 
 fn parse_plot(text: &str) -> Result<PathBuf, &'static str> {
@@ -85,7 +100,11 @@ impl Bench {
             (None, Some(plot)) => self.scale(plot),
             (None, None) => {
                 let report = self.time_stages()?;
-                print(&if self.json { serde_json::json!(report).to_string() } else { report.to_string() })
+                print(&if self.json {
+                    serde_json::json!(report).to_string()
+                } else {
+                    report.to_string()
+                })
             }
         }
     }

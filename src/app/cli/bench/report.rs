@@ -54,7 +54,9 @@ impl Adapter {
         Self {
             name: info.name,
             backend: info.backend.to_str(),
-            driver: format!("{} {}", info.driver, info.driver_info).trim().into(),
+            driver: format!("{} {}", info.driver, info.driver_info)
+                .trim()
+                .into(),
             software: info.device_type == wgpu::DeviceType::Cpu,
             timestamps: device.features().contains(wgpu::Features::TIMESTAMP_QUERY),
         }
@@ -66,39 +68,86 @@ pub fn summary(laps: &[Lap]) -> Vec<(&'static str, Spread)> {
     let stage = |(index, &(name, _)): (usize, &(&'static str, Duration))| {
         let mut times: Vec<Duration> = laps.iter().map(|lap| lap[index].1).collect();
         times.sort();
-        let percentile = |percent: usize| milliseconds(times[(times.len() * percent).div_ceil(100) - 1]);
-        (name, Spread { median_ms: percentile(50), p99_ms: percentile(99) })
+        let percentile =
+            |percent: usize| milliseconds(times[(times.len() * percent).div_ceil(100) - 1]);
+        (
+            name,
+            Spread {
+                median_ms: percentile(50),
+                p99_ms: percentile(99),
+            },
+        )
     };
     laps[0].iter().enumerate().map(stage).collect()
 }
 
 impl fmt::Display for Adapter {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Self { name, backend, driver, timestamps, .. } = self;
-        write!(out, "{name}, {backend}, {driver}{}", if *timestamps { "" } else { ", with no timestamps" })
+        let Self {
+            name,
+            backend,
+            driver,
+            timestamps,
+            ..
+        } = self;
+        write!(
+            out,
+            "{name}, {backend}, {driver}{}",
+            if *timestamps {
+                ""
+            } else {
+                ", with no timestamps"
+            }
+        )
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Self { objects, triangles, marks, brush_paths, frames, cores, threads, load_ms, .. } = self;
+        let Self {
+            objects,
+            triangles,
+            marks,
+            brush_paths,
+            frames,
+            cores,
+            threads,
+            load_ms,
+            ..
+        } = self;
         let [width, height] = self.size;
         writeln!(
             out,
             "scene:   objects {objects}, triangles {triangles}, marks {marks}, brush paths {brush_paths}"
         )?;
-        writeln!(out, "run:     {frames} frames at {width}x{height}, loaded in {load_ms:.0} ms")?;
+        writeln!(
+            out,
+            "run:     {frames} frames at {width}x{height}, loaded in {load_ms:.0} ms"
+        )?;
         writeln!(out, "cores:   {cores}, threads {threads}")?;
-        writeln!(out, "adapter: {}", self.adapter.as_ref().map_or("none".into(), Adapter::to_string))?;
+        writeln!(
+            out,
+            "adapter: {}",
+            self.adapter
+                .as_ref()
+                .map_or("none".into(), Adapter::to_string)
+        )?;
         writeln!(
             out,
             "memory:  {}",
-            self.peak_mb.map_or("unknown".into(), |it| format!("{it:.0} MB at the peak"))
+            self.peak_mb
+                .map_or("unknown".into(), |it| format!("{it:.0} MB at the peak"))
         )?;
-        write!(out, "\n{:<12} {:>10} {:>10}", "stage", "median ms", "99th ms")?;
-        self.stages.iter().try_for_each(|(name, Spread { median_ms, p99_ms })| {
-            write!(out, "\n{name:<12} {median_ms:>10.2} {p99_ms:>10.2}")
-        })
+        write!(
+            out,
+            "\n{:<12} {:>10} {:>10}",
+            "stage", "median ms", "99th ms"
+        )?;
+        self.stages
+            .iter()
+            .try_for_each(|(name, Spread { median_ms, p99_ms })| {
+                write!(out, "\n{name:<12} {median_ms:>10.2} {p99_ms:>10.2}")
+            })
     }
 }
 
@@ -108,10 +157,16 @@ mod tests {
 
     #[test]
     fn percentiles_go_by_nearest_rank() {
-        for (count, median_ms, p99_ms) in
-            [(1, 1.0, 1.0), (3, 2.0, 3.0), (100, 50.0, 99.0), (120, 60.0, 119.0)]
-        {
-            let laps: Vec<Lap> = (1..=count).rev().map(|ms| vec![("a", Duration::from_millis(ms))]).collect();
+        for (count, median_ms, p99_ms) in [
+            (1, 1.0, 1.0),
+            (3, 2.0, 3.0),
+            (100, 50.0, 99.0),
+            (120, 60.0, 119.0),
+        ] {
+            let laps: Vec<Lap> = (1..=count)
+                .rev()
+                .map(|ms| vec![("a", Duration::from_millis(ms))])
+                .collect();
             assert_eq!(summary(&laps), [("a", Spread { median_ms, p99_ms })]);
         }
     }

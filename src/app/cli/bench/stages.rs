@@ -42,22 +42,33 @@ impl Bench {
         let footprint = Footprint::default();
         let mut race = footprint.watching(|| {
             let mut race = self.prepare()?;
-            (0..WARM_UP_FRAMES).try_for_each(|number| race.lap(number).map(drop)).map(|()| race)
+            (0..WARM_UP_FRAMES)
+                .try_for_each(|number| race.lap(number).map(drop))
+                .map(|()| race)
         })?;
         let laps = (WARM_UP_FRAMES..WARM_UP_FRAMES + self.frames)
             .map(|number| race.lap(number).inspect(|_| footprint.sample()))
             .collect::<Result<Vec<Lap>, _>>()?;
-        let Show { scene, sketches, .. } = &*race.show;
+        let Show {
+            scene, sketches, ..
+        } = &*race.show;
         Ok(Report {
             objects: scene.objects.len(),
-            triangles: scene.objects.iter().map(|it| it.part().body.rest().topology.corners.len()).sum(),
+            triangles: scene
+                .objects
+                .iter()
+                .map(|it| it.part().body.rest().topology.corners.len())
+                .sum(),
             marks: sketches.iter().map(|laid| laid.mark_count()).sum(),
             brush_paths: race.brush_paths,
             frames: self.frames,
             size: race.size,
             cores: std::thread::available_parallelism().map_or(1, usize::from),
             threads: rayon::current_num_threads(),
-            adapter: race.renderer.as_ref().map(|renderer| Adapter::of(&renderer.gpu().device)),
+            adapter: race
+                .renderer
+                .as_ref()
+                .map(|renderer| Adapter::of(&renderer.gpu().device)),
             load_ms: milliseconds(race.loading),
             peak_mb: footprint.peak_mb(),
             stages: report::summary(&laps),
@@ -66,16 +77,30 @@ impl Bench {
 
     fn prepare(&self) -> Result<Race, Failure> {
         let Sources { files, .. } = &self.sources;
-        let quarry = self.quarry().context("cannot write the generated mesh to a temporary folder")?;
-        let files = files.iter().chain(quarry.as_ref().map(|(_, scene)| scene)).cloned().collect();
+        let quarry = self
+            .quarry()
+            .context("cannot write the generated mesh to a temporary folder")?;
+        let files = files
+            .iter()
+            .chain(quarry.as_ref().map(|(_, scene)| scene))
+            .cloned()
+            .collect();
         let start = Instant::now();
-        let (session, shaders) = Sources { files, ..self.sources.clone() }.open()?;
+        let (session, shaders) = Sources {
+            files,
+            ..self.sources.clone()
+        }
+        .open()?;
         Ok(Race {
             loading: start.elapsed(),
             show: session.show(),
             size: self.size(),
             until: self.until,
-            renderer: if self.until == Until::Gpu { renderer(&shaders)? } else { None },
+            renderer: if self.until == Until::Gpu {
+                renderer(&shaders)?
+            } else {
+                None
+            },
             shaper: (self.deform == Processor::Gpu).then(Arc::default),
             state: State::default(),
             brush_paths: 0,
@@ -87,26 +112,41 @@ impl Bench {
         if self.triangles.is_none() && self.objects.is_none() {
             return Ok(None);
         }
-        let (folder, triangles) = (tempfile::tempdir()?, self.triangles.unwrap_or(rocks::USUAL_TRIANGLES));
-        rocks::write(folder.path(), triangles, self.objects.unwrap_or(1)).map(|scene| Some((folder, scene)))
+        let (folder, triangles) = (
+            tempfile::tempdir()?,
+            self.triangles.unwrap_or(rocks::USUAL_TRIANGLES),
+        );
+        rocks::write(folder.path(), triangles, self.objects.unwrap_or(1))
+            .map(|scene| Some((folder, scene)))
     }
 }
 
 /// As the window has it. Without an adapter, the other stages are still worth timing.
 fn renderer(shaders: &Shaders) -> Result<Option<Renderer>, Failure> {
-    let Ok(gpu) = Gpu::open_timed(&Gpu::instance(), None).inspect_err(|error| eprintln!("warning: {error}"))
+    let Ok(gpu) =
+        Gpu::open_timed(&Gpu::instance(), None).inspect_err(|error| eprintln!("warning: {error}"))
     else {
         return Ok(None);
     };
-    Ok(Some(Renderer::new(&gpu, Pipelines::for_live(&gpu, OFFSCREEN_FORMAT, shaders)?)))
+    Ok(Some(Renderer::new(
+        &gpu,
+        Pipelines::for_live(&gpu, OFFSCREEN_FORMAT, shaders)?,
+    )))
 }
 
 impl Race {
     fn lap(&mut self, number: u64) -> Result<Lap, Failure> {
         let mut request = Request::of_film(&self.show, number, FPS, self.size);
         request.nudge.orbit.x = ORBIT_STEP * number as f32;
-        request.shaper = self.shaper.clone().map(|shaper| shaper as Arc<dyn DeformBackend>);
-        let duty = if self.until == Until::Lines { FrameMode::Rehearse } else { FrameMode::Draw };
+        request.shaper = self
+            .shaper
+            .clone()
+            .map(|shaper| shaper as Arc<dyn DeformBackend>);
+        let duty = if self.until == Until::Lines {
+            FrameMode::Rehearse
+        } else {
+            FrameMode::Draw
+        };
         let (start, cpu_start) = (Instant::now(), ProcessTime::now());
         let frame = pipeline::work(duty, &self.show, &request, &self.state);
         let mut cpu = cpu_start.elapsed();
@@ -119,7 +159,13 @@ impl Race {
         let mut lap = self.stages_of(&frame);
         if let Some(renderer) = &mut self.renderer {
             let computed = Instant::now();
-            renderer.draw_off_screen(&frame.drawings(), Delivery { frame: number, ..self.size.into() });
+            renderer.draw_off_screen(
+                &frame.drawings(),
+                Delivery {
+                    frame: number,
+                    ..self.size.into()
+                },
+            );
             let upload = computed.elapsed();
             renderer.gpu().finish()?;
             lap.extend([("upload", upload), ("wait", computed.elapsed() - upload)]);
@@ -154,13 +200,23 @@ impl Race {
 
     /// It frees the frame and the state before it, which is part of a frame's cost.
     fn move_on(&mut self, frame: Frame) {
-        let strands = frame.views.iter().flat_map(|view| &view.lines).flat_map(|lines| &lines.track.strands);
+        let strands = frame
+            .views
+            .iter()
+            .flat_map(|view| &view.lines)
+            .flat_map(|lines| &lines.track.strands);
         self.brush_paths = strands.map(|strand| strand.brush_paths.len()).sum();
         self.state = frame.state;
     }
 }
 
-fn passes(GpuTimings { scene, effects, screen }: GpuTimings) -> [(&'static str, Duration); 4] {
+fn passes(
+    GpuTimings {
+        scene,
+        effects,
+        screen,
+    }: GpuTimings,
+) -> [(&'static str, Duration); 4] {
     [
         ("gpu_scene", scene),
         ("gpu_effects", effects),

@@ -20,7 +20,10 @@ pub fn output(command: &mut Command, timeout: Duration) -> anyhow::Result<String
     // Pipes would fill up, or be held open by the program's own children.
     let log = || tempfile::tempfile().context("cannot make a temporary file");
     let (out, err) = (log()?, log()?);
-    command.stdin(Stdio::null()).stdout(out.try_clone()?).stderr(err.try_clone()?);
+    command
+        .stdin(Stdio::null())
+        .stdout(out.try_clone()?)
+        .stderr(err.try_clone()?);
     let mut child = match command.spawn() {
         Err(error) if error.kind() == io::ErrorKind::NotFound => bail!("it is not on the PATH"),
         started => started.context("it cannot be run")?,
@@ -38,7 +41,12 @@ pub fn output(command: &mut Command, timeout: Duration) -> anyhow::Result<String
         std::thread::sleep(POLL);
     };
     let complaints = text_of(err)?;
-    let last = complaints.trim().lines().last().map(|line| format!(": {line}")).unwrap_or_default();
+    let last = complaints
+        .trim()
+        .lines()
+        .last()
+        .map(|line| format!(": {line}"))
+        .unwrap_or_default();
     ensure!(status.success(), "it failed ({status}){last}");
     Ok(text_of(out)?)
 }

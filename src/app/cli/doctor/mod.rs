@@ -55,18 +55,36 @@ impl Part {
     /// Its title, what it means to be without it, and how to get it.
     fn texts(self) -> [&'static str; 3] {
         match self {
-            Self::Graphics => {
-                ["graphics", "Only SVG, traces and lines in the terminal can be made.", remedies::GRAPHICS]
-            }
-            Self::Display => ["display", "There will be no window. `render` needs none.", remedies::DISPLAY],
-            Self::SoundIn => {
-                ["sound in", "A script must name another input, or a sound file.", remedies::SOUND]
-            }
-            Self::SoundOut => {
-                ["sound out", "Sound files drive the picture, but are silent.", remedies::SOUND]
-            }
-            Self::Midi => ["MIDI", "MIDI controls, notes and clock will not come in.", remedies::MIDI],
-            Self::Ffmpeg => ["ffmpeg", "Films can be GIF or PNG files, but not MP4.", remedies::FFMPEG],
+            Self::Graphics => [
+                "graphics",
+                "Only SVG, traces and lines in the terminal can be made.",
+                remedies::GRAPHICS,
+            ],
+            Self::Display => [
+                "display",
+                "There will be no window. `render` needs none.",
+                remedies::DISPLAY,
+            ],
+            Self::SoundIn => [
+                "sound in",
+                "A script must name another input, or a sound file.",
+                remedies::SOUND,
+            ],
+            Self::SoundOut => [
+                "sound out",
+                "Sound files drive the picture, but are silent.",
+                remedies::SOUND,
+            ],
+            Self::Midi => [
+                "MIDI",
+                "MIDI controls, notes and clock will not come in.",
+                remedies::MIDI,
+            ],
+            Self::Ffmpeg => [
+                "ffmpeg",
+                "Films can be GIF or PNG files, but not MP4.",
+                remedies::FFMPEG,
+            ],
         }
     }
 
@@ -79,13 +97,17 @@ impl Part {
         let mut probe = Command::new(std::env::current_exe()?);
         let said = child::output(probe.args([PROBE_COMMAND, name.get_name()]), timeout)?;
         // A driver may have printed there too.
-        said.lines().find_map(|line| serde_json::from_str(line).ok()).context("it gave no answer")
+        said.lines()
+            .find_map(|line| serde_json::from_str(line).ok())
+            .context("it gave no answer")
     }
 
     /// The other process. Call it on the main thread, which a window needs.
     pub fn probe(self) -> Result<(), Failure> {
         // The last line of standard error is taken for the cause of a crash.
-        std::panic::set_hook(Box::new(|panic| eprintln!("{}", panic.payload_as_str().unwrap_or("a panic"))));
+        std::panic::set_hook(Box::new(|panic| {
+            eprintln!("{}", panic.payload_as_str().unwrap_or("a panic"))
+        }));
         let finding = Finding::from(match self {
             Self::Graphics => probes::graphics(),
             Self::Display => window::probe(),
@@ -104,7 +126,10 @@ impl Part {
             Finding::Missing(cause) => ("missing", format!("{cause}\n{loss}\n{remedy}")),
         };
         let lines: Vec<String> = text.lines().map(printable).collect();
-        format!("{title:11}{verdict:9}{}", lines.join(&format!("\n{:20}", "")))
+        format!(
+            "{title:11}{verdict:9}{}",
+            lines.join(&format!("\n{:20}", ""))
+        )
     }
 }
 
@@ -112,11 +137,15 @@ impl Doctor {
     /// It fails only without graphics. A machine that just renders needs none of the rest.
     pub fn run(self) -> Result<(), Failure> {
         use std::env::consts::{ARCH, OS};
-        print(&format!("inkloop {} on {OS}, {ARCH}\n", env!("CARGO_PKG_VERSION")))?;
+        print(&format!(
+            "inkloop {} on {OS}, {ARCH}\n",
+            env!("CARGO_PKG_VERSION")
+        ))?;
         let mut can_draw = true;
         for &part in Part::value_variants() {
-            let finding =
-                part.examine(Duration::from_secs(self.timeout)).unwrap_or_else(|error| Err(error).into());
+            let finding = part
+                .examine(Duration::from_secs(self.timeout))
+                .unwrap_or_else(|error| Err(error).into());
             can_draw &= part != Part::Graphics || matches!(finding, Finding::Works(_));
             print(&part.report(&finding))?;
         }

@@ -17,12 +17,21 @@ fn try_window(event_loop: &ActiveEventLoop) -> anyhow::Result<String> {
         .context("cannot open a window")?;
     let instance = Gpu::instance();
     let surface = instance.create_surface(&window).ok();
-    let gpu = surface.as_ref().and_then(|surface| Gpu::open(&instance, Some(surface)).ok());
-    let adapter =
-        gpu.context("a window opens, but no graphics adapter can draw in it")?.device.adapter_info().name;
-    let monitors: String =
-        live::list_monitors(&window).iter().map(|line| format!("\nmonitor {line}")).collect();
-    Ok(format!("a window opens, and {adapter} can draw in it{monitors}"))
+    let gpu = surface
+        .as_ref()
+        .and_then(|surface| Gpu::open(&instance, Some(surface)).ok());
+    let adapter = gpu
+        .context("a window opens, but no graphics adapter can draw in it")?
+        .device
+        .adapter_info()
+        .name;
+    let monitors: String = live::list_monitors(&window)
+        .iter()
+        .map(|line| format!("\nmonitor {line}"))
+        .collect();
+    Ok(format!(
+        "a window opens, and {adapter} can draw in it{monitors}"
+    ))
 }
 
 impl ApplicationHandler for Probe {
@@ -37,6 +46,8 @@ impl ApplicationHandler for Probe {
 pub fn probe() -> anyhow::Result<String> {
     let event_loop = EventLoop::new().map_err(|_| anyhow!(live::why_no_display()))?;
     let mut probe = Probe(Err(anyhow!("no window was allowed")));
-    event_loop.run_app(&mut probe).context("the window failed")?;
+    event_loop
+        .run_app(&mut probe)
+        .context("the window failed")?;
     probe.0
 }

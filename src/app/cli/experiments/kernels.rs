@@ -39,21 +39,28 @@ const MOST_UNLIKE: f64 = 0.5;
 
 impl Lab {
     pub(super) fn kernels(&self) -> anyhow::Result<String> {
-        let title = "Tables 6.2 and 6.3. Microseconds a warp, with (1) a row or (2) a pixel to a thread";
+        let title =
+            "Tables 6.2 and 6.3. Microseconds a warp, with (1) a row or (2) a pixel to a thread";
         let mut table = Table::new(title, &self.adapter(), &HEADINGS);
         for side in self.sides() {
-            let (plain, warped) =
-                (Staging::new(&[BOUNCING, UNWARPED], side)?, Staging::new(&[BOUNCING], side)?);
+            let (plain, warped) = (
+                Staging::new(&[BOUNCING, UNWARPED], side)?,
+                Staging::new(&[BOUNCING], side)?,
+            );
             let source = plain.picture(&mut self.renderer()?, &plain.drawings(0))?;
-            table.rows.push((side, self.microseconds(&warped.throw(&warped.drawings(0)[0])?, &source)?));
+            table.rows.push((
+                side,
+                self.microseconds(&warped.throw(&warped.drawings(0)[0])?, &source)?,
+            ));
         }
         Ok(table.text())
     }
 
     /// A kernel's time only counts if its picture is the sequential version's.
     fn microseconds(&self, throw: &ProjectionWarp, source: &RgbaImage) -> anyhow::Result<Vec<f64>> {
-        let reference =
-            |sampling: Sampling| sequential::warp(throw, source, source.dimensions().into(), sampling);
+        let reference = |sampling: Sampling| {
+            sequential::warp(throw, source, source.dimensions().into(), sampling)
+        };
         let (nearest, bilinear) = (reference(Sampling::Nearest), reference(Sampling::Bilinear));
         let mut seconds = Vec::new();
         for layout in LAYOUTS {

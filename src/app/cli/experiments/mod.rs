@@ -57,13 +57,16 @@ impl Lab {
     }
 
     fn sides(&self) -> impl Iterator<Item = u32> {
-        let sides = (1..=8).map(|step| step * THESIS_SIDE / 8).chain([2048, 4096]);
+        let sides = (1..=8)
+            .map(|step| step * THESIS_SIDE / 8)
+            .chain([2048, 4096]);
         sides.filter(|&side| side <= self.largest_side)
     }
 
     fn vertex_counts(&self) -> impl Iterator<Item = u32> {
-        let counts =
-            (1..=10).map(|step| step * THESIS_VERTICES / 10).chain([100_000, 250_000, 500_000, 1_000_000]);
+        let counts = (1..=10)
+            .map(|step| step * THESIS_VERTICES / 10)
+            .chain([100_000, 250_000, 500_000, 1_000_000]);
         counts.filter(|&count| count <= self.most_vertices)
     }
 

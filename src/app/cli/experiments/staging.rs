@@ -35,10 +35,15 @@ pub struct Staging {
 
 impl Staging {
     pub fn new(code: &[&str], side: u32) -> anyhow::Result<Self> {
-        let mut session =
-            Session::new(Inputs { files: Vec::new(), code: vec![SET_UP.into(), code.concat()] });
+        let mut session = Session::new(Inputs {
+            files: Vec::new(),
+            code: vec![SET_UP.into(), code.concat()],
+        });
         session.start().map_err(|errors| anyhow!("{}", errors[0]))?;
-        Ok(Self { show: session.show(), side })
+        Ok(Self {
+            show: session.show(),
+            side,
+        })
     }
 
     /// One for each eye.
@@ -59,7 +64,11 @@ impl Staging {
         }
     }
 
-    pub fn picture(&self, renderer: &mut Renderer, drawings: &[Drawing]) -> anyhow::Result<RgbaImage> {
+    pub fn picture(
+        &self,
+        renderer: &mut Renderer,
+        drawings: &[Drawing],
+    ) -> anyhow::Result<RgbaImage> {
         renderer.picture(&Vec::from_iter(drawings), [self.side; 2])
     }
 }
@@ -76,7 +85,10 @@ impl Lab {
     }
 
     /// Frames a second, by the median frame. The first compiles and uploads, and does not count.
-    pub(super) fn rate(&self, mut draw: impl FnMut(u64) -> anyhow::Result<()>) -> anyhow::Result<f64> {
+    pub(super) fn rate(
+        &self,
+        mut draw: impl FnMut(u64) -> anyhow::Result<()>,
+    ) -> anyhow::Result<f64> {
         draw(0)?;
         let (mut times, start) = (Vec::new(), Instant::now());
         while times.len() < LEAST_FRAMES || start.elapsed() < self.patience {

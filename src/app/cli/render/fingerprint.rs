@@ -14,7 +14,12 @@ impl Render {
     /// The range of frames and the outputs' names are left out, because the parts of a split film
     /// must agree. Only an offline fit depends on where the film ends.
     pub(super) fn fingerprint(&self, texts: &Texts, files: &Checksums) -> String {
-        let names: Vec<String> = self.sources.files.iter().map(|path| raw_text::from_path(path)).collect();
+        let names: Vec<String> = self
+            .sources
+            .files
+            .iter()
+            .map(|path| raw_text::from_path(path))
+            .collect();
         let everything = json!({
             "version": env!("CARGO_PKG_VERSION"),
             "names": names,

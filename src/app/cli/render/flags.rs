@@ -56,7 +56,12 @@ pub struct Render {
     #[arg(long, value_name = "PATH", allow_hyphen_values = true)]
     pub(super) save_solution: Option<PathBuf>,
     /// Takes the patterns from such a file
-    #[arg(long, value_name = "PATH", conflicts_with = "save_solution", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "PATH",
+        conflicts_with = "save_solution",
+        allow_hyphen_values = true
+    )]
     pub(super) solution: Option<PathBuf>,
     /// Writes every brush path of every frame as JSON Lines. Alone, it needs no GPU
     #[arg(long, value_name = "PATH", allow_hyphen_values = true)]
@@ -65,7 +70,12 @@ pub struct Render {
     #[arg(long)]
     pub(super) measure: bool,
     /// Draws the same motion again on the right, live and with this code on top
-    #[arg(long, value_name = "CODE", requires = "out", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "CODE",
+        requires = "out",
+        allow_hyphen_values = true
+    )]
     pub(super) split: Option<String>,
     /// Makes the SVG one for a pen plotter, on A0 to A6, letter, tabloid, or WxH in millimetres
     #[arg(long, value_name = "PAPER", value_parser = parse_paper)]
@@ -119,13 +129,19 @@ fn parse_out(text: &str) -> Result<Out, &'static str> {
             Codec::of(Path::new(text)).ok_or("it must be a .png, .jpg, .svg, .gif or .mp4 file")?,
         ),
     };
-    Ok(Out { pattern: FramePattern::new(text), format })
+    Ok(Out {
+        pattern: FramePattern::new(text),
+        format,
+    })
 }
 
 fn parse_paper(text: &str) -> Result<PaperSize, &'static str> {
     /// ISO 216: each size is the one before, halved.
     const A_SIDES: [f32; 8] = [1189.0, 841.0, 594.0, 420.0, 297.0, 210.0, 148.0, 105.0];
-    let named = |sides: Vec2| PaperSize { sides, may_turn: true };
+    let named = |sides: Vec2| PaperSize {
+        sides,
+        may_turn: true,
+    };
     let measured = |(width, height): (&str, &str)| {
         let side = |text: &str| {
             text.trim()
@@ -135,7 +151,10 @@ fn parse_paper(text: &str) -> Result<PaperSize, &'static str> {
                 .ok()
                 .filter(|side| (10.0..=10_000.0).contains(side))
         };
-        Some(PaperSize { sides: vec2(side(width)?, side(height)?), may_turn: false })
+        Some(PaperSize {
+            sides: vec2(side(width)?, side(height)?),
+            may_turn: false,
+        })
     };
     match text.to_lowercase().as_str() {
         "letter" => Some(named(vec2(279.4, 215.9))),
@@ -156,7 +175,9 @@ fn parse_frames(text: &str) -> Result<Range<u64>, String> {
     let (first, end) = text.split_once("..").unwrap_or(("0", text));
     match (first.parse(), end.parse()) {
         (Ok(first), Ok(end)) if first < end && end <= MAX_FRAMES => Ok(first..end),
-        (Ok(_), Ok(_)) => Err(format!("it must hold at least one frame, and end by frame {MAX_FRAMES}")),
+        (Ok(_), Ok(_)) => Err(format!(
+            "it must hold at least one frame, and end by frame {MAX_FRAMES}"
+        )),
         _ => Err("write it as 180, or as 60..120".into()),
     }
 }
@@ -172,11 +193,20 @@ impl Render {
     /// Exits if the flags do not go together.
     pub(super) fn check_usage(&self) {
         let format = self.out.as_ref().map(|out| out.format);
-        let is_one_picture = |out: &Out| !out.pattern.is_numbered() && !matches!(out.format, Format::Film(_));
-        if self.frames().end - self.frames().start > 1 && self.out.as_ref().is_some_and(is_one_picture) {
-            wrong_usage("several frames need a run of # in the file name of --out, as in out/####.png");
+        let is_one_picture =
+            |out: &Out| !out.pattern.is_numbered() && !matches!(out.format, Format::Film(_));
+        if self.frames().end - self.frames().start > 1
+            && self.out.as_ref().is_some_and(is_one_picture)
+        {
+            wrong_usage(
+                "several frames need a run of # in the file name of --out, as in out/####.png",
+            );
         }
-        if self.size().iter().any(|side| side * self.supersample > MAX_SIDE) {
+        if self
+            .size()
+            .iter()
+            .any(|side| side * self.supersample > MAX_SIDE)
+        {
             wrong_usage(&format!(
                 "with --supersample, each side times that factor must be at most {MAX_SIDE}"
             ));
@@ -206,24 +236,46 @@ impl Render {
 
     /// Whether a take is drawn at an even rate.
     pub(super) fn resamples(&self) -> bool {
-        self.fps.is_some() || self.out.as_ref().is_some_and(|out| matches!(out.format, Format::Film(_)))
+        self.fps.is_some()
+            || self
+                .out
+                .as_ref()
+                .is_some_and(|out| matches!(out.format, Format::Film(_)))
     }
 
     /// Takes its frames and size from a take, unless they are given. Outputs get whole paths, since a take has its own folder.
     pub(super) fn fit_to_take(&mut self, take: &Path, survey: &Survey) -> Result<(), Failure> {
-        if self.solves() || self.solution.is_some() || self.split.is_some() || self.sources.shaders.is_some()
+        if self.solves()
+            || self.solution.is_some()
+            || self.split.is_some()
+            || self.sources.shaders.is_some()
         {
             wrong_usage(
                 "a take is drawn as it was played: without --offline, --loop, a solution, --split or --shaders",
             );
         }
-        let Survey { frames: played, seconds, size, .. } = *survey;
-        let count = if self.resamples() { (seconds * self.fps()) as u64 + 1 } else { played }.min(MAX_FRAMES);
+        let Survey {
+            frames: played,
+            seconds,
+            size,
+            ..
+        } = *survey;
+        let count = if self.resamples() {
+            (seconds * self.fps()) as u64 + 1
+        } else {
+            played
+        }
+        .min(MAX_FRAMES);
         if self.frames.get_or_insert(0..count).end > count {
-            return Err(Diagnostic::error(format!("the take has only {count} frames")).in_file(take).into());
+            return Err(
+                Diagnostic::error(format!("the take has only {count} frames"))
+                    .in_file(take)
+                    .into(),
+            );
         }
         self.keeps_sizes = self.size.is_none() && self.out.is_none();
-        self.size.get_or_insert(size.map(|side| side.clamp(1, MAX_SIDE)));
+        self.size
+            .get_or_insert(size.map(|side| side.clamp(1, MAX_SIDE)));
         let whole = |path: &Path| std::path::absolute(path).map_err(anyhow::Error::from);
         self.trace = self.trace.as_deref().map(whole).transpose()?;
         if let Some(out) = &mut self.out {
@@ -238,7 +290,10 @@ impl Render {
 
     /// The size of each half of a split picture, or else of the whole.
     pub(super) fn pane(&self) -> [u32; 2] {
-        [self.size()[0] >> u32::from(self.split.is_some()), self.size()[1]]
+        [
+            self.size()[0] >> u32::from(self.split.is_some()),
+            self.size()[1],
+        ]
     }
 
     pub(super) fn solves(&self) -> bool {
@@ -248,7 +303,11 @@ impl Render {
     pub(super) fn plot(&self) -> Option<Plot> {
         let (PaperSize { sides, may_turn }, size) = (self.plotter?, self.size());
         Some(Plot {
-            paper: if may_turn && size[0] < size[1] { vec2(sides.y, sides.x) } else { sides },
+            paper: if may_turn && size[0] < size[1] {
+                vec2(sides.y, sides.x)
+            } else {
+                sides
+            },
             margin: self.margin,
         })
     }

@@ -59,15 +59,28 @@ impl Render {
             self.fit_to_take(path, survey)?;
         }
         self.check_usage();
-        let needs_gpu = self.out.as_ref().is_some_and(|out| out.format != Format::Svg);
+        let needs_gpu = self
+            .out
+            .as_ref()
+            .is_some_and(|out| out.format != Format::Svg);
         let opening = needs_gpu.then(|| std::thread::spawn(|| Gpu::open(&Gpu::instance(), None)));
         let loaded = match &take {
             Some((path, survey)) => self.load_take(path, survey),
             None => self.load_files(),
         };
-        let gpu =
-            opening.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        let Loaded { mut session, shaders, source, mut texts, mut take_files, take_sound } = loaded?;
+        let gpu = opening.map(|thread| {
+            thread
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
+        let Loaded {
+            mut session,
+            shaders,
+            source,
+            mut texts,
+            mut take_files,
+            take_sound,
+        } = loaded?;
         let mut reels = vec![FrameSource::new(&self, source, session.show(), None)];
         if let Some(code) = self.split.as_deref() {
             let (show, imported) = archive::noting(|| session.variant(code, 0.0));
@@ -79,16 +92,27 @@ impl Render {
                 Some(code).filter(|code| !code.is_empty()),
             ));
         }
-        let run_in = reels.iter().map(FrameSource::run_in).max().filter(|_| needs_gpu).unwrap_or(0);
+        let run_in = reels
+            .iter()
+            .map(FrameSource::run_in)
+            .max()
+            .filter(|_| needs_gpu)
+            .unwrap_or(0);
         let lead = self.frames().start.saturating_sub(run_in);
         // Overlays and measurements compare each frame with the one before.
         let first_cel = lead.saturating_sub(1);
-        let renderer = gpu.transpose()?.map(|gpu| Renderer::offscreen(&gpu, &shaders)).transpose()?;
+        let renderer = gpu
+            .transpose()?
+            .map(|gpu| Renderer::offscreen(&gpu, &shaders))
+            .transpose()?;
         // Whatever can be refused is, before any file is replaced and before the long work of solving.
         let text_files = texts.keys().map(|name| raw_text::to_path(name));
         outputs::check(
             &self.replaced_files(),
-            session.watched().chain(text_files).chain(self.solution.clone()),
+            session
+                .watched()
+                .chain(text_files)
+                .chain(self.solution.clone()),
         )?;
         // A single picture is always drawn again, so it needs no fingerprint.
         let has_frames = self
@@ -99,12 +123,18 @@ impl Render {
             take_files.extend(ChecksumCache::default().of_loaded(session.loaded_assets()));
             self.fingerprint(&texts, &take_files)
         });
-        let read =
-            self.solution.as_ref().map(|path| solution::open(path, first_cel, self.film())).transpose()?;
+        let read = self
+            .solution
+            .as_ref()
+            .map(|path| solution::open(path, first_cel, self.film()))
+            .transpose()?;
         let mut sink = Sink::open(&self, &session, renderer, fingerprint)?;
         let cels = match read {
             Some(cels) => Some(Box::new(cels) as Cels),
-            None => self.solves().then(|| self.solve(&session, first_cel, &mut sink)).transpose()?,
+            None => self
+                .solves()
+                .then(|| self.solve(&session, first_cel, &mut sink))
+                .transpose()?,
         };
         if self.out.is_some() || self.trace.is_some() || self.measure {
             self.play(&mut reels, cels, lead, &mut sink)?;
@@ -113,7 +143,12 @@ impl Render {
     }
 
     fn film(&self) -> Film {
-        Film { frames: self.frames().end, fps: self.fps(), size: self.pane(), loops: self.loops }
+        Film {
+            frames: self.frames().end,
+            fps: self.fps(),
+            size: self.pane(),
+            loops: self.loops,
+        }
     }
 
     fn load_files(&self) -> Result<Loaded, Failure> {
@@ -181,8 +216,9 @@ impl Render {
         }
         let film = self.film();
         let progress = Progress::new("solving", SOLVING_PARTS as u64);
-        let solved =
-            offline::solve(&session.show(), film, &|share| progress.advance((share * SOLVING_PARTS) as u64))?;
+        let solved = offline::solve(&session.show(), film, &|share| {
+            progress.advance((share * SOLVING_PARTS) as u64)
+        })?;
         drop(progress);
         if solved.is_open {
             eprintln!(
@@ -190,9 +226,14 @@ impl Render {
                 film.frames
             );
         }
-        sink.solution =
-            self.save_solution.as_ref().map(|path| solution::write(&solved.cels, film, path)).transpose()?;
-        Ok(Box::new(solved.cels.into_iter().skip(first_cel as usize).map(Ok)))
+        sink.solution = self
+            .save_solution
+            .as_ref()
+            .map(|path| solution::write(&solved.cels, film, path))
+            .transpose()?;
+        Ok(Box::new(
+            solved.cels.into_iter().skip(first_cel as usize).map(Ok),
+        ))
     }
 
     /// From frame `lead` on, trails are drawn although no picture is wanted yet.
@@ -207,7 +248,8 @@ impl Render {
         let (live, frames) = (&mut reels[usize::from(cels.is_some())..], self.frames());
         let progress = Progress::new("reaching the first frame", lead);
         for number in 0..if live.is_empty() { 0 } else { lead } {
-            live.iter_mut().try_for_each(|reel| reel.advance(number, FrameMode::Rehearse).map(drop))?;
+            live.iter_mut()
+                .try_for_each(|reel| reel.advance(number, FrameMode::Rehearse).map(drop))?;
             progress.advance(1);
         }
         drop(progress);
@@ -219,27 +261,49 @@ impl Render {
             reels.iter().map(FrameSource::run_in).max().unwrap_or(0),
         );
         for number in lead..frames.end {
-            let (cel, is_wanted) = (cels.iter_mut().flatten().next().transpose()?, |number: u64| {
-                number >= frames.start && sink.wants_picture(number)
-            });
+            let (cel, is_wanted) = (
+                cels.iter_mut().flatten().next().transpose()?,
+                |number: u64| number >= frames.start && sink.wants_picture(number),
+            );
             let (start, wants_picture) = (Instant::now(), is_wanted(number));
-            let draws = (number..frames.end.min(number + run_in + 1)).rev().any(is_wanted);
-            let live = if draws { FrameMode::Draw } else { FrameMode::Rehearse };
-            let duties = [cel.as_ref().map_or(live, |cel| FrameMode::Follow(cel, draws)), live];
+            let draws = (number..frames.end.min(number + run_in + 1))
+                .rev()
+                .any(is_wanted);
+            let live = if draws {
+                FrameMode::Draw
+            } else {
+                FrameMode::Rehearse
+            };
+            let duties = [
+                cel.as_ref()
+                    .map_or(live, |cel| FrameMode::Follow(cel, draws)),
+                live,
+            ];
             let panes = reels
                 .iter_mut()
                 .zip(duties)
                 .map(|(reel, duty)| reel.advance(number, duty))
                 .collect::<Result<Vec<_>, _>>()?;
-            reels[0].shaders.take().map_or(Ok(()), |shaders| sink.set_shaders(&shaders))?;
+            reels[0]
+                .shaders
+                .take()
+                .map_or(Ok(()), |shaders| sink.set_shaders(&shaders))?;
             if draws && !wants_picture {
                 sink.leave_trails(number, &panes)?;
             }
-            let ready = if wants_picture { sink.picture(number, &panes)? } else { Instant::now() };
+            let ready = if wants_picture {
+                sink.picture(number, &panes)?
+            } else {
+                Instant::now()
+            };
             if number >= frames.start {
                 sink.note(number, &panes[0], ready - start)?;
             }
-            if draws || self.out.is_none() { progress.advance(1) } else { progress.skip() }
+            if draws || self.out.is_none() {
+                progress.advance(1)
+            } else {
+                progress.skip()
+            }
         }
         Ok(())
     }

@@ -20,14 +20,26 @@ impl Render {
         let mut outputs = Vec::new();
         if let Some(out) = &self.out {
             let frames = self.frames();
-            let numbers =
-                if self.writes_sequence() { out.pattern.existing_numbers() } else { vec![frames.start] };
+            let numbers = if self.writes_sequence() {
+                out.pattern.existing_numbers()
+            } else {
+                vec![frames.start]
+            };
             for number in numbers.into_iter().filter(|number| frames.contains(number)) {
-                outputs.push(Replaced { path: out.pattern.frame(number), kind: out.format.kind() });
+                outputs.push(Replaced {
+                    path: out.pattern.frame(number),
+                    kind: out.format.kind(),
+                });
             }
         }
-        outputs.extend(self.trace.clone().map(|path| Replaced { path, kind: OutputKind::Trace }));
-        outputs.extend(self.save_solution.clone().map(|path| Replaced { path, kind: OutputKind::Solution }));
+        outputs.extend(self.trace.clone().map(|path| Replaced {
+            path,
+            kind: OutputKind::Trace,
+        }));
+        outputs.extend(self.save_solution.clone().map(|path| Replaced {
+            path,
+            kind: OutputKind::Solution,
+        }));
         outputs.retain(|output| output.path.exists());
         outputs
     }
@@ -41,15 +53,23 @@ impl Render {
 
     /// Whether two of `--out`, `--trace` and `--save-solution` name one file.
     pub(super) fn outputs_collide(&self) -> bool {
-        let others: Vec<PathBuf> =
-            self.trace.iter().chain(&self.save_solution).map(|path| resolved(path)).collect();
+        let others: Vec<PathBuf> = self
+            .trace
+            .iter()
+            .chain(&self.save_solution)
+            .map(|path| resolved(path))
+            .collect();
         let is_picture = |path: &PathBuf| {
             let Some(out) = &self.out else { return false };
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let number = out.pattern.number_in(&name).filter(|number| self.frames().contains(number));
+            let number = out
+                .pattern
+                .number_in(&name)
+                .filter(|number| self.frames().contains(number));
             resolved(&out.pattern.frame(number.unwrap_or(self.frames().start))) == *path
         };
-        matches!(&others[..], [trace, solution] if trace == solution) || others.iter().any(is_picture)
+        matches!(&others[..], [trace, solution] if trace == solution)
+            || others.iter().any(is_picture)
     }
 
     /// A warning about the frames of an earlier run that lie outside this run's range. A tool that
@@ -59,8 +79,11 @@ impl Render {
         let frames = self.frames();
         let mut outside = out.pattern.existing_numbers();
         outside.retain(|number| !frames.contains(number));
-        let is_current =
-            |number: &u64| out.format.kind().is_finished_frame(&out.pattern.frame(*number), fingerprint);
+        let is_current = |number: &u64| {
+            out.format
+                .kind()
+                .is_finished_frame(&out.pattern.frame(*number), fingerprint)
+        };
         let (mut left, stale): (Vec<u64>, Vec<u64>) = outside.into_iter().partition(is_current);
         let hint = if stale.is_empty() {
             left.retain(|&number| number >= frames.end);
@@ -83,12 +106,16 @@ impl Render {
 
 /// Refuses the run if it would replace one of its `inputs`, or a file that is no earlier output.
 pub fn check(replaced: &[Replaced], inputs: impl IntoIterator<Item = PathBuf>) -> Result<()> {
-    let inputs: BTreeSet<PathBuf> =
-        inputs.into_iter().filter_map(|input| input.canonicalize().ok()).collect();
+    let inputs: BTreeSet<PathBuf> = inputs
+        .into_iter()
+        .filter_map(|input| input.canonicalize().ok())
+        .collect();
     for Replaced { path, kind } in replaced {
         if inputs.contains(&resolved(path)) {
             let error = Diagnostic::error(format!("{} would replace this input", kind.noun()));
-            return Err(error.in_file(path).hint("choose another name for the output"));
+            return Err(error
+                .in_file(path)
+                .hint("choose another name for the output"));
         }
         check_replaceable(path, *kind)?;
     }
@@ -97,8 +124,13 @@ pub fn check(replaced: &[Replaced], inputs: impl IntoIterator<Item = PathBuf>) -
 
 /// One spelling for all the names of a file, which need not exist yet.
 fn resolved(path: &Path) -> PathBuf {
-    let in_resolved_folder =
-        |_| Ok(folder_of(path).canonicalize()?.join(path.file_name().unwrap_or_default()));
+    let in_resolved_folder = |_| {
+        Ok(folder_of(path)
+            .canonicalize()?
+            .join(path.file_name().unwrap_or_default()))
+    };
     let found: std::io::Result<PathBuf> = path.canonicalize().or_else(in_resolved_folder);
-    found.or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.into())
+    found
+        .or_else(|_| std::path::absolute(path))
+        .unwrap_or_else(|_| path.into())
 }

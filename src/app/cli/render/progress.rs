@@ -22,7 +22,10 @@ impl Progress {
             .with_style(style)
             .with_message(doing)
             .with_finish(ProgressFinish::AndClear);
-        Self { bar, last_line: Mutex::new(Instant::now()) }
+        Self {
+            bar,
+            last_line: Mutex::new(Instant::now()),
+        }
     }
 
     pub fn advance(&self, count: u64) {
@@ -30,7 +33,11 @@ impl Progress {
         let mut last_line = self.last_line.lock();
         if last_line.elapsed() > LOG_INTERVAL && !std::io::stderr().is_terminal() {
             let percent = 100 * self.bar.position() / self.bar.length().unwrap_or_default().max(1);
-            eprintln!("{}: {percent}%, {} left", self.bar.message(), HumanDuration(self.bar.eta()));
+            eprintln!(
+                "{}: {percent}%, {} left",
+                self.bar.message(),
+                HumanDuration(self.bar.eta())
+            );
             *last_line = Instant::now();
         }
     }

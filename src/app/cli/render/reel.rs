@@ -32,14 +32,30 @@ pub struct FrameSource<'a> {
 }
 
 impl<'a> FrameSource<'a> {
-    pub fn new(flags: &'a Render, source: Source, show: Arc<Show>, caption: Option<&'a str>) -> Self {
-        Self { flags, source, show, caption, state: State::default(), shaders: None, told: BTreeSet::new() }
+    pub fn new(
+        flags: &'a Render,
+        source: Source,
+        show: Arc<Show>,
+        caption: Option<&'a str>,
+    ) -> Self {
+        Self {
+            flags,
+            source,
+            show,
+            caption,
+            state: State::default(),
+            shaders: None,
+            told: BTreeSet::new(),
+        }
     }
 
     /// How many frames before one can still show in its trails.
     pub fn run_in(&self) -> u64 {
-        let seconds =
-            if matches!(self.source, Source::Settings) { self.show.run_in() } else { LONGEST_TRAIL };
+        let seconds = if matches!(self.source, Source::Settings) {
+            self.show.run_in()
+        } else {
+            LONGEST_TRAIL
+        };
         (seconds * self.flags.fps()).ceil() as u64
     }
 
@@ -48,16 +64,27 @@ impl<'a> FrameSource<'a> {
         let played = match &mut self.source {
             Source::Settings => return Ok(Request::of_film(&self.show, number, fps, size)),
             Source::AsPlayed(playback, _) => playback.next()?,
-            Source::Resampled(resampler) => resampler.at(number as f64 / fps, fps.recip() as f32)?,
+            Source::Resampled(resampler) => {
+                resampler.at(number as f64 / fps, fps.recip() as f32)?
+            }
         };
-        let Played { show, request, memory, shaders, .. } =
-            played.ok_or_else(|| Diagnostic::error("the take has changed since it was opened"))?;
+        let Played {
+            show,
+            request,
+            memory,
+            shaders,
+            ..
+        } = played.ok_or_else(|| Diagnostic::error("the take has changed since it was opened"))?;
         self.show = show;
         if let Some(texts) = shaders {
             self.shaders = Some(Shaders::of_texts(&texts)?);
         }
         self.state = memory.map_or_else(|| std::mem::take(&mut self.state), State::remembering);
-        Ok(if self.flags.keeps_sizes { request } else { Request { size, ..request } })
+        Ok(if self.flags.keeps_sizes {
+            request
+        } else {
+            Request { size, ..request }
+        })
     }
 
     /// A closure that failed in a take kept its last value then, and does so again.
@@ -72,16 +99,27 @@ impl<'a> FrameSource<'a> {
                     .hint("solve it again with --save-solution"),
                 _ => fault,
             };
-            return Err(frame.faults.into_iter().map(blamed).collect::<Vec<_>>().into());
+            return Err(frame
+                .faults
+                .into_iter()
+                .map(blamed)
+                .collect::<Vec<_>>()
+                .into());
         }
-        let unshaped = if let Source::AsPlayed(_, shaper) = &self.source { shaper.warning() } else { None };
+        let unshaped = if let Source::AsPlayed(_, shaper) = &self.source {
+            shaper.warning()
+        } else {
+            None
+        };
         let notices = frame
             .notices
             .into_iter()
             .chain(frame.faults)
             .chain(unshaped)
             .map(|notice| notice.into_warning().to_string());
-        notices.filter(|notice| self.told.insert(notice.clone())).for_each(|notice| eprintln!("{notice}"));
+        notices
+            .filter(|notice| self.told.insert(notice.clone()))
+            .for_each(|notice| eprintln!("{notice}"));
         self.state = frame.state;
         let inspection = Inspection::of_eyes(frame.views, request.size);
         Ok(Pane {

@@ -59,13 +59,22 @@ fn rasterized(
 ) -> anyhow::Result<image::RgbaImage> {
     let size = flags.pane().map(|side| side * flags.supersample);
     let picture = |(pane, eyes): (usize, &Vec<Drawing>)| {
-        let delivery = Delivery { stripe: flags.supersample, frame, pane, ..size.into() };
+        let delivery = Delivery {
+            stripe: flags.supersample,
+            frame,
+            pane,
+            ..size.into()
+        };
         renderer
             .picture(&Vec::from_iter(eyes), delivery)
             .map(|large| export::reduced(large, flags.supersample))
     };
     Ok(export::side_by_side(
-        panes.iter().enumerate().map(picture).collect::<Result<_, _>>()?,
+        panes
+            .iter()
+            .enumerate()
+            .map(picture)
+            .collect::<Result<_, _>>()?,
         flags.size()[0],
     ))
 }
@@ -84,12 +93,18 @@ impl<'a> Sink<'a> {
             spool: None,
             trace: None,
             solution: None,
-            left_behind: fingerprint.as_deref().and_then(|fingerprint| flags.frames_left_behind(fingerprint)),
+            left_behind: fingerprint
+                .as_deref()
+                .and_then(|fingerprint| flags.frames_left_behind(fingerprint)),
             fingerprint,
             steadiness: Steadiness::default(),
             causes: BTreeMap::new(),
         };
-        if let Some(Out { pattern, format: Format::Film(codec) }) = &flags.out {
+        if let Some(Out {
+            pattern,
+            format: Format::Film(codec),
+        }) = &flags.out
+        {
             let path = pattern.frame(flags.frames().start);
             sink.spool = Some(Spool::for_render(FilmSpec {
                 path,
@@ -113,13 +128,19 @@ impl<'a> Sink<'a> {
     fn frame_file(&self, number: u64) -> Option<(PathBuf, OutputKind)> {
         match &self.spool {
             Some(spool) => Some((spool.frame(number), Format::Png.kind())),
-            None => self.flags.out.as_ref().map(|out| (out.pattern.frame(number), out.format.kind())),
+            None => self
+                .flags
+                .out
+                .as_ref()
+                .map(|out| (out.pattern.frame(number), out.format.kind())),
         }
     }
 
     /// Whether frame `number` must be drawn. `--resume` keeps only frames that were made from the same inputs.
     pub fn wants_picture(&self, number: u64) -> bool {
-        let Some((path, kind)) = self.frame_file(number) else { return false };
+        let Some((path, kind)) = self.frame_file(number) else {
+            return false;
+        };
         match &self.fingerprint {
             Some(fingerprint) if self.flags.resume => !kind.is_finished_frame(&path, fingerprint),
             _ => true,
@@ -144,41 +165,66 @@ impl<'a> Sink<'a> {
     }
 
     fn drawings(&self, panes: &[Pane]) -> Vec<Vec<Drawing>> {
-        panes.iter().map(|pane| pane.inspection.eyes().map(|eye| self.drawing(pane, eye)).collect()).collect()
+        panes
+            .iter()
+            .map(|pane| {
+                pane.inspection
+                    .eyes()
+                    .map(|eye| self.drawing(pane, eye))
+                    .collect()
+            })
+            .collect()
     }
 
     pub fn set_shaders(&mut self, shaders: &Shaders) -> Result<(), Diagnostic> {
-        self.renderer.iter_mut().try_for_each(|renderer| renderer.set_shaders(shaders))
+        self.renderer
+            .iter_mut()
+            .try_for_each(|renderer| renderer.set_shaders(shaders))
     }
 
     /// Draws a frame only for what it leaves in the next.
     pub fn leave_trails(&mut self, number: u64, panes: &[Pane]) -> anyhow::Result<()> {
         let drawings = self.drawings(panes);
-        let has_trails = drawings.iter().flatten().any(|drawing| drawing.finishing.has_trail());
+        let has_trails = drawings
+            .iter()
+            .flatten()
+            .any(|drawing| drawing.finishing.has_trail());
         self.renderer
             .as_mut()
             .filter(|_| has_trails)
-            .map_or(Ok(()), |renderer| rasterized(renderer, self.flags, number, &drawings).map(drop))
+            .map_or(Ok(()), |renderer| {
+                rasterized(renderer, self.flags, number, &drawings).map(drop)
+            })
     }
 
     /// Returns when the picture was ready to be written.
     pub fn picture(&mut self, number: u64, panes: &[Pane]) -> Result<Instant, Failure> {
         let (flags, drawings) = (self.flags, self.drawings(panes));
-        let path = self.frame_file(number).map(|(path, _)| path).unwrap_or_default();
+        let path = self
+            .frame_file(number)
+            .map(|(path, _)| path)
+            .unwrap_or_default();
         let fingerprint = self.fingerprint.as_deref();
         let Some(renderer) = &mut self.renderer else {
             let (ready, drawing) = (Instant::now(), &drawings[0][0]);
             vector::check(drawing).map_err(|error| error.in_file(&path))?;
-            let text = flags
-                .plot()
-                .map_or_else(|| vector::picture(drawing, flags.size()), |plot| vector::plot(drawing, plot));
+            let text = flags.plot().map_or_else(
+                || vector::picture(drawing, flags.size()),
+                |plot| vector::plot(drawing, plot),
+            );
             return Ok(export::save_svg(&text, &path, fingerprint).map(|()| ready)?);
         };
         let picture = rasterized(renderer, flags, number, &drawings)?;
         let ready = Instant::now();
         match (&self.spool, &flags.out) {
             (Some(spool), _) => spool.add(number, &picture, fingerprint)?,
-            (_, Some(Out { format: Format::Jpeg, .. })) => export::save_jpeg(&picture, &path, fingerprint)?,
+            (
+                _,
+                Some(Out {
+                    format: Format::Jpeg,
+                    ..
+                }),
+            ) => export::save_jpeg(&picture, &path, fingerprint)?,
             _ => export::save_png(&picture, &path, fingerprint)?,
         }
         Ok(ready)
@@ -186,7 +232,9 @@ impl<'a> Sink<'a> {
 
     /// `elapsed` is the time of the whole frame.
     pub fn note(&mut self, number: u64, pane: &Pane, elapsed: Duration) -> anyhow::Result<()> {
-        pane.inspection.eyes().try_for_each(|eye| self.note_eye(number, eye, pane, elapsed))
+        pane.inspection
+            .eyes()
+            .try_for_each(|eye| self.note_eye(number, eye, pane, elapsed))
     }
 
     fn note_eye(
@@ -199,9 +247,14 @@ impl<'a> Sink<'a> {
         let reading = self.flags.measure.then(|| eye.reading());
         if let Some(reading) = reading {
             self.steadiness = [self.steadiness, reading.steadiness].into_iter().sum();
-            reading.pops.iter().for_each(|pop| *self.causes.entry(pop.cause).or_default() += pop.length);
+            reading
+                .pops
+                .iter()
+                .for_each(|pop| *self.causes.entry(pop.cause).or_default() += pop.length);
         }
-        let Some(out) = &mut self.trace else { return Ok(()) };
+        let Some(out) = &mut self.trace else {
+            return Ok(());
+        };
         let mut record = Record::new(number, &eye.view, pane.size, &pane.timings, elapsed);
         record.steadiness = reading.map(|reading| reading.steadiness.figures());
         let written = serde_json::to_writer(&mut *out, &record).map_err(Into::into);
@@ -216,8 +269,10 @@ impl<'a> Sink<'a> {
         if let Some(spool) = self.spool {
             let numbers: Vec<u64> = self.flags.frames().collect();
             let progress = Progress::new("encoding", numbers.len() as u64);
-            let (start, seconds) =
-                (numbers[0] as f64 / self.flags.fps(), numbers.len() as f64 / self.flags.fps());
+            let (start, seconds) = (
+                numbers[0] as f64 / self.flags.fps(),
+                numbers.len() as f64 / self.flags.fps(),
+            );
             let excerpt = self
                 .session
                 .show()
@@ -240,11 +295,19 @@ impl<'a> Sink<'a> {
         if self.flags.measure {
             let mut causes: Vec<(Cause, usize)> = self.causes.into_iter().collect();
             causes.sort_by_key(|&(_, length)| std::cmp::Reverse(length));
-            let rows = causes
-                .iter()
-                .map(|(cause, length)| format!("\n{length:>8} px popped by {}", cause.words().join(": ")));
-            let heading = if causes.is_empty() { "" } else { "\non all kinds of line:" };
-            print(&format!("silhouettes: {}{heading}{}", self.steadiness, rows.collect::<String>()))?;
+            let rows = causes.iter().map(|(cause, length)| {
+                format!("\n{length:>8} px popped by {}", cause.words().join(": "))
+            });
+            let heading = if causes.is_empty() {
+                ""
+            } else {
+                "\non all kinds of line:"
+            };
+            print(&format!(
+                "silhouettes: {}{heading}{}",
+                self.steadiness,
+                rows.collect::<String>()
+            ))?;
         }
         Ok(())
     }

@@ -26,7 +26,9 @@ fn on_error(failed: Sender<anyhow::Error>) -> impl FnMut(cpal::Error) {
     move |error| {
         if !matches!(
             error.kind(),
-            cpal::ErrorKind::Xrun | cpal::ErrorKind::DeviceChanged | cpal::ErrorKind::RealtimeDenied
+            cpal::ErrorKind::Xrun
+                | cpal::ErrorKind::DeviceChanged
+                | cpal::ErrorKind::RealtimeDenied
         ) {
             _ = failed.try_send(error.into());
         }
@@ -45,7 +47,9 @@ fn keep_open(
         loop {
             let ((failed, failures), start, mut pause) =
                 (crossbeam_channel::bounded(1), Instant::now(), RETRY);
-            let error = match open(failed.clone()).and_then(|stream| Ok(stream.play().map(|()| stream)?)) {
+            let error = match open(failed.clone())
+                .and_then(|stream| Ok(stream.play().map(|()| stream)?))
+            {
                 Ok(_stream) => {
                     pause = HICCUP;
                     select! { recv(failures) -> error => error.unwrap_or_else(Into::into), recv(ending) -> _ => return }
@@ -56,7 +60,10 @@ fn keep_open(
             if !std::mem::replace(&mut is_told, true) {
                 hub.warn(&Diagnostic::warning(format!("{outcome}: {error:#}")));
             }
-            if ending.recv_timeout(pause).is_err_and(|error| error.is_disconnected()) {
+            if ending
+                .recv_timeout(pause)
+                .is_err_and(|error| error.is_disconnected())
+            {
                 return;
             }
         }
@@ -77,12 +84,18 @@ pub struct Microphone {
 
 fn input_named(part: Option<&str>) -> anyhow::Result<cpal::Device> {
     let host = cpal::default_host();
-    let Some(part) = part else { return host.default_input_device().context("the system has none") };
+    let Some(part) = part else {
+        return host.default_input_device().context("the system has none");
+    };
     let inputs: Vec<cpal::Device> = host.input_devices()?.collect();
     let names: Vec<String> = inputs.iter().map(ToString::to_string).collect();
-    let found =
-        inputs.into_iter().zip(&names).find(|(_, name)| name.to_lowercase().contains(&part.to_lowercase()));
-    found.map(|(device, _)| device).with_context(|| format!("none has {part:?} in its name, among {names:?}"))
+    let found = inputs
+        .into_iter()
+        .zip(&names)
+        .find(|(_, name)| name.to_lowercase().contains(&part.to_lowercase()));
+    found
+        .map(|(device, _)| device)
+        .with_context(|| format!("none has {part:?} in its name, among {names:?}"))
 }
 
 fn capture<T: SizedSample>(
@@ -102,7 +115,8 @@ where
         let (samples, rate) = &mut *captured.lock();
         if samples.len() < MOST_SECONDS * *rate as usize {
             samples.extend(
-                data.chunks_exact(channels).map(|all| [all[0], all[1 % channels]].map(i16::from_sample)),
+                data.chunks_exact(channels)
+                    .map(|all| [all[0], all[1 % channels]].map(i16::from_sample)),
             );
         }
     };
@@ -158,17 +172,32 @@ impl Speaker {
         let lead = Arc::new(Mutex::new((0.0, Instant::now(), 0.0)));
         let shared = lead.clone();
         let open = move |failed: Sender<anyhow::Error>| {
-            let device = cpal::default_host().default_output_device().context("the system has none")?;
-            let (config, track, lead, mut cursor) =
-                (device.default_output_config()?.config(), track.clone(), shared.clone(), 0.0_f64);
+            let device = cpal::default_host()
+                .default_output_device()
+                .context("the system has none")?;
+            let (config, track, lead, mut cursor) = (
+                device.default_output_config()?.config(),
+                track.clone(),
+                shared.clone(),
+                0.0_f64,
+            );
             let (channels, rate) = (usize::from(config.channels).max(1), config.sample_rate);
             let fill = move |data: &mut [f32], _: &cpal::OutputCallbackInfo| {
                 let (position, at, volume): (f64, Instant, f32) = *lead.lock();
                 let wanted = position + at.elapsed().as_secs_f64();
-                cursor = if (cursor - wanted).abs() > MOST_DRIFT { wanted } else { cursor };
-                for (all, pair) in data.chunks_exact_mut(channels).zip(track.played_from(cursor, rate)) {
+                cursor = if (cursor - wanted).abs() > MOST_DRIFT {
+                    wanted
+                } else {
+                    cursor
+                };
+                for (all, pair) in data
+                    .chunks_exact_mut(channels)
+                    .zip(track.played_from(cursor, rate))
+                {
                     (0..).zip(all).for_each(|(channel, sample)| {
-                        *sample = pair.get(channel).map_or(0.0, |&own: &i16| volume * f32::from_sample(own))
+                        *sample = pair
+                            .get(channel)
+                            .map_or(0.0, |&own: &i16| volume * f32::from_sample(own))
                     });
                 }
                 cursor += (data.len() / channels) as f64 / f64::from(rate);
@@ -176,7 +205,11 @@ impl Speaker {
             Ok(device.build_output_stream(config, fill, on_error(failed), None)?)
         };
         Self {
-            _is_wanted: keep_open(hub, "there is no sound output, so the file is only listened to", open),
+            _is_wanted: keep_open(
+                hub,
+                "there is no sound output, so the file is only listened to",
+                open,
+            ),
             lead,
         }
     }

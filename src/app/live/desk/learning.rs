@@ -27,14 +27,16 @@ pub struct Learning {
 
 impl Learning {
     pub fn new(code: String) -> Self {
-        Self { code, maybe_fine: None }
+        Self {
+            code,
+            maybe_fine: None,
+        }
     }
 
     /// Takes the controls that have `moved` since the last call. Returns the feed, once that is certain.
     pub fn feed(&mut self, moved: &[Moved], now: Instant) -> Option<Name> {
         for &(control, channel) in moved {
-            let is_fine =
-                matches!(control, Control::Knob(number) if (FINE_OFFSET..2 * FINE_OFFSET).contains(&number));
+            let is_fine = matches!(control, Control::Knob(number) if (FINE_OFFSET..2 * FINE_OFFSET).contains(&number));
             if !is_fine {
                 return Some(control.feed(Some(channel)));
             }

@@ -39,7 +39,11 @@ fn forward(sender: &Sender<Message>, port: usize) -> impl FnMut(u64, &[u8], &mut
     let sender = sender.clone();
     move |_, bytes, ()| {
         let bytes = std::array::from_fn(|i| bytes.get(i).copied().unwrap_or(0));
-        _ = sender.try_send(Message { bytes, port, at: Instant::now() });
+        _ = sender.try_send(Message {
+            bytes,
+            port,
+            at: Instant::now(),
+        });
     }
 }
 
@@ -64,7 +68,9 @@ fn rescan(
 ) {
     let ports = scanner.ports();
     for (_, (name, _)) in open.extract_if(.., |id, _| !ports.iter().any(|port| port.id() == *id)) {
-        hub.warn(&Diagnostic::warning(format!("the MIDI device {name} has gone, and its signals hold")));
+        hub.warn(&Diagnostic::warning(format!(
+            "the MIDI device {name} has gone, and its signals hold"
+        )));
     }
     for port in ports {
         let name = printable(&scanner.port_name(&port).unwrap_or_default());
@@ -72,12 +78,19 @@ fn rescan(
             continue;
         }
         let number = port_numbers.next().unwrap_or_default();
-        let connection =
-            client().ok().and_then(|input| input.connect(&port, CLIENT, forward(sender, number), ()).ok());
+        let connection = client().ok().and_then(|input| {
+            input
+                .connect(&port, CLIENT, forward(sender, number), ())
+                .ok()
+        });
         hub.reply(
             Reply::line(format!(
                 "MIDI: {} {name}",
-                if connection.is_some() { "listening to" } else { "cannot open" }
+                if connection.is_some() {
+                    "listening to"
+                } else {
+                    "cannot open"
+                }
             )),
             None,
         );
@@ -107,8 +120,9 @@ impl Ports {
             };
             // Other programs can play into this one.
             let name = platform::virtual_midi_port(cfg!(target_os = "macos"));
-            let _own =
-                client().map(|input| platform::offer_midi_port(input, name, forward(&sender, VIRTUAL_PORT)));
+            let _own = client().map(|input| {
+                platform::offer_midi_port(input, name, forward(&sender, VIRTUAL_PORT))
+            });
             let mut port_numbers = VIRTUAL_PORT + 1..;
             let mut open = BTreeMap::new();
             loop {
@@ -136,10 +150,21 @@ pub struct Reader {
 
 impl Reader {
     /// Reads one frame's messages. Returns the controls that were moved, in order.
-    pub fn read(&mut self, messages: impl Iterator<Item = Message>, incoming: &mut Incoming) -> Vec<Moved> {
-        incoming.values.extend(self.ending.drain(..).map(|name| (name, 0.0)));
+    pub fn read(
+        &mut self,
+        messages: impl Iterator<Item = Message>,
+        incoming: &mut Incoming,
+    ) -> Vec<Moved> {
+        incoming
+            .values
+            .extend(self.ending.drain(..).map(|name| (name, 0.0)));
         let mut moved = Vec::new();
-        for Message { bytes: [status, first, second], port, at } in messages {
+        for Message {
+            bytes: [status, first, second],
+            port,
+            at,
+        } in messages
+        {
             let [first, second] = [first & 0x7f, second & 0x7f];
             let share = f64::from(second) / 127.0;
             let wide = u16::from(second) << 7 | u16::from(first);
@@ -168,7 +193,10 @@ impl Reader {
             Control::Note(_) => value > 0.0,
             // A button jumps up, or repeats its value if it sends nothing when it is let go. A fader does neither.
             Control::Knob(number) => {
-                let last = self.controllers.insert((channel, number), value).unwrap_or(0.0);
+                let last = self
+                    .controllers
+                    .insert((channel, number), value)
+                    .unwrap_or(0.0);
                 value - last > JUMP || (value == 1.0 && last == 1.0)
             }
             Control::Wheel => false,
@@ -181,7 +209,10 @@ impl Reader {
                 incoming.hits.push(name.clone());
             }
             self.ending.retain(|other| *other != name);
-            let began_in_this_frame = incoming.values.get(&name).is_some_and(|&velocity| velocity > 0.0);
+            let began_in_this_frame = incoming
+                .values
+                .get(&name)
+                .is_some_and(|&velocity| velocity > 0.0);
             if matches!(control, Control::Note(_)) && value == 0.0 && began_in_this_frame {
                 self.ending.push(name);
             } else {

@@ -61,7 +61,10 @@ impl Clocks {
             _ => {}
         }
         let rank = clock.rank(at);
-        if self.followed.is_none_or(|followed| rank > self.by_port[&followed].rank(at)) {
+        if self
+            .followed
+            .is_none_or(|followed| rank > self.by_port[&followed].rank(at))
+        {
             self.followed = Some(port);
         }
     }
@@ -70,7 +73,8 @@ impl Clocks {
         let clock = &self.by_port[&self.followed?];
         let tempo = clock.tempo?;
         let since = now.saturating_duration_since(*clock.ticks.back()?);
-        let beat = (clock.position as f64 - 1.0) / TICKS_PER_BEAT + since.as_secs_f64() * tempo / 60.0;
+        let beat =
+            (clock.position as f64 - 1.0) / TICKS_PER_BEAT + since.as_secs_f64() * tempo / 60.0;
         Some(Pace {
             beat: (!clock.is_stopped && since < SILENCE).then_some(beat),
             knows_bars: clock.knows_bars,
@@ -82,7 +86,10 @@ impl Clocks {
 impl PortClock {
     /// Only a clock of a higher rank takes over: one that ticks, then one that runs, then one that was started.
     fn rank(&self, now: Instant) -> [bool; 3] {
-        let is_ticking = self.ticks.back().is_some_and(|last| now.saturating_duration_since(*last) < SILENCE);
+        let is_ticking = self
+            .ticks
+            .back()
+            .is_some_and(|last| now.saturating_duration_since(*last) < SILENCE);
         let is_running = is_ticking && !self.is_stopped;
         [is_ticking, is_running, is_running && self.knows_bars]
     }
@@ -91,7 +98,8 @@ impl PortClock {
         if self.ticks.back().is_some_and(|last| at - *last > SILENCE) {
             self.ticks.clear();
         }
-        self.ticks.drain(..self.ticks.len().saturating_sub(TICKS_KEPT));
+        self.ticks
+            .drain(..self.ticks.len().saturating_sub(TICKS_KEPT));
         self.ticks.push_back(at);
         self.position += u64::from(!self.is_stopped);
         let beats = (self.ticks.len() - 1) as f64 / TICKS_PER_BEAT;

@@ -37,12 +37,18 @@ impl Trigger {
     /// The input that plays its cues, if it has any. It is made of their names alone.
     pub fn input(&self, look: &Look) -> Option<String> {
         let is_bound = |name: &&Name| {
-            let value = |param: &str| &look.setting(&Node::named(Group::Cue, name).key(param)).value;
+            let value = |param: &str| {
+                &look
+                    .setting(&Node::named(Group::Cue, name).key(param))
+                    .value
+            };
             match (self, value("note"), value("address").text()) {
-                (Self::Key(key), ..) => {
-                    value("key").text().is_some_and(|own| own.to_lowercase() == key.to_lowercase())
+                (Self::Key(key), ..) => value("key")
+                    .text()
+                    .is_some_and(|own| own.to_lowercase() == key.to_lowercase()),
+                (Self::Note(note), Value::Numbers(own), _) => {
+                    own[0].as_constant() == Some(f64::from(*note))
                 }
-                (Self::Note(note), Value::Numbers(own), _) => own[0].as_constant() == Some(f64::from(*note)),
                 (Self::Note(_), ..) => false,
                 (Self::Address(address), _, Some(own)) => **own == **address,
                 (Self::Address(address), ..) => address.strip_prefix("/cue/") == Some(name),
@@ -100,14 +106,27 @@ impl ControlInputs {
 
     /// The microphone and the OSC port, if they are open, for the status line.
     pub fn open_inputs(&self) -> impl Iterator<Item = String> {
-        let is_hearing = self.microphone.as_ref().is_some_and(|(microphone, _)| microphone.is_open());
-        is_hearing.then(|| "● microphone".into()).into_iter().chain(self.osc.open_port())
+        let is_hearing = self
+            .microphone
+            .as_ref()
+            .is_some_and(|(microphone, _)| microphone.is_open());
+        is_hearing
+            .then(|| "● microphone".into())
+            .into_iter()
+            .chain(self.osc.open_port())
     }
 
     /// Takes in all that has come. A file goes on by `seconds`.
-    pub fn poll(&mut self, hub: &Arc<Channels>, show: &Show, (stage, sound): (&Stage, &Sound), seconds: f64) {
+    pub fn poll(
+        &mut self,
+        hub: &Arc<Channels>,
+        show: &Show,
+        (stage, sound): (&Stage, &Sound),
+        seconds: f64,
+    ) {
         let mut incoming = Incoming::default();
-        if stage.port.is_some() || self.is_asked(Source::Osc) || has_cue_with(&show.look, "address") {
+        if stage.port.is_some() || self.is_asked(Source::Osc) || has_cue_with(&show.look, "address")
+        {
             let notice = self.osc.poll(stage, &self.asked, &mut incoming);
             notice.into_iter().for_each(|notice| hub.warn(&notice));
         } else {
@@ -118,31 +137,44 @@ impl ControlInputs {
             || has_cue_with(&show.look, "note")
             || self.learning.is_some()
         {
-            self.ports.get_or_insert_with(|| midi::Ports::open(hub.clone()));
+            self.ports
+                .get_or_insert_with(|| midi::Ports::open(hub.clone()));
         }
         let messages = self.ports.iter().flat_map(midi::Ports::messages);
         let moved = self.midi.read(messages, &mut incoming);
         self.learn(hub, &moved);
-        let Incoming { values: mut news, hits, triggers } = incoming;
+        let Incoming {
+            values: mut news,
+            hits,
+            triggers,
+        } = incoming;
         for hit in hits {
             let counter = feeds::counter(&hit);
             let so_far = self.feeds.get(&counter).copied().unwrap_or(0.0);
             *news.entry(counter).or_insert(so_far) += 1.0;
         }
-        self.hear(hub, show, sound, seconds).into_iter().for_each(|heard| heard.feed(sound.gain, &mut news));
+        self.hear(hub, show, sound, seconds)
+            .into_iter()
+            .for_each(|heard| heard.feed(sound.gain, &mut news));
         news.retain(|name, value| self.feeds.get(name) != Some(value));
         if !news.is_empty() {
             Arc::make_mut(&mut self.feeds).extend(news);
         }
-        let inputs = triggers.iter().filter_map(|trigger| trigger.input(&show.look));
+        let inputs = triggers
+            .iter()
+            .filter_map(|trigger| trigger.input(&show.look));
         inputs
             .take(MOST_CUES.saturating_sub(hub.orders_waiting()))
             .for_each(|input| hub.order(WorkerMessage::Echoed(input)));
     }
 
     fn learn(&mut self, hub: &Channels, moved: &[learning::Moved]) {
-        let Some(learning) = &mut self.learning else { return };
-        let Some(feed) = learning.feed(moved, Instant::now()) else { return };
+        let Some(learning) = &mut self.learning else {
+            return;
+        };
+        let Some(feed) = learning.feed(moved, Instant::now()) else {
+            return;
+        };
         if learning.code.is_empty() {
             hub.reply(Reply::line(format!("that is {feed}")), None);
         } else {
@@ -152,27 +184,52 @@ impl ControlInputs {
     }
 
     /// `None` while there is nothing to listen to. The signals then hold.
-    fn hear(&mut self, hub: &Arc<Channels>, show: &Show, sound: &Sound, seconds: f64) -> Option<AudioLevels> {
-        self.playing
-            .take_if(|(track, ..)| show.track.as_ref().is_none_or(|wanted| !Arc::ptr_eq(wanted, track)));
-        let listens = show.track.is_none() && (sound.device.is_some() || self.is_asked(Source::Sound));
-        self.microphone.take_if(|(microphone, _)| !listens || microphone.device != sound.device);
+    fn hear(
+        &mut self,
+        hub: &Arc<Channels>,
+        show: &Show,
+        sound: &Sound,
+        seconds: f64,
+    ) -> Option<AudioLevels> {
+        self.playing.take_if(|(track, ..)| {
+            show.track
+                .as_ref()
+                .is_none_or(|wanted| !Arc::ptr_eq(wanted, track))
+        });
+        let listens =
+            show.track.is_none() && (sound.device.is_some() || self.is_asked(Source::Sound));
+        self.microphone
+            .take_if(|(microphone, _)| !listens || microphone.device != sound.device);
         self.sound = None;
         if let Some(track) = &show.track {
             let start = self.resumes_sound_at.take().unwrap_or(0.0);
-            let (_, position, speaker) = self
-                .playing
-                .get_or_insert_with(|| (track.clone(), start, Speaker::open(track.clone(), hub.clone())));
+            let (_, position, speaker) = self.playing.get_or_insert_with(|| {
+                (
+                    track.clone(),
+                    start,
+                    Speaker::open(track.clone(), hub.clone()),
+                )
+            });
             let [from, to] = [*position, *position + seconds]
                 .map(|seconds| (seconds * f64::from(track.rate)).round() as usize);
-            self.sound =
-                Some((track.played_from(*position, track.rate).take(to - from).collect(), track.rate));
+            self.sound = Some((
+                track
+                    .played_from(*position, track.rate)
+                    .take(to - from)
+                    .collect(),
+                track.rate,
+            ));
             let midway = track.heard_at(*position + seconds / 2.0);
             *position += seconds;
             speaker.follow(*position, if seconds > 0.0 { sound.volume } else { 0.0 });
             return Some(track.heard_at(*position).with_onset_of(midway));
         }
-        let open = || (audio::Microphone::open(sound.device.clone(), hub.clone()), None);
+        let open = || {
+            (
+                audio::Microphone::open(sound.device.clone(), hub.clone()),
+                None,
+            )
+        };
         let (microphone, ear) = listens.then(|| self.microphone.get_or_insert_with(open))?;
         let (samples, rate) = self.sound.insert(microphone.take()?);
         ear.take_if(|(known, _)| known != rate);

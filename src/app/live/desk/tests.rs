@@ -6,7 +6,11 @@ use crate::testing::show;
 
 fn read(reader: &mut midi::Reader, bytes: &[[u8; 3]]) -> (Incoming, Vec<learning::Moved>) {
     let mut incoming = Incoming::default();
-    let messages = bytes.iter().map(|&bytes| midi::Message { bytes, port: 1, at: Instant::now() });
+    let messages = bytes.iter().map(|&bytes| midi::Message {
+        bytes,
+        port: 1,
+        at: Instant::now(),
+    });
     let moved = reader.read(messages, &mut incoming);
     (incoming, moved)
 }
@@ -14,8 +18,23 @@ fn read(reader: &mut midi::Reader, bytes: &[[u8; 3]]) -> (Incoming, Vec<learning
 #[test]
 fn midi_bytes_become_signals_and_cues() {
     let mut reader = midi::Reader::default();
-    let (Incoming { values: news, triggers, .. }, _) =
-        read(&mut reader, &[[0x99, 36, 127], [0x89, 36, 64], [0xe0, 0, 0], [0xc0, 5, 0], [0xb2, 7, 127]]);
+    let (
+        Incoming {
+            values: news,
+            triggers,
+            ..
+        },
+        _,
+    ) = read(
+        &mut reader,
+        &[
+            [0x99, 36, 127],
+            [0x89, 36, 64],
+            [0xe0, 0, 0],
+            [0xc0, 5, 0],
+            [0xb2, 7, 127],
+        ],
+    );
     assert_eq!(
         ["note(36)", "note(36, 10)", "wheel()", "cc(7)", "cc(7, 3)"].map(|name| news[name]),
         [1.0, 1.0, -1.0, 1.0, 1.0]
@@ -24,11 +43,23 @@ fn midi_bytes_become_signals_and_cues() {
         Learning::new("brush(\"knob\").width(knob * knobs + knob)".into()).code_with("cc(7, 3)"),
         "brush(\"knob\").width(cc(7, 3) * knobs + cc(7, 3))"
     );
-    assert_eq!(read(&mut reader, &[]).0.values["note(36)"], 0.0, "a short note shows for one frame");
-    assert_eq!(read(&mut reader, &[[0x90, 60, 0]]).0.triggers, [], "a velocity of 0 ends a note");
+    assert_eq!(
+        read(&mut reader, &[]).0.values["note(36)"],
+        0.0,
+        "a short note shows for one frame"
+    );
+    assert_eq!(
+        read(&mut reader, &[[0x90, 60, 0]]).0.triggers,
+        [],
+        "a velocity of 0 ends a note"
+    );
     let show = show(r#"cue("a\"b", || 1).note(36).key("Q"); cue("c", || 2).address("/go")"#);
-    let inputs = [&triggers[0], &Trigger::Key("q".into()), &Trigger::Address("/cue/a\"b".into())]
-        .map(|it| it.input(&show.look).unwrap());
+    let inputs = [
+        &triggers[0],
+        &Trigger::Key("q".into()),
+        &Trigger::Address("/cue/a\"b".into()),
+    ]
+    .map(|it| it.input(&show.look).unwrap());
     assert!(inputs.iter().all(|input| input == r#"play("a\"b")"#));
     assert_eq!(
         ["/go", "/cue/c", "/cue/\");blank();//"]
@@ -39,12 +70,17 @@ fn midi_bytes_become_signals_and_cues() {
 
 #[test]
 fn the_beat_locks_to_a_jittery_midi_clock_and_never_jumps() {
-    let (start, mut reader, mut metronome, mut beat) =
-        (Instant::now(), midi::Reader::default(), Metronome::default(), 1001.3);
+    let (start, mut reader, mut metronome, mut beat) = (
+        Instant::now(),
+        midi::Reader::default(),
+        Metronome::default(),
+        1001.3,
+    );
     let tick = |number: u64| {
         start
             + Duration::from_secs_f64(
-                number as f64 * 60.0 / 137.0 / 24.0 + 0.001 * f64::from(crate::base::random::unit(1, number)),
+                number as f64 * 60.0 / 137.0 / 24.0
+                    + 0.001 * f64::from(crate::base::random::unit(1, number)),
             )
     };
     let mut messages = [([0xfa, 0, 0], start)]
@@ -54,7 +90,10 @@ fn the_beat_locks_to_a_jittery_midi_clock_and_never_jumps() {
     for frame in 1..=600 {
         let now = start + Duration::from_secs_f64(f64::from(frame) / 60.0);
         let due = std::iter::from_fn(|| messages.next_if(|(_, at)| *at <= now));
-        reader.read(due.map(|(bytes, at)| midi::Message { bytes, port: 1, at }), &mut Incoming::default());
+        reader.read(
+            due.map(|(bytes, at)| midi::Message { bytes, port: 1, at }),
+            &mut Incoming::default(),
+        );
         reader
             .clocks
             .pace(now)
@@ -66,12 +105,16 @@ fn the_beat_locks_to_a_jittery_midi_clock_and_never_jumps() {
     }
     let bars_ahead = (beat - 10.0 * 137.0 / 60.0) / 4.0;
     assert!(
-        (metronome.tempo - 137.0).abs() < 0.3 && 4.0 * (bars_ahead - bars_ahead.round()).abs() < 0.01,
+        (metronome.tempo - 137.0).abs() < 0.3
+            && 4.0 * (bars_ahead - bars_ahead.round()).abs() < 0.01,
         "{} {beat}",
         metronome.tempo
     );
     assert!(
-        reader.clocks.pace(start + Duration::from_secs(12)).is_some_and(|pace| pace.beat.is_none()),
+        reader
+            .clocks
+            .pace(start + Duration::from_secs(12))
+            .is_some_and(|pace| pace.beat.is_none()),
         "a silent clock leaves its tempo"
     );
 }
@@ -79,7 +122,8 @@ fn the_beat_locks_to_a_jittery_midi_clock_and_never_jumps() {
 #[test]
 fn taps_set_the_tempo_and_a_nudge_is_made_up_smoothly() {
     let (start, mut metronome) = (Instant::now(), Metronome::default());
-    let tempos = [0, 600, 1200, 1800].map(|after| metronome.tap(start + Duration::from_millis(after), 7.75));
+    let tempos =
+        [0, 600, 1200, 1800].map(|after| metronome.tap(start + Duration::from_millis(after), 7.75));
     assert_eq!(tempos, [None, None, Some(100.0), Some(100.0)]);
     metronome.nudge(-1.0);
     let steps: Vec<f64> = (0..300).map(|_| metronome.advance(1.0 / 60.0)).collect();
@@ -96,7 +140,10 @@ fn of_two_midi_clocks_one_is_followed_until_it_falls_silent() {
     let mut clocks = midi_clock::Clocks::default();
     let mut tempo_after = |span: std::ops::Range<u64>, ports: &[(usize, u64)]| {
         for millis in span.clone() {
-            for &(port, _) in ports.iter().filter(|(_, period)| millis.is_multiple_of(*period)) {
+            for &(port, _) in ports
+                .iter()
+                .filter(|(_, period)| millis.is_multiple_of(*period))
+            {
                 clocks.read(port, 0xf8, 0, at(millis));
             }
         }
@@ -115,29 +162,67 @@ fn learning_takes_the_coarse_byte_of_a_14_bit_fader() {
         let mut learning = Learning::new(String::new());
         let mut reader = midi::Reader::default();
         let feed = |(frame, bytes): (u32, &&[[u8; 3]])| {
-            learning.feed(&read(&mut reader, bytes).1, start + frame * Duration::from_millis(300))
+            learning.feed(
+                &read(&mut reader, bytes).1,
+                start + frame * Duration::from_millis(300),
+            )
         };
         (0..).zip(frames).find_map(feed).unwrap()
     };
     assert_eq!(&*learnt(&[&[[0xb0, 7, 64], [0xb0, 39, 12]]]), "cc(7, 1)");
-    assert_eq!(&*learnt(&[&[[0xb0, 39, 120]], &[[0xb0, 7, 65], [0xb0, 39, 2]]]), "cc(7, 1)");
-    assert_eq!(&*learnt(&[&[[0xb0, 41, 127]], &[], &[]]), "cc(41, 1)", "a plain button in that range");
+    assert_eq!(
+        &*learnt(&[&[[0xb0, 39, 120]], &[[0xb0, 7, 65], [0xb0, 39, 2]]]),
+        "cc(7, 1)"
+    );
+    assert_eq!(
+        &*learnt(&[&[[0xb0, 41, 127]], &[], &[]]),
+        "cc(41, 1)",
+        "a plain button in that range"
+    );
 }
 
 #[test]
 fn every_hit_of_a_pad_or_a_button_counts_and_a_fader_does_not() {
     let hits = |bytes: &[[u8; 3]]| {
         let (incoming, _) = read(&mut midi::Reader::default(), bytes);
-        incoming.hits.iter().filter(|name| !name.contains(',')).count()
+        incoming
+            .hits
+            .iter()
+            .filter(|name| !name.contains(','))
+            .count()
     };
-    assert_eq!(hits(&[[0x90, 36, 100], [0x90, 36, 100], [0x80, 36, 0], [0x90, 36, 40]]), 3);
-    assert_eq!(hits(&[[0xb0, 64, 127], [0xb0, 64, 0], [0xb0, 64, 127], [0xb0, 64, 127]]), 3);
-    assert_eq!(hits(&[[0xb0, 7, 1], [0xb0, 7, 2], [0xb0, 7, 2], [0xb0, 7, 3]]), 0);
+    assert_eq!(
+        hits(&[
+            [0x90, 36, 100],
+            [0x90, 36, 100],
+            [0x80, 36, 0],
+            [0x90, 36, 40]
+        ]),
+        3
+    );
+    assert_eq!(
+        hits(&[
+            [0xb0, 64, 127],
+            [0xb0, 64, 0],
+            [0xb0, 64, 127],
+            [0xb0, 64, 127]
+        ]),
+        3
+    );
+    assert_eq!(
+        hits(&[[0xb0, 7, 1], [0xb0, 7, 2], [0xb0, 7, 2], [0xb0, 7, 3]]),
+        0
+    );
 }
 
 #[test]
 fn our_virtual_port_is_known_by_the_name_that_each_system_shows() {
-    assert!(midi::is_own_port(crate::base::platform::virtual_midi_port(true)));
-    assert!(midi::is_own_port(&format!("inkloop:{} 128:0", crate::base::platform::virtual_midi_port(false))));
+    assert!(midi::is_own_port(crate::base::platform::virtual_midi_port(
+        true
+    )));
+    assert!(midi::is_own_port(&format!(
+        "inkloop:{} 128:0",
+        crate::base::platform::virtual_midi_port(false)
+    )));
     assert!(!midi::is_own_port("in"));
 }

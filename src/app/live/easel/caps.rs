@@ -44,12 +44,17 @@ impl SketchEditor {
     fn key_unit(&self) -> f32 {
         let width = self.width().map_or(ROOMY[0], |width| width / self.pixel());
         self.pixel()
-            * (self.pane.height / self.pane.scale / ROOMY[1]).min((width / ROOMY[0]).clamp(SMALLEST, 1.0))
+            * (self.pane.height / self.pane.scale / ROOMY[1])
+                .min((width / ROOMY[0]).clamp(SMALLEST, 1.0))
     }
 
     fn caps(&self) -> Vec<Cap> {
         let (unit, width) = (self.key_unit(), self.width().unwrap_or_default());
-        let (margin, pitch, mut caps) = ((GAP + RADIUS) * unit, (2.0 * RADIUS + GAP) * unit, Vec::new());
+        let (margin, pitch, mut caps) = (
+            (GAP + RADIUS) * unit,
+            (2.0 * RADIUS + GAP) * unit,
+            Vec::new(),
+        );
         let mut next = Vec2::splat(margin);
         for row in self.rows().into_iter().filter(|_| self.is_attended()) {
             for label in row {
@@ -62,7 +67,11 @@ impl SketchEditor {
                 if next.x > margin && next.x + length + margin > width {
                     next = vec2(margin, next.y + pitch);
                 }
-                caps.push(Cap { ends: [next, next + vec2(length, 0.0)], label, letterings });
+                caps.push(Cap {
+                    ends: [next, next + vec2(length, 0.0)],
+                    label,
+                    letterings,
+                });
                 next.x += length + pitch;
             }
             next = vec2(margin, next.y + pitch);
@@ -72,21 +81,32 @@ impl SketchEditor {
 
     pub(super) fn key_at(&self, place: Vec2) -> Option<Action> {
         let is_under = |cap: &Cap| {
-            place.distance(place.clamp(cap.ends[0], cap.ends[1])) <= (RADIUS + GAP / 2.0) * self.key_unit()
+            place.distance(place.clamp(cap.ends[0], cap.ends[1]))
+                <= (RADIUS + GAP / 2.0) * self.key_unit()
         };
         self.caps().into_iter().find(is_under)?.label.action
     }
 
     pub(super) fn draw_keys(&self, overlay: &mut Overlay) {
         let (unit, height) = (self.key_unit(), LETTERS * self.key_unit());
-        for Cap { label, letterings: [key, words], ends } in self.caps() {
+        for Cap {
+            label,
+            letterings: [key, words],
+            ends,
+        } in self.caps()
+        {
             let (ground, ink) = match label {
                 Label { action: None, .. } => (HINT_COLOR, [20, 20, 30, 255]),
                 Label { is_lit, .. } => (if is_lit { LIT_COLOR } else { KEY_COLOR }, [u8::MAX; 4]),
             };
             overlay.line(ends, RADIUS * unit, ground);
             overlay.write(&key, ends[0], height, NAME_COLOR);
-            overlay.write(&words, ends[1] - vec2(words.width * height, 0.0), height, ink);
+            overlay.write(
+                &words,
+                ends[1] - vec2(words.width * height, 0.0),
+                height,
+                ink,
+            );
         }
     }
 }

@@ -23,7 +23,8 @@ pub struct Corners {
 
 fn moving(corner: usize, place: Vec2) -> WorkerMessage {
     let (name, home) = CORNERS[corner];
-    let Vec2 { x, y } = ((place - home) * vec2(1.0, -1.0)).clamp(Vec2::splat(-0.5), Vec2::splat(0.5)) + 0.0;
+    let Vec2 { x, y } =
+        ((place - home) * vec2(1.0, -1.0)).clamp(Vec2::splat(-0.5), Vec2::splat(0.5)) + 0.0;
     WorkerMessage::Input(format!("screen().{name}({x:.5}, {y:.5})"), None)
 }
 
@@ -35,11 +36,16 @@ impl SketchEditor {
 
     /// The corner that is being dragged, and where to.
     fn dragged_corner(&self) -> Option<(usize, Vec2)> {
-        let (places, extent) =
-            (self.corners.places.filter(|_| self.tool == Tool::Navigate)?, self.output_extent());
+        let (places, extent) = (
+            self.corners
+                .places
+                .filter(|_| self.tool == Tool::Navigate)?,
+            self.output_extent(),
+        );
         let (&start, &end) = (self.trail.first()?, self.trail.last()?);
-        let corner =
-            places.iter().position(|place| (place * extent).distance(start) < GRASP * self.pixel())?;
+        let corner = places
+            .iter()
+            .position(|place| (place * extent).distance(start) < GRASP * self.pixel())?;
         Some((corner, places[corner] + (end - start) / extent))
     }
 
@@ -70,14 +76,25 @@ impl SketchEditor {
     }
 
     pub(super) fn draw_corners(&self, overlay: &mut Overlay) {
-        let Some(mut places) = self.corners.places.filter(|_| self.is_hovered() || self.holds_corner())
+        let Some(mut places) = self
+            .corners
+            .places
+            .filter(|_| self.is_hovered() || self.holds_corner())
         else {
             return;
         };
-        let dragged = self.dragged_corner().inspect(|&(corner, place)| places[corner] = place);
+        let dragged = self
+            .dragged_corner()
+            .inspect(|&(corner, place)| places[corner] = place);
         let places = places.map(|place| place * self.output_extent());
-        overlay.line(places.into_iter().chain([places[0]]), self.pixel(), COLORS[0]);
-        let lit = dragged.map(|(corner, _)| corner).or(self.corners.picked.map(|(corner, _)| corner));
+        overlay.line(
+            places.into_iter().chain([places[0]]),
+            self.pixel(),
+            COLORS[0],
+        );
+        let lit = dragged
+            .map(|(corner, _)| corner)
+            .or(self.corners.picked.map(|(corner, _)| corner));
         for (corner, place) in places.into_iter().enumerate() {
             overlay.line(
                 [place, place + 0.1],

@@ -29,7 +29,9 @@ impl SketchEditor {
             return Some(place);
         };
         Some(
-            view.drawing.seat.source_of((place / self.output_extent()).fract(), self.output)?
+            view.drawing
+                .seat
+                .source_of((place / self.output_extent()).fract(), self.output)?
                 * view.drawing.eye.extent,
         )
     }
@@ -42,16 +44,23 @@ impl SketchEditor {
     /// The place is in heights of the window, and the force runs from 0 to 1.
     pub fn extend(&mut self, place: Vec2, force: Option<f32>, time: Instant) {
         self.trail.push(place * HEIGHT_POINTS);
-        let Some(screen) = self.through_screen(place * HEIGHT_POINTS) else { return };
-        let by_speed = self.path.last().zip(self.last_move.replace(time)).map_or(1.0, |(last, then)| {
-            let distance = last.xy().distance(screen);
-            let haste = (distance / (time - then).as_secs_f32() / FAST).min(1.0);
-            last.z
-                + (PRESSURES[0] + (PRESSURES[1] - PRESSURES[0]) * haste - last.z)
-                    * (distance / PRESSURE_LAG).min(1.0)
-        });
+        let Some(screen) = self.through_screen(place * HEIGHT_POINTS) else {
+            return;
+        };
+        let by_speed =
+            self.path
+                .last()
+                .zip(self.last_move.replace(time))
+                .map_or(1.0, |(last, then)| {
+                    let distance = last.xy().distance(screen);
+                    let haste = (distance / (time - then).as_secs_f32() / FAST).min(1.0);
+                    last.z
+                        + (PRESSURES[0] + (PRESSURES[1] - PRESSURES[0]) * haste - last.z)
+                            * (distance / PRESSURE_LAG).min(1.0)
+                });
         // Half of a pen's force is an ordinary stroke.
-        self.path.push(screen.extend(force.map_or(by_speed, |force| 2.0 * force.clamp(0.0, 1.0))));
+        self.path
+            .push(screen.extend(force.map_or(by_speed, |force| 2.0 * force.clamp(0.0, 1.0))));
     }
 
     pub fn drop_stroke(&mut self) {
@@ -65,10 +74,15 @@ impl SketchEditor {
 
     /// Ends the stroke or the click in progress.
     pub fn lift(&mut self) -> Option<WorkerMessage> {
-        let (corner, trail, raw) =
-            (self.drop_corner(), std::mem::take(&mut self.trail), std::mem::take(&mut self.path));
+        let (corner, trail, raw) = (
+            self.drop_corner(),
+            std::mem::take(&mut self.trail),
+            std::mem::take(&mut self.path),
+        );
         let pressed = *trail.first()?;
-        let is_click = trail.iter().all(|place| place.distance(pressed) < CLICK * self.pixel());
+        let is_click = trail
+            .iter()
+            .all(|place| place.distance(pressed) < CLICK * self.pixel());
         if corner.is_some() {
             self.hover();
             return corner;
@@ -80,8 +94,10 @@ impl SketchEditor {
         let edit = match self.tool {
             Tool::Erase => Some(Edit::Erase(sight.strokes_under(&path))),
             Tool::Inspect => {
-                return is_click
-                    .then_some(WorkerMessage::Cue(RenderMessage::Probe(Probe::Pick(Pick::At(start)), None)));
+                return is_click.then_some(WorkerMessage::Cue(RenderMessage::Probe(
+                    Probe::Pick(Pick::At(start)),
+                    None,
+                )));
             }
             _ if is_click => return self.pick(start, &sight),
             Tool::Navigate => None,
@@ -90,7 +106,8 @@ impl SketchEditor {
             Tool::Tone => on_surface(&path, SketchKind::Structured, &sight),
         }?;
         if let Edit::Draw { on, .. } = &edit {
-            self.picked.take_if(|picked| !matches!(picked, Picked::Line(_)));
+            self.picked
+                .take_if(|picked| !matches!(picked, Picked::Line(_)));
             self.object = Some(on.clone());
             self.drying.push_back(path);
         }
@@ -99,8 +116,12 @@ impl SketchEditor {
 
     fn pick(&mut self, place: Vec2, sight: &Sight) -> Option<WorkerMessage> {
         self.hover();
-        self.picked = if self.tool == Tool::Lines { sight.line_at(place).map(Picked::Line) } else { None }
-            .or_else(|| sight.thing_at(place));
+        self.picked = if self.tool == Tool::Lines {
+            sight.line_at(place).map(Picked::Line)
+        } else {
+            None
+        }
+        .or_else(|| sight.thing_at(place));
         self.object = self.picked.as_ref().map(Picked::object);
         let sketch = match &self.picked {
             Some(Picked::Sketch { name, .. }) => Some(name.clone()),
@@ -121,21 +142,37 @@ impl SketchEditor {
 
     fn against_line(&self, path: &[Touch], sight: &Sight) -> Option<Edit> {
         let middle = baseline_middle(sight);
-        let (on, kind, guide) = match self.baseline.clone().filter(|_| (path[0].y - middle.y).abs() < BAND) {
+        let (on, kind, guide) = match self
+            .baseline
+            .clone()
+            .filter(|_| (path[0].y - middle.y).abs() < BAND)
+        {
             Some((object, kind)) => (object, SketchKind::Prototype, Guide::baseline(middle, kind)),
             None => {
-                let preferred = if let Some(Picked::Line(line)) = &self.picked { Some(line) } else { None };
+                let preferred = if let Some(Picked::Line(line)) = &self.picked {
+                    Some(line)
+                } else {
+                    None
+                };
                 let (line, guide) = sight.line_under(path, preferred)?;
                 (
                     line.object,
-                    if line.fixed.is_some() { SketchKind::Lines } else { SketchKind::Prototype },
+                    if line.fixed.is_some() {
+                        SketchKind::Lines
+                    } else {
+                        SketchKind::Prototype
+                    },
                     guide,
                 )
             }
         };
         let (line, stroke) = guide.capture(path);
         Some(Edit::Draw {
-            part: Part { seen: sight.seen(&on)?, line: Some(line), strokes: vec![stroke] },
+            part: Part {
+                seen: sight.seen(&on)?,
+                line: Some(line),
+                strokes: vec![stroke],
+            },
             on,
             kind,
         })
@@ -144,12 +181,19 @@ impl SketchEditor {
 
 /// A stroke belongs to the first object that it touches.
 fn on_surface(path: &[Touch], kind: SketchKind, sight: &Sight) -> Option<Edit> {
-    let (surface, eye) =
-        (path.iter().find_map(|touch| sight.surface_at(touch.xy()))?, &sight.view.drawing.eye);
-    let strokes = Some(capture::strokes(path, &surface.posed, eye)).filter(|strokes| !strokes.is_empty())?;
+    let (surface, eye) = (
+        path.iter().find_map(|touch| sight.surface_at(touch.xy()))?,
+        &sight.view.drawing.eye,
+    );
+    let strokes =
+        Some(capture::strokes(path, &surface.posed, eye)).filter(|strokes| !strokes.is_empty())?;
     Some(Edit::Draw {
         on: surface.object.clone(),
         kind,
-        part: Part { seen: capture::seen(&surface.posed, eye), line: None, strokes },
+        part: Part {
+            seen: capture::seen(&surface.posed, eye),
+            line: None,
+            strokes,
+        },
     })
 }

@@ -36,7 +36,10 @@ pub fn overlay_keys() -> impl Iterator<Item = (&'static str, &'static str, Inspe
 
 impl SketchEditor {
     pub(super) fn is_on(&self, action: Inspecting) -> bool {
-        let settings = self.sight.as_ref().map(|sight| sight.show.overlays(sight.view.drawing.time));
+        let settings = self
+            .sight
+            .as_ref()
+            .map(|sight| sight.show.overlays(sight.view.drawing.time));
         settings.is_some_and(|settings| match action {
             Inspecting::Overlay(index) => (OVERLAYS[index].is_on)(&settings),
             _ => action == Inspecting::Magnify && settings.zoom[0] > 1.0,

@@ -29,11 +29,19 @@ const TOOLS: [(&str, &str, Tool); 6] = [
     ("E", "erase", Tool::Erase),
     ("I", "inspect", Tool::Inspect),
 ];
-const COMMANDS: [(&str, &str, Action); 3] =
-    [("Ctrl+Z", "undo", Action::Undo), ("Ctrl+Y", "redo", Action::Redo), ("Ctrl+S", "keep", Action::Keep)];
+const COMMANDS: [(&str, &str, Action); 3] = [
+    ("Ctrl+Z", "undo", Action::Undo),
+    ("Ctrl+Y", "redo", Action::Redo),
+    ("Ctrl+S", "keep", Action::Keep),
+];
 
 fn label(key: &'static str, words: &str, action: Action, is_lit: bool) -> Label {
-    Label { key, words: words.into(), action: Some(action), is_lit }
+    Label {
+        key,
+        words: words.into(),
+        action: Some(action),
+        is_lit,
+    }
 }
 
 impl Action {
@@ -56,8 +64,11 @@ impl Action {
             .chain([("=", "", Inspecting::Hasten(2.0))])
             .filter(|_| tool == Tool::Inspect);
         let keys = keys.chain(inspecting.map(|(key, _, action)| (key, Self::Inspect(action))));
-        let keys =
-            keys.chain(while_drawing.into_iter().filter(|_| !matches!(tool, Tool::Navigate | Tool::Inspect)));
+        let keys = keys.chain(
+            while_drawing
+                .into_iter()
+                .filter(|_| !matches!(tool, Tool::Navigate | Tool::Inspect)),
+        );
         keys.chain((tool == Tool::Lines).then_some(("B", Self::Baseline)))
             .find(|(known, _)| known.eq_ignore_ascii_case(key))
             .map(|(_, action)| action)
@@ -73,11 +84,19 @@ impl SketchEditor {
                 || self.tool == Tool::Erase
                 || kind.is_on_lines() == (self.tool == Tool::Lines)
         };
-        let sketch = show.current.as_ref().filter(|sketch| is_at_hand(sketch.kind))?;
-        let value =
-            |param: &str| sketch.key(param).map_or(Value::OFF, |key| show.look.setting(&key).value.clone());
-        let (synthesis, is_spread) =
-            (value("synthesis").text().cloned().unwrap_or_default(), !value("spread").is_off());
+        let sketch = show
+            .current
+            .as_ref()
+            .filter(|sketch| is_at_hand(sketch.kind))?;
+        let value = |param: &str| {
+            sketch
+                .key(param)
+                .map_or(Value::OFF, |key| show.look.setting(&key).value.clone())
+        };
+        let (synthesis, is_spread) = (
+            value("synthesis").text().cloned().unwrap_or_default(),
+            !value("spread").is_off(),
+        );
         let spreading = match (sketch.kind.is_on_lines(), is_spread) {
             (true, true) => format!("all: {synthesis}"),
             (true, false) => "apply to all".into(),
@@ -90,7 +109,12 @@ impl SketchEditor {
                 Action::Toggle(Toggle::Squiggle),
                 !value("squiggle").to_string().starts_with("0,"),
             ),
-            false => label("M", "mobile", Action::Toggle(Toggle::Mobile), !value("mobile").is_off()),
+            false => label(
+                "M",
+                "mobile",
+                Action::Toggle(Toggle::Mobile),
+                !value("mobile").is_off(),
+            ),
         };
         let next_part = match sketch.kind {
             SketchKind::Detail => Some("next level"),
@@ -115,7 +139,8 @@ impl SketchEditor {
 
     pub(super) fn rows(&self) -> Vec<Vec<Label>> {
         let is_drawing = self.is_sketching();
-        let tools = TOOLS.map(|(key, words, tool)| label(key, words, Action::Take(tool), tool == self.tool));
+        let tools = TOOLS
+            .map(|(key, words, tool)| label(key, words, Action::Take(tool), tool == self.tool));
         let commands = COMMANDS
             .into_iter()
             .filter(|_| is_drawing)
@@ -128,8 +153,15 @@ impl SketchEditor {
             is_lit: false,
         }));
         if self.is_inspecting() {
-            let key = |(key, words, action)| label(key, words, Action::Inspect(action), self.is_on(action));
-            return vec![first, overlay_keys().map(key).collect(), TIME_KEYS.map(key).into(), notice];
+            let key = |(key, words, action)| {
+                label(key, words, Action::Inspect(action), self.is_on(action))
+            };
+            return vec![
+                first,
+                overlay_keys().map(key).collect(),
+                TIME_KEYS.map(key).into(),
+                notice,
+            ];
         }
         vec![first, self.drawing_labels(), notice]
     }
@@ -147,10 +179,18 @@ impl SketchEditor {
                 .into(),
             )
         });
-        let hint = hint.map(|words| Label { key: "", words, action: None, is_lit: false });
+        let hint = hint.map(|words| Label {
+            key: "",
+            words,
+            action: None,
+            is_lit: false,
+        });
         let baseline = (self.tool == Tool::Lines)
             .then(|| label("B", "baseline", Action::Baseline, self.baseline.is_some()));
-        let of_sketch = self.sketch_labels().filter(|_| self.is_sketching()).unwrap_or_default();
+        let of_sketch = self
+            .sketch_labels()
+            .filter(|_| self.is_sketching())
+            .unwrap_or_default();
         hint.into_iter().chain(baseline).chain(of_sketch).collect()
     }
 }

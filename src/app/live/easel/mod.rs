@@ -60,7 +60,11 @@ pub struct Pane {
 
 impl Default for Pane {
     fn default() -> Self {
-        Self { height: HEIGHT_POINTS, scale: 1.0, is_full_screen: false }
+        Self {
+            height: HEIGHT_POINTS,
+            scale: 1.0,
+            is_full_screen: false,
+        }
     }
 }
 
@@ -110,7 +114,9 @@ impl SketchEditor {
 
     /// Whether the window shows the drawing as it is.
     fn is_plain(&self) -> bool {
-        self.sight.as_ref().is_none_or(|sight| sight.view.drawing.seat.venue.is_plain())
+        self.sight
+            .as_ref()
+            .is_none_or(|sight| sight.view.drawing.seat.venue.is_plain())
     }
 
     /// What is drawn over the finished picture: the corners, and keys that a screen would warp.
@@ -134,7 +140,10 @@ impl SketchEditor {
 
     /// Shows the first line of a message among the keys for a while, since the user may not be looking at the console.
     pub fn tell(&mut self, message: &str) {
-        self.notice = message.lines().next().map(|line| (line.into(), Instant::now()));
+        self.notice = message
+            .lines()
+            .next()
+            .map(|line| (line.into(), Instant::now()));
     }
 
     fn notice(&self) -> Option<&str> {
@@ -143,7 +152,10 @@ impl SketchEditor {
     }
 
     pub fn fleeting(&self) -> Fleeting {
-        Fleeting { is_hovered: self.is_hovered(), notice: self.notice().map(Into::into) }
+        Fleeting {
+            is_hovered: self.is_hovered(),
+            notice: self.notice().map(Into::into),
+        }
     }
 
     /// Whether the clock should stand, so that the model holds still under the pen.
@@ -160,7 +172,8 @@ impl SketchEditor {
     }
 
     fn is_hovered(&self) -> bool {
-        self.last_hover.is_some_and(|time| time.elapsed() < LINGERING)
+        self.last_hover
+            .is_some_and(|time| time.elapsed() < LINGERING)
     }
 
     fn is_attended(&self) -> bool {
@@ -178,8 +191,14 @@ impl SketchEditor {
             Some(Picked::Line(LineOn { object, kind, .. })) => Some((object.clone(), *kind)),
             _ => {
                 let surfaces = self.sight.as_ref()?.view.drawing.surfaces.iter();
-                let largest = surfaces.max_by(|a, b| a.posed.rest_radius().total_cmp(&b.posed.rest_radius()));
-                Some((self.object.clone().or(largest.map(|it| it.object.clone()))?, LineKind::Silhouette))
+                let largest =
+                    surfaces.max_by(|a, b| a.posed.rest_radius().total_cmp(&b.posed.rest_radius()));
+                Some((
+                    self.object
+                        .clone()
+                        .or(largest.map(|it| it.object.clone()))?,
+                    LineKind::Silhouette,
+                ))
             }
         }
     }
@@ -189,7 +208,8 @@ impl SketchEditor {
         let edit = match action {
             Action::Take(tool) => {
                 (self.tool, self.baseline) = (tool, None);
-                self.picked.take_if(|picked| tool == Tool::Inspect || matches!(picked, Picked::Line(_)));
+                self.picked
+                    .take_if(|picked| tool == Tool::Inspect || matches!(picked, Picked::Line(_)));
                 self.hover();
                 return None;
             }
@@ -202,7 +222,10 @@ impl SketchEditor {
             Action::Redo => return command(":redo"),
             Action::Keep => return command(":keep"),
             Action::EndPart => Edit::EndPart(
-                self.sight.as_ref().zip(self.object.as_ref()).and_then(|(sight, on)| sight.seen(on)),
+                self.sight
+                    .as_ref()
+                    .zip(self.object.as_ref())
+                    .and_then(|(sight, on)| sight.seen(on)),
             ),
             Action::Toggle(toggle) => Edit::Toggle(toggle),
             Action::Finish => Edit::Finish,

@@ -56,10 +56,19 @@ impl TransitionScheduler {
 impl RenderLoop<'_> {
     /// One that comes while another waits has that one's changes too, so it waits with it.
     pub(super) fn receive(&mut self, mut arrival: Arrival) {
-        let cycle = if arrival.wait == Wait::Bar { self.conductor.meter.max(1.0) } else { 1.0 };
-        let mut due =
-            if arrival.wait == Wait::Now { 0.0 } else { (self.transport.beat() / cycle).ceil() * cycle };
-        if let Some((earlier, its_due)) = self.conductor.waiting.take().filter(|_| !arrival.is_rescue) {
+        let cycle = if arrival.wait == Wait::Bar {
+            self.conductor.meter.max(1.0)
+        } else {
+            1.0
+        };
+        let mut due = if arrival.wait == Wait::Now {
+            0.0
+        } else {
+            (self.transport.beat() / cycle).ceil() * cycle
+        };
+        if let Some((earlier, its_due)) =
+            self.conductor.waiting.take().filter(|_| !arrival.is_rescue)
+        {
             arrival.glide = arrival.glide.max(earlier.glide);
             arrival.dissolve = arrival.dissolve.max(earlier.dissolve);
             due = due.max(its_due);
@@ -74,7 +83,12 @@ impl RenderLoop<'_> {
 
     /// Puts the show that waits on stage, if its beat comes within so many seconds. While the clock stands, it cuts to it.
     fn admit(&mut self, seconds: f64) {
-        let Transport { is_paused, is_frozen, ref metronome, .. } = self.transport;
+        let Transport {
+            is_paused,
+            is_frozen,
+            ref metronome,
+            ..
+        } = self.transport;
         let (beat, stands) = (
             self.transport.beat(),
             is_paused || self.conductor.plain.is_none() || self.hub.easel().holds_still(),
@@ -82,15 +96,28 @@ impl RenderLoop<'_> {
         let is_due = |(_, due): &mut (Arrival, f64)| {
             !is_frozen && (stands || beat + metronome.beats_in(seconds) >= *due)
         };
-        let Some((Arrival { show, deeds, glide, dissolve, is_rescue, .. }, due)) =
-            self.conductor.waiting.take_if(is_due)
+        let Some((
+            Arrival {
+                show,
+                deeds,
+                glide,
+                dissolve,
+                is_rescue,
+                ..
+            },
+            due,
+        )) = self.conductor.waiting.take_if(is_due)
         else {
             return;
         };
         let entrance = if stands || is_rescue {
             Transition::CUT
         } else {
-            Transition { beat: beat.max(due), glide, dissolve }
+            Transition {
+                beat: beat.max(due),
+                glide,
+                dissolve,
+            }
         };
         if let Some(journal) = &mut self.journal {
             journal.start_show(deeds);
@@ -108,9 +135,16 @@ impl RenderLoop<'_> {
 
     /// Takes in what has come, before a frame that is `seconds` after the last.
     pub(super) fn conduct(&mut self, seconds: f32, now: Instant, is_inspecting: bool) {
-        let (transport, conductor, ignored) = (&mut self.transport, &mut self.conductor, RefCell::default());
-        let (time, passing) =
-            (transport.request().time, if transport.is_paused { 0.0 } else { f64::from(seconds) });
+        let (transport, conductor, ignored) =
+            (&mut self.transport, &mut self.conductor, RefCell::default());
+        let (time, passing) = (
+            transport.request().time,
+            if transport.is_paused {
+                0.0
+            } else {
+                f64::from(seconds)
+            },
+        );
         let present = SignalContext::new(conductor.desk.feeds.clone(), &conductor.memory, seconds);
         let clock = Clock {
             time,
@@ -118,43 +152,73 @@ impl RenderLoop<'_> {
             tempo: transport.metronome.tempo,
             meter: conductor.meter.max(1.0),
         };
-        let moment = Moment { clock, present: Some(&present), ..Moment::new(time, &ignored) };
+        let moment = Moment {
+            clock,
+            present: Some(&present),
+            ..Moment::new(time, &ignored)
+        };
         let mut stage: Stage = self.show.look.read(None, moment);
         let sound: Sound = self.show.look.read(None, moment);
-        stage.listen = self.consent.limit(stage.listen, &self.show.look, Group::Stage, self.hub);
+        stage.listen = self
+            .consent
+            .limit(stage.listen, &self.show.look, Group::Stage, self.hub);
         (conductor.memory, conductor.meter) = (present.memory(time), stage.meter.round());
         if Arc::ptr_eq(&transport.cast().shows[0], &self.show)
             && std::mem::take(&mut conductor.has_stale_feeds)
         {
             conductor.desk.asked.clear();
         }
+        conductor.desk.asked.extend(
+            present
+                .asked
+                .take()
+                .into_iter()
+                .chain(transport.tape.shot.asked.iter().cloned()),
+        );
         conductor
             .desk
             .asked
-            .extend(present.asked.take().into_iter().chain(transport.tape.shot.asked.iter().cloned()));
-        conductor.desk.asked.extend(conductor.asked_by_preview.iter().cloned());
+            .extend(conductor.asked_by_preview.iter().cloned());
         while conductor.desk.asked.len() > MOST_ASKED {
             conductor.desk.asked.pop_last();
         }
-        conductor.desk.poll(self.hub, &self.show, (&stage, &sound), passing);
-        match conductor.desk.midi_pace(now).filter(|_| stage.clock == Pacemaker::Midi) {
-            Some(pace) => {
-                transport.metronome.follow(&pace, clock.beat + passing * pace.tempo / 60.0, conductor.meter)
-            }
+        conductor
+            .desk
+            .poll(self.hub, &self.show, (&stage, &sound), passing);
+        match conductor
+            .desk
+            .midi_pace(now)
+            .filter(|_| stage.clock == Pacemaker::Midi)
+        {
+            Some(pace) => transport.metronome.follow(
+                &pace,
+                clock.beat + passing * pace.tempo / 60.0,
+                conductor.meter,
+            ),
             None => transport.metronome.tempo = stage.tempo,
         }
         // A picture that is being studied or drawn on is worth more than the frame rate.
         let is_studied = transport.is_paused || is_inspecting || self.hub.easel().is_sketching();
         transport.supply(
             &conductor.desk.feeds,
-            if is_studied { 0 } else { self.governor.coarseness },
+            if is_studied {
+                0
+            } else {
+                self.governor.coarseness
+            },
             is_inspecting,
         );
         transport.set_shaper(self.offload.shaper());
         if let Some((samples, rate)) = self.conductor.desk.sound.take() {
-            let failure = self.take.as_mut().and_then(|take| take.add_sound(&samples, rate, now).err());
+            let failure = self
+                .take
+                .as_mut()
+                .and_then(|take| take.add_sound(&samples, rate, now).err());
             failure.into_iter().for_each(|error| {
-                self.hub.reply(Reply::failure(&error.context("the take goes on without its sound")), None)
+                self.hub.reply(
+                    Reply::failure(&error.context("the take goes on without its sound")),
+                    None,
+                )
             });
         }
         self.admit(passing * f64::from(self.transport.speed));
@@ -165,11 +229,13 @@ impl RenderLoop<'_> {
             Gesture::Tap(at) => {
                 let Transport { metronome, .. } = &self.transport;
                 let beat = self.transport.beat()
-                    + metronome.beats_in(at.saturating_duration_since(self.last_frame).as_secs_f64());
+                    + metronome
+                        .beats_in(at.saturating_duration_since(self.last_frame).as_secs_f64());
                 let tempo = self.transport.metronome.tap(at, beat);
                 tempo.into_iter().for_each(|tempo| {
-                    self.hub
-                        .order(WorkerMessage::Echoed(format!("wait(\"now\"); dissolve(0); tempo({tempo})")))
+                    self.hub.order(WorkerMessage::Echoed(format!(
+                        "wait(\"now\"); dissolve(0); tempo({tempo})"
+                    )))
                 });
             }
             Gesture::Nudge(beats) => self.transport.metronome.nudge(beats),
@@ -177,7 +243,8 @@ impl RenderLoop<'_> {
             Gesture::Freeze => self.transport.is_frozen ^= true,
             Gesture::Learn(code) => {
                 self.conductor.desk.learning = Some(Learning::new(code));
-                self.hub.reply(Reply::line("move a MIDI control, or play a note"), None);
+                self.hub
+                    .reply(Reply::line("move a MIDI control, or play a note"), None);
             }
             Gesture::Drill => self.output.destroy_device(),
         }
@@ -193,11 +260,10 @@ impl RenderLoop<'_> {
         if let (Some((_, deeds)), Some(journal)) = (&show, &mut self.journal) {
             journal.start_show(*deeds);
         }
-        let state = self
-            .conductor
-            .preview
-            .take()
-            .map_or_else(|| State::remembering(self.transport.tape.memory()), |(_, state)| state);
+        let state = self.conductor.preview.take().map_or_else(
+            || State::remembering(self.transport.tape.memory()),
+            |(_, state)| state,
+        );
         if show.is_none() {
             self.conductor.has_stale_feeds = true;
             self.conductor.asked_by_preview.clear();
@@ -208,8 +274,11 @@ impl RenderLoop<'_> {
     /// It has the stage's clock and camera, and neither its blackout nor its freeze.
     pub(super) fn preview(&mut self) -> Option<Vec<Drawing>> {
         let (show, state) = self.conductor.preview.as_mut()?;
-        let request =
-            Request { bounds: show.scene.bounds, darkness: 0.0, ..self.transport.request().clone() };
+        let request = Request {
+            bounds: show.scene.bounds,
+            darkness: 0.0,
+            ..self.transport.request().clone()
+        };
         let frame = pipeline::frame(show, &request, state);
         self.conductor.asked_by_preview = frame.asked;
         *state = frame.state;
@@ -234,7 +303,11 @@ impl RenderLoop<'_> {
         let quality = format!(
             "{:.0}% size{}",
             100.0 * (-0.5 * f32::from(halvings)).exp2(),
-            if sparseness > 1.0 { ", less detail" } else { "" }
+            if sparseness > 1.0 {
+                ", less detail"
+            } else {
+                ""
+            }
         );
         let remarks = [
             (request.darkness > 0.0, "BLACKOUT"),
@@ -243,7 +316,10 @@ impl RenderLoop<'_> {
             (conductor.waiting.is_some(), "waiting"),
             (conductor.desk.learning.is_some(), "learning"),
             (self.take.is_some(), "● take"),
-            (request.shaper.is_some() && self.transport.tape.shaping_load() > 0, "GPU deforms"),
+            (
+                request.shaper.is_some() && self.transport.tape.shaping_load() > 0,
+                "GPU deforms",
+            ),
             (request.coarseness > 0, &quality),
         ];
         StageBoard {
@@ -263,7 +339,11 @@ impl RenderLoop<'_> {
                 .chain(conductor.desk.open_inputs())
                 .chain(self.tracker.open_port())
                 .collect(),
-            playing: conductor.plain.as_ref().map(|(show, _)| show.clone()).zip(conductor.entered),
+            playing: conductor
+                .plain
+                .as_ref()
+                .map(|(show, _)| show.clone())
+                .zip(conductor.entered),
             is_taking: self.take.is_some(),
             frames,
         }

@@ -98,7 +98,10 @@ pub fn run(
 ) {
     let mut performer = RenderLoop::new(output, pacing, consent, hub);
     // Even the first picture must be of the moment that is restored.
-    let mut goes_on = cues.try_iter().take(cues.len()).all(|cue| performer.obey_or_stop(cue));
+    let mut goes_on = cues
+        .try_iter()
+        .take(cues.len())
+        .all(|cue| performer.obey_or_stop(cue));
     while goes_on {
         performer.draw();
         goes_on = performer.wait_for_frame(cues);
@@ -107,10 +110,18 @@ pub fn run(
 }
 
 impl<'a> RenderLoop<'a> {
-    fn new(output: Output, pacing: Pacing, consent: NetworkConsent, hub: &'a Arc<Channels>) -> Self {
+    fn new(
+        output: Output,
+        pacing: Pacing,
+        consent: NetworkConsent,
+        hub: &'a Arc<Channels>,
+    ) -> Self {
         let show = hub.board().show.clone();
         Self {
-            transport: Transport::new(Cast { shows: vec![show.clone()], size: output.pane_size(hub, 1) }),
+            transport: Transport::new(Cast {
+                shows: vec![show.clone()],
+                size: output.pane_size(hub, 1),
+            }),
             conductor: TransitionScheduler::default(),
             governor: AdaptiveQuality::new(pacing.least.filter(|_| output.has_window())),
             offload: Offload::new(pacing.deform),
@@ -152,7 +163,14 @@ impl<'a> RenderLoop<'a> {
     fn wait_for_frame(&mut self, cues: &Receiver<RenderMessage>) -> bool {
         let (pace, last_frame) = (self.pace(), self.last_frame);
         let latest = (last_frame + pace).max(Instant::now()) + MOST_DELAY;
-        let due = |rest: &Rest| last_frame + if rest.has_begun() { pace.max(RESTING_INTERVAL) } else { pace };
+        let due = |rest: &Rest| {
+            last_frame
+                + if rest.has_begun() {
+                    pace.max(RESTING_INTERVAL)
+                } else {
+                    pace
+                }
+        };
         while Instant::now() < latest
             && let Ok(cue) = cues.recv_deadline(due(&self.rest))
         {
@@ -184,23 +202,42 @@ impl<'a> RenderLoop<'a> {
         self.transport.steer(|own| *own = nudge);
         if let Some((request, memory)) = self.restored.clone() {
             self.conductor.hold(&request);
-            self.transport.begin_anew(Request { darkness: 0.0, ..request }, memory);
+            self.transport.begin_anew(
+                Request {
+                    darkness: 0.0,
+                    ..request
+                },
+                memory,
+            );
         }
     }
 
     fn cast(&self) -> Cast {
-        let shows: Vec<_> =
-            [&self.show].into_iter().chain(self.other.iter().map(|(show, _)| show)).cloned().collect();
+        let shows: Vec<_> = [&self.show]
+            .into_iter()
+            .chain(self.other.iter().map(|(show, _)| show))
+            .cloned()
+            .collect();
         let size = self.output.pane_size(self.hub, shows.len() as u32);
         // A terminal's dots are far too coarse to measure a pop in.
-        let fineness = if self.output.has_window() { 1 } else { MEASURING_HEIGHT.div_ceil(size[1]) };
-        Cast { size: size.map(|side| side * fineness), shows }
+        let fineness = if self.output.has_window() {
+            1
+        } else {
+            MEASURING_HEIGHT.div_ceil(size[1])
+        };
+        Cast {
+            size: size.map(|side| side * fineness),
+            shows,
+        }
     }
 
     fn recast(&mut self) {
         let cast = self.cast();
         if cast != *self.transport.cast() {
-            self.transport.recast(cast, self.is_inspecting() && !self.hub.easel().is_sketching());
+            self.transport.recast(
+                cast,
+                self.is_inspecting() && !self.hub.easel().is_sketching(),
+            );
         }
     }
 
@@ -215,8 +252,9 @@ impl<'a> RenderLoop<'a> {
         self.recast();
         self.mind_venue();
         let clock_stands = self.conductor.plain.is_none() || self.hub.easel().holds_still();
-        let news =
-            (!self.is_replaying).then(|| self.transport.tick(seconds, clock_stands, is_inspecting)).flatten();
+        let news = (!self.is_replaying)
+            .then(|| self.transport.tick(seconds, clock_stands, is_inspecting))
+            .flatten();
         self.weigh_shaping();
         self.note_frames();
         self.give_notices();
@@ -228,9 +266,11 @@ impl<'a> RenderLoop<'a> {
             });
             self.account_for(shown, interval);
         }
-        self.hub.report(Trouble::Closures, self.transport.tape.shot.faults.clone());
+        self.hub
+            .report(Trouble::Closures, self.transport.tape.shot.faults.clone());
         self.post();
-        news.into_iter().for_each(|news| self.hub.reply(Reply::line(news), None));
+        news.into_iter()
+            .for_each(|news| self.hub.reply(Reply::line(news), None));
         let pace = self.pace();
         if let Some(journal) = &mut self.journal {
             journal.end_frame(pace);
@@ -244,7 +284,9 @@ impl<'a> RenderLoop<'a> {
         self.offload.tidy();
         if !self.transport.fresh.is_empty() && !self.is_replaying {
             let tape = &self.transport.tape;
-            let failure = self.offload.note(tape.shaping_load(), tape.shot.timings.paths);
+            let failure = self
+                .offload
+                .note(tape.shaping_load(), tape.shot.timings.paths);
             failure.iter().for_each(|warning| self.hub.warn(warning));
         }
     }
@@ -252,21 +294,36 @@ impl<'a> RenderLoop<'a> {
     /// Tells the governor and the console how long a frame took to show, or why it could not be shown.
     fn account_for(&mut self, shown: anyhow::Result<Duration>, interval: Duration) {
         self.frames += 1;
-        let is_governed =
-            self.transport.request().coarseness == self.governor.coarseness && !self.transport.is_paused;
+        let is_governed = self.transport.request().coarseness == self.governor.coarseness
+            && !self.transport.is_paused;
         let gpu = self.output.gpu_time();
         match shown {
-            Ok(cpu) if is_governed => self.governor.note(FrameLoad { interval, pace: self.pace(), cpu, gpu }),
+            Ok(cpu) if is_governed => self.governor.note(FrameLoad {
+                interval,
+                pace: self.pace(),
+                cpu,
+                gpu,
+            }),
             Ok(_) => {}
             Err(_) => self.rest.stir(),
         }
-        let error = shown.as_ref().err().map(|error| Diagnostic::error(format!("{error:#}")));
+        let error = shown
+            .as_ref()
+            .err()
+            .map(|error| Diagnostic::error(format!("{error:#}")));
         self.hub.report(Trouble::Gpu, error.into_iter().collect());
         let smooth = |old: Duration, new: Duration| {
-            if old.is_zero() { new } else { old.mul_f32(1.0 - SMOOTHING) + new.mul_f32(SMOOTHING) }
+            if old.is_zero() {
+                new
+            } else {
+                old.mul_f32(1.0 - SMOOTHING) + new.mul_f32(SMOOTHING)
+            }
         };
         let mut board = self.hub.board();
-        board.frame_time = smooth(board.frame_time, shown.unwrap_or_default().max(gpu.unwrap_or_default()));
+        board.frame_time = smooth(
+            board.frame_time,
+            shown.unwrap_or_default().max(gpu.unwrap_or_default()),
+        );
         board.method = self.output.method();
         board.frame_interval = smooth(board.frame_interval, interval);
     }
@@ -276,7 +333,11 @@ impl<'a> RenderLoop<'a> {
         let (dressed, preview) = (self.dressed(), self.preview());
         let mut drawings = drawings(&self.transport, &dressed);
         self.recorder.take_if(|recorder| recorder.has_failed());
-        if let Some(recorder) = self.recorder.as_mut().filter(|recorder| recorder.wants_picture()) {
+        if let Some(recorder) = self
+            .recorder
+            .as_mut()
+            .filter(|recorder| recorder.wants_picture())
+        {
             recorder.add(self.output.picture(
                 &drawings,
                 recorder.size,
@@ -292,7 +353,12 @@ impl<'a> RenderLoop<'a> {
         let glass = self.hub.easel().glass(self.output.pane_size(self.hub, 1));
         let computed = start.elapsed();
         Ok(computed
-            + self.output.show(&drawings, glass.as_ref(), preview.as_ref().map(Vec::from_iter), self.hub)?)
+            + self.output.show(
+                &drawings,
+                glass.as_ref(),
+                preview.as_ref().map(Vec::from_iter),
+                self.hub,
+            )?)
     }
 
     /// Tells the console where things stand.
@@ -301,22 +367,42 @@ impl<'a> RenderLoop<'a> {
         let wants_findings = matches!(self.hub.board().panel, Some(Panel::Line | Panel::Charts));
         let stage = self.stage_board(self.frames);
         self.hub.board().stage = stage;
-        let Transport { tape, is_paused, speed, .. } = &mut self.transport;
+        let Transport {
+            tape,
+            is_paused,
+            speed,
+            ..
+        } = &mut self.transport;
         if wants_findings && *is_paused {
             tape.read(tape.earlier(CHART_SECONDS)..tape.cursor() + 1);
         }
-        let (findings, mut board) =
-            (wants_findings.then(|| Findings::new(tape, self.picked).into()), self.hub.board());
+        let (findings, mut board) = (
+            wants_findings.then(|| Findings::new(tape, self.picked).into()),
+            self.hub.board(),
+        );
         (board.time, board.is_paused, board.speed) = (time, *is_paused, *speed);
         board.is_at_rest = self.rest.has_begun();
-        (board.frames_behind, board.is_recording, board.findings) =
-            (tape.frames().end - tape.cursor() - 1, self.recorder.is_some(), findings);
+        (board.frames_behind, board.is_recording, board.findings) = (
+            tape.frames().end - tape.cursor() - 1,
+            self.recorder.is_some(),
+            findings,
+        );
     }
 }
 
 fn drawings<'a>(transport: &'a Transport, dressed: &'a [Vec<Option<Drawing>>]) -> Vec<Eyes<'a>> {
     let eyes = |(pane, dressed): (&'a Inspection, &'a Vec<Option<Drawing>>)| {
-        pane.eyes().zip(dressed).map(|(eye, dressed)| dressed.as_ref().unwrap_or(&eye.view.drawing)).collect()
+        pane.eyes()
+            .zip(dressed)
+            .map(|(eye, dressed)| dressed.as_ref().unwrap_or(&eye.view.drawing))
+            .collect()
     };
-    transport.tape.shot.panes.iter().zip(dressed).map(eyes).collect()
+    transport
+        .tape
+        .shot
+        .panes
+        .iter()
+        .zip(dressed)
+        .map(eyes)
+        .collect()
 }

@@ -36,7 +36,9 @@ impl RenderLoop<'_> {
                     self.post();
                 }
             }
-            RenderMessage::Take(writer, waiting) => self.switch_take(writer.map(|writer| *writer), waiting),
+            RenderMessage::Take(writer, waiting) => {
+                self.switch_take(writer.map(|writer| *writer), waiting)
+            }
             RenderMessage::Note(line) => self.write_take(|take| take.add_text(&line)),
             RenderMessage::Trace(file) => self.trace = Some(file),
             RenderMessage::Play(played) => self.play(*played),
@@ -44,7 +46,9 @@ impl RenderLoop<'_> {
                 Probe::Step(..0) | Probe::Rewind(_) | Probe::Replay(_) | Probe::LastPop,
                 waiting,
             ) if self.take.is_some() => self.hub.reply(
-                Reply::error(&Diagnostic::error("a take cannot go back in time").hint(":take ends it")),
+                Reply::error(
+                    &Diagnostic::error("a take cannot go back in time").hint(":take ends it"),
+                ),
                 waiting,
             ),
             RenderMessage::Pipelines(pipelines) => self.output.set_pipelines(*pipelines),
@@ -55,17 +59,21 @@ impl RenderLoop<'_> {
                 }
             }
             RenderMessage::Recentre(waiting) => self.hub.reply(self.recentre(), waiting),
-            RenderMessage::Orbit(drag) => {
-                self.transport.steer(|nudge| nudge.orbit += drag * vec2(-ORBIT_DEGREES, ORBIT_DEGREES))
-            }
+            RenderMessage::Orbit(drag) => self
+                .transport
+                .steer(|nudge| nudge.orbit += drag * vec2(-ORBIT_DEGREES, ORBIT_DEGREES)),
             RenderMessage::Pan(drag) => self.pan(drag),
             RenderMessage::Zoom(notches) => self.transport.steer(|nudge| {
                 nudge.retreat = (nudge.retreat - ZOOM_STEP * notches).clamp(-ZOOM_RANGE, ZOOM_RANGE)
             }),
             RenderMessage::Inked => self.hub.easel().dry(),
-            RenderMessage::ResetView => self.transport.steer(|nudge| *nudge = CameraOffset::default()),
+            RenderMessage::ResetView => self
+                .transport
+                .steer(|nudge| *nudge = CameraOffset::default()),
             RenderMessage::TogglePause => self.transport.toggle_pause(self.is_inspecting()),
-            RenderMessage::Screenshot(path, waiting) => self.hub.reply(self.screenshot(path), waiting),
+            RenderMessage::Screenshot(path, waiting) => {
+                self.hub.reply(self.screenshot(path), waiting)
+            }
             RenderMessage::Record(path, waiting) => self.toggle_recording(path, waiting),
             RenderMessage::Probe(probe, waiting) => self.hub.reply(self.answer(probe), waiting),
             RenderMessage::Stir | RenderMessage::Stop => {}
@@ -76,7 +84,10 @@ impl RenderLoop<'_> {
     fn pan(&mut self, drag: glam::Vec2) {
         let eye = self.view().drawing.eye;
         let radii = eye.point_size(eye.position().length()) * eye.extent.y;
-        let shift = eye.scene_from_eye.transform_vector3(vec3(-drag.x, drag.y, 0.0)) * radii;
+        let shift = eye
+            .scene_from_eye
+            .transform_vector3(vec3(-drag.x, drag.y, 0.0))
+            * radii;
         self.transport.steer(|nudge| nudge.shift += shift);
     }
 

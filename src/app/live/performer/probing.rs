@@ -28,14 +28,18 @@ impl RenderLoop<'_> {
             Probe::Step(frames) => transport.step(frames),
             Probe::Rewind(seconds) => transport.rewind(seconds),
             Probe::Speed(speed) => transport.speed = speed,
-            Probe::Hasten(factor) => transport.speed = (transport.speed * factor).clamp(SPEEDS[0], SPEEDS[1]),
+            Probe::Hasten(factor) => {
+                transport.speed = (transport.speed * factor).clamp(SPEEDS[0], SPEEDS[1])
+            }
             Probe::Replay(seconds) if !transport.replay(seconds) => {
                 return Reply::line("there is too little before this frame to replay");
             }
             Probe::Replay(_) => {}
             Probe::LastPop => return self.last_pop(),
             Probe::Pick(pick) => return self.pick(pick),
-            Probe::Magnify => self.hub.order(WorkerMessage::Input(self.magnifying(), None)),
+            Probe::Magnify => self
+                .hub
+                .order(WorkerMessage::Input(self.magnifying(), None)),
         }
         Reply::default()
     }
@@ -46,18 +50,30 @@ impl RenderLoop<'_> {
         if self.overlays().zoom[0] > 1.0 {
             return "inspect().zoom(1)".into();
         }
-        let (pane, picked) = (&self.transport.tape.shot.panes[0], self.picked.unwrap_or(u64::MAX));
-        let pop = pane.reading().pops.iter().find(|pop| pop.can_be_seen && pop.paths[1] == picked);
+        let (pane, picked) = (
+            &self.transport.tape.shot.panes[0],
+            self.picked.unwrap_or(u64::MAX),
+        );
+        let pop = pane
+            .reading()
+            .pops
+            .iter()
+            .find(|pop| pop.can_be_seen && pop.paths[1] == picked);
         let place = pop
             .map(|pop| pop.screen / pane.view.drawing.eye.extent)
             .or_else(|| Some(pane.dossier(picked)?.place));
-        let Vec2 { x, y } = place.unwrap_or(Vec2::splat(0.5)).clamp(Vec2::ZERO, Vec2::ONE);
+        let Vec2 { x, y } = place
+            .unwrap_or(Vec2::splat(0.5))
+            .clamp(Vec2::ZERO, Vec2::ONE);
         format!("inspect().zoom({FACTOR}, {x:.3}, {y:.3})")
     }
 
     fn last_pop(&mut self) -> Reply {
         let cursor = self.transport.tape.cursor();
-        let Some(pop) = self.transport.go_to_pop(cursor + usize::from(self.pop_frame != Some(cursor))) else {
+        let Some(pop) = self
+            .transport
+            .go_to_pop(cursor + usize::from(self.pop_frame != Some(cursor)))
+        else {
             return Reply::line(format!(
                 "nothing popped before this, in the last {} seconds or so",
                 tape::SECONDS
@@ -65,7 +81,10 @@ impl RenderLoop<'_> {
         };
         self.pop_frame = Some(self.transport.tape.cursor());
         self.select(Some(pop.paths[1]));
-        Reply::line(printable(&format!("at {:.2} s, {pop}", self.transport.request().time)))
+        Reply::line(printable(&format!(
+            "at {:.2} s, {pop}",
+            self.transport.request().time
+        )))
     }
 
     fn pick(&mut self, pick: Pick) -> Reply {
@@ -78,18 +97,23 @@ impl RenderLoop<'_> {
                 );
             }
             Pick::Id(id) => Some(id),
-            Pick::Next => {
-                ids.iter().skip_while(|&&id| Some(id) != self.picked).nth(1).or(ids.first()).copied()
-            }
+            Pick::Next => ids
+                .iter()
+                .skip_while(|&&id| Some(id) != self.picked)
+                .nth(1)
+                .or(ids.first())
+                .copied(),
             Pick::At(place) => {
                 let (extent, settings) = (view.drawing.eye.extent, self.overlays());
-                let (place, point) =
-                    self.dressing(&settings, 0).source(place.with_x(place.x % extent.x), extent);
+                let (place, point) = self
+                    .dressing(&settings, 0)
+                    .source(place.with_x(place.x % extent.x), extent);
                 inspect::brush_path_near(view, place, CLICK_REACH * point)
             }
         };
         self.select(id);
-        let nothing = "no line is there; hatching and sketches are fixed to their surface, and cannot pop";
+        let nothing =
+            "no line is there; hatching and sketches are fixed to their surface, and cannot pop";
         Reply::line(id.map_or(nothing.into(), |id| format!("picked path {id}")))
     }
 
@@ -101,7 +125,11 @@ impl RenderLoop<'_> {
     }
 
     fn dressing<'a>(&'a self, settings: &'a Inspect, pane: usize) -> OverlayInputs<'a> {
-        let caption = self.other.as_ref().filter(|_| pane == 1).map(|(_, caption)| &**caption);
+        let caption = self
+            .other
+            .as_ref()
+            .filter(|_| pane == 1)
+            .map(|(_, caption)| &**caption);
         OverlayInputs {
             picked: self.picked.filter(|_| pane == 0),
             has_words: self.output.has_window(),

@@ -43,7 +43,11 @@ impl RenderLoop<'_> {
     /// Whether this frame must be drawn.
     pub(super) fn owes_frame(&mut self) -> bool {
         let (view, room) = (Arc::downgrade(self.view()), self.hub.board().room);
-        let circumstances = Circumstances { room, picked: self.picked, easel: self.hub.easel().fleeting() };
+        let circumstances = Circumstances {
+            room,
+            picked: self.picked,
+            easel: self.hub.easel().fleeting(),
+        };
         let alternates = self.view().drawing.seat.venue.layout.mode == StereoMode::FrameSequential;
         let rest = &mut self.rest;
         if alternates

@@ -12,21 +12,32 @@ use crate::export;
 
 impl RenderLoop<'_> {
     pub(super) fn screenshot(&mut self, path: Option<PathBuf>) -> Reply {
-        let (path, dressed) =
-            (path.unwrap_or_else(|| output_paths::unused_name("inkloop", "png")), self.dressed());
-        let picture =
-            self.output.picture(&drawings(&self.transport, &dressed), self.output.picture_size(self.hub), 0);
+        let (path, dressed) = (
+            path.unwrap_or_else(|| output_paths::unused_name("inkloop", "png")),
+            self.dressed(),
+        );
+        let picture = self.output.picture(
+            &drawings(&self.transport, &dressed),
+            self.output.picture_size(self.hub),
+            0,
+        );
         match picture.and_then(|picture| export::save_screenshot(&picture, &path)) {
             Ok(()) => Reply::line(format!("saved {}", path.display())),
             Err(error) => Reply::failure(&error),
         }
     }
 
-    pub(super) fn toggle_recording(&mut self, path: Option<PathBuf>, waiting: Option<Sender<Reply>>) {
+    pub(super) fn toggle_recording(
+        &mut self,
+        path: Option<PathBuf>,
+        waiting: Option<Sender<Reply>>,
+    ) {
         match (&self.recorder, &path) {
             (Some(_), Some(_)) => {
                 return self.hub.reply(
-                    Reply::failure(&anyhow::anyhow!("a recording is running; :record alone ends it")),
+                    Reply::failure(&anyhow::anyhow!(
+                        "a recording is running; :record alone ends it"
+                    )),
                     waiting,
                 );
             }
@@ -43,7 +54,10 @@ impl RenderLoop<'_> {
         );
         let started = first.and_then(|first| Recorder::start(&path, first, self.hub));
         let reply = started.as_ref().map_or_else(Reply::failure, |_| {
-            Reply::line(format!("recording {}; :record again ends it", path.display()))
+            Reply::line(format!(
+                "recording {}; :record again ends it",
+                path.display()
+            ))
         });
         self.recorder = started.ok();
         self.hub.reply(reply, waiting);

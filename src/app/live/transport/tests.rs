@@ -10,7 +10,10 @@ const SCENE: &str = r#"add("cactus").bend(20 * sine(0.5)).hatch("h"); hatching("
     camera().orbit(time * 40, 15).distance(4 + 2 * sine(0.2)); coherence().contours("stochastic");"#;
 
 fn cast(show: Arc<Show>) -> Cast {
-    Cast { shows: vec![show], size: SIZE }
+    Cast {
+        shows: vec![show],
+        size: SIZE,
+    }
 }
 
 fn strokes(transport: &Transport) -> Vec<StrokePoint> {
@@ -35,13 +38,20 @@ fn rewinding_ten_seconds_and_playing_again_gives_identical_frames() {
     let end = transport.request().time;
     transport.rewind(10.0);
     let first = transport.tape.cursor();
-    assert!((end - transport.request().time - 10.0).abs() < 0.06 && strokes(&transport) == seen[first - 1]);
+    assert!(
+        (end - transport.request().time - 10.0).abs() < 0.06
+            && strokes(&transport) == seen[first - 1]
+    );
     transport.tick(5.0, false, false);
     assert_eq!(transport.tape.cursor(), first, "it is paused");
     transport.toggle_pause(true);
     for expected in &seen[first..] {
         transport.tick(0.05, false, true);
-        assert!(strokes(&transport) == *expected, "frame {}", transport.tape.cursor());
+        assert!(
+            strokes(&transport) == *expected,
+            "frame {}",
+            transport.tape.cursor()
+        );
     }
     for steps in [-1, -1, -37, 20] {
         transport.step(steps);
@@ -63,28 +73,49 @@ fn the_tape_is_bounded_and_a_long_pause_takes_none_of_it() {
     transport.speed = SPEEDS[0];
     play(&mut transport, 5000);
     assert!(
-        transport.tape.frames().len() < 3700 && (transport.request().time - time - 200.0 / 64.0).abs() < 0.01
+        transport.tape.frames().len() < 3700
+            && (transport.request().time - time - 200.0 / 64.0).abs() < 0.01
     );
 }
 
 #[test]
 fn a_changed_weight_is_replayed_over_the_same_frames_and_compared() {
     let scene = r#"add("knot"); camera().orbit(time * 30, 15);"#;
-    let mut transport = Transport::new(cast(show(&format!(r#"{scene} coherence().cover("majority")"#))));
+    let mut transport = Transport::new(cast(show(&format!(
+        r#"{scene} coherence().cover("majority")"#
+    ))));
     play(&mut transport, 150);
     let pop = transport.go_to_pop(transport.tape.cursor() + 1).unwrap();
     let (frame, time) = (transport.tape.cursor(), transport.request().time);
-    assert!(transport.tape.shot.panes[0].reading().pops[0].length == pop.length && transport.is_paused);
+    assert!(
+        transport.tape.shot.panes[0].reading().pops[0].length == pop.length && transport.is_paused
+    );
     transport.recast(cast(show(scene)), true);
     assert!(transport.replay(3.0));
-    let report = (0..200).find_map(|_| transport.tick(0.05, false, false)).unwrap();
-    assert!((transport.tape.cursor(), transport.request().time, transport.is_paused) == (frame, time, true));
-    let pops: Vec<f64> =
-        report.split("pops ").skip(1).map(|rest| rest.split('%').next().unwrap().parse().unwrap()).collect();
+    let report = (0..200)
+        .find_map(|_| transport.tick(0.05, false, false))
+        .unwrap();
+    assert!(
+        (
+            transport.tape.cursor(),
+            transport.request().time,
+            transport.is_paused
+        ) == (frame, time, true)
+    );
+    let pops: Vec<f64> = report
+        .split("pops ")
+        .skip(1)
+        .map(|rest| rest.split('%').next().unwrap().parse().unwrap())
+        .collect();
     assert!(pops[1] < pops[0] / 2.0, "{report}");
     assert!(transport.replay(5.0));
-    let longer = (0..200).find_map(|_| transport.tick(0.05, false, false)).unwrap();
-    assert!(longer.lines().nth(1).unwrap()[10..] != longer.lines().nth(2).unwrap()[10..], "{longer}");
+    let longer = (0..200)
+        .find_map(|_| transport.tick(0.05, false, false))
+        .unwrap();
+    assert!(
+        longer.lines().nth(1).unwrap()[10..] != longer.lines().nth(2).unwrap()[10..],
+        "{longer}"
+    );
     let replayed = strokes(&transport);
     transport.step(-30);
     transport.step(30);
@@ -100,7 +131,9 @@ fn the_mouse_takes_over_from_a_rewound_frame() {
     transport.steer(|nudge| nudge.orbit.x += 5.0);
     transport.tick(0.02, false, false);
     assert!(
-        !transport.tape.is_rewound() && transport.request().time == time && strokes(&transport) != before
+        !transport.tape.is_rewound()
+            && transport.request().time == time
+            && strokes(&transport) != before
     );
 }
 
@@ -111,8 +144,16 @@ fn both_halves_of_a_split_start_alike_and_go_their_own_ways() {
     let mut transport = Transport::new(cast(same.clone()));
     play(&mut transport, 20);
     let mut halves_agree = |other: Arc<Show>| {
-        transport.recast(Cast { shows: vec![same.clone(), other], size: SIZE }, false);
+        transport.recast(
+            Cast {
+                shows: vec![same.clone(), other],
+                size: SIZE,
+            },
+            false,
+        );
         play(&mut transport, 5).pop().unwrap() == transport.tape.shot.panes[1].view.drawing.strokes
     };
-    assert!(halves_agree(same.clone()) && !halves_agree(show(&format!("{scene} coherence().scale(1)"))));
+    assert!(
+        halves_agree(same.clone()) && !halves_agree(show(&format!("{scene} coherence().scale(1)")))
+    );
 }

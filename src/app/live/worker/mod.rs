@@ -65,7 +65,9 @@ struct Split {
 impl Worker {
     pub fn new(mut session: Session, shader_folder: Option<PathBuf>, hub: Arc<Channels>) -> Self {
         let listening = hub.clone();
-        session.listen(Arc::new(move |step| listening.board().progress = step.cloned()));
+        session.listen(Arc::new(move |step| {
+            listening.board().progress = step.cloned()
+        }));
         Self {
             watcher: Watcher::start(hub.clone()),
             shaders: Shaders::default(),
@@ -94,14 +96,15 @@ impl Worker {
         }
         self.hub.board().is_loading = false;
         loop {
-            let order = match due.map_or_else(|| Ok(orders.recv()?), |due| orders.recv_deadline(due)) {
-                Ok(order) => order,
-                Err(RecvTimeoutError::Disconnected) => return,
-                Err(RecvTimeoutError::Timeout) => {
-                    due = self.play_on();
-                    continue;
-                }
-            };
+            let order =
+                match due.map_or_else(|| Ok(orders.recv()?), |due| orders.recv_deadline(due)) {
+                    Ok(order) => order,
+                    Err(RecvTimeoutError::Disconnected) => return,
+                    Err(RecvTimeoutError::Timeout) => {
+                        due = self.play_on();
+                        continue;
+                    }
+                };
             let is_stroke = matches!(order, WorkerMessage::Sketch(Edit::Draw { .. }));
             self.guarded(|worker| worker.carry_out(order));
             if is_stroke {
@@ -126,7 +129,13 @@ impl Worker {
         match order {
             WorkerMessage::Input(text, waiting) => self.obey(&text, waiting),
             WorkerMessage::Echoed(text) => {
-                self.hub.reply(Reply { sent: Some(text.clone()), ..Reply::default() }, None);
+                self.hub.reply(
+                    Reply {
+                        sent: Some(text.clone()),
+                        ..Reply::default()
+                    },
+                    None,
+                );
                 self.obey(&text, None);
             }
             WorkerMessage::Take(path) => self.toggle_take(Some(path), None),
@@ -156,12 +165,18 @@ impl Worker {
         let start = SystemTime::now();
         if crate::base::panics::forgiving(|| job(self)).is_none() {
             self.hub.reply(
-                Reply::error(&Diagnostic::error("that ran into a bug in inkloop, and changed nothing")),
+                Reply::error(&Diagnostic::error(
+                    "that ran into a bug in inkloop, and changed nothing",
+                )),
                 None,
             );
         }
-        let shaders = self.shader_folder.iter().flat_map(|folder| Shaders::candidates(folder));
-        self.watcher.watch(self.session.watched().chain(shaders).collect(), start);
+        let shaders = self
+            .shader_folder
+            .iter()
+            .flat_map(|folder| Shaders::candidates(folder));
+        self.watcher
+            .watch(self.session.watched().chain(shaders).collect(), start);
     }
 
     fn publish(&mut self) {
@@ -186,14 +201,24 @@ impl Worker {
     }
 
     fn send_split(&self) {
-        let other = |split: &Split| (split.show.clone(), split.code.clone().unwrap_or("as it was".into()));
-        self.hub.cue(RenderMessage::Split(self.split.as_ref().map(other)));
+        let other = |split: &Split| {
+            (
+                split.show.clone(),
+                split.code.clone().unwrap_or("as it was".into()),
+            )
+        };
+        self.hub
+            .cue(RenderMessage::Split(self.split.as_ref().map(other)));
     }
 
     fn split_with(&mut self, code: Option<String>) -> Reply {
         let now = self.now();
-        let show = code.as_ref().map_or(Ok(self.session.show()), |code| self.session.variant(code, now));
-        show.map(|show| self.split = Some(Split { show, code })).map(|()| Report::default()).into()
+        let show = code.as_ref().map_or(Ok(self.session.show()), |code| {
+            self.session.variant(code, now)
+        });
+        show.map(|show| self.split = Some(Split { show, code }))
+            .map(|()| Report::default())
+            .into()
     }
 
     fn toggle_split(&mut self, code: &str) -> Reply {
@@ -221,7 +246,9 @@ impl Worker {
             Some(Ok((action, argument))) => match action {
                 Action::Undo => self.commit(SessionCommand::Undo).into(),
                 Action::Redo => self.commit(SessionCommand::Redo).into(),
-                Action::Save | Action::Overwrite => self.save(argument, action == Action::Overwrite),
+                Action::Save | Action::Overwrite => {
+                    self.save(argument, action == Action::Overwrite)
+                }
                 Action::Keep => {
                     let reply: Reply = self.session.keep_all().into();
                     reply.lines.iter().for_each(|line| hub.easel().tell(line));
@@ -232,9 +259,11 @@ impl Worker {
                     let journal = commands::journal(argument).or(self.session.offered_journal());
                     self.commit(SessionCommand::Recover(journal)).into()
                 }
-                Action::Erase => {
-                    self.commit(SessionCommand::Sketch(Edit::Remove(commands::name(argument)))).into()
-                }
+                Action::Erase => self
+                    .commit(SessionCommand::Sketch(Edit::Remove(commands::name(
+                        argument,
+                    ))))
+                    .into(),
                 Action::Name => self
                     .commit(SessionCommand::Sketch(Edit::Rename(
                         commands::name(argument).unwrap_or_default(),
@@ -243,9 +272,15 @@ impl Worker {
                 Action::Preset => {
                     let path = commands::file(argument, "rhai")
                         .unwrap_or_else(|| output_paths::unused_name("sketched", "rhai"));
-                    self.session.save_preset(&path).map_err(|error| vec![error]).into()
+                    self.session
+                        .save_preset(&path)
+                        .map_err(|error| vec![error])
+                        .into()
                 }
-                Action::Sketches => Reply { lines: self.session.sketches(), ..Reply::default() },
+                Action::Sketches => Reply {
+                    lines: self.session.sketches(),
+                    ..Reply::default()
+                },
                 Action::Help => help::topic(argument, &self.session.show().look)
                     .map_or_else(|error| Reply::error(&error), Reply::line),
                 Action::Split => self.toggle_split(argument),
@@ -259,9 +294,8 @@ impl Worker {
                 Action::Preview => self.start_preview(),
                 Action::Go => self.go(),
                 Action::Take => return self.toggle_take(commands::file(argument, "take"), waiting),
-                Action::Tutorial => {
-                    tutorial::step(argument, &mut self.lesson).unwrap_or_else(|error| Reply::error(&error))
-                }
+                Action::Tutorial => tutorial::step(argument, &mut self.lesson)
+                    .unwrap_or_else(|error| Reply::error(&error)),
                 Action::Quit => return self.hub.end(Ok(())),
                 _ => {
                     immediate::run(action, argument, &hub, waiting.as_ref());
@@ -275,10 +309,13 @@ impl Worker {
     }
 
     fn save(&mut self, argument: &str, overwrite: bool) -> Reply {
-        let path =
-            commands::file(argument, "rhai").unwrap_or_else(|| output_paths::unused_name("console", "rhai"));
-        let mut reply: Reply =
-            if self.session.has_unkept_sketches() { self.session.keep().into() } else { Reply::default() };
+        let path = commands::file(argument, "rhai")
+            .unwrap_or_else(|| output_paths::unused_name("console", "rhai"));
+        let mut reply: Reply = if self.session.has_unkept_sketches() {
+            self.session.keep().into()
+        } else {
+            Reply::default()
+        };
         match self.session.save(&path, overwrite) {
             Ok(()) => reply.lines.push(format!("saved {}", path.display())),
             Err(error) => reply.errors.push(error.to_string()),
@@ -292,10 +329,16 @@ impl Worker {
         let scripts_work = files.iter().all(is_shader) || self.reload_scripts();
         let shaders_work = !files.iter().any(is_shader) || self.reload_shaders();
         if scripts_work && shaders_work {
-            let names: Vec<_> =
-                files.iter().filter_map(|file| file.file_name()).map(|name| name.to_string_lossy()).collect();
-            self.hub.board().last_reload =
-                Some(Reload { files: names.join(", "), took: start.elapsed(), at: Instant::now() });
+            let names: Vec<_> = files
+                .iter()
+                .filter_map(|file| file.file_name())
+                .map(|name| name.to_string_lossy())
+                .collect();
+            self.hub.board().last_reload = Some(Reload {
+                files: names.join(", "),
+                took: start.elapsed(),
+                at: Instant::now(),
+            });
         }
     }
 
@@ -311,7 +354,9 @@ impl Worker {
             }
             // The files did load, so it is `-e` code that failed. No save can mend that.
             Err(errors)
-                if errors.iter().all(|error| error.file().is_some_and(|name| name.starts_with("<-e"))) =>
+                if errors
+                    .iter()
+                    .all(|error| error.file().is_some_and(|name| name.starts_with("<-e"))) =>
             {
                 self.hub.reply(Err(errors).into(), None);
                 Vec::new()

@@ -24,16 +24,25 @@ use crate::session::{Errors, Report, SessionCommand};
 const PROVING: Duration = Duration::from_secs(3);
 
 fn has_proven_itself(show: &Arc<Show>, board: &Status) -> bool {
-    let has_played =
-        |(playing, since): &(Arc<Show>, Instant)| Arc::ptr_eq(playing, show) && since.elapsed() > PROVING;
+    let has_played = |(playing, since): &(Arc<Show>, Instant)| {
+        Arc::ptr_eq(playing, show) && since.elapsed() > PROVING
+    };
     board.stage.playing.as_ref().is_some_and(has_played)
-        && board.troubles.get(&Trouble::Closures).is_none_or(Vec::is_empty)
+        && board
+            .troubles
+            .get(&Trouble::Closures)
+            .is_none_or(Vec::is_empty)
 }
 
 impl Worker {
     /// Goes on from a run that is restored, which had this number of `deeds`. `staged` is the show that its audience
     /// saw, with its number of deeds, if later ones were only in the preview.
-    pub fn resume(&mut self, deeds: usize, starts_by_loading: bool, staged: Option<(Arc<Show>, usize)>) {
+    pub fn resume(
+        &mut self,
+        deeds: usize,
+        starts_by_loading: bool,
+        staged: Option<(Arc<Show>, usize)>,
+    ) {
         self.deeds = deeds;
         self.starts_by_loading = starts_by_loading;
         self.hub.board().unsaved_inputs = self.session.unsaved_inputs();
@@ -88,7 +97,10 @@ impl Worker {
         {
             self.commit(SessionCommand::Approve)?;
         }
-        self.session.latest = board.stage.clock.map(|clock| (clock, board.stage.feeds, board.stage.memory));
+        self.session.latest = board
+            .stage
+            .clock
+            .map(|clock| (clock, board.stage.feeds, board.stage.memory));
         if let SessionCommand::Input(code) = &deed {
             self.note(RunEvent::Evaluating(code.clone()));
             self.hub.board().is_evaluating = true;
@@ -121,7 +133,9 @@ impl Worker {
     /// Only deeds that changed the session get here, so a take holds no text that was refused.
     fn add_to_journal(&mut self, deed: SessionCommand, time: f64, worked: bool, mut read: Texts) {
         self.deeds += 1;
-        let Some(journal) = &mut self.journal else { return };
+        let Some(journal) = &mut self.journal else {
+            return;
+        };
         if matches!(deed, SessionCommand::Load) {
             read.append(&mut self.unjournaled);
         }
@@ -133,8 +147,13 @@ impl Worker {
     /// Sends the session's show to the preview if there is one, and otherwise to the stage.
     pub(super) fn present(&mut self, manner: Option<Stage>, is_rescue: bool) {
         if let Some(kept) = self.preview.as_mut().filter(|_| !is_rescue) {
-            *kept = manner.filter(|it| it.wait != Wait::Now || it.glide + it.dissolve > 0.0).or(kept.take());
-            return self.hub.cue(RenderMessage::Preview(Some((self.session.show(), self.deeds))));
+            *kept = manner
+                .filter(|it| it.wait != Wait::Now || it.glide + it.dissolve > 0.0)
+                .or(kept.take());
+            return self.hub.cue(RenderMessage::Preview(Some((
+                self.session.show(),
+                self.deeds,
+            ))));
         }
         self.end_preview();
         let (wait, glide, dissolve) =
@@ -165,15 +184,22 @@ impl Worker {
             }
             self.preview = Some(None);
             self.note(RunEvent::Preview(Some(self.deeds)));
-            self.hub.cue(RenderMessage::Preview(Some((self.session.show(), self.deeds))));
+            self.hub.cue(RenderMessage::Preview(Some((
+                self.session.show(),
+                self.deeds,
+            ))));
         }
-        Reply::line("changes now show in the preview alone; :go puts them on stage, and :back drops them")
+        Reply::line(
+            "changes now show in the preview alone; :go puts them on stage, and :back drops them",
+        )
     }
 
     /// In the manner that the last change to ask for one did.
     pub(super) fn go(&mut self) -> Reply {
         let Some(manner) = self.preview.clone() else {
-            return Reply::error(&Diagnostic::error("there is no preview").hint(":preview starts one"));
+            return Reply::error(
+                &Diagnostic::error("there is no preview").hint(":preview starts one"),
+            );
         };
         self.end_preview();
         self.present(manner, false);
@@ -201,10 +227,12 @@ impl Worker {
         if path.is_none() && self.hub.board().stage.is_taking {
             return self.hub.cue(RenderMessage::Take(None, waiting));
         }
-        match self
-            .writer(&path.unwrap_or_else(|| crate::assets::output_paths::unused_name("inkloop", "take")))
-        {
-            Ok(writer) => self.hub.cue(RenderMessage::Take(Some(writer.into()), waiting)),
+        match self.writer(
+            &path.unwrap_or_else(|| crate::assets::output_paths::unused_name("inkloop", "take")),
+        ) {
+            Ok(writer) => self
+                .hub
+                .cue(RenderMessage::Take(Some(writer.into()), waiting)),
             Err(error) => self.hub.reply(Reply::failure(&error), waiting),
         }
     }
@@ -212,7 +240,9 @@ impl Worker {
     fn writer(&self, path: &Path) -> anyhow::Result<Writer> {
         Writer::create(
             path,
-            self.journal.as_ref().context("this run has no journal, which a take starts from")?,
+            self.journal
+                .as_ref()
+                .context("this run has no journal, which a take starts from")?,
         )
     }
 }

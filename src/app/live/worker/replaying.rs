@@ -33,7 +33,9 @@ impl Replay {
         playback.shaper = Some(shaper.clone());
         let sound = Some(take::sound_of(path)).filter(|sound| sound.exists());
         let track = sound.and_then(|sound| {
-            read_sound(&sound).inspect_err(|error| hub.warn(&error.clone().into_warning())).ok()
+            read_sound(&sound)
+                .inspect_err(|error| hub.warn(&error.clone().into_warning()))
+                .ok()
         });
         Self {
             speaker: track.map(|track| Speaker::open(track.into(), hub.clone())),
@@ -59,20 +61,35 @@ impl Worker {
 
     /// Returns when to call it again, unless the take is over.
     pub(super) fn play_on(&mut self) -> Option<Instant> {
-        let (replay, now, is_paused) = (self.playback.as_mut()?, Instant::now(), self.hub.board().is_paused);
-        let played = match replay.next.take().map_or_else(|| replay.playback.next(), |next| Ok(Some(next))) {
+        let (replay, now, is_paused) = (
+            self.playback.as_mut()?,
+            Instant::now(),
+            self.hub.board().is_paused,
+        );
+        let played = match replay
+            .next
+            .take()
+            .map_or_else(|| replay.playback.next(), |next| Ok(Some(next)))
+        {
             Ok(Some(played)) => played,
             over => {
                 replay.speaker = None;
                 self.hub.reply(
-                    over.err().map_or(Reply::line("the take is over"), |error| Reply::error(&error)),
+                    over.err().map_or(Reply::line("the take is over"), |error| {
+                        Reply::error(&error)
+                    }),
                     None,
                 );
                 return None;
             }
         };
         let wall = Duration::try_from_secs_f64(played.wall).ok()?;
-        let start = *replay.start.insert(replay.start.filter(|_| !is_paused).or(now.checked_sub(wall))?);
+        let start = *replay.start.insert(
+            replay
+                .start
+                .filter(|_| !is_paused)
+                .or(now.checked_sub(wall))?,
+        );
         replay
             .speaker
             .iter()

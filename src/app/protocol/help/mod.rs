@@ -12,34 +12,62 @@ use keys::KEYS;
 pub type Entry = (String, &'static str);
 
 fn entries(table: &[(&str, &'static str)]) -> Vec<Entry> {
-    table.iter().map(|&(name, help)| (name.into(), help)).collect()
+    table
+        .iter()
+        .map(|&(name, help)| (name.into(), help))
+        .collect()
 }
 
 fn commands() -> Vec<Entry> {
     COMMANDS
         .iter()
-        .map(|command| (format!("{} {}", command.name, command.argument).trim_end().into(), command.help))
+        .map(|command| {
+            (
+                format!("{} {}", command.name, command.argument)
+                    .trim_end()
+                    .into(),
+                command.help,
+            )
+        })
         .collect()
 }
 
 fn calls() -> Vec<Entry> {
-    CALLS.iter().map(|call| (call.usage.into(), call.help)).collect()
+    CALLS
+        .iter()
+        .map(|call| (call.usage.into(), call.help))
+        .collect()
 }
 
 pub fn signals() -> Vec<Entry> {
     let functions = OPERATORS.iter().filter(|operator| !operator.is_symbol());
-    let functions = functions
-        .map(|operator| (format!("{}({})", operator.name, operator.arguments.join(", ")), operator.help));
-    VARIABLES.iter().map(|variable| (variable.name.into(), variable.help)).chain(functions).collect()
+    let functions = functions.map(|operator| {
+        (
+            format!("{}({})", operator.name, operator.arguments.join(", ")),
+            operator.help,
+        )
+    });
+    VARIABLES
+        .iter()
+        .map(|variable| (variable.name.into(), variable.help))
+        .chain(functions)
+        .collect()
 }
 
 /// The name with which an entry starts.
 pub fn name_of((usage, _): &Entry) -> &str {
-    usage.trim_start_matches(['.', ':']).split(['(', ' ']).next().unwrap_or_default()
+    usage
+        .trim_start_matches(['.', ':'])
+        .split(['(', ' '])
+        .next()
+        .unwrap_or_default()
 }
 
 pub fn topics() -> Vec<String> {
-    let params = Group::ALL.iter().flat_map(|group| group.params()).map(|param| param.name);
+    let params = Group::ALL
+        .iter()
+        .flat_map(|group| group.params())
+        .map(|param| param.name);
     let words = Group::ALL
         .map(Group::call)
         .into_iter()
@@ -47,7 +75,12 @@ pub fn topics() -> Vec<String> {
         .chain(params)
         .map(String::from);
     let mut topics: Vec<String> = words
-        .chain([calls(), signals(), commands()].concat().iter().map(|entry| name_of(entry).into()))
+        .chain(
+            [calls(), signals(), commands()]
+                .concat()
+                .iter()
+                .map(|entry| name_of(entry).into()),
+        )
         .collect();
     topics.sort();
     topics.dedup();
@@ -55,8 +88,16 @@ pub fn topics() -> Vec<String> {
 }
 
 fn columns(entries: &[Entry]) -> String {
-    let width = entries.iter().map(|(usage, _)| usage.len()).max().unwrap_or_default();
-    entries.iter().map(|(usage, help)| format!("{usage:width$}  {help}")).collect::<Vec<_>>().join("\n")
+    let width = entries
+        .iter()
+        .map(|(usage, _)| usage.len())
+        .max()
+        .unwrap_or_default();
+    entries
+        .iter()
+        .map(|(usage, help)| format!("{usage:width$}  {help}"))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn overview() -> String {
@@ -69,20 +110,44 @@ fn overview() -> String {
 
 fn group_help(group: Group, look: &Look) -> String {
     let names: Vec<&str> = look.names(group).into_iter().map(|name| &**name).collect();
-    let settings: Vec<Entry> =
-        group.params().iter().map(|param| (format!(".{}", param.name), param.help)).collect();
-    let defined = if names.is_empty() { String::new() } else { format!("\nDefined: {}", names.join(", ")) };
-    format!("{}(): {}\n{}{defined}", group.call(), group.help(), columns(&settings))
+    let settings: Vec<Entry> = group
+        .params()
+        .iter()
+        .map(|param| (format!(".{}", param.name), param.help))
+        .collect();
+    let defined = if names.is_empty() {
+        String::new()
+    } else {
+        format!("\nDefined: {}", names.join(", "))
+    };
+    format!(
+        "{}(): {}\n{}{defined}",
+        group.call(),
+        group.help(),
+        columns(&settings)
+    )
 }
 
 fn param_help(key: &Key, look: &Look) -> String {
     let (param, value) = (key.param(), &look.setting(key).value);
-    format!("{}.{}({value})\n  {}\n  It takes {}.", key.node, param.name, param.help, param.takes())
+    format!(
+        "{}.{}({value})\n  {}\n  It takes {}.",
+        key.node,
+        param.name,
+        param.help,
+        param.takes()
+    )
 }
 
 pub fn topic(query: &str, look: &Look) -> Result<String> {
-    let word =
-        query.rsplit(['.', ':']).next().unwrap_or_default().split('(').next().unwrap_or_default().trim();
+    let word = query
+        .rsplit(['.', ':'])
+        .next()
+        .unwrap_or_default()
+        .split('(')
+        .next()
+        .unwrap_or_default()
+        .trim();
     match word {
         "" => return Ok(overview()),
         "keys" => return Ok(columns(&entries(&KEYS))),
@@ -90,10 +155,16 @@ pub fn topic(query: &str, look: &Look) -> Result<String> {
         "signals" => return Ok(columns(&signals())),
         _ => {}
     }
-    let keys = Group::ALL
+    let keys = Group::ALL.into_iter().filter_map(|group| {
+        Some(Key {
+            node: Node::defaults(group),
+            index: group.index_of(word)?,
+        })
+    });
+    let others = [calls(), signals(), commands()]
+        .concat()
         .into_iter()
-        .filter_map(|group| Some(Key { node: Node::defaults(group), index: group.index_of(word)? }));
-    let others = [calls(), signals(), commands()].concat().into_iter().filter(|entry| name_of(entry) == word);
+        .filter(|entry| name_of(entry) == word);
     let found: Vec<String> = Group::called(word)
         .map(|group| group_help(group, look))
         .into_iter()

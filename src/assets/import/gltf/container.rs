@@ -23,17 +23,27 @@ const READABLE: &[&str] = &[
     "EXT_texture_",
 ];
 
-pub fn open<'a>(bytes: &'a [u8], path: &Path, reading: &mut Reading) -> Result<(Root, Option<&'a [u8]>)> {
+pub fn open<'a>(
+    bytes: &'a [u8],
+    path: &Path,
+    reading: &mut Reading,
+) -> Result<(Root, Option<&'a [u8]>)> {
     let is_binary = b"glTF".starts_with(&bytes[..bytes.len().min(4)]);
-    let (json, binary, end) = if is_binary { chunks(bytes)? } else { (bytes, None, bytes.len()) };
+    let (json, binary, end) = if is_binary {
+        chunks(bytes)?
+    } else {
+        (bytes, None, bytes.len())
+    };
     let source = Source::decode(path, json);
     // Read first and alone, so that another version is refused for that and not for its fields.
     let (preamble, text_end): (Preamble, _) = parse(&source)?;
     check_preamble(&preamble)?;
     let is_padding = |c: char| c.is_whitespace() || (is_binary && c == '\0');
     if end < bytes.len() || !source.text[text_end..].chars().all(is_padding) {
-        let message =
-            format!("byte {}: the bytes after the end are ignored", if is_binary { end } else { text_end });
+        let message = format!(
+            "byte {}: the bytes after the end are ignored",
+            if is_binary { end } else { text_end }
+        );
         reading.warn("trailing", || Diagnostic::error(message).in_file(path));
     }
     Ok((parse(&source)?.0, binary))
@@ -44,13 +54,20 @@ type Chunks<'a> = (&'a [u8], Option<&'a [u8]>, usize);
 
 fn chunks(bytes: &[u8]) -> Result<Chunks<'_>> {
     let truncated = |at: usize, wanted: usize| {
-        let message =
-            format!("byte {at}: this needs {wanted} bytes, but the file ends at byte {}", bytes.len());
+        let message = format!(
+            "byte {at}: this needs {wanted} bytes, but the file ends at byte {}",
+            bytes.len()
+        );
         Diagnostic::error(message).hint("it is truncated")
     };
-    let part = |at: usize, length: usize| bytes.get(at..at + length).ok_or_else(|| truncated(at, length));
-    let word =
-        |at: usize| part(at, 4).map(|word| u32::from_le_bytes([word[0], word[1], word[2], word[3]]) as usize);
+    let part = |at: usize, length: usize| {
+        bytes
+            .get(at..at + length)
+            .ok_or_else(|| truncated(at, length))
+    };
+    let word = |at: usize| {
+        part(at, 4).map(|word| u32::from_le_bytes([word[0], word[1], word[2], word[3]]) as usize)
+    };
     let (version, end) = (word(4)?, word(8)?);
     if version != 2 {
         return Err(Diagnostic::error(format!(
@@ -68,7 +85,11 @@ fn chunks(bytes: &[u8]) -> Result<Chunks<'_>> {
         }
         at += 8 + content.len();
     }
-    Ok((json.ok_or_else(|| Diagnostic::error("byte 12: there is no JSON chunk"))?, binary, end))
+    Ok((
+        json.ok_or_else(|| Diagnostic::error("byte 12: there is no JSON chunk"))?,
+        binary,
+        end,
+    ))
 }
 
 /// Also returns where the JSON ends.
@@ -89,7 +110,9 @@ fn parse<T: DeserializeOwned>(source: &Arc<Source>) -> Result<(T, usize)> {
                 text.split(" at line ").next().unwrap_or_default()
             };
             let line_start = source.offset(error.line(), 1);
-            let at = source.text.floor_char_boundary(line_start + error.column().saturating_sub(1));
+            let at = source
+                .text
+                .floor_char_boundary(line_start + error.column().saturating_sub(1));
             Err(not_gltf(cause).at(&Span::new(source, at..at)))
         }
         None => Err(Diagnostic::error("the file is empty")),
@@ -101,20 +124,43 @@ fn not_gltf(cause: impl std::fmt::Display) -> Diagnostic {
 }
 
 /// A later minor version can be read, unless the file says that it needs it.
-fn check_preamble(Preamble { asset, extensions_required }: &Preamble) -> Result<()> {
-    if asset.version.to_string().trim_matches('"').split('.').next() != Some("2") {
+fn check_preamble(
+    Preamble {
+        asset,
+        extensions_required,
+    }: &Preamble,
+) -> Result<()> {
+    if asset
+        .version
+        .to_string()
+        .trim_matches('"')
+        .split('.')
+        .next()
+        != Some("2")
+    {
         return Err(Diagnostic::error(format!(
             "asset.version is {}, and only glTF 2 is read",
             asset.version
         )));
     }
     if let Some(least) = &asset.min_version
-        && least.to_string().trim_matches('"').parse().is_ok_and(|least: f64| least > 2.0)
+        && least
+            .to_string()
+            .trim_matches('"')
+            .parse()
+            .is_ok_and(|least: f64| least > 2.0)
     {
-        return Err(Diagnostic::error(format!("asset.minVersion is {least}, and only glTF 2.0 is read")));
+        return Err(Diagnostic::error(format!(
+            "asset.minVersion is {least}, and only glTF 2.0 is read"
+        )));
     }
-    match extensions_required.iter().find(|name| !READABLE.iter().any(|known| name.starts_with(known))) {
-        Some(name) => Err(Diagnostic::error(format!("extensionsRequired: {name} is not supported"))),
+    match extensions_required
+        .iter()
+        .find(|name| !READABLE.iter().any(|known| name.starts_with(known)))
+    {
+        Some(name) => Err(Diagnostic::error(format!(
+            "extensionsRequired: {name} is not supported"
+        ))),
         None => Ok(()),
     }
 }

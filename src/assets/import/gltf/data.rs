@@ -34,8 +34,14 @@ impl Values {
     }
 
     pub fn of_width(self, widths: &[usize]) -> Result<Self> {
-        let cause = format!("each item has {} numbers, and must have {}", self.width, widths[0]);
-        widths.contains(&self.width).then_some(self).ok_or_else(|| Diagnostic::error(cause))
+        let cause = format!(
+            "each item has {} numbers, and must have {}",
+            self.width, widths[0]
+        );
+        widths
+            .contains(&self.width)
+            .then_some(self)
+            .ok_or_else(|| Diagnostic::error(cause))
     }
 
     pub fn finite(self) -> Result<Self> {
@@ -64,15 +70,33 @@ impl Component {
         let (size, full, read): (_, _, fn(&[u8]) -> f64) = match code {
             5120 => (1, Some(127.0), |b| (b[0] as i8).into()),
             5121 => (1, Some(255.0), |b| b[0].into()),
-            5122 => (2, Some(32767.0), |b| i16::from_le_bytes([b[0], b[1]]).into()),
-            5123 => (2, Some(65535.0), |b| u16::from_le_bytes([b[0], b[1]]).into()),
+            5122 => (2, Some(32767.0), |b| {
+                i16::from_le_bytes([b[0], b[1]]).into()
+            }),
+            5123 => (2, Some(65535.0), |b| {
+                u16::from_le_bytes([b[0], b[1]]).into()
+            }),
             // glTF 2.0 has no signed integers of this size, but their meaning is plain.
-            5124 => (4, None, |b| i32::from_le_bytes([b[0], b[1], b[2], b[3]]).into()),
-            5125 => (4, None, |b| u32::from_le_bytes([b[0], b[1], b[2], b[3]]).into()),
-            5126 => (4, None, |b| f32::from_le_bytes([b[0], b[1], b[2], b[3]]).into()),
-            _ => return Err(Diagnostic::error(format!("componentType {code} is none of glTF's"))),
+            5124 => (4, None, |b| {
+                i32::from_le_bytes([b[0], b[1], b[2], b[3]]).into()
+            }),
+            5125 => (4, None, |b| {
+                u32::from_le_bytes([b[0], b[1], b[2], b[3]]).into()
+            }),
+            5126 => (4, None, |b| {
+                f32::from_le_bytes([b[0], b[1], b[2], b[3]]).into()
+            }),
+            _ => {
+                return Err(Diagnostic::error(format!(
+                    "componentType {code} is none of glTF's"
+                )));
+            }
         };
-        Ok(Self { size, read, full: full.filter(|_| is_normalized) })
+        Ok(Self {
+            size,
+            read,
+            full: full.filter(|_| is_normalized),
+        })
     }
 
     pub fn numbers(self, bytes: &[u8]) -> impl Iterator<Item = f64> {
@@ -94,21 +118,31 @@ pub struct Data<'a> {
 /// A data URI, or a local file.
 pub fn resource(uri: &str, model: &Path, reading: &mut Reading) -> Result<Vec<u8>> {
     if uri.starts_with("data:") {
-        return draco_gltf::decode_data_uri(uri, None).map_err(|error| Diagnostic::error(error.to_string()));
+        return draco_gltf::decode_data_uri(uri, None)
+            .map_err(|error| Diagnostic::error(error.to_string()));
     }
     // One letter before the colon is a drive.
-    let has_scheme =
-        uri.split_once(':').is_some_and(|(scheme, _)| scheme.len() > 1 && !scheme.contains(['/', ' ']));
+    let has_scheme = uri
+        .split_once(':')
+        .is_some_and(|(scheme, _)| scheme.len() > 1 && !scheme.contains(['/', ' ']));
     if has_scheme || uri.starts_with("//") {
-        return Err(Diagnostic::error(format!("{uri:.200} is not a local file, and nothing is fetched")));
+        return Err(Diagnostic::error(format!(
+            "{uri:.200} is not a local file, and nothing is fetched"
+        )));
     }
     let unescaped: Cow<[u8]> = percent_encoding::percent_decode_str(uri).into();
-    let mut path = reading.companions.find(model, &crate::base::raw_text::decode(&unescaped));
+    let mut path = reading
+        .companions
+        .find(model, &crate::base::raw_text::decode(&unescaped));
     if !path.exists() {
         // Some exporters do not escape a % in a file's name.
-        path = Some(reading.companions.find(model, uri)).filter(|literal| literal.exists()).unwrap_or(path);
+        path = Some(reading.companions.find(model, uri))
+            .filter(|literal| literal.exists())
+            .unwrap_or(path);
     }
-    reading.bytes(&path).map_err(|error| Diagnostic::error(error.summary()).within(path.display()))
+    reading
+        .bytes(&path)
+        .map_err(|error| Diagnostic::error(error.summary()).within(path.display()))
 }
 
 impl<'a> Data<'a> {
@@ -124,7 +158,12 @@ impl<'a> Data<'a> {
         for (index, buffer) in root.buffers.iter().enumerate() {
             // A buffer that only stands in for packed views is never read, and need not be there.
             let is_read = |view: &View| {
-                view.extensions.meshopt.as_ref().map_or(view.buffer, |packed| packed.buffer).0 == index
+                view.extensions
+                    .meshopt
+                    .as_ref()
+                    .map_or(view.buffer, |packed| packed.buffer)
+                    .0
+                    == index
             };
             let bytes: Cow<[u8]> = match &buffer.uri {
                 Some(uri) if root.buffer_views.iter().any(is_read) => resource(uri, path, reading)
@@ -134,18 +173,36 @@ impl<'a> Data<'a> {
             };
             size += bytes.len();
             if size as u64 > 2 * MAX_FILE_BYTES {
-                return Err(Diagnostic::error("with its buffers it is larger than the limit of 2 GiB"));
+                return Err(Diagnostic::error(
+                    "with its buffers it is larger than the limit of 2 GiB",
+                ));
             }
             buffers.push(bytes);
         }
         let numbers_left = Cell::new((FREE_NUMBERS + NUMBERS_PER_BYTE * size).min(MAX_NUMBERS));
-        let data = Self { root, buffers, unpacked: Vec::new(), numbers_left };
+        let data = Self {
+            root,
+            buffers,
+            unpacked: Vec::new(),
+            numbers_left,
+        };
         let unpack = |(index, view): (usize, &View)| {
-            let unpacked = view.extensions.meshopt.as_ref().map(|packed| data.unpack(packed));
-            unpacked.transpose().map_err(|error| error.within(format!("bufferViews[{index}]")))
+            let unpacked = view
+                .extensions
+                .meshopt
+                .as_ref()
+                .map(|packed| data.unpack(packed));
+            unpacked
+                .transpose()
+                .map_err(|error| error.within(format!("bufferViews[{index}]")))
         };
         Ok(Self {
-            unpacked: root.buffer_views.iter().enumerate().map(unpack).collect::<Result<_>>()?,
+            unpacked: root
+                .buffer_views
+                .iter()
+                .enumerate()
+                .map(unpack)
+                .collect::<Result<_>>()?,
             ..data
         })
     }
@@ -180,7 +237,10 @@ impl<'a> Data<'a> {
         );
         self.spend(count * stride / 4)?;
         let mut bytes = vec![0; count * stride];
-        let filter = packed.filter.as_deref().map_or(Ok(MeshoptFilter::None), MeshoptFilter::from_name);
+        let filter = packed
+            .filter
+            .as_deref()
+            .map_or(Ok(MeshoptFilter::None), MeshoptFilter::from_name);
         filter
             .and_then(|filter| {
                 meshopt::decode_buffer_view(
@@ -217,17 +277,26 @@ impl<'a> Data<'a> {
             "VEC3" => 3,
             "VEC4" => 4,
             "MAT4" => 16,
-            other => return Err(Diagnostic::error(format!("its type cannot be {other:?} here"))),
+            other => {
+                return Err(Diagnostic::error(format!(
+                    "its type cannot be {other:?} here"
+                )));
+            }
         };
-        let (component, count) =
-            (Component::new(accessor.component_type.0, accessor.normalized)?, accessor.count.0);
+        let (component, count) = (
+            Component::new(accessor.component_type.0, accessor.normalized)?,
+            accessor.count.0,
+        );
         let numbers = match accessor.buffer_view {
             Some(view) => self.items(view, accessor.byte_offset, component, [count, width])?,
-            None => self.spend(count * width).map(|()| vec![0.0; count * width])?,
+            None => self
+                .spend(count * width)
+                .map(|()| vec![0.0; count * width])?,
         };
         let mut values = Values { numbers, width };
         if let Some(sparse) = &accessor.sparse {
-            self.overlay(sparse, component, &mut values).map_err(|error| error.within("sparse"))?;
+            self.overlay(sparse, component, &mut values)
+                .map_err(|error| error.within("sparse"))?;
         }
         Ok(values)
     }
@@ -251,21 +320,36 @@ impl<'a> Data<'a> {
         }
         self.spend(count * width)?;
         let mut numbers = Vec::with_capacity(count * width);
-        (0..count)
-            .for_each(|item| numbers.extend(component.numbers(&bytes[offset.0 + item * stride..][..size])));
+        (0..count).for_each(|item| {
+            numbers.extend(component.numbers(&bytes[offset.0 + item * stride..][..size]))
+        });
         Ok(numbers)
     }
 
     fn overlay(
         &self,
-        Sparse { count, indices, values }: &Sparse,
+        Sparse {
+            count,
+            indices,
+            values,
+        }: &Sparse,
         component: Component,
         dense: &mut Values,
     ) -> Result<()> {
         let (width, all) = (dense.width, dense.count());
         let index_component = Component::new(indices.component_type.0, false)?;
-        let indices = self.items(indices.buffer_view, indices.byte_offset, index_component, [count.0, 1])?;
-        let values = self.items(values.buffer_view, values.byte_offset, component, [count.0, width])?;
+        let indices = self.items(
+            indices.buffer_view,
+            indices.byte_offset,
+            index_component,
+            [count.0, 1],
+        )?;
+        let values = self.items(
+            values.buffer_view,
+            values.byte_offset,
+            component,
+            [count.0, width],
+        )?;
         for (&index, item) in indices.iter().zip(values.chunks_exact(width)) {
             let slot = dense.numbers.chunks_exact_mut(width).nth(index as usize);
             slot.ok_or_else(|| {

@@ -31,24 +31,38 @@ pub fn read(path: &Path, reading: &mut Reading) -> Result<Asset> {
     if root.nodes.is_empty() {
         // A library of meshes.
         root.nodes = (0..root.meshes.len())
-            .map(|mesh| schema::Node { mesh: Some(Whole(mesh)), ..Default::default() })
+            .map(|mesh| schema::Node {
+                mesh: Some(Whole(mesh)),
+                ..Default::default()
+            })
             .collect();
         root.scenes.clear();
     }
-    let (mut tree, data) = (Tree::new(&root)?, Data::new(&root, binary, bytes.len(), path, reading)?);
+    let (mut tree, data) = (
+        Tree::new(&root)?,
+        Data::new(&root, binary, bytes.len(), path, reading)?,
+    );
     let mut asset = Asset::default();
     for (index, skin) in root.skins.iter().enumerate() {
-        asset
-            .rigging
-            .skins
-            .push(motion::skin(skin, &tree, &data).map_err(|error| error.within(format!("skins[{index}]")))?);
+        asset.rigging.skins.push(
+            motion::skin(skin, &tree, &data)
+                .map_err(|error| error.within(format!("skins[{index}]")))?,
+        );
     }
     let mut names = UniqueNames::default();
     for (index, animation) in root.animations.iter().enumerate() {
         let clip = motion::clip(animation, &mut names, &mut tree, &data);
-        asset.rigging.clips.push(clip.map_err(|error| error.within(format!("animations[{index}]")))?);
+        asset
+            .rigging
+            .clips
+            .push(clip.map_err(|error| error.within(format!("animations[{index}]")))?);
     }
-    let meshes = MeshReader { root: &root, data: &data, path, reading };
+    let meshes = MeshReader {
+        root: &root,
+        data: &data,
+        path,
+        reading,
+    };
     let asset = Assembler {
         meshes,
         tree,
@@ -58,7 +72,10 @@ pub fn read(path: &Path, reading: &mut Reading) -> Result<Asset> {
         triangles: 0,
     }
     .run()?;
-    Ok(Asset { patches: paint::patches(&root, &data, path, reading), ..asset })
+    Ok(Asset {
+        patches: paint::patches(&root, &data, path, reading),
+        ..asset
+    })
 }
 
 /// Walks the default scene, and gathers what rides on its nodes.
@@ -84,7 +101,10 @@ impl Assembler<'_> {
     fn run(mut self) -> Result<Asset> {
         let (root, in_scene) = (self.meshes.root, std::mem::take(&mut self.tree.in_scene));
         for (done, &index) in in_scene.iter().enumerate() {
-            let sculpt = root.nodes[index].mesh.map(|mesh| self.sculpt(mesh)).transpose()?;
+            let sculpt = root.nodes[index]
+                .mesh
+                .map(|mesh| self.sculpt(mesh))
+                .transpose()?;
             let added = self
                 .add_devices(root, index)
                 .and_then(|()| sculpt.map_or(Ok(()), |sculpt| self.add_parts(root, index, sculpt)));
@@ -98,9 +118,10 @@ impl Assembler<'_> {
     fn sculpt(&mut self, mesh: Whole) -> Result<usize> {
         if !self.sculpt_of_mesh.contains_key(&mesh) {
             self.sculpt_of_mesh.insert(mesh, self.asset.sculpts.len());
-            self.asset
-                .sculpts
-                .push(self.meshes.sculpt(mesh.0, mesh.of(&self.meshes.root.meshes, "meshes")?)?);
+            self.asset.sculpts.push(
+                self.meshes
+                    .sculpt(mesh.0, mesh.of(&self.meshes.root.meshes, "meshes")?)?,
+            );
         }
         Ok(self.sculpt_of_mesh[&mesh])
     }
@@ -120,17 +141,31 @@ impl Assembler<'_> {
         if self.asset.instances.len() + places.len() > MAX_PARTS || self.triangles > MAX_TRIANGLES {
             return Err(over_limit());
         }
-        let name = best_name(&node.name, &root.meshes[node.mesh.unwrap_or_default().0].name, "node", index);
-        let instances =
-            places.into_iter().map(|node| Instance { name: self.names[0].take(&name), sculpt, node, skin });
+        let name = best_name(
+            &node.name,
+            &root.meshes[node.mesh.unwrap_or_default().0].name,
+            "node",
+            index,
+        );
+        let instances = places.into_iter().map(|node| Instance {
+            name: self.names[0].take(&name),
+            sculpt,
+            node,
+            skin,
+        });
         self.asset.instances.extend(instances);
         Ok(())
     }
 
     fn skin(&self, skin: Option<Whole>, sculpt: usize) -> Result<Option<usize>> {
-        let highest =
-            self.asset.sculpts[sculpt].influences.iter().map(|&(joint, _)| usize::from(joint)).max();
-        let Some((skin, highest)) = skin.zip(highest) else { return Ok(None) };
+        let highest = self.asset.sculpts[sculpt]
+            .influences
+            .iter()
+            .map(|&(joint, _)| usize::from(joint))
+            .max();
+        let Some((skin, highest)) = skin.zip(highest) else {
+            return Ok(None);
+        };
         match skin.of(&self.asset.rigging.skins, "skins")?.len() {
             count if highest < count => Ok(Some(skin.0)),
             count => Err(Diagnostic::error(format!(
@@ -144,20 +179,28 @@ impl Assembler<'_> {
     fn add_copies(&mut self, copies: &Instancing, parent: usize) -> Result<Vec<usize>> {
         let mut stances: Vec<Transform> = Vec::new();
         for (name, width) in [("TRANSLATION", 3), ("ROTATION", 4), ("SCALE", 3)] {
-            let Some(&accessor) = copies.attributes.get(name) else { continue };
+            let Some(&accessor) = copies.attributes.get(name) else {
+                continue;
+            };
             let values = primitive::checked(self.meshes.data.accessor(accessor)?, &[width], None)?;
             if values.count() > MAX_PARTS {
                 return Err(over_limit());
             }
             stances.resize(
                 values.count(),
-                Transform { weights: self.tree.nodes[parent].rest.weights.clone(), ..Transform::default() },
+                Transform {
+                    weights: self.tree.nodes[parent].rest.weights.clone(),
+                    ..Transform::default()
+                },
             );
-            stances.iter_mut().zip(values.items()).for_each(|(stance, item)| match name {
-                "TRANSLATION" => stance.translation = DVec3::from_slice(item),
-                "ROTATION" => stance.rotation = unit_rotation(item),
-                _ => stance.scale = DVec3::from_slice(item),
-            });
+            stances
+                .iter_mut()
+                .zip(values.items())
+                .for_each(|(stance, item)| match name {
+                    "TRANSLATION" => stance.translation = DVec3::from_slice(item),
+                    "ROTATION" => stance.rotation = unit_rotation(item),
+                    _ => stance.scale = DVec3::from_slice(item),
+                });
         }
         let first = self.tree.nodes.len();
         self.tree.nodes.extend(stances.into_iter().map(|rest| Node {
@@ -169,23 +212,51 @@ impl Assembler<'_> {
     }
 
     fn add_devices(&mut self, root: &Root, index: usize) -> Result<()> {
-        let (node, place, rigging) =
-            (&root.nodes[index], self.tree.place(Whole(index))?, &mut self.asset.rigging);
-        if let Some(camera) = node.camera.map(|camera| camera.of(&root.cameras, "cameras")).transpose()? {
-            let name =
-                self.names[1].take(&best_name(&node.name, &camera.name, "camera", rigging.cameras.len()));
-            rigging.cameras.push(Mounted { name, node: place, device: optics(camera) });
+        let (node, place, rigging) = (
+            &root.nodes[index],
+            self.tree.place(Whole(index))?,
+            &mut self.asset.rigging,
+        );
+        if let Some(camera) = node
+            .camera
+            .map(|camera| camera.of(&root.cameras, "cameras"))
+            .transpose()?
+        {
+            let name = self.names[1].take(&best_name(
+                &node.name,
+                &camera.name,
+                "camera",
+                rigging.cameras.len(),
+            ));
+            rigging.cameras.push(Mounted {
+                name,
+                node: place,
+                device: optics(camera),
+            });
         }
         let lights = &root.extensions.punctual.lights;
-        if let Some(light) =
-            node.extensions.punctual.light.map(|light| light.of(lights, "lights")).transpose()?
+        if let Some(light) = node
+            .extensions
+            .punctual
+            .light
+            .map(|light| light.of(lights, "lights"))
+            .transpose()?
         {
-            let name = self.names[2].take(&best_name(&node.name, &light.name, "light", rigging.lights.len()));
+            let name = self.names[2].take(&best_name(
+                &node.name,
+                &light.name,
+                "light",
+                rigging.lights.len(),
+            ));
             let device = Lamp {
                 is_directional: light.r#type == "directional",
                 intensity: light.intensity.unwrap_or(1.0).max(0.0),
             };
-            rigging.lights.push(Mounted { name, node: place, device });
+            rigging.lights.push(Mounted {
+                name,
+                node: place,
+                device,
+            });
         }
         Ok(())
     }
@@ -202,12 +273,21 @@ fn optics(camera: &Camera) -> Optics {
     match (&camera.orthographic, &camera.perspective) {
         (Some(frustum), _) => {
             let height = (2.0 * frustum.ymag.abs()).clamp(1e-15, 1e15) as f32;
-            Optics { lens: Lens::Orthographic { height }, near: frustum.znear }
+            Optics {
+                lens: Lens::Orthographic { height },
+                near: frustum.znear,
+            }
         }
         (None, frustum) => {
-            let (radians, near) =
-                frustum.as_ref().map_or((1.0, 0.0), |frustum| (frustum.yfov, frustum.znear));
-            Optics { lens: Lens::Perspective { fov: radians.to_degrees().clamp(0.01, 179.0) as f32 }, near }
+            let (radians, near) = frustum
+                .as_ref()
+                .map_or((1.0, 0.0), |frustum| (frustum.yfov, frustum.znear));
+            Optics {
+                lens: Lens::Perspective {
+                    fov: radians.to_degrees().clamp(0.01, 179.0) as f32,
+                },
+                near,
+            }
         }
     }
 }

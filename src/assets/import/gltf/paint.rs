@@ -24,45 +24,82 @@ pub fn srgb([red, green, blue]: [f32; 3]) -> Color {
 }
 
 fn paint_of(material: &Material) -> &Paint {
-    material.extensions.glossy.as_ref().unwrap_or(&material.pbr_metallic_roughness)
+    material
+        .extensions
+        .glossy
+        .as_ref()
+        .unwrap_or(&material.pbr_metallic_roughness)
 }
 
 /// Which texture coordinates a material uses, and how it moves them.
 pub fn mapping(material: &Material) -> (usize, Affine2) {
-    let Some(texture) = &paint_of(material).base_color_texture else { return (0, Affine2::IDENTITY) };
+    let Some(texture) = &paint_of(material).base_color_texture else {
+        return (0, Affine2::IDENTITY);
+    };
     let transform = &texture.extensions.transform;
     let scale = transform.scale.map_or(Vec2::ONE, Vec2::from);
     // The rotation is anticlockwise in a space whose v runs down.
-    let moved = Affine2::from_scale_angle_translation(scale, -transform.rotation, transform.offset.into());
+    let moved =
+        Affine2::from_scale_angle_translation(scale, -transform.rotation, transform.offset.into());
     (transform.tex_coord.unwrap_or(texture.tex_coord).0, moved)
 }
 
 /// A blank one for the primitives without a material, and then one for each material.
 pub fn patches(root: &Root, data: &Data, path: &Path, reading: &mut Reading) -> Vec<Patch> {
-    let texture_of =
-        |material: &Material| paint_of(material).base_color_texture.as_ref().map(|texture| texture.index);
+    let texture_of = |material: &Material| {
+        paint_of(material)
+            .base_color_texture
+            .as_ref()
+            .map(|texture| texture.index)
+    };
     let used: BTreeSet<Whole> = root.materials.iter().filter_map(texture_of).collect();
     let mut textures: BTreeMap<Whole, Texture> = BTreeMap::new();
     for batch in Vec::from_iter(used).chunks(PICTURES_AT_ONCE) {
-        let files: Vec<_> =
-            batch.iter().map(|&index| picture_file(index, root, data, path, reading)).collect();
-        let pictures: Vec<_> = files.into_par_iter().map(|bytes| decode(&bytes?, None)).collect();
+        let files: Vec<_> = batch
+            .iter()
+            .map(|&index| picture_file(index, root, data, path, reading))
+            .collect();
+        let pictures: Vec<_> = files
+            .into_par_iter()
+            .map(|bytes| decode(&bytes?, None))
+            .collect();
         for (&index, picture) in batch.iter().zip(pictures) {
             match picture.and_then(|picture| reading.keep_picture(picture)) {
-                Ok(picture) => _ = textures.insert(index, Texture { picture, wraps: wraps(index, root) }),
+                Ok(picture) => {
+                    _ = textures.insert(
+                        index,
+                        Texture {
+                            picture,
+                            wraps: wraps(index, root),
+                        },
+                    )
+                }
                 Err(error) => {
                     let message = format!("textures[{}] is left out: {}", index.0, error.summary());
-                    reading.warn(&error.summary(), || Diagnostic::error(message).in_file(path));
+                    reading.warn(&error.summary(), || {
+                        Diagnostic::error(message).in_file(path)
+                    });
                 }
             }
         }
     }
     let patch = |material: &Material| Patch {
-        names: Some(reading.names.name(&material.name)).filter(|name| !name.is_empty()).into_iter().collect(),
-        color: paint_of(material).base_color_factor.first_chunk().map(|&factor| srgb(factor)),
-        texture: texture_of(material).and_then(|index| textures.get(&index)).cloned(),
+        names: Some(reading.names.name(&material.name))
+            .filter(|name| !name.is_empty())
+            .into_iter()
+            .collect(),
+        color: paint_of(material)
+            .base_color_factor
+            .first_chunk()
+            .map(|&factor| srgb(factor)),
+        texture: texture_of(material)
+            .and_then(|index| textures.get(&index))
+            .cloned(),
     };
-    [Patch::default()].into_iter().chain(root.materials.iter().map(patch)).collect()
+    [Patch::default()]
+        .into_iter()
+        .chain(root.materials.iter().map(patch))
+        .collect()
 }
 
 fn picture_file(
@@ -81,15 +118,21 @@ fn picture_file(
         .of(&root.images, "images")?;
     match &image.uri {
         Some(uri) => resource(uri, path, reading),
-        None => data.view(image.buffer_view.ok_or_else(unreadable)?).map(Vec::from),
+        None => data
+            .view(image.buffer_view.ok_or_else(unreadable)?)
+            .map(Vec::from),
     }
 }
 
 fn wraps(texture: Whole, root: &Root) -> [Wrap; 2] {
-    let sampler = root.textures[texture.0].sampler.and_then(|sampler| root.samplers.get(sampler.0));
-    sampler.map_or([0; 2], |sampler| [sampler.wrap_s.0, sampler.wrap_t.0]).map(|code| match code {
-        33071 => Wrap::Clamp,
-        33648 => Wrap::Mirror,
-        _ => Wrap::Repeat,
-    })
+    let sampler = root.textures[texture.0]
+        .sampler
+        .and_then(|sampler| root.samplers.get(sampler.0));
+    sampler
+        .map_or([0; 2], |sampler| [sampler.wrap_s.0, sampler.wrap_t.0])
+        .map(|code| match code {
+            33071 => Wrap::Clamp,
+            33648 => Wrap::Mirror,
+            _ => Wrap::Repeat,
+        })
 }

@@ -28,8 +28,13 @@ impl TryFrom<f64> for Whole {
 impl Whole {
     /// The item with this index in the list that the file calls `name`.
     pub fn of<'a, T>(self, items: &'a [T], name: &str) -> Result<&'a T> {
-        let missing =
-            || Diagnostic::error(format!("there is no {name}[{}]: the file has {}", self.0, items.len()));
+        let missing = || {
+            Diagnostic::error(format!(
+                "there is no {name}[{}]: the file has {}",
+                self.0,
+                items.len()
+            ))
+        };
         items.get(self.0).ok_or_else(missing)
     }
 }

@@ -20,10 +20,14 @@ pub struct Tree {
 impl Tree {
     pub fn new(root: &Root) -> Result<Self> {
         if root.nodes.len() > MAX_NODES {
-            return Err(Diagnostic::error(format!("nodes: there are more than the limit of {MAX_NODES}")));
+            return Err(Diagnostic::error(format!(
+                "nodes: there are more than the limit of {MAX_NODES}"
+            )));
         }
         let parents = parents(root)?;
-        let mut order: Vec<usize> = (0..parents.len()).filter(|&node| parents[node].is_none()).collect();
+        let mut order: Vec<usize> = (0..parents.len())
+            .filter(|&node| parents[node].is_none())
+            .collect();
         let mut places = vec![usize::MAX; parents.len()];
         let mut next = 0;
         while let Some(&node) = order.get(next) {
@@ -36,13 +40,20 @@ impl Tree {
             return Err(cycle_at(within));
         }
         let node = |&index: &usize| {
-            let (parent, node) = (parents[index].map(|parent| places[parent]), &root.nodes[index]);
+            let (parent, node) = (
+                parents[index].map(|parent| places[parent]),
+                &root.nodes[index],
+            );
             resting(node, root)
                 .map(|node| Node { parent, ..node })
                 .map_err(|error| error.within(format!("nodes[{index}]")))
         };
         let nodes = order.iter().map(node).collect::<Result<_>>()?;
-        Ok(Self { in_scene: in_scene(root, &order, &parents)?, nodes, places })
+        Ok(Self {
+            in_scene: in_scene(root, &order, &parents)?,
+            nodes,
+            places,
+        })
     }
 
     pub fn place(&self, node: Whole) -> Result<usize> {
@@ -51,7 +62,9 @@ impl Tree {
 }
 
 fn cycle_at(node: usize) -> Diagnostic {
-    Diagnostic::error(format!("nodes[{node}]: it is its own ancestor, so the nodes form a cycle"))
+    Diagnostic::error(format!(
+        "nodes[{node}]: it is its own ancestor, so the nodes form a cycle"
+    ))
 }
 
 fn parents(root: &Root) -> Result<Vec<Option<usize>>> {
@@ -83,32 +96,56 @@ fn in_scene(root: &Root, order: &[usize], parents: &[Option<usize>]) -> Result<V
             .map_err(|error| error.within("scene"))?
             .nodes
         {
-            node.of(&root.nodes, "nodes").map_err(|error| error.within("scenes"))?;
+            node.of(&root.nodes, "nodes")
+                .map_err(|error| error.within("scenes"))?;
             is_shown[node.0] = true;
         }
     }
-    order.iter().for_each(|&node| is_shown[node] |= parents[node].is_some_and(|parent| is_shown[parent]));
+    order
+        .iter()
+        .for_each(|&node| is_shown[node] |= parents[node].is_some_and(|parent| is_shown[parent]));
     Ok((0..order.len()).filter(|&node| is_shown[node]).collect())
 }
 
 fn resting(node: &schema::Node, root: &Root) -> Result<Node> {
     let scale = node.scale.unwrap_or([1.0; 3]);
-    let numbers = node.matrix.iter().flatten().chain(&node.translation).chain(&scale);
-    numbers.copied().try_for_each(|number| checked_coordinate(number).map(drop))?;
+    let numbers = node
+        .matrix
+        .iter()
+        .flatten()
+        .chain(&node.translation)
+        .chain(&scale);
+    numbers
+        .copied()
+        .try_for_each(|number| checked_coordinate(number).map(drop))?;
     let mut weights = Vec::new();
-    if let Some(mesh) = node.mesh.map(|mesh| mesh.of(&root.meshes, "meshes")).transpose()? {
+    if let Some(mesh) = node
+        .mesh
+        .map(|mesh| mesh.of(&root.meshes, "meshes"))
+        .transpose()?
+    {
         weights.clone_from(node.weights.as_ref().unwrap_or(&mesh.weights));
         weights.resize(
-            mesh.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or_default(),
+            mesh.primitives
+                .iter()
+                .map(|primitive| primitive.targets.len())
+                .max()
+                .unwrap_or_default(),
             0.0,
         );
     }
-    let matrix = node.matrix.map(|matrix| DAffine3::from_mat4(DMat4::from_cols_array(&matrix)));
+    let matrix = node
+        .matrix
+        .map(|matrix| DAffine3::from_mat4(DMat4::from_cols_array(&matrix)));
     let rest = Transform {
         translation: node.translation.into(),
         rotation: unit_rotation(&node.rotation),
         scale: scale.into(),
         weights,
     };
-    Ok(Node { parent: None, rest, matrix })
+    Ok(Node {
+        parent: None,
+        rest,
+        matrix,
+    })
 }

@@ -33,11 +33,17 @@ pub struct Binary<'a> {
 impl Body for Binary<'_> {
     fn number(&mut self, scalar: Scalar, _: bool) -> Result<f64> {
         let size = scalar.size();
-        let bytes = self.bytes.get(self.offset..self.offset + size).ok_or_else(truncated)?;
+        let bytes = self
+            .bytes
+            .get(self.offset..self.offset + size)
+            .ok_or_else(truncated)?;
         self.offset += size;
         let join = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
-        let bits =
-            if self.is_big_endian { bytes.iter().fold(0, join) } else { bytes.iter().rev().fold(0, join) };
+        let bits = if self.is_big_endian {
+            bytes.iter().fold(0, join)
+        } else {
+            bytes.iter().rev().fold(0, join)
+        };
         let unused = 64 - 8 * size;
         Ok(match scalar {
             Scalar::Unsigned(_) => bits as f64,
@@ -56,7 +62,11 @@ impl Body for Binary<'_> {
     }
 
     fn least_bytes(&self, element: &Element) -> usize {
-        element.properties.iter().map(|property| property.length.unwrap_or(property.scalar).size()).sum()
+        element
+            .properties
+            .iter()
+            .map(|property| property.length.unwrap_or(property.scalar).size())
+            .sum()
     }
 
     fn blame(&self, diagnostic: Diagnostic) -> Diagnostic {
@@ -76,7 +86,13 @@ pub struct Text<'a> {
 impl<'a> Text<'a> {
     pub fn new(source: &'a Arc<Source>, start: usize) -> Self {
         let rest = &source.text[start..];
-        Self { source, rest, words: "".split_whitespace(), last: &rest[..0], is_new_record: true }
+        Self {
+            source,
+            rest,
+            words: "".split_whitespace(),
+            last: &rest[..0],
+            is_new_record: true,
+        }
     }
 }
 
@@ -91,7 +107,9 @@ impl Body for Text<'_> {
             match self.rest.trim_start() {
                 "" => return Err(truncated()),
                 _ if !may_wrap => {
-                    return Err(Diagnostic::error("this line has fewer numbers than the header says"));
+                    return Err(Diagnostic::error(
+                        "this line has fewer numbers than the header says",
+                    ));
                 }
                 rest => {
                     let (line, rest) =
@@ -104,7 +122,9 @@ impl Body for Text<'_> {
 
     fn end_record(&mut self) -> bool {
         self.is_new_record = true;
-        std::mem::replace(&mut self.words, "".split_whitespace()).next().is_some()
+        std::mem::replace(&mut self.words, "".split_whitespace())
+            .next()
+            .is_some()
     }
 
     fn left(&self) -> usize {

@@ -68,11 +68,17 @@ pub struct Header {
 
 impl Header {
     pub fn parse(source: &Arc<Source>, reading: &mut Reading) -> Result<Self> {
-        let mut lines = source.text.lines().map(str::trim).filter(|line| !line.is_empty());
-        if lines.next().is_none_or(|line| !line.eq_ignore_ascii_case("ply")) {
-            return Err(
-                Diagnostic::error("a PLY file starts with the line `ply`").at(&Span::word_at(source, 0))
-            );
+        let mut lines = source
+            .text
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty());
+        if lines
+            .next()
+            .is_none_or(|line| !line.eq_ignore_ascii_case("ply"))
+        {
+            return Err(Diagnostic::error("a PLY file starts with the line `ply`")
+                .at(&Span::word_at(source, 0)));
         }
         let (mut format, mut elements, mut textures) = (None, Vec::<Element>::new(), Vec::new());
         for line in lines {
@@ -83,17 +89,28 @@ impl Header {
                 ["format", "binary_little_endian", ..] => format = Some(Format::LittleEndian),
                 ["format", "binary_big_endian", ..] => format = Some(Format::BigEndian),
                 ["format", ..] => {
-                    return Err(fail("the format must be ascii, binary_little_endian or binary_big_endian"));
+                    return Err(fail(
+                        "the format must be ascii, binary_little_endian or binary_big_endian",
+                    ));
                 }
                 ["element", name, count, ..] if let Ok(count) = count.parse() => {
-                    elements.push(Element { name: name.to_lowercase(), count, properties: Vec::new(), span });
+                    elements.push(Element {
+                        name: name.to_lowercase(),
+                        count,
+                        properties: Vec::new(),
+                        span,
+                    });
                 }
-                ["element", ..] => return Err(fail("an element needs a name and a count of 0 or more")),
+                ["element", ..] => {
+                    return Err(fail("an element needs a name and a count of 0 or more"));
+                }
                 ["property", ref words @ ..] => {
-                    let element =
-                        elements.last_mut().ok_or_else(|| fail("a property must come after its element"))?;
+                    let element = elements
+                        .last_mut()
+                        .ok_or_else(|| fail("a property must come after its element"))?;
                     element.properties.push(
-                        property(words).ok_or_else(|| fail("a property needs a known type and a name"))?,
+                        property(words)
+                            .ok_or_else(|| fail("a property needs a known type and a name"))?,
                     );
                 }
                 ["comment", "TextureFile", _, ..] => {
@@ -102,7 +119,12 @@ impl Header {
                 ["comment" | "obj_info", ..] => {}
                 ["end_header"] => {
                     let format = format.ok_or_else(|| fail("the header has no `format` line"))?;
-                    return Ok(Self { format, elements, textures, end: span.bytes.end });
+                    return Ok(Self {
+                        format,
+                        elements,
+                        textures,
+                        end: span.bytes.end,
+                    });
                 }
                 _ => reading.warn("header", || {
                     fail("header lines that PLY does not know, such as this one, are ignored")
@@ -120,5 +142,9 @@ fn property(words: &[&str]) -> Option<Property> {
         [scalar, name, ..] => (None, scalar, name),
         _ => return None,
     };
-    Some(Property { name: name.to_lowercase(), length, scalar: Scalar::named(scalar)? })
+    Some(Property {
+        name: name.to_lowercase(),
+        length,
+        scalar: Scalar::named(scalar)?,
+    })
 }

@@ -25,12 +25,15 @@ impl Record {
         self.bounds.clear();
         self.bounds.push(0);
         for property in &element.properties {
-            let length = property.length.map_or(Ok(1.0), |scalar| body.number(scalar, false))?;
+            let length = property
+                .length
+                .map_or(Ok(1.0), |scalar| body.number(scalar, false))?;
             if !(0.0..=MAX_VERTICES as f64).contains(&length) || length != length as usize as f64 {
                 return Err(Diagnostic::error(format!("a list cannot be {length} long")));
             }
             for _ in 0..length as usize {
-                self.numbers.push(body.number(property.scalar, length as usize > LONG_LIST)?);
+                self.numbers
+                    .push(body.number(property.scalar, length as usize > LONG_LIST)?);
             }
             self.bounds.push(self.numbers.len());
         }
@@ -48,7 +51,14 @@ impl Record {
     fn color(&self, (properties, full): Colors) -> [u8; 4] {
         let parts = properties.map(|property| self.one(property));
         // Floats mostly run from 0 to 1, and in a few files to 255.
-        color_bytes(parts, if parts.iter().any(|&part| part > 1.5 * full) { 255.0 } else { full })
+        color_bytes(
+            parts,
+            if parts.iter().any(|&part| part > 1.5 * full) {
+                255.0
+            } else {
+                full
+            },
+        )
     }
 }
 
@@ -57,8 +67,17 @@ type Colors = ([usize; 3], f64);
 
 /// What an element is for, and which of its properties hold what.
 pub enum Role {
-    Vertex { position: [usize; 3], uv: Option<[usize; 2]>, color: Option<Colors> },
-    Face { corners: usize, uvs: Option<usize>, texture: Option<usize>, color: Option<Colors> },
+    Vertex {
+        position: [usize; 3],
+        uv: Option<[usize; 2]>,
+        color: Option<Colors>,
+    },
+    Face {
+        corners: usize,
+        uvs: Option<usize>,
+        texture: Option<usize>,
+        color: Option<Colors>,
+    },
     Strips(usize),
     Edge([usize; 2]),
     Other,
@@ -73,11 +92,15 @@ pub enum Added {
 impl Role {
     pub fn of(element: &Element) -> Result<Self> {
         let find = |names: &[&str]| {
-            element.properties.iter().position(|property| names.contains(&property.name.as_str()))
+            element
+                .properties
+                .iter()
+                .position(|property| names.contains(&property.name.as_str()))
         };
         let need = |names: &[&str]| {
             find(names).ok_or_else(|| {
-                Diagnostic::error(format!("this element has no property `{}`", names[0])).at(&element.span)
+                Diagnostic::error(format!("this element has no property `{}`", names[0]))
+                    .at(&element.span)
             })
         };
         let channel = |name: &str| find(&[name, &format!("diffuse_{name}")]);
@@ -95,7 +118,9 @@ impl Role {
             _ if element.count == 0 => Self::Other,
             "vertex" => Self::Vertex {
                 position: [need(&["x"])?, need(&["y"])?, need(&["z"])?],
-                uv: find(&["s", "u", "texture_u"]).zip(find(&["t", "v", "texture_v"])).map(Into::into),
+                uv: find(&["s", "u", "texture_u"])
+                    .zip(find(&["t", "v", "texture_v"]))
+                    .map(Into::into),
                 color: color(),
             },
             "face" => Self::Face {
@@ -105,29 +130,49 @@ impl Role {
                 color: color(),
             },
             "tristrips" => Self::Strips(corners()?),
-            "edge" => {
-                find(&["vertex1"]).zip(find(&["vertex2"])).map_or(Self::Other, |ends| Self::Edge(ends.into()))
-            }
+            "edge" => find(&["vertex1"])
+                .zip(find(&["vertex2"]))
+                .map_or(Self::Other, |ends| Self::Edge(ends.into())),
             _ => Self::Other,
         })
     }
 
     pub fn add(&self, record: &Record, vertex_count: usize, model: &mut Polygons) -> Result<Added> {
         match *self {
-            Self::Vertex { position, uv, color } => {
+            Self::Vertex {
+                position,
+                uv,
+                color,
+            } => {
                 let part = |axis: usize| checked_coordinate(record.one(position[axis]));
                 model.add_position(DVec3::new(part(0)?, part(1)?, part(2)?))?;
-                model.vertex_uvs.extend(uv.map(|[u, v]| finite_uv(record.one(u), record.one(v))));
-                model.vertex_colors.extend(color.map(|color| record.color(color)));
+                model
+                    .vertex_uvs
+                    .extend(uv.map(|[u, v]| finite_uv(record.one(u), record.one(v))));
+                model
+                    .vertex_colors
+                    .extend(color.map(|color| record.color(color)));
             }
-            Self::Face { corners, .. } if record.list(corners).len() < 3 => return Ok(Added::Nothing),
-            Self::Face { corners, uvs, texture, color } => {
+            Self::Face { corners, .. } if record.list(corners).len() < 3 => {
+                return Ok(Added::Nothing);
+            }
+            Self::Face {
+                corners,
+                uvs,
+                texture,
+                color,
+            } => {
                 if let Some(texture) = texture {
                     model.use_patch(record.one(texture) as u32);
                 }
                 if let Some(color) = color {
                     let face = model.face_ends.len();
-                    set_padded(&mut model.face_colors, face, record.color(color), FacePaint::NO_COLOR);
+                    set_padded(
+                        &mut model.face_colors,
+                        face,
+                        record.color(color),
+                        FacePaint::NO_COLOR,
+                    );
                 }
                 let uvs = uvs.map_or(&[][..], |uvs| record.list(uvs));
                 add_face(record.list(corners), uvs, vertex_count, model)?;
@@ -153,7 +198,9 @@ fn vertex(index: f64, count: usize) -> Result<u32> {
 }
 
 fn finite_uv(u: f64, v: f64) -> Vec2 {
-    Some(Vec2::new(u as f32, v as f32)).filter(|uv| uv.is_finite()).unwrap_or_default()
+    Some(Vec2::new(u as f32, v as f32))
+        .filter(|uv| uv.is_finite())
+        .unwrap_or_default()
 }
 
 fn add_face(corners: &[f64], uvs: &[f64], vertex_count: usize, model: &mut Polygons) -> Result<()> {
@@ -162,7 +209,12 @@ fn add_face(corners: &[f64], uvs: &[f64], vertex_count: usize, model: &mut Polyg
         model.corners.push(vertex(index, vertex_count)?);
     }
     for (corner, uv) in (first..model.corners.len()).zip(uvs.chunks_exact(2)) {
-        set_padded(&mut model.corner_uvs, corner, finite_uv(uv[0], uv[1]), Vec2::ZERO);
+        set_padded(
+            &mut model.corner_uvs,
+            corner,
+            finite_uv(uv[0], uv[1]),
+            Vec2::ZERO,
+        );
     }
     model.end_face()
 }
@@ -173,7 +225,11 @@ fn add_strips(indices: &[f64], vertex_count: usize, model: &mut Polygons) -> Res
     for (number, corners) in strips.flat_map(|strip| strip.array_windows::<3>().enumerate()) {
         let [a, b, c] = corners.map(|index| vertex(index, vertex_count));
         let [a, b, c] = [a?, b?, c?];
-        model.corners.extend(if number % 2 == 0 { [a, b, c] } else { [b, a, c] });
+        model.corners.extend(if number % 2 == 0 {
+            [a, b, c]
+        } else {
+            [b, a, c]
+        });
         model.end_face()?;
     }
     Ok(())

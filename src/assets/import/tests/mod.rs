@@ -15,14 +15,25 @@ fn cube() -> Geometry {
 /// Writes files to a new folder, and reads the first. Messages leave the folder out.
 fn open_among(files: &[(&str, &[u8])]) -> (std::result::Result<Asset, String>, Vec<String>) {
     let (folder, mut reading) = (tempfile::tempdir().unwrap(), Reading::default());
-    files.iter().for_each(|(name, content)| std::fs::write(folder.path().join(name), content).unwrap());
+    files
+        .iter()
+        .for_each(|(name, content)| std::fs::write(folder.path().join(name), content).unwrap());
     let asset = read(&folder.path().join(files[0].0), &mut reading);
-    let text =
-        |message: &Diagnostic| message.to_string().replace(&format!("{}/", folder.path().display()), "");
-    (asset.map_err(|error| text(&error)), reading.warnings.iter().map(text).collect())
+    let text = |message: &Diagnostic| {
+        message
+            .to_string()
+            .replace(&format!("{}/", folder.path().display()), "")
+    };
+    (
+        asset.map_err(|error| text(&error)),
+        reading.warnings.iter().map(text).collect(),
+    )
 }
 
-fn open(ending: &str, content: impl AsRef<[u8]>) -> (std::result::Result<Asset, String>, Vec<String>) {
+fn open(
+    ending: &str,
+    content: impl AsRef<[u8]>,
+) -> (std::result::Result<Asset, String>, Vec<String>) {
     open_among(&[(&format!("m{ending}"), content.as_ref())])
 }
 

@@ -11,31 +11,58 @@ use crate::testing::seeded;
 
 /// Its coordinates are exact as `f32`.
 fn any_mesh() -> impl Strategy<Value = Geometry> {
-    let position = prop::array::uniform3(-1e6..1e6_f32).prop_map(|at| glam::Vec3::from(at).as_dvec3());
-    (prop::collection::vec(position, 1..30), prop::collection::vec(any::<[Index; 3]>(), 1..30)).prop_map(
-        |(positions, faces)| {
-            let corners =
-                faces.iter().map(|face| face.map(|corner| corner.index(positions.len()) as u32)).collect();
-            Geometry { positions, corners, ..Geometry::default() }
-        },
+    let position =
+        prop::array::uniform3(-1e6..1e6_f32).prop_map(|at| glam::Vec3::from(at).as_dvec3());
+    (
+        prop::collection::vec(position, 1..30),
+        prop::collection::vec(any::<[Index; 3]>(), 1..30),
     )
+        .prop_map(|(positions, faces)| {
+            let corners = faces
+                .iter()
+                .map(|face| face.map(|corner| corner.index(positions.len()) as u32))
+                .collect();
+            Geometry {
+                positions,
+                corners,
+                ..Geometry::default()
+            }
+        })
 }
 
 /// An error names the file. Otherwise the model can be built and posed.
 fn assert_handled(files: &[(&str, &[u8])]) {
     match open_among(files).0 {
         Ok(asset) => built(asset).rehearse(),
-        Err(message) => assert!(message.starts_with(&format!("{}:", files[0].0)), "{message}"),
+        Err(message) => assert!(
+            message.starts_with(&format!("{}:", files[0].0)),
+            "{message}"
+        ),
     }
 }
 
-const AWKWARD_WORDS: &[&str] =
-    &["", "-1", "0", "4294967295", "1e308", "nan", "\n", "\\\n", "/", "\0", "é", "#"];
+const AWKWARD_WORDS: &[&str] = &[
+    "",
+    "-1",
+    "0",
+    "4294967295",
+    "1e308",
+    "nan",
+    "\n",
+    "\\\n",
+    "/",
+    "\0",
+    "é",
+    "#",
+];
 
 fn damaged(mut bytes: Vec<u8>, wounds: &[(Index, usize, Index)]) -> Vec<u8> {
     for (place, length, word) in wounds {
         let start = place.index(bytes.len() + 1);
-        bytes.splice(start..(start + length).min(bytes.len()), word.get(AWKWARD_WORDS).bytes());
+        bytes.splice(
+            start..(start + length).min(bytes.len()),
+            word.get(AWKWARD_WORDS).bytes(),
+        );
     }
     bytes
 }

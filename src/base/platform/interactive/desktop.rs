@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use winit::event_loop::{ActiveEventLoop, EventLoopBuilder};
-use winit::raw_window_handle::{HasDisplayHandle, HasWindowHandle, RawDisplayHandle, RawWindowHandle};
+use winit::raw_window_handle::{
+    HasDisplayHandle, HasWindowHandle, RawDisplayHandle, RawWindowHandle,
+};
 use winit::window::Window;
 
 #[cfg(all(unix, not(target_os = "macos")))]
@@ -34,18 +36,24 @@ pub fn wait_for_midi_ports(wait: Duration) {
 /// Keeps the program from taking the keyboard when it starts. Only macOS would, whatever its windows ask for.
 pub fn start_in_background<T>(builder: &mut EventLoopBuilder<T>) -> &mut EventLoopBuilder<T> {
     #[cfg(target_os = "macos")]
-    winit::platform::macos::EventLoopBuilderExtMacOS::with_activate_ignoring_other_apps(builder, false);
+    winit::platform::macos::EventLoopBuilderExtMacOS::with_activate_ignoring_other_apps(
+        builder, false,
+    );
     builder
 }
 
 /// Whether windows open under X11.
 pub fn is_x11(event_loop: &ActiveEventLoop) -> bool {
-    event_loop.display_handle().is_ok_and(|handle| matches!(handle.as_raw(), RawDisplayHandle::Xlib(_)))
+    event_loop
+        .display_handle()
+        .is_ok_and(|handle| matches!(handle.as_raw(), RawDisplayHandle::Xlib(_)))
 }
 
 /// Whether `window` is on Wayland. Call it on the main thread.
 pub fn is_on_wayland(window: &Window) -> bool {
-    window.window_handle().is_ok_and(|handle| matches!(handle.as_raw(), RawWindowHandle::Wayland(_)))
+    window
+        .window_handle()
+        .is_ok_and(|handle| matches!(handle.as_raw(), RawWindowHandle::Wayland(_)))
 }
 
 /// macOS and Windows open a window without the focus when asked to, so there is nothing to keep.

@@ -20,6 +20,9 @@ pub use windows::*;
 pub enum Signal {
     Stop,
     /// The terminal has gone.
-    #[cfg_attr(windows, allow(dead_code, reason = "Windows ends a program together with its console"))]
+    #[cfg_attr(
+        windows,
+        allow(dead_code, reason = "Windows ends a program together with its console")
+    )]
     HangUp,
 }

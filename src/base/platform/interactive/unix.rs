@@ -28,7 +28,10 @@ pub fn private_folder() -> anyhow::Result<PathBuf> {
         || std::env::temp_dir().join(format!("inkloop-{user}")),
         |folder| folder.join("inkloop"),
     );
-    let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
+    let made = DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(&folder);
     let metadata = made
         .and_then(|()| folder.symlink_metadata())
         .with_context(|| format!("{}: cannot make the folder", folder.display()))?;
@@ -57,7 +60,13 @@ pub fn listen(path: &Path) -> io::Result<UnixListener> {
 pub fn catch_signals() -> io::Result<impl Iterator<Item = Signal> + Send> {
     let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
     let numbers = std::iter::from_fn(move || signals.forever().next());
-    Ok(numbers.map(|number| if number == SIGHUP { Signal::HangUp } else { Signal::Stop }))
+    Ok(numbers.map(|number| {
+        if number == SIGHUP {
+            Signal::HangUp
+        } else {
+            Signal::Stop
+        }
+    }))
 }
 
 /// Keeps drivers from printing errors about a desktop that is not there. Call it before any thread is started.
@@ -94,7 +103,8 @@ pub fn has_input(wait: Duration) -> Option<bool> {
     // A signal cuts the wait short, which does no harm.
     _ = poll(&mut watched, wait.try_into().ok().as_ref());
     let events = watched[0].revents();
-    (!events.intersects(PollFlags::HUP | PollFlags::ERR | PollFlags::NVAL)).then_some(!events.is_empty())
+    (!events.intersects(PollFlags::HUP | PollFlags::ERR | PollFlags::NVAL))
+        .then_some(!events.is_empty())
 }
 
 /// A port that other programs can play into, until it is dropped.

@@ -23,13 +23,18 @@ pub const NULL_DEVICE: &str = "NUL";
 pub fn private_folder() -> anyhow::Result<PathBuf> {
     let local = dirs::data_local_dir().context("this user has no folder for application data")?;
     let folder = local.join("inkloop").join("sockets");
-    fs::create_dir_all(&folder).with_context(|| format!("{}: cannot make the folder", folder.display()))?;
+    fs::create_dir_all(&folder)
+        .with_context(|| format!("{}: cannot make the folder", folder.display()))?;
     Ok(folder)
 }
 
 /// A folder itself cannot be locked.
 pub fn lock_file(folder: &Path) -> io::Result<File> {
-    File::options().write(true).create(true).truncate(false).open(folder.join("lock"))
+    File::options()
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(folder.join("lock"))
 }
 
 pub fn listen(path: &Path) -> io::Result<UnixListener> {

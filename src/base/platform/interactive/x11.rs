@@ -31,7 +31,9 @@ impl FocusKeeper {
     /// Asks the window manager not to focus `window`, which must not be shown yet.
     /// Returns `None` unless this is X11, and another window is active.
     pub fn before_showing(window: &Window) -> Option<Self> {
-        let RawWindowHandle::Xlib(handle) = window.window_handle().ok()?.as_raw() else { return None };
+        let RawWindowHandle::Xlib(handle) = window.window_handle().ok()?.as_raw() else {
+            return None;
+        };
         Self::connect(u32::try_from(handle.window).ok()?).ok()?
     }
 
@@ -40,26 +42,49 @@ impl FocusKeeper {
         let root = connection.setup().roots[screen].root;
         let atoms = Atoms::new(&connection)?.reply()?;
         let active = connection
-            .get_property(false, root, atoms._NET_ACTIVE_WINDOW, AtomEnum::WINDOW, 0, 1)?
+            .get_property(
+                false,
+                root,
+                atoms._NET_ACTIVE_WINDOW,
+                AtomEnum::WINDOW,
+                0,
+                1,
+            )?
             .reply()?;
-        let Some(previous) = active.value32().and_then(|mut values| values.find(|&id| id != x11rb::NONE))
+        let Some(previous) = active
+            .value32()
+            .and_then(|mut values| values.find(|&id| id != x11rb::NONE))
         else {
             return Ok(None);
         };
         // A user time of 0 means that the window should not get the focus when it is mapped.
         connection
-            .change_property32(PropMode::REPLACE, window, atoms._NET_WM_USER_TIME, AtomEnum::CARDINAL, &[0])?
+            .change_property32(
+                PropMode::REPLACE,
+                window,
+                atoms._NET_WM_USER_TIME,
+                AtomEnum::CARDINAL,
+                &[0],
+            )?
             .check()?;
-        Ok(Some(Self { connection, atoms, root, previous }))
+        Ok(Some(Self {
+            connection,
+            atoms,
+            root,
+            previous,
+        }))
     }
 
     /// Activates the previous window again, for a window manager that ignored the user time.
     pub fn give_back(&self) {
         let data = [FROM_PAGER, x11rb::CURRENT_TIME, 0, 0, 0];
-        let request = ClientMessageEvent::new(32, self.previous, self.atoms._NET_ACTIVE_WINDOW, data);
+        let request =
+            ClientMessageEvent::new(32, self.previous, self.atoms._NET_ACTIVE_WINDOW, data);
         let to_manager = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
         // If this fails, the window passes its keys on to the console.
-        _ = self.connection.send_event(false, self.root, to_manager, request);
+        _ = self
+            .connection
+            .send_event(false, self.root, to_manager, request);
         _ = self.connection.flush();
     }
 }

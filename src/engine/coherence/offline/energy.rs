@@ -82,15 +82,20 @@ impl Run {
             (0.0, 0.0)
         };
         let smoothness = SMOOTHNESS[usize::from(weights.fit == Fit::Interpolate)];
-        let stiffness =
-            [EVENNESS * scale * scale, BENDING * bend * bend, (STRAIN * scale).min(MOST_STRAIN), smoothness];
+        let stiffness = [
+            EVENNESS * scale * scale,
+            BENDING * bend * bend,
+            (STRAIN * scale).min(MOST_STRAIN),
+            smoothness,
+        ];
         let shortness = f64::from(KNOT_SPACING / brush_path.knot_spacing().max(1.0));
         Self {
             first_knot: 0,
             knots: brush_path.knots.len(),
             is_loop: brush_path.is_loop,
             is_rigid: matches!(weights.fit, Fit::Phase | Fit::Off),
-            weights: stiffness.map(|weight| (weight * frames).min(STIFFEST) * shortness / (rate * rate)),
+            weights: stiffness
+                .map(|weight| (weight * frames).min(STIFFEST) * shortness / (rate * rate)),
         }
     }
 }
@@ -103,13 +108,27 @@ impl Energy {
     /// `evens` is what its `knots` would be if the pattern were not distorted.
     pub fn add_run(&mut self, run: Run, knots: &[f64], evens: &[f64]) {
         let last = run.knots - 1;
-        let free = if run.is_rigid { 1 } else { run.knots - usize::from(run.is_loop) } as u32;
+        let free = if run.is_rigid {
+            1
+        } else {
+            run.knots - usize::from(run.is_loop)
+        } as u32;
         // A loop keeps its number of repeats.
-        let fitting = if run.is_loop { (knots[last] - knots[0]) / (evens[last] - evens[0]) } else { 1.0 };
+        let fitting = if run.is_loop {
+            (knots[last] - knots[0]) / (evens[last] - evens[0])
+        } else {
+            1.0
+        };
         let rise = |values: &[f64], i: usize| values[(i + 1).min(last)] - values[i];
-        self.runs.push(Run { first_knot: self.knots.len(), ..run });
+        self.runs.push(Run {
+            first_knot: self.knots.len(),
+            ..run
+        });
         let knot = |i: usize| {
-            (self.unknowns + i as u32 % free, [rise(knots, i) as f32, (fitting * rise(evens, i)) as f32])
+            (
+                self.unknowns + i as u32 % free,
+                [rise(knots, i) as f32, (fitting * rise(evens, i)) as f32],
+            )
         };
         self.knots.extend((0..=last).map(knot));
         self.unknowns += free;
@@ -117,19 +136,34 @@ impl Energy {
 
     pub fn end_frame(&mut self) {
         let added = &self.knots[std::mem::replace(&mut self.frame_start, self.knots.len())..];
-        let mut slopes: Vec<f32> =
-            added.iter().map(|(_, [rise, wanted])| rise / wanted).filter(|slope| *slope > 0.0).collect();
+        let mut slopes: Vec<f32> = added
+            .iter()
+            .map(|(_, [rise, wanted])| rise / wanted)
+            .filter(|slope| *slope > 0.0)
+            .collect();
         slopes.sort_by(f32::total_cmp);
-        let percentile = |percent: usize| slopes.get(slopes.len() * percent / 100).copied().unwrap_or(1.0);
-        self.live_stretch = self.live_stretch.max((percentile(95) / percentile(5)).into());
+        let percentile = |percent: usize| {
+            slopes
+                .get(slopes.len() * percent / 100)
+                .copied()
+                .unwrap_or(1.0)
+        };
+        self.live_stretch = self
+            .live_stretch
+            .max((percentile(95) / percentile(5)).into());
     }
 
     /// At `share` of the way along a run.
     pub fn tap(&self, run: usize, share: f32) -> Tap {
-        let Run { first_knot, knots, .. } = self.runs[run];
+        let Run {
+            first_knot, knots, ..
+        } = self.runs[run];
         let place = share.clamp(0.0, 1.0) * (knots - 1) as f32;
         let knot = (place as usize).min(knots - 2);
-        Tap { knot: (first_knot + knot) as u32, share: place - knot as f32 }
+        Tap {
+            knot: (first_knot + knot) as u32,
+            share: place - knot as f32,
+        }
     }
 
     /// Ties along one line between two patterns that have nothing in common. Their gap is made to
@@ -142,7 +176,9 @@ impl Energy {
         }
         let added = &mut self.windings[first..];
         let mean = added.iter().map(|tie| tie.gap).sum::<f32>() / added.len() as f32;
-        added.iter_mut().for_each(|tie| tie.gap -= mean - within_half_period(mean, tie.period));
+        added
+            .iter_mut()
+            .for_each(|tie| tie.gap -= mean - within_half_period(mean, tie.period));
     }
 
     /// The correction of each knot.
@@ -150,13 +186,23 @@ impl Energy {
         let mut x = vec![0.0; self.unknowns as usize];
         for round in 0..ROUNDS {
             let mut system = System::new(x.len(), ANCHOR);
-            self.ties.iter().for_each(|tie| self.add_tie(tie, true, &x, &mut system));
-            self.windings.iter().for_each(|tie| self.add_tie(tie, round > 1, &x, &mut system));
-            self.runs.iter().filter(|run| !run.is_rigid).for_each(|run| self.add_shape(run, &x, &mut system));
+            self.ties
+                .iter()
+                .for_each(|tie| self.add_tie(tie, true, &x, &mut system));
+            self.windings
+                .iter()
+                .for_each(|tie| self.add_tie(tie, round > 1, &x, &mut system));
+            self.runs
+                .iter()
+                .filter(|run| !run.is_rigid)
+                .for_each(|run| self.add_shape(run, &x, &mut system));
             system.improve(&mut x, STEPS_PER_ROUND);
             progress(1.0 / ROUNDS as f64);
         }
-        self.knots.iter().map(|&(unknown, _)| x[unknown as usize]).collect()
+        self.knots
+            .iter()
+            .map(|&(unknown, _)| x[unknown as usize])
+            .collect()
     }
 
     fn add_tie(&self, tie: &Tie, wraps: bool, x: &[f64], system: &mut System) {
@@ -164,17 +210,34 @@ impl Energy {
             [(knot, 1.0 - share), (knot + 1, share)]
                 .map(|(knot, part)| (self.knots[knot as usize].0, f64::from(sign * part)))
         });
-        let moved: f64 = terms.as_flattened().iter().map(|&(unknown, part)| part * x[unknown as usize]).sum();
+        let moved: f64 = terms
+            .as_flattened()
+            .iter()
+            .map(|&(unknown, part)| part * x[unknown as usize])
+            .sum();
         let left = tie.gap + moved as f32;
-        let left = f64::from(if wraps { within_half_period(left, tie.period) } else { left });
+        let left = f64::from(if wraps {
+            within_half_period(left, tie.period)
+        } else {
+            left
+        });
         let rate = f64::from(tie.rate);
         // A tie that cannot be met must not drag its whole line along.
-        let trust = if wraps { (OUTLIER * rate / left.abs()).min(1.0) } else { 1.0 };
-        system.add(terms.as_flattened(), moved - left, trust * f64::from(tie.weight) / (rate * rate));
+        let trust = if wraps {
+            (OUTLIER * rate / left.abs()).min(1.0)
+        } else {
+            1.0
+        };
+        system.add(
+            terms.as_flattened(),
+            moved - left,
+            trust * f64::from(tie.weight) / (rate * rate),
+        );
     }
 
     fn add_shape(&self, run: &Run, x: &[f64], system: &mut System) {
-        let (knots, [even, bend, strain, smooth]) = (&self.knots[run.first_knot..][..run.knots], run.weights);
+        let (knots, [even, bend, strain, smooth]) =
+            (&self.knots[run.first_knot..][..run.knots], run.weights);
         let limit = (MARGIN * self.live_stretch.sqrt()).clamp(STRAIN_LIMITS[0], STRAIN_LIMITS[1]);
         for pair in knots.windows(2) {
             let ([from, to], [rise, wanted]) = ([pair[0].0, pair[1].0], pair[0].1.map(f64::from));
@@ -187,8 +250,13 @@ impl Energy {
             }
         }
         for three in knots.windows(3) {
-            let [before, after] = [three[0].1, three[1].1].map(|[rise, wanted]| f64::from(rise - wanted));
-            system.add(&[(three[0].0, 1.0), (three[1].0, -2.0), (three[2].0, 1.0)], before - after, bend);
+            let [before, after] =
+                [three[0].1, three[1].1].map(|[rise, wanted]| f64::from(rise - wanted));
+            system.add(
+                &[(three[0].0, 1.0), (three[1].0, -2.0), (three[2].0, 1.0)],
+                before - after,
+                bend,
+            );
         }
     }
 }

@@ -53,7 +53,10 @@ pub struct LineHistory {
 impl Cut {
     fn tap(&self, energy: &Energy, strand: usize, brush_path: usize, s: f32) -> Tap {
         let BrushPath { from, to, .. } = self.track.strands[strand].brush_paths[brush_path];
-        energy.tap(self.first_runs[strand] + brush_path, (s - from) / (to - from))
+        energy.tap(
+            self.first_runs[strand] + brush_path,
+            (s - from) / (to - from),
+        )
     }
 }
 
@@ -63,10 +66,17 @@ fn with_knots(brush_path: &BrushPath) -> BrushPath {
     if brush_path.knots.len() > last {
         return brush_path.clone();
     }
-    let knot = |i: usize| brush_path.at(brush_path.from + brush_path.length() * i as f32 / last as f32).0;
+    let knot = |i: usize| {
+        brush_path
+            .at(brush_path.from + brush_path.length() * i as f32 / last as f32)
+            .0
+    };
     let mut knots: Vec<f64> = (0..last).map(knot).collect();
     knots.extend(brush_path.knots.last());
-    BrushPath { knots, ..brush_path.clone() }
+    BrushPath {
+        knots,
+        ..brush_path.clone()
+    }
 }
 
 impl LineHistory {
@@ -78,7 +88,10 @@ impl LineHistory {
             .iter()
             .zip(&mut patterns)
             .map(|(strand, pattern)| self.add_runs(strand, pattern, track));
-        let cut = Cut { first_runs: first_runs.collect(), track: track.clone() };
+        let cut = Cut {
+            first_runs: first_runs.collect(),
+            track: track.clone(),
+        };
         self.energy.end_frame();
         self.tie_seams(&cut);
         self.tie_tips(&cut);
@@ -88,8 +101,11 @@ impl LineHistory {
             .filter(|_| self.patterns.last().is_some_and(|it| it.0 + 1 == frame))
         {
             for (from, to) in [(&last, &cut), (&cut, &last)] {
-                let ties =
-                    self.votes(from, to, 0.5).into_iter().filter(|it| it.is_one_pattern).map(|it| it.tie);
+                let ties = self
+                    .votes(from, to, 0.5)
+                    .into_iter()
+                    .filter(|it| it.is_one_pattern)
+                    .map(|it| it.tie);
                 self.energy.ties.extend(ties.collect::<Vec<_>>());
             }
         }
@@ -99,15 +115,25 @@ impl LineHistory {
 
     /// Returns the index of the first.
     fn add_runs(&mut self, strand: &Strand, pattern: &mut Pattern, track: &Track) -> usize {
-        let (pace, first) = (Pace::along(&strand.path, &track.settings.pacing), self.energy.run_count());
+        let (pace, first) = (
+            Pace::along(&strand.path, &track.settings.pacing),
+            self.energy.run_count(),
+        );
         for brush_path in &mut pattern.brush_paths {
             *brush_path = with_knots(brush_path);
             let even = |knot: usize| {
-                pace.mean * pace.evened((brush_path.from + knot as f32 * brush_path.knot_spacing()).into())
+                pace.mean
+                    * pace
+                        .evened((brush_path.from + knot as f32 * brush_path.knot_spacing()).into())
             };
             let evens: Vec<f64> = (0..brush_path.knots.len()).map(even).collect();
             self.energy.add_run(
-                Run::new(brush_path, &track.settings.weights, frames_of(track), pace.mean),
+                Run::new(
+                    brush_path,
+                    &track.settings.weights,
+                    frames_of(track),
+                    pace.mean,
+                ),
                 &brush_path.knots,
                 &evens,
             );
@@ -118,8 +144,10 @@ impl LineHistory {
     fn tie_seams(&mut self, cut: &Cut) {
         for (index, strand) in cut.track.strands.iter().enumerate() {
             for [i, j] in strand.seams() {
-                let (end, start) =
-                    ((index, i, strand.brush_paths[i].to), (index, j, strand.brush_paths[j].from));
+                let (end, start) = (
+                    (index, i, strand.brush_paths[i].to),
+                    (index, j, strand.brush_paths[j].from),
+                );
                 self.tie_within(cut, [end, start], 0.0, SEAM_WEIGHT);
             }
         }
@@ -134,33 +162,49 @@ impl LineHistory {
             .filter(|(_, it)| !it.path.closed)
             .flat_map(|(index, it)| [(index, 0.0), (index, it.path.length())]);
         for (index, s) in tips {
-            let (screen, heading) =
-                (strands[index].path.screen_at(s), strands[index].path.heading(s, TIP_REACH));
+            let (screen, heading) = (
+                strands[index].path.screen_at(s),
+                strands[index].path.heading(s, TIP_REACH),
+            );
             let others = grid.near(screen, TIP_REACH).filter(|it| {
                 (it.path != index || (it.s - s).abs() > 2.0 * TIP_REACH)
                     && it.direction.dot(heading) > LEAST_AGREEMENT
             });
-            let Some(other) = others.min_by(|a, b| a.distance.total_cmp(&b.distance)) else { continue };
+            let Some(other) = others.min_by(|a, b| a.distance.total_cmp(&b.distance)) else {
+                continue;
+            };
             let place = |strand: usize, s: f32| {
                 let (brush_path, s) = strands[strand].brush_path_at(s);
                 (strand, brush_path, s)
             };
-            let ahead = other.direction.dot(strands[other.path].path.screen_at(other.s) - screen);
-            self.tie_within(cut, [place(index, s), place(other.path, other.s)], ahead, TIP_WEIGHT);
+            let ahead = other
+                .direction
+                .dot(strands[other.path].path.screen_at(other.s) - screen);
+            self.tie_within(
+                cut,
+                [place(index, s), place(other.path, other.s)],
+                ahead,
+                TIP_WEIGHT,
+            );
         }
     }
 
     /// Each place is a strand, a brush path and an s. The second lies so many points `ahead` of the first.
     fn tie_within(&mut self, cut: &Cut, places: [(usize, usize, f32); 2], ahead: f32, weight: f64) {
-        let (settings, heal) = (&cut.track.settings, f64::from(cut.track.settings.weights.heal));
-        let [first, second] = places.map(|(strand, index, _)| &cut.track.strands[strand].brush_paths[index]);
+        let (settings, heal) = (
+            &cut.track.settings,
+            f64::from(cut.track.settings.weights.heal),
+        );
+        let [first, second] =
+            places.map(|(strand, index, _)| &cut.track.strands[strand].brush_paths[index]);
         if settings.weights.fit == Fit::Off
             || (settings.has_prototypes && first.prototype != second.prototype)
         {
             return;
         }
-        let gap =
-            second.at(places[1].2).0 - first.at(places[0].2).0 - settings.pacing.rate() * f64::from(ahead);
+        let gap = second.at(places[1].2).0
+            - first.at(places[0].2).0
+            - settings.pacing.rate() * f64::from(ahead);
         self.energy.ties.push(Tie {
             taps: places.map(|(strand, index, s)| cut.tap(&self.energy, strand, index, s)),
             gap: gap.rem_euclid(settings.period) as f32,
@@ -172,17 +216,39 @@ impl LineHistory {
 
     /// The votes of one frame's samples on another's paths, strand by strand and in order along each.
     fn votes(&self, from: &Cut, to: &Cut, weight: f32) -> Vec<Voted> {
-        let (old, new, sighting) = (&from.track.settings, &to.track.settings, to.track.sighting());
-        if [old, new].iter().any(|it| it.weights.fit == Fit::Off) || !old.pacing.is_like(&new.pacing) {
+        let (old, new, sighting) = (
+            &from.track.settings,
+            &to.track.settings,
+            to.track.sighting(),
+        );
+        if [old, new].iter().any(|it| it.weights.fit == Fit::Off)
+            || !old.pacing.is_like(&new.pacing)
+        {
             return Vec::new();
         }
-        let places = from.track.strands.iter().enumerate().flat_map(|(strand, it)| {
-            it.brush_paths.iter().enumerate().map(move |(index, it)| (it.id, (strand, index)))
-        });
+        let places = from
+            .track
+            .strands
+            .iter()
+            .enumerate()
+            .flat_map(|(strand, it)| {
+                it.brush_paths
+                    .iter()
+                    .enumerate()
+                    .map(move |(index, it)| (it.id, (strand, index)))
+            });
         let places: BTreeMap<u64, (usize, usize)> = places.collect();
-        let voted = |strand: usize, Vote { s, sample, distance, .. }: Vote| {
-            let ((index, s), source) =
-                (to.track.strands[strand].brush_path_at(s), places[&sample.brush_path]);
+        let voted = |strand: usize,
+                     Vote {
+                         s,
+                         sample,
+                         distance,
+                         ..
+                     }: Vote| {
+            let ((index, s), source) = (
+                to.track.strands[strand].brush_path_at(s),
+                places[&sample.brush_path],
+            );
             let target = &to.track.strands[strand].brush_paths[index];
             // A change of period moves the pattern on purpose.
             let gap = if old.period == new.period {
@@ -199,7 +265,11 @@ impl LineHistory {
                 period: new.period as f32,
                 rate: new.pacing.rate() as f32,
                 weight: weight
-                    * if target.id == sample.brush_path { 1.0 } else { HANDOVER_WEIGHT }
+                    * if target.id == sample.brush_path {
+                        1.0
+                    } else {
+                        HANDOVER_WEIGHT
+                    }
                     * 2.0
                     * sample.reach
                     / SAMPLE_SPACING
@@ -215,22 +285,40 @@ impl LineHistory {
             })
         };
         let mut votes = Poll::new(&from.track, to.track.paths(), &sighting, &new.weights).cast();
-        votes.iter_mut().for_each(|votes| votes.sort_by(|a, b| a.s.total_cmp(&b.s)));
+        votes
+            .iter_mut()
+            .for_each(|votes| votes.sort_by(|a, b| a.s.total_cmp(&b.s)));
         votes
             .into_iter()
             .enumerate()
-            .flat_map(|(strand, votes)| votes.into_iter().filter_map(move |vote| voted(strand, vote)))
+            .flat_map(|(strand, votes)| {
+                votes
+                    .into_iter()
+                    .filter_map(move |vote| voted(strand, vote))
+            })
             .collect()
     }
 
     /// Ties the last of so many frames to the first.
     pub fn close(&mut self, frames: usize) {
-        let is_there = self.patterns.last().is_some_and(|(frame, _)| frame + 1 == frames);
-        let Some((last, first)) = self.last.as_ref().zip(self.first.as_ref()).filter(|_| is_there) else {
+        let is_there = self
+            .patterns
+            .last()
+            .is_some_and(|(frame, _)| frame + 1 == frames);
+        let Some((last, first)) = self
+            .last
+            .as_ref()
+            .zip(self.first.as_ref())
+            .filter(|_| is_there)
+        else {
             return;
         };
         let votes = self.votes(last, first, 1.0);
-        self.meetings = votes.iter().filter(|it| !it.is_one_pattern).map(|it| it.prototypes).collect();
+        self.meetings = votes
+            .iter()
+            .filter(|it| !it.is_one_pattern)
+            .map(|it| it.prototypes)
+            .collect();
         for run in votes.chunk_by(|a, b| a.strand == b.strand) {
             self.energy.add_winding(run.iter().map(|it| it.tie));
         }
@@ -238,16 +326,24 @@ impl LineHistory {
 
     /// The patterns by the number of the frame. `progress` is told each share of the work that is done.
     pub fn solve(mut self, progress: &(dyn Fn(f64) + Sync)) -> Vec<(usize, Vec<Pattern>)> {
-        let (mut corrections, heirs) = (self.energy.minimize(progress).into_iter(), heirs(&self.meetings));
-        for brush_path in
-            self.patterns.iter_mut().flat_map(|(_, patterns)| patterns).flat_map(|it| &mut it.brush_paths)
+        let (mut corrections, heirs) = (
+            self.energy.minimize(progress).into_iter(),
+            heirs(&self.meetings),
+        );
+        for brush_path in self
+            .patterns
+            .iter_mut()
+            .flat_map(|(_, patterns)| patterns)
+            .flat_map(|it| &mut it.brush_paths)
         {
             brush_path
                 .knots
                 .iter_mut()
                 .zip(&mut corrections)
                 .for_each(|(knot, correction)| *knot += correction);
-            brush_path.prototype = *heirs.get(&brush_path.prototype).unwrap_or(&brush_path.prototype);
+            brush_path.prototype = *heirs
+                .get(&brush_path.prototype)
+                .unwrap_or(&brush_path.prototype);
         }
         self.patterns
     }
@@ -271,10 +367,15 @@ fn heirs(meetings: &[[u64; 2]]) -> BTreeMap<u64, u64> {
     let mut all = meetings.as_flattened().to_vec();
     all.sort();
     all.dedup();
-    let (mut sets, index) =
-        (DisjointSets::new(all.len()), |prototype: u64| all.partition_point(|&it| it < prototype));
-    meetings.iter().for_each(|&[a, b]| sets.merge(index(a), index(b)));
-    (0..all.len()).map(|i| (all[i], all[sets.root(i)])).collect()
+    let (mut sets, index) = (DisjointSets::new(all.len()), |prototype: u64| {
+        all.partition_point(|&it| it < prototype)
+    });
+    meetings
+        .iter()
+        .for_each(|&[a, b]| sets.merge(index(a), index(b)));
+    (0..all.len())
+        .map(|i| (all[i], all[sets.root(i)]))
+        .collect()
 }
 
 #[cfg(test)]

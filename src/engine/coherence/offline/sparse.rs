@@ -53,10 +53,15 @@ impl System {
         let mut x = residual.to_vec();
         for (row, entries) in self.later.iter().enumerate() {
             x[row] /= self.diagonal[row];
-            entries.iter().for_each(|&(column, entry)| x[column as usize] -= entry * x[row]);
+            entries
+                .iter()
+                .for_each(|&(column, entry)| x[column as usize] -= entry * x[row]);
         }
         for (row, entries) in self.later.iter().enumerate().rev() {
-            x[row] -= entries.iter().map(|&(column, entry)| entry * x[column as usize]).sum::<f64>()
+            x[row] -= entries
+                .iter()
+                .map(|&(column, entry)| entry * x[column as usize])
+                .sum::<f64>()
                 / self.diagonal[row];
         }
         x
@@ -65,7 +70,12 @@ impl System {
     /// Conjugate gradients with that preconditioner. The number of steps is fixed, so the time is
     /// linear in the film's length. Each step carries a correction a few frames farther.
     pub fn improve(&self, x: &mut [f64], steps: usize) {
-        let mut residual: Vec<f64> = self.right.iter().zip(self.times(x)).map(|(b, ax)| b - ax).collect();
+        let mut residual: Vec<f64> = self
+            .right
+            .iter()
+            .zip(self.times(x))
+            .map(|(b, ax)| b - ax)
+            .collect();
         let mut direction = self.swept(&residual);
         let mut size = dot(&residual, &direction);
         for _ in 0..steps {
@@ -74,11 +84,19 @@ impl System {
             if !length.is_normal() {
                 return;
             }
-            x.iter_mut().zip(&direction).for_each(|(x, step)| *x += length * step);
-            residual.iter_mut().zip(&response).for_each(|(left, step)| *left -= length * step);
+            x.iter_mut()
+                .zip(&direction)
+                .for_each(|(x, step)| *x += length * step);
+            residual
+                .iter_mut()
+                .zip(&response)
+                .for_each(|(left, step)| *left -= length * step);
             let swept = self.swept(&residual);
             let before = std::mem::replace(&mut size, dot(&residual, &swept));
-            direction.iter_mut().zip(&swept).for_each(|(step, swept)| *step = swept + size / before * *step);
+            direction
+                .iter_mut()
+                .zip(&swept)
+                .for_each(|(step, swept)| *step = swept + size / before * *step);
         }
     }
 }

@@ -10,7 +10,12 @@ fn the_sparse_solver_finds_a_known_minimum() {
     system.add(&[(0, 0.5), (0, 0.5)], 1.0, 1.0);
     (0..39).for_each(|i| system.add(&[(i + 1, 1.0), (i, -1.0)], 2.0, 3.0));
     system.improve(&mut x, 40);
-    assert!(x.iter().enumerate().all(|(i, x)| (x - (1 + 2 * i) as f64).abs() < 1e-5), "{x:?}");
+    assert!(
+        x.iter()
+            .enumerate()
+            .all(|(i, x)| (x - (1 + 2 * i) as f64).abs() < 1e-5),
+        "{x:?}"
+    );
 }
 
 #[test]
@@ -19,8 +24,10 @@ fn offline_halves_the_pops_of_real_models_with_no_more_stretch() {
     for (name, floor) in [("spot", 0.15), ("stanford-bunny", 0.0)] {
         let path = corpus(&format!("models/{name}.obj"));
         let show = show_model(&path, "camera().orbit(20 + time * 30, 15)");
-        let (live, offline) =
-            (steadiness(film(&show, 60.0).take(180)), steadiness(solved(&show, 180, false)));
+        let (live, offline) = (
+            steadiness(film(&show, 60.0).take(180)),
+            steadiness(solved(&show, 180, false)),
+        );
         println!("{name}: live {live}; offline {offline}");
         assert!(
             offline.pop_percent() < (live.pop_percent() / 2.0).max(floor)
@@ -43,8 +50,10 @@ fn lines_are_in_step_before_they_merge() {
         });
         gaps.map(|gap| (gap - gap.round()).abs()).sum::<f64>()
     };
-    let (live, offline) =
-        (unhealed(&film(&show, 60.0).take(150).collect::<Vec<_>>()), unhealed(&solved(&show, 150, false)));
+    let (live, offline) = (
+        unhealed(&film(&show, 60.0).take(150).collect::<Vec<_>>()),
+        unhealed(&solved(&show, 150, false)),
+    );
     assert!(live > 1.0 && offline < live / 4.0, "{live} {offline}");
 }
 
@@ -57,7 +66,10 @@ fn a_loop_closes_with_no_more_slide_than_its_other_frames() {
         let [open, closed] = [false, true].map(|loops| {
             let views = solved(&show(scene), 180, loops);
             let across = slides(&views[179], &views[0], &|_| true);
-            (across.iter().sum::<f64>() / across.len() as f64, slide_and_pops(&views, &|_| true).0)
+            (
+                across.iter().sum::<f64>() / across.len() as f64,
+                slide_and_pops(&views, &|_| true).0,
+            )
         });
         println!("{scene}: across the end and within, open {open:.3?}, closed {closed:.3?}");
         assert!(closed.0 < 2.0 * closed.1 && closed.0 < open.0 / 3.0 && closed.1 < 2.0 * open.1);
@@ -75,17 +87,27 @@ fn prototypes_close_a_loop_too() {
             .iter()
             .flat_map(|it| &it.brush_paths)
             .filter(|it| it.length() > 100.0);
-        long.map(|it| it.prototype).collect::<std::collections::BTreeSet<_>>()
+        long.map(|it| it.prototype)
+            .collect::<std::collections::BTreeSet<_>>()
     };
     assert_eq!(prototypes(&views[89]), prototypes(&views[0]));
 }
 
 #[test]
 fn each_fit_keeps_its_character_and_keyframed_settings_are_followed() {
-    let knot = |code: &str| show(&format!(r#"add("knot"); camera().orbit(time * 30, 15); {code}"#));
+    let knot = |code: &str| {
+        show(&format!(
+            r#"add("knot"); camera().orbit(time * 30, 15); {code}"#
+        ))
+    };
     assert!(steadiness(solved(&knot(r#"coherence().fit("phase")"#), 60, false)).stretch < 1.001);
     let plain = knot(r#"coherence().fit("off")"#);
-    let t = |view: &View| traced(view).iter().map(|path| path.t[path.t.len() - 1]).collect::<Vec<_>>();
+    let t = |view: &View| {
+        traced(view)
+            .iter()
+            .map(|path| path.t[path.t.len() - 1])
+            .collect::<Vec<_>>()
+    };
     assert!(
         t(&solved(&plain, 5, false)[4])
             .iter()
@@ -94,12 +116,17 @@ fn each_fit_keeps_its_character_and_keyframed_settings_are_followed() {
     );
     let sticky = knot(r#"coherence().fit("interpolate")"#);
     assert!(
-        steadiness(solved(&sticky, 90, false)).slide() < steadiness(film(&sticky, 60.0).take(90)).slide()
+        steadiness(solved(&sticky, 90, false)).slide()
+            < steadiness(film(&sticky, 60.0).take(90)).slide()
     );
     let keyed = knot(
         r#"coherence().scale(keys([[0, 0], [1.5, 1]], "step")); brush("pen").period(keys([[0, 60], [1, 120]]))"#,
     );
-    let stretches: Vec<f64> =
-        inspected(solved(&keyed, 120, false)).map(|it| it.reading().steadiness.stretch).collect();
-    assert!(stretches[30] > 1.1 && stretches[119] < 1.03, "{stretches:?}");
+    let stretches: Vec<f64> = inspected(solved(&keyed, 120, false))
+        .map(|it| it.reading().steadiness.stretch)
+        .collect();
+    assert!(
+        stretches[30] > 1.1 && stretches[119] < 1.03,
+        "{stretches:?}"
+    );
 }

@@ -52,7 +52,14 @@ impl Coat {
             }
             None => (CLEAR, 0.0),
         };
-        Self { settings, color, tint, glaze, steps, paper }
+        Self {
+            settings,
+            color,
+            tint,
+            glaze,
+            steps,
+            paper,
+        }
     }
 
     /// Premultiplied, on paper without tooth. `place` runs along the glaze, and `own` is the model's colour.

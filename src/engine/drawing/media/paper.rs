@@ -36,15 +36,25 @@ pub struct Pin {
 impl Pin {
     pub fn new(eye: &Eye, place: Vec3, size: f32) -> Self {
         let seen = eye.seeing(Affine3A::IDENTITY).project(place);
-        let origin = if seen.depth > 0.0 { seen.screen } else { Vec2::ZERO };
-        Self { origin, zoom: size.log2().rem_euclid(1.0) }
+        let origin = if seen.depth > 0.0 {
+            seen.screen
+        } else {
+            Vec2::ZERO
+        };
+        Self {
+            origin,
+            zoom: size.log2().rem_euclid(1.0),
+        }
     }
 }
 
 impl Paper {
     /// As `paper_under` in `common.wgsl` takes it.
     pub fn packed(self) -> Vec4 {
-        let Pin { origin, zoom } = self.pin.unwrap_or(Pin { origin: Vec2::ZERO, zoom: -1.0 });
+        let Pin { origin, zoom } = self.pin.unwrap_or(Pin {
+            origin: Vec2::ZERO,
+            zoom: -1.0,
+        });
         origin.extend(zoom).extend(self.stock as f32)
     }
 }

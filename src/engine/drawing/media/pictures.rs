@@ -37,8 +37,14 @@ impl Purpose {
     pub fn prepare(self, picture: RgbaImage) -> Texture {
         match self {
             Self::Stroke => swatches::of_pigments(pigments(picture)),
-            Self::Sheet => Texture { picture: heights(&picture).into(), wraps: [Wrap::Mirror; 2] },
-            Self::Backdrop => Texture { picture: picture.into(), wraps: [Wrap::Clamp; 2] },
+            Self::Sheet => Texture {
+                picture: heights(&picture).into(),
+                wraps: [Wrap::Mirror; 2],
+            },
+            Self::Backdrop => Texture {
+                picture: picture.into(),
+                wraps: [Wrap::Clamp; 2],
+            },
         }
     }
 }
@@ -51,16 +57,29 @@ fn lightness(pixel: &Rgba<u8>) -> f32 {
 fn pigments(mut picture: RgbaImage) -> RgbaImage {
     let is_opaque = picture.pixels().all(|pixel| pixel[3] == u8::MAX);
     for pixel in picture.pixels_mut() {
-        *pixel =
-            swatches::texel(if is_opaque { 255.0 - lightness(pixel) } else { pixel[3].into() } / 255.0, 0.5);
+        *pixel = swatches::texel(
+            if is_opaque {
+                255.0 - lightness(pixel)
+            } else {
+                pixel[3].into()
+            } / 255.0,
+            0.5,
+        );
     }
-    if picture.height() == 1 { imageops::rotate90(&picture) } else { picture }
+    if picture.height() == 1 {
+        imageops::rotate90(&picture)
+    } else {
+        picture
+    }
 }
 
 /// With a mean of a half, so that the paper keeps the tone of what is drawn on it.
 fn heights(picture: &RgbaImage) -> RgbaImage {
     let mean_of = |value: &dyn Fn(f32) -> f32| {
-        (picture.pixels().map(|pixel| f64::from(value(lightness(pixel)))).sum::<f64>()
+        (picture
+            .pixels()
+            .map(|pixel| f64::from(value(lightness(pixel))))
+            .sum::<f64>()
             / picture.pixels().len() as f64) as f32
     };
     let mean = mean_of(&|value| value);

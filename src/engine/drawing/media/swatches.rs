@@ -23,7 +23,10 @@ pub(super) fn texel(pigment: f32, shade: f32) -> Rgba<u8> {
 }
 
 pub(super) fn of_pigments(picture: RgbaImage) -> Texture {
-    Texture { picture: picture.into(), wraps: [Wrap::Repeat, Wrap::Clamp] }
+    Texture {
+        picture: picture.into(),
+        wraps: [Wrap::Repeat, Wrap::Clamp],
+    }
 }
 
 /// The one that changes nothing.
@@ -35,8 +38,10 @@ pub fn solid() -> Texture {
 
 /// `name` is one of [`TEXTURES`].
 pub fn built_in(name: &str) -> Option<Texture> {
-    const PAINTERS: [fn(Place) -> Rgba<u8>; TEXTURES.len()] = [double, wash, dry, bristle, ragged, arrow];
-    static PAINTED: [OnceLock<Texture>; TEXTURES.len()] = [const { OnceLock::new() }; TEXTURES.len()];
+    const PAINTERS: [fn(Place) -> Rgba<u8>; TEXTURES.len()] =
+        [double, wash, dry, bristle, ragged, arrow];
+    static PAINTED: [OnceLock<Texture>; TEXTURES.len()] =
+        [const { OnceLock::new() }; TEXTURES.len()];
     let index = TEXTURES.iter().position(|known| *known == name)?;
     let [width, height] = SIZE;
     let place = |x: u32, y: u32| Place {
@@ -46,7 +51,9 @@ pub fn built_in(name: &str) -> Option<Texture> {
     Some(
         PAINTED[index]
             .get_or_init(|| {
-                of_pigments(RgbaImage::from_fn(width, height, |x, y| PAINTERS[index](place(x, y))))
+                of_pigments(RgbaImage::from_fn(width, height, |x, y| {
+                    PAINTERS[index](place(x, y))
+                }))
             })
             .clone(),
     )
@@ -59,12 +66,19 @@ fn ramp(value: f32, from: f32, to: f32) -> f32 {
 impl Place {
     /// From −1 to 1, with so many features along the stroke and across it.
     fn noise(self, seed: u64, along: u32, across: f32) -> f32 {
-        2.0 * random::smooth(seed, [self.along * along as f32, self.across * across / 2.0], along) - 1.0
+        2.0 * random::smooth(
+            seed,
+            [self.along * along as f32, self.across * across / 2.0],
+            along,
+        ) - 1.0
     }
 
     /// Noise for the edge on this side of the stroke, over three scales.
     fn edge_noise(self, seed: u64, along: u32) -> f32 {
-        let edge = Self { across: self.across.signum(), ..self };
+        let edge = Self {
+            across: self.across.signum(),
+            ..self
+        };
         0.55 * edge.noise(seed, along, 8.0)
             + 0.3 * edge.noise(seed + 1, 3 * along + 1, 8.0)
             + 0.15 * edge.noise(seed + 2, 11 * along, 8.0)
@@ -72,7 +86,10 @@ impl Place {
 
     /// The marks of single hairs, which wander a little.
     fn streaks(self, seed: u64) -> f32 {
-        let wandered = Self { across: self.across + 0.05 * self.noise(seed, 5, 2.0), ..self };
+        let wandered = Self {
+            across: self.across + 0.05 * self.noise(seed, 5, 2.0),
+            ..self
+        };
         0.6 * wandered.noise(seed + 1, 5, 13.0) + 0.4 * wandered.noise(seed + 2, 13, 31.0)
     }
 }
@@ -94,7 +111,11 @@ fn dry(at: Place) -> Rgba<u8> {
     let load = 0.4 + 0.62 * at.noise(7, 3, 0.9) - 0.55 * at.across.abs().powi(3);
     texel(
         ramp(load + 0.9 * at.streaks(8), 0.0, 0.25)
-            * ramp(0.93 + 0.07 * at.edge_noise(11, 9) - at.across.abs(), 0.0, 0.05),
+            * ramp(
+                0.93 + 0.07 * at.edge_noise(11, 9) - at.across.abs(),
+                0.0,
+                0.05,
+            ),
         0.5,
     )
 }
@@ -108,10 +129,21 @@ fn bristle(at: Place) -> Rgba<u8> {
 }
 
 fn ragged(at: Place) -> Rgba<u8> {
-    texel(ramp(0.74 + 0.28 * at.edge_noise(21, 23) - at.across.abs(), -0.1, 0.1), 0.5)
+    texel(
+        ramp(
+            0.74 + 0.28 * at.edge_noise(21, 23) - at.across.abs(),
+            -0.1,
+            0.1,
+        ),
+        0.5,
+    )
 }
 
 fn arrow(at: Place) -> Rgba<u8> {
-    let half_width = if at.along < 0.6 { 0.22 } else { (0.92 - at.along) / 0.32 };
+    let half_width = if at.along < 0.6 {
+        0.22
+    } else {
+        (0.92 - at.along) / 0.32
+    };
     texel(ramp(half_width - at.across.abs(), 0.0, 0.02), 0.5)
 }

@@ -22,13 +22,21 @@ pub use strokes::*;
 use super::param::Numbers;
 use super::style::{Choice, FromValue, choices, parameters};
 use super::{
-    Color, Content, Kind, Lists, Moment, Name, Param, Pick, Profile, Ramp, Setting, Style, Texture, Value,
+    Color, Content, Kind, Lists, Moment, Name, Param, Pick, Profile, Ramp, Setting, Style, Texture,
+    Value,
 };
 
 const ANY: f64 = 1e15;
 
 const fn number(default: &'static [f64], low: f64, high: f64, unit: &'static str) -> Kind {
-    Kind::Numbers(Numbers { parts: &["number"], default, low, high, unit, alone_sets: &[] })
+    Kind::Numbers(Numbers {
+        parts: &["number"],
+        default,
+        low,
+        high,
+        unit,
+        alone_sets: &[],
+    })
 }
 
 const fn share(default: &'static [f64]) -> Kind {
@@ -36,7 +44,14 @@ const fn share(default: &'static [f64]) -> Kind {
 }
 
 const fn xyz(default: &'static [f64], unit: &'static str, alone_sets: &'static [bool]) -> Kind {
-    Kind::Numbers(Numbers { parts: &["x", "y", "z"], default, low: -ANY, high: ANY, unit, alone_sets })
+    Kind::Numbers(Numbers {
+        parts: &["x", "y", "z"],
+        default,
+        low: -ANY,
+        high: ANY,
+        unit,
+        alone_sets,
+    })
 }
 
 const fn direction(default: &'static [f64]) -> Kind {
@@ -52,9 +67,21 @@ const fn direction(default: &'static [f64]) -> Kind {
 }
 
 /// Numbers of which the first may be given alone.
-const fn several(parts: &'static [&'static str], default: &'static [f64], low: f64, high: f64) -> Kind {
+const fn several(
+    parts: &'static [&'static str],
+    default: &'static [f64],
+    low: f64,
+    high: f64,
+) -> Kind {
     let (alone_sets, _) = [true, false, false, false].split_at(parts.len());
-    Kind::Numbers(Numbers { parts, default, low, high, unit: "", alone_sets })
+    Kind::Numbers(Numbers {
+        parts,
+        default,
+        low,
+        high,
+        unit: "",
+        alone_sets,
+    })
 }
 
 const fn deformer(parts: &'static [&'static str], default: &'static [f64]) -> Kind {
@@ -124,9 +151,11 @@ impl Group {
                 "The faces of the models that have this material, or are in this OBJ group.",
                 Patch::PARAMS,
             ),
-            Self::Brush => {
-                ("brush", "A kind of stroke. A new name starts as a plain black line.", Brush::PARAMS)
-            }
+            Self::Brush => (
+                "brush",
+                "A kind of stroke. A new name starts as a plain black line.",
+                Brush::PARAMS,
+            ),
             Self::Modifier => (
                 "modifier",
                 "Varies a brush's width, alpha, offset or colour by one input.",
@@ -137,37 +166,77 @@ impl Group {
                 "A group of strokes on a surface or its lines, drawn in the window or by a script.",
                 SketchStyle::PARAMS,
             ),
-            Self::Basecoat => ("basecoat", "One coat of paint on a surface.", Basecoat::PARAMS),
+            Self::Basecoat => (
+                "basecoat",
+                "One coat of paint on a surface.",
+                Basecoat::PARAMS,
+            ),
             Self::Sheet => ("sheet", "A kind of paper.", Sheet::PARAMS),
-            Self::Param => ("param", "A number or a colour for the shader hooks.", HookParam::PARAMS),
-            Self::Inspect => ("inspect", "Overlays that show the stages of the pipeline.", Inspect::PARAMS),
+            Self::Param => (
+                "param",
+                "A number or a colour for the shader hooks.",
+                HookParam::PARAMS,
+            ),
+            Self::Inspect => (
+                "inspect",
+                "Overlays that show the stages of the pipeline.",
+                Inspect::PARAMS,
+            ),
             Self::Screen => (
                 "screen",
                 "What the picture is shown on. `screen(\"dome\")` chooses its kind.",
                 Screen::PARAMS,
             ),
-            Self::Stereo => {
-                ("stereo", "A picture for each eye. `stereo(\"anaglyph\")` chooses the mode.", Stereo::PARAMS)
-            }
-            Self::Stage => ("stage", "The beat, how changes arrive, and OSC.", Stage::PARAMS),
-            Self::Sound => ("sound", "What `level`, `bass`, `onset` and the like listen to.", Sound::PARAMS),
-            Self::Cue => ("cue", "Code that waits to be played: `cue(name, || { ... })`.", Cue::PARAMS),
-            Self::Effects => {
-                ("effects", "Trails, feedback, and changes to the finished picture.", Effects::PARAMS)
-            }
-            Self::Hatching => {
-                ("hatching", "Rows of strokes that lie on a surface and shade it.", Hatching::PARAMS)
-            }
-            Self::Coherence => {
-                ("coherence", "How a brush's pattern is carried from frame to frame.", Coherence::PARAMS)
-            }
-            Self::Lod => {
-                ("lod", "How a brush responds to size on screen, usually by closures of `size`.", Lod::PARAMS)
-            }
-            Self::Camera => ("camera", "The camera. The mouse adds an offset to it.", Camera::PARAMS),
-            Self::Light => {
-                ("light", "A directional or point light. The built-in one is \"key\".", Light::PARAMS)
-            }
+            Self::Stereo => (
+                "stereo",
+                "A picture for each eye. `stereo(\"anaglyph\")` chooses the mode.",
+                Stereo::PARAMS,
+            ),
+            Self::Stage => (
+                "stage",
+                "The beat, how changes arrive, and OSC.",
+                Stage::PARAMS,
+            ),
+            Self::Sound => (
+                "sound",
+                "What `level`, `bass`, `onset` and the like listen to.",
+                Sound::PARAMS,
+            ),
+            Self::Cue => (
+                "cue",
+                "Code that waits to be played: `cue(name, || { ... })`.",
+                Cue::PARAMS,
+            ),
+            Self::Effects => (
+                "effects",
+                "Trails, feedback, and changes to the finished picture.",
+                Effects::PARAMS,
+            ),
+            Self::Hatching => (
+                "hatching",
+                "Rows of strokes that lie on a surface and shade it.",
+                Hatching::PARAMS,
+            ),
+            Self::Coherence => (
+                "coherence",
+                "How a brush's pattern is carried from frame to frame.",
+                Coherence::PARAMS,
+            ),
+            Self::Lod => (
+                "lod",
+                "How a brush responds to size on screen, usually by closures of `size`.",
+                Lod::PARAMS,
+            ),
+            Self::Camera => (
+                "camera",
+                "The camera. The mouse adds an offset to it.",
+                Camera::PARAMS,
+            ),
+            Self::Light => (
+                "light",
+                "A directional or point light. The built-in one is \"key\".",
+                Light::PARAMS,
+            ),
             Self::Page => (
                 "page",
                 "What everything is drawn on. Its calls also work alone: `paper(\"rough\")`.",

@@ -28,12 +28,26 @@ choices!(StereoMode {
 
 const fn place(default: &'static [f64]) -> Kind {
     let (parts, unit) = (&["x", "y", "z"], "screen radii");
-    Kind::Numbers(Numbers { parts, default, low: -1000.0, high: 1000.0, unit, alone_sets: &[] })
+    Kind::Numbers(Numbers {
+        parts,
+        default,
+        low: -1000.0,
+        high: 1000.0,
+        unit,
+        alone_sets: &[],
+    })
 }
 
 const fn corner() -> Kind {
     let parts = &["right", "up"];
-    Kind::Numbers(Numbers { parts, default: &[0.0; 2], low: -0.5, high: 0.5, unit: "", alone_sets: &[] })
+    Kind::Numbers(Numbers {
+        parts,
+        default: &[0.0; 2],
+        low: -0.5,
+        high: 0.5,
+        unit: "",
+        alone_sets: &[],
+    })
 }
 
 parameters!(Screen in Screen {

@@ -78,12 +78,16 @@ impl Branch {
     /// Only its leaves have their boxes yet.
     fn around_leaves(children: Children, leaves: &[[Face; LANES]], topology: &Topology) -> Self {
         let mut branch = Self {
-            corners: [[f32x4::splat(f32::INFINITY); 3], [f32x4::splat(f32::NEG_INFINITY); 3]],
+            corners: [
+                [f32x4::splat(f32::INFINITY); 3],
+                [f32x4::splat(f32::NEG_INFINITY); 3],
+            ],
             children,
         };
         for lane in set_bits(children.leaves) {
             let faces = leaves[children.indices[lane] as usize];
-            let triangle = |face: Face| topology.triangle(if face == NO_FACE { faces[0] } else { face });
+            let triangle =
+                |face: Face| topology.triangle(if face == NO_FACE { faces[0] } else { face });
             let boxes = faces.into_iter().map(|face| box_of(triangle(face)));
             branch.set_box(lane, boxes.fold(Aabb::INVALID, |all, one| all.union(&one)));
         }
@@ -98,8 +102,13 @@ impl Branch {
     }
 
     fn whole_box(&self) -> Aabb {
-        let [low, high] = self.corners.map(|corner| corner.map(|lanes| glam::Vec4::from(lanes.to_array())));
-        Aabb::new(low.map(|lanes| lanes.min_element()).into(), high.map(|lanes| lanes.max_element()).into())
+        let [low, high] = self
+            .corners
+            .map(|corner| corner.map(|lanes| glam::Vec4::from(lanes.to_array())));
+        Aabb::new(
+            low.map(|lanes| lanes.min_element()).into(),
+            high.map(|lanes| lanes.max_element()).into(),
+        )
     }
 }
 
@@ -120,8 +129,15 @@ impl Bvh {
     pub fn new(topology: &Topology) -> Self {
         let Outline { branches, leaves } = Outline::new(topology, 0..topology.corners.len());
         let branches = Self::fitted(branches.par_iter().map(Children::from), &leaves, topology);
-        let tree = Self { branches, leaves: leaves.into(), districts: Arc::default() };
-        Self { districts: tree.districts(), ..tree }
+        let tree = Self {
+            branches,
+            leaves: leaves.into(),
+            districts: Arc::default(),
+        };
+        Self {
+            districts: tree.districts(),
+            ..tree
+        }
     }
 
     /// The same tree around another pose of its mesh.
@@ -131,15 +147,25 @@ impl Bvh {
     }
 
     pub fn with_branches(&self, branches: Vec<Branch>) -> Self {
-        Self { branches, leaves: self.leaves.clone(), districts: self.districts.clone() }
+        Self {
+            branches,
+            leaves: self.leaves.clone(),
+            districts: self.districts.clone(),
+        }
     }
 
     /// A district is a branch of at most `DISTRICT_HEIGHT` whose parent is higher, with all that is under it.
     fn districts(&self) -> Arc<[u32]> {
-        let (mut of_branch, mut of_leaf) = (vec![None; self.branches.len()], vec![0; self.leaves.len()]);
+        let (mut of_branch, mut of_leaf) =
+            (vec![None; self.branches.len()], vec![0; self.leaves.len()]);
         for (height, tier) in self.tiers().iter().enumerate().rev() {
             for &index in tier {
-                let Children { indices, branches, leaves, .. } = self.branches[index as usize].children;
+                let Children {
+                    indices,
+                    branches,
+                    leaves,
+                    ..
+                } = self.branches[index as usize].children;
                 let district = of_branch[index as usize].unwrap_or(index);
                 let handed_down = Some(district).filter(|_| height <= DISTRICT_HEIGHT);
                 set_bits(branches).for_each(|lane| of_branch[indices[lane] as usize] = handed_down);
@@ -155,8 +181,9 @@ impl Bvh {
         topology: &Topology,
     ) -> Vec<Branch> {
         let outline = outline.with_min_len(BRANCHES_PER_TASK);
-        let mut branches: Vec<Branch> =
-            outline.map(|children| Branch::around_leaves(children, leaves, topology)).collect();
+        let mut branches: Vec<Branch> = outline
+            .map(|children| Branch::around_leaves(children, leaves, topology))
+            .collect();
         for index in 0..branches.len() {
             let children = branches[index].children;
             for lane in set_bits(children.branches) {

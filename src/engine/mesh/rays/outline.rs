@@ -32,13 +32,21 @@ impl Outline {
                 [faces.start..middle, middle..faces.end]
             };
             let quarters = halves(faces).map(halves).concat().into_par_iter();
-            let mut pieces = quarters.map(|faces| Self::new(topology, faces)).collect::<Vec<_>>().into_iter();
-            let children =
-                std::array::from_fn(|_| pieces.next().map_or(Child::Unused, |piece| outline.graft(piece)));
+            let mut pieces = quarters
+                .map(|faces| Self::new(topology, faces))
+                .collect::<Vec<_>>()
+                .into_iter();
+            let children = std::array::from_fn(|_| {
+                pieces
+                    .next()
+                    .map_or(Child::Unused, |piece| outline.graft(piece))
+            });
             outline.branches.push(children);
         } else if !faces.is_empty() {
-            let boxes: Vec<Aabb> =
-                faces.clone().map(|face| box_of(topology.triangle(Face(face as u32)))).collect();
+            let boxes: Vec<Aabb> = faces
+                .clone()
+                .map(|face| box_of(topology.triangle(Face(face as u32))))
+                .collect();
             // With triangles this cheap to test, the builder fills its leaves.
             let settings = BvhBuildParams {
                 max_prims_per_leaf: LANES as u32,
@@ -62,7 +70,8 @@ impl Outline {
             Child::Leaf(index) => Child::Leaf(index + leaves),
             Child::Unused => child,
         };
-        self.branches.extend(other.branches.iter().map(|children| children.map(moved)));
+        self.branches
+            .extend(other.branches.iter().map(|children| children.map(moved)));
         self.leaves.extend(other.leaves);
         Child::Branch(self.branches.len() as u32 - 1)
     }
@@ -73,7 +82,9 @@ impl Outline {
         while nodes.len() < LANES {
             let area = |&slot: &usize| binary.nodes[nodes[slot]].aabb().half_area();
             let inner = (0..nodes.len()).filter(|&slot| !binary.nodes[nodes[slot]].is_leaf());
-            let Some(slot) = inner.max_by(|a, b| area(a).total_cmp(&area(b))) else { break };
+            let Some(slot) = inner.max_by(|a, b| area(a).total_cmp(&area(b))) else {
+                break;
+            };
             let first = binary.nodes[nodes.swap_remove(slot)].first_index as usize;
             nodes.extend([first, first + 1]);
         }
@@ -88,10 +99,16 @@ impl Outline {
 
     fn add_leaf(&mut self, binary: &Bvh2, node: usize, first_face: u32) -> Child {
         let node = &binary.nodes[node];
-        let held = &binary.primitive_indices[node.first_index as usize..][..node.prim_count as usize];
-        assert!(held.len() <= LANES, "the builder keeps to `max_prims_per_leaf`");
-        self.leaves
-            .push(std::array::from_fn(|lane| held.get(lane).map_or(NO_FACE, |face| Face(first_face + face))));
+        let held =
+            &binary.primitive_indices[node.first_index as usize..][..node.prim_count as usize];
+        assert!(
+            held.len() <= LANES,
+            "the builder keeps to `max_prims_per_leaf`"
+        );
+        self.leaves.push(std::array::from_fn(|lane| {
+            held.get(lane)
+                .map_or(NO_FACE, |face| Face(first_face + face))
+        }));
         Child::Leaf(self.leaves.len() as u32 - 1)
     }
 }

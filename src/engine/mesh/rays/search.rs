@@ -63,7 +63,10 @@ impl Bvh {
         OccluderCache(district): &OccluderCache,
         counts: &dyn Fn(Face, f32) -> bool,
     ) -> bool {
-        let Some(root) = self.root().filter(|_| origin.is_finite() && direction.is_finite()) else {
+        let Some(root) = self
+            .root()
+            .filter(|_| origin.is_finite() && direction.is_finite())
+        else {
             return false;
         };
         let ray = Ray::new(origin, direction, reach);
@@ -120,18 +123,30 @@ impl Bvh {
 
     /// Whether `counts` holds for any face in a leaf that overlaps the box from `low` to `high`.
     pub fn any_near(&self, [low, high]: [Vec3; 2], counts: &mut impl FnMut(Face) -> bool) -> bool {
-        self.root().is_some_and(|root| self.any_within(root, [low, high], counts))
+        self.root()
+            .is_some_and(|root| self.any_within(root, [low, high], counts))
     }
 
-    fn any_within(&self, index: u32, [low, high]: [Vec3; 2], counts: &mut impl FnMut(Face) -> bool) -> bool {
-        let Branch { corners: [lows, highs], children } = &self.branches[index as usize];
-        let [x, y, z] = [0, 1, 2].map(|axis| lows[axis].simd_le(high[axis]) & highs[axis].simd_ge(low[axis]));
+    fn any_within(
+        &self,
+        index: u32,
+        [low, high]: [Vec3; 2],
+        counts: &mut impl FnMut(Face) -> bool,
+    ) -> bool {
+        let Branch {
+            corners: [lows, highs],
+            children,
+        } = &self.branches[index as usize];
+        let [x, y, z] =
+            [0, 1, 2].map(|axis| lows[axis].simd_le(high[axis]) & highs[axis].simd_ge(low[axis]));
         set_bits((x & y & z).to_bitmask() & (children.branches | children.leaves)).any(|lane| {
             let child = children.indices[lane];
             if children.branches >> lane & 1 == 1 {
                 self.any_within(child, [low, high], counts)
             } else {
-                self.leaves[child as usize].into_iter().any(|face| face != NO_FACE && counts(face))
+                self.leaves[child as usize]
+                    .into_iter()
+                    .any(|face| face != NO_FACE && counts(face))
             }
         })
     }
@@ -139,12 +154,21 @@ impl Bvh {
 
 /// The three corners of each triangle. Unused lanes have the mesh's last.
 #[inline]
-fn gathered(Topology { corners, positions, .. }: &Topology, faces: &[Face; LANES]) -> [Vectors; 3] {
+fn gathered(
+    Topology {
+        corners, positions, ..
+    }: &Topology,
+    faces: &[Face; LANES],
+) -> [Vectors; 3] {
     let vertices = |lane: usize| &corners[(faces[lane].0 as usize).min(corners.len() - 1)];
     let triangles = [vertices(0), vertices(1), vertices(2), vertices(3)];
     let corner = |corner: usize| {
         let position = |lane: usize| {
-            f32x4::from_array(positions[triangles[lane][corner] as usize].extend(0.0).to_array())
+            f32x4::from_array(
+                positions[triangles[lane][corner] as usize]
+                    .extend(0.0)
+                    .to_array(),
+            )
         };
         let [x, y, z, _] = f32x4::transpose([position(0), position(1), position(2), position(3)]);
         [x, y, z]

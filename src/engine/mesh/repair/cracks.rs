@@ -39,11 +39,17 @@ impl Draft {
     pub(super) fn weld_near_vertices(&mut self, open_edges: &[[u32; 2]]) -> bool {
         let (tree, mut welded) = (self.tree_of_ends(open_edges), 0);
         let mut stand_ins: Vec<Option<u32>> = vec![None; self.positions.len()];
-        for (vertex, edge) in open_edges.iter().flat_map(|&edge| edge.map(|vertex| (vertex, edge))) {
+        for (vertex, edge) in open_edges
+            .iter()
+            .flat_map(|&edge| edge.map(|vertex| (vertex, edge)))
+        {
             if stand_ins[vertex as usize].is_some() {
                 continue;
             }
-            let (position, reach) = (self.positions[vertex as usize], crack_beside(self.segment(edge)));
+            let (position, reach) = (
+                self.positions[vertex as usize],
+                crack_beside(self.segment(edge)),
+            );
             stand_ins[vertex as usize] = Some(vertex);
             tree.along([position; 2], reach, &mut |other| {
                 if stand_ins[other as usize].is_none()
@@ -76,9 +82,12 @@ impl Draft {
         let mut face = 0;
         while face < self.corners.len() && !stops.is_empty() {
             let corners = self.corners[face];
-            match (0..3)
-                .find_map(|side| Some((side, stops.remove(&[corners[side], corners[(side + 1) % 3]])?)))
-            {
+            match (0..3).find_map(|side| {
+                Some((
+                    side,
+                    stops.remove(&[corners[side], corners[(side + 1) % 3]])?,
+                ))
+            }) {
                 Some((side, stops)) => self.split_face(face, side, stops),
                 None => face += 1,
             }
@@ -93,7 +102,9 @@ impl Draft {
             let position = self.positions[vertex as usize];
             let share = (position - a).dot(b - a) / a.distance_squared(b);
             let is_between = share > 0.0 && share < 1.0 && !edge.contains(&vertex);
-            let moves_with_it = edge.iter().any(|&end| self.kinship(end) == self.kinship(vertex));
+            let moves_with_it = edge
+                .iter()
+                .any(|&end| self.kinship(end) == self.kinship(vertex));
             if is_between && moves_with_it && a.lerp(b, share).distance(position) <= reach {
                 stops.push((share, vertex));
             }

@@ -14,7 +14,12 @@ const FLATNESS: f32 = 2e-4;
 const MOST_COVERING: usize = 256;
 const MOST_ON_EDGE: usize = 8;
 /// The places of a face that must be covered, as weights of its corners in each rotation.
-const PROBES: [[f32; 3]; 4] = [[0.97, 0.01, 0.02], [0.5, 0.49, 0.01], [0.62, 0.2, 0.18], [0.36, 0.33, 0.31]];
+const PROBES: [[f32; 3]; 4] = [
+    [0.97, 0.01, 0.02],
+    [0.5, 0.49, 0.01],
+    [0.62, 0.2, 0.18],
+    [0.36, 0.33, 0.31],
+];
 
 fn normal([a, b, c]: [Vec3; 3]) -> Vec3 {
     (b - a).cross(c - a)
@@ -33,11 +38,15 @@ fn holds(triangle @ [a, b, c]: [Vec3; 3], point: Vec3) -> bool {
 impl Draft {
     /// Adds to `folded` the faces on one edge that lie on top of each other.
     pub(super) fn find_folds(&self, sheaf: &[HalfEdge], folded: &mut Vec<u32>) {
-        let (sheaf, [from, to]) = (&sheaf[..sheaf.len().min(MOST_ON_EDGE)], sheaf[0].ends(&self.corners));
+        let (sheaf, [from, to]) = (
+            &sheaf[..sheaf.len().min(MOST_ON_EDGE)],
+            sheaf[0].ends(&self.corners),
+        );
         let side = |edge: &HalfEdge| normal(self.triangle([from, to, edge.apex(&self.corners)]));
         for (index, first) in sheaf.iter().enumerate() {
-            for second in
-                sheaf[index + 1..].iter().filter(|it| it.apex(&self.corners) != first.apex(&self.corners))
+            for second in sheaf[index + 1..]
+                .iter()
+                .filter(|it| it.apex(&self.corners) != first.apex(&self.corners))
             {
                 if side(first).dot(side(second)) > 0.0 && are_parallel(side(first), side(second)) {
                     folded.extend([first.face().0, second.face().0]);
@@ -77,12 +86,23 @@ impl Draft {
     }
 
     /// The kept faces in the plane of `face` that are joined to it, the nearest first.
-    fn coplanar_with(&self, face: u32, faces_at: &HashMap<u32, Vec<u32>>, is_kept: &[bool]) -> Vec<u32> {
+    fn coplanar_with(
+        &self,
+        face: u32,
+        faces_at: &HashMap<u32, Vec<u32>>,
+        is_kept: &[bool],
+    ) -> Vec<u32> {
         let (plane, mut found, mut next) = (normal(self.face(face)), vec![face], 0);
         let mut visited = BTreeSet::new();
         while let Some(&known) = found.get(next).filter(|_| found.len() < MOST_COVERING) {
-            let vertices = self.corners[known as usize].into_iter().filter(|&vertex| visited.insert(vertex));
-            for &other in vertices.filter_map(|vertex| faces_at.get(&vertex)).flatten().take(MOST_COVERING) {
+            let vertices = self.corners[known as usize]
+                .into_iter()
+                .filter(|&vertex| visited.insert(vertex));
+            for &other in vertices
+                .filter_map(|vertex| faces_at.get(&vertex))
+                .flatten()
+                .take(MOST_COVERING)
+            {
                 if is_kept[other as usize]
                     && are_parallel(plane, normal(self.face(other)))
                     && !found.contains(&other)
@@ -97,7 +117,9 @@ impl Draft {
 
     fn is_covered(&self, face: u32, others: &[u32]) -> bool {
         let [a, b, c] = self.face(face);
-        let probes = PROBES.into_iter().flat_map(|[u, v, w]| [[u, v, w], [v, w, u], [w, u, v]]);
+        let probes = PROBES
+            .into_iter()
+            .flat_map(|[u, v, w]| [[u, v, w], [v, w, u], [w, u, v]]);
         probes
             .map(|[u, v, w]| u * a + v * b + w * c)
             .all(|at| others.iter().any(|&other| holds(self.face(other), at)))

@@ -13,8 +13,7 @@ use crate::engine::mesh::{Geometry, Mesh, MeshOptions, shapes};
 use crate::engine::pipeline::{Show, View};
 use crate::testing::*;
 
-const ALL_LINES: &str =
-    r#"all().crease("pen").border("pen"); camera().orbit(20 + time * 47, 15 + 40 * sin(time * 2));"#;
+const ALL_LINES: &str = r#"all().crease("pen").border("pen"); camera().orbit(20 + time * 47, 15 + 40 * sin(time * 2));"#;
 
 fn shape(name: &str) -> Geometry {
     shapes::generate(name).unwrap()
@@ -35,15 +34,26 @@ fn tour_of(shape: &Geometry) -> Vec<View> {
 
 fn assert_same_ink(drawn: &[Vec2], expected: &[Vec2]) {
     assert!(expected.len() > 500);
-    let off = [percent_farther_than(0.5, drawn, expected), percent_farther_than(0.5, expected, drawn)];
-    assert!(off[0].max(off[1]) < 0.2, "{off:?} percent extra and missing");
+    let off = [
+        percent_farther_than(0.5, drawn, expected),
+        percent_farther_than(0.5, expected, drawn),
+    ];
+    assert!(
+        off[0].max(off[1]) < 0.2,
+        "{off:?} percent extra and missing"
+    );
 }
 
 fn assert_same_lines(drawn: &[View], expected: &[View]) {
     let counts = |view: &View| {
-        let strands =
-            |kind| view.lines.iter().filter(move |it| it.kind == kind).map(|it| it.track.strands.len());
-        [LineKind::Silhouette, LineKind::Crease, LineKind::Border].map(|kind| strands(kind).sum::<usize>())
+        let strands = |kind| {
+            view.lines
+                .iter()
+                .filter(move |it| it.kind == kind)
+                .map(|it| it.track.strands.len())
+        };
+        [LineKind::Silhouette, LineKind::Crease, LineKind::Border]
+            .map(|kind| strands(kind).sum::<usize>())
     };
     for (drawn, expected) in drawn.iter().zip(expected) {
         assert_same_ink(&drawn_pixels(drawn), &drawn_pixels(expected));
@@ -56,7 +66,11 @@ fn a_cube_split_at_its_seams_has_the_lines_of_a_welded_one() {
     let (cube, mut split) = (shape("cube"), soup(triangles(&shape("cube"))));
     assert_same_lines(&tour_of(&split), &tour_of(&cube));
     // An exporter may round the copies of a vertex differently.
-    split.positions.iter_mut().zip(0..).for_each(|(at, i)| *at += 1e-5 * f64::from(random::signed(1, i)));
+    split
+        .positions
+        .iter_mut()
+        .zip(0..)
+        .for_each(|(at, i)| *at += 1e-5 * f64::from(random::signed(1, i)));
     let outline = |shape| tour(&shown(".glb", Gltf::of(shape).glb(), "all().crease(false)"));
     assert_same_lines(&outline(&split), &outline(&cube));
 }
@@ -64,7 +78,11 @@ fn a_cube_split_at_its_seams_has_the_lines_of_a_welded_one() {
 #[test]
 fn an_stl_has_smooth_silhouettes_and_no_borders() {
     let views = tour(&shown(".stl", specimens::binary_stl(&shape("torus")), ""));
-    assert!(views.iter().all(|view| count(view, LineKind::Border) + count(view, LineKind::Crease) == 0));
+    assert!(
+        views
+            .iter()
+            .all(|view| count(view, LineKind::Border) + count(view, LineKind::Crease) == 0)
+    );
     assert_same_lines(&views, &tour_of(&shape("torus")));
 }
 
@@ -72,15 +90,26 @@ fn an_stl_has_smooth_silhouettes_and_no_borders() {
 fn plate(rectangles: &[[f64; 4]]) -> Geometry {
     let at = |x: f64, y: f64| glam::DQuat::from_rotation_x(0.3) * dvec3(x, y, 0.2 * x);
     soup(rectangles.iter().flat_map(|&[left, low, right, high]| {
-        [[at(left, low), at(right, low), at(right, high)], [at(left, low), at(right, high), at(left, high)]]
+        [
+            [at(left, low), at(right, low), at(right, high)],
+            [at(left, low), at(right, high), at(left, high)],
+        ]
     }))
 }
 
 #[test]
 fn a_plate_with_t_junctions_has_only_its_outline() {
-    let bricks =
-        [[0., 0., 3., 1.], [0., 1., 0.7, 2.], [0.7, 1., 1.9, 2.], [1.9, 1., 3., 1.4], [1.9, 1.4, 3., 2.]];
-    assert_same_lines(&tour_of(&plate(&bricks)), &tour_of(&plate(&[[0.0, 0.0, 3.0, 2.0]])));
+    let bricks = [
+        [0., 0., 3., 1.],
+        [0., 1., 0.7, 2.],
+        [0.7, 1., 1.9, 2.],
+        [1.9, 1., 3., 1.4],
+        [1.9, 1.4, 3., 2.],
+    ];
+    assert_same_lines(
+        &tour_of(&plate(&bricks)),
+        &tour_of(&plate(&[[0.0, 0.0, 3.0, 2.0]])),
+    );
 }
 
 #[test]
@@ -89,7 +118,9 @@ fn faces_wound_inward_or_at_random_give_the_lines_of_the_clean_mesh() {
     pair.append(&moved(&shape("cylinder"), |at| 0.2 * at + DVec3::Y));
     let torus_faces = shape("torus").corners.len() as u64;
     let choices: [&dyn Fn(u64) -> bool; 3] =
-        [&|_| true, &|face| random::unit(7, face) < 0.5, &|face| face < torus_faces];
+        [&|_| true, &|face| random::unit(7, face) < 0.5, &|face| {
+            face < torus_faces
+        }];
     for is_turned in choices {
         let mut wound = pair.clone();
         wound
@@ -114,31 +145,49 @@ fn a_mirrored_instance_gives_the_mirror_image() {
     let ink = |sign: f64| {
         let mut file = Gltf::of(&rough);
         file.json["nodes"][0]["scale"] = json!([sign, 1, 1]);
-        let views =
-            tour(&shown(".glb", file.glb(), &format!("camera().orbit({sign} * (20 + time * 47), 25)")));
+        let views = tour(&shown(
+            ".glb",
+            file.glb(),
+            &format!("camera().orbit({sign} * (20 + time * 47), 25)"),
+        ));
         let unmirrored = |at: Vec2| at.with_x(640.0 + sign as f32 * (at.x - 640.0));
         views
             .iter()
             .map(|view| drawn_pixels(view).into_iter().map(unmirrored).collect())
             .collect::<Vec<Vec<_>>>()
     };
-    ink(-1.0).iter().zip(ink(1.0)).for_each(|(drawn, expected)| assert_same_ink(drawn, &expected));
+    ink(-1.0)
+        .iter()
+        .zip(ink(1.0))
+        .for_each(|(drawn, expected)| assert_same_ink(drawn, &expected));
 }
 
 #[test]
 fn needless_faces_and_vertices_are_ignored() {
     let clean = shape("torus");
     let (mut dirty, next) = (clean.clone(), clean.positions.len() as u32);
-    dirty.positions.extend([DVec3::splat(50.0), clean.positions[0].midpoint(clean.positions[1])]);
+    dirty.positions.extend([
+        DVec3::splat(50.0),
+        clean.positions[0].midpoint(clean.positions[1]),
+    ]);
     dirty.corners.push([0, next + 1, 1]);
     for &[a, b, c] in clean.corners.iter().step_by(7) {
-        dirty.corners.extend([[a, a, b], [a, b, c], [c, b, a], [c, c, c]]);
+        dirty
+            .corners
+            .extend([[a, a, b], [a, b, c], [c, b, a], [c, c, c]]);
     }
     let show = shown(".obj", specimens::obj(&dirty), "");
     assert_same_lines(&tour(&show), &tour_of(&clean));
-    let (repairs, some) = (show.scene.objects[0].part().body.repairs, clean.corners.len().div_ceil(7));
+    let (repairs, some) = (
+        show.scene.objects[0].part().body.repairs,
+        clean.corners.len().div_ceil(7),
+    );
     assert_eq!(
-        (repairs.zero_area_faces, repairs.doubled_faces, repairs.unused_vertices),
+        (
+            repairs.zero_area_faces,
+            repairs.doubled_faces,
+            repairs.unused_vertices
+        ),
         (2 * some + 1, 2 * some, 1)
     );
 }
@@ -146,11 +195,21 @@ fn needless_faces_and_vertices_are_ignored() {
 #[test]
 fn a_polygon_that_is_doubled_with_other_diagonals_shows_none_of_them() {
     let cube = shape("cube");
-    let quads = || cube.corners.chunks(2).map(|pair| [pair[0][0], pair[0][1], pair[0][2], pair[1][2]]);
+    let quads = || {
+        cube.corners
+            .chunks(2)
+            .map(|pair| [pair[0][0], pair[0][1], pair[0][2], pair[1][2]])
+    };
     let two_sided = quads().flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d], [b, a, d], [b, d, c]]);
     let overlapping = quads().flat_map(|[a, b, c, d]| [[a, b, c], [b, c, d], [c, d, a]]);
     for corners in [two_sided.collect(), overlapping.collect()] {
-        assert_same_lines(&tour_of(&Geometry { corners, ..cube.clone() }), &tour_of(&cube));
+        assert_same_lines(
+            &tour_of(&Geometry {
+                corners,
+                ..cube.clone()
+            }),
+            &tour_of(&cube),
+        );
     }
 }
 
@@ -169,15 +228,27 @@ fn a_model_on_a_map_or_of_any_size_is_drawn_as_at_the_origin() {
 #[test]
 fn a_z_up_model_is_stood_up_by_a_script_or_a_scene() {
     let cup = shape("teacup");
-    let (expected, lying) = (tour_of(&cup), write_obj(&moved(&cup, |at| dvec3(at.x, -at.z, at.y))));
+    let (expected, lying) = (
+        tour_of(&cup),
+        write_obj(&moved(&cup, |at| dvec3(at.x, -at.z, at.y))),
+    );
     for code in [r#"up("z")"#, r#"all().up("z")"#] {
-        assert_same_lines(&tour(&show_model(lying.path(), &format!("{ALL_LINES}{code}"))), &expected);
+        assert_same_lines(
+            &tour(&show_model(lying.path(), &format!("{ALL_LINES}{code}"))),
+            &expected,
+        );
     }
     let scene = write(
         ".ron",
-        format!(r#"(version: 1, objects: [(name: "cup", model: {:?}, up: "z")])"#, lying.path()),
+        format!(
+            r#"(version: 1, objects: [(name: "cup", model: {:?}, up: "z")])"#,
+            lying.path()
+        ),
     );
-    let session = session(&[scene.path().into()], &format!("{BARE}{ALL_LINES} all().present(true)"));
+    let session = session(
+        &[scene.path().into()],
+        &format!("{BARE}{ALL_LINES} all().present(true)"),
+    );
     assert_same_lines(&tour(&session.show()), &expected);
 }
 
@@ -186,10 +257,17 @@ fn an_edge_with_three_faces_is_a_feature_line() {
     let (low, high) = (DVec3::NEG_Y, DVec3::Y);
     let fins = soup([DVec3::X, DVec3::NEG_X, DVec3::NEG_Z].map(|tip| [low, high, tip]));
     let view = first_frame(&shown(".obj", specimens::obj(&fins), ""));
-    let creases: Vec<_> = traced(&view).into_iter().filter(|path| path.kind == LineKind::Crease).collect();
-    let [edge] = &creases[..] else { panic!("{} creases", creases.len()) };
+    let creases: Vec<_> = traced(&view)
+        .into_iter()
+        .filter(|path| path.kind == LineKind::Crease)
+        .collect();
+    let [edge] = &creases[..] else {
+        panic!("{} creases", creases.len())
+    };
     let ends = [edge.world[0], edge.world[edge.world.len() - 1]].map(DVec3::from);
-    assert!(ends.iter().all(|end| end.abs().distance(high) < 1e-4) && ends[0].distance(ends[1]) > 1.9);
+    assert!(
+        ends.iter().all(|end| end.abs().distance(high) < 1e-4) && ends[0].distance(ends[1]) > 1.9
+    );
 }
 
 #[test]
@@ -197,23 +275,39 @@ fn normals_are_computed_smooth_and_split_at_creases() {
     let show = shown(".obj", specimens::obj(&shape("cylinder")), "");
     let mesh = show.scene.objects[0].part().body.rest();
     for corner in mesh.topology.edges() {
-        let (flat, at) = (mesh.topology.normal(corner.face()), mesh.topology.start(corner));
-        let exact = if flat.y.abs() > 0.5 { flat } else { at.with_y(0.0).normalize() };
+        let (flat, at) = (
+            mesh.topology.normal(corner.face()),
+            mesh.topology.start(corner),
+        );
+        let exact = if flat.y.abs() > 0.5 {
+            flat
+        } else {
+            at.with_y(0.0).normalize()
+        };
         // A facet's own normal is 2.5° off.
-        assert!(mesh.wedges.plane(corner).truncate().normalize().distance(exact) < 0.5_f32.to_radians());
+        assert!(
+            mesh.wedges
+                .plane(corner)
+                .truncate()
+                .normalize()
+                .distance(exact)
+                < 0.5_f32.to_radians()
+        );
     }
 }
 
 #[test]
 fn an_l_shaped_or_holed_polygon_has_its_true_area() {
     let ell = "v 2 1 0\nv 1 1 0\nv 1 2 0\nv 0 2 0\nv 0 0 0\nv 2 0 0\nf 1 2 3 4 5 6";
-    let frame =
-        "v 0 0 0\nv 3 0 0\nv 3 3 0\nv 0 3 0\nv 1 1 0\nv 2 1 0\nv 2 2 0\nv 1 2 0\nf 1 2 3 4 1 5 8 7 6 5";
+    let frame = "v 0 0 0\nv 3 0 0\nv 3 3 0\nv 0 3 0\nv 1 1 0\nv 2 1 0\nv 2 2 0\nv 1 2 0\nf 1 2 3 4 1 5 8 7 6 5";
     for (text, area, borders) in [(ell, 3.0, 6), (frame, 8.0, 8)] {
         let show = shown(".obj", text, "");
         let part = show.scene.objects[0].part();
         let Mesh { topology, fit, .. } = &**part.body.rest();
-        let covered: f32 = topology.faces().map(|face| topology.area_vector(face).length()).sum();
+        let covered: f32 = topology
+            .faces()
+            .map(|face| topology.area_vector(face).length())
+            .sum();
         assert!((f64::from(covered) * fit.radius.powi(2) - area).abs() < 1e-4);
         assert_eq!((part.area, topology.open_edges.len()), (area, borders));
     }
@@ -229,10 +323,17 @@ fn parts_that_touch_face_to_face_have_a_steady_line_between_them() {
         two_nodes.push("nodes", json!({"mesh": mesh}));
         one_mesh.append(&above);
         for file in [two_nodes, Gltf::of(&one_mesh)] {
-            let show = shown(".glb", file.glb(), "camera().orbit(-70 + time * 140, 25).distance(3.6)");
+            let show = shown(
+                ".glb",
+                file.glb(),
+                "camera().orbit(-70 + time * 140, 25).distance(3.6)",
+            );
             for (frame, view) in film(&show, 60.0).take(60).enumerate() {
-                let on_seam =
-                    |i: i32| view.drawing.world.fitted(dvec3(size * f64::from(i) / 50.0, 1.0, size));
+                let on_seam = |i: i32| {
+                    view.drawing
+                        .world
+                        .fitted(dvec3(size * f64::from(i) / 50.0, 1.0, size))
+                };
                 let seam: Vec<Vec2> = (-49..50).map(|i| pixel_of(&view, on_seam(i))).collect();
                 assert_eq!(
                     percent_farther_than(0.6, &seam, &drawn_pixels(&view)),

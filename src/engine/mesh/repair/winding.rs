@@ -26,7 +26,10 @@ impl Draft {
             if is_turned[first].is_none() {
                 flood(first, &neighbours, &mut is_turned, &mut piece);
                 let is_inside_out = self.is_inside_out(&piece);
-                for &(face, _) in piece.iter().filter(|(_, is_turned)| *is_turned != is_inside_out) {
+                for &(face, _) in piece
+                    .iter()
+                    .filter(|(_, is_turned)| *is_turned != is_inside_out)
+                {
                     self.turn_over(face as usize);
                 }
             }
@@ -38,8 +41,11 @@ impl Draft {
         let mut neighbours = vec![Neighbour::NONE; 3 * self.corners.len()];
         for_each_sheaf(&self.corners, self.positions.len(), |sheaf| {
             if let [a, b] = *sheaf {
-                let clash =
-                    if a.ends(&self.corners) == b.ends(&self.corners) { Neighbour::CLASHES } else { 0 };
+                let clash = if a.ends(&self.corners) == b.ends(&self.corners) {
+                    Neighbour::CLASHES
+                } else {
+                    0
+                };
                 neighbours[a.index()] = Neighbour(b.face().0 | clash);
                 neighbours[b.index()] = Neighbour(a.face().0 | clash);
             }
@@ -53,7 +59,9 @@ impl Draft {
         let (mut area, mut agreeing, mut moment, mut facing, mut volume) =
             (0.0, 0.0, DVec3::ZERO, DVec3::ZERO, 0.0);
         for &(face, is_turned) in piece {
-            let [a, b, c] = self.triangle(self.corners[face as usize]).map(|corner| corner.as_dvec3());
+            let [a, b, c] = self
+                .triangle(self.corners[face as usize])
+                .map(|corner| corner.as_dvec3());
             let sign = if is_turned { -1.0 } else { 1.0 };
             let (vector, centre) = (sign * (b - a).cross(c - a), (a + b + c) / 3.0);
             area += vector.length();
@@ -63,7 +71,11 @@ impl Draft {
             volume += vector.dot(centre);
         }
         let bulge = (volume - facing.dot(moment / area)) / area.powf(1.5);
-        if bulge.abs() > FLAT_BULGE { bulge < 0.0 } else { agreeing < 0.0 }
+        if bulge.abs() > FLAT_BULGE {
+            bulge < 0.0
+        } else {
+            agreeing < 0.0
+        }
     }
 
     fn turn_over(&mut self, face: usize) {
@@ -87,11 +99,14 @@ fn flood(
     is_turned[first] = Some(false);
     let mut next = 0;
     while let Some(&(face, turned)) = piece.get(next) {
-        for neighbour in
-            neighbours[3 * face as usize..][..3].iter().filter(|&&other| other != Neighbour::NONE)
+        for neighbour in neighbours[3 * face as usize..][..3]
+            .iter()
+            .filter(|&&other| other != Neighbour::NONE)
         {
-            let (other, turned) =
-                (neighbour.0 & !Neighbour::CLASHES, turned != (neighbour.0 >= Neighbour::CLASHES));
+            let (other, turned) = (
+                neighbour.0 & !Neighbour::CLASHES,
+                turned != (neighbour.0 >= Neighbour::CLASHES),
+            );
             if is_turned[other as usize].is_none() {
                 is_turned[other as usize] = Some(turned);
                 piece.push((other, turned));

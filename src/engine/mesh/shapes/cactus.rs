@@ -22,28 +22,54 @@ struct Limb {
 
 impl Limb {
     fn new(spine: &[(f64, f64)], passes: usize, radius: f64) -> Self {
-        Self { spine: rounded(spine, passes).iter().map(|point| point.extend(0.0)).collect(), radius }
+        Self {
+            spine: rounded(spine, passes)
+                .iter()
+                .map(|point| point.extend(0.0))
+                .collect(),
+            radius,
+        }
     }
 
     fn distance(&self, point: DVec3) -> f64 {
         let to_segment = |ends: &[DVec3]| {
-            let share = (point - ends[0]).dot(ends[1] - ends[0]) / ends[0].distance_squared(ends[1]);
+            let share =
+                (point - ends[0]).dot(ends[1] - ends[0]) / ends[0].distance_squared(ends[1]);
             point.distance_squared(ends[0].lerp(ends[1], share.clamp(0.0, 1.0)))
         };
-        self.spine.windows(2).map(to_segment).fold(f64::MAX, f64::min).sqrt() - self.radius
+        self.spine
+            .windows(2)
+            .map(to_segment)
+            .fold(f64::MAX, f64::min)
+            .sqrt()
+            - self.radius
     }
 }
 
 pub fn cactus() -> Geometry {
     let limbs = [
         Limb::new(&[(0.0, -0.79), (0.0, 0.79)], 0, 0.21),
-        Limb::new(&[(0.0, -0.3), (0.55, -0.33), (0.55, 0.1), (0.55, 0.3)], 4, 0.145),
-        Limb::new(&[(0.0, 0.0), (-0.53, -0.03), (-0.53, 0.4), (-0.53, 0.55)], 4, 0.135),
+        Limb::new(
+            &[(0.0, -0.3), (0.55, -0.33), (0.55, 0.1), (0.55, 0.3)],
+            4,
+            0.145,
+        ),
+        Limb::new(
+            &[(0.0, 0.0), (-0.53, -0.03), (-0.53, 0.4), (-0.53, 0.55)],
+            4,
+            0.135,
+        ),
     ];
     // The polynomial smooth minimum.
-    let blend =
-        |a: f64, b: f64| a.min(b) - (FILLET - (a - b).abs()).max(0.0).powi(3) / (6.0 * FILLET * FILLET);
-    let field = |point: DVec3| limbs.iter().map(|limb| limb.distance(point)).fold(1.0, blend);
+    let blend = |a: f64, b: f64| {
+        a.min(b) - (FILLET - (a - b).abs()).max(0.0).powi(3) / (6.0 * FILLET * FILLET)
+    };
+    let field = |point: DVec3| {
+        limbs
+            .iter()
+            .map(|limb| limb.distance(point))
+            .fold(1.0, blend)
+    };
     let mut shape = blocky_surface(&field);
     (0..RELAXING_PASSES).for_each(|_| relax(&mut shape, &field));
     shape
@@ -52,8 +78,8 @@ pub fn cactus() -> Geometry {
 /// The walls between the grid's points that are inside and those that are not.
 fn blocky_surface(field: &impl Fn(DVec3) -> f64) -> Geometry {
     let range = |axis: usize| -CELLS[axis]..CELLS[axis];
-    let points =
-        range(0).flat_map(|x| range(1).flat_map(move |y| range(2).map(move |z| IVec3::new(x, y, z))));
+    let points = range(0)
+        .flat_map(|x| range(1).flat_map(move |y| range(2).map(move |z| IVec3::new(x, y, z))));
     let is_inside = |point: IVec3| field(point.as_dvec3() * CELL) < 0.0;
     let (mut shape, mut numbers) = (Geometry::default(), HashMap::new());
     for point in points.filter(|&point| is_inside(point)) {
@@ -61,13 +87,14 @@ fn blocky_surface(field: &impl Fn(DVec3) -> f64) -> Geometry {
             let [out, u, v] = [0, 1, 2].map(|turn| IVec3::AXES[(axis + turn) % 3]);
             if !is_inside(point + side * out) {
                 // In half cells.
-                let [a, b, c, d] = [-u - side * v, u - side * v, u + side * v, -u + side * v].map(|offset| {
-                    let corner = 2 * point + side * out + offset;
-                    *numbers.entry(corner).or_insert_with(|| {
-                        shape.positions.push(corner.as_dvec3() * CELL / 2.0);
-                        shape.positions.len() as u32 - 1
-                    })
-                });
+                let [a, b, c, d] =
+                    [-u - side * v, u - side * v, u + side * v, -u + side * v].map(|offset| {
+                        let corner = 2 * point + side * out + offset;
+                        *numbers.entry(corner).or_insert_with(|| {
+                            shape.positions.push(corner.as_dvec3() * CELL / 2.0);
+                            shape.positions.len() as u32 - 1
+                        })
+                    });
                 shape.corners.extend([[a, b, c], [a, c, d]]);
             }
         }
@@ -90,5 +117,8 @@ fn relax(shape: &mut Geometry, field: &impl Fn(DVec3) -> f64) {
         let [x, y, z] = DVec3::AXES.map(|axis| (field(point + PROBE * axis) - height) / PROBE);
         point - height * dvec3(x, y, z) / dvec3(x, y, z).length_squared()
     };
-    shape.positions = rings.iter().map(|&(sum, count)| onto_surface(sum / count)).collect();
+    shape.positions = rings
+        .iter()
+        .map(|&(sum, count)| onto_surface(sum / count))
+        .collect();
 }

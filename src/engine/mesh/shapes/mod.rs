@@ -9,8 +9,8 @@ use glam::{DVec2, DVec3, dvec2, dvec3};
 use super::Geometry;
 
 pub const NAMES: &[&str] = &[
-    "sphere", "torus", "knot", "cube", "cylinder", "cone", "teacup", "saucer", "cactus", "pot", "gear",
-    "plane", "tin",
+    "sphere", "torus", "knot", "cube", "cylinder", "cone", "teacup", "saucer", "cactus", "pot",
+    "gear", "plane", "tin",
 ];
 
 pub const USUAL_TEETH: usize = 16;
@@ -24,7 +24,12 @@ pub fn generate(name: &str) -> Option<Geometry> {
         "torus" => torus(0.7, 0.3, AROUND, 32),
         "knot" => knot(),
         "cube" => cube(),
-        "cylinder" => lathe(&straight(&[(0.0, -1.0), (1.0, -1.0), (1.0, 1.0), (0.0, 1.0)])),
+        "cylinder" => lathe(&straight(&[
+            (0.0, -1.0),
+            (1.0, -1.0),
+            (1.0, 1.0),
+            (0.0, 1.0),
+        ])),
         "cone" => lathe(&straight(&[(0.0, -1.0), (1.0, -1.0), (0.0, 1.0)])),
         "teacup" => teacup(),
         "saucer" => saucer(),
@@ -41,21 +46,35 @@ pub fn generate(name: &str) -> Option<Geometry> {
 fn sheet(rows: usize, columns: usize, ring: bool, point: impl Fn(usize, f64) -> DVec3) -> Geometry {
     let index = |row: usize, column: usize| ((row % rows) * columns + column % columns) as u32;
     let places = (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column)));
-    let positions: Vec<DVec3> =
-        places.clone().map(|(row, column)| point(row, TAU * column as f64 / columns as f64)).collect();
+    let positions: Vec<DVec3> = places
+        .clone()
+        .map(|(row, column)| point(row, TAU * column as f64 / columns as f64))
+        .collect();
     let at = |triangle: [u32; 3]| triangle.map(|vertex| positions[vertex as usize]);
     let area = |[a, b, c]: [DVec3; 3]| (b - a).cross(c - a);
     let halves = |(row, column): (usize, usize)| {
-        let [a, b, c, d] = [(0, 0), (0, 1), (1, 1), (1, 0)].map(|(up, over)| index(row + up, column + over));
+        let [a, b, c, d] =
+            [(0, 0), (0, 1), (1, 1), (1, 0)].map(|(up, over)| index(row + up, column + over));
         // A concave quad, such as the flank of a gear with few teeth, has only one diagonal inside it.
         let would_fold = area(at([a, b, c])).dot(area(at([a, c, d]))) < 0.0;
-        if would_fold { [[a, b, d], [b, c, d]] } else { [[a, b, c], [a, c, d]] }
+        if would_fold {
+            [[a, b, d], [b, c, d]]
+        } else {
+            [[a, b, c], [a, c, d]]
+        }
     };
     // A quad that touches the axis is one triangle.
     let has_area = |[a, b, c]: [DVec3; 3]| a != b && b != c && c != a;
     let quads = places.filter(|(row, _)| ring || row + 1 < rows);
-    let corners = quads.flat_map(halves).filter(|&triangle| has_area(at(triangle))).collect();
-    Geometry { positions, corners, ..Geometry::default() }
+    let corners = quads
+        .flat_map(halves)
+        .filter(|&triangle| has_area(at(triangle)))
+        .collect();
+    Geometry {
+        positions,
+        corners,
+        ..Geometry::default()
+    }
 }
 
 fn turned(profile: DVec2, angle: f64) -> DVec3 {
@@ -64,7 +83,9 @@ fn turned(profile: DVec2, angle: f64) -> DVec3 {
 
 /// Turns a profile of (radius, height) around Y. The solid lies to the profile's left.
 fn lathe(profile: &[DVec2]) -> Geometry {
-    sheet(profile.len(), AROUND, false, |row, angle| turned(profile[row], angle))
+    sheet(profile.len(), AROUND, false, |row, angle| {
+        turned(profile[row], angle)
+    })
 }
 
 /// A profile of straight sides, cut into pieces that keep the triangles from being slivers.
@@ -81,10 +102,16 @@ fn straight(corners: &[(f64, f64)]) -> Vec<DVec2> {
 fn rounded(corners: &[(f64, f64)], passes: usize) -> Vec<DVec2> {
     let mut points: Vec<DVec2> = corners.iter().map(|&corner| corner.into()).collect();
     for _ in 0..passes {
-        let cuts =
-            points.windows(2).flat_map(|side| [side[0].lerp(side[1], 0.25), side[0].lerp(side[1], 0.75)]);
+        let cuts = points
+            .windows(2)
+            .flat_map(|side| [side[0].lerp(side[1], 0.25), side[0].lerp(side[1], 0.75)]);
         let inner: Vec<DVec2> = cuts.collect();
-        points = [&points[..1], &inner[1..inner.len() - 1], &points[points.len() - 1..]].concat();
+        points = [
+            &points[..1],
+            &inner[1..inner.len() - 1],
+            &points[points.len() - 1..],
+        ]
+        .concat();
     }
     points
 }
@@ -93,15 +120,21 @@ fn sphere() -> Geometry {
     const ROWS: usize = AROUND / 2;
     // Measuring from the nearer pole makes the radius exactly 0 at both.
     let profile = |row: usize| {
-        dvec2((PI * row.min(ROWS - row) as f64 / ROWS as f64).sin(), -(PI * row as f64 / ROWS as f64).cos())
+        dvec2(
+            (PI * row.min(ROWS - row) as f64 / ROWS as f64).sin(),
+            -(PI * row as f64 / ROWS as f64).cos(),
+        )
     };
     lathe(&(0..=ROWS).map(profile).collect::<Vec<_>>())
 }
 
 pub fn torus(major: f64, minor: f64, around: usize, across: usize) -> Geometry {
-    let profile =
-        |row: usize| dvec2(major, 0.0) + minor * DVec2::from_angle(TAU * row as f64 / across as f64);
-    sheet(across, around, true, |row, angle| turned(profile(row), angle))
+    let profile = |row: usize| {
+        dvec2(major, 0.0) + minor * DVec2::from_angle(TAU * row as f64 / across as f64)
+    };
+    sheet(across, around, true, |row, angle| {
+        turned(profile(row), angle)
+    })
 }
 
 /// A point on a tube around a curve whose tangent is never along Z. `radii` are in and out of the XY plane.
@@ -114,21 +147,46 @@ fn tube_point(centre: DVec3, tangent: DVec3, radii: DVec2, angle: f64) -> DVec3 
 fn knot() -> Geometry {
     const ROWS: usize = 216;
     let curve = |t: f64| {
-        dvec3(t.sin() + 2.0 * (2.0 * t).sin(), t.cos() - 2.0 * (2.0 * t).cos(), -1.2 * (3.0 * t).sin()) * 0.28
+        dvec3(
+            t.sin() + 2.0 * (2.0 * t).sin(),
+            t.cos() - 2.0 * (2.0 * t).cos(),
+            -1.2 * (3.0 * t).sin(),
+        ) * 0.28
     };
     sheet(ROWS, 24, true, |row, angle| {
         let t = TAU * row as f64 / ROWS as f64;
-        tube_point(curve(t), curve(t + 1e-4) - curve(t - 1e-4), DVec2::splat(0.17), angle)
+        tube_point(
+            curve(t),
+            curve(t + 1e-4) - curve(t - 1e-4),
+            DVec2::splat(0.17),
+            angle,
+        )
     })
 }
 
 fn cube() -> Geometry {
-    let corner =
-        |bits: u32| dvec3(f64::from(bits & 1), f64::from(bits >> 1 & 1), f64::from(bits >> 2)) * 2.0 - 1.0;
-    let quads = [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
+    let corner = |bits: u32| {
+        dvec3(
+            f64::from(bits & 1),
+            f64::from(bits >> 1 & 1),
+            f64::from(bits >> 2),
+        ) * 2.0
+            - 1.0
+    };
+    let quads = [
+        [0, 4, 6, 2],
+        [1, 3, 7, 5],
+        [0, 1, 5, 4],
+        [2, 6, 7, 3],
+        [0, 2, 3, 1],
+        [4, 5, 7, 6],
+    ];
     Geometry {
         positions: (0..8).map(corner).collect(),
-        corners: quads.iter().flat_map(|&[a, b, c, d]| [[a, b, c], [a, c, d]]).collect(),
+        corners: quads
+            .iter()
+            .flat_map(|&[a, b, c, d]| [[a, b, c], [a, c, d]])
+            .collect(),
         ..Geometry::default()
     }
 }
@@ -142,7 +200,9 @@ fn plane() -> Geometry {
         positions: (0..SIDE * SIDE)
             .map(|index| dvec3(place(index % SIDE), 0.0, place(index / SIDE)))
             .collect(),
-        corners: quads.flat_map(|a| [[a, a + SIDE, a + 1], [a + 1, a + SIDE, a + SIDE + 1]]).collect(),
+        corners: quads
+            .flat_map(|a| [[a, a + SIDE, a + 1], [a + 1, a + SIDE, a + SIDE + 1]])
+            .collect(),
         ..Geometry::default()
     }
 }
@@ -151,9 +211,27 @@ fn plane() -> Geometry {
 fn teacup() -> Geometry {
     let foot = [dvec2(0.0, -0.5), dvec2(0.2, -0.5), dvec2(0.38, -0.5)];
     let ankle = rounded(&[(0.38, -0.47), (0.33, -0.45), (0.31, -0.41)], 2);
-    let outside = rounded(&[(0.35, -0.395), (0.6, -0.29), (0.73, 0.0), (0.75, 0.32), (0.83, 0.5)], 3);
-    let inside =
-        rounded(&[(0.785, 0.5), (0.71, 0.32), (0.69, 0.0), (0.56, -0.26), (0.25, -0.36), (0.0, -0.36)], 3);
+    let outside = rounded(
+        &[
+            (0.35, -0.395),
+            (0.6, -0.29),
+            (0.73, 0.0),
+            (0.75, 0.32),
+            (0.83, 0.5),
+        ],
+        3,
+    );
+    let inside = rounded(
+        &[
+            (0.785, 0.5),
+            (0.71, 0.32),
+            (0.69, 0.0),
+            (0.56, -0.26),
+            (0.25, -0.36),
+            (0.0, -0.36),
+        ],
+        3,
+    );
     let mut cup = lathe(&[&foot[..], &ankle, &outside, &inside].concat());
     let spine = rounded(
         &[
@@ -171,8 +249,17 @@ fn teacup() -> Geometry {
     let handle = sheet(spine.len(), 16, false, |row, angle| {
         let tangent = spine[(row + 1).min(spine.len() - 1)] - spine[row.saturating_sub(1)];
         // The ends close up inside the wall.
-        let girth = if row == 0 || row + 1 == spine.len() { 0.0 } else { 1.0 };
-        tube_point(spine[row].extend(0.0), tangent.extend(0.0), girth * dvec2(0.042, 0.062), angle)
+        let girth = if row == 0 || row + 1 == spine.len() {
+            0.0
+        } else {
+            1.0
+        };
+        tube_point(
+            spine[row].extend(0.0),
+            tangent.extend(0.0),
+            girth * dvec2(0.042, 0.062),
+            angle,
+        )
     });
     cup.append(&handle);
     cup
@@ -189,13 +276,28 @@ fn saucer() -> Geometry {
 
 /// A flowerpot with a rim, filled to height 0.55.
 fn pot() -> Geometry {
-    let outside = [(0.0, -0.75), (0.62, -0.75), (0.87, 0.4), (1.0, 0.4), (1.0, 0.75)];
-    lathe(&straight(&[&outside[..], &[(0.86, 0.75), (0.84, 0.55), (0.0, 0.55)]].concat()))
+    let outside = [
+        (0.0, -0.75),
+        (0.62, -0.75),
+        (0.87, 0.4),
+        (1.0, 0.4),
+        (1.0, 0.75),
+    ];
+    lathe(&straight(
+        &[&outside[..], &[(0.86, 0.75), (0.84, 0.55), (0.0, 0.55)]].concat(),
+    ))
 }
 
 /// A tin with a sunken lid.
 fn tin() -> Geometry {
-    lathe(&straight(&[(0.0, -1.0), (0.76, -1.0), (0.76, 1.0), (0.69, 1.0), (0.69, 0.92), (0.0, 0.92)]))
+    lathe(&straight(&[
+        (0.0, -1.0),
+        (0.76, -1.0),
+        (0.76, 1.0),
+        (0.69, 1.0),
+        (0.69, 0.92),
+        (0.0, 0.92),
+    ]))
 }
 
 /// A spur gear around Z with a tooth straight up. Its pitch circle has radius 1, so two gears mesh
@@ -203,22 +305,43 @@ fn tin() -> Geometry {
 pub fn gear(teeth: usize) -> Geometry {
     const HALF_THICKNESS: f64 = 0.16;
     /// The outline of one tooth: shares of the pitch, and heights over the pitch circle in modules.
-    const TOOTH: [(f64, f64); 6] =
-        [(-0.3, -1.15), (-0.23, 0.0), (-0.11, 0.95), (0.11, 0.95), (0.23, 0.0), (0.3, -1.15)];
+    const TOOTH: [(f64, f64); 6] = [
+        (-0.3, -1.15),
+        (-0.23, 0.0),
+        (-0.11, 0.95),
+        (0.11, 0.95),
+        (0.23, 0.0),
+        (0.3, -1.15),
+    ];
     let module = 2.0 / teeth as f64;
     let root = 1.0 + TOOTH[0].1 * module;
     // Rings of (share of the root's radius, share of the thickness): a hub, a thin web and a rim.
-    let side = [(0.2, 1.4), (0.36, 1.4), (0.36, 0.45), (0.8, 0.45), (0.8, 1.0), (1.0, 1.0)];
-    let profile: Vec<(f64, f64)> =
-        side.iter().rev().copied().chain(side.map(|(ring, z)| (ring, -z))).collect();
+    let side = [
+        (0.2, 1.4),
+        (0.36, 1.4),
+        (0.36, 0.45),
+        (0.8, 0.45),
+        (0.8, 1.0),
+        (1.0, 1.0),
+    ];
+    let profile: Vec<(f64, f64)> = side
+        .iter()
+        .rev()
+        .copied()
+        .chain(side.map(|(ring, z)| (ring, -z)))
+        .collect();
     let columns = teeth * TOOTH.len();
     sheet(profile.len(), columns, true, |row, angle| {
-        let (column, (ring, z)) = ((angle / TAU * columns as f64).round() as usize, profile[row]);
+        let (column, (ring, z)) = (
+            (angle / TAU * columns as f64).round() as usize,
+            profile[row],
+        );
         let (tooth, slot) = ((column / TOOTH.len()) as f64, column % TOOTH.len());
         let (along, radius) = match TOOTH[slot] {
             (along, height) if ring == 1.0 => (along, 1.0 + height * module),
             _ => ((slot as f64 + 0.5) / TOOTH.len() as f64 - 0.5, ring * root),
         };
-        (radius * DVec2::from_angle(TAU * (tooth + along) / teeth as f64).perp()).extend(z * HALF_THICKNESS)
+        (radius * DVec2::from_angle(TAU * (tooth + along) / teeth as f64).perp())
+            .extend(z * HALF_THICKNESS)
     })
 }

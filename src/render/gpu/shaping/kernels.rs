@@ -44,10 +44,23 @@ impl Kernels {
         })?)
     }
 
-    pub fn run(&self, pass: &mut ComputePass, kernel: &ComputePipeline, threads: usize, buffers: &[&Buffer]) {
-        let resources: Vec<_> = buffers.iter().map(|buffer| buffer.as_entire_binding()).collect();
+    pub fn run(
+        &self,
+        pass: &mut ComputePass,
+        kernel: &ComputePipeline,
+        threads: usize,
+        buffers: &[&Buffer],
+    ) {
+        let resources: Vec<_> = buffers
+            .iter()
+            .map(|buffer| buffer.as_entire_binding())
+            .collect();
         pass.set_pipeline(kernel);
-        pass.set_bind_group(0, &self.gpu.bind(&kernel.get_bind_group_layout(0), &resources), &[]);
+        pass.set_bind_group(
+            0,
+            &self.gpu.bind(&kernel.get_bind_group_layout(0), &resources),
+            &[],
+        );
         pass.dispatch_workgroups(threads.div_ceil(GROUP) as u32, 1, 1);
     }
 }

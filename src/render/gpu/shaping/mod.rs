@@ -50,21 +50,33 @@ impl GpuDeformer {
 
     /// For those who go on after a failure.
     pub fn warning(&self) -> Option<Diagnostic> {
-        self.failure().map(|cause| Diagnostic::warning(cause).hint("the CPU does it"))
+        self.failure()
+            .map(|cause| Diagnostic::warning(cause).hint("the CPU does it"))
     }
 
     pub fn tidy(&self) {
-        self.residents.lock().retain(|_, (_, used)| used.elapsed() < LONGEST_IDLE);
+        self.residents
+            .lock()
+            .retain(|_, (_, used)| used.elapsed() < LONGEST_IDLE);
     }
 
     fn kernels(&self) -> Option<&Kernels> {
         let open = || self.attempt(|| Kernels::new(Gpu::open(&Gpu::instance(), None)?));
-        self.kernels.get_or_init(open).as_ref().filter(|_| self.failure().is_none())
+        self.kernels
+            .get_or_init(open)
+            .as_ref()
+            .filter(|_| self.failure().is_none())
     }
 
     fn attempt<T>(&self, work: impl FnOnce() -> anyhow::Result<T>) -> Option<T> {
-        let result = forgiving(work).unwrap_or_else(|| Err(anyhow!("the graphics device was lost")));
-        result.map_err(|error| self.failure.set(format!("the GPU cannot deform meshes: {error:#}"))).ok()
+        let result =
+            forgiving(work).unwrap_or_else(|| Err(anyhow!("the graphics device was lost")));
+        result
+            .map_err(|error| {
+                self.failure
+                    .set(format!("the GPU cannot deform meshes: {error:#}"))
+            })
+            .ok()
     }
 }
 
@@ -75,7 +87,10 @@ impl DeformBackend for GpuDeformer {
         // Nothing under this lock may use rayon, or its thread could be handed another mesh and wait for itself.
         let mut residents = self.residents.lock();
         self.attempt(|| {
-            let key = (plan.rest.id, !plan.influences.is_empty() || !plan.subdivisions.is_empty());
+            let key = (
+                plan.rest.id,
+                !plan.influences.is_empty() || !plan.subdivisions.is_empty(),
+            );
             let resident = match residents.remove(&key) {
                 Some((resident, _)) => resident,
                 None => kernels.gpu.catching(|| Resident::new(&kernels.gpu, plan))?,

@@ -31,8 +31,16 @@ struct DeformerData {
 
 impl From<&Deformer> for DeformerData {
     fn from(deformer: &Deformer) -> Self {
-        let &Deformer { frame_from_mesh, length, squash, twist, wave, curvature, towards, ref noise } =
-            deformer;
+        let &Deformer {
+            frame_from_mesh,
+            length,
+            squash,
+            twist,
+            wave,
+            curvature,
+            towards,
+            ref noise,
+        } = deformer;
         let mut lumps = [[Vec4::ZERO; 2]; NOISE_WAVES];
         for (lump, &(wave, phase, shift)) in lumps.iter_mut().zip(noise) {
             *lump = [wave.extend(phase), shift.extend(0.0)];
@@ -60,13 +68,18 @@ struct Sums {
 
 impl Sums {
     fn new(gpu: &Gpu, stencils: &Stencils) -> Self {
-        Self { terms: terms(gpu, &stencils.terms), ends: gpu.filled(&stencils.ends, STORED) }
+        Self {
+            terms: terms(gpu, &stencils.terms),
+            ends: gpu.filled(&stencils.ends, STORED),
+        }
     }
 }
 
 fn terms(gpu: &Gpu, terms: &[(impl Into<u32> + Copy, f32)]) -> Buffer {
-    let words: Vec<[u32; 2]> =
-        terms.iter().map(|&(index, weight)| [index.into(), weight.to_bits()]).collect();
+    let words: Vec<[u32; 2]> = terms
+        .iter()
+        .map(|&(index, weight)| [index.into(), weight.to_bits()])
+        .collect();
     gpu.filled(&words, STORED)
 }
 
@@ -99,23 +112,41 @@ pub struct Resident {
 impl Resident {
     pub fn new(gpu: &Gpu, plan: &DeformPlan) -> Self {
         let (topology, wedges, rays) = (&plan.rest.topology, &plan.rest.wedges, &plan.rest.rays);
-        let anchor = |(wedge, vertex): (usize, &u32)| vertex | if wedges.is_blank(wedge) { BLANK } else { 0 };
+        let anchor = |(wedge, vertex): (usize, &u32)| {
+            vertex | if wedges.is_blank(wedge) { BLANK } else { 0 }
+        };
         let anchors: Vec<u32> = wedges.vertices.iter().enumerate().map(anchor).collect();
-        let counts =
-            [plan.cage.len()].into_iter().chain(plan.subdivisions.iter().map(|level| level.ends.len()));
-        let (planes, branches) = (room_for::<Vec4>(gpu, anchors.len()), gpu.filled(&rays.branches, STORED));
-        let sizes = [size_of_val(&*topology.positions) as u64, planes.size(), branches.size()];
+        let counts = [plan.cage.len()]
+            .into_iter()
+            .chain(plan.subdivisions.iter().map(|level| level.ends.len()));
+        let (planes, branches) = (
+            room_for::<Vec4>(gpu, anchors.len()),
+            gpu.filled(&rays.branches, STORED),
+        );
+        let sizes = [
+            size_of_val(&*topology.positions) as u64,
+            planes.size(),
+            branches.size(),
+        ];
         Self {
             cage: gpu.filled(plan.cage, STORED),
             influences: terms(gpu, plan.influences),
-            subdivisions: plan.subdivisions.iter().map(|level| Sums::new(gpu, level)).collect(),
+            subdivisions: plan
+                .subdivisions
+                .iter()
+                .map(|level| Sums::new(gpu, level))
+                .collect(),
             levels: counts.map(|count| room_for::<Vec3>(gpu, count)).collect(),
             corners: gpu.filled(&topology.corners, STORED),
             wedges: gpu.filled(&wedges.of_corner, STORED),
             anchors: gpu.filled(&anchors, STORED),
             fans: Sums::new(gpu, &wedges.fans(topology)),
             leaves: gpu.filled(&rays.leaves, STORED),
-            tiers: rays.tiers().iter().map(|tier| gpu.filled(tier, STORED)).collect(),
+            tiers: rays
+                .tiers()
+                .iter()
+                .map(|tier| gpu.filled(tier, STORED))
+                .collect(),
             results: sizes.map(|size| gpu.buffer(size, BufferUsages::MAP_READ)),
             planes,
             branches,
@@ -123,11 +154,16 @@ impl Resident {
     }
 
     pub fn shape(&self, kernels: &Kernels, plan: &DeformPlan) -> anyhow::Result<Deformation> {
-        let (gpu, clusters) = (&kernels.gpu, plan.rest.topology.corners.len().div_ceil(CLUSTER_FACES));
+        let (gpu, clusters) = (
+            &kernels.gpu,
+            plan.rest.topology.corners.len().div_ceil(CLUSTER_FACES),
+        );
         let morphed = plan.morphed.as_ref().map(|cage| gpu.filled(cage, STORED));
         let flags = room_for::<u32>(gpu, plan.eyes.len().max(1) * clusters);
-        let ([positions, planes, branches], found) =
-            (&self.results, gpu.buffer(flags.size(), BufferUsages::MAP_READ));
+        let ([positions, planes, branches], found) = (
+            &self.results,
+            gpu.buffer(flags.size(), BufferUsages::MAP_READ),
+        );
         gpu.record(|encoder| {
             encoder.copy_buffer_to_buffer(
                 morphed.as_ref().unwrap_or(&self.cage),
@@ -141,13 +177,24 @@ impl Resident {
             self.index(kernels, &mut pass, plan.eyes, &flags);
             drop(pass);
             let written = [self.positions(), &self.planes, &self.branches, &flags];
-            for (from, to) in written.into_iter().zip([positions, planes, branches, &found]) {
+            for (from, to) in written
+                .into_iter()
+                .zip([positions, planes, branches, &found])
+            {
                 encoder.copy_buffer_to_buffer(from, 0, to, 0, None);
             }
         });
-        let suspects = |(&eye, flags): (&Vec4, &[u32])| ContourCandidates { eye, flags: flags.into() };
+        let suspects = |(&eye, flags): (&Vec4, &[u32])| ContourCandidates {
+            eye,
+            flags: flags.into(),
+        };
         Ok(Deformation {
-            suspects: plan.eyes.iter().zip(items(gpu, &found)?.chunks(clusters)).map(suspects).collect(),
+            suspects: plan
+                .eyes
+                .iter()
+                .zip(items(gpu, &found)?.chunks(clusters))
+                .map(suspects)
+                .collect(),
             positions: items(gpu, positions)?,
             planes: items(gpu, planes)?,
             branches: items(gpu, branches)?,
@@ -162,12 +209,22 @@ impl Resident {
         if !plan.joints.is_empty() && !plan.influences.is_empty() {
             let joints: Vec<Mat4> = plan.joints.iter().map(|&joint| joint.into()).collect();
             let joints = kernels.gpu.filled(&joints, STORED);
-            kernels.run(pass, &kernels.skin, plan.cage.len(), &[&self.levels[0], &self.influences, &joints]);
+            kernels.run(
+                pass,
+                &kernels.skin,
+                plan.cage.len(),
+                &[&self.levels[0], &self.influences, &joints],
+            );
         }
         for (Sums { terms, ends }, [coarse, fine]) in
             self.subdivisions.iter().zip(self.levels.array_windows())
         {
-            kernels.run(pass, &kernels.subdivide, count_in::<Vec3>(fine), &[fine, terms, ends, coarse]);
+            kernels.run(
+                pass,
+                &kernels.subdivide,
+                count_in::<Vec3>(fine),
+                &[fine, terms, ends, coarse],
+            );
         }
         let (positions, count) = (self.positions(), count_in::<Vec3>(self.positions()));
         for deformer in plan.deformers {
@@ -179,9 +236,30 @@ impl Resident {
 
     /// Finds the tangent planes, the boxes of the ray tree, and the clusters on the contour from each of `eyes`.
     fn index(&self, kernels: &Kernels, pass: &mut ComputePass, eyes: &[Vec4], flags: &Buffer) {
-        let Self { corners, wedges, anchors, fans, planes, branches, leaves, .. } = self;
-        let for_planes = [self.positions(), &fans.terms, &fans.ends, corners, anchors, planes];
-        kernels.run(pass, &kernels.find_planes, count_in::<Vec4>(planes), &for_planes);
+        let Self {
+            corners,
+            wedges,
+            anchors,
+            fans,
+            planes,
+            branches,
+            leaves,
+            ..
+        } = self;
+        let for_planes = [
+            self.positions(),
+            &fans.terms,
+            &fans.ends,
+            corners,
+            anchors,
+            planes,
+        ];
+        kernels.run(
+            pass,
+            &kernels.find_planes,
+            count_in::<Vec4>(planes),
+            &for_planes,
+        );
         for tier in &self.tiers {
             let for_boxes = [self.positions(), branches, leaves, corners, tier];
             kernels.run(pass, &kernels.fit_boxes, count_in::<u32>(tier), &for_boxes);

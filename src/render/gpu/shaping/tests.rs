@@ -14,9 +14,18 @@ const DEFORMERS: &str =
 
 fn view(show: &Show, shaper: Option<&Arc<GpuDeformer>>, time: f64) -> View {
     let shaper = shaper.map(|shaper| shaper.clone() as Arc<dyn DeformBackend>);
-    let frame =
-        pipeline::frame(show, &Request { shaper, ..Request::at(show, time, 0.1, SIZE) }, &State::default());
-    assert!(frame.state.shaping_load() > 0, "the mesh must be large, and move");
+    let frame = pipeline::frame(
+        show,
+        &Request {
+            shaper,
+            ..Request::at(show, time, 0.1, SIZE)
+        },
+        &State::default(),
+    );
+    assert!(
+        frame.state.shaping_load() > 0,
+        "the mesh must be large, and move"
+    );
     frame.views.into_iter().next().unwrap()
 }
 
@@ -31,7 +40,11 @@ fn assert_same_on_both(show: &Show) {
         let views = [None, Some(&shaper)].map(|shaper| view(show, shaper, time));
         assert_eq!((shaper.failure(), shaper.residents.lock().len()), (None, 1));
         let [cpu, gpu] = views.each_ref().map(mesh);
-        let positions = cpu.topology.positions.iter().zip(gpu.topology.positions.iter());
+        let positions = cpu
+            .topology
+            .positions
+            .iter()
+            .zip(gpu.topology.positions.iter());
         let shift = positions.map(|(a, b)| a.distance(*b)).fold(0.0, f32::max);
         let turn = |edge| cpu.wedges.normal(edge).distance(gpu.wedges.normal(edge));
         let turn = cpu.topology.edges().map(turn).fold(0.0, f32::max);
@@ -47,24 +60,37 @@ fn assert_same_on_both(show: &Show) {
 
 /// From the GPU's own positions and planes, so that no rounding excuses a difference.
 fn assert_indexed_as_the_cpu_would(view: &View) {
-    let (gpu, eye) =
-        (mesh(view), view.drawing.eye.seeing(view.drawing.surfaces[0].posed.scene_from_mesh).eye);
+    let (gpu, eye) = (
+        mesh(view),
+        view.drawing
+            .eye
+            .seeing(view.drawing.surfaces[0].posed.scene_from_mesh)
+            .eye,
+    );
     let is_mixed = |face: &crate::engine::mesh::Face| {
         let [a, b, c] = face.edges().map(|edge| gpu.facing(edge, eye) < 0.0);
         a != b || b != c
     };
-    assert_eq!(gpu.faces_on_contour(eye), gpu.topology.faces().filter(is_mixed).collect::<Vec<_>>());
+    assert_eq!(
+        gpu.faces_on_contour(eye),
+        gpu.topology.faces().filter(is_mixed).collect::<Vec<_>>()
+    );
     let refitted = gpu.rays.refitted(&gpu.topology);
-    let [ours, theirs]: [&[f32]; 2] = [&gpu.rays, &refitted].map(|tree| bytemuck::cast_slice(&tree.branches));
+    let [ours, theirs]: [&[f32]; 2] =
+        [&gpu.rays, &refitted].map(|tree| bytemuck::cast_slice(&tree.branches));
     // The lanes that no child uses are inside out in both, but not by the same amount.
     assert!(
-        ours.iter().zip(theirs).all(|(a, b)| a.to_bits() == b.to_bits() || b.is_infinite() && a * b > 0.0)
+        ours.iter()
+            .zip(theirs)
+            .all(|(a, b)| a.to_bits() == b.to_bits() || b.is_infinite() && a * b > 0.0)
     );
 }
 
 #[test]
 fn deformers_give_the_same_mesh_and_lines_on_the_gpu() {
-    assert_same_on_both(&show(&format!("add(\"torus\").subdivide(2).spin(40); {DEFORMERS}")));
+    assert_same_on_both(&show(&format!(
+        "add(\"torus\").subdivide(2).spin(40); {DEFORMERS}"
+    )));
 }
 
 #[test]
@@ -81,11 +107,18 @@ fn morphs_skins_and_subdivision_give_the_same_too() {
 
 #[test]
 fn the_cpu_takes_over_when_the_device_is_lost() {
-    let (show, shaper) =
-        (show(&format!("add(\"torus\").subdivide(2); {DEFORMERS}")), Arc::<GpuDeformer>::default());
+    let (show, shaper) = (
+        show(&format!("add(\"torus\").subdivide(2); {DEFORMERS}")),
+        Arc::<GpuDeformer>::default(),
+    );
     view(&show, Some(&shaper), 0.0);
     shaper.kernels().unwrap().gpu.device.destroy();
-    let positions = |shaper| -> Vec<Vec3> { mesh(&view(&show, shaper, 0.0)).topology.positions.to_vec() };
+    let positions =
+        |shaper| -> Vec<Vec3> { mesh(&view(&show, shaper, 0.0)).topology.positions.to_vec() };
     assert!(positions(Some(&shaper)) == positions(None));
-    assert!(shaper.failure().is_some_and(|cause| cause.starts_with("the GPU cannot deform")));
+    assert!(
+        shaper
+            .failure()
+            .is_some_and(|cause| cause.starts_with("the GPU cannot deform"))
+    );
 }

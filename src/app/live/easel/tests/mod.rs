@@ -38,12 +38,18 @@ fn studio(code: &str) -> Studio {
 }
 
 fn said(result: Result<Report, Errors>) -> String {
-    result.map_or_else(|errors| errors[0].to_string(), |report| report.lines.concat())
+    result.map_or_else(
+        |errors| errors[0].to_string(),
+        |report| report.lines.concat(),
+    )
 }
 
 impl Studio {
     fn run(&mut self, code: &str) -> Report {
-        self.session.evaluate(code, 0.0).map_err(|errors| errors[0].to_string()).unwrap()
+        self.session
+            .evaluate(code, 0.0)
+            .map_err(|errors| errors[0].to_string())
+            .unwrap()
     }
 
     fn view(&self) -> View {
@@ -71,14 +77,18 @@ impl Studio {
     fn try_to_draw(&mut self, tool: Tool, path: &[Vec2]) -> Result<Report, Errors> {
         self.easel.tool = tool;
         self.look();
-        path.iter()
-            .for_each(|place| self.easel.extend((place + MIDDLE) / HEIGHT_POINTS, Some(0.5), Instant::now()));
+        path.iter().for_each(|place| {
+            self.easel
+                .extend((place + MIDDLE) / HEIGHT_POINTS, Some(0.5), Instant::now())
+        });
         let order = self.easel.lift();
         self.obey(order)
     }
 
     fn draw(&mut self, tool: Tool, path: &[Vec2]) {
-        self.try_to_draw(tool, path).map_err(|errors| errors[0].to_string()).unwrap();
+        self.try_to_draw(tool, path)
+            .map_err(|errors| errors[0].to_string())
+            .unwrap();
     }
 
     fn click(&mut self, tool: Tool, place: Vec2) -> String {
@@ -87,7 +97,9 @@ impl Studio {
 
     fn key(&mut self, key: &str) -> String {
         self.look();
-        let order = self.easel.act(Action::of_key(key, self.easel.tool).unwrap());
+        let order = self
+            .easel
+            .act(Action::of_key(key, self.easel.tool).unwrap());
         said(self.obey(order))
     }
 
@@ -97,7 +109,10 @@ impl Studio {
 
     /// As after a crash. Returns what the start says.
     fn restart(&mut self) -> String {
-        self.session = Session::new(Inputs { files: vec![self.path("scene.rhai")], code: Vec::new() });
+        self.session = Session::new(Inputs {
+            files: vec![self.path("scene.rhai")],
+            code: Vec::new(),
+        });
         said(self.session.start())
     }
 
@@ -108,8 +123,12 @@ impl Studio {
     /// Places along the inked strokes of one brush, about every half point.
     fn ink(&self, brush: &str) -> Vec<Vec2> {
         let view = self.view();
-        let segments = strokes_of(&view, brush).into_iter().flat_map(|stroke| stroke.windows(2));
-        segments.flat_map(|pair| dense(&[pair[0].position - MIDDLE, pair[1].position - MIDDLE])).collect()
+        let segments = strokes_of(&view, brush)
+            .into_iter()
+            .flat_map(|stroke| stroke.windows(2));
+        segments
+            .flat_map(|pair| dense(&[pair[0].position - MIDDLE, pair[1].position - MIDDLE]))
+            .collect()
     }
 
     /// Where a place of the world is seen.
@@ -124,7 +143,11 @@ fn level_line(y: f32) -> [Vec2; 2] {
 
 fn dense(path: &[Vec2]) -> Vec<Vec2> {
     let between = |pair: &[Vec2]| {
-        let (from, to, steps) = (pair[0], pair[1], (3.0 * pair[0].distance(pair[1])).ceil().max(1.0));
+        let (from, to, steps) = (
+            pair[0],
+            pair[1],
+            (3.0 * pair[0].distance(pair[1])).ceil().max(1.0),
+        );
         (0..=steps as usize).map(move |step| from.lerp(to, step as f32 / steps))
     };
     path.windows(2).flat_map(between).collect()
@@ -134,7 +157,11 @@ fn dense(path: &[Vec2]) -> Vec<Vec2> {
 fn farthest(from: &[Vec2], to: &[Vec2]) -> f32 {
     assert!(!from.is_empty());
     from.iter()
-        .map(|a| to.iter().map(|b| a.distance_squared(*b)).fold(f32::MAX, f32::min))
+        .map(|a| {
+            to.iter()
+                .map(|b| a.distance_squared(*b))
+                .fold(f32::MAX, f32::min)
+        })
         .fold(0.0, f32::max)
         .sqrt()
 }
@@ -143,7 +170,11 @@ fn farthest(from: &[Vec2], to: &[Vec2]) -> f32 {
 fn wave(from: Vec2, to: Vec2, turns: f32, height: f32) -> Vec<Vec2> {
     let place = |share: f32| {
         from.lerp(to, share)
-            + (to - from).normalize().perp() * height * (std::f32::consts::TAU * turns * share).sin()
+            + (to - from).normalize().perp()
+                * height
+                * (std::f32::consts::TAU * turns * share).sin()
     };
-    (0..=120).map(|step| place(step as f32 / 120.0).round()).collect()
+    (0..=120)
+        .map(|step| place(step as f32 / 120.0).round())
+        .collect()
 }

@@ -49,7 +49,8 @@ fn a_click_picks_a_sketch_an_object_or_a_line_and_highlights_it() {
 fn the_eraser_takes_what_it_crosses_and_not_what_is_hidden() {
     let mut studio = studio(r#"add("sphere")"#);
     (0..4).for_each(|row| studio.draw(Detail, &level_line(40.0 * row as f32)));
-    studio.run(r#"add("cube").position(0, 0, 1.2).scale(0.6, 0.6, 0.01); camera().target(0, 0, 0)"#);
+    studio
+        .run(r#"add("cube").position(0, 0, 1.2).scale(0.6, 0.6, 0.01); camera().target(0, 0, 0)"#);
     studio.draw(Erase, &[vec2(0.0, -100.0), vec2(0.0, 200.0)]);
     studio.run(r#"object("cube").remove()"#);
     assert_eq!(studio.strokes(), 4);
@@ -88,19 +89,30 @@ fn pressure_comes_from_a_pen_or_else_from_speed() {
     let pressure = |force: Option<f32>, milliseconds: u64| {
         let (mut easel, start) = (SketchEditor::default(), Instant::now());
         (0..20).for_each(|i| {
-            easel.extend(vec2(0.02 * i as f32, 0.5), force, start + Duration::from_millis(i * milliseconds))
+            easel.extend(
+                vec2(0.02 * i as f32, 0.5),
+                force,
+                start + Duration::from_millis(i * milliseconds),
+            )
         });
         easel.path[19].z
     };
     assert!(pressure(None, 100) > 1.05 && pressure(None, 5) < 0.65);
-    assert_eq!([pressure(Some(0.2), 100), pressure(Some(0.9), 5)], [0.4, 1.8]);
+    assert_eq!(
+        [pressure(Some(0.2), 100), pressure(Some(0.9), 5)],
+        [0.4, 1.8]
+    );
 }
 
 #[test]
 fn one_finger_draws_two_navigate_and_a_pen_ignores_the_hand() {
     let studio = studio(r#"add("sphere")"#);
     let (hub, inboxes) = Channels::new(studio.session.show(), false);
-    hub.easel().see(studio.view().into(), studio.session.show(), &studio.view().drawing);
+    hub.easel().see(
+        studio.view().into(),
+        studio.session.show(),
+        &studio.view().drawing,
+    );
     hub.easel().tool = Detail;
     let (mut pointer, now) = (Pointer::new(&hub), Instant::now());
     let mut play = |touches: &[(u64, winit::event::TouchPhase, f32)]| {
@@ -114,13 +126,26 @@ fn one_finger_draws_two_navigate_and_a_pen_ignores_the_hand() {
                 -1.0
             }
         };
-        let zoom = |cue: RenderMessage| if let RenderMessage::Zoom(notches) = cue { notches } else { 0.0 };
+        let zoom = |cue: RenderMessage| {
+            if let RenderMessage::Zoom(notches) = cue {
+                notches
+            } else {
+                0.0
+            }
+        };
         (
-            inboxes.orders.try_iter().map(pressure).collect::<Vec<f64>>(),
+            inboxes
+                .orders
+                .try_iter()
+                .map(pressure)
+                .collect::<Vec<f64>>(),
             inboxes.cues.try_iter().map(zoom).sum::<f32>().round(),
         )
     };
-    assert_eq!(play(&[(1, Started, 0.8), (1, Moved, 0.9), (1, Ended, 0.9)]), (vec![1.0], 0.0));
+    assert_eq!(
+        play(&[(1, Started, 0.8), (1, Moved, 0.9), (1, Ended, 0.9)]),
+        (vec![1.0], 0.0)
+    );
     assert_eq!(
         play(&[
             (1, Started, 0.8),
