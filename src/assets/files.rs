@@ -1,40 +1,149 @@
-//! Reading a user's files, with a limit on their size.
+//! The one way to read a user's files: the [`FileSystem`] trait, for the disk and for takes.
+//!
+//! Text files (scripts, scenes, shaders and sketches) are read through the trait, because a take
+//! stores them. Models, pictures and sounds stay on the disk, and [`FileSystem::resolve`] says where.
 
+use std::collections::BTreeMap;
 use std::fmt;
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::assets::archive;
 use crate::base::diagnostic::{Diagnostic, Result, Source};
+use crate::base::raw_text;
 
-/// A console input. One that a take replays does not count as typed.
-pub fn console_input(name: String, text: impl Into<String>) -> Arc<Source> {
-    Arc::new(Source {
-        name,
-        text: text.into(),
-        is_typed: !archive::is_replaying(),
-    })
+/// The contents of text files, by their paths as the user wrote them.
+pub type Texts = BTreeMap<String, String>;
+
+/// Where a session finds the files that its inputs name. Paths are given as the user wrote them.
+pub trait FileSystem: Send + Sync {
+    /// Reads a text file of at most `max_bytes`.
+    fn read_source(&self, path: &Path, max_bytes: u64) -> Result<Arc<Source>>;
+
+    /// Whether there is a text file at `path`.
+    fn has_source(&self, path: &Path) -> bool;
+
+    /// Reports that the text of `path` was refused, so that no take stores it.
+    fn reject_source(&self, _path: &Path) {}
+
+    /// The folder that relative paths start from. It is empty for the working folder.
+    fn folder(&self) -> &Path {
+        Path::new("")
+    }
+
+    /// Whether a take is being replayed. A replay writes nothing, and its inputs do not count as
+    /// typed by the user.
+    fn is_replay(&self) -> bool {
+        false
+    }
+
+    /// Where `path` is on the disk.
+    fn resolve(&self, path: &Path) -> PathBuf {
+        self.folder().join(path)
+    }
 }
 
-/// Reads a script, a scene, a shader or sketches of at most `limit` bytes.
-pub fn read_source(path: &Path, limit: u64) -> Result<Arc<Source>> {
-    let from_disk = || {
+/// The disk, as seen from the working folder.
+pub struct Disk;
+
+impl FileSystem for Disk {
+    fn read_source(&self, path: &Path, max_bytes: u64) -> Result<Arc<Source>> {
         check_link_target(path)?;
-        Ok(Source::decode(path, &read_bytes(path, limit)?).text.clone())
-    };
-    Ok(Source::new(
-        path.display().to_string(),
-        archive::text(path, from_disk)?,
-    ))
+        Ok(Source::decode(path, &read_bytes(path, max_bytes)?))
+    }
+
+    fn has_source(&self, path: &Path) -> bool {
+        path.exists()
+    }
 }
 
-/// Reads a file and gives it to `accept`. A take keeps the text only if that succeeds.
-pub fn read_source_with<T>(
+/// The disk, with a record of each text that was read and not rejected.
+#[derive(Default)]
+pub struct RecordingDisk {
+    texts: Mutex<Texts>,
+}
+
+impl RecordingDisk {
+    /// Returns the record, and starts an empty one.
+    pub fn take_texts(&self) -> Texts {
+        std::mem::take(&mut self.texts())
+    }
+
+    fn texts(&self) -> MutexGuard<'_, Texts> {
+        self.texts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl FileSystem for RecordingDisk {
+    fn read_source(&self, path: &Path, max_bytes: u64) -> Result<Arc<Source>> {
+        let source = Disk.read_source(path, max_bytes)?;
+        let name = raw_text::from_path(path);
+        self.texts().insert(name, source.text.clone());
+        Ok(source)
+    }
+
+    fn has_source(&self, path: &Path) -> bool {
+        Disk.has_source(path)
+    }
+
+    fn reject_source(&self, path: &Path) {
+        self.texts().remove(&raw_text::from_path(path));
+    }
+}
+
+/// The files of a take that is replayed.
+pub struct TakeFiles {
+    /// The only text files that exist.
+    pub texts: Texts,
+    /// Where the models, pictures and sounds are. It is empty for the working folder.
+    pub folder: PathBuf,
+}
+
+impl FileSystem for TakeFiles {
+    fn read_source(&self, path: &Path, _max_bytes: u64) -> Result<Arc<Source>> {
+        match self.texts.get(&raw_text::from_path(path)) {
+            Some(text) => Ok(Source::new(path.display().to_string(), text)),
+            None => Err(Diagnostic::error("the take does not hold this file").in_file(path)),
+        }
+    }
+
+    fn has_source(&self, path: &Path) -> bool {
+        self.texts.contains_key(&raw_text::from_path(path))
+    }
+
+    fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    fn is_replay(&self) -> bool {
+        true
+    }
+}
+
+/// Reads a text file and gives it to `parse`. A take stores the text only if that succeeds.
+pub fn parse_source<T>(
+    files: &dyn FileSystem,
     path: &Path,
-    limit: u64,
-    accept: impl FnOnce(&Arc<Source>) -> Result<T>,
+    max_bytes: u64,
+    parse: impl FnOnce(&Arc<Source>) -> Result<T>,
 ) -> Result<T> {
-    accept(&read_source(path, limit)?).inspect_err(|_| archive::forget(path))
+    let source = files.read_source(path, max_bytes)?;
+    parse(&source).inspect_err(|_| files.reject_source(path))
+}
+
+/// Reads a regular file of at most `limit` bytes from the disk.
+pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let cannot_read = |cause: &dyn fmt::Display| {
+        Diagnostic::error(format!("cannot read it: {cause}")).in_file(path)
+    };
+    let metadata = std::fs::metadata(path).map_err(|error| cannot_read(&error))?;
+    if !metadata.is_file() {
+        return Err(cannot_read(&"it is not a regular file"));
+    }
+    if metadata.len() > limit {
+        let cause = format!("it is larger than the limit of {} MiB", limit >> 20);
+        return Err(cannot_read(&cause));
+    }
+    std::fs::read(path).map_err(|error| cannot_read(&error))
 }
 
 /// Refuses a symbolic link to a file of another kind. Otherwise a link named `style.rhai` in someone's
@@ -53,21 +162,4 @@ fn check_link_target(path: &Path) -> Result<()> {
         extension(path).display()
     );
     Err(Diagnostic::error(cause).in_file(path))
-}
-
-pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let fail = |cause: &dyn fmt::Display| {
-        Diagnostic::error(format!("cannot read it: {cause}")).in_file(path)
-    };
-    let metadata = std::fs::metadata(path).map_err(|error| fail(&error))?;
-    if !metadata.is_file() {
-        return Err(fail(&"it is not a regular file"));
-    }
-    if metadata.len() > limit {
-        return Err(fail(&format!(
-            "it is larger than the limit of {} MiB",
-            limit >> 20
-        )));
-    }
-    std::fs::read(path).map_err(|error| fail(&error))
 }

@@ -1,7 +1,7 @@
 //! Reading and writing files, and the importers for models, pictures and sound.
 
-pub mod archive;
 pub mod atomic_write;
+pub mod cache;
 pub mod checksum;
 pub mod file_stamp;
 pub mod files;

@@ -9,6 +9,7 @@ use rhai::{AST, ASTNode, Expr, FnPtr, Module, Position};
 
 use super::engine::{ENGINE, RhaiResult};
 use super::{TransitionRequest, errors, lexer};
+use crate::assets::files::{Disk, FileSystem};
 use crate::base::diagnostic::{Diagnostic, Result, Source, Span, printable_lines};
 use crate::engine::look::{Layer, Name};
 
@@ -107,6 +108,8 @@ impl Library {
 
 #[derive(Default)]
 pub struct Draft {
+    /// Where `import` finds files. `None` stands for the disk.
+    file_system: Option<Arc<dyn FileSystem>>,
     /// The layer that calls write to.
     pub layer: Layer,
     /// The layers that `as_console()` left behind, lowest first.
@@ -137,12 +140,23 @@ thread_local! {
 }
 
 impl Draft {
-    pub fn for_console(layer: Layer, drawn: Vec<String>) -> Self {
+    pub fn new(file_system: Arc<dyn FileSystem>) -> Self {
+        Self {
+            file_system: Some(file_system),
+            ..Self::default()
+        }
+    }
+
+    pub fn file_system(&self) -> Arc<dyn FileSystem> {
+        self.file_system.clone().unwrap_or_else(|| Arc::new(Disk))
+    }
+
+    pub fn for_console(file_system: Arc<dyn FileSystem>, layer: Layer, drawn: Vec<String>) -> Self {
         Self {
             layer,
             drawn,
             is_console: true,
-            ..Self::default()
+            ..Self::new(file_system)
         }
     }
 

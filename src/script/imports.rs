@@ -6,7 +6,6 @@ use rhai::{Engine, EvalAltResult, Module, ModuleResolver, Position, Scope};
 
 use super::engine::RhaiResult;
 use super::{MAX_SOURCE_BYTES, draft, errors};
-use crate::assets::files::read_source;
 use crate::base::diagnostic::{Diagnostic, Span};
 
 const MAX_DEPTH: usize = 32;
@@ -33,9 +32,11 @@ impl ModuleResolver for Resolver {
                 )
             };
             draft.files.insert(path.clone());
-            let source =
-                read_source(&path, MAX_SOURCE_BYTES).map_err(|error| fail(error.summary()))?;
-            let identity = path.canonicalize().unwrap_or(path.clone());
+            let files = draft.file_system();
+            let source = files
+                .read_source(&path, MAX_SOURCE_BYTES)
+                .map_err(|error| fail(error.summary()))?;
+            let identity = files.resolve(&path).canonicalize().unwrap_or(path.clone());
             if draft.importing.contains(&identity) || draft.importing.len() >= MAX_DEPTH {
                 return Err(fail(format!(
                     "it imports itself, or imports nest more than {MAX_DEPTH} deep"
@@ -44,7 +45,7 @@ impl ModuleResolver for Resolver {
             let library = Arc::make_mut(&mut draft.library);
             let ast = library
                 .compile(&Span::whole(&source), path.parent().unwrap_or(&path))
-                .inspect_err(|_| crate::assets::archive::forget(&path))
+                .inspect_err(|_| files.reject_source(&path))
                 .map_err(|error| errors::raise(error, position))?;
             library
                 .imported

@@ -3,15 +3,17 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use super::asset_store::AssetStore;
 use super::files::Files;
-use super::fittings::{self, Storeroom};
-use super::models::Models;
-use super::pictures::Album;
 use super::sketching::{layers, laying};
 use super::{Errors, Typed, cue_keys};
+use crate::assets::files::FileSystem;
 use crate::base::diagnostic::Diagnostic;
+use crate::engine::display::Shape;
 use crate::engine::look::{self, Group, Layer, Look, Moment, Name, Node, Setting, Value};
+use crate::engine::look::{Number, Screen, WarpMethod};
 use crate::engine::marks::PlacedSketch;
+use crate::engine::pipeline::Request;
 use crate::engine::pipeline::Show;
 use crate::engine::scene::{Model, Scene};
 use crate::script::presets::built_in_style;
@@ -27,8 +29,8 @@ pub struct Built {
 pub fn build(
     files: &Files,
     typed: &Typed,
-    models: &mut Models,
-    (album, storeroom): (&mut Album, &mut Storeroom),
+    assets: &mut AssetStore,
+    file_system: &dyn FileSystem,
     previous: &Scene,
     laid: &[Arc<PlacedSketch>],
 ) -> Result<Built, Errors> {
@@ -48,18 +50,19 @@ pub fn build(
     let start = Moment::new(0.0, &ignored);
     let (mut present, mut warnings) = (Vec::new(), files.warnings.clone());
     for name in look.defined_names(Group::Object) {
-        if let Some((model, slips)) = models
-            .get(name, &look, start)
+        if let Some(loaded) = assets
+            .model(file_system, name, &look, start)
             .map_err(|error| vec![error])?
         {
             warnings.extend(
-                slips
+                loaded
+                    .warnings
                     .iter()
                     .filter(|slip| !warnings.contains(*slip))
                     .cloned()
                     .collect::<Errors>(),
             );
-            present.push((name.clone(), model));
+            present.push((name.clone(), loaded.model.clone()));
         }
     }
     let look = if files.uses_demo {
@@ -107,10 +110,16 @@ pub fn build(
             .chain(unused),
     );
     warnings.extend(cue_keys::conflicts(&look));
-    let pictures = album.named_in(&look).map_err(|error| vec![error])?;
-    let fittings = storeroom.named_in(&look).map_err(|error| vec![error])?;
+    let pictures = assets
+        .pictures(file_system, &look)
+        .map_err(|error| vec![error])?;
+    let fittings = assets
+        .projection(file_system, &look)
+        .map_err(|error| vec![error])?;
     let scene = Scene::new(present, &look, start, previous).map_err(|error| vec![error])?;
-    let track = storeroom.track_in(&look).map_err(|error| vec![error])?;
+    let track = assets
+        .sound(file_system, &look)
+        .map_err(|error| vec![error])?;
     let (sketches, misfits) = laying::lay(&typed.pad.book, &scene, &look, start, laid);
     warnings.extend(misfits);
     let current = typed.pad.current().cloned();
@@ -126,7 +135,7 @@ pub fn build(
         inputs: typed.inputs.len(),
         fade: None,
     });
-    warnings.extend(fittings::check(&show).map_err(|error| vec![error])?);
+    warnings.extend(check_screen(&show).map_err(|error| vec![error])?);
     Ok(Built {
         show,
         unknown_names,
@@ -204,4 +213,30 @@ pub fn try_closures<'a>(
     Some(faults.take())
         .filter(|faults| !faults.is_empty())
         .map_or(Ok(()), Err)
+}
+
+/// Refuses a screen that can never work, and warns of a method that it does not have. One that
+/// moves may come right, and is left to the frames.
+fn check_screen(show: &Show) -> Result<Option<Diagnostic>, Diagnostic> {
+    let (ignored, node) = (RefCell::default(), Node::defaults(Group::Screen));
+    let (start, request) = (
+        Moment::new(0.0, &ignored),
+        Request::of_film(show, 0, 1.0, [1, 1]),
+    );
+    let (seating, misfits) = show.seating(&request, &[], start);
+    let moves = |value: &Value| matches!(value, Value::Numbers(numbers) if numbers.iter().any(|it| Number::as_constant(it).is_none()));
+    if let Some(misfit) = misfits
+        .into_iter()
+        .find(|misfit| !moves(&show.look.setting(&misfit.key).value))
+    {
+        return Err(misfit.blamed(&show.look));
+    }
+    let (venue, screen): (_, Screen) = (&seating.eyes[0].1.venue, show.look.read(None, start));
+    let is_idle = screen.method == WarpMethod::Vertex
+        && !venue.can_bend()
+        && !matches!(venue.shape, Shape::Plane);
+    let warning = Diagnostic::warning(
+        "only the conCave and the cylinder have a vertex method, so the pixel method is used",
+    );
+    Ok(is_idle.then(|| warning.or_at(show.look.setting(&node.key("method")).span.as_ref())))
 }

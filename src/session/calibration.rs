@@ -7,7 +7,7 @@ use super::files::folder_of;
 use super::hand_edits;
 use super::{Errors, Inputs, Report, Session};
 use crate::assets::atomic_write;
-use crate::assets::files::read_source_with;
+use crate::assets::files::{FileSystem, parse_source};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::look::{Group, Key, Layer, Number, Value};
 use crate::engine::scene::file::{self as scene_file, VERSION};
@@ -29,11 +29,15 @@ fn belongs(key: &Key) -> bool {
 }
 
 /// What was kept for these inputs. `read` gets the file, if there is one.
-pub fn load(inputs: &Inputs, read: &mut BTreeSet<PathBuf>) -> Result<Layer> {
+pub fn load(
+    files: &dyn FileSystem,
+    inputs: &Inputs,
+    read: &mut BTreeSet<PathBuf>,
+) -> Result<Layer> {
     let (path, mut kept) = (path_for(inputs), Layer::default());
-    if crate::assets::archive::exists(&path) {
+    if files.has_source(&path) {
         read.insert(path.clone());
-        let scene = read_source_with(&path, MAX_SOURCE_BYTES, |source| {
+        let scene = parse_source(files, &path, MAX_SOURCE_BYTES, |source| {
             scene_file::parse(source, folder_of(&path))
         })?;
         kept.settings = scene.layer.settings;
@@ -132,7 +136,7 @@ impl Session {
             })
             .collect();
         if !still.is_empty() {
-            let mut kept = load(&self.inputs, &mut self.sources)?;
+            let mut kept = load(&*self.file_system, &self.inputs, &mut self.sources)?;
             lines.extend(hand_edits::copy_aside(
                 &path,
                 &text(&kept, folder_of(&path)),

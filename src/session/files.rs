@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::calibration;
-use crate::assets::files::read_source_with;
+use crate::assets::files::{FileSystem, parse_source};
 use crate::assets::import;
 use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
 use crate::engine::look::{Group, Key, Layer, Node, Setting, Value};
@@ -119,8 +119,15 @@ pub struct Files {
 
 impl Files {
     /// Also returns what the scripts printed. `read` gets every file that was tried, even on failure.
-    pub fn load(inputs: &Inputs, read: &mut BTreeSet<PathBuf>) -> Result<(Self, Vec<String>)> {
-        let (mut scene, mut scripts) = (Draft::default(), Draft::default());
+    pub fn load(
+        file_system: &Arc<dyn FileSystem>,
+        inputs: &Inputs,
+        read: &mut BTreeSet<PathBuf>,
+    ) -> Result<(Self, Vec<String>)> {
+        let (mut scene, mut scripts) = (
+            Draft::new(file_system.clone()),
+            Draft::new(file_system.clone()),
+        );
         let mut files = Self::default();
         let result = files.run_inputs(inputs, &mut scene, &mut scripts);
         read.extend(
@@ -150,7 +157,7 @@ impl Files {
         let written = files.layers.len() - files.saved_layers;
         files
             .layers
-            .insert(written, calibration::load(inputs, read)?);
+            .insert(written, calibration::load(&**file_system, inputs, read)?);
         let has_objects = files
             .layers
             .iter()
@@ -179,7 +186,8 @@ impl Files {
             let parse = |source: &Arc<Source>| {
                 Ok((source.clone(), scene_file::parse(source, folder_of(path))?))
             };
-            let (source, file) = read_source_with(path, MAX_SOURCE_BYTES, parse)?;
+            let (source, file) =
+                parse_source(&*scene.file_system(), path, MAX_SOURCE_BYTES, parse)?;
             scene.layer.settings.extend(file.layer.settings);
             scene.layer.named.extend(file.layer.named);
             for script in &file.scripts {
@@ -200,7 +208,7 @@ impl Files {
             return Err(Diagnostic::error("only .rhai files are read as scripts").in_file(path));
         }
         draft.files.insert(path.into());
-        read_source_with(path, MAX_SOURCE_BYTES, |source| {
+        parse_source(&*draft.file_system(), path, MAX_SOURCE_BYTES, |source| {
             self.run(source, folder_of(path), draft)
         })
     }

@@ -2,16 +2,15 @@
 //!
 //! Every change is built, validated and only then swapped in. If it fails, nothing has changed.
 
+mod asset_store;
 mod build;
 mod calibration;
 pub mod cue_keys;
 mod deeds;
 mod files;
-mod fittings;
 mod hand_edits;
 pub mod listening;
 mod models;
-mod pictures;
 mod save;
 mod sketching;
 pub mod take;
@@ -25,7 +24,7 @@ pub use files::{Inputs, STARTER};
 pub use sketching::{Edit, Toggle};
 
 use crate::assets::file_stamp::FileStamp;
-use crate::assets::files::console_input;
+use crate::assets::files::{Disk, FileSystem};
 use crate::base::diagnostic::{Diagnostic, Source, Span};
 use crate::base::progress::Listener;
 use crate::engine::look::{
@@ -35,11 +34,9 @@ use crate::engine::pipeline::Show;
 use crate::engine::scene::Scene;
 use crate::engine::scene::sketches::SketchKind;
 use crate::script::{Draft, Environment, Outcome, TransitionRequest};
+use asset_store::AssetStore;
 use build::Built;
 use files::Files;
-use fittings::Storeroom;
-use models::Models;
-use pictures::Album;
 use save::Saves;
 use sketching::{SketchBuffer, SketchStore};
 
@@ -77,9 +74,8 @@ pub struct Session {
     typed: Typed,
     undo: VecDeque<Typed>,
     redo: Vec<Typed>,
-    models: Models,
-    album: Album,
-    storeroom: Storeroom,
+    assets: AssetStore,
+    file_system: Arc<dyn FileSystem>,
     shelf: SketchStore,
     saves: Saves,
     built: Built,
@@ -93,32 +89,32 @@ pub struct Session {
     approved: Option<(Files, Typed)>,
     last_good: Option<(Files, Typed)>,
     /// The live picture's last frame, which a signal that is typed alone is read from.
-    pub latest: Option<(Clock, Arc<Feeds>, SignalMemory)>,
+    pub latest: Option<SignalSnapshot>,
+}
+
+/// The state of the signals in one frame.
+#[derive(Clone)]
+pub struct SignalSnapshot {
+    pub clock: Clock,
+    pub feeds: Arc<Feeds>,
+    pub memory: SignalMemory,
 }
 
 impl Session {
     /// A session with nothing loaded yet.
     pub fn new(inputs: Inputs) -> Self {
-        let (files, typed, mut models) = (Files::default(), Typed::default(), Models::default());
-        let (mut album, mut storeroom) = Default::default();
-        let built = build::build(
-            &files,
-            &typed,
-            &mut models,
-            (&mut album, &mut storeroom),
-            &Scene::default(),
-            &[],
-        )
-        .expect("the built-in style is valid");
+        let (files, typed, mut assets) =
+            (Files::default(), Typed::default(), AssetStore::default());
+        let built = build::build(&files, &typed, &mut assets, &Disk, &Scene::default(), &[])
+            .expect("the built-in style is valid");
         Self {
             shelf: SketchStore::beside(inputs.files.first()),
             saves: Saves::default(),
             inputs,
             files,
             typed,
-            models,
-            album,
-            storeroom,
+            assets,
+            file_system: Arc::new(Disk),
             built,
             undo: VecDeque::new(),
             redo: Vec::new(),
@@ -133,7 +129,38 @@ impl Session {
 
     /// `listener` is told how the loading of each model is getting on.
     pub fn listen(&mut self, listener: Listener) {
-        self.models.listener = Some(listener);
+        self.assets.progress_listener = Some(listener);
+    }
+
+    /// Reads all files through `file_system` from here on. A new session reads the disk.
+    pub fn set_file_system(&mut self, file_system: Arc<dyn FileSystem>) {
+        self.file_system = file_system;
+    }
+
+    /// Like [`Self::perform`], with another file system for this one command.
+    pub fn perform_with(
+        &mut self,
+        file_system: Arc<dyn FileSystem>,
+        command: SessionCommand,
+        now: f64,
+    ) -> Result<Report, Errors> {
+        let usual = std::mem::replace(&mut self.file_system, file_system);
+        let result = self.perform(command, now);
+        self.file_system = usual;
+        result
+    }
+
+    /// Whether `error` points into one of the `-e` arguments.
+    pub fn is_in_start_up_code(&self, error: &Diagnostic) -> bool {
+        (0..self.inputs.code.len()).any(|index| error.file() == Some(&start_up_name(index)))
+    }
+
+    fn console_input(&self, name: String, text: impl Into<String>) -> Arc<Source> {
+        Arc::new(Source {
+            name,
+            text: text.into(),
+            is_typed: !self.file_system.is_replay(),
+        })
     }
 
     /// Loads the files and runs the `-e` code, stopping at the first that fails.
@@ -150,7 +177,7 @@ impl Session {
 
     fn run_start_up_code(&mut self, lines: &mut Vec<String>) -> Result<(), Errors> {
         for (index, code) in self.inputs.code.clone().into_iter().enumerate() {
-            let source = console_input(format!("<-e {}>", index + 1), code);
+            let source = self.console_input(start_up_name(index), code);
             self.saves.add(&source);
             lines.extend(self.run(source, 0.0)?.0.lines);
         }
@@ -160,8 +187,11 @@ impl Session {
     /// After a failed start: shows the scene and models alone, if they at least can be read.
     fn salvage(&mut self) {
         if self.built.show.scene.objects.is_empty()
-            && let Ok((files, _)) =
-                Files::load(&self.inputs.without_scripts(), &mut BTreeSet::new())
+            && let Ok((files, _)) = Files::load(
+                &self.file_system,
+                &self.inputs.without_scripts(),
+                &mut BTreeSet::new(),
+            )
         {
             // Whatever fails here failed in the start too, and was reported then.
             let _ = self.swap(files, self.typed.clone());
@@ -177,18 +207,13 @@ impl Session {
         self.sources
             .iter()
             .cloned()
-            .chain(self.models.files())
-            .chain(self.album.files())
-            .chain(self.storeroom.files())
+            .chain(self.assets.watched_files())
             .chain(self.shelf.kept().is_err().then(|| self.shelf.path.clone()))
     }
 
     /// The files of the models, pictures, warps and sounds that are loaded, each with the stamp that it had then.
     pub fn loaded_assets(&self) -> impl Iterator<Item = (PathBuf, Option<FileStamp>)> {
-        self.models
-            .stamps()
-            .chain(self.album.stamps())
-            .chain(self.storeroom.stamps())
+        self.assets.stamps()
     }
 
     /// Whether `path` is, under any name, a watched file. Nothing that we write may replace one.
@@ -211,12 +236,7 @@ impl Session {
 
     /// Reads again the models, pictures and warps that changed. One that fails stays as it last was.
     pub fn refresh_models(&mut self) -> Errors {
-        [
-            self.models.refresh(),
-            self.album.refresh(),
-            self.storeroom.refresh(),
-        ]
-        .concat()
+        self.assets.refresh(&*self.file_system)
     }
 
     /// Drops the errors of models and pictures that nothing uses any more.
@@ -232,7 +252,7 @@ impl Session {
     pub fn reload(&mut self, now: f64) -> Result<Report, Errors> {
         self.open_sketches()?;
         let mut read = BTreeSet::new();
-        let loaded = Files::load(&self.inputs, &mut read);
+        let loaded = Files::load(&self.file_system, &self.inputs, &mut read);
         self.sources.extend(read.iter().cloned());
         let (files, lines) = loaded.map_err(|error| vec![error])?;
         build::try_closures(
@@ -276,16 +296,21 @@ impl Session {
 
     /// Runs one console input.
     pub fn evaluate(&mut self, code: &str, now: f64) -> Result<Report, Errors> {
-        let source = console_input(self.next_input_name(), code);
+        let source = self.console_input(self.next_input_name(), code);
         let (mut report, outcome) = self.run(source, now)?;
         match outcome {
             Outcome::Nothing => {}
             Outcome::Selected(node) => report.lines.push(self.describe(&node)),
             Outcome::Signal(signal) => {
-                let (clock, feeds, memory) = self
-                    .latest
-                    .clone()
-                    .unwrap_or_else(|| (Clock::at(now), Arc::default(), SignalMemory::default()));
+                let SignalSnapshot {
+                    clock,
+                    feeds,
+                    memory,
+                } = self.latest.clone().unwrap_or_else(|| SignalSnapshot {
+                    clock: Clock::at(now),
+                    feeds: Arc::default(),
+                    memory: SignalMemory::default(),
+                });
                 let present = SignalContext::looking_back(feeds, &memory);
                 let faults = Default::default();
                 let value = signal.at(Moment {
@@ -328,7 +353,7 @@ impl Session {
             .filter(|sketch| sketch.kind != SketchKind::Prototype);
         let drawn = drawn.map(|sketch| sketch.name.clone()).collect();
         let (mut draft, base) = (
-            Draft::for_console(self.typed.layer.clone(), drawn),
+            Draft::for_console(self.file_system.clone(), self.typed.layer.clone(), drawn),
             &self.files.environment,
         );
         let before = self.typed.environment.over(base);
@@ -469,8 +494,8 @@ impl Session {
         build::build(
             files,
             typed,
-            &mut self.models,
-            (&mut self.album, &mut self.storeroom),
+            &mut self.assets,
+            &*self.file_system,
             if self.is_starting {
                 &nothing
             } else {
@@ -493,9 +518,7 @@ impl Session {
             .filter(|warning| !is_known(warning))
             .cloned()
             .collect();
-        self.models.keep_only(&built.show.scene);
-        self.album.keep_only(&built.show.pictures);
-        self.storeroom.keep_only(&built.show);
+        self.assets.retain_used_by(&built.show);
         (self.typed, self.built) = (typed, built);
         warnings
     }
@@ -516,6 +539,10 @@ impl Session {
             format!("{text}.{}({})", param.name, setting.value)
         })
     }
+}
+
+fn start_up_name(index: usize) -> String {
+    format!("<-e {}>", index + 1)
 }
 
 impl Typed {

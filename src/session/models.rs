@@ -1,235 +1,173 @@
-//! Models, built once and kept for as long as an object uses them.
+//! Loads the model of an object: from a file, or as a generated shape.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::DVec3;
 
-use crate::assets::file_stamp::FileStamp;
+use super::asset_store::with_relative_name;
+use crate::assets::cache::FileStamps;
+use crate::assets::files::FileSystem;
 use crate::assets::import::{self, Reading};
 use crate::base::diagnostic::{Diagnostic, Result, Span};
 use crate::base::progress::{Listener, Task};
 use crate::engine::look::{self, Group, Lists, Look, Moment, Name, Node};
 use crate::engine::mesh::{MeshOptions, shapes};
 use crate::engine::scene::asset::{Asset, MeshAsset};
-use crate::engine::scene::{Model, ModelMeshOptions, Scene};
+use crate::engine::scene::{Model, ModelMeshOptions};
 
+/// Where a model's geometry comes from.
 #[derive(Clone, PartialEq)]
-enum Origin {
+enum ModelOrigin {
     Shape(Name),
-    Gear(usize),
+    Gear { teeth: usize },
     File(PathBuf),
 }
 
+/// All the settings that decide a model. Objects with equal keys share one.
 #[derive(Clone, PartialEq)]
-struct Recipe {
-    origin: Origin,
-    finishes: ModelMeshOptions,
+pub struct ModelKey {
+    origin: ModelOrigin,
+    options: ModelMeshOptions,
 }
 
-struct Loaded {
-    recipe: Recipe,
-    model: Arc<Model>,
-    warnings: Vec<Diagnostic>,
-    /// All that it was read from, as it was then.
-    files: BTreeMap<PathBuf, Option<FileStamp>>,
-    /// The files of a later reading that failed.
-    tried: BTreeSet<PathBuf>,
+/// A model, with the warnings of its import.
+pub struct LoadedModel {
+    pub model: Arc<Model>,
+    pub warnings: Vec<Diagnostic>,
 }
 
-#[derive(Default)]
-pub struct Models {
-    pub listener: Option<Listener>,
-    loaded: Vec<Loaded>,
-    /// Files that an object asked for in vain. They are watched too.
-    failed: BTreeSet<PathBuf>,
+/// The calls that an error in loading a model is blamed on.
+#[derive(Clone, Copy, Default)]
+pub struct ModelSpans<'a> {
+    model: Option<&'a Span>,
+    subdivide: Option<&'a Span>,
 }
 
-impl Models {
-    /// With its warnings. `None` for an object that was removed, or is made of nothing.
-    pub fn get(
-        &mut self,
-        name: &Name,
-        look: &Look,
-        start: Moment,
-    ) -> Result<Option<(Arc<Model>, &[Diagnostic])>> {
-        let Some(recipe) = Recipe::of(name, look, start) else {
-            return Ok(None);
-        };
-        let place = |param: &str| {
-            look.setting(&Node::named(Group::Object, name).key(param))
-                .span
-                .as_ref()
-        };
-        let index = match self
-            .loaded
-            .iter()
-            .position(|loaded| loaded.recipe == recipe)
-        {
-            Some(index) => index,
-            None => {
-                let places = [place("model"), place("subdivide")];
-                self.loaded
-                    .push(recipe.load(&self.listener, places, &mut self.failed)?);
-                self.loaded.len() - 1
-            }
-        };
-        Ok(Some((
-            self.loaded[index].model.clone(),
-            &self.loaded[index].warnings,
-        )))
-    }
-
-    /// Reads again those whose files changed.
-    pub fn refresh(&mut self) -> Vec<Diagnostic> {
-        let is_stale = |loaded: &&mut Loaded| {
-            loaded
-                .files
-                .iter()
-                .any(|(file, stamp)| FileStamp::of(file) != *stamp)
-        };
-        let reload = |loaded: &mut Loaded| {
-            loaded
-                .recipe
-                .load(&self.listener, [None; 2], &mut loaded.tried)
-                .map(|fresh| *loaded = fresh)
-                .err()
-        };
-        self.loaded
-            .iter_mut()
-            .filter(is_stale)
-            .filter_map(reload)
-            .collect()
-    }
-
-    pub fn keep_only(&mut self, scene: &Scene) {
-        self.loaded.retain(|loaded| {
-            scene
-                .actors
-                .iter()
-                .any(|actor| Arc::ptr_eq(&actor.model, &loaded.model))
-        });
-        self.failed.clear();
-    }
-
-    /// The files of the loaded models, each with the stamp that it had when it was read.
-    pub fn stamps(&self) -> impl Iterator<Item = (PathBuf, Option<FileStamp>)> {
-        self.loaded.iter().flat_map(|loaded| loaded.files.clone())
-    }
-
-    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        let read = self
-            .loaded
-            .iter()
-            .flat_map(|loaded| loaded.files.keys().chain(&loaded.tried));
-        read.chain(&self.failed).cloned()
+impl<'a> ModelSpans<'a> {
+    pub fn of(object: &Name, look: &'a Look) -> Self {
+        let node = Node::named(Group::Object, object);
+        Self {
+            model: look.setting(&node.key("model")).span.as_ref(),
+            subdivide: look.setting(&node.key("subdivide")).span.as_ref(),
+        }
     }
 }
 
-fn places(lists: &Option<Lists>) -> Vec<Vec<DVec3>> {
-    let runs = lists.iter().flat_map(Lists::runs);
-    runs.map(|run| run.iter().map(|place| DVec3::from_slice(place)).collect())
-        .collect()
-}
-
-impl Recipe {
-    fn of(name: &Name, look: &Look, start: Moment) -> Option<Self> {
-        let finish = |settings: &look::Object| MeshOptions {
-            subdivisions: settings.subdivide.round() as u32,
-            crease_angle: settings.crease_angle,
-            chain_angle: settings.chain_angle,
-            marks: places(&settings.mark),
-            unmarks: places(&settings.unmark),
-        };
-        let settings = Some(look.read::<look::Object>(Some(name), start))
-            .filter(|settings| settings.present)?;
-        let usual = finish(&settings);
-        let parts = look.selected_parts(name).map(|part| {
-            (
-                part[name.len() + 1..].into(),
-                finish(&look.read(Some(part), start)),
-            )
-        });
+impl ModelKey {
+    /// The key of an object's model. `None` if the object was removed, or has no model or shape.
+    pub fn of(object: &Name, look: &Look, start: Moment) -> Option<Self> {
+        let settings: look::Object = look.read(Some(object), start);
+        if !settings.present {
+            return None;
+        }
+        let usual = mesh_options(&settings);
         let origin = match (settings.model, settings.shape) {
-            (Some(file), _) => Origin::File(file),
-            (None, Some(shape)) if &*shape == "gear" => {
-                Origin::Gear(settings.teeth.round() as usize)
-            }
-            (None, shape) => Origin::Shape(shape?),
+            (Some(file), _) => ModelOrigin::File(file),
+            (None, Some(shape)) if &*shape == "gear" => ModelOrigin::Gear {
+                teeth: settings.teeth.round() as usize,
+            },
+            (None, shape) => ModelOrigin::Shape(shape?),
         };
+        let of_parts = look
+            .selected_parts(object)
+            .map(|part| {
+                let name_in_model = &part[object.len() + 1..];
+                let options = mesh_options(&look.read(Some(part), start));
+                (name_in_model.into(), options)
+            })
+            .filter(|(_, options)| *options != usual)
+            .collect();
         Some(Self {
             origin,
-            finishes: ModelMeshOptions {
-                of_parts: parts.filter(|(_, own)| *own != usual).collect(),
-                usual,
-            },
+            options: ModelMeshOptions { of_parts, usual },
         })
     }
 
-    /// The places are those of the calls that named the file, and that subdivide it. On failure,
-    /// `tried` gets the files whose change might mend it.
-    fn load(
+    /// Loads the model. `stamps` gets the files that were tried, also on failure.
+    pub fn load(
         &self,
-        listener: &Option<Listener>,
-        places: [Option<&Span>; 2],
-        tried: &mut BTreeSet<PathBuf>,
-    ) -> Result<Loaded> {
-        let path = match &self.origin {
-            Origin::Shape(name) => Path::new(&**name),
-            Origin::Gear(_) => Path::new("gear"),
-            Origin::File(path) => path,
-        };
-        let file = path.file_name().unwrap_or_default().to_string_lossy();
-        let mut reading = Reading::new(Task::new(file.into(), listener.clone()));
-        let generated = |geometry| {
-            Asset::still(vec![(
-                Name::default(),
-                MeshAsset {
-                    geometry,
-                    ..MeshAsset::default()
-                },
-            )])
-        };
-        let asset = match &self.origin {
-            Origin::Shape(name) => Ok(generated(shapes::generate(name).unwrap_or_default())),
-            Origin::Gear(teeth) => Ok(generated(shapes::gear(*teeth))),
-            Origin::File(path) => {
-                import::read(path, &mut reading).map_err(|error| error.blamed_on(places[0]))
-            }
-        };
-        let model = asset.and_then(|asset| {
-            Model::new(asset, &self.finishes, &reading.task)
-                .map_err(|error| error.in_file(path).blamed_on(places[1].or(places[0])))
-        });
-        let mut model = model.inspect_err(|_| {
-            tried.extend(
-                reading
-                    .files
-                    .keys()
-                    .cloned()
-                    .chain(matches!(self.origin, Origin::File(_)).then(|| path.into())),
-            );
-        })?;
+        files: &dyn FileSystem,
+        listener: Option<&Listener>,
+        spans: ModelSpans,
+        stamps: &mut FileStamps,
+    ) -> Result<LoadedModel> {
+        let file_name = self.name().file_name().unwrap_or_default();
+        let task = Task::new(file_name.to_string_lossy().into(), listener.cloned());
+        let mut reading = Reading::new(task);
+        let built = self.build(files, spans, &mut reading);
+        *stamps = reading.files;
+        if built.is_err()
+            && let ModelOrigin::File(path) = &self.origin
+        {
+            stamps.entry(files.resolve(path)).or_default();
+        }
+        let mut model = built?;
         // Building a mesh takes twice the memory that it keeps.
         crate::base::platform::memory::return_what_is_free();
-        if let Origin::Gear(_) = self.origin {
-            // It must turn about its axle, and with an odd number of teeth that is not the middle of its box.
-            let reach = model.extent[1].max(-model.extent[0]);
-            model.extent = [-reach, reach];
+        if let ModelOrigin::Gear { .. } = self.origin {
+            // A gear must turn about its axle. With an odd number of teeth, that is not the middle of its box.
+            let half_size = model.extent[1].max(-model.extent[0]);
+            model.extent = [-half_size, half_size];
         }
+        let mut warnings = reading.warnings;
         if model.parts.iter().all(|part| part.body.is_empty()) {
-            reading.warnings.push(
-                Diagnostic::warning("no face of the model has any area, so nothing is drawn")
-                    .in_file(path),
-            );
+            let message = "no face of the model has any area, so nothing is drawn";
+            warnings.push(Diagnostic::warning(message).in_file(self.name()));
         }
-        Ok(Loaded {
-            recipe: self.clone(),
+        Ok(LoadedModel {
             model: model.into(),
-            warnings: reading.warnings,
-            files: reading.files,
-            tried: BTreeSet::new(),
+            warnings,
         })
     }
+
+    /// What messages call the model.
+    fn name(&self) -> &Path {
+        match &self.origin {
+            ModelOrigin::Shape(name) => Path::new(&**name),
+            ModelOrigin::Gear { .. } => Path::new("gear"),
+            ModelOrigin::File(path) => path,
+        }
+    }
+
+    fn build(
+        &self,
+        files: &dyn FileSystem,
+        spans: ModelSpans,
+        reading: &mut Reading,
+    ) -> Result<Model> {
+        let generated = |geometry| {
+            let mesh = MeshAsset {
+                geometry,
+                ..MeshAsset::default()
+            };
+            Asset::still(vec![(Name::default(), mesh)])
+        };
+        let asset = match &self.origin {
+            ModelOrigin::Shape(name) => generated(shapes::generate(name).unwrap_or_default()),
+            ModelOrigin::Gear { teeth } => generated(shapes::gear(*teeth)),
+            ModelOrigin::File(path) => import::read(&files.resolve(path), reading)
+                .map_err(|error| with_relative_name(error, files, path).blamed_on(spans.model))?,
+        };
+        Model::new(asset, &self.options, &reading.task).map_err(|error| {
+            let span = spans.subdivide.or(spans.model);
+            error.in_file(self.name()).blamed_on(span)
+        })
+    }
+}
+
+fn mesh_options(settings: &look::Object) -> MeshOptions {
+    MeshOptions {
+        subdivisions: settings.subdivide.round() as u32,
+        crease_angle: settings.crease_angle,
+        chain_angle: settings.chain_angle,
+        marks: polylines(&settings.mark),
+        unmarks: polylines(&settings.unmark),
+    }
+}
+
+fn polylines(lists: &Option<Lists>) -> Vec<Vec<DVec3>> {
+    let runs = lists.iter().flat_map(Lists::runs);
+    runs.map(|run| run.iter().map(|point| DVec3::from_slice(point)).collect())
+        .collect()
 }

@@ -7,6 +7,7 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use super::{Failure, Sources, print};
+use crate::assets::files::Disk;
 use crate::base::diagnostic::printable;
 use crate::engine::look::{self, Content, Group, Moment, Node};
 use crate::engine::pipeline::Show;
@@ -32,7 +33,7 @@ const LISTS: [(&str, Content); 3] = [
 
 impl Check {
     pub fn run(self) -> Result<(), Failure> {
-        let (mut session, _) = self.sources.open()?;
+        let (mut session, _) = self.sources.open(std::sync::Arc::new(Disk))?;
         let show = session.show();
         let mut listeners = listening::listeners(&show);
         for cued in session.cue_shows().into_iter().flatten() {

@@ -21,6 +21,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::app::live::{self, Opening};
+use crate::assets::files::FileSystem;
 use crate::base::diagnostic::{Diagnostic, printable, printable_lines};
 use crate::base::progress::Listener;
 use crate::render::gpu::{Shaders, trial};
@@ -231,14 +232,15 @@ impl Sources {
     }
 
     /// Loads everything. Warnings and what scripts print go to standard error.
-    fn open(&self) -> Result<(Session, Shaders), Failure> {
+    fn open(&self, files: Arc<dyn FileSystem>) -> Result<(Session, Shaders), Failure> {
         let mut session = Session::new(self.inputs()?);
+        session.set_file_system(files.clone());
         session.listen(loading_bar());
         let report = session.start()?;
         let (shaders, unused) = self
             .shaders
             .as_deref()
-            .map(|folder| Shaders::default().reloaded(folder))
+            .map(|folder| Shaders::default().reloaded(&*files, folder))
             .transpose()?
             .unwrap_or_default();
         let undeclared = shaders.undeclared(&session.show().look);

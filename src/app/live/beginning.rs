@@ -46,6 +46,14 @@ fn journal_folder() -> PathBuf {
     state_folder().unwrap_or_else(std::env::temp_dir)
 }
 
+/// Makes a take's folder the working folder, once at start-up. A replayed or restored run goes on in
+/// that folder: its watched files, its screenshots and whatever `:save` writes are there.
+fn enter_folder(folder: &Path) -> Result<(), Diagnostic> {
+    std::env::set_current_dir(folder).map_err(|error| {
+        Diagnostic::error(format!("cannot enter the folder: {error}")).in_file(folder)
+    })
+}
+
 impl Beginning {
     pub fn new(
         opening: Opening,
@@ -83,8 +91,9 @@ impl Beginning {
         playback.refuses_other_files = !allows_changed_files;
         let path = std::path::absolute(take)?;
         let found = Survey::of(take)?
-            .enter_folder(take, allows_changed_files)
+            .find_files(take, allows_changed_files)
             .map_err(|mut errors| errors.remove(0))?;
+        enter_folder(&found.folder)?;
         let header = Header {
             shaders: None,
             ..playback.header.clone()
@@ -105,7 +114,7 @@ impl Beginning {
         if !take::is_journal(&path, &journal_folder()) {
             postmortem.network = NetworkPorts::default();
         }
-        playback.enter_folder()?;
+        enter_folder(&playback.home_folder())?;
         let ending = crate::script::with_deep_stack(|| playback.finish(&postmortem))?;
         let restored = Restored {
             path,

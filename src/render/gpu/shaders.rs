@@ -7,7 +7,7 @@ use std::sync::Arc;
 use wgpu::naga;
 
 use super::params::{self, ParamNames};
-use crate::assets::files::read_source;
+use crate::assets::files::FileSystem;
 use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
 use crate::engine::look::{Group, Look};
 
@@ -140,7 +140,11 @@ impl Shaders {
 
     /// Reads the files of `folder`. One that this set had, and that is now gone, is an error.
     /// Also returns a warning for each WGSL file that replaces nothing.
-    pub fn reloaded(&self, folder: &Path) -> Result<(Self, Vec<Diagnostic>)> {
+    pub fn reloaded(
+        &self,
+        files: &dyn FileSystem,
+        folder: &Path,
+    ) -> Result<(Self, Vec<Diagnostic>)> {
         let listing = std::fs::read_dir(folder).map_err(|error| {
             Diagnostic::error(format!("cannot read the folder: {error}")).in_file(folder)
         })?;
@@ -151,9 +155,10 @@ impl Shaders {
         let mut shaders = Self::default();
         for (name, _) in all_built_in() {
             if found.remove(name) || self.replaced.contains_key(name) {
-                shaders
-                    .replaced
-                    .insert(name, read_source(&folder.join(name), MAX_SHADER_BYTES)?);
+                shaders.replaced.insert(
+                    name,
+                    files.read_source(&folder.join(name), MAX_SHADER_BYTES)?,
+                );
             }
         }
         shaders.complete()?;
@@ -363,7 +368,7 @@ mod tests {
     fn load(name: &str, text: &str) -> Result<(Shaders, Vec<Diagnostic>)> {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join(name), text).unwrap();
-        Shaders::default().reloaded(folder.path())
+        Shaders::default().reloaded(&crate::assets::files::Disk, folder.path())
     }
 
     #[test]

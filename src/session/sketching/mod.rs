@@ -16,7 +16,7 @@ pub use pad::{Edit, Toggle};
 pub(super) use shelf::SketchStore;
 
 use super::{Errors, Report, Session, Typed};
-use crate::assets::{archive, atomic_write};
+use crate::assets::atomic_write;
 use crate::base::diagnostic::{Diagnostic, printable};
 use crate::engine::look::{Group, Node};
 use crate::engine::scene::sketches::{Sketch, SketchKind, Sketchbook};
@@ -55,7 +55,11 @@ fn report(line: String) -> Report {
 impl Session {
     /// Reads the sketches, unless they have been read.
     pub(super) fn open_sketches(&mut self) -> Result<(), Errors> {
-        if let Some(book) = self.shelf.open().map_err(|error| vec![error])? {
+        if let Some(book) = self
+            .shelf
+            .open(&*self.file_system)
+            .map_err(|error| vec![error])?
+        {
             let versions = self
                 .undo
                 .iter_mut()
@@ -100,7 +104,7 @@ impl Session {
             });
         }
         // The journal comes first, since laying a large sketch takes a while.
-        let noted = self.shelf.note(&typed.pad.book);
+        let noted = self.shelf.note(&*self.file_system, &typed.pad.book);
         match self.take_step(Typed {
             last_step: done,
             ..typed
@@ -108,7 +112,7 @@ impl Session {
             Ok(warnings) => with_note(Report { lines, warnings }, noted),
             Err(errors) => Err(self
                 .shelf
-                .note(&self.typed.pad.book)
+                .note(&*self.file_system, &self.typed.pad.book)
                 .err()
                 .into_iter()
                 .chain(errors)
@@ -118,7 +122,10 @@ impl Session {
 
     /// Brings the journal up to date. A failure leaves the strokes in the picture and in memory.
     pub(super) fn noting(&mut self, report: Report) -> Result<Report, Errors> {
-        with_note(report, self.shelf.note(&self.typed.pad.book))
+        with_note(
+            report,
+            self.shelf.note(&*self.file_system, &self.typed.pad.book),
+        )
     }
 
     /// The file of sketches. It is read once, by the first load that gets that far.
@@ -139,10 +146,10 @@ impl Session {
         }
         let notice = self
             .shelf
-            .keep(&pens::refreshed(
-                &self.typed.pad.book,
-                &self.built.show.look,
-            ))
+            .keep(
+                &*self.file_system,
+                &pens::refreshed(&self.typed.pad.book, &self.built.show.look),
+            )
             .map_err(|error| vec![error])?;
         if std::mem::take(&mut self.typed.pad.has_recovered) {
             self.shelf.forget_orphan();
@@ -162,7 +169,10 @@ impl Session {
 
     /// From the journal that was offered, unless another, or a file of sketches, is named.
     pub fn recover(&mut self, named: Option<&Path>) -> Result<Report, Errors> {
-        let journal = self.shelf.kept().and_then(|_| self.shelf.recover(named));
+        let journal = self
+            .shelf
+            .kept()
+            .and_then(|_| self.shelf.recover(&*self.file_system, named));
         let mut pad = SketchBuffer::of(
             journal
                 .map_err(|error| vec![error])?
@@ -176,11 +186,13 @@ impl Session {
             ..self.typed.clone()
         })?;
         let book = &self.typed.pad.book;
-        if named == Some(&self.shelf.path) && !archive::is_replaying() {
+        if named == Some(&self.shelf.path) && !self.file_system.is_replay() {
             self.shelf
-                .review_file(|found| book.has_all_strokes_of(found));
+                .review_file(&*self.file_system, |found| book.has_all_strokes_of(found));
         }
-        self.shelf.note(book).map_err(|error| vec![error])?;
+        self.shelf
+            .note(&*self.file_system, book)
+            .map_err(|error| vec![error])?;
         Ok(Report {
             lines: self.sketches(),
             warnings,
@@ -196,9 +208,10 @@ impl Session {
             .chain([&mut self.typed]);
         versions.for_each(|typed| typed.pad.has_recovered = false);
         let is_expendable = self.expendable_books();
-        self.shelf.review_file(is_expendable);
-        self.shelf
-            .review_journal(|noted| self.typed.pad.book.has_all_strokes_of(noted));
+        self.shelf.review_file(&*self.file_system, is_expendable);
+        self.shelf.review_journal(&*self.file_system, |noted| {
+            self.typed.pad.book.has_all_strokes_of(noted)
+        });
         self.shelf.offer()
     }
 
@@ -231,9 +244,11 @@ impl Session {
             return Ok(());
         }
         let is_expendable = self.expendable_books();
-        shelf.deposit(&pens::refreshed(book, &self.built.show.look), |found| {
-            overwrite || is_expendable(found)
-        })
+        shelf.deposit(
+            &*self.file_system,
+            &pens::refreshed(book, &self.built.show.look),
+            |found| overwrite || is_expendable(found),
+        )
     }
 
     /// A line for each.

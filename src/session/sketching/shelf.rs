@@ -5,10 +5,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::journal::{self, Journal};
-use crate::assets::archive;
 use crate::assets::atomic_write::{self, remove_leftovers};
 use crate::assets::file_stamp::FileStamp;
-use crate::assets::files::read_source_with;
+use crate::assets::files::{FileSystem, parse_source};
 use crate::assets::output_paths::unused_name;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::scene::sketches::Sketchbook;
@@ -28,14 +27,15 @@ pub struct SketchStore {
     orphan: Option<PathBuf>,
 }
 
-fn read_journal(path: &Path) -> Result<Journal> {
-    read_source_with(path, MAX_FILE_BYTES, Journal::parse)
+fn read_journal(files: &dyn FileSystem, path: &Path) -> Result<Journal> {
+    parse_source(files, path, MAX_FILE_BYTES, Journal::parse)
 }
 
 /// A missing file holds nothing.
-fn read_book(path: &Path) -> Result<Sketchbook> {
-    let read = || read_source_with(path, MAX_FILE_BYTES, Sketchbook::parse);
-    archive::exists(path)
+fn read_book(files: &dyn FileSystem, path: &Path) -> Result<Sketchbook> {
+    let read = || parse_source(files, path, MAX_FILE_BYTES, Sketchbook::parse);
+    files
+        .has_source(path)
         .then(read)
         .unwrap_or(Ok(Sketchbook::default()))
 }
@@ -82,24 +82,28 @@ impl SketchStore {
     }
 
     /// The first time that it works, this returns what the file holds.
-    pub fn open(&mut self) -> Result<Option<Sketchbook>> {
+    pub fn open(&mut self, files: &dyn FileSystem) -> Result<Option<Sketchbook>> {
         if self.kept.is_some() {
             return Ok(None);
         }
-        let stamp = FileStamp::of(&self.path);
-        let book = read_book(&self.path)?;
-        self.review_journal(|noted| noted.sketches == book.sketches);
+        let stamp = FileStamp::of(&files.resolve(&self.path));
+        let book = read_book(files, &self.path)?;
+        self.review_journal(files, |noted| noted.sketches == book.sketches);
         self.kept = Some((book.clone(), stamp));
         Ok(Some(book))
     }
 
     /// Looks at the file again. From then on it may be replaced, if what it holds `is_expendable`.
-    pub fn review_file(&mut self, is_expendable: impl Fn(&Sketchbook) -> bool) {
-        let stamp = FileStamp::of(&self.path);
+    pub fn review_file(
+        &mut self,
+        files: &dyn FileSystem,
+        is_expendable: impl Fn(&Sketchbook) -> bool,
+    ) {
+        let stamp = FileStamp::of(&files.resolve(&self.path));
         let known = |found: &Sketchbook| {
             self.kept().is_ok_and(|kept| kept == found) || is_expendable(found)
         };
-        let found = read_book(&self.path).ok().filter(known);
+        let found = read_book(files, &self.path).ok().filter(known);
         self.kept = self
             .kept
             .take()
@@ -107,11 +111,16 @@ impl SketchStore {
     }
 
     /// Looks at the journal as it is now. It becomes ours if what it holds `is_expendable`, and is otherwise offered.
-    pub fn review_journal(&mut self, is_expendable: impl Fn(&Sketchbook) -> bool) {
+    pub fn review_journal(
+        &mut self,
+        files: &dyn FileSystem,
+        is_expendable: impl Fn(&Sketchbook) -> bool,
+    ) {
         let journal = self.journal();
-        self.own_journal = FileStamp::of(&journal)
-            .filter(|_| read_journal(&journal).is_ok_and(|noted| is_expendable(&noted.book)));
-        self.orphan = (self.own_journal.is_none() && archive::exists(&journal)).then_some(journal);
+        self.own_journal = FileStamp::of(&files.resolve(&journal)).filter(|_| {
+            read_journal(files, &journal).is_ok_and(|noted| is_expendable(&noted.book))
+        });
+        self.orphan = (self.own_journal.is_none() && files.has_source(&journal)).then_some(journal);
     }
 
     /// What the file holds. It fails while that cannot be read, since drawing would then lead to replacing it.
@@ -137,8 +146,9 @@ impl SketchStore {
     }
 
     /// From the journal that was offered, unless another is named.
-    pub fn recover(&self, named: Option<&Path>) -> Result<Journal> {
+    pub fn recover(&self, files: &dyn FileSystem, named: Option<&Path>) -> Result<Journal> {
         read_journal(
+            files,
             named
                 .or(self.orphan.as_deref())
                 .ok_or_else(|| Diagnostic::error("there is nothing to recover"))?,
@@ -158,8 +168,8 @@ impl SketchStore {
     }
 
     /// Brings the journal up to date. That of another run is first moved out of the way, and then it returns where to.
-    pub fn note(&mut self, book: &Sketchbook) -> Result<Option<PathBuf>> {
-        if archive::is_replaying() {
+    pub fn note(&mut self, files: &dyn FileSystem, book: &Sketchbook) -> Result<Option<PathBuf>> {
+        if files.is_replay() {
             return Ok(None);
         }
         let (journal, noted) = (self.journal(), self.noted.take());
@@ -207,7 +217,7 @@ impl SketchStore {
     }
 
     /// Writes the file. Returns what to tell the user, if the old one had been edited by hand.
-    pub fn keep(&mut self, book: &Sketchbook) -> Result<Option<String>> {
+    pub fn keep(&mut self, files: &dyn FileSystem, book: &Sketchbook) -> Result<Option<String>> {
         self.kept()?;
         if FileStamp::of(&self.path).is_some_and(|now| {
             self.kept
@@ -227,16 +237,17 @@ impl SketchStore {
         let notice = hand_edits::copy_aside(&self.path, &self.kept()?.text())?;
         write(&book.text(), &self.path).map_err(|error| failed_write(error, &self.path))?;
         self.kept = Some((book.clone(), FileStamp::of(&self.path)));
-        self.note(book).map(|_| notice)
+        self.note(files, book).map(|_| notice)
     }
 
     /// Writes `book` where another run will look for it, unless that would replace what `is_expendable` refuses.
     pub fn deposit(
         &self,
+        files: &dyn FileSystem,
         book: &Sketchbook,
         is_expendable: impl Fn(&Sketchbook) -> bool,
     ) -> Result<()> {
-        if !is_expendable(&read_book(&self.path)?) {
+        if !is_expendable(&read_book(files, &self.path)?) {
             let error = Diagnostic::error("this file holds other sketches").in_file(&self.path);
             return Err(error.hint("save under another name, or replace them with `:save!`"));
         }

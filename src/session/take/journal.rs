@@ -9,9 +9,9 @@ use std::time::Duration;
 use super::postmortem::{Culprit, RunEvent};
 use super::reader::Reader;
 use super::{Entry, Header, Line, VERSION};
-use crate::assets::archive::Texts;
 use crate::assets::atomic_write::folder_of;
 use crate::assets::checksum::Checksums;
+use crate::assets::files::Texts;
 use crate::session::SessionCommand;
 
 /// A journal that was left behind is removed once it is this old, unless it is among the newest few.

@@ -21,8 +21,8 @@ pub use postmortem::{NetworkPorts, Postmortem, RunEvent};
 pub use survey::Survey;
 pub use writer::Writer;
 
-use crate::assets::archive::Texts;
 use crate::assets::checksum::Checksums;
+use crate::assets::files::Texts;
 use crate::engine::look::{Feeds, SignalMemory};
 use crate::engine::pipeline::{Request, Transition};
 use crate::session::{Inputs, SessionCommand};

@@ -9,8 +9,8 @@ use glam::FloatExt;
 use super::postmortem::Culprit;
 use super::reader::Reader;
 use super::{Entry, Header, Line, Postmortem, survey};
-use crate::assets::archive::{self, Texts};
 use crate::assets::checksum::Checksums;
+use crate::assets::files::{TakeFiles, Texts};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::raw_text;
 use crate::engine::look::{Feeds, SignalMemory};
@@ -33,6 +33,8 @@ pub struct Playback {
     reader: Reader,
     pub header: Header,
     pub session: Session,
+    /// Where the take's models, pictures and sounds are. It is empty for the working folder.
+    folder: PathBuf,
     /// Each file's last text.
     texts: Texts,
     /// The deeds that have been read but are not yet on stage, each with its line, and the number of those that are.
@@ -68,6 +70,7 @@ impl Playback {
         let session = Session::new(header.inputs.clone());
         Ok(Self {
             show: session.show(),
+            folder: PathBuf::new(),
             texts: Texts::new(),
             waiting: VecDeque::new(),
             deeds: 0,
@@ -83,16 +86,26 @@ impl Playback {
         })
     }
 
-    /// Enters the folder that the take was played in or, if that is gone, the take's own.
-    pub fn enter_folder(&self) -> Result<()> {
-        survey::enter(
-            &survey::candidate_folders(&self.header.folder, &self.reader.path)
-                .next()
-                .unwrap_or_default(),
-        )
+    /// The folder that the take was played in or, if that is gone, the take's own.
+    pub fn home_folder(&self) -> PathBuf {
+        let mut candidates = survey::candidate_folders(&self.header.folder, &self.reader.path);
+        candidates.next().unwrap_or_default()
     }
 
-    /// Every file that the take's deeds read, whether the take holds its text or not.
+    /// Looks for the take's models, pictures and sounds in `folder`, instead of the working folder.
+    pub fn with_folder(mut self, folder: &Path) -> Self {
+        let folder = folder.canonicalize().unwrap_or_else(|_| folder.into());
+        let is_working_folder = Path::new(".").canonicalize().is_ok_and(|own| own == folder);
+        self.folder = if is_working_folder {
+            PathBuf::new()
+        } else {
+            folder
+        };
+        self
+    }
+
+    /// Every file that the take's commands read, whether the take holds its text or not.
+    /// Relative paths start from the take's folder.
     pub fn all_files(mut self) -> BTreeSet<PathBuf> {
         self.passed_over = Some(Vec::new());
         let mut files = BTreeSet::new();
@@ -101,10 +114,22 @@ impl Playback {
             if let Line::Deed(entry) = line {
                 self.waiting.push_back((entry, self.reader.number));
                 _ = self.perform_up_to(self.deeds + 1);
-                files.extend(self.session.watched());
+                files.extend(
+                    self.session
+                        .watched()
+                        .map(|path| self.relative(&path).to_owned()),
+                );
             }
         }
         files
+    }
+
+    /// A path on the disk as the take names it.
+    fn relative<'a>(&self, path: &'a Path) -> &'a Path {
+        if self.folder.as_os_str().is_empty() {
+            return path;
+        }
+        path.strip_prefix(&self.folder).unwrap_or(path)
     }
 
     fn perform_up_to(&mut self, deeds: usize) -> Result<()> {
@@ -134,8 +159,11 @@ impl Playback {
                 self.session.show(),
                 matches!(deed, SessionCommand::Input(_) | SessionCommand::Sketch(_)),
             );
-            let result =
-                changed.then(|| archive::replaying(texts, || self.session.perform(deed, time)));
+            let files = Arc::new(TakeFiles {
+                texts,
+                folder: self.folder.clone(),
+            });
+            let result = changed.then(|| self.session.perform_with(files, deed, time));
             // A start that fails may still show something, as it did then.
             if let Some(Err(errors)) =
                 result.filter(|_| worked || Arc::ptr_eq(&before, &self.session.show()))
@@ -169,14 +197,20 @@ impl Playback {
         else {
             return Ok(());
         };
+        let listed: BTreeSet<PathBuf> = listed
+            .keys()
+            .map(|name| self.folder.join(raw_text::to_path(name)))
+            .collect();
         for (path, stamp) in self.session.loaded_assets() {
-            if stamp.is_some() && !listed.contains_key(&raw_text::from_path(&path)) {
+            if stamp.is_some() && !listed.contains(&path) {
                 let message = format!(
                     "this file was not in use when {} was played",
                     self.reader.path.display()
                 );
                 let hint = "move it away, or go on with `--allow changed-files`";
-                return Err(Diagnostic::error(message).in_file(&path).hint(hint));
+                return Err(Diagnostic::error(message)
+                    .in_file(self.relative(&path))
+                    .hint(hint));
             }
         }
         Ok(())

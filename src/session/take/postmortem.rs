@@ -10,8 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::reader::Reader;
 use super::{Entry, Line};
-use crate::assets::archive::Texts;
-use crate::assets::files::read_source;
+use crate::assets::files::{Disk, FileSystem, Texts};
 use crate::base::diagnostic::Result;
 use crate::base::raw_text;
 use crate::script::MAX_SOURCE_BYTES;
@@ -169,7 +168,7 @@ impl Culprit {
     /// Whether it is a save that is still on the disk, so that reading the files would bring it back.
     pub fn is_still_saved(&self) -> bool {
         let is_on_disk = |(name, text): (&String, &String)| {
-            read_source(&raw_text::to_path(name), MAX_SOURCE_BYTES)
+            Disk.read_source(&raw_text::to_path(name), MAX_SOURCE_BYTES)
                 .is_ok_and(|source| source.text == *text)
         };
         matches!(self.deed, SessionCommand::Load) && self.saved.iter().all(is_on_disk)

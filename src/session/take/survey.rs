@@ -26,6 +26,8 @@ pub struct Survey {
 
 /// A take's files as they are now.
 pub struct FoundFiles {
+    /// The folder that holds them.
+    pub folder: PathBuf,
     pub checksums: Checksums,
     /// One for each file that has changed.
     pub warnings: Vec<Diagnostic>,
@@ -73,28 +75,28 @@ impl Survey {
         !self.assets.is_empty()
     }
 
-    /// Enters the folder that holds the take's files: the one that it was played in, or else its own.
+    /// Finds the folder that holds the take's files: the one that it was played in, or else its own.
     /// Files that have changed in both are errors, or only warnings if the user `allows_changes`.
-    pub fn enter_folder(
+    pub fn find_files(
         &self,
         take: &Path,
         allows_changes: bool,
     ) -> std::result::Result<FoundFiles, Errors> {
-        let mut best: Option<(PathBuf, FoundFiles)> = None;
+        let mut best: Option<FoundFiles> = None;
         for folder in candidate_folders(&self.folder, take) {
             let found = self.compare_in(&folder, take);
             let is_exact = found.warnings.is_empty();
             if best
                 .as_ref()
-                .is_none_or(|(_, best)| found.warnings.len() < best.warnings.len())
+                .is_none_or(|best| found.warnings.len() < best.warnings.len())
             {
-                best = Some((folder, found));
+                best = Some(found);
             }
             if is_exact {
                 break;
             }
         }
-        let (folder, found) =
+        let found =
             best.ok_or_else(|| vec![Diagnostic::error("its folder is gone").in_file(take)])?;
         if !found.warnings.is_empty() && !allows_changes {
             let hint =
@@ -105,12 +107,12 @@ impl Survey {
                 .map(|warning| warning.into_error().hint(hint))
                 .collect());
         }
-        enter(&folder).map_err(|error| vec![error])?;
         Ok(found)
     }
 
     fn compare_in(&self, folder: &Path, take: &Path) -> FoundFiles {
         let mut found = FoundFiles {
+            folder: folder.into(),
             checksums: Checksums::new(),
             warnings: Vec::new(),
         };
@@ -144,11 +146,4 @@ pub(super) fn candidate_folders(
         .map(PathBuf::from)
         .into_iter()
         .filter(|folder| folder.is_dir())
-}
-
-/// Makes `folder` the working folder.
-pub(super) fn enter(folder: &Path) -> Result<()> {
-    std::env::set_current_dir(folder).map_err(|error| {
-        Diagnostic::error(format!("cannot enter the folder: {error}")).in_file(folder)
-    })
 }

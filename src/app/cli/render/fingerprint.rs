@@ -4,8 +4,8 @@
 use serde_json::json;
 
 use super::flags::Render;
-use crate::assets::archive::Texts;
 use crate::assets::checksum::{self, Checksums};
+use crate::assets::files::Texts;
 use crate::base::raw_text;
 
 impl Render {

@@ -13,8 +13,8 @@ use std::time::Instant;
 pub use flags::Render;
 
 use super::{Allowance, Failure};
-use crate::assets::archive::{self, Texts};
 use crate::assets::checksum::{self, ChecksumCache, Checksums};
+use crate::assets::files::RecordingDisk;
 use crate::base::raw_text;
 use crate::engine::pipeline::FrameMode;
 use crate::engine::pipeline::offline::{self, Film, SolvedFrame};
@@ -41,8 +41,6 @@ struct Loaded {
     session: Session,
     shaders: Shaders,
     source: Source,
-    /// The text files that were read.
-    texts: Texts,
     /// The checksums of a take and of the files that it uses.
     take_files: Checksums,
     /// The WAV file beside a take.
@@ -64,9 +62,10 @@ impl Render {
             .as_ref()
             .is_some_and(|out| out.format != Format::Svg);
         let opening = needs_gpu.then(|| std::thread::spawn(|| Gpu::open(&Gpu::instance(), None)));
+        let disk = Arc::new(RecordingDisk::default());
         let loaded = match &take {
             Some((path, survey)) => self.load_take(path, survey),
-            None => self.load_files(),
+            None => self.load_files(disk.clone()),
         };
         let gpu = opening.map(|thread| {
             thread
@@ -77,14 +76,12 @@ impl Render {
             mut session,
             shaders,
             source,
-            mut texts,
             mut take_files,
             take_sound,
         } = loaded?;
         let mut reels = vec![FrameSource::new(&self, source, session.show(), None)];
         if let Some(code) = self.split.as_deref() {
-            let (show, imported) = archive::noting(|| session.variant(code, 0.0));
-            texts.extend(imported);
+            let show = session.variant(code, 0.0);
             reels.push(FrameSource::new(
                 &self,
                 Source::Settings,
@@ -92,6 +89,7 @@ impl Render {
                 Some(code).filter(|code| !code.is_empty()),
             ));
         }
+        let texts = disk.take_texts();
         let run_in = reels
             .iter()
             .map(FrameSource::run_in)
@@ -151,26 +149,25 @@ impl Render {
         }
     }
 
-    fn load_files(&self) -> Result<Loaded, Failure> {
-        let (opened, texts) = archive::noting(|| self.sources.open());
-        let (session, shaders) = opened?;
+    fn load_files(&self, disk: Arc<RecordingDisk>) -> Result<Loaded, Failure> {
+        let (session, shaders) = self.sources.open(disk)?;
         Ok(Loaded {
             session,
             shaders,
-            texts,
             source: Source::Settings,
             take_files: Checksums::new(),
             take_sound: None,
         })
     }
 
-    /// Also enters the folder that holds the take's files.
     fn load_take(&self, path: &Path, survey: &Survey) -> Result<Loaded, Failure> {
         let whole_path = path.canonicalize().map_err(anyhow::Error::from)?;
         let take_sound = take::sound_of(path).canonicalize().ok();
-        let mut playback = Playback::open(path)?;
-        playback.refuses_other_files = !self.sources.allows(Allowance::ChangedFiles);
-        let found = survey.enter_folder(path, self.sources.allows(Allowance::ChangedFiles))?;
+        let playback = Playback::open(path)?;
+        let allows_changes = self.sources.allows(Allowance::ChangedFiles);
+        let found = survey.find_files(path, allows_changes)?;
+        let mut playback = playback.with_folder(&found.folder);
+        playback.refuses_other_files = !allows_changes;
         for warning in &found.warnings {
             eprintln!("{warning}");
         }
@@ -181,11 +178,16 @@ impl Render {
         // A take of version 1 does not list its files, so the fingerprint needs that replay too.
         let mut take_files = found.checksums;
         if !replaced.is_empty() || !survey.lists_files() {
-            let used = Playback::open(&whole_path)?.all_files();
+            let used = Playback::open(&whole_path)?
+                .with_folder(&found.folder)
+                .all_files();
             for file in used.iter().filter(|_| !survey.lists_files()) {
-                take_files.insert(raw_text::from_path(file), checksum::of_file(file));
+                take_files.insert(
+                    raw_text::from_path(file),
+                    checksum::of_file(&found.folder.join(file)),
+                );
             }
-            outputs::check(&replaced, used)?;
+            outputs::check(&replaced, used.iter().map(|file| found.folder.join(file)))?;
         }
         take_files.insert(raw_text::from_path(path), checksum::of_file(&whole_path));
         let source = if self.resamples() {
@@ -202,7 +204,6 @@ impl Render {
             take_files,
             take_sound,
             shaders: Shaders::default(),
-            texts: Texts::new(),
         })
     }
 

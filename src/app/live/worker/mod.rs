@@ -16,8 +16,8 @@ use super::watch::Watcher;
 use super::{Channels, RenderMessage, Reply, WorkerMessage};
 use crate::app::protocol::commands::{self, Action};
 use crate::app::protocol::{help, tutorial};
-use crate::assets::archive::Texts;
 use crate::assets::checksum::ChecksumCache;
+use crate::assets::files::Texts;
 use crate::assets::output_paths;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::look::{Group, Node, Stage};
@@ -356,7 +356,7 @@ impl Worker {
             Err(errors)
                 if errors
                     .iter()
-                    .all(|error| error.file().is_some_and(|name| name.starts_with("<-e"))) =>
+                    .all(|error| self.session.is_in_start_up_code(error)) =>
             {
                 self.hub.reply(Err(errors).into(), None);
                 Vec::new()

@@ -12,13 +12,13 @@ use crate::app::live::board::Trouble;
 use crate::app::live::messages::Arrival;
 use crate::app::live::{RenderMessage, Status};
 use crate::app::protocol::Reply;
-use crate::assets::archive::{self, Texts};
+use crate::assets::files::{RecordingDisk, Texts};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::raw_text;
 use crate::engine::look::{Stage, Wait};
 use crate::engine::pipeline::Show;
 use crate::session::take::{Line, RunEvent, Writer};
-use crate::session::{Errors, Report, SessionCommand};
+use crate::session::{Errors, Report, SessionCommand, SignalSnapshot};
 
 /// A look that has played for this long without an error is a good one.
 const PROVING: Duration = Duration::from_secs(3);
@@ -97,15 +97,20 @@ impl Worker {
         {
             self.commit(SessionCommand::Approve)?;
         }
-        self.session.latest = board
-            .stage
-            .clock
-            .map(|clock| (clock, board.stage.feeds, board.stage.memory));
+        self.session.latest = board.stage.clock.map(|clock| SignalSnapshot {
+            clock,
+            feeds: board.stage.feeds,
+            memory: board.stage.memory,
+        });
         if let SessionCommand::Input(code) = &deed {
             self.note(RunEvent::Evaluating(code.clone()));
             self.hub.board().is_evaluating = true;
         }
-        let (result, mut read) = archive::noting(|| self.session.perform(deed.clone(), board.time));
+        let disk = Arc::new(RecordingDisk::default());
+        let result = self
+            .session
+            .perform_with(disk.clone(), deed.clone(), board.time);
+        let mut read = disk.take_texts();
         let is_new = !Arc::ptr_eq(&before, &self.session.show());
         if is_new || matches!(deed, SessionCommand::Approve) {
             self.add_to_journal(deed.clone(), board.time, result.is_ok(), read);

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::Worker;
 use crate::app::live::RenderMessage;
 use crate::app::live::board::Trouble;
+use crate::assets::files::Disk;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::render::gpu::{Gpu, Pipelines, Renderer, Shaders, trial};
 use crate::session::take::Line;
@@ -56,7 +57,7 @@ impl Worker {
     }
 
     fn swap_shaders(&mut self, folder: &Path) -> Result<()> {
-        let (shaders, unused) = self.shaders.reloaded(folder)?;
+        let (shaders, unused) = self.shaders.reloaded(&Disk, folder)?;
         if self.compiler.is_none() {
             return Ok(());
         }

@@ -1,6 +1,7 @@
 //! The file and the journal.
 
 use super::*;
+use crate::assets::files::{Disk, TakeFiles};
 
 const SAMPLE: &str = include_str!("../../../../../tests/samples/sketches-1.ron");
 const JOURNAL_SAMPLE: &str = include_str!("../../../../../tests/samples/sketches-1.journal");
@@ -279,11 +280,19 @@ fn restore(studio: &mut Studio, rows: &[f32]) -> Option<String> {
         script.display().to_string(),
         fs::read_to_string(&script).unwrap(),
     )];
-    crate::assets::archive::replaying(texts.into(), || {
-        studio.restart();
-        rows.iter()
-            .for_each(|&y| studio.draw(Detail, &level_line(y)));
+    studio.session = Session::new(Inputs {
+        files: vec![script],
+        code: Vec::new(),
     });
+    studio.session.set_file_system(Arc::new(TakeFiles {
+        texts: texts.into(),
+        folder: PathBuf::new(),
+    }));
+    assert!(studio.session.start().is_ok());
+    for &y in rows {
+        studio.draw(Detail, &level_line(y));
+    }
+    studio.session.set_file_system(Arc::new(Disk));
     studio.session.resume_sketching()
 }
 

@@ -1,0 +1,232 @@
+//! The models, pictures, screen meshes, warps and sounds that a look names.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use image::ImageFormat;
+
+use super::models::{LoadedModel, ModelKey, ModelSpans};
+use crate::assets::cache::{AssetCache, FileStamps};
+use crate::assets::file_stamp::FileStamp;
+use crate::assets::files::{FileSystem, read_bytes};
+use crate::assets::import::{self, Reading, decode_within};
+use crate::assets::sound_file::read_sound;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::progress::Listener;
+use crate::engine::audio::SoundTrack;
+use crate::engine::display::{ProjectionAssets, Wall, WarpMesh};
+use crate::engine::drawing::media::{Pictures, Purpose};
+use crate::engine::look::{Group, Look, Moment, Name, Node, Setting, Value};
+use crate::engine::mesh::{Mesh, MeshOptions};
+use crate::engine::pipeline::Show;
+use crate::engine::scene::asset::Texture;
+
+const MAX_PICTURE_BYTES: u64 = 1 << 27;
+const MAX_PICTURES: usize = 64;
+
+/// A cache for each kind of asset. An asset is loaded once, and kept while the show uses it.
+#[derive(Default)]
+pub struct AssetStore {
+    /// Is told how the loading of each model is getting on.
+    pub progress_listener: Option<Listener>,
+    models: AssetCache<ModelKey, LoadedModel>,
+    pictures: AssetCache<(PathBuf, Purpose), Texture>,
+    walls: AssetCache<PathBuf, Arc<Wall>>,
+    warps: AssetCache<PathBuf, Arc<WarpMesh>>,
+    sounds: AssetCache<PathBuf, Arc<SoundTrack>>,
+}
+
+impl AssetStore {
+    /// The model of `object`. `None` if the object was removed, or has no model or shape.
+    pub fn model(
+        &mut self,
+        files: &dyn FileSystem,
+        object: &Name,
+        look: &Look,
+        start: Moment,
+    ) -> Result<Option<&LoadedModel>> {
+        let Some(key) = ModelKey::of(object, look, start) else {
+            return Ok(None);
+        };
+        let listener = self.progress_listener.as_ref();
+        let loaded = self.models.get_or_load(&key, |stamps| {
+            key.load(files, listener, ModelSpans::of(object, look), stamps)
+        })?;
+        Ok(Some(loaded))
+    }
+
+    /// Every picture that a setting of `look` names.
+    pub fn pictures(&mut self, files: &dyn FileSystem, look: &Look) -> Result<Pictures> {
+        let mut pictures = Pictures::new();
+        for (purpose, group, param) in Purpose::ALL {
+            for node in look.defined().filter(|node| node.group == group) {
+                let setting = look.setting(&node.key(param));
+                let Value::File(path) = &setting.value else {
+                    continue;
+                };
+                let key = (path.clone(), purpose);
+                if pictures.len() >= MAX_PICTURES && !pictures.contains_key(&key) {
+                    let message = format!("a style may use at most {MAX_PICTURES} pictures");
+                    return Err(Diagnostic::error(message).or_at(setting.span.as_ref()));
+                }
+                let texture = self
+                    .pictures
+                    .get_or_load(&key, |stamps| load_picture(files, &key, stamps))
+                    .map_err(|error| error.blamed_on(setting.span.as_ref()))?;
+                pictures.insert(key, texture.clone());
+            }
+        }
+        Ok(pictures)
+    }
+
+    /// The mesh and the warp that `screen()` names.
+    pub fn projection(&mut self, files: &dyn FileSystem, look: &Look) -> Result<ProjectionAssets> {
+        let screen = Node::defaults(Group::Screen);
+        let mesh = look.setting(&screen.key("mesh"));
+        let warp = look.setting(&screen.key("warp"));
+        Ok(ProjectionAssets {
+            wall: named_by(mesh, &mut self.walls, files, read_wall)?,
+            warp: named_by(warp, &mut self.warps, files, import::warp::read)?,
+        })
+    }
+
+    /// The sound file that `sound()` names.
+    pub fn sound(
+        &mut self,
+        files: &dyn FileSystem,
+        look: &Look,
+    ) -> Result<Option<Arc<SoundTrack>>> {
+        let setting = look.setting(&Node::defaults(Group::Sound).key("file"));
+        named_by(setting, &mut self.sounds, files, read_sound)
+    }
+
+    /// Reloads the assets whose files have changed. One that fails keeps its last version.
+    pub fn refresh(&mut self, files: &dyn FileSystem) -> Vec<Diagnostic> {
+        let listener = self.progress_listener.as_ref();
+        [
+            self.models
+                .refresh(|key, stamps| key.load(files, listener, ModelSpans::default(), stamps)),
+            self.pictures
+                .refresh(|key, stamps| load_picture(files, key, stamps)),
+            self.walls
+                .refresh(|path, stamps| load_file(files, path, stamps, read_wall).map(Arc::new)),
+            self.warps.refresh(|path, stamps| {
+                load_file(files, path, stamps, import::warp::read).map(Arc::new)
+            }),
+            self.sounds
+                .refresh(|path, stamps| load_file(files, path, stamps, read_sound).map(Arc::new)),
+        ]
+        .concat()
+    }
+
+    /// Drops every asset that `show` does not use.
+    pub fn retain_used_by(&mut self, show: &Show) {
+        fn is_same<T>(used: &Option<Arc<T>>, cached: &Arc<T>) -> bool {
+            used.as_ref().is_some_and(|used| Arc::ptr_eq(used, cached))
+        }
+        self.models.retain(|_, loaded| {
+            let mut instances = show.scene.actors.iter();
+            instances.any(|instance| Arc::ptr_eq(&instance.model, &loaded.model))
+        });
+        self.pictures
+            .retain(|key, _| show.pictures.contains_key(key));
+        self.sounds.retain(|_, sound| is_same(&show.track, sound));
+        self.walls
+            .retain(|_, wall| is_same(&show.fittings.wall, wall));
+        self.warps
+            .retain(|_, warp| is_same(&show.fittings.warp, warp));
+    }
+
+    /// The files of the loaded assets, each with the stamp that it had when it was read.
+    pub fn stamps(&self) -> impl Iterator<Item = (PathBuf, Option<FileStamp>)> {
+        self.models
+            .stamps()
+            .chain(self.pictures.stamps())
+            .chain(self.walls.stamps())
+            .chain(self.warps.stamps())
+            .chain(self.sounds.stamps())
+    }
+
+    /// Every file whose change calls for a reload.
+    pub fn watched_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.models
+            .watched_files()
+            .chain(self.pictures.watched_files())
+            .chain(self.walls.watched_files())
+            .chain(self.warps.watched_files())
+            .chain(self.sounds.watched_files())
+    }
+}
+
+/// The asset in the file that `setting` names, if it names one.
+fn named_by<T>(
+    setting: &Setting,
+    cache: &mut AssetCache<PathBuf, Arc<T>>,
+    files: &dyn FileSystem,
+    read: fn(&Path) -> Result<T>,
+) -> Result<Option<Arc<T>>> {
+    let Value::File(path) = &setting.value else {
+        return Ok(None);
+    };
+    let asset = cache
+        .get_or_load(path, |stamps| {
+            load_file(files, path, stamps, read).map(Arc::new)
+        })
+        .map_err(|error| error.blamed_on(setting.span.as_ref()))?;
+    Ok(Some(asset.clone()))
+}
+
+/// Loads an asset that depends on one file alone.
+fn load_file<T>(
+    files: &dyn FileSystem,
+    path: &Path,
+    stamps: &mut FileStamps,
+    read: impl FnOnce(&Path) -> Result<T>,
+) -> Result<T> {
+    let on_disk = files.resolve(path);
+    stamps.insert(on_disk.clone(), FileStamp::of(&on_disk));
+    read(&on_disk).map_err(|error| with_relative_name(error, files, path))
+}
+
+/// Takes the file system's folder off the file that `error` is about, if the user gave the asset's
+/// `path` without it.
+pub fn with_relative_name(error: Diagnostic, files: &dyn FileSystem, path: &Path) -> Diagnostic {
+    if path.is_absolute() || files.folder().as_os_str().is_empty() {
+        return error;
+    }
+    let on_disk = PathBuf::from(error.file().unwrap_or_default());
+    match on_disk.strip_prefix(files.folder()) {
+        Ok(relative) => error.in_file(relative),
+        Err(_) => error,
+    }
+}
+
+fn load_picture(
+    files: &dyn FileSystem,
+    (path, purpose): &(PathBuf, Purpose),
+    stamps: &mut FileStamps,
+) -> Result<Texture> {
+    load_file(files, path, stamps, |path| read_picture(path, *purpose))
+}
+
+fn read_picture(path: &Path, purpose: Purpose) -> Result<Texture> {
+    let bytes = read_bytes(path, MAX_PICTURE_BYTES)?;
+    let format = ImageFormat::from_path(path).ok();
+    let (mut picture, orientation) = decode_within(&bytes, format, purpose.largest_side())
+        .map_err(|error| {
+            Diagnostic::error(format!("cannot read the picture: {}", error.summary()))
+                .in_file(path)
+                .hint("it can be PNG, JPEG, WebP, BMP or TGA")
+        })?;
+    picture.apply_orientation(orientation);
+    Ok(purpose.prepare(picture.into_rgba8()))
+}
+
+fn read_wall(path: &Path) -> Result<Wall> {
+    let geometry = import::read(path, &mut Reading::default())?.at_rest();
+    Wall::new(Mesh::new(geometry, MeshOptions::default())).ok_or_else(|| {
+        Diagnostic::error("seen from +Z this model has no area, so it cannot be a screen")
+            .in_file(path)
+            .hint("export it with Y up, and facing +Z")
+    })
+}
