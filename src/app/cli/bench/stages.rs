@@ -90,7 +90,7 @@ impl Bench {
             files,
             ..self.sources.clone()
         }
-        .open()?;
+        .open(std::sync::Arc::new(crate::assets::files::Disk))?;
         Ok(Race {
             loading: start.elapsed(),
             show: session.show(),
