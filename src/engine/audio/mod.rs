@@ -1,15 +1,16 @@
-//! What is heard in a sound: its level, its bands and its onsets.
+//! Audio analysis: the level, the frequency bands and the onsets of a sound.
 
-mod ear;
+mod analyzer;
 mod track;
 
-pub use ear::{AudioAnalyzer, AudioLevels};
+pub use analyzer::{AudioAnalyzer, AudioLevels};
 pub use track::SoundTrack;
 
 /// The left and the right channel at one instant.
 pub type StereoSample = [i16; 2];
 
-/// Of one instant with any number of channels. Those past the second are left out.
+/// The stereo sample for one instant with any number of channels. Mono is doubled, and channels
+/// past the second are left out.
 pub fn pair(channels: &[i16]) -> StereoSample {
     [channels[0], *channels.get(1).unwrap_or(&channels[0])]
 }

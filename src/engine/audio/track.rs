@@ -1,50 +1,50 @@
-//! A sound file, decoded and listened to once. It goes round in a loop.
+//! A sound file that is decoded and analysed once, and plays in a loop.
 
 use super::{AudioAnalyzer, AudioLevels, StereoSample};
 
+/// The samples of a sound file, and its levels at every time.
 pub struct SoundTrack {
+    /// Samples a second.
     pub rate: u32,
     samples: Vec<StereoSample>,
-    /// After each `hop` samples.
-    heard: Vec<AudioLevels>,
-    hop: usize,
+    /// The levels at the start, and after each `hop_length` samples.
+    levels: Vec<AudioLevels>,
+    hop_length: usize,
 }
 
 impl SoundTrack {
-    /// Analyses `samples`, of which there is at least one.
+    /// Analyses `samples`, which must not be empty.
     pub fn new(rate: u32, samples: Vec<StereoSample>) -> Self {
-        let mut ear = AudioAnalyzer::new(rate);
-        let heard = [AudioLevels::default()]
-            .into_iter()
-            .chain(samples.iter().filter_map(|&pair| ear.listen(pair)))
-            .collect();
+        let mut analyzer = AudioAnalyzer::new(rate);
+let mut levels = vec![AudioLevels::default()];
+for &sample in &samples { levels.extend(analyzer.listen(sample)); }
         Self {
-            hop: ear.hop(),
+            hop_length: analyzer.hop_length(),
             rate,
             samples,
-            heard,
+            levels,
         }
     }
 
-    fn index(&self, seconds: f64) -> usize {
+    fn sample_index(&self, seconds: f64) -> usize {
         (seconds * f64::from(self.rate)).round() as usize % self.samples.len()
     }
 
     pub fn heard_at(&self, seconds: f64) -> &AudioLevels {
-        &self.heard[self.index(seconds) / self.hop]
+        &self.levels[self.sample_index(seconds) / self.hop_length]
     }
 
-    /// Its samples from `seconds` on, at any `rate`, without end.
+    /// The endless loop of samples from `seconds` on, linearly resampled to `rate`.
     pub fn played_from(&self, seconds: f64, rate: u32) -> impl Iterator<Item = StereoSample> {
-        let (first, stride) = (self.index(seconds), f64::from(self.rate) / f64::from(rate));
+        let first = self.sample_index(seconds);
+let stride = f64::from(self.rate) / f64::from(rate);
         (0_u64..).map(move |number| {
-            let place = number as f64 * stride;
-            let [from, to] = [0, 1].map(|next| {
-                self.samples[(first + place as usize + next) % self.samples.len()].map(f64::from)
-            });
-            [0, 1].map(|channel| {
-                (from[channel] + (to[channel] - from[channel]) * place.fract()) as i16
-            })
+let position = number as f64 * stride;
+let index = first + position as usize;
+let from = self.samples[index % self.samples.len()].map(f64::from);
+let to = self.samples[(index + 1) % self.samples.len()].map(f64::from);
+let interpolate = |channel: usize| from[channel] + (to[channel] - from[channel]) * position.fract();
+[interpolate(0) as i16, interpolate(1) as i16]
         })
     }
 }

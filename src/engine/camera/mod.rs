@@ -1,43 +1,49 @@
-//! Eyes, and where they see a point of the scene.
+//! Cameras and projection: where an [`Eye`] sees a point of the scene.
+//!
+//! Positions on screen are in *points*, from the top left. A picture is [`HEIGHT_POINTS`] high,
+//! whatever its size in pixels.
 
-mod chart;
+mod wide;
 mod eye;
-mod view;
+mod object_view;
 
 use glam::{Quat, Vec2, Vec3};
 
-pub use chart::{Chart, Spread};
+pub use wide::{Chart, Spread};
 pub use eye::{Eye, Lens};
-pub use view::ObjectView;
+pub use object_view::ObjectView;
 
 /// Every picture is this many points high.
 pub const HEIGHT_POINTS: f32 = 1080.0;
 /// Lines are followed this far past the picture's edge, in points, so that their ends stay out of sight.
 const MARGIN_POINTS: f32 = 90.0;
 
-/// A place in the picture.
+/// A point after projection into the picture.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Projected {
-    /// In points from the top left.
+    /// The position in points, from the top left.
     pub screen: Vec2,
-    /// Along the line of sight, in the units of the scene. In a wide view it is the distance.
+    /// The depth along the line of sight, in the scene's units. In a wide view it is the distance
+    /// from the eye.
     pub depth: f32,
-    /// The length there of one point on screen. Its inverse varies evenly across the picture.
+    /// The length in the scene of one point on screen, at this depth. Its inverse can be
+    /// interpolated linearly across the picture.
     pub point_size: f32,
 }
 
-/// A camera and its target, which is where a screen is put.
+/// A camera and its target. A projection screen is put at the target.
 pub struct Aim {
     pub eye: Eye,
     pub target: Vec3,
     pub rotation: Quat,
-    /// From the target. For parallel rays, the distance at which its field of view would show as much.
+    /// The eye's distance from the target. For an orthographic camera, it is the distance at which
+    /// the field of view would show as much.
     pub distance: f32,
-    /// Of its view at the target.
+    /// Half the height of the view at the target.
     pub half_height: f32,
 }
 
-/// The near plane as a share of an eye's distance from its target.
+/// The distance of the near plane, as a fraction of an eye's distance from its target.
 pub const NEAR_SHARE: f32 = 0.02;
 
 impl Aim {

@@ -1,13 +1,13 @@
-//! Links edges into the long runs that a hand would draw.
+//! Links edges into chains: the long polylines that a hand would draw in one stroke.
 
 use glam::Vec3;
 
-use super::topology::HalfEdge;
+use super::topology::{HalfEdge, Topology};
 
 /// Cosine of the widest turn that counts as straight ahead.
 const STRAIGHT_COSINE: f32 = 0.85;
 /// Bounds the quadratic search at a vertex where very many edges meet.
-const MOST_COMPARED: usize = 16;
+const MAX_COMPARED_ENDS: usize = 16;
 
 /// One edge of a chain, which may be walked against its direction.
 #[derive(Clone, Copy)]
@@ -27,38 +27,44 @@ impl Link<HalfEdge> {
     }
 }
 
+/// A sequence of connected edges, which is a loop if `closed` is set.
 pub struct Chain<Edge = HalfEdge> {
     pub links: Vec<Link<Edge>>,
     pub closed: bool,
 }
 
-/// Where a chain goes on from one edge to the next. It always takes the straightest way.
+/// How sharply a chain may turn at a vertex. A chain always takes the straightest continuation.
 #[derive(Clone, Copy)]
 pub enum Turning {
+    /// The chain only goes straight ahead.
     Never,
-    /// Also round a corner where it has no choice.
+    /// The chain also turns a corner where just two edges meet.
     IfForced,
-    /// By at most so many degrees.
+    /// The chain turns by at most this many degrees.
     UpTo(f32),
 }
 
+/// Links `edges` into chains. Each edge ends up in exactly one chain.
 pub fn link<Edge: Copy>(
     positions: &[Vec3],
     edges: &[Edge],
     vertices_of: impl Fn(Edge) -> [u32; 2],
     turning: Turning,
 ) -> Vec<Chain<Edge>> {
-    let vertices: Vec<u32> = edges.iter().flat_map(|&edge| vertices_of(edge)).collect();
-    let partners = partners(positions, &vertices, turning);
-    let mut used = vec![false; edges.len()];
+    // Edge `i` starts at end `2i` and stops at end `2i + 1`, so `end ^ 1` is an edge's other end.
+    let end_vertices: Vec<u32> = edges.iter().flat_map(|&edge| vertices_of(edge)).collect();
+    let partners = pair_ends(positions, &end_vertices, turning);
     let loose_ends = (0..partners.len()).filter(|&end| partners[end].is_none());
+    let mut is_linked = vec![false; edges.len()];
     let mut chains = Vec::new();
     // Whatever the walks from loose ends leave over is a loop.
     for first in loose_ends.chain(0..partners.len()) {
         let mut links = Vec::new();
         let mut entry = Some(first);
-        while let Some(end) = entry.filter(|end| !used[end / 2]) {
-            used[end / 2] = true;
+        while let Some(end) = entry
+            && !is_linked[end / 2]
+        {
+            is_linked[end / 2] = true;
             links.push(Link {
                 edge: edges[end / 2],
                 reversed: end % 2 == 1,
@@ -75,31 +81,42 @@ pub fn link<Edge: Copy>(
     chains
 }
 
-/// For each end, the one that continues it. End `2i` starts edge `i`, and `2i + 1` ends it.
-fn partners(positions: &[Vec3], vertices: &[u32], turning: Turning) -> Vec<Option<usize>> {
-    let position = |end: usize| positions[vertices[end] as usize];
+/// Links half edges of a mesh into chains.
+pub fn link_half_edges(topology: &Topology, edges: &[HalfEdge], turning: Turning) -> Vec<Chain> {
+    let ends = |edge: HalfEdge| edge.ends(&topology.corners);
+    link(&topology.positions, edges, ends, turning)
+}
+
+/// For each end of an edge, the end that continues it. The straightest pairs at a vertex go first.
+fn pair_ends(positions: &[Vec3], end_vertices: &[u32], turning: Turning) -> Vec<Option<usize>> {
+    /// Keeps rounding from rejecting a turn of exactly the limit.
+    const COSINE_TOLERANCE: f32 = 1e-6;
+    let position = |end: usize| positions[end_vertices[end] as usize];
     let outward = |end: usize| (position(end ^ 1) - position(end)).normalize_or_zero();
-    let mut by_vertex: Vec<(u32, usize)> = vertices.iter().copied().zip(0..).collect();
+    let mut by_vertex: Vec<(u32, usize)> = end_vertices.iter().copied().zip(0..).collect();
     by_vertex.sort_unstable();
-    let mut partners = vec![None; vertices.len()];
-    for ends in by_vertex.chunk_by(|a, b| a.0 == b.0) {
+
+    let mut partners = vec![None; end_vertices.len()];
+    for ends in by_vertex.chunk_by(|(a, _), (b, _)| a == b) {
         let mut pairs = Vec::new();
-        for (i, &(_, a)) in ends.iter().enumerate().take(MOST_COMPARED) {
-            pairs.extend(
-                ends[..i]
-                    .iter()
-                    .map(|&(_, b)| (-outward(a).dot(outward(b)), a, b)),
-            );
+        for (i, &(_, a)) in ends.iter().enumerate().take(MAX_COMPARED_ENDS) {
+            for &(_, b) in &ends[..i] {
+                let turn_cosine = -outward(a).dot(outward(b));
+                pairs.push((turn_cosine, a, b));
+            }
         }
-        pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for (straightness, a, b) in pairs {
+        pairs.sort_by(|(a, ..), (b, ..)| b.total_cmp(a));
+        for (turn_cosine, a, b) in pairs {
             let continues = match turning {
                 Turning::IfForced if ends.len() == 2 => true,
-                Turning::UpTo(degrees) => straightness >= degrees.to_radians().cos() - 1e-6,
-                _ => straightness > STRAIGHT_COSINE,
+                Turning::UpTo(degrees) => {
+                    turn_cosine >= degrees.to_radians().cos() - COSINE_TOLERANCE
+                }
+                _ => turn_cosine > STRAIGHT_COSINE,
             };
             if continues && partners[a].is_none() && partners[b].is_none() {
-                (partners[a], partners[b]) = (Some(b), Some(a));
+                partners[a] = Some(b);
+                partners[b] = Some(a);
             }
         }
     }

@@ -2,26 +2,29 @@
 
 use glam::{DAffine3, DVec3, Vec2, Vec3};
 
-/// In the units of its source.
+/// An indexed triangle list with optional polylines, in the units of its source.
 #[derive(Clone, Debug, Default)]
 pub struct Geometry {
     pub positions: Vec<DVec3>,
+    /// The three vertex indices of each triangle.
     pub corners: Vec<[u32; 3]>,
-    /// One for each triangle, or none at all.
+    /// The paint of each triangle. Empty if the source has none.
     pub paint: Vec<FacePaint>,
-    /// The segments of its polylines.
+    /// The two vertex indices of each segment of the polylines.
     pub wires: Vec<[u32; 2]>,
-    /// One for each position, if the model deforms. Only vertices of one kinship move alike, so only
-    /// those may be welded: lips touch at rest, and part later.
+    /// The weld group of each vertex. Empty unless the model deforms.
+    ///
+    /// Only vertices of one group move alike, so only those may be welded: lips touch at rest, and
+    /// part later.
     pub kinships: Vec<u32>,
 }
 
-/// What colours one triangle.
+/// The texture coordinates, vertex colours and patch of one triangle.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FacePaint {
-    /// From the top left of the texture.
+    /// Texture coordinates, from the top left of the texture.
     pub uvs: [Vec2; 3],
-    /// sRGB. Alpha is 0 where the file gives no colour.
+    /// Vertex colours in sRGB. Alpha is 0 where the file gives no colour.
     pub colors: [[u8; 4]; 3],
     /// An index into the model's patches.
     pub patch: u32,
@@ -44,66 +47,60 @@ impl FacePaint {
 }
 
 impl Geometry {
-    /// The area of the triangles, once `transform` has placed them.
+    /// The total area of the triangles after `transform`.
     pub fn area(&self, transform: DAffine3) -> f64 {
-        let doubled = |corners: &[u32; 3]| {
+        let doubled_area = |corners: &[u32; 3]| {
             let [a, b, c] = corners.map(|vertex| self.positions[vertex as usize]);
             transform
                 .transform_vector3(b - a)
                 .cross(transform.transform_vector3(c - a))
                 .length()
         };
-        self.corners
-            .iter()
-            .map(doubled)
-            .fold(0.0, |sum, area| sum + area / 2.0)
+        let mut area = 0.0;
+        for corners in &self.corners {
+            area += doubled_area(corners) / 2.0;
+        }
+        area
     }
 
     pub fn is_empty(&self) -> bool {
         self.corners.is_empty() && self.wires.is_empty()
     }
 
-    /// Adds another's vertices, triangles and wires. Neither may have paint or kinships.
+    /// Adds the vertices, triangles and wires of `other`. Neither geometry may have paint or weld
+    /// groups.
     pub fn append(&mut self, other: &Self) {
         let offset = self.positions.len() as u32;
         self.positions.extend(&other.positions);
-        self.corners.extend(
-            other
-                .corners
-                .iter()
-                .map(|corners| corners.map(|vertex| vertex + offset)),
-        );
-        self.wires.extend(
-            other
-                .wires
-                .iter()
-                .map(|ends| ends.map(|vertex| vertex + offset)),
-        );
+        let shift = |vertex: u32| vertex + offset;
+        self.corners
+            .extend(other.corners.iter().map(|corners| corners.map(shift)));
+        self.wires
+            .extend(other.wires.iter().map(|ends| ends.map(shift)));
     }
 
-    /// Around the vertices that are drawn. A face that is collapsed to a point or an edge is not.
+    /// The bounding sphere of the vertices that are drawn. A degenerate face is not drawn, unless
+    /// the model deforms.
     pub fn sphere(&self) -> Sphere {
-        let position = |&vertex: &u32| self.positions[vertex as usize];
-        let mut is_used = vec![false; self.positions.len()];
-        let faces = self.corners.iter().filter(|corners| {
-            let [a, b, c] = corners.each_ref().map(position);
-            (b - a).cross(c - a) != DVec3::ZERO || !self.kinships.is_empty()
-        });
-        faces
-            .flatten()
-            .chain(self.wires.as_flattened())
-            .for_each(|&vertex| is_used[vertex as usize] = true);
-        Sphere::around(
-            self.positions
-                .iter()
-                .zip(&is_used)
-                .filter(|(_, used)| **used)
-                .map(|(p, _)| *p),
-        )
+        let deforms = !self.kinships.is_empty();
+        let mut is_drawn = vec![false; self.positions.len()];
+        for corners in &self.corners {
+            let [a, b, c] = corners.map(|vertex| self.positions[vertex as usize]);
+            if deforms || (b - a).cross(c - a) != DVec3::ZERO {
+                for &vertex in corners {
+                    is_drawn[vertex as usize] = true;
+                }
+            }
+        }
+        for &vertex in self.wires.as_flattened() {
+            is_drawn[vertex as usize] = true;
+        }
+        let drawn = (0..self.positions.len()).filter(|&vertex| is_drawn[vertex]);
+        Sphere::around(drawn.map(|vertex| self.positions[vertex]))
     }
 }
 
-/// The centre of a bounding box, and the distance from there to the farthest vertex.
+/// A bounding sphere.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Sphere {
     pub centre: DVec3,
@@ -116,7 +113,8 @@ impl Sphere {
         radius: 1.0,
     };
 
-    /// The unit sphere, if the points have no extent.
+    /// A sphere that holds `points`, centred on their bounding box. It is not the smallest one.
+    /// Points with no extent get the unit sphere.
     pub fn around(points: impl Iterator<Item = DVec3> + Clone) -> Self {
         let [low, high] = bounding_box(points.clone());
         let centre = low.midpoint(high);
@@ -131,18 +129,18 @@ impl Sphere {
         }
     }
 
-    /// Where a point lies once this sphere is made the unit sphere.
+    /// Applies to `point` the transform that maps this sphere to the unit sphere.
     pub fn fitted(&self, point: DVec3) -> Vec3 {
         ((point - self.centre) / self.radius).as_vec3()
     }
 
-    /// Undoes [`Self::fitted`].
+    /// The transform that maps the unit sphere to this sphere.
     pub fn unfit(&self) -> DAffine3 {
         DAffine3::from_translation(self.centre) * DAffine3::from_scale(DVec3::splat(self.radius))
     }
 }
 
-/// The lowest and the highest corner.
+/// The lowest and the highest corner of the axis-aligned box around `points`.
 pub fn bounding_box(points: impl Iterator<Item = DVec3>) -> [DVec3; 2] {
     points.fold([DVec3::MAX, DVec3::MIN], |[low, high], point| {
         [low.min(point), high.max(point)]

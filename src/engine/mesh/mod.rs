@@ -1,21 +1,28 @@
-//! Triangle meshes: repair, topology, normals, feature edges, and the structures that make them fast.
+//! Triangle meshes: repair, topology, normals, feature edges, and acceleration structures.
+//!
+//! [`Mesh::build`] turns a file's [`Geometry`] into a [`Mesh`] at rest, and [`Mesh::deformed`] makes
+//! other poses of it. A mesh at rest is scaled to fit the unit sphere, so the lengths in this module
+//! are in *radii* of that sphere.
 
+mod bvh;
 mod chains;
 mod clusters;
-mod crossings;
+mod creases;
 mod curvature;
+mod edge_paths;
+mod face_order;
 mod features;
 mod geometry;
+mod intersections;
 mod normals;
-mod order;
-mod points;
-mod rays;
 mod repair;
 mod ridges;
-mod routes;
 pub mod shapes;
+mod stencils;
 mod subdivide;
+mod surface_point;
 mod topology;
+mod union_find;
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -23,75 +30,90 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{DVec3, Vec3, Vec4};
 
+pub use bvh::{BOX_MARGIN, Branch, OccluderCache};
 pub use chains::{Chain, Turning, link};
 pub use clusters::ContourCandidates;
-pub use crossings::Cut;
 pub use curvature::Curvature;
+pub use face_order::CLUSTER_FACES;
 pub use geometry::{FacePaint, Geometry, Sphere, bounding_box};
-pub use order::CLUSTER_FACES;
-pub use points::{Site, SurfacePoint};
-pub use rays::{BOX_MARGIN, Branch, OccluderCache};
+pub use intersections::Cut;
 pub use repair::Repairs;
 pub use ridges::Height;
-pub use subdivide::Stencils;
-pub use topology::{DisjointSets, Face, HalfEdge, Topology};
+pub use stencils::Stencils;
+pub use surface_point::{Site, SurfacePoint};
+pub use topology::{Face, HalfEdge, Topology};
+pub use union_find::DisjointSets;
 
-use subdivide::Level;
+use bvh::Bvh;
+use clusters::Clusters;
+use features::Features;
+use normals::Wedges;
+use subdivide::SubdivisionLevel;
 
 /// The most triangles that a model may have, with its instances and subdivision.
 pub const MAX_TRIANGLES: usize = 12_000_000;
 
-/// How a mesh is made of its geometry.
+/// The settings that turn a [`Geometry`] into a [`Mesh`].
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct MeshOptions {
+    /// Levels of Loop subdivision.
     pub subdivisions: u32,
-    /// In degrees, or chosen to suit.
+    /// The dihedral angle in degrees above which an edge is a crease. `None` chooses one to suit
+    /// the mesh.
     pub crease_angle: Option<f32>,
+    /// The widest turn in degrees that a chain of feature edges takes. `None` means
+    /// [`Turning::IfForced`].
     pub chain_angle: Option<f32>,
-    /// Runs of places in the source's units, along the edges to mark and along the creases to smooth.
+    /// Waypoints, in the source's units, of the edge paths to mark.
     pub marks: Vec<Vec<DVec3>>,
+    /// Waypoints, in the source's units, of the creases to make smooth.
     pub unmarks: Vec<Vec<DVec3>>,
 }
 
 /// A repaired mesh in one pose. At rest it fits the unit sphere, so that tolerances need no unit.
 pub struct Mesh {
-    /// Tells this mesh from every other in the process, for caches. All its poses share it.
+    /// Identifies this mesh within the process, for caches. All its poses share the id.
     pub id: u64,
-    /// What the unit sphere stands for, in the units of the source.
+    /// The sphere, in the source's units, that was mapped to the unit sphere.
     pub fit: Sphere,
-    /// Holds this pose.
+    /// The bounding sphere of this pose.
     pub bounds: Sphere,
     pub topology: Topology,
-    pub features: Arc<features::Features>,
-    pub wedges: normals::Wedges,
-    pub rays: rays::Bvh,
-    /// One for each face, or none at all.
+    pub features: Arc<Features>,
+    pub wedges: Wedges,
+    pub rays: Bvh,
+    /// The texture coordinates, colours and patch of each face. Empty if the source has none.
     pub paint: Arc<[FacePaint]>,
     is_closed: bool,
+    /// The rest pose, or `None` if this mesh is at rest.
     rest: Option<Arc<Mesh>>,
-    sharp: Arc<[bool]>,
-    clusters: clusters::Clusters,
+    /// Indexed by half edge.
+    is_crease: Arc<[bool]>,
+    clusters: Clusters,
     broad_normals: OnceLock<Vec<Vec3>>,
     curvatures: OnceLock<Vec<Curvature>>,
-    self_crossings: OnceLock<Vec<Cut>>,
+    self_intersections: OnceLock<Vec<Cut>>,
     ridges_and_valleys: OnceLock<[Vec<Cut>; 2]>,
 }
 
-/// How the vertices of a mesh follow from those of its source.
+/// The mapping from the source's vertices to the mesh's, through repair and subdivision.
 pub struct Descent {
-    /// The source's vertices that the repair kept.
+    /// For each vertex of the cage, its index in the source.
     pub origins: Vec<u32>,
-    /// Where those lie at rest, before any subdivision.
+    /// The rest positions of the control mesh: repaired, but not subdivided.
     pub cage: Arc<[Vec3]>,
+    /// The stencils of each level of subdivision, from the coarsest.
     pub levels: Vec<Stencils>,
 }
 
-/// All that a pose changes, as something other than [`Mesh::deformed`] has worked it out.
+/// Everything that a pose changes, as computed on the GPU in place of [`Mesh::deformed`].
 pub struct Deformation {
     pub positions: Vec<Vec3>,
     /// The tangent plane of each wedge.
     pub planes: Vec<Vec4>,
+    /// The refitted branches of the BVH.
     pub branches: Vec<Branch>,
+    /// The clusters that may hold the contour, for each eye that was known in advance.
     pub suspects: Vec<ContourCandidates>,
 }
 
@@ -99,53 +121,56 @@ pub struct Deformation {
 pub const BUILDING_STEPS: [&str; 3] = ["repairing", "finding creases", "indexing"];
 
 impl Mesh {
-    pub fn new(source: Geometry, finish: MeshOptions) -> Self {
+    /// Builds a mesh that is fitted to its own bounding sphere.
+    pub fn new(source: Geometry, options: MeshOptions) -> Self {
         let fit = source.sphere();
-        Self::build(source, fit, &finish, &|_| ()).0
+        let (mesh, ..) = Self::build(source, fit, &options, &|_| ());
+        mesh
     }
 
-    /// `starting` is told the index of each of the [`BUILDING_STEPS`].
+    /// Repairs, subdivides and indexes `source`, scaled so that `fit` becomes the unit sphere.
+    ///
+    /// `on_step` is called with the index of each of the [`BUILDING_STEPS`] as that step starts.
     pub fn build(
         source: Geometry,
         fit: Sphere,
-        finish: &MeshOptions,
-        starting: &dyn Fn(usize),
+        options: &MeshOptions,
+        on_step: &dyn Fn(usize),
     ) -> (Self, Repairs, Descent) {
-        starting(0);
-        let mut draft = repair::repair(source, fit);
-        starting(1);
-        let origins = draft.reorder(&order::compact_order(&draft.positions, &draft.corners));
-        let topology = Topology::new(draft.positions, draft.corners, draft.wires.into());
-        let (cage, mut sharp) = (
-            topology.positions.clone(),
-            features::find_sharp(&topology, finish.crease_angle),
-        );
-        for edge in routes::edges_through(&topology, &fitted(&finish.unmarks, fit), |edge| {
-            sharp[edge.index()]
-        }) {
-            topology
-                .twin(edge)
-                .into_iter()
-                .chain([edge])
-                .for_each(|side| sharp[side.index()] = false);
+        on_step(0);
+        let mut repaired = repair::repair(source, fit);
+
+        on_step(1);
+        let order = face_order::compact_order(&repaired.positions, &repaired.corners);
+        let origins = repaired.reorder(&order);
+        let topology = Topology::new(repaired.positions, repaired.corners, repaired.wires.into());
+        let cage = topology.positions.clone();
+        let mut is_crease = creases::find_creases(&topology, options.crease_angle);
+        let unmarks = to_unit_sphere(&options.unmarks, fit);
+        for edge in edge_paths::edges_through(&topology, &unmarks, |edge| is_crease[edge.index()]) {
+            is_crease[edge.index()] = false;
+            if let Some(twin) = topology.twin(edge) {
+                is_crease[twin.index()] = false;
+            }
         }
-        let (mut level, mut levels) = (
-            Level {
-                topology,
-                sharp,
-                paint: draft.paint,
-            },
-            Vec::new(),
-        );
-        for _ in 0..finish.subdivisions {
+
+        let mut level = SubdivisionLevel {
+            topology,
+            is_crease,
+            paint: repaired.paint,
+        };
+        let mut levels = Vec::new();
+        for _ in 0..options.subdivisions {
             let (finer, stencils) = subdivide::subdivide(&level);
             level = finer;
             levels.push(stencils);
         }
-        starting(2);
+
+        on_step(2);
+        let mesh = Self::at_rest(level, fit, options);
         (
-            Self::indexed(level, fit, finish),
-            draft.repairs,
+            mesh,
+            repaired.repairs,
             Descent {
                 origins,
                 cage,
@@ -154,87 +179,89 @@ impl Mesh {
         )
     }
 
-    fn indexed(
-        Level {
-            topology,
-            sharp,
-            paint,
-        }: Level,
-        fit: Sphere,
-        finish: &MeshOptions,
-    ) -> Self {
+    /// Computes the normals, feature lines and acceleration structures of the finest level.
+    fn at_rest(level: SubdivisionLevel, fit: Sphere, options: &MeshOptions) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let (wedges, rays) = rayon::join(
-            || normals::Wedges::new(&topology, &sharp),
-            || rays::Bvh::new(&topology),
+        let SubdivisionLevel {
+            topology,
+            is_crease,
+            paint,
+        } = level;
+        let (wedges, bvh) = rayon::join(
+            || Wedges::new(&topology, &is_crease),
+            || Bvh::new(&topology),
         );
-        let marked = routes::edges_through(&topology, &fitted(&finish.marks, fit), |_| true);
-        let turning = finish.chain_angle.map_or(Turning::IfForced, Turning::UpTo);
+        let marks = to_unit_sphere(&options.marks, fit);
+        let marked = edge_paths::edges_through(&topology, &marks, |_| true);
+        let turning = options.chain_angle.map_or(Turning::IfForced, Turning::UpTo);
         Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
-            bounds: bounds_of(&topology),
-            features: features::Features::new(&topology, &sharp, &paint, &marked, turning).into(),
-            clusters: clusters::Clusters::new(&topology, &wedges),
+            bounds: bounding_sphere(&topology),
+            features: Features::new(&topology, &is_crease, &paint, &marked, turning).into(),
+            clusters: Clusters::new(&topology, &wedges),
             is_closed: topology.is_closed(),
             paint: paint.into(),
-            sharp: sharp.into(),
+            is_crease: is_crease.into(),
             rest: None,
             broad_normals: OnceLock::new(),
             curvatures: OnceLock::new(),
-            self_crossings: OnceLock::new(),
+            self_intersections: OnceLock::new(),
             ridges_and_valleys: OnceLock::new(),
             fit,
             topology,
             wedges,
-            rays,
+            rays: bvh,
         }
     }
 
-    /// This mesh, which is at rest, with its vertices moved.
+    /// A pose of this mesh with its vertices at `positions`. `self` must be at rest.
     pub fn deformed(self: &Arc<Self>, positions: Arc<[Vec3]>) -> Self {
-        let topology = self.topology.moved_to(positions);
-        let (wedges, (rays, bounds)) = rayon::join(
-            || self.wedges.moved(&self.topology, &topology),
-            || (self.rays.refitted(&topology), bounds_of(&topology)),
+        let topology = self.topology.with_positions(positions);
+        let (wedges, (bvh, bounds)) = rayon::join(
+            || self.wedges.posed(&self.topology, &topology),
+            || (self.rays.refitted(&topology), bounding_sphere(&topology)),
         );
-        self.pose(topology, bounds, wedges, rays, Vec::new())
+        self.assemble_pose(topology, bounds, wedges, bvh, Vec::new())
     }
 
-    pub fn with_deformation(self: &Arc<Self>, given: Deformation) -> Self {
-        let topology = self.topology.moved_to(given.positions.into());
-        let rays = self.rays.with_branches(given.branches);
-        let (bounds, wedges) = (bounds_of(&topology), self.wedges.with_planes(given.planes));
-        self.pose(topology, bounds, wedges, rays, given.suspects)
+    /// A pose of this mesh that the GPU has computed. `self` must be at rest.
+    pub fn with_deformation(self: &Arc<Self>, deformation: Deformation) -> Self {
+        let topology = self.topology.with_positions(deformation.positions.into());
+        let bvh = self.rays.with_branches(deformation.branches);
+        let bounds = bounding_sphere(&topology);
+        let wedges = self.wedges.with_planes(deformation.planes);
+        self.assemble_pose(topology, bounds, wedges, bvh, deformation.suspects)
     }
 
-    fn pose(
+    fn assemble_pose(
         self: &Arc<Self>,
         topology: Topology,
         bounds: Sphere,
-        wedges: normals::Wedges,
-        rays: rays::Bvh,
-        suspects: Vec<ContourCandidates>,
+        wedges: Wedges,
+        bvh: Bvh,
+        contour_candidates: Vec<ContourCandidates>,
     ) -> Self {
         Self {
             id: self.id,
             fit: self.fit,
             bounds,
             features: self.features.clone(),
-            clusters: self.clusters.without_cones(suspects),
+            clusters: self.clusters.without_cones(contour_candidates),
             is_closed: self.is_closed,
             paint: self.paint.clone(),
-            sharp: self.sharp.clone(),
+            is_crease: self.is_crease.clone(),
             rest: Some(self.clone()),
             broad_normals: OnceLock::new(),
             curvatures: OnceLock::new(),
-            self_crossings: OnceLock::new(),
+            self_intersections: OnceLock::new(),
             ridges_and_valleys: OnceLock::new(),
             topology,
             wedges,
-            rays,
+            rays: bvh,
         }
     }
 
+    /// The rest pose, which is `self` unless this mesh is deformed.
     pub fn rest(&self) -> &Self {
         self.rest.as_deref().unwrap_or(self)
     }
@@ -243,124 +270,124 @@ impl Mesh {
         self.rest.is_some()
     }
 
-    /// Whether the backs of faces can be seen from `eye`: the mesh is open, or the eye is inside it.
+    /// Whether back faces can be seen from the homogeneous `eye`: the mesh is open, or the eye is
+    /// inside it.
     pub fn shows_inside(&self, eye: Vec4) -> bool {
-        /// No model is likely to have an edge along this.
-        const ASKEW: Vec3 = Vec3::new(0.431, 0.787, 0.441);
+        /// A direction along which no model is likely to have an edge.
+        const OBLIQUE: Vec3 = Vec3::new(0.431, 0.787, 0.441);
+        if !self.is_closed {
+            return true;
+        }
+        // The even-odd rule. An eye at infinity is always outside.
         let crossings = Cell::new(0);
-        if self.is_closed && eye.w > 0.0 {
-            self.ray_hits(eye.truncate(), ASKEW, f32::MAX, |_, _| {
-                crossings.replace(crossings.get() + 1) < 0
+        if eye.w > 0.0 {
+            self.ray_hits(eye.truncate(), OBLIQUE, f32::MAX, |_, _| {
+                crossings.set(crossings.get() + 1);
+                false
             });
         }
-        !self.is_closed || crossings.get() % 2 == 1
+        crossings.get() % 2 == 1
     }
 
-    /// The same edge in the neighbouring face, if the surface is smooth across it.
+    /// The twin of `edge`, if the surface is smooth across that edge.
     pub fn smooth_twin(&self, edge: HalfEdge) -> Option<HalfEdge> {
-        self.topology
-            .twin(edge)
-            .filter(|_| !self.sharp[edge.index()])
+        let twin = self.topology.twin(edge)?;
+        (!self.is_crease[edge.index()]).then_some(twin)
     }
 
-    /// g = n·(eye − p) at the corner where `edge` starts (Kalnins, equation 4.2). The eye is
-    /// homogeneous: with w = 0 it is a direction.
+    /// The contour function g = n·(eye − p) at the corner where `edge` starts (Kalnins, equation
+    /// 4.2). It is positive where the surface faces the eye.
+    ///
+    /// The eye is homogeneous: with w = 0 it is a direction.
     pub fn facing(&self, edge: HalfEdge, eye: Vec4) -> f32 {
         let terms = self.wedges.plane(edge) * eye;
+        // `ClusterGroup::contour_faces` adds in the same order, since the two must round alike.
         (terms.x + terms.z) + (terms.y + terms.w)
     }
 
-    /// Every face, in order, whose corners disagree about facing `eye`.
+    /// Every face, in order, that has both a front-facing and a back-facing corner for `eye`.
     pub fn faces_on_contour(&self, eye: Vec4) -> Vec<Face> {
         self.clusters.faces_on_contour(&self.wedges, eye)
     }
 
-    /// Whether a ray hits a face, within `reach` times its direction, that `counts(face, t)`.
+    /// Whether the ray `origin + t * direction` hits a face, with 0 < t < `t_max`, for which
+    /// `accept(face, t)` holds. Hits come in no order, and the first accepted one ends the search.
     pub fn ray_hits(
         &self,
         origin: Vec3,
         direction: Vec3,
-        reach: f32,
-        counts: impl Fn(Face, f32) -> bool,
+        t_max: f32,
+        accept: impl Fn(Face, f32) -> bool,
     ) -> bool {
-        self.rays.hits(
-            &self.topology,
-            [origin, direction],
-            reach,
-            &OccluderCache::default(),
-            &counts,
-        )
+        let cache = OccluderCache::default();
+        self.rays
+            .hits(&self.topology, [origin, direction], t_max, &cache, &accept)
     }
 
-    /// The first face that a ray hits farther away than `skip`, and how far away.
-    pub fn first_hit(&self, origin: Vec3, direction: Vec3, skip: f32) -> Option<(Face, f32)> {
-        let first = Cell::new(None);
+    /// The closest face that a ray hits beyond `t_min`, and the ray's parameter t there.
+    pub fn first_hit(&self, origin: Vec3, direction: Vec3, t_min: f32) -> Option<(Face, f32)> {
+        let closest = Cell::new(None);
         self.ray_hits(origin, direction, f32::MAX, |face, t| {
-            if t > skip && first.get().is_none_or(|(_, nearest)| t < nearest) {
-                first.set(Some((face, t)));
+            if t > t_min && closest.get().is_none_or(|(_, closest_t)| t < closest_t) {
+                closest.set(Some((face, t)));
             }
             false
         });
-        first.get()
+        closest.get()
     }
 
-    /// The index of the patch that a place lies on. A wire lies on none.
-    pub fn patch_at(&self, site: Site) -> Option<usize> {
-        let Site::Face(face) = site else { return None };
-        Some(
-            self.paint
-                .get(face.0 as usize)
-                .map_or(0, |paint| paint.patch as usize),
-        )
+    /// The index of the patch that a face belongs to. A wire belongs to none.
+    pub fn patch_at(&self, primitive: Site) -> Option<usize> {
+        let face = primitive.face()?;
+        let paint = self.paint.get(face.0 as usize);
+        Some(paint.map_or(0, |paint| paint.patch as usize))
     }
 
-    /// The normal at the corner where `edge` starts, without the noise of a scan.
+    /// The smoothed normal at the corner where `edge` starts.
     pub fn broad_normal(&self, edge: HalfEdge) -> Vec3 {
         self.broad_normals()[self.wedges.of_corner[edge.index()] as usize]
     }
 
-    /// One broad normal for each wedge.
+    /// Each wedge's normal, low-pass filtered to remove the noise of a scan.
     pub fn broad_normals(&self) -> &[Vec3] {
         cached::<Vec<_>>(&self.broad_normals, || match &self.rest {
             Some(rest) => self
                 .wedges
                 .carried(rest.broad_normals(), &rest.topology, &self.topology),
-            None => self.wedges.broadened(&self.topology),
+            None => self.wedges.smoothed_normals(&self.topology),
         })
     }
 }
 
-/// The work is done outside the cell's lock, and so maybe twice: a thread that waits for its parallel
-/// tasks takes up others meanwhile, and one of those may ask for the same cell.
-fn cached<T>(cell: &OnceLock<T>, work: impl FnOnce() -> T) -> &T {
-    cell.get().unwrap_or_else(|| {
-        let found = work();
-        cell.get_or_init(|| found)
-    })
+/// Like [`OnceLock::get_or_init`], but runs `compute` outside the lock, and so maybe twice.
+///
+/// Holding the lock could deadlock: a rayon thread that waits for its parallel tasks takes up others
+/// meanwhile, and one of those may ask for the same cell.
+fn cached<T>(cell: &OnceLock<T>, compute: impl FnOnce() -> T) -> &T {
+    if let Some(value) = cell.get() {
+        return value;
+    }
+    let value = compute();
+    cell.get_or_init(|| value)
 }
 
-fn fitted(runs: &[Vec<DVec3>], fit: Sphere) -> Vec<Vec<Vec3>> {
-    runs.iter()
-        .map(|run| run.iter().map(|&place| fit.fitted(place)).collect())
-        .collect()
+/// Converts polylines from the source's units to the mesh's.
+fn to_unit_sphere(polylines: &[Vec<DVec3>], fit: Sphere) -> Vec<Vec<Vec3>> {
+    let convert = |points: &Vec<DVec3>| points.iter().map(|&point| fit.fitted(point)).collect();
+    polylines.iter().map(convert).collect()
 }
 
-/// The places of the bits that are set, from the lowest.
+/// The indices of the bits that are set, from the lowest.
 fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let place = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        let lowest = (mask != 0).then(|| mask.trailing_zeros() as usize);
         mask &= mask.wrapping_sub(1);
-        place
+        lowest
     })
 }
 
-fn bounds_of(topology: &Topology) -> Sphere {
-    Sphere::around(
-        topology
-            .positions
-            .iter()
-            .map(|position| position.as_dvec3()),
-    )
+fn bounding_sphere(topology: &Topology) -> Sphere {
+    Sphere::around(topology.positions.iter().map(|point| point.as_dvec3()))
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Normals that are smooth everywhere but across creases.
+//! Vertex normals that are smooth everywhere but across creases.
 
 use std::f32::consts::TAU;
 use std::sync::{Arc, OnceLock};
@@ -6,201 +6,237 @@ use std::sync::{Arc, OnceLock};
 use glam::{Mat3, Vec3, Vec4};
 use rayon::prelude::*;
 
-use super::subdivide::Stencils;
-use super::topology::{DisjointSets, Face, HalfEdge, Topology};
+use super::topology::{Face, HalfEdge, Topology};
+use super::{DisjointSets, Stencils};
 
-/// A vertex is the tip of a cone if at least this many faces meet there...
-const TIP_FACES: u32 = 8;
-/// ...and the mean of their normals is shorter than this.
-const TIP_AGREEMENT: f32 = 0.85;
-/// Bumps smaller than this, in radii, do not show in the broad normals.
-const BROAD_REACH: f32 = 0.03;
-const MOST_BROADENING_PASSES: f32 = 24.0;
-/// A face that has no area at rest still counts once it opens.
-const LEAST_ANGLE: f32 = 1e-3;
+/// The fewest faces that meet at the tip of a cone.
+const MIN_TIP_FACES: u32 = 8;
+/// At the tip of a cone, the mean of the faces' normals is shorter than this, and their angles add
+/// up to less than this fraction of a full turn.
+const MAX_TIP_FLATNESS: f32 = 0.85;
+/// Bumps smaller than this, in radii, do not show in the smoothed normals.
+const SMOOTHING_RADIUS: f32 = 0.03;
+const MAX_SMOOTHING_PASSES: f32 = 24.0;
+/// The least weight of a corner, in radians, so that a face with no area at rest counts once it opens.
+const MIN_CORNER_WEIGHT: f32 = 1e-3;
 const FACES_PER_TASK: usize = 1 << 15;
 
-/// A wedge is the corners around a vertex that no crease separates. They share one normal.
+/// The wedges of a mesh, and their normals in one pose.
+///
+/// A wedge is a set of corners around a vertex that no crease separates. They share one normal.
+/// Wedges are numbered in the order in which the faces first use them.
 pub struct Wedges {
+    /// The wedge of each corner, indexed by half edge.
     pub of_corner: Arc<[u32]>,
+    /// The vertex of each wedge.
     pub vertices: Arc<[u32]>,
-    /// The tangent planes, as (n, −n·p).
+    /// The tangent plane of each wedge, as (n, −n·p).
     pub(super) planes: Vec<Vec4>,
-    /// Wedges are numbered as the faces come to them. These many are new in the faces of each task.
-    new_in_task: Arc<[usize]>,
-    /// The weight of each corner's face in its normal. Only a mesh that deforms needs them again.
+    /// For each run of [`FACES_PER_TASK`] faces, how many wedges it is the first to use.
+    new_wedges_per_task: Arc<[usize]>,
+    /// The weight of each corner's face in its wedge's normal. Only a mesh that deforms needs them.
     weights: OnceLock<Vec<[f32; 3]>>,
 }
 
-/// The wedges at the corners of some faces, and the sums of those that are new in them, from the `first` on.
-struct Task<'a> {
-    faces: &'a [[u32; 3]],
-    first: usize,
-    own: &'a mut [Vec3],
+/// One thread's part of [`Wedges::sum_over_faces`].
+struct SumTask<'a> {
+    /// The wedges at the corners of this task's faces.
+    face_wedges: &'a [[u32; 3]],
+    /// The first wedge that no earlier task uses.
+    first_wedge: usize,
+    /// The sums of the wedges from `first_wedge` on that these faces use.
+    sums: &'a mut [Vec3],
 }
 
+/// Accumulates the faces around one wedge.
 #[derive(Clone, Copy, Default)]
-struct Fan {
-    normal: Vec3,
+struct NormalSum {
+    /// The sum of the faces' normals, each weighted by its angle at the wedge.
+    weighted_normal: Vec3,
     angle: f32,
-    faces: u32,
+    face_count: u32,
 }
 
-impl Fan {
-    /// The tip of a cone has no normal. Zero makes g vanish there, so contours run into the tip.
+impl NormalSum {
+    /// The unit normal, or zero at the tip of a cone, which has none. Zero makes the contour
+    /// function vanish there, so contours run into the tip.
     fn normal(&self) -> Vec3 {
-        let is_tip = self.faces >= TIP_FACES
-            && self.angle < TIP_AGREEMENT * TAU
-            && self.normal.length() < TIP_AGREEMENT * self.angle;
+        let is_tip = self.face_count >= MIN_TIP_FACES
+            && self.angle < MAX_TIP_FLATNESS * TAU
+            && self.weighted_normal.length() < MAX_TIP_FLATNESS * self.angle;
         if is_tip {
             Vec3::ZERO
         } else {
-            self.normal.normalize_or_zero()
+            self.weighted_normal.normalize_or_zero()
         }
     }
 }
 
-/// Weighting by angle makes a normal independent of how polygons were triangulated.
-fn angles_of(topology: &Topology, face: Face) -> [f32; 3] {
+/// The interior angles of a face. As weights, they make a normal independent of how polygons were
+/// triangulated.
+fn corner_angles(topology: &Topology, face: Face) -> [f32; 3] {
     let [a, b, c] = topology.triangle(face);
     let doubled_area = (b - a).cross(c - a).length();
     [(b - a).dot(c - a), (c - b).dot(a - b), (a - c).dot(b - c)].map(|dot| doubled_area.atan2(dot))
 }
 
-fn plane(normal: Vec3, position: Vec3) -> Vec4 {
+fn tangent_plane(normal: Vec3, position: Vec3) -> Vec4 {
     normal.extend(-normal.dot(position))
 }
 
-impl Wedges {
-    pub fn new(topology: &Topology, sharp: &[bool]) -> Self {
-        let mut sets = DisjointSets::new(sharp.len());
-        for edge in topology.edges().filter(|edge| !sharp[edge.index()]) {
-            if let Some(twin) = topology.twin(edge) {
-                sets.merge(edge.index(), twin.next().index());
-            }
+/// Puts the corners that meet across a smooth edge in one set.
+fn join_smooth_corners(topology: &Topology, is_crease: &[bool]) -> DisjointSets {
+    let mut sets = DisjointSets::new(is_crease.len());
+    for edge in topology.edges() {
+        if !is_crease[edge.index()]
+            && let Some(twin) = topology.twin(edge)
+        {
+            sets.merge(edge.index(), twin.next().index());
         }
-        let (mut of_corner, mut vertices, mut fans) =
-            (Vec::with_capacity(sharp.len()), Vec::new(), Vec::new());
+    }
+    sets
+}
+
+fn count_new_wedges_per_task(of_corner: &[u32]) -> Arc<[usize]> {
+    let mut counts = Vec::new();
+    let mut known = 0;
+    for wedges in of_corner.chunks(3 * FACES_PER_TASK) {
+        let known_before = known;
+        for &wedge in wedges {
+            known = usize::max(known, wedge as usize + 1);
+        }
+        counts.push(known - known_before);
+    }
+    counts.into()
+}
+
+impl Wedges {
+    pub fn new(topology: &Topology, is_crease: &[bool]) -> Self {
+        let mut sets = join_smooth_corners(topology, is_crease);
+        let mut of_corner: Vec<u32> = Vec::with_capacity(is_crease.len());
+        let mut vertices = Vec::new();
+        let mut sums = Vec::new();
         for face in topology.faces() {
             let normal = topology.normal(face);
-            for (edge, angle) in face.edges().into_iter().zip(angles_of(topology, face)) {
-                let wedge = of_corner
-                    .get(sets.root(edge.index()))
-                    .copied()
-                    .unwrap_or_else(|| {
-                        vertices.push(topology.vertex(edge) as u32);
-                        fans.push(Fan::default());
-                        fans.len() as u32 - 1
-                    });
-                of_corner.push(wedge);
-                let fan = &mut fans[wedge as usize];
-                *fan = Fan {
-                    normal: fan.normal + angle * normal,
-                    angle: fan.angle + angle,
-                    faces: fan.faces + 1,
+            for (corner, angle) in face.edges().into_iter().zip(corner_angles(topology, face)) {
+                // The root of a set is its first corner, which starts a new wedge.
+                let root = sets.root(corner.index());
+                let wedge = if root < corner.index() {
+                    of_corner[root]
+                } else {
+                    vertices.push(topology.vertex(corner) as u32);
+                    sums.push(NormalSum::default());
+                    sums.len() as u32 - 1
                 };
+                of_corner.push(wedge);
+                let sum = &mut sums[wedge as usize];
+                sum.weighted_normal += angle * normal;
+                sum.angle += angle;
+                sum.face_count += 1;
             }
         }
         drop(sets);
-        let at_vertex =
-            |(fan, &vertex): (&Fan, &u32)| plane(fan.normal(), topology.positions[vertex as usize]);
-        let count_new = |known: &mut usize, wedges: &[u32]| {
-            let end = wedges
-                .iter()
-                .fold(*known, |end, &wedge| end.max(wedge as usize + 1));
-            Some(end - std::mem::replace(known, end))
+
+        let plane = |(sum, &vertex): (&NormalSum, &u32)| {
+            tangent_plane(sum.normal(), topology.positions[vertex as usize])
         };
         Self {
-            planes: fans.iter().zip(&vertices).map(at_vertex).collect(),
-            new_in_task: of_corner
-                .chunks(3 * FACES_PER_TASK)
-                .scan(0, count_new)
-                .collect(),
+            planes: sums.iter().zip(&vertices).map(plane).collect(),
+            new_wedges_per_task: count_new_wedges_per_task(&of_corner),
             of_corner: of_corner.into(),
             vertices: vertices.into(),
             weights: OnceLock::new(),
         }
     }
 
-    /// For each wedge, the sum of what its faces give it, in their order whatever the number of threads.
+    /// For each wedge, the sum of its faces' terms. `terms_of(face, wedges)` gives one for each corner.
     ///
-    /// A task adds to the wedges that are new in it. What it has for earlier ones is added at the end.
-    fn sums(&self, shares: impl Fn(Face, [u32; 3]) -> [Vec3; 3] + Sync) -> Vec<Vec3> {
+    /// Terms are added in the order of the faces, whatever the number of threads. A task adds to the
+    /// wedges that it is the first to use, and its terms for earlier wedges are added at the end.
+    fn sum_over_faces(&self, terms_of: impl Fn(Face, [u32; 3]) -> [Vec3; 3] + Sync) -> Vec<Vec3> {
         let mut sums = vec![Vec3::ZERO; self.vertices.len()];
-        let (mut rest, mut tasks) = (&mut sums[..], Vec::new());
-        for (&count, faces) in self
-            .new_in_task
+        let mut unassigned = &mut sums[..];
+        let mut tasks = Vec::new();
+        let (face_wedges, _) = self.of_corner.as_chunks();
+        for (&count, face_wedges) in self
+            .new_wedges_per_task
             .iter()
-            .zip(self.of_corner.as_chunks().0.chunks(FACES_PER_TASK))
+            .zip(face_wedges.chunks(FACES_PER_TASK))
         {
-            let first = self.vertices.len() - rest.len();
-            tasks.push(Task {
-                faces,
-                first,
-                own: rest.split_off_mut(..count).unwrap_or_default(),
+            let first_wedge = self.vertices.len() - unassigned.len();
+            let sums = unassigned.split_off_mut(..count).unwrap_or_default();
+            tasks.push(SumTask {
+                face_wedges,
+                first_wedge,
+                sums,
             });
         }
-        let add = |(task, Task { faces, first, own }): (usize, Task)| {
-            let mut for_earlier = Vec::new();
-            for (face, &wedges) in ((task * FACES_PER_TASK) as u32..).zip(faces) {
-                for (wedge, share) in wedges.into_iter().zip(shares(Face(face), wedges)) {
-                    match own.get_mut((wedge as usize).wrapping_sub(first)) {
-                        Some(sum) => *sum += share,
-                        None => for_earlier.push((wedge, share)),
+
+        let run = |(index, task): (usize, SumTask)| {
+            let first_face = (index * FACES_PER_TASK) as u32;
+            let mut deferred = Vec::new();
+            for (face, &wedges) in (first_face..).zip(task.face_wedges) {
+                for (wedge, term) in wedges.into_iter().zip(terms_of(Face(face), wedges)) {
+                    // The index of an earlier wedge wraps around, and so is out of range.
+                    match task
+                        .sums
+                        .get_mut((wedge as usize).wrapping_sub(task.first_wedge))
+                    {
+                        Some(sum) => *sum += term,
+                        None => deferred.push((wedge, term)),
                     }
                 }
             }
-            for_earlier
+            deferred
         };
-        let late: Vec<Vec<(u32, Vec3)>> = tasks.into_par_iter().enumerate().map(add).collect();
-        late.iter()
-            .flatten()
-            .for_each(|&(wedge, share)| sums[wedge as usize] += share);
+        let deferred: Vec<Vec<(u32, Vec3)>> = tasks.into_par_iter().enumerate().map(run).collect();
+        for &(wedge, term) in deferred.iter().flatten() {
+            sums[wedge as usize] += term;
+        }
         sums
     }
 
     fn weights(&self, rest: &Topology) -> &[[f32; 3]] {
-        let of_face = |face: Face| angles_of(rest, face).map(|angle| angle.max(LEAST_ANGLE));
+        let of_face =
+            |face: Face| corner_angles(rest, face).map(|angle| angle.max(MIN_CORNER_WEIGHT));
         self.weights
             .get_or_init(|| rest.faces().map(of_face).collect())
     }
 
-    /// Each wedge's normal, but for its length, as a weighted sum of the faces' normals.
+    /// The stencils that give each wedge's unnormalized normal from the faces' normals.
     pub fn fans(&self, rest: &Topology) -> Stencils {
-        let terms = (0..)
-            .map(|corner: u32| corner / 3)
-            .zip(self.weights(rest).as_flattened().iter().copied());
-        Stencils::gathered(self.vertices.len(), &self.of_corner, terms)
+        let faces = (0..).map(|corner: u32| corner / 3);
+        let weights = self.weights(rest).as_flattened().iter().copied();
+        Stencils::from_unsorted(self.vertices.len(), &self.of_corner, faces.zip(weights))
     }
 
-    /// Whether a wedge has no normal at rest. It has none in any pose either, unless it is a sliver that has opened.
+    /// Whether a wedge has no normal. One that has none at rest has none in any pose, unless it is
+    /// a sliver that has opened.
     pub fn is_blank(&self, wedge: usize) -> bool {
         self.planes[wedge].truncate() == Vec3::ZERO
     }
 
-    /// These wedges of `rest`, on another pose. Weights and tips stay as at rest, so that no normal jumps.
-    pub fn moved(&self, rest: &Topology, posed: &Topology) -> Self {
+    /// These wedges of `rest`, with the normals of another pose. Weights and cone tips stay as at
+    /// rest, so that no normal jumps.
+    pub fn posed(&self, rest: &Topology, posed: &Topology) -> Self {
         let weights = self.weights(rest);
-        let sums = self.sums(|face, _| {
-            let (normal, [a, b, c]) = (posed.normal(face), weights[face.0 as usize]);
+        let sums = self.sum_over_faces(|face, _| {
+            let normal = posed.normal(face);
+            let [a, b, c] = weights[face.0 as usize];
             [a * normal, b * normal, c * normal]
         });
-        let tangent = |(wedge, sum): (usize, &Vec3)| {
+        let plane = |(wedge, sum): (usize, &Vec3)| {
+            // A sliver has no normal at rest either, but its weights are tiny.
             let is_tip = self.is_blank(wedge) && sum.length() > 1.0;
             let normal = if is_tip {
                 Vec3::ZERO
             } else {
                 sum.normalize_or_zero()
             };
-            plane(normal, posed.positions[self.vertices[wedge] as usize])
+            tangent_plane(normal, posed.positions[self.vertices[wedge] as usize])
         };
-        self.with_planes(
-            sums.par_iter()
-                .enumerate()
-                .with_min_len(FACES_PER_TASK)
-                .map(tangent)
-                .collect(),
-        )
+        let sums = sums.par_iter().enumerate().with_min_len(FACES_PER_TASK);
+        self.with_planes(sums.map(plane).collect())
     }
 
     pub(super) fn with_planes(&self, planes: Vec<Vec4>) -> Self {
@@ -208,7 +244,7 @@ impl Wedges {
             planes,
             of_corner: self.of_corner.clone(),
             vertices: self.vertices.clone(),
-            new_in_task: self.new_in_task.clone(),
+            new_wedges_per_task: self.new_wedges_per_task.clone(),
             weights: OnceLock::new(),
         }
     }
@@ -217,19 +253,22 @@ impl Wedges {
         self.planes[self.of_corner[corner.index()] as usize]
     }
 
+    /// The unit normal at a corner, or zero where there is none.
     pub fn normal(&self, corner: HalfEdge) -> Vec3 {
         self.plane(corner).truncate()
     }
 
-    /// The normals, diffused over `BROAD_REACH`. Diffusion spreads with the root of its steps.
-    pub fn broadened(&self, topology: &Topology) -> Vec<Vec3> {
-        let passes = (BROAD_REACH / topology.usual_edge_length())
-            .powi(2)
-            .min(MOST_BROADENING_PASSES) as usize;
+    /// Each wedge's normal, diffused over [`SMOOTHING_RADIUS`].
+    pub fn smoothed_normals(&self, topology: &Topology) -> Vec<Vec3> {
+        // Diffusion spreads with the square root of its steps.
+        let radius_in_edges = SMOOTHING_RADIUS / topology.typical_edge_length();
+        let passes = radius_in_edges.powi(2).min(MAX_SMOOTHING_PASSES) as usize;
         let mut normals: Vec<Vec3> = self.planes.iter().map(|plane| plane.truncate()).collect();
         for _ in 0..passes {
-            normals = self
-                .sums(|_, wedges| [wedges.iter().map(|&wedge| normals[wedge as usize]).sum(); 3]);
+            normals = self.sum_over_faces(|_, wedges| {
+                let face_sum = wedges.iter().map(|&wedge| normals[wedge as usize]).sum();
+                [face_sum; 3]
+            });
             normals
                 .par_iter_mut()
                 .with_min_len(FACES_PER_TASK)
@@ -238,29 +277,25 @@ impl Wedges {
         normals
     }
 
-    /// `normals` of the wedges at `rest`, carried along with their faces. That is one pass, where
-    /// broadening them again would be many.
+    /// Carries the `normals` of the wedges at `rest` along with their faces to another pose. That
+    /// takes one pass, where smoothing them again would take many.
     pub fn carried(&self, normals: &[Vec3], rest: &Topology, posed: &Topology) -> Vec<Vec3> {
-        let mut sums = self.sums(|face, [a, b, c]| {
-            // A normal goes by the cofactors of the map from one basis to the other.
+        let mut sums = self.sum_over_faces(|face, [a, b, c]| {
+            // A normal transforms by the cofactor matrix of the map from one basis to the other.
             let Mat3 {
                 x_axis: x,
                 y_axis: y,
                 z_axis: z,
             } = posed.basis(face);
-            let turn =
-                Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * rest.basis(face).transpose();
-            [
-                turn * normals[a as usize],
-                turn * normals[b as usize],
-                turn * normals[c as usize],
-            ]
+            let cofactors = Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
+            let posed_from_rest = cofactors * rest.basis(face).transpose();
+            let carry = |wedge: u32| posed_from_rest * normals[wedge as usize];
+            [carry(a), carry(b), carry(c)]
         });
-        let finish = |(sum, plane): (&mut Vec3, &Vec4)| *sum = sum.normalize_or(plane.truncate());
         sums.par_iter_mut()
             .zip(&self.planes)
             .with_min_len(FACES_PER_TASK)
-            .for_each(finish);
+            .for_each(|(sum, plane)| *sum = sum.normalize_or(plane.truncate()));
         sums
     }
 }

@@ -1,100 +1,105 @@
-//! Where a field is at its highest across a given direction: ridges, valleys and apparent ridges.
+//! Crest lines, where a scalar field peaks along a given direction: ridges, valleys and apparent ridges.
 
 use glam::Vec3;
 
-use super::{Cut, Face, Mesh};
+use super::{Curvature, Cut, Face, Mesh};
 
-/// Gentler ridges and valleys than this, in inverse radii, are never drawn.
-const FAINTEST: f32 = 0.5;
+/// Ridges and valleys that are gentler than this, in inverse radii, are never drawn.
+const MIN_RIDGE_STRENGTH: f32 = 0.5;
 
-impl Mesh {
-    /// Ridges and then valleys (Ohtake and others, 2004). The strengths are curvatures.
-    pub fn ridges_and_valleys(&self) -> &[Vec<Cut>; 2] {
-        super::cached(&self.ridges_and_valleys, || {
-            // Only a bend that outweighs the one across it counts, so a saddle is neither.
-            let lead = |first: f32, second: f32| first - second.abs();
-            let all = self.curvatures().iter();
-            let ridges = all.clone().map(|at| Height {
-                value: at.most,
-                across: at.steepest,
-                strength: lead(at.most, at.least),
-            });
-            let valleys = all.map(|at| Height {
-                value: -at.least,
-                across: at.flattest(),
-                strength: lead(-at.least, at.most),
-            });
-            [ridges.collect(), valleys.collect()]
-                .map(|heights: Vec<Height>| self.crests(&heights, FAINTEST))
-        })
-    }
-
-    /// `heights` has one for each wedge. Faces that are nowhere stronger than `faintest` are skipped.
-    pub fn crests(&self, heights: &[Height], faintest: f32) -> Vec<Cut> {
-        let gradients = self.gradients(
-            &heights
-                .iter()
-                .map(|height| height.value)
-                .collect::<Vec<_>>(),
-        );
-        let uphill = |wedge: usize| {
-            gradients[wedge].project_onto_normalized(heights[wedge].across.normalize_or(Vec3::X))
-        };
-        let is_strong = |face: &Face| {
-            self.wedges_of(*face)
-                .iter()
-                .any(|&wedge| heights[wedge].strength > faintest)
-        };
-        let faces = self.topology.faces().filter(is_strong);
-        faces
-            .filter_map(|face| self.crest_on(face, heights, self.wedges_of(face).map(uphill)))
-            .collect()
-    }
-
-    /// A crest parts the one corner whose way uphill opposes those of the other two.
-    fn crest_on(&self, face: Face, heights: &[Height], uphill: [Vec3; 3]) -> Option<Cut> {
-        let (wedges, corners) = (self.wedges_of(face), self.topology.triangle(face));
-        let others = |lone: usize| [(lone + 1) % 3, (lone + 2) % 3];
-        let lone = (0..3).find(|&lone| {
-            others(lone)
-                .iter()
-                .all(|&other| uphill[lone].dot(uphill[other]) < 0.0)
-        })?;
-        let share =
-            |other: usize| uphill[lone].length() / (uphill[lone].length() + uphill[other].length());
-        let ends = others(lone).map(|other| corners[lone].lerp(corners[other], share(other)));
-        let onward = (ends[0] - corners[lone])
-            .reject_from_normalized((ends[1] - ends[0]).normalize_or_zero());
-        let key = |other: usize| {
-            [
-                wedges[lone].min(wedges[other]) as u32,
-                wedges[lone].max(wedges[other]) as u32,
-                0,
-                0,
-            ]
-        };
-        let strength = |other: usize| {
-            glam::FloatExt::lerp(
-                heights[wedges[lone]].strength,
-                heights[wedges[other]].strength,
-                share(other),
-            )
-        };
-        (uphill[lone].dot(onward) > 0.0).then(|| Cut {
-            face,
-            keys: others(lone).map(key),
-            ends,
-            strengths: others(lone).map(strength),
-        })
-    }
-}
-
-/// A field at one wedge.
+/// The value at one wedge of a field whose crests are sought.
 #[derive(Clone, Copy)]
 pub struct Height {
     pub value: f32,
     /// The direction, in either sense, along which the value must peak.
     pub across: Vec3,
-    /// What a crest through here gets as its strength.
+    /// The strength of a crest that passes through this wedge.
     pub strength: f32,
+}
+
+impl Mesh {
+    /// The ridges, and then the valleys (Ohtake and others, 2004). Their strengths are curvatures.
+    pub fn ridges_and_valleys(&self) -> &[Vec<Cut>; 2] {
+        // Only a bend that outweighs the one across it counts, so a saddle is neither.
+        let ridge = |curvature: &Curvature| Height {
+            value: curvature.most,
+            across: curvature.steepest,
+            strength: curvature.most - curvature.least.abs(),
+        };
+        let valley = |curvature: &Curvature| Height {
+            value: -curvature.least,
+            across: curvature.flattest(),
+            strength: -curvature.least - curvature.most.abs(),
+        };
+        super::cached(&self.ridges_and_valleys, || {
+            let ridge_field: Vec<Height> = self.curvatures().iter().map(ridge).collect();
+            let valley_field: Vec<Height> = self.curvatures().iter().map(valley).collect();
+            [ridge_field, valley_field].map(|field| self.crests(&field, MIN_RIDGE_STRENGTH))
+        })
+    }
+
+    /// The crest lines of a `field` that has a sample for each wedge. Faces with no corner stronger
+    /// than `min_strength` are skipped.
+    pub fn crests(&self, field: &[Height], min_strength: f32) -> Vec<Cut> {
+        let values: Vec<f32> = field.iter().map(|sample| sample.value).collect();
+        let gradients = self.gradients(&values);
+        let uphill = |wedge: usize| {
+            let across = field[wedge].across.normalize_or(Vec3::X);
+            gradients[wedge].project_onto_normalized(across)
+        };
+        let mut segments = Vec::new();
+        for face in self.topology.faces() {
+            let wedges = self.wedges_of(face);
+            if wedges
+                .iter()
+                .any(|&wedge| field[wedge].strength > min_strength)
+            {
+                segments.extend(self.crest_on(face, field, wedges.map(uphill)));
+            }
+        }
+        segments
+    }
+
+    /// The piece of a crest that crosses `face`, given the uphill vector at each corner.
+    ///
+    /// A crest cuts off the lone corner whose uphill vector opposes those of the other two.
+    fn crest_on(&self, face: Face, field: &[Height], uphill: [Vec3; 3]) -> Option<Cut> {
+        let wedges = self.wedges_of(face);
+        let corners = self.topology.triangle(face);
+        let others_of = |corner: usize| [(corner + 1) % 3, (corner + 2) % 3];
+        let is_lone = |&corner: &usize| {
+            others_of(corner)
+                .iter()
+                .all(|&other| uphill[corner].dot(uphill[other]) < 0.0)
+        };
+        let lone = (0..3).find(is_lone)?;
+        let others = others_of(lone);
+
+        // The slope is zero at this fraction of the edge from the lone corner to another.
+        let fraction =
+            |other: usize| uphill[lone].length() / (uphill[lone].length() + uphill[other].length());
+        let ends = others.map(|other| corners[lone].lerp(corners[other], fraction(other)));
+
+        // The field has a maximum, and not a minimum, if it rises from the lone corner to the line.
+        let tangent = (ends[1] - ends[0]).normalize_or_zero();
+        let towards_line = (ends[0] - corners[lone]).reject_from_normalized(tangent);
+        let is_maximum = uphill[lone].dot(towards_line) > 0.0;
+
+        let key = |other: usize| {
+            let low = wedges[lone].min(wedges[other]) as u32;
+            let high = wedges[lone].max(wedges[other]) as u32;
+            [low, high, 0, 0]
+        };
+        let strength = |other: usize| {
+            let from = field[wedges[lone]].strength;
+            let to = field[wedges[other]].strength;
+            glam::FloatExt::lerp(from, to, fraction(other))
+        };
+        is_maximum.then(|| Cut {
+            face,
+            keys: others.map(key),
+            ends,
+            strengths: others.map(strength),
+        })
+    }
 }

@@ -171,13 +171,11 @@ fn rays_hit_exactly_the_faces_that_they_pass_through_in_any_pose() {
 #[test]
 fn many_threads_can_ask_for_what_a_pose_works_out_once() {
     use rayon::prelude::*;
-    let (rest, pool) = (
-        Arc::new(mesh("torus", 2, None)),
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(8)
-            .build()
-            .unwrap(),
-    );
+    let rest = Arc::new(mesh("torus", 2, None));
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(8)
+        .build()
+        .unwrap();
     let pose = || {
         rest.deformed(
             rest.topology
@@ -202,7 +200,8 @@ fn many_threads_can_ask_for_what_a_pose_works_out_once() {
 }
 
 fn assert_rays_are_exact(mesh: &Mesh) {
-    let (mut hits, hunch) = (0, super::OccluderCache::default());
+    let mut hits = 0;
+    let cache = OccluderCache::default();
     for seed in 0..200 {
         let [origin, direction] = [0, 3]
             .map(|first| Vec3::from([0, 1, 2].map(|axis| random::signed(seed, first + axis))));
@@ -234,13 +233,13 @@ fn assert_rays_are_exact(mesh: &Mesh) {
         );
         let is_stopped =
             mesh.rays
-                .hits(&mesh.topology, [origin, direction], 1.5, &hunch, &|_, _| {
+                .hits(&mesh.topology, [origin, direction], 1.5, &cache, &|_, _| {
                     true
                 });
         assert_eq!(
             is_stopped,
             !found.borrow().is_empty(),
-            "with a hunch, seed {seed}"
+            "with a cache, seed {seed}"
         );
         hits += found.borrow().len();
     }

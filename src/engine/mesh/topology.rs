@@ -1,15 +1,19 @@
-//! Which face lies across each edge.
+//! Half-edge connectivity of a triangle mesh.
+//!
+//! Half edge `3 * face + i` starts at corner `i` of its face, so only the twins need to be stored.
 
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Vec3};
 
+/// The index of a triangle.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
 pub struct Face(pub u32);
 
-/// One side of an edge. It also stands for the corner of its face where it starts.
+/// One directed side of an edge. A half edge also stands for the corner of its face where it
+/// starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct HalfEdge(u32);
 
@@ -30,6 +34,7 @@ impl HalfEdge {
         Face(self.0 / 3)
     }
 
+    /// The following half edge around the same face.
     pub fn next(self) -> Self {
         Self(if self.0 % 3 == 2 {
             self.0 - 2
@@ -38,70 +43,85 @@ impl HalfEdge {
         })
     }
 
-    /// The vertices that it runs from and to.
+    /// The vertices that this half edge runs from and to.
     pub fn ends(self, corners: &[[u32; 3]]) -> [u32; 2] {
         [self, self.next()].map(|corner| corners.as_flattened()[corner.index()])
     }
 
-    /// The same from either side.
+    /// The two vertices in ascending order, which is the same for both sides of an edge.
     pub fn key(self, corners: &[[u32; 3]]) -> [u32; 2] {
         let [a, b] = self.ends(corners);
         [a.min(b), a.max(b)]
     }
 
-    /// The third vertex of its face.
+    /// The vertex of the face that lies opposite this edge.
     pub fn apex(self, corners: &[[u32; 3]]) -> u32 {
         corners.as_flattened()[self.next().next().index()]
     }
 }
 
-/// Calls `visit` with each sheaf: all the half edges between two vertices, whichever way they run.
-/// Those that face the same third vertex come together, in the order of their faces.
-pub fn for_each_sheaf(
+/// Calls `visit` with each edge fan: all the half edges between two vertices, whichever way they run.
+///
+/// Within a fan, half edges with the same apex come together, in the order of their faces.
+pub fn for_each_edge_fan(
     corners: &[[u32; 3]],
     vertex_count: usize,
     mut visit: impl FnMut(&[HalfEdge]),
 ) {
     let edges = || (0..3 * corners.len() as u32).map(HalfEdge);
+    let lower_vertex = |edge: HalfEdge| edge.key(corners)[0] as usize;
+    let upper_vertex = |edge: HalfEdge| edge.key(corners)[1];
+
     // A counting sort by the lower vertex leaves only a handful of edges to compare.
     let mut next_slot = vec![0_u32; vertex_count + 1];
-    edges().for_each(|edge| next_slot[edge.key(corners)[0] as usize + 1] += 1);
-    (0..vertex_count).for_each(|vertex| next_slot[vertex + 1] += next_slot[vertex]);
+    for edge in edges() {
+        next_slot[lower_vertex(edge) + 1] += 1;
+    }
+    for vertex in 0..vertex_count {
+        next_slot[vertex + 1] += next_slot[vertex];
+    }
     let mut sorted = vec![NO_TWIN; 3 * corners.len()];
     for edge in edges() {
-        let slot = &mut next_slot[edge.key(corners)[0] as usize];
+        let slot = &mut next_slot[lower_vertex(edge)];
         sorted[*slot as usize] = edge;
         *slot += 1;
     }
-    let (mut start, mut keyed) = (0, Vec::new());
+
+    // Each vertex's slot has moved on to the end of its bucket.
+    let mut start = 0;
+    let mut keyed = Vec::new();
     for &end in &next_slot[..vertex_count] {
-        let bucket = &mut sorted[std::mem::replace(&mut start, end as usize)..end as usize];
+        let bucket = &mut sorted[start..end as usize];
+        start = end as usize;
         keyed.clear();
         keyed.extend(
             bucket
                 .iter()
-                .map(|&edge| (edge.key(corners)[1], edge.apex(corners), edge)),
+                .map(|&edge| (upper_vertex(edge), edge.apex(corners), edge)),
         );
         keyed.sort_unstable();
-        for sheaf in keyed.chunk_by(|a, b| a.0 == b.0) {
-            bucket
-                .iter_mut()
-                .zip(sheaf)
-                .for_each(|(slot, &(.., edge))| *slot = edge);
-            visit(&bucket[..sheaf.len()]);
+        for fan in keyed.chunk_by(|(a, ..), (b, ..)| a == b) {
+            // The bucket has been copied, so it can hold the fan without its sort keys.
+            for (slot, &(.., edge)) in bucket.iter_mut().zip(fan) {
+                *slot = edge;
+            }
+            visit(&bucket[..fan.len()]);
         }
     }
 }
 
-/// Every pose of a mesh shares all but the positions.
+/// The vertices, faces and adjacency of a mesh. All poses of a mesh share everything but the
+/// positions.
 #[derive(Clone)]
 pub struct Topology {
     pub positions: Arc<[Vec3]>,
+    /// The three vertex indices of each face.
     pub corners: Arc<[[u32; 3]]>,
+    /// The two vertex indices of each segment of the polylines.
     pub wires: Arc<[[u32; 2]]>,
-    /// The edges with one face.
+    /// The boundary edges, which have one face.
     pub open_edges: Arc<[HalfEdge]>,
-    /// The edges with over two faces, each with all its sides.
+    /// The non-manifold edges, which have over two faces. Each is listed with all its half edges.
     pub junctions: Arc<[Vec<HalfEdge>]>,
     twins: Arc<[HalfEdge]>,
 }
@@ -109,16 +129,18 @@ pub struct Topology {
 impl Topology {
     /// Pairs the edges that exactly two faces share, in opposite directions.
     pub fn new(positions: Vec<Vec3>, corners: Vec<[u32; 3]>, wires: Arc<[[u32; 2]]>) -> Self {
-        let (mut twins, mut open_edges, mut junctions) =
-            (vec![NO_TWIN; 3 * corners.len()], Vec::new(), Vec::new());
-        for_each_sheaf(&corners, positions.len(), |sheaf| match *sheaf {
+        let mut twins = vec![NO_TWIN; 3 * corners.len()];
+        let mut open_edges = Vec::new();
+        let mut junctions = Vec::new();
+        for_each_edge_fan(&corners, positions.len(), |fan| match *fan {
             [only] => open_edges.push(only),
             [a, b] if a.ends(&corners) != b.ends(&corners) => {
-                (twins[a.index()], twins[b.index()]) = (b, a)
+                twins[a.index()] = b;
+                twins[b.index()] = a;
             }
-            // A one-sided surface, such as a Möbius strip, has a seam. It is no line.
+            // A non-orientable surface, such as a Möbius strip, has a seam, which is not drawn.
             [_, _] => {}
-            _ => junctions.push(sheaf.to_vec()),
+            _ => junctions.push(fan.to_vec()),
         });
         Self {
             positions: positions.into(),
@@ -130,7 +152,7 @@ impl Topology {
         }
     }
 
-    pub fn moved_to(&self, positions: Arc<[Vec3]>) -> Self {
+    pub fn with_positions(&self, positions: Arc<[Vec3]>) -> Self {
         Self {
             positions,
             ..self.clone()
@@ -150,8 +172,15 @@ impl Topology {
         (0..self.twins.len() as u32).map(HalfEdge)
     }
 
+    /// The opposite half edge, in the adjacent face. Boundary and non-manifold edges have none.
     pub fn twin(&self, edge: HalfEdge) -> Option<HalfEdge> {
-        Some(self.twins[edge.index()]).filter(|&twin| twin != NO_TWIN)
+        let twin = self.twins[edge.index()];
+        (twin != NO_TWIN).then_some(twin)
+    }
+
+    /// The twin of `edge`, if it has the higher index. This picks one side of each interior edge.
+    pub(super) fn later_twin(&self, edge: HalfEdge) -> Option<HalfEdge> {
+        self.twin(edge).filter(|&twin| edge < twin)
     }
 
     /// The vertex where `edge` starts.
@@ -159,10 +188,12 @@ impl Topology {
         self.corners.as_flattened()[edge.index()] as usize
     }
 
+    /// The position where `edge` starts.
     pub fn start(&self, edge: HalfEdge) -> Vec3 {
         self.positions[self.vertex(edge)]
     }
 
+    /// The vector from the start of `edge` to its end.
     pub fn vector(&self, edge: HalfEdge) -> Vec3 {
         self.start(edge.next()) - self.start(edge)
     }
@@ -176,53 +207,31 @@ impl Topology {
         self.area_vector(face).normalize_or_zero()
     }
 
+    /// The face's normal, with the face's area as its length.
     pub fn area_vector(&self, face: Face) -> Vec3 {
         let [a, b, c] = self.triangle(face);
         (b - a).cross(c - a) / 2.0
     }
 
-    /// The two edges from its first corner, and its unit normal. A vector given in these deforms
-    /// with the face.
+    /// A face's local frame: the two edges from its first corner, and its unit normal. A vector
+    /// given in this frame deforms with the face.
     pub fn basis(&self, face: Face) -> Mat3 {
         let [a, b, c] = self.triangle(face);
         Mat3::from_cols(b - a, c - a, (b - a).cross(c - a).normalize_or_zero())
     }
 
-    pub fn usual_edge_length(&self) -> f32 {
-        self.faces()
-            .map(|face| self.mean_edge_length(face))
-            .sum::<f32>()
-            / self.corners.len() as f32
+    /// The mean over all faces of [`Self::mean_edge_length`].
+    pub fn typical_edge_length(&self) -> f32 {
+        let total: f32 = self.faces().map(|face| self.mean_edge_length(face)).sum();
+        total / self.corners.len() as f32
     }
 
     pub fn mean_edge_length(&self, face: Face) -> f32 {
-        face.edges()
+        let perimeter: f32 = face
+            .edges()
             .iter()
             .map(|&edge| self.vector(edge).length())
-            .sum::<f32>()
-            / 3.0
-    }
-}
-
-/// Sets of indices that can be merged.
-pub struct DisjointSets(Vec<u32>);
-
-impl DisjointSets {
-    pub fn new(count: usize) -> Self {
-        Self((0..count as u32).collect())
-    }
-
-    /// The smallest index in the set of `index`.
-    pub fn root(&mut self, mut index: usize) -> usize {
-        while self.0[index] as usize != index {
-            self.0[index] = self.0[self.0[index] as usize];
-            index = self.0[index] as usize;
-        }
-        index
-    }
-
-    pub fn merge(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.root(a), self.root(b));
-        self.0[a.max(b)] = a.min(b) as u32;
+            .sum();
+        perimeter / 3.0
     }
 }

@@ -13,7 +13,7 @@ parameters!(Object in Object {
     /// Makes the object a model, named relative to the file that says so. A run of # stands for the numbers of a sequence.
     model: Option<PathBuf> = Kind::File,
     /// How many teeth the shape "gear" has.
-    teeth: f32 = number(&[crate::engine::mesh::shapes::USUAL_TEETH as f64], 6.0, 200.0, ""),
+    teeth: f32 = number(&[crate::engine::mesh::shapes::DEFAULT_TEETH as f64], 6.0, 200.0, ""),
     /// The model's axis that points up. With false it is "y". `up("z")` alone sets it for all objects.
     up: Option<Up> = Kind::ChoiceOrOff(Up::WORDS),
     /// The animation that plays. Numbers count from 0 and go round, true plays all at once, and false none.

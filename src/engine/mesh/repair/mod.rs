@@ -1,7 +1,10 @@
-//! Makes one clean surface of whatever a file holds. The file itself is never changed.
+//! Mesh repair: makes one clean surface of whatever a file holds. The file itself is never changed.
+//!
+//! [`repair`] welds vertices, drops degenerate and duplicate faces, closes cracks and T-junctions,
+//! and orients the faces outwards.
 
 mod cracks;
-mod nearby;
+mod kd_tree;
 mod overlaps;
 mod winding;
 
@@ -11,12 +14,12 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use super::geometry::{FacePaint, Geometry, Sphere};
-use super::topology::{Face, HalfEdge, for_each_sheaf};
+use super::topology::{Face, HalfEdge, for_each_edge_fan};
 
 /// A triangle that is lower than this, in radii, has no area: its normal would be rounding error.
-const LEAST_HEIGHT: f32 = 5e-7;
+const MIN_TRIANGLE_HEIGHT: f32 = 5e-7;
 
-/// How often each fault was found.
+/// How often the repair found each fault.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 pub struct Repairs {
     pub welded_vertices: usize,
@@ -37,35 +40,35 @@ impl fmt::Display for Repairs {
             ("T-junctions closed", self.t_junctions),
             ("faces turned over", self.turned_faces),
         ];
-        let found = counts.iter().filter(|(_, count)| *count > 0);
-        write!(
-            out,
-            "{}",
-            found
-                .map(|(what, count)| format!("{what}: {count}"))
-                .collect::<Vec<_>>()
-                .join(", ")
-        )
+        let mut found = Vec::new();
+        for (what, count) in counts {
+            if count > 0 {
+                found.push(format!("{what}: {count}"));
+            }
+        }
+        write!(out, "{}", found.join(", "))
     }
 }
 
-/// A mesh under repair, fitted to the unit sphere. Its vertices still have the numbers of the source.
-pub struct Draft {
+/// A mesh under repair, fitted to the unit sphere. Its vertices keep the source's indices until
+/// [`Self::reorder`].
+pub struct RepairMesh {
     pub positions: Vec<Vec3>,
     pub corners: Vec<[u32; 3]>,
     pub paint: Vec<FacePaint>,
     pub wires: Vec<[u32; 2]>,
     pub repairs: Repairs,
-    kinships: Vec<u32>,
+    weld_groups: Vec<u32>,
 }
 
-pub fn repair(source: Geometry, fit: Sphere) -> Draft {
+/// Repairs `source`, scaled so that `fit` becomes the unit sphere.
+pub fn repair(source: Geometry, fit: Sphere) -> RepairMesh {
     let Geometry {
         positions,
         corners,
         paint,
         wires,
-        kinships,
+        kinships: weld_groups,
     } = source;
     // Adding zero turns −0 into 0, so that equal positions have equal bits.
     let fitted = positions
@@ -73,29 +76,30 @@ pub fn repair(source: Geometry, fit: Sphere) -> Draft {
         .map(|&position| fit.fitted(position) + 0.0)
         .collect();
     drop(positions);
-    let mut draft = Draft {
+    let mut mesh = RepairMesh {
         positions: fitted,
         corners,
         paint,
         wires,
-        kinships,
+        weld_groups,
         repairs: Repairs::default(),
     };
-    draft.weld_equal_vertices();
-    let mut open_edges = draft.drop_needless_faces();
-    if draft.weld_near_vertices(&open_edges) {
-        open_edges = draft.drop_needless_faces();
+    mesh.weld_equal_vertices();
+    let mut open_edges = mesh.drop_redundant_faces();
+    if mesh.weld_near_vertices(&open_edges) {
+        open_edges = mesh.drop_redundant_faces();
     }
-    if draft.close_t_junctions(&open_edges) {
-        draft.drop_needless_faces();
+    if mesh.close_t_junctions(&open_edges) {
+        mesh.drop_redundant_faces();
     }
-    draft.wind_outwards();
-    draft
+    mesh.orient_outwards();
+    mesh
 }
 
-impl Draft {
-    fn kinship(&self, vertex: u32) -> u32 {
-        self.kinships
+impl RepairMesh {
+    /// The weld group of a vertex. A rigid model has only group 0.
+    fn weld_group(&self, vertex: u32) -> u32 {
+        self.weld_groups
             .get(vertex as usize)
             .copied()
             .unwrap_or_default()
@@ -105,69 +109,77 @@ impl Draft {
         corners.map(|vertex| self.positions[vertex as usize])
     }
 
+    /// Welds the vertices that have the very same position and weld group.
     fn weld_equal_vertices(&mut self) {
-        let mut is_used = vec![false; self.positions.len()];
-        let used = self
+        let vertex_count = self.positions.len();
+        let mut is_used = vec![false; vertex_count];
+        for &vertex in self
             .corners
             .as_flattened()
             .iter()
-            .chain(self.wires.as_flattened());
-        used.for_each(|&vertex| is_used[vertex as usize] = true);
+            .chain(self.wires.as_flattened())
+        {
+            is_used[vertex as usize] = true;
+        }
         let key = |vertex: u32| {
-            (
-                self.positions[vertex as usize].to_array().map(f32::to_bits),
-                self.kinship(vertex),
-            )
+            let position_bits = self.positions[vertex as usize].to_array().map(f32::to_bits);
+            (position_bits, self.weld_group(vertex))
         };
-        let mut stand_ins: Vec<u32> = (0..self.positions.len() as u32).collect();
-        let mut sorted: Vec<_> = stand_ins
-            .iter()
-            .filter(|&&vertex| is_used[vertex as usize])
-            .map(|&vertex| (key(vertex), vertex))
-            .collect();
+        let used = (0..vertex_count as u32).filter(|&vertex| is_used[vertex as usize]);
+        let mut sorted: Vec<_> = used.map(|vertex| (key(vertex), vertex)).collect();
         sorted.par_sort_unstable();
-        for equals in sorted.chunk_by(|a, b| a.0 == b.0) {
-            equals
-                .iter()
-                .for_each(|&(_, vertex)| stand_ins[vertex as usize] = equals[0].1);
+
+        let mut welded_to: Vec<u32> = (0..vertex_count as u32).collect();
+        for equals in sorted.chunk_by(|(a, _), (b, _)| a == b) {
+            let (_, first) = equals[0];
+            for &(_, vertex) in equals {
+                welded_to[vertex as usize] = first;
+            }
             self.repairs.welded_vertices += equals.len() - 1;
         }
-        self.repairs.unused_vertices = self.positions.len() - sorted.len();
-        self.renumber(|vertex| stand_ins[vertex as usize]);
+        self.repairs.unused_vertices = vertex_count - sorted.len();
+        self.remap_vertices(|vertex| welded_to[vertex as usize]);
     }
 
-    fn renumber(&mut self, mut number: impl FnMut(u32) -> u32) {
-        let vertices = self
-            .corners
-            .as_flattened_mut()
-            .iter_mut()
-            .chain(self.wires.as_flattened_mut());
-        vertices.for_each(|vertex| *vertex = number(*vertex));
-        self.wires.iter_mut().for_each(|ends| ends.sort_unstable());
+    /// Replaces every vertex index, and drops the wires that collapse or repeat.
+    fn remap_vertices(&mut self, mut new_index: impl FnMut(u32) -> u32) {
+        for vertex in self.corners.as_flattened_mut() {
+            *vertex = new_index(*vertex);
+        }
+        for ends in &mut self.wires {
+            *ends = ends.map(&mut new_index);
+            ends.sort_unstable();
+        }
         self.wires.retain(|[a, b]| a != b);
         self.wires.sort_unstable();
         self.wires.dedup();
     }
 
-    /// Drops the faces without area and those that others repeat. Returns the edges that are left open.
-    fn drop_needless_faces(&mut self) -> Vec<[u32; 2]> {
+    /// Drops the faces that are degenerate, duplicated or covered by others. Returns the boundary
+    /// edges that are left.
+    fn drop_redundant_faces(&mut self) -> Vec<[u32; 2]> {
         let has_area: Vec<bool> = self
             .corners
             .par_iter()
             .map(|&corners| self.has_area(corners))
             .collect();
         self.repairs.zero_area_faces += self.keep_faces(&has_area);
-        let (mut is_kept, mut folded, mut open_edges) =
-            (vec![true; self.corners.len()], Vec::new(), Vec::new());
-        for_each_sheaf(&self.corners, self.positions.len(), |sheaf| {
-            self.find_folds(sheaf, &mut folded);
-            let apex = |edge: &HalfEdge| edge.apex(&self.corners);
-            for alike in sheaf.chunk_by(|a, b| apex(a) == apex(b)) {
-                alike[1..]
-                    .iter()
-                    .for_each(|edge| is_kept[edge.face().0 as usize] = false);
+
+        let mut is_kept = vec![true; self.corners.len()];
+        let mut folded = Vec::new();
+        let mut open_edges = Vec::new();
+        let apex = |edge: &HalfEdge| edge.apex(&self.corners);
+        for_each_edge_fan(&self.corners, self.positions.len(), |fan| {
+            self.find_folds(fan, &mut folded);
+            // Faces that share an edge and its apex have the same three vertices.
+            for duplicates in fan.chunk_by(|a, b| apex(a) == apex(b)) {
+                for edge in &duplicates[1..] {
+                    is_kept[edge.face().0 as usize] = false;
+                }
             }
-            open_edges.extend((sheaf.len() == 1).then(|| sheaf[0].ends(&self.corners)));
+            if let [only] = fan {
+                open_edges.push(only.ends(&self.corners));
+            }
         });
         self.mark_covered(folded, &mut is_kept);
         let doubled = self.keep_faces(&is_kept);
@@ -181,31 +193,35 @@ impl Draft {
 
     fn open_edges(&self) -> Vec<[u32; 2]> {
         let mut edges = Vec::new();
-        for_each_sheaf(&self.corners, self.positions.len(), |sheaf| {
-            edges.extend((sheaf.len() == 1).then(|| sheaf[0].ends(&self.corners)));
+        for_each_edge_fan(&self.corners, self.positions.len(), |fan| {
+            if let [only] = fan {
+                edges.push(only.ends(&self.corners));
+            }
         });
         edges
     }
 
+    /// Whether a face has area at rest, or may get some as the model deforms.
     fn has_area(&self, corners: [u32; 3]) -> bool {
         let [a, b, c] = self.triangle(corners);
         let longest = a.distance(b).max(b.distance(c)).max(c.distance(a));
-        let kinships = corners.map(|vertex| self.kinship(vertex));
-        let may_open =
-            (0..3).all(|i| corners[i] != corners[(i + 1) % 3]) && kinships != [kinships[0]; 3];
-        may_open || (b - a).cross(c - a).length() > LEAST_HEIGHT * longest
+        let groups = corners.map(|vertex| self.weld_group(vertex));
+        let has_three_vertices = (0..3).all(|i| corners[i] != corners[(i + 1) % 3]);
+        let may_open = has_three_vertices && groups != [groups[0]; 3];
+        may_open || (b - a).cross(c - a).length() > MIN_TRIANGLE_HEIGHT * longest
     }
 
-    /// Returns how many were dropped.
+    /// Drops the faces that are not `is_kept`, and returns how many those were.
     fn keep_faces(&mut self, is_kept: &[bool]) -> usize {
-        let (mut for_corners, mut for_paint) = (is_kept.iter(), is_kept.iter());
+        let mut for_corners = is_kept.iter();
+        let mut for_paint = is_kept.iter();
         self.corners.retain(|_| for_corners.next() == Some(&true));
         self.paint.retain(|_| for_paint.next() == Some(&true));
         is_kept.len() - self.corners.len()
     }
 
-    /// Puts the faces in `order`, and the vertices in the order that those use them. Returns the
-    /// number that each vertex had in the source.
+    /// Puts the faces in `order`, and the vertices in the order of their first use. Returns the
+    /// index that each vertex had in the source.
     pub fn reorder(&mut self, order: &[Face]) -> Vec<u32> {
         self.corners = order
             .iter()
@@ -216,9 +232,10 @@ impl Draft {
             .filter_map(|face| self.paint.get(face.0 as usize))
             .copied()
             .collect();
-        let (mut origins, mut numbers) = (Vec::new(), vec![None; self.positions.len()]);
-        self.renumber(|vertex| {
-            *numbers[vertex as usize].get_or_insert_with(|| {
+        let mut origins = Vec::new();
+        let mut new_indices = vec![None; self.positions.len()];
+        self.remap_vertices(|vertex| {
+            *new_indices[vertex as usize].get_or_insert_with(|| {
                 origins.push(vertex);
                 origins.len() as u32 - 1
             })

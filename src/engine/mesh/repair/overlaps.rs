@@ -5,15 +5,17 @@ use std::collections::{BTreeSet, HashMap};
 
 use glam::Vec3;
 
-use super::Draft;
+use super::RepairMesh;
 use crate::engine::mesh::topology::HalfEdge;
 
-/// Faces are in one plane if the sine of the angle between them is below this.
-const FLATNESS: f32 = 2e-4;
-/// The search for what covers a face looks at this many others, and at this many on one edge.
-const MOST_COVERING: usize = 256;
-const MOST_ON_EDGE: usize = 8;
-/// The places of a face that must be covered, as weights of its corners in each rotation.
+/// Faces are coplanar if the sine of the angle between them is below this.
+const COPLANAR_SINE: f32 = 2e-4;
+/// The search for the faces that cover one face looks at about this many.
+const MAX_COVERING_FACES: usize = 256;
+/// The search for folds looks at this many faces on one edge.
+const MAX_FACES_ON_EDGE: usize = 8;
+/// The points of a face that must be covered, in barycentric coordinates. Each is tried in all three
+/// rotations.
 const PROBES: [[f32; 3]; 4] = [
     [0.97, 0.01, 0.02],
     [0.5, 0.49, 0.01],
@@ -21,90 +23,113 @@ const PROBES: [[f32; 3]; 4] = [
     [0.36, 0.33, 0.31],
 ];
 
+/// The normal of a triangle, not normalized.
 fn normal([a, b, c]: [Vec3; 3]) -> Vec3 {
     (b - a).cross(c - a)
 }
 
 fn are_parallel(a: Vec3, b: Vec3) -> bool {
-    a.cross(b).length_squared() < FLATNESS * FLATNESS * a.length_squared() * b.length_squared()
+    a.cross(b).length_squared()
+        < COPLANAR_SINE * COPLANAR_SINE * a.length_squared() * b.length_squared()
 }
 
-fn holds(triangle @ [a, b, c]: [Vec3; 3], point: Vec3) -> bool {
+/// Whether a `point` in the plane of a triangle lies inside it or on its boundary.
+fn contains(triangle: [Vec3; 3], point: Vec3) -> bool {
+    let [a, b, c] = triangle;
     [[a, b, point], [b, c, point], [c, a, point]]
         .into_iter()
         .all(|part| normal(part).dot(normal(triangle)) >= 0.0)
 }
 
-impl Draft {
-    /// Adds to `folded` the faces on one edge that lie on top of each other.
-    pub(super) fn find_folds(&self, sheaf: &[HalfEdge], folded: &mut Vec<u32>) {
-        let (sheaf, [from, to]) = (
-            &sheaf[..sheaf.len().min(MOST_ON_EDGE)],
-            sheaf[0].ends(&self.corners),
-        );
-        let side = |edge: &HalfEdge| normal(self.triangle([from, to, edge.apex(&self.corners)]));
-        for (index, first) in sheaf.iter().enumerate() {
-            for second in sheaf[index + 1..]
-                .iter()
-                .filter(|it| it.apex(&self.corners) != first.apex(&self.corners))
-            {
-                if side(first).dot(side(second)) > 0.0 && are_parallel(side(first), side(second)) {
+impl RepairMesh {
+    /// Adds to `folded` the different faces of an edge fan that lie on top of each other.
+    pub(super) fn find_folds(&self, fan: &[HalfEdge], folded: &mut Vec<u32>) {
+        let fan = &fan[..fan.len().min(MAX_FACES_ON_EDGE)];
+        let [from, to] = fan[0].ends(&self.corners);
+        let apex = |edge: &HalfEdge| edge.apex(&self.corners);
+        for (index, first) in fan.iter().enumerate() {
+            for second in &fan[index + 1..] {
+                if apex(first) == apex(second) {
+                    continue;
+                }
+                // Wound alike along the edge, faces on the same side of it have the same normal.
+                let a = normal(self.triangle([from, to, apex(first)]));
+                let b = normal(self.triangle([from, to, apex(second)]));
+                if a.dot(b) > 0.0 && are_parallel(a, b) {
                     folded.extend([first.face().0, second.face().0]);
                 }
             }
         }
     }
 
-    /// Starts from the `folded` faces. One that may unfold as the model moves is left alone.
+    /// Clears `is_kept` for the faces that others cover, spreading out from the `folded` ones.
+    ///
+    /// A model that deforms is left alone, since its faces may unfold.
     pub(super) fn mark_covered(&self, folded: Vec<u32>, is_kept: &mut [bool]) {
-        if folded.is_empty() || !self.kinships.is_empty() {
+        if folded.is_empty() || !self.weld_groups.is_empty() {
             return;
         }
-        let mut faces_at: HashMap<u32, Vec<u32>> = HashMap::new();
-        let mut is_near = vec![false; self.positions.len()];
-        folded
-            .iter()
-            .flat_map(|&face| self.corners[face as usize])
-            .for_each(|vertex| is_near[vertex as usize] = true);
-        for (corners, face) in self.corners.iter().zip(0..) {
-            let near = corners.iter().filter(|&&vertex| is_near[vertex as usize]);
-            near.for_each(|&vertex| faces_at.entry(vertex).or_default().push(face));
-        }
+        let faces_at = self.faces_at_vertices_of(&folded);
         let mut seen = BTreeSet::from_iter(folded);
         let mut waiting = seen.clone();
         while let Some(face) = waiting.pop_last() {
             let others = self.coplanar_with(face, &faces_at, is_kept);
             if is_kept[face as usize] && self.is_covered(face, &others) {
                 is_kept[face as usize] = false;
-                waiting.extend(others.into_iter().filter(|&other| seen.insert(other)));
+                for other in others {
+                    if seen.insert(other) {
+                        waiting.insert(other);
+                    }
+                }
             }
         }
     }
 
-    fn face(&self, face: u32) -> [Vec3; 3] {
+    /// For each vertex of `faces`, all the faces that use it.
+    fn faces_at_vertices_of(&self, faces: &[u32]) -> HashMap<u32, Vec<u32>> {
+        let mut is_wanted = vec![false; self.positions.len()];
+        for &face in faces {
+            for vertex in self.corners[face as usize] {
+                is_wanted[vertex as usize] = true;
+            }
+        }
+        let mut faces_at: HashMap<u32, Vec<u32>> = HashMap::new();
+        for (corners, face) in self.corners.iter().zip(0..) {
+            for &vertex in corners {
+                if is_wanted[vertex as usize] {
+                    faces_at.entry(vertex).or_default().push(face);
+                }
+            }
+        }
+        faces_at
+    }
+
+    fn face_triangle(&self, face: u32) -> [Vec3; 3] {
         self.triangle(self.corners[face as usize])
     }
 
-    /// The kept faces in the plane of `face` that are joined to it, the nearest first.
+    /// The kept faces in the plane of `face` that are connected to it, in breadth-first order.
     fn coplanar_with(
         &self,
         face: u32,
         faces_at: &HashMap<u32, Vec<u32>>,
         is_kept: &[bool],
     ) -> Vec<u32> {
-        let (plane, mut found, mut next) = (normal(self.face(face)), vec![face], 0);
+        let plane_normal = normal(self.face_triangle(face));
+        let mut found = vec![face];
+        let mut next = 0;
         let mut visited = BTreeSet::new();
-        while let Some(&known) = found.get(next).filter(|_| found.len() < MOST_COVERING) {
-            let vertices = self.corners[known as usize]
+        while next < found.len() && found.len() < MAX_COVERING_FACES {
+            let vertices = self.corners[found[next] as usize];
+            let new_vertices = vertices
                 .into_iter()
                 .filter(|&vertex| visited.insert(vertex));
-            for &other in vertices
+            let neighbours = new_vertices
                 .filter_map(|vertex| faces_at.get(&vertex))
-                .flatten()
-                .take(MOST_COVERING)
-            {
+                .flatten();
+            for &other in neighbours.take(MAX_COVERING_FACES) {
                 if is_kept[other as usize]
-                    && are_parallel(plane, normal(self.face(other)))
+                    && are_parallel(plane_normal, normal(self.face_triangle(other)))
                     && !found.contains(&other)
                 {
                     found.push(other);
@@ -115,13 +140,17 @@ impl Draft {
         found.split_off(1)
     }
 
+    /// Whether each of the [`PROBES`] of `face` lies in one of the `others`.
     fn is_covered(&self, face: u32, others: &[u32]) -> bool {
-        let [a, b, c] = self.face(face);
-        let probes = PROBES
+        let [a, b, c] = self.face_triangle(face);
+        let mut probes = PROBES
             .into_iter()
             .flat_map(|[u, v, w]| [[u, v, w], [v, w, u], [w, u, v]]);
-        probes
-            .map(|[u, v, w]| u * a + v * b + w * c)
-            .all(|at| others.iter().any(|&other| holds(self.face(other), at)))
+        probes.all(|[u, v, w]| {
+            let point = u * a + v * b + w * c;
+            others
+                .iter()
+                .any(|&other| contains(self.face_triangle(other), point))
+        })
     }
 }

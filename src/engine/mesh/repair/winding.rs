@@ -1,84 +1,113 @@
-//! Winds each connected piece of the surface one way, with its fronts outwards.
+//! Gives each connected component of the surface a consistent winding, with its front faces outwards.
 
 use glam::{DVec3, Vec3};
 
-use super::Draft;
-use crate::engine::mesh::topology::for_each_sheaf;
+use super::RepairMesh;
+use crate::engine::mesh::topology::for_each_edge_fan;
 
-/// A piece that bulges by less than this, for its area, is flat, and has no outside.
-const FLAT_BULGE: f64 = 1e-4;
+/// A component is flat, and has no outside, if its volume over area^1.5 is less than this.
+const MAX_FLAT_BULGE: f64 = 1e-4;
 
-/// The face across an edge, and whether the two are wound against each other. The top bit holds that.
+/// The face across an edge. The top bit says whether the two faces are wound against each other.
 #[derive(Clone, Copy, PartialEq)]
-struct Neighbour(u32);
+struct AdjacentFace(u32);
 
-impl Neighbour {
+impl AdjacentFace {
     const NONE: Self = Self(u32::MAX);
-    const CLASHES: u32 = 1 << 31;
+    const OPPOSED_BIT: u32 = 1 << 31;
+
+    fn new(face: u32, is_opposed: bool) -> Self {
+        Self(if is_opposed {
+            face | Self::OPPOSED_BIT
+        } else {
+            face
+        })
+    }
+
+    fn face(self) -> u32 {
+        self.0 & !Self::OPPOSED_BIT
+    }
+
+    fn is_opposed(self) -> bool {
+        self.0 & Self::OPPOSED_BIT != 0
+    }
 }
 
-impl Draft {
-    pub(super) fn wind_outwards(&mut self) {
-        let neighbours = self.neighbours();
-        let mut is_turned: Vec<Option<bool>> = vec![None; self.corners.len()];
-        let mut piece = Vec::new();
+/// A face of a connected component.
+#[derive(Clone, Copy)]
+struct ComponentFace {
+    face: u32,
+    /// Whether the face is wound against the component's first face.
+    is_reversed: bool,
+}
+
+impl RepairMesh {
+    pub(super) fn orient_outwards(&mut self) {
+        let adjacency = self.adjacency();
+        let mut is_visited = vec![false; self.corners.len()];
+        let mut component = Vec::new();
         for first in 0..self.corners.len() {
-            if is_turned[first].is_none() {
-                flood(first, &neighbours, &mut is_turned, &mut piece);
-                let is_inside_out = self.is_inside_out(&piece);
-                for &(face, _) in piece
-                    .iter()
-                    .filter(|(_, is_turned)| *is_turned != is_inside_out)
-                {
-                    self.turn_over(face as usize);
+            if is_visited[first] {
+                continue;
+            }
+            flood_fill(first, &adjacency, &mut is_visited, &mut component);
+            let is_inside_out = self.is_inside_out(&component);
+            for member in &component {
+                if member.is_reversed != is_inside_out {
+                    self.flip_face(member.face as usize);
                 }
             }
         }
     }
 
-    /// For each half edge. An edge with over two faces joins none of them.
-    fn neighbours(&self) -> Vec<Neighbour> {
-        let mut neighbours = vec![Neighbour::NONE; 3 * self.corners.len()];
-        for_each_sheaf(&self.corners, self.positions.len(), |sheaf| {
-            if let [a, b] = *sheaf {
-                let clash = if a.ends(&self.corners) == b.ends(&self.corners) {
-                    Neighbour::CLASHES
-                } else {
-                    0
-                };
-                neighbours[a.index()] = Neighbour(b.face().0 | clash);
-                neighbours[b.index()] = Neighbour(a.face().0 | clash);
+    /// The face across each half edge. A non-manifold edge connects none of its faces.
+    fn adjacency(&self) -> Vec<AdjacentFace> {
+        let mut adjacency = vec![AdjacentFace::NONE; 3 * self.corners.len()];
+        for_each_edge_fan(&self.corners, self.positions.len(), |fan| {
+            if let [a, b] = *fan {
+                // Faces that are wound alike run along their shared edge in opposite directions.
+                let is_opposed = a.ends(&self.corners) == b.ends(&self.corners);
+                adjacency[a.index()] = AdjacentFace::new(b.face().0, is_opposed);
+                adjacency[b.index()] = AdjacentFace::new(a.face().0, is_opposed);
             }
         });
-        neighbours
+        adjacency
     }
 
-    /// By the sign of the volume around the piece's own centroid, which serves open pieces too.
-    /// A flat one keeps the winding that most of it has.
-    fn is_inside_out(&self, piece: &[(u32, bool)]) -> bool {
-        let (mut area, mut agreeing, mut moment, mut facing, mut volume) =
-            (0.0, 0.0, DVec3::ZERO, DVec3::ZERO, 0.0);
-        for &(face, is_turned) in piece {
-            let [a, b, c] = self
-                .triangle(self.corners[face as usize])
-                .map(|corner| corner.as_dvec3());
-            let sign = if is_turned { -1.0 } else { 1.0 };
-            let (vector, centre) = (sign * (b - a).cross(c - a), (a + b + c) / 3.0);
-            area += vector.length();
-            agreeing += sign * vector.length();
-            moment += centre * vector.length();
-            facing += vector;
-            volume += vector.dot(centre);
+    /// Whether a component would face inwards if it were all wound like its first face.
+    ///
+    /// The sign of the volume around the component's own centroid decides, which serves open surfaces
+    /// too. A flat component keeps the winding that most of its area has.
+    fn is_inside_out(&self, component: &[ComponentFace]) -> bool {
+        // Constant factors are left out of these sums.
+        let mut area = 0.0_f64;
+        let mut signed_area = 0.0;
+        let mut first_moment = DVec3::ZERO;
+        let mut total_area_vector = DVec3::ZERO;
+        let mut volume_around_origin = 0.0;
+        for member in component {
+            let triangle = self.triangle(self.corners[member.face as usize]);
+            let [a, b, c] = triangle.map(|corner| corner.as_dvec3());
+            let sign = if member.is_reversed { -1.0 } else { 1.0 };
+            let area_vector = sign * (b - a).cross(c - a);
+            let centre = (a + b + c) / 3.0;
+            area += area_vector.length();
+            signed_area += sign * area_vector.length();
+            first_moment += centre * area_vector.length();
+            total_area_vector += area_vector;
+            volume_around_origin += area_vector.dot(centre);
         }
-        let bulge = (volume - facing.dot(moment / area)) / area.powf(1.5);
-        if bulge.abs() > FLAT_BULGE {
+        let centroid = first_moment / area;
+        let volume = volume_around_origin - total_area_vector.dot(centroid);
+        let bulge = volume / area.powf(1.5);
+        if bulge.abs() > MAX_FLAT_BULGE {
             bulge < 0.0
         } else {
-            agreeing < 0.0
+            signed_area < 0.0
         }
     }
 
-    fn turn_over(&mut self, face: usize) {
+    fn flip_face(&mut self, face: usize) {
         self.corners[face].swap(1, 2);
         if let Some(paint) = self.paint.get_mut(face) {
             *paint = paint.within([Vec3::X, Vec3::Z, Vec3::Y]);
@@ -87,30 +116,30 @@ impl Draft {
     }
 }
 
-/// Fills `piece` with the faces that are joined to `first`, and whether each is wound against it.
-fn flood(
+/// Fills `component` with the faces that are connected to `first`, in breadth-first order.
+fn flood_fill(
     first: usize,
-    neighbours: &[Neighbour],
-    is_turned: &mut [Option<bool>],
-    piece: &mut Vec<(u32, bool)>,
+    adjacency: &[AdjacentFace],
+    is_visited: &mut [bool],
+    component: &mut Vec<ComponentFace>,
 ) {
-    piece.clear();
-    piece.push((first as u32, false));
-    is_turned[first] = Some(false);
+    component.clear();
+    component.push(ComponentFace {
+        face: first as u32,
+        is_reversed: false,
+    });
+    is_visited[first] = true;
     let mut next = 0;
-    while let Some(&(face, turned)) = piece.get(next) {
-        for neighbour in neighbours[3 * face as usize..][..3]
-            .iter()
-            .filter(|&&other| other != Neighbour::NONE)
-        {
-            let (other, turned) = (
-                neighbour.0 & !Neighbour::CLASHES,
-                turned != (neighbour.0 >= Neighbour::CLASHES),
-            );
-            if is_turned[other as usize].is_none() {
-                is_turned[other as usize] = Some(turned);
-                piece.push((other, turned));
+    while let Some(&current) = component.get(next) {
+        for &adjacent in &adjacency[3 * current.face as usize..][..3] {
+            if adjacent == AdjacentFace::NONE || is_visited[adjacent.face() as usize] {
+                continue;
             }
+            is_visited[adjacent.face() as usize] = true;
+            component.push(ComponentFace {
+                face: adjacent.face(),
+                is_reversed: current.is_reversed != adjacent.is_opposed(),
+            });
         }
         next += 1;
     }

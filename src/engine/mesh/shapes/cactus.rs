@@ -1,15 +1,16 @@
-//! A saguaro: one smooth surface around a trunk and two arms.
+//! A saguaro cactus: the zero set of a signed distance field that blends a trunk and two arms.
 
 use std::collections::HashMap;
 
 use glam::{DVec3, IVec3, dvec3};
 
-use super::rounded;
+use super::chaikin;
 use crate::engine::mesh::Geometry;
 
-/// The side of a cell of the grid that the surface is found on, and how many reach from the centre.
-const CELL: f64 = 0.028;
-const CELLS: IVec3 = IVec3::new(28, 38, 10);
+/// The spacing of the grid on which the field is sampled.
+const CELL_SIZE: f64 = 0.028;
+/// The number of cells on each side of the centre.
+const HALF_GRID: IVec3 = IVec3::new(28, 38, 10);
 /// Limbs flow into each other over this distance.
 const FILLET: f64 = 0.14;
 const RELAXING_PASSES: usize = 4;
@@ -23,7 +24,7 @@ struct Limb {
 impl Limb {
     fn new(spine: &[(f64, f64)], passes: usize, radius: f64) -> Self {
         Self {
-            spine: rounded(spine, passes)
+            spine: chaikin(spine, passes)
                 .iter()
                 .map(|point| point.extend(0.0))
                 .collect(),
@@ -31,19 +32,23 @@ impl Limb {
         }
     }
 
+    /// The signed distance from the limb's surface.
     fn distance(&self, point: DVec3) -> f64 {
-        let to_segment = |ends: &[DVec3]| {
-            let share =
-                (point - ends[0]).dot(ends[1] - ends[0]) / ends[0].distance_squared(ends[1]);
-            point.distance_squared(ends[0].lerp(ends[1], share.clamp(0.0, 1.0)))
+        let to_segment_squared = |ends: &[DVec3]| {
+let a = ends[0];
+let b = ends[1];
+let fraction = (point - a).dot(b - a) / a.distance_squared(b);
+point.distance_squared(a.lerp(b, fraction.clamp(0.0, 1.0)))
         };
-        self.spine
-            .windows(2)
-            .map(to_segment)
-            .fold(f64::MAX, f64::min)
-            .sqrt()
-            - self.radius
+let distances_squared = self.spine.windows(2).map(to_segment_squared);
+distances_squared.fold(f64::MAX, f64::min).sqrt() - self.radius
     }
+}
+
+/// The cubic polynomial smooth minimum.
+fn smooth_min(a: f64, b: f64) -> f64 {
+let overlap = (FILLET - (a - b).abs()).max(0.0);
+a.min(b) - overlap.powi(3) / (6.0 * FILLET * FILLET)
 }
 
 pub fn cactus() -> Geometry {
@@ -60,51 +65,49 @@ pub fn cactus() -> Geometry {
             0.135,
         ),
     ];
-    // The polynomial smooth minimum.
-    let blend = |a: f64, b: f64| {
-        a.min(b) - (FILLET - (a - b).abs()).max(0.0).powi(3) / (6.0 * FILLET * FILLET)
-    };
     let field = |point: DVec3| {
         limbs
             .iter()
             .map(|limb| limb.distance(point))
-            .fold(1.0, blend)
+            .fold(1.0, smooth_min)
     };
-    let mut shape = blocky_surface(&field);
-    (0..RELAXING_PASSES).for_each(|_| relax(&mut shape, &field));
+    let mut shape = voxel_surface(&field);
+    for _ in 0..RELAXING_PASSES { relax(&mut shape, &field); }
     shape
 }
 
-/// The walls between the grid's points that are inside and those that are not.
-fn blocky_surface(field: &impl Fn(DVec3) -> f64) -> Geometry {
-    let range = |axis: usize| -CELLS[axis]..CELLS[axis];
+/// The quads that separate the grid points inside the surface from those outside.
+fn voxel_surface(field: &impl Fn(DVec3) -> f64) -> Geometry {
+    let range = |axis: usize| -HALF_GRID[axis]..HALF_GRID[axis];
     let points = range(0)
         .flat_map(|x| range(1).flat_map(move |y| range(2).map(move |z| IVec3::new(x, y, z))));
-    let is_inside = |point: IVec3| field(point.as_dvec3() * CELL) < 0.0;
-    let (mut shape, mut numbers) = (Geometry::default(), HashMap::new());
+    let is_inside = |point: IVec3| field(point.as_dvec3() * CELL_SIZE) < 0.0;
+    let mut shape = Geometry::default();
+let mut vertex_at = HashMap::new();
     for point in points.filter(|&point| is_inside(point)) {
         for (axis, side) in (0..3).flat_map(|axis| [(axis, -1), (axis, 1)]) {
             let [out, u, v] = [0, 1, 2].map(|turn| IVec3::AXES[(axis + turn) % 3]);
-            if !is_inside(point + side * out) {
-                // In half cells.
-                let [a, b, c, d] =
-                    [-u - side * v, u - side * v, u + side * v, -u + side * v].map(|offset| {
-                        let corner = 2 * point + side * out + offset;
-                        *numbers.entry(corner).or_insert_with(|| {
-                            shape.positions.push(corner.as_dvec3() * CELL / 2.0);
-                            shape.positions.len() as u32 - 1
-                        })
-                    });
-                shape.corners.extend([[a, b, c], [a, c, d]]);
-            }
+if is_inside(point + side * out) { continue; }
+// Corners are counted in half cells, so that they are whole numbers.
+let centre = 2 * point + side * out;
+let offsets = [-u - side * v, u - side * v, u + side * v, -u + side * v];
+let [a, b, c, d] = offsets.map(|offset| {
+let corner = centre + offset;
+*vertex_at.entry(corner).or_insert_with(|| {
+shape.positions.push(corner.as_dvec3() * CELL_SIZE / 2.0);
+shape.positions.len() as u32 - 1
+})
+});
+shape.corners.extend([[a, b, c], [a, c, d]]);
         }
     }
     shape
 }
 
-/// Moves each vertex to the mean of its neighbours, and from there onto the surface.
+/// Moves each vertex to the mean of its neighbours, and from there towards the surface by one step
+/// of Newton's method.
 fn relax(shape: &mut Geometry, field: &impl Fn(DVec3) -> f64) {
-    const PROBE: f64 = 1e-5;
+    const DIFFERENCE_STEP: f64 = 1e-5;
     let mut rings = vec![(DVec3::ZERO, 0.0); shape.positions.len()];
     for &[a, b, c] in &shape.corners {
         for (vertex, neighbour) in [(a, b), (b, c), (c, a)] {
@@ -113,9 +116,10 @@ fn relax(shape: &mut Geometry, field: &impl Fn(DVec3) -> f64) {
         }
     }
     let onto_surface = |point: DVec3| {
-        let height = field(point);
-        let [x, y, z] = DVec3::AXES.map(|axis| (field(point + PROBE * axis) - height) / PROBE);
-        point - height * dvec3(x, y, z) / dvec3(x, y, z).length_squared()
+        let distance = field(point);
+        let [x, y, z] = DVec3::AXES.map(|axis| (field(point + DIFFERENCE_STEP * axis) - distance) / DIFFERENCE_STEP);
+        let gradient = dvec3(x, y, z);
+point - distance * gradient / gradient.length_squared()
     };
     shape.positions = rings
         .iter()

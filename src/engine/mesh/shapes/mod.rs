@@ -8,68 +8,67 @@ use glam::{DVec2, DVec3, dvec2, dvec3};
 
 use super::Geometry;
 
+/// The names that [`generate`] knows.
 pub const NAMES: &[&str] = &[
     "sphere", "torus", "knot", "cube", "cylinder", "cone", "teacup", "saucer", "cactus", "pot",
     "gear", "plane", "tin",
 ];
 
-pub const USUAL_TEETH: usize = 16;
+pub const DEFAULT_TEETH: usize = 16;
 
-/// Steps around the axis of a turned shape: its outline is then round to half a point.
-const AROUND: usize = 72;
+/// The steps around the axis of a surface of revolution. Its outline is then round to half a point.
+const LATHE_STEPS: usize = 72;
 
 pub fn generate(name: &str) -> Option<Geometry> {
     Some(match name {
         "sphere" => sphere(),
-        "torus" => torus(0.7, 0.3, AROUND, 32),
+        "torus" => torus(0.7, 0.3, LATHE_STEPS, 32),
         "knot" => knot(),
         "cube" => cube(),
-        "cylinder" => lathe(&straight(&[
+        "cylinder" => lathe(&subdivided_profile(&[
             (0.0, -1.0),
             (1.0, -1.0),
             (1.0, 1.0),
             (0.0, 1.0),
         ])),
-        "cone" => lathe(&straight(&[(0.0, -1.0), (1.0, -1.0), (0.0, 1.0)])),
+        "cone" => lathe(&subdivided_profile(&[(0.0, -1.0), (1.0, -1.0), (0.0, 1.0)])),
         "teacup" => teacup(),
         "saucer" => saucer(),
         "cactus" => cactus::cactus(),
         "pot" => pot(),
-        "gear" => gear(USUAL_TEETH),
+        "gear" => gear(DEFAULT_TEETH),
         "plane" => plane(),
         "tin" => tin(),
         _ => return None,
     })
 }
 
-/// A sheet of quads that wraps around in its columns, and in its rows if `ring` is set.
-fn sheet(rows: usize, columns: usize, ring: bool, point: impl Fn(usize, f64) -> DVec3) -> Geometry {
+/// A grid of quads that wraps around in its columns, and also in its rows if `wraps_rows` is set.
+/// `point` gets a row, and a column as an angle in radians.
+fn quad_grid(rows: usize, columns: usize, wraps_rows: bool, point: impl Fn(usize, f64) -> DVec3) -> Geometry {
     let index = |row: usize, column: usize| ((row % rows) * columns + column % columns) as u32;
-    let places = (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column)));
-    let positions: Vec<DVec3> = places
-        .clone()
-        .map(|(row, column)| point(row, TAU * column as f64 / columns as f64))
-        .collect();
-    let at = |triangle: [u32; 3]| triangle.map(|vertex| positions[vertex as usize]);
-    let area = |[a, b, c]: [DVec3; 3]| (b - a).cross(c - a);
-    let halves = |(row, column): (usize, usize)| {
-        let [a, b, c, d] =
-            [(0, 0), (0, 1), (1, 1), (1, 0)].map(|(up, over)| index(row + up, column + over));
-        // A concave quad, such as the flank of a gear with few teeth, has only one diagonal inside it.
-        let would_fold = area(at([a, b, c])).dot(area(at([a, c, d]))) < 0.0;
-        if would_fold {
-            [[a, b, d], [b, c, d]]
-        } else {
-            [[a, b, c], [a, c, d]]
-        }
-    };
-    // A quad that touches the axis is one triangle.
-    let has_area = |[a, b, c]: [DVec3; 3]| a != b && b != c && c != a;
-    let quads = places.filter(|(row, _)| ring || row + 1 < rows);
-    let corners = quads
-        .flat_map(halves)
-        .filter(|&triangle| has_area(at(triangle)))
-        .collect();
+    let cells = (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column)));
+let angle = |column: usize| TAU * column as f64 / columns as f64;
+let positions: Vec<DVec3> = cells.clone().map(|(row, column)| point(row, angle(column))).collect();
+let points_of = |triangle: [u32; 3]| triangle.map(|vertex| positions[vertex as usize]);
+let normal = |triangle: [u32; 3]| { let [a, b, c] = points_of(triangle); (b - a).cross(c - a) };
+
+let mut corners = Vec::new();
+for (row, column) in cells {
+if row + 1 == rows && !wraps_rows { break; }
+let a = index(row, column);
+let b = index(row, column + 1);
+let c = index(row + 1, column + 1);
+let d = index(row + 1, column);
+// A concave quad, such as the flank of a gear with few teeth, has only one diagonal inside it.
+let would_fold = normal([a, b, c]).dot(normal([a, c, d])) < 0.0;
+let halves = if would_fold { [[a, b, d], [b, c, d]] } else { [[a, b, c], [a, c, d]] };
+for triangle in halves {
+// A quad that touches the axis is one triangle.
+let [p, q, r] = points_of(triangle);
+if p != q && q != r && r != p { corners.push(triangle); }
+}
+}
     Geometry {
         positions,
         corners,
@@ -77,19 +76,21 @@ fn sheet(rows: usize, columns: usize, ring: bool, point: impl Fn(usize, f64) -> 
     }
 }
 
-fn turned(profile: DVec2, angle: f64) -> DVec3 {
+/// Rotates a point of a profile, given as (radius, height), around Y.
+fn revolve(profile: DVec2, angle: f64) -> DVec3 {
     dvec3(profile.x * angle.sin(), profile.y, profile.x * angle.cos())
 }
 
-/// Turns a profile of (radius, height) around Y. The solid lies to the profile's left.
+/// The surface of revolution of a profile of (radius, height) around Y. The solid lies to the
+/// profile's left.
 fn lathe(profile: &[DVec2]) -> Geometry {
-    sheet(profile.len(), AROUND, false, |row, angle| {
-        turned(profile[row], angle)
+    quad_grid(profile.len(), LATHE_STEPS, false, |row, angle| {
+        revolve(profile[row], angle)
     })
 }
 
 /// A profile of straight sides, cut into pieces that keep the triangles from being slivers.
-fn straight(corners: &[(f64, f64)]) -> Vec<DVec2> {
+fn subdivided_profile(corners: &[(f64, f64)]) -> Vec<DVec2> {
     const PIECES: usize = 6;
     let corners: Vec<DVec2> = corners.iter().map(|&corner| corner.into()).collect();
     let sides = corners
@@ -99,7 +100,7 @@ fn straight(corners: &[(f64, f64)]) -> Vec<DVec2> {
 }
 
 /// Chaikin's corner cutting, which keeps the two ends.
-fn rounded(corners: &[(f64, f64)], passes: usize) -> Vec<DVec2> {
+fn chaikin(corners: &[(f64, f64)], passes: usize) -> Vec<DVec2> {
     let mut points: Vec<DVec2> = corners.iter().map(|&corner| corner.into()).collect();
     for _ in 0..passes {
         let cuts = points
@@ -117,7 +118,7 @@ fn rounded(corners: &[(f64, f64)], passes: usize) -> Vec<DVec2> {
 }
 
 fn sphere() -> Geometry {
-    const ROWS: usize = AROUND / 2;
+    const ROWS: usize = LATHE_STEPS / 2;
     // Measuring from the nearer pole makes the radius exactly 0 at both.
     let profile = |row: usize| {
         dvec2(
@@ -128,12 +129,13 @@ fn sphere() -> Geometry {
     lathe(&(0..=ROWS).map(profile).collect::<Vec<_>>())
 }
 
+/// A torus around Y, with `around` steps along its ring and `across` steps around its tube.
 pub fn torus(major: f64, minor: f64, around: usize, across: usize) -> Geometry {
     let profile = |row: usize| {
         dvec2(major, 0.0) + minor * DVec2::from_angle(TAU * row as f64 / across as f64)
     };
-    sheet(across, around, true, |row, angle| {
-        turned(profile(row), angle)
+    quad_grid(across, around, true, |row, angle| {
+        revolve(profile(row), angle)
     })
 }
 
@@ -143,7 +145,7 @@ fn tube_point(centre: DVec3, tangent: DVec3, radii: DVec2, angle: f64) -> DVec3 
     centre + radii.x * angle.cos() * side + radii.y * angle.sin() * tangent.normalize().cross(side)
 }
 
-/// A trefoil.
+/// A trefoil knot.
 fn knot() -> Geometry {
     const ROWS: usize = 216;
     let curve = |t: f64| {
@@ -153,7 +155,7 @@ fn knot() -> Geometry {
             -1.2 * (3.0 * t).sin(),
         ) * 0.28
     };
-    sheet(ROWS, 24, true, |row, angle| {
+    quad_grid(ROWS, 24, true, |row, angle| {
         let t = TAU * row as f64 / ROWS as f64;
         tube_point(
             curve(t),
@@ -194,11 +196,11 @@ fn cube() -> Geometry {
 /// A level square at height 0, with enough faces to be deformed.
 fn plane() -> Geometry {
     const SIDE: u32 = 33;
-    let place = |index: u32| 2.0 * f64::from(index) / f64::from(SIDE - 1) - 1.0;
+    let coordinate = |index: u32| 2.0 * f64::from(index) / f64::from(SIDE - 1) - 1.0;
     let quads = (0..SIDE * (SIDE - 1)).filter(|first| first % SIDE + 1 < SIDE);
     Geometry {
         positions: (0..SIDE * SIDE)
-            .map(|index| dvec3(place(index % SIDE), 0.0, place(index / SIDE)))
+            .map(|index| dvec3(coordinate(index % SIDE), 0.0, coordinate(index / SIDE)))
             .collect(),
         corners: quads
             .flat_map(|a| [[a, a + SIDE, a + 1], [a + 1, a + SIDE, a + SIDE + 1]])
@@ -210,8 +212,8 @@ fn plane() -> Geometry {
 /// A bowl on a foot, with sharp edges at the foot and on both sides of the lip.
 fn teacup() -> Geometry {
     let foot = [dvec2(0.0, -0.5), dvec2(0.2, -0.5), dvec2(0.38, -0.5)];
-    let ankle = rounded(&[(0.38, -0.47), (0.33, -0.45), (0.31, -0.41)], 2);
-    let outside = rounded(
+    let ankle = chaikin(&[(0.38, -0.47), (0.33, -0.45), (0.31, -0.41)], 2);
+    let outside = chaikin(
         &[
             (0.35, -0.395),
             (0.6, -0.29),
@@ -221,7 +223,7 @@ fn teacup() -> Geometry {
         ],
         3,
     );
-    let inside = rounded(
+    let inside = chaikin(
         &[
             (0.785, 0.5),
             (0.71, 0.32),
@@ -233,7 +235,7 @@ fn teacup() -> Geometry {
         3,
     );
     let mut cup = lathe(&[&foot[..], &ankle, &outside, &inside].concat());
-    let spine = rounded(
+    let spine = chaikin(
         &[
             (0.73, 0.24),
             (0.86, 0.27),
@@ -246,7 +248,7 @@ fn teacup() -> Geometry {
         ],
         3,
     );
-    let handle = sheet(spine.len(), 16, false, |row, angle| {
+    let handle = quad_grid(spine.len(), 16, false, |row, angle| {
         let tangent = spine[(row + 1).min(spine.len() - 1)] - spine[row.saturating_sub(1)];
         // The ends close up inside the wall.
         let girth = if row == 0 || row + 1 == spine.len() {
@@ -268,8 +270,8 @@ fn teacup() -> Geometry {
 /// A shallow dish whose well is at height 0.
 fn saucer() -> Geometry {
     let foot = [dvec2(0.0, -0.07), dvec2(0.2, -0.07), dvec2(0.42, -0.07)];
-    let under = rounded(&[(0.43, -0.03), (0.75, -0.01), (1.0, 0.13)], 3);
-    let over = rounded(&[(0.985, 0.152), (0.74, 0.025), (0.38, 0.014)], 3);
+    let under = chaikin(&[(0.43, -0.03), (0.75, -0.01), (1.0, 0.13)], 3);
+    let over = chaikin(&[(0.985, 0.152), (0.74, 0.025), (0.38, 0.014)], 3);
     let well = [dvec2(0.372, 0.0), dvec2(0.2, 0.0), dvec2(0.0, 0.0)];
     lathe(&[&foot[..], &under, &over, &well].concat())
 }
@@ -283,14 +285,14 @@ fn pot() -> Geometry {
         (1.0, 0.4),
         (1.0, 0.75),
     ];
-    lathe(&straight(
+    lathe(&subdivided_profile(
         &[&outside[..], &[(0.86, 0.75), (0.84, 0.55), (0.0, 0.55)]].concat(),
     ))
 }
 
 /// A tin with a sunken lid.
 fn tin() -> Geometry {
-    lathe(&straight(&[
+    lathe(&subdivided_profile(&[
         (0.0, -1.0),
         (0.76, -1.0),
         (0.76, 1.0),
@@ -304,7 +306,7 @@ fn tin() -> Geometry {
 /// when their scales are as their numbers of teeth.
 pub fn gear(teeth: usize) -> Geometry {
     const HALF_THICKNESS: f64 = 0.16;
-    /// The outline of one tooth: shares of the pitch, and heights over the pitch circle in modules.
+    /// The outline of one tooth: fractions of the pitch, and heights over the pitch circle in modules.
     const TOOTH: [(f64, f64); 6] = [
         (-0.3, -1.15),
         (-0.23, 0.0),
@@ -314,8 +316,8 @@ pub fn gear(teeth: usize) -> Geometry {
         (0.3, -1.15),
     ];
     let module = 2.0 / teeth as f64;
-    let root = 1.0 + TOOTH[0].1 * module;
-    // Rings of (share of the root's radius, share of the thickness): a hub, a thin web and a rim.
+    let root_radius = 1.0 + TOOTH[0].1 * module;
+    // Rings of (fraction of the root radius, fraction of the thickness): a hub, a thin web and a rim.
     let side = [
         (0.2, 1.4),
         (0.36, 1.4),
@@ -331,17 +333,17 @@ pub fn gear(teeth: usize) -> Geometry {
         .chain(side.map(|(ring, z)| (ring, -z)))
         .collect();
     let columns = teeth * TOOTH.len();
-    sheet(profile.len(), columns, true, |row, angle| {
-        let (column, (ring, z)) = (
-            (angle / TAU * columns as f64).round() as usize,
-            profile[row],
-        );
-        let (tooth, slot) = ((column / TOOTH.len()) as f64, column % TOOTH.len());
+    quad_grid(profile.len(), columns, true, |row, angle| {
+let (ring, z) = profile[row];
+let column = (angle / TAU * columns as f64).round() as usize;
+let tooth = (column / TOOTH.len()) as f64;
+let slot = column % TOOTH.len();
+// The outermost rings follow the teeth, and the others are circles.
         let (along, radius) = match TOOTH[slot] {
             (along, height) if ring == 1.0 => (along, 1.0 + height * module),
-            _ => ((slot as f64 + 0.5) / TOOTH.len() as f64 - 0.5, ring * root),
+            _ => ((slot as f64 + 0.5) / TOOTH.len() as f64 - 0.5, ring * root_radius),
         };
-        (radius * DVec2::from_angle(TAU * (tooth + along) / teeth as f64).perp())
-            .extend(z * HALF_THICKNESS)
+let direction = DVec2::from_angle(TAU * (tooth + along) / teeth as f64).perp();
+(radius * direction).extend(z * HALF_THICKNESS)
     })
 }
