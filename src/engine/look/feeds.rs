@@ -1,14 +1,20 @@
-//! The names under which sound, MIDI and OSC reach the signals. Each reads as the call that asks for it.
+//! The names of feeds: the values from sound, MIDI and OSC that signals can read.
+//!
+//! A feed's name is the text of the call that reads it, such as `bass` or `cc(7)`.
 
 use crate::engine::look::Name;
 
+/// The number of frequency bands of a sound.
 pub const BANDS: u8 = 16;
+/// The most arguments of an OSC message that can be read.
 pub const OSC_ARGUMENTS: u8 = 16;
+/// The longest OSC address, in bytes.
 pub const LONGEST_ADDRESS: usize = 128;
 /// The port for OSC, unless `stage().port` names another.
 pub const USUAL_OSC_PORT: f64 = 9000.0;
 const COUNTER_MARK: char = '#';
 
+/// The kind of input that a feed comes from.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Source {
     Sound,
@@ -19,10 +25,8 @@ pub enum Source {
 impl Source {
     /// The source of a feed such as `cc(7)`.
     pub fn of(feed: &str) -> Self {
-        feed.split('(')
-            .next()
-            .and_then(Self::named)
-            .unwrap_or(Self::Sound)
+let call = feed.split_once('(').map_or(feed, |(call, _)| call);
+Self::named(call).unwrap_or(Self::Sound)
     }
 
     /// The source that this word of a script reads, if it reads one.
@@ -36,6 +40,7 @@ impl Source {
     }
 }
 
+/// A MIDI control: a control change (`cc`), a note, or the pitch wheel.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Control {
     Knob(u8),
@@ -44,7 +49,7 @@ pub enum Control {
 }
 
 impl Control {
-    /// With no `channel`, it is that of all channels.
+    /// The name of this control's feed. With no `channel`, the feed follows all channels.
     pub fn feed(self, channel: Option<u8>) -> Name {
         let (call, number) = match self {
             Self::Knob(number) => ("cc", Some(number)),
@@ -67,16 +72,19 @@ pub fn is_counter(feed: &str) -> bool {
     feed.starts_with(COUNTER_MARK)
 }
 
+/// The name of a frequency band's feed.
 pub fn band(number: u8) -> Name {
     format!("band({number})").into()
 }
 
+/// Whether `text` can be an OSC address.
 pub fn is_address(text: &str) -> bool {
     text.starts_with('/')
         && text.len() <= LONGEST_ADDRESS
         && !text.contains(|c: char| c.is_whitespace() || c.is_control())
 }
 
+/// The name of the feed for one argument of the OSC messages to `address`.
 pub fn osc(address: &str, argument: u8) -> Name {
     if argument == 0 {
         format!("osc({address:?})")

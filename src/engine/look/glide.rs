@@ -1,4 +1,4 @@
-//! Numbers and colours on their way from one look to the next.
+//! Glides: numbers and colours that are interpolated from one look to the next over some beats.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -6,49 +6,46 @@ use std::sync::Arc;
 use glam::{FloatExt, Vec4};
 
 use super::style::FromValue;
-use super::{Closure, Color, Group, Key, Kind, Look, Moment, Number, Value};
+use super::{Closure, Color, Group, Key, Kind, Look, Moment, Number, Setting, Value};
 
-/// These count things or choose them, so nothing lies between two of their values.
-const ABRUPT: [&str; 6] = ["seed", "port", "monitor", "meter", "note", "dashes"];
+/// The parameters that count or choose things, so that nothing lies between two of their values.
+const DISCRETE_PARAMS: [&str; 6] = ["seed", "port", "monitor", "meter", "note", "dashes"];
+/// A glide that is redirected starts from the one before, up to this many deep.
+const MAX_DEPTH: usize = 16;
 
-/// A share that grows from 0 to 1 over these beats.
+/// A fraction that eases from 0 to 1 as `beat` runs through `beats`.
 pub fn progress(beats: &Range<f64>, beat: f64) -> f64 {
     beat.smoothstep(beats.start, beats.end)
 }
 
-/// A setting that is on its way to `aim` until the beat `end`.
+/// What a look records about one of its gliding settings.
 #[derive(Clone)]
-pub struct Gliding {
-    end: f64,
+pub struct GlideState {
+    end_beat: f64,
+    /// How many interrupted glides are nested in this one.
     depth: usize,
-    aim: Value,
+    target: Value,
 }
 
+/// The value of a gliding setting. It acts as a closure, so it is evaluated like any other value.
 #[derive(Clone)]
 struct Glide {
-    /// One number or a colour each.
-    ends: [Value; 2],
+    /// One number, or a colour.
+from: Value,
+to: Value,
     kind: Kind,
     beats: Range<f64>,
 }
 
 impl Glide {
-    /// The end is read last, so that it is what the place remembers.
-    fn mixed<T>(
-        &self,
-        moment: Moment,
-        read: impl Fn(&Value) -> Option<T>,
-        mix: fn(T, T, f64) -> T,
-    ) -> Option<T> {
-        let share = progress(&self.beats, moment.clock.beat);
-        match (
-            (share < 1.0).then(|| read(&self.ends[0])).flatten(),
-            read(&self.ends[1]),
-        ) {
-            (Some(from), Some(to)) => Some(mix(from, to, share)),
-            (_, to) => to,
-        }
-    }
+    /// Evaluates both ends with `read`, and interpolates them with `lerp`.
+fn interpolate<T>(&self, moment: Moment, read: impl Fn(&Value) -> Option<T>, lerp: fn(T, T, f64) -> T) -> Option<T> {
+let fraction = progress(&self.beats, moment.clock.beat);
+let from = if fraction < 1.0 { read(&self.from) } else { None };
+// Both ends fraction one cell of signal memory. The target is read last, so its state is kept.
+let to = read(&self.to)?;
+match from { Some(from) => Some(lerp(from, to, fraction)), None => Some(to) }
+}
 }
 
 impl Closure for Glide {
@@ -60,18 +57,18 @@ impl Closure for Glide {
                 None
             }
         };
-        self.mixed(moment, read, f64::lerp)
+        self.interpolate(moment, read, f64::lerp)
     }
 
     fn color(&self, moment: Moment) -> Option<Color> {
         let read = |end: &Value| Color::from_value(end.step(moment), &self.kind, moment);
-        self.mixed(moment, read, |from, to, share| {
-            Color(Vec4::from(from.0).lerp(to.0.into(), share as f32).into())
+        self.interpolate(moment, read, |from, to, fraction| {
+            Color(Vec4::from(from.0).lerp(to.0.into(), fraction as f32).into())
         })
     }
 
     fn text(&self) -> String {
-        self.ends[1].to_string()
+        self.to.to_string()
     }
 
     fn frozen(&self) -> Arc<dyn Closure> {
@@ -79,86 +76,62 @@ impl Closure for Glide {
     }
 }
 
-/// `None` unless both are numbers, or both colours.
-fn between(from: &Value, to: &Value, kind: Kind, beats: &Range<f64>) -> Option<Value> {
-    let glide = |ends: [Value; 2]| {
-        Arc::new(Glide {
-            ends,
-            kind,
-            beats: beats.clone(),
-        })
-    };
+/// A value that glides between two others. It is `None` unless both are numbers, or both colours.
+fn glide_between(from: &Value, to: &Value, kind: Kind, beats: &Range<f64>) -> Option<Value> {
+    let glide = |from: Value, to: Value| Arc::new(Glide { from, to, kind, beats: beats.clone() });
     match (kind, from, to) {
-        (Kind::Numbers(_) | Kind::Profile { .. }, Value::Numbers(from), Value::Numbers(to))
-            if from.len() == to.len() =>
-        {
-            let part = |(from, to): (&Number, &Number)| {
-                Number::Closure(glide(
-                    [from, to].map(|end| Value::Numbers(vec![end.clone()])),
-                ))
-            };
-            Some(Value::Numbers(from.iter().zip(to).map(part).collect()))
+        (Kind::Numbers(_) | Kind::Profile { .. }, Value::Numbers(from), Value::Numbers(to)) if from.len() == to.len() => {
+            let alone = |number: &Number| Value::Numbers(vec![number.clone()]);
+            let component = |(from, to): (&Number, &Number)| Number::Closure(glide(alone(from), alone(to)));
+            Some(Value::Numbers(from.iter().zip(to).map(component).collect()))
         }
-        (Kind::Color(_) | Kind::ColorOrOff, ..) if !from.is_off() && !to.is_off() => {
-            Some(Value::ColorClosure(glide([from.clone(), to.clone()])))
-        }
+        (Kind::Color(_) | Kind::ColorOrOff, ..) if !from.is_off() && !to.is_off() => Some(Value::ColorClosure(glide(from.clone(), to.clone()))),
         _ => None,
     }
 }
 
 impl Look {
+    /// Whether any setting is still gliding at `beat`.
     pub fn is_gliding(&self, beat: f64) -> bool {
-        self.glides.values().any(|gliding| gliding.end > beat)
+        self.glides.values().any(|glide| glide.end_beat > beat)
     }
 
-    /// This look, with what differs from `old` moving over `beats`. What was still moving there goes on.
+    /// This look, with each setting that differs from `old` gliding over `beats`. A setting that has
+    /// not changed keeps the glide that it is in.
     pub fn gliding_from(&self, old: &Self, beats: Range<f64>) -> Self {
-        /// A glide that is redirected starts from the one before, up to this many deep.
-        const DEEPEST: usize = 16;
         let mut look = self.clone();
-        for (node, settings) in look
-            .nodes
-            .iter_mut()
-            .filter(|(node, _)| node.group != Group::Stage && old.nodes.contains_key(node))
-        {
-            for (index, (setting, before)) in settings.iter_mut().zip(&old.nodes[node]).enumerate()
-            {
-                let key = Key {
-                    node: node.clone(),
-                    index,
-                };
-                let known = old.glides.get(&key);
-                let moving = known.filter(|gliding| gliding.end > beats.start);
-                let depth = moving.map_or(0, |gliding| gliding.depth + 1);
-                if setting.span.is_none() && before.span.is_none()
-                    || setting.value.to_string() == before.value.to_string()
-                {
-                    let Some(moving) = moving else { continue };
-                    setting.value = before.value.clone();
-                    look.glides.insert(key, moving.clone());
-                } else if !beats.is_empty()
-                    && depth < DEEPEST
-                    && !ABRUPT.contains(&key.param().name)
-                {
-                    let from = known
-                        .filter(|_| moving.is_none())
-                        .map_or(&before.value, |over| &over.aim);
-                    let Some(glide) = between(from, &setting.value, key.param().kind, &beats)
-                    else {
-                        continue;
-                    };
-                    let aim = std::mem::replace(&mut setting.value, glide);
-                    look.glides.insert(
-                        key,
-                        Gliding {
-                            end: beats.end,
-                            depth,
-                            aim,
-                        },
-                    );
+        for (node, settings) in &mut look.nodes {
+            if node.group == Group::Stage || !old.nodes.contains_key(node) { continue; }
+            for (key, setting) in node.keys().zip(settings) {
+                if let Some((value, state)) = old.glide_to(&key, setting, &beats) {
+                    setting.value = value;
+                    look.glides.insert(key, state);
                 }
             }
         }
         look
+    }
+
+    /// The glide that takes this look's setting for `key` to `new`, or `None` if `new` applies at once.
+    fn glide_to(&self, key: &Key, new: &Setting, beats: &Range<f64>) -> Option<(Value, GlideState)> {
+        let old = self.setting(key);
+        let old_glide = self.glides.get(key);
+        let running_glide = old_glide.filter(|glide| glide.end_beat > beats.start);
+
+        let are_both_defaults = new.span.is_none() && old.span.is_none();
+        if are_both_defaults || new.value.to_string() == old.value.to_string() {
+            return running_glide.map(|state| (old.value.clone(), state.clone()));
+        }
+
+        let depth = running_glide.map_or(0, |glide| glide.depth + 1);
+        if beats.is_empty() || depth >= MAX_DEPTH || DISCRETE_PARAMS.contains(&key.param().name) { return None; }
+        // A finished glide is replaced by its target, so that nesting starts over.
+        let from = match old_glide {
+            Some(finished) if running_glide.is_none() => &finished.target,
+            _ => &old.value,
+        };
+        let value = glide_between(from, &new.value, key.param().kind, beats)?;
+        let state = GlideState { end_beat: beats.end, depth, target: new.value.clone() };
+        Some((value, state))
     }
 }

@@ -16,66 +16,65 @@ const MAX_NAME_BYTES: usize = 255;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key {
     pub node: Node,
-    /// Its place among the group's parameters.
+    /// The parameter's index in its group.
     pub index: usize,
 }
 
 /// How a setting of a model reaches its parts.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scope {
-    /// Only the whole model has it.
+    /// Only the whole model has the setting.
     Model,
-    /// The model's moves all the parts as one, and a part's own comes on top.
-    Placing,
-    /// A part has the model's, unless it has its own.
+    /// The model's setting moves all the parts as one, and a part's own is applied on top.
+    Transform,
+    /// A part inherits the model's setting, unless it has its own.
     Inherited,
 }
 
 impl Key {
     pub fn scope(&self) -> Scope {
-        let is_before = |param: &str| Some(self.index) < self.node.group.index_of(param);
-        match self.node.group {
-            Group::Object if is_before(FIRST_PART_SETTING) => Scope::Model,
-            Group::Object if !is_before(FIRST_PLACING) && is_before(FIRST_OBJECT_STYLE) => {
-                Scope::Placing
-            }
-            _ => Scope::Inherited,
-        }
-    }
+if self.node.group != Group::Object { return Scope::Inherited; }
+let is_before = |param: &str| Group::Object.index_of(param).is_some_and(|index| self.index < index);
+if is_before(FIRST_PART_SETTING) { Scope::Model }
+else if !is_before(FIRST_PLACING) && is_before(FIRST_OBJECT_STYLE) { Scope::Transform }
+else { Scope::Inherited }
+}
 
     pub fn param(&self) -> &'static Param {
         &self.node.group.params()[self.index]
     }
 }
 
+/// A value, and where it came from.
 #[derive(Clone)]
 pub struct Setting {
     pub value: Value,
-    /// Where it was set.
+    /// The source text that set the value.
     pub span: Option<Span>,
 }
 
 impl Setting {
-    /// Whether both come from the very same call, and not only from equal text.
+    /// Whether both settings come from the very same call, and not only from equal text.
     pub fn is_same_call(&self, other: &Self) -> bool {
         let call = |setting: &Self| {
-            setting
-                .span
-                .as_ref()
-                .map(|span| (std::sync::Arc::as_ptr(&span.source), span.bytes.start))
+let span = setting.span.as_ref()?;
+Some((std::sync::Arc::as_ptr(&span.source), span.bytes.start))
         };
         call(self) == call(other) && self.value.to_string() == other.value.to_string()
     }
 }
 
+/// The settings from one source. A higher layer overrides a lower one.
 #[derive(Clone, Default)]
 pub struct Layer {
     pub settings: BTreeMap<Key, Setting>,
-    /// Every node that was named, and where it first was. That defines it, unless it is an object.
+    /// Every node that was named, and where it first was. Naming a node defines it, unless it is an
+    /// object.
     pub named: BTreeMap<Node, Option<Span>>,
 }
 
 impl Layer {
+    /// Records that `node` was named at `span`, and checks the limits on names.
     pub fn name(&mut self, node: &Node, span: Option<Span>) -> Result<()> {
         let Some(name) = &node.name else {
             return Ok(());
@@ -104,6 +103,7 @@ impl Layer {
         Ok(())
     }
 
+    /// Stores a setting that is already checked, and clears those in this layer that it supersedes.
     pub fn insert(&mut self, key: Key, setting: Setting) {
         let off = Setting {
             value: Value::OFF,
@@ -111,19 +111,16 @@ impl Layer {
         };
         match key.param().name {
             // An object is made of one thing, so each of these replaces the other.
-            "shape" if !setting.value.is_off() => {
-                drop(self.settings.insert(key.node.key("model"), off))
-            }
-            "model" if !setting.value.is_off() => {
-                drop(self.settings.insert(key.node.key("shape"), off))
-            }
+"shape" if !setting.value.is_off() => { self.settings.insert(key.node.key("model"), off); }
+"model" if !setting.value.is_off() => { self.settings.insert(key.node.key("shape"), off); }
             // `all().remove()` must also reach the objects that this layer added.
             "present" if key.node.name.is_none() => self
                 .settings
                 .retain(|other, _| other.param().name != "present"),
             // What a sketch has claimed, and no call has set, gives way to a later call on `all()`.
             _ if key.node == Node::defaults(Group::Object) => self.settings.retain(|other, old| {
-                (other.node.group, other.index) != (Group::Object, key.index) || old.span.is_some()
+                let is_same_param = other.node.group == Group::Object && other.index == key.index;
+!is_same_param || old.span.is_some()
             }),
             _ => {}
         }
@@ -132,70 +129,52 @@ impl Layer {
 
     /// Drops one setting of a node, or all of them.
     pub fn reset(&mut self, node: &Node, index: Option<usize>) {
-        self.settings
-            .retain(|key, _| key.node != *node || index.is_some_and(|index| index != key.index));
+let is_dropped = |key: &Key| key.node == *node && index.is_none_or(|index| index == key.index);
+self.settings.retain(|key, _| !is_dropped(key));
     }
 
     /// Sets the page and every object's style to their bare defaults, which masks lower layers.
     pub fn blank(&mut self, span: Option<Span>) {
-        for (group, first) in [
-            (Group::Page, "background"),
-            (Group::Patch, "color"),
-            (Group::Object, FIRST_OBJECT_STYLE),
-        ] {
-            let first = Node::defaults(group).key(first);
-            self.settings
-                .retain(|key, _| key.node.group != group || key.index < first.index);
-            for index in first.index..group.params().len() {
-                let key = Key {
-                    index,
-                    ..first.clone()
-                };
-                self.settings.insert(
-                    key.clone(),
-                    Setting {
-                        value: key.param().default_value(),
-                        span: span.clone(),
-                    },
-                );
-            }
-        }
-    }
+let first_blanked = [(Group::Page, "background"), (Group::Patch, "color"), (Group::Object, FIRST_OBJECT_STYLE)];
+for (group, first_param) in first_blanked {
+let defaults = Node::defaults(group);
+let first = defaults.key(first_param).index;
+self.settings.retain(|key, _| key.node.group != group || key.index < first);
+for key in defaults.keys().skip(first) {
+let value = key.param().default_value();
+self.store(key, value, &span);
+}
+}
+}
 
     /// Masks the sketches that scripts have made so far, and those of these names.
     pub fn hide_sketches(&mut self, drawn: &[String], span: Option<Span>) {
         let on = Node::defaults(Group::Sketch).key("on");
         self.settings
             .retain(|key, _| key.node.group != Group::Sketch || key.index != on.index);
-        self.settings.insert(
-            on,
-            Setting {
-                value: Value::OFF,
-                span: span.clone(),
-            },
-        );
+self.store(on, Value::OFF, &span);
         for node in drawn.iter().map(|name| Node::named(Group::Sketch, name)) {
-            let value = Value::Numbers(vec![Number::constant(0.0)]);
-            self.settings.insert(
-                node.key("weight"),
-                Setting {
-                    value,
-                    span: span.clone(),
-                },
-            );
+let zero = Value::Numbers(vec![Number::constant(0.0)]);
+self.store(node.key("weight"), zero, &span);
             self.named.entry(node).or_insert(span.clone());
         }
     }
 
-    /// The nodes that this layer brings into being.
+    /// Stores a value with none of the side effects of [`Self::insert`].
+fn store(&mut self, key: Key, value: Value, span: &Option<Span>) {
+let span = span.clone();
+self.settings.insert(key, Setting { value, span });
+}
+
+    /// The nodes that this layer defines. An object is defined by a `shape` or a `model`.
     pub fn defined(&self) -> impl Iterator<Item = &Node> {
-        let is_made = |node: &Node| {
+        let has_geometry = |node: &Node| {
             ["shape", "model"]
                 .iter()
                 .any(|source| self.settings.contains_key(&node.key(source)))
         };
         self.named
             .keys()
-            .filter(move |node| node.group != Group::Object || is_made(node))
+            .filter(move |node| node.group != Group::Object || has_geometry(node))
     }
 }

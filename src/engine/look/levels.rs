@@ -1,29 +1,31 @@
-//! A policy of detail, baked so that it can be read at every place on a line.
+//! Level of detail (LOD): a brush's `lod` settings, baked into a table that is cheap to read at every
+//! point of a line.
 
 use glam::Vec4;
 
 use super::{Lod, Look, Moment, Name};
 
-/// A local policy is baked for sizes of so many halvings and doublings.
+/// A local LOD is baked for sizes of up to this many halvings and doublings.
 const OCTAVES: i32 = 6;
 
-/// The factors of a policy at one place.
+/// What a LOD multiplies a brush's settings by, at one point of a line.
 #[derive(Clone, Copy)]
-pub struct Detail {
+pub struct LodFactors {
     pub width: f32,
     pub alpha: f32,
     pub offset: f32,
     pub period: f32,
 }
 
+/// A LOD's factors as a function of the size on screen.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Levels {
-    /// At the size of the whole object.
+    /// The factors at the size of the whole object.
     pub lod: Lod,
-    /// At each power of two, if the policy is local.
-    rungs: Vec<Vec4>,
-    /// A place has size 1 where a point on screen is this long.
-    unit: f32,
+    /// The factors at each power of two of the size. Empty unless the LOD is local.
+    by_octave: Vec<Vec4>,
+    /// The size is 1 where one point on screen is this long in the scene.
+    reference_point_size: f32,
 }
 
 fn factors(lod: &Lod) -> Vec4 {
@@ -31,37 +33,24 @@ fn factors(lod: &Lod) -> Vec4 {
 }
 
 impl Levels {
-    pub fn new(name: Option<&Name>, look: &Look, moment: Moment, unit: f32) -> Self {
+    pub fn new(name: Option<&Name>, look: &Look, moment: Moment, reference_point_size: f32) -> Self {
         let lod: Lod = look.read(name, moment);
-        let rung = |octave: i32| {
-            factors(&look.read(
-                name,
-                Moment {
-                    size: 2_f32.powi(octave),
-                    ..moment
-                },
-            ))
-        };
-        Self {
-            rungs: (-OCTAVES..=OCTAVES)
-                .filter(|_| lod.local)
-                .map(rung)
-                .collect(),
-            lod,
-            unit,
-        }
-    }
+let mut by_octave = Vec::new();
+if lod.local {
+for octave in -OCTAVES..=OCTAVES {
+let size = 2_f32.powi(octave);
+by_octave.push(factors(&look.read(name, Moment { size, ..moment })));
+}
+}
+Self { lod, by_octave, reference_point_size }
+}
 
-    /// Where one point on screen is `point_size` long in the scene.
+    /// The factors where one point on screen is `point_size` long in the scene.
     #[inline]
-    pub fn at(&self, point_size: f32) -> Detail {
-        let [width, alpha, offset, period] = if self.lod.local {
-            self.between_rungs(point_size)
-        } else {
-            factors(&self.lod)
-        }
-        .into();
-        Detail {
+    pub fn at(&self, point_size: f32) -> LodFactors {
+let factors = if self.lod.local { self.interpolate(point_size) } else { factors(&self.lod) };
+let [width, alpha, offset, period] = factors.to_array();
+        LodFactors {
             width,
             alpha,
             offset,
@@ -69,11 +58,14 @@ impl Levels {
         }
     }
 
-    /// Linear in the size, so that `|size| size` is exact.
-    fn between_rungs(&self, point_size: f32) -> Vec4 {
-        let place = ((self.unit / point_size).log2() + OCTAVES as f32)
-            .max(0.0)
-            .min(2.0 * OCTAVES as f32 - 1e-3);
-        self.rungs[place as usize].lerp(self.rungs[place as usize + 1], place.fract().exp2() - 1.0)
-    }
+    /// Interpolates linearly in the size, and not in octaves, so that `|size| size` is exact.
+    fn interpolate(&self, point_size: f32) -> Vec4 {
+// Just short of the last entry, so that there is always one above.
+let max_position = 2.0 * OCTAVES as f32 - 1e-3;
+let octave = (self.reference_point_size / point_size).log2();
+let position = (octave + OCTAVES as f32).max(0.0).min(max_position);
+let below = position as usize;
+let fraction = position.fract().exp2() - 1.0;
+self.by_octave[below].lerp(self.by_octave[below + 1], fraction)
+}
 }

@@ -3,19 +3,25 @@
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
 )]
+/// A kind of line. Each kind has its own brush setting on an object.
 #[serde(rename_all = "snake_case")]
 pub enum LineKind {
+    /// The contour, where the surface turns away from the eye.
     Silhouette,
     Crease,
+    /// A boundary edge of an open surface.
     Border,
     Polyline,
+    /// A border between materials or groups.
     Patch,
     Marked,
     Intersection,
+    /// A suggestive contour, where a slight turn would show a silhouette.
     Suggestive,
     Ridge,
     Valley,
     ApparentRidge,
+    /// The outline of a cast shadow.
     Shadow,
 }
 
@@ -29,7 +35,7 @@ impl LineKind {
         Self::Patch,
     ];
 
-    /// The setting of an object that names its brush.
+    /// The name of the object's setting that chooses the brush for this kind.
     pub fn setting(self) -> &'static str {
         match self {
             Self::Silhouette => "silhouette",
@@ -47,12 +53,12 @@ impl LineKind {
         }
     }
 
-    /// Whether its lines are chains of the mesh, each of which can be drawn over.
+    /// Whether lines of this kind are chains of mesh edges, each of which can be drawn over.
     pub fn is_fixed(self) -> bool {
         Self::FIXED.contains(&self)
     }
 
-    /// Whether the line always stays on the same place of the surface.
+    /// Whether lines of this kind stay in the same place on the surface.
     pub fn is_static(self) -> bool {
         !matches!(
             self,

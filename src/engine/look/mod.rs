@@ -1,4 +1,10 @@
-//! The tree of named settings that scenes and scripts describe, and its values at a moment.
+//! The look: the tree of named settings that scenes and scripts describe, and its values at a moment.
+//!
+//! 1. `table` declares every parameter ([`Param`]), in groups such as objects, brushes and lights.
+//! 2. Each source of settings fills a layer, which maps a [`Key`] (a node and a parameter) to a
+//!    [`Value`]. A number may be a constant, a [`Signal`] or a script's [`Closure`].
+//! 3. [`Look::new`] resolves the layers to one [`Setting`] for each key.
+//! 4. [`Look::read`] evaluates one node at a [`Moment`], into a plain struct: a [`Style`].
 
 mod curve;
 pub mod feeds;
@@ -37,9 +43,11 @@ pub use value::{Closure, Color, Number, Value};
 
 use crate::base::diagnostic::Result;
 
+/// The name of a node, a feed or an item in a model. It is cheap to clone.
 pub type Name = Arc<str>;
 
-/// A branch of the tree, such as one brush. With no name it holds the group's defaults.
+/// Something that has settings, such as one brush or one object. The node with no name holds its
+/// group's defaults.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Node {
     pub group: Group,
@@ -58,39 +66,36 @@ impl Node {
         }
     }
 
-    /// The models that an object's name could make it a part of: all that comes before a slash.
-    fn possible_owners(&self) -> impl Iterator<Item = Self> {
-        let name = self
-            .name
-            .as_deref()
-            .filter(|_| self.group == Group::Object)
-            .unwrap_or_default();
+    /// The models that this object could be a part of: each prefix of its name that ends before a
+    /// slash, the longest first.
+    fn possible_models(&self) -> impl Iterator<Item = Self> {
+let name = match &self.name {
+Some(name) if self.group == Group::Object => &**name,
+_ => "",
+};
         name.rmatch_indices('/')
             .map(|(end, _)| Self::named(Group::Object, &name[..end]))
     }
 
-    /// One for each of its group's parameters, in the table's order.
+    /// The key of each of the group's parameters, in the table's order.
     pub fn keys(&self) -> impl Iterator<Item = Key> {
-        (0..self.group.params().len()).map(|index| Key {
-            node: self.clone(),
-            index,
-        })
-    }
+(0..self.group.params().len()).map(|index| self.key_at(index))
+}
 
-    /// The key of a parameter that the table is known to have.
+/// The key of the parameter at `index` in the node's group.
+fn key_at(&self, index: usize) -> Key { Key { node: self.clone(), index } }
+
+    /// The key of the parameter with this name. Panics if the group has no such parameter.
     pub fn key(&self, param: &str) -> Key {
         let index = self
             .group
             .index_of(param)
             .expect("the table declares this parameter");
-        Key {
-            node: self.clone(),
-            index,
-        }
+self.key_at(index)
     }
 }
 
-/// The call that selects the node.
+/// Writes the script call that selects the node.
 impl std::fmt::Display for Node {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         match (&self.name, self.group) {
@@ -101,73 +106,68 @@ impl std::fmt::Display for Node {
     }
 }
 
-/// What wins among the layers, for every parameter of every node. It never changes.
+/// The resolved settings: the winner among the layers for every parameter of every node. A look is
+/// immutable.
 #[derive(Clone)]
 pub struct Look {
+    /// Each node's settings, in the order of its group's parameters.
     nodes: BTreeMap<Node, Vec<Setting>>,
-    /// For each part of a model that a layer names, that model.
-    owners: BTreeMap<Node, Node>,
-    offers: Vec<ModelItem>,
-    glides: BTreeMap<Key, glide::Gliding>,
+    /// The model of each part that a layer names.
+    model_of_part: BTreeMap<Node, Node>,
+    /// The named things in the loaded models.
+    model_items: Vec<ModelItem>,
+    /// The settings that glide from an earlier look.
+    glides: BTreeMap<Key, glide::GlideState>,
 }
 
 impl Look {
-    /// `layers` run from the built-in style up to the console.
+    /// Resolves `layers`, which run from the built-in style up to the console.
     pub fn new(layers: &[&Layer]) -> Result<Self> {
         resolve::resolve(layers)
     }
 
-    /// Adds the names that the models turned out to hold.
-    pub fn offering(self, offers: Vec<ModelItem>) -> Self {
-        Self { offers, ..self }
+    /// This look, with the named things that the loaded models turned out to hold.
+    pub fn offering(self, model_items: Vec<ModelItem>) -> Self {
+        Self { model_items, ..self }
     }
 
-    /// A part that no layer names reads as its model, and a name that nothing defines any more as
-    /// the defaults.
+    /// A node's settings, in the order of its group's parameters.
+    ///
+    /// A part that no layer names gets its model's settings, and an undefined name gets the
+    /// defaults.
     pub fn settings(&self, node: &Node) -> &[Setting] {
-        let of_owner = || {
-            node.possible_owners()
-                .find_map(|owner| self.nodes.get(&owner))
-        };
-        self.nodes
-            .get(node)
-            .or_else(of_owner)
-            .unwrap_or_else(|| &self.nodes[&Node::defaults(node.group)])
-    }
+if let Some(settings) = self.nodes.get(node) { return settings; }
+for model in node.possible_models() {
+if let Some(settings) = self.nodes.get(&model) { return settings; }
+}
+&self.nodes[&Node::defaults(node.group)]
+}
 
     pub fn setting(&self, key: &Key) -> &Setting {
         &self.settings(&key.node)[key.index]
     }
 
+    /// Evaluates all the settings of a node at `moment`. With no `name`, it reads the group's
+    /// defaults.
     pub fn read<S: Style>(&self, name: Option<&Name>, moment: Moment) -> S {
         let moment = moment
             .within(S::GROUP as usize)
             .within_name(name.map_or("", |name| name));
-        S::read(
-            self.settings(&Node {
-                group: S::GROUP,
-                name: name.cloned(),
-            }),
-            moment,
-        )
-    }
+let node = Node { group: S::GROUP, name: name.cloned() };
+S::read(self.settings(&node), moment)
+}
 
-    /// One setting alone, which leaves the others' feeds unasked.
+    /// Evaluates one setting alone, so that the feeds of the node's other settings are not marked
+    /// as read.
     pub fn read_one<T: style::FromValue>(&self, key: &Key, moment: Moment) -> T {
         let name = key.node.name.as_deref().unwrap_or_default();
-        T::read(
-            self.setting(key),
-            key.param(),
-            moment
-                .within(key.node.group as usize)
-                .within_name(name)
-                .within(key.index),
-        )
-    }
+let moment = moment.within(key.node.group as usize).within_name(name).within(key.index);
+T::read(self.setting(key), key.param(), moment)
+}
 
     /// Whether a layer names this part of a model, so that it has settings of its own.
     pub fn selects_part(&self, name: &Name) -> bool {
-        self.owners.contains_key(&Node {
+        self.model_of_part.contains_key(&Node {
             group: Group::Object,
             name: Some(name.clone()),
         })
@@ -176,17 +176,17 @@ impl Look {
     /// The parts of the object `name` that a layer names.
     pub fn selected_parts(&self, name: &Name) -> impl Iterator<Item = &Name> {
         let parts = self
-            .owners
+            .model_of_part
             .iter()
-            .filter(|(_, owner)| owner.name.as_ref() == Some(name));
+            .filter(|(_, model)| model.name.as_ref() == Some(name));
         parts.filter_map(|(part, _)| part.name.as_ref())
     }
 
-    /// The nodes that the layers bring into being.
+    /// The nodes that the layers define. Parts of models are not among them.
     pub fn defined(&self) -> impl Iterator<Item = &Node> {
         self.nodes
             .keys()
-            .filter(|node| !self.owners.contains_key(node))
+            .filter(|node| !self.model_of_part.contains_key(node))
     }
 
     pub fn defined_names(&self, group: Group) -> impl Iterator<Item = &Name> {
@@ -195,11 +195,12 @@ impl Look {
             .filter_map(|node| node.name.as_ref())
     }
 
+    /// The names of the things of one kind in the loaded models.
     pub fn offered(&self, content: Content) -> BTreeSet<&Name> {
-        self.offers
+        self.model_items
             .iter()
-            .filter(|offer| offer.content == content)
-            .map(|offer| &offer.name)
+            .filter(|item| item.content == content)
+            .map(|item| &item.name)
             .collect()
     }
 

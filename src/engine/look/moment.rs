@@ -1,4 +1,7 @@
-//! When settings are read: the clock, what comes in from outside, and what signals remember.
+//! The context in which settings are evaluated: the clock, the feeds, and the state of signals.
+//!
+//! Signals are immutable, so their state lives in a [`SignalMemory`] that each frame hands to the
+//! next. It is keyed by a hash of the path to a term: group, name, parameter and arguments.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,23 +15,27 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::random;
 use crate::engine::look::feeds;
 
-/// A rate is held to this, so that one wild frame cannot cost a motion its precision for good.
-const FASTEST: f64 = 1e6;
+/// The limit on an integrated rate, so that one wild frame cannot cost a motion its precision for
+/// good.
+const MAX_RATE: f64 = 1e6;
 
-/// The values of sound, MIDI and OSC, each under the signal that reads it: `bass`, `cc(7)`.
+/// The current values from sound, MIDI and OSC, each under the text of the signal that reads it:
+/// `bass`, `cc(7)`.
 pub type Feeds = BTreeMap<Name, f64>;
 
+/// The time in seconds and in beats, and the tempo.
 #[derive(Clone, Copy, Debug)]
 pub struct Clock {
     pub time: f64,
     pub beat: f64,
-    /// Beats in a minute, and in a bar.
+    /// Beats in a minute.
     pub tempo: f64,
+    /// Beats in a bar.
     pub meter: f64,
 }
 
 impl Clock {
-    /// At the usual tempo.
+    /// The clock at `time`, at the default tempo and meter.
     pub fn at(time: f64) -> Self {
         Self {
             time,
@@ -39,7 +46,7 @@ impl Clock {
     }
 }
 
-/// One of an object's copies.
+/// Which of an object's copies in a row, ring or grid is meant.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Instance {
     pub index: u32,
@@ -47,77 +54,83 @@ pub struct Instance {
 }
 
 impl Instance {
+    /// An object that has no other copies.
     pub const ONLY: Self = Self {
         index: 0,
         copies: 1,
     };
 }
 
-/// What signals carry from one frame to the next, by where they stand among the settings.
+/// The state that signals carry from one frame to the next.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct SignalMemory {
-    /// That of the frame that left it.
+    /// The clock's time in the frame that left this state.
     time: Option<f64>,
+    /// Two numbers for each stateful term, keyed by its path and the object's copy.
     cells: Arc<BTreeMap<u64, [f64; 2]>>,
-    /// The value of each signal that remembers, by its identity. A signal that is typed alone reads these.
+    /// The value of each stateful signal, keyed by the hash of its text. A signal that is typed
+    /// alone in the console reads these.
     #[serde(skip)]
     values: Arc<BTreeMap<u64, f64>>,
 }
 
-/// What one frame gives to its signals, and gathers from them.
+/// The inputs that one frame gives to its signals, and the outputs that it gathers from them.
 #[derive(Default)]
 pub struct SignalContext {
     feeds: Arc<Feeds>,
-    before: SignalMemory,
-    /// Seconds since then. They run on while the clock is paused.
-    step: f64,
+    previous: SignalMemory,
+    /// The seconds since the previous frame. They run on while the clock is paused.
+    step_seconds: f64,
+    /// The next frame's [`SignalMemory::cells`], so far.
     cells: RefCell<BTreeMap<u64, [f64; 2]>>,
+    /// The next frame's [`SignalMemory::values`], so far.
     values: RefCell<BTreeMap<u64, f64>>,
-    /// Whether this is no frame, but a look at the values that the frame `before` had.
+    /// Whether this context only recalls the values of the previous frame, and is no frame of its
+    /// own.
     is_looking_back: bool,
-    /// The steps that each closure has taken.
-    spent: RefCell<BTreeMap<usize, u64>>,
+    /// The number of script steps that each closure has taken in this frame.
+    closure_steps: RefCell<BTreeMap<usize, u64>>,
     /// The feeds that were read.
     pub asked: RefCell<BTreeSet<Name>>,
-    /// A value that has just been held to its range, and the warnings about such values.
-    pub(super) stray: Cell<Option<f64>>,
+    /// A value that has just been clamped. Whoever reads the setting turns it into a warning.
+    pub(super) out_of_range: Cell<Option<f64>>,
+    /// The warnings that came up in this frame.
     pub notices: RefCell<Vec<Diagnostic>>,
 }
 
 impl SignalContext {
-    pub fn new(feeds: Arc<Feeds>, before: &SignalMemory, step: f32) -> Rc<Self> {
+    pub fn new(feeds: Arc<Feeds>, previous: &SignalMemory, step_seconds: f32) -> Rc<Self> {
         Rc::new(Self {
             feeds,
-            before: before.clone(),
-            step: step.into(),
+            previous: previous.clone(),
+            step_seconds: step_seconds.into(),
             ..Self::default()
         })
     }
 
-    /// For reading a signal as the picture has it, in the frame that left `memory`.
+    /// A context in which signals have the values that they had in the frame that left `memory`.
     pub fn looking_back(feeds: Arc<Feeds>, memory: &SignalMemory) -> Rc<Self> {
-        let before = SignalMemory {
+        let previous = SignalMemory {
             values: memory.values.clone(),
             ..SignalMemory::default()
         };
         Rc::new(Self {
             feeds,
-            before,
+previous,
             is_looking_back: true,
             ..Self::default()
         })
     }
 
-    /// Returns how many that `closure` has now taken.
+    /// Adds script `steps` to a closure's total for this frame, and returns that total.
     pub fn spend(&self, closure: usize, steps: u64) -> u64 {
-        *self
-            .spent
-            .borrow_mut()
-            .entry(closure)
-            .and_modify(|total| *total += steps)
-            .or_insert(steps)
-    }
+let mut closure_steps = self.closure_steps.borrow_mut();
+let total = closure_steps.entry(closure).or_insert(0);
+*total += steps;
+*total
+}
 
+    /// Takes out the state for the next frame. `time` is the clock's time in this one.
     pub fn memory(&self, time: f64) -> SignalMemory {
         SignalMemory {
             time: Some(time),
@@ -127,7 +140,7 @@ impl SignalContext {
     }
 }
 
-/// When, and for which object, settings are read.
+/// Everything that the value of a setting can depend on: when, and for which object, it is read.
 #[derive(Clone, Copy)]
 pub struct Moment<'a> {
     pub clock: Clock,
@@ -136,13 +149,15 @@ pub struct Moment<'a> {
     pub instance: Instance,
     /// Collects the errors of closures.
     pub faults: &'a RefCell<Vec<Diagnostic>>,
-    /// Outside a frame there is none: feeds are then 0, and signals remember nothing.
+    /// The frame's context. Outside a frame there is none: feeds are then 0, and signals keep no
+    /// state.
     pub present: Option<&'a Rc<SignalContext>>,
-    /// Names the setting, and the term in it, that is being read.
+    /// A hash of the path to the setting, and to the term in it, that is being read.
     pub place: u64,
 }
 
 impl<'a> Moment<'a> {
+    /// A moment outside any frame.
     pub fn new(time: f64, faults: &'a RefCell<Vec<Diagnostic>>) -> Self {
         Self {
             clock: Clock::at(time),
@@ -154,13 +169,15 @@ impl<'a> Moment<'a> {
         }
     }
 
-    pub fn within(self, part: usize) -> Self {
+    /// This moment, with its path extended to a `child`, such as a parameter or an argument.
+    pub fn within(self, child: usize) -> Self {
         Self {
-            place: random::mix(self.place, part as u64),
+            place: random::mix(self.place, child as u64),
             ..self
         }
     }
 
+    /// This moment, with its path extended by a name.
     pub fn within_name(self, name: &str) -> Self {
         name.bytes()
             .fold(self, |moment, byte| moment.within(byte.into()))
@@ -168,26 +185,28 @@ impl<'a> Moment<'a> {
 
     /// Gives the frame a warning, unless it has that one already.
     pub fn warn(self, warning: Diagnostic) {
-        let Some(present) = self.present else { return };
-        let mut notices = present.notices.borrow_mut();
+        let Some(context) = self.present else { return };
+        let mut notices = context.notices.borrow_mut();
         if !notices.contains(&warning) {
             notices.push(warning);
         }
     }
 
+    /// The value of a feed, or 0 if there is none. The frame records that the feed was read.
     pub fn feed(self, name: &Name) -> f64 {
-        let Some(present) = self.present else {
+        let Some(context) = self.present else {
             return 0.0;
         };
-        present.asked.borrow_mut().insert(name.clone());
-        present.feeds.get(name).copied().unwrap_or(0.0)
+        context.asked.borrow_mut().insert(name.clone());
+        context.feeds.get(name).copied().unwrap_or(0.0)
     }
 
-    /// How many messages of the feed `name` have come since this place was first read, if they are counted.
+    /// How many messages the feed `name` has had since this term was first read, if they are
+    /// counted.
     pub fn messages(self, name: &Name) -> Option<f64> {
         let present = self.present?;
-        let total = present.feeds.get(&feeds::counter(name)).copied();
-        let at_first_reading = if present.is_looking_back {
+        let total = context.feeds.get(&feeds::counter(name)).copied();
+        let at_first_reading = if context.is_looking_back {
             0.0
         } else {
             total.unwrap_or(0.0)
@@ -198,71 +217,68 @@ impl<'a> Moment<'a> {
         total.map(|total| total - start)
     }
 
-    /// Notes the `value` of a signal that remembers. When looking back, returns the picture's value instead.
-    pub fn as_in_picture(self, identity: u64, value: f64) -> f64 {
-        let Some(present) = self.present else {
+    /// Records and returns the `value` of a stateful signal. When looking back, returns the
+    /// recorded value instead.
+    pub fn record_or_recall(self, identity: u64, value: f64) -> f64 {
+        let Some(context) = self.present else {
             return value;
         };
-        if present.is_looking_back {
-            return present
-                .before
-                .values
-                .get(&identity)
-                .copied()
-                .unwrap_or(value);
+        if context.is_looking_back {
+let recorded = context.previous.values.get(&identity);
+return recorded.copied().unwrap_or(value);
         }
-        present.values.borrow_mut().entry(identity).or_insert(value);
+        context.values.borrow_mut().entry(identity).or_insert(value);
         value
     }
 
-    fn cell(self) -> u64 {
+    fn cell_key(self) -> u64 {
         random::mix(self.place, self.instance.index.into())
     }
 
-    /// `next` gets what this place held in the last frame, and the seconds since. What is not finite is not kept.
+    /// Updates this term's state, and returns the new state.
+    ///
+    /// `next` gets the state from the previous frame, and the seconds since. A state that is not
+    /// finite is not kept.
     pub fn remember(self, next: impl FnOnce(Option<[f64; 2]>, f64) -> [f64; 2]) -> [f64; 2] {
-        let Some(present) = self.present else {
+        let Some(context) = self.present else {
             return next(None, 0.0);
         };
-        let before = present.before.cells.get(&self.cell()).copied();
-        let now = next(before, present.step);
-        let kept = Some(now)
-            .filter(|now| now.iter().all(|part| part.is_finite()))
-            .or(before);
-        present
-            .cells
-            .borrow_mut()
-            .extend(kept.map(|kept| (self.cell(), kept)));
+        let before = context.previous.cells.get(&self.cell_key()).copied();
+        let now = next(before, context.step_seconds);
+let is_finite = now.iter().all(|number| number.is_finite());
+let kept = if is_finite { Some(now) } else { before };
+if let Some(kept) = kept { context.cells.borrow_mut().insert(self.cell_key(), kept); }
         now
     }
 
-    /// How far something has come that moves at `rate`. That is rate × time, plus an offset that takes
-    /// up each change of the rate, so that it goes on from where it is.
+    /// The integral of `rate` over time.
+    ///
+    /// It is rate × time, plus an offset that absorbs each change of the rate, so that the result
+    /// never jumps.
     pub fn travelled(self, rate: f64) -> f64 {
-        self.travelled_since(None, rate)
+        self.integrate_from(None, rate)
     }
 
-    /// The same for what stood still until it was given a rate.
+    /// Like [`Self::integrate`], for something that stood still until it was given a rate.
     pub fn travelled_from_rest(self, rate: f64) -> f64 {
         let has_moved = self
             .present
-            .is_some_and(|it| it.before.cells.contains_key(&self.cell()));
+            .is_some_and(|context| context.previous.cells.contains_key(&self.cell_key()));
         if rate == 0.0 && !has_moved {
             0.0
         } else {
-            self.travelled_since(Some([0.0; 2]), rate)
+            self.integrate_from(Some([0.0; 2]), rate)
         }
     }
 
-    fn travelled_since(self, unless_known: Option<[f64; 2]>, rate: f64) -> f64 {
-        let (rate, then) = (
-            rate.clamp(-FASTEST, FASTEST),
-            self.present.and_then(|it| it.before.time),
-        );
-        let [rate, offset] = self.remember(|before, _| match (before.or(unless_known), then) {
-            (Some([old, offset]), Some(then)) => [rate, offset + (old - rate) * then],
-            _ => [rate, 0.0],
-        });
-        rate * self.clock.time + offset
-    }
+    /// The state is the rate and the offset. `initial_state` stands in where there is none yet.
+fn integrate_from(self, initial_state: Option<[f64; 2]>, rate: f64) -> f64 {
+let rate = rate.clamp(-MAX_RATE, MAX_RATE);
+let previous_time = self.present.and_then(|context| context.previous.time);
+let [rate, offset] = self.remember(|before, _| match (before.or(initial_state), previous_time) {
+(Some([old_rate, offset]), Some(time)) => [rate, offset + (old_rate - rate) * time],
+_ => [rate, 0.0],
+});
+rate * self.clock.time + offset
+}
 }

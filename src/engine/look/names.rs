@@ -6,7 +6,7 @@ use super::{Group, Key, Kind, Layer, Look, Name, Node, Scope, Value};
 use crate::base::diagnostic::{Diagnostic, Span};
 
 /// A hint lists at most this many names.
-const MOST_LISTED: usize = 12;
+const MAX_LISTED_NAMES: usize = 12;
 
 /// The kinds of thing in a model that settings can name.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +19,7 @@ pub enum Content {
 }
 
 impl Content {
+    /// What messages call this kind of item.
     pub fn word(self) -> &'static str {
         match self {
             Self::Part => "part",
@@ -34,7 +35,7 @@ impl Content {
 #[derive(Clone)]
 pub struct ModelItem {
     pub content: Content,
-    /// The object that is made of that model.
+    /// The name of the object whose model holds the item.
     pub owner: Name,
     pub name: Name,
 }
@@ -44,11 +45,12 @@ pub struct ModelItem {
 pub enum Pick {
     All,
     Named(Name),
-    /// From 0, and around again after the last.
+    /// An index from 0, which wraps around after the last item.
     Numbered(f64),
 }
 
 impl Pick {
+    /// The selected ones of `items`: all, one or none.
     pub fn among<'a, T>(&self, items: &'a [T], name: impl Fn(&T) -> Option<&Name>) -> &'a [T] {
         let index = match self {
             Self::All => return items,
@@ -61,190 +63,124 @@ impl Pick {
     }
 }
 
-/// The nodes that a layer's settings refer to by name, and where.
-fn references(layer: &Layer) -> impl Iterator<Item = (Node, &Option<Span>)> {
-    let named = layer
-        .settings
-        .iter()
-        .filter_map(|(key, setting)| match key.param().kind {
-            Kind::Name(group) | Kind::Names(group, _) => Some((group, setting)),
-            _ => None,
-        });
-    named.flat_map(|(group, setting)| {
-        setting
-            .value
-            .alternatives()
-            .iter()
-            .flat_map(Value::texts)
-            .map(move |name| (Node::named(group, name), &setting.span))
-    })
+/// The nodes that a layer's settings refer to by name, and where each reference is.
+fn references(layer: &Layer) -> Vec<(Node, Option<&Span>)> {
+    let mut references = Vec::new();
+    for (key, setting) in &layer.settings {
+        let (Kind::Name(group) | Kind::Names(group, _)) = key.param().kind else { continue; };
+        for name in setting.value.alternatives().iter().flat_map(Value::texts) {
+            references.push((Node::named(group, name), setting.span.as_ref()));
+        }
+    }
+    references
 }
 
-/// An error for each use, in `layer`, of a name that nothing defines.
+/// An error for each use, in `layer`, of a name that nothing defines, and for each setting of a whole
+/// model that is given to a part.
 pub fn check_names(layer: &Layer, look: &Look) -> Vec<Diagnostic> {
-    let selected = layer.named.iter().map(|(node, span)| (node.clone(), span));
-    let of_nodes = references(layer)
-        .chain(selected)
-        .filter_map(|(node, span)| {
-            let name = node.name.as_deref()?;
-            Some(
-                look.fault_in_node(&node, name)?.or_at(
-                    span.as_ref()
-                        .map(|span| span.narrowed_to_string(name))
-                        .as_ref(),
-                ),
-            )
-        });
-    let values = layer.settings.iter().flat_map(|(key, setting)| {
-        setting
-            .value
-            .alternatives()
-            .iter()
-            .map(move |value| (key, setting, value))
-    });
-    let of_settings = values.filter_map(|(key, setting, value)| {
-        let error = match (key.param().kind, value.text()) {
-            _ if value.is_off() => None,
-            _ if key.scope() == Scope::Model && look.owners.contains_key(&key.node) => {
-                Some(of_whole_model(key, look))
-            }
-            (Kind::Pick { of, .. }, name) => {
-                let owner = key
-                    .node
-                    .name
-                    .as_ref()
-                    .filter(|_| key.node.group == Group::Object);
-                look.fault_in_content(of, owner, name.map(|name| &**name))
-            }
-            _ => None,
-        };
-        Some(error?.or_at(setting.span.as_ref()))
-    });
-    of_nodes.chain(of_settings).collect()
+    let mut errors = Vec::new();
+    let selected = layer.named.iter().map(|(node, span)| (node.clone(), span.as_ref()));
+    for (node, span) in references(layer).into_iter().chain(selected) {
+        if let Some(name) = &node.name && let Some(error) = look.node_error(&node, name) {
+            let name_span = span.map(|span| span.narrowed_to_string(name));
+            errors.push(error.or_at(name_span.as_ref()));
+        }
+    }
+    for (key, setting) in &layer.settings {
+        for value in setting.value.alternatives() {
+            if let Some(error) = look.value_error(key, value) { errors.push(error.or_at(setting.span.as_ref())); }
+        }
+    }
+    errors
 }
 
-fn of_whole_model(key: &Key, look: &Look) -> Diagnostic {
-    Diagnostic::error(format!(
-        "`{}` belongs to a whole model, not to a part",
-        key.param().name
-    ))
-    .hint(format!("set it on {}", look.owners[&key.node]))
-}
-
-fn unknown(what: &str, name: &str, known: &[&str], if_none: String) -> Diagnostic {
-    let more = if known.len() > MOST_LISTED {
-        ", and more"
+/// The error for a name that is none of the `known` ones.
+fn unknown_name(what: &str, name: &str, known: &[&str], hint_if_none_known: String) -> Diagnostic {
+    let hint = if known.is_empty() {
+        hint_if_none_known
+    } else if known.len() > MAX_LISTED_NAMES {
+        format!("there are: {}, and more", known[..MAX_LISTED_NAMES].join(", "))
     } else {
-        ""
+        format!("there are: {}", known.join(", "))
     };
-    let listed = format!(
-        "there are: {}{more}",
-        known[..known.len().min(MOST_LISTED)].join(", ")
-    );
-    let error = Diagnostic::error(format!("no {what} is named {name:?}"));
-    error
-        .hint(if known.is_empty() { if_none } else { listed })
-        .suggest(name, known.iter().copied())
+    Diagnostic::error(format!("no {what} is named {name:?}")).hint(hint).suggest(name, known.iter().copied())
 }
 
 impl Look {
-    fn fault_in_node(&self, node: &Node, name: &str) -> Option<Diagnostic> {
-        if let Some(owner) = self.owners.get(node) {
-            return self.fault_in_content(Content::Part, owner.name.as_ref(), Some(name));
+    /// The error if `node`, which is called `name`, does not exist.
+    fn node_error(&self, node: &Node, name: &str) -> Option<Diagnostic> {
+        if let Some(model) = self.model_of_part.get(node) {
+            return self.model_item_error(Content::Part, model.name.as_ref(), Some(name));
         }
-        if node.group == Group::Patch {
-            return self.fault_in_content(Content::Patch, None, Some(name));
-        }
-        if self.nodes.contains_key(node) {
-            return None;
-        }
-        let how = match node.group {
+        if node.group == Group::Patch { return self.model_item_error(Content::Patch, None, Some(name)); }
+        if self.nodes.contains_key(node) { return None; }
+
+        let how_to_define = match node.group {
             Group::Object => format!("add({name:?}, \"sphere\") makes one"),
             _ => format!("{node} defines it"),
         };
-        let known: Vec<&str> = self
-            .names(node.group)
-            .into_iter()
-            .map(|name| &**name)
-            .collect();
-        let error = unknown(node.group.call(), name, &known, how);
-        Some(
-            match known
-                .iter()
-                .find(|known| known.split_once('/').is_some_and(|(_, part)| part == name))
-            {
-                Some(full) => error.hint(format!("a part has its model's name in front: {full:?}")),
-                None => error,
-            },
-        )
+        let known: Vec<&str> = self.names(node.group).into_iter().map(|name| &**name).collect();
+        let error = unknown_name(node.group.call(), name, &known, how_to_define);
+        let is_part_of_that_name = |full: &str| full.split_once('/').is_some_and(|(_, part)| part == name);
+        match known.iter().find(|full| is_part_of_that_name(full)) {
+            Some(full) => Some(error.hint(format!("a part has its model's name in front: {full:?}"))),
+            None => Some(error),
+        }
     }
 
-    /// With no `name`, any one will do. Nothing is known of a model that has been removed.
-    fn fault_in_content(
-        &self,
-        content: Content,
-        owner: Option<&Name>,
-        name: Option<&str>,
-    ) -> Option<Diagnostic> {
-        let is_meant = |object: &Name| owner.is_none_or(|owner| owner == object);
-        let is_removed = |node: &Node| {
+    /// The error if `value` sets on a part what only a model has, or selects what no model holds.
+    fn value_error(&self, key: &Key, value: &Value) -> Option<Diagnostic> {
+        if value.is_off() { return None; }
+        if key.scope() == Scope::Model && let Some(model) = self.model_of_part.get(&key.node) {
+            let message = format!("`{}` belongs to a whole model, not to a part", key.param().name);
+            return Some(Diagnostic::error(message).hint(format!("set it on {model}")));
+        }
+        let Kind::Pick { of: kind, .. } = key.param().kind else { return None; };
+        let object = match key.node.group { Group::Object => key.node.name.as_ref(), _ => None };
+        self.model_item_error(kind, object, value.text().map(|name| &**name))
+    }
+
+    /// The error if the model of `object` has no item of this kind and name. With no `object`, any
+    /// model will do, and with no `name`, any item.
+    fn model_item_error(&self, kind: Content, object: Option<&Name>, name: Option<&str>) -> Option<Diagnostic> {
+        let is_searched = |candidate: &Name| object.is_none_or(|object| object == candidate);
+        let items = self.model_items.iter().filter(|item| item.content == kind && is_searched(&item.owner));
+        let known: Vec<&str> = items.map(|item| &*item.name).collect();
+        let is_found = match name {
+            Some(name) => known.contains(&name),
+            None => !known.is_empty() || kind == Content::Clip,
+        };
+        // A removed model is not loaded, so it might hold anything.
+        let is_removed_model = |node: &Node| {
             node.group == Group::Object
-                && node.name.as_ref().is_some_and(is_meant)
+                && node.name.as_ref().is_some_and(is_searched)
                 && !self.setting(&node.key("model")).value.is_off()
                 && self.setting(&node.key("present")).value.is_off()
         };
-        let offers = self
-            .offers
-            .iter()
-            .filter(|offer| offer.content == content && is_meant(&offer.owner));
-        let known: Vec<&str> = offers.map(|offer| &*offer.name).collect();
-        let is_met = name.map_or(!known.is_empty() || content == Content::Clip, |name| {
-            known.contains(&name)
-        });
-        let none = format!(
-            "the {} no {}",
-            if owner.is_some() {
-                "model has"
-            } else {
-                "models have"
-            },
-            content.word()
-        );
-        (!is_met && !self.defined().any(is_removed)).then(|| match name {
-            Some(name) => unknown(content.word(), name, &known, none),
-            None => Diagnostic::error(none),
+        if is_found || self.defined().any(is_removed_model) { return None; }
+
+        let subject = if object.is_some() { "model has" } else { "models have" };
+        let has_none = format!("the {subject} no {}", kind.word());
+        Some(match name {
+            Some(name) => unknown_name(kind.word(), name, &known, has_none),
+            None => Diagnostic::error(has_none),
         })
     }
 }
 
 /// A warning for each name that `layer` defines and none of `layers` uses, unless it is `also_used`.
 pub fn unused_names(layer: &Layer, layers: &[&Layer], also_used: &[Node]) -> Vec<Diagnostic> {
-    let used: BTreeSet<Node> = layers
-        .iter()
-        .flat_map(|layer| references(layer))
-        .map(|(node, _)| node)
-        .chain(also_used.iter().cloned())
-        .collect();
-    let needs_use = |node: &Node| {
-        !matches!(
-            node.group,
-            Group::Object | Group::Light | Group::Patch | Group::Param | Group::Sketch | Group::Cue
-        )
-    };
-    let warning = |(node, span): (&Node, &Option<Span>)| {
-        let others = used
-            .iter()
-            .filter(|other| other.group == node.group)
-            .filter_map(|other| other.name.as_deref());
+    let mut used: BTreeSet<Node> = also_used.iter().cloned().collect();
+    for layer in layers { used.extend(references(layer).into_iter().map(|(node, _)| node)); }
+
+    let mut warnings = Vec::new();
+    for (node, span) in &layer.named {
+        let acts_on_its_own = matches!(node.group, Group::Object | Group::Light | Group::Patch | Group::Param | Group::Sketch | Group::Cue);
+        if acts_on_its_own || used.contains(node) { continue; }
+        let used_in_group = used.iter().filter(|other| other.group == node.group).filter_map(|other| other.name.as_deref());
         let name = node.name.as_deref().unwrap_or_default();
-        Diagnostic::warning(format!("nothing uses {node}"))
-            .suggest(name, others)
-            .or_at(span.as_ref())
-    };
-    layer
-        .named
-        .iter()
-        .filter(|(node, _)| needs_use(node) && !used.contains(node))
-        .map(warning)
-        .collect()
+        let warning = Diagnostic::warning(format!("nothing uses {node}")).suggest(name, used_in_group);
+        warnings.push(warning.or_at(span.as_ref()));
+    }
+    warnings
 }

@@ -10,27 +10,30 @@ use crate::base::random;
 /// A rise by this much from one frame to the next is a trigger.
 pub const JUMP: f64 = 0.1;
 
+/// A function or an arithmetic symbol that can be a node in a [`Signal`](super::Signal).
 pub struct Operator {
     pub name: &'static str,
     pub arguments: &'static [&'static str],
     pub help: &'static str,
-    pub(super) rule: Rule,
+    pub(super) rule: OperatorRule,
 }
 
+/// How an operator computes its value. Arguments that it does not take are 0.
 #[derive(Clone, Copy)]
-pub(super) enum Rule {
-    Math(fn([f64; 3]) -> f64),
-    /// Of the turns so far, and the second argument.
-    Wave(fn(f64, f64) -> f64),
-    /// It goes by earlier frames.
-    Follower(fn([f64; 3], Moment) -> f64),
+pub(super) enum OperatorRule {
+    /// A pure function of the arguments.
+Math(fn([f64; 3]) -> f64),
+    /// An oscillator: a function of its phase in turns, and of the second argument.
+Wave(fn(f64, f64) -> f64),
+    /// A function that keeps state from frame to frame.
+Stateful(fn([f64; 3], Moment) -> f64),
 }
 
-type Names = &'static [&'static str];
+type ArgumentNames = &'static [&'static str];
 
 const fn math(
     name: &'static str,
-    arguments: Names,
+    arguments: ArgumentNames,
     help: &'static str,
     rule: fn([f64; 3]) -> f64,
 ) -> Operator {
@@ -38,7 +41,7 @@ const fn math(
         name,
         arguments,
         help,
-        rule: Rule::Math(rule),
+        rule: OperatorRule::Math(rule),
     }
 }
 
@@ -47,13 +50,13 @@ const fn wave(name: &'static str, help: &'static str, rule: fn(f64, f64) -> f64)
         name,
         arguments: &["hz"],
         help,
-        rule: Rule::Wave(rule),
+        rule: OperatorRule::Wave(rule),
     }
 }
 
-const fn follower(
+const fn stateful(
     name: &'static str,
-    arguments: Names,
+    arguments: ArgumentNames,
     help: &'static str,
     rule: fn([f64; 3], Moment) -> f64,
 ) -> Operator {
@@ -61,10 +64,11 @@ const fn follower(
         name,
         arguments,
         help,
-        rule: Rule::Follower(rule),
+        rule: OperatorRule::Stateful(rule),
     }
 }
 
+/// Every operator. A name comes once for each number of arguments that it takes.
 pub static OPERATORS: &[Operator] = &[
     wave("sine", "A sine wave from -1 to 1.", |turns, _| {
         (TAU * turns).sin()
@@ -129,38 +133,38 @@ pub static OPERATORS: &[Operator] = &[
         "random",
         &["x"],
         "A number from 0 to 1 for each whole x, the same in every run: random(beat).",
-        chance,
+        random_step,
     ),
     math(
         "random",
         &["x", "seed"],
         "Other such numbers for each seed.",
-        chance,
+        random_step,
     ),
-    follower(
+    stateful(
         "travel",
         &["rate"],
         "Grows by so much a second. Unlike `time * rate`, it never jumps when the rate changes.",
         |[rate, ..], moment| moment.travelled(rate),
     ),
-    follower(
+    stateful(
         "smooth",
         &["x", "seconds"],
         "Follows x, and covers 95% of a jump in so many seconds.",
-        |[x, seconds, _], moment| follow([x, seconds, seconds], moment),
+        |[x, seconds, _], moment| envelope([x, seconds, seconds], moment),
     ),
-    follower(
+    stateful(
         "envelope",
         &["x", "attack", "release"],
         "The same, with one time for rising and one for falling.",
-        follow,
+envelope,
     ),
-    follower(
+    stateful(
         "count",
         &["x"],
         "How often x has jumped up: count(onset). Of `osc` or `note`, it counts every message that is not 0.",
-        count,
-    ),
+count_rises,
+),
     math("+", &["a", "b"], "", |[a, b, _]| a + b),
     math("-", &["a", "b"], "", |[a, b, _]| a - b),
     math("-", &["a"], "", |[a, ..]| -a),
@@ -214,67 +218,69 @@ pub static OPERATORS: &[Operator] = &[
     math("tan", &["radians"], "The tangent.", |[x, ..]| x.tan()),
 ];
 
-fn chance([x, seed, _]: [f64; 3]) -> f64 {
-    random::unit(random::mix(seed.to_bits(), 1), x.floor() as i64 as u64).into()
+/// A hash of the whole part of `x`, from 0 to 1.
+fn random_step([x, seed, _]: [f64; 3]) -> f64 {
+    let seed = random::mix(seed.to_bits(), 1);
+    random::unit(seed, x.floor() as i64 as u64).into()
 }
 
+/// Value noise from −1 to 1.
 fn noise(x: f64, seed: f64) -> f64 {
-    let level = |step: f64| f64::from(random::signed(seed.to_bits(), step as i64 as u64));
-    level(x.floor())
-        + (level(x.floor() + 1.0) - level(x.floor())) * x.fract_gl().smoothstep(0.0, 1.0)
+    let value_at = |whole: f64| f64::from(random::signed(seed.to_bits(), whole as i64 as u64));
+    let from = value_at(x.floor());
+    let to = value_at(x.floor() + 1.0);
+    from + (to - from) * x.fract_gl().smoothstep(0.0, 1.0)
 }
 
-fn follow([x, attack, release]: [f64; 3], moment: Moment) -> f64 {
-    /// So that the way back from one wild value is short.
-    const FARTHEST: f64 = 1e9;
-    let x = x.clamp(-FARTHEST, FARTHEST);
-    let [value, _] = moment.remember(|before, step| {
+/// An envelope stateful: exponential smoothing with one time for rising and one for falling.
+fn envelope([x, attack, release]: [f64; 3], moment: Moment) -> f64 {
+    /// The limit on the input, so that the way back from one wild value is short.
+    const MAX_INPUT: f64 = 1e9;
+    let x = x.clamp(-MAX_INPUT, MAX_INPUT);
+    let [value, _] = moment.remember(|before, step_seconds| {
         let last = before.map_or(x, |[last, _]| last);
         let seconds = if x > last { attack } else { release };
-        // e⁻³ is 5%.
-        [
-            if seconds > 0.0 {
-                x + (last - x) * (-3.0 * step / seconds).exp()
-            } else {
-                x
-            },
-            0.0,
-        ]
+        // After `seconds`, e⁻³ of a jump is left, which is 5%.
+        let value = if seconds > 0.0 { x + (last - x) * (-3.0 * step_seconds / seconds).exp() } else { x };
+        [value, 0.0]
     });
     value
 }
 
-fn count([x, ..]: [f64; 3], moment: Moment) -> f64 {
-    let next = |before: Option<[f64; 2]>, _: f64| match before {
-        // A half marks a rise that has been counted, and may go on.
-        Some([count, last]) if x - last > JUMP => [
-            if count.fract() > 0.0 {
-                count
-            } else {
-                count + 1.5
-            },
-            x,
-        ],
-        _ => [before.map_or(0.0, |[count, _]| count.floor()), x],
-    };
-    moment.remember(next)[0].floor()
+/// Counts the rises of `x`. A rise that goes on for several frames counts once.
+fn count_rises([x, ..]: [f64; 3], moment: Moment) -> f64 {
+    // The state is the count, plus a half while a counted rise goes on, and the last input.
+    let [count, _] = moment.remember(|before, _| {
+        let Some([count, last]) = before else { return [0.0, x]; };
+        let is_rising = x - last > JUMP;
+        let was_rising = count.fract() > 0.0;
+        let count = match (is_rising, was_rising) {
+            (true, true) => count,
+            (true, false) => count + 1.5,
+            (false, _) => count.floor(),
+        };
+        [count, x]
+    });
+    count.floor()
 }
 
 impl Operator {
+    /// Whether the operator is written as a symbol, such as `+`, and not as a call.
     pub fn is_symbol(&self) -> bool {
         !self.name.starts_with(char::is_alphabetic)
     }
 
+    /// Whether the operator filters or accumulates its input over frames. A wave does not count.
     pub fn remembers(&self) -> bool {
-        matches!(self.rule, Rule::Follower(_))
+        matches!(self.rule, OperatorRule::Stateful(_))
     }
 
     pub(super) fn apply(&self, values: [f64; 3], moment: Moment) -> f64 {
         match self.rule {
-            Rule::Math(rule) => rule(values),
-            Rule::Wave(rule) => rule(moment.travelled(values[0]), values[1]),
-            // Apart from a wave that stood here before.
-            Rule::Follower(rule) => rule(values, moment.within_name(self.name)),
+            OperatorRule::Math(rule) => rule(values),
+            OperatorRule::Wave(rule) => rule(moment.travelled(values[0]), values[1]),
+            // The name keeps this state apart from that of a wave that was in this place before.
+            OperatorRule::Stateful(rule) => rule(values, moment.within_name(self.name)),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Values that are tables: profiles, ramps of colour, and lists of points.
+//! Values that are tables: profiles of numbers, colour ramps, and lists of points.
 
 use std::fmt;
 use std::sync::Arc;
@@ -10,48 +10,49 @@ use crate::base::diagnostic::{Diagnostic, Result};
 
 /// The most numbers in a profile, and colours in a ramp.
 pub const MAX_ENTRIES: usize = 256;
+/// The most lists in one setting.
 pub const MAX_LISTS: usize = 8;
+/// The most points in one list.
 pub const MAX_POINTS: usize = 1000;
-/// An offset list may reach this many repeats before and past its own...
-const MOST_OVERHANG: f64 = 2.0;
-/// ...and this many points to the side.
+/// An offset list may reach this many repeats before and past its own.
+const MAX_OVERHANG: f64 = 2.0;
+/// The farthest that an offset list may reach to the side, in points.
 pub const LARGEST_OFFSET: f64 = 1000.0;
-const HARDEST_PRESSURE: f64 = 10.0;
+const MAX_PRESSURE: f64 = 10.0;
 
-/// The entries on each side of `input`, which runs from 0 to 1, and the share of the way between them.
-fn around<T: Copy>(entries: &[T], input: f32) -> (T, T, f32) {
-    let place = if input > 0.0 {
+/// The entries on each side of `input`, which runs from 0 to 1, and the fraction of the way between them.
+fn bracket<T: Copy>(entries: &[T], input: f32) -> (T, T, f32) {
+    let position = if input > 0.0 {
         input.min(1.0) * (entries.len() - 1) as f32
     } else {
         0.0
     };
-    (
-        entries[place as usize],
-        entries[(place as usize + 1).min(entries.len() - 1)],
-        place.fract(),
-    )
+let below = position as usize;
+let above = (below + 1).min(entries.len() - 1);
+(entries[below], entries[above], position.fract())
 }
 
-/// Never empty.
+/// A piecewise linear function on 0 to 1, given by evenly spaced values. There is at least one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Profile(pub Vec<f32>);
 
 impl Profile {
     pub fn at(&self, input: f32) -> f32 {
-        let (a, b, share) = around(&self.0, input);
-        a + (b - a) * share
+        let (a, b, fraction) = bracket(&self.0, input);
+        a + (b - a) * fraction
     }
 }
 
-/// Never empty.
+/// A gradient on 0 to 1, given by evenly spaced colours. There is at least one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ramp(pub Arc<[Color]>);
 
 impl Ramp {
-    /// Premultiplied, so that "transparent" brings no black into its neighbours.
+    /// The premultiplied colour at `input`. Premultiplying keeps "transparent" from bringing black
+    /// into its neighbours.
     pub fn at(&self, input: f32) -> Vec4 {
-        let (a, b, share) = around(&self.0, input);
-        a.premultiplied().lerp(b.premultiplied(), share)
+        let (a, b, fraction) = bracket(&self.0, input);
+        a.premultiplied().lerp(b.premultiplied(), fraction)
     }
 }
 
@@ -68,21 +69,19 @@ impl Lists {
             .filter(|run| !run.is_empty())
     }
 
-    fn check(&self, fault_in: impl Fn(&[f64]) -> Option<String>) -> Result<()> {
+    /// Checks the lists' sizes, and each point with `problem_with`.
+    fn check(&self, problem_with: impl Fn(&[f64]) -> Option<String>) -> Result<()> {
         if self.0.len() > MAX_LISTS || self.0.iter().any(|list| list.len() > MAX_POINTS) {
             return Err(Diagnostic::error(format!(
                 "there may be {MAX_LISTS} lists of {MAX_POINTS} points"
             )));
         }
         for list in self.0.iter() {
-            for (index, point) in list
-                .iter()
-                .enumerate()
-                .filter(|(_, point)| !point.is_empty())
-            {
-                if let Some(fault) = fault_in(point) {
+for (index, point) in list.iter().enumerate() {
+if point.is_empty() { continue; }
+                if let Some(problem) = problem_with(point) {
                     return Err(Diagnostic::error(format!(
-                        "point {} is {point:?}, but {fault}",
+                        "point {} is {point:?}, but {problem}",
                         index + 1
                     )));
                 }
@@ -97,38 +96,35 @@ impl Lists {
     }
 
     pub(super) fn check_offsets(&self) -> Result<()> {
-        self.check(|point| match *point {
+        self.check(Self::offset_problem)
+}
+
+fn offset_problem(point: &[f64]) -> Option<String> {
+match *point {
             [_] | [_, _, _, _, ..] => Some("it must be [along, offset] or [along, offset, pressure]".into()),
-            [along, ..] if !(-MOST_OVERHANG..=1.0 + MOST_OVERHANG).contains(&along) => Some(format!(
-                "`along` counts repeats: one runs from 0 to 1, and a list may overhang it by {MOST_OVERHANG}"
+            [along, ..] if !(-MAX_OVERHANG..=1.0 + MAX_OVERHANG).contains(&along) => Some(format!(
+                "`along` counts repeats: one runs from 0 to 1, and a list may overhang it by {MAX_OVERHANG}"
             )),
             [_, offset, ..] if !(0.0..=LARGEST_OFFSET).contains(&offset.abs()) => {
                 Some(format!("an offset is at most ±{LARGEST_OFFSET} points"))
             }
-            [_, _, pressure] if !(0.0..=HARDEST_PRESSURE).contains(&pressure) => {
-                Some(format!("pressure runs from 0 to {HARDEST_PRESSURE}"))
+            [_, _, pressure] if !(0.0..=MAX_PRESSURE).contains(&pressure) => {
+                Some(format!("pressure runs from 0 to {MAX_PRESSURE}"))
             }
             _ => None,
-        })
+}
     }
 
-    pub(super) fn check_places(&self) -> Result<()> {
-        let is_place =
+    pub(super) fn check_positions(&self) -> Result<()> {
+        let is_position =
             |point: &[f64]| point.len() == 3 && point.iter().all(|part| part.is_finite());
-        self.check(|point| (!is_place(point)).then(|| "it must be [x, y, z]".into()))
+        self.check(|point| (!is_position(point)).then(|| "it must be [x, y, z]".into()))
     }
 }
 
 impl fmt::Display for Lists {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            out,
-            "{}",
-            self.0
-                .iter()
-                .map(|list| format!("{list:?}"))
-                .collect::<Vec<_>>()
-                .join(", ")
-        )
-    }
+let lists: Vec<String> = self.0.iter().map(|list| format!("{list:?}")).collect();
+write!(out, "{}", lists.join(", "))
+}
 }

@@ -1,177 +1,144 @@
-//! Precedence among layers, selectors and inherited brushes.
+//! Resolves layers into a [`Look`]: the precedence among layers, selectors and inherited brushes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Group, Key, Layer, Look, Node, Scope, Setting};
 use crate::base::diagnostic::{Diagnostic, Result};
 
+/// The longest chain of brushes that are `like` each other.
 const MAX_ANCESTORS: usize = 32;
+/// The index of the lowest layer, which holds the built-in style and its preset brushes.
+const BUILT_IN_LAYER: usize = 0;
 
-/// A setting, and the height of its layer.
-type Found<'a> = (usize, &'a Setting);
-
-fn find<'a>(layers: &[&'a Layer], key: &Key) -> Option<Found<'a>> {
-    layers
-        .iter()
-        .enumerate()
-        .rev()
-        .find_map(|(height, layer)| Some((height, layer.settings.get(key)?)))
+/// A setting that some layer has for a key.
+#[derive(Clone, Copy)]
+struct LayeredSetting<'a> {
+    /// The index of that layer. Higher layers override lower ones.
+    layer: usize,
+    setting: &'a Setting,
 }
 
-/// The highest layer wins, and within a layer the named node wins over the defaults.
-fn over_defaults<'a>(
-    layers: &[&'a Layer],
-    key: &Key,
-    specific: Option<Found<'a>>,
-) -> Option<Found<'a>> {
-    let general = find(
-        layers,
-        &Key {
-            node: Node::defaults(key.node.group),
-            index: key.index,
-        },
-    );
-    [general, specific]
-        .into_iter()
-        .flatten()
-        .max_by_key(|(height, _)| *height)
+/// One link in a chain of brushes that are `like` each other.
+struct Ancestor {
+    node: Node,
+    /// The index of the layer whose `like` made this node an ancestor.
+    linked_in_layer: usize,
 }
 
+/// Resolves `layers`, which run from the built-in style up to the console.
 pub fn resolve(layers: &[&Layer]) -> Result<Look> {
-    let defined = layers.iter().flat_map(|layer| layer.defined().cloned());
-    let defined: BTreeSet<Node> = defined.chain(Group::ALL.map(Node::defaults)).collect();
-    let named = layers
-        .iter()
-        .flat_map(|layer| layer.named.keys())
-        .filter(|node| !defined.contains(node));
-    let owners: BTreeMap<Node, Node> = named
-        .filter_map(|node| {
-            Some((
-                node.clone(),
-                node.possible_owners()
-                    .find(|owner| defined.contains(owner))?,
-            ))
-        })
-        .collect();
-    let nodes = defined.iter().chain(owners.keys());
-    let nodes = nodes.map(|node| Ok((node.clone(), settings_of(layers, node, owners.get(node))?)));
-    Ok(Look {
-        nodes: nodes.collect::<Result<_>>()?,
-        owners,
-        offers: Vec::new(),
-        glides: BTreeMap::new(),
-    })
+    let mut defined = BTreeSet::from(Group::ALL.map(Node::defaults));
+    for layer in layers { defined.extend(layer.defined().cloned()); }
+
+    // A name that no layer defines may be a part of a model, such as "car/wheel".
+    let mut model_of_part = BTreeMap::new();
+    for node in layers.iter().flat_map(|layer| layer.named.keys()) {
+        if !defined.contains(node) && let Some(model) = node.possible_models().find(|model| defined.contains(model)) {
+            model_of_part.insert(node.clone(), model);
+        }
+    }
+
+    let mut nodes = BTreeMap::new();
+    for node in defined.iter().chain(model_of_part.keys()) {
+        let settings = resolve_node(layers, node, model_of_part.get(node))?;
+        nodes.insert(node.clone(), settings);
+    }
+    Ok(Look { nodes, model_of_part, model_items: Vec::new(), glides: BTreeMap::new() })
 }
 
-/// `owner` is the model that the node is a part of.
-fn settings_of(layers: &[&Layer], node: &Node, owner: Option<&Node>) -> Result<Vec<Setting>> {
+/// The winning setting for each parameter of `node`. If the node is a part, `model` is its model.
+fn resolve_node(layers: &[&Layer], node: &Node, model: Option<&Node>) -> Result<Vec<Setting>> {
     let lineage = lineage(layers, node)?;
     let winner = |key: Key| {
-        let own = inherited(layers, &lineage, key.index);
-        let Some(owner) = owner else {
-            return over_defaults(layers, &key, own);
-        };
-        let of_model = over_defaults(
-            layers,
-            &key,
-            find(
-                layers,
-                &Key {
-                    node: owner.clone(),
-                    index: key.index,
-                },
-            ),
-        );
+        let own = own_or_inherited(layers, &lineage, key.index);
+        let Some(model) = model else { return with_defaults(layers, &key, own); };
+        let of_model = with_defaults(layers, &key, topmost(layers, &model.key_at(key.index)));
         match key.scope() {
             Scope::Model => of_model,
-            Scope::Placing => own,
-            Scope::Inherited => [of_model, own]
-                .into_iter()
-                .flatten()
-                .max_by_key(|(height, _)| *height),
+            Scope::Transform => own,
+            Scope::Inherited => higher(of_model, own),
         }
     };
-    let mut winners: Vec<Option<Found>> = node.keys().map(winner).collect();
+    let mut winners: Vec<Option<LayeredSetting>> = node.keys().map(winner).collect();
+
+    // Whoever sets a colour expects to see it, and not what a lower layer mixes into it.
     if node.group == Group::Object {
-        // Whoever sets a colour expects to see it, and not what a lower layer mixes into it.
-        let [color, tint] = ["color", "tint"].map(|param| node.key(param).index);
-        winners[tint] = winners[tint]
-            .filter(|(height, _)| winners[color].is_none_or(|color| color.0 <= *height));
+        let tint_index = node.key("tint").index;
+        if let Some(tint) = winners[tint_index] && let Some(color) = winners[node.key("color").index] && color.layer > tint.layer {
+            winners[tint_index] = None;
+        }
     }
-    let setting = |(key, winner): (Key, Option<Found>)| match winner {
-        Some((_, setting)) => Setting {
-            value: setting.value.frozen(),
-            span: setting.span.clone(),
-        },
-        None => Setting {
-            value: key.param().default_value(),
-            span: None,
-        },
+
+    let resolved = |(key, winner): (Key, Option<LayeredSetting>)| match winner {
+        Some(LayeredSetting { setting, .. }) => Setting { value: setting.value.frozen(), span: setting.span.clone() },
+        None => Setting { value: key.param().default_value(), span: None },
     };
-    Ok(node.keys().zip(winners).map(setting).collect())
+    Ok(node.keys().zip(winners).map(resolved).collect())
 }
 
-/// A node and the brushes that it is like, each with the height of the layer that made it an ancestor.
-fn lineage(layers: &[&Layer], node: &Node) -> Result<Vec<(usize, Node)>> {
-    let mut lineage = vec![(0, node.clone())];
-    if node.group != Group::Brush {
-        return Ok(lineage);
+/// The setting for exactly this key in the highest layer that has one.
+fn topmost<'a>(layers: &[&'a Layer], key: &Key) -> Option<LayeredSetting<'a>> {
+    for (index, layer) in layers.iter().enumerate().rev() {
+        if let Some(setting) = layer.settings.get(key) { return Some(LayeredSetting { layer: index, setting }); }
     }
+    None
+}
+
+/// The setting from the higher layer. Within one layer, the `specific` setting wins.
+fn higher<'a>(general: Option<LayeredSetting<'a>>, specific: Option<LayeredSetting<'a>>) -> Option<LayeredSetting<'a>> {
+    match (general, specific) {
+        (Some(general), Some(specific)) if general.layer > specific.layer => Some(general),
+        _ => specific.or(general),
+    }
+}
+
+/// The winner between a node's `specific` setting and the one on its group's defaults.
+fn with_defaults<'a>(layers: &[&'a Layer], key: &Key, specific: Option<LayeredSetting<'a>>) -> Option<LayeredSetting<'a>> {
+    let defaults_key = Node::defaults(key.node.group).key_at(key.index);
+    higher(topmost(layers, &defaults_key), specific)
+}
+
+/// A node, followed by the brushes that it is `like`, from its parent on.
+fn lineage(layers: &[&Layer], node: &Node) -> Result<Vec<Ancestor>> {
+    let mut lineage = vec![Ancestor { node: node.clone(), linked_in_layer: BUILT_IN_LAYER }];
+    if node.group != Group::Brush { return Ok(lineage); }
     let like = node.key("like");
-    let mut next = over_defaults(layers, &like, find(layers, &like));
-    while let Some((height, Setting { value, span })) = next {
-        let Some(name) = value.text() else { break };
+    let own_link = topmost(layers, &like);
+    let mut next_link = with_defaults(layers, &like, own_link);
+    while let Some(link) = next_link && let Some(name) = link.setting.value.text() {
         let parent = Node::named(Group::Brush, name);
-        next = find(layers, &parent.key("like"));
-        // `brush().like("ink")` reaches "ink" too, and that is no mistake.
-        let is_by_default =
-            lineage.len() == 1 && find(layers, &like).is_none_or(|(own, _)| own < height);
-        if is_by_default {
-            lineage.retain(|(_, known)| !is_ancestor(layers, known, &parent));
+        next_link = topmost(layers, &parent.key("like"));
+
+        // `brush().like("ink")` applies to "ink" and its ancestors too, and that is not a cycle.
+        let is_from_defaults = lineage.len() == 1 && own_link.is_none_or(|own| own.layer < link.layer);
+        if is_from_defaults { lineage.retain(|known| !is_ancestor(layers, &known.node, &parent)); }
+        if lineage.iter().any(|known| known.node == parent) || lineage.len() > MAX_ANCESTORS {
+            let message = format!("{parent} would be like itself, or like more than {MAX_ANCESTORS} others");
+            return Err(Diagnostic::error(message).or_at(link.setting.span.as_ref()));
         }
-        if lineage.iter().any(|(_, known)| *known == parent) || lineage.len() > MAX_ANCESTORS {
-            let message =
-                format!("{parent} would be like itself, or like more than {MAX_ANCESTORS} others");
-            return Err(Diagnostic::error(message).or_at(span.as_ref()));
-        }
-        lineage.push((height, parent));
+        lineage.push(Ancestor { node: parent, linked_in_layer: link.layer });
     }
     Ok(lineage)
 }
 
-/// Whether `brush` is `heir`, or one that `heir` is like.
-fn is_ancestor(layers: &[&Layer], brush: &Node, heir: &Node) -> bool {
+/// Whether `brush` is `descendant`, or a brush that `descendant` is `like`.
+fn is_ancestor(layers: &[&Layer], brush: &Node, descendant: &Node) -> bool {
     let parent = |node: &Node| {
-        Some(Node::named(
-            Group::Brush,
-            find(layers, &node.key("like"))?.1.value.text()?,
-        ))
+        let link = topmost(layers, &node.key("like"))?;
+        Some(Node::named(Group::Brush, link.setting.value.text()?))
     };
-    std::iter::successors(Some(heir.clone()), parent)
-        .take(MAX_ANCESTORS)
-        .any(|node| node == *brush)
+    std::iter::successors(Some(descendant.clone()), parent).take(MAX_ANCESTORS).any(|node| node == *brush)
 }
 
-/// A brush's own setting wins over what it inherits. A preset's does not, once a user has made the
-/// preset like another brush: presets set nearly everything, so nothing would change.
-fn inherited<'a>(
-    layers: &[&'a Layer],
-    lineage: &[(usize, Node)],
-    index: usize,
-) -> Option<Found<'a>> {
-    let ((_, node), ancestors) = lineage.split_first()?;
-    let own = find(
-        layers,
-        &Key {
-            node: node.clone(),
-            index,
-        },
-    );
-    let preset_yields = own.is_some_and(|(height, _)| height == 0)
-        && ancestors.first().is_some_and(|(height, _)| *height > 0);
-    if own.is_some() && !preset_yields {
-        own
-    } else {
-        inherited(layers, ancestors, index)
+/// The setting of parameter `index` on the first node of `lineage`, or else on its nearest ancestor.
+///
+/// A preset's own setting gives way once a user has made the preset like another brush: presets set
+/// nearly everything, so nothing would change otherwise.
+fn own_or_inherited<'a>(layers: &[&'a Layer], lineage: &[Ancestor], index: usize) -> Option<LayeredSetting<'a>> {
+    let (first, ancestors) = lineage.split_first()?;
+    let has_parent_from_user = ancestors.first().is_some_and(|parent| parent.linked_in_layer > BUILT_IN_LAYER);
+    match topmost(layers, &first.node.key_at(index)) {
+        Some(own) if own.layer > BUILT_IN_LAYER || !has_parent_from_user => Some(own),
+        _ => own_or_inherited(layers, ancestors, index),
     }
 }

@@ -1,23 +1,24 @@
-//! Numbers that change with time, as expression trees that need no script engine.
+//! Signals: numbers that change with time, as expression trees that need no script engine.
 
 use std::cell::RefCell;
 use std::fmt;
 use std::sync::Arc;
 
-use super::operators::Rule;
+use super::operators::OperatorRule;
 use super::{Keys, Moment, Name, Operator};
 use crate::base::random;
 
 /// The most terms in one signal. `s = s + s` in a loop doubles them each time.
 const MAX_TERMS: usize = 1000;
 
+/// The most values that can take turns in one setting or signal.
 pub const MAX_STEPS: usize = 256;
 
-/// A signal that has a name of its own.
+/// A built-in signal that scripts use by its name, such as `time`.
 pub struct Variable {
     pub name: &'static str,
     pub help: &'static str,
-    /// With none, it is the feed of that name.
+    /// Evaluates the signal. With `None`, the signal is the feed of the same name.
     read: Option<fn(Moment) -> f64>,
 }
 
@@ -29,7 +30,7 @@ const fn variable(name: &'static str, help: &'static str, read: fn(Moment) -> f6
     }
 }
 
-const fn heard(name: &'static str, help: &'static str) -> Variable {
+const fn sound_feed(name: &'static str, help: &'static str) -> Variable {
     Variable {
         name,
         help,
@@ -57,27 +58,32 @@ pub static VARIABLES: &[&Variable] = &[
     &variable("copies", "How many copies there are.", |moment| {
         moment.instance.copies.into()
     }),
-    &heard("level", "How loud the sound is, from 0 to 1."),
-    &heard("bass", "The same below 180 Hz."),
-    &heard("mid", "The same from there to 2,600 Hz."),
-    &heard("treble", "The same above that."),
-    &heard("onset", "1 as a sound begins, and soon 0 again."),
+    &sound_feed("level", "How loud the sound is, from 0 to 1."),
+    &sound_feed("bass", "The same below 180 Hz."),
+    &sound_feed("mid", "The same from there to 2,600 Hz."),
+    &sound_feed("treble", "The same above that."),
+    &sound_feed("onset", "1 as a sound begins, and soon 0 again."),
 ];
 
+/// A number as a function of the [`Moment`].
 #[derive(Clone)]
 pub enum Signal {
     Constant(f64),
+    /// A built-in signal, such as `time`.
     Named(&'static str, fn(Moment) -> f64),
+    /// A value from sound, MIDI or OSC.
     Feed(Name),
     Keyed(Arc<Keys>),
+    /// An operator with its arguments. `terms` is the size of the tree.
     Applied {
         operator: &'static Operator,
         arguments: Arc<[Signal]>,
         terms: usize,
-        /// For a signal that remembers earlier frames: a hash of its text, which equal signals share.
+        /// A hash of the signal's text, which equal signals share. Only a signal that keeps state
+        /// has one.
         identity: Option<u64>,
     },
-    /// The first says which of the others it is.
+    /// A choice among items. The first argument is the position that chooses one of the others.
     Steps {
         arguments: Arc<[Signal]>,
         terms: usize,
@@ -86,36 +92,36 @@ pub enum Signal {
 
 impl Variable {
     pub fn signal(&self) -> Signal {
-        self.read.map_or_else(
-            || Signal::Feed(self.name.into()),
-            |read| Signal::Named(self.name, read),
-        )
+match self.read {
+Some(read) => Signal::Named(self.name, read),
+None => Signal::Feed(self.name.into()),
+}
     }
 }
 
-/// The item at the whole part of `position`, going round. There must be one.
+/// The item at the whole part of `position`, wrapping around. `items` must not be empty.
 pub fn stepped<T>(items: &[T], position: f64) -> &T {
-    /// A frame that falls on a beat is not to miss it by a rounding.
-    const HAIR: f64 = 1e-9;
-    &items[((position + HAIR).floor().rem_euclid(items.len() as f64) as usize).min(items.len() - 1)]
+    /// Keeps a frame that falls on a beat from missing it by a rounding error.
+const ROUNDING: f64 = 1e-9;
+let index = (position + ROUNDING).floor().rem_euclid(items.len() as f64) as usize;
+&items[index.min(items.len() - 1)]
 }
 
-fn terms_with(arguments: &[Signal]) -> Result<usize, String> {
+/// The size of a tree with these `arguments` under its root, or an error if it is too large.
+fn count_terms(arguments: &[Signal]) -> Result<usize, String> {
     let count = |signal: &Signal| match signal {
         Signal::Applied { terms, .. } | Signal::Steps { terms, .. } => *terms,
         _ => 1,
     };
-    Some(1 + arguments.iter().map(count).sum::<usize>())
-        .filter(|&terms| terms <= MAX_TERMS)
-        .ok_or_else(|| format!("a signal may have at most {MAX_TERMS} terms"))
+let terms = 1 + arguments.iter().map(count).sum::<usize>();
+if terms > MAX_TERMS { return Err(format!("a signal may have at most {MAX_TERMS} terms")); }
+Ok(terms)
 }
 
-fn identity_of(operator: &Operator, arguments: &[Signal]) -> u64 {
-    let text = arguments
-        .iter()
-        .fold(operator.name.to_owned(), |text, argument| {
-            format!("{text},{argument}")
-        });
+/// A hash of the text of `operator` applied to `arguments`.
+fn hash_of_text(operator: &Operator, arguments: &[Signal]) -> u64 {
+let mut text = operator.name.to_owned();
+for argument in arguments { text += &format!(",{argument}"); }
     text.bytes()
         .fold(0, |hash, byte| random::mix(hash, byte.into()))
 }
@@ -125,15 +131,12 @@ impl Signal {
         BEAT.signal()
     }
 
-    /// Gives a constant where it can.
+    /// Applies `operator` to `arguments`, and folds the result into a constant where it can.
     pub fn apply(operator: &'static Operator, arguments: Vec<Signal>) -> Result<Self, String> {
-        let is_constant = matches!(operator.rule, Rule::Math(_))
-            && arguments
-                .iter()
-                .all(|argument| matches!(argument, Self::Constant(_)));
-        let terms = terms_with(&arguments)?;
-        let identity =
-            (!matches!(operator.rule, Rule::Math(_))).then(|| identity_of(operator, &arguments));
+let is_pure = matches!(operator.rule, OperatorRule::Math(_));
+let is_constant = is_pure && arguments.iter().all(|argument| matches!(argument, Self::Constant(_)));
+let terms = count_terms(&arguments)?;
+let identity = if is_pure { None } else { Some(hash_of_text(operator, &arguments)) };
         let signal = Self::Applied {
             operator,
             terms,
@@ -147,11 +150,12 @@ impl Signal {
         })
     }
 
-    /// There must be an item.
+    /// A signal that steps through `items` by the whole part of `position`. `items` must not be
+    /// empty.
     pub fn steps(items: Vec<Signal>, position: Signal) -> Result<Self, String> {
         let arguments: Vec<Signal> = [position].into_iter().chain(items).collect();
         Ok(Self::Steps {
-            terms: terms_with(&arguments)?,
+            terms: count_terms(&arguments)?,
             arguments: arguments.into(),
         })
     }
@@ -174,13 +178,14 @@ impl Signal {
                         .map_or(0.0, |argument| argument.at(moment.within(i)))
                 };
                 let mut value = operator.apply(std::array::from_fn(argument), moment);
+// Counting a feed's messages also catches those that repeat a value.
                 if let ("count", [Self::Feed(name)]) = (operator.name, &arguments[..]) {
                     value = moment.messages(name).unwrap_or(value);
                 }
-                identity.map_or(value, |identity| moment.as_in_picture(identity, value))
+                match identity { Some(identity) => moment.record_or_recall(*identity, value), None => value }
             }
             Self::Steps { arguments, .. } => {
-                // All are read, so that each remembers while it waits for its turn.
+                // Every item is evaluated, so that each keeps its state while it waits for its turn.
                 let values: Vec<f64> = (0..)
                     .zip(&**arguments)
                     .map(|(i, item)| item.at(moment.within(i)))
@@ -191,7 +196,7 @@ impl Signal {
     }
 }
 
-/// As it would be typed.
+/// Writes the signal as it would be typed.
 impl fmt::Display for Signal {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let (operator, arguments) = match self {
@@ -209,7 +214,7 @@ impl fmt::Display for Signal {
                 ..
             } => (operator, arguments),
         };
-        let shown = |argument: &Signal| match argument {
+        let argument_text = |argument: &Signal| match argument {
             Self::Applied {
                 operator: inner, ..
             } if inner.is_symbol() && operator.is_symbol() => {
@@ -217,7 +222,7 @@ impl fmt::Display for Signal {
             }
             _ => argument.to_string(),
         };
-        match &arguments.iter().map(shown).collect::<Vec<_>>()[..] {
+        match &arguments.iter().map(argument_text).collect::<Vec<_>>()[..] {
             [a] if operator.is_symbol() => write!(out, "{}{a}", operator.name),
             [a, b] if operator.is_symbol() => write!(out, "{a} {} {b}", operator.name),
             all => write!(out, "{}({})", operator.name, all.join(", ")),

@@ -1,10 +1,10 @@
-//! Reads settings into plain structs, and declares those.
+//! Evaluates settings into plain structs, and has the macros that declare those structs.
 
 use std::path::PathBuf;
 
 use glam::{DVec3, Vec2};
 
-use super::param::within_range;
+use super::param::clamp_and_report;
 use super::{
     Color, Group, Kind, Lists, Moment, Name, Number, Param, Pick, Profile, Ramp, Setting, Value,
 };
@@ -18,17 +18,18 @@ pub trait Style {
 
 /// A Rust type that a field of a [`Style`] can have.
 pub trait FromValue: Sized {
-    /// `None` where the setting is off, or its closure has never worked.
+    /// Evaluates `value`. The result is `None` if the setting is off, or its closure has never
+    /// worked.
     fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self>;
 
+    /// Evaluates a setting, with the parameter's default as the fallback. Warns if the value had to
+    /// be clamped.
     fn read(setting: &Setting, param: &Param, moment: Moment) -> Self {
         let read = |value: &Value| Self::from_value(value, &param.kind, moment);
         let value = read(setting.value.step(moment)).or_else(|| read(&param.default_value()));
-        if let Some(present) = moment.present
-            && let Some(stray) = present.stray.take()
-        {
-            moment.warn(param.stray(stray).or_at(setting.span.as_ref()));
-        }
+if let Some(context) = moment.present && let Some(out_of_range) = context.out_of_range.take() {
+moment.warn(param.range_warning(out_of_range).or_at(setting.span.as_ref()));
+}
         value.expect("the table gives each field a default of its type")
     }
 }
@@ -44,11 +45,11 @@ impl<const N: usize> FromValue for [f64; N] {
         let Kind::Numbers(numbers) = kind else {
             return None;
         };
-        let mut parts = [0.0; N];
-        for (index, part) in parts.iter_mut().enumerate() {
-            *part = numbers.part(value, index, moment)?;
+        let mut components = [0.0; N];
+        for (index, component) in components.iter_mut().enumerate() {
+            *component = numbers.component_at(value, index, moment)?;
         }
-        Some(parts)
+        Some(components)
     }
 }
 
@@ -132,10 +133,11 @@ impl FromValue for Profile {
         let (Value::Numbers(numbers), &Kind::Profile { low, high }) = (value, kind) else {
             return None;
         };
-        let held = |(index, number): (usize, &Number)| {
-            within_range(number.at(moment.within(index)), low, high, moment).unwrap_or(1.0) as f32
-        };
-        Some(Self(numbers.iter().enumerate().map(held).collect()))
+let entry = |(index, number): (usize, &Number)| {
+let value = number.at(moment.within(index));
+clamp_and_report(value, low, high, moment).unwrap_or(1.0) as f32
+};
+Some(Self(numbers.iter().enumerate().map(entry).collect()))
     }
 }
 
@@ -159,6 +161,7 @@ impl FromValue for Lists {
     }
 }
 
+/// The texture of a brush.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Texture {
     BuiltIn(Name),
@@ -166,12 +169,12 @@ pub enum Texture {
 }
 
 impl FromValue for Texture {
-    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
-        value
-            .text()
-            .cloned()
-            .map(Self::BuiltIn)
-            .or_else(|| PathBuf::from_value(value, kind, moment).map(Self::File))
+    fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
+match value {
+Value::Text(name) => Some(Self::BuiltIn(name.clone())),
+Value::File(path) => Some(Self::File(path.clone())),
+_ => None,
+}
     }
 }
 
@@ -181,15 +184,10 @@ pub trait Choice: Copy + PartialEq + 'static {
     const ALL: &[(Self, &str)];
 
     fn parse(word: &str) -> Result<Self> {
-        Self::ALL
-            .iter()
-            .find(|(_, known)| *known == word)
-            .map(|(choice, _)| *choice)
-            .ok_or_else(|| {
-                Diagnostic::error(format!("{word:?} is none of {:?}", Self::WORDS))
-                    .suggest(word, Self::WORDS.iter().copied())
-            })
-    }
+for &(choice, known) in Self::ALL { if known == word { return Ok(choice); } }
+let error = Diagnostic::error(format!("{word:?} is none of {:?}", Self::WORDS));
+Err(error.suggest(word, Self::WORDS.iter().copied()))
+}
 
     fn word(self) -> &'static str {
         Self::ALL
@@ -219,6 +217,8 @@ macro_rules! choices {
 }
 
 /// Declares a group's parameters, and the [`Style`] that holds their values.
+///
+/// Each field is `name: RustType = kind`, and its one-line doc comment is the help that users see.
 macro_rules! parameters {
     ($name:ident in $group:ident { $(#[doc = $help:literal] $field:ident: $type:ty = $kind:expr,)+ }) => {
         #[derive(Clone, Debug, PartialEq)]

@@ -1,4 +1,4 @@
-//! What a setting can hold.
+//! The values that a setting can hold.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -9,11 +9,12 @@ use glam::Vec4;
 use super::{Lists, Moment, Name, Ramp, Signal, signal};
 use crate::base::diagnostic::Diagnostic;
 
-/// sRGB and alpha, each from 0 to 1, not premultiplied.
+/// A colour in sRGB with straight (not premultiplied) alpha. Each component is from 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Color(pub [f32; 4]);
 
 impl Color {
+    /// Parses a CSS colour.
     pub fn parse(css: &str) -> Result<Self, Diagnostic> {
         let error = || {
             let names = csscolorparser::NAMED_COLORS
@@ -23,39 +24,38 @@ impl Color {
                 .hint("try \"#1b1b2f\" or \"tomato\"")
                 .suggest(css, names)
         };
-        let color = csscolorparser::parse(css)
-            .ok()
-            .map(|color| color.to_array());
-        color
-            .filter(|parts| parts.iter().all(|part| part.is_finite()))
-            .map(|parts| Self(parts.map(|part| part.clamp(0.0, 1.0))))
-            .ok_or_else(error)
-    }
+let components = csscolorparser::parse(css).map_err(|_| error())?.to_array();
+if !components.iter().all(|component| component.is_finite()) { return Err(error()); }
+Ok(Self(components.map(|component| component.clamp(0.0, 1.0))))
+}
 
     pub fn premultiplied(self) -> Vec4 {
         Vec4::from(self.0).with_w(1.0) * self.0[3]
     }
 
+    /// The components, each rounded to a byte.
     #[inline]
     pub fn bytes(self) -> [u8; 4] {
-        // Every point of every stroke comes through here, and casts are slow. Adding 2²³ rounds a number into its lowest bits.
+        // Every point of every stroke comes through here, and casts are slow. Adding 2²³ rounds a
+// number into its lowest bits.
         const ROUNDER: f32 = (1 << 23) as f32;
-        (Vec4::from(self.0).clamp(Vec4::ZERO, Vec4::ONE) * 255.0 + ROUNDER)
-            .to_array()
-            .map(|part| part.to_bits() as u8)
+let scaled = Vec4::from(self.0).clamp(Vec4::ZERO, Vec4::ONE) * 255.0;
+(scaled + ROUNDER).to_array().map(|sum| sum.to_bits() as u8)
     }
 }
 
-/// A script's closure. One that fails reports to the moment, and gives its last good answer.
+/// A value that is computed by a script's closure. A closure that fails reports its error to the
+/// moment, and gives its last good answer.
 pub trait Closure: Send + Sync {
     fn number(&self, moment: Moment) -> Option<f64>;
     fn color(&self, moment: Moment) -> Option<Color>;
-    /// Its text, and the values that it captured.
+    /// The closure's source text, and the values that it captured.
     fn text(&self) -> String;
     /// A copy that later changes to captured variables do not reach.
     fn frozen(&self) -> Arc<dyn Closure>;
 }
 
+/// A number that may change from moment to moment.
 #[derive(Clone)]
 pub enum Number {
     Signal(Signal),
@@ -75,6 +75,7 @@ impl Number {
         }
     }
 
+    /// Evaluates the number. It is `None` for a closure that has never worked.
     pub fn at(&self, moment: Moment) -> Option<f64> {
         match self {
             Self::Signal(signal) => Some(signal.at(moment)),
@@ -83,6 +84,7 @@ impl Number {
     }
 }
 
+/// The value of a setting.
 #[derive(Clone)]
 pub enum Value {
     Flag(bool),
@@ -94,7 +96,7 @@ pub enum Value {
     Texts(Vec<Name>),
     Ramp(Ramp),
     Lists(Lists),
-    /// Values that take turns, as the whole part of a signal says. There is at least one.
+    /// Values that take turns, chosen by the whole part of a signal. There is at least one.
     Steps(Arc<[Value]>, Signal),
 }
 
@@ -102,7 +104,7 @@ impl Value {
     /// What `false` means wherever a setting can be turned off.
     pub const OFF: Self = Self::Flag(false);
 
-    /// What it is at `moment`.
+    /// The step that is current at `moment`. A value without steps is returned as it is.
     pub fn step(&self, moment: Moment) -> &Self {
         let Self::Steps(values, position) = self else {
             return self;
@@ -110,7 +112,7 @@ impl Value {
         signal::stepped(values, position.at(moment))
     }
 
-    /// All that it can be.
+    /// Every value that [`Self::step`] can return.
     pub fn alternatives(&self) -> &[Self] {
         if let Self::Steps(values, _) = self {
             values
@@ -135,18 +137,18 @@ impl Value {
         }
     }
 
-    /// Whether it is too long to quote in a message.
-    pub fn is_long(&self) -> bool {
-        matches!(
-            self,
-            Self::Lists(_) | Self::Texts(_) | Self::Numbers(_) | Self::Steps(..)
-        ) && self.to_string().len() > 200
+    /// Whether the value is too long to quote in a message.
+    pub fn is_too_long_to_quote(&self) -> bool {
+const MAX_QUOTED_BYTES: usize = 200;
+let is_list = matches!(self, Self::Lists(_) | Self::Texts(_) | Self::Numbers(_) | Self::Steps(..));
+is_list && self.to_string().len() > MAX_QUOTED_BYTES
     }
 
     pub fn is_off(&self) -> bool {
         matches!(self, Self::Flag(false))
     }
 
+    /// A copy whose closures no later change to a captured variable can reach.
     pub fn frozen(&self) -> Self {
         let freeze = |number: &Number| match number {
             Number::Closure(closure) => Number::Closure(closure.frozen()),
@@ -160,7 +162,7 @@ impl Value {
     }
 }
 
-/// The arguments that would set it. Two values are the same if they read the same.
+/// Writes the arguments that would set the value. Two values count as equal if their texts are.
 impl fmt::Display for Value {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let number = |number: &Number| match number {
@@ -169,26 +171,13 @@ impl fmt::Display for Value {
         };
         match self {
             Self::Flag(flag) => write!(out, "{flag}"),
-            Self::Numbers(numbers) => {
-                write!(
-                    out,
-                    "{}",
-                    numbers.iter().map(number).collect::<Vec<_>>().join(", ")
-                )
-            }
+Self::Numbers(numbers) => write!(out, "{}", comma_separated(numbers, number)),
             Self::Text(text) => write!(out, "{text:?}"),
             Self::Texts(texts) => write!(out, "{texts:?}"),
-            Self::Ramp(ramp) => {
-                write!(
-                    out,
-                    "{}",
-                    ramp.0
-                        .iter()
-                        .map(|&color| Self::Color(color).to_string())
-                        .collect::<Vec<_>>()
-                        .join(", ")
-                )
-            }
+Self::Ramp(ramp) => {
+let css = |color: &Color| Self::Color(*color).to_string();
+write!(out, "{}", comma_separated(&ramp.0, css))
+}
             Self::Lists(lists) => write!(out, "{lists}"),
             Self::Steps(values, position) => {
                 let item = |value: &Self| match value {
@@ -199,7 +188,7 @@ impl fmt::Display for Value {
                 write!(
                     out,
                     "steps([{}], {position})",
-                    values.iter().map(item).collect::<Vec<_>>().join(", ")
+                    comma_separated(values, item)
                 )
             }
             Self::File(path) => write!(out, "{path:?}"),
@@ -211,4 +200,9 @@ impl fmt::Display for Value {
             Self::ColorClosure(closure) => write!(out, "{}", closure.text()),
         }
     }
+}
+
+pub(super) fn comma_separated<T>(items: &[T], text: impl Fn(&T) -> String) -> String {
+let texts: Vec<String> = items.iter().map(text).collect();
+texts.join(", ")
 }

@@ -9,6 +9,7 @@ choices!(Pattern {
     Slate = "slate", Grid = "grid", Dots = "dots"
 });
 
+/// The most basecoats on one surface.
 pub const MAX_COATS: usize = 4;
 
 parameters!(Basecoat in Basecoat {
@@ -23,11 +24,11 @@ parameters!(Basecoat in Basecoat {
     /// Makes every place count as this much darker.
     shift: f32 = number(&[0.0], -1.0, 1.0, ""),
     /// How much pigment the coat lays down.
-    alpha: f32 = share(&[1.0]),
+    alpha: f32 = fraction(&[1.0]),
     /// How far the paper's tooth roughens the edges between tones.
-    bleed: f32 = share(&[0.03]),
+    bleed: f32 = fraction(&[0.03]),
     /// How unevenly the pigment pools, as in a wash. The blotches stay on the surface.
-    mottle: f32 = share(&[0.0]),
+    mottle: f32 = fraction(&[0.0]),
     /// How much the paper's tooth breaks up the pigment. Over 1, the tooth is sharpened.
     grain: f32 = number(&[1.0], 0.0, 8.0, ""),
     /// The sheet whose tooth it meets. With false, the page's.
@@ -66,7 +67,7 @@ parameters!(Page in Page {
 
 parameters!(HookParam in Param {
     /// What a hook reads as `params.NAME`, an `f32`.
-    value: f32 = number(&[0.0], -ANY, ANY, ""),
+    value: f32 = number(&[0.0], -ANY, ANY, "").example("0.5 + 0.5 * sine(1)"),
     /// What a hook reads as `param_colors.NAME`, a `vec4f`.
     color: Color = Kind::Color("black"),
 });

@@ -1,5 +1,7 @@
 //! Every parameter, declared once. Script calls, scene fields, completion, `:help` and the
 //! reference page all come from here.
+//!
+//! The doc comments inside `parameters!` are the help that users see.
 
 mod inspect;
 mod media;
@@ -19,15 +21,14 @@ pub use screens::*;
 pub use stage::*;
 pub use strokes::*;
 
-use super::param::Numbers;
+use super::param::{ANY, Numbers};
 use super::style::{Choice, FromValue, choices, parameters};
 use super::{
     Color, Content, Kind, Lists, Moment, Name, Param, Pick, Profile, Ramp, Setting, Style, Texture,
     Value,
 };
 
-const ANY: f64 = 1e15;
-
+/// One number. With an empty `default`, the setting starts as `false`.
 const fn number(default: &'static [f64], low: f64, high: f64, unit: &'static str) -> Kind {
     Kind::Numbers(Numbers {
         parts: &["number"],
@@ -36,13 +37,16 @@ const fn number(default: &'static [f64], low: f64, high: f64, unit: &'static str
         high,
         unit,
         alone_sets: &[],
+        example: "",
     })
 }
 
-const fn share(default: &'static [f64]) -> Kind {
+/// One number from 0 to 1.
+const fn fraction(default: &'static [f64]) -> Kind {
     number(default, 0.0, 1.0, "")
 }
 
+/// An unbounded vector. It needs a [`Kind::example`].
 const fn xyz(default: &'static [f64], unit: &'static str, alone_sets: &'static [bool]) -> Kind {
     Kind::Numbers(Numbers {
         parts: &["x", "y", "z"],
@@ -51,18 +55,20 @@ const fn xyz(default: &'static [f64], unit: &'static str, alone_sets: &'static [
         high: ANY,
         unit,
         alone_sets,
+        example: "",
     })
 }
 
+/// An azimuth and an elevation. They need a [`Kind::example`].
 const fn direction(default: &'static [f64]) -> Kind {
-    let parts = &["azimuth", "elevation"];
-    Kind::Numbers(Numbers {
-        parts,
+Kind::Numbers(Numbers {
+parts: &["azimuth", "elevation"],
         default,
         low: -ANY,
         high: ANY,
         unit: "degrees",
         alone_sets: &[true, false],
+        example: "",
     })
 }
 
@@ -81,13 +87,16 @@ const fn several(
         high,
         unit: "",
         alone_sets,
+        example: "",
     })
 }
 
-const fn deformer(parts: &'static [&'static str], default: &'static [f64]) -> Kind {
+/// Unbounded numbers of which the first may be given alone. They need a [`Kind::example`].
+const fn unbounded(parts: &'static [&'static str], default: &'static [f64]) -> Kind {
     several(parts, default, -ANY, ANY)
 }
 
+/// A kind of node, with its own list of parameters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Group {
     Object,
@@ -138,7 +147,7 @@ impl Group {
         Self::Effects,
     ];
 
-    /// The script call that selects its nodes, what they are, and their parameters.
+    /// The group's script call, its help, and its parameters.
     fn declaration(self) -> (&'static str, &'static str, &'static [Param]) {
         match self {
             Self::Object => (
@@ -245,26 +254,33 @@ impl Group {
         }
     }
 
+    /// The group whose script call is `word`.
     pub fn called(word: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|group| group.call() == word)
     }
 
+    /// The script call that selects this group's nodes, such as `brush`.
     pub fn call(self) -> &'static str {
-        self.declaration().0
+        let (call, _, _) = self.declaration();
+call
     }
 
     pub fn help(self) -> &'static str {
-        self.declaration().1
+        let (_, help, _) = self.declaration();
+help
     }
 
     pub fn params(self) -> &'static [Param] {
-        self.declaration().2
+        let (_, _, params) = self.declaration();
+params
     }
 
+    /// The index of the parameter with this name.
     pub fn index_of(self, param: &str) -> Option<usize> {
         self.params().iter().position(|known| known.name == param)
     }
 
+    /// Whether the group can have named nodes. The others, such as the camera, have just one node.
     pub fn has_names(self) -> bool {
         !matches!(
             self,

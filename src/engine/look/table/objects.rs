@@ -21,19 +21,19 @@ parameters!(Object in Object {
     /// A second animation, which `blend` mixes in. With false, the model's rest pose.
     blend_clip: Option<Pick> = Kind::Pick { of: Content::Clip, starts_on: false },
     /// The share of `blend_clip` in the pose.
-    blend: f64 = share(&[0.0]),
+    blend: f64 = fraction(&[0.0]),
     /// What a clip does at its end.
     repeat: Repeat = Kind::Choice(Repeat::WORDS),
     /// How fast clips play.
     speed: f64 = number(&[1.0], -1000.0, 1000.0, ""),
     /// The time in the clip. With false it is `time` times `speed`.
-    scrub: Option<f64> = number(&[], -ANY, ANY, "seconds"),
+    scrub: Option<f64> = number(&[], -ANY, ANY, "seconds").example("1 + sine(0.25)"),
     /// Makes so many copies in a row along X, so far apart in the models' units.
-    row: [f64; 2] = deformer(&["count", "spacing"], &[1.0, 2.5]),
+    row: [f64; 2] = unbounded(&["count", "spacing"], &[1.0, 2.5]).example("5, 2.5"),
     /// Makes so many copies in a ring around Y, each facing outwards.
-    ring: [f64; 2] = deformer(&["count", "radius"], &[1.0, 3.0]),
+    ring: [f64; 2] = unbounded(&["count", "radius"], &[1.0, 3.0]).example("8, 3"),
     /// Makes copies in a grid, with its columns along X, its rows along Y and its layers along Z.
-    grid: [f64; 4] = deformer(&["columns", "rows", "layers", "spacing"], &[1.0, 1.0, 1.0, 2.5]),
+    grid: [f64; 4] = unbounded(&["columns", "rows", "layers", "spacing"], &[1.0, 1.0, 1.0, 2.5]).example("5, 5, 1, 3"),
     /// Levels of Loop subdivision, which keeps creases.
     subdivide: f32 = number(&[0.0], 0.0, 6.0, "levels"),
     /// Edges that bend by more than this are creases. With false it is 44, or 80 on a coarse mesh.
@@ -47,13 +47,13 @@ parameters!(Object in Object {
     /// Whether the object is in the scene. `.remove()` turns this off.
     present: bool = Kind::Flag(true),
     /// Moves the object from where its model has it.
-    position: DVec3 = xyz(&[0.0; 3], "", &[]),
+    position: DVec3 = xyz(&[0.0; 3], "", &[]).example("2, 0, -1"),
     /// Turns the object about its centre: around X, then Y, then Z. One number turns it around Y.
-    rotation: [f64; 3] = xyz(&[0.0; 3], "degrees", &[false, true, false]),
+    rotation: [f64; 3] = xyz(&[0.0; 3], "degrees", &[false, true, false]).example("0, 45, 0"),
     /// Keeps the object turning about its centre. One number spins it around Y.
-    spin: [f64; 3] = xyz(&[0.0; 3], "degrees a second", &[false, true, false]),
+    spin: [f64; 3] = xyz(&[0.0; 3], "degrees a second", &[false, true, false]).example("0, 30, 0"),
     /// Scales the object about its centre. One number scales it evenly.
-    scale: DVec3 = xyz(&[1.0; 3], "", &[true; 3]),
+    scale: DVec3 = xyz(&[1.0; 3], "", &[true; 3]).example("1, 2, 1"),
     /// The axis along which the deformers work. Its low end stays put.
     axis: Axis = Kind::Choice(Axis::WORDS),
     /// Shortens the object by this share and widens it, which keeps its volume. Below 0 it stretches.
@@ -61,11 +61,11 @@ parameters!(Object in Object {
     /// Turns the far end around the axis.
     twist: f32 = number(&[0.0], -3600.0, 3600.0, "degrees"),
     /// Sends a sideways wave along it. Its height is in radii, its length in the object's lengths, and its phase in waves.
-    wave: [f64; 3] = deformer(&["height", "length", "phase"], &[0.0, 1.0, 0.0]),
+    wave: [f64; 3] = unbounded(&["height", "length", "phase"], &[0.0, 1.0, 0.0]).example("0.1, 0.5, time"),
     /// Bends it into an arc of so many degrees. The direction is in degrees around the axis; for "y", 0 is towards +X.
-    bend: [f64; 2] = deformer(&["angle", "direction"], &[0.0; 2]),
+    bend: [f64; 2] = unbounded(&["angle", "direction"], &[0.0; 2]).example("60, 90"),
     /// Makes it lumpy. Height and size are in radii, and the lumps drift as the phase grows.
-    noise: [f64; 3] = deformer(&["height", "size", "phase"], &[0.0, 0.5, 0.0]),
+    noise: [f64; 3] = unbounded(&["height", "size", "phase"], &[0.0, 0.5, 0.0]).example("0.08, 0.4, time / 3"),
     /// The brush for silhouettes.
     silhouette: Option<Name> = Kind::Name(Group::Brush),
     /// The brush for creases. With false, a crease on the outline is a silhouette.
@@ -103,17 +103,20 @@ parameters!(Object in Object {
     /// The basecoat's colour. The paper shows through a translucent one.
     color: Color = Kind::Color("white"),
     /// The share of the model's own colours and textures in `color`. A `color` from a higher layer turns it off.
-    tint: f32 = share(&[0.0]),
+    tint: f32 = fraction(&[0.0]),
     /// The colour that is glazed over a toon basecoat, away from the light.
     shade: Color = Kind::Color("#4a557a50"),
     /// The number of tones in a toon basecoat.
     bands: f32 = number(&[2.0], 2.0, 16.0, ""),
 });
 
-/// An object's parameters come in runs: those of a whole model, those that its parts have too,
-/// those that place and deform it, and those that say how it is drawn.
+// An object's parameters come in four runs. The first run belongs to a whole model only.
+
+/// The first of the parameters that a model's parts have too.
 pub const FIRST_PART_SETTING: &str = "subdivide";
+/// The first of the parameters that place and deform an object.
 pub const FIRST_PLACING: &str = "position";
+/// The first of the parameters that say how an object is drawn.
 pub const FIRST_OBJECT_STYLE: &str = "silhouette";
 
 parameters!(Patch in Patch {
@@ -135,13 +138,13 @@ parameters!(Patch in Patch {
 
 parameters!(Light in Light {
     /// Where the light comes from. (0, 0) is the camera, or +Z for a fixed light.
-    orbit: Vec2 = direction(&[-45.0, 40.0]),
+    orbit: Vec2 = direction(&[-45.0, 40.0]).example("60, 30"),
     /// Its brightness. 0 turns it off.
     intensity: f32 = number(&[1.0], 0.0, 10.0, ""),
     /// Whether it stays put in the scene, instead of moving with the camera.
     fixed: bool = Kind::Flag(false),
     /// Makes it a point light at this place, in the models' units, instead of `orbit`.
-    position: Option<DVec3> = xyz(&[], "", &[]),
+    position: Option<DVec3> = xyz(&[], "", &[]).example("2, 4, 3"),
     /// The distance at which a point light is half as bright. With false it does not weaken.
     reach: Option<f32> = number(&[], 0.001, 10000.0, "radii"),
     /// Whether it casts shadows, which basecoats and hatching follow.
@@ -152,17 +155,17 @@ parameters!(Light in Light {
 
 parameters!(Camera in Camera {
     /// Its place around the scene's centre. Y is up, and (0, 0) looks from +Z.
-    orbit: Vec2 = direction(&[30.0, 15.0]),
+    orbit: Vec2 = direction(&[30.0, 15.0]).example("time * 20, 15"),
     /// Its distance from that centre. With false, it frames the scene.
     distance: Option<f32> = number(&[], 0.01, 10000.0, "radii"),
     /// The vertical field of view.
     fov: f32 = number(&[35.0], 0.1, 170.0, "degrees"),
     /// Shifts the view right and up.
-    pan: [f64; 2] = Kind::Numbers(Numbers { parts: &["right", "up"], default: &[0.0; 2], low: -1000.0, high: 1000.0, unit: "radii", alone_sets: &[] }),
+    pan: [f64; 2] = Kind::Numbers(Numbers { parts: &["right", "up"], default: &[0.0; 2], low: -1000.0, high: 1000.0, unit: "radii", alone_sets: &[], example: "" }),
     /// The place that it looks at and orbits. With false, the scene's centre.
-    target: Option<DVec3> = xyz(&[], "", &[]),
+    target: Option<DVec3> = xyz(&[], "", &[]).example("0, 1, 0"),
     /// Its place in the models' units, instead of `orbit` and `distance`.
-    position: Option<DVec3> = xyz(&[], "", &[]),
+    position: Option<DVec3> = xyz(&[], "", &[]).example("0, 2, 8"),
     /// Whether it looks along parallel rays. The view is as high as it would be at the target.
     orthographic: bool = Kind::Flag(false),
     /// Looks through a camera in a model's file, with that camera's place and lens. True is the first.

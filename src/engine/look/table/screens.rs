@@ -26,27 +26,29 @@ choices!(StereoMode {
     Windows = "windows"
 });
 
-const fn place(default: &'static [f64]) -> Kind {
-    let (parts, unit) = (&["x", "y", "z"], "screen radii");
+/// A position relative to the screen.
+const fn screen_position(default: &'static [f64]) -> Kind {
     Kind::Numbers(Numbers {
-        parts,
+parts: &["x", "y", "z"],
         default,
         low: -1000.0,
         high: 1000.0,
-        unit,
+unit: "screen radii",
         alone_sets: &[],
+        example: "",
     })
 }
 
-const fn corner() -> Kind {
-    let parts = &["right", "up"];
+/// The keystone correction of one corner, in fractions of the output's size.
+const fn corner_shift() -> Kind {
     Kind::Numbers(Numbers {
-        parts,
+parts: &["right", "up"],
         default: &[0.0; 2],
         low: -0.5,
         high: 0.5,
         unit: "",
         alone_sets: &[],
+        example: "",
     })
 }
 
@@ -56,9 +58,9 @@ parameters!(Screen in Screen {
     /// Whether the conCave and the cylinder warp the finished picture, or the geometry. "auto" times both, live.
     method: WarpMethod = Kind::Choice(WarpMethod::WORDS),
     /// Where the picture is seen from. The opening is at z = 0. With false, where the camera is.
-    viewer: Option<DVec3> = place(&[]),
+    viewer: Option<DVec3> = screen_position(&[]),
     /// Where the projector's lens is.
-    projector: DVec3 = place(&[0.0, 0.0, 2.5]),
+    projector: DVec3 = screen_position(&[0.0, 0.0, 2.5]),
     /// The z of the image plane, in which the projector's picture is as large as the opening.
     plane: f64 = number(&[0.0], -100.0, 100.0, "screen radii"),
     /// The angle that a dome spans. A cylinder spans it too, up to 180.
@@ -74,23 +76,23 @@ parameters!(Screen in Screen {
     /// Whether the v of `warp` runs the other way.
     flip: bool = Kind::Flag(false),
     /// How much the bright parts of a curved screen are dimmed to match the rest.
-    evenness: f32 = share(&[0.0]),
+    evenness: f32 = fraction(&[0.0]),
     /// The vertex method splits an edge that would be further than this from its true curve.
     tolerance: f32 = number(&[0.25], 0.05, 1000.0, "pixels"),
     /// Moves this corner of the output, by shares of its width and height.
-    top_left: [f64; 2] = corner(),
+    top_left: [f64; 2] = corner_shift(),
     /// The same for this corner.
-    top_right: [f64; 2] = corner(),
+    top_right: [f64; 2] = corner_shift(),
     /// The same for this corner.
-    bottom_left: [f64; 2] = corner(),
+    bottom_left: [f64; 2] = corner_shift(),
     /// The same for this corner.
-    bottom_right: [f64; 2] = corner(),
+    bottom_right: [f64; 2] = corner_shift(),
     /// In place of the scene: a grid that is straight for the viewer, one that lies on the screen, or white.
     pattern: Option<TestPattern> = Kind::ChoiceOrOff(TestPattern::WORDS),
     /// Shows the screen itself, lit by the projector.
     simulate: bool = Kind::Flag(false),
     /// Where the simulator looks from. With false, from the viewer's place.
-    observer: Option<DVec3> = place(&[]),
+    observer: Option<DVec3> = screen_position(&[]),
     /// Whether the viewer follows a head that opentrack reports, live.
     track: bool = Kind::Flag(false),
     /// The UDP port that opentrack sends to.
@@ -98,7 +100,7 @@ parameters!(Screen in Screen {
     /// Whether only this computer may send there, or any on the network.
     listen: Listening = Kind::Choice(Listening::WORDS),
     /// What the head's moves are multiplied by. −1 inverts an axis, and 0 ignores it.
-    axes: DVec3 = xyz(&[1.0, 1.0, 1.0], "", &[true, true, true]),
+    axes: DVec3 = xyz(&[1.0, 1.0, 1.0], "", &[true, true, true]).example("-1, 1, 1"),
     /// The true length of a screen radius, for tracking.
     radius: f64 = number(&[72.0], 1.0, 10000.0, "cm"),
     /// Fills this monitor, as `:monitors` numbers them.

@@ -37,7 +37,7 @@ parameters!(Sound in Sound {
     /// What the sound is multiplied by. With false, each signal is scaled to its own recent peak.
     gain: Option<f32> = number(&[], 0.0, 1000.0, ""),
     /// How loud the file is played, live.
-    volume: f32 = share(&[1.0]),
+    volume: f32 = fraction(&[1.0]),
 });
 
 parameters!(Cue in Cue {
@@ -57,7 +57,7 @@ parameters!(Effects in Effects {
     /// How fast it turns, anticlockwise.
     turn: f32 = number(&[0.0], -3600.0, 3600.0, "degrees a second"),
     /// How fast it drifts.
-    drift: [f64; 2] = Kind::Numbers(Numbers { parts: &["right", "up"], default: &[0.0; 2], low: -1e4, high: 1e4, unit: "points a second", alone_sets: &[true, false] }),
+    drift: [f64; 2] = Kind::Numbers(Numbers { parts: &["right", "up"], default: &[0.0; 2], low: -1e4, high: 1e4, unit: "points a second", alone_sets: &[true, false], example: "" }),
     /// How fast its hue changes.
     rainbow: f32 = number(&[0.0], -3600.0, 3600.0, "degrees a second"),
     /// Mirrors a wedge of the picture so many times around its middle.
@@ -67,11 +67,11 @@ parameters!(Effects in Effects {
     /// How far red and blue are out of register.
     fringe: f32 = number(&[0.0], -200.0, 200.0, "points"),
     /// Turns every hue.
-    hue: f64 = number(&[0.0], -ANY, ANY, "degrees"),
+    hue: f64 = number(&[0.0], -ANY, ANY, "degrees").example("time * 30"),
     /// How far it goes towards its negative.
-    invert: f32 = share(&[0.0]),
+    invert: f32 = fraction(&[0.0]),
     /// How much the corners darken.
-    vignette: f32 = share(&[0.0]),
+    vignette: f32 = fraction(&[0.0]),
     /// Multiplies all colours.
     brightness: f32 = number(&[1.0], 0.0, 10.0, ""),
 });

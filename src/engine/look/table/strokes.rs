@@ -14,6 +14,7 @@ choices!(Input {
     Along = "along", Depth = "depth", Curvature = "curvature", Direction = "direction", Light = "light", Noise = "noise"
 });
 
+/// The names of the built-in brush textures.
 pub const TEXTURES: &[&str] = &["double", "wash", "dry", "bristle", "ragged", "arrow"];
 
 parameters!(Brush in Brush {
@@ -24,7 +25,7 @@ parameters!(Brush in Brush {
     /// The colour of the pigment.
     color: Color = Kind::Color("black"),
     /// How much pigment the stroke lays down.
-    alpha: f32 = share(&[1.0]),
+    alpha: f32 = fraction(&[1.0]),
     /// The length over which each end narrows to a point.
     taper: f32 = number(&[0.0], 0.0, 2000.0, "points"),
     /// The length over which each end fades out.
@@ -34,17 +35,17 @@ parameters!(Brush in Brush {
     /// The largest sideways offset.
     wiggle: f32 = number(&[0.0], 0.0, 200.0, "points"),
     /// How much the pressure swells and eases along the stroke.
-    swell: f32 = share(&[0.0]),
+    swell: f32 = fraction(&[0.0]),
     /// The pressure from the start of a stroke to its end.
     pressure: Option<Profile> = Kind::Profile { low: 0.0, high: 10.0 },
     /// How far the width and the alpha follow the pressure. Hatching lightens in the same proportion.
     response: [f64; 2] = several(&["width", "alpha"], &[1.0, 0.0], 0.0, 2.0),
     /// The share of each repeat that is inked, from its start. Below 1 the line is dashed.
-    dash: f32 = share(&[1.0]),
+    dash: f32 = fraction(&[1.0]),
     /// How many dashes, and copies of the texture, one repeat holds.
     dashes: f32 = number(&[1.0], 1.0, 255.0, ""),
     /// The share of the width over which the pigment fades to the edge.
-    softness: f32 = share(&[0.0]),
+    softness: f32 = fraction(&[0.0]),
     /// The pigment across and along the stroke. A picture runs from left to right, and one a pixel wide or high is a cross-section.
     texture: Option<Texture> = Kind::Picture(TEXTURES),
     /// How much the paper's tooth breaks up the pigment. Over 1, the tooth is sharpened.
@@ -62,7 +63,7 @@ parameters!(Brush in Brush {
     /// How far the ends of those pieces miss the line.
     stray: f32 = number(&[0.0], 0.0, 200.0, "points"),
     /// Pulls each piece straight, as a construction line. With no `pieces`, there is one for every 120 points of `period`.
-    straighten: f32 = share(&[0.0]),
+    straighten: f32 = fraction(&[0.0]),
     /// How far each stroke runs on past its ends.
     overshoot: f32 = number(&[0.0], 0.0, 1000.0, "points"),
     /// Shorter lines fade, and at half this length they are gone.
@@ -87,9 +88,9 @@ parameters!(Modifier in Modifier {
     /// The input, from 0 to 1: start to end, near to far, straight to bent, along `angle` to across it, dark to lit, or noise.
     by: Input = Kind::Choice(Input::WORDS),
     /// The part of the input that the profiles are spread over.
-    range: [f64; 2] = Kind::Numbers(Numbers { parts: &["from", "to"], default: &[0.0, 1.0], low: -1000.0, high: 1000.0, unit: "", alone_sets: &[] }),
+    range: [f64; 2] = Kind::Numbers(Numbers { parts: &["from", "to"], default: &[0.0, 1.0], low: -1000.0, high: 1000.0, unit: "", alone_sets: &[], example: "" }),
     /// For "direction": the edge of the nib, anticlockwise from horizontal.
-    angle: f32 = number(&[45.0], -ANY, ANY, "degrees"),
+    angle: f32 = number(&[45.0], -ANY, ANY, "degrees").example("30"),
     /// For "noise": the length from one high or low to the next.
     length: f32 = number(&[40.0], 1.0, 10000.0, "points"),
     /// Multiplies the width.
@@ -148,19 +149,19 @@ parameters!(Hatching in Hatching {
     /// The distance between strokes on screen.
     spacing: f32 = number(&[9.0], 2.0, 500.0, "points"),
     /// The direction of the first layer in the opening view, anticlockwise from horizontal.
-    angle: f32 = number(&[45.0], -ANY, ANY, "degrees"),
+    angle: f32 = number(&[45.0], -ANY, ANY, "degrees").example("60"),
     /// A fixed tone, in layers: 1 covers the object once. With false, the tone follows the light.
     tone: Option<f32> = number(&[], 0.0, 4.0, "layers"),
     /// The tone of the deepest shade, when it follows the light.
     layers: f32 = number(&[2.0], 0.0, 4.0, "layers"),
     /// The brightness from which the surface is left bare.
-    highlight: f32 = share(&[0.8]),
+    highlight: f32 = fraction(&[0.8]),
     /// The turn from each layer to the next.
-    cross: f32 = number(&[55.0], -ANY, ANY, "degrees"),
+    cross: f32 = number(&[55.0], -ANY, ANY, "degrees").example("90"),
     /// The usual length of a stroke in the opening view.
     length: f32 = number(&[110.0], 10.0, 100000.0, "points"),
     /// How far strokes stray from their rows, as a share of the spacing.
-    jitter: f32 = share(&[0.15]),
+    jitter: f32 = fraction(&[0.15]),
 });
 
 parameters!(SketchStyle in Sketch {
@@ -169,11 +170,11 @@ parameters!(SketchStyle in Sketch {
     /// Multiplies the width. 0 hides it.
     weight: f32 = number(&[1.0], 0.0, 100.0, ""),
     /// How far the width follows the object's size, where that is smaller than when it was drawn.
-    shrink: f32 = share(&[0.9]),
+    shrink: f32 = fraction(&[0.9]),
     /// The same where it is larger.
-    grow: f32 = share(&[0.1]),
+    grow: f32 = fraction(&[0.1]),
     /// At 1 the strokes keep their width where the surface turns away, and at 0 they lie flat on it.
-    upright: f32 = share(&[1.0]),
+    upright: f32 = fraction(&[1.0]),
     /// As the object recedes, strokes that come closer than this fade, and the others widen. 0 keeps them all.
     thin: f32 = number(&[5.0], 0.0, 200.0, "points"),
     /// Whether it takes on its brush's wiggle, pieces and overshoot. With a brush that squiggles it always does.
@@ -201,7 +202,7 @@ parameters!(SketchStyle in Sketch {
     /// The size that each of those levels is meant for. With false they double from 1.
     sizes: Option<Profile> = Kind::Profile { low: 0.01, high: 1000.0 },
     /// Draws over the crease, border or other fixed line that is nearest to this place, in the mesh's own units.
-    over: Option<DVec3> = xyz(&[], "", &[]),
+    over: Option<DVec3> = xyz(&[], "", &[]).example("1, 1, 0"),
     /// The strokes over that line. `along` runs from 0 at its start to 1 at its end, and `[]` lifts the pen.
     offsets: Option<Lists> = Kind::Offsets,
 });
