@@ -21,7 +21,12 @@ const HOPS_PER_WINDOW: usize = 8;
 const LOWEST_HZ: f32 = 40.0;
 const HIGHEST_HZ: f32 = 16_000.0;
 /// The feeds that cover several bands. The first is the whole sound.
-const NAMED_RANGES: [(&str, std::ops::Range<usize>); 4] = [("level", 0..16), ("bass", 0..4), ("mid", 4..11), ("treble", 11..16)];
+const NAMED_RANGES: [(&str, std::ops::Range<usize>); 4] = [
+    ("level", 0..16),
+    ("bass", 0..4),
+    ("mid", 4..11),
+    ("treble", 11..16),
+];
 const LEVEL_COUNT: usize = NAMED_RANGES.len() + BANDS as usize;
 
 // Time constants: each quantity falls to 1/e in so many seconds.
@@ -57,8 +62,8 @@ pub struct AudioLevels {
 }
 
 impl AudioLevels {
-    /// Writes the levels to the feeds that signals read. With no `gain`, each level is a fraction of
-    /// its own recent peak.
+    /// Writes the levels to the feeds that signals read. With no `gain`, each level is a fraction
+    /// of its own recent peak.
     pub fn feed(&self, gain: Option<f32>, feeds: &mut Feeds) {
         // Three digits are plenty, and keep a take small.
         let rounded = |value: f32| (f64::from(value) * 1e3).round() / 1e3;
@@ -74,7 +79,10 @@ impl AudioLevels {
 
     /// These levels, with any stronger onset that `earlier` had. A slow frame then misses none.
     pub fn with_onset_of(self, earlier: &Self) -> Self {
-        Self { onset: self.onset.max(earlier.onset), ..self }
+        Self {
+            onset: self.onset.max(earlier.onset),
+            ..self
+        }
     }
 }
 
@@ -161,7 +169,9 @@ impl AudioAnalyzer {
         let weighted = self.samples.iter().zip(&self.hann_window);
         let mut windowed: Vec<f32> = weighted.map(|(sample, weight)| sample * weight).collect();
         let mut spectrum = self.fft.make_output_vec();
-        self.fft.process(&mut windowed, &mut spectrum).expect("the buffers have the plan's lengths");
+        self.fft
+            .process(&mut windowed, &mut spectrum)
+            .expect("the buffers have the plan's lengths");
 
         let length = self.hann_window.len() as f32;
         let first_bin = |band: usize| {
@@ -171,7 +181,8 @@ impl AudioAnalyzer {
         std::array::from_fn(|band| {
             let bins = &spectrum[first_bin(band)..first_bin(band + 1)];
             let energy: f32 = bins.iter().map(|bin| bin.norm_sqr()).sum();
-            // By Parseval, with the Hann window's mean square of 3/8, a unit sine's energy is 3N²/32.
+            // By Parseval, with the Hann window's mean square of 3/8, a unit sine's energy is
+            // 3N²/32.
             (energy * 32.0 / 3.0).sqrt() / length
         })
     }

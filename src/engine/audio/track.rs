@@ -16,8 +16,10 @@ impl SoundTrack {
     /// Analyses `samples`, which must not be empty.
     pub fn new(rate: u32, samples: Vec<StereoSample>) -> Self {
         let mut analyzer = AudioAnalyzer::new(rate);
-let mut levels = vec![AudioLevels::default()];
-for &sample in &samples { levels.extend(analyzer.listen(sample)); }
+        let mut levels = vec![AudioLevels::default()];
+        for &sample in &samples {
+            levels.extend(analyzer.listen(sample));
+        }
         Self {
             hop_length: analyzer.hop_length(),
             rate,
@@ -37,14 +39,15 @@ for &sample in &samples { levels.extend(analyzer.listen(sample)); }
     /// The endless loop of samples from `seconds` on, linearly resampled to `rate`.
     pub fn played_from(&self, seconds: f64, rate: u32) -> impl Iterator<Item = StereoSample> {
         let first = self.sample_index(seconds);
-let stride = f64::from(self.rate) / f64::from(rate);
+        let stride = f64::from(self.rate) / f64::from(rate);
         (0_u64..).map(move |number| {
-let position = number as f64 * stride;
-let index = first + position as usize;
-let from = self.samples[index % self.samples.len()].map(f64::from);
-let to = self.samples[(index + 1) % self.samples.len()].map(f64::from);
-let interpolate = |channel: usize| from[channel] + (to[channel] - from[channel]) * position.fract();
-[interpolate(0) as i16, interpolate(1) as i16]
+            let position = number as f64 * stride;
+            let index = first + position as usize;
+            let from = self.samples[index % self.samples.len()].map(f64::from);
+            let to = self.samples[(index + 1) % self.samples.len()].map(f64::from);
+            let interpolate =
+                |channel: usize| from[channel] + (to[channel] - from[channel]) * position.fract();
+            [interpolate(0) as i16, interpolate(1) as i16]
         })
     }
 }

@@ -9,13 +9,9 @@ use super::{Chart, HEIGHT_POINTS, ObjectView, Spread};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Lens {
     /// `fov` is the vertical field of view, in degrees.
-    Perspective {
-        fov: f32,
-    },
+    Perspective { fov: f32 },
     /// `height` is the height of the view, in the scene's units.
-    Orthographic {
-        height: f32,
-    },
+    Orthographic { height: f32 },
 }
 
 /// One view of the scene. Lines and marks reach the picture only through its methods, so that
@@ -41,19 +37,19 @@ pub struct Eye {
 impl Eye {
     /// An eye with a symmetric frustum. `aspect` is width over height.
     pub fn new(scene_from_eye: Affine3A, lens: Lens, aspect: f32, near: f32, far: f32) -> Self {
-// The height of the view where w is 1 in clip space.
-let height = match lens {
-Lens::Perspective { fov } => 2.0 * (fov.to_radians() / 2.0).tan(),
-Lens::Orthographic { height } => height,
-};
-let clip_from_eye = match lens {
-Lens::Perspective { fov } => directx::perspective(fov.to_radians(), aspect, near, far),
-Lens::Orthographic { height } => {
-let right = aspect * height / 2.0;
-let top = height / 2.0;
-directx::orthographic(-right, right, -top, top, near, far)
-}
-};
+        // The height of the view where w is 1 in clip space.
+        let height = match lens {
+            Lens::Perspective { fov } => 2.0 * (fov.to_radians() / 2.0).tan(),
+            Lens::Orthographic { height } => height,
+        };
+        let clip_from_eye = match lens {
+            Lens::Perspective { fov } => directx::perspective(fov.to_radians(), aspect, near, far),
+            Lens::Orthographic { height } => {
+                let right = aspect * height / 2.0;
+                let top = height / 2.0;
+                directx::orthographic(-right, right, -top, top, near, far)
+            }
+        };
         Self {
             scene_from_eye,
             clip_from_scene: clip_from_eye * Mat4::from(scene_from_eye.inverse()),
@@ -82,8 +78,9 @@ directx::orthographic(-right, right, -top, top, near, far)
     ) -> Self {
         let lens = Lens::Perspective { fov: 90.0 };
         let symmetric = Self::new(scene_from_eye, lens, half_size.x / half_size.y, near, far);
-        let middle = symmetric.principal_point + centre * vec2(1.0, -1.0) / symmetric.unit_point_size;
- symmetric.magnified(middle, half_size.y.recip())
+        let middle =
+            symmetric.principal_point + centre * vec2(1.0, -1.0) / symmetric.unit_point_size;
+        symmetric.magnified(middle, half_size.y.recip())
     }
 
     /// An eye for a dome or a panorama.
@@ -111,8 +108,15 @@ directx::orthographic(-right, right, -top, top, near, far)
         std::array::from_fn(|face| {
             let [right, up, axis] = [1, 2, 0].map(|turn| Vec3::AXES[(face / 2 + turn) % 3]);
             let sign = if face % 2 == 0 { -1.0 } else { 1.0 };
-            let eye_from_face = Affine3A::from_mat3(glam::Mat3::from_cols(sign * right, up, sign * axis));
-            Self::new(self.scene_from_eye * eye_from_face, lens, 1.0, self.near, self.far)
+            let eye_from_face =
+                Affine3A::from_mat3(glam::Mat3::from_cols(sign * right, up, sign * axis));
+            Self::new(
+                self.scene_from_eye * eye_from_face,
+                lens,
+                1.0,
+                self.near,
+                self.far,
+            )
         })
     }
 
@@ -136,7 +140,9 @@ directx::orthographic(-right, right, -top, top, near, far)
 
         if source.w == 0.0 {
             let to_light = source.xyz();
-            let lens = Lens::Orthographic { height: 2.0 * radius };
+            let lens = Lens::Orthographic {
+                height: 2.0 * radius,
+            };
             return vec![view(centre + 2.0 * radius * to_light, to_light, lens, 0.0)];
         }
         let position = source.xyz();
@@ -144,10 +150,17 @@ directx::orthographic(-right, right, -top, top, near, far)
         if distance > CUBEMAP_RADII * radius {
             let fov = 2.0 * (radius / distance).asin().to_degrees();
             let near = distance - 1.1 * radius;
-            return vec![view(position, position - centre, Lens::Perspective { fov }, near)];
+            return vec![view(
+                position,
+                position - centre,
+                Lens::Perspective { fov },
+                near,
+            )];
         }
         let directions = Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
-        directions.map(|direction| view(position, -direction, CUBEMAP_LENS, CUBEMAP_NEAR * radius)).collect()
+        directions
+            .map(|direction| view(position, -direction, CUBEMAP_LENS, CUBEMAP_NEAR * radius))
+            .collect()
     }
 
     /// The same rays, with the picture enlarged about `centre`, which comes to its middle.
@@ -185,7 +198,9 @@ directx::orthographic(-right, right, -top, top, near, far)
         /// hides what. Its rays lean by this much, which is under a tenth of a point.
         const TILTED_AXIS: Vec3 = Vec3::new(1.1e-4, 0.7e-4, 1.0);
         if self.is_parallel {
-            self.scene_from_eye.transform_vector3(TILTED_AXIS).extend(0.0)
+            self.scene_from_eye
+                .transform_vector3(TILTED_AXIS)
+                .extend(0.0)
         } else {
             self.position().extend(1.0)
         }
@@ -245,7 +260,7 @@ directx::orthographic(-right, right, -top, top, near, far)
     pub fn apparent_radius(&self, centre: Vec3, radius: f32) -> f32 {
         let radii = self.position().distance(centre) / radius;
         let tangent_length = radius * (radii * radii - 1.0).max(0.25).sqrt();
-radius / self.point_size(tangent_length)
+        radius / self.point_size(tangent_length)
     }
 
     /// Whether the near plane may cut into a sphere.
@@ -255,7 +270,7 @@ radius / self.point_size(tangent_length)
             return self.position().distance(centre) - radius < 2.0 * self.near;
         }
         let depth = (self.position() - centre).dot(self.scene_from_eye.z_axis.into());
-depth - radius < self.near
+        depth - radius < self.near
     }
 
     /// The same eye, for points given in an object's own space.

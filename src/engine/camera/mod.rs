@@ -3,19 +3,20 @@
 //! Positions on screen are in *points*, from the top left. A picture is [`HEIGHT_POINTS`] high,
 //! whatever its size in pixels.
 
-mod wide;
 mod eye;
 mod object_view;
+mod wide;
 
 use glam::{Quat, Vec2, Vec3};
 
-pub use wide::{Chart, Spread};
 pub use eye::{Eye, Lens};
 pub use object_view::ObjectView;
+pub use wide::{Chart, Spread};
 
 /// Every picture is this many points high.
 pub const HEIGHT_POINTS: f32 = 1080.0;
-/// Lines are followed this far past the picture's edge, in points, so that their ends stay out of sight.
+/// Lines are followed this far past the picture's edge, in points, so that their ends stay out of
+/// sight.
 const MARGIN_POINTS: f32 = 90.0;
 
 /// A point after projection into the picture.

@@ -40,7 +40,10 @@ struct WideView {
 
 /// A point along a segment, and its position in the picture.
 #[derive(Clone, Copy)]
-struct SegmentSample { fraction: f32, screen: Vec2 }
+struct SegmentSample {
+    fraction: f32,
+    screen: Vec2,
+}
 
 impl ObjectView {
     pub(super) fn new(eye: &Eye, scene_from_object: Affine3A) -> Self {
@@ -90,24 +93,24 @@ impl ObjectView {
 
     /// The unit direction to the eye, and the distance along it to the near plane.
     pub fn ray(&self, position: Vec3) -> (Vec3, f32) {
-let to_eye = self.way_to_eye(position);
-let direction = to_eye.normalize();
-let distance = if self.wide.is_some() {
-to_eye.length() * (1.0 - self.near / self.project(position).depth.abs())
-} else {
-let depth = self.depth_plane.dot(position.extend(1.0));
-(self.near - depth) / self.depth_plane.xyz().dot(direction)
-};
-(direction, distance)
-}
+        let to_eye = self.way_to_eye(position);
+        let direction = to_eye.normalize();
+        let distance = if self.wide.is_some() {
+            to_eye.length() * (1.0 - self.near / self.project(position).depth.abs())
+        } else {
+            let depth = self.depth_plane.dot(position.extend(1.0));
+            (self.near - depth) / self.depth_plane.xyz().dot(direction)
+        };
+        (direction, distance)
+    }
 
     /// The move that shifts `position` by `points` on screen, and keeps its depth.
     pub fn shift(&self, position: Vec3, points: Vec2) -> Vec3 {
         if let Some(wide) = &self.wide {
             return wide.shift(position, points);
         }
-let [right, down] = self.screen_axes;
-(right * points.x + down * points.y) * self.clip_position(position).w * self.unit_point_size
+        let [right, down] = self.screen_axes;
+        (right * points.x + down * points.y) * self.clip_position(position).w * self.unit_point_size
     }
 
     /// The length, in the object's own space, of one point on screen.
@@ -115,7 +118,8 @@ let [right, down] = self.screen_axes;
     pub fn point_size(&self, position: Vec3) -> f32 {
         match &self.wide {
             Some(wide) => wide.shift(position, Vec2::X).length(),
-            None => (self.screen_axes[0] * self.clip_position(position).w * self.unit_point_size).length(),
+            None => (self.screen_axes[0] * self.clip_position(position).w * self.unit_point_size)
+                .length(),
         }
     }
 
@@ -124,7 +128,9 @@ let [right, down] = self.screen_axes;
     #[inline]
     pub fn holds(&self, position: Vec3) -> bool {
         let clip = self.clip_position(position);
-        self.wide.is_none() && clip.z >= 0.0 && clip.xy().abs().cmple(self.ndc_limit() * clip.w).all()
+        self.wide.is_none()
+            && clip.z >= 0.0
+            && clip.xy().abs().cmple(self.ndc_limit() * clip.w).all()
     }
 
     /// The edges of the view with its margin, in normalized device coordinates.
@@ -147,13 +153,20 @@ let [right, down] = self.screen_axes;
 
     /// Frustum culling: whether any of a sphere can be in view.
     pub fn may_see(&self, centre: Vec3, radius: f32) -> bool {
-if let Some(wide) = &self.wide { return wide.may_see(centre, radius); }
-// Clearances are linear, so those of the matrix's columns make up each plane's normal.
-let [x, y, z] = [0, 1, 2].map(|axis| self.clearances(self.clip_from_object.col(axis)));
-let normal_length = |plane: usize| Vec3::new(x[plane], y[plane], z[plane]).length();
-let mut planes = self.clearances(self.clip_position(centre)).into_iter().enumerate();
-planes.all(|(plane, clearance)| clearance >= 0.0 || -clearance <= radius * normal_length(plane))
-}
+        if let Some(wide) = &self.wide {
+            return wide.may_see(centre, radius);
+        }
+        // Clearances are linear, so those of the matrix's columns make up each plane's normal.
+        let [x, y, z] = [0, 1, 2].map(|axis| self.clearances(self.clip_from_object.col(axis)));
+        let normal_length = |plane: usize| Vec3::new(x[plane], y[plane], z[plane]).length();
+        let mut planes = self
+            .clearances(self.clip_position(centre))
+            .into_iter()
+            .enumerate();
+        planes.all(|(plane, clearance)| {
+            clearance >= 0.0 || -clearance <= radius * normal_length(plane)
+        })
+    }
 
     /// Whether straight lines are curves in the picture.
     pub fn bends_lines(&self) -> bool {
@@ -163,17 +176,21 @@ planes.all(|(plane, clearance)| clearance >= 0.0 || -clearance <= radius * norma
     /// Splits a segment into pieces that look straight. Calls `visit` with the fraction at which
     /// each piece ends, in order, so the last is 1.
     pub fn straight_pieces(&self, a: Vec3, b: Vec3, visit: &mut impl FnMut(f32)) {
-let sample = |fraction: f32| SegmentSample { fraction, screen: self.project(a.lerp(b, fraction)).screen };
-let mut start = sample(0.0);
-// A stack of the ends of the pieces that are still to be checked, with the nearest on top.
-let mut ends = vec![sample(1.0)];
-while let Some(&end) = ends.last() {
-let middle = sample(start.fraction.midpoint(end.fraction));
-let sag = middle.screen.distance(start.screen.midpoint(end.screen));
-let is_straight = sag <= MAX_SAG_POINTS && start.screen.distance(end.screen) <= MAX_CHORD_POINTS;
-if is_straight || end.fraction - start.fraction < MIN_PIECE_FRACTION {
-visit(end.fraction);
-start = end;
+        let sample = |fraction: f32| SegmentSample {
+            fraction,
+            screen: self.project(a.lerp(b, fraction)).screen,
+        };
+        let mut start = sample(0.0);
+        // A stack of the ends of the pieces that are still to be checked, with the nearest on top.
+        let mut ends = vec![sample(1.0)];
+        while let Some(&end) = ends.last() {
+            let middle = sample(start.fraction.midpoint(end.fraction));
+            let sag = middle.screen.distance(start.screen.midpoint(end.screen));
+            let is_straight =
+                sag <= MAX_SAG_POINTS && start.screen.distance(end.screen) <= MAX_CHORD_POINTS;
+            if is_straight || end.fraction - start.fraction < MIN_PIECE_FRACTION {
+                visit(end.fraction);
+                start = end;
                 ends.pop();
             } else {
                 ends.push(middle);
@@ -188,15 +205,15 @@ start = end;
             let [from, to] = [a, b].map(|end| self.project(end));
             let is_whole = from.depth.min(to.depth) > self.near
                 && from.screen.distance(to.screen) <= MAX_CHORD_POINTS;
-let is_in_view = is_whole && (self.may_see(a, 0.0) || self.may_see(b, 0.0));
-return is_in_view.then_some([0.0, 1.0]);
-}
-// Liang–Barsky clipping.
-let at_a = self.clearances(self.clip_position(a));
-let at_b = self.clearances(self.clip_position(b));
-let mut from = 0.0_f32;
-let mut to = 1.0_f32;
-for (a, b) in at_a.into_iter().zip(at_b) {
+            let is_in_view = is_whole && (self.may_see(a, 0.0) || self.may_see(b, 0.0));
+            return is_in_view.then_some([0.0, 1.0]);
+        }
+        // Liang–Barsky clipping.
+        let at_a = self.clearances(self.clip_position(a));
+        let at_b = self.clearances(self.clip_position(b));
+        let mut from = 0.0_f32;
+        let mut to = 1.0_f32;
+        for (a, b) in at_a.into_iter().zip(at_b) {
             match (a >= 0.0, b >= 0.0) {
                 (true, true) => {}
                 (true, false) => to = to.min(a / (a - b)),
@@ -209,13 +226,17 @@ for (a, b) in at_a.into_iter().zip(at_b) {
 }
 
 impl WideView {
-fn may_see(&self, centre: Vec3, radius: f32) -> bool {
-// The Frobenius norm bounds how much the transform can stretch the sphere.
-let elements = self.eye_from_object.matrix3.to_cols_array();
-let stretch = elements.iter().map(|element| element * element).sum::<f32>().sqrt();
-let centre = self.eye_from_object.transform_point3(centre);
-self.chart.may_show_sphere(centre, radius * stretch)
-}
+    fn may_see(&self, centre: Vec3, radius: f32) -> bool {
+        // The Frobenius norm bounds how much the transform can stretch the sphere.
+        let elements = self.eye_from_object.matrix3.to_cols_array();
+        let stretch = elements
+            .iter()
+            .map(|element| element * element)
+            .sum::<f32>()
+            .sqrt();
+        let centre = self.eye_from_object.transform_point3(centre);
+        self.chart.may_show_sphere(centre, radius * stretch)
+    }
 
     fn project(&self, position: Vec3) -> Projected {
         let (direction, distance) = self

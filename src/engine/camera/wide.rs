@@ -78,23 +78,23 @@ impl Chart {
 
     /// Where the eye sees a unit `direction`, in points.
     pub fn place(&self, direction: Vec3) -> Vec2 {
-// Intersect the ray from the viewer with the unit sphere.
-let along = self.viewer.dot(direction);
-let distance = (along * along + 1.0 - self.viewer.length_squared()).sqrt() - along;
-let on_sphere = self.turn * (self.viewer + distance * direction);
-let angles = match self.spread {
-Spread::Dome { .. } => {
-let sideways = on_sphere.truncate();
-let polar_angle = sideways.length().atan2(-on_sphere.z);
-sideways.normalize_or_zero() * polar_angle
-}
-Spread::Panorama => {
-let longitude = on_sphere.x.atan2(-on_sphere.z);
-let latitude = on_sphere.y.atan2(on_sphere.x.hypot(on_sphere.z));
-let turns = ((longitude - self.meridian) / TAU).round();
-vec2(longitude - TAU * turns, latitude)
-}
-};
+        // Intersect the ray from the viewer with the unit sphere.
+        let along = self.viewer.dot(direction);
+        let distance = (along * along + 1.0 - self.viewer.length_squared()).sqrt() - along;
+        let on_sphere = self.turn * (self.viewer + distance * direction);
+        let angles = match self.spread {
+            Spread::Dome { .. } => {
+                let sideways = on_sphere.truncate();
+                let polar_angle = sideways.length().atan2(-on_sphere.z);
+                sideways.normalize_or_zero() * polar_angle
+            }
+            Spread::Panorama => {
+                let longitude = on_sphere.x.atan2(-on_sphere.z);
+                let latitude = on_sphere.y.atan2(on_sphere.x.hypot(on_sphere.z));
+                let turns = ((longitude - self.meridian) / TAU).round();
+                vec2(longitude - TAU * turns, latitude)
+            }
+        };
         self.centre + self.scale * angles * vec2(1.0, -1.0)
     }
 
@@ -104,7 +104,7 @@ vec2(longitude - TAU * turns, latitude)
         let on_sphere = match self.spread {
             Spread::Dome { .. } => {
                 let polar_angle = angles.length();
-(angles.normalize_or_zero() * polar_angle.sin()).extend(-polar_angle.cos())
+                (angles.normalize_or_zero() * polar_angle.sin()).extend(-polar_angle.cos())
             }
             Spread::Panorama => vec3(
                 angles.x.sin() * angles.y.cos(),
@@ -134,12 +134,16 @@ vec2(longitude - TAU * turns, latitude)
 
     /// Whether any of a sphere can be in the picture or its margin.
     pub(super) fn may_show_sphere(&self, centre: Vec3, radius: f32) -> bool {
-let Spread::Dome { aperture, .. } = self.spread else { return true; };
-let (direction, distance) = centre.normalize_and_length();
+        let Spread::Dome { aperture, .. } = self.spread else {
+            return true;
+        };
+        let (direction, distance) = centre.normalize_and_length();
         // From off the centre, an angle covers at most this many times as much of the sphere.
-        let max_stretch = (1.0 + self.viewer.length()) / (1.0 - self.viewer.length_squared()).sqrt();
+        let max_stretch =
+            (1.0 + self.viewer.length()) / (1.0 - self.viewer.length_squared()).sqrt();
         let angular_radius = (radius / distance).asin();
-let limit_points = self.scale * (aperture / 2.0 + max_stretch * angular_radius) + MARGIN_POINTS;
+        let limit_points =
+            self.scale * (aperture / 2.0 + max_stretch * angular_radius) + MARGIN_POINTS;
         radius >= distance || self.place(direction).distance(self.centre) <= limit_points
     }
 }

@@ -39,13 +39,19 @@ impl Curve {
     pub fn around(&self, time: f64) -> (usize, usize, f64) {
         /// Files round their times to `f32`, so a frame that should fall on a key may just miss it.
         const ROUNDING: f64 = 1e-7;
-let next = self.times.partition_point(|&key| key * (1.0 - ROUNDING) <= time);
-if next == 0 { return (0, 0, 0.0); }
-let previous = next - 1;
-if next == self.times.len() || self.interpolation == Interpolation::Step { return (previous, previous, 0.0); }
-let fraction = (time - self.times[previous]) / (self.times[next] - self.times[previous]);
-(previous, next, fraction.max(0.0))
-}
+        let next = self
+            .times
+            .partition_point(|&key| key * (1.0 - ROUNDING) <= time);
+        if next == 0 {
+            return (0, 0, 0.0);
+        }
+        let previous = next - 1;
+        if next == self.times.len() || self.interpolation == Interpolation::Step {
+            return (previous, previous, 0.0);
+        }
+        let fraction = (time - self.times[previous]) / (self.times[next] - self.times[previous]);
+        (previous, next, fraction.max(0.0))
+    }
 
     /// The numbers of one key, with its slopes if it has any.
     pub fn key(&self, index: usize) -> &[f64] {
@@ -56,17 +62,17 @@ let fraction = (time - self.times[previous]) / (self.times[next] - self.times[pr
     pub fn at(&self, time: f64) -> Vec<f64> {
         let (from, to, s) = self.around(time);
         let a = self.key(from);
-let b = self.key(to);
+        let b = self.key(to);
         if self.interpolation != Interpolation::CubicSpline {
             return a.iter().zip(b).map(|(a, b)| a + (b - a) * s).collect();
         }
-let width = a.len() / 3;
-let seconds = self.times[to] - self.times[from];
-let hermite = |i: usize| {
-let start = a[width + i];
-let start_slope = a[2 * width + i];
-let end_slope = b[i];
-let end = b[width + i];
+        let width = a.len() / 3;
+        let seconds = self.times[to] - self.times[from];
+        let hermite = |i: usize| {
+            let start = a[width + i];
+            let start_slope = a[2 * width + i];
+            let end_slope = b[i];
+            let end = b[width + i];
             start
                 + s * s * (3.0 - 2.0 * s) * (end - start)
                 + seconds * s * (1.0 - s) * ((1.0 - s) * start_slope - s * end_slope)
@@ -101,16 +107,19 @@ impl Keys {
         ease: Option<&str>,
         repeat: Option<&str>,
     ) -> Result<Vec<Self>> {
-let ease = ease.map_or(Ok(Ease::Smooth), Ease::parse)?;
-let repeat = repeat.map_or(Ok(Repeat::Once), Repeat::parse)?;
-let component_count = check_keys(keys)?;
+        let ease = ease.map_or(Ok(Ease::Smooth), Ease::parse)?;
+        let repeat = repeat.map_or(Ok(Repeat::Once), Repeat::parse)?;
+        let component_count = check_keys(keys)?;
         let times: Vec<f64> = keys.iter().map(|(time, _)| *time).collect();
         let component = |index: usize| {
             let values: Vec<f64> = keys.iter().map(|(_, value)| value[index]).collect();
             let (values, interpolation) = match ease {
                 Ease::Step => (values, Interpolation::Step),
                 Ease::Linear => (values, Interpolation::Linear),
-                Ease::Smooth => (with_monotone_slopes(&times, &values), Interpolation::CubicSpline),
+                Ease::Smooth => (
+                    with_monotone_slopes(&times, &values),
+                    Interpolation::CubicSpline,
+                ),
             };
             Self {
                 curve: Curve {
@@ -127,19 +136,32 @@ let component_count = check_keys(keys)?;
 
     pub fn at(&self, time: f64) -> f64 {
         let time = self.repeat.fold(time, self.curve.end());
-self.curve.at(time)[0]
+        self.curve.at(time)[0]
     }
 }
 
 /// Checks pairs of a time and a value, and returns how many components each value has.
 fn check_keys(keys: &[(f64, Vec<f64>)]) -> Result<usize> {
-let fail = |cause: &str| Err(Diagnostic::error(cause));
-let Some((first_time, first_value)) = keys.first() else { return fail("there must be at least one key"); };
-if keys.iter().any(|(_, value)| value.len() != first_value.len()) { return fail("every key must have as many numbers as the first"); }
-let mut numbers = keys.iter().flat_map(|(time, value)| value.iter().chain([time]));
-if !numbers.all(|number| number.is_finite()) { return fail("a key's time and value must be finite"); }
-if *first_time < 0.0 || !keys.is_sorted_by(|(a, _), (b, _)| a < b) { return fail("the times of keys must rise, from 0 or later"); }
-Ok(first_value.len())
+    let fail = |cause: &str| Err(Diagnostic::error(cause));
+    let Some((first_time, first_value)) = keys.first() else {
+        return fail("there must be at least one key");
+    };
+    if keys
+        .iter()
+        .any(|(_, value)| value.len() != first_value.len())
+    {
+        return fail("every key must have as many numbers as the first");
+    }
+    let mut numbers = keys
+        .iter()
+        .flat_map(|(time, value)| value.iter().chain([time]));
+    if !numbers.all(|number| number.is_finite()) {
+        return fail("a key's time and value must be finite");
+    }
+    if *first_time < 0.0 || !keys.is_sorted_by(|(a, _), (b, _)| a < b) {
+        return fail("the times of keys must rise, from 0 or later");
+    }
+    Ok(first_value.len())
 }
 
 /// The keys of a monotone cubic spline through `values`.
@@ -154,7 +176,7 @@ fn with_monotone_slopes(times: &[f64], values: &[f64]) -> Vec<f64> {
     };
     let key = |i: usize| {
         let before = if i == 0 { 0.0 } else { slope_after(i - 1) };
-let after = slope_after(i);
+        let after = slope_after(i);
         let slope = if before * after > 0.0 {
             2.0 * before * after / (before + after)
         } else {
@@ -170,9 +192,9 @@ impl fmt::Display for Keys {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let pair = |(index, time): (usize, &f64)| {
             let key = self.curve.key(index);
-// In a spline, the value lies between its two slopes.
-let value = key[key.len() / 2];
-format!("[{time}, {value}]")
+            // In a spline, the value lies between its two slopes.
+            let value = key[key.len() / 2];
+            format!("[{time}, {value}]")
         };
         let pairs: Vec<String> = self.curve.times.iter().enumerate().map(pair).collect();
         write!(

@@ -25,8 +25,8 @@ pub enum Source {
 impl Source {
     /// The source of a feed such as `cc(7)`.
     pub fn of(feed: &str) -> Self {
-let call = feed.split_once('(').map_or(feed, |(call, _)| call);
-Self::named(call).unwrap_or(Self::Sound)
+        let call = feed.split_once('(').map_or(feed, |(call, _)| call);
+        Self::named(call).unwrap_or(Self::Sound)
     }
 
     /// The source that this word of a script reads, if it reads one.
@@ -61,8 +61,8 @@ impl Control {
     }
 }
 
-/// The feed that counts the messages of `feed`: its OSC messages or MIDI notes and presses, other than 0.
-/// A value alone cannot tell three equal messages from one.
+/// The feed that counts the messages of `feed`: its OSC messages or MIDI notes and presses, other
+/// than 0. A value alone cannot tell three equal messages from one.
 pub fn counter(feed: &str) -> Name {
     format!("{COUNTER_MARK}{feed}").into()
 }

@@ -31,21 +31,34 @@ pub struct GlideState {
 #[derive(Clone)]
 struct Glide {
     /// One number, or a colour.
-from: Value,
-to: Value,
+    from: Value,
+    to: Value,
     kind: Kind,
     beats: Range<f64>,
 }
 
 impl Glide {
     /// Evaluates both ends with `read`, and interpolates them with `lerp`.
-fn interpolate<T>(&self, moment: Moment, read: impl Fn(&Value) -> Option<T>, lerp: fn(T, T, f64) -> T) -> Option<T> {
-let fraction = progress(&self.beats, moment.clock.beat);
-let from = if fraction < 1.0 { read(&self.from) } else { None };
-// Both ends fraction one cell of signal memory. The target is read last, so its state is kept.
-let to = read(&self.to)?;
-match from { Some(from) => Some(lerp(from, to, fraction)), None => Some(to) }
-}
+    fn interpolate<T>(
+        &self,
+        moment: Moment,
+        read: impl Fn(&Value) -> Option<T>,
+        lerp: fn(T, T, f64) -> T,
+    ) -> Option<T> {
+        let fraction = progress(&self.beats, moment.clock.beat);
+        let from = if fraction < 1.0 {
+            read(&self.from)
+        } else {
+            None
+        };
+        // Both ends fraction one cell of signal memory. The target is read last, so its state is
+        // kept.
+        let to = read(&self.to)?;
+        match from {
+            Some(from) => Some(lerp(from, to, fraction)),
+            None => Some(to),
+        }
+    }
 }
 
 impl Closure for Glide {
@@ -78,14 +91,26 @@ impl Closure for Glide {
 
 /// A value that glides between two others. It is `None` unless both are numbers, or both colours.
 fn glide_between(from: &Value, to: &Value, kind: Kind, beats: &Range<f64>) -> Option<Value> {
-    let glide = |from: Value, to: Value| Arc::new(Glide { from, to, kind, beats: beats.clone() });
+    let glide = |from: Value, to: Value| {
+        Arc::new(Glide {
+            from,
+            to,
+            kind,
+            beats: beats.clone(),
+        })
+    };
     match (kind, from, to) {
-        (Kind::Numbers(_) | Kind::Profile { .. }, Value::Numbers(from), Value::Numbers(to)) if from.len() == to.len() => {
+        (Kind::Numbers(_) | Kind::Profile { .. }, Value::Numbers(from), Value::Numbers(to))
+            if from.len() == to.len() =>
+        {
             let alone = |number: &Number| Value::Numbers(vec![number.clone()]);
-            let component = |(from, to): (&Number, &Number)| Number::Closure(glide(alone(from), alone(to)));
+            let component =
+                |(from, to): (&Number, &Number)| Number::Closure(glide(alone(from), alone(to)));
             Some(Value::Numbers(from.iter().zip(to).map(component).collect()))
         }
-        (Kind::Color(_) | Kind::ColorOrOff, ..) if !from.is_off() && !to.is_off() => Some(Value::ColorClosure(glide(from.clone(), to.clone()))),
+        (Kind::Color(_) | Kind::ColorOrOff, ..) if !from.is_off() && !to.is_off() => {
+            Some(Value::ColorClosure(glide(from.clone(), to.clone())))
+        }
         _ => None,
     }
 }
@@ -96,12 +121,14 @@ impl Look {
         self.glides.values().any(|glide| glide.end_beat > beat)
     }
 
-    /// This look, with each setting that differs from `old` gliding over `beats`. A setting that has
-    /// not changed keeps the glide that it is in.
+    /// This look, with each setting that differs from `old` gliding over `beats`. A setting that
+    /// has not changed keeps the glide that it is in.
     pub fn gliding_from(&self, old: &Self, beats: Range<f64>) -> Self {
         let mut look = self.clone();
         for (node, settings) in &mut look.nodes {
-            if node.group == Group::Stage || !old.nodes.contains_key(node) { continue; }
+            if node.group == Group::Stage || !old.nodes.contains_key(node) {
+                continue;
+            }
             for (key, setting) in node.keys().zip(settings) {
                 if let Some((value, state)) = old.glide_to(&key, setting, &beats) {
                     setting.value = value;
@@ -112,8 +139,14 @@ impl Look {
         look
     }
 
-    /// The glide that takes this look's setting for `key` to `new`, or `None` if `new` applies at once.
-    fn glide_to(&self, key: &Key, new: &Setting, beats: &Range<f64>) -> Option<(Value, GlideState)> {
+    /// The glide that takes this look's setting for `key` to `new`, or `None` if `new` applies at
+    /// once.
+    fn glide_to(
+        &self,
+        key: &Key,
+        new: &Setting,
+        beats: &Range<f64>,
+    ) -> Option<(Value, GlideState)> {
         let old = self.setting(key);
         let old_glide = self.glides.get(key);
         let running_glide = old_glide.filter(|glide| glide.end_beat > beats.start);
@@ -124,14 +157,20 @@ impl Look {
         }
 
         let depth = running_glide.map_or(0, |glide| glide.depth + 1);
-        if beats.is_empty() || depth >= MAX_DEPTH || DISCRETE_PARAMS.contains(&key.param().name) { return None; }
+        if beats.is_empty() || depth >= MAX_DEPTH || DISCRETE_PARAMS.contains(&key.param().name) {
+            return None;
+        }
         // A finished glide is replaced by its target, so that nesting starts over.
         let from = match old_glide {
             Some(finished) if running_glide.is_none() => &finished.target,
             _ => &old.value,
         };
         let value = glide_between(from, &new.value, key.param().kind, beats)?;
-        let state = GlideState { end_beat: beats.end, depth, target: new.value.clone() };
+        let state = GlideState {
+            end_beat: beats.end,
+            depth,
+            target: new.value.clone(),
+        };
         Some((value, state))
     }
 }

@@ -33,12 +33,22 @@ pub enum Scope {
 
 impl Key {
     pub fn scope(&self) -> Scope {
-if self.node.group != Group::Object { return Scope::Inherited; }
-let is_before = |param: &str| Group::Object.index_of(param).is_some_and(|index| self.index < index);
-if is_before(FIRST_PART_SETTING) { Scope::Model }
-else if !is_before(FIRST_PLACING) && is_before(FIRST_OBJECT_STYLE) { Scope::Transform }
-else { Scope::Inherited }
-}
+        if self.node.group != Group::Object {
+            return Scope::Inherited;
+        }
+        let is_before = |param: &str| {
+            Group::Object
+                .index_of(param)
+                .is_some_and(|index| self.index < index)
+        };
+        if is_before(FIRST_PART_SETTING) {
+            Scope::Model
+        } else if !is_before(FIRST_PLACING) && is_before(FIRST_OBJECT_STYLE) {
+            Scope::Transform
+        } else {
+            Scope::Inherited
+        }
+    }
 
     pub fn param(&self) -> &'static Param {
         &self.node.group.params()[self.index]
@@ -57,8 +67,8 @@ impl Setting {
     /// Whether both settings come from the very same call, and not only from equal text.
     pub fn is_same_call(&self, other: &Self) -> bool {
         let call = |setting: &Self| {
-let span = setting.span.as_ref()?;
-Some((std::sync::Arc::as_ptr(&span.source), span.bytes.start))
+            let span = setting.span.as_ref()?;
+            Some((std::sync::Arc::as_ptr(&span.source), span.bytes.start))
         };
         call(self) == call(other) && self.value.to_string() == other.value.to_string()
     }
@@ -111,8 +121,12 @@ impl Layer {
         };
         match key.param().name {
             // An object is made of one thing, so each of these replaces the other.
-"shape" if !setting.value.is_off() => { self.settings.insert(key.node.key("model"), off); }
-"model" if !setting.value.is_off() => { self.settings.insert(key.node.key("shape"), off); }
+            "shape" if !setting.value.is_off() => {
+                self.settings.insert(key.node.key("model"), off);
+            }
+            "model" if !setting.value.is_off() => {
+                self.settings.insert(key.node.key("shape"), off);
+            }
             // `all().remove()` must also reach the objects that this layer added.
             "present" if key.node.name.is_none() => self
                 .settings
@@ -120,7 +134,7 @@ impl Layer {
             // What a sketch has claimed, and no call has set, gives way to a later call on `all()`.
             _ if key.node == Node::defaults(Group::Object) => self.settings.retain(|other, old| {
                 let is_same_param = other.node.group == Group::Object && other.index == key.index;
-!is_same_param || old.span.is_some()
+                !is_same_param || old.span.is_some()
             }),
             _ => {}
         }
@@ -129,42 +143,48 @@ impl Layer {
 
     /// Drops one setting of a node, or all of them.
     pub fn reset(&mut self, node: &Node, index: Option<usize>) {
-let is_dropped = |key: &Key| key.node == *node && index.is_none_or(|index| index == key.index);
-self.settings.retain(|key, _| !is_dropped(key));
+        let is_dropped =
+            |key: &Key| key.node == *node && index.is_none_or(|index| index == key.index);
+        self.settings.retain(|key, _| !is_dropped(key));
     }
 
     /// Sets the page and every object's style to their bare defaults, which masks lower layers.
     pub fn blank(&mut self, span: Option<Span>) {
-let first_blanked = [(Group::Page, "background"), (Group::Patch, "color"), (Group::Object, FIRST_OBJECT_STYLE)];
-for (group, first_param) in first_blanked {
-let defaults = Node::defaults(group);
-let first = defaults.key(first_param).index;
-self.settings.retain(|key, _| key.node.group != group || key.index < first);
-for key in defaults.keys().skip(first) {
-let value = key.param().default_value();
-self.store(key, value, &span);
-}
-}
-}
+        let first_blanked = [
+            (Group::Page, "background"),
+            (Group::Patch, "color"),
+            (Group::Object, FIRST_OBJECT_STYLE),
+        ];
+        for (group, first_param) in first_blanked {
+            let defaults = Node::defaults(group);
+            let first = defaults.key(first_param).index;
+            self.settings
+                .retain(|key, _| key.node.group != group || key.index < first);
+            for key in defaults.keys().skip(first) {
+                let value = key.param().default_value();
+                self.store(key, value, &span);
+            }
+        }
+    }
 
     /// Masks the sketches that scripts have made so far, and those of these names.
     pub fn hide_sketches(&mut self, drawn: &[String], span: Option<Span>) {
         let on = Node::defaults(Group::Sketch).key("on");
         self.settings
             .retain(|key, _| key.node.group != Group::Sketch || key.index != on.index);
-self.store(on, Value::OFF, &span);
+        self.store(on, Value::OFF, &span);
         for node in drawn.iter().map(|name| Node::named(Group::Sketch, name)) {
-let zero = Value::Numbers(vec![Number::constant(0.0)]);
-self.store(node.key("weight"), zero, &span);
+            let zero = Value::Numbers(vec![Number::constant(0.0)]);
+            self.store(node.key("weight"), zero, &span);
             self.named.entry(node).or_insert(span.clone());
         }
     }
 
     /// Stores a value with none of the side effects of [`Self::insert`].
-fn store(&mut self, key: Key, value: Value, span: &Option<Span>) {
-let span = span.clone();
-self.settings.insert(key, Setting { value, span });
-}
+    fn store(&mut self, key: Key, value: Value, span: &Option<Span>) {
+        let span = span.clone();
+        self.settings.insert(key, Setting { value, span });
+    }
 
     /// The nodes that this layer defines. An object is defined by a `shape` or a `model`.
     pub fn defined(&self) -> impl Iterator<Item = &Node> {

@@ -1,5 +1,5 @@
-//! Level of detail (LOD): a brush's `lod` settings, baked into a table that is cheap to read at every
-//! point of a line.
+//! Level of detail (LOD): a brush's `lod` settings, baked into a table that is cheap to read at
+//! every point of a line.
 
 use glam::Vec4;
 
@@ -33,23 +33,36 @@ fn factors(lod: &Lod) -> Vec4 {
 }
 
 impl Levels {
-    pub fn new(name: Option<&Name>, look: &Look, moment: Moment, reference_point_size: f32) -> Self {
+    pub fn new(
+        name: Option<&Name>,
+        look: &Look,
+        moment: Moment,
+        reference_point_size: f32,
+    ) -> Self {
         let lod: Lod = look.read(name, moment);
-let mut by_octave = Vec::new();
-if lod.local {
-for octave in -OCTAVES..=OCTAVES {
-let size = 2_f32.powi(octave);
-by_octave.push(factors(&look.read(name, Moment { size, ..moment })));
-}
-}
-Self { lod, by_octave, reference_point_size }
-}
+        let mut by_octave = Vec::new();
+        if lod.local {
+            for octave in -OCTAVES..=OCTAVES {
+                let size = 2_f32.powi(octave);
+                by_octave.push(factors(&look.read(name, Moment { size, ..moment })));
+            }
+        }
+        Self {
+            lod,
+            by_octave,
+            reference_point_size,
+        }
+    }
 
     /// The factors where one point on screen is `point_size` long in the scene.
     #[inline]
     pub fn at(&self, point_size: f32) -> LodFactors {
-let factors = if self.lod.local { self.interpolate(point_size) } else { factors(&self.lod) };
-let [width, alpha, offset, period] = factors.to_array();
+        let factors = if self.lod.local {
+            self.interpolate(point_size)
+        } else {
+            factors(&self.lod)
+        };
+        let [width, alpha, offset, period] = factors.to_array();
         LodFactors {
             width,
             alpha,
@@ -60,12 +73,12 @@ let [width, alpha, offset, period] = factors.to_array();
 
     /// Interpolates linearly in the size, and not in octaves, so that `|size| size` is exact.
     fn interpolate(&self, point_size: f32) -> Vec4 {
-// Just short of the last entry, so that there is always one above.
-let max_position = 2.0 * OCTAVES as f32 - 1e-3;
-let octave = (self.reference_point_size / point_size).log2();
-let position = (octave + OCTAVES as f32).max(0.0).min(max_position);
-let below = position as usize;
-let fraction = position.fract().exp2() - 1.0;
-self.by_octave[below].lerp(self.by_octave[below + 1], fraction)
-}
+        // Just short of the last entry, so that there is always one above.
+        let max_position = 2.0 * OCTAVES as f32 - 1e-3;
+        let octave = (self.reference_point_size / point_size).log2();
+        let position = (octave + OCTAVES as f32).max(0.0).min(max_position);
+        let below = position as usize;
+        let fraction = position.fract().exp2() - 1.0;
+        self.by_octave[below].lerp(self.by_octave[below + 1], fraction)
+    }
 }

@@ -1,4 +1,5 @@
-//! The look: the tree of named settings that scenes and scripts describe, and its values at a moment.
+//! The look: the tree of named settings that scenes and scripts describe, and its values at a
+//! moment.
 //!
 //! 1. `table` declares every parameter ([`Param`]), in groups such as objects, brushes and lights.
 //! 2. Each source of settings fills a layer, which maps a [`Key`] (a node and a parameter) to a
@@ -69,21 +70,26 @@ impl Node {
     /// The models that this object could be a part of: each prefix of its name that ends before a
     /// slash, the longest first.
     fn possible_models(&self) -> impl Iterator<Item = Self> {
-let name = match &self.name {
-Some(name) if self.group == Group::Object => &**name,
-_ => "",
-};
+        let name = match &self.name {
+            Some(name) if self.group == Group::Object => &**name,
+            _ => "",
+        };
         name.rmatch_indices('/')
             .map(|(end, _)| Self::named(Group::Object, &name[..end]))
     }
 
     /// The key of each of the group's parameters, in the table's order.
     pub fn keys(&self) -> impl Iterator<Item = Key> {
-(0..self.group.params().len()).map(|index| self.key_at(index))
-}
+        (0..self.group.params().len()).map(|index| self.key_at(index))
+    }
 
-/// The key of the parameter at `index` in the node's group.
-fn key_at(&self, index: usize) -> Key { Key { node: self.clone(), index } }
+    /// The key of the parameter at `index` in the node's group.
+    fn key_at(&self, index: usize) -> Key {
+        Key {
+            node: self.clone(),
+            index,
+        }
+    }
 
     /// The key of the parameter with this name. Panics if the group has no such parameter.
     pub fn key(&self, param: &str) -> Key {
@@ -91,7 +97,7 @@ fn key_at(&self, index: usize) -> Key { Key { node: self.clone(), index } }
             .group
             .index_of(param)
             .expect("the table declares this parameter");
-self.key_at(index)
+        self.key_at(index)
     }
 }
 
@@ -128,7 +134,10 @@ impl Look {
 
     /// This look, with the named things that the loaded models turned out to hold.
     pub fn offering(self, model_items: Vec<ModelItem>) -> Self {
-        Self { model_items, ..self }
+        Self {
+            model_items,
+            ..self
+        }
     }
 
     /// A node's settings, in the order of its group's parameters.
@@ -136,12 +145,16 @@ impl Look {
     /// A part that no layer names gets its model's settings, and an undefined name gets the
     /// defaults.
     pub fn settings(&self, node: &Node) -> &[Setting] {
-if let Some(settings) = self.nodes.get(node) { return settings; }
-for model in node.possible_models() {
-if let Some(settings) = self.nodes.get(&model) { return settings; }
-}
-&self.nodes[&Node::defaults(node.group)]
-}
+        if let Some(settings) = self.nodes.get(node) {
+            return settings;
+        }
+        for model in node.possible_models() {
+            if let Some(settings) = self.nodes.get(&model) {
+                return settings;
+            }
+        }
+        &self.nodes[&Node::defaults(node.group)]
+    }
 
     pub fn setting(&self, key: &Key) -> &Setting {
         &self.settings(&key.node)[key.index]
@@ -153,17 +166,23 @@ if let Some(settings) = self.nodes.get(&model) { return settings; }
         let moment = moment
             .within(S::GROUP as usize)
             .within_name(name.map_or("", |name| name));
-let node = Node { group: S::GROUP, name: name.cloned() };
-S::read(self.settings(&node), moment)
-}
+        let node = Node {
+            group: S::GROUP,
+            name: name.cloned(),
+        };
+        S::read(self.settings(&node), moment)
+    }
 
     /// Evaluates one setting alone, so that the feeds of the node's other settings are not marked
     /// as read.
     pub fn read_one<T: style::FromValue>(&self, key: &Key, moment: Moment) -> T {
         let name = key.node.name.as_deref().unwrap_or_default();
-let moment = moment.within(key.node.group as usize).within_name(name).within(key.index);
-T::read(self.setting(key), key.param(), moment)
-}
+        let moment = moment
+            .within(key.node.group as usize)
+            .within_name(name)
+            .within(key.index);
+        T::read(self.setting(key), key.param(), moment)
+    }
 
     /// Whether a layer names this part of a model, so that it has settings of its own.
     pub fn selects_part(&self, name: &Name) -> bool {

@@ -116,7 +116,7 @@ impl SignalContext {
         };
         Rc::new(Self {
             feeds,
-previous,
+            previous,
             is_looking_back: true,
             ..Self::default()
         })
@@ -124,11 +124,11 @@ previous,
 
     /// Adds script `steps` to a closure's total for this frame, and returns that total.
     pub fn spend(&self, closure: usize, steps: u64) -> u64 {
-let mut closure_steps = self.closure_steps.borrow_mut();
-let total = closure_steps.entry(closure).or_insert(0);
-*total += steps;
-*total
-}
+        let mut closure_steps = self.closure_steps.borrow_mut();
+        let total = closure_steps.entry(closure).or_insert(0);
+        *total += steps;
+        *total
+    }
 
     /// Takes out the state for the next frame. `time` is the clock's time in this one.
     pub fn memory(&self, time: f64) -> SignalMemory {
@@ -204,7 +204,7 @@ impl<'a> Moment<'a> {
     /// How many messages the feed `name` has had since this term was first read, if they are
     /// counted.
     pub fn messages(self, name: &Name) -> Option<f64> {
-        let present = self.present?;
+        let context = self.present?;
         let total = context.feeds.get(&feeds::counter(name)).copied();
         let at_first_reading = if context.is_looking_back {
             0.0
@@ -224,8 +224,8 @@ impl<'a> Moment<'a> {
             return value;
         };
         if context.is_looking_back {
-let recorded = context.previous.values.get(&identity);
-return recorded.copied().unwrap_or(value);
+            let recorded = context.previous.values.get(&identity);
+            return recorded.copied().unwrap_or(value);
         }
         context.values.borrow_mut().entry(identity).or_insert(value);
         value
@@ -245,9 +245,11 @@ return recorded.copied().unwrap_or(value);
         };
         let before = context.previous.cells.get(&self.cell_key()).copied();
         let now = next(before, context.step_seconds);
-let is_finite = now.iter().all(|number| number.is_finite());
-let kept = if is_finite { Some(now) } else { before };
-if let Some(kept) = kept { context.cells.borrow_mut().insert(self.cell_key(), kept); }
+        let is_finite = now.iter().all(|number| number.is_finite());
+        let kept = if is_finite { Some(now) } else { before };
+        if let Some(kept) = kept {
+            context.cells.borrow_mut().insert(self.cell_key(), kept);
+        }
         now
     }
 
@@ -272,13 +274,14 @@ if let Some(kept) = kept { context.cells.borrow_mut().insert(self.cell_key(), ke
     }
 
     /// The state is the rate and the offset. `initial_state` stands in where there is none yet.
-fn integrate_from(self, initial_state: Option<[f64; 2]>, rate: f64) -> f64 {
-let rate = rate.clamp(-MAX_RATE, MAX_RATE);
-let previous_time = self.present.and_then(|context| context.previous.time);
-let [rate, offset] = self.remember(|before, _| match (before.or(initial_state), previous_time) {
-(Some([old_rate, offset]), Some(time)) => [rate, offset + (old_rate - rate) * time],
-_ => [rate, 0.0],
+    fn integrate_from(self, initial_state: Option<[f64; 2]>, rate: f64) -> f64 {
+        let rate = rate.clamp(-MAX_RATE, MAX_RATE);
+        let previous_time = self.present.and_then(|context| context.previous.time);
+let [rate, offset] = self.remember(|before, _| {
+if let Some([old_rate, offset]) = before.or(initial_state) && let Some(time) = previous_time {
+[rate, offset + (old_rate - rate) * time]
+} else { [rate, 0.0] }
 });
-rate * self.clock.time + offset
-}
+        rate * self.clock.time + offset
+    }
 }

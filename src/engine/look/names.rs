@@ -67,7 +67,9 @@ impl Pick {
 fn references(layer: &Layer) -> Vec<(Node, Option<&Span>)> {
     let mut references = Vec::new();
     for (key, setting) in &layer.settings {
-        let (Kind::Name(group) | Kind::Names(group, _)) = key.param().kind else { continue; };
+        let (Kind::Name(group) | Kind::Names(group, _)) = key.param().kind else {
+            continue;
+        };
         for name in setting.value.alternatives().iter().flat_map(Value::texts) {
             references.push((Node::named(group, name), setting.span.as_ref()));
         }
@@ -75,20 +77,27 @@ fn references(layer: &Layer) -> Vec<(Node, Option<&Span>)> {
     references
 }
 
-/// An error for each use, in `layer`, of a name that nothing defines, and for each setting of a whole
-/// model that is given to a part.
+/// An error for each use, in `layer`, of a name that nothing defines, and for each setting of a
+/// whole model that is given to a part.
 pub fn check_names(layer: &Layer, look: &Look) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
-    let selected = layer.named.iter().map(|(node, span)| (node.clone(), span.as_ref()));
+    let selected = layer
+        .named
+        .iter()
+        .map(|(node, span)| (node.clone(), span.as_ref()));
     for (node, span) in references(layer).into_iter().chain(selected) {
-        if let Some(name) = &node.name && let Some(error) = look.node_error(&node, name) {
+        if let Some(name) = &node.name
+            && let Some(error) = look.node_error(&node, name)
+        {
             let name_span = span.map(|span| span.narrowed_to_string(name));
             errors.push(error.or_at(name_span.as_ref()));
         }
     }
     for (key, setting) in &layer.settings {
         for value in setting.value.alternatives() {
-            if let Some(error) = look.value_error(key, value) { errors.push(error.or_at(setting.span.as_ref())); }
+            if let Some(error) = look.value_error(key, value) {
+                errors.push(error.or_at(setting.span.as_ref()));
+            }
         }
     }
     errors
@@ -99,11 +108,16 @@ fn unknown_name(what: &str, name: &str, known: &[&str], hint_if_none_known: Stri
     let hint = if known.is_empty() {
         hint_if_none_known
     } else if known.len() > MAX_LISTED_NAMES {
-        format!("there are: {}, and more", known[..MAX_LISTED_NAMES].join(", "))
+        format!(
+            "there are: {}, and more",
+            known[..MAX_LISTED_NAMES].join(", ")
+        )
     } else {
         format!("there are: {}", known.join(", "))
     };
-    Diagnostic::error(format!("no {what} is named {name:?}")).hint(hint).suggest(name, known.iter().copied())
+    Diagnostic::error(format!("no {what} is named {name:?}"))
+        .hint(hint)
+        .suggest(name, known.iter().copied())
 }
 
 impl Look {
@@ -112,39 +126,70 @@ impl Look {
         if let Some(model) = self.model_of_part.get(node) {
             return self.model_item_error(Content::Part, model.name.as_ref(), Some(name));
         }
-        if node.group == Group::Patch { return self.model_item_error(Content::Patch, None, Some(name)); }
-        if self.nodes.contains_key(node) { return None; }
+        if node.group == Group::Patch {
+            return self.model_item_error(Content::Patch, None, Some(name));
+        }
+        if self.nodes.contains_key(node) {
+            return None;
+        }
 
         let how_to_define = match node.group {
             Group::Object => format!("add({name:?}, \"sphere\") makes one"),
             _ => format!("{node} defines it"),
         };
-        let known: Vec<&str> = self.names(node.group).into_iter().map(|name| &**name).collect();
+        let known: Vec<&str> = self
+            .names(node.group)
+            .into_iter()
+            .map(|name| &**name)
+            .collect();
         let error = unknown_name(node.group.call(), name, &known, how_to_define);
-        let is_part_of_that_name = |full: &str| full.split_once('/').is_some_and(|(_, part)| part == name);
+        let is_part_of_that_name =
+            |full: &str| full.split_once('/').is_some_and(|(_, part)| part == name);
         match known.iter().find(|full| is_part_of_that_name(full)) {
-            Some(full) => Some(error.hint(format!("a part has its model's name in front: {full:?}"))),
+            Some(full) => {
+                Some(error.hint(format!("a part has its model's name in front: {full:?}")))
+            }
             None => Some(error),
         }
     }
 
     /// The error if `value` sets on a part what only a model has, or selects what no model holds.
     fn value_error(&self, key: &Key, value: &Value) -> Option<Diagnostic> {
-        if value.is_off() { return None; }
-        if key.scope() == Scope::Model && let Some(model) = self.model_of_part.get(&key.node) {
-            let message = format!("`{}` belongs to a whole model, not to a part", key.param().name);
+        if value.is_off() {
+            return None;
+        }
+        if key.scope() == Scope::Model
+            && let Some(model) = self.model_of_part.get(&key.node)
+        {
+            let message = format!(
+                "`{}` belongs to a whole model, not to a part",
+                key.param().name
+            );
             return Some(Diagnostic::error(message).hint(format!("set it on {model}")));
         }
-        let Kind::Pick { of: kind, .. } = key.param().kind else { return None; };
-        let object = match key.node.group { Group::Object => key.node.name.as_ref(), _ => None };
+        let Kind::Pick { of: kind, .. } = key.param().kind else {
+            return None;
+        };
+        let object = match key.node.group {
+            Group::Object => key.node.name.as_ref(),
+            _ => None,
+        };
         self.model_item_error(kind, object, value.text().map(|name| &**name))
     }
 
     /// The error if the model of `object` has no item of this kind and name. With no `object`, any
     /// model will do, and with no `name`, any item.
-    fn model_item_error(&self, kind: Content, object: Option<&Name>, name: Option<&str>) -> Option<Diagnostic> {
+    fn model_item_error(
+        &self,
+        kind: Content,
+        object: Option<&Name>,
+        name: Option<&str>,
+    ) -> Option<Diagnostic> {
         let is_searched = |candidate: &Name| object.is_none_or(|object| object == candidate);
-        let items = self.model_items.iter().filter(|item| item.content == kind && is_searched(&item.owner));
+        let items = self
+            .model_items
+            .iter()
+            .filter(|item| item.content == kind && is_searched(&item.owner));
         let known: Vec<&str> = items.map(|item| &*item.name).collect();
         let is_found = match name {
             Some(name) => known.contains(&name),
@@ -157,9 +202,15 @@ impl Look {
                 && !self.setting(&node.key("model")).value.is_off()
                 && self.setting(&node.key("present")).value.is_off()
         };
-        if is_found || self.defined().any(is_removed_model) { return None; }
+        if is_found || self.defined().any(is_removed_model) {
+            return None;
+        }
 
-        let subject = if object.is_some() { "model has" } else { "models have" };
+        let subject = if object.is_some() {
+            "model has"
+        } else {
+            "models have"
+        };
         let has_none = format!("the {subject} no {}", kind.word());
         Some(match name {
             Some(name) => unknown_name(kind.word(), name, &known, has_none),
@@ -168,18 +219,30 @@ impl Look {
     }
 }
 
-/// A warning for each name that `layer` defines and none of `layers` uses, unless it is `also_used`.
+/// A warning for each name that `layer` defines and none of `layers` uses, unless it is
+/// `also_used`.
 pub fn unused_names(layer: &Layer, layers: &[&Layer], also_used: &[Node]) -> Vec<Diagnostic> {
     let mut used: BTreeSet<Node> = also_used.iter().cloned().collect();
-    for layer in layers { used.extend(references(layer).into_iter().map(|(node, _)| node)); }
+    for layer in layers {
+        used.extend(references(layer).into_iter().map(|(node, _)| node));
+    }
 
     let mut warnings = Vec::new();
     for (node, span) in &layer.named {
-        let acts_on_its_own = matches!(node.group, Group::Object | Group::Light | Group::Patch | Group::Param | Group::Sketch | Group::Cue);
-        if acts_on_its_own || used.contains(node) { continue; }
-        let used_in_group = used.iter().filter(|other| other.group == node.group).filter_map(|other| other.name.as_deref());
+        let acts_on_its_own = matches!(
+            node.group,
+            Group::Object | Group::Light | Group::Patch | Group::Param | Group::Sketch | Group::Cue
+        );
+        if acts_on_its_own || used.contains(node) {
+            continue;
+        }
+        let used_in_group = used
+            .iter()
+            .filter(|other| other.group == node.group)
+            .filter_map(|other| other.name.as_deref());
         let name = node.name.as_deref().unwrap_or_default();
-        let warning = Diagnostic::warning(format!("nothing uses {node}")).suggest(name, used_in_group);
+        let warning =
+            Diagnostic::warning(format!("nothing uses {node}")).suggest(name, used_in_group);
         warnings.push(warning.or_at(span.as_ref()));
     }
     warnings

@@ -22,11 +22,11 @@ pub struct Operator {
 #[derive(Clone, Copy)]
 pub(super) enum OperatorRule {
     /// A pure function of the arguments.
-Math(fn([f64; 3]) -> f64),
+    Math(fn([f64; 3]) -> f64),
     /// An oscillator: a function of its phase in turns, and of the second argument.
-Wave(fn(f64, f64) -> f64),
+    Wave(fn(f64, f64) -> f64),
     /// A function that keeps state from frame to frame.
-Stateful(fn([f64; 3], Moment) -> f64),
+    Stateful(fn([f64; 3], Moment) -> f64),
 }
 
 type ArgumentNames = &'static [&'static str];
@@ -157,14 +157,14 @@ pub static OPERATORS: &[Operator] = &[
         "envelope",
         &["x", "attack", "release"],
         "The same, with one time for rising and one for falling.",
-envelope,
+        envelope,
     ),
     stateful(
         "count",
         &["x"],
         "How often x has jumped up: count(onset). Of `osc` or `note`, it counts every message that is not 0.",
-count_rises,
-),
+        count_rises,
+    ),
     math("+", &["a", "b"], "", |[a, b, _]| a + b),
     math("-", &["a", "b"], "", |[a, b, _]| a - b),
     math("-", &["a"], "", |[a, ..]| -a),
@@ -241,7 +241,11 @@ fn envelope([x, attack, release]: [f64; 3], moment: Moment) -> f64 {
         let last = before.map_or(x, |[last, _]| last);
         let seconds = if x > last { attack } else { release };
         // After `seconds`, e⁻³ of a jump is left, which is 5%.
-        let value = if seconds > 0.0 { x + (last - x) * (-3.0 * step_seconds / seconds).exp() } else { x };
+        let value = if seconds > 0.0 {
+            x + (last - x) * (-3.0 * step_seconds / seconds).exp()
+        } else {
+            x
+        };
         [value, 0.0]
     });
     value
@@ -251,7 +255,9 @@ fn envelope([x, attack, release]: [f64; 3], moment: Moment) -> f64 {
 fn count_rises([x, ..]: [f64; 3], moment: Moment) -> f64 {
     // The state is the count, plus a half while a counted rise goes on, and the last input.
     let [count, _] = moment.remember(|before, _| {
-        let Some([count, last]) = before else { return [0.0, x]; };
+        let Some([count, last]) = before else {
+            return [0.0, x];
+        };
         let is_rising = x - last > JUMP;
         let was_rising = count.fract() > 0.0;
         let count = match (is_rising, was_rising) {

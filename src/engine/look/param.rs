@@ -1,5 +1,5 @@
-//! The declaration of a parameter, and what follows from it: its default, its help, and the checks on
-//! its values.
+//! The declaration of a parameter, and what follows from it: its default, its help, and the checks
+//! on its values.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,7 +18,8 @@ const READ_ONCE: [&str; 9] = [
 /// The parameters whose first few numbers are read once, and how many those are.
 const LEADING_CONSTANTS: [(&str, usize); 4] = [("row", 1), ("ring", 1), ("grid", 3), ("note", 1)];
 
-/// The limit of a number that is unbounded in practice. Help shows an example in place of this range.
+/// The limit of a number that is unbounded in practice. Help shows an example in place of this
+/// range.
 pub(super) const ANY: f64 = 1e15;
 
 /// The declaration of one parameter of a [`Group`].
@@ -61,7 +62,8 @@ pub enum Kind {
     ChoiceOrOff(&'static [&'static str]),
     /// The name of a node in this group, or `false`.
     Name(Group),
-    /// The name or number of something in a model, `true` for all, or `false`. The default is number 0 or `false`.
+    /// The name or number of something in a model, `true` for all, or `false`. The default is
+    /// number 0 or `false`.
     Pick {
         of: Content,
         starts_on: bool,
@@ -98,25 +100,55 @@ impl Kind {
 }
 
 impl Numbers {
-    fn is_unbounded(&self) -> bool { self.high >= ANY }
+    fn is_unbounded(&self) -> bool {
+        self.high >= ANY
+    }
 
     /// The range and the unit, in words.
     fn range(&self) -> String {
-        let unit = if self.unit.is_empty() { String::new() } else { format!(" {}", self.unit) };
-        if self.is_unbounded() { format!("up to ±{:e}{unit}", self.high) } else { format!("{} to {}{unit}", self.low, self.high) }
+        let unit = if self.unit.is_empty() {
+            String::new()
+        } else {
+            format!(" {}", self.unit)
+        };
+        if self.is_unbounded() {
+            format!("up to ±{:e}{unit}", self.high)
+        } else {
+            format!("{} to {}{unit}", self.low, self.high)
+        }
     }
 
     /// The components and the unit, in words.
     fn describe_without_range(&self) -> String {
-        let components = match self.parts { [_] => "a number".into(), several => several.join(", ") };
-        if self.unit.is_empty() { components } else { format!("{components} in {}", self.unit) }
+        let components = match self.parts {
+            [_] => "a number".into(),
+            several => several.join(", "),
+        };
+        if self.unit.is_empty() {
+            components
+        } else {
+            format!("{components} in {}", self.unit)
+        }
     }
 
     /// Fills in the components that a short call leaves out.
     fn complete(&self, mut given: Vec<Number>) -> Vec<Number> {
-        if let [alone] = &given[..] && !self.alone_sets.is_empty() {
-            let component = |(&is_set, &default): (&bool, &f64)| if is_set { alone.clone() } else { Number::constant(default) };
-            given = self.alone_sets.iter().zip(self.default).map(component).collect();
+        if let [alone] = &given[..]
+            && !self.alone_sets.is_empty()
+        {
+            let component = |(&is_set, &default): (&bool, &f64)| {
+                if is_set {
+                    alone.clone()
+                } else {
+                    Number::constant(default)
+                }
+            };
+            given = self
+                .alone_sets
+                .iter()
+                .zip(self.default)
+                .map(component)
+                .collect();
         }
         if let [true, false, ..] = self.alone_sets {
             let missing = self.default.iter().skip(given.len().max(1));
@@ -128,7 +160,10 @@ impl Numbers {
     /// Completes and checks the numbers that were `given` for the parameter `name`.
     fn accept(&self, name: &str, given: Vec<Number>) -> Result<Value> {
         let given = self.complete(given);
-        let constant_count = LEADING_CONSTANTS.iter().find(|(param, _)| *param == name).map_or(0, |(_, count)| *count);
+        let constant_count = LEADING_CONSTANTS
+            .iter()
+            .find(|(param, _)| *param == name)
+            .map_or(0, |(_, count)| *count);
         for (part, number) in self.parts.iter().zip(&given).take(constant_count) {
             if number.as_constant().is_none() {
                 let error = Diagnostic::error(format!(
@@ -138,7 +173,11 @@ impl Numbers {
             }
         }
         if given.len() != self.parts.len() {
-            return Err(Diagnostic::error(format!("`{name}` takes ({}), not {} numbers", self.parts.join(", "), given.len())));
+            return Err(Diagnostic::error(format!(
+                "`{name}` takes ({}), not {} numbers",
+                self.parts.join(", "),
+                given.len()
+            )));
         }
         if let Some(value) = constant_out_of_range(&given, self.low, self.high) {
             let error = Diagnostic::error(format!("`{name}` cannot be {value:?}"));
@@ -150,7 +189,9 @@ impl Numbers {
     /// Evaluates one component of `value`. Signals and closures cannot be checked ahead, so the
     /// result is clamped to the range, and NaN becomes the default.
     pub(super) fn component_at(&self, value: &Value, index: usize, moment: Moment) -> Option<f64> {
-        let Value::Numbers(numbers) = value else { return None; };
+        let Value::Numbers(numbers) = value else {
+            return None;
+        };
         let number = numbers[index].at(moment.within(index));
         let default = self.default.get(index).copied();
         clamp_and_report(number, self.low, self.high, moment).or(default)
@@ -159,40 +200,68 @@ impl Numbers {
 
 /// The first constant among `numbers` that lies outside the range.
 fn constant_out_of_range(numbers: &[Number], low: f64, high: f64) -> Option<f64> {
-    numbers.iter().filter_map(Number::as_constant).find(|value| !(low..=high).contains(value))
+    numbers
+        .iter()
+        .filter_map(Number::as_constant)
+        .find(|value| !(low..=high).contains(value))
 }
 
 /// Clamps `value`, or gives `None` for NaN. The frame is told of any value that was out of range.
-pub(super) fn clamp_and_report(value: Option<f64>, low: f64, high: f64, moment: Moment) -> Option<f64> {
+pub(super) fn clamp_and_report(
+    value: Option<f64>,
+    low: f64,
+    high: f64,
+    moment: Moment,
+) -> Option<f64> {
     let value = value?;
-    if !(low..=high).contains(&value) && let Some(context) = moment.present { context.out_of_range.set(Some(value)); }
+    if !(low..=high).contains(&value)
+        && let Some(context) = moment.present
+    {
+        context.out_of_range.set(Some(value));
+    }
     (!value.is_nan()).then(|| value.clamp(low, high))
 }
 
 impl Param {
-    /// The warning for a signal or closure that gave `value`, which is out of range. The text leaves
-    /// the value out, so that it is the same on every frame.
+    /// The warning for a signal or closure that gave `value`, which is out of range. The text
+    /// leaves the value out, so that it is the same on every frame.
     pub(super) fn range_warning(&self, value: f64) -> Diagnostic {
-        let problem = if value.is_nan() { "is not a number at times, and then takes its default" } else { "leaves its range at times, and is held to it" };
-        Diagnostic::warning(format!("`{}` {problem}", self.name)).hint(format!("it takes {}", self.describe_with_range()))
+        let problem = if value.is_nan() {
+            "is not a number at times, and then takes its default"
+        } else {
+            "leaves its range at times, and is held to it"
+        };
+        Diagnostic::warning(format!("`{}` {problem}", self.name))
+            .hint(format!("it takes {}", self.describe_with_range()))
     }
 
-    /// Whether a single value is enough for this parameter. A list then means steps, and not components.
+    /// Whether a single value is enough for this parameter. A list then means steps, and not
+    /// components.
     pub fn takes_one(&self) -> bool {
         match self.kind {
             Kind::Numbers(numbers) => numbers.parts.len() == 1 || !numbers.alone_sets.is_empty(),
-            Kind::Names(..) | Kind::Profile { .. } | Kind::Ramp | Kind::Offsets | Kind::Places => false,
+            Kind::Names(..) | Kind::Profile { .. } | Kind::Ramp | Kind::Offsets | Kind::Places => {
+                false
+            }
             _ => true,
         }
     }
 
     /// Checks values that are to take turns.
     fn accept_steps(&self, values: &[Value]) -> Result<Arc<[Value]>> {
-        let accepted: Arc<[Value]> = values.iter().map(|value| self.accept(value.clone())).collect::<Result<_>>()?;
+        let accepted: Arc<[Value]> = values
+            .iter()
+            .map(|value| self.accept(value.clone()))
+            .collect::<Result<_>>()?;
         let cannot_step = |value: &Value| matches!(value, Value::File(_) | Value::Steps(..));
         if READ_ONCE.contains(&self.name) || accepted.iter().any(cannot_step) {
-            let error = Diagnostic::error(format!("`{}` is read when the look is made, so it cannot step", self.name));
-            return Err(error.hint("a cue can change it, and scale([1, 0]) shows and hides an object"));
+            let error = Diagnostic::error(format!(
+                "`{}` is read when the look is made, so it cannot step",
+                self.name
+            ));
+            return Err(
+                error.hint("a cue can change it, and scale([1, 0]) shows and hides an object")
+            );
         }
         Ok(accepted)
     }
@@ -231,20 +300,21 @@ impl Param {
         }
     }
 
-    /// What the parameter takes, in words. Unbounded numbers get an example call in place of a range.
-pub fn takes(&self) -> String {
-match self.kind {
-Kind::Numbers(numbers) if numbers.is_unbounded() => {
-let values = self.or_false(numbers.describe_without_range());
-format!("{values}, for example `{}({})`", self.name, numbers.example)
-}
-_ => self.describe_with_range(),
-}
-}
+    /// What the parameter takes, in words. Unbounded numbers get an example call in place of a
+    /// range.
+    pub fn takes(&self) -> String {
+        match self.kind {
+            Kind::Numbers(numbers) if numbers.is_unbounded() => {
+                let values = self.or_false(numbers.describe_without_range());
+                format!("{values}, for example `{}({})`", self.name, numbers.example)
+            }
+            _ => self.describe_with_range(),
+        }
+    }
 
-/// What the parameter takes, in words that state the limits of its numbers.
-fn describe_with_range(&self) -> String {
-let quoted = |words: &[&str]| comma_separated(words, |word| format!("{word:?}"));
+    /// What the parameter takes, in words that state the limits of its numbers.
+    fn describe_with_range(&self) -> String {
+        let quoted = |words: &[&str]| comma_separated(words, |word| format!("{word:?}"));
         let values = match self.kind {
             Kind::Numbers(numbers @ Numbers { parts: [_], .. }) => numbers.range(),
             Kind::Numbers(numbers) => format!("{}: {}", numbers.parts.join(", "), numbers.range()),
@@ -269,27 +339,37 @@ let quoted = |words: &[&str]| comma_separated(words, |word| format!("{word:?}"))
             }
             Kind::Places => "a list of [x, y, z]".into(),
         };
-self.or_false(values)
-}
+        self.or_false(values)
+    }
 
-/// Adds `false` to a description of `values`, if the parameter can be turned off.
-fn or_false(&self, values: String) -> String {
-if self.default_value().is_off() { values + ", or false" } else { values }
-}
+    /// Adds `false` to a description of `values`, if the parameter can be turned off.
+    fn or_false(&self, values: String) -> String {
+        if self.default_value().is_off() {
+            values + ", or false"
+        } else {
+            values
+        }
+    }
 
-/// The error for a value that this parameter cannot take.
-fn mismatch(&self, given: &Value) -> Diagnostic {
-let shown = if given.is_too_long_to_quote() { "such a list".into() } else { given.to_string() };
-Diagnostic::error(format!("`{}` cannot be {shown}", self.name)).hint(format!("it takes {}", self.takes()))
-}
+    /// The error for a value that this parameter cannot take.
+    fn mismatch(&self, given: &Value) -> Diagnostic {
+        let shown = if given.is_too_long_to_quote() {
+            "such a list".into()
+        } else {
+            given.to_string()
+        };
+        Diagnostic::error(format!("`{}` cannot be {shown}", self.name))
+            .hint(format!("it takes {}", self.takes()))
+    }
 
-/// The error for a `word` that is none of the `known` ones.
-fn unknown_word(&self, word: &Name, known: &[&str]) -> Diagnostic {
-self.mismatch(&Value::Text(word.clone())).suggest(word, known.iter().copied())
-}
+    /// The error for a `word` that is none of the `known` ones.
+    fn unknown_word(&self, word: &Name, known: &[&str]) -> Diagnostic {
+        self.mismatch(&Value::Text(word.clone()))
+            .suggest(word, known.iter().copied())
+    }
 
-/// Checks a value as a script or a scene gave it, and puts it in its stored form.
-pub fn accept(&self, given: Value) -> Result<Value> {
+    /// Checks a value as a script or a scene gave it, and puts it in its stored form.
+    pub fn accept(&self, given: Value) -> Result<Value> {
         match (self.kind, given) {
             (_, Value::Steps(values, position)) => {
                 Ok(Value::Steps(self.accept_steps(&values)?, position))
@@ -322,24 +402,38 @@ pub fn accept(&self, given: Value) -> Result<Value> {
             ) => Ok(text),
             (Kind::File, Value::Text(path)) => Ok(Value::File(PathBuf::from(&*path))),
             (Kind::Names(_, most), names) if (1..=most).contains(&names.texts().len()) => Ok(names),
-(Kind::Picture(words), Value::Text(word)) => {
-let path = PathBuf::from(&*word);
-if words.contains(&&*word) { Ok(Value::Text(word)) } else if path.extension().is_some() { Ok(Value::File(path)) } else { Err(self.unknown_word(&word, words)) }
-}
+            (Kind::Picture(words), Value::Text(word)) => {
+                let path = PathBuf::from(&*word);
+                if words.contains(&&*word) {
+                    Ok(Value::Text(word))
+                } else if path.extension().is_some() {
+                    Ok(Value::File(path))
+                } else {
+                    Err(self.unknown_word(&word, words))
+                }
+            }
             (Kind::Profile { low, high }, Value::Numbers(given))
                 if (1..=MAX_ENTRIES).contains(&given.len()) =>
             {
-match constant_out_of_range(&given, low, high) {
-                    Some(value) => Err(self.mismatch(&Value::Numbers(vec![Number::constant(value)]))),
+                match constant_out_of_range(&given, low, high) {
+                    Some(value) => {
+                        Err(self.mismatch(&Value::Numbers(vec![Number::constant(value)])))
+                    }
                     None => Ok(Value::Numbers(given)),
                 }
             }
-(Kind::Ramp, css) if (1..=MAX_ENTRIES).contains(&css.texts().len()) => {
-let colors = css.texts().iter().map(|css| Color::parse(css));
-Ok(Value::Ramp(Ramp(colors.collect::<Result<_>>()?)))
-}
-(Kind::Offsets, Value::Lists(lists)) => { lists.check_offsets()?; Ok(Value::Lists(lists)) }
-(Kind::Places, Value::Lists(lists)) => { lists.check_positions()?; Ok(Value::Lists(lists)) }
+            (Kind::Ramp, css) if (1..=MAX_ENTRIES).contains(&css.texts().len()) => {
+                let colors = css.texts().iter().map(|css| Color::parse(css));
+                Ok(Value::Ramp(Ramp(colors.collect::<Result<_>>()?)))
+            }
+            (Kind::Offsets, Value::Lists(lists)) => {
+                lists.check_offsets()?;
+                Ok(Value::Lists(lists))
+            }
+            (Kind::Places, Value::Lists(lists)) => {
+                lists.check_positions()?;
+                Ok(Value::Lists(lists))
+            }
             (_, other) => Err(self.mismatch(&other)),
         }
     }
@@ -347,25 +441,33 @@ Ok(Value::Ramp(Ramp(colors.collect::<Result<_>>()?)))
 
 #[cfg(test)]
 mod tests {
-use super::*;
+    use super::*;
 
-#[test]
-fn every_unbounded_parameter_has_an_example_and_no_other_does() {
-for param in Group::ALL.into_iter().flat_map(Group::params) {
-if let Kind::Numbers(numbers) = param.kind {
-assert_eq!(numbers.is_unbounded(), !numbers.example.is_empty(), "{}", param.name);
-}
-}
-}
+    #[test]
+    fn every_unbounded_parameter_has_an_example_and_no_other_does() {
+        for param in Group::ALL.into_iter().flat_map(Group::params) {
+            if let Kind::Numbers(numbers) = param.kind {
+                assert_eq!(
+                    numbers.is_unbounded(),
+                    !numbers.example.is_empty(),
+                    "{}",
+                    param.name
+                );
+            }
+        }
+    }
 
-#[test]
-fn help_gives_an_example_where_range_errors_give_the_limit() {
-let noise = &Group::Object.params()[Group::Object.index_of("noise").unwrap()];
-assert_eq!(noise.takes(), "height, size, phase, for example `noise(0.08, 0.4, time / 3)`");
-let too_large = Value::Numbers(vec![Number::constant(1e16)]);
-let error = noise.accept(too_large).err().unwrap();
-for diagnostic in [error, noise.range_warning(1e16)] {
-assert!(format!("{diagnostic:?}").contains("up to ±1e15"));
-}
-}
+    #[test]
+    fn help_gives_an_example_where_range_errors_give_the_limit() {
+        let noise = &Group::Object.params()[Group::Object.index_of("noise").unwrap()];
+        assert_eq!(
+            noise.takes(),
+            "height, size, phase, for example `noise(0.08, 0.4, time / 3)`"
+        );
+        let too_large = Value::Numbers(vec![Number::constant(1e16)]);
+        let error = noise.accept(too_large).err().unwrap();
+        for diagnostic in [error, noise.range_warning(1e16)] {
+            assert!(format!("{diagnostic:?}").contains("up to ±1e15"));
+        }
+    }
 }

@@ -20,16 +20,17 @@ const MAX_OVERHANG: f64 = 2.0;
 pub const LARGEST_OFFSET: f64 = 1000.0;
 const MAX_PRESSURE: f64 = 10.0;
 
-/// The entries on each side of `input`, which runs from 0 to 1, and the fraction of the way between them.
+/// The entries on each side of `input`, which runs from 0 to 1, and the fraction of the way between
+/// them.
 fn bracket<T: Copy>(entries: &[T], input: f32) -> (T, T, f32) {
     let position = if input > 0.0 {
         input.min(1.0) * (entries.len() - 1) as f32
     } else {
         0.0
     };
-let below = position as usize;
-let above = (below + 1).min(entries.len() - 1);
-(entries[below], entries[above], position.fract())
+    let below = position as usize;
+    let above = (below + 1).min(entries.len() - 1);
+    (entries[below], entries[above], position.fract())
 }
 
 /// A piecewise linear function on 0 to 1, given by evenly spaced values. There is at least one.
@@ -77,8 +78,10 @@ impl Lists {
             )));
         }
         for list in self.0.iter() {
-for (index, point) in list.iter().enumerate() {
-if point.is_empty() { continue; }
+            for (index, point) in list.iter().enumerate() {
+                if point.is_empty() {
+                    continue;
+                }
                 if let Some(problem) = problem_with(point) {
                     return Err(Diagnostic::error(format!(
                         "point {} is {point:?}, but {problem}",
@@ -97,11 +100,13 @@ if point.is_empty() { continue; }
 
     pub(super) fn check_offsets(&self) -> Result<()> {
         self.check(Self::offset_problem)
-}
+    }
 
-fn offset_problem(point: &[f64]) -> Option<String> {
-match *point {
-            [_] | [_, _, _, _, ..] => Some("it must be [along, offset] or [along, offset, pressure]".into()),
+    fn offset_problem(point: &[f64]) -> Option<String> {
+        match *point {
+            [_] | [_, _, _, _, ..] => {
+                Some("it must be [along, offset] or [along, offset, pressure]".into())
+            }
             [along, ..] if !(-MAX_OVERHANG..=1.0 + MAX_OVERHANG).contains(&along) => Some(format!(
                 "`along` counts repeats: one runs from 0 to 1, and a list may overhang it by {MAX_OVERHANG}"
             )),
@@ -112,7 +117,7 @@ match *point {
                 Some(format!("pressure runs from 0 to {MAX_PRESSURE}"))
             }
             _ => None,
-}
+        }
     }
 
     pub(super) fn check_positions(&self) -> Result<()> {
@@ -124,7 +129,7 @@ match *point {
 
 impl fmt::Display for Lists {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-let lists: Vec<String> = self.0.iter().map(|list| format!("{list:?}")).collect();
-write!(out, "{}", lists.join(", "))
-}
+        let lists: Vec<String> = self.0.iter().map(|list| format!("{list:?}")).collect();
+        write!(out, "{}", lists.join(", "))
+    }
 }

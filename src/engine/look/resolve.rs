@@ -28,12 +28,16 @@ struct Ancestor {
 /// Resolves `layers`, which run from the built-in style up to the console.
 pub fn resolve(layers: &[&Layer]) -> Result<Look> {
     let mut defined = BTreeSet::from(Group::ALL.map(Node::defaults));
-    for layer in layers { defined.extend(layer.defined().cloned()); }
+    for layer in layers {
+        defined.extend(layer.defined().cloned());
+    }
 
     // A name that no layer defines may be a part of a model, such as "car/wheel".
     let mut model_of_part = BTreeMap::new();
     for node in layers.iter().flat_map(|layer| layer.named.keys()) {
-        if !defined.contains(node) && let Some(model) = node.possible_models().find(|model| defined.contains(model)) {
+        if !defined.contains(node)
+            && let Some(model) = node.possible_models().find(|model| defined.contains(model))
+        {
             model_of_part.insert(node.clone(), model);
         }
     }
@@ -43,7 +47,12 @@ pub fn resolve(layers: &[&Layer]) -> Result<Look> {
         let settings = resolve_node(layers, node, model_of_part.get(node))?;
         nodes.insert(node.clone(), settings);
     }
-    Ok(Look { nodes, model_of_part, model_items: Vec::new(), glides: BTreeMap::new() })
+    Ok(Look {
+        nodes,
+        model_of_part,
+        model_items: Vec::new(),
+        glides: BTreeMap::new(),
+    })
 }
 
 /// The winning setting for each parameter of `node`. If the node is a part, `model` is its model.
@@ -51,7 +60,9 @@ fn resolve_node(layers: &[&Layer], node: &Node, model: Option<&Node>) -> Result<
     let lineage = lineage(layers, node)?;
     let winner = |key: Key| {
         let own = own_or_inherited(layers, &lineage, key.index);
-        let Some(model) = model else { return with_defaults(layers, &key, own); };
+        let Some(model) = model else {
+            return with_defaults(layers, &key, own);
+        };
         let of_model = with_defaults(layers, &key, topmost(layers, &model.key_at(key.index)));
         match key.scope() {
             Scope::Model => of_model,
@@ -64,14 +75,23 @@ fn resolve_node(layers: &[&Layer], node: &Node, model: Option<&Node>) -> Result<
     // Whoever sets a colour expects to see it, and not what a lower layer mixes into it.
     if node.group == Group::Object {
         let tint_index = node.key("tint").index;
-        if let Some(tint) = winners[tint_index] && let Some(color) = winners[node.key("color").index] && color.layer > tint.layer {
+        if let Some(tint) = winners[tint_index]
+            && let Some(color) = winners[node.key("color").index]
+            && color.layer > tint.layer
+        {
             winners[tint_index] = None;
         }
     }
 
     let resolved = |(key, winner): (Key, Option<LayeredSetting>)| match winner {
-        Some(LayeredSetting { setting, .. }) => Setting { value: setting.value.frozen(), span: setting.span.clone() },
-        None => Setting { value: key.param().default_value(), span: None },
+        Some(LayeredSetting { setting, .. }) => Setting {
+            value: setting.value.frozen(),
+            span: setting.span.clone(),
+        },
+        None => Setting {
+            value: key.param().default_value(),
+            span: None,
+        },
     };
     Ok(node.keys().zip(winners).map(resolved).collect())
 }
@@ -79,13 +99,21 @@ fn resolve_node(layers: &[&Layer], node: &Node, model: Option<&Node>) -> Result<
 /// The setting for exactly this key in the highest layer that has one.
 fn topmost<'a>(layers: &[&'a Layer], key: &Key) -> Option<LayeredSetting<'a>> {
     for (index, layer) in layers.iter().enumerate().rev() {
-        if let Some(setting) = layer.settings.get(key) { return Some(LayeredSetting { layer: index, setting }); }
+        if let Some(setting) = layer.settings.get(key) {
+            return Some(LayeredSetting {
+                layer: index,
+                setting,
+            });
+        }
     }
     None
 }
 
 /// The setting from the higher layer. Within one layer, the `specific` setting wins.
-fn higher<'a>(general: Option<LayeredSetting<'a>>, specific: Option<LayeredSetting<'a>>) -> Option<LayeredSetting<'a>> {
+fn higher<'a>(
+    general: Option<LayeredSetting<'a>>,
+    specific: Option<LayeredSetting<'a>>,
+) -> Option<LayeredSetting<'a>> {
     match (general, specific) {
         (Some(general), Some(specific)) if general.layer > specific.layer => Some(general),
         _ => specific.or(general),
@@ -93,30 +121,48 @@ fn higher<'a>(general: Option<LayeredSetting<'a>>, specific: Option<LayeredSetti
 }
 
 /// The winner between a node's `specific` setting and the one on its group's defaults.
-fn with_defaults<'a>(layers: &[&'a Layer], key: &Key, specific: Option<LayeredSetting<'a>>) -> Option<LayeredSetting<'a>> {
+fn with_defaults<'a>(
+    layers: &[&'a Layer],
+    key: &Key,
+    specific: Option<LayeredSetting<'a>>,
+) -> Option<LayeredSetting<'a>> {
     let defaults_key = Node::defaults(key.node.group).key_at(key.index);
     higher(topmost(layers, &defaults_key), specific)
 }
 
 /// A node, followed by the brushes that it is `like`, from its parent on.
 fn lineage(layers: &[&Layer], node: &Node) -> Result<Vec<Ancestor>> {
-    let mut lineage = vec![Ancestor { node: node.clone(), linked_in_layer: BUILT_IN_LAYER }];
-    if node.group != Group::Brush { return Ok(lineage); }
+    let mut lineage = vec![Ancestor {
+        node: node.clone(),
+        linked_in_layer: BUILT_IN_LAYER,
+    }];
+    if node.group != Group::Brush {
+        return Ok(lineage);
+    }
     let like = node.key("like");
     let own_link = topmost(layers, &like);
     let mut next_link = with_defaults(layers, &like, own_link);
-    while let Some(link) = next_link && let Some(name) = link.setting.value.text() {
+    while let Some(link) = next_link
+        && let Some(name) = link.setting.value.text()
+    {
         let parent = Node::named(Group::Brush, name);
         next_link = topmost(layers, &parent.key("like"));
 
         // `brush().like("ink")` applies to "ink" and its ancestors too, and that is not a cycle.
-        let is_from_defaults = lineage.len() == 1 && own_link.is_none_or(|own| own.layer < link.layer);
-        if is_from_defaults { lineage.retain(|known| !is_ancestor(layers, &known.node, &parent)); }
+        let is_from_defaults =
+            lineage.len() == 1 && own_link.is_none_or(|own| own.layer < link.layer);
+        if is_from_defaults {
+            lineage.retain(|known| !is_ancestor(layers, &known.node, &parent));
+        }
         if lineage.iter().any(|known| known.node == parent) || lineage.len() > MAX_ANCESTORS {
-            let message = format!("{parent} would be like itself, or like more than {MAX_ANCESTORS} others");
+            let message =
+                format!("{parent} would be like itself, or like more than {MAX_ANCESTORS} others");
             return Err(Diagnostic::error(message).or_at(link.setting.span.as_ref()));
         }
-        lineage.push(Ancestor { node: parent, linked_in_layer: link.layer });
+        lineage.push(Ancestor {
+            node: parent,
+            linked_in_layer: link.layer,
+        });
     }
     Ok(lineage)
 }
@@ -127,16 +173,25 @@ fn is_ancestor(layers: &[&Layer], brush: &Node, descendant: &Node) -> bool {
         let link = topmost(layers, &node.key("like"))?;
         Some(Node::named(Group::Brush, link.setting.value.text()?))
     };
-    std::iter::successors(Some(descendant.clone()), parent).take(MAX_ANCESTORS).any(|node| node == *brush)
+    std::iter::successors(Some(descendant.clone()), parent)
+        .take(MAX_ANCESTORS)
+        .any(|node| node == *brush)
 }
 
-/// The setting of parameter `index` on the first node of `lineage`, or else on its nearest ancestor.
+/// The setting of parameter `index` on the first node of `lineage`, or else on its nearest
+/// ancestor.
 ///
 /// A preset's own setting gives way once a user has made the preset like another brush: presets set
 /// nearly everything, so nothing would change otherwise.
-fn own_or_inherited<'a>(layers: &[&'a Layer], lineage: &[Ancestor], index: usize) -> Option<LayeredSetting<'a>> {
+fn own_or_inherited<'a>(
+    layers: &[&'a Layer],
+    lineage: &[Ancestor],
+    index: usize,
+) -> Option<LayeredSetting<'a>> {
     let (first, ancestors) = lineage.split_first()?;
-    let has_parent_from_user = ancestors.first().is_some_and(|parent| parent.linked_in_layer > BUILT_IN_LAYER);
+    let has_parent_from_user = ancestors
+        .first()
+        .is_some_and(|parent| parent.linked_in_layer > BUILT_IN_LAYER);
     match topmost(layers, &first.node.key_at(index)) {
         Some(own) if own.layer > BUILT_IN_LAYER || !has_parent_from_user => Some(own),
         _ => own_or_inherited(layers, ancestors, index),

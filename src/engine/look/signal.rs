@@ -92,19 +92,19 @@ pub enum Signal {
 
 impl Variable {
     pub fn signal(&self) -> Signal {
-match self.read {
-Some(read) => Signal::Named(self.name, read),
-None => Signal::Feed(self.name.into()),
-}
+        match self.read {
+            Some(read) => Signal::Named(self.name, read),
+            None => Signal::Feed(self.name.into()),
+        }
     }
 }
 
 /// The item at the whole part of `position`, wrapping around. `items` must not be empty.
 pub fn stepped<T>(items: &[T], position: f64) -> &T {
     /// Keeps a frame that falls on a beat from missing it by a rounding error.
-const ROUNDING: f64 = 1e-9;
-let index = (position + ROUNDING).floor().rem_euclid(items.len() as f64) as usize;
-&items[index.min(items.len() - 1)]
+    const ROUNDING: f64 = 1e-9;
+    let index = (position + ROUNDING).floor().rem_euclid(items.len() as f64) as usize;
+    &items[index.min(items.len() - 1)]
 }
 
 /// The size of a tree with these `arguments` under its root, or an error if it is too large.
@@ -113,15 +113,19 @@ fn count_terms(arguments: &[Signal]) -> Result<usize, String> {
         Signal::Applied { terms, .. } | Signal::Steps { terms, .. } => *terms,
         _ => 1,
     };
-let terms = 1 + arguments.iter().map(count).sum::<usize>();
-if terms > MAX_TERMS { return Err(format!("a signal may have at most {MAX_TERMS} terms")); }
-Ok(terms)
+    let terms = 1 + arguments.iter().map(count).sum::<usize>();
+    if terms > MAX_TERMS {
+        return Err(format!("a signal may have at most {MAX_TERMS} terms"));
+    }
+    Ok(terms)
 }
 
 /// A hash of the text of `operator` applied to `arguments`.
 fn hash_of_text(operator: &Operator, arguments: &[Signal]) -> u64 {
-let mut text = operator.name.to_owned();
-for argument in arguments { text += &format!(",{argument}"); }
+    let mut text = operator.name.to_owned();
+    for argument in arguments {
+        text += &format!(",{argument}");
+    }
     text.bytes()
         .fold(0, |hash, byte| random::mix(hash, byte.into()))
 }
@@ -133,10 +137,17 @@ impl Signal {
 
     /// Applies `operator` to `arguments`, and folds the result into a constant where it can.
     pub fn apply(operator: &'static Operator, arguments: Vec<Signal>) -> Result<Self, String> {
-let is_pure = matches!(operator.rule, OperatorRule::Math(_));
-let is_constant = is_pure && arguments.iter().all(|argument| matches!(argument, Self::Constant(_)));
-let terms = count_terms(&arguments)?;
-let identity = if is_pure { None } else { Some(hash_of_text(operator, &arguments)) };
+        let is_pure = matches!(operator.rule, OperatorRule::Math(_));
+        let is_constant = is_pure
+            && arguments
+                .iter()
+                .all(|argument| matches!(argument, Self::Constant(_)));
+        let terms = count_terms(&arguments)?;
+        let identity = if is_pure {
+            None
+        } else {
+            Some(hash_of_text(operator, &arguments))
+        };
         let signal = Self::Applied {
             operator,
             terms,
@@ -178,14 +189,18 @@ let identity = if is_pure { None } else { Some(hash_of_text(operator, &arguments
                         .map_or(0.0, |argument| argument.at(moment.within(i)))
                 };
                 let mut value = operator.apply(std::array::from_fn(argument), moment);
-// Counting a feed's messages also catches those that repeat a value.
+                // Counting a feed's messages also catches those that repeat a value.
                 if let ("count", [Self::Feed(name)]) = (operator.name, &arguments[..]) {
                     value = moment.messages(name).unwrap_or(value);
                 }
-                match identity { Some(identity) => moment.record_or_recall(*identity, value), None => value }
+                match identity {
+                    Some(identity) => moment.record_or_recall(*identity, value),
+                    None => value,
+                }
             }
             Self::Steps { arguments, .. } => {
-                // Every item is evaluated, so that each keeps its state while it waits for its turn.
+                // Every item is evaluated, so that each keeps its state while it waits for its
+                // turn.
                 let values: Vec<f64> = (0..)
                     .zip(&**arguments)
                     .map(|(i, item)| item.at(moment.within(i)))

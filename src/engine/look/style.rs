@@ -27,9 +27,15 @@ pub trait FromValue: Sized {
     fn read(setting: &Setting, param: &Param, moment: Moment) -> Self {
         let read = |value: &Value| Self::from_value(value, &param.kind, moment);
         let value = read(setting.value.step(moment)).or_else(|| read(&param.default_value()));
-if let Some(context) = moment.present && let Some(out_of_range) = context.out_of_range.take() {
-moment.warn(param.range_warning(out_of_range).or_at(setting.span.as_ref()));
-}
+        if let Some(context) = moment.present
+            && let Some(out_of_range) = context.out_of_range.take()
+        {
+            moment.warn(
+                param
+                    .range_warning(out_of_range)
+                    .or_at(setting.span.as_ref()),
+            );
+        }
         value.expect("the table gives each field a default of its type")
     }
 }
@@ -133,11 +139,11 @@ impl FromValue for Profile {
         let (Value::Numbers(numbers), &Kind::Profile { low, high }) = (value, kind) else {
             return None;
         };
-let entry = |(index, number): (usize, &Number)| {
-let value = number.at(moment.within(index));
-clamp_and_report(value, low, high, moment).unwrap_or(1.0) as f32
-};
-Some(Self(numbers.iter().enumerate().map(entry).collect()))
+        let entry = |(index, number): (usize, &Number)| {
+            let value = number.at(moment.within(index));
+            clamp_and_report(value, low, high, moment).unwrap_or(1.0) as f32
+        };
+        Some(Self(numbers.iter().enumerate().map(entry).collect()))
     }
 }
 
@@ -170,11 +176,11 @@ pub enum Texture {
 
 impl FromValue for Texture {
     fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
-match value {
-Value::Text(name) => Some(Self::BuiltIn(name.clone())),
-Value::File(path) => Some(Self::File(path.clone())),
-_ => None,
-}
+        match value {
+            Value::Text(name) => Some(Self::BuiltIn(name.clone())),
+            Value::File(path) => Some(Self::File(path.clone())),
+            _ => None,
+        }
     }
 }
 
@@ -184,10 +190,14 @@ pub trait Choice: Copy + PartialEq + 'static {
     const ALL: &[(Self, &str)];
 
     fn parse(word: &str) -> Result<Self> {
-for &(choice, known) in Self::ALL { if known == word { return Ok(choice); } }
-let error = Diagnostic::error(format!("{word:?} is none of {:?}", Self::WORDS));
-Err(error.suggest(word, Self::WORDS.iter().copied()))
-}
+        for &(choice, known) in Self::ALL {
+            if known == word {
+                return Ok(choice);
+            }
+        }
+        let error = Diagnostic::error(format!("{word:?} is none of {:?}", Self::WORDS));
+        Err(error.suggest(word, Self::WORDS.iter().copied()))
+    }
 
     fn word(self) -> &'static str {
         Self::ALL

@@ -24,10 +24,12 @@ impl Color {
                 .hint("try \"#1b1b2f\" or \"tomato\"")
                 .suggest(css, names)
         };
-let components = csscolorparser::parse(css).map_err(|_| error())?.to_array();
-if !components.iter().all(|component| component.is_finite()) { return Err(error()); }
-Ok(Self(components.map(|component| component.clamp(0.0, 1.0))))
-}
+        let components = csscolorparser::parse(css).map_err(|_| error())?.to_array();
+        if !components.iter().all(|component| component.is_finite()) {
+            return Err(error());
+        }
+        Ok(Self(components.map(|component| component.clamp(0.0, 1.0))))
+    }
 
     pub fn premultiplied(self) -> Vec4 {
         Vec4::from(self.0).with_w(1.0) * self.0[3]
@@ -37,10 +39,10 @@ Ok(Self(components.map(|component| component.clamp(0.0, 1.0))))
     #[inline]
     pub fn bytes(self) -> [u8; 4] {
         // Every point of every stroke comes through here, and casts are slow. Adding 2²³ rounds a
-// number into its lowest bits.
+        // number into its lowest bits.
         const ROUNDER: f32 = (1 << 23) as f32;
-let scaled = Vec4::from(self.0).clamp(Vec4::ZERO, Vec4::ONE) * 255.0;
-(scaled + ROUNDER).to_array().map(|sum| sum.to_bits() as u8)
+        let scaled = Vec4::from(self.0).clamp(Vec4::ZERO, Vec4::ONE) * 255.0;
+        (scaled + ROUNDER).to_array().map(|sum| sum.to_bits() as u8)
     }
 }
 
@@ -139,9 +141,12 @@ impl Value {
 
     /// Whether the value is too long to quote in a message.
     pub fn is_too_long_to_quote(&self) -> bool {
-const MAX_QUOTED_BYTES: usize = 200;
-let is_list = matches!(self, Self::Lists(_) | Self::Texts(_) | Self::Numbers(_) | Self::Steps(..));
-is_list && self.to_string().len() > MAX_QUOTED_BYTES
+        const MAX_QUOTED_BYTES: usize = 200;
+        let is_list = matches!(
+            self,
+            Self::Lists(_) | Self::Texts(_) | Self::Numbers(_) | Self::Steps(..)
+        );
+        is_list && self.to_string().len() > MAX_QUOTED_BYTES
     }
 
     pub fn is_off(&self) -> bool {
@@ -171,13 +176,13 @@ impl fmt::Display for Value {
         };
         match self {
             Self::Flag(flag) => write!(out, "{flag}"),
-Self::Numbers(numbers) => write!(out, "{}", comma_separated(numbers, number)),
+            Self::Numbers(numbers) => write!(out, "{}", comma_separated(numbers, number)),
             Self::Text(text) => write!(out, "{text:?}"),
             Self::Texts(texts) => write!(out, "{texts:?}"),
-Self::Ramp(ramp) => {
-let css = |color: &Color| Self::Color(*color).to_string();
-write!(out, "{}", comma_separated(&ramp.0, css))
-}
+            Self::Ramp(ramp) => {
+                let css = |color: &Color| Self::Color(*color).to_string();
+                write!(out, "{}", comma_separated(&ramp.0, css))
+            }
             Self::Lists(lists) => write!(out, "{lists}"),
             Self::Steps(values, position) => {
                 let item = |value: &Self| match value {
@@ -203,6 +208,6 @@ write!(out, "{}", comma_separated(&ramp.0, css))
 }
 
 pub(super) fn comma_separated<T>(items: &[T], text: impl Fn(&T) -> String) -> String {
-let texts: Vec<String> = items.iter().map(text).collect();
-texts.join(", ")
+    let texts: Vec<String> = items.iter().map(text).collect();
+    texts.join(", ")
 }

@@ -1,4 +1,5 @@
-//! Finds every face on the contour. Normal cones cull whole clusters of faces, and groups of clusters.
+//! Finds every face on the contour. Normal cones cull whole clusters of faces, and groups of
+//! clusters.
 //!
 //! Within a cluster each wedge is tested once, four at a time with SIMD. A wedge has a mask of the
 //! faces that it is a corner of. A face is on the contour if it is in the mask of a front-facing

@@ -20,8 +20,8 @@ const COARSE_EDGE_FRACTION: f32 = 0.2;
 const HYSTERESIS_FRACTION: f32 = 0.55;
 /// A straight chain with a loose end is noise if it is shorter than this, in radii.
 const NOISE_LENGTH: f32 = 0.15;
-/// A chain whose mean edge is longer than this, in radii, is no noise: no scan is so coarse, and the
-/// chain may be an ear or a claw.
+/// A chain whose mean edge is longer than this, in radii, is no noise: no scan is so coarse, and
+/// the chain may be an ear or a claw.
 const MAX_NOISE_EDGE_LENGTH: f32 = 0.05;
 /// A tiny component without spurs is kept if it has this many edges, as a drilled hole does.
 const MIN_TINY_COMPONENT_EDGES: usize = 12;

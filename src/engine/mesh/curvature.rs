@@ -34,7 +34,8 @@ impl Curvature {
             .midpoint(v.dot(shape_operator * u));
         let vv = v.dot(shape_operator * v);
 
-        // The eigenvalues lie on each side of the mean curvature, by the length of the traceless part.
+        // The eigenvalues lie on each side of the mean curvature, by the length of the traceless
+        // part.
         let mean = uu.midpoint(vv);
         let traceless = Vec2::new((uu - vv) / 2.0, uv);
         let principal = Vec2::from_angle(traceless.to_angle() / 2.0);
@@ -82,8 +83,8 @@ impl Mesh {
 
     /// For each wedge, the area-weighted mean of a derivative over its faces.
     ///
-    /// `on_face` gets a face's wedges and [`Self::barycentric_gradients`], and returns the derivative
-    /// times twice the face's area.
+    /// `on_face` gets a face's wedges and [`Self::barycentric_gradients`], and returns the
+    /// derivative times twice the face's area.
     fn mean_over_faces<T>(&self, zero: T, on_face: impl Fn([usize; 3], [Vec3; 3]) -> T) -> Vec<T>
     where
         T: Copy + std::ops::AddAssign + std::ops::Mul<f32, Output = T>,

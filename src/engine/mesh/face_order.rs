@@ -19,7 +19,8 @@ struct KeyedFace {
     face: Face,
 }
 
-/// An order of the faces in which each run of [`CLUSTER_FACES`] lies close together and faces one way.
+/// An order of the faces in which each run of [`CLUSTER_FACES`] lies close together and faces one
+/// way.
 pub fn compact_order(positions: &[Vec3], corners: &[[u32; 3]]) -> Vec<Face> {
     let keyed = |(face, corners): (usize, &[u32; 3])| {
         let [a, b, c] = corners.map(|vertex| positions[vertex as usize]);

@@ -1,10 +1,12 @@
-//! Creases, borders and the other lines that are fixed to a mesh (Kalnins §4.2), linked into chains.
+//! Creases, borders and the other lines that are fixed to a mesh (Kalnins §4.2), linked into
+//! chains.
 
 use super::FacePaint;
 use super::chains::{self, Chain, Turning};
 use super::topology::{HalfEdge, Topology};
 
-/// The feature lines of a mesh. They are found at rest, so that none comes or goes as the mesh bends.
+/// The feature lines of a mesh. They are found at rest, so that none comes or goes as the mesh
+/// bends.
 pub struct Features {
     /// The sharp edges, and the non-manifold ones.
     pub creases: Vec<Chain>,

@@ -1,8 +1,8 @@
 //! Triangle meshes: repair, topology, normals, feature edges, and acceleration structures.
 //!
-//! [`Mesh::build`] turns a file's [`Geometry`] into a [`Mesh`] at rest, and [`Mesh::deformed`] makes
-//! other poses of it. A mesh at rest is scaled to fit the unit sphere, so the lengths in this module
-//! are in *radii* of that sphere.
+//! [`Mesh::build`] turns a file's [`Geometry`] into a [`Mesh`] at rest, and [`Mesh::deformed`]
+//! makes other poses of it. A mesh at rest is scaled to fit the unit sphere, so the lengths in this
+//! module are in *radii* of that sphere.
 
 mod bvh;
 mod chains;
@@ -361,8 +361,8 @@ impl Mesh {
 
 /// Like [`OnceLock::get_or_init`], but runs `compute` outside the lock, and so maybe twice.
 ///
-/// Holding the lock could deadlock: a rayon thread that waits for its parallel tasks takes up others
-/// meanwhile, and one of those may ask for the same cell.
+/// Holding the lock could deadlock: a rayon thread that waits for its parallel tasks takes up
+/// others meanwhile, and one of those may ask for the same cell.
 fn cached<T>(cell: &OnceLock<T>, compute: impl FnOnce() -> T) -> &T {
     if let Some(value) = cell.get() {
         return value;

@@ -17,7 +17,8 @@ const MAX_TIP_FLATNESS: f32 = 0.85;
 /// Bumps smaller than this, in radii, do not show in the smoothed normals.
 const SMOOTHING_RADIUS: f32 = 0.03;
 const MAX_SMOOTHING_PASSES: f32 = 24.0;
-/// The least weight of a corner, in radians, so that a face with no area at rest counts once it opens.
+/// The least weight of a corner, in radians, so that a face with no area at rest counts once it
+/// opens.
 const MIN_CORNER_WEIGHT: f32 = 1e-3;
 const FACES_PER_TASK: usize = 1 << 15;
 
@@ -149,10 +150,12 @@ impl Wedges {
         }
     }
 
-    /// For each wedge, the sum of its faces' terms. `terms_of(face, wedges)` gives one for each corner.
+    /// For each wedge, the sum of its faces' terms. `terms_of(face, wedges)` gives one for each
+    /// corner.
     ///
-    /// Terms are added in the order of the faces, whatever the number of threads. A task adds to the
-    /// wedges that it is the first to use, and its terms for earlier wedges are added at the end.
+    /// Terms are added in the order of the faces, whatever the number of threads. A task adds to
+    /// the wedges that it is the first to use, and its terms for earlier wedges are added at the
+    /// end.
     fn sum_over_faces(&self, terms_of: impl Fn(Face, [u32; 3]) -> [Vec3; 3] + Sync) -> Vec<Vec3> {
         let mut sums = vec![Vec3::ZERO; self.vertices.len()];
         let mut unassigned = &mut sums[..];

@@ -1,4 +1,5 @@
-//! Crest lines, where a scalar field peaks along a given direction: ridges, valleys and apparent ridges.
+//! Crest lines, where a scalar field peaks along a given direction: ridges, valleys and apparent
+//! ridges.
 
 use glam::Vec3;
 

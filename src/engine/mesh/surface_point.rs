@@ -1,4 +1,5 @@
-//! Points in barycentric coordinates, which stay on a mesh as it deforms, and closest-point queries.
+//! Points in barycentric coordinates, which stay on a mesh as it deforms, and closest-point
+//! queries.
 
 use glam::{DVec3, Mat3, Vec3};
 

@@ -60,7 +60,8 @@ impl HalfEdge {
     }
 }
 
-/// Calls `visit` with each edge fan: all the half edges between two vertices, whichever way they run.
+/// Calls `visit` with each edge fan: all the half edges between two vertices, whichever way they
+/// run.
 ///
 /// Within a fan, half edges with the same apex come together, in the order of their faces.
 pub fn for_each_edge_fan(

@@ -61,8 +61,8 @@ const fn xyz(default: &'static [f64], unit: &'static str, alone_sets: &'static [
 
 /// An azimuth and an elevation. They need a [`Kind::example`].
 const fn direction(default: &'static [f64]) -> Kind {
-Kind::Numbers(Numbers {
-parts: &["azimuth", "elevation"],
+    Kind::Numbers(Numbers {
+        parts: &["azimuth", "elevation"],
         default,
         low: -ANY,
         high: ANY,
@@ -262,17 +262,17 @@ impl Group {
     /// The script call that selects this group's nodes, such as `brush`.
     pub fn call(self) -> &'static str {
         let (call, _, _) = self.declaration();
-call
+        call
     }
 
     pub fn help(self) -> &'static str {
         let (_, help, _) = self.declaration();
-help
+        help
     }
 
     pub fn params(self) -> &'static [Param] {
         let (_, _, params) = self.declaration();
-params
+        params
     }
 
     /// The index of the parameter with this name.

@@ -29,11 +29,11 @@ choices!(StereoMode {
 /// A position relative to the screen.
 const fn screen_position(default: &'static [f64]) -> Kind {
     Kind::Numbers(Numbers {
-parts: &["x", "y", "z"],
+        parts: &["x", "y", "z"],
         default,
         low: -1000.0,
         high: 1000.0,
-unit: "screen radii",
+        unit: "screen radii",
         alone_sets: &[],
         example: "",
     })
@@ -42,7 +42,7 @@ unit: "screen radii",
 /// The keystone correction of one corner, in fractions of the output's size.
 const fn corner_shift() -> Kind {
     Kind::Numbers(Numbers {
-parts: &["right", "up"],
+        parts: &["right", "up"],
         default: &[0.0; 2],
         low: -0.5,
         high: 0.5,

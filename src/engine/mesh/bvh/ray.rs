@@ -72,7 +72,8 @@ impl Ray {
         t_entry.simd_le(t_exit).to_bitmask()
     }
 
-    /// The Möller–Trumbore test. Returns the mask of the triangles that the ray hits, and t for each.
+    /// The Möller–Trumbore test. Returns the mask of the triangles that the ray hits, and t for
+    /// each.
     #[inline]
     pub fn intersect_triangles(&self, [a, b, c]: &[Vec3x4; 3]) -> (u32, [f32; LANES]) {
         let edge1 = difference(b, a);

@@ -9,9 +9,11 @@ use super::RepairMesh;
 use super::kd_tree::KdTree;
 use crate::engine::mesh::geometry::FacePaint;
 
-/// The widest crack that is closed, in radii: under a tenth of a pixel in a view of the whole model.
+/// The widest crack that is closed, in radii: under a tenth of a pixel in a view of the whole
+/// model.
 const MAX_CRACK_WIDTH: f32 = 1e-4;
-/// A crack is also at most this fraction of the edge beside it, so that fine detail is not taken for one.
+/// A crack is also at most this fraction of the edge beside it, so that fine detail is not taken
+/// for one.
 const MAX_CRACK_FRACTION_OF_EDGE: f32 = 0.01;
 /// The limit on the mean number of splits of an open edge. Very many edges along one line would
 /// otherwise each be split by all the others.
@@ -124,7 +126,8 @@ impl RepairMesh {
         found
     }
 
-    /// Replaces a face with a triangle fan from the corner opposite `side` to the `splits` on that side.
+    /// Replaces a face with a triangle fan from the corner opposite `side` to the `splits` on that
+    /// side.
     fn split_face(&mut self, face: usize, side: usize, mut splits: Vec<EdgePoint>) {
         let slots = [0, 1, 2].map(|turn| (side + turn) % 3);
         let [from, to, apex] = slots.map(|slot| self.corners[face][slot]);

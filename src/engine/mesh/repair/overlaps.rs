@@ -14,8 +14,8 @@ const COPLANAR_SINE: f32 = 2e-4;
 const MAX_COVERING_FACES: usize = 256;
 /// The search for folds looks at this many faces on one edge.
 const MAX_FACES_ON_EDGE: usize = 8;
-/// The points of a face that must be covered, in barycentric coordinates. Each is tried in all three
-/// rotations.
+/// The points of a face that must be covered, in barycentric coordinates. Each is tried in all
+/// three rotations.
 const PROBES: [[f32; 3]; 4] = [
     [0.97, 0.01, 0.02],
     [0.5, 0.49, 0.01],

@@ -1,4 +1,5 @@
-//! Gives each connected component of the surface a consistent winding, with its front faces outwards.
+//! Gives each connected component of the surface a consistent winding, with its front faces
+//! outwards.
 
 use glam::{DVec3, Vec3};
 
@@ -76,8 +77,8 @@ impl RepairMesh {
 
     /// Whether a component would face inwards if it were all wound like its first face.
     ///
-    /// The sign of the volume around the component's own centroid decides, which serves open surfaces
-    /// too. A flat component keeps the winding that most of its area has.
+    /// The sign of the volume around the component's own centroid decides, which serves open
+    /// surfaces too. A flat component keeps the winding that most of its area has.
     fn is_inside_out(&self, component: &[ComponentFace]) -> bool {
         // Constant factors are left out of these sums.
         let mut area = 0.0_f64;

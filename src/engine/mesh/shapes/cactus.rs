@@ -35,20 +35,20 @@ impl Limb {
     /// The signed distance from the limb's surface.
     fn distance(&self, point: DVec3) -> f64 {
         let to_segment_squared = |ends: &[DVec3]| {
-let a = ends[0];
-let b = ends[1];
-let fraction = (point - a).dot(b - a) / a.distance_squared(b);
-point.distance_squared(a.lerp(b, fraction.clamp(0.0, 1.0)))
+            let a = ends[0];
+            let b = ends[1];
+            let fraction = (point - a).dot(b - a) / a.distance_squared(b);
+            point.distance_squared(a.lerp(b, fraction.clamp(0.0, 1.0)))
         };
-let distances_squared = self.spine.windows(2).map(to_segment_squared);
-distances_squared.fold(f64::MAX, f64::min).sqrt() - self.radius
+        let distances_squared = self.spine.windows(2).map(to_segment_squared);
+        distances_squared.fold(f64::MAX, f64::min).sqrt() - self.radius
     }
 }
 
 /// The cubic polynomial smooth minimum.
 fn smooth_min(a: f64, b: f64) -> f64 {
-let overlap = (FILLET - (a - b).abs()).max(0.0);
-a.min(b) - overlap.powi(3) / (6.0 * FILLET * FILLET)
+    let overlap = (FILLET - (a - b).abs()).max(0.0);
+    a.min(b) - overlap.powi(3) / (6.0 * FILLET * FILLET)
 }
 
 pub fn cactus() -> Geometry {
@@ -72,7 +72,9 @@ pub fn cactus() -> Geometry {
             .fold(1.0, smooth_min)
     };
     let mut shape = voxel_surface(&field);
-    for _ in 0..RELAXING_PASSES { relax(&mut shape, &field); }
+    for _ in 0..RELAXING_PASSES {
+        relax(&mut shape, &field);
+    }
     shape
 }
 
@@ -83,22 +85,24 @@ fn voxel_surface(field: &impl Fn(DVec3) -> f64) -> Geometry {
         .flat_map(|x| range(1).flat_map(move |y| range(2).map(move |z| IVec3::new(x, y, z))));
     let is_inside = |point: IVec3| field(point.as_dvec3() * CELL_SIZE) < 0.0;
     let mut shape = Geometry::default();
-let mut vertex_at = HashMap::new();
+    let mut vertex_at = HashMap::new();
     for point in points.filter(|&point| is_inside(point)) {
         for (axis, side) in (0..3).flat_map(|axis| [(axis, -1), (axis, 1)]) {
             let [out, u, v] = [0, 1, 2].map(|turn| IVec3::AXES[(axis + turn) % 3]);
-if is_inside(point + side * out) { continue; }
-// Corners are counted in half cells, so that they are whole numbers.
-let centre = 2 * point + side * out;
-let offsets = [-u - side * v, u - side * v, u + side * v, -u + side * v];
-let [a, b, c, d] = offsets.map(|offset| {
-let corner = centre + offset;
-*vertex_at.entry(corner).or_insert_with(|| {
-shape.positions.push(corner.as_dvec3() * CELL_SIZE / 2.0);
-shape.positions.len() as u32 - 1
-})
-});
-shape.corners.extend([[a, b, c], [a, c, d]]);
+            if is_inside(point + side * out) {
+                continue;
+            }
+            // Corners are counted in half cells, so that they are whole numbers.
+            let centre = 2 * point + side * out;
+            let offsets = [-u - side * v, u - side * v, u + side * v, -u + side * v];
+            let [a, b, c, d] = offsets.map(|offset| {
+                let corner = centre + offset;
+                *vertex_at.entry(corner).or_insert_with(|| {
+                    shape.positions.push(corner.as_dvec3() * CELL_SIZE / 2.0);
+                    shape.positions.len() as u32 - 1
+                })
+            });
+            shape.corners.extend([[a, b, c], [a, c, d]]);
         }
     }
     shape
@@ -117,9 +121,10 @@ fn relax(shape: &mut Geometry, field: &impl Fn(DVec3) -> f64) {
     }
     let onto_surface = |point: DVec3| {
         let distance = field(point);
-        let [x, y, z] = DVec3::AXES.map(|axis| (field(point + DIFFERENCE_STEP * axis) - distance) / DIFFERENCE_STEP);
+        let [x, y, z] = DVec3::AXES
+            .map(|axis| (field(point + DIFFERENCE_STEP * axis) - distance) / DIFFERENCE_STEP);
         let gradient = dvec3(x, y, z);
-point - distance * gradient / gradient.length_squared()
+        point - distance * gradient / gradient.length_squared()
     };
     shape.positions = rings
         .iter()

@@ -45,30 +45,50 @@ pub fn generate(name: &str) -> Option<Geometry> {
 
 /// A grid of quads that wraps around in its columns, and also in its rows if `wraps_rows` is set.
 /// `point` gets a row, and a column as an angle in radians.
-fn quad_grid(rows: usize, columns: usize, wraps_rows: bool, point: impl Fn(usize, f64) -> DVec3) -> Geometry {
+fn quad_grid(
+    rows: usize,
+    columns: usize,
+    wraps_rows: bool,
+    point: impl Fn(usize, f64) -> DVec3,
+) -> Geometry {
     let index = |row: usize, column: usize| ((row % rows) * columns + column % columns) as u32;
     let cells = (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column)));
-let angle = |column: usize| TAU * column as f64 / columns as f64;
-let positions: Vec<DVec3> = cells.clone().map(|(row, column)| point(row, angle(column))).collect();
-let points_of = |triangle: [u32; 3]| triangle.map(|vertex| positions[vertex as usize]);
-let normal = |triangle: [u32; 3]| { let [a, b, c] = points_of(triangle); (b - a).cross(c - a) };
+    let angle = |column: usize| TAU * column as f64 / columns as f64;
+    let positions: Vec<DVec3> = cells
+        .clone()
+        .map(|(row, column)| point(row, angle(column)))
+        .collect();
+    let points_of = |triangle: [u32; 3]| triangle.map(|vertex| positions[vertex as usize]);
+    let normal = |triangle: [u32; 3]| {
+        let [a, b, c] = points_of(triangle);
+        (b - a).cross(c - a)
+    };
 
-let mut corners = Vec::new();
-for (row, column) in cells {
-if row + 1 == rows && !wraps_rows { break; }
-let a = index(row, column);
-let b = index(row, column + 1);
-let c = index(row + 1, column + 1);
-let d = index(row + 1, column);
-// A concave quad, such as the flank of a gear with few teeth, has only one diagonal inside it.
-let would_fold = normal([a, b, c]).dot(normal([a, c, d])) < 0.0;
-let halves = if would_fold { [[a, b, d], [b, c, d]] } else { [[a, b, c], [a, c, d]] };
-for triangle in halves {
-// A quad that touches the axis is one triangle.
-let [p, q, r] = points_of(triangle);
-if p != q && q != r && r != p { corners.push(triangle); }
-}
-}
+    let mut corners = Vec::new();
+    for (row, column) in cells {
+        if row + 1 == rows && !wraps_rows {
+            break;
+        }
+        let a = index(row, column);
+        let b = index(row, column + 1);
+        let c = index(row + 1, column + 1);
+        let d = index(row + 1, column);
+        // A concave quad, such as the flank of a gear with few teeth, has only one diagonal inside
+        // it.
+        let would_fold = normal([a, b, c]).dot(normal([a, c, d])) < 0.0;
+        let halves = if would_fold {
+            [[a, b, d], [b, c, d]]
+        } else {
+            [[a, b, c], [a, c, d]]
+        };
+        for triangle in halves {
+            // A quad that touches the axis is one triangle.
+            let [p, q, r] = points_of(triangle);
+            if p != q && q != r && r != p {
+                corners.push(triangle);
+            }
+        }
+    }
     Geometry {
         positions,
         corners,
@@ -139,7 +159,8 @@ pub fn torus(major: f64, minor: f64, around: usize, across: usize) -> Geometry {
     })
 }
 
-/// A point on a tube around a curve whose tangent is never along Z. `radii` are in and out of the XY plane.
+/// A point on a tube around a curve whose tangent is never along Z. `radii` are in and out of the
+/// XY plane.
 fn tube_point(centre: DVec3, tangent: DVec3, radii: DVec2, angle: f64) -> DVec3 {
     let side = DVec3::Z.cross(tangent).normalize();
     centre + radii.x * angle.cos() * side + radii.y * angle.sin() * tangent.normalize().cross(side)
@@ -306,7 +327,8 @@ fn tin() -> Geometry {
 /// when their scales are as their numbers of teeth.
 pub fn gear(teeth: usize) -> Geometry {
     const HALF_THICKNESS: f64 = 0.16;
-    /// The outline of one tooth: fractions of the pitch, and heights over the pitch circle in modules.
+    /// The outline of one tooth: fractions of the pitch, and heights over the pitch circle in
+    /// modules.
     const TOOTH: [(f64, f64); 6] = [
         (-0.3, -1.15),
         (-0.23, 0.0),
@@ -317,7 +339,8 @@ pub fn gear(teeth: usize) -> Geometry {
     ];
     let module = 2.0 / teeth as f64;
     let root_radius = 1.0 + TOOTH[0].1 * module;
-    // Rings of (fraction of the root radius, fraction of the thickness): a hub, a thin web and a rim.
+    // Rings of (fraction of the root radius, fraction of the thickness): a hub, a thin web and a
+    // rim.
     let side = [
         (0.2, 1.4),
         (0.36, 1.4),
@@ -334,16 +357,19 @@ pub fn gear(teeth: usize) -> Geometry {
         .collect();
     let columns = teeth * TOOTH.len();
     quad_grid(profile.len(), columns, true, |row, angle| {
-let (ring, z) = profile[row];
-let column = (angle / TAU * columns as f64).round() as usize;
-let tooth = (column / TOOTH.len()) as f64;
-let slot = column % TOOTH.len();
-// The outermost rings follow the teeth, and the others are circles.
+        let (ring, z) = profile[row];
+        let column = (angle / TAU * columns as f64).round() as usize;
+        let tooth = (column / TOOTH.len()) as f64;
+        let slot = column % TOOTH.len();
+        // The outermost rings follow the teeth, and the others are circles.
         let (along, radius) = match TOOTH[slot] {
             (along, height) if ring == 1.0 => (along, 1.0 + height * module),
-            _ => ((slot as f64 + 0.5) / TOOTH.len() as f64 - 0.5, ring * root_radius),
+            _ => (
+                (slot as f64 + 0.5) / TOOTH.len() as f64 - 0.5,
+                ring * root_radius,
+            ),
         };
-let direction = DVec2::from_angle(TAU * (tooth + along) / teeth as f64).perp();
-(radius * direction).extend(z * HALF_THICKNESS)
+        let direction = DVec2::from_angle(TAU * (tooth + along) / teeth as f64).perp();
+        (radius * direction).extend(z * HALF_THICKNESS)
     })
 }
