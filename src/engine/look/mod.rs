@@ -2,7 +2,7 @@
 //! moment.
 //!
 //! 1. `table` declares every parameter ([`Param`]), in groups such as objects, brushes and lights.
-//! 2. Each source of settings fills a layer, which maps a [`Key`] (a node and a parameter) to a
+//! 2. Each source of settings fills a layer, which maps a [`SettingKey`] (a node and a parameter) to a
 //!    [`Value`]. A number may be a constant, a [`Signal`] or a script's [`Closure`].
 //! 3. [`Look::new`] resolves the layers to one [`Setting`] for each key.
 //! 4. [`Look::read`] evaluates one node at a [`Moment`], into a plain struct: a [`Style`].

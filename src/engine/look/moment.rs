@@ -277,11 +277,15 @@ impl<'a> Moment<'a> {
     fn integrate_from(self, initial_state: Option<[f64; 2]>, rate: f64) -> f64 {
         let rate = rate.clamp(-MAX_RATE, MAX_RATE);
         let previous_time = self.present.and_then(|context| context.previous.time);
-let [rate, offset] = self.remember(|before, _| {
-if let Some([old_rate, offset]) = before.or(initial_state) && let Some(time) = previous_time {
-[rate, offset + (old_rate - rate) * time]
-} else { [rate, 0.0] }
-});
+        let [rate, offset] = self.remember(|before, _| {
+            if let Some([old_rate, offset]) = before.or(initial_state)
+                && let Some(time) = previous_time
+            {
+                [rate, offset + (old_rate - rate) * time]
+            } else {
+                [rate, 0.0]
+            }
+        });
         rate * self.clock.time + offset
     }
 }

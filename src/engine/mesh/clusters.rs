@@ -147,7 +147,7 @@ impl ClusterGroup {
         for packet in self.packets_of(cluster..cluster + 1) {
             let [a, b, c, d] = packet.wedges;
             let [x, y, z, w] = f32x4::transpose([terms(a), terms(b), terms(c), terms(d)]);
-            // In the same order as in `Mesh::facing`, since the two must round alike.
+            // In the same order as in `Mesh::contour_function`, since the two must round alike.
             let facing = (x + z) + (y + w);
             let is_back: u32x4 = bytemuck::cast(facing.simd_lt(0.0));
             back |= packet.face_masks & is_back;

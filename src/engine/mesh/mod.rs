@@ -130,7 +130,7 @@ impl Mesh {
 
     /// Repairs, subdivides and indexes `source`, scaled so that `fit` becomes the unit sphere.
     ///
-    /// `on_step` is called with the index of each of the [`BUILDING_STEPS`] as that step starts.
+    /// `on_step` is called with the index of each of the [`BUILD_STEPS`] as that step starts.
     pub fn build(
         source: Geometry,
         fit: Sphere,

@@ -46,7 +46,7 @@ const fn fraction(default: &'static [f64]) -> Kind {
     number(default, 0.0, 1.0, "")
 }
 
-/// An unbounded vector. It needs a [`Kind::example`].
+/// An unbounded vector. It needs a [`ParamKind::example`].
 const fn xyz(default: &'static [f64], unit: &'static str, alone_sets: &'static [bool]) -> Kind {
     Kind::Numbers(Numbers {
         parts: &["x", "y", "z"],
@@ -59,7 +59,7 @@ const fn xyz(default: &'static [f64], unit: &'static str, alone_sets: &'static [
     })
 }
 
-/// An azimuth and an elevation. They need a [`Kind::example`].
+/// An azimuth and an elevation. They need a [`ParamKind::example`].
 const fn direction(default: &'static [f64]) -> Kind {
     Kind::Numbers(Numbers {
         parts: &["azimuth", "elevation"],
@@ -91,7 +91,7 @@ const fn several(
     })
 }
 
-/// Unbounded numbers of which the first may be given alone. They need a [`Kind::example`].
+/// Unbounded numbers of which the first may be given alone. They need a [`ParamKind::example`].
 const fn unbounded(parts: &'static [&'static str], default: &'static [f64]) -> Kind {
     several(parts, default, -ANY, ANY)
 }

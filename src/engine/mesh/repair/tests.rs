@@ -64,10 +64,12 @@ fn assert_same_lines(drawn: &[View], expected: &[View]) {
 #[test]
 fn a_cube_split_at_its_seams_has_the_lines_of_a_welded_one() {
     let cube = shape("cube");
-let mut split = soup(triangles(&cube));
+    let mut split = soup(triangles(&cube));
     assert_same_lines(&tour_of(&split), &tour_of(&cube));
     // An exporter may round the copies of a vertex differently.
-for (position, i) in split.positions.iter_mut().zip(0..) { *position += 1e-5 * f64::from(random::signed(1, i)); }
+    for (position, i) in split.positions.iter_mut().zip(0..) {
+        *position += 1e-5 * f64::from(random::signed(1, i));
+    }
     let outline = |shape| tour(&shown(".glb", Gltf::of(shape).glb(), "all().crease(false)"));
     assert_same_lines(&outline(&split), &outline(&cube));
 }
@@ -120,7 +122,11 @@ fn faces_wound_inward_or_at_random_give_the_lines_of_the_clean_mesh() {
         }];
     for is_turned in choices {
         let mut wound = pair.clone();
-for (corners, face) in wound.corners.iter_mut().zip(0..) { if is_turned(face) { corners.swap(1, 2); } }
+        for (corners, face) in wound.corners.iter_mut().zip(0..) {
+            if is_turned(face) {
+                corners.swap(1, 2);
+            }
+        }
         assert_same_lines(&tour_of(&wound), &tour_of(&pair));
     }
 }
@@ -129,7 +135,9 @@ for (corners, face) in wound.corners.iter_mut().zip(0..) { if is_turned(face) { 
 fn a_mirrored_instance_gives_the_mirror_image() {
     // On a rough surface, visibility depends on which side of a contour is the outside.
     let mut rough = shape("teacup");
-for (position, i) in rough.positions.iter_mut().zip(0..) { *position *= 1.0 + 0.012 * f64::from(random::signed(3, i)); }
+    for (position, i) in rough.positions.iter_mut().zip(0..) {
+        *position *= 1.0 + 0.012 * f64::from(random::signed(3, i));
+    }
     let ink = |sign: f64| {
         let mut file = Gltf::of(&rough);
         file.json["nodes"][0]["scale"] = json!([sign, 1, 1]);
@@ -144,14 +152,16 @@ for (position, i) in rough.positions.iter_mut().zip(0..) { *position *= 1.0 + 0.
             .map(|view| drawn_pixels(view).into_iter().map(unmirrored).collect())
             .collect::<Vec<Vec<_>>>()
     };
-for (drawn, expected) in ink(-1.0).iter().zip(ink(1.0)) { assert_same_ink(drawn, &expected); }
+    for (drawn, expected) in ink(-1.0).iter().zip(ink(1.0)) {
+        assert_same_ink(drawn, &expected);
+    }
 }
 
 #[test]
 fn needless_faces_and_vertices_are_ignored() {
     let clean = shape("torus");
     let mut dirty = clean.clone();
-let next = clean.positions.len() as u32;
+    let next = clean.positions.len() as u32;
     dirty.positions.extend([
         DVec3::splat(50.0),
         clean.positions[0].midpoint(clean.positions[1]),
@@ -164,8 +174,8 @@ let next = clean.positions.len() as u32;
     }
     let show = shown(".obj", specimens::obj(&dirty), "");
     assert_same_lines(&tour(&show), &tour_of(&clean));
-let repairs = show.scene.objects[0].part().body.repairs;
-let some = clean.corners.len().div_ceil(7);
+    let repairs = show.scene.objects[0].part().body.repairs;
+    let some = clean.corners.len().div_ceil(7);
     assert_eq!(
         (
             repairs.zero_area_faces,
@@ -212,8 +222,8 @@ fn a_model_on_a_map_or_of_any_size_is_drawn_as_at_the_origin() {
 #[test]
 fn a_z_up_model_is_stood_up_by_a_script_or_a_scene() {
     let cup = shape("teacup");
-let expected = tour_of(&cup);
-let lying = write_obj(&moved(&cup, |at| dvec3(at.x, -at.z, at.y)));
+    let expected = tour_of(&cup);
+    let lying = write_obj(&moved(&cup, |at| dvec3(at.x, -at.z, at.y)));
     for code in [r#"up("z")"#, r#"all().up("z")"#] {
         assert_same_lines(
             &tour(&show_model(lying.path(), &format!("{ALL_LINES}{code}"))),
@@ -257,8 +267,8 @@ fn normals_are_computed_smooth_and_split_at_creases() {
     let show = shown(".obj", specimens::obj(&shape("cylinder")), "");
     let mesh = show.scene.objects[0].part().body.rest();
     for corner in mesh.topology.edges() {
-let flat = mesh.topology.normal(corner.face());
-let at = mesh.topology.start(corner);
+        let flat = mesh.topology.normal(corner.face());
+        let at = mesh.topology.start(corner);
         let exact = if flat.y.abs() > 0.5 {
             flat
         } else {
