@@ -1,237 +1,180 @@
-//! The room that the picture is shown in: its screen, its projector and its viewer's eyes (Chelliah).
+//! The physical display: a screen, its projector, and the viewer's eyes (after Chelliah's thesis).
 //!
-//! Lengths are in screen radii.
+//! A [`DisplaySetup`] is read from the look. `eyes` places it in the scene, which gives one or two
+//! off-axis or wide views. `warp_plan` then lists the passes that take each view to the output, so
+//! that it looks undistorted on a curved screen.
+//!
+//! *Display space* has the screen's opening centred in the plane z = 0, with the viewer towards +Z.
+//! Its unit is the screen's radius. A *uv* is a position in a picture, as fractions of the width
+//! and the height from the top left.
 
-mod layout;
-mod route;
-mod seat;
+mod eyes;
+mod graticule;
+mod keystone;
+mod projection;
 pub mod sequential;
-mod shape;
 pub mod splitting;
-mod throw;
-mod warp;
+mod stereo_layout;
+mod surface;
+mod warp_mesh;
+mod warp_plan;
 
 use std::sync::Arc;
 
-use glam::{DVec2, Mat3, Vec2, Vec3, vec2};
+use glam::{Mat3, Vec3};
 
-pub use layout::{Layout, Side};
-pub use route::{Route, Step};
-pub use seat::{EyeArrangement, EyeSetup};
-pub use shape::{Hollow, Shape, Wall, net};
-pub use throw::{Light, Mapping, Pinhole, ProjectionWarp};
-pub use warp::{WarpMesh, WarpNode};
+pub use eyes::{EyeArrangement, EyeSetup};
+pub use graticule::net;
+pub use keystone::{CORNERS, corners_of};
+pub use projection::{Light, Mapping, Pinhole, ProjectionWarp};
+pub use stereo_layout::{Layout, Side};
+pub use surface::{CylindricalScreen, Shape, Wall};
+pub use warp_mesh::{WarpMesh, WarpNode};
+pub use warp_plan::{Route, Step};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::camera::Spread;
-use crate::engine::look::{Group, Key, Look, Node, Screen, ScreenKind, Stereo, WarpMethod};
+use crate::engine::look::{
+    Group, Key, Look, Node, Screen, ScreenKind, Stereo, StereoMode, WarpMethod,
+};
 
-/// A viewer and a projector stay this far before the opening...
-const LEAST_Z: f32 = 0.01;
-/// ...and a viewer this near to the centre of a dome.
-const MOST_OFF_CENTRE: f32 = 0.95;
+/// A viewer and a projector stay at least this far in front of the opening.
+const MIN_Z: f32 = 0.01;
+/// A viewer in a dome stays within this distance of its centre.
+const MAX_DOME_OFFSET: f32 = 0.95;
 
-/// What the files that the screen names hold.
+/// The contents of the files that the screen's settings name.
 #[derive(Clone, Default)]
 pub struct ProjectionAssets {
+    /// The model of a mesh screen.
     pub wall: Option<Arc<Wall>>,
     pub warp: Option<Arc<WarpMesh>>,
 }
 
+/// The validated settings of the screen, the projector and the stereo output.
 pub struct DisplaySetup {
     pub kind: ScreenKind,
     pub shape: Shape,
     pub layout: Layout,
     pub method: WarpMethod,
-    /// Of the vertex method, in pixels.
+    /// The error that the vertex method may make, in pixels.
     pub tolerance: f32,
-    projector: Vec3,
-    plane: f32,
+    projector_position: Vec3,
+    /// The z of the plane in which the projector's picture just covers the opening.
+    image_plane_z: f32,
+    /// How far to even out the projector's light across the screen, from 0 to 1.
     evenness: f32,
-    /// Moves the places of the output.
-    corners: Mat3,
-    warp: Option<Arc<WarpMesh>>,
+    /// The homography on the output's uvs that moves its corners.
+    keystone: Mat3,
+    warp_mesh: Option<Arc<WarpMesh>>,
     is_warp_flipped: bool,
+    /// Whether the output shows the screen as someone in the room would see it.
     is_simulated: bool,
+    /// Where the simulator looks from. `None` is the viewer's position.
     observer: Option<Vec3>,
 }
 
-/// A setting that cannot be as it is, and why. The nearest that can be is used.
+/// A screen setting with an impossible value, and the reason. The nearest possible value is used.
 pub struct InvalidSetting {
     pub key: Key,
     pub error: Diagnostic,
 }
 
 impl InvalidSetting {
-    fn new(param: &str, cause: String, hint: impl Into<String>) -> Self {
+    fn new(param: &str, message: &str, hint: impl Into<String>) -> Self {
         Self {
             key: Node::defaults(Group::Screen).key(param),
-            error: Diagnostic::error(cause).hint(hint),
+            error: Diagnostic::error(message.to_owned()).hint(hint),
         }
     }
 
+    /// The error, pointing at the place where `look` got the setting from.
     pub fn blamed(self, look: &Look) -> Diagnostic {
         self.error.or_at(look.setting(&self.key).span.as_ref())
     }
 }
 
-/// Where the output's corners are moved to, clockwise from the top left.
-pub fn corners_of(screen: &Screen) -> [Vec2; 4] {
-    let shifts = [
-        screen.top_left,
-        screen.top_right,
-        screen.bottom_right,
-        screen.bottom_left,
-    ];
-    std::array::from_fn(|i| CORNERS[i].1 + DVec2::from(shifts[i]).as_vec2() * vec2(1.0, -1.0))
-}
-
-/// The setting of each, and its place before it is moved.
-pub const CORNERS: [(&str, Vec2); 4] = [
-    ("top_left", Vec2::ZERO),
-    ("top_right", Vec2::X),
-    ("bottom_right", Vec2::ONE),
-    ("bottom_left", Vec2::Y),
-];
-
-fn implied_kind(screen: &Screen, fittings: &ProjectionAssets) -> ScreenKind {
-    match fittings {
-        ProjectionAssets { wall: Some(_), .. } => ScreenKind::Mesh,
-        ProjectionAssets {
-            warp: Some(warp), ..
-        } if warp.takes_fisheye => ScreenKind::Dome,
-        _ if screen.viewer.is_some() || screen.track => ScreenKind::Window,
-        _ => ScreenKind::Flat,
-    }
-}
-
 impl DisplaySetup {
+    /// Reads the settings, and adds those that it has to correct to `invalid`.
     pub fn new(
         screen: &Screen,
         stereo: &Stereo,
-        fittings: &ProjectionAssets,
-        misfits: &mut Vec<InvalidSetting>,
+        assets: &ProjectionAssets,
+        invalid: &mut Vec<InvalidSetting>,
     ) -> Self {
-        let kind = screen
-            .kind
-            .unwrap_or_else(|| implied_kind(screen, fittings));
-        let (aperture, tilt) = (screen.aperture.to_radians(), screen.tilt.to_radians());
-        let shape = match (kind, &fittings.wall) {
-            (ScreenKind::Flat | ScreenKind::Window, _) => Shape::Plane,
-            (ScreenKind::Concave, _) => Shape::Hollow(Hollow::CONCAVE),
-            (ScreenKind::Cylinder, _) => Shape::Hollow(Hollow::cylinder(aperture, screen.height)),
-            (ScreenKind::Dome, _) => Shape::Sphere(Spread::Dome { aperture, tilt }),
-            (ScreenKind::Equirectangular, _) => Shape::Sphere(Spread::Panorama),
-            (ScreenKind::Mesh, Some(wall)) => Shape::Wall(wall.clone()),
-            (ScreenKind::Mesh, None) => {
-                let cause = "a mesh screen needs a model".into();
-                misfits.push(InvalidSetting::new(
-                    "kind",
-                    cause,
-                    "screen().mesh(\"wall.obj\") gives it one",
-                ));
-                Shape::Plane
-            }
-        };
-        let mut venue = Self {
+        let kind = screen.kind.unwrap_or_else(|| implied_kind(screen, assets));
+        let shape = screen_shape(kind, screen, assets, invalid);
+        let keystone = keystone::from_settings(screen, invalid);
+        let mut setup = Self {
+            kind,
+            shape,
             layout: Layout::new(stereo),
             method: screen.method,
             tolerance: screen.tolerance,
             evenness: screen.evenness,
-            warp: fittings.warp.clone(),
+            keystone,
+            warp_mesh: assets.warp.clone(),
             is_warp_flipped: screen.flip,
             is_simulated: screen.simulate,
             observer: screen.observer.map(|observer| observer.as_vec3()),
-            kind,
-            shape,
             ..Self::default()
         };
-        venue.set_corners(screen, misfits);
-        if venue.has_projector() {
-            venue.set_projector(screen, misfits);
+        if matches!(setup.shape, Shape::Hollow(_) | Shape::Wall(_)) {
+            setup.place_projector(screen, invalid);
         }
-        venue
+        setup
     }
 
-    fn set_corners(&mut self, screen: &Screen, misfits: &mut Vec<InvalidSetting>) {
-        let corners = corners_of(screen);
-        let Some((moved, _)) = CORNERS
-            .iter()
-            .zip(corners)
-            .rfind(|((_, home), corner)| home != corner)
-        else {
-            return;
-        };
-        match throw::homography(corners) {
-            Some(homography) => self.corners = homography,
-            None => misfits.push(InvalidSetting::new(
-                moved.0,
-                "the corners fold the picture over".into(),
-                "they must make a convex shape",
-            )),
-        }
-    }
-
-    fn set_projector(&mut self, screen: &Screen, misfits: &mut Vec<InvalidSetting>) {
-        let (projector, plane) = (screen.projector.as_vec3(), screen.plane as f32);
-        self.projector = projector.with_z(projector.z.max(LEAST_Z));
-        self.plane = plane.min(self.projector.z - LEAST_Z);
-        if self.projector != projector {
-            let hint =
-                format!("the opening is at z = 0, and the projector's z must be {LEAST_Z} or more");
-            misfits.push(InvalidSetting::new(
+    fn place_projector(&mut self, screen: &Screen, invalid: &mut Vec<InvalidSetting>) {
+        let wanted_position = screen.projector.as_vec3();
+        let wanted_plane_z = screen.plane as f32;
+        self.projector_position = wanted_position.with_z(wanted_position.z.max(MIN_Z));
+        self.image_plane_z = wanted_plane_z.min(self.projector_position.z - MIN_Z);
+        if self.projector_position != wanted_position {
+            invalid.push(InvalidSetting::new(
                 "projector",
-                "the projector is on or behind the screen".into(),
-                hint,
+                "the projector is on or behind the screen",
+                format!("the opening is at z = 0, and the projector's z must be {MIN_Z} or more"),
             ));
-        } else if self.plane != plane {
-            let cause = "the image plane is on or behind the projector".into();
-            misfits.push(InvalidSetting::new(
+        } else if self.image_plane_z != wanted_plane_z {
+            invalid.push(InvalidSetting::new(
                 "plane",
-                cause,
+                "the image plane is on or behind the projector",
                 "it must be less than the projector's z",
             ));
         }
     }
 
-    fn has_projector(&self) -> bool {
-        matches!(self.shape, Shape::Hollow(_) | Shape::Wall(_))
-    }
-
-    /// Whether the vertex method can draw it.
+    /// Whether the vertex method can draw for this screen.
     pub fn can_bend(&self) -> bool {
         matches!(self.shape, Shape::Hollow(_))
     }
 
-    /// Whether the output is one eye's picture as a plain camera takes it.
+    /// Whether the output is one eye's picture, with no warp of any kind.
     pub fn is_plain(&self) -> bool {
         matches!(self.shape, Shape::Plane)
-            && self.layout.mode == Layout::MONO.mode
-            && self.corners == Mat3::IDENTITY
-            && self.warp.is_none()
+            && self.layout.mode == StereoMode::Off
+            && self.keystone == Mat3::IDENTITY
+            && self.warp_mesh.is_none()
             && !self.is_simulated
     }
 
-    /// The nearest place to `viewer` that sees the screen.
-    fn admitted(&self, viewer: Vec3) -> Vec3 {
-        match self.shape {
-            Shape::Sphere(_) => viewer.clamp_length_max(MOST_OFF_CENTRE),
-            _ => viewer.with_z(viewer.z.max(LEAST_Z)),
+    /// The nearest position to `viewer` from which the screen can be seen.
+    fn clamp_viewer(&self, viewer: Vec3) -> Vec3 {
+        if self.shape.is_sphere() {
+            viewer.clamp_length_max(MAX_DOME_OFFSET)
+        } else {
+            viewer.with_z(viewer.z.max(MIN_Z))
         }
     }
 
-    fn misplaced_viewer(&self) -> InvalidSetting {
-        let hint = match self.shape {
-            Shape::Sphere(_) => {
-                format!("it must be within {MOST_OFF_CENTRE} of the centre, which is at (0, 0, 0)")
-            }
-            _ => format!("the opening is at z = 0, and the viewer's z must be {LEAST_Z} or more"),
+    fn misplaced_viewer_error(&self) -> InvalidSetting {
+        let hint = if self.shape.is_sphere() {
+            format!("it must be within {MAX_DOME_OFFSET} of the centre, which is at (0, 0, 0)")
+        } else {
+            format!("the opening is at z = 0, and the viewer's z must be {MIN_Z} or more")
         };
-        InvalidSetting::new(
-            "viewer",
-            "the viewer is on or behind the screen".into(),
-            hint,
-        )
+        InvalidSetting::new("viewer", "the viewer is on or behind the screen", hint)
     }
 }
 
@@ -243,14 +186,53 @@ impl Default for DisplaySetup {
             layout: Layout::MONO,
             method: WarpMethod::Auto,
             tolerance: 1.0,
-            projector: Vec3::Z,
-            plane: 0.0,
+            projector_position: Vec3::Z,
+            image_plane_z: 0.0,
             evenness: 0.0,
-            corners: Mat3::IDENTITY,
-            warp: None,
+            keystone: Mat3::IDENTITY,
+            warp_mesh: None,
             is_warp_flipped: false,
             is_simulated: false,
             observer: None,
+        }
+    }
+}
+
+/// The kind of screen that the other settings suggest, for when none is named.
+fn implied_kind(screen: &Screen, assets: &ProjectionAssets) -> ScreenKind {
+    if assets.wall.is_some() {
+        ScreenKind::Mesh
+    } else if assets.warp.as_ref().is_some_and(|warp| warp.takes_fisheye) {
+        ScreenKind::Dome
+    } else if screen.viewer.is_some() || screen.track {
+        ScreenKind::Window
+    } else {
+        ScreenKind::Flat
+    }
+}
+
+fn screen_shape(
+    kind: ScreenKind,
+    screen: &Screen,
+    assets: &ProjectionAssets,
+    invalid: &mut Vec<InvalidSetting>,
+) -> Shape {
+    let aperture = screen.aperture.to_radians();
+    let tilt = screen.tilt.to_radians();
+    match (kind, &assets.wall) {
+        (ScreenKind::Flat | ScreenKind::Window, _) => Shape::Plane,
+        (ScreenKind::Concave, _) => Shape::Hollow(CylindricalScreen::CONCAVE),
+        (ScreenKind::Cylinder, _) => Shape::Hollow(CylindricalScreen::new(aperture, screen.height)),
+        (ScreenKind::Dome, _) => Shape::Sphere(Spread::Dome { aperture, tilt }),
+        (ScreenKind::Equirectangular, _) => Shape::Sphere(Spread::Panorama),
+        (ScreenKind::Mesh, Some(wall)) => Shape::Wall(wall.clone()),
+        (ScreenKind::Mesh, None) => {
+            invalid.push(InvalidSetting::new(
+                "kind",
+                "a mesh screen needs a model",
+                "screen().mesh(\"wall.obj\") gives it one",
+            ));
+            Shape::Plane
         }
     }
 }

@@ -1,4 +1,5 @@
-use glam::{Affine3A, DVec3, Mat4, Vec3Swizzles, dvec2, dvec3, vec3};
+use glam::{Affine3A, DVec2, DVec3, Mat4, Vec2, Vec3Swizzles, dvec2, dvec3, vec2, vec3};
+use rayon::iter::IntoParallelIterator;
 
 use super::splitting::Splitter;
 use super::*;
@@ -27,11 +28,9 @@ fn concave(projector: DVec3, viewer: DVec3) -> ProjectionWarp {
 fn thesis_depth(j: DVec3, p: DVec2) -> f64 {
     let away = j - p.extend(0.0);
     if p.y < 0.0 {
-        let (a, b, c) = (
-            away.xz().length_squared(),
-            2.0 * away.x * p.x * j.z,
-            (p.x * p.x - 1.0) * j.z * j.z,
-        );
+        let a = away.xz().length_squared();
+        let b = 2.0 * away.x * p.x * j.z;
+        let c = (p.x * p.x - 1.0) * j.z * j.z;
         return (-b - (b * b - 4.0 * a * c).sqrt()) / (2.0 * a);
     }
     let b = j.z * (p.x * p.x - p.x * j.x - p.y * away.y);
@@ -42,8 +41,8 @@ fn thesis_depth(j: DVec3, p: DVec2) -> f64 {
     (b - d.sqrt()) / away.length_squared()
 }
 
-/// Where appendix B then has `o` see that point in the opening, which it finds by similar triangles.
-/// `None` beside the screen, and on the floor, which it leaves out.
+/// Where appendix B then has `o` see that point in the opening, which it finds by similar
+/// triangles. `None` beside the screen, and on the floor, which it leaves out.
 fn thesis_place(j: DVec3, o: DVec3, p: DVec2) -> Option<DVec2> {
     let z = thesis_depth(j, p);
     let x = (p.x * j.z + z * (j.x - p.x)) / j.z;
@@ -55,13 +54,14 @@ fn thesis_place(j: DVec3, o: DVec3, p: DVec2) -> Option<DVec2> {
 
 #[test]
 fn for_a_level_projector_the_warp_is_that_of_appendix_b() {
-    let as_share = |at: DVec2| (at * dvec2(0.5, -0.5) + 0.5).as_vec2();
-    let (mut worst, mut count) = (0.0_f32, 0);
+    let to_uv = |at: DVec2| (at * dvec2(0.5, -0.5) + 0.5).as_vec2();
+    let mut worst = 0.0_f32;
+    let mut count = 0;
     for (projector, viewer) in [
         (dvec3(0.0, 0.0, 2.5), DVec3::Z),
         (dvec3(0.4, 0.0, 3.0), dvec3(-0.3, 0.0, 1.4)),
     ] {
-        let throw = concave(projector, viewer);
+        let warp = concave(projector, viewer);
         for at in
             (0..10_000).map(|i| (dvec2((i % 100).into(), (i / 100).into()) + 0.5) / 50.0 - 1.0)
         {
@@ -69,14 +69,12 @@ fn for_a_level_projector_the_warp_is_that_of_appendix_b() {
             let pairs = [
                 thesis_place(projector, viewer, at)
                     .filter(|it| it.abs().max_element() < 0.999)
-                    .map(|it| (it, throw.source_of(as_share(at)).unwrap())),
-                thesis_place(viewer, projector, at).map(|it| (it, throw.result_of(as_share(at)))),
+                    .map(|it| (it, warp.source_of(to_uv(at)).unwrap())),
+                thesis_place(viewer, projector, at).map(|it| (it, warp.result_of(to_uv(at)))),
             ];
             for (theirs, ours) in pairs.into_iter().flatten() {
-                (worst, count) = (
-                    worst.max(1024.0 * as_share(theirs).distance(ours)),
-                    count + 1,
-                );
+                worst = worst.max(1024.0 * to_uv(theirs).distance(ours));
+                count += 1;
             }
         }
     }
@@ -86,10 +84,8 @@ fn for_a_level_projector_the_warp_is_that_of_appendix_b() {
 
 #[test]
 fn split_triangles_leave_no_cracks_and_stay_few() {
-    let (throw, cube) = (
-        concave(dvec3(0.3, 0.4, 2.6), dvec3(-0.2, 0.1, 1.2)),
-        crate::engine::mesh::shapes::generate("cube").unwrap(),
-    );
+    let warp = concave(dvec3(0.3, 0.4, 2.6), dvec3(-0.2, 0.1, 1.2));
+    let cube = crate::engine::mesh::shapes::generate("cube").unwrap();
     let clip_from_eye = Mat4::from_cols(
         glam::Vec4::X,
         glam::Vec4::Y,
@@ -102,19 +98,17 @@ fn split_triangles_leave_no_cracks_and_stay_few() {
             * Mat4::from_rotation_x(turn)
             * Mat4::from_rotation_y(9.0 * turn);
         let splitter = Splitter {
-            bend: &throw,
+            bend: &warp,
             clip_from_mesh: clip_from_eye * placing,
             size: Vec2::splat(256.0),
             tolerance: 0.25,
         };
         let positions: Vec<Vec3> = cube.positions.iter().map(|it| it.as_vec3()).collect();
-        let (mut splitting, mut pieces) = (
-            splitter.start(rayon::iter::IntoParallelIterator::into_par_iter(positions)),
-            Vec::new(),
-        );
-        cube.corners
-            .iter()
-            .for_each(|&corners| splitting.split(corners, &mut pieces));
+        let mut splitting = splitter.start(positions.into_par_iter());
+        let mut pieces = Vec::new();
+        for &corners in &cube.corners {
+            splitting.split(corners, &mut pieces);
+        }
         let edges: std::collections::HashSet<[u32; 2]> = pieces
             .iter()
             .flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]])
@@ -128,7 +122,7 @@ fn split_triangles_leave_no_cracks_and_stay_few() {
     assert!((500..30_000).contains(&most), "{most}");
 }
 
-fn pairs(show: &Show) -> impl Iterator<Item = [View; 2]> {
+fn stereo_pairs(show: &Show) -> impl Iterator<Item = [View; 2]> {
     let mut state = State::default();
     (0..).map(move |number| {
         let frame = pipeline::frame(show, &Request::of_film(show, number, 60.0, SIZE), &state);
@@ -150,10 +144,8 @@ fn parallax_is_only_sideways_and_vanishes_at_the_convergence_distance() {
         let code = format!(
             "{ROOM} add(\"cube\"); screen({screen:?}).height(2).viewer(-0.2, 0.1, 1.2); stereo(\"rows\").separation(0.2){more}"
         );
-        let (eyes, viewer_z) = (
-            pairs(&show(&code)).next().unwrap(),
-            if screen == "flat" { 1.0 } else { 1.2 },
-        );
+        let eyes = stereo_pairs(&show(&code)).next().unwrap();
+        let viewer_z = if screen == "flat" { 1.0 } else { 1.2 };
         for (at, depth) in (0..81).flat_map(|i| {
             [0.3, 1.0, 1.5, 40.0]
                 .map(|depth| (dvec2((i % 9).into(), (i / 9).into()) / 4.0 - 1.0, depth))
@@ -174,26 +166,27 @@ fn parallax_is_only_sideways_and_vanishes_at_the_convergence_distance() {
     assert!(worst.max_element() < 0.1);
 }
 
-/// In pixels of pattern, between each place on the left eye's lines and the nearest place in space that the
-/// right eye has on the same row.
+/// In pixels of pattern, between each place on the left eye's lines and the nearest place in space
+/// that the right eye has on the same row.
 fn pattern_differences([left, right]: &[View; 2]) -> Vec<f64> {
     const NEAR: f64 = 0.06;
-    let (paths, period) = (traced(right), traced(left)[0].period);
+    let paths = traced(right);
+    let period = traced(left)[0].period;
     let segments: Vec<_> = paths
         .iter()
         .flat_map(|path| (1..path.t.len()).map(move |i| (path, i)))
         .collect();
     let difference = |spot: &Spot| {
         let crossings = segments.iter().filter_map(|&(path, i)| {
-            let share = f64::from(
+            let fraction = f64::from(
                 (spot.screen.y - path.screen[i - 1][1])
                     / (path.screen[i][1] - path.screen[i - 1][1]),
             );
-            let world = DVec3::from(path.world[i - 1]).lerp(path.world[i].into(), share);
-            (0.0..=1.0).contains(&share).then(|| {
+            let world = DVec3::from(path.world[i - 1]).lerp(path.world[i].into(), fraction);
+            (0.0..=1.0).contains(&fraction).then(|| {
                 (
                     world.distance(spot.world),
-                    path.t[i - 1] + share * (path.t[i] - path.t[i - 1]),
+                    path.t[i - 1] + fraction * (path.t[i] - path.t[i - 1]),
                 )
             })
         });
@@ -230,8 +223,9 @@ fn assert_eyes_share_patterns(objects: [String; 2]) {
             let show = show(&format!(
                 "{object}; camera().orbit(20 + 30 * time, 15); stereo(\"rows\").fused({is_shared})"
             ));
-            let (mut all, mut places) = (Vec::new(), 0);
-            for eyes in pairs(&show).take(180).step_by(6) {
+            let mut all = Vec::new();
+            let mut places = 0;
+            for eyes in stereo_pairs(&show).take(180).step_by(6) {
                 all.extend(pattern_differences(&eyes));
                 places += spots(&eyes[0], 2.0).len();
             }
@@ -250,7 +244,8 @@ fn assert_eyes_share_patterns(objects: [String; 2]) {
 
 #[test]
 fn crossing_an_edge_of_the_cube_adds_no_pops_on_a_dome() {
-    // The same motion twice, turned about the dome's axis: over the middle of an edge, and towards a corner.
+    // The same motion twice, turned about the dome's axis: over the middle of an edge, and towards
+    // a corner.
     let knot = crate::engine::mesh::shapes::generate("knot").unwrap();
     let [low, high] = crate::engine::mesh::bounding_box(knot.positions.iter().copied());
     let file = write_obj(&crate::assets::import::specimens::moved(&knot, |it| {
@@ -281,11 +276,9 @@ fn a_place_in_the_output_leads_back_to_what_it_shows() {
     let code = format!(
         "{ROOM} add(\"cube\"); screen(\"concave\").projector(0.3, 0.4, 2.6).top_left(0.1, -0.05); stereo(\"side-by-side\")"
     );
-    let [left, _] = pairs(&show(&code)).next().unwrap();
-    let (seat, bend) = (
-        &left.drawing.seat,
-        left.drawing.seat.route([640, 720], true).bend.unwrap(),
-    );
+    let [left, _] = stereo_pairs(&show(&code)).next().unwrap();
+    let setup = &left.drawing.seat;
+    let bend = setup.route([640, 720], true).bend.unwrap();
     let source = left
         .drawing
         .eye
@@ -296,7 +289,7 @@ fn a_place_in_the_output_leads_back_to_what_it_shows() {
     let output = bend.result_of(source) * vec2(0.5, 1.0);
     assert!(
         output.distance(source) > 0.1
-            && seat.source_of(output, SIZE).unwrap().distance(source) < 1e-4
+            && setup.source_of(output, SIZE).unwrap().distance(source) < 1e-4
     );
-    assert_eq!(seat.source_of(vec2(0.01, 0.01), SIZE), None);
+    assert_eq!(setup.source_of(vec2(0.01, 0.01), SIZE), None);
 }

@@ -1,82 +1,90 @@
-//! From the settings of the lights to the brightness of a place. `lighting.wgsl` has the twin of that.
+//! The lights of a frame, and the diffuse shading model. `lighting.wgsl` does the same on the GPU.
 
 use std::sync::Arc;
 
-use glam::{DVec3, Vec3, Vec4, Vec4Swizzles};
+use glam::{FloatExt, Vec3, Vec4, Vec4Swizzles};
 
-use super::shadow::ShadowMap;
+use super::shadow_map::ShadowMap;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::camera::Eye;
 use crate::engine::look::{Group, Light, Look, Moment};
 use crate::engine::scene::{Bounds, Occluders, Placed, asset, orbit};
 
-/// Further point lights count as directional, and further lights cast no shadows.
+/// The most lights that can have a position or cast shadows. Further ones shine as directional.
 pub const MAX_LAMPS: usize = 8;
+/// The most lights that can cast shadows.
 const MAX_SHADOWS: usize = 4;
-/// A place in shadow is lit as if its cosine to the light were no more than this, plus a share of its own.
+/// In shadow, n·l is capped at this value plus [`SHADOW_COSINE_SLOPE`] times itself.
 const SHADOW_COSINE: f32 = -0.38;
-const SHADOW_FORM: f32 = 0.25;
-/// The light fully reaches a surface from this cosine on. A map cannot tell where it only grazes.
-const TERMINATOR: f32 = 0.25;
+/// The fraction of n·l that survives in shadow, so that form still shows there.
+const SHADOW_COSINE_SLOPE: f32 = 0.25;
+/// A shadow-casting light fades in up to this n·l. A shadow map is unreliable where it only grazes.
+const TERMINATOR_COSINE: f32 = 0.25;
 
-/// One light in the scene.
+/// One point light or directional light in the scene.
 #[derive(Clone)]
 pub struct Lamp {
-    /// Its place or, with w = 0, the unit direction to it.
+    /// The light's position or, with w = 0, the unit direction to it.
     pub source: Vec4,
     pub intensity: f32,
-    /// One over the distance at which it is half as bright.
+    /// One over the distance at which the light is half as bright.
     pub falloff: f32,
     pub casts_shadows: bool,
     pub shadows: Option<Arc<ShadowMap>>,
 }
 
-/// Each light wraps around to the far side, as I·(1 + n·l)/2, so that shade has form too. For plain
-/// directional lights such terms add up to a single one.
+/// All the light in one frame.
+///
+/// Shading is wrapped diffuse (half-Lambert), I·(1 + n·l)/2, so that the far side has form too.
+/// That is linear in n, so all directional lights without shadows add up to `ambient +
+/// direction·n`.
 #[derive(Clone, Default)]
 pub struct Lighting {
+    /// The sum of I·l/2 over the directional lights without shadows.
     pub direction: Vec3,
+    /// The sum of I/2 over the same lights.
     pub ambient: f32,
-    /// The lights that are not in that sum.
+    /// The lights that are not in those sums.
     pub lamps: Vec<Lamp>,
 }
 
 impl Lighting {
-    pub fn new(lamps: &[Lamp], occluders: &Occluders) -> Self {
+    /// Sums the lights that can be summed, and renders the shadow maps of the others.
+    pub fn new(lights: &[Lamp], occluders: &Occluders) -> Self {
         let mut lighting = Self::default();
-        for lamp in lamps {
-            let maps = lighting
-                .lamps
-                .iter()
-                .filter(|lamp| lamp.shadows.is_some())
-                .count();
-            let casts = lamp.casts_shadows && maps < MAX_SHADOWS;
-            if (casts || lamp.source.w != 0.0) && lighting.lamps.len() < MAX_LAMPS {
-                let shadows = casts.then(|| ShadowMap::new(lamp.source, occluders).into());
+        let mut shadow_count = 0;
+        for light in lights {
+            let gets_shadow_map = light.casts_shadows && shadow_count < MAX_SHADOWS;
+            let needs_own_term = gets_shadow_map || light.has_position();
+            if needs_own_term && lighting.lamps.len() < MAX_LAMPS {
+                let shadows =
+                    gets_shadow_map.then(|| Arc::new(ShadowMap::new(light.source, occluders)));
+                shadow_count += usize::from(gets_shadow_map);
                 lighting.lamps.push(Lamp {
                     shadows,
-                    ..lamp.clone()
+                    ..light.clone()
                 });
             } else {
-                lighting.direction += lamp.source.xyz().normalize_or_zero() * lamp.intensity / 2.0;
-                lighting.ambient += lamp.intensity / 2.0;
+                lighting.direction +=
+                    light.source.xyz().normalize_or_zero() * light.intensity / 2.0;
+                lighting.ambient += light.intensity / 2.0;
             }
         }
         lighting
     }
 
-    /// A warning, if there are more of `lamps` than can cast shadows or have a position.
-    pub fn over_limit(lamps: &[Lamp]) -> Option<Diagnostic> {
-        let casting = lamps.iter().filter(|lamp| lamp.casts_shadows).count();
-        let special = lamps
+    /// A warning, if more of `lights` cast shadows or have a position than the limits allow.
+    pub fn over_limit(lights: &[Lamp]) -> Option<Diagnostic> {
+        let casting = lights.iter().filter(|light| light.casts_shadows).count();
+        let unsummable = lights
             .iter()
-            .filter(|lamp| lamp.casts_shadows || lamp.source.w != 0.0)
+            .filter(|light| light.casts_shadows || light.has_position())
             .count();
         let message = if casting > MAX_SHADOWS {
             format!(
                 "{MAX_SHADOWS} lights can cast shadows, and {casting} ask to, so the others cast none"
             )
-        } else if special > MAX_LAMPS {
+        } else if unsummable > MAX_LAMPS {
             format!(
                 "{MAX_LAMPS} lights can have a position or cast shadows, so the others shine as directional lights"
             )
@@ -86,109 +94,116 @@ impl Lighting {
         Some(Diagnostic::warning(message))
     }
 
+    /// The brightness of a point on a surface, given in scene space.
     pub fn brightness(&self, position: Vec3, unit_normal: Vec3) -> f32 {
-        let lamps = self
+        let separate: f32 = self
             .lamps
             .iter()
-            .map(|lamp| lamp.brightness(position, unit_normal));
-        self.ambient + self.direction.dot(unit_normal) + lamps.sum::<f32>()
+            .map(|light| light.brightness(position, unit_normal))
+            .sum();
+        self.ambient + self.direction.dot(unit_normal) + separate
     }
 }
 
 impl Lamp {
+    fn has_position(&self) -> bool {
+        self.source.w != 0.0
+    }
+
     fn brightness(&self, position: Vec3, normal: Vec3) -> f32 {
-        let (to_lamp, distance) =
+        let (to_light, distance) =
             (self.source.xyz() - self.source.w * position).normalize_and_length();
-        let mut cosine = normal.dot(to_lamp);
+        let mut cosine = normal.dot(to_light);
         if let Some(map) = &self.shadows {
-            let risen = (cosine / TERMINATOR).clamp(0.0, 1.0);
-            let lit = if risen > 0.0 {
-                risen * map.light_at(position, normal, to_lamp)
+            let terminator_fade = (cosine / TERMINATOR_COSINE).clamp(0.0, 1.0);
+            let lit_fraction = if terminator_fade > 0.0 {
+                terminator_fade * map.visibility(position, normal, to_light)
             } else {
                 0.0
             };
-            cosine = glam::FloatExt::lerp(
-                cosine.min(SHADOW_COSINE + SHADOW_FORM * cosine),
-                cosine,
-                lit,
-            );
+            let shadowed_cosine = cosine.min(SHADOW_COSINE + SHADOW_COSINE_SLOPE * cosine);
+            cosine = shadowed_cosine.lerp(cosine, lit_fraction);
         }
-        self.intensity * (1.0 + cosine) / 2.0 / (1.0 + (distance * self.falloff).powi(2))
+        let attenuation = 1.0 + (distance * self.falloff).powi(2);
+        self.intensity * (1.0 + cosine) / 2.0 / attenuation
     }
 }
 
-/// Those that are on, as yet without their shadow maps.
+/// The lights that are on at `moment`, as yet without their shadow maps.
+///
+/// A light of the look that selects several of `model_lights` becomes one light for each.
 pub fn lamps(
     look: &Look,
     moment: Moment,
     eye: &Eye,
-    in_models: &[Placed<asset::Lamp>],
+    model_lights: &[Placed<asset::Lamp>],
     bounds: Bounds,
 ) -> Vec<Lamp> {
-    let of_light = |light: Light| {
-        let picked = light.from_model.as_ref().map_or(&[][..], |pick| {
-            pick.among(in_models, |lamp| Some(&lamp.name))
-        });
-        let sources = sources_of(picked, bounds)
-            .unwrap_or_else(|| vec![(scripted_source(&light, eye, bounds), 1.0)]);
-        sources.into_iter().map(move |(source, share)| Lamp {
-            source,
-            intensity: light.intensity * share,
-            falloff: light.reach.map_or(0.0, |reach| source.w / reach),
-            casts_shadows: light.shadows,
-            shadows: None,
-        })
-    };
-    let lights = look
-        .defined_names(Group::Light)
-        .map(|name| look.read(Some(name), moment));
+    let mut lights = Vec::new();
+    for name in look.defined_names(Group::Light) {
+        let settings: Light = look.read(Some(name), moment);
+        let selected = match &settings.from_model {
+            Some(pick) => pick.among(model_lights, |light| Some(&light.name)),
+            None => &[],
+        };
+        let sources = model_sources(selected, bounds)
+            .unwrap_or_else(|| vec![(scripted_source(&settings, eye, bounds), 1.0)]);
+        for (source, fraction) in sources {
+            let intensity = settings.intensity * fraction;
+            if intensity > 0.0 && source.is_finite() {
+                lights.push(Lamp {
+                    source,
+                    intensity,
+                    falloff: settings.reach.map_or(0.0, |reach| source.w / reach),
+                    casts_shadows: settings.shadows,
+                    shadows: None,
+                });
+            }
+        }
+    }
     lights
-        .flat_map(of_light)
-        .filter(|lamp| lamp.intensity > 0.0 && lamp.source.is_finite())
-        .collect()
 }
 
-fn scripted_source(light: &Light, eye: &Eye, bounds: Bounds) -> Vec4 {
-    let direction = orbit(light.orbit) * Vec3::Z;
-    match light.position {
+/// The position or direction that a light's settings give. A direction follows the eye unless
+/// fixed.
+fn scripted_source(settings: &Light, eye: &Eye, bounds: Bounds) -> Vec4 {
+    let direction = orbit(settings.orbit) * Vec3::Z;
+    match settings.position {
         Some(position) => bounds.sphere.fitted(position).extend(1.0),
-        None if light.fixed => direction.extend(0.0),
+        None if settings.fixed => direction.extend(0.0),
         None => eye.scene_from_eye.transform_vector3(direction).extend(0.0),
     }
 }
 
-/// Each with its share of all the light that falls on the scene's centre.
-fn sources_of(lamps: &[Placed<asset::Lamp>], bounds: Bounds) -> Option<Vec<(Vec4, f32)>> {
-    let source = |Placed {
-                      world_from_device,
-                      device,
-                      ..
-                  }: &Placed<asset::Lamp>| {
-        let (place, direction): (DVec3, _) = (
-            world_from_device.translation,
-            world_from_device.matrix3.z_axis,
-        );
-        if device.is_directional {
-            (
-                direction.normalize_or_zero().as_vec3().extend(0.0),
-                device.intensity,
-            )
-        } else {
-            let distance = place
-                .distance(bounds.sphere.centre)
-                .max(bounds.sphere.radius / 10.0);
-            (
-                bounds.sphere.fitted(place).extend(1.0),
-                device.intensity / (distance * distance),
-            )
-        }
-    };
-    let sources: Vec<(Vec4, f64)> = lamps.iter().map(source).collect();
-    let total: f64 = sources.iter().map(|(_, lux)| lux).sum();
-    total.is_normal().then(|| {
-        sources
-            .into_iter()
-            .map(|(source, lux)| (source, (lux / total) as f32))
-            .collect()
-    })
+/// The position or direction of each of a model's lights, with its fraction of their illuminance at
+/// the scene's centre. `None` if they give no light.
+fn model_sources(lights: &[Placed<asset::Lamp>], bounds: Bounds) -> Option<Vec<(Vec4, f32)>> {
+    let sources: Vec<(Vec4, f64)> = lights
+        .iter()
+        .map(|light| source_and_lux(light, bounds))
+        .collect();
+    let total_lux: f64 = sources.iter().map(|(_, lux)| lux).sum();
+    if !total_lux.is_normal() {
+        return None;
+    }
+    let fractions = sources
+        .into_iter()
+        .map(|(source, lux)| (source, (lux / total_lux) as f32));
+    Some(fractions.collect())
+}
+
+/// A model's light as a position or direction, with its illuminance at the scene's centre.
+fn source_and_lux(light: &Placed<asset::Lamp>, bounds: Bounds) -> (Vec4, f64) {
+    let intensity = light.device.intensity;
+    if light.device.is_directional {
+        let to_light = light.world_from_device.matrix3.z_axis.normalize_or_zero();
+        return (to_light.as_vec3().extend(0.0), intensity);
+    }
+    let position = light.world_from_device.translation;
+    // The floor keeps a light at the very centre from drowning all the others.
+    let distance = position
+        .distance(bounds.sphere.centre)
+        .max(bounds.sphere.radius / 10.0);
+    let source = bounds.sphere.fitted(position).extend(1.0);
+    (source, intensity / (distance * distance))
 }

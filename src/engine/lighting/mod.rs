@@ -1,8 +1,8 @@
-//! Lights and shadow maps: how bright each place on a surface is.
+//! Lighting: lights, shadow maps, and the brightness of a point on a surface.
 
 mod light;
 mod raster;
-mod shadow;
+mod shadow_map;
 
 pub use light::{Lamp, Lighting, MAX_LAMPS, lamps};
 pub use raster::Raster;

@@ -1,4 +1,4 @@
-//! A depth image made without a GPU, for shadows and for SVG.
+//! A software scanline rasterizer with a depth buffer, for shadow maps, ID images and SVG.
 
 use glam::{Mat4, UVec2, Vec2, Vec3, Vec4, Vec4Swizzles, vec2};
 use rayon::prelude::*;
@@ -7,130 +7,155 @@ use crate::engine::camera::Eye;
 use crate::engine::mesh::Face;
 use crate::engine::scene::PosedMesh;
 
-/// The image is drawn in this many bands at once.
+/// The image is drawn in this many horizontal bands, in parallel.
 const BANDS: usize = 4;
 
+/// A depth buffer in which each pixel also holds a tag for the face that it shows.
 pub struct Raster<Tag> {
     pub size: UVec2,
-    /// Row by row: the depth as the GPU's buffer has it, and what lies there.
+    /// The depth, as the GPU's buffer would have it, and the tag of each pixel, row by row.
     pub pixels: Vec<(f32, Tag)>,
 }
 
-/// Some rows of a raster.
-struct Band<'a, Tag> {
+/// The rows of a raster that one thread draws.
+struct RasterBand<'a, Tag> {
     pixels: &'a mut [(f32, Tag)],
-    size: UVec2,
-    rows: [f32; 2],
+    width: usize,
+    /// The y of the band's upper edge, in pixels of the whole raster.
+    top: f32,
+    /// The y of the band's lower edge.
+    bottom: f32,
 }
 
 impl<Tag: Copy + Default + Send> Raster<Tag> {
-    /// `tag` is given the index of an object, and one of its faces.
+    /// Draws `objects` as `eye` sees them. `tag` is given an object's index and one of its faces.
     pub fn new(
         eye: &Eye,
         size: UVec2,
         objects: &[PosedMesh],
         tag: impl Fn(usize, Face) -> Tag + Sync,
     ) -> Self {
-        let to_pixels = |clip: Vec4| {
-            ((clip.xy() * vec2(0.5, -0.5) + 0.5 * clip.w) * size.as_vec2())
-                .extend(clip.z)
-                .extend(clip.w)
-        };
-        let projected = |posed: &PosedMesh| -> Vec<Vec4> {
-            let clip_from_mesh = eye.clip_from_scene * Mat4::from(posed.scene_from_mesh);
-            posed
-                .mesh
-                .topology
-                .positions
-                .iter()
-                .map(|position| to_pixels(clip_from_mesh * position.extend(1.0)))
-                .collect()
-        };
-        let vertices: Vec<Vec<Vec4>> = objects.par_iter().map(projected).collect();
+        let vertices: Vec<Vec<Vec4>> = objects
+            .par_iter()
+            .map(|posed| project_vertices(posed, eye, size))
+            .collect();
         let mut pixels = vec![(1.0, Tag::default()); size.element_product() as usize];
-        let (width, rows) = (size.x as usize, (size.y as usize).div_ceil(BANDS));
+        let width = size.x as usize;
+        let band_height = (size.y as usize).div_ceil(BANDS);
         pixels
-            .par_chunks_mut(rows * width)
+            .par_chunks_mut(band_height * width)
             .enumerate()
             .for_each(|(index, pixels)| {
-                let rows =
-                    [index * rows, index * rows + pixels.len() / width].map(|row| row as f32);
-                let mut band = Band { pixels, size, rows };
+                let top = index * band_height;
+                let bottom = top + pixels.len() / width;
+                let mut band = RasterBand {
+                    pixels,
+                    width,
+                    top: top as f32,
+                    bottom: bottom as f32,
+                };
                 for (object, (posed, vertices)) in objects.iter().zip(&vertices).enumerate() {
-                    for (face, corners) in posed
-                        .mesh
-                        .topology
-                        .faces()
-                        .zip(posed.mesh.topology.corners.iter())
-                    {
-                        band.clip_and_fill(
-                            corners.map(|vertex| vertices[vertex as usize]),
-                            tag(object, face),
-                        );
+                    let topology = &posed.mesh.topology;
+                    for (face, corners) in topology.faces().zip(topology.corners.iter()) {
+                        let triangle = corners.map(|vertex| vertices[vertex as usize]);
+                        band.draw_triangle(triangle, tag(object, face));
                     }
                 }
             });
         Self { size, pixels }
     }
 
-    /// The nearest pixel, for one that is outside.
+    /// The depth and the tag at a position in pixels, which is clamped to the image.
     pub fn at(&self, pixel: Vec2) -> (f32, Tag) {
         let pixel = pixel.as_uvec2().min(self.size - 1);
         self.pixels[(pixel.y * self.size.x + pixel.x) as usize]
     }
 }
 
-impl<Tag: Copy> Band<'_, Tag> {
-    /// Cuts off what lies before the near plane.
-    fn clip_and_fill(&mut self, corners: [Vec4; 3], tag: Tag) {
-        let flat = |corner: Vec4| corner.xyz() / corner.w;
-        if corners
-            .iter()
-            .all(|corner| corner.y < self.rows[0] * corner.w)
-            || corners
-                .iter()
-                .all(|corner| corner.y > self.rows[1] * corner.w)
-        {
+/// A mesh's vertices in homogeneous pixel coordinates: x/w and y/w are pixels, and z/w is depth.
+fn project_vertices(posed: &PosedMesh, eye: &Eye, size: UVec2) -> Vec<Vec4> {
+    let clip_from_mesh = eye.clip_from_scene * Mat4::from(posed.scene_from_mesh);
+    let project = |position: &Vec3| {
+        let clip = clip_from_mesh * position.extend(1.0);
+        let pixel = (clip.xy() * vec2(0.5, -0.5) + 0.5 * clip.w) * size.as_vec2();
+        pixel.extend(clip.z).extend(clip.w)
+    };
+    posed.mesh.topology.positions.iter().map(project).collect()
+}
+
+fn perspective_divide(vertex: Vec4) -> Vec3 {
+    vertex.xyz() / vertex.w
+}
+
+impl<Tag: Copy> RasterBand<'_, Tag> {
+    /// Culls a triangle against the band, clips it to the near plane, and fills what is left.
+    fn draw_triangle(&mut self, [a, b, c]: [Vec4; 3], tag: Tag) {
+        let is_above = |vertex: &Vec4| vertex.y < self.top * vertex.w;
+        let is_below = |vertex: &Vec4| vertex.y > self.bottom * vertex.w;
+        if [a, b, c].iter().all(is_above) || [a, b, c].iter().all(is_below) {
             return;
         }
-        if corners.iter().all(|corner| corner.z >= 0.0) {
-            return self.fill([flat(corners[0]), flat(corners[1]), flat(corners[2])], tag);
+        let is_kept = |vertex: &Vec4| vertex.z >= 0.0;
+        if [a, b, c].iter().all(is_kept) {
+            self.fill(
+                [
+                    perspective_divide(a),
+                    perspective_divide(b),
+                    perspective_divide(c),
+                ],
+                tag,
+            );
+            return;
         }
-        let mut kept: Vec<Vec3> = Vec::new();
-        for (a, b) in [(0, 1), (1, 2), (2, 0)].map(|(a, b)| (corners[a], corners[b])) {
-            kept.extend((a.z >= 0.0).then(|| flat(a)));
-            kept.extend(((a.z >= 0.0) != (b.z >= 0.0)).then(|| flat(a.lerp(b, a.z / (a.z - b.z)))));
+
+        // Sutherland–Hodgman clipping leaves a convex polygon, which is filled as a fan.
+        let mut polygon: Vec<Vec3> = Vec::new();
+        for (from, to) in [(a, b), (b, c), (c, a)] {
+            if is_kept(&from) {
+                polygon.push(perspective_divide(from));
+            }
+            if is_kept(&from) != is_kept(&to) {
+                let on_plane = from.lerp(to, from.z / (from.z - to.z));
+                polygon.push(perspective_divide(on_plane));
+            }
         }
-        (2..kept.len()).for_each(|i| self.fill([kept[0], kept[i - 1], kept[i]], tag));
+        for i in 2..polygon.len() {
+            self.fill([polygon[0], polygon[i - 1], polygon[i]], tag);
+        }
     }
 
+    /// Fills the pixels whose centres are inside a triangle, and which pass the depth test.
     fn fill(&mut self, [a, b, c]: [Vec3; 3], tag: Tag) {
-        let (top, bottom) = (
-            a.y.min(b.y).min(c.y).max(self.rows[0]),
-            a.y.max(b.y).max(c.y).min(self.rows[1]),
-        );
+        let top = a.y.min(b.y).min(c.y).max(self.top);
+        let bottom = a.y.max(b.y).max(c.y).min(self.bottom);
         let normal = (b - a).cross(c - a);
-        let slope = -normal.truncate() / normal.z;
-        // A pixel is filled if its centre is inside.
+        let depth_gradient = -normal.truncate() / normal.z;
         for row in (top + 0.5) as usize..(bottom + 0.5) as usize {
             let y = row as f32 + 0.5;
-            let sides = [(a, b), (b, c), (c, a)]
-                .into_iter()
-                .filter(|(p, q)| (p.y < y) != (q.y < y));
-            let crossings = sides.map(|(p, q)| p.x + (q.x - p.x) * (y - p.y) / (q.y - p.y));
-            let (left, right) = crossings.fold((f32::MAX, 0.0), |(left, right), x| {
-                (x.min(left), x.max(right))
-            });
-            let line = &mut self.pixels[(row - self.rows[0] as usize) * self.size.x as usize..]
-                [..self.size.x as usize];
-            for (column, pixel) in line
+            let mut left = f32::MAX;
+            let mut right = 0.0;
+            for (from, to) in [(a, b), (b, c), (c, a)] {
+                if (from.y < y) != (to.y < y) {
+                    let x = from.x + (to.x - from.x) * (y - from.y) / (to.y - from.y);
+                    left = x.min(left);
+                    right = x.max(right);
+                }
+            }
+
+            let row_start = (row - self.top as usize) * self.width;
+            let scanline = &mut self.pixels[row_start..row_start + self.width];
+            let first_column = (left + 0.5) as usize;
+            let end_column = (right + 0.5) as usize;
+            for (column, pixel) in scanline
                 .iter_mut()
                 .enumerate()
-                .take((right + 0.5) as usize)
-                .skip((left + 0.5) as usize)
+                .take(end_column)
+                .skip(first_column)
             {
-                let depth = a.z + slope.dot(vec2(column as f32 + 0.5, y) - a.truncate());
-                if depth < pixel.0 {
+                let centre = vec2(column as f32 + 0.5, y);
+                let depth = a.z + depth_gradient.dot(centre - a.truncate());
+                let (nearest_depth, _) = *pixel;
+                if depth < nearest_depth {
                     *pixel = (depth, tag);
                 }
             }

@@ -1,4 +1,4 @@
-//! A line on a mesh, before any test of visibility.
+//! Curves on a mesh: lines as they are extracted, before projection and the visibility test.
 
 use std::collections::HashMap;
 
@@ -7,34 +7,38 @@ use glam::{FloatExt, Vec3};
 use crate::engine::camera::ObjectView;
 use crate::engine::mesh::{self, Chain, Cut, Site, Turning};
 
-/// How a curve lies on its mesh, which decides how it can be hidden by it.
+/// Whether and how the surface folds away from the eye along a curve. This decides how the curve's
+/// own mesh can hide it.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Lie {
-    /// Along edges, or across faces that the eye does not graze.
+pub enum FoldKind {
+    /// No fold: the curve runs along edges, or across faces that the eye does not graze.
     Flat,
     /// A smooth contour with the outside of the surface towards the eye.
-    Fold,
-    /// A smooth contour with the inside towards the eye. A closed mesh hides it.
-    InnerFold,
+    Outer,
+    /// A smooth contour with the inside of the surface towards the eye. A closed mesh hides it.
+    Inner,
 }
 
+/// A polyline on a mesh, in the mesh's space.
 #[derive(Clone)]
 pub struct Curve {
-    /// Each with the site of the segment that starts there. A closed curve repeats its first.
+    /// Each position, with the site of the segment that starts there. A closed curve repeats its
+    /// first point.
     pub points: Vec<(Vec3, Site)>,
-    /// How much of the brush each point gets, up to 1. It is empty if all get the whole.
+    /// The fraction of the brush that each point gets, up to 1. Empty means 1 throughout.
     pub strengths: Vec<f32>,
     pub closed: bool,
-    pub lie: Lie,
+    pub fold: FoldKind,
 }
 
 impl Curve {
-    pub fn new(points: Vec<(Vec3, Site)>, closed: bool, lie: Lie) -> Self {
+    /// A curve at full strength.
+    pub fn new(points: Vec<(Vec3, Site)>, closed: bool, fold: FoldKind) -> Self {
         Self {
             points,
             strengths: Vec::new(),
             closed,
-            lie,
+            fold,
         }
     }
 
@@ -42,21 +46,30 @@ impl Curve {
         self.strengths.get(index).copied().unwrap_or(1.0)
     }
 
-    /// The same line, with as many more points as a wide view needs to bend it.
-    pub fn in_straight_pieces(&self, view: &ObjectView) -> Self {
-        let (mut points, mut strengths) = (
-            Vec::from_iter(self.points.first().copied()),
-            vec![self.strength(0)],
-        );
+    /// The length in the mesh's space.
+    pub fn length(&self) -> f32 {
+        let segment_length = |pair: &[(Vec3, Site)]| {
+            let (start, _) = pair[0];
+            let (end, _) = pair[1];
+            start.distance(end)
+        };
+        self.points.windows(2).map(segment_length).sum()
+    }
+
+    /// The same curve with enough extra points for a wide view, in which straight lines bend.
+    pub fn subdivided_for(&self, view: &ObjectView) -> Self {
+        let mut points = Vec::from_iter(self.points.first().copied());
+        let mut strengths = vec![self.strength(0)];
         for (i, pair) in self.points.windows(2).enumerate() {
-            let [(a, site), next] = [pair[0], pair[1]];
-            view.straight_pieces(a, next.0, &mut |share| {
-                points.push(if share < 1.0 {
-                    (a.lerp(next.0, share), site)
+            let (start, start_site) = pair[0];
+            let (end, end_site) = pair[1];
+            view.straight_pieces(start, end, &mut |fraction| {
+                if fraction < 1.0 {
+                    points.push((start.lerp(end, fraction), start_site));
                 } else {
-                    next
-                });
-                strengths.push(self.strength(i).lerp(self.strength(i + 1), share));
+                    points.push((end, end_site));
+                }
+                strengths.push(self.strength(i).lerp(self.strength(i + 1), fraction));
             });
         }
         Self {
@@ -66,90 +79,114 @@ impl Curve {
         }
     }
 
-    /// The stretches whose strength is over 0.
-    pub fn strong_parts(self) -> Vec<Self> {
+    /// Splits the curve at the zeros of its strength, and keeps the parts where that is positive.
+    pub fn positive_parts(self) -> Vec<Self> {
         if self.strengths.iter().all(|&strength| strength > 0.0) {
             return vec![self];
         }
-        let segments = self.points.len() - 1;
-        // A loop is entered at a weak point, so that no stretch is cut in two.
-        let first = self
-            .strengths
-            .iter()
-            .position(|&strength| strength <= 0.0)
-            .filter(|_| self.closed)
-            .unwrap_or(0);
+        let segment_count = self.points.len() - 1;
+        // A loop is entered where it has no strength, so that no part is cut in two.
+        let first = if self.closed {
+            self.strengths
+                .iter()
+                .position(|&strength| strength <= 0.0)
+                .unwrap_or(0)
+        } else {
+            0
+        };
         let mut parts: Vec<Self> = Vec::new();
-        for i in (first..first + segments).map(|i| i % segments) {
-            let (here, there) = (self.strengths[i], self.strengths[i + 1]);
-            let ((from, site), next) = (self.points[i], self.points[i + 1]);
-            let zero = (from.lerp(next.0, here / (here - there)), site);
-            if (here > 0.0 && parts.is_empty()) || (here <= 0.0 && there > 0.0) {
-                let start = if here > 0.0 { (from, site) } else { zero };
+        for i in (first..first + segment_count).map(|i| i % segment_count) {
+            let (start, start_site) = self.points[i];
+            let (end, end_site) = self.points[i + 1];
+            let start_strength = self.strengths[i];
+            let end_strength = self.strengths[i + 1];
+            let zero = start.lerp(end, start_strength / (start_strength - end_strength));
+
+            let begins_part = (start_strength > 0.0 && parts.is_empty())
+                || (start_strength <= 0.0 && end_strength > 0.0);
+            if begins_part {
+                let position = if start_strength > 0.0 { start } else { zero };
                 parts.push(Self {
-                    points: vec![start],
-                    strengths: vec![here.max(0.0)],
+                    points: vec![(position, start_site)],
+                    strengths: vec![start_strength.max(0.0)],
                     closed: false,
-                    lie: self.lie,
+                    fold: self.fold,
                 });
             }
-            if let Some(part) = parts.last_mut().filter(|_| here > 0.0 || there > 0.0) {
-                part.points.push(if there > 0.0 { next } else { zero });
-                part.strengths.push(there.max(0.0));
+            let is_drawn = start_strength > 0.0 || end_strength > 0.0;
+            if is_drawn && let Some(part) = parts.last_mut() {
+                if end_strength > 0.0 {
+                    part.points.push((end, end_site));
+                } else {
+                    part.points.push((zero, start_site));
+                }
+                part.strengths.push(end_strength.max(0.0));
             }
         }
         parts
     }
 }
 
-/// The curves that `cuts` make, each running the way that most of its cuts do. `fade` turns their
-/// strengths into those of a curve.
-pub fn linked(cuts: &[Cut], fade: impl Fn(f32) -> f32) -> Vec<Curve> {
-    let (mut numbers, mut positions) = (HashMap::new(), Vec::new());
-    let mut number = |cut: &Cut, end: usize| {
-        *numbers.entry(cut.keys[end]).or_insert_with(|| {
-            positions.push(cut.ends[end]);
-            positions.len() as u32 - 1
-        })
-    };
-    let edges: Vec<(&Cut, [u32; 2])> = cuts
-        .iter()
-        .map(|cut| (cut, [number(cut, 0), number(cut, 1)]))
-        .collect();
-    let curve = |Chain { mut links, closed }: Chain<(&Cut, [u32; 2])>| {
-        if 2 * links.iter().filter(|link| link.reversed).count() > links.len() {
-            links.reverse();
-            links
-                .iter_mut()
-                .for_each(|link| link.reversed = !link.reversed);
-        }
-        let starts = links
-            .iter()
-            .map(|link| (link.edge.0, usize::from(link.reversed)));
-        let ends = starts.chain(
-            links
-                .last()
-                .map(|link| (link.edge.0, usize::from(!link.reversed))),
-        );
-        let (points, strengths) = ends
-            .map(|(cut, end)| {
-                (
-                    (cut.ends[end], Site::Face(cut.face)),
-                    fade(cut.strengths[end]),
-                )
+/// A cut across one face, with the vertex numbers that were given to its two ends.
+type NumberedCut<'a> = (&'a Cut, [u32; 2]);
+
+/// Links cuts across faces into curves, and keeps their parts of positive strength.
+///
+/// `to_strength` turns a cut's strength into a curve's.
+pub fn link_cuts(cuts: &[Cut], to_strength: impl Fn(f32) -> f32) -> Vec<Curve> {
+    // Ends with equal keys are the same vertex.
+    let mut vertex_of_key = HashMap::new();
+    let mut positions = Vec::new();
+    let mut edges: Vec<NumberedCut> = Vec::with_capacity(cuts.len());
+    for cut in cuts {
+        let vertices = [0, 1].map(|end| {
+            *vertex_of_key.entry(cut.keys[end]).or_insert_with(|| {
+                positions.push(cut.ends[end]);
+                positions.len() as u32 - 1
             })
-            .unzip();
-        Curve {
-            points,
-            strengths,
-            closed,
-            lie: Lie::Flat,
-        }
-    };
-    let chains = mesh::link(&positions, &edges, |(_, ends)| ends, Turning::IfForced);
+        });
+        edges.push((cut, vertices));
+    }
+    let chains = mesh::link(
+        &positions,
+        &edges,
+        |(_, vertices)| vertices,
+        Turning::IfForced,
+    );
     chains
         .into_iter()
-        .map(curve)
-        .flat_map(Curve::strong_parts)
+        .map(|chain| curve_along_cuts(chain, &to_strength))
+        .flat_map(Curve::positive_parts)
         .collect()
+}
+
+/// The curve along a chain of cuts. It runs in the direction that most of the cuts do.
+fn curve_along_cuts(chain: Chain<NumberedCut>, to_strength: impl Fn(f32) -> f32) -> Curve {
+    let Chain { mut links, closed } = chain;
+    let reversed_count = links.iter().filter(|link| link.reversed).count();
+    if 2 * reversed_count > links.len() {
+        links.reverse();
+        for link in &mut links {
+            link.reversed = !link.reversed;
+        }
+    }
+
+    let mut points = Vec::with_capacity(links.len() + 1);
+    let mut strengths = Vec::with_capacity(links.len() + 1);
+    let mut push_end = |(cut, _): NumberedCut, end: usize| {
+        points.push((cut.ends[end], Site::Face(cut.face)));
+        strengths.push(to_strength(cut.strengths[end]));
+    };
+    for link in &links {
+        push_end(link.edge, usize::from(link.reversed));
+    }
+    if let Some(last) = links.last() {
+        push_end(last.edge, usize::from(!last.reversed));
+    }
+    Curve {
+        points,
+        strengths,
+        closed,
+        fold: FoldKind::Flat,
+    }
 }

@@ -1,36 +1,58 @@
-//! Single lines that are fixed to a mesh, and places along them.
+//! Fixed lines, which do not depend on the view: creases, borders, marked edges and polylines.
 //!
-//! A place is a share of the line's length at rest, so it stays on the same spot as the mesh deforms.
+//! A position along a fixed line is given by a *parameter*: the fraction of the line's length at
+//! rest. It therefore stays on the same spot as the mesh deforms.
 
 use glam::Vec3;
 
-use super::curve::{Curve, Lie};
-use super::{LineKind, Occluders, extract};
+use super::curve::{Curve, FoldKind};
+use super::visibility::VisibilityTester;
 use crate::engine::camera::Eye;
-use crate::engine::mesh::{Chain, Mesh};
+use crate::engine::look::LineKind;
+use crate::engine::mesh::{Chain, HalfEdge, Mesh, OccluderCache, Site};
+use crate::engine::scene::Occluders;
 
+/// One fixed line of a mesh, with its parameterization. It is valid for every pose of that mesh.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FixedLine {
     pub kind: LineKind,
-    /// Among the mesh's lines of that kind.
+    /// The index among the mesh's lines of that kind.
     index: usize,
     pub closed: bool,
-    /// At rest, in radii.
+    /// The length at rest, in mesh radii.
     pub length: f32,
-    /// The place of each of its points.
-    places: Vec<f32>,
+    /// The parameter of each point.
+    parameters: Vec<f32>,
 }
 
-/// A stretch of a line that something else draws.
+/// A span of a fixed line that something else draws.
 #[derive(Clone, Copy)]
 pub struct Covered<'a> {
     pub line: &'a FixedLine,
+    /// The parameters of the two ends.
     pub span: [f32; 2],
-    /// What is left between two stretches, or at an end, is dropped if it is within this of them.
+    /// A margin around the span. A gap between two spans, or at an end of the line, is not drawn if
+    /// their margins cover it.
     pub reach: f32,
 }
 
-fn chains(mesh: &Mesh, kind: LineKind) -> &[Chain] {
+/// The curves of all the fixed lines of one kind.
+pub(super) fn curves(mesh: &Mesh, kind: LineKind) -> Vec<Curve> {
+    if kind == LineKind::Polyline {
+        mesh.features
+            .polylines
+            .iter()
+            .map(|chain| curve_along_wires(mesh, chain))
+            .collect()
+    } else {
+        edge_chains(mesh, kind)
+            .iter()
+            .map(|chain| curve_along_edges(mesh, chain))
+            .collect()
+    }
+}
+
+fn edge_chains(mesh: &Mesh, kind: LineKind) -> &[Chain] {
     match kind {
         LineKind::Crease => &mesh.features.creases,
         LineKind::Border => &mesh.features.borders,
@@ -40,74 +62,93 @@ fn chains(mesh: &Mesh, kind: LineKind) -> &[Chain] {
     }
 }
 
-pub(super) fn curves(mesh: &Mesh, kind: LineKind) -> Vec<Curve> {
-    match kind {
-        LineKind::Polyline => mesh
-            .features
-            .polylines
-            .iter()
-            .map(|chain| extract::polyline(mesh, chain))
-            .collect(),
-        _ => chains(mesh, kind)
-            .iter()
-            .map(|chain| extract::chain(mesh, chain))
-            .collect(),
-    }
+fn curve_along_edges(mesh: &Mesh, chain: &Chain) -> Curve {
+    let point = |corner: HalfEdge| (mesh.topology.start(corner), Site::Face(corner.face()));
+    let starts = chain.links.iter().map(|link| link.corners()[0]);
+    let end = chain.links.last().map(|link| link.corners()[1]);
+    let points = starts.chain(end).map(point).collect();
+    Curve::new(points, chain.closed, FoldKind::Flat)
 }
 
-/// What `covered` leaves of the `curves` of one kind.
-pub(super) fn uncovered(curves: &[Curve], kind: LineKind, covered: &[Covered]) -> Vec<Curve> {
-    let rest = |(index, curve): (usize, &Curve)| {
-        let own: Vec<&Covered> = covered
-            .iter()
-            .filter(|it| (it.line.kind, it.line.index) == (kind, index))
-            .collect();
-        own.first().map_or_else(
-            || vec![curve.clone()],
-            |first| {
-                gaps(&own, curve.closed)
-                    .into_iter()
-                    .map(|gap| first.line.part(curve, gap))
-                    .collect()
-            },
-        )
+fn curve_along_wires(mesh: &Mesh, chain: &Chain<u32>) -> Curve {
+    let point = |wire: u32, is_end: bool| {
+        let vertex = mesh.topology.wires[wire as usize][usize::from(is_end)];
+        (mesh.topology.positions[vertex as usize], Site::Wire(wire))
     };
-    curves.iter().enumerate().flat_map(rest).collect()
+    let starts = chain
+        .links
+        .iter()
+        .map(|link| point(link.edge, link.reversed));
+    let end = chain
+        .links
+        .last()
+        .map(|link| point(link.edge, !link.reversed));
+    Curve::new(starts.chain(end).collect(), chain.closed, FoldKind::Flat)
 }
 
-fn gaps(covered: &[&Covered], closed: bool) -> Vec<[f32; 2]> {
-    let mut spans: Vec<([f32; 2], f32)> = Vec::new();
-    for &&Covered { span, reach, .. } in covered {
-        let laps = if closed {
-            vec![-1.0, 0.0, 1.0]
-        } else {
-            vec![span[0].floor()]
+/// Removes the `covered` spans from `curves`, which are all of a mesh's lines of one kind.
+pub(super) fn uncovered(curves: &[Curve], kind: LineKind, covered: &[Covered]) -> Vec<Curve> {
+    let mut remaining = Vec::new();
+    for (index, curve) in curves.iter().enumerate() {
+        let spans: Vec<&Covered> = covered
+            .iter()
+            .filter(|span| span.line.kind == kind && span.line.index == index)
+            .collect();
+        let Some(first) = spans.first() else {
+            remaining.push(curve.clone());
+            continue;
         };
-        spans.extend(
-            laps.into_iter()
-                .map(|lap| (span.map(|end| end - span[0].floor() + lap), reach)),
-        );
+        for gap in gaps_between(&spans, curve.closed) {
+            remaining.push(first.line.part(curve, gap));
+        }
+    }
+    remaining
+}
+
+/// The ranges of parameters that the spans of one line leave free.
+fn gaps_between(covered: &[&Covered], closed: bool) -> Vec<[f32; 2]> {
+    let mut spans: Vec<([f32; 2], f32)> = Vec::new();
+    for &&Covered {
+        span,
+        reach: margin,
+        ..
+    } in covered
+    {
+        let own_lap = span[0].floor();
+        // On a loop, copies in the laps before and after cover what wraps around the seam.
+        let laps: &[f32] = if closed {
+            &[-1.0, 0.0, 1.0]
+        } else {
+            &[own_lap]
+        };
+        for lap in laps {
+            spans.push((span.map(|end| end - own_lap + lap), margin));
+        }
     }
     if !closed {
+        // Empty spans at both ends bound the first and the last gap.
         spans.extend([([0.0; 2], 0.0), ([1.0; 2], 0.0)]);
     }
-    spans.sort_by(|a, b| a.0[0].total_cmp(&b.0[0]));
-    let (mut gaps, (mut end, mut end_reach)) = (Vec::new(), (spans[0].0[1], spans[0].1));
-    for ([from, to], reach) in spans {
-        if from - end > end_reach + reach && (0.0..1.0).contains(&end) {
-            gaps.push([end, from]);
+    spans.sort_by(|([a, _], _), ([b, _], _)| a.total_cmp(b));
+
+    let mut gaps = Vec::new();
+    let ([_, mut covered_to], mut last_margin) = spans[0];
+    for ([from, to], margin) in spans {
+        if from - covered_to > last_margin + margin && (0.0..1.0).contains(&covered_to) {
+            gaps.push([covered_to, from]);
         }
-        if to > end {
-            (end, end_reach) = (to, reach);
+        if to > covered_to {
+            covered_to = to;
+            last_margin = margin;
         }
     }
     gaps
 }
 
 impl FixedLine {
-    /// `rest` is a mesh at rest. Each comes with its curve there.
+    /// Every fixed line of a mesh at rest, each with its curve in that pose.
     pub fn all(rest: &Mesh) -> impl Iterator<Item = (Self, Curve)> {
-        let of_kind = |kind: LineKind| {
+        let lines_of_kind = |kind: LineKind| {
             curves(rest, kind)
                 .into_iter()
                 .enumerate()
@@ -115,121 +156,111 @@ impl FixedLine {
         };
         LineKind::FIXED
             .into_iter()
-            .flat_map(of_kind)
+            .flat_map(lines_of_kind)
             .filter(|(line, _)| line.length > 0.0)
     }
 
     fn new(kind: LineKind, index: usize, curve: &Curve) -> Self {
-        let mut arcs = vec![0.0];
-        curve
-            .points
-            .windows(2)
-            .for_each(|pair| arcs.push(arcs[arcs.len() - 1] + pair[0].0.distance(pair[1].0)));
-        let length = arcs[arcs.len() - 1];
+        let mut length = 0.0;
+        let mut arc_lengths = vec![length];
+        for pair in curve.points.windows(2) {
+            let (start, _) = pair[0];
+            let (end, _) = pair[1];
+            length += start.distance(end);
+            arc_lengths.push(length);
+        }
         Self {
             kind,
             index,
             closed: curve.closed,
             length,
-            places: arcs.iter().map(|arc| arc / length).collect(),
+            parameters: arc_lengths.iter().map(|arc| arc / length).collect(),
         }
     }
 
-    /// On any pose of its mesh.
+    /// The line's curve on `mesh`, which may be any pose of the mesh that it was found on.
     pub fn curve(&self, mesh: &Mesh) -> Curve {
         match self.kind {
-            LineKind::Polyline => extract::polyline(mesh, &mesh.features.polylines[self.index]),
-            kind => extract::chain(mesh, &chains(mesh, kind)[self.index]),
+            LineKind::Polyline => curve_along_wires(mesh, &mesh.features.polylines[self.index]),
+            kind => curve_along_edges(mesh, &edge_chains(mesh, kind)[self.index]),
         }
     }
 
-    /// Round a loop, or at most at an end.
-    pub fn wrap(&self, place: f32) -> f32 {
+    /// Brings a parameter onto the line: it wraps around a loop, and is clamped otherwise.
+    pub fn wrap(&self, parameter: f32) -> f32 {
         if self.closed {
-            place - place.floor()
+            parameter - parameter.floor()
         } else {
-            place.clamp(0.0, 1.0)
+            parameter.clamp(0.0, 1.0)
         }
     }
 
-    fn segment_at(&self, place: f32) -> usize {
-        self.places
-            .partition_point(|&start| start <= place)
-            .clamp(1, self.places.len() - 1)
-            - 1
+    fn segment_at(&self, parameter: f32) -> usize {
+        let end = self.parameters.partition_point(|&start| start <= parameter);
+        end.clamp(1, self.parameters.len() - 1) - 1
     }
 
-    pub fn position(&self, curve: &Curve, place: f32) -> Vec3 {
-        let place = self.wrap(place);
-        let i = self.segment_at(place);
-        let share =
-            (place - self.places[i]) / (self.places[i + 1] - self.places[i]).max(f32::EPSILON);
-        curve.points[i].0.lerp(curve.points[i + 1].0, share)
+    /// The position at `parameter` on `curve`, which is this line in some pose.
+    pub fn position(&self, curve: &Curve, parameter: f32) -> Vec3 {
+        let (position, _) = self.point_at(curve, parameter);
+        position
     }
 
-    /// The place nearest to `position`, and how far away it is.
+    fn point_at(&self, curve: &Curve, parameter: f32) -> (Vec3, Site) {
+        let parameter = self.wrap(parameter);
+        let i = self.segment_at(parameter);
+        let width = (self.parameters[i + 1] - self.parameters[i]).max(f32::EPSILON);
+        let fraction = (parameter - self.parameters[i]) / width;
+        let (start, site) = curve.points[i];
+        let (end, _) = curve.points[i + 1];
+        (start.lerp(end, fraction), site)
+    }
+
+    /// The parameter of the closest point to `position` on `curve`, and the distance to that point.
     pub fn nearest(&self, curve: &Curve, position: Vec3) -> (f32, f32) {
-        let on_segment = |(pair, places): (&[(Vec3, _)], &[f32])| {
-            let (from, side) = (pair[0].0, pair[1].0 - pair[0].0);
-            let share = ((position - from).dot(side)
-                / side.length_squared().max(f32::MIN_POSITIVE))
-            .clamp(0.0, 1.0);
-            (
-                places[0] + share * (places[1] - places[0]),
-                position.distance(from + share * side),
-            )
+        let closest_on_segment = |(points, parameters): (&[(Vec3, Site)], &[f32])| {
+            let (start, _) = points[0];
+            let (end, _) = points[1];
+            let along = end - start;
+            let length_squared = along.length_squared().max(f32::MIN_POSITIVE);
+            let fraction = ((position - start).dot(along) / length_squared).clamp(0.0, 1.0);
+            let parameter = parameters[0] + fraction * (parameters[1] - parameters[0]);
+            (parameter, position.distance(start + fraction * along))
         };
-        let found = curve
-            .points
-            .windows(2)
-            .zip(self.places.windows(2))
-            .map(on_segment);
-        found
-            .min_by(|a, b| a.1.total_cmp(&b.1))
+        let segments = curve.points.windows(2).zip(self.parameters.windows(2));
+        segments
+            .map(closest_on_segment)
+            .min_by(|(_, a), (_, b)| a.total_cmp(b))
             .unwrap_or((0.0, f32::MAX))
     }
 
-    /// On a loop, `to` may lie in the next lap.
+    /// The part of `curve` between two parameters. On a loop, `to` may lie in the next lap.
     fn part(&self, curve: &Curve, [from, to]: [f32; 2]) -> Curve {
-        let point = |place: f32| {
-            (
-                self.position(curve, place),
-                curve.points[self.segment_at(self.wrap(place))].1,
-            )
-        };
-        let corners = [0.0, 1.0].into_iter().flat_map(|lap| {
-            self.places
-                .iter()
-                .zip(&curve.points)
-                .skip(1)
-                .map(move |(place, point)| (place + lap, *point))
-        });
-        let inner = corners
-            .filter(|(place, _)| from < *place && *place < to)
-            .map(|(_, point)| point);
-        Curve::new(
-            [point(from)]
-                .into_iter()
-                .chain(inner)
-                .chain([point(to)])
-                .collect(),
-            false,
-            Lie::Flat,
-        )
+        let mut points = vec![self.point_at(curve, from)];
+        for lap in [0.0, 1.0] {
+            for (parameter, &point) in self.parameters.iter().zip(&curve.points).skip(1) {
+                let parameter = parameter + lap;
+                if from < parameter && parameter < to {
+                    points.push(point);
+                }
+            }
+        }
+        points.push(self.point_at(curve, to));
+        Curve::new(points, false, FoldKind::Flat)
     }
 
-    /// The spans of it that `eye` sees on occluder number `object`, in order.
+    /// The ranges of parameters, in order, that `eye` sees on the occluder with the index `object`.
     pub fn visible_spans(&self, occluders: &Occluders, object: usize, eye: &Eye) -> Vec<[f32; 2]> {
         let posed = &occluders.objects[object];
-        // Strengths are interpolated wherever a curve is cut, so they can carry the places.
+        // Strengths are interpolated wherever a curve is cut, so they can carry the parameters.
         let curve = Curve {
-            strengths: self.places.clone(),
+            strengths: self.parameters.clone(),
             closed: false,
             ..self.curve(&posed.mesh)
         };
-        let pieces = occluders
-            .sight(object, eye, eye.seeing(posed.scene_from_mesh))
-            .visible_pieces(&curve, &Default::default());
+        let view = eye.seeing(posed.scene_from_mesh);
+        let tester = VisibilityTester::new(occluders, object, eye, view);
+        let pieces = tester.visible_pieces(&curve, &OccluderCache::default());
         pieces
             .iter()
             .map(|piece| [0, piece.points.len() - 1].map(|end| piece.points[end].strength))

@@ -1,44 +1,47 @@
-//! A grid over the segments of some paths, to find those near a place in the picture.
+//! A uniform grid over the segments of some paths, for nearest-segment queries on screen.
 
 use glam::{IVec2, Vec2};
 
 use super::path::Path;
 
-/// In points. Searches reach about this far.
+/// The side of a cell in points, which is about the radius of a typical search.
 const CELL_SIZE: f32 = 14.0;
 
-/// A segment near the place that was asked about.
+/// A segment that a search found, and its nearest point to the position that was searched for.
 #[derive(Clone, Copy)]
 pub struct Nearby {
     pub path: usize,
     pub segment: usize,
-    /// The s of the segment's nearest point.
+    /// The arc length along the path of the nearest point.
     pub s: f32,
     pub distance: f32,
     /// The segment's unit direction on screen.
     pub direction: Vec2,
 }
 
+/// A spatial index of the segments of some paths, by their position on screen.
 pub struct SegmentGrid<'a> {
     paths: Vec<&'a Path>,
-    low: IVec2,
+    min_cell: IVec2,
+    /// The number of columns and rows.
     size: IVec2,
-    /// Where each cell's entries start, row by row.
-    starts: Vec<u32>,
-    entries: Vec<Entry>,
+    /// Where each cell's entries start, row by row. One more number ends the last cell.
+    cell_starts: Vec<u32>,
+    entries: Vec<SegmentEntry>,
 }
 
-/// A segment, with enough of it to pass most by.
+/// A segment in a cell, with a bounding circle that rejects most searches cheaply.
 #[derive(Clone, Copy, Default)]
-struct Entry {
-    middle: Vec2,
-    half_length: f32,
+struct SegmentEntry {
+    centre: Vec2,
+    radius: f32,
     path: u32,
     segment: u32,
 }
 
 fn cell_of(screen: Vec2) -> IVec2 {
-    // Rounding towards zero only makes the cells along two edges larger, and `floor` is a slow call.
+    // Rounding towards zero only makes the cells along two edges larger, and `floor` is a slow
+    // call.
     (screen * CELL_SIZE.recip()).as_ivec2()
 }
 
@@ -48,36 +51,24 @@ impl<'a> SegmentGrid<'a> {
         let bounds = paths
             .iter()
             .map(|path| path.bounds())
-            .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
-        let [low, high] = bounds.unwrap_or_default().map(cell_of);
-        let size = high - low + 1;
-        let mut found =
-            Vec::with_capacity(2 * paths.iter().map(|path| path.points.len()).sum::<usize>());
+            .reduce(|[min_a, max_a], [min_b, max_b]| [min_a.min(min_b), max_a.max(max_b)]);
+        let [min_cell, max_cell] = bounds.unwrap_or_default().map(cell_of);
+        let size = max_cell - min_cell + 1;
+
+        let point_count: usize = paths.iter().map(|path| path.points.len()).sum();
+        let mut unsorted = Vec::with_capacity(2 * point_count);
         for (index, path) in paths.iter().enumerate() {
-            cover(path, index, |cell, entry| {
-                let cell = cell.clamp(low, high) - low;
-                found.push(((cell.y * size.x + cell.x) as u32, entry))
+            visit_cells(path, index, |cell, entry| {
+                let cell = cell.clamp(min_cell, max_cell) - min_cell;
+                unsorted.push(((cell.y * size.x + cell.x) as u32, entry));
             });
         }
-        // A counting sort: `starts` first holds each cell's end, and is walked back to its start.
-        let (mut starts, mut total) = (vec![0; size.element_product() as usize + 1], 0);
-        found
-            .iter()
-            .for_each(|&(cell, _)| starts[cell as usize] += 1);
-        for start in &mut starts {
-            total += *start;
-            *start = total;
-        }
-        let mut entries = vec![Entry::default(); found.len()];
-        for &(cell, entry) in &found {
-            starts[cell as usize] -= 1;
-            entries[starts[cell as usize] as usize] = entry;
-        }
+        let (cell_starts, entries) = sort_by_cell(&unsorted, size.element_product() as usize);
         Self {
             paths,
-            low,
+            min_cell,
             size,
-            starts,
+            cell_starts,
             entries,
         }
     }
@@ -86,89 +77,131 @@ impl<'a> SegmentGrid<'a> {
         self.paths[index]
     }
 
-    pub fn nearest(&self, screen: Vec2, reach: f32) -> Option<Nearby> {
-        self.near(screen, reach)
+    /// The nearest segment within `radius` of `screen`.
+    pub fn nearest(&self, screen: Vec2, radius: f32) -> Option<Nearby> {
+        self.near(screen, radius)
             .min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 
-    /// The segments within `reach` of `screen`. One may come more than once.
-    pub fn near(&self, screen: Vec2, reach: f32) -> impl Iterator<Item = Nearby> {
-        self.near_among(screen, reach, |_| true)
+    /// The segments within `radius` of `screen`. A segment may come more than once.
+    pub fn near(&self, screen: Vec2, radius: f32) -> impl Iterator<Item = Nearby> {
+        self.near_filtered(screen, radius, |_| true)
     }
 
-    /// The same, on the paths whose index `counts`.
-    pub fn near_among(
+    /// Like [`Self::near`], but only on the paths whose index `include_path` accepts.
+    pub fn near_filtered(
         &self,
         screen: Vec2,
-        reach: f32,
-        counts: impl Fn(usize) -> bool,
+        radius: f32,
+        include_path: impl Fn(usize) -> bool,
     ) -> impl Iterator<Item = Nearby> {
-        let from = cell_of(screen - reach)
-            .saturating_sub(self.low)
+        let first = cell_of(screen - radius)
+            .saturating_sub(self.min_cell)
             .max(IVec2::ZERO);
-        let to = cell_of(screen + reach)
-            .saturating_sub(self.low)
+        let last = cell_of(screen + radius)
+            .saturating_sub(self.min_cell)
             .min(self.size - 1);
-        let rows = from.y..if from.x <= to.x { to.y + 1 } else { from.y };
-        let entries = rows.flat_map(move |row| {
-            let start = |column: i32| self.starts[(row * self.size.x + column) as usize] as usize;
-            &self.entries[start(from.x)..start(to.x + 1)]
+        let has_columns = first.x <= last.x;
+        let end_row = if has_columns { last.y + 1 } else { first.y };
+        // The cells of a row are adjacent, so their entries are one slice.
+        let entries = (first.y..end_row).flat_map(move |row| {
+            let start_of =
+                |column: i32| self.cell_starts[(row * self.size.x + column) as usize] as usize;
+            &self.entries[start_of(first.x)..start_of(last.x + 1)]
         });
-        let may_be_near = move |entry: &&Entry| {
-            counts(entry.path as usize)
-                & (screen.distance_squared(entry.middle) <= (reach + entry.half_length).powi(2))
+        let may_be_near = move |entry: &&SegmentEntry| {
+            let circles_meet =
+                screen.distance_squared(entry.centre) <= (radius + entry.radius).powi(2);
+            include_path(entry.path as usize) & circles_meet
         };
-        entries.filter(may_be_near).filter_map(move |it| {
-            self.measure(it.path as usize, it.segment as usize, screen, reach)
+        entries.filter(may_be_near).filter_map(move |entry| {
+            self.closest_point(entry.path as usize, entry.segment as usize, screen, radius)
         })
     }
 
-    fn measure(&self, path: usize, segment: usize, screen: Vec2, reach: f32) -> Option<Nearby> {
+    /// The closest point to `screen` on one segment, if that is within `radius`.
+    fn closest_point(
+        &self,
+        path: usize,
+        segment: usize,
+        screen: Vec2,
+        radius: f32,
+    ) -> Option<Nearby> {
         let Path { points, arc, .. } = self.paths[path];
-        let (start, length) = (points[segment].screen, arc[segment + 1] - arc[segment]);
+        let start = points[segment].screen;
+        let length = arc[segment + 1] - arc[segment];
         let direction = (points[segment + 1].screen - start) / length;
         let along = (screen - start).dot(direction).min(length).max(0.0);
-        let squared = screen.distance_squared(start + along * direction);
-        (squared <= reach * reach).then(|| Nearby {
+        let distance_squared = screen.distance_squared(start + along * direction);
+        (distance_squared <= radius * radius).then(|| Nearby {
             path,
             segment,
             s: arc[segment] + along,
-            distance: squared.sqrt(),
+            distance: distance_squared.sqrt(),
             direction,
         })
     }
 }
 
-/// For each segment of the path with this `index`, visits every cell that it touches, and a few beside them.
-fn cover(path: &Path, index: usize, mut visit: impl FnMut(IVec2, Entry)) {
-    /// In points. It is more than any rounding.
+/// A counting sort of entries by their cell. Returns where each cell starts, and the entries.
+fn sort_by_cell(
+    unsorted: &[(u32, SegmentEntry)],
+    cell_count: usize,
+) -> (Vec<u32>, Vec<SegmentEntry>) {
+    let mut starts = vec![0; cell_count + 1];
+    for &(cell, _) in unsorted {
+        starts[cell as usize] += 1;
+    }
+    // The prefix sum gives each cell's end. Filling a cell backwards then moves that to its start.
+    let mut total = 0;
+    for start in &mut starts {
+        total += *start;
+        *start = total;
+    }
+    let mut entries = vec![SegmentEntry::default(); unsorted.len()];
+    for &(cell, entry) in unsorted {
+        starts[cell as usize] -= 1;
+        entries[starts[cell as usize] as usize] = entry;
+    }
+    (starts, entries)
+}
+
+/// For each segment of a path, visits every cell that it touches, and a few beside those.
+fn visit_cells(path: &Path, path_index: usize, mut visit: impl FnMut(IVec2, SegmentEntry)) {
+    /// Widens a bounding circle past any rounding, in points.
     const MARGIN: f32 = 0.01;
-    let mut from = cell_of(path.points[0].screen);
+    let mut current = cell_of(path.points[0].screen);
     for (segment, pair) in path.points.windows(2).enumerate() {
-        let (a, b, length) = (
-            pair[0].screen,
-            pair[1].screen,
-            path.arc[segment + 1] - path.arc[segment],
-        );
-        let entry = Entry {
-            middle: a.midpoint(b),
-            half_length: length / 2.0 + MARGIN,
-            path: index as u32,
+        let start = pair[0].screen;
+        let end = pair[1].screen;
+        let length = path.arc[segment + 1] - path.arc[segment];
+        let entry = SegmentEntry {
+            centre: start.midpoint(end),
+            radius: length / 2.0 + MARGIN,
+            path: path_index as u32,
             segment: segment as u32,
         };
-        let mut reach = |to: IVec2| {
-            let (low, high) = (from.min(to), from.max(to));
-            if low == high {
-                return visit(to, entry);
+        // Visits the whole box of cells between the current one and the next.
+        let mut step_to = |next: IVec2| {
+            if next == current {
+                visit(next, entry);
+                return;
             }
-            (low.y..high.y + 1)
-                .for_each(|y| (low.x..high.x + 1).for_each(|x| visit(IVec2::new(x, y), entry)));
-            from = to;
+            let min = current.min(next);
+            let max = current.max(next);
+            for y in min.y..max.y + 1 {
+                for x in min.x..max.x + 1 {
+                    visit(IVec2::new(x, y), entry);
+                }
+            }
+            current = next;
         };
         if length > CELL_SIZE {
-            let pieces = (length / CELL_SIZE) as usize + 1;
-            (1..pieces).for_each(|piece| reach(cell_of(a.lerp(b, piece as f32 / pieces as f32))));
+            let steps = (length / CELL_SIZE) as usize + 1;
+            for step in 1..steps {
+                step_to(cell_of(start.lerp(end, step as f32 / steps as f32)));
+            }
         }
-        reach(cell_of(b));
+        step_to(cell_of(end));
     }
 }

@@ -1,4 +1,5 @@
-//! Traces the zeros of a field that is linear on each face. Silhouettes and hatching both use it.
+//! Isoline tracing (marching triangles): the zeros of a scalar field that is linear on each face.
+//! Silhouettes, suggestive contours and hatching all use it.
 
 use glam::Vec3;
 use rayon::prelude::*;
@@ -7,17 +8,18 @@ use crate::engine::mesh::{Face, HalfEdge, Mesh};
 
 const FACES_PER_TASK: usize = 1024;
 
-/// Where an isoline crosses an edge.
+/// A point where an isoline crosses an edge.
 #[derive(Clone, Copy)]
 pub struct Crossing {
-    /// Its face holds the segment that starts here or, at the very end, the one that ends here.
+    /// The half-edge whose face holds the segment that starts here or, at the very end of the line,
+    /// the segment that ends here.
     pub edge: HalfEdge,
-    /// The share of the way along `edge`.
+    /// The fraction of the way along `edge`.
     pub along: f32,
 }
 
 impl Crossing {
-    /// Interpolates a quantity that is given at corners.
+    /// Interpolates a quantity that is given at the corners of faces.
     pub fn blend(self, at_corner: impl Fn(HalfEdge) -> Vec3) -> Vec3 {
         at_corner(self.edge).lerp(at_corner(self.edge.next()), self.along)
     }
@@ -28,57 +30,67 @@ impl Crossing {
     }
 }
 
-/// Seen from outside, the field is positive to the left. A closed line ends where it starts.
+/// A connected line on which a field is zero. Seen from outside, the field is positive to its left.
 pub struct Isoline {
+    /// The crossings in order. A closed line ends where it starts.
     pub crossings: Vec<Crossing>,
     pub closed: bool,
 }
 
-/// An isoline's way through one face.
+/// The part of an isoline that lies in one face.
 #[derive(Clone, Copy)]
-struct Passage {
+struct IsolineSegment {
     entry: Crossing,
     exit: Crossing,
-    /// The index of the face beyond the exit.
+    /// The index, among the faces being traced, of the face beyond the exit.
     next: Option<u32>,
-    is_first: bool,
+    /// Whether the entry is on a crease or a border, where an open line starts.
+    starts_line: bool,
 }
 
-/// Links the zeros through `faces`, which are sorted and hold every change of sign. Lines end at
-/// creases and borders. `field` gives the value at the corner where an edge starts.
+/// Traces the zeros of `field` into lines, which end at creases and borders.
+///
+/// `faces` must be sorted, and must include every face on which the sign changes. `field` gives the
+/// value at the corner where a half-edge starts.
 pub fn trace(mesh: &Mesh, faces: &[Face], field: impl Fn(HalfEdge) -> f32 + Sync) -> Vec<Isoline> {
-    let link = |(index, &face): (usize, &Face)| {
-        let [entry, exit] = passage(face, &field)?;
+    let segment_in = |(index, &face): (usize, &Face)| {
+        let [entry, exit] = entry_and_exit(face, &field)?;
         let next = mesh
             .smooth_twin(exit.edge)
-            .and_then(|twin| find_near(faces, index, twin.face()));
-        Some(Passage {
+            .and_then(|twin| find_neighbour(faces, index, twin.face()));
+        Some(IsolineSegment {
             entry,
             exit,
             next,
-            is_first: mesh.smooth_twin(entry.edge).is_none(),
+            starts_line: mesh.smooth_twin(entry.edge).is_none(),
         })
     };
-    let mut passages: Vec<Option<Passage>> = faces
+    let segments = faces
         .par_iter()
         .enumerate()
         .with_min_len(FACES_PER_TASK)
-        .map(link)
+        .map(segment_in)
         .collect();
-    let starts: Vec<usize> = (0..faces.len())
-        .filter(|&i| passages[i].is_some_and(|it| it.is_first))
+    link_segments(segments)
+}
+
+fn link_segments(mut segments: Vec<Option<IsolineSegment>>) -> Vec<Isoline> {
+    let count = segments.len();
+    let open_starts: Vec<usize> = (0..count)
+        .filter(|&i| segments[i].is_some_and(|segment| segment.starts_line))
         .collect();
-    let (mut lines, mut crossings) = (Vec::new(), Vec::new());
-    // Whatever the walks from open ends leave over is a loop.
-    for first in starts.into_iter().chain(0..faces.len()) {
-        let Some(mut last) = passages[first].take() else {
+    let mut lines = Vec::new();
+    let mut crossings = Vec::new();
+    // Open lines are walked first, so any segment that is left over belongs to a loop.
+    for first in open_starts.into_iter().chain(0..count) {
+        let Some(mut last) = segments[first].take() else {
             continue;
         };
         crossings.clear();
         crossings.push(last.entry);
-        while let Some(passage) = last.next.and_then(|next| passages[next as usize].take()) {
-            crossings.push(passage.entry);
-            last = passage;
+        while let Some(segment) = last.next.and_then(|next| segments[next as usize].take()) {
+            crossings.push(segment.entry);
+            last = segment;
         }
         crossings.push(last.exit);
         lines.push(Isoline {
@@ -89,21 +101,23 @@ pub fn trace(mesh: &Mesh, faces: &[Face], field: impl Fn(HalfEdge) -> f32 + Sync
     lines
 }
 
-/// The index of `wanted`, which is a neighbour of the face at `index` and so mostly near it in their order.
-fn find_near(faces: &[Face], index: usize, wanted: Face) -> Option<u32> {
-    const NEAR: usize = 16;
-    let first = index.saturating_sub(NEAR);
-    let near = faces[first..]
-        .first_chunk::<{ 2 * NEAR }>()
-        .and_then(|near| near.binary_search(&wanted).ok());
-    near.map(|found| first + found)
-        .or_else(|| faces.binary_search(&wanted).ok())
-        .map(|found| found as u32)
+/// The index in `faces` of `neighbour`, which is adjacent to the face at `index`.
+fn find_neighbour(faces: &[Face], index: usize, neighbour: Face) -> Option<u32> {
+    // Adjacent faces are mostly close in order, so a small window is searched first.
+    const WINDOW_RADIUS: usize = 16;
+    let window_start = index.saturating_sub(WINDOW_RADIUS);
+    if let Some(window) = faces[window_start..].first_chunk::<{ 2 * WINDOW_RADIUS }>()
+        && let Ok(offset) = window.binary_search(&neighbour)
+    {
+        return Some((window_start + offset) as u32);
+    }
+    let found = faces.binary_search(&neighbour).ok()?;
+    Some(found as u32)
 }
 
-/// Where the isoline enters and leaves a face.
+/// Where the isoline enters and leaves a face. `None` if the field keeps its sign there.
 #[inline]
-fn passage(face: Face, field: impl Fn(HalfEdge) -> f32) -> Option<[Crossing; 2]> {
+fn entry_and_exit(face: Face, field: impl Fn(HalfEdge) -> f32) -> Option<[Crossing; 2]> {
     let edges = face.edges();
     let values = [
         field(edges[0]),
@@ -111,21 +125,22 @@ fn passage(face: Face, field: impl Fn(HalfEdge) -> f32) -> Option<[Crossing; 2]>
         field(edges[2]),
         field(edges[0]),
     ];
-    // With a bit for each corner, and for the edge that starts there.
-    let negative =
+    // Bit i of a mask stands for edge i, which runs from corner i to the next.
+    let starts_negative =
         u8::from(values[0] < 0.0) | u8::from(values[1] < 0.0) << 1 | u8::from(values[2] < 0.0) << 2;
-    let ends_negative = negative >> 1 | (negative & 1) << 2;
-    let crossing = |edge_bit: u8| {
+    let ends_negative = starts_negative >> 1 | (starts_negative & 1) << 2;
+    if starts_negative == ends_negative {
+        return None;
+    }
+    let crossing_on = |edge_bit: u8| {
+        // The bits 1, 2 and 4 are the edges 0, 1 and 2.
         let i = usize::from(edge_bit >> 1).min(2);
         Crossing {
             edge: edges[i],
             along: values[i] / (values[i] - values[i + 1]),
         }
     };
-    (negative != ends_negative).then(|| {
-        [
-            crossing(ends_negative & !negative),
-            crossing(negative & !ends_negative),
-        ]
-    })
+    let entry = crossing_on(ends_negative & !starts_negative);
+    let exit = crossing_on(starts_negative & !ends_negative);
+    Some([entry, exit])
 }

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use glam::{DVec3, Vec2, Vec3Swizzles, dvec3};
 
-use super::LineKind;
+use crate::engine::look::LineKind;
 use crate::engine::mesh::Geometry;
 use crate::engine::pipeline::View;
 use crate::testing::*;
@@ -16,8 +16,8 @@ fn curve(view: &View, point: impl Fn(f64) -> DVec3) -> Vec<Vec2> {
         .collect()
 }
 
-/// The farthest that a pixel of either lies from the other.
-fn apart(a: &[Vec2], b: &[Vec2]) -> f32 {
+/// The farthest that a pixel of either set lies from the other set.
+fn hausdorff_distance(a: &[Vec2], b: &[Vec2]) -> f32 {
     let farthest = |from: &[Vec2], to: &[Vec2]| {
         from.iter()
             .map(|a| {
@@ -53,10 +53,10 @@ fn a_cube_has_nine_visible_edges_and_three_hidden_ones() {
     for (hidden, number) in [(false, 9), (true, 3)] {
         let exact = edges.clone().filter(|&(from, _)| (from == 0) == hidden);
         let exact: Vec<Vec2> = exact
-            .flat_map(|(from, to)| curve(&view, |share| corner(from).lerp(corner(to), share)))
+            .flat_map(|(from, to)| curve(&view, |t| corner(from).lerp(corner(to), t)))
             .step_by(4)
             .collect();
-        let error = apart(&exact, &drawn(&view, LineKind::Crease, hidden));
+        let error = hausdorff_distance(&exact, &drawn(&view, LineKind::Crease, hidden));
         println!("{number} edges, within {error:.2} px");
         assert!(
             traced(&view)
@@ -143,12 +143,11 @@ fn the_bunny_has_suggestive_contours() {
 
 /// A corrugated sheet, z = 0.05·cos(4πx), that faces the eye.
 fn corrugated() -> tempfile::NamedTempFile {
-    let (columns, rows) = (121, 41);
+    let columns = 121;
+    let rows = 41;
     let point = |index: u32| {
-        let (x, y) = (
-            f64::from(index % columns) / 60.0 - 1.003,
-            f64::from(index / columns) / 40.0 - 0.5,
-        );
+        let x = f64::from(index % columns) / 60.0 - 1.003;
+        let y = f64::from(index / columns) / 40.0 - 0.5;
         dvec3(x * 0.9, y, 0.05 * (2.0 * TAU * x * 0.9).cos())
     };
     let quads = (0..columns * (rows - 1)).filter(|index| index % columns < columns - 1);
@@ -169,10 +168,9 @@ fn corrugated() -> tempfile::NamedTempFile {
 
 #[test]
 fn a_corrugated_sheet_has_its_ridges_valleys_and_inflections() {
-    let (file, code) = (
-        corrugated(),
-        r#"all().ridge("pen").valley("pen").apparent_ridge("pen").suggestive("pen").detail(2)"#,
-    );
+    let file = corrugated();
+    let code =
+        r#"all().ridge("pen").valley("pen").apparent_ridge("pen").suggestive("pen").detail(2)"#;
     let view = |azimuth: f32| {
         first_frame(&show_model(
             file.path(),
@@ -218,10 +216,8 @@ fn two_spheres_meet_in_their_circle_as_two_objects_or_as_one() {
         positions: sphere.positions.iter().map(|p| p + DVec3::X).collect(),
         ..sphere
     });
-    let (file, style) = (
-        write_obj(&pair),
-        r#"all().intersection("pen").hidden("pen"); camera().orbit(50, 20)"#,
-    );
+    let file = write_obj(&pair);
+    let style = r#"all().intersection("pen").hidden("pen"); camera().orbit(50, 20)"#;
     for show in [
         show(&format!(
             r#"add("a", "sphere"); add("b", "sphere").position(1, 0, 0); {style}"#
@@ -229,14 +225,14 @@ fn two_spheres_meet_in_their_circle_as_two_objects_or_as_one() {
         show_model(file.path(), style),
     ] {
         let view = first_frame(&show);
-        let circle = curve(&view, |share| {
-            (0.75_f64.sqrt() * glam::DVec2::from_angle(TAU * share))
+        let circle = curve(&view, |t| {
+            (0.75_f64.sqrt() * glam::DVec2::from_angle(TAU * t))
                 .extend(0.5)
                 .zxy()
         });
         let [visible, hidden] =
             [false, true].map(|hidden| drawn(&view, LineKind::Intersection, hidden));
-        let error = apart(&circle, &[&visible[..], &hidden].concat());
+        let error = hausdorff_distance(&circle, &[&visible[..], &hidden].concat());
         println!("within {error:.2} px");
         let length: f32 = circle
             .windows(2)
@@ -253,7 +249,8 @@ fn two_spheres_meet_in_their_circle_as_two_objects_or_as_one() {
 #[test]
 fn a_balls_shadow_has_the_outline_of_its_cone_of_light() {
     let scene = r#"add("ball", "sphere").position(0, 3, 0); add("plane").scale(4).shadow_outline("pen"); camera().orbit(0, 20)"#;
-    // From 3 above the ball's centre the cone widens by 1/√8 for each unit, and the floor is 6 below.
+    // From 3 above the ball's centre the cone widens by 1/√8 for each unit, and the floor is 6
+    // below.
     for (light, radius) in [
         ("orbit(0, 90).fixed(true)", 1.0),
         ("position(0, 6, 0)", 6.0 / 8_f64.sqrt()),
@@ -262,10 +259,10 @@ fn a_balls_shadow_has_the_outline_of_its_cone_of_light() {
         let view = first_frame(&show(&format!(
             r#"{scene}; light("key").shadows(true).{light}"#
         )));
-        let circle = curve(&view, |share| {
-            radius * dvec3((TAU * share).cos(), 0.0, (TAU * share).sin())
+        let circle = curve(&view, |t| {
+            radius * dvec3((TAU * t).cos(), 0.0, (TAU * t).sin())
         });
-        let error = apart(&circle, &drawn(&view, LineKind::Shadow, false));
+        let error = hausdorff_distance(&circle, &drawn(&view, LineKind::Shadow, false));
         assert!(error < 1.0, "{light}: {error}");
         let brightness = |x: f64| {
             view.drawing.lighting.brightness(
@@ -287,9 +284,9 @@ fn patch_borders_and_marked_edges_lie_where_they_were_put() {
         file.path(),
         r#"all().patch_border("pen").marked("pen").mark([0.1, -0.1, 0], [2, 0, 0], [], [0, 1, 0], [1, 1, 0])"#,
     ));
-    let line = |from: DVec3, to: DVec3| curve(&view, |share| from.lerp(to, share));
+    let line = |from: DVec3, to: DVec3| curve(&view, |t| from.lerp(to, t));
     assert!(
-        apart(
+        hausdorff_distance(
             &line(DVec3::X, dvec3(1.0, 1.0, 0.0)),
             &drawn(&view, LineKind::Patch, false)
         ) < 0.5
@@ -299,7 +296,7 @@ fn patch_borders_and_marked_edges_lie_where_they_were_put() {
         line(DVec3::Y, dvec3(1.0, 1.0, 0.0)),
     ]
     .concat();
-    assert!(apart(&marked, &drawn(&view, LineKind::Marked, false)) < 0.5);
+    assert!(hausdorff_distance(&marked, &drawn(&view, LineKind::Marked, false)) < 0.5);
 }
 
 #[test]

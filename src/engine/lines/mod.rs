@@ -1,16 +1,24 @@
-//! From a posed mesh to the long paths of each kind of line, visible and hidden.
+//! Line extraction: from a posed mesh to long paths on screen, visible and hidden.
+//!
+//! [`find`] runs three stages for one kind of line on one object:
+//!
+//! 1. Extraction gives curves on the mesh: `silhouette`, `fixed`, `curvature`, `intersection` or
+//!    [`shadows`].
+//! 2. `visibility` projects the curves, and cuts them into visible and hidden pieces.
+//! 3. `join` links the pieces into paths.
 
-mod crest;
+mod curvature;
 mod curve;
-mod extract;
 mod fixed;
 mod grid;
-mod ids;
+mod id_image;
+mod intersection;
 pub mod isoline;
 mod join;
+mod lift;
 mod path;
 pub mod shadows;
-mod shape;
+mod silhouette;
 mod stochastic;
 mod visibility;
 
@@ -19,40 +27,44 @@ use rayon::prelude::*;
 pub use curve::Curve;
 pub use fixed::{Covered, FixedLine};
 pub use grid::{Nearby, SegmentGrid};
-pub use ids::IdImage;
+pub use id_image::IdImage;
 pub use path::{Path, PathPoint};
 
 use crate::engine::camera::{Eye, ObjectView};
-use crate::engine::lighting::Raster;
 use crate::engine::look::LineKind;
 use crate::engine::mesh::{Face, OccluderCache};
-use crate::engine::scene::{Occluders, PosedMesh};
-use curve::Lie;
+use crate::engine::scene::Occluders;
+use curvature::RidgeKind;
+use curve::FoldKind;
+use visibility::VisibilityTester;
 
-/// Which lines to find.
+/// A request for one kind of line on one object.
 #[derive(Clone, Copy)]
 pub struct Query<'a> {
-    /// An index into the occluders.
+    /// The object's index among the occluders.
     pub object: usize,
     pub kind: LineKind,
-    /// If not, a crease between a front and a back face counts as a silhouette.
+    /// Whether the object draws its creases. If not, a crease between a front face and a back face
+    /// counts as a silhouette.
     pub creases_drawn: bool,
-    /// If so, it counts as one anyway where it is visible.
+    /// Whether such a crease counts as a silhouette, where visible, even though creases are drawn.
     pub whole_outline: bool,
     pub wants_hidden: bool,
-    /// Lowers the thresholds of the lines that curvature gives.
+    /// A factor that lowers the thresholds of suggestive contours, ridges and valleys.
     pub detail: f32,
     /// The outlines of the shadows that fall on the object.
     pub shadows: &'a [Curve],
-    /// These stretches are left out where they are visible.
+    /// Spans of fixed lines to leave out of the visible paths.
     pub covered: &'a [Covered<'a>],
-    /// With these faces of the last frame's silhouettes, the search for them is stochastic.
+    /// The faces of the previous frame's silhouettes. If given, the silhouette search is stochastic
+    /// and starts from them.
     pub pool: Option<&'a [Face]>,
-    /// Decides visibility in place of rays.
+    /// An ID image that decides visibility in place of rays.
     pub ids: Option<&'a IdImage>,
 }
 
 impl Query<'_> {
+    /// A request for the visible lines, with every option at its default.
     pub fn plain(object: usize, kind: LineKind) -> Self {
         Self {
             object,
@@ -69,89 +81,57 @@ impl Query<'_> {
     }
 }
 
+/// The paths of one kind of line on one object.
 #[derive(Default)]
 pub struct Found {
     pub visible: Vec<Path>,
+    /// Empty unless the query asks for hidden lines.
     pub hidden: Vec<Path>,
 }
 
+/// Extracts the lines that `query` asks for, tests their visibility, and joins them into paths.
 pub fn find(occluders: &Occluders, eye: &Eye, query: Query) -> Found {
     let view = eye.seeing(occluders.objects[query.object].scene_from_mesh);
-    let curves = curves(occluders, &view, query);
+    let curves = extract_curves(occluders, &view, query);
     if curves.is_empty() {
         return Found::default();
     }
-    let sight = occluders.sight(query.object, eye, view).reading(query.ids);
-    let left = query
-        .covered
-        .iter()
-        .any(|it| it.line.kind == query.kind)
-        .then(|| fixed::uncovered(&curves, query.kind, query.covered));
-    let visible = join::join(
-        left.as_ref()
-            .unwrap_or(&curves)
-            .par_iter()
-            .map_init(OccluderCache::default, |hunch, curve| {
-                sight.visible_pieces(curve, hunch)
-            })
-            .flatten_iter()
-            .collect(),
-        query.kind,
-    );
-    if !query.wants_hidden {
-        return Found {
-            visible,
-            hidden: Vec::new(),
-        };
-    }
-    let is_drawn_as_crease = |curve: &Curve| {
-        query.kind == LineKind::Silhouette && query.creases_drawn && curve.lie == Lie::Flat
+    let tester = VisibilityTester::new(occluders, query.object, eye, view).with_id_image(query.ids);
+    let visible = visible_paths(&tester, &curves, query);
+    let hidden = if query.wants_hidden {
+        hidden_paths(&tester, &curves, &visible, query)
+    } else {
+        Vec::new()
     };
-    let pieces = curves
-        .par_iter()
-        .filter(|curve| !is_drawn_as_crease(curve))
-        .map_init(OccluderCache::default, |hunch, curve| {
-            sight.hidden_pieces(curve, hunch)
-        })
-        .flatten_iter()
-        .collect();
-    Found {
-        hidden: join::join(join::clear_of(pieces, &visible, query.kind), query.kind),
-        visible,
-    }
+    Found { visible, hidden }
 }
 
-/// All of a line that is in view, before any test of visibility, and for each stretch whether it folds away from the eye.
+/// The paths in view before any visibility test, each with whether it is an inner fold.
 pub fn untested(occluders: &Occluders, eye: &Eye, query: Query) -> Vec<(Path, bool)> {
     let view = eye.seeing(occluders.objects[query.object].scene_from_mesh);
-    let (sight, curves) = (
-        occluders.sight(query.object, eye, view),
-        curves(
-            occluders,
-            &view,
-            Query {
-                wants_hidden: true,
-                ..query
-            },
-        ),
-    );
-    let parts = |curve: &Curve| {
-        let is_inner = curve.lie == Lie::InnerFold;
-        sight
-            .parts_in_view(curve)
-            .into_iter()
-            .map(move |path| (path, is_inner))
+    let tester = VisibilityTester::new(occluders, query.object, eye, view);
+    let with_hidden = Query {
+        wants_hidden: true,
+        ..query
     };
-    curves.iter().flat_map(parts).collect()
+    let mut paths = Vec::new();
+    for curve in extract_curves(occluders, &view, with_hidden) {
+        let is_inner_fold = curve.fold == FoldKind::Inner;
+        for path in tester.project_and_clip(&curve) {
+            paths.push((path, is_inner_fold));
+        }
+    }
+    paths
 }
 
-fn curves(occluders: &Occluders, view: &ObjectView, query: Query) -> Vec<Curve> {
+fn extract_curves(occluders: &Occluders, view: &ObjectView, query: Query) -> Vec<Curve> {
     let mesh = &occluders.objects[query.object].mesh;
     match query.kind {
         LineKind::Silhouette => {
-            let mut curves = extract::smooth_contours(mesh, view, query.wants_hidden, query.pool);
+            let mut curves =
+                silhouette::smooth_contours(mesh, view, query.wants_hidden, query.pool);
             if query.whole_outline || !query.creases_drawn {
-                curves.extend(extract::crease_contours(mesh, view));
+                curves.extend(silhouette::crease_contours(mesh, view));
             }
             curves
         }
@@ -160,42 +140,56 @@ fn curves(occluders: &Occluders, view: &ObjectView, query: Query) -> Vec<Curve> 
         | LineKind::Patch
         | LineKind::Marked
         | LineKind::Polyline => fixed::curves(mesh, query.kind),
-        LineKind::Intersection => intersections(occluders, query.object),
-        LineKind::Suggestive => shape::suggestive_contours(mesh, view, query.detail),
-        LineKind::Ridge => shape::ridges(mesh, view, 0, query.detail),
-        LineKind::Valley => shape::ridges(mesh, view, 1, query.detail),
-        LineKind::ApparentRidge => shape::apparent_ridges(mesh, view, query.detail),
+        LineKind::Intersection => intersection::curves(occluders, query.object),
+        LineKind::Suggestive => curvature::suggestive_contours(mesh, view, query.detail),
+        LineKind::Ridge => curvature::ridges(mesh, view, RidgeKind::Ridge, query.detail),
+        LineKind::Valley => curvature::ridges(mesh, view, RidgeKind::Valley, query.detail),
+        LineKind::ApparentRidge => curvature::apparent_ridges(mesh, view, query.detail),
         LineKind::Shadow => query.shadows.to_vec(),
     }
 }
 
-/// Of two objects that both draw intersections, the first draws the line between them.
-fn intersections(
-    Occluders {
-        objects,
-        roles,
-        spheres,
-    }: &Occluders,
-    object: usize,
-) -> Vec<Curve> {
-    let (own, (centre, radius)) = (&objects[object], spheres[object]);
-    let is_ours = |&other: &usize| {
-        (other > object || !roles[other].draws_intersections)
-            && spheres[other].0.distance(centre) <= spheres[other].1 + radius
+fn visible_paths(tester: &VisibilityTester, curves: &[Curve], query: Query) -> Vec<Path> {
+    let is_partly_covered = query
+        .covered
+        .iter()
+        .any(|span| span.line.kind == query.kind);
+    let uncovered;
+    let curves = if is_partly_covered {
+        uncovered = fixed::uncovered(curves, query.kind, query.covered);
+        &uncovered
+    } else {
+        curves
     };
-    let with = |other: usize| {
-        let own_from_other = own.scene_from_mesh.inverse() * objects[other].scene_from_mesh;
-        curve::linked(
-            &own.mesh.crossings(&objects[other].mesh, own_from_other),
-            |strength| strength,
-        )
+    let pieces = curves
+        .par_iter()
+        .map_init(OccluderCache::default, |cache, curve| {
+            tester.visible_pieces(curve, cache)
+        })
+        .flatten_iter()
+        .collect();
+    join::join(pieces, query.kind)
+}
+
+fn hidden_paths(
+    tester: &VisibilityTester,
+    curves: &[Curve],
+    visible: &[Path],
+    query: Query,
+) -> Vec<Path> {
+    let is_drawn_as_crease = |curve: &Curve| {
+        query.kind == LineKind::Silhouette && query.creases_drawn && curve.fold == FoldKind::Flat
     };
-    let within = curve::linked(own.mesh.self_crossings(), |strength| strength);
-    (0..objects.len())
-        .filter(is_ours)
-        .flat_map(with)
-        .chain(within)
-        .collect()
+    let pieces = curves
+        .par_iter()
+        .filter(|curve| !is_drawn_as_crease(curve))
+        .map_init(OccluderCache::default, |cache, curve| {
+            tester.hidden_pieces(curve, cache)
+        })
+        .flatten_iter()
+        .collect();
+    let pieces = join::remove_parts_under_visible(pieces, visible, query.kind);
+    join::join(pieces, query.kind)
 }
 
 #[cfg(test)]

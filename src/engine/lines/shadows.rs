@@ -1,182 +1,227 @@
-//! The outlines of cast shadows: the lines that a light sees, carried on to what lies behind them.
+//! The outlines of cast shadows.
+//!
+//! A shadow's outline is the projection of the silhouettes and borders that the light sees. They
+//! are found with the light as the eye, and rays carry samples of them on to the surfaces behind.
 
 use glam::{Affine3A, Vec3, Vec4, Vec4Swizzles};
 use rayon::prelude::*;
 
-use super::curve::{Curve, Lie};
-use super::visibility::passes_within;
-use super::{LineKind, Occluders, Path, Query};
+use super::curve::{Curve, FoldKind};
+use super::{Path, Query};
 use crate::engine::camera::Eye;
+use crate::engine::look::LineKind;
 use crate::engine::mesh::Site;
+use crate::engine::scene::Occluders;
 
-/// Points between rays, in the light's view.
-const STEP: f32 = 4.0;
-/// Two hits are on one line if they lie within so many steps. Others are looked at more closely...
-const FARTHEST_STEPS: f32 = 2.5;
-/// ...by at most this many halvings.
-const HALVINGS: u32 = 4;
-/// A ray from a contour grazes its own mesh for about this many radii.
-const OWN_SKIP: f32 = 0.12;
+/// The distance between rays, in points of the light's view.
+const RAY_SPACING: f32 = 4.0;
+/// Two hits are on one outline if they lie within this many ray spacings.
+const MAX_GAP_SPACINGS: f32 = 2.5;
+/// The interval between two rays that are not on one outline is bisected at most this many times.
+const MAX_BISECTIONS: u32 = 4;
+/// A ray from a contour grazes its own mesh for about this many mesh radii, and ignores it there.
+const SELF_SKIP: f32 = 0.12;
+/// An outline on another object fades in between these cosines of the angle to the light.
+const FADE_COSINES: [f32; 2] = [0.0, 0.1];
+/// The same cosines for an outline on the object that casts it. A bumpy surface has many small
+/// shadows where the light grazes it, and they come and go.
+const SELF_FADE_COSINES: [f32; 2] = [0.3, 0.5];
 
-/// An outline fades in between these cosines to the light, on another object and on the one that casts it.
-/// A bumpy surface has many small shadows where the light grazes it, and they come and go.
-const GRAZING: [[f32; 2]; 2] = [[0.0, 0.1], [0.3, 0.5]];
-
+/// The point where a ray from the light, having passed a contour, meets a surface.
 #[derive(Clone, Copy)]
-struct Hit {
-    object: usize,
-    /// In that object's own space.
-    point: (Vec3, Site),
-    in_scene: Vec3,
+struct ShadowHit {
+    /// The index of the object that receives the shadow.
+    receiver: usize,
+    /// The position in the receiver's mesh space.
+    position: Vec3,
+    site: Site,
+    scene_position: Vec3,
+    /// The distance along the ray.
+    t: f32,
     strength: f32,
 }
 
-struct Caster<'a> {
-    occluders: &'a Occluders,
-    mesh_from_scene: &'a [Affine3A],
-    object: usize,
-    source: Vec4,
+/// The result of the ray through the arc length `s` of a path.
+#[derive(Clone, Copy)]
+struct ShadowSample {
+    s: f32,
+    hit: Option<ShadowHit>,
 }
 
-/// For each object, the outlines that fall on it. A source is a place or, with w = 0, a direction.
-pub fn outlines(occluders: &Occluders, sources: &[Vec4]) -> Vec<Vec<Curve>> {
+/// One object that casts a shadow from one light.
+struct ShadowCaster<'a> {
+    occluders: &'a Occluders,
+    /// The inverse transform of each occluder.
+    mesh_from_scene: &'a [Affine3A],
+    object: usize,
+    light: Vec4,
+}
+
+/// For each object, the shadow outlines that fall on it. Each of `lights` is a position or, with
+/// w = 0, a direction.
+pub fn outlines(occluders: &Occluders, lights: &[Vec4]) -> Vec<Vec<Curve>> {
+    let object_count = occluders.objects.len();
     let mesh_from_scene: Vec<Affine3A> = occluders
         .objects
         .iter()
         .map(|posed| posed.scene_from_mesh.inverse())
         .collect();
-    let views = sources
-        .iter()
-        .flat_map(|&source| Eye::of_light(source, occluders.sphere()));
-    let jobs: Vec<(Eye, usize)> = views
-        .flat_map(|eye| (0..mesh_from_scene.len()).map(move |object| (eye, object)))
-        .collect();
-    let cast = |&(eye, object): &(Eye, usize)| {
-        let caster = Caster {
+    let mut jobs: Vec<(Eye, usize)> = Vec::new();
+    for &light in lights {
+        for eye in Eye::of_light(light, occluders.sphere()) {
+            jobs.extend((0..object_count).map(|object| (eye, object)));
+        }
+    }
+
+    let cast_shadow = |&(eye, object): &(Eye, usize)| {
+        let caster = ShadowCaster {
             occluders,
             mesh_from_scene: &mesh_from_scene,
             object,
-            source: eye.focus(),
+            light: eye.focus(),
         };
-        let seen =
-            |kind: LineKind| super::find(occluders, &eye, Query::plain(object, kind)).visible;
-        let paths = [LineKind::Silhouette, LineKind::Border]
-            .into_iter()
-            .flat_map(seen);
-        paths
-            .flat_map(|path| caster.runs(&path))
-            .collect::<Vec<_>>()
-    };
-    let mut outlines = vec![Vec::new(); mesh_from_scene.len()];
-    for run in jobs
-        .par_iter()
-        .flat_map_iter(cast)
-        .collect::<Vec<Vec<Hit>>>()
-    {
-        let (points, strengths) = run.iter().map(|hit| (hit.point, hit.strength)).unzip();
-        outlines[run[0].object].extend(
-            Curve {
-                points,
-                strengths,
-                closed: false,
-                lie: Lie::Flat,
+        let mut runs = Vec::new();
+        for kind in [LineKind::Silhouette, LineKind::Border] {
+            for path in super::find(occluders, &eye, Query::plain(object, kind)).visible {
+                runs.extend(caster.project(&path));
             }
-            .strong_parts(),
-        );
+        }
+        runs
+    };
+    let runs: Vec<Vec<ShadowHit>> = jobs.par_iter().flat_map_iter(cast_shadow).collect();
+
+    let mut outlines = vec![Vec::new(); object_count];
+    for run in runs {
+        let curve = Curve {
+            points: run.iter().map(|hit| (hit.position, hit.site)).collect(),
+            strengths: run.iter().map(|hit| hit.strength).collect(),
+            closed: false,
+            fold: FoldKind::Flat,
+        };
+        outlines[run[0].receiver].extend(curve.positive_parts());
     }
     outlines
 }
 
-impl Caster<'_> {
-    /// The unbroken runs of the shadow of `path`. Each has at least two hits.
-    fn runs(&self, path: &Path) -> Vec<Vec<Hit>> {
-        let stops = (0..)
-            .map(|step| step as f32 * STEP)
-            .take_while(|&s| s < path.length());
-        let mut stops: Vec<f32> = stops.chain(path.arc.iter().copied()).collect();
-        stops.sort_by(f32::total_cmp);
-        let hits: Vec<(f32, Option<Hit>)> =
-            stops.into_iter().map(|s| (s, self.hit(path, s))).collect();
-        let mut runs = vec![Vec::from_iter(hits[0].1)];
-        hits.windows(2)
-            .for_each(|pair| self.follow(path, [pair[0], pair[1]], HALVINGS, &mut runs));
+impl ShadowCaster<'_> {
+    /// The shadow of `path`, as unbroken runs. Each has at least two hits, all on one receiver.
+    fn project(&self, path: &Path) -> Vec<Vec<ShadowHit>> {
+        // Rays go through every vertex, and at even steps between.
+        let mut arc_lengths: Vec<f32> = (0..)
+            .map(|step| step as f32 * RAY_SPACING)
+            .take_while(|&s| s < path.length())
+            .collect();
+        arc_lengths.extend(&path.arc);
+        arc_lengths.sort_by(f32::total_cmp);
+        let samples: Vec<ShadowSample> = arc_lengths
+            .into_iter()
+            .map(|s| self.sample(path, s))
+            .collect();
+
+        let mut runs = vec![Vec::from_iter(samples[0].hit)];
+        for pair in samples.windows(2) {
+            self.extend_runs(path, [pair[0], pair[1]], MAX_BISECTIONS, &mut runs);
+        }
         runs.retain(|run| run.len() > 1);
         runs
     }
 
-    /// Adds what comes after the first of two hits, up to the second.
-    fn follow(
+    /// Adds the hits after `from`, up to and including `to`. Where the shadow jumps between them,
+    /// bisection locates the jump, and a new run starts.
+    fn extend_runs(
         &self,
         path: &Path,
-        [from, to]: [(f32, Option<Hit>); 2],
-        halvings: u32,
-        runs: &mut Vec<Vec<Hit>>,
+        [from, to]: [ShadowSample; 2],
+        bisections_left: u32,
+        runs: &mut Vec<Vec<ShadowHit>>,
     ) {
-        let reach = |hit: Hit| {
-            let point = path.at(to.0);
-            let at = self.occluders.objects[self.object]
-                .scene_from_mesh
-                .transform_point3(point.position);
-            let spread = self.away(hit.in_scene).length() / self.away(at).length();
-            FARTHEST_STEPS * STEP * point.point_size * spread
+        let is_continuous = |a: ShadowHit, b: ShadowHit| {
+            a.receiver == b.receiver
+                && a.scene_position.distance(b.scene_position) < self.max_gap(path, to.s, b)
         };
-        match (from.1, to.1) {
+        match (from.hit, to.hit) {
             (None, None) => {}
-            (Some(a), Some(b))
-                if a.object == b.object && a.in_scene.distance(b.in_scene) < reach(b) =>
-            {
-                runs.last_mut().into_iter().for_each(|run| run.push(b));
+            (Some(a), Some(b)) if is_continuous(a, b) => {
+                if let Some(run) = runs.last_mut() {
+                    run.push(b);
+                }
             }
-            _ if halvings == 0 => runs.push(Vec::from_iter(to.1)),
+            _ if bisections_left == 0 => runs.push(Vec::from_iter(to.hit)),
             _ => {
-                let middle = (from.0.midpoint(to.0), self.hit(path, from.0.midpoint(to.0)));
-                self.follow(path, [from, middle], halvings - 1, runs);
-                self.follow(path, [middle, to], halvings - 1, runs);
+                let middle = self.sample(path, from.s.midpoint(to.s));
+                self.extend_runs(path, [from, middle], bisections_left - 1, runs);
+                self.extend_runs(path, [middle, to], bisections_left - 1, runs);
             }
         }
     }
 
-    fn away(&self, position: Vec3) -> Vec3 {
-        self.source.w * position - self.source.xyz()
+    /// How far `hit`, the shadow of the point at `s`, may lie from the previous hit of its run.
+    fn max_gap(&self, path: &Path, s: f32, hit: ShadowHit) -> f32 {
+        let point = path.at(s);
+        let on_caster = self.scene_position(point.position);
+        // Rays from a point light diverge on their way to the receiver.
+        let magnification = self.away_from_light(hit.scene_position).length()
+            / self.away_from_light(on_caster).length();
+        MAX_GAP_SPACINGS * RAY_SPACING * point.point_size * magnification
     }
 
-    fn hit(&self, path: &Path, s: f32) -> Option<Hit> {
-        let own = &self.occluders.objects[self.object];
-        let origin = own.scene_from_mesh.transform_point3(path.at(s).position);
-        let direction = self.away(origin).normalize_or_zero();
-        let on = |(object, &(centre, radius)): (usize, &(Vec3, f32))| {
-            let map = passes_within(origin - centre, direction, f32::MAX, radius)
-                .then(|| self.mesh_from_scene[object])?;
-            let (start, step) = (
-                map.transform_point3(origin),
-                map.transform_vector3(direction),
-            );
-            let skip = if object == self.object {
-                OWN_SKIP * own.rest_radius()
-            } else {
-                0.0
-            };
-            let posed = &self.occluders.objects[object];
-            let (face, t) = posed.mesh.first_hit(start, step, skip)?;
-            let point = (start + t * step, Site::Face(face));
-            let normal = (posed.scene_from_normal()
-                * posed.mesh.normal_at(posed.mesh.locate(point.1, point.0)))
-            .normalize_or_zero();
-            let [from, to] = GRAZING[usize::from(object == self.object)];
-            let strength = ((normal.dot(direction).abs() - from) / (to - from))
-                .min(t / skip - 1.0)
-                .min(1.0);
-            Some((
-                t,
-                Hit {
-                    object,
-                    point,
-                    in_scene: origin + t * direction,
-                    strength,
-                },
-            ))
+    fn scene_position(&self, on_caster: Vec3) -> Vec3 {
+        self.occluders.objects[self.object]
+            .scene_from_mesh
+            .transform_point3(on_caster)
+    }
+
+    fn away_from_light(&self, position: Vec3) -> Vec3 {
+        self.light.w * position - self.light.xyz()
+    }
+
+    /// Casts a ray away from the light from the point at `s`, and keeps the nearest hit.
+    fn sample(&self, path: &Path, s: f32) -> ShadowSample {
+        let origin = self.scene_position(path.at(s).position);
+        let direction = self.away_from_light(origin).normalize_or_zero();
+        let hit = (0..self.occluders.objects.len())
+            .filter(|&receiver| {
+                self.occluders.spheres[receiver].meets_ray(origin, direction, f32::MAX)
+            })
+            .filter_map(|receiver| self.intersect(receiver, origin, direction))
+            .min_by(|a, b| a.t.total_cmp(&b.t));
+        ShadowSample { s, hit }
+    }
+
+    /// The first hit on one object of a ray that is given in scene space.
+    fn intersect(&self, receiver: usize, origin: Vec3, direction: Vec3) -> Option<ShadowHit> {
+        let posed = &self.occluders.objects[receiver];
+        let local_origin = self.mesh_from_scene[receiver].transform_point3(origin);
+        let local_direction = self.mesh_from_scene[receiver].transform_vector3(direction);
+        let is_self = receiver == self.object;
+        let min_t = if is_self {
+            SELF_SKIP * posed.rest_radius()
+        } else {
+            0.0
         };
-        let hits = self.occluders.spheres.iter().enumerate().filter_map(on);
-        hits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, hit)| hit)
+        let (face, t) = posed.mesh.first_hit(local_origin, local_direction, min_t)?;
+
+        let position = local_origin + t * local_direction;
+        let site = Site::Face(face);
+        let local_normal = posed.mesh.normal_at(posed.mesh.locate(site, position));
+        let normal = (posed.scene_from_normal() * local_normal).normalize_or_zero();
+
+        let [fade_start, fade_end] = if is_self {
+            SELF_FADE_COSINES
+        } else {
+            FADE_COSINES
+        };
+        let angle_fade = (normal.dot(direction).abs() - fade_start) / (fade_end - fade_start);
+        // A self-shadow fades in between one and two times the skipped distance. On another object
+        // this term is infinite, and has no effect.
+        let distance_fade = t / min_t - 1.0;
+        Some(ShadowHit {
+            receiver,
+            position,
+            site,
+            scene_position: origin + t * direction,
+            t,
+            strength: angle_fade.min(distance_fade).min(1.0),
+        })
     }
 }

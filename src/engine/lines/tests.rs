@@ -2,7 +2,7 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3, Vec3Swizzles, vec2, vec3};
 
-use super::LineKind;
+use crate::engine::look::LineKind;
 use crate::engine::mesh::shapes;
 use crate::engine::pipeline::View;
 use crate::testing::*;
@@ -43,9 +43,11 @@ fn exact_torus_contour(view: &View) -> Vec<Vec2> {
 #[test]
 fn a_coarse_torus_has_the_exact_contour() {
     let file = write_obj(&shapes::torus(0.7, 0.3, 32, 16));
-    let (mut missing, mut extra) = (0.0, 0.0);
+    let mut missing = 0.0;
+    let mut extra = 0.0;
     for view in film(&show_model(file.path(), TOUR), 1.0).take(8) {
-        let (exact, drawn) = (exact_torus_contour(&view), drawn_pixels(&view));
+        let exact = exact_torus_contour(&view);
+        let drawn = drawn_pixels(&view);
         missing += percent_farther_than(5.0, &exact, &drawn) / 8.0;
         extra += percent_farther_than(5.0, &drawn, &exact) / 8.0;
     }
@@ -55,10 +57,8 @@ fn a_coarse_torus_has_the_exact_contour() {
 
 /// The centres of the covered pixels that have an uncovered neighbour.
 fn outline_pixels(view: &View) -> Vec<Vec2> {
-    let ([width, height], posed) = (
-        SIZE.map(|side| side as usize),
-        &view.drawing.surfaces[0].posed,
-    );
+    let [width, height] = SIZE.map(|side| side as usize);
+    let posed = &view.drawing.surfaces[0].posed;
     let centre = |index: usize| vec2((index % width) as f32, (index / width) as f32) + 0.5;
     let mut covered = vec![false; width * height];
     for face in posed.mesh.topology.faces() {
@@ -67,10 +67,8 @@ fn outline_pixels(view: &View) -> Vec<Vec2> {
             .topology
             .triangle(face)
             .map(|p| pixel_of(view, posed.scene_from_mesh.transform_point3(p)));
-        let (low, high) = (
-            a.min(b).min(c).as_usizevec2(),
-            a.max(b).max(c).as_usizevec2(),
-        );
+        let low = a.min(b).min(c).as_usizevec2();
+        let high = a.max(b).max(c).as_usizevec2();
         for index in (low.y..=high.y.min(height - 1))
             .flat_map(|y| (low.x..=high.x.min(width - 1)).map(move |x| y * width + x))
         {
@@ -208,9 +206,9 @@ fn an_open_sheet_shows_its_border_and_its_fold_from_either_side() {
             percent_farther_than(2.0, &outline_pixels(&view), &drawn_pixels(&view)),
             0.0
         );
-        half.corners
-            .iter_mut()
-            .for_each(|corners| corners.swap(0, 1));
+        for corners in &mut half.corners {
+            corners.swap(0, 1);
+        }
     }
 }
 

@@ -1,279 +1,285 @@
-//! Which parts of a curve the eye can see, by rays against every object.
+//! Line visibility (hidden-line removal) by ray casting from points on a curve to the eye.
 
 use std::cell::{Cell, LazyCell};
 
 use glam::{Affine3A, FloatExt, Vec3};
 
-use super::curve::{Curve, Lie};
-use super::ids::IdImage;
+use super::curve::{Curve, FoldKind};
+use super::id_image::IdImage;
 use super::path::{Path, PathPoint};
-use crate::engine::camera::{Eye, ObjectView, Projected};
+use crate::engine::camera::{Eye, ObjectView};
 use crate::engine::mesh::{Face, Mesh, OccluderCache, Site};
-use crate::engine::scene::{Occluders, PosedMesh};
+use crate::engine::scene::{OccluderSphere, Occluders};
 
-/// Points between rays. A thinner occluder may be missed, but a gap that small is bridged anyway.
+/// The distance between rays, in points. A thinner occluder may be missed, but a gap that small is
+/// bridged anyway.
 const RAY_SPACING: f32 = 8.0;
-/// The direction of a line is taken over this many points on each side.
-const HEADING_REACH: f32 = 5.0;
-/// Hits nearer than this, in radii, are the surface that the curve lies on or touches.
-const CONTACT: f32 = 1e-3;
-/// A smooth contour lies under its own mesh half of the time, so hits within this many edge
-/// lengths are ignored...
-const SKIP_EDGES: f32 = 2.0;
-/// ...though on a coarse mesh no farther than this, in radii...
-const LONGEST_SKIP: f32 = 0.35;
-/// ...and only on faces that the ray grazes, by this cosine: a thin wall in front still hides.
+/// The distance to each side over which a line's direction is measured, in points.
+const HEADING_RADIUS: f32 = 5.0;
+/// Hits nearer than this, in mesh radii, are the surface that the curve lies on or touches.
+const RAY_EPSILON: f32 = 1e-3;
+/// A smooth contour lies under its own mesh half of the time, so its rays ignore grazing hits
+/// within this many edge lengths.
+const SKIP_EDGE_LENGTHS: f32 = 2.0;
+/// The limit of that distance on a coarse mesh, in mesh radii.
+const MAX_SKIP: f32 = 0.35;
+/// A ray grazes a face if its cosine to the normal is under this. Only such hits are ignored, so
+/// that a thin wall in front of a contour still hides it.
 const GRAZING_COSINE: f32 = 0.6;
-/// A line that its own mesh hides gets a second ray, this many points to the side. If that is clear,
-/// the line is on the outline and only a facet's worth under it.
-const SIDESTEP: f32 = 1.4;
-/// It does so only if all that hides it is within this many radii.
-const FACET_REACH: f32 = 0.15;
+/// A line that its own mesh hides gets a second ray, this many points to the side. If that ray is
+/// clear, the line is on the outline and only a facet's depth under it.
+const SIDE_RAY_OFFSET: f32 = 1.4;
+/// A contour gets the second ray only if all that hides it is within this many mesh radii.
+const MAX_FACET_DISTANCE: f32 = 0.15;
 /// An inner fold is tested from this many edge lengths inside the surface.
-const INNER_OFFSET_EDGES: f32 = 0.2;
+const INNER_FOLD_OFFSET: f32 = 0.2;
 
-/// The rays from one object to one eye.
-pub struct Sight<'a> {
+/// Tests which parts of one object's curves one eye can see.
+pub struct VisibilityTester<'a> {
+    object: usize,
     mesh: &'a Mesh,
     view: ObjectView,
     scene_from_mesh: Affine3A,
-    others: Vec<Other<'a>>,
-    object: usize,
-    ids: Option<&'a IdImage>,
+    /// The other objects that culling by bounding spheres leaves.
+    others: Vec<PotentialOccluder<'a>>,
+    id_image: Option<&'a IdImage>,
 }
 
-/// An object that may be in the way.
-struct Other<'a> {
+/// Another object that may lie between the tested object and the eye.
+struct PotentialOccluder<'a> {
     mesh: &'a Mesh,
-    sphere: (Vec3, f32),
-    /// Into its space from that of the object whose lines are tested.
-    from_own: Affine3A,
+    sphere: OccluderSphere,
+    occluder_from_tested: Affine3A,
     is_see_through: bool,
 }
 
-impl Occluders {
-    pub(super) fn sight(&self, object: usize, eye: &Eye, view: ObjectView) -> Sight<'_> {
-        let (own, (centre, radius)) = (&self.objects[object], self.spheres[object]);
-        let to_eye = eye.focus().truncate() - eye.focus().w * centre;
-        let may_hide = |&(index, (other, &(other_centre, other_radius))): &(
-            usize,
-            (&PosedMesh, &(Vec3, f32)),
-        )| {
-            index != object
-                && passes_within(
-                    centre - other_centre,
-                    to_eye,
-                    eye.focus().w.recip(),
-                    radius + other_radius,
-                )
-                && !other.mesh.topology.corners.is_empty()
-        };
-        let others = self
-            .objects
-            .iter()
-            .zip(&self.spheres)
-            .enumerate()
-            .filter(may_hide);
-        let others = others.map(|(index, (other, &sphere))| Other {
-            is_see_through: self.roles[index].is_see_through,
-            mesh: &other.mesh,
-            from_own: other.scene_from_mesh.inverse() * own.scene_from_mesh,
-            sphere,
-        });
-        Sight {
+impl<'a> VisibilityTester<'a> {
+    /// A tester for the occluder with the index `object`. `view` is how `eye` sees that object.
+    pub fn new(occluders: &'a Occluders, object: usize, eye: &Eye, view: ObjectView) -> Self {
+        let own = &occluders.objects[object];
+        let own_sphere = occluders.spheres[object];
+        // The focus is homogeneous: for a parallel projection w is 0, and the ray has no end.
+        let focus = eye.focus();
+        let to_eye = focus.truncate() - focus.w * own_sphere.centre;
+        let max_t = focus.w.recip();
+
+        let mut others = Vec::new();
+        for (index, (other, &sphere)) in
+            occluders.objects.iter().zip(&occluders.spheres).enumerate()
+        {
+            // Sweeping one sphere against another is casting a ray against the sum of their radii.
+            let grown = OccluderSphere {
+                centre: sphere.centre,
+                radius: own_sphere.radius + sphere.radius,
+            };
+            let may_hide = index != object
+                && grown.meets_ray(own_sphere.centre, to_eye, max_t)
+                && !other.mesh.topology.corners.is_empty();
+            if may_hide {
+                others.push(PotentialOccluder {
+                    mesh: &other.mesh,
+                    sphere,
+                    occluder_from_tested: other.scene_from_mesh.inverse() * own.scene_from_mesh,
+                    is_see_through: occluders.roles[index].is_see_through,
+                });
+            }
+        }
+        Self {
+            object,
             mesh: &own.mesh,
             view,
             scene_from_mesh: own.scene_from_mesh,
-            others: others.collect(),
-            object,
-            ids: None,
+            others,
+            id_image: None,
         }
     }
-}
 
-/// Whether a ray, up to `reach` times its direction, comes within `radius` of the origin.
-pub(super) fn passes_within(origin: Vec3, direction: Vec3, reach: f32, radius: f32) -> bool {
-    let nearest = (-origin.dot(direction) / direction.length_squared())
-        .min(reach)
-        .max(0.0);
-    (origin + nearest * direction).length_squared() <= radius * radius
-}
-
-impl<'a> Sight<'a> {
-    /// With an ID image, that takes the place of the rays.
-    pub fn reading(self, ids: Option<&'a IdImage>) -> Self {
-        Self { ids, ..self }
+    /// Makes the tester read an ID image, if there is one, in place of casting rays.
+    pub fn with_id_image(self, id_image: Option<&'a IdImage>) -> Self {
+        Self { id_image, ..self }
     }
 
-    pub fn visible_pieces(&self, curve: &Curve, hunch: &OccluderCache) -> Vec<Path> {
-        self.pieces_where(curve, |path, s| self.is_visible(path, s, curve.lie, hunch))
+    pub fn visible_pieces(&self, curve: &Curve, cache: &OccluderCache) -> Vec<Path> {
+        self.pieces_where(curve, |path, s| self.is_visible(path, s, curve.fold, cache))
     }
 
-    /// Those that only see-through objects hide (Kalnins §4.4.6).
-    pub fn hidden_pieces(&self, curve: &Curve, hunch: &OccluderCache) -> Vec<Path> {
+    /// The pieces of a curve that only see-through objects hide (Kalnins §4.4.6).
+    pub fn hidden_pieces(&self, curve: &Curve, cache: &OccluderCache) -> Vec<Path> {
         self.pieces_where(curve, |path, s| {
-            !self.is_visible(path, s, curve.lie, hunch)
-                && self.clears(path.at(s).position, |other| !other.is_see_through)
+            !self.is_visible(path, s, curve.fold, cache)
+                && self.clears_others(path.at(s).position, |other| !other.is_see_through)
         })
     }
 
-    fn pieces_where(&self, curve: &Curve, holds: impl Fn(&Path, f32) -> bool) -> Vec<Path> {
-        self.parts_in_view(curve)
+    fn pieces_where(&self, curve: &Curve, predicate: impl Fn(&Path, f32) -> bool) -> Vec<Path> {
+        self.project_and_clip(curve)
             .into_iter()
-            .flat_map(|path| path.parts_where(RAY_SPACING, &holds))
+            .flat_map(|path| path.parts_where(RAY_SPACING, &predicate))
             .collect()
     }
 
-    /// Projects a curve, and cuts it where it leaves the view.
-    pub fn parts_in_view(&self, curve: &Curve) -> Vec<Path> {
-        if !curve
+    /// Projects a curve to the screen, and cuts it where it leaves the view.
+    pub fn project_and_clip(&self, curve: &Curve) -> Vec<Path> {
+        let is_all_in_view = curve
             .points
             .iter()
-            .all(|&(position, _)| self.view.holds(position))
-        {
-            return self.clipped(curve);
+            .all(|&(position, _)| self.view.holds(position));
+        if is_all_in_view {
+            let points = curve
+                .points
+                .iter()
+                .enumerate()
+                .map(|(i, &(position, site))| self.project(position, site, curve.strength(i)));
+            Vec::from_iter(Path::new(points, curve.closed))
+        } else if self.view.bends_lines() {
+            self.clip(&curve.subdivided_for(&self.view))
+        } else {
+            self.clip(curve)
         }
-        let point = |(i, &(position, site)): (usize, &(Vec3, Site))| {
-            self.point(position, site, curve.strength(i))
-        };
-        Path::new(curve.points.iter().enumerate().map(point), curve.closed)
-            .into_iter()
-            .collect()
     }
 
-    fn point(&self, position: Vec3, site: Site, strength: f32) -> PathPoint {
-        let Projected {
-            screen, point_size, ..
-        } = self.view.project(position);
+    fn project(&self, position: Vec3, site: Site, strength: f32) -> PathPoint {
+        let projected = self.view.project(position);
         PathPoint {
-            screen,
-            point_size,
+            screen: projected.screen,
+            point_size: projected.point_size,
             position,
             site: Some(site),
             strength,
         }
     }
 
-    fn clipped(&self, curve: &Curve) -> Vec<Path> {
-        let finer = self
-            .view
-            .bends_lines()
-            .then(|| curve.in_straight_pieces(&self.view));
-        let curve = finer.as_ref().unwrap_or(curve);
-        let (mut parts, mut points, mut is_whole) = (Vec::new(), Vec::new(), true);
+    /// Clips a curve to the view one segment at a time, and projects what is left.
+    fn clip(&self, curve: &Curve) -> Vec<Path> {
+        let mut paths = Vec::new();
+        let mut points = Vec::new();
+        let mut is_whole = true;
         for (i, pair) in curve.points.windows(2).enumerate() {
-            let [(a, site), (b, next_site)] = [pair[0], pair[1]];
-            let point = |share: f32, site: Site| {
-                self.point(
-                    a.lerp(b, share),
-                    site,
-                    curve.strength(i).lerp(curve.strength(i + 1), share),
-                )
+            let (start, start_site) = pair[0];
+            let (end, end_site) = pair[1];
+            let point_at = |fraction: f32, site: Site| {
+                let strength = curve.strength(i).lerp(curve.strength(i + 1), fraction);
+                self.project(start.lerp(end, fraction), site, strength)
             };
-            let shares = self.view.part_in_view(a, b);
-            is_whole &= shares == Some([0.0, 1.0]);
-            if let Some([from, to]) = shares {
+            let in_view = self.view.part_in_view(start, end);
+            is_whole &= in_view == Some([0.0, 1.0]);
+            if let Some([from, to]) = in_view {
                 if points.is_empty() {
-                    points.push(point(from, site));
+                    points.push(point_at(from, start_site));
                 }
-                points.push(point(to, next_site));
+                points.push(point_at(to, end_site));
             }
-            if shares.is_none_or(|[_, to]| to < 1.0) {
-                parts.extend(Path::new(points.drain(..), false));
+            let ends_outside = in_view.is_none_or(|[_, to]| to < 1.0);
+            if ends_outside {
+                paths.extend(Path::new(points.drain(..), false));
             }
         }
-        parts.extend(Path::new(points, curve.closed && is_whole));
-        parts
+        paths.extend(Path::new(points, curve.closed && is_whole));
+        paths
     }
 
-    fn is_visible(&self, path: &Path, s: f32, lie: Lie, hunch: &OccluderCache) -> bool {
+    fn is_visible(&self, path: &Path, s: f32, fold: FoldKind, cache: &OccluderCache) -> bool {
         let point = path.at(s);
-        // The image cannot tell an inner fold from the surface just in front of it.
-        match self.ids.filter(|_| lie != Lie::InnerFold) {
-            Some(ids) => ids.shows(self.object, point.site, self.view.project(point.position)),
-            None => {
-                self.clears_own_mesh(path, s, &point, lie, hunch)
-                    && self.clears(point.position, |_| true)
+        match self.id_image {
+            // The image cannot tell an inner fold from the surface just in front of it.
+            Some(image) if fold != FoldKind::Inner => {
+                image.is_visible(self.object, point.site, self.view.project(point.position))
+            }
+            _ => {
+                self.clears_own_mesh(path, s, &point, fold, cache)
+                    && self.clears_others(point.position, |_| true)
             }
         }
     }
 
+    /// Whether the object's own mesh leaves `point`, which is at `s` on `path`, in sight.
     fn clears_own_mesh(
         &self,
         path: &Path,
         s: f32,
         point: &PathPoint,
-        lie: Lie,
-        hunch: &OccluderCache,
+        fold: FoldKind,
+        cache: &OccluderCache,
     ) -> bool {
         let topology = &self.mesh.topology;
-        let (direction, reach) = self.view.ray(point.position);
-        let is_clear = |offset: Vec3| {
+        let (direction, max_t) = self.view.ray(point.position);
+        let is_clear_from = |offset: Vec3| {
+            let origin = point.position + offset;
             !self
                 .mesh
-                .ray_hits(point.position + offset, direction, reach, |_, t| {
-                    t > CONTACT
-                })
+                .ray_hits(origin, direction, max_t, |_, t| t > RAY_EPSILON)
         };
-        let is_clear_beside = |side: f32| {
-            is_clear(self.view.shift(
-                point.position,
-                side * SIDESTEP * path.heading(s, HEADING_REACH).perp(),
-            ))
-        };
-        let is_grazed = |face: Face| topology.normal(face).dot(direction).abs() < GRAZING_COSINE;
         let own_face = point.site.and_then(Site::face);
         let edge_length =
             LazyCell::new(|| own_face.map_or(0.0, |face| topology.mean_edge_length(face)));
-        if lie == Lie::InnerFold {
+
+        if fold == FoldKind::Inner {
             let normal = own_face.map_or(Vec3::ZERO, |face| topology.normal(face));
-            return is_clear(-INNER_OFFSET_EDGES * edge_length.min(LONGEST_SKIP) * normal);
+            return is_clear_from(-INNER_FOLD_OFFSET * edge_length.min(MAX_SKIP) * normal);
         }
-        let is_doubtful = Cell::new(false);
-        let hides = |face: Face, t: f32| {
-            let skip = || (SKIP_EDGES * *edge_length).min(LONGEST_SKIP);
-            let (ignored, may_be_facet) = match lie {
-                _ if t <= CONTACT => return false,
-                // A line that passes behind a distant part gets no second ray, or it would overshoot.
-                Lie::Fold => (t < skip() && is_grazed(face), t < skip().max(FACET_REACH)),
-                _ => (false, is_grazed(face)),
+
+        // Each hit is ignored, or hides the point for certain, or leaves it to a side ray.
+        let needs_side_ray = Cell::new(false);
+        let is_grazed = |face: Face| topology.normal(face).dot(direction).abs() < GRAZING_COSINE;
+        let hides_for_certain = |face: Face, t: f32| {
+            if t <= RAY_EPSILON {
+                return false;
+            }
+            let may_be_facet = if fold == FoldKind::Outer {
+                let skip = (SKIP_EDGE_LENGTHS * *edge_length).min(MAX_SKIP);
+                if t < skip && is_grazed(face) {
+                    return false;
+                }
+                // A line that passes behind a distant part gets no side ray, or it would overshoot.
+                t < skip.max(MAX_FACET_DISTANCE)
+            } else {
+                is_grazed(face)
             };
-            is_doubtful.set(is_doubtful.get() || !ignored);
-            !ignored && !may_be_facet
+            needs_side_ray.set(true);
+            !may_be_facet
         };
-        !self
+        let ray = [point.position, direction];
+        if self
             .mesh
             .rays
-            .hits(topology, [point.position, direction], reach, hunch, &hides)
-            && (!is_doubtful.get()
-                || is_clear_beside(self.view.handedness)
-                || (lie == Lie::Flat && is_clear_beside(-self.view.handedness)))
+            .hits(topology, ray, max_t, cache, &hides_for_certain)
+        {
+            return false;
+        }
+        if !needs_side_ray.get() {
+            return true;
+        }
+
+        let is_clear_beside = |side: f32| {
+            let screen_offset = side * SIDE_RAY_OFFSET * path.heading(s, HEADING_RADIUS).perp();
+            is_clear_from(self.view.shift(point.position, screen_offset))
+        };
+        // A contour has its surface on a known side. Any other line may have it on either.
+        let outward = self.view.handedness;
+        is_clear_beside(outward) || (fold == FoldKind::Flat && is_clear_beside(-outward))
     }
 
-    fn clears(&self, position: Vec3, counts: impl Fn(&&Other) -> bool) -> bool {
+    /// Whether the ray from `position` to the eye misses every other object that `include` accepts.
+    fn clears_others(&self, position: Vec3, include: impl Fn(&PotentialOccluder) -> bool) -> bool {
         if self.others.is_empty() {
             return true;
         }
-        let (direction, reach) = self.view.ray(position);
-        let carried = |map: &Affine3A| {
-            (
-                map.transform_point3(position),
-                map.transform_vector3(direction),
-            )
-        };
-        let in_scene = carried(&self.scene_from_mesh);
-        !self.others.iter().filter(counts).any(
-            |Other {
-                 mesh,
-                 sphere: (centre, radius),
-                 from_own,
-                 ..
-             }| {
-                passes_within(in_scene.0 - centre, in_scene.1, reach, *radius) && {
-                    let (origin, direction) = carried(from_own);
-                    mesh.ray_hits(origin, direction, reach, |_, t| t > CONTACT)
-                }
-            },
-        )
+        let (direction, max_t) = self.view.ray(position);
+        let scene_origin = self.scene_from_mesh.transform_point3(position);
+        let scene_direction = self.scene_from_mesh.transform_vector3(direction);
+        for other in &self.others {
+            if !include(other) || !other.sphere.meets_ray(scene_origin, scene_direction, max_t) {
+                continue;
+            }
+            let local_origin = other.occluder_from_tested.transform_point3(position);
+            let local_direction = other.occluder_from_tested.transform_vector3(direction);
+            if other
+                .mesh
+                .ray_hits(local_origin, local_direction, max_t, |_, t| t > RAY_EPSILON)
+            {
+                return false;
+            }
+        }
+        true
     }
 }

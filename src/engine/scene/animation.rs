@@ -1,11 +1,11 @@
-//! Clips, and the pose in which they put a model's tree of nodes.
+//! Keyframe animation: clips, and the pose in which they put a model's node hierarchy.
 
-use glam::{DAffine3, DQuat, DVec3};
+use glam::{DAffine3, DQuat, DVec3, DVec4};
 
 use super::asset::Rigging;
 use crate::engine::look::{self, Curve, Interpolation, Name, Pick};
 
-/// A node's place in its parent, and the weights of its morph targets.
+/// A node's transform relative to its parent, and the weights of its morph targets.
 #[derive(Clone)]
 pub struct Transform {
     pub translation: DVec3,
@@ -25,14 +25,16 @@ impl Default for Transform {
     }
 }
 
+/// A node in a model's hierarchy.
 #[derive(Clone, Default)]
 pub struct Node {
     pub parent: Option<usize>,
     pub rest: Transform,
-    /// Takes the place of the stance's transform. Such a node does not move in its parent.
+    /// A fixed local matrix, which overrides the translation, the rotation and the scale.
     pub matrix: Option<DAffine3>,
 }
 
+/// The property of a node that a channel animates.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Property {
     Translation,
@@ -43,144 +45,148 @@ pub enum Property {
     Frame,
 }
 
+/// The keyframes of one property of one node.
 pub struct Channel {
     pub node: usize,
     pub property: Property,
     pub curve: Curve,
 }
 
+/// An animation: channels that play together.
 pub struct Clip {
     pub name: Option<Name>,
-    /// From 0 to the last key.
+    /// The duration, from 0 to the last key.
     pub seconds: f64,
     pub channels: Vec<Channel>,
 }
 
-/// All the nodes at one moment.
-pub struct Posture {
+/// The pose of every node of a model at one moment.
+pub struct NodePoses {
+    pub local: Vec<Transform>,
     pub model_from_node: Vec<DAffine3>,
-    pub stances: Vec<Transform>,
 }
 
-/// A scale that squashes a thing flat keeps a little of it, so that its transform has an inverse.
-pub fn thickened(scale: DVec3) -> DVec3 {
-    const THINNEST: f64 = 1e-3;
-    let least = THINNEST * scale.abs().max_element();
-    // A thin plate that someone meant stays as thin as it is.
+/// Replaces each component of a scale that is all but zero, so that the transform has an inverse.
+pub fn invertible_scale(scale: DVec3) -> DVec3 {
+    const MIN_RATIO: f64 = 1e-3;
+    let replacement = MIN_RATIO * scale.abs().max_element();
+    // The threshold is far below the replacement, so that a deliberately thin plate stays as it is.
+    let is_degenerate = scale.abs().cmplt(DVec3::splat(MIN_RATIO * replacement));
     DVec3::select(
-        scale.abs().cmplt(DVec3::splat(THINNEST * least)),
-        DVec3::splat(least).copysign(scale),
+        is_degenerate,
+        DVec3::splat(replacement).copysign(scale),
         scale,
     )
 }
 
-/// A rotation from four numbers that may have been rounded, or be nothing at all.
-pub fn unit_rotation(parts: &[f64]) -> DQuat {
-    DQuat::from_vec4(glam::DVec4::from_slice(parts).normalize_or(glam::DVec4::W))
+/// Normalizes a quaternion whose components may have been rounded. Zero gives the identity.
+pub fn unit_rotation(xyzw: &[f64]) -> DQuat {
+    DQuat::from_vec4(DVec4::from_slice(xyzw).normalize_or(DVec4::W))
+}
+
+/// The duration in seconds of clips that play together.
+pub fn duration_of(clips: &[Clip]) -> f64 {
+    clips.iter().map(|clip| clip.seconds).fold(0.0, f64::max)
 }
 
 impl Channel {
-    fn apply(&self, time: f64, stance: &mut Transform) {
+    /// Sets the channel's property in `transform` to its value at `time`.
+    fn apply(&self, time: f64, transform: &mut Transform) {
         let curve = &self.curve;
         match self.property {
-            Property::Translation => stance.translation = DVec3::from_slice(&curve.at(time)),
-            Property::Scale => stance.scale = DVec3::from_slice(&curve.at(time)),
-            Property::Weights => stance.weights = curve.at(time),
+            Property::Translation => transform.translation = DVec3::from_slice(&curve.at(time)),
+            Property::Scale => transform.scale = DVec3::from_slice(&curve.at(time)),
+            Property::Weights => transform.weights = curve.at(time),
             Property::Rotation if curve.interpolation == Interpolation::Linear => {
-                let (from, to, share) = curve.around(time);
-                stance.rotation =
-                    unit_rotation(curve.key(from)).slerp(unit_rotation(curve.key(to)), share);
+                let (before, after, fraction) = curve.around(time);
+                let from = unit_rotation(curve.key(before));
+                let to = unit_rotation(curve.key(after));
+                transform.rotation = from.slerp(to, fraction);
             }
-            Property::Rotation => stance.rotation = unit_rotation(&curve.at(time)),
+            Property::Rotation => transform.rotation = unit_rotation(&curve.at(time)),
             Property::Frame => {
+                // A tent function cross-fades between the two nearest frames.
                 let frame = curve.at(time)[0];
-                let weight = |number: usize| (1.0 - (frame - number as f64).abs()).max(0.0);
-                stance.weights = (0..stance.weights.len()).map(weight).collect();
+                for (index, weight) in transform.weights.iter_mut().enumerate() {
+                    *weight = (1.0 - (frame - index as f64).abs()).max(0.0);
+                }
             }
         }
     }
 }
 
 impl Transform {
-    fn blend(&mut self, other: &Self, share: f64) {
-        self.translation = self.translation.lerp(other.translation, share);
-        self.rotation = self.rotation.slerp(other.rotation, share);
-        self.scale = self.scale.lerp(other.scale, share);
-        self.weights
-            .iter_mut()
-            .zip(&other.weights)
-            .for_each(|(own, other)| *own += (other - *own) * share);
+    fn blend_towards(&mut self, other: &Self, fraction: f64) {
+        self.translation = self.translation.lerp(other.translation, fraction);
+        self.rotation = self.rotation.slerp(other.rotation, fraction);
+        self.scale = self.scale.lerp(other.scale, fraction);
+        for (weight, other_weight) in self.weights.iter_mut().zip(&other.weights) {
+            *weight += (other_weight - *weight) * fraction;
+        }
+    }
+
+    fn to_matrix(&self) -> DAffine3 {
+        DAffine3::from_scale_rotation_translation(
+            invertible_scale(self.scale),
+            self.rotation,
+            self.translation,
+        )
     }
 }
 
 impl Rigging {
-    pub fn picked(&self, pick: Option<&Pick>) -> &[Clip] {
-        pick.map_or(&[], |pick| {
-            pick.among(&self.clips, |clip| clip.name.as_ref())
-        })
+    /// The clips that a `clip` or `blend_clip` setting selects.
+    pub fn selected_clips(&self, pick: Option<&Pick>) -> &[Clip] {
+        match pick {
+            Some(pick) => pick.among(&self.clips, |clip| clip.name.as_ref()),
+            None => &[],
+        }
     }
 
-    pub fn at_rest(&self) -> Posture {
-        self.standing(self.stances(&[], 0.0))
+    pub fn rest_pose(&self) -> NodePoses {
+        self.forward_kinematics(self.sample(&[], 0.0))
     }
 
-    /// `played` is how many seconds of the clips have gone by.
-    pub fn posture(&self, settings: &look::Object, played: f64) -> Posture {
-        let time = settings.scrub.unwrap_or(played);
-        let play = |pick: &Option<Pick>| {
-            let clips = self.picked(pick.as_ref());
-            self.stances(clips, settings.repeat.fold(time, seconds_of(clips)))
+    /// The pose that an object's settings give once its clips have played for `elapsed` seconds.
+    pub fn animated_pose(&self, settings: &look::Object, elapsed: f64) -> NodePoses {
+        let time = settings.scrub.unwrap_or(elapsed);
+        let play = |pick: Option<&Pick>| {
+            let clips = self.selected_clips(pick);
+            self.sample(clips, settings.repeat.fold(time, duration_of(clips)))
         };
-        let mut stances = play(&settings.clip);
+        let mut local = play(settings.clip.as_ref());
         if settings.blend > 0.0 {
-            let others = play(&settings.blend_clip);
-            stances
-                .iter_mut()
-                .zip(&others)
-                .for_each(|(stance, other)| stance.blend(other, settings.blend));
+            let blend_targets = play(settings.blend_clip.as_ref());
+            for (transform, target) in local.iter_mut().zip(&blend_targets) {
+                transform.blend_towards(target, settings.blend);
+            }
         }
-        self.standing(stances)
+        self.forward_kinematics(local)
     }
 
-    pub(super) fn stances(&self, clips: &[Clip], time: f64) -> Vec<Transform> {
-        let mut stances: Vec<Transform> = self.nodes.iter().map(|node| node.rest.clone()).collect();
-        let channels = clips.iter().flat_map(|clip| &clip.channels);
-        channels.for_each(|channel| channel.apply(time, &mut stances[channel.node]));
-        stances
+    /// The local transform of each node at `time` in `clips`.
+    pub(super) fn sample(&self, clips: &[Clip], time: f64) -> Vec<Transform> {
+        let mut local: Vec<Transform> = self.nodes.iter().map(|node| node.rest.clone()).collect();
+        for channel in clips.iter().flat_map(|clip| &clip.channels) {
+            channel.apply(time, &mut local[channel.node]);
+        }
+        local
     }
 
-    pub(super) fn standing(&self, stances: Vec<Transform>) -> Posture {
-        let mut model_from_node: Vec<DAffine3> = Vec::with_capacity(stances.len());
-        for (
-            node,
-            Transform {
-                translation,
-                rotation,
-                scale,
-                ..
-            },
-        ) in self.nodes.iter().zip(&stances)
-        {
-            let local = node.matrix.unwrap_or_else(|| {
-                DAffine3::from_scale_rotation_translation(
-                    thickened(*scale),
-                    *rotation,
-                    *translation,
-                )
-            });
-            model_from_node.push(
-                node.parent
-                    .map_or(local, |parent| model_from_node[parent] * local),
-            );
+    /// Composes local transforms down the hierarchy. Parents come first, so one pass is enough.
+    pub(super) fn forward_kinematics(&self, local: Vec<Transform>) -> NodePoses {
+        let mut model_from_node: Vec<DAffine3> = Vec::with_capacity(local.len());
+        for (node, transform) in self.nodes.iter().zip(&local) {
+            let parent_from_node = node.matrix.unwrap_or_else(|| transform.to_matrix());
+            let global = match node.parent {
+                Some(parent) => model_from_node[parent] * parent_from_node,
+                None => parent_from_node,
+            };
+            model_from_node.push(global);
         }
-        Posture {
+        NodePoses {
+            local,
             model_from_node,
-            stances,
         }
     }
-}
-
-/// How long clips last that play together.
-pub fn seconds_of(clips: &[Clip]) -> f64 {
-    clips.iter().map(|clip| clip.seconds).fold(0.0, f64::max)
 }

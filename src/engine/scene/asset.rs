@@ -1,4 +1,4 @@
-//! What a model file holds, whatever its format. Every index in it has been checked.
+//! The contents of a model file, in the one form that every importer produces.
 
 use std::sync::Arc;
 
@@ -14,36 +14,39 @@ use crate::engine::mesh::Geometry;
 /// The most parts that one model may have.
 pub const MAX_PARTS: usize = 10_000;
 
+/// An imported model, before its meshes are built. Every index in it has been checked.
 #[derive(Default)]
 pub struct Asset {
     pub sculpts: Vec<MeshAsset>,
     pub instances: Vec<Instance>,
-    /// Geometry without paint has the first, if there is one.
+    /// Geometry that assigns no patches to its faces uses the first, if there is one.
     pub patches: Vec<Patch>,
     pub rigging: Rigging,
     /// Whether its format, or its shape, suggests that Z is up.
     pub seems_z_up: bool,
 }
 
-/// It moves these positions by so much.
+/// A sparse morph target (blend shape): the index and the offset of each vertex that it moves.
 pub type MorphTarget = Vec<(u32, Vec3)>;
 
 /// Geometry that can be instanced, and the ways in which it moves.
 #[derive(Clone, Default)]
 pub struct MeshAsset {
     pub geometry: Geometry,
-    /// The area of its polygons, if it had any. A bent one has less than its triangles.
+    /// The area of its polygons, if it had any. A non-planar one has less than its triangles.
     pub polygon_area: Option<f64>,
-    /// Joints and their weights: equally many for each position, or none.
+    /// The skinning joints and their weights: equally many for each position, or none.
     pub influences: Vec<(u16, f32)>,
     pub targets: Vec<MorphTarget>,
-    /// The later frames of a sequence whose faces change.
+    /// The later frames of a sequence whose topology changes.
     pub later_frames: Vec<Geometry>,
 }
 
+/// One use of a mesh at a node. It becomes a part of the model.
 pub struct Instance {
-    /// Unique in its asset.
+    /// A name that is unique in the asset.
     pub name: Name,
+    /// The index of the mesh in the asset.
     pub sculpt: usize,
     pub node: usize,
     pub skin: Option<usize>,
@@ -57,10 +60,11 @@ pub struct Patch {
     pub texture: Option<Texture>,
 }
 
+/// The colour texture of a patch. Two are equal only if they share their picture.
 #[derive(Clone)]
 pub struct Texture {
     pub picture: Arc<RgbaImage>,
-    /// Across, and down.
+    /// The wrap modes along u and v.
     pub wraps: [Wrap; 2],
 }
 
@@ -70,6 +74,7 @@ impl PartialEq for Texture {
     }
 }
 
+/// How a texture continues past its edges.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wrap {
     Repeat,
@@ -77,7 +82,7 @@ pub enum Wrap {
     Clamp,
 }
 
-/// The tree of nodes, and all that moves it or rides on it.
+/// A model's node hierarchy (scene graph), with its skins, animation clips, cameras and lights.
 #[derive(Default)]
 pub struct Rigging {
     /// A parent comes before its children.
@@ -89,110 +94,108 @@ pub struct Rigging {
     pub lights: Vec<Mounted<Lamp>>,
 }
 
-/// A camera or a light. It points along its node's −Z.
+/// A camera or a light that is attached to a node. It points along its node's −Z.
 pub struct Mounted<T> {
     pub name: Name,
     pub node: usize,
     pub device: T,
 }
 
-/// In the units of the model.
+/// A camera in a model's file. Its lengths are in the model's units.
 #[derive(Clone, Copy)]
 pub struct Optics {
     pub lens: Lens,
     pub near: f64,
 }
 
+/// A light in a model's file.
 #[derive(Clone, Copy)]
 pub struct Lamp {
     pub is_directional: bool,
-    /// In lux if it is directional, and otherwise in candela.
+    /// The intensity in lux if it is directional, and otherwise in candela.
     pub intensity: f64,
 }
 
 impl MeshAsset {
-    /// Tells the geometry which of its vertices move alike, but for rounding.
+    /// Gives each vertex a weld group: a hash of its skinning weights and morph offsets. Vertices
+    /// that move alike, but for rounding, are in the same group.
     pub fn with_kinships(mut self) -> Self {
+        /// The number of steps to which a weight is quantized.
         const WEIGHT_STEPS: f32 = 251.0;
-        /// For each radius.
+        /// The number of steps in a mesh radius to which an offset is quantized.
         const OFFSET_STEPS: f64 = 2003.0;
-        let count = self.geometry.positions.len();
-        if count == 0 || (self.influences.is_empty() && self.targets.is_empty()) {
+        let vertex_count = self.geometry.positions.len();
+        if vertex_count == 0 || (self.influences.is_empty() && self.targets.is_empty()) {
             return self;
         }
-        let mut kinships = vec![0_u32; count];
-        // A sum does not depend on the order of a vertex's joints.
-        let mut add = |vertex: usize, cause: usize, steps: [i64; 3]| {
-            let hash = steps
-                .iter()
-                .fold(random::mix(0, cause as u64), |hash, &step| {
-                    random::mix(hash, step as u64)
-                });
-            kinships[vertex] =
-                kinships[vertex].wrapping_add(if steps == [0; 3] { 0 } else { hash as u32 });
+
+        let mut groups = vec![0_u32; vertex_count];
+        // Hashes are summed, so that the order of a vertex's joints does not matter.
+        let mut add_motion = |vertex: usize, source: usize, quantized: [i64; 3]| {
+            if quantized == [0; 3] {
+                return;
+            }
+            let mut hash = random::mix(0, source as u64);
+            for steps in quantized {
+                hash = random::mix(hash, steps as u64);
+            }
+            groups[vertex] = groups[vertex].wrapping_add(hash as u32);
         };
-        for (at, &(joint, weight)) in self.influences.iter().enumerate() {
-            add(
-                at / (self.influences.len() / count),
-                !usize::from(joint),
-                [(weight * WEIGHT_STEPS).round() as i64, 0, 0],
-            );
+
+        let influences_per_vertex = self.influences.len() / vertex_count;
+        for (index, &(joint, weight)) in self.influences.iter().enumerate() {
+            // The complement keeps the numbers of joints apart from those of morph targets.
+            let source = !usize::from(joint);
+            let quantized = (weight * WEIGHT_STEPS).round() as i64;
+            add_motion(index / influences_per_vertex, source, [quantized, 0, 0]);
         }
-        let steps = OFFSET_STEPS / self.geometry.sphere().radius;
-        for (number, target) in self.targets.iter().enumerate() {
+        let steps_per_unit = OFFSET_STEPS / self.geometry.sphere().radius;
+        for (index, target) in self.targets.iter().enumerate() {
             for &(vertex, offset) in target {
-                add(
-                    vertex as usize,
-                    number,
-                    (offset.as_dvec3() * steps).round().as_i64vec3().into(),
-                );
+                let quantized = (offset.as_dvec3() * steps_per_unit).round().as_i64vec3();
+                add_motion(vertex as usize, index, quantized.into());
             }
         }
-        self.geometry.kinships = kinships;
+        self.geometry.kinships = groups;
         self
     }
 }
 
 impl Asset {
-    /// All its parts as one piece, where they stand at rest.
+    /// An asset without animation: one named part for each mesh, all at a single node.
+    pub fn still(parts: Vec<(Name, MeshAsset)>) -> Self {
+        let mut asset = Self::default();
+        asset.rigging.nodes.push(Node::default());
+        for (index, (name, mesh)) in parts.into_iter().enumerate() {
+            asset.sculpts.push(mesh);
+            asset.instances.push(Instance {
+                name,
+                sculpt: index,
+                node: 0,
+                skin: None,
+            });
+        }
+        asset
+    }
+
+    /// The triangles of all the parts, merged in model space in the rest pose.
     pub fn at_rest(&self) -> Geometry {
-        let (posture, mut whole) = (self.rigging.at_rest(), Geometry::default());
+        let nodes = self.rigging.rest_pose();
+        let mut merged = Geometry::default();
         for instance in &self.instances {
-            let (own, placing) = (
-                &self.sculpts[instance.sculpt].geometry,
-                posture.model_from_node[instance.node],
-            );
-            let positions = own
+            let geometry = &self.sculpts[instance.sculpt].geometry;
+            let model_from_node = nodes.model_from_node[instance.node];
+            let positions = geometry
                 .positions
                 .iter()
-                .map(|&position| placing.transform_point3(position))
+                .map(|&position| model_from_node.transform_point3(position))
                 .collect();
-            whole.append(&Geometry {
+            merged.append(&Geometry {
                 positions,
-                corners: own.corners.clone(),
+                corners: geometry.corners.clone(),
                 ..Geometry::default()
             });
         }
-        whole
-    }
-
-    /// Still parts, each with its name.
-    pub fn still(parts: Vec<(Name, MeshAsset)>) -> Self {
-        let (names, sculpts): (Vec<Name>, _) = parts.into_iter().unzip();
-        let instance = |(sculpt, name): (usize, Name)| Instance {
-            name,
-            sculpt,
-            node: 0,
-            skin: None,
-        };
-        Self {
-            instances: names.into_iter().enumerate().map(instance).collect(),
-            rigging: Rigging {
-                nodes: vec![Node::default()],
-                ..Rigging::default()
-            },
-            sculpts,
-            ..Self::default()
-        }
+        merged
     }
 }

@@ -1,25 +1,28 @@
-//! The sphere that the camera orbits. A frame is worked out with it as the unit sphere, so that
-//! neither a model's size nor its distance from the origin costs any precision.
+//! The scene's bounding sphere, which the camera orbits.
+//!
+//! A frame is computed with this as the unit sphere, so that neither a model's size nor its
+//! distance from the origin costs any precision.
 
 use std::sync::Arc;
 
 use glam::{Affine3A, DAffine3, DVec3, Vec3};
 
-use super::animation::seconds_of;
-use super::pose::{ModelInstance, Pose, PosedScene};
+use super::animation::duration_of;
+use super::pose::{ModelInstance, PartPose, PosedScene};
 use crate::engine::look::{self, Look, Moment};
 use crate::engine::mesh::Sphere;
 
-/// A clip is looked at this many times, to see how far it reaches.
+/// The number of intervals at which a clip is sampled, to see how far it moves its model.
 const CLIP_SAMPLES: u32 = 16;
 /// A figure that walks off is framed no farther than this, in radii, or it would be a speck.
-const FARTHEST_FRAMED: f32 = 4.0;
+const MAX_REACH: f32 = 4.0;
 
+/// The extent of a scene, which defines scene space and the default framing.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Bounds {
-    /// Of all that is there at time 0, in the world.
+    /// The bounding sphere, in the world, of everything that is there at time 0.
     pub sphere: Sphere,
-    /// How far from its centre the clips take things, in radii.
+    /// How far from the sphere's centre the clips take things, in radii.
     pub reach: f32,
 }
 
@@ -32,107 +35,117 @@ impl Default for Bounds {
     }
 }
 
-/// The vertices of some parts, each set with its way into the world.
-pub struct Cloud(pub Vec<(DAffine3, Arc<[Vec3]>)>);
-
-impl Cloud {
-    /// Of the parts that are present.
-    pub fn of(actor: &ModelInstance, poses: &[Pose], look: &Look, moment: Moment) -> Self {
-        let parts = actor.model.parts.iter().zip(&actor.part_names).zip(poses);
-        let present = parts.filter(|((_, name), _)| super::is_present(name, look, moment));
-        Self(
-            present
-                .map(|((part, _), pose)| (pose.world_from_mesh, part.body.positions(&pose.shaping)))
-                .collect(),
-        )
+impl Bounds {
+    /// The bounds of `instances`, whose pose at `start` is `posed`.
+    pub fn new(
+        instances: &[ModelInstance],
+        posed: &PosedScene,
+        look: &Look,
+        start: Moment,
+    ) -> Self {
+        let mut vertices = PosedVertices::default();
+        for (instance, poses) in instances.iter().zip(&posed.poses) {
+            vertices.add(instance, poses, look, start);
+        }
+        let sphere = Sphere::around(vertices.in_world());
+        let reach = instances
+            .iter()
+            .map(|instance| animated_reach(instance, sphere, look, start))
+            .fold(1.0, f32::max);
+        Self {
+            sphere,
+            reach: reach.min(MAX_REACH),
+        }
     }
 
-    fn points(&self) -> impl Iterator<Item = DVec3> + Clone {
-        self.0.iter().flat_map(|(world_from_mesh, positions)| {
+    /// Moves `fraction` of the way to `target`. It snaps to a target that is near, so that a still
+    /// scene comes to rest.
+    pub fn towards(self, target: Self, fraction: f32) -> Self {
+        const SNAP_DISTANCE: f64 = 1e-3;
+        let from = self.sphere;
+        let to = target.sphere;
+        let sphere_distance =
+            (from.centre.distance(to.centre) + (from.radius - to.radius).abs()) / to.radius;
+        let reach_distance = f64::from((self.reach - target.reach).abs());
+        if sphere_distance + reach_distance < SNAP_DISTANCE {
+            return target;
+        }
+        let sphere = Sphere {
+            centre: from.centre.lerp(to.centre, fraction.into()),
+            radius: from.radius + (to.radius - from.radius) * f64::from(fraction),
+        };
+        Self {
+            sphere,
+            reach: self.reach + (target.reach - self.reach) * fraction,
+        }
+    }
+
+    /// Converts `world_from_local` to `scene_from_local`. `None` for an object that is scaled
+    /// to nothing, or lies too far out to be drawn.
+    pub fn fitting(&self, world_from_local: DAffine3) -> Option<Affine3A> {
+        let Sphere { centre, radius } = self.sphere;
+        let precise = DAffine3 {
+            matrix3: world_from_local.matrix3 / radius,
+            translation: (world_from_local.translation - centre) / radius,
+        };
+        let scene_from_local = precise.as_affine3a();
+        let is_usable =
+            scene_from_local.is_finite() && scene_from_local.matrix3.determinant().is_normal();
+        is_usable.then_some(scene_from_local)
+    }
+}
+
+/// The greatest distance from the centre of `sphere`, in its radii, to which an instance's clips
+/// take a vertex. It is 0 if no clip plays.
+fn animated_reach(instance: &ModelInstance, sphere: Sphere, look: &Look, start: Moment) -> f32 {
+    let mut settings = instance.settings(look, start);
+    let rigging = &instance.model.rigging;
+    let clip_seconds = duration_of(rigging.selected_clips(settings.clip.as_ref()));
+    let blend_seconds = duration_of(rigging.selected_clips(settings.blend_clip.as_ref()));
+    let seconds = clip_seconds.max(blend_seconds);
+    if seconds <= 0.0 {
+        return 0.0;
+    }
+
+    settings.repeat = look::Repeat::Once;
+    let mut max_distance_squared = 0.0_f32;
+    for sample in 0..=CLIP_SAMPLES {
+        settings.scrub = Some(seconds * f64::from(sample) / f64::from(CLIP_SAMPLES));
+        let mut posed = PosedScene::default();
+        posed.add(instance, &settings, look, start);
+        let mut vertices = PosedVertices::default();
+        vertices.add(instance, &posed.poses[0], look, start);
+        for position in vertices.in_world() {
+            max_distance_squared =
+                max_distance_squared.max(sphere.fitted(position).length_squared());
+        }
+    }
+    max_distance_squared.sqrt()
+}
+
+/// The deformed vertices of some parts.
+#[derive(Default)]
+struct PosedVertices {
+    /// Each part's `world_from_mesh` transform, and its positions in mesh space.
+    parts: Vec<(DAffine3, Arc<[Vec3]>)>,
+}
+
+impl PosedVertices {
+    /// Adds those parts of an instance that are present.
+    fn add(&mut self, instance: &ModelInstance, poses: &[PartPose], look: &Look, moment: Moment) {
+        for (index, pose) in poses.iter().enumerate() {
+            if super::is_present(&instance.part_names[index], look, moment) {
+                let positions = instance.model.parts[index].body.positions(&pose.shaping);
+                self.parts.push((pose.world_from_mesh, positions));
+            }
+        }
+    }
+
+    fn in_world(&self) -> impl Iterator<Item = DVec3> + Clone {
+        self.parts.iter().flat_map(|(world_from_mesh, positions)| {
             positions
                 .iter()
                 .map(|position| world_from_mesh.transform_point3(position.as_dvec3()))
         })
-    }
-}
-
-impl Bounds {
-    /// `cloud` is what the actors are at `start`.
-    pub fn new(cloud: &Cloud, actors: &[ModelInstance], look: &Look, start: Moment) -> Self {
-        let sphere = Sphere::around(cloud.points());
-        let farthest = |actor: &ModelInstance| {
-            let settings = actor.settings(look, start);
-            let clips = [&settings.clip, &settings.blend_clip]
-                .map(|pick| actor.model.rigging.picked(pick.as_ref()));
-            let seconds = seconds_of(clips[0]).max(seconds_of(clips[1]));
-            let at = |sample: u32| {
-                let scrub = Some(seconds * f64::from(sample) / f64::from(CLIP_SAMPLES));
-                let mut tableau = PosedScene::default();
-                tableau.add(
-                    actor,
-                    &look::Object {
-                        scrub,
-                        repeat: look::Repeat::Once,
-                        ..settings.clone()
-                    },
-                    look,
-                    start,
-                );
-                let cloud = Cloud::of(actor, &tableau.poses[0], look, start);
-                cloud
-                    .points()
-                    .map(|point| sphere.fitted(point).length_squared())
-                    .fold(0.0, f32::max)
-                    .sqrt()
-            };
-            (0..=CLIP_SAMPLES)
-                .filter(|_| seconds > 0.0)
-                .map(at)
-                .fold(0.0, f32::max)
-        };
-        Self {
-            sphere,
-            reach: actors
-                .iter()
-                .map(farthest)
-                .fold(1.0, f32::max)
-                .min(FARTHEST_FRAMED),
-        }
-    }
-
-    /// A `share` of the way to `target`. It arrives exactly, so that a still scene comes to rest.
-    pub fn towards(self, target: Self, share: f32) -> Self {
-        const ARRIVED: f64 = 1e-3;
-        let (from, to) = (self.sphere, target.sphere);
-        let distance =
-            (from.centre.distance(to.centre) + (from.radius - to.radius).abs()) / to.radius;
-        if distance + f64::from((self.reach - target.reach).abs()) < ARRIVED {
-            return target;
-        }
-        let sphere = Sphere {
-            centre: from.centre.lerp(to.centre, share.into()),
-            radius: from.radius + (to.radius - from.radius) * f64::from(share),
-        };
-        Self {
-            sphere,
-            reach: self.reach + (target.reach - self.reach) * share,
-        }
-    }
-
-    /// `None` for what is scaled to nothing, or lies too far out to be drawn.
-    pub fn fitting(&self, world_from_local: DAffine3) -> Option<Affine3A> {
-        let Sphere { centre, radius } = self.sphere;
-        let (matrix3, translation) = (
-            world_from_local.matrix3 / radius,
-            (world_from_local.translation - centre) / radius,
-        );
-        Some(
-            DAffine3 {
-                matrix3,
-                translation,
-            }
-            .as_affine3a(),
-        )
-        .filter(|fitted| fitted.is_finite() && fitted.matrix3.determinant().is_normal())
     }
 }

@@ -1,4 +1,4 @@
-//! From the settings of the camera to an eye in the scene.
+//! The orbit camera: from the camera's settings to an eye in the scene. Lengths are in scene radii.
 
 use glam::{Affine3A, Mat3, Quat, Vec2, Vec3};
 
@@ -8,31 +8,34 @@ use super::pose::Placed;
 use crate::engine::camera::{Aim, Eye, Lens, NEAR_SHARE};
 use crate::engine::look::Camera;
 
-/// Room around a scene that the camera frames.
+/// The factor that leaves room around a scene that the camera frames.
 const FRAMING_MARGIN: f32 = 1.04;
-/// The far plane, in radii past the centre.
-const FAR_RADII: f32 = 200.0;
-/// A file's camera may stand among things. Its near plane is at least this, in radii, since the
-/// depth buffer could not hide hatching otherwise.
-const NEAREST: f32 = 2e-3;
-/// Parallel rays start this many radii before the target, so that zooming in cuts nothing off.
-const PARALLEL_RUN_UP: f32 = 20.0;
+/// The distance of the far plane past the scene's centre.
+const FAR_DISTANCE: f32 = 200.0;
+/// The least distance of the near plane for a file's camera, which may stand among things. With
+/// less, the depth buffer could not hide hatching. A scripted camera stays this far from its
+/// target.
+const MIN_DISTANCE: f32 = 2e-3;
+/// An orthographic camera stands this far before its target, so that zooming in cuts nothing off.
+const ORTHOGRAPHIC_DISTANCE: f32 = 20.0;
+/// The least distance between a file's camera and the point that the mouse orbits it around.
+const MIN_PIVOT_DISTANCE: f32 = 0.1;
 
 /// What the mouse and a tracked head add to the scripted camera.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct CameraOffset {
-    /// Azimuth and elevation, in degrees.
+    /// The azimuth and the elevation, in degrees.
     pub orbit: Vec2,
-    /// Doublings of the distance.
+    /// The zoom, as the number of times that the distance is doubled.
     pub retreat: f32,
-    /// Of the target, in radii.
+    /// The move of the target, in scene radii.
     pub shift: Vec3,
-    /// Of the viewer, in screen radii.
+    /// The move of the viewer's head, in screen radii.
     pub head: Vec3,
 }
 
-/// A camera, as it stands around the point that it orbits.
-struct Shot {
+/// A camera that looks at `target` from `distance` away, along its own −Z.
+struct OrbitCamera {
     target: Vec3,
     rotation: Quat,
     distance: f32,
@@ -40,97 +43,95 @@ struct Shot {
     near: f32,
 }
 
-/// Turns +Z to the given azimuth and elevation.
+/// The rotation that turns +Z to an azimuth and an elevation.
 pub fn orbit(degrees: Vec2) -> Quat {
     Quat::from_rotation_y(degrees.x.to_radians()) * Quat::from_rotation_x(-degrees.y.to_radians())
 }
 
+/// Places the camera for one frame. It is one of `model_cameras` if the settings select a usable
+/// one.
 pub fn aim(
-    camera: &Camera,
-    in_models: &[Placed<Optics>],
+    settings: &Camera,
+    model_cameras: &[Placed<Optics>],
     bounds: Bounds,
-    nudge: CameraOffset,
+    offset: CameraOffset,
     aspect: f32,
 ) -> Aim {
-    let picked = camera
-        .from_model
-        .as_ref()
-        .and_then(|pick| pick.among(in_models, |it| Some(&it.name)).first());
-    let shot = picked.and_then(|placed| Shot::through(placed, bounds));
-    let Shot {
+    let selected = match &settings.from_model {
+        Some(pick) => pick
+            .among(model_cameras, |camera| Some(&camera.name))
+            .first(),
+        None => None,
+    };
+    let mut camera = selected
+        .and_then(|placed| OrbitCamera::from_model(placed, bounds))
+        .unwrap_or_else(|| OrbitCamera::from_settings(settings, bounds, aspect));
+    camera.orbit_and_zoom(offset);
+
+    let OrbitCamera {
         target,
         rotation,
         distance,
         lens,
         near,
-    } = shot.unwrap_or_else(|| Shot::scripted(camera, bounds, aspect));
-    let rotation = orbit(nudge.orbit * Vec2::X) * rotation * orbit(nudge.orbit * Vec2::Y);
-    let zoom = nudge.retreat.exp2();
-    let (lens, distance, near) = match lens {
-        Lens::Perspective { .. } => (lens, distance * zoom, near * zoom),
-        Lens::Orthographic { height } => (
-            Lens::Orthographic {
-                height: height * zoom,
-            },
-            distance,
-            near,
-        ),
-    };
-    let position = target + rotation * Vec3::Z * distance + nudge.shift;
-    let far = position.length().max(distance) + FAR_RADII;
-    let eye = Eye::new(
-        Affine3A::from_rotation_translation(rotation, position),
-        lens,
-        aspect,
-        near,
-        far,
-    );
+    } = camera;
+    let position = target + rotation * Vec3::Z * distance + offset.shift;
+    let far = position.length().max(distance) + FAR_DISTANCE;
+    let scene_from_eye = Affine3A::from_rotation_translation(rotation, position);
+    let eye = Eye::new(scene_from_eye, lens, aspect, near, far);
+
     let half_height = eye.point_size(distance) * eye.extent.y / 2.0;
+    // An orthographic camera reports the distance at which a perspective one would frame the same.
     let distance = if eye.is_parallel() {
-        half_height / (camera.fov.to_radians() / 2.0).tan()
+        half_height / tan_half_fov(settings)
     } else {
         distance
     };
     Aim {
         eye,
-        target: target + nudge.shift,
+        target: target + offset.shift,
         rotation,
         distance,
         half_height,
     }
 }
 
-impl Shot {
-    fn scripted(camera: &Camera, bounds: Bounds, aspect: f32) -> Self {
-        let target = camera
+fn tan_half_fov(settings: &Camera) -> f32 {
+    (settings.fov.to_radians() / 2.0).tan()
+}
+
+impl OrbitCamera {
+    fn from_settings(settings: &Camera, bounds: Bounds, aspect: f32) -> Self {
+        let target = settings
             .target
             .map_or(Vec3::ZERO, |target| bounds.sphere.fitted(target));
-        let slope = (camera.fov.to_radians() / 2.0).tan();
-        let (angles, distance) = match camera
-            .position
-            .map(|position| bounds.sphere.fitted(position) - target)
-        {
-            Some(to) => {
-                let radians = Vec2::new(to.x.atan2(to.z), to.y.atan2(to.x.hypot(to.z)));
-                (radians.map(f32::to_degrees), to.length().max(NEAREST))
-            }
-            None => {
-                let framing = FRAMING_MARGIN * (bounds.reach + target.length())
-                    / (slope * aspect.min(1.0)).atan().sin();
-                (camera.orbit, camera.distance.unwrap_or(framing))
-            }
+        let slope = tan_half_fov(settings);
+        let (degrees, distance) = if let Some(position) = settings.position {
+            let to_eye = bounds.sphere.fitted(position) - target;
+            let azimuth = to_eye.x.atan2(to_eye.z);
+            let elevation = to_eye.y.atan2(to_eye.x.hypot(to_eye.z));
+            let degrees = Vec2::new(azimuth.to_degrees(), elevation.to_degrees());
+            (degrees, to_eye.length().max(MIN_DISTANCE))
+        } else {
+            // By default the bounding sphere just fits in the narrower of the two fields of view.
+            let half_angle = (slope * aspect.min(1.0)).atan();
+            let framing_distance =
+                FRAMING_MARGIN * (bounds.reach + target.length()) / half_angle.sin();
+            (
+                settings.orbit,
+                settings.distance.unwrap_or(framing_distance),
+            )
         };
-        let rotation = orbit(angles);
-        let target = target + rotation * Vec3::new(camera.pan[0] as f32, camera.pan[1] as f32, 0.0);
-        if camera.orthographic {
-            let lens = Lens::Orthographic {
-                height: 2.0 * slope * distance,
-            };
+        let rotation = orbit(degrees);
+        let pan = Vec3::new(settings.pan[0] as f32, settings.pan[1] as f32, 0.0);
+        let target = target + rotation * pan;
+        if settings.orthographic {
+            let height = 2.0 * slope * distance;
             Self {
                 target,
                 rotation,
-                distance: PARALLEL_RUN_UP + target.length(),
-                lens,
+                distance: ORTHOGRAPHIC_DISTANCE + target.length(),
+                lens: Lens::Orthographic { height },
                 near: 0.0,
             }
         } else {
@@ -138,38 +139,56 @@ impl Shot {
                 target,
                 rotation,
                 distance,
-                lens: Lens::Perspective { fov: camera.fov },
+                lens: Lens::Perspective { fov: settings.fov },
                 near: NEAR_SHARE * distance,
             }
         }
     }
 
-    /// The scale of its node does not change what it sees, as glTF demands.
-    fn through(placed: &Placed<Optics>, bounds: Bounds) -> Option<Self> {
-        let (axes, Optics { lens, near }) = (placed.world_from_device.matrix3, placed.device);
+    /// A camera from a model's file, or `None` if its transform is degenerate. The scale of its
+    /// node does not change what it sees, as glTF demands.
+    fn from_model(placed: &Placed<Optics>, bounds: Bounds) -> Option<Self> {
+        let axes = placed.world_from_device.matrix3;
         let back = axes.z_axis.try_normalize()?;
         let right = axes.y_axis.cross(back).try_normalize()?;
-        let [right, up, back] = [right, back.cross(right), back].map(|axis| axis.as_vec3());
-        let position = Some(bounds.sphere.fitted(placed.world_from_device.translation))
-            .filter(|p| p.is_finite())?;
-        let distance = position.dot(back).max(0.1);
+        let up = back.cross(right);
+        let [right, up, back] = [right, up, back].map(|axis| axis.as_vec3());
+        let position = bounds.sphere.fitted(placed.world_from_device.translation);
+        if !position.is_finite() {
+            return None;
+        }
+        // The target is the point on the camera's axis that is nearest to the scene's centre.
+        let distance = position.dot(back).max(MIN_PIVOT_DISTANCE);
+
         let in_radii = |length: f64| (length / bounds.sphere.radius) as f32;
-        let lens = match lens {
-            Lens::Orthographic { height } => Lens::Orthographic {
-                height: in_radii(height.into()),
-            },
-            perspective => perspective,
-        };
-        let near = in_radii(near)
-            .max(NEAREST)
-            .max(NEAR_SHARE * (position.length() - bounds.reach));
-        let rotation = Quat::from_mat3(&Mat3::from_cols(right, up, back));
+        let mut lens = placed.device.lens;
+        if let Lens::Orthographic { height } = &mut lens {
+            *height = in_radii(f64::from(*height));
+        }
+        let distance_to_scene = position.length() - bounds.reach;
+        let near = in_radii(placed.device.near)
+            .max(MIN_DISTANCE)
+            .max(NEAR_SHARE * distance_to_scene);
         Some(Self {
             target: position - back * distance,
-            rotation,
+            rotation: Quat::from_mat3(&Mat3::from_cols(right, up, back)),
             distance,
             lens,
             near: near.min(distance + 1.0),
         })
+    }
+
+    fn orbit_and_zoom(&mut self, offset: CameraOffset) {
+        // The azimuth turns about the scene's Y, and the elevation about the camera's own X.
+        self.rotation =
+            orbit(offset.orbit * Vec2::X) * self.rotation * orbit(offset.orbit * Vec2::Y);
+        let zoom = offset.retreat.exp2();
+        match &mut self.lens {
+            Lens::Perspective { .. } => {
+                self.distance *= zoom;
+                self.near *= zoom;
+            }
+            Lens::Orthographic { height } => *height *= zoom,
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! The scene format: versioned RON whose fields are the table's parameters.
+//! The scene file format: versioned RON whose fields are the parameters of the look's table.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -7,67 +7,70 @@ use std::sync::Arc;
 
 use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 
-use super::given::Given;
+use super::file_value::FieldValue;
 use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
 use crate::engine::look::{
     Camera, Group, Key, Layer, Light, Node, Object, Page, Screen, Stereo, Style, Value,
 };
 
+/// The only version of the scene format that this build reads.
 pub const VERSION: u32 = 1;
 
+/// The contents of a scene file.
 pub struct SceneFile {
     pub layer: Layer,
-    /// Scripts that belong to the scene, as it names them.
+    /// The scripts that belong to the scene, with their paths as written.
     pub scripts: Vec<PathBuf>,
 }
 
-/// Read first and alone, so that a newer file is refused for its version and not for its fields.
+/// A scene file's version. It is read first and alone, so that a newer file is refused for its
+/// version and not for its fields.
 #[derive(serde::Deserialize)]
 #[serde(rename = "Scene")]
-struct Header {
+struct SceneHeader {
     version: u32,
 }
 
+/// A scene file as it is stored.
 #[derive(serde::Deserialize)]
 #[serde(rename = "Scene", deny_unknown_fields)]
-struct Document {
+struct SceneDocument {
     #[serde(rename = "version")]
     _version: IgnoredAny,
     #[serde(default)]
-    objects: Vec<Entry<Object>>,
+    objects: Vec<ParamStruct<Object>>,
     #[serde(default)]
-    lights: Vec<Entry<Light>>,
-    camera: Option<Entry<Camera>>,
-    page: Option<Entry<Page>>,
-    screen: Option<Entry<Screen>>,
-    stereo: Option<Entry<Stereo>>,
+    lights: Vec<ParamStruct<Light>>,
+    camera: Option<ParamStruct<Camera>>,
+    page: Option<ParamStruct<Page>>,
+    screen: Option<ParamStruct<Screen>>,
+    stereo: Option<ParamStruct<Stereo>>,
     #[serde(default)]
     scripts: Vec<PathBuf>,
 }
 
-/// Models are relative to `folder`.
+/// Parses a scene file into a layer of settings. The paths of models are relative to `folder`.
 pub fn parse(source: &Arc<Source>, folder: &Path) -> Result<SceneFile> {
-    let Header { version } = read(source)?;
+    let SceneHeader { version } = parse_ron(source)?;
     if version != VERSION {
         let error = Diagnostic::error(format!(
             "this is a scene of version {version}, and this inkloop reads version {VERSION}"
         ));
-        return Err(error.at(&Span::word_at(
-            source,
-            source.text.find("version").unwrap_or_default(),
-        )));
+        let offset = source.text.find("version").unwrap_or_default();
+        return Err(error.at(&Span::word_at(source, offset)));
     }
-    let document: Document = read(source)?;
+    let document: SceneDocument = parse_ron(source)?;
+
+    let mut nodes: Vec<NodeFields> = Vec::new();
+    nodes.extend(document.objects.into_iter().map(|object| object.fields));
+    nodes.extend(document.lights.into_iter().map(|light| light.fields));
+    nodes.extend(document.camera.map(|camera| camera.fields));
+    nodes.extend(document.page.map(|page| page.fields));
+    nodes.extend(document.screen.map(|screen| screen.fields));
+    nodes.extend(document.stereo.map(|stereo| stereo.fields));
+
     let mut layer = Layer::default();
-    let objects = document.objects.into_iter().map(|entry| entry.0);
-    let lights = document.lights.into_iter().map(|entry| entry.0);
-    let singles = [
-        document.camera.map(|entry| entry.0),
-        document.page.map(|entry| entry.0),
-        document.screen.map(|entry| entry.0),
-        document.stereo.map(|entry| entry.0),
-    ];
-    for fields in objects.chain(lights).chain(singles.into_iter().flatten()) {
+    for fields in nodes {
         fields.add_to(&mut layer, source, folder)?;
     }
     Ok(SceneFile {
@@ -76,71 +79,114 @@ pub fn parse(source: &Arc<Source>, folder: &Path) -> Result<SceneFile> {
     })
 }
 
-pub(super) fn read<T: de::DeserializeOwned>(source: &Arc<Source>) -> Result<T> {
-    let options =
-        ron::Options::default().with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME);
-    options.from_str(&source.text).map_err(|error| {
-        let [start, end] =
-            [error.span.start, error.span.end].map(|at| source.offset(at.line, at.col));
-        let start = end.max(start) - source.text[start..end.max(start)].trim_start().len();
-        let span = Span::new(source, start..end);
-        let diagnostic = Diagnostic::error(error.code.to_string()).at(&span);
-        match &error.code {
-            ron::Error::ExceededRecursionLimit => {
-                Diagnostic::error("brackets are nested too deeply").at(&span)
-            }
-            ron::Error::NoSuchStructField {
-                expected, found, ..
-            } => diagnostic.suggest(found, expected.iter().copied()),
-            _ => diagnostic,
-        }
-    })
+/// The dialect of RON that scenes and sketches are written in.
+pub(super) fn ron_options() -> ron::Options {
+    ron::Options::default().with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME)
 }
 
-struct Fields {
+/// Deserializes a RON file. An error points at its place in the source.
+pub(super) fn parse_ron<T: de::DeserializeOwned>(source: &Arc<Source>) -> Result<T> {
+    ron_options()
+        .from_str(&source.text)
+        .map_err(|error| to_diagnostic(&error, source))
+}
+
+fn to_diagnostic(error: &ron::error::SpannedError, source: &Arc<Source>) -> Diagnostic {
+    let start = source.offset(error.span.start.line, error.span.start.col);
+    let end = source.offset(error.span.end.line, error.span.end.col);
+    // RON's span may begin with white space, which is not worth underlining.
+    let text = &source.text[start..end.max(start)];
+    let leading_space = text.len() - text.trim_start().len();
+    let span = Span::new(source, start + leading_space..end);
+
+    let diagnostic = Diagnostic::error(error.code.to_string()).at(&span);
+    match &error.code {
+        ron::Error::ExceededRecursionLimit => {
+            Diagnostic::error("brackets are nested too deeply").at(&span)
+        }
+        ron::Error::NoSuchStructField {
+            expected, found, ..
+        } => diagnostic.suggest(found, expected.iter().copied()),
+        _ => diagnostic,
+    }
+}
+
+/// The fields of one object, light, camera or other node. It is also the visitor that reads them.
+struct NodeFields {
     group: Group,
     name: Option<String>,
+    /// Each value, with the index of its parameter in the group.
     values: Vec<(usize, Value)>,
 }
 
-impl Fields {
+impl NodeFields {
     fn add_to(self, layer: &mut Layer, source: &Arc<Source>, folder: &Path) -> Result<()> {
         let node = Node {
             group: self.group,
             name: self.name.as_deref().map(Into::into),
         };
-        // Serde keeps no places, so errors that come later look for their text from the name on.
-        let span =
-            Span::new(source, 0..0).narrowed_to_string(self.name.as_deref().unwrap_or_default());
+        // Serde keeps no positions, so later errors search for their text from the name on.
+        let name = self.name.as_deref().unwrap_or_default();
+        let find_name_from =
+            |offset: usize| Span::new(source, offset..offset).narrowed_to_string(name);
+        let span = find_name_from(0);
         if layer.named.contains_key(&node) {
-            let second = Span::new(source, span.bytes.end..span.bytes.end)
-                .narrowed_to_string(self.name.as_deref().unwrap_or_default());
+            let second = find_name_from(span.bytes.end);
             return Err(Diagnostic::error(format!("{node} is in the scene twice")).at(&second));
         }
         layer
             .name(&node, Some(span.clone()))
             .map_err(|error| error.at(&span))?;
         for (index, value) in self.values {
-            layer.set(
-                Key {
-                    node: node.clone(),
-                    index,
-                },
-                value,
-                Some(span.clone()),
-                folder,
-            )?;
+            let key = Key {
+                node: node.clone(),
+                index,
+            };
+            layer.set(key, value, Some(span.clone()), folder)?;
         }
         Ok(())
+    }
+
+    /// The index of the parameter that a field names. It must exist, and not have been given yet.
+    fn new_param_index<E: de::Error>(&self, field: &str) -> std::result::Result<usize, E> {
+        let params = self.group.params();
+        let Some(index) = self.group.index_of(field) else {
+            let known = params.iter().map(|param| param.name).chain(["name"]);
+            let error =
+                Diagnostic::error(format!("no {} has a field `{field}`", self.group.call()));
+            return Err(E::custom(error.suggest(field, known).summary()));
+        };
+        if self.values.iter().any(|(given, _)| *given == index) {
+            return Err(E::duplicate_field(params[index].name));
+        }
+        Ok(index)
+    }
+
+    fn check_required_fields<E: de::Error>(&self) -> std::result::Result<(), E> {
+        let params = self.group.params();
+        let has_geometry = self
+            .values
+            .iter()
+            .any(|(index, _)| matches!(params[*index].name, "shape" | "model"));
+        match self.group {
+            Group::Object | Group::Light if self.name.is_none() => Err(E::missing_field("name")),
+            Group::Object if !has_geometry => {
+                Err(E::custom("an object needs a `shape` or a `model`"))
+            }
+            _ => Ok(()),
+        }
     }
 }
 
 /// A RON struct whose fields are the parameters of `S`.
-struct Entry<S>(Fields, PhantomData<S>);
+struct ParamStruct<S> {
+    fields: NodeFields,
+    style: PhantomData<S>,
+}
 
-impl<'de, S: Style> Deserialize<'de> for Entry<S> {
-    fn deserialize<D: Deserializer<'de>>(reader: D) -> std::result::Result<Self, D::Error> {
-        let name = match S::GROUP {
+impl<'de, S: Style> Deserialize<'de> for ParamStruct<S> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        let struct_name = match S::GROUP {
             Group::Object => "Object",
             Group::Light => "Light",
             Group::Camera => "Camera",
@@ -148,18 +194,15 @@ impl<'de, S: Style> Deserialize<'de> for Entry<S> {
             Group::Stereo => "Stereo",
             _ => "Page",
         };
-        Ok(Self(
-            reader.deserialize_struct(
-                name,
-                &[],
-                Fields {
-                    group: S::GROUP,
-                    name: None,
-                    values: Vec::new(),
-                },
-            )?,
-            PhantomData,
-        ))
+        let visitor = NodeFields {
+            group: S::GROUP,
+            name: None,
+            values: Vec::new(),
+        };
+        Ok(Self {
+            fields: deserializer.deserialize_struct(struct_name, &[], visitor)?,
+            style: PhantomData,
+        })
     }
 }
 
@@ -171,7 +214,7 @@ enum FieldName {
     Other(String),
 }
 
-impl<'de> Visitor<'de> for Fields {
+impl<'de> Visitor<'de> for NodeFields {
     type Value = Self;
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -183,8 +226,6 @@ impl<'de> Visitor<'de> for Fields {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> std::result::Result<Self, A::Error> {
-        let fail = |error: Diagnostic| de::Error::custom(error.summary());
-        let params = self.group.params();
         while let Some(field) = map.next_key()? {
             let field = match field {
                 FieldName::Name if self.group.has_names() => {
@@ -194,33 +235,15 @@ impl<'de> Visitor<'de> for Fields {
                 FieldName::Name => "name".into(),
                 FieldName::Other(field) => field,
             };
-            let unknown =
-                || Diagnostic::error(format!("no {} has a field `{field}`", self.group.call()));
-            let known = params.iter().map(|param| param.name).chain(["name"]);
-            let index = self
-                .group
-                .index_of(&field)
-                .ok_or_else(|| fail(unknown().suggest(&field, known)))?;
-            if self.values.iter().any(|(given, _)| *given == index) {
-                return Err(de::Error::duplicate_field(params[index].name));
+            let index = self.new_param_index::<A::Error>(&field)?;
+            let FieldValue(value) = map.next_value()?;
+            // The value is checked here, while the deserializer still knows its position.
+            if let Err(error) = self.group.params()[index].accept(value.clone()) {
+                return Err(de::Error::custom(error.summary()));
             }
-            let value = map.next_value::<Given>()?.0;
-            // Checked here, while the reader still knows the place.
-            params[index].accept(value.clone()).map_err(fail)?;
             self.values.push((index, value));
         }
-        let is_made = self
-            .values
-            .iter()
-            .any(|(index, _)| matches!(params[*index].name, "shape" | "model"));
-        match self.group {
-            Group::Object | Group::Light if self.name.is_none() => {
-                Err(de::Error::missing_field("name"))
-            }
-            Group::Object if !is_made => {
-                Err(de::Error::custom("an object needs a `shape` or a `model`"))
-            }
-            _ => Ok(self),
-        }
+        self.check_required_fields::<A::Error>()?;
+        Ok(self)
     }
 }

@@ -1,4 +1,4 @@
-//! A model that is ready to be drawn: its parts with their meshes, and its rigging.
+//! A model that is ready to be drawn: its parts with their built meshes, and its rigging.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,92 +6,79 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
-use super::animation::Posture;
+use super::animation::NodePoses;
 use super::asset::{Asset, Instance, MeshAsset, Patch, Rigging};
-use super::body::{Body, DeformState};
+use super::deformable::{Body, DeformState};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::progress::Task;
 use crate::engine::look::{Content, ModelItem, Name};
 use crate::engine::mesh::{BUILDING_STEPS, MAX_TRIANGLES, MeshOptions, bounding_box};
 
+/// An [`ModelAsset`] whose meshes have been repaired, subdivided and analysed.
 pub struct Model {
     pub parts: Vec<Part>,
     pub patches: Arc<[Patch]>,
     pub rigging: Rigging,
     pub seems_z_up: bool,
-    /// The box around it at rest.
+    /// The bounding box at rest, in model space.
     pub extent: [DVec3; 2],
 }
 
-/// One instance of a mesh.
+/// One instance of a mesh in a model.
 pub struct Part {
     name: Name,
     pub body: Arc<Body>,
     node: usize,
     skin: Option<usize>,
-    /// As read, before any repair.
+    /// The number of triangles as read, before any repair.
     pub triangles: usize,
+    /// The surface area as read.
     pub area: f64,
-    /// Where it is at rest, and the box around it there.
+    /// The transform at rest.
     pub model_from_mesh: DAffine3,
+    /// The bounding box at rest, in model space.
     pub extent: [DVec3; 2],
 }
 
-/// How the meshes of a model are made.
+/// The options with which each mesh of a model is built.
 #[derive(Clone, Default, PartialEq)]
 pub struct ModelMeshOptions {
+    /// The options of every part that has none of its own.
     pub usual: MeshOptions,
-    /// By the name of a part, without its model's.
+    /// Options by the name of a part, without its model's.
     pub of_parts: BTreeMap<Name, MeshOptions>,
 }
 
 impl ModelMeshOptions {
-    fn of(&self, instance: &Instance) -> &MeshOptions {
+    fn for_instance(&self, instance: &Instance) -> &MeshOptions {
         self.of_parts.get(&instance.name).unwrap_or(&self.usual)
     }
 }
 
 impl Model {
-    pub fn new(asset: Asset, finishes: &ModelMeshOptions, task: &Task) -> Result<Self> {
+    /// Builds an asset's meshes in parallel, and reports progress to `task`.
+    pub fn new(asset: Asset, options: &ModelMeshOptions, task: &Task) -> Result<Self> {
         let Asset {
-            sculpts,
+            sculpts: meshes,
             instances,
             patches,
             rigging,
             seems_z_up,
         } = asset;
-        check_size(&sculpts, &instances, finishes)?;
-        let rest = rigging.at_rest();
-        let mut users: Vec<Vec<usize>> = vec![Vec::new(); sculpts.len()];
-        instances
-            .iter()
-            .enumerate()
-            .for_each(|(index, instance)| users[instance.sculpt].push(index));
-        let total: usize = sculpts
-            .iter()
-            .map(|sculpt| sculpt.geometry.corners.len())
-            .sum();
-        let build = |(sculpt, users): (MeshAsset, Vec<usize>)| {
-            let step =
-                sculpt.geometry.corners.len() as f64 / (total * BUILDING_STEPS.len()).max(1) as f64;
-            let users: Vec<(usize, &Instance)> = users
-                .into_iter()
-                .map(|index| (index, &instances[index]))
-                .collect();
-            let starting = |index: usize| task.building(BUILDING_STEPS[index], step);
-            parts_of(sculpt, &users, finishes, (&rigging, &rest), &starting)
+        check_triangle_count(&meshes, &instances, options)?;
+        let builder = ModelPartBuilder {
+            instances: &instances,
+            options,
+            rigging: &rigging,
+            rest_pose: rigging.rest_pose(),
         };
-        let mut parts: Vec<(usize, Part)> = sculpts
-            .into_par_iter()
-            .zip(users)
-            .flat_map_iter(build)
-            .collect();
-        parts.sort_by_key(|(index, _)| *index);
-        let parts: Vec<Part> = parts.into_iter().map(|(_, part)| part).collect();
-        let drawn = parts
+        let parts = builder.build_all(meshes, task);
+
+        // A part without vertices has an inverted box.
+        let non_empty = parts
             .iter()
             .filter(|part| part.extent[0].x <= part.extent[1].x);
-        let extent = bounding_box(drawn.flat_map(|part| part.extent));
+        let extent = bounding_box(non_empty.flat_map(|part| part.extent));
         Ok(Self {
             parts,
             patches: patches.into(),
@@ -101,214 +88,251 @@ impl Model {
         })
     }
 
-    /// A model of one part is that part. Otherwise each has the model's name in front.
-    pub fn name_of(&self, part: &Part, owner: &Name) -> Name {
+    /// The full name of a part: `model/part`, or just the model's name if it has only one.
+    pub fn name_of(&self, part: &Part, model_name: &Name) -> Name {
         if self.parts.len() == 1 {
-            owner.clone()
+            model_name.clone()
         } else {
-            format!("{owner}/{}", part.name).into()
+            format!("{model_name}/{}", part.name).into()
         }
     }
 
     /// Poses every part in the middle of every clip, which must never panic.
     #[cfg(any(test, fuzzing))]
     pub fn rehearse(&self) {
-        for clip in self.rigging.clips.chunks(1) {
-            let posture = self
+        for clip in &self.rigging.clips {
+            let local = self
                 .rigging
-                .standing(self.rigging.stances(clip, clip[0].seconds / 2.0));
-            self.parts.iter().for_each(|part| {
-                drop(
-                    part.body
-                        .shaped(None, &part.follow(&self.rigging, &posture).1, &[]),
-                )
-            });
+                .sample(std::slice::from_ref(clip), clip.seconds / 2.0);
+            let nodes = self.rigging.forward_kinematics(local);
+            for part in &self.parts {
+                let (_, state) = part.pose(&self.rigging, &nodes);
+                part.body.shaped(None, &state, &[]);
+            }
         }
     }
 
-    pub fn offers(&self, owner: &Name) -> Vec<ModelItem> {
-        let Rigging {
-            clips,
-            cameras,
-            lights,
-            ..
-        } = &self.rigging;
-        let parts = self
-            .parts
-            .iter()
-            .filter(|_| self.parts.len() > 1)
-            .map(|part| self.name_of(part, owner));
-        let mut patches: Vec<Name> = self
+    /// The parts, patches, clips, cameras and lights that a script can select by name.
+    pub fn offers(&self, model_name: &Name) -> Vec<ModelItem> {
+        let mut items = Vec::new();
+        let mut add = |content: Content, name: Name| {
+            let owner = model_name.clone();
+            items.push(ModelItem {
+                content,
+                owner,
+                name,
+            });
+        };
+        if self.parts.len() > 1 {
+            for part in &self.parts {
+                add(Content::Part, self.name_of(part, model_name));
+            }
+        }
+        let mut patch_names: Vec<Name> = self
             .patches
             .iter()
             .flat_map(|patch| patch.names.clone())
             .collect();
-        patches.sort();
-        patches.dedup();
-        let all = [
-            (Content::Part, parts.collect()),
-            (Content::Patch, patches),
-            (
-                Content::Clip,
-                clips.iter().filter_map(|clip| clip.name.clone()).collect(),
-            ),
-            (
-                Content::Camera,
-                cameras.iter().map(|camera| camera.name.clone()).collect(),
-            ),
-            (
-                Content::Light,
-                lights.iter().map(|light| light.name.clone()).collect(),
-            ),
-        ];
-        let offers = |(content, names): (Content, Vec<Name>)| {
-            names.into_iter().map(move |name| ModelItem {
-                content,
-                owner: owner.clone(),
-                name,
-            })
-        };
-        all.into_iter().flat_map(offers).collect()
+        patch_names.sort();
+        patch_names.dedup();
+        for name in patch_names {
+            add(Content::Patch, name);
+        }
+        for clip in &self.rigging.clips {
+            if let Some(name) = &clip.name {
+                add(Content::Clip, name.clone());
+            }
+        }
+        for camera in &self.rigging.cameras {
+            add(Content::Camera, camera.name.clone());
+        }
+        for light in &self.rigging.lights {
+            add(Content::Light, light.name.clone());
+        }
+        items
     }
 }
 
-fn check_size(
-    sculpts: &[MeshAsset],
+/// Fails if subdivision would take the model past the limit on triangles.
+fn check_triangle_count(
+    meshes: &[MeshAsset],
     instances: &[Instance],
-    finishes: &ModelMeshOptions,
+    options: &ModelMeshOptions,
 ) -> Result<()> {
-    let triangles = |instance: &Instance| {
-        let MeshAsset {
-            geometry,
-            later_frames,
-            ..
-        } = &sculpts[instance.sculpt];
-        let read: usize = later_frames
-            .iter()
-            .chain([geometry])
-            .map(|frame| frame.corners.len())
-            .sum();
-        read << (2 * finishes.of(instance).subdivisions)
-    };
-    match instances.iter().map(triangles).sum() {
-        0..=MAX_TRIANGLES => Ok(()),
-        count => Err(Diagnostic::error(format!(
-            "subdivide({}) would give {count} triangles, and the limit is {MAX_TRIANGLES}",
-            instances
-                .iter()
-                .map(|instance| finishes.of(instance).subdivisions)
-                .max()
-                .unwrap_or_default()
-        ))),
+    let mut count = 0;
+    let mut max_level = 0;
+    for instance in instances {
+        let mesh = &meshes[instance.sculpt];
+        let frames = mesh.later_frames.iter().chain([&mesh.geometry]);
+        let triangles: usize = frames.map(|frame| frame.corners.len()).sum();
+        let level = options.for_instance(instance).subdivisions;
+        // Each level makes four triangles of one.
+        count += triangles << (2 * level);
+        max_level = level.max(max_level);
     }
+    if count > MAX_TRIANGLES {
+        return Err(Diagnostic::error(format!(
+            "subdivide({max_level}) would give {count} triangles, and the limit is {MAX_TRIANGLES}"
+        )));
+    }
+    Ok(())
 }
 
-/// The instances of one sculpt, each with its index. Those that are finished alike share one body.
-fn parts_of(
-    sculpt: MeshAsset,
-    users: &[(usize, &Instance)],
-    finishes: &ModelMeshOptions,
-    (rigging, rest): (&Rigging, &Posture),
-    starting: &dyn Fn(usize),
-) -> Vec<(usize, Part)> {
-    let carriers: Vec<DAffine3> = users
-        .iter()
-        .map(|(_, user)| carrier(&sculpt, user, rigging, rest))
-        .collect();
-    let areas: Vec<f64> = carriers
-        .iter()
-        .map(|&carrier| {
-            sculpt
-                .polygon_area
-                .unwrap_or_else(|| sculpt.geometry.area(carrier))
-        })
-        .collect();
-    let triangles = sculpt.geometry.corners.len();
-    let mut wanted: Vec<&MeshOptions> = Vec::new();
-    for finish in users.iter().map(|(_, user)| finishes.of(user)) {
-        wanted.extend((!wanted.contains(&finish)).then_some(finish));
+/// Turns the meshes of an asset into parts.
+struct ModelPartBuilder<'a> {
+    instances: &'a [Instance],
+    options: &'a ModelMeshOptions,
+    rigging: &'a Rigging,
+    rest_pose: NodePoses,
+}
+
+/// An instance of a mesh, with what must be measured before building consumes the mesh's asset.
+struct MeasuredInstance<'a> {
+    /// The index among the asset's instances.
+    index: usize,
+    instance: &'a Instance,
+    options: &'a MeshOptions,
+    model_from_asset: DAffine3,
+    triangles: usize,
+    area: f64,
+}
+
+impl<'a> ModelPartBuilder<'a> {
+    /// One part for each instance, in the order of the instances.
+    fn build_all(&self, meshes: Vec<MeshAsset>, task: &Task) -> Vec<Part> {
+        let mut instances_of_mesh: Vec<Vec<usize>> = vec![Vec::new(); meshes.len()];
+        for (index, instance) in self.instances.iter().enumerate() {
+            instances_of_mesh[instance.sculpt].push(index);
+        }
+        let total_triangles: usize = meshes.iter().map(|mesh| mesh.geometry.corners.len()).sum();
+        let total_work = (total_triangles * BUILDING_STEPS.len()).max(1) as f64;
+
+        let mut parts: Vec<(usize, Part)> = meshes
+            .into_par_iter()
+            .zip(instances_of_mesh)
+            .flat_map_iter(|(mesh, indices)| {
+                let step_fraction = mesh.geometry.corners.len() as f64 / total_work;
+                let on_step = |step: usize| task.building(BUILDING_STEPS[step], step_fraction);
+                self.build_mesh(mesh, &indices, &on_step)
+            })
+            .collect();
+        parts.sort_by_key(|(index, _)| *index);
+        parts.into_iter().map(|(_, part)| part).collect()
     }
-    let copies = std::iter::repeat_n(sculpt, wanted.len()).zip(&wanted);
-    let bodies: Vec<Arc<Body>> = copies
-        .map(|(copy, &finish)| Arc::new(Body::new(copy, finish, starting)))
-        .collect();
-    let part = |((&(index, user), carrier), area): ((&(usize, &Instance), DAffine3), f64)| {
-        let body = &bodies[wanted
+
+    /// The parts for the instances of one mesh, each with its instance's index. Instances with
+    /// equal options share one built mesh.
+    fn build_mesh(
+        &self,
+        mesh: MeshAsset,
+        indices: &[usize],
+        on_step: &dyn Fn(usize),
+    ) -> Vec<(usize, Part)> {
+        let instances: Vec<MeasuredInstance> = indices
             .iter()
-            .position(|&finish| finish == finishes.of(user))
-            .unwrap_or_default()];
-        let (name, model_from_mesh) = (user.name.clone(), carrier * body.rest().fit.unfit());
-        let (node, skin, extent) = (user.node, user.skin, [DVec3::ZERO; 2]);
-        let part = Part {
-            name,
-            body: body.clone(),
-            node,
-            skin,
-            triangles,
-            area,
-            model_from_mesh,
-            extent,
+            .map(|&index| self.measure(&mesh, index))
+            .collect();
+        let mut variants: Vec<&MeshOptions> = Vec::new();
+        for instance in &instances {
+            if !variants.contains(&instance.options) {
+                variants.push(instance.options);
+            }
+        }
+        // `repeat_n` moves the last copy, so the usual single variant costs no clone.
+        let built: Vec<Arc<Body>> = std::iter::repeat_n(mesh, variants.len())
+            .zip(&variants)
+            .map(|(mesh, &options)| Arc::new(Body::new(mesh, options, on_step)))
+            .collect();
+
+        let mut parts = Vec::with_capacity(instances.len());
+        for instance in &instances {
+            let variant = variants
+                .iter()
+                .position(|&options| options == instance.options)
+                .unwrap_or_default();
+            parts.push((instance.index, self.part(instance, &built[variant])));
+        }
+        parts
+    }
+
+    fn measure(&self, mesh: &MeshAsset, index: usize) -> MeasuredInstance<'a> {
+        let instance = &self.instances[index];
+        let model_from_asset = self.rest_transform(mesh, instance);
+        MeasuredInstance {
+            index,
+            instance,
+            options: self.options.for_instance(instance),
+            model_from_asset,
+            triangles: mesh.geometry.corners.len(),
+            area: mesh
+                .polygon_area
+                .unwrap_or_else(|| mesh.geometry.area(model_from_asset)),
+        }
+    }
+
+    /// The transform of an instance at rest. A skinned mesh ignores its node, as glTF demands, and
+    /// takes the transform of the joint with the greatest total weight.
+    fn rest_transform(&self, mesh: &MeshAsset, instance: &Instance) -> DAffine3 {
+        let model_from_node = &self.rest_pose.model_from_node;
+        let Some(skin) = instance.skin else {
+            return model_from_node[instance.node];
         };
-        let positions = body.positions(&part.follow(rigging, rest).1);
-        let extent = bounding_box(
+        let joints = &self.rigging.skins[skin];
+        let mut total_weights = vec![0.0_f32; joints.len()];
+        for &(joint, weight) in &mesh.influences {
+            total_weights[usize::from(joint)] += weight;
+        }
+        joints
+            .iter()
+            .map(|&(node, inverse_bind)| model_from_node[node] * inverse_bind)
+            .zip(total_weights)
+            .filter(|(transform, _)| transform.matrix3.determinant().is_normal())
+            .max_by(|(_, a), (_, b)| a.total_cmp(b))
+            .map_or(DAffine3::IDENTITY, |(transform, _)| transform)
+    }
+
+    fn part(&self, measured: &MeasuredInstance, mesh: &Arc<Body>) -> Part {
+        let model_from_mesh = measured.model_from_asset * mesh.rest().fit.unfit();
+        let mut part = Part {
+            name: measured.instance.name.clone(),
+            body: mesh.clone(),
+            node: measured.instance.node,
+            skin: measured.instance.skin,
+            triangles: measured.triangles,
+            area: measured.area,
+            model_from_mesh,
+            extent: [DVec3::ZERO; 2],
+        };
+        // Skinning and morph weights apply at rest too, so the box is that of the posed part.
+        let (_, state) = part.pose(self.rigging, &self.rest_pose);
+        let positions = mesh.positions(&state);
+        part.extent = bounding_box(
             positions
                 .iter()
-                .map(|p| model_from_mesh.transform_point3(p.as_dvec3())),
+                .map(|position| model_from_mesh.transform_point3(position.as_dvec3())),
         );
-        (index, Part { extent, ..part })
-    };
-    users.iter().zip(carriers).zip(areas).map(part).collect()
-}
-
-/// The transform that a sculpt has at rest. A skinned one ignores its node, as glTF demands, and
-/// takes that of the joint which carries most of it.
-fn carrier(sculpt: &MeshAsset, instance: &Instance, rigging: &Rigging, rest: &Posture) -> DAffine3 {
-    let Some(skin) = instance.skin.map(|skin| &rigging.skins[skin]) else {
-        return rest.model_from_node[instance.node];
-    };
-    let mut loads = vec![0.0; skin.len()];
-    sculpt
-        .influences
-        .iter()
-        .for_each(|&(joint, weight)| loads[usize::from(joint)] += weight);
-    let joints = skin
-        .iter()
-        .map(|&(node, inverse_bind)| rest.model_from_node[node] * inverse_bind)
-        .zip(loads);
-    let joints = joints.filter(|(transform, _)| transform.matrix3.determinant().is_normal());
-    joints
-        .max_by(|a, b| a.1.total_cmp(&b.1))
-        .map_or(DAffine3::IDENTITY, |(transform, _)| transform)
+        part
+    }
 }
 
 impl Part {
-    /// Where a posture puts it in its model, and in what shape.
-    pub fn follow(&self, rigging: &Rigging, posture: &Posture) -> (DAffine3, DeformState) {
-        let (unfit, weights) = (
-            self.body.rest().fit.unfit(),
-            posture.stances[self.node].weights.clone(),
-        );
+    /// The part's `model_from_mesh` transform and its shape, for a pose of the model's nodes.
+    pub fn pose(&self, rigging: &Rigging, nodes: &NodePoses) -> (DAffine3, DeformState) {
+        let asset_from_mesh = self.body.rest().fit.unfit();
+        let mut state = DeformState {
+            weights: nodes.local[self.node].weights.clone(),
+            ..DeformState::default()
+        };
         let Some(skin) = self.skin else {
-            return (
-                posture.model_from_node[self.node] * unfit,
-                DeformState {
-                    weights,
-                    ..DeformState::default()
-                },
-            );
+            return (nodes.model_from_node[self.node] * asset_from_mesh, state);
         };
+        // A skinned part keeps its transform at rest, and its joints do all the moving.
         let mesh_from_model = self.model_from_mesh.inverse();
-        let joint = |&(node, inverse_bind): &(usize, DAffine3)| {
-            (mesh_from_model * posture.model_from_node[node] * inverse_bind * unfit).as_affine3a()
+        let skinning_matrix = |&(node, inverse_bind): &(usize, DAffine3)| {
+            (mesh_from_model * nodes.model_from_node[node] * inverse_bind * asset_from_mesh)
+                .as_affine3a()
         };
-        let joints = rigging.skins[skin].iter().map(joint).collect();
-        (
-            self.model_from_mesh,
-            DeformState {
-                weights,
-                joints,
-                deformers: Vec::new(),
-            },
-        )
+        state.joints = rigging.skins[skin].iter().map(skinning_matrix).collect();
+        (self.model_from_mesh, state)
     }
 }

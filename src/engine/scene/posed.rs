@@ -1,4 +1,4 @@
-//! The meshes of one frame, at their places in the scene.
+//! The meshes of one frame, deformed and placed in the scene.
 
 use std::sync::Arc;
 
@@ -6,91 +6,119 @@ use glam::{Affine3A, Mat3, Vec3};
 
 use crate::engine::mesh::Mesh;
 
-/// Widens a mesh's bounds past any rounding.
+/// The factor that widens a mesh's bounding sphere past any rounding.
 const BOUNDS_MARGIN: f32 = 1.001;
 
+/// A mesh in its shape for one frame, with its transform.
 #[derive(Clone)]
 pub struct PosedMesh {
     pub mesh: Arc<Mesh>,
     pub scene_from_mesh: Affine3A,
 }
 
-/// No vector grows by more than this. It is exact unless the matrix shears (Gershgorin's bound on MᵀM).
+/// An upper bound on the factor by which `matrix` lengthens a vector (Gershgorin's bound on MᵀM).
+/// It is exact unless the matrix shears.
 pub fn largest_stretch(matrix: Mat3) -> f32 {
-    ((matrix.transpose() * matrix).abs() * Vec3::ONE)
-        .max_element()
-        .sqrt()
+    let row_sums = (matrix.transpose() * matrix).abs() * Vec3::ONE;
+    row_sums.max_element().sqrt()
 }
 
 impl PosedMesh {
+    /// The centre of this pose's bounding sphere, in the scene.
     pub fn centre(&self) -> Vec3 {
         self.scene_from_mesh
             .transform_point3(self.mesh.bounds.centre.as_vec3())
     }
 
-    /// The radius that the mesh has at rest. Sizes go by this, so that lines do not breathe with a pose.
-    pub fn rest_radius(&self) -> f32 {
-        largest_stretch(self.scene_from_mesh.matrix3.into())
-    }
-
-    /// The radius of a sphere around `centre` that holds this pose.
+    /// The radius of this pose's bounding sphere, in the scene.
     pub fn radius(&self) -> f32 {
         BOUNDS_MARGIN * self.rest_radius() * self.mesh.bounds.radius as f32
     }
 
-    /// The result is not of unit length.
+    /// The radius in the scene of the mesh at rest. Sizes are based on this, so that lines do not
+    /// swell and shrink with a pose.
+    pub fn rest_radius(&self) -> f32 {
+        largest_stretch(self.scene_from_mesh.matrix3.into())
+    }
+
+    /// The normal matrix. The normals that it gives are not of unit length.
     pub fn scene_from_normal(&self) -> Mat3 {
-        Mat3::from(self.scene_from_mesh.matrix3)
+        let inverse_transpose = Mat3::from(self.scene_from_mesh.matrix3)
             .inverse()
-            .transpose()
-            * self.rest_radius()
+            .transpose();
+        inverse_transpose * self.rest_radius()
     }
 }
 
-/// What an object's style means for the lines of the others.
+/// The parts of an object's style that affect the lines of other objects.
 #[derive(Clone, Copy, Default)]
 pub struct Role {
     pub is_see_through: bool,
     pub draws_intersections: bool,
 }
 
-/// Everything that can hide a line, cut an object or cast a shadow.
+/// The bounding sphere of one occluder in the scene, for culling.
+#[derive(Clone, Copy)]
+pub struct OccluderSphere {
+    pub centre: Vec3,
+    pub radius: f32,
+}
+
+impl OccluderSphere {
+    pub fn overlaps(self, other: Self) -> bool {
+        self.centre.distance(other.centre) <= self.radius + other.radius
+    }
+
+    /// Whether the sphere holds `origin + t·direction` for some t from 0 to `max_t`.
+    #[inline]
+    pub fn meets_ray(self, origin: Vec3, direction: Vec3, max_t: f32) -> bool {
+        let offset = origin - self.centre;
+        let nearest_t = (-offset.dot(direction) / direction.length_squared())
+            .min(max_t)
+            .max(0.0);
+        (offset + nearest_t * direction).length_squared() <= self.radius * self.radius
+    }
+}
+
+/// Everything that can hide a line, cut an object or cast a shadow. The three lists are parallel.
 pub struct Occluders {
     pub objects: Vec<PosedMesh>,
     pub roles: Vec<Role>,
-    /// The centre and the radius of each.
-    pub spheres: Vec<(Vec3, f32)>,
+    pub spheres: Vec<OccluderSphere>,
 }
 
 impl Occluders {
     pub fn new(objects: impl Iterator<Item = (PosedMesh, Role)>) -> Self {
-        let (objects, roles): (Vec<PosedMesh>, _) = objects.unzip();
+        let (objects, roles): (Vec<PosedMesh>, Vec<Role>) = objects.unzip();
+        let spheres = objects
+            .iter()
+            .map(|posed| OccluderSphere {
+                centre: posed.centre(),
+                radius: posed.radius(),
+            })
+            .collect();
         Self {
-            spheres: objects
-                .iter()
-                .map(|posed| (posed.centre(), posed.radius()))
-                .collect(),
             objects,
             roles,
+            spheres,
         }
     }
 
-    /// The centre and the radius of a sphere around them all.
+    /// The centre and the radius of a bounding sphere around all the objects.
     pub fn sphere(&self) -> (Vec3, f32) {
-        let boxes = self
+        const MIN_RADIUS: f32 = 1e-6;
+        let [min, max] = self
             .spheres
             .iter()
-            .map(|&(centre, radius)| (centre - radius, centre + radius));
-        let (low, high) = boxes
-            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+            .map(|sphere| [sphere.centre - sphere.radius, sphere.centre + sphere.radius])
+            .reduce(|[min_a, max_a], [min_b, max_b]| [min_a.min(min_b), max_a.max(max_b)])
             .unwrap_or_default();
-        let middle = low.midpoint(high);
-        (
-            middle,
-            self.spheres
-                .iter()
-                .map(|(centre, radius)| centre.distance(middle) + radius)
-                .fold(1e-6, f32::max),
-        )
+        let centre = min.midpoint(max);
+        let radius = self
+            .spheres
+            .iter()
+            .map(|sphere| sphere.centre.distance(centre) + sphere.radius)
+            .fold(MIN_RADIUS, f32::max);
+        (centre, radius)
     }
 }

@@ -1,7 +1,9 @@
-//! What the user has drawn on the models, and its file format.
+//! Sketches: the strokes that the user has drawn on the models, and their file format.
 //!
-//! Places are those of a mesh at rest, in its own units. So they do not depend on how its faces are
-//! numbered, and can be laid on a model that has changed.
+//! Positions are on the mesh at rest, in its own units. They do not depend on how its faces are
+//! numbered, so they can be placed on a model that has changed.
+//!
+//! The names of the fields and variants here are part of the format.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -9,20 +11,24 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::file;
+use super::file::{parse_ron, ron_options};
 use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
 use crate::base::random;
 use crate::engine::look::{Group, Key, Layer, LineKind, Lists, Node, Number, Value};
 
 const VERSION: u32 = 1;
 /// Numbers past this would overflow on their way to the screen.
-const LARGEST_NUMBER: f64 = 1e18;
-const MOST_LINE_PLACES: usize = 256;
+const MAX_NUMBER: f64 = 1e18;
+const MAX_LINE_POSITIONS: usize = 256;
+const MAX_PRESSURE: f64 = 10.0;
 
-/// On a surface: x, y, z and the pressure. Against a line: the place along it, the points to its
-/// right and ahead from there, and the pressure.
+/// One point of a sketched stroke.
+///
+/// On a surface it is x, y, z and the pressure. Against a line it is the position along the line,
+/// the offsets in points to the right of that position and ahead of it, and the pressure.
 pub type SketchPoint = [f64; 4];
 
+/// How a sketch's strokes are attached and reused.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum SketchKind {
     /// Marks, or free-form hatching, with drawn levels of detail (Kalnins §5.2 and §5.3.2).
@@ -31,7 +37,7 @@ pub enum SketchKind {
     Structured,
     /// Strokes over creases and other fixed lines (§4.2.1).
     Lines,
-    /// What every line of one kind repeats (§4.3.2).
+    /// A stroke pattern that every line of one kind repeats (§4.3.2).
     Prototype,
 }
 
@@ -40,18 +46,21 @@ pub enum SketchKind {
 #[serde(deny_unknown_fields)]
 pub struct Sketch {
     pub name: String,
+    /// The name of the object that the strokes are on.
     pub on: String,
     pub kind: SketchKind,
     pub brush: String,
-    /// What keys in the window have set: on `sketch(name)`, or else on `brush(name)`.
+    /// The settings made with keys in the window. Each belongs to `sketch(name)`, or else to
+    /// `brush(name)`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub settings: Settings,
     pub parts: Vec<Part>,
 }
 
-/// A level of detail, the strokes over one line in one view, or one take of a prototype.
+/// One part of a sketch: a level of detail, the strokes over one line in one view, or one take of a
+/// prototype.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(rename = "Part", deny_unknown_fields)]
 pub struct Part {
     pub seen: IntendedView,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -61,24 +70,24 @@ pub struct Part {
 
 /// The view that a part is meant for.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(rename = "Seen", deny_unknown_fields)]
 pub struct IntendedView {
     /// Points on screen for each of the mesh's units.
     pub scale: f64,
-    /// The eye's place or, with a last number of 0, its direction.
+    /// The eye's position or, with w = 0, its direction.
     pub eye: [f64; 4],
 }
 
 /// The line that strokes were drawn against.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(rename = "Line", deny_unknown_fields)]
 pub struct Line {
     pub kind: LineKind,
-    /// Evenly spaced from its start to its end. A baseline has none.
+    /// Positions evenly spaced from the line's start to its end. A baseline has none.
     pub places: Vec<[f64; 3]>,
-    /// On screen, in points.
+    /// The length on screen, in points.
     pub length: f64,
-    /// Points on screen for each unit along it, where it was drawn over.
+    /// Points on screen for each unit along the line, where it was drawn over.
     pub pace: f64,
     /// The factors on period and offsets that the brush had at that size.
     pub lod: [f64; 2],
@@ -98,42 +107,46 @@ pub enum PlainValue {
     Lists(Vec<Vec<Vec<f64>>>),
 }
 
+/// Values by the name of their parameter.
 pub type Settings = BTreeMap<String, PlainValue>;
 
-/// Cloning it is cheap.
+/// All the sketches of one file. Cloning it is cheap.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sketchbook {
     pub sketches: Vec<Arc<Sketch>>,
-    /// The user's own brushes as they were, for when no file defines them.
+    /// Copies of the user's own brushes, for use when no script defines them.
     pub brushes: BTreeMap<String, Settings>,
 }
 
+/// A sketch file's version, which is read before the rest.
 #[derive(Deserialize)]
 #[serde(rename = "Sketches")]
-struct Header {
+struct SketchesHeader {
     version: u32,
 }
 
+/// A sketch file as it is stored. `S` is a sketch when reading, and a reference when writing.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Sketches", deny_unknown_fields)]
-struct Document<S> {
+struct SketchesDocument<S> {
     version: u32,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     brushes: BTreeMap<String, Settings>,
     sketches: Vec<S>,
 }
 
-/// Tells a stroke from the others, whatever is drawn or erased around it. It is never 0.
+/// A hash of a stroke's points, which identifies it whatever is drawn or erased around it. It is
+/// never 0.
 pub fn identity(stroke: &[SketchPoint]) -> u32 {
-    stroke
-        .as_flattened()
-        .iter()
-        .fold(0, |seed, part| random::mix(seed, part.to_bits())) as u32
-        | 1
+    let mut hash = 0;
+    for number in stroke.as_flattened() {
+        hash = random::mix(hash, number.to_bits());
+    }
+    hash as u32 | 1
 }
 
 impl SketchKind {
-    /// Such a sketch is also a brush of the same name.
+    /// Whether the strokes are drawn against lines. Such a sketch is also a brush of the same name.
     pub fn is_on_lines(self) -> bool {
         matches!(self, Self::Lines | Self::Prototype)
     }
@@ -157,66 +170,69 @@ impl PlainValue {
 
 /// The key of `param` on the first of `groups` that has it.
 fn key_in(groups: &[Group], name: &str, param: &str) -> Result<Key> {
-    let key = |&group: &Group| {
-        Some(Key {
-            index: group.index_of(param)?,
-            node: Node::named(group, name),
-        })
-    };
-    groups
-        .iter()
-        .find_map(key)
-        .ok_or_else(|| Diagnostic::error(format!("there is no setting `{param}`")))
+    for &group in groups {
+        if let Some(index) = group.index_of(param) {
+            let node = Node::named(group, name);
+            return Ok(Key { node, index });
+        }
+    }
+    Err(Diagnostic::error(format!("there is no setting `{param}`")))
 }
 
-/// Checks `settings`, and puts them in `layer`.
+/// Checks `settings` and puts them in `layer`, each under `name` in the first of `groups` that has
+/// its parameter.
 pub fn store(settings: &Settings, groups: &[Group], name: &str, layer: &mut Layer) -> Result<()> {
-    settings.iter().try_for_each(|(param, plain)| {
-        layer.set(
-            key_in(groups, name, param)?,
-            plain.value(),
-            None,
-            Path::new(""),
-        )
-    })
+    for (param, plain) in settings {
+        let key = key_in(groups, name, param)?;
+        layer.set(key, plain.value(), None, Path::new(""))?;
+    }
+    Ok(())
 }
 
 impl Part {
-    fn fault(&self, kind: SketchKind) -> Option<&'static str> {
-        let sizes = self
+    /// The first reason why this part is not valid in a sketch of that kind, if there is one.
+    fn problem(&self, kind: SketchKind) -> Option<&'static str> {
+        let line_positions = self.line.as_ref().map_or(&[][..], |line| &line.places);
+        let stroke_numbers = self.strokes.iter().flat_map(|stroke| stroke.as_flattened());
+        let mut numbers = stroke_numbers
+            .chain(&self.seen.eye)
+            .chain(line_positions.as_flattened());
+        if !numbers.all(|number| number.abs() < MAX_NUMBER) {
+            return Some("its numbers must be finite, and under 1e18");
+        }
+
+        let line_sizes = self
             .line
             .iter()
             .flat_map(|line| [line.length, line.pace, line.lod[0], line.lod[1]]);
-        let mut sizes = sizes.chain([self.seen.scale]);
-        let places = self.line.iter().flat_map(|line| line.places.as_flattened());
-        let mut numbers = self
-            .strokes
-            .iter()
-            .flatten()
-            .flatten()
-            .chain(&self.seen.eye)
-            .chain(places);
-        let is_bad = |stroke: &Vec<SketchPoint>| {
-            stroke.len() < 2 || stroke.iter().any(|point| !(0.0..=10.0).contains(&point[3]))
-        };
-        let place_count = self.line.as_ref().map_or(0, |line| line.places.len());
-        if !numbers.all(|number| number.abs() < LARGEST_NUMBER) {
-            Some("its numbers must be finite, and under 1e18")
-        } else if !sizes.all(|size| (LARGEST_NUMBER.recip()..LARGEST_NUMBER).contains(&size)) {
-            Some("each `scale`, `length`, `pace` and `lod` must be over 0, and under 1e18")
-        } else if self.strokes.is_empty() || self.strokes.iter().any(is_bad) {
-            Some("each part needs strokes of two points or more, with pressures from 0 to 10")
-        } else if self.line.is_some() != kind.is_on_lines() {
-            Some("each part has a `line` if the kind is Lines or Prototype, and otherwise none")
-        } else if kind == SketchKind::Lines && !(2..=MOST_LINE_PLACES).contains(&place_count) {
-            Some("each line needs 2 to 256 places")
-        } else {
-            None
+        let mut sizes = line_sizes.chain([self.seen.scale]);
+        if !sizes.all(|size| (MAX_NUMBER.recip()..MAX_NUMBER).contains(&size)) {
+            return Some("each `scale`, `length`, `pace` and `lod` must be over 0, and under 1e18");
         }
+
+        let has_valid_pressure =
+            |[.., pressure]: &SketchPoint| (0.0..=MAX_PRESSURE).contains(pressure);
+        let is_valid =
+            |stroke: &Vec<SketchPoint>| stroke.len() >= 2 && stroke.iter().all(has_valid_pressure);
+        if self.strokes.is_empty() || !self.strokes.iter().all(is_valid) {
+            return Some(
+                "each part needs strokes of two points or more, with pressures from 0 to 10",
+            );
+        }
+        if self.line.is_some() != kind.is_on_lines() {
+            return Some(
+                "each part has a `line` if the kind is Lines or Prototype, and otherwise none",
+            );
+        }
+        if kind == SketchKind::Lines && !(2..=MAX_LINE_POSITIONS).contains(&line_positions.len()) {
+            return Some("each line needs 2 to 256 places");
+        }
+        None
     }
 }
 
 impl Sketch {
+    /// The groups of parameters that the sketch's settings may belong to, in order of precedence.
     pub fn groups(&self) -> &'static [Group] {
         if self.kind.is_on_lines() {
             &[Group::Sketch, Group::Brush]
@@ -225,10 +241,12 @@ impl Sketch {
         }
     }
 
+    /// The key under which the sketch's value for `param` is stored.
     pub fn key(&self, param: &str) -> Result<Key> {
         key_in(self.groups(), &self.name, param)
     }
 
+    /// The kind of line that the sketch was drawn against, if any.
     pub fn line_kind(&self) -> Option<LineKind> {
         Some(self.parts.first()?.line.as_ref()?.kind)
     }
@@ -248,51 +266,55 @@ impl Sketch {
         let mut layer = Layer::default();
         layer.name(&Node::named(Group::Sketch, &self.name), None)?;
         store(&self.settings, self.groups(), &self.name, &mut layer)?;
-        let fault = self.parts.iter().find_map(|part| part.fault(self.kind));
-        fault
-            .or(self.parts.is_empty().then_some("there are no parts"))
-            .map_or(Ok(()), |it| Err(Diagnostic::error(it)))
+        if self.parts.is_empty() {
+            return Err(Diagnostic::error("there are no parts"));
+        }
+        match self.parts.iter().find_map(|part| part.problem(self.kind)) {
+            Some(problem) => Err(Diagnostic::error(problem)),
+            None => Ok(()),
+        }
     }
 }
 
 impl Sketchbook {
+    /// Parses and checks a sketch file.
     pub fn parse(source: &Arc<Source>) -> Result<Self> {
-        let Header { version } = file::read(source)?;
+        let SketchesHeader { version } = parse_ron(source)?;
         if version != VERSION {
             let error = Diagnostic::error(format!(
                 "these are sketches of version {version}, and this inkloop reads version {VERSION}"
             ));
-            return Err(error.at(&Span::word_at(
-                source,
-                source.text.find("version:").unwrap_or_default(),
-            )));
+            let offset = source.text.find("version:").unwrap_or_default();
+            return Err(error.at(&Span::word_at(source, offset)));
         }
-        let Document::<Sketch> {
+        let SketchesDocument::<Sketch> {
             brushes, sketches, ..
-        } = file::read(source)?;
+        } = parse_ron(source)?;
         let book = Self {
             sketches: sketches.into_iter().map(Arc::new).collect(),
             brushes,
         };
-        book.check(source).map(|()| book)
+        book.check(source)?;
+        Ok(book)
     }
 
+    /// Checks every brush and sketch. An error points at the name in `source`.
     pub fn check(&self, source: &Arc<Source>) -> Result<()> {
-        let within = |what: &str, name: &str, fault: &str| {
-            let place = Span::new(source, 0..0).narrowed_to_string(name);
-            Diagnostic::error(format!("in the {what} {name:?}, {fault}")).at(&place)
+        let error_in = |what: &str, name: &str, problem: &str| {
+            let span = Span::new(source, 0..0).narrowed_to_string(name);
+            Diagnostic::error(format!("in the {what} {name:?}, {problem}")).at(&span)
         };
         for (name, settings) in &self.brushes {
             store(settings, &[Group::Brush], name, &mut Layer::default())
-                .map_err(|error| within("brush", name, &error.summary()))?;
+                .map_err(|error| error_in("brush", name, &error.summary()))?;
         }
         let mut names = BTreeSet::new();
         for sketch in &self.sketches {
             sketch
                 .check()
-                .map_err(|error| within("sketch", &sketch.name, &error.summary()))?;
+                .map_err(|error| error_in("sketch", &sketch.name, &error.summary()))?;
             if !names.insert(&sketch.name) {
-                return Err(within("sketch", &sketch.name, "it is in the file twice"));
+                return Err(error_in("sketch", &sketch.name, "it is in the file twice"));
             }
         }
         Ok(())
@@ -313,10 +335,10 @@ impl Sketchbook {
         self.identities().is_superset(&other.identities())
     }
 
-    /// A stroke a line.
+    /// The text of the file, with each stroke on a line of its own.
     pub fn text(&self) -> String {
         let sketches = self.sketches.iter().map(|sketch| &**sketch).collect();
-        let document = Document {
+        let document = SketchesDocument {
             version: VERSION,
             brushes: self.brushes.clone(),
             sketches,
@@ -324,11 +346,9 @@ impl Sketchbook {
         let config = ron::ser::PrettyConfig::new()
             .depth_limit(6)
             .compact_maps(true);
-        let options = ron::Options::default()
-            .with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME);
-        options
+        let text = ron_options()
             .to_string_pretty(&document, config)
-            .expect("RON can hold a sketch")
-            + "\n"
+            .expect("RON can hold a sketch");
+        text + "\n"
     }
 }

@@ -49,9 +49,12 @@ fn assert_near(found: DVec3, expected: DVec3) {
 
 #[test]
 fn tracks_step_run_straight_or_follow_their_tangents() {
-    let (ends, mut spline) = ([0.0, 0.0, 0.0, 8.0, 0.0, 0.0], [0.0; 18]);
-    // It leaves upwards at 4 a second. At s = ¼, Hermite's weights are 5/32 for the end and 9/64 for that.
-    (spline[7], spline[12]) = (4.0, 8.0);
+    let ends = [0.0, 0.0, 0.0, 8.0, 0.0, 0.0];
+    let mut spline = [0.0; 18];
+    // It leaves upwards at 4 a second. At s = ¼, Hermite's weights are 5/32 for the end and 9/64
+    // for that.
+    spline[7] = 4.0;
+    spline[12] = 8.0;
     for (interpolation, values, expected) in [
         ("STEP", &ends[..], DVec3::ZERO),
         ("LINEAR", &ends, dvec3(2.0, 0.0, 0.0)),
@@ -335,11 +338,9 @@ fn each_deformer_does_what_the_reference_says() {
     let image = |settings: &str, from: DVec3| {
         deformed(settings)[rest.iter().position(|at| at.distance(from) < 1e-5).unwrap()]
     };
-    let (tip, rim, arc) = (
-        2.0 * DVec3::Y,
-        dvec3(0.01, 2.0, 0.0),
-        4.0 / std::f64::consts::PI,
-    );
+    let tip = 2.0 * DVec3::Y;
+    let rim = dvec3(0.01, 2.0, 0.0);
+    let arc = 4.0 / std::f64::consts::PI;
     assert_near(image("bend(90)", tip), dvec3(arc, arc, 0.0));
     assert_near(image("bend(90, 90)", tip), dvec3(0.0, arc, -arc));
     assert_near(image("twist(90)", rim), dvec3(0.0, 2.0, -0.01));
@@ -377,10 +378,8 @@ fn hatching_stays_on_a_surface_that_deforms() {
             .filter(|point| point.radius > 0.5);
         inked.map(|point| point.position).collect::<Vec<Vec2>>()
     };
-    let (morphed, carried) = (
-        strokes("speed(1)"),
-        strokes("clip(false).position(time, 0, 0)"),
-    );
+    let morphed = strokes("speed(1)");
+    let carried = strokes("clip(false).position(time, 0, 0)");
     assert!(morphed.len() > 500 && percent_farther_than(0.5, &morphed, &carried) < 1.0);
 }
 
@@ -412,7 +411,8 @@ fn a_gear_with_an_odd_number_of_teeth_turns_about_its_axle() {
         let radii = spots(&view, 1.0)
             .into_iter()
             .map(|spot| spot.world.truncate().length());
-        let (root, tip) = (1.0 - 1.15 * 2.0 / 7.0, 1.0 + 0.95 * 2.0 / 7.0);
+        let root = 1.0 - 1.15 * 2.0 / 7.0;
+        let tip = 1.0 + 0.95 * 2.0 / 7.0;
         let (bore, reach) = radii.fold((f64::MAX, 0.0_f64), |(low, high), it| {
             (low.min(it), high.max(it))
         });

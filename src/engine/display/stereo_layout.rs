@@ -1,9 +1,10 @@
-//! Where the two eyes' pictures lie in the output.
+//! Stereo packing: where the two eyes' pictures lie in the output.
 
 use glam::{UVec2, Vec2, uvec2};
 
 use crate::engine::look::{Stereo, StereoMode};
 
+/// The left eye or the right one.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Side {
@@ -11,10 +12,13 @@ pub enum Side {
     Right,
 }
 
+/// How the pictures of two eyes are packed into one output.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Layout {
     pub mode: StereoMode,
+    /// Whether the right eye comes first.
     pub is_swapped: bool,
+    /// Whether each eye is drawn for the whole output and squeezed into its panel (anamorphic).
     is_squeezed: bool,
 }
 
@@ -33,8 +37,8 @@ impl Layout {
         }
     }
 
-    /// The size of the part of `output` that an eye gets. The first lies at the top left, and the
-    /// second at the bottom right.
+    /// The size of a panel: the part of `output` that one eye gets. The first panel lies at the top
+    /// left, and the second at the bottom right.
     pub fn panel(&self, output: [u32; 2]) -> UVec2 {
         let [width, height] = output;
         let panel = match self.mode {
@@ -56,11 +60,13 @@ impl Layout {
         }
     }
 
-    /// The place in an eye's picture that a place in the output shows, both as shares of their sizes.
-    pub fn in_panel(&self, place: Vec2, output: [u32; 2]) -> Vec2 {
-        let (whole, panel) = (UVec2::from(output).as_vec2(), self.panel(output).as_vec2());
-        let pixel = place * whole;
-        let is_in_second = pixel.cmpge(panel) & whole.cmpgt(panel);
-        Vec2::select(is_in_second, pixel - (whole - panel), pixel) / panel
+    /// Takes a uv in the whole output to a uv in the panel that holds it.
+    pub fn panel_uv(&self, uv: Vec2, output: [u32; 2]) -> Vec2 {
+        let output_size = UVec2::from(output).as_vec2();
+        let panel_size = self.panel(output).as_vec2();
+        let second_origin = output_size - panel_size;
+        let pixel = uv * output_size;
+        let is_in_second = pixel.cmpge(panel_size) & output_size.cmpgt(panel_size);
+        Vec2::select(is_in_second, pixel - second_origin, pixel) / panel_size
     }
 }

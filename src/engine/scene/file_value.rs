@@ -7,46 +7,50 @@ use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor}
 
 use crate::engine::look::{Keys, Lists, Number, Signal, Value};
 
-pub struct Given(pub Value);
+/// A setting's value, deserialized by its form alone. Its parameter checks it afterwards.
+pub struct FieldValue(pub Value);
 
+/// An animated value: `(keys: [(time, value), ...], ease: "...", repeat: "...")`.
 #[derive(serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Keyframes {
-    keys: Vec<(f64, Parts)>,
+    keys: Vec<(f64, KeyframeValue)>,
     ease: Option<String>,
     repeat: Option<String>,
 }
 
+/// The value of one keyframe: a scalar or a vector.
 #[derive(serde::Deserialize)]
 #[serde(
     untagged,
     expecting = "a key's value must be a number, or numbers in brackets"
 )]
-enum Parts {
+enum KeyframeValue {
     One(f64),
     Several(Vec<f64>),
 }
 
+/// The contents of a pair of brackets.
 #[derive(serde::Deserialize)]
 #[serde(
     untagged,
     expecting = "the brackets must hold only numbers, only strings or only points"
 )]
-enum Items {
+enum ListItems {
     Numbers(Vec<f64>),
     Texts(Vec<String>),
     Points(Vec<Vec<f64>>),
 }
 
-impl<'de> Deserialize<'de> for Given {
-    fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
-        reader.deserialize_any(AnyValue).map(Self)
+impl<'de> Deserialize<'de> for FieldValue {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(FieldValueVisitor).map(Self)
     }
 }
 
-struct AnyValue;
+struct FieldValueVisitor;
 
-impl<'de> Visitor<'de> for AnyValue {
+impl<'de> Visitor<'de> for FieldValueVisitor {
     type Value = Value;
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -77,32 +81,32 @@ impl<'de> Visitor<'de> for AnyValue {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Value, A::Error> {
-        Ok(
-            match Items::deserialize(SeqAccessDeserializer::new(items))? {
-                Items::Numbers(numbers) => {
-                    Value::Numbers(numbers.into_iter().map(Number::constant).collect())
-                }
-                Items::Texts(texts) => Value::Texts(texts.into_iter().map(Into::into).collect()),
-                Items::Points(points) => Value::Lists(Lists([points].into())),
-            },
-        )
+        let value = match ListItems::deserialize(SeqAccessDeserializer::new(items))? {
+            ListItems::Numbers(numbers) => {
+                Value::Numbers(numbers.into_iter().map(Number::constant).collect())
+            }
+            ListItems::Texts(texts) => Value::Texts(texts.into_iter().map(Into::into).collect()),
+            ListItems::Points(points) => Value::Lists(Lists([points].into())),
+        };
+        Ok(value)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Value, A::Error> {
         let Keyframes { keys, ease, repeat } =
             Keyframes::deserialize(MapAccessDeserializer::new(fields))?;
-        let key = |(time, parts): (f64, Parts)| match parts {
-            Parts::One(number) => (time, vec![number]),
-            Parts::Several(numbers) => (time, numbers),
-        };
-        let keys: Vec<_> = keys.into_iter().map(key).collect();
-        let parts = Keys::for_each_part(&keys, ease.as_deref(), repeat.as_deref())
+        let keys: Vec<(f64, Vec<f64>)> = keys
+            .into_iter()
+            .map(|(time, value)| match value {
+                KeyframeValue::One(number) => (time, vec![number]),
+                KeyframeValue::Several(numbers) => (time, numbers),
+            })
+            .collect();
+        // Each component of a vector is animated by a signal of its own.
+        let components = Keys::for_each_part(&keys, ease.as_deref(), repeat.as_deref())
             .map_err(|error| Error::custom(error.summary()))?;
-        Ok(Value::Numbers(
-            parts
-                .into_iter()
-                .map(|keys| Number::Signal(Signal::Keyed(keys.into())))
-                .collect(),
-        ))
+        let signals = components
+            .into_iter()
+            .map(|keys| Number::Signal(Signal::Keyed(keys.into())));
+        Ok(Value::Numbers(signals.collect()))
     }
 }

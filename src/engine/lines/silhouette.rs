@@ -1,0 +1,263 @@
+//! Silhouette (occluding contour) extraction.
+//!
+//! On a smooth surface the contour is the isoline n·v = 0 of the interpolated normals. At a crease
+//! it is the edge between a front face and a back face. Every contour runs with the visible surface
+//! on its left.
+
+use glam::{Vec3, Vec4};
+use rayon::prelude::*;
+
+use super::curve::{Curve, FoldKind};
+use super::isoline::{self, Isoline};
+use super::lift::{ContourPoint, lift_segment_interior};
+use super::stochastic;
+use crate::engine::camera::ObjectView;
+use crate::engine::mesh::{Face, HalfEdge, Mesh, Site};
+
+/// A contour with fewer segments than this is lifted on one thread.
+const MIN_PARALLEL_SEGMENTS: usize = 256;
+
+/// The smooth contours of a mesh (Kalnins §4.3.1), cut at their cusps.
+///
+/// With `seed_faces` to start from, the search is stochastic.
+pub fn smooth_contours(
+    mesh: &Mesh,
+    view: &ObjectView,
+    is_see_through: bool,
+    seed_faces: Option<&[Face]>,
+) -> Vec<Curve> {
+    let faces = match seed_faces {
+        Some(seed_faces) => stochastic::faces_on_contour(mesh, view.eye, seed_faces),
+        None => mesh.faces_on_contour(view.eye),
+    };
+    let isolines = isoline::trace(mesh, &faces, |corner| mesh.facing(corner, view.eye));
+    let keep_inner_folds = is_see_through || mesh.shows_inside(view.eye);
+    isolines
+        .par_iter()
+        .flat_map_iter(|isoline| {
+            SmoothContour::new(mesh, view, isoline).split_at_cusps(keep_inner_folds)
+        })
+        .collect()
+}
+
+/// One isoline of n·v, while it is turned into curves.
+struct SmoothContour<'a> {
+    mesh: &'a Mesh,
+    view: &'a ObjectView,
+    isoline: &'a Isoline,
+    /// The position of each crossing.
+    positions: Vec<Vec3>,
+}
+
+/// The part of a contour that lies in one face.
+#[derive(Clone, Copy)]
+struct ContourSegment {
+    /// The index of the crossing at which the segment starts.
+    start: usize,
+    fold: FoldKind,
+}
+
+impl<'a> SmoothContour<'a> {
+    fn new(mesh: &'a Mesh, view: &'a ObjectView, isoline: &'a Isoline) -> Self {
+        let positions = isoline
+            .crossings
+            .iter()
+            .map(|crossing| crossing.position(mesh))
+            .collect();
+        Self {
+            mesh,
+            view,
+            isoline,
+            positions,
+        }
+    }
+
+    /// The face of the segment that starts at a crossing.
+    fn face(&self, start: usize) -> Face {
+        self.isoline.crossings[start].edge.face()
+    }
+
+    /// Makes a curve of each run of segments between two cusps. At a cusp, an outer fold turns into
+    /// an inner one.
+    fn split_at_cusps(&self, keep_inner_folds: bool) -> Vec<Curve> {
+        let mut segments = self.segments();
+        let mut closed = false;
+        if self.isoline.closed {
+            // The loop was entered at an arbitrary place. Starting at a cusp keeps every run whole.
+            match segments
+                .iter()
+                .rposition(|segment| segment.fold != segments[0].fold)
+            {
+                Some(before_cusp) => segments.rotate_left(before_cusp + 1),
+                None => closed = true,
+            }
+        }
+        let to_curve = |run: &[ContourSegment]| match run[0].fold {
+            FoldKind::Outer => Some(self.outer_fold(run, closed)),
+            _ if keep_inner_folds => Some(self.inner_fold(run, closed)),
+            _ => None,
+        };
+        let runs = segments.chunk_by(|a, b| a.fold == b.fold);
+        if segments.len() < MIN_PARALLEL_SEGMENTS {
+            runs.filter_map(to_curve).collect()
+        } else {
+            let runs: Vec<_> = runs.collect();
+            runs.into_par_iter().filter_map(to_curve).collect()
+        }
+    }
+
+    /// The segments that have a length, each classified as an outer or an inner fold.
+    fn segments(&self) -> Vec<ContourSegment> {
+        let mut segments = Vec::with_capacity(self.positions.len());
+        for (start, pair) in self.positions.windows(2).enumerate() {
+            let from = pair[0];
+            let to = pair[1];
+            if from.distance_squared(to) >= f32::EPSILON * f32::EPSILON {
+                // With g = n·v, ∇g points to the left of the isoline. On an outer fold ∇g·v ≥ 0.
+                let left = self
+                    .mesh
+                    .topology
+                    .area_vector(self.face(start))
+                    .cross(to - from);
+                let is_outer = left.dot(self.view.way_to_eye(from)) >= 0.0;
+                let fold = if is_outer {
+                    FoldKind::Outer
+                } else {
+                    FoldKind::Inner
+                };
+                segments.push(ContourSegment { start, fold });
+            }
+        }
+        segments
+    }
+
+    /// The curve along a run of outer segments, lifted to the outline of the polygons.
+    fn outer_fold(&self, run: &[ContourSegment], closed: bool) -> Curve {
+        let contour_point = |index: usize| {
+            ContourPoint::new(
+                self.mesh,
+                self.isoline.crossings[index],
+                self.positions[index],
+                self.view,
+            )
+        };
+        let mut points = Vec::with_capacity(run.len() + 1);
+        let mut from = contour_point(run[0].start);
+        for segment in run {
+            let to = contour_point(segment.start + 1);
+            let face = self.face(segment.start);
+            points.push((from.lifted, Site::Face(face)));
+            lift_segment_interior(self.mesh, face, [&from, &to], self.view, |position| {
+                points.push((position, Site::Face(face)));
+            });
+            from = to;
+        }
+        let last_face = self.face(run[run.len() - 1].start);
+        points.push((from.lifted, Site::Face(last_face)));
+        Curve::new(points, closed, FoldKind::Outer)
+    }
+
+    /// The curve along a run of inner segments. It runs against the isoline, so that it too has the
+    /// surface on its left.
+    fn inner_fold(&self, run: &[ContourSegment], closed: bool) -> Curve {
+        let mut points = Vec::with_capacity(run.len() + 1);
+        for segment in run.iter().rev() {
+            let site = Site::Face(self.face(segment.start));
+            points.push((self.positions[segment.start + 1], site));
+        }
+        let first = run[0].start;
+        points.push((self.positions[first], Site::Face(self.face(first))));
+        Curve::new(points, closed, FoldKind::Inner)
+    }
+}
+
+/// The contours along creases and non-manifold edges: the spans that have a front face on one side
+/// and a back face on the other.
+pub fn crease_contours(mesh: &Mesh, view: &ObjectView) -> Vec<Curve> {
+    let mut curves = Vec::new();
+    for link in mesh.features.creases.iter().flat_map(|chain| &chain.links) {
+        let Some(twin) = mesh.topology.twin(link.edge) else {
+            continue;
+        };
+        for [front, back] in [[link.edge, twin], [twin, link.edge]] {
+            if let Some(span) = contour_span(mesh, front, back, view.eye) {
+                append_edge_span(&mut curves, mesh, front, span);
+            }
+        }
+    }
+    for fan in mesh.topology.junctions.iter() {
+        if let Some(span) = junction_span(mesh, fan, view) {
+            append_edge_span(&mut curves, mesh, fan[0], span);
+        }
+    }
+    curves
+}
+
+/// Adds the part of `edge` between two fractions to the last curve if the two touch, and otherwise
+/// starts a new curve.
+fn append_edge_span(curves: &mut Vec<Curve>, mesh: &Mesh, edge: HalfEdge, span: [f32; 2]) {
+    let start = mesh.topology.start(edge);
+    let end = mesh.topology.start(edge.next());
+    let [from, to] = span.map(|fraction| start.lerp(end, fraction));
+    let site = Site::Face(edge.face());
+
+    if let Some(curve) = curves.last_mut() {
+        if let Some((last_position, last_site)) = curve.points.last_mut()
+            && *last_position == from
+        {
+            *last_site = site;
+            curve.points.push((to, site));
+            return;
+        }
+        let (first_position, _) = curve.points[0];
+        if first_position == to {
+            curve.points.insert(0, (from, site));
+            return;
+        }
+    }
+    curves.push(Curve::new(
+        vec![(from, site), (to, site)],
+        false,
+        FoldKind::Flat,
+    ));
+}
+
+/// A non-manifold edge is a contour if the eye sees all the faces of its `fan` on one side of it.
+/// Returns the span of the fan's first half-edge, directed so that the faces are on the left.
+fn junction_span(mesh: &Mesh, fan: &[HalfEdge], view: &ObjectView) -> Option<[f32; 2]> {
+    let topology = &mesh.topology;
+    let start = topology.start(fan[0]);
+    let left = view.way_to_eye(start).cross(topology.vector(fan[0]));
+    let is_face_on_left = |edge: HalfEdge| {
+        let apex = topology.start(edge.next().next());
+        left.dot(apex - start) > 0.0
+    };
+    if fan.iter().all(|&edge| is_face_on_left(edge)) {
+        Some([0.0, 1.0])
+    } else if fan.iter().all(|&edge| !is_face_on_left(edge)) {
+        Some([1.0, 0.0])
+    } else {
+        None
+    }
+}
+
+/// The fractions of the half-edge `front` between which its side of a crease faces the eye, and the
+/// side of its twin `back` faces away.
+fn contour_span(mesh: &Mesh, front: HalfEdge, back: HalfEdge, eye: Vec4) -> Option<[f32; 2]> {
+    // n·v is linear between two corners, so each condition holds on one interval.
+    let span_where = |start: HalfEdge, end: HalfEdge, faces_eye: bool| -> Option<[f32; 2]> {
+        let a = mesh.facing(start, eye);
+        let b = mesh.facing(end, eye);
+        match ((a >= 0.0) == faces_eye, (b >= 0.0) == faces_eye) {
+            (true, true) => Some([0.0, 1.0]),
+            (true, false) => Some([0.0, a / (a - b)]),
+            (false, true) => Some([a / (a - b), 1.0]),
+            (false, false) => None,
+        }
+    };
+    let [front_from, front_to] = span_where(front, front.next(), true)?;
+    let [back_from, back_to] = span_where(back.next(), back, false)?;
+    let from = front_from.max(back_from);
+    let to = front_to.min(back_to);
+    (from < to).then_some([from, to])
+}

@@ -1,0 +1,66 @@
+//! The opening view: how each object looked at time 0. Sizes and hatching are relative to it.
+
+use glam::{Affine3A, Mat3, Vec3};
+
+use super::pose::{PartPose, PosedScene};
+use super::{Bounds, CameraOffset, Part, aim, largest_stretch};
+use crate::engine::camera::Eye;
+use crate::engine::look::{Camera, Look, Moment};
+use crate::engine::mesh::Sphere;
+
+/// The aspect ratio of the opening view. It is fixed so that `size` does not depend on the window.
+const ASPECT: f32 = 16.0 / 9.0;
+/// The front of an object lies about this many of its radii nearer than its centre.
+const FRONT_OFFSET: f32 = 0.4;
+
+/// How an object appeared at time 0, in the first scene that had it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Opening {
+    /// The radius on screen.
+    pub apparent_radius: f32,
+    /// Takes a vector of the mesh to points on screen: right, up, and towards the eye.
+    pub view_from_mesh: Mat3,
+}
+
+/// The eye of the opening view, which the mouse and the window do not affect.
+pub(super) fn camera(posed: &PosedScene, bounds: Bounds, look: &Look, start: Moment) -> Eye {
+    let settings: Camera = look.read(None, start);
+    aim(
+        &settings,
+        &posed.cameras,
+        bounds,
+        CameraOffset::default(),
+        ASPECT,
+    )
+    .eye
+}
+
+impl Opening {
+    pub(super) fn new(part: &Part, pose: &PartPose, bounds: Bounds, eye: &Eye) -> Self {
+        let positions = part.body.positions(&pose.shaping);
+        let sphere = Sphere::around(positions.iter().map(|position| position.as_dvec3()));
+        let scene_from_mesh = bounds
+            .fitting(pose.world_from_mesh)
+            .unwrap_or(Affine3A::IDENTITY);
+        let centre = scene_from_mesh.transform_point3(sphere.centre.as_vec3());
+        let radius = largest_stretch(scene_from_mesh.matrix3.into());
+
+        let front_depth =
+            (eye.position().distance(centre) - FRONT_OFFSET * radius).max(FRONT_OFFSET * radius);
+        let eye_from_mesh =
+            Mat3::from(eye.scene_from_eye.matrix3.transpose() * scene_from_mesh.matrix3);
+        Self {
+            apparent_radius: eye.apparent_radius(centre, radius),
+            view_from_mesh: eye_from_mesh / eye.point_size(front_depth),
+        }
+    }
+
+    /// The axis of the mesh that was nearest to vertical on screen.
+    pub fn up(&self) -> Vec3 {
+        let verticality = |axis: &Vec3| (self.view_from_mesh * *axis).normalize_or_zero().y.abs();
+        Vec3::AXES
+            .into_iter()
+            .max_by(|a, b| verticality(a).total_cmp(&verticality(b)))
+            .unwrap_or(Vec3::Y)
+    }
+}
