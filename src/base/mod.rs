@@ -7,3 +7,4 @@ pub mod platform;
 pub mod progress;
 pub mod random;
 pub mod raw_text;
+pub mod timing;

@@ -1,190 +1,52 @@
-//! One frame as plain data, for the GPU and for SVG.
+//! One eye's frame as plain data. It is all that the GPU and vector renderers read.
 
 pub mod media;
+mod specimen;
 
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Affine3A, Vec2, Vec3};
+use glam::{Affine3A, Vec2};
 
 use crate::engine::camera::{Eye, Lens};
 use crate::engine::display::EyeSetup;
-use crate::engine::drawing::media::{Paint, Paper, PaperStock, Pin};
+use crate::engine::drawing::media::{Paint, Paper, PaperStock};
 use crate::engine::lighting::Lighting;
 use crate::engine::look::{Color, Effects, HookParam, Name};
-use crate::engine::mesh::{Mesh, MeshOptions, Sphere, shapes};
+use crate::engine::mesh::Sphere;
 use crate::engine::scene::PosedMesh;
 use crate::engine::scene::asset::{Patch, Texture};
-
-/// A point on the spine of a stroke, and the segment that starts there. `stroke.wgsl` has its twin.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub struct StrokePoint {
-    /// In points from the top left.
-    pub position: Vec2,
-    /// The two segments that meet here are parted by the line across this direction. It is zero
-    /// at an end, which is round.
-    pub tangent: Vec2,
-    pub radius: f32,
-    /// As the depth buffer has it. 0 is never hidden.
-    pub depth: f32,
-    /// The place in the repeat, from 0 to 1, and its rise along the segment.
-    pub phase: f32,
-    pub phase_step: f32,
-    pub color: [u8; 4],
-    /// An index into the drawing's media.
-    pub medium: u32,
-    /// 0 unless a segment starts here. Otherwise 1 more than the number of segments on each side
-    /// that may overlap it.
-    pub rivals: u32,
-    /// How the depth rises for each point to the right.
-    pub tilt: f32,
-}
-
-impl StrokePoint {
-    pub fn starts_segment(&self) -> bool {
-        self.rivals != 0
-    }
-}
-
-/// What all the strokes of one brush on one object share.
-#[derive(Clone, Default)]
-pub struct Medium {
-    pub brush: Name,
-    pub object: Name,
-    /// The brush's own, before any modifier.
-    pub color: [f32; 4],
-    pub softness: f32,
-    pub grain: f32,
-    pub dash: f32,
-    pub dashes: f32,
-    pub texture: Option<Texture>,
-    pub paper: Paper,
-    /// Whether neither the brush hook nor the paper acts on it.
-    pub is_plain: bool,
-}
-
-/// An object as the rasterizer draws it. With no basecoat it still hides the marks behind it.
-#[derive(Clone)]
-pub struct Surface {
-    pub object: Name,
-    pub posed: PosedMesh,
-    pub patches: Arc<[Patch]>,
-    /// One for each patch, or one for all.
-    pub paints: Vec<Arc<Paint>>,
-}
-
-impl Surface {
-    pub fn paint(&self, patch: usize) -> &Paint {
-        self.paints.get(patch).unwrap_or(&self.paints[0])
-    }
-}
-
-/// What everything is drawn on.
-#[derive(Clone)]
-pub struct Background {
-    pub background: Color,
-    pub backdrop: Option<Texture>,
-    pub paper: Paper,
-}
-
-impl Background {
-    /// Whether it needs the rich variants of the passes.
-    pub fn is_rich(&self) -> bool {
-        self.backdrop.is_some() || self.paper.pin.is_some()
-    }
-}
 
 /// Everything that one eye sees in one frame, ready to be rasterized.
 #[derive(Clone)]
 pub struct Drawing {
     pub eye: Eye,
+    /// How this eye's picture reaches the display.
     pub seat: EyeSetup,
-    /// What the scene's unit sphere stands for in the world.
+    /// The sphere in the world that the scene's unit sphere stands for.
     pub world: Sphere,
+    /// The show's time, in seconds.
     pub time: f64,
     pub ground: Background,
+    /// The kinds of paper in use. The first is the page's.
     pub stocks: Vec<PaperStock>,
     pub lighting: Lighting,
+    /// The values that scripts pass to shader hooks.
     pub params: Vec<(Name, HookParam)>,
     pub surfaces: Vec<Surface>,
+    /// The table that [`StrokePoint::medium`] indexes.
     pub media: Vec<Medium>,
-    /// In the order of drawing.
+    /// The points of all strokes, one stroke after another in the order of drawing.
     pub strokes: Vec<StrokePoint>,
     pub finishing: PostProcess,
 }
 
-/// What is done to a drawing once it is pixels. SVG and the trace know nothing of it.
-#[derive(Clone, Default)]
-pub struct PostProcess {
-    /// `None` while none is on.
-    pub effects: Option<Effects>,
-    /// The number of the frame, so that showing it twice ages no trail, and the seconds since the last.
-    pub frame: u64,
-    pub step: f32,
-    /// The look that it is dissolving from, and the share of that which still shows.
-    pub fading: Option<(Arc<Drawing>, f32)>,
-    /// Strokes that no effect touches.
-    pub caption: Option<Arc<Drawing>>,
-    /// By how many halvings of the area the picture is drawn coarser.
-    pub coarseness: u8,
-    /// 1 in a blackout.
-    pub darkness: f32,
-}
-
-impl PostProcess {
-    pub fn has_trail(&self) -> bool {
-        self.effects
-            .as_ref()
-            .is_some_and(|effects| effects.trail > 0.0)
-    }
-
-    /// Whether it works on the unwarped picture.
-    pub fn retouches(&self) -> bool {
-        self.effects.is_some() || self.fading.is_some() || self.caption.is_some()
-    }
-}
-
 impl Drawing {
-    pub fn medium(&self, point: &StrokePoint) -> &Medium {
-        &self.media[point.medium as usize]
-    }
-
-    /// Whether a point has any width and pigment, and is not between dashes.
-    pub fn is_inked(&self, point: &StrokePoint) -> bool {
-        let medium = self.medium(point);
-        point.radius > 0.0
-            && point.color[3] > 0
-            && (point.phase * medium.dashes).fract() < medium.dash
-    }
-
-    /// Leaves the page clear wherever nothing is drawn on it.
-    pub fn drop_page(&mut self) {
-        (self.ground.background.0[3], self.ground.backdrop) = (0.0, None);
-    }
-
-    /// Leaves the surfaces as holdouts: they show nothing, and still hide the strokes behind them.
-    pub fn drop_paint(&mut self) {
-        let bare = Arc::new(Paint {
-            color: Color([0.0; 4]),
-            tint: 0.0,
-            coats: Vec::new(),
-        });
-        self.surfaces
-            .iter_mut()
-            .for_each(|surface| surface.paints = vec![bare.clone()]);
-    }
-
-    /// A clear sheet of this aspect, for overlays that no screen must warp.
+    /// An empty, transparent drawing of this aspect ratio, for overlays that no display may warp.
     pub fn glass(aspect: f32) -> Self {
+        let lens = Lens::Perspective { fov: 45.0 };
         Self {
-            eye: Eye::new(
-                Affine3A::IDENTITY,
-                Lens::Perspective { fov: 45.0 },
-                aspect,
-                1.0,
-                10.0,
-            ),
+            eye: Eye::new(Affine3A::IDENTITY, lens, aspect, 1.0, 10.0),
             seat: EyeSetup::default(),
             world: Sphere::UNIT,
             time: 0.0,
@@ -203,61 +65,145 @@ impl Drawing {
         }
     }
 
-    /// The least drawing that has a plain surface, a mirrored one and a stroke in view. On pinned
-    /// paper it takes the rich variant of each pass.
-    pub fn specimen(is_pinned: bool) -> Self {
-        let mesh = Mesh::new(
-            shapes::generate("cube").unwrap_or_default(),
-            MeshOptions::default(),
-        );
-        let (mesh, color) = (Arc::new(mesh), Color([1.0; 4]));
-        let surface = |mirror: f32| {
-            let scene_from_mesh = Affine3A::from_translation(Vec3::new(mirror, 0.0, -5.0))
-                * Affine3A::from_scale(Vec3::splat(mirror));
-            let (posed, paint) = (
-                PosedMesh {
-                    mesh: mesh.clone(),
-                    scene_from_mesh,
-                },
-                Paint {
-                    color,
-                    tint: 0.0,
-                    coats: Vec::new(),
-                },
-            );
-            Surface {
-                object: Name::default(),
-                posed,
-                patches: Arc::default(),
-                paints: vec![paint.into()],
-            }
-        };
-        let point = |position: Vec2, rivals: u32| StrokePoint {
-            position,
-            radius: 100.0,
-            rivals,
-            ..Zeroable::zeroed()
-        };
-        let paper = Paper {
-            stock: 0,
-            pin: is_pinned.then_some(Pin {
-                origin: Vec2::ZERO,
-                zoom: 0.0,
-            }),
-        };
-        Self {
-            ground: Background {
-                background: color,
-                backdrop: None,
-                paper,
-            },
-            surfaces: [1.0, -1.0].map(surface).into(),
-            media: vec![Medium {
-                paper,
-                ..Medium::default()
-            }],
-            strokes: vec![point(Vec2::ZERO, 1), point(Vec2::splat(500.0), 0)],
-            ..Self::glass(1.0)
+    pub fn medium(&self, point: &StrokePoint) -> &Medium {
+        &self.media[point.medium as usize]
+    }
+
+    /// Whether a point has any width and opacity, and is not between dashes.
+    pub fn is_inked(&self, point: &StrokePoint) -> bool {
+        let medium = self.medium(point);
+        let is_on_dash = (point.phase * medium.dashes).fract() < medium.dash;
+        point.radius > 0.0 && point.color[3] > 0 && is_on_dash
+    }
+
+    /// Makes the page transparent wherever nothing is drawn on it.
+    pub fn drop_page(&mut self) {
+        self.ground.background.0[3] = 0.0;
+        self.ground.backdrop = None;
+    }
+
+    /// Turns the surfaces into holdouts: they show nothing, and still hide the strokes behind them.
+    pub fn drop_paint(&mut self) {
+        let no_paint = Arc::new(Paint::without_coats(Color([0.0; 4])));
+        for surface in &mut self.surfaces {
+            surface.paints = vec![no_paint.clone()];
         }
+    }
+}
+
+/// A point on the centre line of a stroke, and the segment that starts there.
+///
+/// The GPU reads it as it is, so its fields must match the struct in `stroke.wgsl`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct StrokePoint {
+    /// In points from the top left.
+    pub position: Vec2,
+    /// The direction of the stroke. The two segments that meet here are parted by the line across
+    /// it. It is zero at an end, which has a round cap.
+    pub tangent: Vec2,
+    /// Half the stroke's width, in points.
+    pub radius: f32,
+    /// The value for the depth buffer. 0 is never hidden.
+    pub depth: f32,
+    /// The position in the brush's repeating pattern, from 0 to 1.
+    pub phase: f32,
+    /// How much `phase` rises along the segment.
+    pub phase_step: f32,
+    pub color: [u8; 4],
+    /// An index into the drawing's media.
+    pub medium: u32,
+    /// The overlap count: 1 more than the number of segments on each side that may overlap this
+    /// one. It is 0 if no segment starts here.
+    pub rivals: u32,
+    /// How much the depth rises for each point to the stroke's right.
+    pub tilt: f32,
+}
+
+impl StrokePoint {
+    /// Whether a segment joins this point to the next. It is false at the last point of a stroke.
+    pub fn starts_segment(&self) -> bool {
+        self.rivals != 0
+    }
+}
+
+/// The material that all the strokes of one brush on one object share.
+#[derive(Clone, Default)]
+pub struct Medium {
+    pub brush: Name,
+    pub object: Name,
+    /// The brush's own colour, before any modifier.
+    pub color: [f32; 4],
+    pub softness: f32,
+    pub grain: f32,
+    /// The fraction of each dash's period that is inked.
+    pub dash: f32,
+    /// The number of dashes in one repeat of the pattern.
+    pub dashes: f32,
+    pub texture: Option<Texture>,
+    pub paper: Paper,
+    /// Whether neither the brush hook nor the paper acts on the strokes, as for overlays.
+    pub is_plain: bool,
+}
+
+/// An object as the rasterizer draws it. With no basecoat it still hides the marks behind it.
+#[derive(Clone)]
+pub struct Surface {
+    pub object: Name,
+    pub posed: PosedMesh,
+    pub patches: Arc<[Patch]>,
+    /// One paint for each patch, or one for all.
+    pub paints: Vec<Arc<Paint>>,
+}
+
+impl Surface {
+    pub fn paint(&self, patch: usize) -> &Paint {
+        self.paints.get(patch).unwrap_or(&self.paints[0])
+    }
+}
+
+/// The page that everything is drawn on.
+#[derive(Clone)]
+pub struct Background {
+    pub background: Color,
+    /// A picture behind the scene.
+    pub backdrop: Option<Texture>,
+    pub paper: Paper,
+}
+
+impl Background {
+    /// Whether drawing the page needs the rich variant of its shader.
+    pub fn is_rich(&self) -> bool {
+        self.backdrop.is_some() || self.paper.pin.is_some()
+    }
+}
+
+/// What is done to a drawing once it is pixels. Vector output and traces ignore it.
+#[derive(Clone, Default)]
+pub struct PostProcess {
+    /// `None` while no effect is on.
+    pub effects: Option<Effects>,
+    /// The frame's number, so that showing a frame twice does not age the trail.
+    pub frame: u64,
+    /// Seconds since the previous frame.
+    pub step: f32,
+    /// During a dissolve: the outgoing drawing, and the fraction of it that still shows.
+    pub fading: Option<(Arc<Drawing>, f32)>,
+    /// An overlay that no effect touches.
+    pub caption: Option<Arc<Drawing>>,
+    /// How many times adaptive quality halves the area that is rendered.
+    pub coarseness: u8,
+    /// How far the picture is faded to black: 1 in a blackout.
+    pub darkness: f32,
+}
+
+impl PostProcess {
+    pub fn has_trail(&self) -> bool {
+        self.effects.as_ref().is_some_and(|it| it.trail > 0.0)
+    }
+
+    /// Whether anything is applied to the picture before the display warps it.
+    pub fn retouches(&self) -> bool {
+        self.effects.is_some() || self.fading.is_some() || self.caption.is_some()
     }
 }

@@ -1,4 +1,4 @@
-//! From a pointer's path in the picture to strokes on a surface (Kalnins §5.2.1).
+//! Turns a pointer's path in the picture into strokes on a surface, by ray casting (Kalnins §5.2.1).
 
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
@@ -7,132 +7,157 @@ use crate::engine::mesh::{Face, Mesh, Site};
 use crate::engine::scene::PosedMesh;
 use crate::engine::scene::sketches::{IntendedView, SketchPoint};
 
-/// The most points between the places that are kept, and how far the path between two may stray.
-const STEP: f32 = 4.0;
-const STRAYING: f32 = 0.15;
-/// Smoothing moves no place by more than this many pixels, so corners stay.
-const SMOOTHING_REACH: f32 = 0.6;
+/// The longest segment of a simplified path, and how far the path may stray from a segment.
+const MAX_SEGMENT_PT: f32 = 4.0;
+const MAX_DEVIATION_PT: f32 = 0.15;
+/// Smoothing moves no sample by more than this, so corners stay.
+const MAX_SMOOTHING_PX: f32 = 0.6;
 const SMOOTHING_PASSES: usize = 48;
-/// A stroke that gets this many times farther on the surface than on screen has jumped to something behind.
-const LARGEST_JUMP: f32 = 9.0;
+/// A stroke whose depth changes by this many segment lengths has jumped to something behind.
+const MAX_DEPTH_JUMP: f32 = 9.0;
 
-/// A place in the picture, and the pressure there.
+/// A sample of the pointer: its position in the picture, in points, and the pressure in `z`.
 pub type Touch = Vec3;
 
-/// The face that the eye sees at `screen`, the place on it, and its depth past the near plane.
-fn hit(posed: &PosedMesh, eye: &Eye, screen: Vec2) -> Option<(Face, Vec3, f32)> {
-    let (mesh_from_scene, [start, step]) =
-        (posed.scene_from_mesh.inverse(), eye.ray_through(screen));
-    let (start, step) = (
-        mesh_from_scene.transform_point3(start),
-        mesh_from_scene.transform_vector3(step),
-    );
-    posed
-        .mesh
-        .first_hit(start, step, 0.0)
-        .map(|(face, depth)| (face, start + depth * step, depth))
+/// Where a ray from the eye first meets an object.
+#[derive(Clone, Copy)]
+struct PickHit {
+    face: Face,
+    /// In the posed mesh's space.
+    position: Vec3,
+    /// The depth past the near plane.
+    depth: f32,
 }
 
-/// The index of the object that the eye sees at `screen`, and the place there in its pose.
+fn cast_ray(posed: &PosedMesh, eye: &Eye, screen: Vec2) -> Option<PickHit> {
+    let mesh_from_scene = posed.scene_from_mesh.inverse();
+    let [origin, direction] = eye.ray_through(screen);
+    let origin = mesh_from_scene.transform_point3(origin);
+    let direction = mesh_from_scene.transform_vector3(direction);
+    let (face, depth) = posed.mesh.first_hit(origin, direction, 0.0)?;
+    Some(PickHit {
+        face,
+        position: origin + depth * direction,
+        depth,
+    })
+}
+
+/// The index of the object that the eye sees at `screen`, and the position there on its posed mesh.
 pub fn pick<'a>(
     objects: impl Iterator<Item = &'a PosedMesh>,
     eye: &Eye,
     screen: Vec2,
 ) -> Option<(usize, Vec3)> {
-    let hits = objects
+    let (index, nearest) = objects
         .enumerate()
-        .filter_map(|(index, posed)| Some((index, hit(posed, eye, screen)?)));
-    hits.min_by(|a, b| a.1.2.total_cmp(&b.1.2))
-        .map(|(index, (_, position, _))| (index, position))
+        .filter_map(|(index, posed)| Some((index, cast_ray(posed, eye, screen)?)))
+        .min_by(|(_, a), (_, b)| a.depth.total_cmp(&b.depth))?;
+    Some((index, nearest.position))
 }
 
-/// In the mesh's own units. A millionth of the radius is far finer than can be seen, and keeps the file short.
-pub fn rounded_place(mesh: &Mesh, position: Vec3) -> DVec3 {
-    let unit = 10_f64.powf((6.0 - mesh.fit.radius.log10()).floor());
-    (mesh.fit.unfit().transform_point3(position.into()) * unit).round() / unit
+/// A position as a sketch stores it: in the model's own units, rounded to about a millionth of the
+/// radius. That is far finer than can be seen, and keeps the file short.
+pub(super) fn stored_position(mesh: &Mesh, position: Vec3) -> DVec3 {
+    let scale = 10_f64.powf((6.0 - mesh.fit.radius.log10()).floor());
+    let in_model = mesh.fit.unfit().transform_point3(position.into());
+    (in_model * scale).round() / scale
 }
 
+/// How `eye` sees an object, in the model's own units, as a sketch stores it.
 pub fn seen(posed: &PosedMesh, eye: &Eye) -> IntendedView {
-    let (focus, fit) = (
-        eye.seeing(posed.scene_from_mesh).eye.as_dvec4(),
-        posed.mesh.fit,
-    );
-    let scale = f64::from(eye.apparent_radius(posed.centre(), posed.rest_radius())) / fit.radius;
+    let fit = posed.mesh.fit;
+    let in_mesh = eye.seeing(posed.scene_from_mesh).eye.as_dvec4();
+    let in_model = fit.radius * in_mesh.truncate() + in_mesh.w * fit.centre;
+    let radius_pt = eye.apparent_radius(posed.centre(), posed.rest_radius());
     IntendedView {
-        scale,
-        eye: (fit.radius * focus.truncate() + focus.w * fit.centre)
-            .extend(focus.w)
-            .into(),
+        scale: f64::from(radius_pt) / fit.radius,
+        eye: in_model.extend(in_mesh.w).into(),
     }
 }
 
-/// Without the jitter of whole pixels, each of which is `pixel` points wide.
-pub fn smoothed(path: &[Touch], pixel: f32) -> Vec<Touch> {
-    let mut raw: Vec<Touch> = path.first().copied().into_iter().collect();
-    for pair in path.windows(2) {
-        let steps = (pair[0].xy().distance(pair[1].xy()) / pixel.min(STEP / 3.0)).ceil();
-        raw.extend((1..=steps as usize).map(|step| pair[0].lerp(pair[1], step as f32 / steps)));
-    }
+/// Removes the stair steps of whole pixels from a path, and simplifies it. A pixel is `pixel_pt` wide.
+pub fn smoothed(path: &[Touch], pixel_pt: f32) -> Vec<Touch> {
+    let raw = subdivided(path, pixel_pt.min(MAX_SEGMENT_PT / 3.0));
+    let max_shift = MAX_SMOOTHING_PX * pixel_pt;
     let mut smooth = raw.clone();
     for _ in 0..SMOOTHING_PASSES {
         let before = smooth.clone();
-        for (i, three) in before.windows(3).enumerate() {
-            let (mean, own) = (
-                (three[0] + 2.0 * three[1] + three[2]) / 4.0,
-                raw[i + 1].xy(),
-            );
-            smooth[i + 1] =
-                (own + (mean.xy() - own).clamp_length_max(SMOOTHING_REACH * pixel)).extend(mean.z);
+        for i in 1..before.len().saturating_sub(1) {
+            let mean = (before[i - 1] + 2.0 * before[i] + before[i + 1]) / 4.0;
+            let original = raw[i].xy();
+            let shift = (mean.xy() - original).clamp_length_max(max_shift);
+            smooth[i] = (original + shift).extend(mean.z);
         }
     }
-    thinned(&smooth)
+    simplified(&smooth)
 }
 
-pub fn distance_to_segment(place: Vec2, [start, end]: [Vec2; 2]) -> f32 {
-    let share = (place - start).dot(end - start) / start.distance_squared(end).max(f32::EPSILON);
-    place.distance(start.lerp(end, share.clamp(0.0, 1.0)))
+/// The path with samples at most `step_pt` apart.
+fn subdivided(path: &[Touch], step_pt: f32) -> Vec<Touch> {
+    let mut samples = Vec::from_iter(path.first().copied());
+    for pair in path.windows(2) {
+        let steps = (pair[0].xy().distance(pair[1].xy()) / step_pt).ceil();
+        for step in 1..=steps as usize {
+            samples.push(pair[0].lerp(pair[1], step as f32 / steps));
+        }
+    }
+    samples
 }
 
-/// Leaves out the places that a straight step stands for.
-fn thinned(path: &[Touch]) -> Vec<Touch> {
-    let (mut kept, mut from) = (Vec::from_iter(path.first().copied()), 0);
+/// Greedily leaves out the samples that a short straight segment can stand for.
+fn simplified(path: &[Touch]) -> Vec<Touch> {
+    let is_straight = |from: usize, to: usize| {
+        let ends = [path[from].xy(), path[to].xy()];
+        let strays = |touch: &Touch| distance_to_segment(touch.xy(), ends) > MAX_DEVIATION_PT;
+        ends[0].distance(ends[1]) <= MAX_SEGMENT_PT && !path[from..to].iter().any(strays)
+    };
+    let mut kept = Vec::from_iter(path.first().copied());
+    let mut from = 0;
     while from + 1 < path.len() {
-        let is_straight = |to: &usize| {
-            let (start, end) = (path[from].xy(), path[*to].xy());
-            let strays = |touch: &Touch| distance_to_segment(touch.xy(), [start, end]) > STRAYING;
-            start.distance(end) <= STEP && !path[from..*to].iter().any(strays)
-        };
-        from = (from + 2..path.len())
-            .take_while(is_straight)
-            .last()
-            .unwrap_or(from + 1);
-        kept.push(path[from]);
+        let mut to = from + 1;
+        while to + 1 < path.len() && is_straight(from, to + 1) {
+            to += 1;
+        }
+        kept.push(path[to]);
+        from = to;
     }
     kept
 }
 
-/// The parts of `path`, which has been smoothed, that lie on one object.
+pub fn distance_to_segment(point: Vec2, [start, end]: [Vec2; 2]) -> f32 {
+    let fraction = (point - start).dot(end - start) / start.distance_squared(end).max(f32::EPSILON);
+    point.distance(start.lerp(end, fraction.clamp(0.0, 1.0)))
+}
+
+/// Projects a smoothed path onto one object. The path breaks where it leaves the object or jumps in depth.
 pub fn strokes(path: &[Touch], posed: &PosedMesh, eye: &Eye) -> Vec<Vec<SketchPoint>> {
-    let (view, mesh) = (eye.seeing(posed.scene_from_mesh), &posed.mesh);
-    let hits: Vec<_> = path
-        .iter()
-        .map(|touch| Some((hit(posed, eye, touch.xy())?, touch.z)))
-        .collect();
-    let runs = hits.chunk_by(|a, b| {
-        a.zip(*b)
-            .is_some_and(|(((_, position, a), _), ((.., b), _))| {
-                (a - b).abs() < LARGEST_JUMP * STEP * view.project(position).point_size
-            })
-    });
-    let point = |&((face, position, _), pressure): &((Face, Vec3, f32), f32)| {
-        let at_rest = mesh
-            .rest()
-            .position(mesh.locate(Site::Face(face), position));
-        rounded_place(mesh, at_rest)
-            .extend((f64::from(pressure) * 100.0).round() / 100.0)
-            .into()
+    let view = eye.seeing(posed.scene_from_mesh);
+    let mesh = &posed.mesh;
+    let is_continuous = |from: PickHit, to: PickHit| {
+        let point_size = view.project(from.position).point_size;
+        (from.depth - to.depth).abs() < MAX_DEPTH_JUMP * MAX_SEGMENT_PT * point_size
     };
-    runs.filter(|run| run.len() > 1)
-        .map(|run| run.iter().flatten().map(point).collect())
-        .collect()
+    let stored_point = |hit: PickHit, pressure: f32| -> SketchPoint {
+        let on_face = mesh.locate(Site::Face(hit.face), hit.position);
+        let position = stored_position(mesh, mesh.rest().position(on_face));
+        let pressure = (f64::from(pressure) * 100.0).round() / 100.0;
+        position.extend(pressure).into()
+    };
+
+    let mut strokes: Vec<Vec<SketchPoint>> = Vec::new();
+    let mut previous = None;
+    for touch in path {
+        let hit = cast_ray(posed, eye, touch.xy());
+        if let Some(hit) = hit {
+            let point = stored_point(hit, touch.z);
+            let continues = previous.is_some_and(|previous| is_continuous(previous, hit));
+            match strokes.last_mut() {
+                Some(stroke) if continues => stroke.push(point),
+                _ => strokes.push(vec![point]),
+            }
+        }
+        previous = hit;
+    }
+    strokes.retain(|stroke| stroke.len() > 1);
+    strokes
 }

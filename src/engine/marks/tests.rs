@@ -1,11 +1,14 @@
+//! Tests of hatching and stippling, through whole frames.
+
 use glam::Vec2;
 
+use crate::engine::pipeline::View;
 use crate::testing::*;
 
 #[test]
 fn strokes_wrap_around_a_cylinder_and_the_next_layer_runs_along_it() {
-    // The share of the ink that runs level, and the share that runs upright.
-    let shares = |code: &str| {
+    // The fraction of the ink that runs level, and the fraction that runs upright.
+    let fractions = |code: &str| {
         let view = first_frame(&show(&format!(
             r#"add("cylinder").hatch("h"); brush("b"); hatching("h").brush("b").lay("curvature").jitter(0).cross(90).{code};
             camera().orbit(0, 0).orthographic(true)"#
@@ -25,7 +28,8 @@ fn strokes_wrap_around_a_cylinder_and_the_next_layer_runs_along_it() {
                 / total
         })
     };
-    let ([level, _], [both_level, upright]) = (shares("tone(1)"), shares("tone(2)"));
+    let [level, _] = fractions("tone(1)");
+    let [both_level, upright] = fractions("tone(2)");
     assert!(
         level > 0.98 && both_level > 0.35 && upright > 0.35,
         "{level} {both_level} {upright}"
@@ -36,7 +40,7 @@ fn strokes_wrap_around_a_cylinder_and_the_next_layer_runs_along_it() {
 fn dots_stay_on_a_bending_skin_and_none_appears_at_once() {
     let code = r#"add("cactus").hatch("h").bend(20 * time); brush("b").width(4).taper(30); hatching("h").brush("b").lay("dots").spacing(20);
         camera().distance(3.2 - time / 2)"#;
-    let dots = |view: &crate::engine::pipeline::View| {
+    let dots = |view: &View| {
         strokes_of(view, "b")
             .iter()
             .map(|dot| (dot[0].position, dot[0].radius))
@@ -47,8 +51,8 @@ fn dots_stay_on_a_bending_skin_and_none_appears_at_once() {
         .map(|view| dots(&view))
         .collect();
     for pair in frames.windows(2) {
-        let is_new = |&&(place, radius): &&(Vec2, f32)| {
-            radius > 1.5 && pair[0].iter().all(|(old, _)| old.distance(place) > 6.0)
+        let is_new = |&&(position, radius): &&(Vec2, f32)| {
+            radius > 1.5 && pair[0].iter().all(|(old, _)| old.distance(position) > 6.0)
         };
         assert!(pair[1].len() > 200 && 100 * pair[1].iter().filter(is_new).count() < pair[1].len());
     }

@@ -3,86 +3,90 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::shapes::Shapes;
+use super::mesh_cache::DeformedMeshCache;
 use crate::engine::coherence::Track;
 use crate::engine::lines::PathPoint;
-use crate::engine::look::{LineKind, Name, SignalMemory};
-use crate::engine::marks::{Presences, RowCache};
+use crate::engine::look::{LineKind, Name, Node, SignalMemory};
+use crate::engine::marks::{HatchCache, LodFades};
 use crate::engine::stroke::Markov;
 
-/// The eye, the object, the kind of line, and whether it is hidden.
+/// Identifies a set of lines from frame to frame: the eye's index, the object, the kind of line,
+/// and whether the lines are hidden. It is a tuple because solution files store it as an array.
 pub type TrackKey = (usize, Name, LineKind, bool);
 
-/// Cloning it is cheap.
-#[derive(Clone, Default)]
-pub struct State {
-    pub(super) tracks: BTreeMap<TrackKey, Arc<Track>>,
-    pub(super) tracks_started: u64,
-    pub(super) levels: Levels,
-    pub(super) shapes: Shapes,
-    /// That of the look that is dissolving away, with the beat at which that began.
-    pub(super) fading: Option<(f64, Arc<State>)>,
-    /// These two only save work. Rows go by the same keys as their fineness.
-    pub(super) rows: BTreeMap<String, RowCache>,
-    pub(super) markovs: Vec<Arc<Markov>>,
+/// Identifies one hatching or one sketch on one object, from frame to frame.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct MarksKey {
+    /// The hatching or the sketch, as a node of the look.
+    pub source: Node,
+    pub object: Name,
 }
 
-/// What even an offline frame takes from the last: the levels of detail of marks, and the signals' memory.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Levels {
-    /// By sketch.
-    pub presences: BTreeMap<String, Presences>,
-    /// By object, and hatching or sketch.
-    pub finenesses: BTreeMap<String, i8>,
-    pub memory: SignalMemory,
-    /// How many frames there have been.
-    pub frames: u64,
+/// All that a frame remembers of the frames before it. Cloning it is cheap.
+#[derive(Clone, Default)]
+pub struct State {
+    /// The coherence state of each set of lines.
+    pub(super) tracks: BTreeMap<TrackKey, Arc<Track>>,
+    /// How many tracks have ever been started. Each gets its own block of brush path ids.
+    pub(super) tracks_started: u64,
+    /// How far each sketch's levels of detail have faded in.
+    pub(super) lod_fades: BTreeMap<MarksKey, LodFades>,
+    /// How finely each hatching is sampled, in doublings.
+    pub(super) finenesses: BTreeMap<MarksKey, i8>,
+    pub(super) signal_memory: SignalMemory,
+    pub(super) frame_count: u64,
+    pub(super) meshes: DeformedMeshCache,
+    pub(super) outgoing: Option<OutgoingState>,
+    /// A cache: dropping it does not change the picture.
+    pub(super) hatch_caches: BTreeMap<MarksKey, HatchCache>,
+    /// A cache of the Markov models that synthesize stroke offsets.
+    pub(super) markov_models: Vec<Arc<Markov>>,
+}
+
+/// The state of the show that is dissolving away.
+#[derive(Clone)]
+pub struct OutgoingState {
+    /// The beat at which the dissolve began, which tells one dissolve from another.
+    pub start_beat: f64,
+    pub state: Arc<State>,
 }
 
 impl State {
-    /// One in which the lines start anew, and all motion goes on.
-    pub fn remembering(memory: SignalMemory) -> Self {
+    /// A state in which the lines start anew, while all motion that signals drive goes on.
+    pub fn remembering(signal_memory: SignalMemory) -> Self {
         Self {
-            levels: Levels {
-                memory,
-                ..Levels::default()
-            },
+            signal_memory,
             ..Self::default()
         }
     }
 
     pub fn memory(&self) -> &SignalMemory {
-        &self.levels.memory
+        &self.signal_memory
     }
 
-    /// The triangles that its frame has deformed, in meshes that suit a shaper.
+    /// How many triangles the frame deformed, in meshes that a deform backend could take.
     pub fn shaping_load(&self) -> usize {
-        self.shapes.load
+        self.meshes.offloadable_triangles
     }
 
-    /// The same state, with what only saves work taken from `other`.
+    /// The same state, with its caches taken from `other`.
     pub fn with_caches_of(&self, other: &Self) -> Self {
         Self {
-            rows: other.rows.clone(),
-            markovs: other.markovs.clone(),
+            hatch_caches: other.hatch_caches.clone(),
+            markov_models: other.markov_models.clone(),
             ..self.clone()
         }
     }
 
-    /// Roughly what keeping it costs, without its caches.
+    /// An estimate of the memory that the state holds, without its caches.
     pub fn bytes(&self) -> usize {
-        /// A pose's own positions, normals, cones and ray tree.
-        const FOR_A_TRIANGLE: usize = 120;
-        let points: usize = self
-            .tracks
-            .values()
-            .flat_map(|track| track.paths())
-            .map(|path| path.points.len())
-            .sum();
-        2 * points * size_of::<PathPoint>()
-            + self.shapes.triangles() * FOR_A_TRIANGLE
-            + self.fading.as_ref().map_or(0, |(_, old)| old.bytes())
+        /// A deformed mesh's own positions, normals, normal cones and BVH.
+        const BYTES_PER_TRIANGLE: usize = 120;
+        let paths = self.tracks.values().flat_map(|track| track.paths());
+        let point_count: usize = paths.map(|path| path.points.len()).sum();
+        let line_bytes = 2 * point_count * size_of::<PathPoint>();
+        let mesh_bytes = self.meshes.triangle_count() * BYTES_PER_TRIANGLE;
+        let outgoing_bytes = self.outgoing.as_ref().map_or(0, |old| old.state.bytes());
+        line_bytes + mesh_bytes + outgoing_bytes
     }
 }

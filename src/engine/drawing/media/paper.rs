@@ -1,4 +1,4 @@
-//! Which sheet a pigment meets, and how that sheet lies in the picture.
+//! Paper: which sheet a stroke or a basecoat is drawn on, and how that sheet lies in the picture.
 
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 
@@ -6,55 +6,56 @@ use crate::engine::camera::Eye;
 use crate::engine::look::Sheet;
 use crate::engine::scene::asset::Texture;
 
-/// The most sheets in one picture. Each is baked at the picture's size.
+/// The most kinds of paper in one picture. Each is baked to a texture of the picture's size.
 pub const MAX_STOCKS: usize = 8;
 
 /// A kind of paper. The default is none at all.
 #[derive(Clone, Default, PartialEq)]
 pub struct PaperStock {
     pub sheet: Option<Sheet>,
+    /// A height map made from the user's scan of a paper.
     pub scan: Option<Texture>,
 }
 
+/// The paper under one medium or basecoat.
 #[derive(Clone, Copy, Default)]
 pub struct Paper {
     /// An index into the drawing's stocks. The first is the page's.
     pub stock: usize,
+    /// With `None` the sheet is fixed to the screen.
     pub pin: Option<Pin>,
 }
 
-/// What a pinned sheet moves and zooms with.
+impl Paper {
+    /// The paper as `paper_under` in `common.wgsl` takes it: the pin's origin, its zoom, and the stock.
+    pub fn packed(self) -> Vec4 {
+        const UNPINNED: Pin = Pin {
+            origin: Vec2::ZERO,
+            zoom: -1.0,
+        };
+        let Pin { origin, zoom } = self.pin.unwrap_or(UNPINNED);
+        origin.extend(zoom).extend(self.stock as f32)
+    }
+}
+
+/// The position and zoom of a sheet that follows an object on screen.
 #[derive(Clone, Copy)]
 pub struct Pin {
     /// In points from the top left.
     pub origin: Vec2,
-    /// How far the zoom is from one doubling to the next. The grain grows with it, and meanwhile
-    /// gives way to a grain of half the size (Cunzi and others, 2003).
+    /// How far the zoom is from one doubling to the next, from 0 to 1. The grain grows with it, and
+    /// meanwhile gives way to a grain of half the size (Cunzi and others, 2003).
     pub zoom: f32,
 }
 
 impl Pin {
-    pub fn new(eye: &Eye, place: Vec3, size: f32) -> Self {
-        let seen = eye.seeing(Affine3A::IDENTITY).project(place);
-        let origin = if seen.depth > 0.0 {
-            seen.screen
-        } else {
-            Vec2::ZERO
-        };
+    /// Pins a sheet to a position in the scene. The sheet zooms in proportion to `size`.
+    pub fn new(eye: &Eye, in_scene: Vec3, size: f32) -> Self {
+        let projected = eye.seeing(Affine3A::IDENTITY).project(in_scene);
+        let is_in_front = projected.depth > 0.0;
         Self {
-            origin,
+            origin: if is_in_front { projected.screen } else { Vec2::ZERO },
             zoom: size.log2().rem_euclid(1.0),
         }
-    }
-}
-
-impl Paper {
-    /// As `paper_under` in `common.wgsl` takes it.
-    pub fn packed(self) -> Vec4 {
-        let Pin { origin, zoom } = self.pin.unwrap_or(Pin {
-            origin: Vec2::ZERO,
-            zoom: -1.0,
-        });
-        origin.extend(zoom).extend(self.stock as f32)
     }
 }

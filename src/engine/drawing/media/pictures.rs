@@ -1,4 +1,4 @@
-//! The user's own pictures, made ready for what they are used as.
+//! Turns the user's own pictures into textures: for a brush, a sheet of paper or a backdrop.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -9,11 +9,13 @@ use super::swatches;
 use crate::engine::look::Group;
 use crate::engine::scene::asset::{Texture, Wrap};
 
-/// The standard deviation of the heights of a scan, once it is normalized.
-const SCAN_SPREAD: f32 = 0.22;
+/// The standard deviation of a paper scan's heights, once it is normalized.
+const HEIGHT_DEVIATION: f32 = 0.22;
 
+/// The textures that a look names, by file and use.
 pub type Pictures = BTreeMap<(PathBuf, Purpose), Texture>;
 
+/// What a picture is used as.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Purpose {
     Stroke,
@@ -22,23 +24,27 @@ pub enum Purpose {
 }
 
 impl Purpose {
-    /// Each with the setting that names its files.
+    /// Every use, with the group and the setting that name its files.
     pub const ALL: [(Self, Group, &str); 3] = [
         (Self::Stroke, Group::Brush, "texture"),
         (Self::Sheet, Group::Sheet, "picture"),
         (Self::Backdrop, Group::Page, "backdrop"),
     ];
 
-    /// Larger pictures are shrunk to this many pixels a side.
+    /// The size in pixels to which larger pictures are shrunk.
     pub fn largest_side(self) -> u32 {
-        if self == Self::Stroke { 2048 } else { 4096 }
+        match self {
+            Self::Stroke => 2048,
+            Self::Sheet | Self::Backdrop => 4096,
+        }
     }
 
+    /// Converts a decoded picture to the texture that this use needs.
     pub fn prepare(self, picture: RgbaImage) -> Texture {
         match self {
-            Self::Stroke => swatches::of_pigments(pigments(picture)),
+            Self::Stroke => swatches::brush_texture(pigment_map(picture)),
             Self::Sheet => Texture {
-                picture: heights(&picture).into(),
+                picture: height_map(&picture).into(),
                 wraps: [Wrap::Mirror; 2],
             },
             Self::Backdrop => Texture {
@@ -49,23 +55,23 @@ impl Purpose {
     }
 }
 
-fn lightness(pixel: &Rgba<u8>) -> f32 {
+/// From 0 to 255.
+fn luma(pixel: &Rgba<u8>) -> f32 {
     pixel.to_luma().0[0].into()
 }
 
-/// The pigment is the alpha or, in an opaque picture, the darkness.
-fn pigments(mut picture: RgbaImage) -> RgbaImage {
+/// The texels of a brush. The pigment is the picture's alpha or, if it is opaque, its darkness.
+fn pigment_map(mut picture: RgbaImage) -> RgbaImage {
     let is_opaque = picture.pixels().all(|pixel| pixel[3] == u8::MAX);
     for pixel in picture.pixels_mut() {
-        *pixel = swatches::texel(
-            if is_opaque {
-                255.0 - lightness(pixel)
-            } else {
-                pixel[3].into()
-            } / 255.0,
-            0.5,
-        );
+        let pigment = if is_opaque {
+            255.0 - luma(pixel)
+        } else {
+            f32::from(pixel[3])
+        };
+        *pixel = swatches::flat_texel(pigment / 255.0);
     }
+    // A single row is a profile across the stroke.
     if picture.height() == 1 {
         imageops::rotate90(&picture)
     } else {
@@ -73,19 +79,17 @@ fn pigments(mut picture: RgbaImage) -> RgbaImage {
     }
 }
 
-/// With a mean of a half, so that the paper keeps the tone of what is drawn on it.
-fn heights(picture: &RgbaImage) -> RgbaImage {
-    let mean_of = |value: &dyn Fn(f32) -> f32| {
-        (picture
-            .pixels()
-            .map(|pixel| f64::from(value(lightness(pixel))))
-            .sum::<f64>()
-            / picture.pixels().len() as f64) as f32
+/// The heights of a scanned paper. Their mean is a half, so that the paper keeps the tone of what is drawn on it.
+fn height_map(scan: &RgbaImage) -> RgbaImage {
+    let mean_of = |measure: &dyn Fn(f32) -> f32| {
+        let values = scan.pixels().map(|pixel| f64::from(measure(luma(pixel))));
+        (values.sum::<f64>() / scan.pixels().len() as f64) as f32
     };
     let mean = mean_of(&|value| value);
-    let spread = mean_of(&|value| (value - mean).powi(2)).sqrt().max(1.0);
-    RgbaImage::from_fn(picture.width(), picture.height(), |x, y| {
-        let height = 0.5 + SCAN_SPREAD * (lightness(picture.get_pixel(x, y)) - mean) / spread;
+    let variance = mean_of(&|value| (value - mean).powi(2));
+    let deviation = variance.sqrt().max(1.0);
+    RgbaImage::from_fn(scan.width(), scan.height(), |x, y| {
+        let height = 0.5 + HEIGHT_DEVIATION * (luma(scan.get_pixel(x, y)) - mean) / deviation;
         Rgba([(255.0 * height).round() as u8; 4])
     })
 }

@@ -1,4 +1,6 @@
-//! The built-in textures of brushes. Each repeats along the stroke without a seam.
+//! The built-in procedural textures of brushes. Each repeats along the stroke without a seam.
+//!
+//! A texel holds the amount of pigment in its alpha, and a shade in its red.
 
 use std::sync::{LazyLock, OnceLock};
 
@@ -8,80 +10,90 @@ use crate::base::random;
 use crate::engine::look::TEXTURES;
 use crate::engine::scene::asset::{Texture, Wrap};
 
-const SIZE: [u32; 2] = [1024, 96];
+/// The size of a built-in texture, along the stroke and across it.
+const LENGTH_PX: u32 = 1024;
+const WIDTH_PX: u32 = 96;
+/// The shade that leaves the colour as it is. A higher one lightens it, as a ridge of paint does.
+const NEUTRAL_SHADE: f32 = 0.5;
 
-/// A place on a stroke: `along` from 0 to 1, and `across` from −1 to 1.
-#[derive(Clone, Copy)]
-struct Place {
-    along: f32,
-    across: f32,
+/// The function that gives each texel of a texture, in the order of [`TEXTURES`].
+const GENERATORS: [fn(StrokeUv) -> Rgba<u8>; TEXTURES.len()] =
+    [double, wash, dry, bristle, ragged, arrow];
+
+fn texel(pigment: f32, shade: f32) -> Rgba<u8> {
+    Rgba([shade, 0.0, 0.0, pigment].map(|channel| (255.0 * channel).round() as u8))
 }
 
-/// A `shade` over a half lightens the colour, as a ridge of paint does.
-pub(super) fn texel(pigment: f32, shade: f32) -> Rgba<u8> {
-    Rgba([shade, 0.0, 0.0, pigment].map(|part| (255.0 * part).round() as u8))
+/// A texel that does not change the colour.
+pub(super) fn flat_texel(pigment: f32) -> Rgba<u8> {
+    texel(pigment, NEUTRAL_SHADE)
 }
 
-pub(super) fn of_pigments(picture: RgbaImage) -> Texture {
+/// A texture that repeats along the stroke.
+pub(super) fn brush_texture(texels: RgbaImage) -> Texture {
     Texture {
-        picture: picture.into(),
+        picture: texels.into(),
         wraps: [Wrap::Repeat, Wrap::Clamp],
     }
 }
 
-/// The one that changes nothing.
+/// The texture of a brush that has none: full pigment everywhere.
 pub fn solid() -> Texture {
     static SOLID: LazyLock<Texture> =
-        LazyLock::new(|| of_pigments(RgbaImage::from_pixel(1, 1, texel(1.0, 0.5))));
+        LazyLock::new(|| brush_texture(RgbaImage::from_pixel(1, 1, flat_texel(1.0))));
     SOLID.clone()
 }
 
-/// `name` is one of [`TEXTURES`].
+/// The texture called `name`, if that is one of [`TEXTURES`]. Each is generated on first use.
 pub fn built_in(name: &str) -> Option<Texture> {
-    const PAINTERS: [fn(Place) -> Rgba<u8>; TEXTURES.len()] =
-        [double, wash, dry, bristle, ragged, arrow];
-    static PAINTED: [OnceLock<Texture>; TEXTURES.len()] =
+    static GENERATED: [OnceLock<Texture>; TEXTURES.len()] =
         [const { OnceLock::new() }; TEXTURES.len()];
     let index = TEXTURES.iter().position(|known| *known == name)?;
-    let [width, height] = SIZE;
-    let place = |x: u32, y: u32| Place {
-        along: (x as f32 + 0.5) / width as f32,
-        across: (2 * y + 1) as f32 / height as f32 - 1.0,
+    let generate = || {
+        let texel_at = |x, y| GENERATORS[index](StrokeUv::of_texel(x, y));
+        brush_texture(RgbaImage::from_fn(LENGTH_PX, WIDTH_PX, texel_at))
     };
-    Some(
-        PAINTED[index]
-            .get_or_init(|| {
-                of_pigments(RgbaImage::from_fn(width, height, |x, y| {
-                    PAINTERS[index](place(x, y))
-                }))
-            })
-            .clone(),
-    )
+    Some(GENERATED[index].get_or_init(generate).clone())
 }
 
-fn ramp(value: f32, from: f32, to: f32) -> f32 {
+/// Rises linearly from 0 at `from` to 1 at `to`.
+fn linear_step(value: f32, from: f32, to: f32) -> f32 {
     ((value - from) / (to - from)).clamp(0.0, 1.0)
 }
 
-impl Place {
-    /// From −1 to 1, with so many features along the stroke and across it.
-    fn noise(self, seed: u64, along: u32, across: f32) -> f32 {
-        2.0 * random::smooth(
-            seed,
-            [self.along * along as f32, self.across * across / 2.0],
-            along,
-        ) - 1.0
+/// Texture coordinates on a stroke.
+#[derive(Clone, Copy)]
+struct StrokeUv {
+    /// From 0 to 1.
+    along: f32,
+    /// From −1 to 1.
+    across: f32,
+}
+
+impl StrokeUv {
+    fn of_texel(x: u32, y: u32) -> Self {
+        Self {
+            along: (x as f32 + 0.5) / LENGTH_PX as f32,
+            across: (2 * y + 1) as f32 / WIDTH_PX as f32 - 1.0,
+        }
     }
 
-    /// Noise for the edge on this side of the stroke, over three scales.
-    fn edge_noise(self, seed: u64, along: u32) -> f32 {
+    /// Value noise from −1 to 1, with this many cells along the stroke and across it.
+    fn noise(self, seed: u64, cells_along: u32, cells_across: f32) -> f32 {
+        let x = self.along * cells_along as f32;
+        let y = self.across * cells_across / 2.0;
+        2.0 * random::smooth(seed, [x, y], cells_along) - 1.0
+    }
+
+    /// Three octaves of noise for the edge on this side of the stroke.
+    fn edge_noise(self, seed: u64, cells_along: u32) -> f32 {
         let edge = Self {
             across: self.across.signum(),
             ..self
         };
-        0.55 * edge.noise(seed, along, 8.0)
-            + 0.3 * edge.noise(seed + 1, 3 * along + 1, 8.0)
-            + 0.15 * edge.noise(seed + 2, 11 * along, 8.0)
+        0.55 * edge.noise(seed, cells_along, 8.0)
+            + 0.3 * edge.noise(seed + 1, 3 * cells_along + 1, 8.0)
+            + 0.15 * edge.noise(seed + 2, 11 * cells_along, 8.0)
     }
 
     /// The marks of single hairs, which wander a little.
@@ -94,56 +106,44 @@ impl Place {
     }
 }
 
-fn double(at: Place) -> Rgba<u8> {
-    texel(ramp(at.across.abs(), 0.45, 0.5), 0.5)
+/// Two parallel lines.
+fn double(uv: StrokeUv) -> Rgba<u8> {
+    flat_texel(linear_step(uv.across.abs(), 0.45, 0.5))
 }
 
-/// Pigment drifts to the edge of a wash as it dries.
-fn wash(at: Place) -> Rgba<u8> {
-    let inside = 0.8 + 0.22 * at.edge_noise(1, 5) - at.across.abs();
-    let body = 0.52 + 0.2 * at.noise(4, 4, 1.3) + 0.08 * at.noise(5, 17, 3.0);
-    let rim = (0.34 + 0.16 * at.edge_noise(6, 3)) * (-inside.max(0.0) / 0.13).exp();
-    texel(ramp(inside, -0.02, 0.03) * (body + rim), 0.5)
+/// Watercolour, whose pigment drifts to the edge as it dries.
+fn wash(uv: StrokeUv) -> Rgba<u8> {
+    let inside = 0.8 + 0.22 * uv.edge_noise(1, 5) - uv.across.abs();
+    let body = 0.52 + 0.2 * uv.noise(4, 4, 1.3) + 0.08 * uv.noise(5, 17, 3.0);
+    let rim = (0.34 + 0.16 * uv.edge_noise(6, 3)) * (-inside.max(0.0) / 0.13).exp();
+    flat_texel(linear_step(inside, -0.02, 0.03) * (body + rim))
 }
 
 /// A brush that runs out of ink and is loaded again.
-fn dry(at: Place) -> Rgba<u8> {
-    let load = 0.4 + 0.62 * at.noise(7, 3, 0.9) - 0.55 * at.across.abs().powi(3);
-    texel(
-        ramp(load + 0.9 * at.streaks(8), 0.0, 0.25)
-            * ramp(
-                0.93 + 0.07 * at.edge_noise(11, 9) - at.across.abs(),
-                0.0,
-                0.05,
-            ),
-        0.5,
-    )
+fn dry(uv: StrokeUv) -> Rgba<u8> {
+    let load = 0.4 + 0.62 * uv.noise(7, 3, 0.9) - 0.55 * uv.across.abs().powi(3);
+    let ink = linear_step(load + 0.9 * uv.streaks(8), 0.0, 0.25);
+    let inside = 0.93 + 0.07 * uv.edge_noise(11, 9) - uv.across.abs();
+    flat_texel(ink * linear_step(inside, 0.0, 0.05))
 }
 
-fn bristle(at: Place) -> Rgba<u8> {
-    let inside = 0.86 + 0.12 * at.edge_noise(12, 4) + 0.12 * at.streaks(15) - at.across.abs();
-    texel(
-        ramp(inside, 0.0, 0.08) * (0.95 + 0.25 * at.streaks(18)),
-        0.5 + 0.5 * at.streaks(15) + 0.1 * at.across,
-    )
+/// Thick paint, in which the bristles leave ridges.
+fn bristle(uv: StrokeUv) -> Rgba<u8> {
+    let ridges = uv.streaks(15);
+    let inside = 0.86 + 0.12 * uv.edge_noise(12, 4) + 0.12 * ridges - uv.across.abs();
+    let pigment = linear_step(inside, 0.0, 0.08) * (0.95 + 0.25 * uv.streaks(18));
+    texel(pigment, NEUTRAL_SHADE + 0.5 * ridges + 0.1 * uv.across)
 }
 
-fn ragged(at: Place) -> Rgba<u8> {
-    texel(
-        ramp(
-            0.74 + 0.28 * at.edge_noise(21, 23) - at.across.abs(),
-            -0.1,
-            0.1,
-        ),
-        0.5,
-    )
+/// Solid ink with rough edges.
+fn ragged(uv: StrokeUv) -> Rgba<u8> {
+    let inside = 0.74 + 0.28 * uv.edge_noise(21, 23) - uv.across.abs();
+    flat_texel(linear_step(inside, -0.1, 0.1))
 }
 
-fn arrow(at: Place) -> Rgba<u8> {
-    let half_width = if at.along < 0.6 {
-        0.22
-    } else {
-        (0.92 - at.along) / 0.32
-    };
-    texel(ramp(half_width - at.across.abs(), 0.0, 0.02), 0.5)
+/// A shaft and a head that point along the stroke.
+fn arrow(uv: StrokeUv) -> Rgba<u8> {
+    let is_shaft = uv.along < 0.6;
+    let half_width = if is_shaft { 0.22 } else { (0.92 - uv.along) / 0.32 };
+    flat_texel(linear_step(half_width - uv.across.abs(), 0.0, 0.02))
 }

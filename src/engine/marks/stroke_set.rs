@@ -1,0 +1,128 @@
+//! Strokes on a mesh at rest, and the anchors by which they follow the mesh as it deforms.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use glam::Vec3;
+
+use crate::engine::mesh::{Face, Mesh, Site, SurfacePoint};
+
+/// A point of a stroke, in the mesh's space.
+#[derive(Clone, Copy)]
+pub struct StrokeVertex {
+    pub position: Vec3,
+    pub normal: Vec3,
+    /// A step along the surface, across the stroke. In hatching it leads to the next row of level 0.
+    pub across: Vec3,
+}
+
+impl StrokeVertex {
+    /// A vertex that belongs to no stroke, and so has no direction across one.
+    pub fn lone(position: Vec3, normal: Vec3) -> Self {
+        Self {
+            position,
+            normal,
+            across: Vec3::ZERO,
+        }
+    }
+}
+
+/// A vertex in terms of the face under it, so that it follows skinning and other deformations.
+#[derive(Clone, Copy)]
+pub struct SkinAnchor {
+    point: SurfacePoint,
+    face: Face,
+    across_in_face: Vec3,
+}
+
+impl SkinAnchor {
+    /// The vertex on a deformed version of its mesh.
+    pub fn on(&self, mesh: &Mesh) -> StrokeVertex {
+        StrokeVertex {
+            position: mesh.position(self.point),
+            normal: mesh.normal_at(self.point).normalize_or_zero(),
+            across: mesh.topology.basis(self.face) * self.across_in_face,
+        }
+    }
+}
+
+/// One stroke of a [`StrokeSet`].
+pub struct SurfaceStroke {
+    /// Indices into the set's vertices.
+    pub vertices: Range<usize>,
+    /// The spacing of the coarsest hatching that includes this stroke, in rows of level 0. It is a
+    /// power of two, and strokes of a higher rank last longer as the object recedes.
+    pub rank: f32,
+    /// The length of brush pattern between two vertices, in points.
+    pub step: f32,
+    /// See [`bounding_radius`].
+    pub bounding_radius: f32,
+    pub seed: u64,
+}
+
+/// The strokes, or the dots, that one level of detail adds.
+#[derive(Default)]
+pub struct StrokeSet {
+    pub vertices: Vec<StrokeVertex>,
+    /// The face under each vertex.
+    pub faces: Vec<Face>,
+    /// Empty for stippling, where each vertex is a dot.
+    pub strokes: Vec<SurfaceStroke>,
+    /// For stippling: the mesh's area, in square points of the opening view.
+    pub mesh_area: f32,
+    anchors: OnceLock<Vec<SkinAnchor>>,
+}
+
+impl StrokeSet {
+    pub fn push_vertex(&mut self, vertex: StrokeVertex, face: Face) {
+        self.vertices.push(vertex);
+        self.faces.push(face);
+    }
+
+    /// Makes a stroke of the vertices from index `first` to the last that was pushed.
+    pub fn finish_stroke(&mut self, first: usize, rank: f32, step: f32, seed: u64) {
+        self.strokes.push(SurfaceStroke {
+            vertices: first..self.vertices.len(),
+            rank,
+            step,
+            bounding_radius: bounding_radius(&self.vertices[first..]),
+            seed,
+        });
+    }
+
+    pub fn append(&mut self, other: Self) {
+        let offset = self.vertices.len();
+        let shifted = |stroke: SurfaceStroke| SurfaceStroke {
+            vertices: stroke.vertices.start + offset..stroke.vertices.end + offset,
+            ..stroke
+        };
+        self.strokes.extend(other.strokes.into_iter().map(shifted));
+        self.vertices.extend(other.vertices);
+        self.faces.extend(other.faces);
+    }
+
+    /// An anchor for each vertex, or `None` if `mesh` is at rest, where the vertices serve as they are.
+    pub fn anchors(&self, mesh: &Mesh) -> Option<&[SkinAnchor]> {
+        if !mesh.is_deformed() {
+            return None;
+        }
+        let rest = mesh.rest();
+        let anchor = |(vertex, &face): (&StrokeVertex, &Face)| SkinAnchor {
+            point: rest.locate(Site::Face(face), vertex.position),
+            face,
+            across_in_face: rest.topology.basis(face).inverse_or_zero() * vertex.across,
+        };
+        let compute = || self.vertices.iter().zip(&self.faces).map(anchor).collect();
+        Some(self.anchors.get_or_init(compute).as_slice())
+    }
+}
+
+/// The radius of a sphere around the middle vertex that holds all of `vertices`, for culling.
+pub fn bounding_radius(vertices: &[StrokeVertex]) -> f32 {
+    let middle = vertices[vertices.len() / 2].position;
+    vertices
+        .iter()
+        .map(|vertex| vertex.position.distance_squared(middle))
+        .fold(0.0, f32::max)
+        .sqrt()
+}

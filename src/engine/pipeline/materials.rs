@@ -1,0 +1,277 @@
+//! Builds the pens, papers and paints of one frame from their settings.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::Show;
+use crate::base::diagnostic::Diagnostic;
+use crate::engine::drawing::media::{
+    Coat, MAX_STOCKS, Paint, Paper, PaperStock, Pin, Purpose, swatches,
+};
+use crate::engine::drawing::{Background, Medium};
+use crate::engine::look::{
+    self, Basecoat, Brush, Input, Levels, Lists, Modifier, Moment, Name, Page, Sheet, Synthesis,
+};
+use crate::engine::scene::asset::Texture;
+use crate::engine::stroke::{Layer, Markov, Pen};
+
+/// The index of the page's own paper stock.
+const PAGE_STOCK: usize = 0;
+
+/// For each patch of a model, whether a brush or a hatching applies to it. `None` means all.
+pub type PatchMask = Option<Arc<[bool]>>;
+
+/// The object that a pen or a paint is built for.
+#[derive(Clone, Copy)]
+pub struct ObjectContext<'a> {
+    pub name: &'a Name,
+    /// The frame's moment, with this object's size and instance.
+    pub moment: Moment<'a>,
+    /// What a pinned paper follows on this object.
+    pub pin: Pin,
+    /// The length in the scene of one point on screen, where the object has size 1.
+    pub point_length: f32,
+}
+
+/// The settings that one pen is built from.
+struct PenSettings {
+    name: Name,
+    brush: Brush,
+    modifiers: Vec<Modifier>,
+    layer: Layer,
+    patches: PatchMask,
+}
+
+impl PenSettings {
+    /// The length of pattern that the pen needs before it may repeat, in points.
+    fn min_span(&self) -> f32 {
+        /// With fewer highs and lows than this, noise looks regular.
+        const MIN_NOISE_CELLS: f32 = 6.0;
+        let mut span = self.brush.period;
+        for modifier in &self.modifiers {
+            if modifier.by == Input::Noise {
+                span = span.max(MIN_NOISE_CELLS * modifier.length);
+            }
+        }
+        span
+    }
+}
+
+/// Builds pens and paints, and gathers the tables of papers and media that they index.
+pub struct MaterialBuilder<'a> {
+    show: &'a Show,
+    moment: Moment<'a>,
+    page: Page,
+    /// The name of each stock's sheet.
+    sheet_names: Vec<Option<Name>>,
+    pub stocks: Vec<PaperStock>,
+    pub media: Vec<Medium>,
+    /// The previous frame's Markov models, which are reused where their examples have not changed.
+    cached_markov_models: &'a [Arc<Markov>],
+    /// The Markov models that this frame's pens use.
+    pub markov_models: Vec<Arc<Markov>>,
+}
+
+impl<'a> MaterialBuilder<'a> {
+    pub fn new(
+        show: &'a Show,
+        moment: Moment<'a>,
+        cached_markov_models: &'a [Arc<Markov>],
+    ) -> Self {
+        let mut builder = Self {
+            show,
+            moment,
+            page: show.look.read(None, moment),
+            sheet_names: Vec::new(),
+            stocks: Vec::new(),
+            media: Vec::new(),
+            cached_markov_models,
+            markov_models: Vec::new(),
+        };
+        builder.add_stock(builder.page.paper.clone());
+        builder
+    }
+
+    fn picture(&self, path: Option<&PathBuf>, purpose: Purpose) -> Option<Texture> {
+        self.show.pictures.get(&(path?.clone(), purpose)).cloned()
+    }
+
+    fn add_stock(&mut self, name: Option<Name>) -> usize {
+        let sheet: Option<Sheet> = name
+            .as_ref()
+            .map(|name| self.show.look.read(Some(name), self.moment));
+        let scan_path = sheet.as_ref().and_then(|sheet| sheet.picture.as_ref());
+        let scan = self.picture(scan_path, Purpose::Sheet);
+        self.stocks.push(PaperStock { sheet, scan });
+        self.sheet_names.push(name);
+        self.stocks.len() - 1
+    }
+
+    /// The index of a sheet's stock. With no `name`, or no room for another stock, it is the page's.
+    fn find_or_add_stock(&mut self, name: Option<&Name>) -> usize {
+        if let Some(stock) = self.sheet_names.iter().position(|it| it.as_ref() == name) {
+            return stock;
+        }
+        if name.is_none() {
+            return PAGE_STOCK;
+        }
+        if self.stocks.len() < MAX_STOCKS {
+            return self.add_stock(name.cloned());
+        }
+        self.moment.warn(Diagnostic::warning(format!(
+            "a picture can use {MAX_STOCKS} sheets, so the others are drawn on the page's"
+        )));
+        PAGE_STOCK
+    }
+
+    fn paper(&mut self, name: Option<&Name>, pin: Pin) -> Paper {
+        let stock = self.find_or_add_stock(name);
+        let sheet = self.stocks[stock].sheet.as_ref();
+        let is_pinned = sheet.is_some_and(|sheet| sheet.pinned);
+        Paper {
+            stock,
+            pin: is_pinned.then_some(pin),
+        }
+    }
+
+    pub fn background(&mut self, pin: Pin) -> Background {
+        Background {
+            background: self.page.background,
+            backdrop: self.picture(self.page.backdrop.as_ref(), Purpose::Backdrop),
+            paper: self.paper(None, pin),
+        }
+    }
+
+    /// The basecoats that `style` asks for.
+    pub fn paint(&mut self, style: &look::Object, object: ObjectContext) -> Arc<Paint> {
+        let mut coats = Vec::new();
+        for name in style.basecoat.iter() {
+            let settings: Basecoat = self.show.look.read(Some(name), object.moment);
+            let paper = self.paper(settings.paper.as_ref(), object.pin);
+            let is_lowest = coats.is_empty();
+            coats.push(Coat::new(settings, style, is_lowest, paper));
+        }
+        Arc::new(Paint {
+            color: style.color,
+            tint: style.tint,
+            coats,
+        })
+    }
+
+    /// For each brush, its pen and then the pens of the brushes under and over it.
+    ///
+    /// All the pens share one parameterization. Its period, the span, is a multiple of the first
+    /// brush's period, and the other brushes' periods are rounded to divide it.
+    pub fn pens<'b>(
+        &mut self,
+        brushes: impl IntoIterator<Item = (Option<&'b Name>, PatchMask)>,
+        object: ObjectContext,
+    ) -> Vec<Pen> {
+        let mut all_settings = Vec::new();
+        for (name, patches) in brushes {
+            let read = |name, layer| self.read_pen(name, layer, patches.clone(), object.moment);
+            let main = self.read_pen(name, Layer::Main, patches.clone(), object.moment);
+            let mut others = Vec::new();
+            for name in main.brush.under.iter() {
+                others.push(read(Some(name), Layer::Under));
+            }
+            for name in main.brush.over.iter() {
+                others.push(read(Some(name), Layer::Over));
+            }
+            all_settings.push(main);
+            all_settings.append(&mut others);
+        }
+        let Some(first) = all_settings.first() else {
+            return Vec::new();
+        };
+        let period = first.brush.period;
+        let min_spans = all_settings.iter().map(PenSettings::min_span);
+        let span = period * (min_spans.fold(0.0, f32::max) / period).round();
+        all_settings
+            .into_iter()
+            .map(|settings| self.pen(settings, span, object))
+            .collect()
+    }
+
+    fn read_pen(
+        &self,
+        name: Option<&Name>,
+        layer: Layer,
+        patches: PatchMask,
+        moment: Moment,
+    ) -> PenSettings {
+        let look = &self.show.look;
+        let brush: Brush = look.read(name, moment);
+        let modifiers = brush
+            .modifiers
+            .iter()
+            .map(|name| look.read(Some(name), moment))
+            .collect();
+        PenSettings {
+            name: name.cloned().unwrap_or_default(),
+            brush,
+            modifiers,
+            layer,
+            patches,
+        }
+    }
+
+    fn pen(&mut self, settings: PenSettings, span: f32, object: ObjectContext) -> Pen {
+        let mut brush = settings.brush;
+        let repeats = (span / brush.period).round().max(1.0);
+        brush.period = span / repeats;
+        let medium = self.add_medium(settings.name, &brush, object);
+        let look = &self.show.look;
+        let levels = Levels::new(brush.lod.as_ref(), look, object.moment, object.point_length);
+
+        let mut pen = Pen::new(brush, levels, medium, object.moment.clock.time);
+        pen.modifiers = settings.modifiers;
+        pen.layer = settings.layer;
+        pen.patches = settings.patches;
+        pen.span = span;
+        pen.markov = match &pen.brush.offsets {
+            Some(examples) if pen.brush.synthesis == Synthesis::Markov => {
+                Some(self.markov_model(examples))
+            }
+            _ => None,
+        };
+        pen
+    }
+
+    /// Adds the medium of one brush on one object, and returns its index.
+    fn add_medium(&mut self, name: Name, brush: &Brush, object: ObjectContext) -> u32 {
+        let texture = match &brush.texture {
+            Some(look::Texture::BuiltIn(name)) => swatches::built_in(name),
+            Some(look::Texture::File(path)) => self.picture(Some(path), Purpose::Stroke),
+            None => None,
+        };
+        let paper = self.paper(brush.paper.as_ref(), object.pin);
+        self.media.push(Medium {
+            brush: name,
+            object: object.name.clone(),
+            color: brush.color.0,
+            softness: brush.softness,
+            grain: brush.grain,
+            dash: brush.dash,
+            dashes: brush.dashes.round(),
+            texture,
+            paper,
+            is_plain: false,
+        });
+        self.media.len() as u32 - 1
+    }
+
+    /// The Markov model of `examples`. It is built only if neither this frame nor the last has it.
+    fn markov_model(&mut self, examples: &Lists) -> Arc<Markov> {
+        let find = |models: &[Arc<Markov>]| {
+            let found = models.iter().find(|model| model.examples == *examples);
+            found.cloned()
+        };
+        if let Some(model) = find(&self.markov_models) {
+            return model;
+        }
+        let model = find(self.cached_markov_models).unwrap_or_else(|| Markov::new(examples).into());
+        self.markov_models.push(model.clone());
+        model
+    }
+}

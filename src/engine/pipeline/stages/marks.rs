@@ -1,0 +1,230 @@
+//! The marks stage: places the centre lines of hatching and sketches, as one eye sees them.
+//!
+//! A frame that builds no strokes places no marks, but still advances their levels of detail.
+
+use rayon::prelude::*;
+
+use super::pose::{FrameEye, PreparedScene};
+use crate::engine::camera::Eye;
+use crate::engine::drawing::Drawing;
+use crate::engine::look::{Group, Hatching, Node};
+use crate::engine::marks::{self, HatchJob, MarkPoint, SketchJob, SpreadHatching};
+use crate::engine::pipeline::context::FrameContext;
+use crate::engine::pipeline::state::MarksKey;
+use crate::engine::pipeline::style::{HatchStyle, StyledObject, StyledSketch};
+use crate::engine::pipeline::{Lines, Spines, State, View};
+use crate::engine::stroke::Pen;
+
+/// Marks in batches that can be turned into strokes in parallel.
+type MarkBatches = Vec<Vec<MarkPoint>>;
+
+/// The marks of one eye, each with the pens that draw it.
+pub struct EyeMarks<'a> {
+    pub hatchings: Vec<(MarkBatches, &'a [Pen])>,
+    pub sketches: Vec<(Spines, &'a [Pen])>,
+}
+
+impl EyeMarks<'_> {
+    /// Joins the marks with the same eye's lines and drawing.
+    pub fn into_view(self, lines: Vec<Lines>, drawing: Drawing) -> View {
+        let hatchings = self.hatchings.into_iter();
+        let sketches = self.sketches.into_iter();
+        View {
+            lines,
+            sketches: sketches.map(|(spines, _)| spines).collect(),
+            hatching: hatchings.flat_map(|(batches, _)| batches).collect(),
+            drawing,
+        }
+    }
+}
+
+/// Places all marks, and leaves their levels of detail and their caches in `state`.
+pub fn place<'a>(
+    context: &FrameContext,
+    scene: &'a PreparedScene,
+    eye: &FrameEye,
+    state: &mut State,
+) -> EyeMarks<'a> {
+    let placer = MarkPlacer {
+        context,
+        scene,
+        eye: &eye.camera,
+    };
+    let timers = context.timers();
+    let mut hatchings = Vec::new();
+    for object in &scene.objects {
+        for style in &object.hatchings {
+            let batches = timers
+                .hatching
+                .time(|| placer.hatching(object, style, state));
+            hatchings.push((batches, style.pens.as_slice()));
+        }
+    }
+    let mut sketches = Vec::new();
+    for (index, object) in scene.objects.iter().enumerate() {
+        for sketch in &object.sketches {
+            let spines = timers.sketches.time(|| placer.sketch(index, sketch, state));
+            sketches.push((spines, sketch.pens.as_slice()));
+        }
+    }
+    EyeMarks {
+        hatchings,
+        sketches,
+    }
+}
+
+struct MarkPlacer<'a> {
+    context: &'a FrameContext<'a>,
+    scene: &'a PreparedScene<'a>,
+    eye: &'a Eye,
+}
+
+impl<'a> MarkPlacer<'a> {
+    fn hatching(
+        &self,
+        object: &StyledObject,
+        style: &HatchStyle,
+        state: &mut State,
+    ) -> MarkBatches {
+        let job = HatchJob {
+            initial_spacing: style.initial_spacing,
+            patches: style.patches.as_deref(),
+            ..self.plain_hatch_job(object, &style.hatching, &style.pens)
+        };
+        self.run_hatch_job(&job, marks_key(Group::Hatching, &style.name, object), state)
+    }
+
+    fn sketch(&self, object_index: usize, sketch: &StyledSketch, state: &mut State) -> Spines {
+        let object = &self.scene.objects[object_index];
+        let is_over_lines = !sketch.placed.lines.is_empty();
+        let batches = if is_over_lines {
+            self.oversketch(object_index, sketch)
+        } else if let Some(spread) = &sketch.spread {
+            self.spread_hatching(object, sketch, spread, state)
+        } else {
+            self.surface_sketch(object, sketch, state)
+        };
+        Spines {
+            sketch: sketch.placed.sketch.clone(),
+            batches,
+            is_on_top: is_over_lines,
+        }
+    }
+
+    /// Strokes that were drawn over fixed lines, such as creases.
+    fn oversketch(&self, object_index: usize, sketch: &StyledSketch) -> MarkBatches {
+        if !self.context.mode.builds_strokes() {
+            return Vec::new();
+        }
+        let &Self { scene, eye, .. } = self;
+        let weight = sketch.style.weight;
+        let lines = sketch.placed.lines.par_iter();
+        lines
+            .map(|line| line.marks(&scene.occluders, object_index, eye, &scene.lighting, weight))
+            .collect()
+    }
+
+    /// Structured hatching that is spread over the object, and so is drawn as scripted hatching.
+    fn spread_hatching(
+        &self,
+        object: &StyledObject,
+        sketch: &StyledSketch,
+        spread: &SpreadHatching,
+        state: &mut State,
+    ) -> MarkBatches {
+        let mut job = self.plain_hatch_job(object, &spread.hatching, &sketch.pens);
+        job.opening = spread.opening;
+        job.north = Some(spread.up);
+        job.size = sketch.size;
+        // Strokes overlap at their ends, or the tone would be paler than it was drawn.
+        job.brush_taper = job.brush_taper.max(2.0 * spread.hatching.spacing);
+        let key = marks_key(Group::Sketch, &sketch.placed.sketch.name, object);
+        self.run_hatch_job(&job, key, state)
+    }
+
+    /// Strokes that were drawn on the surface, at the levels of detail that the object's size calls for.
+    fn surface_sketch(
+        &self,
+        object: &StyledObject,
+        sketch: &StyledSketch,
+        state: &mut State,
+    ) -> MarkBatches {
+        let posed = &object.surface.posed;
+        let job = SketchJob {
+            sketch: sketch.placed,
+            style: &sketch.style,
+            posed,
+            eye: self.eye,
+            center_eye: &self.scene.center_eye,
+            lighting: &self.scene.lighting,
+            scene_from_normal: posed.scene_from_normal(),
+            up: object.object.opening.up(),
+            brush_reach: max_over(&sketch.pens, Pen::reach),
+            is_lit: sketch.pens.iter().any(Pen::is_lit),
+        };
+        let key = marks_key(Group::Sketch, &sketch.placed.sketch.name, object);
+        let previous_fades = self.context.previous_lod_fades(&key);
+        let fades = job.advance_fades(previous_fades, self.context.request.step);
+        let batches = if self.context.mode.builds_strokes() {
+            job.marks(&fades)
+        } else {
+            Vec::new()
+        };
+        state.lod_fades.insert(key, fades);
+        batches
+    }
+
+    /// A job that hatches the whole object, at a spacing that does not change with time.
+    fn plain_hatch_job<'b>(
+        &self,
+        object: &'b StyledObject,
+        hatching: &'b Hatching,
+        pens: &[Pen],
+    ) -> HatchJob<'b>
+    where
+        'a: 'b,
+    {
+        HatchJob {
+            posed: &object.surface.posed,
+            opening: object.object.opening,
+            size: object.size,
+            eye: self.eye,
+            center_eye: &self.scene.center_eye,
+            lighting: &self.scene.lighting,
+            patches: None,
+            hatching,
+            north: None,
+            initial_spacing: hatching.spacing,
+            brush_reach: max_over(pens, Pen::reach),
+            brush_taper: max_over(pens, |pen| pen.brush.taper),
+        }
+    }
+
+    fn run_hatch_job(&self, job: &HatchJob, key: MarksKey, state: &mut State) -> MarkBatches {
+        let fineness = job.fineness(self.context.previous_fineness(&key));
+        // The second eye starts from what the first has just traced.
+        let from_this_frame = state.hatch_caches.get(&key);
+        let from_previous_frame = self.context.previous.hatch_caches.get(&key);
+        let cache = from_this_frame.or(from_previous_frame);
+        let cache = cache.cloned().unwrap_or_default();
+        let (batches, cache) = if self.context.mode.builds_strokes() {
+            marks::hatch(job, fineness, &cache)
+        } else {
+            (Vec::new(), cache)
+        };
+        state.finenesses.insert(key.clone(), fineness);
+        state.hatch_caches.insert(key, cache);
+        batches
+    }
+}
+
+fn marks_key(group: Group, name: &str, object: &StyledObject) -> MarksKey {
+    MarksKey {
+        source: Node::named(group, name),
+        object: object.object.name.clone(),
+    }
+}
+
+fn max_over(pens: &[Pen], measure: fn(&Pen) -> f32) -> f32 {
+    pens.iter().map(measure).fold(0.0, f32::max)
+}

@@ -1,0 +1,92 @@
+//! The strokes stage: applies the pens to one eye's lines and marks.
+
+use rayon::prelude::*;
+
+use super::marks::EyeMarks;
+use super::pose::{FrameEye, PreparedScene};
+use crate::engine::camera::Eye;
+use crate::engine::drawing::StrokePoint;
+use crate::engine::marks::MarkPoint;
+use crate::engine::pipeline::Lines;
+use crate::engine::pipeline::context::FrameContext;
+use crate::engine::pipeline::style::LineStyle;
+use crate::engine::stroke::{self, LineOwner, Pen};
+
+/// Builds all strokes in the order of drawing: hatching, sketches on surfaces, the lines layer by
+/// layer, and then what was sketched over the lines.
+pub fn build(
+    context: &FrameContext,
+    scene: &PreparedScene,
+    eye: &FrameEye,
+    lines: &[Lines],
+    marks: &EyeMarks,
+) -> Vec<StrokePoint> {
+    if !context.mode.builds_strokes() {
+        return Vec::new();
+    }
+    let eye = &eye.camera;
+    let timers = context.timers();
+    let mut batches = Vec::new();
+    let mut on_top = Vec::new();
+
+    for (hatching, pens) in &marks.hatchings {
+        batches.extend(timers.strokes.time(|| mark_strokes(hatching, pens, eye)));
+    }
+    timers.sketches.time(|| {
+        for (spines, pens) in &marks.sketches {
+            let mut strokes = mark_strokes(&spines.batches, pens, eye);
+            if spines.is_on_top {
+                // Depth 0 passes every depth test.
+                for point in strokes.iter_mut().flatten() {
+                    point.depth = 0.0;
+                }
+                on_top.append(&mut strokes);
+            } else {
+                batches.append(&mut strokes);
+            }
+        }
+    });
+    timers.strokes.time(|| {
+        batches.extend(line_strokes(scene, eye, lines));
+        batches.append(&mut on_top);
+        batches.concat()
+    })
+}
+
+/// One batch of strokes for each pen and each batch of marks.
+fn mark_strokes(batches: &[Vec<MarkPoint>], pens: &[Pen], eye: &Eye) -> Vec<Vec<StrokePoint>> {
+    pens.par_iter()
+        .flat_map(|pen| {
+            batches
+                .par_iter()
+                .map(move |marks| stroke::draw_marks(marks, pen, eye))
+        })
+        .collect()
+}
+
+/// One batch of strokes for each pen of each set of lines, from the lowest layer up.
+fn line_strokes(scene: &PreparedScene, eye: &Eye, all_lines: &[Lines]) -> Vec<Vec<StrokePoint>> {
+    let mut jobs = Vec::new();
+    for (lines, (_, style)) in all_lines.iter().zip(scene.line_styles()) {
+        for pen in &style.pens {
+            jobs.push((lines, style, pen));
+        }
+    }
+    jobs.sort_by_key(|(_, _, pen)| pen.layer);
+
+    let draw = |(lines, style, pen): (&Lines, &LineStyle, &Pen)| {
+        let owner = LineOwner {
+            posed: &lines.posed,
+            view: eye.seeing(lines.posed.scene_from_mesh),
+            eye,
+            lighting: &scene.lighting,
+            tapers: style.settings.tapers,
+        };
+        let mut strokes = Vec::new();
+        for strand in lines.track.strands.iter() {
+            stroke::draw_strand(strand, &owner, pen, &mut strokes);
+        }
+        strokes
+    };
+    jobs.into_par_iter().map(draw).collect()
+}

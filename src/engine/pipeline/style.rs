@@ -1,0 +1,425 @@
+//! Reads each object's style for one frame, patch by patch: its lines, hatching, sketches and paint.
+
+use std::sync::Arc;
+
+use super::context::FrameContext;
+use super::materials::{MaterialBuilder, ObjectContext, PatchMask};
+use super::state::TrackKey;
+use crate::engine::camera::Eye;
+use crate::engine::coherence::{self, Pacing};
+use crate::engine::drawing::Surface;
+use crate::engine::drawing::media::Pin;
+use crate::engine::look::{
+    self, ArcLength, Group, Hatching, LineKind, Look, Moment, Name, Patch, SketchStyle,
+};
+use crate::engine::marks::{PlacedSketch, SpreadHatching};
+use crate::engine::mesh::Mesh;
+use crate::engine::scene::sketches::SketchKind;
+use crate::engine::scene::{Object, PosedMesh, Role, largest_stretch};
+use crate::engine::stroke::{Layer, Pen};
+
+/// A posed object, with all the settings that the later stages need to draw it.
+pub struct StyledObject<'a> {
+    pub object: &'a Object,
+    pub surface: Surface,
+    /// The object's size on screen, relative to the opening view.
+    pub size: f32,
+    /// Lowers the thresholds of the lines that curvature gives.
+    pub detail: f32,
+    /// Whether a visible crease between a front and a back face counts as a silhouette.
+    pub whole_outline: bool,
+    pub role: Role,
+    /// In the order of drawing. The hidden lines of a kind come just before its visible ones.
+    pub lines: Vec<LineStyle>,
+    pub hatchings: Vec<HatchStyle>,
+    pub sketches: Vec<StyledSketch<'a>>,
+}
+
+impl StyledObject<'_> {
+    pub fn track_key(&self, eye_index: usize, style: &LineStyle) -> TrackKey {
+        let name = self.object.name.clone();
+        (eye_index, name, style.kind, style.is_hidden)
+    }
+}
+
+/// How the visible or the hidden lines of one kind are drawn on one object.
+pub struct LineStyle {
+    pub kind: LineKind,
+    pub is_hidden: bool,
+    /// The brush whose coherence settings apply.
+    pub brush: Name,
+    pub settings: coherence::Settings,
+    pub pens: Vec<Pen>,
+}
+
+/// How one scripted hatching is drawn on one object.
+pub struct HatchStyle {
+    pub name: Name,
+    pub hatching: Hatching,
+    /// The spacing at time 0, in points.
+    pub initial_spacing: f32,
+    pub patches: PatchMask,
+    pub pens: Vec<Pen>,
+}
+
+/// How one sketch is drawn on one object.
+pub struct StyledSketch<'a> {
+    pub placed: &'a PlacedSketch,
+    pub style: SketchStyle,
+    pub pens: Vec<Pen>,
+    /// The hatching that is drawn in the sketch's place, if it is structured hatching that is spread.
+    pub spread: Option<SpreadHatching>,
+    /// The object's size on screen, relative to the sketch's most distant view.
+    pub size: f32,
+}
+
+/// Picks the setting of an object's style that names a brush or a hatching.
+type NameSetting = fn(&look::Object) -> &Option<Name>;
+
+/// Each kind of line with the setting that names its brush, in the order of drawing.
+const LINE_KINDS: [(LineKind, NameSetting); 12] = [
+    (LineKind::Shadow, |style| &style.shadow_outline),
+    (LineKind::Valley, |style| &style.valley),
+    (LineKind::Ridge, |style| &style.ridge),
+    (LineKind::ApparentRidge, |style| &style.apparent_ridge),
+    (LineKind::Suggestive, |style| &style.suggestive),
+    (LineKind::Patch, |style| &style.patch_border),
+    (LineKind::Marked, |style| &style.marked),
+    (LineKind::Intersection, |style| &style.intersection),
+    (LineKind::Polyline, |style| &style.polyline),
+    (LineKind::Crease, |style| &style.crease),
+    (LineKind::Border, |style| &style.border),
+    (LineKind::Silhouette, |style| &style.silhouette),
+];
+
+/// Reads the style of one object. Sizes on screen are measured from `eye`.
+pub fn style_object<'a>(
+    context: &FrameContext<'a>,
+    object: &'a Object,
+    posed: &PosedMesh,
+    eye: &Eye,
+    materials: &mut MaterialBuilder,
+) -> StyledObject<'a> {
+    let show = context.show;
+    let screen_radius = eye.apparent_radius(posed.centre(), posed.rest_radius());
+    let size = screen_radius / object.opening.apparent_radius;
+    let moment = Moment {
+        size,
+        instance: object.instance,
+        ..context.moment
+    };
+    let base: look::Object = show.look.read(Some(&object.origin), moment);
+    let style = ObjectStyle {
+        patches: patch_styles(object, &base, &show.look, moment),
+        base,
+        object: ObjectContext {
+            name: &object.name,
+            moment,
+            pin: Pin::new(eye, posed.scene_from_mesh.translation.into(), size),
+            point_length: posed.rest_radius() / largest_stretch(object.opening.view_from_mesh),
+        },
+        posed,
+        screen_radius,
+        look: &show.look,
+        sketches: &show.sketches,
+        eye,
+    };
+
+    let lines = style.lines(materials);
+    let hatchings = style.hatchings(context.request.hatch_spacing_scale(), materials);
+    let mut sketches = Vec::new();
+    for placed in &show.sketches {
+        if *placed.sketch.on == *object.origin && placed.mesh == posed.mesh.id {
+            sketches.extend(style.sketch(placed, materials));
+        }
+    }
+    StyledObject {
+        object,
+        surface: style.surface(object, materials),
+        size,
+        detail: style.base.detail,
+        whole_outline: style.base.whole_outline,
+        role: Role {
+            is_see_through: style.base.hidden.is_some(),
+            draws_intersections: style.base.intersection.is_some(),
+        },
+        lines,
+        hatchings,
+        sketches,
+    }
+}
+
+/// For each patch, its style if the look overrides it. The list is empty if the look overrides none.
+fn patch_styles(
+    object: &Object,
+    base: &look::Object,
+    look: &Look,
+    moment: Moment,
+) -> Vec<Option<look::Object>> {
+    let styled_names: Vec<&Name> = look.defined_names(Group::Patch).collect();
+    let mut styles = Vec::with_capacity(object.model.patches.len());
+    for patch in object.model.patches.iter() {
+        let mut style = None;
+        for name in patch.names.iter() {
+            if styled_names.contains(&name) {
+                let so_far = style.unwrap_or_else(|| base.clone());
+                style = Some(apply_overrides(so_far, look.read(Some(name), moment)));
+            }
+        }
+        styles.push(style);
+    }
+    if styles.iter().all(Option::is_none) {
+        styles.clear();
+    }
+    styles
+}
+
+fn apply_overrides(mut style: look::Object, patch: Patch) -> look::Object {
+    if let Some(color) = patch.color {
+        style.color = color;
+        style.tint = 0.0;
+    }
+    if !patch.basecoat.is_empty() {
+        style.basecoat = patch.basecoat;
+    }
+    style.hatch = patch.hatch.or(style.hatch);
+    style.silhouette = patch.silhouette.or(style.silhouette);
+    style.crease = patch.crease.or(style.crease);
+    style.border = patch.border.or(style.border);
+    style.suggestive = patch.suggestive.or(style.suggestive);
+    style
+}
+
+/// Whether a mesh can have lines of a kind. It spares the work for the kinds that most meshes lack.
+fn may_have_lines(mesh: &Mesh, kind: LineKind) -> bool {
+    match kind {
+        LineKind::Polyline => !mesh.features.polylines.is_empty(),
+        LineKind::Border => !mesh.features.borders.is_empty(),
+        LineKind::Patch => !mesh.features.patch_borders.is_empty(),
+        LineKind::Marked => !mesh.features.marked.is_empty(),
+        _ => true,
+    }
+}
+
+/// The settings of one object and of its patches, from which its pens and paints are built.
+struct ObjectStyle<'a> {
+    base: look::Object,
+    /// See [`patch_styles`].
+    patches: Vec<Option<look::Object>>,
+    object: ObjectContext<'a>,
+    posed: &'a PosedMesh,
+    /// The object's radius on screen, in points.
+    screen_radius: f32,
+    look: &'a Look,
+    sketches: &'a [Arc<PlacedSketch>],
+    eye: &'a Eye,
+}
+
+impl ObjectStyle<'_> {
+    /// Each name that the object or one of its patches gives `setting`, with the patches that use it.
+    fn names_in_use(&self, setting: NameSetting) -> Vec<(&Name, PatchMask)> {
+        let by_patch: Vec<Option<&Name>> = self
+            .patches
+            .iter()
+            .map(|style| setting(style.as_ref().unwrap_or(&self.base)).as_ref())
+            .collect();
+        let base_name = setting(&self.base).iter();
+        let mut in_use: Vec<(&Name, PatchMask)> = Vec::new();
+        for name in base_name.chain(by_patch.iter().copied().flatten()) {
+            if in_use.iter().all(|(known, _)| *known != name) {
+                let mask: Arc<[bool]> = by_patch.iter().map(|&it| it == Some(name)).collect();
+                let is_partial = mask.contains(&false);
+                in_use.push((name, is_partial.then_some(mask)));
+            }
+        }
+        in_use
+    }
+
+    fn lines(&self, materials: &mut MaterialBuilder) -> Vec<LineStyle> {
+        let kinds = LINE_KINDS.map(|(kind, setting)| (kind, self.names_in_use(setting)));
+        let has_no_visible_lines = kinds.iter().all(|(_, brushes)| brushes.is_empty());
+        let mut lines = Vec::new();
+        for (kind, brushes) in kinds {
+            if !may_have_lines(&self.posed.mesh, kind) {
+                continue;
+            }
+            let shows_hidden = match kind {
+                // An object that has only a hidden brush still has an outline to hide.
+                LineKind::Silhouette | LineKind::Crease | LineKind::Border => {
+                    has_no_visible_lines || !brushes.is_empty()
+                }
+                // These describe the surface that is seen.
+                LineKind::Suggestive | LineKind::ApparentRidge | LineKind::Shadow => false,
+                _ => !brushes.is_empty(),
+            };
+            if shows_hidden && let Some(brush) = &self.base.hidden {
+                lines.extend(self.line(kind, true, &[(brush, None)], materials));
+            }
+            lines.extend(self.line(kind, false, &brushes, materials));
+        }
+        lines
+    }
+
+    /// The style of one set of lines, or `None` without a brush. The first brush gives the lines
+    /// their coherence settings and the rate of their pattern.
+    fn line(
+        &self,
+        kind: LineKind,
+        is_hidden: bool,
+        brushes: &[(&Name, PatchMask)],
+        materials: &mut MaterialBuilder,
+    ) -> Option<LineStyle> {
+        let moment = self.object.moment;
+        let named_brushes = brushes
+            .iter()
+            .map(|(name, patches)| (Some(*name), patches.clone()));
+        let mut pens = materials.pens(named_brushes, self.object);
+        for pen in &mut pens {
+            if is_hidden {
+                pen.layer = pen.layer.min(Layer::Hidden);
+            }
+            let name = &materials.media[pen.medium as usize].brush;
+            if self.is_prototype_sketch(name) {
+                pen.brush.width *= self.look.read::<SketchStyle>(Some(name), moment).weight;
+            }
+        }
+
+        let first = pens.first()?;
+        let is_measured_in_space = kind.is_static() && first.levels.lod.arc == ArcLength::InSpace;
+        let in_space = is_measured_in_space.then(|| {
+            let distance = self.eye.position().distance(self.posed.centre());
+            let point_size = self.eye.point_size(distance.max(self.posed.radius()));
+            (self.posed.scene_from_mesh.matrix3.into(), point_size)
+        });
+        let settings = coherence::Settings {
+            weights: self.look.read(first.brush.coherence.as_ref(), moment),
+            period: f64::from(first.span),
+            pacing: Pacing {
+                levels: first.levels.clone(),
+                in_space,
+            },
+            tapers: Pen::tapers(&pens),
+            has_prototypes: pens.iter().any(Pen::synthesizes),
+        };
+        Some(LineStyle {
+            kind,
+            is_hidden,
+            brush: brushes[0].0.clone(),
+            settings,
+            pens,
+        })
+    }
+
+    /// Whether the brush called `name` was made by sketching example strokes.
+    fn is_prototype_sketch(&self, name: &str) -> bool {
+        let mut sketches = self.sketches.iter().map(|placed| &placed.sketch);
+        sketches.any(|sketch| sketch.kind == SketchKind::Prototype && *sketch.name == *name)
+    }
+
+    fn hatchings(&self, spacing_scale: f32, materials: &mut MaterialBuilder) -> Vec<HatchStyle> {
+        let moment = self.object.moment;
+        let mut styles = Vec::new();
+        for (name, patches) in self.names_in_use(|style| &style.hatch) {
+            let mut hatching: Hatching = self.look.read(Some(name), moment);
+            hatching.spacing *= spacing_scale;
+            let at_time_zero = Moment {
+                instance: moment.instance,
+                ..Moment::new(0.0, moment.faults)
+            };
+            let initial: Hatching = self.look.read(Some(name), at_time_zero);
+            let mut pens = materials.pens([(hatching.brush.as_ref(), None)], self.object);
+            pens.sort_by_key(|pen| pen.layer);
+            styles.push(HatchStyle {
+                name: name.clone(),
+                hatching,
+                initial_spacing: initial.spacing,
+                patches,
+                pens,
+            });
+        }
+        styles
+    }
+
+    /// The style of a sketch, or `None` for a prototype, which is drawn through its brush.
+    ///
+    /// The sketch's closures see the object's size relative to the sketch's most distant view.
+    fn sketch<'b>(
+        &self,
+        placed: &'b PlacedSketch,
+        materials: &mut MaterialBuilder,
+    ) -> Option<StyledSketch<'b>> {
+        let sketch = &placed.sketch;
+        let size = self.screen_radius / placed.radius;
+        let mut object = self.object;
+        object.moment.size = size;
+        let name: Name = sketch.name.as_str().into();
+        let style: SketchStyle = self.look.read(Some(&name), object.moment);
+        if sketch.kind == SketchKind::Prototype {
+            return None;
+        }
+
+        let has_own_brush =
+            sketch.kind == SketchKind::Lines && style.on.is_none() && style.brush.is_none();
+        let brush: Name = match &style.brush {
+            Some(brush) => brush.clone(),
+            None if has_own_brush => name,
+            None => sketch.brush.as_str().into(),
+        };
+        let mut pens = materials.pens([(Some(&brush), None)], object);
+        pens.sort_by_key(|pen| pen.layer);
+        let spread = placed.as_hatching(|| Hatching {
+            tone: (!style.shaded).then_some(1.0),
+            ..self.look.read(None, object.moment)
+        });
+
+        for pen in &mut pens {
+            if has_own_brush && pen.layer == Layer::Main {
+                // The brush's offsets are this sketch's own strokes, kept for use on other lines.
+                pen.rework(|brush| brush.offsets = None);
+            }
+            if !style.loose && pen.brush.squiggle[0] == 0.0 && spread.is_none() {
+                // Strokes that were drawn by hand are uneven already.
+                pen.rework(|brush| {
+                    brush.wiggle = 0.0;
+                    brush.pieces = 0.0;
+                    brush.straighten = 0.0;
+                    brush.overshoot = 0.0;
+                });
+            }
+            if pen.brush.lod.is_none() && sketch.kind != SketchKind::Lines {
+                // `shrink` and `grow` take the place of the default policy's width.
+                pen.levels.lod.width = 1.0;
+            }
+            if spread.is_some() {
+                pen.levels.lod.width *= style.weight;
+            }
+        }
+        Some(StyledSketch {
+            placed,
+            style,
+            pens,
+            spread,
+            size,
+        })
+    }
+
+    fn surface(&self, object: &Object, materials: &mut MaterialBuilder) -> Surface {
+        let base_paint = materials.paint(&self.base, self.object);
+        let mut paints = Vec::new();
+        for style in &self.patches {
+            paints.push(match style {
+                Some(style) => materials.paint(style, self.object),
+                None => base_paint.clone(),
+            });
+        }
+        if paints.is_empty() {
+            paints.push(base_paint);
+        }
+        Surface {
+            object: object.name.clone(),
+            posed: self.posed.clone(),
+            patches: object.model.patches.clone(),
+            paints,
+        }
+    }
+}
