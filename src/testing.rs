@@ -215,7 +215,11 @@ pub fn drawn_pixels(view: &View) -> Vec<Vec2> {
 
 /// Where a view shows a point of the scene, in pixels.
 pub fn pixel_of(view: &View, in_scene: Vec3) -> Vec2 {
-    let projected = view.drawing.eye.seeing(Affine3A::IDENTITY).project(in_scene);
+    let projected = view
+        .drawing
+        .eye
+        .seeing(Affine3A::IDENTITY)
+        .project(in_scene);
     projected.screen * SIZE[1] as f32 / HEIGHT_POINTS
 }
 

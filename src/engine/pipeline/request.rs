@@ -31,7 +31,7 @@ pub struct Request {
     /// The values of live inputs, such as sound, MIDI and OSC.
     #[serde(skip)]
     pub feeds: Arc<Feeds>,
-    /// The step of adaptive quality, as an index into [`COARSENESSES`].
+    /// The step of adaptive quality, as an index into `QUALITY_STEPS`.
     pub coarseness: usize,
     /// How far the picture is faded to black: 1 in a blackout.
     pub darkness: f32,

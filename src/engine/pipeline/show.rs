@@ -8,13 +8,17 @@ use glam::Vec3;
 use super::Request;
 use super::transition::Dissolve;
 use crate::engine::audio;
-use crate::engine::display::{DisplaySetup, EyeArrangement, InvalidSetting, ProjectionAssets, Shape};
+use crate::engine::display::{
+    DisplaySetup, EyeArrangement, InvalidSetting, ProjectionAssets, Shape,
+};
 use crate::engine::drawing::media::Pictures;
-use crate::engine::look::{Camera, Screen, Stereo, Clock, Group, Inspect, LONGEST_TRAIL, Look, Moment, Node, Value};
+use crate::engine::look::{
+    Camera, Clock, Group, Inspect, LONGEST_TRAIL, Look, Moment, Node, Screen, Stereo, Value,
+};
 use crate::engine::marks::PlacedSketch;
 use crate::engine::scene::asset::Optics;
-use crate::engine::scene::{self, Placed, Scene};
 use crate::engine::scene::sketches::Sketch;
+use crate::engine::scene::{self, Placed, Scene};
 
 /// In a wide view an orbiting camera comes nearer, until what it framed spans this many degrees.
 const WIDE_FRAMING_DEGREES: f32 = 80.0;

@@ -54,7 +54,11 @@ impl Pin {
         let projected = eye.seeing(Affine3A::IDENTITY).project(in_scene);
         let is_in_front = projected.depth > 0.0;
         Self {
-            origin: if is_in_front { projected.screen } else { Vec2::ZERO },
+            origin: if is_in_front {
+                projected.screen
+            } else {
+                Vec2::ZERO
+            },
             zoom: size.log2().rem_euclid(1.0),
         }
     }

@@ -144,6 +144,10 @@ fn ragged(uv: StrokeUv) -> Rgba<u8> {
 /// A shaft and a head that point along the stroke.
 fn arrow(uv: StrokeUv) -> Rgba<u8> {
     let is_shaft = uv.along < 0.6;
-    let half_width = if is_shaft { 0.22 } else { (0.92 - uv.along) / 0.32 };
+    let half_width = if is_shaft {
+        0.22
+    } else {
+        (0.92 - uv.along) / 0.32
+    };
     flat_texel(linear_step(half_width - uv.across.abs(), 0.0, 0.02))
 }
