@@ -1,4 +1,5 @@
-//! What the unit tests of several modules share: making a show, playing it, and measuring its frames.
+//! What the unit tests of several modules share: making a show, playing it, and measuring its
+//! frames.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,7 +19,8 @@ use crate::session::{Inputs, Session};
 /// The size of the tests' pictures, in pixels.
 pub const SIZE: [u32; 2] = [1280, 720];
 
-/// A script for an empty scene, with a plain "pen" on silhouettes. It sets the demo's objects and camera aside.
+/// A script for an empty scene, with a plain "pen" on silhouettes. It sets the demo's objects and
+/// camera aside.
 pub const BARE: &str = r#"all().remove(); blank(); brush("pen").period(60); all().silhouette("pen");
     camera().orbit(20, 15).distance(3.2).fov(35).pan(0, 0);"#;
 

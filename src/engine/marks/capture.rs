@@ -1,4 +1,5 @@
-//! Turns a pointer's path in the picture into strokes on a surface, by ray casting (Kalnins §5.2.1).
+//! Turns a pointer's path in the picture into strokes on a surface, by ray casting (Kalnins
+//! §5.2.1).
 
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
@@ -75,7 +76,8 @@ pub fn seen(posed: &PosedMesh, eye: &Eye) -> IntendedView {
     }
 }
 
-/// Removes the stair steps of whole pixels from a path, and simplifies it. A pixel is `pixel_pt` wide.
+/// Removes the stair steps of whole pixels from a path, and simplifies it. A pixel is `pixel_pt`
+/// wide.
 pub fn smoothed(path: &[Touch], pixel_pt: f32) -> Vec<Touch> {
     let raw = subdivided(path, pixel_pt.min(MAX_SEGMENT_PT / 3.0));
     let max_shift = MAX_SMOOTHING_PX * pixel_pt;
@@ -129,7 +131,8 @@ pub fn distance_to_segment(point: Vec2, [start, end]: [Vec2; 2]) -> f32 {
     point.distance(start.lerp(end, fraction.clamp(0.0, 1.0)))
 }
 
-/// Projects a smoothed path onto one object. The path breaks where it leaves the object or jumps in depth.
+/// Projects a smoothed path onto one object. The path breaks where it leaves the object or jumps in
+/// depth.
 pub fn strokes(path: &[Touch], posed: &PosedMesh, eye: &Eye) -> Vec<Vec<SketchPoint>> {
     let view = eye.seeing(posed.scene_from_mesh);
     let mesh = &posed.mesh;

@@ -114,7 +114,8 @@ impl Guide {
         }
     }
 
-    /// A horizontal guide through `middle`. It runs to the left, as a silhouette does on top of its object.
+    /// A horizontal guide through `middle`. It runs to the left, as a silhouette does on top of its
+    /// object.
     pub fn baseline(middle: Vec2, kind: LineKind) -> Self {
         Self {
             feet: vec![Foot {
@@ -153,7 +154,8 @@ impl Guide {
         measured.map(distance_to_guide).sum::<f32>() / count as f32
     }
 
-    /// The guide's sample for each of `path`. Round a loop, their parameters run on without wrapping.
+    /// The guide's sample for each of `path`. Round a loop, their parameters run on without
+    /// wrapping.
     fn match_samples(&self, path: &[Touch]) -> Vec<Foot> {
         let mut matched: Vec<Foot> = Vec::new();
         for touch in path {
@@ -180,7 +182,8 @@ impl Guide {
         matched
     }
 
-    /// The line, and `path` as a stroke against it. What runs past an end lies ahead of the last sample.
+    /// The line, and `path` as a stroke against it. What runs past an end lies ahead of the last
+    /// sample.
     pub fn capture(&self, path: &[Touch]) -> (Line, Vec<SketchPoint>) {
         let matched = self.match_samples(path);
         let rounded = |value: f32, scale: f64| (f64::from(value) * scale).round() / scale;
@@ -197,7 +200,8 @@ impl Guide {
         };
         let points = path.iter().zip(&matched).map(stored_point).collect();
 
-        // The pace is the points on screen for each unit of the parameter, where the stroke was drawn.
+        // The pace is the points on screen for each unit of the parameter, where the stroke was
+        // drawn.
         let mut on_screen = 0.0_f32;
         let mut along = 0.0_f32;
         for pair in matched.windows(2) {

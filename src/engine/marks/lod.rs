@@ -9,7 +9,8 @@ use glam::FloatExt;
 pub const MAX_HALVINGS: u32 = 7;
 /// The relative spacing at which new rows start to grow in between others.
 pub const GROWTH_START: f32 = 1.25;
-/// The relative spacing at which they are fully grown. It is twice the thinnest that a row gets, 0.8.
+/// The relative spacing at which they are fully grown. It is twice the thinnest that a row gets,
+/// 0.8.
 const GROWTH_END: f32 = 1.6;
 
 /// How far the rows between those at this relative spacing have grown in, from 0 to 1.
@@ -17,12 +18,14 @@ fn growth(spacing: f32) -> f32 {
     spacing.smoothstep(GROWTH_START, GROWTH_END)
 }
 
-/// Rounds down to a power of two by clearing the mantissa, which is much quicker than `log2` and `exp2`.
+/// Rounds down to a power of two by clearing the mantissa, which is much quicker than `log2` and
+/// `exp2`.
 fn power_of_two_below(positive: f32) -> f32 {
     f32::from_bits(positive.to_bits() & f32::INFINITY.to_bits())
 }
 
-/// The factor on the width of a row of `rank`, where the rows of level 0 have this relative spacing.
+/// The factor on the width of a row of `rank`, where the rows of level 0 have this relative
+/// spacing.
 ///
 /// All ranks together lay down the same ink at any spacing.
 pub fn row_weight(spacing: f32, rank: f32) -> f32 {

@@ -1,4 +1,5 @@
-//! Tools for Poisson-disk sampling of a mesh: uniform random points, and a spatial hash that keeps them apart.
+//! Tools for Poisson-disk sampling of a mesh: uniform random points, and a spatial hash that keeps
+//! them apart.
 
 use foldhash::HashMap;
 use glam::{IVec3, Mat3, Vec3, Vec3Swizzles};
@@ -94,7 +95,8 @@ struct GridPoint {
     next_in_cell: Option<u32>,
 }
 
-/// Packs 21 bits of each coordinate. Cells that are far apart may share a key, which only costs time.
+/// Packs 21 bits of each coordinate. Cells that are far apart may share a key, which only costs
+/// time.
 fn cell_key(cell: IVec3) -> u64 {
     const BITS: u32 = 21;
     let low_bits = |coordinate: i32| u64::from(coordinate as u32 & ((1 << BITS) - 1));
@@ -102,7 +104,8 @@ fn cell_key(cell: IVec3) -> u64 {
 }
 
 impl SpacingGrid {
-    /// A grid that holds `taken`. Distances are measured after `view_from_mesh`, up to `max_distance`.
+    /// A grid that holds `taken`. Distances are measured after `view_from_mesh`, up to
+    /// `max_distance`.
     pub fn new<'a>(
         view_from_mesh: Mat3,
         max_distance: f32,

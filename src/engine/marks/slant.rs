@@ -1,10 +1,11 @@
-//! How the slant of the surface affects a mark: its foreshortening, its tilt in depth, and the depth
-//! bias that keeps it in front of the surface.
+//! How the slant of the surface affects a mark: its foreshortening, its tilt in depth, and the
+//! depth bias that keeps it in front of the surface.
 
 use super::stroke_set::StrokeVertex;
 use crate::engine::camera::{ObjectView, Projected};
 
-/// The fraction of a vertex's `across` that is projected to measure the slant, small enough to be linear.
+/// The fraction of a vertex's `across` that is projected to measure the slant, small enough to be
+/// linear.
 const PROBE_FRACTION: f32 = 0.25;
 /// Strokes tilt with the surface up to this slope.
 const MAX_SLOPE: f32 = 5.0;
@@ -23,7 +24,8 @@ pub struct Slant {
 }
 
 impl Slant {
-    /// Measures the slant at `vertex`, from its own projection `at` and those of its two neighbours.
+    /// Measures the slant at `vertex`, from its own projection `at` and those of its two
+    /// neighbours.
     #[inline]
     pub fn measure(
         view: &ObjectView,
@@ -50,7 +52,8 @@ impl Slant {
     }
 }
 
-/// The indices before and after `index` in a stroke of `count` vertices. An end is its own neighbour.
+/// The indices before and after `index` in a stroke of `count` vertices. An end is its own
+/// neighbour.
 #[inline]
 pub fn neighbour_indices(index: usize, count: usize) -> [usize; 2] {
     [index.saturating_sub(1), (index + 1).min(count - 1)]

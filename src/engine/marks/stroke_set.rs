@@ -12,7 +12,8 @@ use crate::engine::mesh::{Face, Mesh, Site, SurfacePoint};
 pub struct StrokeVertex {
     pub position: Vec3,
     pub normal: Vec3,
-    /// A step along the surface, across the stroke. In hatching it leads to the next row of level 0.
+    /// A step along the surface, across the stroke. In hatching it leads to the next row of level
+    /// 0.
     pub across: Vec3,
 }
 
@@ -101,7 +102,8 @@ impl StrokeSet {
         self.faces.extend(other.faces);
     }
 
-    /// An anchor for each vertex, or `None` if `mesh` is at rest, where the vertices serve as they are.
+    /// An anchor for each vertex, or `None` if `mesh` is at rest, where the vertices serve as they
+    /// are.
     pub fn anchors(&self, mesh: &Mesh) -> Option<&[SkinAnchor]> {
         if !mesh.is_deformed() {
             return None;

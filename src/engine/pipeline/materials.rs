@@ -107,7 +107,8 @@ impl<'a> MaterialBuilder<'a> {
         self.stocks.len() - 1
     }
 
-    /// The index of a sheet's stock. With no `name`, or no room for another stock, it is the page's.
+    /// The index of a sheet's stock. With no `name`, or no room for another stock, it is the
+    /// page's.
     fn find_or_add_stock(&mut self, name: Option<&Name>) -> usize {
         if let Some(stock) = self.sheet_names.iter().position(|it| it.as_ref() == name) {
             return stock;

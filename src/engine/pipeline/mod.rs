@@ -1,4 +1,5 @@
-//! The frame function: a show, a time and the previous frame's state in, a drawing for each eye out.
+//! The frame function: a show, a time and the previous frame's state in, a drawing for each eye
+//! out.
 //!
 //! ```text
 //! pose ─┬─► lines ─► coherence ─┬─► strokes ─► drawing

@@ -56,7 +56,8 @@ struct SolvedLines {
 }
 
 /// The part of the previous frame's state that the solver does not replace: the levels of detail of
-/// marks, and the signals' memory. JSON's keys are strings, so each [`MarksKey`] is stored as a label.
+/// marks, and the signals' memory. JSON's keys are strings, so each [`MarksKey`] is stored as a
+/// label.
 #[derive(Serialize, Deserialize)]
 pub(super) struct CarriedState {
     #[serde(rename = "presences")]

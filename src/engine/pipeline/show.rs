@@ -59,7 +59,8 @@ impl Show {
 
     /// The musical clock of a frame.
     ///
-    /// The tempo is read with `moment`'s default beat, since it cannot depend on the beat that it sets.
+    /// The tempo is read with `moment`'s default beat, since it cannot depend on the beat that it
+    /// sets.
     pub(super) fn clock(&self, request: &Request, moment: Moment) -> Clock {
         let stage = Node::defaults(Group::Stage);
         let set_tempo: f64 = self.look.read_one(&stage.key("tempo"), moment);

@@ -1,4 +1,5 @@
-//! Reads each object's style for one frame, patch by patch: its lines, hatching, sketches and paint.
+//! Reads each object's style for one frame, patch by patch: its lines, hatching, sketches and
+//! paint.
 
 use std::sync::Arc;
 
@@ -67,7 +68,8 @@ pub struct StyledSketch<'a> {
     pub placed: &'a PlacedSketch,
     pub style: SketchStyle,
     pub pens: Vec<Pen>,
-    /// The hatching that is drawn in the sketch's place, if it is structured hatching that is spread.
+    /// The hatching that is drawn in the sketch's place, if it is structured hatching that is
+    /// spread.
     pub spread: Option<SpreadHatching>,
     /// The object's size on screen, relative to the sketch's most distant view.
     pub size: f32,
@@ -149,7 +151,8 @@ pub fn style_object<'a>(
     }
 }
 
-/// For each patch, its style if the look overrides it. The list is empty if the look overrides none.
+/// For each patch, its style if the look overrides it. The list is empty if the look overrides
+/// none.
 fn patch_styles(
     object: &Object,
     base: &look::Object,
@@ -216,7 +219,8 @@ struct ObjectStyle<'a> {
 }
 
 impl ObjectStyle<'_> {
-    /// Each name that the object or one of its patches gives `setting`, with the patches that use it.
+    /// Each name that the object or one of its patches gives `setting`, with the patches that use
+    /// it.
     fn names_in_use(&self, setting: NameSetting) -> Vec<(&Name, PatchMask)> {
         let by_patch: Vec<Option<&Name>> = self
             .patches

@@ -94,7 +94,8 @@ fn color_and_tint(settings: &Basecoat, object: &look::Object, is_lowest: bool) -
     if settings.shading == Shading::Textured {
         return (settings.color.unwrap_or(object.color), 1.0);
     }
-    // Of the coats that shade, only the lowest brings the object's colour, or it would cover the others.
+    // Of the coats that shade, only the lowest brings the object's colour, or it would cover the
+    // others.
     let takes_object_color =
         settings.ramp.is_none() && (is_lowest || settings.shading == Shading::Flat);
     match settings.color {

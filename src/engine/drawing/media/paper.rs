@@ -27,7 +27,8 @@ pub struct Paper {
 }
 
 impl Paper {
-    /// The paper as `paper_under` in `common.wgsl` takes it: the pin's origin, its zoom, and the stock.
+    /// The paper as `paper_under` in `common.wgsl` takes it: the pin's origin, its zoom, and the
+    /// stock.
     pub fn packed(self) -> Vec4 {
         const UNPINNED: Pin = Pin {
             origin: Vec2::ZERO,

@@ -79,7 +79,8 @@ fn pigment_map(mut picture: RgbaImage) -> RgbaImage {
     }
 }
 
-/// The heights of a scanned paper. Their mean is a half, so that the paper keeps the tone of what is drawn on it.
+/// The heights of a scanned paper. Their mean is a half, so that the paper keeps the tone of what
+/// is drawn on it.
 fn height_map(scan: &RgbaImage) -> RgbaImage {
     let mean_of = |measure: &dyn Fn(f32) -> f32| {
         let values = scan.pixels().map(|pixel| f64::from(measure(luma(pixel))));

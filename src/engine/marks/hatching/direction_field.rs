@@ -1,4 +1,5 @@
-//! The direction of greatest principal curvature, averaged over a coarse grid so that small bumps do not count.
+//! The direction of greatest principal curvature, averaged over a coarse grid so that small bumps
+//! do not count.
 
 use glam::{Mat3, UVec3, Vec2, Vec3};
 

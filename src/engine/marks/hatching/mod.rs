@@ -45,13 +45,15 @@ pub struct HatchJob<'a> {
     /// The object's size on screen, relative to `opening`.
     pub size: f32,
     pub eye: &'a Eye,
-    /// The eye that chooses the levels of detail. In stereo it is between the two, so that they switch together.
+    /// The eye that chooses the levels of detail. In stereo it is between the two, so that they
+    /// switch together.
     pub center_eye: &'a Eye,
     pub lighting: &'a Lighting,
     /// For each of the model's patches, whether it is hatched. `None` means all.
     pub patches: Option<&'a [bool]>,
     pub hatching: &'a Hatching,
-    /// An axis of the mesh to which streamlines keep their angle. With `None` they follow the curvature.
+    /// An axis of the mesh to which streamlines keep their angle. With `None` they follow the
+    /// curvature.
     pub north: Option<Vec3>,
     /// The spacing at time 0. Rows are laid out for it, so that a changing spacing adds and
     /// removes rows instead of sliding them.
@@ -63,7 +65,8 @@ pub struct HatchJob<'a> {
 }
 
 impl HatchJob<'_> {
-    /// How finely strokes are sampled, in doublings. It keeps the `previous` frame's value while that is close.
+    /// How finely strokes are sampled, in doublings. It keeps the `previous` frame's value while
+    /// that is close.
     pub fn fineness(&self, previous: Option<i8>) -> i8 {
         // Only rows can be sampled anew and stay where they are.
         let wanted = if self.hatching.lay == Lay::Rows {
@@ -77,7 +80,8 @@ impl HatchJob<'_> {
         }
     }
 
-    /// The power of two by which the opening view is scaled, to lay the rows out at a workable size.
+    /// The power of two by which the opening view is scaled, to lay the rows out at a workable
+    /// size.
     fn layout_scale(&self) -> f32 {
         let radius = largest_stretch(self.opening.view_from_mesh);
         let wanted = if radius < MIN_LAYOUT_RADIUS_PT {
@@ -144,7 +148,8 @@ struct HatchLayout {
     fineness: i8,
 }
 
-/// The strokes that have been traced for one hatching on one object. Dropping it does not change the picture.
+/// The strokes that have been traced for one hatching on one object. Dropping it does not change
+/// the picture.
 #[derive(Clone, Default)]
 pub struct HatchCache {
     layers: Vec<CachedLayer>,
@@ -163,7 +168,8 @@ pub fn hatch(
     fineness: i8,
     cache: &HatchCache,
 ) -> (Vec<Vec<MarkPoint>>, HatchCache) {
-    // The normals are computed on first use. Otherwise each of the parallel tasks below would do so.
+    // The normals are computed on first use. Otherwise each of the parallel tasks below would do
+    // so.
     job.posed.mesh.broad_normals();
     let mut batches = Vec::new();
     let mut layers = Vec::new();

@@ -133,7 +133,8 @@ impl RowField<'_> {
             .collect()
     }
 
-    /// The strokes of one row, which crosses `faces`. `values` is the field at each vertex of the mesh.
+    /// The strokes of one row, which crosses `faces`. `values` is the field at each vertex of the
+    /// mesh.
     fn trace_row(&self, row: i32, faces: &[Face], values: &[f32]) -> StrokeSet {
         let isolines = isoline::trace(self.mesh, faces, |corner| {
             values[self.mesh.topology.vertex(corner)] - row as f32

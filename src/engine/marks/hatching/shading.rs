@@ -109,7 +109,8 @@ impl<'a> LayerShader<'a> {
         (batches, spacings.into_iter().fold(0.0, f32::max))
     }
 
-    /// Lights and projects a stroke. Returns false if it is blank throughout, or partly behind the eye.
+    /// Lights and projects a stroke. Returns false if it is blank throughout, or partly behind the
+    /// eye.
     fn prepare(
         &self,
         vertices: &[StrokeVertex],

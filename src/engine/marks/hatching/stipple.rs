@@ -25,7 +25,8 @@ const MAX_LEVELS: usize = 11;
 /// A dot keeps this fraction of the mean distance from the others, unless all its throws fail.
 const CLEARANCE: f32 = 0.62;
 const MAX_THROWS: u64 = 12;
-/// A dot grows in while the wanted count passes its number, from this fraction below to as much above.
+/// A dot grows in while the wanted count passes its number, from this fraction below to as much
+/// above.
 const GROWTH_MARGIN: f32 = 0.25;
 /// For the depth bias, the surface counts as facing the eye by at least this cosine.
 const MIN_FACING: f32 = 0.2;

@@ -16,8 +16,8 @@ use crate::engine::marks::sampling::{AreaSampler, FaceSample, SpacingGrid, tange
 use crate::engine::marks::stroke_set::{StrokeSet, StrokeVertex};
 use crate::engine::mesh::{Face, Mesh};
 
-/// In separations: a stroke starts at least this far from others, and stops when it comes this near.
-/// Together they make the mean distance between strokes one separation.
+/// In separations: a stroke starts at least this far from others, and stops when it comes this
+/// near. Together they make the mean distance between strokes one separation.
 const START_CLEARANCE: f32 = 0.8;
 const STOP_CLEARANCE: f32 = 0.62;
 /// How many starting points are tried for each square separation. Strokes that keep a bearing are
@@ -68,6 +68,7 @@ pub fn trace(mesh: &Mesh, layout: &HatchLayout, coarser: &[Arc<StrokeSet>]) -> S
     strokes
 }
 
+/// Grows the streamlines of one layer on a mesh at rest.
 struct StreamlineTracer<'a> {
     mesh: &'a Mesh,
     layout: &'a HatchLayout,
@@ -181,7 +182,8 @@ impl StreamlineTracer<'_> {
         Vec3::X + gradients * (position - first_corner) / area
     }
 
-    /// The directions at `sample`. The principal one has no sign of its own, and takes that of `reference`.
+    /// The directions at `sample`. The principal one has no sign of its own, and takes that of
+    /// `reference`.
     fn point_at(&self, sample: FaceSample, reference: Vec3) -> StreamlinePoint {
         let mut vertex = self.sampler.vertex(sample);
         let face_normal = self.mesh.topology.normal(sample.face).normalize_or(Vec3::Z);

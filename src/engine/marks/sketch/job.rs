@@ -15,7 +15,8 @@ use crate::engine::marks::stroke_set::{SkinAnchor, StrokeVertex, SurfaceStroke};
 use crate::engine::marks::{MarkPoint, TONAL_RANGE, lod};
 use crate::engine::scene::PosedMesh;
 
-/// A level after the first shows once the object reaches this fraction of the size that it is meant for.
+/// A level after the first shows once the object reaches this fraction of the size that it is meant
+/// for.
 pub const SHOWING_SHARE: f32 = 0.7;
 /// Past this many times its drawn spacing, structured hatching has no more strokes to add.
 const MAX_SPACING: f32 = 10.0;
@@ -23,7 +24,8 @@ const MAX_SPACING: f32 = 10.0;
 const HIGHLIGHT: f32 = 0.85;
 /// Each shaded mark fades over this fraction of the tones below the highlight.
 const TONAL_FADE: f32 = 0.25;
-/// The limits of the two parts of a mark's level: its sketch level, and its depth in structured hatching.
+/// The limits of the two parts of a mark's level: its sketch level, and its depth in structured
+/// hatching.
 const MAX_LEVEL_NUMBER: usize = 99;
 const MAX_STRUCTURED_DEPTH: f32 = 8.0;
 const STROKES_PER_BATCH: usize = 256;
@@ -42,7 +44,8 @@ struct LodFade {
 }
 
 impl LodFade {
-    /// The fade after it has moved on by `change`. One that has begun always finishes before it turns round.
+    /// The fade after it has moved on by `change`. One that has begun always finishes before it
+    /// turns round.
     fn advanced(self, is_reached: bool, is_wanted: bool, change: f32) -> Self {
         let is_finished = self.weight == f32::from(self.is_fading_in);
         let is_fading_in = if is_finished {
@@ -96,7 +99,8 @@ impl SketchJob<'_> {
         self.center_eye.seeing(self.posed.scene_from_mesh).eye
     }
 
-    /// The fades `step` seconds after `previous`. With none that fit, every level starts where it belongs.
+    /// The fades `step` seconds after `previous`. With none that fit, every level starts where it
+    /// belongs.
     pub fn advance_fades(&self, previous: Option<&LodFades>, step: f32) -> LodFades {
         let level_count = self.sketch.levels.len();
         let previous: &[LodFade] = match previous {
@@ -230,7 +234,8 @@ impl<'a> LevelPass<'a> {
         // Equation 5.1, with 1 − β for β.
         let size_response = if size < 1.0 { style.shrink } else { style.grow };
         let width_scale = 1.0.lerp(size, size_response);
-        // Strokes that stay take over the ink of those that go, up to the width that they were drawn with.
+        // Strokes that stay take over the ink of those that go, up to the width that they were
+        // drawn with.
         let remaining = level.thinning.remaining_fraction(size, style.thin);
         let widening = (width_scale / remaining).min(width_scale.max(1.0));
 
@@ -413,7 +418,8 @@ impl<'a> LevelPass<'a> {
         let face_on_pt = across.length() / at.point_size;
         let flat_width = (slant.across_pt / face_on_pt).min(1.0);
 
-        // Equation 5.5: a stroke that runs towards the eye lies flat, since its direction on screen is unsteady.
+        // Equation 5.5: a stroke that runs towards the eye lies flat, since its direction on screen
+        // is unsteady.
         let tangent = run.vertices[after].position - run.vertices[before].position;
         let to_eye = self.view.way_to_eye(vertex.position);
         let squared_lengths = tangent.length_squared() * to_eye.length_squared();

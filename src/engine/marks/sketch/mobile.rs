@@ -19,7 +19,8 @@ const MIN_SMOOTHING_RADIANS: f32 = 0.25;
 /// A copy fades in between these values of the thesis's ℓ, the cosine between normal and light.
 const FADE_IN_START: f32 = 0.5;
 const FADE_IN_END: f32 = 0.75;
-/// A copy also fades in as its peak of ℓ sharpens to this second derivative, since a new peak starts out level.
+/// A copy also fades in as its peak of ℓ sharpens to this second derivative, since a new peak
+/// starts out level.
 const SHARP_PEAK: f32 = 0.25;
 /// The radius of the cylinder, in radii of the mesh at rest.
 const PROXY_RADIUS: f32 = 1.5;
@@ -33,7 +34,8 @@ pub struct MobileCopy {
     pub weight: f32,
 }
 
-/// The copies of `level` that `eye` sees: one at each peak of ℓ. `axis` is the cylinder's, of unit length.
+/// The copies of `level` that `eye` sees: one at each peak of ℓ. `axis` is the cylinder's, of unit
+/// length.
 pub fn copies(level: &SketchLevel, rest: &Mesh, axis: Vec3, eye: Vec4) -> Vec<MobileCopy> {
     let normals = smoothed_normals(level, rest, axis);
     // The sketch faced the light when it was drawn, and the light has since turned with the eye.
@@ -102,8 +104,8 @@ impl MobileCopy {
         (self.rotation.inverse() * eye.xyz()).extend(eye.w)
     }
 
-    /// Where a vertex of the sketch lands on the posed `mesh`, by a ray from the cylinder towards its
-    /// axis. It is `None` if the ray misses.
+    /// Where a vertex of the sketch lands on the posed `mesh`, by a ray from the cylinder towards
+    /// its axis. It is `None` if the ray misses.
     pub fn place(&self, vertex: StrokeVertex, mesh: &Mesh) -> Option<StrokeVertex> {
         let rest = mesh.rest();
         let turned = self.rotation * vertex.position;

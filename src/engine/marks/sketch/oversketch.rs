@@ -1,4 +1,5 @@
-//! Oversketching: strokes that were drawn over a fixed line, such as a crease (Kalnins §4.2.1 and §4.2.3).
+//! Oversketching: strokes that were drawn over a fixed line, such as a crease (Kalnins §4.2.1 and
+//! §4.2.3).
 //!
 //! A position on the line is a parameter `t`, which runs from 0 to 1 over its length at rest.
 
@@ -113,7 +114,8 @@ pub struct Oversketch {
 
 struct OversketchStroke {
     source_id: u32,
-    /// `x` is `t`, `y` and `z` are offsets to the right and ahead in points, and `w` is the pressure.
+    /// `x` is `t`, `y` and `z` are offsets to the right and ahead in points, and `w` is the
+    /// pressure.
     points: Vec<Vec4>,
 }
 
@@ -232,8 +234,8 @@ impl Oversketch {
         })
     }
 
-    /// The marks of all strokes. They reach past the surface, so they take their visibility from the
-    /// line, and must be drawn without a depth test.
+    /// The marks of all strokes. They reach past the surface, so they take their visibility from
+    /// the line, and must be drawn without a depth test.
     pub fn marks(
         &self,
         occluders: &Occluders,

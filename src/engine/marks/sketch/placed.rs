@@ -216,7 +216,8 @@ impl SketchLevel {
     }
 
     fn add_stroke(&mut self, points: &[SnappedPoint], stroke: &RankedStroke, mesh: &Mesh) {
-        // The seed comes from the first point, so that it stays when other strokes are drawn or erased.
+        // The seed comes from the first point, so that it stays when other strokes are drawn or
+        // erased.
         let start_bits = points[0].point.to_array().map(f32::to_bits).map(u64::from);
         let seed = start_bits.into_iter().fold(0, random::mix);
         let phase = MAX_PHASE_PT * random::unit(seed, 0);
@@ -292,7 +293,8 @@ impl StrokeBounds {
     }
 }
 
-/// A stored stroke in the mesh's space, or `None` if any of it is over `max_distance` from the surface.
+/// A stored stroke in the mesh's space, or `None` if any of it is over `max_distance` from the
+/// surface.
 fn fit_to_mesh(stroke: &[SketchPoint], mesh: &Mesh, max_distance: f32) -> Option<Polyline> {
     let in_mesh = |point: &SketchPoint| {
         let pressure = point[3] as f32;

@@ -78,7 +78,8 @@ pub fn spread_copies(drawn: &[Polyline], mesh: &Mesh, up: Vec3, radius_pt: f32) 
         let Some(frame) = spreader.frame_near(position, motif.radius + gap) else {
             continue;
         };
-        // Most attempts end at this test of one point, before the costly projection onto the surface.
+        // Most attempts end at this test of one point, before the costly projection onto the
+        // surface.
         let first_point = frame.to_mesh(motif.strokes[0][0].xy());
         if !grid.is_clear(&StrokeVertex::lone(first_point, frame.normal()), clearance) {
             continue;
@@ -244,7 +245,8 @@ impl Spreader<'_> {
         })
     }
 
-    /// Groups `examples` into motifs. Also returns the median gap from a motif to its nearest neighbour.
+    /// Groups `examples` into motifs. Also returns the median gap from a motif to its nearest
+    /// neighbour.
     fn find_motifs(&self, examples: &[Polyline]) -> (Vec<Motif>, f32) {
         let touching = TOUCHING_PT * self.point_length;
         let count = examples.len();

@@ -14,7 +14,8 @@ use crate::engine::scene::Opening;
 const DOUBLINGS: u32 = 3;
 /// How many strokes each drawn one becomes.
 const STROKES_PER_GAP: usize = 1 << DOUBLINGS;
-/// The distance between the points of an interpolated stroke, in the view that the sketch is meant for.
+/// The distance between the points of an interpolated stroke, in the view that the sketch is meant
+/// for.
 const SAMPLE_STEP_PT: f32 = 6.0;
 
 /// A stroke with the rank that a row of scripted hatching would have in its place.

@@ -48,7 +48,8 @@ fn pick_vertices(
 }
 
 impl Thinning {
-    /// Finds each stroke's clearance greedily. `radius_pt` is the mesh's radius on screen as the marks were drawn.
+    /// Finds each stroke's clearance greedily. `radius_pt` is the mesh's radius on screen as the
+    /// marks were drawn.
     pub fn new(set: &StrokeSet, radius_pt: f32) -> Self {
         // Long strokes carry a drawing, so they are the last to go.
         let importance = |index: usize| {
@@ -96,7 +97,8 @@ impl Thinning {
 
     /// The factor on a stroke's width, from 0 to 1, when the object has this relative `size`.
     ///
-    /// Strokes keep `min_gap_pt` between them on screen, or as much as they had when they were drawn.
+    /// Strokes keep `min_gap_pt` between them on screen, or as much as they had when they were
+    /// drawn.
     pub fn weight(&self, index: usize, size: f32, min_gap_pt: f32) -> f32 {
         let Some(stroke) = self.strokes.get(index) else {
             return 1.0;

@@ -1,4 +1,5 @@
-//! The coherence stage: parameterizes one eye's paths so that stroke patterns stay put from frame to frame.
+//! The coherence stage: parameterizes one eye's paths so that stroke patterns stay put from frame
+//! to frame.
 
 use std::sync::Arc;
 

@@ -14,6 +14,7 @@ use crate::engine::look::{Color, Group, Node, TestPattern};
 use crate::engine::pipeline::context::FrameContext;
 use crate::engine::stroke::{Lettering, Overlay};
 
+/// Joins `strokes` with the scene's surfaces, papers and lighting, as one eye's drawing.
 pub fn assemble(
     context: &FrameContext,
     scene: &PreparedScene,
@@ -119,7 +120,8 @@ fn break_at_seams(strokes: &mut [StrokePoint]) {
     }
 }
 
-/// Copies each stroke that runs over one edge of a panorama, so that it comes in again at the other.
+/// Copies each stroke that runs over one edge of a panorama, so that it comes in again at the
+/// other.
 fn wrap_around(strokes: &[StrokePoint], width: f32, period: f32) -> Vec<StrokePoint> {
     let half_width = width / 2.0;
     let mut wrapped = Vec::with_capacity(strokes.len());

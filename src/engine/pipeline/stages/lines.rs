@@ -1,4 +1,5 @@
-//! The lines stage: extracts the lines that one eye sees, tests their visibility, and joins them into paths.
+//! The lines stage: extracts the lines that one eye sees, tests their visibility, and joins them
+//! into paths.
 
 use std::mem;
 
@@ -49,7 +50,8 @@ struct LineSearch<'a> {
     eye: &'a FrameEye,
     previous: &'a State,
     id_image: Option<IdImage>,
-    /// Whether contours may be searched for from the previous frame's. Offline frames search in full.
+    /// Whether contours may be searched for from the previous frame's. Offline frames search in
+    /// full.
     allows_stochastic: bool,
 }
 

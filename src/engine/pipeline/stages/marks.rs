@@ -73,6 +73,7 @@ pub fn place<'a>(
     }
 }
 
+/// What all the marks of one eye are placed with.
 struct MarkPlacer<'a> {
     context: &'a FrameContext<'a>,
     scene: &'a PreparedScene<'a>,
@@ -142,7 +143,8 @@ impl<'a> MarkPlacer<'a> {
         self.run_hatch_job(&job, key, state)
     }
 
-    /// Strokes that were drawn on the surface, at the levels of detail that the object's size calls for.
+    /// Strokes that were drawn on the surface, at the levels of detail that the object's size calls
+    /// for.
     fn surface_sketch(
         &self,
         object: &StyledObject,

@@ -22,7 +22,8 @@ use crate::engine::scene::{Occluders, PosedScene};
 pub struct PreparedScene<'a> {
     /// One eye, or the left and then the right.
     pub eyes: Vec<FrameEye>,
-    /// An eye midway between the two. It chooses the levels of detail, so that both switch together.
+    /// An eye midway between the two. It chooses the levels of detail, so that both switch
+    /// together.
     pub center_eye: Eye,
     /// Whether the second eye takes its stroke patterns from the first.
     pub is_stereo_fused: bool,
