@@ -267,7 +267,7 @@ fn resume_redraws_stale_frames_and_keeps_the_others() {
         .ok();
     }
     assert_eq!(
-        image::open(folder.join("s0.png")).unwrap().into_rgb8()[(31, 31)].0,
+        image::open(folder.join("s0.png")).unwrap().into_rgb8()[(31, 0)].0,
         [0, 0, 255]
     );
     assert_eq!(
