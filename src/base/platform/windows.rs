@@ -1,6 +1,6 @@
 //! Windows 10 and later, which has Unix sockets. `unix.rs` says what each item is for.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{File, Metadata};
 use std::io;
 use std::os::windows::fs::MetadataExt;
 use std::os::windows::process::CommandExt;
@@ -8,8 +8,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
-
-use anyhow::Context;
 
 #[cfg(test)]
 pub use std::os::windows::fs::symlink_file as symlink;
