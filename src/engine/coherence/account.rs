@@ -1,245 +1,249 @@
-//! What became of each sample in one frame, and what each fit was up against.
+//! A report for the inspectors: what became of each sample in a frame, and the energy of each fit.
 //!
-//! The stages are pure, so an account is had by running them again. A frame pays nothing for it.
+//! The coherence stages are pure, so the report is made by running them again. A frame that is not
+//! inspected pays nothing for it.
 
 use std::sync::Arc;
 
 use glam::Vec2;
 
-use super::cover::{self, Share};
-use super::neighbours::Neighbours;
-use super::votes::{Poll, Vote};
-use super::{BrushPath, Passage, Sample, Stage, Track, groups, heal};
+use super::context::{CoherenceStep, PathContext};
+use super::cover::{self, CoverSpan};
+use super::neighbours::NearbyPatterns;
+use super::votes::{Propagator, Vote};
+use super::{BrushPath, PatternSample, Strand, Track, groups, heal};
 
+/// The stage at which a sample was rejected, if it was.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum SampleOutcome {
-    /// No line was within reach.
+    /// No line was within the search radius.
     NoLine,
-    /// The lines within reach run another way, or an accelerated search passed them by.
+    /// The lines within the radius run in another direction, or an accelerated search missed them.
     WrongWay,
-    /// It voted out of order or off its spacing, and what was split off with it was too small to keep.
+    /// Its vote was out of order or wrongly spaced, and the group that split off was too small.
     Split,
-    /// A larger group took its stretch.
+    /// A larger group claimed the range that its vote was in.
     Trimmed,
+    /// Its vote went into a fit.
     Counted,
 }
 
-/// One sample of the last frame.
-pub struct SampleRecord {
-    pub sample: Sample,
-    /// Where the surface has taken it, unless that is behind the eye.
-    pub landing: Option<Vec2>,
-    /// The strand and the s of its vote.
-    pub vote: Option<(usize, f32)>,
-    /// Among the groups of that strand.
-    pub group: Option<usize>,
-    /// Among the brush paths of that strand.
-    pub counted_in: Option<usize>,
-    pub fate: SampleOutcome,
+/// The place on this frame's paths where a sample voted.
+#[derive(Clone, Copy)]
+pub struct VoteLocation {
+    pub path_index: usize,
+    pub s: f32,
 }
 
-/// One term of equation 4.8, in squared points of the pattern.
+/// What became of one sample of the previous frame.
+pub struct SampleRecord {
+    pub sample: PatternSample,
+    /// The position on screen to which the surface moved it. `None` if that is behind the eye.
+    pub reprojected: Option<Vec2>,
+    pub vote: Option<VoteLocation>,
+    /// The index of its group, among the groups of the path that it voted on.
+    pub group_index: Option<usize>,
+    /// The index of the brush path that counted it, among the brush paths of that path.
+    pub brush_path_index: Option<usize>,
+    pub outcome: SampleOutcome,
+}
+
+/// One term of the energy of equation 4.8.
 #[derive(Clone, Copy, Debug)]
 pub struct Term {
     pub name: &'static str,
-    /// The weight as `coherence()` has it, which is for a frame of 1/60 s.
+    /// The weight as set on `coherence()`, which is for a frame of 1/60 s.
     pub setting: f64,
-    /// The weight in this frame.
+    /// The weight that was used in this frame.
     pub weight: f64,
+    /// The value before weighting, in squared points of the pattern.
     pub energy: f64,
 }
 
-/// What one brush path was fitted to.
+/// The inputs and the energy of the fit of one brush path.
 #[derive(Clone)]
-pub struct Fitting {
-    /// Pairs of s and t.
+pub struct FitRecord {
+    /// Pairs of `s` and `t`.
     pub votes: Vec<(f32, f64)>,
-    /// How far healing pulled at its start and its end, in points of the pattern.
-    pub pulls: [Option<f64>; 2],
+    /// The change in `t` that healing asked for, at the start and at the end.
+    pub heal_pulls: [Option<f64>; 2],
     /// The mean ρ.
     pub rate: f64,
     pub terms: [Term; 4],
-    /// How many sixtieths of a second this frame lasted.
-    pub frames: f64,
+    /// How long the pattern relaxed in this frame, in sixtieths of a second.
+    pub relax_frames: f64,
 }
 
+/// What the coherence stages did in one frame, for one kind of line on one object.
 #[derive(Default)]
 pub struct CoherenceReport {
-    /// In the order of the samples. There are none if nothing voted, or nothing moved.
-    pub ballots: Vec<SampleRecord>,
-    /// For each strand, one for each brush path, or none if it was laid out afresh.
-    pub fittings: Vec<Vec<Fitting>>,
+    /// A record for each sample of the previous frame. Empty if nothing voted or nothing moved.
+    pub samples: Vec<SampleRecord>,
+    /// For each path, a record for each of its brush paths. A path that got no votes has none.
+    pub fits: Vec<Vec<FitRecord>>,
 }
 
 impl CoherenceReport {
-    pub fn new(previous: Option<&Arc<Track>>, track: &Arc<Track>) -> Self {
-        let previous = previous.filter(|previous| !Arc::ptr_eq(previous, track));
-        let (passage, sighting) = (
-            Passage::new(
-                previous.map(|it| &**it),
-                track.paths(),
-                track.step,
-                &track.settings,
-            ),
-            track.sighting(),
+    /// Repeats the step from `previous` to `current`, and records what happens.
+    pub fn new(previous: Option<&Arc<Track>>, current: &Arc<Track>) -> Self {
+        let previous = previous.filter(|previous| !Arc::ptr_eq(previous, current));
+        let step = CoherenceStep::new(
+            previous.map(Arc::as_ref),
+            current.paths(),
+            current.step_seconds,
+            &current.settings,
         );
-        let Some(voters) = passage.voters else {
+        let Some(source) = step.vote_source else {
             return Self::default();
         };
-        let poll = Poll::new(voters, track.paths(), &sighting, &track.settings.weights);
-        let votes = poll.cast();
-        let neighbours = Neighbours::new(&votes, track.paths());
-        let mut account = Self {
-            ballots: voters
-                .samples
-                .iter()
-                .map(|sample| SampleRecord::uncast(sample, &poll))
-                .collect(),
-            fittings: Vec::new(),
-        };
-        for (index, (strand, votes)) in track.strands.iter().zip(votes).enumerate() {
-            let stage = passage.stage(&strand.path, &votes, &neighbours);
-            account.note(&votes, SampleOutcome::Split, |ballot, vote| {
-                ballot.vote = Some((index, vote.s))
-            });
-            let groups = groups::coherent_groups(votes, &strand.path, &stage);
-            for (number, group) in groups.iter().enumerate() {
-                account.note(group, SampleOutcome::Trimmed, |ballot, _| {
-                    ballot.group = Some(number)
-                });
-            }
-            let mut shares = cover::cover(groups, &strand.path, &stage);
-            heal::heal(&mut shares, &strand.path, &stage);
-            for (number, share) in shares.iter().enumerate() {
-                account.note(&share.votes, SampleOutcome::Counted, |ballot, _| {
-                    ballot.counted_in = Some(number)
-                });
-            }
-            let fittings = shares
-                .iter()
-                .zip(&strand.brush_paths)
-                .map(|(share, fitted)| Fitting::new(share, fitted, &stage));
-            account.fittings.push(fittings.collect());
+        let observation = current.observation();
+        let weights = &current.settings.weights;
+        let propagator = Propagator::new(source, current.paths(), &observation, weights);
+        let votes_by_path = propagator.cast_votes();
+        let nearby = NearbyPatterns::new(&votes_by_path, current.paths());
+
+        let mut report = Self::default();
+        for sample in &source.samples {
+            let record = SampleRecord::without_vote(sample, &propagator);
+            report.samples.push(record);
         }
-        account
+        for (index, (patterned, votes)) in current.strands.iter().zip(votes_by_path).enumerate() {
+            let context = step.path_context(&patterned.path, &votes, &nearby);
+            report.record_path(index, patterned, votes, &context);
+        }
+        report
     }
 
-    /// These votes have come through one more stage, and end with `fate` unless they pass the next.
-    fn note(
+    /// Runs the stages after voting on one path.
+    ///
+    /// A vote that passes a stage is marked as rejected by the next, until it passes that one too.
+    fn record_path(
         &mut self,
-        votes: &[Vote],
-        fate: SampleOutcome,
-        mark: impl Fn(&mut SampleRecord, &Vote),
+        path_index: usize,
+        patterned: &Strand,
+        votes: Vec<Vote>,
+        context: &PathContext,
     ) {
-        for vote in votes {
-            self.ballots[vote.voter].fate = fate;
-            mark(&mut self.ballots[vote.voter], vote);
+        let path = &patterned.path;
+        for vote in &votes {
+            let record = &mut self.samples[vote.sample_index];
+            record.outcome = SampleOutcome::Split;
+            record.vote = Some(VoteLocation {
+                path_index,
+                s: vote.s,
+            });
         }
-    }
 
-    pub fn fitting(&self, strand: usize, brush_path: usize) -> Option<&Fitting> {
-        self.fittings.get(strand)?.get(brush_path)
-    }
+        let groups = groups::coherent_groups(votes, path, context);
+        for (group_index, group) in groups.iter().enumerate() {
+            for vote in group {
+                let record = &mut self.samples[vote.sample_index];
+                record.outcome = SampleOutcome::Trimmed;
+                record.group_index = Some(group_index);
+            }
+        }
 
-    /// That of the sample which stood for `s` on a brush path of the last frame.
-    pub fn ballot_for(&self, brush_path: u64, s: f32) -> Option<&SampleRecord> {
-        let own = self
-            .ballots
+        let mut spans = cover::cover(groups, path, context);
+        heal::heal(&mut spans, path, context);
+        for (span_index, span) in spans.iter().enumerate() {
+            for vote in &span.votes {
+                let record = &mut self.samples[vote.sample_index];
+                record.outcome = SampleOutcome::Counted;
+                record.brush_path_index = Some(span_index);
+            }
+        }
+
+        let fits = spans
             .iter()
-            .filter(|ballot| ballot.sample.brush_path == brush_path);
-        own.min_by(|a, b| (a.sample.s - s).abs().total_cmp(&(b.sample.s - s).abs()))
+            .zip(&patterned.brush_paths)
+            .map(|(span, fitted)| FitRecord::new(span, fitted, context));
+        self.fits.push(fits.collect());
+    }
+
+    pub fn fit(&self, path_index: usize, brush_path_index: usize) -> Option<&FitRecord> {
+        self.fits.get(path_index)?.get(brush_path_index)
+    }
+
+    /// The record of the sample that was nearest to `s`, on a brush path of the previous frame.
+    pub fn sample_near(&self, brush_path_id: u64, s: f32) -> Option<&SampleRecord> {
+        let distance = |record: &SampleRecord| (record.sample.s - s).abs();
+        self.samples
+            .iter()
+            .filter(|record| record.sample.brush_path_id == brush_path_id)
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
     }
 }
 
 impl SampleRecord {
-    fn uncast(sample: &Sample, poll: &Poll) -> Self {
-        let landing = poll.landing(sample);
-        let has_line =
-            landing.is_some_and(|landing| poll.grid.near(landing, poll.reach()).next().is_some());
+    /// The record that a sample keeps if it casts no vote.
+    fn without_vote(sample: &PatternSample, propagator: &Propagator) -> Self {
+        let reprojected = propagator.reproject(sample);
+        let outcome = match reprojected {
+            Some(screen) if propagator.has_line_near(screen) => SampleOutcome::WrongWay,
+            _ => SampleOutcome::NoLine,
+        };
         Self {
             sample: *sample,
-            landing,
+            reprojected,
             vote: None,
-            group: None,
-            counted_in: None,
-            fate: if has_line {
-                SampleOutcome::WrongWay
-            } else {
-                SampleOutcome::NoLine
-            },
+            group_index: None,
+            brush_path_index: None,
+            outcome,
         }
     }
 }
 
-impl Fitting {
-    /// Equations 4.9 to 4.12, at the pattern that was drawn.
-    fn new(share: &Share, fitted: &BrushPath, stage: &Stage) -> Self {
-        let (rate, count) = (stage.pace.mean, fitted.knots.len() as f64);
-        let miss = |(s, t): (f32, f64)| (fitted.at(s).0 - t).powi(2);
-        let votes: Vec<(f32, f64)> = share.votes.iter().map(|vote| (vote.s, vote.t)).collect();
-        let even = |knot: usize| {
-            rate * stage
-                .pace
-                .evened((fitted.from + knot as f32 * fitted.knot_spacing()).into())
-        };
-        let residuals: Vec<f64> = fitted
-            .knots
-            .iter()
-            .enumerate()
-            .map(|(knot, t)| t - even(knot))
-            .collect();
-        let mean = residuals.iter().sum::<f64>() / count;
-        let ends = [
-            (share.from, share.t_at_start(rate)),
-            (share.to, share.t_at_end(rate)),
-        ];
-        let healing = ends
-            .into_iter()
-            .zip(share.pulls)
-            .filter_map(|((s, t), pull)| Some((s, t + pull?)));
-        let weights = &stage.settings.weights;
-        let term = |name: &'static str, setting: f32, weight: f64, energy: f64| Term {
-            name,
-            setting: setting.into(),
-            weight,
-            energy: energy.abs(),
-        };
-        let terms = [
-            term(
-                "votes",
-                1.0,
-                1.0,
-                votes.iter().copied().map(miss).sum::<f64>() / votes.len() as f64,
-            ),
-            term(
-                "scale",
-                weights.scale,
-                stage.scale_weight(),
-                residuals.iter().map(|it| (it - mean).powi(2)).sum::<f64>() / count,
-            ),
-            term(
-                "bend",
-                weights.bend,
-                stage.bend_weight(),
-                residuals
-                    .windows(3)
-                    .map(|it| (it[0] - 2.0 * it[1] + it[2]).powi(2))
-                    .sum::<f64>()
-                    / count,
-            ),
-            term(
-                "heal",
-                weights.heal,
-                weights.heal.into(),
-                healing.map(miss).sum(),
-            ),
-        ];
+impl FitRecord {
+    fn new(span: &CoverSpan, fitted: &BrushPath, context: &PathContext) -> Self {
         Self {
-            votes,
-            pulls: share.pulls,
-            rate,
-            terms,
-            frames: stage.frames,
+            votes: span.votes.iter().map(|vote| (vote.s, vote.t)).collect(),
+            heal_pulls: span.heal_pulls,
+            rate: context.rate.mean,
+            terms: energy_terms(span, fitted, context),
+            relax_frames: context.relax_frames,
         }
     }
+}
+
+/// Evaluates equations 4.9 to 4.12 for the brush path that was drawn.
+fn energy_terms(span: &CoverSpan, fitted: &BrushPath, context: &PathContext) -> [Term; 4] {
+    let squared_error = |s: f32, t: f64| (fitted.t_at(s) - t).powi(2);
+    let vote_errors = span.votes.iter().map(|vote| squared_error(vote.s, vote.t));
+    let vote_energy = vote_errors.sum::<f64>() / span.votes.len() as f64;
+
+    let knot_count = fitted.knots.len() as f64;
+    let residuals: Vec<f64> = (0..fitted.knots.len())
+        .map(|knot| fitted.knots[knot] - context.rate.undistorted_t(fitted.knot_s(knot)))
+        .collect();
+    let mean = residuals.iter().sum::<f64>() / knot_count;
+    let deviations = residuals.iter().map(|residual| (residual - mean).powi(2));
+    let scale_energy = deviations.sum::<f64>() / knot_count;
+    let bends = residuals
+        .array_windows()
+        .map(|&[a, b, c]| (a - 2.0 * b + c).powi(2));
+    let bend_energy = bends.sum::<f64>() / knot_count;
+
+    let mut heal_energy = 0.0;
+    let [start_pull, end_pull] = span.heal_pulls;
+    if let Some(pull) = start_pull {
+        heal_energy += squared_error(span.from, span.t_at_start(context.rate.mean) + pull);
+    }
+    if let Some(pull) = end_pull {
+        heal_energy += squared_error(span.to, span.t_at_end(context.rate.mean) + pull);
+    }
+
+    let term = |name: &'static str, setting: f32, weight: f64, energy: f64| Term {
+        name,
+        setting: setting.into(),
+        weight,
+        // An empty sum is −0, which would be printed with its sign.
+        energy: energy.abs(),
+    };
+    let weights = &context.settings.weights;
+    [
+        term("votes", 1.0, 1.0, vote_energy),
+        term("scale", weights.scale, context.scale_weight(), scale_energy),
+        term("bend", weights.bend, context.bend_weight(), bend_energy),
+        term("heal", weights.heal, weights.heal.into(), heal_energy),
+    ]
 }

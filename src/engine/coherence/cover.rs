@@ -1,48 +1,55 @@
-//! Shares a path out among its vote groups (§4.4.4).
+//! Covering (§4.4.4): divides a path among its vote groups, by one of the policies of figure 4.9.
 
-use super::groups::Group;
+use std::cmp::Reverse;
+
+use super::BrushPath;
+use super::context::PathContext;
+use super::groups::VoteGroup;
 use super::votes::Vote;
-use super::{BrushPath, Stage};
 use crate::engine::lines::Path;
 use crate::engine::look::Cover;
 
-/// No share is shorter than this, in points.
-const SHORTEST_SHARE: f32 = 0.5;
-/// Untrimmed brush paths would pile up without end, so together they are at most this many times as long as their path.
-const MOST_LAYERS: f32 = 6.0;
+/// The least distance between the votes of two trimmed spans, in points. It keeps a span from
+/// having no length.
+const MIN_CLEARANCE: f32 = 0.5;
+/// One-to-one brush paths total at most this many times the length of their path. Without a limit
+/// they would pile up without end.
+const MAX_OVERLAP_LAYERS: f32 = 6.0;
 
-/// The stretch of a path that will be one brush path.
+/// A range of a path, with the votes that will be fitted to make it one brush path.
 #[derive(Clone)]
-pub struct Share {
+pub struct CoverSpan {
+    /// The id that the brush path inherits.
     pub id: u64,
+    /// The prototype seed that the brush path inherits.
     pub prototype: u64,
     pub from: f32,
     pub to: f32,
-    /// In order, and never empty.
+    /// The votes in order of `s`. Never empty.
     pub votes: Vec<Vote>,
-    /// How far healing wants to move the pattern at the start and at the end.
-    pub pulls: [Option<f64>; 2],
+    /// The change in `t` that healing asks for, at the start and at the end.
+    pub heal_pulls: [Option<f64>; 2],
 }
 
-impl Share {
-    /// From its first vote to its last.
-    fn of(votes: Vec<Vote>) -> Self {
-        let (first, to) = (votes[0], votes[votes.len() - 1].s);
+impl CoverSpan {
+    /// A span from the first of `votes` to the last.
+    fn from_votes(votes: Vec<Vote>) -> Self {
+        let first = votes[0];
         Self {
-            id: first.sample.brush_path,
+            id: first.sample.brush_path_id,
             prototype: first.sample.prototype,
             from: first.s,
-            to,
+            to: votes[votes.len() - 1].s,
             votes,
-            pulls: [None; 2],
+            heal_pulls: [None; 2],
         }
     }
 
-    pub fn first(&self) -> &Vote {
+    pub fn first_vote(&self) -> &Vote {
         &self.votes[0]
     }
 
-    pub fn last(&self) -> &Vote {
+    pub fn last_vote(&self) -> &Vote {
         &self.votes[self.votes.len() - 1]
     }
 
@@ -50,16 +57,17 @@ impl Share {
         self.to - self.from
     }
 
-    /// Where the votes put the pattern at the start, if it runs on from them at `rate`.
+    /// The `t` at the start of the span, extrapolated from the first vote at `rate`.
     pub fn t_at_start(&self, rate: f64) -> f64 {
-        self.first().extended_to(self.from, rate)
+        self.first_vote().extrapolate(self.from, rate)
     }
 
+    /// The `t` at the end of the span, extrapolated from the last vote at `rate`.
     pub fn t_at_end(&self, rate: f64) -> f64 {
-        self.last().extended_to(self.to, rate)
+        self.last_vote().extrapolate(self.to, rate)
     }
 
-    pub fn with_knots(&self, knots: Vec<f64>, is_loop: bool) -> BrushPath {
+    pub fn to_brush_path(&self, knots: Vec<f64>, is_loop: bool) -> BrushPath {
         BrushPath {
             id: self.id,
             prototype: self.prototype,
@@ -70,153 +78,181 @@ impl Share {
         }
     }
 
-    /// The length around its seam with `after` that no vote stands for.
-    pub fn unvoted_before(&self, after: &Self) -> f32 {
-        let (last, first) = (self.last(), after.first());
-        ((self.to - last.s - last.sample.reach) + (first.s - first.sample.reach - after.from))
-            .max(0.0)
+    /// The length around the seam between this span and `next` that no vote represents.
+    pub fn unvoted_gap_to(&self, next: &Self) -> f32 {
+        let last = self.last_vote();
+        let first = next.first_vote();
+        let before_seam = self.to - last.s - last.sample.half_length;
+        let after_seam = first.s - first.sample.half_length - next.from;
+        (before_seam + after_seam).max(0.0)
     }
 
-    /// Moves it along the path's arc length, and along the pattern.
-    pub fn shift(&mut self, s: f32, t: f64) {
-        (self.from, self.to) = (self.from + s, self.to + s);
-        self.votes
-            .iter_mut()
-            .for_each(|vote| (vote.s, vote.t) = (vote.s + s, vote.t + t));
+    /// Moves the span and its votes along the path by `delta_s`, and along the pattern by `delta_t`.
+    pub fn shift(&mut self, delta_s: f32, delta_t: f64) {
+        self.from += delta_s;
+        self.to += delta_s;
+        for vote in &mut self.votes {
+            vote.s += delta_s;
+            vote.t += delta_t;
+        }
     }
 }
 
-/// The shares of figure 4.9, in the order of their starts.
-pub fn cover(mut groups: Vec<Group>, path: &Path, stage: &Stage) -> Vec<Share> {
-    groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
-    let Some(start) = groups.first().map(|largest| largest[0].s) else {
+/// Covers all of `path` with spans, in the order of their starts. With no groups there are no spans.
+pub fn cover(mut groups: Vec<VoteGroup>, path: &Path, context: &PathContext) -> Vec<CoverSpan> {
+    if groups.is_empty() {
         return Vec::new();
-    };
-    let cover = stage.settings.weights.cover;
-    if path.closed {
-        // A loop is cut where its largest group starts. Only an untrimmed group may run on across the cut.
-        for group in &mut groups {
-            let (first, onto_lap) = (group[0].s, |s: f32| {
-                start + (s - start).rem_euclid(path.length())
-            });
-            for vote in group {
-                vote.s = if cover == Cover::OneToOne {
-                    onto_lap(first) + (vote.s - first)
-                } else {
-                    onto_lap(vote.s)
-                };
-            }
-        }
     }
-    let shares = match cover {
+    groups.sort_by_key(|group| Reverse(group.len()));
+    let policy = context.settings.weights.cover;
+    if path.closed {
+        cut_loop_open(&mut groups, path.length(), policy);
+    }
+    let spans = match policy {
         Cover::Trimmed => trimmed(&groups),
         Cover::OneToOne => one_to_one(groups, path),
-        Cover::Majority => vec![Share::of(groups.swap_remove(0))],
-        Cover::Mixed => vec![mixed(groups, stage)],
+        Cover::Majority => vec![CoverSpan::from_votes(groups.swap_remove(0))],
+        Cover::Mixed => vec![mixed(groups, context)],
     };
-    extended(shares, path)
+    close_gaps(spans, path)
 }
 
-/// All votes in one share. Each group is first moved by whole repeats to be nearest to the largest.
-fn mixed(groups: Vec<Group>, stage: &Stage) -> Share {
-    let (largest, period) = (Share::of(groups[0].clone()), stage.settings.period);
-    let aligned = |group: Group| {
-        let middle = group[group.len() / 2];
-        let nearest = largest.votes[largest
-            .votes
-            .partition_point(|vote| vote.s < middle.s)
-            .saturating_sub(1)];
-        let shift =
-            ((nearest.extended_to(middle.s, stage.pace.mean) - middle.t) / period).round() * period;
-        group.into_iter().map(move |vote| Vote {
-            t: vote.t + shift,
-            ..vote
-        })
-    };
-    let mut votes: Vec<Vote> = groups.into_iter().flat_map(aligned).collect();
-    votes.sort_by(|a, b| a.s.total_cmp(&b.s));
-    Share {
-        id: largest.id,
-        prototype: largest.prototype,
-        ..Share::of(votes)
-    }
-}
-
-/// A share for each group, however they overlap, up to the limit.
-fn one_to_one(groups: Vec<Group>, path: &Path) -> Vec<Share> {
-    let mut room = MOST_LAYERS * path.length();
-    let share = |group: Group| {
-        let share = Share::of(group);
-        room -= share.length() + share.first().sample.reach + share.last().sample.reach;
-        (room > 0.0).then_some(share)
-    };
-    groups.into_iter().map_while(share).collect()
-}
-
-/// Extends the shares until they meet, and to the ends of the path. One that overlaps another
-/// only takes what its last votes stood for.
-fn extended(mut shares: Vec<Share>, path: &Path) -> Vec<Share> {
-    shares.sort_by(|a, b| a.from.total_cmp(&b.from));
-    for share in &mut shares {
-        share.from = (share.from - share.first().sample.reach).max(0.0);
-        share.to = (share.to + share.last().sample.reach).min(if path.closed {
-            f32::MAX
-        } else {
-            path.length()
-        });
-    }
-    let mut farthest = 0;
-    for next in 1..shares.len() {
-        let (before, after) = (*shares[farthest].last(), *shares[next].first());
-        if before.s < after.s {
-            let seam = seam(&before, &after, 0.0);
-            (shares[farthest].to, shares[next].from) = (seam, seam);
+/// Moves the votes on a closed path onto the lap that starts at the first vote of the largest group.
+///
+/// Only in the one-to-one cover may a group run on past the end of that lap.
+fn cut_loop_open(groups: &mut [VoteGroup], path_length: f32, policy: Cover) {
+    let cut = groups[0][0].s;
+    let onto_lap = |s: f32| cut + (s - cut).rem_euclid(path_length);
+    for group in groups {
+        let group_start = group[0].s;
+        for vote in group {
+            vote.s = if policy == Cover::OneToOne {
+                onto_lap(group_start) + (vote.s - group_start)
+            } else {
+                onto_lap(vote.s)
+            };
         }
-        if before.s < shares[next].last().s {
+    }
+}
+
+/// The mixed cover: one span with all the votes.
+///
+/// Each group is first shifted by whole repeats, to agree best with the largest.
+fn mixed(groups: Vec<VoteGroup>, context: &PathContext) -> CoverSpan {
+    let largest = &groups[0];
+    let period = context.settings.period;
+    let mut votes = Vec::new();
+    for group in &groups {
+        let middle = group[group.len() / 2];
+        let next = largest.partition_point(|vote| vote.s < middle.s);
+        let expected_t = largest[next.saturating_sub(1)].extrapolate(middle.s, context.rate.mean);
+        let shift = ((expected_t - middle.t) / period).round() * period;
+        votes.extend(group.iter().map(|vote| Vote {
+            t: vote.t + shift,
+            ..*vote
+        }));
+    }
+    votes.sort_by(|a, b| a.s.total_cmp(&b.s));
+    CoverSpan {
+        id: largest[0].sample.brush_path_id,
+        prototype: largest[0].sample.prototype,
+        ..CoverSpan::from_votes(votes)
+    }
+}
+
+/// The one-to-one cover: a span for each group, however they overlap, up to `MAX_OVERLAP_LAYERS`.
+fn one_to_one(groups: Vec<VoteGroup>, path: &Path) -> Vec<CoverSpan> {
+    let mut length_left = MAX_OVERLAP_LAYERS * path.length();
+    let mut spans = Vec::new();
+    for group in groups {
+        let span = CoverSpan::from_votes(group);
+        length_left -= span.length()
+            + span.first_vote().sample.half_length
+            + span.last_vote().sample.half_length;
+        if length_left > 0.0 {
+            spans.push(span);
+        } else {
+            break;
+        }
+    }
+    spans
+}
+
+/// The trimmed cover: larger groups claim their range first, and smaller ones keep what is left.
+fn trimmed(groups: &[VoteGroup]) -> Vec<CoverSpan> {
+    let mut spans = Vec::new();
+    for group in groups {
+        if let Some(span) = longest_unclaimed_run(group, &spans) {
+            spans.push(span);
+        }
+    }
+    spans
+}
+
+/// The longest run of a group's votes that lies within one gap between the `claimed` spans.
+fn longest_unclaimed_run(group: &VoteGroup, claimed: &[CoverSpan]) -> Option<CoverSpan> {
+    let is_unclaimed = |from: f32, to: f32| {
+        let misses =
+            |span: &CoverSpan| to < span.from - MIN_CLEARANCE || from > span.to + MIN_CLEARANCE;
+        from <= to && claimed.iter().all(misses)
+    };
+    let longest = group
+        .chunk_by(|a, b| is_unclaimed(a.s, b.s))
+        .filter(|run| is_unclaimed(run[0].s, run[0].s))
+        .max_by_key(|run| run.len())?;
+    // A single vote that is left of a larger group is most likely an outlier.
+    if longest.len() == 1 && group.len() > 1 {
+        return None;
+    }
+    Some(CoverSpan::from_votes(longest.to_vec()))
+}
+
+/// Sorts the spans, and extends them until they meet each other and the ends of the path.
+///
+/// An end that overlaps another span grows only by the length that its outermost vote represents.
+fn close_gaps(mut spans: Vec<CoverSpan>, path: &Path) -> Vec<CoverSpan> {
+    if spans.is_empty() {
+        return spans;
+    }
+    spans.sort_by(|a, b| a.from.total_cmp(&b.from));
+    let max_s = if path.closed { f32::MAX } else { path.length() };
+    for span in &mut spans {
+        span.from = (span.from - span.first_vote().sample.half_length).max(0.0);
+        span.to = (span.to + span.last_vote().sample.half_length).min(max_s);
+    }
+
+    // The index of the span whose votes reach farthest so far.
+    let mut farthest = 0;
+    for next in 1..spans.len() {
+        let before = *spans[farthest].last_vote();
+        let after = *spans[next].first_vote();
+        if before.s < after.s {
+            let seam = seam_between(&before, &after, 0.0);
+            spans[farthest].to = seam;
+            spans[next].from = seam;
+        }
+        if before.s < spans[next].last_vote().s {
             farthest = next;
         }
     }
-    let Some(first) = shares.first().map(Share::first) else {
-        return shares;
-    };
+
     let end = if path.closed {
-        seam(shares[farthest].last(), first, path.length())
+        let last = spans[farthest].last_vote();
+        seam_between(last, spans[0].first_vote(), path.length())
     } else {
         path.length()
     };
-    (shares[0].from, shares[farthest].to) = (end - path.length(), end);
-    shares
+    spans[0].from = end - path.length();
+    spans[farthest].to = end;
+    spans
 }
 
-/// Larger groups claim their stretch first, and the others keep what is left of theirs.
-fn trimmed(groups: &[Group]) -> Vec<Share> {
-    let mut shares: Vec<Share> = Vec::new();
-    for group in groups {
-        shares.extend(unclaimed(group, &shares));
-    }
-    shares
-}
-
-/// The longest run of a group's votes that lies in one gap between the stretches claimed so far.
-fn unclaimed(group: &Group, claimed: &[Share]) -> Option<Share> {
-    let is_clear = |from: f32, to: f32| {
-        from <= to
-            && claimed
-                .iter()
-                .all(|share| to < share.from - SHORTEST_SHARE || from > share.to + SHORTEST_SHARE)
-    };
-    let runs = group
-        .chunk_by(|a, b| is_clear(a.s, b.s))
-        .filter(|run| is_clear(run[0].s, run[0].s));
-    // A single vote that is left of a trimmed group is more likely a stray.
-    let votes = runs
-        .max_by_key(|run| run.len())
-        .filter(|run| run.len() > 1 || group.len() == 1)?;
-    Some(Share::of(votes.to_vec()))
-}
-
-/// Divides the gap in proportion to what each vote stood for, so that a seam stays where it was.
-fn seam(before: &Vote, after: &Vote, lap: f32) -> f32 {
-    let share = before.sample.reach / (before.sample.reach + after.sample.reach);
-    before.s + (after.s + lap - before.s) * share.clamp(0.1, 0.9)
+/// The `s` of the seam between two votes. `lap` is added to the `s` of the second.
+///
+/// The gap is divided in proportion to the lengths that the votes represent, so that a seam stays
+/// where it was in the previous frame.
+fn seam_between(before: &Vote, after: &Vote, lap: f32) -> f32 {
+    let fraction =
+        before.sample.half_length / (before.sample.half_length + after.sample.half_length);
+    before.s + (after.s + lap - before.s) * fraction.clamp(0.1, 0.9)
 }

@@ -1,144 +1,150 @@
-//! The three ways to fit T(s) to a group's votes (§4.4.5).
+//! Fits T(s) to the votes of a span, by phase, by interpolation or by least squares (§4.4.5).
 //!
-//! All work on the residual t − ρs, in which an even pattern is a constant.
+//! All three fits work on the residual t − ρs, in which an undistorted pattern is a constant.
 
+use super::BrushPath;
 use super::banded::Pentadiagonal;
-use super::cover::Share;
+use super::context::PathContext;
+use super::cover::CoverSpan;
 use super::samples::SAMPLE_SPACING;
-use super::{BrushPath, Stage};
-
 use crate::base::random;
 use crate::engine::lines::Path;
 use crate::engine::look::{Coherence, Fit};
 use crate::engine::mesh::Site;
 
-/// In points: three samples, as in the thesis.
+/// The distance between knots, in points. It is three samples, as in the thesis.
 pub const KNOT_SPACING: f32 = 3.0 * SAMPLE_SPACING;
-/// How far, in points, a new path looks for a pattern to continue.
-const ADOPTION_REACH: f32 = 60.0;
-/// A pattern that is stretched or squeezed by more than this factor relaxes this many times as fast.
+/// How far a path without votes looks for a neighbour's pattern to continue, in points.
+const ADOPTION_RADIUS: f32 = 60.0;
+/// The factor of stretch or squeeze beyond which a pattern relaxes faster.
 const STRAIN_LIMIT: f64 = 1.25;
+/// How many times faster the strain beyond `STRAIN_LIMIT` relaxes.
 const STRAIN_RELIEF: f64 = 60.0;
-/// In points a second: the speed at which `motion` is added to ω_ρ once (§4.4.6).
-const FAST: f32 = 600.0;
-/// Keeps the system regular when ω_ρ is 0.
-const LEAST_SCALE_WEIGHT: f64 = 1e-7;
-/// ω_ρ after compounding, past which the fit is a phase fit to the last digit.
-const GREATEST_SCALE_WEIGHT: f64 = 1e7;
+/// The speed at which `motion` is added to ω_ρ exactly once, in points a second (§4.4.6).
+const MOTION_REFERENCE_SPEED: f32 = 600.0;
+/// Keeps the linear system nonsingular when ω_ρ is 0.
+const MIN_SCALE_WEIGHT: f64 = 1e-7;
+/// The compounded ω_ρ beyond which the result equals a phase fit to the last digit.
+const MAX_SCALE_WEIGHT: f64 = 1e7;
 
-impl Stage<'_> {
+impl PathContext<'_> {
     /// ω_ρ for this step. One frame keeps 1/(1 + ω_ρ) of a distortion, so a longer step compounds.
     pub fn scale_weight(&self) -> f64 {
         let Coherence { scale, motion, .. } = self.settings.weights;
-        let weight = f64::from(scale + motion * (self.speed / FAST).powi(2));
-        ((1.0 + weight).powf(self.frames) - 1.0).clamp(LEAST_SCALE_WEIGHT, GREATEST_SCALE_WEIGHT)
+        let relative_speed = self.screen_speed / MOTION_REFERENCE_SPEED;
+        let per_frame = f64::from(scale + motion * relative_speed.powi(2));
+        let compounded = (1.0 + per_frame).powf(self.relax_frames) - 1.0;
+        compounded.clamp(MIN_SCALE_WEIGHT, MAX_SCALE_WEIGHT)
     }
 
+    /// ω_b for this step.
     pub fn bend_weight(&self) -> f64 {
-        f64::from(self.settings.weights.bend) * self.frames
+        f64::from(self.settings.weights.bend) * self.relax_frames
     }
 }
 
-/// The least-squares problem of equation 4.8, over evenly spaced knots.
-pub struct Problem {
-    pub knots: usize,
-    /// Pairs of a place, counted in knots, and a residual. In order, and never empty.
-    pub votes: Vec<(f64, f64)>,
-    /// The residuals that healing asks for at the two ends.
-    pub healing: [Option<f64>; 2],
-    pub scale: f64,
-    pub bend: f64,
-    pub heal: f64,
+/// A point that T(s) should pass through.
+#[derive(Clone, Copy)]
+pub struct FitPoint {
+    pub s: f32,
+    pub t: f64,
 }
 
-/// A pattern for a path that got no votes: T(s) = ρs, in step with a neighbour if it has one.
-pub fn afresh(path: &Path, stage: &Stage) -> BrushPath {
-    let (rate, period, length) = (stage.pace.mean, stage.settings.period, path.length());
-    let even = rate * f64::from(length);
-    let extent = if path.closed {
-        (even / period).round().max(1.0) * period
-    } else {
-        even
-    };
-    let from_end = |s: f32| {
-        Some((
-            s,
-            stage.neighbours.continued(path, s, ADOPTION_REACH, rate)?,
-        ))
-    };
-    let nearest = [0.0, length]
-        .into_iter()
-        .filter_map(from_end)
-        .min_by(|a, b| a.1.distance.total_cmp(&b.1.distance));
-    let plain = BrushPath::plain(path);
-    let own = (
-        f64::from(random::unit(path.points[0].site.map_or(0, Site::number), 0)) * period,
-        plain.prototype,
-    );
-    let (start, prototype) = nearest.map_or(own, |(s, theirs)| {
-        (theirs.t - rate * f64::from(s), theirs.prototype)
+/// Starts a pattern on a path that got no votes: T(s) = ρs, rounded to whole repeats on a loop.
+pub fn start_without_votes(path: &Path, context: &PathContext) -> BrushPath {
+    let period = context.settings.period;
+    let length = f64::from(path.length());
+    let mut pattern_length = context.rate.mean * length;
+    if path.closed {
+        pattern_length = (pattern_length / period).round().max(1.0) * period;
+    }
+    let whole_path = BrushPath::by_arc_length(path);
+    let (start_t, prototype) = adopt_nearby_pattern(path, context).unwrap_or_else(|| {
+        let seed = path.points[0].site.map_or(0, Site::number);
+        let random_t = f64::from(random::unit(seed, 0)) * period;
+        (random_t, whole_path.prototype)
     });
-    let last = if stage.pace.is_even() {
+    let intervals = if context.rate.is_constant() {
         1
     } else {
-        knot_count(length, stage) - 1
+        knot_count(path.length(), context) - 1
     };
-    let length = f64::from(length);
-    let knot = |knot: usize| {
-        start + extent * stage.pace.evened(length * knot as f64 / last as f64) / length
+    let knot_t = |knot: usize| {
+        let s = length * knot as f64 / intervals as f64;
+        start_t + pattern_length * context.rate.uniform_s(s) / length
     };
     BrushPath {
         prototype,
-        knots: (0..=last).map(knot).collect(),
+        knots: (0..=intervals).map(knot_t).collect(),
         is_loop: path.closed,
-        ..plain
+        ..whole_path
     }
 }
 
-pub fn fit_share(share: &Share, stage: &Stage) -> BrushPath {
-    let rate = stage.pace.mean;
-    let mut votes: Vec<(f32, f64)> = share.votes.iter().map(|vote| (vote.s, vote.t)).collect();
-    let ends = [
-        (share.from, share.t_at_start(rate)),
-        (share.to, share.t_at_end(rate)),
-    ];
-    fill_unvoted(&mut votes, ends);
-    let healing = [0, 1].map(|end| share.pulls[end].map(|pull| ends[end].1 + pull));
-    let knots = fit(
-        &votes,
-        [share.from, share.to],
-        knot_count(share.length(), stage),
-        healing,
-        rate,
-        stage,
-    );
-    share.with_knots(knots, false)
+/// The T(0) and the prototype seed that put `path` in step with a longer path near one of its ends.
+fn adopt_nearby_pattern(path: &Path, context: &PathContext) -> Option<(f64, u64)> {
+    let rate = context.rate.mean;
+    let near_end = |s: f32| {
+        let pattern = context.nearby.pattern_at(path, s, ADOPTION_RADIUS, rate)?;
+        Some((s, pattern))
+    };
+    let (s, nearest) = [0.0, path.length()]
+        .into_iter()
+        .filter_map(near_end)
+        .min_by(|(_, a), (_, b)| a.distance.total_cmp(&b.distance))?;
+    Some((nearest.t - rate * f64::from(s), nearest.prototype))
 }
 
-/// Made-up votes on the straight way from one to another, and at that other.
-pub fn filler(
-    (from, t_from): (f32, f64),
-    (to, t_to): (f32, f64),
-) -> impl DoubleEndedIterator<Item = (f32, f64)> {
-    let count = ((to - from).abs() / SAMPLE_SPACING) as usize;
-    (1..=count)
-        .map(move |i| i as f32 / count as f32)
-        .map(move |share| {
-            (
-                from + (to - from) * share,
-                t_from + (t_to - t_from) * f64::from(share),
-            )
+/// Fits a brush path with two ends to the votes of a span.
+pub fn fit_span(span: &CoverSpan, context: &PathContext) -> BrushPath {
+    let rate = context.rate.mean;
+    let start = FitPoint {
+        s: span.from,
+        t: span.t_at_start(rate),
+    };
+    let end = FitPoint {
+        s: span.to,
+        t: span.t_at_end(rate),
+    };
+    let mut points: Vec<FitPoint> = span
+        .votes
+        .iter()
+        .map(|vote| FitPoint {
+            s: vote.s,
+            t: vote.t,
         })
+        .collect();
+    // Where the span reaches far past its votes, the fit needs something to hold it.
+    points.extend(filler_points(points[points.len() - 1], end));
+    points.splice(0..0, filler_points(points[0], start).rev());
+
+    let [start_pull, end_pull] = span.heal_pulls;
+    let heal_targets = [
+        start_pull.map(|pull| start.t + pull),
+        end_pull.map(|pull| end.t + pull),
+    ];
+    let count = knot_count(span.length(), context);
+    let range = [span.from, span.to];
+    let knots = fit_knots(&points, range, count, heal_targets, rate, context);
+    span.to_brush_path(knots, false)
 }
 
-/// Adds votes where a share reaches far past its own, so that the fit has something to hold there.
-fn fill_unvoted(votes: &mut Vec<(f32, f64)>, [start, end]: [(f32, f64); 2]) {
-    votes.extend(filler(votes[votes.len() - 1], end));
-    votes.splice(0..0, filler(votes[0], start).rev());
+/// Points on the straight line between two others, about a sample apart. They exclude `from` and
+/// include `to`, and there are none if those two are less than a sample apart.
+pub fn filler_points(from: FitPoint, to: FitPoint) -> impl DoubleEndedIterator<Item = FitPoint> {
+    let count = ((to.s - from.s).abs() / SAMPLE_SPACING) as usize;
+    (1..=count).map(move |i| {
+        let fraction = i as f32 / count as f32;
+        FitPoint {
+            s: from.s + (to.s - from.s) * fraction,
+            t: from.t + (to.t - from.t) * f64::from(fraction),
+        }
+    })
 }
 
-pub fn knot_count(length: f32, stage: &Stage) -> usize {
-    let spacing = if stage.settings.weights.fit == Fit::Interpolate {
+/// The number of knots for a brush path of `length`. Interpolation needs them closer than the votes.
+pub fn knot_count(length: f32, context: &PathContext) -> usize {
+    let spacing = if context.settings.weights.fit == Fit::Interpolate {
         SAMPLE_SPACING / 2.0
     } else {
         KNOT_SPACING
@@ -146,142 +152,191 @@ pub fn knot_count(length: f32, stage: &Stage) -> usize {
     (length / spacing).round().max(1.0) as usize + 1
 }
 
-/// T at `count` knots over a range of s, from votes of (s, t) and the t that healing asks for.
-pub fn fit(
-    votes: &[(f32, f64)],
+/// Fits T(s) to `points`, and returns its values at `count` evenly spaced knots over a range of `s`.
+///
+/// `heal_targets` holds the `t` that healing asks for at each end.
+pub fn fit_knots(
+    points: &[FitPoint],
     [from, to]: [f32; 2],
     count: usize,
-    healing: [Option<f64>; 2],
+    heal_targets: [Option<f64>; 2],
     rate: f64,
-    stage: &Stage,
+    context: &PathContext,
 ) -> Vec<f64> {
-    let weights = &stage.settings.weights;
-    let spacing = f64::from(to - from).max(f64::EPSILON) / (count - 1) as f64;
-    let evened = |place: f64| stage.pace.evened(f64::from(from) + spacing * place);
-    let even = |place: f64| votes[0].1 + rate * (evened(place) - evened(0.0));
-    let placed = votes
-        .iter()
-        .map(|&(s, t)| (f64::from(s - from) / spacing, t));
-    let problem = Problem {
-        knots: count,
-        votes: placed.map(|(place, t)| (place, t - even(place))).collect(),
-        healing: [
-            healing[0].map(|t| t - even(0.0)),
-            healing[1].map(|t| t - even((count - 1) as f64)),
+    let weights = &context.settings.weights;
+    let last_knot = (count - 1) as f64;
+    let spacing = f64::from(to - from).max(f64::EPSILON) / last_knot;
+    // A position is a distance from `from`, counted in knots.
+    let uniform_s = |position: f64| context.rate.uniform_s(f64::from(from) + spacing * position);
+    let undistorted_t = |position: f64| points[0].t + rate * (uniform_s(position) - uniform_s(0.0));
+    let to_residual = |point: &FitPoint| {
+        let position = f64::from(point.s - from) / spacing;
+        ResidualVote {
+            position,
+            residual: point.t - undistorted_t(position),
+        }
+    };
+    let [start_target, end_target] = heal_targets;
+    let problem = FitProblem {
+        knot_count: count,
+        votes: points.iter().map(to_residual).collect(),
+        heal_targets: [
+            start_target.map(|t| t - undistorted_t(0.0)),
+            end_target.map(|t| t - undistorted_t(last_knot)),
         ],
-        scale: stage.scale_weight(),
-        bend: stage.bend_weight(),
-        heal: weights.heal.into(),
+        scale_weight: context.scale_weight(),
+        bend_weight: context.bend_weight(),
+        heal_weight: weights.heal.into(),
     };
     let residuals = match weights.fit {
-        Fit::Optimize => relieve_strain(problem.optimize(), rate * spacing, problem.scale),
+        Fit::Optimize => relieve_strain(problem.optimize(), rate * spacing, problem.scale_weight),
         Fit::Interpolate => problem.interpolate(),
-        Fit::Phase | Fit::Off => problem.phase(),
+        Fit::Phase | Fit::Off => problem.fit_phase(),
     };
     residuals
         .iter()
         .enumerate()
-        .map(|(knot, residual)| even(knot as f64) + residual)
+        .map(|(knot, residual)| undistorted_t(knot as f64) + residual)
         .collect()
 }
 
-/// Equation 4.8 resists a large distortion no more, for its size, than a small one. So a weight
-/// that bounds the worst stretch makes everything else slide. This relaxes only the excess.
-fn relieve_strain(mut residuals: Vec<f64>, even_rise: f64, scale: f64) -> Vec<f64> {
-    let (least, most) = (
-        even_rise * (STRAIN_LIMIT.recip() - 1.0),
-        even_rise * (STRAIN_LIMIT - 1.0),
-    );
-    let relief = (STRAIN_RELIEF * scale).min(1.0) / 2.0;
+/// Relaxes only the strain beyond `STRAIN_LIMIT`, in one sweep forwards and one backwards.
+///
+/// Equation 4.8 resists a large distortion no more, for its size, than a small one. So an ω_ρ that
+/// bounded the worst stretch would make everything else slide.
+fn relieve_strain(mut residuals: Vec<f64>, undistorted_rise: f64, scale_weight: f64) -> Vec<f64> {
+    let min_rise = undistorted_rise * (STRAIN_LIMIT.recip() - 1.0);
+    let max_rise = undistorted_rise * (STRAIN_LIMIT - 1.0);
+    let relief_per_knot = (STRAIN_RELIEF * scale_weight).min(1.0) / 2.0;
     let intervals = 0..residuals.len() - 1;
     for i in intervals.clone().chain(intervals.rev()) {
         let rise = residuals[i + 1] - residuals[i];
-        let excess = rise - rise.clamp(least, most);
-        residuals[i] += relief * excess;
-        residuals[i + 1] -= relief * excess;
+        let excess = rise - rise.clamp(min_rise, max_rise);
+        residuals[i] += relief_per_knot * excess;
+        residuals[i + 1] -= relief_per_knot * excess;
     }
     residuals
+}
+
+/// A vote in the coordinates of a [`FitProblem`].
+#[derive(Clone, Copy)]
+pub struct ResidualVote {
+    /// The distance from the first knot, counted in knots.
+    pub position: f64,
+    /// The vote's `t`, less that of an undistorted pattern.
+    pub residual: f64,
+}
+
+/// The least-squares problem of equation 4.8. Its unknowns are the residuals at evenly spaced knots.
+pub struct FitProblem {
+    pub knot_count: usize,
+    /// The votes in order of position. Never empty.
+    pub votes: Vec<ResidualVote>,
+    /// The residuals that healing asks for at the first knot and at the last.
+    pub heal_targets: [Option<f64>; 2],
+    /// ω_ρ, which resists stretch and squeeze.
+    pub scale_weight: f64,
+    /// ω_b, which resists sudden changes of slope.
+    pub bend_weight: f64,
+    /// ω_h, which pulls the ends towards `heal_targets`.
+    pub heal_weight: f64,
+}
+
+impl FitProblem {
+    /// How far an end moves when healing pulls it by `pull`, against votes of weight 1.
+    fn healed(&self, pull: f64) -> f64 {
+        pull * self.heal_weight / (1.0 + self.heal_weight)
+    }
+
+    /// The phase fit: an undistorted pattern, shifted to suit the votes and healing best.
+    fn fit_phase(&self) -> Vec<f64> {
+        let end_votes = [self.votes[0], self.votes[self.votes.len() - 1]];
+        let pull: f64 = (0..2)
+            .filter_map(|end| Some(self.heal_targets[end]? - end_votes[end].residual))
+            .sum();
+        let phase = mean(self.votes.iter().map(|vote| vote.residual)) + self.healed(pull);
+        vec![phase; self.knot_count]
+    }
+
+    /// The interpolating fit: the polyline through the votes. Healing tilts it as a whole.
+    fn interpolate(&self) -> Vec<f64> {
+        let last_knot = (self.knot_count - 1) as f64;
+        let shift_at = |position: f64, target: Option<f64>| {
+            target.map_or(0.0, |target| {
+                self.healed(target - self.interpolate_votes(position))
+            })
+        };
+        let start_shift = shift_at(0.0, self.heal_targets[0]);
+        let end_shift = shift_at(last_knot, self.heal_targets[1]);
+        (0..self.knot_count)
+            .map(|knot| {
+                let position = knot as f64;
+                let tilt = (end_shift - start_shift) * position / last_knot;
+                self.interpolate_votes(position) + start_shift + tilt
+            })
+            .collect()
+    }
+
+    /// The residual at `position`: linear between two votes, and constant beyond the outermost.
+    fn interpolate_votes(&self, position: f64) -> f64 {
+        let next = self.votes.partition_point(|vote| vote.position < position);
+        let a = self.votes[next.saturating_sub(1)];
+        let b = self.votes[next.min(self.votes.len() - 1)];
+        if b.position > a.position {
+            let rise = b.residual - a.residual;
+            a.residual + rise * (position - a.position) / (b.position - a.position)
+        } else {
+            a.residual
+        }
+    }
+
+    /// The optimizing fit: minimizes equation 4.8 in linear time.
+    ///
+    /// The mean in equation 4.10 would make the normal equations dense. Taking it as one more
+    /// unknown, φ, leaves the banded system A·τ = b + φ·ω_ρ/m for the m knots τ. Two solves give
+    /// τ = x + φ·y, and then φ = mean(τ) gives φ.
+    pub fn optimize(&self) -> Vec<f64> {
+        let m = self.knot_count;
+        let mut matrix = Pentadiagonal::zero(m);
+        let mut rhs = vec![0.0; m];
+        // Adds weight·(Σ coefficient·τ − target)² to the energy, for the knots from `first` on.
+        let mut add_term = |first: usize, coefficients: &[f64], target: f64, weight: f64| {
+            matrix.add_outer_product(first, coefficients, weight);
+            for (coefficient, sum) in coefficients.iter().zip(&mut rhs[first..]) {
+                *sum += weight * coefficient * target;
+            }
+        };
+
+        let weight_per_vote = 1.0 / self.votes.len() as f64;
+        for vote in &self.votes {
+            let knot = (vote.position.max(0.0) as usize).min(m - 2);
+            let fraction = vote.position - knot as f64;
+            let coefficients = [1.0 - fraction, fraction];
+            add_term(knot, &coefficients, vote.residual, weight_per_vote);
+        }
+        let scale_per_knot = self.scale_weight / m as f64;
+        for knot in 0..m {
+            add_term(knot, &[1.0], 0.0, scale_per_knot);
+        }
+        let bend_per_knot = self.bend_weight / m as f64;
+        for knot in 0..m - 2 {
+            add_term(knot, &[1.0, -2.0, 1.0], 0.0, bend_per_knot);
+        }
+        for (knot, target) in [0, m - 1].into_iter().zip(self.heal_targets) {
+            if let Some(target) = target {
+                add_term(knot, &[1.0], target, self.heal_weight);
+            }
+        }
+
+        let factors = matrix.factorize();
+        let x = factors.solve(rhs);
+        let y = factors.solve(vec![scale_per_knot; m]);
+        let phase = mean(x.iter().copied()) / (1.0 - mean(y.iter().copied()));
+        x.iter().zip(&y).map(|(x, y)| x + phase * y).collect()
+    }
 }
 
 fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
     let count = values.len() as f64;
     values.sum::<f64>() / count
-}
-
-impl Problem {
-    /// An even pattern, whose phase minimizes the energy of the votes and of healing.
-    fn phase(&self) -> Vec<f64> {
-        let ends = [self.votes[0].1, self.votes[self.votes.len() - 1].1];
-        let pull: f64 = (0..2)
-            .filter_map(|end| Some(self.healing[end]? - ends[end]))
-            .sum();
-        vec![
-            mean(self.votes.iter().map(|vote| vote.1)) + pull * self.heal / (1.0 + self.heal);
-            self.knots
-        ]
-    }
-
-    /// The polyline through the votes. Healing tilts it as a whole.
-    fn interpolate(&self) -> Vec<f64> {
-        let through = |place: f64| {
-            let next = self.votes.partition_point(|vote| vote.0 < place);
-            let (a, b) = (
-                self.votes[next.saturating_sub(1)],
-                self.votes[next.min(self.votes.len() - 1)],
-            );
-            if b.0 > a.0 {
-                a.1 + (b.1 - a.1) * (place - a.0) / (b.0 - a.0)
-            } else {
-                a.1
-            }
-        };
-        let last = (self.knots - 1) as f64;
-        let pull = |end: usize| {
-            self.healing[end].map_or(0.0, |wanted| {
-                (wanted - through(end as f64 * last)) * self.heal / (1.0 + self.heal)
-            })
-        };
-        let (start, end) = (pull(0), pull(1));
-        (0..self.knots)
-            .map(|knot| through(knot as f64) + start + (end - start) * knot as f64 / last)
-            .collect()
-    }
-
-    /// Minimizes equation 4.8. The mean in equation 4.10 is taken as one more unknown, φ, which
-    /// leaves a banded system A·τ = b + φ·ω_ρ/m. Then τ = x + φ·y, and φ = mean(τ) gives φ.
-    pub fn optimize(&self) -> Vec<f64> {
-        let m = self.knots;
-        let (mut matrix, mut right) = (Pentadiagonal::zero(m), vec![0.0; m]);
-        let mut add = |first: usize, coefficients: &[f64], target: f64, weight: f64| {
-            matrix.add_square(first, coefficients, weight);
-            coefficients
-                .iter()
-                .zip(&mut right[first..])
-                .for_each(|(coefficient, sum)| *sum += weight * coefficient * target);
-        };
-        for &(place, residual) in &self.votes {
-            let knot = (place.max(0.0) as usize).min(m - 2);
-            let share = place - knot as f64;
-            add(
-                knot,
-                &[1.0 - share, share],
-                residual,
-                1.0 / self.votes.len() as f64,
-            );
-        }
-        (0..m).for_each(|knot| add(knot, &[1.0], 0.0, self.scale / m as f64));
-        (0..m - 2).for_each(|knot| add(knot, &[1.0, -2.0, 1.0], 0.0, self.bend / m as f64));
-        for (knot, wanted) in [0, m - 1].into_iter().zip(self.healing) {
-            wanted
-                .into_iter()
-                .for_each(|wanted| add(knot, &[1.0], wanted, self.heal));
-        }
-        let factors = matrix.factorize();
-        let (x, y) = (
-            factors.solve(right),
-            factors.solve(vec![self.scale / m as f64; m]),
-        );
-        let phase = mean(x.iter().copied()) / (1.0 - mean(y.iter().copied()));
-        x.iter().zip(&y).map(|(x, y)| x + phase * y).collect()
-    }
 }

@@ -1,94 +1,105 @@
 //! Sorts the votes on one path into coherent groups (§4.4.4).
 
-use super::Stage;
+use super::context::PathContext;
 use super::samples::SAMPLE_SPACING;
 use super::votes::Vote;
 use crate::engine::lines::Path;
 
-/// Two votes belong together if their distance changed by less than this share.
+/// Two votes stay in one group if the distance between them changed by at most this fraction.
 const SPACING_TOLERANCE: f32 = 0.5;
-/// Groups of fewer votes than this are dropped, and each pops. The thesis has 3. On a short path one must do.
-const FEWEST_VOTES: usize = 2;
-/// A path must have room for this many samples for each vote that it demands of a group.
-const ROOM_PER_VOTE: f32 = 3.0;
+/// Groups with fewer votes are dropped, and each dropped group pops. The thesis has 3.
+const MIN_GROUP_VOTES: usize = 2;
+/// A path demands one vote of a group for each so many samples that fit on it. So on a short
+/// path, one vote is enough.
+const SAMPLES_PER_REQUIRED_VOTE: f32 = 3.0;
 
-/// Votes from one brush path, in their old order and at about their old spacing. Never empty.
-pub type Group = Vec<Vote>;
+/// Votes from one brush path that kept their order and roughly their spacing. Never empty.
+pub type VoteGroup = Vec<Vote>;
 
-pub fn coherent_groups(mut votes: Vec<Vote>, path: &Path, stage: &Stage) -> Vec<Group> {
-    votes.sort_by(|a, b| {
-        a.sample
-            .brush_path
-            .cmp(&b.sample.brush_path)
-            .then(a.s.total_cmp(&b.s))
-    });
+/// Splits the votes on `path` into groups, and drops the groups that are too small.
+pub fn coherent_groups(mut votes: Vec<Vote>, path: &Path, context: &PathContext) -> Vec<VoteGroup> {
+    let source = |vote: &Vote| vote.sample.brush_path_id;
+    votes.sort_by(|a, b| source(a).cmp(&source(b)).then(a.s.total_cmp(&b.s)));
     let mut groups = Vec::new();
-    for votes in votes.chunk_by(|a, b| a.sample.brush_path == b.sample.brush_path) {
-        let mut runs: Vec<Group> = votes.chunk_by(follows).map(<[Vote]>::to_vec).collect();
+    for same_source in votes.chunk_by(|a, b| source(a) == source(b)) {
+        let mut runs: Vec<VoteGroup> = same_source
+            .chunk_by(are_consistent)
+            .map(<[Vote]>::to_vec)
+            .collect();
         if path.closed {
             join_across_start(&mut runs, path.length());
         }
         groups.append(&mut runs);
     }
-    let fewest = ((path.length() / SAMPLE_SPACING / ROOM_PER_VOTE) as usize).clamp(1, FEWEST_VOTES);
-    groups.retain(|group| group.len() >= fewest);
-    groups.iter_mut().for_each(unwrap_laps);
-    groups
-        .iter_mut()
-        .for_each(|group| follow_settings(group, stage));
+
+    let required_votes = (path.length() / SAMPLE_SPACING / SAMPLES_PER_REQUIRED_VOTE) as usize;
+    let required_votes = required_votes.clamp(1, MIN_GROUP_VOTES);
+    groups.retain(|group| group.len() >= required_votes);
+    for group in &mut groups {
+        unwrap_laps(group);
+        apply_settings_change(group, context);
+    }
     groups
 }
 
-fn follows(a: &Vote, b: &Vote) -> bool {
-    let before = b.sample.s - a.sample.s;
-    let before = a
-        .sample
-        .lap
-        .map_or(before, |(length, _)| before.rem_euclid(length));
-    before > 0.0 && (b.s - a.s - before).abs() <= SPACING_TOLERANCE * before
+/// Whether `b` also followed `a` in the previous frame, and at about the same distance.
+fn are_consistent(a: &Vote, b: &Vote) -> bool {
+    let mut old_spacing = b.sample.s - a.sample.s;
+    if let Some(lap) = a.sample.lap {
+        old_spacing = old_spacing.rem_euclid(lap.length);
+    }
+    let new_spacing = b.s - a.s;
+    old_spacing > 0.0 && (new_spacing - old_spacing).abs() <= SPACING_TOLERANCE * old_spacing
 }
 
-fn join_across_start(runs: &mut Vec<Group>, length: f32) {
-    let next_lap = |vote: &Vote| Vote {
-        s: vote.s + length,
+/// Appends the first run to the last, if only the start of their closed path separates them.
+fn join_across_start(runs: &mut Vec<VoteGroup>, path_length: f32) {
+    let on_next_lap = |vote: &Vote| Vote {
+        s: vote.s + path_length,
         ..*vote
     };
     if let [first, .., last] = &mut runs[..]
-        && follows(&last[last.len() - 1], &next_lap(&first[0]))
+        && are_consistent(&last[last.len() - 1], &on_next_lap(&first[0]))
     {
-        last.extend(first.iter().map(next_lap));
+        last.extend(first.iter().map(on_next_lap));
         runs.remove(0);
     }
 }
 
-/// Keeps t rising where a group runs across the start of the loop that it came from.
-fn unwrap_laps(group: &mut Group) {
-    let Some((_, lap)) = group[0].sample.lap else {
+/// Keeps `t` rising where a group runs across the start of the loop that it came from.
+fn unwrap_laps(group: &mut VoteGroup) {
+    let Some(lap) = group[0].sample.lap else {
         return;
     };
     let mut added = 0.0;
     for i in 1..group.len() {
         if group[i].sample.s < group[i - 1].sample.s {
-            added += lap;
+            added += lap.pattern_length;
         }
         group[i].t += added;
     }
 }
 
-/// Applies a change of period at once, and one of ρ too if no motion explains it. The middle of
-/// the group keeps its place in the pattern.
-fn follow_settings(group: &mut Group, stage: &Stage) {
-    let Some(before) = stage.before.filter(|before| *before != stage.settings) else {
+/// Applies a change of period to the votes at once, and also a change of ρ if no motion explains it.
+///
+/// The middle vote keeps its phase.
+fn apply_settings_change(group: &mut VoteGroup, context: &PathContext) {
+    let new = context.settings;
+    let Some(old) = context.previous_settings else {
         return;
     };
-    let middle = group[group.len() / 2].t;
-    let stretch = if stage.is_still {
-        stage.settings.pacing.rate() / before.pacing.rate()
+    if old == new {
+        return;
+    }
+    let middle_t = group[group.len() / 2].t;
+    let period_ratio = new.period / old.period;
+    let rate_ratio = if context.is_still {
+        new.pacing.rate() / old.pacing.rate()
     } else {
         1.0
     };
     for vote in group {
-        vote.t = middle * (stage.settings.period / before.period) + (vote.t - middle) * stretch;
-        vote.sample.slope *= stretch;
+        vote.t = middle_t * period_ratio + (vote.t - middle_t) * rate_ratio;
+        vote.sample.slope *= rate_ratio;
     }
 }

@@ -1,225 +1,291 @@
-//! Healing (§4.4.5): neighbours that agree merge, and the others are drawn towards each other.
+//! Healing (§4.4.5): merges adjacent spans whose patterns match, and pulls the others towards a match.
 //!
-//! Every pattern repeats exactly, so neighbours are compared modulo the period. Those with different
-//! prototypes never agree: their strokes are cross-faded, and a scrap gives way to its neighbour.
+//! Every pattern repeats exactly, so patterns are compared modulo the period. Spans with different
+//! prototypes never match. Their strokes are cross-faded, and a short one slowly loses its range to
+//! its neighbour.
+//!
+//! Beyond the thesis, a path is also healed towards a longer path that it comes close to.
 
-use super::cover::Share;
+use super::BrushPath;
+use super::context::PathContext;
+use super::cover::CoverSpan;
 use super::votes::Vote;
-use super::{BrushPath, Stage};
 use crate::engine::lines::Path;
 use crate::engine::look::Cover;
 
-/// Neighbours whose patterns differ by less than this, in points on screen, merge.
-const MERGE_MISMATCH: f64 = 2.0;
-/// A stretch without votes can take up this share of its length as well: nothing there can jump.
+/// Adjacent spans merge if their patterns differ by at most this, in points on screen.
+const MERGE_TOLERANCE: f64 = 2.0;
+/// The fraction of its length by which a gap without votes may stretch. Nothing there can pop.
 pub const GAP_STRETCH: f64 = 0.5;
-/// In a frame, healing closes a seam by at most ω_h/(1 + ω_h) times this, in points on screen. The
-/// thesis pulls both sides to their mean at once, which is itself a pop.
+/// In one frame, healing closes a seam by at most ω_h/(1 + ω_h) times this, in points on screen.
+/// The thesis pulls both sides to their mean at once, which is itself a pop.
 const HEALING_SPEED: f64 = 3.5;
-/// At a low frame rate it would then be a pop itself, so no step is longer than this.
-const LONGEST_STEP: f64 = 2.8;
-/// A free end this close to a longer path, in points, is healed towards it ahead of their joining...
-const APPROACH: f32 = 24.0;
-/// ...until that has stretched or squeezed its pattern by this share.
-const MOST_STRAIN: f64 = 0.2;
-/// A stretch within this many points of a longer path is healed towards it too, at up to this share of the speed.
-const ESCORT_REACH: f32 = 16.0;
-const ESCORT_SPEED: f64 = 0.75;
+/// The limit on one step of healing, in points on screen. It prevents pops at low frame rates.
+const MAX_HEALING_STEP: f64 = 2.8;
+/// A free end within this many points of a longer path is healed towards it before the two join.
+const TIP_HEALING_RADIUS: f32 = 24.0;
+/// Healing a free end stops once it has stretched or squeezed the pattern by this fraction.
+const MAX_TIP_STRAIN: f64 = 0.2;
+/// Votes within this many points of a longer path are healed towards it.
+const PARALLEL_HEALING_RADIUS: f32 = 16.0;
+/// The fraction of the full healing speed for a vote that lies right on the longer path.
+const PARALLEL_HEALING_SPEED: f64 = 0.75;
+/// A span shorter than this, in points, is taken over by a neighbour with another prototype.
+const TAKEOVER_LENGTH: f32 = 120.0;
+/// The speed of that takeover, in points a frame.
+const TAKEOVER_SPEED: f32 = 0.25;
 
-/// A brush path shorter than this, in points, loses so many points a frame to one with another prototype.
-const SCRAP: f32 = 120.0;
-const CREEP: f32 = 0.25;
-
+/// Merges the spans that match, and sets the `heal_pulls` of the rest.
+///
 /// Only the trimmed cover heals, as in the thesis.
-pub fn heal(shares: &mut Vec<Share>, path: &Path, stage: &Stage) {
-    if stage.settings.weights.cover != Cover::Trimmed {
+pub fn heal(spans: &mut Vec<CoverSpan>, path: &Path, context: &PathContext) {
+    if context.settings.weights.cover != Cover::Trimmed {
         return;
     }
-    merge_agreeing(shares, path, stage);
-    let (weight, rate) = (f64::from(stage.settings.weights.heal), stage.pace.mean);
-    let Some(last) = shares.len().checked_sub(1).filter(|_| weight > 0.0) else {
+    merge_matching(spans, path, context);
+    let weight = f64::from(context.settings.weights.heal);
+    let is_healing = weight > 0.0;
+    if spans.is_empty() || !is_healing {
         return;
-    };
-    let limit = (HEALING_SPEED * weight / (1.0 + weight) * stage.frames).min(LONGEST_STEP) * rate;
-    let seams = if path.closed && last > 0 {
-        last + 1
+    }
+    let screen_step = HEALING_SPEED * weight / (1.0 + weight) * context.relax_frames;
+    let max_pull = screen_step.min(MAX_HEALING_STEP) * context.rate.mean;
+
+    let count = spans.len();
+    let last = count - 1;
+    let seam_count = if path.closed && count > 1 {
+        count
     } else {
         last
     };
-    for (i, j) in (0..seams).map(|i| (i, (i + 1) % (last + 1))) {
-        if !stage.is_one_pattern(shares[i].prototype, shares[j].prototype) {
-            let creep = creep(shares[i].length(), shares[j].length(), stage);
-            (shares[i].to, shares[j].from) = (shares[i].to + creep, shares[j].from + creep);
-            continue;
-        }
-        let pull = Seam::between(&shares[i], &shares[j], stage)
-            .mismatch
-            .clamp(-limit, limit);
-        // The shorter side gives way, since less of the picture then moves.
-        let yielding = f64::from(shares[j].length() / (shares[i].length() + shares[j].length()));
-        shares[i].pulls[1] = Some(pull * yielding);
-        shares[j].pulls[0] = Some(pull * (yielding - 1.0));
+    for before in 0..seam_count {
+        heal_seam(spans, before, (before + 1) % count, max_pull, context);
     }
+
     if !path.closed {
-        shares
-            .iter_mut()
-            .for_each(|share| escort(share, path, limit, stage));
-        shares[0].pulls[0] = pull_on_tip(&shares[0], false, path, limit, stage);
-        shares[last].pulls[1] = pull_on_tip(&shares[last], true, path, limit, stage);
+        for span in spans.iter_mut() {
+            heal_towards_parallel_path(span, path, max_pull, context);
+        }
+        spans[0].heal_pulls[0] = tip_pull(&spans[0], SpanEnd::Start, path, max_pull, context);
+        spans[last].heal_pulls[1] = tip_pull(&spans[last], SpanEnd::End, path, max_pull, context);
     }
 }
 
-/// How far the pattern `own` at `s` should move towards that of a longer path within `reach`, and how far off that is.
-fn towards_neighbour(
-    share: &Share,
-    (s, own): (f32, f64),
-    path: &Path,
-    reach: f32,
-    stage: &Stage,
-) -> Option<(f64, f32)> {
-    let theirs = stage
-        .neighbours
-        .continued(path, s, reach, stage.pace.mean)?;
-    stage
-        .is_one_pattern(theirs.prototype, share.prototype)
-        .then(|| (within_half_period(theirs.t - own, stage), theirs.distance))
+/// Pulls the patterns on the two sides of a seam together. If their prototypes differ, it moves the
+/// seam instead.
+fn heal_seam(
+    spans: &mut [CoverSpan],
+    before: usize,
+    after: usize,
+    max_pull: f64,
+    context: &PathContext,
+) {
+    let before_length = spans[before].length();
+    let after_length = spans[after].length();
+    let settings = context.settings;
+    if !settings.is_same_pattern(spans[before].prototype, spans[after].prototype) {
+        let shift = takeover_shift(before_length, after_length, context);
+        spans[before].to += shift;
+        spans[after].from += shift;
+        return;
+    }
+    let seam = Seam::between(&spans[before], &spans[after], context);
+    let pull = seam.mismatch.clamp(-max_pull, max_pull);
+    // The shorter side moves more, so that less of the picture moves.
+    let before_fraction = f64::from(after_length / (before_length + after_length));
+    spans[before].heal_pulls[1] = Some(pull * before_fraction);
+    spans[after].heal_pulls[0] = Some(pull * (before_fraction - 1.0));
 }
 
-fn pull_on_tip(share: &Share, is_end: bool, path: &Path, limit: f64, stage: &Stage) -> Option<f64> {
-    let rate = stage.pace.mean;
-    let (tip, vote, outward) = if is_end {
-        ((share.to, share.t_at_end(rate)), share.last(), 1.0)
-    } else {
-        ((share.from, share.t_at_start(rate)), share.first(), -1.0)
-    };
-    let pull = towards_neighbour(share, tip, path, APPROACH, stage)?
-        .0
-        .clamp(-limit, limit);
-    // An end that slides along its neighbour would otherwise be dragged out without limit.
-    let strain = (vote.sample.slope / rate - 1.0) * (pull * outward).signum();
-    Some(pull * (1.0 - strain / MOST_STRAIN).clamp(0.0, 1.0))
-}
-
-/// Moves the votes of a stretch that runs beside a longer path into step with it. On a noisy mesh
-/// either may take the other's place at any frame, and that is the commonest cause of pops.
-fn escort(share: &mut Share, path: &Path, limit: f64, stage: &Stage) {
-    let pull = |vote: &Vote| {
-        let (pull, distance) =
-            towards_neighbour(share, (vote.s, vote.t), path, ESCORT_REACH, stage)?;
-        Some(ESCORT_SPEED * f64::from(1.0 - distance / ESCORT_REACH) * pull.clamp(-limit, limit))
-    };
-    let pulls: Vec<f64> = share
-        .votes
-        .iter()
-        .map(|vote| pull(vote).unwrap_or_default())
-        .collect();
-    // Half of it moves the brush path as a whole, which stretches nothing.
-    let mean = pulls.iter().sum::<f64>() / pulls.len() as f64;
-    share
-        .votes
-        .iter_mut()
-        .zip(pulls)
-        .for_each(|(vote, pull)| vote.t += pull.midpoint(mean));
-}
-
-/// How far the seam between two brush paths of these lengths moves on.
-fn creep(before: f32, after: f32, stage: &Stage) -> f32 {
-    let shorter = before.min(after);
-    if shorter < SCRAP {
-        (CREEP * stage.frames as f32)
-            .min(shorter / 4.0)
-            .copysign(before - after)
+/// How far along the path to move the seam between two spans with different prototypes.
+fn takeover_shift(before_length: f32, after_length: f32, context: &PathContext) -> f32 {
+    let shorter = before_length.min(after_length);
+    if shorter < TAKEOVER_LENGTH {
+        let distance = (TAKEOVER_SPEED * context.relax_frames as f32).min(shorter / 4.0);
+        distance.copysign(before_length - after_length)
     } else {
         0.0
     }
 }
 
-fn within_half_period(difference: f64, stage: &Stage) -> f64 {
-    difference - (difference / stage.settings.period).round() * stage.settings.period
+/// How a span's pattern differs from that of a longer path nearby.
+struct NearbyMismatch {
+    /// The least change in `t` that puts the two in step.
+    delta_t: f64,
+    /// The distance to the other path, in points.
+    distance: f32,
 }
 
+/// Compares the value `t` at `s` with the pattern of a longer path within `radius`, if that path
+/// has the same prototype.
+fn nearby_mismatch(
+    span: &CoverSpan,
+    s: f32,
+    t: f64,
+    path: &Path,
+    radius: f32,
+    context: &PathContext,
+) -> Option<NearbyMismatch> {
+    let settings = context.settings;
+    let rate = context.rate.mean;
+    let other = context.nearby.pattern_at(path, s, radius, rate)?;
+    if !settings.is_same_pattern(other.prototype, span.prototype) {
+        return None;
+    }
+    Some(NearbyMismatch {
+        delta_t: wrap_to_half_period(other.t - t, settings.period),
+        distance: other.distance,
+    })
+}
+
+#[derive(Clone, Copy)]
+enum SpanEnd {
+    Start,
+    End,
+}
+
+/// The pull on a free end of a path, towards the pattern of a longer path nearby.
+fn tip_pull(
+    span: &CoverSpan,
+    end: SpanEnd,
+    path: &Path,
+    max_pull: f64,
+    context: &PathContext,
+) -> Option<f64> {
+    let rate = context.rate.mean;
+    let (s, vote, outwards) = match end {
+        SpanEnd::Start => (span.from, span.first_vote(), -1.0),
+        SpanEnd::End => (span.to, span.last_vote(), 1.0),
+    };
+    let t = vote.extrapolate(s, rate);
+    let mismatch = nearby_mismatch(span, s, t, path, TIP_HEALING_RADIUS, context)?;
+    let pull = mismatch.delta_t.clamp(-max_pull, max_pull);
+    // An end that slides along its neighbour would otherwise be stretched without limit.
+    let strain = (vote.sample.slope / rate - 1.0) * (pull * outwards).signum();
+    Some(pull * (1.0 - strain / MAX_TIP_STRAIN).clamp(0.0, 1.0))
+}
+
+/// Shifts the votes that lie beside a longer path towards that path's pattern.
+///
+/// On a noisy mesh, either of two close lines may replace the other in any frame. That is the
+/// commonest cause of pops.
+fn heal_towards_parallel_path(
+    span: &mut CoverSpan,
+    path: &Path,
+    max_pull: f64,
+    context: &PathContext,
+) {
+    let pull_on = |vote: &Vote| {
+        let radius = PARALLEL_HEALING_RADIUS;
+        let Some(mismatch) = nearby_mismatch(span, vote.s, vote.t, path, radius, context) else {
+            return 0.0;
+        };
+        let closeness = f64::from(1.0 - mismatch.distance / radius);
+        PARALLEL_HEALING_SPEED * closeness * mismatch.delta_t.clamp(-max_pull, max_pull)
+    };
+    let pulls: Vec<f64> = span.votes.iter().map(pull_on).collect();
+    // Half of the pull moves the span as a whole, which stretches nothing.
+    let mean_pull = pulls.iter().sum::<f64>() / pulls.len() as f64;
+    for (vote, pull) in span.votes.iter_mut().zip(pulls) {
+        vote.t += pull.midpoint(mean_pull);
+    }
+}
+
+/// Removes whole periods from a difference in `t`, which leaves at most half a period either way.
+fn wrap_to_half_period(difference: f64, period: f64) -> f64 {
+    difference - (difference / period).round() * period
+}
+
+/// The jump in `t` where one span ends and the next starts.
 struct Seam {
-    /// How far the second pattern is ahead of the first, less any whole repeats.
+    /// The part of the jump that is visible: at most half a period either way.
     mismatch: f64,
-    /// Those whole repeats, as a length.
-    repeats: f64,
-    is_closed: bool,
+    /// The rest of the jump, which is a multiple of the period.
+    whole_periods: f64,
+    can_merge: bool,
 }
 
 impl Seam {
-    fn between(before: &Share, after: &Share, stage: &Stage) -> Self {
-        let step = after.t_at_start(stage.pace.mean) - before.t_at_end(stage.pace.mean);
-        let mismatch = within_half_period(step, stage);
-        let tolerance = (MERGE_MISMATCH + GAP_STRETCH * f64::from(before.unvoted_before(after)))
-            * stage.pace.mean;
-        let is_closed =
-            mismatch.abs() <= tolerance && stage.is_one_pattern(before.prototype, after.prototype);
+    fn between(before: &CoverSpan, after: &CoverSpan, context: &PathContext) -> Self {
+        let settings = context.settings;
+        let rate = context.rate.mean;
+        let jump = after.t_at_start(rate) - before.t_at_end(rate);
+        let mismatch = wrap_to_half_period(jump, settings.period);
+        let gap_slack = GAP_STRETCH * f64::from(before.unvoted_gap_to(after));
+        let tolerance = (MERGE_TOLERANCE + gap_slack) * rate;
         Self {
             mismatch,
-            repeats: step - mismatch,
-            is_closed,
+            whole_periods: jump - mismatch,
+            can_merge: mismatch.abs() <= tolerance
+                && settings.is_same_pattern(before.prototype, after.prototype),
         }
     }
 }
 
-fn merge_agreeing(shares: &mut Vec<Share>, path: &Path, stage: &Stage) {
-    for share in std::mem::take(shares) {
-        match shares.last_mut() {
-            Some(before) if Seam::between(before, &share, stage).is_closed => {
-                absorb(before, share, stage)
-            }
-            _ => shares.push(share),
+/// Merges each pair of adjacent spans whose patterns match, also across the start of a closed path.
+fn merge_matching(spans: &mut Vec<CoverSpan>, path: &Path, context: &PathContext) {
+    let can_merge =
+        |before: &CoverSpan, after: &CoverSpan| Seam::between(before, after, context).can_merge;
+    for span in std::mem::take(spans) {
+        match spans.last_mut() {
+            Some(before) if can_merge(before, &span) => merge(before, span, context),
+            _ => spans.push(span),
         }
     }
     if !path.closed {
         return;
     }
-    match &mut shares[..] {
-        // A loop under one brush path has no seam, so until its seam heals it needs two.
-        [only]
-            if only.first().sample.lap.is_none() && !Seam::between(only, only, stage).is_closed =>
-        {
-            let second = split(only);
-            shares.extend(second);
+    match &mut spans[..] {
+        // A loop under one brush path cannot have a seam, so it needs two until its seam has healed.
+        [only] if only.first_vote().sample.lap.is_none() && !can_merge(only, only) => {
+            let second_half = split_in_half(only);
+            spans.extend(second_half);
         }
-        [first, .., last] if Seam::between(last, first, stage).is_closed => {
+        [first, .., last] if can_merge(last, first) => {
             first.shift(path.length(), 0.0);
-            absorb(last, first.clone(), stage);
-            shares.remove(0);
-            merge_agreeing(shares, path, stage);
+            merge(last, first.clone(), context);
+            spans.remove(0);
+            merge_matching(spans, path, context);
         }
         _ => {}
     }
 }
 
-/// The longer of the two keeps its id and its values of t.
-fn absorb(before: &mut Share, mut after: Share, stage: &Stage) {
-    let repeats = Seam::between(before, &after, stage).repeats;
+/// Appends `after` to `before`. The longer of the two keeps its id and its values of `t`.
+fn merge(before: &mut CoverSpan, mut after: CoverSpan, context: &PathContext) {
+    let whole_periods = Seam::between(before, &after, context).whole_periods;
     if after.length() > before.length() {
-        (before.id, before.prototype) = (after.id, after.prototype);
-        before.shift(0.0, repeats);
+        before.id = after.id;
+        before.prototype = after.prototype;
+        before.shift(0.0, whole_periods);
     } else {
-        after.shift(0.0, -repeats);
+        after.shift(0.0, -whole_periods);
     }
     before.to = after.to;
     before.votes.append(&mut after.votes);
 }
 
-/// Cuts off the second half of a share, if it has the votes for that.
-fn split(share: &mut Share) -> Option<Share> {
-    let middle = Some(share.votes.len() / 2).filter(|&middle| middle > 1)?;
-    let votes = share.votes.split_off(middle);
-    let seam = share.last().s.midpoint(votes[0].s);
-    let to = std::mem::replace(&mut share.to, seam);
-    let id = Some(votes[votes.len() - 1].sample.brush_path)
-        .filter(|&id| id != share.id)
-        .unwrap_or(BrushPath::UNNUMBERED);
-    Some(Share {
+/// Cuts off and returns the second half of a span, if each half would have at least two votes.
+fn split_in_half(span: &mut CoverSpan) -> Option<CoverSpan> {
+    let middle = span.votes.len() / 2;
+    if middle < 2 {
+        return None;
+    }
+    let votes = span.votes.split_off(middle);
+    let seam = span.last_vote().s.midpoint(votes[0].s);
+    let to = std::mem::replace(&mut span.to, seam);
+    let inherited_id = votes[votes.len() - 1].sample.brush_path_id;
+    let id = if inherited_id == span.id {
+        BrushPath::NO_ID
+    } else {
+        inherited_id
+    };
+    Some(CoverSpan {
         id,
-        prototype: share.prototype,
+        prototype: span.prototype,
         from: seam,
         to,
         votes,
-        pulls: [None; 2],
+        heal_pulls: [None; 2],
     })
 }

@@ -1,89 +1,116 @@
-//! A closed path under one brush path: a whole number of repeats, and no seam.
+//! Fits one brush path to a whole closed path, with a whole number of repeats and so without a seam.
+//!
+//! A loop that grows or shrinks too far *slips*: it gains or loses one repeat.
 
-use super::cover::Share;
-use super::fit::{filler, fit, knot_count};
+use super::BrushPath;
+use super::context::PathContext;
+use super::cover::CoverSpan;
+use super::fit::{FitPoint, filler_points, fit_knots, knot_count};
 use super::heal::GAP_STRETCH;
-use super::{BrushPath, Stage};
 use crate::engine::look::Fit;
 
-/// A loop gains or loses a repeat once it is off by this many, and by this share of all it has.
-const SLIP_REPEATS: f64 = 0.75;
-const SLIP_SHARE: f64 = 0.2;
-/// A repeat is squeezed in or out over this many periods, so that the rest of the loop stays put.
-const SLIP_PERIODS: f64 = 3.0;
-/// The loop is fitted unrolled, with this many knots of overlap at each end. A vote's influence
-/// dies out well within that.
+/// A loop slips only if its number of repeats is wrong by more than this.
+const SLIP_MIN_REPEATS: f64 = 0.75;
+/// A loop slips only if its number of repeats is also wrong by more than this fraction.
+const SLIP_MIN_FRACTION: f64 = 0.2;
+/// A slip is spread over this many periods, so that the rest of the loop stays in place.
+const SLIP_WINDOW_PERIODS: f64 = 3.0;
+/// The loop is fitted unrolled, with this many extra knots at each end. A vote's influence dies out
+/// well within that distance.
 const OVERLAP_KNOTS: usize = 8;
 
-pub fn fit_loop(share: &Share, stage: &Stage) -> BrushPath {
-    let (period, rate, length) = (stage.settings.period, stage.pace.mean, share.length());
-    let voted = share.t_at_end(rate) - share.t_at_start(rate);
-    let (held, wanted) = (
-        (voted / period).round().max(1.0),
-        (rate * f64::from(length) / period).max(1.0),
-    );
-    let slips = (wanted - held).abs() > SLIP_REPEATS.max(SLIP_SHARE * held);
-    let extent = period
-        * if slips {
-            held + (wanted - held).signum()
-        } else {
-            held
-        };
-    let window = if slips {
-        length.min((SLIP_PERIODS * period / rate) as f32)
-    } else {
-        length
+/// Fits a brush path to a span that covers all of a closed path.
+pub fn fit_loop(span: &CoverSpan, context: &PathContext) -> BrushPath {
+    let period = context.settings.period;
+    let rate = context.rate.mean;
+    let length = span.length();
+
+    let voted_length = span.t_at_end(rate) - span.t_at_start(rate);
+    let mut repeats = (voted_length / period).round().max(1.0);
+    let ideal_repeats = (rate * f64::from(length) / period).max(1.0);
+    let repeat_error = ideal_repeats - repeats;
+    // The length around the seam over which the votes are shifted to make the loop close.
+    let mut window = length;
+    if repeat_error.abs() > SLIP_MIN_REPEATS.max(SLIP_MIN_FRACTION * repeats) {
+        repeats += repeat_error.signum();
+        window = length.min((SLIP_WINDOW_PERIODS * period / rate) as f32);
+    }
+    let pattern_length = period * repeats;
+
+    // The gap without votes takes up as much of the shortfall as it can.
+    let shortfall = pattern_length - voted_length;
+    let slack = GAP_STRETCH * rate * f64::from(span.unvoted_gap_to(span));
+    let shortfall = shortfall - shortfall.clamp(-slack, slack);
+
+    let lap = one_lap(span, pattern_length, shortfall, window);
+    let knots = fit_periodic(&lap, span, pattern_length, context);
+    span.to_brush_path(knots, true)
+}
+
+/// The points to fit for one trip round the loop.
+///
+/// Half of `shortfall` is made up on each side of the seam, within `window`. Filler points bridge
+/// the gap from the last vote to the first.
+fn one_lap(span: &CoverSpan, pattern_length: f64, shortfall: f64, window: f32) -> Vec<FitPoint> {
+    let falloff = |distance: f32| f64::from((0.5 - distance / window).max(0.0));
+    let shift = |s: f32| shortfall * (falloff(span.to - s) - falloff(s - span.from));
+    let mut points: Vec<FitPoint> = span
+        .votes
+        .iter()
+        .map(|vote| FitPoint {
+            s: vote.s,
+            t: vote.t + shift(vote.s),
+        })
+        .collect();
+    let first_of_next_lap = FitPoint {
+        s: points[0].s + span.length(),
+        t: points[0].t + pattern_length,
     };
-    // What the votes lack of a whole number of repeats is made up where there are none, as far as that can
-    // stretch, and the rest on both sides of the seam.
-    let slack = GAP_STRETCH * rate * f64::from(share.unvoted_before(share));
-    let lacking = (extent - voted) - (extent - voted).clamp(-slack, slack);
-    let closing = |s: f32| {
-        let near = |distance: f32| f64::from((0.5 - distance / window).max(0.0));
-        lacking * (near(share.to - s) - near(s - share.from))
-    };
-    let count = knot_count(length, stage);
-    let overlap = if stage.settings.weights.fit == Fit::Phase {
+    let last = points[points.len() - 1];
+    let mut filler: Vec<FitPoint> = filler_points(last, first_of_next_lap).collect();
+    filler.pop();
+    points.append(&mut filler);
+    points
+}
+
+/// Fits knots to `lap` as if it repeated without end. They rise by exactly `pattern_length`.
+fn fit_periodic(
+    lap: &[FitPoint],
+    span: &CoverSpan,
+    pattern_length: f64,
+    context: &PathContext,
+) -> Vec<f64> {
+    /// Keeps the points that rounding has put just outside the fitted range, in points.
+    const ROUNDING: f32 = 1e-2;
+    let length = span.length();
+    let count = knot_count(length, context);
+    let overlap = if context.settings.weights.fit == Fit::Phase {
         0
     } else {
         OVERLAP_KNOTS.min(count - 1)
     };
     let margin = overlap as f32 * length / (count - 1) as f32;
-    let range = [share.from - margin, share.to + margin];
-    let mut once_round: Vec<(f32, f64)> = share
-        .votes
-        .iter()
-        .map(|vote| (vote.s, vote.t + closing(vote.s)))
-        .collect();
-    let mut gap: Vec<(f32, f64)> = filler(
-        once_round[once_round.len() - 1],
-        (once_round[0].0 + length, once_round[0].1 + extent),
-    )
-    .collect();
-    gap.pop();
-    once_round.append(&mut gap);
-    let lap = |lap: i8| {
-        once_round
-            .iter()
-            .map(move |&(s, t)| (s + f32::from(lap) * length, t + f64::from(lap) * extent))
-    };
-    let votes: Vec<(f32, f64)> = (-1..=1)
-        .flat_map(lap)
-        .filter(|(s, _)| (range[0] - 1e-2..=range[1] + 1e-2).contains(s))
-        .collect();
-    let mut knots = fit(
-        &votes,
-        range,
-        count + 2 * overlap,
-        [None; 2],
-        extent / f64::from(length),
-        stage,
-    )[overlap..][..count]
-        .to_vec();
-    let excess = knots[count - 1] - knots[0] - extent;
+    let from = span.from - margin;
+    let to = span.to + margin;
+
+    let mut unrolled = Vec::new();
+    for laps in -1_i8..=1 {
+        for point in lap {
+            let s = point.s + f32::from(laps) * length;
+            let t = point.t + f64::from(laps) * pattern_length;
+            if (from - ROUNDING..=to + ROUNDING).contains(&s) {
+                unrolled.push(FitPoint { s, t });
+            }
+        }
+    }
+    let rate = pattern_length / f64::from(length);
+    let total = count + 2 * overlap;
+    let unrolled_knots = fit_knots(&unrolled, [from, to], total, [None; 2], rate, context);
+
+    let mut knots = unrolled_knots[overlap..][..count].to_vec();
+    let excess = knots[count - 1] - knots[0] - pattern_length;
+    for (i, t) in knots.iter_mut().enumerate() {
+        *t -= excess * (i as f64 / (count - 1) as f64 - 0.5);
+    }
     knots
-        .iter_mut()
-        .enumerate()
-        .for_each(|(i, t)| *t -= excess * (i as f64 / (count - 1) as f64 - 0.5));
-    share.with_knots(knots, true)
 }

@@ -24,9 +24,10 @@ fn follow(place: PathPoint, before: &PosedMesh, after: &PosedMesh, view: &View) 
     ))
 }
 
-/// In pixels, at each place that is still on a line.
+/// The slide in pixels at each place that is still on a line, for the lines that `counts` selects.
 pub fn slides(before: &View, after: &View, counts: &dyn Fn(&Lines) -> bool) -> Vec<f64> {
-    let (mut slides, pixels_per_point) = (Vec::new(), f64::from(SIZE[1]) / 1080.0);
+    let mut slides = Vec::new();
+    let pixels_per_point = f64::from(SIZE[1]) / 1080.0;
     for (old, new) in before
         .lines
         .iter()
@@ -37,10 +38,8 @@ pub fn slides(before: &View, after: &View, counts: &dyn Fn(&Lines) -> bool) -> V
         alike.retain(|path| {
             (path.object, path.kind, path.hidden) == (&*new.object, new.kind, new.is_hidden)
         });
-        let (targets, period) = (
-            spots_on(&alike, 1.0),
-            f64::from(new.period) * pixels_per_point,
-        );
+        let targets = spots_on(&alike, 1.0);
+        let period = f64::from(new.period) * pixels_per_point;
         let targets = RTree::bulk_load(
             targets
                 .into_iter()
@@ -58,7 +57,7 @@ pub fn slides(before: &View, after: &View, counts: &dyn Fn(&Lines) -> bool) -> V
                     .map(|it| it.data)
                     .filter(|it| it.screen.distance(moved) < 2.0)?;
                 let change = found.t + f64::from(found.slope.dot(moved - found.screen))
-                    - pattern.at(s).0 * pixels_per_point;
+                    - pattern.t_at(s) * pixels_per_point;
                 Some(
                     (change - (change / period).round() * period).abs()
                         / f64::from(found.slope.length().max(0.25)),

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::account::{CoherenceReport, SampleRecord};
 use crate::engine::look::LineKind;
 use crate::engine::pipeline::{Lines, View};
 use crate::testing::*;
@@ -24,6 +25,10 @@ fn lines_of<'a>(view: &'a View, object: &str) -> &'a Lines {
         .unwrap()
 }
 
+fn sample_records(lines: &Lines) -> Vec<SampleRecord> {
+    CoherenceReport::new(lines.previous.as_ref(), &lines.track).samples
+}
+
 #[test]
 fn figure_4_9_has_one_path_then_overlapping_ones_then_trimmed_ones() {
     let view = figure("figure-4.9.rhai", 180);
@@ -33,7 +38,7 @@ fn figure_4_9_has_one_path_then_overlapping_ones_then_trimmed_ones() {
                 .track
                 .strands
                 .iter()
-                .find(|strand| strand.path.closed)
+                .find(|patterned| patterned.path.closed)
                 .unwrap();
             (
                 outline.brush_paths.len(),
@@ -91,12 +96,12 @@ fn trimming_pops_least_and_every_cover_leaves_no_gap() {
             )
             .take(150)
             .collect();
-            for strand in views.iter().flat_map(|view| &view.lines[0].track.strands) {
-                for s in (0..=50).map(|i| strand.path.length() * i as f32 / 50.0) {
-                    let (index, s) = strand.brush_path_at(s);
+            for patterned in views.iter().flat_map(|view| &view.lines[0].track.strands) {
+                for s in (0..=50).map(|i| patterned.path.length() * i as f32 / 50.0) {
+                    let (index, s) = patterned.brush_path_at(s);
                     assert!(
-                        strand.brush_paths[index].from - 0.01 <= s
-                            && s <= strand.brush_paths[index].to + 0.01,
+                        patterned.brush_paths[index].from - 0.01 <= s
+                            && s <= patterned.brush_paths[index].to + 0.01,
                         "{cover}"
                     );
                 }
@@ -120,19 +125,11 @@ fn the_accelerated_searches_are_as_steady_as_the_full_ones() {
         };
         let [full, fast] = [false, true].map(|flag| {
             let view = film(&show(&code(flag)), 60.0).nth(1).unwrap();
-            let ballots = super::account::CoherenceReport::new(
-                view.lines[0].previous.as_ref(),
-                &view.lines[0].track,
-            )
-            .ballots;
-            let searches = ballots.iter().filter_map(|it| {
-                Some(
-                    view.lines[0].track.strands[it.vote?.0]
-                        .path
-                        .at(it.vote?.1)
-                        .screen
-                        .distance(it.landing?),
-                )
+            let records = sample_records(&view.lines[0]);
+            let searches = records.iter().filter_map(|record| {
+                let vote = record.vote?;
+                let path = &view.lines[0].track.strands[vote.path_index].path;
+                Some(path.at(vote.s).screen.distance(record.reprojected?))
             });
             (searches.clone().count(), searches.sum::<f32>())
         });
@@ -147,17 +144,14 @@ fn the_accelerated_searches_are_as_steady_as_the_full_ones() {
             r#"add("sphere"); camera().orbit(time * 600, 0); coherence().accelerated({flag})"#
         );
         let view = film(&show(&code), 60.0).nth(1).unwrap();
-        let ballots = super::account::CoherenceReport::new(
-            view.lines[0].previous.as_ref(),
-            &view.lines[0].track,
-        )
-        .ballots;
+        let records = sample_records(&view.lines[0]);
         let path = &view.lines[0].track.strands[0].path;
-        ballots
+        records
             .iter()
             .filter(|it| {
-                it.vote
-                    .is_some_and(|vote| path.at(vote.1).screen.distance(it.landing.unwrap()) > 3.0)
+                it.vote.is_some_and(|vote| {
+                    path.at(vote.s).screen.distance(it.reprojected.unwrap()) > 3.0
+                })
             })
             .count()
     };

@@ -1,10 +1,25 @@
-//! Carries each line's pattern from one frame to the next (Kalnins §4.4).
+//! Temporal coherence: carries each line's pattern from one frame to the next (Kalnins §4.4).
 //!
-//! The last frame's samples become votes on the new paths. Votes that agree form groups, the
-//! groups share out each path, neighbours that nearly agree heal, and each share is fitted.
+//! The thesis's symbols are used throughout:
+//!
+//! - `s` is arc length along a path on screen, in points.
+//! - `t` is the position in the brush's pattern, in points of the pattern. It repeats every `period`.
+//! - T(s) is the parameterization that this module solves for. It gives `t` at each `s`.
+//! - ρ, or `rate`, is the slope dt/ds of an undistorted pattern.
+//!
+//! Start at [`advance`], which runs these stages:
+//!
+//! 1. `votes` moves the previous frame's samples onto the new paths, where each votes for its `t`.
+//! 2. `groups` sorts the votes on a path into groups that agree.
+//! 3. `cover` divides the path into spans, one for each group that survives.
+//! 4. `heal` merges spans whose patterns match, and pulls the others towards a match.
+//! 5. `fit` and `loops` fit T(s) to the votes of each span, which makes it a brush path.
+//! 6. `samples` samples the brush paths for the next frame.
 
 pub mod account;
 mod banded;
+mod brush_path;
+mod context;
 mod cover;
 mod fit;
 mod groups;
@@ -14,10 +29,11 @@ mod loops;
 mod measures_for_tests;
 mod neighbours;
 pub mod offline;
-mod pace;
+mod patterned_path;
+mod rate;
 mod samples;
+mod state;
 pub mod stereo;
-mod strand;
 mod taper;
 mod votes;
 
@@ -26,287 +42,144 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-pub use pace::Pacing;
-pub use samples::Sample;
-pub use strand::{BrushPath, Pattern, Strand};
+pub use brush_path::BrushPath;
+pub use patterned_path::{Pattern, Strand};
+pub use rate::Pacing;
+pub use samples::PatternSample;
+pub use state::{LineObservation, Settings, Track};
 pub use taper::{StrokePosition, Tapers};
-pub use votes::LEAST_AGREEMENT;
+pub use votes::MIN_DIRECTION_COSINE;
 
-use crate::engine::camera::ObjectView;
 use crate::engine::lines::Path;
-use crate::engine::look::{Coherence, Fit, LineKind};
-use crate::engine::mesh::Mesh;
-use cover::Share;
-use neighbours::Neighbours;
-use pace::Pace;
-use taper::Lag;
-use votes::{Poll, Vote};
+use crate::engine::look::{Fit, LineKind};
+use context::{CoherenceStep, PathContext};
+use cover::CoverSpan;
+use neighbours::NearbyPatterns;
+use taper::TaperLag;
+use votes::{Propagator, Vote};
 
-/// Once the lines stop moving, their pattern comes to rest over this many seconds and then holds.
+/// The time over which a pattern comes to rest once its lines stop moving. After that it is frozen.
 const SETTLING_SECONDS: f32 = 0.5;
-/// The weights are defined at this many frames a second.
-const REFERENCE_RATE: f32 = 60.0;
+/// The frame rate at which the weights of `coherence()` are defined.
+const REFERENCE_FPS: f32 = 60.0;
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Settings {
-    pub weights: Coherence,
-    /// The length of one repeat, in points of the pattern.
-    pub period: f64,
-    pub pacing: Pacing,
-    /// `None` if no brush on the line goes by its ends.
-    pub tapers: Option<Tapers>,
-    /// Whether a brush on the line synthesizes a prototype for each brush path.
-    pub has_prototypes: bool,
-}
-
-/// One frame's view of one kind of line on one object.
-pub struct LineObservation<'a> {
-    pub mesh: &'a Arc<Mesh>,
-    pub view: ObjectView,
-    pub kind: LineKind,
-    /// Seconds since the last frame.
-    pub step: f32,
-}
-
-/// All that is remembered of one kind of line on one object, as one eye sees it.
-#[derive(Clone)]
-pub struct Track {
-    pub strands: Vec<Strand>,
-    pub samples: Vec<Sample>,
-    /// The pose that the samples lie on. It outlives a reload, so that the pattern does too.
-    pub mesh: Arc<Mesh>,
-    pub view: ObjectView,
-    pub settings: Settings,
-    kind: LineKind,
-    step: f32,
-    still_seconds: f32,
-    next_id: u64,
-}
-
-impl Track {
-    /// One that has nothing to relax.
-    fn new(
-        strands: Vec<Strand>,
-        sighting: &LineObservation,
-        settings: &Settings,
-        next_id: u64,
-    ) -> Self {
-        let &LineObservation {
-            mesh,
-            view,
-            kind,
-            step,
-        } = sighting;
-        let samples = strands
-            .par_iter()
-            .map(|strand| samples::take(strand, mesh, settings.tapers))
-            .collect::<Vec<_>>()
-            .concat();
-        Self {
-            mesh: mesh.clone(),
-            settings: settings.clone(),
-            still_seconds: SETTLING_SECONDS,
-            strands,
-            samples,
-            view,
-            kind,
-            step,
-            next_id,
-        }
-    }
-
-    pub fn paths(&self) -> impl ExactSizeIterator<Item = &Path> + Clone {
-        self.strands.iter().map(|strand| &strand.path)
-    }
-
-    fn sighting(&self) -> LineObservation<'_> {
-        LineObservation {
-            mesh: &self.mesh,
-            view: self.view,
-            kind: self.kind,
-            step: self.step,
-        }
-    }
-
-    fn has_settled(&self) -> bool {
-        self.still_seconds >= SETTLING_SECONDS
-            && self.strands.iter().all(|strand| strand.lag.is_over())
-    }
-}
-
-/// How one frame of a track follows from the last.
-struct Passage<'a> {
-    settings: &'a Settings,
-    /// The last frame, if its samples vote.
-    voters: Option<&'a Track>,
-    is_still: bool,
-    still_seconds: f32,
-    step: f32,
-}
-
-impl<'a> Passage<'a> {
-    fn new<'p>(
-        previous: Option<&'a Track>,
-        paths: impl Iterator<Item = &'p Path>,
-        step: f32,
-        settings: &'a Settings,
-    ) -> Self {
-        let unmoved = previous.filter(|track| track.paths().eq(paths));
-        let resting = unmoved.filter(|track| track.settings == *settings);
-        Self {
-            voters: previous.filter(|track| {
-                settings.weights.fit != Fit::Off && track.settings.pacing.is_like(&settings.pacing)
-            }),
-            is_still: unmoved.is_some(),
-            still_seconds: resting.map_or(0.0, |track| track.still_seconds + step),
-            settings,
-            step,
-        }
-    }
-
-    fn stage(&self, path: &Path, votes: &[Vote], neighbours: &'a Neighbours) -> Stage<'a> {
-        let moves = votes
-            .iter()
-            .map(|vote| vote.sample.screen.distance(path.screen_at(vote.s)));
-        let moved: f32 = if self.settings.weights.motion > 0.0 {
-            moves.sum()
-        } else {
-            0.0
-        };
-        Stage {
-            settings: self.settings,
-            before: self.voters.map(|track| &track.settings),
-            is_still: self.is_still,
-            frames: f64::from(
-                self.step * REFERENCE_RATE * (1.0 - self.still_seconds / SETTLING_SECONDS).max(0.0),
-            ),
-            step: self.step,
-            speed: moved / (votes.len() as f32 * self.step).max(f32::EPSILON),
-            pace: Pace::along(path, &self.settings.pacing),
-            neighbours,
-        }
-    }
-}
-
-/// What the stages after voting need to know about one path.
-struct Stage<'a> {
-    settings: &'a Settings,
-    /// The last frame's settings, if there was one.
-    before: Option<&'a Settings>,
-    is_still: bool,
-    /// The time over which the pattern relaxes, in frames of the reference rate.
-    frames: f64,
-    step: f32,
-    /// Of the path on screen, in points a second. It is only measured where a weight asks for it.
-    speed: f32,
-    neighbours: &'a Neighbours,
-    pace: Pace,
-}
-
-impl Stage<'_> {
-    fn is_one_pattern(&self, prototype: u64, other: u64) -> bool {
-        !self.settings.has_prototypes || prototype == other
-    }
-}
-
-/// Parameterizes `paths`. Brush paths are numbered from `first_id` on, if there is no `previous`.
+/// Parameterizes this frame's `paths` so that they continue the pattern of the `previous` frame.
+///
+/// Brush paths are numbered from `first_id` if there is no previous frame. If nothing has changed
+/// and the pattern has settled, the result is the same `Arc` as `previous`.
 pub fn advance(
     previous: Option<&Arc<Track>>,
     mut paths: Vec<Path>,
-    sighting: &LineObservation,
+    observation: &LineObservation,
     settings: &Settings,
     first_id: u64,
 ) -> Arc<Track> {
-    if let Some(track) = previous.filter(|_| sighting.kind == LineKind::ApparentRidge) {
-        votes::orient(track, &mut paths, sighting);
+    if let Some(previous) = previous
+        && observation.kind == LineKind::ApparentRidge
+    {
+        votes::orient_paths(previous, &mut paths, observation);
     }
-    let passage = Passage::new(
-        previous.map(|track| &**track),
+    let step = CoherenceStep::new(
+        previous.map(Arc::as_ref),
         paths.iter(),
-        sighting.step,
+        observation.step,
         settings,
     );
-    if let Some(track) = previous
-        .filter(|track| passage.is_still && track.settings == *settings && track.has_settled())
+    if let Some(previous) = previous
+        && step.is_still
+        && previous.settings == *settings
+        && previous.has_settled()
     {
-        return track.clone();
+        return previous.clone();
     }
-    let votes = passage.voters.map_or_else(
-        || vec![Vec::new(); paths.len()],
-        |track| Poll::new(track, paths.iter(), sighting, &settings.weights).cast(),
-    );
-    let neighbours = Neighbours::new(&votes, &paths);
-    let strand = |(path, votes): (Path, Vec<Vote>)| {
-        let stage = passage.stage(&path, &votes, &neighbours);
-        let (brush_paths, lag) = parameterize(&path, votes, &stage);
-        Strand {
-            path,
-            brush_paths,
-            lag,
+
+    let votes = match step.vote_source {
+        Some(source) => {
+            Propagator::new(source, paths.iter(), observation, &settings.weights).cast_votes()
         }
+        None => vec![Vec::new(); paths.len()],
     };
-    let mut strands: Vec<Strand> = paths.into_par_iter().zip(votes).map(strand).collect();
-    let next_id = number(
-        &mut strands,
-        previous.map_or(first_id, |track| track.next_id),
-    );
-    // A pattern that was laid out afresh has nothing to relax.
-    let still_seconds = if passage.voters.is_some() {
-        passage.still_seconds
-    } else {
-        SETTLING_SECONDS
-    };
-    Arc::new(Track {
-        still_seconds,
-        ..Track::new(strands, sighting, settings, next_id)
-    })
+    let nearby = NearbyPatterns::new(&votes, &paths);
+    let mut patterned_paths: Vec<Strand> = paths
+        .into_par_iter()
+        .zip(votes)
+        .map(|(path, votes)| {
+            let context = step.path_context(&path, &votes, &nearby);
+            parameterize(path, votes, &context)
+        })
+        .collect();
+
+    let first_free_id = previous.map_or(first_id, |previous| previous.next_id);
+    let next_id = assign_ids(&mut patterned_paths, first_free_id);
+    let mut state = Track::settled(patterned_paths, observation, settings, next_id);
+    // A pattern that started without votes is undistorted, so it has nothing to relax.
+    if step.vote_source.is_some() {
+        state.still_seconds = step.still_seconds;
+    }
+    Arc::new(state)
 }
 
-/// Puts patterns that were worked out before on `paths`, unless those are other lines.
+/// Puts the patterns of an offline solution on `paths`. Returns `None` if they were solved for
+/// other paths, or are damaged.
 pub fn given(
     patterns: &[Pattern],
     paths: Vec<Path>,
-    sighting: &LineObservation,
+    observation: &LineObservation,
     settings: &Settings,
 ) -> Option<Arc<Track>> {
-    let are_as_many = patterns.len() == paths.len();
-    let strands = patterns
+    if patterns.len() != paths.len() {
+        return None;
+    }
+    let patterned_paths = patterns
         .iter()
         .zip(paths)
-        .map(|(pattern, path)| pattern.on(path))
+        .map(|(pattern, path)| pattern.apply_to(path))
         .collect::<Option<_>>()?;
-    are_as_many.then(|| Arc::new(Track::new(strands, sighting, settings, 0)))
+    let state = Track::settled(patterned_paths, observation, settings, 0);
+    Some(Arc::new(state))
 }
 
-fn parameterize(path: &Path, votes: Vec<Vote>, stage: &Stage) -> (Vec<BrushPath>, Lag) {
-    if stage.settings.weights.fit == Fit::Off {
-        return (vec![BrushPath::plain(path)], Lag::default());
+/// Runs the stages from grouping to fitting on one path.
+fn parameterize(path: Path, votes: Vec<Vote>, context: &PathContext) -> Strand {
+    if context.settings.weights.fit == Fit::Off {
+        return Strand {
+            brush_paths: vec![BrushPath::by_arc_length(&path)],
+            lag: TaperLag::default(),
+            path,
+        };
     }
-    let mut shares = cover::cover(groups::coherent_groups(votes, path, stage), path, stage);
-    let lag = Lag::new(&shares, path, stage);
-    heal::heal(&mut shares, path, stage);
-    (fitted(&shares, path, stage), lag)
+    let groups = groups::coherent_groups(votes, &path, context);
+    let mut spans = cover::cover(groups, &path, context);
+    let lag = TaperLag::new(&spans, &path, context);
+    heal::heal(&mut spans, &path, context);
+    Strand {
+        brush_paths: fit_spans(&spans, &path, context),
+        lag,
+        path,
+    }
 }
 
-fn fitted(shares: &[Share], path: &Path, stage: &Stage) -> Vec<BrushPath> {
-    match shares {
-        [] => vec![fit::afresh(path, stage)],
-        [only] if path.closed => vec![loops::fit_loop(only, stage)],
-        shares => shares
+fn fit_spans(spans: &[CoverSpan], path: &Path, context: &PathContext) -> Vec<BrushPath> {
+    match spans {
+        [] => vec![fit::start_without_votes(path, context)],
+        [only] if path.closed => vec![loops::fit_loop(only, context)],
+        spans => spans
             .iter()
-            .map(|share| fit::fit_share(share, stage))
+            .map(|span| fit::fit_span(span, context))
             .collect(),
     }
 }
 
-/// The longest heir of each brush path keeps its id, and the others get new ones.
-fn number(strands: &mut [Strand], mut next_id: u64) -> u64 {
-    let mut brush_paths: Vec<&mut BrushPath> = strands
+/// Makes the ids of the brush paths unique, and returns the next free id.
+///
+/// When a brush path splits, all its pieces inherit its id. The longest piece keeps that id.
+fn assign_ids(patterned_paths: &mut [Strand], mut next_id: u64) -> u64 {
+    let mut brush_paths: Vec<&mut BrushPath> = patterned_paths
         .iter_mut()
-        .flat_map(|strand| &mut strand.brush_paths)
+        .flat_map(|patterned| &mut patterned.brush_paths)
         .collect();
     brush_paths.sort_by(|a, b| b.length().total_cmp(&a.length()));
-    let mut taken = BTreeSet::from([BrushPath::UNNUMBERED]);
+    let mut taken = BTreeSet::from([BrushPath::NO_ID]);
     for brush_path in brush_paths {
         if !taken.insert(brush_path.id) {
             brush_path.id = next_id;

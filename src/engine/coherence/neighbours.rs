@@ -1,5 +1,7 @@
-//! The patterns on other paths nearby. Contours that run the same way close together soon join or
-//! take each other's place, and then it matters that they are in step.
+//! Looks up the pattern on other paths near a point.
+//!
+//! Contours that run close together in the same direction soon join or replace each other. That
+//! pops unless their patterns are in step.
 
 use std::cell::LazyCell;
 
@@ -9,77 +11,83 @@ use super::samples::SAMPLE_SPACING;
 use super::votes::Vote;
 use crate::engine::lines::Path;
 
-/// Two paths run the same way if their directions agree by this cosine.
-const LEAST_AGREEMENT: f32 = 0.5;
+/// The least cosine between the directions of two paths that count as parallel.
+const MIN_PARALLEL_COSINE: f32 = 0.5;
 
-struct Neighbour {
-    /// Of its path.
-    length: f32,
+/// A vote at its position on screen.
+struct ScreenVote {
+    /// The length of the path that the vote is on.
+    path_length: f32,
     screen: Vec2,
-    heading: Vec2,
+    direction: Vec2,
     t: f64,
     prototype: u64,
 }
 
-/// A neighbour's pattern, carried on to a place on another path.
-pub struct Continued {
+/// The pattern of a nearby path, extrapolated to the point that was looked up.
+pub struct NearbyPattern {
+    /// The distance to the vote that it comes from, in points.
     pub distance: f32,
     pub t: f64,
     pub prototype: u64,
 }
 
-/// Where this frame's votes landed, from left to right.
-pub struct Neighbours {
-    all: Vec<Neighbour>,
-    /// The length of the longest path that they are on.
-    longest: f32,
+/// A spatial index of this frame's votes on all paths.
+pub struct NearbyPatterns {
+    /// Sorted by x.
+    votes: Vec<ScreenVote>,
+    /// The length of the longest path that has a vote.
+    max_path_length: f32,
 }
 
-impl Neighbours {
-    pub fn new<'a>(votes: &[Vec<Vote>], paths: impl IntoIterator<Item = &'a Path>) -> Self {
-        let mut all = Vec::with_capacity(votes.iter().map(Vec::len).sum());
-        for (path, votes) in paths.into_iter().zip(votes) {
-            all.extend(votes.iter().map(|vote| Neighbour {
-                length: path.length(),
+impl NearbyPatterns {
+    pub fn new<'a>(votes_by_path: &[Vec<Vote>], paths: impl IntoIterator<Item = &'a Path>) -> Self {
+        let mut votes = Vec::with_capacity(votes_by_path.iter().map(Vec::len).sum());
+        for (path, path_votes) in paths.into_iter().zip(votes_by_path) {
+            votes.extend(path_votes.iter().map(|vote| ScreenVote {
+                path_length: path.length(),
                 screen: path.screen_at(vote.s),
-                heading: vote.sample.heading,
+                direction: vote.sample.direction,
                 t: vote.t,
                 prototype: vote.sample.prototype,
             }));
         }
-        all.sort_by(|a, b| a.screen.x.total_cmp(&b.screen.x));
+        votes.sort_by(|a, b| a.screen.x.total_cmp(&b.screen.x));
+        let path_lengths = votes.iter().map(|vote| vote.path_length);
         Self {
-            longest: all.iter().map(|it| it.length).fold(0.0, f32::max),
-            all,
+            max_path_length: path_lengths.fold(0.0, f32::max),
+            votes,
         }
     }
 
-    /// The pattern of the vote nearest to `s` that is on a longer path.
-    pub fn continued(&self, path: &Path, s: f32, reach: f32, rate: f64) -> Option<Continued> {
-        let length = Some(path.length()).filter(|&length| length < self.longest)?;
-        let (all, screen, heading) = (
-            &self.all,
-            path.screen_at(s),
-            LazyCell::new(|| path.heading(s, SAMPLE_SPACING)),
-        );
-        let [first, end] = [screen.x - reach, screen.x + reach]
-            .map(|x| all.partition_point(|other| other.screen.x < x));
-        // Hardly any pass both tests, though many pass one. So there is no jump between the two.
-        let near = all[first..end].iter().filter(|it| {
-            (it.length > length) & (screen.distance_squared(it.screen) <= reach * reach)
-        });
-        let nearest = near
-            .filter(|other| other.heading.dot(*heading) > LEAST_AGREEMENT)
-            .min_by(|a, b| {
-                screen
-                    .distance_squared(a.screen)
-                    .total_cmp(&screen.distance_squared(b.screen))
-            })?;
+    /// Finds the nearest vote within `radius` of `s` that is on a longer, parallel path, and
+    /// extrapolates its pattern to `s` at `rate`.
+    pub fn pattern_at(&self, path: &Path, s: f32, radius: f32, rate: f64) -> Option<NearbyPattern> {
+        let length = path.length();
+        let has_longer_path = length < self.max_path_length;
+        if !has_longer_path {
+            return None;
+        }
+        let screen = path.screen_at(s);
+        // Most lookups find no candidate, and never need the direction.
+        let direction = LazyCell::new(|| path.heading(s, SAMPLE_SPACING));
+        let first_from = |x: f32| self.votes.partition_point(|vote| vote.screen.x < x);
+        let column = &self.votes[first_from(screen.x - radius)..first_from(screen.x + radius)];
+        let distance_squared = |vote: &ScreenVote| screen.distance_squared(vote.screen);
+        let nearest = column
+            .iter()
+            // Many votes pass one test and hardly any pass both, so `&` saves a mispredicted branch.
+            .filter(|vote| {
+                (vote.path_length > length) & (distance_squared(vote) <= radius * radius)
+            })
+            .filter(|vote| vote.direction.dot(*direction) > MIN_PARALLEL_COSINE)
+            .min_by(|a, b| distance_squared(a).total_cmp(&distance_squared(b)))?;
+
         let offset = screen - nearest.screen;
-        let t = nearest.t + rate * f64::from(offset.dot((*heading + nearest.heading).normalize()));
-        Some(Continued {
+        let mean_direction = (*direction + nearest.direction).normalize();
+        Some(NearbyPattern {
             distance: offset.length(),
-            t,
+            t: nearest.t + rate * f64::from(offset.dot(mean_direction)),
             prototype: nearest.prototype,
         })
     }

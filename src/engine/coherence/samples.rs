@@ -1,65 +1,80 @@
-//! The samples of a frame's pattern that are left on the surface for the next (§4.4.3).
+//! Samples a frame's pattern and attaches the samples to the surface, for the next frame (§4.4.3).
 
 use glam::Vec2;
 
 use super::{BrushPath, Strand, StrokePosition, Tapers};
 use crate::engine::mesh::{Mesh, SurfacePoint};
 
-/// In points. The thesis has 6 pixels.
+/// The greatest distance between samples, in points. The thesis has 6 pixels.
 pub const SAMPLE_SPACING: f32 = 8.0;
-/// Even the shortest brush path gets this many samples.
-const FEWEST_SAMPLES: f32 = 2.0;
+const MIN_SAMPLES_PER_BRUSH_PATH: f32 = 2.0;
 
+/// The pattern at one point of a brush path, attached to the surface under that point.
 #[derive(Clone, Copy, Debug)]
-pub struct Sample {
-    pub point: SurfacePoint,
+pub struct PatternSample {
+    pub surface_point: SurfacePoint,
     pub screen: Vec2,
-    /// The way that the path ran on screen.
-    pub heading: Vec2,
-    pub brush_path: u64,
+    /// The unit tangent of the path on screen.
+    pub direction: Vec2,
+    pub brush_path_id: u64,
+    /// The prototype seed of the brush path.
     pub prototype: u64,
     pub s: f32,
-    /// The sample stands for this much of the path on each side.
-    pub reach: f32,
+    /// The length of path that the sample represents on each side, in points.
+    pub half_length: f32,
     pub t: f64,
     /// dt/ds.
     pub slope: f64,
-    pub standing: StrokePosition,
-    /// The length and the amount of pattern once around, if the brush path was a loop.
-    pub lap: Option<(f32, f64)>,
+    pub stroke_position: StrokePosition,
+    /// The size of the brush path, if it is a loop.
+    pub lap: Option<LoopLap>,
 }
 
-pub fn take(strand: &Strand, mesh: &Mesh, tapers: Option<Tapers>) -> Vec<Sample> {
-    let count = |brush_path: &BrushPath| {
-        (brush_path.length() / SAMPLE_SPACING)
-            .ceil()
-            .max(FEWEST_SAMPLES)
-    };
-    let mut samples =
-        Vec::with_capacity(strand.brush_paths.iter().map(count).sum::<f32>() as usize);
-    for brush_path in &strand.brush_paths {
-        let count = count(brush_path);
-        let reach = brush_path.length() / count / 2.0;
-        let sample = |i: usize| {
-            let s = brush_path.from + (2 * i + 1) as f32 * reach;
-            let (at, (t, slope)) = (strand.path.at(s), brush_path.at(s));
-            Some(Sample {
-                point: mesh.locate(at.site?, at.position),
-                screen: at.screen,
-                heading: strand.path.heading(s, reach),
-                brush_path: brush_path.id,
+/// How much `s` and `t` grow in one trip round a loop.
+#[derive(Clone, Copy, Debug)]
+pub struct LoopLap {
+    pub length: f32,
+    pub pattern_length: f64,
+}
+
+fn sample_count(brush_path: &BrushPath) -> f32 {
+    (brush_path.length() / SAMPLE_SPACING)
+        .ceil()
+        .max(MIN_SAMPLES_PER_BRUSH_PATH)
+}
+
+/// Samples each brush path evenly. Bridged gaps get no samples, since they lie on no surface.
+pub fn sample_path(patterned: &Strand, mesh: &Mesh, tapers: Option<Tapers>) -> Vec<PatternSample> {
+    let total: f32 = patterned.brush_paths.iter().map(sample_count).sum();
+    let mut samples = Vec::with_capacity(total as usize);
+    for brush_path in &patterned.brush_paths {
+        let count = sample_count(brush_path);
+        let half_length = brush_path.length() / count / 2.0;
+        let lap = brush_path.is_loop.then(|| LoopLap {
+            length: brush_path.length(),
+            pattern_length: brush_path.extent(),
+        });
+        for i in 0..count as usize {
+            let s = brush_path.from + (2 * i + 1) as f32 * half_length;
+            let point = patterned.path.at(s);
+            let Some(site) = point.site else {
+                continue;
+            };
+            let (t, slope) = brush_path.at(s);
+            samples.push(PatternSample {
+                surface_point: mesh.locate(site, point.position),
+                screen: point.screen,
+                direction: patterned.path.heading(s, half_length),
+                brush_path_id: brush_path.id,
                 prototype: brush_path.prototype,
-                standing: strand.standing(s, tapers),
-                lap: brush_path
-                    .is_loop
-                    .then(|| (brush_path.length(), brush_path.extent())),
                 s,
-                reach,
+                half_length,
                 t,
                 slope,
-            })
-        };
-        samples.extend((0..count as usize).filter_map(sample));
+                stroke_position: patterned.stroke_position(s, tapers),
+                lap,
+            });
+        }
     }
     samples
 }

@@ -1,86 +1,95 @@
-//! Gives the second eye the first one's pattern, so that a wiggle fuses instead of shimmering.
+//! Stereo coherence: copies the first eye's pattern to the second, so that a wiggle fuses instead
+//! of shimmering.
 //!
-//! The first eye's samples vote on the second one's paths along epipolar planes, which hold both eyes.
-//! Nothing is fitted or relaxed: the pattern passes through the votes. Stretches that only the second
-//! eye sees keep the pattern that they carried over from its own last frame.
+//! The first eye's samples vote on the second eye's paths along epipolar planes, which hold both
+//! eyes. Nothing is fitted or relaxed: T(s) interpolates the votes. Parts that only the second eye
+//! sees keep the pattern that they carried over from that eye's own previous frame.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::samples::SAMPLE_SPACING;
-use super::votes::{self, Poll, Vote};
-use super::{BrushPath, LineObservation, Strand, Track, number};
+use super::votes::{self, Propagator, Vote};
+use super::{BrushPath, LineObservation, Strand, Track, assign_ids};
 use crate::engine::lines::Path;
 use crate::engine::look::{Coherence, LineKind, Propagation};
 
-/// In points. A shorter stretch without votes is covered by the patterns beside it.
-const LONGEST_BRIDGE: f32 = 3.0 * SAMPLE_SPACING;
+/// The longest gap without votes that the patterns on its two sides extend across, in points.
+const MAX_BRIDGED_GAP: f32 = 3.0 * SAMPLE_SPACING;
 const KNOT_SPACING: f32 = SAMPLE_SPACING / 2.0;
-/// Between two votes of a run, the second eye's line is at most this many times as long as the first one's.
-const MOST_STRETCH: f32 = 4.0;
+/// Two votes of one run are at most this many times as far apart in the second eye as in the first.
+const MAX_STRETCH: f32 = 4.0;
 
-/// A range of s, and what covers it.
-struct Claim<'a> {
+/// A range of `s` on the second eye's path, with the run of votes that gives it its pattern.
+struct ClaimedRange<'a> {
     from: f32,
     to: f32,
     run: &'a [Vote],
 }
 
-/// Turns lines that have no direction of their own to run as the first eye's do.
-pub fn align(leader: &Track, paths: &mut [Path], sighting: &LineObservation) {
-    if sighting.kind == LineKind::ApparentRidge {
-        votes::orient(leader, paths, sighting);
+/// Orients paths that have no direction of their own, so that they run as the first eye's do.
+pub fn align(first_eye: &Track, paths: &mut [Path], observation: &LineObservation) {
+    if observation.kind == LineKind::ApparentRidge {
+        votes::orient_paths(first_eye, paths, observation);
     }
 }
 
-/// `own` is what the second eye would have alone.
-pub fn follow(leader: &Track, own: &Track) -> Arc<Track> {
-    let sighting = own.sighting();
+/// Returns the second eye's state with the first eye's pattern, wherever both eyes see a line.
+///
+/// `second_eye` is the state that the second eye would have on its own.
+pub fn follow(first_eye: &Track, second_eye: &Track) -> Arc<Track> {
+    let observation = second_eye.observation();
+    let settings = &second_eye.settings;
     let weights = Coherence {
         propagate: Propagation::Epipolar,
         accelerated: false,
-        ..own.settings.weights.clone()
+        ..settings.weights.clone()
     };
-    let votes = Poll::new(leader, own.paths(), &sighting, &weights).cast();
-    let strand = |(strand, votes): (&Strand, Vec<Vote>)| Strand {
-        brush_paths: covered(strand, &runs(votes, &strand.path)),
-        path: strand.path.clone(),
-        lag: strand.lag.clone(),
-    };
-    let mut strands: Vec<Strand> = own.strands.iter().zip(votes).map(strand).collect();
-    let next_id = number(&mut strands, own.next_id);
-    Arc::new(Track {
-        still_seconds: own.still_seconds,
-        ..Track::new(strands, &sighting, &own.settings, next_id)
-    })
+    let propagator = Propagator::new(first_eye, second_eye.paths(), &observation, &weights);
+    let mut patterned_paths = Vec::with_capacity(second_eye.strands.len());
+    for (own, votes) in second_eye.strands.iter().zip(propagator.cast_votes()) {
+        let runs = consecutive_runs(votes, &own.path);
+        patterned_paths.push(Strand {
+            path: own.path.clone(),
+            brush_paths: cover_with_runs(own, &runs),
+            lag: own.lag.clone(),
+        });
+    }
+    let next_id = assign_ids(&mut patterned_paths, second_eye.next_id);
+    let mut state = Track::settled(patterned_paths, &observation, settings, next_id);
+    state.still_seconds = second_eye.still_seconds;
+    Arc::new(state)
 }
 
-/// Votes that follow one another in both eyes, the longest run first. On a loop their s may pass its end.
-fn runs(votes: Vec<Vote>, path: &Path) -> Vec<Vec<Vote>> {
+/// Splits the votes into runs that follow one another in both eyes, with the longest run first.
+///
+/// On a closed path, the `s` of a run may pass the path's end.
+fn consecutive_runs(votes: Vec<Vote>, path: &Path) -> Vec<Vec<Vote>> {
     let mut runs: Vec<Vec<Vote>> = Vec::new();
-    for mut vote in votes {
-        let Some((run, last)) = runs
-            .last_mut()
-            .and_then(|run| run.last().copied().map(|last| (run, last)))
-        else {
+    for vote in votes {
+        let Some(run) = runs.last_mut() else {
             runs.push(vec![vote]);
             continue;
         };
-        let (own_s, theirs) = (vote.s, vote.sample.s - last.sample.s);
-        vote.s += laps_between(vote.s, last.s, path);
-        let is_near = vote.sample.brush_path == last.sample.brush_path
-            && (vote.s - last.s).abs() <= MOST_STRETCH * theirs;
-        match is_near && theirs <= 2.0 * LONGEST_BRIDGE {
-            true if vote.s > last.s => run.push(vote),
-            true => {}
-            false => runs.push(vec![Vote { s: own_s, ..vote }]),
+        let last = run[run.len() - 1];
+        let first_eye_spacing = vote.sample.s - last.sample.s;
+        let s = vote.s + lap_offset(vote.s, last.s, path);
+        let continues_run = vote.sample.brush_path_id == last.sample.brush_path_id
+            && (s - last.s).abs() <= MAX_STRETCH * first_eye_spacing
+            && first_eye_spacing <= 2.0 * MAX_BRIDGED_GAP;
+        // A vote that belongs to the run but steps backwards is dropped.
+        if !continues_run {
+            runs.push(vec![vote]);
+        } else if s > last.s {
+            run.push(Vote { s, ..vote });
         }
     }
-    runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
+    runs.sort_by_key(|run| Reverse(run.len()));
     runs
 }
 
-/// The whole laps of a loop that bring `s` nearest to `target`, as a length.
-fn laps_between(s: f32, target: f32, path: &Path) -> f32 {
+/// The multiple of a closed path's length that brings `s` nearest to `target`. 0 on an open path.
+fn lap_offset(s: f32, target: f32, path: &Path) -> f32 {
     if path.closed {
         ((target - s) / path.length()).round() * path.length()
     } else {
@@ -88,26 +97,32 @@ fn laps_between(s: f32, target: f32, path: &Path) -> f32 {
     }
 }
 
-fn reach_of(run: &[Vote]) -> [f32; 2] {
-    let (first, last) = (run[0], run[run.len() - 1]);
-    [first.s - first.sample.reach, last.s + last.sample.reach]
+/// The range of `s` that the votes of a run represent.
+fn range_of(run: &[Vote]) -> [f32; 2] {
+    let first = &run[0];
+    let last = &run[run.len() - 1];
+    [
+        first.s - first.sample.half_length,
+        last.s + last.sample.half_length,
+    ]
 }
 
-/// Each run takes what longer ones have left of its reach, between `start` and one length on.
-fn claims<'a>(runs: &'a [Vec<Vote>], path: &Path, start: f32) -> Vec<Claim<'a>> {
-    let (mut claims, end) = (Vec::<Claim>::new(), start + path.length());
+/// Gives each run the part of its range that longer runs have left, if that is more than half.
+///
+/// The result is in order of `s`, and lies between `start` and one path length after it.
+fn claim_ranges<'a>(runs: &'a [Vec<Vote>], path: &Path, start: f32) -> Vec<ClaimedRange<'a>> {
+    let end = start + path.length();
+    let mut claims: Vec<ClaimedRange> = Vec::new();
     for run in runs {
-        let [from, to] = reach_of(run);
-        let laps = laps_between(from.midpoint(to), start.midpoint(end), path);
-        let middle = from.midpoint(to) + laps;
+        let [from, to] = range_of(run);
+        let offset = lap_offset(from.midpoint(to), start.midpoint(end), path);
+        let middle = from.midpoint(to) + offset;
         let next = claims.partition_point(|claim| claim.to <= middle);
-        let low = next
-            .checked_sub(1)
-            .map_or(start, |before| claims[before].to);
-        let high = claims.get(next).map_or(end, |after| after.from);
-        let claim = Claim {
-            from: (from + laps).max(low),
-            to: (to + laps).min(high),
+        let free_from = claims[..next].last().map_or(start, |before| before.to);
+        let free_to = claims.get(next).map_or(end, |after| after.from);
+        let claim = ClaimedRange {
+            from: (from + offset).max(free_from),
+            to: (to + offset).min(free_to),
             run,
         };
         if claim.to - claim.from > 0.5 * (to - from).min(path.length()) {
@@ -117,99 +132,112 @@ fn claims<'a>(runs: &'a [Vec<Vote>], path: &Path, start: f32) -> Vec<Claim<'a>> 
     claims
 }
 
-fn covered(strand: &Strand, runs: &[Vec<Vote>]) -> Vec<BrushPath> {
-    let path = &strand.path;
-    let start = runs
-        .first()
-        .filter(|_| path.closed)
-        .map_or(0.0, |run| reach_of(run)[0].rem_euclid(path.length()));
-    let (claims, end) = (claims(runs, path, start), start + path.length());
+/// Covers a path with the first eye's pattern where there are runs, and with its `own` elsewhere.
+fn cover_with_runs(own: &Strand, runs: &[Vec<Vote>]) -> Vec<BrushPath> {
+    let path = &own.path;
+    let start = match runs.first() {
+        Some(longest) if path.closed => range_of(longest)[0].rem_euclid(path.length()),
+        _ => 0.0,
+    };
+    let end = start + path.length();
+    let claims = claim_ranges(runs, path, start);
     if claims.is_empty() {
-        return strand.brush_paths.clone();
+        return own.brush_paths.clone();
     }
-    let (mut brush_paths, mut reached) = (Vec::new(), start);
+
+    let mut brush_paths = Vec::new();
+    let mut covered_to = start;
     for (i, claim) in claims.iter().enumerate() {
-        if claim.from - reached > LONGEST_BRIDGE {
-            brush_paths.extend(own_pattern(strand, reached, claim.from));
-            reached = claim.from;
+        if claim.from - covered_to > MAX_BRIDGED_GAP {
+            brush_paths.extend(own_pattern_between(own, covered_to, claim.from));
+            covered_to = claim.from;
         }
-        let to = match claims.get(i + 1).map(|next| next.from) {
-            next if next.unwrap_or(end) - claim.to > LONGEST_BRIDGE => claim.to,
-            next => next.map_or(end, |next| claim.to.midpoint(next)),
+        let next_from = claims.get(i + 1).map(|next| next.from);
+        let gap_after = next_from.unwrap_or(end) - claim.to;
+        let to = if gap_after > MAX_BRIDGED_GAP {
+            claim.to
+        } else {
+            next_from.map_or(end, |next_from| claim.to.midpoint(next_from))
         };
-        brush_paths.push(through_votes(claim.run, path, reached, to));
-        reached = to;
+        brush_paths.push(interpolate_run(claim.run, path, covered_to, to));
+        covered_to = to;
     }
-    brush_paths.extend(own_pattern(strand, reached, end));
-    if let ([only], true, Some((_, extent))) = (
-        &mut brush_paths[..],
-        path.closed,
-        claims[0].run[0].sample.lap,
-    ) {
-        close(only, extent);
+    brush_paths.extend(own_pattern_between(own, covered_to, end));
+
+    if path.closed
+        && let [only] = &mut brush_paths[..]
+        && let Some(lap) = claims[0].run[0].sample.lap
+    {
+        try_close_loop(only, lap.pattern_length);
     }
     brush_paths
 }
 
-fn knots(from: f32, to: f32, pattern: impl Fn(f32) -> f64) -> Vec<f64> {
-    let spans = ((to - from) / KNOT_SPACING).ceil().max(1.0);
-    (0..=spans as usize)
-        .map(|i| pattern(from + (to - from) * i as f32 / spans))
+/// Evaluates `t_at` at evenly spaced knots from `from` to `to`.
+fn sample_knots(from: f32, to: f32, t_at: impl Fn(f32) -> f64) -> Vec<f64> {
+    let intervals = ((to - from) / KNOT_SPACING).ceil().max(1.0);
+    (0..=intervals as usize)
+        .map(|i| t_at(from + (to - from) * i as f32 / intervals))
         .collect()
 }
 
-fn through_votes(run: &[Vote], path: &Path, from: f32, to: f32) -> BrushPath {
-    let [first, last] = reach_of(run);
-    let laps = laps_between(from.midpoint(to), first.midpoint(last), path);
-    let pattern = |s: f32| {
-        let next = run.partition_point(|vote| vote.s < s + laps);
+/// A brush path from `from` to `to` that passes through the votes of `run`.
+fn interpolate_run(run: &[Vote], path: &Path, from: f32, to: f32) -> BrushPath {
+    let [run_from, run_to] = range_of(run);
+    let offset = lap_offset(from.midpoint(to), run_from.midpoint(run_to), path);
+    let t_at = |s: f32| {
+        let s = s + offset;
+        let next = run.partition_point(|vote| vote.s < s);
         match (run[..next].last(), run.get(next)) {
-            (Some(a), Some(b)) => a.t + (b.t - a.t) * f64::from((s + laps - a.s) / (b.s - a.s)),
-            (a, b) => a
-                .or(b)
-                .map_or(0.0, |end| end.extended_to(s + laps, end.sample.slope)),
+            (Some(a), Some(b)) => a.t + (b.t - a.t) * f64::from((s - a.s) / (b.s - a.s)),
+            (Some(end), None) | (None, Some(end)) => end.extrapolate(s, end.sample.slope),
+            (None, None) => 0.0,
         }
     };
-    let sample = run[0].sample;
     BrushPath {
-        id: sample.brush_path,
-        prototype: sample.prototype,
+        id: run[0].sample.brush_path_id,
+        prototype: run[0].sample.prototype,
         from,
         to,
-        knots: knots(from, to, pattern),
+        knots: sample_knots(from, to, t_at),
         is_loop: false,
     }
 }
 
-/// Makes a loop of it, if it holds nearly as much pattern as the first eye's loop.
-fn close(brush_path: &mut BrushPath, extent: f64) {
-    let (excess, last) = (brush_path.extent() - extent, brush_path.knots.len() - 1);
-    let end_spans = (brush_path.knots[1] - brush_path.knots[0])
-        .min(brush_path.knots[last] - brush_path.knots[last - 1]);
-    if last > 1 && excess.abs() < end_spans {
-        brush_path.knots[0] += excess / 2.0;
-        brush_path.knots[last] -= excess / 2.0;
+/// Makes a brush path a loop of exactly `pattern_length`, if moving its two end knots is enough.
+fn try_close_loop(brush_path: &mut BrushPath, pattern_length: f64) {
+    let excess = brush_path.extent() - pattern_length;
+    let knots = &mut brush_path.knots;
+    let last = knots.len() - 1;
+    let smaller_end_rise = (knots[1] - knots[0]).min(knots[last] - knots[last - 1]);
+    if last > 1 && excess.abs() < smaller_end_rise {
+        knots[0] += excess / 2.0;
+        knots[last] -= excess / 2.0;
         brush_path.is_loop = true;
     }
 }
 
-/// The pieces of the strand's own brush paths between two values of s.
-fn own_pattern(strand: &Strand, mut from: f32, end: f32) -> Vec<BrushPath> {
-    /// In points. It steps past a seam, and is the shortest piece.
-    const STEP: f32 = 0.25;
+/// The pieces of the second eye's own brush paths that lie between two values of `s`.
+fn own_pattern_between(own: &Strand, mut from: f32, end: f32) -> Vec<BrushPath> {
+    /// The shortest piece, in points. Looking this far ahead also steps past a seam.
+    const MIN_PIECE: f32 = 0.25;
     let mut pieces = Vec::new();
     while from < end {
-        let (index, inside) = strand.brush_path_at(from + STEP);
-        let (own, laps) = (&strand.brush_paths[index], inside - from - STEP);
-        let to = Some((own.to - laps).max(from + STEP))
-            .filter(|to| *to < end - STEP)
-            .unwrap_or(end);
+        let (index, s_in_range) = own.brush_path_at(from + MIN_PIECE);
+        let source = &own.brush_paths[index];
+        let offset = s_in_range - from - MIN_PIECE;
+        let source_end = (source.to - offset).max(from + MIN_PIECE);
+        let to = if source_end < end - MIN_PIECE {
+            source_end
+        } else {
+            end
+        };
         pieces.push(BrushPath {
             from,
             to,
-            knots: knots(from, to, |s| own.at(s + laps).0),
+            knots: sample_knots(from, to, |s| source.t_at(s + offset)),
             is_loop: false,
-            ..*own
+            ..*source
         });
         from = to;
     }

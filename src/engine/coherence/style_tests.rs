@@ -120,7 +120,7 @@ fn each_brush_path_keeps_a_prototype_of_its_own() {
             .track
             .strands
             .iter()
-            .flat_map(|strand| &strand.brush_paths)
+            .flat_map(|patterned| &patterned.brush_paths)
             .collect();
         assert!(
             frame > 0

@@ -1,4 +1,4 @@
-use super::fit::Problem;
+use super::fit::{FitProblem, ResidualVote};
 use super::measures_for_tests::{slide_and_pops, slides};
 use crate::base::random;
 use crate::engine::look::LineKind;
@@ -97,8 +97,9 @@ fn with_a_fixed_period_a_zoom_adds_whole_repeats() {
 }
 
 /// Equation 4.8, term by term as the thesis has it.
-fn energy(problem: &Problem, knots: &[f64]) -> f64 {
-    let (m, n) = (knots.len(), problem.votes.len() as f64);
+fn energy(problem: &FitProblem, knots: &[f64]) -> f64 {
+    let m = knots.len();
+    let n = problem.votes.len() as f64;
     let at = |place: f64| {
         let j = (place as usize).min(m - 2);
         knots[j] + (knots[j + 1] - knots[j]) * (place - j as f64)
@@ -107,7 +108,7 @@ fn energy(problem: &Problem, knots: &[f64]) -> f64 {
     let votes: f64 = problem
         .votes
         .iter()
-        .map(|&(place, t)| (at(place) - t).powi(2))
+        .map(|vote| (at(vote.position) - vote.residual).powi(2))
         .sum();
     let scale: f64 = knots.iter().map(|knot| (average - knot).powi(2)).sum();
     let bend: f64 = knots
@@ -116,21 +117,23 @@ fn energy(problem: &Problem, knots: &[f64]) -> f64 {
         .sum();
     let heal: f64 = [knots[0], knots[m - 1]]
         .iter()
-        .zip(problem.healing)
+        .zip(problem.heal_targets)
         .filter_map(|(knot, t)| Some((knot - t?).powi(2)))
         .sum();
     votes / n
-        + problem.scale * scale / m as f64
-        + problem.bend * bend / m as f64
-        + problem.heal * heal
+        + problem.scale_weight * scale / m as f64
+        + problem.bend_weight * bend / m as f64
+        + problem.heal_weight * heal
 }
 
 /// Reads the full matrix off the quadratic energy, and eliminates.
-fn dense_solution(problem: &Problem) -> Vec<f64> {
-    let m = problem.knots;
+fn dense_solution(problem: &FitProblem) -> Vec<f64> {
+    let m = problem.knot_count;
     let probe = |steps: &[(usize, f64)]| {
         let mut knots = vec![0.0; m];
-        steps.iter().for_each(|&(i, step)| knots[i] += step);
+        for &(i, step) in steps {
+            knots[i] += step;
+        }
         energy(problem, &knots)
     };
     let second =
@@ -146,9 +149,9 @@ fn dense_solution(problem: &Problem) -> Vec<f64> {
         let pivot = rows[i].clone();
         for (_, row) in rows.iter_mut().enumerate().filter(|(other, _)| *other != i) {
             let factor = row[i] / pivot[i];
-            row.iter_mut()
-                .zip(&pivot)
-                .for_each(|(entry, above)| *entry -= factor * above);
+            for (entry, above) in row.iter_mut().zip(&pivot) {
+                *entry -= factor * above;
+            }
         }
     }
     (0..m).map(|i| rows[i][m] / rows[i][i]).collect()
@@ -157,21 +160,23 @@ fn dense_solution(problem: &Problem) -> Vec<f64> {
 #[test]
 fn the_banded_solve_equals_a_dense_one() {
     for seed in 0..60 {
-        let (knots, number) = (2 + seed as usize % 25, |salt: u64| {
-            f64::from(random::unit(seed, salt))
-        });
-        let problem = Problem {
-            knots,
+        let knot_count = 2 + seed as usize % 25;
+        let number = |salt: u64| f64::from(random::unit(seed, salt));
+        let problem = FitProblem {
+            knot_count,
             votes: (0..1 + seed)
-                .map(|i| (number(10 + i) * (knots - 1) as f64, 4.0 * number(100 + i)))
+                .map(|i| ResidualVote {
+                    position: number(10 + i) * (knot_count - 1) as f64,
+                    residual: 4.0 * number(100 + i),
+                })
                 .collect(),
-            healing: [
+            heal_targets: [
                 (seed % 2 == 0).then(|| number(1)),
                 (seed % 3 == 0).then(|| number(2)),
             ],
-            scale: 0.01 + number(3),
-            bend: 3.0 * number(4),
-            heal: number(5),
+            scale_weight: 0.01 + number(3),
+            bend_weight: 3.0 * number(4),
+            heal_weight: number(5),
         };
         for (banded, dense) in problem.optimize().iter().zip(dense_solution(&problem)) {
             assert!(

@@ -1,275 +1,315 @@
-//! Propagation (§4.4.3): each sample finds its place on the new paths, and votes there.
+//! Propagation (§4.4.3): each sample of the previous frame finds its place on the new paths, and
+//! votes there.
+//!
+//! A sample moves with its surface and is reprojected. It then takes the closest point of a nearby
+//! path or, on a silhouette, the point where a path crosses its epipolar plane.
 
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
-use super::samples::Sample;
-use super::{LineObservation, Track};
-use crate::engine::lines::{Nearby, Path, SegmentGrid};
+use super::{LineObservation, PatternSample, Track};
+use crate::engine::lines::{Nearby, Path, PathPoint, SegmentGrid};
 use crate::engine::look::{Coherence, LineKind, Propagation};
 use crate::engine::mesh::Mesh;
 
-/// Searches widen in these steps, in points. Nearly all succeed in the first.
-const SEARCH_REACHES: [f32; 2] = [2.0, 12.0];
-/// A sample on a crease or border stays put: its line is within this many points, or hidden.
-const STATIC_REACH: f32 = 0.5;
-/// The new line must run the way the old one did, by this cosine.
-pub const LEAST_AGREEMENT: f32 = 0.3;
-/// Near a frontier point the epipolar plane runs along the contour, and their crossing is mostly
-/// noise. It is trusted up to this many times the distance of the closest point.
-const EPIPOLAR_TRUST: f32 = 4.0;
-/// The plane is undefined where the eye moves across the ray by less than this angle, in radians.
-const LEAST_PARALLAX: f32 = 1e-5;
-const SAMPLES_PER_TASK: usize = 128;
+/// The radius of the first search, in points. Nearly all samples find a line within it.
+const NEAR_SEARCH_RADIUS: f32 = 2.0;
+/// The radius of the second and last search, in points.
+const MAX_SEARCH_RADIUS: f32 = 12.0;
+/// The search radius for lines that are fixed to the surface, such as creases and borders, in
+/// points. A line that is not this near is hidden.
+const STATIC_SEARCH_RADIUS: f32 = 0.5;
+/// The least cosine between the directions of the old line and the new, for a sample to vote.
+pub const MIN_DIRECTION_COSINE: f32 = 0.3;
+/// The epipolar crossing is used if it is at most this many times as far as the closest point.
+/// Near a frontier point the epipolar plane runs along the contour, and the crossing is mostly noise.
+const MAX_EPIPOLAR_DISTANCE_RATIO: f32 = 4.0;
+/// The epipolar plane is undefined if the eye moves across the ray by less than this, in radians.
+const MIN_PARALLAX: f32 = 1e-5;
+/// The step and the radius of the accelerated search, in points. It is one pixel of the thesis's.
+const MARCH_STEP: f32 = 1.5;
+const MIN_SAMPLES_PER_TASK: usize = 128;
 
-/// An accelerated search looks this far around each place, in points: a pixel of the thesis's.
-const PIXEL: f32 = 1.5;
-
+/// A sample of the previous frame that asks for T(s) = t on a path of this frame.
 #[derive(Clone, Copy, Debug)]
 pub struct Vote {
-    /// The place on the new path.
+    /// The arc length on the new path.
     pub s: f32,
     pub t: f64,
-    pub sample: Sample,
-    /// The sample's index in the last frame.
-    pub voter: usize,
-    /// From where the sample came down, in points.
+    pub sample: PatternSample,
+    /// The index of `sample` among the previous frame's samples.
+    pub sample_index: usize,
+    /// The distance from the reprojected sample to the vote, in points.
     pub distance: f32,
 }
 
 impl Vote {
-    /// The pattern at `s`: as it was for as far as this vote reaches, and at `rate` from there.
-    pub fn extended_to(&self, s: f32, rate: f64) -> f64 {
-        let known = (s - self.s).clamp(-self.sample.reach, self.sample.reach);
-        self.t + self.sample.slope * f64::from(known) + rate * f64::from(s - self.s - known)
+    /// Extrapolates the pattern to `s`: with the sample's own slope over the length that the sample
+    /// represents, and at `rate` beyond that.
+    pub fn extrapolate(&self, s: f32, rate: f64) -> f64 {
+        let half_length = self.sample.half_length;
+        let within = (s - self.s).clamp(-half_length, half_length);
+        let beyond = s - self.s - within;
+        self.t + self.sample.slope * f64::from(within) + rate * f64::from(beyond)
     }
 }
 
-/// One frame's search for the places of the last frame's samples.
-pub struct Poll<'a> {
+/// Turns the samples of one frame into votes on the paths of another.
+pub struct Propagator<'a> {
     previous: &'a Track,
-    sighting: &'a LineObservation<'a>,
+    observation: &'a LineObservation<'a>,
     weights: &'a Coherence,
-    pub grid: SegmentGrid<'a>,
+    /// The segments of the new paths.
+    grid: SegmentGrid<'a>,
     path_count: usize,
 }
 
-impl<'a> Poll<'a> {
+impl<'a> Propagator<'a> {
     pub fn new(
         previous: &'a Track,
         paths: impl ExactSizeIterator<Item = &'a Path>,
-        sighting: &'a LineObservation,
+        observation: &'a LineObservation,
         weights: &'a Coherence,
     ) -> Self {
         Self {
             path_count: paths.len(),
             grid: SegmentGrid::new(paths),
             previous,
-            sighting,
+            observation,
             weights,
         }
     }
 
-    /// The votes for each path.
-    pub fn cast(&self) -> Vec<Vec<Vote>> {
-        let vote = |(voter, sample): (usize, &Sample)| {
-            let Nearby {
-                path, s, distance, ..
-            } = self.search(sample)?;
-            Some((
-                path,
-                Vote {
-                    s,
-                    t: sample.t,
-                    sample: *sample,
-                    voter,
-                    distance,
-                },
-            ))
+    /// Returns the votes on each path, in the order of their samples.
+    pub fn cast_votes(&self) -> Vec<Vec<Vote>> {
+        let cast = |(sample_index, sample): (usize, &PatternSample)| {
+            let found = self.search(sample)?;
+            let vote = Vote {
+                s: found.s,
+                t: sample.t,
+                sample: *sample,
+                sample_index,
+                distance: found.distance,
+            };
+            Some((found.path, vote))
         };
-        let cast: Vec<Option<(usize, Vote)>> = self
+        let votes_by_sample: Vec<Option<(usize, Vote)>> = self
             .previous
             .samples
             .par_iter()
             .enumerate()
-            .with_min_len(SAMPLES_PER_TASK)
-            .map(vote)
+            .with_min_len(MIN_SAMPLES_PER_TASK)
+            .map(cast)
             .collect();
-        let mut votes = vec![Vec::new(); self.path_count];
-        cast.into_iter()
-            .flatten()
-            .for_each(|(path, vote)| votes[path].push(vote));
-        votes
+        let mut votes_by_path = vec![Vec::new(); self.path_count];
+        for (path_index, vote) in votes_by_sample.into_iter().flatten() {
+            votes_by_path[path_index].push(vote);
+        }
+        votes_by_path
     }
 
-    /// Where a sample comes down in the new picture, unless that is behind the eye.
-    pub fn landing(&self, sample: &Sample) -> Option<Vec2> {
-        self.seen(carried(sample, self.previous, self.sighting.mesh).0)
+    /// The position of a sample on the new screen. Returns `None` if it is behind the eye.
+    pub fn reproject(&self, sample: &PatternSample) -> Option<Vec2> {
+        let moved = move_with_surface(sample, self.previous, self.observation.mesh);
+        self.project(moved.position)
     }
 
-    fn seen(&self, position: Vec3) -> Option<Vec2> {
-        Some(self.sighting.view.project(position))
-            .filter(|seen| seen.depth > 0.0)
-            .map(|seen| seen.screen)
-    }
-
-    /// How far a sample looks for its line, in points.
-    pub fn reach(&self) -> f32 {
-        if self.sighting.kind.is_static() {
-            STATIC_REACH
+    /// Whether any line, in any direction, is within the search radius of `screen`.
+    pub fn has_line_near(&self, screen: Vec2) -> bool {
+        let radius = if self.observation.kind.is_static() {
+            STATIC_SEARCH_RADIUS
         } else {
-            SEARCH_REACHES[1]
-        }
-    }
-
-    fn search(&self, sample: &Sample) -> Option<Nearby> {
-        let (
-            LineObservation {
-                mesh, view, kind, ..
-            },
-            weights,
-        ) = (self.sighting, self.weights);
-        let (position, to_eye_before) = carried(sample, self.previous, mesh);
-        let search = Search {
-            grid: &self.grid,
-            screen: self.seen(position)?,
-            heading: sample.heading,
+            MAX_SEARCH_RADIUS
         };
-        let plane = epipolar_normal(to_eye_before, view.way_to_eye(position)).filter(|_| {
-            *kind == LineKind::Silhouette && weights.propagate == Propagation::Epipolar
-        });
-        let closest = match kind {
-            _ if kind.is_static() => search.closest(STATIC_REACH),
-            LineKind::Silhouette if weights.accelerated => {
-                search.closest_along(self.way_out(sample, position, plane.map(|_| to_eye_before)))
-            }
-            _ => SEARCH_REACHES
-                .iter()
-                .find_map(|&reach| search.closest(reach)),
-        }?;
-        let reach = (EPIPOLAR_TRUST * closest.distance).min(SEARCH_REACHES[1]);
-        Some(
-            plane
-                .and_then(|normal| search.crossing(position, normal, reach))
-                .unwrap_or(closest),
-        )
+        self.grid.near(screen, radius).next().is_some()
     }
 
-    /// The direction of an accelerated search: the image of the normal or, with the old ray, the
-    /// epipolar line. Of that line's two ways, equation 4.7 comes to the one that leads outwards.
-    fn way_out(&self, sample: &Sample, position: Vec3, old_ray: Option<Vec3>) -> Vec2 {
-        /// In radii: short enough to stay before the eye.
-        const ALONG_RAY: f32 = 0.1;
-        let outwards = self.sighting.view.handedness * sample.heading.perp();
-        let line = old_ray.and_then(|ray| {
-            (self.seen(position + ALONG_RAY * ray.normalize())? - self.seen(position)?)
-                .try_normalize()
-        });
-        line.map_or(outwards, |line| line * line.dot(outwards).signum())
+    /// Projects a position on the mesh to the screen. Returns `None` if it is behind the eye.
+    fn project(&self, position: Vec3) -> Option<Vec2> {
+        let projected = self.observation.view.project(position);
+        (projected.depth > 0.0).then_some(projected.screen)
     }
-}
 
-/// Turns the paths of a line that has no direction of its own to run as the last frame's did.
-pub fn orient(previous: &Track, paths: &mut [Path], sighting: &LineObservation) {
-    let (grid, mut agreements) = (SegmentGrid::new(&*paths), vec![0.0; paths.len()]);
-    for sample in &previous.samples {
-        let screen = sighting
-            .view
-            .project(carried(sample, previous, sighting.mesh).0)
-            .screen;
-        if let Some(nearest) = grid.nearest(screen, SEARCH_REACHES[1]) {
-            agreements[nearest.path] += nearest.direction.dot(sample.heading);
+    /// Finds the place on the new paths where a sample votes.
+    fn search(&self, sample: &PatternSample) -> Option<Nearby> {
+        let kind = self.observation.kind;
+        let moved = move_with_surface(sample, self.previous, self.observation.mesh);
+        let search = SegmentSearch {
+            grid: &self.grid,
+            screen: self.project(moved.position)?,
+            direction: sample.direction,
+        };
+        let is_silhouette = kind == LineKind::Silhouette;
+        let plane_normal = if is_silhouette && self.weights.propagate == Propagation::Epipolar {
+            let to_eye = self.observation.view.way_to_eye(moved.position);
+            epipolar_normal(moved.to_previous_eye, to_eye)
+        } else {
+            None
+        };
+
+        let closest = if kind.is_static() {
+            search.closest(STATIC_SEARCH_RADIUS)?
+        } else if is_silhouette && self.weights.accelerated {
+            search.march(self.march_direction(sample, &moved, plane_normal.is_some()))?
+        } else {
+            [NEAR_SEARCH_RADIUS, MAX_SEARCH_RADIUS]
+                .into_iter()
+                .find_map(|radius| search.closest(radius))?
+        };
+
+        let Some(normal) = plane_normal else {
+            return Some(closest);
+        };
+        let radius = (MAX_EPIPOLAR_DISTANCE_RATIO * closest.distance).min(MAX_SEARCH_RADIUS);
+        let crossing = search.plane_crossing(moved.position, normal, radius);
+        Some(crossing.unwrap_or(closest))
+    }
+
+    /// The direction on screen of an accelerated search: the epipolar line if there is one, and
+    /// otherwise the projected normal.
+    ///
+    /// Of the epipolar line's two directions, equation 4.7 picks the one that leads outwards.
+    fn march_direction(
+        &self,
+        sample: &PatternSample,
+        moved: &MovedSample,
+        is_epipolar: bool,
+    ) -> Vec2 {
+        let outwards = self.observation.view.handedness * sample.direction.perp();
+        if is_epipolar && let Some(line) = self.epipolar_line(moved) {
+            line * line.dot(outwards).signum()
+        } else {
+            outwards
         }
     }
-    paths
-        .iter_mut()
-        .zip(agreements)
-        .filter(|(_, agreement)| *agreement < 0.0)
-        .for_each(|(path, _)| path.reverse());
-}
 
-/// Where the surface has taken a sample, and the way to the last frame's eye from there.
-///
-/// Equation B.12 has the contour move by n·δc + v·δn − n·δp: the eye's motion, less the motion and
-/// the turn of the surface at that point. So the old ray to the eye goes along with the surface, and
-/// what is left between it and the new ray is the motion that counts.
-fn carried(sample: &Sample, previous: &Track, mesh: &Arc<Mesh>) -> (Vec3, Vec3) {
-    let before = previous.mesh.position(sample.point);
-    let to_eye = previous.view.way_to_eye(before);
-    if mesh.id != previous.mesh.id || Arc::ptr_eq(mesh, &previous.mesh) {
-        return (before, to_eye);
+    /// The unit direction on screen of the ray from a sample to the previous eye.
+    fn epipolar_line(&self, moved: &MovedSample) -> Option<Vec2> {
+        /// A step along the ray, in radii. It is short enough to stay in front of the eye.
+        const STEP: f32 = 0.1;
+        let along_ray = moved.position + STEP * moved.to_previous_eye.normalize();
+        (self.project(along_ray)? - self.project(moved.position)?).try_normalize()
     }
-    (
-        mesh.position(sample.point),
-        mesh.deformation_since(&previous.mesh, sample.point) * to_eye,
-    )
 }
 
-/// The normal of the plane that holds the rays from a point to both places of the eye.
-fn epipolar_normal(before: Vec3, now: Vec3) -> Option<Vec3> {
-    let normal = now.cross(now - before);
-    (normal.length() > LEAST_PARALLAX * now.length_squared()).then(|| normal.normalize())
+/// Reverses each path that runs against the samples of `previous` near it.
+///
+/// This is for kinds of line that have no direction of their own.
+pub fn orient_paths(previous: &Track, paths: &mut [Path], observation: &LineObservation) {
+    let grid = SegmentGrid::new(&*paths);
+    let mut agreements = vec![0.0; paths.len()];
+    for sample in &previous.samples {
+        let moved = move_with_surface(sample, previous, observation.mesh);
+        let screen = observation.view.project(moved.position).screen;
+        if let Some(nearest) = grid.nearest(screen, MAX_SEARCH_RADIUS) {
+            agreements[nearest.path] += nearest.direction.dot(sample.direction);
+        }
+    }
+    for (path, agreement) in paths.iter_mut().zip(agreements) {
+        if agreement < 0.0 {
+            path.reverse();
+        }
+    }
 }
 
-struct Search<'a> {
+/// A sample on this frame's pose of the mesh, in the mesh's space.
+struct MovedSample {
+    position: Vec3,
+    /// The ray to the previous frame's eye, deformed along with the surface.
+    to_previous_eye: Vec3,
+}
+
+/// Moves a sample, and its ray to the eye, from the previous pose to `mesh`.
+///
+/// By equation B.12 a contour moves by n·δc + v·δn − n·δp: the eye's motion, less the motion and
+/// the rotation of the surface at that point. Deforming the old ray with the surface removes those
+/// two, so its difference from the new ray is the motion that moves the contour.
+fn move_with_surface(sample: &PatternSample, previous: &Track, mesh: &Arc<Mesh>) -> MovedSample {
+    let point = sample.surface_point;
+    let old_position = previous.mesh.position(point);
+    let to_eye = previous.view.way_to_eye(old_position);
+    let is_other_mesh = mesh.id != previous.mesh.id;
+    if is_other_mesh || Arc::ptr_eq(mesh, &previous.mesh) {
+        return MovedSample {
+            position: old_position,
+            to_previous_eye: to_eye,
+        };
+    }
+    MovedSample {
+        position: mesh.position(point),
+        to_previous_eye: mesh.deformation_since(&previous.mesh, point) * to_eye,
+    }
+}
+
+/// The unit normal of the epipolar plane, which holds the rays from a point to both eye positions.
+fn epipolar_normal(to_previous_eye: Vec3, to_eye: Vec3) -> Option<Vec3> {
+    let normal = to_eye.cross(to_eye - to_previous_eye);
+    (normal.length() > MIN_PARALLAX * to_eye.length_squared()).then(|| normal.normalize())
+}
+
+/// A search around one point on screen, for segments that run roughly in one direction.
+struct SegmentSearch<'a> {
     grid: &'a SegmentGrid<'a>,
     screen: Vec2,
-    heading: Vec2,
+    direction: Vec2,
 }
 
-impl Search<'_> {
-    fn candidates(&self, reach: f32) -> impl Iterator<Item = Nearby> {
+impl SegmentSearch<'_> {
+    fn candidates(&self, radius: f32) -> impl Iterator<Item = Nearby> {
         self.grid
-            .near(self.screen, reach)
-            .filter(|nearby| nearby.direction.dot(self.heading) > LEAST_AGREEMENT)
+            .near(self.screen, radius)
+            .filter(|nearby| nearby.direction.dot(self.direction) > MIN_DIRECTION_COSINE)
     }
 
-    /// Equation 4.3.
-    fn closest(&self, reach: f32) -> Option<Nearby> {
-        self.candidates(reach)
-            .min_by(|a, b| a.distance.total_cmp(&b.distance))
+    /// The closest point within `radius` (equation 4.3).
+    fn closest(&self, radius: f32) -> Option<Nearby> {
+        nearest_of(self.candidates(radius))
     }
 
-    /// The closest place on the first line that is met by stepping along `way`.
-    fn closest_along(&self, way: Vec2) -> Option<Nearby> {
-        let met = (0..=(SEARCH_REACHES[1] / PIXEL) as usize).find_map(|step| {
-            let walked = PIXEL * step as f32;
-            Some((
-                walked,
-                Search {
-                    screen: self.screen + walked * way,
-                    ..*self
-                }
-                .closest(PIXEL)?
-                .path,
-            ))
-        });
-        let (walked, path) = met?;
-        self.candidates(walked + PIXEL)
-            .filter(|it| it.path == path)
-            .min_by(|a, b| a.distance.total_cmp(&b.distance))
+    /// Steps along `direction` until it meets a path, and returns the closest point of that path.
+    fn march(&self, direction: Vec2) -> Option<Nearby> {
+        for step in 0..=(MAX_SEARCH_RADIUS / MARCH_STEP) as usize {
+            let distance = MARCH_STEP * step as f32;
+            let ahead = SegmentSearch {
+                screen: self.screen + distance * direction,
+                ..*self
+            };
+            if let Some(hit) = ahead.closest(MARCH_STEP) {
+                let candidates = self.candidates(distance + MARCH_STEP);
+                return nearest_of(candidates.filter(|nearby| nearby.path == hit.path));
+            }
+        }
+        None
     }
 
-    /// The closest place where a path passes through the plane at `position` with `normal`.
-    fn crossing(&self, position: Vec3, normal: Vec3, reach: f32) -> Option<Nearby> {
-        let cross = |nearby: Nearby| {
-            let (path, i) = (self.grid.path(nearby.path), nearby.segment);
-            let (a, b) = (path.points[i], path.points[i + 1]);
-            // Divided by the size of a point, the height over the plane varies evenly across the screen.
-            let [here, there] =
-                [a, b].map(|point| normal.dot(point.position - position) / point.point_size);
-            let share = Some(here / (here - there)).filter(|share| (0.0..=1.0).contains(share))?;
-            let distance = a.screen.lerp(b.screen, share).distance(self.screen);
-            (distance <= reach).then(|| Nearby {
-                s: path.arc[i] + share * (path.arc[i + 1] - path.arc[i]),
+    /// The closest point where a path crosses the plane through `origin` with `normal`.
+    fn plane_crossing(&self, origin: Vec3, normal: Vec3, radius: f32) -> Option<Nearby> {
+        // Dividing by the size of a point makes the height linear in screen space.
+        let height = |point: PathPoint| normal.dot(point.position - origin) / point.point_size;
+        let crossing = |nearby: Nearby| {
+            let path = self.grid.path(nearby.path);
+            let i = nearby.segment;
+            let start = path.points[i];
+            let end = path.points[i + 1];
+            let start_height = height(start);
+            let fraction = start_height / (start_height - height(end));
+            if !(0.0..=1.0).contains(&fraction) {
+                return None;
+            }
+            let screen = start.screen.lerp(end.screen, fraction);
+            let distance = screen.distance(self.screen);
+            (distance <= radius).then(|| Nearby {
+                s: path.arc[i] + fraction * (path.arc[i + 1] - path.arc[i]),
                 distance,
                 ..nearby
             })
         };
-        self.candidates(reach)
-            .filter_map(cross)
-            .min_by(|a, b| a.distance.total_cmp(&b.distance))
+        nearest_of(self.candidates(radius).filter_map(crossing))
     }
+}
+
+fn nearest_of(candidates: impl Iterator<Item = Nearby>) -> Option<Nearby> {
+    candidates.min_by(|a, b| a.distance.total_cmp(&b.distance))
 }

@@ -1,13 +1,17 @@
-//! The inspectors: how steady a frame was, why not, and overlays of the pipeline's stages.
+//! The inspectors: measure how steady a frame is, explain its pops, and draw overlays of the
+//! pipeline's stages.
 //!
-//! All of it is worked out from a finished `View`, and only when it is asked for.
+//! Start at [`Inspection`]. Everything is computed from a finished `View`, and only on demand.
 
 mod canvas;
-mod dossier;
+mod coherence_overlays;
+mod details;
 mod events;
+mod line_overlays;
 mod overlays;
+mod pops;
+mod slide;
 mod steadiness;
-mod voting;
 
 use std::cell::OnceCell;
 use std::sync::Arc;
@@ -15,9 +19,10 @@ use std::sync::Arc;
 use glam::Vec2;
 use rayon::prelude::*;
 
-pub use dossier::PathDetails;
-pub use events::{Cause, Event, Pop};
+pub use details::PathDetails;
+pub use events::Event;
 pub use overlays::{OVERLAYS, OverlayInputs, is_any_on};
+pub use pops::{Cause, Pop};
 pub use steadiness::{Figures, Steadiness};
 
 use crate::engine::camera::HEIGHT_POINTS;
@@ -25,99 +30,59 @@ use crate::engine::coherence::account::CoherenceReport;
 use crate::engine::coherence::{BrushPath, Strand};
 use crate::engine::lines::SegmentGrid;
 use crate::engine::pipeline::{Lines, View};
-use steadiness::Probe;
+use slide::SlideSample;
 
-/// One frame, as far as it has been looked into.
+/// A finished frame, with the analyses of it. Each is computed when first asked for, and then cached.
 pub struct Inspection {
+    /// The frame's view. In stereo it is the left eye's.
     pub view: Arc<View>,
-    /// In stereo, `view` is the left eye's.
     right_eye: Option<Box<Self>>,
-    /// The length of a pixel, in points. Slide is measured in pixels, as in the trace.
-    pixel: f32,
-    accounts: OnceCell<Vec<CoherenceReport>>,
-    probes: OnceCell<Vec<Probe>>,
-    reading: OnceCell<Arc<Reading>>,
+    /// The size of a pixel. Slide is measured in pixels, as in the trace.
+    points_per_pixel: f32,
+    reports: OnceCell<Vec<CoherenceReport>>,
+    slide_samples: OnceCell<Vec<SlideSample>>,
+    summary: OnceCell<Arc<Reading>>,
 }
 
-/// What is worth keeping of it.
+/// The results of inspecting a frame that are small enough to keep after the frame is dropped.
 pub struct Reading {
     pub steadiness: Steadiness,
-    /// The largest first.
+    /// The visible pops first, and among those the longest first.
     pub pops: Vec<Pop>,
-    /// By the id of the brush path.
+    /// Each event, with the id of the brush path that it happened to.
     pub events: Vec<(u64, Event)>,
 }
 
-/// A brush path, by its indices in a view.
-#[derive(Clone, Copy, PartialEq)]
-struct Address {
-    lines: usize,
-    strand: usize,
-    brush_path: usize,
-}
-
-impl Address {
-    fn all(view: &View) -> impl Iterator<Item = Self> {
-        let strands = view.lines.iter().enumerate().flat_map(|(lines, it)| {
-            it.track
-                .strands
-                .iter()
-                .enumerate()
-                .map(move |(strand, it)| (lines, strand, it))
-        });
-        strands.flat_map(|(lines, strand, it)| {
-            (0..it.brush_paths.len()).map(move |brush_path| Self {
-                lines,
-                strand,
-                brush_path,
-            })
-        })
-    }
-
-    fn of(id: u64, view: &View) -> Option<Self> {
-        Self::all(view).find(|address| address.within(view).2.id == id)
-    }
-
-    fn within(self, view: &View) -> (&Lines, &Strand, &BrushPath) {
-        let (lines, strand) = (
-            &view.lines[self.lines],
-            &view.lines[self.lines].track.strands[self.strand],
-        );
-        (lines, strand, &strand.brush_paths[self.brush_path])
-    }
-}
-
 impl Inspection {
-    /// For a picture that is `height` pixels high.
+    /// Inspects one view, for a picture that is `height` pixels high.
     pub fn new(view: Arc<View>, height: u32) -> Self {
         Self {
             view,
             right_eye: None,
-            pixel: HEIGHT_POINTS / height as f32,
-            accounts: OnceCell::new(),
-            probes: OnceCell::new(),
-            reading: OnceCell::new(),
+            points_per_pixel: HEIGHT_POINTS / height as f32,
+            reports: OnceCell::new(),
+            slide_samples: OnceCell::new(),
+            summary: OnceCell::new(),
         }
     }
 
-    /// For the eyes of a frame, in an output of `size`.
+    /// Inspects the one or two views of a frame, for an output of `size` pixels.
     pub fn of_eyes(views: Vec<View>, size: [u32; 2]) -> Self {
-        let height = views[0].drawing.seat.unwarped_size(size)[1];
+        let [_, height] = views[0].drawing.seat.unwarped_size(size);
         let mut eyes = views.into_iter().map(|view| Self::new(view.into(), height));
-        let left = eyes.next().expect("a frame has an eye");
-        Self {
-            right_eye: eyes.next().map(Box::new),
-            ..left
-        }
+        let mut left = eyes.next().expect("a frame has an eye");
+        left.right_eye = eyes.next().map(Box::new);
+        left
     }
 
+    /// This inspection, and then in stereo the right eye's.
     pub fn eyes(&self) -> impl Iterator<Item = &Self> {
-        [self].into_iter().chain(self.right_eye.as_deref())
+        std::iter::once(self).chain(self.right_eye.as_deref())
     }
 
-    /// One for each of the view's lines.
-    fn accounts(&self) -> &[CoherenceReport] {
-        self.accounts.get_or_init(|| {
+    /// A report for each entry of the view's `lines`.
+    fn reports(&self) -> &[CoherenceReport] {
+        self.reports.get_or_init(|| {
             self.view
                 .lines
                 .par_iter()
@@ -126,44 +91,99 @@ impl Inspection {
         })
     }
 
-    fn probes(&self) -> &[Probe] {
-        self.probes
-            .get_or_init(|| steadiness::probes(&self.view, self.pixel))
+    fn slide_samples(&self) -> &[SlideSample] {
+        self.slide_samples
+            .get_or_init(|| slide::measure(&self.view, self.points_per_pixel))
     }
 
+    /// The frame's steadiness, pops and events.
     pub fn reading(&self) -> &Arc<Reading> {
-        self.reading.get_or_init(|| {
-            let (steadiness, pops) = (
-                Steadiness::new(&self.view, self.probes(), self.pixel),
-                events::pops(self),
-            );
-            Reading {
-                steadiness,
-                pops,
-                events: events::events(self),
-            }
-            .into()
+        self.summary.get_or_init(|| {
+            Arc::new(Reading {
+                steadiness: Steadiness::new(
+                    &self.view,
+                    self.slide_samples(),
+                    self.points_per_pixel,
+                ),
+                pops: pops::find_pops(self),
+                events: events::find_events(self),
+            })
         })
     }
 }
 
-/// The id of the brush path that is nearest to a place, within `reach`. Both are in points.
-pub fn brush_path_near(view: &View, place: Vec2, reach: f32) -> Option<u64> {
-    let strands: Vec<&Strand> = view
-        .lines
-        .iter()
-        .flat_map(|lines| &lines.track.strands)
-        .collect();
-    let nearest =
-        SegmentGrid::new(strands.iter().map(|strand| &strand.path)).nearest(place, reach)?;
-    let strand = strands[nearest.path];
-    Some(strand.brush_paths[strand.brush_path_at(nearest.s).0].id)
+/// The indices that lead from a view to one of its brush paths.
+#[derive(Clone, Copy, PartialEq)]
+struct BrushPathIndex {
+    lines: usize,
+    path: usize,
+    brush_path: usize,
 }
 
-/// The ids of all brush paths, the longest first.
+/// A brush path of a view, with the path and the lines that it belongs to.
+#[derive(Clone, Copy)]
+struct BrushPathRef<'a> {
+    index: BrushPathIndex,
+    lines: &'a Lines,
+    patterned: &'a Strand,
+    brush_path: &'a BrushPath,
+}
+
+impl BrushPathIndex {
+    fn resolve(self, view: &View) -> BrushPathRef<'_> {
+        let lines = &view.lines[self.lines];
+        let patterned = &lines.track.strands[self.path];
+        BrushPathRef {
+            index: self,
+            lines,
+            patterned,
+            brush_path: &patterned.brush_paths[self.brush_path],
+        }
+    }
+}
+
+fn all_brush_paths(view: &View) -> Vec<BrushPathRef<'_>> {
+    let mut all = Vec::new();
+    for (lines_index, lines) in view.lines.iter().enumerate() {
+        for (path_index, patterned) in lines.track.strands.iter().enumerate() {
+            for brush_path_index in 0..patterned.brush_paths.len() {
+                let index = BrushPathIndex {
+                    lines: lines_index,
+                    path: path_index,
+                    brush_path: brush_path_index,
+                };
+                all.push(index.resolve(view));
+            }
+        }
+    }
+    all
+}
+
+fn find_brush_path(view: &View, id: u64) -> Option<BrushPathRef<'_>> {
+    all_brush_paths(view)
+        .into_iter()
+        .find(|entry| entry.brush_path.id == id)
+}
+
+/// The paths of all objects and all kinds of line in a view.
+fn all_paths(view: &View) -> impl Iterator<Item = &Strand> {
+    view.lines.iter().flat_map(|lines| &lines.track.strands)
+}
+
+/// Picking: the id of the brush path nearest to `screen`, within `radius`. Both are in points.
+pub fn brush_path_near(view: &View, screen: Vec2, radius: f32) -> Option<u64> {
+    let paths: Vec<&Strand> = all_paths(view).collect();
+    let grid = SegmentGrid::new(paths.iter().map(|patterned| &patterned.path));
+    let nearest = grid.nearest(screen, radius)?;
+    let patterned = paths[nearest.path];
+    let (index, _) = patterned.brush_path_at(nearest.s);
+    Some(patterned.brush_paths[index].id)
+}
+
+/// The ids of all brush paths in a view, with the longest first.
 pub fn brush_paths(view: &View) -> Vec<u64> {
-    let mut all: Vec<&BrushPath> = Address::all(view)
-        .map(|address| address.within(view).2)
+    let mut all: Vec<&BrushPath> = all_paths(view)
+        .flat_map(|patterned| &patterned.brush_paths)
         .collect();
     all.sort_by(|a, b| b.length().total_cmp(&a.length()));
     all.into_iter().map(|brush_path| brush_path.id).collect()

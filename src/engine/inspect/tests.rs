@@ -41,10 +41,8 @@ fn the_figures_agree_with_those_of_the_trace() {
                     )
                 })
         });
-        let (slides, ours): (Vec<f64>, Steadiness) = (
-            slides.collect(),
-            frames.iter().map(|it| it.reading().steadiness).sum(),
-        );
+        let slides: Vec<f64> = slides.collect();
+        let ours: Steadiness = frames.iter().map(|it| it.reading().steadiness).sum();
         let [slide, pops] = [
             slides.iter().sum(),
             100.0 * slides.iter().filter(|&&it| it > 3.0).count() as f64,
@@ -61,7 +59,8 @@ fn the_figures_agree_with_those_of_the_trace() {
 #[test]
 fn each_kind_of_pop_gets_its_own_cause() {
     let commonest = |code: &str| {
-        let (frames, mut lengths) = (frames(code, 120), std::collections::BTreeMap::new());
+        let frames = frames(code, 120);
+        let mut lengths = std::collections::BTreeMap::new();
         for pop in frames
             .iter()
             .flat_map(|it| &it.reading().pops)
@@ -101,29 +100,28 @@ fn each_kind_of_pop_gets_its_own_cause() {
 
 #[test]
 fn the_account_tells_of_the_fit_that_was_drawn() {
-    let (frames, mut fates) = (frames(TURNING_KNOT, 120), Vec::new());
+    let frames = frames(TURNING_KNOT, 120);
+    let mut outcomes = Vec::new();
     for frame in &frames[1..] {
-        let (lines, account) = (&frame.view.lines[0], &frame.accounts()[0]);
+        let lines = &frame.view.lines[0];
+        let report = &frame.reports()[0];
         assert_eq!(
-            account.ballots.len(),
+            report.samples.len(),
             lines.previous.as_ref().unwrap().samples.len()
         );
-        fates.extend(
-            account
-                .ballots
-                .iter()
-                .map(|it| it.fate)
-                .filter(|fate| !fates.contains(fate))
-                .collect::<Vec<_>>(),
-        );
-        for (strand, fittings) in lines
+        for record in &report.samples {
+            if !outcomes.contains(&record.outcome) {
+                outcomes.push(record.outcome);
+            }
+        }
+        for (patterned, fits) in lines
             .track
             .strands
             .iter()
-            .zip(&account.fittings)
-            .filter(|(_, fittings)| !fittings.is_empty())
+            .zip(&report.fits)
+            .filter(|(_, fits)| !fits.is_empty())
         {
-            assert_eq!(strand.brush_paths.len(), fittings.len());
+            assert_eq!(patterned.brush_paths.len(), fits.len());
         }
         let longest = frame.dossier(brush_paths(&frame.view)[0]).unwrap();
         let terms = longest.terms.unwrap();
@@ -142,8 +140,8 @@ fn the_account_tells_of_the_fit_that_was_drawn() {
             SampleOutcome::WrongWay
         ]
         .iter()
-        .all(|fate| fates.contains(fate)),
-        "{fates:?}"
+        .all(|outcome| outcomes.contains(outcome)),
+        "{outcomes:?}"
     );
     let events: Vec<Event> = frames
         .iter()
@@ -219,24 +217,18 @@ fn every_overlay_draws_more_than_its_legend_and_has_a_setting() {
 
 #[test]
 fn a_zoom_keeps_strokes_on_their_surface_and_a_click_finds_its_path() {
-    let (frame, settings) = (
-        frames(r#"add("knot")"#, 1).remove(0),
-        show("inspect().zoom(4, 0.3, 0.6)").overlays(0.0),
-    );
-    let (dressing, lines) = (
-        OverlayInputs {
-            settings: &settings,
-            picked: None,
-            caption: None,
-            has_words: true,
-        },
-        &frame.view.lines[0],
-    );
-    let (enlarged, strand) = (
-        frame.dressed(&frame.view.drawing, dressing).unwrap(),
-        &lines.track.strands[0],
-    );
-    let place = strand.path.at(strand.path.length() / 2.0);
+    let frame = frames(r#"add("knot")"#, 1).remove(0);
+    let settings = show("inspect().zoom(4, 0.3, 0.6)").overlays(0.0);
+    let inputs = OverlayInputs {
+        settings: &settings,
+        picked: None,
+        caption: None,
+        has_words: true,
+    };
+    let lines = &frame.view.lines[0];
+    let enlarged = frame.dressed(&frame.view.drawing, inputs).unwrap();
+    let patterned = &lines.track.strands[0];
+    let place = patterned.path.at(patterned.path.length() / 2.0);
     let shown = enlarged
         .eye
         .seeing(lines.posed.scene_from_mesh)
@@ -248,9 +240,9 @@ fn a_zoom_keeps_strokes_on_their_surface_and_a_click_finds_its_path() {
             .iter()
             .any(|point| point.position.distance(shown) < 12.0)
     );
-    let (source, point) = dressing.source(shown, enlarged.eye.extent);
+    let (source, point) = inputs.source(shown, enlarged.eye.extent);
     assert!(
         source.distance(place.screen) < 0.1
-            && brush_path_near(&frame.view, source, point) == Some(strand.brush_paths[0].id)
+            && brush_path_near(&frame.view, source, point) == Some(patterned.brush_paths[0].id)
     );
 }

@@ -1,24 +1,28 @@
-//! Turns parameterized paths and marks into strokes (Kalnins §3.1).
+//! Turns parameterized paths and marks into the strokes of a drawing (Kalnins §3.1).
 //!
-//! A path becomes a row of stations. A figure may turn that into many strokes. Each is straightened
-//! and run past its ends, varied by modifiers, and inked.
+//! A [`Pen`] is a brush that is ready to draw. Its strokes pass through these stages:
+//!
+//! 1. `lines` samples a path, or `marks` samples hatching and sketches, which gives a baseline.
+//! 2. `baseline` makes that one stroke, or many if the brush has an `offset_list`.
+//! 3. `construction` cuts strokes at corners, straightens them and makes them overshoot.
+//! 4. `vertices` applies tapers, pressure and `modifiers`, and emits the points that are rendered.
 
 mod baseline;
 mod construction;
-mod figure;
-mod hand;
-mod ink;
+mod lines;
 mod markov;
 mod marks;
 mod modifiers;
+mod noise;
+mod offset_list;
 mod overlay;
 mod pen;
+mod prototype;
+mod sample;
 mod spline;
-mod station;
-mod wave;
+mod vertices;
 
-use crate::engine::drawing::{Drawing, Medium, StrokePoint};
-pub use baseline::{LineOwner, draw_strand};
+pub use lines::{LineOwner, draw_strand};
 pub use markov::Markov;
 pub use marks::draw_marks;
 pub use overlay::{Lettering, Overlay};

@@ -1,58 +1,69 @@
-//! Plain lines and lettering over a drawing, for what guides the user and is no part of the picture.
+//! Plain lines and text on top of a drawing, for guides and messages that are not part of the picture.
 
 use glam::{Vec2, Vec3, Vec3Swizzles, vec2};
 use vector_text_core::Renderer;
 use vector_text_newstroke::NewstrokeRenderer;
 
-use super::{Drawing, Medium, StrokePoint};
+use crate::engine::drawing::{Drawing, Medium, StrokePoint};
 
-/// In the font's units: the height of a capital, and the y of its middle.
-const CAPITAL: f32 = 21.0;
-const MIDDLE: f32 = -1.5;
-/// The font's table ends before this character, and its places overflow in a much longer text.
-const FIRST_UNKNOWN: char = '\u{27ff}';
-const MOST_LETTERS: usize = 400;
+/// The height of a capital letter, in the font's units.
+const CAP_HEIGHT: f32 = 21.0;
+/// The y of the middle of a capital letter, in the font's units.
+const CAP_MIDDLE: f32 = -1.5;
+/// The font's table ends before this character.
+const FIRST_MISSING_GLYPH: char = '\u{27ff}';
+/// The font's coordinates overflow in a text that is much longer than this.
+const MAX_CHARACTERS: usize = 400;
 
-/// One line of text in a font of single strokes. A capital is 1 high, and its middle is at y = 0.
+/// One line of text as polylines, in the single-stroke font Newstroke.
+///
+/// It starts at x = 0. A capital letter is 1 high, and its middle is at y = 0.
 pub struct Lettering {
     strokes: Vec<Vec<Vec2>>,
     pub width: f32,
 }
 
 impl Lettering {
+    /// Lays out `text`. A character beyond the font's table becomes `?`, and a very long text is cut off.
     pub fn new(text: &str) -> Self {
-        let known: String = text
+        let printable: String = text
             .chars()
-            .take(MOST_LETTERS)
-            .map(|letter| if letter < FIRST_UNKNOWN { letter } else { '?' })
+            .take(MAX_CHARACTERS)
+            .map(|letter| {
+                if letter < FIRST_MISSING_GLYPH {
+                    letter
+                } else {
+                    '?'
+                }
+            })
             .collect();
-        let points = NewstrokeRenderer::render_text(&known, ());
+        let points = NewstrokeRenderer::render_text(&printable, ());
         let left = points.iter().map(|point| point.x).min().unwrap_or_default();
-        let strokes = points.chunk_by(|_, next| next.pen).map(|stroke| {
-            stroke
-                .iter()
-                .map(|point| vec2((point.x - left).into(), f32::from(point.y) - MIDDLE) / CAPITAL)
-                .collect()
-        });
-        let strokes: Vec<Vec<Vec2>> = strokes.collect();
+        let mut strokes: Vec<Vec<Vec2>> = Vec::new();
+        for stroke in points.chunk_by(|_, next| next.pen) {
+            let normalized = stroke.iter().map(|point| {
+                vec2(f32::from(point.x - left), f32::from(point.y) - CAP_MIDDLE) / CAP_HEIGHT
+            });
+            strokes.push(normalized.collect());
+        }
+        let xs = strokes.iter().flatten().map(|point| point.x);
         Self {
-            width: strokes
-                .iter()
-                .flatten()
-                .map(|point| point.x)
-                .fold(0.0, f32::max),
+            width: xs.fold(0.0, f32::max),
             strokes,
         }
     }
 }
 
+/// Adds plain strokes to a drawing: they have no texture, dashes or paper grain.
 pub struct Overlay<'a> {
     drawing: &'a mut Drawing,
+    /// The index of the plain medium in the drawing.
     medium: u32,
 }
 
 impl<'a> Overlay<'a> {
     pub fn on(drawing: &'a mut Drawing) -> Self {
+        let medium = drawing.media.len() as u32;
         drawing.media.push(Medium {
             brush: "overlay".into(),
             dash: 1.0,
@@ -60,64 +71,55 @@ impl<'a> Overlay<'a> {
             is_plain: true,
             ..Medium::default()
         });
-        Self {
-            medium: drawing.media.len() as u32 - 1,
-            drawing,
-        }
+        Self { drawing, medium }
     }
 
-    /// Each point has its radius as z, and comes with its depth and tilt, as in a `StrokePoint`.
+    /// Draws a polyline that surfaces can hide.
+    ///
+    /// Each point is `(vec3(x, y, radius), [depth, tilt])`, with the meanings of a `StrokePoint`.
     pub fn stroke(&mut self, points: &[(Vec3, [f32; 2])], color: [u8; 4]) {
-        let heading = |from: usize| {
-            (points[from + 1].0 - points[from].0)
-                .xy()
-                .normalize_or_zero()
-        };
-        let point = |(i, &(place, [depth, tilt])): (usize, &(Vec3, [f32; 2]))| {
-            let goes_on = i + 1 < points.len();
-            // An opaque line may overlap itself, which keeps its sharp corners round.
-            let is_parted = i > 0 && goes_on && color[3] < u8::MAX;
-            StrokePoint {
-                position: place.xy(),
-                radius: place.z,
-                tangent: if is_parted {
-                    (heading(i - 1) + heading(i)).normalize_or_zero()
-                } else {
-                    Vec2::ZERO
-                },
-                rivals: goes_on.into(),
+        let position = |i: usize| points[i].0.xy();
+        let direction =
+            |segment: usize| (position(segment + 1) - position(segment)).normalize_or_zero();
+        let is_translucent = color[3] < u8::MAX;
+        for (i, &(circle, [depth, tilt])) in points.iter().enumerate() {
+            let has_next = i + 1 < points.len();
+            // A tangent keeps two segments from overlapping. An opaque line may overlap itself, which
+            // keeps its sharp corners round.
+            let tangent = if is_translucent && i > 0 && has_next {
+                (direction(i - 1) + direction(i)).normalize_or_zero()
+            } else {
+                Vec2::ZERO
+            };
+            self.drawing.strokes.push(StrokePoint {
+                position: circle.xy(),
+                radius: circle.z,
+                tangent,
+                rivals: has_next.into(),
                 medium: self.medium,
                 depth,
                 tilt,
                 color,
                 ..bytemuck::Zeroable::zeroed()
-            }
-        };
-        self.drawing
-            .strokes
-            .extend(points.iter().enumerate().map(point));
+            });
+        }
     }
 
-    /// In front of everything.
-    pub fn line(&mut self, places: impl IntoIterator<Item = Vec2>, radius: f32, color: [u8; 4]) {
-        self.stroke(
-            &places
-                .into_iter()
-                .map(|place| (place.extend(radius), [0.0; 2]))
-                .collect::<Vec<_>>(),
-            color,
-        );
+    /// Draws a polyline of constant `radius` in front of everything.
+    pub fn line(&mut self, positions: impl IntoIterator<Item = Vec2>, radius: f32, color: [u8; 4]) {
+        let points: Vec<_> = positions
+            .into_iter()
+            .map(|position| (position.extend(radius), [0.0; 2]))
+            .collect();
+        self.stroke(&points, color);
     }
 
-    /// `start` is the middle of its left edge, and `height` that of a capital.
-    pub fn write(&mut self, lettering: &Lettering, start: Vec2, height: f32, color: [u8; 4]) {
-        const WEIGHT: f32 = 0.062;
-        for stroke in &lettering.strokes {
-            self.line(
-                stroke.iter().map(|point| start + height * *point),
-                WEIGHT * height,
-                color,
-            );
+    /// Draws text. `start` is the middle of its left edge, and `height` is that of a capital letter.
+    pub fn write(&mut self, text: &Lettering, start: Vec2, height: f32, color: [u8; 4]) {
+        const RADIUS_PER_HEIGHT: f32 = 0.062;
+        for stroke in &text.strokes {
+            let positions = stroke.iter().map(|point| start + height * *point);
+            self.line(positions, RADIUS_PER_HEIGHT * height, color);
         }
     }
 }

@@ -1,74 +1,56 @@
-//! A brush made ready for one object in one frame.
+//! The pen: a brush that is ready to draw on one object in one frame.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::Markov;
-use super::hand::Hand;
-use super::station::taper_shape;
+use super::prototype::Prototype;
+use super::sample::taper_shape;
 use crate::base::random;
 use crate::engine::coherence::Tapers;
 use crate::engine::look::{Brush, Input, Levels, Modifier, Synthesis};
 
-/// Squigglevision goes round at least this many drawings, as animators do.
-const FEWEST_TAKES: u64 = 3;
-/// What goes by a stroke's length eases as a taper of this many points does.
-const USUAL_TAPER: f32 = 30.0;
+/// Squigglevision cycles through at least this many takes, as animators do.
+const MIN_TAKES: u64 = 3;
+/// Settings that depend on a stroke's length are eased like a taper of this many points.
+const DEFAULT_EASING_LENGTH: f32 = 30.0;
 
-/// Strokes are drawn in this order, after all hatching.
+/// The order in which the strokes of lines are drawn. All of them come after the hatching.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Layer {
+    /// The brushes that another brush lists with `under`.
     Under,
+    /// Hidden lines.
     Hidden,
     Main,
+    /// The brushes that another brush lists with `over`.
     Over,
 }
 
+/// A brush with its settings evaluated for one object in one frame, and its prototype built.
 pub struct Pen {
     pub brush: Brush,
-    /// The period of the line that it draws: a multiple of its brush's.
+    /// The period that all pens on a line share. It is a multiple of this brush's period.
     pub span: f32,
     pub levels: Levels,
     pub modifiers: Vec<Modifier>,
     pub layer: Layer,
     /// An index into the drawing's media.
     pub medium: u32,
-    /// Which of the model's patches it draws on, if not all.
+    /// For each of the model's patches, whether the pen draws on it. `None` draws on all.
     pub patches: Option<Arc<[bool]>>,
+    /// The model of the brush's offset lists, if the brush uses Markov synthesis.
     pub markov: Option<Arc<Markov>>,
-    /// Squigglevision's present drawing.
+    /// The take that Squigglevision shows in this frame.
     pub(super) take: u64,
-    stamp: Hand,
-}
-
-/// The drawing that is up at `time`. It depends on nothing else, so any frame can be rendered alone.
-fn take_at(time: f64, brush: &Brush) -> u64 {
-    let (speed, randomness) = (brush.squiggle[0], brush.squiggle[1].min(1.0) as f32);
-    // Half a frame at 1000 frames a second keeps a change off the instant of a frame.
-    let ticks = (time + 5e-4) * speed;
-    let lateness = |tick: u64| f64::from(0.8 * randomness * random::unit(tick, 0));
-    let tick = if ticks.fract() < lateness(ticks as u64) {
-        (ticks as u64).saturating_sub(1)
-    } else {
-        ticks as u64
-    };
-    let takes = FEWEST_TAKES.max(
-        brush
-            .offsets
-            .as_ref()
-            .map_or(0, |lists| lists.0.len() as u64),
-    );
-    if tick > 0 && random::unit(tick, 1) < randomness {
-        takes + random::mix(tick, 2) % 1000
-    } else {
-        tick % takes
-    }
+    /// The prototype of every brush path, if the brush does not synthesize: the thesis's rubber stamp.
+    stamp: Prototype,
 }
 
 impl Pen {
     pub fn new(brush: Brush, levels: Levels, medium: u32, time: f64) -> Self {
-        let take = take_at(time, &brush);
-        let stamp = Hand::new(&brush, take, None, None);
+        let take = squiggle_take(time, &brush);
+        let stamp = Prototype::new(&brush, take, None, None);
         Self {
             span: brush.period,
             brush,
@@ -83,80 +65,129 @@ impl Pen {
         }
     }
 
+    /// Changes the brush, and rebuilds the prototype to match.
     pub fn rework(&mut self, change: impl FnOnce(&mut Brush)) {
         change(&mut self.brush);
-        self.stamp = Hand::new(&self.brush, self.take, None, None);
+        self.stamp = Prototype::new(&self.brush, self.take, None, None);
     }
 
-    /// The share of its width that a place has, while the lines draw themselves on or off. The
-    /// pen passes places in the order of the fractional part of `order`.
+    /// The factor on the width of a point, while `reveal` draws the lines on or off.
+    ///
+    /// Points appear, and later vanish, in the order of the fractional part of `order`.
     #[inline]
-    pub(super) fn revealed(&self, order: impl FnOnce() -> f32) -> f32 {
-        /// The share of the order that the moving tip takes.
+    pub(super) fn reveal_width(&self, order: impl FnOnce() -> f32) -> f32 {
+        /// The length of the tapered tip that moves along the line, as a fraction of the order.
         const TIP: f32 = 0.06;
-        match self.brush.reveal {
-            1.0 => 1.0,
-            on @ ..1.0 => taper_shape((on * (1.0 + TIP) - order().rem_euclid(1.0)) / TIP),
-            off => taper_shape(1.0 - ((off - 1.0) * (1.0 + TIP) - order().rem_euclid(1.0)) / TIP),
+        let reveal = self.brush.reveal;
+        if reveal == 1.0 {
+            return 1.0;
+        }
+        let order = order().rem_euclid(1.0);
+        let tips_passed = |progress: f32| (progress * (1.0 + TIP) - order) / TIP;
+        if reveal < 1.0 {
+            taper_shape(tips_passed(reveal))
+        } else {
+            taper_shape(1.0 - tips_passed(reveal - 1.0))
         }
     }
 
-    pub fn is_lit(&self) -> bool {
-        self.modifiers
-            .iter()
-            .any(|modifier| modifier.by == Input::Light)
+    /// The factor on the alpha of a line of `length`. It fades lines below the brush's `shortest`.
+    pub(super) fn short_line_alpha(&self, length: f32) -> f32 {
+        if self.brush.shortest > 0.0 {
+            (2.0 * length / self.brush.shortest - 1.0).clamp(0.0, 1.0)
+        } else {
+            1.0
+        }
     }
 
+    /// Whether a modifier reads the brightness of the surface.
+    pub fn is_lit(&self) -> bool {
+        self.has_modifier_by(Input::Light)
+    }
+
+    fn has_modifier_by(&self, input: Input) -> bool {
+        self.modifiers.iter().any(|modifier| modifier.by == input)
+    }
+
+    /// Whether each brush path gets a prototype of its own.
     pub fn synthesizes(&self) -> bool {
         self.brush.synthesis != Synthesis::Stamp
     }
 
-    pub(super) fn hand(&self, prototype: u64) -> Cow<'_, Hand> {
+    /// The prototype for a brush path with this seed.
+    pub(super) fn prototype(&self, seed: u64) -> Cow<'_, Prototype> {
         if self.synthesizes() {
-            Cow::Owned(Hand::new(
-                &self.brush,
-                self.take,
-                Some(prototype),
-                self.markov.as_deref(),
-            ))
+            let markov = self.markov.as_deref();
+            Cow::Owned(Prototype::new(&self.brush, self.take, Some(seed), markov))
         } else {
             Cow::Borrowed(&self.stamp)
         }
     }
 
-    /// About how far ink can get from the path, in points.
+    /// An estimate of how far ink can get from the path, in points.
     pub fn reach(&self) -> f32 {
-        let (brush, lod) = (&self.brush, &self.levels.lod);
-        brush.width * lod.width * (1.0 + brush.swell) / 2.0
-            + (brush.wiggle + self.stamp.figure_reach()) * lod.offset
+        let brush = &self.brush;
+        let lod = &self.levels.lod;
+        let max_radius = brush.width * lod.width * (1.0 + brush.swell) / 2.0;
+        let max_offset = (brush.wiggle + self.stamp.max_list_offset()) * lod.offset;
+        max_radius + max_offset
     }
 
-    /// What `pens` make of the ends of their line, if anything.
+    /// The range of lengths over which `pens` respond to the ends of their line. `None` if none does.
     pub fn tapers(pens: &[Self]) -> Option<Tapers> {
-        let lengths = pens.iter().flat_map(
-            |Self {
-                 brush, modifiers, ..
-             }| {
-                let by_length = brush.pressure.is_some()
-                    || brush.shortest > 0.0
-                    || modifiers.iter().any(|it| it.by == Input::Along);
-                [
-                    brush.taper,
-                    brush.fade,
-                    brush.overshoot,
-                    if by_length { USUAL_TAPER } else { 0.0 },
-                ]
-            },
-        );
-        let lengths = lengths.filter(|&length| length > 0.0);
-        let (shortest, longest) = (lengths.clone().reduce(f32::min)?, lengths.reduce(f32::max)?);
+        let lengths = pens
+            .iter()
+            .flat_map(Self::end_effect_lengths)
+            .filter(|&length| length > 0.0);
+        let shortest = lengths.clone().reduce(f32::min)?;
+        let longest = lengths.reduce(f32::max)?;
+        let fade_out_lengths = pens.iter().map(|pen| pen.brush.shortest);
         Some(Tapers {
             shortest,
             longest,
-            longest_line: pens
-                .iter()
-                .map(|pen| pen.brush.shortest)
-                .fold(2.0 * longest, f32::max),
+            longest_line: fade_out_lengths.fold(2.0 * longest, f32::max),
         })
+    }
+
+    /// The length of each effect that depends on a stroke's ends, or 0 where that effect is off.
+    fn end_effect_lengths(&self) -> [f32; 4] {
+        let brush = &self.brush;
+        let depends_on_length =
+            brush.pressure.is_some() || brush.shortest > 0.0 || self.has_modifier_by(Input::Along);
+        let easing = if depends_on_length {
+            DEFAULT_EASING_LENGTH
+        } else {
+            0.0
+        };
+        [brush.taper, brush.fade, brush.overshoot, easing]
+    }
+}
+
+/// The take that Squigglevision shows at `time` (§4.3.5).
+///
+/// It depends on no earlier frame, so any frame can be rendered alone.
+fn squiggle_take(time: f64, brush: &Brush) -> u64 {
+    /// Keeps a change of take off the exact time of a frame. It is half a frame at 1000 a second.
+    const TIME_BIAS: f64 = 5e-4;
+    /// The longest random delay of a change, in ticks.
+    const MAX_DELAY: f32 = 0.8;
+    /// How many takes beyond the cycle a random tick chooses from.
+    const RANDOM_TAKES: u64 = 1000;
+    let ticks_per_second = brush.squiggle[0];
+    let randomness = brush.squiggle[1].min(1.0) as f32;
+
+    let ticks = (time + TIME_BIAS) * ticks_per_second;
+    let mut tick = ticks as u64;
+    let delay = f64::from(MAX_DELAY * randomness * random::unit(tick, 0));
+    if ticks.fract() < delay {
+        tick = tick.saturating_sub(1);
+    }
+
+    let list_count = brush.offsets.as_ref().map_or(0, |lists| lists.0.len());
+    let cycle_length = MIN_TAKES.max(list_count as u64);
+    if tick > 0 && random::unit(tick, 1) < randomness {
+        cycle_length + random::mix(tick, 2) % RANDOM_TAKES
+    } else {
+        tick % cycle_length
     }
 }

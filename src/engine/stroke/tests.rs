@@ -1,8 +1,9 @@
 use glam::Vec2;
 
-use super::figure::Dab;
-use super::{Markov, StrokePoint};
+use super::Markov;
+use super::offset_list::OffsetPoint;
 use crate::base::random;
+use crate::engine::drawing::StrokePoint;
 use crate::engine::look::Lists;
 use crate::engine::pipeline::View;
 use crate::testing::*;
@@ -296,13 +297,14 @@ fn squigglevision_redraws_at_its_speed_in_order_or_at_random() {
 /// Three wobbly lines, each of 150 points.
 fn examples() -> Lists {
     let point = |seed: u64, step: u32| {
-        let (along, noise) = (step as f32 / 150.0, |salt: u64, cells: u32| {
+        let along = step as f32 / 150.0;
+        let noise = |salt: u64, cells: u32| {
             random::smooth(
                 seed + salt,
                 [step as f32 / 150.0 * cells as f32, 0.0],
                 cells,
             ) - 0.5
-        });
+        };
         vec![
             along.into(),
             f64::from(14.0 * noise(0, 9) + 4.0 * noise(10, 31)),
@@ -327,11 +329,11 @@ fn markov_synthesis_has_the_statistics_of_its_examples_and_never_repeats() {
             .sqrt()
     };
     // The spread of the offsets and of the steps, and the largest step. A made list is a ring.
-    let statistics = |lists: &[Vec<Dab>], is_ring: bool| {
-        let offsets = |list: &Vec<Dab>| {
+    let statistics = |lists: &[Vec<OffsetPoint>], is_ring: bool| {
+        let offsets = |list: &Vec<OffsetPoint>| {
             list.iter()
                 .chain(list.first().filter(|_| is_ring))
-                .map(|dab| dab.offset)
+                .map(|point| point.offset)
                 .collect::<Vec<_>>()
         };
         let steps: Vec<f32> = lists
@@ -349,18 +351,17 @@ fn markov_synthesis_has_the_statistics_of_its_examples_and_never_repeats() {
             steps.iter().fold(0.0, |most, step| step.abs().max(most)),
         ]
     };
-    let (given, markov) = (
-        examples()
-            .0
-            .iter()
-            .map(|list| Dab::all_of(list))
-            .collect::<Vec<_>>(),
-        Markov::new(&examples()),
-    );
-    let made: Vec<Vec<Dab>> = (0..200)
+    let given = examples()
+        .0
+        .iter()
+        .map(|list| OffsetPoint::parse_list(list))
+        .collect::<Vec<_>>();
+    let markov = Markov::new(&examples());
+    let made: Vec<Vec<OffsetPoint>> = (0..200)
         .map(|seed| markov.synthesize(seed).unwrap())
         .collect();
-    let (theirs, ours) = (statistics(&given, false), statistics(&made, true));
+    let theirs = statistics(&given, false);
+    let ours = statistics(&made, true);
     println!(
         "spread of offsets, spread of steps, largest step: examples {theirs:.3?}, made {ours:.3?}"
     );
@@ -369,9 +370,9 @@ fn markov_synthesis_has_the_statistics_of_its_examples_and_never_repeats() {
             && (ours[1] / theirs[1] - 1.0).abs() < 0.15
             && ours[2] <= theirs[2]
     );
-    let offsets = |list: &Vec<Dab>| {
+    let offsets = |list: &Vec<OffsetPoint>| {
         list.iter()
-            .map(|dab| dab.offset.to_bits())
+            .map(|point| point.offset.to_bits())
             .collect::<Vec<_>>()
     };
     let distinct: std::collections::BTreeSet<_> = made.iter().chain(&given).map(offsets).collect();
@@ -392,7 +393,7 @@ fn markov_synthesis_gives_each_path_its_own_line_and_a_stamp_does_not() {
         );
         let view = first_frame(&show(&code));
         // The offset at one place in the repeat, on each edge.
-        let offset = |(stroke, strand): (&&[StrokePoint], &crate::engine::coherence::Strand)| {
+        let offset = |(stroke, patterned): (&&[StrokePoint], &crate::engine::coherence::Strand)| {
             let pair = stroke
                 .windows(2)
                 .find(|pair| (pair[0].phase..pair[0].phase + pair[0].phase_step).contains(&0.5))?;
@@ -400,10 +401,10 @@ fn markov_synthesis_gives_each_path_its_own_line_and_a_stamp_does_not() {
                 .position
                 .lerp(pair[1].position, (0.5 - pair[0].phase) / pair[0].phase_step);
             Some(
-                (4.0 * strand
+                (4.0 * patterned
                     .path
                     .heading(9.0, 3.0)
-                    .perp_dot(place - strand.path.points[0].screen))
+                    .perp_dot(place - patterned.path.points[0].screen))
                 .round() as i32,
             )
         };

@@ -1,266 +1,334 @@
-//! Equation 4.8 for all frames at once, as a function of a correction to each knot.
+//! The energy of equation 4.8 over all frames at once, as a function of a correction to each knot.
+//!
+//! It is minimized by iteratively reweighted least squares.
 
-use super::sparse::System;
+use super::sparse::NormalEquations;
 use crate::engine::coherence::BrushPath;
 use crate::engine::coherence::fit::KNOT_SPACING;
 use crate::engine::look::{Coherence, Fit};
 
-/// Ties wrap and weights depend on the result, so the problem is set up anew this often.
+/// How often the linear problem is set up. Its wrapped gaps and its weights depend on the result.
 const ROUNDS: usize = 8;
-const STEPS_PER_ROUND: usize = 24;
-/// Holds what nothing else holds. A correction dies out over about 1/√ANCHOR frames.
-const ANCHOR: f64 = 1e-5;
-/// The live weights are rates of relaxation, and over a whole film a rate goes as the root of its weight.
-/// These multiply ω_ρ² and ω_b².
-const EVENNESS: f64 = 75.0;
-const BENDING: f64 = 0.15;
-/// Past a factor in this range, stretch and squeeze meet a weight of so many times ω_ρ, up to the most.
-const STRAIN_LIMITS: [f64; 2] = [1.08, 1.6];
-/// That factor is this share of what the live patterns came to, since it is not held exactly.
-const MARGIN: f64 = 0.96;
-const STRAIN: f64 = 400.0;
-const MOST_STRAIN: f64 = 30.0;
-/// Keeps the correction itself smooth where the style asks for no evenness. Where it interpolates, the
-/// knots are closer than the votes, and need more.
-const SMOOTHNESS: [f64; 2] = [0.01, 0.1];
+const ITERATIONS_PER_ROUND: usize = 24;
+/// How many rounds the loop constraints keep their whole repeats for.
+const UNWRAPPED_ROUNDS: usize = 2;
+/// Pulls every correction towards 0. A correction dies out over about 1/√REGULARIZATION frames.
+const REGULARIZATION: f64 = 1e-5;
+/// Multiplies ω_ρ². The live weights are rates of relaxation, and over a whole film a rate goes as
+/// the square root of its weight.
+const SCALE_GAIN: f64 = 75.0;
+/// Multiplies ω_b², for the same reason.
+const BEND_GAIN: f64 = 0.15;
+/// The bounds on the strain limit: the factor of stretch or squeeze beyond which strain is resisted.
+const MIN_STRAIN_LIMIT: f64 = 1.08;
+const MAX_STRAIN_LIMIT: f64 = 1.6;
+/// The strain limit as a fraction of the live patterns' strain. It is below 1 because the limit is soft.
+const STRAIN_LIMIT_MARGIN: f64 = 0.96;
+/// Multiplies ω_ρ to give the weight of strain beyond the limit.
+const STRAIN_GAIN: f64 = 400.0;
+const MAX_STRAIN_WEIGHT: f64 = 30.0;
+/// Keeps the correction itself smooth, even where the style does not resist stretch.
+const SMOOTHNESS: f64 = 0.01;
+/// The smoothness for the interpolating fit, whose knots are closer than its votes and need more.
+const INTERPOLATED_SMOOTHNESS: f64 = 0.1;
 /// A stiffer pattern looks no different, and would slow the solver.
-const STIFFEST: f64 = 1e3;
-/// A tie that is off by more than this, in points, pulls no harder (Huber's loss).
-const OUTLIER: f64 = 2.0;
+const MAX_SHAPE_WEIGHT: f64 = 1e3;
+/// The threshold of the Huber loss, in points. A constraint that is off by more pulls no harder.
+const HUBER_THRESHOLD: f64 = 2.0;
 
-/// A place on a run: between this knot and the next.
+/// A point on a brush path in some frame, between two of the film's knots.
 #[derive(Clone, Copy)]
-pub struct Tap {
+pub struct KnotPosition {
     knot: u32,
-    share: f32,
+    /// The fraction of the way to the next knot.
+    fraction: f32,
 }
 
-/// Two places whose patterns should agree, to within whole repeats.
+/// A soft constraint that the pattern agrees at two points, up to whole repeats.
 #[derive(Clone, Copy)]
-pub struct Tie {
-    pub taps: [Tap; 2],
-    /// How far the second is ahead of the first before any correction.
+pub struct PhaseConstraint {
+    pub points: [KnotPosition; 2],
+    /// The `t` at the second point less that at the first, before any correction.
     pub gap: f32,
     pub period: f32,
-    /// ρ, which turns that into points on screen.
+    /// ρ, which converts the gap to points on screen.
     pub rate: f32,
     pub weight: f32,
 }
 
-/// One brush path in one frame.
-pub struct Run {
-    first_knot: usize,
-    knots: usize,
-    is_loop: bool,
-    /// Whether it can only move as a whole.
-    is_rigid: bool,
-    /// The weights of evenness, bending, strain and smoothness.
-    weights: [f64; 4],
+/// The weights of the terms that resist distortion of one brush path.
+#[derive(Clone, Copy)]
+struct ShapeWeights {
+    /// Resists any stretch or squeeze.
+    scale: f64,
+    /// Resists changes of slope.
+    bend: f64,
+    /// Resists stretch or squeeze beyond the strain limit.
+    strain: f64,
+    /// Resists differences between the corrections of adjacent knots.
+    smoothness: f64,
 }
 
+/// One brush path in one frame, as a range of the film's knots.
+struct KnotRange {
+    first_knot: usize,
+    knot_count: usize,
+    /// Whether the pattern can only move as a whole.
+    is_rigid: bool,
+    weights: ShapeWeights,
+}
+
+#[derive(Clone, Copy)]
+struct FilmKnot {
+    /// The index of its correction. The knots of a rigid brush path share one, as do a loop's ends.
+    unknown: u32,
+    /// The change in `t` to the next knot, in the live pattern.
+    rise: f32,
+    /// The change in `t` to the next knot, in an undistorted pattern.
+    ideal_rise: f32,
+}
+
+/// The least-squares energy of one kind of line on one object, through a whole film.
 #[derive(Default)]
-pub struct Energy {
-    pub ties: Vec<Tie>,
-    /// Ties whose gaps keep their whole repeats in the first round.
-    windings: Vec<Tie>,
-    runs: Vec<Run>,
-    /// For each knot: its unknown, and the rise to the next knot as it is and as it would be if even.
-    knots: Vec<(u32, [f32; 2])>,
-    unknowns: u32,
-    /// The first knot of the frame that is being added.
+pub struct FilmEnergy {
+    pub constraints: Vec<PhaseConstraint>,
+    /// The constraints from the last frame of a looping film to its first.
+    loop_constraints: Vec<PhaseConstraint>,
+    brush_paths: Vec<KnotRange>,
+    knots: Vec<FilmKnot>,
+    unknown_count: u32,
+    /// The index of the first knot of the frame that is being added.
     frame_start: usize,
     /// The 95th percentile of the live patterns' slope over the 5th, in their worst frame.
     live_stretch: f64,
 }
 
-impl Run {
-    /// `frames` is the length of its frame at the reference rate, and `rate` is ρ.
-    pub fn new(brush_path: &BrushPath, weights: &Coherence, frames: f64, rate: f64) -> Self {
-        let (scale, bend) = if weights.fit == Fit::Optimize {
-            (f64::from(weights.scale), f64::from(weights.bend))
-        } else {
-            (0.0, 0.0)
+impl ShapeWeights {
+    /// `frames` is the length of the frame at the reference rate, and `rate` is ρ.
+    fn new(brush_path: &BrushPath, settings: &Coherence, frames: f64, rate: f64) -> Self {
+        let (scale, bend) = match settings.fit {
+            Fit::Optimize => (f64::from(settings.scale), f64::from(settings.bend)),
+            _ => (0.0, 0.0),
         };
-        let smoothness = SMOOTHNESS[usize::from(weights.fit == Fit::Interpolate)];
-        let stiffness = [
-            EVENNESS * scale * scale,
-            BENDING * bend * bend,
-            (STRAIN * scale).min(MOST_STRAIN),
-            smoothness,
-        ];
-        let shortness = f64::from(KNOT_SPACING / brush_path.knot_spacing().max(1.0));
+        let smoothness = match settings.fit {
+            Fit::Interpolate => INTERPOLATED_SMOOTHNESS,
+            _ => SMOOTHNESS,
+        };
+        let knot_density = f64::from(KNOT_SPACING / brush_path.knot_spacing().max(1.0));
+        let per_knot =
+            |weight: f64| (weight * frames).min(MAX_SHAPE_WEIGHT) * knot_density / (rate * rate);
         Self {
-            first_knot: 0,
-            knots: brush_path.knots.len(),
-            is_loop: brush_path.is_loop,
-            is_rigid: matches!(weights.fit, Fit::Phase | Fit::Off),
-            weights: stiffness
-                .map(|weight| (weight * frames).min(STIFFEST) * shortness / (rate * rate)),
+            scale: per_knot(SCALE_GAIN * scale * scale),
+            bend: per_knot(BEND_GAIN * bend * bend),
+            strain: per_knot((STRAIN_GAIN * scale).min(MAX_STRAIN_WEIGHT)),
+            smoothness: per_knot(smoothness),
         }
     }
 }
 
-impl Energy {
-    pub fn run_count(&self) -> usize {
-        self.runs.len()
+impl FilmEnergy {
+    /// The number of brush paths in all frames so far, which is also the index of the next.
+    pub fn brush_path_count(&self) -> usize {
+        self.brush_paths.len()
     }
 
-    /// `evens` is what its `knots` would be if the pattern were not distorted.
-    pub fn add_run(&mut self, run: Run, knots: &[f64], evens: &[f64]) {
-        let last = run.knots - 1;
-        let free = if run.is_rigid {
+    /// Adds the knots of a brush path to the current frame.
+    ///
+    /// `ideal_knots` is what they would be without distortion. `frames` is the length of the frame
+    /// at the reference rate, and `rate` is ρ.
+    pub fn add_brush_path(
+        &mut self,
+        brush_path: &BrushPath,
+        ideal_knots: &[f64],
+        settings: &Coherence,
+        frames: f64,
+        rate: f64,
+    ) {
+        let knots = &brush_path.knots;
+        let last = knots.len() - 1;
+        let is_rigid = matches!(settings.fit, Fit::Phase | Fit::Off);
+        self.brush_paths.push(KnotRange {
+            first_knot: self.knots.len(),
+            knot_count: knots.len(),
+            is_rigid,
+            weights: ShapeWeights::new(brush_path, settings, frames, rate),
+        });
+
+        let unknown_count = if is_rigid {
             1
+        } else if brush_path.is_loop {
+            last as u32
         } else {
-            run.knots - usize::from(run.is_loop)
-        } as u32;
+            knots.len() as u32
+        };
         // A loop keeps its number of repeats.
-        let fitting = if run.is_loop {
-            (knots[last] - knots[0]) / (evens[last] - evens[0])
+        let ideal_scale = if brush_path.is_loop {
+            brush_path.extent() / (ideal_knots[last] - ideal_knots[0])
         } else {
             1.0
         };
-        let rise = |values: &[f64], i: usize| values[(i + 1).min(last)] - values[i];
-        self.runs.push(Run {
-            first_knot: self.knots.len(),
-            ..run
-        });
-        let knot = |i: usize| {
-            (
-                self.unknowns + i as u32 % free,
-                [rise(knots, i) as f32, (fitting * rise(evens, i)) as f32],
-            )
-        };
-        self.knots.extend((0..=last).map(knot));
-        self.unknowns += free;
+        for i in 0..=last {
+            let next = (i + 1).min(last);
+            self.knots.push(FilmKnot {
+                unknown: self.unknown_count + i as u32 % unknown_count,
+                rise: (knots[next] - knots[i]) as f32,
+                ideal_rise: (ideal_scale * (ideal_knots[next] - ideal_knots[i])) as f32,
+            });
+        }
+        self.unknown_count += unknown_count;
     }
 
+    /// Ends the current frame, and measures how far its live patterns are stretched.
     pub fn end_frame(&mut self) {
-        let added = &self.knots[std::mem::replace(&mut self.frame_start, self.knots.len())..];
-        let mut slopes: Vec<f32> = added
+        let mut slopes: Vec<f32> = self.knots[self.frame_start..]
             .iter()
-            .map(|(_, [rise, wanted])| rise / wanted)
+            .map(|knot| knot.rise / knot.ideal_rise)
             .filter(|slope| *slope > 0.0)
             .collect();
+        self.frame_start = self.knots.len();
         slopes.sort_by(f32::total_cmp);
         let percentile = |percent: usize| {
-            slopes
-                .get(slopes.len() * percent / 100)
-                .copied()
-                .unwrap_or(1.0)
+            let index = slopes.len() * percent / 100;
+            slopes.get(index).copied().unwrap_or(1.0)
         };
-        self.live_stretch = self
-            .live_stretch
-            .max((percentile(95) / percentile(5)).into());
+        let stretch = percentile(95) / percentile(5);
+        self.live_stretch = self.live_stretch.max(stretch.into());
     }
 
-    /// At `share` of the way along a run.
-    pub fn tap(&self, run: usize, share: f32) -> Tap {
-        let Run {
-            first_knot, knots, ..
-        } = self.runs[run];
-        let place = share.clamp(0.0, 1.0) * (knots - 1) as f32;
-        let knot = (place as usize).min(knots - 2);
-        Tap {
-            knot: (first_knot + knot) as u32,
-            share: place - knot as f32,
+    /// The point at `fraction` of the way along the brush path with this index in the film.
+    pub fn knot_position(&self, brush_path: usize, fraction: f32) -> KnotPosition {
+        let range = &self.brush_paths[brush_path];
+        let position = fraction.clamp(0.0, 1.0) * (range.knot_count - 1) as f32;
+        let knot = (position as usize).min(range.knot_count - 2);
+        KnotPosition {
+            knot: (range.first_knot + knot) as u32,
+            fraction: position - knot as f32,
         }
     }
 
-    /// Ties along one line between two patterns that have nothing in common. Their gap is made to
-    /// change smoothly, so that a repeat too many is pushed out at the line's ends and not in its middle.
-    pub fn add_winding(&mut self, ties: impl Iterator<Item = Tie>) {
-        let (first, mut before) = (self.windings.len(), 0.0);
-        for tie in ties {
-            before += within_half_period(tie.gap - before, tie.period);
-            self.windings.push(Tie { gap: before, ..tie });
+    /// Adds the constraints that close a looping film, for one path and in order along it.
+    ///
+    /// The last frame's pattern and the first's are unrelated. Their gap is phase-unwrapped along
+    /// the path, so that a surplus repeat is pushed out at the path's ends and not in its middle.
+    pub fn add_loop_constraints(&mut self, constraints: impl Iterator<Item = PhaseConstraint>) {
+        let first = self.loop_constraints.len();
+        let mut gap = 0.0;
+        for constraint in constraints {
+            gap += wrap_to_half_period(constraint.gap - gap, constraint.period);
+            self.loop_constraints
+                .push(PhaseConstraint { gap, ..constraint });
         }
-        let added = &mut self.windings[first..];
-        let mean = added.iter().map(|tie| tie.gap).sum::<f32>() / added.len() as f32;
-        added
-            .iter_mut()
-            .for_each(|tie| tie.gap -= mean - within_half_period(mean, tie.period));
+        let added = &mut self.loop_constraints[first..];
+        let total_gap: f32 = added.iter().map(|constraint| constraint.gap).sum();
+        let mean_gap = total_gap / added.len() as f32;
+        for constraint in added {
+            let whole_periods = mean_gap - wrap_to_half_period(mean_gap, constraint.period);
+            constraint.gap -= whole_periods;
+        }
     }
 
-    /// The correction of each knot.
+    /// Returns the correction to each knot, in the order in which the knots were added.
     pub fn minimize(&self, progress: &dyn Fn(f64)) -> Vec<f64> {
-        let mut x = vec![0.0; self.unknowns as usize];
+        let mut corrections = vec![0.0; self.unknown_count as usize];
         for round in 0..ROUNDS {
-            let mut system = System::new(x.len(), ANCHOR);
-            self.ties
-                .iter()
-                .for_each(|tie| self.add_tie(tie, true, &x, &mut system));
-            self.windings
-                .iter()
-                .for_each(|tie| self.add_tie(tie, round > 1, &x, &mut system));
-            self.runs
-                .iter()
-                .filter(|run| !run.is_rigid)
-                .for_each(|run| self.add_shape(run, &x, &mut system));
-            system.improve(&mut x, STEPS_PER_ROUND);
+            let mut equations = NormalEquations::new(corrections.len(), REGULARIZATION);
+            for constraint in &self.constraints {
+                self.add_constraint_term(constraint, true, &corrections, &mut equations);
+            }
+            let wraps = round >= UNWRAPPED_ROUNDS;
+            for constraint in &self.loop_constraints {
+                self.add_constraint_term(constraint, wraps, &corrections, &mut equations);
+            }
+            for range in &self.brush_paths {
+                if !range.is_rigid {
+                    self.add_shape_terms(range, &corrections, &mut equations);
+                }
+            }
+            equations.conjugate_gradients(&mut corrections, ITERATIONS_PER_ROUND);
             progress(1.0 / ROUNDS as f64);
         }
         self.knots
             .iter()
-            .map(|&(unknown, _)| x[unknown as usize])
+            .map(|knot| corrections[knot.unknown as usize])
             .collect()
     }
 
-    fn add_tie(&self, tie: &Tie, wraps: bool, x: &[f64], system: &mut System) {
-        let terms = [(tie.taps[0], -1.0), (tie.taps[1], 1.0)].map(|(Tap { knot, share }, sign)| {
-            [(knot, 1.0 - share), (knot + 1, share)]
-                .map(|(knot, part)| (self.knots[knot as usize].0, f64::from(sign * part)))
-        });
-        let moved: f64 = terms
-            .as_flattened()
+    /// Adds a constraint, linearized at the current `corrections`. If it `wraps`, it aims for the
+    /// nearest whole number of repeats, and otherwise for a gap of 0.
+    fn add_constraint_term(
+        &self,
+        constraint: &PhaseConstraint,
+        wraps: bool,
+        corrections: &[f64],
+        equations: &mut NormalEquations,
+    ) {
+        let term = |knot: u32, coefficient: f32| {
+            (self.knots[knot as usize].unknown, f64::from(coefficient))
+        };
+        let [first, second] = constraint.points;
+        let terms = [
+            term(first.knot, -(1.0 - first.fraction)),
+            term(first.knot + 1, -first.fraction),
+            term(second.knot, 1.0 - second.fraction),
+            term(second.knot + 1, second.fraction),
+        ];
+        let gap_change: f64 = terms
             .iter()
-            .map(|&(unknown, part)| part * x[unknown as usize])
+            .map(|&(unknown, coefficient)| coefficient * corrections[unknown as usize])
             .sum();
-        let left = tie.gap + moved as f32;
-        let left = f64::from(if wraps {
-            within_half_period(left, tie.period)
-        } else {
-            left
-        });
-        let rate = f64::from(tie.rate);
-        // A tie that cannot be met must not drag its whole line along.
-        let trust = if wraps {
-            (OUTLIER * rate / left.abs()).min(1.0)
+        let mut error = constraint.gap + gap_change as f32;
+        if wraps {
+            error = wrap_to_half_period(error, constraint.period);
+        }
+        let error = f64::from(error);
+        let rate = f64::from(constraint.rate);
+        // A constraint that cannot be met must not drag its whole line along.
+        let huber_weight = if wraps {
+            (HUBER_THRESHOLD * rate / error.abs()).min(1.0)
         } else {
             1.0
         };
-        system.add(
-            terms.as_flattened(),
-            moved - left,
-            trust * f64::from(tie.weight) / (rate * rate),
-        );
+        let weight = huber_weight * f64::from(constraint.weight) / (rate * rate);
+        equations.add(&terms, gap_change - error, weight);
     }
 
-    fn add_shape(&self, run: &Run, x: &[f64], system: &mut System) {
-        let (knots, [even, bend, strain, smooth]) =
-            (&self.knots[run.first_knot..][..run.knots], run.weights);
-        let limit = (MARGIN * self.live_stretch.sqrt()).clamp(STRAIN_LIMITS[0], STRAIN_LIMITS[1]);
-        for pair in knots.windows(2) {
-            let ([from, to], [rise, wanted]) = ([pair[0].0, pair[1].0], pair[0].1.map(f64::from));
-            system.add(&[(from, -1.0), (to, 1.0)], wanted - rise, even);
-            system.add(&[(from, -1.0), (to, 1.0)], 0.0, smooth);
-            let now = rise + x[to as usize] - x[from as usize];
-            let allowed = now.min(wanted * limit).max(wanted / limit);
-            if allowed != now {
-                system.add(&[(from, -1.0), (to, 1.0)], allowed - rise, strain);
+    /// Adds the terms that resist distortion of one brush path.
+    fn add_shape_terms(
+        &self,
+        range: &KnotRange,
+        corrections: &[f64],
+        equations: &mut NormalEquations,
+    ) {
+        let knots = &self.knots[range.first_knot..][..range.knot_count];
+        let weights = range.weights;
+        let strain_limit = (STRAIN_LIMIT_MARGIN * self.live_stretch.sqrt())
+            .clamp(MIN_STRAIN_LIMIT, MAX_STRAIN_LIMIT);
+        for [from, to] in knots.array_windows() {
+            let rise = f64::from(from.rise);
+            let ideal_rise = f64::from(from.ideal_rise);
+            let difference = [(from.unknown, -1.0), (to.unknown, 1.0)];
+            equations.add(&difference, ideal_rise - rise, weights.scale);
+            equations.add(&difference, 0.0, weights.smoothness);
+
+            let corrected_rise =
+                rise + corrections[to.unknown as usize] - corrections[from.unknown as usize];
+            let allowed_rise = corrected_rise
+                .min(ideal_rise * strain_limit)
+                .max(ideal_rise / strain_limit);
+            if allowed_rise != corrected_rise {
+                equations.add(&difference, allowed_rise - rise, weights.strain);
             }
         }
-        for three in knots.windows(3) {
-            let [before, after] =
-                [three[0].1, three[1].1].map(|[rise, wanted]| f64::from(rise - wanted));
-            system.add(
-                &[(three[0].0, 1.0), (three[1].0, -2.0), (three[2].0, 1.0)],
-                before - after,
-                bend,
-            );
+        let excess_rise = |knot: &FilmKnot| f64::from(knot.rise - knot.ideal_rise);
+        for [a, b, c] in knots.array_windows() {
+            let second_difference = [(a.unknown, 1.0), (b.unknown, -2.0), (c.unknown, 1.0)];
+            let target = excess_rise(a) - excess_rise(b);
+            equations.add(&second_difference, target, weights.bend);
         }
     }
 }
 
-fn within_half_period(difference: f32, period: f32) -> f32 {
+/// Removes whole periods from a difference in `t`, which leaves at most half a period either way.
+fn wrap_to_half_period(difference: f32, period: f32) -> f32 {
     difference - (difference / period).round() * period
 }

@@ -1,45 +1,54 @@
-//! A large sparse least-squares problem, whose unknowns are in the order of time.
+//! Sparse linear least squares, by conjugate gradients with a symmetric Gauss-Seidel preconditioner.
+//!
+//! The unknowns are expected in the order of time, so that a sweep runs through the film.
 
-/// The normal equations A·x = b.
-pub struct System {
+/// The normal equations A·x = b of a least-squares problem. A is symmetric.
+pub struct NormalEquations {
     diagonal: Vec<f64>,
-    /// For each unknown, the entries of A towards later ones.
-    later: Vec<Vec<(u32, f64)>>,
-    right: Vec<f64>,
+    /// For each row of A, the entries to the right of the diagonal, as pairs of column and value.
+    upper: Vec<Vec<(u32, f64)>>,
+    /// b.
+    rhs: Vec<f64>,
 }
 
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
-}
-
-impl System {
-    /// Each unknown is held to 0 by `anchor`, which must be positive.
-    pub fn new(unknowns: usize, anchor: f64) -> Self {
+impl NormalEquations {
+    /// Starts with the Tikhonov term regularization·|x|², whose weight must be positive.
+    pub fn new(unknown_count: usize, regularization: f64) -> Self {
         Self {
-            diagonal: vec![anchor; unknowns],
-            later: vec![Vec::new(); unknowns],
-            right: vec![0.0; unknowns],
+            diagonal: vec![regularization; unknown_count],
+            upper: vec![Vec::new(); unknown_count],
+            rhs: vec![0.0; unknown_count],
         }
     }
 
-    /// Adds weight·(Σ coefficient·x − target)². An unknown may come more than once.
+    /// Adds weight·(Σ coefficient·x − target)² to the energy.
+    ///
+    /// `terms` holds pairs of an unknown and its coefficient. An unknown may occur more than once.
     pub fn add(&mut self, terms: &[(u32, f64)], target: f64, weight: f64) {
         for &(row, a) in terms {
-            self.right[row as usize] += weight * a * target;
-            for &(column, b) in terms.iter().filter(|(column, _)| *column >= row) {
-                let entries = &mut self.later[row as usize];
-                match entries.iter_mut().find(|(known, _)| *known == column) {
-                    _ if column == row => self.diagonal[row as usize] += weight * a * b,
-                    Some((_, entry)) => *entry += weight * a * b,
-                    None => entries.push((column, weight * a * b)),
+            self.rhs[row as usize] += weight * a * target;
+            for &(column, b) in terms {
+                if column == row {
+                    self.diagonal[row as usize] += weight * a * b;
+                } else if column > row {
+                    self.add_upper(row, column, weight * a * b);
                 }
             }
         }
     }
 
-    fn times(&self, x: &[f64]) -> Vec<f64> {
+    fn add_upper(&mut self, row: u32, column: u32, value: f64) {
+        let entries = &mut self.upper[row as usize];
+        match entries.iter_mut().find(|(known, _)| *known == column) {
+            Some((_, entry)) => *entry += value,
+            None => entries.push((column, value)),
+        }
+    }
+
+    /// A·x.
+    fn multiply(&self, x: &[f64]) -> Vec<f64> {
         let mut product: Vec<f64> = self.diagonal.iter().zip(x).map(|(a, x)| a * x).collect();
-        for (row, entries) in self.later.iter().enumerate() {
+        for (row, entries) in self.upper.iter().enumerate() {
             for &(column, entry) in entries {
                 product[row] += entry * x[column as usize];
                 product[column as usize] += entry * x[row];
@@ -48,55 +57,61 @@ impl System {
         product
     }
 
-    /// One symmetric Gauss-Seidel step: through the film forwards, and then backwards.
-    fn swept(&self, residual: &[f64]) -> Vec<f64> {
+    /// Approximates A⁻¹·residual by one Gauss-Seidel sweep forwards and one backwards.
+    fn precondition(&self, residual: &[f64]) -> Vec<f64> {
         let mut x = residual.to_vec();
-        for (row, entries) in self.later.iter().enumerate() {
+        for (row, entries) in self.upper.iter().enumerate() {
             x[row] /= self.diagonal[row];
-            entries
-                .iter()
-                .for_each(|&(column, entry)| x[column as usize] -= entry * x[row]);
+            for &(column, entry) in entries {
+                x[column as usize] -= entry * x[row];
+            }
         }
-        for (row, entries) in self.later.iter().enumerate().rev() {
-            x[row] -= entries
+        for (row, entries) in self.upper.iter().enumerate().rev() {
+            let solved_part: f64 = entries
                 .iter()
                 .map(|&(column, entry)| entry * x[column as usize])
-                .sum::<f64>()
-                / self.diagonal[row];
+                .sum();
+            x[row] -= solved_part / self.diagonal[row];
         }
         x
     }
 
-    /// Conjugate gradients with that preconditioner. The number of steps is fixed, so the time is
-    /// linear in the film's length. Each step carries a correction a few frames farther.
-    pub fn improve(&self, x: &mut [f64], steps: usize) {
+    /// Improves `x` by up to `iterations` steps of preconditioned conjugate gradients.
+    ///
+    /// It does not test for convergence, so its time is linear in the film's length. Each step
+    /// carries a correction a few frames farther.
+    pub fn conjugate_gradients(&self, x: &mut [f64], iterations: usize) {
         let mut residual: Vec<f64> = self
-            .right
+            .rhs
             .iter()
-            .zip(self.times(x))
+            .zip(self.multiply(x))
             .map(|(b, ax)| b - ax)
             .collect();
-        let mut direction = self.swept(&residual);
-        let mut size = dot(&residual, &direction);
-        for _ in 0..steps {
-            let response = self.times(&direction);
-            let length = size / dot(&direction, &response);
-            if !length.is_normal() {
+        let mut direction = self.precondition(&residual);
+        let mut residual_norm = dot(&residual, &direction);
+        for _ in 0..iterations {
+            let a_direction = self.multiply(&direction);
+            let alpha = residual_norm / dot(&direction, &a_direction);
+            if !alpha.is_normal() {
                 return;
             }
-            x.iter_mut()
-                .zip(&direction)
-                .for_each(|(x, step)| *x += length * step);
-            residual
-                .iter_mut()
-                .zip(&response)
-                .for_each(|(left, step)| *left -= length * step);
-            let swept = self.swept(&residual);
-            let before = std::mem::replace(&mut size, dot(&residual, &swept));
-            direction
-                .iter_mut()
-                .zip(&swept)
-                .for_each(|(step, swept)| *step = swept + size / before * *step);
+            for (x, step) in x.iter_mut().zip(&direction) {
+                *x += alpha * step;
+            }
+            for (residual, step) in residual.iter_mut().zip(&a_direction) {
+                *residual -= alpha * step;
+            }
+            let preconditioned = self.precondition(&residual);
+            let next_norm = dot(&residual, &preconditioned);
+            let beta = next_norm / residual_norm;
+            residual_norm = next_norm;
+            for (direction, preconditioned) in direction.iter_mut().zip(&preconditioned) {
+                *direction = preconditioned + beta * *direction;
+            }
         }
     }
+}
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }

@@ -1,4 +1,4 @@
-use super::sparse::System;
+use super::sparse::NormalEquations;
 use crate::engine::coherence::measures_for_tests::{slide_and_pops, slides};
 use crate::engine::pipeline::View;
 use crate::testing::*;
@@ -6,10 +6,13 @@ use crate::testing::*;
 #[test]
 fn the_sparse_solver_finds_a_known_minimum() {
     // A chain whose steps all want to be 2, and whose start is held to 1.
-    let (mut system, mut x) = (System::new(40, 1e-12), vec![0.0; 40]);
+    let mut system = NormalEquations::new(40, 1e-12);
+    let mut x = vec![0.0; 40];
     system.add(&[(0, 0.5), (0, 0.5)], 1.0, 1.0);
-    (0..39).for_each(|i| system.add(&[(i + 1, 1.0), (i, -1.0)], 2.0, 3.0));
-    system.improve(&mut x, 40);
+    for i in 0..39 {
+        system.add(&[(i + 1, 1.0), (i, -1.0)], 2.0, 3.0);
+    }
+    system.conjugate_gradients(&mut x, 40);
     assert!(
         x.iter()
             .enumerate()

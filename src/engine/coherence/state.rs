@@ -1,0 +1,109 @@
+//! The inputs of temporal coherence, and the state that it keeps from frame to frame.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::{Pacing, PatternSample, SETTLING_SECONDS, Strand, Tapers, samples};
+use crate::engine::camera::ObjectView;
+use crate::engine::lines::Path;
+use crate::engine::look::{Coherence, LineKind};
+use crate::engine::mesh::Mesh;
+
+/// The settings of the look that affect the coherence of one kind of line on one object.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    pub weights: Coherence,
+    /// The length of one repeat, in points of the pattern.
+    pub period: f64,
+    pub pacing: Pacing,
+    /// `None` if no brush on the line depends on the distance to the line's ends.
+    pub tapers: Option<Tapers>,
+    /// Whether a brush on the line synthesizes a prototype for each brush path.
+    pub has_prototypes: bool,
+}
+
+impl Settings {
+    /// Whether brush paths with these two prototype seeds draw the same pattern.
+    pub(super) fn is_same_pattern(&self, prototype: u64, other: u64) -> bool {
+        !self.has_prototypes || prototype == other
+    }
+}
+
+/// The mesh and view from which one frame's lines of one kind were extracted.
+pub struct LineObservation<'a> {
+    pub mesh: &'a Arc<Mesh>,
+    pub view: ObjectView,
+    pub kind: LineKind,
+    /// Seconds since the previous frame.
+    pub step: f32,
+}
+
+/// The coherence state of one kind of line on one object, for one eye.
+///
+/// It is both the result of a frame and the input of the next.
+#[derive(Clone)]
+pub struct Track {
+    pub strands: Vec<Strand>,
+    /// The samples that will vote in the next frame.
+    pub samples: Vec<PatternSample>,
+    /// The posed mesh that the samples lie on. Holding it lets the pattern survive a reload.
+    pub mesh: Arc<Mesh>,
+    pub view: ObjectView,
+    pub settings: Settings,
+    kind: LineKind,
+    /// Seconds since the previous frame.
+    pub(super) step_seconds: f32,
+    /// How long the paths and the settings have been unchanged.
+    pub(super) still_seconds: f32,
+    /// The id for the next new brush path.
+    pub(super) next_id: u64,
+}
+
+impl Track {
+    /// Samples `patterned_paths`, and returns a state that counts as already settled.
+    pub(super) fn settled(
+        patterned_paths: Vec<Strand>,
+        observation: &LineObservation,
+        settings: &Settings,
+        next_id: u64,
+    ) -> Self {
+        let mesh = observation.mesh;
+        let samples_by_path: Vec<Vec<PatternSample>> = patterned_paths
+            .par_iter()
+            .map(|patterned| samples::sample_path(patterned, mesh, settings.tapers))
+            .collect();
+        Self {
+            strands: patterned_paths,
+            samples: samples_by_path.concat(),
+            mesh: mesh.clone(),
+            view: observation.view,
+            settings: settings.clone(),
+            kind: observation.kind,
+            step_seconds: observation.step,
+            still_seconds: SETTLING_SECONDS,
+            next_id,
+        }
+    }
+
+    /// The geometry of the lines, without their patterns.
+    pub fn paths(&self) -> impl ExactSizeIterator<Item = &Path> + Clone {
+        self.strands.iter().map(|patterned| &patterned.path)
+    }
+
+    /// The observation that this state was computed from.
+    pub(super) fn observation(&self) -> LineObservation<'_> {
+        LineObservation {
+            mesh: &self.mesh,
+            view: self.view,
+            kind: self.kind,
+            step: self.step_seconds,
+        }
+    }
+
+    /// Whether the pattern has finished relaxing and every taper has finished easing.
+    pub(super) fn has_settled(&self) -> bool {
+        self.still_seconds >= SETTLING_SECONDS
+            && self.strands.iter().all(|patterned| patterned.lag.is_zero())
+    }
+}
