@@ -21,7 +21,8 @@ impl Pentadiagonal {
         }
     }
 
-    /// Adds weight·c·cᵀ, where c is zero except for up to three `coefficients` from index `first` on.
+    /// Adds weight·c·cᵀ, where c is zero except for up to three `coefficients` from index `first`
+    /// on.
     pub fn add_outer_product(&mut self, first: usize, coefficients: &[f64], weight: f64) {
         for (i, a) in coefficients.iter().enumerate() {
             for (band, b) in coefficients[i..].iter().enumerate() {

@@ -87,7 +87,8 @@ impl CoverSpan {
         (before_seam + after_seam).max(0.0)
     }
 
-    /// Moves the span and its votes along the path by `delta_s`, and along the pattern by `delta_t`.
+    /// Moves the span and its votes along the path by `delta_s`, and along the pattern by
+    /// `delta_t`.
     pub fn shift(&mut self, delta_s: f32, delta_t: f64) {
         self.from += delta_s;
         self.to += delta_s;
@@ -98,7 +99,8 @@ impl CoverSpan {
     }
 }
 
-/// Covers all of `path` with spans, in the order of their starts. With no groups there are no spans.
+/// Covers all of `path` with spans, in the order of their starts. With no groups there are no
+/// spans.
 pub fn cover(mut groups: Vec<VoteGroup>, path: &Path, context: &PathContext) -> Vec<CoverSpan> {
     if groups.is_empty() {
         return Vec::new();
@@ -117,7 +119,8 @@ pub fn cover(mut groups: Vec<VoteGroup>, path: &Path, context: &PathContext) -> 
     close_gaps(spans, path)
 }
 
-/// Moves the votes on a closed path onto the lap that starts at the first vote of the largest group.
+/// Moves the votes on a closed path onto the lap that starts at the first vote of the largest
+/// group.
 ///
 /// Only in the one-to-one cover may a group run on past the end of that lap.
 fn cut_loop_open(groups: &mut [VoteGroup], path_length: f32, policy: Cover) {

@@ -142,7 +142,8 @@ pub fn filler_points(from: FitPoint, to: FitPoint) -> impl DoubleEndedIterator<I
     })
 }
 
-/// The number of knots for a brush path of `length`. Interpolation needs them closer than the votes.
+/// The number of knots for a brush path of `length`. Interpolation needs them closer than the
+/// votes.
 pub fn knot_count(length: f32, context: &PathContext) -> usize {
     let spacing = if context.settings.weights.fit == Fit::Interpolate {
         SAMPLE_SPACING / 2.0
@@ -152,7 +153,8 @@ pub fn knot_count(length: f32, context: &PathContext) -> usize {
     (length / spacing).round().max(1.0) as usize + 1
 }
 
-/// Fits T(s) to `points`, and returns its values at `count` evenly spaced knots over a range of `s`.
+/// Fits T(s) to `points`, and returns its values at `count` evenly spaced knots over a range of
+/// `s`.
 ///
 /// `heal_targets` holds the `t` that healing asks for at each end.
 pub fn fit_knots(
@@ -227,7 +229,8 @@ pub struct ResidualVote {
     pub residual: f64,
 }
 
-/// The least-squares problem of equation 4.8. Its unknowns are the residuals at evenly spaced knots.
+/// The least-squares problem of equation 4.8. Its unknowns are the residuals at evenly spaced
+/// knots.
 pub struct FitProblem {
     pub knot_count: usize,
     /// The votes in order of position. Never empty.

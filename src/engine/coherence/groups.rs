@@ -80,7 +80,8 @@ fn unwrap_laps(group: &mut VoteGroup) {
     }
 }
 
-/// Applies a change of period to the votes at once, and also a change of ρ if no motion explains it.
+/// Applies a change of period to the votes at once, and also a change of ρ if no motion explains
+/// it.
 ///
 /// The middle vote keeps its phase.
 fn apply_settings_change(group: &mut VoteGroup, context: &PathContext) {

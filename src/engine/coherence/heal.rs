@@ -1,4 +1,5 @@
-//! Healing (§4.4.5): merges adjacent spans whose patterns match, and pulls the others towards a match.
+//! Healing (§4.4.5): merges adjacent spans whose patterns match, and pulls the others towards a
+//! match.
 //!
 //! Every pattern repeats exactly, so patterns are compared modulo the period. Spans with different
 //! prototypes never match. Their strokes are cross-faded, and a short one slowly loses its range to
@@ -236,7 +237,8 @@ fn merge_matching(spans: &mut Vec<CoverSpan>, path: &Path, context: &PathContext
         return;
     }
     match &mut spans[..] {
-        // A loop under one brush path cannot have a seam, so it needs two until its seam has healed.
+        // A loop under one brush path cannot have a seam, so it needs two until its seam has
+        // healed.
         [only] if only.first_vote().sample.lap.is_none() && !can_merge(only, only) => {
             let second_half = split_in_half(only);
             spans.extend(second_half);

@@ -1,4 +1,5 @@
-//! Fits one brush path to a whole closed path, with a whole number of repeats and so without a seam.
+//! Fits one brush path to a whole closed path, with a whole number of repeats and so without a
+//! seam.
 //!
 //! A loop that grows or shrinks too far *slips*: it gains or loses one repeat.
 

@@ -1,4 +1,5 @@
-//! How far a pattern slides along its line from frame to frame. Each kind of line is matched only to itself.
+//! How far a pattern slides along its line from frame to frame. Each kind of line is matched only
+//! to itself.
 
 use glam::Vec2;
 use rstar::RTree;

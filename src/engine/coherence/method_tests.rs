@@ -117,7 +117,8 @@ fn trimming_pops_least_and_every_cover_leaves_no_gap() {
 #[test]
 fn the_accelerated_searches_are_as_steady_as_the_full_ones() {
     for method in ["epipolar", "closest"] {
-        // At this speed the lines move by several pixels, so the first look fails and the direction counts.
+        // At this speed the lines move by several pixels, so the first look fails and the direction
+        // counts.
         let code = |flag: bool| {
             format!(
                 r#"add("torus").spin(0, 0, 0); camera().orbit(0, 20 + time * 300); coherence().propagate({method:?}).accelerated({flag})"#

@@ -76,7 +76,8 @@ impl NearbyPatterns {
         let distance_squared = |vote: &ScreenVote| screen.distance_squared(vote.screen);
         let nearest = column
             .iter()
-            // Many votes pass one test and hardly any pass both, so `&` saves a mispredicted branch.
+            // Many votes pass one test and hardly any pass both, so `&` saves a mispredicted
+            // branch.
             .filter(|vote| {
                 (vote.path_length > length) & (distance_squared(vote) <= radius * radius)
             })

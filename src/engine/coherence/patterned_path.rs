@@ -1,4 +1,5 @@
-//! A path together with the brush paths that cover it, and the form in which a solution stores them.
+//! A path together with the brush paths that cover it, and the form in which a solution stores
+//! them.
 
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
@@ -14,7 +15,8 @@ const SEAM_TOLERANCE: f32 = 0.01;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Strand {
     pub path: Path,
-    /// The brush paths in order of `s`. They leave no gaps, and overlap only in the one-to-one cover.
+    /// The brush paths in order of `s`. They leave no gaps, and overlap only in the one-to-one
+    /// cover.
     pub brush_paths: Vec<BrushPath>,
     pub(super) lag: TaperLag,
 }
@@ -32,7 +34,8 @@ impl Strand {
 
     /// Finds the brush path that covers `s`, or else the nearest one.
     ///
-    /// Returns its index, and `s` moved by whole laps of a closed path into that brush path's range.
+    /// Returns its index, and `s` moved by whole laps of a closed path into that brush path's
+    /// range.
     pub fn brush_path_at(&self, s: f32) -> (usize, f32) {
         let on_nearest_lap = |brush_path: &BrushPath| {
             if !self.path.closed {

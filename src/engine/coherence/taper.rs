@@ -17,10 +17,12 @@ use crate::engine::lines::Path;
 /// The time in which a taper forms or fills in.
 const EASING_SECONDS: f32 = 0.2;
 /// How far a lag extends past the outermost vote, in points. A new path that is shorter than this
-/// grows in. Longer stretches show at once, so that fast motion, which loses votes, does not lose lines.
+/// grows in. Longer stretches show at once, so that fast motion, which loses votes, does not lose
+/// lines.
 const LAG_RANGE: f32 = 80.0;
 
-/// Where a point lies relative to the ends of its stroke. Every point of a loop counts as the middle.
+/// Where a point lies relative to the ends of its stroke. Every point of a loop counts as the
+/// middle.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct StrokePosition {
     /// The distance to the nearer end, in points.

@@ -23,8 +23,8 @@ const MAX_SEARCH_RADIUS: f32 = 12.0;
 const STATIC_SEARCH_RADIUS: f32 = 0.5;
 /// The least cosine between the directions of the old line and the new, for a sample to vote.
 pub const MIN_DIRECTION_COSINE: f32 = 0.3;
-/// The epipolar crossing is used if it is at most this many times as far as the closest point.
-/// Near a frontier point the epipolar plane runs along the contour, and the crossing is mostly noise.
+/// The epipolar crossing is used if it is at most this many times as far as the closest point. Near
+/// a frontier point the epipolar plane runs along the contour, and the crossing is mostly noise.
 const MAX_EPIPOLAR_DISTANCE_RATIO: f32 = 4.0;
 /// The epipolar plane is undefined if the eye moves across the ray by less than this, in radians.
 const MIN_PARALLAX: f32 = 1e-5;

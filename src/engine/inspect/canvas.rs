@@ -174,7 +174,8 @@ impl<'a> OverlayCanvas<'a> {
         self.line(path.points.iter().map(|point| point.screen), radius, color);
     }
 
-    /// Draws a range of `s` on a path. Lane 0 is on the path, and each further lane lies beside the last.
+    /// Draws a range of `s` on a path. Lane 0 is on the path, and each further lane lies beside the
+    /// last.
     pub fn path_range(
         &mut self,
         path: &Path,

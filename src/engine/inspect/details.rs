@@ -25,11 +25,13 @@ pub struct PathDetails {
     pub knots: Vec<(f64, f64)>,
     /// The votes that were fitted.
     pub votes: Vec<(f64, f64)>,
-    /// The votes in its range that were not counted, each shifted by whole repeats to be nearest to T(s).
+    /// The votes in its range that were not counted, each shifted by whole repeats to be nearest to
+    /// T(s).
     pub rejected: Vec<(f64, f64)>,
     /// The terms of equation 4.8. `None` if the brush path was not fitted to votes.
     pub terms: Option<[Term; 4]>,
-    /// The length of the frame in sixtieths of a second, which scales the `scale` and `bend` weights.
+    /// The length of the frame in sixtieths of a second, which scales the `scale` and `bend`
+    /// weights.
     pub frames: f64,
 }
 

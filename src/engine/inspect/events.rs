@@ -67,7 +67,8 @@ fn brush_path_ids(state: &Track) -> impl Iterator<Item = u64> {
         .map(|brush_path| brush_path.id)
 }
 
-/// Maps the id of each brush path to the ids of the previous frame's brush paths whose votes it counted.
+/// Maps the id of each brush path to the ids of the previous frame's brush paths whose votes it
+/// counted.
 fn vote_sources(state: &Track, report: &CoherenceReport) -> BTreeMap<u64, BTreeSet<u64>> {
     let mut sources_by_id: BTreeMap<u64, BTreeSet<u64>> = brush_path_ids(state)
         .map(|id| (id, BTreeSet::new()))

@@ -155,7 +155,8 @@ fn open_ends(paths: &[Path]) -> Vec<Vec2> {
         .collect()
 }
 
-/// Shows which parts of the lines are visible, which are hidden or dropped, and which gaps were bridged.
+/// Shows which parts of the lines are visible, which are hidden or dropped, and which gaps were
+/// bridged.
 pub fn draw_visibility(inspection: &Inspection, canvas: &mut OverlayCanvas) {
     let view = &inspection.view;
     for (path, _) in lines_before_visibility(view, |_| true).iter().flatten() {

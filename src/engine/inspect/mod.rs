@@ -32,7 +32,8 @@ use crate::engine::lines::SegmentGrid;
 use crate::engine::pipeline::{Lines, View};
 use slide::SlideSample;
 
-/// A finished frame, with the analyses of it. Each is computed when first asked for, and then cached.
+/// A finished frame, with the analyses of it. Each is computed when first asked for, and then
+/// cached.
 pub struct Inspection {
     /// The frame's view. In stereo it is the left eye's.
     pub view: Arc<View>,

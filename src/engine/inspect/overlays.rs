@@ -82,8 +82,8 @@ impl OverlayInputs<'_> {
         }
     }
 
-    /// Undoes the zoom. Returns the position in the frame that appears at `displayed`, and the length
-    /// in the frame of one displayed point.
+    /// Undoes the zoom. Returns the position in the frame that appears at `displayed`, and the
+    /// length in the frame of one displayed point.
     pub fn source(&self, displayed: Vec2, extent: Vec2) -> (Vec2, f32) {
         let zoom = self.zoom(extent);
         (zoom.frame_from_display(displayed), zoom.factor.recip())
@@ -91,7 +91,8 @@ impl OverlayInputs<'_> {
 }
 
 impl Inspection {
-    /// A copy of this frame's `drawing` with the zoom, the overlays and the text that `inputs` ask for.
+    /// A copy of this frame's `drawing` with the zoom, the overlays and the text that `inputs` ask
+    /// for.
     ///
     /// Returns `None` if they ask for nothing.
     pub fn dressed(&self, drawing: &Drawing, inputs: OverlayInputs) -> Option<Drawing> {

@@ -65,8 +65,8 @@ impl Baseline<'_> {
         self.arc[self.arc.len() - 1] - self.arc[0]
     }
 
-    /// The factor on the offsets of the offset lists on `parts`. It is 0 if there are no lists, or if
-    /// their repeats are too short on screen.
+    /// The factor on the offsets of the offset lists on `parts`. It is 0 if there are no lists, or
+    /// if their repeats are too short on screen.
     fn list_amplitude(&self, parts: &[StyledBrushPath]) -> f32 {
         let mut screen_length = 0.0;
         let mut pattern_length = 0.0;

@@ -11,14 +11,15 @@ use crate::engine::drawing::StrokePoint;
 
 /// A stroke whose chord is at least this fraction of its length is straightened fully.
 const STRAIGHT_CHORD_RATIO: f32 = 0.94;
-/// A stroke whose chord is at most this fraction of its length is not straightened, since a straight
-/// line says nothing about a tight curl.
+/// A stroke whose chord is at most this fraction of its length is not straightened, since a
+/// straight line says nothing about a tight curl.
 const CURLED_CHORD_RATIO: f32 = 0.75;
 /// An overshoot continues in the direction of the last so many samples.
 const OVERSHOOT_DIRECTION_SAMPLES: usize = 4;
 
 impl Pen {
-    /// Draws a stroke with the brush's `straighten` and `overshoot`, as one piece between each two corners.
+    /// Draws a stroke with the brush's `straighten` and `overshoot`, as one piece between each two
+    /// corners.
     ///
     /// `taper_length` is the greatest `to_end` that the samples have.
     pub(super) fn draw_constructed(
@@ -81,7 +82,8 @@ fn cut_indices(stroke: SampledStroke) -> Vec<usize> {
     cuts
 }
 
-/// Makes the corners at the two ends of a piece count as ends of a stroke, the more so the sharper they are.
+/// Makes the corners at the two ends of a piece count as ends of a stroke, the more so the sharper
+/// they are.
 fn taper_at_corners(piece: &mut [StrokeSample], taper_length: f32) {
     let arcs = arc_lengths(piece.iter().map(|sample| sample.screen));
     let length = arcs[arcs.len() - 1];
@@ -103,8 +105,8 @@ fn taper_at_corners(piece: &mut [StrokeSample], taper_length: f32) {
     }
 }
 
-/// Pulls a piece towards its chord, by an `amount` from 0 to 1. The chord is first moved so that the
-/// two have the same centroid.
+/// Pulls a piece towards its chord, by an `amount` from 0 to 1. The chord is first moved so that
+/// the two have the same centroid.
 fn straighten(piece: &mut [StrokeSample], amount: f32) {
     let arcs = arc_lengths(piece.iter().map(|sample| sample.screen));
     let length = arcs[arcs.len() - 1].max(f32::EPSILON);
@@ -126,7 +128,8 @@ fn straighten(piece: &mut [StrokeSample], amount: f32) {
     }
 }
 
-/// Extends a piece past both its ends by up to `overshoot` points, and moves its tapers out with them.
+/// Extends a piece past both its ends by up to `overshoot` points, and moves its tapers out with
+/// them.
 fn add_overshoot(
     mut piece: Vec<StrokeSample>,
     overshoot: f32,

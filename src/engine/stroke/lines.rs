@@ -181,7 +181,8 @@ impl LineSampler<'_> {
 
     /// Whether the path is on a polyline, or on a face with a crease or a border, just beside `s`.
     ///
-    /// Only there is a corner the model's own. Those of a smooth contour come and go between frames.
+    /// Only there is a corner the model's own. Those of a smooth contour come and go between
+    /// frames.
     fn is_at_hard_edge(&self, s: f32) -> bool {
         let mesh = &self.owner.posed.mesh;
         let has_hard_edge = |site: Site| match site {
@@ -202,7 +203,8 @@ impl LineSampler<'_> {
         part.prototype.wobble_at(phase)
     }
 
-    /// The wobble at `s` on the brush path with this index, cross-faded with the next one near a seam.
+    /// The wobble at `s` on the brush path with this index, cross-faded with the next one near a
+    /// seam.
     fn blended_wobble(&self, index: usize, s: f32) -> Wobble {
         let brush_path = self.parts[index].brush_path;
         let own = self.wobble(index, s);

@@ -95,7 +95,8 @@ impl Markov {
         }
     }
 
-    /// Synthesizes one repeat. Returns `None` if the examples have no cycle, or the walk hardly advances.
+    /// Synthesizes one repeat. Returns `None` if the examples have no cycle, or the walk hardly
+    /// advances.
     pub(super) fn synthesize(&self, seed: u64) -> Option<Vec<OffsetPoint>> {
         let mut points = Vec::new();
         let mut state = self.start;
@@ -193,7 +194,8 @@ fn offset_step(states: &[MarkovState], from: usize, to: usize) -> f32 {
     (states[to].point.offset - states[from].point.offset).abs()
 }
 
-/// Links each state to its own successor, and to the successors of the states that are most like it.
+/// Links each state to its own successor, and to the successors of the states that are most like
+/// it.
 ///
 /// No jump changes the offset by more than the largest step within the examples.
 fn add_transitions(states: &mut [MarkovState], by_offset: &[usize], jump_probability: f32) {

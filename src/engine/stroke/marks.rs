@@ -23,7 +23,8 @@ const ENDLESS: f32 = 1e9;
 /// The [`Baseline::min_repeat_factor`] of marks.
 const MIN_REPEAT_FACTOR: f32 = 6.0;
 
-/// Returns the strokes that `pen` draws along `marks`. Each mark ends at a point with `is_last` set.
+/// Returns the strokes that `pen` draws along `marks`. Each mark ends at a point with `is_last`
+/// set.
 pub fn draw_marks(marks: &[MarkPoint], pen: &Pen, eye: &Eye) -> Vec<StrokePoint> {
     let sampler = MarkSampler::new(pen, eye);
     let prototypes: Vec<Cow<Prototype>> = (0..PROTOTYPE_COUNT)
@@ -55,9 +56,9 @@ struct MarkSampler<'a> {
     pen: &'a Pen,
     eye: &'a Eye,
     scene_depth: SceneDepthMap,
-    /// How much of a mark's weight goes into its alpha, as an exponent. The rest goes into its width.
-    /// A light tone thus thins a stroke or fades it as the brush responds to pressure, with the same
-    /// amount of ink either way.
+    /// How much of a mark's weight goes into its alpha, as an exponent. The rest goes into its
+    /// width. A light tone thus thins a stroke or fades it as the brush responds to pressure, with
+    /// the same amount of ink either way.
     alpha_exponent: f32,
     repeats_per_point: f32,
 }

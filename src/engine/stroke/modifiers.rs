@@ -1,6 +1,7 @@
 //! Modifiers vary a stroke's width, alpha, offset and colour along it, in the manner of Freestyle.
 //!
-//! Each one measures an input at every sample, such as depth or curvature, and maps it through curves.
+//! Each one measures an input at every sample, such as depth or curvature, and maps it through
+//! curves.
 
 use glam::{Vec2, Vec4};
 
@@ -40,7 +41,8 @@ impl ModifierEffect {
             self.offset += profile.at(input);
         }
         if let Some(ramp) = &modifier.color {
-            // The ramp's colour is premultiplied. It tints the stroke, and leaves its opacity alone.
+            // The ramp's colour is premultiplied. It tints the stroke, and leaves its opacity
+            // alone.
             let over = ramp.at(input);
             let under = Vec4::from(self.color.0);
             self.color = Color((over + under * (1.0 - over.w)).with_w(under.w).into());

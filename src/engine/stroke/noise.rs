@@ -7,7 +7,8 @@ use crate::base::random;
 
 const TABLE_SIZE: usize = 256;
 const HARMONICS: usize = 16;
-/// Wavelengths below about this many points are damped out, since a hand does not tremble that fast.
+/// Wavelengths below about this many points are damped out, since a hand does not tremble that
+/// fast.
 const MIN_WAVELENGTH: f32 = 26.0;
 /// The amplitude of harmonic k is proportional to k to this power.
 const SPECTRUM_EXPONENT: f32 = -0.55;

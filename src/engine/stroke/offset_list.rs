@@ -10,7 +10,8 @@ use crate::engine::coherence::{BrushPath, StrokePosition};
 
 /// How far a list runs on past a seam while it thins out, in points.
 const SEAM_OVERLAP: f32 = 10.0;
-/// A list with this many of its points for each point of line is a blur, and is drawn as a plain line.
+/// A list with this many of its points for each point of line is a blur, and is drawn as a plain
+/// line.
 const MAX_POINT_DENSITY: f32 = 64.0;
 /// A list with this much sideways travel for each point of line is drawn as a plain line too.
 const MAX_TRAVEL_DENSITY: f32 = 64.0;
@@ -223,7 +224,8 @@ struct ListTracer<'a> {
 }
 
 impl ListTracer<'_> {
-    /// Traces points between which the pen stays down. Clipping may still make several strokes of them.
+    /// Traces points between which the pen stays down. Clipping may still make several strokes of
+    /// them.
     fn trace_unbroken(&mut self, points: &[PlacedOffset]) {
         let arcs = arc_lengths(
             points
@@ -269,7 +271,8 @@ impl ListTracer<'_> {
         (from < to).then_some([from, to])
     }
 
-    /// Evenly spaced stops between two fractions of a segment, and one at each corner of the baseline.
+    /// Evenly spaced stops between two fractions of a segment, and one at each corner of the
+    /// baseline.
     fn segment_stops(
         &self,
         a: PlacedOffset,

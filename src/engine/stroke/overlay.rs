@@ -1,4 +1,5 @@
-//! Plain lines and text on top of a drawing, for guides and messages that are not part of the picture.
+//! Plain lines and text on top of a drawing, for guides and messages that are not part of the
+//! picture.
 
 use glam::{Vec2, Vec3, Vec3Swizzles, vec2};
 use vector_text_core::Renderer;
@@ -24,7 +25,8 @@ pub struct Lettering {
 }
 
 impl Lettering {
-    /// Lays out `text`. A character beyond the font's table becomes `?`, and a very long text is cut off.
+    /// Lays out `text`. A character beyond the font's table becomes `?`, and a very long text is
+    /// cut off.
     pub fn new(text: &str) -> Self {
         let printable: String = text
             .chars()
@@ -84,8 +86,8 @@ impl<'a> Overlay<'a> {
         let is_translucent = color[3] < u8::MAX;
         for (i, &(circle, [depth, tilt])) in points.iter().enumerate() {
             let has_next = i + 1 < points.len();
-            // A tangent keeps two segments from overlapping. An opaque line may overlap itself, which
-            // keeps its sharp corners round.
+            // A tangent keeps two segments from overlapping. An opaque line may overlap itself,
+            // which keeps its sharp corners round.
             let tangent = if is_translucent && i > 0 && has_next {
                 (direction(i - 1) + direction(i)).normalize_or_zero()
             } else {
@@ -114,7 +116,8 @@ impl<'a> Overlay<'a> {
         self.stroke(&points, color);
     }
 
-    /// Draws text. `start` is the middle of its left edge, and `height` is that of a capital letter.
+    /// Draws text. `start` is the middle of its left edge, and `height` is that of a capital
+    /// letter.
     pub fn write(&mut self, text: &Lettering, start: Vec2, height: f32, color: [u8; 4]) {
         const RADIUS_PER_HEIGHT: f32 = 0.062;
         for stroke in &text.strokes {

@@ -43,7 +43,8 @@ pub struct Pen {
     pub markov: Option<Arc<Markov>>,
     /// The take that Squigglevision shows in this frame.
     pub(super) take: u64,
-    /// The prototype of every brush path, if the brush does not synthesize: the thesis's rubber stamp.
+    /// The prototype of every brush path, if the brush does not synthesize: the thesis's rubber
+    /// stamp.
     stamp: Prototype,
 }
 
@@ -133,7 +134,8 @@ impl Pen {
         max_radius + max_offset
     }
 
-    /// The range of lengths over which `pens` respond to the ends of their line. `None` if none does.
+    /// The range of lengths over which `pens` respond to the ends of their line. `None` if none
+    /// does.
     pub fn tapers(pens: &[Self]) -> Option<Tapers> {
         let lengths = pens
             .iter()

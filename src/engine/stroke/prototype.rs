@@ -45,7 +45,8 @@ impl Wobble {
 }
 
 impl Prototype {
-    /// Builds the prototype for one take of Squigglevision, and for the brush path with `path_seed`.
+    /// Builds the prototype for one take of Squigglevision, and for the brush path with
+    /// `path_seed`.
     ///
     /// Without a `path_seed` it builds the rubber stamp, which all brush paths share.
     pub fn new(brush: &Brush, take: u64, path_seed: Option<u64>, markov: Option<&Markov>) -> Self {

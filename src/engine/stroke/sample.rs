@@ -72,7 +72,8 @@ impl StrokeSample {
         self.phase_out = phase;
     }
 
-    /// Moves the sample by its offset along the normal `right`. A mark stays in its surface's plane.
+    /// Moves the sample by its offset along the normal `right`. A mark stays in its surface's
+    /// plane.
     pub fn apply_offset(&mut self, right: Vec2) {
         self.screen += self.offset * right;
         self.depth += self.offset * self.tilt;
@@ -80,7 +81,8 @@ impl StrokeSample {
     }
 }
 
-/// The samples of one stroke. There are at least two, and a closed stroke repeats its first at the end.
+/// The samples of one stroke. There are at least two, and a closed stroke repeats its first at the
+/// end.
 #[derive(Clone, Copy)]
 pub struct SampledStroke<'a> {
     pub samples: &'a [StrokeSample],
@@ -96,7 +98,8 @@ impl<'a> SampledStroke<'a> {
         Self::new(samples, false)
     }
 
-    /// The index `steps` samples after `index`. It wraps on a closed stroke, and is clamped on an open one.
+    /// The index `steps` samples after `index`. It wraps on a closed stroke, and is clamped on an
+    /// open one.
     fn offset_index(&self, index: usize, steps: isize) -> usize {
         let moved = index as isize + steps;
         let last = self.samples.len() as isize - 1;

@@ -1,4 +1,5 @@
-//! Smooths and resamples a path on screen with a Catmull-Rom spline, and keeps the path's real corners.
+//! Smooths and resamples a path on screen with a Catmull-Rom spline, and keeps the path's real
+//! corners.
 
 use glam::Vec2;
 
@@ -11,7 +12,8 @@ const MAX_BOW: f32 = 2.0;
 /// A corner gets a sample of its own only if the path still turns when measured over this many
 /// points on each side.
 const CORNER_RADIUS: f32 = 7.0;
-/// Smoothing removes the small jogs where pieces of a noisy contour were joined, which would flicker.
+/// Smoothing removes the small jogs where pieces of a noisy contour were joined, which would
+/// flicker.
 const SMOOTHING_PASSES: usize = 2;
 
 /// A point of the resampled spline.

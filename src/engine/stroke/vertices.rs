@@ -1,4 +1,5 @@
-//! Converts the samples of a stroke to the vertices that are rendered, with their final width and colour.
+//! Converts the samples of a stroke to the vertices that are rendered, with their final width and
+//! colour.
 
 use glam::Vec2;
 

@@ -19,10 +19,12 @@ const REGULARIZATION: f64 = 1e-5;
 const SCALE_GAIN: f64 = 75.0;
 /// Multiplies ω_b², for the same reason.
 const BEND_GAIN: f64 = 0.15;
-/// The bounds on the strain limit: the factor of stretch or squeeze beyond which strain is resisted.
+/// The bounds on the strain limit: the factor of stretch or squeeze beyond which strain is
+/// resisted.
 const MIN_STRAIN_LIMIT: f64 = 1.08;
 const MAX_STRAIN_LIMIT: f64 = 1.6;
-/// The strain limit as a fraction of the live patterns' strain. It is below 1 because the limit is soft.
+/// The strain limit as a fraction of the live patterns' strain. It is below 1 because the limit is
+/// soft.
 const STRAIN_LIMIT_MARGIN: f64 = 0.96;
 /// Multiplies ω_ρ to give the weight of strain beyond the limit.
 const STRAIN_GAIN: f64 = 400.0;

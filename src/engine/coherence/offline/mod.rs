@@ -223,8 +223,8 @@ impl LineHistory {
         }
     }
 
-    /// Constrains each tip that runs into a path with the same direction. The viewer sees the two as
-    /// one line.
+    /// Constrains each tip that runs into a path with the same direction. The viewer sees the two
+    /// as one line.
     fn constrain_tips(&mut self, frame: &IndexedFrame) {
         let grid = SegmentGrid::new(frame.state.paths());
         for (path_index, path) in frame.state.paths().enumerate() {
@@ -284,7 +284,8 @@ impl LineHistory {
         self.energy.constraints.push(constraint);
     }
 
-    /// Adds the votes of one frame on an adjacent one. They get half weight, as both directions vote.
+    /// Adds the votes of one frame on an adjacent one. They get half weight, as both directions
+    /// vote.
     fn constrain_votes(&mut self, from: &IndexedFrame, to: &IndexedFrame) {
         for vote in self.vote_constraints(from, to, 0.5) {
             if vote.is_same_pattern {

@@ -1,4 +1,5 @@
-//! Sparse linear least squares, by conjugate gradients with a symmetric Gauss-Seidel preconditioner.
+//! Sparse linear least squares, by conjugate gradients with a symmetric Gauss-Seidel
+//! preconditioner.
 //!
 //! The unknowns are expected in the order of time, so that a sweep runs through the film.
 
