@@ -155,10 +155,8 @@ fn rail(lod: &str) -> View {
 fn arc_length_is_even_on_screen_or_in_space() {
     // The share of the pattern that lies on the nearer half of the rail.
     let near_share = |view: &View| {
-        let (spots, middle) = (
-            spots(view, 0.25),
-            pixel_of_world(view, glam::dvec3(1.0, 0.0, -10.0)),
-        );
+        let spots = spots(view, 0.25);
+        let middle = pixel_of_world(view, glam::dvec3(1.0, 0.0, -10.0));
         let [first, last] = [spots[0], spots[spots.len() - 1]];
         let on_screen = middle.distance(first.screen) / last.screen.distance(first.screen);
         (
@@ -166,10 +164,8 @@ fn arc_length_is_even_on_screen_or_in_space() {
             on_screen,
         )
     };
-    let ((flat, on_screen), (deep, _)) = (
-        near_share(&rail(r#"arc("2d")"#)),
-        near_share(&rail(r#"arc("3d")"#)),
-    );
+    let (flat, on_screen) = near_share(&rail(r#"arc("2d")"#));
+    let (deep, _) = near_share(&rail(r#"arc("3d")"#));
     assert!(
         (flat - on_screen).abs() < 0.01 && on_screen > 0.8,
         "{flat} {on_screen}"
@@ -183,10 +179,8 @@ fn a_local_level_of_detail_goes_by_the_depth_of_each_place() {
         let stroke = strokes_of(view, "pen")[0];
         Vec2::new(stroke[0].radius, stroke[stroke.len() - 1].radius)
     };
-    let (whole, view) = (
-        widths(&rail("width(|size| size)")),
-        rail("width(|size| size).local(true)"),
-    );
+    let whole = widths(&rail("width(|size| size)"));
+    let view = rail("width(|size| size).local(true)");
     let points = &view.lines[0].track.strands[0].path.points;
     let depths = points[points.len() - 1].point_size / points[0].point_size;
     assert!(

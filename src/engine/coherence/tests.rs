@@ -38,7 +38,8 @@ fn on_a_spinning_sphere_epipolar_votes_hold_still_and_closest_ones_crowd_the_pol
             r#"add("sphere").spin(420); camera().orbit(0, 0).distance(1000).fov(0.125); coherence().fit("interpolate").propagate("{method}")"#
         );
         let views: Vec<View> = film(&show(&code), 60.0).step_by(90).take(2).collect();
-        let (first, last) = (spots(&views[0], 1.0), spots(&views[1], 1.0));
+        let first = spots(&views[0], 1.0);
+        let last = spots(&views[1], 1.0);
         let drift = first
             .iter()
             .map(|spot| wrapped(nearest(&last, spot.screen).t - spot.t).abs())
@@ -386,12 +387,10 @@ fn ids_last_and_paths_depend_on_neither_threads_nor_size() {
 #[test]
 fn the_pattern_carries_on_through_a_reload_even_of_the_mesh() {
     let scene = r#"add("knot"); camera().orbit(time * 30, 15);"#;
-    let (old, new) = (
-        show(scene),
-        show(&format!(
-            r#"{scene} brush("pen").width(9); all().subdivide(1)"#
-        )),
-    );
+    let old = show(scene);
+    let new = show(&format!(
+        r#"{scene} brush("pen").width(9); all().subdivide(1)"#
+    ));
     let draw = |show: &pipeline::Show, number: u64, state: &State| {
         pipeline::frame(show, &Request::of_film(show, number, 60.0, SIZE), state)
     };

@@ -27,10 +27,8 @@ fn offline_halves_the_pops_of_real_models_with_no_more_stretch() {
     for (name, floor) in [("spot", 0.15), ("stanford-bunny", 0.0)] {
         let path = corpus(&format!("models/{name}.obj"));
         let show = show_model(&path, "camera().orbit(20 + time * 30, 15)");
-        let (live, offline) = (
-            steadiness(film(&show, 60.0).take(180)),
-            steadiness(solved(&show, 180, false)),
-        );
+        let live = steadiness(film(&show, 60.0).take(180));
+        let offline = steadiness(solved(&show, 180, false));
         println!("{name}: live {live}; offline {offline}");
         assert!(
             offline.pop_percent() < (live.pop_percent() / 2.0).max(floor)
@@ -53,10 +51,8 @@ fn lines_are_in_step_before_they_merge() {
         });
         gaps.map(|gap| (gap - gap.round()).abs()).sum::<f64>()
     };
-    let (live, offline) = (
-        unhealed(&film(&show, 60.0).take(150).collect::<Vec<_>>()),
-        unhealed(&solved(&show, 150, false)),
-    );
+    let live = unhealed(&film(&show, 60.0).take(150).collect::<Vec<_>>());
+    let offline = unhealed(&solved(&show, 150, false));
     assert!(live > 1.0 && offline < live / 4.0, "{live} {offline}");
 }
 
