@@ -87,9 +87,9 @@ impl Live {
         });
         Ok(live::run(
             live::Options {
-                pacing: live::Pacing {
-                    most,
-                    least,
+                frame_rate: live::FrameRateOptions {
+                    min_interval: most,
+                    max_interval: least,
                     deform: self.deform,
                 },
                 size: self.size,

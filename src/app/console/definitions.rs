@@ -3,33 +3,33 @@
 use crate::engine::look::{Group, Kind, OPERATORS, Param, VARIABLES};
 use crate::script::CALLS;
 
-fn function(help: &str, name: &str, arguments: &[&str], gives: &str) -> String {
+/// The definition of one function. An argument with no type gets `?`.
+fn function(help: &str, name: &str, arguments: &[&str], return_type: &str) -> String {
     let arguments: Vec<String> = arguments
         .iter()
-        .map(|it| {
-            if it.contains(':') {
-                (*it).into()
+        .map(|&argument| {
+            if argument.contains(':') {
+                argument.into()
             } else {
-                format!("{it}: ?")
+                format!("{argument}: ?")
             }
         })
         .collect();
     format!(
-        "/// {help}\nfn {name}({}) -> {gives};\n",
+        "/// {help}\nfn {name}({}) -> {return_type};\n",
         arguments.join(", ")
     )
 }
 
+/// The definition of the method that sets `param`.
 fn setter(group: Group, param: &Param) -> String {
     let parts = if let Kind::Numbers(numbers) = param.kind {
         numbers.parts
     } else {
         &["value"]
     };
-    let (selection, help) = (
-        format!("selection: {}", type_of(group)),
-        format!("{} It takes {}.", param.help, param.takes()),
-    );
+    let selection = format!("selection: {}", type_of(group));
+    let help = format!("{} It takes {}.", param.help, param.takes());
     function(
         &help,
         param.name,
@@ -56,65 +56,53 @@ fn forms(usage: &'static str) -> impl Iterator<Item = Vec<&'static str>> {
         let (nested, rest) = list
             .rsplit_once(']')
             .map_or((None, list), |(_, rest)| (Some("list"), rest));
-        Some(
-            nested
-                .into_iter()
-                .chain(
-                    rest.split(',')
-                        .map(str::trim)
-                        .filter(|it| !it.is_empty())
-                        .map(name),
-                )
-                .collect(),
-        )
+        let plain = rest
+            .split(',')
+            .map(str::trim)
+            .filter(|argument| !argument.is_empty());
+        Some(nested.into_iter().chain(plain.map(name)).collect())
     })
 }
 
+/// The whole file, as `inkloop definitions` prints it.
 pub fn text() -> String {
     let mut parts = vec!["// Written by `inkloop definitions`.\nmodule static;\n".to_owned()];
     for group in Group::ALL {
-        parts.push(function(group.help(), group.call(), &[], &type_of(group)));
-        parts.push(function(
-            group.help(),
-            group.call(),
-            &["name"],
-            &type_of(group),
-        ));
+        let selection = type_of(group);
+        parts.push(function(group.help(), group.call(), &[], &selection));
+        parts.push(function(group.help(), group.call(), &["name"], &selection));
         parts.extend(group.params().iter().map(|param| setter(group, param)));
     }
-    parts.extend(
-        Group::Page
-            .params()
-            .iter()
-            .map(|param| function(param.help, param.name, &["value"], "Page")),
-    );
+    for param in Group::Page.params() {
+        parts.push(function(param.help, param.name, &["value"], "Page"));
+    }
     for call in CALLS {
-        let selection = call.is_method.then_some("selection");
-        let gives = if matches!(call.name, "all" | "add" | "load") {
+        let return_type = if matches!(call.name, "all" | "add" | "load") {
             "Object"
         } else {
             "?"
         };
-        parts.extend(forms(call.usage).map(|arguments| {
-            function(
-                call.help,
-                call.name,
-                &[selection.as_slice(), &arguments].concat(),
-                gives,
-            )
-        }));
+        for mut arguments in forms(call.usage) {
+            if call.is_method {
+                arguments.insert(0, "selection");
+            }
+            parts.push(function(call.help, call.name, &arguments, return_type));
+        }
     }
-    parts.extend(
-        OPERATORS
-            .iter()
-            .filter(|it| !it.is_symbol())
-            .map(|it| function(it.help, it.name, it.arguments, "?")),
-    );
-    parts.extend(
-        VARIABLES
-            .iter()
-            .map(|it| format!("/// {}\nconst {}: ?;\n", it.help, it.name)),
-    );
+    for operator in OPERATORS.iter().filter(|operator| !operator.is_symbol()) {
+        parts.push(function(
+            operator.help,
+            operator.name,
+            operator.arguments,
+            "?",
+        ));
+    }
+    for variable in VARIABLES.iter() {
+        parts.push(format!(
+            "/// {}\nconst {}: ?;\n",
+            variable.help, variable.name
+        ));
+    }
     parts.dedup();
     parts.join("\n")
 }

@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-const MOST_RECALLED: usize = 1000;
+const MAX_ENTRIES: usize = 1000;
 
+/// The inputs that Up and Down recall.
 #[derive(Default)]
 pub struct History {
     entries: Vec<String>,
@@ -24,7 +25,7 @@ impl History {
             .lines()
             .rev()
             .filter_map(|line| serde_json::from_str(line).ok())
-            .take(MOST_RECALLED)
+            .take(MAX_ENTRIES)
             .collect();
         entries.reverse();
         Self {
@@ -40,16 +41,17 @@ impl History {
             return;
         }
         self.entries.push(input.into());
-        if let Some(Ok(mut file)) = self.file.as_ref().map(|file| {
-            std::fs::OpenOptions::new()
+        if let Some(path) = &self.file
+            && let Ok(mut file) = std::fs::OpenOptions::new()
                 .create(true)
                 .append(true)
-                .open(file)
-        }) {
+                .open(path)
+        {
             _ = file.write_all(format!("{}\n", serde_json::Value::from(input)).as_bytes());
         }
     }
 
+    /// Steps back to the previous input. `current` is the prompt's text, which `later` ends on.
     pub fn earlier(&mut self, current: String) -> Option<String> {
         let index = self
             .recalled
@@ -60,6 +62,7 @@ impl History {
         Some(self.entries[index].clone())
     }
 
+    /// Steps on to the next input, or to the text that was there before the first step back.
     pub fn later(&mut self) -> Option<String> {
         let (index, draft) = self.recalled.take()?;
         let Some(entry) = self.entries.get(index + 1) else {

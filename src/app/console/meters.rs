@@ -7,17 +7,17 @@ use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
 
 use super::panels::framed;
-use crate::app::live::Status;
-use crate::app::live::status_line::beats;
+use crate::app::protocol::status::RenderStatus;
+use crate::app::protocol::status_line::beats;
 use crate::base::diagnostic::printable;
-use crate::engine::look::Name;
-use crate::engine::look::feeds::{self, BANDS};
+use crate::engine::look::feeds::BANDS;
+use crate::engine::look::{Name, feeds};
 
 const KEYS: &str = " F1 meters  Ctrl+T tap  Ctrl+O blackout  Ctrl+Q freeze  Ctrl+G back ";
 const COLUMNS: u16 = 40;
 const BAR_COLUMNS: usize = 14;
 
-/// What the show does not read is dim.
+/// One feed's name, bar and value. It is dim if the show does not read the feed.
 fn meter(name: &Name, value: f64, is_read: bool) -> Line<'static> {
     let bar = "█".repeat((value.abs().min(1.0) * BAR_COLUMNS as f64).round() as usize);
     let line = Line::from_iter([
@@ -28,51 +28,42 @@ fn meter(name: &Name, value: f64, is_read: bool) -> Line<'static> {
     if is_read { line } else { line.dim() }
 }
 
-pub fn draw(board: &Status, frame: &mut Frame, area: Rect) {
-    let (stage, area) = (&board.stage, framed("meters", KEYS, frame, area));
-    let value = |name: &Name| stage.feeds.get(name).copied().unwrap_or(0.0);
-    let height = |band: u8| {
-        ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'][(value(&feeds::band(band)) * 7.99) as usize % 8]
-    };
-    let clock = stage.clock.map(|clock| {
-        format!(
-            "{:.1} bpm, bar {:.0} {}",
-            clock.tempo,
-            (clock.beat / clock.meter).floor(),
-            beats(clock)
-        )
-    });
-    let spectrum = stage
-        .feeds
-        .contains_key("level")
-        .then(|| format!("bands {}", (0..BANDS).map(height).collect::<String>()));
-    let has_meter = |name: &&Name| !name.starts_with("band(") && !feeds::is_counter(name);
-    let unread = stage
-        .feeds
-        .keys()
-        .filter(has_meter)
-        .filter(|name| !stage.asked.contains(name));
-    let meters = stage
-        .asked
-        .iter()
-        .map(|name| (name, true))
-        .chain(unread.map(|name| (name, false)));
-    let mut lines: Vec<Line> = clock.into_iter().chain(spectrum).map(Line::from).collect();
-    lines.extend(meters.map(|(name, is_read)| meter(name, value(name), is_read)));
-    if stage.asked.is_empty() && stage.feeds.is_empty() {
-        lines.push("Use level, cc(1) or osc(\"/x\") to listen.".dim().into());
+/// The tempo, the spectrum and a meter for each feed. Those that the show reads come first.
+fn rows(status: &RenderStatus) -> Vec<Line<'static>> {
+    const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    let value = |name: &Name| status.feeds.get(name).copied().unwrap_or(0.0);
+    let mut rows = Vec::new();
+    if let Some(clock) = status.clock {
+        let bar = (clock.beat / clock.meter).floor();
+        rows.push(format!("{:.1} bpm, bar {bar:.0} {}", clock.tempo, beats(clock)).into());
     }
-    for (x, lines) in (area.left()..area.right())
-        .step_by(COLUMNS.into())
-        .zip(lines.chunks(area.height.max(1).into()))
-    {
-        frame.render_widget(
-            Paragraph::new(lines.to_vec()),
-            Rect {
-                x,
-                width: COLUMNS.min(area.right() - x),
-                ..area
-            },
-        );
+    if status.feeds.contains_key("level") {
+        let level = |band: u8| LEVELS[(value(&feeds::band(band)) * 7.99) as usize % 8];
+        let spectrum: String = (0..BANDS).map(level).collect();
+        rows.push(format!("bands {spectrum}").into());
+    }
+    for name in &status.feeds_read {
+        rows.push(meter(name, value(name), true));
+    }
+    for name in status.feeds.keys() {
+        let has_meter = !name.starts_with("band(") && !feeds::is_counter(name);
+        if has_meter && !status.feeds_read.contains(name) {
+            rows.push(meter(name, value(name), false));
+        }
+    }
+    if status.feeds_read.is_empty() && status.feeds.is_empty() {
+        rows.push("Use level, cc(1) or osc(\"/x\") to listen.".dim().into());
+    }
+    rows
+}
+
+/// Draws the meters, in as many columns as fit.
+pub fn draw(status: &RenderStatus, frame: &mut Frame, area: Rect) {
+    let area = framed("meters", KEYS, frame, area);
+    let rows = rows(status);
+    let lefts = (area.left()..area.right()).step_by(COLUMNS.into());
+    for (x, column) in lefts.zip(rows.chunks(area.height.max(1).into())) {
+        let width = COLUMNS.min(area.right() - x);
+        frame.render_widget(Paragraph::new(column.to_vec()), Rect { x, width, ..area });
     }
 }

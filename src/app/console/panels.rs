@@ -7,9 +7,9 @@ use ratatui::symbols::Marker;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Axis, Block, Borders, Chart, Dataset, GraphType, Paragraph, Wrap};
 
-use super::browser::origin;
-use crate::app::live::Status;
-use crate::app::live::findings::{CHART_SECONDS, Moment, Picked};
+use super::settings_browser::origin;
+use crate::app::protocol::inspector_data::{CHART_SECONDS, ChartSample, PickedPath};
+use crate::app::protocol::status::Status;
 use crate::base::diagnostic::printable;
 use crate::engine::coherence::account::Term;
 use crate::engine::inspect::{PathDetails, Steadiness};
@@ -24,13 +24,39 @@ const WIDE: u16 = 120;
 /// The width of the table of equation 4.8.
 const ENERGY_COLUMNS: u16 = 39;
 
-/// A name, a colour, whether the points are joined, and the points.
-type Series<'a> = (&'a str, Color, bool, Vec<(f64, f64)>);
+/// One curve or cloud of points in a plot.
+struct PlotSeries<'a> {
+    /// The name in the legend. An empty one is left out.
+    name: &'a str,
+    color: Color,
+    graph: GraphType,
+    points: Vec<(f64, f64)>,
+}
+
+impl<'a> PlotSeries<'a> {
+    fn line(name: &'a str, color: Color, points: Vec<(f64, f64)>) -> Self {
+        Self {
+            name,
+            color,
+            graph: GraphType::Line,
+            points,
+        }
+    }
+
+    fn scatter(name: &'a str, color: Color, points: Vec<(f64, f64)>) -> Self {
+        Self {
+            name,
+            color,
+            graph: GraphType::Scatter,
+            points,
+        }
+    }
+}
 
 type Measure = fn(&Steadiness) -> f64;
-type Stage = fn(&Timings) -> std::time::Duration;
+type StageTime = fn(&Timings) -> std::time::Duration;
 
-/// Draws the title and the keys, and returns what is left.
+/// Draws a panel's frame with its title and keys, and returns the area inside.
 pub fn framed(title: &str, keys: &str, frame: &mut Frame, area: Rect) -> Rect {
     let block = Block::new()
         .borders(Borders::TOP | Borders::BOTTOM)
@@ -40,70 +66,75 @@ pub fn framed(title: &str, keys: &str, frame: &mut Frame, area: Rect) -> Rect {
     block.inner(area)
 }
 
-/// `least` is the smallest range of y that is shown.
-fn plot(title: String, series: &[Series], x: [f64; 2], least: f64, frame: &mut Frame, area: Rect) {
-    let values = series
-        .iter()
-        .flat_map(|series| &series.3)
-        .map(|point| point.1);
-    let (low, high) = (
-        values.clone().fold(0.0, f64::min),
-        values.fold(0.0, f64::max),
-    );
-    let y = [low, high.max(low + least)];
+/// Draws a plot over the range `x`. The y axis includes 0, and spans at least `min_y_range`.
+fn plot(
+    title: String,
+    series: &[PlotSeries],
+    x: [f64; 2],
+    min_y_range: f64,
+    frame: &mut Frame,
+    area: Rect,
+) {
+    let mut low = 0.0_f64;
+    let mut high = 0.0_f64;
+    let mut heading = vec![Span::from(title).bold()];
+    let mut datasets = Vec::new();
+    for PlotSeries {
+        name,
+        color,
+        graph,
+        points,
+    } in series
+    {
+        for &(_, y) in points {
+            low = low.min(y);
+            high = high.max(y);
+        }
+        if !name.is_empty() {
+            heading.push(format!(" {name}").fg(*color));
+        }
+        datasets.push(
+            Dataset::default()
+                .marker(Marker::Braille)
+                .graph_type(*graph)
+                .fg(*color)
+                .data(points),
+        );
+    }
     let axis = |bounds: [f64; 2]| {
         let digits = if bounds[1] - bounds[0] < 10.0 { 1 } else { 0 };
-        Axis::default()
-            .bounds(bounds)
-            .labels(bounds.map(|bound| format!("{bound:.digits$}").dim()))
-            .dim()
+        let labels = bounds.map(|bound| format!("{bound:.digits$}").dim());
+        Axis::default().bounds(bounds).labels(labels).dim()
     };
-    let datasets = series.iter().map(|(_, color, is_joined, points)| {
-        Dataset::default()
-            .marker(Marker::Braille)
-            .graph_type(if *is_joined {
-                GraphType::Line
-            } else {
-                GraphType::Scatter
-            })
-            .fg(*color)
-            .data(points)
-    });
-    let names = series
-        .iter()
-        .filter(|series| !series.0.is_empty())
-        .map(|(name, color, ..)| format!(" {name}").fg(*color));
-    let heading = Line::from_iter([Span::from(title).bold()].into_iter().chain(names));
-    frame.render_widget(
-        Chart::new(datasets.collect())
-            .block(Block::new().title(heading))
-            .x_axis(axis(x))
-            .y_axis(axis(y)),
-        area,
-    );
+    let chart = Chart::new(datasets)
+        .block(Block::new().title(Line::from(heading)))
+        .x_axis(axis(x))
+        .y_axis(axis([low, high.max(low + min_y_range)]));
+    frame.render_widget(chart, area);
 }
 
-pub fn draw_line(board: &Status, frame: &mut Frame, area: Rect) {
-    let Some(Picked {
+/// Draws the panel of the picked path: its fit, its energy, its history and its settings.
+pub fn draw_line(status: &Status, frame: &mut Frame, area: Rect) {
+    let data = status.render.inspector_data.as_ref();
+    let Some(PickedPath {
         id,
-        dossier,
+        details,
         history,
-    }) = board.findings.as_ref().and_then(|it| it.picked.as_ref())
+    }) = data.and_then(|data| data.picked.as_ref())
     else {
         let hint = "Press I in the window and click a line. Or F8 goes to the last pop, and F10 takes each path in turn.";
         let area = framed("no line is picked", KEYS, frame, area);
         return frame.render_widget(Paragraph::new(hint).wrap(Wrap { trim: true }), area);
     };
-    let events = history
-        .iter()
-        .map(|(time, words)| Line::from_iter([format!("{time:.2} s ").dim(), words.into()]));
-    let events = Paragraph::new(
-        [Line::from("history".bold())]
-            .into_iter()
-            .chain(events)
-            .collect::<Vec<_>>(),
-    );
-    let Some(dossier) = dossier else {
+    let mut events = vec![Line::from("history".bold())];
+    for (time, words) in history {
+        events.push(Line::from_iter([
+            format!("{time:.2} s ").dim(),
+            words.into(),
+        ]));
+    }
+    let events = Paragraph::new(events);
+    let Some(details) = details else {
         let area = framed(
             &format!("path {id} is not in this frame"),
             KEYS,
@@ -119,8 +150,8 @@ pub fn draw_line(board: &Status, frame: &mut Frame, area: Rect) {
         length,
         repeats,
         ..
-    } = dossier;
-    let hidden = if dossier.is_hidden { "hidden " } else { "" };
+    } = details;
+    let hidden = if details.is_hidden { "hidden " } else { "" };
     let title = format!(
         "path {id}: {hidden}{} of {object:?} in {brush:?}, {length:.0} points, {repeats:.1} repeats",
         kind.setting()
@@ -134,109 +165,95 @@ pub fn draw_line(board: &Status, frame: &mut Frame, area: Rect) {
     let [left, right] = Layout::horizontal([Constraint::Fill(1); 2])
         .spacing(1)
         .areas(lower);
-    draw_fit(dossier, frame, plots, area.width >= WIDE);
-    frame.render_widget(Paragraph::new(energy_rows(dossier)), energies);
+    draw_fit(details, frame, plots, area.width >= WIDE);
+    frame.render_widget(Paragraph::new(energy_rows(details)), energies);
     frame.render_widget(events, left);
     frame.render_widget(
-        Paragraph::new(setting_rows(dossier, &board.show.look)),
+        Paragraph::new(setting_rows(details, &status.worker.show.look)),
         right,
     );
 }
 
-/// Figure 4.10. With the even slope taken out, a point's height is its distortion.
-fn draw_fit(dossier: &PathDetails, frame: &mut Frame, area: Rect, is_wide: bool) {
-    let both = [("T(s)", 0.0), ("T(s) − ρs", dossier.rate)];
-    let shown = &both[usize::from(!is_wide)..];
-    for (&(title, slope), &area) in shown.iter().zip(
-        Layout::horizontal(vec![Constraint::Fill(1); shown.len()])
-            .spacing(2)
-            .split(area)
-            .iter(),
-    ) {
+/// Plots the fit of the parameterization to its votes, as in figure 4.10. With the even slope taken
+/// out, a point's height is its distortion. A wide panel has the plain plot too.
+fn draw_fit(details: &PathDetails, frame: &mut Frame, area: Rect, is_wide: bool) {
+    let both = [("T(s)", 0.0), ("T(s) − ρs", details.rate)];
+    let plots = if is_wide { &both[..] } else { &both[1..] };
+    let areas = Layout::horizontal(vec![Constraint::Fill(1); plots.len()])
+        .spacing(2)
+        .split(area);
+    for (&(title, slope), &area) in plots.iter().zip(areas.iter()) {
         let levelled = |points: &[(f64, f64)]| {
             points
                 .iter()
-                .map(|&(s, t)| (s, t - dossier.knots[0].1 - slope * s))
+                .map(|&(s, t)| (s, t - details.knots[0].1 - slope * s))
                 .collect()
         };
         let series = [
-            ("fit", Color::Cyan, true, levelled(&dossier.knots)),
-            ("votes", Color::Yellow, false, levelled(&dossier.votes)),
-            ("rejected", Color::Red, false, levelled(&dossier.rejected)),
+            PlotSeries::line("fit", Color::Cyan, levelled(&details.knots)),
+            PlotSeries::scatter("votes", Color::Yellow, levelled(&details.votes)),
+            PlotSeries::scatter("rejected", Color::Red, levelled(&details.rejected)),
         ];
-        plot(
-            title.into(),
-            &series,
-            [0.0, dossier.length.into()],
-            2.0,
-            frame,
-            area,
-        );
+        let lengths = [0.0, details.length.into()];
+        plot(title.into(), &series, lengths, 2.0, frame, area);
     }
 }
 
-fn energy_rows(dossier: &PathDetails) -> Vec<Line<'static>> {
-    let Some(terms) = dossier.terms else {
+/// The table of the terms of the fit's energy, equation 4.8.
+fn energy_rows(details: &PathDetails) -> Vec<Line<'static>> {
+    let Some(terms) = details.terms else {
         return vec![
             "eq. 4.8".bold().into(),
             "It was not fitted to votes.".into(),
         ];
     };
-    let rows = terms.iter().map(
-        |&Term {
-             name,
-             setting,
-             weight,
-             energy,
-         }| {
-            format!(
-                "{name:<6}{setting:>8.3}{weight:>8.3}{energy:>8.3}{:>9.4}",
-                weight * energy
-            )
-            .into()
-        },
-    );
-    let total = format!(
-        "{:<30}{:>9.4}",
-        "E",
-        terms
-            .iter()
-            .map(|term| term.weight * term.energy)
-            .sum::<f64>()
-    );
-    let explanation = format!(
-        "used: scaled to this {:.0} ms frame",
-        dossier.frames * 1000.0 / 60.0
+    let mut rows = vec!["eq. 4.8    set    used  energy  product".bold().into()];
+    for &Term {
+        name,
+        setting,
+        weight,
+        energy,
+    } in terms.iter()
+    {
+        let product = weight * energy;
+        rows.push(
+            format!("{name:<6}{setting:>8.3}{weight:>8.3}{energy:>8.3}{product:>9.4}").into(),
+        );
+    }
+    let total: f64 = terms.iter().map(|term| term.weight * term.energy).sum();
+    rows.push(format!("{:<30}{total:>9.4}", "E").into());
+    let frame_ms = details.frames * 1000.0 / 60.0;
+    rows.push(
+        format!("used: scaled to this {frame_ms:.0} ms frame")
+            .dim()
+            .into(),
     );
     let counts = format!(
         "{} votes, {} rejected, {} knots",
-        dossier.votes.len(),
-        dossier.rejected.len(),
-        dossier.knots.len()
+        details.votes.len(),
+        details.rejected.len(),
+        details.knots.len()
     );
-    ["eq. 4.8    set    used  energy  product".bold().into()]
-        .into_iter()
-        .chain(rows)
-        .chain([total.into(), explanation.dim().into(), counts.dim().into()])
-        .collect()
+    rows.push(counts.dim().into());
+    rows
 }
 
-/// What decides its pattern. Settings that a file or the console has made come first.
-fn setting_rows(dossier: &PathDetails, look: &Look) -> Vec<Line<'static>> {
-    let brush = Node::named(Group::Brush, &dossier.brush);
+/// The settings that decide a path's pattern. Those that a file or the console has made come first.
+fn setting_rows(details: &PathDetails, look: &Look) -> Vec<Line<'static>> {
+    let brush = Node::named(Group::Brush, &details.brush);
     let coherence = Node {
         group: Group::Coherence,
         name: look.setting(&brush.key("coherence")).value.text().cloned(),
     };
-    let wearing = Node::named(Group::Object, &dossier.object).key(if dossier.is_hidden {
+    let line_brush = Node::named(Group::Object, &details.object).key(if details.is_hidden {
         "hidden"
     } else {
-        dossier.kind.setting()
+        details.kind.setting()
     });
     let mut keys: Vec<Key> = coherence
         .keys()
         .chain(brush.keys())
-        .chain([wearing])
+        .chain([line_brush])
         .collect();
     keys.retain(|key| key.node.group == Group::Coherence || look.setting(key).span.is_some());
     keys.sort_by_key(|key| look.setting(key).span.is_none());
@@ -257,12 +274,14 @@ fn setting_rows(dossier: &PathDetails, look: &Look) -> Vec<Line<'static>> {
         .collect()
 }
 
-pub fn draw_charts(board: &Status, frame: &mut Frame, area: Rect) {
-    let moments: &[Moment] = board
-        .findings
-        .as_ref()
-        .map_or(&[], |findings| &findings.moments);
-    let total: Steadiness = moments.iter().filter_map(|moment| moment.steadiness).sum();
+/// Draws the panel of the last seconds: slide, pops, the number of paths, and the time of each
+/// stage.
+pub fn draw_charts(status: &Status, frame: &mut Frame, area: Rect) {
+    let samples: &[ChartSample] = match &status.render.inspector_data {
+        Some(data) => &data.samples,
+        None => &[],
+    };
+    let total: Steadiness = samples.iter().filter_map(|sample| sample.steadiness).sum();
     let area = framed(
         &format!("silhouettes, {CHART_SECONDS} s: {total}"),
         KEYS,
@@ -276,10 +295,10 @@ pub fn draw_charts(board: &Status, frame: &mut Frame, area: Rect) {
                 .spacing(2)
                 .areas::<2>(half)
         });
-    let over_time = |value: &dyn Fn(&Moment) -> Option<f64>| {
-        moments
+    let over_time = |value: &dyn Fn(&ChartSample) -> Option<f64>| {
+        samples
             .iter()
-            .filter_map(|it| Some((-f64::from(it.age), value(it)?)))
+            .filter_map(|sample| Some((-f64::from(sample.age), value(sample)?)))
             .collect::<Vec<_>>()
     };
     let measures: [(&str, Measure); 3] = [
@@ -289,31 +308,29 @@ pub fn draw_charts(board: &Status, frame: &mut Frame, area: Rect) {
     ];
     let seconds = [-f64::from(CHART_SECONDS), 0.0];
     for ((title, measure), &area) in measures.into_iter().zip(halves.as_flattened()) {
-        let points = over_time(&|moment| moment.steadiness.as_ref().map(measure));
+        let points = over_time(&|sample| sample.steadiness.as_ref().map(measure));
         let title = format!("{title}: {:.2}", points.last().map_or(0.0, |point| point.1));
         plot(
             title,
-            &[("", Color::Cyan, true, points)],
+            &[PlotSeries::line("", Color::Cyan, points)],
             seconds,
             0.5,
             frame,
             area,
         );
     }
-    let stages: [(&str, Color, Stage); 5] = [
-        ("pose", Color::Blue, |it| it.pose),
-        ("paths", Color::Cyan, |it| it.paths),
-        ("coherence", Color::Yellow, |it| it.coherence),
-        ("marks", Color::Magenta, |it| it.hatching + it.sketches),
-        ("ink", Color::Green, |it| it.strokes),
+    let stages: [(&str, Color, StageTime); 5] = [
+        ("pose", Color::Blue, |timings| timings.pose),
+        ("paths", Color::Cyan, |timings| timings.paths),
+        ("coherence", Color::Yellow, |timings| timings.coherence),
+        ("marks", Color::Magenta, |timings| {
+            timings.hatching + timings.sketches
+        }),
+        ("ink", Color::Green, |timings| timings.strokes),
     ];
     let series = stages.map(|(name, color, time)| {
-        (
-            name,
-            color,
-            true,
-            over_time(&|moment| Some(milliseconds(time(&moment.timings)))),
-        )
+        let points = over_time(&|sample| Some(milliseconds(time(&sample.timings))));
+        PlotSeries::line(name, color, points)
     });
     plot("ms:".into(), &series, seconds, 1.0, frame, halves[1][1]);
 }

@@ -4,9 +4,9 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::Color;
 
-use crate::app::live::{Cell, Cells};
+use crate::app::protocol::terminal_picture::TerminalPicture;
 
-pub fn draw(cells: &Cells, frame: &mut Frame, area: Rect) {
+pub fn draw(cells: &TerminalPicture, frame: &mut Frame, area: Rect) {
     let has_true_color =
         std::env::var("COLORTERM").is_ok_and(|depth| depth == "truecolor" || depth == "24bit");
     let color = |rgb @ [red, green, blue]: [u8; 3]| {
@@ -21,29 +21,22 @@ pub fn draw(cells: &Cells, frame: &mut Frame, area: Rect) {
         .chunks(cells.columns)
         .zip(area.top()..area.bottom())
     {
-        for (
-            cell @ Cell {
-                ink, background, ..
-            },
-            x,
-        ) in row.iter().zip(area.left()..area.right())
-        {
+        for (cell, x) in row.iter().zip(area.left()..area.right()) {
             frame.buffer_mut()[(x, y)]
                 .set_char(cell.symbol())
-                .set_fg(color(*ink))
-                .set_bg(color(*background));
+                .set_fg(color(cell.ink))
+                .set_bg(color(cell.background));
         }
     }
 }
 
-/// In xterm's 256 colours: 24 greys from 232 on, and a cube of six levels from 16 on.
+/// The nearest of xterm's 256 colours, which have 24 greys from 232 on and a cube of six levels
+/// from 16 on.
 fn nearest_indexed(rgb: [u8; 3]) -> u8 {
     /// Colours whose parts differ by less than this are nearer to a grey than to the coarse cube.
     const GREYISH: u8 = 28;
-    let (low, high) = (
-        rgb.into_iter().min().unwrap_or(0),
-        rgb.into_iter().max().unwrap_or(0),
-    );
+    let low = rgb.into_iter().min().unwrap_or(0);
+    let high = rgb.into_iter().max().unwrap_or(0);
     let [red, green, blue] = rgb.map(|part| {
         if part < 115 {
             u8::from(part >= 48)

@@ -4,17 +4,19 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ratatui_textarea::{CursorMove, DataCursor, TextArea};
 
 use super::history::History;
-use crate::app::live::Status;
 use crate::app::protocol::commands;
-use crate::app::protocol::complete::{Completions, complete};
+use crate::app::protocol::complete::{CompletionList, complete};
+use crate::app::protocol::status::WorkerStatus;
 use crate::base::diagnostic::printable_lines;
 use crate::script::lexer;
 
+/// The input line, with its history and its completions.
 pub struct Prompt {
-    /// Only its editing is used: it cannot highlight.
+    /// Only its editing is used, since it cannot highlight.
     editor: TextArea<'static>,
     history: History,
-    pub completions: Completions,
+    pub completions: CompletionList,
+    /// The index of the highlighted completion.
     pub chosen: usize,
 }
 
@@ -23,7 +25,7 @@ impl Prompt {
         Self {
             editor: TextArea::default(),
             history,
-            completions: Completions::default(),
+            completions: CompletionList::default(),
             chosen: 0,
         }
     }
@@ -42,11 +44,11 @@ impl Prompt {
         self.editor.insert_str(printable_lines(
             &pasted.replace("\r\n", "\n").replace('\r', "\n"),
         ));
-        self.completions = Completions::default();
+        self.completions = CompletionList::default();
     }
 
     /// Returns the input, if the key submits it.
-    pub fn press(&mut self, key: KeyEvent, board: &Status) -> Option<String> {
+    pub fn press(&mut self, key: KeyEvent, status: &WorkerStatus) -> Option<String> {
         let offered = std::mem::take(&mut self.completions);
         let count = offered.candidates.len();
         match (key.code, key.modifiers) {
@@ -55,21 +57,23 @@ impl Prompt {
             }
             (KeyCode::Enter, _) => self.editor.insert_newline(),
             (KeyCode::Up, _) if count > 0 => {
-                (self.chosen, self.completions) = ((self.chosen + count - 1) % count, offered)
+                self.chosen = (self.chosen + count - 1) % count;
+                self.completions = offered;
             }
             (KeyCode::Down, _) if count > 0 => {
-                (self.chosen, self.completions) = ((self.chosen + 1) % count, offered)
+                self.chosen = (self.chosen + 1) % count;
+                self.completions = offered;
             }
-            (KeyCode::Up, _) if self.cursor().0 == 0 => self
-                .history
-                .earlier(self.text())
-                .into_iter()
-                .for_each(|text| self.replace(&text)),
-            (KeyCode::Down, _) if self.cursor().0 + 1 == self.editor.lines().len() => self
-                .history
-                .later()
-                .into_iter()
-                .for_each(|text| self.replace(&text)),
+            (KeyCode::Up, _) if self.cursor().0 == 0 => {
+                if let Some(text) = self.history.earlier(self.text()) {
+                    self.replace(&text);
+                }
+            }
+            (KeyCode::Down, _) if self.cursor().0 + 1 == self.editor.lines().len() => {
+                if let Some(text) = self.history.later() {
+                    self.replace(&text);
+                }
+            }
             (KeyCode::Esc, _) if count > 0 => {}
             (KeyCode::Esc, _) => _ = self.clear(),
             (KeyCode::Char('u'), KeyModifiers::CONTROL) => _ = self.editor.delete_line_by_head(),
@@ -78,25 +82,27 @@ impl Prompt {
                     self.editor
                         .insert_str([&candidate.name[offered.typed..], candidate.ending].concat());
                 }
-                self.offer(board);
+                self.update_completions(status);
             }
             _ => {
                 if self.editor.input(key) && !self.editor.is_empty() {
-                    self.offer(board);
+                    self.update_completions(status);
                 }
             }
         }
         None
     }
 
-    fn offer(&mut self, board: &Status) {
-        let ((line, column), lines) = (self.cursor(), self.editor.lines());
+    fn update_completions(&mut self, status: &WorkerStatus) {
+        let (line, column) = self.cursor();
+        let lines = self.editor.lines();
         let before: String = lines[..line]
             .iter()
             .flat_map(|line| line.chars().chain(['\n']))
             .chain(lines[line].chars().take(column))
             .collect();
-        (self.completions, self.chosen) = (complete(&before, &board.show.look, &board.names), 0);
+        self.completions = complete(&before, &status.show.look, &status.names);
+        self.chosen = 0;
     }
 
     pub fn replace(&mut self, text: &str) {
@@ -108,21 +114,26 @@ impl Prompt {
     /// Empties the input, which stays in the history. Returns whether it held anything.
     pub fn clear(&mut self) -> bool {
         let had_text = !self.editor.is_empty();
-        self.completions = Completions::default();
+        self.completions = CompletionList::default();
         self.take();
         had_text
     }
 
+    /// Empties the input into the history, and returns it unless it is blank.
     fn take(&mut self) -> Option<String> {
         let text = self.text().trim_end().to_owned();
         self.replace("");
+        if text.is_empty() {
+            return None;
+        }
+        self.history.add(&text);
         Some(text)
-            .filter(|text| !text.is_empty())
-            .inspect(|text| self.history.add(text))
     }
 
+    /// Submits the input if it is complete, and otherwise starts a new line.
     fn enter(&mut self) -> Option<String> {
-        let (text, lines) = (self.text(), self.editor.lines());
+        let text = self.text();
+        let lines = self.editor.lines();
         let last = lines[lines.len() - 1].trim().to_owned();
         // A command works even below an input that was left unfinished.
         if matches!(commands::parse(&last), Some(Ok(_))) {

@@ -5,8 +5,8 @@ use crate::app::live::Inboxes;
 
 /// Runs `test` on a console over the demo, with the other threads' ends of the channels.
 fn with_console(test: impl FnOnce(&mut Console, &Inboxes)) {
-    let (hub, inboxes) = Channels::new(crate::testing::session(&[], "").show(), true);
-    test(&mut Console::new(&hub, History::default()), &inboxes);
+    let (channels, inboxes) = Channels::new(crate::testing::session(&[], "").show(), true);
+    test(&mut Console::new(&channels, History::default()), &inboxes);
 }
 
 /// A newline stands for Enter, a tab for Tab, and arrows for themselves.
@@ -33,10 +33,10 @@ fn screen_of(console: &mut Console, columns: u16, rows: u16) -> String {
 
 fn submitted(inboxes: &Inboxes) -> Vec<String> {
     inboxes
-        .orders
+        .worker
         .try_iter()
-        .filter_map(|order| {
-            if let WorkerMessage::Input(text, _) = order {
+        .filter_map(|message| {
+            if let WorkerMessage::Input(text, _) = message {
                 Some(text)
             } else {
                 None
@@ -148,7 +148,7 @@ fn the_browser_filters_nudges_and_tells_where_a_setting_comes_from() {
         assert_eq!(
             (
                 console.prompt.text().as_str(),
-                console.hub.board().panel.is_none()
+                console.channels.status.panel().is_none()
             ),
             ("coherence().bend(", true)
         );
@@ -161,7 +161,7 @@ fn every_panel_fits_any_terminal() {
         for (key, (columns, rows)) in
             (2..=4).flat_map(|key| [(1, 1), (7, 9), (30, 8), (200, 60)].map(|size| (key, size)))
         {
-            console.hub.board().panel = None;
+            console.channels.status.set_panel(None);
             console.handle(Event::Key(KeyCode::F(key).into()));
             assert!(
                 screen_of(console, columns, rows).contains(if key == 4 {

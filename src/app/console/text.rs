@@ -8,22 +8,25 @@ use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthChar;
 
 use crate::base::diagnostic::{printable, printable_lines};
-use crate::script::lexer::{self, KEYWORDS, Token, TokenKind};
+use crate::script::lexer;
+use crate::script::lexer::{KEYWORDS, Token, TokenKind};
 
 pub const PROMPT: &str = "» ";
 const CONTINUATION: &str = "· ";
 
+/// A character with its style.
 pub type Glyph = (char, Style);
 
+/// The kind of a message in the log, which decides its colour.
 #[derive(Clone, Copy)]
-pub enum Tone {
+pub enum MessageKind {
     Plain,
     Quiet,
     Warning,
     Error,
 }
 
-impl Tone {
+impl MessageKind {
     pub fn style(self) -> Style {
         match self {
             Self::Plain => Style::new(),
@@ -38,17 +41,18 @@ pub fn glyphs(text: &str, style: Style) -> Vec<Glyph> {
     printable(text).chars().map(|c| (c, style)).collect()
 }
 
-pub fn toned(text: &str, tone: Tone) -> Vec<Vec<Glyph>> {
+/// The lines of a message, in the colour of its kind.
+pub fn styled_lines(text: &str, kind: MessageKind) -> Vec<Vec<Glyph>> {
     printable_lines(text)
         .lines()
-        .map(|line| glyphs(line, tone.style()))
+        .map(|line| glyphs(line, kind.style()))
         .collect()
 }
 
 fn token_style(token: &Token, code: &str) -> Style {
     let is_called = code[token.start + token.text.len()..].starts_with('(');
     match token.kind {
-        TokenKind::Comment => Tone::Quiet.style(),
+        TokenKind::Comment => MessageKind::Quiet.style(),
         TokenKind::Text => Style::new().fg(Color::Green),
         TokenKind::Number => Style::new().fg(Color::Yellow),
         TokenKind::Word if KEYWORDS.contains(&token.text) => Style::new().fg(Color::Magenta),
@@ -70,16 +74,18 @@ pub fn echo(mark: &str, code: &str) -> Vec<Vec<Glyph>> {
             token_style(&token, code)
         };
         for (index, part) in token.text.split('\n').enumerate() {
-            lines.extend((index > 0).then(|| glyphs(CONTINUATION, Tone::Quiet.style())));
-            lines
-                .last_mut()
-                .into_iter()
-                .for_each(|line| line.extend(glyphs(part, style)));
+            if index > 0 {
+                lines.push(glyphs(CONTINUATION, MessageKind::Quiet.style()));
+            }
+            if let Some(line) = lines.last_mut() {
+                line.extend(glyphs(part, style));
+            }
         }
     }
     lines
 }
 
+/// The width in columns.
 pub fn width(glyphs: &[Glyph]) -> usize {
     glyphs
         .iter()
@@ -92,7 +98,9 @@ pub fn wrap(line: &[Glyph], columns: usize) -> Vec<Range<usize>> {
     const LONGEST_WORD: usize = 16;
     // Quoted source is cut exactly, so that the marks under it stay in place.
     let is_quote = line.iter().map(|glyph| glyph.0).take(4).eq("  | ".chars());
-    let (mut rows, mut start, mut used) = (Vec::new(), 0, 0);
+    let mut rows = Vec::new();
+    let mut start = 0;
+    let mut used = 0;
     for index in 0..line.len() {
         used += width(&line[index..=index]);
         if used > columns && index > start {
@@ -102,13 +110,15 @@ pub fn wrap(line: &[Glyph], columns: usize) -> Vec<Range<usize>> {
                 .find(|&at| line[at].0 == ' ' && !is_quote);
             let end = space.map_or(index, |at| at + 1);
             rows.push(start..end);
-            (start, used) = (end, width(&line[end..=index]));
+            start = end;
+            used = width(&line[end..=index]);
         }
     }
     rows.push(start..line.len());
     rows
 }
 
+/// Joins glyphs of the same style into spans.
 pub fn to_line(glyphs: &[Glyph]) -> Line<'static> {
     glyphs
         .chunk_by(|a, b| a.1 == b.1)

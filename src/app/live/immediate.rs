@@ -1,71 +1,78 @@
-//! The commands that need nothing of the session. `send` runs them without the worker, which may be busy.
+//! The commands that need nothing of the session. `send` runs them without the worker, which may
+//! be busy.
 
 use crossbeam_channel::Sender;
 
-use super::messages::WindowOrder;
-use super::{Channels, RenderMessage, Reply, probes};
-use crate::app::protocol::commands::{self, Action};
+use super::Channels;
+use crate::app::protocol::commands::CommandKind;
+use crate::app::protocol::messages::{RenderMessage, ReplyTo, WindowMessage};
+use crate::app::protocol::{Reply, actions, commands, status_line};
 use crate::base::diagnostic::Result;
 
-/// Runs a command if it is one of these, and sees that whoever is `waiting` gets the reply.
-/// Returns `false` if the command is the worker's.
+/// Runs a command if it is one of these, and sees that `reply_to` gets the reply. Returns `false`
+/// if the command is the worker's.
 pub fn run(
-    action: Action,
+    kind: CommandKind,
     argument: &str,
-    hub: &Channels,
-    waiting: Option<&Sender<Reply>>,
+    channels: &Channels,
+    reply_to: Option<&Sender<Reply>>,
 ) -> bool {
-    try_to_run(action, argument, hub, waiting).unwrap_or_else(|error| {
-        hub.reply(Reply::error(&error), waiting.cloned());
+    try_to_run(kind, argument, channels, reply_to.cloned()).unwrap_or_else(|error| {
+        channels.reply(Reply::error(&error), reply_to.cloned());
         true
     })
 }
 
 fn try_to_run(
-    action: Action,
+    kind: CommandKind,
     argument: &str,
-    hub: &Channels,
-    waiting: Option<&Sender<Reply>>,
+    channels: &Channels,
+    reply_to: ReplyTo,
 ) -> Result<bool> {
-    let answer = |reply: Reply| hub.reply(reply, waiting.cloned());
-    let cue_and_answer = |cue: RenderMessage| {
-        hub.cue(cue);
-        answer(Reply::default());
-    };
-    match action {
-        Action::Pause => cue_and_answer(RenderMessage::TogglePause),
-        Action::View => cue_and_answer(RenderMessage::ResetView),
-        Action::Gesture(kind) => {
-            cue_and_answer(RenderMessage::Gesture(probes::gesture(kind, argument)?))
+    let send = |message| channels.send_to_render_loop(message);
+    match kind {
+        // These are acknowledged at once.
+        CommandKind::Pause => {
+            send(RenderMessage::TogglePause);
+            channels.reply(Reply::default(), reply_to);
         }
-        Action::Recentre => hub.cue(RenderMessage::Recentre(waiting.cloned())),
-        Action::Screenshot => hub.cue(RenderMessage::Screenshot(
-            commands::picture(argument)?,
-            waiting.cloned(),
-        )),
-        Action::Record => hub.cue(RenderMessage::Record(
-            commands::film(argument)?,
-            waiting.cloned(),
-        )),
-        Action::Probe(kind) => hub.cue(RenderMessage::Probe(
-            probes::parse(kind, argument)?,
-            waiting.cloned(),
-        )),
-        Action::Monitors => {
-            if !hub.tell_windows(WindowOrder::ListMonitors(waiting.cloned())) {
-                answer(Reply::line("there is no display"));
+        CommandKind::View => {
+            send(RenderMessage::ResetView);
+            channels.reply(Reply::default(), reply_to);
+        }
+        CommandKind::StageAction(kind) => {
+            send(RenderMessage::Stage(actions::parse_stage_action(
+                kind, argument,
+            )?));
+            channels.reply(Reply::default(), reply_to);
+        }
+        CommandKind::Inspect => {
+            channels.status.set_panel(actions::parse_panel(argument)?);
+            channels.reply(Reply::default(), reply_to);
+        }
+        CommandKind::Status => {
+            let reply = Reply::line(status_line::full_report(&channels.status.snapshot()));
+            // Whoever asks from outside may do so often, and the console has the status line already.
+            match reply_to {
+                Some(sender) => _ = sender.send(reply),
+                None => channels.reply(reply, None),
             }
         }
-        Action::Inspect => {
-            hub.board().panel = probes::panel(argument)?;
-            answer(Reply::default());
+
+        // These are answered by the thread that carries them out.
+        CommandKind::Recentre => send(RenderMessage::Recentre(reply_to)),
+        CommandKind::Screenshot => send(RenderMessage::Screenshot(
+            commands::picture(argument)?,
+            reply_to,
+        )),
+        CommandKind::Record => send(RenderMessage::Record(commands::film(argument)?, reply_to)),
+        CommandKind::InspectAction(kind) => {
+            let action = actions::parse_inspect_action(kind, argument)?;
+            send(RenderMessage::Inspect(action, reply_to));
         }
-        Action::Status => {
-            let reply = Reply::line(super::status_line::status(&hub.board()));
-            // Whoever asks from outside may do so often, and the console has the status line already.
-            match waiting {
-                Some(waiting) => _ = waiting.send(reply),
-                None => answer(reply),
+        CommandKind::Monitors => {
+            if !channels.send_to_windows(WindowMessage::ListMonitors(reply_to.clone())) {
+                channels.reply(Reply::line("there is no display"), reply_to);
             }
         }
         _ => return Ok(false),

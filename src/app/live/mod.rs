@@ -1,68 +1,54 @@
-//! The live program: its threads, and the messages between them.
+//! The live program: its threads, and how they start.
 //!
-//! The main thread runs the window. One thread draws, one runs the console, and a worker evaluates
-//! and loads. None waits for another: they pass messages and immutable snapshots.
+//! | Thread | Module | Job |
+//! | --- | --- | --- |
+//! | main | `window` | Runs the windows' events, and drives the `sketch_editor` |
+//! | draw | `render_loop` | Polls the `control_inputs`, advances the `transport`, draws to the `output` |
+//! | worker | `worker` | Owns the session: evaluates inputs and reloads files |
+//! | console | `app::console` | Runs the prompt in the terminal |
+//! | socket | `socket` | Serves `inkloop send` |
+//!
+//! None waits for another: they pass messages and immutable snapshots through [`Channels`].
 
-mod beginning;
-mod board;
-mod cells;
-mod consent;
-mod desk;
-mod easel;
-pub mod findings;
-mod focus;
-mod frame_journal;
-mod governor;
-mod hub;
+mod channels;
+mod control_inputs;
 mod immediate;
-mod messages;
-mod metronome;
-mod monitors;
-mod offload;
-mod open_window;
 mod output;
-mod performer;
-mod pointer;
-mod probes;
-mod recorder;
+mod render_loop;
 mod shutdown;
+mod sketch_editor;
 pub mod socket;
-pub mod status_line;
-mod surface;
-mod tape;
+mod startup;
 pub mod terminal;
-mod tracker;
 mod transport;
-mod udp;
-mod watch;
 mod window;
 mod worker;
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use crossbeam_channel::Receiver;
 use ratatui::crossterm::event::KeyEvent;
 
 use crate::app::protocol::Reply;
-pub use board::{Panel, Status};
-pub use cells::{Cell, Cells};
-pub use desk::Trigger;
-pub use hub::{Channels, Inboxes};
-pub use messages::{RenderMessage, WorkerMessage};
-pub use monitors::list as list_monitors;
-pub use offload::Deform;
-pub use performer::Pacing;
-pub use window::why_no_display;
-
+use crate::app::protocol::messages::{RenderMessage, WorkerMessage};
+use crate::assets::output_paths;
 use crate::script;
 use crate::session::Inputs;
 use crate::session::take::NetworkPorts;
-use beginning::Beginning;
-use consent::NetworkConsent;
+use control_inputs::network_consent::NetworkConsent;
 use output::Output;
 use shutdown::Shutdown;
+use startup::Startup;
+use window::WindowSystem;
+
+pub use channels::{Channels, Inboxes};
+pub use control_inputs::Trigger;
+pub use render_loop::FrameRateOptions;
+pub use render_loop::deform_selector::Deform;
+pub use window::why_no_display;
+pub use window::window_set::list_monitors;
 
 /// What a run begins with.
 pub enum Opening {
@@ -73,13 +59,18 @@ pub enum Opening {
     Restore(Option<PathBuf>),
 }
 
+/// The options of a live run.
 pub struct Options {
     pub opening: Opening,
+    /// Where to record a take from the start.
     pub take: Option<PathBuf>,
+    /// Where to write the paths of each frame.
     pub trace: Option<PathBuf>,
-    pub pacing: Pacing,
+    pub frame_rate: FrameRateOptions,
+    /// The folder of the user's shaders.
     pub shaders: Option<PathBuf>,
     pub size: Option<[u32; 2]>,
+    /// The name by which `inkloop send` finds this instance.
     pub name: Option<String>,
     /// Whether files may listen beyond loopback.
     pub allows_network: bool,
@@ -94,8 +85,9 @@ fn spawn(name: &str, work: impl FnOnce() + Send + 'static) {
         .expect("a thread can be started");
 }
 
-/// For a thread that runs scripts, or may drop their values. Such a stack counts in full against a `ulimit`.
-fn spawn_deep(name: &str, work: impl FnOnce() + Send + 'static) {
+/// Starts a thread that runs scripts, or may drop their values. Its large stack counts in full
+/// against a `ulimit`, so other threads do without.
+fn spawn_with_script_stack(name: &str, work: impl FnOnce() + Send + 'static) {
     let builder = std::thread::Builder::new()
         .name(name.into())
         .stack_size(script::STACK_BYTES);
@@ -107,97 +99,93 @@ pub type ConsoleMain = fn(&Channels, &Receiver<Reply>, &Receiver<KeyEvent>);
 
 /// Runs the live program until it is told to end. `run_console` runs only if there is a terminal.
 pub fn run(options: Options, run_console: ConsoleMain) -> anyhow::Result<()> {
-    let Options {
-        opening,
-        take,
-        trace,
-        pacing,
-        shaders,
-        size,
-        name,
-        allows_network,
-        allows_changed_files,
-    } = options;
-    let take = take.map(std::path::absolute).transpose()?;
-    let create = |path: PathBuf| {
-        std::fs::File::create_new(&path)
-            .with_context(|| crate::assets::output_paths::cannot_write(&path))
-    };
-    let trace = trace.map(create).transpose()?;
-    let beginning = Beginning::new(opening, shaders, allows_changed_files)?;
-    let network = if allows_network {
+    let take = options.take.map(std::path::absolute).transpose()?;
+    let trace = options
+        .trace
+        .as_deref()
+        .map(create_trace_file)
+        .transpose()?;
+    let startup = Startup::new(
+        options.opening,
+        options.shaders,
+        options.allows_changed_files,
+    )?;
+    let allowed_ports = if options.allows_network {
         NetworkPorts {
             osc: true,
             tracking: true,
         }
     } else {
-        beginning.network()
+        startup.network()
     };
-    let first_stem = beginning
-        .header
-        .inputs
-        .files
-        .first()
-        .and_then(|file| file.file_stem());
-    let stem = first_stem.map_or("demo".into(), |stem| stem.to_string_lossy().into_owned());
+
     let has_console = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
-    let (
-        hub,
-        Inboxes {
-            orders,
-            cues,
-            replies,
-            stray_keys,
-            endings,
-        },
-    ) = Channels::new(beginning.first_show(), has_console);
-    let listener = socket::Listener::open(name.as_deref(), &stem, &hub)?;
-    hub.board().name = listener.name.clone();
-    let shutdown = Shutdown::new(hub.clone(), listener.path.clone(), orders.clone());
+    let (channels, inboxes) = Channels::new(startup.first_show(), has_console);
+    let server =
+        socket::SocketServer::open(options.name.as_deref(), &startup.default_name(), &channels)?;
+    channels.status.set_name(server.name.clone());
+    let shutdown = Shutdown::new(
+        channels.clone(),
+        server.path.clone(),
+        inboxes.worker.clone(),
+    );
     let window_is_open = shutdown.end_on_signals()?;
     shutdown.end_on_panic();
-    let _terminal = has_console
-        .then(terminal::Guard::take_over)
-        .transpose()
-        .context("cannot set up the terminal")?;
+
+    let _terminal;
     if has_console {
-        let hub = hub.clone();
+        _terminal = terminal::TerminalGuard::take_over().context("cannot set up the terminal")?;
+        let channels = channels.clone();
         let token = shutdown.console_token();
-        spawn_deep("console", move || {
-            run_console(&hub, &replies, &stray_keys);
+        spawn_with_script_stack("console", move || {
+            run_console(&channels, &inboxes.replies, &inboxes.stray_keys);
             drop(token);
             // The window may play on without its terminal, and nobody reads the replies then.
-            for _unread in replies {}
+            for _unread in inboxes.replies {}
         });
     }
-    let worker = beginning.into_worker(&hub);
-    if let Some(journal) = &worker.journal {
-        shutdown.set_journal(journal.handle().clone());
+
+    let worker = startup.into_worker(&channels);
+    if let Some(journal) = worker.journal.handle() {
+        shutdown.set_journal(journal.clone());
     }
     if let Some(file) = trace {
-        hub.cue(RenderMessage::Trace(file));
+        channels.send_to_render_loop(RenderMessage::Trace(file));
     }
     if let Some(path) = take {
-        hub.order(WorkerMessage::Take(path));
+        channels.send_to_worker(WorkerMessage::StartTake(path));
     }
-    spawn_deep("worker", move || worker.run(&orders));
-    let start_drawing = |output: Output| {
-        let hub = hub.clone();
-        let cues = cues.clone();
-        let token = shutdown.drawing_token();
-        spawn_deep("draw", move || {
-            performer::run(output, pacing, NetworkConsent::new(network), &hub, &cues);
+    spawn_with_script_stack("worker", move || worker.run(&inboxes.worker));
+
+    let start_render_loop = |output: Output| {
+        let channels = channels.clone();
+        let inbox = inboxes.render_loop.clone();
+        let token = shutdown.render_loop_token();
+        let frame_rate = options.frame_rate;
+        spawn_with_script_stack("draw", move || {
+            let consent = NetworkConsent::new(allowed_ports);
+            render_loop::run(output, frame_rate, consent, &channels, &inbox);
             drop(token);
         });
     };
-    match window::Display::connect() {
-        Ok(display) => display.run(&hub, size, &start_drawing, &|| _ = shutdown.run()),
-        Err(cause) => start_drawing(Output::terminal(&hub, &cause, size)),
+    match WindowSystem::connect() {
+        Ok(system) => system.run(&channels, options.size, &start_render_loop, &|| {
+            _ = shutdown.run()
+        }),
+        Err(cause) => start_render_loop(Output::terminal(&channels, &cause, options.size)),
     }
     drop(window_is_open);
-    let ending = endings.recv().context("the program lost its threads")?;
+
+    let ending = inboxes
+        .endings
+        .recv()
+        .context("the program lost its threads")?;
     let has_made_films = shutdown.run();
     ending?;
     anyhow::ensure!(has_made_films, "a recording could not be finished");
     Ok(())
+}
+
+fn create_trace_file(path: &Path) -> anyhow::Result<std::fs::File> {
+    std::fs::File::create_new(path).with_context(|| output_paths::cannot_write(path))
 }

@@ -9,29 +9,29 @@ use anyhow::Context;
 use crossbeam_channel::{Receiver, Sender};
 use parking_lot::Mutex;
 
-use super::hub::log;
-use super::recorder::{Recording, how_to_finish};
-use super::{Channels, RenderMessage, Status, WorkerMessage};
-use crate::app::live::terminal;
-use crate::base::panics;
-use crate::base::platform::{self, Signal};
+use super::channels::log;
+use super::output::recorder::{Recording, how_to_finish};
+use super::{Channels, terminal};
+use crate::app::protocol::messages::{RenderMessage, WorkerMessage};
+use crate::base::platform::Signal;
+use crate::base::{panics, platform};
 use crate::session::take::{JournalHandle, Line, RunEvent};
 
 /// How long each thread may take to finish what it is doing. It may be loading a model, or stuck in a driver.
-const THREAD_WAIT: Duration = Duration::from_secs(2);
+const THREAD_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long the window may take to close after a signal. With a dead or frozen X server it never does.
-const CLOSING_WAIT: Duration = Duration::from_secs(10);
+const CLOSING_TIMEOUT: Duration = Duration::from_secs(10);
 const PANIC_STATUS: i32 = 101;
 
 /// All that must be done before a live run ends. Any thread may start it.
 pub struct Shutdown {
-    hub: Arc<Channels>,
+    channels: Arc<Channels>,
     socket: PathBuf,
     /// The worker's queue, from which inputs that it never got to are rescued.
-    orders: Receiver<WorkerMessage>,
+    worker_inbox: Receiver<WorkerMessage>,
     journal: OnceLock<JournalHandle>,
     /// Each of these closes when its thread has ended.
-    drawing: Mutex<Option<Receiver<()>>>,
+    render_loop: Mutex<Option<Receiver<()>>>,
     console: Mutex<Option<Receiver<()>>>,
     /// The folders of the recordings whose films are being made just now.
     unfinished_films: Mutex<Vec<PathBuf>>,
@@ -54,18 +54,22 @@ fn token_for(slot: &Mutex<Option<Receiver<()>>>) -> Sender<()> {
 
 fn wait_for_thread(slot: &Mutex<Option<Receiver<()>>>) {
     if let Some(ended) = slot.lock().take() {
-        _ = ended.recv_timeout(THREAD_WAIT);
+        _ = ended.recv_timeout(THREAD_TIMEOUT);
     }
 }
 
 impl Shutdown {
-    pub fn new(hub: Arc<Channels>, socket: PathBuf, orders: Receiver<WorkerMessage>) -> Arc<Self> {
+    pub fn new(
+        channels: Arc<Channels>,
+        socket: PathBuf,
+        worker_inbox: Receiver<WorkerMessage>,
+    ) -> Arc<Self> {
         Arc::new(Self {
-            hub,
+            channels,
             socket,
-            orders,
+            worker_inbox,
             journal: OnceLock::new(),
-            drawing: Mutex::default(),
+            render_loop: Mutex::default(),
             console: Mutex::default(),
             unfinished_films: Mutex::default(),
             outcome: Mutex::default(),
@@ -82,9 +86,9 @@ impl Shutdown {
         _ = self.journal.set(journal);
     }
 
-    /// The thread that draws holds this until it has stopped.
-    pub fn drawing_token(&self) -> Sender<()> {
-        token_for(&self.drawing)
+    /// The render loop holds this until it has stopped.
+    pub fn render_loop_token(&self) -> Sender<()> {
+        token_for(&self.render_loop)
     }
 
     /// The console holds this until it has stored what was half typed.
@@ -95,20 +99,18 @@ impl Shutdown {
     /// Runs the shutdown, or waits for the thread that is running it. Returns whether every film was made.
     pub fn run(&self) -> bool {
         *self.outcome.lock().get_or_insert_with(|| {
-            let earlier_recordings = self.hub.take_recordings(Recording::is_finished);
+            let earlier_recordings = self.channels.take_recordings(Recording::is_finished);
             let has_pending_inputs = self.drain_worker();
-            self.hub.cue(RenderMessage::Stop);
-            wait_for_thread(&self.drawing);
+            self.channels.send_to_render_loop(RenderMessage::Stop);
+            wait_for_thread(&self.render_loop);
             terminal::restore();
             wait_for_thread(&self.console);
             self.close_journal(has_pending_inputs);
             // The console has shown these errors, but its screen is gone now.
             for recording in earlier_recordings {
-                recording
-                    .finish()
-                    .errors
-                    .iter()
-                    .for_each(|error| log(error));
+                for error in recording.finish().errors {
+                    log(&error);
+                }
             }
             let has_made_films = self.finish_recordings();
             _ = std::fs::remove_file(&self.socket);
@@ -119,13 +121,14 @@ impl Shutdown {
     /// Lets the worker finish what was typed before the end, such as a `:save`. Returns whether some input is left undone.
     fn drain_worker(&self) -> bool {
         let (done, has_drained) = crossbeam_channel::bounded(1);
-        self.hub.order(WorkerMessage::Acknowledge(done));
-        if has_drained.recv_timeout(THREAD_WAIT).is_ok() {
+        self.channels
+            .send_to_worker(WorkerMessage::Acknowledge(done));
+        if has_drained.recv_timeout(THREAD_TIMEOUT).is_ok() {
             return false;
         }
-        let mut is_pending = self.hub.board().is_evaluating;
-        for order in self.orders.try_iter() {
-            if let (WorkerMessage::Input(code, _), Some(journal)) = (order, self.journal.get()) {
+        let mut is_pending = self.channels.status.worker().is_evaluating;
+        for message in self.worker_inbox.try_iter() {
+            if let (WorkerMessage::Input(code, _), Some(journal)) = (message, self.journal.get()) {
                 journal.note(RunEvent::LeftOut(format!(
                     "This input had not run when the program ended:\n{code}"
                 )));
@@ -135,34 +138,31 @@ impl Shutdown {
         is_pending
     }
 
+    /// Deletes the journal, or keeps it and says so if it holds unsaved work.
     fn close_journal(&self, has_pending_inputs: bool) {
-        let Status {
-            unsaved_inputs,
-            has_unkept_sketches,
-            is_journal_complete,
-            ..
-        } = self.hub.board().clone();
-        if has_unkept_sketches {
+        let worker = self.channels.status.worker();
+        if worker.has_unkept_sketches {
             log("Some strokes were not kept. The next start offers them back.");
         }
         let Some(journal) = self.journal.get() else {
             return;
         };
-        if unsaved_inputs == 0 && !has_pending_inputs {
+        if worker.unsaved_inputs == 0 && !has_pending_inputs {
             _ = std::fs::remove_file(&journal.path);
             return;
         }
         journal.note(RunEvent::Ended);
         log(&how_to_restore(journal));
-        if !is_journal_complete {
+        if !worker.is_journal_complete {
             log(
                 "warning: the journal could not be written to the end, so it lacks the inputs that came after that",
             );
         }
     }
 
+    /// Waits for the film of each recording. Returns whether all were made.
     fn finish_recordings(&self) -> bool {
-        let recordings = self.hub.take_recordings(|_| true);
+        let recordings = self.channels.take_recordings(|_| true);
         *self.unfinished_films.lock() = recordings
             .iter()
             .map(|recording| recording.folder.clone())
@@ -191,7 +191,9 @@ impl Shutdown {
             for signal in signals {
                 let films = shutdown.unfinished_films.lock().clone();
                 match signal {
-                    Signal::HangUp if shutdown.hub.windows.get().is_some() => terminal::abandon(),
+                    Signal::HangUp if shutdown.channels.windows.get().is_some() => {
+                        terminal::abandon()
+                    }
                     Signal::Stop if !films.is_empty() && has_asked => {
                         shutdown.abandon_films(&films)
                     }
@@ -208,10 +210,11 @@ impl Shutdown {
         Ok(is_open)
     }
 
+    /// Ends the run, and exits by force if the window does not close in time.
     fn end_within_time(&self, closing: &Receiver<()>) {
-        self.hub.end(Ok(()));
+        self.channels.end(Ok(()));
         if closing
-            .recv_timeout(CLOSING_WAIT)
+            .recv_timeout(CLOSING_TIMEOUT)
             .is_err_and(|error| error.is_timeout())
         {
             self.run();
@@ -247,7 +250,7 @@ impl Shutdown {
                 log(&how_to_restore(journal));
             }
             for recording in shutdown
-                .hub
+                .channels
                 .take_recordings(|recording| !recording.is_finished())
             {
                 log(&format!(

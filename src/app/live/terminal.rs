@@ -12,11 +12,13 @@ use ratatui::crossterm::terminal::{
 };
 use ratatui::crossterm::{cursor, execute, style};
 
-pub use crate::base::platform::has_input;
 use crate::base::platform::{NULL_DEVICE, RealStderr};
 
-/// Changed and read under the lock of standard output. That lock can be taken again by the thread
-/// that holds it, so a panic in the middle of a draw can still restore.
+pub use crate::base::platform::has_input;
+
+/// Whether the console has the terminal. It is changed and read under the lock of standard output.
+/// That lock can be taken again by the thread that holds it, so a panic in the middle of a draw can
+/// still restore.
 static IS_OURS: AtomicBool = AtomicBool::new(false);
 static REAL_STDERR: OnceLock<RealStderr> = OnceLock::new();
 
@@ -29,9 +31,10 @@ pub fn state_folder() -> Option<PathBuf> {
 }
 
 /// Restores the terminal when dropped.
-pub struct Guard;
+pub struct TerminalGuard;
 
-impl Guard {
+impl TerminalGuard {
+    /// Switches to raw mode and the alternate screen, and diverts standard error to a log.
     pub fn take_over() -> io::Result<Self> {
         // Graphics drivers print to standard error, which would land on top of the console.
         let log = state_folder()
@@ -46,7 +49,7 @@ impl Guard {
     }
 }
 
-impl Drop for Guard {
+impl Drop for TerminalGuard {
     fn drop(&mut self) {
         restore();
     }
@@ -58,12 +61,13 @@ pub fn while_ours<T>(draw: impl FnOnce() -> T) -> Option<T> {
     IS_OURS.load(Ordering::SeqCst).then(draw)
 }
 
-/// For a terminal that has gone. What drivers print goes on into the log.
+/// Stops using a terminal that has gone. What drivers print goes on into the log.
 pub fn abandon() {
     IS_OURS.store(false, Ordering::SeqCst);
 }
 
-/// Each step is tried even if another fails: the terminal may be gone.
+/// Gives the terminal back. Each step is tried even if another fails, since the terminal may be
+/// gone.
 pub fn restore() {
     let mut out = io::stdout().lock();
     if IS_OURS.swap(false, Ordering::SeqCst) {

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use crate::base::diagnostic::{Diagnostic, Result};
 
+/// What a command does.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Action {
+pub enum CommandKind {
     Help,
     Undo,
     Redo,
@@ -25,8 +26,8 @@ pub enum Action {
     Record,
     Split,
     Inspect,
-    Probe(Probing),
-    Gesture(Gesturing),
+    InspectAction(InspectActionKind),
+    StageAction(StageActionKind),
     Play,
     Back,
     Preview,
@@ -37,9 +38,9 @@ pub enum Action {
     Quit,
 }
 
-/// Those that it carries out for the stage.
+/// The commands that the render loop carries out for a performance.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Gesturing {
+pub enum StageActionKind {
     Tap,
     Nudge,
     Blackout,
@@ -48,9 +49,9 @@ pub enum Gesturing {
     Drill,
 }
 
-/// The commands that the thread that draws carries out for the inspectors.
+/// The commands that the render loop carries out for the inspectors.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Probing {
+pub enum InspectActionKind {
     Step,
     Rewind,
     Replay,
@@ -59,253 +60,257 @@ pub enum Probing {
     Pick,
 }
 
-pub struct Command {
+/// One row of the table of commands.
+pub struct CommandSpec {
     pub name: &'static str,
-    /// Empty if it takes none.
+    /// The argument as help shows it. It is empty if the command takes none.
     pub argument: &'static str,
     pub help: &'static str,
-    action: Action,
+    kind: CommandKind,
 }
 
 const fn command(
     name: &'static str,
     argument: &'static str,
-    action: Action,
+    kind: CommandKind,
     help: &'static str,
-) -> Command {
-    Command {
+) -> CommandSpec {
+    CommandSpec {
         name,
         argument,
         help,
-        action,
+        kind,
     }
 }
 
-pub const COMMANDS: &[Command] = &[
+pub const COMMANDS: &[CommandSpec] = &[
     command(
         ":help",
         "[TOPIC]",
-        Action::Help,
+        CommandKind::Help,
         "Explains a call, a setting, `signals` or `keys`.",
     ),
     command(
         ":tutorial",
         "[STEP]",
-        Action::Tutorial,
+        CommandKind::Tutorial,
         "Shows the next step of a ten-minute lesson, or that one.",
     ),
     command(
         ":undo",
         "",
-        Action::Undo,
+        CommandKind::Undo,
         "Takes back the last input or stroke.",
     ),
-    command(":redo", "", Action::Redo, "Brings it back."),
+    command(":redo", "", CommandKind::Redo, "Brings it back."),
     command(
         ":save",
         "[FILE]",
-        Action::Save,
+        CommandKind::Save,
         "Writes what was typed as a script that restores it, and keeps the sketches.",
     ),
     command(
         ":save!",
         "FILE",
-        Action::Overwrite,
+        CommandKind::Overwrite,
         "The same, replacing a file that this run did not write, or that has changed since.",
     ),
     command(
         ":keep",
         "",
-        Action::Keep,
+        CommandKind::Keep,
         "Writes the sketches and the screen's set-up beside the first file, which then opens with them.",
     ),
     command(
         ":recover",
         "[FILE]",
-        Action::Recover,
+        CommandKind::Recover,
         "Brings back the sketches that an earlier run did not keep.",
     ),
     command(
         ":sketches",
         "",
-        Action::Sketches,
+        CommandKind::Sketches,
         "Lists what has been drawn.",
     ),
     command(
         ":name",
         "NAME",
-        Action::Name,
+        CommandKind::Name,
         "Renames the sketch that was last drawn in or picked.",
     ),
     command(
         ":erase",
         "[NAME]",
-        Action::Erase,
+        CommandKind::Erase,
         "Erases that sketch, or the one that is named.",
     ),
     command(
         ":preset",
         "[FILE]",
-        Action::Preset,
+        CommandKind::Preset,
         "Writes that prototype as a script that any model can use.",
     ),
     command(
         ":pause",
         "",
-        Action::Pause,
+        CommandKind::Pause,
         "Stops the clock, or starts it again.",
     ),
     command(
         ":step",
         "[FRAMES]",
-        Action::Probe(Probing::Step),
+        CommandKind::InspectAction(InspectActionKind::Step),
         "Pauses one frame on, or so many. Below 0 it goes back.",
     ),
     command(
         ":rewind",
         "[SECONDS]",
-        Action::Probe(Probing::Rewind),
+        CommandKind::InspectAction(InspectActionKind::Rewind),
         "Pauses one second earlier, or so many.",
     ),
     command(
         ":replay",
         "[SECONDS]",
-        Action::Probe(Probing::Replay),
+        CommandKind::InspectAction(InspectActionKind::Replay),
         "Plays the last two seconds with the present settings, and compares.",
     ),
     command(
         ":speed",
         "[FACTOR]",
-        Action::Probe(Probing::Speed),
+        CommandKind::InspectAction(InspectActionKind::Speed),
         "Slows the clock or hastens it.",
     ),
     command(
         ":pop",
         "",
-        Action::Probe(Probing::Pop),
+        CommandKind::InspectAction(InspectActionKind::Pop),
         "Goes to the last pop, picks its path, and says what happened.",
     ),
     command(
         ":pick",
         "[ID]",
-        Action::Probe(Probing::Pick),
+        CommandKind::InspectAction(InspectActionKind::Pick),
         "Inspects that brush path, or the next.",
     ),
     command(
         ":inspect",
         "[PANEL]",
-        Action::Inspect,
+        CommandKind::Inspect,
         "Shows `line`, `charts`, `settings` or `meters`, or with `off` none.",
     ),
     command(
         ":split",
         "[CODE]",
-        Action::Split,
+        CommandKind::Split,
         "Shows the present look beside later ones, or one with CODE on top. Again ends it.",
     ),
     command(
         ":view",
         "",
-        Action::View,
+        CommandKind::View,
         "Drops the mouse's offset to the camera.",
     ),
     command(
         ":recentre",
         "",
-        Action::Recentre,
+        CommandKind::Recentre,
         "Takes where the tracked head is now for the viewer's place.",
     ),
     command(
         ":monitors",
         "",
-        Action::Monitors,
+        CommandKind::Monitors,
         "Lists the monitors that `screen().monitor` can fill.",
     ),
     command(
         ":screenshot",
         "[FILE]",
-        Action::Screenshot,
+        CommandKind::Screenshot,
         "Saves the picture as a PNG or a JPEG.",
     ),
     command(
         ":record",
         "[FILE]",
-        Action::Record,
+        CommandKind::Record,
         "Starts to record an MP4 or a GIF, or ends that.",
     ),
     command(
         ":tap",
         "",
-        Action::Gesture(Gesturing::Tap),
+        CommandKind::StageAction(StageActionKind::Tap),
         "Marks a beat. Three or more set the tempo.",
     ),
     command(
         ":nudge",
         "[BEATS]",
-        Action::Gesture(Gesturing::Nudge),
+        CommandKind::StageAction(StageActionKind::Nudge),
         "Eases the beat ahead by a tenth, or so far. Below 0 it holds it back.",
     ),
     command(
         ":learn",
         "[CODE]",
-        Action::Gesture(Gesturing::Learn),
+        CommandKind::StageAction(StageActionKind::Learn),
         "Names the next MIDI control that moves, or runs CODE with it for the word `knob`.",
     ),
-    command(":cue", "NAME", Action::Play, "Plays a cue."),
+    command(":cue", "NAME", CommandKind::Play, "Plays a cue."),
     command(
         ":blackout",
         "",
-        Action::Gesture(Gesturing::Blackout),
+        CommandKind::StageAction(StageActionKind::Blackout),
         "Turns the picture black, or back on.",
     ),
     command(
         ":freeze",
         "",
-        Action::Gesture(Gesturing::Freeze),
+        CommandKind::StageAction(StageActionKind::Freeze),
         "Holds the picture while the beat goes on, or lets it go.",
     ),
     command(
         ":back",
         "",
-        Action::Back,
+        CommandKind::Back,
         "Returns to the last look that played well.",
     ),
     command(
         ":preview",
         "",
-        Action::Preview,
+        CommandKind::Preview,
         "Keeps changes from the audience, and shows them in a window of their own.",
     ),
-    command(":go", "", Action::Go, "Puts the preview on stage."),
+    command(":go", "", CommandKind::Go, "Puts the preview on stage."),
     command(
         ":take",
         "[FILE]",
-        Action::Take,
+        CommandKind::Take,
         "Starts to record all that is played, or ends that.",
     ),
     command(
         ":drill",
         "",
-        Action::Gesture(Gesturing::Drill),
+        CommandKind::StageAction(StageActionKind::Drill),
         "Destroys the graphics device, to rehearse the recovery.",
     ),
     command(
         ":status",
         "",
-        Action::Status,
+        CommandKind::Status,
         "Prints the status line, and the errors that stand.",
     ),
     command(
         ":quit",
         "",
-        Action::Quit,
+        CommandKind::Quit,
         "Leaves. `inkloop restore` brings back what was not saved.",
     ),
 ];
 
-/// The action and its argument, or `None` if the input is code.
-pub fn parse(input: &str) -> Option<Result<(Action, &str)>> {
-    let input = Some(input.trim()).filter(|input| input.starts_with(':'))?;
+/// Splits a command into its kind and its argument. Returns `None` if the input is code.
+pub fn parse(input: &str) -> Option<Result<(CommandKind, &str)>> {
+    let input = input.trim();
+    if !input.starts_with(':') {
+        return None;
+    }
     let (name, argument) = input
         .split_once(char::is_whitespace)
         .map_or((input, ""), |(name, rest)| (name, rest.trim()));
@@ -318,7 +323,7 @@ pub fn parse(input: &str) -> Option<Result<(Action, &str)>> {
         Some(command) if command.argument.is_empty() && !argument.is_empty() => {
             Err(Diagnostic::error(format!("{name} takes no argument")))
         }
-        Some(command) => Ok((command.action, argument)),
+        Some(command) => Ok((command.kind, argument)),
         None => {
             let error =
                 Diagnostic::error(format!("there is no command {name}")).hint(":help lists them");
@@ -328,23 +333,24 @@ pub fn parse(input: &str) -> Option<Result<(Action, &str)>> {
 }
 
 pub fn is_quit(input: &str) -> bool {
-    matches!(parse(input), Some(Ok((Action::Quit, _))))
+    matches!(parse(input), Some(Ok((CommandKind::Quit, _))))
 }
 
 /// A name as people type one: perhaps in quotes.
 pub fn name(argument: &str) -> Option<String> {
-    Some(argument.trim_matches(['"', '\'']))
-        .filter(|name| !name.is_empty())
-        .map(Into::into)
+    let name = argument.trim_matches(['"', '\'']);
+    (!name.is_empty()).then(|| name.into())
 }
 
 /// A file name as people type one: perhaps in quotes, from `~`, or without its extension.
 pub fn file(argument: &str, extension: &str) -> Option<PathBuf> {
     let name = name(argument)?;
-    let mut path = name
-        .strip_prefix("~/")
-        .zip(dirs::home_dir())
-        .map_or((&name).into(), |(rest, home)| home.join(rest));
+    let mut path = PathBuf::from(&name);
+    if let Some(rest) = name.strip_prefix("~/")
+        && let Some(home) = dirs::home_dir()
+    {
+        path = home.join(rest);
+    }
     if crate::assets::import::extension(&path) != extension {
         path.add_extension(extension);
     }

@@ -1,23 +1,26 @@
 //! What could be typed next, with each parameter's help and current value.
 
-use crate::app::protocol::commands::COMMANDS;
-use crate::app::protocol::help;
+use super::commands::COMMANDS;
+use super::help;
 use crate::engine::look::{Group, Key, Kind, Look, Node};
 use crate::engine::mesh::shapes;
-use crate::script::lexer::{self, Token, TokenKind};
-use crate::script::{CALLS, Call, presets};
+use crate::script::lexer::{Token, TokenKind};
+use crate::script::{CALLS, Call, lexer, presets};
 
+/// One way to complete the word at the cursor.
 #[derive(Clone)]
 pub struct Candidate {
     pub name: String,
     /// What is typed after the name.
     pub ending: &'static str,
+    /// The current value, if the candidate is a setting.
     pub value: String,
     pub help: String,
 }
 
+/// The candidates for the word at the cursor.
 #[derive(Default)]
-pub struct Completions {
+pub struct CompletionList {
     /// How many bytes of each name have been typed.
     pub typed: usize,
     pub candidates: Vec<Candidate>,
@@ -32,6 +35,14 @@ fn candidate(name: &str, ending: &'static str, help: &str) -> Candidate {
         value: String::new(),
         help: help.into(),
     }
+}
+
+/// Candidates that have no help.
+fn plain_candidates(names: &[String], ending: &'static str) -> Vec<Candidate> {
+    names
+        .iter()
+        .map(|name| candidate(name, ending, ""))
+        .collect()
 }
 
 fn from_call(call: &Call) -> Candidate {
@@ -57,8 +68,9 @@ fn settings_of(node: &Node, look: &Look) -> Vec<Candidate> {
     node.keys().map(|key| from_key(&key, look)).collect()
 }
 
-/// `before` is the input up to the cursor, and `names` are the user's variables and functions.
-pub fn complete(before: &str, look: &Look, names: &[String]) -> Completions {
+/// Completes the input. `before` is its text up to the cursor, and `names` are the user's variables
+/// and functions.
+pub fn complete(before: &str, look: &Look, names: &[String]) -> CompletionList {
     let mut tokens: Vec<Token> = lexer::code_tokens(before).collect();
     let last = tokens.pop_if(|last| {
         last.start + last.text.len() == before.len()
@@ -67,54 +79,44 @@ pub fn complete(before: &str, look: &Look, names: &[String]) -> Completions {
     let in_comment = lexer::tokens(before)
         .last()
         .is_some_and(|last| last.kind == TokenKind::Comment);
-    let (typed, mut candidates) = match last.map_or("", |last| last.text) {
-        _ if in_comment => ("", Vec::new()),
-        word if before.starts_with(":help ") => (
-            word,
-            help::topics()
-                .iter()
-                .map(|topic| candidate(topic, "", ""))
-                .collect(),
-        ),
-        _ if before.starts_with(':') => (
-            before,
-            COMMANDS
-                .iter()
-                .map(|command| candidate(command.name, "", command.help))
-                .collect(),
-        ),
-        text if text.starts_with('"') => (
-            &text[1..],
-            words_for(&tokens, look)
-                .iter()
-                .map(|word| candidate(word, "\"", ""))
-                .collect(),
-        ),
-        word if tokens.last().is_some_and(|last| last.text == ".") => {
-            (word, methods(&tokens[..tokens.len() - 1], look))
-        }
-        "" if !tokens.is_empty() => ("", Vec::new()),
-        word => (word, globals(look, names)),
+    let word = last.map_or("", |last| last.text);
+    let (typed, mut candidates) = if in_comment {
+        ("", Vec::new())
+    } else if before.starts_with(":help ") {
+        (word, plain_candidates(&help::topics(), ""))
+    } else if before.starts_with(':') {
+        let commands = COMMANDS
+            .iter()
+            .map(|command| candidate(command.name, "", command.help));
+        (before, commands.collect())
+    } else if let Some(text) = word.strip_prefix('"') {
+        (text, plain_candidates(&words_for(&tokens, look), "\""))
+    } else if let [chain @ .., dot] = &tokens[..]
+        && dot.text == "."
+    {
+        (word, methods(chain, look))
+    } else if word.is_empty() && !tokens.is_empty() {
+        ("", Vec::new())
+    } else {
+        (word, globals(look, names))
     };
     candidates.retain(|candidate| {
         candidate.name.starts_with(typed) && !candidate.name.contains(['"', '\\'])
     });
-    let hint = enclosing_call(&tokens)
-        .and_then(|at| key_at(&tokens, at))
-        .map(|key| {
-            let plain = from_key(&key, look);
-            Candidate {
-                help: format!("{} Takes {}.", plain.help, key.param().takes()),
-                ..plain
-            }
-        });
-    Completions {
+    let enclosing_key = enclosing_call(&tokens).and_then(|at| key_at(&tokens, at));
+    let hint = enclosing_key.map(|key| {
+        let mut hint = from_key(&key, look);
+        hint.help += &format!(" Takes {}.", key.param().takes());
+        hint
+    });
+    CompletionList {
         typed: typed.len(),
         candidates,
         hint,
     }
 }
 
+/// What may start an expression.
 fn globals(look: &Look, names: &[String]) -> Vec<Candidate> {
     let groups = Group::ALL.map(|group| {
         candidate(
@@ -143,6 +145,7 @@ fn globals(look: &Look, names: &[String]) -> Vec<Candidate> {
         .collect()
 }
 
+/// What may follow `chain` and a dot.
 fn methods(chain: &[Token], look: &Look) -> Vec<Candidate> {
     let Some(node) = selection(chain) else {
         return Vec::new();
@@ -160,15 +163,17 @@ fn words_for(tokens: &[Token], look: &Look) -> Vec<String> {
     let Some(at) = enclosing_call(tokens) else {
         return Vec::new();
     };
-    let selects = Group::called(tokens[at].text).map(Kind::Name);
-    let presets = (tokens[at].text == "preset").then_some(Kind::Choice(presets::NAMES));
-    let adds = (tokens[at].text == "add").then_some(Kind::Choice(shapes::NAMES));
-    match key_at(tokens, at)
-        .map(|key| key.param().kind)
-        .or(selects)
-        .or(adds)
-        .or(presets)
-    {
+    let kind = if let Some(key) = key_at(tokens, at) {
+        Some(key.param().kind)
+    } else {
+        match tokens[at].text {
+            call if let Some(group) = Group::called(call) => Some(Kind::Name(group)),
+            "add" => Some(Kind::Choice(shapes::NAMES)),
+            "preset" => Some(Kind::Choice(presets::NAMES)),
+            _ => None,
+        }
+    };
+    match kind {
         Some(Kind::Name(group) | Kind::Names(group, _)) => {
             look.names(group).iter().map(ToString::to_string).collect()
         }

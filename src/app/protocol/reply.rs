@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::diagnostic::Diagnostic;
 use crate::session::{Errors, Report};
 
-/// To the console, and over the socket.
+/// The answer to an input. It goes to the console, and as JSON over the socket.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Reply {
     /// The input, if the console did not see it typed.
@@ -13,20 +13,40 @@ pub struct Reply {
     pub lines: Vec<String>,
     pub warnings: Vec<String>,
     pub errors: Vec<String>,
-    /// The name that errors call that input by.
+    /// The name by which errors refer to the input.
     pub input: Option<String>,
-    /// Code for the prompt.
+    /// Code to put into the prompt, for the user to run or change.
     pub offer: Option<String>,
 }
 
 impl Reply {
     pub fn line(text: impl Into<String>) -> Self {
+        Self::lines(vec![text.into()])
+    }
+
+    pub fn lines(lines: Vec<String>) -> Self {
         Self {
-            lines: vec![text.into()],
+            lines,
             ..Self::default()
         }
     }
 
+    pub fn warnings(warnings: Vec<String>) -> Self {
+        Self {
+            warnings,
+            ..Self::default()
+        }
+    }
+
+    /// A reply that only shows an input which was not typed in the console.
+    pub fn echo(input: String) -> Self {
+        Self {
+            sent: Some(input),
+            ..Self::default()
+        }
+    }
+
+    /// An error with the chain of its causes.
     pub fn failure(error: &anyhow::Error) -> Self {
         Self::error(&Diagnostic::error(format!("{error:#}")))
     }

@@ -1,24 +1,18 @@
 //! `:tutorial`. Its steps are the sections of the manual's page.
 
-use crate::app::protocol::Reply;
+use super::Reply;
 use crate::base::diagnostic::{Diagnostic, Result};
 
 const PAGE: &str = include_str!("../../../docs/tutorial.md");
 
-/// The title, the words and the code of each.
+/// The title, the explanation and the code of each step.
 pub fn steps() -> impl Iterator<Item = (&'static str, String, &'static str)> {
     PAGE.split("\n## ").skip(1).map(|section| {
         let (title, rest) = section.split_once('\n').unwrap_or_default();
-        let (words, code) = rest.split_once("```rhai").unwrap_or((rest, ""));
-        (
-            title,
-            words
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" ")
-                .replace('`', ""),
-            code.trim().trim_end_matches('`').trim(),
-        )
+        let (prose, code) = rest.split_once("```rhai").unwrap_or((rest, ""));
+        let words: Vec<&str> = prose.split_whitespace().collect();
+        let explanation = words.join(" ").replace('`', "");
+        (title, explanation, code.trim().trim_end_matches('`').trim())
     })
 }
 
@@ -31,22 +25,18 @@ pub fn step(argument: &str, last: &mut usize) -> Result<Reply> {
             "That was the last step. `:tutorial 1` starts again, and clears the stage.",
         ));
     }
-    let number = if argument.is_empty() {
-        Some(*last + 1)
-    } else {
-        argument.parse().ok()
+    let no_such_step = || Diagnostic::error(format!("the tutorial has steps 1 to {count}"));
+    let number = match argument {
+        "" => *last + 1,
+        _ => argument.parse().map_err(|_| no_such_step())?,
     };
-    let found =
-        number.and_then(|number: usize| Some((number, steps().nth(number.checked_sub(1)?)?)));
-    let (number, (title, words, code)) =
-        found.ok_or_else(|| Diagnostic::error(format!("the tutorial has steps 1 to {count}")))?;
+    let index = number.checked_sub(1).ok_or_else(no_such_step)?;
+    let (title, explanation, code) = steps().nth(index).ok_or_else(no_such_step)?;
     *last = number;
-    let keys = (number < count)
-        .then(|| "Enter runs it. Up brings it back to be changed, and Ctrl+N goes on.".into());
-    let lines = [format!("── {number}/{count} {title} ──"), words]
-        .into_iter()
-        .chain(keys)
-        .collect();
+    let mut lines = vec![format!("── {number}/{count} {title} ──"), explanation];
+    if number < count {
+        lines.push("Enter runs it. Up brings it back to be changed, and Ctrl+N goes on.".into());
+    }
     Ok(Reply {
         lines,
         offer: Some(code.into()),

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use super::*;
-use crate::app::live::tape::SECONDS;
+use crate::app::protocol::actions::{REWIND_SECONDS, SPEED_RANGE};
 use crate::engine::drawing::StrokePoint;
 use crate::engine::pipeline::Show;
 use crate::testing::*;
@@ -9,15 +9,19 @@ use crate::testing::*;
 const SCENE: &str = r#"add("cactus").bend(20 * sine(0.5)).hatch("h"); hatching("h").spacing(60); brush("pen").wiggle(4).taper(20);
     camera().orbit(time * 40, 15).distance(4 + 2 * sine(0.2)); coherence().contours("stochastic");"#;
 
-fn cast(show: Arc<Show>) -> Cast {
-    Cast {
+fn setup(show: Arc<Show>) -> FrameSetup {
+    FrameSetup {
         shows: vec![show],
         size: SIZE,
     }
 }
 
 fn strokes(transport: &Transport) -> Vec<StrokePoint> {
-    transport.tape.shot.panes[0].view.drawing.strokes.clone()
+    transport.buffer.current.panes[0]
+        .view
+        .drawing
+        .strokes
+        .clone()
 }
 
 /// Frames of uneven lengths, as the window has them. Returns the strokes of each.
@@ -31,49 +35,49 @@ fn play(transport: &mut Transport, frames: usize) -> Vec<Vec<StrokePoint>> {
 
 #[test]
 fn rewinding_ten_seconds_and_playing_again_gives_identical_frames() {
-    let mut transport = Transport::new(cast(show(SCENE)));
+    let mut transport = Transport::new(setup(show(SCENE)));
     let mut seen = play(&mut transport, 200);
-    transport.steer(|nudge| nudge.orbit.x += 9.0);
+    transport.move_camera(|offset| offset.orbit.x += 9.0);
     seen.extend(play(&mut transport, 100));
     let end = transport.request().time;
     transport.rewind(10.0);
-    let first = transport.tape.cursor();
+    let first = transport.buffer.cursor();
     assert!(
         (end - transport.request().time - 10.0).abs() < 0.06
             && strokes(&transport) == seen[first - 1]
     );
     transport.tick(5.0, false, false);
-    assert_eq!(transport.tape.cursor(), first, "it is paused");
+    assert_eq!(transport.buffer.cursor(), first, "it is paused");
     transport.toggle_pause(true);
     for expected in &seen[first..] {
         transport.tick(0.05, false, true);
         assert!(
             strokes(&transport) == *expected,
             "frame {}",
-            transport.tape.cursor()
+            transport.buffer.cursor()
         );
     }
     for steps in [-1, -1, -37, 20] {
         transport.step(steps);
-        assert!(strokes(&transport) == seen[transport.tape.cursor() - 1]);
+        assert!(strokes(&transport) == seen[transport.buffer.cursor() - 1]);
     }
 }
 
 #[test]
 fn the_tape_is_bounded_and_a_long_pause_takes_none_of_it() {
-    let mut transport = Transport::new(cast(show(r#"add("cube").spin(30)"#)));
+    let mut transport = Transport::new(setup(show(r#"add("cube").spin(30)"#)));
     play(&mut transport, 1000);
-    let held = |transport: &Transport| transport.tape.seconds(transport.tape.frames());
-    assert!((SECONDS..SECONDS + 1.0).contains(&held(&transport)));
-    let (frames, time) = (transport.tape.frames(), transport.request().time);
+    let held = |transport: &Transport| transport.buffer.seconds(transport.buffer.frames());
+    assert!((REWIND_SECONDS..REWIND_SECONDS + 1.0).contains(&held(&transport)));
+    let (frames, time) = (transport.buffer.frames(), transport.request().time);
     transport.toggle_pause(true);
     play(&mut transport, 1000);
-    assert!(transport.tape.frames() == frames && transport.request().time == time);
+    assert!(transport.buffer.frames() == frames && transport.request().time == time);
     transport.toggle_pause(true);
-    transport.speed = SPEEDS[0];
+    transport.speed = SPEED_RANGE[0];
     play(&mut transport, 5000);
     assert!(
-        transport.tape.frames().len() < 3700
+        transport.buffer.frames().len() < 3700
             && (transport.request().time - time - 200.0 / 64.0).abs() < 0.01
     );
 }
@@ -81,23 +85,24 @@ fn the_tape_is_bounded_and_a_long_pause_takes_none_of_it() {
 #[test]
 fn a_changed_weight_is_replayed_over_the_same_frames_and_compared() {
     let scene = r#"add("knot"); camera().orbit(time * 30, 15);"#;
-    let mut transport = Transport::new(cast(show(&format!(
+    let mut transport = Transport::new(setup(show(&format!(
         r#"{scene} coherence().cover("majority")"#
     ))));
     play(&mut transport, 150);
-    let pop = transport.go_to_pop(transport.tape.cursor() + 1).unwrap();
-    let (frame, time) = (transport.tape.cursor(), transport.request().time);
+    let pop = transport.go_to_pop(transport.buffer.cursor() + 1).unwrap();
+    let (frame, time) = (transport.buffer.cursor(), transport.request().time);
     assert!(
-        transport.tape.shot.panes[0].reading().pops[0].length == pop.length && transport.is_paused
+        transport.buffer.current.panes[0].reading().pops[0].length == pop.length
+            && transport.is_paused
     );
-    transport.recast(cast(show(scene)), true);
+    transport.set_setup(setup(show(scene)), true);
     assert!(transport.replay(3.0));
     let report = (0..200)
         .find_map(|_| transport.tick(0.05, false, false))
         .unwrap();
     assert!(
         (
-            transport.tape.cursor(),
+            transport.buffer.cursor(),
             transport.request().time,
             transport.is_paused
         ) == (frame, time, true)
@@ -124,14 +129,14 @@ fn a_changed_weight_is_replayed_over_the_same_frames_and_compared() {
 
 #[test]
 fn the_mouse_takes_over_from_a_rewound_frame() {
-    let mut transport = Transport::new(cast(show(SCENE)));
+    let mut transport = Transport::new(setup(show(SCENE)));
     play(&mut transport, 40);
     transport.step(-20);
     let (time, before) = (transport.request().time, strokes(&transport));
-    transport.steer(|nudge| nudge.orbit.x += 5.0);
+    transport.move_camera(|offset| offset.orbit.x += 5.0);
     transport.tick(0.02, false, false);
     assert!(
-        !transport.tape.is_rewound()
+        !transport.buffer.is_rewound()
             && transport.request().time == time
             && strokes(&transport) != before
     );
@@ -141,17 +146,18 @@ fn the_mouse_takes_over_from_a_rewound_frame() {
 fn both_halves_of_a_split_start_alike_and_go_their_own_ways() {
     let scene = r#"add("knot"); brush("pen").wiggle(4); camera().orbit(time * 30, 15);"#;
     let same = show(scene);
-    let mut transport = Transport::new(cast(same.clone()));
+    let mut transport = Transport::new(setup(same.clone()));
     play(&mut transport, 20);
     let mut halves_agree = |other: Arc<Show>| {
-        transport.recast(
-            Cast {
+        transport.set_setup(
+            FrameSetup {
                 shows: vec![same.clone(), other],
                 size: SIZE,
             },
             false,
         );
-        play(&mut transport, 5).pop().unwrap() == transport.tape.shot.panes[1].view.drawing.strokes
+        play(&mut transport, 5).pop().unwrap()
+            == transport.buffer.current.panes[1].view.drawing.strokes
     };
     assert!(
         halves_agree(same.clone()) && !halves_agree(show(&format!("{scene} coherence().scale(1)")))

@@ -1,370 +1,399 @@
-//! The thread that evaluates inputs and reloads files, so that neither the console nor a frame waits.
+//! The worker: the thread that owns the session. It evaluates inputs and reloads files, so that
+//! neither the console nor a frame waits for them.
+//!
+//! Every change to the session goes through [`Worker::commit`], which journals it and sends the new
+//! show on. `console_commands` carries out what the user types.
 
-mod performing;
-mod replaying;
-mod shading;
+mod console_commands;
+mod file_watcher;
+pub mod journal_writer;
+mod shader_reloader;
+mod show_router;
+mod split;
+pub mod take_player;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
+use crossbeam_channel::{Receiver, RecvTimeoutError};
 
-use super::board::{Reload, Trouble};
-use super::immediate;
-use super::watch::Watcher;
-use super::{Channels, RenderMessage, Reply, WorkerMessage};
-use crate::app::protocol::commands::{self, Action};
-use crate::app::protocol::{help, tutorial};
-use crate::assets::checksum::ChecksumCache;
-use crate::assets::files::Texts;
-use crate::assets::output_paths;
+use super::Channels;
+use crate::app::protocol::Reply;
+use crate::app::protocol::messages::{
+    RenderMessage, TransitionTiming, VersionedShow, WorkerMessage,
+};
+use crate::app::protocol::status::{ErrorSource, Reload, RenderStatus};
+use crate::assets::files::RecordingDisk;
 use crate::base::diagnostic::Diagnostic;
-use crate::engine::look::{Group, Node, Stage};
+use crate::base::panics::forgiving;
+use crate::engine::look::{Group, Node};
 use crate::engine::pipeline::Show;
-use crate::render::gpu::{Gpu, Pipelines, Shaders};
-use crate::script::lexer;
-use crate::session::take::Journal;
-use crate::session::{Edit, Report, Session, SessionCommand};
-pub use replaying::Replay;
+use crate::session::take::RunEvent;
+use crate::session::{Edit, Errors, Report, Session, SessionCommand, SignalSnapshot};
+use file_watcher::FileWatcher;
+use journal_writer::JournalWriter;
+use shader_reloader::ShaderReloader;
+use show_router::ShowRouter;
+use split::Split;
+use take_player::TakePlayer;
 
+/// A show that has played for this long without an error is one that `:back` may return to.
+const APPROVAL_TIME: Duration = Duration::from_secs(3);
+
+/// The session, and the parts that connect it to files and to the render loop.
 pub struct Worker {
     session: Session,
-    hub: Arc<Channels>,
-    watcher: Watcher,
-    shader_folder: Option<PathBuf>,
-    shaders: Shaders,
-    compiler: Option<(Gpu, Pipelines)>,
-    /// The shaders before the present ones, and when those came.
-    earlier_shaders: Option<(Shaders, Instant)>,
+    channels: Arc<Channels>,
+    watcher: FileWatcher,
+    shaders: ShaderReloader,
+    pub journal: JournalWriter,
+    router: ShowRouter,
     split: Option<Split>,
-    pub journal: Option<Journal>,
-    checksums: ChecksumCache,
-    /// The file of sketches, if a load that failed has read it. It goes into the journal with the next load.
-    unjournaled: Texts,
-    /// Whether the run starts by reading the files. A restored one does not, if their last save took it down.
+    /// Present if this run replays a take. The session then stays empty.
+    pub take_player: Option<TakePlayer>,
+    /// Whether the run starts by reading the files. A restored one does not, if their last save
+    /// crashed it.
     starts_by_loading: bool,
-    /// How many deeds there have been, in this run and in any that it restores.
-    deeds: usize,
-    /// The last show that was sent to the stage.
-    staged: Arc<Show>,
-    /// While there is one: how its changes have asked to arrive.
-    preview: Option<Option<Stage>>,
-    pub playback: Option<Replay>,
     /// The number of the tutorial's step that was last shown.
-    lesson: usize,
-}
-
-/// The right half of a split view.
-struct Split {
-    show: Arc<Show>,
-    /// What it has on top of the present settings. With none, it keeps those that it began with.
-    code: Option<String>,
+    tutorial_step: usize,
 }
 
 impl Worker {
-    pub fn new(mut session: Session, shader_folder: Option<PathBuf>, hub: Arc<Channels>) -> Self {
-        let listening = hub.clone();
+    pub fn new(
+        mut session: Session,
+        shader_folder: Option<PathBuf>,
+        channels: Arc<Channels>,
+    ) -> Self {
+        let progress_channels = channels.clone();
         session.listen(Arc::new(move |step| {
-            listening.board().progress = step.cloned()
+            progress_channels
+                .status
+                .update_worker(|status| status.progress = step.cloned());
         }));
         Self {
-            watcher: Watcher::start(hub.clone()),
-            shaders: Shaders::default(),
-            compiler: None,
+            watcher: FileWatcher::start(channels.clone()),
+            shaders: ShaderReloader::new(shader_folder, channels.clone()),
+            journal: JournalWriter::new(channels.clone()),
+            router: ShowRouter::new(session.show(), channels.clone()),
             split: None,
-            earlier_shaders: None,
-            journal: None,
-            checksums: ChecksumCache::default(),
-            unjournaled: Texts::new(),
+            take_player: None,
             starts_by_loading: true,
-            deeds: 0,
-            staged: session.show(),
-            preview: None,
-            playback: None,
-            lesson: 0,
+            tutorial_step: 0,
             session,
-            shader_folder,
-            hub,
+            channels,
         }
     }
 
-    pub fn run(mut self, orders: &Receiver<WorkerMessage>) {
-        let mut due = self.playback.is_some().then(Instant::now);
-        if due.is_none() {
-            self.guarded(Self::start);
+    /// Goes on from a restored run, whose session is at this `version`. `on_stage` is the show that
+    /// its audience saw, if later ones were only in the preview.
+    pub fn resume(
+        &mut self,
+        version: usize,
+        starts_by_loading: bool,
+        on_stage: Option<VersionedShow>,
+    ) {
+        self.journal.version = version;
+        self.starts_by_loading = starts_by_loading;
+        let unsaved_inputs = self.session.unsaved_inputs();
+        self.channels
+            .status
+            .update_worker(|status| status.unsaved_inputs = unsaved_inputs);
+        if let Some(show) = on_stage {
+            self.router.resume_preview(show);
         }
-        self.hub.board().is_loading = false;
+    }
+
+    /// Handles messages until the program ends, and between them plays any take.
+    pub fn run(mut self, inbox: &Receiver<WorkerMessage>) {
+        let mut next_take_frame = None;
+        if self.take_player.is_some() {
+            next_take_frame = Some(Instant::now());
+        } else {
+            self.run_job(Self::start);
+        }
+        self.channels
+            .status
+            .update_worker(|status| status.is_loading = false);
         loop {
-            let order =
-                match due.map_or_else(|| Ok(orders.recv()?), |due| orders.recv_deadline(due)) {
-                    Ok(order) => order,
-                    Err(RecvTimeoutError::Disconnected) => return,
-                    Err(RecvTimeoutError::Timeout) => {
-                        due = self.play_on();
-                        continue;
+            let received = match next_take_frame {
+                Some(deadline) => inbox.recv_deadline(deadline),
+                None => inbox.recv().map_err(RecvTimeoutError::from),
+            };
+            match received {
+                Ok(message) => {
+                    let is_stroke = matches!(message, WorkerMessage::Sketch(Edit::Draw { .. }));
+                    self.run_job(|worker| worker.handle(message));
+                    if is_stroke {
+                        self.channels
+                            .send_to_render_loop(RenderMessage::StrokeHandled);
                     }
-                };
-            let is_stroke = matches!(order, WorkerMessage::Sketch(Edit::Draw { .. }));
-            self.guarded(|worker| worker.carry_out(order));
-            if is_stroke {
-                self.hub.cue(RenderMessage::Inked);
+                }
+                Err(RecvTimeoutError::Timeout) => {
+                    let player = self.take_player.as_mut();
+                    next_take_frame = player
+                        .and_then(|player| player.advance(&mut self.shaders, &mut self.journal));
+                }
+                Err(RecvTimeoutError::Disconnected) => return,
             }
         }
     }
 
-    /// The clock starts even if nothing could be loaded.
+    /// Runs a job that may panic, and then watches whatever files it read.
+    fn run_job(&mut self, job: impl FnOnce(&mut Self)) {
+        let start = SystemTime::now();
+        if forgiving(|| job(self)).is_none() {
+            let error = Diagnostic::error("that ran into a bug in inkloop, and changed nothing");
+            self.channels.reply(Reply::error(&error), None);
+        }
+        let files = self.session.watched().chain(self.shaders.files());
+        self.watcher.watch(files.collect(), start);
+    }
+
+    /// Loads the files. The clock starts even if nothing could be loaded.
     fn start(&mut self) {
         let before = self.session.show();
         if self.starts_by_loading {
             self.reload_scripts();
         }
-        if Arc::ptr_eq(&before, &self.session.show()) {
-            self.present(None, false);
+        if self.is_current(&before) {
+            self.router
+                .send(self.current_show(), TransitionTiming::IMMEDIATE);
         }
         self.reload_shaders();
     }
 
-    fn carry_out(&mut self, order: WorkerMessage) {
-        match order {
-            WorkerMessage::Input(text, waiting) => self.obey(&text, waiting),
-            WorkerMessage::Echoed(text) => {
-                self.hub.reply(
-                    Reply {
-                        sent: Some(text.clone()),
-                        ..Reply::default()
-                    },
-                    None,
-                );
-                self.obey(&text, None);
+    fn handle(&mut self, message: WorkerMessage) {
+        match message {
+            WorkerMessage::Input(text, reply_to) => self.run_input(&text, reply_to),
+            WorkerMessage::EchoedInput(text) => {
+                self.channels.reply(Reply::echo(text.clone()), None);
+                self.run_input(&text, None);
             }
-            WorkerMessage::Take(path) => self.toggle_take(Some(path), None),
+            WorkerMessage::StartTake(path) => self.toggle_take(Some(path), None),
             WorkerMessage::Sketch(edit) => {
-                let reply = self.commit(SessionCommand::Sketch(edit)).into();
-                self.hub.reply(reply, None);
+                let result = self.commit(SessionCommand::Sketch(edit));
+                self.channels.reply(result.into(), None);
             }
-            WorkerMessage::Switch(overlay) => {
-                let is_off = self
-                    .session
-                    .show()
-                    .look
-                    .setting(&Node::defaults(Group::Inspect).key(overlay))
-                    .value
-                    .is_off();
-                self.obey(&format!("inspect().{overlay}({is_off})"), None);
+            WorkerMessage::ToggleOverlay(overlay) => {
+                // The session stores its inputs as code, for `:save` and for takes.
+                let key = Node::defaults(Group::Inspect).key(overlay);
+                let turns_on = self.session.show().look.setting(&key).value.is_off();
+                self.run_input(&format!("inspect().{overlay}({turns_on})"), None);
             }
-            WorkerMessage::Cue(cue) => self.hub.cue(cue),
-            WorkerMessage::Changed(files) => self.reload(&files),
-            WorkerMessage::Compile(gpu, pipelines) => self.adopt_device(gpu, *pipelines),
+            WorkerMessage::Forward(message) => self.channels.send_to_render_loop(message),
+            WorkerMessage::FilesChanged(files) => self.reload(&files),
+            WorkerMessage::DeviceReady(gpu, pipelines) => {
+                let is_first = self.shaders.set_device(gpu, *pipelines);
+                if is_first && self.take_player.is_none() {
+                    self.reload_shaders();
+                } else {
+                    self.shaders.reinstall(!is_first, &mut self.journal);
+                }
+            }
             WorkerMessage::Acknowledge(done) => _ = done.send(()),
         }
     }
 
-    /// Does one job, and then watches whatever it read.
-    fn guarded(&mut self, job: impl FnOnce(&mut Self)) {
-        let start = SystemTime::now();
-        if crate::base::panics::forgiving(|| job(self)).is_none() {
-            self.hub.reply(
-                Reply::error(&Diagnostic::error(
-                    "that ran into a bug in inkloop, and changed nothing",
-                )),
-                None,
-            );
+    fn current_show(&self) -> VersionedShow {
+        VersionedShow {
+            show: self.session.show(),
+            version: self.journal.version,
         }
-        let shaders = self
-            .shader_folder
-            .iter()
-            .flat_map(|folder| Shaders::candidates(folder));
-        self.watcher
-            .watch(self.session.watched().chain(shaders).collect(), start);
     }
 
-    fn publish(&mut self) {
-        let (show, mut board) = (self.session.show(), self.hub.board());
-        board.has_unkept_sketches = self.session.has_unkept_sketches();
-        board.unsaved_inputs = self.session.unsaved_inputs();
-        board
-            .troubles
-            .entry(Trouble::Models)
-            .and_modify(|errors| *errors = self.session.still_relevant(std::mem::take(errors)));
-        board.names = self.session.names().into();
-        if self.playback.is_none() && !Arc::ptr_eq(&show, &board.show) {
-            board.show = show;
-            drop(board);
-            if let Some(code) = self.split.as_ref().and_then(|split| split.code.clone()) {
-                // If it no longer works, the right half stays as it was.
-                let reply = self.split_with(Some(code));
-                self.hub.reply(reply, None);
+    /// Whether `show` is still the session's. Every change of the session makes a new show.
+    fn is_current(&self, show: &Arc<Show>) -> bool {
+        Arc::ptr_eq(show, &self.session.show())
+    }
+
+    /// Applies `command` to the session, and sends any new show on. The command is in the journal
+    /// before anyone hears that it worked.
+    fn commit(&mut self, command: SessionCommand) -> Result<Report, Errors> {
+        if self.take_player.is_some() {
+            let error = Diagnostic::error("a take is playing, and cannot be changed");
+            return Err(vec![
+                error.hint("`inkloop restore FILE` goes on from where one ends"),
+            ]);
+        }
+        let render = self.channels.status.render();
+        let before = self.session.show();
+        if !matches!(command, SessionCommand::Approve | SessionCommand::Back)
+            && self.has_played_well(&render)
+            && !self.session.is_approved()
+        {
+            self.commit(SessionCommand::Approve)?;
+        }
+
+        let result = self.perform_and_journal(&command, &before, &render);
+        let has_changed = !self.is_current(&before);
+        if has_changed {
+            self.send_show(&command, render.time);
+        }
+        self.publish_status();
+        // This waits for the disk, so it comes after the show has been sent.
+        if has_changed {
+            self.journal.sync();
+        }
+        result
+    }
+
+    /// Whether the audience has seen the current show for long enough, with no closure failing.
+    fn has_played_well(&self, render: &RenderStatus) -> bool {
+        let Some((playing, since)) = &render.playing else {
+            return false;
+        };
+        self.is_current(playing)
+            && since.elapsed() > APPROVAL_TIME
+            && self
+                .channels
+                .status
+                .errors(ErrorSource::Closures)
+                .is_empty()
+    }
+
+    fn perform_and_journal(
+        &mut self,
+        command: &SessionCommand,
+        before: &Arc<Show>,
+        render: &RenderStatus,
+    ) -> Result<Report, Errors> {
+        self.session.latest = render.clock.map(|clock| SignalSnapshot {
+            clock,
+            feeds: render.feeds.clone(),
+            memory: render.signal_memory.clone(),
+        });
+        if let SessionCommand::Input(code) = command {
+            self.journal.note(RunEvent::Evaluating(code.clone()));
+            self.channels
+                .status
+                .update_worker(|status| status.is_evaluating = true);
+        }
+        let disk = Arc::new(RecordingDisk::default());
+        let result = self
+            .session
+            .perform_with(disk.clone(), command.clone(), render.time);
+        let files_read = disk.take_texts();
+        if !self.is_current(before) || matches!(command, SessionCommand::Approve) {
+            self.journal.add_command(
+                command.clone(),
+                render.time,
+                result.is_ok(),
+                files_read,
+                &self.session,
+            );
+        } else if matches!(command, SessionCommand::Load) {
+            self.journal.keep_sketch_file(files_read, &self.session);
+        } else if matches!(command, SessionCommand::Input(_)) {
+            self.journal.note(RunEvent::Evaluated);
+        }
+        self.channels
+            .status
+            .update_worker(|status| status.is_evaluating = false);
+        result
+    }
+
+    /// Sends on the show that `command` has made. Only code asks for a transition.
+    fn send_show(&mut self, command: &SessionCommand, time: f64) {
+        let timing = match command {
+            SessionCommand::Back => return self.router.rescue(self.current_show(), &self.journal),
+            SessionCommand::Load | SessionCommand::Input(_) => {
+                TransitionTiming::of_stage(&self.session.manner(time))
+            }
+            _ => TransitionTiming::IMMEDIATE,
+        };
+        self.router.send(self.current_show(), timing);
+    }
+
+    /// Publishes the session's state. A new show also brings the split view up to date.
+    fn publish_status(&mut self) {
+        let shared = &self.channels.status;
+        let has_new_show = self.take_player.is_none() && !self.is_current(&shared.worker().show);
+        let model_errors = self
+            .session
+            .still_relevant(shared.errors(ErrorSource::Models));
+        shared.replace_errors(ErrorSource::Models, model_errors);
+        shared.update_worker(|status| {
+            status.has_unkept_sketches = self.session.has_unkept_sketches();
+            status.unsaved_inputs = self.session.unsaved_inputs();
+            status.names = self.session.names().into();
+            if has_new_show {
+                status.show = self.session.show();
+            }
+        });
+        if has_new_show {
+            if let Some(split) = &mut self.split
+                && let Err(errors) = split.update(&mut self.session, shared.render().time)
+            {
+                self.channels.reply(Err(errors).into(), None);
             }
             self.send_split();
         }
     }
 
     fn send_split(&self) {
-        let other = |split: &Split| {
-            (
-                split.show.clone(),
-                split.code.clone().unwrap_or("as it was".into()),
-            )
-        };
-        self.hub
-            .cue(RenderMessage::Split(self.split.as_ref().map(other)));
+        let view = self.split.as_ref().map(Split::view);
+        self.channels
+            .send_to_render_loop(RenderMessage::Split(view));
     }
 
-    fn split_with(&mut self, code: Option<String>) -> Reply {
-        let now = self.now();
-        let show = code.as_ref().map_or(Ok(self.session.show()), |code| {
-            self.session.variant(code, now)
-        });
-        show.map(|show| self.split = Some(Split { show, code }))
-            .map(|()| Report::default())
-            .into()
-    }
-
-    fn toggle_split(&mut self, code: &str) -> Reply {
-        let reply = match code {
-            "" if self.split.take().is_some() => Reply::default(),
-            "" => Reply {
-                lines: vec!["changes now show on the left only; :split again ends that".into()],
-                ..self.split_with(None)
-            },
-            code => self.split_with(Some(code.into())),
-        };
-        self.send_split();
-        reply
-    }
-
-    fn now(&self) -> f64 {
-        self.hub.board().time
-    }
-
-    fn obey(&mut self, text: &str, waiting: Option<Sender<Reply>>) {
-        let (hub, input) = (self.hub.clone(), self.session.next_input_name());
-        let mut reply = match commands::parse(text) {
-            None => self.commit(SessionCommand::Input(text.into())).into(),
-            Some(Err(error)) => Reply::error(&error),
-            Some(Ok((action, argument))) => match action {
-                Action::Undo => self.commit(SessionCommand::Undo).into(),
-                Action::Redo => self.commit(SessionCommand::Redo).into(),
-                Action::Save | Action::Overwrite => {
-                    self.save(argument, action == Action::Overwrite)
-                }
-                Action::Keep => {
-                    let reply: Reply = self.session.keep_all().into();
-                    reply.lines.iter().for_each(|line| hub.easel().tell(line));
-                    reply
-                }
-                Action::Recover => {
-                    // A take needs its name, since a replay moves no journal aside.
-                    let journal = commands::journal(argument).or(self.session.offered_journal());
-                    self.commit(SessionCommand::Recover(journal)).into()
-                }
-                Action::Erase => self
-                    .commit(SessionCommand::Sketch(Edit::Remove(commands::name(
-                        argument,
-                    ))))
-                    .into(),
-                Action::Name => self
-                    .commit(SessionCommand::Sketch(Edit::Rename(
-                        commands::name(argument).unwrap_or_default(),
-                    )))
-                    .into(),
-                Action::Preset => {
-                    let path = commands::file(argument, "rhai")
-                        .unwrap_or_else(|| output_paths::unused_name("sketched", "rhai"));
-                    self.session
-                        .save_preset(&path)
-                        .map_err(|error| vec![error])
-                        .into()
-                }
-                Action::Sketches => Reply {
-                    lines: self.session.sketches(),
-                    ..Reply::default()
-                },
-                Action::Help => help::topic(argument, &self.session.show().look)
-                    .map_or_else(|error| Reply::error(&error), Reply::line),
-                Action::Split => self.toggle_split(argument),
-                Action::Play => self
-                    .commit(SessionCommand::Input(format!(
-                        "play({})",
-                        lexer::quoted(&commands::name(argument).unwrap_or_default())
-                    )))
-                    .into(),
-                Action::Back => self.back(),
-                Action::Preview => self.start_preview(),
-                Action::Go => self.go(),
-                Action::Take => return self.toggle_take(commands::file(argument, "take"), waiting),
-                Action::Tutorial => tutorial::step(argument, &mut self.lesson)
-                    .unwrap_or_else(|error| Reply::error(&error)),
-                Action::Quit => return self.hub.end(Ok(())),
-                _ => {
-                    immediate::run(action, argument, &hub, waiting.as_ref());
-                    return;
-                }
-            },
-        };
-        self.publish();
-        (reply.sent, reply.input) = (waiting.is_some().then(|| text.into()), Some(input));
-        self.hub.reply(reply, waiting);
-    }
-
-    fn save(&mut self, argument: &str, overwrite: bool) -> Reply {
-        let path = commands::file(argument, "rhai")
-            .unwrap_or_else(|| output_paths::unused_name("console", "rhai"));
-        let mut reply: Reply = if self.session.has_unkept_sketches() {
-            self.session.keep().into()
-        } else {
-            Reply::default()
-        };
-        match self.session.save(&path, overwrite) {
-            Ok(()) => reply.lines.push(format!("saved {}", path.display())),
-            Err(error) => reply.errors.push(error.to_string()),
-        }
-        reply
-    }
-
+    /// Reloads the scripts, the shaders or both, depending on which `files` have changed.
     fn reload(&mut self, files: &[PathBuf]) {
         let start = Instant::now();
         let is_shader = |file: &PathBuf| crate::assets::import::extension(file) == "wgsl";
-        let scripts_work = files.iter().all(is_shader) || self.reload_scripts();
-        let shaders_work = !files.iter().any(is_shader) || self.reload_shaders();
-        if scripts_work && shaders_work {
+        let mut has_worked = true;
+        if !files.iter().all(is_shader) {
+            has_worked &= self.reload_scripts();
+        }
+        if files.iter().any(is_shader) {
+            has_worked &= self.reload_shaders();
+        }
+        if has_worked {
             let names: Vec<_> = files
                 .iter()
                 .filter_map(|file| file.file_name())
                 .map(|name| name.to_string_lossy())
                 .collect();
-            self.hub.board().last_reload = Some(Reload {
+            let reload = Reload {
                 files: names.join(", "),
                 took: start.elapsed(),
                 at: Instant::now(),
-            });
+            };
+            self.channels
+                .status
+                .update_worker(|status| status.last_reload = Some(reload));
         }
     }
 
+    /// Reloads the models and the scripts. Returns whether both work.
     fn reload_scripts(&mut self) -> bool {
         let model_errors = self.session.refresh_models();
         let models_work = model_errors.is_empty();
-        self.hub.report(Trouble::Models, model_errors);
-        let errors = match self.commit(SessionCommand::Load) {
+        self.channels.set_errors(ErrorSource::Models, model_errors);
+        let mut script_errors = Vec::new();
+        match self.commit(SessionCommand::Load) {
             Ok(mut report) => {
                 report.warnings.extend(self.session.faults_in_cues());
-                self.hub.reply(Ok(report).into(), None);
-                Vec::new()
+                self.channels.reply(Ok(report).into(), None);
             }
-            // The files did load, so it is `-e` code that failed. No save can mend that.
+            // The files did load, and `-e` code failed. No save can mend that, so it does not stand.
             Err(errors)
                 if errors
                     .iter()
                     .all(|error| self.session.is_in_start_up_code(error)) =>
             {
-                self.hub.reply(Err(errors).into(), None);
-                Vec::new()
+                self.channels.reply(Err(errors).into(), None);
             }
-            Err(errors) => errors,
-        };
-        let works = models_work && errors.is_empty();
-        self.hub.report(Trouble::Scripts, errors);
-        works
+            Err(errors) => script_errors = errors,
+        }
+        let scripts_work = script_errors.is_empty();
+        self.channels
+            .set_errors(ErrorSource::Scripts, script_errors);
+        models_work && scripts_work
+    }
+
+    fn reload_shaders(&mut self) -> bool {
+        self.shaders
+            .reload(&self.session.show().look, &mut self.journal)
     }
 }

@@ -2,23 +2,23 @@
 
 mod keys;
 
-use crate::app::protocol::commands::COMMANDS;
+use super::commands::COMMANDS;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::look::{Group, Key, Look, Node, OPERATORS, VARIABLES};
 use crate::script::CALLS;
 use keys::KEYS;
 
 /// How something is written, and what it does.
-pub type Entry = (String, &'static str);
+pub type HelpEntry = (String, &'static str);
 
-fn entries(table: &[(&str, &'static str)]) -> Vec<Entry> {
+fn entries(table: &[(&str, &'static str)]) -> Vec<HelpEntry> {
     table
         .iter()
         .map(|&(name, help)| (name.into(), help))
         .collect()
 }
 
-fn commands() -> Vec<Entry> {
+fn commands() -> Vec<HelpEntry> {
     COMMANDS
         .iter()
         .map(|command| {
@@ -32,14 +32,15 @@ fn commands() -> Vec<Entry> {
         .collect()
 }
 
-fn calls() -> Vec<Entry> {
+fn calls() -> Vec<HelpEntry> {
     CALLS
         .iter()
         .map(|call| (call.usage.into(), call.help))
         .collect()
 }
 
-pub fn signals() -> Vec<Entry> {
+/// The variables and functions that signals are made of.
+pub fn signals() -> Vec<HelpEntry> {
     let functions = OPERATORS.iter().filter(|operator| !operator.is_symbol());
     let functions = functions.map(|operator| {
         (
@@ -55,7 +56,7 @@ pub fn signals() -> Vec<Entry> {
 }
 
 /// The name with which an entry starts.
-pub fn name_of((usage, _): &Entry) -> &str {
+pub fn name_of((usage, _): &HelpEntry) -> &str {
     usage
         .trim_start_matches(['.', ':'])
         .split(['(', ' '])
@@ -63,6 +64,7 @@ pub fn name_of((usage, _): &Entry) -> &str {
         .unwrap_or_default()
 }
 
+/// Every word that `:help` explains, sorted.
 pub fn topics() -> Vec<String> {
     let params = Group::ALL
         .iter()
@@ -87,7 +89,8 @@ pub fn topics() -> Vec<String> {
     topics
 }
 
-fn columns(entries: &[Entry]) -> String {
+/// Lays entries out in two aligned columns.
+fn columns(entries: &[HelpEntry]) -> String {
     let width = entries
         .iter()
         .map(|(usage, _)| usage.len())
@@ -110,7 +113,7 @@ fn overview() -> String {
 
 fn group_help(group: Group, look: &Look) -> String {
     let names: Vec<&str> = look.names(group).into_iter().map(|name| &**name).collect();
-    let settings: Vec<Entry> = group
+    let settings: Vec<HelpEntry> = group
         .params()
         .iter()
         .map(|param| (format!(".{}", param.name), param.help))
@@ -129,7 +132,8 @@ fn group_help(group: Group, look: &Look) -> String {
 }
 
 fn param_help(key: &Key, look: &Look) -> String {
-    let (param, value) = (key.param(), &look.setting(key).value);
+    let param = key.param();
+    let value = &look.setting(key).value;
     format!(
         "{}.{}({value})\n  {}\n  It takes {}.",
         key.node,
@@ -139,15 +143,10 @@ fn param_help(key: &Key, look: &Look) -> String {
     )
 }
 
+/// The reply to `:help`. The query may be a whole chain of calls, of which the last counts.
 pub fn topic(query: &str, look: &Look) -> Result<String> {
-    let word = query
-        .rsplit(['.', ':'])
-        .next()
-        .unwrap_or_default()
-        .split('(')
-        .next()
-        .unwrap_or_default()
-        .trim();
+    let last_call = query.rsplit(['.', ':']).next().unwrap_or_default();
+    let word = last_call.split('(').next().unwrap_or_default().trim();
     match word {
         "" => return Ok(overview()),
         "keys" => return Ok(columns(&entries(&KEYS))),
@@ -155,22 +154,21 @@ pub fn topic(query: &str, look: &Look) -> Result<String> {
         "signals" => return Ok(columns(&signals())),
         _ => {}
     }
-    let keys = Group::ALL.into_iter().filter_map(|group| {
-        Some(Key {
-            node: Node::defaults(group),
-            index: group.index_of(word)?,
-        })
-    });
-    let others = [calls(), signals(), commands()]
-        .concat()
-        .into_iter()
-        .filter(|entry| name_of(entry) == word);
-    let found: Vec<String> = Group::called(word)
-        .map(|group| group_help(group, look))
-        .into_iter()
-        .chain(keys.map(|key| param_help(&key, look)))
-        .chain(others.map(|entry| columns(&[entry])))
-        .collect();
+    let mut found = Vec::new();
+    if let Some(group) = Group::called(word) {
+        found.push(group_help(group, look));
+    }
+    for group in Group::ALL {
+        if let Some(index) = group.index_of(word) {
+            let node = Node::defaults(group);
+            found.push(param_help(&Key { node, index }, look));
+        }
+    }
+    for entry in [calls(), signals(), commands()].concat() {
+        if name_of(&entry) == word {
+            found.push(columns(&[entry]));
+        }
+    }
     if found.is_empty() {
         return Err(Diagnostic::error(format!("there is no help on `{word}`"))
             .suggest(word, topics().iter().map(String::as_str)));

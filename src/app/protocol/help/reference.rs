@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn table(title: &str, entries: &[Entry]) -> String {
+fn table(title: &str, entries: &[HelpEntry]) -> String {
     let rows: String = entries
         .iter()
         .map(|(usage, help)| format!("| `{usage}` | {help} |\n"))

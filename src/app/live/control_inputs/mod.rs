@@ -1,0 +1,205 @@
+//! What comes in from outside: sound, MIDI, OSC and head tracking. Each device or port is only
+//! opened once something asks for it.
+
+pub mod audio_devices;
+pub mod head_tracker;
+mod midi;
+pub mod midi_clock;
+pub mod midi_learn;
+pub mod network_consent;
+mod osc;
+mod sound_input;
+mod udp;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::Channels;
+use crate::app::protocol::messages::WorkerMessage;
+use crate::engine::look::feeds::Source;
+use crate::engine::look::{Feeds, Group, Look, Name, Node, Pacemaker, Sound, Stage, Value, feeds};
+use crate::engine::pipeline::Show;
+use crate::script::lexer;
+use crate::session::listening::has_cue_with;
+use midi::{MidiDecoder, MidiPorts};
+use midi_clock::ClockReading;
+use midi_learn::MidiLearn;
+use osc::OscInput;
+use sound_input::SoundInput;
+
+/// At most this many cues are played in a frame, and only while the worker has fewer than this to do.
+const MAX_CUES_PER_FRAME: usize = 4;
+
+/// An event that may play a cue: a key, a MIDI note or an OSC address.
+#[derive(Debug, PartialEq)]
+pub enum Trigger {
+    Key(String),
+    Note(u8),
+    Address(String),
+}
+
+impl Trigger {
+    /// The input that plays the cues that are bound to this trigger, if there are any. It is made of
+    /// the cues' names alone, so text from outside never becomes code.
+    pub fn input(&self, look: &Look) -> Option<String> {
+        let calls: Vec<String> = look
+            .defined_names(Group::Cue)
+            .filter(|cue| self.plays(cue, look))
+            .map(|cue| format!("play({})", lexer::quoted(cue)))
+            .collect();
+        (!calls.is_empty()).then(|| calls.join("; "))
+    }
+
+    fn plays(&self, cue: &Name, look: &Look) -> bool {
+        let value = |param: &str| &look.setting(&Node::named(Group::Cue, cue).key(param)).value;
+        match self {
+            Self::Key(key) => value("key")
+                .text()
+                .is_some_and(|own| own.to_lowercase() == key.to_lowercase()),
+            Self::Note(note) => match value("note") {
+                Value::Numbers(own) => own[0].as_constant() == Some(f64::from(*note)),
+                _ => false,
+            },
+            Self::Address(address) => match value("address").text() {
+                Some(own) => **own == **address,
+                None => address.strip_prefix("/cue/") == Some(cue),
+            },
+        }
+    }
+}
+
+/// What MIDI and OSC have brought since the last frame.
+#[derive(Default)]
+struct InputBatch {
+    values: Feeds,
+    /// A feed's name for each message that `count` counts.
+    hits: Vec<Name>,
+    triggers: Vec<Trigger>,
+}
+
+/// Turns sound, MIDI and OSC into feeds, which signals read, and into cues.
+#[derive(Default)]
+pub struct ControlInputs {
+    /// The latest value of each feed.
+    pub feeds: Arc<Feeds>,
+    /// The feeds that the current show has read. They decide which devices are open.
+    pub feeds_read: BTreeSet<Name>,
+    pub midi_learn: Option<MidiLearn>,
+    pub sound: SoundInput,
+    osc: OscInput,
+    midi_ports: Option<MidiPorts>,
+    midi: MidiDecoder,
+}
+
+impl ControlInputs {
+    fn is_read(&self, source: Source) -> bool {
+        self.feeds_read
+            .iter()
+            .any(|feed| Source::of(feed) == source)
+    }
+
+    pub fn midi_clock(&self, now: Instant) -> Option<ClockReading> {
+        self.midi.clocks.reading(now)
+    }
+
+    /// The microphone and the OSC port, if they are open, for the status line.
+    pub fn indicators(&self) -> Vec<String> {
+        let mut indicators = Vec::new();
+        if self.sound.is_microphone_open() {
+            indicators.push("● microphone".into());
+        }
+        indicators.extend(self.osc.indicator());
+        indicators
+    }
+
+    /// Takes in all that has come since the last frame. A sound file plays on by `seconds`.
+    pub fn poll(
+        &mut self,
+        channels: &Arc<Channels>,
+        show: &Show,
+        stage: &Stage,
+        sound: &Sound,
+        seconds: f64,
+    ) {
+        let mut batch = InputBatch::default();
+        self.poll_osc(channels, &show.look, stage, &mut batch);
+        self.poll_midi(channels, &show.look, stage, &mut batch);
+
+        let mut changes = batch.values;
+        for hit in batch.hits {
+            let counter = feeds::counter(&hit);
+            let so_far = self.feeds.get(&counter).copied().unwrap_or(0.0);
+            *changes.entry(counter).or_insert(so_far) += 1.0;
+        }
+        let is_sound_read = self.is_read(Source::Sound);
+        if let Some(levels) = self
+            .sound
+            .poll(channels, show, sound, is_sound_read, seconds)
+        {
+            levels.feed(sound.gain, &mut changes);
+        }
+        // Frames share the feeds, so they are only copied for a real change.
+        changes.retain(|name, value| self.feeds.get(name) != Some(value));
+        if !changes.is_empty() {
+            Arc::make_mut(&mut self.feeds).extend(changes);
+        }
+
+        let max_cues = MAX_CUES_PER_FRAME.saturating_sub(channels.worker_backlog());
+        let inputs = batch
+            .triggers
+            .iter()
+            .filter_map(|trigger| trigger.input(&show.look));
+        for input in inputs.take(max_cues) {
+            channels.send_to_worker(WorkerMessage::EchoedInput(input));
+        }
+    }
+
+    fn poll_osc(
+        &mut self,
+        channels: &Channels,
+        look: &Look,
+        stage: &Stage,
+        batch: &mut InputBatch,
+    ) {
+        let is_wanted =
+            stage.port.is_some() || self.is_read(Source::Osc) || has_cue_with(look, "address");
+        if !is_wanted {
+            self.osc.close();
+        } else if let Some(warning) = self.osc.poll(stage, &self.feeds_read, batch) {
+            channels.warn(&warning);
+        }
+    }
+
+    fn poll_midi(
+        &mut self,
+        channels: &Arc<Channels>,
+        look: &Look,
+        stage: &Stage,
+        batch: &mut InputBatch,
+    ) {
+        let is_wanted = stage.clock == Pacemaker::Midi
+            || self.is_read(Source::Midi)
+            || has_cue_with(look, "note")
+            || self.midi_learn.is_some();
+        if is_wanted && self.midi_ports.is_none() {
+            self.midi_ports = Some(MidiPorts::open(channels.clone()));
+        }
+        let messages = self.midi_ports.iter().flat_map(MidiPorts::messages);
+        let moved = self.midi.read(messages, batch);
+
+        if let Some(learn) = &mut self.midi_learn
+            && let Some(feed) = learn.feed(&moved, Instant::now())
+        {
+            if learn.code.is_empty() {
+                channels.inform(format!("that is {feed}"));
+            } else {
+                channels.send_to_worker(WorkerMessage::EchoedInput(learn.code_with(&feed)));
+            }
+            self.midi_learn = None;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,119 @@
+//! Corner pinning: handles that drag the corners of the output while a test pattern shows.
+
+use glam::{UVec2, Vec2, vec2};
+
+use super::{SketchEditor, Tool};
+use crate::app::protocol::messages::WorkerMessage;
+use crate::engine::camera::HEIGHT_POINTS;
+use crate::engine::display::CORNERS;
+use crate::engine::stroke::Overlay;
+
+/// The radius of a handle, in logical pixels.
+const HANDLE_RADIUS: f32 = 14.0;
+/// A handle can be grabbed from this many logical pixels away, since at first three quarters of it
+/// are out of sight.
+const GRAB_RADIUS: f32 = 48.0;
+const HANDLE_COLOR: [u8; 4] = [20, 150, 255, 200];
+const ACTIVE_COLOR: [u8; 4] = [255, 170, 30, 230];
+
+/// The corners of the output, and the one that the arrow keys move.
+#[derive(Default)]
+pub struct CornerPin {
+    /// The corners as fractions of the output, while they can be moved.
+    pub corners: Option<[Vec2; 4]>,
+    /// The corner that was last dragged.
+    active: Option<usize>,
+    /// Where the arrow keys have sent that corner since. Keys repeat faster than frames may come.
+    nudged_to: Option<Vec2>,
+}
+
+/// The input that moves a corner. It is code, which is what `:keep`, `:save` and takes store.
+fn move_corner(corner: usize, position: Vec2) -> WorkerMessage {
+    let (name, home) = CORNERS[corner];
+    let offset = (position - home) * vec2(1.0, -1.0);
+    // Adding 0 turns -0 into 0.
+    let Vec2 { x, y } = offset.clamp(Vec2::splat(-0.5), Vec2::splat(0.5)) + 0.0;
+    WorkerMessage::Input(format!("screen().{name}({x:.5}, {y:.5})"), None)
+}
+
+impl SketchEditor {
+    /// The output's size, in points.
+    pub(super) fn output_extent(&self) -> Vec2 {
+        UVec2::from(self.output_size).as_vec2() * HEIGHT_POINTS / self.output_size[1].max(1) as f32
+    }
+
+    /// The corner that is being dragged, and where to.
+    fn dragged_corner(&self) -> Option<(usize, Vec2)> {
+        if self.tool != Tool::Navigate {
+            return None;
+        }
+        let corners = self.corner_pin.corners?;
+        let extent = self.output_extent();
+        let start = *self.trail.first()?;
+        let end = *self.trail.last()?;
+        let reach = GRAB_RADIUS * self.pixel_size();
+        let index = corners
+            .iter()
+            .position(|corner| (corner * extent).distance(start) < reach)?;
+        Some((index, corners[index] + (end - start) / extent))
+    }
+
+    pub fn is_dragging_corner(&self) -> bool {
+        self.dragged_corner().is_some()
+    }
+
+    /// Ends the drag of a corner, if there is one.
+    pub(super) fn release_corner(&mut self) -> Option<WorkerMessage> {
+        let (corner, position) = self.dragged_corner()?;
+        self.corner_pin.active = Some(corner);
+        self.corner_pin.nudged_to = None;
+        Some(move_corner(corner, position))
+    }
+
+    /// Moves the corner that was last dragged by one pixel, if `key` is an arrow.
+    pub(super) fn nudge_corner(&mut self, key: &str) -> Option<WorkerMessage> {
+        let direction = match key {
+            "ArrowLeft" => Vec2::NEG_X,
+            "ArrowRight" => Vec2::X,
+            "ArrowUp" => Vec2::NEG_Y,
+            "ArrowDown" => Vec2::Y,
+            _ => return None,
+        };
+        let pin = &mut self.corner_pin;
+        let corner = pin.active?;
+        let corners = pin.corners?;
+        let from = pin.nudged_to.unwrap_or(corners[corner]);
+        let position = from + direction / UVec2::from(self.output_size).as_vec2();
+        pin.nudged_to = Some(position);
+        Some(move_corner(corner, position))
+    }
+
+    pub(super) fn draw_corner_handles(&self, overlay: &mut Overlay) {
+        let Some(mut corners) = self.corner_pin.corners else {
+            return;
+        };
+        let mut active = self.corner_pin.active;
+        if let Some((corner, position)) = self.dragged_corner() {
+            corners[corner] = position;
+            active = Some(corner);
+        } else if !self.is_hovered() {
+            return;
+        }
+        let corners = corners.map(|corner| corner * self.output_extent());
+        let outline = corners.into_iter().chain([corners[0]]);
+        overlay.line(outline, self.pixel_size(), HANDLE_COLOR);
+        for (index, corner) in corners.into_iter().enumerate() {
+            let color = if active == Some(index) {
+                ACTIVE_COLOR
+            } else {
+                HANDLE_COLOR
+            };
+            // A very short line with round caps is a disc.
+            overlay.line(
+                [corner, corner + 0.1],
+                HANDLE_RADIUS * self.pixel_size(),
+                color,
+            );
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Keeps the live beat. It never jumps: a tap, a nudge or a MIDI clock only speeds it up or slows
+//! it down for a while.
+
+use std::time::{Duration, Instant};
+
+use crate::app::live::control_inputs::midi_clock::ClockReading;
+
+/// The fraction of the phase error that is made up in a second.
+const CORRECTION_RATE: f64 = 4.0;
+/// A correction never changes the beat's speed by more than this fraction.
+const MAX_SPEED_CHANGE: f64 = 0.5;
+const MIN_TAPS: usize = 3;
+const MAX_TAPS: usize = 8;
+/// After a pause this long, tapping starts over.
+const TAP_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// A phase-locked loop that turns seconds into beats.
+pub struct Metronome {
+    /// In beats a minute.
+    pub tempo: f64,
+    /// The beats that are yet to be made up.
+    phase_error: f64,
+    /// The sum of all nudges in beats, by which it leads a MIDI clock.
+    nudged: f64,
+    taps: Vec<Instant>,
+}
+
+impl Default for Metronome {
+    fn default() -> Self {
+        Self {
+            tempo: 120.0,
+            phase_error: 0.0,
+            nudged: 0.0,
+            taps: Vec::new(),
+        }
+    }
+}
+
+impl Metronome {
+    /// How far the beat would go in so many seconds.
+    pub fn beats_in(&self, seconds: f64) -> f64 {
+        let steady = seconds * self.tempo / 60.0;
+        let correction = self.phase_error * (CORRECTION_RATE * seconds).min(1.0);
+        steady + correction.clamp(-MAX_SPEED_CHANGE * steady, MAX_SPEED_CHANGE * steady)
+    }
+
+    /// Lets so many seconds pass, and returns the beats in them.
+    pub fn advance(&mut self, seconds: f64) -> f64 {
+        let beats = self.beats_in(seconds);
+        self.phase_error -= beats - seconds * self.tempo / 60.0;
+        beats
+    }
+
+    pub fn nudge(&mut self, beats: f64) {
+        self.phase_error += beats;
+        self.nudged += beats;
+    }
+
+    /// Pulls the nearest whole beat to a tap, which came when the metronome was at `beat`. From the
+    /// third tap on, it returns the tempo of the taps, to a tenth.
+    pub fn tap(&mut self, at: Instant, beat: f64) -> Option<f64> {
+        if let Some(&last) = self.taps.last()
+            && at.saturating_duration_since(last) > TAP_TIMEOUT
+        {
+            self.taps.clear();
+        }
+        self.taps.push(at);
+        if self.taps.len() > MAX_TAPS {
+            self.taps.remove(0);
+        }
+        self.phase_error = beat.round() - beat;
+        if self.taps.len() < MIN_TAPS {
+            return None;
+        }
+        let seconds = at.saturating_duration_since(self.taps[0]).as_secs_f64();
+        let tempo = 60.0 * (self.taps.len() - 1) as f64 / seconds;
+        Some((10.0 * tempo.clamp(1.0, 1000.0)).round() / 10.0)
+    }
+
+    /// Locks to a MIDI clock: to its bars if it knows them, and otherwise to its beats. `beat` is
+    /// the metronome's own at the instant of the reading.
+    pub fn follow(&mut self, clock: &ClockReading, beat: f64, meter: f64) {
+        let cycle = if clock.knows_bars { meter } else { 1.0 };
+        let lead = clock.beat.map_or(0.0, |theirs| theirs + self.nudged - beat);
+        self.tempo = clock.tempo;
+        self.phase_error = lead - cycle * (lead / cycle).round();
+    }
+}

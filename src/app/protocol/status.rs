@@ -1,0 +1,223 @@
+//! The state of the live program, as every thread can read it.
+//!
+//! Each thread owns one part: the render loop replaces [`RenderStatus`] after every frame, and the
+//! worker updates [`WorkerStatus`]. Readers take a snapshot, so no lock is held outside this file.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::inspector_data::InspectorData;
+use super::terminal_picture::TerminalPicture;
+use crate::base::progress::Step;
+use crate::engine::look::{Clock, Feeds, Name, SignalMemory, WarpMethod};
+use crate::engine::pipeline::Show;
+use crate::session::Errors;
+
+/// The panel that the console shows above its log.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Panel {
+    Line,
+    Charts,
+    Settings,
+    Meters,
+}
+
+/// What a standing error is about. The error is shown until that thing works again.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ErrorSource {
+    Scripts,
+    Models,
+    Shaders,
+    Closures,
+    Gpu,
+    Tracking,
+}
+
+/// A reload of changed files that worked.
+#[derive(Clone)]
+pub struct Reload {
+    pub files: String,
+    pub took: Duration,
+    pub at: Instant,
+}
+
+/// The render loop's part of the status.
+#[derive(Default)]
+pub struct RenderStatus {
+    /// The time of the frame that is shown, in seconds.
+    pub time: f64,
+    pub clock: Option<Clock>,
+    pub is_paused: bool,
+    /// Whether the picture has stopped changing, and is not being drawn.
+    pub is_idle: bool,
+    pub speed: f32,
+    /// How far the picture has been rewound.
+    pub frames_behind: usize,
+    pub is_recording_film: bool,
+    pub is_recording_take: bool,
+    pub feeds: Arc<Feeds>,
+    /// The names of the feeds that the show reads.
+    pub feeds_read: Vec<Name>,
+    /// The state of the signals after the frame that is shown.
+    pub signal_memory: SignalMemory,
+    /// Short notes for the status line, such as "BLACKOUT".
+    pub indicators: Vec<String>,
+    /// The show that the audience sees, and when it started.
+    pub playing: Option<(Arc<Show>, Instant)>,
+    pub stats: FrameStats,
+    /// Present while a panel needs it.
+    pub inspector_data: Option<InspectorData>,
+    /// The picture for the console, if it has no window of its own.
+    pub terminal_picture: Option<Arc<TerminalPicture>>,
+}
+
+/// Measurements of the frames that have been drawn.
+#[derive(Clone, Copy, Default)]
+pub struct FrameStats {
+    pub frames_drawn: u64,
+    /// The work of a frame on the busier processor, smoothed.
+    pub work: Duration,
+    /// The time from one frame to the next, smoothed.
+    pub interval: Duration,
+    /// The method of the last frame, on a screen that can be warped in two ways.
+    pub warp_method: Option<WarpMethod>,
+}
+
+/// The worker's part of the status.
+#[derive(Clone)]
+pub struct WorkerStatus {
+    /// The session's newest show, which the audience may not see yet.
+    pub show: Arc<Show>,
+    /// The variables and functions of the scripts and the console.
+    pub names: Arc<[String]>,
+    pub has_unkept_sketches: bool,
+    /// How many inputs would be lost without the journal.
+    pub unsaved_inputs: usize,
+    /// Whether every session command so far could be written to the journal.
+    pub is_journal_complete: bool,
+    /// Whether the worker is in the middle of an input.
+    pub is_evaluating: bool,
+    /// Whether the files are still being loaded for the first time.
+    pub is_loading: bool,
+    /// How far the model that is being loaded has come.
+    pub progress: Option<Step>,
+    pub last_reload: Option<Reload>,
+}
+
+/// A snapshot of the state of the program.
+#[derive(Clone)]
+pub struct Status {
+    /// The name by which `inkloop send` finds this instance.
+    pub name: String,
+    pub render: Arc<RenderStatus>,
+    pub worker: Arc<WorkerStatus>,
+    pub panel: Option<Panel>,
+    /// The columns and rows that the console has for a picture.
+    pub picture_area: [u16; 2],
+    pub errors: BTreeMap<ErrorSource, Errors>,
+}
+
+/// The current [`Status`], shared between threads.
+pub struct SharedStatus(Mutex<Status>);
+
+impl SharedStatus {
+    pub fn new(show: Arc<Show>) -> Self {
+        let render = RenderStatus {
+            speed: 1.0,
+            ..RenderStatus::default()
+        };
+        let worker = WorkerStatus {
+            show,
+            names: Arc::default(),
+            has_unkept_sketches: false,
+            unsaved_inputs: 0,
+            is_journal_complete: true,
+            is_evaluating: false,
+            is_loading: true,
+            progress: None,
+            last_reload: None,
+        };
+        Self(Mutex::new(Status {
+            name: String::new(),
+            render: Arc::new(render),
+            worker: Arc::new(worker),
+            panel: None,
+            picture_area: [80, 16],
+            errors: BTreeMap::new(),
+        }))
+    }
+
+    pub fn snapshot(&self) -> Status {
+        self.0.lock().clone()
+    }
+
+    pub fn set_name(&self, name: String) {
+        self.0.lock().name = name;
+    }
+
+    pub fn render(&self) -> Arc<RenderStatus> {
+        self.0.lock().render.clone()
+    }
+
+    /// Replaces the render loop's part. Only the render loop calls this.
+    pub fn publish_render(&self, render: RenderStatus) {
+        self.0.lock().render = Arc::new(render);
+    }
+
+    pub fn worker(&self) -> Arc<WorkerStatus> {
+        self.0.lock().worker.clone()
+    }
+
+    /// Changes the worker's part. Only the worker calls this.
+    pub fn update_worker(&self, change: impl FnOnce(&mut WorkerStatus)) {
+        change(Arc::make_mut(&mut self.0.lock().worker));
+    }
+
+    pub fn panel(&self) -> Option<Panel> {
+        self.0.lock().panel
+    }
+
+    pub fn set_panel(&self, panel: Option<Panel>) {
+        self.0.lock().panel = panel;
+    }
+
+    /// Shows `panel`, or hides it if it is showing.
+    pub fn toggle_panel(&self, panel: Panel) {
+        let shown = &mut self.0.lock().panel;
+        *shown = if *shown == Some(panel) {
+            None
+        } else {
+            Some(panel)
+        };
+    }
+
+    pub fn picture_area(&self) -> [u16; 2] {
+        self.0.lock().picture_area
+    }
+
+    pub fn set_picture_area(&self, area: [u16; 2]) {
+        self.0.lock().picture_area = area;
+    }
+
+    /// Returns a copy of the standing errors from `source`.
+    pub fn errors(&self, source: ErrorSource) -> Errors {
+        self.0
+            .lock()
+            .errors
+            .get(&source)
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    /// Replaces the standing errors from `source`, and returns the earlier ones.
+    pub fn replace_errors(&self, source: ErrorSource, errors: Errors) -> Errors {
+        self.0
+            .lock()
+            .errors
+            .insert(source, errors)
+            .unwrap_or_default()
+    }
+}
