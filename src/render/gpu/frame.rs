@@ -1,97 +1,98 @@
-//! Bind group 0: what every pass knows of the frame, its lamps and the hooks' parameters.
+//! Bind group 0: the frame's uniforms, its lamps and shadow maps, and the hooks' parameters.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat3, Mat4, Vec2, Vec4};
+use glam::{Mat3, Mat4, UVec2, Vec2, Vec4};
 
-use super::optics::{self, ChartData, ThrowData};
-use super::{Gpu, Pipelines, Stream, targets};
+use super::device::StreamBuffer;
+use super::projection_data::{ScreenThrowData, SphereChartData, padded_columns};
+use super::{Gpu, Pipelines, targets};
 use crate::engine::camera::HEIGHT_POINTS;
 use crate::engine::drawing::Drawing;
 use crate::engine::lighting::{Lamp, MAX_LAMPS};
 
-/// An `f32` cannot tell frames apart after many hours, so the shaders' time starts over after this many seconds.
-/// That is a multiple of 40, and of 8π to within 0.0003, so the usual `fract` and `sin` of it do not jump.
+/// The period of the shaders' clock, in seconds. After many hours an `f32` cannot tell frames apart.
+///
+/// It is a multiple of 40, and of 8π to within 0.0003, so the usual `fract` and `sin` of the time
+/// do not jump when it wraps.
 const SHADER_TIME_WRAP: f64 = 2840.0;
-/// In texels, as `lighting.wgsl` has it.
-const SHADOW_WIDTH: usize = 2048;
+/// The width of the shadow atlas, in texels. `shadow_depth` in `lighting.wgsl` has the same number.
+const SHADOW_ATLAS_WIDTH: usize = 2048;
 
-/// `common.wgsl` has its twin.
+/// Mirrors `Frame` in `common.wgsl`, which describes the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct FrameData {
     pub clip_from_scene: Mat4,
-    background: [f32; 4],
-    light: Vec4,
-    eye: Vec4,
-    world: Vec4,
-    paper: Vec4,
-    extent: Vec2,
-    backdrop_crop: Vec2,
-    time: f32,
-    pixels_per_point: f32,
-    lamp_count: u32,
-    paper_shift: f32,
-    pub bend: ThrowData,
-    chart: ChartData,
-    eye_from_scene: [Vec4; 3],
-    depth_range: Vec2,
+    pub background: [f32; 4],
+    pub light: Vec4,
+    pub eye: Vec4,
+    pub world: Vec4,
+    pub paper: Vec4,
+    pub extent: Vec2,
+    pub backdrop_crop: Vec2,
+    pub time: f32,
+    pub pixels_per_point: f32,
+    pub lamp_count: u32,
+    pub paper_shift: f32,
+    pub bend: ScreenThrowData,
+    pub chart: SphereChartData,
+    pub eye_from_scene: [Vec4; 3],
+    pub depth_range: Vec2,
     pub face_slope: f32,
     pub drawn_faces: u32,
 }
 
-/// `lighting.wgsl` has its twin.
+/// Mirrors `Lamp` in `lighting.wgsl`, which describes the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct LampData {
-    source: Vec4,
-    intensity: f32,
-    falloff: f32,
-    bias: f32,
-    side: u32,
-    first_texel: u32,
-    view_count: u32,
+pub struct LampData {
+    pub source: Vec4,
+    pub intensity: f32,
+    pub falloff: f32,
+    pub bias: f32,
+    pub side: u32,
+    pub first_texel: u32,
+    pub view_count: u32,
     padding: [u32; 2],
-    views: [Mat4; 6],
+    pub views: [Mat4; 6],
 }
 
 impl FrameData {
-    /// `height` is the unwarped picture's, in pixels.
-    pub fn new(
-        Drawing {
-            eye,
-            seat,
-            world,
-            ground,
-            lighting,
-            time,
-            ..
-        }: &Drawing,
-        height: u32,
-    ) -> Self {
-        let (pixels_per_point, eye_from_scene) = (
-            height as f32 / HEIGHT_POINTS,
-            Mat3::from(eye.scene_from_eye.matrix3).transpose(),
-        );
-        let backdrop = ground.backdrop.as_ref().map_or(Vec2::ONE, |it| {
-            glam::UVec2::from(it.picture.dimensions()).as_vec2()
-        });
+    /// Fills in all but the fields of the vertex method and of the cubemap, which stay zero.
+    ///
+    /// `unwarped_height` is in pixels.
+    pub fn new(drawing: &Drawing, unwarped_height: u32) -> Self {
+        let eye = &drawing.eye;
+        let lighting = &drawing.lighting;
+        let pixels_per_point = unwarped_height as f32 / HEIGHT_POINTS;
+        let eye_from_scene = Mat3::from(eye.scene_from_eye.matrix3).transpose();
+
+        // The backdrop is scaled to cover the picture, and cropped along one axis.
+        let backdrop_size = match &drawing.ground.backdrop {
+            Some(backdrop) => UVec2::from(backdrop.picture.dimensions()).as_vec2(),
+            None => Vec2::ONE,
+        };
+        let points_per_texel = eye.extent / backdrop_size;
+
+        let chart = match &eye.chart {
+            Some(chart) => SphereChartData::new(chart, eye_from_scene),
+            None => SphereChartData::zeroed(),
+        };
         Self {
             clip_from_scene: eye.clip_from_scene,
-            background: ground.background.0,
+            background: drawing.ground.background.0,
             light: lighting.direction.extend(lighting.ambient),
             eye: eye.focus(),
-            world: world.centre.extend(world.radius).as_vec4(),
-            paper: ground.paper.packed(),
+            world: drawing.world.centre.extend(drawing.world.radius).as_vec4(),
+            paper: drawing.ground.paper.packed(),
             extent: eye.extent,
-            backdrop_crop: eye.extent / backdrop / (eye.extent / backdrop).max_element(),
-            time: (time % SHADER_TIME_WRAP) as f32,
+            backdrop_crop: points_per_texel / points_per_texel.max_element(),
+            time: (drawing.time % SHADER_TIME_WRAP) as f32,
             pixels_per_point,
             lamp_count: lighting.lamps.len() as u32,
-            paper_shift: seat.paper_shift * pixels_per_point,
-            chart: eye.chart.map_or(ChartData::zeroed(), |chart| {
-                ChartData::new(&chart, eye_from_scene)
-            }),
-            eye_from_scene: optics::columns(eye_from_scene),
+            paper_shift: drawing.seat.paper_shift * pixels_per_point,
+            chart,
+            eye_from_scene: padded_columns(eye_from_scene),
             depth_range: eye.depth_range(),
             ..Self::zeroed()
         }
@@ -99,121 +100,110 @@ impl FrameData {
 }
 
 impl LampData {
-    /// Appends its shadow map to `depths`.
-    fn new(
-        &Lamp {
-            source,
-            intensity,
-            falloff,
-            ref shadows,
-            ..
-        }: &Lamp,
-        depths: &mut Vec<f32>,
-    ) -> Self {
+    /// Packs a lamp, and appends the texels of its shadow map to `shadow_depths`.
+    fn new(lamp: &Lamp, shadow_depths: &mut Vec<f32>) -> Self {
         let mut data = Self {
-            source,
-            intensity,
-            falloff,
-            first_texel: depths.len() as u32,
+            source: lamp.source,
+            intensity: lamp.intensity,
+            falloff: lamp.falloff,
+            first_texel: shadow_depths.len() as u32,
             ..Self::zeroed()
         };
-        let Some(map) = shadows else { return data };
-        for ((eye, raster), view) in map.views.iter().zip(&mut data.views) {
-            *view = eye.clip_from_scene;
-            depths.extend(raster.pixels.iter().map(|(depth, ())| depth));
+        let Some(shadow_map) = &lamp.shadows else {
+            return data;
+        };
+        for ((eye, raster), clip_from_scene) in shadow_map.views.iter().zip(&mut data.views) {
+            *clip_from_scene = eye.clip_from_scene;
+            shadow_depths.extend(raster.pixels.iter().map(|(depth, ())| depth));
         }
-        Self {
-            bias: map.bias,
-            side: map.views[0].1.size.x,
-            view_count: map.views.len() as u32,
-            ..data
-        }
+        let (_, first_raster) = &shadow_map.views[0];
+        data.bias = shadow_map.bias;
+        data.side = first_raster.size.x;
+        data.view_count = shadow_map.views.len() as u32;
+        data
     }
 }
 
+/// The GPU resources behind bind group 0.
 pub struct FrameBuffers {
-    frame: Stream,
-    lamps: Stream,
-    shadow_depths: wgpu::Texture,
-    params: [Stream; 2],
-}
-
-fn shadow_texture(gpu: &Gpu, rows: usize) -> wgpu::Texture {
-    let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
-    targets::texture(
-        gpu,
-        [SHADOW_WIDTH as u32, rows as u32, 1],
-        wgpu::TextureFormat::R32Float,
-        1,
-        usage,
-    )
+    uniforms: StreamBuffer,
+    lamps: StreamBuffer,
+    /// The texels of all shadow maps in sequence, wrapped into rows.
+    shadow_atlas: wgpu::Texture,
+    param_numbers: StreamBuffer,
+    param_colors: StreamBuffer,
 }
 
 impl FrameBuffers {
     pub fn new(gpu: &Gpu) -> Self {
-        let uniform = || Stream::new(gpu, wgpu::BufferUsages::UNIFORM);
+        let uniform_buffer = || StreamBuffer::new(gpu, wgpu::BufferUsages::UNIFORM);
         Self {
-            frame: uniform(),
-            lamps: uniform(),
-            shadow_depths: shadow_texture(gpu, 1),
-            params: [uniform(), uniform()],
+            uniforms: uniform_buffer(),
+            lamps: uniform_buffer(),
+            shadow_atlas: create_shadow_atlas(gpu, 1),
+            param_numbers: uniform_buffer(),
+            param_colors: uniform_buffer(),
         }
     }
 
-    /// For the passes that are submitted from now on.
-    pub fn set(&mut self, gpu: &Gpu, data: FrameData) {
-        self.frame.write(gpu, &[data]);
+    /// Replaces only the frame's uniforms, for the passes that are submitted after this call.
+    pub fn set_uniforms(&mut self, gpu: &Gpu, data: FrameData) {
+        self.uniforms.write(gpu, &[data]);
     }
 
-    pub fn write(
+    /// Writes all the resources for `drawing`, and returns their bind group.
+    pub fn upload(
         &mut self,
         gpu: &Gpu,
         pipelines: &Pipelines,
         drawing: &Drawing,
         data: FrameData,
     ) -> wgpu::BindGroup {
-        let (mut depths, mut lamps) = (Vec::new(), [LampData::zeroed(); MAX_LAMPS]);
-        lamps
-            .iter_mut()
-            .zip(&drawing.lighting.lamps)
-            .for_each(|(data, lamp)| *data = LampData::new(lamp, &mut depths));
-        self.set(gpu, data);
+        let mut shadow_depths = Vec::new();
+        let mut lamps = [LampData::zeroed(); MAX_LAMPS];
+        for (packed, lamp) in lamps.iter_mut().zip(&drawing.lighting.lamps) {
+            *packed = LampData::new(lamp, &mut shadow_depths);
+        }
+        self.set_uniforms(gpu, data);
         self.lamps.write(gpu, &lamps);
-        self.write_shadows(gpu, depths);
-        self.params
-            .iter_mut()
-            .zip(pipelines.params.values(&drawing.params))
-            .for_each(|(stream, values)| stream.write(gpu, &values));
-        let shadows = self.shadow_depths.create_view(&Default::default());
-        let [frame, lamps, numbers, colors] =
-            [&self.frame, &self.lamps, &self.params[0], &self.params[1]].map(Stream::binding);
-        gpu.bind(
-            &pipelines.layouts.frame,
-            &[
-                frame,
-                lamps,
-                wgpu::BindingResource::TextureView(&shadows),
-                numbers,
-                colors,
-            ],
-        )
+        self.upload_shadow_maps(gpu, shadow_depths);
+
+        let [numbers, colors] = pipelines.params.values(&drawing.params);
+        self.param_numbers.write(gpu, &numbers);
+        self.param_colors.write(gpu, &colors);
+
+        let shadow_atlas = self.shadow_atlas.create_view(&Default::default());
+        let resources = [
+            self.uniforms.binding(),
+            self.lamps.binding(),
+            wgpu::BindingResource::TextureView(&shadow_atlas),
+            self.param_numbers.binding(),
+            self.param_colors.binding(),
+        ];
+        gpu.bind_group(&pipelines.layouts.frame, &resources)
     }
 
-    fn write_shadows(&mut self, gpu: &Gpu, mut depths: Vec<f32>) {
-        let rows = depths.len().div_ceil(SHADOW_WIDTH).max(1);
-        depths.resize(rows * SHADOW_WIDTH, 1.0);
-        if rows as u32 != self.shadow_depths.height() {
-            self.shadow_depths = shadow_texture(gpu, rows);
+    fn upload_shadow_maps(&mut self, gpu: &Gpu, mut depths: Vec<f32>) {
+        let row_count = depths.len().div_ceil(SHADOW_ATLAS_WIDTH).max(1);
+        depths.resize(row_count * SHADOW_ATLAS_WIDTH, 1.0);
+        if row_count as u32 != self.shadow_atlas.height() {
+            self.shadow_atlas = create_shadow_atlas(gpu, row_count);
         }
         let layout = wgpu::TexelCopyBufferLayout {
-            bytes_per_row: Some(4 * SHADOW_WIDTH as u32),
+            bytes_per_row: Some((size_of::<f32>() * SHADOW_ATLAS_WIDTH) as u32),
             ..Default::default()
         };
         gpu.queue.write_texture(
-            self.shadow_depths.as_image_copy(),
+            self.shadow_atlas.as_image_copy(),
             bytemuck::cast_slice(&depths),
             layout,
-            self.shadow_depths.size(),
+            self.shadow_atlas.size(),
         );
     }
+}
+
+fn create_shadow_atlas(gpu: &Gpu, row_count: usize) -> wgpu::Texture {
+    let size = [SHADOW_ATLAS_WIDTH as u32, row_count as u32, 1];
+    let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
+    targets::create_target(gpu, size, wgpu::TextureFormat::R32Float, 1, usage)
 }

@@ -1,4 +1,7 @@
-//! A mesh's buffers. A new pose of it only rewrites the positions and normals.
+//! A mesh's vertex and index buffers. A new pose only rewrites the positions and normals.
+//!
+//! A *wedge* is the set of corners around a mesh vertex that share a normal. Each GPU vertex is one
+//! wedge with one set of texture coordinates and colour.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -6,159 +9,196 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
+use wgpu::BufferUsages;
 
-use super::{Gpu, thinning};
+use super::{Gpu, decimate};
+use crate::base::platform;
 use crate::engine::mesh::{FacePaint, Mesh};
 
+/// The two vertex buffers that feed `SurfaceVertex` in `surface.wgsl`.
 pub const VERTEX_LAYOUTS: [Option<wgpu::VertexBufferLayout>; 2] = [
     Some(wgpu::VertexBufferLayout {
-        array_stride: size_of::<[Vec3; 2]>() as u64,
+        array_stride: size_of::<VertexGeometry>() as u64,
         step_mode: wgpu::VertexStepMode::Vertex,
         attributes: &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3],
     }),
     Some(wgpu::VertexBufferLayout {
-        array_stride: size_of::<Paint>() as u64,
+        array_stride: size_of::<VertexPaint>() as u64,
         step_mode: wgpu::VertexStepMode::Vertex,
         attributes: &wgpu::vertex_attr_array![2 => Float32x2, 3 => Unorm8x4],
     }),
 ];
 
+/// The vertex attributes that change with the pose.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Paint {
+pub struct VertexGeometry {
+    pub position: Vec3,
+    pub normal: Vec3,
+}
+
+/// The vertex attributes that are the same in every pose.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct VertexPaint {
     pub uv: Vec2,
     pub color: [u8; 4],
 }
 
-/// What all the poses of a mesh share.
-pub struct Uploaded {
-    paint: wgpu::Buffer,
-    indices: wgpu::Buffer,
-    /// What those two hold, if the vertex method needs it.
-    pub copies: Option<(Vec<Paint>, Vec<u32>)>,
-    /// The wedge of each vertex, unless they are the same. A seam in the paint splits a wedge.
-    wedges: Option<Vec<u32>>,
-    /// The indices of each patch.
-    pub patches: Vec<(usize, Range<u32>)>,
-    /// That of the grid by which it was thinned.
-    pub cell: Option<f32>,
-    /// The poses in the last picture, and those before that are free to be rewritten.
-    poses: Vec<(Arc<Mesh>, wgpu::Buffer)>,
+/// The part of an index buffer that draws one patch, which is the faces that share a material.
+pub struct PatchRange {
+    pub patch: usize,
+    pub indices: Range<u32>,
 }
 
-impl Uploaded {
-    pub fn new(gpu: &Gpu, mesh: &Mesh, cell: Option<f32>, bends: bool) -> Self {
-        if !mesh.paint.is_empty() {
-            return Self::painted(gpu, mesh, bends);
+/// A copy of a mesh's pose-independent buffers, for the vertex method to tessellate.
+pub struct CpuMeshCopy {
+    pub paint: Vec<VertexPaint>,
+    pub indices: Vec<u32>,
+}
+
+/// The `VertexGeometry` of one pose.
+struct PoseBuffer {
+    pose: Arc<Mesh>,
+    buffer: wgpu::Buffer,
+}
+
+/// A mesh on the GPU, with every pose of it that the last picture showed.
+pub struct GpuMesh {
+    paint: wgpu::Buffer,
+    indices: wgpu::Buffer,
+    pub cpu_copy: Option<CpuMeshCopy>,
+    /// The wedge of each GPU vertex, or `None` if they match one to one. A seam in the texture
+    /// coordinates or colours splits a wedge, and decimation drops wedges.
+    wedge_of_vertex: Option<Vec<u32>>,
+    pub patches: Vec<PatchRange>,
+    /// The cell size of the decimation grid, or `None` at full detail.
+    pub cell_size: Option<f32>,
+    poses: Vec<PoseBuffer>,
+}
+
+impl GpuMesh {
+    /// Uploads all but the poses. With a `cell_size`, a mesh without paint is decimated first.
+    pub fn new(gpu: &Gpu, mesh: &Mesh, cell_size: Option<f32>, keeps_cpu_copy: bool) -> Self {
+        if mesh.paint.is_empty() {
+            Self::unpainted(gpu, mesh, cell_size, keeps_cpu_copy)
+        } else {
+            Self::painted(gpu, mesh, keeps_cpu_copy)
         }
-        let thinned = cell
-            .map(|cell| thinning::thinned(mesh.rest(), cell))
-            .inspect(|_| crate::base::platform::memory::return_what_is_free());
-        let (wedges, indices) = thinned
-            .as_ref()
-            .map_or((None, &*mesh.wedges.of_corner), |it| (Some(&it.0), &it.1));
-        let count = wedges.map_or(mesh.wedges.vertices.len(), Vec::len);
-        let paint = vec![
-            Paint {
-                uv: Vec2::ZERO,
-                color: FacePaint::NO_COLOR
-            };
-            count
-        ];
+    }
+
+    fn unpainted(gpu: &Gpu, mesh: &Mesh, cell_size: Option<f32>, keeps_cpu_copy: bool) -> Self {
+        let decimated = cell_size.map(|size| decimate::decimate(mesh.rest(), size));
+        if decimated.is_some() {
+            platform::memory::return_what_is_free();
+        }
+        let (vertex_count, indices) = match &decimated {
+            Some(decimated) => (decimated.wedges.len(), &decimated.indices[..]),
+            None => (mesh.wedges.vertices.len(), &mesh.wedges.of_corner[..]),
+        };
+        let blank = VertexPaint {
+            uv: Vec2::ZERO,
+            color: FacePaint::NO_COLOR,
+        };
+        let paint = vec![blank; vertex_count];
         Self {
-            paint: gpu.filled(&paint, wgpu::BufferUsages::VERTEX),
-            indices: gpu.filled(indices, wgpu::BufferUsages::INDEX),
-            patches: vec![(0, 0..indices.len() as u32)],
-            wedges: wedges.cloned(),
-            copies: bends.then(|| (paint, indices.to_vec())),
-            cell,
+            paint: gpu.buffer_with(&paint, BufferUsages::VERTEX),
+            indices: gpu.buffer_with(indices, BufferUsages::INDEX),
+            patches: vec![PatchRange {
+                patch: 0,
+                indices: 0..indices.len() as u32,
+            }],
+            cpu_copy: keeps_cpu_copy.then(|| CpuMeshCopy {
+                paint,
+                indices: indices.to_vec(),
+            }),
+            wedge_of_vertex: decimated.map(|decimated| decimated.wedges),
+            cell_size,
             poses: Vec::new(),
         }
     }
 
-    fn painted(gpu: &Gpu, mesh: &Mesh, bends: bool) -> Self {
-        let mut faces: Vec<(&FacePaint, &[u32])> = mesh
-            .paint
-            .iter()
-            .zip(mesh.wedges.of_corner.chunks(3))
-            .collect();
+    /// Sorts the faces by patch, and makes a vertex for each distinct pair of wedge and paint.
+    fn painted(gpu: &Gpu, mesh: &Mesh, keeps_cpu_copy: bool) -> Self {
+        let wedges_of_faces = mesh.wedges.of_corner.chunks(3);
+        let mut faces: Vec<(&FacePaint, &[u32])> = mesh.paint.iter().zip(wedges_of_faces).collect();
         faces.sort_by_key(|(face, _)| face.patch);
-        let (mut wedges, mut paint, mut indices, mut patches) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        let mut known: HashMap<(u32, [u32; 3]), u32> =
+
+        let mut wedge_of_vertex = Vec::new();
+        let mut paint = Vec::new();
+        let mut indices = Vec::new();
+        let mut patches = Vec::new();
+        // The key is a wedge and the bits of a `VertexPaint`.
+        let mut vertex_indices: HashMap<(u32, [u32; 3]), u32> =
             HashMap::with_capacity(mesh.wedges.vertices.len());
-        for patch in faces.chunk_by(|a, b| a.0.patch == b.0.patch) {
-            let first = indices.len() as u32;
-            for ((face, of_corner), corner) in patch
-                .iter()
-                .flat_map(|face| [0, 1, 2].map(|corner| (face, corner)))
-            {
-                let at_corner = Paint {
-                    uv: face.uvs[corner],
-                    color: face.colors[corner],
-                };
-                indices.push(
-                    *known
-                        .entry((of_corner[corner], bytemuck::cast(at_corner)))
-                        .or_insert_with(|| {
-                            wedges.push(of_corner[corner]);
-                            paint.push(at_corner);
-                            paint.len() as u32 - 1
-                        }),
-                );
+        for patch_faces in faces.chunk_by(|(a, _), (b, _)| a.patch == b.patch) {
+            let first_index = indices.len() as u32;
+            for (face, wedges) in patch_faces {
+                for (corner, &wedge) in wedges.iter().enumerate() {
+                    let corner_paint = VertexPaint {
+                        uv: face.uvs[corner],
+                        color: face.colors[corner],
+                    };
+                    let key = (wedge, bytemuck::cast(corner_paint));
+                    let index = *vertex_indices.entry(key).or_insert_with(|| {
+                        wedge_of_vertex.push(wedge);
+                        paint.push(corner_paint);
+                        paint.len() as u32 - 1
+                    });
+                    indices.push(index);
+                }
             }
-            patches.push((patch[0].0.patch as usize, first..indices.len() as u32));
+            let (first_face, _) = patch_faces[0];
+            patches.push(PatchRange {
+                patch: first_face.patch as usize,
+                indices: first_index..indices.len() as u32,
+            });
         }
         Self {
-            paint: gpu.filled(&paint, wgpu::BufferUsages::VERTEX),
-            indices: gpu.filled(&indices, wgpu::BufferUsages::INDEX),
-            wedges: Some(wedges),
-            copies: bends.then_some((paint, indices)),
-            cell: None,
-            poses: Vec::new(),
+            paint: gpu.buffer_with(&paint, BufferUsages::VERTEX),
+            indices: gpu.buffer_with(&indices, BufferUsages::INDEX),
+            cpu_copy: keeps_cpu_copy.then_some(CpuMeshCopy { paint, indices }),
+            wedge_of_vertex: Some(wedge_of_vertex),
             patches,
+            cell_size: None,
+            poses: Vec::new(),
         }
     }
 
-    /// Makes ready all the poses that the next picture shows.
+    /// Uploads the poses that the next picture shows, reusing the buffers of all other poses.
     pub fn set_poses(&mut self, gpu: &Gpu, poses: &[&Arc<Mesh>]) {
-        let is_over = |(old, _): &mut (Arc<Mesh>, wgpu::Buffer)| {
-            !poses.iter().any(|pose| Arc::ptr_eq(pose, old))
-        };
-        let mut free: Vec<wgpu::Buffer> = self
-            .poses
-            .extract_if(.., is_over)
-            .map(|(_, buffer)| buffer)
-            .collect();
+        let is_stale =
+            |old: &mut PoseBuffer| !poses.iter().any(|pose| Arc::ptr_eq(pose, &old.pose));
+        let stale = self.poses.extract_if(.., is_stale);
+        let mut free_buffers: Vec<wgpu::Buffer> = stale.map(|old| old.buffer).collect();
         for &pose in poses {
-            if self.buffer_of(pose).is_none() {
-                let vertices = self.vertices(pose);
-                let buffer = free.pop().inspect(|old| {
-                    gpu.queue
-                        .write_buffer(old, 0, bytemuck::cast_slice(&vertices))
-                });
-                let usage = wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::COPY_DST;
-                self.poses.push((
-                    pose.clone(),
-                    buffer.unwrap_or_else(|| gpu.filled(&vertices, usage)),
-                ));
+            if self.buffer_of(pose).is_some() {
+                continue;
             }
+            let vertices = self.geometry(pose);
+            let buffer = match free_buffers.pop() {
+                Some(buffer) => {
+                    let bytes = bytemuck::cast_slice(&vertices);
+                    gpu.queue.write_buffer(&buffer, 0, bytes);
+                    buffer
+                }
+                None => gpu.buffer_with(&vertices, BufferUsages::VERTEX | BufferUsages::COPY_DST),
+            };
+            self.poses.push(PoseBuffer {
+                pose: pose.clone(),
+                buffer,
+            });
         }
     }
 
-    pub fn can_bend(&self) -> bool {
-        self.copies.is_some()
-    }
-
-    pub fn vertices(&self, pose: &Mesh) -> Vec<[Vec3; 2]> {
+    /// The position and normal of each GPU vertex in `pose`.
+    pub fn geometry(&self, pose: &Mesh) -> Vec<VertexGeometry> {
         let normals = pose.broad_normals();
-        let vertex = |wedge: usize| {
-            [
-                pose.topology.positions[pose.wedges.vertices[wedge] as usize],
-                normals[wedge],
-            ]
+        let vertex = |wedge: usize| VertexGeometry {
+            position: pose.topology.positions[pose.wedges.vertices[wedge] as usize],
+            normal: normals[wedge],
         };
-        match &self.wedges {
+        match &self.wedge_of_vertex {
             Some(wedges) => wedges.iter().map(|&wedge| vertex(wedge as usize)).collect(),
             None => (0..normals.len()).map(vertex).collect(),
         }
@@ -167,17 +207,16 @@ impl Uploaded {
     fn buffer_of(&self, pose: &Arc<Mesh>) -> Option<&wgpu::Buffer> {
         self.poses
             .iter()
-            .find(|(known, _)| Arc::ptr_eq(known, pose))
-            .map(|(_, buffer)| buffer)
+            .find(|uploaded| Arc::ptr_eq(&uploaded.pose, pose))
+            .map(|uploaded| &uploaded.buffer)
     }
 
+    /// Sets the vertex and index buffers for a pose that was passed to [`Self::set_poses`].
     pub fn bind(&self, pose: &Arc<Mesh>, pass: &mut wgpu::RenderPass) {
-        pass.set_vertex_buffer(
-            0,
-            self.buffer_of(pose)
-                .expect("`set_poses` was given this pose")
-                .slice(..),
-        );
+        let geometry = self
+            .buffer_of(pose)
+            .expect("`set_poses` was given this pose");
+        pass.set_vertex_buffer(0, geometry.slice(..));
         pass.set_vertex_buffer(1, self.paint.slice(..));
         pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint32);
     }

@@ -1,4 +1,7 @@
-//! The parameters that scripts give to the hooks, as `params.NAME` and `param_colors.NAME`.
+//! The parameters that scripts pass to shader hooks, as `params.NAME` and `param_colors.NAME`.
+//!
+//! Hooks do not declare parameters. Their text is scanned for uses, and two uniform structs are
+//! generated with a member for each name found.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -7,83 +10,96 @@ use glam::Vec4;
 
 use crate::engine::look::{HookParam, Name};
 
-/// Each struct's variable and the type of its members. Their bindings follow those of the frame.
+/// The variable name and the member type of each generated struct.
 const STRUCTS: [(&str, &str); 2] = [("params", "f32"), ("param_colors", "vec4f")];
+/// The first struct's binding in group 0, after the frame, the lamps and the shadow maps.
 const FIRST_BINDING: usize = 3;
 
-/// The names that the hooks use, in the order of the members of both structs.
+/// The parameter names that the hooks use, in the order of the members of both structs.
 #[derive(Clone, Default)]
 pub struct ParamNames(pub BTreeSet<String>);
 
-/// Where WGSL `text` names a parameter. Block comments nest there.
+/// Finds the byte range of each parameter name in WGSL source, skipping comments.
 pub fn uses(text: &str) -> Vec<Range<usize>> {
-    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
-    let word_end = |from: usize| {
-        text[from..]
-            .find(|c| !is_in_word(c))
-            .map_or(text.len(), |length| from + length)
-    };
-    let (mut found, mut at, mut depth) = (Vec::new(), 0, 0_usize);
-    while let Some(first) = text[at..].chars().next() {
-        at = match text[at..].get(..2) {
-            Some("/*") => {
-                depth += 1;
-                at + 2
-            }
-            Some("*/") if depth > 0 => {
-                depth -= 1;
-                at + 2
-            }
-            Some("//") if depth == 0 => text[at..]
-                .find('\n')
-                .map_or(text.len(), |length| at + length),
-            _ if depth > 0 || !is_in_word(first) => at + first.len_utf8(),
-            _ => {
-                let end = word_end(at);
-                let is_struct = STRUCTS.iter().any(|(name, _)| *name == &text[at..end])
-                    && !text[..at].ends_with('.');
-                let member = Some(end + 1).filter(|_| is_struct && text[end..].starts_with('.'));
-                found.extend(
-                    member
-                        .map(|start| start..word_end(start))
-                        .filter(|name| !name.is_empty()),
-                );
-                end
-            }
-        };
+    let mut names = Vec::new();
+    let mut cursor = 0;
+    // WGSL's block comments nest.
+    let mut comment_depth = 0_usize;
+    while let Some(character) = text[cursor..].chars().next() {
+        let rest = &text[cursor..];
+        if rest.starts_with("/*") {
+            comment_depth += 1;
+            cursor += 2;
+        } else if comment_depth > 0 && rest.starts_with("*/") {
+            comment_depth -= 1;
+            cursor += 2;
+        } else if comment_depth == 0 && rest.starts_with("//") {
+            cursor += rest.find('\n').unwrap_or(rest.len());
+        } else if comment_depth > 0 || !is_identifier_char(character) {
+            cursor += character.len_utf8();
+        } else {
+            let identifier = identifier_at(text, cursor);
+            cursor = identifier.end;
+            names.extend(param_after(text, identifier));
+        }
     }
-    found
+    names
+}
+
+fn is_identifier_char(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+/// The range of the identifier that begins at byte `start`. It is empty if none begins there.
+fn identifier_at(text: &str, start: usize) -> Range<usize> {
+    let rest = &text[start..];
+    let length = rest.find(|c| !is_identifier_char(c)).unwrap_or(rest.len());
+    start..start + length
+}
+
+/// The range of `NAME`, if `identifier` is the start of `params.NAME` or `param_colors.NAME`.
+fn param_after(text: &str, identifier: Range<usize>) -> Option<Range<usize>> {
+    let word = &text[identifier.clone()];
+    let is_param_struct = STRUCTS.iter().any(|(variable, _)| *variable == word);
+    let is_itself_a_member = text[..identifier.start].ends_with('.');
+    if !is_param_struct || is_itself_a_member || !text[identifier.end..].starts_with('.') {
+        return None;
+    }
+    let name = identifier_at(text, identifier.end + 1);
+    (!name.is_empty()).then_some(name)
 }
 
 impl ParamNames {
-    /// WGSL, on one line. A struct cannot be empty, so each has one member more.
+    /// The WGSL that declares both structs and their bindings, on one line.
+    ///
+    /// A WGSL struct cannot be empty, so each ends with a spare member.
     pub fn declarations(&self) -> String {
-        let declare = |(index, (variable, kind)): (usize, (&str, &str))| {
+        let mut wgsl = String::new();
+        for (binding, (variable, member_type)) in (FIRST_BINDING..).zip(STRUCTS) {
             let members: String = self
                 .0
                 .iter()
-                .map(|name| format!("@size(16) {name}: {kind}, "))
+                .map(|name| format!("@size(16) {name}: {member_type}, "))
                 .collect();
-            let binding = FIRST_BINDING + index;
-            format!(
+            wgsl += &format!(
                 "struct Struct_{variable} {{ {members}last_member: vec4f }} @group(0) @binding({binding}) var<uniform> {variable}: Struct_{variable}; "
-            )
-        };
-        STRUCTS.into_iter().enumerate().map(declare).collect()
+            );
+        }
+        wgsl
     }
 
-    /// The contents of both structs. What no script declares is zero.
-    pub fn values(&self, params: &[(Name, HookParam)]) -> [Vec<Vec4>; 2] {
-        let declared = self
-            .0
-            .iter()
-            .map(|name| params.iter().find(|(known, _)| **known == **name))
-            .chain([None]);
-        let values = declared.map(|param| {
-            param.map_or((Vec4::ZERO, Vec4::ZERO), |(_, it)| {
-                (Vec4::splat(it.value), it.color.0.into())
-            })
-        });
-        <(Vec<Vec4>, Vec<Vec4>)>::from_iter(values).into()
+    /// The contents of `params` and of `param_colors`. An undeclared parameter reads as zero.
+    pub fn values(&self, declared: &[(Name, HookParam)]) -> [Vec<Vec4>; 2] {
+        // One more for the spare member.
+        let member_count = self.0.len() + 1;
+        let mut numbers = vec![Vec4::ZERO; member_count];
+        let mut colors = vec![Vec4::ZERO; member_count];
+        for (index, name) in self.0.iter().enumerate() {
+            if let Some((_, param)) = declared.iter().find(|(other, _)| **other == **name) {
+                numbers[index] = Vec4::splat(param.value);
+                colors[index] = param.color.0.into();
+            }
+        }
+        [numbers, colors]
     }
 }

@@ -1,41 +1,45 @@
-//! The render pipeline of each pass. A new set is built aside, and swapped in whole.
+//! The render pipelines of all passes. When a shader changes, a new set replaces the old one whole.
 
 use std::sync::{Arc, OnceLock};
 
-use super::Gpu;
-use super::layouts::Layouts;
+use super::bind_groups::BindGroupLayouts;
 use super::params::ParamNames;
-use super::recipes::Recipe;
-use super::shaders::{Pass, Shaders};
+use super::pipeline_spec::PipelineSpec;
+use super::{Gpu, PassKind, Shaders};
 use crate::base::diagnostic::Result;
 use crate::engine::look::{Choice, Pattern};
 
-/// The sheet pass has the most: no paper, a scan, and the patterns.
+/// The most variants that a pass has. The sheet pass has one each for no paper, a scan, and every
+/// pattern.
 const MAX_VARIANTS: usize = 2 + <Pattern as Choice>::WORDS.len();
 const _: () = assert!(
     MAX_VARIANTS >= 6,
     "a throw has three shapes, observed or not"
 );
 
-/// The shader of one pass. Each variant of its pipeline is made when it is first needed.
-struct Program {
-    text: String,
+const MSAA_SAMPLE_COUNT: u32 = 4;
+
+/// The WGSL of one pass. Each variant of its pipeline is compiled when it is first needed.
+struct PassProgram {
+    wgsl: String,
     module: OnceLock<wgpu::ShaderModule>,
     variants: [OnceLock<wgpu::RenderPipeline>; MAX_VARIANTS],
 }
 
+/// The pipelines for one set of shaders and one target format. Clones share what is compiled.
 #[derive(Clone)]
 pub struct Pipelines {
-    pub(super) layouts: Layouts,
+    pub(super) layouts: BindGroupLayouts,
     pub(super) format: wgpu::TextureFormat,
-    /// Samples a pixel, for the edges of surfaces. Strokes do their own anti-aliasing.
-    pub(super) samples: u32,
-    /// Whether the post hook, and the paper hook, are the user's.
-    pub(super) finishes: bool,
-    pub(super) hooks_paper: bool,
+    /// MSAA samples per pixel, for the edges of surfaces. Strokes do their own anti-aliasing.
+    pub(super) sample_count: u32,
+    /// Whether the user has changed any file of the pass that runs the post hook.
+    pub(super) has_post_hook: bool,
+    /// Whether the user has changed any file of the pass that runs the paper hook.
+    pub(super) has_paper_hook: bool,
     pub(super) params: ParamNames,
-    /// In the order of `Pass::ALL`.
-    programs: Vec<Arc<Program>>,
+    /// Indexed by `PassKind`.
+    programs: Vec<Arc<PassProgram>>,
 }
 
 impl Pipelines {
@@ -45,84 +49,81 @@ impl Pipelines {
         multisampled: bool,
         shaders: &Shaders,
     ) -> Result<Self> {
-        let samples = if multisampled { 4 } else { 1 };
-        let (layouts, params) = (Layouts::new(&gpu.device), ParamNames::default());
-        Self {
-            layouts,
+        let empty = Self {
+            layouts: BindGroupLayouts::new(&gpu.device),
             format,
-            samples,
-            finishes: false,
-            hooks_paper: false,
-            params,
+            sample_count: if multisampled { MSAA_SAMPLE_COUNT } else { 1 },
+            has_post_hook: false,
+            has_paper_hook: false,
+            params: ParamNames::default(),
             programs: Vec::new(),
-        }
-        .with_shaders(gpu, shaders)
+        };
+        empty.with_shaders(gpu, shaders)
     }
 
-    /// Multisampling would triple a software rasterizer's time, so only a real GPU gets it.
+    /// Creates pipelines for a window. They only multisample on a real GPU, because MSAA would
+    /// triple a software rasterizer's time.
     pub fn for_live(gpu: &Gpu, format: wgpu::TextureFormat, shaders: &Shaders) -> Result<Self> {
         Self::new(gpu, format, !gpu.is_software(), shaders)
     }
 
-    /// Only the passes whose text has changed are compiled again.
+    /// Creates the pipelines for `shaders`, reusing every pass whose WGSL is unchanged.
     pub fn with_shaders(&self, gpu: &Gpu, shaders: &Shaders) -> Result<Self> {
-        let build = |pass: Pass| {
-            let text = shaders.text(pass);
-            if let Some(known) = self
-                .programs
-                .get(pass as usize)
-                .filter(|known| known.text == text)
-            {
-                return Ok(known.clone());
-            }
-            let program = Program {
-                text,
-                module: OnceLock::new(),
-                variants: Default::default(),
-            };
-            if shaders.needs_trying(pass) {
-                gpu.catching(|| {
-                    program.variants[0].get_or_init(|| self.compile(&gpu.device, pass, &program, 0))
-                })
-                .map_err(|error| shaders.blame(pass, &error.to_string(), std::iter::empty()))?;
-            }
-            Ok(program.into())
-        };
+        let mut programs = Vec::new();
+        for kind in PassKind::ALL {
+            programs.push(self.updated_program(gpu, shaders, kind)?);
+        }
         Ok(Self {
-            programs: Pass::ALL.into_iter().map(build).collect::<Result<_>>()?,
-            finishes: !shaders.is_built_in(Pass::Finish),
-            hooks_paper: !shaders.is_built_in(Pass::Sheet),
+            programs,
+            has_post_hook: !shaders.is_built_in(PassKind::Finish),
+            has_paper_hook: !shaders.is_built_in(PassKind::Sheet),
             params: shaders.params.clone(),
             ..self.clone()
         })
     }
 
-    /// `Recipe::constants` says what a variant's number means.
-    pub(super) fn variant(
+    fn updated_program(
         &self,
         gpu: &Gpu,
-        pass: Pass,
-        variant: impl Into<u32>,
-    ) -> &wgpu::RenderPipeline {
-        let (program, variant) = (&self.programs[pass as usize], variant.into());
-        program.variants[variant as usize]
-            .get_or_init(|| self.compile(&gpu.device, pass, program, variant))
+        shaders: &Shaders,
+        kind: PassKind,
+    ) -> Result<Arc<PassProgram>> {
+        let wgsl = shaders.text(kind);
+        if let Some(current) = self.programs.get(kind as usize)
+            && current.wgsl == wgsl
+        {
+            return Ok(current.clone());
+        }
+        let program = PassProgram {
+            wgsl,
+            module: OnceLock::new(),
+            variants: Default::default(),
+        };
+        if shaders.needs_trying(kind) {
+            // Compiling one variant now finds the errors that validation alone misses.
+            gpu.catching(|| self.get_or_compile(gpu, kind, &program, 0))
+                .map_err(|error| shaders.blame(kind, &error.to_string(), std::iter::empty()))?;
+        }
+        Ok(Arc::new(program))
     }
 
-    fn compile(
+    /// Returns one variant of a pass's pipeline. `PipelineSpec::constants` decodes `variant`.
+    pub(super) fn variant(&self, gpu: &Gpu, kind: PassKind, variant: u32) -> &wgpu::RenderPipeline {
+        self.get_or_compile(gpu, kind, &self.programs[kind as usize], variant)
+    }
+
+    fn get_or_compile<'a>(
         &self,
-        device: &wgpu::Device,
-        pass: Pass,
-        program: &Program,
+        gpu: &Gpu,
+        kind: PassKind,
+        program: &'a PassProgram,
         variant: u32,
-    ) -> wgpu::RenderPipeline {
-        let source = wgpu::ShaderSource::Wgsl(program.text.as_str().into());
-        let module = program.module.get_or_init(|| {
-            device.create_shader_module(wgpu::ShaderModuleDescriptor {
-                label: None,
-                source,
-            })
-        });
-        Recipe::new(pass, self).compile(device, module, variant)
+    ) -> &'a wgpu::RenderPipeline {
+        program.variants[variant as usize].get_or_init(|| {
+            let module = program
+                .module
+                .get_or_init(|| gpu.shader_module(&program.wgsl));
+            PipelineSpec::new(kind, self).compile(&gpu.device, module, variant)
+        })
     }
 }

@@ -1,48 +1,79 @@
-//! From the drawings of one or two eyes to the picture that is put out.
+//! The top-level renderer: from the drawings of one or two eyes to the output picture.
 
 use std::time::Instant;
 
 use glam::{IVec2, UVec2, Vec4};
 use image::RgbaImage;
 
-use super::choosing::AdapterChooser;
-use super::finishing::Trail;
-use super::plate::{Studio, ViewRenderer};
-use super::targets::{self, Pool, Use};
-use super::throwing::Thrower;
-use super::{Gpu, OFFSCREEN_FORMAT, Pipelines, Shaders, weaving};
+use super::chooser::AdapterChooser;
+use super::context::RenderContext;
+use super::pool::Pool;
+use super::post_process::{self, Trail};
+use super::targets::{self, TargetRole};
+use super::view::ViewRenderer;
+use super::warp::WarpRenderer;
+use super::{Gpu, OFFSCREEN_FORMAT, Pipelines, Shaders, stereo_composite};
 use crate::base::diagnostic::Result;
 use crate::engine::display::{Route, Side};
-use crate::engine::drawing::{Drawing, PostProcess};
+use crate::engine::drawing::Drawing;
 use crate::engine::look::{StereoMode, WarpMethod};
 
-/// The plate for what is drawn over finished pictures.
-const GLASS: ([u32; 2], usize) = ([0, 0], 1);
-
+/// Renders drawings to textures, with their post-processing, warping and stereo.
 pub struct Renderer {
-    studio: Studio,
-    /// One for each pane and each look in its dissolve, since a plate keeps the meshes and papers that it last drew.
-    plates: Pool<ViewRenderer>,
-    trails: Pool<Trail>,
-    thrower: Thrower,
-    /// Without one, "auto" is the pixel method, so that a film does not depend on timing.
-    chooser: Option<AdapterChooser>,
-    /// That of the last picture, if its screen has both.
-    method: Option<WarpMethod>,
+    context: RenderContext,
+    /// Each look on show has its own, because a view renderer caches only its last meshes and paper.
+    views: Pool<ViewKey, ViewRenderer>,
+    trails: Pool<TrailKey, Trail>,
+    warp_renderer: WarpRenderer,
+    /// Resolves `WarpMethod::Auto` by timing. `None` always picks the pixel method, so that a film
+    /// does not depend on timing.
+    method_chooser: Option<AdapterChooser>,
+    last_method: Option<WarpMethod>,
 }
 
-/// How a picture reaches its viewer.
+/// Identifies one of the looks that a picture shows at once.
+#[derive(Clone, Copy, PartialEq)]
+struct LookKey {
+    pane: usize,
+    /// 0 for the current look, 1 for the look that it is dissolving from, and so on.
+    dissolve_depth: usize,
+}
+
+#[derive(PartialEq)]
+enum ViewKey {
+    Look(LookKey),
+    /// Strokes that are drawn over finished pictures.
+    Overlay,
+}
+
+#[derive(PartialEq)]
+struct TrailKey {
+    look: LookKey,
+    is_right_eye: bool,
+}
+
+/// How the next picture is to be warped.
+#[derive(Clone, Copy, Default)]
+struct MethodChoice {
+    uses_vertex_method: bool,
+    /// Whether the chooser needs this picture's time.
+    is_timed: bool,
+}
+
+/// The size of an output picture, and what stereo needs to know about where it is shown.
 #[derive(Clone, Copy)]
 pub struct Delivery {
+    /// In pixels.
     pub size: [u32; 2],
-    /// Where its top left pixel is on the monitor.
+    /// The position of the top left pixel on the monitor, which interlaced stereo follows.
     pub corner: IVec2,
-    /// How many of its pixels will be one, once it is reduced. Rows and columns alternate by as many.
+    /// The supersampling factor. Interlaced rows and columns are this many pixels wide.
     pub stripe: u32,
-    /// The number of the frame, and of the window. In two modes of stereo they say which eye is shown.
+    /// The frame number, which picks the eye in frame-sequential stereo.
     pub frame: u64,
+    /// The window's index, which picks the eye when each eye has a window.
     pub window: usize,
-    /// Tells apart the looks that are shown at once.
+    /// The pane's index, when several looks are shown side by side.
     pub pane: usize,
 }
 
@@ -61,314 +92,318 @@ impl From<[u32; 2]> for Delivery {
 
 impl Renderer {
     pub fn new(gpu: &Gpu, pipelines: Pipelines) -> Self {
-        let studio = Studio::new(gpu, pipelines);
         Self {
-            studio,
-            plates: Pool::default(),
+            context: RenderContext::new(gpu, pipelines),
+            views: Pool::default(),
             trails: Pool::default(),
-            thrower: Thrower::default(),
-            chooser: None,
-            method: None,
+            warp_renderer: WarpRenderer::default(),
+            method_chooser: None,
+            last_method: None,
         }
     }
 
-    /// A renderer that picks its method by what each costs.
+    /// Creates a renderer that resolves `WarpMethod::Auto` by timing both methods.
     pub fn live(gpu: &Gpu, pipelines: Pipelines) -> Self {
         Self {
-            chooser: Some(AdapterChooser::default()),
+            method_chooser: Some(AdapterChooser::default()),
             ..Self::new(gpu, pipelines)
         }
     }
 
-    /// A renderer for pictures that are kept, at full quality.
+    /// Creates a renderer for pictures that are saved. It multisamples on every adapter.
     pub fn offscreen(gpu: &Gpu, shaders: &Shaders) -> Result<Self> {
-        Ok(Self::new(
-            gpu,
-            Pipelines::new(gpu, OFFSCREEN_FORMAT, true, shaders)?,
-        ))
+        let pipelines = Pipelines::new(gpu, OFFSCREEN_FORMAT, true, shaders)?;
+        Ok(Self::new(gpu, pipelines))
     }
 
-    /// Draws with every pass of the scene once, off screen. Some drivers only compile a pipeline at its first draw.
+    /// Draws once with every scene pass, because some drivers compile a pipeline at its first draw.
     pub fn warm_up(gpu: &Gpu, pipelines: &Pipelines) -> anyhow::Result<()> {
+        const SIZE: [u32; 2] = [16, 16];
         let mut renderer = Self::new(gpu, pipelines.clone());
-        // A software rasterizer takes long over the rich variants, and most styles need none.
-        for is_rich in [false, true]
-            .into_iter()
-            .filter(|&is_rich| !(is_rich && gpu.is_software()))
-        {
-            renderer.draw_off_screen(&[&Drawing::specimen(is_rich)], [16, 16].into());
+        renderer.draw_off_screen(&[&Drawing::specimen(false)], SIZE.into());
+        // A software rasterizer is slow to compile the rich variants, and most styles need none.
+        if !gpu.is_software() {
+            renderer.draw_off_screen(&[&Drawing::specimen(true)], SIZE.into());
         }
         gpu.finish()
     }
 
     pub fn gpu(&self) -> &Gpu {
-        &self.studio.gpu
+        &self.context.gpu
     }
 
+    /// The warp method of the last picture, or `None` if its screen offers no choice.
     pub fn method(&self) -> Option<WarpMethod> {
-        self.method
+        self.last_method
     }
 
-    /// `pipelines` must come from this renderer's own, by `with_shaders`.
+    /// Swaps in pipelines that [`Pipelines::with_shaders`] derived from this renderer's own.
     pub fn set_pipelines(&mut self, pipelines: Pipelines) {
-        self.studio.pipelines = pipelines;
+        self.context.pipelines = pipelines;
     }
 
+    /// Compiles `shaders` and swaps them in. After an error, the old ones stay.
     pub fn set_shaders(&mut self, shaders: &Shaders) -> Result<()> {
-        self.studio
-            .pipelines
-            .with_shaders(self.gpu(), shaders)
-            .map(|pipelines| self.set_pipelines(pipelines))
+        let pipelines = self.context.pipelines.with_shaders(self.gpu(), shaders)?;
+        self.set_pipelines(pipelines);
+        Ok(())
     }
 
+    /// Renders a picture, waits for it, and reads it back.
     pub fn picture(
         &mut self,
         eyes: &[&Drawing],
-        delivery: impl Into<Delivery>,
+        output: impl Into<Delivery>,
     ) -> anyhow::Result<RgbaImage> {
-        let drawn = self.draw_off_screen(eyes, delivery.into());
-        targets::read_back(self.gpu(), &drawn)
+        let texture = self.draw_off_screen(eyes, output.into());
+        targets::read_back(self.gpu(), &texture)
     }
 
-    /// The texture is used again by the next picture.
-    pub fn draw_off_screen(&mut self, eyes: &[&Drawing], delivery: Delivery) -> wgpu::Texture {
-        let target = self.studio.picture(delivery.size, Use::Output);
-        self.draw(eyes, delivery, &target);
+    /// Renders to a pooled texture, which the next picture of this size overwrites.
+    pub fn draw_off_screen(&mut self, eyes: &[&Drawing], output: Delivery) -> wgpu::Texture {
+        let target = self.context.target(output.size, TargetRole::Output);
+        self.draw(eyes, output, &target);
         target.texture().clone()
     }
 
-    /// Draws only the strokes of `glass` over a finished picture, with no warp.
-    pub fn glaze(&mut self, glass: &Drawing, target: &wgpu::TextureView) {
-        self.plates
-            .get(GLASS, || ViewRenderer::new(&self.studio.gpu))
-            .glaze(&mut self.studio, glass, target);
+    /// Draws only the strokes of `overlay` over a finished picture, with no warp.
+    pub fn glaze(&mut self, overlay: &Drawing, target: &wgpu::TextureView) {
+        let create = || ViewRenderer::new(&self.context.gpu);
+        let view = self.views.get_or_create(ViewKey::Overlay, create);
+        view.draw_strokes_over(&mut self.context, overlay, target);
     }
 
-    /// Draws into the part of `target` that starts at `at`.
+    /// Renders into the rectangle of `target` whose top left pixel is `origin`.
     pub fn draw_at(
         &mut self,
         eyes: &[&Drawing],
-        delivery: Delivery,
+        mut output: Delivery,
         target: &wgpu::Texture,
-        at: UVec2,
+        origin: UVec2,
     ) {
-        let drawn = self.draw_off_screen(
-            eyes,
-            Delivery {
-                corner: delivery.corner + at.as_ivec2(),
-                ..delivery
-            },
-        );
-        let place = wgpu::TexelCopyTextureInfo {
-            origin: wgpu::Origin3d {
-                x: at.x,
-                y: at.y,
-                z: 0,
-            },
-            ..target.as_image_copy()
-        };
-        self.gpu().record(|encoder| {
-            encoder.copy_texture_to_texture(drawn.as_image_copy(), place, drawn.size())
-        });
+        output.corner += origin.as_ivec2();
+        let picture = self.draw_off_screen(eyes, output);
+        targets::copy_into(self.gpu(), &picture, target, origin.extend(0));
     }
 
-    /// `eyes` are one, or the left and the right. It only waits for the GPU while it times a method.
-    pub fn draw(&mut self, eyes: &[&Drawing], delivery: Delivery, target: &wgpu::TextureView) {
-        let (bends, is_trial) = self.choose(eyes[0], delivery.size);
-        let wait = |gpu: &Gpu| {
-            is_trial
-                .then(|| gpu.device.poll(wgpu::PollType::wait_indefinitely()))
-                .map(|_| Instant::now())
-        };
-        let start = wait(self.gpu());
-        self.draw_eyes(eyes, delivery, bends, target);
-        if let (Some(start), Some(end), Some(chooser)) =
-            (start, wait(self.gpu()), &mut self.chooser)
-        {
-            chooser.note(end - start);
+    /// Renders into `target`. `eyes` holds one drawing, or the left eye's and then the right eye's.
+    ///
+    /// It only waits for the GPU while it is timing the warp methods.
+    pub fn draw(&mut self, eyes: &[&Drawing], output: Delivery, target: &wgpu::TextureView) {
+        let choice = self.choose_warp_method(eyes[0], output.size);
+        let start = choice.is_timed.then(|| self.wait_until_idle());
+        self.draw_eyes(eyes, output, choice.uses_vertex_method, target);
+        if let Some(start) = start {
+            let elapsed = self.wait_until_idle() - start;
+            if let Some(chooser) = &mut self.method_chooser {
+                chooser.note(elapsed);
+            }
         }
-        self.studio.targets.tidy();
-        self.studio.textures.tidy();
-        self.plates.tidy();
-        self.plates.items().for_each(ViewRenderer::tidy);
-        self.trails.tidy();
+        self.evict_unused();
     }
 
-    /// Whether to use the vertex method, and whether that is a trial.
-    fn choose(&mut self, drawing: &Drawing, [width, height]: [u32; 2]) -> (bool, bool) {
-        // The post hook and the effects work on the unwarped picture, which the vertex method never makes.
-        let venue = &drawing.seat.venue;
-        let (bends, is_trial) = match (venue.method, &mut self.chooser) {
-            _ if !venue.can_bend()
-                || self.studio.pipelines.finishes
-                || drawing.finishing.retouches() =>
-            {
-                (false, false)
+    /// Waits for all submitted work, and returns the time at which it was done.
+    fn wait_until_idle(&self) -> Instant {
+        _ = self.gpu().device.poll(wgpu::PollType::wait_indefinitely());
+        Instant::now()
+    }
+
+    fn evict_unused(&mut self) {
+        self.context.targets.evict_unused();
+        self.context.textures.evict_unused();
+        self.views.evict_unused();
+        for view in self.views.values_mut() {
+            view.evict_unused();
+        }
+        self.trails.evict_unused();
+    }
+
+    fn choose_warp_method(&mut self, drawing: &Drawing, size: [u32; 2]) -> MethodChoice {
+        let display = &drawing.seat.venue;
+        // The post hook and the effects read the unwarped picture, which the vertex method never makes.
+        let allows_vertex_method = display.can_bend()
+            && !self.context.pipelines.has_post_hook
+            && !drawing.finishing.retouches();
+
+        let mut choice = MethodChoice::default();
+        if allows_vertex_method {
+            match (display.method, &mut self.method_chooser) {
+                (WarpMethod::Auto, Some(chooser)) => {
+                    choice.uses_vertex_method = chooser.takes_second(&workload(drawing, size));
+                    choice.is_timed = chooser.verdict().is_none();
+                }
+                (method, _) => choice.uses_vertex_method = method == WarpMethod::Vertex,
             }
-            (WarpMethod::Auto, Some(chooser)) => {
-                let triangles: usize = drawing
-                    .surfaces
-                    .iter()
-                    .map(|it| it.posed.mesh.topology.corners.len())
-                    .sum();
-                (
-                    chooser.takes_second(&[
-                        width as usize * height as usize,
-                        triangles + drawing.strokes.len(),
-                    ]),
-                    chooser.verdict().is_none(),
-                )
-            }
-            (method, _) => (method == WarpMethod::Vertex, false),
-        };
-        self.method = venue.can_bend().then_some(if bends {
+        }
+
+        let method = if choice.uses_vertex_method {
             WarpMethod::Vertex
         } else {
             WarpMethod::Pixel
-        });
-        (bends, is_trial)
+        };
+        self.last_method = display.can_bend().then_some(method);
+        choice
     }
 
+    /// Draws the one eye that the stereo mode shows now, or both eyes and their composite.
     fn draw_eyes(
         &mut self,
         eyes: &[&Drawing],
-        delivery: Delivery,
-        bends: bool,
+        output: Delivery,
+        uses_vertex_method: bool,
         target: &wgpu::TextureView,
     ) {
         let layout = eyes[0].seat.venue.layout;
-        let eye = |turn: usize| eyes[(turn + usize::from(layout.is_swapped)) % eyes.len()];
-        match layout.mode {
-            StereoMode::Off | StereoMode::Windows => {
-                self.draw_eye(eye(delivery.window), delivery.pane, bends, target)
-            }
-            StereoMode::FrameSequential => self.draw_eye(
-                eye((delivery.frame % 2) as usize),
-                delivery.pane,
-                bends,
-                target,
-            ),
-            _ => {
-                let pictures = [0, 1].map(|turn| {
-                    self.studio
-                        .picture(layout.eye_size(delivery.size), Use::Eye(turn))
-                });
-                pictures.iter().enumerate().for_each(|(turn, picture)| {
-                    self.draw_eye(eye(turn), delivery.pane, bends, picture)
-                });
-                weaving::weave(&self.studio, layout, pictures.each_ref(), delivery, target);
-            }
+        let eye_at = |index: usize| eyes[(index + usize::from(layout.is_swapped)) % eyes.len()];
+        let only_eye = match layout.mode {
+            StereoMode::Off | StereoMode::Windows => Some(output.window),
+            StereoMode::FrameSequential => Some((output.frame % 2) as usize),
+            _ => None,
+        };
+        if let Some(index) = only_eye {
+            self.draw_eye(eye_at(index), output.pane, uses_vertex_method, target);
+            return;
         }
+
+        let eye_size = layout.eye_size(output.size);
+        let pictures = [0, 1].map(|index| self.context.target(eye_size, TargetRole::Eye(index)));
+        for (index, picture) in pictures.iter().enumerate() {
+            self.draw_eye(eye_at(index), output.pane, uses_vertex_method, picture);
+        }
+        stereo_composite::composite(&self.context, layout, pictures.each_ref(), output, target);
     }
 
+    /// Draws one eye, at a reduced resolution or darkened if its drawing asks for that.
     fn draw_eye(
         &mut self,
         drawing: &Drawing,
         pane: usize,
-        bends: bool,
+        uses_vertex_method: bool,
         target: &wgpu::TextureView,
     ) {
-        let PostProcess {
-            coarseness,
-            darkness,
-            ..
-        } = drawing.finishing;
-        if coarseness == 0 && darkness == 0.0 {
-            return self.follow_route(drawing, pane, bends, target);
+        let area_halvings = drawing.finishing.coarseness;
+        let darkness = drawing.finishing.darkness;
+        if area_halvings == 0 && darkness == 0.0 {
+            self.draw_warped(drawing, pane, uses_vertex_method, target);
+            return;
         }
-        let size = targets::extent(target) * (-0.5 * f32::from(coarseness)).exp2();
-        let coarse = self
-            .studio
-            .picture(size.ceil().as_uvec2().into(), Use::Coarse);
-        self.follow_route(drawing, pane, bends, &coarse);
-        self.studio.mix([&coarse; 2], 0.0, darkness, target);
+        let scale = (-0.5 * f32::from(area_halvings)).exp2();
+        let size = (targets::extent(target) * scale).ceil().as_uvec2();
+        let reduced = self.context.target(size.into(), TargetRole::UpscaleInput);
+        self.draw_warped(drawing, pane, uses_vertex_method, &reduced);
+        post_process::blend(&self.context, [&reduced; 2], 0.0, darkness, target);
     }
 
-    /// The look at `depth` in a dissolve, with those under it.
-    fn expose(
-        &mut self,
-        drawing: &Drawing,
-        route: &Route,
-        [pane, depth]: [usize; 2],
-        target: &wgpu::TextureView,
-    ) {
-        let (
-            size,
-            PostProcess {
-                effects, fading, ..
-            },
-        ) = (targets::size_of_view(target), &drawing.finishing);
-        let mut layer = |number: usize| self.studio.picture(size, Use::Layer(3 * depth + number));
-        let layers = fading.as_ref().map(|fading| (fading, layer(0), layer(1)));
-        let own = layers.as_ref().map_or(target, |(_, own, _)| own);
-        let plain = if effects.is_some() {
-            layer(2)
-        } else {
-            own.clone()
-        };
-        let slot = ([pane as u32, depth as u32], 0);
-        let rim = self
-            .plates
-            .get(slot, || ViewRenderer::new(&self.studio.gpu))
-            .expose(&mut self.studio, drawing, route, &plain);
-        match effects {
-            Some(effects) if drawing.finishing.has_trail() => {
-                let trail = self.trails.get(
-                    (slot.0, usize::from(drawing.seat.side == Some(Side::Right))),
-                    Trail::default,
-                );
-                let trail = trail.after(&self.studio, drawing, effects, &plain);
-                self.studio.apply(
-                    effects,
-                    &drawing.eye,
-                    &trail,
-                    drawing.ground.background.premultiplied(),
-                    own,
-                );
-            }
-            Some(effects) => self
-                .studio
-                .apply(effects, &drawing.eye, &plain, Vec4::ZERO, own),
-            None => {}
-        }
-        rim.iter().for_each(|rim| rim.draw(&self.studio, own));
-        if let Some(((old, share), own, under)) = &layers {
-            self.expose(old, route, [pane, depth + 1], under);
-            self.studio.mix([own, under], *share, 0.0, target);
-        }
-    }
-
-    fn follow_route(
+    /// Draws one eye's look and caption, and takes the result through each warp on its route.
+    fn draw_warped(
         &mut self,
         drawing: &Drawing,
         pane: usize,
-        bends: bool,
+        uses_vertex_method: bool,
         target: &wgpu::TextureView,
     ) {
-        let size = targets::size_of_view(target);
-        let route = drawing.seat.route(size, bends);
-        let read_by = |step: usize| {
-            self.studio.picture(
-                if step == 0 && route.bend.is_none() {
-                    route.source_size
-                } else {
-                    size
-                },
-                Use::Step(step),
-            )
+        let target_size = targets::size_of_view(target);
+        let route = drawing.seat.route(target_size, uses_vertex_method);
+
+        // Step `i` of the route reads `pictures[i]`, and writes `pictures[i + 1]`.
+        let mut pictures = Vec::new();
+        for step in 0..route.steps.len() {
+            let is_unwarped = step == 0 && route.bend.is_none();
+            let size = if is_unwarped {
+                route.source_size
+            } else {
+                target_size
+            };
+            pictures.push(self.context.target(size, TargetRole::WarpInput(step)));
+        }
+        pictures.push(target.clone());
+
+        let look = LookKey {
+            pane,
+            dissolve_depth: 0,
         };
-        let pictures: Vec<_> = (0..route.steps.len())
-            .map(read_by)
-            .chain([target.clone()])
-            .collect();
-        self.expose(drawing, &route, [pane, 0], &pictures[0]);
-        drawing
-            .finishing
-            .caption
-            .iter()
-            .for_each(|caption| self.glaze(caption, &pictures[0]));
-        for (step, pair) in route.steps.iter().zip(pictures.windows(2)) {
-            self.thrower.run(&mut self.studio, step, &pair[0], &pair[1]);
+        self.draw_dissolve(drawing, &route, look, &pictures[0]);
+        if let Some(caption) = &drawing.finishing.caption {
+            self.glaze(caption, &pictures[0]);
+        }
+        for (step, [input, output]) in route.steps.iter().zip(pictures.array_windows()) {
+            self.warp_renderer
+                .run(&mut self.context, step, input, output);
         }
     }
+
+    /// Draws a look, blended with the looks that it is dissolving from.
+    fn draw_dissolve(
+        &mut self,
+        drawing: &Drawing,
+        route: &Route,
+        look: LookKey,
+        target: &wgpu::TextureView,
+    ) {
+        let Some((old_drawing, old_weight)) = &drawing.finishing.fading else {
+            self.draw_look(drawing, route, look, target);
+            return;
+        };
+        let size = targets::size_of_view(target);
+        let depth = look.dissolve_depth;
+        let new_picture = self.context.target(size, TargetRole::DissolveNew(depth));
+        let old_picture = self.context.target(size, TargetRole::DissolveOld(depth));
+        let old_look = LookKey {
+            dissolve_depth: depth + 1,
+            ..look
+        };
+        self.draw_look(drawing, route, look, &new_picture);
+        self.draw_dissolve(old_drawing, route, old_look, &old_picture);
+        let pictures = [&new_picture, &old_picture];
+        post_process::blend(&self.context, pictures, *old_weight, 0.0, target);
+    }
+
+    /// Draws one look, with its trail, its effects and its screen mask.
+    fn draw_look(
+        &mut self,
+        drawing: &Drawing,
+        route: &Route,
+        look: LookKey,
+        target: &wgpu::TextureView,
+    ) {
+        let effects = drawing.finishing.effects.as_ref();
+        let scene_picture = if effects.is_some() {
+            let role = TargetRole::EffectsInput(look.dissolve_depth);
+            self.context.target(targets::size_of_view(target), role)
+        } else {
+            target.clone()
+        };
+        let create = || ViewRenderer::new(&self.context.gpu);
+        let view = self.views.get_or_create(ViewKey::Look(look), create);
+        let mask = view.render(&mut self.context, drawing, route, &scene_picture);
+
+        if let Some(effects) = effects {
+            let mut input = scene_picture;
+            let mut input_offset = Vec4::ZERO;
+            if drawing.finishing.has_trail() {
+                let is_right_eye = drawing.seat.side == Some(Side::Right);
+                let key = TrailKey { look, is_right_eye };
+                let trail = self.trails.get_or_create(key, Trail::default);
+                input = trail.advance(&self.context, drawing, effects, &input);
+                // A trail stores differences from the page's colour.
+                input_offset = drawing.ground.background.premultiplied();
+            }
+            let eye = &drawing.eye;
+            post_process::apply_effects(&self.context, effects, eye, &input, input_offset, target);
+        }
+        if let Some(mask) = mask {
+            mask.draw(&self.context, target);
+        }
+    }
+}
+
+/// The counts that decide the cost of each warp method: pixels, and triangles plus stroke points.
+fn workload(drawing: &Drawing, [width, height]: [u32; 2]) -> [usize; 2] {
+    let triangle_count: usize = drawing
+        .surfaces
+        .iter()
+        .map(|surface| surface.posed.mesh.topology.corners.len())
+        .sum();
+    let pixel_count = width as usize * height as usize;
+    [pixel_count, triangle_count + drawing.strokes.len()]
 }

@@ -1,123 +1,144 @@
-//! The stroke pass: every line and mark of a frame, in one draw call for each run of a texture.
+//! The stroke pass: every line and mark of a frame, as one quad for each segment.
+//!
+//! There is no vertex buffer. Vertex 4i + k is corner k of the segment that starts at stroke point
+//! i, and the vertex shader reads the points from a storage buffer.
 
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
 use glam::Vec4;
 
-use super::plate::Canvas;
-use super::recipes::View;
-use super::shaders::Pass;
-use super::{Gpu, Stream, bending};
+use super::context::ScenePass;
+use super::device::StreamBuffer;
+use super::pipeline_spec::ViewKind;
+use super::{Gpu, PassKind, tessellate};
 use crate::engine::drawing::media::swatches;
 use crate::engine::drawing::{Drawing, Medium, StrokePoint};
 use crate::engine::scene::asset::Texture;
 
-pub struct Strokes {
-    points: Stream,
-    media: Stream,
-    indices: Stream,
+/// The corners of a quad's two triangles.
+const QUAD_CORNERS: [u32; 6] = [0, 1, 2, 2, 1, 3];
+/// The softness that tells the shader to skip the brush hook.
+const SKIP_BRUSH_HOOK: f32 = -1.0;
+
+/// Mirrors `Medium` in `stroke.wgsl`, which describes the fields.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct MediumData {
+    pub style: Vec4,
+    pub paper: Vec4,
 }
 
-/// `stroke.wgsl` has its twin.
-fn packed(medium: &Medium) -> [Vec4; 2] {
-    let softness = if medium.is_plain {
-        -1.0
-    } else {
-        medium.softness
-    };
-    [
-        Vec4::new(softness, medium.grain, medium.dash, medium.dashes),
-        medium.paper.packed(),
-    ]
+impl MediumData {
+    fn new(medium: &Medium) -> Self {
+        let softness = if medium.is_plain {
+            SKIP_BRUSH_HOOK
+        } else {
+            medium.softness
+        };
+        Self {
+            style: Vec4::new(softness, medium.grain, medium.dash, medium.dashes),
+            paper: medium.paper.packed(),
+        }
+    }
 }
 
-impl Strokes {
+/// Consecutive quads that share a texture, and so a draw call.
+struct StrokeBatch<'a> {
+    texture: Option<&'a Texture>,
+    indices: Range<u32>,
+}
+
+/// Uploads and draws a drawing's strokes.
+pub struct StrokeRenderer {
+    points: StreamBuffer,
+    media: StreamBuffer,
+    indices: StreamBuffer,
+}
+
+impl StrokeRenderer {
     pub fn new(gpu: &Gpu) -> Self {
         Self {
-            points: Stream::storage(gpu),
-            media: Stream::storage(gpu),
-            indices: Stream::new(gpu, wgpu::BufferUsages::INDEX),
+            points: StreamBuffer::new(gpu, wgpu::BufferUsages::STORAGE),
+            media: StreamBuffer::new(gpu, wgpu::BufferUsages::STORAGE),
+            indices: StreamBuffer::new(gpu, wgpu::BufferUsages::INDEX),
         }
     }
 
-    pub fn draw(
-        &mut self,
-        drawing: &Drawing,
-        which: Pass,
-        Canvas {
-            gpu,
-            pipelines,
-            textures,
-            pass,
-            view,
-        }: &mut Canvas,
-    ) {
-        let shortened = (*view == View::Bent).then(|| bending::shortened(&drawing.strokes));
-        let strokes = shortened.as_ref().unwrap_or(&drawing.strokes);
-        // Lines come last, so it is hatching that is lost if the adapter cannot hold everything.
-        let room =
-            gpu.device.limits().max_storage_buffer_binding_size as usize / size_of::<StrokePoint>();
-        let points = &strokes[strokes.len().saturating_sub(room)..];
-        // `None` for the plain variant.
-        let swatch = |medium: &Medium| {
-            medium
-                .texture
-                .clone()
-                .or_else(|| medium.paper.pin.map(|_| swatches::solid()))
-        };
-        let swatches: Vec<_> = drawing.media.iter().map(swatch).collect();
-        let (quads, runs) = quads(points, &swatches);
+    pub fn draw(&mut self, drawing: &Drawing, kind: PassKind, scene: &mut ScenePass) {
+        let gpu = scene.gpu;
+        let is_warped = scene.view_kind == ViewKind::VertexWarped;
+        let subdivided = is_warped.then(|| tessellate::subdivide_strokes(&drawing.strokes));
+        let all_points = subdivided.as_ref().unwrap_or(&drawing.strokes);
+
+        // If the adapter cannot bind every point, keep the lines, which come after the hatching.
+        let max_bytes = gpu.device.limits().max_storage_buffer_binding_size as usize;
+        let max_points = max_bytes / size_of::<StrokePoint>();
+        let points = &all_points[all_points.len().saturating_sub(max_points)..];
+
+        let textures: Vec<_> = drawing.media.iter().map(texture_of).collect();
+        let media: Vec<_> = drawing.media.iter().map(MediumData::new).collect();
+        let (quads, batches) = build_quads(points, &textures);
         self.points.write(gpu, points);
-        self.media
-            .write(gpu, &drawing.media.iter().map(packed).collect::<Vec<_>>());
+        self.media.write(gpu, &media);
         self.indices.write(gpu, &quads);
-        pass.set_bind_group(
-            2,
-            &gpu.bind(
-                &pipelines.layouts.storage[1],
-                &[self.points.binding(), self.media.binding()],
-            ),
-            &[],
+
+        let group = gpu.bind_group(
+            &scene.pipelines.layouts.strokes,
+            &[self.points.binding(), self.media.binding()],
         );
-        pass.set_index_buffer(self.indices.buffer.slice(..), wgpu::IndexFormat::Uint32);
-        for (swatch, indices) in runs {
-            pass.set_pipeline(pipelines.variant(gpu, which, view.variant(swatch.is_some())));
-            pass.set_bind_group(3, &textures.get(gpu, pipelines, swatch).group, &[]);
-            pass.draw_indexed(indices, 0, 0..1);
+        let indices = self.indices.buffer.slice(..);
+        scene.pass.set_bind_group(2, &group, &[]);
+        scene
+            .pass
+            .set_index_buffer(indices, wgpu::IndexFormat::Uint32);
+        for batch in batches {
+            scene.set_pipeline(kind, batch.texture.is_some());
+            scene.set_texture(batch.texture);
+            scene.pass.draw_indexed(batch.indices, 0, 0..1);
         }
     }
 }
 
-/// Indices that share a texture.
-type Run<'a> = (Option<&'a Texture>, Range<u32>);
-
-/// Vertex 4i + k is corner k of the segment that starts at point i. `swatches` has one for each medium.
-fn quads<'a>(
-    points: &[StrokePoint],
-    swatches: &'a [Option<Texture>],
-) -> (Vec<[u32; 6]>, Vec<Run<'a>>) {
-    let (mut quads, mut runs, mut medium) =
-        (Vec::with_capacity(points.len()), Vec::<Run>::new(), None);
-    for (i, point) in (0_u32..)
-        .zip(points)
-        .filter(|(_, point)| point.starts_segment())
-    {
-        if medium.replace(point.medium) != Some(point.medium) {
-            let (swatch, start) = (
-                swatches[point.medium as usize].as_ref(),
-                6 * quads.len() as u32,
-            );
-            runs.extend(
-                runs.last()
-                    .is_none_or(|run| run.0 != swatch)
-                    .then_some((swatch, start..start)),
-            );
-        }
-        quads.push([4 * i, 4 * i + 1, 4 * i + 2, 4 * i + 2, 4 * i + 1, 4 * i + 3]);
+/// The texture to draw a medium with, or `None` if the plain shader variant can draw it.
+fn texture_of(medium: &Medium) -> Option<Texture> {
+    match &medium.texture {
+        Some(texture) => Some(texture.clone()),
+        // Pinned paper needs the rich variant, which always samples a texture.
+        None if medium.paper.pin.is_some() => Some(swatches::solid()),
+        None => None,
     }
-    let mut end = 6 * quads.len() as u32;
-    runs.iter_mut()
-        .rev()
-        .for_each(|(_, indices)| indices.end = std::mem::replace(&mut end, indices.start));
-    (quads, runs)
+}
+
+/// Returns the indices of each segment's quad, and their batches. `textures` is indexed by medium.
+fn build_quads<'a>(
+    points: &[StrokePoint],
+    textures: &'a [Option<Texture>],
+) -> (Vec<[u32; 6]>, Vec<StrokeBatch<'a>>) {
+    let mut quads = Vec::with_capacity(points.len());
+    let mut batches: Vec<StrokeBatch> = Vec::new();
+    let mut current_medium = None;
+    for (point_index, point) in (0_u32..).zip(points) {
+        if !point.starts_segment() {
+            continue;
+        }
+        if current_medium != Some(point.medium) {
+            current_medium = Some(point.medium);
+            let texture = textures[point.medium as usize].as_ref();
+            if batches.last().is_none_or(|batch| batch.texture != texture) {
+                let start = (QUAD_CORNERS.len() * quads.len()) as u32;
+                let indices = start..start;
+                batches.push(StrokeBatch { texture, indices });
+            }
+        }
+        quads.push(QUAD_CORNERS.map(|corner| 4 * point_index + corner));
+    }
+
+    // Each batch ends where the next one starts.
+    let mut end = (QUAD_CORNERS.len() * quads.len()) as u32;
+    for batch in batches.iter_mut().rev() {
+        batch.indices.end = end;
+        end = batch.indices.start;
+    }
+    (quads, batches)
 }

@@ -1,4 +1,4 @@
-//! The surface pass: meshes with their basecoats, a patch at a time.
+//! The surface pass: meshes with their basecoats, in one draw call for each patch.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -7,11 +7,11 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat4, UVec2, Vec4};
 
-use super::bending::Bent;
-use super::meshes::Uploaded;
-use super::plate::{Canvas, Studio};
-use super::shaders::Pass;
-use super::{Gpu, Stream, thinning};
+use super::context::ScenePass;
+use super::device::StreamBuffer;
+use super::meshes::GpuMesh;
+use super::tessellate::TessellatedMesh;
+use super::{Gpu, PassKind, decimate};
 use crate::engine::camera::{Eye, HEIGHT_POINTS};
 use crate::engine::display::ProjectionWarp;
 use crate::engine::display::splitting::Splitter;
@@ -22,78 +22,91 @@ use crate::engine::mesh::Mesh;
 use crate::engine::scene::PosedMesh;
 use crate::engine::scene::asset::{Patch, Texture};
 
-/// `surface.wgsl` has the twins of these two.
+/// Mirrors `SurfaceData` in `surface.wgsl`, which describes the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct SurfaceData {
-    scene_from_mesh: Mat4,
-    scene_from_normal: Mat4,
-    color: [f32; 4],
-    own: [f32; 4],
-    style: [f32; 3],
-    coat_count: u32,
-    coats: [CoatData; MAX_COATS],
-    /// Up to a multiple of 256 bytes, the coarsest alignment that an adapter may ask of a uniform.
-    padding: [Vec4; 9],
+pub struct SurfaceData {
+    pub scene_from_mesh: Mat4,
+    pub scene_from_normal: Mat4,
+    pub color: [f32; 4],
+    pub own: [f32; 4],
+    pub style: [f32; 3],
+    pub coat_count: u32,
+    pub coats: [CoatData; MAX_COATS],
+    /// Pads to a multiple of 256 bytes, the largest alignment that a dynamic offset may need.
+    pub padding: [Vec4; 9],
 }
 
+/// Mirrors `Coat` in `surface.wgsl`, which describes the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct CoatData {
-    color: [f32; 4],
-    dark: Vec4,
-    lit: Vec4,
-    tones: [f32; 4],
-    pigment: [f32; 4],
-    paper: Vec4,
-    glaze: [u32; 4],
+pub struct CoatData {
+    pub color: [f32; 4],
+    pub dark: Vec4,
+    pub lit: Vec4,
+    pub tones: [f32; 4],
+    pub pigment: [f32; 4],
+    pub paper: Vec4,
+    pub glaze: [u32; 2],
+    padding: [u32; 2],
 }
 
-/// The contents of the two buffers.
-struct Tables {
-    /// The page's.
-    paper: Vec4,
+/// The warp that the vertex method applies to the geometry.
+#[derive(Clone, Copy)]
+pub struct VertexWarp<'a> {
+    pub projection: &'a ProjectionWarp,
+    /// In pixels.
+    pub target_size: [u32; 2],
+}
+
+/// Collects the contents of the surface pass's two buffers.
+struct SurfacePacker {
+    /// The page's paper, which a surface without coats shows.
+    page_paper: Vec4,
     surfaces: Vec<SurfaceData>,
-    glazes: Vec<Vec4>,
+    /// The premultiplied colours of every coat's glaze, in sequence.
+    glaze_colors: Vec<Vec4>,
 }
 
-impl Tables {
-    /// Returns the texture that shows on this patch.
-    fn add<'a>(
+impl SurfacePacker {
+    /// Appends the uniforms of one patch, and returns the texture that shows on it.
+    fn add_patch<'a>(
         &mut self,
         posed: &PosedMesh,
         paint: &Paint,
         patch: Option<&'a Patch>,
         shows_inside: bool,
     ) -> Option<&'a Texture> {
-        let inside = if shows_inside {
+        let winding_sign = if shows_inside {
             posed.scene_from_mesh.matrix3.determinant().signum()
         } else {
             0.0
         };
+        // A model's texture only shows through a tint.
         let is_tinted = paint.coats.iter().any(|coat| coat.tint + paint.tint > 0.0);
-        let texture = patch
-            .and_then(|patch| patch.texture.as_ref())
-            .filter(|_| is_tinted);
-        let own = patch
-            .and_then(|patch| patch.color)
-            .or(texture.map(|_| Color([1.0; 4])));
-        let mut coats = [CoatData {
-            paper: self.paper,
+        let texture = match patch {
+            Some(patch) if is_tinted => patch.texture.as_ref(),
+            _ => None,
+        };
+        let model_color = match patch.and_then(|patch| patch.color) {
+            Some(Color([red, green, blue, _])) => [red, green, blue, 1.0],
+            None => [1.0, 1.0, 1.0, f32::from(texture.is_some())],
+        };
+
+        let unused_coat = CoatData {
+            paper: self.page_paper,
             ..CoatData::zeroed()
-        }; MAX_COATS];
-        coats
-            .iter_mut()
-            .zip(&paint.coats)
-            .for_each(|(data, coat)| *data = self.coat(coat));
+        };
+        let mut coats = [unused_coat; MAX_COATS];
+        for (packed, coat) in coats.iter_mut().zip(&paint.coats) {
+            *packed = self.add_coat(coat);
+        }
         self.surfaces.push(SurfaceData {
             scene_from_mesh: posed.scene_from_mesh.into(),
             scene_from_normal: Mat4::from_mat3(posed.scene_from_normal()),
             color: paint.color.0,
-            own: own.map_or([1.0, 1.0, 1.0, 0.0], |Color([red, green, blue, _])| {
-                [red, green, blue, 1.0]
-            }),
-            style: [inside, paint.tint, f32::from(texture.is_some())],
+            own: model_color,
+            style: [winding_sign, paint.tint, f32::from(texture.is_some())],
             coat_count: paint.coats.len() as u32,
             coats,
             padding: [Vec4::ZERO; 9],
@@ -101,211 +114,224 @@ impl Tables {
         texture
     }
 
-    fn coat(
-        &mut self,
-        Coat {
-            settings,
-            color,
-            tint,
-            glaze,
-            steps,
-            paper,
-        }: &Coat,
-    ) -> CoatData {
-        let first = self.glazes.len() as u32;
-        self.glazes
-            .extend(glaze.0.iter().map(|color| color.premultiplied()));
+    /// Appends a coat's glaze colours, and returns its uniforms.
+    fn add_coat(&mut self, coat: &Coat) -> CoatData {
+        let first_color = self.glaze_colors.len() as u32;
+        let colors = coat.glaze.0.iter().map(|color| color.premultiplied());
+        self.glaze_colors.extend(colors);
+        let last_color = self.glaze_colors.len() as u32 - 1;
+
+        let settings = &coat.settings;
+        let follows_view = f32::from(settings.by == Follows::View);
         CoatData {
-            color: color.0,
-            dark: glaze.at(0.0),
-            lit: glaze.at(1.0),
-            tones: [
-                *steps,
-                settings.shift,
-                settings.bleed,
-                f32::from(settings.by == Follows::View),
-            ],
-            pigment: [settings.alpha, settings.grain, *tint, settings.mottle],
-            paper: paper.packed(),
-            glaze: [first, self.glazes.len() as u32 - 1, 0, 0],
+            color: coat.color.0,
+            dark: coat.glaze.at(0.0),
+            lit: coat.glaze.at(1.0),
+            tones: [coat.steps, settings.shift, settings.bleed, follows_view],
+            pigment: [settings.alpha, settings.grain, coat.tint, settings.mottle],
+            paper: coat.paper.packed(),
+            glaze: [first_color, last_color],
+            padding: [0; 2],
         }
     }
 }
 
-fn is_rich(paint: &Paint, drawing: &Drawing) -> bool {
+/// Whether `paint` uses a feature that the plain shader variant leaves out.
+fn needs_rich_variant(paint: &Paint, drawing: &Drawing) -> bool {
     match &paint.coats[..] {
         [] => false,
-        [only] => {
-            only.glaze.0.len() > 2
-                || only.settings.mottle > 0.0
-                || only.paper.pin.is_some()
+        [coat] => {
+            coat.glaze.0.len() > 2
+                || coat.settings.mottle > 0.0
+                || coat.paper.pin.is_some()
                 || !drawing.lighting.lamps.is_empty()
         }
         _ => true,
     }
 }
 
-/// A mirrored object has its faces the other way round, and a pose or the near plane may lay any open.
-fn shows_only_front_faces(posed: &PosedMesh, drawing: &Drawing) -> bool {
+/// Whether back-face culling is safe for a mesh whose inside is not in view.
+///
+/// The near plane or a deformation may expose back faces, and mirroring reverses the winding.
+fn allows_back_face_culling(posed: &PosedMesh, drawing: &Drawing) -> bool {
     !drawing.eye.may_cut(posed.centre(), posed.radius())
         && !posed.mesh.is_deformed()
         && posed.scene_from_mesh.matrix3.determinant() > 0.0
 }
 
-/// One patch of one object.
-struct Draw {
+/// The draw call for one patch of one object.
+struct PatchDraw {
     posed: PosedMesh,
-    /// With the vertex method, its finer triangles, if it needs any.
-    bent: Option<Arc<Bent>>,
+    /// Replaces the mesh's own triangles, if the vertex method needs finer ones.
+    tessellated: Option<Arc<TessellatedMesh>>,
     indices: Range<u32>,
-    pass: Pass,
+    kind: PassKind,
     is_rich: bool,
     texture: Option<Texture>,
 }
 
-pub struct Surfaces {
-    /// In the order of `data`.
-    draws: Vec<Draw>,
-    meshes: HashMap<u64, Uploaded>,
-    data: Stream,
-    glazes: Stream,
+/// Draws a drawing's surfaces, and keeps their meshes on the GPU between frames.
+pub struct SurfaceRenderer {
+    draws: Vec<PatchDraw>,
+    /// By mesh id.
+    meshes: HashMap<u64, GpuMesh>,
+    /// One `SurfaceData` for each of `draws`.
+    uniforms: StreamBuffer,
+    glaze_colors: StreamBuffer,
 }
 
-impl Surfaces {
+impl SurfaceRenderer {
     pub fn new(gpu: &Gpu) -> Self {
         Self {
-            meshes: HashMap::new(),
             draws: Vec::new(),
-            data: Stream::new(gpu, wgpu::BufferUsages::UNIFORM),
-            glazes: Stream::storage(gpu),
+            meshes: HashMap::new(),
+            uniforms: StreamBuffer::new(gpu, wgpu::BufferUsages::UNIFORM),
+            glaze_colors: StreamBuffer::new(gpu, wgpu::BufferUsages::STORAGE),
         }
     }
 
-    /// `pixel_size` gives the least length of a pixel on a mesh, in its radii.
-    fn upload(
-        &mut self,
-        gpu: &Gpu,
-        surfaces: &[&Surface],
-        bends: bool,
-        pixel_size: impl Fn(&PosedMesh) -> f32,
-    ) {
-        let mut uses: HashMap<u64, Vec<&PosedMesh>> = HashMap::new();
-        surfaces
-            .iter()
-            .for_each(|Surface { posed, .. }| uses.entry(posed.mesh.id).or_default().push(posed));
-        self.meshes.retain(|id, _| uses.contains_key(id));
-        for (id, uses) in uses {
-            let poses: Vec<&Arc<Mesh>> = uses.iter().map(|posed| &posed.mesh).collect();
-            let cell = thinning::cell_size(
-                poses[0],
-                uses.into_iter().map(&pixel_size).fold(f32::MAX, f32::min),
-            );
-            let known = self
-                .meshes
-                .remove(&id)
-                .filter(|known| known.cell == cell && (known.can_bend() || !bends));
-            let mut uploaded = known.unwrap_or_else(|| Uploaded::new(gpu, poses[0], cell, bends));
-            uploaded.set_poses(gpu, &poses);
-            self.meshes.insert(id, uploaded);
-        }
-    }
-
-    /// Makes a drawing ready for [`Self::draw`]. `height` is the unwarped picture's. `bend` comes with the output's size.
+    /// Uploads the meshes and uniforms that [`Self::draw`] needs. `unwarped_height` is in pixels.
     pub fn prepare(
         &mut self,
-        Studio { gpu, .. }: &Studio,
+        gpu: &Gpu,
         drawing: &Drawing,
-        height: u32,
-        bend: Option<(&ProjectionWarp, [u32; 2])>,
+        unwarped_height: u32,
+        vertex_warp: Option<VertexWarp>,
     ) {
         let has_faces = |surface: &&Surface| !surface.posed.mesh.topology.corners.is_empty();
         let surfaces: Vec<&Surface> = drawing.surfaces.iter().filter(has_faces).collect();
-        // From the middle of the head, so that both eyes share the meshes.
-        self.upload(gpu, &surfaces, bend.is_some(), |posed| {
-            let nearest = (drawing.seat.head.distance(posed.centre()) - posed.radius()).max(0.0);
-            drawing.eye.point_size(nearest) * HEIGHT_POINTS / height as f32 / posed.rest_radius()
-        });
-        let mut tables = Tables {
-            paper: drawing.ground.paper.packed(),
+        let pixel_size_radii = |posed: &PosedMesh| {
+            // Measured from between the eyes, so that both eyes can share the meshes.
+            let distance = (drawing.seat.head.distance(posed.centre()) - posed.radius()).max(0.0);
+            let picture_height = drawing.eye.point_size(distance) * HEIGHT_POINTS;
+            picture_height / unwarped_height as f32 / posed.rest_radius()
+        };
+        self.upload_meshes(gpu, &surfaces, vertex_warp.is_some(), pixel_size_radii);
+
+        let mut packer = SurfacePacker {
+            page_paper: drawing.ground.paper.packed(),
             surfaces: Vec::new(),
-            glazes: Vec::new(),
+            glaze_colors: Vec::new(),
         };
         self.draws.clear();
-        for surface @ Surface { posed, patches, .. } in surfaces {
-            let shows_inside = posed
-                .mesh
-                .shows_inside(drawing.eye.seeing(posed.scene_from_mesh).eye);
-            let pass = if !shows_inside && shows_only_front_faces(posed, drawing) {
-                Pass::Solid
-            } else {
-                Pass::Surface
-            };
-            let uploaded = &self.meshes[&posed.mesh.id];
-            let bent = bend.and_then(|(bend, size)| {
-                let clip_from_mesh =
-                    drawing.eye.clip_from_scene * Mat4::from(posed.scene_from_mesh);
-                let splitter = Splitter {
-                    bend,
-                    clip_from_mesh,
-                    size: UVec2::from(size).as_vec2(),
-                    tolerance: drawing.seat.venue.tolerance,
-                };
-                Bent::new(gpu, uploaded, &posed.mesh, &splitter).map(Arc::new)
-            });
-            for (patch, indices) in bent
-                .as_ref()
-                .map_or(&uploaded.patches, |bent| &bent.patches)
-            {
-                let paint = surface.paint(*patch);
-                self.draws.push(Draw {
-                    texture: tables
-                        .add(posed, paint, patches.get(*patch), shows_inside)
-                        .cloned(),
-                    is_rich: drawing.ground.is_rich() || is_rich(paint, drawing),
-                    posed: posed.clone(),
-                    bent: bent.clone(),
-                    indices: indices.clone(),
-                    pass,
-                });
-            }
+        for surface in surfaces {
+            self.add_draws(gpu, drawing, surface, vertex_warp, &mut packer);
         }
-        self.data.write(gpu, &tables.surfaces);
-        self.glazes.write(gpu, &tables.glazes);
+        self.uniforms.write(gpu, &packer.surfaces);
+        self.glaze_colors.write(gpu, &packer.glaze_colors);
     }
 
-    /// Draws those that `eye` may see, each with its own pass unless one is given.
-    pub fn draw(&self, eye: &Eye, canvas: &mut Canvas, pass: Option<Pass>) {
-        let (gpu, pipelines, view) = (canvas.gpu, canvas.pipelines, eye.seeing(Affine3A::IDENTITY));
-        let one = wgpu::BufferBinding {
-            buffer: &self.data.buffer,
-            offset: 0,
-            size: wgpu::BufferSize::new(size_of::<SurfaceData>() as u64),
+    /// Uploads the meshes and poses of `surfaces`, and drops all others.
+    ///
+    /// `pixel_size_radii` gives the least length that a pixel covers on a mesh, in the mesh's radii.
+    fn upload_meshes(
+        &mut self,
+        gpu: &Gpu,
+        surfaces: &[&Surface],
+        needs_cpu_copy: bool,
+        pixel_size_radii: impl Fn(&PosedMesh) -> f32,
+    ) {
+        let mut instances_by_id: HashMap<u64, Vec<&PosedMesh>> = HashMap::new();
+        for Surface { posed, .. } in surfaces {
+            let instances = instances_by_id.entry(posed.mesh.id).or_default();
+            instances.push(posed);
+        }
+        self.meshes.retain(|id, _| instances_by_id.contains_key(id));
+
+        for (id, instances) in instances_by_id {
+            let poses: Vec<&Arc<Mesh>> = instances.iter().map(|posed| &posed.mesh).collect();
+            let pixel_sizes = instances.into_iter().map(&pixel_size_radii);
+            let cell_size = decimate::cell_size(poses[0], pixel_sizes.fold(f32::MAX, f32::min));
+            let reusable = self.meshes.remove(&id).filter(|cached| {
+                cached.cell_size == cell_size && (cached.cpu_copy.is_some() || !needs_cpu_copy)
+            });
+            let mut mesh =
+                reusable.unwrap_or_else(|| GpuMesh::new(gpu, poses[0], cell_size, needs_cpu_copy));
+            mesh.set_poses(gpu, &poses);
+            self.meshes.insert(id, mesh);
+        }
+    }
+
+    /// Adds a draw call for each patch of `surface`.
+    fn add_draws(
+        &mut self,
+        gpu: &Gpu,
+        drawing: &Drawing,
+        surface: &Surface,
+        vertex_warp: Option<VertexWarp>,
+        packer: &mut SurfacePacker,
+    ) {
+        let posed = &surface.posed;
+        let eye_in_mesh = drawing.eye.seeing(posed.scene_from_mesh).eye;
+        let shows_inside = posed.mesh.shows_inside(eye_in_mesh);
+        let kind = if !shows_inside && allows_back_face_culling(posed, drawing) {
+            PassKind::Solid
+        } else {
+            PassKind::Surface
         };
-        let group = gpu.bind(
-            &pipelines.layouts.surface,
-            &[wgpu::BindingResource::Buffer(one), self.glazes.binding()],
+
+        let mesh = &self.meshes[&posed.mesh.id];
+        let tessellated = vertex_warp.and_then(|warp| {
+            let splitter = Splitter {
+                bend: warp.projection,
+                clip_from_mesh: drawing.eye.clip_from_scene * Mat4::from(posed.scene_from_mesh),
+                size: UVec2::from(warp.target_size).as_vec2(),
+                tolerance: drawing.seat.venue.tolerance,
+            };
+            TessellatedMesh::new(gpu, mesh, &posed.mesh, &splitter).map(Arc::new)
+        });
+        let ranges = match &tessellated {
+            Some(tessellated) => &tessellated.patches,
+            None => &mesh.patches,
+        };
+
+        for range in ranges {
+            let paint = surface.paint(range.patch);
+            let patch = surface.patches.get(range.patch);
+            let texture = packer.add_patch(posed, paint, patch, shows_inside);
+            self.draws.push(PatchDraw {
+                posed: posed.clone(),
+                tessellated: tessellated.clone(),
+                indices: range.indices.clone(),
+                kind,
+                is_rich: drawing.ground.is_rich() || needs_rich_variant(paint, drawing),
+                texture: texture.cloned(),
+            });
+        }
+    }
+
+    /// Draws the prepared patches, with frustum culling against `eye`.
+    ///
+    /// `kind_override` replaces each patch's own pipeline, as a depth-only pass needs.
+    pub fn draw(&self, eye: &Eye, scene: &mut ScenePass, kind_override: Option<PassKind>) {
+        const STRIDE: u32 = size_of::<SurfaceData>() as u32;
+        let one_patch = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+            buffer: &self.uniforms.buffer,
+            offset: 0,
+            size: wgpu::BufferSize::new(STRIDE.into()),
+        });
+        let group = scene.gpu.bind_group(
+            &scene.pipelines.layouts.surface,
+            &[one_patch, self.glaze_colors.binding()],
         );
-        for (index, draw) in (0..)
-            .zip(&self.draws)
-            .filter(|(_, it)| view.may_see(it.posed.centre(), it.posed.radius()))
-        {
-            canvas.use_pass(pass.unwrap_or(draw.pass), draw.is_rich && pass.is_none());
-            canvas
-                .pass
-                .set_bind_group(2, &group, &[index * size_of::<SurfaceData>() as u32]);
-            canvas.pass.set_bind_group(
-                3,
-                &canvas
-                    .textures
-                    .get(gpu, pipelines, draw.texture.as_ref())
-                    .group,
-                &[],
-            );
-            match &draw.bent {
-                Some(bent) => bent.bind(&mut canvas.pass),
-                None => self.meshes[&draw.posed.mesh.id].bind(&draw.posed.mesh, &mut canvas.pass),
+
+        let frustum = eye.seeing(Affine3A::IDENTITY);
+        for (index, draw) in (0..).zip(&self.draws) {
+            if !frustum.may_see(draw.posed.centre(), draw.posed.radius()) {
+                continue;
             }
-            canvas.pass.draw_indexed(draw.indices.clone(), 0, 0..1);
+            match kind_override {
+                Some(kind) => scene.set_pipeline(kind, false),
+                None => scene.set_pipeline(draw.kind, draw.is_rich),
+            }
+            scene.pass.set_bind_group(2, &group, &[index * STRIDE]);
+            scene.set_texture(draw.texture.as_ref());
+            let pose = &draw.posed.mesh;
+            match &draw.tessellated {
+                Some(tessellated) => tessellated.bind(&mut scene.pass),
+                None => self.meshes[&pose.id].bind(pose, &mut scene.pass),
+            }
+            scene.pass.draw_indexed(draw.indices.clone(), 0, 0..1);
         }
     }
 }

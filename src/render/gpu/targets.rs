@@ -1,228 +1,186 @@
-//! The textures that pictures are drawn into, and reading one back.
+//! Render targets: creating and pooling them, beginning passes on them, and reading them back.
 
+use glam::{UVec2, UVec3, Vec2};
 use image::RgbaImage;
+use wgpu::{TextureFormat, TextureUsages};
 
-use super::shaders::Pass;
-use super::{Gpu, Pipelines};
+use super::pool::Pool;
+use super::{Gpu, PassKind, Pipelines};
 
-pub const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
+pub const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
 
-/// Things of one size each, kept for as long as pictures keep asking for them.
-pub struct Pool<T>(Vec<(Slot, u32, T)>);
-
-/// A size, and a number to tell apart those that are needed at once.
-type Slot = ([u32; 2], usize);
-
-impl<T> Default for Pool<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-impl<T> Pool<T> {
-    pub fn get(&mut self, slot: Slot, make: impl FnOnce() -> T) -> &mut T {
-        let index = self
-            .0
-            .iter()
-            .position(|(known, ..)| *known == slot)
-            .unwrap_or_else(|| {
-                self.0.push((slot, 0, make()));
-                self.0.len() - 1
-            });
-        let (_, age, item) = &mut self.0[index];
-        *age = 0;
-        item
-    }
-
-    pub fn items(&mut self) -> impl Iterator<Item = &mut T> {
-        self.0.iter_mut().map(|(.., item)| item)
-    }
-
-    /// Called once for each picture.
-    pub fn tidy(&mut self) {
-        /// Two panes in two windows take turns, with a preview and a recording.
-        const OLDEST: u32 = 8;
-        self.0.retain_mut(|(_, age, _)| {
-            *age += 1;
-            *age <= OLDEST
-        });
-    }
-}
-
-/// What a picture is needed for. Those of one size and use are the same texture.
-#[derive(Clone, Copy)]
-pub enum Use {
-    /// Where a picture is drawn when there is no window to take it.
+/// What a pooled colour target is for. Requests with the same size and role get the same texture.
+#[derive(Clone, Copy, PartialEq)]
+pub enum TargetRole {
+    /// The finished picture, when there is no window to draw into.
     Output,
-    /// The drawing before the post hook.
-    Unfinished,
+    /// The scene, before the post hook.
+    PostHookInput,
+    /// One face, before it is copied into the cubemap.
     CubeFace,
+    /// The picture of the eye with this index, before the stereo composite.
     Eye(usize),
-    /// What this step of a route reads.
-    Step(usize),
-    /// An eye's picture before it is enlarged or darkened.
-    Coarse,
-    /// One of those that dissolves and effects read.
-    Layer(usize),
+    /// The picture that the route's step with this index reads.
+    WarpInput(usize),
+    /// An eye's picture, before it is upscaled or darkened.
+    UpscaleInput,
+    /// The look at this depth in a dissolve, before its effects.
+    EffectsInput(usize),
+    /// The look at this depth in a dissolve, before it is blended with older ones.
+    DissolveNew(usize),
+    /// The blend of all looks that are older than the one at this depth.
+    DissolveOld(usize),
 }
 
-pub struct Targets {
-    pictures: Pool<wgpu::TextureView>,
-    /// The depth, and the samples if there are several to a pixel.
-    scratch: Pool<(wgpu::TextureView, Option<wgpu::TextureView>)>,
-    /// Linear, and clamped at the edges.
+/// The attachments that a pass with depth needs beside its target.
+struct ScratchAttachments {
+    depth: wgpu::TextureView,
+    /// The MSAA colour buffer, which is resolved into the target.
+    multisampled: Option<wgpu::TextureView>,
+}
+
+/// The intermediate textures of one renderer.
+pub struct RenderTargets {
+    colors: Pool<([u32; 2], TargetRole), wgpu::TextureView>,
+    /// By size in pixels.
+    scratch: Pool<[u32; 2], ScratchAttachments>,
+    /// The sampler for reading a target: bilinear, and clamped at the edges.
     pub sampler: wgpu::Sampler,
 }
 
-impl Targets {
+impl RenderTargets {
     pub fn new(gpu: &Gpu) -> Self {
-        let linear = wgpu::FilterMode::Linear;
-        let sampler = wgpu::SamplerDescriptor {
-            mag_filter: linear,
-            min_filter: linear,
+        let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+            mag_filter: wgpu::FilterMode::Linear,
+            min_filter: wgpu::FilterMode::Linear,
             ..Default::default()
-        };
+        });
         Self {
-            pictures: Pool::default(),
+            colors: Pool::default(),
             scratch: Pool::default(),
-            sampler: gpu.device.create_sampler(&sampler),
+            sampler,
         }
     }
 
-    pub fn tidy(&mut self) {
-        self.pictures.tidy();
-        self.scratch.tidy();
+    pub fn evict_unused(&mut self) {
+        self.colors.evict_unused();
+        self.scratch.evict_unused();
     }
 
-    pub fn picture(
+    /// Returns the colour target that has this size and role.
+    pub fn color(
         &mut self,
         gpu: &Gpu,
-        pipelines: &Pipelines,
+        format: TextureFormat,
         size: [u32; 2],
-        purpose: Use,
+        role: TargetRole,
     ) -> wgpu::TextureView {
-        let number = match purpose {
-            Use::Output => 0,
-            Use::Unfinished => 1,
-            Use::CubeFace => 2,
-            Use::Coarse => 3,
-            Use::Eye(eye) => 4 + eye,
-            Use::Step(step) => 6 + 2 * step,
-            Use::Layer(layer) => 7 + 2 * layer,
-        };
-        let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_SRC;
-        let make = || {
-            texture(gpu, [size[0], size[1], 1], pipelines.format, 1, usage)
-                .create_view(&Default::default())
-        };
-        self.pictures.get((size, number), make).clone()
+        let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC;
+        let create = || create_target_view(gpu, size, format, 1, usage);
+        self.colors.get_or_create((size, role), create).clone()
     }
 
-    /// Begins a pass that has depth and the pipelines' samples, and leaves its picture in `target`.
-    pub fn begin<'a>(
+    /// Begins a pass that clears `target`, with a depth buffer and the pipelines' multisampling.
+    pub fn begin_pass_with_depth<'a>(
         &mut self,
         gpu: &Gpu,
         pipelines: &Pipelines,
-        pass: Pass,
+        kind: PassKind,
         encoder: &'a mut wgpu::CommandEncoder,
         target: &wgpu::TextureView,
-        clear: wgpu::Color,
+        clear_color: wgpu::Color,
     ) -> wgpu::RenderPass<'a> {
-        let (
-            size,
-            &Pipelines {
-                format, samples, ..
-            },
-        ) = (size_of_view(target), pipelines);
-        let make = |format: wgpu::TextureFormat| {
-            texture(
-                gpu,
-                [size[0], size[1], 1],
-                format,
-                samples,
-                wgpu::TextureUsages::empty(),
-            )
-            .create_view(&Default::default())
+        let size = size_of_view(target);
+        let sample_count = pipelines.sample_count;
+        let create = |format: TextureFormat| {
+            create_target_view(gpu, size, format, sample_count, TextureUsages::empty())
         };
-        let (depth, multisampled) = self.scratch.get((size, 0), || {
-            (make(DEPTH_FORMAT), (samples > 1).then(|| make(format)))
+        let scratch = self.scratch.get_or_create(size, || ScratchAttachments {
+            depth: create(DEPTH_FORMAT),
+            multisampled: (sample_count > 1).then(|| create(pipelines.format)),
         });
-        let mut color = attachment(
-            multisampled.as_ref().unwrap_or(target),
-            wgpu::LoadOp::Clear(clear),
-        );
-        color.resolve_target = multisampled.is_some().then_some(target);
+
+        let mut color = color_attachment(target, wgpu::LoadOp::Clear(clear_color));
+        if let Some(multisampled) = &scratch.multisampled {
+            color.view = multisampled;
+            color.resolve_target = Some(target);
+        }
+        let depth = cleared_depth_attachment(&scratch.depth, wgpu::StoreOp::Discard);
         encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(color)],
-            depth_stencil_attachment: Some(cleared_depth(depth, wgpu::StoreOp::Discard)),
-            timestamp_writes: gpu.timestamps(pass),
+            depth_stencil_attachment: Some(depth),
+            timestamp_writes: gpu.timestamp_writes(kind),
             ..Default::default()
         })
     }
 }
 
-pub fn extent(view: &wgpu::TextureView) -> glam::Vec2 {
-    glam::UVec2::from(size_of_view(view)).as_vec2()
-}
-
+/// The width and height of a view's texture, in pixels.
 pub fn size_of_view(view: &wgpu::TextureView) -> [u32; 2] {
     [view.texture().width(), view.texture().height()]
 }
 
-/// One layer to draw into or, with `None`, all of them to read.
-pub fn layer_view(texture: &wgpu::Texture, layer: Option<usize>) -> wgpu::TextureView {
-    use wgpu::TextureViewDimension::{D2, D2Array};
+/// [`size_of_view`] as floating-point numbers.
+pub fn extent(view: &wgpu::TextureView) -> Vec2 {
+    UVec2::from(size_of_view(view)).as_vec2()
+}
+
+/// A view of one layer of an array texture, to draw into.
+pub fn layer_view(texture: &wgpu::Texture, layer: usize) -> wgpu::TextureView {
     texture.create_view(&wgpu::TextureViewDescriptor {
-        dimension: Some(if layer.is_some() { D2 } else { D2Array }),
-        base_array_layer: layer.unwrap_or(0) as u32,
-        array_layer_count: layer.map(|_| 1),
+        dimension: Some(wgpu::TextureViewDimension::D2),
+        base_array_layer: layer as u32,
+        array_layer_count: Some(1),
         ..Default::default()
     })
 }
 
-pub fn cleared_depth(
-    view: &wgpu::TextureView,
-    store: wgpu::StoreOp,
-) -> wgpu::RenderPassDepthStencilAttachment<'_> {
-    let depth_ops = Some(wgpu::Operations {
-        load: wgpu::LoadOp::Clear(1.0),
-        store,
-    });
-    wgpu::RenderPassDepthStencilAttachment {
-        view,
-        depth_ops,
-        stencil_ops: None,
-    }
+/// A view of all layers of an array texture, to sample.
+pub fn array_view(texture: &wgpu::Texture) -> wgpu::TextureView {
+    texture.create_view(&wgpu::TextureViewDescriptor {
+        dimension: Some(wgpu::TextureViewDimension::D2Array),
+        ..Default::default()
+    })
 }
 
-/// One that can be drawn into. The third of `size` is the number of layers.
-pub fn texture(
+/// Creates a texture that can be drawn into. `size` is the width, the height and the layer count.
+pub fn create_target(
     gpu: &Gpu,
     size: [u32; 3],
-    format: wgpu::TextureFormat,
+    format: TextureFormat,
     sample_count: u32,
-    usage: wgpu::TextureUsages,
+    usage: TextureUsages,
 ) -> wgpu::Texture {
-    gpu.device.create_texture(&descriptor(
-        size,
-        format,
-        sample_count,
-        usage | wgpu::TextureUsages::RENDER_ATTACHMENT,
-    ))
+    let usage = usage | TextureUsages::RENDER_ATTACHMENT;
+    let descriptor = texture_descriptor(size, format, sample_count, usage);
+    gpu.device.create_texture(&descriptor)
 }
 
-pub fn descriptor(
-    size: [u32; 3],
-    format: wgpu::TextureFormat,
+/// Creates a target with one layer, and returns its view.
+pub fn create_target_view(
+    gpu: &Gpu,
+    [width, height]: [u32; 2],
+    format: TextureFormat,
     sample_count: u32,
-    usage: wgpu::TextureUsages,
+    usage: TextureUsages,
+) -> wgpu::TextureView {
+    let texture = create_target(gpu, [width, height, 1], format, sample_count, usage);
+    texture.create_view(&Default::default())
+}
+
+/// Describes a 2D texture without mipmaps.
+pub fn texture_descriptor(
+    [width, height, layer_count]: [u32; 3],
+    format: TextureFormat,
+    sample_count: u32,
+    usage: TextureUsages,
 ) -> wgpu::TextureDescriptor<'static> {
     wgpu::TextureDescriptor {
         label: None,
         size: wgpu::Extent3d {
-            width: size[0],
-            height: size[1],
-            depth_or_array_layers: size[2],
+            width,
+            height,
+            depth_or_array_layers: layer_count,
         },
         mip_level_count: 1,
         dimension: wgpu::TextureDimension::D2,
@@ -234,95 +192,122 @@ pub fn descriptor(
     }
 }
 
-fn attachment(
+/// A depth attachment that is cleared to the far plane.
+pub fn cleared_depth_attachment(
+    view: &wgpu::TextureView,
+    store: wgpu::StoreOp,
+) -> wgpu::RenderPassDepthStencilAttachment<'_> {
+    wgpu::RenderPassDepthStencilAttachment {
+        view,
+        depth_ops: Some(wgpu::Operations {
+            load: wgpu::LoadOp::Clear(1.0),
+            store,
+        }),
+        stencil_ops: None,
+    }
+}
+
+fn color_attachment(
     view: &wgpu::TextureView,
     load: wgpu::LoadOp<wgpu::Color>,
 ) -> wgpu::RenderPassColorAttachment<'_> {
-    let ops = wgpu::Operations {
-        load,
-        store: wgpu::StoreOp::Store,
-    };
     wgpu::RenderPassColorAttachment {
         view,
         depth_slice: None,
         resolve_target: None,
-        ops,
+        ops: wgpu::Operations {
+            load,
+            store: wgpu::StoreOp::Store,
+        },
     }
 }
 
 /// Begins a pass with neither depth nor multisampling.
-pub fn begin_flat<'a>(
+pub fn begin_color_pass<'a>(
     gpu: &Gpu,
-    pass: Pass,
+    kind: PassKind,
     encoder: &'a mut wgpu::CommandEncoder,
     target: &wgpu::TextureView,
     load: wgpu::LoadOp<wgpu::Color>,
 ) -> wgpu::RenderPass<'a> {
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-        color_attachments: &[Some(attachment(target, load))],
-        timestamp_writes: gpu.timestamps(pass),
+        color_attachments: &[Some(color_attachment(target, load))],
+        timestamp_writes: gpu.timestamp_writes(kind),
         ..Default::default()
     })
 }
 
-/// Runs a pass over the whole of `target`.
-pub fn cover(
+/// Submits a pass that draws one triangle over all of `target`. `groups` are bound in order, from 0.
+pub fn fullscreen_pass(
     gpu: &Gpu,
-    pass: Pass,
+    kind: PassKind,
     pipeline: &wgpu::RenderPipeline,
     target: &wgpu::TextureView,
     groups: &[Option<&wgpu::BindGroup>],
 ) {
-    gpu.record(|encoder| {
-        let mut pass = begin_flat(gpu, pass, encoder, target, wgpu::LoadOp::Load);
+    gpu.submit(|encoder| {
+        let mut pass = begin_color_pass(gpu, kind, encoder, target, wgpu::LoadOp::Load);
         pass.set_pipeline(pipeline);
-        (0..)
-            .zip(groups)
-            .for_each(|(index, &group)| pass.set_bind_group(index, group, &[]));
+        for (index, &group) in (0..).zip(groups) {
+            pass.set_bind_group(index, group, &[]);
+        }
         pass.draw(0..3, 0..1);
     });
 }
 
-/// The pixels of an 8-bit texture, no longer premultiplied.
-pub fn read_back(gpu: &Gpu, texture: &wgpu::Texture) -> anyhow::Result<RgbaImage> {
-    let (width, height) = (texture.width(), texture.height());
-    let stride = (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-    let buffer = gpu.buffer(
-        u64::from(stride) * u64::from(height),
-        wgpu::BufferUsages::MAP_READ,
-    );
-    let mut encoder = gpu.device.create_command_encoder(&Default::default());
-    let layout = wgpu::TexelCopyBufferLayout {
-        bytes_per_row: Some(stride),
-        ..Default::default()
+/// Copies all of `source` into `target` at `origin`, whose z is the array layer.
+pub fn copy_into(gpu: &Gpu, source: &wgpu::Texture, target: &wgpu::Texture, origin: UVec3) {
+    let [x, y, z] = origin.to_array();
+    let destination = wgpu::TexelCopyTextureInfo {
+        origin: wgpu::Origin3d { x, y, z },
+        ..target.as_image_copy()
     };
-    encoder.copy_texture_to_buffer(
-        texture.as_image_copy(),
-        wgpu::TexelCopyBufferInfo {
-            buffer: &buffer,
-            layout,
+    gpu.submit(|encoder| {
+        encoder.copy_texture_to_texture(source.as_image_copy(), destination, source.size())
+    });
+}
+
+/// Reads back a premultiplied 8-bit texture, as RGBA with straight alpha.
+pub fn read_back(gpu: &Gpu, texture: &wgpu::Texture) -> anyhow::Result<RgbaImage> {
+    let row_bytes = 4 * texture.width();
+    let padded_row_bytes = row_bytes.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+    let size_bytes = u64::from(padded_row_bytes) * u64::from(texture.height());
+    let buffer = gpu.empty_buffer(size_bytes, wgpu::BufferUsages::MAP_READ);
+    let destination = wgpu::TexelCopyBufferInfo {
+        buffer: &buffer,
+        layout: wgpu::TexelCopyBufferLayout {
+            bytes_per_row: Some(padded_row_bytes),
+            ..Default::default()
         },
-        texture.size(),
-    );
-    gpu.queue.submit([encoder.finish()]);
-    let bytes = gpu.read(&buffer)?;
-    let mut picture = RgbaImage::new(width, height);
-    for (row, stored) in picture
-        .chunks_exact_mut(4 * width as usize)
-        .zip(bytes.chunks(stride as usize))
-    {
-        row.copy_from_slice(&stored[..row.len()]);
+    };
+    gpu.submit(|encoder| {
+        encoder.copy_texture_to_buffer(texture.as_image_copy(), destination, texture.size())
+    });
+    let bytes = gpu.read_buffer(&buffer)?;
+
+    let mut picture = RgbaImage::new(texture.width(), texture.height());
+    let rows = picture.chunks_exact_mut(row_bytes as usize);
+    for (row, padded_row) in rows.zip(bytes.chunks(padded_row_bytes as usize)) {
+        row.copy_from_slice(&padded_row[..row.len()]);
     }
-    let is_bgra = texture.format() == wgpu::TextureFormat::Bgra8Unorm;
+    let is_bgra = texture.format() == TextureFormat::Bgra8Unorm;
     for image::Rgba(pixel) in picture.pixels_mut() {
         if is_bgra {
             pixel.swap(0, 2);
         }
-        if let alpha @ 1..255 = u32::from(pixel[3]) {
-            pixel[..3].iter_mut().for_each(|part| {
-                *part = ((u32::from(*part) * 255 + alpha / 2) / alpha).min(255) as u8
-            });
-        }
+        unpremultiply(pixel);
     }
     Ok(picture)
+}
+
+/// Divides the colour by the alpha, rounding to the nearest value.
+fn unpremultiply(pixel: &mut [u8; 4]) {
+    let alpha = u32::from(pixel[3]);
+    if alpha == 0 || alpha == 255 {
+        return;
+    }
+    for channel in &mut pixel[..3] {
+        let straight = (u32::from(*channel) * 255 + alpha / 2) / alpha;
+        *channel = straight.min(255) as u8;
+    }
 }

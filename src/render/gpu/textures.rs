@@ -1,115 +1,120 @@
-//! The textures of models, brushes and pages, each uploaded once with its smaller copies.
+//! The textures of models, brushes and backdrops, each uploaded once with its mipmaps.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use image::{RgbaImage, imageops};
+use wgpu::BindingResource::{Sampler, TextureView};
 use wgpu::util::{DeviceExt, TextureDataOrder};
 
-use super::{Gpu, OFFSCREEN_FORMAT, Pipelines};
+use super::{Gpu, OFFSCREEN_FORMAT, Pipelines, targets};
 use crate::engine::scene::asset::{Texture, Wrap};
 
-pub struct Textures {
-    /// Stands in where there is none.
+/// Keeps each texture on the GPU for as long as something else refers to its picture.
+pub struct TextureCache {
+    /// One transparent texel, to bind when a draw call has no texture.
     blank: Texture,
-    uploaded: Vec<(Texture, Uploaded)>,
+    entries: Vec<(Texture, GpuTexture)>,
 }
 
-pub struct Uploaded {
+/// An uploaded texture.
+pub struct GpuTexture {
     pub view: wgpu::TextureView,
+    /// The view, and a trilinear sampler with the texture's wrap modes.
     pub group: wgpu::BindGroup,
 }
 
-impl Textures {
+impl TextureCache {
     pub fn new() -> Self {
         Self {
             blank: Texture {
                 picture: RgbaImage::new(1, 1).into(),
                 wraps: [Wrap::Clamp; 2],
             },
-            uploaded: Vec::new(),
+            entries: Vec::new(),
         }
     }
 
-    /// Forgets those that nothing else holds any more.
-    pub fn tidy(&mut self) {
-        // One picture may be here several times, with different wraps.
-        let mut own_counts: HashMap<*const RgbaImage, usize> = HashMap::new();
-        for (texture, _) in &self.uploaded {
-            *own_counts.entry(Arc::as_ptr(&texture.picture)).or_default() += 1;
+    /// Drops the textures whose pictures only this cache refers to.
+    pub fn evict_unused(&mut self) {
+        // One picture may have several entries, with different wrap modes.
+        let mut entry_counts: HashMap<*const RgbaImage, usize> = HashMap::new();
+        for (Texture { picture, .. }, _) in &self.entries {
+            *entry_counts.entry(Arc::as_ptr(picture)).or_default() += 1;
         }
-        self.uploaded.retain(|(Texture { picture, .. }, _)| {
-            Arc::strong_count(picture) > own_counts[&Arc::as_ptr(picture)]
+        self.entries.retain(|(Texture { picture, .. }, _)| {
+            Arc::strong_count(picture) > entry_counts[&Arc::as_ptr(picture)]
         });
     }
 
+    /// Returns the GPU's copy of `texture`, uploading it if needed. `None` gives a blank texture.
     pub fn get(
         &mut self,
         gpu: &Gpu,
         pipelines: &Pipelines,
         texture: Option<&Texture>,
-    ) -> &Uploaded {
+    ) -> &GpuTexture {
         let texture = texture.unwrap_or(&self.blank);
-        let known = self.uploaded.iter().position(|(known, _)| known == texture);
-        let index = known.unwrap_or_else(|| {
-            self.uploaded
-                .push((texture.clone(), upload(gpu, pipelines, texture)));
-            self.uploaded.len() - 1
-        });
-        &self.uploaded[index].1
+        let index = match self.entries.iter().position(|(key, _)| key == texture) {
+            Some(index) => index,
+            None => {
+                let uploaded = GpuTexture::new(gpu, pipelines, texture);
+                self.entries.push((texture.clone(), uploaded));
+                self.entries.len() - 1
+            }
+        };
+        let (_, uploaded) = &self.entries[index];
+        uploaded
     }
 }
 
-fn upload(gpu: &Gpu, pipelines: &Pipelines, Texture { picture, wraps }: &Texture) -> Uploaded {
-    let halved = |level: &RgbaImage| {
-        let (width, height) = level.dimensions();
-        (width.max(height) > 1)
-            .then(|| imageops::thumbnail(level, (width / 2).max(1), (height / 2).max(1)))
-    };
-    let levels: Vec<Vec<u8>> = std::iter::successors(Some((**picture).clone()), halved)
-        .map(RgbaImage::into_raw)
-        .collect();
-    let descriptor = wgpu::TextureDescriptor {
-        label: None,
-        size: wgpu::Extent3d {
-            width: picture.width(),
-            height: picture.height(),
-            depth_or_array_layers: 1,
-        },
-        mip_level_count: levels.len() as u32,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format: OFFSCREEN_FORMAT,
-        usage: wgpu::TextureUsages::TEXTURE_BINDING,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
-    };
-    let texture = gpu.device.create_texture_with_data(
-        &gpu.queue,
-        &descriptor,
-        TextureDataOrder::LayerMajor,
-        &levels.concat(),
-    );
-    let [address_mode_u, address_mode_v] = wraps.map(|wrap| match wrap {
-        Wrap::Repeat => wgpu::AddressMode::Repeat,
-        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
-        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
-    });
-    let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-        address_mode_u,
-        address_mode_v,
-        mag_filter: wgpu::FilterMode::Linear,
-        min_filter: wgpu::FilterMode::Linear,
-        mipmap_filter: wgpu::MipmapFilterMode::Linear,
-        ..Default::default()
-    });
-    let view = texture.create_view(&Default::default());
-    let group = gpu.bind(
-        &pipelines.layouts.picture,
-        &[
-            wgpu::BindingResource::TextureView(&view),
-            wgpu::BindingResource::Sampler(&sampler),
-        ],
-    );
-    Uploaded { view, group }
+impl GpuTexture {
+    fn new(gpu: &Gpu, pipelines: &Pipelines, texture: &Texture) -> Self {
+        let mipmaps = mipmap_chain(&texture.picture);
+        let size = [texture.picture.width(), texture.picture.height(), 1];
+        let usage = wgpu::TextureUsages::TEXTURE_BINDING;
+        let descriptor = wgpu::TextureDescriptor {
+            mip_level_count: mipmaps.len() as u32,
+            ..targets::texture_descriptor(size, OFFSCREEN_FORMAT, 1, usage)
+        };
+        let uploaded = gpu.device.create_texture_with_data(
+            &gpu.queue,
+            &descriptor,
+            TextureDataOrder::LayerMajor,
+            &mipmaps.concat(),
+        );
+
+        let [address_mode_u, address_mode_v] = texture.wraps.map(|wrap| match wrap {
+            Wrap::Repeat => wgpu::AddressMode::Repeat,
+            Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+            Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
+        });
+        let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+            address_mode_u,
+            address_mode_v,
+            mag_filter: wgpu::FilterMode::Linear,
+            min_filter: wgpu::FilterMode::Linear,
+            mipmap_filter: wgpu::MipmapFilterMode::Linear,
+            ..Default::default()
+        });
+        let view = uploaded.create_view(&Default::default());
+        let resources = [TextureView(&view), Sampler(&sampler)];
+        let group = gpu.bind_group(&pipelines.layouts.texture, &resources);
+        Self { view, group }
+    }
+}
+
+/// The bytes of each mipmap level, from the picture itself down to one texel.
+fn mipmap_chain(picture: &RgbaImage) -> Vec<Vec<u8>> {
+    let mut levels = Vec::new();
+    let mut level = picture.clone();
+    while level.width().max(level.height()) > 1 {
+        let width = (level.width() / 2).max(1);
+        let height = (level.height() / 2).max(1);
+        let smaller = imageops::thumbnail(&level, width, height);
+        levels.push(level.into_raw());
+        level = smaller;
+    }
+    levels.push(level.into_raw());
+    levels
 }

@@ -1,14 +1,13 @@
-//! Every shader is translated to the languages of Metal and DirectX 12, which cannot run here.
+//! Checks that every shader translates to MSL and HLSL, because tests cannot run Metal or DirectX 12.
 
 use std::collections::BTreeSet;
 
 use naga::back::{PipelineConstants, hlsl, msl, pipeline_constants};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
-use super::Shaders;
-use super::shaders::Pass;
+use super::{PassKind, Shaders};
 
-/// The entry points of `text`, each in MSL and in HLSL, with these values for its `override` constants.
+/// Translates each entry point of `text` to MSL and to HLSL. `constants` set its WGSL overrides.
 fn translate(text: &str, constants: &[(&str, f64)]) -> Vec<[String; 2]> {
     let module = naga::front::wgsl::parse_str(text).unwrap();
     let info = Validator::new(ValidationFlags::all(), Capabilities::default())
@@ -59,7 +58,9 @@ fn translate(text: &str, constants: &[(&str, f64)]) -> Vec<[String; 2]> {
 fn every_shader_translates_to_msl_and_hlsl() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/shaders");
     let read = |name: &str| std::fs::read_to_string(format!("{folder}/{name}")).unwrap();
-    let mut texts: BTreeSet<String> = Pass::ALL.map(|pass| Shaders::default().text(pass)).into();
+    let mut texts: BTreeSet<String> = PassKind::ALL
+        .map(|pass| Shaders::default().text(pass))
+        .into();
     texts.extend([
         read("shaping.wgsl"),
         read("venue.wgsl") + read("kernels.wgsl").as_str(),

@@ -1,5 +1,7 @@
-//! Tries the user's shaders on a small picture, in a process of its own. A shader that never ends
-//! cannot be stopped in any other way, and would take the show's device with it.
+//! Tests the speed of the user's shaders on a small picture, in a child process.
+//!
+//! Killing a process is the only way to stop a shader that never ends. In the main process, such a
+//! shader would take the show's device down with it.
 
 use std::io::{Seek, Write};
 use std::path::Path;
@@ -12,98 +14,109 @@ use super::{Gpu, OFFSCREEN_FORMAT, Pipelines, Renderer, ShaderTexts, Shaders};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::drawing::Drawing;
 
-/// The hidden command that runs a trial.
+/// The hidden subcommand that runs a trial.
 pub const COMMAND: &str = "try-shaders";
-const SIDE: u32 = 96;
-/// With the start of the process and the compiling.
-const PATIENCE: Duration = Duration::from_secs(10);
-/// A shader is refused that adds this many seconds to a picture of 1920 by 1080, and this many times the built-in ones' time.
-const MOST_SECONDS: f64 = 0.25;
-const MOST_FACTOR: f64 = 30.0;
+const PICTURE_SIDE: u32 = 96;
+/// The number of pictures that are timed. The first one also compiles the pipelines.
+const PICTURE_COUNT: u32 = 4;
+/// The time limit of the child process, including its start and its compiling.
+const TIMEOUT: Duration = Duration::from_secs(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
+/// Shaders are refused if they add more than this to a 1920×1080 frame, and also exceed
+/// [`MAX_SLOWDOWN`].
+const MAX_ADDED_SECONDS: f64 = 0.25;
+/// The limit on the shaders' time, as a multiple of the built-in shaders' time.
+const MAX_SLOWDOWN: f64 = 30.0;
 
-/// The fastest of a few pictures, after the one that compiles.
-fn seconds(gpu: &Gpu, shaders: &Shaders) -> anyhow::Result<f64> {
-    let mut renderer = Renderer::new(gpu, Pipelines::for_live(gpu, OFFSCREEN_FORMAT, shaders)?);
-    let picture = |number: u32| {
-        let (drawing, start) = (
-            Drawing {
-                time: number.into(),
-                ..Drawing::specimen(false)
-            },
-            Instant::now(),
-        );
-        renderer.draw_off_screen(&[&drawing], [SIDE; 2].into());
-        gpu.finish().map(|()| start.elapsed().as_secs_f64())
+/// Refuses `shaders` if they are too slow for a live show. The error names a file in `folder`.
+///
+/// Only a loop can make a short shader slow, so the trial is skipped unless a file has a loop and
+/// differs from its version in `accepted`.
+pub fn check(shaders: &Shaders, accepted: &Shaders, folder: &Path) -> Result<()> {
+    let texts = shaders.texts();
+    let accepted_texts = accepted.texts();
+    let Some((file_name, _)) = texts
+        .iter()
+        .find(|(name, text)| accepted_texts.get(*name) != Some(text) && has_loop(text))
+    else {
+        return Ok(());
     };
-    Ok((0..4)
-        .map(picture)
-        .collect::<anyhow::Result<Vec<f64>>>()?
-        .into_iter()
-        .fold(f64::MAX, f64::min))
+    let error = match run_in_child_process(&texts).context("cannot try it") {
+        Ok(None) => return Ok(()),
+        Ok(Some(reason)) => Diagnostic::error(format!("this shader is too slow: {reason}"))
+            .hint("look for a loop that never ends"),
+        Err(error) => Diagnostic::error(format!("{error:#}")),
+    };
+    Err(error.in_file(&folder.join(file_name)))
 }
 
-/// The other process: it reads the texts from standard input, and prints why it refuses them, if it does.
-pub fn run() -> anyhow::Result<Option<String>> {
-    let texts: ShaderTexts = serde_json::from_reader(std::io::stdin().lock())?;
-    let gpu = Gpu::open(&Gpu::instance(), None)?;
-    let usual = seconds(&gpu, &Shaders::default())?;
-    Ok(match seconds(&gpu, &Shaders::of_texts(&texts)?) {
-        Ok(own) => {
-            let added = (own - usual) * 1920.0 * 1080.0 / f64::from(SIDE * SIDE);
-            (added > MOST_SECONDS && own > MOST_FACTOR * usual)
-                .then(|| format!("it would add {added:.1} s to a frame of 1920x1080"))
-        }
-        Err(error) => Some(format!("{error:#}")),
-    })
+fn has_loop(wgsl: &str) -> bool {
+    wgsl.split(|c: char| !c.is_alphanumeric() && c != '_')
+        .any(|word| matches!(word, "loop" | "for" | "while"))
 }
 
-fn verdict(texts: &ShaderTexts) -> anyhow::Result<Option<String>> {
-    let [mut input, mut output] = [tempfile::tempfile()?, tempfile::tempfile()?];
-    input
-        .write_all(&serde_json::to_vec(texts)?)
-        .and_then(|()| input.rewind())?;
-    let mut command = Command::new(std::env::current_exe()?);
-    let mut child = command
+/// Runs a trial, and returns the reason to refuse the shaders, if there is one.
+fn run_in_child_process(texts: &ShaderTexts) -> anyhow::Result<Option<String>> {
+    let mut input = tempfile::tempfile()?;
+    let mut output = tempfile::tempfile()?;
+    input.write_all(&serde_json::to_vec(texts)?)?;
+    input.rewind()?;
+    let mut child = Command::new(std::env::current_exe()?)
         .arg(COMMAND)
         .stdin(input)
         .stdout(output.try_clone()?)
         .stderr(Stdio::null())
         .spawn()?;
+
     let start = Instant::now();
     while child.try_wait()?.is_none() {
-        if start.elapsed() > PATIENCE {
-            child.kill().and_then(|()| child.wait())?;
+        if start.elapsed() > TIMEOUT {
+            child.kill()?;
+            child.wait()?;
             return Ok(Some(format!(
                 "a small picture was not done after {} s",
-                PATIENCE.as_secs()
+                TIMEOUT.as_secs()
             )));
         }
-        std::thread::sleep(Duration::from_millis(5));
+        std::thread::sleep(POLL_INTERVAL);
     }
-    let said = output
-        .rewind()
-        .and_then(|()| std::io::read_to_string(output))?;
-    Ok(Some(said.trim().to_owned()).filter(|said| !said.is_empty()))
+
+    output.rewind()?;
+    let printed = std::io::read_to_string(output)?;
+    let reason = printed.trim();
+    Ok((!reason.is_empty()).then(|| reason.to_owned()))
 }
 
-/// Only a loop can make a short text slow, so others are spared the wait. So is all that `known` has too.
-pub fn check(shaders: &Shaders, known: &Shaders, folder: &Path) -> Result<()> {
-    let loops = |text: &str| {
-        text.split(|c: char| !c.is_alphanumeric() && c != '_')
-            .any(|word| matches!(word, "loop" | "for" | "while"))
+/// The body of the child process, which reads the shaders as JSON from standard input.
+///
+/// Returns the reason to refuse them, if there is one, for the caller to print.
+pub fn run() -> anyhow::Result<Option<String>> {
+    let texts: ShaderTexts = serde_json::from_reader(std::io::stdin().lock())?;
+    let gpu = Gpu::open(&Gpu::instance(), None)?;
+    let built_in_seconds = best_picture_seconds(&gpu, &Shaders::default())?;
+    let user_seconds = match best_picture_seconds(&gpu, &Shaders::of_texts(&texts)?) {
+        Ok(seconds) => seconds,
+        Err(error) => return Ok(Some(format!("{error:#}"))),
     };
-    let (texts, known) = (shaders.texts(), known.texts());
-    let Some((name, _)) = texts
-        .iter()
-        .find(|(name, text)| known.get(*name) != Some(text) && loops(text))
-    else {
-        return Ok(());
-    };
-    let refusal = match verdict(&texts).context("cannot try it") {
-        Ok(None) => return Ok(()),
-        Ok(Some(cause)) => Diagnostic::error(format!("this shader is too slow: {cause}"))
-            .hint("look for a loop that never ends"),
-        Err(error) => Diagnostic::error(format!("{error:#}")),
-    };
-    Err(refusal.in_file(&folder.join(name)))
+    let pixel_count = f64::from(PICTURE_SIDE * PICTURE_SIDE);
+    let added = (user_seconds - built_in_seconds) * 1920.0 * 1080.0 / pixel_count;
+    let is_too_slow = added > MAX_ADDED_SECONDS && user_seconds > MAX_SLOWDOWN * built_in_seconds;
+    Ok(is_too_slow.then(|| format!("it would add {added:.1} s to a frame of 1920x1080")))
+}
+
+/// Draws a few small pictures, and returns the time of the fastest.
+fn best_picture_seconds(gpu: &Gpu, shaders: &Shaders) -> anyhow::Result<f64> {
+    let mut renderer = Renderer::new(gpu, Pipelines::for_live(gpu, OFFSCREEN_FORMAT, shaders)?);
+    let mut best_seconds = f64::MAX;
+    for number in 0..PICTURE_COUNT {
+        let drawing = Drawing {
+            time: number.into(),
+            ..Drawing::specimen(false)
+        };
+        let start = Instant::now();
+        renderer.draw_off_screen(&[&drawing], [PICTURE_SIDE; 2].into());
+        gpu.finish()?;
+        best_seconds = best_seconds.min(start.elapsed().as_secs_f64());
+    }
+    Ok(best_seconds)
 }

@@ -1,3 +1,5 @@
+//! Compares the GPU's deformation with the CPU's.
+
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
@@ -12,12 +14,12 @@ use crate::testing::*;
 const DEFORMERS: &str =
     "all().squash(0.2).twist(100).wave(0.2, 0.4, 0.3).bend(70, 30).noise(0.05, 0.3, 0.6);";
 
-fn view(show: &Show, shaper: Option<&Arc<GpuDeformer>>, time: f64) -> View {
-    let shaper = shaper.map(|shaper| shaper.clone() as Arc<dyn DeformBackend>);
+fn view(show: &Show, deformer: Option<&Arc<GpuDeformer>>, time: f64) -> View {
+    let deformer = deformer.map(|deformer| deformer.clone() as Arc<dyn DeformBackend>);
     let frame = pipeline::frame(
         show,
         &Request {
-            shaper,
+            shaper: deformer,
             ..Request::at(show, time, 0.1, SIZE)
         },
         &State::default(),
@@ -33,12 +35,12 @@ fn mesh(view: &View) -> &Mesh {
     &view.drawing.surfaces[0].posed.mesh
 }
 
-/// Twice, since the second pose finds the first one's buffers.
+/// Compares two poses, because the second one reuses the buffers of the first.
 fn assert_same_on_both(show: &Show) {
-    let shaper = Arc::<GpuDeformer>::default();
+    let deformer = Arc::<GpuDeformer>::default();
     for time in [0.5, 1.25] {
-        let views = [None, Some(&shaper)].map(|shaper| view(show, shaper, time));
-        assert_eq!((shaper.failure(), shaper.residents.lock().len()), (None, 1));
+        let views = [None, Some(&deformer)].map(|deformer| view(show, deformer, time));
+        assert_eq!((deformer.failure(), deformer.cache.lock().len()), (None, 1));
         let [cpu, gpu] = views.each_ref().map(mesh);
         let positions = cpu
             .topology
@@ -58,15 +60,14 @@ fn assert_same_on_both(show: &Show) {
     }
 }
 
-/// From the GPU's own positions and planes, so that no rounding excuses a difference.
+/// Checks the contour and the BVH against the GPU's own positions and planes, so they must be exact.
 fn assert_indexed_as_the_cpu_would(view: &View) {
-    let (gpu, eye) = (
-        mesh(view),
-        view.drawing
-            .eye
-            .seeing(view.drawing.surfaces[0].posed.scene_from_mesh)
-            .eye,
-    );
+    let gpu = mesh(view);
+    let eye = view
+        .drawing
+        .eye
+        .seeing(view.drawing.surfaces[0].posed.scene_from_mesh)
+        .eye;
     let is_mixed = |face: &crate::engine::mesh::Face| {
         let [a, b, c] = face.edges().map(|edge| gpu.facing(edge, eye) < 0.0);
         a != b || b != c
@@ -107,17 +108,19 @@ fn morphs_skins_and_subdivision_give_the_same_too() {
 
 #[test]
 fn the_cpu_takes_over_when_the_device_is_lost() {
-    let (show, shaper) = (
-        show(&format!("add(\"torus\").subdivide(2); {DEFORMERS}")),
-        Arc::<GpuDeformer>::default(),
-    );
-    view(&show, Some(&shaper), 0.0);
-    shaper.kernels().unwrap().gpu.device.destroy();
-    let positions =
-        |shaper| -> Vec<Vec3> { mesh(&view(&show, shaper, 0.0)).topology.positions.to_vec() };
-    assert!(positions(Some(&shaper)) == positions(None));
+    let show = show(&format!("add(\"torus\").subdivide(2); {DEFORMERS}"));
+    let deformer = Arc::<GpuDeformer>::default();
+    view(&show, Some(&deformer), 0.0);
+    deformer.kernels().unwrap().gpu.device.destroy();
+    let positions = |deformer| -> Vec<Vec3> {
+        mesh(&view(&show, deformer, 0.0))
+            .topology
+            .positions
+            .to_vec()
+    };
+    assert!(positions(Some(&deformer)) == positions(None));
     assert!(
-        shaper
+        deformer
             .failure()
             .is_some_and(|cause| cause.starts_with("the GPU cannot deform"))
     );

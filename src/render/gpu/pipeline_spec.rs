@@ -1,0 +1,236 @@
+//! The fixed-function state, entry points and override constants of each pass's pipeline.
+
+use wgpu::{BindGroupLayout, BlendState};
+
+use super::bind_groups::BindGroupLayouts;
+use super::{PassKind, Pipelines, meshes, paper, post_process, targets, warp};
+
+/// What a scene pass draws into. The discriminant is the value of `VIEW` in `common.wgsl`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ViewKind {
+    /// The viewer's own picture.
+    Direct = 0,
+    /// The projector's picture, by the vertex method.
+    VertexWarped = 1,
+    /// One face of a wide view's cubemap.
+    CubeFace = 2,
+}
+
+impl ViewKind {
+    /// The number of a scene pass's pipeline variant.
+    ///
+    /// A *rich* variant adds pinned paper, backdrops, textures, lamps and stacked coats. The plain
+    /// one leaves them out, because a software rasterizer pays for every branch, taken or not.
+    pub fn variant(self, is_rich: bool) -> u32 {
+        2 * self as u32 + u32::from(is_rich)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum DepthMode {
+    Disabled,
+    Test,
+    TestAndWrite,
+}
+
+#[derive(Clone, Copy)]
+struct FragmentStage {
+    entry_point: &'static str,
+    format: wgpu::TextureFormat,
+}
+
+impl FragmentStage {
+    /// The usual entry point, writing to a target of this format.
+    fn writing(format: wgpu::TextureFormat) -> Self {
+        Self {
+            entry_point: "fragment_main",
+            format,
+        }
+    }
+}
+
+/// Everything about a pass's render pipeline except its shader module and its variant.
+pub struct PipelineSpec<'a> {
+    kind: PassKind,
+    groups: Vec<Option<&'a BindGroupLayout>>,
+    vertex_buffers: &'static [Option<wgpu::VertexBufferLayout<'static>>],
+    vertex_entry_point: &'static str,
+    /// `None` for a depth-only pass.
+    fragment: Option<FragmentStage>,
+    is_blended: bool,
+    depth: DepthMode,
+    sample_count: u32,
+}
+
+impl<'a> PipelineSpec<'a> {
+    pub fn new(kind: PassKind, pipelines: &'a Pipelines) -> Self {
+        let BindGroupLayouts {
+            frame,
+            paper,
+            sheet,
+            strokes,
+            surface,
+            texture,
+            cubemap,
+            image_pass,
+        } = &pipelines.layouts;
+
+        // Each pass is a variation on one of these three.
+        let fullscreen = |groups: &[&'a BindGroupLayout]| Self {
+            kind,
+            groups: groups.iter().copied().map(Some).collect(),
+            vertex_buffers: &[],
+            vertex_entry_point: "whole_picture",
+            fragment: Some(FragmentStage::writing(pipelines.format)),
+            is_blended: false,
+            depth: DepthMode::Disabled,
+            sample_count: 1,
+        };
+        let in_scene = |own_groups: &[&'a BindGroupLayout], depth: DepthMode| Self {
+            depth,
+            sample_count: pipelines.sample_count,
+            ..fullscreen(&[&[frame, paper], own_groups].concat())
+        };
+        let mesh = Self {
+            vertex_entry_point: "vertex_main",
+            vertex_buffers: &meshes::VERTEX_LAYOUTS,
+            ..in_scene(&[surface, texture], DepthMode::TestAndWrite)
+        };
+
+        match kind {
+            PassKind::Sheet => Self {
+                // This pass writes the texture of group 1, so it cannot bind that group.
+                groups: vec![Some(frame), None, Some(sheet), Some(texture)],
+                fragment: Some(FragmentStage::writing(paper::FORMAT)),
+                ..fullscreen(&[])
+            },
+            PassKind::Surface | PassKind::Solid => mesh,
+            PassKind::Depth => Self {
+                fragment: None,
+                sample_count: 1,
+                ..mesh
+            },
+            PassKind::Page => in_scene(&[], DepthMode::Test),
+            PassKind::Gather => Self {
+                is_blended: true,
+                ..in_scene(&[cubemap], DepthMode::TestAndWrite)
+            },
+            PassKind::Stroke => Self {
+                vertex_entry_point: "vertex_main",
+                is_blended: true,
+                ..in_scene(&[strokes, texture], DepthMode::Test)
+            },
+            PassKind::Glass => Self {
+                vertex_entry_point: "vertex_main",
+                is_blended: true,
+                ..fullscreen(&[frame, paper, strokes, texture])
+            },
+            PassKind::Finish => fullscreen(&[frame, paper, texture]),
+            PassKind::Rim => Self {
+                is_blended: true,
+                ..fullscreen(&[frame, paper])
+            },
+            PassKind::Throw | PassKind::Weave | PassKind::Effects => fullscreen(&[image_pass]),
+            PassKind::Trail => Self {
+                fragment: Some(FragmentStage::writing(post_process::TRAIL_FORMAT)),
+                ..fullscreen(&[image_pass])
+            },
+            PassKind::Warp => Self {
+                vertex_entry_point: "vertex_main",
+                vertex_buffers: &warp::VERTEX_LAYOUTS,
+                ..fullscreen(&[image_pass])
+            },
+            PassKind::Wall => Self {
+                vertex_entry_point: "wall_vertex",
+                fragment: Some(FragmentStage {
+                    entry_point: "wall_fragment",
+                    format: pipelines.format,
+                }),
+                vertex_buffers: &meshes::VERTEX_LAYOUTS[..1],
+                depth: DepthMode::TestAndWrite,
+                sample_count: pipelines.sample_count,
+                ..fullscreen(&[image_pass])
+            },
+        }
+    }
+
+    /// Decodes a variant's number into the shader's override constants.
+    fn constants(&self, variant: u32) -> Vec<(&'static str, f64)> {
+        let whole = f64::from(variant);
+        // A pass with two constants numbers its variants as 2 × selector + flag.
+        let selector = f64::from(variant / 2);
+        let flag = f64::from(variant % 2);
+        match self.kind {
+            PassKind::Sheet => vec![("PATTERN", whole)],
+            PassKind::Weave => vec![("WEAVE", whole)],
+            PassKind::Throw | PassKind::Wall => vec![("SHAPE", selector), ("OBSERVED", flag)],
+            PassKind::Effects => vec![("MIXES", whole)],
+            PassKind::Warp | PassKind::Trail => Vec::new(),
+            _ => vec![("VIEW", selector), ("RICH", flag)],
+        }
+    }
+
+    pub fn compile(
+        &self,
+        device: &wgpu::Device,
+        module: &wgpu::ShaderModule,
+        variant: u32,
+    ) -> wgpu::RenderPipeline {
+        let constants = &self.constants(variant);
+        let compilation_options = wgpu::PipelineCompilationOptions {
+            constants,
+            ..Default::default()
+        };
+        let blend = self
+            .is_blended
+            .then_some(BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+        let color_targets = [self.fragment.map(|stage| wgpu::ColorTargetState {
+            blend,
+            ..stage.format.into()
+        })];
+        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &self.groups,
+            ..Default::default()
+        });
+        device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: Some(&format!("{:?}", self.kind)),
+            layout: Some(&layout),
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: Some(self.vertex_entry_point),
+                compilation_options: compilation_options.clone(),
+                buffers: self.vertex_buffers,
+            },
+            fragment: self.fragment.map(|stage| wgpu::FragmentState {
+                module,
+                entry_point: Some(stage.entry_point),
+                compilation_options,
+                targets: &color_targets,
+            }),
+            primitive: wgpu::PrimitiveState {
+                cull_mode: (self.kind == PassKind::Solid).then_some(wgpu::Face::Back),
+                ..Default::default()
+            },
+            depth_stencil: self.depth_stencil(),
+            multisample: wgpu::MultisampleState {
+                count: self.sample_count,
+                ..Default::default()
+            },
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+
+    fn depth_stencil(&self) -> Option<wgpu::DepthStencilState> {
+        if self.depth == DepthMode::Disabled {
+            return None;
+        }
+        Some(wgpu::DepthStencilState {
+            format: targets::DEPTH_FORMAT,
+            depth_write_enabled: Some(self.depth == DepthMode::TestAndWrite),
+            depth_compare: Some(wgpu::CompareFunction::LessEqual),
+            stencil: Default::default(),
+            bias: Default::default(),
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! The uniforms that describe pinhole cameras, wide views and projection screens to `venue.wgsl`.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Mat3, UVec2, Vec2, Vec3, Vec4};
+
+use crate::engine::camera::{Chart, Spread};
+use crate::engine::display::{Light, Mapping, Pinhole, ProjectionWarp, Shape};
+
+/// Lays out a matrix as WGSL's `mat3x3f`, which pads each column to 16 bytes.
+pub fn padded_columns(matrix: Mat3) -> [Vec4; 3] {
+    [0, 1, 2].map(|column| matrix.col(column).extend(0.0))
+}
+
+/// Mirrors `Pinhole` in `venue.wgsl`, which describes the fields.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct PinholeData {
+    pub ray_from_place: [Vec4; 3],
+    pub place_from_ray: [Vec4; 3],
+    pub origin: Vec4,
+}
+
+/// Mirrors `SphereChart` in `venue.wgsl`, which describes the fields.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct SphereChartData {
+    pub turn: [Vec4; 3],
+    pub viewer: Vec3,
+    pub reach: f32,
+    pub centre: Vec2,
+    pub scale: f32,
+    padding: f32,
+}
+
+/// Mirrors `ScreenThrow` in `venue.wgsl`, which describes the fields.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct ScreenThrowData {
+    pub lens: PinholeData,
+    pub source: PinholeData,
+    pub hollow: Vec4,
+    pub size: Vec2,
+    pub level: f32,
+    pub evenness: f32,
+}
+
+impl PinholeData {
+    fn new(pinhole: &Pinhole) -> Self {
+        Self {
+            ray_from_place: padded_columns(pinhole.ray_from_place),
+            place_from_ray: padded_columns(pinhole.place_from_ray),
+            origin: pinhole.origin.extend(0.0),
+        }
+    }
+}
+
+impl SphereChartData {
+    /// `eye_from_input` rotates the directions that the shader will look up into eye space.
+    pub fn new(chart: &Chart, eye_from_input: Mat3) -> Self {
+        let dome_radius_points = if let Spread::Dome { aperture, .. } = chart.spread {
+            chart.scale * aperture / 2.0
+        } else {
+            0.0
+        };
+        Self {
+            turn: padded_columns(Mat3::from_quat(chart.turn) * eye_from_input),
+            viewer: chart.turn * chart.viewer,
+            reach: dome_radius_points,
+            centre: chart.centre,
+            scale: chart.scale,
+            padding: 0.0,
+        }
+    }
+}
+
+impl ScreenThrowData {
+    /// `target_size` is in pixels.
+    pub fn new(projection: &ProjectionWarp, target_size: [u32; 2]) -> Self {
+        let (level, evenness) = match projection.light {
+            Light::Plain => (0.0, 0.0),
+            Light::Evened { dimmest, evenness } => (dimmest, evenness),
+            Light::Observed { brightest } => (brightest, 0.0),
+        };
+        let hollow = match projection.shape {
+            Shape::Hollow(screen) => {
+                let is_concave = f32::from(screen.is_concave);
+                Vec4::new(screen.half.x, screen.half.y, screen.axis_z, is_concave)
+            }
+            _ => Vec4::ZERO,
+        };
+        let source = match &projection.source {
+            Mapping::Pinhole(source) => source,
+            Mapping::Chart(_) => &projection.lens,
+        };
+        Self {
+            lens: PinholeData::new(&projection.lens),
+            source: PinholeData::new(source),
+            hollow,
+            size: UVec2::from(target_size).as_vec2(),
+            level,
+            evenness,
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Joins the pictures of two eyes into one: as two panels, interlaced, or as an anaglyph.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{IVec2, UVec2, Vec2};
+
+use super::context::RenderContext;
+use super::{Delivery, PassKind, targets};
+use crate::engine::display::Layout;
+use crate::engine::look::StereoMode;
+
+// The values of `WEAVE` in `weave.wgsl`.
+const PANELS_VARIANT: u32 = 0;
+const INTERLACED_VARIANT: u32 = 1;
+const ANAGLYPH_VARIANT: u32 = 2;
+
+/// Mirrors `Job` in `weave.wgsl`, which describes the fields.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct CompositeData {
+    pub panel: Vec2,
+    pub second: Vec2,
+    pub stripes: IVec2,
+    pub corner: IVec2,
+    pub stripe: i32,
+    padding: i32,
+}
+
+/// Draws both `eyes` into `target`. When interlaced, the monitor's even rows or columns show the
+/// first eye.
+pub fn composite(
+    context: &RenderContext,
+    layout: Layout,
+    eyes: [&wgpu::TextureView; 2],
+    output: Delivery,
+    target: &wgpu::TextureView,
+) {
+    let (variant, interlace_axis) = match layout.mode {
+        StereoMode::Rows => (INTERLACED_VARIANT, IVec2::Y),
+        StereoMode::Columns => (INTERLACED_VARIANT, IVec2::X),
+        StereoMode::Anaglyph => (ANAGLYPH_VARIANT, IVec2::ZERO),
+        _ => (PANELS_VARIANT, IVec2::ZERO),
+    };
+    let target_size = targets::size_of_view(target);
+    let panel_size = layout.panel(target_size);
+    let data = CompositeData {
+        panel: panel_size.as_vec2(),
+        second: (UVec2::from(target_size) - panel_size).as_vec2(),
+        stripes: interlace_axis,
+        corner: output.corner,
+        stripe: output.stripe as i32,
+        padding: 0,
+    };
+    let group = context.image_pass_group(&data, eyes);
+    context.fullscreen_pass(PassKind::Weave, variant, target, &[&group]);
+}

@@ -1,0 +1,200 @@
+//! Draws what one eye sees: the surfaces, the page and the strokes, and then the post hook.
+
+use wgpu::BindingResource::{Sampler, TextureView};
+
+use super::context::{RenderContext, SceneBindGroups, ScenePass};
+use super::cubemap::Cubemap;
+use super::frame::{FrameBuffers, FrameData};
+use super::paper::PaperSheets;
+use super::pipeline_spec::ViewKind;
+use super::pool::Pool;
+use super::projection_data::ScreenThrowData;
+use super::strokes::StrokeRenderer;
+use super::surfaces::{SurfaceRenderer, VertexWarp};
+use super::targets::{self, TargetRole};
+use super::{Gpu, PassKind};
+use crate::engine::display::Route;
+use crate::engine::drawing::Drawing;
+
+/// Renders one `Drawing` at a time, and keeps its meshes and paper on the GPU for the next one.
+pub struct ViewRenderer {
+    frame: FrameBuffers,
+    /// By size in pixels.
+    papers: Pool<[u32; 2], PaperSheets>,
+    /// By the side of a face, in texels.
+    cubemaps: Pool<u32, Cubemap>,
+    surfaces: SurfaceRenderer,
+    strokes: StrokeRenderer,
+}
+
+/// A pending pass that blackens the pixels that miss the screen.
+///
+/// It runs after the effects, which would otherwise move or colour the black.
+pub struct ScreenMask {
+    view_kind: ViewKind,
+    groups: SceneBindGroups,
+}
+
+impl ScreenMask {
+    pub fn draw(&self, context: &RenderContext, target: &wgpu::TextureView) {
+        let variant = self.view_kind.variant(false);
+        let groups = [&self.groups.frame, &self.groups.paper];
+        context.fullscreen_pass(PassKind::Rim, variant, target, &groups);
+    }
+}
+
+impl ViewRenderer {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self {
+            frame: FrameBuffers::new(gpu),
+            papers: Pool::default(),
+            cubemaps: Pool::default(),
+            surfaces: SurfaceRenderer::new(gpu),
+            strokes: StrokeRenderer::new(gpu),
+        }
+    }
+
+    pub fn evict_unused(&mut self) {
+        self.papers.evict_unused();
+        self.cubemaps.evict_unused();
+    }
+
+    /// Renders `drawing`, and returns the mask that the caller must draw after any effects.
+    ///
+    /// `target` has the route's source size or, with the vertex method, the output's size.
+    pub fn render(
+        &mut self,
+        context: &mut RenderContext,
+        drawing: &Drawing,
+        route: &Route,
+        target: &wgpu::TextureView,
+    ) -> Option<ScreenMask> {
+        let target_size = targets::size_of_view(target);
+        let unwarped_height = route.source_size[1];
+        let vertex_warp = route.bend.as_ref().map(|projection| VertexWarp {
+            projection,
+            target_size,
+        });
+
+        let mut frame_data = FrameData::new(drawing, unwarped_height);
+        let mut view_kind = ViewKind::Direct;
+        if let Some(warp) = vertex_warp {
+            frame_data.bend = ScreenThrowData::new(warp.projection, target_size);
+            view_kind = ViewKind::VertexWarped;
+        }
+        let groups = self.upload_frame(context, drawing, frame_data, route.source_size);
+        self.surfaces
+            .prepare(&context.gpu, drawing, unwarped_height, vertex_warp);
+
+        let cubemap_group = drawing.eye.chart.map(|chart| {
+            let side = Cubemap::side_for(&chart, unwarped_height);
+            let cubemap = self
+                .cubemaps
+                .get_or_create(side, || Cubemap::new(context, side));
+            let frame = &mut self.frame;
+            cubemap.render(context, drawing, &self.surfaces, frame, frame_data, &groups)
+        });
+
+        let has_post_hook = context.pipelines.has_post_hook;
+        let hook_input =
+            has_post_hook.then(|| context.target(target_size, TargetRole::PostHookInput));
+        let scene_target = hook_input.as_ref().unwrap_or(target);
+        context.scene_pass(scene_target, view_kind, &groups, |scene| {
+            self.draw_scene(drawing, cubemap_group, scene)
+        });
+        if let Some(hook_input) = &hook_input {
+            run_post_hook(context, &groups, hook_input, target);
+        }
+
+        let needs_mask = view_kind == ViewKind::VertexWarped || drawing.eye.is_dome();
+        needs_mask.then_some(ScreenMask { view_kind, groups })
+    }
+
+    /// Draws only the strokes of `overlay`, over whatever `target` holds.
+    pub fn draw_strokes_over(
+        &mut self,
+        context: &mut RenderContext,
+        overlay: &Drawing,
+        target: &wgpu::TextureView,
+    ) {
+        let [_, height] = targets::size_of_view(target);
+        // An overlay's strokes ignore the paper, so one texel of it is enough.
+        let groups = self.upload_frame(context, overlay, FrameData::new(overlay, height), [1, 1]);
+        let gpu = &context.gpu;
+        gpu.submit(|encoder| {
+            let load = wgpu::LoadOp::Load;
+            let mut pass = targets::begin_color_pass(gpu, PassKind::Glass, encoder, target, load);
+            groups.bind(&mut pass);
+            let mut scene = ScenePass {
+                gpu,
+                pipelines: &context.pipelines,
+                textures: &mut context.textures,
+                pass,
+                view_kind: ViewKind::Direct,
+            };
+            self.strokes.draw(overlay, PassKind::Glass, &mut scene);
+        });
+    }
+
+    /// Writes the frame's uniforms, and bakes its paper at `paper_size` pixels.
+    fn upload_frame(
+        &mut self,
+        context: &mut RenderContext,
+        drawing: &Drawing,
+        frame_data: FrameData,
+        paper_size: [u32; 2],
+    ) -> SceneBindGroups {
+        let RenderContext {
+            gpu,
+            pipelines,
+            textures,
+            ..
+        } = context;
+        let frame = self.frame.upload(gpu, pipelines, drawing, frame_data);
+
+        let layer_count = drawing.stocks.len();
+        let create = || PaperSheets::new(gpu, paper_size, layer_count);
+        let sheets = self.papers.get_or_create(paper_size, create);
+        if sheets.layer_count() < layer_count {
+            *sheets = create();
+        }
+        sheets.bake(gpu, pipelines, textures, drawing, &frame);
+
+        let backdrop = textures.get(gpu, pipelines, drawing.ground.backdrop.as_ref());
+        let paper = sheets.bind_group(gpu, pipelines, &backdrop.view);
+        SceneBindGroups { frame, paper }
+    }
+
+    /// Records the scene's draw calls. A wide view takes its surfaces from `cubemap_group`.
+    fn draw_scene(
+        &mut self,
+        drawing: &Drawing,
+        cubemap_group: Option<wgpu::BindGroup>,
+        scene: &mut ScenePass,
+    ) {
+        if let Some(cubemap_group) = cubemap_group {
+            scene.draw_fullscreen(PassKind::Page, drawing.ground.is_rich());
+            scene.pass.set_bind_group(2, &cubemap_group, &[]);
+            scene.draw_fullscreen(PassKind::Gather, false);
+        } else {
+            self.surfaces.draw(&drawing.eye, scene, None);
+            // The page comes second, so that the depth test skips the pixels that surfaces cover.
+            scene.draw_fullscreen(PassKind::Page, drawing.ground.is_rich());
+        }
+        self.strokes.draw(drawing, PassKind::Stroke, scene);
+    }
+}
+
+fn run_post_hook(
+    context: &RenderContext,
+    groups: &SceneBindGroups,
+    input: &wgpu::TextureView,
+    target: &wgpu::TextureView,
+) {
+    let input_group = context.gpu.bind_group(
+        &context.pipelines.layouts.texture,
+        &[TextureView(input), Sampler(&context.targets.sampler)],
+    );
+    let groups = [&groups.frame, &groups.paper, &input_group];
+    context.fullscreen_pass(PassKind::Finish, 0, target, &groups);
+}
