@@ -1,4 +1,6 @@
-//! Films. Their frames first go into a folder beside them, so that a run that is cut off loses none.
+//! Films, which are encoded from a spool: a folder of PNG frames beside the output.
+//!
+//! The frames are written there first, so that an interrupted run loses none of them.
 
 use std::fs::{self, File, TryLockError};
 use std::io::Write;
@@ -8,16 +10,16 @@ use anyhow::Context;
 use image::RgbaImage;
 
 use super::mp4::{self, Encoder};
-use super::{
-    FramePattern, OutputFile, OutputKind, cannot_write, check_replaceable, gif, make_folder_for,
-    on_white, save_png,
-};
+use super::picture::flatten_on_white;
+use super::{FramePattern, OutputFile, OutputKind, check_replaceable, gif, save_png};
 use crate::assets::atomic_write;
+use crate::assets::output_paths::{cannot_write, make_folder_for};
 
-/// The file that marks a folder of frames as ours. It is locked while a run uses the folder.
+/// The file that marks a folder as inkloop's spool. It is locked while a run uses the folder.
 const JOB_FILE: &str = "inkloop-job.txt";
-/// The first line of that file for a live recording, whose frames cannot be drawn again.
-const RECORDING: &str = "a recording";
+/// The first line of the job file for a live recording, whose frames cannot be drawn again.
+const RECORDING_MARKER: &str = "a recording";
+/// The extension that is added to a film's path to name its spool.
 const FOLDER_EXTENSION: &str = "frames";
 
 /// The file format of a film.
@@ -44,7 +46,7 @@ impl Codec {
         }
     }
 
-    /// The frames a second of a live recording.
+    /// The frame rate of a live recording.
     pub fn recording_fps(self) -> f64 {
         match self {
             Self::Gif => 25.0,
@@ -52,7 +54,7 @@ impl Codec {
         }
     }
 
-    /// Why some players will not show such a film well.
+    /// A warning, if some players cannot show a film of this size and rate properly.
     pub fn caution(self, size: [u32; 2], fps: f64) -> Option<&'static str> {
         match self {
             Self::Gif if fps > 50.0 => {
@@ -66,7 +68,7 @@ impl Codec {
     }
 }
 
-/// The name of a film, and what its frames are like.
+/// The path, format, size in pixels and frame rate of a film.
 pub struct FilmSpec {
     pub path: PathBuf,
     pub codec: Codec,
@@ -84,7 +86,7 @@ pub struct Spool {
 }
 
 impl Spool {
-    /// Opens the folder for a film that `render` draws. Frames of an earlier run stay, for `--resume` to judge.
+    /// Opens the folder for a film that `render` draws. An earlier run's frames stay, for `--resume`.
     pub fn for_render(film: FilmSpec) -> anyhow::Result<Self> {
         let spool = Self::open(film)?;
         anyhow::ensure!(
@@ -97,10 +99,8 @@ impl Spool {
 
     /// Opens the folder for a live recording. Neither the film nor the folder may exist.
     pub fn for_recording(film: FilmSpec) -> anyhow::Result<Self> {
-        for path in [
-            &film.path,
-            &film.path.with_added_extension(FOLDER_EXTENSION),
-        ] {
+        let folder = film.path.with_added_extension(FOLDER_EXTENSION);
+        for path in [&film.path, &folder] {
             anyhow::ensure!(
                 !path.exists(),
                 "{}: this exists; choose another name",
@@ -110,13 +110,13 @@ impl Spool {
         let mut spool = Self::open(film)?;
         writeln!(
             spool.job_file,
-            "{RECORDING}\nIf it was cut off, run `inkloop finish` on this folder."
+            "{RECORDING_MARKER}\nIf it was cut off, run `inkloop finish` on this folder."
         )
         .with_context(|| cannot_write(&spool.folder))?;
         Ok(spool)
     }
 
-    /// Opens the folder that a recording left. Also returns the numbers of the frames in it.
+    /// Opens the folder that an interrupted recording left, and lists the numbers of its frames.
     pub fn of_cut_off_recording(folder: &Path) -> anyhow::Result<(Self, Vec<u64>)> {
         let not_a_recording = || {
             format!(
@@ -124,19 +124,19 @@ impl Spool {
                 folder.display()
             )
         };
-        let whole_path = folder.canonicalize().with_context(not_a_recording)?;
-        let is_ours = crate::assets::import::extension(&whole_path) == FOLDER_EXTENSION
+        let absolute_folder = folder.canonicalize().with_context(not_a_recording)?;
+        let is_spool = crate::assets::import::extension(&absolute_folder) == FOLDER_EXTENSION
             && folder.join(JOB_FILE).is_file();
-        anyhow::ensure!(is_ours, not_a_recording());
-        let path = whole_path.with_extension("");
+        anyhow::ensure!(is_spool, not_a_recording());
+        let path = absolute_folder.with_extension("");
         let codec = Codec::of(&path).with_context(not_a_recording)?;
-        let numbers = frames_in(folder).existing_numbers();
-        let first = numbers
+        let numbers = frame_pattern(folder).existing_numbers();
+        let first_number = numbers
             .first()
             .with_context(|| format!("{}: it holds no frames", folder.display()))?;
-        let first = frames_in(folder).frame(*first);
-        let size = image::image_dimensions(&first)
-            .with_context(|| format!("{}: cannot read it", first.display()))?;
+        let first_frame = frame_pattern(folder).frame(*first_number);
+        let size = image::image_dimensions(&first_frame)
+            .with_context(|| format!("{}: cannot read it", first_frame.display()))?;
         let spool = Self::open(FilmSpec {
             path,
             codec,
@@ -151,13 +151,14 @@ impl Spool {
         Ok((spool, numbers))
     }
 
+    /// Checks that the film can be written, and then creates and locks its folder.
     fn open(film: FilmSpec) -> anyhow::Result<Self> {
         let path = &film.path;
         let encoder = match film.codec {
             Codec::Mp4 => {
                 Some(Encoder::choose(film.size, film.fps).with_context(|| cannot_write(path))?)
             }
-            Codec::Gif if gif::RATES.contains(&film.fps) => None,
+            Codec::Gif if gif::FPS_RANGE.contains(&film.fps) => None,
             Codec::Gif => anyhow::bail!(
                 "{}: a GIF can have 0.01 to 100 frames a second",
                 path.display()
@@ -178,8 +179,8 @@ impl Spool {
             .write(true)
             .create(true)
             .truncate(false)
-            .open(&job_path);
-        let job_file = job_file.with_context(|| cannot_write(&job_path))?;
+            .open(&job_path)
+            .with_context(|| cannot_write(&job_path))?;
         // A file system that has no locks must not stop the film.
         let is_in_use = matches!(job_file.try_lock(), Err(TryLockError::WouldBlock));
         anyhow::ensure!(
@@ -195,17 +196,17 @@ impl Spool {
         })
     }
 
-    /// Reads the job file, so it can be asked only once.
+    /// Whether the job file marks a recording. This reads to the file's end, so call it only once.
     fn is_recording(&self) -> bool {
-        std::io::read_to_string(&self.job_file).is_ok_and(|job| job.starts_with(RECORDING))
+        std::io::read_to_string(&self.job_file).is_ok_and(|job| job.starts_with(RECORDING_MARKER))
     }
 
     /// The path of frame `number`.
     pub fn frame(&self, number: u64) -> PathBuf {
-        frames_in(&self.folder).frame(number)
+        frame_pattern(&self.folder).frame(number)
     }
 
-    /// Stores frame `number`, with the `fingerprint` of what it was made from.
+    /// Stores frame `number`, with the `fingerprint` of its inputs.
     pub fn add(
         &self,
         number: u64,
@@ -213,19 +214,20 @@ impl Spool {
         fingerprint: Option<&str>,
     ) -> anyhow::Result<()> {
         let path = self.frame(number);
-        // The folder is ours, so whatever has this name is a stale frame.
+        // Inkloop owns the folder, so any file with this name is a stale frame.
         _ = fs::remove_file(&path);
-        let needs_ground =
+        let needs_flattening =
             self.film.codec == Codec::Mp4 && picture.pixels().any(|pixel| pixel[3] < u8::MAX);
-        if needs_ground {
-            save_png(&on_white(picture), &path, fingerprint)
+        if needs_flattening {
+            save_png(&flatten_on_white(picture), &path, fingerprint)
         } else {
             save_png(picture, &path, fingerprint)
         }
     }
 
-    /// Makes the film of the frames with these `numbers`, and removes the folder. If that fails, the frames stay.
-    /// `sound` is a WAV file for an MP4, with the second at which the film starts in it.
+    /// Encodes the frames with these `numbers`, and removes the folder. On failure the frames stay.
+    ///
+    /// `sound` is a WAV file for an MP4, and the time in that file at which the film starts, in seconds.
     pub fn finish(
         &self,
         numbers: &[u64],
@@ -261,9 +263,9 @@ impl Spool {
         Ok(())
     }
 
-    /// Removes the frames, their drafts and the folder. Other files stay, and the folder with them.
+    /// Removes the frames and their temporary files, and then the folder if it holds nothing else.
     pub fn clear(&self) {
-        let frames = frames_in(&self.folder);
+        let frames = frame_pattern(&self.folder);
         for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
             if frames.number_in(&name).is_some() || atomic_write::is_draft(&name) {
@@ -275,17 +277,18 @@ impl Spool {
     }
 }
 
-fn frames_in(folder: &Path) -> FramePattern {
+fn frame_pattern(folder: &Path) -> FramePattern {
     FramePattern::new(folder.join("########.png"))
 }
 
-/// The stored frame to show in each of `count` frames of a recording. A recording stores a frame only
-/// when the window has a new one, so each lasts until the next. `stored` is in order, and not empty.
+/// The number of the stored frame to show in each of a recording's `count` frames.
+///
+/// A recording only stores a frame when the window has a new one, so each is held until the next.
+/// `stored` must be sorted, and not empty.
 pub fn held_frames(stored: &[u64], count: u64) -> Vec<u64> {
     let latest_at = |frame: u64| {
-        stored[stored
-            .partition_point(|&number| number <= frame)
-            .saturating_sub(1)]
+        let stored_so_far = stored.partition_point(|&number| number <= frame);
+        stored[stored_so_far.saturating_sub(1)]
     };
     (0..count).map(latest_at).collect()
 }

@@ -1,4 +1,6 @@
-//! GIF, with one palette for the whole film: a palette for each frame would make still paper flicker.
+//! GIF encoding, with one palette for the whole film.
+//!
+//! A palette for each frame would make still paper flicker.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -13,45 +15,23 @@ use rayon::prelude::*;
 
 use super::label;
 
-/// A frame lasts a whole number of hundredths of a second, up to 65,535.
-pub const RATES: RangeInclusive<f64> = 0.01..=100.0;
-/// The last index stands for a pixel that is clear, or that stays as it was.
-const CLEAR: u8 = 255;
-/// The palette is learnt from up to so many frames, and from at least so many pixels.
-const MOST_EXAMPLES: usize = 16;
-const FEWEST_PIXELS: usize = 200_000;
+/// The possible frame rates. A frame lasts a whole number of hundredths of a second, up to 65,535.
+pub const FPS_RANGE: RangeInclusive<f64> = 0.01..=100.0;
+/// The palette index of a pixel that is transparent, or unchanged from the frame before.
+const TRANSPARENT_INDEX: u8 = 255;
+/// The most frames that the palette is trained on.
+const MAX_TRAINING_FRAMES: usize = 16;
+/// The training pixels are repeated until there are at least this many.
+const MIN_TRAINING_PIXELS: usize = 200_000;
 
-fn read(path: &Path) -> anyhow::Result<RgbaImage> {
-    Ok(image::open(path)
-        .with_context(|| format!("cannot read {}", path.display()))?
-        .into_rgba8())
+/// A bin of the colour histogram.
+struct ColorBin {
+    /// The first colour that fell into the bin.
+    color: [u8; 4],
+    opaque_pixel_count: usize,
 }
 
-fn is_clear(pixel: &[u8]) -> bool {
-    pixel[3] < 128
-}
-
-/// A colour counts by the root of its area, or paper would crowd out ink.
-fn palette(frames: &[PathBuf]) -> anyhow::Result<NeuQuant> {
-    let mut areas = BTreeMap::<[u8; 3], ([u8; 4], usize)>::new();
-    for frame in frames.iter().step_by(frames.len().div_ceil(MOST_EXAMPLES)) {
-        for pixel in read(frame)?.pixels() {
-            let ([red, green, blue, _], is_clear) = (pixel.0, is_clear(&pixel.0));
-            areas
-                .entry([red, green, blue].map(|part| part >> 1))
-                .or_insert(([red, green, blue, u8::MAX], 0))
-                .1 += usize::from(!is_clear);
-        }
-    }
-    let pixels: Vec<[u8; 4]> = areas
-        .into_values()
-        .flat_map(|(color, area)| std::iter::repeat_n(color, area.isqrt().max(1)))
-        .collect();
-    let pixels = pixels.repeat(FEWEST_PIXELS.div_ceil(pixels.len()));
-    Ok(NeuQuant::new(1, CLEAR.into(), pixels.as_flattened()))
-}
-
-/// `frames` are PNG files.
+/// Encodes a looping GIF from PNG files of this `size`, and calls `on_frame` after each one.
 pub fn encode(
     frames: &[PathBuf],
     size: [u32; 2],
@@ -59,51 +39,102 @@ pub fn encode(
     out: impl Write,
     on_frame: &dyn Fn(),
 ) -> anyhow::Result<()> {
-    let (palette, [width, height]) = (palette(frames)?, size.map(|side| side as u16));
-    let has_clear = frames
-        .par_iter()
-        .any(|frame| read(frame).is_ok_and(|picture| picture.chunks_exact(4).any(is_clear)));
+    let palette = train_palette(frames)?;
+    let [width, height] = size.map(|side| side as u16);
+    // There is one transparent index. An opaque film can use it for the pixels that do not change.
+    let is_opaque = !frames.par_iter().any(|frame| has_transparency(frame));
+    let dispose = if is_opaque {
+        DisposalMethod::Keep
+    } else {
+        DisposalMethod::Background
+    };
+    // Rounding each start time, and not each duration, keeps the mean rate exact.
+    let start_centiseconds = |number: usize| (100.0 * number as f64 / fps).round();
+
     let mut encoder = Encoder::new(out, width, height, &palette.color_map_rgb())?;
     encoder.write_raw_extension(Extension::Comment.into(), &[label::PROGRAM.as_bytes()])?;
     encoder.set_repeat(Repeat::Infinite)?;
-    let index = |pixel: &[u8]| {
-        if is_clear(pixel) {
-            CLEAR
-        } else {
-            palette.index_of(&[pixel[0], pixel[1], pixel[2], u8::MAX]) as u8
-        }
-    };
-    // Rounding the starts, and not the lengths, keeps the mean rate.
-    let (start, mut shown) = (
-        |number: usize| (100.0 * number as f64 / fps).round(),
-        Vec::new(),
-    );
+
+    let mut previous_indices = Vec::new();
     for (number, frame) in frames.iter().enumerate() {
-        let picture = read(frame)?;
+        let picture = read_frame(frame)?;
         anyhow::ensure!(
             <[u32; 2]>::from(picture.dimensions()) == size,
             "{} is of another size",
             frame.display()
         );
-        let indices: Vec<u8> = picture.par_chunks_exact(4).map(index).collect();
-        let changes = indices.iter().enumerate().map(|(i, index)| {
-            if !has_clear && shown.get(i) == Some(index) {
-                CLEAR
-            } else {
-                *index
+        let indices: Vec<u8> = picture
+            .par_chunks_exact(4)
+            .map(|pixel| palette_index(&palette, pixel))
+            .collect();
+        let mut pixels = indices.clone();
+        if is_opaque {
+            for (pixel, previous) in pixels.iter_mut().zip(&previous_indices) {
+                if pixel == previous {
+                    *pixel = TRANSPARENT_INDEX;
+                }
             }
-        });
+        }
         encoder.write_frame(&Frame {
-            delay: (start(number + 1) - start(number)) as u16,
-            dispose: if has_clear {
-                DisposalMethod::Background
-            } else {
-                DisposalMethod::Keep
-            },
-            ..Frame::from_indexed_pixels(width, height, changes.collect::<Vec<_>>(), Some(CLEAR))
+            delay: (start_centiseconds(number + 1) - start_centiseconds(number)) as u16,
+            dispose,
+            ..Frame::from_indexed_pixels(width, height, pixels, Some(TRANSPARENT_INDEX))
         })?;
-        shown = indices;
+        previous_indices = indices;
         on_frame();
     }
-    Ok(encoder.into_inner()?.flush()?)
+    encoder.into_inner()?.flush()?;
+    Ok(())
+}
+
+fn read_frame(path: &Path) -> anyhow::Result<RgbaImage> {
+    let picture = image::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(picture.into_rgba8())
+}
+
+fn is_transparent(pixel: &[u8]) -> bool {
+    pixel[3] < 128
+}
+
+fn has_transparency(frame: &Path) -> bool {
+    read_frame(frame).is_ok_and(|picture| picture.chunks_exact(4).any(is_transparent))
+}
+
+fn palette_index(palette: &NeuQuant, pixel: &[u8]) -> u8 {
+    if is_transparent(pixel) {
+        TRANSPARENT_INDEX
+    } else {
+        palette.index_of(&[pixel[0], pixel[1], pixel[2], u8::MAX]) as u8
+    }
+}
+
+/// Trains a NeuQuant palette on evenly spaced frames.
+///
+/// Each colour is weighted by the square root of its area, or else paper would crowd out ink.
+fn train_palette(frames: &[PathBuf]) -> anyhow::Result<NeuQuant> {
+    // The key has seven bits for each channel.
+    let mut histogram = BTreeMap::<[u8; 3], ColorBin>::new();
+    let frame_stride = frames.len().div_ceil(MAX_TRAINING_FRAMES);
+    for frame in frames.iter().step_by(frame_stride) {
+        for pixel in read_frame(frame)?.pixels() {
+            let [red, green, blue, _] = pixel.0;
+            let key = [red, green, blue].map(|channel| channel >> 1);
+            let bin = histogram.entry(key).or_insert(ColorBin {
+                color: [red, green, blue, u8::MAX],
+                opaque_pixel_count: 0,
+            });
+            if !is_transparent(&pixel.0) {
+                bin.opaque_pixel_count += 1;
+            }
+        }
+    }
+
+    let mut pixels = Vec::new();
+    for bin in histogram.into_values() {
+        let weight = bin.opaque_pixel_count.isqrt().max(1);
+        pixels.extend(std::iter::repeat_n(bin.color, weight));
+    }
+    let pixels = pixels.repeat(MIN_TRAINING_PIXELS.div_ceil(pixels.len()));
+    let color_count = usize::from(TRANSPARENT_INDEX);
+    Ok(NeuQuant::new(1, color_count, pixels.as_flattened()))
 }

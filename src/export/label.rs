@@ -1,4 +1,4 @@
-//! The label by which inkloop knows its own outputs again.
+//! The labels that inkloop embeds in its outputs, to recognize the files that it may replace.
 //!
 //! A still picture's label has a checksum of the rest of the file. A film's label is at a place that
 //! editors do not keep. So a file that has been edited counts as the user's own work, and is not replaced.
@@ -8,7 +8,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 
-/// How every label starts. It is the whole label of a GIF, as a comment after the palette.
+/// The first word of every label. It is the whole label of a GIF, as a comment after the palette.
 pub const PROGRAM: &str = "inkloop";
 /// The last bytes of an MP4: a `free` box of 15 bytes, which players skip (ISO 14496-12, 8.1.2).
 pub const MP4_END: &[u8] = b"\0\0\0\x0ffreeinkloop";
@@ -17,12 +17,14 @@ pub const MP4_END: &[u8] = b"\0\0\0\x0ffreeinkloop";
 const PNG_TEXT: &[u8] = b"tEXtSoftware\0";
 /// The marker of a JPEG's comment segment.
 const JPEG_COMMENT: &[u8] = b"\xff\xfe";
-/// A GIF's first block comes after the screen descriptor and a palette of 256 colours.
-const GIF_BLOCK_AT: usize = 13 + 3 * 256;
+/// The offset of a GIF's first block, after the screen descriptor and a palette of 256 colours.
+const GIF_FIRST_BLOCK_OFFSET: usize = 13 + 3 * 256;
+/// A GIF's label: the comment extension's introducer, the text's length, and the text.
+const GIF_COMMENT: &[u8] = b"\x21\xfe\x07inkloop";
 /// Every label but an MP4's lies within this many bytes of the start.
 const HEAD_BYTES: u64 = 1024;
 
-/// How every SVG starts.
+/// The first line of every SVG.
 pub const XML_DECLARATION: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
 
 /// A kind of file that inkloop writes.
@@ -43,16 +45,16 @@ pub enum PictureFormat {
     Svg,
 }
 
-/// What a picture with a label has become since it was written.
+/// The state of a labelled picture, compared with its checksum.
 #[derive(PartialEq)]
-enum Condition {
+enum PictureIntegrity {
     Unchanged { fingerprint: Option<String> },
-    CutShort,
+    Truncated,
     Edited,
 }
 
 impl OutputKind {
-    /// What messages call it, with its article.
+    /// The name of this kind in messages, with its article.
     pub fn noun(self) -> &'static str {
         match self {
             Self::Picture(PictureFormat::Png) => "a PNG",
@@ -70,13 +72,13 @@ impl OutputKind {
         let mut file = File::open(path)?;
         let head = read_head(&mut file)?;
         Ok(match self {
-            Self::Picture(format) => format
-                .condition(file, head)?
-                .is_some_and(|found| found != Condition::Edited),
-            // A comment extension, its length, and its text.
+            Self::Picture(format) => match format.check_integrity(file, head)? {
+                Some(PictureIntegrity::Unchanged { .. } | PictureIntegrity::Truncated) => true,
+                Some(PictureIntegrity::Edited) | None => false,
+            },
             Self::Gif => head
-                .get(GIF_BLOCK_AT..)
-                .is_some_and(|block| block.starts_with(b"\x21\xfe\x07inkloop")),
+                .get(GIF_FIRST_BLOCK_OFFSET..)
+                .is_some_and(|block| block.starts_with(GIF_COMMENT)),
             Self::Mp4 => ends_with(&mut file, MP4_END),
             // These two are inkloop's own formats, so they need no label.
             Self::Trace => is_trace(&head),
@@ -84,32 +86,35 @@ impl OutputKind {
         })
     }
 
-    /// Whether `path` holds a whole picture of this kind that was made from inputs with this `fingerprint`.
+    /// Whether `path` holds a complete picture of this kind, made from inputs with this `fingerprint`.
     pub fn is_finished_frame(self, path: &Path, fingerprint: &str) -> bool {
         let Self::Picture(format) = self else {
             return false;
         };
-        let condition = || {
+        if !path.is_file() {
+            return false;
+        }
+        let read_integrity = || {
             let mut file = File::open(path).ok()?;
             let head = read_head(&mut file).ok()?;
-            format.condition(file, head).ok()?
+            format.check_integrity(file, head).ok()?
         };
-        path.is_file()
-            && condition()
-                == Some(Condition::Unchanged {
-                    fingerprint: Some(fingerprint.into()),
-                })
+        let expected = PictureIntegrity::Unchanged {
+            fingerprint: Some(fingerprint.into()),
+        };
+        read_integrity() == Some(expected)
     }
 }
 
 impl PictureFormat {
-    /// Labels an encoded picture. A frame of a sequence also gets the `fingerprint` of what it was made from.
+    /// Labels an encoded picture. A frame of a sequence also gets the `fingerprint` of its inputs.
     pub fn insert_label(self, bytes: &mut Vec<u8>, fingerprint: Option<&str>) {
         let mut label = format!("{PROGRAM} content={:08x}", crc32fast::hash(bytes));
         if let Some(fingerprint) = fingerprint {
             label = format!("{label} inputs={fingerprint}");
         }
-        bytes.splice(self.label_offset()..self.label_offset(), self.wrap(&label));
+        let offset = self.label_offset();
+        bytes.splice(offset..offset, self.wrap(&label));
     }
 
     /// Where the label goes: after a PNG's header chunk, a JPEG's JFIF segment or an SVG's first line.
@@ -126,79 +131,81 @@ impl PictureFormat {
         match self {
             Self::Png => {
                 let body = [PNG_TEXT, label.as_bytes()].concat();
-                // A chunk's length leaves out its type, and its checksum includes that.
-                let length = body.len() as u32 - 4;
-                [
-                    &length.to_be_bytes(),
-                    &body[..],
-                    &crc32fast::hash(&body).to_be_bytes(),
-                ]
-                .concat()
+                // A chunk's length leaves out its 4-byte type, but its checksum includes the type.
+                let length = (body.len() as u32 - 4).to_be_bytes();
+                let checksum = crc32fast::hash(&body).to_be_bytes();
+                [&length, &body[..], &checksum].concat()
             }
-            // A segment's length counts its own two bytes.
-            Self::Jpeg => [
-                JPEG_COMMENT,
-                &(label.len() as u16 + 2).to_be_bytes(),
-                label.as_bytes(),
-            ]
-            .concat(),
+            Self::Jpeg => {
+                // A segment's length counts its own two bytes.
+                let length = (label.len() as u16 + 2).to_be_bytes();
+                [JPEG_COMMENT, &length, label.as_bytes()].concat()
+            }
             Self::Svg => format!("<!-- {label} -->\n").into(),
         }
     }
 
-    /// The label at the start of a file, and the bytes that it takes up with its wrapping.
+    /// Finds the label in the start of a file, and the byte range of it and its wrapping.
     fn find_label(self, head: &[u8]) -> Option<(&str, Range<usize>)> {
-        let rest = head.get(self.label_offset()..)?;
+        let start = self.label_offset();
+        let rest = head.get(start..)?;
         let label = match self {
             Self::Png => {
+                // The chunk has a 4-byte length, a 4-byte type, and then its data.
                 let length = u32::from_be_bytes(*rest.first_chunk()?) as usize;
-                rest.get(4..length.checked_add(8)?)?
-                    .strip_prefix(PNG_TEXT)?
+                let body = rest.get(4..length.checked_add(8)?)?;
+                body.strip_prefix(PNG_TEXT)?
             }
             Self::Jpeg => {
                 let segment = rest.strip_prefix(JPEG_COMMENT)?;
-                segment.get(2..usize::from(u16::from_be_bytes(*segment.first_chunk()?)))?
+                let length = u16::from_be_bytes(*segment.first_chunk()?);
+                segment.get(2..usize::from(length))?
             }
-            Self::Svg => rest
-                .strip_prefix(b"<!-- ")?
-                .split(|&byte| byte == b'\n')
-                .next()?
-                .strip_suffix(b" -->")?,
+            Self::Svg => {
+                let line = rest.split(|&byte| byte == b'\n').next()?;
+                line.strip_prefix(b"<!-- ")?.strip_suffix(b" -->")?
+            }
         };
-        let label = str::from_utf8(label)
-            .ok()
-            .filter(|label| label.starts_with(PROGRAM))?;
-        Some((
-            label,
-            self.label_offset()..self.label_offset() + self.wrap(label).len(),
-        ))
+        let label = str::from_utf8(label).ok()?;
+        if !label.starts_with(PROGRAM) {
+            return None;
+        }
+        Some((label, start..start + self.wrap(label).len()))
     }
 
-    /// Reads the rest of `file`, whose `head` has been read. Returns `None` if it has no label.
-    fn condition(self, mut file: File, head: Vec<u8>) -> io::Result<Option<Condition>> {
-        let Some((label, place)) = self.find_label(&head) else {
+    /// Compares a picture with its label, or returns `None` if it has no label.
+    ///
+    /// `head` holds the bytes that have already been read from `file`.
+    fn check_integrity(self, mut file: File, head: Vec<u8>) -> io::Result<Option<PictureIntegrity>> {
+        let Some((label, label_range)) = self.find_label(&head) else {
             return Ok(None);
         };
         let field = |key: &str| label.split(' ').find_map(|word| word.strip_prefix(key));
-        let mut bytes = head.clone();
-        file.read_to_end(&mut bytes)?;
-        bytes.drain(place.start..place.end.min(bytes.len()));
-        if field("content=") == Some(&format!("{:08x}", crc32fast::hash(&bytes))) {
-            return Ok(Some(Condition::Unchanged {
+        let mut content = head.clone();
+        file.read_to_end(&mut content)?;
+        content.drain(label_range.start..label_range.end.min(content.len()));
+
+        let checksum = format!("{:08x}", crc32fast::hash(&content));
+        let trailer = self.trailer();
+        let integrity = if field("content=") == Some(&checksum) {
+            PictureIntegrity::Unchanged {
                 fingerprint: field("inputs=").map(Into::into),
-            }));
-        }
-        let ending: &[u8] = match self {
+            }
+        } else if content.windows(trailer.len()).any(|bytes| bytes == trailer) {
+            PictureIntegrity::Edited
+        } else {
+            PictureIntegrity::Truncated
+        };
+        Ok(Some(integrity))
+    }
+
+    /// The bytes that end a complete file of this format.
+    fn trailer(self) -> &'static [u8] {
+        match self {
             Self::Png => b"IEND\xae\x42\x60\x82",
             Self::Jpeg => b"\xff\xd9",
             Self::Svg => b"</svg>",
-        };
-        let has_ending = bytes.windows(ending.len()).any(|window| window == ending);
-        Ok(Some(if has_ending {
-            Condition::Edited
-        } else {
-            Condition::CutShort
-        }))
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! MP4, by the ffmpeg program.
+//! MP4 encoding, by piping PNG frames to the ffmpeg program.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -9,12 +9,15 @@ use std::process::{Command, Stdio};
 use anyhow::Context;
 
 use super::label::MP4_END;
+use super::picture::encode_png;
 use crate::base::platform;
 
-/// Converts to BT.709 at video range, and tags the frames. From ffmpeg 7 on, the encoder takes its tags from them.
+/// The filter that converts to BT.709 at video range, and tags the frames.
+///
+/// From ffmpeg 7 on, the encoder takes its tags from the frames.
 const COLOR_FILTER: &str = "scale=out_color_matrix=bt709:out_range=tv,\
     setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1";
-/// The same tags for the stream. The pictures are sRGB, whose transfer function is IEC 61966-2-1.
+/// The colour tags of the stream. The pictures are sRGB, whose transfer function is IEC 61966-2-1.
 const COLOR_TAGS: &str =
     "-color_range tv -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
 /// The bit rate of an encoder that has no constant quality, for each pixel of each frame.
@@ -23,52 +26,54 @@ const BITS_PER_PIXEL: f64 = 1.0;
 /// One of ffmpeg's video encoders, with the settings at which it keeps the paper's grain.
 pub struct Encoder {
     pub name: &'static str,
-    /// `None` if it can only be given a bit rate.
-    quality: Option<&'static str>,
+    /// The arguments for constant quality, or `None` if the encoder only takes a bit rate.
+    quality_arguments: Option<&'static str>,
     /// The pixel format for an odd width or height, if it can encode one.
-    odd_format: Option<&'static str>,
+    odd_size_format: Option<&'static str>,
 }
 
-/// In order of preference: H.264 plays everywhere, and every build of ffmpeg has MPEG-4 Part 2.
+/// The encoders, in order of preference. H.264 plays everywhere, and every build of ffmpeg has MPEG-4 Part 2.
 static ENCODERS: [Encoder; 7] = [
     Encoder {
         name: "libx264",
-        quality: Some("-crf 16"),
-        odd_format: Some("yuv444p"),
+        quality_arguments: Some("-crf 16"),
+        odd_size_format: Some("yuv444p"),
     },
     Encoder {
         name: "libopenh264",
-        quality: Some("-rc_mode quality -qmin 12 -qmax 12 -b:v 100M"),
-        odd_format: None,
+        quality_arguments: Some("-rc_mode quality -qmin 12 -qmax 12 -b:v 100M"),
+        odd_size_format: None,
     },
     Encoder {
         name: "h264_videotoolbox",
-        quality: None,
-        odd_format: None,
+        quality_arguments: None,
+        odd_size_format: None,
     },
     Encoder {
         name: "h264_mf",
-        quality: None,
-        odd_format: None,
+        quality_arguments: None,
+        odd_size_format: None,
     },
     Encoder {
         name: "libx265",
-        quality: Some("-crf 14 -tag:v hvc1 -x265-params log-level=error"),
-        odd_format: Some("yuv444p"),
+        quality_arguments: Some("-crf 14 -tag:v hvc1 -x265-params log-level=error"),
+        odd_size_format: Some("yuv444p"),
     },
     Encoder {
         name: "libvpx-vp9",
-        quality: Some("-crf 12 -b:v 0 -cpu-used 4 -row-mt 1"),
-        odd_format: Some("yuv420p"),
+        quality_arguments: Some("-crf 12 -b:v 0 -cpu-used 4 -row-mt 1"),
+        odd_size_format: Some("yuv420p"),
     },
     Encoder {
         name: "mpeg4",
-        quality: Some("-qmin 1 -q:v 1"),
-        odd_format: Some("yuv420p"),
+        quality_arguments: Some("-qmin 1 -q:v 1"),
+        odd_size_format: Some("yuv420p"),
     },
 ];
 
-/// Whether the colours can be stored at half size in every codec, which is all that many players read.
+/// Whether both sides are even, so that every codec can use 4:2:0 chroma subsampling.
+///
+/// Many players read nothing else.
 pub fn is_even(size: [u32; 2]) -> bool {
     size.iter().all(|side| side.is_multiple_of(2))
 }
@@ -92,60 +97,55 @@ impl Encoder {
             Err(error) if error.kind() == io::ErrorKind::NotFound => anyhow::bail!(
                 "an MP4 needs the ffmpeg program, which is not on the PATH; install it (on Debian: apt-get install ffmpeg), or write a .gif or .png files"
             ),
-            ran => ran.context("cannot run ffmpeg")?.stdout,
+            result => result.context("cannot run ffmpeg")?.stdout,
         };
         let listing = String::from_utf8_lossy(&listing);
         let mut candidates = listed_encoders(&listing)
-            .filter(|encoder| is_even(size) || encoder.odd_format.is_some());
-        // Trying takes a moment, and the first encoder has no limits within ours.
-        let chosen =
-            candidates.find(|encoder| encoder.name == ENCODERS[0].name || encoder.works(size, fps));
+            .filter(|encoder| is_even(size) || encoder.odd_size_format.is_some());
+        // A test takes a moment, so libx264 is spared it: it accepts every size that inkloop allows.
+        let is_libx264 = |encoder: &Self| encoder.name == ENCODERS[0].name;
+        let chosen = candidates.find(|encoder| is_libx264(encoder) || encoder.works(size, fps));
         chosen.context("ffmpeg has no encoder that can make this MP4; install one with libx264, or write a .gif or .png files")
     }
 
-    /// Tries one frame. A listed encoder may lack its hardware or its library, or refuse the size.
+    /// Whether the encoder can encode one test frame.
+    ///
+    /// A listed encoder may lack its hardware or its library, or may refuse the size.
     fn works(&self, size: [u32; 2], fps: f64) -> bool {
-        let Ok(mut picture) = tempfile::tempfile() else {
+        let Ok(test_frame) = blank_png_file(size) else {
             return false;
         };
-        let blank = super::encode_png(&image::RgbaImage::new(size[0], size[1]));
-        if !blank.is_ok_and(|bytes| {
-            picture
-                .write_all(&bytes)
-                .and_then(|()| picture.rewind())
-                .is_ok()
-        }) {
-            return false;
-        }
-        let mut command = ffmpeg_reading_pngs(fps);
-        command
+        ffmpeg_reading_pngs(fps)
             .args(self.arguments(size, fps))
             .args(["-f", "null", "-"])
-            .stdin(picture);
-        command
+            .stdin(test_frame)
             .output()
-            .is_ok_and(|ran| ran.status.success() && ran.stderr.is_empty())
+            .is_ok_and(|output| output.status.success() && output.stderr.is_empty())
     }
 
+    /// ffmpeg's output options for the video stream.
     fn arguments(&self, size: [u32; 2], fps: f64) -> Vec<String> {
-        let format = if is_even(size) {
-            "yuv420p"
-        } else {
-            self.odd_format.unwrap_or("yuv420p")
+        let pixel_format = match self.odd_size_format {
+            Some(format) if !is_even(size) => format,
+            _ => "yuv420p",
         };
-        let bit_rate = BITS_PER_PIXEL * f64::from(size[0] * size[1]) * fps;
-        let quality = self
-            .quality
-            .map_or_else(|| format!("-b:v {bit_rate:.0}"), String::from);
-        let words = format!(
-            "-vf {COLOR_FILTER} -pix_fmt {format} {COLOR_TAGS} -c:v {} {quality}",
+        let quality = match self.quality_arguments {
+            Some(arguments) => arguments.to_owned(),
+            None => {
+                let bit_rate = BITS_PER_PIXEL * f64::from(size[0] * size[1]) * fps;
+                format!("-b:v {bit_rate:.0}")
+            }
+        };
+        let line = format!(
+            "-vf {COLOR_FILTER} -pix_fmt {pixel_format} {COLOR_TAGS} -c:v {} {quality}",
             self.name
         );
-        words.split(' ').map(String::from).collect()
+        line.split(' ').map(String::from).collect()
     }
 
     /// Makes the film `out` from `frames`, which are PNG files of this `size`.
-    /// `sound` is a WAV file, with the second at which the film starts in it.
+    ///
+    /// `sound` is a WAV file, and the time in that file at which the film starts, in seconds.
     pub fn encode(
         &self,
         frames: &[PathBuf],
@@ -163,17 +163,25 @@ impl Encoder {
                 format!("apad,atrim=start={start}:duration={seconds},asetpts=PTS-STARTPTS");
             command
                 .args(["-f", "wav", "-i"])
-                .arg(as_file(wav))
+                .arg(file_url(wav))
                 .args(["-af", &filter, "-b:a", "256k"]);
         }
         command.args(self.arguments(size, fps));
         command
             .args(["-movflags", "+faststart+write_colr", "-f", "mp4", "-y"])
-            .arg(as_file(out));
-        feed(command, frames, on_frame)?;
+            .arg(file_url(out));
+        run_with_frames(command, frames, on_frame)?;
         File::options().append(true).open(out)?.write_all(MP4_END)?;
         Ok(())
     }
+}
+
+/// A temporary file that holds a blank PNG, ready to be read from its start.
+fn blank_png_file([width, height]: [u32; 2]) -> anyhow::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(&encode_png(&image::RgbaImage::new(width, height))?)?;
+    file.rewind()?;
+    Ok(file)
 }
 
 fn ffmpeg() -> Command {
@@ -199,7 +207,7 @@ fn ffmpeg_reading_pngs(fps: f64) -> Command {
 }
 
 /// Runs ffmpeg with `frames` on its standard input.
-fn feed(mut command: Command, frames: &[PathBuf], on_frame: &dyn Fn()) -> anyhow::Result<()> {
+fn run_with_frames(mut command: Command, frames: &[PathBuf], on_frame: &dyn Fn()) -> anyhow::Result<()> {
     let mut log = tempfile::tempfile()?;
     command
         .stdin(Stdio::piped())
@@ -207,24 +215,27 @@ fn feed(mut command: Command, frames: &[PathBuf], on_frame: &dyn Fn()) -> anyhow
         .stderr(log.try_clone()?);
     let mut ffmpeg = command.spawn().context("cannot run ffmpeg")?;
     let mut pipe = ffmpeg.stdin.take().context("ffmpeg takes no input")?;
-    let fed = frames
-        .iter()
-        .try_for_each(|frame| io::copy(&mut File::open(frame)?, &mut pipe).map(|_| on_frame()));
+    // A broken pipe is reported last, because ffmpeg's own message says more.
+    let piped = frames.iter().try_for_each(|frame| -> io::Result<()> {
+        io::copy(&mut File::open(frame)?, &mut pipe)?;
+        on_frame();
+        Ok(())
+    });
     drop(pipe);
     let status = ffmpeg.wait()?;
-    let mut complaints = Vec::new();
+    let mut stderr = Vec::new();
     log.rewind()?;
-    log.read_to_end(&mut complaints)?;
-    // ffmpeg skips a frame that it cannot read and still succeeds, so any complaint counts as a failure.
+    log.read_to_end(&mut stderr)?;
+    // ffmpeg skips a frame that it cannot read and still succeeds, so any message counts as a failure.
     anyhow::ensure!(
-        status.success() && complaints.is_empty(),
+        status.success() && stderr.is_empty(),
         "ffmpeg failed ({status}): {}",
-        String::from_utf8_lossy(&complaints).trim()
+        String::from_utf8_lossy(&stderr).trim()
     );
-    Ok(fed?)
+    Ok(piped?)
 }
 
-/// With its protocol before it, a name can be neither an option nor an address.
-fn as_file(path: &Path) -> OsString {
+/// Prefixes a path with `file:`, so that ffmpeg cannot take it for an option or a network address.
+fn file_url(path: &Path) -> OsString {
     ["file:".as_ref(), path.as_os_str()].into_iter().collect()
 }

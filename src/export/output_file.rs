@@ -1,5 +1,6 @@
-//! The one way to write an output. It replaces only an earlier output of its own kind, and only
-//! once the new one is whole.
+//! The one way to write an output file.
+//!
+//! It replaces only an earlier output of the same kind, and only once the new one is complete.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -7,8 +8,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use super::{OutputKind, cannot_write, make_folder_for};
+use super::OutputKind;
 use crate::assets::atomic_write::AtomicFile;
+use crate::assets::output_paths::{cannot_write, make_folder_for};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::platform;
 
@@ -21,12 +23,12 @@ pub struct OutputFile {
     atomic: Option<AtomicFile>,
 }
 
-/// Whether `path` is a pipe, a device or a descriptor that is already open, which have no content to replace.
+/// Whether `path` is a pipe, a device or an open descriptor. These have no content to replace.
 fn is_stream(path: &Path) -> bool {
     platform::names_descriptor(path) || path.metadata().is_ok_and(|metadata| !metadata.is_file())
 }
 
-/// Refuses `path` unless it is free, empty, a pipe or a device, or an earlier output of this `kind`.
+/// Refuses `path` unless it is absent, empty, a pipe or a device, or an earlier output of this `kind`.
 pub fn check_replaceable(path: &Path, kind: OutputKind) -> Result<(), Diagnostic> {
     let refusal = |cause: String| Diagnostic::error(cause).in_file(path);
     let Ok(metadata) = path.metadata() else {
@@ -81,14 +83,14 @@ impl OutputFile {
         &self.path
     }
 
-    /// Where another program should write the output.
+    /// The temporary path at which another program, such as ffmpeg, should write the output.
     pub fn draft_path(&self) -> &Path {
         self.atomic
             .as_ref()
             .map_or(&self.path, AtomicFile::draft_path)
     }
 
-    /// Puts the output in its place.
+    /// Flushes the output, and renames it to its final path.
     pub fn finish(self) -> anyhow::Result<()> {
         let Self {
             path,

@@ -1,25 +1,33 @@
-//! An offline solution as a file, for the machines of a farm to share: a header, and then a line of JSON for each frame.
+//! Saves and loads an offline solution, which the machines of a render farm share.
+//!
+//! The file is JSON Lines: a header, and then one [`SolvedFrame`] for each frame.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
-use super::{OutputFile, OutputKind, cannot_write};
+use super::{OutputFile, OutputKind};
 use crate::assets::atomic_write;
+use crate::assets::output_paths::cannot_write;
 use crate::engine::pipeline::offline::{Film, SolvedFrame};
 
 const VERSION: u32 = 1;
+/// No header is longer than this, so another kind of file is refused without reading all of it.
+const MAX_HEADER_BYTES: u64 = 1000;
 
+/// The only field of the header that every version has.
 #[derive(Deserialize)]
 struct Versioned {
     inkloop_solution: u32,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Header {
+#[serde(rename = "Header", expecting = "struct Header")]
+struct SolutionHeader {
+    /// The version of the format.
     inkloop_solution: u32,
     frames: u64,
     fps: f64,
@@ -27,90 +35,88 @@ struct Header {
     loops: bool,
 }
 
-/// Writes a solution. It takes the place of an earlier one when the result is finished.
-pub fn write(
-    cels: &[SolvedFrame],
-    Film {
-        frames,
-        fps,
-        size,
-        loops,
-    }: Film,
-    path: &Path,
-) -> anyhow::Result<OutputFile> {
+/// Writes a solution. It only replaces an earlier one when the caller finishes the returned file.
+pub fn write(frames: &[SolvedFrame], film: Film, path: &Path) -> anyhow::Result<OutputFile> {
     atomic_write::remove_leftovers(path);
     let mut out = OutputFile::create(path, OutputKind::Solution)?;
-    let header = Header {
+    let header = SolutionHeader {
         inkloop_solution: VERSION,
-        frames,
-        fps,
-        size,
-        loops,
+        frames: film.frames,
+        fps: film.fps,
+        size: film.size,
+        loops: film.loops,
     };
     writeln!(out, "{}", serde_json::to_string(&header)?).with_context(|| cannot_write(path))?;
-    for cel in cels {
-        writeln!(out, "{}", serde_json::to_string(cel)?).with_context(|| cannot_write(path))?;
+    for frame in frames {
+        writeln!(out, "{}", serde_json::to_string(frame)?).with_context(|| cannot_write(path))?;
     }
     Ok(out)
 }
 
-/// The cels of a film from frame `first` on, each read when it is asked for. The solution must be for this rate and this shape of picture.
+/// Opens a solution, and lazily reads the frames of `film` from `first_frame` on.
+///
+/// The solution must have the film's frame rate and aspect ratio, and at least its frames.
 pub fn open(
     path: &Path,
-    first: u64,
-    Film {
-        frames: end,
-        fps,
-        size,
-        loops,
-    }: Film,
+    first_frame: u64,
+    film: Film,
 ) -> anyhow::Result<impl Iterator<Item = anyhow::Result<SolvedFrame>> + use<>> {
-    /// No header is longer, so another kind of file is refused at once.
-    const LONGEST_HEADER: u64 = 1000;
-    let (name, frames, mut first) = (path.display().to_string(), first..end, Vec::new());
-    let mut reader =
-        BufReader::new(File::open(path).with_context(|| format!("{name}: cannot read it"))?);
-    std::io::Read::take(&mut reader, LONGEST_HEADER)
-        .read_until(b'\n', &mut first)
+    let name = path.display().to_string();
+    let file = File::open(path).with_context(|| format!("{name}: cannot read it"))?;
+    let mut reader = BufReader::new(file);
+    let header = read_header(&mut reader, &name)?;
+    check_suits_film(&header, film, &name)?;
+
+    let mut lines = reader.split(b'\n').skip(first_frame as usize);
+    Ok((first_frame..film.frames).map(move |frame| {
+        // Lines count from 1, and the first is the header.
+        let line_number = frame + 2;
+        parse_frame(lines.next())
+            .with_context(|| format!("{name}:{line_number}: cannot read frame {frame}"))
+    }))
+}
+
+fn read_header(reader: &mut BufReader<File>, name: &str) -> anyhow::Result<SolutionHeader> {
+    let mut line = Vec::new();
+    reader
+        .take(MAX_HEADER_BYTES)
+        .read_until(b'\n', &mut line)
         .with_context(|| format!("{name}: cannot read it"))?;
-    let Versioned {
-        inkloop_solution: version,
-    } = serde_json::from_slice(&first)
+    let versioned: Versioned = serde_json::from_slice(&line)
         .with_context(|| format!("{name}:1: this is no solution that --save-solution wrote"))?;
+    let version = versioned.inkloop_solution;
     anyhow::ensure!(
         version == VERSION,
         "{name}:1: this is a solution of version {version}, and this inkloop reads version {VERSION}"
     );
-    let header: Header = serde_json::from_slice(&first)
-        .with_context(|| format!("{name}:1: the header is damaged"))?;
-    let ([width, height], area) = (header.size, |width: u32, height: u32| {
-        u64::from(width) * u64::from(height)
-    });
+    serde_json::from_slice(&line).with_context(|| format!("{name}:1: the header is damaged"))
+}
+
+fn check_suits_film(header: &SolutionHeader, film: Film, name: &str) -> anyhow::Result<()> {
     anyhow::ensure!(
-        header.fps == fps,
+        header.fps == film.fps,
         "{name}: it was solved with --fps {}",
         header.fps
     );
+    let [width, height] = header.size.map(u64::from);
+    let [film_width, film_height] = film.size.map(u64::from);
     anyhow::ensure!(
-        area(width, size[1]) == area(size[0], height),
+        width * film_height == film_width * height,
         "{name}: it was solved for pictures of the shape {width}x{height}"
     );
     anyhow::ensure!(
-        header.loops || !loops,
+        header.loops || !film.loops,
         "{name}: it was solved without --loop"
     );
     anyhow::ensure!(
-        frames.end <= header.frames,
+        film.frames <= header.frames,
         "{name}: it holds frames 0..{} only",
         header.frames
     );
-    let mut lines = reader.split(b'\n').skip(frames.start as usize);
-    Ok(frames.map(move |frame| {
-        let mut read = || {
-            anyhow::Ok(serde_json::from_slice(
-                &lines.next().context("the file ends here")??,
-            )?)
-        };
-        read().with_context(|| format!("{name}:{}: cannot read frame {frame}", frame + 2))
-    }))
+    Ok(())
+}
+
+fn parse_frame(line: Option<io::Result<Vec<u8>>>) -> anyhow::Result<SolvedFrame> {
+    let line = line.context("the file ends here")??;
+    Ok(serde_json::from_slice(&line)?)
 }

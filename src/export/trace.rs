@@ -14,15 +14,19 @@ use crate::engine::lines::Path;
 use crate::engine::look::LineKind;
 use crate::engine::pipeline::{Lines, Timings, View};
 
-/// A knot this close to one of the path's own points, in points, is not listed beside it.
-const SAME_PLACE: f32 = 0.02;
+/// Samples of a path that are closer together than this are listed as one.
+const MERGE_DISTANCE_POINTS: f32 = 0.02;
 
+/// One line of the trace: what one eye sees in one frame.
 #[derive(Serialize)]
 pub struct Record<'a> {
     frame: u64,
+    /// In seconds.
     time: f64,
+    /// Which eye this is, in stereo.
     #[serde(skip_serializing_if = "Option::is_none")]
     side: Option<Side>,
+    /// The size of the unwarped picture, in pixels.
     size: [u32; 2],
     camera: Camera,
     paths: Vec<TracedPath<'a>>,
@@ -31,61 +35,68 @@ pub struct Record<'a> {
     pub steadiness: Option<Figures>,
 }
 
+/// The camera of a trace, in world coordinates.
 #[derive(Serialize)]
 pub struct Camera {
+    /// The eye's position.
     pub eye: [f64; 3],
-    /// No matrix describes a wide view.
+    /// From world to clip space, column by column. `None` for a wide view, which is not linear.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub view_projection: Option<[f64; 16]>,
 }
 
+/// A brush path as a polyline. `screen`, `world` and `t` have one entry for each vertex.
 #[derive(Serialize)]
 pub struct TracedPath<'a> {
     pub id: u64,
     pub object: &'a str,
     pub kind: LineKind,
     pub hidden: bool,
+    /// The length of one repeat of the brush's pattern, in pixels.
     pub period: f64,
+    /// In pixels from the top left.
     pub screen: Vec<[f32; 2]>,
     pub world: Vec<[f64; 3]>,
+    /// The stroke parameter, which places the pattern along the path, in pixels.
     pub t: Vec<f64>,
 }
 
+/// How long a frame took.
 #[derive(Serialize)]
 struct Milliseconds {
+    /// The part that [`line_time`] measures.
     lines: f64,
     frame: f64,
 }
 
+/// Converts a duration to milliseconds, truncated to three decimal places.
 pub fn milliseconds(duration: Duration) -> f64 {
     duration.as_micros() as f64 / 1e3
 }
 
-/// From the posed scene to parameterized brush paths.
+/// The time taken to get from the posed scene to parameterized brush paths.
 pub fn line_time(timings: &Timings) -> Duration {
     timings.paths + timings.coherence
 }
 
 impl Camera {
     pub fn of(Drawing { eye, world, .. }: &Drawing) -> Self {
-        // Clip space has no scale of its own. With this one, w is the depth in the world's units.
-        let scale = if eye.is_parallel() { 1.0 } else { world.radius };
         let scene_from_world = DMat4::from_scale(DVec3::splat(world.radius.recip()))
             * DMat4::from_translation(-world.centre);
+        // Clip space has no scale of its own. With this one, w is the depth in the world's units.
+        let clip_scale = if eye.is_parallel() { 1.0 } else { world.radius };
+        let clip_from_world = clip_scale * eye.clip_from_scene.as_dmat4() * scene_from_world;
+        let is_wide_view = eye.chart.is_some();
+        let position = world.unfit().transform_point3(eye.position().into());
         Self {
-            eye: world
-                .unfit()
-                .transform_point3(eye.position().into())
-                .to_array(),
-            view_projection: eye.chart.is_none().then(|| {
-                (scale * eye.clip_from_scene.as_dmat4() * scene_from_world).to_cols_array()
-            }),
+            eye: position.to_array(),
+            view_projection: (!is_wide_view).then_some(clip_from_world.to_cols_array()),
         }
     }
 }
 
 impl<'a> Record<'a> {
-    /// `size` is the output's, and `elapsed` the time of the whole frame.
+    /// Traces one view. `size` is the output's, in pixels, and `elapsed` is the whole frame's time.
     pub fn new(
         frame: u64,
         view: &'a View,
@@ -110,7 +121,7 @@ impl<'a> Record<'a> {
     }
 }
 
-/// In the pixels of a picture of this `height`.
+/// Every brush path of `view`, in the pixels of a picture of this `height`.
 pub fn paths(view: &View, height: u32) -> Vec<TracedPath<'_>> {
     let pixels_per_point = f64::from(height) / f64::from(HEIGHT_POINTS);
     let mut paths = Vec::new();
@@ -118,65 +129,67 @@ pub fn paths(view: &View, height: u32) -> Vec<TracedPath<'_>> {
         let world_from_mesh =
             view.drawing.world.unfit() * lines.posed.scene_from_mesh.as_daffine3();
         for strand in &lines.track.strands {
-            paths.extend(strand.brush_paths.iter().map(|brush_path| {
-                traced(
-                    lines,
-                    world_from_mesh,
-                    &strand.path,
-                    brush_path,
-                    pixels_per_point,
-                )
-            }));
+            let path = &strand.path;
+            for brush_path in &strand.brush_paths {
+                let traced = trace_path(lines, world_from_mesh, path, brush_path, pixels_per_point);
+                paths.push(traced);
+            }
         }
     }
     paths
 }
 
-/// Both the path's points and the knots are listed, so that everything is linear between entries.
-fn traced<'a>(
+/// The arc lengths along `path` at which a brush path is sampled, in points.
+///
+/// They include both the path's vertices and the knots, so everything is linear between samples.
+fn sample_arc_lengths(path: &Path, brush_path: &BrushPath) -> Vec<f32> {
+    let from = brush_path.from;
+    let to = brush_path.to;
+    let vertices = path.indices_within(from + MERGE_DISTANCE_POINTS, to - MERGE_DISTANCE_POINTS);
+    let mut arc_lengths: Vec<f32> = vertices.map(|(arc_length, _)| arc_length).collect();
+    for knot in 1..brush_path.knots.len() - 1 {
+        arc_lengths.push(from + knot as f32 * brush_path.knot_spacing());
+    }
+    arc_lengths.push(from);
+    arc_lengths.sort_by(f32::total_cmp);
+    arc_lengths.dedup_by(|next, kept| *next - *kept < MERGE_DISTANCE_POINTS);
+    arc_lengths.push(to);
+    arc_lengths
+}
+
+fn trace_path<'a>(
     lines: &'a Lines,
     world_from_mesh: DAffine3,
     path: &Path,
     brush_path: &BrushPath,
     pixels_per_point: f64,
 ) -> TracedPath<'a> {
-    let (from, to) = (brush_path.from, brush_path.to);
-    let knots =
-        (1..brush_path.knots.len() - 1).map(|knot| from + knot as f32 * brush_path.knot_spacing());
-    let mut stops: Vec<f32> = path
-        .indices_within(from + SAME_PLACE, to - SAME_PLACE)
-        .map(|(s, _)| s)
-        .chain(knots)
-        .chain([from])
-        .collect();
-    stops.sort_by(f32::total_cmp);
-    stops.dedup_by(|next, kept| *next - *kept < SAME_PLACE);
-    stops.push(to);
-    let mut points: Vec<_> = stops.iter().map(|&s| path.at(s)).collect();
-    if path.closed && brush_path.length() >= path.length() - SAME_PLACE {
-        points[stops.len() - 1] = points[0];
+    let arc_lengths = sample_arc_lengths(path, brush_path);
+    let mut points: Vec<_> = arc_lengths.iter().map(|&s| path.at(s)).collect();
+    let is_whole_loop = path.closed && brush_path.length() >= path.length() - MERGE_DISTANCE_POINTS;
+    if is_whole_loop {
+        // Close the loop exactly, whatever the rounding.
+        points[arc_lengths.len() - 1] = points[0];
     }
+
+    let screen = points
+        .iter()
+        .map(|point| (point.screen * pixels_per_point as f32).to_array());
+    let world = points
+        .iter()
+        .map(|point| world_from_mesh.transform_point3(point.position.into()));
+    let parameters = arc_lengths.iter().map(|&s| {
+        let (parameter, _slope) = brush_path.at(s);
+        parameter * pixels_per_point
+    });
     TracedPath {
         id: brush_path.id,
         object: &lines.object,
         kind: lines.kind,
         hidden: lines.is_hidden,
         period: f64::from(lines.period) * pixels_per_point,
-        screen: points
-            .iter()
-            .map(|point| (point.screen * pixels_per_point as f32).to_array())
-            .collect(),
-        world: points
-            .iter()
-            .map(|point| {
-                world_from_mesh
-                    .transform_point3(point.position.into())
-                    .to_array()
-            })
-            .collect(),
-        t: stops
-            .iter()
-            .map(|&s| brush_path.at(s).0 * pixels_per_point)
-            .collect(),
+        screen: screen.collect(),
+        world: world.map(|position| position.to_array()).collect(),
+        t: parameters.collect(),
     }
 }

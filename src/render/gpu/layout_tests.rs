@@ -141,7 +141,7 @@ fn assert_buffers_match(wgsl: &str, kind: Option<PassKind>) {
 #[test]
 fn uniform_and_storage_structs_have_the_same_layout_in_rust_and_wgsl() {
     for kind in PassKind::ALL {
-        assert_buffers_match(&Shaders::default().text(kind), Some(kind));
+        assert_buffers_match(&Shaders::default().wgsl(kind), Some(kind));
     }
     assert_buffers_match(deform::kernels::WGSL, None);
     assert_buffers_match(warp_benchmark::WGSL, None);
@@ -158,7 +158,7 @@ struct VertexInput {
 
 /// The inputs that an entry point takes from vertex buffers, as arguments or as their members.
 fn vertex_inputs(kind: PassKind, entry_point: &str) -> Vec<VertexInput> {
-    let module = parse(&Shaders::default().text(kind));
+    let module = parse(&Shaders::default().wgsl(kind));
     let mut entry_points = module.entry_points.iter();
     let entry = entry_points
         .find(|entry| entry.name == entry_point)

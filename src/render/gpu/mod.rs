@@ -26,6 +26,7 @@ mod layout_tests;
 mod meshes;
 mod paper;
 mod params;
+mod pass_kind;
 mod pipeline_spec;
 mod pipelines;
 mod pool;
@@ -56,7 +57,7 @@ pub use shaders::{HOOKS, ShaderTexts, Shaders};
 pub use timer::{FrameTimer, GpuTimings};
 pub use warp_benchmark::{Kernel, Kernels, Part};
 
-use shaders::Pass as PassKind;
+use pass_kind::PassKind;
 
 /// The largest width or height of a picture, in pixels.
 pub const MAX_SIDE: u32 = 8192;

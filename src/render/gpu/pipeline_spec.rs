@@ -104,7 +104,7 @@ impl<'a> PipelineSpec<'a> {
                 fragment: Some(FragmentStage::writing(paper::FORMAT)),
                 ..fullscreen(&[])
             },
-            PassKind::Surface | PassKind::Solid => mesh,
+            PassKind::Surface | PassKind::SurfaceCulled => mesh,
             PassKind::Depth => Self {
                 fragment: None,
                 sample_count: 1,
@@ -120,7 +120,7 @@ impl<'a> PipelineSpec<'a> {
                 is_blended: true,
                 ..in_scene(&[strokes, texture], DepthMode::Test)
             },
-            PassKind::Glass => Self {
+            PassKind::Overlay => Self {
                 vertex_entry_point: "vertex_main",
                 is_blended: true,
                 ..fullscreen(&[frame, paper, strokes, texture])
@@ -208,7 +208,7 @@ impl<'a> PipelineSpec<'a> {
                 targets: &color_targets,
             }),
             primitive: wgpu::PrimitiveState {
-                cull_mode: (self.kind == PassKind::Solid).then_some(wgpu::Face::Back),
+                cull_mode: (self.kind == PassKind::SurfaceCulled).then_some(wgpu::Face::Back),
                 ..Default::default()
             },
             depth_stencil: self.depth_stencil(),

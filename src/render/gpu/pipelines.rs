@@ -88,7 +88,7 @@ impl Pipelines {
         shaders: &Shaders,
         kind: PassKind,
     ) -> Result<Arc<PassProgram>> {
-        let wgsl = shaders.text(kind);
+        let wgsl = shaders.wgsl(kind);
         if let Some(current) = self.programs.get(kind as usize)
             && current.wgsl == wgsl
         {
@@ -99,10 +99,10 @@ impl Pipelines {
             module: OnceLock::new(),
             variants: Default::default(),
         };
-        if shaders.needs_trying(kind) {
+        if shaders.is_compiled_eagerly(kind) {
             // Compiling one variant now finds the errors that validation alone misses.
             gpu.catching(|| self.get_or_compile(gpu, kind, &program, 0))
-                .map_err(|error| shaders.blame(kind, &error.to_string(), std::iter::empty()))?;
+                .map_err(|error| shaders.locate_error(kind, &error.to_string(), std::iter::empty()))?;
         }
         Ok(Arc::new(program))
     }

@@ -1,11 +1,13 @@
-//! The WGSL of each pass, put together from built-in files and the user's, and validated without a GPU.
+//! Assembles each pass's WGSL from built-in files and the user's, and validates it without a GPU.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use wgpu::naga;
 
+use super::PassKind;
 use super::params::{self, ParamNames};
 use crate::assets::files::FileSystem;
 use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
@@ -14,13 +16,15 @@ use crate::engine::look::{Group, Look};
 const MAX_SHADER_BYTES: u64 = 1 << 20;
 const MAX_PARAMS: usize = 256;
 
+/// Pairs the name of each file in `shaders/` with its text.
 macro_rules! built_in {
     ($($name:literal),+) => { [$(($name, include_str!(concat!("../../../shaders/", $name)))),+] };
 }
 
-/// The files that users may rely on.
+/// The names and texts of the hooks, whose interfaces users may rely on.
 pub const HOOKS: [(&str, &str); 4] =
     built_in!("brush.wgsl", "basecoat.wgsl", "paper.wgsl", "post.wgsl");
+/// The other files. Users may replace these too, but they may change in any release.
 const INTERNALS: [(&str, &str); 18] = built_in!(
     "common.wgsl",
     "lighting.wgsl",
@@ -42,104 +46,37 @@ const INTERNALS: [(&str, &str); 18] = built_in!(
     "effects.wgsl"
 );
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Pass {
-    Sheet,
-    Surface,
-    /// The same, without the back faces, which a closed mesh never shows.
-    Solid,
-    Page,
-    Stroke,
-    Finish,
-    /// This and those after it are only for screens, stereo and the stage.
-    Depth,
-    Gather,
-    Rim,
-    Throw,
-    /// The same, on a mesh.
-    Wall,
-    Warp,
-    Weave,
-    Trail,
-    Effects,
-    /// Strokes over a finished picture.
-    Glass,
-}
-
-impl Pass {
-    pub const ALL: [Self; 16] = [
-        Self::Sheet,
-        Self::Surface,
-        Self::Solid,
-        Self::Page,
-        Self::Stroke,
-        Self::Finish,
-        Self::Depth,
-        Self::Gather,
-        Self::Rim,
-        Self::Throw,
-        Self::Wall,
-        Self::Warp,
-        Self::Weave,
-        Self::Trail,
-        Self::Effects,
-        Self::Glass,
-    ];
-
-    pub fn is_for_screens(self) -> bool {
-        self as usize >= Self::Depth as usize
-    }
-
-    /// The hook comes last, so that an unclosed bracket in it is reported there.
-    fn files(self) -> &'static [&'static str] {
-        match self {
-            Self::Sheet => &["venue.wgsl", "common.wgsl", "sheet.wgsl", "paper.wgsl"],
-            Self::Surface | Self::Solid => &[
-                "venue.wgsl",
-                "common.wgsl",
-                "lighting.wgsl",
-                "surface.wgsl",
-                "basecoat.wgsl",
-            ],
-            Self::Page => &["venue.wgsl", "common.wgsl", "page.wgsl"],
-            Self::Stroke | Self::Glass => {
-                &["venue.wgsl", "common.wgsl", "stroke.wgsl", "brush.wgsl"]
-            }
-            Self::Finish => &["venue.wgsl", "common.wgsl", "finish.wgsl", "post.wgsl"],
-            Self::Depth => &["venue.wgsl", "common.wgsl", "depth.wgsl"],
-            Self::Gather => &["venue.wgsl", "common.wgsl", "gather.wgsl"],
-            Self::Rim => &["venue.wgsl", "common.wgsl", "rim.wgsl"],
-            Self::Throw | Self::Wall => &["venue.wgsl", "filter.wgsl", "throw.wgsl"],
-            Self::Warp => &["venue.wgsl", "filter.wgsl", "warp.wgsl"],
-            Self::Trail => &["venue.wgsl", "hue.wgsl", "trail.wgsl"],
-            Self::Effects => &["venue.wgsl", "hue.wgsl", "effects.wgsl"],
-            Self::Weave => &["venue.wgsl", "weave.wgsl"],
-        }
-    }
-}
-
-/// The user's files, by name.
+/// The text of each of the user's files, by file name.
 pub type ShaderTexts = BTreeMap<String, String>;
 
-/// A valid set of shaders. The default is the built-in one.
+/// A validated set of shaders. The default is the built-in set.
 #[derive(Clone, Default)]
 pub struct Shaders {
-    replaced: BTreeMap<&'static str, Arc<Source>>,
+    /// The user's files, by the name of the built-in file that each one replaces.
+    user_files: BTreeMap<&'static str, Arc<Source>>,
     pub(super) params: ParamNames,
 }
 
-fn all_built_in() -> impl Iterator<Item = (&'static str, &'static str)> {
+/// The name and text of every file that the user may replace.
+fn built_in_files() -> impl Iterator<Item = (&'static str, &'static str)> {
     HOOKS.into_iter().chain(INTERNALS)
 }
 
+fn built_in_text(file_name: &str) -> &'static str {
+    built_in_files()
+        .find(|(name, _)| *name == file_name)
+        .map_or("", |(_, text)| text)
+}
+
 impl Shaders {
-    /// The files in `folder` that would be read, if they existed.
+    /// Every path in `folder` at which a file would replace a built-in one.
     pub fn candidates(folder: &Path) -> impl Iterator<Item = PathBuf> {
-        all_built_in().map(|(name, _)| folder.join(name))
+        built_in_files().map(|(name, _)| folder.join(name))
     }
 
-    /// Reads the files of `folder`. One that this set had, and that is now gone, is an error.
-    /// Also returns a warning for each WGSL file that replaces nothing.
+    /// Loads a new set from `folder`, with a warning for each WGSL file that replaces nothing.
+    ///
+    /// It is an error if one of this set's files has been deleted.
     pub fn reloaded(
         &self,
         files: &dyn FileSystem,
@@ -148,217 +85,217 @@ impl Shaders {
         let listing = std::fs::read_dir(folder).map_err(|error| {
             Diagnostic::error(format!("cannot read the folder: {error}")).in_file(folder)
         })?;
-        let mut found: BTreeSet<String> = listing
+        let mut unused_names: BTreeSet<String> = listing
             .flatten()
             .map(|entry| entry.file_name().to_string_lossy().into_owned())
             .collect();
-        let mut shaders = Self::default();
-        for (name, _) in all_built_in() {
-            if found.remove(name) || self.replaced.contains_key(name) {
-                shaders.replaced.insert(
-                    name,
-                    files.read_source(&folder.join(name), MAX_SHADER_BYTES)?,
-                );
+
+        let mut user_files = BTreeMap::new();
+        for (name, _) in built_in_files() {
+            if unused_names.remove(name) || self.user_files.contains_key(name) {
+                let source = files.read_source(&folder.join(name), MAX_SHADER_BYTES)?;
+                user_files.insert(name, source);
             }
         }
-        shaders.complete()?;
-        let unused = found
-            .iter()
-            .filter(|name| name.to_lowercase().ends_with(".wgsl") && !name.starts_with('.'))
-            .map(|name| {
+        let shaders = Self::from_user_files(user_files)?;
+
+        let mut warnings = Vec::new();
+        for name in &unused_names {
+            let is_hidden = name.starts_with('.');
+            if name.to_lowercase().ends_with(".wgsl") && !is_hidden {
                 let warning =
                     Diagnostic::warning("no built-in shader has this name, so it is not used")
-                        .in_file(&folder.join(name));
-                warning.suggest(name, all_built_in().map(|(name, _)| name))
-            });
-        Ok((shaders, unused.collect()))
+                        .in_file(&folder.join(name))
+                        .suggest(name, built_in_files().map(|(name, _)| name));
+                warnings.push(warning);
+            }
+        }
+        Ok((shaders, warnings))
     }
 
+    /// The user's files, in the form in which a take stores them.
     pub fn texts(&self) -> ShaderTexts {
-        self.replaced
+        self.user_files
             .iter()
             .map(|(&name, source)| (name.into(), source.text.clone()))
             .collect()
     }
 
+    /// Rebuilds a set from [`Self::texts`]. Files with unknown names are ignored.
     pub fn of_texts(texts: &ShaderTexts) -> Result<Self> {
-        let replaced = all_built_in()
-            .filter_map(|(name, _)| Some((name, Source::new(name, texts.get(name)?))))
-            .collect();
-        let mut shaders = Self {
-            replaced,
-            ..Self::default()
-        };
-        shaders.complete().map(|()| shaders)
-    }
-
-    /// Finds the parameters that the files use, and validates them.
-    fn complete(&mut self) -> Result<()> {
-        for place in Vec::from_iter(self.uses_of_params()) {
-            self.params
-                .0
-                .insert(place.source.text[place.bytes.clone()].into());
-            if self.params.0.len() > MAX_PARAMS {
-                return Err(Diagnostic::error(format!(
-                    "the hooks may use at most {MAX_PARAMS} parameters"
-                ))
-                .at(&place));
+        let mut user_files = BTreeMap::new();
+        for (name, _) in built_in_files() {
+            if let Some(text) = texts.get(name) {
+                user_files.insert(name, Source::new(name, text));
             }
         }
-        Pass::ALL
-            .into_iter()
-            .filter(|&pass| self.needs_trying(pass))
-            .try_for_each(|pass| self.validate(pass))
+        Self::from_user_files(user_files)
     }
 
-    fn uses_of_params(&self) -> impl Iterator<Item = Span> {
-        self.replaced.values().flat_map(|source| {
-            params::uses(&source.text)
-                .into_iter()
-                .map(|bytes| Span::new(source, bytes))
-        })
+    /// Collects the parameters that the files use, and validates the shaders.
+    fn from_user_files(user_files: BTreeMap<&'static str, Arc<Source>>) -> Result<Self> {
+        let mut shaders = Self {
+            user_files,
+            params: ParamNames::default(),
+        };
+        for span in shaders.param_uses() {
+            let name = &span.source.text[span.bytes.clone()];
+            shaders.params.0.insert(name.into());
+            if shaders.params.0.len() > MAX_PARAMS {
+                let message = format!("the hooks may use at most {MAX_PARAMS} parameters");
+                return Err(Diagnostic::error(message).at(&span));
+            }
+        }
+        for kind in PassKind::ALL {
+            if shaders.is_compiled_eagerly(kind) {
+                shaders.validate(kind)?;
+            }
+        }
+        Ok(shaders)
     }
 
-    /// An error for each parameter that a hook reads and no script declares.
+    /// The span of each parameter name in the user's files.
+    fn param_uses(&self) -> Vec<Span> {
+        let mut spans = Vec::new();
+        for source in self.user_files.values() {
+            for bytes in params::uses(&source.text) {
+                spans.push(Span::new(source, bytes));
+            }
+        }
+        spans
+    }
+
+    /// An error for each parameter that a hook reads and no script declares, at its first use.
     pub fn undeclared(&self, look: &Look) -> Vec<Diagnostic> {
-        let (declared, mut seen) = (look.names(Group::Param), BTreeSet::new());
-        let fault = |place: Span| {
-            let name = &place.source.text[place.bytes.clone()];
-            (seen.insert(name.to_owned()) && !declared.iter().any(|known| ***known == *name)).then(
-                || {
-                    let error =
-                        Diagnostic::error(format!("no script declares the parameter `{name}`"))
-                            .at(&place);
-                    error
-                        .hint(format!("param({name:?}).value(1) does"))
-                        .suggest(name, declared.iter().map(|known| &***known))
-                },
-            )
-        };
-        self.uses_of_params().filter_map(fault).collect()
+        let declared = look.names(Group::Param);
+        let declared_names = || declared.iter().map(|name| &***name);
+        let mut seen = BTreeSet::new();
+        let mut errors = Vec::new();
+        for span in self.param_uses() {
+            let name = &span.source.text[span.bytes.clone()];
+            let is_first_use = seen.insert(name.to_owned());
+            if is_first_use && !declared_names().any(|declared| declared == name) {
+                let error = Diagnostic::error(format!("no script declares the parameter `{name}`"))
+                    .at(&span)
+                    .hint(format!("param({name:?}).value(1) does"))
+                    .suggest(name, declared_names());
+                errors.push(error);
+            }
+        }
+        errors
     }
 
-    fn file(&self, name: &str) -> &str {
-        let built_in = || {
-            all_built_in()
-                .find(|(known, _)| *known == name)
-                .map_or("", |(_, text)| text)
-        };
-        self.replaced
-            .get(name)
-            .map_or_else(built_in, |source| &source.text)
+    /// The user's version of a file if there is one, and otherwise the built-in version.
+    fn file_text(&self, name: &str) -> &str {
+        match self.user_files.get(name) {
+            Some(source) => &source.text,
+            None => built_in_text(name),
+        }
     }
 
-    /// Only the passes that draw the scene have the hooks' parameters.
-    fn declarations(&self, pass: Pass) -> String {
-        if pass.files().contains(&"common.wgsl") {
+    /// The generated WGSL that comes before a pass's files. Only scene passes have parameters.
+    fn prelude(&self, kind: PassKind) -> String {
+        if kind.files().contains(&"common.wgsl") {
             self.params.declarations()
         } else {
             String::new()
         }
     }
 
-    pub(super) fn text(&self, pass: Pass) -> String {
-        self.declarations(pass)
-            + pass
-                .files()
-                .iter()
-                .map(|name| self.file(name))
-                .collect::<Vec<_>>()
-                .join("\n")
-                .as_str()
+    /// The complete source of a pass's shader.
+    pub(super) fn wgsl(&self, kind: PassKind) -> String {
+        let names = kind.files().iter();
+        let texts: Vec<&str> = names.map(|name| self.file_text(name)).collect();
+        self.prelude(kind) + texts.join("\n").as_str()
     }
 
-    pub(super) fn is_built_in(&self, pass: Pass) -> bool {
-        pass.files()
+    /// Whether every file of a pass has its built-in text. An unedited copy counts as built in.
+    pub(super) fn is_built_in(&self, kind: PassKind) -> bool {
+        kind.files()
             .iter()
-            .all(|name| self.file(name) == Self::default().file(name))
+            .all(|name| self.file_text(name) == built_in_text(name))
     }
 
-    /// The passes for screens wait for their first use, unless the user has changed them. Glass has the strokes' text.
-    pub(super) fn needs_trying(&self, pass: Pass) -> bool {
-        pass != Pass::Glass && !(pass.is_for_screens() && self.is_built_in(pass))
+    /// Whether a pass is validated and compiled when the shaders are loaded, and not at first use.
+    pub(super) fn is_compiled_eagerly(&self, kind: PassKind) -> bool {
+        // The overlay has the same source as the stroke pass, which is always checked.
+        kind != PassKind::Overlay && (kind.is_core() || !self.is_built_in(kind))
     }
 
-    fn validate(&self, pass: Pass) -> Result<()> {
-        let text = self.text(pass);
-        let module = naga::front::wgsl::parse_str(&text).map_err(|error| {
-            self.blame(pass, error.message(), error.labels().map(|(span, _)| span))
+    fn validate(&self, kind: PassKind) -> Result<()> {
+        let wgsl = self.wgsl(kind);
+        let module = naga::front::wgsl::parse_str(&wgsl).map_err(|error| {
+            let spans = error.labels().map(|(span, _)| span);
+            self.locate_error(kind, error.message(), spans)
         })?;
+
         let mut validator = naga::valid::Validator::new(
             naga::valid::ValidationFlags::all(),
             naga::valid::Capabilities::default(),
         );
-        validator.validate(&module).map(drop).map_err(|error| {
-            let causes =
-                std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |cause| {
-                    cause.source()
-                });
-            let message = causes.last().map(ToString::to_string).unwrap_or_default();
-            // The spans run from the function to the expression.
-            self.blame(
-                pass,
-                &message,
-                error
-                    .spans()
-                    .map(|(span, _)| *span)
-                    .collect::<Vec<_>>()
-                    .into_iter()
-                    .rev(),
-            )
-        })
+        let Err(error) = validator.validate(&module) else {
+            return Ok(());
+        };
+        let mut root_cause: &dyn std::error::Error = error.as_inner();
+        while let Some(cause) = root_cause.source() {
+            root_cause = cause;
+        }
+        // naga lists spans from the function down to the expression, and the narrowest is best.
+        let spans: Vec<_> = error.spans().map(|(span, _)| *span).collect();
+        Err(self.locate_error(kind, &root_cause.to_string(), spans.into_iter().rev()))
     }
 
-    /// An error at the first of `spans` that lies in a user's file, or else at the user's hook.
-    pub(super) fn blame(
+    /// Makes a diagnostic at the first of `spans` that lies in one of the user's files.
+    ///
+    /// If none does, it points at the first function of the pass's last user file, which is the
+    /// hook if the user has replaced that.
+    pub(super) fn locate_error(
         &self,
-        pass: Pass,
+        kind: PassKind,
         message: &str,
         spans: impl Iterator<Item = naga::Span>,
     ) -> Diagnostic {
-        let in_users_file = |range: std::ops::Range<usize>| {
-            let mut offset = self.declarations(pass).len();
-            pass.files().iter().find_map(|name| {
-                let start = offset;
-                offset += self.file(name).len() + 1;
-                let source = self
-                    .replaced
-                    .get(name)
-                    .filter(|_| (start..offset).contains(&range.start))?;
-                Some(Span::new(source, range.start - start..range.end - start))
-            })
-        };
         let error = Diagnostic::error(message);
-        if let Some(span) = spans
-            .filter_map(|span| span.to_range())
-            .find_map(in_users_file)
-        {
-            return error.at(&span);
+        for range in spans.filter_map(|span| span.to_range()) {
+            if let Some(span) = self.span_in_user_file(kind, range) {
+                return error.at(&span);
+            }
         }
-        let Some((name, source)) = pass
-            .files()
-            .iter()
-            .rev()
-            .find_map(|name| self.replaced.get_key_value(name))
+
+        let mut names = kind.files().iter().rev();
+        let Some((name, source)) = names.find_map(|name| self.user_files.get_key_value(name))
         else {
             return error;
         };
-        let error = error.at(&Span::word_at(
-            source,
-            source.text.find("fn ").unwrap_or_default(),
-        ));
-        match HOOKS
-            .iter()
-            .find(|(hook, _)| hook == name)
-            .and_then(|(_, text)| text.lines().find(|line| line.starts_with("fn ")))
-        {
-            Some(signature) => error.hint(format!(
-                "this file must define `{}`",
-                signature.trim_end_matches(" {")
-            )),
+        let first_function = source.text.find("fn ").unwrap_or_default();
+        let error = error.at(&Span::word_at(source, first_function));
+        match hook_signature(name) {
+            Some(signature) => error.hint(format!("this file must define `{signature}`")),
             None => error,
         }
     }
+
+    /// Maps a byte range of [`Self::wgsl`] back to a user's file, if it starts in one.
+    fn span_in_user_file(&self, kind: PassKind, range: Range<usize>) -> Option<Span> {
+        let mut file_start = self.prelude(kind).len();
+        for name in kind.files() {
+            // A newline follows each file.
+            let file_end = file_start + self.file_text(name).len() + 1;
+            if (file_start..file_end).contains(&range.start) {
+                let bytes = range.start - file_start..range.end - file_start;
+                return Some(Span::new(self.user_files.get(name)?, bytes));
+            }
+            file_start = file_end;
+        }
+        None
+    }
+}
+
+/// The signature of the function that a hook's file must define, or `None` for other files.
+fn hook_signature(file_name: &str) -> Option<&'static str> {
+    let (_, text) = HOOKS.into_iter().find(|(name, _)| *name == file_name)?;
+    let line = text.lines().find(|line| line.starts_with("fn "))?;
+    Some(line.trim_end_matches(" {"))
 }
 
 #[cfg(test)]
@@ -374,10 +311,8 @@ mod tests {
     #[test]
     fn the_built_in_shaders_are_valid_and_a_stray_file_is_pointed_out() {
         let (shaders, warnings) = load("brsh.wgsl", "").unwrap();
-        assert!(Pass::ALL.into_iter().all(|pass| shaders.is_built_in(pass)));
-        Pass::ALL
-            .into_iter()
-            .for_each(|pass| shaders.validate(pass).unwrap());
+        assert!(PassKind::ALL.into_iter().all(|pass| shaders.is_built_in(pass)));
+        for pass in PassKind::ALL { shaders.validate(pass).unwrap(); }
         assert!(
             warnings[0]
                 .to_string()

@@ -265,7 +265,7 @@ impl SurfaceRenderer {
         let eye_in_mesh = drawing.eye.seeing(posed.scene_from_mesh).eye;
         let shows_inside = posed.mesh.shows_inside(eye_in_mesh);
         let kind = if !shows_inside && allows_back_face_culling(posed, drawing) {
-            PassKind::Solid
+            PassKind::SurfaceCulled
         } else {
             PassKind::Surface
         };

@@ -24,8 +24,8 @@ impl TimingCategory {
     fn of(kind: PassKind) -> Self {
         use PassKind::*;
         match kind {
-            Sheet | Surface | Solid | Page | Stroke | Depth | Gather => Self::Scene,
-            Finish | Trail | Effects | Glass => Self::Effects,
+            Sheet | Surface | SurfaceCulled | Page | Stroke | Depth | Gather => Self::Scene,
+            Finish | Trail | Effects | Overlay => Self::Effects,
             Rim | Throw | Wall | Warp | Weave => Self::Screen,
         }
     }

@@ -59,7 +59,7 @@ fn every_shader_translates_to_msl_and_hlsl() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/shaders");
     let read = |name: &str| std::fs::read_to_string(format!("{folder}/{name}")).unwrap();
     let mut texts: BTreeSet<String> = PassKind::ALL
-        .map(|pass| Shaders::default().text(pass))
+        .map(|pass| Shaders::default().wgsl(pass))
         .into();
     texts.extend([
         read("shaping.wgsl"),

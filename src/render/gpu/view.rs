@@ -123,7 +123,7 @@ impl ViewRenderer {
         let gpu = &context.gpu;
         gpu.submit(|encoder| {
             let load = wgpu::LoadOp::Load;
-            let mut pass = targets::begin_color_pass(gpu, PassKind::Glass, encoder, target, load);
+            let mut pass = targets::begin_color_pass(gpu, PassKind::Overlay, encoder, target, load);
             groups.bind(&mut pass);
             let mut scene = ScenePass {
                 gpu,
@@ -132,7 +132,7 @@ impl ViewRenderer {
                 pass,
                 view_kind: ViewKind::Direct,
             };
-            self.strokes.draw(overlay, PassKind::Glass, &mut scene);
+            self.strokes.draw(overlay, PassKind::Overlay, &mut scene);
         });
     }
 

@@ -1,199 +1,236 @@
-//! Basecoats as filled shapes: one for each tone of each patch.
+//! Basecoats as filled SVG shapes, one for each tone of each patch.
+//!
+//! Every sample of the visibility buffer is shaded and quantized to a tone. Marching squares then
+//! traces the outline of each set of samples that share a colour.
 
 use std::collections::BTreeMap;
 
 use contour::ContourBuilder;
-use glam::{Mat4, UVec2, Vec2, Vec4, uvec2, vec2};
+use glam::{Affine3A, Mat4, UVec2, Vec2, Vec4, uvec2, vec2};
 use rayon::prelude::*;
 
-use super::{Sight, painted, path_through, titled};
+use super::{VisibilityBuffer, svg};
 use crate::engine::drawing::media::Coat;
 use crate::engine::drawing::{Drawing, Surface};
 use crate::engine::look::{Color, Follows, MAX_COATS};
 use crate::engine::mesh::Site;
 use crate::engine::scene::asset::Patch;
 
-/// A gradient is drawn in at most this many tones.
-const MOST_TONES: f32 = 16.0;
-/// In points. The edges of fills come from a picture with one sample a point.
-const TOLERANCE: f32 = 0.3;
-/// Samples of room around a shape, for the blur that smooths its edge.
-const MARGIN: u32 = 2;
+/// The most tones that a gradient is quantized to.
+const MAX_TONES: f32 = 16.0;
+/// How far simplification may move an outline, in points. Outlines come from one sample per point.
+const TOLERANCE_POINTS: f32 = 0.3;
+/// The empty samples around a region, which leave room for the blur that smooths its edge.
+const MARGIN_SAMPLES: u32 = 2;
+/// The 3×3 binomial blur is the outer product of these weights, divided by 16.
+const BLUR_WEIGHTS: [u32; 3] = [1, 2, 1];
+/// The blurred coverage at which an outline is traced.
+const OUTLINE_COVERAGE: f64 = 0.49;
+/// A fill with more alpha than this counts as opaque.
+const OPAQUE_ALPHA: f32 = 0.99;
 
-/// Places that get one colour: a surface, a patch, and the tone of each coat.
-type Area = (usize, usize, [u8; MAX_COATS]);
+/// Identifies the samples that get one colour. The order of the fields is the drawing order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct FillKey {
+    surface: usize,
+    patch: usize,
+    /// The quantized tone of each coat.
+    tones: [u8; MAX_COATS],
+}
 
-fn tones(coat: &Coat) -> f32 {
-    if coat.glaze.0.iter().all(|color| *color == coat.glaze.0[0]) {
+/// The basecoats' paths, in a group for each object.
+pub fn basecoat_elements(drawing: &Drawing, visibility: &VisibilityBuffer) -> String {
+    let points_per_sample = drawing.eye.extent / visibility.size.as_vec2();
+    let paths: Vec<(usize, String)> = samples_by_fill(drawing, visibility)
+        .par_iter()
+        .filter_map(|(key, samples)| {
+            let color = fill_color(&drawing.surfaces[key.surface], key);
+            let path = path_element(samples, points_per_sample, color)?;
+            Some((key.surface, path))
+        })
+        .collect();
+
+    let mut groups = String::new();
+    for surface_paths in paths.chunk_by(|(a, _), (b, _)| a == b) {
+        let (surface, _) = surface_paths[0];
+        let content: String = surface_paths.iter().map(|(_, path)| &**path).collect();
+        groups += &svg::titled_group(&drawing.surfaces[surface].object, &content);
+    }
+    groups
+}
+
+fn samples_by_fill(drawing: &Drawing, visibility: &VisibilityBuffer) -> BTreeMap<FillKey, Vec<UVec2>> {
+    let shader = SampleShader::new(drawing, visibility);
+    let width = visibility.size.x;
+    let shaded: Vec<(FillKey, UVec2)> = (0..visibility.pixels.len())
+        .into_par_iter()
+        .filter_map(|index| {
+            let sample = uvec2(index as u32 % width, index as u32 / width);
+            Some((shader.fill_at(sample)?, sample))
+        })
+        .collect();
+
+    let mut regions: BTreeMap<FillKey, Vec<UVec2>> = BTreeMap::new();
+    for (key, sample) in shaded {
+        regions.entry(key).or_default().push(sample);
+    }
+    regions
+}
+
+/// Finds the tones at samples of the visibility buffer, as `surface.wgsl` does for pixels.
+struct SampleShader<'a> {
+    drawing: &'a Drawing,
+    visibility: &'a VisibilityBuffer,
+    scene_from_clip: Mat4,
+    /// One for each surface.
+    mesh_from_scene: Vec<Affine3A>,
+}
+
+impl<'a> SampleShader<'a> {
+    fn new(drawing: &'a Drawing, visibility: &'a VisibilityBuffer) -> Self {
+        Self {
+            drawing,
+            visibility,
+            scene_from_clip: drawing.eye.clip_from_scene.inverse(),
+            mesh_from_scene: drawing
+                .surfaces
+                .iter()
+                .map(|surface| surface.posed.scene_from_mesh.inverse())
+                .collect(),
+        }
+    }
+
+    /// Returns `None` if the sample shows no basecoat.
+    fn fill_at(&self, sample: UVec2) -> Option<FillKey> {
+        let (depth, hit) = self.visibility.at(sample.as_vec2());
+        let (surface_index, face) = hit?;
+        let surface_index = surface_index as usize;
+        let surface = &self.drawing.surfaces[surface_index];
+        let mesh = &surface.posed.mesh;
+        let patch = mesh.patch_at(Site::Face(face))?;
+        let coats = &surface.paint(patch).coats;
+        if coats.is_empty() {
+            return None;
+        }
+
+        let uv = (sample.as_vec2() + 0.5) / self.visibility.size.as_vec2();
+        let clip = (uv - 0.5) * vec2(2.0, -2.0);
+        let position = self.scene_from_clip.project_point3(clip.extend(depth));
+        // The eye is homogeneous: its w is 0 in a parallel projection.
+        let eye = self.drawing.eye.focus();
+        let to_eye = (eye.truncate() - eye.w * position).normalize();
+
+        let mesh_from_scene = &self.mesh_from_scene[surface_index];
+        let point = mesh.locate(Site::Face(face), mesh_from_scene.transform_point3(position));
+        let smooth_normal = surface.posed.scene_from_normal() * mesh.normal_at(point);
+        let to_eye_in_mesh = mesh_from_scene.transform_vector3(to_eye);
+        let facing_sign = mesh.topology.normal(face).dot(to_eye_in_mesh).signum();
+        let normal = facing_sign * smooth_normal.normalize_or_zero();
+
+        let mut tones = [0; MAX_COATS];
+        for (tone, coat) in tones.iter_mut().zip(coats) {
+            let level = if coat.settings.by == Follows::View {
+                normal.dot(to_eye).abs()
+            } else {
+                self.drawing.lighting.brightness(position, normal)
+            };
+            let count = tone_count(coat);
+            *tone = ((level - coat.settings.shift) * count).min(count - 1.0) as u8;
+        }
+        Some(FillKey {
+            surface: surface_index,
+            patch,
+            tones,
+        })
+    }
+}
+
+fn tone_count(coat: &Coat) -> f32 {
+    let colors = &coat.glaze.0;
+    if colors.iter().all(|color| *color == colors[0]) {
         1.0
     } else if coat.steps > 0.0 {
-        coat.steps.min(MOST_TONES)
+        coat.steps.min(MAX_TONES)
     } else {
-        MOST_TONES
+        MAX_TONES
     }
 }
 
-pub fn fills(drawing: &Drawing, sight: &Sight) -> String {
-    let scene_from_clip = drawing.eye.clip_from_scene.inverse();
-    let meshes_from_scene: Vec<_> = drawing
-        .surfaces
-        .iter()
-        .map(|surface| surface.posed.scene_from_mesh.inverse())
-        .collect();
-    let area = |index: usize| {
-        let sample = uvec2(index as u32 % sight.size.x, index as u32 / sight.size.x);
-        Some((
-            area_at(drawing, sight, sample, &scene_from_clip, &meshes_from_scene)?,
-            sample,
-        ))
-    };
-    let mut areas: BTreeMap<Area, Vec<UVec2>> = BTreeMap::new();
-    for (area, sample) in (0..sight.pixels.len())
-        .into_par_iter()
-        .filter_map(area)
-        .collect::<Vec<_>>()
-    {
-        areas.entry(area).or_default().push(sample);
-    }
-    let shape = |(area, samples): (&Area, &Vec<UVec2>)| {
-        let color = color_of(&drawing.surfaces[area.0], area);
-        let data = Some(outline(samples, drawing.eye.extent / sight.size.as_vec2()))
-            .filter(|data| !data.is_empty() && color.w > 0.0)?;
-        // Where two shapes abut, the page would show through their soft edges.
-        let seal = if color.w > 0.99 {
-            format!(" {} stroke-width=\"0.8\"", painted("stroke", color))
-        } else {
-            String::new()
-        };
-        Some((
-            area.0,
-            format!(
-                "<path d=\"{data}\" fill-rule=\"evenodd\" {}{seal}/>\n",
-                painted("fill", color)
-            ),
-        ))
-    };
-    let shapes: Vec<(usize, String)> = areas.par_iter().filter_map(shape).collect();
-    let group = |shapes: &[(usize, String)]| {
-        titled(
-            &drawing.surfaces[shapes[0].0].object,
-            &shapes.iter().map(|(_, shape)| &**shape).collect::<String>(),
-        )
-    };
-    shapes.chunk_by(|a, b| a.0 == b.0).map(group).collect()
-}
-
-fn area_at(
-    drawing: &Drawing,
-    sight: &Sight,
-    sample: UVec2,
-    scene_from_clip: &Mat4,
-    meshes_from_scene: &[glam::Affine3A],
-) -> Option<Area> {
-    let (depth, seen) = sight.at(sample.as_vec2());
-    let (index, face) = seen.map(|(index, face)| (index as usize, face))?;
-    let (surface, mesh) = (
-        &drawing.surfaces[index],
-        &drawing.surfaces[index].posed.mesh,
-    );
-    let patch = mesh.patch_at(Site::Face(face))?;
-    let coats = Some(&surface.paint(patch).coats).filter(|coats| !coats.is_empty())?;
-    let clip = ((sample.as_vec2() + 0.5) / sight.size.as_vec2() - 0.5) * vec2(2.0, -2.0);
-    let position = scene_from_clip.project_point3(clip.extend(depth));
-    let to_eye = (drawing.eye.focus().truncate() - drawing.eye.focus().w * position).normalize();
-    let normal = mesh.normal_at(mesh.locate(
-        Site::Face(face),
-        meshes_from_scene[index].transform_point3(position),
-    ));
-    let side = mesh
-        .topology
-        .normal(face)
-        .dot(meshes_from_scene[index].transform_vector3(to_eye))
-        .signum();
-    let normal = side * (surface.posed.scene_from_normal() * normal).normalize_or_zero();
-    let tone = |coat: &Coat| {
-        let level = if coat.settings.by == Follows::View {
-            normal.dot(to_eye).abs()
-        } else {
-            drawing.lighting.brightness(position, normal)
-        };
-        ((level - coat.settings.shift) * tones(coat)).min(tones(coat) - 1.0) as u8
-    };
-    Some((
-        index,
-        patch,
-        std::array::from_fn(|layer| coats.get(layer).map_or(0, tone)),
-    ))
-}
-
-/// Not premultiplied.
-fn color_of(surface: &Surface, &(_, patch, of_coats): &Area) -> Vec4 {
-    let own = surface.patches.get(patch).and_then(own_color);
-    let over = |under: Vec4, (coat, tone): (&Coat, u8)| {
-        let place = if tones(coat) == coat.steps {
+/// Composites the coats at their tones, and returns a colour with straight alpha.
+fn fill_color(surface: &Surface, key: &FillKey) -> Vec4 {
+    let model_color = surface.patches.get(key.patch).and_then(mean_patch_color);
+    let mut color = Vec4::ZERO;
+    for (coat, tone) in surface.paint(key.patch).coats.iter().zip(key.tones) {
+        // A coat's own steps reach both ends of its glaze. Other tones take the middle of their band.
+        let glaze_position = if tone_count(coat) == coat.steps {
             f32::from(tone) / (coat.steps - 1.0)
         } else {
-            (f32::from(tone) + 0.5) / tones(coat)
+            (f32::from(tone) + 0.5) / tone_count(coat)
         };
-        let pigment = coat.pigment(place, own);
-        pigment + under * (1.0 - pigment.w)
-    };
-    let color = surface
-        .paint(patch)
-        .coats
-        .iter()
-        .zip(of_coats)
-        .fold(Vec4::ZERO, over);
+        let pigment = coat.pigment(glaze_position, model_color);
+        color = pigment + color * (1.0 - pigment.w);
+    }
     (color / color.w.max(f32::EPSILON)).with_w(color.w)
 }
 
-/// A texture counts with its mean.
-fn own_color(patch: &Patch) -> Option<Vec4> {
-    let mean = patch.texture.as_ref().map(|texture| {
-        Vec4::from(
-            image::imageops::thumbnail(&*texture.picture, 1, 1)[(0, 0)]
-                .0
-                .map(f32::from),
-        ) / 255.0
-    });
-    [patch.color.map(|Color(color)| color.into()), mean]
-        .into_iter()
-        .flatten()
-        .reduce(|color, texture| color * texture)
+/// The patch's colour multiplied by the mean of its texture, or `None` if it has neither.
+fn mean_patch_color(patch: &Patch) -> Option<Vec4> {
+    let color = patch.color.map(|Color(color)| Vec4::from(color));
+    let Some(texture) = &patch.texture else {
+        return color;
+    };
+    let image::Rgba(mean) = image::imageops::thumbnail(&*texture.picture, 1, 1)[(0, 0)];
+    let mean = Vec4::from(mean.map(f32::from)) / 255.0;
+    Some(color.map_or(mean, |color| color * mean))
 }
 
-/// Path data around `samples`, each of which is `scale` points large.
-fn outline(samples: &[UVec2], scale: Vec2) -> String {
-    let low = samples
-        .iter()
-        .fold(UVec2::MAX, |low, sample| low.min(*sample));
-    let size = samples
-        .iter()
-        .fold(UVec2::ZERO, |high, sample| high.max(*sample))
-        - low
-        + 1
-        + 2 * MARGIN;
-    let mut values = vec![0.0; size.element_product() as usize];
-    for (sample, tap) in samples
-        .iter()
-        .flat_map(|sample| (0..9).map(move |tap| (*sample, uvec2(tap % 3, tap / 3))))
-    {
-        let at = sample - low + MARGIN + tap - 1;
-        values[(at.y * size.x + at.x) as usize] +=
-            f64::from((1 + tap.x % 2) * (1 + tap.y % 2)) / 16.0;
+/// The `<path>` that covers `samples`, or `None` if it would be invisible.
+fn path_element(samples: &[UVec2], points_per_sample: Vec2, color: Vec4) -> Option<String> {
+    let data = trace_outline(samples, points_per_sample);
+    let is_visible = !data.is_empty() && color.w > 0.0;
+    if !is_visible {
+        return None;
     }
-    let lines = ContourBuilder::new(size.x as usize, size.y as usize, true)
-        .lines(&values, &[0.49])
+    // Where two shapes abut, the page would show through their anti-aliased edges without a stroke.
+    let seam_stroke = if color.w > OPAQUE_ALPHA {
+        let stroke = svg::color_attributes("stroke", color);
+        format!(" {stroke} stroke-width=\"0.8\"")
+    } else {
+        String::new()
+    };
+    let fill = svg::color_attributes("fill", color);
+    Some(format!(
+        "<path d=\"{data}\" fill-rule=\"evenodd\" {fill}{seam_stroke}/>\n"
+    ))
+}
+
+/// The path data of the closed curves around `samples`.
+fn trace_outline(samples: &[UVec2], points_per_sample: Vec2) -> String {
+    let low = samples.iter().copied().fold(UVec2::MAX, UVec2::min);
+    let high = samples.iter().copied().fold(UVec2::ZERO, UVec2::max);
+    let grid_size = high - low + 1 + 2 * MARGIN_SAMPLES;
+
+    let mut coverage = vec![0.0; grid_size.element_product() as usize];
+    for &sample in samples {
+        let top_left = sample - low + MARGIN_SAMPLES - 1;
+        for (y, weight_y) in (top_left.y..).zip(BLUR_WEIGHTS) {
+            for (x, weight_x) in (top_left.x..).zip(BLUR_WEIGHTS) {
+                coverage[(y * grid_size.x + x) as usize] += f64::from(weight_x * weight_y) / 16.0;
+            }
+        }
+    }
+
+    let isolines = ContourBuilder::new(grid_size.x as usize, grid_size.y as usize, true)
+        .lines(&coverage, &[OUTLINE_COVERAGE])
         .expect("there is a value for each sample");
-    let rings = lines
-        .iter()
-        .flat_map(|line| &line.geometry().0)
-        .map(|ring| {
-            let points: Vec<Vec2> = ring
-                .coords()
-                .map(|at| (vec2(at.x as f32, at.y as f32) + low.as_vec2() - MARGIN as f32) * scale)
-                .collect();
-            path_through(&points, TOLERANCE) + " Z"
-        });
-    rings.collect::<Vec<_>>().join(" ")
+    let mut rings = Vec::new();
+    for ring in isolines.iter().flat_map(|isoline| &isoline.geometry().0) {
+        let points: Vec<Vec2> = ring
+            .coords()
+            .map(|coord| vec2(coord.x as f32, coord.y as f32))
+            .map(|in_grid| (in_grid + low.as_vec2() - MARGIN_SAMPLES as f32) * points_per_sample)
+            .collect();
+        rings.push(svg::path_data(&points, TOLERANCE_POINTS) + " Z");
+    }
+    rings.join(" ")
 }

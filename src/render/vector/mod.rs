@@ -1,46 +1,48 @@
-//! A drawing as SVG: for print and editing, or for a pen plotter. Neither needs a GPU.
+//! Renders a `Drawing` as SVG, without a GPU.
+//!
+//! There are two outputs. A picture, for print and editing, has basecoats (`fills`) and strokes of
+//! varying width (`outlines`). A plot, for a pen plotter, has only centre lines (`plotter`). Both
+//! start from the visible, inked parts of the strokes (`centerlines`).
 
+mod centerlines;
 mod fills;
 mod outlines;
 mod plotter;
-mod spines;
+mod svg;
 
-use std::fmt::Write;
 use std::io::Cursor;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use glam::{UVec2, Vec2, Vec4};
+use glam::UVec2;
 
 pub use plotter::{Plot, plot};
 
-use crate::base::diagnostic::{Diagnostic, printable};
+use crate::base::diagnostic::Diagnostic;
 use crate::engine::drawing::Drawing;
 use crate::engine::lighting::Raster;
-use crate::engine::look::Name;
 use crate::engine::mesh::Face;
 use crate::engine::scene::PosedMesh;
 
-/// Points that lie within this many points of the line through their neighbours are left out.
-const TOLERANCE: f32 = 0.08;
+const PAGE_LAYER: usize = 1;
+const BASECOAT_LAYER: usize = 2;
+const FIRST_BRUSH_LAYER: usize = 3;
 
-/// What the eye sees at each point of the picture: the index of a surface, and one of its faces.
-type Sight = Raster<Option<(u32, Face)>>;
+/// The depth, surface index and face that the eye sees, with one sample for each point of the picture.
+type VisibilityBuffer = Raster<Option<(u32, Face)>>;
 
-fn sight(drawing: &Drawing) -> Sight {
-    let objects: Vec<PosedMesh> = drawing
+fn rasterize_visibility(drawing: &Drawing) -> VisibilityBuffer {
+    let meshes: Vec<PosedMesh> = drawing
         .surfaces
         .iter()
         .map(|surface| surface.posed.clone())
         .collect();
-    Raster::new(
-        &drawing.eye,
-        drawing.eye.extent.round().as_uvec2().max(UVec2::ONE),
-        &objects,
-        |object, face| Some((object as u32, face)),
-    )
+    let size = drawing.eye.extent.round().as_uvec2().max(UVec2::ONE);
+    Raster::new(&drawing.eye, size, &meshes, |surface, face| {
+        Some((surface as u32, face))
+    })
 }
 
-/// An error for a drawing that only pixels can show.
+/// Refuses a drawing that is warped or in stereo, which only pixels can show.
 pub fn check(drawing: &Drawing) -> Result<(), Diagnostic> {
     if drawing.seat.venue.is_plain() {
         return Ok(());
@@ -49,111 +51,44 @@ pub fn check(drawing: &Drawing) -> Result<(), Diagnostic> {
         .hint("write a PNG, or use a flat or window screen without corners or a warp, and stereo(\"off\")"))
 }
 
-/// The root element of a picture whose `size` is in pixels.
+/// Renders an `<svg>` element of this size in pixels, with a layer for each brush.
 pub fn picture(drawing: &Drawing, [width, height]: [u32; 2]) -> String {
-    let (sight, extent) = (sight(drawing), drawing.eye.extent);
-    let mut svg = opening(&format!(r#"width="{width}" height="{height}""#), extent);
-    layer(&mut svg, 1, "page", &page(drawing));
-    layer(&mut svg, 2, "basecoats", &fills::fills(drawing, &sight));
-    for (number, (brush, spines)) in (3..).zip(spines::by_brush(drawing, &sight)) {
-        let objects = spines.chunk_by(|a, b| a.medium.object == b.medium.object);
-        let group = |spines: &[spines::Spine]| {
-            titled(
-                &spines[0].medium.object,
-                &spines.iter().map(outlines::elements).collect::<String>(),
-            )
-        };
-        layer(
-            &mut svg,
-            number,
-            &brush,
-            &objects.map(group).collect::<String>(),
+    let visibility = rasterize_visibility(drawing);
+    let size_attributes = format!(r#"width="{width}" height="{height}""#);
+    let mut document = svg::start_tag(&size_attributes, drawing.eye.extent);
+
+    svg::push_layer(&mut document, PAGE_LAYER, "page", &page_elements(drawing));
+    let basecoats = fills::basecoat_elements(drawing, &visibility);
+    svg::push_layer(&mut document, BASECOAT_LAYER, "basecoats", &basecoats);
+
+    let layers = centerlines::by_brush(drawing, &visibility);
+    for (number, layer) in (FIRST_BRUSH_LAYER..).zip(layers) {
+        let mut groups = String::new();
+        for lines in layer.lines.chunk_by(|a, b| a.medium.object == b.medium.object) {
+            let elements: String = lines.iter().map(outlines::stroke_elements).collect();
+            groups += &svg::titled_group(&lines[0].medium.object, &elements);
+        }
+        svg::push_layer(&mut document, number, &layer.brush, &groups);
+    }
+    document + svg::END_TAG
+}
+
+/// The background colour, and the backdrop as an embedded PNG.
+fn page_elements(drawing: &Drawing) -> String {
+    let extent = drawing.eye.extent;
+    let size = format!(r#"width="{}" height="{}""#, extent.x, extent.y);
+    let fill = svg::color_attributes("fill", drawing.ground.background.0.into());
+    let mut elements = format!("<rect {size} {fill}/>\n");
+    if let Some(backdrop) = &drawing.ground.backdrop {
+        let mut png = Cursor::new(Vec::new());
+        backdrop
+            .picture
+            .write_to(&mut png, image::ImageFormat::Png)
+            .expect("memory takes a PNG");
+        let data = BASE64_STANDARD.encode(png.get_ref());
+        elements += &format!(
+            "<image {size} preserveAspectRatio=\"xMidYMid slice\" href=\"data:image/png;base64,{data}\"/>\n"
         );
     }
-    svg + "</svg>\n"
-}
-
-fn page(Drawing { ground, eye, .. }: &Drawing) -> String {
-    let size = format!(r#"width="{}" height="{}""#, eye.extent.x, eye.extent.y);
-    let backdrop = ground.backdrop.as_ref().map(|backdrop| {
-        let mut png = Cursor::new(Vec::new());
-        backdrop.picture.write_to(&mut png, image::ImageFormat::Png).expect("memory takes a PNG");
-        let data = BASE64_STANDARD.encode(png.get_ref());
-        format!(
-            "<image {size} preserveAspectRatio=\"xMidYMid slice\" href=\"data:image/png;base64,{data}\"/>\n"
-        )
-    });
-    format!(
-        "<rect {size} {}/>\n{}",
-        painted("fill", ground.background.0.into()),
-        backdrop.unwrap_or_default()
-    )
-}
-
-fn opening(size: &str, extent: Vec2) -> String {
-    let spaces = r#"xmlns="http://www.w3.org/2000/svg" xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape""#;
-    format!(
-        "<svg {spaces} {size} viewBox=\"0 0 {} {}\" stroke-linecap=\"round\" stroke-linejoin=\"round\">\n",
-        extent.x, extent.y
-    )
-}
-
-/// A user's text, fit for an element or an attribute. XML has no way to write the two last code points of the first plane.
-fn text(name: &str) -> String {
-    quick_xml::escape::escape(printable(name).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
-        .into_owned()
-}
-
-/// Plotting programs take a layer's number from the start of its label.
-fn layer(svg: &mut String, number: usize, label: &str, content: &str) {
-    _ = writeln!(
-        svg,
-        "<g id=\"layer{number}\" inkscape:groupmode=\"layer\" inkscape:label=\"{number} {}\">\n{content}</g>",
-        text(label)
-    );
-}
-
-fn titled(name: &Name, content: &str) -> String {
-    format!("<g><title>{}</title>\n{content}</g>\n", text(name))
-}
-
-/// The attributes that give `property` a colour, which is not premultiplied.
-fn painted(property: &str, color: Vec4) -> String {
-    let [red, green, blue, alpha] = crate::engine::look::Color(color.into()).bytes();
-    let opacity = if alpha < u8::MAX {
-        format!(r#" {property}-opacity="{:.3}""#, color.w)
-    } else {
-        String::new()
-    };
-    format!(r##"{property}="#{red:02x}{green:02x}{blue:02x}"{opacity}"##)
-}
-
-/// Path data for a polyline.
-fn path_through(points: &[Vec2], tolerance: f32) -> String {
-    let mut kept = vec![points[0]];
-    simplify(points, tolerance, &mut kept);
-    kept.iter().fold("M".into(), |mut data, point| {
-        _ = write!(data, " {:.2},{:.2}", point.x, point.y);
-        data
-    })
-}
-
-/// Ramer, Douglas and Peucker's method. It adds all that it keeps but the first.
-fn simplify(points: &[Vec2], tolerance: f32, kept: &mut Vec<Vec2>) {
-    let mut pending = vec![points];
-    while let Some(run) = pending.pop() {
-        let (start, end) = (run[0], run[run.len() - 1]);
-        let distance = |index: usize| {
-            let share = (run[index] - start).dot(end - start)
-                / start.distance_squared(end).max(f32::EPSILON);
-            run[index].distance(start.lerp(end, share.clamp(0.0, 1.0)))
-        };
-        match (1..run.len() - 1)
-            .max_by(|&a, &b| distance(a).total_cmp(&distance(b)))
-            .filter(|&index| distance(index) > tolerance)
-        {
-            Some(index) => pending.extend([&run[index..], &run[..=index]]),
-            None => kept.push(end),
-        }
-    }
+    elements
 }

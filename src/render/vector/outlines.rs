@@ -1,120 +1,139 @@
-//! A stroke as SVG elements: its outline, or a plain line where its width is even.
+//! Converts a centre line to SVG: a filled outline, or a stroked path if its width is constant.
 
 use std::f32::consts::PI;
 
 use glam::{FloatExt, Vec2, Vec4};
 
-use super::spines::{Bead, Spine};
-use super::{TOLERANCE, painted, path_through};
+use super::centerlines::{Centerline, CenterlinePoint};
+use super::svg;
 use crate::engine::drawing::Medium;
 
-/// A stroke is cut where its colour has changed by this much.
-const COLOR_STEP: f32 = 0.05;
-/// In radians.
-const ARC_STEP: f32 = 0.3;
-/// The pigment of a texture is sampled at about this many places.
+/// How far simplification may move an outline, in points.
+const TOLERANCE_POINTS: f32 = 0.08;
+/// A new element starts wherever a colour channel has changed by more than this.
+const MAX_COLOR_CHANGE: f32 = 0.05;
+/// The largest angle between two vertices of a round join or cap.
+const ARC_STEP_RADIANS: f32 = 0.3;
+/// The approximate number of texels from which a texture's mean alpha is estimated.
 const TEXTURE_SAMPLES: usize = 97;
 
-pub fn elements(Spine { medium, beads }: &Spine) -> String {
-    let mut beads = beads.clone();
-    // A soft edge or a texture thins the pigment, and the same amount at full strength makes a narrower stroke.
-    let coverage = ((1.0 - medium.softness / 2.0) * mean_pigment(medium)).sqrt();
-    beads.iter_mut().for_each(|bead| {
-        (bead.radius, bead.color.w) = (bead.radius * coverage, bead.color.w * coverage)
-    });
-    let (mut svg, mut first) = (String::new(), 0);
-    while first + 1 < beads.len() {
-        let differs = |bead: &Bead| !bead.color.abs_diff_eq(beads[first].color, COLOR_STEP);
-        let last = beads[first + 1..]
-            .iter()
-            .position(differs)
-            .map_or(beads.len() - 1, |index| first + 1 + index);
-        svg += &element(&beads, first, last);
+/// The elements of one stroke: one for each part that has a nearly constant colour.
+pub fn stroke_elements(line: &Centerline) -> String {
+    // A soft edge or a texture lays down less pigment. A solid stroke matches that by being both
+    // narrower and lighter, each by the square root.
+    let coverage = (1.0 - line.medium.softness / 2.0) * mean_texture_alpha(line.medium);
+    let scale = coverage.sqrt();
+    let mut points = line.points.clone();
+    for point in &mut points {
+        point.radius *= scale;
+        point.color.w *= scale;
+    }
+
+    let mut elements = String::new();
+    let mut first = 0;
+    while first + 1 < points.len() {
+        let color = points[first].color;
+        let last = (first + 1..points.len())
+            .find(|&index| !points[index].color.abs_diff_eq(color, MAX_COLOR_CHANGE))
+            .unwrap_or(points.len() - 1);
+        elements += &part_element(&points, first, last);
         first = last;
     }
-    svg
+    elements
 }
 
-fn mean_pigment(medium: &Medium) -> f32 {
-    medium.texture.as_ref().map_or(1.0, |texture| {
-        let samples = texture
-            .picture
-            .pixels()
-            .step_by((texture.picture.pixels().len() / TEXTURE_SAMPLES) | 1);
-        samples
-            .clone()
-            .map(|pixel| f32::from(pixel[3]))
-            .sum::<f32>()
-            / 255.0
-            / samples.len() as f32
-    })
-}
-
-/// The part from bead `first` to bead `last`. Only the ends of an open stroke are round.
-fn element(beads: &[Bead], first: usize, last: usize) -> String {
-    let (part, end) = (&beads[first..=last], beads.len() - 1);
-    let color = part.iter().map(|bead| bead.color).sum::<Vec4>() / part.len() as f32;
-    if part.len() == beads.len()
-        && part
-            .iter()
-            .all(|bead| (bead.radius - part[0].radius).abs() < TOLERANCE / 2.0)
-    {
-        let data = path_through(
-            &part.iter().map(|bead| bead.position).collect::<Vec<_>>(),
-            TOLERANCE,
-        );
-        return format!(
-            "<path d=\"{data}\" fill=\"none\" {} stroke-width=\"{:.2}\"/>\n",
-            painted("stroke", color),
-            2.0 * part[0].radius
-        );
-    }
-    let heading =
-        |index: usize| (beads[index + 1].position - beads[index].position).normalize_or(Vec2::X);
-    let is_closed = end > 1 && beads[0].position == beads[end].position;
-    let headings = |index: usize| {
-        if is_closed {
-            [(index + end - 1) % end, index % end]
-        } else {
-            [index.saturating_sub(1), index.min(end - 1)]
-        }
-        .map(heading)
+fn mean_texture_alpha(medium: &Medium) -> f32 {
+    let Some(texture) = &medium.texture else {
+        return 1.0;
     };
-    let mut outline = Vec::new();
-    (first..=last).for_each(|index| join(&beads[index], headings(index), &mut outline));
-    if last == end && !is_closed {
-        arc(&beads[end], heading(end - 1).perp(), -PI, &mut outline);
+    let texels = texture.picture.pixels();
+    // An odd stride does not keep to the same few columns of a power-of-two texture.
+    let stride = (texels.len() / TEXTURE_SAMPLES) | 1;
+    let samples = texels.step_by(stride);
+    let sample_count = samples.len();
+    let alpha_sum: f32 = samples.map(|texel| f32::from(texel[3])).sum();
+    alpha_sum / 255.0 / sample_count as f32
+}
+
+/// The element for the part of a stroke from point `first` to point `last`, in its mean colour.
+fn part_element(points: &[CenterlinePoint], first: usize, last: usize) -> String {
+    let part = &points[first..=last];
+    let color = part.iter().map(|point| point.color).sum::<Vec4>() / part.len() as f32;
+    let radius = part[0].radius;
+    let has_same_radius =
+        |point: &CenterlinePoint| (point.radius - radius).abs() < TOLERANCE_POINTS / 2.0;
+    let is_whole_stroke = part.len() == points.len();
+
+    if is_whole_stroke && part.iter().all(has_same_radius) {
+        let positions: Vec<Vec2> = part.iter().map(|point| point.position).collect();
+        let data = svg::path_data(&positions, TOLERANCE_POINTS);
+        let stroke = svg::color_attributes("stroke", color);
+        let width = 2.0 * radius;
+        format!("<path d=\"{data}\" fill=\"none\" {stroke} stroke-width=\"{width:.2}\"/>\n")
+    } else {
+        let data = svg::path_data(&outline(points, first, last), TOLERANCE_POINTS);
+        let fill = svg::color_attributes("fill", color);
+        format!("<path d=\"{data} Z\" {fill}/>\n")
+    }
+}
+
+/// The polygon around the part from point `first` to point `last`: down one side, and back up the
+/// other. Only the two ends of an open stroke get round caps.
+fn outline(points: &[CenterlinePoint], first: usize, last: usize) -> Vec<Vec2> {
+    let segment_count = points.len() - 1;
+    let start = &points[0];
+    let end = &points[segment_count];
+    let is_closed = segment_count > 1 && start.position == end.position;
+    let direction = |segment: usize| {
+        (points[segment + 1].position - points[segment].position).normalize_or(Vec2::X)
+    };
+    let directions_around = |index: usize| {
+        let segments = if is_closed {
+            let previous = (index + segment_count - 1) % segment_count;
+            [previous, index % segment_count]
+        } else {
+            [index.saturating_sub(1), index.min(segment_count - 1)]
+        };
+        segments.map(direction)
+    };
+
+    let mut polygon = Vec::new();
+    for (index, point) in (first..).zip(&points[first..=last]) {
+        let [incoming, outgoing] = directions_around(index);
+        push_join(&mut polygon, point, incoming, outgoing);
+    }
+    if last == segment_count && !is_closed {
+        push_arc(&mut polygon, end, direction(segment_count - 1).perp(), -PI);
     }
     for index in (first..=last).rev() {
-        let [before, after] = headings(index);
-        join(&beads[index], [-after, -before], &mut outline);
+        let [incoming, outgoing] = directions_around(index);
+        push_join(&mut polygon, &points[index], -outgoing, -incoming);
     }
     if first == 0 && !is_closed {
-        arc(&beads[0], -heading(0).perp(), -PI, &mut outline);
+        push_arc(&mut polygon, start, -direction(0).perp(), -PI);
     }
-    format!(
-        "<path d=\"{} Z\" {}/>\n",
-        path_through(&outline, TOLERANCE),
-        painted("fill", color)
-    )
+    polygon
 }
 
-/// The right side of the stroke at one bead. Inside a sharp turn it goes by the spine, so that no hole opens.
-fn join(bead: &Bead, [before, after]: [Vec2; 2], outline: &mut Vec<Vec2>) {
-    match before.angle_to(after) {
-        turn if turn.abs() < ARC_STEP => {
-            outline.push(bead.position + bead.radius * (before + after).normalize().perp())
-        }
-        turn if turn < 0.0 => arc(bead, before.perp(), turn, outline),
-        _ => outline.extend(
-            [before.perp(), Vec2::ZERO, after.perp()]
-                .map(|side| bead.position + bead.radius * side),
-        ),
+/// Appends the right-hand side of the join at `point`, between two unit directions.
+fn push_join(polygon: &mut Vec<Vec2>, point: &CenterlinePoint, incoming: Vec2, outgoing: Vec2) {
+    let offset_by = |side: Vec2| point.position + point.radius * side;
+    let turn = incoming.angle_to(outgoing);
+    if turn.abs() < ARC_STEP_RADIANS {
+        polygon.push(offset_by((incoming + outgoing).normalize().perp()));
+    } else if turn < 0.0 {
+        push_arc(polygon, point, incoming.perp(), turn);
+    } else {
+        // The inside of a sharp turn passes through the centre line, so that no hole opens.
+        polygon.extend([incoming.perp(), Vec2::ZERO, outgoing.perp()].map(offset_by));
     }
 }
 
-fn arc(bead: &Bead, from: Vec2, angle: f32, outline: &mut Vec<Vec2>) {
-    let steps = (angle.abs() / ARC_STEP).ceil();
-    let side = |step: usize| Vec2::from_angle(0.0.lerp(angle, step as f32 / steps)).rotate(from);
-    outline.extend((0..=steps as usize).map(|step| bead.position + bead.radius * side(step)));
+/// Appends an arc around `centre` that starts in the unit direction `from`, and turns by `angle`.
+fn push_arc(polygon: &mut Vec<Vec2>, centre: &CenterlinePoint, from: Vec2, angle: f32) {
+    let step_count = (angle.abs() / ARC_STEP_RADIANS).ceil();
+    for step in 0..=step_count as usize {
+        let rotation = Vec2::from_angle(0.0.lerp(angle, step as f32 / step_count));
+        polygon.push(centre.position + centre.radius * rotation.rotate(from));
+    }
 }

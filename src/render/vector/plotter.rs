@@ -1,129 +1,139 @@
-//! Centre lines in millimetres, in an order that keeps the pen's travel short.
+//! SVG for a pen plotter: centre lines in millimetres, ordered to keep the pen's travel short.
 
-use glam::Vec2;
+use glam::{Vec2, Vec4};
 use rstar::RTree;
 use rstar::primitives::GeomWithData;
 
-use super::spines::{self, Bead, Spine};
-use super::{layer, opening, painted, path_through, sight};
+use super::centerlines::{self, Centerline, CenterlinePoint};
+use super::{rasterize_visibility, svg};
 use crate::engine::drawing::Drawing;
 
-/// A pen has one width and one tone. It is lifted where a stroke has less ink than this, in points of width.
-const LEAST_INK: f32 = 0.25;
-/// In millimetres: the shortest line, and how far one may be moved to save points.
-const SHORTEST: f32 = 0.3;
-const TOLERANCE: f32 = 0.02;
+/// The pen is lifted where a stroke's width in points, times its alpha, is less than this.
+///
+/// A pen has only one width and one tone, so it cannot draw anything fainter.
+const MIN_INK_POINTS: f32 = 0.25;
+/// Shorter lines are left out.
+const MIN_LENGTH_MM: f32 = 0.3;
+/// How far simplification may move a line.
+const TOLERANCE_MM: f32 = 0.02;
+/// Two segments whose ends are this close are drawn without lifting the pen.
+const JOIN_DISTANCE_POINTS: f32 = 1e-3;
 
-/// Both in millimetres.
+/// The sheet that a plot is fitted to.
 #[derive(Clone, Copy)]
 pub struct Plot {
+    /// The width and height, in millimetres.
     pub paper: Vec2,
+    /// The blank border on each side, in millimetres.
     pub margin: f32,
 }
 
+/// Renders an `<svg>` element with a layer for each brush, with the picture centred on the sheet.
 pub fn plot(drawing: &Drawing, Plot { paper, margin }: Plot) -> String {
     let extent = drawing.eye.extent;
-    let scale = ((paper - 2.0 * margin) / extent).min_element();
-    let mut svg = opening(
-        &format!(r#"width="{}mm" height="{}mm""#, paper.x, paper.y),
-        paper,
-    );
-    for (number, (brush, spines)) in (1..).zip(spines::by_brush(drawing, &sight(drawing))) {
-        let on_paper = |line: Vec<Vec2>| {
-            line.into_iter()
-                .map(|point| paper / 2.0 + (point - extent / 2.0) * scale)
-                .collect::<Vec<_>>()
-        };
-        let is_long = |line: &Vec<Vec2>| {
-            line.windows(2)
-                .map(|pair| pair[0].distance(pair[1]))
-                .sum::<f32>()
-                >= SHORTEST
-        };
-        let lines = spines
-            .iter()
-            .flat_map(|spine| pen_down(spine, extent))
-            .map(on_paper)
-            .filter(is_long)
-            .collect();
-        let beads = || spines.iter().flat_map(|spine| &spine.beads);
-        let width =
-            2.0 * scale * beads().map(|bead| bead.radius).sum::<f32>() / beads().count() as f32;
-        let pen = format!(
-            r#"fill="none" {} stroke-width="{width:.2}""#,
-            painted(
-                "stroke",
-                glam::Vec4::from(spines[0].medium.color).with_w(1.0)
-            )
-        );
-        let paths: String = in_order(lines)
-            .iter()
-            .map(|line| format!("<path d=\"{}\" {pen}/>\n", path_through(line, TOLERANCE)))
-            .collect();
-        layer(&mut svg, number, &brush, &paths);
+    let mm_per_point = ((paper - 2.0 * margin) / extent).min_element();
+    let size_attributes = format!(r#"width="{}mm" height="{}mm""#, paper.x, paper.y);
+    let mut document = svg::start_tag(&size_attributes, paper);
+
+    let layers = centerlines::by_brush(drawing, &rasterize_visibility(drawing));
+    for (number, layer) in (1..).zip(layers) {
+        let mut polylines = Vec::new();
+        for line in &layer.lines {
+            for mut polyline in pen_down_polylines(line, extent) {
+                for point in &mut polyline {
+                    *point = paper / 2.0 + (*point - extent / 2.0) * mm_per_point;
+                }
+                if polyline_length(&polyline) >= MIN_LENGTH_MM {
+                    polylines.push(polyline);
+                }
+            }
+        }
+
+        let pen = pen_attributes(&layer.lines, mm_per_point);
+        let mut paths = String::new();
+        for polyline in order_for_short_travel(polylines) {
+            let data = svg::path_data(&polyline, TOLERANCE_MM);
+            paths += &format!("<path d=\"{data}\" {pen}/>\n");
+        }
+        svg::push_layer(&mut document, number, &layer.brush, &paths);
     }
-    svg + "</svg>\n"
+    document + svg::END_TAG
 }
 
-/// The stretches that have enough ink, cut at the edge of the picture.
-fn pen_down(spine: &Spine, extent: Vec2) -> Vec<Vec<Vec2>> {
-    let has_ink = |pair: &[Bead]| {
-        pair.iter()
-            .any(|bead| 2.0 * bead.radius * bead.color.w >= LEAST_INK)
-    };
-    let mut lines: Vec<Vec<Vec2>> = Vec::new();
-    for [from, to] in spine
-        .beads
-        .windows(2)
-        .filter(|pair| has_ink(pair))
-        .filter_map(|pair| clipped(pair[0].position, pair[1].position, extent))
-    {
-        match lines.last_mut() {
-            Some(line) if line[line.len() - 1].abs_diff_eq(from, 1e-3) => line.push(to),
-            _ => lines.push(vec![from, to]),
+fn polyline_length(points: &[Vec2]) -> f32 {
+    points.array_windows().map(|[a, b]| a.distance(*b)).sum()
+}
+
+/// The attributes of one brush's pen: its opaque colour, and the mean width of its `lines`.
+fn pen_attributes(lines: &[Centerline], mm_per_point: f32) -> String {
+    let points = || lines.iter().flat_map(|line| &line.points);
+    let radius_sum: f32 = points().map(|point| point.radius).sum();
+    let width_mm = 2.0 * mm_per_point * radius_sum / points().count() as f32;
+    let color = Vec4::from(lines[0].medium.color).with_w(1.0);
+    let stroke = svg::color_attributes("stroke", color);
+    format!(r#"fill="none" {stroke} stroke-width="{width_mm:.2}""#)
+}
+
+/// The parts of `line` that have enough ink, clipped to the picture.
+fn pen_down_polylines(line: &Centerline, extent: Vec2) -> Vec<Vec<Vec2>> {
+    let has_ink = |point: &CenterlinePoint| 2.0 * point.radius * point.color.w >= MIN_INK_POINTS;
+    let mut polylines: Vec<Vec<Vec2>> = Vec::new();
+    for [a, b] in line.points.array_windows() {
+        if !has_ink(a) && !has_ink(b) {
+            continue;
+        }
+        let Some([from, to]) = clip_segment(a.position, b.position, extent) else {
+            continue;
+        };
+        match polylines.last_mut() {
+            Some(last) if last[last.len() - 1].abs_diff_eq(from, JOIN_DISTANCE_POINTS) => {
+                last.push(to)
+            }
+            _ => polylines.push(vec![from, to]),
         }
     }
-    lines
+    polylines
 }
 
-/// Liang and Barsky's method.
-fn clipped(from: Vec2, to: Vec2, extent: Vec2) -> Option<[Vec2; 2]> {
-    let [low, high] = [Vec2::ZERO, extent].map(|bound| (bound - from) / (to - from));
-    let (start, end) = (
-        low.min(high).max_element().max(0.0),
-        low.max(high).min_element().min(1.0),
-    );
-    (start < end).then(|| [start, end].map(|share| from.lerp(to, share)))
+/// Clips a segment to the rectangle from the origin to `extent`, by the Liang–Barsky algorithm.
+fn clip_segment(from: Vec2, to: Vec2, extent: Vec2) -> Option<[Vec2; 2]> {
+    // The fractions of the segment at which it crosses the lower and the upper bound on each axis.
+    let at_low = (Vec2::ZERO - from) / (to - from);
+    let at_high = (extent - from) / (to - from);
+    let enter = at_low.min(at_high).max_element().max(0.0);
+    let exit = at_low.max(at_high).min_element().min(1.0);
+    (enter < exit).then(|| [from.lerp(to, enter), from.lerp(to, exit)])
 }
 
-/// Always goes on to the nearest end of a line that is left, and draws that line from there.
-fn in_order(mut lines: Vec<Vec<Vec2>>) -> Vec<Vec<Vec2>> {
-    let end = |line: &[Vec2], index: usize, is_last: bool| {
-        GeomWithData::new(
-            line[if is_last { line.len() - 1 } else { 0 }].to_array(),
-            (index, is_last),
-        )
-    };
-    let mut ends = RTree::bulk_load(
-        lines
-            .iter()
-            .enumerate()
-            .flat_map(|(index, line)| [false, true].map(|is_last| end(line, index, is_last)))
-            .collect(),
-    );
-    let (mut ordered, mut pen) = (Vec::new(), Vec2::ZERO);
-    while let Some(GeomWithData {
-        data: (index, is_last),
-        ..
-    }) = ends.pop_nearest_neighbor(pen.to_array())
-    {
-        let mut line = std::mem::take(&mut lines[index]);
-        ends.remove(&end(&line, index, !is_last));
+/// An end of a polyline in the R-tree. Its data is the polyline's index, and whether it is the last
+/// point.
+type PolylineEnd = GeomWithData<[f32; 2], (usize, bool)>;
+
+fn end_of(polyline: &[Vec2], index: usize, is_last: bool) -> PolylineEnd {
+    let point = polyline[if is_last { polyline.len() - 1 } else { 0 }];
+    GeomWithData::new(point.to_array(), (index, is_last))
+}
+
+/// Orders polylines greedily: the pen moves to the nearest undrawn end, and draws on from there.
+fn order_for_short_travel(mut polylines: Vec<Vec<Vec2>>) -> Vec<Vec<Vec2>> {
+    let mut ends = Vec::new();
+    for (index, polyline) in polylines.iter().enumerate() {
+        ends.push(end_of(polyline, index, false));
+        ends.push(end_of(polyline, index, true));
+    }
+    let mut undrawn_ends = RTree::bulk_load(ends);
+
+    let mut ordered = Vec::new();
+    let mut pen_position = Vec2::ZERO;
+    while let Some(nearest) = undrawn_ends.pop_nearest_neighbor(pen_position.to_array()) {
+        let (index, is_last) = nearest.data;
+        let mut polyline = std::mem::take(&mut polylines[index]);
+        undrawn_ends.remove(&end_of(&polyline, index, !is_last));
         if is_last {
-            line.reverse();
+            polyline.reverse();
         }
-        pen = line[line.len() - 1];
-        ordered.push(line);
+        pen_position = polyline[polyline.len() - 1];
+        ordered.push(polyline);
     }
     ordered
 }

@@ -10,11 +10,12 @@ pub struct FramePattern {
     path: PathBuf,
 }
 
-/// A file name, divided at its last run of `#`.
-struct Parts<'a> {
-    before: &'a str,
+/// A file name, split at its last run of `#`.
+struct NameTemplate<'a> {
+    prefix: &'a str,
+    /// The length of the run, which is the least number of digits.
     digits: usize,
-    after: &'a str,
+    suffix: &'a str,
 }
 
 impl FramePattern {
@@ -29,30 +30,24 @@ impl FramePattern {
 
     /// Whether each frame gets a name of its own.
     pub fn is_numbered(&self) -> bool {
-        self.parts().is_some()
+        self.template().is_some()
     }
 
     /// The path of frame `number`, which is padded with zeros to the length of the run.
     pub fn frame(&self, number: u64) -> PathBuf {
-        match self.parts() {
-            Some(Parts {
-                before,
-                digits,
-                after,
-            }) => self
-                .path
-                .with_file_name(format!("{before}{number:0digits$}{after}")),
+        match self.template() {
+            Some(template) => self.path.with_file_name(template.file_name(number)),
             None => self.path.clone(),
         }
     }
 
-    /// The numbers of the frames that are in the folder now, in order.
+    /// The sorted numbers of the frames that exist. A folder that cannot be read has none.
     pub fn existing_numbers(&self) -> Vec<u64> {
-        let entries = std::fs::read_dir(folder_of(&self.path))
-            .into_iter()
-            .flatten()
-            .flatten();
+        let Ok(entries) = std::fs::read_dir(folder_of(&self.path)) else {
+            return Vec::new();
+        };
         let mut numbers: Vec<u64> = entries
+            .flatten()
             .filter_map(|entry| self.number_in(entry.file_name().to_str()?))
             .collect();
         numbers.sort_unstable();
@@ -61,24 +56,31 @@ impl FramePattern {
 
     /// The number of the frame that has this file name, if one does.
     pub fn number_in(&self, file_name: &str) -> Option<u64> {
-        let Parts {
-            before,
-            digits,
-            after,
-        } = self.parts()?;
-        let written = file_name.strip_prefix(before)?.strip_suffix(after)?;
-        let number: u64 = written.parse().ok()?;
-        (format!("{number:0digits$}") == written).then_some(number)
+        let template = self.template()?;
+        let digits = file_name
+            .strip_prefix(template.prefix)?
+            .strip_suffix(template.suffix)?;
+        let number: u64 = digits.parse().ok()?;
+        // Parsing also accepts a plus sign, and any amount of padding.
+        (template.file_name(number) == file_name).then_some(number)
     }
 
-    fn parts(&self) -> Option<Parts<'_>> {
-        let (start, after) = self.path.file_name()?.to_str()?.rsplit_once('#')?;
-        let before = start.trim_end_matches('#');
-        Some(Parts {
-            before,
-            digits: start.len() - before.len() + 1,
-            after,
+    fn template(&self) -> Option<NameTemplate<'_>> {
+        let file_name = self.path.file_name()?.to_str()?;
+        let (before_last_hash, suffix) = file_name.rsplit_once('#')?;
+        let prefix = before_last_hash.trim_end_matches('#');
+        Some(NameTemplate {
+            prefix,
+            digits: before_last_hash.len() - prefix.len() + 1,
+            suffix,
         })
+    }
+}
+
+impl NameTemplate<'_> {
+    fn file_name(&self, number: u64) -> String {
+        let digits = self.digits;
+        format!("{}{number:0digits$}{}", self.prefix, self.suffix)
     }
 }
 
