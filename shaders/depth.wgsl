@@ -1,6 +1,6 @@
-// The depth of a cube's face. It is drawn apart from the colour, whose depth may be multisampled.
+// Draws the depth of one cubemap face. It has its own pass, because the colour pass may be multisampled.
 
-// The start of `SurfaceData`.
+// The first member of `SurfaceData`.
 @group(2) @binding(0) var<uniform> scene_from_mesh: mat4x4f;
 
 @vertex

@@ -1,5 +1,6 @@
-// Runs the post hook over the finished drawing. It is skipped while the hook is the built-in one.
+// Runs the post hook over the finished drawing. This pass is skipped while the hook is the built-in one.
 
+// `post.wgsl` describes the fields.
 struct PostInput {
     color: vec4f,
     uv: vec2f,
@@ -11,6 +12,7 @@ struct PostInput {
 @group(2) @binding(0) var drawn: texture_2d<f32>;
 @group(2) @binding(1) var drawn_sampler: sampler;
 
+// For the hook: the drawing at any UV position.
 fn picture(uv: vec2f) -> vec4f {
     return textureSampleLevel(drawn, drawn_sampler, uv, 0.0);
 }

@@ -1,5 +1,6 @@
-// The pixel method as Chelliah's six kernels lay it out (§5.3.2), with their unfiltered sampling. Only the
-// benchmark runs them. The separate ones take half of the picture each, which holds for a level projector.
+// The pixel method as Chelliah's six compute kernels lay it out (§5.3.2), with their unfiltered sampling.
+// Only the benchmark runs them. The cylinder and sphere kernels each take half of the picture, which is
+// correct for a level projector.
 
 // 0 for the cylinder and the floor, 1 for the sphere, and 2 for all of them.
 override PART: u32 = 2u;
@@ -8,11 +9,12 @@ override PART: u32 = 2u;
 @group(0) @binding(1) var source: texture_2d<f32>;
 @group(0) @binding(2) var result: texture_storage_2d<rgba8unorm, write>;
 
+// Where a ray hits this part of the screen.
 fn screen_point(origin: vec3f, ray: vec3f) -> vec3f {
     if PART == 0u {
-        let level = vec3f(1.0, 0.0, 1.0);
+        let horizontal = vec3f(1.0, 0.0, 1.0);
         let to_floor = (1.0 + origin.y) / max(-ray.y, 1e-9);
-        return origin + min(sphere_exit(origin * level, ray * level).x, to_floor) * ray;
+        return origin + min(sphere_exit(origin * horizontal, ray * horizontal).x, to_floor) * ray;
     }
     if PART == 1u {
         return origin + sphere_exit(origin, ray).x * ray;
@@ -20,7 +22,7 @@ fn screen_point(origin: vec3f, ray: vec3f) -> vec3f {
     return hollow_exit(light.hollow, origin, ray).point;
 }
 
-// `row` counts from the top of the part.
+// Warps one pixel. `row` counts from the top of this part's half of the picture.
 fn transform(column: u32, row: u32) {
     let size = vec2u(light.size);
     let pixel = vec2u(column, row + select(0u, size.y / 2u, PART == 0u));
@@ -29,10 +31,10 @@ fn transform(column: u32, row: u32) {
     }
     let origin = light.lens.origin;
     let ray = ray_of(light.lens, (vec2f(pixel) + 0.5) / light.size);
-    let place = place_in(light.source, screen_point(origin, ray));
+    let uv = place_in(light.source, screen_point(origin, ray));
     var color = vec4f(0.0, 0.0, 0.0, 1.0);
-    if min(opening_margin(light.hollow, opening_crossing(origin, ray).xy), picture_margin(place)) > 0.0 {
-        color = textureLoad(source, vec2u(place * vec2f(textureDimensions(source))), 0);
+    if min(opening_margin(light.hollow, opening_crossing(origin, ray).xy), picture_margin(uv)) > 0.0 {
+        color = textureLoad(source, vec2u(uv * vec2f(textureDimensions(source))), 0);
     }
     textureStore(result, pixel, color);
 }

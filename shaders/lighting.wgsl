@@ -1,36 +1,45 @@
-// Point lights and shadows: the twin of `Lighting::brightness` in Rust.
+// Lamps and shadow mapping. `Lighting::brightness` in Rust computes the same on the CPU.
 
+// Mirrors `LampData` in Rust.
 struct Lamp {
-    // Its place or, with w = 0, the direction to it.
+    // The lamp's position or, if w is 0, the direction to it.
     source: vec4f,
     intensity: f32,
     falloff: f32,
+    // How far a point is moved off its surface before the shadow test, for each unit of depth.
     bias: f32,
-    // Of each of its shadow map's views, in texels.
+    // The side of each view of the shadow map, in texels.
     side: u32,
-    // Where those start in `shadow_depths`, and how many there are: 0, 1 or 6.
+    // Where the first view starts in `shadow_depths`.
     first_texel: u32,
+    // 0 without shadows, 1 for a single view, and 6 for a cubemap.
     view_count: u32,
+    // The matrix from scene space to the clip space of each view.
     views: array<mat4x4f, 6>,
 }
 
-// Neither is a storage buffer: Mesa's software rasterizer reads zeros from those just outside a
-// triangle, which would spoil the derivatives of the brightness.
+// Neither binding is a storage buffer. Mesa's software rasterizer reads zeros from one in pixels just
+// outside a triangle, which would spoil the derivatives of the brightness.
 @group(0) @binding(1) var<uniform> lamps: array<Lamp, 8>;
-// The texels of all the maps in a row, wrapped at this texture's width.
+// The texels of all shadow maps in sequence, wrapped at this texture's width.
 @group(0) @binding(2) var shadow_depths: texture_2d<f32>;
 
+// In shadow, the cosine to the lamp is at most `SHADOW_COSINE + SHADOW_FORM * cosine`, which keeps
+// some of the form.
 const SHADOW_COSINE = -0.38;
 const SHADOW_FORM = 0.25;
+// Shadows fade in as the cosine to the lamp rises from 0 to this.
 const TERMINATOR = 0.25;
 
 fn shadow_depth(texel: u32) -> f32 {
     return textureLoad(shadow_depths, vec2u(texel % 2048u, texel / 2048u), 0).r;
 }
 
+// The fraction of a lamp's light that reaches a point, by 3×3 percentage-closer filtering with
+// quadratic B-spline weights.
 fn light_at(index: u32, position: vec3f, normal: vec3f, to_lamp: vec3f) -> f32 {
-    let size = abs(to_lamp);
-    let axis = select(select(2u, 1u, size.y >= size.z), 0u, size.x >= max(size.y, size.z));
+    let magnitudes = abs(to_lamp);
+    let axis = select(select(2u, 1u, magnitudes.y >= magnitudes.z), 0u, magnitudes.x >= max(magnitudes.y, magnitudes.z));
     let view = (2u * axis + u32(to_lamp[axis] > 0.0)) % lamps[index].view_count;
     let clip_from_scene = lamps[index].views[view];
     let side = lamps[index].side;
@@ -38,9 +47,9 @@ fn light_at(index: u32, position: vec3f, normal: vec3f, to_lamp: vec3f) -> f32 {
     let bias = lamps[index].bias * (clip_from_scene * vec4f(position, 1.0)).w;
     let clip = clip_from_scene * vec4f(position + bias * (normal + to_lamp), 1.0);
     let texel = (clip.xy / clip.w * vec2f(0.5, -0.5) + 0.5) * f32(side);
-    let before = (1.0 - fract(texel)) * (1.0 - fract(texel)) / 2.0;
-    let after = fract(texel) * fract(texel) / 2.0;
-    let weights = transpose(mat3x2f(before, 1.0 - before - after, after));
+    let weight_before = (1.0 - fract(texel)) * (1.0 - fract(texel)) / 2.0;
+    let weight_after = fract(texel) * fract(texel) / 2.0;
+    let weights = transpose(mat3x2f(weight_before, 1.0 - weight_before - weight_after, weight_after));
     let columns = vec3u(clamp(texel.x + vec3f(-1.0, 0.0, 1.0), vec3f(0.0), vec3f(f32(side - 1u))));
     var lit = 0.0;
     for (var row = 0; row < 3; row++) {
@@ -51,26 +60,26 @@ fn light_at(index: u32, position: vec3f, normal: vec3f, to_lamp: vec3f) -> f32 {
     return lit;
 }
 
-// The brightness, and how much it changes across the edge of a shadow, if there is one here. Such an
-// edge may be too sharp for derivatives to see.
+// x: the brightness. y: how much it changes across the edge of a shadow, if there is one here. Such
+// an edge may be too sharp for derivatives to see.
 fn brightness_at(position: vec3f, normal: vec3f) -> vec2f {
     var brightness = vec2f(frame.light.w + dot(frame.light.xyz, normal), 0.0);
     if !RICH {
         return brightness;
     }
     for (var index = 0u; index < frame.lamp_count; index++) {
-        let way = lamps[index].source.xyz - lamps[index].source.w * position;
-        var cosine = dot(normal, normalize(way));
-        var edge = 0.0;
+        let to_lamp = lamps[index].source.xyz - lamps[index].source.w * position;
+        var cosine = dot(normal, normalize(to_lamp));
+        var edge_contrast = 0.0;
         if lamps[index].view_count > 0u {
-            let reaching = light_at(index, position, normal, normalize(way));
-            let at_stake = saturate(cosine / TERMINATOR);
+            let visibility = light_at(index, position, normal, normalize(to_lamp));
+            let terminator_fade = saturate(cosine / TERMINATOR);
             let shadowed = min(cosine, SHADOW_COSINE + SHADOW_FORM * cosine);
-            edge = 4.0 * reaching * (1.0 - reaching) * at_stake * (cosine - shadowed);
-            cosine = mix(shadowed, cosine, at_stake * reaching);
+            edge_contrast = 4.0 * visibility * (1.0 - visibility) * terminator_fade * (cosine - shadowed);
+            cosine = mix(shadowed, cosine, terminator_fade * visibility);
         }
-        let remoteness = length(way) * lamps[index].falloff;
-        brightness += lamps[index].intensity * vec2f(1.0 + cosine, edge) / 2.0 / (1.0 + remoteness * remoteness);
+        let scaled_distance = length(to_lamp) * lamps[index].falloff;
+        brightness += lamps[index].intensity * vec2f(1.0 + cosine, edge_contrast) / 2.0 / (1.0 + scaled_distance * scaled_distance);
     }
     return brightness;
 }

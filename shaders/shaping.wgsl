@@ -1,6 +1,7 @@
-// Deforms a large mesh and prepares its lines. Each kernel has a twin in Rust, named in its comment.
+// Compute kernels that skin, subdivide and deform a large mesh, refit its BVH, and find candidates for
+// its contour. Each kernel does the same as some CPU code, which its section names.
 //
-// A kernel has a thread for each item that it writes. Its buffers are bound in their order, from 0, so the
+// A kernel has a thread for each item that it writes. Its buffers are bound in order from 0, so the binding
 // numbers below repeat, and a kernel may use a variable that an earlier section declares.
 
 const PI: f32 = 3.14159265;
@@ -9,7 +10,7 @@ override FARTHEST: f32;
 override BOX_MARGIN: f32;
 override CLUSTER_FACES: u32;
 
-// A `vec3` in an array would take 16 bytes.
+// Packed vectors, because a `vec3` in an array would take 16 bytes.
 struct Point { x: f32, y: f32, z: f32 }
 struct Triple { a: u32, b: u32, c: u32 }
 struct Term { index: u32, weight: f32 }
@@ -22,12 +23,12 @@ fn unit_or_zero(vector: vec3f) -> vec3f {
     return select(vec3f(), vector * inverseSqrt(square), square > 1e-37 && square < 1e38);
 }
 
-// WGSL's own may be off by 2⁻¹¹, which would show in the normals of a fine mesh. This is Taylor's series to x¹¹.
+// A sine by the Taylor series to x¹¹. WGSL's own may be off by 2⁻¹¹, which would show in the normals of a fine mesh.
 fn sine(angle: f32) -> f32 {
     let half_turns = round(angle / PI);
     let x = (angle - half_turns * PI) * (1.0 - 4.0 * fract(half_turns / 2.0));
-    let s = x * x;
-    return x * (1.0 - s / 6.0 * (1.0 - s / 20.0 * (1.0 - s / 42.0 * (1.0 - s / 72.0 * (1.0 - s / 110.0)))));
+    let x2 = x * x;
+    return x * (1.0 - x2 / 6.0 * (1.0 - x2 / 20.0 * (1.0 - x2 / 42.0 * (1.0 - x2 / 72.0 * (1.0 - x2 / 110.0)))));
 }
 
 // 1 − cos θ, without its loss of precision near 0.
@@ -39,7 +40,7 @@ fn versine(angle: f32) -> f32 {
 // This is binding 0 of every kernel but `find_contours`.
 @group(0) @binding(0) var<storage, read_write> positions: array<Point>;
 
-// ---- `scene::body::skin`
+// ---- Linear blend skinning, as in `engine::scene`
 
 @group(0) @binding(1) var<storage> influences: array<Term>;
 @group(0) @binding(2) var<storage> joints: array<mat4x4f>;
@@ -47,22 +48,23 @@ fn versine(angle: f32) -> f32 {
 @compute @workgroup_size(GROUP)
 fn skin(@builtin(global_invocation_id) id: vec3u) {
     if id.x >= arrayLength(&positions) { return; }
-    let each = arrayLength(&influences) / arrayLength(&positions);
+    let influence_count = arrayLength(&influences) / arrayLength(&positions);
     let rest = vector(positions[id.x]);
-    var pull = vec3f();
-    for (var i = id.x * each; i < (id.x + 1) * each; i++) {
+    var displacement = vec3f();
+    for (var i = id.x * influence_count; i < (id.x + 1) * influence_count; i++) {
         let term = influences[i];
-        if term.weight != 0.0 { pull += term.weight * ((joints[term.index] * vec4f(rest, 1.0)).xyz - rest); }
+        if term.weight != 0.0 { displacement += term.weight * ((joints[term.index] * vec4f(rest, 1.0)).xyz - rest); }
     }
-    positions[id.x] = point(rest + pull);
+    positions[id.x] = point(rest + displacement);
 }
 
-// ---- `mesh::Stencils::apply`
+// ---- Subdivision, as by `Stencils` in `engine::mesh`
 
 @group(0) @binding(1) var<storage> terms: array<Term>;
 @group(0) @binding(2) var<storage> ends: array<u32>;
 @group(0) @binding(3) var<storage> coarse: array<Point>;
 
+// The index in `terms` at which a weighted sum starts.
 fn first_term(sum: u32) -> u32 { return select(0u, ends[max(sum, 1u) - 1], sum > 0); }
 
 @compute @workgroup_size(GROUP)
@@ -73,18 +75,23 @@ fn subdivide(@builtin(global_invocation_id) id: vec3u) {
     positions[id.x] = point(sum);
 }
 
-// ---- `scene::Deformer`
+// ---- Deformers, as by `Deformer` in `engine::scene`
 
+// One sine wave of noise: its wave vector, its phase and its displacement.
 struct Lump { wave: vec3f, phase: f32, shift: vec3f }
 
+// Mirrors `DeformerData` in Rust. The deformer acts along the y axis of its own frame.
 struct Deformer {
     frame_from_mesh: mat4x4f,
     mesh_from_frame: mat4x4f,
+    // x: the height. y: the radians for each unit of y. z: the phase in radians.
     wave: vec3f,
     length: f32,
+    // The direction of the bend.
     towards: vec3f,
     curvature: f32,
     squash: f32,
+    // In radians for each unit of y.
     twist: f32,
     lump_count: u32,
     lumps: array<Lump, 9>,
@@ -92,11 +99,12 @@ struct Deformer {
 
 @group(0) @binding(1) var<storage> deformer: Deformer;
 
-fn bent(at: vec3f, curvature: f32) -> vec3f {
-    if abs(curvature) < 1e-6 { return at; }
-    let angle = curvature * at.y;
-    let arm = 1.0 / curvature - dot(at, deformer.towards);
-    return vec3f(at.x, arm * sine(angle), at.z) + arm * versine(angle) * deformer.towards;
+// Bends the y axis into a circular arc.
+fn bent(position: vec3f, curvature: f32) -> vec3f {
+    if abs(curvature) < 1e-6 { return position; }
+    let angle = curvature * position.y;
+    let radius = 1.0 / curvature - dot(position, deformer.towards);
+    return vec3f(position.x, radius * sine(angle), position.z) + radius * versine(angle) * deformer.towards;
 }
 
 @compute @workgroup_size(GROUP)
@@ -105,28 +113,28 @@ fn deform(@builtin(global_invocation_id) id: vec3u) {
     let rest = (deformer.frame_from_mesh * vec4f(vector(positions[id.x]), 1.0)).xyz;
     let shortening = 1.0 - deformer.squash;
     let turn = vec2f(1.0 - versine(deformer.twist * rest.y), sine(deformer.twist * rest.y)) / sqrt(shortening);
-    var at = vec3f(dot(turn, rest.xz), rest.y * shortening, turn.x * rest.z - turn.y * rest.x);
-    at.x += deformer.wave.x * rest.y / deformer.length * sine(deformer.wave.y * rest.y - deformer.wave.z);
-    at = bent(at, deformer.curvature / shortening);
+    var position = vec3f(dot(turn, rest.xz), rest.y * shortening, turn.x * rest.z - turn.y * rest.x);
+    position.x += deformer.wave.x * rest.y / deformer.length * sine(deformer.wave.y * rest.y - deformer.wave.z);
+    position = bent(position, deformer.curvature / shortening);
     for (var i = 0u; i < deformer.lump_count; i++) {
-        at += deformer.lumps[i].shift * sine(dot(deformer.lumps[i].wave, rest) + deformer.lumps[i].phase);
+        position += deformer.lumps[i].shift * sine(dot(deformer.lumps[i].wave, rest) + deformer.lumps[i].phase);
     }
-    positions[id.x] = point((deformer.mesh_from_frame * vec4f(at, 1.0)).xyz);
+    positions[id.x] = point((deformer.mesh_from_frame * vec4f(position, 1.0)).xyz);
 }
 
-// ---- The end of `scene::body::carry_out`
+// ---- Clamping of distant and non-finite positions, the last step of a pose in `engine::scene`
 
 @compute @workgroup_size(GROUP)
 fn confine(@builtin(global_invocation_id) id: vec3u) {
     if id.x >= arrayLength(&positions) { return; }
-    // By its bits, since a compiler may take every number to be finite.
+    // Test the bits, because a compiler may assume that every number is finite.
     const EXPONENT = vec3u(0x7f800000);
-    let at = vector(positions[id.x]);
-    let is_finite = all((bitcast<vec3u>(at) & EXPONENT) != EXPONENT);
-    positions[id.x] = point(select(vec3f(), at * (FARTHEST / max(length(at), FARTHEST)), is_finite));
+    let position = vector(positions[id.x]);
+    let is_finite = all((bitcast<vec3u>(position) & EXPONENT) != EXPONENT);
+    positions[id.x] = point(select(vec3f(), position * (FARTHEST / max(length(position), FARTHEST)), is_finite));
 }
 
-// ---- `mesh::normals::Wedges::moved`. The terms are those of the faces around each wedge.
+// ---- Tangent planes, as by `Wedges` in `engine::mesh`. The terms are the faces around each wedge.
 
 const BLANK: u32 = 1u << 31;
 
@@ -144,16 +152,17 @@ fn find_planes(@builtin(global_invocation_id) id: vec3u) {
     if id.x >= arrayLength(&planes) { return; }
     var sum = vec3f();
     for (var i = first_term(id.x); i < ends[id.x]; i++) {
-        let at = triangle(corners[terms[i].index]);
-        sum += terms[i].weight * unit_or_zero(cross(at[1] - at[0], at[2] - at[0]));
+        let vertices = triangle(corners[terms[i].index]);
+        sum += terms[i].weight * unit_or_zero(cross(vertices[1] - vertices[0], vertices[2] - vertices[0]));
     }
     let normal = select(unit_or_zero(sum), vec3f(), anchors[id.x] >= BLANK && length(sum) > 1.0);
     planes[id.x] = vec4f(normal, -dot(normal, vector(positions[anchors[id.x] & ~BLANK])));
 }
 
-// ---- `mesh::rays::RayTree::refitted`, for one tier of branches
+// ---- Refitting one level of the BVH, as by `Bvh` in `engine::mesh`
 
-// The lanes of a vector are its four children. The two masks say which are branches and which are leaves.
+// A BVH node with four children, one in each lane of its vectors. The two masks say which children are
+// branches and which are leaves.
 struct Branch { low: mat3x4f, high: mat3x4f, children: vec4u, branches: u32, leaves: u32 }
 
 const NO_FACE: u32 = 0xffffffff;
@@ -167,8 +176,8 @@ const NO_BOX = mat2x3f(vec3f(1e30), vec3f(-1e30));
 fn box_of_leaf(faces: vec4u) -> mat2x3f {
     var box = NO_BOX;
     for (var lane = 0; lane < 4; lane++) {
-        let at = triangle(corners[select(faces[lane], faces[0], faces[lane] == NO_FACE)]);
-        box = mat2x3f(min(box[0], min(at[0], min(at[1], at[2]))), max(box[1], max(at[0], max(at[1], at[2]))));
+        let vertices = triangle(corners[select(faces[lane], faces[0], faces[lane] == NO_FACE)]);
+        box = mat2x3f(min(box[0], min(vertices[0], min(vertices[1], vertices[2]))), max(box[1], max(vertices[0], max(vertices[1], vertices[2]))));
     }
     return mat2x3f(box[0] - BOX_MARGIN, box[1] + BOX_MARGIN);
 }
@@ -188,15 +197,15 @@ fn box_of_branch(branch: Branch) -> mat2x3f {
 @compute @workgroup_size(GROUP)
 fn fit_boxes(@builtin(global_invocation_id) id: vec3u) {
     if id.x >= arrayLength(&tier) { return; }
-    let own = branches[tier[id.x]];
-    var low = transpose(own.low);
-    var high = transpose(own.high);
+    let node = branches[tier[id.x]];
+    var low = transpose(node.low);
+    var high = transpose(node.high);
     for (var lane = 0u; lane < 4; lane++) {
         var box = NO_BOX;
-        if extractBits(own.leaves, lane, 1u) == 1 {
-            box = box_of_leaf(leaves[own.children[lane]]);
-        } else if extractBits(own.branches, lane, 1u) == 1 {
-            box = box_of_branch(branches[own.children[lane]]);
+        if extractBits(node.leaves, lane, 1u) == 1 {
+            box = box_of_leaf(leaves[node.children[lane]]);
+        } else if extractBits(node.branches, lane, 1u) == 1 {
+            box = box_of_branch(branches[node.children[lane]]);
         }
         low[lane] = box[0];
         high[lane] = box[1];
@@ -205,9 +214,10 @@ fn fit_boxes(@builtin(global_invocation_id) id: vec3u) {
     branches[tier[id.x]].high = transpose(high);
 }
 
-// ---- `mesh::clusters::Clusters::faces_on_contour`, with a flag for each cluster
+// ---- Contour candidates, as by `Clusters` in `engine::mesh`, with a flag for each eye and cluster
 
-// The CPU rounds differently, and has the last word. So g counts as both signs within this share of its terms.
+// The CPU rounds differently, and makes the final test. So g = n·(eye − p) counts as having both
+// signs while it is within this fraction of the size of its terms.
 const SLACK: f32 = 1e-6;
 
 @group(0) @binding(0) var<storage, read_write> flags: array<u32>;
@@ -215,7 +225,7 @@ const SLACK: f32 = 1e-6;
 @group(0) @binding(2) var<storage> wedges: array<Triple>;
 @group(0) @binding(3) var<storage> eyes: array<vec4f>;
 
-// The least and the greatest that g may be.
+// The lower and upper bounds of g at a wedge.
 fn facing(wedge: u32, eye: vec4f) -> vec2f {
     return dot(tangents[wedge], eye) + vec2f(-SLACK, SLACK) * dot(abs(tangents[wedge]), abs(eye));
 }
@@ -223,11 +233,11 @@ fn facing(wedge: u32, eye: vec4f) -> vec2f {
 @compute @workgroup_size(GROUP)
 fn find_contours(@builtin(global_invocation_id) id: vec3u) {
     if id.x >= arrayLength(&flags) { return; }
-    let clusters = arrayLength(&flags) / arrayLength(&eyes);
-    let eye = eyes[id.x / clusters];
-    let first = id.x % clusters * CLUSTER_FACES;
+    let cluster_count = arrayLength(&flags) / arrayLength(&eyes);
+    let eye = eyes[id.x / cluster_count];
+    let first_face = id.x % cluster_count * CLUSTER_FACES;
     var is_crossed = false;
-    for (var face = first; face < min(first + CLUSTER_FACES, arrayLength(&wedges)); face++) {
+    for (var face = first_face; face < min(first_face + CLUSTER_FACES, arrayLength(&wedges)); face++) {
         let g = transpose(mat3x2f(facing(wedges[face].a, eye), facing(wedges[face].b, eye), facing(wedges[face].c, eye)));
         is_crossed |= any(g[0] < vec3f()) && any(g[1] >= vec3f());
     }

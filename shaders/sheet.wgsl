@@ -1,12 +1,13 @@
-// Bakes a sheet into a layer of a texture, whenever it or the picture's size changes.
+// Bakes a sheet of paper into one layer of a texture, whenever the sheet or the picture's size changes.
 
+// `paper.wgsl` describes the fields.
 struct PaperInput {
     height: f32,
     position: vec2f,
     pixel_size: f32,
 }
 
-// The twin of `SheetData` in Rust.
+// Mirrors `SheetData` in Rust.
 struct SheetData {
     scale: f32,
     contrast: f32,
@@ -15,7 +16,7 @@ struct SheetData {
     tone: f32,
 }
 
-// 0 for no paper, 1 for a scan, and then the patterns in the order of their declaration.
+// 0 for no paper, 1 for a scan, and then the variants of Rust's `Pattern` in order.
 override PATTERN: u32 = 0u;
 
 @group(2) @binding(0) var<storage, read> sheet: SheetData;
@@ -24,38 +25,39 @@ override PATTERN: u32 = 0u;
 
 const TAU = 6.2831853;
 
-// Noise from -0.5 to 0.5 with features of `size`, which fades where pixels are too large for it.
-// Each scale is turned by its own angle, so that no grid shows.
+// Value noise from -0.5 to 0.5 with features of `size`. It fades where pixels are too large for it.
+// Each octave is rotated by its own `angle`, so that no lattice shows.
 fn bumps(at: PaperInput, size: vec2f, angle: f32) -> f32 {
-    let turn = mat2x2f(cos(angle), sin(angle), -sin(angle), cos(angle));
-    return (value_noise(turn * at.position / size + 17.0 * angle) - 0.5) * saturate(0.85 * min(size.x, size.y) / at.pixel_size);
+    let rotation = mat2x2f(cos(angle), sin(angle), -sin(angle), cos(angle));
+    return (value_noise(rotation * at.position / size + 17.0 * angle) - 0.5) * saturate(0.85 * min(size.x, size.y) / at.pixel_size);
 }
 
-// From -1 to 1.
-fn ribs(at: PaperInput, place: f32, spacing: f32) -> f32 {
-    return sin(TAU * place / spacing) * saturate(0.7 * spacing / at.pixel_size - 1.2);
+// A sine wave from -1 to 1, which fades where pixels are too large for it.
+fn ribs(at: PaperInput, coordinate: f32, spacing: f32) -> f32 {
+    return sin(TAU * coordinate / spacing) * saturate(0.7 * spacing / at.pixel_size - 1.2);
 }
 
-// The share of a pixel that is covered by lines or dots, at `distance` from the middle of one.
+// The fraction of a pixel that a printed line or dot covers, at `distance` from its middle.
 fn printed(at: PaperInput, distance: f32, width: f32) -> f32 {
     return saturate((width / 2.0 - distance) / at.pixel_size + 0.5) * saturate(width / at.pixel_size);
 }
 
-fn to_grid(place: vec2f, spacing: f32) -> vec2f {
-    return abs(fract(place / spacing + 0.5) - 0.5) * spacing;
+// The distance to the nearest grid line, along each axis.
+fn to_grid(position: vec2f, spacing: f32) -> vec2f {
+    return abs(fract(position / spacing + 0.5) - 0.5) * spacing;
 }
 
-// Threads that pass over and under each other, none of them quite straight or even.
+// Canvas: threads that pass over and under each other, none of them quite straight or even.
 fn weave(at: PaperInput) -> f32 {
-    let place = at.position + 2.4 * vec2f(bumps(at, vec2f(9.0, 46.0), 0.0), bumps(at, vec2f(52.0, 8.0), 0.01));
-    let threads = vec2f(ribs(at, place.x, 11.0), ribs(at, place.y, 12.0));
+    let position = at.position + 2.4 * vec2f(bumps(at, vec2f(9.0, 46.0), 0.0), bumps(at, vec2f(52.0, 8.0), 0.01));
+    let threads = vec2f(ribs(at, position.x, 11.0), ribs(at, position.y, 12.0));
     let crossing = 0.5 * threads.x * threads.y;
     let slubs = vec2f(bumps(at, vec2f(5.0, 60.0), 0.02), bumps(at, vec2f(50.0, 5.5), -0.01));
     let cloth = max(abs(threads.x) + crossing + 0.6 * slubs.x, abs(threads.y) - crossing + 0.6 * slubs.y);
     return 0.6 * (cloth - 0.95 * ribs(at, 2.75, 11.0)) + 0.3 * bumps(at, vec2f(1.5), 0.6);
 }
 
-// Thin fibres that lie every way, here and there.
+// Rice paper: sparse, thin fibres in all directions.
 fn fibres(at: PaperInput) -> f32 {
     var curled = at;
     curled.position += 9.0 * vec2f(bumps(at, vec2f(33.0), 0.3), bumps(at, vec2f(29.0), 1.1));
@@ -64,7 +66,7 @@ fn fibres(at: PaperInput) -> f32 {
     return dot(strands * strands * strands, vec3f(3.2)) + felt;
 }
 
-// About 0 on average.
+// The height of the sheet's pattern or scan. Its mean is about 0.
 fn pattern(at: PaperInput) -> f32 {
     let tooth = bumps(at, vec2f(1.5), 0.64);
     switch PATTERN {
@@ -82,9 +84,9 @@ fn pattern(at: PaperInput) -> f32 {
             return 0.25 * tooth + 0.55 * bumps(at, vec2f(3.8, 4.6), 1.29) + 0.7 * bumps(at, vec2f(7.0, 9.5), 2.1) + 0.25 * bumps(at, vec2f(21.0), 0.4);
         }
         case 5u: { // laid
-            let place = at.position + 2.0 * bumps(at, vec2f(40.0, 14.0), 0.1);
-            let chains = printed(at, to_grid(place, 132.0).x, 2.2);
-            return 0.07 * ribs(at, place.y, 5.6) + 0.6 * tooth + 0.6 * bumps(at, vec2f(4.2, 2.6), 0.2) - 0.16 * chains;
+            let position = at.position + 2.0 * bumps(at, vec2f(40.0, 14.0), 0.1);
+            let chains = printed(at, to_grid(position, 132.0).x, 2.2);
+            return 0.07 * ribs(at, position.y, 5.6) + 0.6 * tooth + 0.6 * bumps(at, vec2f(4.2, 2.6), 0.2) - 0.16 * chains;
         }
         case 6u: { // canvas
             return weave(at);
@@ -101,8 +103,8 @@ fn pattern(at: PaperInput) -> f32 {
             return 0.08 * tooth - max(0.24 * printed(at, min(fine.x, fine.y), 1.0), 0.45 * printed(at, min(bold.x, bold.y), 1.5));
         }
         case 10u: { // dots, as in a halftone screen
-            let place = mat2x2f(0.7071, 0.7071, -0.7071, 0.7071) * at.position;
-            return 0.25 * (ribs(at, place.x, 8.0) + ribs(at, place.y, 8.0));
+            let position = mat2x2f(0.7071, 0.7071, -0.7071, 0.7071) * at.position;
+            return 0.25 * (ribs(at, position.x, 8.0) + ribs(at, position.y, 8.0));
         }
         default: {
             return 0.0;
@@ -110,6 +112,7 @@ fn pattern(at: PaperInput) -> f32 {
     }
 }
 
+// The final height at a position in points, after the hook, the contrast and the brightness.
 fn height_at(position: vec2f) -> f32 {
     var at = PaperInput(0.0, position / sheet.scale, 1.0 / (frame.pixels_per_point * sheet.scale));
     at.height = 0.5 + pattern(at);

@@ -1,5 +1,6 @@
-// Basecoats, and the depth that hides hatching.
+// Draws meshes with their basecoats, and writes the depth that hides hatching.
 
+// `basecoat.wgsl` describes the fields.
 struct BasecoatInput {
     color: vec4f,
     base: vec4f,
@@ -13,12 +14,12 @@ struct BasecoatInput {
     time: f32,
 }
 
-// These two have twins in Rust.
+// The uniforms of one patch. Mirrors `SurfaceData` in Rust.
 struct SurfaceData {
     scene_from_mesh: mat4x4f,
     scene_from_normal: mat4x4f,
     color: vec4f,
-    // rgb: the patch's own colour. a: 1 if it has a colour or a texture.
+    // rgb: the patch's colour in the model. a: 1 if the model gives it a colour or a texture.
     own: vec4f,
     // x: 0 if the inside never shows, and otherwise 1, or -1 on a mirrored object. y: the tint.
     // z: 1 if there is a texture.
@@ -28,14 +29,15 @@ struct SurfaceData {
     coats: array<Coat, 4>,
 }
 
+// One basecoat: a colour with a ramp, the glaze, over it. Mirrors `CoatData` in Rust.
 struct Coat {
     color: vec4f,
-    // The ends of the glaze, premultiplied.
+    // The two ends of the glaze, premultiplied.
     dark: vec4f,
     lit: vec4f,
-    // Steps, shift, bleed, and 1 if the tones follow the view.
+    // x: steps. y: shift. z: bleed. w: 1 if the tones follow the view, and 0 if they follow the light.
     tones: vec4f,
-    // Alpha, grain, tint and mottle.
+    // x: alpha. y: grain. z: tint. w: mottle.
     pigment: vec4f,
     paper: vec4f,
     // The index of the glaze's first colour in `glazes`, and that of its last.
@@ -58,7 +60,7 @@ struct SurfaceVertex {
 struct SurfaceVaryings {
     @builtin(position) pixel: vec4f,
     @location(0) scene: vec3f,
-    // The place on the mesh, at the scene's scale.
+    // The position in mesh space, at the scene's scale.
     @location(1) on_mesh: vec3f,
     @location(2) normal: vec3f,
     @location(3) uv: vec2f,
@@ -66,32 +68,33 @@ struct SurfaceVaryings {
     @location(4) own: vec4f,
 }
 
-// What all the coats at one pixel share.
+// The shading inputs that all coats at one pixel share.
 struct Spot {
     pixel: vec2f,
     on_mesh: vec3f,
     own: vec4f,
-    // The brightness and the cosine to the eye, and how much each changes over a pixel.
+    // x: the brightness. y: the cosine between the normal and the direction to the eye.
     levels: vec2f,
+    // How much each of `levels` changes over a pixel.
     level_widths: vec2f,
 }
 
 @vertex
 fn vertex_main(in: SurfaceVertex) -> SurfaceVaryings {
-    let placing = surface.scene_from_mesh;
-    let scene = placing * vec4f(in.position, 1.0);
-    let scale = vec3f(length(placing[0]), length(placing[1]), length(placing[2]));
-    let turned = (surface.scene_from_normal * vec4f(in.normal, 0.0)).xyz;
-    let own = vec4f(surface.own.rgb * in.color.rgb, max(surface.own.a, in.color.a));
+    let scene_from_mesh = surface.scene_from_mesh;
+    let scene = scene_from_mesh * vec4f(in.position, 1.0);
+    let scale = vec3f(length(scene_from_mesh[0]), length(scene_from_mesh[1]), length(scene_from_mesh[2]));
+    let normal = (surface.scene_from_normal * vec4f(in.normal, 0.0)).xyz;
+    let model_color = vec4f(surface.own.rgb * in.color.rgb, max(surface.own.a, in.color.a));
     var clip = frame.clip_from_scene * scene;
     if VIEW == BENT {
         // Depth and w stay the viewer's, so hiding and shading are as the viewer sees them (Chelliah §7.3.3).
         clip = vec4f(bent_place(0.5 + clip.xy / clip.w * vec2f(0.5, -0.5)) * clip.w, clip.zw);
     }
-    return SurfaceVaryings(clip, scene.xyz, in.position * scale, turned, in.uv, own);
+    return SurfaceVaryings(clip, scene.xyz, in.position * scale, normal, in.uv, model_color);
 }
 
-// In the viewer's whole picture, which is where the paper lies.
+// The fragment's position in the viewer's unwarped picture, in which the paper is fixed.
 fn viewers_pixel(in: SurfaceVaryings) -> vec2f {
     if VIEW == CUBE_FACE {
         return chart_place(frame.chart, in.scene - frame.eye.xyz) * frame.pixels_per_point;
@@ -103,56 +106,63 @@ fn viewers_pixel(in: SurfaceVaryings) -> vec2f {
     return in.pixel.xy;
 }
 
+// The model's own colour, with its texture.
 fn own_color(in: SurfaceVaryings) -> vec4f {
-    let across = dpdx(in.uv);
-    let down = dpdy(in.uv);
+    let uv_dx = dpdx(in.uv);
+    let uv_dy = dpdy(in.uv);
     if surface.style.z == 0.0 {
         return in.own;
     }
-    return in.own * textureSampleGrad(patch_texture, patch_sampler, in.uv, across, down);
+    return in.own * textureSampleGrad(patch_texture, patch_sampler, in.uv, uv_dx, uv_dy);
 }
 
+// Mixes the model's own colour into `color`.
 fn tinted(color: vec4f, own: vec4f, tint: f32) -> vec4f {
     return vec4f(mix(color.rgb, own.rgb, own.a * tint), color.a);
 }
 
-fn solid_noise(place: vec3f) -> f32 {
-    let at = mat3x3f(0.0, 0.8, 0.6, -0.8, 0.36, -0.48, -0.6, -0.48, 0.64) * place;
-    let slice = at.xy + 37.0 * floor(at.z);
-    return mix(value_noise(slice), value_noise(slice + 37.0), smoothstep(0.0, 1.0, fract(at.z))) - 0.5;
+// 3D value noise from -0.5 to 0.5, on a rotated lattice.
+fn solid_noise(position: vec3f) -> f32 {
+    let rotated = mat3x3f(0.0, 0.8, 0.6, -0.8, 0.36, -0.48, -0.6, -0.48, 0.64) * position;
+    let slice = rotated.xy + 37.0 * floor(rotated.z);
+    return mix(value_noise(slice), value_noise(slice + 37.0), smoothstep(0.0, 1.0, fract(rotated.z))) - 0.5;
 }
 
-// From about -1 to 1: broad pools of pigment, and the finer wandering of an edge.
-fn blotches(place: vec3f) -> vec2f {
-    let octaves = vec3f(solid_noise(4.5 * place), solid_noise(12.0 * place.yzx), solid_noise(37.0 * place.zxy));
+// Two mixes of noise, from about -1 to 1. x: broad pools of pigment. y: the finer wandering of an edge.
+fn blotches(position: vec3f) -> vec2f {
+    let octaves = vec3f(solid_noise(4.5 * position), solid_noise(12.0 * position.yzx), solid_noise(37.0 * position.zxy));
     return vec2f(dot(octaves, vec3f(1.3, 0.7, 0.25)), dot(octaves, vec3f(0.7, 0.8, 0.5)));
 }
 
-fn glaze_at(coat: Coat, place: f32) -> vec4f {
+// The glaze's premultiplied colour, at a position from 0 to 1.
+fn glaze_at(coat: Coat, position: f32) -> vec4f {
     if !RICH {
-        return mix(coat.dark, coat.lit, place);
+        return mix(coat.dark, coat.lit, position);
     }
-    let entry = place * f32(coat.glaze.y - coat.glaze.x);
+    let entry = position * f32(coat.glaze.y - coat.glaze.x);
     let first = coat.glaze.x + u32(entry);
     return mix(glazes[first], glazes[min(first + 1u, coat.glaze.y)], fract(entry));
 }
 
-// Premultiplied. `seed` gives each coat its own blotches.
+// The premultiplied colour of one coat, on paper of this `height`. `seed` gives each coat its own blotches.
 fn laid(coat: Coat, spot: Spot, height: f32, seed: f32) -> vec4f {
     var pooling = vec2f(0.0);
     if RICH && coat.pigment.w > 0.0 {
         pooling = coat.pigment.w * blotches(spot.on_mesh + seed);
     }
     let level = mix(spot.levels.x, spot.levels.y, coat.tones.w) - coat.tones.y + coat.tones.z * (height - 0.5) + 0.12 * pooling.y;
+    // Quantize the level into bands, with anti-aliased edges.
     let steps = coat.tones.x;
     let edge_width = mix(spot.level_widths.x, spot.level_widths.y, coat.tones.w) + 0.2 * coat.tones.z;
     let past_edge = (level * steps - round(level * steps)) / (edge_width * steps + 0.01);
     let band = round(level * steps) + saturate(past_edge + 0.5) - 1.0;
-    let place = saturate(select(level, band / (steps - 1.0), steps > 0.0));
-    let paint = over(glaze_at(coat, place), premultiplied(tinted(coat.color, spot.own, coat.pigment.z)));
+    let glaze_position = saturate(select(level, band / (steps - 1.0), steps > 0.0));
+    let paint = over(glaze_at(coat, glaze_position), premultiplied(tinted(coat.color, spot.own, coat.pigment.z)));
     // A wash dries darker along its edge.
-    let rim = select(0.0, coat.pigment.w * exp2(-abs(past_edge) / 1.5), RICH && band > -0.5 && band < steps - 0.5 && abs(level - 0.5) < 0.5 - 0.25 / steps);
-    let pressure = saturate(paint.a * coat.pigment.x * (1.0 + 0.7 * pooling.x + 0.6 * rim));
+    let darkening = coat.pigment.w * exp2(-abs(past_edge) / 1.5);
+    let is_inner_edge = RICH && band > -0.5 && band < steps - 0.5 && abs(level - 0.5) < 0.5 - 0.25 / steps;
+    let edge_darkening = select(0.0, darkening, is_inner_edge);
+    let pressure = saturate(paint.a * coat.pigment.x * (1.0 + 0.7 * pooling.x + 0.6 * edge_darkening));
     return paint / max(paint.a, 1e-4) * deposit(pressure, height, coat.pigment.y);
 }
 
@@ -164,7 +174,7 @@ fn fragment_main(in: SurfaceVaryings, @builtin(front_facing) is_front: bool) -> 
     let brightness = brightness_at(in.scene, normal);
     let levels = vec2f(brightness.x, abs(dot(normal, to_eye)));
     let spot = Spot(viewers_pixel(in), in.on_mesh, own_color(in), levels, max(fwidth(levels), vec2f(brightness.y, 0.0)));
-    let sheet = paper_under(spot.pixel, surface.coats[0].paper);
+    let paper_sample = paper_under(spot.pixel, surface.coats[0].paper);
     var paint = vec4f(0.0);
     if RICH {
         for (var layer = 0u; layer < surface.coat_count; layer++) {
@@ -172,11 +182,20 @@ fn fragment_main(in: SurfaceVaryings, @builtin(front_facing) is_front: bool) -> 
             paint = over(laid(coat, spot, paper_under(spot.pixel, coat.paper).x, 7.3 * f32(layer)), paint);
         }
     } else {
-        paint = laid(surface.coats[0], spot, sheet.x, 0.0);
+        paint = laid(surface.coats[0], spot, paper_sample.x, 0.0);
     }
-    let hooked = basecoat(BasecoatInput(
-        vec4f(paint.rgb / max(paint.a, 1e-4), paint.a), tinted(surface.color, spot.own, surface.style.y), levels.x, normal,
-        frame.world.xyz + frame.world.w * in.scene, in.uv, to_eye, spot.pixel / frame.pixels_per_point, sheet.x, frame.time,
+    let hook_color = basecoat(BasecoatInput(
+        vec4f(paint.rgb / max(paint.a, 1e-4), paint.a),
+        tinted(surface.color, spot.own, surface.style.y),
+        levels.x,
+        normal,
+        frame.world.xyz + frame.world.w * in.scene,
+        in.uv,
+        to_eye,
+        spot.pixel / frame.pixels_per_point,
+        paper_sample.x,
+        frame.time,
     ));
-    return with_relief(over(premultiplied(saturate(hooked)) * f32(surface.coat_count > 0u), bare_page(spot.pixel)), sheet.y);
+    let coats = premultiplied(saturate(hook_color)) * f32(surface.coat_count > 0u);
+    return with_relief(over(coats, bare_page(spot.pixel)), paper_sample.y);
 }

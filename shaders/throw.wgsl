@@ -1,10 +1,12 @@
-// The pixel method (Chelliah §4.1), and the simulator: from a lens to the screen, and on into a picture.
+// The pixel method (Chelliah §4.1), and the simulator of a projection room.
+// Each pixel casts a ray from the lens to the screen, and projects the hit into the source picture.
 
 // 0 for a plane, 1 for a hollow screen and 2 for a sphere. A mesh is rasterized instead.
 override SHAPE: u32 = 0u;
-// Whether the lens is an observer's.
+// Whether the lens is an observer in the simulator, and not a projector.
 override OBSERVED: bool = false;
 
+// Mirrors `ProjectionPassData` in Rust.
 struct Job {
     light: ScreenThrow,
     chart: SphereChart,
@@ -12,26 +14,28 @@ struct Job {
 
 @group(0) @binding(0) var<uniform> job: Job;
 
-// The simulator's room, and its screen where no light falls.
+// The colour around the screen in the simulator.
 const ROOM = vec3f(0.07, 0.075, 0.09);
+// The brightness of the simulated screen where no light falls.
 const UNLIT = 0.03;
 
+// The colour of the pixel whose ray has this hit.
 fn thrown(hit: ScreenHit) -> vec4f {
-    var place = place_in(job.light.source, hit.point);
-    var margin = picture_margin(place);
-    var steps = mat2x2f(dpdx(place), dpdy(place));
+    var uv = place_in(job.light.source, hit.point);
+    var margin = picture_margin(uv);
+    var uv_derivatives = mat2x2f(dpdx(uv), dpdy(uv));
     if SHAPE == 2u {
-        let points = chart_place(job.chart, hit.point);
-        place = points / (2.0 * job.chart.centre);
-        margin = chart_margin(job.chart, points);
+        let chart_position = chart_place(job.chart, hit.point);
+        uv = chart_position / (2.0 * job.chart.centre);
+        margin = chart_margin(job.chart, chart_position);
         // A panorama's two edges are neighbours.
-        steps = mat2x2f(dpdx(place) - round(dpdx(place)), dpdy(place) - round(dpdy(place)));
+        uv_derivatives = mat2x2f(dpdx(uv) - round(dpdx(uv)), dpdy(uv) - round(dpdy(uv)));
     }
     let on_screen = margin_coverage(hit.margin);
     let in_picture = margin_coverage(margin);
     var color = vec4f(0.0);
     if on_screen * in_picture > 0.0 {
-        color = filtered(place, steps[0], steps[1]);
+        color = filtered(uv, uv_derivatives[0], uv_derivatives[1]);
     }
     if !OBSERVED {
         return dimmed(color, evening_gain(job.light, hit), on_screen * in_picture);
@@ -39,6 +43,7 @@ fn thrown(hit: ScreenHit) -> vec4f {
     return observed(hit, color.rgb * in_picture, on_screen * select(1.0, in_picture, SHAPE == 2u));
 }
 
+// What an observer sees of a point on the screen, onto which `color` is projected.
 fn observed(hit: ScreenHit, color: vec3f, coverage: f32) -> vec4f {
     let projector = job.light.source.origin;
     let is_lit_side = dot(hit.normal, projector - hit.point) * dot(hit.normal, job.light.lens.origin - hit.point) > 0.0;
@@ -47,6 +52,7 @@ fn observed(hit: ScreenHit, color: vec3f, coverage: f32) -> vec4f {
     return vec4f(select(ROOM, mix(ROOM, max(color * gain, vec3f(UNLIT)), coverage), coverage > 0.0), 1.0);
 }
 
+// Ray-casts an analytic screen.
 @fragment
 fn fragment_main(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let origin = job.light.lens.origin;
@@ -71,11 +77,13 @@ struct WallVaryings {
     @location(1) normal: vec3f,
 }
 
+// Rasterizes a screen that is a mesh, with an infinite far plane.
 @vertex
 fn wall_vertex(@location(0) point: vec3f, @location(1) normal: vec3f) -> WallVaryings {
     const NEAR = 1e-2;
-    let place = job.light.lens.place_from_ray * (point - job.light.lens.origin);
-    return WallVaryings(vec4f(2.0 * place.x - place.z, place.z - 2.0 * place.y, place.z - NEAR, place.z), point, normal);
+    let projected = job.light.lens.place_from_ray * (point - job.light.lens.origin);
+    let clip = vec4f(2.0 * projected.x - projected.z, projected.z - 2.0 * projected.y, projected.z - NEAR, projected.z);
+    return WallVaryings(clip, point, normal);
 }
 
 @fragment

@@ -1,12 +1,19 @@
-// Ages the trail, and lays the new picture into it. It holds how each place differs from the page, and keeps the
-// larger difference. That falls at a fixed rate, so nothing outlasts the trail's length.
+// Ages a trail, and adds the new picture to it.
+//
+// A texel holds a colour's difference from the page, and keeps the larger of the old and the new one.
+// The old difference falls at a fixed rate, so nothing outlasts the trail's length.
 
+// Mirrors `TrailData` in Rust.
 struct Job {
+    // The page's premultiplied colour.
     page: vec4f,
-    // From a place to where it was in the last frame. Places are in heights of the picture, from its middle.
+    // Maps a position to where it was in the last frame. Positions are in picture heights from the middle.
     back: mat3x3f,
+    // In pixels.
     size: vec2f,
+    // How much strength the trail loses in this frame.
     fading: f32,
+    // How far its hue rotates in this frame, in radians.
     hue_turn: f32,
 }
 
@@ -15,23 +22,23 @@ struct Job {
 @group(0) @binding(2) var trail: texture_2d<f32>;
 @group(0) @binding(3) var trail_sampler: sampler;
 
-// A trail that stands out by less than this melts into the picture, so that the paper's grain does not smear.
+// A trail that stands out by less than this blends into the picture, so that the paper's grain does not smear.
 const GRAIN = 0.05;
 
 fn strength(difference: vec4f) -> f32 {
-    let size = abs(difference);
-    return max(max(size.r, size.g), max(size.b, size.a));
+    let magnitudes = abs(difference);
+    return max(max(magnitudes.r, magnitudes.g), max(magnitudes.b, magnitudes.a));
 }
 
 @fragment
 fn fragment_main(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
-    let now = textureLoad(drawn, vec2i(pixel.xy), 0) - job.page;
-    let was = (job.back * vec3f((pixel.xy - job.size / 2.0) / job.size.y, 1.0)).xy * job.size.y / job.size + 0.5;
-    let old = textureSampleLevel(trail, trail_sampler, was, 0.0);
-    let left = select(0.0, strength(old) - job.fading, picture_margin(was) >= 0.0);
-    if left <= strength(now) {
-        return now;
+    let current = textureLoad(drawn, vec2i(pixel.xy), 0) - job.page;
+    let previous_uv = (job.back * vec3f((pixel.xy - job.size / 2.0) / job.size.y, 1.0)).xy * job.size.y / job.size + 0.5;
+    let previous = textureSampleLevel(trail, trail_sampler, previous_uv, 0.0);
+    let remaining = select(0.0, strength(previous) - job.fading, picture_margin(previous_uv) >= 0.0);
+    if remaining <= strength(current) {
+        return current;
     }
-    let turned = vec4f(hue_turned(old.rgb, job.hue_turn), old.a);
-    return mix(now, turned * left / strength(turned), smoothstep(0.0, GRAIN, left - strength(now)));
+    let hue_shifted = vec4f(hue_turned(previous.rgb, job.hue_turn), previous.a);
+    return mix(current, hue_shifted * remaining / strength(hue_shifted), smoothstep(0.0, GRAIN, remaining - strength(current)));
 }

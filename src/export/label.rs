@@ -176,7 +176,11 @@ impl PictureFormat {
     /// Compares a picture with its label, or returns `None` if it has no label.
     ///
     /// `head` holds the bytes that have already been read from `file`.
-    fn check_integrity(self, mut file: File, head: Vec<u8>) -> io::Result<Option<PictureIntegrity>> {
+    fn check_integrity(
+        self,
+        mut file: File,
+        head: Vec<u8>,
+    ) -> io::Result<Option<PictureIntegrity>> {
         let Some((label, label_range)) = self.find_label(&head) else {
             return Ok(None);
         };

@@ -16,4 +16,6 @@ pub mod trace;
 pub use frame_pattern::FramePattern;
 pub use label::{OutputKind, PictureFormat};
 pub use output_file::{OutputFile, check_replaceable};
-pub use picture::{reduced, save_jpeg, save_png, save_screenshot, save_svg, side_by_side, svg_file};
+pub use picture::{
+    reduced, save_jpeg, save_png, save_screenshot, save_svg, side_by_side, svg_file,
+};

@@ -207,7 +207,11 @@ fn ffmpeg_reading_pngs(fps: f64) -> Command {
 }
 
 /// Runs ffmpeg with `frames` on its standard input.
-fn run_with_frames(mut command: Command, frames: &[PathBuf], on_frame: &dyn Fn()) -> anyhow::Result<()> {
+fn run_with_frames(
+    mut command: Command,
+    frames: &[PathBuf],
+    on_frame: &dyn Fn(),
+) -> anyhow::Result<()> {
     let mut log = tempfile::tempfile()?;
     command
         .stdin(Stdio::piped())

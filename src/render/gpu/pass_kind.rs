@@ -61,7 +61,10 @@ impl PassKind {
     /// Whether an ordinary picture may need this pass. The rest serve screens, stereo and live shows.
     pub fn is_core(self) -> bool {
         use PassKind::*;
-        matches!(self, Sheet | Surface | SurfaceCulled | Page | Stroke | Finish)
+        matches!(
+            self,
+            Sheet | Surface | SurfaceCulled | Page | Stroke | Finish
+        )
     }
 
     /// The files that are concatenated to make this pass's shader.

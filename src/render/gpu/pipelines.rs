@@ -102,7 +102,9 @@ impl Pipelines {
         if shaders.is_compiled_eagerly(kind) {
             // Compiling one variant now finds the errors that validation alone misses.
             gpu.catching(|| self.get_or_compile(gpu, kind, &program, 0))
-                .map_err(|error| shaders.locate_error(kind, &error.to_string(), std::iter::empty()))?;
+                .map_err(|error| {
+                    shaders.locate_error(kind, &error.to_string(), std::iter::empty())
+                })?;
         }
         Ok(Arc::new(program))
     }

@@ -311,8 +311,14 @@ mod tests {
     #[test]
     fn the_built_in_shaders_are_valid_and_a_stray_file_is_pointed_out() {
         let (shaders, warnings) = load("brsh.wgsl", "").unwrap();
-        assert!(PassKind::ALL.into_iter().all(|pass| shaders.is_built_in(pass)));
-        for pass in PassKind::ALL { shaders.validate(pass).unwrap(); }
+        assert!(
+            PassKind::ALL
+                .into_iter()
+                .all(|pass| shaders.is_built_in(pass))
+        );
+        for pass in PassKind::ALL {
+            shaders.validate(pass).unwrap();
+        }
         assert!(
             warnings[0]
                 .to_string()

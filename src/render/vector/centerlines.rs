@@ -181,7 +181,11 @@ impl<'a> DashedSegment<'a> {
     /// The dot where a dash that lies just beyond a stroke's end overlaps the stroke's round cap.
     ///
     /// `end` is 0 for the start of this segment, and 1 for its end.
-    fn dot_in_cap(&self, end: usize, visibility: &VisibilityBuffer) -> Option<Vec<CenterlinePoint>> {
+    fn dot_in_cap(
+        &self,
+        end: usize,
+        visibility: &VisibilityBuffer,
+    ) -> Option<Vec<CenterlinePoint>> {
         let [a, b] = self.ends;
         let tip = self.ends[end];
 

@@ -59,7 +59,10 @@ pub fn basecoat_elements(drawing: &Drawing, visibility: &VisibilityBuffer) -> St
     groups
 }
 
-fn samples_by_fill(drawing: &Drawing, visibility: &VisibilityBuffer) -> BTreeMap<FillKey, Vec<UVec2>> {
+fn samples_by_fill(
+    drawing: &Drawing,
+    visibility: &VisibilityBuffer,
+) -> BTreeMap<FillKey, Vec<UVec2>> {
     let shader = SampleShader::new(drawing, visibility);
     let width = visibility.size.x;
     let shaded: Vec<(FillKey, UVec2)> = (0..visibility.pixels.len())

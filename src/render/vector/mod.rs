@@ -64,7 +64,10 @@ pub fn picture(drawing: &Drawing, [width, height]: [u32; 2]) -> String {
     let layers = centerlines::by_brush(drawing, &visibility);
     for (number, layer) in (FIRST_BRUSH_LAYER..).zip(layers) {
         let mut groups = String::new();
-        for lines in layer.lines.chunk_by(|a, b| a.medium.object == b.medium.object) {
+        for lines in layer
+            .lines
+            .chunk_by(|a, b| a.medium.object == b.medium.object)
+        {
             let elements: String = lines.iter().map(outlines::stroke_elements).collect();
             groups += &svg::titled_group(&lines[0].medium.object, &elements);
         }
