@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use crate::assets::atomic_write::folder_of;
 
-/// A path whose file name may have a run of `#` for the frame number. A `#` in a folder's name is just a `#`.
+/// A path whose file name may have a run of `#` for the frame number.
+///
+/// A `#` in a folder's name has no special meaning.
 #[derive(Clone)]
 pub struct FramePattern {
     path: PathBuf,

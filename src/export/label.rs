@@ -1,7 +1,7 @@
 //! The labels that inkloop embeds in its outputs, to recognize the files that it may replace.
 //!
-//! A still picture's label has a checksum of the rest of the file. A film's label is at a place that
-//! editors do not keep. So a file that has been edited counts as the user's own work, and is not replaced.
+//! A still picture's label has a checksum of the rest of the file. A film's label is in a place that
+//! editors do not preserve. So an edited file counts as the user's own work, and is not replaced.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};

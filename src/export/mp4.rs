@@ -32,7 +32,9 @@ pub struct Encoder {
     odd_size_format: Option<&'static str>,
 }
 
-/// The encoders, in order of preference. H.264 plays everywhere, and every build of ffmpeg has MPEG-4 Part 2.
+/// The encoders, in order of preference.
+///
+/// H.264 plays everywhere, and every build of ffmpeg has MPEG-4 Part 2.
 static ENCODERS: [Encoder; 7] = [
     Encoder {
         name: "libx264",

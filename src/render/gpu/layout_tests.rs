@@ -7,7 +7,7 @@ use naga::{AddressSpace, Binding, Handle, Module, Type, TypeInner};
 
 use super::deform::mesh::{DeformerData, NoiseWaveData, TermData};
 use super::frame::{FrameData, LampData};
-use super::meshes::{VertexGeometry, VertexPaint};
+use super::meshes::{GeometryAttributes, PaintAttributes};
 use super::paper::SheetData;
 use super::post_process::{EffectsData, TrailData};
 use super::projection_data::{PinholeData, ScreenThrowData, SphereChartData};
@@ -218,14 +218,14 @@ fn vertex_structs_have_the_layout_that_the_vertex_shaders_read() {
         &vertex_inputs(PassKind::Surface, "vertex_main"),
         &meshes::VERTEX_LAYOUTS,
         &[
-            layout!(VertexGeometry: position, normal),
-            layout!(VertexPaint: uv, color),
+            layout!(GeometryAttributes: position, normal),
+            layout!(PaintAttributes: uv, color),
         ],
     );
     assert_vertex_buffers_match(
         &vertex_inputs(PassKind::Wall, "wall_vertex"),
         &meshes::VERTEX_LAYOUTS[..1],
-        &[layout!(VertexGeometry: point = position, normal)],
+        &[layout!(GeometryAttributes: point = position, normal)],
     );
     assert_vertex_buffers_match(
         &vertex_inputs(PassKind::Warp, "vertex_main"),

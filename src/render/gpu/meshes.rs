@@ -18,12 +18,12 @@ use crate::engine::mesh::{FacePaint, Mesh};
 /// The two vertex buffers that feed `SurfaceVertex` in `surface.wgsl`.
 pub const VERTEX_LAYOUTS: [Option<wgpu::VertexBufferLayout>; 2] = [
     Some(wgpu::VertexBufferLayout {
-        array_stride: size_of::<VertexGeometry>() as u64,
+        array_stride: size_of::<GeometryAttributes>() as u64,
         step_mode: wgpu::VertexStepMode::Vertex,
         attributes: &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3],
     }),
     Some(wgpu::VertexBufferLayout {
-        array_stride: size_of::<VertexPaint>() as u64,
+        array_stride: size_of::<PaintAttributes>() as u64,
         step_mode: wgpu::VertexStepMode::Vertex,
         attributes: &wgpu::vertex_attr_array![2 => Float32x2, 3 => Unorm8x4],
     }),
@@ -32,7 +32,7 @@ pub const VERTEX_LAYOUTS: [Option<wgpu::VertexBufferLayout>; 2] = [
 /// The vertex attributes that change with the pose.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub struct VertexGeometry {
+pub struct GeometryAttributes {
     pub position: Vec3,
     pub normal: Vec3,
 }
@@ -40,7 +40,7 @@ pub struct VertexGeometry {
 /// The vertex attributes that are the same in every pose.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub struct VertexPaint {
+pub struct PaintAttributes {
     pub uv: Vec2,
     pub color: [u8; 4],
 }
@@ -53,11 +53,11 @@ pub struct PatchRange {
 
 /// A copy of a mesh's pose-independent buffers, for the vertex method to tessellate.
 pub struct CpuMeshCopy {
-    pub paint: Vec<VertexPaint>,
+    pub paint: Vec<PaintAttributes>,
     pub indices: Vec<u32>,
 }
 
-/// The `VertexGeometry` of one pose.
+/// The `GeometryAttributes` of one pose.
 struct PoseBuffer {
     pose: Arc<Mesh>,
     buffer: wgpu::Buffer,
@@ -96,7 +96,7 @@ impl GpuMesh {
             Some(decimated) => (decimated.wedges.len(), &decimated.indices[..]),
             None => (mesh.wedges.vertices.len(), &mesh.wedges.of_corner[..]),
         };
-        let blank = VertexPaint {
+        let blank = PaintAttributes {
             uv: Vec2::ZERO,
             color: FacePaint::NO_COLOR,
         };
@@ -128,14 +128,14 @@ impl GpuMesh {
         let mut paint = Vec::new();
         let mut indices = Vec::new();
         let mut patches = Vec::new();
-        // The key is a wedge and the bits of a `VertexPaint`.
+        // The key is a wedge and the bits of a `PaintAttributes`.
         let mut vertex_indices: HashMap<(u32, [u32; 3]), u32> =
             HashMap::with_capacity(mesh.wedges.vertices.len());
         for patch_faces in faces.chunk_by(|(a, _), (b, _)| a.patch == b.patch) {
             let first_index = indices.len() as u32;
             for (face, wedges) in patch_faces {
                 for (corner, &wedge) in wedges.iter().enumerate() {
-                    let corner_paint = VertexPaint {
+                    let corner_paint = PaintAttributes {
                         uv: face.uvs[corner],
                         color: face.colors[corner],
                     };
@@ -192,9 +192,9 @@ impl GpuMesh {
     }
 
     /// The position and normal of each GPU vertex in `pose`.
-    pub fn geometry(&self, pose: &Mesh) -> Vec<VertexGeometry> {
+    pub fn geometry(&self, pose: &Mesh) -> Vec<GeometryAttributes> {
         let normals = pose.broad_normals();
-        let vertex = |wedge: usize| VertexGeometry {
+        let vertex = |wedge: usize| GeometryAttributes {
             position: pose.topology.positions[pose.wedges.vertices[wedge] as usize],
             normal: normals[wedge],
         };

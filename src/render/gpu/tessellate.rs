@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use wgpu::BufferUsages;
 
 use super::Gpu;
-use super::meshes::{GpuMesh, PatchRange, VertexGeometry, VertexPaint};
+use super::meshes::{GeometryAttributes, GpuMesh, PaintAttributes, PatchRange};
 use crate::engine::display::splitting::Splitter;
 use crate::engine::drawing::StrokePoint;
 use crate::engine::mesh::Mesh;
@@ -82,20 +82,20 @@ impl TessellatedMesh {
 
 /// Appends the weighted mean of two earlier vertices.
 fn push_interpolated_vertex(
-    geometry: &mut Vec<VertexGeometry>,
-    paint: &mut Vec<VertexPaint>,
+    geometry: &mut Vec<GeometryAttributes>,
+    paint: &mut Vec<PaintAttributes>,
     [(index_a, weight_a), (index_b, weight_b)]: [(u32, f32); 2],
 ) {
     let a = geometry[index_a as usize];
     let b = geometry[index_b as usize];
-    geometry.push(VertexGeometry {
+    geometry.push(GeometryAttributes {
         position: weight_a * a.position + weight_b * b.position,
         normal: weight_a * a.normal + weight_b * b.normal,
     });
 
     let a = paint[index_a as usize];
     let b = paint[index_b as usize];
-    paint.push(VertexPaint {
+    paint.push(PaintAttributes {
         uv: weight_a * a.uv + weight_b * b.uv,
         color: mix_colors(a.color, weight_a, b.color, weight_b),
     });

@@ -9,7 +9,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Vec2, Vec4, vec2};
 
 use super::context::RenderContext;
-use super::meshes::VertexGeometry;
+use super::meshes::GeometryAttributes;
 use super::projection_data::{ScreenThrowData, SphereChartData, padded_columns};
 use super::{Gpu, PassKind, targets};
 use crate::engine::display::{Mapping, ProjectionWarp, Shape, Step, Wall, WarpMesh, WarpNode};
@@ -182,10 +182,10 @@ impl WarpRenderer {
 }
 
 /// The vertices and indices of a screen that is a mesh, in screen radii.
-fn screen_geometry(screen: &Wall) -> (Vec<VertexGeometry>, Vec<u32>) {
+fn screen_geometry(screen: &Wall) -> (Vec<GeometryAttributes>, Vec<u32>) {
     let mesh = &screen.mesh;
     let wedges = mesh.wedges.vertices.iter().zip(mesh.broad_normals());
-    let vertices = wedges.map(|(&vertex, &normal)| VertexGeometry {
+    let vertices = wedges.map(|(&vertex, &normal)| GeometryAttributes {
         position: screen.in_radii(mesh.topology.positions[vertex as usize]),
         normal,
     });
