@@ -9,17 +9,19 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::base::raw_text;
 
-/// Characters of a long line that are quoted on each side of a span.
-const EXCERPT_REACH: usize = 60;
+/// The most characters that an excerpt quotes before a span, within it, and after it.
+const MAX_QUOTED_CHARS: usize = 60;
 
+/// A result whose error is a [`Diagnostic`].
 pub type Result<T> = std::result::Result<T, Diagnostic>;
 
-/// A named text: a file, or one console input.
+/// A named text that diagnostics can point into: a file, or one console input.
 #[derive(Debug)]
 pub struct Source {
     pub name: String,
     pub text: String,
-    /// Whether the user of this run typed it, sent it or gave it with `-e`. Files and takes may be other people's.
+    /// Whether the user of this run typed the text, sent it, or gave it with `-e`. Files and takes
+    /// may come from other people.
     pub is_typed: bool,
 }
 
@@ -32,11 +34,13 @@ impl Source {
         })
     }
 
-    /// The text of the file at `path`. It is UTF-8, unless a byte order mark names another encoding.
+    /// Decodes the contents of the file at `path`, and turns every line ending into `\n`.
+    /// The encoding is UTF-8, unless a byte order mark names another.
     pub fn decode(path: &Path, bytes: &[u8]) -> Arc<Self> {
         let text = match encoding_rs::Encoding::for_bom(bytes) {
             Some((encoding, _)) if encoding != encoding_rs::UTF_8 => encoding.decode(bytes).0,
-            mark => raw_text::decode(&bytes[mark.map_or(0, |(_, length)| length)..]),
+            Some((_, bom_length)) => raw_text::decode(&bytes[bom_length..]),
+            None => raw_text::decode(bytes),
         };
         let text = if text.contains('\r') {
             text.replace("\r\n", "\n").replace('\r', "\n")
@@ -48,22 +52,28 @@ impl Source {
 
     /// The byte offset of a line and a column in characters, both counted from 1.
     pub fn offset(&self, line: usize, column: usize) -> usize {
-        let start: usize = self
+        let line_start: usize = self
             .text
             .split_inclusive('\n')
             .take(line.saturating_sub(1))
             .map(str::len)
             .sum();
-        let rest = self.text[start..].lines().next().unwrap_or_default();
-        start
-            + rest
-                .char_indices()
-                .nth(column.saturating_sub(1))
-                .map_or(rest.len(), |(at, _)| at)
+        let line_text = self.text[line_start..].lines().next().unwrap_or_default();
+        match line_text.char_indices().nth(column.saturating_sub(1)) {
+            Some((offset_in_line, _)) => line_start + offset_in_line,
+            None => line_start + line_text.len(),
+        }
+    }
+
+    /// The offset at which the line that holds `offset` starts.
+    fn line_start(&self, offset: usize) -> usize {
+        self.text[..offset]
+            .rfind('\n')
+            .map_or(0, |newline| newline + 1)
     }
 }
 
-/// A stretch of a source, in bytes.
+/// A range of bytes in a source text.
 #[derive(Clone, Debug)]
 pub struct Span {
     pub source: Arc<Source>,
@@ -82,7 +92,7 @@ impl Span {
         Self::new(source, 0..source.text.len())
     }
 
-    /// `slice` must be a part of the source's own text.
+    /// The span of `slice`, which must be borrowed from the source's own text.
     pub fn of_slice(source: &Arc<Source>, slice: &str) -> Self {
         let start = slice.as_ptr() as usize - source.text.as_ptr() as usize;
         Self::new(source, start..start + slice.len())
@@ -97,80 +107,87 @@ impl Span {
         Self::new(source, offset..offset + length)
     }
 
-    /// The first `"text"` from here on, quotes included, or else this span.
+    /// The text that the span covers.
+    pub fn text(&self) -> &str {
+        &self.source.text[self.bytes.clone()]
+    }
+
+    /// The first string literal `"text"` from the span's start on, quotes included. If there is
+    /// none, the span itself.
     pub fn narrowed_to_string(&self, text: &str) -> Self {
         let quoted = format!("\"{text}\"");
-        match self.source.text[self.bytes.start..].find(&quoted) {
-            Some(at) => Self::new(
-                &self.source,
-                self.bytes.start + at..self.bytes.start + at + quoted.len(),
-            ),
-            None => self.clone(),
-        }
+        let Some(distance) = self.source.text[self.bytes.start..].find(&quoted) else {
+            return self.clone();
+        };
+        let start = self.bytes.start + distance;
+        Self::new(&self.source, start..start + quoted.len())
     }
 
-    /// The text of the line that it starts in.
+    /// The text of the line in which the span starts.
     pub fn line(&self) -> &str {
         let text = &self.source.text;
-        let start = text[..text.floor_char_boundary(self.bytes.start)]
-            .rfind('\n')
-            .map_or(0, |at| at + 1);
-        text[start..].lines().next().unwrap_or_default()
+        let start = text.floor_char_boundary(self.bytes.start);
+        let line_start = self.source.line_start(start);
+        text[line_start..].lines().next().unwrap_or_default()
     }
 
-    /// Its file and line, as `name:line`.
+    /// The span's file and line, as `name:line`.
     pub fn place(&self) -> String {
         printable(&format!("{}:{}", self.source.name, self.excerpt().line))
     }
 
-    fn excerpt(&self) -> Excerpt {
+    /// Quotes the line in which the span starts.
+    fn excerpt(&self) -> SourceExcerpt {
         let text = &self.source.text;
         let start = text.floor_char_boundary(self.bytes.start);
-        let line_start = text[..start].rfind('\n').map_or(0, |at| at + 1);
-        let line_end = text[start..].find('\n').map_or(text.len(), |at| start + at);
-        let end = text.floor_char_boundary(self.bytes.end.clamp(start, line_end));
-        let column = text[line_start..start].chars().count();
-        let shown = |part: &str, skip: usize| {
-            printable(
-                &part
-                    .chars()
-                    .skip(skip)
-                    .take(EXCERPT_REACH)
-                    .collect::<String>(),
-            )
+        let line_start = self.source.line_start(start);
+        let line_end = match text[start..].find('\n') {
+            Some(distance) => start + distance,
+            None => text.len(),
         };
-        let before = shown(
-            &text[line_start..start],
-            column.saturating_sub(EXCERPT_REACH),
-        );
-        let marked = shown(&text[start..end], 0);
-        Excerpt {
+        let end = text.floor_char_boundary(self.bytes.end.clamp(start, line_end));
+
+        let chars_before = text[line_start..start].chars().count();
+        let skipped_chars = chars_before.saturating_sub(MAX_QUOTED_CHARS);
+        let before = quote(text[line_start..start].chars().skip(skipped_chars));
+        let marked = quote(text[start..end].chars());
+        let after = quote(text[end..line_end].chars());
+        let indent = " ".repeat(before.width());
+        let carets = "^".repeat(marked.width().max(1));
+        SourceExcerpt {
             line: text[..start].matches('\n').count() + 1,
-            column: column + 1,
-            marker: [
-                " ".repeat(before.width()),
-                "^".repeat(marked.width().max(1)),
-            ]
-            .concat(),
-            text: [before, marked, shown(&text[end..line_end], 0)].concat(),
+            column: chars_before + 1,
+            text: [before, marked, after].concat(),
+            underline: [indent, carets].concat(),
         }
     }
 }
 
+/// The first [`MAX_QUOTED_CHARS`] of `characters`, made printable.
+fn quote(characters: impl Iterator<Item = char>) -> String {
+    characters
+        .take(MAX_QUOTED_CHARS)
+        .map(printable_char)
+        .collect()
+}
+
+/// A quoted line of a source, and its position. Lines and columns count from 1.
 #[derive(Clone, Debug, PartialEq)]
-struct Excerpt {
+struct SourceExcerpt {
     line: usize,
     column: usize,
     text: String,
-    marker: String,
+    /// The row of `^` that is printed below `text`.
+    underline: String,
 }
 
+/// An error or a warning for the user, with its file, position and hint where those are known.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnostic {
     is_warning: bool,
     message: String,
     file: Option<String>,
-    excerpt: Option<Box<Excerpt>>,
+    excerpt: Option<Box<SourceExcerpt>>,
     hint: Option<Box<str>>,
 }
 
@@ -203,16 +220,18 @@ impl Diagnostic {
         }
     }
 
-    /// The name of the file or console input that it is about.
+    /// The name of the file or console input that the diagnostic is about.
     pub fn file(&self) -> Option<&str> {
         self.file.as_deref()
     }
 
-    /// Both count from 1.
+    /// The line and the column that the diagnostic points at, both counted from 1.
     pub fn line_and_column(&self) -> Option<(usize, usize)> {
-        self.excerpt.as_ref().map(|at| (at.line, at.column))
+        let excerpt = self.excerpt.as_ref()?;
+        Some((excerpt.line, excerpt.column))
     }
 
+    /// Sets the file that the diagnostic is about.
     pub fn in_file(self, path: &Path) -> Self {
         Self {
             file: Some(path.display().to_string()),
@@ -229,14 +248,16 @@ impl Diagnostic {
         }
     }
 
-    /// Names a place that is no line of text, such as a byte or a path into JSON. The outermost comes last.
-    pub fn within(self, place: impl fmt::Display) -> Self {
+    /// Prefixes the message with a location that is not a line of text, such as a byte offset or a
+    /// path into JSON. Add the innermost location first.
+    pub fn within(self, location: impl fmt::Display) -> Self {
         Self {
-            message: format!("{place}: {}", self.message),
+            message: format!("{location}: {}", self.message),
             ..self
         }
     }
 
+    /// Points the diagnostic at `span`, whose line it then quotes.
     pub fn at(self, span: &Span) -> Self {
         Self {
             file: Some(span.source.name.clone()),
@@ -245,7 +266,7 @@ impl Diagnostic {
         }
     }
 
-    /// Like [`Self::at`], unless the diagnostic already knows a better place.
+    /// Like [`Self::at`], unless the diagnostic already knows its file.
     pub fn or_at(self, span: Option<&Span>) -> Self {
         match span {
             Some(span) if self.file.is_none() => self.at(span),
@@ -253,18 +274,20 @@ impl Diagnostic {
         }
     }
 
-    /// Moves an error about a file as a whole to the place that asked for that file.
-    pub fn blamed_on(self, span: Option<&Span>) -> Self {
-        match (&self.file, &self.excerpt, span) {
-            (Some(file), None, Some(span)) => Self {
-                message: format!("{file}: {}", self.message),
-                ..self
-            }
-            .at(span),
-            _ => self,
+    /// Points an error about a whole file at `span`, the text that asked for that file. The file's
+    /// name moves into the message. An error that has a position of its own is left as it is.
+    pub fn blamed_on(mut self, span: Option<&Span>) -> Self {
+        if let Some(span) = span
+            && let Some(file) = &self.file
+            && self.excerpt.is_none()
+        {
+            self.message = format!("{file}: {}", self.message);
+            return self.at(span);
         }
+        self
     }
 
+    /// Sets the advice that is printed below the message.
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self {
             hint: Some(hint.into().into()),
@@ -274,59 +297,70 @@ impl Diagnostic {
 
     /// Adds "did you mean" if one of `known` is close to `word`.
     pub fn suggest<'a>(self, word: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
-        let typed: String = word.to_lowercase().chars().take(64).collect();
-        let allowed = (typed.chars().count() + 1).div_euclid(3).max(1);
+        /// Longer words are cut, since the edit distance takes quadratic time.
+        const MAX_WORD_CHARS: usize = 64;
+        let typed: String = word.to_lowercase().chars().take(MAX_WORD_CHARS).collect();
+        // About one edit in three characters is allowed.
+        let max_distance = ((typed.chars().count() + 1) / 3).max(1);
         let distance = |name: &str| strsim::damerau_levenshtein(&typed, &name.to_lowercase());
-        match known
+        let nearest = known
             .into_iter()
             .filter(|name| *name != word)
-            .min_by_key(|name| distance(name))
-        {
-            Some(name) if distance(name) <= allowed => self.hint(format!("did you mean `{name}`?")),
+            .min_by_key(|name| distance(name));
+        match nearest {
+            Some(name) if distance(name) <= max_distance => {
+                self.hint(format!("did you mean `{name}`?"))
+            }
             _ => self,
         }
     }
 
     /// The message and its hint on one line, for errors that pass through another library.
     pub fn summary(&self) -> String {
-        self.hint.as_ref().map_or_else(
-            || self.message.clone(),
-            |hint| format!("{}; {hint}", self.message),
-        )
+        match &self.hint {
+            Some(hint) => format!("{}; {hint}", self.message),
+            None => self.message.clone(),
+        }
     }
 }
 
-/// `file:line:column: error: cause`, which editors parse, and then the line with its span marked.
+/// Prints `file:line:column: error: cause`, which editors parse, then the excerpt and the hint.
 impl fmt::Display for Diagnostic {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         if let Some(file) = &self.file {
-            let place = self
-                .excerpt
-                .as_ref()
-                .map(|at| format!(":{}:{}", at.line, at.column));
-            write!(out, "{}{}: ", printable(file), place.unwrap_or_default())?;
+            write!(out, "{}", printable(file))?;
+            if let Some((line, column)) = self.line_and_column() {
+                write!(out, ":{line}:{column}")?;
+            }
+            write!(out, ": ")?;
         }
         let severity = if self.is_warning { "warning" } else { "error" };
         write!(out, "{severity}: {}", printable(&self.message))?;
         if let Some(excerpt) = &self.excerpt {
-            write!(out, "\n  | {}\n  | {}", excerpt.text, excerpt.marker)?;
+            write!(out, "\n  | {}\n  | {}", excerpt.text, excerpt.underline)?;
         }
-        self.hint
-            .iter()
-            .try_for_each(|hint| write!(out, "\n  = {}", printable(hint)))
+        if let Some(hint) = &self.hint {
+            write!(out, "\n  = {}", printable(hint))?;
+        }
+        Ok(())
     }
 }
 
 impl std::error::Error for Diagnostic {}
 
-/// One line of a user's text, without the control characters that a terminal would obey.
+/// A user's text on one line, without the control characters that a terminal would obey.
 pub fn printable(text: &str) -> String {
-    let visible = |c: char| match c {
-        '\t' | '\n' => ' ',
-        c if c.is_control() || raw_text::escaped_byte(c).is_some() => char::REPLACEMENT_CHARACTER,
-        c => c,
-    };
-    text.chars().map(visible).collect()
+    text.chars().map(printable_char).collect()
+}
+
+fn printable_char(character: char) -> char {
+    if matches!(character, '\t' | '\n') {
+        ' '
+    } else if character.is_control() || raw_text::escaped_byte(character).is_some() {
+        char::REPLACEMENT_CHARACTER
+    } else {
+        character
+    }
 }
 
 /// Like [`printable`], for text of several lines.

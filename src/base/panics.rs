@@ -1,21 +1,21 @@
-//! Work whose panic need not end the program. wgpu may panic once its device is lost.
+//! Catches panics that need not end the program. For example, wgpu may panic once its device is lost.
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 thread_local! {
-    static FORGIVES: Cell<bool> = const { Cell::new(false) };
+    static IS_CATCHING: Cell<bool> = const { Cell::new(false) };
 }
 
-/// `None` if `work` panics.
+/// Runs `work`, and returns `None` if it panics.
 pub fn forgiving<T>(work: impl FnOnce() -> T) -> Option<T> {
-    let outer = FORGIVES.replace(true);
+    let was_catching = IS_CATCHING.replace(true);
     let result = catch_unwind(AssertUnwindSafe(work)).ok();
-    FORGIVES.set(outer);
+    IS_CATCHING.set(was_catching);
     result
 }
 
-/// For a panic hook: whether this thread is in such work.
+/// Whether this thread is inside [`catch_panic`]. A panic hook asks before it ends the program.
 pub fn is_forgiven() -> bool {
-    FORGIVES.get()
+    IS_CATCHING.get()
 }

@@ -1,82 +1,87 @@
-//! How far the loading of a model has come, for whoever shows it.
+//! Progress reports from the loading of a model, for a progress bar or a status line.
 
 use std::fmt;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-/// Reading a file counts as this share of the work, and building its meshes as the rest.
-const READING_SHARE: f64 = 0.3;
+/// The fraction of a load that reading the file counts for. Building its meshes is the rest.
+const READING_FRACTION: f64 = 0.3;
 
+/// One progress report.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
     pub file: String,
-    pub doing: &'static str,
-    /// From 0 to 1.
+    /// What the loader is doing, such as "reading".
+    pub activity: &'static str,
+    /// The fraction of the whole load that is done, from 0 to 1.
     pub share: f64,
 }
 
 impl fmt::Display for Step {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let percent = 100.0 * self.share;
         write!(
             out,
-            "loading {} {:.0}%: {}",
-            self.file,
-            100.0 * self.share,
-            self.doing
+            "loading {} {percent:.0}%: {}",
+            self.file, self.activity
         )
     }
 }
 
-/// Is told each step, and `None` when a load is over.
+/// A callback that receives each report, and then `None` when the load is over.
 pub type Listener = Arc<dyn Fn(Option<&Step>) + Send + Sync>;
 
-/// One load. It is over when this is dropped.
+/// Reports the progress of one load. Dropping it tells the listener that the load is over.
 #[derive(Default)]
 pub struct Task {
     listener: Option<Listener>,
     file: String,
-    built: Mutex<f64>,
+    /// The sum of the fractions of the build steps that have started.
+    started_fraction: Mutex<f64>,
 }
 
 impl Task {
+    /// Starts a load, and reports it at 0%.
     pub fn new(file: String, listener: Option<Listener>) -> Self {
-        let task = Self {
+        let progress = Self {
             listener,
             file,
-            built: Mutex::default(),
+            started_fraction: Mutex::default(),
         };
-        task.reading(0.0);
-        task
+        progress.reading(0.0);
+        progress
     }
 
-    pub fn reading(&self, share: f64) {
-        self.tell("reading", READING_SHARE * share);
+    /// Reports that `fraction` of the file has been read.
+    pub fn reading(&self, fraction: f64) {
+        self.report("reading", READING_FRACTION * fraction);
     }
 
-    /// Starts a step that is `share` of all the building.
-    pub fn building(&self, doing: &'static str, share: f64) {
-        let mut built = self.built.lock();
-        self.tell(
-            doing,
-            READING_SHARE + (1.0 - READING_SHARE) * built.min(1.0),
-        );
-        *built += share;
+    /// Reports the start of a step that is `fraction` of all the mesh building.
+    pub fn building(&self, activity: &'static str, fraction: f64) {
+        // The lock is held during the report, so that reports from several threads never go back.
+        let mut started = self.started_fraction.lock();
+        let done = READING_FRACTION + (1.0 - READING_FRACTION) * started.min(1.0);
+        self.report(activity, done);
+        *started += fraction;
     }
 
-    fn tell(&self, doing: &'static str, share: f64) {
-        self.listener.iter().for_each(|listener| {
+    fn report(&self, activity: &'static str, fraction: f64) {
+        if let Some(listener) = &self.listener {
             listener(Some(&Step {
                 file: self.file.clone(),
-                doing,
-                share,
-            }))
-        });
+                activity,
+                share: fraction,
+            }));
+        }
     }
 }
 
 impl Drop for Task {
     fn drop(&mut self) {
-        self.listener.iter().for_each(|listener| listener(None));
+        if let Some(listener) = &self.listener {
+            listener(None);
+        }
     }
 }

@@ -1,7 +1,7 @@
-//! Text that keeps the bytes which are not UTF-8, so that different bytes stay different names.
+//! Lossless conversion between bytes and text, so that different bytes stay different names.
 //!
-//! Each such byte becomes one character of a private-use range, much as in Python's
-//! `surrogateescape`. No encoding is guessed.
+//! Each byte that is not valid UTF-8 becomes one character of a private-use range, much as in
+//! Python's `surrogateescape`. No encoding is guessed.
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -19,12 +19,9 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         text += chunk.valid();
-        text.extend(
-            chunk
-                .invalid()
-                .iter()
-                .filter_map(|&byte| char::from_u32(ESCAPE_BASE + u32::from(byte))),
-        );
+        for &byte in chunk.invalid() {
+            text.extend(char::from_u32(ESCAPE_BASE + u32::from(byte)));
+        }
     }
     text.into()
 }
@@ -57,7 +54,8 @@ pub fn to_path(text: &str) -> PathBuf {
     platform::path_from_bytes(encode(text))
 }
 
-/// For `#[serde(with)]` on a path. serde's own form fails on one that is not UTF-8.
+/// Serializes a path losslessly, through `#[serde(with)]`. serde's own form fails on a path that
+/// is not UTF-8.
 pub mod serde_path {
     use std::path::{Path, PathBuf};
 
@@ -85,10 +83,8 @@ pub mod serde_paths {
     pub fn deserialize<'de, D: Deserializer<'de>>(
         deserializer: D,
     ) -> Result<Vec<PathBuf>, D::Error> {
-        Ok(Vec::<String>::deserialize(deserializer)?
-            .iter()
-            .map(|text| super::to_path(text))
-            .collect())
+        let texts = Vec::<String>::deserialize(deserializer)?;
+        Ok(texts.iter().map(|text| super::to_path(text)).collect())
     }
 }
 

@@ -1,119 +1,139 @@
-//! Divides a model into parts by its groups.
+//! Splits a model into parts by its groups.
 //!
-//! Groups often only colour one surface. As parts they would show a border along each seam, so
-//! groups that close each other's open edges stay together.
+//! Groups often only colour regions of one surface. As separate parts they would show a border
+//! line along each seam, so groups whose boundary edges meet stay in one part.
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::UniqueNames;
+use super::names::UniqueNames;
+use super::polygons::TriangulatedMesh;
 use crate::engine::look::Name;
 use crate::engine::mesh::{DisjointSets, Geometry};
 use crate::engine::scene::asset::MeshAsset;
 
-/// `names` and `areas` are by patch. Returns nothing if the model is all one part.
-pub fn parts(
-    whole: &Geometry,
+/// Splits `mesh` into named parts. Returns an empty list if all patches have the same part name.
+///
+/// `wire_patches` has the patch of each wire, and `part_names` the part name of each patch.
+pub fn split_into_parts(
+    mesh: &TriangulatedMesh,
     wire_patches: &[u32],
-    names: &[Name],
-    areas: &[f64],
+    part_names: &[Name],
 ) -> Vec<(Name, MeshAsset)> {
-    if names.iter().all(|name| *name == names[0]) {
+    if part_names.iter().all(|name| *name == part_names[0]) {
         return Vec::new();
     }
-    let mut sets = DisjointSets::new(names.len());
-    let mut first_named: HashMap<&Name, usize> = HashMap::new();
-    names
-        .iter()
-        .enumerate()
-        .for_each(|(patch, name)| sets.merge(patch, *first_named.entry(name).or_insert(patch)));
-    join_at_seams(whole, &mut sets);
-    let mut parts: BTreeMap<usize, Gathering> = BTreeMap::new();
+    let whole = &mesh.geometry;
+    let mut patch_sets = sets_by_name(part_names);
+    merge_at_seams(whole, &mut patch_sets);
+
+    // Each part is keyed by the root patch of its set.
+    let mut builders: BTreeMap<usize, PartBuilder> = BTreeMap::new();
     for (corners, paint) in whole.corners.iter().zip(&whole.paint) {
-        let part = parts.entry(sets.root(paint.patch as usize)).or_default();
-        let corners = corners.map(|vertex| part.vertex(vertex, whole));
+        let root = patch_sets.root(paint.patch as usize);
+        let part = builders.entry(root).or_default();
+        let corners = corners.map(|vertex| part.local_vertex(vertex, whole));
         part.geometry.corners.push(corners);
         part.geometry.paint.push(*paint);
     }
     for (ends, &patch) in whole.wires.iter().zip(wire_patches) {
-        let part = parts.entry(sets.root(patch as usize)).or_default();
-        let ends = ends.map(|vertex| part.vertex(vertex, whole));
+        let root = patch_sets.root(patch as usize);
+        let part = builders.entry(root).or_default();
+        let ends = ends.map(|vertex| part.local_vertex(vertex, whole));
         part.geometry.wires.push(ends);
     }
-    for (patch, area) in areas.iter().enumerate() {
-        parts
-            .entry(sets.root(patch))
-            .and_modify(|part| part.area += area);
+    for (patch, area) in mesh.patch_areas.iter().enumerate() {
+        if let Some(part) = builders.get_mut(&patch_sets.root(patch)) {
+            part.area += area;
+        }
     }
-    let mut unique = UniqueNames::default();
-    let finished = |(first, Gathering { geometry, area, .. }): (usize, Gathering)| {
-        let name = unique.take_tidy(if names[first].is_empty() {
+
+    let mut unique_names = UniqueNames::default();
+    let mut parts = Vec::new();
+    for (root, part) in builders {
+        let name = if part_names[root].is_empty() {
             "default".into()
         } else {
-            names[first].clone()
-        });
-        (
-            name,
-            MeshAsset {
-                geometry,
-                polygon_area: Some(area),
-                ..MeshAsset::default()
-            },
-        )
-    };
-    parts.into_iter().map(finished).collect()
+            part_names[root].clone()
+        };
+        parts.push((unique_names.claim_sanitized(name), part.finish()));
+    }
+    parts
 }
 
+/// One part, while its triangles and wires are copied from the whole mesh.
 #[derive(Default)]
-struct Gathering {
+struct PartBuilder {
     geometry: Geometry,
-    numbers: HashMap<u32, u32>,
+    /// Maps vertex indices in the whole mesh to those in this part.
+    local_vertices: HashMap<u32, u32>,
     area: f64,
 }
 
-impl Gathering {
-    fn vertex(&mut self, in_whole: u32, whole: &Geometry) -> u32 {
-        *self.numbers.entry(in_whole).or_insert_with(|| {
-            self.geometry
-                .positions
-                .push(whole.positions[in_whole as usize]);
-            self.geometry.positions.len() as u32 - 1
+impl PartBuilder {
+    /// The index in this part of a `vertex` of the `whole` mesh, which is copied on first use.
+    fn local_vertex(&mut self, vertex: u32, whole: &Geometry) -> u32 {
+        let positions = &mut self.geometry.positions;
+        *self.local_vertices.entry(vertex).or_insert_with(|| {
+            positions.push(whole.positions[vertex as usize]);
+            positions.len() as u32 - 1
         })
+    }
+
+    fn finish(self) -> MeshAsset {
+        MeshAsset {
+            geometry: self.geometry,
+            polygon_area: Some(self.area),
+            ..MeshAsset::default()
+        }
     }
 }
 
-/// Merges the sets of patches whose open edges meet at a vertex.
-fn join_at_seams(whole: &Geometry, sets: &mut DisjointSets) {
-    let mut places: HashMap<[u64; 3], u32> = HashMap::new();
-    // Adding zero turns −0 into 0.
-    let bits = whole
-        .positions
-        .iter()
-        .map(|&position| (position + 0.0).to_array().map(f64::to_bits));
-    let place_of: Vec<u32> = bits
-        .zip(0..)
-        .map(|(bits, vertex)| *places.entry(bits).or_insert(vertex))
-        .collect();
+/// A union-find over the patches, in which those with the same part name are merged.
+fn sets_by_name(part_names: &[Name]) -> DisjointSets {
+    let mut patch_sets = DisjointSets::new(part_names.len());
+    let mut first_patches: HashMap<&Name, usize> = HashMap::new();
+    for (patch, name) in part_names.iter().enumerate() {
+        let first_patch = *first_patches.entry(name).or_insert(patch);
+        patch_sets.merge(patch, first_patch);
+    }
+    patch_sets
+}
+
+/// Merges the sets of patches whose boundary edges meet at a vertex.
+fn merge_at_seams(whole: &Geometry, patch_sets: &mut DisjointSets) {
+    let welded = weld_equal_positions(whole);
+    // Each side of each triangle: its set of patches, and its two vertices in ascending order.
     let mut edges: Vec<(u32, [u32; 2])> = Vec::with_capacity(3 * whole.corners.len());
     for (corners, paint) in whole.corners.iter().zip(&whole.paint) {
-        let (set, [a, b, c]) = (
-            sets.root(paint.patch as usize) as u32,
-            corners.map(|vertex| place_of[vertex as usize]),
-        );
-        edges
-            .extend([(a, b), (b, c), (c, a)].map(|(from, to)| (set, [from.min(to), from.max(to)])));
+        let set = patch_sets.root(paint.patch as usize) as u32;
+        let [a, b, c] = corners.map(|vertex| welded[vertex as usize]);
+        for (from, to) in [(a, b), (b, c), (c, a)] {
+            edges.push((set, [from.min(to), from.max(to)]));
+        }
     }
     edges.sort_unstable();
-    let mut opened_by: HashMap<u32, u32> = HashMap::new();
-    for &(set, ends) in edges
-        .chunk_by(|a, b| a == b)
-        .filter(|sides| sides.len() == 1)
-        .flatten()
-    {
-        ends.iter().for_each(|&place| {
-            sets.merge(
-                set as usize,
-                *opened_by.entry(place).or_insert(set) as usize,
-            )
-        });
+
+    let mut first_set_at_vertex: HashMap<u32, u32> = HashMap::new();
+    for equal_edges in edges.chunk_by(|a, b| a == b) {
+        // An edge is on the boundary of a set if only one of the set's triangles has it.
+        let &[(set, ends)] = equal_edges else {
+            continue;
+        };
+        for vertex in ends {
+            let first_set = *first_set_at_vertex.entry(vertex).or_insert(set);
+            patch_sets.merge(set as usize, first_set as usize);
+        }
     }
+}
+
+/// For each vertex, the first vertex that has exactly its position.
+fn weld_equal_positions(geometry: &Geometry) -> Vec<u32> {
+    let mut first_vertices: HashMap<[u64; 3], u32> = HashMap::new();
+    let mut welded = Vec::with_capacity(geometry.positions.len());
+    for (vertex, &position) in (0..).zip(&geometry.positions) {
+        // Adding zero turns −0 into 0.
+        let bits = (position + 0.0).to_array().map(f64::to_bits);
+        welded.push(*first_vertices.entry(bits).or_insert(vertex));
+    }
+    welded
 }

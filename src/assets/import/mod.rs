@@ -1,39 +1,42 @@
-//! Reads model files.
+//! Importers for model files: OBJ, PLY, STL, glTF and numbered sequences.
 //!
-//! A fault that leaves the shape in doubt is an error. One that only touches its paint is a warning.
+//! [`read`] picks the importer and returns an [`Asset`]. OBJ, PLY and STL are first parsed into a
+//! `PolygonMesh`, which is then triangulated and split into parts. glTF builds the asset directly.
+//!
+//! A defect that leaves the shape in doubt is an error. A defect that only affects colours or
+//! textures is a warning.
 
-mod companions;
+mod context;
 mod gltf;
 mod groups;
+mod images;
 mod mtl;
 mod names;
 mod obj;
-mod pictures;
 mod ply;
 mod polygons;
-mod reading;
+mod references;
 mod sequence;
 mod stl;
+mod tokens;
 mod triangulate;
 pub mod warp;
-mod words;
 
 use std::path::Path;
 
-pub use pictures::decode_within;
-pub use reading::Reading;
+pub use context::Reading;
+pub use images::decode_within;
 
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::scene::asset::Asset;
-use names::UniqueNames;
-use polygons::Polygons;
-use words::{keyword_of, parse_number, parse_paint_number};
+use polygons::PolygonMesh;
 
+/// The extensions of the model files that [`read`] accepts.
 pub const EXTENSIONS: &[&str] = &["obj", "ply", "stl", "gltf", "glb"];
-/// Squares of coordinates must fit an `f32`.
+/// The largest magnitude of a coordinate. Its square must fit an `f32`.
 const MAX_COORDINATE: f64 = 1e15;
 
-/// The extension in lower case.
+/// The path's extension in lower case, or `""` if it has none.
 pub fn extension(path: &Path) -> String {
     path.extension()
         .unwrap_or_default()
@@ -41,57 +44,63 @@ pub fn extension(path: &Path) -> String {
         .to_lowercase()
 }
 
-/// Whether the path stands for numbered files.
+/// Whether the path is a pattern for numbered files, such as `run_###.obj`.
 pub fn is_sequence(path: &Path) -> bool {
     path.file_stem()
         .is_some_and(|stem| stem.to_string_lossy().contains('#'))
         && !path.exists()
 }
 
-/// The file's stem, without the number of a sequence.
+/// The default name of the model at `path`: the file's stem, without a sequence's number.
 pub fn name_of(path: &Path) -> String {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    match stem
-        .strip_suffix('#')
-        .map(|rest| rest.trim_end_matches(['#', '_', '-', '.', ' ']))
-    {
-        Some("") => "sequence".into(),
-        Some(name) => name.into(),
-        None => stem.into_owned(),
+    if !stem.ends_with('#') {
+        return stem.into_owned();
+    }
+    match stem.trim_end_matches(['#', '_', '-', '.', ' ']) {
+        "" => "sequence".into(),
+        name => name.into(),
     }
 }
 
-pub fn read(path: &Path, reading: &mut Reading) -> Result<Asset> {
-    let asset = match extension(path).as_str() {
-        _ if is_sequence(path) => sequence::read(path, reading),
-        "gltf" | "glb" => gltf::read(path, reading),
-        _ => read_polygons(path, reading).map(|polygons| polygons.into_asset(path, reading)),
-    };
-    let asset = asset.map_err(|error| error.or_in_file(path))?;
+/// Imports the model or the sequence at `path`. Warnings and the files read collect in `context`.
+pub fn read(path: &Path, context: &mut Reading) -> Result<Asset> {
+    let asset = read_any_format(path, context).map_err(|error| error.or_in_file(path))?;
     if asset.instances.is_empty() {
-        return Err(Diagnostic::error(
-            "the model has no faces and no lines, so there is nothing to draw",
-        )
-        .in_file(path)
-        .hint("points and free-form surfaces must be made into a mesh first"));
+        let message = "the model has no faces and no lines, so there is nothing to draw";
+        return Err(Diagnostic::error(message)
+            .in_file(path)
+            .hint("points and free-form surfaces must be made into a mesh first"));
     }
     Ok(asset)
 }
 
-fn read_polygons(path: &Path, reading: &mut Reading) -> Result<Polygons> {
-    let polygons = match extension(path).as_str() {
-        "obj" => obj::read(path, reading),
-        "ply" => ply::read(path, reading),
-        "stl" => stl::read(path, reading),
-        _ => Err(
-            Diagnostic::error("its extension is not that of a model").hint(
-                "models are .obj, .ply, .stl, .gltf and .glb, and sequences are of the first three",
-            ),
-        ),
-    };
-    polygons.map_err(|error| error.or_in_file(path))
+fn read_any_format(path: &Path, context: &mut Reading) -> Result<Asset> {
+    if is_sequence(path) {
+        return sequence::read(path, context);
+    }
+    match extension(path).as_str() {
+        "gltf" | "glb" => gltf::read(path, context),
+        _ => Ok(read_polygon_mesh(path, context)?.into_asset(path, context)),
+    }
 }
 
+/// Parses an OBJ, PLY or STL file.
+fn read_polygon_mesh(path: &Path, context: &mut Reading) -> Result<PolygonMesh> {
+    let mesh = match extension(path).as_str() {
+        "obj" => obj::read(path, context),
+        "ply" => ply::read(path, context),
+        "stl" => stl::read(path, context),
+        _ => {
+            let hint =
+                "models are .obj, .ply, .stl, .gltf and .glb, and sequences are of the first three";
+            Err(Diagnostic::error("its extension is not that of a model").hint(hint))
+        }
+    };
+    mesh.map_err(|error| error.or_in_file(path))
+}
+
+/// Returns `value` if it is finite and within [`MAX_COORDINATE`].
 fn checked_coordinate(value: f64) -> Result<f64> {
     if value.abs() <= MAX_COORDINATE {
         return Ok(value);

@@ -1,4 +1,4 @@
-//! The diffuse colours and textures of an OBJ model's material libraries.
+//! The parser of MTL files, OBJ's material libraries. Only diffuse colours and textures are read.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -6,188 +6,205 @@ use std::sync::Arc;
 
 use glam::{Affine2, Vec2};
 
-use super::{Reading, keyword_of, parse_paint_number};
+use super::tokens::{parse_lenient_number, split_keyword};
+use super::{Reading, extension};
 use crate::base::diagnostic::{Diagnostic, Source, Span};
 use crate::engine::look::Color;
 use crate::engine::scene::asset::{Patch, Texture, Wrap};
 
-/// Later ones are not opened.
-const MOST_LIBRARIES: usize = 1000;
+/// The most libraries that are opened for one model. Later ones are skipped.
+const MAX_LIBRARIES: usize = 1000;
 
+/// One `newmtl` block.
 #[derive(Default)]
-struct Material {
+struct MtlMaterial {
+    /// The colour from `Kd`.
     color: Option<Color>,
-    texture: Option<(PathBuf, Span)>,
-    options: TextureOptions,
+    /// The texture from `map_Kd`.
+    diffuse_map: Option<DiffuseMap>,
 }
 
-/// The options of `map_Kd` that change where the texture lies.
-#[derive(Default)]
-struct TextureOptions {
-    /// From `-s` and `-o`.
+/// A `map_Kd` statement.
+struct DiffuseMap {
+    path: PathBuf,
+    /// The statement's arguments, at which a warning about the file points.
+    span: Span,
+    options: MapOptions,
+}
+
+/// The options of `map_Kd` that change how the texture is mapped.
+struct MapOptions {
+    /// The scale from `-s` and the offset from `-o`.
     uv_transform: Affine2,
-    /// From `-clamp on`.
-    is_clamped: bool,
+    /// `Clamp` after `-clamp on`, and otherwise `Repeat`.
+    wrap: Wrap,
 }
 
-pub struct Materials(HashMap<String, Material>);
+/// The materials in all of a model's libraries.
+#[derive(Default)]
+pub struct MtlMaterials {
+    by_name: HashMap<String, MtlMaterial>,
+}
 
-impl Materials {
-    /// `statements` hold what follows each `mtllib`: one name with spaces in it, or several names.
-    pub fn read(model: &Path, statements: &[Span], reading: &mut Reading) -> Self {
-        let (mut materials, mut seen) = (Self(HashMap::new()), Vec::new());
-        for span in statements {
-            let names = &span.source.text[span.bytes.clone()];
-            let is_list = names
-                .split_whitespace()
-                .all(|name| super::extension(Path::new(name)) == "mtl");
-            let names: Vec<&str> = if is_list {
-                names.split_whitespace().collect()
-            } else {
-                vec![names]
-            };
-            for name in names {
-                let path = reading.companions.find(model, name);
-                if !seen.contains(&path) && seen.len() < MOST_LIBRARIES {
-                    match reading.text(&path) {
-                        Ok(library) => materials.add(&library, &path, reading),
-                        Err(error) => {
-                            let cause = format!(
-                                "the materials in {} are left out: {}",
-                                path.display(),
-                                error.summary()
-                            );
-                            reading.warn(&cause, || Diagnostic::error(&cause).at(span));
-                        }
-                    }
-                    seen.push(path);
+impl MtlMaterials {
+    /// Reads the libraries of the OBJ file `model`. Each span is the text after one `mtllib`.
+    pub fn read(model: &Path, mtllib_arguments: &[Span], context: &mut Reading) -> Self {
+        let mut materials = Self::default();
+        let mut opened = Vec::new();
+        for span in mtllib_arguments {
+            for name in library_names(span.text()) {
+                let path = context.references.resolve(model, name);
+                if opened.contains(&path) || opened.len() >= MAX_LIBRARIES {
+                    continue;
                 }
+                match context.read_text_file(&path) {
+                    Ok(library) => materials.parse_library(&library, &path, context),
+                    Err(error) => {
+                        let message = format!(
+                            "the materials in {} are left out: {}",
+                            path.display(),
+                            error.summary()
+                        );
+                        context.warn_once(&message, || Diagnostic::error(&message).at(span));
+                    }
+                }
+                opened.push(path);
             }
         }
         materials
     }
 
-    fn add(&mut self, library: &Arc<Source>, path: &Path, reading: &mut Reading) {
+    fn parse_library(&mut self, library: &Arc<Source>, path: &Path, context: &mut Reading) {
         let mut current = None;
-        for (keyword, rest) in library.text.lines().map(keyword_of) {
-            match (keyword.to_lowercase().as_str(), &mut current) {
-                ("newmtl", _) => current = Some(self.0.entry(rest.into()).or_default()),
-                ("kd", Some(material)) => material.color = color(rest, library, reading),
-                ("map_kd", Some(material)) => {
-                    let (options, name) = split_options(rest);
-                    material.texture = Some((
-                        reading.companions.find(path, name),
-                        Span::of_slice(library, rest),
-                    ));
-                    material.options = options;
+        for line in library.text.lines() {
+            let (keyword, arguments) = split_keyword(line);
+            let keyword = keyword.to_lowercase();
+            if keyword == "newmtl" {
+                current = Some(self.by_name.entry(arguments.into()).or_default());
+                continue;
+            }
+            let Some(material) = &mut current else {
+                continue;
+            };
+            match keyword.as_str() {
+                "kd" => material.color = parse_color(arguments, library, context),
+                "map_kd" => {
+                    let (options, file_name) = parse_map_arguments(arguments);
+                    material.diffuse_map = Some(DiffuseMap {
+                        path: context.references.resolve(path, file_name),
+                        span: Span::of_slice(library, arguments),
+                        options,
+                    });
                 }
                 _ => {}
             }
         }
     }
 
-    /// With no library at all, a name only labels its faces.
-    pub fn lacks(&self, name: &str) -> bool {
-        !self.0.is_empty() && !self.0.contains_key(name) && !matches!(name, "" | "None" | "(null)")
+    /// Whether `name` should be in a library, but is not. In a model without any materials, a name
+    /// only labels its faces.
+    pub fn is_undefined(&self, name: &str) -> bool {
+        let is_placeholder = matches!(name, "" | "None" | "(null)");
+        !self.by_name.is_empty() && !self.by_name.contains_key(name) && !is_placeholder
     }
 
-    /// How a material scales and shifts the texture coordinates of its faces.
+    /// How the material `name` scales and shifts the UVs of its faces.
     pub fn uv_transform(&self, name: &str) -> Affine2 {
-        self.0
+        self.by_name
             .get(name)
-            .map_or(Affine2::IDENTITY, |material| material.options.uv_transform)
+            .and_then(|material| material.diffuse_map.as_ref())
+            .map_or(Affine2::IDENTITY, |map| map.options.uv_transform)
     }
 
-    /// A texture takes the place of the colour, which exporters then leave grey or black.
-    pub fn patch(&self, name: &str, reading: &mut Reading) -> Patch {
-        let Some(Material {
-            color,
-            texture,
-            options,
-        }) = self.0.get(name)
-        else {
+    /// A patch with the texture of the material `name`, or else with its colour.
+    pub fn unnamed_patch(&self, name: &str, context: &mut Reading) -> Patch {
+        let Some(material) = self.by_name.get(name) else {
             return Patch::default();
         };
-        let wrap = if options.is_clamped {
-            Wrap::Clamp
-        } else {
-            Wrap::Repeat
-        };
-        let texture = texture
-            .as_ref()
-            .and_then(|(path, span)| reading.texture(path, |warning| warning.at(span)));
-        let texture = texture.map(|texture| Texture {
-            wraps: [wrap; 2],
-            ..texture
-        });
+        if let Some(map) = &material.diffuse_map
+            && let Some(texture) = context.load_texture(&map.path, &map.span)
+        {
+            // The colour is dropped: beside a texture, exporters leave it grey or black.
+            return Patch {
+                texture: Some(Texture {
+                    wraps: [map.options.wrap; 2],
+                    ..texture
+                }),
+                ..Patch::default()
+            };
+        }
         Patch {
-            color: color.filter(|_| texture.is_none()),
-            texture,
-            names: Vec::new(),
+            color: material.color,
+            ..Patch::default()
         }
     }
 }
 
-/// The colour that follows `Kd`, in which one number is a grey. `text` is a part of `library`.
-fn color(text: &str, library: &Arc<Source>, reading: &mut Reading) -> Option<Color> {
-    let slip = |message: &str| Diagnostic::error(message).at(&Span::of_slice(library, text));
-    let without_comment = text.split('#').next().unwrap_or_default();
+/// The file names after `mtllib`: several if each word ends in `.mtl`, or else one with spaces.
+fn library_names(argument: &str) -> Vec<&str> {
+    let words: Vec<&str> = argument.split_whitespace().collect();
+    let is_list = words.iter().all(|word| extension(Path::new(word)) == "mtl");
+    if is_list { words } else { vec![argument] }
+}
+
+/// Parses the `arguments` of `Kd`, a slice of `library`. A single number is a grey.
+fn parse_color(arguments: &str, library: &Arc<Source>, context: &mut Reading) -> Option<Color> {
+    let warning =
+        |message: &str| Diagnostic::error(message).at(&Span::of_slice(library, arguments));
+    let without_comment = arguments.split('#').next().unwrap_or_default();
     let words: Vec<&str> = without_comment.split_whitespace().take(3).collect();
-    let numbers: Option<Vec<f32>> = words.iter().map(|word| parse_paint_number(word)).collect();
-    let parts = match numbers.as_deref() {
+    let numbers: Option<Vec<f32>> = words.iter().copied().map(parse_lenient_number).collect();
+    let channels = match numbers.as_deref() {
         Some(&[grey]) => [grey; 3],
         Some(&[red, green, blue]) => [red, green, blue],
         _ => {
-            reading.warn("kd", || {
-                slip("this colour is left out: it is not one or three numbers")
+            context.warn_once("kd", || {
+                warning("this colour is left out: it is not one or three numbers")
             });
             return None;
         }
     };
-    reading.warn_of_commas(library, &words);
+    context.warn_of_decimal_commas(library, &words);
     // Exporters' rounding may go just past 1.
-    if parts.iter().any(|part| !(0.0..1.01).contains(part)) {
-        reading.warn("kd range", || {
-            slip("a colour's numbers must be 0 to 1, so these are clamped")
+    let tolerated = 0.0..1.01;
+    if !channels.iter().all(|channel| tolerated.contains(channel)) {
+        context.warn_once("kd range", || {
+            warning("a colour's numbers must be 0 to 1, so these are clamped")
         });
     }
-    let [red, green, blue] = parts.map(|part| part.clamp(0.0, 1.0));
+    let [red, green, blue] = channels.map(|channel| channel.clamp(0.0, 1.0));
     Some(Color([red, green, blue, 1.0]))
 }
 
-/// Divides what follows `map_Kd` into its options and the file's name. An option such as `-s 2 2 1` or
-/// `-clamp on` takes one word, and then any more numbers.
-fn split_options(mut rest: &str) -> (TextureOptions, &str) {
+/// Splits the arguments of `map_Kd` into its options and the file's name. An option such as
+/// `-s 2 2 1` or `-clamp on` takes one word, and then any further numbers.
+fn parse_map_arguments(mut rest: &str) -> (MapOptions, &str) {
     let mut scale = Vec2::ONE;
     let mut offset = Vec2::ZERO;
-    let mut is_clamped = false;
+    let mut wrap = Wrap::Repeat;
     while rest.starts_with('-') {
-        let (option, after_option) = keyword_of(rest);
-        let (first, after_first) = keyword_of(after_option);
-        let mut numbers = Vec::from_iter(parse_paint_number(first));
-        rest = after_first;
-        while let (word, after) = keyword_of(rest)
-            && let Some(number) = parse_paint_number(word)
+        let (option, after_option) = split_keyword(rest);
+        let (first_value, after_first_value) = split_keyword(after_option);
+        let mut numbers = Vec::from_iter(parse_lenient_number(first_value));
+        rest = after_first_value;
+        while let (word, after_word) = split_keyword(rest)
+            && let Some(number) = parse_lenient_number(word)
         {
             numbers.push(number);
-            rest = after;
+            rest = after_word;
         }
-        let pair = |missing: f32| {
-            Vec2::from([0, 1].map(|axis| numbers.get(axis).copied().unwrap_or(missing)))
+        let vector_or = |default: f32| {
+            let [u, v] = [0, 1].map(|axis| numbers.get(axis).copied().unwrap_or(default));
+            Vec2::new(u, v)
         };
         match option {
-            "-s" => scale = pair(1.0),
-            "-o" => offset = pair(0.0),
-            "-clamp" => is_clamped = first == "on",
+            "-s" => scale = vector_or(1.0),
+            "-o" => offset = vector_or(0.0),
+            "-clamp" if first_value == "on" => wrap = Wrap::Clamp,
+            "-clamp" => wrap = Wrap::Repeat,
             _ => {}
         }
     }
     let uv_transform = Affine2::from_scale_angle_translation(scale, 0.0, offset);
-    (
-        TextureOptions {
-            uv_transform,
-            is_clamped,
-        },
-        rest,
-    )
+    (MapOptions { uv_transform, wrap }, rest)
 }

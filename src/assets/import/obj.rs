@@ -1,6 +1,6 @@
-//! Wavefront OBJ.
+//! The Wavefront OBJ parser.
 //!
-//! Written here because the available crates fail on continued lines, and fan concave faces.
+//! The available crates fail on continued lines, and triangulate concave faces as fans.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -8,16 +8,18 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec2};
 
-use super::polygons::{Polygons, color_bytes, set_padded};
-use super::reading::ITEMS_PER_REPORT;
-use super::{Reading, checked_coordinate, keyword_of, mtl, parse_number, parse_paint_number};
+use super::context::ITEMS_PER_REPORT;
+use super::mtl::MtlMaterials;
+use super::polygons::{PolygonMesh, rgba8, set_padded};
+use super::tokens::{parse_lenient_number, parse_number, split_keyword};
+use super::{Reading, checked_coordinate};
 use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
 use crate::base::raw_text;
 use crate::engine::mesh::FacePaint;
 use crate::engine::scene::asset::Patch;
 
-/// Statements of the format that say nothing about a drawing.
-const UNNEEDED: &[&str] = &[
+/// The keywords of statements that do not affect a drawing. They are skipped without a warning.
+const IGNORED_KEYWORDS: &[&str] = &[
     "s",
     "p",
     "mg",
@@ -30,30 +32,65 @@ const UNNEEDED: &[&str] = &[
     "shadow_obj",
     "trace_obj",
 ];
-const FREE_FORM: &[&str] = &[
+/// The keywords of free-form curves and surfaces. They are skipped with a warning.
+const FREE_FORM_KEYWORDS: &[&str] = &[
     "vp", "cstype", "deg", "bmat", "step", "curv", "curv2", "surf", "parm", "trim", "hole", "scrv",
     "sp", "end", "con", "ctech", "stech",
 ];
-/// Stands for a corner that has no texture coordinates.
+/// The UV index of a corner that has no texture coordinates.
 const NO_UV: u32 = u32::MAX;
 
-/// The object, the group and the material.
-type Labels<'a> = [&'a str; 3];
+const BAD_UV_INDEX: &str = "there are no such texture coordinates, so this corner has none";
+const BAD_NORMAL_INDEX: &str = "there is no such normal, which does no harm: normals are computed";
 
-/// One of the three lists that corners refer to. A corner may come before its item.
+/// Parses the OBJ file at `path`, and the material libraries that it names.
+pub fn read(path: &Path, context: &mut Reading) -> Result<PolygonMesh> {
+    let source = Source::decode(path, &context.read_model_file(path)?);
+    let mut parser = ObjParser {
+        source: &source,
+        context,
+        mesh: PolygonMesh::default(),
+        position_indices: IndexTracker::default(),
+        uv_indices: IndexTracker::default(),
+        normal_indices: IndexTracker::default(),
+        uvs: Vec::new(),
+        corner_uv_indices: Vec::new(),
+        current_key: PatchKey::default(),
+        last_used_key: None,
+        patch_indices: HashMap::new(),
+        mtllib_arguments: Vec::new(),
+    };
+    parser.parse_lines()?;
+    parser.finish(path)
+}
+
+/// The names from the latest `o`, `g` and `usemtl` statements. Each combination is one patch.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct PatchKey<'a> {
+    object: &'a str,
+    group: &'a str,
+    material: &'a str,
+}
+
+/// Resolves and checks the indices into one of OBJ's lists: positions, UVs or normals.
+///
+/// A face may come before the items that it uses, so the range is checked at the end of the file.
 #[derive(Default)]
-struct List<'a> {
+struct IndexTracker<'a> {
+    /// The number of items declared so far.
     count: usize,
     /// The highest index so far, and the word that it was read from.
     highest: Option<(usize, &'a str)>,
 }
 
-impl<'a> List<'a> {
-    fn index(&mut self, number: &str, word: &'a str) -> Option<u32> {
+impl<'a> IndexTracker<'a> {
+    /// Converts `number`, a part of `word`, to an index from 0. OBJ counts from 1, or backwards
+    /// from the latest item if the number is negative.
+    fn resolve(&mut self, number: &str, word: &'a str) -> Option<u32> {
         let index = match number.parse::<isize>().ok()? {
-            number @ 1.. => number as usize - 1,
+            positive @ 1.. => positive as usize - 1,
             0 => return None,
-            back => self.count.checked_add_signed(back)?,
+            negative => self.count.checked_add_signed(negative)?,
         };
         if self.highest.is_none_or(|(highest, _)| index > highest) {
             self.highest = Some((index, word));
@@ -61,315 +98,318 @@ impl<'a> List<'a> {
         Some(index.try_into().unwrap_or(u32::MAX))
     }
 
-    fn overreaching_word(&self) -> Option<&'a str> {
-        self.highest
-            .filter(|(index, _)| *index >= self.count)
-            .map(|(_, word)| word)
+    /// The word with the highest index, if that index is past the end of the list.
+    fn word_out_of_range(&self) -> Option<&'a str> {
+        let (index, word) = self.highest?;
+        (index >= self.count).then_some(word)
     }
 }
 
-struct Reader<'a> {
+/// The indices in a word such as `3/7/2`. The normal's index is only checked.
+struct ObjCorner {
+    vertex: u32,
+    uv: Option<u32>,
+}
+
+/// The state of parsing one OBJ file. Every `&'a str` is a slice of `source`, or empty.
+struct ObjParser<'a> {
     source: &'a Arc<Source>,
-    reading: &'a mut Reading,
-    model: Polygons,
-    /// Of positions, texture coordinates and normals.
-    lists: [List<'a>; 3],
+    context: &'a mut Reading,
+    mesh: PolygonMesh,
+    position_indices: IndexTracker<'a>,
+    uv_indices: IndexTracker<'a>,
+    normal_indices: IndexTracker<'a>,
     uvs: Vec<Vec2>,
-    uv_of_corner: Vec<u32>,
-    labels: Labels<'a>,
-    patch_labels: Option<Labels<'a>>,
-    patches: HashMap<Labels<'a>, u32>,
-    libraries: Vec<&'a str>,
+    /// For each corner in `mesh`, an index into `uvs` or [`NO_UV`]. The list may stop short.
+    corner_uv_indices: Vec<u32>,
+    current_key: PatchKey<'a>,
+    /// The key of the latest face or polyline.
+    last_used_key: Option<PatchKey<'a>>,
+    patch_indices: HashMap<PatchKey<'a>, u32>,
+    /// The text after each `mtllib` keyword.
+    mtllib_arguments: Vec<&'a str>,
 }
 
-pub fn read(path: &Path, reading: &mut Reading) -> Result<Polygons> {
-    let source = Source::decode(path, &reading.model_bytes(path)?);
-    let mut reader = Reader {
-        source: &source,
-        reading,
-        model: Polygons::default(),
-        lists: Default::default(),
-        uvs: Vec::new(),
-        uv_of_corner: Vec::new(),
-        labels: [""; 3],
-        patch_labels: None,
-        patches: HashMap::new(),
-        libraries: Vec::new(),
-    };
-    reader.read_lines()?;
-    reader.finish(path)
-}
+impl<'a> ObjParser<'a> {
+    fn span_of(&self, word: &str) -> Span {
+        Span::of_slice(self.source, word)
+    }
 
-impl<'a> Reader<'a> {
     fn warn(&mut self, word: &str, message: &str) {
-        self.reading.warn(message, || {
+        self.context.warn_once(message, || {
             Diagnostic::error(message).at(&Span::of_slice(self.source, word))
         });
     }
 
-    fn read_lines(&mut self) -> Result<()> {
-        let whole: &'a str = &self.source.text;
+    fn parse_lines(&mut self) -> Result<()> {
+        let text = self.text_without_trailing_junk();
+        // The words of the statement so far. A backslash continues it on the next line.
+        let mut words = Vec::new();
+        for (line_index, line) in text.lines().enumerate() {
+            if line_index % ITEMS_PER_REPORT == 0 {
+                let offset = self.span_of(line).bytes.start;
+                self.context.report_progress(offset, text.len());
+            }
+            if words.is_empty() && self.try_parse_name_statement(line) {
+                continue;
+            }
+            let without_comment = line.split('#').next().unwrap_or_default().trim_end();
+            words.extend(without_comment.trim_end_matches('\\').split_whitespace());
+            if !without_comment.ends_with('\\') {
+                self.parse_statement(&words)?;
+                words.clear();
+            }
+        }
+        self.parse_statement(&words)
+    }
+
+    /// The file's text without control characters and invalid bytes at its end, of which it warns.
+    fn text_without_trailing_junk(&mut self) -> &'a str {
         let is_junk = |c: char| {
             c.is_control()
                 || c == char::REPLACEMENT_CHARACTER
                 || raw_text::escaped_byte(c).is_some()
         };
+        let whole: &'a str = &self.source.text;
         let text = whole.trim_end_matches(is_junk);
-        if !whole[text.len()..].trim().is_empty() {
-            self.warn(
-                &whole[text.len()..],
-                "the bytes after the last line are ignored",
-            );
+        let junk = &whole[text.len()..];
+        if !junk.trim().is_empty() {
+            self.warn(junk, "the bytes after the last line are ignored");
         }
-        let mut words = Vec::new();
-        for (number, line) in text.lines().enumerate() {
-            if number % ITEMS_PER_REPORT == 0 {
-                self.reading
-                    .progress(Span::of_slice(self.source, line).bytes.start, text.len());
-            }
-            // A name is the whole rest of its line: it may hold a #, or end in a backslash.
-            match keyword_of(line) {
-                ("o", name) if words.is_empty() => self.labels = [name, "", self.labels[2]],
-                ("g", name) if words.is_empty() => self.labels[1] = name,
-                ("usemtl", name) if words.is_empty() => self.labels[2] = name,
-                ("mtllib", names) if words.is_empty() => self.libraries.push(names),
-                _ => {
-                    let line = line.split('#').next().unwrap_or_default().trim_end();
-                    words.extend(line.trim_end_matches('\\').split_whitespace());
-                    if !line.ends_with('\\') {
-                        self.statement(&words)?;
-                        words.clear();
-                    }
-                }
-            }
-        }
-        self.statement(&words)
+        text
     }
 
-    fn statement(&mut self, words: &[&'a str]) -> Result<()> {
-        let Some((&keyword, rest)) = words.split_first() else {
+    /// Handles `o`, `g`, `usemtl` and `mtllib`, and returns whether `line` is one of them.
+    /// A name is the whole rest of its line: it may hold a #, or end in a backslash.
+    fn try_parse_name_statement(&mut self, line: &'a str) -> bool {
+        let (keyword, name) = split_keyword(line);
+        match keyword {
+            "o" => {
+                self.current_key.object = name;
+                self.current_key.group = "";
+            }
+            "g" => self.current_key.group = name,
+            "usemtl" => self.current_key.material = name,
+            "mtllib" => self.mtllib_arguments.push(name),
+            _ => return false,
+        }
+        true
+    }
+
+    fn parse_statement(&mut self, words: &[&'a str]) -> Result<()> {
+        let Some((&keyword, arguments)) = words.split_first() else {
             return Ok(());
         };
-        let done = match keyword {
-            // In the last line it is a sign that the file was cut off.
-            "f" | "l"
-                if rest.len() < if keyword == "f" { 3 } else { 2 } && !self.is_last(words) =>
-            {
-                self.warn(keyword, "faces and lines with too few corners are ignored");
-                Ok(())
-            }
-            "v" => self.vertex(rest),
-            "f" => self.face(rest),
-            "l" => self.polyline(rest),
+        let has_too_few_corners = match keyword {
+            "f" => arguments.len() < 3,
+            "l" => arguments.len() < 2,
+            _ => false,
+        };
+        // In the last statement, missing corners suggest a truncated file, so they stay an error.
+        if has_too_few_corners && !self.ends_file(words) {
+            self.warn(keyword, "faces and lines with too few corners are ignored");
+            return Ok(());
+        }
+        let result = match keyword {
+            "v" => self.parse_vertex(arguments),
+            "f" => self.parse_face(arguments),
+            "l" => self.parse_polyline(arguments),
             _ => {
-                self.side_statement(keyword, rest);
+                self.parse_minor_statement(keyword, arguments);
                 Ok(())
             }
         };
-        done.map_err(|error| error.or_at(Some(&Span::of_slice(self.source, keyword))))
+        result.map_err(|error| error.or_at(Some(&self.span_of(keyword))))
     }
 
-    fn is_last(&self, words: &[&str]) -> bool {
-        Span::of_slice(self.source, words[words.len() - 1])
-            .bytes
-            .end
-            == self.source.text.trim_end().len()
+    /// Whether only white space follows these words in the file.
+    fn ends_file(&self, words: &[&str]) -> bool {
+        let last_word = words[words.len() - 1];
+        self.span_of(last_word).bytes.end == self.source.text.trim_end().len()
     }
 
-    /// Those that cannot spoil the shape.
-    fn side_statement(&mut self, keyword: &str, rest: &[&str]) {
+    /// Handles a statement that does not affect the shape, and so cannot be an error.
+    fn parse_minor_statement(&mut self, keyword: &str, arguments: &[&str]) {
         match keyword {
-            "vt" => {
-                let part = |index: usize| {
-                    rest.get(index)
-                        .map_or(Some(0.0), |word| parse_paint_number(word))
-                };
-                let uv = part(0).zip(part(1)).map(Vec2::from);
-                match uv {
-                    Some(_) => self.reading.warn_of_commas(self.source, rest),
-                    None => self.warn(
-                        keyword,
-                        "texture coordinates that are not numbers count as 0",
-                    ),
-                }
-                self.uvs.push(uv.unwrap_or_default());
-                self.lists[1].count += 1;
+            "vt" => self.parse_uv(keyword, arguments),
+            "vn" => self.normal_indices.count += 1,
+            _ if IGNORED_KEYWORDS.contains(&keyword) => {}
+            _ if FREE_FORM_KEYWORDS.contains(&keyword) => {
+                self.warn(keyword, "free-form curves and surfaces are left out");
             }
-            "vn" => self.lists[2].count += 1,
-            _ if UNNEEDED.contains(&keyword) => {}
-            _ if FREE_FORM.contains(&keyword) => {
-                self.warn(keyword, "free-form curves and surfaces are left out")
+            _ => {
+                let message = "lines that OBJ does not know, such as this one, are ignored";
+                self.warn(keyword, message);
             }
-            _ => self.warn(
-                keyword,
-                "lines that OBJ does not know, such as this one, are ignored",
-            ),
         }
     }
 
-    fn vertex(&mut self, words: &[&str]) -> Result<()> {
-        let [x, y, z, more @ ..] = words else {
+    /// Parses the arguments of `vt`. A missing coordinate is 0.
+    fn parse_uv(&mut self, keyword: &str, arguments: &[&str]) {
+        let coordinate = |axis: usize| match arguments.get(axis) {
+            Some(word) => parse_lenient_number(word),
+            None => Some(0.0),
+        };
+        if let (Some(u), Some(v)) = (coordinate(0), coordinate(1)) {
+            self.context.warn_of_decimal_commas(self.source, arguments);
+            self.uvs.push(Vec2::new(u, v));
+        } else {
+            let message = "texture coordinates that are not numbers count as 0";
+            self.warn(keyword, message);
+            self.uvs.push(Vec2::ZERO);
+        }
+        self.uv_indices.count += 1;
+    }
+
+    /// Parses the arguments of `v`: a position, and perhaps a colour.
+    fn parse_vertex(&mut self, arguments: &[&str]) -> Result<()> {
+        let [x, y, z, rest @ ..] = arguments else {
             return Err(Diagnostic::error("a vertex needs three coordinates"));
         };
         let coordinate = |word: &str| {
             parse_number(word)
                 .and_then(checked_coordinate)
-                .map_err(|error| error.at(&Span::of_slice(self.source, word)))
+                .map_err(|error| error.at(&self.span_of(word)))
         };
         let position = DVec3::new(coordinate(x)?, coordinate(y)?, coordinate(z)?);
-        if let Some(color) = more.first_chunk() {
-            self.vertex_color(color);
+        if let Some(color) = rest.first_chunk() {
+            self.parse_vertex_color(color);
         }
-        self.lists[0].count += 1;
-        self.model.add_position(position)
+        self.position_indices.count += 1;
+        self.mesh.add_position(position)
     }
 
-    /// Gives the vertex that is being read its colour.
-    fn vertex_color(&mut self, words: &[&str; 3]) {
-        let [Some(red), Some(green), Some(blue)] = words.map(parse_paint_number) else {
-            return self.warn(
-                words[0],
-                "vertex colours that are not three numbers are left out",
-            );
+    /// Sets the colour of the vertex that is about to be added.
+    fn parse_vertex_color(&mut self, words: &[&str; 3]) {
+        let [Some(red), Some(green), Some(blue)] = words.map(parse_lenient_number) else {
+            let message = "vertex colours that are not three numbers are left out";
+            self.warn(words[0], message);
+            return;
         };
-        self.reading.warn_of_commas(self.source, words);
-        let parts = [red, green, blue].map(f64::from);
-        // Most programs write 0 to 1, and a few 0 to 255.
-        let color = color_bytes(
-            parts,
-            if parts.iter().any(|&part| part > 1.5) {
-                255.0
-            } else {
-                1.0
-            },
-        );
-        set_padded(
-            &mut self.model.vertex_colors,
-            self.lists[0].count,
-            color,
-            FacePaint::NO_COLOR,
-        );
+        self.context.warn_of_decimal_commas(self.source, words);
+        let color = rgba8([red, green, blue].map(f64::from), 1.0);
+        let vertex = self.position_indices.count;
+        let colors = &mut self.mesh.vertex_colors;
+        set_padded(colors, vertex, color, FacePaint::NO_COLOR);
     }
 
-    /// Returns the numbers of its position and its texture coordinates.
-    fn corner(&mut self, word: &'a str) -> Result<(u32, Option<u32>)> {
+    /// Parses `v`, `v/vt`, `v//vn` or `v/vt/vn`.
+    fn parse_corner(&mut self, word: &'a str) -> Result<ObjCorner> {
         let mut numbers = word.split('/');
-        let vertex = self.lists[0]
-            .index(numbers.next().unwrap_or_default(), word)
-            .ok_or_else(|| {
-                Diagnostic::error("this is not the number of a vertex; they count from 1")
-                    .at(&Span::of_slice(self.source, word))
-            })?;
-        let mut others = [None; 2];
-        for (list, number) in (1..3).zip(numbers).filter(|(_, number)| !number.is_empty()) {
-            others[list - 1] = self.lists[list].index(number, word);
-            if others[list - 1].is_none() {
-                self.warn_of_index(list, word);
+        let vertex_number = numbers.next().unwrap_or_default();
+        let uv_number = numbers.next().unwrap_or_default();
+        let normal_number = numbers.next().unwrap_or_default();
+
+        let Some(vertex) = self.position_indices.resolve(vertex_number, word) else {
+            let message = "this is not the number of a vertex; they count from 1";
+            return Err(Diagnostic::error(message).at(&self.span_of(word)));
+        };
+        let uv = self.uv_indices.resolve(uv_number, word);
+        if uv.is_none() && !uv_number.is_empty() {
+            self.warn(word, BAD_UV_INDEX);
+        }
+        let normal = self.normal_indices.resolve(normal_number, word);
+        if normal.is_none() && !normal_number.is_empty() {
+            self.warn(word, BAD_NORMAL_INDEX);
+        }
+        Ok(ObjCorner { vertex, uv })
+    }
+
+    /// Starts a new run if the object, group or material changed since the last face or polyline.
+    fn select_patch(&mut self) {
+        let key = self.current_key;
+        if self.last_used_key == Some(key) {
+            return;
+        }
+        self.last_used_key = Some(key);
+        let next_index = self.patch_indices.len() as u32;
+        let patch = *self.patch_indices.entry(key).or_insert(next_index);
+        self.mesh.use_patch(patch);
+    }
+
+    fn parse_face(&mut self, arguments: &[&'a str]) -> Result<()> {
+        self.select_patch();
+        for word in arguments {
+            let corner = self.parse_corner(word)?;
+            if let Some(uv) = corner.uv {
+                let corner_index = self.mesh.corners.len();
+                set_padded(&mut self.corner_uv_indices, corner_index, uv, NO_UV);
             }
+            self.mesh.corners.push(corner.vertex);
         }
-        Ok((vertex, others[0]))
+        self.mesh.end_face()
     }
 
-    fn warn_of_index(&mut self, list: usize, word: &str) {
-        let messages = [
-            "there are no such texture coordinates, so this corner has none",
-            "there is no such normal, which does no harm: normals are computed",
-        ];
-        self.warn(word, messages[list - 1]);
-    }
-
-    fn enter_patch(&mut self) {
-        if self.patch_labels.replace(self.labels) != Some(self.labels) {
-            let next = self.patches.len() as u32;
-            self.model
-                .use_patch(*self.patches.entry(self.labels).or_insert(next));
+    fn parse_polyline(&mut self, arguments: &[&'a str]) -> Result<()> {
+        self.select_patch();
+        let mut vertices = Vec::with_capacity(arguments.len());
+        for word in arguments {
+            vertices.push(self.parse_corner(word)?.vertex);
         }
-    }
-
-    fn face(&mut self, words: &[&'a str]) -> Result<()> {
-        self.enter_patch();
-        for word in words {
-            let (vertex, uv) = self.corner(word)?;
-            uv.into_iter().for_each(|uv| {
-                set_padded(&mut self.uv_of_corner, self.model.corners.len(), uv, NO_UV)
-            });
-            self.model.corners.push(vertex);
-        }
-        self.model.end_face()
-    }
-
-    fn polyline(&mut self, words: &[&'a str]) -> Result<()> {
-        self.enter_patch();
-        let vertices: Vec<u32> = words
-            .iter()
-            .map(|word| Ok(self.corner(word)?.0))
-            .collect::<Result<_>>()?;
         if vertices.len() < 2 {
             return Err(Diagnostic::error("a line needs at least two vertices"));
         }
-        vertices
-            .windows(2)
-            .try_for_each(|ends| self.model.add_wire([ends[0], ends[1]]))
+        for ends in vertices.windows(2) {
+            self.mesh.add_wire([ends[0], ends[1]])?;
+        }
+        Ok(())
     }
 
-    fn finish(mut self, path: &Path) -> Result<Polygons> {
-        if let Some(word) = self.lists[0].overreaching_word() {
-            let message = format!(
-                "there is no such vertex: the file has {}",
-                self.lists[0].count
-            );
-            return Err(Diagnostic::error(message).at(&Span::of_slice(self.source, word)));
+    /// Checks the range of the indices, looks up the UVs, and loads the materials.
+    fn finish(mut self, path: &Path) -> Result<PolygonMesh> {
+        if let Some(word) = self.position_indices.word_out_of_range() {
+            let count = self.position_indices.count;
+            let message = format!("there is no such vertex: the file has {count}");
+            return Err(Diagnostic::error(message).at(&self.span_of(word)));
         }
-        for list in 1..3 {
-            self.lists[list]
-                .overreaching_word()
-                .into_iter()
-                .for_each(|word| self.warn_of_index(list, word));
+        if let Some(word) = self.uv_indices.word_out_of_range() {
+            self.warn(word, BAD_UV_INDEX);
         }
-        let uv = |&index: &u32| self.uvs.get(index as usize).copied().unwrap_or_default();
-        self.model.corner_uvs = self.uv_of_corner.iter().map(uv).collect();
+        if let Some(word) = self.normal_indices.word_out_of_range() {
+            self.warn(word, BAD_NORMAL_INDEX);
+        }
+        let uv_at = |&index: &u32| self.uvs.get(index as usize).copied().unwrap_or_default();
+        self.mesh.corner_uvs = self.corner_uv_indices.iter().map(uv_at).collect();
         self.add_patches(path);
-        Ok(self.model)
+        Ok(self.mesh)
     }
 
-    /// The parts are the file's objects or, if it has only one, its groups.
+    /// Adds a patch for each key. The parts are the file's objects or, if it has only one, its
+    /// groups.
     fn add_patches(&mut self, path: &Path) {
-        let mut patches: Vec<(Labels, u32)> = self.patches.drain().collect();
-        patches.sort_by_key(|(_, number)| *number);
-        let spans: Vec<Span> = self
-            .libraries
+        let mut keys: Vec<PatchKey<'a>> = self.patch_indices.keys().copied().collect();
+        keys.sort_by_key(|key| self.patch_indices[key]);
+        let libraries: Vec<Span> = self
+            .mtllib_arguments
             .iter()
-            .map(|names| Span::of_slice(self.source, names))
+            .map(|argument| self.span_of(argument))
             .collect();
-        let materials = mtl::Materials::read(path, &spans, self.reading);
-        let has_objects = patches
-            .iter()
-            .any(|(labels, _)| labels[0] != patches[0].0[0]);
-        for (labels @ [object, group, material], _) in patches {
-            let names = labels
-                .iter()
-                .filter(|label| !label.is_empty())
-                .map(|label| self.reading.names.name(label))
+        let materials = MtlMaterials::read(path, &libraries, self.context);
+        let has_several_objects = keys.iter().any(|key| key.object != keys[0].object);
+
+        for key in keys {
+            let names = [key.object, key.group, key.material]
+                .into_iter()
+                .filter(|name| !name.is_empty())
+                .map(|name| self.context.names.script_name(name))
                 .collect();
-            if materials.lacks(material) {
-                self.warn(
-                    material,
-                    "no material library defines this name, so its faces have no colour",
-                );
+            if materials.is_undefined(key.material) {
+                let message = "no material library defines this name, so its faces have no colour";
+                self.warn(key.material, message);
             }
             let patch = Patch {
                 names,
-                ..materials.patch(material, self.reading)
+                ..materials.unnamed_patch(key.material, self.context)
             };
-            self.model.add_patch(
-                patch,
-                self.reading
-                    .names
-                    .name(if has_objects { object } else { group }),
-            );
-            self.model
-                .uv_transforms
-                .push(materials.uv_transform(material));
+            let part = if has_several_objects {
+                key.object
+            } else {
+                key.group
+            };
+            let part_name = self.context.names.script_name(part);
+            self.mesh.add_patch(patch, part_name);
+            let uv_transform = materials.uv_transform(key.material);
+            self.mesh.uv_transforms.push(uv_transform);
         }
     }
 }

@@ -1,194 +1,230 @@
-//! Numbered files, as the frames of one clip.
+//! Imports a mesh sequence: numbered files that are the frames of one clip.
 //!
-//! If every frame has the same faces, they become morph targets: the surface then moves smoothly
-//! between frames, and its lines and hatching stay on it. Otherwise each frame is a mesh of its own.
+//! If every frame has the same topology, the frames become morph targets. The surface then moves
+//! smoothly between frames, and its lines and hatching stay on it. Otherwise each frame is a mesh
+//! of its own.
 
 use std::path::{Path, PathBuf};
 
 use glam::{DVec3, Vec3};
 
-use super::polygons::Polygons;
-use super::{Reading, name_of, read_polygons};
+use super::polygons::PolygonMesh;
+use super::{Reading, name_of, read_polygon_mesh};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::look::{Curve, Interpolation};
-use crate::engine::mesh::MAX_TRIANGLES;
+use crate::engine::look::{Curve, Interpolation, Name};
+use crate::engine::mesh::{Geometry, MAX_TRIANGLES};
 use crate::engine::scene::animation::{Channel, Clip, Property};
-use crate::engine::scene::asset::{Asset, MeshAsset, MorphTarget};
+use crate::engine::scene::asset::{Asset, MorphTarget};
 
 const FRAMES_PER_SECOND: f64 = 24.0;
 const MAX_FRAMES: usize = 10_000;
-/// In all the frames together.
+/// The most vertex positions in all the frames together.
 const MAX_POSITIONS: usize = 50_000_000;
 
-pub fn read(pattern: &Path, reading: &mut Reading) -> Result<Asset> {
-    let files = numbered_files(pattern, reading)?;
-    reading.is_quiet = true;
-    let mut first = read_polygons(&files[0], reading)?;
-    let (geometry, areas) = first.triangulated();
-    let mut sculpt = MeshAsset {
-        geometry,
-        polygon_area: Some(areas.iter().sum()),
-        ..MeshAsset::default()
-    };
-    match offsets(&files, &first, &sculpt.geometry.positions, reading)? {
-        Some(targets) => sculpt = MeshAsset { targets, ..sculpt }.with_kinships(),
-        None => add_whole_frames(&files, &mut sculpt, reading)?,
+/// Imports the files that match `pattern`, in which a run of `#` stands for the frame number.
+pub fn read(pattern: &Path, context: &mut Reading) -> Result<Asset> {
+    let files = find_frame_files(pattern, context)?;
+    context.is_sequence = true;
+    let mut first_frame = read_polygon_mesh(&files[0], context)?;
+    let mut mesh = first_frame.triangulate().into_mesh_asset();
+    match read_morph_targets(&files, &first_frame, &mesh.geometry.positions, context)? {
+        Some(targets) => {
+            mesh.targets = targets;
+            mesh = mesh.with_kinships();
+        }
+        None => mesh.later_frames = read_later_frames(&files, &mesh.geometry, context)?,
     }
-    let is_empty = sculpt
-        .later_frames
-        .iter()
-        .chain([&sculpt.geometry])
-        .all(|frame| frame.is_empty());
-    let parts = (!is_empty)
-        .then(|| (Default::default(), sculpt))
-        .into_iter()
-        .collect();
+
+    let is_empty = mesh.geometry.is_empty() && mesh.later_frames.iter().all(Geometry::is_empty);
+    let parts = if is_empty {
+        Vec::new()
+    } else {
+        vec![(Name::default(), mesh)]
+    };
     let mut asset = Asset {
-        patches: first.patches,
-        seems_z_up: first.is_usually_z_up,
+        patches: first_frame.patches,
+        seems_z_up: first_frame.is_usually_z_up,
         ..Asset::still(parts)
     };
     asset.rigging.nodes[0].rest.weights = vec![0.0; files.len()];
-    let last = (files.len() - 1) as f64;
+    let clip = playback_clip(name_of(pattern).into(), files.len());
+    asset.rigging.clips.push(clip);
+    Ok(asset)
+}
+
+/// The clip that plays `frame_count` frames at a steady rate.
+fn playback_clip(name: Name, frame_count: usize) -> Clip {
+    let last_frame = (frame_count - 1) as f64;
     let curve = Curve {
-        times: vec![0.0, last / FRAMES_PER_SECOND],
-        values: vec![0.0, last],
+        times: vec![0.0, last_frame / FRAMES_PER_SECOND],
+        values: vec![0.0, last_frame],
         interpolation: Interpolation::Linear,
     };
-    asset.rigging.clips.push(Clip {
-        name: Some(name_of(pattern).into()),
-        seconds: files.len() as f64 / FRAMES_PER_SECOND,
+    Clip {
+        name: Some(name),
+        seconds: frame_count as f64 / FRAMES_PER_SECOND,
         channels: vec![Channel {
             node: 0,
             property: Property::Frame,
             curve,
         }],
-    });
-    Ok(asset)
+    }
 }
 
-/// In the order of their numbers. The one that would come next is watched too.
-fn numbered_files(pattern: &Path, reading: &mut Reading) -> Result<Vec<PathBuf>> {
-    let name = pattern.file_name().unwrap_or_default().to_string_lossy();
-    let (start, after) = name.rsplit_once('#').unwrap_or_default();
-    let before = start.trim_end_matches('#');
-    let number_in = |file: &str| {
-        let rest = file.strip_prefix(before)?;
-        let (digits, ending) = rest.split_at_checked(rest.len().checked_sub(after.len())?)?;
-        let is_match =
-            ending.eq_ignore_ascii_case(after) && digits.bytes().all(|byte| byte.is_ascii_digit());
-        digits.parse::<u64>().ok().filter(|_| is_match)
-    };
-    let entries = std::fs::read_dir(pattern.with_file_name("."))
-        .into_iter()
-        .flatten()
-        .flatten();
-    let mut files: Vec<(u64, PathBuf)> = entries
-        .filter_map(|entry| {
-            Some((
-                number_in(&entry.file_name().to_string_lossy())?,
-                pattern.with_file_name(entry.file_name()),
-            ))
-        })
-        .collect();
+/// A file name such as `run_###.obj`, split at its last run of `#`.
+struct FramePattern<'a> {
+    prefix: &'a str,
+    digit_count: usize,
+    suffix: &'a str,
+}
+
+impl<'a> FramePattern<'a> {
+    fn parse(file_name: &'a str) -> Self {
+        let (before_last_hash, suffix) = file_name.rsplit_once('#').unwrap_or_default();
+        let prefix = before_last_hash.trim_end_matches('#');
+        Self {
+            prefix,
+            digit_count: before_last_hash.len() + 1 - prefix.len(),
+            suffix,
+        }
+    }
+
+    /// The frame number in `file_name`, if it matches. The number may have any count of digits,
+    /// and the suffix any letter case.
+    fn frame_number(&self, file_name: &str) -> Option<u64> {
+        let rest = file_name.strip_prefix(self.prefix)?;
+        let digits_end = rest.len().checked_sub(self.suffix.len())?;
+        let (digits, suffix) = rest.split_at_checked(digits_end)?;
+        let is_number = digits.bytes().all(|byte| byte.is_ascii_digit());
+        if !is_number || !suffix.eq_ignore_ascii_case(self.suffix) {
+            return None;
+        }
+        digits.parse().ok()
+    }
+
+    fn file_name(&self, number: u64) -> String {
+        let width = self.digit_count;
+        format!("{}{number:0width$}{}", self.prefix, self.suffix)
+    }
+}
+
+/// A file that matches a [`FramePattern`]. Files sort by their number.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct FrameFile {
+    number: u64,
+    path: PathBuf,
+}
+
+/// The files that match `pattern`, in the order of their numbers. The file that would come next is
+/// watched too, so a sequence that grows is reloaded.
+fn find_frame_files(pattern: &Path, context: &mut Reading) -> Result<Vec<PathBuf>> {
+    let pattern_name = pattern.file_name().unwrap_or_default().to_string_lossy();
+    let frame_pattern = FramePattern::parse(&pattern_name);
+    let mut files = Vec::new();
+    if let Ok(entries) = std::fs::read_dir(pattern.with_file_name(".")) {
+        for entry in entries.flatten() {
+            let name = entry.file_name();
+            if let Some(number) = frame_pattern.frame_number(&name.to_string_lossy()) {
+                let path = pattern.with_file_name(name);
+                files.push(FrameFile { number, path });
+            }
+        }
+    }
     files.sort();
-    let (next, width) = (
-        files.last().map_or(1, |(last, _)| last.saturating_add(1)),
-        start.len() + 1 - before.len(),
-    );
-    reading.watch(&pattern.with_file_name(format!("{before}{next:0width$}{after}")));
-    check_numbers(&files, pattern, reading)?;
+
+    let next_number = files.last().map_or(1, |last| last.number.saturating_add(1));
+    context.watch(&pattern.with_file_name(frame_pattern.file_name(next_number)));
+    check_numbers(&files, pattern, context)?;
     match files.len() {
         0 => Err(Diagnostic::error(
             "no file has this name, with a number in place of the #",
         )),
-        1..=MAX_FRAMES => Ok(files.into_iter().map(|(_, file)| file).collect()),
+        1..=MAX_FRAMES => Ok(files.into_iter().map(|file| file.path).collect()),
         count => Err(Diagnostic::error(format!(
             "{count} frames are more than the limit of {MAX_FRAMES}"
         ))),
     }
 }
 
-/// A number that comes twice is an error, and one that is left out a warning.
-fn check_numbers(files: &[(u64, PathBuf)], pattern: &Path, reading: &mut Reading) -> Result<()> {
-    if let Some(pair) = files.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-        return Err(Diagnostic::error(format!(
-            "{} and {} have the same number",
-            pair[0].1.display(),
-            pair[1].1.display()
-        )));
+/// Refuses a frame number that comes twice, and warns of the first gap in the numbers.
+fn check_numbers(files: &[FrameFile], pattern: &Path, context: &mut Reading) -> Result<()> {
+    for [earlier, later] in files.array_windows() {
+        if earlier.number == later.number {
+            return Err(Diagnostic::error(format!(
+                "{} and {} have the same number",
+                earlier.path.display(),
+                later.path.display()
+            )));
+        }
     }
-    if let Some(pair) = files.windows(2).find(|pair| pair[0].0 + 1 != pair[1].0) {
-        let message = format!(
-            "frame {} follows frame {}, and is played right after it",
-            pair[1].0, pair[0].0
-        );
-        reading.warn("gap", || Diagnostic::error(message).in_file(pattern));
+    for [earlier, later] in files.array_windows() {
+        if earlier.number + 1 != later.number {
+            let message = format!(
+                "frame {} follows frame {}, and is played right after it",
+                later.number, earlier.number
+            );
+            context.warn_once("gap", || Diagnostic::error(message).in_file(pattern));
+            break;
+        }
     }
     Ok(())
 }
 
-/// How each frame moves the first one's positions. `None` if one has other faces.
-fn offsets(
+/// Reads each frame as offsets from `rest_positions`, those of the first frame. Returns `None` as
+/// soon as a frame has a different topology.
+fn read_morph_targets(
     files: &[PathBuf],
-    first: &Polygons,
-    rest: &[DVec3],
-    reading: &mut Reading,
+    first_frame: &PolygonMesh,
+    rest_positions: &[DVec3],
+    context: &mut Reading,
 ) -> Result<Option<Vec<MorphTarget>>> {
-    if rest.len() * files.len() > MAX_POSITIONS {
+    if rest_positions.len() * files.len() > MAX_POSITIONS {
         return Err(Diagnostic::error(format!(
             "its frames have more than the limit of {MAX_POSITIONS} vertices together"
         )));
     }
-    let mut targets = vec![Vec::new()];
-    for file in &files[1..] {
-        reading
-            .task
-            .reading(targets.len() as f64 / files.len() as f64);
-        let frame = read_polygons(file, reading)?;
-        let faces = |it: &Polygons| {
-            (
-                it.corners == first.corners,
-                it.face_ends == first.face_ends,
-                it.wires == first.wires,
-            )
-        };
-        if frame.positions.len() != rest.len() || faces(&frame) != (true, true, true) {
+    // The first frame's target moves nothing.
+    let mut targets = vec![MorphTarget::new()];
+    for (index, file) in files.iter().enumerate().skip(1) {
+        context.task.reading(index as f64 / files.len() as f64);
+        let frame = read_polygon_mesh(file, context)?;
+        let has_same_topology = frame.positions.len() == rest_positions.len()
+            && frame.corners == first_frame.corners
+            && frame.face_ends == first_frame.face_ends
+            && frame.wires == first_frame.wires;
+        if !has_same_topology {
             return Ok(None);
         }
-        let offsets = (0..).zip(
-            frame
-                .positions
-                .iter()
-                .zip(rest)
-                .map(|(now, rest)| (now - rest).as_vec3()),
-        );
-        targets.push(
-            offsets
-                .filter(|(_, offset)| *offset != Vec3::ZERO)
-                .collect(),
-        );
+        let mut target = MorphTarget::new();
+        for (vertex, position) in frame.positions.iter().enumerate() {
+            let offset = (position - rest_positions[vertex]).as_vec3();
+            if offset != Vec3::ZERO {
+                target.push((vertex as u32, offset));
+            }
+        }
+        targets.push(target);
     }
     Ok(Some(targets))
 }
 
-fn add_whole_frames(
+/// Reads each frame after the first as a mesh of its own.
+fn read_later_frames(
     files: &[PathBuf],
-    sculpt: &mut MeshAsset,
-    reading: &mut Reading,
-) -> Result<()> {
-    let mut triangles = sculpt.geometry.corners.len();
-    for (number, file) in files.iter().enumerate().skip(1) {
-        reading.task.reading(number as f64 / files.len() as f64);
-        let (frame, _) = read_polygons(file, reading)?.triangulated();
-        triangles += frame.corners.len();
-        if triangles > MAX_TRIANGLES {
-            let message = format!(
+    first_frame: &Geometry,
+    context: &mut Reading,
+) -> Result<Vec<Geometry>> {
+    let mut frames = Vec::new();
+    let mut triangle_count = first_frame.corners.len();
+    for (index, file) in files.iter().enumerate().skip(1) {
+        context.task.reading(index as f64 / files.len() as f64);
+        let frame = read_polygon_mesh(file, context)?.triangulate().geometry;
+        triangle_count += frame.corners.len();
+        if triangle_count > MAX_TRIANGLES {
+            return Err(Diagnostic::error(format!(
                 "its frames differ in their faces, and have more than the limit of {MAX_TRIANGLES} triangles together"
-            );
-            return Err(Diagnostic::error(message));
+            )));
         }
-        sculpt.later_frames.push(frame);
+        frames.push(frame);
     }
-    Ok(())
+    Ok(frames)
 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::engine::mesh::Geometry;
 
+/// The corner positions of each triangle.
 pub fn triangles(shape: &Geometry) -> impl Iterator<Item = [DVec3; 3]> {
     shape
         .corners
@@ -12,7 +13,7 @@ pub fn triangles(shape: &Geometry) -> impl Iterator<Item = [DVec3; 3]> {
         .map(|corners| corners.map(|vertex| shape.positions[vertex as usize]))
 }
 
-/// Each triangle gets vertices of its own.
+/// A triangle soup: each triangle has vertices of its own.
 pub fn soup(triangles: impl IntoIterator<Item = [DVec3; 3]>) -> Geometry {
     let positions: Vec<DVec3> = triangles.into_iter().flatten().collect();
     let corners = (0..positions.len() as u32)
@@ -26,6 +27,7 @@ pub fn soup(triangles: impl IntoIterator<Item = [DVec3; 3]>) -> Geometry {
     }
 }
 
+/// A copy of `shape` with `map` applied to each position.
 pub fn moved(shape: &Geometry, map: impl Fn(DVec3) -> DVec3) -> Geometry {
     Geometry {
         positions: shape.positions.iter().copied().map(map).collect(),
@@ -33,7 +35,7 @@ pub fn moved(shape: &Geometry, map: impl Fn(DVec3) -> DVec3) -> Geometry {
     }
 }
 
-fn words(point: DVec3) -> String {
+fn format_point(point: DVec3) -> String {
     format!("{} {} {}", point.x, point.y, point.z)
 }
 
@@ -41,7 +43,7 @@ pub fn obj(shape: &Geometry) -> String {
     let vertices = shape
         .positions
         .iter()
-        .map(|&position| format!("v {}\n", words(position)));
+        .map(|&position| format!("v {}\n", format_point(position)));
     let faces = shape
         .corners
         .iter()
@@ -52,7 +54,7 @@ pub fn obj(shape: &Geometry) -> String {
 pub fn text_stl(shape: &Geometry) -> String {
     let facet = |corners: [DVec3; 3]| {
         let vertices = corners
-            .map(|corner| format!("  vertex {}\n", words(corner)))
+            .map(|corner| format!("  vertex {}\n", format_point(corner)))
             .concat();
         format!("facet normal 0 0 0\n outer loop\n{vertices} endloop\nendfacet\n")
     };
@@ -62,16 +64,15 @@ pub fn text_stl(shape: &Geometry) -> String {
     )
 }
 
+/// A binary STL whose header starts with "solid", like a text file.
 pub fn binary_stl(shape: &Geometry) -> Vec<u8> {
     let mut bytes = format!("{:80}", "solid, but binary").into_bytes();
     bytes.extend((shape.corners.len() as u32).to_le_bytes());
     for [a, b, c] in triangles(shape) {
-        bytes.extend(
-            [DVec3::ZERO, a, b, c]
-                .iter()
-                .flat_map(|it| it.as_vec3().to_array())
-                .flat_map(f32::to_le_bytes),
-        );
+        let normal = DVec3::ZERO;
+        for vector in [normal, a, b, c] {
+            bytes.extend(vector.as_vec3().to_array().map(f32::to_le_bytes).concat());
+        }
         bytes.extend([0; 2]);
     }
     bytes
@@ -90,7 +91,7 @@ pub fn text_ply(shape: &Geometry) -> String {
     let vertices = shape
         .positions
         .iter()
-        .map(|&position| format!("{}\n", words(position)));
+        .map(|&position| format!("{}\n", format_point(position)));
     let faces = shape
         .corners
         .iter()
@@ -108,21 +109,17 @@ pub fn binary_ply(shape: &Geometry, is_big_endian: bool) -> Vec<u8> {
         false => ("binary_little_endian", u32::to_le_bytes),
     };
     let mut bytes = ply_header(shape, format).into_bytes();
-    bytes.extend(
-        coordinates(shape)
-            .into_iter()
-            .map(f32::to_bits)
-            .flat_map(word),
-    );
-    bytes.extend(
-        shape
-            .corners
-            .iter()
-            .flat_map(|corners| [3].into_iter().chain(corners.map(word).concat())),
-    );
+    for coordinate in coordinates(shape) {
+        bytes.extend(word(coordinate.to_bits()));
+    }
+    for corners in &shape.corners {
+        bytes.push(3);
+        bytes.extend(corners.map(word).concat());
+    }
     bytes
 }
 
+/// The positions as a flat list of x, y and z.
 pub fn coordinates(shape: &Geometry) -> Vec<f32> {
     shape
         .positions
@@ -131,7 +128,7 @@ pub fn coordinates(shape: &Geometry) -> Vec<f32> {
         .collect()
 }
 
-/// A shape in every format and encoding, each with its file's ending.
+/// A shape in every format and encoding, each with its extension. The first three are text.
 pub fn in_every_format(shape: &Geometry) -> [(&'static str, Vec<u8>); 7] {
     [
         (".obj", obj(shape).into()),
@@ -144,6 +141,7 @@ pub fn in_every_format(shape: &Geometry) -> [(&'static str, Vec<u8>); 7] {
     ]
 }
 
+/// A glTF file under construction, with one buffer.
 #[derive(Clone)]
 pub struct Gltf {
     pub json: Value,
@@ -151,7 +149,8 @@ pub struct Gltf {
 }
 
 impl Gltf {
-    /// Node 0 holds mesh 0. Its positions are accessor 0, and its indices accessor 1.
+    /// A file in which node 0 holds `shape` as mesh 0. Accessor 0 has its positions, and
+    /// accessor 1 its indices.
     pub fn of(shape: &Geometry) -> Self {
         let mut file = Self {
             json: json!({"asset": {"version": "2.0"}, "buffers": [{}]}),
@@ -162,7 +161,7 @@ impl Gltf {
         file
     }
 
-    /// Returns its index.
+    /// Appends `item` to the top-level array `list`, and returns its index.
     pub fn push(&mut self, list: &str, item: Value) -> usize {
         let items = self
             .json
@@ -176,6 +175,7 @@ impl Gltf {
         items.len() - 1
     }
 
+    /// Adds a mesh, and returns its index.
     pub fn mesh(&mut self, shape: &Geometry) -> usize {
         let positions = self.floats(3, &coordinates(shape));
         let indices = self.accessor(5125, 1, shape.corners.as_flattened());
@@ -185,11 +185,12 @@ impl Gltf {
         )
     }
 
-    /// That of mesh 0.
+    /// The first primitive of mesh 0.
     pub fn primitive(&mut self) -> &mut Value {
         &mut self.json["meshes"][0]["primitives"][0]
     }
 
+    /// Adds a buffer view of `bytes`, and returns its index.
     pub fn view(&mut self, bytes: &[u8]) -> usize {
         let view = json!({"buffer": 0, "byteOffset": self.buffer.len(), "byteLength": bytes.len()});
         self.buffer.extend(bytes);
@@ -197,16 +198,15 @@ impl Gltf {
         self.push("bufferViews", view)
     }
 
+    /// Adds an accessor with this `componentType` and `width` numbers an item. Returns its index.
     pub fn accessor<T: bytemuck::Pod>(
         &mut self,
         component: u32,
         width: usize,
         numbers: &[T],
     ) -> usize {
-        let (view, count) = (
-            self.view(bytemuck::cast_slice(numbers)),
-            numbers.len() / width,
-        );
+        let view = self.view(bytemuck::cast_slice(numbers));
+        let count = numbers.len() / width;
         let kind = match width {
             1 => "SCALAR".into(),
             16 => "MAT4".into(),
@@ -218,6 +218,7 @@ impl Gltf {
         )
     }
 
+    /// Adds an accessor of `f32`, and returns its index.
     pub fn floats(&mut self, width: usize, numbers: &[f32]) -> usize {
         self.accessor(5126, width, numbers)
     }
@@ -235,7 +236,8 @@ impl Gltf {
             "rotation" => 4,
             _ => 3,
         };
-        let (input, output) = (self.floats(1, &[0.0, 2.0]), self.floats(width, values));
+        let input = self.floats(1, &[0.0, 2.0]);
+        let output = self.floats(width, values);
         let samplers = json!([{"input": input, "output": output, "interpolation": interpolation}]);
         let channels = json!([{"sampler": 0, "target": {"node": node, "path": path}}]);
         self.push(
@@ -244,7 +246,7 @@ impl Gltf {
         );
     }
 
-    /// Gives mesh 0 a target, and a clip that goes there in 2 seconds.
+    /// Gives mesh 0 a morph target, and a clip that goes there in 2 seconds.
     pub fn morph(&mut self, shape: &Geometry, map: impl Fn(DVec3) -> DVec3) {
         let offsets = self.floats(
             3,
@@ -284,6 +286,7 @@ impl Gltf {
         );
     }
 
+    /// The file in the GLB container.
     pub fn glb(&self) -> Vec<u8> {
         let mut text = self.json.to_string().into_bytes();
         text.resize(text.len().next_multiple_of(4), b' ');

@@ -1,217 +1,243 @@
-//! STL, as text and as binary.
+//! The STL parsers, for text and for binary files.
 //!
-//! Written here because the available crates drop a file's second solid, or fail on its name.
+//! The available crates drop a file's second solid, or fail on its name.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::polygons::Polygons;
-use super::reading::ITEMS_PER_REPORT;
-use super::{Reading, checked_coordinate, keyword_of, parse_number};
+use super::context::ITEMS_PER_REPORT;
+use super::names::single_name_list;
+use super::polygons::PolygonMesh;
+use super::tokens::{parse_number, split_keyword};
+use super::{Reading, checked_coordinate};
 use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
 use crate::engine::look::Name;
 use crate::engine::mesh::MAX_TRIANGLES;
 use crate::engine::scene::asset::Patch;
 
+/// The size of a binary file's header: 80 bytes of free text, and the number of triangles.
 const HEADER_BYTES: usize = 84;
+/// The size of a binary triangle: a normal, three corners, and two bytes that no two programs
+/// agree on.
 const FACET_BYTES: usize = 50;
+/// The size of a normal or a corner: three `f32`.
+const VECTOR_BYTES: usize = 12;
 
-pub fn read(path: &Path, reading: &mut Reading) -> Result<Polygons> {
-    let bytes = reading.model_bytes(path)?;
-    let model = if is_text(&bytes) {
-        text(&Source::decode(path, &bytes), reading)?
+/// Parses the STL file at `path`. Each triangle gets three vertices of its own.
+pub fn read(path: &Path, context: &mut Reading) -> Result<PolygonMesh> {
+    let bytes = context.read_model_file(path)?;
+    let mut mesh = if is_text(&bytes) {
+        parse_text(&Source::decode(path, &bytes), context)?
     } else {
-        binary(&bytes, path, reading)?
+        parse_binary(&bytes, path, context)?
     };
-    Ok(Polygons {
-        is_usually_z_up: true,
-        ..model
-    })
+    mesh.is_usually_z_up = true;
+    Ok(mesh)
 }
 
-/// Binary files may start with "solid" too. But their count or their first normal holds a 0, as no text does.
+/// Whether the file is text. A binary file may start with "solid" too, but its count or its first
+/// normal holds a zero byte, as no text does.
 fn is_text(bytes: &[u8]) -> bool {
-    let (start, ..) = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(4096)]);
-    let starts_solid = start
+    const SNIFFED_BYTES: usize = 4096;
+    let (start, ..) = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(SNIFFED_BYTES)]);
+    let starts_with_solid = start
         .trim_start()
-        .get(..5)
+        .get(.."solid".len())
         .is_some_and(|word| word.eq_ignore_ascii_case("solid"));
-    starts_solid && !start.chars().take(HEADER_BYTES + 12).any(|c| c == '\0')
+    let has_zero_byte = start
+        .chars()
+        .take(HEADER_BYTES + VECTOR_BYTES)
+        .any(|c| c == '\0');
+    starts_with_solid && !has_zero_byte
 }
 
-fn binary(bytes: &[u8], path: &Path, reading: &mut Reading) -> Result<Polygons> {
-    let Some(([.., a, b, c, d], body)) = bytes.split_first_chunk::<HEADER_BYTES>() else {
+fn parse_binary(bytes: &[u8], path: &Path, context: &mut Reading) -> Result<PolygonMesh> {
+    let Some((header, body)) = bytes.split_first_chunk::<HEADER_BYTES>() else {
         return Err(Diagnostic::error(format!(
             "byte {}: the file ends within its header of {HEADER_BYTES} bytes",
             bytes.len()
         )));
     };
-    let (facets, _) = body.as_chunks::<FACET_BYTES>();
-    let count = match u32::from_le_bytes([*a, *b, *c, *d]) as usize {
-        // A program that streams its facets may never go back to count them.
-        0 if body.len() % FACET_BYTES == 0 => facets.len(),
-        count if count > facets.len() => {
-            return Err(Diagnostic::error(format!(
-                "byte 80: the header counts {count} triangles, but the file ends after {}, at byte {}",
-                facets.len(),
-                bytes.len()
-            ))
-            .hint("it is truncated, or not an STL file"));
-        }
-        count => count,
-    };
+    let (facets, remainder) = body.as_chunks::<FACET_BYTES>();
+    let [.., a, b, c, d] = *header;
+    let mut count = u32::from_le_bytes([a, b, c, d]) as usize;
+    // A program that streams its facets may never go back to count them.
+    if count == 0 && remainder.is_empty() {
+        count = facets.len();
+    }
+    if count > facets.len() {
+        let message = format!(
+            "byte 80: the header counts {count} triangles, but the file ends after {}, at byte {}",
+            facets.len(),
+            bytes.len()
+        );
+        return Err(Diagnostic::error(message).hint("it is truncated, or not an STL file"));
+    }
     if count > MAX_TRIANGLES {
         return Err(Diagnostic::error(format!(
             "byte 80: {count} triangles are more than the limit of {MAX_TRIANGLES}"
         )));
     }
-    if body.len() > count * FACET_BYTES {
-        let message = format!(
-            "byte {}: the bytes after the last triangle are ignored",
-            HEADER_BYTES + count * FACET_BYTES
-        );
-        reading.warn("trailing", || Diagnostic::error(message).in_file(path));
+    let end = HEADER_BYTES + count * FACET_BYTES;
+    if bytes.len() > end {
+        let message = format!("byte {end}: the bytes after the last triangle are ignored");
+        context.warn_once("trailing", || Diagnostic::error(message).in_file(path));
     }
-    let mut model = Polygons {
+
+    let mut mesh = PolygonMesh {
         positions: Vec::with_capacity(3 * count),
-        ..Polygons::default()
+        ..PolygonMesh::default()
     };
-    for (number, facet) in facets[..count].iter().enumerate() {
-        let place = || {
-            format!(
-                "triangle {} at byte {}",
-                number + 1,
-                HEADER_BYTES + number * FACET_BYTES
-            )
-        };
-        add_facet(facet, &mut model).map_err(|error| error.within(place()))?;
+    for (index, facet) in facets[..count].iter().enumerate() {
+        add_binary_facet(facet, &mut mesh).map_err(|error| {
+            let offset = HEADER_BYTES + index * FACET_BYTES;
+            error.within(format!("triangle {} at byte {offset}", index + 1))
+        })?;
     }
-    Ok(model)
+    Ok(mesh)
 }
 
-/// A normal, three corners, and two bytes that no two programs agree on.
-fn add_facet(facet: &[u8; FACET_BYTES], model: &mut Polygons) -> Result<()> {
-    for corner in facet[12..48].as_chunks::<4>().0.chunks(3) {
-        let part = |axis: usize| checked_coordinate(f32::from_le_bytes(corner[axis]).into());
-        add_corner(DVec3::new(part(0)?, part(1)?, part(2)?), model)?;
+fn add_binary_facet(facet: &[u8; FACET_BYTES], mesh: &mut PolygonMesh) -> Result<()> {
+    // The first vector is the normal.
+    for corner in facet.chunks_exact(VECTOR_BYTES).skip(1) {
+        let (floats, _) = corner.as_chunks::<4>();
+        let coordinate = |axis: usize| checked_coordinate(f32::from_le_bytes(floats[axis]).into());
+        let position = DVec3::new(coordinate(0)?, coordinate(1)?, coordinate(2)?);
+        add_corner(position, mesh)?;
     }
-    model.end_face()
+    mesh.end_face()
 }
 
-fn add_corner(position: DVec3, model: &mut Polygons) -> Result<()> {
-    model.corners.push(model.positions.len() as u32);
-    model.add_position(position)
+fn add_corner(position: DVec3, mesh: &mut PolygonMesh) -> Result<()> {
+    mesh.corners.push(mesh.positions.len() as u32);
+    mesh.add_position(position)
 }
 
-/// Words may be spread over lines in any way, but for a solid's name, which is the rest of its line.
-fn text(source: &Arc<Source>, reading: &mut Reading) -> Result<Polygons> {
-    let mut reader = TextReader::default();
-    for (number, line) in source.text.lines().enumerate() {
-        if number % ITEMS_PER_REPORT == 0 {
-            reading.progress(Span::of_slice(source, line).bytes.start, source.text.len());
+/// Parses a text file. Line breaks may fall anywhere, except that a solid's name is the rest of
+/// its line.
+fn parse_text(source: &Arc<Source>, context: &mut Reading) -> Result<PolygonMesh> {
+    let mut parser = StlTextParser::default();
+    for (line_index, line) in source.text.lines().enumerate() {
+        if line_index % ITEMS_PER_REPORT == 0 {
+            let offset = Span::of_slice(source, line).bytes.start;
+            context.report_progress(offset, source.text.len());
         }
-        let (keyword, name) = keyword_of(line);
-        if keyword.eq_ignore_ascii_case("solid") && !name.contains(" loop vertex ") {
-            reader.begin_solid(reading.names.name(name));
-            continue;
+        parser.parse_line(line, source, context)?;
+    }
+    if !parser.is_after_solid {
+        let end = Span::new(source, source.text.trim_end().len()..source.text.len());
+        let message = "the file ends before `endsolid`, so it is truncated";
+        return Err(Diagnostic::error(message).at(&end));
+    }
+    Ok(parser.mesh)
+}
+
+/// What to do with the rest of a line after one of its words.
+enum WordOutcome {
+    Continue,
+    /// The rest is the name after `endsolid`.
+    SkipLine,
+    /// The word is not STL. The rest is skipped with a warning.
+    Unknown,
+}
+
+/// A state machine over the words of a text STL file.
+#[derive(Default)]
+struct StlTextParser {
+    mesh: PolygonMesh,
+    /// The coordinates so far of the vertex that is being read.
+    pending_vertex: Option<Vec<f64>>,
+    /// How many numbers of a normal are still to be skipped.
+    normal_words_left: usize,
+    /// Whether vertices were read since the last face ended.
+    has_open_face: bool,
+    /// Whether `endsolid` was read, and no solid has started since.
+    is_after_solid: bool,
+}
+
+impl StlTextParser {
+    fn parse_line(
+        &mut self,
+        line: &str,
+        source: &Arc<Source>,
+        context: &mut Reading,
+    ) -> Result<()> {
+        let (keyword, rest) = split_keyword(line);
+        // In a file without line breaks, the rest of the line is the facets and not a name.
+        if keyword.eq_ignore_ascii_case("solid") && !rest.contains(" loop vertex ") {
+            self.begin_solid(context.names.script_name(rest));
+            return Ok(());
         }
-        if keyword.eq_ignore_ascii_case("end") && keyword_of(name).0.eq_ignore_ascii_case("solid") {
-            reader
-                .word("endsolid")
+        // Some exporters write `end solid`.
+        let (second_word, _) = split_keyword(rest);
+        if keyword.eq_ignore_ascii_case("end") && second_word.eq_ignore_ascii_case("solid") {
+            self.parse_word("endsolid")
                 .map_err(|error| error.at(&Span::of_slice(source, keyword)))?;
-            continue;
+            return Ok(());
         }
         for word in line.split_whitespace() {
-            let at = |diagnostic: Diagnostic| diagnostic.at(&Span::of_slice(source, word));
-            match reader.word(word).map_err(at)? {
-                Word::Known => continue,
-                Word::EndsLine => {}
-                Word::Stray => reading.warn("stray", || {
-                    at(Diagnostic::error(
-                        "lines that STL does not know, such as this one, are ignored",
-                    ))
-                }),
+            let at_word = |diagnostic: Diagnostic| diagnostic.at(&Span::of_slice(source, word));
+            match self.parse_word(word).map_err(at_word)? {
+                WordOutcome::Continue => {}
+                WordOutcome::SkipLine => break,
+                WordOutcome::Unknown => {
+                    let message = "lines that STL does not know, such as this one, are ignored";
+                    context.warn_once("stray", || at_word(Diagnostic::error(message)));
+                    break;
+                }
             }
-            break;
         }
+        Ok(())
     }
-    let end = Span::new(source, source.text.trim_end().len()..source.text.len());
-    if !reader.is_ended {
-        return Err(
-            Diagnostic::error("the file ends before `endsolid`, so it is truncated").at(&end),
-        );
-    }
-    Ok(reader.model)
-}
 
-enum Word {
-    Known,
-    EndsLine,
-    Stray,
-}
-
-#[derive(Default)]
-struct TextReader {
-    model: Polygons,
-    /// The coordinates so far of the vertex that is being read.
-    vertex: Option<Vec<f64>>,
-    /// How many numbers of a normal are still to come. They are not used.
-    normal_left: usize,
-    is_in_loop: bool,
-    is_ended: bool,
-}
-
-impl TextReader {
+    /// Starts a patch, and a part, for the solid.
     fn begin_solid(&mut self, name: Name) {
-        let names = Some(name.clone())
-            .filter(|name| !name.is_empty())
-            .into_iter()
-            .collect();
-        let patch = self.model.add_patch(
-            Patch {
-                names,
-                ..Patch::default()
-            },
-            name,
-        );
-        self.model.use_patch(patch);
-        self.is_ended = false;
+        let patch = Patch {
+            names: single_name_list(name.clone()),
+            ..Patch::default()
+        };
+        let index = self.mesh.add_patch(patch, name);
+        self.mesh.use_patch(index);
+        self.is_after_solid = false;
     }
 
-    fn word(&mut self, word: &str) -> Result<Word> {
-        let is = |keyword: &str| word.eq_ignore_ascii_case(keyword);
-        if let Some(parts) = &mut self.vertex {
-            parts.push(parse_number(word).and_then(checked_coordinate)?);
-            if let Some(parts) = self.vertex.take_if(|parts| parts.len() == 3) {
-                add_corner(DVec3::from_slice(&parts), &mut self.model)?;
+    fn parse_word(&mut self, word: &str) -> Result<WordOutcome> {
+        if let Some(coordinates) = &mut self.pending_vertex {
+            coordinates.push(checked_coordinate(parse_number(word)?)?);
+            if let [x, y, z] = coordinates[..] {
+                self.pending_vertex = None;
+                add_corner(DVec3::new(x, y, z), &mut self.mesh)?;
             }
-        } else if self.is_ended && !is("solid") && !is("facet") {
-            return Ok(Word::Stray);
-        } else if is("vertex") {
-            (self.vertex, self.is_in_loop) = (Some(Vec::new()), true);
-        } else if ["endloop", "endfacet", "facet", "endsolid"]
-            .into_iter()
-            .any(is)
-        {
-            if std::mem::take(&mut self.is_in_loop) {
-                self.model.end_face()?;
-            }
-            self.is_ended = is("endsolid");
-            return Ok(if self.is_ended {
-                Word::EndsLine
-            } else {
-                Word::Known
-            });
-        } else if is("normal") || is("solid") {
-            self.normal_left = 3;
-        } else if !is("outer") && !is("loop") {
-            let Some(left) = self.normal_left.checked_sub(1) else {
-                return Ok(Word::Stray);
-            };
-            self.normal_left = left;
+            return Ok(WordOutcome::Continue);
         }
-        Ok(Word::Known)
+
+        let is = |keyword: &str| word.eq_ignore_ascii_case(keyword);
+        if self.is_after_solid && !is("solid") && !is("facet") {
+            return Ok(WordOutcome::Unknown);
+        }
+        if is("vertex") {
+            self.pending_vertex = Some(Vec::new());
+            self.has_open_face = true;
+        } else if is("endloop") || is("endfacet") || is("facet") || is("endsolid") {
+            if self.has_open_face {
+                self.has_open_face = false;
+                self.mesh.end_face()?;
+            }
+            self.is_after_solid = is("endsolid");
+            if self.is_after_solid {
+                return Ok(WordOutcome::SkipLine);
+            }
+        } else if is("normal") || is("solid") {
+            // After `solid` this skips a name of up to three words.
+            self.normal_words_left = 3;
+        } else if !is("outer") && !is("loop") {
+            if self.normal_words_left == 0 {
+                return Ok(WordOutcome::Unknown);
+            }
+            self.normal_words_left -= 1;
+        }
+        Ok(WordOutcome::Continue)
     }
 }

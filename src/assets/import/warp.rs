@@ -1,212 +1,249 @@
-//! Reads Paul Bourke's warp meshes, and PFM maps as MPCDI has them.
+//! Imports projection warps: Paul Bourke's warp meshes, and PFM maps as MPCDI has them.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use glam::{Vec2, vec2};
 
-use super::{extension, parse_number};
+use super::extension;
+use super::tokens::parse_number;
 use crate::assets::files::read_bytes;
 use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
 use crate::engine::display::{WarpMesh, WarpNode};
 
 const MAX_FILE_BYTES: u64 = 1 << 28;
-const MOST_NODES: usize = 1 << 20;
-/// A PFM map is thinned to this many nodes a side.
-const MOST_MAP_SIDE: usize = 513;
-/// The type by which most writers mean a fisheye source.
-const FISHEYE: usize = 2;
+const MAX_NODES: usize = 1 << 20;
+/// The most nodes along each side of the mesh made from a PFM map. Larger maps are subsampled.
+const MAX_PFM_NODES_PER_SIDE: usize = 513;
+/// The mesh type by which most programs mean a fisheye source image.
+const FISHEYE_TYPE: f32 = 2.0;
+/// The intensity of a node that is masked out. Any negative number would do.
+const MASKED_INTENSITY: f32 = -1.0;
 
+/// Reads a warp in either format.
 pub fn read(path: &Path) -> Result<WarpMesh> {
     let bytes = read_bytes(path, MAX_FILE_BYTES)?;
-    let is_map = extension(path) == "pfm" || bytes.starts_with(b"PF");
-    let mesh = if is_map {
-        read_map(&bytes)
+    let is_pfm = extension(path) == "pfm" || bytes.starts_with(b"PF");
+    let parsed = if is_pfm {
+        parse_pfm_map(&bytes)
     } else {
-        read_mesh(&Source::decode(path, &bytes))
+        parse_bourke_mesh(&Source::decode(path, &bytes))
     };
-    let shows = |mesh: WarpMesh| match mesh.triangles().count() {
-        0 => Err(Diagnostic::error(
-            "every cell of the warp is masked, so nothing would show",
-        )),
-        _ => Ok(mesh),
-    };
-    mesh.and_then(shows).map_err(|error| error.or_in_file(path))
+    let mesh = parsed.map_err(|error| error.or_in_file(path))?;
+    if mesh.triangles().next().is_none() {
+        let message = "every cell of the warp is masked, so nothing would show";
+        return Err(Diagnostic::error(message).in_file(path));
+    }
+    Ok(mesh)
 }
 
-/// The numbers of one line, which has `names` of them.
-fn numbers<const N: usize>(source: &Arc<Source>, line: &str, names: &str) -> Result<[f32; N]> {
-    let number = |word: &str| {
-        let finite = parse_number(word).and_then(|number| match number as f32 {
-            number if number.is_finite() => Ok(number),
-            _ => Err(Diagnostic::error("this is not a finite number")),
-        });
-        finite.map_err(|error| error.at(&Span::of_slice(source, word)))
-    };
-    let found: Vec<f32> = line
-        .split_whitespace()
-        .take(N + 1)
-        .map(number)
-        .collect::<Result<_>>()?;
-    found.try_into().map_err(|_| {
+/// Parses a line of exactly `N` finite numbers. `expected` describes them in an error message.
+fn parse_line<const N: usize>(
+    source: &Arc<Source>,
+    line: &str,
+    expected: &str,
+) -> Result<[f32; N]> {
+    let mut numbers = Vec::new();
+    for word in line.split_whitespace().take(N + 1) {
+        let number = parse_finite(word).map_err(|error| error.at(&Span::of_slice(source, word)))?;
+        numbers.push(number);
+    }
+    numbers.try_into().map_err(|_| {
         let count = line.split_whitespace().count();
-        Diagnostic::error(format!(
-            "this line should hold {names}, but has {count} numbers"
-        ))
-        .at(&Span::of_slice(source, line))
+        let message = format!("this line should hold {expected}, but has {count} numbers");
+        Diagnostic::error(message).at(&Span::of_slice(source, line))
     })
 }
 
-fn read_mesh(source: &Arc<Source>) -> Result<WarpMesh> {
+fn parse_finite(word: &str) -> Result<f32> {
+    let number = parse_number(word)? as f32;
+    if !number.is_finite() {
+        return Err(Diagnostic::error("this is not a finite number"));
+    }
+    Ok(number)
+}
+
+/// Parses Bourke's text format: the mesh's type, `nx ny`, and a line of `x y u v i` for each node.
+fn parse_bourke_mesh(source: &Arc<Source>) -> Result<WarpMesh> {
     let mut lines = source
         .text
         .split(['\n', '\r'])
         .map(str::trim)
         .filter(|line| !line.is_empty());
-    let (Some(first), Some(second)) = (lines.next(), lines.next()) else {
-        return Err(
-            Diagnostic::error("the file ends before the size of the warp mesh").hint(
-                "a warp mesh has a type, then `nx ny`, then a line of `x y u v i` for each node",
-            ),
-        );
+    let (Some(type_line), Some(size_line)) = (lines.next(), lines.next()) else {
+        let hint = "a warp mesh has a type, then `nx ny`, then a line of `x y u v i` for each node";
+        return Err(Diagnostic::error("the file ends before the size of the warp mesh").hint(hint));
     };
-    // A script can name any file as a warp, so nothing is quoted until the file has proved to be one.
-    let not_a_mesh = |_| {
-        Diagnostic::error(
+    // A script can name any file as a warp, so nothing is quoted until the file proves to be one.
+    let Ok([mesh_type]) = parse_line(source, type_line, "the mesh's type") else {
+        return Err(Diagnostic::error(
             "this is not a warp mesh: its first line should hold one number, the mesh's type",
-        )
+        ));
     };
-    let [kind] = numbers(source, first, "the mesh's type").map_err(not_a_mesh)?;
-    let size = numbers::<2>(source, second, "`nx ny`")?;
-    let at_size = |cause: String| Diagnostic::error(cause).at(&Span::of_slice(source, second));
-    if size.iter().any(|side| *side < 2.0 || side.fract() != 0.0)
-        || size[0] * size[1] > MOST_NODES as f32
-    {
-        return Err(at_size(format!(
-            "`nx ny` must be whole numbers from 2 up, with at most {MOST_NODES} nodes"
-        )));
+
+    let [columns, rows] = parse_line(source, size_line, "`nx ny`")?;
+    let size_span = Span::of_slice(source, size_line);
+    let is_valid_side = |side: f32| side >= 2.0 && side.fract() == 0.0;
+    if !is_valid_side(columns) || !is_valid_side(rows) || columns * rows > MAX_NODES as f32 {
+        let message =
+            format!("`nx ny` must be whole numbers from 2 up, with at most {MAX_NODES} nodes");
+        return Err(Diagnostic::error(message).at(&size_span));
     }
-    let (columns, count) = (size[0] as usize, (size[0] * size[1]) as usize);
-    let rows: Vec<[f32; 5]> = lines
-        .by_ref()
-        .take(count)
-        .map(|line| numbers(source, line, "`x y u v i`"))
-        .collect::<Result<_>>()?;
-    let found = rows.len() + lines.count();
-    if found != count {
-        return Err(at_size(format!(
-            "this promises {count} nodes, but the file has {found}"
-        )));
+
+    let node_count = (columns * rows) as usize;
+    let mut records: Vec<[f32; 5]> = Vec::new();
+    for line in lines.by_ref().take(node_count) {
+        records.push(parse_line(source, line, "`x y u v i`")?);
     }
-    let reach = rows.iter().fold(Vec2::ZERO, |reach, row| {
-        reach.max(vec2(row[0], row[1]).abs())
-    });
-    // A grid reaches from −aspect to aspect. One that does not is in units of half the height.
-    let aspect = reach.x.max(1.0);
-    let node = |&[x, y, u, v, intensity]: &[f32; 5]| WarpNode {
+    let found = records.len() + lines.count();
+    if found != node_count {
+        let message = format!("this promises {node_count} nodes, but the file has {found}");
+        return Err(Diagnostic::error(message).at(&size_span));
+    }
+
+    // A grid spans x from −aspect to aspect. A narrower one is in units of half the height.
+    let aspect = records.iter().map(|[x, ..]| x.abs()).fold(1.0, f32::max);
+    let to_node = |&[x, y, u, v, intensity]: &[f32; 5]| WarpNode {
         place: vec2(x / aspect, -y) / 2.0 + 0.5,
         source: vec2(u, 1.0 - v),
         intensity,
     };
     Ok(WarpMesh {
-        nodes: rows.iter().map(node).collect(),
-        columns,
+        nodes: records.iter().map(to_node).collect(),
+        columns: columns as usize,
         aspect: Some(aspect),
-        takes_fisheye: kind == FISHEYE as f32,
+        takes_fisheye: mesh_type == FISHEYE_TYPE,
     })
 }
 
-/// The width, the height, whether the floats are little-endian, and the floats.
-fn map_header(bytes: &[u8]) -> Result<(usize, usize, bool, &[u8])> {
-    const LONGEST: usize = 256;
-    let mut words = bytes[..bytes.len().min(LONGEST)]
-        .split(u8::is_ascii_whitespace)
-        .filter(|word| !word.is_empty());
-    match words.next() {
-        Some(b"PF") => {}
-        Some(b"Pf") => {
-            return Err(Diagnostic::error(
-                "this PFM has one channel, and a warp needs three, with u and v first",
-            ));
+/// A Portable Float Map with three channels. Its rows run from the bottom up.
+struct PfmImage<'a> {
+    width: usize,
+    height: usize,
+    is_little_endian: bool,
+    /// The bytes after the header.
+    pixels: &'a [u8],
+}
+
+impl<'a> PfmImage<'a> {
+    const MAX_HEADER_BYTES: usize = 256;
+    const BYTES_PER_PIXEL: usize = 12;
+
+    /// Parses the header, and checks that the file holds all the pixels.
+    fn parse(bytes: &'a [u8]) -> Result<Self> {
+        let mut words = bytes[..bytes.len().min(Self::MAX_HEADER_BYTES)]
+            .split(u8::is_ascii_whitespace)
+            .filter(|word| !word.is_empty());
+        match words.next() {
+            Some(b"PF") => {}
+            Some(b"Pf") => {
+                return Err(Diagnostic::error(
+                    "this PFM has one channel, and a warp needs three, with u and v first",
+                ));
+            }
+            _ => {
+                return Err(Diagnostic::error(
+                    "this is not a PFM file: it does not start with `PF`",
+                ));
+            }
         }
-        _ => {
+        let Some(mut image) = Self::parse_size_and_scale(bytes, words) else {
             return Err(Diagnostic::error(
-                "this is not a PFM file: it does not start with `PF`",
+                "the PFM header should hold a width, a height and a scale after `PF`",
             ));
+        };
+
+        let Self { width, height, .. } = image;
+        if width < 2 || height < 2 {
+            return Err(Diagnostic::error(format!(
+                "a warp map needs at least 2 × 2 values, not {width} × {height}"
+            )));
         }
+        let needed = width
+            .saturating_mul(height)
+            .saturating_mul(Self::BYTES_PER_PIXEL);
+        // A header that ends in CR LF leaves one byte over.
+        if let Some(rest) = image.pixels.strip_prefix(b"\n")
+            && rest.len() == needed
+        {
+            image.pixels = rest;
+        }
+        let found = image.pixels.len();
+        if found < needed {
+            return Err(Diagnostic::error(format!(
+                "the map is cut short: {width} × {height} values take {needed} bytes, and it has {found}"
+            )));
+        }
+        Ok(image)
     }
-    let mut next = || str::from_utf8(words.next()?).ok();
-    let parsed = (|| {
-        let (width, height, scale) = (next()?.parse().ok()?, next()?.parse().ok()?, next()?);
-        let end = scale.as_ptr().addr() - bytes.as_ptr().addr() + scale.len();
-        Some((
+
+    /// Parses the header's `words` after `PF`, which are slices of `bytes`.
+    fn parse_size_and_scale(
+        bytes: &'a [u8],
+        mut words: impl Iterator<Item = &'a [u8]>,
+    ) -> Option<Self> {
+        let mut next_word = || str::from_utf8(words.next()?).ok();
+        let width = next_word()?.parse().ok()?;
+        let height = next_word()?.parse().ok()?;
+        let scale = next_word()?;
+        let scale_end = scale.as_ptr().addr() - bytes.as_ptr().addr() + scale.len();
+        Some(Self {
             width,
             height,
-            scale.parse::<f64>().ok()? < 0.0,
-            bytes.get(end + 1..)?,
-        ))
-    })();
-    parsed.ok_or_else(|| {
-        Diagnostic::error("the PFM header should hold a width, a height and a scale after `PF`")
-    })
+            // PFM gives its byte order as the sign of the scale.
+            is_little_endian: scale.parse::<f64>().ok()? < 0.0,
+            pixels: bytes.get(scale_end + 1..)?,
+        })
+    }
+
+    /// The first two channels of a pixel.
+    fn uv(&self, column: usize, row: usize) -> Vec2 {
+        let start = (row * self.width + column) * Self::BYTES_PER_PIXEL;
+        let (channels, _) = self.pixels[start..].as_chunks::<4>();
+        let decode = if self.is_little_endian {
+            f32::from_le_bytes
+        } else {
+            f32::from_be_bytes
+        };
+        vec2(decode(channels[0]), decode(channels[1]))
+    }
+
+    /// The warp node at a pixel. It is masked if the pixel is not finite.
+    fn node(&self, column: usize, row: usize) -> WarpNode {
+        let uv = self.uv(column, row);
+        let is_masked = !uv.is_finite();
+        WarpNode {
+            place: vec2(
+                column as f32 / (self.width - 1) as f32,
+                1.0 - row as f32 / (self.height - 1) as f32,
+            ),
+            source: if is_masked { Vec2::ZERO } else { uv },
+            intensity: if is_masked { MASKED_INTENSITY } else { 1.0 },
+        }
+    }
 }
 
-fn read_map(bytes: &[u8]) -> Result<WarpMesh> {
-    let (width, height, is_little_endian, floats) = map_header(bytes)?;
-    if width < 2 || height < 2 {
-        return Err(Diagnostic::error(format!(
-            "a warp map needs at least 2 × 2 values, not {width} × {height}"
-        )));
-    }
-    let needed = width.saturating_mul(height).saturating_mul(12);
-    // A header that ends in CR LF leaves one byte over.
-    let floats = floats
-        .strip_prefix(b"\n")
-        .filter(|rest| rest.len() == needed)
-        .unwrap_or(floats);
-    if floats.len() < needed {
-        let found = floats.len();
-        return Err(Diagnostic::error(format!(
-            "the map is cut short: {width} × {height} values take {needed} bytes, and it has {found}"
-        )));
-    }
-    let (floats, _) = floats.as_chunks::<4>();
-    let float = |i: usize| {
-        if is_little_endian {
-            f32::from_le_bytes(floats[i])
-        } else {
-            f32::from_be_bytes(floats[i])
+/// Makes a mesh of a PFM map, each of whose pixels holds the UV that it shows.
+fn parse_pfm_map(bytes: &[u8]) -> Result<WarpMesh> {
+    let image = PfmImage::parse(bytes)?;
+    let mut nodes = Vec::new();
+    for row in subsample(image.height) {
+        for column in subsample(image.width) {
+            nodes.push(image.node(column, row));
         }
-    };
-    let kept = |side: usize| {
-        (0..side.min(MOST_MAP_SIDE)).map(move |i| i * (side - 1) / (side.min(MOST_MAP_SIDE) - 1))
-    };
-    let node = |column: usize, row: usize| {
-        let source = Vec2::from([0, 1].map(|channel| float(3 * (row * width + column) + channel)));
-        let place = vec2(
-            column as f32 / (width - 1) as f32,
-            1.0 - row as f32 / (height - 1) as f32,
-        );
-        let (source, intensity) = if source.is_finite() {
-            (source, 1.0)
-        } else {
-            (Vec2::ZERO, -1.0)
-        };
-        WarpNode {
-            place,
-            source,
-            intensity,
-        }
-    };
-    let nodes = kept(height)
-        .flat_map(|row| kept(width).map(move |column| node(column, row)))
-        .collect();
+    }
     Ok(WarpMesh {
         nodes,
-        columns: kept(width).len(),
+        columns: subsample(image.width).len(),
         aspect: None,
         takes_fisheye: false,
     })
+}
+
+/// Evenly spaced pixel indices along a side, including the first and the last.
+fn subsample(side_px: usize) -> impl ExactSizeIterator<Item = usize> {
+    let count = side_px.min(MAX_PFM_NODES_PER_SIDE);
+    (0..count).map(move |index| index * (side_px - 1) / (count - 1))
 }
 
 #[cfg(test)]

@@ -1,223 +1,285 @@
-//! A glTF mesh as one sculpt, so that its primitives are welded where they meet.
+//! Converts a glTF mesh into one [`MeshAsset`], so that its primitives are welded where they meet.
 
 use std::path::Path;
 
-use glam::{Affine2, DVec3, Vec2, Vec3};
+use glam::{DVec3, Vec2, Vec3};
 
-use super::data::{Data, Values};
-use super::paint::{self, srgb};
-use super::primitive::{Streams, checked};
-use super::schema::{Mesh, Primitive, Root};
+use super::buffers::GltfBuffers;
+use super::materials::{UvMapping, srgb_from_linear};
+use super::primitive::{PrimitiveElements, PrimitiveReader};
+use super::schema::{self, Attributes, JsonUint, Primitive, Root};
 use crate::assets::import::{Reading, checked_coordinate};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::mesh::{FacePaint, MAX_TRIANGLES};
+use crate::engine::mesh::{FacePaint, Geometry, MAX_TRIANGLES};
 use crate::engine::scene::asset::{MeshAsset, MorphTarget};
 
-/// Joints come four to an attribute. A vertex may have this many attributes of them.
-const MOST_JOINT_SETS: usize = 4;
+/// The number of joints in one `JOINTS_n` attribute.
+const JOINTS_PER_SET: usize = 4;
+/// The most `JOINTS_n` attributes that are read for a vertex.
+const MAX_JOINT_SETS: usize = 4;
 
+/// Reads the meshes of one glTF file.
 pub struct MeshReader<'a> {
     pub root: &'a Root,
-    pub data: &'a Data<'a>,
+    pub buffers: &'a GltfBuffers<'a>,
     pub path: &'a Path,
-    pub reading: &'a mut Reading,
+    pub context: &'a mut Reading,
 }
 
-impl MeshReader<'_> {
-    pub fn sculpt(&mut self, index: usize, Mesh { primitives, .. }: &Mesh) -> Result<MeshAsset> {
-        let sets_of = |it: &Primitive| {
-            (0..MOST_JOINT_SETS)
-                .take_while(|set| it.attributes.contains_key(&format!("JOINTS_{set}")))
-                .count()
-        };
-        let joint_sets = primitives.iter().map(sets_of).max().unwrap_or_default();
-        let is_painted = |it: &Primitive| {
-            it.material.is_some()
-                || ["TEXCOORD_0", "COLOR_0"]
-                    .iter()
-                    .any(|name| it.attributes.contains_key(*name))
-        };
-        let is_painted = primitives.iter().any(is_painted);
-        let mut sculpt = MeshAsset::default();
-        for (number, primitive) in primitives.iter().enumerate() {
-            let place = format!("meshes[{index}].primitives[{number}]");
-            self.add(
-                primitive,
-                joint_sets,
-                is_painted.then_some(&place),
-                &mut sculpt,
-            )
-            .map_err(|error| error.within(&place))?;
+/// The optional data that a mesh has. If one primitive has it, all are padded to match.
+#[derive(Clone, Copy)]
+struct MeshAttributes {
+    joint_sets: usize,
+    has_paint: bool,
+}
+
+impl MeshAttributes {
+    fn of(primitives: &[Primitive]) -> Self {
+        let mut joint_sets = 0;
+        let mut has_paint = false;
+        for primitive in primitives {
+            let has = |name: &str| primitive.attributes.contains_key(name);
+            let own_sets = (0..MAX_JOINT_SETS)
+                .take_while(|set| has(&format!("JOINTS_{set}")))
+                .count();
+            joint_sets = joint_sets.max(own_sets);
+            has_paint |= primitive.material.is_some() || has("TEXCOORD_0") || has("COLOR_0");
         }
-        Ok(sculpt.with_kinships())
+        Self {
+            joint_sets,
+            has_paint,
+        }
+    }
+}
+
+impl<'a> MeshReader<'a> {
+    pub fn read_mesh(&mut self, index: JsonUint) -> Result<MeshAsset> {
+        let primitives = &index.look_up(&self.root.meshes, "meshes")?.primitives;
+        let attributes = MeshAttributes::of(primitives);
+        let mut mesh = MeshAsset::default();
+        for (number, primitive) in primitives.iter().enumerate() {
+            let json_path = format!("meshes[{index}].primitives[{number}]");
+            self.add_primitive(primitive, attributes, &json_path, &mut mesh)
+                .map_err(|error| error.within(&json_path))?;
+        }
+        Ok(mesh.with_kinships())
     }
 
-    /// `paint_place` names the primitive, if the sculpt is to have paint.
-    fn add(
+    /// Appends a primitive to `mesh`. `json_path` names the primitive in warnings.
+    fn add_primitive(
         &mut self,
         primitive: &Primitive,
-        joint_sets: usize,
-        paint_place: Option<&String>,
-        sculpt: &mut MeshAsset,
+        attributes: MeshAttributes,
+        json_path: &str,
+        mesh: &mut MeshAsset,
     ) -> Result<()> {
-        let streams = Streams::new(primitive, self.root, self.data)?;
-        let Some(positions) = streams.attribute("POSITION", &[3], None)? else {
+        let reader = PrimitiveReader::new(primitive, self.buffers)?;
+        let Some(positions) = reader.read_attribute("POSITION", &[3], None)? else {
             return Ok(());
         };
-        let (count, first) = (positions.count(), sculpt.geometry.positions.len() as u32);
-        let (triangles, wires) = streams.elements(count)?;
-        if triangles.is_empty() && wires.is_empty() {
-            self.reading.warn("points", || {
-                Diagnostic::error("points are left out: only faces and lines are drawn")
-                    .in_file(self.path)
-            });
+        let vertex_count = positions.count();
+        let elements = reader.read_elements(vertex_count)?;
+        if elements.count() == 0 {
+            let message = "points are left out: only faces and lines are drawn";
+            self.context
+                .warn_once("points", || Diagnostic::error(message).in_file(self.path));
             return Ok(());
         }
-        let geometry = &mut sculpt.geometry;
-        if geometry.corners.len() + geometry.wires.len() + triangles.len() + wires.len()
-            > MAX_TRIANGLES
-        {
+
+        let geometry = &mut mesh.geometry;
+        if geometry.corners.len() + geometry.wires.len() + elements.count() > MAX_TRIANGLES {
             return Err(Diagnostic::error(format!(
                 "the mesh has more than the limit of {MAX_TRIANGLES} triangles"
             )));
         }
-        positions
-            .numbers
-            .iter()
-            .try_for_each(|&part| checked_coordinate(part).map(drop))?;
-        geometry
-            .positions
-            .extend(positions.items().map(DVec3::from_slice));
-        geometry.corners.extend(
-            triangles
-                .iter()
-                .map(|corners| corners.map(|vertex| first + vertex)),
-        );
-        geometry
-            .wires
-            .extend(wires.iter().map(|ends| ends.map(|vertex| first + vertex)));
-        if let Some(place) = paint_place {
-            geometry
-                .paint
-                .extend(self.paint(primitive, &streams, count, &triangles, place));
+        for &coordinate in &positions.numbers {
+            checked_coordinate(coordinate)?;
         }
-        add_influences(&streams, count, joint_sets, &mut sculpt.influences)?;
-        self.add_targets(primitive, first, count, &mut sculpt.targets)
+        let first_vertex = geometry.positions.len() as u32;
+        let positions = positions.items().map(DVec3::from_slice);
+        geometry.positions.extend(positions);
+        append_elements(&elements, first_vertex, geometry);
+        if attributes.has_paint {
+            let paint = self.read_vertex_paint(primitive, &reader, vertex_count, json_path);
+            let face_paints = elements
+                .triangles
+                .iter()
+                .map(|&corners| paint.face(corners));
+            geometry.paint.extend(face_paints);
+        }
+        let joint_sets = attributes.joint_sets;
+        append_skinning_weights(&reader, vertex_count, joint_sets, &mut mesh.influences)?;
+        self.append_morph_targets(primitive, first_vertex, vertex_count, &mut mesh.targets)
     }
 
-    fn paint(
+    /// Reads a primitive's material, UVs and colours. Any that is broken is left out with a warning.
+    fn read_vertex_paint(
         &mut self,
         primitive: &Primitive,
-        streams: &Streams,
-        count: usize,
-        triangles: &[[u32; 3]],
-        place: &str,
-    ) -> Vec<FacePaint> {
-        let mut or_warn = |kind: &str, error: Diagnostic| {
-            let message = format!("{place}: {}; it is drawn without that", error.summary());
-            self.reading
-                .warn(kind, || Diagnostic::error(message).in_file(self.path));
+        reader: &PrimitiveReader,
+        vertex_count: usize,
+        json_path: &str,
+    ) -> VertexPaint {
+        let mut paint = VertexPaint::default();
+        let mut mapping = UvMapping::default();
+        if let Some((patch, material)) = self.find_material(primitive, json_path) {
+            paint.patch = patch;
+            mapping = UvMapping::of(material);
+        }
+        let mut read_optional = |name: &str, widths: &[usize]| {
+            let values = reader.read_attribute(name, widths, Some(vertex_count));
+            values.unwrap_or_else(|error| {
+                self.warn_left_out(name, json_path, &error);
+                None
+            })
         };
-        let material = primitive.material.and_then(|index| {
-            index
-                .of(&self.root.materials, "materials")
-                .map_err(|error| or_warn("material", error))
-                .ok()
-                .map(|it| (index, it))
-        });
-        let (uv_set, uv_transform) = material.map_or((0, Affine2::IDENTITY), |(_, material)| {
-            paint::mapping(material)
-        });
-        let mut optional = |name: &str, widths: &[usize]| -> Option<Values> {
-            streams
-                .attribute(name, widths, Some(count))
-                .map_err(|error| or_warn(name, error))
-                .ok()
-                .flatten()
-        };
-        let uv =
-            |item: &[f64]| uv_transform.transform_point2(Vec2::new(item[0] as f32, item[1] as f32));
-        let uvs: Vec<Vec2> = optional(&format!("TEXCOORD_{uv_set}"), &[2])
-            .iter()
-            .flat_map(Values::items)
-            .map(uv)
-            .collect();
-        let color = |item: &[f64]| srgb([0, 1, 2].map(|channel| item[channel] as f32)).bytes();
-        let colors: Vec<[u8; 4]> = optional("COLOR_0", &[3, 4])
-            .iter()
-            .flat_map(Values::items)
-            .map(color)
-            .collect();
-        let face = |corners: &[u32; 3]| FacePaint {
-            uvs: corners.map(|vertex| uvs.get(vertex as usize).copied().unwrap_or_default()),
-            colors: corners.map(|vertex| {
-                colors
-                    .get(vertex as usize)
-                    .copied()
-                    .unwrap_or(FacePaint::NO_COLOR)
-            }),
-            patch: material.map_or(0, |(index, _)| index.0 as u32 + 1),
-        };
-        triangles.iter().map(face).collect()
+        if let Some(uvs) = read_optional(&format!("TEXCOORD_{}", mapping.set), &[2]) {
+            for item in uvs.items() {
+                let uv = Vec2::new(item[0] as f32, item[1] as f32);
+                paint.uvs.push(mapping.transform.transform_point2(uv));
+            }
+        }
+        if let Some(colors) = read_optional("COLOR_0", &[3, 4]) {
+            for item in colors.items() {
+                let linear = [0, 1, 2].map(|channel| item[channel] as f32);
+                paint.colors.push(srgb_from_linear(linear).bytes());
+            }
+        }
+        paint
     }
 
-    fn add_targets(
+    /// The primitive's material, with the index of its patch.
+    fn find_material(
+        &mut self,
+        primitive: &Primitive,
+        json_path: &str,
+    ) -> Option<(u32, &'a schema::Material)> {
+        let index = primitive.material?;
+        match index.look_up(&self.root.materials, "materials") {
+            // Patch 0 is for the primitives without a material.
+            Ok(material) => Some((index.0 as u32 + 1, material)),
+            Err(error) => {
+                self.warn_left_out("material", json_path, &error);
+                None
+            }
+        }
+    }
+
+    fn warn_left_out(&mut self, key: &str, json_path: &str, error: &Diagnostic) {
+        let message = format!("{json_path}: {}; it is drawn without that", error.summary());
+        self.context
+            .warn_once(key, || Diagnostic::error(message).in_file(self.path));
+    }
+
+    /// Adds the primitive's position offsets to the mesh's morph `targets`, leaving out zeros.
+    fn append_morph_targets(
         &self,
         primitive: &Primitive,
-        first: u32,
-        count: usize,
+        first_vertex: u32,
+        vertex_count: usize,
         targets: &mut Vec<MorphTarget>,
     ) -> Result<()> {
-        targets.resize(targets.len().max(primitive.targets.len()), Vec::new());
-        for (number, (attributes, target)) in primitive.targets.iter().zip(targets).enumerate() {
-            let Some(&accessor) = attributes.get("POSITION") else {
-                continue;
-            };
-            let offsets = self
-                .data
-                .accessor(accessor)
-                .and_then(|values| checked(values, &[3], Some(count)));
-            let offsets = offsets.map_err(|error| error.within(format!("targets[{number}]")))?;
-            let offsets = (first..).zip(
-                offsets
-                    .items()
-                    .map(|item| DVec3::from_slice(item).as_vec3()),
-            );
-            target.extend(offsets.filter(|(_, offset)| *offset != Vec3::ZERO));
+        if targets.len() < primitive.targets.len() {
+            targets.resize(primitive.targets.len(), MorphTarget::new());
+        }
+        for (number, attributes) in primitive.targets.iter().enumerate() {
+            self.append_offsets(attributes, first_vertex, vertex_count, &mut targets[number])
+                .map_err(|error| error.within(format!("targets[{number}]")))?;
+        }
+        Ok(())
+    }
+
+    fn append_offsets(
+        &self,
+        attributes: &Attributes,
+        first_vertex: u32,
+        vertex_count: usize,
+        target: &mut MorphTarget,
+    ) -> Result<()> {
+        let Some(&accessor) = attributes.get("POSITION") else {
+            return Ok(());
+        };
+        let offsets = self.buffers.read_accessor(accessor)?;
+        let offsets = offsets.require_shape(&[3], Some(vertex_count))?;
+        for (vertex, item) in (first_vertex..).zip(offsets.items()) {
+            let offset = DVec3::from_slice(item).as_vec3();
+            if offset != Vec3::ZERO {
+                target.push((vertex, offset));
+            }
         }
         Ok(())
     }
 }
 
-/// Weights are made to add up to 1, which rounding and some exporters leave undone.
-fn add_influences(
-    streams: &Streams,
-    count: usize,
-    sets: usize,
-    influences: &mut Vec<(u16, f32)>,
-) -> Result<()> {
-    let (first, each) = (influences.len(), 4 * sets);
-    influences.resize(first + count * each, (0, 0.0));
-    for set in 0..sets {
-        let read = |name: &str| streams.attribute(&format!("{name}_{set}"), &[4], Some(count));
-        let Some((joints, weights)) = read("JOINTS")?.zip(read("WEIGHTS")?) else {
-            continue;
-        };
-        for (at, (&joint, &weight)) in joints
-            .numbers
-            .iter()
-            .zip(&weights.numbers)
-            .enumerate()
-            .filter(|(_, (_, weight))| **weight > 0.0)
-        {
-            influences[first + at / 4 * each + 4 * set + at % 4] = (joint as u16, weight as f32);
+/// A primitive's patch, and its UVs and colours by vertex. Either list may be empty.
+#[derive(Default)]
+struct VertexPaint {
+    patch: u32,
+    uvs: Vec<Vec2>,
+    colors: Vec<[u8; 4]>,
+}
+
+impl VertexPaint {
+    fn face(&self, vertices: [u32; 3]) -> FacePaint {
+        let uv = |vertex: u32| self.uvs.get(vertex as usize).copied();
+        let color = |vertex: u32| self.colors.get(vertex as usize).copied();
+        FacePaint {
+            uvs: vertices.map(|vertex| uv(vertex).unwrap_or_default()),
+            colors: vertices.map(|vertex| color(vertex).unwrap_or(FacePaint::NO_COLOR)),
+            patch: self.patch,
         }
     }
-    for of_vertex in influences[first..].chunks_exact_mut(each.max(1)) {
-        let total: f32 = of_vertex.iter().map(|(_, weight)| weight).sum();
-        of_vertex
-            .iter_mut()
-            .for_each(|(_, weight)| *weight /= total.max(f32::MIN_POSITIVE));
+}
+
+/// Appends the triangles and wires of a primitive whose vertices start at `first_vertex`.
+fn append_elements(elements: &PrimitiveElements, first_vertex: u32, geometry: &mut Geometry) {
+    let shift = |vertex: u32| first_vertex + vertex;
+    let triangles = elements.triangles.iter().map(|corners| corners.map(shift));
+    geometry.corners.extend(triangles);
+    let wires = elements.wires.iter().map(|ends| ends.map(shift));
+    geometry.wires.extend(wires);
+}
+
+/// Appends a primitive's joints and weights to `influences`, four for each set and vertex.
+///
+/// Each vertex's weights are normalized to a sum of 1, which rounding and some exporters miss.
+fn append_skinning_weights(
+    reader: &PrimitiveReader,
+    vertex_count: usize,
+    joint_sets: usize,
+    influences: &mut Vec<(u16, f32)>,
+) -> Result<()> {
+    if joint_sets == 0 {
+        return Ok(());
+    }
+    let slots_per_vertex = JOINTS_PER_SET * joint_sets;
+    let start = influences.len();
+    influences.resize(start + vertex_count * slots_per_vertex, (0, 0.0));
+    let slots = &mut influences[start..];
+
+    for set in 0..joint_sets {
+        let read = |name: &str| {
+            let name = format!("{name}_{set}");
+            reader.read_attribute(&name, &[JOINTS_PER_SET], Some(vertex_count))
+        };
+        let (Some(joints), Some(weights)) = (read("JOINTS")?, read("WEIGHTS")?) else {
+            continue;
+        };
+        for (vertex, (joints, weights)) in joints.items().zip(weights.items()).enumerate() {
+            let first_slot = vertex * slots_per_vertex + set * JOINTS_PER_SET;
+            for (slot, (&joint, &weight)) in (first_slot..).zip(joints.iter().zip(weights)) {
+                if weight > 0.0 {
+                    slots[slot] = (joint as u16, weight as f32);
+                }
+            }
+        }
+    }
+
+    for vertex_slots in slots.chunks_exact_mut(slots_per_vertex) {
+        let total: f32 = vertex_slots.iter().map(|(_, weight)| weight).sum();
+        for (_, weight) in vertex_slots {
+            *weight /= total.max(f32::MIN_POSITIVE);
+        }
     }
     Ok(())
 }

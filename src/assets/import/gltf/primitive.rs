@@ -1,167 +1,213 @@
-//! The attributes and indices of one primitive, whether plain or packed by Draco.
+//! Reads the attributes and indices of one glTF primitive, whether plain or compressed by Draco.
 
 use draco_gltf::{
     DecodeLimits, DracoPrimitiveContract, DracoPrimitiveExtension, JsonValue, PackedGeometry,
 };
 
-use super::data::{Component, Data, Values};
-use super::schema::{Draco, Primitive, Root, Whole};
+use super::accessors::{AccessorValues, ComponentFormat};
+use super::buffers::{GltfBuffers, codec_error};
+use super::schema::{Draco, Primitive};
 use crate::assets::import::polygons::MAX_VERTICES;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::mesh::MAX_TRIANGLES;
 
-pub struct Streams<'a> {
+// The values of a primitive's `mode`.
+const POINTS: usize = 0;
+const LINES: usize = 1;
+const LINE_LOOP: usize = 2;
+const LINE_STRIP: usize = 3;
+const TRIANGLES: usize = 4;
+const TRIANGLE_STRIP: usize = 5;
+const TRIANGLE_FAN: usize = 6;
+
+/// Reads one primitive. Its Draco data takes precedence over its accessors.
+pub struct PrimitiveReader<'a> {
     primitive: &'a Primitive,
-    data: &'a Data<'a>,
-    decoded: Option<PackedGeometry>,
+    buffers: &'a GltfBuffers<'a>,
+    draco_geometry: Option<PackedGeometry>,
 }
 
-/// Triangles, and the segments of lines.
-type Elements = (Vec<[u32; 3]>, Vec<[u32; 2]>);
+/// A primitive's triangles or line segments, as indices of its own vertices.
+#[derive(Default)]
+pub struct PrimitiveElements {
+    pub triangles: Vec<[u32; 3]>,
+    pub wires: Vec<[u32; 2]>,
+}
 
-impl<'a> Streams<'a> {
-    pub fn new(primitive: &'a Primitive, root: &Root, data: &'a Data) -> Result<Self> {
-        let decoded = primitive
-            .extensions
-            .draco
-            .as_ref()
-            .map(|draco| decode(draco, primitive, root, data));
+impl PrimitiveElements {
+    pub fn count(&self) -> usize {
+        self.triangles.len() + self.wires.len()
+    }
+}
+
+impl<'a> PrimitiveReader<'a> {
+    /// Decodes the primitive's Draco data, if it has any.
+    pub fn new(primitive: &'a Primitive, buffers: &'a GltfBuffers) -> Result<Self> {
+        let mut draco_geometry = None;
+        if let Some(draco) = &primitive.extensions.draco {
+            let geometry =
+                decode_draco(draco, primitive, buffers).map_err(|error| error.within("Draco"))?;
+            draco_geometry = Some(geometry);
+        }
         Ok(Self {
             primitive,
-            data,
-            decoded: decoded.transpose().map_err(|error| error.within("Draco"))?,
+            buffers,
+            draco_geometry,
         })
     }
 
-    /// Each item must have one of `widths` numbers, and there must be `count` if that is given.
-    pub fn attribute(
+    /// Reads the attribute `name`, if there is one. [`AccessorValues::require_shape`] checks it
+    /// against `widths` and `count`.
+    pub fn read_attribute(
         &self,
         name: &str,
         widths: &[usize],
         count: Option<usize>,
-    ) -> Result<Option<Values>> {
-        let packed = self
-            .decoded
+    ) -> Result<Option<AccessorValues>> {
+        let within_attribute = |error: Diagnostic| error.within(name);
+        let Some(values) = self.decode_attribute(name).map_err(within_attribute)? else {
+            return Ok(None);
+        };
+        let values = values
+            .require_shape(widths, count)
+            .map_err(within_attribute)?;
+        Ok(Some(values))
+    }
+
+    fn decode_attribute(&self, name: &str) -> Result<Option<AccessorValues>> {
+        let mut draco_attributes = self
+            .draco_geometry
             .iter()
-            .flat_map(PackedGeometry::attributes)
-            .find(|packed| packed.semantic() == name);
-        let values = match (packed, self.primitive.attributes.get(name)) {
-            (Some(packed), _) => Component::new(
-                packed.component_type().to_gltf() as usize,
-                packed.normalized(),
-            )
-            .map(|component| Values {
-                numbers: component.numbers(packed.bytes()).collect(),
+            .flat_map(PackedGeometry::attributes);
+        if let Some(packed) = draco_attributes.find(|packed| packed.semantic() == name) {
+            let component_type = packed.component_type().to_gltf() as usize;
+            let format = ComponentFormat::new(component_type, packed.normalized())?;
+            return Ok(Some(AccessorValues {
+                numbers: format.decode(packed.bytes()).collect(),
                 width: packed.components().into(),
-            }),
-            (None, Some(&accessor)) => self.data.accessor(accessor),
-            (None, None) => return Ok(None),
-        };
-        values
-            .and_then(|values| checked(values, widths, count))
-            .map(Some)
-            .map_err(|error| error.within(name))
-    }
-
-    fn indices(&self, vertex_count: usize) -> Result<Vec<u32>> {
-        let numbers: Vec<f64> = match (
-            self.decoded.as_ref().and_then(PackedGeometry::indices),
-            self.primitive.indices,
-        ) {
-            (Some(packed), _) => Component::new(packed.component_type().to_gltf() as usize, false)?
-                .numbers(packed.bytes())
-                .collect(),
-            (None, Some(accessor)) => self.data.accessor(accessor)?.of_width(&[1])?.numbers,
-            (None, None) => return Ok((0..vertex_count as u32).collect()),
-        };
-        match numbers
-            .iter()
-            .position(|index| !(0.0..vertex_count as f64).contains(index))
-        {
-            Some(at) => Err(Diagnostic::error(format!(
-                "item {at}: there is no vertex {}: the primitive has {vertex_count}, counted from 0",
-                numbers[at]
-            ))),
-            None => Ok(numbers.iter().map(|&index| index as u32).collect()),
+            }));
+        }
+        match self.primitive.attributes.get(name) {
+            Some(&accessor) => Ok(Some(self.buffers.read_accessor(accessor)?)),
+            None => Ok(None),
         }
     }
 
-    /// Points give nothing.
-    pub fn elements(&self, vertex_count: usize) -> Result<Elements> {
+    /// Reads the vertex indices. A primitive without any uses its vertices in order.
+    fn read_indices(&self, vertex_count: usize) -> Result<Vec<u32>> {
+        let draco_indices = self
+            .draco_geometry
+            .as_ref()
+            .and_then(PackedGeometry::indices);
+        let numbers: Vec<f64> = if let Some(packed) = draco_indices {
+            let format = ComponentFormat::new(packed.component_type().to_gltf() as usize, false)?;
+            format.decode(packed.bytes()).collect()
+        } else if let Some(accessor) = self.primitive.indices {
+            let values = self.buffers.read_accessor(accessor)?;
+            values.require_width(&[1])?.numbers
+        } else {
+            return Ok((0..vertex_count as u32).collect());
+        };
+        for (item, index) in numbers.iter().enumerate() {
+            if !(0.0..vertex_count as f64).contains(index) {
+                return Err(Diagnostic::error(format!(
+                    "item {item}: there is no vertex {index}: the primitive has {vertex_count}, counted from 0"
+                )));
+            }
+        }
+        Ok(numbers.iter().map(|&index| index as u32).collect())
+    }
+
+    /// Assembles the indices into triangles or segments by the primitive's mode. Points give none.
+    pub fn read_elements(&self, vertex_count: usize) -> Result<PrimitiveElements> {
         let indices = self
-            .indices(vertex_count)
+            .read_indices(vertex_count)
             .map_err(|error| error.within("indices"))?;
-        let (mut triangles, mut wires) = Elements::default();
-        let segments = indices.windows(2).map(|ends| [ends[0], ends[1]]);
-        match self
-            .primitive
-            .mode
-            .filter(|_| self.decoded.is_none())
-            .unwrap_or(Whole(4))
-            .0
-        {
-            0 => {}
-            1 => wires.extend(indices.as_chunks::<2>().0),
-            2 => wires.extend(segments.chain(indices.last().map(|&last| [last, indices[0]]))),
-            3 => wires.extend(segments),
-            4 => triangles.extend(indices.as_chunks::<3>().0),
-            5 => triangles.extend(
-                indices
-                    .windows(3)
-                    .enumerate()
-                    .map(|(i, at)| [at[0], at[1 + i % 2], at[2 - i % 2]]),
-            ),
-            6 => triangles.extend(segments.skip(1).map(|[a, b]| [a, b, indices[0]])),
-            mode => return Err(Diagnostic::error(format!("mode {mode} is none of glTF's"))),
+        // Draco always decodes to a list of triangles.
+        let mode = match self.primitive.mode {
+            Some(mode) if self.draco_geometry.is_none() => mode.0,
+            _ => TRIANGLES,
+        };
+        let mut elements = PrimitiveElements::default();
+        let PrimitiveElements { triangles, wires } = &mut elements;
+        match mode {
+            POINTS => {}
+            LINES => wires.extend(indices.as_chunks::<2>().0),
+            LINE_STRIP => wires.extend(indices.array_windows::<2>()),
+            LINE_LOOP => {
+                wires.extend(indices.array_windows::<2>());
+                if let Some(&last) = indices.last() {
+                    wires.push([last, indices[0]]);
+                }
+            }
+            TRIANGLES => triangles.extend(indices.as_chunks::<3>().0),
+            TRIANGLE_STRIP => {
+                // Every other triangle of a strip is wound backwards.
+                for (number, &[a, b, c]) in indices.array_windows().enumerate() {
+                    triangles.push(if number % 2 == 0 {
+                        [a, b, c]
+                    } else {
+                        [a, c, b]
+                    });
+                }
+            }
+            TRIANGLE_FAN => {
+                for &[a, b] in indices.array_windows().skip(1) {
+                    triangles.push([a, b, indices[0]]);
+                }
+            }
+            _ => return Err(Diagnostic::error(format!("mode {mode} is none of glTF's"))),
         }
-        Ok((triangles, wires))
+        Ok(elements)
     }
 }
 
-pub fn checked(values: Values, widths: &[usize], count: Option<usize>) -> Result<Values> {
-    match (values.of_width(widths)?, count) {
-        (values, Some(count)) if values.count() != count => Err(Diagnostic::error(format!(
-            "it has {} items, and must have {count}",
-            values.count()
-        ))),
-        (values, _) => values.finite(),
-    }
-}
-
-fn decode(
+/// Decodes `KHR_draco_mesh_compression`, within limits that follow from the primitive's accessors.
+fn decode_draco(
     draco: &Draco,
     primitive: &Primitive,
-    root: &Root,
-    data: &Data,
+    buffers: &GltfBuffers,
 ) -> Result<PackedGeometry> {
     /// A stream may hold this many times what its accessors declare: encoders split vertices.
     const LEEWAY: usize = 4;
+    /// The width that is assumed for every attribute when charging the budget.
+    const TYPICAL_WIDTH: usize = 3;
+
+    let accessors = &buffers.root.accessors;
     let mut contract = DracoPrimitiveContract::new();
-    let (mut points, mut numbers) = (0, 0);
+    let mut vertex_count = 0;
+    let mut number_count = 0;
     for (name, accessor) in &primitive.attributes {
-        let accessor = accessor.of(&root.accessors, "accessors")?;
-        contract = contract.with_attribute(name, accessor.count.0 as u64, accessor.normalized);
-        (points, numbers) = (points.max(accessor.count.0), numbers + 3 * accessor.count.0);
+        let accessor = accessor.look_up(accessors, "accessors")?;
+        let count = accessor.count.0;
+        contract = contract.with_attribute(name, count as u64, accessor.normalized);
+        vertex_count = vertex_count.max(count);
+        number_count += TYPICAL_WIDTH * count;
     }
-    let corners = primitive.indices.map_or(Ok(3 * points), |indices| {
-        indices
-            .of(&root.accessors, "accessors")
-            .map(|it| it.count.0)
-    })?;
-    data.spend(numbers + corners)?;
+    let index_count = match primitive.indices {
+        Some(indices) => indices.look_up(accessors, "accessors")?.count.0,
+        None => 3 * vertex_count,
+    };
+    buffers.spend_budget(number_count + index_count)?;
     let limits = DecodeLimits::default()
-        .with_max_points((LEEWAY * points).min(MAX_VERTICES) as u64)
-        .with_max_faces((LEEWAY * corners / 3).min(MAX_TRIANGLES) as u64);
+        .with_max_points((LEEWAY * vertex_count).min(MAX_VERTICES) as u64)
+        .with_max_faces((LEEWAY * index_count / 3).min(MAX_TRIANGLES) as u64);
+
+    let payload = buffers.view_bytes(draco.buffer_view)?;
+    let extension = DracoPrimitiveExtension::from_json(&draco_json(draco)).map_err(codec_error)?;
+    extension
+        .decode(payload, &contract.with_limits(limits))
+        .map_err(codec_error)
+}
+
+/// The extension's object again, in the decoder's own JSON type.
+fn draco_json(draco: &Draco) -> JsonValue {
     let attributes = draco
         .attributes
         .iter()
         .map(|(name, id)| (name.clone(), JsonValue::from(id.0)));
-    let extension = JsonValue::object([
+    JsonValue::object([
         ("bufferView", JsonValue::from(draco.buffer_view.0)),
         ("attributes", JsonValue::Object(attributes.collect())),
-    ]);
-    let payload = data.view(draco.buffer_view)?;
-    DracoPrimitiveExtension::from_json(&extension)
-        .and_then(|extension| extension.decode(payload, &contract.with_limits(limits)))
-        .map_err(|error| Diagnostic::error(error.to_string()))
+    ])
 }

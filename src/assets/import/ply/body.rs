@@ -1,55 +1,60 @@
-//! The numbers after a PLY file's header, as text or as binary.
+//! Reads the numbers after a PLY file's header, as text or as binary.
 
 use std::str::SplitWhitespace;
 use std::sync::Arc;
 
-use super::header::{Element, Scalar};
-use crate::assets::import::parse_number;
+use super::header::{PlyElement, PlyScalar};
+use crate::assets::import::tokens::parse_number;
 use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
 
-pub trait Body {
-    /// `may_wrap` lets the number be on a later line.
-    fn number(&mut self, scalar: Scalar, may_wrap: bool) -> Result<f64>;
-    /// Returns whether the record's line held more.
+/// A cursor over the numbers in a PLY file's body.
+pub trait PlyBody {
+    /// Reads the next number. With `may_wrap`, a record in text may continue on the next line.
+    fn read_number(&mut self, scalar: PlyScalar, may_wrap: bool) -> Result<f64>;
+    /// Moves on to the next record. Returns whether the line had unread numbers.
     fn end_record(&mut self) -> bool;
-    /// The bytes that are left.
-    fn left(&self) -> usize;
-    /// No record of this element can take fewer bytes.
-    fn least_bytes(&self, element: &Element) -> usize;
-    /// Places a diagnostic at what was read last.
-    fn blame(&self, diagnostic: Diagnostic) -> Diagnostic;
+    fn bytes_left(&self) -> usize;
+    /// A lower bound on the size of one record of `element`.
+    fn min_record_bytes(&self, element: &PlyElement) -> usize;
+    /// Points a diagnostic at the number that was read last.
+    fn locate(&self, diagnostic: Diagnostic) -> Diagnostic;
 }
 
-fn truncated() -> Diagnostic {
+fn truncation_error() -> Diagnostic {
     Diagnostic::error("the file ends here, so it is truncated")
 }
 
-pub struct Binary<'a> {
+/// A binary body, in either byte order.
+pub struct BinaryBody<'a> {
+    /// The whole file, so that `offset` is a file offset.
     pub bytes: &'a [u8],
     pub offset: usize,
     pub is_big_endian: bool,
 }
 
-impl Body for Binary<'_> {
-    fn number(&mut self, scalar: Scalar, _: bool) -> Result<f64> {
-        let size = scalar.size();
+impl PlyBody for BinaryBody<'_> {
+    fn read_number(&mut self, scalar: PlyScalar, _may_wrap: bool) -> Result<f64> {
+        let size = scalar.size_bytes();
         let bytes = self
             .bytes
             .get(self.offset..self.offset + size)
-            .ok_or_else(truncated)?;
+            .ok_or_else(truncation_error)?;
         self.offset += size;
-        let join = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
+        let append_byte = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
         let bits = if self.is_big_endian {
-            bytes.iter().fold(0, join)
+            bytes.iter().fold(0, append_byte)
         } else {
-            bytes.iter().rev().fold(0, join)
+            bytes.iter().rev().fold(0, append_byte)
         };
-        let unused = 64 - 8 * size;
         Ok(match scalar {
-            Scalar::Unsigned(_) => bits as f64,
-            Scalar::Signed(_) => ((bits << unused) as i64 >> unused) as f64,
-            Scalar::Float(4) => f32::from_bits(bits as u32).into(),
-            Scalar::Float(_) => f64::from_bits(bits),
+            PlyScalar::Unsigned(_) => bits as f64,
+            PlyScalar::Signed(_) => {
+                // Shifting up and back down extends the sign.
+                let unused_bits = 64 - 8 * size;
+                ((bits << unused_bits) as i64 >> unused_bits) as f64
+            }
+            PlyScalar::Float(4) => f32::from_bits(bits as u32).into(),
+            PlyScalar::Float(_) => f64::from_bits(bits),
         })
     }
 
@@ -57,85 +62,94 @@ impl Body for Binary<'_> {
         false
     }
 
-    fn left(&self) -> usize {
+    fn bytes_left(&self) -> usize {
         self.bytes.len() - self.offset
     }
 
-    fn least_bytes(&self, element: &Element) -> usize {
+    fn min_record_bytes(&self, element: &PlyElement) -> usize {
+        // An empty list takes only its length.
         element
             .properties
             .iter()
-            .map(|property| property.length.unwrap_or(property.scalar).size())
+            .map(|property| property.length_type.unwrap_or(property.value_type))
+            .map(PlyScalar::size_bytes)
             .sum()
     }
 
-    fn blame(&self, diagnostic: Diagnostic) -> Diagnostic {
+    fn locate(&self, diagnostic: Diagnostic) -> Diagnostic {
         diagnostic.within(format!("byte {}", self.offset))
     }
 }
 
-/// Each record has a line of its own.
-pub struct Text<'a> {
+/// A text body, in which each record starts on a line of its own.
+pub struct TextBody<'a> {
     source: &'a Arc<Source>,
-    rest: &'a str,
+    /// The text after the current line.
+    later_lines: &'a str,
+    /// The unread words of the current line.
     words: SplitWhitespace<'a>,
-    last: &'a str,
-    is_new_record: bool,
+    last_word: &'a str,
+    is_at_record_start: bool,
 }
 
-impl<'a> Text<'a> {
+impl<'a> TextBody<'a> {
+    /// The body that starts at byte `start` of `source`.
     pub fn new(source: &'a Arc<Source>, start: usize) -> Self {
-        let rest = &source.text[start..];
+        let text = &source.text[start..];
         Self {
             source,
-            rest,
+            later_lines: text,
             words: "".split_whitespace(),
-            last: &rest[..0],
-            is_new_record: true,
+            last_word: &text[..0],
+            is_at_record_start: true,
         }
     }
 }
 
-impl Body for Text<'_> {
-    fn number(&mut self, _: Scalar, may_wrap: bool) -> Result<f64> {
-        let may_wrap = std::mem::take(&mut self.is_new_record) || may_wrap;
+impl PlyBody for TextBody<'_> {
+    fn read_number(&mut self, _scalar: PlyScalar, may_wrap: bool) -> Result<f64> {
+        /// NUL and DOS's end-of-file mark end a line too, so trailing junk is not part of a number.
+        const LINE_ENDS: [char; 3] = ['\n', '\0', '\x1a'];
+        let may_start_line = self.is_at_record_start || may_wrap;
+        self.is_at_record_start = false;
         loop {
             if let Some(word) = self.words.next() {
-                self.last = word;
+                self.last_word = word;
                 return parse_number(word);
             }
-            match self.rest.trim_start() {
-                "" => return Err(truncated()),
-                _ if !may_wrap => {
-                    return Err(Diagnostic::error(
-                        "this line has fewer numbers than the header says",
-                    ));
-                }
-                rest => {
-                    let (line, rest) =
-                        rest.split_at(rest.find(['\n', '\0', '\x1a']).unwrap_or(rest.len()).max(1));
-                    (self.words, self.rest) = (line.split_whitespace(), rest);
-                }
+            let text = self.later_lines.trim_start();
+            if text.is_empty() {
+                return Err(truncation_error());
             }
+            if !may_start_line {
+                return Err(Diagnostic::error(
+                    "this line has fewer numbers than the header says",
+                ));
+            }
+            let line_length = text.find(LINE_ENDS).unwrap_or(text.len()).max(1);
+            let (line, later_lines) = text.split_at(line_length);
+            self.words = line.split_whitespace();
+            self.later_lines = later_lines;
         }
     }
 
     fn end_record(&mut self) -> bool {
-        self.is_new_record = true;
-        std::mem::replace(&mut self.words, "".split_whitespace())
-            .next()
-            .is_some()
+        let has_unread_words = self.words.next().is_some();
+        self.words = "".split_whitespace();
+        self.is_at_record_start = true;
+        has_unread_words
     }
 
-    fn left(&self) -> usize {
-        self.rest.trim_end().len()
+    fn bytes_left(&self) -> usize {
+        self.later_lines.trim_end().len()
     }
 
-    fn least_bytes(&self, element: &Element) -> usize {
+    fn min_record_bytes(&self, element: &PlyElement) -> usize {
+        // A digit and a separator for each property.
         2 * element.properties.len()
     }
 
-    fn blame(&self, diagnostic: Diagnostic) -> Diagnostic {
-        diagnostic.at(&Span::of_slice(self.source, self.last))
+    fn locate(&self, diagnostic: Diagnostic) -> Diagnostic {
+        diagnostic.at(&Span::of_slice(self.source, self.last_word))
     }
 }

@@ -1,6 +1,9 @@
-//! Stanford PLY: vertices, faces, triangle strips and edges.
+//! The Stanford PLY parser: vertices, faces, triangle strips and edges.
 //!
-//! Written here because the available crates fail on headers whose lines end in CR or CRLF.
+//! The header declares elements, such as `vertex` and `face`, each with a count and a list of
+//! properties. The body holds that many records of each element in turn.
+//!
+//! The available crates fail on headers whose lines end in CR or CRLF.
 
 mod body;
 mod header;
@@ -9,147 +12,147 @@ mod records;
 use std::path::Path;
 
 use super::Reading;
-use super::polygons::{MAX_VERTICES, Polygons};
-use super::reading::ITEMS_PER_REPORT;
+use super::context::ITEMS_PER_REPORT;
+use super::polygons::{MAX_VERTICES, PolygonMesh};
 use crate::base::diagnostic::{Diagnostic, Result, Source};
+use crate::engine::look::Name;
 use crate::engine::mesh::MAX_TRIANGLES;
 use crate::engine::scene::asset::Patch;
-use body::{Binary, Body, Text};
-use header::{Element, Format, Header};
-use records::{Added, Record, Role};
+use body::{BinaryBody, PlyBody, TextBody};
+use header::{PlyElement, PlyEncoding, PlyHeader};
+use records::{ElementLayout, PlyRecord, RecordOutcome};
 
-pub fn read(path: &Path, reading: &mut Reading) -> Result<Polygons> {
-    let bytes = reading.model_bytes(path)?;
-    let start = body_start(&bytes).unwrap_or(bytes.len());
-    let header = Header::parse(&Source::decode(path, &bytes[..start]), reading)?;
-    let mut model = if header.format == Format::Text {
+/// Parses the PLY file at `path`, and loads the textures that it names.
+pub fn read(path: &Path, context: &mut Reading) -> Result<PolygonMesh> {
+    let bytes = context.read_model_file(path)?;
+    let body_start = find_body_start(&bytes).unwrap_or(bytes.len());
+    let header = PlyHeader::parse(&Source::decode(path, &bytes[..body_start]), context)?;
+    let mut mesh = if header.encoding == PlyEncoding::Text {
         let source = Source::decode(path, &bytes);
-        read_body(Text::new(&source, header.end), &header, path, reading)?
+        let body = TextBody::new(&source, header.text_end);
+        read_body(body, &header, path, context)?
     } else {
-        let body = Binary {
+        let body = BinaryBody {
             bytes: &bytes,
-            offset: start,
-            is_big_endian: header.format == Format::BigEndian,
+            offset: body_start,
+            is_big_endian: header.encoding == PlyEncoding::BigEndian,
         };
-        read_body(body, &header, path, reading)?
+        read_body(body, &header, path, context)?
     };
-    for span in &header.textures {
-        let file = reading
-            .companions
-            .find(path, &span.source.text[span.bytes.clone()]);
-        let texture = reading.texture(&file, |warning| warning.at(span));
-        model.add_patch(
-            Patch {
-                texture,
-                ..Patch::default()
-            },
-            Default::default(),
-        );
-    }
-    let known = model.patches.len() as u32;
-    model
-        .runs
-        .iter_mut()
-        .filter(|(patch, _)| *patch >= known)
-        .for_each(|(patch, _)| *patch = 0);
-    Ok(model)
+    add_texture_patches(&mut mesh, &header, path, context);
+    Ok(mesh)
 }
 
-/// Just past the one line ending after `end_header`: the body's own first byte may look like another.
-fn body_start(bytes: &[u8]) -> Option<usize> {
-    const END: &[u8] = b"end_header";
-    let is_break = |byte: &u8| matches!(byte, b'\r' | b'\n');
-    let starts_line = |at: usize| {
-        bytes[..at]
+/// Adds a patch for each texture. Faces whose `texnumber` is out of range get the first.
+fn add_texture_patches(
+    mesh: &mut PolygonMesh,
+    header: &PlyHeader,
+    path: &Path,
+    context: &mut Reading,
+) {
+    for span in &header.texture_names {
+        let file = context.references.resolve(path, span.text());
+        let patch = Patch {
+            texture: context.load_texture(&file, span),
+            ..Patch::default()
+        };
+        mesh.add_patch(patch, Name::default());
+    }
+    let patch_count = mesh.patches.len() as u32;
+    for run in &mut mesh.patch_runs {
+        if run.patch >= patch_count {
+            run.patch = 0;
+        }
+    }
+}
+
+/// The offset just past the line ending after `end_header`. Exactly one line ending is skipped,
+/// because the first byte of a binary body may look like another.
+fn find_body_start(bytes: &[u8]) -> Option<usize> {
+    let is_line_break = |byte: &u8| matches!(byte, b'\r' | b'\n');
+    let starts_line = |offset: usize| {
+        bytes[..offset]
             .iter()
             .rfind(|byte| !matches!(byte, b' ' | b'\t'))
-            .is_some_and(is_break)
+            .is_some_and(is_line_break)
     };
-    let at = (0..bytes.len()).find(|&at| bytes[at..].starts_with(END) && starts_line(at))?;
-    let line_end = at + bytes[at..].iter().position(is_break)?;
-    let ends_lines_with_cr_alone = !bytes[..at].contains(&b'\n');
-    Some(
-        line_end
-            + if bytes[line_end..].starts_with(b"\r\n") && !ends_lines_with_cr_alone {
-                2
-            } else {
-                1
-            },
-    )
+    let keyword_start = (0..bytes.len())
+        .find(|&offset| bytes[offset..].starts_with(b"end_header") && starts_line(offset))?;
+    let line_end = keyword_start + bytes[keyword_start..].iter().position(is_line_break)?;
+    // If the header's lines end in CR alone, an LF after the last CR belongs to the body.
+    let header_has_lf = bytes[..keyword_start].contains(&b'\n');
+    let ends_in_crlf = header_has_lf && bytes[line_end..].starts_with(b"\r\n");
+    Some(line_end + if ends_in_crlf { 2 } else { 1 })
 }
 
 fn read_body(
-    mut body: impl Body,
-    header: &Header,
+    mut body: impl PlyBody,
+    header: &PlyHeader,
     path: &Path,
-    reading: &mut Reading,
-) -> Result<Polygons> {
-    let vertices = header
-        .elements
-        .iter()
-        .filter(|element| element.name == "vertex");
-    let vertex_count = vertices.fold(0, |count, element| element.count.saturating_add(count));
-    let (mut model, size, mut record) = (Polygons::default(), body.left(), Record::default());
+    context: &mut Reading,
+) -> Result<PolygonMesh> {
+    let vertex_count = header.vertex_count();
+    let body_size = body.bytes_left();
+    let mut mesh = PolygonMesh::default();
+    let mut record = PlyRecord::default();
     for element in &header.elements {
         check_count(element, &body)?;
-        let role = Role::of(element)?;
-        for number in (0..element.count).take_while(|_| !element.properties.is_empty()) {
-            if number % ITEMS_PER_REPORT == 0 {
-                reading.progress(size - body.left(), size);
+        let layout = ElementLayout::of(element)?;
+        if element.properties.is_empty() {
+            continue;
+        }
+        for index in 0..element.count {
+            if index % ITEMS_PER_REPORT == 0 {
+                context.report_progress(body_size - body.bytes_left(), body_size);
             }
-            let added = record
+            let outcome = record
                 .read(element, &mut body)
-                .and_then(|()| role.add(&record, vertex_count, &mut model));
-            let place = |diagnostic: Diagnostic| {
-                body.blame(diagnostic.within(format!("{} {number}", element.name)))
+                .and_then(|()| layout.add_record(&record, vertex_count, &mut mesh));
+            let at_record = |diagnostic: Diagnostic| {
+                body.locate(diagnostic.within(format!("{} {index}", element.name)))
             };
-            if added.map_err(place)? == Added::Nothing {
-                reading.warn("short", || {
-                    place(Diagnostic::error(
-                        "faces with under three corners are ignored",
-                    ))
-                    .or_in_file(path)
+            if outcome.map_err(at_record)? == RecordOutcome::TooFewCorners {
+                let message = "faces with under three corners are ignored";
+                context.warn_once("short", || {
+                    at_record(Diagnostic::error(message)).or_in_file(path)
                 });
             }
-            if body.end_record() {
-                reading.warn("more", || {
-                    body.blame(Diagnostic::error(
-                        "numbers that the header does not declare are ignored",
-                    ))
-                });
+            let has_extra_numbers = body.end_record();
+            if has_extra_numbers {
+                let message = "numbers that the header does not declare are ignored";
+                context.warn_once("more", || body.locate(Diagnostic::error(message)));
             }
         }
     }
-    if body.left() > 0 {
-        reading.warn("trailing", || {
-            body.blame(Diagnostic::error(
-                "the bytes after the last element are ignored",
-            ))
-            .or_in_file(path)
+    if body.bytes_left() > 0 {
+        let message = "the bytes after the last element are ignored";
+        context.warn_once("trailing", || {
+            body.locate(Diagnostic::error(message)).or_in_file(path)
         });
     }
-    Ok(model)
+    Ok(mesh)
 }
 
-fn check_count(element: &Element, body: &impl Body) -> Result<()> {
-    let Element {
-        name, count, span, ..
-    } = element;
-    let limit = match name.as_str() {
+/// Refuses an element whose count is over the limit, or more than the rest of the file can hold.
+fn check_count(element: &PlyElement, body: &impl PlyBody) -> Result<()> {
+    let count = element.count;
+    let bytes_left = body.bytes_left();
+    if count.saturating_mul(body.min_record_bytes(element)) > bytes_left {
+        let message = format!(
+            "the header counts {count} of these, but the {bytes_left} bytes that are left cannot hold them"
+        );
+        return Err(Diagnostic::error(message)
+            .at(&element.span)
+            .hint("the file is truncated, or the count is wrong"));
+    }
+    let limit = match element.name.as_str() {
         "vertex" => MAX_VERTICES,
         "face" | "edge" => MAX_TRIANGLES,
         _ => usize::MAX,
     };
-    if count.saturating_mul(body.least_bytes(element)) > body.left() {
-        let message = format!(
-            "the header counts {count} of these, but the {} bytes that are left cannot hold them",
-            body.left()
-        );
-        return Err(Diagnostic::error(message)
-            .at(span)
-            .hint("the file is truncated, or the count is wrong"));
+    if count > limit {
+        let message = format!("that is more than the limit of {limit}");
+        return Err(Diagnostic::error(message).at(&element.span));
     }
-    (*count <= limit).then_some(()).ok_or_else(|| {
-        Diagnostic::error(format!("that is more than the limit of {limit}")).at(span)
-    })
+    Ok(())
 }

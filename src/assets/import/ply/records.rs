@@ -1,39 +1,40 @@
-//! The records of a PLY file, and what each kind adds to the model.
+//! The records of a PLY file, and what each kind of record adds to the mesh.
 
 use glam::{DVec3, Vec2};
 
-use super::body::Body;
-use super::header::{Element, Scalar};
+use super::body::PlyBody;
+use super::header::{PlyElement, PlyScalar};
 use crate::assets::import::checked_coordinate;
-use crate::assets::import::polygons::{MAX_VERTICES, Polygons, color_bytes, set_padded};
+use crate::assets::import::polygons::{MAX_VERTICES, PolygonMesh, rgba8, set_padded};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::mesh::FacePaint;
 
-/// In text, a list that is longer than this may run on over several lines.
-const LONG_LIST: usize = 8;
+/// In text, a list that is longer than this may continue over several lines.
+const MAX_UNWRAPPED_LIST: usize = 8;
 
-/// The numbers of one vertex or face, and where each property's start.
+/// The numbers of one vertex, face or other record. Its buffers are reused for every record.
 #[derive(Default)]
-pub struct Record {
+pub struct PlyRecord {
     numbers: Vec<f64>,
+    /// Property `i` has the numbers from `bounds[i]` up to `bounds[i + 1]`.
     bounds: Vec<usize>,
 }
 
-impl Record {
-    pub fn read(&mut self, element: &Element, body: &mut impl Body) -> Result<()> {
+impl PlyRecord {
+    /// Replaces the contents with the next record of `element` in `body`.
+    pub fn read(&mut self, element: &PlyElement, body: &mut impl PlyBody) -> Result<()> {
         self.numbers.clear();
         self.bounds.clear();
         self.bounds.push(0);
         for property in &element.properties {
-            let length = property
-                .length
-                .map_or(Ok(1.0), |scalar| body.number(scalar, false))?;
-            if !(0.0..=MAX_VERTICES as f64).contains(&length) || length != length as usize as f64 {
-                return Err(Diagnostic::error(format!("a list cannot be {length} long")));
-            }
-            for _ in 0..length as usize {
-                self.numbers
-                    .push(body.number(property.scalar, length as usize > LONG_LIST)?);
+            let length = match property.length_type {
+                Some(length_type) => checked_list_length(body.read_number(length_type, false)?)?,
+                None => 1,
+            };
+            let may_wrap = length > MAX_UNWRAPPED_LIST;
+            for _ in 0..length {
+                let number = body.read_number(property.value_type, may_wrap)?;
+                self.numbers.push(number);
             }
             self.bounds.push(self.numbers.len());
         }
@@ -44,193 +45,239 @@ impl Record {
         &self.numbers[self.bounds[property]..self.bounds[property + 1]]
     }
 
-    fn one(&self, property: usize) -> f64 {
+    /// The property's first number, or 0 if it is an empty list.
+    fn scalar(&self, property: usize) -> f64 {
         self.list(property).first().copied().unwrap_or_default()
     }
 
-    fn color(&self, (properties, full): Colors) -> [u8; 4] {
-        let parts = properties.map(|property| self.one(property));
-        // Floats mostly run from 0 to 1, and in a few files to 255.
-        color_bytes(
-            parts,
-            if parts.iter().any(|&part| part > 1.5 * full) {
-                255.0
-            } else {
-                full
-            },
-        )
+    fn color(&self, layout: ColorLayout) -> [u8; 4] {
+        let channels = layout.channels.map(|property| self.scalar(property));
+        rgba8(channels, layout.full_scale)
     }
 }
 
-/// The properties of red, green and blue, and the value of their full strength.
-type Colors = ([usize; 3], f64);
+fn checked_list_length(length: f64) -> Result<usize> {
+    let is_whole = length == length as usize as f64;
+    if !is_whole || !(0.0..=MAX_VERTICES as f64).contains(&length) {
+        return Err(Diagnostic::error(format!("a list cannot be {length} long")));
+    }
+    Ok(length as usize)
+}
 
-/// What an element is for, and which of its properties hold what.
-pub enum Role {
+/// Where and how an element stores a colour.
+#[derive(Clone, Copy)]
+pub struct ColorLayout {
+    /// The indices of the red, green and blue properties.
+    channels: [usize; 3],
+    /// The value of a channel at full strength.
+    full_scale: f64,
+}
+
+impl ColorLayout {
+    fn of(element: &PlyElement) -> Option<Self> {
+        let channel = |name: &str| find_property(element, &[name, &format!("diffuse_{name}")]);
+        let red = channel("red")?;
+        let full_scale = match element.properties[red].value_type {
+            PlyScalar::Float(_) => 1.0,
+            PlyScalar::Unsigned(2) => 65535.0,
+            _ => 255.0,
+        };
+        Some(Self {
+            channels: [red, channel("green")?, channel("blue")?],
+            full_scale,
+        })
+    }
+}
+
+/// What an element's records mean, and which property holds what. Each `usize` is the index of a
+/// property.
+pub enum ElementLayout {
     Vertex {
         position: [usize; 3],
         uv: Option<[usize; 2]>,
-        color: Option<Colors>,
+        color: Option<ColorLayout>,
     },
     Face {
         corners: usize,
         uvs: Option<usize>,
-        texture: Option<usize>,
-        color: Option<Colors>,
+        texture_number: Option<usize>,
+        color: Option<ColorLayout>,
     },
-    Strips(usize),
-    Edge([usize; 2]),
-    Other,
+    TriangleStrips {
+        indices: usize,
+    },
+    Edge {
+        ends: [usize; 2],
+    },
+    /// An element whose records are read and dropped.
+    Ignored,
 }
 
+/// Whether a record was used, or skipped in a way that deserves a warning.
 #[derive(PartialEq)]
-pub enum Added {
-    Something,
-    Nothing,
+pub enum RecordOutcome {
+    Accepted,
+    TooFewCorners,
 }
 
-impl Role {
-    pub fn of(element: &Element) -> Result<Self> {
-        let find = |names: &[&str]| {
-            element
-                .properties
-                .iter()
-                .position(|property| names.contains(&property.name.as_str()))
-        };
-        let need = |names: &[&str]| {
-            find(names).ok_or_else(|| {
-                Diagnostic::error(format!("this element has no property `{}`", names[0]))
-                    .at(&element.span)
+impl ElementLayout {
+    /// Finds the properties by their usual names. It is an error if one for the shape is missing.
+    pub fn of(element: &PlyElement) -> Result<Self> {
+        const VERTEX_INDICES: &[&str] = &["vertex_indices", "vertex_index"];
+        if element.count == 0 {
+            return Ok(Self::Ignored);
+        }
+        let optional = |names: &[&str]| find_property(element, names);
+        let required = |names: &[&str]| {
+            optional(names).ok_or_else(|| {
+                let message = format!("this element has no property `{}`", names[0]);
+                Diagnostic::error(message).at(&element.span)
             })
         };
-        let channel = |name: &str| find(&[name, &format!("diffuse_{name}")]);
-        let color = || {
-            let channels = [channel("red")?, channel("green")?, channel("blue")?];
-            let full = match element.properties[channels[0]].scalar {
-                Scalar::Float(_) => 1.0,
-                Scalar::Unsigned(2) => 65535.0,
-                _ => 255.0,
-            };
-            Some((channels, full))
-        };
-        let corners = || need(&["vertex_indices", "vertex_index"]);
         Ok(match element.name.as_str() {
-            _ if element.count == 0 => Self::Other,
-            "vertex" => Self::Vertex {
-                position: [need(&["x"])?, need(&["y"])?, need(&["z"])?],
-                uv: find(&["s", "u", "texture_u"])
-                    .zip(find(&["t", "v", "texture_v"]))
-                    .map(Into::into),
-                color: color(),
-            },
+            "vertex" => {
+                let u = optional(&["s", "u", "texture_u"]);
+                let v = optional(&["t", "v", "texture_v"]);
+                Self::Vertex {
+                    position: [required(&["x"])?, required(&["y"])?, required(&["z"])?],
+                    uv: u.zip(v).map(Into::into),
+                    color: ColorLayout::of(element),
+                }
+            }
             "face" => Self::Face {
-                corners: corners()?,
-                uvs: find(&["texcoord"]),
-                texture: find(&["texnumber"]),
-                color: color(),
+                corners: required(VERTEX_INDICES)?,
+                uvs: optional(&["texcoord"]),
+                texture_number: optional(&["texnumber"]),
+                color: ColorLayout::of(element),
             },
-            "tristrips" => Self::Strips(corners()?),
-            "edge" => find(&["vertex1"])
-                .zip(find(&["vertex2"]))
-                .map_or(Self::Other, |ends| Self::Edge(ends.into())),
-            _ => Self::Other,
+            "tristrips" => Self::TriangleStrips {
+                indices: required(VERTEX_INDICES)?,
+            },
+            "edge" => match (optional(&["vertex1"]), optional(&["vertex2"])) {
+                (Some(from), Some(to)) => Self::Edge { ends: [from, to] },
+                _ => Self::Ignored,
+            },
+            _ => Self::Ignored,
         })
     }
 
-    pub fn add(&self, record: &Record, vertex_count: usize, model: &mut Polygons) -> Result<Added> {
+    /// Adds a record to `mesh`. Vertex indices are checked against the header's `vertex_count`.
+    pub fn add_record(
+        &self,
+        record: &PlyRecord,
+        vertex_count: usize,
+        mesh: &mut PolygonMesh,
+    ) -> Result<RecordOutcome> {
         match *self {
             Self::Vertex {
                 position,
                 uv,
                 color,
             } => {
-                let part = |axis: usize| checked_coordinate(record.one(position[axis]));
-                model.add_position(DVec3::new(part(0)?, part(1)?, part(2)?))?;
-                model
-                    .vertex_uvs
-                    .extend(uv.map(|[u, v]| finite_uv(record.one(u), record.one(v))));
-                model
-                    .vertex_colors
-                    .extend(color.map(|color| record.color(color)));
-            }
-            Self::Face { corners, .. } if record.list(corners).len() < 3 => {
-                return Ok(Added::Nothing);
+                let coordinate = |axis: usize| checked_coordinate(record.scalar(position[axis]));
+                mesh.add_position(DVec3::new(coordinate(0)?, coordinate(1)?, coordinate(2)?))?;
+                if let Some([u, v]) = uv {
+                    let uv = finite_uv(record.scalar(u), record.scalar(v));
+                    mesh.vertex_uvs.push(uv);
+                }
+                if let Some(color) = color {
+                    mesh.vertex_colors.push(record.color(color));
+                }
             }
             Self::Face {
                 corners,
                 uvs,
-                texture,
+                texture_number,
                 color,
             } => {
-                if let Some(texture) = texture {
-                    model.use_patch(record.one(texture) as u32);
+                let corners = record.list(corners);
+                if corners.len() < 3 {
+                    return Ok(RecordOutcome::TooFewCorners);
+                }
+                if let Some(texture_number) = texture_number {
+                    mesh.use_patch(record.scalar(texture_number) as u32);
                 }
                 if let Some(color) = color {
-                    let face = model.face_ends.len();
-                    set_padded(
-                        &mut model.face_colors,
-                        face,
-                        record.color(color),
-                        FacePaint::NO_COLOR,
-                    );
+                    let face = mesh.face_ends.len();
+                    let color = record.color(color);
+                    set_padded(&mut mesh.face_colors, face, color, FacePaint::NO_COLOR);
                 }
-                let uvs = uvs.map_or(&[][..], |uvs| record.list(uvs));
-                add_face(record.list(corners), uvs, vertex_count, model)?;
+                let uvs = uvs.map(|uvs| record.list(uvs)).unwrap_or_default();
+                add_face(corners, uvs, vertex_count, mesh)?;
             }
-            Self::Strips(indices) => add_strips(record.list(indices), vertex_count, model)?,
-            Self::Edge(ends) => {
-                let [from, to] = ends.map(|end| vertex(record.one(end), vertex_count));
-                model.add_wire([from?, to?])?;
+            Self::TriangleStrips { indices } => {
+                add_triangle_strips(record.list(indices), vertex_count, mesh)?;
             }
-            Self::Other => {}
+            Self::Edge { ends: [from, to] } => {
+                let from = checked_vertex(record.scalar(from), vertex_count)?;
+                let to = checked_vertex(record.scalar(to), vertex_count)?;
+                mesh.add_wire([from, to])?;
+            }
+            Self::Ignored => {}
         }
-        Ok(Added::Something)
+        Ok(RecordOutcome::Accepted)
     }
 }
 
-fn vertex(index: f64, count: usize) -> Result<u32> {
-    match index as u32 {
-        vertex if f64::from(vertex) == index && (vertex as usize) < count => Ok(vertex),
-        _ => Err(Diagnostic::error(format!(
-            "there is no vertex {index}: the file has {count}, counted from 0"
-        ))),
-    }
+/// The index of the element's first property that has one of `names`.
+fn find_property(element: &PlyElement, names: &[&str]) -> Option<usize> {
+    element
+        .properties
+        .iter()
+        .position(|property| names.contains(&property.name.as_str()))
 }
 
+fn checked_vertex(index: f64, vertex_count: usize) -> Result<u32> {
+    let vertex = index as u32;
+    if f64::from(vertex) != index || vertex as usize >= vertex_count {
+        return Err(Diagnostic::error(format!(
+            "there is no vertex {index}: the file has {vertex_count}, counted from 0"
+        )));
+    }
+    Ok(vertex)
+}
+
+/// The UV, or zero if it is not finite.
 fn finite_uv(u: f64, v: f64) -> Vec2 {
-    Some(Vec2::new(u as f32, v as f32))
-        .filter(|uv| uv.is_finite())
-        .unwrap_or_default()
+    let uv = Vec2::new(u as f32, v as f32);
+    if uv.is_finite() { uv } else { Vec2::ZERO }
 }
 
-fn add_face(corners: &[f64], uvs: &[f64], vertex_count: usize, model: &mut Polygons) -> Result<()> {
-    let first = model.corners.len();
+/// Adds a polygon. `uvs` has two numbers for each corner, and may stop short.
+fn add_face(
+    corners: &[f64],
+    uvs: &[f64],
+    vertex_count: usize,
+    mesh: &mut PolygonMesh,
+) -> Result<()> {
+    let first_corner = mesh.corners.len();
     for &index in corners {
-        model.corners.push(vertex(index, vertex_count)?);
+        mesh.corners.push(checked_vertex(index, vertex_count)?);
     }
-    for (corner, uv) in (first..model.corners.len()).zip(uvs.chunks_exact(2)) {
-        set_padded(
-            &mut model.corner_uvs,
-            corner,
-            finite_uv(uv[0], uv[1]),
-            Vec2::ZERO,
-        );
+    for (corner, uv) in (first_corner..mesh.corners.len()).zip(uvs.chunks_exact(2)) {
+        let uv = finite_uv(uv[0], uv[1]);
+        set_padded(&mut mesh.corner_uvs, corner, uv, Vec2::ZERO);
     }
-    model.end_face()
+    mesh.end_face()
 }
 
-/// −1 starts a new strip, and every other triangle of one is wound backwards.
-fn add_strips(indices: &[f64], vertex_count: usize, model: &mut Polygons) -> Result<()> {
-    let strips = indices.split(|&index| index == -1.0 || index == f64::from(u32::MAX));
-    for (number, corners) in strips.flat_map(|strip| strip.array_windows::<3>().enumerate()) {
-        let [a, b, c] = corners.map(|index| vertex(index, vertex_count));
-        let [a, b, c] = [a?, b?, c?];
-        model.corners.extend(if number % 2 == 0 {
-            [a, b, c]
-        } else {
-            [b, a, c]
-        });
-        model.end_face()?;
+/// Adds triangle strips, which are separated by the restart index −1.
+fn add_triangle_strips(indices: &[f64], vertex_count: usize, mesh: &mut PolygonMesh) -> Result<()> {
+    let is_restart = |&index: &f64| index == -1.0 || index == f64::from(u32::MAX);
+    for strip in indices.split(is_restart) {
+        for (number, &[a, b, c]) in strip.array_windows().enumerate() {
+            let a = checked_vertex(a, vertex_count)?;
+            let b = checked_vertex(b, vertex_count)?;
+            let c = checked_vertex(c, vertex_count)?;
+            // Every other triangle of a strip is wound backwards.
+            let triangle = if number % 2 == 0 {
+                [a, b, c]
+            } else {
+                [b, a, c]
+            };
+            mesh.corners.extend(triangle);
+            mesh.end_face()?;
+        }
     }
     Ok(())
 }

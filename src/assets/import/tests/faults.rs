@@ -1,4 +1,4 @@
-//! Slips that are warnings, and faults that are errors.
+//! Tests of defective files: which defects are warnings, and which are errors.
 
 use serde_json::{Value, json};
 
@@ -19,7 +19,8 @@ fn glb_with(object: &str, member: &str, value: Value) -> Vec<u8> {
 
 #[test]
 fn harmless_slips_are_warnings() {
-    let (obj, ply) = (obj(&cube()), text_ply(&cube()));
+    let obj = obj(&cube());
+    let ply = text_ply(&cube());
     let mut slips: Vec<(&str, Vec<u8>, &str)> = vec![
         (
             ".obj",
@@ -165,7 +166,8 @@ fn a_broken_obj_is_refused_with_its_place_and_cause() {
 
 #[test]
 fn a_broken_ply_is_refused_with_its_place_and_cause() {
-    let (text, binary) = (text_ply(&cube()), binary_ply(&cube(), false));
+    let text = text_ply(&cube());
+    let binary = binary_ply(&cube(), false);
     let body = binary.len() - 8 * 12 - 12 * 13;
     assert_refused(
         ".ply",
@@ -202,7 +204,8 @@ fn a_broken_ply_is_refused_with_its_place_and_cause() {
 
 #[test]
 fn a_broken_stl_is_refused_with_its_place_and_cause() {
-    let (text, binary) = (text_stl(&cube()), binary_stl(&cube()));
+    let text = text_stl(&cube());
+    let binary = binary_stl(&cube());
     assert_refused(
         ".stl",
         [

@@ -1,4 +1,4 @@
-//! What good files hold.
+//! Tests of valid files in each format.
 
 use glam::{DVec3, Vec2, dvec3};
 use serde_json::{Value, json};
@@ -118,7 +118,8 @@ fn gltf_instances_follow_their_hierarchy_and_the_default_scene() {
         {"name": "wheel", "mesh": 0, "matrix": [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 7, 0, 1]},
         {"name": "elsewhere", "mesh": 0},
     ]);
-    (file.json["scenes"], file.json["scene"]) = (json!([{"nodes": [3]}, {"nodes": [1]}]), json!(1));
+    file.json["scenes"] = json!([{"nodes": [3]}, {"nodes": [1]}]);
+    file.json["scene"] = json!(1);
     let model = built(clean(".glb", file.glb()));
     let parts: Vec<_> = model
         .parts
@@ -144,14 +145,13 @@ fn gltf_instances_follow_their_hierarchy_and_the_default_scene() {
 fn gltf_positions_may_be_quantized_interleaved_and_sparse() {
     let mut file = Gltf::of(&specimens::soup([DVec3::AXES]));
     let positions = file.accessor(5122, 4, &[0_i16, 0, 0, 99, 32767, 0, 0, 99, 0, 0, 0, 99]);
-    let (indices, values) = (
-        file.view(&[2]),
-        file.view(bytemuck::cast_slice(&[0_i16, -32768, 0])),
-    );
+    let indices = file.view(&[2]);
+    let values = file.view(bytemuck::cast_slice(&[0_i16, -32768, 0]));
     file.primitive()["attributes"]["POSITION"] = positions.into();
     file.json["bufferViews"][2]["byteStride"] = 8.into();
     let accessor = &mut file.json["accessors"][positions];
-    (accessor["type"], accessor["normalized"]) = ("VEC3".into(), true.into());
+    accessor["type"] = "VEC3".into();
+    accessor["normalized"] = true.into();
     accessor["sparse"] = json!({"count": 1, "indices": {"bufferView": indices, "componentType": 5121}, "values": {"bufferView": values}});
     assert_eq!(
         clean(".glb", file.glb()).sculpts[0].geometry.positions,

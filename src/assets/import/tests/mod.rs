@@ -14,11 +14,12 @@ fn cube() -> Geometry {
 
 /// Writes files to a new folder, and reads the first. Messages leave the folder out.
 fn open_among(files: &[(&str, &[u8])]) -> (std::result::Result<Asset, String>, Vec<String>) {
-    let (folder, mut reading) = (tempfile::tempdir().unwrap(), Reading::default());
-    files
-        .iter()
-        .for_each(|(name, content)| std::fs::write(folder.path().join(name), content).unwrap());
-    let asset = read(&folder.path().join(files[0].0), &mut reading);
+    let folder = tempfile::tempdir().unwrap();
+    for (name, content) in files {
+        std::fs::write(folder.path().join(name), content).unwrap();
+    }
+    let mut context = Reading::default();
+    let asset = read(&folder.path().join(files[0].0), &mut context);
     let text = |message: &Diagnostic| {
         message
             .to_string()
@@ -26,10 +27,11 @@ fn open_among(files: &[(&str, &[u8])]) -> (std::result::Result<Asset, String>, V
     };
     (
         asset.map_err(|error| text(&error)),
-        reading.warnings.iter().map(text).collect(),
+        context.warnings.iter().map(text).collect(),
     )
 }
 
+/// Imports `content` as the file `m{ending}`. Returns the result and the warnings.
 fn open(
     ending: &str,
     content: impl AsRef<[u8]>,
@@ -37,7 +39,7 @@ fn open(
     open_among(&[(&format!("m{ending}"), content.as_ref())])
 }
 
-/// It must give no warning.
+/// Imports a file that must give no error and no warning.
 fn clean(ending: &str, content: impl AsRef<[u8]>) -> Asset {
     let (asset, warnings) = open(ending, content);
     assert_eq!(warnings, [""; 0]);
@@ -48,7 +50,7 @@ fn built(asset: Asset) -> Model {
     Model::new(asset, &ModelMeshOptions::default(), &Default::default()).unwrap()
 }
 
-/// The triangles and the area of its first mesh.
+/// The triangle count and the area of the asset's first mesh.
 fn measured(asset: &Asset) -> (usize, f64) {
     let geometry = &asset.sculpts[0].geometry;
     (geometry.corners.len(), geometry.area(DAffine3::IDENTITY))

@@ -1,4 +1,4 @@
-//! What holds for every file.
+//! Property tests: round trips, and damaged files.
 
 use glam::DVec3;
 use proptest::prelude::*;
@@ -9,7 +9,7 @@ use super::specimens::{self, Gltf};
 use super::*;
 use crate::testing::seeded;
 
-/// Its coordinates are exact as `f32`.
+/// Random meshes whose coordinates are exact as `f32`.
 fn any_mesh() -> impl Strategy<Value = Geometry> {
     let position =
         prop::array::uniform3(-1e6..1e6_f32).prop_map(|at| glam::Vec3::from(at).as_dvec3());
@@ -30,7 +30,8 @@ fn any_mesh() -> impl Strategy<Value = Geometry> {
         })
 }
 
-/// An error names the file. Otherwise the model can be built and posed.
+/// Asserts that the import fails with an error that names the file, or else that the model can be
+/// built and posed.
 fn assert_handled(files: &[(&str, &[u8])]) {
     match open_among(files).0 {
         Ok(asset) => built(asset).rehearse(),
@@ -56,8 +57,8 @@ const AWKWARD_WORDS: &[&str] = &[
     "#",
 ];
 
-fn damaged(mut bytes: Vec<u8>, wounds: &[(Index, usize, Index)]) -> Vec<u8> {
-    for (place, length, word) in wounds {
+fn damaged(mut bytes: Vec<u8>, mutations: &[(Index, usize, Index)]) -> Vec<u8> {
+    for (place, length, word) in mutations {
         let start = place.index(bytes.len() + 1);
         bytes.splice(
             start..(start + length).min(bytes.len()),
@@ -67,7 +68,7 @@ fn damaged(mut bytes: Vec<u8>, wounds: &[(Index, usize, Index)]) -> Vec<u8> {
     bytes
 }
 
-fn wounds() -> impl Strategy<Value = Vec<(Index, usize, Index)>> {
+fn mutations() -> impl Strategy<Value = Vec<(Index, usize, Index)>> {
     prop::collection::vec((any::<Index>(), 0..4_usize, any::<Index>()), 1..4)
 }
 
@@ -103,9 +104,9 @@ proptest! {
     }
 
     #[test]
-    fn any_damage_to_any_format_is_handled(wounds in wounds()) {
+    fn any_damage_to_any_format_is_handled(mutations in mutations()) {
         for (ending, bytes) in specimens::in_every_format(&cube()) {
-            assert_handled(&[(&format!("m{ending}"), &damaged(bytes, &wounds))]);
+            assert_handled(&[(&format!("m{ending}"), &damaged(bytes, &mutations))]);
         }
     }
 
@@ -118,9 +119,9 @@ proptest! {
     }
 
     #[test]
-    fn no_damage_to_a_material_library_spoils_the_model(wounds in wounds()) {
+    fn no_damage_to_a_material_library_spoils_the_model(mutations in mutations()) {
         let model = format!("mtllib m.mtl\nusemtl a\n{}", specimens::obj(&cube()));
-        let library = damaged("newmtl a\nKd 1 0.5 0\nmap_Kd -s 1 1 -clamp on a.png".into(), &wounds);
+        let library = damaged("newmtl a\nKd 1 0.5 0\nmap_Kd -s 1 1 -clamp on a.png".into(), &mutations);
         let (asset, _) = open_among(&[("m.obj", model.as_bytes()), ("m.mtl", &library)]);
         prop_assert_eq!(measured(&asset.unwrap()), (12, 24.0));
     }

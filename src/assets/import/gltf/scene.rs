@@ -1,0 +1,245 @@
+//! Walks a glTF file's default scene, and collects the meshes, cameras and lights on its nodes.
+
+use std::collections::BTreeMap;
+
+use glam::DVec3;
+
+use super::hierarchy::NodeHierarchy;
+use super::meshes::MeshReader;
+use super::schema::{self, Instancing, JsonUint, Root};
+use crate::assets::import::names::UniqueNames;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::engine::camera::Lens;
+use crate::engine::mesh::MAX_TRIANGLES;
+use crate::engine::scene::animation::{Node, Transform, unit_rotation};
+use crate::engine::scene::asset::{Asset, Instance, Lamp, MAX_PARTS, Mounted, Optics};
+
+/// Adds the nodes, meshes, instances, cameras and lights to `asset`, which already has the skins.
+pub fn add_default_scene(
+    asset: &mut Asset,
+    mut hierarchy: NodeHierarchy,
+    mesh_reader: MeshReader,
+) -> Result<()> {
+    let scene_nodes = std::mem::take(&mut hierarchy.scene_nodes);
+    let mut builder = GltfSceneBuilder {
+        root: mesh_reader.root,
+        mesh_reader,
+        hierarchy,
+        asset,
+        loaded_meshes: BTreeMap::new(),
+        part_names: UniqueNames::default(),
+        camera_names: UniqueNames::default(),
+        light_names: UniqueNames::default(),
+        triangle_count: 0,
+    };
+    for (done, &file_index) in scene_nodes.iter().enumerate() {
+        builder.add_node(file_index)?;
+        let context = &builder.mesh_reader.context;
+        context.report_progress(done, scene_nodes.len());
+    }
+    builder.asset.rigging.nodes = builder.hierarchy.nodes;
+    Ok(())
+}
+
+/// The state of the walk. A `file_index` counts the file's nodes, and a `sorted_index` those of
+/// the [`NodeHierarchy`].
+struct GltfSceneBuilder<'a, 'b> {
+    root: &'a Root,
+    mesh_reader: MeshReader<'a>,
+    hierarchy: NodeHierarchy,
+    asset: &'b mut Asset,
+    /// Maps the file's mesh indices to the asset's. Nodes that share a mesh load it once.
+    loaded_meshes: BTreeMap<JsonUint, usize>,
+    part_names: UniqueNames,
+    camera_names: UniqueNames,
+    light_names: UniqueNames,
+    /// The triangles of all the instances so far.
+    triangle_count: usize,
+}
+
+impl GltfSceneBuilder<'_, '_> {
+    fn add_node(&mut self, file_index: usize) -> Result<()> {
+        let node = &self.root.nodes[file_index];
+        let sorted_index = self.hierarchy.sorted_index(JsonUint(file_index))?;
+        // An error in a mesh names the mesh, not the node.
+        let mesh = node.mesh.map(|mesh| self.load_mesh(mesh)).transpose()?;
+        let within_node = |error: Diagnostic| error.within(format!("nodes[{file_index}]"));
+        self.add_camera(node, sorted_index).map_err(within_node)?;
+        self.add_light(node, sorted_index).map_err(within_node)?;
+        if let Some(mesh) = mesh {
+            self.add_instances(file_index, sorted_index, mesh)
+                .map_err(within_node)?;
+        }
+        Ok(())
+    }
+
+    /// Loads one of the file's meshes on first use, and returns its index in the asset.
+    fn load_mesh(&mut self, file_mesh: JsonUint) -> Result<usize> {
+        if let Some(&mesh) = self.loaded_meshes.get(&file_mesh) {
+            return Ok(mesh);
+        }
+        let mesh = self.asset.sculpts.len();
+        let mesh_asset = self.mesh_reader.read_mesh(file_mesh)?;
+        self.asset.sculpts.push(mesh_asset);
+        self.loaded_meshes.insert(file_mesh, mesh);
+        Ok(mesh)
+    }
+
+    /// Adds a node's instance of the asset's `mesh`, or all its copies if it uses GPU instancing.
+    fn add_instances(&mut self, file_index: usize, sorted_index: usize, mesh: usize) -> Result<()> {
+        let node = &self.root.nodes[file_index];
+        let geometry = &self.asset.sculpts[mesh].geometry;
+        if geometry.is_empty() {
+            return Ok(());
+        }
+        let triangles_each = geometry.corners.len();
+        let skin = self.checked_skin(node.skin, mesh)?;
+        let instance_nodes = match &node.extensions.instancing {
+            Some(instancing) => self.add_instance_nodes(instancing, sorted_index)?,
+            None => vec![sorted_index],
+        };
+        self.triangle_count += instance_nodes.len() * triangles_each;
+        let part_count = self.asset.instances.len() + instance_nodes.len();
+        if part_count > MAX_PARTS || self.triangle_count > MAX_TRIANGLES {
+            return Err(over_limit_error());
+        }
+
+        let mesh_name = &self.root.meshes[node.mesh.unwrap_or_default().0].name;
+        let name = choose_name(&node.name, mesh_name, "node", file_index);
+        for instance_node in instance_nodes {
+            self.asset.instances.push(Instance {
+                name: self.part_names.claim(&name),
+                sculpt: mesh,
+                node: instance_node,
+                skin,
+            });
+        }
+        Ok(())
+    }
+
+    /// The index of `skin`, after checking that it has every joint that `mesh` uses. `None` if
+    /// there is no skin, or the mesh has no skinning weights.
+    fn checked_skin(&self, skin: Option<JsonUint>, mesh: usize) -> Result<Option<usize>> {
+        let highest_joint = self.asset.sculpts[mesh]
+            .influences
+            .iter()
+            .map(|&(joint, _)| usize::from(joint))
+            .max();
+        let (Some(skin), Some(highest_joint)) = (skin, highest_joint) else {
+            return Ok(None);
+        };
+        let joint_count = skin.look_up(&self.asset.rigging.skins, "skins")?.len();
+        if highest_joint >= joint_count {
+            return Err(Diagnostic::error(format!(
+                "its mesh uses joint {highest_joint}, and skins[{skin}] has {joint_count}"
+            )));
+        }
+        Ok(Some(skin.0))
+    }
+
+    /// Adds a child of `parent` for each copy of `EXT_mesh_gpu_instancing`. Returns their indices.
+    fn add_instance_nodes(&mut self, instancing: &Instancing, parent: usize) -> Result<Vec<usize>> {
+        let identity = Transform {
+            weights: self.hierarchy.nodes[parent].rest.weights.clone(),
+            ..Transform::default()
+        };
+        let mut transforms: Vec<Transform> = Vec::new();
+        for (attribute, width) in [("TRANSLATION", 3), ("ROTATION", 4), ("SCALE", 3)] {
+            let Some(&accessor) = instancing.attributes.get(attribute) else {
+                continue;
+            };
+            let values = self.mesh_reader.buffers.read_accessor(accessor)?;
+            let values = values.require_shape(&[width], None)?;
+            if values.count() > MAX_PARTS {
+                return Err(over_limit_error());
+            }
+            transforms.resize(values.count(), identity.clone());
+            for (transform, item) in transforms.iter_mut().zip(values.items()) {
+                match attribute {
+                    "TRANSLATION" => transform.translation = DVec3::from_slice(item),
+                    "ROTATION" => transform.rotation = unit_rotation(item),
+                    _ => transform.scale = DVec3::from_slice(item),
+                }
+            }
+        }
+
+        let nodes = &mut self.hierarchy.nodes;
+        let first = nodes.len();
+        for rest in transforms {
+            nodes.push(Node {
+                parent: Some(parent),
+                rest,
+                matrix: None,
+            });
+        }
+        Ok((first..nodes.len()).collect())
+    }
+
+    fn add_camera(&mut self, node: &schema::Node, sorted_index: usize) -> Result<()> {
+        let Some(camera) = node.camera else {
+            return Ok(());
+        };
+        let camera = camera.look_up(&self.root.cameras, "cameras")?;
+        let cameras = &mut self.asset.rigging.cameras;
+        let name = choose_name(&node.name, &camera.name, "camera", cameras.len());
+        cameras.push(Mounted {
+            name: self.camera_names.claim(&name),
+            node: sorted_index,
+            device: camera_projection(camera),
+        });
+        Ok(())
+    }
+
+    fn add_light(&mut self, node: &schema::Node, sorted_index: usize) -> Result<()> {
+        let Some(light) = node.extensions.punctual.light else {
+            return Ok(());
+        };
+        let light = light.look_up(&self.root.extensions.punctual.lights, "lights")?;
+        let lights = &mut self.asset.rigging.lights;
+        let name = choose_name(&node.name, &light.name, "light", lights.len());
+        lights.push(Mounted {
+            name: self.light_names.claim(&name),
+            node: sorted_index,
+            device: Lamp {
+                is_directional: light.r#type == "directional",
+                intensity: light.intensity.unwrap_or(1.0).max(0.0),
+            },
+        });
+        Ok(())
+    }
+}
+
+/// The node's name, or else the name of what it holds, or else a name such as `camera 0`.
+fn choose_name(node_name: &str, own_name: &str, kind: &str, index: usize) -> String {
+    for name in [node_name, own_name] {
+        if !name.trim().is_empty() {
+            return name.into();
+        }
+    }
+    format!("{kind} {index}")
+}
+
+fn over_limit_error() -> Diagnostic {
+    Diagnostic::error(format!(
+        "with it the scene is over the limit of {MAX_PARTS} parts or {MAX_TRIANGLES} triangles"
+    ))
+}
+
+/// A camera's projection. Only the view's height is read, since the output decides the aspect.
+fn camera_projection(camera: &schema::Camera) -> Optics {
+    const DEFAULT_FOV_RADIANS: f64 = 1.0;
+    if let Some(frustum) = &camera.orthographic {
+        let height = (2.0 * frustum.ymag.abs()).clamp(1e-15, 1e15) as f32;
+        return Optics {
+            lens: Lens::Orthographic { height },
+            near: frustum.znear,
+        };
+    }
+    let frustum = camera.perspective.as_ref();
+    let fov_radians = frustum.map_or(DEFAULT_FOV_RADIANS, |frustum| frustum.yfov);
+    let fov = fov_radians.to_degrees().clamp(0.01, 179.0) as f32;
+    Optics {
+        lens: Lens::Perspective { fov },
+        near: frustum.map_or(0.0, |frustum| frustum.znear),
+    }
+}

@@ -1,0 +1,52 @@
+//! Decodes images, and downscales those that are larger than needed.
+
+use std::io::Cursor;
+
+use image::metadata::Orientation;
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult, RgbaImage};
+
+use crate::base::diagnostic::{Diagnostic, Result};
+
+/// The longest side of a texture after downscaling. Textures only tint a wash, so this is plenty.
+const MAX_TEXTURE_SIDE_PX: u32 = 1024;
+
+/// Decodes a model's texture. Its EXIF orientation is ignored, as glTF demands.
+pub fn decode_texture(bytes: &[u8], format: Option<ImageFormat>) -> Result<RgbaImage> {
+    let (image, _orientation) = decode_within(bytes, format, MAX_TEXTURE_SIDE_PX)?;
+    Ok(image.into_rgba8())
+}
+
+/// Decodes an image, and downscales it to at most `max_side_px`. The orientation is returned, not
+/// applied.
+///
+/// The format is detected from the bytes. `format` is the fallback for TGA, which has no signature.
+pub fn decode_within(
+    bytes: &[u8],
+    format: Option<ImageFormat>,
+    max_side_px: u32,
+) -> Result<(DynamicImage, Orientation)> {
+    let (mut image, orientation) =
+        decode_full_size(bytes, format).map_err(|error| Diagnostic::error(error.to_string()))?;
+    if image.width() == 0 || image.height() == 0 {
+        return Err(Diagnostic::error("it has no pixels"));
+    }
+    if image.width().max(image.height()) > max_side_px {
+        image = image.thumbnail(max_side_px, max_side_px);
+    }
+    Ok((image, orientation))
+}
+
+fn decode_full_size(
+    bytes: &[u8],
+    format: Option<ImageFormat>,
+) -> ImageResult<(DynamicImage, Orientation)> {
+    let mut reader = ImageReader::new(Cursor::new(bytes));
+    if let Some(format) = format {
+        reader.set_format(format);
+    }
+    let mut decoder = reader.with_guessed_format()?.into_decoder()?;
+    // Refuse a huge image before its pixels are allocated.
+    image::Limits::default().reserve(decoder.total_bytes())?;
+    let orientation = decoder.orientation()?;
+    Ok((DynamicImage::from_decoder(decoder)?, orientation))
+}
