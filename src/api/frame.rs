@@ -1,4 +1,4 @@
-//! One frame, as the library shows it.
+//! The library's frame, with its views and their brush paths.
 
 use std::fmt;
 use std::sync::Arc;
@@ -8,12 +8,13 @@ use crate::engine::drawing::Drawing;
 use crate::engine::inspect::{Inspection, OverlayInputs};
 use crate::engine::look::{Inspect, LineKind};
 use crate::engine::pipeline;
+use crate::export;
 use crate::export::trace::{self, Camera, TracedPath};
-use crate::export::{self};
 use crate::render::gpu::Delivery;
 use crate::render::vector;
 
-/// All that is drawn at one time, before it is pixels. It borrows nothing, so another thread can draw it.
+/// Everything that is drawn at one time, before rasterization. It borrows nothing, so another
+/// thread can draw it.
 #[derive(Debug)]
 pub struct Frame {
     number: u64,
@@ -23,35 +24,36 @@ pub struct Frame {
 
 /// What one eye sees in a [`Frame`].
 pub struct View {
-    seen: Arc<pipeline::View>,
-    /// Its drawing with the inspectors' overlays, if a script has turned any on.
-    dressed: Option<Drawing>,
+    inner: Arc<pipeline::View>,
+    /// The drawing with the inspectors' overlays, if a script has turned any on.
+    with_overlays: Option<Drawing>,
     size: [u32; 2],
 }
 
-/// A stretch of line under one pattern, before any offset or wiggle. It is an entry of the trace's `paths`.
+/// A stretch of line under one pattern, before any offset or wiggle. It is an entry of the trace's
+/// `paths`.
 ///
 /// `screen`, `world` and `t` have one entry for each point, and are linear in between. A closed
 /// path repeats its first point.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct BrushPath {
-    /// It lasts from frame to frame, as long as the path does.
+    /// An identifier that stays the same from frame to frame, for as long as the path exists.
     pub id: u64,
-    /// The name of the object that it is on.
+    /// The name of the object that the path is on.
     pub object: String,
-    /// Such as `"silhouette"`, `"crease"` or `"border"`. More kinds may come.
+    /// The kind of line, such as `"silhouette"`, `"crease"` or `"border"`. More kinds may come.
     pub kind: &'static str,
     /// Whether it is a hidden line, which only `.hidden(brush)` asks for.
     pub hidden: bool,
     /// The length of one repeat of the pattern, in the units of `t`.
     pub period: f64,
-    /// In pixels from the top left of the view.
+    /// The points in pixels from the top left of the view.
     pub screen: Vec<[f32; 2]>,
-    /// In the units of the files.
+    /// The points in world space, in the units of the files.
     pub world: Vec<[f64; 3]>,
-    /// The place in the pattern, in pixels of the undistorted pattern. What is drawn as a function
-    /// of `t` modulo `period` stays in place on a line that moves.
+    /// Each point's position in the pattern, in pixels of the undistorted pattern. What is drawn
+    /// as a function of `t` modulo `period` stays in place on a line that moves.
     pub t: Vec<f64>,
 }
 
@@ -63,15 +65,15 @@ impl Frame {
         size: [u32; 2],
     ) -> Self {
         let view = |eye: &Inspection| {
-            let dressing = OverlayInputs {
+            let overlay_inputs = OverlayInputs {
                 settings: overlays,
                 picked: None,
                 caption: None,
                 has_words: true,
             };
             View {
-                seen: eye.view.clone(),
-                dressed: eye.dressed(&eye.view.drawing, dressing),
+                inner: eye.view.clone(),
+                with_overlays: eye.dressed(&eye.view.drawing, overlay_inputs),
                 size: eye.view.drawing.seat.unwarped_size(size),
             }
         };
@@ -82,24 +84,24 @@ impl Frame {
         }
     }
 
-    /// The size of its picture in pixels, as it was asked for.
+    /// The size of the picture in pixels, as it was asked for.
     pub fn size(&self) -> [u32; 2] {
         self.size
     }
 
-    /// One, or in stereo the left eye's and then the right's.
+    /// The views: one, or in stereo the left eye's and then the right eye's.
     pub fn views(&self) -> &[View] {
         &self.views
     }
 
-    /// The text of an SVG file. It needs no GPU.
+    /// The frame as the text of an SVG file. It needs no GPU.
     ///
     /// # Errors
     ///
     /// If the picture is warped, or in stereo.
     pub fn to_svg(&self) -> Result<String, Error> {
         let drawing = self.views[0].drawing();
-        vector::check(drawing).map_err(Error::one)?;
+        vector::check(drawing).map_err(Error::from_diagnostic)?;
         Ok(export::svg_file(&vector::picture(drawing, self.size)))
     }
 
@@ -116,31 +118,33 @@ impl Frame {
 }
 
 impl View {
-    /// The size in pixels of this eye's picture, before any warp. On a flat screen without stereo it is the frame's.
+    /// The size in pixels of this eye's picture, before any warp. On a flat screen without stereo
+    /// it is the frame's size.
     pub fn size(&self) -> [u32; 2] {
         self.size
     }
 
     /// Where the eye is, in the units of the files.
     pub fn eye(&self) -> [f64; 3] {
-        Camera::of(&self.seen.drawing).eye
+        Camera::of(&self.inner.drawing).eye
     }
 
-    /// The matrix from the world to wgpu's clip space, column by column. A dome or a panorama has none.
+    /// The matrix from the world to wgpu's clip space, column by column. A dome or a panorama
+    /// has none.
     pub fn view_projection(&self) -> Option<[f64; 16]> {
-        Camera::of(&self.seen.drawing).view_projection
+        Camera::of(&self.inner.drawing).view_projection
     }
 
-    /// Lists its lines. Hatching and sketched marks are not among them.
+    /// The brush paths of the view's lines. Hatching and sketched marks are not among them.
     pub fn paths(&self) -> Vec<BrushPath> {
-        trace::paths(&self.seen, self.size[1])
+        trace::paths(&self.inner, self.size[1])
             .into_iter()
-            .map(BrushPath::of)
+            .map(BrushPath::from_traced)
             .collect()
     }
 
     fn drawing(&self) -> &Drawing {
-        self.dressed.as_ref().unwrap_or(&self.seen.drawing)
+        self.with_overlays.as_ref().unwrap_or(&self.inner.drawing)
     }
 }
 
@@ -153,33 +157,22 @@ impl fmt::Debug for View {
 }
 
 impl BrushPath {
-    fn of(
-        TracedPath {
-            id,
-            object,
-            kind,
-            hidden,
-            period,
-            screen,
-            world,
-            t,
-        }: TracedPath,
-    ) -> Self {
-        // The trace calls all others by their settings.
-        let kind = match kind {
+    fn from_traced(path: TracedPath) -> Self {
+        // The names are those of the trace, which calls the other kinds by their settings.
+        let kind = match path.kind {
             LineKind::Patch => "patch",
             LineKind::Shadow => "shadow",
             kind => kind.setting(),
         };
         Self {
-            id,
-            object: object.into(),
+            id: path.id,
+            object: path.object.into(),
             kind,
-            hidden,
-            period,
-            screen,
-            world,
-            t,
+            hidden: path.hidden,
+            period: path.period,
+            screen: path.screen,
+            world: path.world,
+            t: path.t,
         }
     }
 }

@@ -1,11 +1,14 @@
-//! The library. All that is public here is promised for good, so it shows no type of the crate's
-//! own and, but for wgpu, none of a dependency.
+//! The public library. [`Sources`] opens a [`Player`], which computes each [`Frame`], and a
+//! [`Renderer`] turns frames into pixels.
+//!
+//! Everything public here is a stable API. So it exposes none of the crate's internal types, and no
+//! dependency's types except wgpu's.
 
-mod backstage;
 mod error;
 mod frame;
 mod player;
 mod renderer;
+mod script_thread;
 
 pub use error::Error;
 pub use frame::{BrushPath, Frame, View};

@@ -1,4 +1,4 @@
-//! Files and code in, frames out.
+//! The library's player, which loads files and code, and computes frames from them.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::backstage::ScriptThread;
+use super::script_thread::ScriptThread;
 use super::{Error, Frame};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::look::{Feeds, feeds};
@@ -14,16 +14,18 @@ use crate::engine::pipeline::{self, Request, State};
 use crate::render::gpu;
 use crate::session::{Errors, Inputs, Report, Session};
 
-/// In seconds.
-const TIMES: Range<f64> = 0.0..1e9;
-/// What counts as having passed before the first frame.
-const FIRST_STEP: f64 = 1.0 / 60.0;
-/// Rates are found by dividing by the step, so a little time passes even between two frames of one time.
-const LEAST_STEP: f64 = 1e-4;
+/// The times that a frame may have.
+const VALID_SECONDS: Range<f64> = 0.0..1e9;
+/// The time that counts as having passed before the first frame.
+const FIRST_STEP_SECONDS: f64 = 1.0 / 60.0;
+/// The shortest time step. Rates are found by dividing by the step, so a little time must pass even
+/// between two frames with the same time.
+const MIN_STEP_SECONDS: f64 = 1e-4;
 
 /// What a [`Player`] plays: the files and the `-e` code of the command line.
 ///
-/// As there, a model alone gets a camera and the default style, and with no scene or model it is the demo.
+/// As on the command line, a model alone gets a camera and the default style. With no scene and no
+/// model, the demo is played.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Sources {
@@ -59,11 +61,11 @@ impl Sources {
             files: self.files,
             code: self.code,
         };
-        inputs.check().map_err(Error::one)?;
-        let backstage = ScriptThread::start(|| Performance::new(inputs))
-            .map_err(|error| Error::saying(format!("cannot start a thread: {error}")))?;
-        backstage.run(|it| it.change(|session, _| session.start()))?;
-        Ok(Player { backstage })
+        inputs.check().map_err(Error::from_diagnostic)?;
+        let thread = ScriptThread::start(|| PlayerState::new(inputs))
+            .map_err(|error| Error::from_message(format!("cannot start a thread: {error}")))?;
+        thread.run(|state| state.change_session(|session, _| session.start()))?;
+        Ok(Player { thread })
     }
 }
 
@@ -72,11 +74,11 @@ impl Sources {
 /// It runs scripts on a thread of its own, and waits for them, so it needs no large stack. A call
 /// that fails leaves the picture as it was.
 pub struct Player {
-    backstage: ScriptThread<Performance>,
+    thread: ScriptThread<PlayerState>,
 }
 
 impl Player {
-    /// Works out the frame at `time` seconds, for a picture of `size` pixels. It needs no GPU.
+    /// Computes the frame at `time` seconds, for a picture of `size` pixels. It needs no GPU.
     ///
     /// Patterns carry on from the frame before, so ask for frames in order. At the times 0, 1/60,
     /// 2/60 and so on, they are those of `inkloop render`.
@@ -86,17 +88,17 @@ impl Player {
     /// If a script's closure fails, the time is not from 0 to 10⁹, a side is not from 1 to 8192, or
     /// one side is over 64 times the other.
     pub fn frame(&mut self, time: f64, size: [u32; 2]) -> Result<Frame, Error> {
-        if !TIMES.contains(&time) {
-            return Err(Error::saying(format!(
+        if !VALID_SECONDS.contains(&time) {
+            return Err(Error::from_message(format!(
                 "the time must be 0 to {:e} seconds, not {time}",
-                TIMES.end
+                VALID_SECONDS.end
             )));
         }
         let [width, height] = size;
         gpu::checked_size(size).map_err(|cause| {
-            Error::saying(format!("no picture can be {width}x{height}: {cause}"))
+            Error::from_message(format!("no picture can be {width}x{height}: {cause}"))
         })?;
-        self.backstage.run(move |it| it.frame(time, size))
+        self.thread.run(move |state| state.frame(time, size))
     }
 
     /// Runs script text as if it were typed in the console. The lines keep their patterns.
@@ -108,8 +110,8 @@ impl Player {
     /// If the script fails, or names what nothing defines.
     pub fn evaluate(&mut self, code: &str) -> Result<(), Error> {
         let code = code.to_owned();
-        self.backstage
-            .run(move |it| it.change(|session, now| session.evaluate(&code, now)))
+        self.thread
+            .run(move |state| state.change_session(|session, now| session.evaluate(&code, now)))
     }
 
     /// Sets the numbers that scripts read as `osc(address)`, `osc(address, 1)` and so on. No socket is opened.
@@ -122,34 +124,29 @@ impl Player {
     /// 16 numbers, all finite.
     pub fn feed(&mut self, address: &str, numbers: &[f64]) -> Result<(), Error> {
         if !feeds::is_address(address) {
-            let rule = format!(
-                "start with /, and have no spaces and at most {} bytes",
-                feeds::LONGEST_ADDRESS
-            );
-            return Err(Error::saying(format!(
-                "the address {address:?} must {rule}"
+            let max_bytes = feeds::LONGEST_ADDRESS;
+            return Err(Error::from_message(format!(
+                "the address {address:?} must start with /, and have no spaces and at most {max_bytes} bytes"
             )));
         }
-        if numbers.len() > feeds::OSC_ARGUMENTS.into()
-            || !numbers.iter().all(|number| number.is_finite())
-        {
-            let most = feeds::OSC_ARGUMENTS;
-            return Err(Error::saying(format!(
-                "{address} takes at most {most} numbers, all finite"
+        let max_count = feeds::OSC_ARGUMENTS;
+        let are_finite = numbers.iter().all(|number| number.is_finite());
+        if numbers.len() > max_count.into() || !are_finite {
+            return Err(Error::from_message(format!(
+                "{address} takes at most {max_count} numbers, all finite"
             )));
         }
-        let news: Feeds = numbers
-            .iter()
-            .zip(0..)
-            .map(|(&it, index)| (feeds::osc(address, index), it))
+        let values: Feeds = (0..)
+            .zip(numbers)
+            .map(|(index, &number)| (feeds::osc(address, index), number))
             .collect();
-        self.backstage.run(|it| it.fed.extend(news));
+        self.thread.run(|state| state.fed_values.extend(values));
         Ok(())
     }
 
     /// The warnings, what scripts printed and the results of [`Self::evaluate`], since the last call.
     pub fn take_messages(&mut self) -> Vec<String> {
-        self.backstage.run(|it| std::mem::take(&mut it.messages))
+        self.thread.run(|state| std::mem::take(&mut state.messages))
     }
 }
 
@@ -160,62 +157,72 @@ impl fmt::Debug for Player {
 }
 
 /// The part of a player that lives on its thread.
-struct Performance {
+struct PlayerState {
     session: Session,
-    state: State,
-    /// The number and the time of the last frame.
-    last: Option<(u64, f64)>,
-    fed: Feeds,
+    /// The coherence state that each frame hands to the next.
+    frame_state: State,
+    previous_frame: Option<PreviousFrame>,
+    /// The latest values from [`Player::feed`].
+    fed_values: Feeds,
     messages: Vec<String>,
-    /// A frame's warnings would come again with every frame.
-    told: BTreeSet<String>,
+    /// The frames' warnings so far, which would otherwise repeat with every frame.
+    reported_warnings: BTreeSet<String>,
 }
 
-impl Performance {
+/// The latest frame that was computed without an error.
+#[derive(Clone, Copy)]
+struct PreviousFrame {
+    number: u64,
+    time: f64,
+}
+
+impl PlayerState {
     fn new(inputs: Inputs) -> Self {
         Self {
             session: Session::new(inputs),
-            state: State::default(),
-            last: None,
-            fed: Feeds::new(),
+            frame_state: State::default(),
+            previous_frame: None,
+            fed_values: Feeds::new(),
             messages: Vec::new(),
-            told: BTreeSet::new(),
+            reported_warnings: BTreeSet::new(),
         }
     }
 
-    /// `change` is given the time of the last frame.
-    fn change(
+    /// Applies `change` to the session, and collects its messages. It is given the previous frame's
+    /// time.
+    fn change_session(
         &mut self,
         change: impl FnOnce(&mut Session, f64) -> Result<Report, Errors>,
     ) -> Result<(), Error> {
-        let now = self.last.map_or(0.0, |(_, time)| time);
-        let Report { lines, warnings } = change(&mut self.session, now).map_err(Error::all)?;
-        self.messages.extend(
-            lines
-                .into_iter()
-                .chain(warnings.iter().map(Diagnostic::to_string)),
-        );
+        let now = self.previous_frame.map_or(0.0, |frame| frame.time);
+        let Report { lines, warnings } =
+            change(&mut self.session, now).map_err(Error::from_diagnostics)?;
+        self.messages.extend(lines);
+        self.messages
+            .extend(warnings.iter().map(Diagnostic::to_string));
         Ok(())
     }
 
     fn frame(&mut self, time: f64, size: [u32; 2]) -> Result<Frame, Error> {
-        let (number, step) = self.last.map_or((0, FIRST_STEP), |(number, then)| {
-            (number + 1, (time - then).abs())
-        });
+        let (number, step) = match self.previous_frame {
+            Some(previous) => (previous.number + 1, (time - previous.time).abs()),
+            None => (0, FIRST_STEP_SECONDS),
+        };
         let show = self.session.show();
-        let mut request = Request::at(&show, time, step.max(LEAST_STEP) as f32, size);
-        Arc::make_mut(&mut request.feeds).extend(self.fed.clone());
-        let frame = pipeline::frame(&show, &request, &self.state);
+        let mut request = Request::at(&show, time, step.max(MIN_STEP_SECONDS) as f32, size);
+        Arc::make_mut(&mut request.feeds).extend(self.fed_values.clone());
+        let frame = pipeline::frame(&show, &request, &self.frame_state);
         if !frame.faults.is_empty() {
-            return Err(Error::all(frame.faults));
+            return Err(Error::from_diagnostics(frame.faults));
         }
-        let notices = frame
-            .notices
-            .into_iter()
-            .map(|notice| notice.into_warning().to_string());
-        self.messages
-            .extend(notices.filter(|notice| self.told.insert(notice.clone())));
-        (self.state, self.last) = (frame.state, Some((number, time)));
+        for notice in frame.notices {
+            let warning = notice.into_warning().to_string();
+            if self.reported_warnings.insert(warning.clone()) {
+                self.messages.push(warning);
+            }
+        }
+        self.frame_state = frame.state;
+        self.previous_frame = Some(PreviousFrame { number, time });
         Ok(Frame::new(frame.views, &show.overlays(time), number, size))
     }
 }

@@ -1,4 +1,4 @@
-//! Frames in, pixels out: on a device of our own, or on the caller's.
+//! The library's renderer, which draws frames on a device of its own or on the caller's.
 
 use std::fmt;
 use std::path::Path;
@@ -13,7 +13,8 @@ use crate::render::gpu::{self, Gpu, OFFSCREEN_FORMAT, Pipelines, Shaders};
 
 /// Draws frames with wgpu.
 ///
-/// It keeps the meshes, papers and trails of what it last drew, so give each [`Player`](super::Player) its own.
+/// It keeps the meshes, papers and trails of what it last drew, so give each
+/// [`Player`](super::Player) its own renderer.
 pub struct Renderer {
     inner: gpu::Renderer,
     format: wgpu::TextureFormat,
@@ -24,19 +25,18 @@ pub struct Renderer {
 pub struct Picture(RgbaImage);
 
 impl Renderer {
-    /// One with a device of its own, for [`Self::picture`]. It needs no display, and a software rasterizer will do.
+    /// Creates a renderer with a device of its own, for [`Self::picture`]. It needs no display, and
+    /// a software rasterizer will do.
     ///
     /// # Errors
     ///
     /// If there is no graphics adapter.
     pub fn headless() -> Result<Self, Error> {
-        Self::on(
-            &Gpu::open(&Gpu::instance(), None).map_err(Error::saying)?,
-            OFFSCREEN_FORMAT,
-        )
+        let gpu = Gpu::open(&Gpu::instance(), None).map_err(Error::from_message)?;
+        Self::with_gpu(&gpu, OFFSCREEN_FORMAT)
     }
 
-    /// One that draws on your device, into textures of this `format`.
+    /// Creates a renderer that draws on your device, into textures of this `format`.
     ///
     /// The device needs no features, and [`wgpu::Limits::default`]. Its error handlers are left alone.
     ///
@@ -49,23 +49,22 @@ impl Renderer {
         format: wgpu::TextureFormat,
     ) -> Result<Self, Error> {
         if !matches!(format, Rgba8Unorm | Bgra8Unorm) {
-            let error = Diagnostic::error(format!(
-                "the format must be Rgba8Unorm or Bgra8Unorm, not {format:?}"
+            let message = format!("the format must be Rgba8Unorm or Bgra8Unorm, not {format:?}");
+            let hint = "an sRGB texture can list one of them in its `view_formats`";
+            return Err(Error::from_diagnostic(
+                Diagnostic::error(message).hint(hint),
             ));
-            return Err(Error::one(error.hint(
-                "an sRGB texture can list one of them in its `view_formats`",
-            )));
         }
-        Self::on(&Gpu::borrowed(device, queue), format)
+        Self::with_gpu(&Gpu::borrowed(device, queue), format)
     }
 
-    fn on(gpu: &Gpu, format: wgpu::TextureFormat) -> Result<Self, Error> {
-        let make = || {
-            Pipelines::new(gpu, format, true, &Shaders::default())
-                .map(|it| gpu::Renderer::new(gpu, it))
-        };
+    fn with_gpu(gpu: &Gpu, format: wgpu::TextureFormat) -> Result<Self, Error> {
+        let created = catch_gpu_errors(gpu, || {
+            let pipelines = Pipelines::new(gpu, format, true, &Shaders::default())?;
+            Ok(gpu::Renderer::new(gpu, pipelines))
+        })?;
         Ok(Self {
-            inner: guarded(gpu, make)?.map_err(Error::one)?,
+            inner: created.map_err(Error::from_diagnostic)?,
             format,
         })
     }
@@ -80,9 +79,10 @@ impl Renderer {
     /// Unless `target` shows a whole 2D texture of the frame's size, in the renderer's format, with one
     /// sample and the usage `RENDER_ATTACHMENT`. Also if the frame is too much for the device.
     pub fn draw(&mut self, frame: &Frame, target: &wgpu::TextureView) -> Result<(), Error> {
-        self.check(frame, target.texture()).map_err(Error::saying)?;
+        self.check_target(frame, target.texture())
+            .map_err(Error::from_message)?;
         let gpu = self.inner.gpu().clone();
-        guarded(&gpu, || {
+        catch_gpu_errors(&gpu, || {
             self.inner.draw(&frame.drawings(), frame.delivery(), target)
         })
     }
@@ -94,46 +94,47 @@ impl Renderer {
     /// If the frame is too much for the device, or the device is lost.
     pub fn picture(&mut self, frame: &Frame) -> Result<Picture, Error> {
         let gpu = self.inner.gpu().clone();
-        let drawn = guarded(&gpu, || {
+        let drawn = catch_gpu_errors(&gpu, || {
             self.inner.picture(&frame.drawings(), frame.delivery())
         })?;
-        drawn.map(Picture).map_err(Error::saying)
+        drawn.map(Picture).map_err(Error::from_message)
     }
 
-    /// wgpu would let a wrong size pass, and tell of the rest in terms of passes that the caller never made.
-    fn check(&self, frame: &Frame, target: &wgpu::Texture) -> Result<(), String> {
-        let ([width, height], has) = (frame.size(), [target.width(), target.height()]);
-        if has != frame.size() {
-            Err(format!(
+    /// Checks a target texture. wgpu would accept a wrong size, and would describe the other
+    /// mistakes in terms of passes that the caller never made.
+    fn check_target(&self, frame: &Frame, target: &wgpu::Texture) -> Result<(), String> {
+        let [width, height] = frame.size();
+        if [target.width(), target.height()] != frame.size() {
+            return Err(format!(
                 "the frame is {width}x{height}, but the target is {}x{}",
-                has[0], has[1]
-            ))
-        } else if target.format().remove_srgb_suffix() != self.format {
-            Err(format!(
+                target.width(),
+                target.height()
+            ));
+        }
+        if target.format().remove_srgb_suffix() != self.format {
+            return Err(format!(
                 "the renderer draws {:?}, but the target is {:?}",
                 self.format,
                 target.format()
-            ))
-        } else if !target
-            .usage()
-            .contains(wgpu::TextureUsages::RENDER_ATTACHMENT)
-        {
-            Err("the target needs the usage RENDER_ATTACHMENT".into())
-        } else if target.sample_count() > 1 {
-            Err(format!(
-                "the target must have one sample, not {}",
-                target.sample_count()
-            ))
-        } else {
-            Ok(())
+            ));
         }
+        let usage = target.usage();
+        if !usage.contains(wgpu::TextureUsages::RENDER_ATTACHMENT) {
+            return Err("the target needs the usage RENDER_ATTACHMENT".into());
+        }
+        let samples = target.sample_count();
+        if samples > 1 {
+            return Err(format!("the target must have one sample, not {samples}"));
+        }
+        Ok(())
     }
 }
 
-/// An error that nothing catches goes to the device's handler, and the default one panics.
-fn guarded<T>(gpu: &Gpu, work: impl FnOnce() -> T) -> Result<T, Error> {
+/// Runs `work`, and returns any wgpu error that it causes. An uncaught error would go to the
+/// device's handler, and the default handler panics.
+fn catch_gpu_errors<T>(gpu: &Gpu, work: impl FnOnce() -> T) -> Result<T, Error> {
     gpu.catching(work)
-        .map_err(|error| Error::saying(format!("the GPU could not draw: {error}")))
+        .map_err(|error| Error::from_message(format!("the GPU could not draw: {error}")))
 }
 
 impl fmt::Debug for Renderer {
@@ -145,17 +146,18 @@ impl fmt::Debug for Renderer {
 }
 
 impl Picture {
-    /// Its width and height.
+    /// The width and the height in pixels.
     pub fn size(&self) -> [u32; 2] {
         self.0.dimensions().into()
     }
 
-    /// Four bytes to a pixel, row by row from the top left. The colours are sRGB, and not premultiplied.
+    /// The pixels, four bytes each, row by row from the top left. The colours are sRGB, and not
+    /// premultiplied.
     pub fn rgba(&self) -> &[u8] {
         &self.0
     }
 
-    /// Writes it as a PNG file, and makes the folder if there is none.
+    /// Writes the picture as a PNG file, and makes the folder if there is none.
     ///
     /// # Errors
     ///
@@ -163,11 +165,10 @@ impl Picture {
     pub fn save_png(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
         export::check_replaceable(path, OutputKind::Picture(PictureFormat::Png))
-            .map_err(Error::one)?;
+            .map_err(Error::from_diagnostic)?;
         export::save_png(&self.0, path, None).map_err(|error| {
-            Error::one(
-                Diagnostic::error(format!("cannot write it: {}", error.root_cause())).in_file(path),
-            )
+            let message = format!("cannot write it: {}", error.root_cause());
+            Error::from_diagnostic(Diagnostic::error(message).in_file(path))
         })
     }
 }

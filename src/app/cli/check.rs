@@ -1,12 +1,13 @@
-//! `inkloop check`.
+//! `inkloop check`: loads and validates the inputs, and reports what they hold.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::{Failure, Sources, print};
+use super::{CliError, SourceArgs, print};
 use crate::assets::files::Disk;
 use crate::base::diagnostic::printable;
 use crate::engine::look::{self, Content, Group, Moment, Node};
@@ -16,156 +17,170 @@ use crate::engine::scene::{ModelInstance, Object};
 use crate::session::listening::{self, Listener};
 
 #[derive(Args)]
-pub struct Check {
+pub struct CheckArgs {
     #[command(flatten)]
-    sources: Sources,
+    sources: SourceArgs,
     /// Prints the report as JSON
     #[arg(long)]
     json: bool,
 }
 
-/// The other things that scripts can name, each with its heading.
-const LISTS: [(&str, Content); 3] = [
+/// The things besides objects and clips that scripts can name, each with its heading.
+const NAME_LISTS: [(&str, Content); 3] = [
     ("patches", Content::Patch),
     ("cameras", Content::Camera),
     ("lights", Content::Light),
 ];
 
-impl Check {
-    pub fn run(self) -> Result<(), Failure> {
-        let (mut session, _) = self.sources.open(std::sync::Arc::new(Disk))?;
+impl CheckArgs {
+    pub fn run(self) -> Result<(), CliError> {
+        let (mut session, _) = self.sources.open(Arc::new(Disk))?;
         let show = session.show();
         let mut listeners = listening::listeners(&show);
-        for cued in session.cue_shows().into_iter().flatten() {
-            listeners.extend(listening::listeners(&cued));
+        for cue_show in session.cue_shows().into_iter().flatten() {
+            listeners.extend(listening::listeners(&cue_show));
         }
-        print(&if self.json {
-            as_json(&show, &listeners).to_string()
+        let report = if self.json {
+            json_report(&show, &listeners).to_string()
         } else {
-            as_text(&show, &listeners)
-        })
+            text_report(&show, &listeners)
+        };
+        print(&report)
     }
 }
 
-/// Each with its number in its model.
-fn clips(show: &Show) -> impl Iterator<Item = (&ModelInstance, usize, &Clip)> {
-    let actors = show.scene.actors.iter();
-    actors.flat_map(|actor| {
-        actor
-            .model
-            .rigging
-            .clips
-            .iter()
-            .enumerate()
-            .map(move |(number, clip)| (actor, number, clip))
-    })
+/// An animation clip of one of the scene's models.
+struct ListedClip<'a> {
+    instance: &'a ModelInstance,
+    /// The clip's index in its model.
+    number: usize,
+    clip: &'a Clip,
 }
 
-fn hints(show: &Show) -> Vec<String> {
-    let ignored = RefCell::default();
-    let may_lie_down = |actor: &&ModelInstance| {
-        actor.model.seems_z_up
-            && show
-                .look
-                .read::<look::Object>(Some(&actor.name), Moment::new(0.0, &ignored))
-                .up
-                .is_none()
-    };
-    let hint = |actor: &ModelInstance| {
-        let object = Node::named(Group::Object, &actor.name);
-        format!(
-            "{} looks like a Z-up model. If it lies on its back, use {object}.up(\"z\")",
-            actor.name
-        )
-    };
-    show.scene
-        .actors
-        .iter()
-        .filter(may_lie_down)
-        .map(hint)
-        .collect()
+fn list_clips(show: &Show) -> Vec<ListedClip<'_>> {
+    let mut clips = Vec::new();
+    for instance in &show.scene.actors {
+        for (number, clip) in instance.model.rigging.clips.iter().enumerate() {
+            clips.push(ListedClip {
+                instance,
+                number,
+                clip,
+            });
+        }
+    }
+    clips
 }
 
-fn as_json(show: &Show, listeners: &BTreeSet<Listener>) -> Value {
-    let object = |object: &Object| {
-        let (part, mesh) = (object.part(), object.part().body.rest());
-        json!({
-            "name": *object.name,
-            "triangles": part.triangles,
-            "area": part.area,
-            "creases": mesh.features.creases.len(),
-            "borders": mesh.features.borders.len(),
-            "polylines": mesh.features.polylines.len(),
-            "repairs": part.body.repairs,
-        })
-    };
-    let clip = |(actor, number, clip): (&ModelInstance, usize, &Clip)| json!({"name": clip.name.as_deref(), "seconds": clip.seconds, "object": *actor.name, "number": number});
+/// A hint for each model that seems to have Z up, unless a setting gives its up axis.
+fn up_axis_hints(show: &Show) -> Vec<String> {
+    let ignored_errors = RefCell::default();
+    let mut hints = Vec::new();
+    for instance in &show.scene.actors {
+        if !instance.model.seems_z_up {
+            continue;
+        }
+        let name = &instance.name;
+        let moment = Moment::new(0.0, &ignored_errors);
+        let settings = show.look.read::<look::Object>(Some(name), moment);
+        if settings.up.is_none() {
+            let object = Node::named(Group::Object, name);
+            hints.push(format!(
+                "{name} looks like a Z-up model. If it lies on its back, use {object}.up(\"z\")"
+            ));
+        }
+    }
+    hints
+}
+
+fn json_report(show: &Show, listeners: &BTreeSet<Listener>) -> Value {
     let mut report = json!({
-        "objects": show.scene.objects.iter().map(object).collect::<Value>(),
-        "animations": clips(show).map(clip).collect::<Value>(),
-        "hints": hints(show),
+        "objects": show.scene.objects.iter().map(object_json).collect::<Value>(),
+        "animations": list_clips(show).iter().map(clip_json).collect::<Value>(),
+        "hints": up_axis_hints(show),
         "opens": listeners.iter().map(Listener::to_string).collect::<Value>(),
     });
-    for (heading, content) in LISTS {
-        report[heading] = show
-            .look
-            .offered(content)
-            .into_iter()
-            .map(|name| &**name)
-            .collect();
+    for (heading, content) in NAME_LISTS {
+        let names = show.look.offered(content);
+        report[heading] = names.into_iter().map(|name| &**name).collect();
     }
     report
 }
 
-fn as_text(show: &Show, listeners: &BTreeSet<Listener>) -> String {
+fn object_json(object: &Object) -> Value {
+    let part = object.part();
+    let features = &part.body.rest().features;
+    json!({
+        "name": *object.name,
+        "triangles": part.triangles,
+        "area": part.area,
+        "creases": features.creases.len(),
+        "borders": features.borders.len(),
+        "polylines": features.polylines.len(),
+        "repairs": part.body.repairs,
+    })
+}
+
+fn clip_json(listed: &ListedClip) -> Value {
+    json!({
+        "name": listed.clip.name.as_deref(),
+        "seconds": listed.clip.seconds,
+        "object": *listed.instance.name,
+        "number": listed.number,
+    })
+}
+
+fn text_report(show: &Show, listeners: &BTreeSet<Listener>) -> String {
     let mut lines = Vec::new();
     for object in &show.scene.objects {
-        let (part, mesh) = (object.part(), object.part().body.rest());
-        let counts = [
-            ("creases", mesh.features.creases.len()),
-            ("borders", mesh.features.borders.len()),
-            ("polylines", mesh.features.polylines.len()),
-        ];
-        let counts = counts
-            .iter()
-            .filter(|(_, count)| *count > 0)
-            .map(|(what, count)| format!(", {count} {what}"));
-        lines.push(format!(
-            "{}: {} triangles, area {}{}",
-            object.name,
-            part.triangles,
-            part.area as f32,
-            counts.collect::<String>()
-        ));
-        let repairs = part.body.repairs.to_string();
-        lines.extend((!repairs.is_empty()).then(|| format!("  repaired on load: {repairs}")));
+        lines.push(object_line(object));
+        let repairs = object.part().body.repairs.to_string();
+        if !repairs.is_empty() {
+            lines.push(format!("  repaired on load: {repairs}"));
+        }
     }
-    for (actor, number, clip) in clips(show) {
-        let name = clip
-            .name
-            .as_ref()
-            .map(|name| format!(" {name:?}"))
-            .unwrap_or_default();
-        lines.push(format!(
-            "{}: clip {number}{name}, {:.3} s",
-            actor.name, clip.seconds
-        ));
+    lines.extend(list_clips(show).iter().map(clip_line));
+    for (heading, content) in NAME_LISTS {
+        let names = show.look.offered(content);
+        let quoted: Vec<String> = names.iter().map(|name| format!("{name:?}")).collect();
+        if !quoted.is_empty() {
+            lines.push(format!("{heading}: {}", quoted.join(", ")));
+        }
     }
-    for (heading, content) in LISTS {
-        let names: Vec<String> = show
-            .look
-            .offered(content)
-            .iter()
-            .map(|name| format!("{name:?}"))
-            .collect();
-        lines.extend((!names.is_empty()).then(|| format!("{heading}: {}", names.join(", "))));
+    for listener in listeners {
+        lines.push(format!("opens {listener}"));
     }
-    lines.extend(listeners.iter().map(|listener| format!("opens {listener}")));
-    lines.extend(hints(show).into_iter().map(|hint| format!("hint: {hint}")));
-    lines
-        .iter()
-        .map(|line| printable(line))
-        .chain(["ok".into()])
-        .collect::<Vec<_>>()
-        .join("\n")
+    for hint in up_axis_hints(show) {
+        lines.push(format!("hint: {hint}"));
+    }
+    lines.push("ok".into());
+    let lines: Vec<String> = lines.iter().map(|line| printable(line)).collect();
+    lines.join("\n")
+}
+
+fn object_line(object: &Object) -> String {
+    let part = object.part();
+    let features = &part.body.rest().features;
+    let area = part.area as f32;
+    let mut line = format!("{}: {} triangles, area {area}", object.name, part.triangles);
+    for (noun, count) in [
+        ("creases", features.creases.len()),
+        ("borders", features.borders.len()),
+        ("polylines", features.polylines.len()),
+    ] {
+        if count > 0 {
+            line += &format!(", {count} {noun}");
+        }
+    }
+    line
+}
+
+fn clip_line(listed: &ListedClip) -> String {
+    let name = match &listed.clip.name {
+        Some(name) => format!(" {name:?}"),
+        None => String::new(),
+    };
+    format!(
+        "{}: clip {}{name}, {:.3} s",
+        listed.instance.name, listed.number, listed.clip.seconds
+    )
 }

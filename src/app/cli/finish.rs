@@ -1,28 +1,29 @@
-//! `inkloop finish`.
+//! `inkloop finish`: encodes the frames that an interrupted recording left behind.
 
 use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{Failure, print};
+use super::{CliError, print};
 use crate::base::diagnostic::printable;
 use crate::export::film::{Spool, held_frames};
 
 #[derive(Args)]
-pub struct Finish {
+pub struct FinishArgs {
     /// The folder that the recording left, such as gig.mp4.frames
     #[arg(value_name = "DIR")]
     folder: PathBuf,
 }
 
-impl Finish {
-    pub fn run(self) -> Result<(), Failure> {
+impl FinishArgs {
+    pub fn run(self) -> Result<(), CliError> {
         let (spool, stored) = Spool::of_cut_off_recording(&self.folder)?;
-        let frames = held_frames(&stored, stored[stored.len() - 1] + 1);
+        let last_stored = stored[stored.len() - 1];
+        let frames = held_frames(&stored, last_stored + 1);
         spool.finish(&frames, None, &|| ())?;
+        let path = spool.film.path.display();
         print(&printable(&format!(
-            "saved {}: {} frames",
-            spool.film.path.display(),
+            "saved {path}: {} frames",
             frames.len()
         )))
     }

@@ -1,4 +1,6 @@
-//! The command line.
+//! The command line: its arguments, and a module for each subcommand.
+//!
+//! clap prints the doc comments of commands and flags as `--help`, so those are written for users.
 
 mod bench;
 mod check;
@@ -28,6 +30,7 @@ use crate::render::gpu::{Shaders, trial};
 use crate::script;
 use crate::session::{Errors, Inputs, Session};
 
+/// The size of a picture in pixels, unless `--size` is given.
 const DEFAULT_SIZE: [u32; 2] = [1920, 1080];
 
 /// Turns moving 3D models into drawings that look made by hand and do not flicker.
@@ -35,17 +38,18 @@ const DEFAULT_SIZE: [u32; 2] = [1920, 1080];
 /// With no command it opens the console and the window. With no file it shows a demo.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true)]
-struct Arguments {
+struct CliArgs {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<CliCommand>,
     #[command(flatten)]
-    sources: Sources,
+    sources: SourceArgs,
     #[command(flatten)]
-    live: Live,
+    live: LiveArgs,
 }
 
+// The flags of a live run, with the console and the window.
 #[derive(Args)]
-struct Live {
+struct LiveArgs {
     /// The window's size in pixels
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     size: Option<[u32; 2]>,
@@ -69,84 +73,85 @@ struct Live {
     deform: live::Deform,
 }
 
-impl Live {
+impl LiveArgs {
+    /// Opens the window and the console, and returns when the user quits.
     fn run(
         self,
         opening: Opening,
         shaders: Option<PathBuf>,
         allowed: &[Allowance],
-    ) -> Result<(), Failure> {
-        let [most, least] = [self.max_fps.unwrap_or(0), self.min_fps]
-            .map(|rate| Duration::from_secs(1).checked_div(rate));
-        let take = self.take.map(|path| {
-            if crate::assets::import::extension(&path) == "take" {
-                path
-            } else {
-                path.with_added_extension("take")
-            }
-        });
-        Ok(live::run(
-            live::Options {
-                frame_rate: live::FrameRateOptions {
-                    min_interval: most,
-                    max_interval: least,
-                    deform: self.deform,
-                },
-                size: self.size,
-                name: self.name,
-                trace: self.trace,
-                opening,
-                allows_network: allowed.contains(&Allowance::Network),
-                allows_changed_files: allowed.contains(&Allowance::ChangedFiles),
-                shaders,
-                take,
+    ) -> Result<(), CliError> {
+        // A rate of 0 gives `None`, which means no limit.
+        let frame_time = |fps: u32| Duration::from_secs(1).checked_div(fps);
+        let options = live::Options {
+            frame_rate: live::FrameRateOptions {
+                min_interval: self.max_fps.and_then(frame_time),
+                max_interval: frame_time(self.min_fps),
+                deform: self.deform,
             },
-            crate::app::console::run,
-        )?)
+            size: self.size,
+            name: self.name,
+            trace: self.trace,
+            opening,
+            allows_network: allowed.contains(&Allowance::Network),
+            allows_changed_files: allowed.contains(&Allowance::ChangedFiles),
+            shaders,
+            take: self.take.map(with_take_extension),
+        };
+        Ok(live::run(options, crate::app::console::run)?)
+    }
+}
+
+fn with_take_extension(path: PathBuf) -> PathBuf {
+    if crate::assets::import::extension(&path) == "take" {
+        path
+    } else {
+        path.with_added_extension("take")
     }
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum CliCommand {
     /// Renders pictures or a trace, without a window
-    Render(render::Render),
+    Render(render::RenderArgs),
     /// Loads and validates everything, and reports what it holds
-    Check(check::Check),
+    Check(check::CheckArgs),
     /// Evaluates code in the running instance, and prints the result
-    Send(send::Send),
+    Send(send::SendArgs),
     /// Writes a starter scene, script and shader hooks
-    New(new::New),
+    New(new::NewArgs),
     /// Times every stage
-    Bench(bench::Bench),
+    Bench(bench::BenchArgs),
     /// Brings back the inputs that the last run left unsaved, or goes on from the end of a take
     Restore {
         /// A take or a journal to go on from [default: the newest journal]
         #[arg(value_name = "TAKE")]
         from: Option<PathBuf>,
         #[command(flatten)]
-        live: Live,
+        live: LiveArgs,
         /// Allows what is refused by default
         #[arg(long, value_name = "WHAT", value_delimiter = ',')]
         allow: Vec<Allowance>,
     },
     /// Makes the film of a recording that was cut off
-    Finish(finish::Finish),
+    Finish(finish::FinishArgs),
     /// Prints definitions of every call, for an editor's Rhai language server
     Definitions,
     /// Reports on graphics, display, sound, MIDI and ffmpeg, and says how to get what is missing
-    Doctor(doctor::Doctor),
+    Doctor(doctor::DoctorArgs),
     /// Prints a script that completes commands and flags in a shell
-    Completions(completions::Completions),
+    Completions(completions::CompletionsArgs),
     /// Prints the man page
     Man,
     #[command(name = doctor::PROBE_COMMAND, hide = true)]
-    Probe { part: doctor::Part },
+    Probe { part: doctor::Subsystem },
     #[command(name = trial::COMMAND, hide = true)]
     TryShaders,
 }
 
+// The inputs that a live run, `render`, `check` and `bench` all take.
 #[derive(Args, Clone)]
-struct Sources {
+struct SourceArgs {
     /// Scenes (.ron), scripts (.rhai) and models (.obj, .ply, .stl, .gltf, .glb). A run of # stands for the numbers of a sequence. A take (.take) is replayed
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -171,94 +176,94 @@ enum Allowance {
 }
 
 /// Why a command failed, ready to be printed.
-pub struct Failure(String);
+pub struct CliError(String);
 
-impl From<Errors> for Failure {
+impl From<Errors> for CliError {
     fn from(errors: Errors) -> Self {
-        Self(
-            errors
-                .iter()
-                .map(Diagnostic::to_string)
-                .collect::<Vec<_>>()
-                .join("\n"),
-        )
+        let messages: Vec<String> = errors.iter().map(Diagnostic::to_string).collect();
+        Self(messages.join("\n"))
     }
 }
 
-impl From<Diagnostic> for Failure {
+impl From<Diagnostic> for CliError {
     fn from(error: Diagnostic) -> Self {
         vec![error].into()
     }
 }
 
-impl From<anyhow::Error> for Failure {
+impl From<anyhow::Error> for CliError {
     fn from(error: anyhow::Error) -> Self {
-        error.downcast::<Diagnostic>().map_or_else(
-            |error| Self(printable_lines(&format!("error: {error:#}"))),
-            Into::into,
-        )
+        match error.downcast::<Diagnostic>() {
+            Ok(diagnostic) => diagnostic.into(),
+            Err(error) => Self(printable_lines(&format!("error: {error:#}"))),
+        }
     }
 }
 
-impl Sources {
+impl SourceArgs {
     fn allows(&self, allowance: Allowance) -> bool {
         self.allow.contains(&allowance)
     }
 
-    /// The take that is to be replayed, if that is what was given.
-    fn take(&self) -> Result<Option<PathBuf>, Failure> {
-        Ok(Inputs {
+    fn unchecked_inputs(&self) -> Inputs {
+        Inputs {
             files: self.files.clone(),
             code: self.code.clone(),
         }
-        .take()?
-        .map(Into::into))
     }
 
-    fn opening(&self) -> Result<Opening, Failure> {
-        self.take()?.map_or_else(
-            || self.inputs().map(Opening::Files),
-            |take| Ok(Opening::Replay(take)),
-        )
+    /// The take that is to be replayed, if one was given.
+    fn take_path(&self) -> Result<Option<PathBuf>, CliError> {
+        let inputs = self.unchecked_inputs();
+        Ok(inputs.take()?.map(Into::into))
     }
 
-    fn inputs(&self) -> Result<Inputs, Failure> {
-        let inputs = Inputs {
-            files: self.files.clone(),
-            code: self.code.clone(),
-        };
+    /// What a live run starts with: a take to replay, or files and code.
+    fn opening(&self) -> Result<Opening, CliError> {
+        match self.take_path()? {
+            Some(take) => Ok(Opening::Replay(take)),
+            None => Ok(Opening::Files(self.checked_inputs()?)),
+        }
+    }
+
+    fn checked_inputs(&self) -> Result<Inputs, CliError> {
+        let inputs = self.unchecked_inputs();
         inputs.check()?;
         Ok(inputs)
     }
 
-    /// Loads everything. Warnings and what scripts print go to standard error.
-    fn open(&self, files: Arc<dyn FileSystem>) -> Result<(Session, Shaders), Failure> {
-        let mut session = Session::new(self.inputs()?);
+    /// Loads the files, the code and the shaders. Warnings and what scripts print go to standard
+    /// error.
+    fn open(&self, files: Arc<dyn FileSystem>) -> Result<(Session, Shaders), CliError> {
+        let mut session = Session::new(self.checked_inputs()?);
         session.set_file_system(files.clone());
         session.listen(loading_bar());
         let report = session.start()?;
-        let (shaders, unused) = self
-            .shaders
-            .as_deref()
-            .map(|folder| Shaders::default().reloaded(&*files, folder))
-            .transpose()?
-            .unwrap_or_default();
+        let (shaders, shader_warnings) = match &self.shaders {
+            Some(folder) => Shaders::default().reloaded(&*files, folder)?,
+            None => Default::default(),
+        };
         let undeclared = shaders.undeclared(&session.show().look);
         if !undeclared.is_empty() {
             return Err(undeclared.into());
         }
-        report.lines.iter().for_each(|line| eprintln!("{line}"));
-        report
+        for line in &report.lines {
+            eprintln!("{line}");
+        }
+        let cue_warnings = session.faults_in_cues();
+        for warning in report
             .warnings
             .iter()
-            .chain(&unused)
-            .chain(&session.faults_in_cues())
-            .for_each(|warning| eprintln!("{warning}"));
+            .chain(&shader_warnings)
+            .chain(&cue_warnings)
+        {
+            eprintln!("{warning}");
+        }
         Ok((session, shaders))
     }
 }
 
-/// It is only drawn on a terminal.
+/// A progress bar for the loading of models. It is only drawn on a terminal.
 fn loading_bar() -> Listener {
     let style = ProgressStyle::with_template("{wide_bar} {msg}").expect("the template is valid");
     let bar = ProgressBar::new(100).with_style(style);
@@ -274,17 +279,19 @@ fn loading_bar() -> Listener {
     })
 }
 
+/// Parses a size in pixels, such as `1280x720`.
 fn parse_size(text: &str) -> Result<[u32; 2], String> {
-    let sides = text
-        .split_once(['x', 'X', '×'])
-        .and_then(|(width, height)| {
-            Some([width.trim().parse().ok()?, height.trim().parse().ok()?])
-        });
-    crate::render::gpu::checked_size(sides.ok_or("write it as 1280x720")?)
+    if let Some((width, height)) = text.split_once(['x', 'X', '×'])
+        && let Ok(width) = width.trim().parse()
+        && let Ok(height) = height.trim().parse()
+    {
+        return crate::render::gpu::checked_size([width, height]);
+    }
+    Err("write it as 1280x720".into())
 }
 
-/// Prints a command's result. A reader that has left, such as `head`, is no error.
-fn print(text: &str) -> Result<(), Failure> {
+/// Prints a command's result. A pipe that was closed early, as by `head`, is not an error.
+fn print(text: &str) -> Result<(), CliError> {
     match writeln!(std::io::stdout(), "{text}") {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
             Err(anyhow::Error::from(error).context("cannot print").into())
@@ -293,8 +300,8 @@ fn print(text: &str) -> Result<(), Failure> {
     }
 }
 
-impl Command {
-    fn run(self) -> Result<(), Failure> {
+impl CliCommand {
+    fn run(self) -> Result<(), CliError> {
         match self {
             Self::Render(command) => command.run(),
             Self::Check(command) => command.run(),
@@ -307,30 +314,33 @@ impl Command {
             Self::Doctor(command) => command.run(),
             Self::Completions(command) => command.run(),
             Self::Man => print(&man::page()),
-            Self::Probe { part } => part.probe(),
+            Self::Probe { part } => part.run_probe(),
             Self::TryShaders => print(&trial::run()?.unwrap_or_default()),
         }
     }
 }
 
+/// Parses the command line, runs the command, and prints any error.
 pub fn main() -> ExitCode {
     crate::base::platform::quieten_drivers();
-    let Arguments {
+    let CliArgs {
         command,
         sources,
         live,
-    } = Arguments::parse();
+    } = CliArgs::parse();
     let result = match command {
         // A window needs the main thread.
-        Some(command @ (Command::Restore { .. } | Command::Probe { .. })) => command.run(),
+        Some(command @ (CliCommand::Restore { .. } | CliCommand::Probe { .. })) => command.run(),
         Some(command) => script::with_deep_stack(|| command.run()),
         None => sources
             .opening()
             .and_then(|opening| live.run(opening, sources.shaders, &sources.allow)),
     };
-    let Err(Failure(message)) = result else {
-        return ExitCode::SUCCESS;
-    };
-    eprintln!("{message}");
-    ExitCode::FAILURE
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(CliError(message)) => {
+            eprintln!("{message}");
+            ExitCode::FAILURE
+        }
+    }
 }

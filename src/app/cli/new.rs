@@ -1,41 +1,38 @@
-//! `inkloop new`.
+//! `inkloop new`: writes the files of a starter project.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::Args;
 
-use super::{Failure, print};
+use super::{CliError, print};
 use crate::assets::output_paths;
 use crate::base::diagnostic::{Diagnostic, printable};
 use crate::render::gpu::HOOKS;
 use crate::session::STARTER;
 
 #[derive(Args)]
-pub struct New {
+pub struct NewArgs {
     /// The folder to write to. No file in it is ever replaced
     #[arg(value_name = "DIR")]
     folder: PathBuf,
 }
 
-impl New {
-    pub fn run(self) -> Result<(), Failure> {
-        let within = |folder: &Path, (name, text): (&str, &'static str)| (folder.join(name), text);
-        let hooks = HOOKS.map(|hook| within(&self.folder.join("shaders"), hook));
-        let files: Vec<(PathBuf, &str)> = STARTER
-            .map(|file| within(&self.folder, file))
-            .into_iter()
-            .chain(hooks)
-            .collect();
-        if let Some((taken, _)) = files
-            .iter()
-            .find(|(path, _)| path.symlink_metadata().is_ok())
-        {
-            return Err(
-                Diagnostic::error("it exists already, so nothing was written")
-                    .in_file(taken)
-                    .into(),
-            );
+impl NewArgs {
+    pub fn run(self) -> Result<(), CliError> {
+        let mut files: Vec<(PathBuf, &str)> = Vec::new();
+        for (name, text) in STARTER {
+            files.push((self.folder.join(name), text));
+        }
+        for (name, text) in HOOKS {
+            files.push((self.folder.join("shaders").join(name), text));
+        }
+        for (path, _) in &files {
+            // Unlike `exists`, this also sees a link that leads nowhere.
+            if path.symlink_metadata().is_ok() {
+                let error = Diagnostic::error("it exists already, so nothing was written");
+                return Err(error.in_file(path).into());
+            }
         }
         for (path, text) in &files {
             output_paths::make_folder_for(path)?;

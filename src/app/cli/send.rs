@@ -1,4 +1,4 @@
-//! `inkloop send`.
+//! `inkloop send`: evaluates code in a running instance, through its socket.
 
 use std::io::Read;
 use std::path::PathBuf;
@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use anyhow::Context;
 use clap::Args;
 
-use super::{Failure, print};
+use super::{CliError, print};
 use crate::app::live::socket;
 use crate::base::diagnostic::{Source, printable_lines};
 use crate::script::{MAX_SOURCE_BYTES, Relocated};
 
 #[derive(Args)]
-pub struct Send {
+pub struct SendArgs {
     /// Script text, or a console command such as :undo. With none, or with -, standard input
     #[arg(allow_hyphen_values = true, default_value = "-")]
     code: String,
@@ -27,51 +27,41 @@ pub struct Send {
     line: u32,
 }
 
-impl Send {
-    pub fn run(self) -> Result<(), Failure> {
-        let code = self.code()?;
-        let file = self
-            .file
-            .as_ref()
-            .and_then(|file| std::path::absolute(file).ok());
-        let moved = file
-            .as_ref()
-            .and_then(|file| Some(Relocated::new(&code, file.parent()?)));
-        let reply = socket::send(
-            self.to.as_deref(),
-            moved.as_ref().map_or(&code, |moved| &moved.text),
-        )?;
-        let placed = |message: &String| {
-            printable_lines(
-                &self
-                    .placed(message, reply.input.as_deref(), moved.as_ref())
-                    .unwrap_or(message.clone()),
-            )
+impl SendArgs {
+    pub fn run(self) -> Result<(), CliError> {
+        let code = self.read_code()?;
+        let relocated = self.relocate(&code);
+        let text = match &relocated {
+            Some(relocated) => &relocated.text,
+            None => &code,
         };
-        reply
-            .warnings
-            .iter()
-            .for_each(|warning| eprintln!("{}", placed(warning)));
-        reply
-            .lines
-            .iter()
-            .chain(&reply.offer)
-            .try_for_each(|line| print(&printable_lines(line)))?;
-        if reply.errors.is_empty() {
-            Ok(())
-        } else {
-            Err(Failure(
-                reply
-                    .errors
-                    .iter()
-                    .map(placed)
-                    .collect::<Vec<_>>()
-                    .join("\n"),
-            ))
+        let reply = socket::send(self.to.as_deref(), text)?;
+
+        let for_terminal = |message: &String| {
+            let mapped = self.map_to_file(message, reply.input.as_deref(), relocated.as_ref());
+            printable_lines(mapped.as_ref().unwrap_or(message))
+        };
+        for warning in &reply.warnings {
+            eprintln!("{}", for_terminal(warning));
         }
+        for line in reply.lines.iter().chain(&reply.offer) {
+            print(&printable_lines(line))?;
+        }
+        if !reply.errors.is_empty() {
+            let errors: Vec<String> = reply.errors.iter().map(for_terminal).collect();
+            return Err(CliError(errors.join("\n")));
+        }
+        Ok(())
     }
 
-    fn code(&self) -> anyhow::Result<String> {
+    /// With `--file`, the code with its relative paths resolved against that file's folder.
+    fn relocate(&self, code: &str) -> Option<Relocated> {
+        let file = std::path::absolute(self.file.as_ref()?).ok()?;
+        Some(Relocated::new(code, file.parent()?))
+    }
+
+    /// The code from the command line, or from standard input.
+    fn read_code(&self) -> anyhow::Result<String> {
         if self.code != "-" {
             return Ok(self.code.clone());
         }
@@ -88,23 +78,21 @@ impl Send {
         Ok(Source::decode("".as_ref(), &bytes).text.clone())
     }
 
-    /// A message about the `input` that the code became, with its place in the file.
-    fn placed(
+    /// Rewrites a message that starts with `input_name:line:column:` to point into `--file`.
+    /// `input_name` is what the instance calls the code that was sent.
+    fn map_to_file(
         &self,
         message: &str,
-        input: Option<&str>,
-        moved: Option<&Relocated>,
+        input_name: Option<&str>,
+        relocated: Option<&Relocated>,
     ) -> Option<String> {
-        let (line, rest) = message
-            .strip_prefix(input?)?
-            .strip_prefix(':')?
-            .split_once(':')?;
-        let (line, (column, rest)) = (line.parse::<usize>().ok()?, rest.split_once(':')?);
-        Some(format!(
-            "{}:{}:{}:{rest}",
-            self.file.as_ref()?.display(),
-            line + self.line.max(1) as usize - 1,
-            moved?.original_column(line, column.parse().ok()?)
-        ))
+        let after_name = message.strip_prefix(input_name?)?.strip_prefix(':')?;
+        let (line, after_line) = after_name.split_once(':')?;
+        let (column, rest) = after_line.split_once(':')?;
+        let line: usize = line.parse().ok()?;
+        let file = self.file.as_ref()?.display();
+        let file_line = line + self.line.max(1) as usize - 1;
+        let file_column = relocated?.original_column(line, column.parse().ok()?);
+        Some(format!("{file}:{file_line}:{file_column}:{rest}"))
     }
 }

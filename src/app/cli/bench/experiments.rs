@@ -1,18 +1,18 @@
-//! `inkloop bench --experiment`.
+//! The flags of `inkloop bench --experiment`.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
-use crate::app::cli::experiments::{Experiment, Lab};
-use crate::app::cli::{Failure, print};
+use crate::app::cli::experiments::{Experiment, ExperimentRunner};
+use crate::app::cli::{CliError, print};
 use crate::assets::output_paths;
 use crate::render::gpu::Gpu;
 
 #[derive(Args)]
 #[command(next_help_heading = "Curved screens")]
-pub struct Experiments {
+pub struct ExperimentArgs {
     /// Reruns these of Chelliah's experiments instead, or all of them
     #[arg(long, value_name = "NAME", num_args = 0.., value_delimiter = ',', conflicts_with_all = ["files", "code", "shaders", "size", "frames", "until", "json", "triangles", "objects", "scaling"])]
     pub experiment: Option<Vec<Experiment>>,
@@ -30,25 +30,27 @@ pub struct Experiments {
     pictures: Option<PathBuf>,
 }
 
-impl Experiments {
-    pub fn run(&self, chosen: &[Experiment]) -> Result<(), Failure> {
-        self.pictures
-            .iter()
-            .try_for_each(|folder| output_paths::make_folder_for(&folder.join("figure")))?;
-        let lab = Lab {
+impl ExperimentArgs {
+    /// Runs the `chosen` experiments, or all of them if the list is empty.
+    pub fn run(&self, chosen: &[Experiment]) -> Result<(), CliError> {
+        if let Some(folder) = &self.pictures {
+            output_paths::make_folder_for(&folder.join("figure"))?;
+        }
+        let runner = ExperimentRunner {
             gpu: Gpu::open(&Gpu::instance(), None)?,
-            largest_side: self.largest,
-            most_vertices: self.vertices,
-            patience: Duration::from_millis(self.patience),
-            folder: self.pictures.clone(),
+            max_side_px: self.largest,
+            max_vertices: self.vertices,
+            measuring_time: Duration::from_millis(self.patience),
+            picture_folder: self.pictures.clone(),
         };
         let chosen = if chosen.is_empty() {
             Experiment::value_variants()
         } else {
             chosen
         };
-        chosen
-            .iter()
-            .try_for_each(|&experiment| print(&lab.run(experiment)?))
+        for &experiment in chosen {
+            print(&runner.run(experiment)?)?;
+        }
+        Ok(())
     }
 }

@@ -1,7 +1,7 @@
-//! `inkloop bench`.
+//! `inkloop bench`: times the stages of a frame, their scaling, or the thesis's experiments.
 
 mod experiments;
-mod footprint;
+mod memory;
 mod report;
 mod rocks;
 mod scaling;
@@ -11,14 +11,14 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::{DEFAULT_SIZE, Failure, Sources, parse_size, print};
+use super::{CliError, DEFAULT_SIZE, SourceArgs, parse_size, print};
 use crate::engine::mesh::MAX_TRIANGLES;
-use experiments::Experiments;
+use experiments::ExperimentArgs;
 
 #[derive(Args)]
-pub struct Bench {
+pub struct BenchArgs {
     #[command(flatten)]
-    sources: Sources,
+    sources: SourceArgs,
     /// The picture's size in pixels [default: 1920x1080]
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     size: Option<[u32; 2]>,
@@ -27,7 +27,7 @@ pub struct Bench {
     frames: u64,
     /// The last stage of each frame
     #[arg(long, value_name = "STAGE", default_value = "gpu")]
-    until: Until,
+    until: LastStage,
     /// What deforms the meshes of 50,000 triangles or more
     #[arg(
         long,
@@ -49,11 +49,12 @@ pub struct Bench {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    experiments: Experiments,
+    experiments: ExperimentArgs,
 }
 
+/// The value of `--until`. The stages are in the order of a frame.
 #[derive(Clone, Copy, PartialEq, PartialOrd, ValueEnum)]
-enum Until {
+enum LastStage {
     /// The brush paths, as for `render --trace`. It needs no GPU
     Lines,
     /// All that the CPU does before the upload. It needs no GPU
@@ -62,50 +63,58 @@ enum Until {
     Gpu,
 }
 
+/// The value of `--deform`.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Processor {
     Cpu,
     Gpu,
 }
 
+/// Parses a count of triangles, which may end in `k` or `M`.
 fn parse_triangles(text: &str) -> Result<u32, String> {
-    let scaled =
-        |suffixes: [char; 2], unit: f64| text.strip_suffix(suffixes).map(|digits| (digits, unit));
-    let (digits, unit) = scaled(['k', 'K'], 1e3)
-        .or(scaled(['m', 'M'], 1e6))
-        .unwrap_or((text, 1.0));
-    let count = (digits
-        .parse::<f64>()
-        .map_err(|_| "write it as 50000, 50k or 1.1M")?
-        * unit)
-        .round();
-    let allowed = f64::from(rocks::LEAST_TRIANGLES)..=MAX_TRIANGLES as f64;
-    let refusal = || format!("it must be {} to {}", allowed.start(), allowed.end());
-    allowed
-        .contains(&count)
-        .then_some(count as u32)
-        .ok_or_else(refusal)
+    let (digits, unit) = if let Some(digits) = text.strip_suffix(['k', 'K']) {
+        (digits, 1e3)
+    } else if let Some(digits) = text.strip_suffix(['m', 'M']) {
+        (digits, 1e6)
+    } else {
+        (text, 1.0)
+    };
+    let number: f64 = digits
+        .parse()
+        .map_err(|_| "write it as 50000, 50k or 1.1M")?;
+    let count = (number * unit).round();
+    let allowed = f64::from(rocks::MIN_TRIANGLES)..=MAX_TRIANGLES as f64;
+    if !allowed.contains(&count) {
+        return Err(format!(
+            "it must be {} to {}",
+            allowed.start(),
+            allowed.end()
+        ));
+    }
+    Ok(count as u32)
 }
 
 fn parse_plot(text: &str) -> Result<PathBuf, &'static str> {
-    Some(PathBuf::from(text))
-        .filter(|it| crate::assets::import::extension(it) == "svg")
-        .ok_or("it must be an .svg file")
+    let path = PathBuf::from(text);
+    if crate::assets::import::extension(&path) != "svg" {
+        return Err("it must be an .svg file");
+    }
+    Ok(path)
 }
 
-impl Bench {
-    pub fn run(self) -> Result<(), Failure> {
-        match (&self.experiments.experiment, &self.scaling) {
-            (Some(chosen), _) => self.experiments.run(chosen),
-            (None, Some(plot)) => self.scale(plot),
-            (None, None) => {
-                let report = self.time_stages()?;
-                print(&if self.json {
-                    serde_json::json!(report).to_string()
-                } else {
-                    report.to_string()
-                })
-            }
+impl BenchArgs {
+    pub fn run(self) -> Result<(), CliError> {
+        if let Some(chosen) = &self.experiments.experiment {
+            return self.experiments.run(chosen);
+        }
+        if let Some(plot) = &self.scaling {
+            return self.run_scaling(plot);
+        }
+        let report = self.time_stages()?;
+        if self.json {
+            print(&serde_json::json!(report).to_string())
+        } else {
+            print(&report.to_string())
         }
     }
 

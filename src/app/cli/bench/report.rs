@@ -1,4 +1,4 @@
-//! The figures of one run, as text and as JSON.
+//! The results of one benchmark run, as text and as JSON.
 
 use std::fmt;
 use std::time::Duration;
@@ -7,102 +7,100 @@ use serde::{Serialize, Serializer};
 
 use crate::export::trace::milliseconds;
 
-/// The stages of one frame. Every frame of a run has the same, in the same order.
-pub type Lap = Vec<(&'static str, Duration)>;
+/// The name and the time of each stage of one frame. All the frames of a run have the same stages,
+/// in the same order.
+pub type StageTimes = Vec<(&'static str, Duration)>;
 
+/// The results of one run. The field names are those of `bench --json`.
 #[derive(Serialize)]
-pub struct Report {
+pub struct BenchReport {
     pub objects: usize,
-    /// Of all objects together.
+    /// The triangles of all the objects together.
     pub triangles: usize,
     pub marks: usize,
-    /// In the last frame.
+    /// The brush paths in the last frame.
     pub brush_paths: usize,
     pub frames: u64,
     pub size: [u32; 2],
     pub cores: usize,
     pub threads: usize,
-    pub adapter: Option<Adapter>,
+    pub adapter: Option<AdapterSummary>,
     pub load_ms: f64,
     pub peak_mb: Option<f64>,
-    #[serde(serialize_with = "by_name")]
-    pub stages: Vec<(&'static str, Spread)>,
+    #[serde(serialize_with = "serialize_as_map")]
+    pub stages: Vec<(&'static str, StagePercentiles)>,
 }
 
+/// The graphics adapter that a run used.
 #[derive(Serialize)]
-pub struct Adapter {
+pub struct AdapterSummary {
     name: String,
     backend: &'static str,
     driver: String,
     software: bool,
+    /// Whether the adapter can time its own passes.
     timestamps: bool,
 }
 
+/// The median and the 99th percentile of one stage's time.
 #[derive(Debug, PartialEq, Serialize)]
-pub struct Spread {
+pub struct StagePercentiles {
     median_ms: f64,
     p99_ms: f64,
 }
 
-fn by_name<S: Serializer>(stages: &[(&str, Spread)], out: S) -> Result<S::Ok, S::Error> {
-    out.collect_map(stages.iter().map(|(name, spread)| (name, spread)))
+fn serialize_as_map<S: Serializer>(
+    stages: &[(&str, StagePercentiles)],
+    out: S,
+) -> Result<S::Ok, S::Error> {
+    out.collect_map(stages.iter().map(|(name, times)| (name, times)))
 }
 
-impl Adapter {
+impl AdapterSummary {
     pub fn of(device: &wgpu::Device) -> Self {
         let info = device.adapter_info();
+        let driver = format!("{} {}", info.driver, info.driver_info);
         Self {
             name: info.name,
             backend: info.backend.to_str(),
-            driver: format!("{} {}", info.driver, info.driver_info)
-                .trim()
-                .into(),
+            driver: driver.trim().into(),
             software: info.device_type == wgpu::DeviceType::Cpu,
             timestamps: device.features().contains(wgpu::Features::TIMESTAMP_QUERY),
         }
     }
 }
 
-/// By nearest rank, so each figure is the time of some frame. There must be a lap.
-pub fn summary(laps: &[Lap]) -> Vec<(&'static str, Spread)> {
-    let stage = |(index, &(name, _)): (usize, &(&'static str, Duration))| {
-        let mut times: Vec<Duration> = laps.iter().map(|lap| lap[index].1).collect();
+/// The percentiles of each stage over at least one frame. They go by nearest rank, so each is the
+/// time of some frame.
+pub fn percentiles_by_stage(frames: &[StageTimes]) -> Vec<(&'static str, StagePercentiles)> {
+    let mut stages = Vec::new();
+    for (stage, &(name, _)) in frames[0].iter().enumerate() {
+        let mut times: Vec<Duration> = frames.iter().map(|frame| frame[stage].1).collect();
         times.sort();
-        let percentile =
-            |percent: usize| milliseconds(times[(times.len() * percent).div_ceil(100) - 1]);
-        (
-            name,
-            Spread {
-                median_ms: percentile(50),
-                p99_ms: percentile(99),
-            },
-        )
-    };
-    laps[0].iter().enumerate().map(stage).collect()
+        let percentile_ms = |percent: usize| {
+            let rank = (times.len() * percent).div_ceil(100);
+            milliseconds(times[rank - 1])
+        };
+        let percentiles = StagePercentiles {
+            median_ms: percentile_ms(50),
+            p99_ms: percentile_ms(99),
+        };
+        stages.push((name, percentiles));
+    }
+    stages
 }
 
-impl fmt::Display for Adapter {
+impl fmt::Display for AdapterSummary {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Self {
-            name,
-            backend,
-            driver,
-            timestamps,
-            ..
-        } = self;
-        write!(
-            out,
-            "{name}, {backend}, {driver}{}",
-            if *timestamps {
-                ""
-            } else {
-                ", with no timestamps"
-            }
-        )
+        write!(out, "{}, {}, {}", self.name, self.backend, self.driver)?;
+        if !self.timestamps {
+            write!(out, ", with no timestamps")?;
+        }
+        Ok(())
     }
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for BenchReport {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let Self {
             objects,
@@ -125,29 +123,23 @@ impl fmt::Display for Report {
             "run:     {frames} frames at {width}x{height}, loaded in {load_ms:.0} ms"
         )?;
         writeln!(out, "cores:   {cores}, threads {threads}")?;
-        writeln!(
-            out,
-            "adapter: {}",
-            self.adapter
-                .as_ref()
-                .map_or("none".into(), Adapter::to_string)
-        )?;
-        writeln!(
-            out,
-            "memory:  {}",
-            self.peak_mb
-                .map_or("unknown".into(), |it| format!("{it:.0} MB at the peak"))
-        )?;
+        match &self.adapter {
+            Some(adapter) => writeln!(out, "adapter: {adapter}")?,
+            None => writeln!(out, "adapter: none")?,
+        }
+        match self.peak_mb {
+            Some(peak_mb) => writeln!(out, "memory:  {peak_mb:.0} MB at the peak")?,
+            None => writeln!(out, "memory:  unknown")?,
+        }
         write!(
             out,
             "\n{:<12} {:>10} {:>10}",
             "stage", "median ms", "99th ms"
         )?;
-        self.stages
-            .iter()
-            .try_for_each(|(name, Spread { median_ms, p99_ms })| {
-                write!(out, "\n{name:<12} {median_ms:>10.2} {p99_ms:>10.2}")
-            })
+        for (name, StagePercentiles { median_ms, p99_ms }) in &self.stages {
+            write!(out, "\n{name:<12} {median_ms:>10.2} {p99_ms:>10.2}")?;
+        }
+        Ok(())
     }
 }
 
@@ -163,11 +155,14 @@ mod tests {
             (100, 50.0, 99.0),
             (120, 60.0, 119.0),
         ] {
-            let laps: Vec<Lap> = (1..=count)
+            let frames: Vec<StageTimes> = (1..=count)
                 .rev()
                 .map(|ms| vec![("a", Duration::from_millis(ms))])
                 .collect();
-            assert_eq!(summary(&laps), [("a", Spread { median_ms, p99_ms })]);
+            assert_eq!(
+                percentiles_by_stage(&frames),
+                [("a", StagePercentiles { median_ms, p99_ms })]
+            );
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Meshes to time, of any size. They are files, so that they load as a user's do.
+//! Generates rocks of any triangle count to time. They are written to files, so that they load as
+//! a user's models do.
 //!
 //! A rock is like a scan: closed, unevenly sampled, with lobes that hide each other and bumps that
 //! break its silhouette into many small loops. Every size samples the same surface.
@@ -13,149 +14,179 @@ use rayon::prelude::*;
 use crate::base::random;
 use crate::engine::scene::file::VERSION;
 
-/// Those of a cube. A rock is one, with a grid on each side, blown up.
-pub const LEAST_TRIANGLES: u32 = 12;
-pub const USUAL_TRIANGLES: u32 = 10_000;
-/// The surface is a sum of waves. Each octave is twice as fine as the last, and a little less steep.
+/// The triangles of a cube. A rock is a cube sphere: a grid on each face, projected outwards.
+pub const MIN_TRIANGLES: u32 = 12;
+pub const DEFAULT_TRIANGLES: u32 = 10_000;
+/// The number of octaves in the sum of waves that displaces the surface. Each octave has twice the
+/// frequency of the one before, and [`SLOPE_FALLOFF`] times its slope.
 const OCTAVES: u64 = 6;
-const WAVES_AN_OCTAVE: u64 = 5;
+const WAVES_PER_OCTAVE: u64 = 5;
 const FIRST_FREQUENCY: f32 = 2.5;
 const FIRST_SLOPE: f32 = 0.33;
-const FLATTENING: f32 = 0.7;
-/// Vertices stray by this share of a cell, which is too little to turn a face over.
+const SLOPE_FALLOFF: f32 = 0.7;
+/// How far vertices stray from the grid, as a fraction of a cell. It is too little to flip a face.
 const JITTER: f32 = 0.15;
-/// Between the centres of rocks, whose mean radius is 1.
+/// The distance between the centres of rocks, whose mean radius is 1.
 const SPACING: u32 = 4;
 
-struct Wave {
-    /// Its direction, times its frequency.
-    vector: Vec3,
+/// A plane sine wave that is added to the logarithm of the rock's radius.
+struct RockWave {
+    /// The wave's direction, times its frequency.
+    wave_vector: Vec3,
     phase: f32,
-    height: f32,
+    amplitude: f32,
 }
 
+/// The shape and the resolution of a rock.
 struct Rock {
-    /// Along an edge of the cube.
+    /// The number of grid cells along an edge of the cube.
     cells: i32,
-    waves: Vec<Wave>,
+    waves: Vec<RockWave>,
 }
 
 fn random_vector(seed: u64) -> Vec3 {
     [0, 1, 2].map(|axis| random::signed(seed, axis)).into()
 }
 
-impl Rock {
-    fn new(triangles: u32) -> Self {
-        let wave = |number: u64| {
-            let (seed, octave) = (random::mix(0, number), (number / WAVES_AN_OCTAVE) as i32);
-            let frequency = FIRST_FREQUENCY * 2_f32.powi(octave) * (1.0 + random::unit(seed, 3));
-            Wave {
-                vector: frequency * random_vector(seed).normalize(),
-                phase: std::f32::consts::TAU * random::unit(seed, 4),
-                height: FIRST_SLOPE * FLATTENING.powi(octave) / frequency,
-            }
-        };
-        let cells = (f64::from(triangles) / f64::from(LEAST_TRIANGLES))
-            .sqrt()
-            .round() as i32;
+impl RockWave {
+    fn new(number: u64) -> Self {
+        let seed = random::mix(0, number);
+        let octave = (number / WAVES_PER_OCTAVE) as i32;
+        let frequency = FIRST_FREQUENCY * 2_f32.powi(octave) * (1.0 + random::unit(seed, 3));
         Self {
-            cells,
-            waves: (0..OCTAVES * WAVES_AN_OCTAVE).map(wave).collect(),
+            wave_vector: frequency * random_vector(seed).normalize(),
+            phase: std::f32::consts::TAU * random::unit(seed, 4),
+            amplitude: FIRST_SLOPE * SLOPE_FALLOFF.powi(octave) / frequency,
         }
     }
 
-    /// It depends only on the place on the cube, so two sides agree exactly along their edge, and are welded on loading.
-    fn vertex(&self, side: usize, row: i32, column: i32) -> Vec3 {
-        let sign = if side < 3 { 1 } else { -1 };
-        let mut place = [
+    fn value_at(&self, direction: Vec3) -> f32 {
+        self.amplitude * (self.wave_vector.dot(direction) + self.phase).sin()
+    }
+}
+
+impl Rock {
+    /// A rock with about this many triangles.
+    fn new(triangles: u32) -> Self {
+        let cells_per_face = f64::from(triangles) / f64::from(MIN_TRIANGLES);
+        Self {
+            cells: cells_per_face.sqrt().round() as i32,
+            waves: (0..OCTAVES * WAVES_PER_OCTAVE).map(RockWave::new).collect(),
+        }
+    }
+
+    /// The position of a grid vertex. It depends only on the point on the cube, so two faces agree
+    /// exactly along their edge, and are welded on loading.
+    fn vertex(&self, cube_face: usize, row: i32, column: i32) -> Vec3 {
+        let sign = if cube_face < 3 { 1 } else { -1 };
+        // The coordinates run from −cells to cells, so a cell is 2 units wide.
+        let mut on_cube = [
             sign * self.cells,
             sign * (2 * column - self.cells),
             2 * row - self.cells,
         ];
-        place.rotate_right(side % 3);
-        let seed = place
+        on_cube.rotate_right(cube_face % 3);
+        let seed = on_cube
             .iter()
-            .fold(0, |seed, &part| random::mix(seed, part as u64));
-        let strayed =
-            (IVec3::from(place).as_vec3() + 2.0 * JITTER * random_vector(seed)) / self.cells as f32;
+            .fold(0, |seed, &coordinate| random::mix(seed, coordinate as u64));
+        let jitter = 2.0 * JITTER * random_vector(seed);
+        let jittered = (IVec3::from(on_cube).as_vec3() + jitter) / self.cells as f32;
         // Equal angles make the cells nearly equal on the sphere.
-        let direction = strayed
-            .map(|part| (std::f32::consts::FRAC_PI_4 * part).tan())
+        let direction = jittered
+            .map(|coordinate| (std::f32::consts::FRAC_PI_4 * coordinate).tan())
             .normalize();
-        let rise = |wave: &Wave| wave.height * (wave.vector.dot(direction) + wave.phase).sin();
-        direction * self.waves.iter().map(rise).sum::<f32>().exp()
+        let log_radius: f32 = self.waves.iter().map(|wave| wave.value_at(direction)).sum();
+        direction * log_radius.exp()
     }
 
-    /// A row at a time, so that making it adds nothing to the peak of memory.
+    fn vertices_per_edge(&self) -> i32 {
+        self.cells + 1
+    }
+
+    fn vertex_count(&self) -> i32 {
+        6 * self.vertices_per_edge().pow(2)
+    }
+
+    /// Writes a binary PLY file. It streams, so that it adds nothing to the peak memory.
     fn write_ply(&self, mut out: impl Write) -> io::Result<()> {
-        let (cells, across) = (self.cells, self.cells + 1);
-        write!(
-            out,
-            "ply\nformat binary_little_endian 1.0\nelement vertex {}\n",
-            6 * across * across
-        )?;
-        write!(
-            out,
-            "property float x\nproperty float y\nproperty float z\n"
-        )?;
-        write!(
-            out,
-            "element face {}\nproperty list uchar int vertex_indices\nend_header\n",
-            12 * cells * cells
-        )?;
-        for (side, row) in (0..6).flat_map(|side| (0..across).map(move |row| (side, row))) {
-            let vertices: Vec<Vec3> = (0..across)
-                .into_par_iter()
-                .map(|it| self.vertex(side, row, it))
-                .collect();
-            vertices
-                .iter()
-                .flat_map(Vec3::to_array)
-                .try_for_each(|it| out.write_all(&it.to_le_bytes()))?;
+        writeln!(out, "ply")?;
+        writeln!(out, "format binary_little_endian 1.0")?;
+        writeln!(out, "element vertex {}", self.vertex_count())?;
+        for axis in ["x", "y", "z"] {
+            writeln!(out, "property float {axis}")?;
         }
-        let starts_cell =
-            |vertex: &i32| vertex % across < cells && vertex / across % across < cells;
-        for first in (0..6 * across * across).filter(starts_cell) {
-            let [a, b, c, d] = [first, first + 1, first + across + 1, first + across];
-            let rises = random::unit(0, first as u64) < 0.5;
-            for face in if rises {
+        writeln!(out, "element face {}", 12 * self.cells * self.cells)?;
+        writeln!(out, "property list uchar int vertex_indices")?;
+        writeln!(out, "end_header")?;
+        self.write_vertices(&mut out)?;
+        self.write_triangles(&mut out)?;
+        out.flush()
+    }
+
+    fn write_vertices(&self, out: &mut impl Write) -> io::Result<()> {
+        let per_edge = self.vertices_per_edge();
+        for cube_face in 0..6 {
+            for row in 0..per_edge {
+                let vertices: Vec<Vec3> = (0..per_edge)
+                    .into_par_iter()
+                    .map(|column| self.vertex(cube_face, row, column))
+                    .collect();
+                for coordinate in vertices.iter().flat_map(Vec3::to_array) {
+                    out.write_all(&coordinate.to_le_bytes())?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes two triangles for each cell, split along a random diagonal.
+    fn write_triangles(&self, out: &mut impl Write) -> io::Result<()> {
+        let per_edge = self.vertices_per_edge();
+        for vertex in 0..self.vertex_count() {
+            let column = vertex % per_edge;
+            let row = vertex / per_edge % per_edge;
+            if column == self.cells || row == self.cells {
+                continue;
+            }
+            let [a, b, c, d] = [vertex, vertex + 1, vertex + per_edge + 1, vertex + per_edge];
+            let triangles = if random::unit(0, vertex as u64) < 0.5 {
                 [[a, b, c], [a, c, d]]
             } else {
                 [[a, b, d], [b, c, d]]
-            } {
+            };
+            for triangle in triangles {
                 out.write_all(&[3])?;
-                out.write_all(face.map(i32::to_le_bytes).as_flattened())?;
+                out.write_all(triangle.map(i32::to_le_bytes).as_flattened())?;
             }
         }
-        out.flush()
+        Ok(())
     }
 }
 
-/// The rocks fill a cube, so that they hide each other, and each is turned its own way.
-fn scene(objects: u32) -> String {
-    let side = (1..objects)
-        .find(|side| side * side * side >= objects)
-        .unwrap_or(objects);
-    let object = |number: u32| {
+/// The text of a scene file. The rocks fill a cube, so that they hide each other, and each has a
+/// random rotation.
+fn scene_text(object_count: u32) -> String {
+    let side = (1..object_count)
+        .find(|side| side * side * side >= object_count)
+        .unwrap_or(object_count);
+    let mut objects = String::new();
+    for number in 0..object_count {
         let [x, y, z] = [1, side, side * side].map(|stride| SPACING * (number / stride % side));
         let [a, b, c] = (180.0 * random_vector(number.into())).round().to_array();
-        let place = format!("position: ({x}, {y}, {z}), rotation: ({a}, {b}, {c})");
-        format!(
-            "(name: \"rock-{}\", model: \"rock.ply\", {place}),\n",
-            number + 1
-        )
-    };
-    format!(
-        "Scene(version: {VERSION}, objects: [\n{}])\n",
-        (0..objects).map(object).collect::<String>()
-    )
+        let transform = format!("position: ({x}, {y}, {z}), rotation: ({a}, {b}, {c})");
+        let name = format!("rock-{}", number + 1);
+        objects += &format!("(name: \"{name}\", model: \"rock.ply\", {transform}),\n");
+    }
+    format!("Scene(version: {VERSION}, objects: [\n{objects}])\n")
 }
 
-/// Returns the scene file. All its `objects` share one mesh.
+/// Writes a rock and a scene of `objects` instances of it to `folder`. Returns the scene's path.
 pub fn write(folder: &Path, triangles: u32, objects: u32) -> io::Result<PathBuf> {
-    Rock::new(triangles).write_ply(BufWriter::new(File::create(folder.join("rock.ply"))?))?;
-    let path = folder.join("rocks.ron");
-    std::fs::write(&path, scene(objects)).map(|()| path)
+    let model_file = File::create(folder.join("rock.ply"))?;
+    Rock::new(triangles).write_ply(BufWriter::new(model_file))?;
+    let scene_path = folder.join("rocks.ron");
+    std::fs::write(&scene_path, scene_text(objects))?;
+    Ok(scene_path)
 }
 
 #[cfg(test)]
@@ -176,7 +207,8 @@ mod tests {
             panic!("there must be two")
         };
         assert!(std::sync::Arc::ptr_eq(&first.model, &second.model));
-        let (body, mesh) = (&first.part().body, first.part().body.rest());
+        let body = &first.part().body;
+        let mesh = body.rest();
         assert_eq!(mesh.topology.corners.len(), 12 * 30 * 30);
         assert_eq!(
             mesh.topology.positions.len(),

@@ -1,4 +1,4 @@
-//! `inkloop bench --scaling`: how the time and memory of lines grow with triangles, and with objects.
+//! `inkloop bench --scaling`: how the time and memory of lines grow with triangles and with objects.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -8,33 +8,56 @@ use glam::{DVec2, dvec2};
 use indicatif::ProgressBar;
 use serde_json::{Value, json};
 
-use super::{Bench, rocks};
-use crate::app::cli::experiments::chart::{self, Chart};
-use crate::app::cli::experiments::table::Table;
-use crate::app::cli::{Failure, print};
+use super::{BenchArgs, rocks};
+use crate::app::cli::experiments::chart::{self, ChartCurve, LogLogChart};
+use crate::app::cli::experiments::table::ResultTable;
+use crate::app::cli::{CliError, print};
 use crate::assets::output_paths;
-use crate::export;
+use crate::export::{self, OutputKind, PictureFormat};
 
-/// A script rather than `-e` code, so that the user's own scripts can add to it.
+/// The look that is timed. It is a script rather than `-e` code, so that the user's own scripts
+/// can add to it.
 const STYLE: &str = r#"blank(); all().silhouette("ink").crease("ink").border("ink");"#;
-/// The headings of the figures of each case, and where its report has them.
-const FIGURES: [(&str, &str); 5] = [
-    ("Median ms", "/stages/lines/median_ms"),
-    ("99th ms", "/stages/lines/p99_ms"),
-    ("Peak MB", "/peak_mb"),
-    ("Load ms", "/load_ms"),
-    ("Brush paths", "/brush_paths"),
-];
+const DEFAULT_MAX_TRIANGLES: u32 = 10_000_000;
+const DEFAULT_MAX_OBJECTS: u32 = 1000;
 
-struct Series {
-    /// The flag that grows, which is also its count's field in a report.
+/// A number in the JSON report of one run.
+#[derive(Clone, Copy)]
+struct ReportMetric {
+    heading: &'static str,
+    json_pointer: &'static str,
+}
+
+impl ReportMetric {
+    const fn new(heading: &'static str, json_pointer: &'static str) -> Self {
+        Self {
+            heading,
+            json_pointer,
+        }
+    }
+
+    fn value_in(self, report: &Value) -> Option<f64> {
+        report.pointer(self.json_pointer)?.as_f64()
+    }
+}
+
+const MEDIAN_MS: ReportMetric = ReportMetric::new("Median ms", "/stages/lines/median_ms");
+const P99_MS: ReportMetric = ReportMetric::new("99th ms", "/stages/lines/p99_ms");
+const PEAK_MB: ReportMetric = ReportMetric::new("Peak MB", "/peak_mb");
+const LOAD_MS: ReportMetric = ReportMetric::new("Load ms", "/load_ms");
+const BRUSH_PATHS: ReportMetric = ReportMetric::new("Brush paths", "/brush_paths");
+const TABLE_COLUMNS: [ReportMetric; 5] = [MEDIAN_MS, P99_MS, PEAK_MB, LOAD_MS, BRUSH_PATHS];
+
+/// The runs in which one count grows.
+struct ScalingSeries {
+    /// The flag that sets the count. A report has the count in the field of the same name.
     flag: &'static str,
     heading: &'static str,
     title: &'static str,
     reports: Vec<Value>,
 }
 
-/// Two to a decade, and the last.
+/// The counts to time: 1, 3, 10, 30 and so on times `first`, and then `last`.
 fn steps(first: u32, last: u32) -> impl Iterator<Item = u32> {
     let decades = std::iter::successors(Some(first), |count| Some(10 * count));
     decades
@@ -43,150 +66,141 @@ fn steps(first: u32, last: u32) -> impl Iterator<Item = u32> {
         .chain([last])
 }
 
-/// The slope of the line that fits best, if there are two places to lay it through.
-fn slope(points: &[DVec2]) -> Option<f64> {
+/// The slope of the least-squares line. `None` unless the points have two different x.
+fn least_squares_slope(points: &[DVec2]) -> Option<f64> {
     let mean = points.iter().sum::<DVec2>() / points.len() as f64;
+    // The sums of dx·dx and of dx·dy.
     let moments: DVec2 = points
         .iter()
         .map(|point| (point.x - mean.x) * (point - mean))
         .sum();
-    Some(moments.y / moments.x).filter(|slope| slope.is_finite())
+    let slope = moments.y / moments.x;
+    slope.is_finite().then_some(slope)
 }
 
-impl Series {
-    fn count(&self, report: &Value) -> f64 {
+impl ScalingSeries {
+    fn count_in(&self, report: &Value) -> f64 {
         report[self.flag].as_f64().unwrap_or_default()
     }
 
-    /// Of the figure at this index in [`FIGURES`], by the count.
-    fn curve(&self, figure: usize) -> Vec<DVec2> {
-        let point = |it: &Value| {
-            Some(dvec2(
-                self.count(it),
-                it.pointer(FIGURES[figure].1)?.as_f64()?,
-            ))
-        };
+    /// A point (count, metric) for each run that reports the metric.
+    fn points(&self, metric: ReportMetric) -> Vec<DVec2> {
+        let point = |report: &Value| Some(dvec2(self.count_in(report), metric.value_in(report)?));
         self.reports.iter().filter_map(point).collect()
     }
 
-    /// The power of the count that the median time is proportional to.
+    /// The exponent k of the power law that fits best: median time ∝ countᵏ.
     fn exponent(&self) -> Option<f64> {
-        slope(
-            &self
-                .curve(0)
-                .iter()
-                .map(|point| point.map(f64::ln))
-                .collect::<Vec<_>>(),
-        )
+        let points = self.points(MEDIAN_MS);
+        let logarithms: Vec<DVec2> = points.iter().map(|point| point.map(f64::ln)).collect();
+        least_squares_slope(&logarithms)
     }
 
     fn text(&self) -> String {
-        let headings = [&[self.heading], &FIGURES.map(|(heading, _)| heading)[..]].concat();
-        let cores = format!("{} cores", self.reports[0]["cores"]);
-        let mut table = Table::new(&format!("The lines of {}", self.title), &cores, &headings);
+        let mut headings = vec![self.heading];
+        headings.extend(TABLE_COLUMNS.map(|metric| metric.heading));
+        let title = format!("The lines of {}", self.title);
+        let machine = format!("{} cores", self.reports[0]["cores"]);
+        let mut table = ResultTable::new(&title, &machine, &headings);
         for report in &self.reports {
-            let figure = |pointer: &str| {
-                report
-                    .pointer(pointer)
-                    .and_then(Value::as_f64)
-                    .unwrap_or(f64::NAN)
-            };
-            table.rows.push((
-                self.count(report) as u32,
-                FIGURES.map(|(_, pointer)| figure(pointer)).into(),
-            ));
+            let values = TABLE_COLUMNS.map(|metric| metric.value_in(report).unwrap_or(f64::NAN));
+            table.add_row(self.count_in(report) as u32, &values);
         }
-        let growth = |power: f64| {
-            format!(
-                "\nThe median grows as the {} to the power {power:.2}.\n",
-                self.flag
-            )
-        };
-        table.text() + self.exponent().map(growth).unwrap_or_default().as_str()
+        let mut text = table.text();
+        if let Some(exponent) = self.exponent() {
+            let flag = self.flag;
+            text += &format!("\nThe median grows as the {flag} to the power {exponent:.2}.\n");
+        }
+        text
     }
 
-    fn charts(&self) -> [Chart; 2] {
-        let chart = |what: &str, curves: &[(&'static str, usize)]| Chart {
-            title: format!("{what} of {}", self.title),
-            across: self.heading,
-            base: 10.0,
-            curves: curves
-                .iter()
-                .map(|&(name, figure)| (name, self.curve(figure)))
-                .collect(),
+    /// A chart of the time, and one of the memory.
+    fn charts(&self) -> [LogLogChart; 2] {
+        let curve = |name: &'static str, metric: ReportMetric| ChartCurve {
+            name,
+            points: self.points(metric),
         };
+        let chart = |quantity: &str, curves: Vec<ChartCurve>| LogLogChart {
+            title: format!("{quantity} of {}", self.title),
+            x_label: self.heading,
+            x_base: 10.0,
+            curves,
+        };
+        let times = vec![curve("99th", P99_MS), curve("Median", MEDIAN_MS)];
         [
-            chart("Milliseconds for the lines", &[("99th", 1), ("Median", 0)]),
-            chart("Megabytes for the lines", &[("Peak", 2)]),
+            chart("Milliseconds for the lines", times),
+            chart("Megabytes for the lines", vec![curve("Peak", PEAK_MB)]),
         ]
     }
 }
 
-impl Bench {
-    pub(super) fn scale(&self, plot: &Path) -> Result<(), Failure> {
-        self.sources.inputs()?;
-        export::check_replaceable(
-            plot,
-            export::OutputKind::Picture(export::PictureFormat::Svg),
-        )?;
+impl BenchArgs {
+    /// Times both series, prints their tables, and draws their charts in the SVG file `plot`.
+    pub(super) fn run_scaling(&self, plot: &Path) -> Result<(), CliError> {
+        self.sources.checked_inputs()?;
+        export::check_replaceable(plot, OutputKind::Picture(PictureFormat::Svg))?;
         output_paths::make_folder_for(plot)?;
         let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
         let style = folder.path().join("lines.rhai");
         std::fs::write(&style, STYLE).with_context(|| output_paths::cannot_write(&style))?;
-        let series = |flag: &'static str, heading, title, [first, last]: [u32; 2]| {
-            let reports = steps(first, last).map(|count| self.case(&style, flag, count));
-            reports.collect::<Result<_, _>>().map(|reports| Series {
-                flag,
-                heading,
-                title,
-                reports,
-            })
-        };
-        let (finest, most) = (
-            self.triangles.unwrap_or(10_000_000),
-            self.objects.unwrap_or(1000),
-        );
-        let both = [
-            series(
-                "triangles",
-                "Triangles",
-                "one rock",
-                [rocks::USUAL_TRIANGLES, finest],
-            )?,
-            series("objects", "Objects", "rocks of 10,000 triangles", [1, most])?,
+
+        let max_triangles = self.triangles.unwrap_or(DEFAULT_MAX_TRIANGLES);
+        let triangle_counts = steps(rocks::DEFAULT_TRIANGLES, max_triangles);
+        let object_counts = steps(1, self.objects.unwrap_or(DEFAULT_MAX_OBJECTS));
+        let all_series = [
+            ScalingSeries {
+                flag: "triangles",
+                heading: "Triangles",
+                title: "one rock",
+                reports: self.time_each(&style, "triangles", triangle_counts)?,
+            },
+            ScalingSeries {
+                flag: "objects",
+                heading: "Objects",
+                title: "rocks of 10,000 triangles",
+                reports: self.time_each(&style, "objects", object_counts)?,
+            },
         ];
-        // The figures come first, so that a plot that cannot be written does not lose them.
+
+        // The numbers come first, so that a plot that cannot be written does not lose them.
         if self.json {
-            let entry = |it: &Series| {
-                (
-                    it.flag,
-                    json!({"cases": it.reports, "exponent": it.exponent()}),
-                )
-            };
-            print(&Value::from_iter(both.iter().map(entry)).to_string())?;
+            let mut json = json!({});
+            for series in &all_series {
+                json[series.flag] = json!({"cases": series.reports, "exponent": series.exponent()});
+            }
+            print(&json.to_string())?;
         } else {
-            print(both.each_ref().map(Series::text).join("\n").trim_end())?;
+            let tables = all_series.each_ref().map(ScalingSeries::text);
+            print(tables.join("\n").trim_end())?;
         }
-        let charts = chart::svg(both.each_ref().map(Series::charts).as_flattened());
-        Ok(export::save_svg(&charts, plot, None)?)
+        let charts = all_series.each_ref().map(ScalingSeries::charts);
+        let svg = chart::svg(charts.as_flattened());
+        Ok(export::save_svg(&svg, plot, None)?)
     }
 
-    /// In a process of its own, so that its peak of memory is its own.
-    fn case(&self, style: &Path, flag: &str, count: u32) -> anyhow::Result<Value> {
-        let bar = ProgressBar::new_spinner().with_message(format!("timing {count} {flag}"));
-        bar.tick();
+    fn time_each(
+        &self,
+        style: &Path,
+        flag: &str,
+        counts: impl Iterator<Item = u32>,
+    ) -> anyhow::Result<Vec<Value>> {
+        counts
+            .map(|count| self.time_in_child(style, flag, count))
+            .collect()
+    }
+
+    /// Runs `bench --flag=count`, and returns its report. A child process keeps each run's peak
+    /// memory apart.
+    fn time_in_child(&self, style: &Path, flag: &str, count: u32) -> anyhow::Result<Value> {
+        let spinner = ProgressBar::new_spinner().with_message(format!("timing {count} {flag}"));
+        spinner.tick();
         let [width, height] = self.size();
-        let output = Command::new(std::env::current_exe().context("cannot find this program")?)
-            .args([
-                "bench",
-                "--json",
-                "--until=lines",
-                &format!("--{flag}={count}"),
-            ])
-            .args([
-                format!("--size={width}x{height}"),
-                format!("--frames={}", self.frames),
-            ])
+        let program = std::env::current_exe().context("cannot find this program")?;
+        let output = Command::new(program)
+            .args(["bench", "--json", "--until=lines"])
+            .arg(format!("--{flag}={count}"))
+            .arg(format!("--size={width}x{height}"))
+            .arg(format!("--frames={}", self.frames))
             .args(self.sources.code.iter().flat_map(|code| ["-e", code]))
             .arg("--")
             .arg(style)
@@ -194,7 +208,7 @@ impl Bench {
             .stdin(Stdio::null())
             .output()
             .context("cannot start this program again")?;
-        bar.finish_and_clear();
+        spinner.finish_and_clear();
         eprint!("{}", String::from_utf8_lossy(&output.stderr));
         ensure!(
             output.status.success(),
@@ -217,7 +231,7 @@ mod tests {
         );
         assert_eq!(Vec::from_iter(steps(10_000, 500)), [500]);
         let report = |count: u32| json!({"objects": count, "stages": {"lines": {"median_ms": 3.0 * f64::from(count).sqrt()}}});
-        let up_to = |last: u32| Series {
+        let up_to = |last: u32| ScalingSeries {
             flag: "objects",
             heading: "",
             title: "",

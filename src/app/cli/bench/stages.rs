@@ -1,4 +1,4 @@
-//! Plays a show under an orbiting camera, and times the stages of each frame.
+//! The plain `inkloop bench`: plays a show under an orbiting camera, and times each frame's stages.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,219 +8,234 @@ use anyhow::Context;
 use cpu_time::ProcessTime;
 use tempfile::TempDir;
 
-use super::footprint::Footprint;
-use super::report::{self, Adapter, Lap, Report};
-use super::{Bench, Processor, Until, rocks};
-use crate::app::cli::{Failure, Sources};
-use crate::engine::pipeline::{self, Frame, FrameMode, Request, Show, State};
-use crate::engine::scene::DeformBackend;
+use super::memory::PeakMemory;
+use super::report::{self, AdapterSummary, BenchReport, StageTimes};
+use super::{BenchArgs, LastStage, Processor, rocks};
+use crate::app::cli::CliError;
+use crate::assets::files::Disk;
+use crate::engine::pipeline::{self, Frame, FrameMode, Request, Show, State, Timings};
+use crate::engine::scene::{DeformBackend, Object};
 use crate::export::trace::{line_time, milliseconds};
 use crate::render::gpu::{
     Delivery, Gpu, GpuDeformer, GpuTimings, OFFSCREEN_FORMAT, Pipelines, Renderer, Shaders,
 };
 
-/// Frames that are drawn first and not timed: they trace the hatching and compile the shaders.
+/// The frames that are drawn first and not timed: they trace the hatching and compile the shaders.
 const WARM_UP_FRAMES: u64 = 5;
-/// The camera is turned by this many degrees a frame, on top of whatever the scripts do.
-const ORBIT_STEP: f32 = 0.5;
+/// How far the camera orbits in each frame, on top of whatever the scripts do.
+const ORBIT_DEGREES_PER_FRAME: f32 = 0.5;
 const FPS: f64 = 60.0;
 
-struct Race {
+/// A loaded show, and the state that its timed frames carry along.
+struct BenchRun {
     show: Arc<Show>,
     size: [u32; 2],
-    until: Until,
+    last_stage: LastStage,
     renderer: Option<Renderer>,
-    shaper: Option<Arc<GpuDeformer>>,
+    deformer: Option<Arc<GpuDeformer>>,
     state: State,
-    loading: Duration,
-    /// Those of the last frame.
-    brush_paths: usize,
+    load_time: Duration,
+    /// The number of brush paths in the latest frame.
+    brush_path_count: usize,
 }
 
-impl Bench {
-    pub(super) fn time_stages(&self) -> Result<Report, Failure> {
-        let footprint = Footprint::default();
-        let mut race = footprint.watching(|| {
-            let mut race = self.prepare()?;
-            (0..WARM_UP_FRAMES)
-                .try_for_each(|number| race.lap(number).map(drop))
-                .map(|()| race)
-        })?;
-        let laps = (WARM_UP_FRAMES..WARM_UP_FRAMES + self.frames)
-            .map(|number| race.lap(number).inspect(|_| footprint.sample()))
-            .collect::<Result<Vec<Lap>, _>>()?;
-        let Show {
-            scene, sketches, ..
-        } = &*race.show;
-        Ok(Report {
-            objects: scene.objects.len(),
-            triangles: scene
-                .objects
-                .iter()
-                .map(|it| it.part().body.rest().topology.corners.len())
-                .sum(),
-            marks: sketches.iter().map(|laid| laid.mark_count()).sum(),
-            brush_paths: race.brush_paths,
+/// A generated scene of rocks on disk. Its files are deleted when it is dropped.
+struct RockFiles {
+    scene: PathBuf,
+    _folder: TempDir,
+}
+
+impl BenchArgs {
+    pub(super) fn time_stages(&self) -> Result<BenchReport, CliError> {
+        let memory = PeakMemory::default();
+        let mut run = memory.sample_during(|| self.load_and_warm_up())?;
+        let mut frame_times = Vec::new();
+        for number in WARM_UP_FRAMES..WARM_UP_FRAMES + self.frames {
+            frame_times.push(run.time_frame(number)?);
+            memory.sample();
+        }
+
+        let objects = &run.show.scene.objects;
+        let triangle_count = |object: &Object| object.part().body.rest().topology.corners.len();
+        let sketches = run.show.sketches.iter();
+        let renderer = run.renderer.as_ref();
+        Ok(BenchReport {
+            objects: objects.len(),
+            triangles: objects.iter().map(triangle_count).sum(),
+            marks: sketches.map(|sketch| sketch.mark_count()).sum(),
+            brush_paths: run.brush_path_count,
             frames: self.frames,
-            size: race.size,
+            size: run.size,
             cores: std::thread::available_parallelism().map_or(1, usize::from),
             threads: rayon::current_num_threads(),
-            adapter: race
-                .renderer
-                .as_ref()
-                .map(|renderer| Adapter::of(&renderer.gpu().device)),
-            load_ms: milliseconds(race.loading),
-            peak_mb: footprint.peak_mb(),
-            stages: report::summary(&laps),
+            adapter: renderer.map(|renderer| AdapterSummary::of(&renderer.gpu().device)),
+            load_ms: milliseconds(run.load_time),
+            peak_mb: memory.peak_mb(),
+            stages: report::percentiles_by_stage(&frame_times),
         })
     }
 
-    fn prepare(&self) -> Result<Race, Failure> {
-        let Sources { files, .. } = &self.sources;
-        let quarry = self
-            .quarry()
-            .context("cannot write the generated mesh to a temporary folder")?;
-        let files = files
-            .iter()
-            .chain(quarry.as_ref().map(|(_, scene)| scene))
-            .cloned()
-            .collect();
-        let start = Instant::now();
-        let (session, shaders) = Sources {
-            files,
-            ..self.sources.clone()
+    fn load_and_warm_up(&self) -> Result<BenchRun, CliError> {
+        let mut run = self.load()?;
+        for number in 0..WARM_UP_FRAMES {
+            run.time_frame(number)?;
         }
-        .open(std::sync::Arc::new(crate::assets::files::Disk))?;
-        Ok(Race {
-            loading: start.elapsed(),
+        Ok(run)
+    }
+
+    fn load(&self) -> Result<BenchRun, CliError> {
+        let rock_files = self
+            .write_rocks()
+            .context("cannot write the generated mesh to a temporary folder")?;
+        let mut sources = self.sources.clone();
+        if let Some(rock_files) = &rock_files {
+            sources.files.push(rock_files.scene.clone());
+        }
+        let start = Instant::now();
+        let (session, shaders) = sources.open(Arc::new(Disk))?;
+        let load_time = start.elapsed();
+
+        let renderer = if self.until == LastStage::Gpu {
+            open_timed_renderer(&shaders)?
+        } else {
+            None
+        };
+        Ok(BenchRun {
             show: session.show(),
             size: self.size(),
-            until: self.until,
-            renderer: if self.until == Until::Gpu {
-                renderer(&shaders)?
-            } else {
-                None
-            },
-            shaper: (self.deform == Processor::Gpu).then(Arc::default),
+            last_stage: self.until,
+            renderer,
+            deformer: (self.deform == Processor::Gpu).then(Arc::default),
             state: State::default(),
-            brush_paths: 0,
+            load_time,
+            brush_path_count: 0,
         })
     }
 
-    /// The rocks' folder and their scene, if any are asked for.
-    fn quarry(&self) -> std::io::Result<Option<(TempDir, PathBuf)>> {
+    /// Writes the rocks that `--triangles` or `--objects` asks for.
+    fn write_rocks(&self) -> std::io::Result<Option<RockFiles>> {
         if self.triangles.is_none() && self.objects.is_none() {
             return Ok(None);
         }
-        let (folder, triangles) = (
-            tempfile::tempdir()?,
-            self.triangles.unwrap_or(rocks::USUAL_TRIANGLES),
-        );
-        rocks::write(folder.path(), triangles, self.objects.unwrap_or(1))
-            .map(|scene| Some((folder, scene)))
+        let folder = tempfile::tempdir()?;
+        let triangles = self.triangles.unwrap_or(rocks::DEFAULT_TRIANGLES);
+        let scene = rocks::write(folder.path(), triangles, self.objects.unwrap_or(1))?;
+        Ok(Some(RockFiles {
+            scene,
+            _folder: folder,
+        }))
     }
 }
 
-/// As the window has it. Without an adapter, the other stages are still worth timing.
-fn renderer(shaders: &Shaders) -> Result<Option<Renderer>, Failure> {
-    let Ok(gpu) =
-        Gpu::open_timed(&Gpu::instance(), None).inspect_err(|error| eprintln!("warning: {error}"))
-    else {
-        return Ok(None);
+/// A renderer that is set up like the window's. Without an adapter it warns and returns `None`,
+/// since the other stages are still worth timing.
+fn open_timed_renderer(shaders: &Shaders) -> Result<Option<Renderer>, CliError> {
+    let gpu = match Gpu::open_timed(&Gpu::instance(), None) {
+        Ok(gpu) => gpu,
+        Err(error) => {
+            eprintln!("warning: {error}");
+            return Ok(None);
+        }
     };
-    Ok(Some(Renderer::new(
-        &gpu,
-        Pipelines::for_live(&gpu, OFFSCREEN_FORMAT, shaders)?,
-    )))
+    let pipelines = Pipelines::for_live(&gpu, OFFSCREEN_FORMAT, shaders)?;
+    Ok(Some(Renderer::new(&gpu, pipelines)))
 }
 
-impl Race {
-    fn lap(&mut self, number: u64) -> Result<Lap, Failure> {
+fn gpu_stage_times(timings: &GpuTimings) -> [(&'static str, Duration); 4] {
+    [
+        ("gpu_scene", timings.scene),
+        ("gpu_effects", timings.effects),
+        ("gpu_screen", timings.screen),
+        ("gpu", timings.scene + timings.effects + timings.screen),
+    ]
+}
+
+impl BenchRun {
+    fn request(&self, number: u64) -> Request {
         let mut request = Request::of_film(&self.show, number, FPS, self.size);
-        request.nudge.orbit.x = ORBIT_STEP * number as f32;
+        request.nudge.orbit.x = ORBIT_DEGREES_PER_FRAME * number as f32;
         request.shaper = self
-            .shaper
+            .deformer
             .clone()
-            .map(|shaper| shaper as Arc<dyn DeformBackend>);
-        let duty = if self.until == Until::Lines {
+            .map(|deformer| deformer as Arc<dyn DeformBackend>);
+        request
+    }
+
+    fn time_frame(&mut self, number: u64) -> Result<StageTimes, CliError> {
+        let request = self.request(number);
+        let mode = if self.last_stage == LastStage::Lines {
             FrameMode::Rehearse
         } else {
             FrameMode::Draw
         };
-        let (start, cpu_start) = (Instant::now(), ProcessTime::now());
-        let frame = pipeline::work(duty, &self.show, &request, &self.state);
-        let mut cpu = cpu_start.elapsed();
+        let start = Instant::now();
+        let cpu_start = ProcessTime::now();
+        let frame = pipeline::work(mode, &self.show, &request, &self.state);
+        let mut cpu_time = cpu_start.elapsed();
         if !frame.faults.is_empty() {
             return Err(frame.faults.into());
         }
-        if let Some(cause) = self.shaper.as_ref().and_then(|shaper| shaper.failure()) {
+        if let Some(deformer) = &self.deformer
+            && let Some(cause) = deformer.failure()
+        {
             return Err(anyhow::anyhow!("{cause}").into());
         }
-        let mut lap = self.stages_of(&frame);
+
+        let mut times = self.cpu_stage_times(&frame.timings);
         if let Some(renderer) = &mut self.renderer {
-            let computed = Instant::now();
-            renderer.draw_off_screen(
-                &frame.drawings(),
-                Delivery {
-                    frame: number,
-                    ..self.size.into()
-                },
-            );
-            let upload = computed.elapsed();
+            let upload_start = Instant::now();
+            let delivery = Delivery {
+                frame: number,
+                ..self.size.into()
+            };
+            renderer.draw_off_screen(&frame.drawings(), delivery);
+            let upload = upload_start.elapsed();
             renderer.gpu().finish()?;
-            lap.extend([("upload", upload), ("wait", computed.elapsed() - upload)]);
-            // A software rasterizer's threads are at work by now, and the process's clock would count them.
-            cpu += upload;
+            let wait = upload_start.elapsed() - upload;
+            times.extend([("upload", upload), ("wait", wait)]);
+            // The upload counts by the wall clock. A software rasterizer's threads are at work by
+            // now, and the process's clock would count them too.
+            cpu_time += upload;
         }
-        self.move_on(frame);
-        let whole = start.elapsed();
-        if let Some(renderer) = &self.renderer {
-            lap.extend(renderer.gpu().take_timings()?.into_iter().flat_map(passes));
+        self.finish_frame(frame);
+        let frame_time = start.elapsed();
+
+        if let Some(renderer) = &self.renderer
+            && let Some(timings) = renderer.gpu().take_timings()?
+        {
+            times.extend(gpu_stage_times(&timings));
         }
-        lap.extend([("frame", whole), ("cpu", cpu)]);
-        Ok(lap)
+        times.extend([("frame", frame_time), ("cpu", cpu_time)]);
+        Ok(times)
     }
 
-    fn stages_of(&self, Frame { timings, .. }: &Frame) -> Lap {
-        let mut lap = vec![
+    fn cpu_stage_times(&self, timings: &Timings) -> StageTimes {
+        let mut times = vec![
             ("settings", timings.pose),
             ("paths", timings.paths),
             ("coherence", timings.coherence),
             ("lines", line_time(timings)),
         ];
-        if self.until > Until::Lines {
-            lap.extend([
+        if self.last_stage > LastStage::Lines {
+            times.extend([
                 ("hatching", timings.hatching),
                 ("sketches", timings.sketches),
                 ("strokes", timings.strokes),
             ]);
         }
-        lap
+        times
     }
 
-    /// It frees the frame and the state before it, which is part of a frame's cost.
-    fn move_on(&mut self, frame: Frame) {
-        let strands = frame
+    /// Keeps the frame's state, and frees the frame and the previous state. Freeing them is part of
+    /// a frame's cost.
+    fn finish_frame(&mut self, frame: Frame) {
+        self.brush_path_count = frame
             .views
             .iter()
             .flat_map(|view| &view.lines)
-            .flat_map(|lines| &lines.track.strands);
-        self.brush_paths = strands.map(|strand| strand.brush_paths.len()).sum();
+            .flat_map(|lines| &lines.track.strands)
+            .map(|strand| strand.brush_paths.len())
+            .sum();
         self.state = frame.state;
     }
-}
-
-fn passes(
-    GpuTimings {
-        scene,
-        effects,
-        screen,
-    }: GpuTimings,
-) -> [(&'static str, Duration); 4] {
-    [
-        ("gpu_scene", scene),
-        ("gpu_effects", effects),
-        ("gpu_screen", screen),
-        ("gpu", scene + effects + screen),
-    ]
 }

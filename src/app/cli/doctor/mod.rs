@@ -1,7 +1,7 @@
-//! `inkloop doctor`.
+//! `inkloop doctor`: reports which of the machine's subsystems work, and how to get the rest.
 //!
-//! A broken driver may crash or never answer, and ALSA prints pages of complaints. So each part is
-//! examined by a process of its own.
+//! A broken driver may crash or never answer, and ALSA prints pages of complaints. So each subsystem
+//! is probed in a child process, which prints its result as JSON.
 
 mod child;
 mod probes;
@@ -14,22 +14,23 @@ use anyhow::Context;
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 
-use super::{Failure, print};
+use super::{CliError, print};
 use crate::base::diagnostic::printable;
 use crate::base::platform::remedies;
 
-/// The hidden command that examines one part.
+/// The hidden command that probes one subsystem.
 pub const PROBE_COMMAND: &str = "probe";
 
 #[derive(Args)]
-pub struct Doctor {
+pub struct DoctorArgs {
     /// How long each part may take to answer
     #[arg(long, value_name = "SECONDS", default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..=3600))]
     timeout: u64,
 }
 
+/// Something outside the program that it can use.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Part {
+pub enum Subsystem {
     Graphics,
     Display,
     SoundIn,
@@ -38,77 +39,84 @@ pub enum Part {
     Ffmpeg,
 }
 
+/// What a probe found.
 #[derive(Serialize, Deserialize)]
-enum Finding {
+enum ProbeResult {
+    /// The subsystem works. The text describes it.
     Works(String),
-    /// With the cause.
+    /// The subsystem cannot be used. The text is the cause.
     Missing(String),
 }
 
-impl From<anyhow::Result<String>> for Finding {
+impl From<anyhow::Result<String>> for ProbeResult {
     fn from(result: anyhow::Result<String>) -> Self {
-        result.map_or_else(|error| Self::Missing(format!("{error:#}")), Self::Works)
+        match result {
+            Ok(details) => Self::Works(details),
+            Err(error) => Self::Missing(format!("{error:#}")),
+        }
     }
 }
 
-impl Part {
-    /// Its title, what it means to be without it, and how to get it.
-    fn texts(self) -> [&'static str; 3] {
+impl Subsystem {
+    fn title(self) -> &'static str {
         match self {
-            Self::Graphics => [
-                "graphics",
-                "Only SVG, traces and lines in the terminal can be made.",
-                remedies::GRAPHICS,
-            ],
-            Self::Display => [
-                "display",
-                "There will be no window. `render` needs none.",
-                remedies::DISPLAY,
-            ],
-            Self::SoundIn => [
-                "sound in",
-                "A script must name another input, or a sound file.",
-                remedies::SOUND,
-            ],
-            Self::SoundOut => [
-                "sound out",
-                "Sound files drive the picture, but are silent.",
-                remedies::SOUND,
-            ],
-            Self::Midi => [
-                "MIDI",
-                "MIDI controls, notes and clock will not come in.",
-                remedies::MIDI,
-            ],
-            Self::Ffmpeg => [
-                "ffmpeg",
-                "Films can be GIF or PNG files, but not MP4.",
-                remedies::FFMPEG,
-            ],
+            Self::Graphics => "graphics",
+            Self::Display => "display",
+            Self::SoundIn => "sound in",
+            Self::SoundOut => "sound out",
+            Self::Midi => "MIDI",
+            Self::Ffmpeg => "ffmpeg",
         }
     }
 
-    fn examine(self, timeout: Duration) -> anyhow::Result<Finding> {
-        // It is a process of its own already.
+    /// What the user loses without this subsystem.
+    fn consequence(self) -> &'static str {
+        match self {
+            Self::Graphics => "Only SVG, traces and lines in the terminal can be made.",
+            Self::Display => "There will be no window. `render` needs none.",
+            Self::SoundIn => "A script must name another input, or a sound file.",
+            Self::SoundOut => "Sound files drive the picture, but are silent.",
+            Self::Midi => "MIDI controls, notes and clock will not come in.",
+            Self::Ffmpeg => "Films can be GIF or PNG files, but not MP4.",
+        }
+    }
+
+    /// How to get this subsystem on this operating system.
+    fn remedy(self) -> &'static str {
+        match self {
+            Self::Graphics => remedies::GRAPHICS,
+            Self::Display => remedies::DISPLAY,
+            Self::SoundIn | Self::SoundOut => remedies::SOUND,
+            Self::Midi => remedies::MIDI,
+            Self::Ffmpeg => remedies::FFMPEG,
+        }
+    }
+
+    /// Probes this subsystem in a child process. An error means that the child gave no result.
+    fn probe_in_child(self, timeout: Duration) -> anyhow::Result<ProbeResult> {
+        // ffmpeg runs as a child process anyway.
         if self == Self::Ffmpeg {
             return Ok(probes::ffmpeg(timeout).into());
         }
         let name = self.to_possible_value().context("the part has no name")?;
-        let mut probe = Command::new(std::env::current_exe()?);
-        let said = child::output(probe.args([PROBE_COMMAND, name.get_name()]), timeout)?;
-        // A driver may have printed there too.
-        said.lines()
+        let mut command = Command::new(std::env::current_exe()?);
+        command.args([PROBE_COMMAND, name.get_name()]);
+        let output = child::output_within(&mut command, timeout)?;
+        // A driver may have printed to standard output too.
+        output
+            .lines()
             .find_map(|line| serde_json::from_str(line).ok())
             .context("it gave no answer")
     }
 
-    /// The other process. Call it on the main thread, which a window needs.
-    pub fn probe(self) -> Result<(), Failure> {
-        // The last line of standard error is taken for the cause of a crash.
+    /// The child's side of [`Self::probe_in_child`]. Call it on the main thread, which a window
+    /// needs.
+    pub fn run_probe(self) -> Result<(), CliError> {
+        // The parent takes the last line of standard error for the cause of a crash.
         std::panic::set_hook(Box::new(|panic| {
             eprintln!("{}", panic.payload_as_str().unwrap_or("a panic"))
         }));
-        let finding = Finding::from(match self {
+        let result = ProbeResult::from(match self {
             Self::Graphics => probes::graphics(),
             Self::Display => window::probe(),
             Self::SoundIn => probes::sound_in(),
@@ -116,43 +124,49 @@ impl Part {
             Self::Midi => probes::midi(),
             Self::Ffmpeg => probes::ffmpeg(Duration::MAX),
         });
-        print(&format!("\n{}", serde_json::json!(finding)))
+        print(&format!("\n{}", serde_json::json!(result)))
     }
 
-    fn report(self, finding: &Finding) -> String {
-        let [title, loss, remedy] = self.texts();
-        let (verdict, text) = match finding {
-            Finding::Works(details) => ("ok", details.clone()),
-            Finding::Missing(cause) => ("missing", format!("{cause}\n{loss}\n{remedy}")),
+    /// This subsystem's entry in the report, in three columns: title, verdict and details.
+    fn report(self, result: &ProbeResult) -> String {
+        const TITLE_WIDTH: usize = 11;
+        const VERDICT_WIDTH: usize = 9;
+        let (verdict, details) = match result {
+            ProbeResult::Works(details) => ("ok", details.clone()),
+            ProbeResult::Missing(cause) => {
+                let details = format!("{cause}\n{}\n{}", self.consequence(), self.remedy());
+                ("missing", details)
+            }
         };
-        let lines: Vec<String> = text.lines().map(printable).collect();
-        format!(
-            "{title:11}{verdict:9}{}",
-            lines.join(&format!("\n{:20}", ""))
-        )
+        let lines: Vec<String> = details.lines().map(printable).collect();
+        let indent = " ".repeat(TITLE_WIDTH + VERDICT_WIDTH);
+        let details = lines.join(&format!("\n{indent}"));
+        let title = self.title();
+        format!("{title:TITLE_WIDTH$}{verdict:VERDICT_WIDTH$}{details}")
     }
 }
 
-impl Doctor {
-    /// It fails only without graphics. A machine that just renders needs none of the rest.
-    pub fn run(self) -> Result<(), Failure> {
+impl DoctorArgs {
+    /// Prints the report. Only missing graphics is a failure, because a machine that just renders
+    /// needs none of the rest.
+    pub fn run(self) -> Result<(), CliError> {
         use std::env::consts::{ARCH, OS};
-        print(&format!(
-            "inkloop {} on {OS}, {ARCH}\n",
-            env!("CARGO_PKG_VERSION")
-        ))?;
+        let version = env!("CARGO_PKG_VERSION");
+        print(&format!("inkloop {version} on {OS}, {ARCH}\n"))?;
+        let timeout = Duration::from_secs(self.timeout);
         let mut can_draw = true;
-        for &part in Part::value_variants() {
-            let finding = part
-                .examine(Duration::from_secs(self.timeout))
+        for &subsystem in Subsystem::value_variants() {
+            let result = subsystem
+                .probe_in_child(timeout)
                 .unwrap_or_else(|error| Err(error).into());
-            can_draw &= part != Part::Graphics || matches!(finding, Finding::Works(_));
-            print(&part.report(&finding))?;
+            if subsystem == Subsystem::Graphics {
+                can_draw = matches!(result, ProbeResult::Works(_));
+            }
+            print(&subsystem.report(&result))?;
         }
-        if can_draw {
-            Ok(())
-        } else {
-            Err(anyhow::anyhow!("no pictures can be drawn without graphics").into())
+        if !can_draw {
+            return Err(anyhow::anyhow!("no pictures can be drawn without graphics").into());
         }
+        Ok(())
     }
 }

@@ -1,4 +1,5 @@
-//! Each of these opens a part as the program would. It returns some lines about it, or why it cannot be used.
+//! The probes of `inkloop doctor`. Each opens one subsystem as the program would, and returns a
+//! description of it or the reason why it cannot be used.
 
 use std::process::Command;
 use std::time::Duration;
@@ -20,50 +21,43 @@ fn describe_adapter(adapter: &wgpu::AdapterInfo) -> String {
         DeviceType::Other => "unknown kind",
     };
     let driver = format!("{} {}", adapter.driver, adapter.driver_info);
-    let parts = [
-        &adapter.name,
-        kind,
-        &format!("{:?}", adapter.backend),
-        driver.trim(),
-    ];
-    parts
-        .into_iter()
-        .filter(|part| !part.is_empty())
-        .collect::<Vec<_>>()
-        .join(", ")
+    let backend = format!("{:?}", adapter.backend);
+    let mut parts = vec![adapter.name.as_str(), kind, &backend, driver.trim()];
+    parts.retain(|part| !part.is_empty());
+    parts.join(", ")
 }
 
 pub fn graphics() -> anyhow::Result<String> {
     let instance = Gpu::instance();
-    let all = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
-    let limit = std::env::var("WGPU_BACKEND").map(|value| format!(" with WGPU_BACKEND={value}"));
-    ensure!(
-        !all.is_empty(),
-        "no adapter was found{}",
-        limit.unwrap_or_default()
-    );
+    let adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    let restriction = match std::env::var("WGPU_BACKEND") {
+        Ok(value) => format!(" with WGPU_BACKEND={value}"),
+        Err(_) => String::new(),
+    };
+    ensure!(!adapters.is_empty(), "no adapter was found{restriction}");
     let gpu = Gpu::open(&instance, None)?;
     let chosen = gpu.device.adapter_info();
-    let others = all
-        .iter()
-        .map(wgpu::Adapter::get_info)
-        .filter(|other| *other != chosen);
     let mut lines = vec![describe_adapter(&chosen)];
-    lines.extend(others.map(|other| format!("also: {}", describe_adapter(&other))));
-    lines.extend(
-        gpu.is_software()
-            .then(|| "Software is slow. If there is a GPU, install its driver.".into()),
-    );
+    for adapter in &adapters {
+        let info = adapter.get_info();
+        if info != chosen {
+            lines.push(format!("also: {}", describe_adapter(&info)));
+        }
+    }
+    if gpu.is_software() {
+        lines.push("Software is slow. If there is a GPU, install its driver.".into());
+    }
     Ok(lines.join("\n"))
 }
 
-/// ALSA always has a default device. Only asking for its format shows whether anything is behind it.
+/// Describes a default sound device. ALSA always has one, and only asking for its format shows
+/// whether any hardware is behind it.
 fn describe_sound(
     device: Option<cpal::Device>,
-    usual_format: fn(&cpal::Device) -> Result<cpal::SupportedStreamConfig, cpal::Error>,
+    default_format: fn(&cpal::Device) -> Result<cpal::SupportedStreamConfig, cpal::Error>,
 ) -> anyhow::Result<String> {
     let device = device.context("the system has none")?;
-    let format = usual_format(&device).context("the default device cannot be opened")?;
+    let format = default_format(&device).context("the default device cannot be opened")?;
     Ok(format!(
         "{device}, {} Hz, channels: {}",
         format.sample_rate(),
@@ -73,18 +67,19 @@ fn describe_sound(
 
 pub fn sound_in() -> anyhow::Result<String> {
     let host = cpal::default_host();
-    let usual = host.default_input_device();
-    let described = describe_sound(usual.clone(), DeviceTrait::default_input_config);
-    // A script can choose any of these by its name, even if the default is broken.
-    let others = host
-        .input_devices()
-        .into_iter()
-        .flatten()
-        .filter(|other| Some(other) != usual.as_ref());
-    let others: String = others.map(|other| format!("\nalso: {other}")).collect();
-    described
-        .map(|usual| format!("{usual}{others}"))
-        .map_err(|error| anyhow!("{error:#}{others}"))
+    let default_device = host.default_input_device();
+    let description = describe_sound(default_device.clone(), DeviceTrait::default_input_config);
+    // A script can choose any of the others by its name, even if the default is broken.
+    let mut others = String::new();
+    for device in host.input_devices().into_iter().flatten() {
+        if Some(&device) != default_device.as_ref() {
+            others += &format!("\nalso: {device}");
+        }
+    }
+    match description {
+        Ok(description) => Ok(format!("{description}{others}")),
+        Err(error) => Err(anyhow!("{error:#}{others}")),
+    }
 }
 
 pub fn sound_out() -> anyhow::Result<String> {
@@ -101,20 +96,19 @@ pub fn midi() -> anyhow::Result<String> {
         .iter()
         .filter_map(|port| client.port_name(port).ok())
         .collect();
-    Ok(if ports.is_empty() {
-        "no ports yet; one that is plugged in will be found".into()
-    } else {
-        ports.join("\n")
-    })
+    if ports.is_empty() {
+        return Ok("no ports yet; one that is plugged in will be found".into());
+    }
+    Ok(ports.join("\n"))
 }
 
 pub fn ffmpeg(timeout: Duration) -> anyhow::Result<String> {
-    let said = child::output(Command::new("ffmpeg").arg("-version"), timeout)?;
-    let version = said
+    let banner = child::output_within(Command::new("ffmpeg").arg("-version"), timeout)?;
+    let version = banner
         .strip_prefix("ffmpeg version ")
         .and_then(|rest| rest.split_whitespace().next());
     let mut lines = vec![format!("version {}", version.unwrap_or("unknown"))];
-    let listing = child::output(Command::new("ffmpeg").arg("-encoders"), timeout)?;
+    let listing = child::output_within(Command::new("ffmpeg").arg("-encoders"), timeout)?;
     let encoders: Vec<&str> = mp4::listed_encoders(&listing)
         .map(|encoder| encoder.name)
         .collect();

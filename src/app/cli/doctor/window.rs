@@ -1,4 +1,4 @@
-//! Tries the display, with a window that is never shown.
+//! Probes the display, with a window that is never shown.
 
 use anyhow::{Context, anyhow};
 use winit::application::ApplicationHandler;
@@ -9,7 +9,10 @@ use winit::window::{Window, WindowId};
 use crate::app::live;
 use crate::render::gpu::Gpu;
 
-struct Probe(anyhow::Result<String>);
+/// A winit application that tries to open a window, and then exits.
+struct WindowProbe {
+    result: anyhow::Result<String>,
+}
 
 fn try_window(event_loop: &ActiveEventLoop) -> anyhow::Result<String> {
     let window = event_loop
@@ -20,11 +23,8 @@ fn try_window(event_loop: &ActiveEventLoop) -> anyhow::Result<String> {
     let gpu = surface
         .as_ref()
         .and_then(|surface| Gpu::open(&instance, Some(surface)).ok());
-    let adapter = gpu
-        .context("a window opens, but no graphics adapter can draw in it")?
-        .device
-        .adapter_info()
-        .name;
+    let gpu = gpu.context("a window opens, but no graphics adapter can draw in it")?;
+    let adapter = gpu.device.adapter_info().name;
     let monitors: String = live::list_monitors(&window)
         .iter()
         .map(|line| format!("\nmonitor {line}"))
@@ -34,20 +34,23 @@ fn try_window(event_loop: &ActiveEventLoop) -> anyhow::Result<String> {
     ))
 }
 
-impl ApplicationHandler for Probe {
+impl ApplicationHandler for WindowProbe {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        self.0 = try_window(event_loop);
+        self.result = try_window(event_loop);
         event_loop.exit();
     }
 
     fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, _: WindowEvent) {}
 }
 
+/// Describes the adapter that can draw in a window, and the monitors.
 pub fn probe() -> anyhow::Result<String> {
     let event_loop = EventLoop::new().map_err(|_| anyhow!(live::why_no_display()))?;
-    let mut probe = Probe(Err(anyhow!("no window was allowed")));
+    let mut probe = WindowProbe {
+        result: Err(anyhow!("no window was allowed")),
+    };
     event_loop
         .run_app(&mut probe)
         .context("the window failed")?;
-    probe.0
+    probe.result
 }

@@ -1,31 +1,48 @@
-//! Charts as SVG, with both axes logarithmic.
+//! Line charts with two logarithmic axes, as SVG.
 
 use glam::{DVec2, dvec2};
 
-const COLORS: [&str; 3] = ["#777777", "#c2452d", "#1f5fa8"];
-const SIZE: [usize; 2] = [640, 400];
-/// The plot's bottom left and top right, in a picture of that size.
-const CORNERS: [DVec2; 2] = [dvec2(60.0, 350.0), dvec2(530.0, 45.0)];
+/// The colours of the curves, from the weakest to the strongest.
+const CURVE_COLORS: [&str; 3] = ["#777777", "#c2452d", "#1f5fa8"];
+const GRID_COLOR: &str = "#dddddd";
+const CHARTS_PER_ROW: usize = 2;
 
-pub struct Chart {
+// The layout of one chart, in pixels from its top left.
+const WIDTH: usize = 640;
+const HEIGHT: usize = 400;
+const PLOT_BOTTOM_LEFT: DVec2 = dvec2(60.0, 350.0);
+const PLOT_TOP_RIGHT: DVec2 = dvec2(530.0, 45.0);
+const TITLE_POSITION: DVec2 = dvec2(20.0, 18.0);
+const X_LABEL_POSITION: DVec2 = dvec2(295.0, 387.0);
+const X_TICK_OFFSET: DVec2 = dvec2(0.0, 15.0);
+const Y_TICK_OFFSET: DVec2 = dvec2(-8.0, 0.0);
+
+/// A chart whose y axis is in powers of 10, and whose x axis is in powers of `x_base`.
+pub struct LogLogChart {
     pub title: String,
-    /// What the horizontal axis counts, and the factor from one of its rules to the next.
-    pub across: &'static str,
-    pub base: f64,
-    /// Up to three, each with its name. The last gets the strongest colour.
-    pub curves: Vec<(&'static str, Vec<DVec2>)>,
+    pub x_label: &'static str,
+    /// The factor from one vertical grid line to the next.
+    pub x_base: f64,
+    /// Up to three curves. The last gets the strongest colour.
+    pub curves: Vec<ChartCurve>,
 }
 
-fn text(at: DVec2, anchor: &str, color: &str, words: &str) -> String {
-    let words = quick_xml::escape::escape(words);
-    format!(
-        "<text x='{:.0}' y='{:.0}' text-anchor='{anchor}' fill='{color}'>{words}</text>\n",
-        at.x,
-        at.y + 4.0
-    )
+/// A line through measured points, with its name for the legend.
+pub struct ChartCurve {
+    pub name: &'static str,
+    pub points: Vec<DVec2>,
 }
 
-fn line(points: &[DVec2], color: &str, width: f64) -> String {
+/// A `<text>` element, centred vertically on `position`.
+fn svg_text(position: DVec2, anchor: &str, color: &str, text: &str) -> String {
+    const BASELINE_OFFSET: f64 = 4.0;
+    let text = quick_xml::escape::escape(text);
+    let x = position.x;
+    let y = position.y + BASELINE_OFFSET;
+    format!("<text x='{x:.0}' y='{y:.0}' text-anchor='{anchor}' fill='{color}'>{text}</text>\n")
+}
+
+fn svg_polyline(points: &[DVec2], color: &str, width: f64) -> String {
     let points: String = points
         .iter()
         .map(|point| format!("{:.1},{:.1} ", point.x, point.y))
@@ -33,98 +50,94 @@ fn line(points: &[DVec2], color: &str, width: f64) -> String {
     format!("<polyline points='{points}' fill='none' stroke='{color}' stroke-width='{width}'/>\n")
 }
 
-fn dot(at: DVec2, color: &str) -> String {
-    format!(
-        "<circle cx='{:.1}' cy='{:.1}' r='3.5' fill='{color}'/>\n",
-        at.x, at.y
-    )
+fn svg_dot(DVec2 { x, y }: DVec2, color: &str) -> String {
+    format!("<circle cx='{x:.1}' cy='{y:.1}' r='3.5' fill='{color}'/>\n")
 }
 
-fn label(value: f64) -> String {
-    let unit = [(1e6, "M"), (1e3, "k")]
-        .into_iter()
-        .find(|(unit, _)| value % unit == 0.0);
-    unit.map_or_else(
-        || value.to_string(),
-        |(unit, suffix)| format!("{}{suffix}", value / unit),
-    )
+/// The label of a grid line, such as `512`, `10k` or `1M`.
+fn tick_label(value: f64) -> String {
+    for (unit, suffix) in [(1e6, "M"), (1e3, "k")] {
+        if value % unit == 0.0 {
+            return format!("{}{suffix}", value / unit);
+        }
+    }
+    value.to_string()
 }
 
-impl Chart {
-    /// What is not above zero has no place on these axes.
-    fn logs(&self, points: &[DVec2]) -> Vec<DVec2> {
-        let logs = points
+impl LogLogChart {
+    /// The logarithms of a curve's points. Points that are not above zero are left out.
+    fn log_points(&self, curve: &ChartCurve) -> Vec<DVec2> {
+        curve
+            .points
             .iter()
-            .map(|point| dvec2(point.x.log(self.base), point.y.log10()));
-        logs.filter(|log| log.is_finite()).collect()
+            .map(|point| dvec2(point.x.log(self.x_base), point.y.log10()))
+            .filter(|point| point.is_finite())
+            .collect()
     }
 
-    /// The powers at the bottom left and at the top right.
-    fn range(&self) -> [DVec2; 2] {
-        /// A point that is only so far past a rule is not worth another.
+    /// The whole exponents at the bottom left and at the top right of the plot.
+    fn exponent_range(&self) -> [DVec2; 2] {
+        /// A point that is only this far past a grid line is not worth another one.
         const LEEWAY: f64 = 0.02;
-        let all = || self.curves.iter().flat_map(|(_, points)| self.logs(points));
-        let low = (all().reduce(DVec2::min).unwrap_or_default() + LEEWAY).floor();
-        [
-            low,
-            (all().fold(low, DVec2::max) - LEEWAY).ceil().max(low + 1.0),
-        ]
+        let points = || self.curves.iter().flat_map(|curve| self.log_points(curve));
+        let lowest = points().reduce(DVec2::min).unwrap_or_default();
+        let low = (lowest + LEEWAY).floor();
+        let highest = points().fold(low, DVec2::max);
+        let high = (highest - LEEWAY).ceil().max(low + 1.0);
+        [low, high]
     }
 
+    /// The chart's SVG elements: its labels, its grid, and its curves with their legend.
     fn elements(&self) -> String {
-        let [low, high] = self.range();
-        let place =
-            |log: DVec2| CORNERS[0] + (log - low) / (high - low) * (CORNERS[1] - CORNERS[0]);
-        let rule = |ends: [DVec2; 2], aside: DVec2, anchor: &str, value: f64| {
-            let ends = ends.map(place);
-            [
-                line(&ends, "#dddddd", 1.0),
-                text(ends[0] + aside, anchor, "black", &label(value)),
-            ]
+        let [low, high] = self.exponent_range();
+        let to_pixels = |exponents: DVec2| {
+            let fraction = (exponents - low) / (high - low);
+            PLOT_BOTTOM_LEFT + fraction * (PLOT_TOP_RIGHT - PLOT_BOTTOM_LEFT)
         };
-        let mut parts = vec![
-            text(dvec2(20.0, 18.0), "start", "black", &self.title),
-            text(dvec2(295.0, 387.0), "middle", "black", self.across),
-        ];
-        for power in low.x as i32..=high.x as i32 {
-            let ends = [low.y, high.y].map(|y| dvec2(power.into(), y));
-            parts.extend(rule(ends, 15.0 * DVec2::Y, "middle", self.base.powi(power)));
+        let mut svg = svg_text(TITLE_POSITION, "start", "black", &self.title);
+        svg += &svg_text(X_LABEL_POSITION, "middle", "black", self.x_label);
+
+        for exponent in low.x as i32..=high.x as i32 {
+            let ends = [low.y, high.y].map(|y| to_pixels(dvec2(exponent.into(), y)));
+            let label = tick_label(self.x_base.powi(exponent));
+            svg += &svg_polyline(&ends, GRID_COLOR, 1.0);
+            svg += &svg_text(ends[0] + X_TICK_OFFSET, "middle", "black", &label);
         }
-        for power in low.y as i32..=high.y as i32 {
-            let ends = [low.x, high.x].map(|x| dvec2(x, power.into()));
-            parts.extend(rule(ends, -8.0 * DVec2::X, "end", 10_f64.powi(power)));
+        for exponent in low.y as i32..=high.y as i32 {
+            let ends = [low.x, high.x].map(|x| to_pixels(dvec2(x, exponent.into())));
+            let label = tick_label(10_f64.powi(exponent));
+            svg += &svg_polyline(&ends, GRID_COLOR, 1.0);
+            svg += &svg_text(ends[0] + Y_TICK_OFFSET, "end", "black", &label);
         }
-        let colors = &COLORS[COLORS.len() - self.curves.len()..];
-        for (row, ((name, points), color)) in self.curves.iter().zip(colors).enumerate() {
-            let legend = CORNERS[1] + dvec2(15.0, 10.0 + 20.0 * row as f64);
-            let places: Vec<DVec2> = self.logs(points).into_iter().map(place).collect();
-            parts.extend([
-                line(&places, color, 2.5),
-                text(legend, "start", color, name),
-            ]);
-            parts.extend(places.iter().map(|&at| dot(at, color)));
+
+        let colors = &CURVE_COLORS[CURVE_COLORS.len() - self.curves.len()..];
+        for (row, (curve, color)) in self.curves.iter().zip(colors).enumerate() {
+            let legend_position = PLOT_TOP_RIGHT + dvec2(15.0, 10.0 + 20.0 * row as f64);
+            let points: Vec<DVec2> = self.log_points(curve).into_iter().map(to_pixels).collect();
+            svg += &svg_polyline(&points, color, 2.5);
+            svg += &svg_text(legend_position, "start", color, curve.name);
+            for point in points {
+                svg += &svg_dot(point, color);
+            }
         }
-        parts.concat()
+        svg
     }
 }
 
-/// Two to a row.
-pub fn svg(charts: &[Chart]) -> String {
-    let placed = |(index, chart): (usize, &Chart)| {
-        let [x, y] = [index % 2 * SIZE[0], index / 2 * SIZE[1]];
-        format!(
-            "<g transform='translate({x} {y})'>\n{}</g>\n",
-            chart.elements()
-        )
-    };
-    let size = format!(
-        "width='{}' height='{}'",
-        charts.len().min(2) * SIZE[0],
-        charts.len().div_ceil(2) * SIZE[1]
-    );
+/// An SVG picture of the charts, two to a row.
+pub fn svg(charts: &[LogLogChart]) -> String {
+    let mut groups = String::new();
+    for (index, chart) in charts.iter().enumerate() {
+        let x = index % CHARTS_PER_ROW * WIDTH;
+        let y = index / CHARTS_PER_ROW * HEIGHT;
+        let elements = chart.elements();
+        groups += &format!("<g transform='translate({x} {y})'>\n{elements}</g>\n");
+    }
+    let width = charts.len().min(CHARTS_PER_ROW) * WIDTH;
+    let height = charts.len().div_ceil(CHARTS_PER_ROW) * HEIGHT;
+    let size = format!("width='{width}' height='{height}'");
     format!(
         "<svg xmlns='http://www.w3.org/2000/svg' {size} font-family='sans-serif' font-size='13'>\n\
-         <rect {size} fill='white'/>\n{}</svg>\n",
-        charts.iter().enumerate().map(placed).collect::<String>()
+         <rect {size} fill='white'/>\n{groups}</svg>\n"
     )
 }

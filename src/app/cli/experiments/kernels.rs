@@ -1,14 +1,14 @@
-//! The warp alone: tables 6.2 and 6.3.
+//! Times the warp alone, with each layout of its compute kernels: tables 6.2 and 6.3.
 
 use std::hint::black_box;
 
 use anyhow::ensure;
 use image::RgbaImage;
 
-use super::Lab;
-use super::methods::{BOUNCING, percent_unlike};
-use super::staging::{Staging, UNWARPED};
-use super::table::Table;
+use super::ExperimentRunner;
+use super::methods::{BOUNCING_TEACUP, percent_different};
+use super::scene::{ExperimentScene, UNWARPED};
+use super::table::ResultTable;
 use crate::engine::display::ProjectionWarp;
 use crate::engine::display::sequential::{self, Sampling};
 use crate::render::gpu::Kernel::{self, ByPixel, ByRow, Filtered};
@@ -26,7 +26,7 @@ const HEADINGS: [&str; 9] = [
     "Filtered",
     "Sequential",
 ];
-/// Each makes a whole picture.
+/// The sequences of kernels that each make a whole picture, in the order of [`HEADINGS`].
 const LAYOUTS: [&[Kernel]; 5] = [
     &[ByRow(Cylinder), ByRow(Sphere)],
     &[ByPixel(Cylinder), ByPixel(Sphere)],
@@ -34,58 +34,57 @@ const LAYOUTS: [&[Kernel]; 5] = [
     &[ByPixel(Combined)],
     &[Filtered],
 ];
-/// In percent of the pixels. It allows for rounding along the edges in the picture.
-const MOST_UNLIKE: f64 = 0.5;
+/// The percentage of pixels that may differ from the sequential version's. It allows for rounding
+/// along the edges in the picture.
+const MAX_PERCENT_DIFFERENT: f64 = 0.5;
 
-impl Lab {
-    pub(super) fn kernels(&self) -> anyhow::Result<String> {
+impl ExperimentRunner {
+    pub(super) fn compare_kernels(&self) -> anyhow::Result<String> {
         let title =
             "Tables 6.2 and 6.3. Microseconds a warp, with (1) a row or (2) a pixel to a thread";
-        let mut table = Table::new(title, &self.adapter(), &HEADINGS);
+        let mut table = ResultTable::new(title, &self.adapter_name(), &HEADINGS);
         for side in self.sides() {
-            let (plain, warped) = (
-                Staging::new(&[BOUNCING, UNWARPED], side)?,
-                Staging::new(&[BOUNCING], side)?,
-            );
-            let source = plain.picture(&mut self.renderer()?, &plain.drawings(0))?;
-            table.rows.push((
-                side,
-                self.microseconds(&warped.throw(&warped.drawings(0)[0])?, &source)?,
-            ));
+            let plain = ExperimentScene::new(&[BOUNCING_TEACUP, UNWARPED], side)?;
+            let warped = ExperimentScene::new(&[BOUNCING_TEACUP], side)?;
+            let source = plain.picture(&mut self.live_renderer()?, &plain.drawings(0))?;
+            let warp = warped.pixel_warp(&warped.drawings(0)[0])?;
+            table.add_row(side, &self.time_warps_us(&warp, &source)?);
         }
         Ok(table.text())
     }
 
-    /// A kernel's time only counts if its picture is the sequential version's.
-    fn microseconds(&self, throw: &ProjectionWarp, source: &RgbaImage) -> anyhow::Result<Vec<f64>> {
+    /// The microseconds of each kernel, and then of the sequential version. It is an error if a
+    /// layout's picture differs from the sequential version's.
+    fn time_warps_us(&self, warp: &ProjectionWarp, source: &RgbaImage) -> anyhow::Result<Vec<f64>> {
         let reference = |sampling: Sampling| {
-            sequential::warp(throw, source, source.dimensions().into(), sampling)
+            sequential::warp(warp, source, source.dimensions().into(), sampling)
         };
-        let (nearest, bilinear) = (reference(Sampling::Nearest), reference(Sampling::Bilinear));
+        let nearest = reference(Sampling::Nearest);
+        let bilinear = reference(Sampling::Bilinear);
         let mut seconds = Vec::new();
         for layout in LAYOUTS {
-            let kernels = Kernels::new(&self.gpu, self.pipelines()?, throw.clone(), source);
+            let kernels = Kernels::new(&self.gpu, self.pipelines()?, warp.clone(), source);
             for &kernel in layout {
-                seconds.push(kernels.time(kernel, self.patience / 4)?.as_secs_f64());
+                seconds.push(kernels.time(kernel, self.measuring_time / 4)?.as_secs_f64());
             }
-            // Ours smooths the rim of the arch too, which is under two sides long.
-            let (expected, rim) = if matches!(layout, [Filtered]) {
+            // The filtered kernel also smooths the rim of the arch, which is under two sides long.
+            let (expected, rim_percent) = if matches!(layout, [Filtered]) {
                 (&bilinear, 200.0 / f64::from(source.width()))
             } else {
                 (&nearest, 0.0)
             };
-            let unlike = percent_unlike(&kernels.result()?, expected);
+            let percent = percent_different(&kernels.result()?, expected);
             ensure!(
-                unlike <= MOST_UNLIKE + rim,
-                "{unlike:.2}% of the pixels of \"{}\" are not the sequential version's",
+                percent <= MAX_PERCENT_DIFFERENT + rim_percent,
+                "{percent:.2}% of the pixels of \"{}\" are not the sequential version's",
                 HEADINGS[seconds.len()]
             );
         }
-        let warp = |_: u64| {
+        let warp_on_cpu = |_frame: u64| {
             black_box(reference(Sampling::Nearest));
             Ok(())
         };
-        seconds.push(self.rate(warp)?.recip());
+        seconds.push(self.frame_rate(warp_on_cpu)?.recip());
         Ok(seconds.iter().map(|seconds| 1e6 * seconds).collect())
     }
 }

@@ -1,10 +1,13 @@
 //! Chelliah's experiments (chapter 6), rerun on this machine by `inkloop bench --experiment`.
+//!
+//! They compare three ways to warp a picture for a curved screen: on one CPU core (sequential),
+//! for each pixel on the GPU, and for each vertex on the GPU.
 
 pub mod chart;
 mod cubes;
 mod kernels;
 mod methods;
-mod staging;
+mod scene;
 pub mod table;
 
 use std::path::PathBuf;
@@ -12,66 +15,71 @@ use std::time::Duration;
 
 use crate::render::gpu::Gpu;
 
-/// The thesis went up to this side in steps of an eighth, and to this many vertices in steps of a tenth.
-const THESIS_SIDE: u32 = 1024;
+/// The largest side of a picture in the thesis, which went up to it in steps of an eighth.
+const THESIS_SIDE_PX: u32 = 1024;
+/// The most vertices in the thesis, which went up to them in steps of a tenth.
 const THESIS_VERTICES: u32 = 40_000;
 
+/// A value of `--experiment`.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Experiment {
     /// Tables 6.2 and 6.3: the layouts of the kernels
     Kernels,
-    /// Table 6.4 and figure 6.5: sequential, pixel and vertex method, by size
+    /// ResultTable 6.4 and figure 6.5: sequential, pixel and vertex method, by size
     Sizes,
-    /// Table 6.5: vertex against pixel, by the number of vertices
+    /// ResultTable 6.5: vertex against pixel, by the number of vertices
     Vertices,
-    /// Table 6.6: the same by size, with vertices added
+    /// ResultTable 6.6: the same by size, with vertices added
     Splitting,
     /// Figure 6.4: one cube, with more and more vertices added
     Cube,
 }
 
-pub struct Lab {
+/// The GPU and the limits that the experiments run with.
+pub struct ExperimentRunner {
     pub gpu: Gpu,
-    pub largest_side: u32,
-    pub most_vertices: u32,
+    pub max_side_px: u32,
+    pub max_vertices: u32,
     /// How long each figure is measured for.
-    pub patience: Duration,
+    pub measuring_time: Duration,
     /// Where pictures go, if they are wanted.
-    pub folder: Option<PathBuf>,
+    pub picture_folder: Option<PathBuf>,
 }
 
-impl Lab {
-    /// Returns what to print.
+impl ExperimentRunner {
+    /// Runs one experiment, and returns its results as text.
     pub fn run(&self, experiment: Experiment) -> anyhow::Result<String> {
         match experiment {
-            Experiment::Kernels => self.kernels(),
-            Experiment::Sizes => self.by_size(),
-            Experiment::Vertices => self.by_vertices(),
-            Experiment::Splitting => self.by_splitting(),
-            Experiment::Cube => self.one_cube(),
+            Experiment::Kernels => self.compare_kernels(),
+            Experiment::Sizes => self.compare_by_size(),
+            Experiment::Vertices => self.compare_by_vertices(),
+            Experiment::Splitting => self.compare_subdivision(),
+            Experiment::Cube => self.compare_one_cube(),
         }
     }
 
-    fn adapter(&self) -> String {
+    fn adapter_name(&self) -> String {
         self.gpu.device.adapter_info().name
     }
 
+    /// The sides of the square pictures to time: those of the thesis, and two larger ones.
     fn sides(&self) -> impl Iterator<Item = u32> {
         let sides = (1..=8)
-            .map(|step| step * THESIS_SIDE / 8)
+            .map(|step| step * THESIS_SIDE_PX / 8)
             .chain([2048, 4096]);
-        sides.filter(|&side| side <= self.largest_side)
+        sides.filter(|&side| side <= self.max_side_px)
     }
 
+    /// The vertex counts to time: those of the thesis, and four larger ones.
     fn vertex_counts(&self) -> impl Iterator<Item = u32> {
         let counts = (1..=10)
             .map(|step| step * THESIS_VERTICES / 10)
             .chain([100_000, 250_000, 500_000, 1_000_000]);
-        counts.filter(|&count| count <= self.most_vertices)
+        counts.filter(|&count| count <= self.max_vertices)
     }
 
-    /// The side at which the thesis compares what does not go by size.
-    fn usual_side(&self) -> u32 {
-        THESIS_SIDE.min(self.largest_side)
+    /// The side for the experiments that do not vary the size.
+    fn fixed_side(&self) -> u32 {
+        THESIS_SIDE_PX.min(self.max_side_px)
     }
 }

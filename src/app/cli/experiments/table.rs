@@ -1,25 +1,37 @@
-//! Figures in rows and columns, printed as Markdown.
+//! A table of measurements, printed as Markdown.
 
-use glam::{DVec2, dvec2};
+use glam::dvec2;
 
-pub struct Table {
+use super::chart::ChartCurve;
+
+const MIN_COLUMN_WIDTH: usize = 7;
+
+/// Measurements by some parameter, such as a picture's side.
+///
+/// A `column` argument counts the measured values from 0, leaving out the parameter.
+pub struct ResultTable {
     title: String,
-    /// The first is that of the rows' own numbers.
+    /// The parameter's heading, and then one for each value.
     headings: Vec<&'static str>,
-    pub rows: Vec<(u32, Vec<f64>)>,
+    rows: Vec<ResultRow>,
 }
 
-/// With at least three digits.
-fn figure(value: f64) -> String {
+struct ResultRow {
+    parameter: u32,
+    values: Vec<f64>,
+}
+
+/// Formats a value with three significant digits or more, but at most three decimals.
+fn format_value(value: f64) -> String {
     let decimals = if value.fract() == 0.0 {
-        0.0
+        0
     } else {
-        (2.0 - value.log10().floor()).clamp(0.0, 3.0)
+        (2.0 - value.log10().floor()).clamp(0.0, 3.0) as usize
     };
-    format!("{value:.0$}", decimals as usize)
+    format!("{value:.decimals$}")
 }
 
-impl Table {
+impl ResultTable {
     pub fn new(title: &str, machine: &str, headings: &[&'static str]) -> Self {
         Self {
             title: format!("{title}, on {machine}"),
@@ -28,61 +40,72 @@ impl Table {
         }
     }
 
-    pub fn text(&self) -> String {
-        let line = |cells: Vec<String>| {
-            let padded = cells
-                .iter()
-                .zip(&self.headings)
-                .map(|(cell, heading)| format!("| {cell:>0$} ", heading.len().max(7)));
-            padded.chain(["|\n".into()]).collect::<String>()
-        };
-        let head = [
-            line(self.headings.iter().map(|&it| it.into()).collect()),
-            line(vec!["---".into(); self.headings.len()]),
-        ];
-        let rows = self.rows.iter().map(|(number, values)| {
-            line(
-                [number.to_string()]
-                    .into_iter()
-                    .chain(values.iter().copied().map(figure))
-                    .collect(),
-            )
+    pub fn add_row(&mut self, parameter: u32, values: &[f64]) {
+        self.rows.push(ResultRow {
+            parameter,
+            values: values.into(),
         });
-        format!(
-            "{}\n\n{}",
-            self.title,
-            head.into_iter().chain(rows).collect::<String>()
-        )
     }
 
-    /// A column with its heading, for a chart. Columns count from the first figure.
-    pub fn curve(&self, column: usize) -> (&'static str, Vec<DVec2>) {
-        let points = self
-            .rows
-            .iter()
-            .map(|(number, values)| dvec2(f64::from(*number), values[column]));
-        (self.headings[1 + column], points.collect())
+    /// The title, and the table in Markdown.
+    pub fn text(&self) -> String {
+        let mut text = format!("{}\n\n", self.title);
+        text += &self.format_line(&self.headings);
+        text += &self.format_line(&vec!["---"; self.headings.len()]);
+        for row in &self.rows {
+            let mut cells = vec![row.parameter.to_string()];
+            cells.extend(row.values.iter().copied().map(format_value));
+            text += &self.format_line(&cells);
+        }
+        text
     }
 
-    /// Says where one column's rate overtakes the other's. Columns count from the first figure.
-    pub fn crossover(&self, columns: [usize; 2]) -> String {
-        let leader = |values: &[f64]| columns[usize::from(values[columns[1]] > values[columns[0]])];
-        let runs = self
+    fn format_line(&self, cells: &[impl std::fmt::Display]) -> String {
+        let mut line = String::new();
+        for (cell, heading) in cells.iter().zip(&self.headings) {
+            let width = heading.len().max(MIN_COLUMN_WIDTH);
+            line += &format!("| {cell:>width$} ");
+        }
+        line + "|\n"
+    }
+
+    fn heading(&self, column: usize) -> &'static str {
+        self.headings[1 + column]
+    }
+
+    /// One column against the parameter, for a chart.
+    pub fn curve(&self, column: usize) -> ChartCurve {
+        let point = |row: &ResultRow| dvec2(row.parameter.into(), row.values[column]);
+        ChartCurve {
+            name: self.heading(column),
+            points: self.rows.iter().map(point).collect(),
+        }
+    }
+
+    /// A sentence that says which of two columns has the higher rate, for each range of rows.
+    pub fn crossover(&self, [first, second]: [usize; 2]) -> String {
+        let faster_column = |row: &ResultRow| {
+            if row.values[second] > row.values[first] {
+                second
+            } else {
+                first
+            }
+        };
+        let mut ranges = Vec::new();
+        for rows in self
             .rows
-            .chunk_by(|a, b| leader(&a.1) == leader(&b.1))
-            .map(|run| {
-                let (name, first, last) = (
-                    self.headings[1 + leader(&run[0].1)],
-                    run[0].0,
-                    run[run.len() - 1].0,
-                );
-                if first == last {
-                    format!("{name} at {first}")
-                } else {
-                    format!("{name} from {first} to {last}")
-                }
-            });
-        format!("Faster: {}.\n", runs.collect::<Vec<_>>().join(", "))
+            .chunk_by(|a, b| faster_column(a) == faster_column(b))
+        {
+            let name = self.heading(faster_column(&rows[0]));
+            let from = rows[0].parameter;
+            let to = rows[rows.len() - 1].parameter;
+            if from == to {
+                ranges.push(format!("{name} at {from}"));
+            } else {
+                ranges.push(format!("{name} from {from} to {to}"));
+            }
+        }
+        format!("Faster: {}.\n", ranges.join(", "))
     }
 }
 
@@ -92,12 +115,10 @@ mod tests {
 
     #[test]
     fn every_change_of_the_lead_is_told() {
-        let mut table = Table::new("Rates", "a card", &["Side", "Pixel", "Vertex"]);
-        table.rows = vec![
-            (1, vec![5.0, 9.5]),
-            (2, vec![4.0, 4.126]),
-            (3, vec![3.0, 2.0]),
-        ];
+        let mut table = ResultTable::new("Rates", "a card", &["Side", "Pixel", "Vertex"]);
+        table.add_row(1, &[5.0, 9.5]);
+        table.add_row(2, &[4.0, 4.126]);
+        table.add_row(3, &[3.0, 2.0]);
         assert_eq!(
             table.crossover([0, 1]),
             "Faster: Vertex from 1 to 2, Pixel at 3.\n"

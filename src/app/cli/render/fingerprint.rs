@@ -3,13 +3,14 @@
 
 use serde_json::json;
 
-use super::flags::Render;
+use super::flags::RenderArgs;
 use crate::assets::checksum::{self, Checksums};
 use crate::assets::files::Texts;
 use crate::base::raw_text;
 
-impl Render {
-    /// `texts` are the scripts, scenes, sketches and shaders that were read, and `files` all the other inputs.
+impl RenderArgs {
+    /// The run's fingerprint. `texts` are the scripts, scenes, sketches and shaders that were read,
+    /// and `files` are all the other inputs.
     ///
     /// The range of frames and the outputs' names are left out, because the parts of a split film
     /// must agree. Only an offline fit depends on where the film ends.
@@ -20,7 +21,7 @@ impl Render {
             .iter()
             .map(|path| raw_text::from_path(path))
             .collect();
-        let everything = json!({
+        let description = json!({
             "version": env!("CARGO_PKG_VERSION"),
             "names": names,
             "texts": texts,
@@ -37,6 +38,6 @@ impl Render {
             "solved_to": self.solves().then(|| (self.frames().end, self.loops)),
             "solution": self.solution.as_deref().map(checksum::of_file),
         });
-        checksum::of_bytes(everything.to_string().as_bytes())
+        checksum::of_bytes(description.to_string().as_bytes())
     }
 }

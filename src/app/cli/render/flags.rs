@@ -1,4 +1,4 @@
-//! The flags of `inkloop render`.
+//! The flags of `inkloop render`: their parsers, their defaults, and which go together.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use clap::error::ErrorKind;
 use clap::{ArgGroup, Args};
 use glam::{Vec2, vec2};
 
-use crate::app::cli::{DEFAULT_SIZE, Failure, Sources, parse_size};
+use crate::app::cli::{CliError, DEFAULT_SIZE, SourceArgs, parse_size};
 use crate::base::diagnostic::Diagnostic;
 use crate::export::film::Codec;
 use crate::export::{FramePattern, OutputKind, PictureFormat};
@@ -16,18 +16,19 @@ use crate::render::vector::Plot;
 use crate::session::take::Survey;
 
 const MAX_FRAMES: u64 = 10_000_000;
+const DEFAULT_FPS: f64 = 60.0;
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("output").required(true).multiple(true).args(["out", "trace", "save_solution", "measure"])))]
-pub struct Render {
+pub struct RenderArgs {
     #[command(flatten)]
-    pub(super) sources: Sources,
+    pub(super) sources: SourceArgs,
     /// The picture's size in pixels [default: 1920x1080]
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     size: Option<[u32; 2]>,
     /// A .png, .jpg, .svg, .gif or .mp4 file. A run of # in its name stands for the frame number: out/####.png
     #[arg(long, value_name = "PATH", value_parser = parse_out, allow_hyphen_values = true)]
-    pub(super) out: Option<Out>,
+    pub(super) out: Option<OutFile>,
     /// N frames from 0, or frames A to B - 1 [default: 1, or all of a take]
     #[arg(long, value_name = "N|A..B", value_parser = parse_frames)]
     frames: Option<Range<u64>>,
@@ -85,18 +86,19 @@ pub struct Render {
     margin: f32,
     /// Whether each frame of a take has the size that it was played at.
     #[arg(skip)]
-    pub(super) keeps_sizes: bool,
+    pub(super) keeps_take_sizes: bool,
 }
 
+/// The file format of `--out`, from its extension.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Format {
+pub enum OutFormat {
     Png,
     Jpeg,
     Svg,
     Film(Codec),
 }
 
-impl Format {
+impl OutFormat {
     pub fn kind(self) -> OutputKind {
         match self {
             Self::Png => OutputKind::Picture(PictureFormat::Png),
@@ -107,67 +109,80 @@ impl Format {
     }
 }
 
+/// The value of `--out`.
 #[derive(Clone)]
-pub struct Out {
+pub struct OutFile {
     pub pattern: FramePattern,
-    pub format: Format,
+    pub format: OutFormat,
 }
 
-/// In millimetres. A named size has no orientation yet.
+/// The value of `--plotter`.
 #[derive(Clone, Copy)]
 struct PaperSize {
-    sides: Vec2,
-    may_turn: bool,
+    size_mm: Vec2,
+    /// Whether it is a named size, which is landscape until it is turned to suit the picture.
+    is_named: bool,
 }
 
-fn parse_out(text: &str) -> Result<Out, &'static str> {
-    let format = match crate::assets::import::extension(Path::new(text)).as_str() {
-        "png" => Format::Png,
-        "jpg" | "jpeg" => Format::Jpeg,
-        "svg" => Format::Svg,
-        _ => Format::Film(
-            Codec::of(Path::new(text)).ok_or("it must be a .png, .jpg, .svg, .gif or .mp4 file")?,
-        ),
+fn parse_out(text: &str) -> Result<OutFile, &'static str> {
+    let path = Path::new(text);
+    let format = match crate::assets::import::extension(path).as_str() {
+        "png" => OutFormat::Png,
+        "jpg" | "jpeg" => OutFormat::Jpeg,
+        "svg" => OutFormat::Svg,
+        _ => {
+            let codec =
+                Codec::of(path).ok_or("it must be a .png, .jpg, .svg, .gif or .mp4 file")?;
+            OutFormat::Film(codec)
+        }
     };
-    Ok(Out {
+    Ok(OutFile {
         pattern: FramePattern::new(text),
         format,
     })
 }
 
 fn parse_paper(text: &str) -> Result<PaperSize, &'static str> {
-    /// ISO 216: each size is the one before, halved.
-    const A_SIDES: [f32; 8] = [1189.0, 841.0, 594.0, 420.0, 297.0, 210.0, 148.0, 105.0];
-    let named = |sides: Vec2| PaperSize {
-        sides,
-        may_turn: true,
+    let text = text.to_lowercase();
+    let named = named_paper_mm(&text);
+    let Some(size_mm) = named.or_else(|| parse_size_mm(&text)) else {
+        return Err(
+            "write it as A0 to A6, letter, tabloid, or in millimetres as 300x200, from 10 to 10000 a side",
+        );
     };
-    let measured = |(width, height): (&str, &str)| {
-        let side = |text: &str| {
-            text.trim()
-                .trim_end_matches("mm")
-                .trim()
-                .parse()
-                .ok()
-                .filter(|side| (10.0..=10_000.0).contains(side))
-        };
-        Some(PaperSize {
-            sides: vec2(side(width)?, side(height)?),
-            may_turn: false,
-        })
-    };
-    match text.to_lowercase().as_str() {
-        "letter" => Some(named(vec2(279.4, 215.9))),
-        "tabloid" => Some(named(vec2(431.8, 279.4))),
-        name if let &[b'a', digit @ b'0'..=b'6'] = name.as_bytes() => {
-            Some(named(Vec2::from_slice(&A_SIDES[usize::from(digit - b'0')..])))
-        }
-        sides => sides.split_once(['x', '×']).and_then(measured),
-    }
-    .ok_or("write it as A0 to A6, letter, tabloid, or in millimetres as 300x200, from 10 to 10000 a side")
+    Ok(PaperSize {
+        size_mm,
+        is_named: named.is_some(),
+    })
 }
 
-fn wrong_usage(message: &str) -> ! {
+/// The landscape size of a paper whose name is given in lower case.
+fn named_paper_mm(name: &str) -> Option<Vec2> {
+    /// The sides of ISO 216. Each size is the one before, halved: An has sides n and n + 1.
+    const A_SIDES_MM: [f32; 8] = [1189.0, 841.0, 594.0, 420.0, 297.0, 210.0, 148.0, 105.0];
+    match name.as_bytes() {
+        b"letter" => Some(vec2(279.4, 215.9)),
+        b"tabloid" => Some(vec2(431.8, 279.4)),
+        &[b'a', digit @ b'0'..=b'6'] => {
+            let n = usize::from(digit - b'0');
+            Some(vec2(A_SIDES_MM[n], A_SIDES_MM[n + 1]))
+        }
+        _ => None,
+    }
+}
+
+/// Parses a size such as `300x200` or `300mm x 200mm`.
+fn parse_size_mm(text: &str) -> Option<Vec2> {
+    let parse_side = |text: &str| {
+        let side: f32 = text.trim().trim_end_matches("mm").trim().parse().ok()?;
+        (10.0..=10_000.0).contains(&side).then_some(side)
+    };
+    let (width, height) = text.split_once(['x', '×'])?;
+    Some(vec2(parse_side(width)?, parse_side(height)?))
+}
+
+/// Prints `message` as clap prints its own errors, and exits with status 2.
+fn exit_with_usage_error(message: &str) -> ! {
     clap::Error::raw(ErrorKind::ValueValidation, format!("{message}\n")).exit()
 }
 
@@ -183,46 +198,44 @@ fn parse_frames(text: &str) -> Result<Range<u64>, String> {
 }
 
 fn parse_fps(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|fps| (0.001..=10_000.0).contains(fps))
-        .ok_or("it must be a number from 0.001 to 10000")
+    match text.parse() {
+        Ok(fps) if (0.001..=10_000.0).contains(&fps) => Ok(fps),
+        _ => Err("it must be a number from 0.001 to 10000"),
+    }
 }
 
-impl Render {
+impl RenderArgs {
     /// Exits if the flags do not go together.
     pub(super) fn check_usage(&self) {
-        let format = self.out.as_ref().map(|out| out.format);
-        let is_one_picture =
-            |out: &Out| !out.pattern.is_numbered() && !matches!(out.format, Format::Film(_));
-        if self.frames().end - self.frames().start > 1
-            && self.out.as_ref().is_some_and(is_one_picture)
-        {
-            wrong_usage(
+        let format = self.format();
+        let frames = self.frames();
+        let writes_one_picture =
+            self.out.is_some() && !self.writes_sequence() && !self.writes_film();
+        if writes_one_picture && frames.end - frames.start > 1 {
+            exit_with_usage_error(
                 "several frames need a run of # in the file name of --out, as in out/####.png",
             );
         }
-        if self
-            .size()
-            .iter()
-            .any(|side| side * self.supersample > MAX_SIDE)
-        {
-            wrong_usage(&format!(
+        let [width, height] = self.size();
+        if width.max(height) * self.supersample > MAX_SIDE {
+            exit_with_usage_error(&format!(
                 "with --supersample, each side times that factor must be at most {MAX_SIDE}"
             ));
         }
-        if self.split.is_some() && (format == Some(Format::Svg) || self.size()[0] < 2) {
-            wrong_usage("--split needs a picture in pixels, at least two wide");
+        if self.split.is_some() && (format == Some(OutFormat::Svg) || width < 2) {
+            exit_with_usage_error("--split needs a picture in pixels, at least two wide");
         }
         if self.outputs_collide() {
-            wrong_usage("--out, --trace and --save-solution must each have a file of their own");
+            exit_with_usage_error(
+                "--out, --trace and --save-solution must each have a file of their own",
+            );
         }
         let Some(paper) = self.plotter else { return };
-        if format != Some(Format::Svg) {
-            wrong_usage("--plotter needs an .svg file in --out");
+        if format != Some(OutFormat::Svg) {
+            exit_with_usage_error("--plotter needs an .svg file in --out");
         }
-        if !(0.0..paper.sides.min_element() / 2.0).contains(&self.margin) {
-            wrong_usage("--margin must be 0 or more, and leave some of the paper");
+        if !(0.0..paper.size_mm.min_element() / 2.0).contains(&self.margin) {
+            exit_with_usage_error("--margin must be 0 or more, and leave some of the paper");
         }
     }
 
@@ -231,55 +244,70 @@ impl Render {
     }
 
     pub(super) fn fps(&self) -> f64 {
-        self.fps.unwrap_or(60.0)
+        self.fps.unwrap_or(DEFAULT_FPS)
     }
 
-    /// Whether a take is drawn at an even rate.
+    pub(super) fn format(&self) -> Option<OutFormat> {
+        self.out.as_ref().map(|out| out.format)
+    }
+
+    pub(super) fn needs_gpu(&self) -> bool {
+        self.format().is_some_and(|format| format != OutFormat::Svg)
+    }
+
+    pub(super) fn writes_film(&self) -> bool {
+        matches!(self.format(), Some(OutFormat::Film(_)))
+    }
+
+    /// Whether each frame goes to a numbered file of its own.
+    pub(super) fn writes_sequence(&self) -> bool {
+        let is_numbered = self
+            .out
+            .as_ref()
+            .is_some_and(|out| out.pattern.is_numbered());
+        is_numbered && !self.writes_film()
+    }
+
+    /// Whether a take is drawn at an even rate, rather than frame for frame.
     pub(super) fn resamples(&self) -> bool {
-        self.fps.is_some()
-            || self
-                .out
-                .as_ref()
-                .is_some_and(|out| matches!(out.format, Format::Film(_)))
+        self.fps.is_some() || self.writes_film()
     }
 
-    /// Takes its frames and size from a take, unless they are given. Outputs get whole paths, since a take has its own folder.
-    pub(super) fn fit_to_take(&mut self, take: &Path, survey: &Survey) -> Result<(), Failure> {
+    /// Defaults the frames and the size to those of a take. The outputs get absolute paths, since
+    /// a take has its own folder.
+    pub(super) fn fit_to_take(&mut self, take: &Path, survey: &Survey) -> Result<(), CliError> {
         if self.solves()
             || self.solution.is_some()
             || self.split.is_some()
             || self.sources.shaders.is_some()
         {
-            wrong_usage(
+            exit_with_usage_error(
                 "a take is drawn as it was played: without --offline, --loop, a solution, --split or --shaders",
             );
         }
-        let Survey {
-            frames: played,
-            seconds,
-            size,
-            ..
-        } = *survey;
-        let count = if self.resamples() {
-            (seconds * self.fps()) as u64 + 1
+        let take_frames = if self.resamples() {
+            (survey.seconds * self.fps()) as u64 + 1
         } else {
-            played
+            survey.frames
+        };
+        let count = take_frames.min(MAX_FRAMES);
+        let frames = self.frames.get_or_insert(0..count);
+        if frames.end > count {
+            let error = Diagnostic::error(format!("the take has only {count} frames"));
+            return Err(error.in_file(take).into());
         }
-        .min(MAX_FRAMES);
-        if self.frames.get_or_insert(0..count).end > count {
-            return Err(
-                Diagnostic::error(format!("the take has only {count} frames"))
-                    .in_file(take)
-                    .into(),
-            );
+
+        if self.size.is_none() {
+            self.keeps_take_sizes = self.out.is_none();
+            self.size = Some(survey.size.map(|side| side.clamp(1, MAX_SIDE)));
         }
-        self.keeps_sizes = self.size.is_none() && self.out.is_none();
-        self.size
-            .get_or_insert(size.map(|side| side.clamp(1, MAX_SIDE)));
-        let whole = |path: &Path| std::path::absolute(path).map_err(anyhow::Error::from);
-        self.trace = self.trace.as_deref().map(whole).transpose()?;
+
+        let absolute = |path: &Path| std::path::absolute(path).map_err(anyhow::Error::from);
+        if let Some(trace) = &mut self.trace {
+            *trace = absolute(trace)?;
+        }
         if let Some(out) = &mut self.out {
-            out.pattern = FramePattern::new(whole(out.pattern.path())?);
+            out.pattern = FramePattern::new(absolute(out.pattern.path())?);
         }
         Ok(())
     }
@@ -289,25 +317,28 @@ impl Render {
     }
 
     /// The size of each half of a split picture, or else of the whole.
-    pub(super) fn pane(&self) -> [u32; 2] {
-        [
-            self.size()[0] >> u32::from(self.split.is_some()),
-            self.size()[1],
-        ]
+    pub(super) fn pane_size(&self) -> [u32; 2] {
+        let [width, height] = self.size();
+        let pane_count = if self.split.is_some() { 2 } else { 1 };
+        [width / pane_count, height]
     }
 
+    /// Whether this run computes an offline solution.
     pub(super) fn solves(&self) -> bool {
         self.offline || self.loops || self.save_solution.is_some()
     }
 
+    /// The paper for `--plotter`. A named size is turned upright for an upright picture.
     pub(super) fn plot(&self) -> Option<Plot> {
-        let (PaperSize { sides, may_turn }, size) = (self.plotter?, self.size());
+        let PaperSize { size_mm, is_named } = self.plotter?;
+        let [width, height] = self.size();
+        let paper = if is_named && width < height {
+            vec2(size_mm.y, size_mm.x)
+        } else {
+            size_mm
+        };
         Some(Plot {
-            paper: if may_turn && size[0] < size[1] {
-                vec2(sides.y, sides.x)
-            } else {
-                sides
-            },
+            paper,
             margin: self.margin,
         })
     }

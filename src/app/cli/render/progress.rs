@@ -1,4 +1,4 @@
-//! How far a long job has come, and how long the rest will take.
+//! The progress bar of a long job, with an estimate of the time left.
 
 use std::io::IsTerminal;
 use std::time::{Duration, Instant};
@@ -6,43 +6,42 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 use parking_lot::Mutex;
 
-/// Where there is no terminal, as in a farm's log, a line is written this often.
+/// The time between lines of progress where there is no terminal, as in a render farm's log.
 const LOG_INTERVAL: Duration = Duration::from_secs(30);
 
-pub struct Progress {
+/// Shows progress on standard error: as a bar on a terminal, and otherwise as occasional lines.
+pub struct JobProgress {
     bar: ProgressBar,
-    last_line: Mutex<Instant>,
+    last_logged: Mutex<Instant>,
 }
 
-impl Progress {
-    pub fn new(doing: &'static str, count: u64) -> Self {
+impl JobProgress {
+    pub fn new(activity: &'static str, total_steps: u64) -> Self {
         let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left")
             .expect("the template is valid");
-        let bar = ProgressBar::new(count)
+        let bar = ProgressBar::new(total_steps)
             .with_style(style)
-            .with_message(doing)
+            .with_message(activity)
             .with_finish(ProgressFinish::AndClear);
         Self {
             bar,
-            last_line: Mutex::new(Instant::now()),
+            last_logged: Mutex::new(Instant::now()),
         }
     }
 
-    pub fn advance(&self, count: u64) {
-        self.bar.inc(count);
-        let mut last_line = self.last_line.lock();
-        if last_line.elapsed() > LOG_INTERVAL && !std::io::stderr().is_terminal() {
-            let percent = 100 * self.bar.position() / self.bar.length().unwrap_or_default().max(1);
-            eprintln!(
-                "{}: {percent}%, {} left",
-                self.bar.message(),
-                HumanDuration(self.bar.eta())
-            );
-            *last_line = Instant::now();
+    pub fn advance(&self, steps: u64) {
+        self.bar.inc(steps);
+        let mut last_logged = self.last_logged.lock();
+        if last_logged.elapsed() > LOG_INTERVAL && !std::io::stderr().is_terminal() {
+            let total_steps = self.bar.length().unwrap_or_default().max(1);
+            let percent = 100 * self.bar.position() / total_steps;
+            let time_left = HumanDuration(self.bar.eta());
+            eprintln!("{}: {percent}%, {time_left} left", self.bar.message());
+            *last_logged = Instant::now();
         }
     }
 
-    /// For work that took no time, and says nothing of the rest.
+    /// Removes a step that needed no work, so that it does not distort the estimate.
     pub fn skip(&self) {
         self.bar.dec_length(1);
         self.bar.reset_eta();

@@ -1,16 +1,18 @@
 //! Where the frames of `render` go: pictures or a film, the trace, and the measurements.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::io::Write;
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
+use image::RgbaImage;
 
-use super::flags::{Format, Out, Render};
-use super::progress::Progress;
-use crate::app::cli::{Failure, print};
+use super::flags::{OutFormat, RenderArgs};
+use super::progress::JobProgress;
+use crate::app::cli::{CliError, print};
 use crate::assets::atomic_write;
 use crate::assets::output_paths::cannot_write;
 use crate::assets::sound_file;
@@ -25,25 +27,29 @@ use crate::render::gpu::{Delivery, Renderer, Shaders};
 use crate::render::vector;
 use crate::session::Session;
 
-pub struct Sink<'a> {
-    flags: &'a Render,
+/// Writes all the outputs of one run.
+pub struct FrameSink<'a> {
+    flags: &'a RenderArgs,
     session: &'a Session,
+    /// `None` if the output is SVG, or there are no pictures.
     renderer: Option<Renderer>,
+    /// The frames of a film, until they are encoded.
     spool: Option<Spool>,
     trace: Option<OutputFile>,
-    /// A solution that has been written, and waits for the run to succeed.
+    /// A solution that has been written, and gets its final name when the run succeeds.
     pub solution: Option<OutputFile>,
     /// The checksum of all that the frames are made from. A single picture has none.
     fingerprint: Option<String>,
-    /// The warning about an earlier run's frames, which is given when this run has succeeded.
-    left_behind: Option<Diagnostic>,
+    /// The warning about an earlier run's frames, which is printed when this run has succeeded.
+    leftover_warning: Option<Diagnostic>,
+    /// The measurements of `--measure`, summed over the frames.
     steadiness: Steadiness,
-    /// Pixels of line that popped, on all kinds of line.
-    causes: BTreeMap<Cause, usize>,
+    /// The pixels of line that popped for each cause, on all kinds of line.
+    popped_px: BTreeMap<Cause, usize>,
 }
 
-/// One half of a split frame, or all of another.
-pub struct Pane<'a> {
+/// One frame of a pane. A pane is the whole picture, or with `--split` one half of it.
+pub struct PaneFrame<'a> {
     pub show: Arc<Show>,
     pub inspection: Inspection,
     pub timings: Timings,
@@ -51,41 +57,17 @@ pub struct Pane<'a> {
     pub caption: Option<&'a str>,
 }
 
-fn rasterized(
-    renderer: &mut Renderer,
-    flags: &Render,
-    frame: u64,
-    panes: &[Vec<Drawing>],
-) -> anyhow::Result<image::RgbaImage> {
-    let size = flags.pane().map(|side| side * flags.supersample);
-    let picture = |(pane, eyes): (usize, &Vec<Drawing>)| {
-        let delivery = Delivery {
-            stripe: flags.supersample,
-            frame,
-            pane,
-            ..size.into()
-        };
-        renderer
-            .picture(&Vec::from_iter(eyes), delivery)
-            .map(|large| export::reduced(large, flags.supersample))
-    };
-    Ok(export::side_by_side(
-        panes
-            .iter()
-            .enumerate()
-            .map(picture)
-            .collect::<Result<_, _>>()?,
-        flags.size()[0],
-    ))
-}
-
-impl<'a> Sink<'a> {
+impl<'a> FrameSink<'a> {
+    /// Creates the film's folder of frames and the trace file, where those are asked for.
     pub fn open(
-        flags: &'a Render,
+        flags: &'a RenderArgs,
         session: &'a Session,
         renderer: Option<Renderer>,
         fingerprint: Option<String>,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, CliError> {
+        let leftover_warning = fingerprint
+            .as_deref()
+            .and_then(|fingerprint| flags.leftover_frames_warning(fingerprint));
         let mut sink = Self {
             flags,
             session,
@@ -93,29 +75,23 @@ impl<'a> Sink<'a> {
             spool: None,
             trace: None,
             solution: None,
-            left_behind: fingerprint
-                .as_deref()
-                .and_then(|fingerprint| flags.frames_left_behind(fingerprint)),
             fingerprint,
+            leftover_warning,
             steadiness: Steadiness::default(),
-            causes: BTreeMap::new(),
+            popped_px: BTreeMap::new(),
         };
-        if let Some(Out {
-            pattern,
-            format: Format::Film(codec),
-        }) = &flags.out
+        if let Some(out) = &flags.out
+            && let OutFormat::Film(codec) = out.format
         {
-            let path = pattern.frame(flags.frames().start);
             sink.spool = Some(Spool::for_render(FilmSpec {
-                path,
-                codec: *codec,
+                path: out.pattern.frame(flags.frames().start),
+                codec,
                 size: flags.size(),
                 fps: flags.fps(),
             })?);
-            codec
-                .caution(flags.size(), flags.fps())
-                .into_iter()
-                .for_each(|caution| eprintln!("warning: {caution}"));
+            if let Some(caution) = codec.caution(flags.size(), flags.fps()) {
+                eprintln!("warning: {caution}");
+            }
         }
         if let Some(path) = &flags.trace {
             atomic_write::remove_leftovers(path);
@@ -126,18 +102,16 @@ impl<'a> Sink<'a> {
 
     /// The file that frame `number` goes to, and its kind.
     fn frame_file(&self, number: u64) -> Option<(PathBuf, OutputKind)> {
-        match &self.spool {
-            Some(spool) => Some((spool.frame(number), Format::Png.kind())),
-            None => self
-                .flags
-                .out
-                .as_ref()
-                .map(|out| (out.pattern.frame(number), out.format.kind())),
+        if let Some(spool) = &self.spool {
+            return Some((spool.frame(number), OutFormat::Png.kind()));
         }
+        let out = self.flags.out.as_ref()?;
+        Some((out.pattern.frame(number), out.format.kind()))
     }
 
-    /// Whether frame `number` must be drawn. `--resume` keeps only frames that were made from the same inputs.
-    pub fn wants_picture(&self, number: u64) -> bool {
+    /// Whether a picture of frame `number` must be written. `--resume` keeps an earlier run's
+    /// picture if it was made from the same inputs.
+    pub fn needs_picture(&self, number: u64) -> bool {
         let Some((path, kind)) = self.frame_file(number) else {
             return false;
         };
@@ -147,168 +121,194 @@ impl<'a> Sink<'a> {
         }
     }
 
-    fn drawing(&self, Pane { show, caption, .. }: &Pane, inspection: &Inspection) -> Drawing {
-        let mut drawing = inspection.view.drawing.clone();
+    /// One eye's drawing, with the flags applied and any overlays added.
+    fn final_drawing(&self, pane: &PaneFrame, eye: &Inspection) -> Drawing {
+        let mut drawing = eye.view.drawing.clone();
         if self.flags.transparent || self.flags.lines_only {
             drawing.drop_page();
         }
         if self.flags.lines_only {
             drawing.drop_paint();
         }
-        let dressing = OverlayInputs {
-            settings: &show.overlays(drawing.time),
+        let overlays = OverlayInputs {
+            settings: &pane.show.overlays(drawing.time),
             picked: None,
-            caption: *caption,
+            caption: pane.caption,
             has_words: true,
         };
-        inspection.dressed(&drawing, dressing).unwrap_or(drawing)
+        eye.dressed(&drawing, overlays).unwrap_or(drawing)
     }
 
-    fn drawings(&self, panes: &[Pane]) -> Vec<Vec<Drawing>> {
-        panes
-            .iter()
-            .map(|pane| {
-                pane.inspection
-                    .eyes()
-                    .map(|eye| self.drawing(pane, eye))
-                    .collect()
-            })
-            .collect()
+    /// The final drawings, by pane and then by eye.
+    fn final_drawings(&self, panes: &[PaneFrame]) -> Vec<Vec<Drawing>> {
+        let mut drawings = Vec::with_capacity(panes.len());
+        for pane in panes {
+            let eyes = pane.inspection.eyes();
+            drawings.push(eyes.map(|eye| self.final_drawing(pane, eye)).collect());
+        }
+        drawings
     }
 
     pub fn set_shaders(&mut self, shaders: &Shaders) -> Result<(), Diagnostic> {
-        self.renderer
-            .iter_mut()
-            .try_for_each(|renderer| renderer.set_shaders(shaders))
+        match &mut self.renderer {
+            Some(renderer) => renderer.set_shaders(shaders),
+            None => Ok(()),
+        }
     }
 
-    /// Draws a frame only for what it leaves in the next.
-    pub fn leave_trails(&mut self, number: u64, panes: &[Pane]) -> anyhow::Result<()> {
-        let drawings = self.drawings(panes);
+    /// Draws a frame only for the trails that it leaves in later ones.
+    pub fn draw_for_trails(&mut self, number: u64, panes: &[PaneFrame]) -> anyhow::Result<()> {
+        let drawings = self.final_drawings(panes);
         let has_trails = drawings
             .iter()
             .flatten()
             .any(|drawing| drawing.finishing.has_trail());
-        self.renderer
-            .as_mut()
-            .filter(|_| has_trails)
-            .map_or(Ok(()), |renderer| {
-                rasterized(renderer, self.flags, number, &drawings).map(drop)
-            })
+        if has_trails && let Some(renderer) = &mut self.renderer {
+            rasterize(renderer, self.flags, number, &drawings)?;
+        }
+        Ok(())
     }
 
-    /// Returns when the picture was ready to be written.
-    pub fn picture(&mut self, number: u64, panes: &[Pane]) -> Result<Instant, Failure> {
-        let (flags, drawings) = (self.flags, self.drawings(panes));
-        let path = self
-            .frame_file(number)
-            .map(|(path, _)| path)
-            .unwrap_or_default();
-        let fingerprint = self.fingerprint.as_deref();
-        let Some(renderer) = &mut self.renderer else {
-            let (ready, drawing) = (Instant::now(), &drawings[0][0]);
-            vector::check(drawing).map_err(|error| error.in_file(&path))?;
-            let text = flags.plot().map_or_else(
-                || vector::picture(drawing, flags.size()),
-                |plot| vector::plot(drawing, plot),
-            );
-            return Ok(export::save_svg(&text, &path, fingerprint).map(|()| ready)?);
+    /// Draws and writes frame `number`. Returns the instant at which it was ready to be written,
+    /// so that a frame's time leaves out the encoding and the disk.
+    pub fn write_picture(&mut self, number: u64, panes: &[PaneFrame]) -> Result<Instant, CliError> {
+        let drawings = self.final_drawings(panes);
+        let path = match self.frame_file(number) {
+            Some((path, _)) => path,
+            None => PathBuf::new(),
         };
-        let picture = rasterized(renderer, flags, number, &drawings)?;
+        let Some(renderer) = &mut self.renderer else {
+            let ready = Instant::now();
+            self.write_svg(&drawings[0][0], &path)?;
+            return Ok(ready);
+        };
+        let picture = rasterize(renderer, self.flags, number, &drawings)?;
         let ready = Instant::now();
-        match (&self.spool, &flags.out) {
-            (Some(spool), _) => spool.add(number, &picture, fingerprint)?,
-            (
-                _,
-                Some(Out {
-                    format: Format::Jpeg,
-                    ..
-                }),
-            ) => export::save_jpeg(&picture, &path, fingerprint)?,
-            _ => export::save_png(&picture, &path, fingerprint)?,
+        let fingerprint = self.fingerprint.as_deref();
+        if let Some(spool) = &self.spool {
+            spool.add(number, &picture, fingerprint)?;
+        } else if self.flags.format() == Some(OutFormat::Jpeg) {
+            export::save_jpeg(&picture, &path, fingerprint)?;
+        } else {
+            export::save_png(&picture, &path, fingerprint)?;
         }
         Ok(ready)
     }
 
-    /// `elapsed` is the time of the whole frame.
-    pub fn note(&mut self, number: u64, pane: &Pane, elapsed: Duration) -> anyhow::Result<()> {
-        pane.inspection
-            .eyes()
-            .try_for_each(|eye| self.note_eye(number, eye, pane, elapsed))
+    fn write_svg(&self, drawing: &Drawing, path: &Path) -> Result<(), CliError> {
+        vector::check(drawing).map_err(|error| error.in_file(path))?;
+        let svg = match self.flags.plot() {
+            Some(plot) => vector::plot(drawing, plot),
+            None => vector::picture(drawing, self.flags.size()),
+        };
+        Ok(export::save_svg(&svg, path, self.fingerprint.as_deref())?)
     }
 
-    fn note_eye(
+    /// Adds each eye's view to the measurements and the trace. `elapsed` is the whole frame's time.
+    pub fn record_frame(
         &mut self,
         number: u64,
-        eye: &Inspection,
-        pane: &Pane,
+        pane: &PaneFrame,
         elapsed: Duration,
     ) -> anyhow::Result<()> {
-        let reading = self.flags.measure.then(|| eye.reading());
-        if let Some(reading) = reading {
-            self.steadiness = [self.steadiness, reading.steadiness].into_iter().sum();
-            reading
-                .pops
-                .iter()
-                .for_each(|pop| *self.causes.entry(pop.cause).or_default() += pop.length);
+        for eye in pane.inspection.eyes() {
+            let measured = self.flags.measure.then(|| eye.reading());
+            if let Some(measured) = measured {
+                self.steadiness = [self.steadiness, measured.steadiness].into_iter().sum();
+                for pop in &measured.pops {
+                    *self.popped_px.entry(pop.cause).or_default() += pop.length;
+                }
+            }
+            if let Some(trace) = &mut self.trace {
+                let mut record = Record::new(number, &eye.view, pane.size, &pane.timings, elapsed);
+                record.steadiness = measured.map(|measured| measured.steadiness.figures());
+                write_json_line(trace, &record).with_context(|| cannot_write(trace.path()))?;
+            }
         }
-        let Some(out) = &mut self.trace else {
-            return Ok(());
-        };
-        let mut record = Record::new(number, &eye.view, pane.size, &pane.timings, elapsed);
-        record.steadiness = reading.map(|reading| reading.steadiness.figures());
-        let written = serde_json::to_writer(&mut *out, &record).map_err(Into::into);
-        written
-            .and_then(|()| writeln!(out))
-            .and_then(|()| out.flush())
-            .with_context(|| cannot_write(out.path()))
+        Ok(())
     }
 
-    /// `sound` is that of a take.
-    pub fn finish(self, sound: Option<PathBuf>) -> Result<(), Failure> {
+    /// Encodes the film, gives the other outputs their final names, and prints the measurements.
+    pub fn finish(self, take_sound: Option<PathBuf>) -> Result<(), CliError> {
         if let Some(spool) = self.spool {
-            let numbers: Vec<u64> = self.flags.frames().collect();
-            let progress = Progress::new("encoding", numbers.len() as u64);
-            let (start, seconds) = (
-                numbers[0] as f64 / self.flags.fps(),
-                numbers.len() as f64 / self.flags.fps(),
-            );
-            let excerpt = self
-                .session
-                .show()
-                .track
-                .as_ref()
-                .map(|track| sound_file::excerpt(track, start, seconds))
-                .transpose()?;
-            let sound = sound
-                .as_deref()
-                .map(|path| (path, start))
-                .or(excerpt.as_ref().map(|file| (file.path(), 0.0)));
-            spool.finish(&numbers, sound, &|| progress.advance(1))?;
+            encode_film(&spool, self.flags, self.session, take_sound.as_deref())?;
         }
         for output in self.trace.into_iter().chain(self.solution) {
             output.finish()?;
         }
-        if let Some(warning) = self.left_behind {
+        if let Some(warning) = self.leftover_warning {
             eprintln!("{warning}");
         }
         if self.flags.measure {
-            let mut causes: Vec<(Cause, usize)> = self.causes.into_iter().collect();
-            causes.sort_by_key(|&(_, length)| std::cmp::Reverse(length));
-            let rows = causes.iter().map(|(cause, length)| {
-                format!("\n{length:>8} px popped by {}", cause.words().join(": "))
-            });
-            let heading = if causes.is_empty() {
-                ""
-            } else {
-                "\non all kinds of line:"
-            };
-            print(&format!(
-                "silhouettes: {}{heading}{}",
-                self.steadiness,
-                rows.collect::<String>()
-            ))?;
+            print(&measurement_report(self.steadiness, self.popped_px))?;
         }
         Ok(())
     }
+}
+
+/// Draws each pane's eyes with supersampling, and puts the panes side by side.
+fn rasterize(
+    renderer: &mut Renderer,
+    flags: &RenderArgs,
+    frame: u64,
+    panes: &[Vec<Drawing>],
+) -> anyhow::Result<RgbaImage> {
+    let supersampled_size = flags.pane_size().map(|side| side * flags.supersample);
+    let mut pictures = Vec::with_capacity(panes.len());
+    for (pane, eyes) in panes.iter().enumerate() {
+        let delivery = Delivery {
+            stripe: flags.supersample,
+            frame,
+            pane,
+            ..supersampled_size.into()
+        };
+        let supersampled = renderer.picture(&Vec::from_iter(eyes), delivery)?;
+        pictures.push(export::reduced(supersampled, flags.supersample));
+    }
+    Ok(export::side_by_side(pictures, flags.size()[0]))
+}
+
+fn write_json_line(out: &mut impl Write, value: &impl serde::Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, value)?;
+    writeln!(out)?;
+    out.flush()
+}
+
+/// Encodes the spooled frames, with the take's sound or else that part of the show's sound track.
+fn encode_film(
+    spool: &Spool,
+    flags: &RenderArgs,
+    session: &Session,
+    take_sound: Option<&Path>,
+) -> Result<(), CliError> {
+    let numbers: Vec<u64> = flags.frames().collect();
+    let progress = JobProgress::new("encoding", numbers.len() as u64);
+    let start_seconds = numbers[0] as f64 / flags.fps();
+    let duration_seconds = numbers.len() as f64 / flags.fps();
+    let excerpt = match &session.show().track {
+        Some(track) => Some(sound_file::excerpt(track, start_seconds, duration_seconds)?),
+        None => None,
+    };
+    // The sound's file, and the time in it at which the film starts.
+    let sound = match take_sound {
+        Some(path) => Some((path, start_seconds)),
+        None => excerpt.as_ref().map(|file| (file.path(), 0.0)),
+    };
+    spool.finish(&numbers, sound, &|| progress.advance(1))?;
+    Ok(())
+}
+
+/// The output of `--measure`. The causes of pops are listed from the largest down.
+fn measurement_report(steadiness: Steadiness, popped_px: BTreeMap<Cause, usize>) -> String {
+    let mut lines = vec![format!("silhouettes: {steadiness}")];
+    if !popped_px.is_empty() {
+        lines.push("on all kinds of line:".into());
+    }
+    let mut causes: Vec<(Cause, usize)> = popped_px.into_iter().collect();
+    causes.sort_by_key(|&(_, length)| Reverse(length));
+    for (cause, length) in causes {
+        let cause = cause.words().join(": ");
+        lines.push(format!("{length:>8} px popped by {cause}"));
+    }
+    lines.join("\n")
 }
