@@ -30,7 +30,8 @@ impl Error {
         Self::from_diagnostic(Diagnostic::error(format!("{cause:#}")))
     }
 
-    /// The file at fault, as it was named. Code that was given as text has a name in angle brackets.
+    /// The file at fault, as it was named. Code that was given as text has a name in angle
+    /// brackets.
     pub fn file(&self) -> Option<&str> {
         self.diagnostics[0].file()
     }

@@ -39,7 +39,8 @@ impl Sources {
         Self::default()
     }
 
-    /// Adds scenes (`.ron`), scripts (`.rhai`) and models (`.obj`, `.ply`, `.stl`, `.gltf`, `.glb`).
+    /// Adds scenes (`.ron`), scripts (`.rhai`) and models (`.obj`, `.ply`, `.stl`, `.gltf`,
+    /// `.glb`).
     pub fn files(mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         self.files.extend(paths.into_iter().map(Into::into));
         self
@@ -103,7 +104,8 @@ impl Player {
 
     /// Runs script text as if it were typed in the console. The lines keep their patterns.
     ///
-    /// Each call is kept and builds the look anew. For what changes in every frame, use [`Self::feed`].
+    /// Each call is kept and builds the look anew. For what changes in every frame, use
+    /// [`Self::feed`].
     ///
     /// # Errors
     ///
@@ -114,14 +116,16 @@ impl Player {
             .run(move |state| state.change_session(|session, now| session.evaluate(&code, now)))
     }
 
-    /// Sets the numbers that scripts read as `osc(address)`, `osc(address, 1)` and so on. No socket is opened.
+    /// Sets the numbers that scripts read as `osc(address)`, `osc(address, 1)` and so on. No socket
+    /// is opened.
     ///
-    /// This is how a program steers the camera, or any other setting. A number is 0 until it is fed.
+    /// This is how a program steers the camera, or any other setting. A number is 0 until it is
+    /// fed.
     ///
     /// # Errors
     ///
-    /// Unless the address starts with `/`, has no spaces and at most 128 bytes, and there are at most
-    /// 16 numbers, all finite.
+    /// Unless the address starts with `/`, has no spaces and at most 128 bytes, and there are at
+    /// most 16 numbers, all finite.
     pub fn feed(&mut self, address: &str, numbers: &[f64]) -> Result<(), Error> {
         if !feeds::is_address(address) {
             let max_bytes = feeds::LONGEST_ADDRESS;
@@ -144,7 +148,8 @@ impl Player {
         Ok(())
     }
 
-    /// The warnings, what scripts printed and the results of [`Self::evaluate`], since the last call.
+    /// The warnings, what scripts printed and the results of [`Self::evaluate`], since the last
+    /// call.
     pub fn take_messages(&mut self) -> Vec<String> {
         self.thread.run(|state| std::mem::take(&mut state.messages))
     }

@@ -38,7 +38,8 @@ impl Renderer {
 
     /// Creates a renderer that draws on your device, into textures of this `format`.
     ///
-    /// The device needs no features, and [`wgpu::Limits::default`]. Its error handlers are left alone.
+    /// The device needs no features, and [`wgpu::Limits::default`]. Its error handlers are left
+    /// alone.
     ///
     /// # Errors
     ///
@@ -69,15 +70,16 @@ impl Renderer {
         })
     }
 
-    /// Replaces all of `target` by the frame. It submits to the queue, and does not wait for the GPU.
+    /// Replaces all of `target` by the frame. It submits to the queue, and does not wait for the
+    /// GPU.
     ///
     /// The colours are sRGB, with premultiplied alpha. The page is opaque unless a script says
     /// `background("transparent")`.
     ///
     /// # Errors
     ///
-    /// Unless `target` shows a whole 2D texture of the frame's size, in the renderer's format, with one
-    /// sample and the usage `RENDER_ATTACHMENT`. Also if the frame is too much for the device.
+    /// Unless `target` shows a whole 2D texture of the frame's size, in the renderer's format, with
+    /// one sample and the usage `RENDER_ATTACHMENT`. Also if the frame is too much for the device.
     pub fn draw(&mut self, frame: &Frame, target: &wgpu::TextureView) -> Result<(), Error> {
         self.check_target(frame, target.texture())
             .map_err(Error::from_message)?;
@@ -161,7 +163,8 @@ impl Picture {
     ///
     /// # Errors
     ///
-    /// If the file cannot be written, or if one is there already that is not a PNG written by inkloop.
+    /// If the file cannot be written, or if one is there already that is not a PNG written by
+    /// inkloop.
     pub fn save_png(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
         export::check_replaceable(path, OutputKind::Picture(PictureFormat::Png))

@@ -1,4 +1,5 @@
-//! Catches panics that need not end the program. For example, wgpu may panic once its device is lost.
+//! Catches panics that need not end the program. For example, wgpu may panic once its device is
+//! lost.
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -72,13 +72,13 @@ fn playback_clip(name: Name, frame_count: usize) -> Clip {
 }
 
 /// A file name such as `run_###.obj`, split at its last run of `#`.
-struct FramePattern<'a> {
+struct SequencePattern<'a> {
     prefix: &'a str,
     digit_count: usize,
     suffix: &'a str,
 }
 
-impl<'a> FramePattern<'a> {
+impl<'a> SequencePattern<'a> {
     fn parse(file_name: &'a str) -> Self {
         let (before_last_hash, suffix) = file_name.rsplit_once('#').unwrap_or_default();
         let prefix = before_last_hash.trim_end_matches('#');
@@ -108,7 +108,7 @@ impl<'a> FramePattern<'a> {
     }
 }
 
-/// A file that matches a [`FramePattern`]. Files sort by their number.
+/// A file that matches a [`SequencePattern`]. Files sort by their number.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct FrameFile {
     number: u64,
@@ -119,12 +119,12 @@ struct FrameFile {
 /// watched too, so a sequence that grows is reloaded.
 fn find_frame_files(pattern: &Path, context: &mut Reading) -> Result<Vec<PathBuf>> {
     let pattern_name = pattern.file_name().unwrap_or_default().to_string_lossy();
-    let frame_pattern = FramePattern::parse(&pattern_name);
+    let name_pattern = SequencePattern::parse(&pattern_name);
     let mut files = Vec::new();
     if let Ok(entries) = std::fs::read_dir(pattern.with_file_name(".")) {
         for entry in entries.flatten() {
             let name = entry.file_name();
-            if let Some(number) = frame_pattern.frame_number(&name.to_string_lossy()) {
+            if let Some(number) = name_pattern.frame_number(&name.to_string_lossy()) {
                 let path = pattern.with_file_name(name);
                 files.push(FrameFile { number, path });
             }
@@ -133,7 +133,7 @@ fn find_frame_files(pattern: &Path, context: &mut Reading) -> Result<Vec<PathBuf
     files.sort();
 
     let next_number = files.last().map_or(1, |last| last.number.saturating_add(1));
-    context.watch(&pattern.with_file_name(frame_pattern.file_name(next_number)));
+    context.watch(&pattern.with_file_name(name_pattern.file_name(next_number)));
     check_numbers(&files, pattern, context)?;
     match files.len() {
         0 => Err(Diagnostic::error(

@@ -256,7 +256,8 @@ impl Gltf {
         self.animate("morph", (0, "weights"), "LINEAR", &[0.0, 1.0]);
     }
 
-    /// Gives mesh 0 a skin whose second joint, at (0, 1, 0), turns by a quarter around Z in 2 seconds.
+    /// Gives mesh 0 a skin whose second joint, at (0, 1, 0), turns by a quarter around Z in 2
+    /// seconds.
     pub fn hinge(&mut self, shape: &Geometry, weight: impl Fn(DVec3) -> f32) {
         let weights: Vec<f32> = shape
             .positions

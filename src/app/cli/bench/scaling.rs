@@ -1,4 +1,5 @@
-//! `inkloop bench --scaling`: how the time and memory of lines grow with triangles and with objects.
+//! `inkloop bench --scaling`: how the time and memory of lines grow with triangles and with
+//! objects.
 
 use std::path::Path;
 use std::process::{Command, Stdio};

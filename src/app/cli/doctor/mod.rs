@@ -1,7 +1,7 @@
 //! `inkloop doctor`: reports which of the machine's subsystems work, and how to get the rest.
 //!
-//! A broken driver may crash or never answer, and ALSA prints pages of complaints. So each subsystem
-//! is probed in a child process, which prints its result as JSON.
+//! A broken driver may crash or never answer, and ALSA prints pages of complaints. So each
+//! subsystem is probed in a child process, which prints its result as JSON.
 
 mod child;
 mod probes;

@@ -43,7 +43,8 @@ impl AccessorValues {
         Ok(self)
     }
 
-    /// Checks that the items are finite, have one of these `widths`, and are `count` if it is given.
+    /// Checks that the items are finite, have one of these `widths`, and are `count` if it is
+    /// given.
     pub fn require_shape(self, widths: &[usize], count: Option<usize>) -> Result<Self> {
         let values = self.require_width(widths)?;
         if let Some(count) = count

@@ -112,7 +112,8 @@ impl<'a> MeshReader<'a> {
         self.append_morph_targets(primitive, first_vertex, vertex_count, &mut mesh.targets)
     }
 
-    /// Reads a primitive's material, UVs and colours. Any that is broken is left out with a warning.
+    /// Reads a primitive's material, UVs and colours. Any that is broken is left out with a
+    /// warning.
     fn read_vertex_paint(
         &mut self,
         primitive: &Primitive,
