@@ -1,4 +1,5 @@
-//! A Rhai definitions file, from which an editor's language server completes and explains the calls.
+//! A Rhai definitions file, from which an editor's language server completes and explains the
+//! calls.
 
 use crate::engine::look::{Group, Kind, OPERATORS, Param, VARIABLES};
 use crate::script::CALLS;

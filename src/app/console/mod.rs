@@ -66,7 +66,8 @@ struct Console<'a> {
     is_asking_to_leave: bool,
 }
 
-/// Runs until the terminal has gone or has been given back. `stray_keys` were typed into the window by mistake.
+/// Runs until the terminal has gone or has been given back. `stray_keys` were typed into the window
+/// by mistake.
 pub fn run(channels: &Channels, replies: &Receiver<Reply>, stray_keys: &Receiver<KeyEvent>) {
     let mut console = Console::new(
         channels,

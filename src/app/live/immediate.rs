@@ -51,8 +51,9 @@ fn try_to_run(
             channels.reply(Reply::default(), reply_to);
         }
         CommandKind::Status => {
-            let reply = Reply::line(status_line::full_report(&channels.status.snapshot()));
-            // Whoever asks from outside may do so often, and the console has the status line already.
+            let reply = Reply::line(channels.status.read(status_line::full_report));
+            // Whoever asks from outside may do so often, and the console has the status line
+            // already.
             match reply_to {
                 Some(sender) => _ = sender.send(reply),
                 None => channels.reply(reply, None),

@@ -26,6 +26,7 @@ mod worker;
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Context;
 use crossbeam_channel::Receiver;
@@ -94,7 +95,8 @@ fn spawn_with_script_stack(name: &str, work: impl FnOnce() + Send + 'static) {
     builder.spawn(work).expect("a thread can be started");
 }
 
-/// The main function of the console thread. It gets the replies, and the keys that went astray in a window.
+/// The main function of the console thread. It gets the replies, and the keys that went astray in a
+/// window.
 pub type ConsoleMain = fn(&Channels, &Receiver<Reply>, &Receiver<KeyEvent>);
 
 /// Runs the live program until it is told to end. `run_console` runs only if there is a terminal.
@@ -135,14 +137,13 @@ pub fn run(options: Options, run_console: ConsoleMain) -> anyhow::Result<()> {
     let _terminal;
     if has_console {
         _terminal = terminal::TerminalGuard::take_over().context("cannot set up the terminal")?;
-        let channels = channels.clone();
-        let token = shutdown.console_token();
-        spawn_with_script_stack("console", move || {
-            run_console(&channels, &inboxes.replies, &inboxes.stray_keys);
-            drop(token);
-            // The window may play on without its terminal, and nobody reads the replies then.
-            for _unread in inboxes.replies {}
-        });
+        spawn_console(
+            run_console,
+            channels.clone(),
+            inboxes.replies,
+            inboxes.stray_keys,
+            &shutdown,
+        );
     }
 
     let worker = startup.into_worker(&channels);
@@ -168,10 +169,9 @@ pub fn run(options: Options, run_console: ConsoleMain) -> anyhow::Result<()> {
             drop(token);
         });
     };
+    let shut_down = || _ = shutdown.run();
     match WindowSystem::connect() {
-        Ok(system) => system.run(&channels, options.size, &start_render_loop, &|| {
-            _ = shutdown.run()
-        }),
+        Ok(system) => system.run(&channels, options.size, &start_render_loop, &shut_down),
         Err(cause) => start_render_loop(Output::terminal(&channels, &cause, options.size)),
     }
     drop(window_is_open);
@@ -184,6 +184,22 @@ pub fn run(options: Options, run_console: ConsoleMain) -> anyhow::Result<()> {
     ending?;
     anyhow::ensure!(has_made_films, "a recording could not be finished");
     Ok(())
+}
+
+fn spawn_console(
+    run_console: ConsoleMain,
+    channels: Arc<Channels>,
+    replies: Receiver<Reply>,
+    stray_keys: Receiver<KeyEvent>,
+    shutdown: &Shutdown,
+) {
+    let token = shutdown.console_token();
+    spawn_with_script_stack("console", move || {
+        run_console(&channels, &replies, &stray_keys);
+        drop(token);
+        // The window may play on without its terminal, and nobody reads the replies then.
+        for _unread in replies {}
+    });
 }
 
 fn create_trace_file(path: &Path) -> anyhow::Result<std::fs::File> {

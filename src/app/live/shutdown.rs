@@ -1,5 +1,5 @@
-//! How a live run ends: by the user's wish, by a signal or by a crash. In every case the terminal is
-//! given back, and nothing that the user made is lost.
+//! How a live run ends: by the user's wish, by a signal or by a crash. In every case the terminal
+//! is given back, and nothing that the user made is lost.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -17,9 +17,11 @@ use crate::base::platform::Signal;
 use crate::base::{panics, platform};
 use crate::session::take::{JournalHandle, Line, RunEvent};
 
-/// How long each thread may take to finish what it is doing. It may be loading a model, or stuck in a driver.
+/// How long each thread may take to finish what it is doing. It may be loading a model, or stuck in
+/// a driver.
 const THREAD_TIMEOUT: Duration = Duration::from_secs(2);
-/// How long the window may take to close after a signal. With a dead or frozen X server it never does.
+/// How long the window may take to close after a signal. With a dead or frozen X server it never
+/// does.
 const CLOSING_TIMEOUT: Duration = Duration::from_secs(10);
 const PANIC_STATUS: i32 = 101;
 
@@ -30,8 +32,9 @@ pub struct Shutdown {
     /// The worker's queue, from which inputs that it never got to are rescued.
     worker_inbox: Receiver<WorkerMessage>,
     journal: OnceLock<JournalHandle>,
-    /// Each of these closes when its thread has ended.
+    /// Closes when the render loop has ended.
     render_loop: Mutex<Option<Receiver<()>>>,
+    /// Closes when the console has ended.
     console: Mutex<Option<Receiver<()>>>,
     /// The folders of the recordings whose films are being made just now.
     unfinished_films: Mutex<Vec<PathBuf>>,
@@ -96,7 +99,8 @@ impl Shutdown {
         token_for(&self.console)
     }
 
-    /// Runs the shutdown, or waits for the thread that is running it. Returns whether every film was made.
+    /// Runs the shutdown, or waits for the thread that is running it. Returns whether every film
+    /// was made.
     pub fn run(&self) -> bool {
         *self.outcome.lock().get_or_insert_with(|| {
             let earlier_recordings = self.channels.take_recordings(Recording::is_finished);
@@ -118,7 +122,8 @@ impl Shutdown {
         })
     }
 
-    /// Lets the worker finish what was typed before the end, such as a `:save`. Returns whether some input is left undone.
+    /// Lets the worker finish what was typed before the end, such as a `:save`. Returns whether
+    /// some input is left undone.
     fn drain_worker(&self) -> bool {
         let (done, has_drained) = crossbeam_channel::bounded(1);
         self.channels
@@ -126,7 +131,10 @@ impl Shutdown {
         if has_drained.recv_timeout(THREAD_TIMEOUT).is_ok() {
             return false;
         }
-        let mut is_pending = self.channels.status.worker().is_evaluating;
+        let mut is_pending = self
+            .channels
+            .status
+            .read(|status| status.worker.is_evaluating);
         for message in self.worker_inbox.try_iter() {
             if let (WorkerMessage::Input(code, _), Some(journal)) = (message, self.journal.get()) {
                 journal.note(RunEvent::LeftOut(format!(
@@ -187,27 +195,30 @@ impl Shutdown {
         let (is_open, closing) = crossbeam_channel::bounded(0);
         let shutdown = self.clone();
         super::spawn("signals", move || {
-            let mut has_asked = false;
-            for signal in signals {
-                let films = shutdown.unfinished_films.lock().clone();
-                match signal {
-                    Signal::HangUp if shutdown.channels.windows.get().is_some() => {
-                        terminal::abandon()
-                    }
-                    Signal::Stop if !films.is_empty() && has_asked => {
-                        shutdown.abandon_films(&films)
-                    }
-                    Signal::Stop if !films.is_empty() => {
-                        log(
-                            "The recording is still being finished. Press Ctrl+C again to leave that for later.",
-                        );
-                        has_asked = true;
-                    }
-                    _ => shutdown.end_within_time(&closing),
-                }
-            }
+            shutdown.handle_signals(signals, &closing)
         });
         Ok(is_open)
+    }
+
+    /// While films are being made, it takes a second Ctrl+C to leave.
+    fn handle_signals(&self, signals: impl IntoIterator<Item = Signal>, closing: &Receiver<()>) {
+        let mut has_asked = false;
+        for signal in signals {
+            let films = self.unfinished_films.lock().clone();
+            match signal {
+                Signal::HangUp if self.channels.windows.get().is_some() => terminal::abandon(),
+                Signal::Stop if !films.is_empty() => {
+                    if has_asked {
+                        self.abandon_films(&films);
+                    }
+                    log(
+                        "The recording is still being finished. Press Ctrl+C again to leave that for later.",
+                    );
+                    has_asked = true;
+                }
+                _ => self.end_within_time(closing),
+            }
+        }
     }
 
     /// Ends the run, and exits by force if the window does not close in time.
@@ -262,7 +273,8 @@ impl Shutdown {
         }));
     }
 
-    /// Skips the exit handlers. Other threads may be inside the graphics driver, whose handlers would then crash.
+    /// Skips the exit handlers. Other threads may be inside the graphics driver, whose handlers
+    /// would then crash.
     fn exit_at_once(&self, status: i32) -> ! {
         _ = std::fs::remove_file(&self.socket);
         signal_hook::low_level::exit(status)

@@ -51,8 +51,8 @@ fn journal_folder() -> PathBuf {
     state_folder().unwrap_or_else(std::env::temp_dir)
 }
 
-/// Makes a take's folder the working folder, once at start-up. A replayed or restored run goes on in
-/// that folder: its watched files, its screenshots and whatever `:save` writes are there.
+/// Makes a take's folder the working folder, once at start-up. A replayed or restored run goes on
+/// in that folder: its watched files, its screenshots and whatever `:save` writes are there.
 fn enter_folder(folder: &Path) -> Result<(), Diagnostic> {
     std::env::set_current_dir(folder).map_err(|error| {
         Diagnostic::error(format!("cannot enter the folder: {error}")).in_file(folder)
@@ -252,7 +252,8 @@ impl RestoredRun {
         worker.resume(*version, !would_crash_again, on_stage);
     }
 
-    /// A second crash may come before the first frame, so the new journal starts with all that this one knows.
+    /// A second crash may come before the first frame, so the new journal starts with all that this
+    /// one knows.
     fn next_journal(&self, folder: &Path) -> anyhow::Result<Journal> {
         let mut journal =
             Journal::continuing(folder, &self.path, self.postmortem.culprit.as_ref())?;

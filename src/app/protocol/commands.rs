@@ -373,7 +373,8 @@ pub fn picture(argument: &str) -> Result<Option<PathBuf>> {
     file_in_format(argument, &["png", "jpg", "jpeg"])
 }
 
-/// A file whose extension chooses among `formats`. With none it gets the first, and another format's is refused.
+/// A file whose extension chooses among `formats`. With none it gets the first, and another
+/// format's is refused.
 fn file_in_format(argument: &str, formats: &[&str]) -> Result<Option<PathBuf>> {
     let Some(name) = name(argument) else {
         return Ok(None);

@@ -154,6 +154,12 @@ impl SharedStatus {
         self.0.lock().clone()
     }
 
+    /// Reads the status under its lock. This is for threads with an ordinary stack: a snapshot may
+    /// be the last owner of a show, and dropping a show's script values needs a large one.
+    pub fn read<T>(&self, read: impl FnOnce(&Status) -> T) -> T {
+        read(&self.0.lock())
+    }
+
     pub fn set_name(&self, name: String) {
         self.0.lock().name = name;
     }

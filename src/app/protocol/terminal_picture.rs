@@ -48,8 +48,8 @@ impl TerminalPicture {
             .into()
     }
 
-    /// Makes the cells of `drawing`, `size` dots large. The backgrounds come from `picture`, which has
-    /// a pixel for each dot, or else from the drawing's background colour.
+    /// Makes the cells of `drawing`, `size` dots large. The backgrounds come from `picture`, which
+    /// has a pixel for each dot, or else from the drawing's background colour.
     pub fn new(drawing: &Drawing, picture: Option<&RgbaImage>, size: [u32; 2]) -> Self {
         let grid = UVec2::from(size) / DOTS_PER_CELL;
         let cell = |index: u32| {

@@ -8,7 +8,8 @@ use super::udp::UdpPort;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::look::Screen;
 
-/// Six little-endian doubles: x, y and z in centimetres, and then three angles, which a screen has no use for.
+/// Six little-endian doubles: x, y and z in centimetres, and then three angles, which a screen has
+/// no use for.
 const PACKET_BYTES: usize = 48;
 const MAX_DISTANCE_CM: f64 = 10_000.0;
 
@@ -46,7 +47,8 @@ fn parse(packet: &[u8], sender: SocketAddr) -> Result<DVec3> {
 }
 
 impl HeadTracker {
-    /// Listens as `screen` says, and takes in what has come. Returns a warning about a bad packet, if one is due.
+    /// Listens as `screen` says, and takes in what has come. Returns a warning about a bad packet,
+    /// if one is due.
     pub fn poll(&mut self, screen: &Screen) -> Option<Diagnostic> {
         if !screen.track {
             *self = Self {

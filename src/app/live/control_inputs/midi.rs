@@ -197,7 +197,8 @@ impl MidiDecoder {
     fn set(&mut self, control: Control, channel: u8, value: f64, incoming: &mut InputBatch) {
         let is_hit = match control {
             Control::Note(_) => value > 0.0,
-            // A button jumps up, or repeats its value if it sends nothing when it is let go. A fader does neither.
+            // A button jumps up, or repeats its value if it sends nothing when it is let go. A
+            // fader does neither.
             Control::Knob(number) => {
                 let last = self
                     .controllers

@@ -25,7 +25,8 @@ pub struct ClockReading {
     pub knows_bars: bool,
 }
 
-/// The clocks of all ports, of which one is followed. Many devices send a clock whether or not anyone wants it.
+/// The clocks of all ports, of which one is followed. Many devices send a clock whether or not
+/// anyone wants it.
 #[derive(Default)]
 pub struct MidiClocks {
     by_port: BTreeMap<usize, PortClock>,
@@ -87,7 +88,8 @@ impl MidiClocks {
 }
 
 impl PortClock {
-    /// Only a clock of a higher rank takes over: one that ticks, then one that runs, then one that was started.
+    /// Only a clock of a higher rank takes over: one that ticks, then one that runs, then one that
+    /// was started.
     fn rank(&self, now: Instant) -> [bool; 3] {
         let is_ticking = self
             .ticks

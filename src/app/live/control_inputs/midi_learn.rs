@@ -9,8 +9,8 @@ use crate::script::lexer;
 
 /// A 14-bit control sends its fine byte on the controller 32 above its coarse byte's (MIDI 1.0).
 const FINE_OFFSET: u8 = 32;
-/// How long to wait for a coarse byte, before a controller from 32 to 63 is taken for a control of its own.
-/// A fader that moves slowly sends only fine bytes for a while.
+/// How long to wait for a coarse byte, before a controller from 32 to 63 is taken for a control of
+/// its own. A fader that moves slowly sends only fine bytes for a while.
 const COARSE_WAIT: Duration = Duration::from_millis(400);
 
 /// A control that has moved, and its channel from 1 to 16.
@@ -32,7 +32,8 @@ impl MidiLearn {
         }
     }
 
-    /// Takes the controls that have `moved` since the last call. Returns the feed, once that is certain.
+    /// Takes the controls that have `moved` since the last call. Returns the feed, once that is
+    /// certain.
     pub fn feed(&mut self, moved: &[MovedControl], now: Instant) -> Option<Name> {
         for &(control, channel) in moved {
             let fine_controllers = FINE_OFFSET..2 * FINE_OFFSET;

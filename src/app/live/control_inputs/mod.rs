@@ -28,7 +28,8 @@ use midi_learn::MidiLearn;
 use osc::OscInput;
 use sound_input::SoundInput;
 
-/// At most this many cues are played in a frame, and only while the worker has fewer than this to do.
+/// At most this many cues are played in a frame, and only while the worker has fewer than this to
+/// do.
 const MAX_CUES_PER_FRAME: usize = 4;
 
 /// An event that may play a cue: a key, a MIDI note or an OSC address.
@@ -40,8 +41,8 @@ pub enum Trigger {
 }
 
 impl Trigger {
-    /// The input that plays the cues that are bound to this trigger, if there are any. It is made of
-    /// the cues' names alone, so text from outside never becomes code.
+    /// The input that plays the cues that are bound to this trigger, if there are any. It is made
+    /// of the cues' names alone, so text from outside never becomes code.
     pub fn input(&self, look: &Look) -> Option<String> {
         let calls: Vec<String> = look
             .defined_names(Group::Cue)

@@ -11,7 +11,8 @@ use crate::session::take::NetworkPorts;
 pub struct NetworkConsent {
     /// The ports that files may open to the network.
     allowed: NetworkPorts,
-    /// The last answer for each group of settings that asks for the network: `true` if it was granted.
+    /// The last answer for each group of settings that asks for the network: `true` if it was
+    /// granted.
     answers: BTreeMap<Group, bool>,
 }
 
@@ -23,7 +24,8 @@ impl NetworkConsent {
         }
     }
 
-    /// How far the port of `group` may listen, if `look` has it as `wanted`. A refusal is told once.
+    /// How far the port of `group` may listen, if `look` has it as `wanted`. A refusal is told
+    /// once.
     pub fn limit(
         &mut self,
         wanted: Listening,

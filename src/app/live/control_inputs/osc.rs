@@ -52,7 +52,8 @@ fn each_message(packet: OscPacket, take: &mut impl FnMut(OscMessage)) {
 
 /// Decodes a datagram and gives `take` its messages. Returns `None` if it is not OSC.
 fn read(datagram: &[u8], take: &mut impl FnMut(OscMessage)) -> Option<()> {
-    /// Old senders leave out the type tags, so a message without arguments may be its address alone.
+    /// Old senders leave out the type tags, so a message without arguments may be its address
+    /// alone.
     const NO_TAGS: &[u8] = b",\0\0\0";
     let after_address = || datagram.iter().skip_while(|&&byte| byte != 0);
     let packet = match rosc::decoder::decode_udp(datagram) {

@@ -37,8 +37,8 @@ impl SoundInput {
         self.microphone.as_ref().is_some_and(Microphone::is_open)
     }
 
-    /// Returns the levels of this frame's sound. With nothing to listen to it returns `None`, and the
-    /// signals hold. `is_read` says whether the show reads a feed of the sound.
+    /// Returns the levels of this frame's sound. With nothing to listen to it returns `None`, and
+    /// the signals hold. `is_read` says whether the show reads a feed of the sound.
     pub fn poll(
         &mut self,
         channels: &Arc<Channels>,

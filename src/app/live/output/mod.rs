@@ -50,7 +50,8 @@ pub struct Output {
     is_device_lost: bool,
     /// When a device or a surface that was lost may next be asked for.
     next_recovery: Instant,
-    /// The last frame for the console: the picture if there is no window, and a preview that has none.
+    /// The last frame for the console: the picture if there is no window, and a preview that has
+    /// none.
     pub terminal_picture: Option<Arc<TerminalPicture>>,
 }
 
@@ -88,8 +89,8 @@ impl Output {
         Ok(output)
     }
 
-    /// Opens a device that can draw to the first window's `surface`. It starts with the built-in shaders, and the
-    /// worker compiles the user's.
+    /// Opens a device that can draw to the first window's `surface`. It starts with the built-in
+    /// shaders, and the worker compiles the user's.
     fn open_device(
         &mut self,
         surface: Option<wgpu::Surface<'static>>,
@@ -305,8 +306,8 @@ impl Output {
         Ok(export::side_by_side(images, size[0]))
     }
 
-    /// Shows `panes` side by side, with `overlay` on top. Returns how long the drawing took, without
-    /// any wait for the monitor.
+    /// Shows `panes` side by side, with `overlay` on top. Returns how long the drawing took,
+    /// without any wait for the monitor.
     ///
     /// A `preview` gets the second window. If an eye needs that or it has been closed, the preview
     /// is in the console.

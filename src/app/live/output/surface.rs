@@ -1,7 +1,7 @@
 //! The surface and swapchain of one window, which the render loop draws to.
 //!
-//! All windows share one graphics queue, so a call that blocks on one would stop the others, and OSC
-//! and MIDI too. A window that cannot take a frame is therefore skipped.
+//! All windows share one graphics queue, so a call that blocks on one would stop the others, and
+//! OSC and MIDI too. A window that cannot take a frame is therefore skipped.
 
 use std::time::{Duration, Instant};
 
@@ -17,7 +17,8 @@ use crate::render::gpu::{Delivery, Gpu, MAX_SIDE, Renderer};
 /// them.
 const PERIOD_FRACTION: f64 = 0.95;
 const DEFAULT_MILLIHERTZ: u32 = 60_000;
-/// A Wayland window whose frame callback takes longer than this counts as hidden, until the callback comes.
+/// A Wayland window whose frame callback takes longer than this counts as hidden, until the
+/// callback comes.
 const CALLBACK_WAIT: Duration = Duration::from_millis(100);
 
 /// The drawings of one or two eyes.
@@ -70,7 +71,8 @@ pub fn letterbox(drawing: &Drawing, area: UVec2) -> [UVec2; 2] {
     [size, (area - size) / 2]
 }
 
-/// A mode that never tears. `Fifo` waits for the monitor, which only the window that paces the frames may do.
+/// A mode that never tears. `Fifo` waits for the monitor, which only the window that paces the
+/// frames may do.
 fn present_mode(offered: &[PresentMode], may_block: bool) -> PresentMode {
     if !may_block && offered.contains(&PresentMode::Mailbox) {
         PresentMode::Mailbox
@@ -96,7 +98,8 @@ impl WindowSurface {
         surface
     }
 
-    /// Draws to `surface` from now on. It gets `format` if the renderer has one already. Returns its format.
+    /// Draws to `surface` from now on. It gets `format` if the renderer has one already. Returns
+    /// its format.
     pub fn attach(
         &mut self,
         surface: wgpu::Surface<'static>,
@@ -121,7 +124,8 @@ impl WindowSurface {
         let default = surface
             .get_default_config(adapter, 1, 1)
             .context("the adapter cannot draw to this window")?;
-        // On Wayland `Fifo` blocks for as long as the window is hidden, so frame callbacks pace it instead.
+        // On Wayland `Fifo` blocks for as long as the window is hidden, so frame callbacks pace it
+        // instead.
         let may_block = self.number == 0 && self.link.frame_callbacks.is_none();
         let configuration = wgpu::SurfaceConfiguration {
             format,
@@ -252,7 +256,8 @@ impl WindowSurface {
 
     fn present(&mut self, gpu: &Gpu, texture: wgpu::SurfaceTexture) {
         self.frames_shown += 1;
-        // Only Wayland has a use for the calls below, and on macOS they would wait for the main thread.
+        // Only Wayland has a use for the calls below, and on macOS they would wait for the main
+        // thread.
         let Some(callbacks) = &self.link.frame_callbacks else {
             return gpu.queue.present(texture);
         };

@@ -167,7 +167,8 @@ mod tests {
 
     const PACE: Duration = Duration::from_millis(16);
 
-    /// The levels of a minute's frames on the CPU, whose work has a fixed part and one that goes by the pixels.
+    /// The levels of a minute's frames on the CPU, whose work has a fixed part and one that goes by
+    /// the pixels.
     fn play(quality: &mut AdaptiveQuality, fixed: f64, by_pixels: f64) -> Vec<usize> {
         play_with(quality, fixed, by_pixels, |work| (work, None))
     }

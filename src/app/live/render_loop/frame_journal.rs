@@ -11,8 +11,8 @@ use crate::session::take::{JournalHandle, Line, RunEvent};
 const FRAME_INTERVAL: Duration = Duration::from_secs(1);
 /// The signals' memory grows with the scene, so a large one is written less often.
 const MEMORY_BYTES_PER_SECOND: u32 = 1000;
-/// A frame that is this much overdue has stalled. The system kills a program that runs out of memory
-/// without warning, so a stall is the only trace that this leaves.
+/// A frame that is this much overdue has stalled. The system kills a program that runs out of
+/// memory without warning, so a stall is the only trace that this leaves.
 const STALL_TIME: Duration = Duration::from_millis(500);
 /// A show that has played for this long is not blamed for a crash.
 const PROBATION: Duration = Duration::from_secs(10);
@@ -76,7 +76,8 @@ impl FrameJournal {
         }
     }
 
-    /// Writes the frame that `transport` shows, and how far the sound file has played, if that is due.
+    /// Writes the frame that `transport` shows, and how far the sound file has played, if that is
+    /// due.
     pub fn write_frame_if_due(
         &mut self,
         transport: &Transport,
@@ -104,7 +105,8 @@ impl FrameJournal {
     }
 }
 
-/// The watchdog. A restored run's journal starts as stalled, so the first frame counts as a recovery.
+/// The watchdog. A restored run's journal starts as stalled, so the first frame counts as a
+/// recovery.
 fn note_stalls(beats: &Receiver<Duration>, journal: &JournalHandle) {
     let mut target_interval = Duration::ZERO;
     let mut was_moving = None;

@@ -309,7 +309,8 @@ impl EditorView {
         self.nearest_line(path, STROKE_REACH)
     }
 
-    /// The stretch of the selected `line` that is nearest to `path` and within reach, with its distance.
+    /// The stretch of the selected `line` that is nearest to `path` and within reach, with its
+    /// distance.
     fn nearest_guide_of(&self, line: &ObjectLine, path: &[Touch]) -> Option<(f32, Guide)> {
         self.guides(line)
             .into_iter()
@@ -318,7 +319,8 @@ impl EditorView {
             .min_by(|(a, _), (b, _)| a.total_cmp(b))
     }
 
-    /// The name of the sketch that draws `line`: an over-sketch of it, or else its brush's prototype.
+    /// The name of the sketch that draws `line`: an over-sketch of it, or else its brush's
+    /// prototype.
     pub fn sketch_of(&self, line: &ObjectLine) -> Option<String> {
         let newest_first = || {
             self.show

@@ -146,8 +146,8 @@ impl SketchEditor {
         }
     }
 
-    /// The edit for a stroke on the baseline or over a line. Over a fixed line it is an over-sketch,
-    /// and otherwise a prototype.
+    /// The edit for a stroke on the baseline or over a line. Over a fixed line it is an
+    /// over-sketch, and otherwise a prototype.
     fn draw_along_line(&self, path: &[Touch], shown: &EditorView) -> Option<Edit> {
         let middle = baseline_middle(shown);
         let (on, kind, guide) = if let Some((object, line_kind)) = &self.baseline

@@ -148,7 +148,8 @@ impl<'a> EventHandler<'a> {
         Ok(())
     }
 
-    /// On macOS, Cmd+Q ends the process without the event loop returning, so the shutdown cannot wait for that.
+    /// On macOS, Cmd+Q ends the process without the event loop returning, so the shutdown cannot
+    /// wait for that.
     fn before_exit(&self) {
         if !self.has_asked_to_exit {
             (self.shut_down)();
@@ -246,8 +247,11 @@ impl<'a> EventHandler<'a> {
     /// Plays the key's cue, or else runs its stage command. Returns whether it has either.
     fn press_performance_key(&self, name: &str) -> bool {
         let may_be_cue = self.modifiers.alt_key() || !cue_keys::is_safety_key(name);
-        let show = self.channels.status.worker().show.clone();
-        if may_be_cue && let Some(input) = Trigger::Key(name.into()).input(&show.look) {
+        let trigger = Trigger::Key(name.into());
+        let status = &self.channels.status;
+        if may_be_cue
+            && let Some(input) = status.read(|status| trigger.input(&status.worker.show.look))
+        {
             self.channels
                 .send_to_worker(WorkerMessage::EchoedInput(input));
         } else if let Some((_, command)) = STAGE_KEYS.iter().find(|(key, _)| *key == name) {

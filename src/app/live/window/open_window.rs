@@ -98,7 +98,8 @@ impl OpenWindow {
         }
     }
 
-    /// Passes a redraw event on as a frame callback. Returns `false` if it is an ordinary request to redraw.
+    /// Passes a redraw event on as a frame callback. Returns `false` if it is an ordinary request
+    /// to redraw.
     pub fn pass_frame_callback(&self) -> bool {
         let Some((sender, _)) = &self.frame_callbacks else {
             return false;

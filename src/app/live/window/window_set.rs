@@ -13,7 +13,8 @@ use crate::app::protocol::messages::RenderMessage;
 use crate::app::protocol::windows::WindowArrangement;
 use crate::base::diagnostic::{Diagnostic, printable};
 
-/// The monitors, from left to right, since the system's own order may change from one start to the next.
+/// The monitors, from left to right, since the system's own order may change from one start to the
+/// next.
 fn sorted_monitors(window: &Window) -> Vec<MonitorHandle> {
     let mut monitors: Vec<MonitorHandle> = window.available_monitors().collect();
     monitors.sort_by_key(|monitor| (monitor.position().x, monitor.position().y));
@@ -120,9 +121,8 @@ impl WindowSet {
         {
             channels.reply(Reply::failure(&error), None);
         }
-        for (number, OpenWindow { window, .. }) in
-            [&self.first].into_iter().chain(&self.second).enumerate()
-        {
+        let windows = [&self.first].into_iter().chain(&self.second);
+        for (number, OpenWindow { window, .. }) in windows.enumerate() {
             match wanted.monitors[number] {
                 monitor if monitor == before.monitors[number] => {}
                 Some(monitor) if monitor > sorted_monitors(window).len() => {
@@ -152,10 +152,8 @@ impl WindowSet {
             .create_surface(second.window.clone())
             .context("cannot draw to a second window")?;
         second.show(event_loop);
-        channels.send_to_render_loop(RenderMessage::SecondWindow(Some(Box::new((
-            second.link(),
-            surface,
-        )))));
+        let for_render_loop = Box::new((second.link(), surface));
+        channels.send_to_render_loop(RenderMessage::SecondWindow(Some(for_render_loop)));
         self.second = Some(second);
         Ok(())
     }
@@ -164,7 +162,8 @@ impl WindowSet {
         let Some(second) = self.second.take() else {
             return;
         };
-        // The focus goes back to the window that had it before, which the user may not have chosen either.
+        // The focus goes back to the window that had it before, which the user may not have chosen
+        // either.
         if second.focus.has_unasked_focus() {
             self.first.focus = FocusGuard::expecting_focus();
         }

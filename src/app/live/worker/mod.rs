@@ -376,7 +376,8 @@ impl Worker {
                 report.warnings.extend(self.session.faults_in_cues());
                 self.channels.reply(Ok(report).into(), None);
             }
-            // The files did load, and `-e` code failed. No save can mend that, so it does not stand.
+            // The files did load, and `-e` code failed. No save can mend that, so it does not
+            // stand.
             Err(errors)
                 if errors
                     .iter()

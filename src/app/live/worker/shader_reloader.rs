@@ -111,7 +111,8 @@ impl ShaderReloader {
         Ok(())
     }
 
-    /// Compiles `shaders`, sends their pipelines to the render loop, and journals them if they are new.
+    /// Compiles `shaders`, sends their pipelines to the render loop, and journals them if they are
+    /// new.
     pub fn install(&mut self, shaders: Shaders, journal: &mut JournalWriter) -> Result<()> {
         if let Some((gpu, pipelines)) = &mut self.device {
             let compiled = pipelines.with_shaders(gpu, &shaders)?;

@@ -105,7 +105,8 @@ impl TakePlayer {
         None
     }
 
-    /// Warns once if the GPU deformed a frame of the take and cannot now, since the CPU rounds differently.
+    /// Warns once if the GPU deformed a frame of the take and cannot now, since the CPU rounds
+    /// differently.
     fn warn_if_deformer_is_missing(&mut self, played: &Played) {
         if !self.has_warned_of_deformer
             && played.request.shaper.is_some()

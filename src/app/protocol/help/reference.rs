@@ -1,4 +1,5 @@
-//! Writes `docs/reference.md` from the tables, and tests that the page and `:help` leave nothing out.
+//! Writes `docs/reference.md` from the tables, and tests that the page and `:help` leave nothing
+//! out.
 
 use super::*;
 

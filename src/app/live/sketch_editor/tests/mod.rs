@@ -1,4 +1,5 @@
-//! Strokes and clicks go through the sketch editor into a session, and the tests look at the frames.
+//! Strokes and clicks go through the sketch editor into a session, and the tests look at the
+//! frames.
 
 mod keeping;
 mod lines;
@@ -18,8 +19,8 @@ use crate::testing::*;
 
 const MIDDLE: Vec2 = vec2(960.0, 540.0);
 
-/// A session on `scene.rhai`, whose sketches are drawn with the plain brush "b". Places are in points from
-/// the middle of the picture, and a point is a pixel.
+/// A session on `scene.rhai`, whose sketches are drawn with the plain brush "b". Places are in
+/// points from the middle of the picture, and a point is a pixel.
 struct EditorFixture {
     folder: TempDir,
     session: Session,
