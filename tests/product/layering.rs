@@ -41,8 +41,9 @@ const INNER_ORDERS: [(&str, &[&str]); 2] = [
 ];
 
 /// What the engine may not mention: files, the clock, processes, the GPU, windows and scripts.
-const FORBIDDEN_IN_ENGINE: [&str; 8] = [
+const FORBIDDEN_IN_ENGINE: [&str; 9] = [
     "std::fs",
+    "Instant",
     "SystemTime",
     "std::process",
     "std::env",

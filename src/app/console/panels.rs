@@ -11,7 +11,7 @@ use super::settings_browser::origin;
 use crate::app::protocol::inspector_data::{CHART_SECONDS, ChartSample, PickedPath};
 use crate::app::protocol::status::Status;
 use crate::base::diagnostic::printable;
-use crate::engine::coherence::account::Term;
+use crate::engine::coherence::report::Term;
 use crate::engine::inspect::{PathDetails, Steadiness};
 use crate::engine::look::{Group, Key, Look, Node};
 use crate::engine::pipeline::Timings;

@@ -44,7 +44,9 @@ use shutdown::Shutdown;
 use startup::Startup;
 use window::WindowSystem;
 
-pub use channels::{Channels, Inboxes};
+pub use channels::Channels;
+#[cfg(test)]
+pub use channels::Inboxes;
 pub use control_inputs::Trigger;
 pub use render_loop::FrameRateOptions;
 pub use render_loop::deform_selector::Deform;

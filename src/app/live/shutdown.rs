@@ -85,6 +85,10 @@ impl Shutdown {
         _ = platform::write_on_abort(
             journal.file.clone(),
             Line::Run(RunEvent::Crashed).text().unwrap_or_default(),
+            format!(
+                "inkloop has crashed, perhaps for lack of memory.\n{}\n",
+                how_to_restore(&journal)
+            ),
         );
         _ = self.journal.set(journal);
     }

@@ -12,7 +12,7 @@ use ratatui::crossterm::terminal::{
 };
 use ratatui::crossterm::{cursor, execute, style};
 
-use crate::base::platform::{NULL_DEVICE, RealStderr};
+use crate::base::platform::{self, NULL_DEVICE, RealStderr};
 
 pub use crate::base::platform::has_input;
 
@@ -36,6 +36,13 @@ pub struct TerminalGuard;
 impl TerminalGuard {
     /// Switches to raw mode and the alternate screen, and diverts standard error to a log.
     pub fn take_over() -> io::Result<Self> {
+        // On Windows, crossterm may act on the console instead of writing a sequence.
+        if cfg!(unix) {
+            let mut escapes = Vec::new();
+            leave_screen(&mut escapes)?;
+            platform::restore_terminal_on_abort(&IS_OURS, escapes)?;
+        }
+
         // Graphics drivers print to standard error, which would land on top of the console.
         let log = state_folder()
             .and_then(|folder| File::create(folder.join("stderr.log")).ok())
@@ -66,18 +73,23 @@ pub fn abandon() {
     IS_OURS.store(false, Ordering::SeqCst);
 }
 
+/// Writes the escape sequences that undo those of [`TerminalGuard::take_over`].
+fn leave_screen(out: &mut impl io::Write) -> io::Result<()> {
+    execute!(
+        out,
+        DisableBracketedPaste,
+        style::ResetColor,
+        LeaveAlternateScreen,
+        cursor::Show
+    )
+}
+
 /// Gives the terminal back. Each step is tried even if another fails, since the terminal may be
 /// gone.
 pub fn restore() {
     let mut out = io::stdout().lock();
     if IS_OURS.swap(false, Ordering::SeqCst) {
-        _ = execute!(
-            out,
-            DisableBracketedPaste,
-            style::ResetColor,
-            LeaveAlternateScreen,
-            cursor::Show
-        );
+        _ = leave_screen(&mut out);
         _ = disable_raw_mode();
         _ = REAL_STDERR.get().map(RealStderr::restore);
     }

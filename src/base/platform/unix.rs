@@ -7,10 +7,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
 use std::time::Duration;
-
-use signal_hook::consts::SIGABRT;
 
 #[cfg(test)]
 pub use std::os::unix::fs::symlink;
@@ -33,16 +30,6 @@ pub fn ordinary_files<'a>() -> tempfile::Builder<'a, 'a> {
     let mut builder = tempfile::Builder::new();
     builder.permissions(Permissions::from_mode(0o666));
     builder
-}
-
-/// Appends `line` to `file` if the process aborts, as it does when memory or a stack runs out.
-pub fn write_on_abort(file: Arc<File>, line: String) -> io::Result<()> {
-    let write = move || {
-        _ = rustix::io::write(&*file, line.as_bytes());
-        _ = signal_hook::low_level::emulate_default_handler(SIGABRT);
-    };
-    // SAFETY: the handler makes two calls, which are async-signal-safe: neither locks nor allocates.
-    unsafe { signal_hook::low_level::register(SIGABRT, write) }.map(drop)
 }
 
 /// Keeps Ctrl+C and a closed terminal from ending a child, which this program then ends in its own time.

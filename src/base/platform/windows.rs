@@ -6,7 +6,6 @@ use std::os::windows::fs::MetadataExt;
 use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
 #[cfg(test)]
@@ -27,11 +26,6 @@ pub fn last_change(file: &Metadata) -> Duration {
 /// A new file takes its folder's permissions anyway.
 pub fn ordinary_files<'a>() -> tempfile::Builder<'a, 'a> {
     tempfile::Builder::new()
-}
-
-/// An abort on Windows runs no handler.
-pub fn write_on_abort(_file: Arc<File>, _line: String) -> io::Result<()> {
-    Ok(())
 }
 
 pub fn shield_from_terminal_signals(command: &mut Command) {

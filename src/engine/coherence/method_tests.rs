@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::account::{CoherenceReport, SampleRecord};
+use super::report::{CoherenceReport, SampleRecord};
 use crate::engine::look::LineKind;
 use crate::engine::pipeline::{Lines, View};
 use crate::testing::*;

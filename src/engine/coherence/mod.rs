@@ -16,7 +16,6 @@
 //! 5. `fit` and `loops` fit T(s) to the votes of each span, which makes it a brush path.
 //! 6. `samples` samples the brush paths for the next frame.
 
-pub mod account;
 mod banded;
 mod brush_path;
 mod context;
@@ -31,6 +30,7 @@ mod neighbours;
 pub mod offline;
 mod patterned_path;
 mod rate;
+pub mod report;
 mod samples;
 mod state;
 pub mod stereo;

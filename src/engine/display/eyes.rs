@@ -133,8 +133,8 @@ impl DisplaySetup {
     fn half_window(&self, half_opening: Vec2, viewer: Vec3, half_separation: f32) -> Vec2 {
         const MIN_DISTANCE: f32 = 1e-3;
         let open_axes = match self.shape {
-            Shape::Hollow(screen) if screen.is_concave => Vec2::ZERO,
-            Shape::Hollow(_) => Vec2::Y,
+            Shape::Cylinder(screen) if screen.is_concave => Vec2::ZERO,
+            Shape::Cylinder(_) => Vec2::Y,
             _ => Vec2::ONE,
         };
         let outer_eye = viewer.xy().abs() + half_separation * Vec2::X;

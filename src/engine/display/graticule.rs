@@ -14,7 +14,7 @@ impl Shape {
     /// Polylines that lie on the screen, 15° or a quarter of a radius apart.
     pub fn graticule(&self, aspect: f32) -> Vec<Vec<Vec3>> {
         match self {
-            Self::Hollow(screen) => on_cylinder(screen),
+            Self::Cylinder(screen) => on_cylinder(screen),
             Self::Sphere(spread) => on_sphere(*spread),
             Self::Plane | Self::Wall(_) => {
                 // A square grid in front of the opening is projected straight back.

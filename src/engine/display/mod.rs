@@ -13,9 +13,9 @@ mod graticule;
 mod keystone;
 mod projection;
 pub mod sequential;
-pub mod splitting;
 mod stereo_layout;
 mod surface;
+pub mod tessellation;
 mod warp_mesh;
 mod warp_plan;
 
@@ -119,7 +119,7 @@ impl DisplaySetup {
             observer: screen.observer.map(|observer| observer.as_vec3()),
             ..Self::default()
         };
-        if matches!(setup.shape, Shape::Hollow(_) | Shape::Wall(_)) {
+        if matches!(setup.shape, Shape::Cylinder(_) | Shape::Wall(_)) {
             setup.place_projector(screen, invalid);
         }
         setup
@@ -147,7 +147,7 @@ impl DisplaySetup {
 
     /// Whether the vertex method can draw for this screen.
     pub fn can_bend(&self) -> bool {
-        matches!(self.shape, Shape::Hollow(_))
+        matches!(self.shape, Shape::Cylinder(_))
     }
 
     /// Whether the output is one eye's picture, with no warp of any kind.
@@ -221,8 +221,10 @@ fn screen_shape(
     let tilt = screen.tilt.to_radians();
     match (kind, &assets.wall) {
         (ScreenKind::Flat | ScreenKind::Window, _) => Shape::Plane,
-        (ScreenKind::Concave, _) => Shape::Hollow(CylindricalScreen::CONCAVE),
-        (ScreenKind::Cylinder, _) => Shape::Hollow(CylindricalScreen::new(aperture, screen.height)),
+        (ScreenKind::Concave, _) => Shape::Cylinder(CylindricalScreen::CONCAVE),
+        (ScreenKind::Cylinder, _) => {
+            Shape::Cylinder(CylindricalScreen::new(aperture, screen.height))
+        }
         (ScreenKind::Dome, _) => Shape::Sphere(Spread::Dome { aperture, tilt }),
         (ScreenKind::Equirectangular, _) => Shape::Sphere(Spread::Panorama),
         (ScreenKind::Mesh, Some(wall)) => Shape::Wall(wall.clone()),

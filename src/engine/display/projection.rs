@@ -170,7 +170,7 @@ impl ProjectionWarp {
     /// source goes. Only a cylindrical screen moves it.
     pub fn result_of(&self, uv: Vec2) -> Vec2 {
         match (&self.shape, &self.source) {
-            (Shape::Hollow(screen), Mapping::Pinhole(viewer)) => {
+            (Shape::Cylinder(screen), Mapping::Pinhole(viewer)) => {
                 let on_screen = screen.hit_or_opening_plane(viewer.origin, viewer.ray(uv));
                 self.lens.project(on_screen)
             }

@@ -14,7 +14,7 @@ use crate::engine::mesh::{Mesh, bounding_box};
 #[derive(Clone)]
 pub enum Shape {
     Plane,
-    Hollow(CylindricalScreen),
+    Cylinder(CylindricalScreen),
     Wall(Arc<Wall>),
     /// A dome or a panorama around the origin.
     Sphere(Spread),
@@ -222,7 +222,7 @@ impl Shape {
     pub fn opening(&self, aspect: f32) -> Vec2 {
         match self {
             Self::Plane | Self::Sphere(_) => vec2(aspect, 1.0),
-            Self::Hollow(screen) => screen.half,
+            Self::Cylinder(screen) => screen.half,
             Self::Wall(wall) => vec2(wall.half_width, 1.0),
         }
     }
@@ -232,7 +232,7 @@ impl Shape {
         match self {
             Self::Plane => 0.0,
             Self::Sphere(_) => 1.0,
-            Self::Hollow(screen) => 1.0 - screen.axis_z,
+            Self::Cylinder(screen) => 1.0 - screen.axis_z,
             Self::Wall(wall) => wall.depth,
         }
     }
@@ -244,7 +244,7 @@ impl Shape {
                 point: cross_opening_plane(origin, direction),
                 normal: Vec3::Z,
             }),
-            Self::Hollow(screen) => screen.hit(origin, direction),
+            Self::Cylinder(screen) => screen.hit(origin, direction),
             Self::Wall(wall) => wall.hit(origin, direction),
             Self::Sphere(_) => exit_unit_sphere(origin, direction),
         }
@@ -253,7 +253,7 @@ impl Shape {
     /// Like [`Self::hit`], but for the simulator's observer, who sees through any wall in the way.
     pub fn hit_in_cutaway(&self, origin: Vec3, direction: Vec3) -> Option<ScreenHit> {
         match self {
-            Self::Hollow(screen) => screen.hit_in_cutaway(origin, direction),
+            Self::Cylinder(screen) => screen.hit_in_cutaway(origin, direction),
             _ => self.hit(origin, direction),
         }
     }

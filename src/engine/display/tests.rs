@@ -1,7 +1,7 @@
 use glam::{Affine3A, DVec2, DVec3, Mat4, Vec2, Vec3Swizzles, dvec2, dvec3, vec2, vec3};
 use rayon::iter::IntoParallelIterator;
 
-use super::splitting::Splitter;
+use super::tessellation::Splitter;
 use super::*;
 use crate::engine::pipeline::{self, Request, Show, State, View};
 use crate::testing::*;

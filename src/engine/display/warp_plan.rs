@@ -27,7 +27,7 @@ const MAX_OBSERVER_SINE: f32 = 0.8;
 /// One image-space pass, which makes a picture of the output's size from the one before.
 pub enum Step {
     /// A warp that is computed from the screen's shape.
-    Throw(ProjectionWarp),
+    Projection(ProjectionWarp),
     /// A warp that is read from a file.
     Warp {
         mesh: Arc<WarpMesh>,
@@ -51,7 +51,7 @@ impl Step {
     /// The uv in the pass's input that a uv in its result shows. `None` where the result is black.
     fn source_uv(&self, uv: Vec2) -> Option<Vec2> {
         match self {
-            Self::Throw(warp) => warp.source_of(uv),
+            Self::Projection(warp) => warp.source_of(uv),
             Self::Warp {
                 mesh,
                 placing,
@@ -84,7 +84,7 @@ impl Route {
         if homography != Mat3::IDENTITY {
             // Two pinholes in one place, looking at a plane, differ by just the homography.
             let square = Pinhole::through_rectangle(Vec3::Z, Vec3::ZERO, Vec2::ONE);
-            plan.steps.push(Step::Throw(ProjectionWarp {
+            plan.steps.push(Step::Projection(ProjectionWarp {
                 shape: Shape::Plane,
                 lens: square.with_homography(homography),
                 source: Mapping::Pinhole(square),
@@ -132,7 +132,7 @@ impl EyeSetup {
 
         let mut plan = match &display.shape {
             Shape::Plane => Route::with_homography(output, keystone),
-            Shape::Hollow(_) | Shape::Wall(_) => self.curved_screen_plan(
+            Shape::Cylinder(_) | Shape::Wall(_) => self.curved_screen_plan(
                 output,
                 keystone,
                 prefer_vertex_method && display.can_bend(),
@@ -164,7 +164,7 @@ impl EyeSetup {
         }
         if display.is_simulated {
             plan.steps
-                .push(Step::Throw(self.simulator_warp(output.x / output.y)));
+                .push(Step::Projection(self.simulator_warp(output.x / output.y)));
         }
         plan
     }
@@ -231,7 +231,7 @@ impl EyeSetup {
         if uses_vertex_method {
             plan.bend = Some(warp);
         } else {
-            plan.steps.push(Step::Throw(warp));
+            plan.steps.push(Step::Projection(warp));
         }
         plan
     }

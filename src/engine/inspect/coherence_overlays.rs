@@ -8,7 +8,7 @@ use super::canvas::{
 };
 use super::slide::{POP_THRESHOLD_PX, SlideSample, spaced_along};
 use super::{Inspection, all_brush_paths, all_paths};
-use crate::engine::coherence::account::{SampleOutcome, SampleRecord};
+use crate::engine::coherence::report::{SampleOutcome, SampleRecord};
 
 /// The radius of an ordinary dot, in points.
 const DOT_RADIUS: f32 = 2.6;

@@ -3,7 +3,7 @@
 use glam::Vec2;
 
 use super::{BrushPathRef, Inspection, find_brush_path};
-use crate::engine::coherence::account::{CoherenceReport, SampleOutcome, Term};
+use crate::engine::coherence::report::{CoherenceReport, SampleOutcome, Term};
 use crate::engine::look::{LineKind, Name};
 
 /// A brush path's identity, its T(s), and the votes and the energy of its fit.

@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::Inspection;
 use crate::engine::coherence::Track;
-use crate::engine::coherence::account::CoherenceReport;
+use crate::engine::coherence::report::CoherenceReport;
 
 /// Something that happened to a brush path. Each id is that of the other brush path involved.
 #[derive(Clone, Copy, Debug, PartialEq)]

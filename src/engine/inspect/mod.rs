@@ -26,7 +26,7 @@ pub use pops::{Cause, Pop};
 pub use steadiness::{Figures, Steadiness};
 
 use crate::engine::camera::HEIGHT_POINTS;
-use crate::engine::coherence::account::CoherenceReport;
+use crate::engine::coherence::report::CoherenceReport;
 use crate::engine::coherence::{BrushPath, Strand};
 use crate::engine::lines::SegmentGrid;
 use crate::engine::pipeline::{Lines, View};

@@ -8,7 +8,7 @@ use glam::Vec2;
 use super::slide::{POP_THRESHOLD_PX, SlideSample};
 use super::{BrushPathRef, Inspection};
 use crate::engine::coherence::MIN_DIRECTION_COSINE;
-use crate::engine::coherence::account::{SampleOutcome, SampleRecord};
+use crate::engine::coherence::report::{SampleOutcome, SampleRecord};
 use crate::engine::lines::Path;
 use crate::engine::look::{LineKind, Name};
 

@@ -1,5 +1,5 @@
 use super::*;
-use crate::engine::coherence::account::SampleOutcome;
+use crate::engine::coherence::report::SampleOutcome;
 use crate::engine::look::{Group, Node};
 use crate::export::trace;
 use crate::testing::*;

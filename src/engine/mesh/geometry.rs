@@ -35,7 +35,15 @@ impl FacePaint {
 
     /// The paint of a triangle whose corners have these barycentric weights in this one.
     pub fn within(&self, corners: [Vec3; 3]) -> Self {
-        // By channel, since Rust 1.95 misaligns an array of `Vec4` that `map` returns here, and crashes.
+        // The colours are mixed by channel, to avoid a miscompilation in Rust 1.95 on x86-64. With
+        // `-Copt-level=1 -Ccodegen-units=16`, these two lines crash in an aligned store to a stack
+        // slot that is not aligned:
+        //
+        //     let colors = black_box([[9_u8; 4]; 2]);
+        //     black_box(&colors.map(|color| Vec4::from(color.map(f32::from))));
+        //
+        // Turning off LLVM's MemCpyOpt pass stops the crash, as in
+        // https://github.com/llvm/llvm-project/issues/208092. `U8Vec4::as_vec4` does not trigger it.
         let channel = |index: usize| Vec3::from(self.colors.map(|color| f32::from(color[index])));
         Self {
             uvs: corners.map(|at| at.x * self.uvs[0] + at.y * self.uvs[1] + at.z * self.uvs[2]),

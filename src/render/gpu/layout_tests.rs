@@ -67,11 +67,11 @@ fn rust_layout(name: &str, kind: Option<PassKind>) -> StructLayout<'static> {
             position = position, tangent = tangent, radius = radius, depth = depth, phase = phase,
             phase_step = phase_step, color = color, medium = medium, rivals = rivals, tilt = tilt),
         ("Medium", _) => layout!(MediumData: style, paper),
-        ("Job", Some(PassKind::Throw | PassKind::Wall)) => {
+        ("Job", Some(PassKind::Projection | PassKind::Wall)) => {
             layout!(ProjectionPassData: light, chart)
         }
         ("Job", Some(PassKind::Warp)) => layout!(WarpMeshData: placing, flip),
-        ("Job", Some(PassKind::Weave)) => {
+        ("Job", Some(PassKind::StereoComposite)) => {
             layout!(CompositeData: panel, second, stripes, corner, stripe)
         }
         ("Job", Some(PassKind::Trail)) => layout!(TrailData: page, back, size, fading, hue_turn),

@@ -22,13 +22,13 @@ pub enum PassKind {
     /// Masks the pixels that miss the screen.
     Rim,
     /// Warps a picture for a projector and an analytic screen, by ray casting.
-    Throw,
-    /// `Throw` for a screen that is a mesh, which is rasterized.
+    Projection,
+    /// `Projection` for a screen that is a mesh, which is rasterized.
     Wall,
     /// Draws a picture through a warp mesh.
     Warp,
     /// Composites the two eyes of a stereo pair.
-    Weave,
+    StereoComposite,
     /// Ages a trail, and adds a picture to it.
     Trail,
     /// Applies the effects, or blends two pictures.
@@ -49,10 +49,10 @@ impl PassKind {
         Self::Depth,
         Self::Gather,
         Self::Rim,
-        Self::Throw,
+        Self::Projection,
         Self::Wall,
         Self::Warp,
-        Self::Weave,
+        Self::StereoComposite,
         Self::Trail,
         Self::Effects,
         Self::Overlay,
@@ -88,11 +88,11 @@ impl PassKind {
             Self::Depth => &["venue.wgsl", "common.wgsl", "depth.wgsl"],
             Self::Gather => &["venue.wgsl", "common.wgsl", "gather.wgsl"],
             Self::Rim => &["venue.wgsl", "common.wgsl", "rim.wgsl"],
-            Self::Throw | Self::Wall => &["venue.wgsl", "filter.wgsl", "throw.wgsl"],
+            Self::Projection | Self::Wall => &["venue.wgsl", "filter.wgsl", "throw.wgsl"],
             Self::Warp => &["venue.wgsl", "filter.wgsl", "warp.wgsl"],
             Self::Trail => &["venue.wgsl", "hue.wgsl", "trail.wgsl"],
             Self::Effects => &["venue.wgsl", "hue.wgsl", "effects.wgsl"],
-            Self::Weave => &["venue.wgsl", "weave.wgsl"],
+            Self::StereoComposite => &["venue.wgsl", "weave.wgsl"],
         }
     }
 }

@@ -130,7 +130,9 @@ impl<'a> PipelineSpec<'a> {
                 is_blended: true,
                 ..fullscreen(&[frame, paper])
             },
-            PassKind::Throw | PassKind::Weave | PassKind::Effects => fullscreen(&[image_pass]),
+            PassKind::Projection | PassKind::StereoComposite | PassKind::Effects => {
+                fullscreen(&[image_pass])
+            }
             PassKind::Trail => Self {
                 fragment: Some(FragmentStage::writing(post_process::TRAIL_FORMAT)),
                 ..fullscreen(&[image_pass])
@@ -162,8 +164,8 @@ impl<'a> PipelineSpec<'a> {
         let flag = f64::from(variant % 2);
         match self.kind {
             PassKind::Sheet => vec![("PATTERN", whole)],
-            PassKind::Weave => vec![("WEAVE", whole)],
-            PassKind::Throw | PassKind::Wall => vec![("SHAPE", selector), ("OBSERVED", flag)],
+            PassKind::StereoComposite => vec![("WEAVE", whole)],
+            PassKind::Projection | PassKind::Wall => vec![("SHAPE", selector), ("OBSERVED", flag)],
             PassKind::Effects => vec![("MIXES", whole)],
             PassKind::Warp | PassKind::Trail => Vec::new(),
             _ => vec![("VIEW", selector), ("RICH", flag)],

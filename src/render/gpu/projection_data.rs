@@ -82,7 +82,7 @@ impl ScreenThrowData {
             Light::Observed { brightest } => (brightest, 0.0),
         };
         let hollow = match projection.shape {
-            Shape::Hollow(screen) => {
+            Shape::Cylinder(screen) => {
                 let is_concave = f32::from(screen.is_concave);
                 Vec4::new(screen.half.x, screen.half.y, screen.axis_z, is_concave)
             }

@@ -51,5 +51,5 @@ pub fn composite(
         padding: 0,
     };
     let group = context.image_pass_group(&data, eyes);
-    context.fullscreen_pass(PassKind::Weave, variant, target, &[&group]);
+    context.fullscreen_pass(PassKind::StereoComposite, variant, target, &[&group]);
 }

@@ -14,7 +14,7 @@ use super::tessellate::TessellatedMesh;
 use super::{Gpu, PassKind, decimate};
 use crate::engine::camera::{Eye, HEIGHT_POINTS};
 use crate::engine::display::ProjectionWarp;
-use crate::engine::display::splitting::Splitter;
+use crate::engine::display::tessellation::Splitter;
 use crate::engine::drawing::media::{Coat, Paint};
 use crate::engine::drawing::{Drawing, Surface};
 use crate::engine::look::{Color, Follows, MAX_COATS};

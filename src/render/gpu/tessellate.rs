@@ -8,7 +8,7 @@ use wgpu::BufferUsages;
 
 use super::Gpu;
 use super::meshes::{GeometryAttributes, GpuMesh, PaintAttributes, PatchRange};
-use crate::engine::display::splitting::Splitter;
+use crate::engine::display::tessellation::Splitter;
 use crate::engine::drawing::StrokePoint;
 use crate::engine::mesh::Mesh;
 

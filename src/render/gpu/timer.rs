@@ -26,7 +26,7 @@ impl TimingCategory {
         match kind {
             Sheet | Surface | SurfaceCulled | Page | Stroke | Depth | Gather => Self::Scene,
             Finish | Trail | Effects | Overlay => Self::Effects,
-            Rim | Throw | Wall | Warp | Weave => Self::Screen,
+            Rim | Projection | Wall | Warp | StereoComposite => Self::Screen,
         }
     }
 }

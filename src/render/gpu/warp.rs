@@ -105,7 +105,7 @@ impl WarpRenderer {
         target: &wgpu::TextureView,
     ) {
         match step {
-            Step::Throw(projection) => self.project(context, projection, source, target),
+            Step::Projection(projection) => self.project(context, projection, source, target),
             Step::Warp {
                 mesh,
                 placing,
@@ -155,7 +155,7 @@ impl WarpRenderer {
         let group = projection_group(context, projection, source, target);
         let variant = projection_variant(projection);
         let Shape::Wall(screen) = &projection.shape else {
-            context.fullscreen_pass(PassKind::Throw, variant, target, &[&group]);
+            context.fullscreen_pass(PassKind::Projection, variant, target, &[&group]);
             return;
         };
 
@@ -211,7 +211,7 @@ pub fn projection_group(
 pub fn projection_variant(projection: &ProjectionWarp) -> u32 {
     let shape = match projection.shape {
         Shape::Plane | Shape::Wall(_) => 0,
-        Shape::Hollow(_) => 1,
+        Shape::Cylinder(_) => 1,
         Shape::Sphere(_) => 2,
     };
     2 * shape + u32::from(projection.is_observed())

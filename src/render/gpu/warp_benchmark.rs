@@ -167,12 +167,14 @@ impl Kernels {
         let target = &self.result;
         let group = warp::projection_group(context, &self.projection, &self.source, target);
         let variant = warp::projection_variant(&self.projection);
-        let pipeline = context.pipelines.variant(gpu, PassKind::Throw, variant);
+        let pipeline = context
+            .pipelines
+            .variant(gpu, PassKind::Projection, variant);
         Box::new(move |encoder, runs| {
             for _ in 0..runs {
                 let load = wgpu::LoadOp::Load;
                 let mut pass =
-                    targets::begin_color_pass(gpu, PassKind::Throw, encoder, target, load);
+                    targets::begin_color_pass(gpu, PassKind::Projection, encoder, target, load);
                 pass.set_pipeline(pipeline);
                 pass.set_bind_group(0, &group, &[]);
                 pass.draw(0..3, 0..1);

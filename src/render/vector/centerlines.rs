@@ -3,7 +3,7 @@
 //! The GPU does this for each pixel, in `stroke.wgsl` and with the depth test. Vector output has to
 //! cut the geometry instead.
 
-use glam::{FloatExt, Vec2, Vec4};
+use glam::{FloatExt, U8Vec4, Vec2, Vec4};
 
 use super::VisibilityBuffer;
 use crate::engine::drawing::{Drawing, Medium, StrokePoint};
@@ -143,7 +143,8 @@ impl<'a> DashedSegment<'a> {
 
     fn point_at(&self, fraction: f32) -> CenterlinePoint {
         let [a, b] = self.ends;
-        let color_of = |end: &StrokePoint| Vec4::from(end.color.map(f32::from)) / 255.0;
+        // `Vec4::from(color.map(f32::from))` can be miscompiled: see `FacePaint::within`.
+        let color_of = |end: &StrokePoint| U8Vec4::from(end.color).as_vec4() / 255.0;
         let color = color_of(a).lerp(color_of(b), fraction);
         CenterlinePoint {
             position: a.position.lerp(b.position, fraction),

@@ -16,9 +16,14 @@ fn is_path(word: &str) -> bool {
 
 fn has_test(file: &str, name: &str) -> bool {
     let text = fs::read_to_string(root().join(file)).unwrap_or_default();
-    text.split("#[test]")
-        .skip(1)
-        .any(|test| test.trim_start().starts_with(&format!("fn {name}(")))
+    let starts_with_name = |test: &str| {
+        let signature = test
+            .lines()
+            .map(str::trim)
+            .find(|line| line.starts_with("fn "));
+        signature.is_some_and(|signature| signature.starts_with(&format!("fn {name}(")))
+    };
+    text.split("#[test]").skip(1).any(starts_with_name)
 }
 
 /// In a cell of tests, each name belongs to the file before it.

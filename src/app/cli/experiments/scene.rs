@@ -60,7 +60,7 @@ impl ExperimentScene {
     /// The pixel method's warp for an eye.
     pub fn pixel_warp(&self, drawing: &Drawing) -> anyhow::Result<ProjectionWarp> {
         match drawing.seat.route([self.side; 2], false).steps.pop() {
-            Some(Step::Throw(warp)) => Ok(warp),
+            Some(Step::Projection(warp)) => Ok(warp),
             _ => Err(anyhow!("the screen has no warp")),
         }
     }

@@ -5,13 +5,16 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use midir::os::unix::VirtualInput;
 use midir::{MidiInput, MidiInputConnection};
 use rustix::event::{PollFd, PollFlags, poll};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
+use signal_hook::consts::{SIGABRT, SIGHUP, SIGINT, SIGTERM};
 
 use super::Signal;
 
@@ -66,6 +69,56 @@ pub fn catch_signals() -> io::Result<impl Iterator<Item = Signal> + Send> {
             Signal::Stop
         }
     }))
+}
+
+/// Runs `action` if the process aborts, as it does when memory or a stack runs out. Actions run
+/// in the order in which they were added, and then the process ends.
+///
+/// # Safety
+///
+/// `action` must be async-signal-safe: it may neither lock nor allocate.
+unsafe fn on_abort(action: impl Fn() + Send + Sync + 'static) -> io::Result<()> {
+    let handler = move || {
+        action();
+        // SAFETY: both calls are async-signal-safe. The signal is blocked while its handler runs,
+        // so the new one ends the process only after the last action.
+        unsafe {
+            libc::signal(SIGABRT, libc::SIG_DFL);
+            libc::raise(SIGABRT);
+        }
+    };
+    // SAFETY: the handler is async-signal-safe if `action` is.
+    unsafe { signal_hook::low_level::register(SIGABRT, handler) }?;
+    Ok(())
+}
+
+/// If the process aborts, appends `line` to `file` and prints `message` on standard error.
+pub fn write_on_abort(file: Arc<File>, line: String, message: String) -> io::Result<()> {
+    let write = move || {
+        _ = rustix::io::write(&*file, line.as_bytes());
+        _ = rustix::io::write(rustix::stdio::stderr(), message.as_bytes());
+    };
+    // SAFETY: the action only makes system calls.
+    unsafe { on_abort(write) }
+}
+
+/// If the process aborts while `is_needed` is set, prints `escapes` and puts back the terminal's
+/// modes and standard error as they are at this call.
+pub fn restore_terminal_on_abort(
+    is_needed: &'static AtomicBool,
+    escapes: Vec<u8>,
+) -> io::Result<()> {
+    let modes = tcgetattr(io::stdin())?;
+    let stderr = rustix::io::fcntl_dupfd_cloexec(io::stderr(), 0)?;
+    let restore = move || {
+        if is_needed.swap(false, Ordering::SeqCst) {
+            _ = rustix::io::write(rustix::stdio::stdout(), &escapes);
+            _ = tcsetattr(rustix::stdio::stdin(), OptionalActions::Now, &modes);
+            _ = rustix::stdio::dup2_stderr(&stderr);
+        }
+    };
+    // SAFETY: the action only swaps an atomic and makes system calls.
+    unsafe { on_abort(restore) }
 }
 
 /// Keeps drivers from printing errors about a desktop that is not there. Call it before any thread is started.

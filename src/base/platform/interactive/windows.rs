@@ -3,6 +3,8 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use anyhow::Context;
@@ -42,6 +44,19 @@ pub fn catch_signals() -> io::Result<impl Iterator<Item = Signal> + Send> {
     let (sender, signals) = crossbeam_channel::unbounded();
     ctrlc::set_handler(move || _ = sender.send(Signal::Stop)).map_err(io::Error::other)?;
     Ok(signals.into_iter())
+}
+
+/// An abort on Windows runs no handler.
+pub fn write_on_abort(_file: Arc<File>, _line: String, _message: String) -> io::Result<()> {
+    Ok(())
+}
+
+/// An abort on Windows runs no handler.
+pub fn restore_terminal_on_abort(
+    _is_needed: &'static AtomicBool,
+    _escapes: Vec<u8>,
+) -> io::Result<()> {
+    Ok(())
 }
 
 /// No driver here is known to need it.
