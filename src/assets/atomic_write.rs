@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use crate::assets::checksum;
 use crate::base::platform;
 
 /// Every draft has this in its name.
@@ -78,11 +79,10 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
 pub fn remove_leftovers(path: &Path) {
     let target = resolve_links(path);
     let prefix = draft_prefix(&target);
-    for entry in fs::read_dir(folder_of(&target))
-        .into_iter()
-        .flatten()
-        .flatten()
-    {
+    let Ok(entries) = fs::read_dir(folder_of(&target)) else {
+        return;
+    };
+    for entry in entries.flatten() {
         if entry.file_name().to_string_lossy().starts_with(&prefix) {
             _ = fs::remove_file(entry.path());
         }
@@ -109,7 +109,7 @@ fn resolve_links(path: &Path) -> PathBuf {
 /// checksum tells it from other names that start alike.
 fn draft_prefix(target: &Path) -> String {
     let name = target.file_name().unwrap_or_default();
-    let checksum = crate::assets::checksum::of_bytes(name.as_encoded_bytes());
+    let checksum = checksum::of_bytes(name.as_encoded_bytes());
     format!(".{:.50}{DRAFT_MARK}{checksum:.8}", name.to_string_lossy())
 }
 

@@ -48,6 +48,7 @@ impl ChecksumCache {
         checksums
     }
 
+    /// The checksum that the file had when it had this `stamp`.
     fn of_version(&mut self, path: &Path, stamp: FileStamp) -> Option<String> {
         if let Some((known_stamp, checksum)) = self.known.get(path)
             && *known_stamp == stamp

@@ -5,22 +5,25 @@ use std::time::{Duration, SystemTime};
 
 use crate::base::platform;
 
-/// Changes whenever a file is written or replaced.
+/// The version of a file, from its metadata. It changes whenever the file is written or replaced.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FileStamp {
+    /// In bytes.
     pub length: u64,
+    /// Tells a file from another that was renamed over it.
     identity: u64,
+    /// The time of the last change, since the Unix epoch.
     changed: Duration,
 }
 
 impl FileStamp {
+    /// Whether the file was changed after `time`.
     pub fn is_after(&self, time: SystemTime) -> bool {
-        self.changed
-            > time
-                .duration_since(SystemTime::UNIX_EPOCH)
-                .unwrap_or_default()
+        let since_epoch = time.duration_since(SystemTime::UNIX_EPOCH);
+        self.changed > since_epoch.unwrap_or_default()
     }
 
+    /// The present stamp of the file at `path`, or `None` if it is missing.
     pub fn of(path: &Path) -> Option<Self> {
         let metadata = path.metadata().ok()?;
         Some(Self {

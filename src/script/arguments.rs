@@ -1,19 +1,22 @@
-//! From the arguments of a call to the value of a setting.
+//! Turns the arguments of a setter into the value of a setting: first [`expand`], and then [`to_value`].
 
 use rhai::{Array, Dynamic, EvalAltResult, FLOAT, FnPtr, NativeCallContext};
 
-use super::engine::{ENGINE, RhaiResult};
-use super::signals::Steps;
+use super::interpreter::{ENGINE, RhaiResult};
+use super::signals::SteppedValues;
 use super::{errors, signals};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::look::{Kind, Lists, MAX_ENTRIES, Name, Node, Number, Param, Signal, Value};
 
-/// The steps in which a closure is sampled, for a profile and for an offset list.
-const PROFILE_STEPS: usize = 32;
-const OFFSET_STEPS: usize = 128;
+/// The number of intervals at which a closure is sampled, for a profile and for an offset list.
+const PROFILE_INTERVALS: usize = 32;
+const OFFSET_INTERVALS: usize = 128;
 
-/// A list steps on the beat where one value will do, and otherwise stands for its items. A closure that describes a table is run now, and gives way to that table.
-pub fn expanded(
+/// Resolves the lists and closures among `arguments`.
+///
+/// A list steps on the beat where one value will do, and otherwise stands for its items. A closure
+/// that describes a table is run now, and gives way to that table.
+pub fn expand(
     call: &NativeCallContext,
     param: &Param,
     arguments: &[&mut Dynamic],
@@ -22,175 +25,166 @@ pub fn expanded(
         .iter()
         .map(|argument| argument.flatten_clone())
         .collect();
-    let are_parts = |items: &Array| {
-        !param.takes_one()
-            || items
-                .iter()
-                .all(|item| matches!(signals::to_signal(item), Some(Signal::Keyed(_))))
-    };
-    if let [only] = &given[..] {
-        given = only
-            .clone()
-            .try_cast::<Array>()
-            .filter(are_parts)
-            .unwrap_or(given);
+    if let [only] = &given[..]
+        && let Some(items) = only.clone().try_cast::<Array>()
+        && (!param.takes_one() || items.iter().all(is_keyframed))
+    {
+        given = items;
     }
     if param.takes_one() || matches!(param.kind, Kind::Numbers(_)) {
-        let stepping = |item: Dynamic| {
-            item.try_cast_result::<Array>()
-                .map_or_else(Ok, |items| signals::steps(items, Signal::beat()))
-        };
-        given = given.into_iter().map(stepping).collect::<RhaiResult<_>>()?;
+        given = given
+            .into_iter()
+            .map(stepping_if_list)
+            .collect::<RhaiResult<_>>()?;
     }
-    let closure = |item: &Dynamic| item.clone().try_cast::<FnPtr>();
+    let to_closure = |item: &Dynamic| item.clone().try_cast::<FnPtr>();
     match (param.kind, &given[..]) {
-        (Kind::Profile { .. }, [only]) if let Some(closure) = closure(only) => {
-            sampled(call, &closure, PROFILE_STEPS).collect()
+        (Kind::Profile { .. }, [only]) if let Some(closure) = to_closure(only) => {
+            sample(call, &closure, PROFILE_INTERVALS)
         }
-        (Kind::Ramp, [only]) if let Some(closure) = closure(only) => {
-            sampled(call, &closure, MAX_ENTRIES - 1).collect()
+        (Kind::Ramp, [only]) if let Some(closure) = to_closure(only) => {
+            sample(call, &closure, MAX_ENTRIES - 1)
         }
-        (Kind::Offsets, lists) => {
-            let list = |item: &Dynamic| {
-                closure(item).map_or(Ok(item.clone()), |closure| offsets(call, &closure))
-            };
-            lists.iter().map(list).collect()
-        }
+        (Kind::Offsets, lists) => lists
+            .iter()
+            .map(|list| match to_closure(list) {
+                Some(closure) => sample_offsets(call, &closure),
+                None => Ok(list.clone()),
+            })
+            .collect(),
         _ => Ok(given),
     }
 }
 
-fn sampled(
-    call: &NativeCallContext,
-    closure: &FnPtr,
-    steps: usize,
-) -> impl Iterator<Item = RhaiResult<Dynamic>> {
-    let explained = |error: Box<EvalAltResult>| match &*error {
+/// Whether `item` comes from `keys`, which gives a list of signals for a value of several parts.
+fn is_keyframed(item: &Dynamic) -> bool {
+    matches!(signals::to_signal(item), Some(Signal::Keyed(_)))
+}
+
+fn stepping_if_list(item: Dynamic) -> RhaiResult<Dynamic> {
+    match item.try_cast_result::<Array>() {
+        Ok(items) => signals::steps(items, Signal::beat()),
+        Err(item) => Ok(item),
+    }
+}
+
+/// The results of `closure` at even steps from 0 to 1, with both ends.
+fn sample(call: &NativeCallContext, closure: &FnPtr, intervals: usize) -> RhaiResult<Array> {
+    let explain_arity = |error: Box<EvalAltResult>| match &*error {
         EvalAltResult::ErrorFunctionNotFound(name, _) if name.starts_with(closure.fn_name()) => {
-            errors::raise(
-                Diagnostic::error("this closure must take one argument, which runs from 0 to 1"),
-                call.call_position(),
-            )
+            let message = "this closure must take one argument, which runs from 0 to 1";
+            errors::throw(Diagnostic::error(message), call.call_position())
         }
         _ => error,
     };
-    (0..=steps).map(move |step| {
-        closure
-            .call_within_context(call, (step as FLOAT / steps as FLOAT,))
-            .map_err(explained)
-    })
+    let mut samples = Array::new();
+    for index in 0..=intervals {
+        let fraction = index as FLOAT / intervals as FLOAT;
+        let result = closure.call_within_context(call, (fraction,));
+        samples.push(result.map_err(explain_arity)?);
+    }
+    Ok(samples)
 }
 
-/// The closure gives a point, or only its offset. Nothing, or `false`, lifts the pen.
-fn offsets(call: &NativeCallContext, closure: &FnPtr) -> RhaiResult<Dynamic> {
-    let point = |(step, answer): (usize, RhaiResult<Dynamic>)| {
-        answer.map(|answer| match answer {
+/// The offset list that `closure` describes. It gives a point, or only its offset. Nothing, or `false`, lifts the pen.
+fn sample_offsets(call: &NativeCallContext, closure: &FnPtr) -> RhaiResult<Dynamic> {
+    let mut points = Array::new();
+    for (index, result) in sample(call, closure, OFFSET_INTERVALS)?
+        .into_iter()
+        .enumerate()
+    {
+        let fraction = index as FLOAT / OFFSET_INTERVALS as FLOAT;
+        points.push(match result {
             point if point.is_array() => point,
             lift if lift.is_unit() || lift.as_bool() == Ok(false) => Array::new().into(),
-            offset => vec![(step as FLOAT / OFFSET_STEPS as FLOAT).into(), offset].into(),
-        })
-    };
-    sampled(call, closure, OFFSET_STEPS)
-        .enumerate()
-        .map(point)
-        .collect::<RhaiResult<Array>>()
-        .map(Into::into)
+            offset => vec![Dynamic::from(fraction), offset].into(),
+        });
+    }
+    Ok(points.into())
 }
 
-/// `number` converts an argument that can stand for one.
-pub fn value(
+/// The value of `param` for the expanded arguments. `to_number` converts an argument that can stand for a number.
+pub fn to_value(
     param: &Param,
     given: &[Dynamic],
-    number: &dyn Fn(&Dynamic) -> Result<Option<Number>>,
+    to_number: &dyn Fn(&Dynamic) -> Result<Option<Number>>,
 ) -> Result<Value> {
-    let takes = || format!("it takes {}", param.takes());
+    let usage = || format!("it takes {}", param.takes());
     let mismatch = |given: &Dynamic| {
         let kind = ENGINE.map_type_name(given.type_name());
-        Diagnostic::error(format!("`{}` cannot take a {kind} here", param.name)).hint(takes())
+        Diagnostic::error(format!("`{}` cannot take a {kind} here", param.name)).hint(usage())
     };
     match given {
-        [] => Err(Diagnostic::error(format!("`{}` needs a value", param.name)).hint(takes())),
-        [only] if let Some(Steps { items, position }) = only.clone().try_cast() => {
-            let step = |item: &Dynamic| {
-                value(
-                    param,
-                    &item
-                        .clone()
-                        .try_cast::<Array>()
-                        .unwrap_or(vec![item.clone()]),
-                    number,
-                )
-            };
-            Ok(Value::Steps(
-                items.iter().map(step).collect::<Result<_>>()?,
-                position,
-            ))
+        [] => Err(Diagnostic::error(format!("`{}` needs a value", param.name)).hint(usage())),
+        [only] if let Some(SteppedValues { items, position }) = only.clone().try_cast() => {
+            let mut steps = Vec::new();
+            for item in items {
+                let arguments = item.clone().try_cast::<Array>().unwrap_or(vec![item]);
+                steps.push(to_value(param, &arguments, to_number)?);
+            }
+            Ok(Value::Steps(steps.into(), position))
         }
-        [flag] if flag.is_bool() => Ok(Value::Flag(flag.as_bool() == Ok(true))),
-        [only] if let Some(text) = text(only) => Ok(Value::Text(text)),
-        _ if matches!(param.kind, Kind::Offsets | Kind::Places) => lists(given)
-            .map(Value::Lists)
-            .map_err(|wrong| mismatch(&wrong)),
-        [first, ..] if text(first).is_some() => given
-            .iter()
-            .map(|item| text(item).ok_or_else(|| mismatch(item)))
-            .collect::<Result<_>>()
-            .map(Value::Texts),
-        _ => given
-            .iter()
-            .map(|item| number(item)?.ok_or_else(|| mismatch(item)))
-            .collect::<Result<_>>()
-            .map(Value::Numbers),
+        [only] if let Ok(flag) = only.as_bool() => Ok(Value::Flag(flag)),
+        [only] if let Some(name) = to_name(only) => Ok(Value::Text(name)),
+        _ if matches!(param.kind, Kind::Offsets | Kind::Places) => {
+            let lists = to_lists(given).map_err(|item| mismatch(&item))?;
+            Ok(Value::Lists(lists))
+        }
+        [first, ..] if to_name(first).is_some() => {
+            let names = given
+                .iter()
+                .map(|item| to_name(item).ok_or_else(|| mismatch(item)));
+            Ok(Value::Texts(names.collect::<Result<_>>()?))
+        }
+        _ => {
+            let numbers = given
+                .iter()
+                .map(|item| to_number(item)?.ok_or_else(|| mismatch(item)));
+            Ok(Value::Numbers(numbers.collect::<Result<_>>()?))
+        }
     }
 }
 
-/// A selection stands for its name.
-pub fn text(given: &Dynamic) -> Option<Name> {
-    given
-        .is_string()
-        .then(|| given.to_string().into())
-        .or_else(|| given.read_lock::<Node>()?.name.clone())
+/// A string, or the name of a selection.
+pub fn to_name(given: &Dynamic) -> Option<Name> {
+    if given.is_string() {
+        return Some(given.to_string().into());
+    }
+    given.read_lock::<Node>()?.name.clone()
 }
 
-/// `given` are several lists, the points of one, or the numbers of one point. The error is the item that does not fit.
-fn lists(given: &[Dynamic]) -> std::result::Result<Lists, Dynamic> {
-    fn each<T>(
-        array: &Dynamic,
-        read: impl Fn(&Dynamic) -> std::result::Result<T, Dynamic>,
-    ) -> std::result::Result<Vec<T>, Dynamic> {
-        array
-            .read_lock::<Array>()
-            .ok_or_else(|| array.clone())?
-            .iter()
-            .map(read)
-            .collect()
-    }
-    let plain = |item: &Dynamic| match signals::to_signal(item) {
-        Some(Signal::Constant(number)) => Ok(number),
-        _ => Err(item.clone()),
-    };
-    let point = |item: &Dynamic| each(item, plain);
-    let is_list = |item: &Dynamic| {
+/// The result of a conversion. The error is the item that does not fit.
+type Converted<T> = std::result::Result<T, Dynamic>;
+
+/// Converts several lists, the points of one list, or the numbers of one point.
+fn to_lists(given: &[Dynamic]) -> Converted<Lists> {
+    let is_list_of_points = |item: &Dynamic| {
         item.read_lock::<Array>()
             .is_some_and(|list| list.iter().any(Dynamic::is_array))
     };
-    if given.iter().any(is_list) {
-        given
-            .iter()
-            .map(|list| each(list, point))
-            .collect::<std::result::Result<_, _>>()
-            .map(Lists)
-    } else if !given[0].is_array() {
-        given
-            .iter()
-            .map(plain)
-            .collect::<std::result::Result<_, _>>()
-            .map(|only| Lists([vec![only]].into()))
+    let lists = if given.iter().any(is_list_of_points) {
+        convert_all(given, |list| convert_array(list, to_point))?
+    } else if given[0].is_array() {
+        vec![convert_all(given, to_point)?]
     } else {
-        given
-            .iter()
-            .map(point)
-            .collect::<std::result::Result<_, _>>()
-            .map(|list| Lists([list].into()))
-    }
+        vec![vec![convert_all(given, to_coordinate)?]]
+    };
+    Ok(Lists(lists.into()))
+}
+
+fn to_point(item: &Dynamic) -> Converted<Vec<f64>> {
+    convert_array(item, to_coordinate)
+}
+
+fn to_coordinate(item: &Dynamic) -> Converted<f64> {
+    signals::to_constant(item).ok_or_else(|| item.clone())
+}
+
+fn convert_array<T>(array: &Dynamic, convert: fn(&Dynamic) -> Converted<T>) -> Converted<Vec<T>> {
+    let items = array.read_lock::<Array>().ok_or_else(|| array.clone())?;
+    convert_all(&items, convert)
+}
+
+fn convert_all<T>(items: &[Dynamic], convert: fn(&Dynamic) -> Converted<T>) -> Converted<Vec<T>> {
+    items.iter().map(convert).collect()
 }

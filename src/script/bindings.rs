@@ -1,4 +1,4 @@
-//! The calls that scripts make. Those that select a node or set a parameter come from the table.
+//! The script functions that change settings. Selectors and setters come from the table of parameters.
 
 use std::any::TypeId;
 use std::collections::BTreeSet;
@@ -8,191 +8,77 @@ use std::sync::Arc;
 use rhai::{Dynamic, Engine, FnPtr, ImmutableString, NativeCallContext};
 
 use super::closure::ScriptClosure;
-use super::draft::{self, Draft};
-use super::engine::RhaiResult;
+use super::interpreter::RhaiResult;
+use super::output::{self, ScriptOutput};
 use super::{arguments, errors, presets, signals};
+use crate::assets::import;
 use crate::base::diagnostic::{Diagnostic, Result, Span};
 use crate::engine::look::{Group, Key, Node, Number, Setting, Value};
 
-/// More must be given as one list.
-pub(super) const MOST_ARGUMENTS: usize = 8;
+/// The most arguments that a setter takes. More must be given as one list.
+pub(super) const MAX_ARGUMENTS: usize = 8;
 
-/// A call that the table of parameters does not give.
-pub struct Call {
-    pub name: &'static str,
-    pub usage: &'static str,
-    pub help: &'static str,
-    /// Whether it is called on a selection.
-    pub is_method: bool,
-}
-
-const fn call(name: &'static str, usage: &'static str, help: &'static str) -> Call {
-    Call {
-        name,
-        usage,
-        help,
-        is_method: matches!(usage.as_bytes(), [b'.', ..]),
-    }
-}
-
-pub const CALLS: &[Call] = &[
-    call("all", "all()", "Selects every object."),
-    call(
-        "add",
-        "add(shape), add(name, shape)",
-        "Adds a generated shape to the scene, and selects it.",
-    ),
-    call(
-        "load",
-        "load(file), load(name, file)",
-        "Adds a model to the scene, and selects it.",
-    ),
-    call(
-        "keys",
-        "keys([[time, value], ...], ease, repeat)",
-        "A keyframed signal. Ease is \"smooth\", \"linear\" or \"step\", and repeat \"once\", \"loop\" or \"bounce\"; both can be left out.",
-    ),
-    call(
-        "steps",
-        "steps(list), steps(list, x)",
-        "The list's values in turn, one for each beat or each whole x. Where one value goes, a bare list does the same.",
-    ),
-    call(
-        "band",
-        "band(number)",
-        "The sound's level in one of 16 bands, from 0 for the lowest.",
-    ),
-    call(
-        "cc",
-        "cc(number), cc(number, channel)",
-        "A MIDI control, from 0 to 1. Channels count from 1.",
-    ),
-    call(
-        "note",
-        "note(number), note(number, channel)",
-        "A MIDI note's velocity from 0 to 1, while it is held.",
-    ),
-    call(
-        "wheel",
-        "wheel(), wheel(channel)",
-        "MIDI pitch bend, from -1 to 1.",
-    ),
-    call(
-        "osc",
-        "osc(address), osc(address, argument)",
-        "The last number that came to an OSC address. Arguments count from 0.",
-    ),
-    call("tempo", "tempo(bpm)", "Sets the tempo."),
-    call(
-        "wait",
-        "wait(\"beat\"), wait(\"bar\")",
-        "This input or save waits for the next one.",
-    ),
-    call(
-        "glide",
-        "glide(beats)",
-        "Its numbers and colours glide to their new values.",
-    ),
-    call(
-        "dissolve",
-        "dissolve(beats)",
-        "The old look dissolves into it.",
-    ),
-    call("play", "play(cue)", "Runs a cue's code."),
-    call(
-        "blank",
-        "blank()",
-        "Masks the style so far: a white page, and no paper, basecoats, lines or marks.",
-    ),
-    call(
-        "preset",
-        "preset(name)",
-        "Draws everything in one of the bundled styles, in place of the style so far.",
-    ),
-    call(
-        "remove",
-        ".remove()",
-        "Takes the selected objects out of the scene.",
-    ),
-    call(
-        "reset",
-        ".reset(), .reset(setting)",
-        "Drops what this layer has set on the selection, or one setting.",
-    ),
-    call(
-        "demo",
-        "demo()",
-        "In a script file: keeps the demo scene, although the script adds objects.",
-    ),
-    call(
-        "as_console",
-        "as_console()",
-        "In a script file: what follows outranks the scripts so far, as the console does.",
-    ),
-];
-
-/// One call from a script, with the draft that it changes.
+/// One call from a script, with the output that it changes.
 struct Invocation<'a> {
-    draft: &'a mut Draft,
+    output: &'a mut ScriptOutput,
     context: &'a NativeCallContext<'a>,
     span: Option<Span>,
 }
 
+/// Does `work` for the call `context`, and throws its error at that call.
 fn invoke<T>(
     context: &NativeCallContext,
     work: impl FnOnce(&mut Invocation) -> Result<T>,
 ) -> RhaiResult<T> {
-    draft::with_open(|draft| {
-        let span = context
-            .call_source()
-            .and_then(|source| draft.library.span(source, context.call_position()));
+    output::with_current_call(context, |output| {
+        let span = output.sources.call_span(context);
         work(&mut Invocation {
-            draft,
+            output,
             context,
             span,
         })
-        .map_err(|error| errors::raise(error, context.call_position()))
     })
 }
 
 impl Invocation<'_> {
     fn select(&mut self, group: Group, name: &str) -> Result<Node> {
         let node = Node::named(group, name);
-        self.draft.layer.name(&node, self.span.clone())?;
+        self.output.layer.name(&node, self.span.clone())?;
         Ok(node)
     }
 
     fn store(&mut self, key: Key, value: Value) -> Result<()> {
         // A selection can be kept in a variable, and so reach a layer that never named it.
-        self.draft.layer.name(&key.node, self.span.clone())?;
-        self.draft.changes += 1;
-        let folder = self.draft.library.folder(self.context.call_source());
-        self.draft.layer.set(key, value, self.span.clone(), &folder)
+        self.output.layer.name(&key.node, self.span.clone())?;
+        self.output.change_count += 1;
+        let folder = self.output.sources.folder(self.context.call_source());
+        self.output
+            .layer
+            .set(key, value, self.span.clone(), &folder)
     }
 
     fn set(&mut self, key: Key, given: &[Dynamic]) -> Result<()> {
-        let value = arguments::value(key.param(), given, &|item| self.number(item))?;
+        let value = arguments::to_value(key.param(), given, &|item| self.number(item))?;
         self.store(key, value)
     }
 
+    /// An argument as a number: a constant, a signal or a closure. `None` if it is none of these.
     fn number(&self, given: &Dynamic) -> Result<Option<Number>> {
-        let (Some(pointer), Some(span)) = (given.clone().try_cast::<FnPtr>(), &self.span) else {
-            return Ok(signals::to_signal(given).map(Number::Signal));
-        };
-        Ok(Some(Number::Closure(Arc::new(ScriptClosure::new(
-            pointer,
-            self.context,
-            span,
-            &self.draft.library,
-        )?))))
+        if let Some(pointer) = given.clone().try_cast::<FnPtr>()
+            && let Some(span) = &self.span
+        {
+            let closure = ScriptClosure::new(pointer, self.context, span, &self.output.sources)?;
+            return Ok(Some(Number::Closure(Arc::new(closure))));
+        }
+        Ok(signals::to_signal(given).map(Number::Signal))
     }
 
-    /// `source` is "shape" or "model".
-    fn add(&mut self, name: &str, source: &str, which: &str) -> Result<Node> {
+    /// Adds an object. `param` is "shape" or "model", and `value` says which.
+    fn add(&mut self, name: &str, param: &str, value: &str) -> Result<Node> {
         let node = self.select(Group::Object, name)?;
-        self.store(node.key(source), Value::Text(which.into()))?;
-        self.store(node.key("present"), Value::Flag(true))
-            .map(|()| node)
+        self.store(node.key(param), Value::Text(value.into()))?;
+        self.store(node.key("present"), Value::Flag(true))?;
+        Ok(node)
     }
 
     fn remove(&mut self, node: Node) -> Result<()> {
@@ -204,64 +90,73 @@ impl Invocation<'_> {
     }
 
     fn reset(&mut self, node: Node, param: Option<&str>) -> Result<Node> {
-        self.draft.layer.reset(
-            &node,
-            param.map(|param| index_of(&node, param)).transpose()?,
-        );
-        self.draft.changes += 1;
+        let index = param.map(|param| index_of(&node, param)).transpose()?;
+        self.output.layer.reset(&node, index);
+        self.output.change_count += 1;
         Ok(node)
     }
 
     fn blank(&mut self) -> Result<()> {
-        self.draft.layer.blank(self.span.clone());
-        self.draft
+        self.output.layer.blank(self.span.clone());
+        self.output
             .layer
-            .hide_sketches(&self.draft.drawn, self.span.clone());
-        self.draft.changes += 1;
-        if !self.draft.drawn.is_empty()
-            && !std::mem::replace(&mut self.draft.has_hidden_sketches, true)
-        {
-            self.draft.printed.push(
+            .hide_sketches(&self.output.hideable_sketches, self.span.clone());
+        self.output.change_count += 1;
+        if !self.output.hideable_sketches.is_empty() && !self.output.has_hidden_sketches {
+            self.output.has_hidden_sketches = true;
+            self.output.printed.push(
                 "blank() hides the sketches so far; sketch(name).reset() shows one again".into(),
             );
         }
         Ok(())
     }
 
+    /// Applies a preset's defaults. The nodes that it names are in the built-in layer already.
     fn preset(&mut self, name: &str) -> Result<()> {
-        let style = presets::layer_of(name)?
-            .settings
-            .iter()
-            .filter(|(key, _)| key.node.name.is_none());
-        self.draft.layer.blank(self.span.clone());
-        self.draft.changes += 1;
-        for (key, Setting { value, .. }) in style {
-            self.draft.layer.insert(
-                key.clone(),
-                Setting {
-                    value: value.clone(),
+        let preset = presets::layer_of(name)?;
+        self.output.layer.blank(self.span.clone());
+        self.output.change_count += 1;
+        for (key, setting) in &preset.settings {
+            if key.node.name.is_none() {
+                let setting = Setting {
+                    value: setting.value.clone(),
                     span: self.span.clone(),
-                },
-            );
+                };
+                self.output.layer.insert(key.clone(), setting);
+            }
         }
         Ok(())
     }
 
-    fn in_file(&mut self, change: fn(&mut Draft)) -> Result<()> {
-        /// Each costs a step in every look-up.
+    fn demo(&mut self) -> Result<()> {
+        self.check_is_in_file()?;
+        self.output.wants_demo = true;
+        Ok(())
+    }
+
+    /// `as_console()`: what follows goes in a new layer above the present one.
+    fn start_layer(&mut self) -> Result<()> {
+        self.check_is_in_file()?;
+        let finished = std::mem::take(&mut self.output.layer);
+        self.output.lower_layers.push(finished);
+        Ok(())
+    }
+
+    /// Refuses a call that belongs at the top of a script file, in the console or in a loop.
+    fn check_is_in_file(&self) -> Result<()> {
+        /// Each layer costs a step in every look-up.
         const MAX_LAYERS: usize = 64;
-        if self.draft.is_console || self.draft.lower_layers.len() >= MAX_LAYERS {
+        if self.output.is_console || self.output.lower_layers.len() >= MAX_LAYERS {
+            let function = self.context.fn_name();
             return Err(Diagnostic::error(format!(
-                "`{}` belongs once at the top of a script file",
-                self.context.fn_name()
+                "`{function}` belongs once at the top of a script file"
             )));
         }
-        change(self.draft);
         Ok(())
     }
 }
 
-/// Closures that describe tables run first, while the draft is not borrowed.
+/// Sets `param` of `node`, and returns the node so that calls can be chained.
 fn set(
     call: &NativeCallContext,
     node: Node,
@@ -269,15 +164,18 @@ fn set(
     given: &[&mut Dynamic],
 ) -> RhaiResult<Node> {
     let index =
-        index_of(&node, param).map_err(|error| errors::raise(error, call.call_position()))?;
+        index_of(&node, param).map_err(|error| errors::throw(error, call.call_position()))?;
     let key = Key {
         node: node.clone(),
         index,
     };
-    let given = arguments::expanded(call, key.param(), given)?;
-    invoke(call, |it| it.set(key, &given)).map(|()| node)
+    // This may run closures, so it comes before the output is borrowed.
+    let given = arguments::expand(call, key.param(), given)?;
+    invoke(call, |it| it.set(key, &given))?;
+    Ok(node)
 }
 
+/// The index of `param` in the group of `node`. The error says which groups have it.
 fn index_of(node: &Node, param: &str) -> Result<usize> {
     node.group.index_of(param).ok_or_else(|| {
         let owners: Vec<&str> = Group::ALL
@@ -298,11 +196,15 @@ pub fn register(engine: &mut Engine) {
     engine
         .register_fn("to_string", |node: Node| node.to_string())
         .register_fn("to_debug", |node: Node| node.to_string());
-    register_table(engine);
-    type Text = ImmutableString;
+    register_selectors(engine);
+    register_setters(engine);
+    register_shorthands(engine);
+    register_commands(engine);
+}
 
-    let raise_layer: fn(&mut Draft) =
-        |draft| draft.lower_layers.push(std::mem::take(&mut draft.layer));
+/// The functions that add and remove objects, and that change many settings at once.
+fn register_commands(engine: &mut Engine) {
+    type Text = ImmutableString;
     engine
         .register_fn("all", || Node::defaults(Group::Object))
         .register_fn("add", |call: NativeCallContext, shape: Text| {
@@ -312,13 +214,8 @@ pub fn register(engine: &mut Engine) {
             invoke(&call, |it| it.add(&name, "shape", &shape))
         })
         .register_fn("load", |call: NativeCallContext, file: Text| {
-            invoke(&call, |it| {
-                it.add(
-                    &crate::assets::import::name_of(Path::new(&*file)),
-                    "model",
-                    &file,
-                )
-            })
+            let name = import::name_of(Path::new(&*file));
+            invoke(&call, |it| it.add(&name, "model", &file))
         })
         .register_fn("load", |call: NativeCallContext, name: Text, file: Text| {
             invoke(&call, |it| it.add(&name, "model", &file))
@@ -342,14 +239,15 @@ pub fn register(engine: &mut Engine) {
             },
         )
         .register_fn("demo", |call: NativeCallContext| {
-            invoke(&call, |it| it.in_file(|draft| draft.wants_demo = true))
+            invoke(&call, |it| it.demo())
         })
-        .register_fn("as_console", move |call: NativeCallContext| {
-            invoke(&call, |it| it.in_file(raise_layer))
+        .register_fn("as_console", |call: NativeCallContext| {
+            invoke(&call, |it| it.start_layer())
         });
 }
 
-fn register_table(engine: &mut Engine) {
+/// For each group, `brush()` selects its defaults and `brush(name)` one of its nodes.
+fn register_selectors(engine: &mut Engine) {
     for group in Group::ALL {
         engine.register_fn(group.call(), move || Node::defaults(group));
         if group.has_names() {
@@ -361,26 +259,30 @@ fn register_table(engine: &mut Engine) {
             );
         }
     }
-    let any = TypeId::of::<Dynamic>();
+}
+
+/// A method for each parameter and each number of arguments, such as `.width(4)`.
+fn register_setters(engine: &mut Engine) {
     let params: BTreeSet<&str> = Group::ALL
         .iter()
         .flat_map(|group| group.params())
         .map(|param| param.name)
         .collect();
-    for (param, count) in params
-        .into_iter()
-        .flat_map(|param| (0..=MOST_ARGUMENTS).map(move |count| (param, count)))
-    {
-        let types = [&[TypeId::of::<Node>()], &[any; MOST_ARGUMENTS][..count]].concat();
-        engine.register_raw_fn(param, types, move |call, arguments| {
-            set(
-                &call,
-                arguments[0].flatten_clone().cast(),
-                param,
-                &arguments[1..],
-            )
-        });
+    for param in params {
+        for count in 0..=MAX_ARGUMENTS {
+            let mut types = vec![TypeId::of::<Node>()];
+            types.resize(1 + count, TypeId::of::<Dynamic>());
+            engine.register_raw_fn(param, types, move |call, arguments| {
+                let node = arguments[0].flatten_clone().cast();
+                set(&call, node, param, &arguments[1..])
+            });
+        }
     }
+}
+
+/// Setters that need no selection, such as `stereo(mode)` and `tempo(120)`.
+fn register_shorthands(engine: &mut Engine) {
+    let any = TypeId::of::<Dynamic>();
     for (group, param) in [
         (Group::Screen, "kind"),
         (Group::Stereo, "mode"),
@@ -397,8 +299,11 @@ fn register_table(engine: &mut Engine) {
     for (group, param) in of_page.chain([(Group::Object, "up"), (Group::Stage, "tempo")]) {
         engine.register_raw_fn(param, [any], move |call, arguments| {
             let node = set(&call, Node::defaults(group), param, arguments)?;
-            let sheet = arguments::text(arguments[0]).filter(|_| param == "paper");
-            Ok(sheet.map_or(node, |name| Node::named(Group::Sheet, &name)))
+            // `paper(name)` selects that sheet, so that its own settings can follow.
+            match arguments::to_name(arguments[0]) {
+                Some(sheet) if param == "paper" => Ok(Node::named(Group::Sheet, &sheet)),
+                _ => Ok(node),
+            }
         });
     }
 }

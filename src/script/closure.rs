@@ -9,92 +9,102 @@ use rhai::{
     Array, Dynamic, EvalAltResult, FnPtr, GlobalRuntimeState, Map, NativeCallContext, Position,
 };
 
-use super::draft::Library;
-use super::engine::{self, ENGINE};
-use super::{environment, errors, signals};
+use super::interpreter::ENGINE;
+use super::source_map::SourceMap;
+use super::{errors, limits, signals, value_text};
 use crate::base::diagnostic::{Diagnostic, Result, Span};
 use crate::engine::look::{Closure, Color, Moment, VARIABLES};
 
 /// The most captured variables that are copied when a closure is frozen. Closures can capture
 /// each other in a ring.
-const MOST_FROZEN: usize = 256;
+const MAX_FROZEN_VALUES: usize = 256;
 
-/// For all the objects together.
-const MOST_STEPS_A_FRAME: u64 = 500_000;
+/// The most steps that one closure may take in a frame, for all the objects together.
+const MAX_STEPS_PER_FRAME: u64 = 500_000;
 
 /// What a closure needs to run after its script has ended.
-struct Home {
+struct ClosureOrigin {
     global: GlobalRuntimeState,
-    library: Arc<Library>,
+    sources: Arc<SourceMap>,
     span: Span,
+    /// Whether the closure has the parameter `size`.
     takes_size: bool,
 }
 
+/// A Rhai closure that a frame can call. If it fails, it keeps its last result.
 pub struct ScriptClosure {
     pointer: FnPtr,
-    home: Arc<Home>,
-    /// By the index of the copy.
+    origin: Arc<ClosureOrigin>,
+    /// The last good results, by the index of the object's copy.
     last_number: Mutex<BTreeMap<u32, f64>>,
     last_color: Mutex<BTreeMap<u32, Color>>,
-    /// Set once it has run into a limit. Running it on every frame would stall the picture.
-    overran: AtomicBool,
+    /// Set once the closure has run into a limit. Running it on every frame would stall the picture.
+    has_overrun: AtomicBool,
 }
 
 impl ScriptClosure {
-    /// `call` is the call that the closure was given to, and `place` is where that stands.
+    /// Wraps `pointer`, which was given to `call`. `call_span` is where that call stands.
     pub fn new(
         pointer: FnPtr,
         call: &NativeCallContext,
-        place: &Span,
-        library: &Arc<Library>,
+        call_span: &Span,
+        sources: &Arc<SourceMap>,
     ) -> Result<Self> {
-        let span = library.closure(pointer.fn_name()).unwrap_or(place).clone();
+        let span = sources
+            .closure_span(pointer.fn_name())
+            .unwrap_or(call_span)
+            .clone();
         let mut global = call.global_runtime_state().clone();
-        global.lib.insert_many(0, library.imported.iter().cloned());
-        (global.source, global.level, global.num_operations) =
-            (Some(span.source.name.as_str().into()), 0, 0);
-        let functions = global
+        global
+            .lib
+            .insert_many(0, sources.imported_modules.iter().cloned());
+        global.source = Some(span.source.name.as_str().into());
+        global.level = 0;
+        global.num_operations = 0;
+
+        let parameter_counts: Vec<usize> = global
             .lib
             .iter()
-            .flat_map(|module| module.iter_script_fn_info());
-        let counts: Vec<usize> = functions
-            .filter(|info| info.2 == pointer.fn_name())
-            .map(|info| info.3)
+            .flat_map(|module| module.iter_script_fn_info())
+            .filter(|(_, _, name, ..)| *name == pointer.fn_name())
+            .map(|(_, _, _, count, ..)| count)
             .collect();
-        let takes = |arguments: usize| counts.contains(&(pointer.curry().len() + arguments));
-        if !takes(0) && !takes(1) {
+        // Rhai passes captured variables as leading parameters.
+        let captured = pointer.curry().len();
+        let takes_size = parameter_counts.contains(&(captured + 1));
+        if !takes_size && !parameter_counts.contains(&captured) {
             return Err(Diagnostic::error("a closure takes no argument, or `size`").at(&span));
         }
-        let home = Home {
-            takes_size: takes(1),
+        let origin = ClosureOrigin {
             global,
-            library: library.clone(),
+            sources: sources.clone(),
             span,
+            takes_size,
         };
-        Ok(Self::fresh(pointer, Arc::new(home)))
+        Ok(Self::fresh(pointer, Arc::new(origin)))
     }
 
-    fn fresh(pointer: FnPtr, home: Arc<Home>) -> Self {
+    fn fresh(pointer: FnPtr, origin: Arc<ClosureOrigin>) -> Self {
         Self {
             pointer,
-            home,
+            origin,
             last_number: Mutex::default(),
             last_color: Mutex::default(),
-            overran: AtomicBool::new(false),
+            has_overrun: AtomicBool::new(false),
         }
     }
 
     fn call(&self, moment: Moment) -> Result<Dynamic> {
-        let Home {
+        let ClosureOrigin {
             global,
-            library,
+            sources,
             span,
             takes_size,
-        } = &*self.home;
+        } = &*self.origin;
         let overrun = || {
             Diagnostic::error("the closure runs for too long, and keeps its last value").at(span)
         };
-        if self.overran.load(Ordering::Relaxed) {
+        if self.has_overrun.load(Ordering::Relaxed) {
             return Err(overrun());
         }
         let context = NativeCallContext::new_with_all_fields(
@@ -104,39 +114,42 @@ impl ScriptClosure {
             global,
             Position::NONE,
         );
-        let arguments: Vec<Dynamic> = takes_size
-            .then(|| f64::from(moment.size).into())
-            .into_iter()
-            .collect();
-        let result = engine::limited(Some(moment), || {
-            self.pointer.call_raw(&context, None, arguments)
-        });
-        if moment.present.is_some_and(|frame| {
-            frame.spend(std::ptr::from_ref(self).addr(), engine::last_steps()) > MOST_STEPS_A_FRAME
-        }) {
-            self.overran.store(true, Ordering::Relaxed);
+        let arguments: Vec<Dynamic> = if *takes_size {
+            vec![f64::from(moment.size).into()]
+        } else {
+            Vec::new()
+        };
+        let result =
+            limits::run_closure(moment, || self.pointer.call_raw(&context, None, arguments));
+        if let Some(frame) = moment.present {
+            let identity = std::ptr::from_ref(self).addr();
+            let steps_in_frame = frame.spend(identity, limits::last_step_count());
+            if steps_in_frame > MAX_STEPS_PER_FRAME {
+                self.has_overrun.store(true, Ordering::Relaxed);
+            }
         }
         result.map_err(|error| {
             if matches!(error.unwrap_inner(), EvalAltResult::ErrorTerminated(..)) {
-                self.overran.store(true, Ordering::Relaxed);
+                self.has_overrun.store(true, Ordering::Relaxed);
                 return overrun();
             }
-            errors::explain(&error, &span.source.name, library, &[]).or_at(Some(span))
+            errors::to_diagnostic(&error, &span.source.name, sources, &[]).or_at(Some(span))
         })
     }
 
-    fn answer<T: Copy>(
+    /// Calls the closure and converts its result. On failure, `moment` gets the error, and the `last` result is returned.
+    fn evaluate<T: Copy>(
         &self,
         moment: Moment,
         last: &Mutex<BTreeMap<u32, T>>,
         convert: impl Fn(&Dynamic) -> Result<T>,
     ) -> Option<T> {
         let mut last = last.lock();
-        match self
+        let result = self
             .call(moment)
-            .and_then(|value| convert(&value).map_err(|error| error.at(&self.home.span)))
-        {
-            Ok(answer) => _ = last.insert(moment.instance.index, answer),
+            .and_then(|value| convert(&value).map_err(|error| error.at(&self.origin.span)));
+        match result {
+            Ok(value) => _ = last.insert(moment.instance.index, value),
             Err(error) if moment.faults.borrow().contains(&error) => {}
             Err(error) => moment.faults.borrow_mut().push(error),
         }
@@ -144,7 +157,7 @@ impl ScriptClosure {
     }
 }
 
-fn wrong_answer(value: &Dynamic, wanted: &str) -> Diagnostic {
+fn wrong_type(value: &Dynamic, wanted: &str) -> Diagnostic {
     let error = Diagnostic::error(format!(
         "the closure must give {wanted}, but gave {}",
         ENGINE.map_type_name(value.type_name())
@@ -159,27 +172,27 @@ fn wrong_answer(value: &Dynamic, wanted: &str) -> Diagnostic {
 impl Closure for ScriptClosure {
     fn number(&self, moment: Moment) -> Option<f64> {
         let convert = |value: &Dynamic| {
-            signals::to_signal(&signals::present_step(value, moment))
+            signals::to_signal(&signals::current_step(value, moment))
                 .map(|signal| signal.at(moment))
-                .ok_or_else(|| wrong_answer(value, "a number"))
+                .ok_or_else(|| wrong_type(value, "a number"))
         };
-        self.answer(moment, &self.last_number, convert)
+        self.evaluate(moment, &self.last_number, convert)
     }
 
     fn color(&self, moment: Moment) -> Option<Color> {
         let convert = |value: &Dynamic| {
-            let value = signals::present_step(value, moment);
-            Color::parse(
-                &value
-                    .as_immutable_string_ref()
-                    .map_err(|_| wrong_answer(&value, "a colour"))?,
-            )
+            let value = signals::current_step(value, moment);
+            let text = value
+                .as_immutable_string_ref()
+                .map_err(|_| wrong_type(&value, "a colour"))?;
+            Color::parse(&text)
         };
-        self.answer(moment, &self.last_color, convert)
+        self.evaluate(moment, &self.last_color, convert)
     }
 
+    /// The closure as it was written, on one line, with the values that it captured.
     fn text(&self) -> String {
-        let span = &self.home.span;
+        let span = &self.origin.span;
         let written = if self.pointer.is_anonymous() {
             &span.source.text[span.bytes.clone()]
         } else {
@@ -189,23 +202,20 @@ impl Closure for ScriptClosure {
         let captured: Vec<String> = self
             .pointer
             .iter_curry()
-            .map(|value| environment::show(&value.flatten_clone()))
+            .map(|value| value_text::spell_out(&value.flatten_clone()))
             .collect();
-        if captured
-            .iter()
-            .any(|value| !VARIABLES.iter().any(|it| it.name == value))
-        {
+        let is_built_in = |value: &String| VARIABLES.iter().any(|variable| variable.name == value);
+        if !captured.iter().all(is_built_in) {
             text += &format!(" /* with {} */", captured.join(", "));
         }
         text
     }
 
     fn frozen(&self) -> Arc<dyn Closure> {
-        let (mut pointer, mut budget) = (self.pointer.clone(), MOST_FROZEN);
-        pointer
-            .iter_curry_mut()
-            .for_each(|captured| freeze(captured, &mut budget));
-        Arc::new(Self::fresh(pointer, self.home.clone()))
+        let mut pointer = self.pointer.clone();
+        let mut budget = MAX_FROZEN_VALUES;
+        freeze_all(pointer.iter_curry_mut(), &mut budget);
+        Arc::new(Self::fresh(pointer, self.origin.clone()))
     }
 }
 
@@ -215,17 +225,22 @@ fn freeze(value: &mut Dynamic, budget: &mut usize) {
         let Some(left) = budget.checked_sub(1) else {
             return;
         };
-        (*value, *budget) = (value.flatten_clone(), left);
+        *value = value.flatten_clone();
+        *budget = left;
     }
     if let Some(mut pointer) = value.write_lock::<FnPtr>() {
-        return pointer
-            .iter_curry_mut()
-            .for_each(|inner| freeze(inner, budget));
+        return freeze_all(pointer.iter_curry_mut(), budget);
     }
     if let Some(mut array) = value.write_lock::<Array>() {
-        return array.iter_mut().for_each(|inner| freeze(inner, budget));
+        return freeze_all(array.iter_mut(), budget);
     }
     if let Some(mut map) = value.write_lock::<Map>() {
-        map.values_mut().for_each(|inner| freeze(inner, budget));
+        freeze_all(map.values_mut(), budget);
+    }
+}
+
+fn freeze_all<'a>(values: impl Iterator<Item = &'a mut Dynamic>, budget: &mut usize) {
+    for value in values {
+        freeze(value, budget);
     }
 }

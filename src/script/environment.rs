@@ -1,4 +1,10 @@
-//! The variables, functions and imports that last from one evaluation to the next.
+//! The variables, functions, imports and cues that last from one evaluation to the next.
+//!
+//! An environment is a persistent value: running a script gives its next version, and undo keeps the
+//! old ones. The console's environment lies over a *base*, which is that of the script files.
+//!
+//! Closures capture variables as shared cells, which all versions have in common. So each version also
+//! keeps the values themselves, and [`Environment::restore`] writes them back into the cells.
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
@@ -6,85 +12,139 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rhai::{
-    AST, Array, Caches, Dynamic, EvalAltResult, EvalContext, Expr, FnPtr, GlobalRuntimeState,
-    ImmutableString, Map, Module, Position, Scope, StmtBlock,
+    AST, Caches, Dynamic, EvalAltResult, EvalContext, Expr, GlobalRuntimeState, ImmutableString,
+    Module, Position, Scope, StmtBlock,
 };
 
-use super::draft::{self, Draft, Library};
-use super::engine::{self, ENGINE, RhaiResult};
-use super::errors;
-use super::signals::Steps;
+use super::cues::CueCode;
+use super::interpreter::{ENGINE, RhaiResult};
+use super::output::{self, ScriptOutput};
+use super::source_map::SourceMap;
+use super::value_text::{ELLIPSIS, spell_out};
+use super::{errors, limits};
 use crate::base::diagnostic::{Result, Span};
 use crate::engine::look::{Node, Signal};
 
-/// The most parts of one value that `show` spells out. Closures can capture each other in a ring.
-const MOST_SHOWN: usize = 200_000;
-const DEEPEST_SHOWN: usize = 16;
-const LEFT_OUT: &str = "…";
+/// One version of all that scripts have declared.
+#[derive(Clone, Default)]
+pub struct Environment {
+    variables: BTreeMap<String, ScriptVariable>,
+    /// A module for each source that has functions. Later ones replace the functions of earlier ones.
+    functions: Vec<Arc<Module>>,
+    imports: BTreeMap<ImmutableString, Arc<Module>>,
+    sources: Arc<SourceMap>,
+    cues: CueCode,
+}
 
 #[derive(Clone)]
-struct Variable {
-    /// Shared with the closures that captured it, and with other versions of this environment.
+struct ScriptVariable {
+    /// Shared with the closures that captured the variable, and with other versions of the environment.
     cell: Dynamic,
-    /// What it holds in this version.
+    /// The value in this version.
     value: Dynamic,
     is_constant: bool,
-    /// What the scripts' variable of this name held when the console's last followed it.
+    /// The value of the base's variable of this name, spelt out, when this one last followed it.
     inherited: Option<String>,
 }
 
-impl Variable {
-    fn write(&self, value: &Dynamic) {
-        if let Some(mut held) = self
-            .cell
-            .clone()
-            .write_lock::<Dynamic>()
-            .filter(|_| !self.is_constant)
-        {
+impl ScriptVariable {
+    fn write_cell(&self, value: &Dynamic) {
+        if self.is_constant {
+            return;
+        }
+        if let Some(mut held) = self.cell.clone().write_lock::<Dynamic>() {
             *held = value.clone();
+        }
+    }
+
+    /// Whether the variable still has the value that it took from the base.
+    fn is_inherited(&self) -> bool {
+        self.inherited
+            .as_ref()
+            .is_some_and(|text| *text == spell_out(&self.value))
+    }
+}
+
+/// The value of a script's last expression.
+pub enum ScriptValue {
+    Nothing,
+    Selection(Node),
+    Signal(Signal),
+    /// Any other value, as Rhai prints it.
+    Text(String),
+}
+
+impl From<Dynamic> for ScriptValue {
+    fn from(value: Dynamic) -> Self {
+        let value = value.flatten();
+        if let Some(node) = value.clone().try_cast() {
+            Self::Selection(node)
+        } else if let Some(signal) = value.clone().try_cast() {
+            Self::Signal(signal)
+        } else if value.is_unit() {
+            Self::Nothing
+        } else {
+            Self::Text(output::shortened(&value.to_string()))
         }
     }
 }
 
-#[derive(Clone, Default)]
-pub struct Environment {
-    variables: BTreeMap<String, Variable>,
-    /// Later ones replace the functions of earlier ones.
-    functions: Vec<Arc<Module>>,
-    imports: BTreeMap<ImmutableString, Arc<Module>>,
-    library: Arc<Library>,
-    cues: draft::Cues,
-}
-
-/// The value of a script's last expression.
-pub enum Outcome {
-    Nothing,
-    Selected(Node),
-    Signal(Signal),
-    Shown(String),
-}
-
 impl Environment {
-    /// Runs a `part` of a source on top of `base` and this environment, which must be [`Self::over`]
-    /// that base. Returns the next version of this one.
+    /// Runs `part` of a source, whose files are relative to `folder`, and returns the next version of
+    /// this environment. This one must be [`Self::over`] `base`.
     pub fn run(
         &self,
         base: &Self,
         part: &Span,
         folder: &Path,
-        draft: &mut Draft,
-    ) -> Result<(Self, Outcome)> {
+        output: &mut ScriptOutput,
+    ) -> Result<(Self, ScriptValue)> {
         self.restore(base);
-        let (mut library, source) = (Library::clone(&self.library), &part.source);
-        library.extend(&base.library);
-        let ast = library.compile(part, folder)?;
-        draft.library = Arc::new(library);
-        draft.cues = base
-            .cues
-            .clone()
-            .into_iter()
-            .chain(self.cues.clone())
-            .collect();
+        let source_name = &part.source.name;
+        let mut sources = SourceMap::clone(&self.sources);
+        sources.extend(&base.sources);
+        let ast = sources.compile(part, folder)?;
+        let module_count_before = sources.imported_modules.len();
+        output.sources = Arc::new(sources);
+        output.earlier_cues = base.cues.clone();
+        output.earlier_cues.extend(self.cues.clone());
+
+        let mut next = self.clone();
+        let own_functions: &Arc<Module> = ast.as_ref();
+        if ast.has_functions() {
+            next.functions.push(own_functions.clone());
+        }
+        let mut scope = self.scope();
+        let mut global = next.runtime_state(base, source_name);
+        let import_count_before = global.num_imports();
+        let result = output.while_current(|| {
+            limits::run_script(|| evaluate(&ast, &mut global, &mut scope).map(ScriptValue::from))
+        });
+        let value = result.map_err(|error| {
+            let variables = scope.iter_raw().map(|(name, ..)| name.to_owned());
+            let names: Vec<_> = variables.chain(base.names()).chain(next.names()).collect();
+            errors::to_diagnostic(&error, source_name, &output.sources, &names).or_at(Some(part))
+        })?;
+
+        for (name, module) in global.scan_imports_raw().skip(import_count_before) {
+            next.imports.insert(name.clone(), module.clone());
+        }
+        next.take_variables(&scope);
+        next.take_assignments_in_base(self, base);
+        // Each step of undo has an environment, so code that nothing can call again must not pile up in them.
+        // A setting's closure holds what it needs itself.
+        let has_imported = output.sources.imported_modules.len() > module_count_before;
+        if !output.new_cues.is_empty() || has_imported || next.can_call(own_functions) {
+            next.sources = output.sources.clone();
+        } else {
+            next.functions.truncate(self.functions.len());
+        }
+        next.cues.append(&mut output.new_cues);
+        Ok((next, value))
+    }
+
+    /// The variables, as Rhai takes them.
+    fn scope(&self) -> Scope<'static> {
         let mut scope = Scope::new();
         for (name, variable) in &self.variables {
             if variable.is_constant {
@@ -93,70 +153,32 @@ impl Environment {
                 scope.push_dynamic(name, variable.cell.clone());
             }
         }
-        let (mut next, known_files) = (self.clone(), draft.library.imported.len());
-        let own: &Arc<Module> = ast.as_ref();
-        next.functions
-            .extend(ast.has_functions().then(|| own.clone()));
+        scope
+    }
+
+    /// The functions and imports of `base` and of this environment, as Rhai takes them.
+    fn runtime_state(&self, base: &Self, source_name: &str) -> GlobalRuntimeState {
         let mut global = ENGINE.new_global_runtime_state();
-        global.source = Some(source.name.as_str().into());
+        global.source = Some(source_name.into());
         global
             .lib
-            .extend(base.functions.iter().chain(&next.functions).cloned());
-        base.imports
-            .iter()
-            .chain(&self.imports)
-            .for_each(|(name, module)| global.push_import(name.clone(), module.clone()));
-        let known_imports = global.num_imports();
-        let result = draft.while_open(|| {
-            engine::limited(None, || {
-                evaluate(&ast, &mut global, &mut scope).map(Outcome::from)
-            })
-        });
-        let outcome = result.map_err(|error| {
-            let variables = scope.iter_raw().map(|(name, ..)| name.to_owned());
-            errors::explain(
-                &error,
-                &source.name,
-                &draft.library,
-                &variables
-                    .chain(base.names())
-                    .chain(next.names())
-                    .collect::<Vec<_>>(),
-            )
-            .or_at(Some(part))
-        })?;
-        next.imports.extend(
-            global
-                .scan_imports_raw()
-                .skip(known_imports)
-                .map(|(name, module)| (name.clone(), module.clone())),
-        );
-        next.keep_variables(&scope);
-        next.take_assignments(self, base);
-        // Each step of undo has an environment, so code that nothing can call again must not pile up in them.
-        // A setting's closure holds what it needs itself.
-        if !draft.new_cues.is_empty()
-            || draft.library.imported.len() > known_files
-            || next.can_call(own)
-        {
-            next.library = draft.library.clone();
-        } else {
-            next.functions.truncate(self.functions.len());
+            .extend(base.functions.iter().chain(&self.functions).cloned());
+        for (name, module) in base.imports.iter().chain(&self.imports) {
+            global.push_import(name.clone(), module.clone());
         }
-        next.cues.append(&mut draft.new_cues);
-        Ok((next, outcome))
+        global
     }
 
     /// Whether `module` has a named function, or a closure that a variable may hold.
     fn can_call(&self, module: &Module) -> bool {
-        let held = LazyCell::new(|| {
+        let all_values = LazyCell::new(|| -> String {
             self.variables
                 .values()
-                .map(|it| show(&it.value))
-                .collect::<String>()
+                .map(|variable| spell_out(&variable.value))
+                .collect()
         });
         module.iter_script_fn_info().any(|(_, _, name, ..)| {
-            !is_closure(name) || held.contains(name) || held.contains(LEFT_OUT)
+            !is_closure(name) || all_values.contains(name) || all_values.contains(ELLIPSIS)
         })
     }
 
@@ -164,36 +186,23 @@ impl Environment {
     /// until `base` gives that variable a new value.
     pub fn over(&self, base: &Self) -> Self {
         let mut next = self.clone();
-        let is_own = |variable: &Variable| {
-            variable
-                .inherited
-                .as_ref()
-                .is_none_or(|text| *text != show(&variable.value))
-        };
         next.variables
-            .retain(|name, variable| base.variables.contains_key(name) || is_own(variable));
-        for (
-            name,
-            Variable {
-                value, is_constant, ..
-            },
-        ) in &base.variables
-        {
-            let (inherited, known) = (Some(show(value)), next.variables.get(name));
-            if known.is_none_or(|known| known.inherited != inherited) {
-                let cell = known
-                    .filter(|known| !known.is_constant)
-                    .map_or_else(|| value.clone().into_shared(), |known| known.cell.clone());
-                next.variables.insert(
-                    name.clone(),
-                    Variable {
-                        cell,
-                        value: value.clone(),
-                        is_constant: *is_constant,
-                        inherited,
-                    },
-                );
-            }
+            .retain(|name, variable| base.variables.contains_key(name) || !variable.is_inherited());
+        for (name, of_base) in &base.variables {
+            let inherited = Some(spell_out(&of_base.value));
+            let cell = match next.variables.get(name) {
+                Some(own) if own.inherited == inherited => continue,
+                // Closures that captured the variable must see its new value.
+                Some(own) if !own.is_constant => own.cell.clone(),
+                _ => of_base.value.clone().into_shared(),
+            };
+            let variable = ScriptVariable {
+                cell,
+                value: of_base.value.clone(),
+                is_constant: of_base.is_constant,
+                inherited,
+            };
+            next.variables.insert(name.clone(), variable);
         }
         next
     }
@@ -202,99 +211,90 @@ impl Environment {
     /// what a failed or undone input assigned.
     pub fn restore(&self, base: &Self) {
         for (name, variable) in &self.variables {
-            base.variables
-                .get(name)
-                .into_iter()
-                .chain([variable])
-                .for_each(|holder| holder.write(&variable.value));
+            if let Some(of_base) = base.variables.get(name) {
+                of_base.write_cell(&variable.value);
+            }
+            variable.write_cell(&variable.value);
         }
     }
 
-    fn keep_variables(&mut self, scope: &Scope) {
+    /// Takes over the variables that a run has left in `scope`.
+    fn take_variables(&mut self, scope: &Scope) {
         // The scope lists the newest first, and the newest of a name must win.
         let entries: Vec<(&str, bool, &Dynamic)> = scope.iter_raw().collect();
         for (name, is_constant, cell) in entries.into_iter().rev() {
-            let inherited = self
-                .variables
-                .remove(name)
-                .and_then(|known| known.inherited);
-            self.variables.insert(
-                name.into(),
-                Variable {
-                    cell: cell.clone().into_shared(),
-                    value: cell.flatten_clone(),
-                    is_constant,
-                    inherited,
-                },
-            );
+            let replaced = self.variables.remove(name);
+            let variable = ScriptVariable {
+                cell: cell.clone().into_shared(),
+                value: cell.flatten_clone(),
+                is_constant,
+                inherited: replaced.and_then(|replaced| replaced.inherited),
+            };
+            self.variables.insert(name.into(), variable);
         }
     }
 
-    /// A closure of `base`, such as a cue's, assigns to the cells of `base`. An input's own assignment wins.
-    fn take_assignments(&mut self, earlier: &Self, base: &Self) {
-        for (name, variable) in self
-            .variables
-            .iter_mut()
-            .filter(|(_, variable)| !variable.is_constant)
-        {
-            let shared = base
-                .variables
-                .get(name)
-                .filter(|shared| !shared.is_constant);
-            let Some((shared, before)) = shared.zip(earlier.variables.get(name)) else {
-                continue;
-            };
-            let (assigned, before) = (shared.cell.flatten_clone(), show(&before.value));
-            if show(&assigned) != before && show(&variable.value) == before {
-                variable.write(&assigned);
-                variable.value = assigned;
+    /// Takes over what closures of `base`, such as cues, have assigned to its cells since the version
+    /// `earlier`. An input's own assignment wins.
+    fn take_assignments_in_base(&mut self, earlier: &Self, base: &Self) {
+        for (name, variable) in &mut self.variables {
+            if !variable.is_constant
+                && let Some(of_base) = base.variables.get(name)
+                && !of_base.is_constant
+                && let Some(before) = earlier.variables.get(name)
+            {
+                let assigned = of_base.cell.flatten_clone();
+                let before = spell_out(&before.value);
+                if spell_out(&assigned) != before && spell_out(&variable.value) == before {
+                    variable.write_cell(&assigned);
+                    variable.value = assigned;
+                }
             }
         }
     }
 
-    /// Whether a later version holds the same variables, functions and imports as `earlier`.
-    pub fn is_like(&self, earlier: &Self) -> bool {
-        let values = |environment: &Self| {
-            environment
-                .variables
-                .iter()
-                .map(|(name, variable)| (name.clone(), show(&variable.value)))
-                .collect::<Vec<_>>()
-        };
-        let modules = |environment: &Self| {
-            environment
-                .functions
-                .iter()
-                .chain(environment.imports.values())
-                .map(Arc::as_ptr)
-                .collect::<Vec<_>>()
-        };
-        modules(self) == modules(earlier) && values(self) == values(earlier)
+    /// Whether this version holds the same variables, functions and imports as `earlier`.
+    pub fn is_same_as(&self, earlier: &Self) -> bool {
+        self.module_addresses().eq(earlier.module_addresses())
+            && self.spelt_variables().eq(earlier.spelt_variables())
+    }
+
+    fn module_addresses(&self) -> impl Iterator<Item = *const Module> {
+        self.functions
+            .iter()
+            .chain(self.imports.values())
+            .map(Arc::as_ptr)
+    }
+
+    fn spelt_variables(&self) -> impl Iterator<Item = (&String, String)> {
+        self.variables
+            .iter()
+            .map(|(name, variable)| (name, spell_out(&variable.value)))
     }
 
     /// The names of the variables and functions.
     pub fn names(&self) -> impl Iterator<Item = String> {
-        let functions = self.functions.iter().flat_map(|module| {
-            module
-                .iter_script_fn_info()
-                .map(|(_, _, name, ..)| name.to_owned())
-        });
-        self.variables
-            .keys()
-            .cloned()
-            .chain(functions.filter(|name| !is_closure(name)))
+        let functions = self
+            .functions
+            .iter()
+            .flat_map(|module| module.iter_script_fn_info())
+            .map(|(_, _, name, ..)| name.to_owned())
+            .filter(|name| !is_closure(name));
+        self.variables.keys().cloned().chain(functions)
     }
 }
 
+/// Whether `function` is a name that Rhai made up for a closure.
 fn is_closure(function: &str) -> bool {
     function.contains('$')
 }
 
-/// Rhai's own `eval_ast` starts from a fresh global state, which would forget the imports.
+/// Runs `ast`. Rhai's own `eval_ast` starts from a fresh global state, which would forget the imports.
 #[expect(deprecated, reason = "Rhai marks its internal API so")]
 fn evaluate(ast: &AST, global: &mut GlobalRuntimeState, scope: &mut Scope) -> RhaiResult<Dynamic> {
+    let statements = ast.statements().iter().cloned();
     let block = Expr::Stmt(Box::new(StmtBlock::new(
-        ast.statements().iter().cloned(),
+        statements,
         Position::NONE,
         Position::NONE,
     )));
@@ -305,54 +305,4 @@ fn evaluate(ast: &AST, global: &mut GlobalRuntimeState, scope: &mut Scope) -> Rh
         EvalAltResult::Return(value, _) | EvalAltResult::Exit(value, _) => Ok(value),
         _ => Err(error),
     })
-}
-
-/// A value in full, so that two that differ read differently.
-pub fn show(value: &Dynamic) -> String {
-    let mut budget = MOST_SHOWN;
-    show_within(value, DEEPEST_SHOWN, &mut budget)
-}
-
-fn show_within(value: &Dynamic, depth: usize, budget: &mut usize) -> String {
-    let (Some(depth), Some(left)) = (depth.checked_sub(1), budget.checked_sub(1)) else {
-        return LEFT_OUT.into();
-    };
-    *budget = left;
-    let mut list = |parts: &mut dyn Iterator<Item = &Dynamic>| {
-        parts
-            .map(|part| show_within(part, depth, budget))
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
-    if let Some(signal) = value.read_lock::<Signal>() {
-        signal.to_string()
-    } else if let Some(steps) = value.read_lock::<Steps>() {
-        format!(
-            "steps([{}], {})",
-            list(&mut steps.items.iter()),
-            steps.position
-        )
-    } else if let Some(node) = value.read_lock::<Node>() {
-        node.to_string()
-    } else if let Some(pointer) = value.read_lock::<FnPtr>() {
-        format!("{}({})", pointer.fn_name(), list(&mut pointer.iter_curry()))
-    } else if let Some(array) = value.read_lock::<Array>() {
-        format!("[{}]", list(&mut array.iter()))
-    } else if let Some(map) = value.read_lock::<Map>() {
-        format!("{:?}: [{}]", map.keys(), list(&mut map.values()))
-    } else {
-        format!("{:?}", value.flatten_clone())
-    }
-}
-
-impl From<Dynamic> for Outcome {
-    fn from(value: Dynamic) -> Self {
-        let value = value.flatten();
-        match (value.clone().try_cast(), value.clone().try_cast()) {
-            (Some(node), _) => Self::Selected(node),
-            (_, Some(signal)) => Self::Signal(signal),
-            _ if value.is_unit() => Self::Nothing,
-            _ => Self::Shown(draft::shortened(&value.to_string())),
-        }
-    }
 }

@@ -1,47 +1,45 @@
-//! Rhai's errors as diagnostics, with their span and a hint.
+//! Turns Rhai's errors into diagnostics, with their span and a hint.
 
 use rhai::{Dynamic, EvalAltResult, Position};
 
 use super::CALLS;
-use super::bindings::MOST_ARGUMENTS;
-use super::draft::{Library, shortened};
-use super::engine::ENGINE;
+use super::bindings::MAX_ARGUMENTS;
+use super::interpreter::ENGINE;
+use super::output::shortened;
+use super::source_map::SourceMap;
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::engine::look::{Group, OPERATORS};
 
-const CALL_IT: &str = "a setting is changed by calling it: write .width(4), not .width = 4";
+const SETTER_HINT: &str = "a setting is changed by calling it: write .width(4), not .width = 4";
 
-/// Sends a diagnostic up through Rhai whole.
-pub fn raise(diagnostic: Diagnostic, position: Position) -> Box<EvalAltResult> {
+/// Wraps a diagnostic in a Rhai error, from which [`to_diagnostic`] gets it back whole.
+pub fn throw(diagnostic: Diagnostic, position: Position) -> Box<EvalAltResult> {
     EvalAltResult::ErrorRuntime(Dynamic::from(diagnostic), position).into()
 }
 
-/// `source` names the text that was running, and `names` are the script's own.
-pub fn explain(
+/// The diagnostic for `error`. `source` names the text that was running, and `names` are the
+/// script's own variables and functions, for suggestions.
+pub fn to_diagnostic(
     error: &EvalAltResult,
     source: &str,
-    library: &Library,
+    sources: &SourceMap,
     names: &[String],
 ) -> Diagnostic {
-    let span = library.span(source, error.position());
+    let span = sources.span(source, error.position());
     let diagnostic = match error {
         EvalAltResult::ErrorInFunctionCall(function, inner_source, inner, _) => {
-            let defined_in = library
-                .closure(function)
+            let defined_in = sources
+                .closure_span(function)
                 .map_or(inner_source, |span| &span.source.name);
-            explain(
-                inner,
-                if defined_in.is_empty() {
-                    source
-                } else {
-                    defined_in
-                },
-                library,
-                names,
-            )
+            let source = if defined_in.is_empty() {
+                source
+            } else {
+                defined_in
+            };
+            to_diagnostic(inner, source, sources, names)
         }
         EvalAltResult::ErrorInModule(inner_source, inner, _) => {
-            explain(inner, inner_source, library, names)
+            to_diagnostic(inner, inner_source, sources, names)
         }
         EvalAltResult::ErrorRuntime(thrown, _) | EvalAltResult::ErrorTerminated(thrown, _) => {
             thrown
@@ -51,9 +49,9 @@ pub fn explain(
         }
         EvalAltResult::ErrorFunctionNotFound(signature, _) => unknown_function(signature, names),
         EvalAltResult::ErrorVariableNotFound(name, _) => unknown_variable(name, names),
-        EvalAltResult::ErrorParsing(cause, _) => syntax(&cause.to_string(), span.as_ref()),
+        EvalAltResult::ErrorParsing(cause, _) => syntax_error(&cause.to_string(), span.as_ref()),
         EvalAltResult::ErrorDotExpr(cause, _) if cause.contains("setting") => {
-            Diagnostic::error("a setting is not a property").hint(CALL_IT)
+            Diagnostic::error("a setting is not a property").hint(SETTER_HINT)
         }
         other => Diagnostic::error(without_position(&other.to_string())),
     };
@@ -61,14 +59,14 @@ pub fn explain(
 }
 
 fn without_position(message: &str) -> String {
-    shortened(
-        message
-            .rsplit_once(" (line ")
-            .map_or(message, |(cause, _)| cause),
-    )
+    match message.rsplit_once(" (line ") {
+        Some((cause, _)) => shortened(cause),
+        None => shortened(message),
+    }
 }
 
-fn syntax(cause: &str, span: Option<&Span>) -> Diagnostic {
+/// A syntax error, with a hint for the usual slips.
+fn syntax_error(cause: &str, span: Option<&Span>) -> Diagnostic {
     let error = Diagnostic::error(shortened(cause));
     let rest = span.map_or("", |span| &span.source.text[span.bytes.start..]);
     match rest.chars().take(2).collect::<Vec<char>>()[..] {
@@ -77,69 +75,67 @@ fn syntax(cause: &str, span: Option<&Span>) -> Diagnostic {
             error.hint("strings go in straight double quotes: \"ink\"")
         }
         ['\u{a0}', ..] => error.hint("this is a no-break space; type a plain one"),
-        _ if cause.contains("cannot be assigned to") => error.hint(CALL_IT),
+        _ if cause.contains("cannot be assigned to") => error.hint(SETTER_HINT),
         _ => error,
     }
 }
 
-/// `signature` is as in `widht (setting, i64)`.
+/// The error for a call that Rhai cannot resolve. `signature` is as in `widht (setting, i64)`.
 fn unknown_function(signature: &str, names: &[String]) -> Diagnostic {
-    let (name, arguments) = signature
-        .split_once(" (")
-        .map_or((signature, ""), |(name, rest)| {
-            (name, rest.trim_end_matches(')'))
-        });
+    let (name, arguments) = signature.split_once(" (").unwrap_or((signature, ""));
+    let arguments = arguments.trim_end_matches(')');
     let is_method = arguments.starts_with("setting");
-    let mut known: Vec<String> = CALLS
-        .iter()
-        .filter(|call| call.is_method == is_method)
-        .map(|call| call.name.into())
-        .collect();
-    if is_method {
-        known.extend(
-            Group::ALL
-                .iter()
-                .flat_map(|group| group.params())
-                .map(|param| param.name.into()),
-        );
+    let known = if is_method {
+        known_methods()
     } else {
-        known.extend(
-            Group::ALL
-                .iter()
-                .map(|group| group.call().into())
-                .chain(OPERATORS.iter().map(|operator| operator.name.into())),
-        );
-        known.extend(
-            Group::Page
-                .params()
-                .iter()
-                .map(|param| param.name.into())
-                .chain(names.iter().cloned()),
-        );
-        known.extend(ENGINE.collect_fn_metadata(
-            None,
-            |function| Some(function.metadata.name.to_string()),
-            true,
+        known_functions(names)
+    };
+    let is_operator = !name.starts_with(char::is_alphabetic);
+    if is_operator || known.iter().any(|known| known == name) {
+        return wrong_arguments(name, arguments, is_method);
+    }
+    let noun = if is_method { "setting" } else { "function" };
+    Diagnostic::error(format!("there is no {noun} `{name}`"))
+        .suggest(name, known.iter().map(String::as_str))
+}
+
+fn wrong_arguments(name: &str, arguments: &str, is_method: bool) -> Diagnostic {
+    let arguments = arguments
+        .replace("&str | ImmutableString | String", "string")
+        .replace("i64", "integer")
+        .replace("f64", "float");
+    let error = Diagnostic::error(format!("`{name}` does not take ({arguments})"));
+    if is_method && arguments.matches(',').count() > MAX_ARGUMENTS {
+        return error.hint(format!(
+            "over {MAX_ARGUMENTS} values must go in one list: {name}([a, b, ...])"
         ));
     }
-    if known.iter().any(|known| known == name) || !name.starts_with(char::is_alphabetic) {
-        let arguments = arguments
-            .replace("&str | ImmutableString | String", "string")
-            .replace("i64", "integer")
-            .replace("f64", "float");
-        let error = Diagnostic::error(format!("`{name}` does not take ({arguments})"));
-        let is_too_long = is_method && arguments.matches(',').count() > MOST_ARGUMENTS;
-        return if is_too_long {
-            error.hint(format!(
-                "over {MOST_ARGUMENTS} values must go in one list: {name}([a, b, ...])"
-            ))
-        } else {
-            error
-        };
-    }
-    let what = if is_method { "setting" } else { "function" };
-    Diagnostic::error(format!("there is no {what} `{name}`"))
-        .suggest(name, known.iter().map(String::as_str))
+    error
+}
+
+/// All that can be called on a selection.
+fn known_methods() -> Vec<String> {
+    let methods = CALLS.iter().filter(|call| call.is_method);
+    let params = Group::ALL.iter().flat_map(|group| group.params());
+    let mut known: Vec<String> = methods.map(|call| call.name.into()).collect();
+    known.extend(params.map(|param| param.name.into()));
+    known
+}
+
+/// All that can be called without a selection, with the script's own `names`.
+fn known_functions(names: &[String]) -> Vec<String> {
+    let functions = CALLS.iter().filter(|call| !call.is_method);
+    let mut known: Vec<String> = functions.map(|call| call.name.into()).collect();
+    known.extend(Group::ALL.iter().map(|group| group.call().into()));
+    known.extend(OPERATORS.iter().map(|operator| operator.name.into()));
+    known.extend(Group::Page.params().iter().map(|param| param.name.into()));
+    known.extend_from_slice(names);
+    known.extend(ENGINE.collect_fn_metadata(
+        None,
+        |function| Some(function.metadata.name.to_string()),
+        true,
+    ));
+    known
 }
 
 fn unknown_variable(name: &str, names: &[String]) -> Diagnostic {

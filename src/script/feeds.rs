@@ -1,40 +1,38 @@
-//! The calls that read sound, MIDI and OSC.
+//! The script functions that read live feeds: sound, MIDI and OSC.
 
 use std::ops::RangeInclusive;
 
 use rhai::{Dynamic, Engine, INT};
 
-use super::engine::RhaiResult;
-use super::signals::named_dynamic;
+use super::interpreter::RhaiResult;
+use super::signals::to_named_dynamic;
 use crate::engine::look::feeds::{self, Control};
 use crate::engine::look::{Name, Signal};
 
 fn feed(name: Name) -> Dynamic {
-    named_dynamic(Signal::Feed(name), "")
+    to_named_dynamic(Signal::Feed(name), "")
 }
 
+/// `number` if it is in `range`. `what` names it in the error.
 fn checked(what: &str, number: INT, range: RangeInclusive<u8>) -> RhaiResult<u8> {
-    let fits = u8::try_from(number)
-        .ok()
-        .filter(|number| range.contains(number));
-    fits.ok_or_else(|| {
-        format!(
+    match u8::try_from(number) {
+        Ok(number) if range.contains(&number) => Ok(number),
+        _ => Err(format!(
             "{what} must be {} to {}, not {number}",
             range.start(),
             range.end()
         )
-        .into()
-    })
+        .into()),
+    }
 }
 
+/// A MIDI control on one channel, or on any.
 fn midi(control: Control, channel: Option<INT>) -> RhaiResult<Dynamic> {
-    Ok(feed(
-        control.feed(
-            channel
-                .map(|channel| checked("a MIDI channel", channel, 1..=16))
-                .transpose()?,
-        ),
-    ))
+    let channel = match channel {
+        Some(channel) => Some(checked("a MIDI channel", channel, 1..=16)?),
+        None => None,
+    };
+    Ok(feed(control.feed(channel)))
 }
 
 fn osc(address: &str, argument: INT) -> RhaiResult<Dynamic> {
@@ -45,14 +43,12 @@ fn osc(address: &str, argument: INT) -> RhaiResult<Dynamic> {
         )
         .into());
     }
-    Ok(feed(feeds::osc(
-        address,
-        checked(
-            "an OSC argument's number",
-            argument,
-            0..=feeds::OSC_ARGUMENTS - 1,
-        )?,
-    )))
+    let argument = checked(
+        "an OSC argument's number",
+        argument,
+        0..=feeds::OSC_ARGUMENTS - 1,
+    )?;
+    Ok(feed(feeds::osc(address, argument)))
 }
 
 pub fn register(engine: &mut Engine) {

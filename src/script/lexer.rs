@@ -5,18 +5,23 @@
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum TokenKind {
+    /// An identifier or a keyword.
     Word,
     Number,
+    /// A string or a character, with its quotes.
     Text,
     Comment,
     Space,
+    /// One character of an operator or of punctuation.
     Symbol,
 }
 
+/// A slice of the source. The tokens of a source cover it without gaps.
 #[derive(Clone, Copy, Debug)]
 pub struct Token<'a> {
     pub kind: TokenKind,
     pub text: &'a str,
+    /// The byte offset in the source.
     pub start: usize,
     /// Whether a string or a block comment lacks its end.
     pub is_open: bool,
@@ -28,21 +33,12 @@ pub const KEYWORDS: &[&str] = &[
     "true", "false", "this",
 ];
 
+/// All the tokens of `source`, with spaces and comments.
 pub fn tokens(source: &str) -> impl Iterator<Item = Token<'_>> {
     let mut start = 0;
     std::iter::from_fn(move || {
         let rest = &source[start..];
-        let run =
-            |goes_on: fn(char) -> bool| Some(rest.find(|c| !goes_on(c)).unwrap_or(rest.len()));
-        let (kind, length) = match rest.chars().next()? {
-            '/' if rest.starts_with("//") => (TokenKind::Comment, run(|c| c != '\n')),
-            '/' if rest.starts_with("/*") => (TokenKind::Comment, block_comment_length(rest)),
-            quote @ ('"' | '`' | '\'') => (TokenKind::Text, string_length(rest, quote)),
-            c if c.is_ascii_digit() => (TokenKind::Number, Some(number_length(rest))),
-            c if is_word_part(c) => (TokenKind::Word, run(is_word_part)),
-            c if c.is_whitespace() => (TokenKind::Space, run(char::is_whitespace)),
-            c => (TokenKind::Symbol, Some(c.len_utf8())),
-        };
+        let (kind, length) = first_token(rest)?;
         let token = Token {
             kind,
             text: &rest[..length.unwrap_or(rest.len())],
@@ -51,6 +47,21 @@ pub fn tokens(source: &str) -> impl Iterator<Item = Token<'_>> {
         };
         start += token.text.len();
         Some(token)
+    })
+}
+
+/// The kind and the length of the token that `rest` starts with. One that lacks its end has no length.
+fn first_token(rest: &str) -> Option<(TokenKind, Option<usize>)> {
+    let length_while =
+        |goes_on: fn(char) -> bool| Some(rest.find(|c| !goes_on(c)).unwrap_or(rest.len()));
+    Some(match rest.chars().next()? {
+        '/' if rest.starts_with("//") => (TokenKind::Comment, length_while(|c| c != '\n')),
+        '/' if rest.starts_with("/*") => (TokenKind::Comment, block_comment_length(rest)),
+        quote @ ('"' | '`' | '\'') => (TokenKind::Text, string_length(rest, quote)),
+        c if c.is_ascii_digit() => (TokenKind::Number, Some(number_length(rest))),
+        c if is_word_part(c) => (TokenKind::Word, length_while(is_word_part)),
+        c if c.is_whitespace() => (TokenKind::Space, length_while(char::is_whitespace)),
+        c => (TokenKind::Symbol, Some(c.len_utf8())),
     })
 }
 
@@ -74,27 +85,33 @@ fn number_length(rest: &str) -> usize {
         .map_or(rest.len(), |(at, _)| at)
 }
 
+/// The length of the string that `rest` starts with, if it has an end. Backtick strings have no escapes.
 fn string_length(rest: &str, quote: char) -> Option<usize> {
-    let mut escaped = false;
-    let is_end = |&(_, c): &(usize, char)| {
-        let was_escaped = escaped;
-        escaped = c == '\\' && !was_escaped && quote != '`';
-        c == quote && !was_escaped
-    };
-    rest.char_indices()
-        .skip(1)
-        .find(is_end)
-        .map(|(at, _)| at + 1)
+    let mut is_escaped = false;
+    for (at, c) in rest.char_indices().skip(1) {
+        if c == quote && !is_escaped {
+            return Some(at + 1);
+        }
+        is_escaped = c == '\\' && !is_escaped && quote != '`';
+    }
+    None
 }
 
-/// Block comments nest.
+/// The length of the block comment that `rest` starts with, if it has an end. Block comments nest.
 fn block_comment_length(rest: &str) -> Option<usize> {
-    let (mut depth, mut at) = (0, 0);
+    let mut depth = 0;
+    let mut at = 0;
     loop {
         match rest.as_bytes().get(at..at + 2)? {
-            b"/*" => (depth, at) = (depth + 1, at + 2),
+            b"/*" => {
+                depth += 1;
+                at += 2;
+            }
             b"*/" if depth == 1 => return Some(at + 2),
-            b"*/" => (depth, at) = (depth - 1, at + 2),
+            b"*/" => {
+                depth -= 1;
+                at += 2;
+            }
             _ => at += 1,
         }
     }
@@ -117,14 +134,11 @@ pub fn needs_more(source: &str) -> bool {
     if let Some(open) = tokens(source).find(|token| token.is_open) {
         return open.text.starts_with(['/', '`']);
     }
-    let ends_open = code_tokens(source)
+    let ends_in_operator = code_tokens(source)
         .last()
         .is_some_and(|last| last.kind == TokenKind::Symbol && ".,+-*/=".contains(last.text));
-    ends_open
-        || code_tokens(source)
-            .map(|token| token.nesting())
-            .sum::<i32>()
-            > 0
+    let open_brackets: i32 = code_tokens(source).map(|token| token.nesting()).sum();
+    ends_in_operator || open_brackets > 0
 }
 
 /// A line of a script that ends one part and starts the next. Parts run one after another, as
@@ -133,26 +147,32 @@ pub const PART_MARK: &str = "//% next input";
 
 /// The byte ranges of a script's parts.
 pub fn parts(source: &str) -> Vec<std::ops::Range<usize>> {
-    let is_mark = |token: &Token| token.text == PART_MARK && source[..token.start].ends_with('\n');
-    let bounds: Vec<usize> = [0]
-        .into_iter()
-        .chain(tokens(source).filter(is_mark).map(|mark| mark.start))
-        .chain([source.len()])
-        .collect();
-    bounds.windows(2).map(|pair| pair[0]..pair[1]).collect()
+    let mut parts = Vec::new();
+    let mut start = 0;
+    for token in tokens(source) {
+        if token.text == PART_MARK && source[..token.start].ends_with('\n') {
+            parts.push(start..token.start);
+            start = token.start;
+        }
+    }
+    parts.push(start..source.len());
+    parts
 }
 
 /// The length of the closure with which `source` starts.
 pub fn closure_length(source: &str) -> usize {
-    let (mut depth, mut bars) = (0, 0);
-    let ends_it = |token: &Token| {
+    let mut depth = 0;
+    let mut bars = 0;
+    for token in code_tokens(source) {
         depth += token.nesting();
         bars += usize::from(token.text == "|");
-        depth < 0 || (depth == 0 && bars >= 2 && matches!(token.text, "," | ";"))
-    };
-    code_tokens(source)
-        .find(ends_it)
-        .map_or(source.len(), |token| token.start)
+        // A comma between the first two bars only separates parameters.
+        let is_in_body = bars >= 2;
+        if depth < 0 || (depth == 0 && is_in_body && matches!(token.text, "," | ";")) {
+            return token.start;
+        }
+    }
+    source.len()
 }
 
 /// A string literal that holds `text`. Rhai's escapes are not Rust's, so each awkward character goes by its number.

@@ -1,26 +1,35 @@
-//! Rhai in, a layer of settings out.
+//! The Rhai front end: a script goes in, and a layer of settings comes out.
+//!
+//! [`Environment::run`] runs a script on the one interpreter. The functions that it calls (`bindings`,
+//! `signals`, `feeds`, `cues`) write to a [`ScriptOutput`]. A setting holds either a signal, which is
+//! a native expression, or a closure, which is the only Rhai code that runs in a frame.
 
 mod arguments;
 mod bindings;
+mod calls;
 mod closure;
-mod draft;
-mod engine;
+mod cues;
 mod environment;
 mod errors;
 mod feeds;
-mod gestures;
 mod imports;
+mod interpreter;
 pub mod lexer;
+mod limits;
+mod output;
 pub mod presets;
 mod relocating;
 mod signals;
+mod source_map;
+mod transition;
+mod value_text;
 
-pub use bindings::{CALLS, Call};
-pub use draft::Draft;
-pub use engine::allow_for_slow_machines;
-pub use environment::{Environment, Outcome};
-pub use gestures::TransitionRequest;
+pub use calls::{CALLS, Call};
+pub use environment::{Environment, ScriptValue};
+pub use limits::allow_for_slow_machines;
+pub use output::ScriptOutput;
 pub use relocating::Relocated;
+pub use transition::TransitionRequest;
 
 /// The largest script or scene file.
 pub const MAX_SOURCE_BYTES: u64 = 4 << 20;
@@ -29,7 +38,7 @@ pub const MAX_SOURCE_BYTES: u64 = 4 << 20;
 /// limits on those allow deep ones. Only the part that is used takes memory.
 pub const STACK_BYTES: usize = 256 << 20;
 
-/// Does `work` on a thread with that much stack, and waits for it.
+/// Does `work` on a thread with [`STACK_BYTES`] of stack, and waits for it.
 pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new()

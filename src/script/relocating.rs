@@ -1,22 +1,26 @@
-//! Code that is run from one folder, but names its files from another.
+//! Rewrites code so that it finds its files when it is run from another folder.
 
 use std::path::Path;
 
 use super::lexer::{self, Token, TokenKind};
 
+/// Code in which a folder has been put before each relative file name.
 pub struct Relocated {
     pub text: String,
-    /// What has been put before each name, and the offsets in `text` at which it starts.
+    /// The code that has been put before each name.
     prefix: String,
+    /// The offsets in `text` at which a prefix starts.
     starts: Vec<usize>,
 }
 
 impl Relocated {
-    /// Only names that are written out can be found.
+    /// Puts the files that `code` names under `folder`. Only names that are string literals can be found.
     pub fn new(code: &str, folder: &Path) -> Self {
         let prefix = format!("{} + ", lexer::quoted(&folder.join("").to_string_lossy()));
         let tokens: Vec<Token> = lexer::code_tokens(code).collect();
-        let (mut text, mut starts, mut copied) = (String::new(), Vec::new(), 0);
+        let mut text = String::new();
+        let mut starts = Vec::new();
+        let mut copied = 0;
         for index in (0..tokens.len()).filter(|&index| is_relative_file(&tokens, index)) {
             text += &code[copied..tokens[index].start];
             starts.push(text.len());
@@ -30,7 +34,7 @@ impl Relocated {
         }
     }
 
-    /// The column in the code of a place in the text. Lines and columns count from 1.
+    /// The column in the original code of a position in the rewritten text. Lines and columns count from 1.
     pub fn original_column(&self, line: usize, column: usize) -> usize {
         let line_start: usize = self
             .text
@@ -41,18 +45,20 @@ impl Relocated {
         let offsets = self.text[line_start..]
             .char_indices()
             .map(|(offset, _)| line_start + offset);
-        let is_added = |offset: &usize| {
-            let latest = self.starts[..self.starts.partition_point(|start| start <= offset)].last();
-            latest.is_some_and(|start| offset - start < self.prefix.len())
-        };
-        column
-            - offsets
-                .take(column.saturating_sub(1))
-                .filter(is_added)
-                .count()
+        let added = offsets
+            .take(column.saturating_sub(1))
+            .filter(|&offset| self.is_in_prefix(offset));
+        column - added.count()
+    }
+
+    fn is_in_prefix(&self, offset: usize) -> bool {
+        let begun = self.starts.partition_point(|&start| start <= offset);
+        let latest = self.starts[..begun].last();
+        latest.is_some_and(|start| offset - start < self.prefix.len())
     }
 }
 
+/// Whether the token at `index` is a string that names a file by a relative path.
 fn is_relative_file(tokens: &[Token], index: usize) -> bool {
     let near = |offset: isize| {
         index
@@ -60,14 +66,20 @@ fn is_relative_file(tokens: &[Token], index: usize) -> bool {
             .and_then(|at| tokens.get(at))
             .map_or("", |token| token.text)
     };
-    let is_model = near(1) == ")"
-        && (matches!(
-            near(-2),
-            "load" | "model" | "mesh" | "warp" | "sound" | "file"
-        ) || (near(-4), near(-1)) == ("load", ","));
+    if tokens[index].kind != TokenKind::Text {
+        return false;
+    }
+    let literal = near(0);
+    let is_import = near(-1) == "import";
+    let is_only_argument = matches!(
+        near(-2),
+        "load" | "model" | "mesh" | "warp" | "sound" | "file"
+    );
+    let is_after_object_name = near(-4) == "load" && near(-1) == ",";
+    let is_asset = near(1) == ")" && (is_only_argument || is_after_object_name);
+    // These calls also take the names of built-in pictures, which have no extension.
     let is_picture =
-        matches!(near(-2), "texture" | "picture" | "backdrop") && near(0).contains('.');
-    tokens[index].kind == TokenKind::Text
-        && (near(-1) == "import" || is_model || is_picture)
-        && !Path::new(&near(0)[1..]).has_root()
+        matches!(near(-2), "texture" | "picture" | "backdrop") && literal.contains('.');
+    let after_quote = &literal[1..];
+    (is_import || is_asset || is_picture) && !Path::new(after_quote).has_root()
 }

@@ -4,17 +4,18 @@ use std::any::TypeId;
 
 use rhai::{Array, Dynamic, Engine, EvalContext, FLOAT, INT, NativeCallContext};
 
-use super::engine::{RhaiResult, in_frame};
 use super::errors;
+use super::interpreter::RhaiResult;
+use super::limits::{at_closure_moment, is_in_closure};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::look::{
     Keys, MAX_STEPS, Moment, OPERATORS, Operator, Signal, VARIABLES, stepped,
 };
 
-/// Rhai's own versions of these keep integers whole, and stay in use for plain numbers.
+/// Operators whose versions in Rhai keep integers whole, and so stay in use for plain numbers.
 const KEPT_FOR_NUMBERS: &[&str] = &["+", "-", "*", "%", "**", "abs", "min", "max"];
 
-/// So that `list[floor(beat) % 2]` works.
+/// Operators whose results are integers, so that `list[floor(beat) % 2]` works.
 const GIVE_INTEGERS: &[&str] = &["floor", "ceil", "round"];
 
 type Comparison = fn(&f64, &f64) -> bool;
@@ -27,88 +28,101 @@ const COMPARISONS: [(&str, Comparison); 6] = [
     ("!=", f64::ne),
 ];
 
+/// A number or a signal as a signal.
 pub fn to_signal(value: &Dynamic) -> Option<Signal> {
-    let number = value
-        .as_float()
-        .or_else(|_| value.as_int().map(|whole| whole as FLOAT));
-    number
-        .map(Signal::Constant)
-        .ok()
-        .or_else(|| value.read_lock::<Signal>().map(|signal| signal.clone()))
+    if let Some(number) = to_float(value) {
+        return Some(Signal::Constant(number));
+    }
+    value.read_lock::<Signal>().map(|signal| signal.clone())
 }
 
-/// Values other than numbers that take turns.
+/// The value of a number, or of a signal that is constant.
+pub fn to_constant(value: &Dynamic) -> Option<f64> {
+    match to_signal(value)? {
+        Signal::Constant(number) => Some(number),
+        _ => None,
+    }
+}
+
+fn to_float(value: &Dynamic) -> Option<FLOAT> {
+    let from_integer = |_| value.as_int().map(|whole| whole as FLOAT);
+    value.as_float().or_else(from_integer).ok()
+}
+
+/// Values other than numbers that take turns, as the whole part of `position` says.
 #[derive(Clone)]
-pub struct Steps {
+pub struct SteppedValues {
     pub items: Array,
     pub position: Signal,
 }
 
-/// Inside a closure it is this frame's value. `name` is what it is remembered by.
-pub fn named_dynamic(signal: Signal, name: &str) -> Dynamic {
+/// `signal` as a script's value. Inside a closure that is this frame's float, and `name` is the key
+/// under which the signal remembers earlier frames.
+pub fn to_named_dynamic(signal: Signal, name: &str) -> Dynamic {
     match signal {
         Signal::Constant(value) => value.into(),
-        signal => in_frame(|moment| signal.at(moment.within_name(name)).into())
+        signal => at_closure_moment(|moment| signal.at(moment.within_name(name)).into())
             .unwrap_or_else(|| Dynamic::from(signal)),
     }
 }
 
-/// What is made inside a closure has no lasting place, so it remembers nothing.
+/// Like [`to_named_dynamic`], for a signal that was just made. One that is made inside a closure has
+/// no lasting name, so it remembers nothing.
 fn to_dynamic(signal: Signal) -> Dynamic {
-    in_frame(|moment| {
-        signal
-            .at(Moment {
-                present: None,
-                ..moment
-            })
-            .into()
-    })
-    .unwrap_or_else(|| named_dynamic(signal, ""))
+    match at_closure_moment(|moment| {
+        signal.at(Moment {
+            present: None,
+            ..moment
+        })
+    }) {
+        Some(value) => value.into(),
+        None => to_named_dynamic(signal, ""),
+    }
 }
 
-/// A closure's answer may be a list or steps too.
-pub fn present_step(value: &Dynamic, moment: Moment) -> Dynamic {
-    let listed = value.read_lock::<Array>().map(|items| Steps {
+/// The item whose turn it is, if a closure's result is a list or steps. Otherwise the result itself.
+pub fn current_step(value: &Dynamic, moment: Moment) -> Dynamic {
+    let of_list = value.read_lock::<Array>().map(|items| SteppedValues {
         items: items.clone(),
         position: Signal::beat(),
     });
-    let steps = listed
-        .or_else(|| value.clone().try_cast::<Steps>())
-        .filter(|steps| !steps.items.is_empty());
-    steps.map_or_else(
-        || value.clone(),
-        |steps| stepped(&steps.items, steps.position.at(moment)).clone(),
-    )
+    match of_list.or_else(|| value.clone().try_cast()) {
+        Some(steps) if !steps.items.is_empty() => {
+            stepped(&steps.items, steps.position.at(moment)).clone()
+        }
+        _ => value.clone(),
+    }
 }
 
-/// A signal, if all the items are numbers.
+/// `steps(items, position)`. It is a signal if all the items are numbers, and inside a closure it is this frame's item.
 pub fn steps(items: Array, position: Signal) -> RhaiResult<Dynamic> {
     if !(1..=MAX_STEPS).contains(&items.len()) {
         return Err(format!("a list of steps must have 1 to {MAX_STEPS} values").into());
     }
-    if let Some(item) = in_frame(|moment| stepped(&items, position.at(moment)).clone()) {
+    if let Some(item) = at_closure_moment(|moment| stepped(&items, position.at(moment)).clone()) {
         return Ok(item);
     }
     match items.iter().map(to_signal).collect() {
         Some(numbers) => Ok(Dynamic::from(Signal::steps(numbers, position)?)),
-        None => Ok(Dynamic::from(Steps { items, position })),
+        None => Ok(Dynamic::from(SteppedValues { items, position })),
     }
 }
 
-/// Every list of `count` types of number.
+/// Every list of `count` argument types that are each an integer, a float or a signal.
 fn signatures(count: usize) -> Vec<Vec<TypeId>> {
     let kinds = [
         TypeId::of::<INT>(),
         TypeId::of::<FLOAT>(),
         TypeId::of::<Signal>(),
     ];
-    let longer = |lists: Vec<Vec<TypeId>>| {
-        lists
+    let mut lists: Vec<Vec<TypeId>> = vec![Vec::new()];
+    for _ in 0..count {
+        lists = lists
             .iter()
             .flat_map(|list| kinds.map(|kind| [&list[..], &[kind]].concat()))
-            .collect()
-    };
-    (0..count).fold(vec![Vec::new()], |lists, _| longer(lists))
+            .collect();
+    }
+    lists
 }
 
 fn has_signal(types: &[TypeId]) -> bool {
@@ -120,6 +134,14 @@ pub fn register(engine: &mut Engine) {
     engine
         .register_fn("to_string", |signal: Signal| signal.to_string())
         .register_fn("to_debug", |signal: Signal| signal.to_string());
+    register_operators(engine);
+    register_keys_and_steps(engine);
+    register_integer_arithmetic(engine);
+    #[expect(deprecated, reason = "Rhai marks its internal API so")]
+    engine.on_var(|name, _, context| Ok(read_variable(name, &context)));
+}
+
+fn register_operators(engine: &mut Engine) {
     for operator in OPERATORS {
         for types in signatures(operator.arguments.len()) {
             if has_signal(&types) || !KEPT_FOR_NUMBERS.contains(&operator.name) {
@@ -130,13 +152,17 @@ pub fn register(engine: &mut Engine) {
         }
     }
     for (name, holds) in COMPARISONS {
-        let (signal, any) = (TypeId::of::<Signal>(), TypeId::of::<Dynamic>());
+        let signal = TypeId::of::<Signal>();
+        let any = TypeId::of::<Dynamic>();
         for types in [[signal, any], [any, signal]] {
             engine.register_raw_fn(name, types, move |call, arguments| {
                 compare(&call, holds, arguments)
             });
         }
     }
+}
+
+fn register_keys_and_steps(engine: &mut Engine) {
     engine
         .register_fn("keys", |call: NativeCallContext, pairs: Array| {
             keys(&call, &pairs, None, None)
@@ -154,88 +180,80 @@ pub fn register(engine: &mut Engine) {
             },
         );
     engine
-        .register_type_with_name::<Steps>("steps")
+        .register_type_with_name::<SteppedValues>("steps")
         .register_fn("steps", |items: Array| steps(items, Signal::beat()));
     engine.register_fn("steps", |items: Array, position: Dynamic| {
-        steps(
-            items,
-            to_signal(&position).ok_or("what chooses the step must be a number or a signal")?,
-        )
+        let position =
+            to_signal(&position).ok_or("what chooses the step must be a number or a signal")?;
+        steps(items, position)
     });
+}
+
+/// Makes `1 / 2` and `2 ** -1` give 0.5.
+fn register_integer_arithmetic(engine: &mut Engine) {
     engine.register_fn("/", divide).register_fn("**", power);
     engine.register_raw_fn("/=", [TypeId::of::<INT>(); 2], |_, arguments| {
         *arguments[0] = divide(arguments[0].as_int()?, arguments[1].as_int()?)?;
         Ok(())
     });
-    #[expect(deprecated, reason = "Rhai marks its internal API so")]
-    engine.on_var(|name, _, context| Ok(read_variable(name, &context)));
 }
 
 fn apply(operator: &'static Operator, arguments: &[&mut Dynamic]) -> RhaiResult<Dynamic> {
-    if operator.remembers() && in_frame(|_| ()).is_some() {
+    if operator.remembers() && is_in_closure() {
         let name = operator.name;
         return Err(format!(
             "`{name}` goes by earlier frames, so it must be made outside the closure: let x = {name}(...);"
         )
         .into());
     }
-    let result = to_dynamic(Signal::apply(
-        operator,
-        arguments
-            .iter()
-            .filter_map(|argument| to_signal(argument))
-            .collect(),
-    )?);
-    let whole = result
-        .as_float()
-        .ok()
-        .filter(|value| GIVE_INTEGERS.contains(&operator.name) && value.abs() < INT::MAX as FLOAT);
-    Ok(whole.map_or(result, |value| (value as INT).into()))
+    let operands = arguments.iter().filter_map(|argument| to_signal(argument));
+    let result = to_dynamic(Signal::apply(operator, operands.collect())?);
+    match result.as_float() {
+        Ok(value) if GIVE_INTEGERS.contains(&operator.name) && value.abs() < INT::MAX as FLOAT => {
+            Ok((value as INT).into())
+        }
+        _ => Ok(result),
+    }
 }
 
-/// Each key is a list of a time and then one number or several. Several give a list of signals.
+/// `keys(...)`: a keyframed signal, or a list of signals if each key has several numbers.
 fn keys(
     call: &NativeCallContext,
     given: &Array,
     ease: Option<&str>,
     repeat: Option<&str>,
 ) -> RhaiResult<Dynamic> {
-    let number = |item: &Dynamic| {
-        if let Signal::Constant(value) = to_signal(item)? {
-            Some(value)
-        } else {
-            None
-        }
+    let throw = |error| errors::throw(error, call.call_position());
+    let Some(keyframes) = given.iter().map(to_keyframe).collect::<Option<Vec<_>>>() else {
+        let error =
+            Diagnostic::error("each key must be a list of plain numbers: a time, and then a value");
+        return Err(throw(
+            error.hint("keys([[0, 1], [2.5, 4]]) goes from 1 to 4 in 2.5 seconds"),
+        ));
     };
-    let key = |item: &Dynamic| match &item.read_lock::<Array>()?[..] {
-        [time, value @ ..] if !value.is_empty() => Some((
-            number(time)?,
-            value.iter().map(number).collect::<Option<_>>()?,
-        )),
-        _ => None,
-    };
-    let malformed = || {
-        Diagnostic::error("each key must be a list of plain numbers: a time, and then a value")
-            .hint("keys([[0, 1], [2.5, 4]]) goes from 1 to 4 in 2.5 seconds")
-    };
-    let parts = (given
-        .iter()
-        .map(key)
-        .collect::<Option<Vec<_>>>()
-        .ok_or_else(malformed))
-    .and_then(|keys| Keys::for_each_part(&keys, ease, repeat))
-    .map_err(|error| errors::raise(error, call.call_position()))?;
-    let mut signals: Array = parts
+    let mut signals: Array = Keys::for_each_part(&keyframes, ease, repeat)
+        .map_err(throw)?
         .into_iter()
         .map(|keys| to_dynamic(Signal::Keyed(keys.into())))
         .collect();
-    Ok(if signals.len() == 1 {
-        signals.remove(0)
-    } else {
-        signals.into()
-    })
+    if signals.len() == 1 {
+        return Ok(signals.remove(0));
+    }
+    Ok(signals.into())
 }
 
+/// The time and the numbers in a list such as `[2.5, 4]`.
+fn to_keyframe(item: &Dynamic) -> Option<(f64, Vec<f64>)> {
+    let list = item.read_lock::<Array>()?;
+    let (time, values) = list.split_first()?;
+    if values.is_empty() {
+        return None;
+    }
+    let values = values.iter().map(to_constant).collect::<Option<_>>()?;
+    Some((to_constant(time)?, values))
+}
+
+/// Compares a signal with something. That has an answer only inside a closure.
 fn compare(
     call: &NativeCallContext,
     holds: Comparison,
@@ -244,9 +262,9 @@ fn compare(
     let values = |moment: Moment| {
         [0, 1].map(|i| to_signal(arguments[i]).map_or(f64::NAN, |signal| signal.at(moment)))
     };
-    let Some([a, b]) = in_frame(values) else {
+    let Some([a, b]) = at_closure_moment(values) else {
         let error = Diagnostic::error("a signal changes with time, so it cannot be compared here");
-        return Err(errors::raise(
+        return Err(errors::throw(
             error.hint("compare it inside a closure: || if time > 2 { 8 } else { 4 }"),
             call.call_position(),
         ));
@@ -255,7 +273,7 @@ fn compare(
     Ok(holds(&a, &b))
 }
 
-/// An exact quotient stays an integer.
+/// Divides integers. An exact quotient stays an integer.
 fn divide(a: INT, b: INT) -> RhaiResult<Dynamic> {
     match a.checked_rem(b) {
         Some(0) => Ok((a / b).into()),
@@ -264,36 +282,31 @@ fn divide(a: INT, b: INT) -> RhaiResult<Dynamic> {
     }
 }
 
+/// Raises an integer to a power. The result stays an integer if it can.
 fn power(base: INT, exponent: INT) -> Dynamic {
-    let whole = u32::try_from(exponent)
-        .ok()
-        .and_then(|exponent| base.checked_pow(exponent));
-    whole.map_or_else(
-        || (base as FLOAT).powf(exponent as FLOAT).into(),
-        Dynamic::from,
-    )
+    if let Ok(exponent) = u32::try_from(exponent)
+        && let Some(whole) = base.checked_pow(exponent)
+    {
+        return whole.into();
+    }
+    (base as FLOAT).powf(exponent as FLOAT).into()
 }
 
-/// `None` leaves the variable to Rhai.
+/// Resolves the built-in variables such as `time`, and inside a closure turns a variable's signal into
+/// this frame's value. `None` leaves the variable to Rhai.
 fn read_variable(name: &str, context: &EvalContext) -> Option<Dynamic> {
     let signal = match context.scope().get(name) {
-        Some(held) => in_frame(|_| ())
-            .and_then(|()| held.read_lock::<Signal>())?
-            .clone(),
+        Some(held) if is_in_closure() => held.read_lock::<Signal>()?.clone(),
+        Some(_) => return None,
         None => VARIABLES
             .iter()
             .find(|variable| variable.name == name)?
             .signal(),
     };
-    let (is_whole, value) = (
-        matches!(signal, Signal::Named("index" | "copies", _)),
-        named_dynamic(signal, name),
-    );
-    Some(
-        value
-            .as_float()
-            .ok()
-            .filter(|_| is_whole)
-            .map_or(value, |whole| (whole as INT).into()),
-    )
+    let is_integer = matches!(signal, Signal::Named("index" | "copies", _));
+    let value = to_named_dynamic(signal, name);
+    match value.as_float() {
+        Ok(whole) if is_integer => Some((whole as INT).into()),
+        _ => Some(value),
+    }
 }

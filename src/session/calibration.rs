@@ -1,157 +1,135 @@
-//! The screen's set-up, as `:keep` stores it beside the first file. It is a scene with nothing else in it.
+//! The screen's calibration, which `:keep` stores beside the first file as a scene with nothing else in it.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::files::folder_of;
-use super::hand_edits;
-use super::{Errors, Inputs, Report, Session};
+use super::document::Document;
+use super::file_layers::base_folder;
+use super::{Inputs, hand_edits};
 use crate::assets::atomic_write;
 use crate::assets::files::{FileSystem, parse_source};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::look::{Group, Key, Layer, Number, Value};
+use crate::engine::look::{Group, Key, Layer, Value};
 use crate::engine::scene::file::{self as scene_file, VERSION};
 use crate::script::MAX_SOURCE_BYTES;
 
-/// These serve to set a screen up, and a show must not open with them.
-const AIDS: [&str; 3] = ["pattern", "simulate", "observer"];
+/// Settings that only help to calibrate a screen. They are not kept, since a show must not open with them.
+const CALIBRATION_AIDS: [&str; 3] = ["pattern", "simulate", "observer"];
 
-fn path_for(inputs: &Inputs) -> PathBuf {
-    inputs
-        .files
-        .first()
-        .map_or(Path::new("demo"), PathBuf::as_path)
-        .with_extension("screen.ron")
+/// The `.screen.ron` file, which need not exist.
+pub struct CalibrationFile {
+    path: PathBuf,
 }
 
-fn belongs(key: &Key) -> bool {
-    matches!(key.node.group, Group::Screen | Group::Stereo) && !AIDS.contains(&key.param().name)
-}
-
-/// What was kept for these inputs. `read` gets the file, if there is one.
-pub fn load(
-    files: &dyn FileSystem,
-    inputs: &Inputs,
-    read: &mut BTreeSet<PathBuf>,
-) -> Result<Layer> {
-    let (path, mut kept) = (path_for(inputs), Layer::default());
-    if files.has_source(&path) {
-        read.insert(path.clone());
-        let scene = parse_source(files, &path, MAX_SOURCE_BYTES, |source| {
-            scene_file::parse(source, folder_of(&path))
-        })?;
-        kept.settings = scene.layer.settings;
+impl CalibrationFile {
+    pub fn beside(inputs: &Inputs) -> Self {
+        Self {
+            path: inputs.sidecar("screen.ron"),
+        }
     }
-    Ok(kept)
+
+    /// The settings that were kept. `tried` gets the file, if there is one.
+    pub fn load(&self, files: &dyn FileSystem, tried: &mut BTreeSet<PathBuf>) -> Result<Layer> {
+        let mut layer = Layer::default();
+        if files.has_source(&self.path) {
+            tried.insert(self.path.clone());
+            let scene = parse_source(files, &self.path, MAX_SOURCE_BYTES, |source| {
+                scene_file::parse(source, base_folder(&self.path))
+            })?;
+            layer.settings = scene.layer.settings;
+        }
+        Ok(layer)
+    }
+
+    /// Adds the console's calibration to what was kept before, and adds the file to `watched`.
+    /// Returns what to tell the user.
+    pub fn keep(
+        &self,
+        document: &Document,
+        watched: &mut BTreeSet<PathBuf>,
+    ) -> Result<Vec<String>> {
+        let console = document.console();
+        let overridden: BTreeSet<&Key> = console.overridden_by(document.files()).collect();
+        let mut constants = Vec::new();
+        let mut lines = Vec::new();
+        for (key, setting) in &console.layer.settings {
+            if !is_calibration(key) || overridden.contains(key) {
+                continue;
+            }
+            if to_ron(&setting.value, base_folder(&self.path)).is_some() {
+                constants.push((key.clone(), setting.clone()));
+            } else {
+                let param = key.param().name;
+                lines.push(format!(
+                    "{}.{param} moves, so only :save can store it",
+                    key.node
+                ));
+            }
+        }
+        if constants.is_empty() {
+            return Ok(lines);
+        }
+
+        let mut kept = self.load(&*document.file_system, watched)?;
+        lines.extend(hand_edits::copy_aside(&self.path, &self.text(&kept))?);
+        kept.settings.extend(constants);
+        atomic_write::write(&self.path, self.text(&kept).as_bytes()).map_err(|error| {
+            Diagnostic::error(format!("cannot write it: {error}")).in_file(&self.path)
+        })?;
+        lines.insert(
+            0,
+            format!("kept the screen's set-up in {}", self.path.display()),
+        );
+        watched.insert(self.path.clone());
+        Ok(lines)
+    }
+
+    /// The file's text for the settings in `layer`.
+    fn text(&self, layer: &Layer) -> String {
+        let mut text = format!(
+            "// Written by :keep. It outranks the scene and its scripts.\nScene(\n    version: {VERSION},\n"
+        );
+        for (group, struct_name) in [(Group::Screen, "Screen"), (Group::Stereo, "Stereo")] {
+            text += &format!("    {}: {struct_name}(\n", group.call());
+            for (key, setting) in &layer.settings {
+                if key.node.group == group
+                    && let Some(value) = to_ron(&setting.value, base_folder(&self.path))
+                {
+                    text += &format!("        {}: {value},\n", key.param().name);
+                }
+            }
+            text += "    ),\n";
+        }
+        text + ")\n"
+    }
 }
 
-/// As a scene has it. `None` for a signal or a closure, which only a script can hold.
-fn written(value: &Value, folder: &Path) -> Option<String> {
+fn is_calibration(key: &Key) -> bool {
+    matches!(key.node.group, Group::Screen | Group::Stereo)
+        && !CALIBRATION_AIDS.contains(&key.param().name)
+}
+
+/// `value` as a scene in `folder` has it. `None` for a signal or a closure, which only a script can hold.
+fn to_ron(value: &Value, folder: &Path) -> Option<String> {
     match value {
         Value::Flag(flag) => Some(flag.to_string()),
         Value::Text(text) => ron::to_string(&**text).ok(),
         Value::File(path) => {
-            let [path, folder] = [path, &folder.join(".")]
-                .map(|path| std::path::absolute(path).unwrap_or(path.clone()));
+            let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.into());
+            let path = absolute(path);
+            let folder = absolute(&folder.join("."));
             ron::to_string(path.strip_prefix(folder).unwrap_or(&path)).ok()
         }
         Value::Numbers(numbers) => {
-            let parts: Vec<String> = numbers
-                .iter()
-                .map(|it| Some(format!("{:?}", Number::as_constant(it)?)))
-                .collect::<Option<_>>()?;
-            Some(if parts.len() == 1 {
-                parts.concat()
-            } else {
-                format!("({})", parts.join(", "))
-            })
+            let mut parts = Vec::new();
+            for number in numbers {
+                parts.push(format!("{:?}", number.as_constant()?));
+            }
+            match &parts[..] {
+                [only] => Some(only.clone()),
+                _ => Some(format!("({})", parts.join(", "))),
+            }
         }
         _ => None,
-    }
-}
-
-fn text(layer: &Layer, folder: &Path) -> String {
-    let entry = |(group, name): (Group, &str)| {
-        let own = layer
-            .settings
-            .iter()
-            .filter(|(key, _)| key.node.group == group);
-        let fields = own.filter_map(|(key, setting)| {
-            Some(format!(
-                "        {}: {},\n",
-                key.param().name,
-                written(&setting.value, folder)?
-            ))
-        });
-        format!(
-            "    {}: {name}(\n{}    ),\n",
-            group.call(),
-            fields.collect::<String>()
-        )
-    };
-    let entries = [(Group::Screen, "Screen"), (Group::Stereo, "Stereo")]
-        .map(entry)
-        .concat();
-    format!(
-        "// Written by :keep. It outranks the scene and its scripts.\nScene(\n    version: {VERSION},\n{entries})\n"
-    )
-}
-
-impl Session {
-    /// `:keep`.
-    pub fn keep_all(&mut self) -> std::result::Result<Report, Errors> {
-        let (lines, sketches) = (self.keep_screen().map_err(|error| vec![error]), self.keep());
-        let (mut lines, sketches) = (lines?, sketches?);
-        if lines.is_empty() || !self.typed.pad.book.sketches.is_empty() {
-            lines.extend(sketches.lines);
-        }
-        Ok(Report {
-            lines,
-            warnings: sketches.warnings,
-        })
-    }
-
-    /// Adds what was typed to what was kept before. Returns what to tell the user.
-    fn keep_screen(&mut self) -> Result<Vec<String>> {
-        let (path, yielding) = (
-            path_for(&self.inputs),
-            BTreeSet::from_iter(self.typed.yielding(&self.files)),
-        );
-        let typed = self
-            .typed
-            .layer
-            .settings
-            .iter()
-            .filter(|(key, _)| belongs(key) && !yielding.contains(key));
-        let (still, moving): (Vec<_>, Vec<_>) =
-            typed.partition(|(_, setting)| written(&setting.value, folder_of(&path)).is_some());
-        let mut lines: Vec<String> = moving
-            .iter()
-            .map(|(key, _)| {
-                format!(
-                    "{}.{} moves, so only :save can store it",
-                    key.node,
-                    key.param().name
-                )
-            })
-            .collect();
-        if !still.is_empty() {
-            let mut kept = load(&*self.file_system, &self.inputs, &mut self.sources)?;
-            lines.extend(hand_edits::copy_aside(
-                &path,
-                &text(&kept, folder_of(&path)),
-            )?);
-            kept.settings.extend(
-                still
-                    .into_iter()
-                    .map(|(key, setting)| (key.clone(), setting.clone())),
-            );
-            atomic_write::write(&path, text(&kept, folder_of(&path)).as_bytes()).map_err(
-                |error| Diagnostic::error(format!("cannot write it: {error}")).in_file(&path),
-            )?;
-            lines.insert(0, format!("kept the screen's set-up in {}", path.display()));
-            self.sources.insert(path);
-        }
-        Ok(lines)
     }
 }

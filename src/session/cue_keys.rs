@@ -29,6 +29,7 @@ const OTHER_KEYS: [(&str, &str); 15] = [
     ("I", "inspecting"),
 ];
 
+/// The entry of `keys` for `key`, in any letter case.
 fn find(keys: &[(&'static str, &'static str)], key: &str) -> Option<(&'static str, &'static str)> {
     keys.iter()
         .copied()

@@ -13,11 +13,9 @@ pub fn copy_aside(path: &Path, regenerated: &str) -> Result<Option<String>> {
     let Ok(bytes) = std::fs::read(path) else {
         return Ok(None);
     };
-    if Source::decode(path, &bytes)
-        .text
-        .split_whitespace()
-        .eq(regenerated.split_whitespace())
-    {
+    let source = Source::decode(path, &bytes);
+    let words = source.text.split_whitespace();
+    if words.eq(regenerated.split_whitespace()) {
         return Ok(None);
     }
     let copy = unused_name(&path.to_string_lossy(), "edited");

@@ -1,10 +1,10 @@
-//! What a show listens to: a microphone, MIDI, and UDP ports.
+//! The live inputs that a show would open: a microphone, MIDI, and UDP ports.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::fmt;
 
-use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::diagnostic::Diagnostic;
 use crate::engine::look::feeds::{Source, USUAL_OSC_PORT};
 use crate::engine::look::{
     Choice, Group, Listening, Look, Moment, Name, Node, Pacemaker, Screen, Setting, SignalContext,
@@ -59,12 +59,11 @@ fn listen_setting(look: &Look, group: Group) -> &Setting {
 pub fn needs_allowance(look: &Look, group: Group) -> bool {
     // When an input calls a closure from a file, Rhai reports the closure's calls as the input's own.
     // So the input must also have the word `listen` at the reported place.
-    let is_typed =
-        |span: &Span| span.source.is_typed && span.source.text[span.bytes.clone()] == *"listen";
-    !listen_setting(look, group)
-        .span
-        .as_ref()
-        .is_some_and(is_typed)
+    let Some(span) = &listen_setting(look, group).span else {
+        return true;
+    };
+    let is_typed = span.source.is_typed && span.source.text[span.bytes.clone()] == *"listen";
+    !is_typed
 }
 
 /// The warning that the port of `group` stays on loopback.
@@ -80,39 +79,20 @@ pub fn refusal(look: &Look, group: Group) -> Diagnostic {
 /// Whether some cue has a value for `param`, such as a MIDI note.
 pub fn has_cue_with(look: &Look, param: &str) -> bool {
     look.defined_names(Group::Cue).any(|name| {
-        !look
-            .setting(&Node::named(Group::Cue, name).key(param))
-            .value
-            .is_off()
+        let setting = look.setting(&Node::named(Group::Cue, name).key(param));
+        !setting.value.is_off()
     })
 }
 
-/// All that `show` would open.
+/// The devices and ports that `show` would open.
 pub fn listeners(show: &Show) -> BTreeSet<Listener> {
     let look = &show.look;
-    let ignored = RefCell::default();
-    let start = Moment::new(0.0, &ignored);
+    let ignored_errors = RefCell::default();
+    let start = Moment::new(0.0, &ignored_errors);
     let stage: Stage = look.read(None, start);
     let screen: Screen = look.read(None, start);
     let sound: Sound = look.read(None, start);
     let sources = sources_read(look);
-    let port = |purpose: &'static str, number: f64, group: Group| {
-        let is_network = |value: &Value| {
-            value
-                .text()
-                .is_some_and(|word| **word == *Listening::Network.word())
-        };
-        let is_on_network = listen_setting(look, group)
-            .value
-            .alternatives()
-            .iter()
-            .any(is_network);
-        Listener::Port {
-            purpose,
-            number: number.round() as u16,
-            is_on_network,
-        }
-    };
     let mut listeners = BTreeSet::new();
     if show.track.is_none() && (sound.device.is_some() || sources.contains(&Source::Sound)) {
         listeners.insert(Listener::Microphone);
@@ -124,25 +104,33 @@ pub fn listeners(show: &Show) -> BTreeSet<Listener> {
         listeners.insert(Listener::Midi);
     }
     if stage.port.is_some() || sources.contains(&Source::Osc) || has_cue_with(look, "address") {
-        listeners.insert(port(
-            "OSC",
-            stage.port.unwrap_or(USUAL_OSC_PORT),
-            Group::Stage,
-        ));
+        let number = stage.port.unwrap_or(USUAL_OSC_PORT);
+        listeners.insert(port(look, Group::Stage, "OSC", number));
     }
     if screen.track {
-        listeners.insert(port("head tracking", screen.port, Group::Screen));
+        listeners.insert(port(look, Group::Screen, "head tracking", screen.port));
     }
     listeners
 }
 
+/// The port that `group` opens. It counts as on the network if any step of its `listen` setting is.
+fn port(look: &Look, group: Group, purpose: &'static str, number: f64) -> Listener {
+    let steps = listen_setting(look, group).value.alternatives();
+    let mut words = steps.iter().filter_map(Value::text);
+    Listener::Port {
+        purpose,
+        number: number.round() as u16,
+        is_on_network: words.any(|word| **word == *Listening::Network.word()),
+    }
+}
+
 /// The sources of the feeds that the settings read at time 0, or that their closures mention.
 fn sources_read(look: &Look) -> BTreeSet<Source> {
-    let ignored = RefCell::default();
-    let present = SignalContext::new(Default::default(), &SignalMemory::default(), 0.0);
+    let ignored_errors = RefCell::default();
+    let context = SignalContext::new(Default::default(), &SignalMemory::default(), 0.0);
     let moment = Moment {
-        present: Some(&present),
-        ..Moment::new(0.0, &ignored)
+        present: Some(&context),
+        ..Moment::new(0.0, &ignored_errors)
     };
     let mut sources = BTreeSet::new();
     let parts: Vec<Node> = look
@@ -156,10 +144,15 @@ fn sources_read(look: &Look) -> BTreeSet<Source> {
         .chain(&parts)
         .flat_map(|node| look.settings(node))
     {
+        // Evaluating a value makes `context` note the feeds that it reads.
         setting.value.step(moment);
         for value in setting.value.alternatives() {
             match value {
-                Value::Numbers(numbers) => numbers.iter().for_each(|number| _ = number.at(moment)),
+                Value::Numbers(numbers) => {
+                    for number in numbers {
+                        number.at(moment);
+                    }
+                }
                 Value::ColorClosure(closure) => _ = closure.color(moment),
                 _ => continue,
             }
@@ -168,6 +161,6 @@ fn sources_read(look: &Look) -> BTreeSet<Source> {
             sources.extend(lexer::code_tokens(&text).filter_map(|token| Source::named(token.text)));
         }
     }
-    sources.extend(present.asked.take().iter().map(|feed| Source::of(feed)));
+    sources.extend(context.asked.take().iter().map(|feed| Source::of(feed)));
     sources
 }

@@ -1,66 +1,62 @@
-//! The files and console inputs so far, and the show that they add up to.
+//! A session: the files and console inputs so far, and the show that they add up to.
 //!
 //! Every change is built, validated and only then swapped in. If it fails, nothing has changed.
+//!
+//! [`Session`] is the front that the application sees. It hands each job to the part that owns the state:
+//!
+//! | Part | Owns |
+//! | --- | --- |
+//! | `Document` | The layers of the files and of the console, their show, its assets and the undo history |
+//! | `Checkpoints` | The last good look, for `:back` |
+//! | `Sketching` | The file of sketches and its journal |
+//! | `ScriptSaver` | What `:save` has written |
 
 mod asset_store;
-mod build;
+mod builder;
 mod calibration;
+mod checkpoints;
+mod command;
+mod console;
 pub mod cue_keys;
-mod deeds;
-mod files;
+mod document;
+mod file_layers;
 mod hand_edits;
+mod history;
+mod inputs;
 pub mod listening;
 mod models;
 mod save;
 mod sketching;
 pub mod take;
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use deeds::SessionCommand;
-pub use files::{Inputs, STARTER};
+pub use command::SessionCommand;
+pub use console::SignalSnapshot;
+pub use inputs::{Inputs, STARTER};
 pub use sketching::{Edit, Toggle};
 
 use crate::assets::file_stamp::FileStamp;
-use crate::assets::files::{Disk, FileSystem};
-use crate::base::diagnostic::{Diagnostic, Source, Span};
+use crate::assets::files::FileSystem;
+use crate::base::diagnostic::{Diagnostic, Source};
 use crate::base::progress::Listener;
-use crate::engine::look::{
-    Clock, Feeds, Key, Layer, Moment, Node, Setting, SignalContext, SignalMemory,
-};
+use crate::engine::look::{Group, Moment, Stage};
 use crate::engine::pipeline::Show;
-use crate::engine::scene::Scene;
-use crate::engine::scene::sketches::SketchKind;
-use crate::script::{Draft, Environment, Outcome, TransitionRequest};
-use asset_store::AssetStore;
-use build::Built;
-use files::Files;
-use save::Saves;
-use sketching::{SketchBuffer, SketchStore};
+use crate::script::{ScriptValue, TransitionRequest, lexer};
+use calibration::CalibrationFile;
+use checkpoints::Checkpoints;
+use document::Document;
+use file_layers::FileLayers;
+use save::ScriptSaver;
+use sketching::Sketching;
 
-const MOST_UNDOS: usize = 200;
-
-/// What goes wrong in one change. It is never empty.
+/// The errors of one change. The list is never empty.
 pub type Errors = Vec<Diagnostic>;
 
-/// All that console inputs and drawing in the window have made.
-#[derive(Clone, Default)]
-struct Typed {
-    layer: Layer,
-    environment: Environment,
-    inputs: Vec<Arc<Source>>,
-    /// Settings to which a file has since given a new value.
-    shadowed: BTreeSet<Key>,
-    pad: SketchBuffer,
-    /// What `:undo` would take back.
-    last_step: String,
-    /// The latest lines of code, typed or saved, for the audience.
-    recent: Vec<String>,
-}
-
-/// What a change has to say when it works.
+/// What a change that worked has to tell the user.
 #[derive(Default)]
 pub struct Report {
     /// What the script printed, and then its result.
@@ -68,73 +64,78 @@ pub struct Report {
     pub warnings: Vec<Diagnostic>,
 }
 
-pub struct Session {
-    inputs: Inputs,
-    files: Files,
-    typed: Typed,
-    undo: VecDeque<Typed>,
-    redo: Vec<Typed>,
-    assets: AssetStore,
-    file_system: Arc<dyn FileSystem>,
-    shelf: SketchStore,
-    saves: Saves,
-    built: Built,
-    /// The scripts and scenes that were read since the last load that worked.
-    sources: BTreeSet<PathBuf>,
-    /// Until start-up is over, each change moves the opening view.
-    is_starting: bool,
-    /// How the last change asked to arrive.
-    manner: TransitionRequest,
-    /// The present look if it has been approved, and the last one before it that was.
-    approved: Option<(Files, Typed)>,
-    last_good: Option<(Files, Typed)>,
-    /// The live picture's last frame, which a signal that is typed alone is read from.
-    pub latest: Option<SignalSnapshot>,
+impl Report {
+    fn line(line: impl Into<String>) -> Self {
+        Self {
+            lines: vec![line.into()],
+            warnings: Vec::new(),
+        }
+    }
 }
 
-/// The state of the signals in one frame.
-#[derive(Clone)]
-pub struct SignalSnapshot {
-    pub clock: Clock,
-    pub feeds: Arc<Feeds>,
-    pub memory: SignalMemory,
+/// Turns files, console inputs and sketches into shows.
+pub struct Session {
+    inputs: Inputs,
+    document: Document,
+    checkpoints: Checkpoints,
+    sketching: Sketching,
+    saver: ScriptSaver,
+    /// The scripts and scenes that the last good load read, and those that have been tried since.
+    source_files: BTreeSet<PathBuf>,
+    /// The transition that the last change asked for.
+    transition: TransitionRequest,
+    /// The signals in the live picture's last frame. A signal that is typed alone is read from them.
+    pub latest: Option<SignalSnapshot>,
 }
 
 impl Session {
     /// A session with nothing loaded yet.
     pub fn new(inputs: Inputs) -> Self {
-        let (files, typed, mut assets) =
-            (Files::default(), Typed::default(), AssetStore::default());
-        let built = build::build(&files, &typed, &mut assets, &Disk, &Scene::default(), &[])
-            .expect("the built-in style is valid");
         Self {
-            shelf: SketchStore::beside(inputs.files.first()),
-            saves: Saves::default(),
-            inputs,
-            files,
-            typed,
-            assets,
-            file_system: Arc::new(Disk),
-            built,
-            undo: VecDeque::new(),
-            redo: Vec::new(),
-            sources: BTreeSet::new(),
-            is_starting: true,
-            manner: TransitionRequest::default(),
-            approved: None,
-            last_good: None,
+            document: Document::empty(),
+            checkpoints: Checkpoints::default(),
+            sketching: Sketching::new(&inputs),
+            saver: ScriptSaver::default(),
+            source_files: BTreeSet::new(),
+            transition: TransitionRequest::default(),
             latest: None,
+            inputs,
         }
     }
 
-    /// `listener` is told how the loading of each model is getting on.
+    /// Sets the listener that is told how the loading of each model is getting on.
     pub fn listen(&mut self, listener: Listener) {
-        self.assets.progress_listener = Some(listener);
+        self.document.assets.progress_listener = Some(listener);
     }
 
     /// Reads all files through `file_system` from here on. A new session reads the disk.
     pub fn set_file_system(&mut self, file_system: Arc<dyn FileSystem>) {
-        self.file_system = file_system;
+        self.document.file_system = file_system;
+    }
+
+    /// The present show. Each change makes a new one, so `Arc::ptr_eq` tells whether anything changed.
+    pub fn show(&self) -> Arc<Show> {
+        self.document.show().clone()
+    }
+
+    // Commands
+
+    /// Carries out `command`, and keeps track of the last good look. `now` is the clock's time.
+    pub fn perform(&mut self, command: SessionCommand, now: f64) -> Result<Report, Errors> {
+        let show_before = self.show();
+        let was_starting = self.document.is_starting();
+        self.transition = TransitionRequest::default();
+        let result = self.dispatch(command, now);
+        if self.document.is_starting() {
+            self.load_without_scripts();
+        }
+        if !Arc::ptr_eq(&show_before, self.document.show()) {
+            self.checkpoints.note_change();
+        }
+        if was_starting && !self.document.is_starting() {
+            self.checkpoints.approve(&self.document);
+        }
+        result
     }
 
     /// Like [`Self::perform`], with another file system for this one command.
@@ -144,80 +145,155 @@ impl Session {
         command: SessionCommand,
         now: f64,
     ) -> Result<Report, Errors> {
-        let usual = std::mem::replace(&mut self.file_system, file_system);
+        let usual = std::mem::replace(&mut self.document.file_system, file_system);
         let result = self.perform(command, now);
-        self.file_system = usual;
+        self.document.file_system = usual;
         result
     }
 
-    /// Whether `error` points into one of the `-e` arguments.
-    pub fn is_in_start_up_code(&self, error: &Diagnostic) -> bool {
-        (0..self.inputs.code.len()).any(|index| error.file() == Some(&start_up_name(index)))
+    fn dispatch(&mut self, command: SessionCommand, now: f64) -> Result<Report, Errors> {
+        match command {
+            SessionCommand::Load if self.document.is_starting() => self.start(),
+            SessionCommand::Load => self.reload(now),
+            SessionCommand::Input(code) => self.evaluate(&code, now),
+            SessionCommand::Undo => self.undo(),
+            SessionCommand::Redo => self.redo(),
+            SessionCommand::Sketch(Edit::Draw { on, kind, part }) => {
+                // What is drawn on one copy of an object is drawn on them all.
+                let on = self.document.show().scene.origin_of(&on).clone();
+                self.sketch(Edit::Draw { on, kind, part })
+            }
+            SessionCommand::Sketch(edit) => self.sketch(edit),
+            SessionCommand::Recover(named) => self.recover(named.as_deref()),
+            SessionCommand::Approve => {
+                self.checkpoints.approve(&self.document);
+                Ok(Report::default())
+            }
+            SessionCommand::Back => self.checkpoints.go_back(&mut self.document),
+            SessionCommand::EmptyStep => {
+                self.document.push_empty_step();
+                Ok(Report::default())
+            }
+        }
     }
 
-    fn console_input(&self, name: String, text: impl Into<String>) -> Arc<Source> {
-        Arc::new(Source {
-            name,
-            text: text.into(),
-            is_typed: !self.file_system.is_replay(),
-        })
+    pub fn undo(&mut self) -> Result<Report, Errors> {
+        let report = self.document.undo()?;
+        self.sketching.update_journal(&self.document, report)
     }
+
+    pub fn redo(&mut self) -> Result<Report, Errors> {
+        let report = self.document.redo()?;
+        self.sketching.update_journal(&self.document, report)
+    }
+
+    /// Whether the present look has been approved as one that `:back` may return to.
+    pub fn is_approved(&self) -> bool {
+        self.checkpoints.is_approved()
+    }
+
+    /// The settings of `stage()`, overridden by the transition that the last command asked for.
+    pub fn manner(&self, now: f64) -> Stage {
+        let ignored_errors = RefCell::default();
+        let moment = Moment::new(now, &ignored_errors);
+        let stage: Stage = self.document.show().look.read(None, moment);
+        Stage {
+            wait: self.transition.wait.unwrap_or(stage.wait),
+            glide: self.transition.glide.unwrap_or(stage.glide),
+            dissolve: self.transition.dissolve.unwrap_or(stage.dissolve),
+            ..stage
+        }
+    }
+
+    // Loading files
 
     /// Loads the files and runs the `-e` code, stopping at the first that fails.
     pub fn start(&mut self) -> Result<Report, Errors> {
         let mut lines = self.reload(0.0)?.lines;
-        let ran = self.run_start_up_code(&mut lines);
-        self.is_starting = false;
-        lines.extend(self.shelf.offer());
-        ran.map(|()| Report {
-            lines,
-            warnings: self.built.warnings.clone(),
-        })
+        let printed = self.run_start_up_code();
+        self.document.end_start_up();
+        lines.extend(printed?);
+        lines.extend(self.sketching.store().recovery_offer());
+        let warnings = self.document.warnings().to_vec();
+        Ok(Report { lines, warnings })
     }
 
-    fn run_start_up_code(&mut self, lines: &mut Vec<String>) -> Result<(), Errors> {
+    /// Runs the `-e` arguments, and returns what they printed.
+    fn run_start_up_code(&mut self) -> Result<Vec<String>, Errors> {
+        let mut printed = Vec::new();
         for (index, code) in self.inputs.code.clone().into_iter().enumerate() {
-            let source = self.console_input(start_up_name(index), code);
-            self.saves.add(&source);
-            lines.extend(self.run(source, 0.0)?.0.lines);
+            let source = self.console_input(Inputs::code_name(index), code);
+            self.saver.mark_saved(&source);
+            let (report, _) = self.run_input(source, 0.0)?;
+            printed.extend(report.lines);
         }
-        Ok(())
+        Ok(printed)
     }
 
-    /// After a failed start: shows the scene and models alone, if they at least can be read.
-    fn salvage(&mut self) {
-        if self.built.show.scene.objects.is_empty()
-            && let Ok((files, _)) = Files::load(
-                &self.file_system,
-                &self.inputs.without_scripts(),
-                &mut BTreeSet::new(),
-            )
-        {
-            // Whatever fails here failed in the start too, and was reported then.
-            let _ = self.swap(files, self.typed.clone());
+    /// Whether `error` points into one of the `-e` arguments.
+    pub fn is_in_start_up_code(&self, error: &Diagnostic) -> bool {
+        (0..self.inputs.code.len()).any(|index| error.file() == Some(&Inputs::code_name(index)))
+    }
+
+    /// After a failed start, shows the scene and the models alone, if they at least can be read.
+    fn load_without_scripts(&mut self) {
+        if !self.document.show().scene.objects.is_empty() {
+            return;
+        }
+        // Whatever fails here failed in the start too, and was reported then.
+        let inputs = self.inputs.without_scripts();
+        let loaded = FileLayers::load(&self.document.file_system, &inputs, &mut BTreeSet::new());
+        if let Ok((files, _)) = loaded {
+            let console = self.document.console().clone();
+            _ = self.document.replace(files, console);
         }
     }
 
-    pub fn show(&self) -> Arc<Show> {
-        self.built.show.clone()
+    /// Rebuilds the layers of the scene and the scripts from nothing. `now` is the clock's time.
+    pub fn reload(&mut self, now: f64) -> Result<Report, Errors> {
+        self.sketching.open(&mut self.document)?;
+        let mut tried = BTreeSet::new();
+        let loaded = FileLayers::load(&self.document.file_system, &self.inputs, &mut tried);
+        self.source_files.extend(tried.iter().cloned());
+        let (files, lines) = loaded.map_err(|error| vec![error])?;
+        let settings = files
+            .layers
+            .iter()
+            .flat_map(|layer| layer.settings.values());
+        builder::try_closures(settings, now)?;
+        self.transition = files.transition;
+        let warnings = self.document.replace_files(files)?;
+        self.source_files = tried;
+        Ok(Report { lines, warnings })
+    }
+
+    /// Reloads the assets whose files have changed. One that fails keeps its last version.
+    pub fn refresh_models(&mut self) -> Errors {
+        self.document.assets.refresh(&*self.document.file_system)
+    }
+
+    /// Drops the errors of assets that nothing uses any more.
+    pub fn still_relevant(&self, mut asset_errors: Errors) -> Errors {
+        asset_errors.retain(|error| {
+            self.watched()
+                .any(|file| error.file() == Some(&file.display().to_string()))
+        });
+        asset_errors
     }
 
     /// Every file whose change calls for a reload.
     pub fn watched(&self) -> impl Iterator<Item = PathBuf> {
-        self.sources
+        let sketch_store = self.sketching.store();
+        let unread_sketches = (!sketch_store.is_open()).then(|| sketch_store.path.clone());
+        self.source_files
             .iter()
             .cloned()
-            .chain(self.assets.watched_files())
-            .chain(self.shelf.kept().is_err().then(|| self.shelf.path.clone()))
+            .chain(self.document.assets.watched_files())
+            .chain(unread_sketches)
     }
 
-    /// The files of the models, pictures, warps and sounds that are loaded, each with the stamp that it had then.
-    pub fn loaded_assets(&self) -> impl Iterator<Item = (PathBuf, Option<FileStamp>)> {
-        self.assets.stamps()
-    }
-
-    /// Whether `path` is, under any name, a watched file. Nothing that we write may replace one.
-    pub fn reads(&self, path: &Path) -> bool {
+    /// Whether `path` is, under any name, a watched file.
+    fn is_watched(&self, path: &Path) -> bool {
         let Ok(path) = path.canonicalize() else {
             return false;
         };
@@ -225,344 +301,166 @@ impl Session {
             .any(|file| file.canonicalize().is_ok_and(|file| file == path))
     }
 
-    /// The variables and functions that a console input can use.
-    pub fn names(&self) -> Vec<String> {
-        self.files
-            .environment
-            .names()
-            .chain(self.typed.environment.names())
-            .collect()
+    /// The files of the loaded models, pictures, warps and sounds, each with the stamp that it had then.
+    pub fn loaded_assets(&self) -> impl Iterator<Item = (PathBuf, Option<FileStamp>)> {
+        self.document.assets.stamps()
     }
 
-    /// Reads again the models, pictures and warps that changed. One that fails stays as it last was.
-    pub fn refresh_models(&mut self) -> Errors {
-        self.assets.refresh(&*self.file_system)
-    }
-
-    /// Drops the errors of models and pictures that nothing uses any more.
-    pub fn still_relevant(&self, mut model_errors: Errors) -> Errors {
-        model_errors.retain(|error| {
-            self.watched()
-                .any(|file| error.file() == Some(&file.display().to_string()))
-        });
-        model_errors
-    }
-
-    /// Rebuilds the layers of the scene and the scripts from nothing. `now` is the clock's time.
-    pub fn reload(&mut self, now: f64) -> Result<Report, Errors> {
-        self.open_sketches()?;
-        let mut read = BTreeSet::new();
-        let loaded = Files::load(&self.file_system, &self.inputs, &mut read);
-        self.sources.extend(read.iter().cloned());
-        let (files, lines) = loaded.map_err(|error| vec![error])?;
-        build::try_closures(
-            files
-                .layers
-                .iter()
-                .flat_map(|layer| layer.settings.values()),
-            now,
-        )?;
-        let changed: Vec<Key> = files.changes_since(&self.files).collect();
-        let shadow = |typed: &mut Typed| {
-            typed.shadowed.extend(
-                changed
-                    .iter()
-                    .filter(|key| typed.layer.settings.contains_key(key))
-                    .cloned(),
-            )
-        };
-        let mut typed = self.typed.clone();
-        shadow(&mut typed);
-        let places = changed
-            .iter()
-            .filter(|_| !self.is_starting)
-            .filter_map(|key| files.setting(key)?.span.as_ref());
-        typed.tell(
-            places
-                .map(|span| (span.bytes.start, span.line()))
-                .collect::<BTreeMap<_, _>>()
-                .into_values(),
-        );
-        self.manner = files.manner;
-        let warnings = self.swap(files, typed)?;
-        self.undo.iter_mut().chain(&mut self.redo).for_each(shadow);
-        self.sources = read;
-        Ok(Report { lines, warnings })
-    }
-
-    pub fn next_input_name(&self) -> String {
-        format!("<input {}>", self.typed.inputs.len() + 1)
-    }
+    // The console
 
     /// Runs one console input.
     pub fn evaluate(&mut self, code: &str, now: f64) -> Result<Report, Errors> {
         let source = self.console_input(self.next_input_name(), code);
-        let (mut report, outcome) = self.run(source, now)?;
-        match outcome {
-            Outcome::Nothing => {}
-            Outcome::Selected(node) => report.lines.push(self.describe(&node)),
-            Outcome::Signal(signal) => {
-                let SignalSnapshot {
-                    clock,
-                    feeds,
-                    memory,
-                } = self.latest.clone().unwrap_or_else(|| SignalSnapshot {
-                    clock: Clock::at(now),
-                    feeds: Arc::default(),
-                    memory: SignalMemory::default(),
-                });
-                let present = SignalContext::looking_back(feeds, &memory);
-                let faults = Default::default();
-                let value = signal.at(Moment {
-                    clock,
-                    present: Some(&present),
-                    ..Moment::new(now, &faults)
-                });
-                report.lines.push(format!("{value:?}"));
-            }
-            Outcome::Shown(text) => report.lines.push(text),
-        }
+        let (mut report, value) = self.run_input(source, now)?;
+        let look = &self.document.show().look;
+        let shown = console::describe_value(value, look, self.latest.as_ref(), now);
+        report.lines.extend(shown);
         Ok(report)
     }
 
-    /// The show as it would be after one more input. Nothing changes.
-    pub fn variant(&mut self, code: &str, now: f64) -> Result<Arc<Show>, Errors> {
-        let (typed, ..) = self.typed_on(Source::new("<split>", code), now)?;
-        let built = self.build_typed(&typed);
-        // Closures of the present show must see their own variables again.
-        self.typed
-            .environment
-            .over(&self.files.environment)
-            .restore(&self.files.environment);
-        Ok(built?.show)
+    /// The source of an input. One that a take replays does not count as typed by the user.
+    fn console_input(&self, name: String, text: impl Into<String>) -> Arc<Source> {
+        Arc::new(Source {
+            name,
+            text: text.into(),
+            is_typed: !self.document.file_system.is_replay(),
+        })
     }
 
-    /// What the console holds after `source`, that input's draft and result, and whether it changed nothing.
-    fn typed_on(
-        &self,
+    /// Runs an input as one step that can be undone, unless it changes nothing.
+    fn run_input(
+        &mut self,
         source: Arc<Source>,
         now: f64,
-    ) -> Result<(Typed, Draft, Outcome, bool), Errors> {
-        // A prototype goes with the lines that wear it, and stays of use as a brush.
-        let drawn = self
-            .typed
-            .pad
-            .book
-            .sketches
-            .iter()
-            .filter(|sketch| sketch.kind != SketchKind::Prototype);
-        let drawn = drawn.map(|sketch| sketch.name.clone()).collect();
-        let (mut draft, base) = (
-            Draft::for_console(self.file_system.clone(), self.typed.layer.clone(), drawn),
-            &self.files.environment,
-        );
-        let before = self.typed.environment.over(base);
-        let (environment, outcome) = before
-            .run(base, &Span::whole(&source), Path::new(""), &mut draft)
-            .map_err(|error| vec![error])?;
-        let is_query = draft.changes == 0
-            && draft.layer.named.len() == self.typed.layer.named.len()
-            && environment.is_like(&before);
-        let mut typed = Typed {
-            layer: std::mem::take(&mut draft.layer),
-            environment,
-            ..self.typed.clone()
-        };
-        let is_new = |key: &Key, setting: &Setting| {
-            self.typed
-                .layer
-                .settings
-                .get(key)
-                .is_none_or(|old| !old.is_same_call(setting))
-        };
-        let settings = &typed.layer.settings;
-        build::try_closures(
-            settings
-                .iter()
-                .filter(|(key, setting)| is_new(key, setting))
-                .map(|(_, setting)| setting),
-            now,
-        )?;
-        typed.shadowed.retain(|key| {
-            settings
-                .get(key)
-                .is_some_and(|setting| !is_new(key, setting))
-        });
-        typed.last_step = source.text.lines().next().unwrap_or_default().into();
-        typed.tell(source.text.lines());
-        typed.inputs.push(source);
-        if draft.has_hidden_sketches {
-            typed.pad.close();
-        }
-        Ok((typed, draft, outcome, is_query))
-    }
-
-    fn run(&mut self, source: Arc<Source>, now: f64) -> Result<(Report, Outcome), Errors> {
-        let (typed, draft, outcome, is_query) = self.typed_on(source, now)?;
-        let warnings = if is_query {
+    ) -> Result<(Report, ScriptValue), Errors> {
+        let evaluation = self.document.evaluate(source, now)?;
+        let warnings = if evaluation.is_query {
             Vec::new()
         } else {
-            self.take_step(typed)?
+            self.document.push_step(evaluation.console)?
         };
-        self.manner = draft.manner;
-        let is_shown = draft.changes == 0 || !matches!(outcome, Outcome::Selected(_));
-        Ok((
-            Report {
-                lines: draft.printed,
-                warnings,
-            },
-            if is_shown { outcome } else { Outcome::Nothing },
-        ))
+        self.transition = evaluation.transition;
+        let lines = evaluation.printed;
+        Ok((Report { lines, warnings }, evaluation.value))
     }
 
-    /// Swaps `typed` in as one step that can be undone.
-    fn take_step(&mut self, typed: Typed) -> Result<Vec<Diagnostic>, Errors> {
-        let before = self.typed.clone();
-        let warnings = self.swap_typed(typed)?;
-        self.keep_for_undo(before);
-        Ok(warnings)
+    /// What messages will call the next console input.
+    pub fn next_input_name(&self) -> String {
+        format!("<input {}>", self.document.console().inputs.len() + 1)
     }
 
-    fn keep_for_undo(&mut self, before: Typed) {
-        self.undo.push_back(before);
-        self.undo
-            .drain(..self.undo.len().saturating_sub(MOST_UNDOS));
-        self.redo.clear();
+    /// The variables and functions that a console input can use.
+    pub fn names(&self) -> Vec<String> {
+        let of_files = self.document.files().environment.names();
+        let of_console = self.document.console().environment.names();
+        of_files.chain(of_console).collect()
     }
 
-    pub fn undo(&mut self) -> Result<Report, Errors> {
-        let earlier = self
-            .undo
-            .back()
-            .cloned()
-            .ok_or_else(|| vec![Diagnostic::error("there is nothing to undo")])?;
-        let current = self.typed.clone();
-        let warnings = self.swap(self.files.clone(), earlier)?;
-        let lines = vec![format!("undid {}", current.last_step)];
-        self.undo.pop_back();
-        self.redo.push(current);
-        self.noting(Report { lines, warnings })
+    /// The show as it would be after one more input. The session does not change.
+    pub fn variant(&mut self, code: &str, now: f64) -> Result<Arc<Show>, Errors> {
+        self.document.preview(Source::new("<split>", code), now)
     }
 
-    pub fn redo(&mut self) -> Result<Report, Errors> {
-        let later = self
-            .redo
-            .last()
-            .cloned()
-            .ok_or_else(|| vec![Diagnostic::error("there is nothing to redo")])?;
-        let current = self.typed.clone();
-        let warnings = self.swap(self.files.clone(), later)?;
-        self.redo.pop();
-        self.undo.push_back(current);
-        self.noting(Report {
-            lines: vec![format!("redid {}", self.typed.last_step)],
-            warnings,
-        })
+    /// The show that each cue would make. The session does not change.
+    pub fn cue_shows(&mut self) -> Vec<Result<Arc<Show>, Errors>> {
+        let show = self.show();
+        show.look
+            .defined_names(Group::Cue)
+            .map(|cue| self.variant(&format!("play({})", lexer::quoted(cue)), 0.0))
+            .collect()
     }
 
-    /// Like [`Self::swap`], but a name that the new input breaks is an error. Those
-    /// that a reload broke are only warnings, since a file must be free to drop a name.
-    fn swap_typed(&mut self, typed: Typed) -> Result<Vec<Diagnostic>, Errors> {
-        let built = self.build_typed(&typed)?;
-        Ok(self.adopt(typed, built))
+    /// Tries each cue and returns its errors as warnings. They would otherwise wait for the performance.
+    pub fn faults_in_cues(&mut self) -> Errors {
+        let errors = self.cue_shows().into_iter().filter_map(Result::err);
+        errors.flatten().map(Diagnostic::into_warning).collect()
     }
 
-    fn build_typed(&mut self, typed: &Typed) -> Result<Built, Errors> {
-        let built = self.build(&self.files.clone(), typed)?;
-        let fresh: Errors = built
-            .unknown_names
-            .iter()
-            .filter(|fault| !self.built.unknown_names.contains(fault))
-            .cloned()
-            .collect();
-        if fresh.is_empty() {
-            Ok(built)
-        } else {
-            Err(fresh)
+    // Sketches
+
+    /// Applies an edit to the sketches.
+    pub fn sketch(&mut self, edit: Edit) -> Result<Report, Errors> {
+        self.sketching.apply(&mut self.document, edit)
+    }
+
+    /// `:sketches`: a line about each sketch.
+    pub fn sketches(&self) -> Vec<String> {
+        self.sketching.list(&self.document)
+    }
+
+    /// The file of sketches. It is read once, by the first load that gets that far.
+    pub fn sketch_file(&self) -> &Path {
+        &self.sketching.store().path
+    }
+
+    pub fn has_unkept_sketches(&self) -> bool {
+        self.sketching.has_unkept(&self.document)
+    }
+
+    /// The sketch journal that another run left, wherever that is by now.
+    pub fn offered_journal(&self) -> Option<PathBuf> {
+        self.sketching.store().orphan().map(PathBuf::from)
+    }
+
+    /// `:recover`: takes in the strokes of the offered journal, or of the `named` journal or file of sketches.
+    pub fn recover(&mut self, named: Option<&Path>) -> Result<Report, Errors> {
+        self.sketching.recover(&mut self.document, named)
+    }
+
+    /// Looks at the sketch files anew after a replay, which knew them as they were then.
+    /// Returns what to tell the user.
+    pub fn resume_sketching(&mut self) -> Option<String> {
+        self.sketching.resume(&mut self.document)
+    }
+
+    // Writing files
+
+    /// Writes the file of sketches.
+    pub fn keep(&mut self) -> Result<Report, Errors> {
+        self.sketching.keep(&mut self.document)
+    }
+
+    /// `:keep`: writes the screen's calibration and the sketches. Each is tried even if the other fails.
+    pub fn keep_all(&mut self) -> Result<Report, Errors> {
+        let calibration = CalibrationFile::beside(&self.inputs);
+        let kept_screen = calibration.keep(&self.document, &mut self.source_files);
+        let kept_sketches = self.keep();
+        let mut lines = kept_screen.map_err(|error| vec![error])?;
+        let sketch_report = kept_sketches?;
+        if lines.is_empty() || !self.document.sketchbook().sketches.is_empty() {
+            lines.extend(sketch_report.lines);
         }
+        let warnings = sketch_report.warnings;
+        Ok(Report { lines, warnings })
     }
 
-    /// Returns the warnings that are new.
-    fn swap(&mut self, files: Files, typed: Typed) -> Result<Vec<Diagnostic>, Errors> {
-        let built = self.build(&files, &typed)?;
-        self.files = files;
-        Ok(self.adopt(typed, built))
-    }
-
-    fn build(&mut self, files: &Files, typed: &Typed) -> Result<Built, Errors> {
-        let nothing = Scene::default();
-        build::build(
-            files,
-            typed,
-            &mut self.assets,
-            &*self.file_system,
-            if self.is_starting {
-                &nothing
-            } else {
-                &self.built.show.scene
-            },
-            &self.built.show.sketches,
-        )
-    }
-
-    fn adopt(&mut self, typed: Typed, built: Built) -> Vec<Diagnostic> {
-        let is_known = |warning: &Diagnostic| {
-            self.built
-                .warnings
-                .iter()
-                .any(|known| known.summary() == warning.summary())
-        };
-        let warnings = built
-            .warnings
-            .iter()
-            .filter(|warning| !is_known(warning))
-            .cloned()
-            .collect();
-        self.assets.retain_used_by(&built.show);
-        (self.typed, self.built) = (typed, built);
-        warnings
-    }
-
-    /// The calls that give a node its current settings, leaving out the defaults.
-    fn describe(&self, node: &Node) -> String {
-        let settings = self
-            .built
-            .show
-            .look
-            .settings(node)
-            .iter()
-            .zip(node.group.params());
-        let changed = settings.filter(|(setting, param)| {
-            setting.value.to_string() != param.default_value().to_string()
-        });
-        changed.fold(node.to_string(), |text, (setting, param)| {
-            format!("{text}.{}({})", param.name, setting.value)
-        })
-    }
-}
-
-fn start_up_name(index: usize) -> String {
-    format!("<-e {}>", index + 1)
-}
-
-impl Typed {
-    fn tell<'a>(&mut self, lines: impl Iterator<Item = &'a str>) {
-        const MOST_LINES: usize = 6;
-        const MOST_LETTERS: usize = 160;
-        for line in lines.map(str::trim).filter(|line| !line.is_empty()) {
-            let line: String = line.chars().take(MOST_LETTERS).collect();
-            self.recent.retain(|known| *known != line);
-            self.recent.push(line);
-            self.recent
-                .drain(..self.recent.len().saturating_sub(MOST_LINES));
+    /// `:save`: writes the console's inputs as a script. It never replaces a loaded file. Without
+    /// `overwrite` it replaces only a file that this run saved, and that nothing has changed since.
+    pub fn save(&mut self, path: &Path, overwrite: bool) -> Result<(), Diagnostic> {
+        if self.is_watched(path) {
+            let error = Diagnostic::error("this file is loaded, and what it holds would be lost");
+            return Err(error.in_file(path).hint("save under another name"));
         }
+        if !overwrite {
+            self.saver.check_replaceable(path)?;
+        }
+        // A script that is saved with no files open will be the first file itself, so its sketches go beside it.
+        if self.inputs.files.is_empty() {
+            self.sketching
+                .copy_beside(&self.document, path, overwrite)?;
+        }
+        self.saver.write(&self.document, &self.inputs, path)
     }
 
-    /// The settings that give way to a file's. They return if the file drops its own.
-    fn yielding<'a>(&'a self, files: &'a Files) -> impl Iterator<Item = &'a Key> {
-        self.shadowed
-            .iter()
-            .filter(|key| files.setting(key).is_some())
+    /// How many of the inputs that are in effect neither a `:save` nor the command line holds.
+    pub fn unsaved_inputs(&self) -> usize {
+        self.saver.count_unsaved(&self.document.console().inputs)
+    }
+
+    /// `:preset`: writes the current prototype as a script that needs nothing else.
+    pub fn save_preset(&self, path: &Path) -> Result<Report, Diagnostic> {
+        let sketch = self.document.console().sketches.require_current()?;
+        sketching::write_preset(sketch, &self.document.show().look, path)
     }
 }
 

@@ -1,154 +1,145 @@
-//! The journal's format: a whole sketchbook, the kept strokes that it lacks, and a line for each stroke added since.
+//! The format of the sketch journal, which is cheap to append to.
+//!
+//! It starts with a whole sketchbook. Then a line `-IDENTITY` names each stroke of the kept file that
+//! has been erased, and a line `+(SKETCH, PART, STROKE)` holds each stroke that was added since.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
-use crate::engine::scene::sketches::{Part, Sketch, SketchPoint, Sketchbook};
+use crate::engine::scene::sketches::{Sketch, SketchPoint, Sketchbook};
 
-/// The indices of a sketch and of its part, and the stroke.
-type Entry = (usize, usize, Vec<SketchPoint>);
+/// How the lines after the sketchbook start. No line of a sketchbook starts so.
+const LINE_MARKS: [&str; 2] = ["\n-", "\n+"];
 
-/// No line of a sketchbook starts so.
-const MARKS: [&str; 2] = ["\n-", "\n+"];
-
-pub struct Journal {
+/// What a sketch journal holds.
+pub struct SketchJournal {
     pub book: Sketchbook,
-    /// The identities of strokes that were in the file. They tell what was erased from what has been kept since.
-    pub erased: BTreeSet<u32>,
+    /// The identities of erased strokes. They tell what was erased from what has been kept since.
+    erased: BTreeSet<u32>,
 }
 
-impl Journal {
-    /// A last line that has no end was being written, and is left out.
+impl SketchJournal {
+    /// Parses a journal or a plain file of sketches. A last line that has no end was being written, and is left out.
     pub fn parse(source: &Arc<Source>) -> Result<Self> {
-        let first_mark = MARKS.iter().filter_map(|mark| source.text.find(mark)).min();
-        let mut offset = first_mark.map_or(source.text.len(), |at| at + 1);
-        let head = Source::decode(Path::new(&source.name), &source.text.as_bytes()[..offset]);
+        let first_mark = LINE_MARKS
+            .iter()
+            .filter_map(|mark| source.text.find(mark))
+            .min();
+        let book_end = first_mark.map_or(source.text.len(), |newline| newline + 1);
+        let head = Source::decode(Path::new(&source.name), &source.text.as_bytes()[..book_end]);
         let mut journal = Self {
             book: Sketchbook::parse(&head)?,
             erased: BTreeSet::new(),
         };
-        for line in source.text[offset..]
-            .split_inclusive('\n')
-            .filter(|line| line.ends_with('\n'))
-        {
-            journal.read_line(line).ok_or_else(|| {
-                Diagnostic::error("this line is no stroke of these sketches")
-                    .at(&Span::word_at(source, offset))
-            })?;
+        let mut offset = book_end;
+        for line in source.text[book_end..].split_inclusive('\n') {
+            if line.ends_with('\n') && journal.apply_line(line).is_none() {
+                let error = Diagnostic::error("this line is no stroke of these sketches");
+                return Err(error.at(&Span::word_at(source, offset)));
+            }
             offset += line.len();
         }
-        journal.book.check(source).map(|()| journal)
+        journal.book.check(source)?;
+        Ok(journal)
     }
 
-    fn read_line(&mut self, line: &str) -> Option<()> {
+    /// Applies one `+` or `-` line. Returns `None` if it is malformed.
+    fn apply_line(&mut self, line: &str) -> Option<()> {
         if let Some(identity) = line.strip_prefix('-') {
-            return identity
-                .trim()
-                .parse()
-                .ok()
-                .map(|identity| _ = self.erased.insert(identity));
+            self.erased.insert(identity.trim().parse().ok()?);
+            return Some(());
         }
-        let (sketch, part, stroke): Entry = ron::from_str(line.strip_prefix('+')?).ok()?;
-        let part = Arc::make_mut(self.book.sketches.get_mut(sketch)?)
-            .parts
-            .get_mut(part);
-        part.map(|part| part.strokes.push(stroke))
+        let (sketch_index, part_index, stroke): (usize, usize, Vec<SketchPoint>) =
+            ron::from_str(line.strip_prefix('+')?).ok()?;
+        let sketch = Arc::make_mut(self.book.sketches.get_mut(sketch_index)?);
+        sketch.parts.get_mut(part_index)?.strokes.push(stroke);
+        Some(())
     }
 
-    /// Its sketches, and those of `present` that have a stroke which it never knew.
+    /// The journal's sketches, and those of `present` that have a stroke which the journal never knew.
     pub fn merged_with(self, present: &Sketchbook) -> Sketchbook {
-        let (known, mut book) = (&self.book.identities() | &self.erased, self.book);
+        let known = &self.book.identities() | &self.erased;
+        let mut book = self.book;
         for sketch in &present.sketches {
             let strokes: BTreeSet<u32> = sketch.identities().collect();
             if strokes.is_subset(&known) {
                 continue;
             }
-            let is_outgrown = |&index: &usize| {
-                book.sketches[index]
-                    .identities()
-                    .all(|it| strokes.contains(&it))
-            };
-            match book.index_of(&sketch.name).filter(is_outgrown) {
+            // The journal's sketch of the same name gives way if it has nothing more.
+            let outgrown = book.index_of(&sketch.name).filter(|&index| {
+                let mut journaled = book.sketches[index].identities();
+                journaled.all(|stroke| strokes.contains(&stroke))
+            });
+            match outgrown {
                 Some(index) => book.sketches[index] = sketch.clone(),
-                None => book.sketches.push(under_free_name(sketch, &book)),
+                None => book.sketches.push(with_free_name(sketch, &book)),
             }
         }
-        book.brushes = present
-            .brushes
-            .clone()
-            .into_iter()
-            .chain(book.brushes)
-            .collect();
+        let journaled_brushes = std::mem::replace(&mut book.brushes, present.brushes.clone());
+        book.brushes.extend(journaled_brushes);
         book
     }
 }
 
-fn under_free_name(sketch: &Sketch, book: &Sketchbook) -> Arc<Sketch> {
-    let mut names =
-        std::iter::successors(Some(sketch.name.clone()), |name| Some(format!("{name}'")));
-    let name = names
-        .find(|name| book.index_of(name).is_none())
-        .unwrap_or_default();
-    Arc::new(Sketch {
-        name,
-        ..sketch.clone()
-    })
+/// A copy of `sketch`, with as many primes after its name as make that free in `book`.
+fn with_free_name(sketch: &Sketch, book: &Sketchbook) -> Arc<Sketch> {
+    let mut copy = sketch.clone();
+    while book.index_of(&copy.name).is_some() {
+        copy.name.push('\'');
+    }
+    Arc::new(copy)
 }
 
 /// A whole journal of `book`, while the file holds `kept`.
 pub fn text(book: &Sketchbook, kept: &Sketchbook) -> String {
-    let erased = &kept.identities() - &book.identities();
-    erased.iter().fold(book.text(), |text, identity| {
-        text + &*format!("-{identity}\n")
-    })
+    let mut text = book.text();
+    for erased in &kept.identities() - &book.identities() {
+        text += &format!("-{erased}\n");
+    }
+    text
 }
 
-/// The lines that turn a journal of `before` into one of `after`, if that only has more strokes.
+/// The lines that turn a journal of `before` into one of `after`. `None` if more than new strokes differ.
 pub fn additions(before: &Sketchbook, after: &Sketchbook) -> Option<String> {
-    let mut lines = Some(String::new()).filter(|_| {
-        before.brushes == after.brushes && before.sketches.len() == after.sketches.len()
-    })?;
-    let pairs = before.sketches.iter().zip(&after.sketches).enumerate();
-    for (sketch, (old, new)) in pairs.filter(|(_, (old, new))| !Arc::ptr_eq(old, new)) {
-        let outline = |Sketch {
-                           name,
-                           on,
-                           kind,
-                           brush,
-                           settings,
-                           parts,
-                       }: &Sketch| {
-            (
-                name.clone(),
-                on.clone(),
-                *kind,
-                brush.clone(),
-                settings.clone(),
-                parts.len(),
-            )
-        };
-        (outline(old) == outline(new)).then_some(())?;
-        for (
-            part,
-            (
-                old,
-                Part {
-                    seen,
-                    line,
-                    strokes,
-                },
-            ),
-        ) in old.parts.iter().zip(&new.parts).enumerate()
-        {
-            let added = strokes
-                .strip_prefix(&old.strokes[..])
-                .filter(|_| (seen, line) == (&old.seen, &old.line))?;
-            for stroke in added {
-                lines += &format!("+{}\n", ron::to_string(&(sketch, part, stroke)).ok()?);
+    if before.brushes != after.brushes || before.sketches.len() != after.sketches.len() {
+        return None;
+    }
+    let mut lines = String::new();
+    for (sketch_index, (old, new)) in before.sketches.iter().zip(&after.sketches).enumerate() {
+        if Arc::ptr_eq(old, new) {
+            continue;
+        }
+        if !is_same_but_for_strokes(old, new) {
+            return None;
+        }
+        for (part_index, (old, new)) in old.parts.iter().zip(&new.parts).enumerate() {
+            for stroke in new.strokes.strip_prefix(&old.strokes[..])? {
+                let entry = ron::to_string(&(sketch_index, part_index, stroke)).ok()?;
+                lines += &format!("+{entry}\n");
             }
         }
     }
     Some(lines)
+}
+
+fn is_same_but_for_strokes(old: &Sketch, new: &Sketch) -> bool {
+    // The pattern lists every field, so that a new one cannot be forgotten.
+    let Sketch {
+        name,
+        on,
+        kind,
+        brush,
+        settings,
+        parts,
+    } = new;
+    let mut part_pairs = old.parts.iter().zip(parts);
+    old.name == *name
+        && old.on == *on
+        && old.kind == *kind
+        && old.brush == *brush
+        && old.settings == *settings
+        && old.parts.len() == parts.len()
+        && part_pairs.all(|(old, new)| old.seen == new.seen && old.line == new.line)
 }

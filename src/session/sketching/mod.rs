@@ -1,325 +1,273 @@
-//! Sketches in a session: the commands that change, list and keep them.
+//! Sketches in a session: editing, listing, keeping and recovering them.
+//!
+//! The sketches themselves are part of the console's state (`buffer`), so that undo covers them.
+//! A build turns them into settings (`layers`) and puts them on their objects (`placement`).
 
-mod examples;
+mod brushes;
+mod buffer;
 mod journal;
 pub(super) mod layers;
-pub(super) mod laying;
-mod pad;
-mod pens;
+mod offset_lists;
+pub(super) mod placement;
 mod renaming;
-mod shelf;
+mod store;
+mod toggle;
 
 use std::path::{Path, PathBuf};
 
-pub(super) use pad::SketchBuffer;
-pub use pad::{Edit, Toggle};
-pub(super) use shelf::SketchStore;
+pub(super) use brushes::write_preset;
+pub use buffer::Edit;
+pub(super) use buffer::SketchBuffer;
+pub use toggle::Toggle;
 
-use super::{Errors, Report, Session, Typed};
-use crate::assets::atomic_write;
+use super::console::ConsoleState;
+use super::document::Document;
+use super::{Errors, Inputs, Report};
 use crate::base::diagnostic::{Diagnostic, printable};
-use crate::engine::look::{Group, Node};
 use crate::engine::scene::sketches::{Sketch, SketchKind, Sketchbook};
-use crate::script::lexer;
+use store::SketchStore;
 
-fn describe(sketch: &Sketch) -> String {
-    let Sketch {
-        name,
-        on,
-        brush,
-        parts,
-        ..
-    } = sketch;
-    let counted =
-        |count: usize, what: &str| format!("{count} {what}{}", if count == 1 { "" } else { "s" });
-    let line = sketch.line_kind().map_or("", |kind| kind.setting());
-    let what = match sketch.kind {
-        SketchKind::Detail => format!("of detail, in {}", counted(parts.len(), "level")),
-        SketchKind::Structured => "of tone".into(),
-        SketchKind::Lines => format!("over {line} lines"),
-        SketchKind::Prototype => format!("for its {line}, in {}", counted(parts.len(), "take")),
-    };
-    format!(
-        "sketch({name:?}) on {on:?} in {brush:?}: {} {what}",
-        counted(sketch.stroke_count(), "stroke")
-    )
+const SKETCH_FILE_EXTENSION: &str = "sketches.ron";
+
+/// Carries out the commands on sketches, and keeps their files in step with the document.
+pub(super) struct Sketching {
+    store: SketchStore,
 }
 
-fn report(line: String) -> Report {
-    Report {
-        lines: vec![line],
-        warnings: Vec::new(),
+impl Sketching {
+    pub fn new(inputs: &Inputs) -> Self {
+        Self {
+            store: SketchStore::new(inputs.sidecar(SKETCH_FILE_EXTENSION)),
+        }
     }
-}
 
-impl Session {
-    /// Reads the sketches, unless they have been read.
-    pub(super) fn open_sketches(&mut self) -> Result<(), Errors> {
-        if let Some(book) = self
-            .shelf
-            .open(&*self.file_system)
-            .map_err(|error| vec![error])?
-        {
-            let versions = self
-                .undo
-                .iter_mut()
-                .chain(&mut self.redo)
-                .chain([&mut self.typed]);
-            versions.for_each(|typed| typed.pad = SketchBuffer::of(book.clone()));
+    pub fn store(&self) -> &SketchStore {
+        &self.store
+    }
+
+    /// Reads the file of sketches, unless it has been read. Undo cannot take its sketches away.
+    pub fn open(&mut self, document: &mut Document) -> Result<(), Errors> {
+        let opened = self.store.open(&*document.file_system);
+        if let Some(book) = opened.map_err(|error| vec![error])? {
+            for console in document.all_consoles_mut() {
+                console.sketches = SketchBuffer::new(book.clone());
+            }
         }
         Ok(())
     }
 
-    pub fn sketch(&mut self, edit: Edit) -> Result<Report, Errors> {
-        let (mut typed, is_stroke) = (self.typed.clone(), matches!(edit, Edit::Draw { .. }));
-        let shows_lines = is_stroke || matches!(edit, Edit::Toggle(Toggle::Spread));
-        let renamed = typed
-            .pad
-            .current()
-            .cloned()
-            .filter(|_| matches!(edit, Edit::Rename(_)));
-        let done = self
-            .shelf
-            .kept()
-            .and_then(|_| typed.pad.apply(edit, &self.built.show, &typed.layer))
-            .map_err(|error| vec![error])?;
-        if let Some((old, new)) = renamed.zip(typed.pad.current().cloned()) {
-            renaming::follow(&mut typed, &old, &new.name);
+    /// Applies `edit`. It is a step that can be undone if it changes a sketch.
+    pub fn apply(&mut self, document: &mut Document, edit: Edit) -> Result<Report, Errors> {
+        self.store.kept().map_err(|error| vec![error])?;
+        let is_stroke = matches!(edit, Edit::Draw { .. });
+        let (mut console, summary) = edited(document, edit).map_err(|error| vec![error])?;
+        let before = &document.sketchbook().sketches;
+        let after = &console.sketches.book.sketches;
+
+        // Of a sketch's strokes, only the first is announced.
+        let mut lines = Vec::new();
+        if !summary.is_empty() && (!is_stroke || after.len() > before.len()) {
+            lines.push(printable(&summary));
         }
-        let claimant = typed
-            .pad
-            .current()
-            .filter(|sketch| shows_lines && (sketch.kind == SketchKind::Prototype || !is_stroke));
-        typed
-            .layer
-            .settings
-            .extend(claimant.and_then(|sketch| layers::claim(sketch)));
-        let is_news = !done.is_empty()
-            && (!is_stroke || typed.pad.book.sketches.len() > self.typed.pad.book.sketches.len());
-        let lines = is_news.then(|| printable(&done)).into_iter().collect();
-        if typed.pad.book.sketches == self.typed.pad.book.sketches {
-            return Ok(Report {
-                lines,
-                warnings: self.swap_typed(typed)?,
-            });
+        if after == before {
+            let warnings = document.replace_console(console)?;
+            return Ok(Report { lines, warnings });
         }
-        // The journal comes first, since laying a large sketch takes a while.
-        let noted = self.shelf.note(&*self.file_system, &typed.pad.book);
-        match self.take_step(Typed {
-            last_step: done,
-            ..typed
-        }) {
-            Ok(warnings) => with_note(Report { lines, warnings }, noted),
-            Err(errors) => Err(self
-                .shelf
-                .note(&*self.file_system, &self.typed.pad.book)
-                .err()
-                .into_iter()
-                .chain(errors)
-                .collect()),
+
+        // The journal comes first, since placing a large sketch takes a while.
+        let files = document.file_system.clone();
+        let journaled = self.store.update_journal(&*files, &console.sketches.book);
+        console.last_step = summary;
+        match document.push_step(console) {
+            Ok(warnings) => with_journal_notice(Report { lines, warnings }, journaled),
+            Err(mut errors) => {
+                if let Err(error) = self.store.update_journal(&*files, document.sketchbook()) {
+                    errors.insert(0, error);
+                }
+                Err(errors)
+            }
         }
     }
 
-    /// Brings the journal up to date. A failure leaves the strokes in the picture and in memory.
-    pub(super) fn noting(&mut self, report: Report) -> Result<Report, Errors> {
-        with_note(
+    /// Brings the journal up to date after the change that `report` is about.
+    /// A failure leaves the strokes in the picture and in memory.
+    pub fn update_journal(
+        &mut self,
+        document: &Document,
+        report: Report,
+    ) -> Result<Report, Errors> {
+        let files = &*document.file_system;
+        with_journal_notice(
             report,
-            self.shelf.note(&*self.file_system, &self.typed.pad.book),
+            self.store.update_journal(files, document.sketchbook()),
         )
     }
 
-    /// The file of sketches. It is read once, by the first load that gets that far.
-    pub fn sketch_file(&self) -> &Path {
-        &self.shelf.path
+    /// Whether the sketches differ from those in the file.
+    pub fn has_unkept(&self, document: &Document) -> bool {
+        !self.store.is_kept(document.sketchbook())
     }
 
-    pub fn has_unkept_sketches(&self) -> bool {
-        !self.shelf.is_kept(&self.typed.pad.book)
-    }
-
-    pub fn keep(&mut self) -> Result<Report, Errors> {
-        if self.typed.pad.book.sketches.is_empty()
-            && !self.has_unkept_sketches()
-            && self.shelf.kept().is_ok()
-        {
-            return Ok(report("nothing has been drawn".into()));
+    /// Writes the file of sketches.
+    pub fn keep(&mut self, document: &mut Document) -> Result<Report, Errors> {
+        let is_empty = document.sketchbook().sketches.is_empty();
+        if is_empty && !self.has_unkept(document) && self.store.is_open() {
+            return Ok(Report::line("nothing has been drawn"));
         }
-        let notice = self
-            .shelf
-            .keep(
-                &*self.file_system,
-                &pens::refreshed(&self.typed.pad.book, &self.built.show.look),
-            )
-            .map_err(|error| vec![error])?;
-        if std::mem::take(&mut self.typed.pad.has_recovered) {
-            self.shelf.forget_orphan();
+        let book = brushes::with_fresh_copies(document.sketchbook(), &document.show().look);
+        let kept = self.store.keep(&*document.file_system, &book);
+        let notice = kept.map_err(|error| vec![error])?;
+        if std::mem::take(&mut document.console_mut().sketches.has_recovered) {
+            self.store.remove_orphan();
         }
-        let mut report = report(format!(
+        let mut report = Report::line(format!(
             "kept the sketches in {}",
-            self.shelf.path.display()
+            self.store.path.display()
         ));
         report.lines.extend(notice);
         Ok(report)
     }
 
-    /// The journal of another run, wherever that is by now.
-    pub fn offered_journal(&self) -> Option<PathBuf> {
-        self.shelf.orphan().map(PathBuf::from)
-    }
+    /// Merges in the strokes of the offered journal, or of the `named` journal or file of sketches.
+    pub fn recover(
+        &mut self,
+        document: &mut Document,
+        named: Option<&Path>,
+    ) -> Result<Report, Errors> {
+        let files = document.file_system.clone();
+        self.store.kept().map_err(|error| vec![error])?;
+        let read = self.store.read_for_recovery(&*files, named);
+        let journal = read.map_err(|error| vec![error])?;
 
-    /// From the journal that was offered, unless another, or a file of sketches, is named.
-    pub fn recover(&mut self, named: Option<&Path>) -> Result<Report, Errors> {
-        let journal = self
-            .shelf
-            .kept()
-            .and_then(|_| self.shelf.recover(&*self.file_system, named));
-        let mut pad = SketchBuffer::of(
-            journal
-                .map_err(|error| vec![error])?
-                .merged_with(&self.typed.pad.book),
-        );
-        pad.has_recovered =
-            named.is_none() || named == self.shelf.orphan() || self.typed.pad.has_recovered;
-        let warnings = self.take_step(Typed {
-            pad,
-            last_step: ":recover".into(),
-            ..self.typed.clone()
-        })?;
-        let book = &self.typed.pad.book;
-        if named == Some(&self.shelf.path) && !self.file_system.is_replay() {
-            self.shelf
-                .review_file(&*self.file_system, |found| book.has_all_strokes_of(found));
+        let mut console = document.console().clone();
+        let is_offered = named.is_none() || named == self.store.orphan();
+        let has_recovered = is_offered || console.sketches.has_recovered;
+        console.sketches = SketchBuffer::new(journal.merged_with(document.sketchbook()));
+        console.sketches.has_recovered = has_recovered;
+        console.last_step = ":recover".into();
+        let warnings = document.push_step(console)?;
+
+        let book = document.sketchbook();
+        if named == Some(&self.store.path) && !files.is_replay() {
+            self.store
+                .review_file(&*files, |found| book.has_all_strokes_of(found));
         }
-        self.shelf
-            .note(&*self.file_system, book)
-            .map_err(|error| vec![error])?;
-        Ok(Report {
-            lines: self.sketches(),
-            warnings,
-        })
+        let journaled = self.store.update_journal(&*files, book);
+        journaled.map_err(|error| vec![error])?;
+        let lines = self.list(document);
+        Ok(Report { lines, warnings })
     }
 
-    /// For after a replay, which knew the files as they were then. Returns what to tell the user.
-    pub fn resume_sketching(&mut self) -> Option<String> {
-        let versions = self
-            .undo
-            .iter_mut()
-            .chain(&mut self.redo)
-            .chain([&mut self.typed]);
-        versions.for_each(|typed| typed.pad.has_recovered = false);
-        let is_expendable = self.expendable_books();
-        self.shelf.review_file(&*self.file_system, is_expendable);
-        self.shelf.review_journal(&*self.file_system, |noted| {
-            self.typed.pad.book.has_all_strokes_of(noted)
+    /// Looks at the file and the journal anew after a replay. Returns what to tell the user.
+    pub fn resume(&mut self, document: &mut Document) -> Option<String> {
+        for console in document.all_consoles_mut() {
+            console.sketches.has_recovered = false;
+        }
+        let files = &*document.file_system;
+        self.store
+            .review_file(files, |found| is_expendable(found, document));
+        self.store.review_journal(files, |found| {
+            document.sketchbook().has_all_strokes_of(found)
         });
-        self.shelf.offer()
+        self.store.recovery_offer()
     }
 
-    /// Tells the sketchbooks that hold nothing but what is here, or was here within the reach of undo.
-    fn expendable_books(&self) -> impl Fn(&Sketchbook) -> bool + use<> {
-        let present = self.typed.pad.book.clone();
-        let others: Vec<_> = self
-            .undo
-            .iter()
-            .chain(&self.redo)
-            .map(|it| it.pad.book.sketches.clone())
-            .collect();
-        move |found| present.has_all_strokes_of(found) || others.contains(&found.sketches)
-    }
-
-    /// A script that was saved with no files open will be the first file itself, so its sketches go beside it.
-    pub(super) fn give_sketches_to(
+    /// Writes the sketches where a run that starts from `script` will look for them.
+    pub fn copy_beside(
         &self,
+        document: &Document,
         script: &Path,
         overwrite: bool,
     ) -> Result<(), Diagnostic> {
-        let (shelf, book) = (
-            SketchStore::beside(Some(&script.into())),
-            &self.typed.pad.book,
-        );
-        if !self.inputs.files.is_empty()
-            || book.sketches.is_empty()
-            || shelf.path == self.shelf.path
-        {
+        let other = SketchStore::new(script.with_extension(SKETCH_FILE_EXTENSION));
+        if document.sketchbook().sketches.is_empty() || other.path == self.store.path {
             return Ok(());
         }
-        let is_expendable = self.expendable_books();
-        shelf.deposit(
-            &*self.file_system,
-            &pens::refreshed(book, &self.built.show.look),
-            |found| overwrite || is_expendable(found),
-        )
+        let book = brushes::with_fresh_copies(document.sketchbook(), &document.show().look);
+        other.write_copy(&*document.file_system, &book, |found| {
+            overwrite || is_expendable(found, document)
+        })
     }
 
-    /// A line for each.
-    pub fn sketches(&self) -> Vec<String> {
-        let book = &self.typed.pad.book;
-        let scripted = self
-            .built
-            .show
-            .sketches
-            .iter()
-            .filter(|laid| book.index_of(&laid.sketch.name).is_none());
-        let scripted = scripted.map(|laid| describe(&laid.sketch) + ", by a script");
-        let state = if self.has_unkept_sketches() {
+    /// A line about each sketch, and one that says whether they are kept.
+    pub fn list(&self, document: &Document) -> Vec<String> {
+        let book = document.sketchbook();
+        let mut lines: Vec<String> = book.sketches.iter().map(|drawn| describe(drawn)).collect();
+        for placed in &document.show().sketches {
+            if book.index_of(&placed.sketch.name).is_none() {
+                lines.push(describe(&placed.sketch) + ", by a script");
+            }
+        }
+        let state = if self.has_unkept(document) {
             "not kept yet: :keep writes them"
         } else {
             "nothing is waiting to be kept"
         };
-        book.sketches
-            .iter()
-            .map(|sketch| describe(sketch))
-            .chain(scripted)
-            .chain([state.into()])
-            .collect()
-    }
-
-    /// Writes the current prototype as a script that needs nothing else. Its brush is named by the file's stem.
-    pub fn save_preset(&self, path: &Path) -> Result<Report, Diagnostic> {
-        let sketch = &self.typed.pad.book.sketches[self.typed.pad.index_of(None)?];
-        let kind = sketch.line_kind().ok_or_else(|| {
-            Diagnostic::error(format!("{:?} is not drawn for lines", sketch.name))
-                .hint("pick a line that has been drawn over")
-        })?;
-        let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        if path.exists() || pens::is_built_in(Group::Brush, &name) {
-            return Err(Diagnostic::error("there is such a file or brush already")
-                .in_file(path)
-                .hint("choose another name"));
-        }
-        let (quoted, settings) = (
-            lexer::quoted(&name),
-            pens::portable(&sketch.name, &self.built.show.look),
-        );
-        let calls: String = settings
-            .iter()
-            .map(|(param, plain)| format!("\n    .{param}({})", plain.value()))
-            .collect();
-        let script = format!(
-            "// A sketched line.\nbrush({quoted}){calls};\n\n{}.{}({quoted});\n",
-            Node::defaults(Group::Object),
-            kind.setting()
-        );
-        atomic_write::write(path, script.as_bytes()).map_err(|error| {
-            Diagnostic::error(format!("cannot write it: {error}")).in_file(path)
-        })?;
-        Ok(report(printable(&format!(
-            "saved {}. Open it after a model, or import it.",
-            path.display()
-        ))))
+        lines.push(state.into());
+        lines
     }
 }
 
-fn with_note(
+/// The console after `edit`, and what the edit did in words.
+fn edited(document: &Document, edit: Edit) -> Result<(ConsoleState, String), Diagnostic> {
+    let is_stroke = matches!(edit, Edit::Draw { .. });
+    let is_spreading = matches!(edit, Edit::Toggle(Toggle::Spread));
+    let is_renaming = matches!(edit, Edit::Rename(_));
+    let mut console = document.console().clone();
+    let summary = console
+        .sketches
+        .apply(edit, document.show(), &console.layer)?;
+    let Some(current) = console.sketches.current().cloned() else {
+        return Ok((console, summary));
+    };
+    if is_renaming && let Some(old) = document.console().sketches.current() {
+        renaming::rename_in_console(&mut console, old, &current.name);
+    }
+    // What was just drawn or spread must show, whatever brush was typed for its lines before.
+    if is_spreading || (is_stroke && current.kind == SketchKind::Prototype) {
+        console.layer.settings.extend(layers::claim(&current));
+    }
+    Ok((console, summary))
+}
+
+/// Whether a file that holds `found` may be replaced: `document` has all of that, or undo or redo can bring it back.
+fn is_expendable(found: &Sketchbook, document: &Document) -> bool {
+    let mut other_states = document.history().states();
+    document.sketchbook().has_all_strokes_of(found)
+        || other_states.any(|state| state.sketches.book.sketches == found.sketches)
+}
+
+/// Adds the result of [`SketchStore::update_journal`] to `report`.
+fn with_journal_notice(
     mut report: Report,
-    noted: Result<Option<PathBuf>, Diagnostic>,
+    journaled: Result<Option<PathBuf>, Diagnostic>,
 ) -> Result<Report, Errors> {
-    let aside = noted.map_err(|error| vec![error])?;
-    report.lines.extend(aside.map(|path| {
-        format!(
+    if let Some(moved_to) = journaled.map_err(|error| vec![error])? {
+        report.lines.push(format!(
             "moved another run's strokes to {}. :recover brings them back.",
-            path.display()
-        )
-    }));
+            moved_to.display()
+        ));
+    }
     Ok(report)
+}
+
+/// One line about `sketch`, for the user.
+fn describe(sketch: &Sketch) -> String {
+    let counted = |count: usize, noun: &str| match count {
+        1 => format!("1 {noun}"),
+        _ => format!("{count} {noun}s"),
+    };
+    let line = sketch.line_kind().map_or("", |kind| kind.setting());
+    let part_count = sketch.parts.len();
+    let purpose = match sketch.kind {
+        SketchKind::Detail => format!("of detail, in {}", counted(part_count, "level")),
+        SketchKind::Structured => "of tone".into(),
+        SketchKind::Lines => format!("over {line} lines"),
+        SketchKind::Prototype => format!("for its {line}, in {}", counted(part_count, "take")),
+    };
+    let strokes = counted(sketch.stroke_count(), "stroke");
+    let Sketch {
+        name, on, brush, ..
+    } = sketch;
+    format!("sketch({name:?}) on {on:?} in {brush:?}: {strokes} {purpose}")
 }

@@ -1,67 +1,59 @@
-//! Takes what was typed about a sketch along to its new name.
+//! Carries what was typed about a sketch over to its new name.
 
 use crate::base::diagnostic::Source;
-use crate::engine::look::{Group, Key, Kind, Node, Value};
+use crate::engine::look::{Group, Kind, Node, Value};
 use crate::engine::scene::sketches::Sketch;
 use crate::script::lexer;
-use crate::session::Typed;
+use crate::session::console::ConsoleState;
 
-fn takes_brush(kind: Kind) -> bool {
-    matches!(kind, Kind::Name(Group::Brush))
-}
-
-pub fn follow(typed: &mut Typed, old: &Sketch, name: &str) {
-    let moved = |node: Node| {
-        let is_its = old.groups().contains(&node.group) && node.name.as_deref() == Some(&old.name);
-        if is_its {
-            Node::named(node.group, name)
+/// Renames the sketch `old` in the console's settings, and in the inputs that `:save` will write.
+pub fn rename_in_console(console: &mut ConsoleState, old: &Sketch, new_name: &str) {
+    let renamed = |node: Node| {
+        if old.groups().contains(&node.group) && node.name.as_deref() == Some(&old.name) {
+            Node::named(node.group, new_name)
         } else {
             node
         }
     };
-    let layer = std::mem::take(&mut typed.layer);
-    typed.layer.named = layer
-        .named
-        .into_iter()
-        .map(|(node, span)| (moved(node), span))
-        .collect();
-    for (key, mut setting) in layer.settings {
-        if old.kind.is_on_lines()
-            && takes_brush(key.param().kind)
-            && setting.value.text().is_some_and(|it| **it == *old.name)
-        {
-            setting.value = Value::Text(name.into());
-        }
-        typed.layer.settings.insert(
-            Key {
-                node: moved(key.node),
-                index: key.index,
-            },
-            setting,
-        );
+    let old_layer = std::mem::take(&mut console.layer);
+    for (node, span) in old_layer.named {
+        console.layer.named.insert(renamed(node), span);
     }
-    typed
-        .inputs
-        .iter_mut()
-        .for_each(|input| *input = Source::new(&input.name, reworded(&input.text, old, name)));
+    for (mut key, mut setting) in old_layer.settings {
+        // A sketch on lines is a brush too, which other settings may name.
+        let names_old = setting.value.text().is_some_and(|name| **name == *old.name);
+        if names_old && old.kind.is_on_lines() && takes_brush(key.param().kind) {
+            setting.value = Value::Text(new_name.into());
+        }
+        key.node = renamed(key.node);
+        console.layer.settings.insert(key, setting);
+    }
+    for input in &mut console.inputs {
+        *input = Source::new(&input.name, rename_in_code(&input.text, old, new_name));
+    }
 }
 
-/// An input as `:save` should now write it.
-fn reworded(input: &str, old: &Sketch, name: &str) -> String {
-    let names_it = |call: &str| {
+/// `code` with the new name in each call whose first argument names the sketch.
+fn rename_in_code(code: &str, old: &Sketch, new_name: &str) -> String {
+    let can_name_sketch = |call: &str| {
+        let selects_it = old.groups().iter().any(|group| group.call() == call);
         let mut params = Group::ALL.into_iter().flat_map(Group::params);
-        old.groups().iter().any(|group| group.call() == call)
-            || old.kind.is_on_lines()
-                && params.any(|param| param.name == call && takes_brush(param.kind))
+        let sets_brush = params.any(|param| param.name == call && takes_brush(param.kind));
+        selects_it || (sets_brush && old.kind.is_on_lines())
     };
-    let (mut text, tokens): (String, Vec<_>) = (input.into(), lexer::code_tokens(input).collect());
+    let old_literal = lexer::quoted(&old.name);
+    let tokens: Vec<_> = lexer::code_tokens(code).collect();
+    let mut text = code.to_owned();
+    // Going backwards keeps the offsets of the earlier tokens valid.
     for [call, bracket, argument] in tokens.array_windows().rev() {
-        if bracket.text == "(" && argument.text == lexer::quoted(&old.name) && names_it(call.text) {
-            text.replace_range(
-                argument.start..argument.start + argument.text.len(),
-                &lexer::quoted(name),
-            );
+        if bracket.text == "(" && argument.text == old_literal && can_name_sketch(call.text) {
+            let bytes = argument.start..argument.start + argument.text.len();
+            text.replace_range(bytes, &lexer::quoted(new_name));
         }
     }
     text
+}
+
+fn takes_brush(kind: Kind) -> bool {
+    matches!(kind, Kind::Name(Group::Brush))
 }

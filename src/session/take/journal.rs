@@ -1,4 +1,5 @@
-//! The take that every live run keeps for `inkloop restore`. It has all the deeds, but only a frame a second.
+//! The journal: the take that every live run keeps for `inkloop restore`.
+//! It has all the commands, but only a frame a second.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -7,8 +8,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::postmortem::{Culprit, RunEvent};
-use super::reader::Reader;
-use super::{Entry, Header, Line, VERSION};
+use super::reader::TakeReader;
+use super::{CommandRecord, Header, Line, VERSION};
 use crate::assets::atomic_write::folder_of;
 use crate::assets::checksum::Checksums;
 use crate::assets::files::Texts;
@@ -17,12 +18,12 @@ use crate::session::SessionCommand;
 /// A journal that was left behind is removed once it is this old, unless it is among the newest few.
 const KEPT_FOR: Duration = Duration::from_hours(90 * 24);
 const ALWAYS_KEPT: usize = 8;
-const PREFIX: &str = "journal-";
+const NAME_PREFIX: &str = "journal-";
 
 /// The journal of this run. It is locked while the run lasts. Dropping it removes nothing.
 pub struct Journal {
     handle: JournalHandle,
-    /// Each file's last text, and the last list of assets. An entry repeats neither.
+    /// Each file's last text, and the last list of assets. A record repeats neither.
     texts: Texts,
     assets: Checksums,
 }
@@ -36,7 +37,7 @@ pub struct JournalHandle {
 }
 
 impl JournalHandle {
-    /// A failure is ignored here. The worker reports it with the next deed.
+    /// Appends `event`. A failure is ignored here: the worker reports it with the next command.
     pub fn note(&self, event: RunEvent) {
         self.add_lines(&Line::Run(event).text().unwrap_or_default());
     }
@@ -51,7 +52,7 @@ impl JournalHandle {
 pub fn is_journal(path: &Path, folder: &Path) -> bool {
     let has_our_name = path
         .file_name()
-        .is_some_and(|name| name.to_string_lossy().starts_with(PREFIX));
+        .is_some_and(|name| name.to_string_lossy().starts_with(NAME_PREFIX));
     let is_in_folder = folder_of(path)
         .canonicalize()
         .is_ok_and(|parent| folder.canonicalize().is_ok_and(|folder| parent == folder));
@@ -60,17 +61,18 @@ pub fn is_journal(path: &Path, folder: &Path) -> bool {
 
 /// The journals in `folder` that no run holds, the newest first.
 pub fn left_behind(folder: &Path) -> Vec<PathBuf> {
-    let is_free = |path: &PathBuf| File::open(path).is_ok_and(|file| file.try_lock().is_ok());
-    let paths = fs::read_dir(folder)
-        .into_iter()
+    let Ok(entries) = fs::read_dir(folder) else {
+        return Vec::new();
+    };
+    let is_unlocked = |path: &Path| File::open(path).is_ok_and(|file| file.try_lock().is_ok());
+    let mut paths: Vec<PathBuf> = entries
         .flatten()
-        .flatten()
-        .map(|entry| entry.path());
-    let mut paths: Vec<PathBuf> = paths
-        .filter(|path| is_journal(path, folder) && is_free(path))
+        .map(|entry| entry.path())
+        .filter(|path| is_journal(path, folder) && is_unlocked(path))
         .collect();
     paths.sort_by_cached_key(|path| {
-        std::cmp::Reverse(path.metadata().and_then(|it| it.modified()).ok())
+        let modified = path.metadata().and_then(|metadata| metadata.modified());
+        std::cmp::Reverse(modified.ok())
     });
     paths
 }
@@ -85,26 +87,23 @@ pub fn prune(left: &[PathBuf]) {
     }
 }
 
-/// Copies the lines that make shows: the header, the deeds and the shaders. `edit` sees each deed with its number.
+/// Copies the lines that make shows: the header, the commands and the shaders. `edit` sees each command with its number.
 fn copy_history(
     from: &Path,
     to: &mut impl Write,
-    mut edit: impl FnMut(usize, &mut Entry),
+    mut edit: impl FnMut(usize, &mut CommandRecord),
 ) -> anyhow::Result<()> {
-    let (mut reader, header) = Reader::open(from)?;
-    writeln!(
-        to,
-        "{}",
-        serde_json::to_string(&Header {
-            version: VERSION,
-            ..header
-        })?
-    )?;
+    let (mut reader, header) = TakeReader::open(from)?;
+    let header = Header {
+        version: VERSION,
+        ..header
+    };
+    writeln!(to, "{}", serde_json::to_string(&header)?)?;
     let mut number = 0;
-    while let Some(mut line) = reader.line()? {
+    while let Some(mut line) = reader.next_line()? {
         match &mut line {
-            Line::Deed(entry) => {
-                edit(number, entry);
+            Line::Deed(record) => {
+                edit(number, record);
                 number += 1;
             }
             Line::Shaders(_) => {}
@@ -118,9 +117,9 @@ fn copy_history(
 impl Journal {
     /// Starts an empty journal in `folder`.
     pub fn create(folder: &Path, header: &Header) -> anyhow::Result<Self> {
-        let mut file = new_file(folder)?;
+        let mut file = create_locked_file(folder)?;
         writeln!(file, "{}", serde_json::to_string(header)?)?;
-        Self::keeping(file, Texts::new(), Checksums::new())
+        Self::persist(file, Texts::new(), Checksums::new())
     }
 
     /// Starts a journal in `folder` that goes on from the take or journal `earlier`, without its `culprit`.
@@ -129,24 +128,25 @@ impl Journal {
         earlier: &Path,
         culprit: Option<&Culprit>,
     ) -> anyhow::Result<Self> {
-        let mut file = new_file(folder)?;
+        let mut file = create_locked_file(folder)?;
         let mut texts = Texts::new();
         let mut assets = Checksums::new();
-        copy_history(earlier, &mut file, |number, entry| {
+        copy_history(earlier, &mut file, |number, record| {
             if let Some(culprit) = culprit {
-                culprit.leave_out(number, entry);
+                culprit.leave_out(number, record);
             }
-            texts.extend(entry.new_texts());
-            if let Some(listed) = &entry.assets {
+            texts.extend(record.new_texts());
+            if let Some(listed) = &record.assets {
                 assets.clone_from(listed);
             }
         })?;
         // The earlier journal is about to be removed.
         file.as_file().sync_data()?;
-        Self::keeping(file, texts, assets)
+        Self::persist(file, texts, assets)
     }
 
-    fn keeping(
+    /// Makes the temporary `file` outlast this run.
+    fn persist(
         file: tempfile::NamedTempFile,
         texts: Texts,
         assets: Checksums,
@@ -166,17 +166,17 @@ impl Journal {
         &self.handle
     }
 
-    /// The entry for a deed that changed the session. It `read` these texts, and left these `assets` in use.
+    /// The record for a command that changed the session. It `read` these texts, and left these `assets` in use.
     pub fn entry(
         &mut self,
-        deed: SessionCommand,
+        command: SessionCommand,
         time: f64,
         worked: bool,
         read: Texts,
         assets: Checksums,
-    ) -> Entry {
-        let mut entry = Entry {
-            deed,
+    ) -> CommandRecord {
+        let mut record = CommandRecord {
+            command,
             time,
             worked,
             changed: true,
@@ -184,20 +184,18 @@ impl Journal {
             assets: None,
         };
         for (name, text) in read {
-            let is_known = self
-                .texts
-                .insert(name.clone(), text.clone())
-                .is_some_and(|known| known == text);
-            entry.files.insert(name, (!is_known).then_some(text));
+            let previous = self.texts.insert(name.clone(), text.clone());
+            let has_changed = previous.as_ref() != Some(&text);
+            record.files.insert(name, has_changed.then_some(text));
         }
         if assets != self.assets {
             self.assets.clone_from(&assets);
-            entry.assets = Some(assets);
+            record.assets = Some(assets);
         }
-        entry
+        record
     }
 
-    /// Returns the line's text. Once this returns, the line outlasts the process.
+    /// Appends `line` and returns its text. Once this returns, the line outlasts the process.
     pub fn add(&mut self, line: &Line) -> anyhow::Result<String> {
         let text = line.text()?;
         (&*self.handle.file).write_all(text.as_bytes())?;
@@ -215,9 +213,9 @@ impl Journal {
     }
 }
 
-fn new_file(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
+fn create_locked_file(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
     let file = tempfile::Builder::new()
-        .prefix(PREFIX)
+        .prefix(NAME_PREFIX)
         .suffix(".take")
         .append(true)
         .tempfile_in(folder)?;
@@ -243,9 +241,13 @@ mod tests {
             prune(&left_behind(folder.path()));
             left_behind(folder.path()).len()
         };
-        (100..110).for_each(leave);
+        for days in 100..110 {
+            leave(days);
+        }
         assert_eq!(count_after_pruning(), 8);
-        (0..20).for_each(leave);
+        for days in 0..20 {
+            leave(days);
+        }
         assert_eq!(count_after_pruning(), 20);
     }
 }

@@ -1,12 +1,13 @@
 //! Takes: all that happened in a performance, as JSON Lines. `docs/takes.md` describes the format.
 //!
-//! A frame is a function of its show, its request and the frame before. So a take holds the deeds that
+//! A frame is a function of its show, its request and the frame before. So a take holds the commands that
 //! made each show, and each frame's request.
 
 mod journal;
 mod playback;
 mod postmortem;
 mod reader;
+mod resampler;
 mod survey;
 mod writer;
 
@@ -16,8 +17,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub use journal::{Journal, JournalHandle, is_journal, left_behind, prune};
-pub use playback::{Ending, Playback, Played, Resampler};
+pub use playback::{Ending, Playback, Played};
 pub use postmortem::{NetworkPorts, Postmortem, RunEvent};
+pub use resampler::Resampler;
 pub use survey::Survey;
 pub use writer::Writer;
 
@@ -30,59 +32,67 @@ use crate::session::{Inputs, SessionCommand};
 /// The version that is written. Every earlier one is read too.
 pub const VERSION: u32 = 2;
 
-/// The first line.
+/// The first line of a take.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Header {
     #[serde(rename = "inkloop_take")]
     pub version: u32,
-    /// What the names of files are relative to.
+    /// The working folder of the performance, which the names of files are relative to.
     #[serde(with = "crate::base::raw_text::serde_path")]
     pub folder: PathBuf,
     pub inputs: Inputs,
+    /// The folder of `--shaders`.
     pub shaders: Option<PathBuf>,
 }
 
+/// A command that was given to the session, with all that is needed to perform it again.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Entry {
-    pub deed: SessionCommand,
+#[serde(rename = "Entry", expecting = "struct Entry")]
+pub struct CommandRecord {
+    #[serde(rename = "deed")]
+    pub command: SessionCommand,
+    /// The clock's time, in seconds.
     pub time: f64,
-    /// Whether it changed the session. One that did not is not replayed.
+    /// Whether the command changed the session. One that did not is not replayed.
     pub changed: bool,
+    /// Whether the command ended without an error. A start can fail and still change the session.
     pub worked: bool,
-    /// The text files that it read. `None` stands for the text that the file last had.
+    /// The text files that the command read. `None` stands for the text that the file last had.
     pub files: BTreeMap<String, Option<String>>,
-    /// The models, pictures, warps and sounds that are in use after it. `None` if they are as before.
+    /// The models, pictures, warps and sounds that are in use afterwards. `None` if they are as before.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub assets: Option<Checksums>,
 }
 
+/// A line of a take, after the header.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Line {
-    Deed(Entry),
+    /// A command to the session.
+    Deed(CommandRecord),
+    /// The user's shaders from here on.
     Shaders(Texts),
-    /// The show that the first `deeds` deeds made goes on stage.
-    Enter {
-        deeds: usize,
-        entrance: Transition,
-    },
-    /// The lines start anew, and the signals go on from this.
+    /// The show that the first `deeds` commands made goes on stage.
+    Enter { deeds: usize, entrance: Transition },
+    /// Coherence starts anew, and the signals go on from this state.
     Begin(SignalMemory),
-    /// `wall` is in seconds since the take began, and `feeds` are those that have changed.
+    /// A frame that was drawn.
     Frame {
+        /// Seconds since the take began.
         wall: f64,
         request: Request,
+        /// The feeds that have changed since the frame before.
         feeds: Feeds,
         /// Whether the GPU deformed its large meshes. That rounds differently from the CPU.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         on_gpu: bool,
     },
-    /// Only in a journal.
+    /// The health of the run. Only journals have these.
     Run(RunEvent),
 }
 
-impl Entry {
-    /// The files whose text it is the first to have.
+impl CommandRecord {
+    /// The names and texts of the files that had changed since they were last read.
     fn new_texts(&self) -> impl Iterator<Item = (String, String)> {
         self.files
             .iter()
@@ -101,12 +111,13 @@ impl Line {
         }
     }
 
+    /// The line as JSON, with its newline.
     pub fn text(&self) -> serde_json::Result<String> {
         serde_json::to_string(self).map(|text| text + "\n")
     }
 }
 
-/// Where a take's sound is.
+/// The path of the WAV file that holds a take's sound.
 pub fn sound_of(take: &Path) -> PathBuf {
     take.with_added_extension("wav")
 }

@@ -1,15 +1,15 @@
 //! How a live run ended, read from its journal.
 //!
 //! `restore` must bring back every input after a kill or a power cut, but not the one that took the
-//! program down. So a run notes its health in the journal. A deed is blamed if the run crashed, or
-//! died in the middle of a stalled frame, before that deed's show had played for long.
+//! program down. So a run notes its health in the journal. A command is blamed if the run crashed, or
+//! died in the middle of a stalled frame, before that command's show had played for long.
 
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::reader::Reader;
-use super::{Entry, Line};
+use super::reader::TakeReader;
+use super::{CommandRecord, Line};
 use crate::assets::files::{Disk, FileSystem, Texts};
 use crate::base::diagnostic::Result;
 use crate::base::raw_text;
@@ -24,7 +24,7 @@ pub enum RunEvent {
     Evaluating(String),
     /// It has finished that, whatever the result.
     Evaluated,
-    /// The show that the first N deeds made is about to be drawn, on stage or in the preview.
+    /// The show that the first N commands made is about to be drawn, on stage or in the preview.
     Drawing(usize),
     /// That show has played for long enough to be trusted.
     Settled,
@@ -38,7 +38,7 @@ pub enum RunEvent {
     Ended,
     /// A message about an input that the session does not have, for `restore` to show.
     LeftOut(String),
-    /// A preview began after the first N deeds, or has ended.
+    /// A preview began after the first N commands, or has ended.
     Preview(Option<usize>),
     /// The ports that now listen beyond loopback, with the user's consent.
     Network(NetworkPorts),
@@ -53,56 +53,61 @@ pub struct NetworkPorts {
     pub tracking: bool,
 }
 
-/// What `restore` needs to know beside a journal's deeds.
+/// What `restore` needs to know beside a journal's commands.
 #[derive(Default)]
 pub struct Postmortem {
+    /// The command that is blamed for the end of the run, and must not be performed again.
     pub culprit: Option<Culprit>,
     /// A message for each input that does not come back.
     pub left_out: Vec<String>,
-    /// How many deeds made the show on stage, if later ones were only in the preview.
+    /// How many commands made the show on stage, if later ones were only in the preview.
     pub preview_from: Option<usize>,
+    /// The ports that listened on the network, with the user's consent.
     pub network: NetworkPorts,
+    /// How far the sound file had played.
     pub sound_seconds: Option<f64>,
 }
 
-/// The deed that took the program down.
+/// The command that took the program down.
 #[derive(Clone)]
 pub struct Culprit {
-    /// Its place among the deeds, from 0.
+    /// Its place among the commands, from 0.
     number: usize,
-    deed: SessionCommand,
-    /// If it is the saving of files: their new texts.
+    command: SessionCommand,
+    /// If the command is a reload: the new texts of the files that were saved.
     saved: Texts,
-    /// Whether later deeds may undo it.
+    /// Whether later commands may undo it.
     has_followers: bool,
 }
 
 impl Postmortem {
+    /// Reads through `journal` once.
     pub fn of(journal: &Path) -> Result<Self> {
-        let (mut reader, _) = Reader::open(journal)?;
+        let (mut reader, _) = TakeReader::open(journal)?;
         let mut postmortem = Self::default();
-        let mut entries = Vec::new();
+        let mut records = Vec::new();
         let mut evaluating = None;
-        let mut on_probation = None;
+        // The number of commands that made the show which has not yet played for long.
+        let mut unproven_show = None;
         let mut is_stalled = false;
         let mut has_crashed = false;
         let mut has_ended = false;
-        while let Some(line) = reader.line()? {
+        while let Some(line) = reader.next_line()? {
             match line {
-                Line::Deed(entry) => {
+                Line::Deed(record) => {
                     evaluating = None;
-                    entries.push(entry);
+                    records.push(record);
                 }
                 Line::Run(RunEvent::Evaluating(code)) => evaluating = Some(code),
                 Line::Run(RunEvent::Evaluated) => evaluating = None,
-                Line::Run(RunEvent::Drawing(deeds)) => on_probation = Some(deeds),
-                Line::Run(RunEvent::Settled) => on_probation = None,
+                Line::Run(RunEvent::Drawing(commands)) => unproven_show = Some(commands),
+                Line::Run(RunEvent::Settled) => unproven_show = None,
                 Line::Run(RunEvent::Stalled) => is_stalled = true,
                 Line::Run(RunEvent::Moving) => is_stalled = false,
                 Line::Run(RunEvent::Crashed) => has_crashed = true,
                 Line::Run(RunEvent::Ended) => has_ended = true,
                 Line::Run(RunEvent::LeftOut(message)) => postmortem.left_out.push(message),
-                Line::Run(RunEvent::Preview(deeds)) => postmortem.preview_from = deeds,
+                Line::Run(RunEvent::Preview(commands)) => postmortem.preview_from = commands,
                 Line::Run(RunEvent::Network(ports)) => postmortem.network = ports,
                 Line::Run(RunEvent::SoundAt(seconds)) => postmortem.sound_seconds = Some(seconds),
                 _ => {}
@@ -110,12 +115,12 @@ impl Postmortem {
         }
         // A crash in the middle of an evaluation is that input's, and not the last frame's.
         let drawing_failed = !has_ended && (is_stalled || (has_crashed && evaluating.is_none()));
-        if drawing_failed && let Some(deeds) = on_probation {
-            postmortem.culprit = Culprit::among(&entries, deeds);
+        if drawing_failed && let Some(commands) = unproven_show {
+            postmortem.culprit = Culprit::among(&records, commands);
         }
-        postmortem
-            .left_out
-            .extend(postmortem.culprit.as_ref().map(Culprit::message));
+        if let Some(culprit) = &postmortem.culprit {
+            postmortem.left_out.push(culprit.message());
+        }
         if let Some(code) = evaluating {
             postmortem.left_out.push(format!(
                 "This input was still running when the program ended, and is left out:\n{code}"
@@ -126,66 +131,61 @@ impl Postmortem {
 }
 
 impl Culprit {
-    /// The last of the first `deeds` entries that changed the picture, unless nothing can be left out for it.
-    fn among(entries: &[Entry], deeds: usize) -> Option<Self> {
-        let changes_picture = |entry: &Entry| match entry.deed {
-            _ if !entry.changed => false,
+    /// The last of the first `commands` records that changed the picture, unless nothing can be left out for it.
+    fn among(records: &[CommandRecord], commands: usize) -> Option<Self> {
+        let changes_picture = |record: &CommandRecord| match record.command {
+            _ if !record.changed => false,
             SessionCommand::Approve | SessionCommand::EmptyStep => false,
-            SessionCommand::Load => entry.new_texts().next().is_some() || entry.assets.is_some(),
+            SessionCommand::Load => record.new_texts().next().is_some() || record.assets.is_some(),
             _ => true,
         };
-        let number = entries[..deeds.min(entries.len())]
+        let number = records[..commands.min(records.len())]
             .iter()
             .rposition(changes_picture)?;
-        let entry = &entries[number];
-        let saved: Texts = entry.new_texts().collect();
+        let record = &records[number];
+        let saved: Texts = record.new_texts().collect();
         // There is no show before the first load, and no earlier version of a model to go back to.
-        if matches!(entry.deed, SessionCommand::Load) && (number == 0 || saved.is_empty()) {
+        if matches!(record.command, SessionCommand::Load) && (number == 0 || saved.is_empty()) {
             return None;
         }
-        let has_followers = entries[number + 1..].iter().any(changes_picture);
+        let has_followers = records[number + 1..].iter().any(changes_picture);
         Some(Self {
             number,
-            deed: entry.deed.clone(),
+            command: record.command.clone(),
             saved,
             has_followers,
         })
     }
 
-    /// Makes `entry` do nothing, if deed `number` is this one.
-    pub(super) fn leave_out(&self, number: usize, entry: &mut Entry) {
+    /// Makes `record` do nothing, if its `number` is that of the culprit.
+    pub(super) fn leave_out(&self, number: usize, record: &mut CommandRecord) {
         if number != self.number {
             return;
         }
-        let is_step = matches!(
-            entry.deed,
-            SessionCommand::Input(_) | SessionCommand::Sketch(_)
-        );
-        entry.deed = SessionCommand::EmptyStep;
-        entry.changed = is_step && self.has_followers;
+        let is_step = record.command.is_undo_step();
+        record.command = SessionCommand::EmptyStep;
+        record.changed = is_step && self.has_followers;
     }
 
-    /// Whether it is a save that is still on the disk, so that reading the files would bring it back.
+    /// Whether the culprit is a save that is still on the disk, so that reading the files would bring it back.
     pub fn is_still_saved(&self) -> bool {
         let is_on_disk = |(name, text): (&String, &String)| {
             Disk.read_source(&raw_text::to_path(name), MAX_SOURCE_BYTES)
                 .is_ok_and(|source| source.text == *text)
         };
-        matches!(self.deed, SessionCommand::Load) && self.saved.iter().all(is_on_disk)
+        matches!(self.command, SessionCommand::Load) && self.saved.iter().all(is_on_disk)
     }
 
     fn message(&self) -> String {
-        let what = match &self.deed {
+        let what = match &self.command {
             SessionCommand::Input(code) => {
                 return format!(
                     "The program went down while drawing this input, so it is left out:\n{code}"
                 );
             }
             SessionCommand::Load => {
-                format!(
-                    "the last save of {}",
-                    Vec::from_iter(self.saved.keys().cloned()).join(", ")
-                )
+                let names: Vec<&str> = self.saved.keys().map(String::as_str).collect();
+                format!("the last save of {}", names.join(", "))
             }
             SessionCommand::Sketch(_) => "the last change to a sketch".into(),
             _ => "the last command".into(),
@@ -202,14 +202,14 @@ mod tests {
     fn left_out(events: Vec<RunEvent>) -> String {
         let header =
             r#"{"inkloop_take":2,"folder":"","inputs":{"files":[],"code":[]},"shaders":null}"#;
-        let deeds = [
+        let commands = [
             SessionCommand::Load,
             SessionCommand::Input("a".into()),
             SessionCommand::Input("b".into()),
         ]
-        .map(|deed| {
-            Line::Deed(Entry {
-                deed,
+        .map(|command| {
+            Line::Deed(CommandRecord {
+                command,
                 time: 0.0,
                 changed: true,
                 worked: true,
@@ -217,7 +217,9 @@ mod tests {
                 assets: None,
             })
         });
-        let lines = deeds.into_iter().chain(events.into_iter().map(Line::Run));
+        let lines = commands
+            .into_iter()
+            .chain(events.into_iter().map(Line::Run));
         let text: String = lines.map(|line| line.text().unwrap()).collect();
         let journal = crate::testing::write(".take", format!("{header}\n{text}"));
         let messages = Postmortem::of(journal.path()).unwrap().left_out;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::Line;
-use super::reader::Reader;
+use super::reader::TakeReader;
 use crate::assets::atomic_write::folder_of;
 use crate::assets::checksum::{self, Checksums};
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -15,10 +15,11 @@ use crate::session::Errors;
 /// The length of a take, and the files that its frames use.
 pub struct Survey {
     pub frames: u64,
-    /// The wall time and the size of the last frame.
+    /// The wall time of the last frame.
     pub seconds: f64,
+    /// The size of the last frame, in pixels.
     pub size: [u32; 2],
-    /// The folder that it was played in.
+    /// The folder that the take was played in.
     folder: PathBuf,
     /// Each file with its checksum. One that was saved anew during the take is there with each version.
     assets: BTreeSet<(String, Option<String>)>,
@@ -29,13 +30,14 @@ pub struct FoundFiles {
     /// The folder that holds them.
     pub folder: PathBuf,
     pub checksums: Checksums,
-    /// One for each file that has changed.
+    /// A warning for each file that has changed.
     pub warnings: Vec<Diagnostic>,
 }
 
 impl Survey {
+    /// Reads through `take` once. It is an error if it has no frames.
     pub fn of(take: &Path) -> Result<Self> {
-        let (mut reader, header) = Reader::open(take)?;
+        let (mut reader, header) = TakeReader::open(take)?;
         let mut survey = Self {
             frames: 0,
             seconds: 0.0,
@@ -43,16 +45,18 @@ impl Survey {
             folder: header.folder,
             assets: BTreeSet::new(),
         };
-        // Item n lists the assets after n deeds. Those of a show that no frame has do not matter.
+        // Item n lists the assets after n commands. Those of a show that no frame has do not matter.
         let mut assets_after: Vec<Rc<Checksums>> = vec![Rc::default()];
         let mut newly_staged = None;
-        while let Some(line) = reader.line()? {
+        while let Some(line) = reader.next_line()? {
             match line {
-                Line::Deed(entry) => {
+                Line::Deed(record) => {
                     let unchanged = assets_after[assets_after.len() - 1].clone();
-                    assets_after.push(entry.assets.map_or(unchanged, Rc::new));
+                    assets_after.push(record.assets.map_or(unchanged, Rc::new));
                 }
-                Line::Enter { deeds, .. } => newly_staged = assets_after.get(deeds).cloned(),
+                Line::Enter {
+                    deeds: commands, ..
+                } => newly_staged = assets_after.get(commands).cloned(),
                 Line::Frame { wall, request, .. } => {
                     survey.frames += 1;
                     survey.seconds = wall;
@@ -86,10 +90,10 @@ impl Survey {
         for folder in candidate_folders(&self.folder, take) {
             let found = self.compare_in(&folder, take);
             let is_exact = found.warnings.is_empty();
-            if best
+            let is_better = best
                 .as_ref()
-                .is_none_or(|best| found.warnings.len() < best.warnings.len())
-            {
+                .is_none_or(|best| found.warnings.len() < best.warnings.len());
+            if is_better {
                 best = Some(found);
             }
             if is_exact {
@@ -110,20 +114,21 @@ impl Survey {
         Ok(found)
     }
 
+    /// Compares the files in `folder` with the take's checksums.
     fn compare_in(&self, folder: &Path, take: &Path) -> FoundFiles {
         let mut found = FoundFiles {
             folder: folder.into(),
             checksums: Checksums::new(),
             warnings: Vec::new(),
         };
-        for (name, then) in &self.assets {
+        for (name, recorded) in &self.assets {
             let path = folder.join(raw_text::to_path(name));
-            let now = found
+            let present = found
                 .checksums
                 .entry(name.clone())
                 .or_insert_with(|| checksum::of_file(&path));
-            let message = match (then, &*now) {
-                _ if then == now => continue,
+            let message = match (recorded, &*present) {
+                _ if recorded == present => continue,
                 (None, _) => format!("this file was missing when {} was played", take.display()),
                 (_, None) => format!("this file is missing, and {} uses it", take.display()),
                 _ => format!("this file has changed since {} was played", take.display()),

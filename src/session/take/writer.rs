@@ -9,33 +9,42 @@ use std::time::Instant;
 use anyhow::Context;
 
 use super::{Journal, Line, sound_of};
-use crate::assets::output_paths::cannot_write;
+use crate::assets::output_paths::{cannot_write, make_folder_for};
 use crate::assets::sound_file;
 use crate::engine::audio::StereoSample;
 use crate::engine::look::Feeds;
 use crate::engine::pipeline::Request;
 
+/// How far the sound may drift from the frames before it is corrected. Devices deliver in bursts,
+/// and their clocks drift.
+const MAX_DRIFT_SECONDS: f64 = 0.08;
+/// The most silence that is added at once. A long gap is filled over many frames, so that none waits for it.
+const MAX_SILENCE_SECONDS: f64 = 10.0;
+
+/// A take that is being recorded.
 pub struct Writer {
     pub path: PathBuf,
     file: File,
-    /// That of the first frame.
+    /// When the first frame was drawn.
     start: Option<Instant>,
+    /// The feeds of the last frame. A frame stores only those that have changed.
     feeds: Arc<Feeds>,
-    /// It is only made once there is something to hear.
+    /// The WAV file, which is only made once there is something to hear.
     sound: Option<hound::WavWriter<BufWriter<File>>>,
     has_sound_failed: bool,
 }
 
 impl Writer {
-    /// It starts with all that has happened so far. It never replaces a file.
+    /// Starts a take with all that has happened so far. It never replaces a file.
     pub fn create(path: &Path, journal: &Journal) -> anyhow::Result<Self> {
-        if let Some(taken) = [path.into(), sound_of(path)]
-            .iter()
-            .find(|path: &&PathBuf| path.exists())
-        {
-            anyhow::bail!("{}: this file exists; choose another name", taken.display());
+        for needed in [path, &sound_of(path)] {
+            anyhow::ensure!(
+                !needed.exists(),
+                "{}: this file exists; choose another name",
+                needed.display()
+            );
         }
-        crate::assets::output_paths::make_folder_for(path)?;
+        make_folder_for(path)?;
         let mut file = File::create_new(path).with_context(|| cannot_write(path))?;
         journal
             .copy_history(&mut file)
@@ -50,6 +59,7 @@ impl Writer {
         })
     }
 
+    /// Appends a line that is JSON already.
     pub fn add_text(&mut self, line: &str) -> anyhow::Result<()> {
         self.file
             .write_all(line.as_bytes())
@@ -60,22 +70,21 @@ impl Writer {
         self.add_text(&line.text()?)
     }
 
-    fn wall(&mut self, now: Instant) -> f64 {
+    /// The seconds since the take began. The first call begins it.
+    fn wall_seconds(&mut self, now: Instant) -> f64 {
         (now - *self.start.get_or_insert(now)).as_secs_f64()
     }
 
+    /// Appends a frame that is drawn at `now`.
     pub fn add_frame(&mut self, request: &Request, now: Instant) -> anyhow::Result<()> {
         let known = std::mem::replace(&mut self.feeds, request.feeds.clone());
-        let changed = request
+        let feeds = request
             .feeds
             .iter()
-            .filter(|(name, value)| known.get(*name) != Some(value));
-        let (feeds, wall) = (
-            changed
-                .map(|(name, value)| (name.clone(), *value))
-                .collect(),
-            self.wall(now),
-        );
+            .filter(|(name, value)| known.get(*name) != Some(value))
+            .map(|(name, value)| (name.clone(), *value))
+            .collect();
+        let wall = self.wall_seconds(now);
         self.add(&Line::Frame {
             wall,
             request: request.clone(),
@@ -84,7 +93,7 @@ impl Writer {
         })
     }
 
-    /// `samples` are those that have just gone by. After one failure it takes no more.
+    /// Appends the `samples` that have just gone by. After one failure, sound is ignored.
     pub fn add_sound(
         &mut self,
         samples: &[StereoSample],
@@ -105,33 +114,32 @@ impl Writer {
         rate: u32,
         now: Instant,
     ) -> anyhow::Result<()> {
-        /// In seconds. Devices deliver in bursts, and their clocks drift.
-        const SLACK: f64 = 0.08;
-        /// In seconds. A long gap is filled over many frames, so that none waits for it.
-        const MOST_SILENCE: f64 = 10.0;
-        let (wall, path) = (self.wall(now), sound_of(&self.path));
+        let wall = self.wall_seconds(now);
+        let path = sound_of(&self.path);
         let wav = match &mut self.sound {
             Some(wav) => wav,
-            None => self
-                .sound
-                .insert(sound_file::wav_writer(&path, rate).with_context(|| cannot_write(&path))?),
+            None => {
+                let wav =
+                    sound_file::wav_writer(&path, rate).with_context(|| cannot_write(&path))?;
+                self.sound.insert(wav)
+            }
         };
-        let own_rate = f64::from(wav.spec().sample_rate);
-        let count = (samples.len() as f64 * own_rate / f64::from(rate)).round();
-        let behind = wall * own_rate - f64::from(wav.duration()) - count;
-        let behind = if behind.abs() > SLACK * own_rate {
-            behind
-        } else {
-            0.0
-        };
-        let (behind, count) = if behind > MOST_SILENCE * own_rate {
-            (MOST_SILENCE * own_rate, 0.0)
-        } else {
-            (behind, count)
-        };
-        let resampled = (0..count as usize).map(|i| samples[i * samples.len() / count as usize]);
-        let written =
-            std::iter::repeat_n([0; 2], behind as usize).chain(resampled.skip(-behind as usize));
-        sound_file::write(wav, written).with_context(|| cannot_write(&path))
+        // These are counted in samples at the file's own rate.
+        let file_rate = f64::from(wav.spec().sample_rate);
+        let mut count = (samples.len() as f64 * file_rate / f64::from(rate)).round();
+        let mut lag = wall * file_rate - f64::from(wav.duration()) - count;
+        if lag.abs() <= MAX_DRIFT_SECONDS * file_rate {
+            lag = 0.0;
+        } else if lag > MAX_SILENCE_SECONDS * file_rate {
+            lag = MAX_SILENCE_SECONDS * file_rate;
+            count = 0.0;
+        }
+        // The casts turn a negative number into 0.
+        let silence = std::iter::repeat_n([0; 2], lag as usize);
+        let surplus = -lag as usize;
+        let count = count as usize;
+        let resampled = (0..count).map(|index| samples[index * samples.len() / count]);
+        sound_file::write(wav, silence.chain(resampled.skip(surplus)))
+            .with_context(|| cannot_write(&path))
     }
 }

@@ -11,7 +11,7 @@ use std::fs;
 use tempfile::TempDir;
 
 use super::*;
-use crate::engine::look::{self, Brush, Group, Moment};
+use crate::engine::look::{self, Brush, Group, Moment, Node};
 use crate::testing::session;
 
 struct Project {

@@ -38,13 +38,13 @@ fn a_saved_console_restores_every_setting() {
     let described = |project: &Project| {
         let nodes = project
             .session
-            .built
-            .show
+            .document
+            .show()
             .look
             .defined()
             .filter(|node| **node != Node::named(Group::Brush, "b"));
         nodes
-            .map(|node| project.session.describe(node))
+            .map(|node| console::describe_node(node, &project.session.show().look))
             .collect::<Vec<_>>()
     };
     assert_eq!(described(&restored), described(&project));
@@ -105,7 +105,7 @@ fn a_saved_console_opens_after_its_cue_is_gone() {
     );
     project.save("style.rhai", "").unwrap();
     project.session = session(&files, "");
-    let warning = project.session.built.warnings[0].to_string();
+    let warning = project.session.document.warnings()[0].to_string();
     assert!(
         warning.contains("saved.rhai:5:1: warning: no cue named \"wide\""),
         "{warning}"
@@ -176,7 +176,10 @@ fn what_is_typed_before_late_start_up_code_is_still_unsaved() {
     fs::write(&script, r#"add("cube")"#).unwrap();
     assert!(session.perform(SessionCommand::Load, 0.0).is_ok());
     assert_eq!(
-        (session.typed.inputs.len(), session.unsaved_inputs()),
+        (
+            session.document.console().inputs.len(),
+            session.unsaved_inputs()
+        ),
         (2, 1)
     );
 }

@@ -1,0 +1,287 @@
+//! Builds a validated show from the layers of settings.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use super::asset_store::AssetStore;
+use super::console::ConsoleState;
+use super::file_layers::FileLayers;
+use super::sketching::{layers as sketch_layers, placement};
+use super::{Errors, cue_keys};
+use crate::assets::files::FileSystem;
+use crate::base::diagnostic::Diagnostic;
+use crate::engine::display::Shape;
+use crate::engine::look::{
+    self, Group, Layer, Look, Moment, Name, Node, Screen, Setting, Value, WarpMethod,
+};
+use crate::engine::marks::PlacedSketch;
+use crate::engine::pipeline::{Request, Show};
+use crate::engine::scene::sketches::Sketchbook;
+use crate::engine::scene::{Model, Scene};
+use crate::script::presets::built_in_style;
+
+/// A show, with what is doubtful about it.
+pub struct BuiltShow {
+    pub show: Arc<Show>,
+    /// An error for each name in the console's layers that nothing defines.
+    pub unknown_names: Errors,
+    /// All warnings: the unknown names again, unused names, faults in models and so on.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// What one build needs besides the layers.
+pub struct ShowBuilder<'a> {
+    pub assets: &'a mut AssetStore,
+    pub file_system: &'a dyn FileSystem,
+    /// The scene whose opening view the new one keeps.
+    pub previous_scene: &'a Scene,
+    /// Sketches that need not be placed again if they have not changed.
+    pub previous_sketches: &'a [Arc<PlacedSketch>],
+}
+
+/// The objects that are in the scene, by name.
+type Models = Vec<(Name, Arc<Model>)>;
+
+impl ShowBuilder<'_> {
+    pub fn build(
+        mut self,
+        files: &FileLayers,
+        console: &ConsoleState,
+    ) -> Result<BuiltShow, Errors> {
+        console.restore_variables(files);
+        let mut warnings = files.warnings.clone();
+        let stack = LayerStack::new(files, console).map_err(|error| vec![error])?;
+        let (look, models) = self
+            .resolve(&stack, &mut warnings)
+            .map_err(|error| vec![error])?;
+
+        let unknown_names = stack.check_names(&look)?;
+        warnings.extend(unknown_names.iter().cloned().map(Diagnostic::into_warning));
+        warnings.extend(stack.unused_names(&console.sketches.book));
+        warnings.extend(cue_keys::conflicts(&look));
+
+        let show = self
+            .assemble(look, models, console, &mut warnings)
+            .map_err(|error| vec![error])?;
+        warnings.extend(check_screen(&show).map_err(|error| vec![error])?);
+        Ok(BuiltShow {
+            show: Arc::new(show),
+            unknown_names,
+            warnings,
+        })
+    }
+
+    /// Merges the layers into a look, and loads the models that it names.
+    fn resolve(
+        &mut self,
+        stack: &LayerStack,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<(Look, Models), Diagnostic> {
+        let mut look = Look::new(&stack.layers())?;
+        // A closure that fails at time 0 is reported by the frames, if it still fails then.
+        let ignored_errors = RefCell::default();
+        let start = Moment::new(0.0, &ignored_errors);
+        let mut models = Models::new();
+        for name in look.defined_names(Group::Object) {
+            if let Some(loaded) = self.assets.model(self.file_system, name, &look, start)? {
+                let mut new_warnings = loaded.warnings.clone();
+                new_warnings.retain(|warning| !warnings.contains(warning));
+                warnings.extend(new_warnings);
+                models.push((name.clone(), loaded.model.clone()));
+            }
+        }
+        if stack.has_emptied_demo(&models) {
+            look = stack.look_without_demo_framing()?;
+        }
+        let offers = models.iter().flat_map(|(name, model)| model.offers(name));
+        Ok((look.offering(offers.collect()), models))
+    }
+
+    /// Loads the other assets, builds the scene and places the sketches on it.
+    fn assemble(
+        &mut self,
+        look: Look,
+        models: Models,
+        console: &ConsoleState,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Show, Diagnostic> {
+        let ignored_errors = RefCell::default();
+        let start = Moment::new(0.0, &ignored_errors);
+        let pictures = self.assets.pictures(self.file_system, &look)?;
+        let projection = self.assets.projection(self.file_system, &look)?;
+        let scene = Scene::new(models, &look, start, self.previous_scene)?;
+        let sound = self.assets.sound(self.file_system, &look)?;
+        let book = &console.sketches.book;
+        let sketches =
+            placement::place_all(book, &scene, &look, start, self.previous_sketches, warnings);
+        Ok(Show {
+            scene,
+            look,
+            pictures,
+            fittings: projection,
+            sketches,
+            current: console.sketches.current().cloned(),
+            track: sound,
+            code: console.recent_code.clone(),
+            inputs: console.inputs.len(),
+            fade: None,
+        })
+    }
+}
+
+/// The layers of settings above the built-in style, from the lowest up.
+struct LayerStack<'a> {
+    /// What the sketches define, which scripts may restyle.
+    sketch_definitions: Layer,
+    files: &'a FileLayers,
+    /// The lines that sketches have claimed.
+    sketch_claims: Layer,
+    /// The console's layer, without the settings that give way to a file's.
+    console: Layer,
+}
+
+impl<'a> LayerStack<'a> {
+    /// The place of the lowest of the files' layers in [`Self::layers`].
+    const FIRST_FILE: usize = 2;
+
+    fn new(files: &'a FileLayers, console: &ConsoleState) -> Result<Self, Diagnostic> {
+        let mut stack = Self {
+            sketch_definitions: sketch_layers::definitions(&console.sketches, &files.layers)?,
+            files,
+            sketch_claims: Layer::default(),
+            console: console.layer.clone(),
+        };
+        for key in console.overridden_by(files) {
+            stack.console.settings.remove(key);
+        }
+        let book = &console.sketches.book;
+        if book.sketches.iter().any(|sketch| sketch.kind.is_on_lines()) {
+            // The settings of sketches on lines depend on the look without them.
+            let look = Look::new(&stack.layers())?;
+            sketch_layers::add_sketched_brushes(&mut stack.sketch_definitions, book, &look);
+            stack.sketch_claims = sketch_layers::claims(book, &look);
+        }
+        sketch_layers::update_console_claims(&mut stack.console, &stack.sketch_claims);
+        Ok(stack)
+    }
+
+    /// All the layers, from the lowest up.
+    fn layers(&self) -> Vec<&Layer> {
+        let mut layers = vec![built_in_style(), &self.sketch_definitions];
+        layers.extend(&self.files.layers);
+        layers.extend([&self.sketch_claims, &self.console]);
+        layers
+    }
+
+    /// Whether the demo is loaded, but none of its objects is left.
+    fn has_emptied_demo(&self, models: &Models) -> bool {
+        let is_of_demo = |name: &Name| {
+            let demo = &self.files.layers[0];
+            demo.named.contains_key(&Node::named(Group::Object, name))
+        };
+        self.files.uses_demo && !models.iter().any(|(name, _)| is_of_demo(name))
+    }
+
+    /// The look with no more of the demo's camera than its orbit. The rest frames the demo's own
+    /// objects, and would crop the user's.
+    fn look_without_demo_framing(&self) -> Result<Look, Diagnostic> {
+        let mut demo = self.files.layers[0].clone();
+        demo.settings
+            .retain(|key, _| key.node.group != Group::Camera || key.param().name == "orbit");
+        let mut layers = self.layers();
+        layers[Self::FIRST_FILE] = &demo;
+        Look::new(&layers)
+    }
+
+    /// Fails if a scene or a script uses a name that nothing defines. Returns the errors for such
+    /// names in the console and in saved consoles, which the caller may tolerate.
+    fn check_names(&self, look: &Look) -> Result<Errors, Errors> {
+        let check =
+            |layer: &Layer| -> Errors { look::check_names(layer, look).into_iter().collect() };
+        let (written, saved_consoles) = self.files.split_at_saved_consoles();
+        let in_files: Errors = written.iter().flat_map(check).collect();
+        if !in_files.is_empty() {
+            return Err(in_files);
+        }
+        let consoles = saved_consoles.iter().chain([&self.console]);
+        Ok(consoles.flat_map(check).collect())
+    }
+
+    /// A warning for each name that the user has defined, and that no setting or sketch uses.
+    fn unused_names(&self, book: &Sketchbook) -> Vec<Diagnostic> {
+        let mut used_by_sketches = Vec::new();
+        for sketch in &book.sketches {
+            used_by_sketches.push(Node::named(Group::Brush, &sketch.brush));
+            if sketch.kind.is_on_lines() {
+                used_by_sketches.push(Node::named(Group::Brush, &sketch.name));
+            }
+        }
+        let layers = self.layers();
+        let users_layers = self.files.layers.iter().chain([&self.console]);
+        users_layers
+            .flat_map(|layer| look::unused_names(layer, &layers, &used_by_sketches))
+            .collect()
+    }
+}
+
+/// Refuses a screen that can never work, and warns of a warp method that its shape does not have.
+/// A screen that is animated may come right, and is left to the frames.
+fn check_screen(show: &Show) -> Result<Option<Diagnostic>, Diagnostic> {
+    let ignored_errors = RefCell::default();
+    let start = Moment::new(0.0, &ignored_errors);
+    let request = Request::of_film(show, 0, 1.0, [1, 1]);
+    let (seating, faults) = show.seating(&request, &[], start);
+    for fault in faults {
+        if !is_animated(&show.look.setting(&fault.key).value) {
+            return Err(fault.blamed(&show.look));
+        }
+    }
+    let display = &seating.eyes[0].1.venue;
+    let screen: Screen = show.look.read(None, start);
+    let lacks_method = screen.method == WarpMethod::Vertex
+        && !display.can_bend()
+        && !matches!(display.shape, Shape::Plane);
+    if !lacks_method {
+        return Ok(None);
+    }
+    let method = show
+        .look
+        .setting(&Node::defaults(Group::Screen).key("method"));
+    let warning = Diagnostic::warning(
+        "only the conCave and the cylinder have a vertex method, so the pixel method is used",
+    );
+    Ok(Some(warning.or_at(method.span.as_ref())))
+}
+
+fn is_animated(value: &Value) -> bool {
+    match value {
+        Value::Numbers(numbers) => numbers.iter().any(|number| number.as_constant().is_none()),
+        _ => false,
+    }
+}
+
+/// Runs the closures in `settings` once, so that most mistakes are refused instead of showing up in a frame.
+pub fn try_closures<'a>(
+    settings: impl Iterator<Item = &'a Setting>,
+    now: f64,
+) -> Result<(), Errors> {
+    let errors = RefCell::default();
+    let moment = Moment::new(now, &errors);
+    for setting in settings {
+        match setting.value.frozen() {
+            Value::Numbers(numbers) => {
+                for number in &numbers {
+                    number.at(moment);
+                }
+            }
+            Value::ColorClosure(closure) => _ = closure.color(moment),
+            _ => {}
+        }
+    }
+    let errors: Errors = errors.take();
+    if errors.is_empty() {
+        Ok(())
+    } else {
+        Err(errors)
+    }
+}

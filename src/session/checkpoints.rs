@@ -1,0 +1,58 @@
+//! The last good look, which `:back` returns to when a performance goes wrong.
+
+use super::console::ConsoleState;
+use super::document::Document;
+use super::file_layers::FileLayers;
+use super::{Errors, Report};
+use crate::base::diagnostic::Diagnostic;
+
+/// All that a look is built from. Unlike a step of undo, it holds the files' layers too.
+#[derive(Clone)]
+struct Checkpoint {
+    files: FileLayers,
+    console: ConsoleState,
+}
+
+/// The two looks that were approved last.
+#[derive(Default)]
+pub struct Checkpoints {
+    /// The present look, if it has been approved.
+    approved: Option<Checkpoint>,
+    /// The last approved look before the present one.
+    last_good: Option<Checkpoint>,
+}
+
+impl Checkpoints {
+    pub fn approve(&mut self, document: &Document) {
+        self.approved = Some(Checkpoint {
+            files: document.files().clone(),
+            console: document.console().clone(),
+        });
+    }
+
+    pub fn is_approved(&self) -> bool {
+        self.approved.is_some()
+    }
+
+    /// Records that the look has changed. If the old one was approved, it becomes the last good one.
+    pub fn note_change(&mut self) {
+        if self.approved.is_some() {
+            self.last_good = self.approved.take();
+        }
+    }
+
+    /// Returns `document` to the last good look, as a step that can be undone. Sketches stay as they are.
+    pub fn go_back(&mut self, document: &mut Document) -> Result<Report, Errors> {
+        let Some(Checkpoint { files, mut console }) = self.last_good.clone() else {
+            return Err(vec![Diagnostic::error("there is no earlier look")]);
+        };
+        console.sketches = document.console().sketches.clone();
+        console.last_step = ":back".into();
+        let warnings = document.push_step_with_files(files, console)?;
+        self.approved = None;
+        Ok(Report {
+            lines: vec!["back at the last good look; a save brings the files in again".into()],
+            warnings,
+        })
+    }
+}

@@ -1,0 +1,251 @@
+//! The state that a session edits, and the transactions that change it: build, validate, swap.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::asset_store::AssetStore;
+use super::builder::{BuiltShow, ShowBuilder};
+use super::console::{ConsoleState, Evaluation};
+use super::file_layers::FileLayers;
+use super::history::UndoHistory;
+use super::{Errors, Report};
+use crate::assets::files::{Disk, FileSystem};
+use crate::base::diagnostic::{Diagnostic, Source};
+use crate::engine::look::Key;
+use crate::engine::pipeline::Show;
+use crate::engine::scene::Scene;
+use crate::engine::scene::sketches::Sketchbook;
+
+/// The layers of the files and of the console, with the show that they make.
+///
+/// The three change together or not at all. Methods that change them return the warnings that are new.
+pub struct Document {
+    pub file_system: Arc<dyn FileSystem>,
+    pub assets: AssetStore,
+    files: FileLayers,
+    console: ConsoleState,
+    built: BuiltShow,
+    history: UndoHistory,
+    /// Until start-up is over, each change moves the opening view.
+    is_starting: bool,
+}
+
+impl Document {
+    /// A document with the built-in style alone.
+    pub fn empty() -> Self {
+        let files = FileLayers::default();
+        let console = ConsoleState::default();
+        let mut assets = AssetStore::default();
+        let builder = ShowBuilder {
+            assets: &mut assets,
+            file_system: &Disk,
+            previous_scene: &Scene::default(),
+            previous_sketches: &[],
+        };
+        let built = builder
+            .build(&files, &console)
+            .expect("the built-in style is valid");
+        Self {
+            file_system: Arc::new(Disk),
+            assets,
+            files,
+            console,
+            built,
+            history: UndoHistory::default(),
+            is_starting: true,
+        }
+    }
+
+    pub fn files(&self) -> &FileLayers {
+        &self.files
+    }
+
+    pub fn console(&self) -> &ConsoleState {
+        &self.console
+    }
+
+    /// The sketches that were drawn by hand.
+    pub fn sketchbook(&self) -> &Sketchbook {
+        &self.console.sketches.book
+    }
+
+    pub fn show(&self) -> &Arc<Show> {
+        &self.built.show
+    }
+
+    /// All the warnings about the present show.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.built.warnings
+    }
+
+    pub fn history(&self) -> &UndoHistory {
+        &self.history
+    }
+
+    pub fn is_starting(&self) -> bool {
+        self.is_starting
+    }
+
+    pub fn end_start_up(&mut self) {
+        self.is_starting = false;
+    }
+
+    /// The present console, for bookkeeping. The show is not rebuilt.
+    pub fn console_mut(&mut self) -> &mut ConsoleState {
+        &mut self.console
+    }
+
+    /// The present console and all those in the history. The show is not rebuilt.
+    pub fn all_consoles_mut(&mut self) -> impl Iterator<Item = &mut ConsoleState> {
+        self.history.states_mut().chain([&mut self.console])
+    }
+
+    /// Runs a console input, without applying its result.
+    pub fn evaluate(&self, source: Arc<Source>, now: f64) -> Result<Evaluation, Errors> {
+        self.console
+            .evaluate(&self.files, &self.file_system, source, now)
+    }
+
+    /// The show as it would be after one more input.
+    pub fn preview(&mut self, source: Arc<Source>, now: f64) -> Result<Arc<Show>, Errors> {
+        let evaluation = self.evaluate(source, now)?;
+        let built = self.build_console(&evaluation.console);
+        // Closures of the present show must see their own variables again.
+        self.console.restore_variables(&self.files);
+        Ok(built?.show)
+    }
+
+    /// Swaps in both the files and the console, outside the undo history.
+    pub fn replace(
+        &mut self,
+        files: FileLayers,
+        console: ConsoleState,
+    ) -> Result<Vec<Diagnostic>, Errors> {
+        let built = self.build(Some(&files), &console)?;
+        self.files = files;
+        Ok(self.install(console, built))
+    }
+
+    /// Swaps in reloaded files. A setting to which they give a new value then outranks the console's.
+    pub fn replace_files(&mut self, files: FileLayers) -> Result<Vec<Diagnostic>, Errors> {
+        let changed: Vec<Key> = files.changes_since(&self.files).collect();
+        let mut console = self.console.clone();
+        console.shadow(&changed);
+        if !self.is_starting {
+            let lines_by_offset: BTreeMap<usize, &str> = changed
+                .iter()
+                .filter_map(|key| files.setting(key)?.span.as_ref())
+                .map(|span| (span.bytes.start, span.line()))
+                .collect();
+            console.add_recent_code(lines_by_offset.into_values());
+        }
+        let warnings = self.replace(files, console)?;
+        for state in self.history.states_mut() {
+            state.shadow(&changed);
+        }
+        Ok(warnings)
+    }
+
+    /// Swaps in the console, outside the undo history.
+    pub fn replace_console(&mut self, console: ConsoleState) -> Result<Vec<Diagnostic>, Errors> {
+        let built = self.build_console(&console)?;
+        Ok(self.install(console, built))
+    }
+
+    /// Swaps in the console as one step that can be undone.
+    pub fn push_step(&mut self, console: ConsoleState) -> Result<Vec<Diagnostic>, Errors> {
+        let before = self.console.clone();
+        let warnings = self.replace_console(console)?;
+        self.history.push(before);
+        Ok(warnings)
+    }
+
+    /// Like [`Self::push_step`], with other files too. An undo takes back only the console.
+    pub fn push_step_with_files(
+        &mut self,
+        files: FileLayers,
+        console: ConsoleState,
+    ) -> Result<Vec<Diagnostic>, Errors> {
+        let before = self.console.clone();
+        let warnings = self.replace(files, console)?;
+        self.history.push(before);
+        Ok(warnings)
+    }
+
+    /// Adds a step that changes nothing. It stands in for one that cannot be replayed, so that a
+    /// later undo takes back no other.
+    pub fn push_empty_step(&mut self) {
+        self.history.push(self.console.clone());
+    }
+
+    pub fn undo(&mut self) -> Result<Report, Errors> {
+        let Some(previous) = self.history.previous().cloned() else {
+            return Err(vec![Diagnostic::error("there is nothing to undo")]);
+        };
+        let undone = self.console.clone();
+        let built = self.build(None, &previous)?;
+        let warnings = self.install(previous, built);
+        let lines = vec![format!("undid {}", undone.last_step)];
+        self.history.step_back(undone);
+        Ok(Report { lines, warnings })
+    }
+
+    pub fn redo(&mut self) -> Result<Report, Errors> {
+        let Some(next) = self.history.next().cloned() else {
+            return Err(vec![Diagnostic::error("there is nothing to redo")]);
+        };
+        let before = self.console.clone();
+        let built = self.build(None, &next)?;
+        let warnings = self.install(next, built);
+        let lines = vec![format!("redid {}", self.console.last_step)];
+        self.history.step_forward(before);
+        Ok(Report { lines, warnings })
+    }
+
+    /// Builds a new console on the present files. An unknown name that it brings is an error. Those
+    /// that a reload brought are only warnings, since a file must be free to drop a name.
+    fn build_console(&mut self, console: &ConsoleState) -> Result<BuiltShow, Errors> {
+        let built = self.build(None, console)?;
+        let mut newly_unknown = built.unknown_names.clone();
+        newly_unknown.retain(|error| !self.built.unknown_names.contains(error));
+        if newly_unknown.is_empty() {
+            Ok(built)
+        } else {
+            Err(newly_unknown)
+        }
+    }
+
+    /// Builds `console` on `new_files`, or on the present files.
+    fn build(
+        &mut self,
+        new_files: Option<&FileLayers>,
+        console: &ConsoleState,
+    ) -> Result<BuiltShow, Errors> {
+        let empty_scene = Scene::default();
+        let previous_scene = if self.is_starting {
+            &empty_scene
+        } else {
+            &self.built.show.scene
+        };
+        let builder = ShowBuilder {
+            assets: &mut self.assets,
+            file_system: &*self.file_system,
+            previous_scene,
+            previous_sketches: &self.built.show.sketches,
+        };
+        builder.build(new_files.unwrap_or(&self.files), console)
+    }
+
+    /// The swap itself, which cannot fail.
+    fn install(&mut self, console: ConsoleState, built: BuiltShow) -> Vec<Diagnostic> {
+        let mut new_warnings = built.warnings.clone();
+        new_warnings.retain(|warning| {
+            let mut known = self.built.warnings.iter();
+            !known.any(|known| known.summary() == warning.summary())
+        });
+        self.assets.retain_used_by(&built.show);
+        self.console = console;
+        self.built = built;
+        new_warnings
+    }
+}

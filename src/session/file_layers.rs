@@ -1,0 +1,211 @@
+//! Reads the files on the command line, and the built-in demo, into layers of settings.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::calibration::CalibrationFile;
+use super::inputs::{Inputs, is_script};
+use crate::assets::files::{FileSystem, parse_source};
+use crate::assets::import;
+use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
+use crate::engine::look::{Group, Key, Layer, Node, Setting, Value};
+use crate::engine::scene::file as scene_file;
+use crate::script::{Environment, MAX_SOURCE_BYTES, ScriptOutput, TransitionRequest, lexer};
+
+const DEMO_SCENE: &str = include_str!("../../scenes/demo.ron");
+const DEMO_SCRIPT: &str = include_str!("../../scripts/demo.rhai");
+
+/// All that the files have made. A reload replaces it as a whole.
+#[derive(Clone, Default)]
+pub struct FileLayers {
+    /// From the lowest up: the demo if it is used, the scenes, the scripts, the screen's
+    /// calibration, and the consoles that were saved as scripts.
+    pub layers: Vec<Layer>,
+    /// How many of the top layers are saved consoles.
+    saved_console_count: usize,
+    /// The scripts' variables and functions.
+    pub environment: Environment,
+    pub uses_demo: bool,
+    /// The transition that the scripts ask for when they are saved.
+    pub transition: TransitionRequest,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl FileLayers {
+    /// Reads the files of `inputs`, and also returns what the scripts printed.
+    /// `tried` gets every file that was tried, even on failure.
+    pub fn load(
+        file_system: &Arc<dyn FileSystem>,
+        inputs: &Inputs,
+        tried: &mut BTreeSet<PathBuf>,
+    ) -> Result<(Self, Vec<String>)> {
+        let mut runner = FileRunner::default();
+        let mut scenes = ScriptOutput::new(file_system.clone());
+        let mut scripts = ScriptOutput::new(file_system.clone());
+        let result = runner.run_inputs(inputs, &mut scenes, &mut scripts);
+        tried.extend(inputs.files.iter().cloned());
+        tried.append(&mut scenes.script_files);
+        tried.append(&mut scripts.script_files);
+        result?;
+
+        // Each `as_console()` left one layer behind, and all that follows the first is a saved console.
+        let saved_console_count = scripts.lower_layers.len();
+        let mut layers = scenes.lower_layers;
+        layers.push(scenes.layer);
+        layers.extend(scripts.lower_layers);
+        layers.push(scripts.layer);
+        let calibration = CalibrationFile::beside(inputs).load(&**file_system, tried)?;
+        layers.insert(layers.len() - saved_console_count, calibration);
+
+        // A script that has nothing to draw is tried out on the demo.
+        let has_objects = layers
+            .iter()
+            .flat_map(Layer::defined)
+            .any(|node| node.group == Group::Object);
+        let has_only_scripts = inputs.files.iter().all(|path| is_script(path));
+        let uses_demo = scripts.wants_demo || (!has_objects && has_only_scripts);
+        if uses_demo {
+            layers.insert(0, demo_layer()?);
+        }
+
+        let mut warnings: Vec<_> = scenes.missed_cues.into_values().collect();
+        warnings.extend(scripts.missed_cues.into_values());
+        let files = Self {
+            layers,
+            saved_console_count,
+            environment: runner.environment,
+            uses_demo,
+            transition: scripts.transition.over(scenes.transition),
+            warnings,
+        };
+        Ok((files, [scenes.printed, scripts.printed].concat()))
+    }
+
+    /// The layers below the saved consoles, and the saved consoles.
+    pub fn split_at_saved_consoles(&self) -> (&[Layer], &[Layer]) {
+        self.layers
+            .split_at(self.layers.len() - self.saved_console_count)
+    }
+
+    /// The setting for `key` in the highest layer that has one.
+    pub fn setting(&self, key: &Key) -> Option<&Setting> {
+        let mut from_the_top = self.layers.iter().rev();
+        from_the_top.find_map(|layer| layer.settings.get(key))
+    }
+
+    /// The settings that have a new value. One that was removed does not count.
+    pub fn changes_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = Key> + 'a {
+        // Values are compared as they are written, because closures have no other equality.
+        let written =
+            |files: &Self, key: &Key| files.setting(key).map(|setting| setting.value.to_string());
+        self.layers
+            .iter()
+            .flat_map(|layer| layer.settings.keys())
+            .filter(move |key| written(self, key) != written(earlier, key))
+            .cloned()
+    }
+}
+
+/// Runs files one after another. Each script sees the variables and functions of those before it.
+#[derive(Default)]
+struct FileRunner {
+    environment: Environment,
+}
+
+impl FileRunner {
+    /// Scenes and models come first, and write to `scenes`, as do the scripts that a scene names.
+    fn run_inputs(
+        &mut self,
+        inputs: &Inputs,
+        scenes: &mut ScriptOutput,
+        scripts: &mut ScriptOutput,
+    ) -> Result<()> {
+        for path in inputs.files.iter().filter(|path| !is_script(path)) {
+            if import::extension(path) == "ron" {
+                self.run_scene(path, scenes)?;
+            } else {
+                add_model(&mut scenes.layer, path)?;
+            }
+        }
+        for path in inputs.files.iter().filter(|path| is_script(path)) {
+            self.run_script(path, scripts)?;
+        }
+        Ok(())
+    }
+
+    fn run_scene(&mut self, path: &Path, output: &mut ScriptOutput) -> Result<()> {
+        let folder = base_folder(path);
+        let (source, scene) =
+            parse_source(&*output.file_system(), path, MAX_SOURCE_BYTES, |source| {
+                Ok((source.clone(), scene_file::parse(source, folder)?))
+            })?;
+        output.layer.settings.extend(scene.layer.settings);
+        output.layer.named.extend(scene.layer.named);
+        for script in &scene.scripts {
+            let mention = Span::whole(&source).narrowed_to_string(&script.to_string_lossy());
+            self.run_script(&folder.join(script), output)
+                .map_err(|error| error.blamed_on(Some(&mention)))?;
+        }
+        Ok(())
+    }
+
+    fn run_script(&mut self, path: &Path, output: &mut ScriptOutput) -> Result<()> {
+        if !is_script(path) {
+            return Err(Diagnostic::error("only .rhai files are read as scripts").in_file(path));
+        }
+        output.script_files.insert(path.into());
+        parse_source(&*output.file_system(), path, MAX_SOURCE_BYTES, |source| {
+            self.run_source(source, base_folder(path), output)
+        })
+    }
+
+    fn run_source(
+        &mut self,
+        source: &Arc<Source>,
+        folder: &Path,
+        output: &mut ScriptOutput,
+    ) -> Result<()> {
+        let no_base = Environment::default();
+        for bytes in lexer::parts(&source.text) {
+            let part = Span::new(source, bytes);
+            let (environment, _) = self.environment.run(&no_base, &part, folder, output)?;
+            self.environment = environment;
+        }
+        Ok(())
+    }
+}
+
+/// The folder that the names in the file at `path` are relative to. It is empty for a bare name.
+pub(super) fn base_folder(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+/// Adds an object for a model file. Its name is the file's stem, with a number if that is taken.
+fn add_model(layer: &mut Layer, path: &Path) -> Result<()> {
+    let stem = import::name_of(path);
+    let mut node = Node::named(Group::Object, &stem);
+    let mut number = 1;
+    while layer.named.contains_key(&node) {
+        number += 1;
+        node = Node::named(Group::Object, &format!("{stem}-{number}"));
+    }
+    layer
+        .name(&node, None)
+        .map_err(|error| error.in_file(path))?;
+    let setting = Setting {
+        value: Value::File(path.into()),
+        span: None,
+    };
+    layer.insert(node.key("model"), setting);
+    Ok(())
+}
+
+fn demo_layer() -> Result<Layer> {
+    let no_folder = Path::new("");
+    let mut output = ScriptOutput::default();
+    output.layer = scene_file::parse(&Source::new("<demo scene>", DEMO_SCENE), no_folder)?.layer;
+    let script = Source::new("<demo script>", DEMO_SCRIPT);
+    FileRunner::default().run_source(&script, no_folder, &mut output)?;
+    Ok(output.layer)
+}
