@@ -12,7 +12,7 @@ use crate::engine::drawing::StrokePoint;
 use crate::engine::inspect::{Inspection, Steadiness};
 use crate::engine::look::LineKind;
 use crate::engine::mesh::Geometry;
-use crate::engine::pipeline::{self, FrameMode, Request, Show, State, View, offline};
+use crate::engine::pipeline::{self, EyeView, FrameMode, FrameState, Request, Show, offline};
 use crate::export::trace::{self, TracedPath};
 use crate::session::{Inputs, Session};
 
@@ -72,7 +72,7 @@ pub fn corpus(name: &str) -> PathBuf {
 }
 
 /// A proptest configuration that tries the same cases on every run.
-pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+pub fn seeded_proptest(cases: u32) -> proptest::test_runner::Config {
     proptest::test_runner::Config {
         cases,
         rng_seed: proptest::test_runner::RngSeed::Fixed(2004),
@@ -84,23 +84,23 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
 // Playing.
 
 /// The first eye's view in each frame of an endless film. It panics if a frame has an error.
-pub fn film(show: &Show, fps: f64) -> impl Iterator<Item = View> {
-    let mut state = State::default();
+pub fn film(show: &Show, fps: f64) -> impl Iterator<Item = EyeView> {
+    let mut state = FrameState::default();
     (0..).map(move |number| {
         let request = Request::of_film(show, number, fps, SIZE);
         let mut frame = pipeline::frame(show, &request, &state);
-        assert_eq!(frame.faults, []);
+        assert_eq!(frame.errors, []);
         state = frame.state;
         frame.views.remove(0)
     })
 }
 
-pub fn first_frame(show: &Show) -> View {
+pub fn first_frame(show: &Show) -> EyeView {
     film(show, 60.0).next().unwrap()
 }
 
 /// The first eye's view in each frame of a film whose coherence was solved offline.
-pub fn solved(show: &Show, frames: u64, loops: bool) -> Vec<View> {
+pub fn solved(show: &Show, frames: u64, loops: bool) -> Vec<EyeView> {
     let film = offline::Film {
         frames,
         fps: 60.0,
@@ -109,12 +109,13 @@ pub fn solved(show: &Show, frames: u64, loops: bool) -> Vec<View> {
     };
     let solution = offline::solve(show, film, &|_| ()).unwrap();
     assert!(!solution.is_open);
-    let mut state = State::default();
+    let mut state = FrameState::default();
     let mut views = Vec::new();
-    for (number, solved) in (0..).zip(&solution.cels) {
+    for (number, solved) in (0..).zip(&solution.frames) {
         let request = Request::of_film(show, number, film.fps, SIZE);
-        let mut frame = pipeline::work(FrameMode::Follow(solved, true), show, &request, &state);
-        assert_eq!(frame.faults, []);
+        let mut frame =
+            pipeline::compute_frame(FrameMode::Follow(solved, true), show, &request, &state);
+        assert_eq!(frame.errors, []);
         state = frame.state;
         views.push(frame.views.remove(0));
     }
@@ -123,30 +124,30 @@ pub fn solved(show: &Show, frames: u64, loops: bool) -> Vec<View> {
 
 // Measuring.
 
-pub fn inspected(views: impl IntoIterator<Item = View>) -> impl Iterator<Item = Inspection> {
+pub fn inspected(views: impl IntoIterator<Item = EyeView>) -> impl Iterator<Item = Inspection> {
     views
         .into_iter()
         .map(|view| Inspection::new(view.into(), SIZE[1]))
 }
 
 /// How much the patterns slide and pop, summed over `views`.
-pub fn steadiness(views: impl IntoIterator<Item = View>) -> Steadiness {
-    inspected(views).map(|it| it.reading().steadiness).sum()
+pub fn steadiness(views: impl IntoIterator<Item = EyeView>) -> Steadiness {
+    inspected(views).map(|it| it.summary().steadiness).sum()
 }
 
 /// The paths of a view as a trace lists them, in pixels.
-pub fn traced(view: &View) -> Vec<TracedPath<'_>> {
+pub fn traced(view: &EyeView) -> Vec<TracedPath<'_>> {
     trace::paths(view, SIZE[1])
 }
 
 /// How many traced paths of a kind a view has.
-pub fn count(view: &View, kind: LineKind) -> usize {
+pub fn count(view: &EyeView, kind: LineKind) -> usize {
     traced(view).iter().filter(|path| path.kind == kind).count()
 }
 
 /// A sample of a traced path.
 #[derive(Clone, Copy)]
-pub struct Spot {
+pub struct PathSample {
     /// In pixels.
     pub screen: Vec2,
     pub world: DVec3,
@@ -157,19 +158,19 @@ pub struct Spot {
 }
 
 /// Samples all the paths of a view, `step_px` apart.
-pub fn spots(view: &View, step_px: f32) -> Vec<Spot> {
-    spots_on(&traced(view), step_px)
+pub fn path_samples(view: &EyeView, step_px: f32) -> Vec<PathSample> {
+    sample_paths(&traced(view), step_px)
 }
 
 /// Samples the visible or the hidden paths of one kind, half a pixel apart.
-pub fn spots_of(view: &View, kind: LineKind, hidden: bool) -> Vec<Spot> {
+pub fn path_samples_of(view: &EyeView, kind: LineKind, hidden: bool) -> Vec<PathSample> {
     let mut paths = traced(view);
     paths.retain(|path| path.kind == kind && path.hidden == hidden);
-    spots_on(&paths, 0.5)
+    sample_paths(&paths, 0.5)
 }
 
 /// Samples `paths`, `step_px` apart.
-pub fn spots_on(paths: &[TracedPath], step_px: f32) -> Vec<Spot> {
+pub fn sample_paths(paths: &[TracedPath], step_px: f32) -> Vec<PathSample> {
     let mut samples = Vec::new();
     for path in paths {
         // The distance from the start of the segment to the next sample.
@@ -183,7 +184,7 @@ pub fn spots_on(paths: &[TracedPath], step_px: f32) -> Vec<Spot> {
             let length = from.distance(to);
             while ahead < length {
                 let fraction = ahead / length;
-                samples.push(Spot {
+                samples.push(PathSample {
                     screen: from.lerp(to, fraction),
                     world: world_from.lerp(world_to, fraction.into()),
                     t: path.t[i - 1] + delta_t * f64::from(fraction),
@@ -198,36 +199,36 @@ pub fn spots_on(paths: &[TracedPath], step_px: f32) -> Vec<Spot> {
 }
 
 /// The sample that is nearest to a pixel.
-pub fn nearest(samples: &[Spot], pixel: Vec2) -> &Spot {
-    let distance = |sample: &Spot| sample.screen.distance_squared(pixel);
+pub fn nearest(samples: &[PathSample], pixel: Vec2) -> &PathSample {
+    let distance = |sample: &PathSample| sample.screen.distance_squared(pixel);
     samples
         .iter()
         .min_by(|a, b| distance(a).total_cmp(&distance(b)))
         .unwrap()
 }
 
-pub fn pixels(samples: &[Spot]) -> Vec<Vec2> {
+pub fn pixels(samples: &[PathSample]) -> Vec<Vec2> {
     samples.iter().map(|sample| sample.screen).collect()
 }
 
 /// Positions along all the paths of a view, half a pixel apart.
-pub fn drawn_pixels(view: &View) -> Vec<Vec2> {
-    pixels(&spots(view, 0.5))
+pub fn drawn_pixels(view: &EyeView) -> Vec<Vec2> {
+    pixels(&path_samples(view, 0.5))
 }
 
 /// Where a view shows a point of the scene, in pixels.
-pub fn pixel_of(view: &View, in_scene: Vec3) -> Vec2 {
+pub fn pixel_of(view: &EyeView, in_scene: Vec3) -> Vec2 {
     let projected = view
         .drawing
         .eye
-        .seeing(Affine3A::IDENTITY)
+        .object_view(Affine3A::IDENTITY)
         .project(in_scene);
     projected.screen * SIZE[1] as f32 / HEIGHT_POINTS
 }
 
 /// Where a view shows a point of the world, in pixels.
-pub fn pixel_of_world(view: &View, world: DVec3) -> Vec2 {
-    pixel_of(view, view.drawing.world.fitted(world))
+pub fn pixel_of_world(view: &EyeView, world: DVec3) -> Vec2 {
+    pixel_of(view, view.drawing.world.to_unit(world))
 }
 
 /// The percentage of `from` that has no point of `to` within `distance_px`.
@@ -238,7 +239,7 @@ pub fn percent_farther_than(distance_px: f32, from: &[Vec2], to: &[Vec2]) -> f32
 }
 
 /// The strokes of one brush, each without a break.
-pub fn strokes_of<'a>(view: &'a View, brush: &str) -> Vec<&'a [StrokePoint]> {
+pub fn strokes_of<'a>(view: &'a EyeView, brush: &str) -> Vec<&'a [StrokePoint]> {
     let drawing = &view.drawing;
     drawing
         .strokes

@@ -9,8 +9,8 @@ use crate::engine::inspect::{Inspection, OverlayInputs};
 use crate::engine::look::{Inspect, LineKind};
 use crate::engine::pipeline;
 use crate::export;
-use crate::export::trace::{self, Camera, TracedPath};
-use crate::render::gpu::Delivery;
+use crate::export::trace::{self, TracedCamera, TracedPath};
+use crate::render::gpu::OutputParams;
 use crate::render::vector;
 
 /// Everything that is drawn at one time, before rasterization. It borrows nothing, so another
@@ -24,7 +24,7 @@ pub struct Frame {
 
 /// What one eye sees in a [`Frame`].
 pub struct View {
-    inner: Arc<pipeline::View>,
+    inner: Arc<pipeline::EyeView>,
     /// The drawing with the inspectors' overlays, if a script has turned any on.
     with_overlays: Option<Drawing>,
     size: [u32; 2],
@@ -59,7 +59,7 @@ pub struct BrushPath {
 
 impl Frame {
     pub(super) fn new(
-        views: Vec<pipeline::View>,
+        views: Vec<pipeline::EyeView>,
         overlays: &Inspect,
         number: u64,
         size: [u32; 2],
@@ -69,12 +69,12 @@ impl Frame {
                 settings: overlays,
                 picked: None,
                 caption: None,
-                has_words: true,
+                has_text: true,
             };
             View {
                 inner: eye.view.clone(),
-                with_overlays: eye.dressed(&eye.view.drawing, overlay_inputs),
-                size: eye.view.drawing.seat.unwarped_size(size),
+                with_overlays: eye.with_overlays(&eye.view.drawing, overlay_inputs),
+                size: eye.view.drawing.eye_setup.unwarped_size(size),
             }
         };
         Self {
@@ -109,8 +109,8 @@ impl Frame {
         self.views.iter().map(View::drawing).collect()
     }
 
-    pub(super) fn delivery(&self) -> Delivery {
-        Delivery {
+    pub(super) fn delivery(&self) -> OutputParams {
+        OutputParams {
             frame: self.number,
             ..self.size.into()
         }
@@ -126,13 +126,13 @@ impl View {
 
     /// Where the eye is, in the units of the files.
     pub fn eye(&self) -> [f64; 3] {
-        Camera::of(&self.inner.drawing).eye
+        TracedCamera::of(&self.inner.drawing).eye
     }
 
     /// The matrix from the world to wgpu's clip space, column by column. A dome or a panorama
     /// has none.
     pub fn view_projection(&self) -> Option<[f64; 16]> {
-        Camera::of(&self.inner.drawing).view_projection
+        TracedCamera::of(&self.inner.drawing).view_projection
     }
 
     /// The brush paths of the view's lines. Hatching and sketched marks are not among them.

@@ -10,9 +10,9 @@ use super::script_thread::ScriptThread;
 use super::{Error, Frame};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::look::{Feeds, feeds};
-use crate::engine::pipeline::{self, Request, State};
+use crate::engine::pipeline::{self, FrameState, Request};
 use crate::render::gpu;
-use crate::session::{Errors, Inputs, Report, Session};
+use crate::session::{ChangeReport, Errors, Inputs, Session};
 
 /// The times that a frame may have.
 const VALID_SECONDS: Range<f64> = 0.0..1e9;
@@ -128,7 +128,7 @@ impl Player {
     /// most 16 numbers, all finite.
     pub fn feed(&mut self, address: &str, numbers: &[f64]) -> Result<(), Error> {
         if !feeds::is_address(address) {
-            let max_bytes = feeds::LONGEST_ADDRESS;
+            let max_bytes = feeds::MAX_ADDRESS_BYTES;
             return Err(Error::from_message(format!(
                 "the address {address:?} must start with /, and have no spaces and at most {max_bytes} bytes"
             )));
@@ -165,7 +165,7 @@ impl fmt::Debug for Player {
 struct PlayerState {
     session: Session,
     /// The coherence state that each frame hands to the next.
-    frame_state: State,
+    frame_state: FrameState,
     previous_frame: Option<PreviousFrame>,
     /// The latest values from [`Player::feed`].
     fed_values: Feeds,
@@ -185,7 +185,7 @@ impl PlayerState {
     fn new(inputs: Inputs) -> Self {
         Self {
             session: Session::new(inputs),
-            frame_state: State::default(),
+            frame_state: FrameState::default(),
             previous_frame: None,
             fed_values: Feeds::new(),
             messages: Vec::new(),
@@ -197,10 +197,10 @@ impl PlayerState {
     /// time.
     fn change_session(
         &mut self,
-        change: impl FnOnce(&mut Session, f64) -> Result<Report, Errors>,
+        change: impl FnOnce(&mut Session, f64) -> Result<ChangeReport, Errors>,
     ) -> Result<(), Error> {
         let now = self.previous_frame.map_or(0.0, |frame| frame.time);
-        let Report { lines, warnings } =
+        let ChangeReport { lines, warnings } =
             change(&mut self.session, now).map_err(Error::from_diagnostics)?;
         self.messages.extend(lines);
         self.messages
@@ -217,10 +217,10 @@ impl PlayerState {
         let mut request = Request::at(&show, time, step.max(MIN_STEP_SECONDS) as f32, size);
         Arc::make_mut(&mut request.feeds).extend(self.fed_values.clone());
         let frame = pipeline::frame(&show, &request, &self.frame_state);
-        if !frame.faults.is_empty() {
-            return Err(Error::from_diagnostics(frame.faults));
+        if !frame.errors.is_empty() {
+            return Err(Error::from_diagnostics(frame.errors));
         }
-        for notice in frame.notices {
+        for notice in frame.warnings {
             let warning = notice.into_warning().to_string();
             if self.reported_warnings.insert(warning.clone()) {
                 self.messages.push(warning);

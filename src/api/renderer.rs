@@ -16,7 +16,7 @@ use crate::render::gpu::{self, Gpu, OFFSCREEN_FORMAT, Pipelines, Shaders};
 /// It keeps the meshes, papers and trails of what it last drew, so give each
 /// [`Player`](super::Player) its own renderer.
 pub struct Renderer {
-    inner: gpu::Renderer,
+    inner: gpu::GpuRenderer,
     format: wgpu::TextureFormat,
 }
 
@@ -62,7 +62,7 @@ impl Renderer {
     fn with_gpu(gpu: &Gpu, format: wgpu::TextureFormat) -> Result<Self, Error> {
         let created = catch_gpu_errors(gpu, || {
             let pipelines = Pipelines::new(gpu, format, true, &Shaders::default())?;
-            Ok(gpu::Renderer::new(gpu, pipelines))
+            Ok(gpu::GpuRenderer::new(gpu, pipelines))
         })?;
         Ok(Self {
             inner: created.map_err(Error::from_diagnostic)?,
@@ -97,7 +97,7 @@ impl Renderer {
     pub fn picture(&mut self, frame: &Frame) -> Result<Picture, Error> {
         let gpu = self.inner.gpu().clone();
         let drawn = catch_gpu_errors(&gpu, || {
-            self.inner.picture(&frame.drawings(), frame.delivery())
+            self.inner.render_image(&frame.drawings(), frame.delivery())
         })?;
         drawn.map(Picture).map_err(Error::from_message)
     }
@@ -135,7 +135,7 @@ impl Renderer {
 /// Runs `work`, and returns any wgpu error that it causes. An uncaught error would go to the
 /// device's handler, and the default handler panics.
 fn catch_gpu_errors<T>(gpu: &Gpu, work: impl FnOnce() -> T) -> Result<T, Error> {
-    gpu.catching(work)
+    gpu.catch_errors(work)
         .map_err(|error| Error::from_message(format!("the GPU could not draw: {error}")))
 }
 

@@ -8,7 +8,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::base::diagnostic::{Diagnostic, Result, Source};
+use crate::base::diagnostic::{Diagnostic, Result, SourceText};
 use crate::base::raw_text;
 
 /// The contents of text files, by their paths as the user wrote them.
@@ -17,7 +17,7 @@ pub type Texts = BTreeMap<String, String>;
 /// Where a session finds the files that its inputs name. Paths are given as the user wrote them.
 pub trait FileSystem: Send + Sync {
     /// Reads a text file of at most `max_bytes`.
-    fn read_source(&self, path: &Path, max_bytes: u64) -> Result<Arc<Source>>;
+    fn read_source(&self, path: &Path, max_bytes: u64) -> Result<Arc<SourceText>>;
 
     /// Whether there is a text file at `path`.
     fn has_source(&self, path: &Path) -> bool;
@@ -46,9 +46,9 @@ pub trait FileSystem: Send + Sync {
 pub struct Disk;
 
 impl FileSystem for Disk {
-    fn read_source(&self, path: &Path, max_bytes: u64) -> Result<Arc<Source>> {
+    fn read_source(&self, path: &Path, max_bytes: u64) -> Result<Arc<SourceText>> {
         check_link_target(path)?;
-        Ok(Source::decode(path, &read_bytes(path, max_bytes)?))
+        Ok(SourceText::decode(path, &read_bytes(path, max_bytes)?))
     }
 
     fn has_source(&self, path: &Path) -> bool {
@@ -74,7 +74,7 @@ impl RecordingDisk {
 }
 
 impl FileSystem for RecordingDisk {
-    fn read_source(&self, path: &Path, max_bytes: u64) -> Result<Arc<Source>> {
+    fn read_source(&self, path: &Path, max_bytes: u64) -> Result<Arc<SourceText>> {
         let source = Disk.read_source(path, max_bytes)?;
         let name = raw_text::from_path(path);
         self.texts().insert(name, source.text.clone());
@@ -99,9 +99,9 @@ pub struct TakeFiles {
 }
 
 impl FileSystem for TakeFiles {
-    fn read_source(&self, path: &Path, _max_bytes: u64) -> Result<Arc<Source>> {
+    fn read_source(&self, path: &Path, _max_bytes: u64) -> Result<Arc<SourceText>> {
         match self.texts.get(&raw_text::from_path(path)) {
-            Some(text) => Ok(Source::new(path.display().to_string(), text)),
+            Some(text) => Ok(SourceText::new(path.display().to_string(), text)),
             None => Err(Diagnostic::error("the take does not hold this file").in_file(path)),
         }
     }
@@ -124,7 +124,7 @@ pub fn parse_source<T>(
     files: &dyn FileSystem,
     path: &Path,
     max_bytes: u64,
-    parse: impl FnOnce(&Arc<Source>) -> Result<T>,
+    parse: impl FnOnce(&Arc<SourceText>) -> Result<T>,
 ) -> Result<T> {
     let source = files.read_source(path, max_bytes)?;
     parse(&source).inspect_err(|_| files.reject_source(path))

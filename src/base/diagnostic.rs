@@ -17,7 +17,7 @@ pub type Result<T> = std::result::Result<T, Diagnostic>;
 
 /// A named text that diagnostics can point into: a file, or one console input.
 #[derive(Debug)]
-pub struct Source {
+pub struct SourceText {
     pub name: String,
     pub text: String,
     /// Whether the user of this run typed the text, sent it, or gave it with `-e`. Files and takes
@@ -25,7 +25,7 @@ pub struct Source {
     pub is_typed: bool,
 }
 
-impl Source {
+impl SourceText {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
         Arc::new(Self {
             name: name.into(),
@@ -76,30 +76,30 @@ impl Source {
 /// A range of bytes in a source text.
 #[derive(Clone, Debug)]
 pub struct Span {
-    pub source: Arc<Source>,
+    pub source: Arc<SourceText>,
     pub bytes: Range<usize>,
 }
 
 impl Span {
-    pub fn new(source: &Arc<Source>, bytes: Range<usize>) -> Self {
+    pub fn new(source: &Arc<SourceText>, bytes: Range<usize>) -> Self {
         Self {
             source: source.clone(),
             bytes,
         }
     }
 
-    pub fn whole(source: &Arc<Source>) -> Self {
+    pub fn whole(source: &Arc<SourceText>) -> Self {
         Self::new(source, 0..source.text.len())
     }
 
     /// The span of `slice`, which must be borrowed from the source's own text.
-    pub fn of_slice(source: &Arc<Source>, slice: &str) -> Self {
+    pub fn of_slice(source: &Arc<SourceText>, slice: &str) -> Self {
         let start = slice.as_ptr() as usize - source.text.as_ptr() as usize;
         Self::new(source, start..start + slice.len())
     }
 
     /// The word that starts at `offset`.
-    pub fn word_at(source: &Arc<Source>, offset: usize) -> Self {
+    pub fn word_at(source: &Arc<SourceText>, offset: usize) -> Self {
         let rest = &source.text[offset..];
         let length = rest
             .find(|c: char| !c.is_alphanumeric() && c != '_')
@@ -132,7 +132,7 @@ impl Span {
     }
 
     /// The span's file and line, as `name:line`.
-    pub fn place(&self) -> String {
+    pub fn file_and_line(&self) -> String {
         printable(&format!("{}:{}", self.source.name, self.excerpt().line))
     }
 
@@ -276,7 +276,7 @@ impl Diagnostic {
 
     /// Points an error about a whole file at `span`, the text that asked for that file. The file's
     /// name moves into the message. An error that has a position of its own is left as it is.
-    pub fn blamed_on(mut self, span: Option<&Span>) -> Self {
+    pub fn attributed_to(mut self, span: Option<&Span>) -> Self {
         if let Some(span) = span
             && let Some(file) = &self.file
             && self.excerpt.is_none()
@@ -374,7 +374,7 @@ mod tests {
 
     #[test]
     fn points_at_the_span_and_keeps_escapes_out_of_the_terminal() {
-        let source = Source::new("a.rhai", "one\n\"é\x1b\".widht(2)\n");
+        let source = SourceText::new("a.rhai", "one\n\"é\x1b\".widht(2)\n");
         let span = Span::word_at(&source, source.offset(2, 6));
         let shown = Diagnostic::error("no")
             .at(&span)

@@ -9,7 +9,7 @@ thread_local! {
 }
 
 /// Runs `work`, and returns `None` if it panics.
-pub fn forgiving<T>(work: impl FnOnce() -> T) -> Option<T> {
+pub fn catch_panic<T>(work: impl FnOnce() -> T) -> Option<T> {
     let was_catching = IS_CATCHING.replace(true);
     let result = catch_unwind(AssertUnwindSafe(work)).ok();
     IS_CATCHING.set(was_catching);
@@ -17,6 +17,6 @@ pub fn forgiving<T>(work: impl FnOnce() -> T) -> Option<T> {
 }
 
 /// Whether this thread is inside [`catch_panic`]. A panic hook asks before it ends the program.
-pub fn is_forgiven() -> bool {
+pub fn is_catching_panics() -> bool {
     IS_CATCHING.get()
 }

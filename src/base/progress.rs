@@ -10,17 +10,17 @@ const READING_FRACTION: f64 = 0.3;
 
 /// One progress report.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Step {
+pub struct LoadStatus {
     pub file: String,
     /// What the loader is doing, such as "reading".
     pub activity: &'static str,
     /// The fraction of the whole load that is done, from 0 to 1.
-    pub share: f64,
+    pub fraction: f64,
 }
 
-impl fmt::Display for Step {
+impl fmt::Display for LoadStatus {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let percent = 100.0 * self.share;
+        let percent = 100.0 * self.fraction;
         write!(
             out,
             "loading {} {percent:.0}%: {}",
@@ -30,36 +30,36 @@ impl fmt::Display for Step {
 }
 
 /// A callback that receives each report, and then `None` when the load is over.
-pub type Listener = Arc<dyn Fn(Option<&Step>) + Send + Sync>;
+pub type ProgressListener = Arc<dyn Fn(Option<&LoadStatus>) + Send + Sync>;
 
 /// Reports the progress of one load. Dropping it tells the listener that the load is over.
 #[derive(Default)]
-pub struct Task {
-    listener: Option<Listener>,
+pub struct LoadProgress {
+    listener: Option<ProgressListener>,
     file: String,
     /// The sum of the fractions of the build steps that have started.
     started_fraction: Mutex<f64>,
 }
 
-impl Task {
+impl LoadProgress {
     /// Starts a load, and reports it at 0%.
-    pub fn new(file: String, listener: Option<Listener>) -> Self {
+    pub fn new(file: String, listener: Option<ProgressListener>) -> Self {
         let progress = Self {
             listener,
             file,
             started_fraction: Mutex::default(),
         };
-        progress.reading(0.0);
+        progress.report_reading(0.0);
         progress
     }
 
     /// Reports that `fraction` of the file has been read.
-    pub fn reading(&self, fraction: f64) {
+    pub fn report_reading(&self, fraction: f64) {
         self.report("reading", READING_FRACTION * fraction);
     }
 
     /// Reports the start of a step that is `fraction` of all the mesh building.
-    pub fn building(&self, activity: &'static str, fraction: f64) {
+    pub fn start_build_step(&self, activity: &'static str, fraction: f64) {
         // The lock is held during the report, so that reports from several threads never go back.
         let mut started = self.started_fraction.lock();
         let done = READING_FRACTION + (1.0 - READING_FRACTION) * started.min(1.0);
@@ -69,16 +69,16 @@ impl Task {
 
     fn report(&self, activity: &'static str, fraction: f64) {
         if let Some(listener) = &self.listener {
-            listener(Some(&Step {
+            listener(Some(&LoadStatus {
                 file: self.file.clone(),
                 activity,
-                share: fraction,
+                fraction,
             }));
         }
     }
 }
 
-impl Drop for Task {
+impl Drop for LoadProgress {
     fn drop(&mut self) {
         if let Some(listener) = &self.listener {
             listener(None);

@@ -24,7 +24,7 @@ pub fn signed(seed: u64, salt: u64) -> f32 {
 }
 
 /// 2D value noise from 0 to 1, on a lattice of unit cells. It repeats along x after `period_x`.
-pub fn smooth(seed: u64, [x, y]: [f32; 2], period_x: u32) -> f32 {
+pub fn value_noise(seed: u64, [x, y]: [f32; 2], period_x: u32) -> f32 {
     let lattice_value = |dx: i64, dy: i64| {
         let column = (x.floor() as i64 + dx).rem_euclid(period_x.into());
         let row = y.floor() as i64 + dy;

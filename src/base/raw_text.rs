@@ -95,7 +95,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::testing::seeded(500))]
+        #![proptest_config(crate::testing::seeded_proptest(500))]
 
         #[test]
         fn any_bytes_come_back(bytes: Vec<u8>) {

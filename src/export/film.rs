@@ -11,7 +11,7 @@ use image::RgbaImage;
 
 use super::mp4::{self, Encoder};
 use super::picture::flatten_on_white;
-use super::{FramePattern, OutputFile, OutputKind, check_replaceable, gif, save_png};
+use super::{OutputFile, OutputKind, OutputPattern, check_replaceable, gif, save_png};
 use crate::assets::atomic_write;
 use crate::assets::output_paths::{cannot_write, make_folder_for};
 
@@ -55,7 +55,7 @@ impl Codec {
     }
 
     /// A warning, if some players cannot show a film of this size and rate properly.
-    pub fn caution(self, size: [u32; 2], fps: f64) -> Option<&'static str> {
+    pub fn player_warning(self, size: [u32; 2], fps: f64) -> Option<&'static str> {
         match self {
             Self::Gif if fps > 50.0 => {
                 Some("most players slow down a GIF of over 50 frames a second; try --fps 50 or 25")
@@ -77,7 +77,7 @@ pub struct FilmSpec {
 }
 
 /// The folder of PNG files from which one film will be made.
-pub struct Spool {
+pub struct FrameSpool {
     pub film: FilmSpec,
     pub folder: PathBuf,
     /// `None` for a GIF.
@@ -85,7 +85,7 @@ pub struct Spool {
     job_file: File,
 }
 
-impl Spool {
+impl FrameSpool {
     /// Opens the folder for a film that `render` draws. An earlier run's frames stay, for `--resume`.
     pub fn for_render(film: FilmSpec) -> anyhow::Result<Self> {
         let spool = Self::open(film)?;
@@ -117,7 +117,7 @@ impl Spool {
     }
 
     /// Opens the folder that an interrupted recording left, and lists the numbers of its frames.
-    pub fn of_cut_off_recording(folder: &Path) -> anyhow::Result<(Self, Vec<u64>)> {
+    pub fn for_interrupted_recording(folder: &Path) -> anyhow::Result<(Self, Vec<u64>)> {
         let not_a_recording = || {
             format!(
                 "{}: this is not the folder of frames that a recording left",
@@ -277,8 +277,8 @@ impl Spool {
     }
 }
 
-fn frame_pattern(folder: &Path) -> FramePattern {
-    FramePattern::new(folder.join("########.png"))
+fn frame_pattern(folder: &Path) -> OutputPattern {
+    OutputPattern::new(folder.join("########.png"))
 }
 
 /// The number of the stored frame to show in each of a recording's `count` frames.

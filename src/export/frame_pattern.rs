@@ -8,7 +8,7 @@ use crate::assets::atomic_write::folder_of;
 ///
 /// A `#` in a folder's name has no special meaning.
 #[derive(Clone)]
-pub struct FramePattern {
+pub struct OutputPattern {
     path: PathBuf,
 }
 
@@ -20,7 +20,7 @@ struct NameTemplate<'a> {
     suffix: &'a str,
 }
 
-impl FramePattern {
+impl OutputPattern {
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into() }
     }
@@ -92,11 +92,11 @@ mod tests {
 
     #[test]
     fn only_the_last_run_in_the_file_name_is_the_number() {
-        let pattern = FramePattern::new("take #2/a#b-###.png");
+        let pattern = OutputPattern::new("take #2/a#b-###.png");
         assert_eq!(pattern.frame(7), Path::new("take #2/a#b-007.png"));
         let numbers = ["a#b-007.png", "a#b-1234.png", "a#b-07.png", "a#b-+07.png"]
             .map(|name| pattern.number_in(name));
         assert_eq!(numbers, [Some(7), Some(1234), None, None]);
-        assert!(!FramePattern::new("take #2/a.png").is_numbered());
+        assert!(!OutputPattern::new("take #2/a.png").is_numbered());
     }
 }

@@ -13,9 +13,9 @@ mod picture;
 pub mod solution;
 pub mod trace;
 
-pub use frame_pattern::FramePattern;
+pub use frame_pattern::OutputPattern;
 pub use label::{OutputKind, PictureFormat};
 pub use output_file::{OutputFile, check_replaceable};
 pub use picture::{
-    reduced, save_jpeg, save_png, save_screenshot, save_svg, side_by_side, svg_file,
+    downsample, save_jpeg, save_png, save_screenshot, save_svg, side_by_side, svg_file,
 };

@@ -90,7 +90,7 @@ pub(super) fn flatten_on_white(picture: &RgbaImage) -> RgbaImage {
 }
 
 /// Downsamples a supersampled picture with a box filter of `factor` by `factor` pixels.
-pub fn reduced(picture: RgbaImage, factor: u32) -> RgbaImage {
+pub fn downsample(picture: RgbaImage, factor: u32) -> RgbaImage {
     if factor == 1 {
         return picture;
     }

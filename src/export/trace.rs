@@ -6,38 +6,38 @@ use glam::{DAffine3, DMat4, DVec3};
 use serde::Serialize;
 
 use crate::engine::camera::HEIGHT_POINTS;
-use crate::engine::coherence::BrushPath;
-use crate::engine::display::Side;
+use crate::engine::coherence::FittedBrushPath;
+use crate::engine::display::EyeSide;
 use crate::engine::drawing::Drawing;
-use crate::engine::inspect::Figures;
+use crate::engine::inspect::SteadinessRecord;
 use crate::engine::lines::Path;
 use crate::engine::look::LineKind;
-use crate::engine::pipeline::{Lines, Timings, View};
+use crate::engine::pipeline::{EyeView, Timings, TrackedLines};
 
 /// Samples of a path that are closer together than this are listed as one.
 const MERGE_DISTANCE_POINTS: f32 = 0.02;
 
 /// One line of the trace: what one eye sees in one frame.
 #[derive(Serialize)]
-pub struct Record<'a> {
+pub struct TraceRecord<'a> {
     frame: u64,
     /// In seconds.
     time: f64,
     /// Which eye this is, in stereo.
     #[serde(skip_serializing_if = "Option::is_none")]
-    side: Option<Side>,
+    side: Option<EyeSide>,
     /// The size of the unwarped picture, in pixels.
     size: [u32; 2],
-    camera: Camera,
+    camera: TracedCamera,
     paths: Vec<TracedPath<'a>>,
     ms: Milliseconds,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub steadiness: Option<Figures>,
+    pub steadiness: Option<SteadinessRecord>,
 }
 
 /// The camera of a trace, in world coordinates.
 #[derive(Serialize)]
-pub struct Camera {
+pub struct TracedCamera {
     /// The eye's position.
     pub eye: [f64; 3],
     /// From world to clip space, column by column. `None` for a wide view, which is not linear.
@@ -79,15 +79,21 @@ pub fn line_time(timings: &Timings) -> Duration {
     timings.paths + timings.coherence
 }
 
-impl Camera {
+impl TracedCamera {
     pub fn of(Drawing { eye, world, .. }: &Drawing) -> Self {
         let scene_from_world = DMat4::from_scale(DVec3::splat(world.radius.recip()))
             * DMat4::from_translation(-world.centre);
         // Clip space has no scale of its own. With this one, w is the depth in the world's units.
-        let clip_scale = if eye.is_parallel() { 1.0 } else { world.radius };
+        let clip_scale = if eye.is_orthographic() {
+            1.0
+        } else {
+            world.radius
+        };
         let clip_from_world = clip_scale * eye.clip_from_scene.as_dmat4() * scene_from_world;
-        let is_wide_view = eye.chart.is_some();
-        let position = world.unfit().transform_point3(eye.position().into());
+        let is_wide_view = eye.wide_projection.is_some();
+        let position = world
+            .world_from_unit()
+            .transform_point3(eye.position().into());
         Self {
             eye: position.to_array(),
             view_projection: (!is_wide_view).then_some(clip_from_world.to_cols_array()),
@@ -95,22 +101,22 @@ impl Camera {
     }
 }
 
-impl<'a> Record<'a> {
+impl<'a> TraceRecord<'a> {
     /// Traces one view. `size` is the output's, in pixels, and `elapsed` is the whole frame's time.
     pub fn new(
         frame: u64,
-        view: &'a View,
+        view: &'a EyeView,
         size: [u32; 2],
         timings: &Timings,
         elapsed: Duration,
     ) -> Self {
-        let size = view.drawing.seat.unwarped_size(size);
+        let size = view.drawing.eye_setup.unwarped_size(size);
         Self {
             frame,
             time: view.drawing.time,
-            side: view.drawing.seat.side,
+            side: view.drawing.eye_setup.side,
             size,
-            camera: Camera::of(&view.drawing),
+            camera: TracedCamera::of(&view.drawing),
             paths: paths(view, size[1]),
             steadiness: None,
             ms: Milliseconds {
@@ -122,13 +128,13 @@ impl<'a> Record<'a> {
 }
 
 /// Every brush path of `view`, in the pixels of a picture of this `height`.
-pub fn paths(view: &View, height: u32) -> Vec<TracedPath<'_>> {
+pub fn paths(view: &EyeView, height: u32) -> Vec<TracedPath<'_>> {
     let pixels_per_point = f64::from(height) / f64::from(HEIGHT_POINTS);
     let mut paths = Vec::new();
     for lines in &view.lines {
         let world_from_mesh =
-            view.drawing.world.unfit() * lines.posed.scene_from_mesh.as_daffine3();
-        for strand in &lines.track.strands {
+            view.drawing.world.world_from_unit() * lines.posed.scene_from_mesh.as_daffine3();
+        for strand in &lines.track.patterned_paths {
             let path = &strand.path;
             for brush_path in &strand.brush_paths {
                 let traced = trace_path(lines, world_from_mesh, path, brush_path, pixels_per_point);
@@ -142,7 +148,7 @@ pub fn paths(view: &View, height: u32) -> Vec<TracedPath<'_>> {
 /// The arc lengths along `path` at which a brush path is sampled, in points.
 ///
 /// They include both the path's vertices and the knots, so everything is linear between samples.
-fn sample_arc_lengths(path: &Path, brush_path: &BrushPath) -> Vec<f32> {
+fn sample_arc_lengths(path: &Path, brush_path: &FittedBrushPath) -> Vec<f32> {
     let from = brush_path.from;
     let to = brush_path.to;
     let vertices = path.indices_within(from + MERGE_DISTANCE_POINTS, to - MERGE_DISTANCE_POINTS);
@@ -158,10 +164,10 @@ fn sample_arc_lengths(path: &Path, brush_path: &BrushPath) -> Vec<f32> {
 }
 
 fn trace_path<'a>(
-    lines: &'a Lines,
+    lines: &'a TrackedLines,
     world_from_mesh: DAffine3,
     path: &Path,
-    brush_path: &BrushPath,
+    brush_path: &FittedBrushPath,
     pixels_per_point: f64,
 ) -> TracedPath<'a> {
     let arc_lengths = sample_arc_lengths(path, brush_path);

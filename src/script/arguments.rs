@@ -6,7 +6,9 @@ use super::interpreter::{ENGINE, RhaiResult};
 use super::signals::SteppedValues;
 use super::{errors, signals};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::look::{Kind, Lists, MAX_ENTRIES, Name, Node, Number, Param, Signal, Value};
+use crate::engine::look::{
+    LookNode, MAX_ENTRIES, Name, Number, Param, ParamKind, PointLists, Signal, Value,
+};
 
 /// The number of intervals at which a closure is sampled, for a profile and for an offset list.
 const PROFILE_INTERVALS: usize = 32;
@@ -31,7 +33,7 @@ pub fn expand(
     {
         given = items;
     }
-    if param.takes_one() || matches!(param.kind, Kind::Numbers(_)) {
+    if param.takes_one() || matches!(param.kind, ParamKind::Numbers(_)) {
         given = given
             .into_iter()
             .map(stepping_if_list)
@@ -39,13 +41,13 @@ pub fn expand(
     }
     let to_closure = |item: &Dynamic| item.clone().try_cast::<FnPtr>();
     match (param.kind, &given[..]) {
-        (Kind::Profile { .. }, [only]) if let Some(closure) = to_closure(only) => {
+        (ParamKind::Profile { .. }, [only]) if let Some(closure) = to_closure(only) => {
             sample(call, &closure, PROFILE_INTERVALS)
         }
-        (Kind::Ramp, [only]) if let Some(closure) = to_closure(only) => {
+        (ParamKind::Ramp, [only]) if let Some(closure) = to_closure(only) => {
             sample(call, &closure, MAX_ENTRIES - 1)
         }
-        (Kind::Offsets, lists) => lists
+        (ParamKind::Offsets, lists) => lists
             .iter()
             .map(|list| match to_closure(list) {
                 Some(closure) => sample_offsets(call, &closure),
@@ -126,7 +128,7 @@ pub fn to_value(
         }
         [only] if let Ok(flag) = only.as_bool() => Ok(Value::Flag(flag)),
         [only] if let Some(name) = to_name(only) => Ok(Value::Text(name)),
-        _ if matches!(param.kind, Kind::Offsets | Kind::Places) => {
+        _ if matches!(param.kind, ParamKind::Offsets | ParamKind::Places) => {
             let lists = to_lists(given).map_err(|item| mismatch(&item))?;
             Ok(Value::Lists(lists))
         }
@@ -150,14 +152,14 @@ pub fn to_name(given: &Dynamic) -> Option<Name> {
     if given.is_string() {
         return Some(given.to_string().into());
     }
-    given.read_lock::<Node>()?.name.clone()
+    given.read_lock::<LookNode>()?.name.clone()
 }
 
 /// The result of a conversion. The error is the item that does not fit.
 type Converted<T> = std::result::Result<T, Dynamic>;
 
 /// Converts several lists, the points of one list, or the numbers of one point.
-fn to_lists(given: &[Dynamic]) -> Converted<Lists> {
+fn to_lists(given: &[Dynamic]) -> Converted<PointLists> {
     let is_list_of_points = |item: &Dynamic| {
         item.read_lock::<Array>()
             .is_some_and(|list| list.iter().any(Dynamic::is_array))
@@ -169,7 +171,7 @@ fn to_lists(given: &[Dynamic]) -> Converted<Lists> {
     } else {
         vec![vec![convert_all(given, to_coordinate)?]]
     };
-    Ok(Lists(lists.into()))
+    Ok(PointLists(lists.into()))
 }
 
 fn to_point(item: &Dynamic) -> Converted<Vec<f64>> {

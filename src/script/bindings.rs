@@ -13,7 +13,7 @@ use super::output::{self, ScriptOutput};
 use super::{arguments, errors, presets, signals};
 use crate::assets::import;
 use crate::base::diagnostic::{Diagnostic, Result, Span};
-use crate::engine::look::{Group, Key, Node, Number, Setting, Value};
+use crate::engine::look::{Group, LookNode, Number, Setting, SettingKey, Value};
 
 /// The most arguments that a setter takes. More must be given as one list.
 pub(super) const MAX_ARGUMENTS: usize = 8;
@@ -41,15 +41,17 @@ fn invoke<T>(
 }
 
 impl Invocation<'_> {
-    fn select(&mut self, group: Group, name: &str) -> Result<Node> {
-        let node = Node::named(group, name);
-        self.output.layer.name(&node, self.span.clone())?;
+    fn select(&mut self, group: Group, name: &str) -> Result<LookNode> {
+        let node = LookNode::named(group, name);
+        self.output.layer.record_name(&node, self.span.clone())?;
         Ok(node)
     }
 
-    fn store(&mut self, key: Key, value: Value) -> Result<()> {
+    fn store(&mut self, key: SettingKey, value: Value) -> Result<()> {
         // A selection can be kept in a variable, and so reach a layer that never named it.
-        self.output.layer.name(&key.node, self.span.clone())?;
+        self.output
+            .layer
+            .record_name(&key.node, self.span.clone())?;
         self.output.change_count += 1;
         let folder = self.output.sources.folder(self.context.call_source());
         self.output
@@ -57,7 +59,7 @@ impl Invocation<'_> {
             .set(key, value, self.span.clone(), &folder)
     }
 
-    fn set(&mut self, key: Key, given: &[Dynamic]) -> Result<()> {
+    fn set(&mut self, key: SettingKey, given: &[Dynamic]) -> Result<()> {
         let value = arguments::to_value(key.param(), given, &|item| self.number(item))?;
         self.store(key, value)
     }
@@ -74,14 +76,14 @@ impl Invocation<'_> {
     }
 
     /// Adds an object. `param` is "shape" or "model", and `value` says which.
-    fn add(&mut self, name: &str, param: &str, value: &str) -> Result<Node> {
+    fn add(&mut self, name: &str, param: &str, value: &str) -> Result<LookNode> {
         let node = self.select(Group::Object, name)?;
         self.store(node.key(param), Value::Text(value.into()))?;
         self.store(node.key("present"), Value::Flag(true))?;
         Ok(node)
     }
 
-    fn remove(&mut self, node: Node) -> Result<()> {
+    fn remove(&mut self, node: LookNode) -> Result<()> {
         if node.group != Group::Object {
             return Err(Diagnostic::error("only objects can be removed")
                 .hint(format!("{node}.reset() drops its settings")));
@@ -89,7 +91,7 @@ impl Invocation<'_> {
         self.store(node.key("present"), Value::OFF)
     }
 
-    fn reset(&mut self, node: Node, param: Option<&str>) -> Result<Node> {
+    fn reset(&mut self, node: LookNode, param: Option<&str>) -> Result<LookNode> {
         let index = param.map(|param| index_of(&node, param)).transpose()?;
         self.output.layer.reset(&node, index);
         self.output.change_count += 1;
@@ -159,13 +161,13 @@ impl Invocation<'_> {
 /// Sets `param` of `node`, and returns the node so that calls can be chained.
 fn set(
     call: &NativeCallContext,
-    node: Node,
+    node: LookNode,
     param: &str,
     given: &[&mut Dynamic],
-) -> RhaiResult<Node> {
+) -> RhaiResult<LookNode> {
     let index =
         index_of(&node, param).map_err(|error| errors::throw(error, call.call_position()))?;
-    let key = Key {
+    let key = SettingKey {
         node: node.clone(),
         index,
     };
@@ -176,7 +178,7 @@ fn set(
 }
 
 /// The index of `param` in the group of `node`. The error says which groups have it.
-fn index_of(node: &Node, param: &str) -> Result<usize> {
+fn index_of(node: &LookNode, param: &str) -> Result<usize> {
     node.group.index_of(param).ok_or_else(|| {
         let owners: Vec<&str> = Group::ALL
             .iter()
@@ -192,10 +194,10 @@ fn index_of(node: &Node, param: &str) -> Result<usize> {
 }
 
 pub fn register(engine: &mut Engine) {
-    engine.register_type_with_name::<Node>("setting");
+    engine.register_type_with_name::<LookNode>("setting");
     engine
-        .register_fn("to_string", |node: Node| node.to_string())
-        .register_fn("to_debug", |node: Node| node.to_string());
+        .register_fn("to_string", |node: LookNode| node.to_string())
+        .register_fn("to_debug", |node: LookNode| node.to_string());
     register_selectors(engine);
     register_setters(engine);
     register_shorthands(engine);
@@ -206,7 +208,7 @@ pub fn register(engine: &mut Engine) {
 fn register_commands(engine: &mut Engine) {
     type Text = ImmutableString;
     engine
-        .register_fn("all", || Node::defaults(Group::Object))
+        .register_fn("all", || LookNode::defaults(Group::Object))
         .register_fn("add", |call: NativeCallContext, shape: Text| {
             invoke(&call, |it| it.add(&shape, "shape", &shape))
         })
@@ -214,7 +216,7 @@ fn register_commands(engine: &mut Engine) {
             invoke(&call, |it| it.add(&name, "shape", &shape))
         })
         .register_fn("load", |call: NativeCallContext, file: Text| {
-            let name = import::name_of(Path::new(&*file));
+            let name = import::model_name(Path::new(&*file));
             invoke(&call, |it| it.add(&name, "model", &file))
         })
         .register_fn("load", |call: NativeCallContext, name: Text, file: Text| {
@@ -226,15 +228,15 @@ fn register_commands(engine: &mut Engine) {
         .register_fn("preset", |call: NativeCallContext, name: Text| {
             invoke(&call, |it| it.preset(&name))
         })
-        .register_fn("remove", |call: NativeCallContext, node: Node| {
+        .register_fn("remove", |call: NativeCallContext, node: LookNode| {
             invoke(&call, |it| it.remove(node))
         })
-        .register_fn("reset", |call: NativeCallContext, node: Node| {
+        .register_fn("reset", |call: NativeCallContext, node: LookNode| {
             invoke(&call, |it| it.reset(node, None))
         })
         .register_fn(
             "reset",
-            |call: NativeCallContext, node: Node, param: Text| {
+            |call: NativeCallContext, node: LookNode, param: Text| {
                 invoke(&call, |it| it.reset(node, Some(&param)))
             },
         )
@@ -249,7 +251,7 @@ fn register_commands(engine: &mut Engine) {
 /// For each group, `brush()` selects its defaults and `brush(name)` one of its nodes.
 fn register_selectors(engine: &mut Engine) {
     for group in Group::ALL {
-        engine.register_fn(group.call(), move || Node::defaults(group));
+        engine.register_fn(group.call(), move || LookNode::defaults(group));
         if group.has_names() {
             engine.register_fn(
                 group.call(),
@@ -270,7 +272,7 @@ fn register_setters(engine: &mut Engine) {
         .collect();
     for param in params {
         for count in 0..=MAX_ARGUMENTS {
-            let mut types = vec![TypeId::of::<Node>()];
+            let mut types = vec![TypeId::of::<LookNode>()];
             types.resize(1 + count, TypeId::of::<Dynamic>());
             engine.register_raw_fn(param, types, move |call, arguments| {
                 let node = arguments[0].flatten_clone().cast();
@@ -289,7 +291,7 @@ fn register_shorthands(engine: &mut Engine) {
         (Group::Sound, "file"),
     ] {
         engine.register_raw_fn(group.call(), [any], move |call, arguments| {
-            set(&call, Node::defaults(group), param, arguments)
+            set(&call, LookNode::defaults(group), param, arguments)
         });
     }
     let of_page = Group::Page
@@ -298,10 +300,10 @@ fn register_shorthands(engine: &mut Engine) {
         .map(|param| (Group::Page, param.name));
     for (group, param) in of_page.chain([(Group::Object, "up"), (Group::Stage, "tempo")]) {
         engine.register_raw_fn(param, [any], move |call, arguments| {
-            let node = set(&call, Node::defaults(group), param, arguments)?;
+            let node = set(&call, LookNode::defaults(group), param, arguments)?;
             // `paper(name)` selects that sheet, so that its own settings can follow.
             match arguments::to_name(arguments[0]) {
-                Some(sheet) if param == "paper" => Ok(Node::named(Group::Sheet, &sheet)),
+                Some(sheet) if param == "paper" => Ok(LookNode::named(Group::Sheet, &sheet)),
                 _ => Ok(node),
             }
         });

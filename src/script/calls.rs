@@ -1,7 +1,7 @@
 //! Help for the script functions that do not come from the table of parameters.
 
 /// The description of a script function, for help, completion and "did you mean".
-pub struct Call {
+pub struct FunctionHelp {
     pub name: &'static str,
     pub usage: &'static str,
     pub help: &'static str,
@@ -9,8 +9,8 @@ pub struct Call {
     pub is_method: bool,
 }
 
-const fn call(name: &'static str, usage: &'static str, help: &'static str) -> Call {
-    Call {
+const fn call(name: &'static str, usage: &'static str, help: &'static str) -> FunctionHelp {
+    FunctionHelp {
         name,
         usage,
         help,
@@ -19,7 +19,7 @@ const fn call(name: &'static str, usage: &'static str, help: &'static str) -> Ca
 }
 
 /// Every script function that is neither a selector, a setter nor an operator.
-pub const CALLS: &[Call] = &[
+pub const FUNCTION_HELP: &[FunctionHelp] = &[
     call("all", "all()", "Selects every object."),
     call(
         "add",

@@ -121,9 +121,9 @@ impl ScriptClosure {
         };
         let result =
             limits::run_closure(moment, || self.pointer.call_raw(&context, None, arguments));
-        if let Some(frame) = moment.present {
+        if let Some(frame) = moment.context {
             let identity = std::ptr::from_ref(self).addr();
-            let steps_in_frame = frame.spend(identity, limits::last_step_count());
+            let steps_in_frame = frame.add_closure_steps(identity, limits::last_step_count());
             if steps_in_frame > MAX_STEPS_PER_FRAME {
                 self.has_overrun.store(true, Ordering::Relaxed);
             }
@@ -150,8 +150,8 @@ impl ScriptClosure {
             .and_then(|value| convert(&value).map_err(|error| error.at(&self.origin.span)));
         match result {
             Ok(value) => _ = last.insert(moment.instance.index, value),
-            Err(error) if moment.faults.borrow().contains(&error) => {}
-            Err(error) => moment.faults.borrow_mut().push(error),
+            Err(error) if moment.errors.borrow().contains(&error) => {}
+            Err(error) => moment.errors.borrow_mut().push(error),
         }
         last.get(&moment.instance.index).copied()
     }

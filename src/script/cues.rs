@@ -8,7 +8,7 @@ use super::errors;
 use super::interpreter::{ENGINE, RhaiResult};
 use super::output::{ScriptOutput, with_current_call};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::look::{Group, Name, Node};
+use crate::engine::look::{Group, LookNode, Name};
 
 /// The code of cues, by their names.
 pub type CueCode = BTreeMap<Name, FnPtr>;
@@ -17,10 +17,12 @@ pub fn register(engine: &mut Engine) {
     engine.register_fn("cue", define).register_fn("play", play);
 }
 
-fn define(call: NativeCallContext, name: &str, code: FnPtr) -> RhaiResult<Node> {
+fn define(call: NativeCallContext, name: &str, code: FnPtr) -> RhaiResult<LookNode> {
     with_current_call(&call, |output| {
-        let node = Node::named(Group::Cue, name);
-        output.layer.name(&node, output.sources.call_span(&call))?;
+        let node = LookNode::named(Group::Cue, name);
+        output
+            .layer
+            .record_name(&node, output.sources.call_span(&call))?;
         output.new_cues.insert(name.into(), code);
         output.change_count += 1;
         Ok(node)

@@ -23,7 +23,7 @@ use super::source_map::SourceMap;
 use super::value_text::{ELLIPSIS, spell_out};
 use super::{errors, limits};
 use crate::base::diagnostic::{Result, Span};
-use crate::engine::look::{Node, Signal};
+use crate::engine::look::{LookNode, Signal};
 
 /// One version of all that scripts have declared.
 #[derive(Clone, Default)]
@@ -68,7 +68,7 @@ impl ScriptVariable {
 /// The value of a script's last expression.
 pub enum ScriptValue {
     Nothing,
-    Selection(Node),
+    Selection(LookNode),
     Signal(Signal),
     /// Any other value, as Rhai prints it.
     Text(String),

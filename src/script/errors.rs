@@ -2,7 +2,7 @@
 
 use rhai::{Dynamic, EvalAltResult, Position};
 
-use super::CALLS;
+use super::FUNCTION_HELP;
 use super::bindings::MAX_ARGUMENTS;
 use super::interpreter::ENGINE;
 use super::output::shortened;
@@ -115,7 +115,7 @@ fn wrong_arguments(name: &str, arguments: &str, is_method: bool) -> Diagnostic {
 
 /// All that can be called on a selection.
 fn known_methods() -> Vec<String> {
-    let methods = CALLS.iter().filter(|call| call.is_method);
+    let methods = FUNCTION_HELP.iter().filter(|call| call.is_method);
     let params = Group::ALL.iter().flat_map(|group| group.params());
     let mut known: Vec<String> = methods.map(|call| call.name.into()).collect();
     known.extend(params.map(|param| param.name.into()));
@@ -124,7 +124,7 @@ fn known_methods() -> Vec<String> {
 
 /// All that can be called without a selection, with the script's own `names`.
 fn known_functions(names: &[String]) -> Vec<String> {
-    let functions = CALLS.iter().filter(|call| !call.is_method);
+    let functions = FUNCTION_HELP.iter().filter(|call| !call.is_method);
     let mut known: Vec<String> = functions.map(|call| call.name.into()).collect();
     known.extend(Group::ALL.iter().map(|group| group.call().into()));
     known.extend(OPERATORS.iter().map(|operator| operator.name.into()));

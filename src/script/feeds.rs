@@ -6,7 +6,7 @@ use rhai::{Dynamic, Engine, INT};
 
 use super::interpreter::RhaiResult;
 use super::signals::to_named_dynamic;
-use crate::engine::look::feeds::{self, Control};
+use crate::engine::look::feeds::{self, MidiControl};
 use crate::engine::look::{Name, Signal};
 
 fn feed(name: Name) -> Dynamic {
@@ -27,7 +27,7 @@ fn checked(what: &str, number: INT, range: RangeInclusive<u8>) -> RhaiResult<u8>
 }
 
 /// A MIDI control on one channel, or on any.
-fn midi(control: Control, channel: Option<INT>) -> RhaiResult<Dynamic> {
+fn midi(control: MidiControl, channel: Option<INT>) -> RhaiResult<Dynamic> {
     let channel = match channel {
         Some(channel) => Some(checked("a MIDI channel", channel, 1..=16)?),
         None => None,
@@ -39,7 +39,7 @@ fn osc(address: &str, argument: INT) -> RhaiResult<Dynamic> {
     if !feeds::is_address(address) {
         return Err(format!(
             "an OSC address starts with / and has no spaces, and at most {} bytes",
-            feeds::LONGEST_ADDRESS
+            feeds::MAX_ADDRESS_BYTES
         )
         .into());
     }
@@ -55,19 +55,21 @@ pub fn register(engine: &mut Engine) {
     let number = |number: INT| checked("a MIDI number", number, 0..=127);
     engine
         .register_fn("cc", move |which: INT| {
-            midi(Control::Knob(number(which)?), None)
+            midi(MidiControl::Knob(number(which)?), None)
         })
         .register_fn("cc", move |which: INT, channel: INT| {
-            midi(Control::Knob(number(which)?), Some(channel))
+            midi(MidiControl::Knob(number(which)?), Some(channel))
         })
         .register_fn("note", move |which: INT| {
-            midi(Control::Note(number(which)?), None)
+            midi(MidiControl::Note(number(which)?), None)
         })
         .register_fn("note", move |which: INT, channel: INT| {
-            midi(Control::Note(number(which)?), Some(channel))
+            midi(MidiControl::Note(number(which)?), Some(channel))
         })
-        .register_fn("wheel", || midi(Control::Wheel, None))
-        .register_fn("wheel", |channel: INT| midi(Control::Wheel, Some(channel)))
+        .register_fn("wheel", || midi(MidiControl::Wheel, None))
+        .register_fn("wheel", |channel: INT| {
+            midi(MidiControl::Wheel, Some(channel))
+        })
         .register_fn("osc", |address: &str| osc(address, 0))
         .register_fn("osc", osc)
         .register_fn("band", |which: INT| {

@@ -8,7 +8,7 @@ use super::interpreter::RhaiResult;
 use super::output::{self, ScriptOutput};
 use super::{MAX_SOURCE_BYTES, errors};
 use crate::assets::import::extension;
-use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
+use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
 
 const MAX_DEPTH: usize = 32;
 
@@ -42,7 +42,7 @@ fn begin_import(
     output: &mut ScriptOutput,
     importer: Option<&str>,
     name: &str,
-) -> Result<(AST, Arc<Source>)> {
+) -> Result<(AST, Arc<SourceText>)> {
     let mut path = output.sources.folder(importer).join(name);
     if extension(&path) != "rhai" {
         path.as_mut_os_string().push(".rhai");

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use cpu_time::ThreadTime;
 use rhai::Dynamic;
 
-use crate::engine::look::{Clock, Instance, Moment, SignalContext};
+use crate::engine::look::{Clock, CopyIndex, Moment, SignalContext};
 
 /// How long one run may go on.
 #[derive(Clone, Copy)]
@@ -72,7 +72,7 @@ impl ResourceUsage {
 #[derive(Clone)]
 struct ClosureMoment {
     clock: Clock,
-    instance: Instance,
+    instance: CopyIndex,
     signals: Option<Rc<SignalContext>>,
 }
 
@@ -94,7 +94,7 @@ pub fn run_closure<T>(moment: Moment, work: impl FnOnce() -> T) -> T {
     let moment = ClosureMoment {
         clock: moment.clock,
         instance: moment.instance,
-        signals: moment.present.cloned(),
+        signals: moment.context.cloned(),
     };
     run(&CLOSURE_LIMITS, Some(moment), work)
 }
@@ -128,7 +128,7 @@ pub fn at_closure_moment<T>(read: impl FnOnce(Moment) -> T) -> Option<T> {
     Some(read(Moment {
         clock: moment.clock,
         instance: moment.instance,
-        present: moment.signals.as_ref(),
+        context: moment.signals.as_ref(),
         ..Moment::new(0.0, &ignored_errors)
     }))
 }

@@ -24,7 +24,7 @@ mod source_map;
 mod transition;
 mod value_text;
 
-pub use calls::{CALLS, Call};
+pub use calls::{FUNCTION_HELP, FunctionHelp};
 pub use environment::{Environment, ScriptValue};
 pub use limits::allow_for_slow_machines;
 pub use output::ScriptOutput;

@@ -13,7 +13,7 @@ use super::source_map::SourceMap;
 use super::{TransitionRequest, errors};
 use crate::assets::files::{Disk, FileSystem};
 use crate::base::diagnostic::{Diagnostic, Result, printable_lines};
-use crate::engine::look::{Layer, Name};
+use crate::engine::look::{Name, SettingsLayer};
 
 const MAX_PRINTED_LINES: usize = 200;
 const MAX_PRINTED_CHARS: usize = 4000;
@@ -22,9 +22,9 @@ const MAX_PRINTED_CHARS: usize = 4000;
 #[derive(Default)]
 pub struct ScriptOutput {
     /// The layer that calls write to.
-    pub layer: Layer,
+    pub layer: SettingsLayer,
     /// The layers that `as_console()` left behind, lowest first.
-    pub lower_layers: Vec<Layer>,
+    pub lower_layers: Vec<SettingsLayer>,
     /// How many calls changed a setting.
     pub change_count: usize,
     /// Whether `demo()` was called.
@@ -70,7 +70,7 @@ impl ScriptOutput {
     /// The output of a console input, which goes on from the console's `layer`.
     pub fn for_console(
         file_system: Arc<dyn FileSystem>,
-        layer: Layer,
+        layer: SettingsLayer,
         hideable_sketches: Vec<String>,
     ) -> Self {
         Self {

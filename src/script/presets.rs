@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use super::{Environment, ScriptOutput};
-use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
-use crate::engine::look::{Group, Layer};
+use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
+use crate::engine::look::{Group, SettingsLayer};
 
 macro_rules! presets {
     ($($name:literal),+) => {
@@ -33,7 +33,7 @@ presets!(
 );
 
 /// The layer of each preset, in the order of [`NAMES`].
-static LAYERS: LazyLock<Vec<Layer>> = LazyLock::new(|| {
+static LAYERS: LazyLock<Vec<SettingsLayer>> = LazyLock::new(|| {
     NAMES
         .iter()
         .zip(TEXTS)
@@ -41,10 +41,10 @@ static LAYERS: LazyLock<Vec<Layer>> = LazyLock::new(|| {
         .collect()
 });
 
-fn run_bundled(name: &str, text: &str) -> Layer {
+fn run_bundled(name: &str, text: &str) -> SettingsLayer {
     let mut output = ScriptOutput::default();
     let empty = Environment::default();
-    let whole = Span::whole(&Source::new(name, text));
+    let whole = Span::whole(&SourceText::new(name, text));
     if let Err(error) = empty.run(&empty, &whole, Path::new(""), &mut output) {
         panic!("built-in scripts are valid: {error}");
     }
@@ -57,8 +57,8 @@ fn run_bundled(name: &str, text: &str) -> Layer {
 }
 
 /// The lowest layer of settings.
-pub fn built_in_style() -> &'static Layer {
-    static LAYER: LazyLock<Layer> = LazyLock::new(|| {
+pub fn built_in_style() -> &'static SettingsLayer {
+    static LAYER: LazyLock<SettingsLayer> = LazyLock::new(|| {
         let mut layer = run_bundled(
             "<built-in style>",
             include_str!("../../scripts/built-in.rhai"),
@@ -78,7 +78,7 @@ pub fn built_in_style() -> &'static Layer {
 
 /// The layer of the preset with this name. [`built_in_style`] must have run the scripts already, as
 /// it has in any session, since one script cannot start inside another.
-pub(super) fn layer_of(name: &str) -> Result<&'static Layer> {
+pub(super) fn layer_of(name: &str) -> Result<&'static SettingsLayer> {
     let Some(index) = NAMES.iter().position(|known| *known == name) else {
         return Err(Diagnostic::error(format!("no preset is named {name:?}"))
             .hint(format!("there are: {}", NAMES.join(", ")))

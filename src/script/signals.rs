@@ -9,7 +9,7 @@ use super::interpreter::RhaiResult;
 use super::limits::{at_closure_moment, is_in_closure};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::look::{
-    Keys, MAX_STEPS, Moment, OPERATORS, Operator, Signal, VARIABLES, stepped,
+    KeyframedNumber, MAX_STEPS, Moment, OPERATORS, Operator, Signal, VARIABLES, stepped,
 };
 
 /// Operators whose versions in Rhai keep integers whole, and so stay in use for plain numbers.
@@ -71,7 +71,7 @@ pub fn to_named_dynamic(signal: Signal, name: &str) -> Dynamic {
 fn to_dynamic(signal: Signal) -> Dynamic {
     match at_closure_moment(|moment| {
         signal.at(Moment {
-            present: None,
+            context: None,
             ..moment
         })
     }) {
@@ -199,7 +199,7 @@ fn register_integer_arithmetic(engine: &mut Engine) {
 }
 
 fn apply(operator: &'static Operator, arguments: &[&mut Dynamic]) -> RhaiResult<Dynamic> {
-    if operator.remembers() && is_in_closure() {
+    if operator.is_stateful() && is_in_closure() {
         let name = operator.name;
         return Err(format!(
             "`{name}` goes by earlier frames, so it must be made outside the closure: let x = {name}(...);"
@@ -231,7 +231,7 @@ fn keys(
             error.hint("keys([[0, 1], [2.5, 4]]) goes from 1 to 4 in 2.5 seconds"),
         ));
     };
-    let mut signals: Array = Keys::for_each_part(&keyframes, ease, repeat)
+    let mut signals: Array = KeyframedNumber::per_component(&keyframes, ease, repeat)
         .map_err(throw)?
         .into_iter()
         .map(|keys| to_dynamic(Signal::Keyed(keys.into())))

@@ -8,7 +8,7 @@ use rhai::{AST, ASTNode, Expr, FnPtr, Module, NativeCallContext, Position};
 
 use super::interpreter::ENGINE;
 use super::{errors, lexer};
-use crate::base::diagnostic::{Result, Source, Span};
+use crate::base::diagnostic::{Result, SourceText, Span};
 use crate::engine::look::Name;
 
 /// All the sources that have been compiled.
@@ -22,7 +22,7 @@ pub struct SourceMap {
 }
 
 struct CompiledSource {
-    source: Arc<Source>,
+    source: Arc<SourceText>,
     /// The folder that the files which it names are relative to.
     folder: PathBuf,
     /// The byte offset at which each line starts.
@@ -53,7 +53,7 @@ impl SourceMap {
         Ok(ast)
     }
 
-    fn record_closures(&mut self, ast: &AST, source: &Arc<Source>) {
+    fn record_closures(&mut self, ast: &AST, source: &Arc<SourceText>) {
         ast.walk(&mut |path| {
             if let Some(ASTNode::Expr(Expr::DynamicConstant(value, position))) = path.last()
                 && let Some(pointer) = value.read_lock::<FnPtr>()

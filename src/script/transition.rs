@@ -5,7 +5,7 @@ use rhai::{Dynamic, Engine, NativeCallContext};
 use super::output::with_current_call;
 use super::signals;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::look::{Choice, Group, Node, Number, Value, Wait};
+use crate::engine::look::{Choice, Group, LookNode, Number, Value, Wait};
 
 /// The transition that an input or a saved script asks for. What is `None` is as `stage()` has it.
 #[derive(Clone, Copy, Default)]
@@ -35,7 +35,7 @@ fn beats(param: &str, given: &Dynamic) -> Result<f64> {
             "`{param}` takes a plain number of beats"
         )));
     };
-    let key = Node::defaults(Group::Stage).key(param);
+    let key = LookNode::defaults(Group::Stage).key(param);
     key.param()
         .accept(Value::Numbers(vec![Number::constant(beats)]))?;
     Ok(beats)

@@ -9,17 +9,17 @@ use super::models::{LoadedModel, ModelKey, ModelSpans};
 use crate::assets::cache::{AssetCache, FileStamps};
 use crate::assets::file_stamp::FileStamp;
 use crate::assets::files::{FileSystem, read_bytes};
-use crate::assets::import::{self, Reading, decode_within};
+use crate::assets::import::{self, ImportContext, decode_downscaled};
 use crate::assets::sound_file::read_sound;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::progress::Listener;
+use crate::base::progress::ProgressListener;
 use crate::engine::audio::SoundTrack;
-use crate::engine::display::{ProjectionAssets, Wall, WarpMesh};
-use crate::engine::drawing::media::{Pictures, Purpose};
-use crate::engine::look::{Group, Look, Moment, Name, Node, Setting, Value};
+use crate::engine::display::{MeshScreen, ProjectionAssets, WarpMesh};
+use crate::engine::drawing::media::{PictureUse, Pictures};
+use crate::engine::look::{Group, Look, LookNode, Moment, Name, Setting, Value};
 use crate::engine::mesh::{Mesh, MeshOptions};
 use crate::engine::pipeline::Show;
-use crate::engine::scene::asset::Texture;
+use crate::engine::scene::asset::PatchTexture;
 
 const MAX_PICTURE_BYTES: u64 = 1 << 27;
 const MAX_PICTURES: usize = 64;
@@ -28,10 +28,10 @@ const MAX_PICTURES: usize = 64;
 #[derive(Default)]
 pub struct AssetStore {
     /// Is told how the loading of each model is getting on.
-    pub progress_listener: Option<Listener>,
+    pub progress_listener: Option<ProgressListener>,
     models: AssetCache<ModelKey, LoadedModel>,
-    pictures: AssetCache<(PathBuf, Purpose), Texture>,
-    walls: AssetCache<PathBuf, Arc<Wall>>,
+    pictures: AssetCache<(PathBuf, PictureUse), PatchTexture>,
+    walls: AssetCache<PathBuf, Arc<MeshScreen>>,
     warps: AssetCache<PathBuf, Arc<WarpMesh>>,
     sounds: AssetCache<PathBuf, Arc<SoundTrack>>,
 }
@@ -58,7 +58,7 @@ impl AssetStore {
     /// Every picture that a setting of `look` names.
     pub fn pictures(&mut self, files: &dyn FileSystem, look: &Look) -> Result<Pictures> {
         let mut pictures = Pictures::new();
-        for (purpose, group, param) in Purpose::ALL {
+        for (purpose, group, param) in PictureUse::ALL {
             for node in look.defined().filter(|node| node.group == group) {
                 let setting = look.setting(&node.key(param));
                 let Value::File(path) = &setting.value else {
@@ -72,7 +72,7 @@ impl AssetStore {
                 let texture = self
                     .pictures
                     .get_or_load(&key, |stamps| load_picture(files, &key, stamps))
-                    .map_err(|error| error.blamed_on(setting.span.as_ref()))?;
+                    .map_err(|error| error.attributed_to(setting.span.as_ref()))?;
                 pictures.insert(key, texture.clone());
             }
         }
@@ -81,11 +81,11 @@ impl AssetStore {
 
     /// The mesh and the warp that `screen()` names.
     pub fn projection(&mut self, files: &dyn FileSystem, look: &Look) -> Result<ProjectionAssets> {
-        let screen = Node::defaults(Group::Screen);
+        let screen = LookNode::defaults(Group::Screen);
         let mesh = look.setting(&screen.key("mesh"));
         let warp = look.setting(&screen.key("warp"));
         Ok(ProjectionAssets {
-            wall: named_by(mesh, &mut self.walls, files, read_wall)?,
+            mesh_screen: named_by(mesh, &mut self.walls, files, read_wall)?,
             warp: named_by(warp, &mut self.warps, files, import::warp::read)?,
         })
     }
@@ -96,7 +96,7 @@ impl AssetStore {
         files: &dyn FileSystem,
         look: &Look,
     ) -> Result<Option<Arc<SoundTrack>>> {
-        let setting = look.setting(&Node::defaults(Group::Sound).key("file"));
+        let setting = look.setting(&LookNode::defaults(Group::Sound).key("file"));
         named_by(setting, &mut self.sounds, files, read_sound)
     }
 
@@ -125,16 +125,17 @@ impl AssetStore {
             used.as_ref().is_some_and(|used| Arc::ptr_eq(used, cached))
         }
         self.models.retain(|_, loaded| {
-            let mut instances = show.scene.actors.iter();
+            let mut instances = show.scene.instances.iter();
             instances.any(|instance| Arc::ptr_eq(&instance.model, &loaded.model))
         });
         self.pictures
             .retain(|key, _| show.pictures.contains_key(key));
-        self.sounds.retain(|_, sound| is_same(&show.track, sound));
+        self.sounds
+            .retain(|_, sound| is_same(&show.sound_track, sound));
         self.walls
-            .retain(|_, wall| is_same(&show.fittings.wall, wall));
+            .retain(|_, wall| is_same(&show.projection_assets.mesh_screen, wall));
         self.warps
-            .retain(|_, warp| is_same(&show.fittings.warp, warp));
+            .retain(|_, warp| is_same(&show.projection_assets.warp, warp));
     }
 
     /// The files of the loaded assets, each with the stamp that it had when it was read.
@@ -172,7 +173,7 @@ fn named_by<T>(
         .get_or_load(path, |stamps| {
             load_file(files, path, stamps, read).map(Arc::new)
         })
-        .map_err(|error| error.blamed_on(setting.span.as_ref()))?;
+        .map_err(|error| error.attributed_to(setting.span.as_ref()))?;
     Ok(Some(asset.clone()))
 }
 
@@ -203,16 +204,16 @@ pub fn with_relative_name(error: Diagnostic, files: &dyn FileSystem, path: &Path
 
 fn load_picture(
     files: &dyn FileSystem,
-    (path, purpose): &(PathBuf, Purpose),
+    (path, purpose): &(PathBuf, PictureUse),
     stamps: &mut FileStamps,
-) -> Result<Texture> {
+) -> Result<PatchTexture> {
     load_file(files, path, stamps, |path| read_picture(path, *purpose))
 }
 
-fn read_picture(path: &Path, purpose: Purpose) -> Result<Texture> {
+fn read_picture(path: &Path, purpose: PictureUse) -> Result<PatchTexture> {
     let bytes = read_bytes(path, MAX_PICTURE_BYTES)?;
     let format = ImageFormat::from_path(path).ok();
-    let (mut picture, orientation) = decode_within(&bytes, format, purpose.largest_side())
+    let (mut picture, orientation) = decode_downscaled(&bytes, format, purpose.largest_side())
         .map_err(|error| {
             Diagnostic::error(format!("cannot read the picture: {}", error.summary()))
                 .in_file(path)
@@ -222,9 +223,9 @@ fn read_picture(path: &Path, purpose: Purpose) -> Result<Texture> {
     Ok(purpose.prepare(picture.into_rgba8()))
 }
 
-fn read_wall(path: &Path) -> Result<Wall> {
-    let geometry = import::read(path, &mut Reading::default())?.at_rest();
-    Wall::new(Mesh::new(geometry, MeshOptions::default())).ok_or_else(|| {
+fn read_wall(path: &Path) -> Result<MeshScreen> {
+    let geometry = import::read(path, &mut ImportContext::default())?.merged_geometry();
+    MeshScreen::new(Mesh::new(geometry, MeshOptions::default())).ok_or_else(|| {
         Diagnostic::error("seen from +Z this model has no area, so it cannot be a screen")
             .in_file(path)
             .hint("export it with Y up, and facing +Z")

@@ -10,9 +10,9 @@ use super::sketching::{layers as sketch_layers, placement};
 use super::{Errors, cue_keys};
 use crate::assets::files::FileSystem;
 use crate::base::diagnostic::Diagnostic;
-use crate::engine::display::Shape;
+use crate::engine::display::ScreenShape;
 use crate::engine::look::{
-    self, Group, Layer, Look, Moment, Name, Node, Screen, Setting, Value, WarpMethod,
+    self, Group, Look, LookNode, Moment, Name, Screen, Setting, SettingsLayer, Value, WarpMethod,
 };
 use crate::engine::marks::PlacedSketch;
 use crate::engine::pipeline::{Request, Show};
@@ -93,8 +93,8 @@ impl ShowBuilder<'_> {
         if stack.has_emptied_demo(&models) {
             look = stack.look_without_demo_framing()?;
         }
-        let offers = models.iter().flat_map(|(name, model)| model.offers(name));
-        Ok((look.offering(offers.collect()), models))
+        let offers = models.iter().flat_map(|(name, model)| model.items(name));
+        Ok((look.with_model_items(offers.collect()), models))
     }
 
     /// Loads the other assets, builds the scene and places the sketches on it.
@@ -118,13 +118,13 @@ impl ShowBuilder<'_> {
             scene,
             look,
             pictures,
-            fittings: projection,
+            projection_assets: projection,
             sketches,
-            current: console.sketches.current().cloned(),
-            track: sound,
+            current_sketch: console.sketches.current().cloned(),
+            sound_track: sound,
             code: console.recent_code.clone(),
-            inputs: console.inputs.len(),
-            fade: None,
+            input_count: console.inputs.len(),
+            dissolve: None,
         })
     }
 }
@@ -132,12 +132,12 @@ impl ShowBuilder<'_> {
 /// The layers of settings above the built-in style, from the lowest up.
 struct LayerStack<'a> {
     /// What the sketches define, which scripts may restyle.
-    sketch_definitions: Layer,
+    sketch_definitions: SettingsLayer,
     files: &'a FileLayers,
     /// The lines that sketches have claimed.
-    sketch_claims: Layer,
+    sketch_claims: SettingsLayer,
     /// The console's layer, without the settings that give way to a file's.
-    console: Layer,
+    console: SettingsLayer,
 }
 
 impl<'a> LayerStack<'a> {
@@ -148,7 +148,7 @@ impl<'a> LayerStack<'a> {
         let mut stack = Self {
             sketch_definitions: sketch_layers::definitions(&console.sketches, &files.layers)?,
             files,
-            sketch_claims: Layer::default(),
+            sketch_claims: SettingsLayer::default(),
             console: console.layer.clone(),
         };
         for key in console.overridden_by(files) {
@@ -166,7 +166,7 @@ impl<'a> LayerStack<'a> {
     }
 
     /// All the layers, from the lowest up.
-    fn layers(&self) -> Vec<&Layer> {
+    fn layers(&self) -> Vec<&SettingsLayer> {
         let mut layers = vec![built_in_style(), &self.sketch_definitions];
         layers.extend(&self.files.layers);
         layers.extend([&self.sketch_claims, &self.console]);
@@ -177,7 +177,8 @@ impl<'a> LayerStack<'a> {
     fn has_emptied_demo(&self, models: &Models) -> bool {
         let is_of_demo = |name: &Name| {
             let demo = &self.files.layers[0];
-            demo.named.contains_key(&Node::named(Group::Object, name))
+            demo.named
+                .contains_key(&LookNode::named(Group::Object, name))
         };
         self.files.uses_demo && !models.iter().any(|(name, _)| is_of_demo(name))
     }
@@ -196,8 +197,9 @@ impl<'a> LayerStack<'a> {
     /// Fails if a scene or a script uses a name that nothing defines. Returns the errors for such
     /// names in the console and in saved consoles, which the caller may tolerate.
     fn check_names(&self, look: &Look) -> Result<Errors, Errors> {
-        let check =
-            |layer: &Layer| -> Errors { look::check_names(layer, look).into_iter().collect() };
+        let check = |layer: &SettingsLayer| -> Errors {
+            look::check_names(layer, look).into_iter().collect()
+        };
         let (written, saved_consoles) = self.files.split_at_saved_consoles();
         let in_files: Errors = written.iter().flat_map(check).collect();
         if !in_files.is_empty() {
@@ -211,9 +213,9 @@ impl<'a> LayerStack<'a> {
     fn unused_names(&self, book: &Sketchbook) -> Vec<Diagnostic> {
         let mut used_by_sketches = Vec::new();
         for sketch in &book.sketches {
-            used_by_sketches.push(Node::named(Group::Brush, &sketch.brush));
+            used_by_sketches.push(LookNode::named(Group::Brush, &sketch.brush));
             if sketch.kind.is_on_lines() {
-                used_by_sketches.push(Node::named(Group::Brush, &sketch.name));
+                used_by_sketches.push(LookNode::named(Group::Brush, &sketch.name));
             }
         }
         let layers = self.layers();
@@ -230,23 +232,23 @@ fn check_screen(show: &Show) -> Result<Option<Diagnostic>, Diagnostic> {
     let ignored_errors = RefCell::default();
     let start = Moment::new(0.0, &ignored_errors);
     let request = Request::of_film(show, 0, 1.0, [1, 1]);
-    let (seating, faults) = show.seating(&request, &[], start);
+    let (seating, faults) = show.arrange_eyes(&request, &[], start);
     for fault in faults {
         if !is_animated(&show.look.setting(&fault.key).value) {
-            return Err(fault.blamed(&show.look));
+            return Err(fault.into_diagnostic(&show.look));
         }
     }
-    let display = &seating.eyes[0].1.venue;
+    let display = &seating.eyes[0].1.display;
     let screen: Screen = show.look.read(None, start);
     let lacks_method = screen.method == WarpMethod::Vertex
-        && !display.can_bend()
-        && !matches!(display.shape, Shape::Plane);
+        && !display.supports_vertex_method()
+        && !matches!(display.shape, ScreenShape::Plane);
     if !lacks_method {
         return Ok(None);
     }
     let method = show
         .look
-        .setting(&Node::defaults(Group::Screen).key("method"));
+        .setting(&LookNode::defaults(Group::Screen).key("method"));
     let warning = Diagnostic::warning(
         "only the conCave and the cylinder have a vertex method, so the pixel method is used",
     );

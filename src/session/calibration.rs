@@ -9,7 +9,7 @@ use super::{Inputs, hand_edits};
 use crate::assets::atomic_write;
 use crate::assets::files::{FileSystem, parse_source};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::look::{Group, Key, Layer, Value};
+use crate::engine::look::{Group, SettingKey, SettingsLayer, Value};
 use crate::engine::scene::file::{self as scene_file, VERSION};
 use crate::script::MAX_SOURCE_BYTES;
 
@@ -29,8 +29,12 @@ impl CalibrationFile {
     }
 
     /// The settings that were kept. `tried` gets the file, if there is one.
-    pub fn load(&self, files: &dyn FileSystem, tried: &mut BTreeSet<PathBuf>) -> Result<Layer> {
-        let mut layer = Layer::default();
+    pub fn load(
+        &self,
+        files: &dyn FileSystem,
+        tried: &mut BTreeSet<PathBuf>,
+    ) -> Result<SettingsLayer> {
+        let mut layer = SettingsLayer::default();
         if files.has_source(&self.path) {
             tried.insert(self.path.clone());
             let scene = parse_source(files, &self.path, MAX_SOURCE_BYTES, |source| {
@@ -49,7 +53,7 @@ impl CalibrationFile {
         watched: &mut BTreeSet<PathBuf>,
     ) -> Result<Vec<String>> {
         let console = document.console();
-        let overridden: BTreeSet<&Key> = console.overridden_by(document.files()).collect();
+        let overridden: BTreeSet<&SettingKey> = console.overridden_by(document.files()).collect();
         let mut constants = Vec::new();
         let mut lines = Vec::new();
         for (key, setting) in &console.layer.settings {
@@ -85,7 +89,7 @@ impl CalibrationFile {
     }
 
     /// The file's text for the settings in `layer`.
-    fn text(&self, layer: &Layer) -> String {
+    fn text(&self, layer: &SettingsLayer) -> String {
         let mut text = format!(
             "// Written by :keep. It outranks the scene and its scripts.\nScene(\n    version: {VERSION},\n"
         );
@@ -104,7 +108,7 @@ impl CalibrationFile {
     }
 }
 
-fn is_calibration(key: &Key) -> bool {
+fn is_calibration(key: &SettingKey) -> bool {
     matches!(key.node.group, Group::Screen | Group::Stereo)
         && !CALIBRATION_AIDS.contains(&key.param().name)
 }

@@ -3,7 +3,7 @@
 use super::console::ConsoleState;
 use super::document::Document;
 use super::file_layers::FileLayers;
-use super::{Errors, Report};
+use super::{ChangeReport, Errors};
 use crate::base::diagnostic::Diagnostic;
 
 /// All that a look is built from. Unlike a step of undo, it holds the files' layers too.
@@ -42,7 +42,7 @@ impl Checkpoints {
     }
 
     /// Returns `document` to the last good look, as a step that can be undone. Sketches stay as they are.
-    pub fn go_back(&mut self, document: &mut Document) -> Result<Report, Errors> {
+    pub fn go_back(&mut self, document: &mut Document) -> Result<ChangeReport, Errors> {
         let Some(Checkpoint { files, mut console }) = self.last_good.clone() else {
             return Err(vec![Diagnostic::error("there is no earlier look")]);
         };
@@ -50,7 +50,7 @@ impl Checkpoints {
         console.last_step = ":back".into();
         let warnings = document.push_step_with_files(files, console)?;
         self.approved = None;
-        Ok(Report {
+        Ok(ChangeReport {
             lines: vec!["back at the last good look; a save brings the files in again".into()],
             warnings,
         })

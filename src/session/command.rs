@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Edit;
+use super::SketchEdit;
 
 /// One change to a session, as a value. Takes and journals store these, so the names are part of their format.
 #[derive(Clone, Serialize, Deserialize)]
@@ -16,7 +16,7 @@ pub enum SessionCommand {
     Input(String),
     Undo,
     Redo,
-    Sketch(Edit),
+    Sketch(SketchEdit),
     /// Takes in the strokes of this journal or file of sketches, or else of the journal that was offered.
     Recover(Option<PathBuf>),
     /// Marks the present look as good. Once the look changes, it is the one that `Back` returns to.

@@ -9,9 +9,10 @@ use super::file_layers::FileLayers;
 use super::sketching::SketchBuffer;
 use super::{Errors, builder};
 use crate::assets::files::FileSystem;
-use crate::base::diagnostic::{Source, Span};
+use crate::base::diagnostic::{SourceText, Span};
 use crate::engine::look::{
-    Clock, Feeds, Key, Layer, Look, Moment, Node, Setting, Signal, SignalContext, SignalMemory,
+    Clock, Feeds, Look, LookNode, Moment, Setting, SettingKey, SettingsLayer, Signal,
+    SignalContext, SignalMemory,
 };
 use crate::engine::scene::sketches::SketchKind;
 use crate::script::{Environment, ScriptOutput, ScriptValue, TransitionRequest};
@@ -23,17 +24,17 @@ const MAX_RECENT_LINE_CHARS: usize = 160;
 #[derive(Clone, Default)]
 pub struct ConsoleState {
     /// The top layer of settings.
-    pub layer: Layer,
+    pub layer: SettingsLayer,
     pub environment: Environment,
     /// The inputs that are in effect, which `:save` writes.
-    pub inputs: Vec<Arc<Source>>,
+    pub inputs: Vec<Arc<SourceText>>,
     pub sketches: SketchBuffer,
     /// What `:undo` would take back, in words.
     pub last_step: String,
     /// The latest lines of code, typed or saved, which the audience can be shown.
     pub recent_code: Vec<String>,
     /// The settings of `layer` to which a file has since given a new value.
-    shadowed: BTreeSet<Key>,
+    shadowed: BTreeSet<SettingKey>,
 }
 
 /// The result of one input, which has not been applied yet.
@@ -54,7 +55,7 @@ impl ConsoleState {
         &self,
         files: &FileLayers,
         file_system: &Arc<dyn FileSystem>,
-        source: Arc<Source>,
+        source: Arc<SourceText>,
         now: f64,
     ) -> Result<Evaluation, Errors> {
         let mut output = ScriptOutput::for_console(
@@ -107,7 +108,7 @@ impl ConsoleState {
     }
 
     /// Whether this state already has `setting`, from the same call.
-    fn holds(&self, key: &Key, setting: &Setting) -> bool {
+    fn holds(&self, key: &SettingKey, setting: &Setting) -> bool {
         let own = self.layer.settings.get(key);
         own.is_some_and(|own| own.is_same_call(setting))
     }
@@ -129,7 +130,7 @@ impl ConsoleState {
     }
 
     /// Makes the console's settings among `changed` give way to the files' new values.
-    pub fn shadow(&mut self, changed: &[Key]) {
+    pub fn shadow(&mut self, changed: &[SettingKey]) {
         for key in changed {
             if self.layer.settings.contains_key(key) {
                 self.shadowed.insert(key.clone());
@@ -138,7 +139,10 @@ impl ConsoleState {
     }
 
     /// The settings that give way to one in `files`. Each returns if the file drops its own.
-    pub fn overridden_by<'a>(&'a self, files: &'a FileLayers) -> impl Iterator<Item = &'a Key> {
+    pub fn overridden_by<'a>(
+        &'a self,
+        files: &'a FileLayers,
+    ) -> impl Iterator<Item = &'a SettingKey> {
         self.shadowed
             .iter()
             .filter(|key| files.setting(key).is_some())
@@ -180,7 +184,7 @@ impl SignalSnapshot {
         let ignored_errors = RefCell::default();
         signal.at(Moment {
             clock: self.clock,
-            present: Some(&context),
+            context: Some(&context),
             ..Moment::new(now, &ignored_errors)
         })
     }
@@ -207,7 +211,7 @@ pub fn describe_value(
 }
 
 /// The calls that give `node` its settings in `look`, leaving out the defaults.
-pub fn describe_node(node: &Node, look: &Look) -> String {
+pub fn describe_node(node: &LookNode, look: &Look) -> String {
     let mut calls = node.to_string();
     for (setting, param) in look.settings(node).iter().zip(node.group.params()) {
         let value = setting.value.to_string();

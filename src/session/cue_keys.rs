@@ -1,7 +1,7 @@
 //! The keys of cues that the window also has a use for.
 
 use crate::base::diagnostic::Diagnostic;
-use crate::engine::look::{Group, Look, Node};
+use crate::engine::look::{Group, Look, LookNode};
 
 /// The window's keys for when a show goes wrong, with what they do. No cue can take them.
 const SAFETY_KEYS: [(&str, &str); 3] = [
@@ -45,7 +45,7 @@ pub fn is_safety_key(key: &str) -> bool {
 pub fn conflicts(look: &Look) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     for name in look.defined_names(Group::Cue) {
-        let setting = look.setting(&Node::named(Group::Cue, name).key("key"));
+        let setting = look.setting(&LookNode::named(Group::Cue, name).key("key"));
         let Some(key) = setting.value.text() else {
             continue;
         };

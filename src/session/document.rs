@@ -8,10 +8,10 @@ use super::builder::{BuiltShow, ShowBuilder};
 use super::console::{ConsoleState, Evaluation};
 use super::file_layers::FileLayers;
 use super::history::UndoHistory;
-use super::{Errors, Report};
+use super::{ChangeReport, Errors};
 use crate::assets::files::{Disk, FileSystem};
-use crate::base::diagnostic::{Diagnostic, Source};
-use crate::engine::look::Key;
+use crate::base::diagnostic::{Diagnostic, SourceText};
+use crate::engine::look::SettingKey;
 use crate::engine::pipeline::Show;
 use crate::engine::scene::Scene;
 use crate::engine::scene::sketches::Sketchbook;
@@ -101,13 +101,13 @@ impl Document {
     }
 
     /// Runs a console input, without applying its result.
-    pub fn evaluate(&self, source: Arc<Source>, now: f64) -> Result<Evaluation, Errors> {
+    pub fn evaluate(&self, source: Arc<SourceText>, now: f64) -> Result<Evaluation, Errors> {
         self.console
             .evaluate(&self.files, &self.file_system, source, now)
     }
 
     /// The show as it would be after one more input.
-    pub fn preview(&mut self, source: Arc<Source>, now: f64) -> Result<Arc<Show>, Errors> {
+    pub fn preview(&mut self, source: Arc<SourceText>, now: f64) -> Result<Arc<Show>, Errors> {
         let evaluation = self.evaluate(source, now)?;
         let built = self.build_console(&evaluation.console);
         // Closures of the present show must see their own variables again.
@@ -128,7 +128,7 @@ impl Document {
 
     /// Swaps in reloaded files. A setting to which they give a new value then outranks the console's.
     pub fn replace_files(&mut self, files: FileLayers) -> Result<Vec<Diagnostic>, Errors> {
-        let changed: Vec<Key> = files.changes_since(&self.files).collect();
+        let changed: Vec<SettingKey> = files.changes_since(&self.files).collect();
         let mut console = self.console.clone();
         console.shadow(&changed);
         if !self.is_starting {
@@ -178,7 +178,7 @@ impl Document {
         self.history.push(self.console.clone());
     }
 
-    pub fn undo(&mut self) -> Result<Report, Errors> {
+    pub fn undo(&mut self) -> Result<ChangeReport, Errors> {
         let Some(previous) = self.history.previous().cloned() else {
             return Err(vec![Diagnostic::error("there is nothing to undo")]);
         };
@@ -187,10 +187,10 @@ impl Document {
         let warnings = self.install(previous, built);
         let lines = vec![format!("undid {}", undone.last_step)];
         self.history.step_back(undone);
-        Ok(Report { lines, warnings })
+        Ok(ChangeReport { lines, warnings })
     }
 
-    pub fn redo(&mut self) -> Result<Report, Errors> {
+    pub fn redo(&mut self) -> Result<ChangeReport, Errors> {
         let Some(next) = self.history.next().cloned() else {
             return Err(vec![Diagnostic::error("there is nothing to redo")]);
         };
@@ -199,7 +199,7 @@ impl Document {
         let warnings = self.install(next, built);
         let lines = vec![format!("redid {}", self.console.last_step)];
         self.history.step_forward(before);
-        Ok(Report { lines, warnings })
+        Ok(ChangeReport { lines, warnings })
     }
 
     /// Builds a new console on the present files. An unknown name that it brings is an error. Those

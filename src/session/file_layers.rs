@@ -8,8 +8,8 @@ use super::calibration::CalibrationFile;
 use super::inputs::{Inputs, is_script};
 use crate::assets::files::{FileSystem, parse_source};
 use crate::assets::import;
-use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
-use crate::engine::look::{Group, Key, Layer, Node, Setting, Value};
+use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
+use crate::engine::look::{Group, LookNode, Setting, SettingKey, SettingsLayer, Value};
 use crate::engine::scene::file as scene_file;
 use crate::script::{Environment, MAX_SOURCE_BYTES, ScriptOutput, TransitionRequest, lexer};
 
@@ -21,7 +21,7 @@ const DEMO_SCRIPT: &str = include_str!("../../scripts/demo.rhai");
 pub struct FileLayers {
     /// From the lowest up: the demo if it is used, the scenes, the scripts, the screen's
     /// calibration, and the consoles that were saved as scripts.
-    pub layers: Vec<Layer>,
+    pub layers: Vec<SettingsLayer>,
     /// How many of the top layers are saved consoles.
     saved_console_count: usize,
     /// The scripts' variables and functions.
@@ -61,7 +61,7 @@ impl FileLayers {
         // A script that has nothing to draw is tried out on the demo.
         let has_objects = layers
             .iter()
-            .flat_map(Layer::defined)
+            .flat_map(SettingsLayer::defined)
             .any(|node| node.group == Group::Object);
         let has_only_scripts = inputs.files.iter().all(|path| is_script(path));
         let uses_demo = scripts.wants_demo || (!has_objects && has_only_scripts);
@@ -83,22 +83,23 @@ impl FileLayers {
     }
 
     /// The layers below the saved consoles, and the saved consoles.
-    pub fn split_at_saved_consoles(&self) -> (&[Layer], &[Layer]) {
+    pub fn split_at_saved_consoles(&self) -> (&[SettingsLayer], &[SettingsLayer]) {
         self.layers
             .split_at(self.layers.len() - self.saved_console_count)
     }
 
     /// The setting for `key` in the highest layer that has one.
-    pub fn setting(&self, key: &Key) -> Option<&Setting> {
+    pub fn setting(&self, key: &SettingKey) -> Option<&Setting> {
         let mut from_the_top = self.layers.iter().rev();
         from_the_top.find_map(|layer| layer.settings.get(key))
     }
 
     /// The settings that have a new value. One that was removed does not count.
-    pub fn changes_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = Key> + 'a {
+    pub fn changes_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = SettingKey> + 'a {
         // Values are compared as they are written, because closures have no other equality.
-        let written =
-            |files: &Self, key: &Key| files.setting(key).map(|setting| setting.value.to_string());
+        let written = |files: &Self, key: &SettingKey| {
+            files.setting(key).map(|setting| setting.value.to_string())
+        };
         self.layers
             .iter()
             .flat_map(|layer| layer.settings.keys())
@@ -145,7 +146,7 @@ impl FileRunner {
         for script in &scene.scripts {
             let mention = Span::whole(&source).narrowed_to_string(&script.to_string_lossy());
             self.run_script(&folder.join(script), output)
-                .map_err(|error| error.blamed_on(Some(&mention)))?;
+                .map_err(|error| error.attributed_to(Some(&mention)))?;
         }
         Ok(())
     }
@@ -162,7 +163,7 @@ impl FileRunner {
 
     fn run_source(
         &mut self,
-        source: &Arc<Source>,
+        source: &Arc<SourceText>,
         folder: &Path,
         output: &mut ScriptOutput,
     ) -> Result<()> {
@@ -182,16 +183,16 @@ pub(super) fn base_folder(path: &Path) -> &Path {
 }
 
 /// Adds an object for a model file. Its name is the file's stem, with a number if that is taken.
-fn add_model(layer: &mut Layer, path: &Path) -> Result<()> {
-    let stem = import::name_of(path);
-    let mut node = Node::named(Group::Object, &stem);
+fn add_model(layer: &mut SettingsLayer, path: &Path) -> Result<()> {
+    let stem = import::model_name(path);
+    let mut node = LookNode::named(Group::Object, &stem);
     let mut number = 1;
     while layer.named.contains_key(&node) {
         number += 1;
-        node = Node::named(Group::Object, &format!("{stem}-{number}"));
+        node = LookNode::named(Group::Object, &format!("{stem}-{number}"));
     }
     layer
-        .name(&node, None)
+        .record_name(&node, None)
         .map_err(|error| error.in_file(path))?;
     let setting = Setting {
         value: Value::File(path.into()),
@@ -201,11 +202,12 @@ fn add_model(layer: &mut Layer, path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn demo_layer() -> Result<Layer> {
+fn demo_layer() -> Result<SettingsLayer> {
     let no_folder = Path::new("");
     let mut output = ScriptOutput::default();
-    output.layer = scene_file::parse(&Source::new("<demo scene>", DEMO_SCENE), no_folder)?.layer;
-    let script = Source::new("<demo script>", DEMO_SCRIPT);
+    output.layer =
+        scene_file::parse(&SourceText::new("<demo scene>", DEMO_SCENE), no_folder)?.layer;
+    let script = SourceText::new("<demo script>", DEMO_SCRIPT);
     FileRunner::default().run_source(&script, no_folder, &mut output)?;
     Ok(output.layer)
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::assets::atomic_write;
 use crate::assets::output_paths::unused_name;
-use crate::base::diagnostic::{Diagnostic, Result, Source};
+use crate::base::diagnostic::{Diagnostic, Result, SourceText};
 
 /// Copies the file at `path` to a free name, unless it reads as `regenerated`, which is how inkloop
 /// would write the same content. Rewriting would otherwise drop comments, and fields that `:keep`
@@ -13,7 +13,7 @@ pub fn copy_aside(path: &Path, regenerated: &str) -> Result<Option<String>> {
     let Ok(bytes) = std::fs::read(path) else {
         return Ok(None);
     };
-    let source = Source::decode(path, &bytes);
+    let source = SourceText::decode(path, &bytes);
     let words = source.text.split_whitespace();
     if words.eq(regenerated.split_whitespace()) {
         return Ok(None);

@@ -5,17 +5,17 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::base::diagnostic::Diagnostic;
-use crate::engine::look::feeds::{Source, USUAL_OSC_PORT};
+use crate::engine::look::feeds::{DEFAULT_OSC_PORT, FeedSource};
 use crate::engine::look::{
-    Choice, Group, Listening, Look, Moment, Name, Node, Pacemaker, Screen, Setting, SignalContext,
-    SignalMemory, Sound, Stage, Value,
+    Choice, Group, Listening, Look, LookNode, Moment, Name, Pacemaker, Screen, Setting,
+    SignalContext, SignalMemory, Sound, Stage, Value,
 };
 use crate::engine::pipeline::Show;
 use crate::script::lexer;
 
 /// A device or a port that a show opens when it is played live.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Listener {
+pub enum LiveInput {
     Microphone,
     Midi,
     Port {
@@ -27,7 +27,7 @@ pub enum Listener {
     },
 }
 
-impl fmt::Display for Listener {
+impl fmt::Display for LiveInput {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Microphone => write!(out, "the microphone"),
@@ -52,11 +52,11 @@ impl fmt::Display for Listener {
 }
 
 fn listen_setting(look: &Look, group: Group) -> &Setting {
-    look.setting(&Node::defaults(group).key("listen"))
+    look.setting(&LookNode::defaults(group).key("listen"))
 }
 
 /// Whether the `listen` setting of `group` comes from a file or a take, and not from the user.
-pub fn needs_allowance(look: &Look, group: Group) -> bool {
+pub fn needs_consent(look: &Look, group: Group) -> bool {
     // When an input calls a closure from a file, Rhai reports the closure's calls as the input's own.
     // So the input must also have the word `listen` at the reported place.
     let Some(span) = &listen_setting(look, group).span else {
@@ -67,25 +67,25 @@ pub fn needs_allowance(look: &Look, group: Group) -> bool {
 }
 
 /// The warning that the port of `group` stays on loopback.
-pub fn refusal(look: &Look, group: Group) -> Diagnostic {
+pub fn loopback_warning(look: &Look, group: Group) -> Diagnostic {
     Diagnostic::warning("a file may not listen on the network, so this port stays on loopback")
         .or_at(listen_setting(look, group).span.as_ref())
         .hint(format!(
             "start with `--allow network`, or type {}.listen(\"network\")",
-            Node::defaults(group)
+            LookNode::defaults(group)
         ))
 }
 
 /// Whether some cue has a value for `param`, such as a MIDI note.
 pub fn has_cue_with(look: &Look, param: &str) -> bool {
     look.defined_names(Group::Cue).any(|name| {
-        let setting = look.setting(&Node::named(Group::Cue, name).key(param));
+        let setting = look.setting(&LookNode::named(Group::Cue, name).key(param));
         !setting.value.is_off()
     })
 }
 
 /// The devices and ports that `show` would open.
-pub fn listeners(show: &Show) -> BTreeSet<Listener> {
+pub fn live_inputs(show: &Show) -> BTreeSet<LiveInput> {
     let look = &show.look;
     let ignored_errors = RefCell::default();
     let start = Moment::new(0.0, &ignored_errors);
@@ -94,17 +94,19 @@ pub fn listeners(show: &Show) -> BTreeSet<Listener> {
     let sound: Sound = look.read(None, start);
     let sources = sources_read(look);
     let mut listeners = BTreeSet::new();
-    if show.track.is_none() && (sound.device.is_some() || sources.contains(&Source::Sound)) {
-        listeners.insert(Listener::Microphone);
+    if show.sound_track.is_none()
+        && (sound.device.is_some() || sources.contains(&FeedSource::Sound))
+    {
+        listeners.insert(LiveInput::Microphone);
     }
     if stage.clock == Pacemaker::Midi
-        || sources.contains(&Source::Midi)
+        || sources.contains(&FeedSource::Midi)
         || has_cue_with(look, "note")
     {
-        listeners.insert(Listener::Midi);
+        listeners.insert(LiveInput::Midi);
     }
-    if stage.port.is_some() || sources.contains(&Source::Osc) || has_cue_with(look, "address") {
-        let number = stage.port.unwrap_or(USUAL_OSC_PORT);
+    if stage.port.is_some() || sources.contains(&FeedSource::Osc) || has_cue_with(look, "address") {
+        let number = stage.port.unwrap_or(DEFAULT_OSC_PORT);
         listeners.insert(port(look, Group::Stage, "OSC", number));
     }
     if screen.track {
@@ -114,10 +116,10 @@ pub fn listeners(show: &Show) -> BTreeSet<Listener> {
 }
 
 /// The port that `group` opens. It counts as on the network if any step of its `listen` setting is.
-fn port(look: &Look, group: Group, purpose: &'static str, number: f64) -> Listener {
+fn port(look: &Look, group: Group, purpose: &'static str, number: f64) -> LiveInput {
     let steps = listen_setting(look, group).value.alternatives();
     let mut words = steps.iter().filter_map(Value::text);
-    Listener::Port {
+    LiveInput::Port {
         purpose,
         number: number.round() as u16,
         is_on_network: words.any(|word| **word == *Listening::Network.word()),
@@ -125,19 +127,19 @@ fn port(look: &Look, group: Group, purpose: &'static str, number: f64) -> Listen
 }
 
 /// The sources of the feeds that the settings read at time 0, or that their closures mention.
-fn sources_read(look: &Look) -> BTreeSet<Source> {
+fn sources_read(look: &Look) -> BTreeSet<FeedSource> {
     let ignored_errors = RefCell::default();
     let context = SignalContext::new(Default::default(), &SignalMemory::default(), 0.0);
     let moment = Moment {
-        present: Some(&context),
+        context: Some(&context),
         ..Moment::new(0.0, &ignored_errors)
     };
     let mut sources = BTreeSet::new();
-    let parts: Vec<Node> = look
+    let parts: Vec<LookNode> = look
         .names(Group::Object)
         .into_iter()
         .filter(|name| look.selects_part(name))
-        .map(|name: &Name| Node::named(Group::Object, name))
+        .map(|name: &Name| LookNode::named(Group::Object, name))
         .collect();
     for setting in look
         .defined()
@@ -158,9 +160,17 @@ fn sources_read(look: &Look) -> BTreeSet<Source> {
             }
             // A closure may read a feed only in a branch that is taken later.
             let text = value.to_string();
-            sources.extend(lexer::code_tokens(&text).filter_map(|token| Source::named(token.text)));
+            sources.extend(
+                lexer::code_tokens(&text).filter_map(|token| FeedSource::named(token.text)),
+            );
         }
     }
-    sources.extend(context.asked.take().iter().map(|feed| Source::of(feed)));
+    sources.extend(
+        context
+            .feeds_read
+            .take()
+            .iter()
+            .map(|feed| FeedSource::of(feed)),
+    );
     sources
 }

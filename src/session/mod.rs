@@ -37,12 +37,12 @@ use std::sync::Arc;
 pub use command::SessionCommand;
 pub use console::SignalSnapshot;
 pub use inputs::{Inputs, STARTER};
-pub use sketching::{Edit, Toggle};
+pub use sketching::{SketchEdit, SketchToggle};
 
 use crate::assets::file_stamp::FileStamp;
 use crate::assets::files::FileSystem;
-use crate::base::diagnostic::{Diagnostic, Source};
-use crate::base::progress::Listener;
+use crate::base::diagnostic::{Diagnostic, SourceText};
+use crate::base::progress::ProgressListener;
 use crate::engine::look::{Group, Moment, Stage};
 use crate::engine::pipeline::Show;
 use crate::script::{ScriptValue, TransitionRequest, lexer};
@@ -58,13 +58,13 @@ pub type Errors = Vec<Diagnostic>;
 
 /// What a change that worked has to tell the user.
 #[derive(Default)]
-pub struct Report {
+pub struct ChangeReport {
     /// What the script printed, and then its result.
     pub lines: Vec<String>,
     pub warnings: Vec<Diagnostic>,
 }
 
-impl Report {
+impl ChangeReport {
     fn line(line: impl Into<String>) -> Self {
         Self {
             lines: vec![line.into()],
@@ -85,7 +85,7 @@ pub struct Session {
     /// The transition that the last change asked for.
     transition: TransitionRequest,
     /// The signals in the live picture's last frame. A signal that is typed alone is read from them.
-    pub latest: Option<SignalSnapshot>,
+    pub latest_signals: Option<SignalSnapshot>,
 }
 
 impl Session {
@@ -98,13 +98,13 @@ impl Session {
             saver: ScriptSaver::default(),
             source_files: BTreeSet::new(),
             transition: TransitionRequest::default(),
-            latest: None,
+            latest_signals: None,
             inputs,
         }
     }
 
     /// Sets the listener that is told how the loading of each model is getting on.
-    pub fn listen(&mut self, listener: Listener) {
+    pub fn set_progress_listener(&mut self, listener: ProgressListener) {
         self.document.assets.progress_listener = Some(listener);
     }
 
@@ -121,7 +121,7 @@ impl Session {
     // Commands
 
     /// Carries out `command`, and keeps track of the last good look. `now` is the clock's time.
-    pub fn perform(&mut self, command: SessionCommand, now: f64) -> Result<Report, Errors> {
+    pub fn perform(&mut self, command: SessionCommand, now: f64) -> Result<ChangeReport, Errors> {
         let show_before = self.show();
         let was_starting = self.document.is_starting();
         self.transition = TransitionRequest::default();
@@ -144,45 +144,45 @@ impl Session {
         file_system: Arc<dyn FileSystem>,
         command: SessionCommand,
         now: f64,
-    ) -> Result<Report, Errors> {
+    ) -> Result<ChangeReport, Errors> {
         let usual = std::mem::replace(&mut self.document.file_system, file_system);
         let result = self.perform(command, now);
         self.document.file_system = usual;
         result
     }
 
-    fn dispatch(&mut self, command: SessionCommand, now: f64) -> Result<Report, Errors> {
+    fn dispatch(&mut self, command: SessionCommand, now: f64) -> Result<ChangeReport, Errors> {
         match command {
             SessionCommand::Load if self.document.is_starting() => self.start(),
             SessionCommand::Load => self.reload(now),
             SessionCommand::Input(code) => self.evaluate(&code, now),
             SessionCommand::Undo => self.undo(),
             SessionCommand::Redo => self.redo(),
-            SessionCommand::Sketch(Edit::Draw { on, kind, part }) => {
+            SessionCommand::Sketch(SketchEdit::Draw { on, kind, part }) => {
                 // What is drawn on one copy of an object is drawn on them all.
-                let on = self.document.show().scene.origin_of(&on).clone();
-                self.sketch(Edit::Draw { on, kind, part })
+                let on = self.document.show().scene.settings_name_of(&on).clone();
+                self.edit_sketches(SketchEdit::Draw { on, kind, part })
             }
-            SessionCommand::Sketch(edit) => self.sketch(edit),
+            SessionCommand::Sketch(edit) => self.edit_sketches(edit),
             SessionCommand::Recover(named) => self.recover(named.as_deref()),
             SessionCommand::Approve => {
                 self.checkpoints.approve(&self.document);
-                Ok(Report::default())
+                Ok(ChangeReport::default())
             }
             SessionCommand::Back => self.checkpoints.go_back(&mut self.document),
             SessionCommand::EmptyStep => {
                 self.document.push_empty_step();
-                Ok(Report::default())
+                Ok(ChangeReport::default())
             }
         }
     }
 
-    pub fn undo(&mut self) -> Result<Report, Errors> {
+    pub fn undo(&mut self) -> Result<ChangeReport, Errors> {
         let report = self.document.undo()?;
         self.sketching.update_journal(&self.document, report)
     }
 
-    pub fn redo(&mut self) -> Result<Report, Errors> {
+    pub fn redo(&mut self) -> Result<ChangeReport, Errors> {
         let report = self.document.redo()?;
         self.sketching.update_journal(&self.document, report)
     }
@@ -193,7 +193,7 @@ impl Session {
     }
 
     /// The settings of `stage()`, overridden by the transition that the last command asked for.
-    pub fn manner(&self, now: f64) -> Stage {
+    pub fn transition_settings(&self, now: f64) -> Stage {
         let ignored_errors = RefCell::default();
         let moment = Moment::new(now, &ignored_errors);
         let stage: Stage = self.document.show().look.read(None, moment);
@@ -208,14 +208,14 @@ impl Session {
     // Loading files
 
     /// Loads the files and runs the `-e` code, stopping at the first that fails.
-    pub fn start(&mut self) -> Result<Report, Errors> {
+    pub fn start(&mut self) -> Result<ChangeReport, Errors> {
         let mut lines = self.reload(0.0)?.lines;
         let printed = self.run_start_up_code();
         self.document.end_start_up();
         lines.extend(printed?);
         lines.extend(self.sketching.store().recovery_offer());
         let warnings = self.document.warnings().to_vec();
-        Ok(Report { lines, warnings })
+        Ok(ChangeReport { lines, warnings })
     }
 
     /// Runs the `-e` arguments, and returns what they printed.
@@ -250,7 +250,7 @@ impl Session {
     }
 
     /// Rebuilds the layers of the scene and the scripts from nothing. `now` is the clock's time.
-    pub fn reload(&mut self, now: f64) -> Result<Report, Errors> {
+    pub fn reload(&mut self, now: f64) -> Result<ChangeReport, Errors> {
         self.sketching.open(&mut self.document)?;
         let mut tried = BTreeSet::new();
         let loaded = FileLayers::load(&self.document.file_system, &self.inputs, &mut tried);
@@ -264,25 +264,25 @@ impl Session {
         self.transition = files.transition;
         let warnings = self.document.replace_files(files)?;
         self.source_files = tried;
-        Ok(Report { lines, warnings })
+        Ok(ChangeReport { lines, warnings })
     }
 
     /// Reloads the assets whose files have changed. One that fails keeps its last version.
-    pub fn refresh_models(&mut self) -> Errors {
+    pub fn refresh_assets(&mut self) -> Errors {
         self.document.assets.refresh(&*self.document.file_system)
     }
 
     /// Drops the errors of assets that nothing uses any more.
-    pub fn still_relevant(&self, mut asset_errors: Errors) -> Errors {
+    pub fn retain_relevant_errors(&self, mut asset_errors: Errors) -> Errors {
         asset_errors.retain(|error| {
-            self.watched()
+            self.watched_files()
                 .any(|file| error.file() == Some(&file.display().to_string()))
         });
         asset_errors
     }
 
     /// Every file whose change calls for a reload.
-    pub fn watched(&self) -> impl Iterator<Item = PathBuf> {
+    pub fn watched_files(&self) -> impl Iterator<Item = PathBuf> {
         let sketch_store = self.sketching.store();
         let unread_sketches = (!sketch_store.is_open()).then(|| sketch_store.path.clone());
         self.source_files
@@ -297,7 +297,7 @@ impl Session {
         let Ok(path) = path.canonicalize() else {
             return false;
         };
-        self.watched()
+        self.watched_files()
             .any(|file| file.canonicalize().is_ok_and(|file| file == path))
     }
 
@@ -309,18 +309,18 @@ impl Session {
     // The console
 
     /// Runs one console input.
-    pub fn evaluate(&mut self, code: &str, now: f64) -> Result<Report, Errors> {
+    pub fn evaluate(&mut self, code: &str, now: f64) -> Result<ChangeReport, Errors> {
         let source = self.console_input(self.next_input_name(), code);
         let (mut report, value) = self.run_input(source, now)?;
         let look = &self.document.show().look;
-        let shown = console::describe_value(value, look, self.latest.as_ref(), now);
+        let shown = console::describe_value(value, look, self.latest_signals.as_ref(), now);
         report.lines.extend(shown);
         Ok(report)
     }
 
     /// The source of an input. One that a take replays does not count as typed by the user.
-    fn console_input(&self, name: String, text: impl Into<String>) -> Arc<Source> {
-        Arc::new(Source {
+    fn console_input(&self, name: String, text: impl Into<String>) -> Arc<SourceText> {
+        Arc::new(SourceText {
             name,
             text: text.into(),
             is_typed: !self.document.file_system.is_replay(),
@@ -330,9 +330,9 @@ impl Session {
     /// Runs an input as one step that can be undone, unless it changes nothing.
     fn run_input(
         &mut self,
-        source: Arc<Source>,
+        source: Arc<SourceText>,
         now: f64,
-    ) -> Result<(Report, ScriptValue), Errors> {
+    ) -> Result<(ChangeReport, ScriptValue), Errors> {
         let evaluation = self.document.evaluate(source, now)?;
         let warnings = if evaluation.is_query {
             Vec::new()
@@ -341,7 +341,7 @@ impl Session {
         };
         self.transition = evaluation.transition;
         let lines = evaluation.printed;
-        Ok((Report { lines, warnings }, evaluation.value))
+        Ok((ChangeReport { lines, warnings }, evaluation.value))
     }
 
     /// What messages will call the next console input.
@@ -357,8 +357,8 @@ impl Session {
     }
 
     /// The show as it would be after one more input. The session does not change.
-    pub fn variant(&mut self, code: &str, now: f64) -> Result<Arc<Show>, Errors> {
-        self.document.preview(Source::new("<split>", code), now)
+    pub fn preview(&mut self, code: &str, now: f64) -> Result<Arc<Show>, Errors> {
+        self.document.preview(SourceText::new("<split>", code), now)
     }
 
     /// The show that each cue would make. The session does not change.
@@ -366,12 +366,12 @@ impl Session {
         let show = self.show();
         show.look
             .defined_names(Group::Cue)
-            .map(|cue| self.variant(&format!("play({})", lexer::quoted(cue)), 0.0))
+            .map(|cue| self.preview(&format!("play({})", lexer::quoted(cue)), 0.0))
             .collect()
     }
 
     /// Tries each cue and returns its errors as warnings. They would otherwise wait for the performance.
-    pub fn faults_in_cues(&mut self) -> Errors {
+    pub fn cue_warnings(&mut self) -> Errors {
         let errors = self.cue_shows().into_iter().filter_map(Result::err);
         errors.flatten().map(Diagnostic::into_warning).collect()
     }
@@ -379,12 +379,12 @@ impl Session {
     // Sketches
 
     /// Applies an edit to the sketches.
-    pub fn sketch(&mut self, edit: Edit) -> Result<Report, Errors> {
+    pub fn edit_sketches(&mut self, edit: SketchEdit) -> Result<ChangeReport, Errors> {
         self.sketching.apply(&mut self.document, edit)
     }
 
     /// `:sketches`: a line about each sketch.
-    pub fn sketches(&self) -> Vec<String> {
+    pub fn list_sketches(&self) -> Vec<String> {
         self.sketching.list(&self.document)
     }
 
@@ -403,7 +403,7 @@ impl Session {
     }
 
     /// `:recover`: takes in the strokes of the offered journal, or of the `named` journal or file of sketches.
-    pub fn recover(&mut self, named: Option<&Path>) -> Result<Report, Errors> {
+    pub fn recover(&mut self, named: Option<&Path>) -> Result<ChangeReport, Errors> {
         self.sketching.recover(&mut self.document, named)
     }
 
@@ -416,22 +416,22 @@ impl Session {
     // Writing files
 
     /// Writes the file of sketches.
-    pub fn keep(&mut self) -> Result<Report, Errors> {
+    pub fn keep_sketches(&mut self) -> Result<ChangeReport, Errors> {
         self.sketching.keep(&mut self.document)
     }
 
     /// `:keep`: writes the screen's calibration and the sketches. Each is tried even if the other fails.
-    pub fn keep_all(&mut self) -> Result<Report, Errors> {
+    pub fn keep_all(&mut self) -> Result<ChangeReport, Errors> {
         let calibration = CalibrationFile::beside(&self.inputs);
         let kept_screen = calibration.keep(&self.document, &mut self.source_files);
-        let kept_sketches = self.keep();
+        let kept_sketches = self.keep_sketches();
         let mut lines = kept_screen.map_err(|error| vec![error])?;
         let sketch_report = kept_sketches?;
         if lines.is_empty() || !self.document.sketchbook().sketches.is_empty() {
             lines.extend(sketch_report.lines);
         }
         let warnings = sketch_report.warnings;
-        Ok(Report { lines, warnings })
+        Ok(ChangeReport { lines, warnings })
     }
 
     /// `:save`: writes the console's inputs as a script. It never replaces a loaded file. Without
@@ -458,7 +458,7 @@ impl Session {
     }
 
     /// `:preset`: writes the current prototype as a script that needs nothing else.
-    pub fn save_preset(&self, path: &Path) -> Result<Report, Diagnostic> {
+    pub fn save_preset(&self, path: &Path) -> Result<ChangeReport, Diagnostic> {
         let sketch = self.document.console().sketches.require_current()?;
         sketching::write_preset(sketch, &self.document.show().look, path)
     }

@@ -8,12 +8,12 @@ use glam::DVec3;
 use super::asset_store::with_relative_name;
 use crate::assets::cache::FileStamps;
 use crate::assets::files::FileSystem;
-use crate::assets::import::{self, Reading};
+use crate::assets::import::{self, ImportContext};
 use crate::base::diagnostic::{Diagnostic, Result, Span};
-use crate::base::progress::{Listener, Task};
-use crate::engine::look::{self, Group, Lists, Look, Moment, Name, Node};
+use crate::base::progress::{LoadProgress, ProgressListener};
+use crate::engine::look::{self, Group, Look, LookNode, Moment, Name, PointLists};
 use crate::engine::mesh::{MeshOptions, shapes};
-use crate::engine::scene::asset::{Asset, MeshAsset};
+use crate::engine::scene::asset::{MeshAsset, ModelAsset};
 use crate::engine::scene::{Model, ModelMeshOptions};
 
 /// Where a model's geometry comes from.
@@ -46,7 +46,7 @@ pub struct ModelSpans<'a> {
 
 impl<'a> ModelSpans<'a> {
     pub fn of(object: &Name, look: &'a Look) -> Self {
-        let node = Node::named(Group::Object, object);
+        let node = LookNode::named(Group::Object, object);
         Self {
             model: look.setting(&node.key("model")).span.as_ref(),
             subdivide: look.setting(&node.key("subdivide")).span.as_ref(),
@@ -80,7 +80,10 @@ impl ModelKey {
             .collect();
         Some(Self {
             origin,
-            options: ModelMeshOptions { of_parts, usual },
+            options: ModelMeshOptions {
+                by_part: of_parts,
+                default: usual,
+            },
         })
     }
 
@@ -88,15 +91,15 @@ impl ModelKey {
     pub fn load(
         &self,
         files: &dyn FileSystem,
-        listener: Option<&Listener>,
+        listener: Option<&ProgressListener>,
         spans: ModelSpans,
         stamps: &mut FileStamps,
     ) -> Result<LoadedModel> {
         let file_name = self.name().file_name().unwrap_or_default();
-        let task = Task::new(file_name.to_string_lossy().into(), listener.cloned());
-        let mut reading = Reading::new(task);
+        let task = LoadProgress::new(file_name.to_string_lossy().into(), listener.cloned());
+        let mut reading = ImportContext::new(task);
         let built = self.build(files, spans, &mut reading);
-        *stamps = reading.files;
+        *stamps = reading.dependencies;
         if built.is_err()
             && let ModelOrigin::File(path) = &self.origin
         {
@@ -111,7 +114,7 @@ impl ModelKey {
             model.extent = [-half_size, half_size];
         }
         let mut warnings = reading.warnings;
-        if model.parts.iter().all(|part| part.body.is_empty()) {
+        if model.parts.iter().all(|part| part.mesh.is_empty()) {
             let message = "no face of the model has any area, so nothing is drawn";
             warnings.push(Diagnostic::warning(message).in_file(self.name()));
         }
@@ -134,24 +137,27 @@ impl ModelKey {
         &self,
         files: &dyn FileSystem,
         spans: ModelSpans,
-        reading: &mut Reading,
+        reading: &mut ImportContext,
     ) -> Result<Model> {
         let generated = |geometry| {
             let mesh = MeshAsset {
                 geometry,
                 ..MeshAsset::default()
             };
-            Asset::still(vec![(Name::default(), mesh)])
+            ModelAsset::from_static_parts(vec![(Name::default(), mesh)])
         };
         let asset = match &self.origin {
             ModelOrigin::Shape(name) => generated(shapes::generate(name).unwrap_or_default()),
             ModelOrigin::Gear { teeth } => generated(shapes::gear(*teeth)),
-            ModelOrigin::File(path) => import::read(&files.resolve(path), reading)
-                .map_err(|error| with_relative_name(error, files, path).blamed_on(spans.model))?,
+            ModelOrigin::File(path) => {
+                import::read(&files.resolve(path), reading).map_err(|error| {
+                    with_relative_name(error, files, path).attributed_to(spans.model)
+                })?
+            }
         };
-        Model::new(asset, &self.options, &reading.task).map_err(|error| {
+        Model::new(asset, &self.options, &reading.progress).map_err(|error| {
             let span = spans.subdivide.or(spans.model);
-            error.in_file(self.name()).blamed_on(span)
+            error.in_file(self.name()).attributed_to(span)
         })
     }
 }
@@ -166,8 +172,8 @@ fn mesh_options(settings: &look::Object) -> MeshOptions {
     }
 }
 
-fn polylines(lists: &Option<Lists>) -> Vec<Vec<DVec3>> {
-    let runs = lists.iter().flat_map(Lists::runs);
+fn polylines(lists: &Option<PointLists>) -> Vec<Vec<DVec3>> {
+    let runs = lists.iter().flat_map(PointLists::runs);
     runs.map(|run| run.iter().map(|point| DVec3::from_slice(point)).collect())
         .collect()
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::Inputs;
 use super::document::Document;
 use crate::assets::{atomic_write, checksum};
-use crate::base::diagnostic::{Diagnostic, Result, Source, printable};
+use crate::base::diagnostic::{Diagnostic, Result, SourceText, printable};
 use crate::script::{Relocated, lexer};
 
 const HEADER: &str = "// Typed in the inkloop console.";
@@ -19,16 +19,16 @@ pub struct ScriptSaver {
     checksums: BTreeMap<PathBuf, String>,
     /// The inputs that a saved file or the command line holds, by their addresses. Holding each
     /// one keeps its address from being used again.
-    saved_inputs: BTreeMap<usize, Arc<Source>>,
+    saved_inputs: BTreeMap<usize, Arc<SourceText>>,
 }
 
 impl ScriptSaver {
     /// Notes that `input` would not be lost with this run.
-    pub fn mark_saved(&mut self, input: &Arc<Source>) {
+    pub fn mark_saved(&mut self, input: &Arc<SourceText>) {
         self.saved_inputs.insert(address(input), input.clone());
     }
 
-    pub fn count_unsaved(&self, inputs: &[Arc<Source>]) -> usize {
+    pub fn count_unsaved(&self, inputs: &[Arc<SourceText>]) -> usize {
         inputs
             .iter()
             .filter(|input| !self.saved_inputs.contains_key(&address(input)))
@@ -67,7 +67,7 @@ impl ScriptSaver {
     }
 }
 
-fn address(input: &Arc<Source>) -> usize {
+fn address(input: &Arc<SourceText>) -> usize {
     Arc::as_ptr(input).addr()
 }
 

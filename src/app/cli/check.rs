@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 use super::{CliError, SourceArgs, print};
 use crate::assets::files::Disk;
 use crate::base::diagnostic::printable;
-use crate::engine::look::{self, Content, Group, Moment, Node};
+use crate::engine::look::{self, Group, LookNode, ModelItemKind, Moment};
 use crate::engine::pipeline::Show;
 use crate::engine::scene::animation::Clip;
-use crate::engine::scene::{ModelInstance, Object};
-use crate::session::listening::{self, Listener};
+use crate::engine::scene::{ModelInstance, SceneObject};
+use crate::session::listening::{self, LiveInput};
 
 #[derive(Args)]
 pub struct CheckArgs {
@@ -26,19 +26,19 @@ pub struct CheckArgs {
 }
 
 /// The things besides objects and clips that scripts can name, each with its heading.
-const NAME_LISTS: [(&str, Content); 3] = [
-    ("patches", Content::Patch),
-    ("cameras", Content::Camera),
-    ("lights", Content::Light),
+const NAME_LISTS: [(&str, ModelItemKind); 3] = [
+    ("patches", ModelItemKind::Patch),
+    ("cameras", ModelItemKind::Camera),
+    ("lights", ModelItemKind::Light),
 ];
 
 impl CheckArgs {
     pub fn run(self) -> Result<(), CliError> {
         let (mut session, _) = self.sources.open(Arc::new(Disk))?;
         let show = session.show();
-        let mut listeners = listening::listeners(&show);
+        let mut listeners = listening::live_inputs(&show);
         for cue_show in session.cue_shows().into_iter().flatten() {
-            listeners.extend(listening::listeners(&cue_show));
+            listeners.extend(listening::live_inputs(&cue_show));
         }
         let report = if self.json {
             json_report(&show, &listeners).to_string()
@@ -59,7 +59,7 @@ struct ListedClip<'a> {
 
 fn list_clips(show: &Show) -> Vec<ListedClip<'_>> {
     let mut clips = Vec::new();
-    for instance in &show.scene.actors {
+    for instance in &show.scene.instances {
         for (number, clip) in instance.model.rigging.clips.iter().enumerate() {
             clips.push(ListedClip {
                 instance,
@@ -75,7 +75,7 @@ fn list_clips(show: &Show) -> Vec<ListedClip<'_>> {
 fn up_axis_hints(show: &Show) -> Vec<String> {
     let ignored_errors = RefCell::default();
     let mut hints = Vec::new();
-    for instance in &show.scene.actors {
+    for instance in &show.scene.instances {
         if !instance.model.seems_z_up {
             continue;
         }
@@ -83,7 +83,7 @@ fn up_axis_hints(show: &Show) -> Vec<String> {
         let moment = Moment::new(0.0, &ignored_errors);
         let settings = show.look.read::<look::Object>(Some(name), moment);
         if settings.up.is_none() {
-            let object = Node::named(Group::Object, name);
+            let object = LookNode::named(Group::Object, name);
             hints.push(format!(
                 "{name} looks like a Z-up model. If it lies on its back, use {object}.up(\"z\")"
             ));
@@ -92,23 +92,23 @@ fn up_axis_hints(show: &Show) -> Vec<String> {
     hints
 }
 
-fn json_report(show: &Show, listeners: &BTreeSet<Listener>) -> Value {
+fn json_report(show: &Show, listeners: &BTreeSet<LiveInput>) -> Value {
     let mut report = json!({
         "objects": show.scene.objects.iter().map(object_json).collect::<Value>(),
         "animations": list_clips(show).iter().map(clip_json).collect::<Value>(),
         "hints": up_axis_hints(show),
-        "opens": listeners.iter().map(Listener::to_string).collect::<Value>(),
+        "opens": listeners.iter().map(LiveInput::to_string).collect::<Value>(),
     });
     for (heading, content) in NAME_LISTS {
-        let names = show.look.offered(content);
+        let names = show.look.item_names(content);
         report[heading] = names.into_iter().map(|name| &**name).collect();
     }
     report
 }
 
-fn object_json(object: &Object) -> Value {
+fn object_json(object: &SceneObject) -> Value {
     let part = object.part();
-    let features = &part.body.rest().features;
+    let features = &part.mesh.rest().features;
     json!({
         "name": *object.name,
         "triangles": part.triangles,
@@ -116,7 +116,7 @@ fn object_json(object: &Object) -> Value {
         "creases": features.creases.len(),
         "borders": features.borders.len(),
         "polylines": features.polylines.len(),
-        "repairs": part.body.repairs,
+        "repairs": part.mesh.repairs,
     })
 }
 
@@ -129,18 +129,18 @@ fn clip_json(listed: &ListedClip) -> Value {
     })
 }
 
-fn text_report(show: &Show, listeners: &BTreeSet<Listener>) -> String {
+fn text_report(show: &Show, listeners: &BTreeSet<LiveInput>) -> String {
     let mut lines = Vec::new();
     for object in &show.scene.objects {
         lines.push(object_line(object));
-        let repairs = object.part().body.repairs.to_string();
+        let repairs = object.part().mesh.repairs.to_string();
         if !repairs.is_empty() {
             lines.push(format!("  repaired on load: {repairs}"));
         }
     }
     lines.extend(list_clips(show).iter().map(clip_line));
     for (heading, content) in NAME_LISTS {
-        let names = show.look.offered(content);
+        let names = show.look.item_names(content);
         let quoted: Vec<String> = names.iter().map(|name| format!("{name:?}")).collect();
         if !quoted.is_empty() {
             lines.push(format!("{heading}: {}", quoted.join(", ")));
@@ -157,9 +157,9 @@ fn text_report(show: &Show, listeners: &BTreeSet<Listener>) -> String {
     lines.join("\n")
 }
 
-fn object_line(object: &Object) -> String {
+fn object_line(object: &SceneObject) -> String {
     let part = object.part();
-    let features = &part.body.rest().features;
+    let features = &part.mesh.rest().features;
     let area = part.area as f32;
     let mut line = format!("{}: {} triangles, area {area}", object.name, part.triangles);
     for (noun, count) in [

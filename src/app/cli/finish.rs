@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::{CliError, print};
 use crate::base::diagnostic::printable;
-use crate::export::film::{Spool, held_frames};
+use crate::export::film::{FrameSpool, held_frames};
 
 #[derive(Args)]
 pub struct FinishArgs {
@@ -17,7 +17,7 @@ pub struct FinishArgs {
 
 impl FinishArgs {
     pub fn run(self) -> Result<(), CliError> {
-        let (spool, stored) = Spool::of_cut_off_recording(&self.folder)?;
+        let (spool, stored) = FrameSpool::for_interrupted_recording(&self.folder)?;
         let last_stored = stored[stored.len() - 1];
         let frames = held_frames(&stored, last_stored + 1);
         spool.finish(&frames, None, &|| ())?;

@@ -22,10 +22,10 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::app::live::{self, Opening};
+use crate::app::live::{self, StartFrom};
 use crate::assets::files::FileSystem;
 use crate::base::diagnostic::{Diagnostic, printable, printable_lines};
-use crate::base::progress::Listener;
+use crate::base::progress::ProgressListener;
 use crate::render::gpu::{Shaders, trial};
 use crate::script;
 use crate::session::{Errors, Inputs, Session};
@@ -77,7 +77,7 @@ impl LiveArgs {
     /// Opens the window and the console, and returns when the user quits.
     fn run(
         self,
-        opening: Opening,
+        opening: StartFrom,
         shaders: Option<PathBuf>,
         allowed: &[Allowance],
     ) -> Result<(), CliError> {
@@ -219,10 +219,10 @@ impl SourceArgs {
     }
 
     /// What a live run starts with: a take to replay, or files and code.
-    fn opening(&self) -> Result<Opening, CliError> {
+    fn opening(&self) -> Result<StartFrom, CliError> {
         match self.take_path()? {
-            Some(take) => Ok(Opening::Replay(take)),
-            None => Ok(Opening::Files(self.checked_inputs()?)),
+            Some(take) => Ok(StartFrom::Replay(take)),
+            None => Ok(StartFrom::Files(self.checked_inputs()?)),
         }
     }
 
@@ -237,20 +237,20 @@ impl SourceArgs {
     fn open(&self, files: Arc<dyn FileSystem>) -> Result<(Session, Shaders), CliError> {
         let mut session = Session::new(self.checked_inputs()?);
         session.set_file_system(files.clone());
-        session.listen(loading_bar());
+        session.set_progress_listener(loading_bar());
         let report = session.start()?;
         let (shaders, shader_warnings) = match &self.shaders {
             Some(folder) => Shaders::default().reloaded(&*files, folder)?,
             None => Default::default(),
         };
-        let undeclared = shaders.undeclared(&session.show().look);
+        let undeclared = shaders.undeclared_params(&session.show().look);
         if !undeclared.is_empty() {
             return Err(undeclared.into());
         }
         for line in &report.lines {
             eprintln!("{line}");
         }
-        let cue_warnings = session.faults_in_cues();
+        let cue_warnings = session.cue_warnings();
         for warning in report
             .warnings
             .iter()
@@ -264,13 +264,13 @@ impl SourceArgs {
 }
 
 /// A progress bar for the loading of models. It is only drawn on a terminal.
-fn loading_bar() -> Listener {
+fn loading_bar() -> ProgressListener {
     let style = ProgressStyle::with_template("{wide_bar} {msg}").expect("the template is valid");
     let bar = ProgressBar::new(100).with_style(style);
     Arc::new(move |step| match step {
         Some(step) => {
             bar.set_message(printable(&step.to_string()));
-            bar.set_position((100.0 * step.share) as u64);
+            bar.set_position((100.0 * step.fraction) as u64);
         }
         None => {
             bar.finish_and_clear();
@@ -308,7 +308,7 @@ impl CliCommand {
             Self::Send(command) => command.run(),
             Self::New(command) => command.run(),
             Self::Bench(command) => command.run(),
-            Self::Restore { from, live, allow } => live.run(Opening::Restore(from), None, &allow),
+            Self::Restore { from, live, allow } => live.run(StartFrom::Restore(from), None, &allow),
             Self::Finish(command) => command.run(),
             Self::Definitions => print(&crate::app::console::definitions::text()),
             Self::Doctor(command) => command.run(),

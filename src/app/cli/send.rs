@@ -8,7 +8,7 @@ use clap::Args;
 
 use super::{CliError, print};
 use crate::app::live::socket;
-use crate::base::diagnostic::{Source, printable_lines};
+use crate::base::diagnostic::{SourceText, printable_lines};
 use crate::script::{MAX_SOURCE_BYTES, Relocated};
 
 #[derive(Args)]
@@ -75,7 +75,7 @@ impl SendArgs {
             "the code is longer than the limit of {} MiB",
             MAX_SOURCE_BYTES >> 20
         );
-        Ok(Source::decode("".as_ref(), &bytes).text.clone())
+        Ok(SourceText::decode("".as_ref(), &bytes).text.clone())
     }
 
     /// Rewrites a message that starts with `input_name:line:column:` to point into `--file`.

@@ -1,8 +1,8 @@
 //! A Rhai definitions file, from which an editor's language server completes and explains the
 //! calls.
 
-use crate::engine::look::{Group, Kind, OPERATORS, Param, VARIABLES};
-use crate::script::CALLS;
+use crate::engine::look::{Group, OPERATORS, Param, ParamKind, VARIABLES};
+use crate::script::FUNCTION_HELP;
 
 /// The definition of one function. An argument with no type gets `?`.
 fn function(help: &str, name: &str, arguments: &[&str], return_type: &str) -> String {
@@ -24,8 +24,8 @@ fn function(help: &str, name: &str, arguments: &[&str], return_type: &str) -> St
 
 /// The definition of the method that sets `param`.
 fn setter(group: Group, param: &Param) -> String {
-    let parts = if let Kind::Numbers(numbers) = param.kind {
-        numbers.parts
+    let parts = if let ParamKind::Numbers(numbers) = param.kind {
+        numbers.components
     } else {
         &["value"]
     };
@@ -77,7 +77,7 @@ pub fn text() -> String {
     for param in Group::Page.params() {
         parts.push(function(param.help, param.name, &["value"], "Page"));
     }
-    for call in CALLS {
+    for call in FUNCTION_HELP {
         let return_type = if matches!(call.name, "all" | "add" | "load") {
             "Object"
         } else {

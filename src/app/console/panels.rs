@@ -11,9 +11,9 @@ use super::settings_browser::origin;
 use crate::app::protocol::inspector_data::{CHART_SECONDS, ChartSample, PickedPath};
 use crate::app::protocol::status::Status;
 use crate::base::diagnostic::printable;
-use crate::engine::coherence::report::Term;
+use crate::engine::coherence::report::EnergyTerm;
 use crate::engine::inspect::{PathDetails, Steadiness};
-use crate::engine::look::{Group, Key, Look, Node};
+use crate::engine::look::{Group, Look, LookNode, SettingKey};
 use crate::engine::pipeline::Timings;
 use crate::export::trace::milliseconds;
 
@@ -208,7 +208,7 @@ fn energy_rows(details: &PathDetails) -> Vec<Line<'static>> {
         ];
     };
     let mut rows = vec!["eq. 4.8    set    used  energy  product".bold().into()];
-    for &Term {
+    for &EnergyTerm {
         name,
         setting,
         weight,
@@ -222,7 +222,7 @@ fn energy_rows(details: &PathDetails) -> Vec<Line<'static>> {
     }
     let total: f64 = terms.iter().map(|term| term.weight * term.energy).sum();
     rows.push(format!("{:<30}{total:>9.4}", "E").into());
-    let frame_ms = details.frames * 1000.0 / 60.0;
+    let frame_ms = details.relax_frames * 1000.0 / 60.0;
     rows.push(
         format!("used: scaled to this {frame_ms:.0} ms frame")
             .dim()
@@ -240,24 +240,24 @@ fn energy_rows(details: &PathDetails) -> Vec<Line<'static>> {
 
 /// The settings that decide a path's pattern. Those that a file or the console has made come first.
 fn setting_rows(details: &PathDetails, look: &Look) -> Vec<Line<'static>> {
-    let brush = Node::named(Group::Brush, &details.brush);
-    let coherence = Node {
+    let brush = LookNode::named(Group::Brush, &details.brush);
+    let coherence = LookNode {
         group: Group::Coherence,
         name: look.setting(&brush.key("coherence")).value.text().cloned(),
     };
-    let line_brush = Node::named(Group::Object, &details.object).key(if details.is_hidden {
+    let line_brush = LookNode::named(Group::Object, &details.object).key(if details.is_hidden {
         "hidden"
     } else {
         details.kind.setting()
     });
-    let mut keys: Vec<Key> = coherence
+    let mut keys: Vec<SettingKey> = coherence
         .keys()
         .chain(brush.keys())
         .chain([line_brush])
         .collect();
     keys.retain(|key| key.node.group == Group::Coherence || look.setting(key).span.is_some());
     keys.sort_by_key(|key| look.setting(key).span.is_none());
-    let row = |key: &Key| {
+    let row = |key: &SettingKey| {
         let call = printable(&format!(
             "{}({})",
             key.param().name,
@@ -302,9 +302,9 @@ pub fn draw_charts(status: &Status, frame: &mut Frame, area: Rect) {
             .collect::<Vec<_>>()
     };
     let measures: [(&str, Measure); 3] = [
-        ("slide, px", Steadiness::slide),
+        ("slide, px", Steadiness::mean_slide_px),
         ("pops, %", Steadiness::pop_percent),
-        ("paths", Steadiness::paths),
+        ("paths", Steadiness::mean_brush_paths),
     ];
     let seconds = [-f64::from(CHART_SECONDS), 0.0];
     for ((title, measure), &area) in measures.into_iter().zip(halves.as_flattened()) {

@@ -10,7 +10,7 @@ use ratatui::widgets::{Paragraph, Row, Table, TableState};
 
 use super::panels;
 use crate::base::diagnostic::printable;
-use crate::engine::look::{Key, Kind, Look, Node, Number, Setting, Value};
+use crate::engine::look::{Look, LookNode, Number, ParamKind, Setting, SettingKey, Value};
 use crate::script::lexer;
 
 const KEYS: &str = " type to filter  ↑↓ choose  ←→ nudge  Tab next number  Enter edit  Esc close ";
@@ -35,18 +35,22 @@ pub struct SettingsBrowser {
     /// Which of several numbers is nudged.
     part: usize,
     /// The last nudge: the setting, its new value, and when it was made.
-    nudged: Option<(Key, Value, Instant)>,
+    nudged: Option<(SettingKey, Value, Instant)>,
 }
 
 /// Where a setting was made, as a file's name and a line. A whole path would crowd out the line.
 pub fn origin(setting: &Setting) -> String {
     setting.span.as_ref().map_or("default".into(), |span| {
-        span.place().rsplit('/').next().unwrap_or_default().into()
+        span.file_and_line()
+            .rsplit('/')
+            .next()
+            .unwrap_or_default()
+            .into()
     })
 }
 
 /// The call that selects a node, as Rhai reads it.
-fn selector(node: &Node) -> String {
+fn selector(node: &LookNode) -> String {
     node.name.as_ref().map_or_else(
         || node.to_string(),
         |name| format!("{}({})", node.group.call(), lexer::quoted(name)),
@@ -97,15 +101,15 @@ fn cycled(value: &Value, direction: f64, choices: Vec<Value>) -> Option<Value> {
 
 impl SettingsBrowser {
     /// The settings that match every word of the filter.
-    fn keys(&self, look: &Look) -> Vec<Key> {
+    fn keys(&self, look: &Look) -> Vec<SettingKey> {
         let words: Vec<String> = self
             .filter
             .split_whitespace()
             .map(str::to_lowercase)
             .collect();
-        let of_node = |node: &Node| {
+        let of_node = |node: &LookNode| {
             let name = node.to_string().to_lowercase();
-            let matches = |key: &Key| {
+            let matches = |key: &SettingKey| {
                 words
                     .iter()
                     .all(|word| name.contains(word) || key.param().name.contains(word))
@@ -164,14 +168,14 @@ impl SettingsBrowser {
     }
 
     /// The input that nudges a setting. Signals, closures, colours and lists must be typed.
-    fn nudge(&mut self, key: &Key, direction: f64, look: &Look) -> Option<String> {
+    fn nudge(&mut self, key: &SettingKey, direction: f64, look: &Look) -> Option<String> {
         let value = match self.nudged.take() {
             Some((nudged, value, at)) if nudged == *key && at.elapsed() < NUDGE_ROUND_TRIP => value,
             _ => look.setting(key).value.clone(),
         };
         let text = |word: &str| Value::Text(word.into());
         let new = match (key.param().kind, &value) {
-            (Kind::Numbers(kind), Value::Numbers(numbers)) => {
+            (ParamKind::Numbers(kind), Value::Numbers(numbers)) => {
                 let mut numbers = numbers.clone();
                 let part = self.part % numbers.len();
                 numbers[part] = Number::constant(nudged_number(
@@ -181,16 +185,16 @@ impl SettingsBrowser {
                 ));
                 Value::Numbers(numbers)
             }
-            (Kind::Flag(_), _) => Value::Flag(value.is_off()),
-            (Kind::Choice(words), _) => {
+            (ParamKind::Flag(_), _) => Value::Flag(value.is_off()),
+            (ParamKind::Choice(words), _) => {
                 cycled(&value, direction, words.iter().copied().map(text).collect())?
             }
-            (Kind::ChoiceOrOff(words) | Kind::Picture(words), _) => {
+            (ParamKind::ChoiceOrOff(words) | ParamKind::Picture(words), _) => {
                 let mut choices = vec![Value::OFF];
                 choices.extend(words.iter().copied().map(text));
                 cycled(&value, direction, choices)?
             }
-            (Kind::Name(group), _) => {
+            (ParamKind::Name(group), _) => {
                 let mut choices = vec![Value::OFF];
                 choices.extend(look.names(group).into_iter().map(|name| text(name)));
                 cycled(&value, direction, choices)?
@@ -219,7 +223,7 @@ impl SettingsBrowser {
         let [list, foot] =
             Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]).areas(area);
         let first = self.chosen.saturating_sub(usize::from(list.height / 2));
-        let row = |key: &Key| {
+        let row = |key: &SettingKey| {
             let setting = look.setting(key);
             Row::new([
                 printable(&format!("{}.{}", key.node, key.param().name)).cyan(),
@@ -236,10 +240,10 @@ impl SettingsBrowser {
             &mut TableState::new().with_selected(self.chosen - first),
         );
         let help = keys.get(self.chosen).map(|key| match key.param().kind {
-            Kind::Numbers(kind) if kind.parts.len() > 1 => {
+            ParamKind::Numbers(kind) if kind.components.len() > 1 => {
                 format!(
                     "Nudging {}. {}",
-                    kind.parts[self.part % kind.parts.len()],
+                    kind.components[self.part % kind.components.len()],
                     key.param().help
                 )
             }

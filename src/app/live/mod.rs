@@ -54,7 +54,7 @@ pub use window::why_no_display;
 pub use window::window_set::list_monitors;
 
 /// What a run begins with.
-pub enum Opening {
+pub enum StartFrom {
     Files(Inputs),
     /// A take to replay.
     Replay(PathBuf),
@@ -64,7 +64,7 @@ pub enum Opening {
 
 /// The options of a live run.
 pub struct Options {
-    pub opening: Opening,
+    pub opening: StartFrom,
     /// Where to record a take from the start.
     pub take: Option<PathBuf>,
     /// Where to write the paths of each frame.

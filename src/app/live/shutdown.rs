@@ -15,7 +15,7 @@ use super::{Channels, terminal};
 use crate::app::protocol::messages::{RenderMessage, WorkerMessage};
 use crate::base::platform::Signal;
 use crate::base::{panics, platform};
-use crate::session::take::{JournalHandle, Line, RunEvent};
+use crate::session::take::{JournalHandle, RunEvent, TakeLine};
 
 /// How long each thread may take to finish what it is doing. It may be loading a model, or stuck in
 /// a driver.
@@ -84,7 +84,7 @@ impl Shutdown {
         // Without the note, `restore` only needs a second try to find the input that is to blame.
         _ = platform::write_on_abort(
             journal.file.clone(),
-            Line::Run(RunEvent::Crashed).text().unwrap_or_default(),
+            TakeLine::Run(RunEvent::Crashed).text().unwrap_or_default(),
             format!(
                 "inkloop has crashed, perhaps for lack of memory.\n{}\n",
                 how_to_restore(&journal)
@@ -253,7 +253,7 @@ impl Shutdown {
         let report = std::panic::take_hook();
         let shutdown = self.clone();
         std::panic::set_hook(Box::new(move |panic| {
-            if panics::is_forgiven() {
+            if panics::is_catching_panics() {
                 return report(panic);
             }
             if let Some(journal) = shutdown.journal.get() {

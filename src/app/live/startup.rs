@@ -10,13 +10,14 @@ use super::shutdown::shell_word;
 use super::terminal::state_folder;
 use super::worker::Worker;
 use super::worker::take_player::TakePlayer;
-use super::{Channels, Opening};
+use super::{Channels, StartFrom};
 use crate::app::protocol::Reply;
 use crate::app::protocol::messages::{RenderMessage, ResumePoint, VersionedShow};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::pipeline::Show;
 use crate::session::take::{
-    Ending, Header, Journal, Line, NetworkPorts, Playback, Postmortem, RunEvent, Survey,
+    FinalState, Journal, NetworkPorts, Playback, Postmortem, RunEvent, TakeHeader, TakeLine,
+    TakeSummary,
 };
 use crate::session::{Session, take};
 
@@ -25,7 +26,7 @@ const RECENT: Duration = Duration::from_hours(1);
 
 /// The session that a run starts with, before any thread has started.
 pub struct Startup {
-    header: Header,
+    header: TakeHeader,
     session: Session,
     source: StartupSource,
 }
@@ -43,7 +44,7 @@ struct RestoredRun {
     path: PathBuf,
     /// The number of its session commands.
     version: usize,
-    ending: Ending,
+    ending: FinalState,
     postmortem: Postmortem,
 }
 
@@ -61,14 +62,14 @@ fn enter_folder(folder: &Path) -> Result<(), Diagnostic> {
 
 impl Startup {
     pub fn new(
-        opening: Opening,
+        opening: StartFrom,
         shaders: Option<PathBuf>,
         allows_changed_files: bool,
     ) -> anyhow::Result<Self> {
         match opening {
-            Opening::Files(inputs) => {
+            StartFrom::Files(inputs) => {
                 let folder = std::env::current_dir().unwrap_or_default();
-                let header = Header {
+                let header = TakeHeader {
                     version: take::VERSION,
                     folder,
                     inputs,
@@ -80,9 +81,9 @@ impl Startup {
                     header,
                 })
             }
-            Opening::Replay(take) => Self::replaying(&take, allows_changed_files),
-            Opening::Restore(take) => {
-                let newest = || take::left_behind(&state_folder()?).into_iter().next();
+            StartFrom::Replay(take) => Self::replaying(&take, allows_changed_files),
+            StartFrom::Restore(take) => {
+                let newest = || take::newest_left_behind(&state_folder()?);
                 let path = take
                     .or_else(newest)
                     .context("no run has left unsaved inputs, so there is nothing to restore")?;
@@ -95,11 +96,11 @@ impl Startup {
         let mut playback = Playback::open(take)?;
         playback.refuses_other_files = !allows_changed_files;
         let path = std::path::absolute(take)?;
-        let found = Survey::of(take)?
+        let found = TakeSummary::of(take)?
             .find_files(take, allows_changed_files)
             .map_err(|mut errors| errors.remove(0))?;
         enter_folder(&found.folder)?;
-        let header = Header {
+        let header = TakeHeader {
             shaders: None,
             ..playback.header.clone()
         };
@@ -123,7 +124,7 @@ impl Startup {
         let ending = crate::script::with_deep_stack(|| playback.finish(&postmortem))?;
         let restored = RestoredRun {
             path,
-            version: playback.deeds,
+            version: playback.performed_commands,
             ending,
             postmortem,
         };
@@ -186,7 +187,7 @@ impl Startup {
 }
 
 /// Starts a journal for a new run, and mentions any that a recent run has left.
-fn start_afresh(worker: &mut Worker, header: &Header, channels: &Channels) {
+fn start_afresh(worker: &mut Worker, header: &TakeHeader, channels: &Channels) {
     let folder = journal_folder();
     let left = take::left_behind(&folder);
     take::prune(&left);
@@ -223,7 +224,7 @@ impl RestoredRun {
             ending,
             postmortem,
         } = &self;
-        for warning in &ending.passed_over {
+        for warning in &ending.skipped_commands {
             channels.warn(warning);
         }
         channels.reply(Reply::warnings(postmortem.left_out.clone()), None);
@@ -258,8 +259,8 @@ impl RestoredRun {
         let mut journal =
             Journal::continuing(folder, &self.path, self.postmortem.culprit.as_ref())?;
         if let Some((request, memory)) = self.ending.frame.clone() {
-            journal.add(&Line::Begin(memory))?;
-            journal.add(&Line::frame(request))?;
+            journal.add(&TakeLine::Begin(memory))?;
+            journal.add(&TakeLine::frame(request))?;
         }
         let mut events = vec![
             RunEvent::Network(self.postmortem.network),
@@ -275,7 +276,7 @@ impl RestoredRun {
         // Until a frame has been drawn, any death counts against the last input.
         events.extend([RunEvent::Drawing(self.version), RunEvent::Stalled]);
         for event in events {
-            journal.add(&Line::Run(event))?;
+            journal.add(&TakeLine::Run(event))?;
         }
         Ok(journal)
     }

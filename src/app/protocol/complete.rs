@@ -2,10 +2,10 @@
 
 use super::commands::COMMANDS;
 use super::help;
-use crate::engine::look::{Group, Key, Kind, Look, Node};
+use crate::engine::look::{Group, Look, LookNode, ParamKind, SettingKey};
 use crate::engine::mesh::shapes;
 use crate::script::lexer::{Token, TokenKind};
-use crate::script::{CALLS, Call, lexer, presets};
+use crate::script::{FUNCTION_HELP, FunctionHelp, lexer, presets};
 
 /// One way to complete the word at the cursor.
 #[derive(Clone)]
@@ -45,7 +45,7 @@ fn plain_candidates(names: &[String], ending: &'static str) -> Vec<Candidate> {
         .collect()
 }
 
-fn from_call(call: &Call) -> Candidate {
+fn from_call(call: &FunctionHelp) -> Candidate {
     candidate(
         call.name,
         if call.usage.ends_with("()") {
@@ -57,14 +57,14 @@ fn from_call(call: &Call) -> Candidate {
     )
 }
 
-fn from_key(key: &Key, look: &Look) -> Candidate {
+fn from_key(key: &SettingKey, look: &Look) -> Candidate {
     Candidate {
         value: look.setting(key).value.to_string(),
         ..candidate(key.param().name, "(", key.param().help)
     }
 }
 
-fn settings_of(node: &Node, look: &Look) -> Vec<Candidate> {
+fn settings_of(node: &LookNode, look: &Look) -> Vec<Candidate> {
     node.keys().map(|key| from_key(&key, look)).collect()
 }
 
@@ -125,7 +125,10 @@ fn globals(look: &Look, names: &[String]) -> Vec<Candidate> {
             group.help(),
         )
     });
-    let calls = CALLS.iter().filter(|call| !call.is_method).map(from_call);
+    let calls = FUNCTION_HELP
+        .iter()
+        .filter(|call| !call.is_method)
+        .map(from_call);
     let signals = help::signals().into_iter().map(|entry| {
         candidate(
             help::name_of(&entry),
@@ -139,7 +142,7 @@ fn globals(look: &Look, names: &[String]) -> Vec<Candidate> {
     groups
         .into_iter()
         .chain(calls)
-        .chain(settings_of(&Node::defaults(Group::Page), look))
+        .chain(settings_of(&LookNode::defaults(Group::Page), look))
         .chain(signals)
         .chain(own)
         .collect()
@@ -150,11 +153,12 @@ fn methods(chain: &[Token], look: &Look) -> Vec<Candidate> {
     let Some(node) = selection(chain) else {
         return Vec::new();
     };
-    let applies =
-        |call: &&Call| call.is_method && (call.name != "remove" || node.group == Group::Object);
+    let applies = |call: &&FunctionHelp| {
+        call.is_method && (call.name != "remove" || node.group == Group::Object)
+    };
     settings_of(&node, look)
         .into_iter()
-        .chain(CALLS.iter().filter(applies).map(from_call))
+        .chain(FUNCTION_HELP.iter().filter(applies).map(from_call))
         .collect()
 }
 
@@ -167,21 +171,25 @@ fn words_for(tokens: &[Token], look: &Look) -> Vec<String> {
         Some(key.param().kind)
     } else {
         match tokens[at].text {
-            call if let Some(group) = Group::called(call) => Some(Kind::Name(group)),
-            "add" => Some(Kind::Choice(shapes::NAMES)),
-            "preset" => Some(Kind::Choice(presets::NAMES)),
+            call if let Some(group) = Group::called(call) => Some(ParamKind::Name(group)),
+            "add" => Some(ParamKind::Choice(shapes::NAMES)),
+            "preset" => Some(ParamKind::Choice(presets::NAMES)),
             _ => None,
         }
     };
     match kind {
-        Some(Kind::Name(group) | Kind::Names(group, _)) => {
+        Some(ParamKind::Name(group) | ParamKind::Names(group, _)) => {
             look.names(group).iter().map(ToString::to_string).collect()
         }
-        Some(Kind::Pick { of, .. }) => look.offered(of).iter().map(ToString::to_string).collect(),
-        Some(Kind::Choice(words) | Kind::ChoiceOrOff(words) | Kind::Picture(words)) => {
-            words.iter().map(|&word| word.into()).collect()
-        }
-        Some(Kind::Color(_) | Kind::ColorOrOff | Kind::Ramp) => {
+        Some(ParamKind::Pick { of, .. }) => look
+            .item_names(of)
+            .iter()
+            .map(ToString::to_string)
+            .collect(),
+        Some(
+            ParamKind::Choice(words) | ParamKind::ChoiceOrOff(words) | ParamKind::Picture(words),
+        ) => words.iter().map(|&word| word.into()).collect(),
+        Some(ParamKind::Color(_) | ParamKind::ColorOrOff | ParamKind::Ramp) => {
             let mut names: Vec<String> = csscolorparser::NAMED_COLORS
                 .keys()
                 .map(ToString::to_string)
@@ -206,19 +214,19 @@ fn enclosing_call(tokens: &[Token]) -> Option<usize> {
 }
 
 /// The parameter that the call named at `at` sets.
-fn key_at(tokens: &[Token], at: usize) -> Option<Key> {
+fn key_at(tokens: &[Token], at: usize) -> Option<SettingKey> {
     let node = match &tokens[..at] {
         [chain @ .., dot] if dot.text == "." => selection(chain)?,
-        _ => Node::defaults(Group::Page),
+        _ => LookNode::defaults(Group::Page),
     };
-    Some(Key {
+    Some(SettingKey {
         index: node.group.index_of(tokens[at].text)?,
         node,
     })
 }
 
 /// The node that a chain of calls, ending with these tokens, started from.
-fn selection(mut chain: &[Token]) -> Option<Node> {
+fn selection(mut chain: &[Token]) -> Option<LookNode> {
     loop {
         let (_, inside) = chain.split_last().filter(|(last, _)| last.text == ")")?;
         let at = enclosing_call(inside)?;
@@ -235,6 +243,6 @@ fn selection(mut chain: &[Token]) -> Option<Node> {
             .get(at + 2)
             .filter(|first| first.kind == TokenKind::Text)
             .map(|first| first.text.trim_matches('"').into());
-        return Some(Node { group, name });
+        return Some(LookNode { group, name });
     }
 }

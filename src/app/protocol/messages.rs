@@ -13,8 +13,8 @@ use super::windows::{WindowArrangement, WindowLink, WindowPlacement};
 use crate::engine::look::{SignalMemory, Stage, Wait};
 use crate::engine::pipeline::{Request, Show};
 use crate::render::gpu::{Gpu, Pipelines};
-use crate::session::Edit;
-use crate::session::take::{JournalHandle, Played, Writer};
+use crate::session::SketchEdit;
+use crate::session::take::{JournalHandle, PlayedFrame, TakeWriter};
 
 /// Who waits for a reply besides the console, such as a client of the socket.
 pub type ReplyTo = Option<Sender<Reply>>;
@@ -27,7 +27,7 @@ pub enum WorkerMessage {
     EchoedInput(String),
     StartTake(PathBuf),
     FilesChanged(Vec<PathBuf>),
-    Sketch(Edit),
+    Sketch(SketchEdit),
     /// Turns an overlay on or off as the console would, so that scripts, `:undo` and `:save` see
     /// the change too.
     ToggleOverlay(&'static str),
@@ -51,13 +51,13 @@ pub enum RenderMessage {
     /// The journal, which gets a frame a second, and the point at which a restored run resumes.
     Journal(Option<JournalHandle>, Box<ResumePoint>),
     /// Starts a take, or with `None` ends the one that is running.
-    Take(Option<Box<Writer>>, ReplyTo),
+    Take(Option<Box<TakeWriter>>, ReplyTo),
     /// The file that gets the paths of each frame.
     Trace(File),
     /// A line of the journal, to be copied into the take if one is running.
     TakeLine(String),
     /// A frame of a take that is being replayed.
-    ReplayFrame(Box<Played>),
+    ReplayFrame(Box<PlayedFrame>),
     /// Pipelines with newly compiled shaders.
     Pipelines(Box<Pipelines>),
     /// The number of a window, and its new placement.

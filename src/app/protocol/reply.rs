@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::diagnostic::Diagnostic;
-use crate::session::{Errors, Report};
+use crate::session::{ChangeReport, Errors};
 
 /// The answer to an input. It goes to the console, and as JSON over the socket.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -59,8 +59,8 @@ impl Reply {
     }
 }
 
-impl From<Result<Report, Errors>> for Reply {
-    fn from(result: Result<Report, Errors>) -> Self {
+impl From<Result<ChangeReport, Errors>> for Reply {
+    fn from(result: Result<ChangeReport, Errors>) -> Self {
         let texts =
             |diagnostics: &[Diagnostic]| diagnostics.iter().map(Diagnostic::to_string).collect();
         match result {

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::inspector_data::InspectorData;
 use super::terminal_picture::TerminalPicture;
-use crate::base::progress::Step;
+use crate::base::progress::LoadStatus;
 use crate::engine::look::{Clock, Feeds, Name, SignalMemory, WarpMethod};
 use crate::engine::pipeline::Show;
 use crate::session::Errors;
@@ -103,7 +103,7 @@ pub struct WorkerStatus {
     /// Whether the files are still being loaded for the first time.
     pub is_loading: bool,
     /// How far the model that is being loaded has come.
-    pub progress: Option<Step>,
+    pub progress: Option<LoadStatus>,
     pub last_reload: Option<Reload>,
 }
 

@@ -54,10 +54,9 @@ impl TerminalPicture {
         let grid = UVec2::from(size) / DOTS_PER_CELL;
         let cell = |index: u32| {
             let corner = uvec2(index % grid.x, index / grid.x) * DOTS_PER_CELL;
-            let [red, green, blue, _] = picture
-                .map_or(drawing.ground.background.bytes(), |picture| {
-                    mean_color(picture, corner)
-                });
+            let [red, green, blue, _] = picture.map_or(drawing.page.color.bytes(), |picture| {
+                mean_color(picture, corner)
+            });
             TerminalCell {
                 dots: 0,
                 ink: [0; 3],
@@ -69,7 +68,7 @@ impl TerminalPicture {
             cells: (0..grid.element_product()).map(cell).collect(),
         };
         // Behind a warp the strokes are not where the picture has them.
-        if picture.is_none() || drawing.seat.venue.is_plain() {
+        if picture.is_none() || drawing.eye_setup.display.is_plain() {
             cells.trace_lines(drawing, size.into());
         }
         cells

@@ -11,9 +11,9 @@ use super::names::NameTable;
 use super::references::ReferenceResolver;
 use crate::assets::file_stamp::FileStamp;
 use crate::assets::files::read_bytes;
-use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
-use crate::base::progress::Task;
-use crate::engine::scene::asset::{Texture, Wrap};
+use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
+use crate::base::progress::LoadProgress;
+use crate::engine::scene::asset::{PatchTexture, TextureWrap};
 
 pub const MAX_FILE_BYTES: u64 = 1 << 30;
 /// The most pixels in all of a model's textures together, after downscaling.
@@ -24,10 +24,10 @@ pub const ITEMS_PER_REPORT: usize = 1 << 16;
 
 /// The state of one import: the files that it opened, its warnings, its progress and its caches.
 #[derive(Default)]
-pub struct Reading {
-    pub task: Task,
+pub struct ImportContext {
+    pub progress: LoadProgress,
     /// Every file that the import tried to open, with its stamp from just before the attempt.
-    pub files: BTreeMap<PathBuf, Option<FileStamp>>,
+    pub dependencies: BTreeMap<PathBuf, Option<FileStamp>>,
     pub warnings: Vec<Diagnostic>,
     /// Whether a sequence is being read. It reports progress by frame, so the parsers stay silent.
     pub(super) is_sequence: bool,
@@ -36,21 +36,21 @@ pub struct Reading {
     /// The keys given to [`Self::warn_once`] so far.
     warning_keys: BTreeSet<String>,
     /// The textures loaded so far. `None` marks a file that failed to load.
-    textures: BTreeMap<PathBuf, Option<Texture>>,
+    textures: BTreeMap<PathBuf, Option<PatchTexture>>,
     texture_pixel_count: usize,
 }
 
-impl Reading {
-    pub fn new(task: Task) -> Self {
+impl ImportContext {
+    pub fn new(task: LoadProgress) -> Self {
         Self {
-            task,
+            progress: task,
             ..Self::default()
         }
     }
 
     /// Records that the model depends on `path`, whether or not that file exists.
     pub(super) fn watch(&mut self, path: &Path) {
-        self.files
+        self.dependencies
             .entry(path.into())
             .or_insert_with(|| FileStamp::of(path));
     }
@@ -74,13 +74,14 @@ impl Reading {
         Ok(bytes)
     }
 
-    pub(super) fn read_text_file(&mut self, path: &Path) -> Result<Arc<Source>> {
-        Ok(Source::decode(path, &self.read_file(path)?))
+    pub(super) fn read_text_file(&mut self, path: &Path) -> Result<Arc<SourceText>> {
+        Ok(SourceText::decode(path, &self.read_file(path)?))
     }
 
     pub(super) fn report_progress(&self, done: usize, total: usize) {
         if !self.is_sequence {
-            self.task.reading(done as f64 / total.max(1) as f64);
+            self.progress
+                .report_reading(done as f64 / total.max(1) as f64);
         }
     }
 
@@ -94,7 +95,7 @@ impl Reading {
     }
 
     /// Warns if one of `words`, the numbers of a colour or a UV, has a decimal comma.
-    pub(super) fn warn_of_decimal_commas(&mut self, source: &Arc<Source>, words: &[&str]) {
+    pub(super) fn warn_of_decimal_commas(&mut self, source: &Arc<SourceText>, words: &[&str]) {
         if let Some(word) = words.iter().find(|word| word.contains(',')) {
             let message =
                 "the commas in colours and texture coordinates are read as decimal points";
@@ -106,7 +107,7 @@ impl Reading {
 
     /// Loads a texture of an OBJ or PLY model, once for each path. A failure is a warning at
     /// `reference`, the text that names the file.
-    pub(super) fn load_texture(&mut self, path: &Path, reference: &Span) -> Option<Texture> {
+    pub(super) fn load_texture(&mut self, path: &Path, reference: &Span) -> Option<PatchTexture> {
         if let Some(cached) = self.textures.get(path) {
             return cached.clone();
         }
@@ -126,12 +127,12 @@ impl Reading {
         texture
     }
 
-    fn read_texture(&mut self, path: &Path) -> Result<Texture> {
+    fn read_texture(&mut self, path: &Path) -> Result<PatchTexture> {
         let bytes = self.read_file(path)?;
         let image = decode_texture(&bytes, ImageFormat::from_path(path).ok())?;
-        Ok(Texture {
+        Ok(PatchTexture {
             picture: self.admit_texture(image)?,
-            wraps: [Wrap::Repeat; 2],
+            wraps: [TextureWrap::Repeat; 2],
         })
     }
 

@@ -12,7 +12,7 @@ const MAX_TEXTURE_SIDE_PX: u32 = 1024;
 
 /// Decodes a model's texture. Its EXIF orientation is ignored, as glTF demands.
 pub fn decode_texture(bytes: &[u8], format: Option<ImageFormat>) -> Result<RgbaImage> {
-    let (image, _orientation) = decode_within(bytes, format, MAX_TEXTURE_SIDE_PX)?;
+    let (image, _orientation) = decode_downscaled(bytes, format, MAX_TEXTURE_SIDE_PX)?;
     Ok(image.into_rgba8())
 }
 
@@ -20,7 +20,7 @@ pub fn decode_texture(bytes: &[u8], format: Option<ImageFormat>) -> Result<RgbaI
 /// applied.
 ///
 /// The format is detected from the bytes. `format` is the fallback for TGA, which has no signature.
-pub fn decode_within(
+pub fn decode_downscaled(
     bytes: &[u8],
     format: Option<ImageFormat>,
     max_side_px: u32,

@@ -1,6 +1,6 @@
 //! Importers for model files: OBJ, PLY, STL, glTF and numbered sequences.
 //!
-//! [`read`] picks the importer and returns an [`Asset`]. OBJ, PLY and STL are first parsed into a
+//! [`read`] picks the importer and returns an [`ModelAsset`]. OBJ, PLY and STL are first parsed into a
 //! `PolygonMesh`, which is then triangulated and split into parts. glTF builds the asset directly.
 //!
 //! A defect that leaves the shape in doubt is an error. A defect that only affects colours or
@@ -24,11 +24,11 @@ pub mod warp;
 
 use std::path::Path;
 
-pub use context::Reading;
-pub use images::decode_within;
+pub use context::ImportContext;
+pub use images::decode_downscaled;
 
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::scene::asset::Asset;
+use crate::engine::scene::asset::ModelAsset;
 use polygons::PolygonMesh;
 
 /// The extensions of the model files that [`read`] accepts.
@@ -52,7 +52,7 @@ pub fn is_sequence(path: &Path) -> bool {
 }
 
 /// The default name of the model at `path`: the file's stem, without a sequence's number.
-pub fn name_of(path: &Path) -> String {
+pub fn model_name(path: &Path) -> String {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     if !stem.ends_with('#') {
         return stem.into_owned();
@@ -64,7 +64,7 @@ pub fn name_of(path: &Path) -> String {
 }
 
 /// Imports the model or the sequence at `path`. Warnings and the files read collect in `context`.
-pub fn read(path: &Path, context: &mut Reading) -> Result<Asset> {
+pub fn read(path: &Path, context: &mut ImportContext) -> Result<ModelAsset> {
     let asset = read_any_format(path, context).map_err(|error| error.or_in_file(path))?;
     if asset.instances.is_empty() {
         let message = "the model has no faces and no lines, so there is nothing to draw";
@@ -75,7 +75,7 @@ pub fn read(path: &Path, context: &mut Reading) -> Result<Asset> {
     Ok(asset)
 }
 
-fn read_any_format(path: &Path, context: &mut Reading) -> Result<Asset> {
+fn read_any_format(path: &Path, context: &mut ImportContext) -> Result<ModelAsset> {
     if is_sequence(path) {
         return sequence::read(path, context);
     }
@@ -86,7 +86,7 @@ fn read_any_format(path: &Path, context: &mut Reading) -> Result<Asset> {
 }
 
 /// Parses an OBJ, PLY or STL file.
-fn read_polygon_mesh(path: &Path, context: &mut Reading) -> Result<PolygonMesh> {
+fn read_polygon_mesh(path: &Path, context: &mut ImportContext) -> Result<PolygonMesh> {
     let mesh = match extension(path).as_str() {
         "obj" => obj::read(path, context),
         "ply" => ply::read(path, context),

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use glam::{Affine2, Vec2};
 
 use super::tokens::{parse_lenient_number, split_keyword};
-use super::{Reading, extension};
-use crate::base::diagnostic::{Diagnostic, Source, Span};
+use super::{ImportContext, extension};
+use crate::base::diagnostic::{Diagnostic, SourceText, Span};
 use crate::engine::look::Color;
-use crate::engine::scene::asset::{Patch, Texture, Wrap};
+use crate::engine::scene::asset::{Patch, PatchTexture, TextureWrap};
 
 /// The most libraries that are opened for one model. Later ones are skipped.
 const MAX_LIBRARIES: usize = 1000;
@@ -37,7 +37,7 @@ struct MapOptions {
     /// The scale from `-s` and the offset from `-o`.
     uv_transform: Affine2,
     /// `Clamp` after `-clamp on`, and otherwise `Repeat`.
-    wrap: Wrap,
+    wrap: TextureWrap,
 }
 
 /// The materials in all of a model's libraries.
@@ -48,7 +48,7 @@ pub struct MtlMaterials {
 
 impl MtlMaterials {
     /// Reads the libraries of the OBJ file `model`. Each span is the text after one `mtllib`.
-    pub fn read(model: &Path, mtllib_arguments: &[Span], context: &mut Reading) -> Self {
+    pub fn read(model: &Path, mtllib_arguments: &[Span], context: &mut ImportContext) -> Self {
         let mut materials = Self::default();
         let mut opened = Vec::new();
         for span in mtllib_arguments {
@@ -74,7 +74,12 @@ impl MtlMaterials {
         materials
     }
 
-    fn parse_library(&mut self, library: &Arc<Source>, path: &Path, context: &mut Reading) {
+    fn parse_library(
+        &mut self,
+        library: &Arc<SourceText>,
+        path: &Path,
+        context: &mut ImportContext,
+    ) {
         let mut current = None;
         for line in library.text.lines() {
             let (keyword, arguments) = split_keyword(line);
@@ -117,7 +122,7 @@ impl MtlMaterials {
     }
 
     /// A patch with the texture of the material `name`, or else with its colour.
-    pub fn unnamed_patch(&self, name: &str, context: &mut Reading) -> Patch {
+    pub fn unnamed_patch(&self, name: &str, context: &mut ImportContext) -> Patch {
         let Some(material) = self.by_name.get(name) else {
             return Patch::default();
         };
@@ -126,7 +131,7 @@ impl MtlMaterials {
         {
             // The colour is dropped: beside a texture, exporters leave it grey or black.
             return Patch {
-                texture: Some(Texture {
+                texture: Some(PatchTexture {
                     wraps: [map.options.wrap; 2],
                     ..texture
                 }),
@@ -148,7 +153,11 @@ fn library_names(argument: &str) -> Vec<&str> {
 }
 
 /// Parses the `arguments` of `Kd`, a slice of `library`. A single number is a grey.
-fn parse_color(arguments: &str, library: &Arc<Source>, context: &mut Reading) -> Option<Color> {
+fn parse_color(
+    arguments: &str,
+    library: &Arc<SourceText>,
+    context: &mut ImportContext,
+) -> Option<Color> {
     let warning =
         |message: &str| Diagnostic::error(message).at(&Span::of_slice(library, arguments));
     let without_comment = arguments.split('#').next().unwrap_or_default();
@@ -181,7 +190,7 @@ fn parse_color(arguments: &str, library: &Arc<Source>, context: &mut Reading) ->
 fn parse_map_arguments(mut rest: &str) -> (MapOptions, &str) {
     let mut scale = Vec2::ONE;
     let mut offset = Vec2::ZERO;
-    let mut wrap = Wrap::Repeat;
+    let mut wrap = TextureWrap::Repeat;
     while rest.starts_with('-') {
         let (option, after_option) = split_keyword(rest);
         let (first_value, after_first_value) = split_keyword(after_option);
@@ -200,8 +209,8 @@ fn parse_map_arguments(mut rest: &str) -> (MapOptions, &str) {
         match option {
             "-s" => scale = vector_or(1.0),
             "-o" => offset = vector_or(0.0),
-            "-clamp" if first_value == "on" => wrap = Wrap::Clamp,
-            "-clamp" => wrap = Wrap::Repeat,
+            "-clamp" if first_value == "on" => wrap = TextureWrap::Clamp,
+            "-clamp" => wrap = TextureWrap::Repeat,
             _ => {}
         }
     }

@@ -12,8 +12,8 @@ use super::context::ITEMS_PER_REPORT;
 use super::mtl::MtlMaterials;
 use super::polygons::{PolygonMesh, rgba8, set_padded};
 use super::tokens::{parse_lenient_number, parse_number, split_keyword};
-use super::{Reading, checked_coordinate};
-use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
+use super::{ImportContext, checked_coordinate};
+use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
 use crate::base::raw_text;
 use crate::engine::mesh::FacePaint;
 use crate::engine::scene::asset::Patch;
@@ -44,8 +44,8 @@ const BAD_UV_INDEX: &str = "there are no such texture coordinates, so this corne
 const BAD_NORMAL_INDEX: &str = "there is no such normal, which does no harm: normals are computed";
 
 /// Parses the OBJ file at `path`, and the material libraries that it names.
-pub fn read(path: &Path, context: &mut Reading) -> Result<PolygonMesh> {
-    let source = Source::decode(path, &context.read_model_file(path)?);
+pub fn read(path: &Path, context: &mut ImportContext) -> Result<PolygonMesh> {
+    let source = SourceText::decode(path, &context.read_model_file(path)?);
     let mut parser = ObjParser {
         source: &source,
         context,
@@ -113,8 +113,8 @@ struct ObjCorner {
 
 /// The state of parsing one OBJ file. Every `&'a str` is a slice of `source`, or empty.
 struct ObjParser<'a> {
-    source: &'a Arc<Source>,
-    context: &'a mut Reading,
+    source: &'a Arc<SourceText>,
+    context: &'a mut ImportContext,
     mesh: PolygonMesh,
     position_indices: IndexTracker<'a>,
     uv_indices: IndexTracker<'a>,

@@ -1,15 +1,15 @@
-//! The polygon mesh that the OBJ, PLY and STL parsers build, and its conversion to an [`Asset`].
+//! The polygon mesh that the OBJ, PLY and STL parsers build, and its conversion to an [`ModelAsset`].
 
 use std::path::Path;
 
 use glam::{Affine2, DVec3, Vec2};
 
 use super::triangulate::{MAX_CORNERS, Triangulator};
-use super::{Reading, groups};
+use super::{ImportContext, groups};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::look::Name;
 use crate::engine::mesh::{FacePaint, Geometry, MAX_TRIANGLES, bounding_box};
-use crate::engine::scene::asset::{Asset, MAX_PARTS, MeshAsset, Patch};
+use crate::engine::scene::asset::{MAX_PARTS, MeshAsset, ModelAsset, Patch};
 
 /// The most vertices in a model: enough for every triangle to have three of its own.
 pub const MAX_VERTICES: usize = 3 * MAX_TRIANGLES;
@@ -217,7 +217,7 @@ impl PolygonMesh {
     }
 
     /// Triangulates the mesh, and splits it into parts by its groups.
-    pub fn into_asset(mut self, path: &Path, context: &mut Reading) -> Asset {
+    pub fn into_asset(mut self, path: &Path, context: &mut ImportContext) -> ModelAsset {
         let whole = self.triangulate();
         let seems_z_up = self.is_usually_z_up || stands_on_z(&whole.geometry);
         let wire_patches: Vec<u32> = self
@@ -236,10 +236,10 @@ impl PolygonMesh {
         } else {
             vec![(Name::default(), whole.into_mesh_asset())]
         };
-        Asset {
+        ModelAsset {
             patches: self.patches,
             seems_z_up,
-            ..Asset::still(parts)
+            ..ModelAsset::from_static_parts(parts)
         }
     }
 }

@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 use glam::{DVec3, Vec3};
 
 use super::polygons::PolygonMesh;
-use super::{Reading, name_of, read_polygon_mesh};
+use super::{ImportContext, model_name, read_polygon_mesh};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::look::{Curve, Interpolation, Name};
+use crate::engine::look::{Interpolation, KeyframeCurve, Name};
 use crate::engine::mesh::{Geometry, MAX_TRIANGLES};
-use crate::engine::scene::animation::{Channel, Clip, Property};
-use crate::engine::scene::asset::{Asset, MorphTarget};
+use crate::engine::scene::animation::{Channel, ChannelProperty, Clip};
+use crate::engine::scene::asset::{ModelAsset, MorphTarget};
 
 const FRAMES_PER_SECOND: f64 = 24.0;
 const MAX_FRAMES: usize = 10_000;
@@ -22,7 +22,7 @@ const MAX_FRAMES: usize = 10_000;
 const MAX_POSITIONS: usize = 50_000_000;
 
 /// Imports the files that match `pattern`, in which a run of `#` stands for the frame number.
-pub fn read(pattern: &Path, context: &mut Reading) -> Result<Asset> {
+pub fn read(pattern: &Path, context: &mut ImportContext) -> Result<ModelAsset> {
     let files = find_frame_files(pattern, context)?;
     context.is_sequence = true;
     let mut first_frame = read_polygon_mesh(&files[0], context)?;
@@ -30,7 +30,7 @@ pub fn read(pattern: &Path, context: &mut Reading) -> Result<Asset> {
     match read_morph_targets(&files, &first_frame, &mesh.geometry.positions, context)? {
         Some(targets) => {
             mesh.targets = targets;
-            mesh = mesh.with_kinships();
+            mesh = mesh.with_weld_groups();
         }
         None => mesh.later_frames = read_later_frames(&files, &mesh.geometry, context)?,
     }
@@ -41,13 +41,13 @@ pub fn read(pattern: &Path, context: &mut Reading) -> Result<Asset> {
     } else {
         vec![(Name::default(), mesh)]
     };
-    let mut asset = Asset {
+    let mut asset = ModelAsset {
         patches: first_frame.patches,
         seems_z_up: first_frame.is_usually_z_up,
-        ..Asset::still(parts)
+        ..ModelAsset::from_static_parts(parts)
     };
     asset.rigging.nodes[0].rest.weights = vec![0.0; files.len()];
-    let clip = playback_clip(name_of(pattern).into(), files.len());
+    let clip = playback_clip(model_name(pattern).into(), files.len());
     asset.rigging.clips.push(clip);
     Ok(asset)
 }
@@ -55,7 +55,7 @@ pub fn read(pattern: &Path, context: &mut Reading) -> Result<Asset> {
 /// The clip that plays `frame_count` frames at a steady rate.
 fn playback_clip(name: Name, frame_count: usize) -> Clip {
     let last_frame = (frame_count - 1) as f64;
-    let curve = Curve {
+    let curve = KeyframeCurve {
         times: vec![0.0, last_frame / FRAMES_PER_SECOND],
         values: vec![0.0, last_frame],
         interpolation: Interpolation::Linear,
@@ -65,7 +65,7 @@ fn playback_clip(name: Name, frame_count: usize) -> Clip {
         seconds: frame_count as f64 / FRAMES_PER_SECOND,
         channels: vec![Channel {
             node: 0,
-            property: Property::Frame,
+            property: ChannelProperty::Frame,
             curve,
         }],
     }
@@ -117,7 +117,7 @@ struct FrameFile {
 
 /// The files that match `pattern`, in the order of their numbers. The file that would come next is
 /// watched too, so a sequence that grows is reloaded.
-fn find_frame_files(pattern: &Path, context: &mut Reading) -> Result<Vec<PathBuf>> {
+fn find_frame_files(pattern: &Path, context: &mut ImportContext) -> Result<Vec<PathBuf>> {
     let pattern_name = pattern.file_name().unwrap_or_default().to_string_lossy();
     let name_pattern = SequencePattern::parse(&pattern_name);
     let mut files = Vec::new();
@@ -147,7 +147,7 @@ fn find_frame_files(pattern: &Path, context: &mut Reading) -> Result<Vec<PathBuf
 }
 
 /// Refuses a frame number that comes twice, and warns of the first gap in the numbers.
-fn check_numbers(files: &[FrameFile], pattern: &Path, context: &mut Reading) -> Result<()> {
+fn check_numbers(files: &[FrameFile], pattern: &Path, context: &mut ImportContext) -> Result<()> {
     for [earlier, later] in files.array_windows() {
         if earlier.number == later.number {
             return Err(Diagnostic::error(format!(
@@ -176,7 +176,7 @@ fn read_morph_targets(
     files: &[PathBuf],
     first_frame: &PolygonMesh,
     rest_positions: &[DVec3],
-    context: &mut Reading,
+    context: &mut ImportContext,
 ) -> Result<Option<Vec<MorphTarget>>> {
     if rest_positions.len() * files.len() > MAX_POSITIONS {
         return Err(Diagnostic::error(format!(
@@ -186,7 +186,9 @@ fn read_morph_targets(
     // The first frame's target moves nothing.
     let mut targets = vec![MorphTarget::new()];
     for (index, file) in files.iter().enumerate().skip(1) {
-        context.task.reading(index as f64 / files.len() as f64);
+        context
+            .progress
+            .report_reading(index as f64 / files.len() as f64);
         let frame = read_polygon_mesh(file, context)?;
         let has_same_topology = frame.positions.len() == rest_positions.len()
             && frame.corners == first_frame.corners
@@ -211,12 +213,14 @@ fn read_morph_targets(
 fn read_later_frames(
     files: &[PathBuf],
     first_frame: &Geometry,
-    context: &mut Reading,
+    context: &mut ImportContext,
 ) -> Result<Vec<Geometry>> {
     let mut frames = Vec::new();
     let mut triangle_count = first_frame.corners.len();
     for (index, file) in files.iter().enumerate().skip(1) {
-        context.task.reading(index as f64 / files.len() as f64);
+        context
+            .progress
+            .report_reading(index as f64 / files.len() as f64);
         let frame = read_polygon_mesh(file, context)?.triangulate().geometry;
         triangle_count += frame.corners.len();
         if triangle_count > MAX_TRIANGLES {

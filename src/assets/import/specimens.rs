@@ -137,18 +137,18 @@ pub fn in_every_format(shape: &Geometry) -> [(&'static str, Vec<u8>); 7] {
         (".stl", binary_stl(shape)),
         (".ply", binary_ply(shape, false)),
         (".ply", binary_ply(shape, true)),
-        (".glb", Gltf::of(shape).glb()),
+        (".glb", GltfBuilder::of(shape).glb()),
     ]
 }
 
 /// A glTF file under construction, with one buffer.
 #[derive(Clone)]
-pub struct Gltf {
+pub struct GltfBuilder {
     pub json: Value,
     pub buffer: Vec<u8>,
 }
 
-impl Gltf {
+impl GltfBuilder {
     /// A file in which node 0 holds `shape` as mesh 0. Accessor 0 has its positions, and
     /// accessor 1 its indices.
     pub fn of(shape: &Geometry) -> Self {

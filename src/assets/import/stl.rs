@@ -11,8 +11,8 @@ use super::context::ITEMS_PER_REPORT;
 use super::names::single_name_list;
 use super::polygons::PolygonMesh;
 use super::tokens::{parse_number, split_keyword};
-use super::{Reading, checked_coordinate};
-use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
+use super::{ImportContext, checked_coordinate};
+use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
 use crate::engine::look::Name;
 use crate::engine::mesh::MAX_TRIANGLES;
 use crate::engine::scene::asset::Patch;
@@ -26,10 +26,10 @@ const FACET_BYTES: usize = 50;
 const VECTOR_BYTES: usize = 12;
 
 /// Parses the STL file at `path`. Each triangle gets three vertices of its own.
-pub fn read(path: &Path, context: &mut Reading) -> Result<PolygonMesh> {
+pub fn read(path: &Path, context: &mut ImportContext) -> Result<PolygonMesh> {
     let bytes = context.read_model_file(path)?;
     let mut mesh = if is_text(&bytes) {
-        parse_text(&Source::decode(path, &bytes), context)?
+        parse_text(&SourceText::decode(path, &bytes), context)?
     } else {
         parse_binary(&bytes, path, context)?
     };
@@ -53,7 +53,7 @@ fn is_text(bytes: &[u8]) -> bool {
     starts_with_solid && !has_zero_byte
 }
 
-fn parse_binary(bytes: &[u8], path: &Path, context: &mut Reading) -> Result<PolygonMesh> {
+fn parse_binary(bytes: &[u8], path: &Path, context: &mut ImportContext) -> Result<PolygonMesh> {
     let Some((header, body)) = bytes.split_first_chunk::<HEADER_BYTES>() else {
         return Err(Diagnostic::error(format!(
             "byte {}: the file ends within its header of {HEADER_BYTES} bytes",
@@ -117,7 +117,7 @@ fn add_corner(position: DVec3, mesh: &mut PolygonMesh) -> Result<()> {
 
 /// Parses a text file. Line breaks may fall anywhere, except that a solid's name is the rest of
 /// its line.
-fn parse_text(source: &Arc<Source>, context: &mut Reading) -> Result<PolygonMesh> {
+fn parse_text(source: &Arc<SourceText>, context: &mut ImportContext) -> Result<PolygonMesh> {
     let mut parser = StlTextParser::default();
     for (line_index, line) in source.text.lines().enumerate() {
         if line_index % ITEMS_PER_REPORT == 0 {
@@ -161,8 +161,8 @@ impl StlTextParser {
     fn parse_line(
         &mut self,
         line: &str,
-        source: &Arc<Source>,
-        context: &mut Reading,
+        source: &Arc<SourceText>,
+        context: &mut ImportContext,
     ) -> Result<()> {
         let (keyword, rest) = split_keyword(line);
         // In a file without line breaks, the rest of the line is the facets and not a name.

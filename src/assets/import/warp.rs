@@ -8,7 +8,7 @@ use glam::{Vec2, vec2};
 use super::extension;
 use super::tokens::parse_number;
 use crate::assets::files::read_bytes;
-use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
+use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
 use crate::engine::display::{WarpMesh, WarpNode};
 
 const MAX_FILE_BYTES: u64 = 1 << 28;
@@ -27,7 +27,7 @@ pub fn read(path: &Path) -> Result<WarpMesh> {
     let parsed = if is_pfm {
         parse_pfm_map(&bytes)
     } else {
-        parse_bourke_mesh(&Source::decode(path, &bytes))
+        parse_bourke_mesh(&SourceText::decode(path, &bytes))
     };
     let mesh = parsed.map_err(|error| error.or_in_file(path))?;
     if mesh.triangles().next().is_none() {
@@ -39,7 +39,7 @@ pub fn read(path: &Path) -> Result<WarpMesh> {
 
 /// Parses a line of exactly `N` finite numbers. `expected` describes them in an error message.
 fn parse_line<const N: usize>(
-    source: &Arc<Source>,
+    source: &Arc<SourceText>,
     line: &str,
     expected: &str,
 ) -> Result<[f32; N]> {
@@ -64,7 +64,7 @@ fn parse_finite(word: &str) -> Result<f32> {
 }
 
 /// Parses Bourke's text format: the mesh's type, `nx ny`, and a line of `x y u v i` for each node.
-fn parse_bourke_mesh(source: &Arc<Source>) -> Result<WarpMesh> {
+fn parse_bourke_mesh(source: &Arc<SourceText>) -> Result<WarpMesh> {
     let mut lines = source
         .text
         .split(['\n', '\r'])
@@ -105,7 +105,7 @@ fn parse_bourke_mesh(source: &Arc<Source>) -> Result<WarpMesh> {
     let aspect = records.iter().map(|[x, ..]| x.abs()).fold(1.0, f32::max);
     let to_node = |&[x, y, u, v, intensity]: &[f32; 5]| WarpNode {
         place: vec2(x / aspect, -y) / 2.0 + 0.5,
-        source: vec2(u, 1.0 - v),
+        source_uv: vec2(u, 1.0 - v),
         intensity,
     };
     Ok(WarpMesh {
@@ -217,7 +217,7 @@ impl<'a> PfmImage<'a> {
                 column as f32 / (self.width - 1) as f32,
                 1.0 - row as f32 / (self.height - 1) as f32,
             ),
-            source: if is_masked { Vec2::ZERO } else { uv },
+            source_uv: if is_masked { Vec2::ZERO } else { uv },
             intensity: if is_masked { MASKED_INTENSITY } else { 1.0 },
         }
     }

@@ -11,7 +11,7 @@ use symphonia::core::io::MediaSourceStream;
 
 use crate::assets::import::extension;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::audio::{SoundTrack, StereoSample, pair};
+use crate::engine::audio::{SoundTrack, StereoSample, to_stereo};
 
 /// An hour at 48 kHz, which takes 700 MB.
 const MAX_SAMPLES: usize = 3600 * 48_000;
@@ -76,7 +76,7 @@ fn decode(path: &Path) -> anyhow::Result<(u32, Vec<StereoSample>)> {
         interleaved.resize(decoded.samples_interleaved(), 0);
         decoded.copy_to_slice_interleaved(&mut interleaved);
         let channel_count = decoded.spec().channels().count().max(1);
-        samples.extend(interleaved.chunks_exact(channel_count).map(pair));
+        samples.extend(interleaved.chunks_exact(channel_count).map(to_stereo));
         anyhow::ensure!(samples.len() <= MAX_SAMPLES, TOO_LONG);
     }
     anyhow::ensure!(!samples.is_empty(), "it has no samples");
@@ -90,9 +90,9 @@ pub fn excerpt(
     seconds: f64,
 ) -> anyhow::Result<tempfile::NamedTempFile> {
     let file = tempfile::NamedTempFile::new()?;
-    let count = (seconds * f64::from(track.rate)).ceil() as usize;
-    let samples = track.played_from(start, track.rate).take(count);
-    write(&mut wav_writer(file.path(), track.rate)?, samples)?;
+    let count = (seconds * f64::from(track.sample_rate)).ceil() as usize;
+    let samples = track.samples_from(start, track.sample_rate).take(count);
+    write(&mut wav_writer(file.path(), track.sample_rate)?, samples)?;
     Ok(file)
 }
 

@@ -24,7 +24,7 @@ pub fn wav(rate: u32, seconds: f64, sound: impl Fn(f64) -> f64) -> tempfile::Nam
 
 fn feeds(track: &SoundTrack, seconds: f64, gain: Option<f32>) -> Feeds {
     let mut feeds = Feeds::new();
-    track.heard_at(seconds).feed(gain, &mut feeds);
+    track.levels_at(seconds).write_feeds(gain, &mut feeds);
     feeds
 }
 

@@ -64,7 +64,7 @@ pub struct AudioLevels {
 impl AudioLevels {
     /// Writes the levels to the feeds that signals read. With no `gain`, each level is a fraction
     /// of its own recent peak.
-    pub fn feed(&self, gain: Option<f32>, feeds: &mut Feeds) {
+    pub fn write_feeds(&self, gain: Option<f32>, feeds: &mut Feeds) {
         // Three digits are plenty, and keep a take small.
         let rounded = |value: f32| (f64::from(value) * 1e3).round() / 1e3;
         let range_names = NAMED_RANGES.iter().map(|(name, _)| (*name).into());
@@ -127,7 +127,7 @@ impl AudioAnalyzer {
     }
 
     /// Takes the next sample. Returns new levels once in each hop.
-    pub fn listen(&mut self, [left, right]: StereoSample) -> Option<AudioLevels> {
+    pub fn push_sample(&mut self, [left, right]: StereoSample) -> Option<AudioLevels> {
         let mono = f32::from(left).midpoint(right.into()) / f32::from(i16::MAX);
         self.samples.pop_front();
         self.samples.push_back(mono);

@@ -11,6 +11,6 @@ pub type StereoSample = [i16; 2];
 
 /// The stereo sample for one instant with any number of channels. Mono is doubled, and channels
 /// past the second are left out.
-pub fn pair(channels: &[i16]) -> StereoSample {
+pub fn to_stereo(channels: &[i16]) -> StereoSample {
     [channels[0], *channels.get(1).unwrap_or(&channels[0])]
 }

@@ -5,7 +5,7 @@ use super::{AudioAnalyzer, AudioLevels, StereoSample};
 /// The samples of a sound file, and its levels at every time.
 pub struct SoundTrack {
     /// Samples a second.
-    pub rate: u32,
+    pub sample_rate: u32,
     samples: Vec<StereoSample>,
     /// The levels at the start, and after each `hop_length` samples.
     levels: Vec<AudioLevels>,
@@ -18,28 +18,28 @@ impl SoundTrack {
         let mut analyzer = AudioAnalyzer::new(rate);
         let mut levels = vec![AudioLevels::default()];
         for &sample in &samples {
-            levels.extend(analyzer.listen(sample));
+            levels.extend(analyzer.push_sample(sample));
         }
         Self {
             hop_length: analyzer.hop_length(),
-            rate,
+            sample_rate: rate,
             samples,
             levels,
         }
     }
 
     fn sample_index(&self, seconds: f64) -> usize {
-        (seconds * f64::from(self.rate)).round() as usize % self.samples.len()
+        (seconds * f64::from(self.sample_rate)).round() as usize % self.samples.len()
     }
 
-    pub fn heard_at(&self, seconds: f64) -> &AudioLevels {
+    pub fn levels_at(&self, seconds: f64) -> &AudioLevels {
         &self.levels[self.sample_index(seconds) / self.hop_length]
     }
 
     /// The endless loop of samples from `seconds` on, linearly resampled to `rate`.
-    pub fn played_from(&self, seconds: f64, rate: u32) -> impl Iterator<Item = StereoSample> {
+    pub fn samples_from(&self, seconds: f64, rate: u32) -> impl Iterator<Item = StereoSample> {
         let first = self.sample_index(seconds);
-        let stride = f64::from(self.rate) / f64::from(rate);
+        let stride = f64::from(self.sample_rate) / f64::from(rate);
         (0_u64..).map(move |number| {
             let position = number as f64 * stride;
             let index = first + position as usize;

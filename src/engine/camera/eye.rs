@@ -3,7 +3,7 @@
 use glam::camera::rh::proj::directx;
 use glam::{Affine3A, Mat4, Quat, Vec2, Vec3, Vec4, Vec4Swizzles, vec2};
 
-use super::{Chart, HEIGHT_POINTS, ObjectView, Spread};
+use super::{HEIGHT_POINTS, ObjectView, WideKind, WideProjection};
 
 /// A linear projection.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,7 +22,7 @@ pub struct Eye {
     /// The view-projection matrix. It does not apply to a wide view, which no matrix describes.
     pub clip_from_scene: Mat4,
     /// The projection of a wide view, or `None` for a linear one.
-    pub chart: Option<Chart>,
+    pub wide_projection: Option<WideProjection>,
     /// The picture's width and height in points.
     pub extent: Vec2,
     /// The length of one point on screen where the clip space's w is 1.
@@ -56,7 +56,7 @@ impl Eye {
             extent: vec2(aspect, 1.0) * HEIGHT_POINTS,
             unit_point_size: height / HEIGHT_POINTS,
             principal_point: vec2(aspect, 1.0) * HEIGHT_POINTS / 2.0,
-            chart: None,
+            wide_projection: None,
             is_parallel: matches!(lens, Lens::Orthographic { .. }),
             near,
             far,
@@ -64,8 +64,8 @@ impl Eye {
     }
 
     pub fn is_dome(&self) -> bool {
-        self.chart
-            .is_some_and(|chart| chart.spread != Spread::Panorama)
+        self.wide_projection
+            .is_some_and(|chart| chart.kind != WideKind::Panorama)
     }
 
     /// An eye with an off-axis frustum. It looks through the rectangle given by `centre` and
@@ -84,7 +84,7 @@ impl Eye {
     }
 
     /// An eye for a dome or a panorama.
-    pub fn wide(scene_from_eye: Affine3A, chart: Chart, [near, far]: [f32; 2]) -> Self {
+    pub fn wide(scene_from_eye: Affine3A, chart: WideProjection, [near, far]: [f32; 2]) -> Self {
         let perspective = Self::new(
             scene_from_eye,
             Lens::Perspective { fov: 90.0 },
@@ -93,8 +93,8 @@ impl Eye {
             far,
         );
         Self {
-            chart: Some(chart),
-            unit_point_size: chart.scale.recip(),
+            wide_projection: Some(chart),
+            unit_point_size: chart.points_per_radian.recip(),
             ..perspective
         }
     }
@@ -124,7 +124,7 @@ impl Eye {
     ///
     /// `source` is a position or, with w = 0, a direction. There is one view, or for a light close
     /// by a cubemap, in the order +X, −X, +Y, −Y, +Z, −Z.
-    pub fn of_light(source: Vec4, (centre, radius): (Vec3, f32)) -> Vec<Self> {
+    pub fn shadow_views(source: Vec4, (centre, radius): (Vec3, f32)) -> Vec<Self> {
         /// Within this many radii of the centre, one view would be too wide.
         const CUBEMAP_RADII: f32 = 1.3;
         /// The near plane of a cubemap face, in radii.
@@ -173,9 +173,9 @@ impl Eye {
             clip_from_scene: zoom * self.clip_from_scene,
             unit_point_size: self.unit_point_size / factor,
             principal_point: moved(self.principal_point),
-            chart: self.chart.map(|chart| Chart {
+            wide_projection: self.wide_projection.map(|chart| WideProjection {
                 centre: moved(chart.centre),
-                scale: factor * chart.scale,
+                points_per_radian: factor * chart.points_per_radian,
                 ..chart
             }),
             ..*self
@@ -187,13 +187,13 @@ impl Eye {
     }
 
     /// Whether the projection is orthographic.
-    pub fn is_parallel(&self) -> bool {
+    pub fn is_orthographic(&self) -> bool {
         self.is_parallel
     }
 
     /// The centre of projection, in homogeneous coordinates. For an orthographic eye that is a
     /// direction, with w = 0.
-    pub fn focus(&self) -> Vec4 {
+    pub fn centre_of_projection(&self) -> Vec4 {
         /// A plan or an elevation sees many faces exactly edge on, where rounding would decide what
         /// hides what. Its rays lean by this much, which is under a tenth of a point.
         const TILTED_AXIS: Vec3 = Vec3::new(1.1e-4, 0.7e-4, 1.0);
@@ -214,10 +214,10 @@ impl Eye {
     /// The ray through a position in the picture: its start on the near plane, and its step for a
     /// unit of depth.
     pub fn ray_through(&self, screen: Vec2) -> [Vec3; 2] {
-        if let Some(chart) = &self.chart {
+        if let Some(chart) = &self.wide_projection {
             let step = self
                 .scene_from_eye
-                .transform_vector3(chart.direction(screen));
+                .transform_vector3(chart.unproject(screen));
             return [self.position() + self.near * step, step];
         }
         let offset_points = (screen - self.principal_point) * vec2(1.0, -1.0);
@@ -264,8 +264,8 @@ impl Eye {
     }
 
     /// Whether the near plane may cut into a sphere.
-    pub fn may_cut(&self, centre: Vec3, radius: f32) -> bool {
-        if self.chart.is_some() {
+    pub fn near_plane_may_cut(&self, centre: Vec3, radius: f32) -> bool {
+        if self.wide_projection.is_some() {
             // The corners of a cube face's near plane are √3 times as far as its middle.
             return self.position().distance(centre) - radius < 2.0 * self.near;
         }
@@ -274,7 +274,7 @@ impl Eye {
     }
 
     /// The same eye, for points given in an object's own space.
-    pub fn seeing(&self, scene_from_object: Affine3A) -> ObjectView {
+    pub fn object_view(&self, scene_from_object: Affine3A) -> ObjectView {
         ObjectView::new(self, scene_from_object)
     }
 }

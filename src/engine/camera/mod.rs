@@ -11,7 +11,7 @@ use glam::{Quat, Vec2, Vec3};
 
 pub use eye::{Eye, Lens};
 pub use object_view::ObjectView;
-pub use wide::{Chart, Spread};
+pub use wide::{WideKind, WideProjection};
 
 /// Every picture is this many points high.
 pub const HEIGHT_POINTS: f32 = 1080.0;
@@ -33,7 +33,7 @@ pub struct Projected {
 }
 
 /// A camera and its target. A projection screen is put at the target.
-pub struct Aim {
+pub struct CameraAim {
     pub eye: Eye,
     pub target: Vec3,
     pub rotation: Quat,
@@ -45,14 +45,14 @@ pub struct Aim {
 }
 
 /// The distance of the near plane, as a fraction of an eye's distance from its target.
-pub const NEAR_SHARE: f32 = 0.02;
+pub const NEAR_FRACTION: f32 = 0.02;
 
-impl Aim {
+impl CameraAim {
     /// The near and the far plane of an eye at another distance from the target.
     pub fn depth_range(&self, distance: f32) -> [f32; 2] {
         let [near, far] = self.eye.depth_range().into();
-        let near = if self.eye.is_parallel() {
-            NEAR_SHARE * distance
+        let near = if self.eye.is_orthographic() {
+            NEAR_FRACTION * distance
         } else {
             near * distance / self.distance
         };

@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, Mat4, Vec2, Vec3, Vec4, Vec4Swizzles, vec2};
 
-use super::{Chart, Eye, MARGIN_POINTS, Projected};
+use super::{Eye, MARGIN_POINTS, Projected, WideProjection};
 
 /// The longest piece of a line in a wide view that is treated as straight.
 const MAX_CHORD_POINTS: f32 = 60.0;
@@ -34,7 +34,7 @@ pub struct ObjectView {
 /// What a wide view needs in place of a matrix.
 #[derive(Clone, Copy)]
 struct WideView {
-    chart: Chart,
+    chart: WideProjection,
     eye_from_object: Affine3A,
 }
 
@@ -50,7 +50,7 @@ impl ObjectView {
         let object_from_scene = scene_from_object.inverse();
         let eye_from_object = eye.scene_from_eye.inverse() * scene_from_object;
         let object_from_eye = object_from_scene * eye.scene_from_eye;
-        let wide = |chart: Chart| WideView {
+        let wide = |chart: WideProjection| WideView {
             chart: chart.centred_on(eye_from_object.translation.into()),
             eye_from_object,
         };
@@ -58,12 +58,12 @@ impl ObjectView {
             clip_from_object: eye.clip_from_scene * Mat4::from(scene_from_object),
             depth_plane: -Mat4::from(eye_from_object).row(2),
             screen_axes: [Vec3::X, Vec3::NEG_Y].map(|axis| object_from_eye.transform_vector3(axis)),
-            eye: Mat4::from(object_from_scene) * eye.focus(),
+            eye: Mat4::from(object_from_scene) * eye.centre_of_projection(),
             handedness: scene_from_object.matrix3.determinant().signum(),
             unit_point_size: eye.unit_point_size,
             near: eye.near,
             extent: eye.extent,
-            wide: eye.chart.map(wide),
+            wide: eye.wide_projection.map(wide),
         }
     }
 
@@ -87,13 +87,13 @@ impl ObjectView {
     }
 
     /// The vector from `position` towards the eye, not normalized.
-    pub fn way_to_eye(&self, position: Vec3) -> Vec3 {
+    pub fn vector_to_eye(&self, position: Vec3) -> Vec3 {
         self.eye.xyz() - self.eye.w * position
     }
 
     /// The unit direction to the eye, and the distance along it to the near plane.
-    pub fn ray(&self, position: Vec3) -> (Vec3, f32) {
-        let to_eye = self.way_to_eye(position);
+    pub fn ray_to_near_plane(&self, position: Vec3) -> (Vec3, f32) {
+        let to_eye = self.vector_to_eye(position);
         let direction = to_eye.normalize();
         let distance = if self.wide.is_some() {
             to_eye.length() * (1.0 - self.near / self.project(position).depth.abs())
@@ -126,7 +126,7 @@ impl ObjectView {
     /// Whether `position` is inside a linear view's frustum, so that a segment to any other such
     /// position needs no clipping. It is always false in a wide view.
     #[inline]
-    pub fn holds(&self, position: Vec3) -> bool {
+    pub fn is_in_frustum(&self, position: Vec3) -> bool {
         let clip = self.clip_position(position);
         self.wide.is_none()
             && clip.z >= 0.0
@@ -200,7 +200,7 @@ impl ObjectView {
 
     /// The fractions of the way from `a` to `b` between which that segment is in view. In a wide
     /// view, the segment must be one of the [`Self::straight_pieces`].
-    pub fn part_in_view(&self, a: Vec3, b: Vec3) -> Option<[f32; 2]> {
+    pub fn clip_segment(&self, a: Vec3, b: Vec3) -> Option<[f32; 2]> {
         if self.wide.is_some() {
             let [from, to] = [a, b].map(|end| self.project(end));
             let is_whole = from.depth.min(to.depth) > self.near
@@ -252,13 +252,13 @@ impl WideView {
         Projected {
             screen,
             depth,
-            point_size: distance / self.chart.scale,
+            point_size: distance / self.chart.points_per_radian,
         }
     }
 
     fn shift(&self, position: Vec3, points: Vec2) -> Vec3 {
         let Projected { screen, depth, .. } = self.project(position);
-        let direction_change = self.chart.direction(screen + points) - self.chart.direction(screen);
+        let direction_change = self.chart.unproject(screen + points) - self.chart.unproject(screen);
         self.eye_from_object
             .inverse()
             .transform_vector3(direction_change * depth.abs())

@@ -4,13 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::random;
 use crate::engine::lines::Path;
-use crate::engine::mesh::Site;
+use crate::engine::mesh::MeshPrimitive;
 
 /// A part of a path that carries one continuous pattern. T(s) is piecewise linear along it.
 ///
 /// Solution files store it, so its field names are part of that format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct BrushPath {
+pub struct FittedBrushPath {
     /// Identifies the brush path from frame to frame.
     pub id: u64,
     /// The seed of its prototype, if its brush synthesizes one (§4.4.6). Pieces that split off
@@ -26,7 +26,7 @@ pub struct BrushPath {
     pub is_loop: bool,
 }
 
-impl BrushPath {
+impl FittedBrushPath {
     /// The id of a new brush path, until `assign_ids` gives it a real one.
     pub(super) const NO_ID: u64 = u64::MAX;
 
@@ -95,7 +95,7 @@ fn prototype_seed(path: &Path) -> u64 {
     const CELLS_PER_UNIT: f32 = 8.0;
     let first = path.points[0];
     let last = path.points[path.points.len() - 1];
-    let mut seed = first.site.map_or(0, Site::number);
+    let mut seed = first.site.map_or(0, MeshPrimitive::number);
     for end in [first, last] {
         for cell in (end.position * CELLS_PER_UNIT).as_ivec3().to_array() {
             seed = random::mix(seed, cell as u64);

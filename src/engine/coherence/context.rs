@@ -3,15 +3,15 @@
 use super::neighbours::NearbyPatterns;
 use super::rate::RateProfile;
 use super::votes::Vote;
-use super::{REFERENCE_FPS, SETTLING_SECONDS, Settings, Track};
+use super::{CoherenceSettings, CoherenceState, REFERENCE_FPS, SETTLING_SECONDS};
 use crate::engine::lines::Path;
 use crate::engine::look::Fit;
 
 /// The step from the previous frame to this one, for one kind of line on one object.
 pub struct CoherenceStep<'a> {
-    settings: &'a Settings,
+    settings: &'a CoherenceSettings,
     /// The previous frame's state, if its samples may vote.
-    pub vote_source: Option<&'a Track>,
+    pub vote_source: Option<&'a CoherenceState>,
     /// Whether the paths are exactly those of the previous frame.
     pub is_still: bool,
     /// How long both the paths and the settings have been unchanged.
@@ -21,9 +21,9 @@ pub struct CoherenceStep<'a> {
 
 /// What the stages after voting need to know about one path.
 pub struct PathContext<'a> {
-    pub settings: &'a Settings,
+    pub settings: &'a CoherenceSettings,
     /// The previous frame's settings, if that frame's samples voted.
-    pub previous_settings: Option<&'a Settings>,
+    pub previous_settings: Option<&'a CoherenceSettings>,
     /// Whether all paths are exactly those of the previous frame.
     pub is_still: bool,
     /// How long the pattern relaxes in this step, in frames at the reference rate. It falls to 0
@@ -38,10 +38,10 @@ pub struct PathContext<'a> {
 
 impl<'a> CoherenceStep<'a> {
     pub fn new<'p>(
-        previous: Option<&'a Track>,
+        previous: Option<&'a CoherenceState>,
         paths: impl Iterator<Item = &'p Path>,
         step_seconds: f32,
-        settings: &'a Settings,
+        settings: &'a CoherenceSettings,
     ) -> Self {
         let is_still = previous.is_some_and(|previous| previous.paths().eq(paths));
         let still_seconds = match previous {
@@ -52,7 +52,10 @@ impl<'a> CoherenceStep<'a> {
         };
         let vote_source = previous.filter(|previous| {
             settings.weights.fit != Fit::Off
-                && previous.settings.pacing.has_same_mode(&settings.pacing)
+                && previous
+                    .settings
+                    .pattern_rate
+                    .has_same_mode(&settings.pattern_rate)
         });
         Self {
             settings,
@@ -78,7 +81,7 @@ impl<'a> CoherenceStep<'a> {
             step_seconds: self.step_seconds,
             screen_speed: self.screen_speed(path, votes),
             nearby,
-            rate: RateProfile::along(path, &self.settings.pacing),
+            rate: RateProfile::along(path, &self.settings.pattern_rate),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::BrushPath;
+use super::FittedBrushPath;
 use super::context::PathContext;
 use super::groups::VoteGroup;
 use super::votes::Vote;
@@ -67,8 +67,8 @@ impl CoverSpan {
         self.last_vote().extrapolate(self.to, rate)
     }
 
-    pub fn to_brush_path(&self, knots: Vec<f64>, is_loop: bool) -> BrushPath {
-        BrushPath {
+    pub fn to_brush_path(&self, knots: Vec<f64>, is_loop: bool) -> FittedBrushPath {
+        FittedBrushPath {
             id: self.id,
             prototype: self.prototype,
             from: self.from,

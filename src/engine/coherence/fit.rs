@@ -2,7 +2,7 @@
 //!
 //! All three fits work on the residual t − ρs, in which an undistorted pattern is a constant.
 
-use super::BrushPath;
+use super::FittedBrushPath;
 use super::banded::Pentadiagonal;
 use super::context::PathContext;
 use super::cover::CoverSpan;
@@ -10,7 +10,7 @@ use super::samples::SAMPLE_SPACING;
 use crate::base::random;
 use crate::engine::lines::Path;
 use crate::engine::look::{Coherence, Fit};
-use crate::engine::mesh::Site;
+use crate::engine::mesh::MeshPrimitive;
 
 /// The distance between knots, in points. It is three samples, as in the thesis.
 pub const KNOT_SPACING: f32 = 3.0 * SAMPLE_SPACING;
@@ -51,16 +51,16 @@ pub struct FitPoint {
 }
 
 /// Starts a pattern on a path that got no votes: T(s) = ρs, rounded to whole repeats on a loop.
-pub fn start_without_votes(path: &Path, context: &PathContext) -> BrushPath {
+pub fn start_without_votes(path: &Path, context: &PathContext) -> FittedBrushPath {
     let period = context.settings.period;
     let length = f64::from(path.length());
     let mut pattern_length = context.rate.mean * length;
     if path.closed {
         pattern_length = (pattern_length / period).round().max(1.0) * period;
     }
-    let whole_path = BrushPath::by_arc_length(path);
+    let whole_path = FittedBrushPath::by_arc_length(path);
     let (start_t, prototype) = adopt_nearby_pattern(path, context).unwrap_or_else(|| {
-        let seed = path.points[0].site.map_or(0, Site::number);
+        let seed = path.points[0].site.map_or(0, MeshPrimitive::number);
         let random_t = f64::from(random::unit(seed, 0)) * period;
         (random_t, whole_path.prototype)
     });
@@ -73,7 +73,7 @@ pub fn start_without_votes(path: &Path, context: &PathContext) -> BrushPath {
         let s = length * knot as f64 / intervals as f64;
         start_t + pattern_length * context.rate.uniform_s(s) / length
     };
-    BrushPath {
+    FittedBrushPath {
         prototype,
         knots: (0..=intervals).map(knot_t).collect(),
         is_loop: path.closed,
@@ -96,7 +96,7 @@ fn adopt_nearby_pattern(path: &Path, context: &PathContext) -> Option<(f64, u64)
 }
 
 /// Fits a brush path with two ends to the votes of a span.
-pub fn fit_span(span: &CoverSpan, context: &PathContext) -> BrushPath {
+pub fn fit_span(span: &CoverSpan, context: &PathContext) -> FittedBrushPath {
     let rate = context.rate.mean;
     let start = FitPoint {
         s: span.from,

@@ -95,7 +95,7 @@ fn apply_settings_change(group: &mut VoteGroup, context: &PathContext) {
     let middle_t = group[group.len() / 2].t;
     let period_ratio = new.period / old.period;
     let rate_ratio = if context.is_still {
-        new.pacing.rate() / old.pacing.rate()
+        new.pattern_rate.rate() / old.pattern_rate.rate()
     } else {
         1.0
     };

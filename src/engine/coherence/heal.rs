@@ -7,7 +7,7 @@
 //!
 //! Beyond the thesis, a path is also healed towards a longer path that it comes close to.
 
-use super::BrushPath;
+use super::FittedBrushPath;
 use super::context::PathContext;
 use super::cover::CoverSpan;
 use super::votes::Vote;
@@ -278,7 +278,7 @@ fn split_in_half(span: &mut CoverSpan) -> Option<CoverSpan> {
     let to = std::mem::replace(&mut span.to, seam);
     let inherited_id = votes[votes.len() - 1].sample.brush_path_id;
     let id = if inherited_id == span.id {
-        BrushPath::NO_ID
+        FittedBrushPath::NO_ID
     } else {
         inherited_id
     };

@@ -3,7 +3,7 @@
 //!
 //! A loop that grows or shrinks too far *slips*: it gains or loses one repeat.
 
-use super::BrushPath;
+use super::FittedBrushPath;
 use super::context::PathContext;
 use super::cover::CoverSpan;
 use super::fit::{FitPoint, filler_points, fit_knots, knot_count};
@@ -21,7 +21,7 @@ const SLIP_WINDOW_PERIODS: f64 = 3.0;
 const OVERLAP_KNOTS: usize = 8;
 
 /// Fits a brush path to a span that covers all of a closed path.
-pub fn fit_loop(span: &CoverSpan, context: &PathContext) -> BrushPath {
+pub fn fit_loop(span: &CoverSpan, context: &PathContext) -> FittedBrushPath {
     let period = context.settings.period;
     let rate = context.rate.mean;
     let length = span.length();

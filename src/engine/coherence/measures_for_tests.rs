@@ -6,13 +6,13 @@ use rstar::RTree;
 use rstar::primitives::GeomWithData;
 
 use crate::engine::lines::PathPoint;
-use crate::engine::pipeline::{Lines, View};
+use crate::engine::pipeline::{EyeView, TrackedLines};
 use crate::engine::scene::PosedMesh;
 use crate::export::trace;
 use crate::testing::*;
 
 /// Where the surface has taken a place on a line by the next frame, in pixels.
-fn follow(place: PathPoint, before: &PosedMesh, after: &PosedMesh, view: &View) -> Option<Vec2> {
+fn follow(place: PathPoint, before: &PosedMesh, after: &PosedMesh, view: &EyeView) -> Option<Vec2> {
     let on_face = before.mesh.locate(place.site?, place.position);
     let position = if before.mesh.id == after.mesh.id {
         after.mesh.position(on_face)
@@ -26,7 +26,11 @@ fn follow(place: PathPoint, before: &PosedMesh, after: &PosedMesh, view: &View) 
 }
 
 /// The slide in pixels at each place that is still on a line, for the lines that `counts` selects.
-pub fn slides(before: &View, after: &View, counts: &dyn Fn(&Lines) -> bool) -> Vec<f64> {
+pub fn slides(
+    before: &EyeView,
+    after: &EyeView,
+    counts: &dyn Fn(&TrackedLines) -> bool,
+) -> Vec<f64> {
     let mut slides = Vec::new();
     let pixels_per_point = f64::from(SIZE[1]) / 1080.0;
     for (old, new) in before
@@ -39,7 +43,7 @@ pub fn slides(before: &View, after: &View, counts: &dyn Fn(&Lines) -> bool) -> V
         alike.retain(|path| {
             (path.object, path.kind, path.hidden) == (&*new.object, new.kind, new.is_hidden)
         });
-        let targets = spots_on(&alike, 1.0);
+        let targets = sample_paths(&alike, 1.0);
         let period = f64::from(new.period) * pixels_per_point;
         let targets = RTree::bulk_load(
             targets
@@ -47,7 +51,7 @@ pub fn slides(before: &View, after: &View, counts: &dyn Fn(&Lines) -> bool) -> V
                 .map(|spot| GeomWithData::new(spot.screen.to_array(), spot))
                 .collect(),
         );
-        let strands = old.track.strands.iter();
+        let strands = old.track.patterned_paths.iter();
         for (path, pattern) in
             strands.flat_map(|it| it.brush_paths.iter().map(|pattern| (&it.path, pattern)))
         {
@@ -72,7 +76,7 @@ pub fn slides(before: &View, after: &View, counts: &dyn Fn(&Lines) -> bool) -> V
 }
 
 /// The mean slide, and the percentage of places that jump by over 3 pixels.
-pub fn slide_and_pops(views: &[View], counts: &dyn Fn(&Lines) -> bool) -> (f64, f64) {
+pub fn slide_and_pops(views: &[EyeView], counts: &dyn Fn(&TrackedLines) -> bool) -> (f64, f64) {
     let all: Vec<f64> = views
         .windows(2)
         .flat_map(|pair| slides(&pair[0], &pair[1], counts))

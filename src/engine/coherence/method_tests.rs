@@ -4,12 +4,12 @@ use std::path::Path;
 
 use super::report::{CoherenceReport, SampleRecord};
 use crate::engine::look::LineKind;
-use crate::engine::pipeline::{Lines, View};
+use crate::engine::pipeline::{EyeView, TrackedLines};
 use crate::testing::*;
 
 const TURNING_KNOT: &str = r#"add("knot"); camera().orbit(time * 40, 15);"#;
 
-fn figure(name: &str, frame: usize) -> View {
+fn figure(name: &str, frame: usize) -> EyeView {
     let script = Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("examples")
         .join(name);
@@ -18,14 +18,14 @@ fn figure(name: &str, frame: usize) -> View {
         .unwrap()
 }
 
-fn lines_of<'a>(view: &'a View, object: &str) -> &'a Lines {
+fn lines_of<'a>(view: &'a EyeView, object: &str) -> &'a TrackedLines {
     view.lines
         .iter()
         .find(|lines| *lines.object == *object)
         .unwrap()
 }
 
-fn sample_records(lines: &Lines) -> Vec<SampleRecord> {
+fn sample_records(lines: &TrackedLines) -> Vec<SampleRecord> {
     CoherenceReport::new(lines.previous.as_ref(), &lines.track).samples
 }
 
@@ -36,7 +36,7 @@ fn figure_4_9_has_one_path_then_overlapping_ones_then_trimmed_ones() {
         .map(|cover| {
             let outline = lines_of(&view, cover)
                 .track
-                .strands
+                .patterned_paths
                 .iter()
                 .find(|patterned| patterned.path.closed)
                 .unwrap();
@@ -67,7 +67,7 @@ fn figure_4_11_keeps_the_spacing_by_phase_and_the_number_by_interpolation() {
             let all = || {
                 lines_of(&view, &format!("{style} {fit}"))
                     .track
-                    .strands
+                    .patterned_paths
                     .iter()
                     .flat_map(|it| &it.brush_paths)
             };
@@ -88,7 +88,7 @@ fn figure_4_11_keeps_the_spacing_by_phase_and_the_number_by_interpolation() {
 fn trimming_pops_least_and_every_cover_leaves_no_gap() {
     let [trimmed, _, majority, mixed] =
         ["trimmed", "one-to-one", "majority", "mixed"].map(|cover| {
-            let views: Vec<View> = film(
+            let views: Vec<EyeView> = film(
                 &show(&format!(
                     r#"add("teacup").spin(30, 50, 0); coherence().cover({cover:?})"#
                 )),
@@ -96,7 +96,10 @@ fn trimming_pops_least_and_every_cover_leaves_no_gap() {
             )
             .take(150)
             .collect();
-            for patterned in views.iter().flat_map(|view| &view.lines[0].track.strands) {
+            for patterned in views
+                .iter()
+                .flat_map(|view| &view.lines[0].track.patterned_paths)
+            {
                 for s in (0..=50).map(|i| patterned.path.length() * i as f32 / 50.0) {
                     let (index, s) = patterned.brush_path_at(s);
                     assert!(
@@ -129,7 +132,7 @@ fn the_accelerated_searches_are_as_steady_as_the_full_ones() {
             let records = sample_records(&view.lines[0]);
             let searches = records.iter().filter_map(|record| {
                 let vote = record.vote?;
-                let path = &view.lines[0].track.strands[vote.path_index].path;
+                let path = &view.lines[0].track.patterned_paths[vote.path_index].path;
                 Some(path.at(vote.s).screen.distance(record.reprojected?))
             });
             (searches.clone().count(), searches.sum::<f32>())
@@ -146,7 +149,7 @@ fn the_accelerated_searches_are_as_steady_as_the_full_ones() {
         );
         let view = film(&show(&code), 60.0).nth(1).unwrap();
         let records = sample_records(&view.lines[0]);
-        let path = &view.lines[0].track.strands[0].path;
+        let path = &view.lines[0].track.patterned_paths[0].path;
         records
             .iter()
             .filter(|it| {
@@ -193,7 +196,7 @@ fn the_id_image_hides_what_rays_hide() {
         )))
     });
     for kind in [LineKind::Silhouette, LineKind::Crease] {
-        let [rays, ids] = [&rays, &ids].map(|view| pixels(&spots_of(view, kind, false)));
+        let [rays, ids] = [&rays, &ids].map(|view| pixels(&path_samples_of(view, kind, false)));
         let astray = [
             percent_farther_than(3.0, &rays, &ids),
             percent_farther_than(3.0, &ids, &rays),
@@ -236,10 +239,10 @@ fn a_loop_that_closes_across_a_gap_leaves_the_rest_of_its_pattern_alone() {
                 .any(|path| path.closed)
         };
         assert!(!has_loop(0) && has_loop(69));
-        let pops = frames.iter().flat_map(|frame| &frame.reading().pops);
+        let pops = frames.iter().flat_map(|frame| &frame.summary().pops);
         assert!(
-            pops.filter(|pop| pop.cause == crate::engine::inspect::Cause::Refit)
-                .all(|pop| pop.length < 20),
+            pops.filter(|pop| pop.cause == crate::engine::inspect::PopCause::Refit)
+                .all(|pop| pop.length_px < 20),
             "{period}"
         );
     }

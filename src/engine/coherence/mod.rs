@@ -42,12 +42,12 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-pub use brush_path::BrushPath;
-pub use patterned_path::{Pattern, Strand};
-pub use rate::Pacing;
+pub use brush_path::FittedBrushPath;
+pub use patterned_path::{PatternedPath, StoredPattern};
+pub use rate::PatternRate;
 pub use samples::PatternSample;
-pub use state::{LineObservation, Settings, Track};
-pub use taper::{StrokePosition, Tapers};
+pub use state::{CoherenceSettings, CoherenceState, LineObservation};
+pub use taper::{StrokePosition, TaperLengths};
 pub use votes::MIN_DIRECTION_COSINE;
 
 use crate::engine::lines::Path;
@@ -68,12 +68,12 @@ const REFERENCE_FPS: f32 = 60.0;
 /// Brush paths are numbered from `first_id` if there is no previous frame. If nothing has changed
 /// and the pattern has settled, the result is the same `Arc` as `previous`.
 pub fn advance(
-    previous: Option<&Arc<Track>>,
+    previous: Option<&Arc<CoherenceState>>,
     mut paths: Vec<Path>,
     observation: &LineObservation,
-    settings: &Settings,
+    settings: &CoherenceSettings,
     first_id: u64,
-) -> Arc<Track> {
+) -> Arc<CoherenceState> {
     if let Some(previous) = previous
         && observation.kind == LineKind::ApparentRidge
     {
@@ -82,7 +82,7 @@ pub fn advance(
     let step = CoherenceStep::new(
         previous.map(Arc::as_ref),
         paths.iter(),
-        observation.step,
+        observation.step_seconds,
         settings,
     );
     if let Some(previous) = previous
@@ -100,7 +100,7 @@ pub fn advance(
         None => vec![Vec::new(); paths.len()],
     };
     let nearby = NearbyPatterns::new(&votes, &paths);
-    let mut patterned_paths: Vec<Strand> = paths
+    let mut patterned_paths: Vec<PatternedPath> = paths
         .into_par_iter()
         .zip(votes)
         .map(|(path, votes)| {
@@ -111,7 +111,7 @@ pub fn advance(
 
     let first_free_id = previous.map_or(first_id, |previous| previous.next_id);
     let next_id = assign_ids(&mut patterned_paths, first_free_id);
-    let mut state = Track::settled(patterned_paths, observation, settings, next_id);
+    let mut state = CoherenceState::settled(patterned_paths, observation, settings, next_id);
     // A pattern that started without votes is undistorted, so it has nothing to relax.
     if step.vote_source.is_some() {
         state.still_seconds = step.still_seconds;
@@ -121,12 +121,12 @@ pub fn advance(
 
 /// Puts the patterns of an offline solution on `paths`. Returns `None` if they were solved for
 /// other paths, or are damaged.
-pub fn given(
-    patterns: &[Pattern],
+pub fn from_solution(
+    patterns: &[StoredPattern],
     paths: Vec<Path>,
     observation: &LineObservation,
-    settings: &Settings,
-) -> Option<Arc<Track>> {
+    settings: &CoherenceSettings,
+) -> Option<Arc<CoherenceState>> {
     if patterns.len() != paths.len() {
         return None;
     }
@@ -135,15 +135,15 @@ pub fn given(
         .zip(paths)
         .map(|(pattern, path)| pattern.apply_to(path))
         .collect::<Option<_>>()?;
-    let state = Track::settled(patterned_paths, observation, settings, 0);
+    let state = CoherenceState::settled(patterned_paths, observation, settings, 0);
     Some(Arc::new(state))
 }
 
 /// Runs the stages from grouping to fitting on one path.
-fn parameterize(path: Path, votes: Vec<Vote>, context: &PathContext) -> Strand {
+fn parameterize(path: Path, votes: Vec<Vote>, context: &PathContext) -> PatternedPath {
     if context.settings.weights.fit == Fit::Off {
-        return Strand {
-            brush_paths: vec![BrushPath::by_arc_length(&path)],
+        return PatternedPath {
+            brush_paths: vec![FittedBrushPath::by_arc_length(&path)],
             lag: TaperLag::default(),
             path,
         };
@@ -152,14 +152,14 @@ fn parameterize(path: Path, votes: Vec<Vote>, context: &PathContext) -> Strand {
     let mut spans = cover::cover(groups, &path, context);
     let lag = TaperLag::new(&spans, &path, context);
     heal::heal(&mut spans, &path, context);
-    Strand {
+    PatternedPath {
         brush_paths: fit_spans(&spans, &path, context),
         lag,
         path,
     }
 }
 
-fn fit_spans(spans: &[CoverSpan], path: &Path, context: &PathContext) -> Vec<BrushPath> {
+fn fit_spans(spans: &[CoverSpan], path: &Path, context: &PathContext) -> Vec<FittedBrushPath> {
     match spans {
         [] => vec![fit::start_without_votes(path, context)],
         [only] if path.closed => vec![loops::fit_loop(only, context)],
@@ -173,13 +173,13 @@ fn fit_spans(spans: &[CoverSpan], path: &Path, context: &PathContext) -> Vec<Bru
 /// Makes the ids of the brush paths unique, and returns the next free id.
 ///
 /// When a brush path splits, all its pieces inherit its id. The longest piece keeps that id.
-fn assign_ids(patterned_paths: &mut [Strand], mut next_id: u64) -> u64 {
-    let mut brush_paths: Vec<&mut BrushPath> = patterned_paths
+fn assign_ids(patterned_paths: &mut [PatternedPath], mut next_id: u64) -> u64 {
+    let mut brush_paths: Vec<&mut FittedBrushPath> = patterned_paths
         .iter_mut()
         .flat_map(|patterned| &mut patterned.brush_paths)
         .collect();
     brush_paths.sort_by(|a, b| b.length().total_cmp(&a.length()));
-    let mut taken = BTreeSet::from([BrushPath::NO_ID]);
+    let mut taken = BTreeSet::from([FittedBrushPath::NO_ID]);
     for brush_path in brush_paths {
         if !taken.insert(brush_path.id) {
             brush_path.id = next_id;

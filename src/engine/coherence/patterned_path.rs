@@ -4,8 +4,8 @@
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use super::BrushPath;
-use super::taper::{StrokePosition, TaperLag, Tapers};
+use super::FittedBrushPath;
+use super::taper::{StrokePosition, TaperLag, TaperLengths};
 use crate::engine::lines::Path;
 
 /// The gap or overlap that rounding may leave between two brush paths that meet, in points.
@@ -13,18 +13,18 @@ const SEAM_TOLERANCE: f32 = 0.01;
 
 /// A path on screen, with the brush paths that give it its pattern.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Strand {
+pub struct PatternedPath {
     pub path: Path,
     /// The brush paths in order of `s`. They leave no gaps, and overlap only in the one-to-one
     /// cover.
-    pub brush_paths: Vec<BrushPath>,
+    pub brush_paths: Vec<FittedBrushPath>,
     pub(super) lag: TaperLag,
 }
 
-impl Strand {
+impl PatternedPath {
     /// The pattern without the path, for an offline solution.
-    pub(super) fn to_stored(&self) -> Pattern {
-        Pattern {
+    pub(super) fn to_stored(&self) -> StoredPattern {
+        StoredPattern {
             length: self.path.length(),
             landmark: landmark(&self.path),
             brush_paths: self.brush_paths.clone(),
@@ -37,7 +37,7 @@ impl Strand {
     /// Returns its index, and `s` moved by whole laps of a closed path into that brush path's
     /// range.
     pub fn brush_path_at(&self, s: f32) -> (usize, f32) {
-        let on_nearest_lap = |brush_path: &BrushPath| {
+        let on_nearest_lap = |brush_path: &FittedBrushPath| {
             if !self.path.closed {
                 return s;
             }
@@ -80,9 +80,9 @@ impl Strand {
         if !has_overlap {
             return None;
         }
-        let on_own_path = |brush_path: &BrushPath| {
+        let on_own_path = |brush_path: &FittedBrushPath| {
             let path = self.path.part(brush_path.from, brush_path.to)?;
-            let whole = BrushPath {
+            let whole = FittedBrushPath {
                 from: 0.0,
                 to: path.length(),
                 ..brush_path.clone()
@@ -97,7 +97,7 @@ impl Strand {
     }
 
     /// Where `s` lies relative to the ends of the stroke, including the easing of its tapers.
-    pub fn stroke_position(&self, s: f32, tapers: Option<Tapers>) -> StrokePosition {
+    pub fn stroke_position(&self, s: f32, tapers: Option<TaperLengths>) -> StrokePosition {
         match tapers {
             Some(tapers) => tapers.eased_position(&self.path, &self.lag, s),
             None => StrokePosition::default(),
@@ -110,19 +110,19 @@ impl Strand {
 ///
 /// Solution files store it, so its field names are part of that format.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Pattern {
+pub struct StoredPattern {
     /// The length of the path. With `landmark`, it tells the path from others.
     length: f32,
     /// The position on screen a quarter of the way along the path.
     landmark: Vec2,
-    pub brush_paths: Vec<BrushPath>,
+    pub brush_paths: Vec<FittedBrushPath>,
     lag: TaperLag,
 }
 
-impl Pattern {
+impl StoredPattern {
     /// Puts the pattern on `path`, which is reversed first if it runs the other way.
     /// Returns `None` if the pattern is for another path, or is damaged.
-    pub(super) fn apply_to(&self, mut path: Path) -> Option<Strand> {
+    pub(super) fn apply_to(&self, mut path: Path) -> Option<PatternedPath> {
         /// Allows for another machine's rounding, in points.
         const TOLERANCE: f32 = 0.5;
         let forward_error = landmark(&path).distance(self.landmark);
@@ -135,7 +135,7 @@ impl Pattern {
         if !is_same_path || !self.is_valid() {
             return None;
         }
-        Some(Strand {
+        Some(PatternedPath {
             path,
             brush_paths: self.brush_paths.clone(),
             lag: self.lag.clone(),
@@ -144,7 +144,7 @@ impl Pattern {
 
     /// Whether the values, which may come from a file, are safe to draw.
     fn is_valid(&self) -> bool {
-        let is_in_range = |brush_path: &BrushPath| {
+        let is_in_range = |brush_path: &FittedBrushPath| {
             brush_path.knots.len() > 1
                 && -self.length <= brush_path.from
                 && brush_path.from < brush_path.to

@@ -6,21 +6,21 @@ use glam::Mat3;
 
 use super::samples::SAMPLE_SPACING;
 use crate::engine::lines::{Path, PathPoint};
-use crate::engine::look::Levels;
+use crate::engine::look::LodTable;
 
 /// Limits 3D arc length, or a line that points straight at the eye would hold endless repeats.
 const MAX_FORESHORTENING: f32 = 16.0;
 
 /// The settings that determine ρ for one kind of line on one object.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Pacing {
-    pub levels: Levels,
+pub struct PatternRate {
+    pub levels: LodTable,
     /// For 3D arc length: the linear part of `scene_from_mesh`, and the length in the scene of one
     /// point on screen at the object's centre. `None` selects 2D arc length.
-    pub in_space: Option<(Mat3, f32)>,
+    pub arc_length_3d: Option<(Mat3, f32)>,
 }
 
-impl Pacing {
+impl PatternRate {
     /// ρ for the object as a whole.
     pub fn rate(&self) -> f64 {
         1.0 / f64::from(self.levels.lod.period)
@@ -29,18 +29,18 @@ impl Pacing {
     /// Whether both measure the pattern in the same way, so that votes carry over between them.
     pub(super) fn has_same_mode(&self, other: &Self) -> bool {
         self.levels.lod.local == other.levels.lod.local
-            && self.in_space.is_some() == other.in_space.is_some()
+            && self.arc_length_3d.is_some() == other.arc_length_3d.is_some()
     }
 
     fn varies_along_paths(&self) -> bool {
-        self.levels.lod.local || self.in_space.is_some()
+        self.levels.lod.local || self.arc_length_3d.is_some()
     }
 
     /// ρ between two nearby points of a path.
     fn rate_between(&self, from: &PathPoint, to: &PathPoint) -> f64 {
         let point_size = from.point_size.midpoint(to.point_size);
         let mut length_ratio = 1.0;
-        if let Some((scene_from_mesh, centre_point_size)) = self.in_space {
+        if let Some((scene_from_mesh, centre_point_size)) = self.arc_length_3d {
             let length_3d = (scene_from_mesh * (to.position - from.position)).length() / point_size;
             let length_2d = from.screen.distance(to.screen);
             // A local level of detail already accounts for depth.
@@ -67,7 +67,7 @@ pub struct RateProfile {
 }
 
 impl RateProfile {
-    pub fn along(path: &Path, settings: &Pacing) -> Self {
+    pub fn along(path: &Path, settings: &PatternRate) -> Self {
         let interval_count = (path.length() / SAMPLE_SPACING).ceil() as usize;
         let spacing = path.length() / interval_count as f32;
         let mut profile = Self {

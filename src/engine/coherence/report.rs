@@ -11,7 +11,7 @@ use super::context::{CoherenceStep, PathContext};
 use super::cover::{self, CoverSpan};
 use super::neighbours::NearbyPatterns;
 use super::votes::{Propagator, Vote};
-use super::{BrushPath, PatternSample, Strand, Track, groups, heal};
+use super::{CoherenceState, FittedBrushPath, PatternSample, PatternedPath, groups, heal};
 
 /// The stage at which a sample was rejected, if it was.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,7 +50,7 @@ pub struct SampleRecord {
 
 /// One term of the energy of equation 4.8.
 #[derive(Clone, Copy, Debug)]
-pub struct Term {
+pub struct EnergyTerm {
     pub name: &'static str,
     /// The weight as set on `coherence()`, which is for a frame of 1/60 s.
     pub setting: f64,
@@ -69,7 +69,7 @@ pub struct FitRecord {
     pub heal_pulls: [Option<f64>; 2],
     /// The mean ρ.
     pub rate: f64,
-    pub terms: [Term; 4],
+    pub terms: [EnergyTerm; 4],
     /// How long the pattern relaxed in this frame, in sixtieths of a second.
     pub relax_frames: f64,
 }
@@ -85,7 +85,7 @@ pub struct CoherenceReport {
 
 impl CoherenceReport {
     /// Repeats the step from `previous` to `current`, and records what happens.
-    pub fn new(previous: Option<&Arc<Track>>, current: &Arc<Track>) -> Self {
+    pub fn new(previous: Option<&Arc<CoherenceState>>, current: &Arc<CoherenceState>) -> Self {
         let previous = previous.filter(|previous| !Arc::ptr_eq(previous, current));
         let step = CoherenceStep::new(
             previous.map(Arc::as_ref),
@@ -107,7 +107,12 @@ impl CoherenceReport {
             let record = SampleRecord::without_vote(sample, &propagator);
             report.samples.push(record);
         }
-        for (index, (patterned, votes)) in current.strands.iter().zip(votes_by_path).enumerate() {
+        for (index, (patterned, votes)) in current
+            .patterned_paths
+            .iter()
+            .zip(votes_by_path)
+            .enumerate()
+        {
             let context = step.path_context(&patterned.path, &votes, &nearby);
             report.record_path(index, patterned, votes, &context);
         }
@@ -120,7 +125,7 @@ impl CoherenceReport {
     fn record_path(
         &mut self,
         path_index: usize,
-        patterned: &Strand,
+        patterned: &PatternedPath,
         votes: Vec<Vote>,
         context: &PathContext,
     ) {
@@ -194,7 +199,7 @@ impl SampleRecord {
 }
 
 impl FitRecord {
-    fn new(span: &CoverSpan, fitted: &BrushPath, context: &PathContext) -> Self {
+    fn new(span: &CoverSpan, fitted: &FittedBrushPath, context: &PathContext) -> Self {
         Self {
             votes: span.votes.iter().map(|vote| (vote.s, vote.t)).collect(),
             heal_pulls: span.heal_pulls,
@@ -206,7 +211,11 @@ impl FitRecord {
 }
 
 /// Evaluates equations 4.9 to 4.12 for the brush path that was drawn.
-fn energy_terms(span: &CoverSpan, fitted: &BrushPath, context: &PathContext) -> [Term; 4] {
+fn energy_terms(
+    span: &CoverSpan,
+    fitted: &FittedBrushPath,
+    context: &PathContext,
+) -> [EnergyTerm; 4] {
     let squared_error = |s: f32, t: f64| (fitted.t_at(s) - t).powi(2);
     let vote_errors = span.votes.iter().map(|vote| squared_error(vote.s, vote.t));
     let vote_energy = vote_errors.sum::<f64>() / span.votes.len() as f64;
@@ -232,7 +241,7 @@ fn energy_terms(span: &CoverSpan, fitted: &BrushPath, context: &PathContext) -> 
         heal_energy += squared_error(span.to, span.t_at_end(context.rate.mean) + pull);
     }
 
-    let term = |name: &'static str, setting: f32, weight: f64, energy: f64| Term {
+    let term = |name: &'static str, setting: f32, weight: f64, energy: f64| EnergyTerm {
         name,
         setting: setting.into(),
         weight,

@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use super::{BrushPath, Strand, StrokePosition, Tapers};
+use super::{FittedBrushPath, PatternedPath, StrokePosition, TaperLengths};
 use crate::engine::mesh::{Mesh, SurfacePoint};
 
 /// The greatest distance between samples, in points. The thesis has 6 pixels.
@@ -37,14 +37,18 @@ pub struct LoopLap {
     pub pattern_length: f64,
 }
 
-fn sample_count(brush_path: &BrushPath) -> f32 {
+fn sample_count(brush_path: &FittedBrushPath) -> f32 {
     (brush_path.length() / SAMPLE_SPACING)
         .ceil()
         .max(MIN_SAMPLES_PER_BRUSH_PATH)
 }
 
 /// Samples each brush path evenly. Bridged gaps get no samples, since they lie on no surface.
-pub fn sample_path(patterned: &Strand, mesh: &Mesh, tapers: Option<Tapers>) -> Vec<PatternSample> {
+pub fn sample_path(
+    patterned: &PatternedPath,
+    mesh: &Mesh,
+    tapers: Option<TaperLengths>,
+) -> Vec<PatternSample> {
     let total: f32 = patterned.brush_paths.iter().map(sample_count).sum();
     let mut samples = Vec::with_capacity(total as usize);
     for brush_path in &patterned.brush_paths {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Pacing, PatternSample, SETTLING_SECONDS, Strand, Tapers, samples};
+use super::{PatternRate, PatternSample, PatternedPath, SETTLING_SECONDS, TaperLengths, samples};
 use crate::engine::camera::ObjectView;
 use crate::engine::lines::Path;
 use crate::engine::look::{Coherence, LineKind};
@@ -12,18 +12,18 @@ use crate::engine::mesh::Mesh;
 
 /// The settings of the look that affect the coherence of one kind of line on one object.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Settings {
+pub struct CoherenceSettings {
     pub weights: Coherence,
     /// The length of one repeat, in points of the pattern.
     pub period: f64,
-    pub pacing: Pacing,
+    pub pattern_rate: PatternRate,
     /// `None` if no brush on the line depends on the distance to the line's ends.
-    pub tapers: Option<Tapers>,
+    pub tapers: Option<TaperLengths>,
     /// Whether a brush on the line synthesizes a prototype for each brush path.
     pub has_prototypes: bool,
 }
 
-impl Settings {
+impl CoherenceSettings {
     /// Whether brush paths with these two prototype seeds draw the same pattern.
     pub(super) fn is_same_pattern(&self, prototype: u64, other: u64) -> bool {
         !self.has_prototypes || prototype == other
@@ -36,21 +36,21 @@ pub struct LineObservation<'a> {
     pub view: ObjectView,
     pub kind: LineKind,
     /// Seconds since the previous frame.
-    pub step: f32,
+    pub step_seconds: f32,
 }
 
 /// The coherence state of one kind of line on one object, for one eye.
 ///
 /// It is both the result of a frame and the input of the next.
 #[derive(Clone)]
-pub struct Track {
-    pub strands: Vec<Strand>,
+pub struct CoherenceState {
+    pub patterned_paths: Vec<PatternedPath>,
     /// The samples that will vote in the next frame.
     pub samples: Vec<PatternSample>,
     /// The posed mesh that the samples lie on. Holding it lets the pattern survive a reload.
     pub mesh: Arc<Mesh>,
     pub view: ObjectView,
-    pub settings: Settings,
+    pub settings: CoherenceSettings,
     kind: LineKind,
     /// Seconds since the previous frame.
     pub(super) step_seconds: f32,
@@ -60,12 +60,12 @@ pub struct Track {
     pub(super) next_id: u64,
 }
 
-impl Track {
+impl CoherenceState {
     /// Samples `patterned_paths`, and returns a state that counts as already settled.
     pub(super) fn settled(
-        patterned_paths: Vec<Strand>,
+        patterned_paths: Vec<PatternedPath>,
         observation: &LineObservation,
-        settings: &Settings,
+        settings: &CoherenceSettings,
         next_id: u64,
     ) -> Self {
         let mesh = observation.mesh;
@@ -74,13 +74,13 @@ impl Track {
             .map(|patterned| samples::sample_path(patterned, mesh, settings.tapers))
             .collect();
         Self {
-            strands: patterned_paths,
+            patterned_paths,
             samples: samples_by_path.concat(),
             mesh: mesh.clone(),
             view: observation.view,
             settings: settings.clone(),
             kind: observation.kind,
-            step_seconds: observation.step,
+            step_seconds: observation.step_seconds,
             still_seconds: SETTLING_SECONDS,
             next_id,
         }
@@ -88,7 +88,7 @@ impl Track {
 
     /// The geometry of the lines, without their patterns.
     pub fn paths(&self) -> impl ExactSizeIterator<Item = &Path> + Clone {
-        self.strands.iter().map(|patterned| &patterned.path)
+        self.patterned_paths.iter().map(|patterned| &patterned.path)
     }
 
     /// The observation that this state was computed from.
@@ -97,13 +97,16 @@ impl Track {
             mesh: &self.mesh,
             view: self.view,
             kind: self.kind,
-            step: self.step_seconds,
+            step_seconds: self.step_seconds,
         }
     }
 
     /// Whether the pattern has finished relaxing and every taper has finished easing.
     pub(super) fn has_settled(&self) -> bool {
         self.still_seconds >= SETTLING_SECONDS
-            && self.strands.iter().all(|patterned| patterned.lag.is_zero())
+            && self
+                .patterned_paths
+                .iter()
+                .all(|patterned| patterned.lag.is_zero())
     }
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use super::samples::SAMPLE_SPACING;
 use super::votes::{self, Propagator, Vote};
-use super::{BrushPath, LineObservation, Strand, Track, assign_ids};
+use super::{CoherenceState, FittedBrushPath, LineObservation, PatternedPath, assign_ids};
 use crate::engine::lines::Path;
 use crate::engine::look::{Coherence, LineKind, Propagation};
 
@@ -28,7 +28,11 @@ struct ClaimedRange<'a> {
 }
 
 /// Orients paths that have no direction of their own, so that they run as the first eye's do.
-pub fn align(first_eye: &Track, paths: &mut [Path], observation: &LineObservation) {
+pub fn orient_like_first_eye(
+    first_eye: &CoherenceState,
+    paths: &mut [Path],
+    observation: &LineObservation,
+) {
     if observation.kind == LineKind::ApparentRidge {
         votes::orient_paths(first_eye, paths, observation);
     }
@@ -37,7 +41,10 @@ pub fn align(first_eye: &Track, paths: &mut [Path], observation: &LineObservatio
 /// Returns the second eye's state with the first eye's pattern, wherever both eyes see a line.
 ///
 /// `second_eye` is the state that the second eye would have on its own.
-pub fn follow(first_eye: &Track, second_eye: &Track) -> Arc<Track> {
+pub fn copy_from_first_eye(
+    first_eye: &CoherenceState,
+    second_eye: &CoherenceState,
+) -> Arc<CoherenceState> {
     let observation = second_eye.observation();
     let settings = &second_eye.settings;
     let weights = Coherence {
@@ -46,17 +53,21 @@ pub fn follow(first_eye: &Track, second_eye: &Track) -> Arc<Track> {
         ..settings.weights.clone()
     };
     let propagator = Propagator::new(first_eye, second_eye.paths(), &observation, &weights);
-    let mut patterned_paths = Vec::with_capacity(second_eye.strands.len());
-    for (own, votes) in second_eye.strands.iter().zip(propagator.cast_votes()) {
+    let mut patterned_paths = Vec::with_capacity(second_eye.patterned_paths.len());
+    for (own, votes) in second_eye
+        .patterned_paths
+        .iter()
+        .zip(propagator.cast_votes())
+    {
         let runs = consecutive_runs(votes, &own.path);
-        patterned_paths.push(Strand {
+        patterned_paths.push(PatternedPath {
             path: own.path.clone(),
             brush_paths: cover_with_runs(own, &runs),
             lag: own.lag.clone(),
         });
     }
     let next_id = assign_ids(&mut patterned_paths, second_eye.next_id);
-    let mut state = Track::settled(patterned_paths, &observation, settings, next_id);
+    let mut state = CoherenceState::settled(patterned_paths, &observation, settings, next_id);
     state.still_seconds = second_eye.still_seconds;
     Arc::new(state)
 }
@@ -133,7 +144,7 @@ fn claim_ranges<'a>(runs: &'a [Vec<Vote>], path: &Path, start: f32) -> Vec<Claim
 }
 
 /// Covers a path with the first eye's pattern where there are runs, and with its `own` elsewhere.
-fn cover_with_runs(own: &Strand, runs: &[Vec<Vote>]) -> Vec<BrushPath> {
+fn cover_with_runs(own: &PatternedPath, runs: &[Vec<Vote>]) -> Vec<FittedBrushPath> {
     let path = &own.path;
     let start = match runs.first() {
         Some(longest) if path.closed => range_of(longest)[0].rem_euclid(path.length()),
@@ -182,7 +193,7 @@ fn sample_knots(from: f32, to: f32, t_at: impl Fn(f32) -> f64) -> Vec<f64> {
 }
 
 /// A brush path from `from` to `to` that passes through the votes of `run`.
-fn interpolate_run(run: &[Vote], path: &Path, from: f32, to: f32) -> BrushPath {
+fn interpolate_run(run: &[Vote], path: &Path, from: f32, to: f32) -> FittedBrushPath {
     let [run_from, run_to] = range_of(run);
     let offset = lap_offset(from.midpoint(to), run_from.midpoint(run_to), path);
     let t_at = |s: f32| {
@@ -194,7 +205,7 @@ fn interpolate_run(run: &[Vote], path: &Path, from: f32, to: f32) -> BrushPath {
             (None, None) => 0.0,
         }
     };
-    BrushPath {
+    FittedBrushPath {
         id: run[0].sample.brush_path_id,
         prototype: run[0].sample.prototype,
         from,
@@ -205,7 +216,7 @@ fn interpolate_run(run: &[Vote], path: &Path, from: f32, to: f32) -> BrushPath {
 }
 
 /// Makes a brush path a loop of exactly `pattern_length`, if moving its two end knots is enough.
-fn try_close_loop(brush_path: &mut BrushPath, pattern_length: f64) {
+fn try_close_loop(brush_path: &mut FittedBrushPath, pattern_length: f64) {
     let excess = brush_path.extent() - pattern_length;
     let knots = &mut brush_path.knots;
     let last = knots.len() - 1;
@@ -218,7 +229,7 @@ fn try_close_loop(brush_path: &mut BrushPath, pattern_length: f64) {
 }
 
 /// The pieces of the second eye's own brush paths that lie between two values of `s`.
-fn own_pattern_between(own: &Strand, mut from: f32, end: f32) -> Vec<BrushPath> {
+fn own_pattern_between(own: &PatternedPath, mut from: f32, end: f32) -> Vec<FittedBrushPath> {
     /// The shortest piece, in points. Looking this far ahead also steps past a seam.
     const MIN_PIECE: f32 = 0.25;
     let mut pieces = Vec::new();
@@ -232,7 +243,7 @@ fn own_pattern_between(own: &Strand, mut from: f32, end: f32) -> Vec<BrushPath> 
         } else {
             end
         };
-        pieces.push(BrushPath {
+        pieces.push(FittedBrushPath {
             from,
             to,
             knots: sample_knots(from, to, |s| source.t_at(s + offset)),

@@ -7,14 +7,14 @@ use glam::Vec2;
 
 use super::measures_for_tests::slide_and_pops;
 use crate::engine::look::LineKind;
-use crate::engine::pipeline::{Lines, View};
+use crate::engine::pipeline::{EyeView, TrackedLines};
 use crate::script::presets;
 use crate::testing::*;
 
 const ORBIT: &str = "camera().orbit(20 + time * 30, 15).distance(3.2).fov(35)";
 
 /// The percentage of pops with coherence, and with `fit("off")`.
-fn pops(model: &Path, code: &str, counts: &dyn Fn(&Lines) -> bool) -> [f64; 2] {
+fn pops(model: &Path, code: &str, counts: &dyn Fn(&TrackedLines) -> bool) -> [f64; 2] {
     ["optimize", "off"].map(|fit| {
         let show = show_model(
             model,
@@ -48,7 +48,8 @@ fn the_other_kinds_of_line_have_under_a_quarter_of_the_pops() {
         .into_iter()
         .flat_map(|model| cases.map(|case| (model, case)))
     {
-        let counts = |lines: &Lines| lines.kind == kind && lines.is_hidden == (call == "hidden");
+        let counts =
+            |lines: &TrackedLines| lines.kind == kind && lines.is_hidden == (call == "hidden");
         let [on, off] = pops(
             &models.join(format!("{model}.obj")),
             &format!(r#"all().{call}("pen")"#),
@@ -60,7 +61,7 @@ fn the_other_kinds_of_line_have_under_a_quarter_of_the_pops() {
 }
 
 /// A post cuts the outline of a ball in two on frame 3, and is gone again on frame 51.
-fn cut_and_mended(brush: &str) -> Vec<View> {
+fn cut_and_mended(brush: &str) -> Vec<EyeView> {
     let code = format!(
         r#"add("ball", "sphere"); brush("pen").width(10).{brush}; camera().orbit(0, 0).distance(4);
         add("post", "cube").silhouette(false).scale(0.1).position(|| if time < 0.04 || time > 0.84 {{ 0 }} else {{ 0.72 }}, 0, 1.2)"#
@@ -80,7 +81,7 @@ fn neither_a_split_nor_a_join_makes_a_taper_a_fade_or_a_profile_jump() {
         let ink = |point: &crate::engine::drawing::StrokePoint| {
             point.radius / 5.0 * f32::from(point.color[3]) / 255.0
         };
-        let change = |pair: &[View]| {
+        let change = |pair: &[EyeView]| {
             let changes = pair[0].drawing.strokes.iter().filter_map(|old| {
                 let distance = |new: &&crate::engine::drawing::StrokePoint| {
                     new.position.distance(old.position)
@@ -118,7 +119,7 @@ fn each_brush_path_keeps_a_prototype_of_its_own() {
     for (frame, view) in film(&show(code), 60.0).take(120).enumerate() {
         let all: Vec<_> = view.lines[0]
             .track
-            .strands
+            .patterned_paths
             .iter()
             .flat_map(|patterned| &patterned.brush_paths)
             .collect();
@@ -136,14 +137,14 @@ fn each_brush_path_keeps_a_prototype_of_its_own() {
                 .all(|it| *prototypes.entry(it.id).or_insert(it.prototype) == it.prototype)
         );
         assert!(
-            all.len() < 3 * view.lines[0].track.strands.len(),
+            all.len() < 3 * view.lines[0].track.patterned_paths.len(),
             "seams must not pile up"
         );
     }
 }
 
 /// A rail that runs away from the eye, in dashes.
-fn rail(lod: &str) -> View {
+fn rail(lod: &str) -> EyeView {
     let file = write(".obj", "v 1 0 0\nv 1 0 -20\nl 1 2");
     let code = format!(
         r#"all().polyline("pen"); brush("pen").width(8).lod("l"); lod("l").{lod}; camera().position(0, 1, 3).target(0, 0, -5)"#
@@ -154,8 +155,8 @@ fn rail(lod: &str) -> View {
 #[test]
 fn arc_length_is_even_on_screen_or_in_space() {
     // The share of the pattern that lies on the nearer half of the rail.
-    let near_share = |view: &View| {
-        let spots = spots(view, 0.25);
+    let near_share = |view: &EyeView| {
+        let spots = path_samples(view, 0.25);
         let middle = pixel_of_world(view, glam::dvec3(1.0, 0.0, -10.0));
         let [first, last] = [spots[0], spots[spots.len() - 1]];
         let on_screen = middle.distance(first.screen) / last.screen.distance(first.screen);
@@ -175,13 +176,13 @@ fn arc_length_is_even_on_screen_or_in_space() {
 
 #[test]
 fn a_local_level_of_detail_goes_by_the_depth_of_each_place() {
-    let widths = |view: &View| {
+    let widths = |view: &EyeView| {
         let stroke = strokes_of(view, "pen")[0];
         Vec2::new(stroke[0].radius, stroke[stroke.len() - 1].radius)
     };
     let whole = widths(&rail("width(|size| size)"));
     let view = rail("width(|size| size).local(true)");
-    let points = &view.lines[0].track.strands[0].path.points;
+    let points = &view.lines[0].track.patterned_paths[0].path.points;
     let depths = points[points.len() - 1].point_size / points[0].point_size;
     assert!(
         whole.x == whole.y

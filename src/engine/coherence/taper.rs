@@ -35,7 +35,7 @@ pub struct StrokePosition {
 
 /// The range of lengths, in points, over which the brushes on a line respond to its ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Tapers {
+pub struct TaperLengths {
     /// The shortest taper, fade or overshoot. It sets the slowest speed of easing.
     pub shortest: f32,
     /// The longest taper, fade or overshoot. `to_end` is clamped to it, as no brush sees farther.
@@ -44,7 +44,7 @@ pub struct Tapers {
     pub longest_line: f32,
 }
 
-impl Tapers {
+impl TaperLengths {
     /// The packed stroke position at `s` once all easing is over.
     fn settled_position(&self, path: &Path, s: f32) -> Vec3 {
         let length = path.length();

@@ -2,7 +2,7 @@ use super::fit::{FitProblem, ResidualVote};
 use super::measures_for_tests::{slide_and_pops, slides};
 use crate::base::random;
 use crate::engine::look::LineKind;
-use crate::engine::pipeline::{self, Request, State, View};
+use crate::engine::pipeline::{self, EyeView, FrameState, Request};
 use crate::testing::*;
 
 /// `period(60)` in the pixels of the test picture.
@@ -13,8 +13,8 @@ fn wrapped(difference: f64) -> f64 {
 }
 
 /// The 95th percentile of dt/ds over the 5th.
-fn stretch(view: &View) -> f32 {
-    let mut slopes: Vec<f32> = spots(view, 1.0)
+fn stretch(view: &EyeView) -> f32 {
+    let mut slopes: Vec<f32> = path_samples(view, 1.0)
         .iter()
         .map(|spot| spot.slope.length())
         .collect();
@@ -22,7 +22,7 @@ fn stretch(view: &View) -> f32 {
     slopes[slopes.len() * 95 / 100] / slopes[slopes.len() / 20]
 }
 
-fn repeats(view: &View) -> f64 {
+fn repeats(view: &EyeView) -> f64 {
     traced(view)
         .iter()
         .map(|path| (path.t[path.t.len() - 1] - path.t[0]) / path.period)
@@ -37,9 +37,9 @@ fn on_a_spinning_sphere_epipolar_votes_hold_still_and_closest_ones_crowd_the_pol
         let code = format!(
             r#"add("sphere").spin(420); camera().orbit(0, 0).distance(1000).fov(0.125); coherence().fit("interpolate").propagate("{method}")"#
         );
-        let views: Vec<View> = film(&show(&code), 60.0).step_by(90).take(2).collect();
-        let first = spots(&views[0], 1.0);
-        let last = spots(&views[1], 1.0);
+        let views: Vec<EyeView> = film(&show(&code), 60.0).step_by(90).take(2).collect();
+        let first = path_samples(&views[0], 1.0);
+        let last = path_samples(&views[1], 1.0);
         let drift = first
             .iter()
             .map(|spot| wrapped(nearest(&last, spot.screen).t - spot.t).abs())
@@ -70,8 +70,8 @@ fn a_zoom_keeps_the_number_of_repeats_on_a_sphere() {
         let show = show(&format!(
             r#"add("sphere"); camera().distance(12 - time * 4.3); coherence().fit("{fit}")"#
         ));
-        let views: Vec<View> = film(&show, 60.0).take(120).collect();
-        assert!(spots(&views[119], 1.0).len() > 3 * spots(&views[0], 1.0).len());
+        let views: Vec<EyeView> = film(&show, 60.0).take(120).collect();
+        assert!(path_samples(&views[119], 1.0).len() > 3 * path_samples(&views[0], 1.0).len());
         assert!(
             views.iter().all(|view| (repeats(view) - 15.0).abs() < 1e-4),
             "{fit}: {}",
@@ -211,7 +211,7 @@ fn every_fit_is_far_steadier_than_none_for_every_kind_of_line() {
             let show = show(&format!(
                 r#"{scene}.spin(10, 30, 0); coherence().fit("{fit}"); camera().orbit(0, 25)"#
             ));
-            let views: Vec<View> = film(&show, 60.0).take(60).collect();
+            let views: Vec<EyeView> = film(&show, 60.0).take(60).collect();
             assert!(fit != "phase" || scene.contains("teacup") || stretch(&views[59]) < 1.1);
             slide_and_pops(&views, &|_| true).0
         };
@@ -227,7 +227,7 @@ fn every_fit_is_far_steadier_than_none_for_every_kind_of_line() {
 fn real_models_hold_still() {
     for (name, most_slide, most_pops) in [("spot", 0.15, 0.25), ("stanford-bunny", 0.40, 1.5)] {
         let path = corpus(&format!("models/{name}.obj"));
-        let views: Vec<View> = film(
+        let views: Vec<EyeView> = film(
             &show_model(&path, "camera().orbit(20 + time * 30, 15)"),
             60.0,
         )
@@ -271,7 +271,7 @@ fn assert_figures_hold_still(figures: Vec<(std::path::PathBuf, &str)>) {
                 std::slice::from_ref(&file),
                 &format!("{pen}; coherence().fit({fit:?}); {code}"),
             );
-            let views: Vec<View> = film(&session.show(), 60.0).take(180).collect();
+            let views: Vec<EyeView> = film(&session.show(), 60.0).take(180).collect();
             let (slide, pops) = slide_and_pops(&views, &|_| true);
             let stretch = views.iter().map(stretch).fold(0.0, f32::max);
             println!(
@@ -292,7 +292,7 @@ fn healing_merges_brush_paths() {
         ));
         film(&show, 60.0)
             .take(360)
-            .map(|view| traced(&view).len() - view.lines[0].track.strands.len())
+            .map(|view| traced(&view).len() - view.lines[0].track.patterned_paths.len())
             .sum::<usize>()
     };
     assert!(
@@ -331,7 +331,7 @@ fn a_style_relaxes_alike_at_any_frame_rate() {
 fn a_path_that_splits_does_not_suddenly_grow_tapers() {
     let code = r#"add("ball", "sphere"); brush("pen").taper(40).width(10); camera().orbit(0, 0).distance(4);
         add("post", "cube").silhouette(false).scale(0.1).position(|| if time < 0.04 { 0 } else { 0.72 }, 0, 1.2)"#;
-    let thinnest = |view: View| {
+    let thinnest = |view: EyeView| {
         view.drawing
             .strokes
             .iter()
@@ -352,7 +352,7 @@ fn ids_last_and_paths_depend_on_neither_threads_nor_size() {
         r#"add("teacup").crease("pen"); add("knot").position(2, 0, 0); camera().orbit(time * 30, 20)"#,
     );
     let run = |threads: usize, size: [u32; 2]| {
-        let step = |state: State, number: u64| {
+        let step = |state: FrameState, number: u64| {
             pipeline::frame(&show, &Request::of_film(&show, number, 60.0, size), &state).state
         };
         let pool = rayon::ThreadPoolBuilder::new()
@@ -363,17 +363,17 @@ fn ids_last_and_paths_depend_on_neither_threads_nor_size() {
             pipeline::frame(
                 &show,
                 &Request::of_film(&show, 30, 60.0, size),
-                &(0..30).fold(State::default(), step),
+                &(0..30).fold(FrameState::default(), step),
             )
         });
         frame.views[0]
             .lines
             .iter()
-            .map(|lines| lines.track.strands.clone())
+            .map(|lines| lines.track.patterned_paths.clone())
             .collect::<Vec<_>>()
     };
     assert!(run(1, [1280, 720]) == run(5, [3840, 2160]));
-    let creases = |view: View| {
+    let creases = |view: EyeView| {
         let long = traced(&view)
             .into_iter()
             .filter(|path| path.kind == LineKind::Crease && path.t.len() > 50);
@@ -391,16 +391,16 @@ fn the_pattern_carries_on_through_a_reload_even_of_the_mesh() {
     let new = show(&format!(
         r#"{scene} brush("pen").width(9); all().subdivide(1)"#
     ));
-    let draw = |show: &pipeline::Show, number: u64, state: &State| {
+    let draw = |show: &pipeline::Show, number: u64, state: &FrameState| {
         pipeline::frame(show, &Request::of_film(show, number, 60.0, SIZE), state)
     };
-    let mut before = (1..60).fold(draw(&old, 0, &State::default()), |frame, number| {
+    let mut before = (1..60).fold(draw(&old, 0, &FrameState::default()), |frame, number| {
         draw(&old, number, &frame.state)
     });
     let last = before.views.remove(0);
-    let slide = |state: &State| {
+    let slide = |state: &FrameState| {
         let all = slides(&last, &draw(&new, 60, state).views[0], &|_| true);
         all.iter().sum::<f64>() / all.len() as f64
     };
-    assert!(slide(&before.state) < 0.3 && slide(&State::default()) > 3.0);
+    assert!(slide(&before.state) < 0.3 && slide(&FrameState::default()) > 3.0);
 }

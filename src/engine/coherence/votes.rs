@@ -9,8 +9,8 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
-use super::{LineObservation, PatternSample, Track};
-use crate::engine::lines::{Nearby, Path, PathPoint, SegmentGrid};
+use super::{CoherenceState, LineObservation, PatternSample};
+use crate::engine::lines::{Path, PathPoint, SegmentGrid, SegmentMatch};
 use crate::engine::look::{Coherence, LineKind, Propagation};
 use crate::engine::mesh::Mesh;
 
@@ -58,7 +58,7 @@ impl Vote {
 
 /// Turns the samples of one frame into votes on the paths of another.
 pub struct Propagator<'a> {
-    previous: &'a Track,
+    previous: &'a CoherenceState,
     observation: &'a LineObservation<'a>,
     weights: &'a Coherence,
     /// The segments of the new paths.
@@ -68,7 +68,7 @@ pub struct Propagator<'a> {
 
 impl<'a> Propagator<'a> {
     pub fn new(
-        previous: &'a Track,
+        previous: &'a CoherenceState,
         paths: impl ExactSizeIterator<Item = &'a Path>,
         observation: &'a LineObservation,
         weights: &'a Coherence,
@@ -133,7 +133,7 @@ impl<'a> Propagator<'a> {
     }
 
     /// Finds the place on the new paths where a sample votes.
-    fn search(&self, sample: &PatternSample) -> Option<Nearby> {
+    fn search(&self, sample: &PatternSample) -> Option<SegmentMatch> {
         let kind = self.observation.kind;
         let moved = move_with_surface(sample, self.previous, self.observation.mesh);
         let search = SegmentSearch {
@@ -143,7 +143,7 @@ impl<'a> Propagator<'a> {
         };
         let is_silhouette = kind == LineKind::Silhouette;
         let plane_normal = if is_silhouette && self.weights.propagate == Propagation::Epipolar {
-            let to_eye = self.observation.view.way_to_eye(moved.position);
+            let to_eye = self.observation.view.vector_to_eye(moved.position);
             epipolar_normal(moved.to_previous_eye, to_eye)
         } else {
             None
@@ -197,7 +197,7 @@ impl<'a> Propagator<'a> {
 /// Reverses each path that runs against the samples of `previous` near it.
 ///
 /// This is for kinds of line that have no direction of their own.
-pub fn orient_paths(previous: &Track, paths: &mut [Path], observation: &LineObservation) {
+pub fn orient_paths(previous: &CoherenceState, paths: &mut [Path], observation: &LineObservation) {
     let grid = SegmentGrid::new(&*paths);
     let mut agreements = vec![0.0; paths.len()];
     for sample in &previous.samples {
@@ -226,10 +226,14 @@ struct MovedSample {
 /// By equation B.12 a contour moves by n·δc + v·δn − n·δp: the eye's motion, less the motion and
 /// the rotation of the surface at that point. Deforming the old ray with the surface removes those
 /// two, so its difference from the new ray is the motion that moves the contour.
-fn move_with_surface(sample: &PatternSample, previous: &Track, mesh: &Arc<Mesh>) -> MovedSample {
+fn move_with_surface(
+    sample: &PatternSample,
+    previous: &CoherenceState,
+    mesh: &Arc<Mesh>,
+) -> MovedSample {
     let point = sample.surface_point;
     let old_position = previous.mesh.position(point);
-    let to_eye = previous.view.way_to_eye(old_position);
+    let to_eye = previous.view.vector_to_eye(old_position);
     let is_other_mesh = mesh.id != previous.mesh.id;
     if is_other_mesh || Arc::ptr_eq(mesh, &previous.mesh) {
         return MovedSample {
@@ -257,19 +261,19 @@ struct SegmentSearch<'a> {
 }
 
 impl SegmentSearch<'_> {
-    fn candidates(&self, radius: f32) -> impl Iterator<Item = Nearby> {
+    fn candidates(&self, radius: f32) -> impl Iterator<Item = SegmentMatch> {
         self.grid
             .near(self.screen, radius)
             .filter(|nearby| nearby.direction.dot(self.direction) > MIN_DIRECTION_COSINE)
     }
 
     /// The closest point within `radius` (equation 4.3).
-    fn closest(&self, radius: f32) -> Option<Nearby> {
+    fn closest(&self, radius: f32) -> Option<SegmentMatch> {
         nearest_of(self.candidates(radius))
     }
 
     /// Steps along `direction` until it meets a path, and returns the closest point of that path.
-    fn march(&self, direction: Vec2) -> Option<Nearby> {
+    fn march(&self, direction: Vec2) -> Option<SegmentMatch> {
         for step in 0..=(MAX_SEARCH_RADIUS / MARCH_STEP) as usize {
             let distance = MARCH_STEP * step as f32;
             let ahead = SegmentSearch {
@@ -285,10 +289,10 @@ impl SegmentSearch<'_> {
     }
 
     /// The closest point where a path crosses the plane through `origin` with `normal`.
-    fn plane_crossing(&self, origin: Vec3, normal: Vec3, radius: f32) -> Option<Nearby> {
+    fn plane_crossing(&self, origin: Vec3, normal: Vec3, radius: f32) -> Option<SegmentMatch> {
         // Dividing by the size of a point makes the height linear in screen space.
         let height = |point: PathPoint| normal.dot(point.position - origin) / point.point_size;
-        let crossing = |nearby: Nearby| {
+        let crossing = |nearby: SegmentMatch| {
             let path = self.grid.path(nearby.path);
             let i = nearby.segment;
             let start = path.points[i];
@@ -300,7 +304,7 @@ impl SegmentSearch<'_> {
             }
             let screen = start.screen.lerp(end.screen, fraction);
             let distance = screen.distance(self.screen);
-            (distance <= radius).then(|| Nearby {
+            (distance <= radius).then(|| SegmentMatch {
                 s: path.arc[i] + fraction * (path.arc[i + 1] - path.arc[i]),
                 distance,
                 ..nearby
@@ -310,6 +314,6 @@ impl SegmentSearch<'_> {
     }
 }
 
-fn nearest_of(candidates: impl Iterator<Item = Nearby>) -> Option<Nearby> {
+fn nearest_of(candidates: impl Iterator<Item = SegmentMatch>) -> Option<SegmentMatch> {
     candidates.min_by(|a, b| a.distance.total_cmp(&b.distance))
 }

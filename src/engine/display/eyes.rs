@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use glam::{Affine3A, UVec2, Vec2, Vec3, Vec3Swizzles};
 
-use super::{DisplaySetup, InvalidSetting, Shape, Side};
-use crate::engine::camera::{Aim, Chart, Eye, HEIGHT_POINTS};
+use super::{DisplaySetup, EyeSide, InvalidSetting, ScreenShape};
+use crate::engine::camera::{CameraAim, Eye, HEIGHT_POINTS, WideProjection};
 use crate::engine::look::{Screen, ScreenKind, Stereo, StereoMode};
 
 /// The paper lies at least this fraction of the convergence distance from the viewer.
@@ -15,9 +15,9 @@ const MIN_PAPER_DISTANCE: f32 = 0.1;
 /// How one eye relates to the display.
 #[derive(Clone, Default)]
 pub struct EyeSetup {
-    pub venue: Arc<DisplaySetup>,
+    pub display: Arc<DisplaySetup>,
     /// Which eye this is. `None` unless in stereo.
-    pub side: Option<Side>,
+    pub side: Option<EyeSide>,
     /// The eye's position in display space.
     pub(super) position: Vec3,
     /// The vector from the middle of the head to this eye, in display space.
@@ -35,16 +35,16 @@ pub struct EyeSetup {
 /// All the eyes of one frame.
 pub struct EyeArrangement {
     /// The centre (cyclopean) eye, which makes the choices that both eyes must share.
-    pub judge: Eye,
+    pub center_eye: Eye,
     /// One eye, or in stereo the left and the right.
     pub eyes: Vec<(Eye, EyeSetup)>,
-    pub scene_from_venue: Affine3A,
+    pub scene_from_display: Affine3A,
 }
 
 /// The viewer's head: what the views of both eyes are derived from. Lengths are in display space.
 struct ViewerHead<'a> {
     display: &'a Arc<DisplaySetup>,
-    camera: &'a Aim,
+    camera: &'a CameraAim,
     position: Vec3,
     /// Half the distance between the eyes.
     half_separation: f32,
@@ -61,11 +61,11 @@ struct ViewerHead<'a> {
 impl DisplaySetup {
     /// The aspect ratio of what an eye sees before any warp, for an output of `size` pixels.
     pub fn source_aspect(&self, size: [u32; 2]) -> f32 {
-        if let Shape::Sphere(spread) = &self.shape {
+        if let ScreenShape::Sphere(spread) = &self.shape {
             return spread.aspect();
         }
         let eye_size = UVec2::from(self.layout.eye_size(size)).as_vec2();
-        let half_opening = self.shape.opening(eye_size.x / eye_size.y);
+        let half_opening = self.shape.half_opening(eye_size.x / eye_size.y);
         half_opening.x / half_opening.y
     }
 
@@ -73,14 +73,14 @@ impl DisplaySetup {
     ///
     /// `head_offset` is how far a tracked viewer has moved, and `width` and `height` are the
     /// output's.
-    pub fn seat(
+    pub fn arrange_eyes(
         self: &Arc<Self>,
-        camera: &Aim,
+        camera: &CameraAim,
         (screen, stereo): (&Screen, &Stereo),
         (head_offset, [width, height]): (Vec3, [u32; 2]),
         invalid: &mut Vec<InvalidSetting>,
     ) -> EyeArrangement {
-        let half_opening = self.shape.opening(camera.eye.extent.x / HEIGHT_POINTS);
+        let half_opening = self.shape.half_opening(camera.eye.extent.x / HEIGHT_POINTS);
         let (scene_scale, camera_position) = if self.shape.is_sphere() {
             (camera.distance, Vec3::ZERO)
         } else {
@@ -133,8 +133,8 @@ impl DisplaySetup {
     fn half_window(&self, half_opening: Vec2, viewer: Vec3, half_separation: f32) -> Vec2 {
         const MIN_DISTANCE: f32 = 1e-3;
         let open_axes = match self.shape {
-            Shape::Cylinder(screen) if screen.is_concave => Vec2::ZERO,
-            Shape::Cylinder(_) => Vec2::Y,
+            ScreenShape::Cylinder(screen) if screen.is_concave => Vec2::ZERO,
+            ScreenShape::Cylinder(_) => Vec2::Y,
             _ => Vec2::ONE,
         };
         let outer_eye = viewer.xy().abs() + half_separation * Vec2::X;
@@ -157,28 +157,28 @@ impl ViewerHead<'_> {
         let eyes = if is_mono {
             vec![(center_eye, self.eye_setup(None, 0.0, &center_eye))]
         } else {
-            let stereo_eye = |side: Side, offset: f32| {
+            let stereo_eye = |side: EyeSide, offset: f32| {
                 (
                     self.eye(offset),
                     self.eye_setup(Some(side), offset, &center_eye),
                 )
             };
             vec![
-                stereo_eye(Side::Left, -self.half_separation),
-                stereo_eye(Side::Right, self.half_separation),
+                stereo_eye(EyeSide::Left, -self.half_separation),
+                stereo_eye(EyeSide::Right, self.half_separation),
             ]
         };
         EyeArrangement {
-            judge: center_eye,
+            center_eye,
             eyes,
-            scene_from_venue: self.scene_from_display(),
+            scene_from_display: self.scene_from_display(),
         }
     }
 
-    fn eye_setup(&self, side: Option<Side>, offset: f32, center_eye: &Eye) -> EyeSetup {
+    fn eye_setup(&self, side: Option<EyeSide>, offset: f32, center_eye: &Eye) -> EyeSetup {
         let paper_parallax = offset * (self.convergence.recip() - self.paper_distance.recip());
         EyeSetup {
-            venue: self.display.clone(),
+            display: self.display.clone(),
             side,
             position: self.display.clamp_viewer(self.position + offset * Vec3::X),
             offset: offset * Vec3::X,
@@ -219,8 +219,9 @@ impl ViewerHead<'_> {
             .camera
             .depth_range(self.scene_scale * self.screen_distance);
         let skew = offset / self.convergence * Vec3::X;
-        if let Shape::Sphere(spread) = self.display.shape {
-            let chart = Chart::new(spread, self.display.clamp_viewer(self.position + skew));
+        if let ScreenShape::Sphere(spread) = self.display.shape {
+            let chart =
+                WideProjection::new(spread, self.display.clamp_viewer(self.position + skew));
             Eye::wide(scene_from_eye, chart, depth_range)
         } else {
             // The window is given on the plane at a depth of 1.

@@ -2,15 +2,15 @@
 
 use glam::{Vec2, Vec3, vec2, vec3};
 
-use super::{CylindricalScreen, Shape};
-use crate::engine::camera::{Chart, Spread};
+use super::{CylindricalScreen, ScreenShape};
+use crate::engine::camera::{WideKind, WideProjection};
 
 /// The angle between lines on a curved screen.
 const SPACING_DEGREES: f32 = 15.0;
 /// The number of lines in a screen radius, along a straight direction.
 const LINES_PER_RADIUS: f32 = 4.0;
 
-impl Shape {
+impl ScreenShape {
     /// Polylines that lie on the screen, 15° or a quarter of a radius apart.
     pub fn graticule(&self, aspect: f32) -> Vec<Vec<Vec3>> {
         match self {
@@ -18,8 +18,8 @@ impl Shape {
             Self::Sphere(spread) => on_sphere(*spread),
             Self::Plane | Self::Wall(_) => {
                 // A square grid in front of the opening is projected straight back.
-                let half = self.opening(aspect);
-                net(
+                let half = self.half_opening(aspect);
+                grid_lines(
                     [-LINES_PER_RADIUS * half, LINES_PER_RADIUS * half],
                     |cell| {
                         let origin = (cell / LINES_PER_RADIUS).extend(1.0);
@@ -37,23 +37,23 @@ fn on_cylinder(screen: &CylindricalScreen) -> Vec<Vec<Vec3>> {
     let rows = if screen.is_concave {
         3.0
     } else {
-        LINES_PER_RADIUS * screen.half.y
+        LINES_PER_RADIUS * screen.half_opening.y
     };
     let top = if screen.is_concave { 2.0 * rows } else { rows };
-    net([vec2(-columns, -rows), vec2(columns, top)], |cell| {
+    grid_lines([vec2(-columns, -rows), vec2(columns, top)], |cell| {
         Some(screen.point_at(cell.x / columns, cell.y / rows))
     })
 }
 
 /// Meridians and parallels. Their pole is straight up in a panorama, and on a dome's axis.
-fn on_sphere(spread: Spread) -> Vec<Vec<Vec3>> {
-    let display_from_chart = Chart::new(spread, Vec3::ZERO).turn.inverse();
+fn on_sphere(spread: WideKind) -> Vec<Vec<Vec3>> {
+    let display_from_chart = WideProjection::new(spread, Vec3::ZERO).rotation.inverse();
     let limit = vec2(180.0, 90.0) / SPACING_DEGREES;
-    net([-limit, limit], |cell| {
+    grid_lines([-limit, limit], |cell| {
         let [longitude, latitude] = (cell * SPACING_DEGREES.to_radians()).to_array();
         let on_parallel = Vec2::from_angle(longitude) * latitude.cos();
         let height = latitude.sin();
-        if spread == Spread::Panorama {
+        if spread == WideKind::Panorama {
             Some(vec3(on_parallel.y, height, -on_parallel.x))
         } else {
             Some(display_from_chart * on_parallel.extend(-height))
@@ -63,7 +63,10 @@ fn on_sphere(spread: Spread) -> Vec<Vec<Vec3>> {
 
 /// The grid lines at whole numbers across the rectangle from `low` to `high`, mapped into space by
 /// `to_space`. A line breaks where that gives `None`.
-pub fn net([low, high]: [Vec2; 2], to_space: impl Fn(Vec2) -> Option<Vec3>) -> Vec<Vec<Vec3>> {
+pub fn grid_lines(
+    [low, high]: [Vec2; 2],
+    to_space: impl Fn(Vec2) -> Option<Vec3>,
+) -> Vec<Vec<Vec3>> {
     const SEGMENTS: u16 = 192;
     /// Keeps a line that lies on the rectangle's edge but for rounding.
     const TOLERANCE: f32 = 1e-3;

@@ -14,7 +14,7 @@ pub const CORNERS: [(&str, Vec2); 4] = [
 ];
 
 /// The uvs to which the settings move the output's corners, in the order of [`CORNERS`].
-pub fn corners_of(screen: &Screen) -> [Vec2; 4] {
+pub fn keystone_corners(screen: &Screen) -> [Vec2; 4] {
     let shifts = [
         screen.top_left,
         screen.top_right,
@@ -31,7 +31,7 @@ pub fn corners_of(screen: &Screen) -> [Vec2; 4] {
 /// The homography that the settings ask for. If there is none, the last corner that was moved is
 /// reported as invalid, and the result is the identity.
 pub(super) fn from_settings(screen: &Screen, invalid: &mut Vec<InvalidSetting>) -> Mat3 {
-    let corners = corners_of(screen);
+    let corners = keystone_corners(screen);
     let last_moved = CORNERS
         .into_iter()
         .zip(corners)

@@ -24,18 +24,18 @@ use std::sync::Arc;
 use glam::{Mat3, Vec3};
 
 pub use eyes::{EyeArrangement, EyeSetup};
-pub use graticule::net;
-pub use keystone::{CORNERS, corners_of};
-pub use projection::{Light, Mapping, Pinhole, ProjectionWarp};
-pub use stereo_layout::{Layout, Side};
-pub use surface::{CylindricalScreen, Shape, Wall};
+pub use graticule::grid_lines;
+pub use keystone::{CORNERS, keystone_corners};
+pub use projection::{LightCorrection, Pinhole, ProjectionWarp, ScreenMapping};
+pub use stereo_layout::{EyeSide, StereoLayout};
+pub use surface::{CylindricalScreen, MeshScreen, ScreenShape};
 pub use warp_mesh::{WarpMesh, WarpNode};
-pub use warp_plan::{Route, Step};
+pub use warp_plan::{WarpPass, WarpPlan};
 
 use crate::base::diagnostic::Diagnostic;
-use crate::engine::camera::Spread;
+use crate::engine::camera::WideKind;
 use crate::engine::look::{
-    Group, Key, Look, Node, Screen, ScreenKind, Stereo, StereoMode, WarpMethod,
+    Group, Look, LookNode, Screen, ScreenKind, SettingKey, Stereo, StereoMode, WarpMethod,
 };
 
 /// A viewer and a projector stay at least this far in front of the opening.
@@ -47,15 +47,15 @@ const MAX_DOME_OFFSET: f32 = 0.95;
 #[derive(Clone, Default)]
 pub struct ProjectionAssets {
     /// The model of a mesh screen.
-    pub wall: Option<Arc<Wall>>,
+    pub mesh_screen: Option<Arc<MeshScreen>>,
     pub warp: Option<Arc<WarpMesh>>,
 }
 
 /// The validated settings of the screen, the projector and the stereo output.
 pub struct DisplaySetup {
     pub kind: ScreenKind,
-    pub shape: Shape,
-    pub layout: Layout,
+    pub shape: ScreenShape,
+    pub layout: StereoLayout,
     pub method: WarpMethod,
     /// The error that the vertex method may make, in pixels.
     pub tolerance: f32,
@@ -76,20 +76,20 @@ pub struct DisplaySetup {
 
 /// A screen setting with an impossible value, and the reason. The nearest possible value is used.
 pub struct InvalidSetting {
-    pub key: Key,
+    pub key: SettingKey,
     pub error: Diagnostic,
 }
 
 impl InvalidSetting {
     fn new(param: &str, message: &str, hint: impl Into<String>) -> Self {
         Self {
-            key: Node::defaults(Group::Screen).key(param),
+            key: LookNode::defaults(Group::Screen).key(param),
             error: Diagnostic::error(message.to_owned()).hint(hint),
         }
     }
 
     /// The error, pointing at the place where `look` got the setting from.
-    pub fn blamed(self, look: &Look) -> Diagnostic {
+    pub fn into_diagnostic(self, look: &Look) -> Diagnostic {
         self.error.or_at(look.setting(&self.key).span.as_ref())
     }
 }
@@ -108,7 +108,7 @@ impl DisplaySetup {
         let mut setup = Self {
             kind,
             shape,
-            layout: Layout::new(stereo),
+            layout: StereoLayout::new(stereo),
             method: screen.method,
             tolerance: screen.tolerance,
             evenness: screen.evenness,
@@ -119,7 +119,7 @@ impl DisplaySetup {
             observer: screen.observer.map(|observer| observer.as_vec3()),
             ..Self::default()
         };
-        if matches!(setup.shape, Shape::Cylinder(_) | Shape::Wall(_)) {
+        if matches!(setup.shape, ScreenShape::Cylinder(_) | ScreenShape::Wall(_)) {
             setup.place_projector(screen, invalid);
         }
         setup
@@ -146,13 +146,13 @@ impl DisplaySetup {
     }
 
     /// Whether the vertex method can draw for this screen.
-    pub fn can_bend(&self) -> bool {
-        matches!(self.shape, Shape::Cylinder(_))
+    pub fn supports_vertex_method(&self) -> bool {
+        matches!(self.shape, ScreenShape::Cylinder(_))
     }
 
     /// Whether the output is one eye's picture, with no warp of any kind.
     pub fn is_plain(&self) -> bool {
-        matches!(self.shape, Shape::Plane)
+        matches!(self.shape, ScreenShape::Plane)
             && self.layout.mode == StereoMode::Off
             && self.keystone == Mat3::IDENTITY
             && self.warp_mesh.is_none()
@@ -182,8 +182,8 @@ impl Default for DisplaySetup {
     fn default() -> Self {
         Self {
             kind: ScreenKind::Flat,
-            shape: Shape::Plane,
-            layout: Layout::MONO,
+            shape: ScreenShape::Plane,
+            layout: StereoLayout::MONO,
             method: WarpMethod::Auto,
             tolerance: 1.0,
             projector_position: Vec3::Z,
@@ -200,7 +200,7 @@ impl Default for DisplaySetup {
 
 /// The kind of screen that the other settings suggest, for when none is named.
 fn implied_kind(screen: &Screen, assets: &ProjectionAssets) -> ScreenKind {
-    if assets.wall.is_some() {
+    if assets.mesh_screen.is_some() {
         ScreenKind::Mesh
     } else if assets.warp.as_ref().is_some_and(|warp| warp.takes_fisheye) {
         ScreenKind::Dome
@@ -216,25 +216,25 @@ fn screen_shape(
     screen: &Screen,
     assets: &ProjectionAssets,
     invalid: &mut Vec<InvalidSetting>,
-) -> Shape {
+) -> ScreenShape {
     let aperture = screen.aperture.to_radians();
     let tilt = screen.tilt.to_radians();
-    match (kind, &assets.wall) {
-        (ScreenKind::Flat | ScreenKind::Window, _) => Shape::Plane,
-        (ScreenKind::Concave, _) => Shape::Cylinder(CylindricalScreen::CONCAVE),
+    match (kind, &assets.mesh_screen) {
+        (ScreenKind::Flat | ScreenKind::Window, _) => ScreenShape::Plane,
+        (ScreenKind::Concave, _) => ScreenShape::Cylinder(CylindricalScreen::CONCAVE),
         (ScreenKind::Cylinder, _) => {
-            Shape::Cylinder(CylindricalScreen::new(aperture, screen.height))
+            ScreenShape::Cylinder(CylindricalScreen::new(aperture, screen.height))
         }
-        (ScreenKind::Dome, _) => Shape::Sphere(Spread::Dome { aperture, tilt }),
-        (ScreenKind::Equirectangular, _) => Shape::Sphere(Spread::Panorama),
-        (ScreenKind::Mesh, Some(wall)) => Shape::Wall(wall.clone()),
+        (ScreenKind::Dome, _) => ScreenShape::Sphere(WideKind::Dome { aperture, tilt }),
+        (ScreenKind::Equirectangular, _) => ScreenShape::Sphere(WideKind::Panorama),
+        (ScreenKind::Mesh, Some(wall)) => ScreenShape::Wall(wall.clone()),
         (ScreenKind::Mesh, None) => {
             invalid.push(InvalidSetting::new(
                 "kind",
                 "a mesh screen needs a model",
                 "screen().mesh(\"wall.obj\") gives it one",
             ));
-            Shape::Plane
+            ScreenShape::Plane
         }
     }
 }

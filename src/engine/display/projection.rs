@@ -6,29 +6,29 @@
 
 use glam::{Mat3, Vec2, Vec3, vec2, vec3};
 
-use super::surface::{ScreenHit, Shape};
-use crate::engine::camera::{Chart, HEIGHT_POINTS};
+use super::surface::{ScreenHit, ScreenShape};
+use crate::engine::camera::{HEIGHT_POINTS, WideProjection};
 
 /// A pinhole camera in display space: a projector or an eye.
 #[derive(Clone, Copy)]
 pub struct Pinhole {
     pub origin: Vec3,
     /// Takes (u, v, 1) to the direction of the ray through that uv.
-    pub ray_from_place: Mat3,
-    pub place_from_ray: Mat3,
+    pub ray_from_uv: Mat3,
+    pub uv_from_ray: Mat3,
 }
 
 /// How a picture is mapped onto a screen.
 #[derive(Clone, Copy)]
-pub enum Mapping {
+pub enum ScreenMapping {
     Pinhole(Pinhole),
     /// A fisheye or a panorama, from the centre of a sphere.
-    Chart(Chart),
+    Chart(WideProjection),
 }
 
 /// How a warp changes brightness, according to the projector's irradiance on the screen.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Light {
+pub enum LightCorrection {
     /// Brightness is left as it is.
     Plain,
     /// Dims what gets more light than `dimmest`, by their ratio to the power `evenness` (§7.3.1).
@@ -40,19 +40,19 @@ pub enum Light {
 /// A warp that makes the picture of `lens` from a source picture that lies on the screen.
 #[derive(Clone)]
 pub struct ProjectionWarp {
-    pub shape: Shape,
+    pub shape: ScreenShape,
     /// The projector or, in the simulator, the observer.
     pub lens: Pinhole,
-    pub source: Mapping,
-    pub light: Light,
+    pub source: ScreenMapping,
+    pub light: LightCorrection,
 }
 
 impl Pinhole {
     fn new(origin: Vec3, ray_from_uv: Mat3) -> Self {
         Self {
             origin,
-            ray_from_place: ray_from_uv,
-            place_from_ray: ray_from_uv.inverse(),
+            ray_from_uv,
+            uv_from_ray: ray_from_uv.inverse(),
         }
     }
 
@@ -70,22 +70,22 @@ impl Pinhole {
         let right = Vec3::Y.cross(back).normalize_or(Vec3::X);
         let rotation = Mat3::from_cols(right, back.cross(right), back);
         let unrotated = Self::through_rectangle(Vec3::ZERO, Vec3::NEG_Z, slopes);
-        Self::new(origin, rotation * unrotated.ray_from_place)
+        Self::new(origin, rotation * unrotated.ray_from_uv)
     }
 
     /// The same pinhole, with each uv of its picture moved by a homography.
     pub fn with_homography(&self, homography: Mat3) -> Self {
-        Self::new(self.origin, self.ray_from_place * homography.inverse())
+        Self::new(self.origin, self.ray_from_uv * homography.inverse())
     }
 
     /// The direction, not normalized, of the ray through a uv.
     pub fn ray(&self, uv: Vec2) -> Vec3 {
-        self.ray_from_place * uv.extend(1.0)
+        self.ray_from_uv * uv.extend(1.0)
     }
 
     /// The uv at which a point appears.
     pub fn project(&self, point: Vec3) -> Vec2 {
-        let homogeneous = self.place_from_ray * (point - self.origin);
+        let homogeneous = self.uv_from_ray * (point - self.origin);
         homogeneous.truncate() / homogeneous.z
     }
 
@@ -97,7 +97,7 @@ impl Pinhole {
     }
 
     /// The irradiance that `fraction` of the pixels on the screen stay under.
-    pub fn irradiance_quantile(&self, shape: &Shape, fraction: f32) -> f32 {
+    pub fn irradiance_quantile(&self, shape: &ScreenShape, fraction: f32) -> f32 {
         const GRID_SIDE: u16 = 24;
         let side = f32::from(GRID_SIDE);
         let mut samples = Vec::new();
@@ -129,15 +129,15 @@ impl Pinhole {
     }
 }
 
-impl Mapping {
+impl ScreenMapping {
     /// The uv of the picture at a point on the screen. `None` outside a chart.
     fn uv_at(&self, point: Vec3) -> Option<Vec2> {
         match self {
             Self::Pinhole(pinhole) => Some(pinhole.project(point)),
             Self::Chart(chart) => {
                 let in_points = chart.place(point);
-                let size = vec2(chart.spread.aspect(), 1.0) * HEIGHT_POINTS;
-                chart.holds(in_points).then(|| in_points / size)
+                let size = vec2(chart.kind.aspect(), 1.0) * HEIGHT_POINTS;
+                chart.contains(in_points).then(|| in_points / size)
             }
         }
     }
@@ -150,12 +150,12 @@ pub fn is_in_picture(uv: Vec2) -> bool {
 impl ProjectionWarp {
     /// Whether this is the simulator's warp.
     pub fn is_observed(&self) -> bool {
-        matches!(self.light, Light::Observed { .. })
+        matches!(self.light, LightCorrection::Observed { .. })
     }
 
     /// The pixel method (§4.1), an inverse mapping: the uv in the source that a uv in the result
     /// shows. `None` where the result is black.
-    pub fn source_of(&self, uv: Vec2) -> Option<Vec2> {
+    pub fn source_uv(&self, uv: Vec2) -> Option<Vec2> {
         let direction = self.lens.ray(uv);
         let hit = if self.is_observed() {
             self.shape.hit_in_cutaway(self.lens.origin, direction)?
@@ -168,9 +168,9 @@ impl ProjectionWarp {
 
     /// The vertex method (§4.2), a forward mapping: the uv in the result to which a uv in the
     /// source goes. Only a cylindrical screen moves it.
-    pub fn result_of(&self, uv: Vec2) -> Vec2 {
+    pub fn result_uv(&self, uv: Vec2) -> Vec2 {
         match (&self.shape, &self.source) {
-            (Shape::Cylinder(screen), Mapping::Pinhole(viewer)) => {
+            (ScreenShape::Cylinder(screen), ScreenMapping::Pinhole(viewer)) => {
                 let on_screen = screen.hit_or_opening_plane(viewer.origin, viewer.ray(uv));
                 self.lens.project(on_screen)
             }

@@ -24,7 +24,7 @@ pub fn warp(
 ) -> RgbaImage {
     RgbaImage::from_fn(size[0], size[1], |x, y| {
         let uv = (uvec2(x, y).as_vec2() + 0.5) / UVec2::from(size).as_vec2();
-        let Some(source_uv) = projection.source_of(uv) else {
+        let Some(source_uv) = projection.source_uv(uv) else {
             return BLACK;
         };
         let color = match sampling {

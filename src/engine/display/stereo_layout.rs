@@ -7,14 +7,14 @@ use crate::engine::look::{Stereo, StereoMode};
 /// The left eye or the right one.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Side {
+pub enum EyeSide {
     Left,
     Right,
 }
 
 /// How the pictures of two eyes are packed into one output.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Layout {
+pub struct StereoLayout {
     pub mode: StereoMode,
     /// Whether the right eye comes first.
     pub is_swapped: bool,
@@ -22,7 +22,7 @@ pub struct Layout {
     is_squeezed: bool,
 }
 
-impl Layout {
+impl StereoLayout {
     pub const MONO: Self = Self {
         mode: StereoMode::Off,
         is_swapped: false,
@@ -39,7 +39,7 @@ impl Layout {
 
     /// The size of a panel: the part of `output` that one eye gets. The first panel lies at the top
     /// left, and the second at the bottom right.
-    pub fn panel(&self, output: [u32; 2]) -> UVec2 {
+    pub fn panel_size(&self, output: [u32; 2]) -> UVec2 {
         let [width, height] = output;
         let panel = match self.mode {
             StereoMode::SideBySide => uvec2(width / 2, height),
@@ -56,14 +56,14 @@ impl Layout {
         if self.is_squeezed && self.mode != StereoMode::FramePacking {
             output
         } else {
-            self.panel(output).into()
+            self.panel_size(output).into()
         }
     }
 
     /// Takes a uv in the whole output to a uv in the panel that holds it.
     pub fn panel_uv(&self, uv: Vec2, output: [u32; 2]) -> Vec2 {
         let output_size = UVec2::from(output).as_vec2();
-        let panel_size = self.panel(output).as_vec2();
+        let panel_size = self.panel_size(output).as_vec2();
         let second_origin = output_size - panel_size;
         let pixel = uv * output_size;
         let is_in_second = pixel.cmpge(panel_size) & output_size.cmpgt(panel_size);

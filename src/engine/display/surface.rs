@@ -6,25 +6,25 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec3Swizzles, vec2, vec3};
 
-use crate::engine::camera::Spread;
+use crate::engine::camera::WideKind;
 use crate::engine::mesh::{Mesh, bounding_box};
 
 /// The surface that a picture is projected on. All but the sphere open towards +Z, with their
 /// opening centred in the plane z = 0.
 #[derive(Clone)]
-pub enum Shape {
+pub enum ScreenShape {
     Plane,
     Cylinder(CylindricalScreen),
-    Wall(Arc<Wall>),
+    Wall(Arc<MeshScreen>),
     /// A dome or a panorama around the origin.
-    Sphere(Spread),
+    Sphere(WideKind),
 }
 
 /// Part of an upright cylinder of radius 1, seen from inside.
 #[derive(Clone, Copy)]
 pub struct CylindricalScreen {
     /// Half of the opening's width and height.
-    pub half: Vec2,
+    pub half_opening: Vec2,
     /// The z of the cylinder's axis.
     pub axis_z: f32,
     /// Whether this is the conCave, which has a quarter sphere above y = 0 and a floor at y = −1.
@@ -32,7 +32,7 @@ pub struct CylindricalScreen {
 }
 
 /// A screen with the shape of a model, scaled to be 2 high, with its front at z = 0.
-pub struct Wall {
+pub struct MeshScreen {
     pub mesh: Mesh,
     /// The origin of display space, in the mesh's space.
     origin: Vec3,
@@ -73,7 +73,7 @@ fn cross_opening_plane(origin: Vec3, direction: Vec3) -> Vec3 {
 
 impl CylindricalScreen {
     pub const CONCAVE: Self = Self {
-        half: Vec2::ONE,
+        half_opening: Vec2::ONE,
         axis_z: 0.0,
         is_concave: true,
     };
@@ -82,7 +82,7 @@ impl CylindricalScreen {
     pub fn new(aperture: f32, height: f32) -> Self {
         let (sine, cosine) = (aperture.min(PI) / 2.0).sin_cos();
         Self {
-            half: vec2(sine, height / 2.0),
+            half_opening: vec2(sine, height / 2.0),
             axis_z: cosine.max(0.0),
             is_concave: false,
         }
@@ -91,7 +91,7 @@ impl CylindricalScreen {
     /// Whether a point of the plane z = 0 is in the opening. A plain cylinder is open above and
     /// below.
     fn is_in_opening(&self, Vec3 { x, y, .. }: Vec3) -> bool {
-        let is_within_width = x.abs() <= self.half.x;
+        let is_within_width = x.abs() <= self.half_opening.x;
         if !self.is_concave {
             return is_within_width;
         }
@@ -128,7 +128,7 @@ impl CylindricalScreen {
             return None;
         }
         let hit = self.exit(origin, direction)?;
-        let is_within_height = self.is_concave || hit.point.y.abs() <= self.half.y;
+        let is_within_height = self.is_concave || hit.point.y.abs() <= self.half_opening.y;
         is_within_height.then_some(hit)
     }
 
@@ -138,7 +138,7 @@ impl CylindricalScreen {
         let hit = self.exit(origin, direction)?;
         let Vec3 { x, y, z } = hit.point;
         let is_on_screen = z <= 0.0
-            && y.abs() <= self.half.y + TOLERANCE
+            && y.abs() <= self.half_opening.y + TOLERANCE
             && x.hypot(z - self.axis_z) <= 1.0 + TOLERANCE;
         is_on_screen.then_some(hit)
     }
@@ -156,7 +156,7 @@ impl CylindricalScreen {
 
     /// Half of the angle that the screen spans about its axis, in radians.
     pub(super) fn half_angle(&self) -> f32 {
-        self.half.x.atan2(self.axis_z)
+        self.half_opening.x.atan2(self.axis_z)
     }
 
     /// A point on the screen. `across` and `up` run from −1 to 1, and `up` on to 2 at the conCave's
@@ -167,13 +167,13 @@ impl CylindricalScreen {
             let latitude = up * FRAC_PI_2 / 2.0;
             latitude.sin_cos()
         } else {
-            (up * self.half.y, 1.0)
+            (up * self.half_opening.y, 1.0)
         };
         vec3(radius * sine, y, self.axis_z - radius * cosine)
     }
 }
 
-impl Wall {
+impl MeshScreen {
     /// `None` if the mesh has no faces, or hardly any width or height.
     pub fn new(mesh: Mesh) -> Option<Self> {
         /// The least width and height, as a fraction of the longest side.
@@ -198,14 +198,14 @@ impl Wall {
     }
 
     /// Takes a position from the mesh's space to display space.
-    pub fn in_radii(&self, on_mesh: Vec3) -> Vec3 {
+    pub fn to_display_space(&self, on_mesh: Vec3) -> Vec3 {
         (on_mesh - self.origin) / self.scale
     }
 
     fn hit(&self, origin: Vec3, direction: Vec3) -> Option<ScreenHit> {
         let direction = direction.normalize();
         let mesh_origin = self.origin + self.scale * origin;
-        let (face, t) = self.mesh.first_hit(mesh_origin, direction, 0.0)?;
+        let (face, t) = self.mesh.closest_hit(mesh_origin, direction, 0.0)?;
         Some(ScreenHit {
             point: origin + direction * t / self.scale,
             normal: self.mesh.topology.normal(face),
@@ -213,16 +213,16 @@ impl Wall {
     }
 }
 
-impl Shape {
+impl ScreenShape {
     pub fn is_sphere(&self) -> bool {
         matches!(self, Self::Sphere(_))
     }
 
     /// Half of the opening's width and height. A plane takes the `aspect` ratio of its picture.
-    pub fn opening(&self, aspect: f32) -> Vec2 {
+    pub fn half_opening(&self, aspect: f32) -> Vec2 {
         match self {
             Self::Plane | Self::Sphere(_) => vec2(aspect, 1.0),
-            Self::Cylinder(screen) => screen.half,
+            Self::Cylinder(screen) => screen.half_opening,
             Self::Wall(wall) => vec2(wall.half_width, 1.0),
         }
     }

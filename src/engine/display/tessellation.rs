@@ -24,8 +24,8 @@ const MAX_NEW_VERTICES: usize = 1 << 20;
 const VERTICES_PER_TASK: usize = 4096;
 
 /// The view and the tolerance for which one mesh is tessellated.
-pub struct Splitter<'a> {
-    pub bend: &'a ProjectionWarp,
+pub struct Tessellator<'a> {
+    pub warp: &'a ProjectionWarp,
     /// The transform into the viewer's clip space.
     pub clip_from_mesh: Mat4,
     /// The size of the output, in pixels.
@@ -51,26 +51,29 @@ struct WarpedVertex {
 }
 
 /// The tessellation of one mesh, while it is in progress.
-pub struct Splitting<'a> {
-    splitter: &'a Splitter<'a>,
+pub struct Tessellation<'a> {
+    splitter: &'a Tessellator<'a>,
     vertices: Vec<WarpedVertex>,
     /// The vertices that have been added.
-    pub born: Vec<VertexBlend>,
+    pub new_vertices: Vec<VertexBlend>,
     /// The vertex that splits each edge, by the edge's ends in ascending order.
     edge_splits: HashMap<[u32; 2], u32>,
 }
 
-impl<'a> Splitter<'a> {
+impl<'a> Tessellator<'a> {
     /// Warps a mesh's vertices, ready for its triangles to be split.
-    pub fn start(&'a self, positions: impl IndexedParallelIterator<Item = Vec3>) -> Splitting<'a> {
+    pub fn start(
+        &'a self,
+        positions: impl IndexedParallelIterator<Item = Vec3>,
+    ) -> Tessellation<'a> {
         let vertices = positions
             .with_min_len(VERTICES_PER_TASK)
             .map(|position| self.warp_vertex(self.clip_from_mesh * position.extend(1.0), 0))
             .collect();
-        Splitting {
+        Tessellation {
             splitter: self,
             vertices,
-            born: Vec::new(),
+            new_vertices: Vec::new(),
             edge_splits: HashMap::default(),
         }
     }
@@ -86,7 +89,7 @@ impl<'a> Splitter<'a> {
     }
 
     fn output_position(&self, source_uv: Vec2) -> Vec2 {
-        self.bend.result_of(source_uv) * self.size
+        self.warp.result_uv(source_uv) * self.size
     }
 
     fn must_split(&self, a: &WarpedVertex, b: &WarpedVertex) -> bool {
@@ -108,13 +111,13 @@ impl<'a> Splitter<'a> {
     }
 }
 
-impl Splitting<'_> {
+impl Tessellation<'_> {
     fn vertex(&self, index: u32) -> &WarpedVertex {
         &self.vertices[index as usize]
     }
 
     /// Whether a triangle can be drawn as it is, with neither clipping nor splitting.
-    pub fn is_fine(&self, corners: [u32; 3]) -> bool {
+    pub fn is_drawable(&self, corners: [u32; 3]) -> bool {
         let [a, b, c] = corners.map(|corner| self.vertex(corner));
         let is_unclipped = [a, b, c].iter().all(|vertex| vertex.clip.z >= 0.0);
         let edges = [(a, b), (b, c), (c, a)];
@@ -157,7 +160,7 @@ impl Splitting<'_> {
             let generation = 1 + parent_a.generation.max(parent_b.generation);
             self.vertices
                 .push(self.splitter.warp_vertex(clip, generation));
-            self.born.push([(a, fraction_a), (b, fraction_b)]);
+            self.new_vertices.push([(a, fraction_a), (b, fraction_b)]);
             self.vertices.len() as u32 - 1
         })
     }
@@ -179,7 +182,7 @@ impl Splitting<'_> {
 
     /// The index in a triangle of the longest edge that must be split.
     fn edge_to_split(&self, corners: [u32; 3]) -> Option<usize> {
-        if self.born.len() >= MAX_NEW_VERTICES {
+        if self.new_vertices.len() >= MAX_NEW_VERTICES {
             return None;
         }
         let start = |edge: usize| self.vertex(corners[edge]);

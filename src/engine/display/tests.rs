@@ -1,9 +1,9 @@
 use glam::{Affine3A, DVec2, DVec3, Mat4, Vec2, Vec3Swizzles, dvec2, dvec3, vec2, vec3};
 use rayon::iter::IntoParallelIterator;
 
-use super::tessellation::Splitter;
+use super::tessellation::Tessellator;
 use super::*;
-use crate::engine::pipeline::{self, Request, Show, State, View};
+use crate::engine::pipeline::{self, EyeView, FrameState, Request, Show};
 use crate::testing::*;
 
 /// With this camera, the world's unit is a screen radius.
@@ -18,9 +18,9 @@ fn concave(projector: DVec3, viewer: DVec3) -> ProjectionWarp {
     );
     first_frame(&show(&code))
         .drawing
-        .seat
-        .route([768, 768], true)
-        .bend
+        .eye_setup
+        .warp_plan([768, 768], true)
+        .vertex_warp
         .unwrap()
 }
 
@@ -69,8 +69,8 @@ fn for_a_level_projector_the_warp_is_that_of_appendix_b() {
             let pairs = [
                 thesis_place(projector, viewer, at)
                     .filter(|it| it.abs().max_element() < 0.999)
-                    .map(|it| (it, warp.source_of(to_uv(at)).unwrap())),
-                thesis_place(viewer, projector, at).map(|it| (it, warp.result_of(to_uv(at)))),
+                    .map(|it| (it, warp.source_uv(to_uv(at)).unwrap())),
+                thesis_place(viewer, projector, at).map(|it| (it, warp.result_uv(to_uv(at)))),
             ];
             for (theirs, ours) in pairs.into_iter().flatten() {
                 worst = worst.max(1024.0 * to_uv(theirs).distance(ours));
@@ -97,8 +97,8 @@ fn split_triangles_leave_no_cracks_and_stay_few() {
         let placing = Mat4::from_translation(vec3(5.0 * x, 5.0 * y, -6.0))
             * Mat4::from_rotation_x(turn)
             * Mat4::from_rotation_y(9.0 * turn);
-        let splitter = Splitter {
-            bend: &warp,
+        let splitter = Tessellator {
+            warp: &warp,
             clip_from_mesh: clip_from_eye * placing,
             size: Vec2::splat(256.0),
             tolerance: 0.25,
@@ -122,8 +122,8 @@ fn split_triangles_leave_no_cracks_and_stay_few() {
     assert!((500..30_000).contains(&most), "{most}");
 }
 
-fn stereo_pairs(show: &Show) -> impl Iterator<Item = [View; 2]> {
-    let mut state = State::default();
+fn stereo_pairs(show: &Show) -> impl Iterator<Item = [EyeView; 2]> {
+    let mut state = FrameState::default();
     (0..).map(move |number| {
         let frame = pipeline::frame(show, &Request::of_film(show, number, 60.0, SIZE), &state);
         state = frame.state;
@@ -168,7 +168,7 @@ fn parallax_is_only_sideways_and_vanishes_at_the_convergence_distance() {
 
 /// In pixels of pattern, between each place on the left eye's lines and the nearest place in space
 /// that the right eye has on the same row.
-fn pattern_differences([left, right]: &[View; 2]) -> Vec<f64> {
+fn pattern_differences([left, right]: &[EyeView; 2]) -> Vec<f64> {
     const NEAR: f64 = 0.06;
     let paths = traced(right);
     let period = traced(left)[0].period;
@@ -176,7 +176,7 @@ fn pattern_differences([left, right]: &[View; 2]) -> Vec<f64> {
         .iter()
         .flat_map(|path| (1..path.t.len()).map(move |i| (path, i)))
         .collect();
-    let difference = |spot: &Spot| {
+    let difference = |spot: &PathSample| {
         let crossings = segments.iter().filter_map(|&(path, i)| {
             let fraction = f64::from(
                 (spot.screen.y - path.screen[i - 1][1])
@@ -196,7 +196,10 @@ fn pattern_differences([left, right]: &[View; 2]) -> Vec<f64> {
         let repeats = (t - spot.t) / period;
         Some((repeats - repeats.round()).abs() * period)
     };
-    spots(left, 2.0).iter().filter_map(difference).collect()
+    path_samples(left, 2.0)
+        .iter()
+        .filter_map(difference)
+        .collect()
 }
 
 #[test]
@@ -227,7 +230,7 @@ fn assert_eyes_share_patterns(objects: [String; 2]) {
             let mut places = 0;
             for eyes in stereo_pairs(&show).take(180).step_by(6) {
                 all.extend(pattern_differences(&eyes));
-                places += spots(&eyes[0], 2.0).len();
+                places += path_samples(&eyes[0], 2.0).len();
             }
             (
                 all.iter().sum::<f64>() / all.len() as f64,
@@ -258,16 +261,16 @@ fn crossing_an_edge_of_the_cube_adds_no_pops_on_a_dome() {
             load({path:?}).scale(0.13).rotation(40 * time, 25, {turn})
                 .position(|| sin(polar.call()) * cos(turn), || sin(polar.call()) * sin(turn), || 1 - cos(polar.call()));"#
         ));
-        let views: Vec<View> = film(&show, 60.0).take(180).collect();
-        let is_on_side = |spot: &Spot| spot.world.xy().abs().max_element() > 1.0 - spot.world.z;
-        let crosses = views.iter().any(|view| spots(view, 4.0).iter().any(is_on_side));
+        let views: Vec<EyeView> = film(&show, 60.0).take(180).collect();
+        let is_on_side = |spot: &PathSample| spot.world.xy().abs().max_element() > 1.0 - spot.world.z;
+        let crosses = views.iter().any(|view| path_samples(view, 4.0).iter().any(is_on_side));
         assert_eq!(crosses, turn == 0);
         steadiness(views)
     });
     println!("crossing: {crossing}\nwithin a face: {within}");
     assert!(
         crossing.pop_percent() <= within.pop_percent() + 0.005
-            && crossing.slide() < 1.02 * within.slide()
+            && crossing.mean_slide_px() < 1.02 * within.mean_slide_px()
     );
 }
 
@@ -277,19 +280,19 @@ fn a_place_in_the_output_leads_back_to_what_it_shows() {
         "{ROOM} add(\"cube\"); screen(\"concave\").projector(0.3, 0.4, 2.6).top_left(0.1, -0.05); stereo(\"side-by-side\")"
     );
     let [left, _] = stereo_pairs(&show(&code)).next().unwrap();
-    let setup = &left.drawing.seat;
-    let bend = setup.route([640, 720], true).bend.unwrap();
+    let setup = &left.drawing.eye_setup;
+    let bend = setup.warp_plan([640, 720], true).vertex_warp.unwrap();
     let source = left
         .drawing
         .eye
-        .seeing(Affine3A::IDENTITY)
+        .object_view(Affine3A::IDENTITY)
         .project(vec3(0.1, 0.15, -0.2))
         .screen
         / left.drawing.eye.extent;
-    let output = bend.result_of(source) * vec2(0.5, 1.0);
+    let output = bend.result_uv(source) * vec2(0.5, 1.0);
     assert!(
         output.distance(source) > 0.1
-            && setup.source_of(output, SIZE).unwrap().distance(source) < 1e-4
+            && setup.source_uv(output, SIZE).unwrap().distance(source) < 1e-4
     );
-    assert_eq!(setup.source_of(vec2(0.01, 0.01), SIZE), None);
+    assert_eq!(setup.source_uv(vec2(0.01, 0.01), SIZE), None);
 }

@@ -9,7 +9,7 @@ pub struct WarpNode {
     /// The node's uv in the output.
     pub place: Vec2,
     /// The uv of the source picture that the node shows.
-    pub source: Vec2,
+    pub source_uv: Vec2,
     /// A factor on brightness. It is negative for a node that is masked.
     pub intensity: f32,
 }
@@ -56,9 +56,9 @@ impl WarpMesh {
                 && barycentric.element_sum() <= 1.0 + TOLERANCE;
             if is_inside {
                 return Some(
-                    a.source
-                        + barycentric.x * (b.source - a.source)
-                        + barycentric.y * (c.source - a.source),
+                    a.source_uv
+                        + barycentric.x * (b.source_uv - a.source_uv)
+                        + barycentric.y * (c.source_uv - a.source_uv),
                 );
             }
         }

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use glam::{Mat3, UVec2, Vec2, Vec3, vec2, vec3};
 
 use super::projection::is_in_picture;
-use super::{EyeSetup, Light, Mapping, Pinhole, ProjectionWarp, Shape, WarpMesh};
-use crate::engine::camera::Chart;
+use super::{
+    EyeSetup, LightCorrection, Pinhole, ProjectionWarp, ScreenMapping, ScreenShape, WarpMesh,
+};
+use crate::engine::camera::WideProjection;
 
 /// The unwarped picture is drawn at most this many times as fine as the output.
 const MAX_SUPERSAMPLING: f32 = 2.0;
@@ -25,7 +27,7 @@ const OBSERVER_MARGIN: f32 = 1.05;
 const MAX_OBSERVER_SINE: f32 = 0.8;
 
 /// One image-space pass, which makes a picture of the output's size from the one before.
-pub enum Step {
+pub enum WarpPass {
     /// A warp that is computed from the screen's shape.
     Projection(ProjectionWarp),
     /// A warp that is read from a file.
@@ -39,19 +41,19 @@ pub enum Step {
 }
 
 /// How to draw one eye's picture, and the passes that warp it afterwards.
-pub struct Route {
+pub struct WarpPlan {
     /// The size of the unwarped picture. With the vertex method, only the paper has this size.
     pub source_size: [u32; 2],
     /// With the vertex method, the warp that is applied to vertices as the scene is drawn.
-    pub bend: Option<ProjectionWarp>,
-    pub steps: Vec<Step>,
+    pub vertex_warp: Option<ProjectionWarp>,
+    pub passes: Vec<WarpPass>,
 }
 
-impl Step {
+impl WarpPass {
     /// The uv in the pass's input that a uv in its result shows. `None` where the result is black.
     fn source_uv(&self, uv: Vec2) -> Option<Vec2> {
         match self {
-            Self::Projection(warp) => warp.source_of(uv),
+            Self::Projection(warp) => warp.source_uv(uv),
             Self::Warp {
                 mesh,
                 placing,
@@ -68,13 +70,13 @@ impl Step {
     }
 }
 
-impl Route {
+impl WarpPlan {
     /// A picture of `size` pixels that is output as it is.
     fn unwarped(size: Vec2) -> Self {
         Self {
             source_size: size.round().max(Vec2::ONE).as_uvec2().into(),
-            bend: None,
-            steps: Vec::new(),
+            vertex_warp: None,
+            passes: Vec::new(),
         }
     }
 
@@ -84,11 +86,11 @@ impl Route {
         if homography != Mat3::IDENTITY {
             // Two pinholes in one place, looking at a plane, differ by just the homography.
             let square = Pinhole::through_rectangle(Vec3::Z, Vec3::ZERO, Vec2::ONE);
-            plan.steps.push(Step::Projection(ProjectionWarp {
-                shape: Shape::Plane,
+            plan.passes.push(WarpPass::Projection(ProjectionWarp {
+                shape: ScreenShape::Plane,
                 lens: square.with_homography(homography),
-                source: Mapping::Pinhole(square),
-                light: Light::Plain,
+                source: ScreenMapping::Pinhole(square),
+                light: LightCorrection::Plain,
             }));
         }
         plan
@@ -111,8 +113,8 @@ fn letterbox(aspect: f32, output: Vec2) -> Mat3 {
 impl EyeSetup {
     /// Plans the passes for this eye's output of `size` pixels. The vertex method is used only
     /// where the screen allows it.
-    pub fn route(&self, size: [u32; 2], prefer_vertex_method: bool) -> Route {
-        let display = &self.venue;
+    pub fn warp_plan(&self, size: [u32; 2], prefer_vertex_method: bool) -> WarpPlan {
+        let display = &self.display;
         let output = UVec2::from(size).as_vec2();
         // The simulator has no model of the optics that a warp file stands for.
         let warp_mesh = if display.is_simulated {
@@ -131,40 +133,41 @@ impl EyeSetup {
         };
 
         let mut plan = match &display.shape {
-            Shape::Plane => Route::with_homography(output, keystone),
-            Shape::Cylinder(_) | Shape::Wall(_) => self.curved_screen_plan(
+            ScreenShape::Plane => WarpPlan::with_homography(output, keystone),
+            ScreenShape::Cylinder(_) | ScreenShape::Wall(_) => self.curved_screen_plan(
                 output,
                 keystone,
-                prefer_vertex_method && display.can_bend(),
+                prefer_vertex_method && display.supports_vertex_method(),
             ),
-            Shape::Sphere(spread) if feeds_projector => {
+            ScreenShape::Sphere(spread) if feeds_projector => {
                 let aspect = spread.aspect();
-                Route::with_homography(
+                WarpPlan::with_homography(
                     fit_size(aspect, output),
                     keystone * letterbox(aspect, output),
                 )
             }
-            Shape::Sphere(spread) => {
+            ScreenShape::Sphere(spread) => {
                 let aspect = spread.aspect();
                 let height = (output.max_element() / aspect)
                     .max(output.y)
                     .min(MAX_SOURCE_SIDE / aspect);
-                Route::unwarped(vec2(aspect, 1.0) * height)
+                WarpPlan::unwarped(vec2(aspect, 1.0) * height)
             }
         };
         if let Some(mesh) = warp_mesh {
             let fit = mesh
                 .aspect
                 .map_or(Mat3::IDENTITY, |aspect| letterbox(aspect, output));
-            plan.steps.push(Step::Warp {
+            plan.passes.push(WarpPass::Warp {
                 mesh,
                 placing: display.keystone * fit,
                 is_flipped: display.is_warp_flipped,
             });
         }
         if display.is_simulated {
-            plan.steps
-                .push(Step::Projection(self.simulator_warp(output.x / output.y)));
+            plan.passes.push(WarpPass::Projection(
+                self.simulator_warp(output.x / output.y),
+            ));
         }
         plan
     }
@@ -172,18 +175,18 @@ impl EyeSetup {
     /// The size of the unwarped picture at the scale of an output of `size`. Traces and slide are
     /// measured in its pixels.
     pub fn unwarped_size(&self, size: [u32; 2]) -> [u32; 2] {
-        let eye_size = UVec2::from(self.venue.layout.eye_size(size)).as_vec2();
-        fit_size(self.venue.source_aspect(size), eye_size)
+        let eye_size = UVec2::from(self.display.layout.eye_size(size)).as_vec2();
+        fit_size(self.display.source_aspect(size), eye_size)
             .as_uvec2()
             .into()
     }
 
     /// The uv in the unwarped picture that a uv in an output of `size` shows, if it shows any.
-    pub fn source_of(&self, output_uv: Vec2, size: [u32; 2]) -> Option<Vec2> {
-        let layout = self.venue.layout;
-        let plan = self.route(layout.eye_size(size), false);
+    pub fn source_uv(&self, output_uv: Vec2, size: [u32; 2]) -> Option<Vec2> {
+        let layout = self.display.layout;
+        let plan = self.warp_plan(layout.eye_size(size), false);
         let mut uv = layout.panel_uv(output_uv, size);
-        for pass in plan.steps.iter().rev() {
+        for pass in plan.passes.iter().rev() {
             uv = pass.source_uv(uv)?;
         }
         Some(uv)
@@ -191,27 +194,32 @@ impl EyeSetup {
 
     /// Half the size of the smallest rectangle of this aspect ratio that holds the opening.
     fn half_size_around_opening(&self, aspect: f32) -> Vec2 {
-        let half_opening = self.venue.shape.opening(aspect);
+        let half_opening = self.display.shape.half_opening(aspect);
         vec2(aspect, 1.0) * half_opening.y.max(half_opening.x / aspect)
     }
 
     fn projector(&self, aspect: f32) -> Pinhole {
-        let centre = self.venue.image_plane_z * Vec3::Z;
+        let centre = self.display.image_plane_z * Vec3::Z;
         Pinhole::through_rectangle(
-            self.venue.projector_position,
+            self.display.projector_position,
             centre,
             self.half_size_around_opening(aspect),
         )
     }
 
     /// The plan for a screen that a projector lights from the front.
-    fn curved_screen_plan(&self, output: Vec2, keystone: Mat3, uses_vertex_method: bool) -> Route {
-        let display = &self.venue;
+    fn curved_screen_plan(
+        &self,
+        output: Vec2,
+        keystone: Mat3,
+        uses_vertex_method: bool,
+    ) -> WarpPlan {
+        let display = &self.display;
         let projector = self.projector(output.x / output.y);
         let light = if display.evenness == 0.0 {
-            Light::Plain
+            LightCorrection::Plain
         } else {
-            Light::Evened {
+            LightCorrection::Evened {
                 dimmest: projector.irradiance_quantile(&display.shape, DIM_QUANTILE),
                 evenness: display.evenness,
             }
@@ -220,18 +228,18 @@ impl EyeSetup {
         let warp = ProjectionWarp {
             shape: display.shape.clone(),
             lens: projector.with_homography(keystone),
-            source: Mapping::Pinhole(viewer),
+            source: ScreenMapping::Pinhole(viewer),
             light,
         };
 
         let wanted_size =
             fit_size(self.half_window.x / self.half_window.y, output) * self.supersampling();
         let shrink = (MAX_SOURCE_SIDE / wanted_size.max_element()).min(1.0);
-        let mut plan = Route::unwarped(wanted_size * shrink);
+        let mut plan = WarpPlan::unwarped(wanted_size * shrink);
         if uses_vertex_method {
-            plan.bend = Some(warp);
+            plan.vertex_warp = Some(warp);
         } else {
-            plan.steps.push(Step::Projection(warp));
+            plan.passes.push(WarpPass::Projection(warp));
         }
         plan
     }
@@ -239,10 +247,10 @@ impl EyeSetup {
     /// The factor on the unwarped picture's size that makes up for the warp's magnification of the
     /// back of the screen.
     fn supersampling(&self) -> f32 {
-        let depth = self.venue.shape.depth();
-        let projector_z = self.venue.projector_position.z;
+        let depth = self.display.shape.depth();
+        let projector_z = self.display.projector_position.z;
         let magnification = (1.0 + depth / self.position.z)
-            * (projector_z - self.venue.image_plane_z)
+            * (projector_z - self.display.image_plane_z)
             / (projector_z + depth);
         let quantized = (SUPERSAMPLING_STEPS * magnification).round() / SUPERSAMPLING_STEPS;
         quantized.clamp(1.0, MAX_SUPERSAMPLING)
@@ -250,30 +258,32 @@ impl EyeSetup {
 
     /// The pass that puts the output on the screen, and shows that screen to the observer.
     fn simulator_warp(&self, aspect: f32) -> ProjectionWarp {
-        let shape = self.venue.shape.clone();
+        let shape = self.display.shape.clone();
         let projector = self.projector(aspect);
         let source = match shape {
-            Shape::Sphere(spread) => Mapping::Chart(Chart::new(spread, Vec3::ZERO)),
-            _ => Mapping::Pinhole(projector),
+            ScreenShape::Sphere(spread) => {
+                ScreenMapping::Chart(WideProjection::new(spread, Vec3::ZERO))
+            }
+            _ => ScreenMapping::Pinhole(projector),
         };
         let brightest = match shape {
-            Shape::Sphere(_) | Shape::Plane => 0.0,
+            ScreenShape::Sphere(_) | ScreenShape::Plane => 0.0,
             _ => projector.irradiance_quantile(&shape, WHITE_QUANTILE),
         };
         ProjectionWarp {
             shape,
             lens: self.observer(aspect),
             source,
-            light: Light::Observed { brightest },
+            light: LightCorrection::Observed { brightest },
         }
     }
 
     /// The simulator's camera.
     fn observer(&self, aspect: f32) -> Pinhole {
-        let shape = &self.venue.shape;
+        let shape = &self.display.shape;
         // These give a field of view of 90° across the shorter side.
         let slopes = vec2(aspect, 1.0) / aspect.min(1.0);
-        let Some(observer) = self.venue.observer else {
+        let Some(observer) = self.display.observer else {
             return if shape.is_sphere() {
                 Pinhole::look_at(self.position, self.position - Vec3::Z, slopes)
             } else {
@@ -296,7 +306,7 @@ impl EyeSetup {
             let half_depth = shape.depth() / 2.0;
             (
                 -half_depth * Vec3::Z,
-                shape.opening(aspect).extend(half_depth).length(),
+                shape.half_opening(aspect).extend(half_depth).length(),
             )
         };
         let half_angle_sine =

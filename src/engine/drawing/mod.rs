@@ -10,24 +10,24 @@ use glam::{Affine3A, Vec2};
 
 use crate::engine::camera::{Eye, Lens};
 use crate::engine::display::EyeSetup;
-use crate::engine::drawing::media::{Paint, Paper, PaperStock};
+use crate::engine::drawing::media::{Paper, PaperStock, PatchPaint};
 use crate::engine::lighting::Lighting;
 use crate::engine::look::{Color, Effects, HookParam, Name};
 use crate::engine::mesh::Sphere;
 use crate::engine::scene::PosedMesh;
-use crate::engine::scene::asset::{Patch, Texture};
+use crate::engine::scene::asset::{Patch, PatchTexture};
 
 /// Everything that one eye sees in one frame, ready to be rasterized.
 #[derive(Clone)]
 pub struct Drawing {
     pub eye: Eye,
     /// How this eye's picture reaches the display.
-    pub seat: EyeSetup,
+    pub eye_setup: EyeSetup,
     /// The sphere in the world that the scene's unit sphere stands for.
     pub world: Sphere,
     /// The show's time, in seconds.
     pub time: f64,
-    pub ground: Background,
+    pub page: Background,
     /// The kinds of paper in use. The first is the page's.
     pub stocks: Vec<PaperStock>,
     pub lighting: Lighting,
@@ -38,20 +38,20 @@ pub struct Drawing {
     pub media: Vec<Medium>,
     /// The points of all strokes, one stroke after another in the order of drawing.
     pub strokes: Vec<StrokePoint>,
-    pub finishing: PostProcess,
+    pub post_process: PostProcess,
 }
 
 impl Drawing {
     /// An empty, transparent drawing of this aspect ratio, for overlays that no display may warp.
-    pub fn glass(aspect: f32) -> Self {
+    pub fn transparent(aspect: f32) -> Self {
         let lens = Lens::Perspective { fov: 45.0 };
         Self {
             eye: Eye::new(Affine3A::IDENTITY, lens, aspect, 1.0, 10.0),
-            seat: EyeSetup::default(),
+            eye_setup: EyeSetup::default(),
             world: Sphere::UNIT,
             time: 0.0,
-            ground: Background {
-                background: Color([0.0; 4]),
+            page: Background {
+                color: Color([0.0; 4]),
                 backdrop: None,
                 paper: Paper::default(),
             },
@@ -61,7 +61,7 @@ impl Drawing {
             surfaces: Vec::new(),
             media: Vec::new(),
             strokes: Vec::new(),
-            finishing: PostProcess::default(),
+            post_process: PostProcess::default(),
         }
     }
 
@@ -77,14 +77,14 @@ impl Drawing {
     }
 
     /// Makes the page transparent wherever nothing is drawn on it.
-    pub fn drop_page(&mut self) {
-        self.ground.background.0[3] = 0.0;
-        self.ground.backdrop = None;
+    pub fn clear_page(&mut self) {
+        self.page.color.0[3] = 0.0;
+        self.page.backdrop = None;
     }
 
     /// Turns the surfaces into holdouts: they show nothing, and still hide the strokes behind them.
-    pub fn drop_paint(&mut self) {
-        let no_paint = Arc::new(Paint::without_coats(Color([0.0; 4])));
+    pub fn make_holdouts(&mut self) {
+        let no_paint = Arc::new(PatchPaint::without_coats(Color([0.0; 4])));
         for surface in &mut self.surfaces {
             surface.paints = vec![no_paint.clone()];
         }
@@ -140,7 +140,7 @@ pub struct Medium {
     pub dash: f32,
     /// The number of dashes in one repeat of the pattern.
     pub dashes: f32,
-    pub texture: Option<Texture>,
+    pub texture: Option<PatchTexture>,
     pub paper: Paper,
     /// Whether neither the brush hook nor the paper acts on the strokes, as for overlays.
     pub is_plain: bool,
@@ -153,11 +153,11 @@ pub struct Surface {
     pub posed: PosedMesh,
     pub patches: Arc<[Patch]>,
     /// One paint for each patch, or one for all.
-    pub paints: Vec<Arc<Paint>>,
+    pub paints: Vec<Arc<PatchPaint>>,
 }
 
 impl Surface {
-    pub fn paint(&self, patch: usize) -> &Paint {
+    pub fn paint(&self, patch: usize) -> &PatchPaint {
         self.paints.get(patch).unwrap_or(&self.paints[0])
     }
 }
@@ -165,9 +165,9 @@ impl Surface {
 /// The page that everything is drawn on.
 #[derive(Clone)]
 pub struct Background {
-    pub background: Color,
+    pub color: Color,
     /// A picture behind the scene.
-    pub backdrop: Option<Texture>,
+    pub backdrop: Option<PatchTexture>,
     pub paper: Paper,
 }
 
@@ -188,7 +188,7 @@ pub struct PostProcess {
     /// Seconds since the previous frame.
     pub step: f32,
     /// During a dissolve: the outgoing drawing, and the fraction of it that still shows.
-    pub fading: Option<(Arc<Drawing>, f32)>,
+    pub dissolve: Option<(Arc<Drawing>, f32)>,
     /// An overlay that no effect touches.
     pub caption: Option<Arc<Drawing>>,
     /// How many times adaptive quality halves the area that is rendered.
@@ -203,7 +203,7 @@ impl PostProcess {
     }
 
     /// Whether anything is applied to the picture before the display warps it.
-    pub fn retouches(&self) -> bool {
-        self.effects.is_some() || self.fading.is_some() || self.caption.is_some()
+    pub fn has_unwarped_pass(&self) -> bool {
+        self.effects.is_some() || self.dissolve.is_some() || self.caption.is_some()
     }
 }

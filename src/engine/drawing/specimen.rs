@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytemuck::Zeroable;
 use glam::{Affine3A, Vec2, Vec3};
 
-use super::media::{Paint, Paper, Pin};
+use super::media::{Paper, PaperPin, PatchPaint};
 use super::{Background, Drawing, Medium, StrokePoint, Surface};
 use crate::engine::look::{Color, Name};
 use crate::engine::mesh::{Mesh, MeshOptions, shapes};
@@ -19,7 +19,7 @@ impl Drawing {
     pub fn specimen(is_pinned: bool) -> Self {
         let cube = shapes::generate("cube").unwrap_or_default();
         let cube = Arc::new(Mesh::new(cube, MeshOptions::default()));
-        let pin = Pin {
+        let pin = PaperPin {
             origin: Vec2::ZERO,
             zoom: 0.0,
         };
@@ -38,8 +38,8 @@ impl Drawing {
             ..start
         };
         Self {
-            ground: Background {
-                background: WHITE,
+            page: Background {
+                color: WHITE,
                 backdrop: None,
                 paper,
             },
@@ -49,7 +49,7 @@ impl Drawing {
                 ..Medium::default()
             }],
             strokes: vec![start, end],
-            ..Self::glass(1.0)
+            ..Self::transparent(1.0)
         }
     }
 }
@@ -64,6 +64,6 @@ fn surface_in_view(mesh: &Arc<Mesh>, side: f32) -> Surface {
             scene_from_mesh: translation * Affine3A::from_scale(Vec3::splat(side)),
         },
         patches: Arc::default(),
-        paints: vec![Paint::without_coats(WHITE).into()],
+        paints: vec![PatchPaint::without_coats(WHITE).into()],
     }
 }

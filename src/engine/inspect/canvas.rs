@@ -6,7 +6,7 @@ use glam::{Vec2, vec2};
 
 use crate::engine::drawing::Drawing;
 use crate::engine::lines::Path;
-use crate::engine::stroke::{Lettering, Overlay};
+use crate::engine::stroke::{OverlayPainter, VectorText};
 
 pub type Rgba8 = [u8; 4];
 
@@ -102,7 +102,7 @@ pub struct DepthTestedPoint {
 /// A piece of the legend's text, with a dot of colour before it unless it is part of a title.
 struct LegendItem {
     color: Option<Rgba8>,
-    text: Lettering,
+    text: VectorText,
 }
 
 /// A legend item with the range of x that it takes in its row.
@@ -114,7 +114,7 @@ struct PlacedLegendItem {
 
 /// Draws overlays on a drawing. Positions are those of the unzoomed frame, in points.
 pub struct OverlayCanvas<'a> {
-    painter: Overlay<'a>,
+    painter: OverlayPainter<'a>,
     zoom: InspectorZoom,
     /// Multiplies every radius, so that lines and dots grow a little with the zoom.
     radius_scale: f32,
@@ -127,7 +127,7 @@ pub struct OverlayCanvas<'a> {
 impl<'a> OverlayCanvas<'a> {
     pub fn on(drawing: &'a mut Drawing, zoom: InspectorZoom) -> Self {
         Self {
-            painter: Overlay::on(drawing),
+            painter: OverlayPainter::on(drawing),
             zoom,
             radius_scale: zoom.factor.powf(0.4),
             label_starts: Vec::new(),
@@ -232,22 +232,22 @@ impl<'a> OverlayCanvas<'a> {
             .unwrap_or_default();
         self.label_starts.push(start);
         self.painter.line([anchor, start], 1.0, color);
-        self.text_on_background(start, &Lettering::new(text), color);
+        self.text_on_background(start, &VectorText::new(text), color);
     }
 
     /// Draws text at the bottom right.
     pub fn caption(&mut self, text: &str) {
-        let text = Lettering::new(text);
+        let text = VectorText::new(text);
         let extent = self.zoom.extent;
         let left = (extent.x - text.width * TEXT_HEIGHT - ROW_HEIGHT).max(ROW_HEIGHT);
         self.text_on_background(vec2(left, extent.y - ROW_HEIGHT), &text, BLACK);
     }
 
-    fn text_on_background(&mut self, start: Vec2, text: &Lettering, color: Rgba8) {
+    fn text_on_background(&mut self, start: Vec2, text: &VectorText, color: Rgba8) {
         let end = start + vec2(text.width * TEXT_HEIGHT, 0.0);
         self.painter
             .line([start, end], TEXT_HEIGHT, TEXT_BACKGROUND);
-        self.painter.write(text, start, TEXT_HEIGHT, color);
+        self.painter.text(text, start, TEXT_HEIGHT, color);
     }
 
     /// Adds a section to the legend: a title, and then colours with their meanings.
@@ -257,13 +257,13 @@ impl<'a> OverlayCanvas<'a> {
         for text in title.split_inclusive(", ") {
             items.push(LegendItem {
                 color: None,
-                text: Lettering::new(text),
+                text: VectorText::new(text),
             });
         }
         for &(color, text) in entries {
             items.push(LegendItem {
                 color: Some(color),
-                text: Lettering::new(text),
+                text: VectorText::new(text),
             });
         }
         self.legend.push(items);
@@ -312,7 +312,7 @@ impl<'a> OverlayCanvas<'a> {
                 }
                 let text_start = vec2(right - item.text.width * TEXT_HEIGHT, y);
                 self.painter
-                    .write(&item.text, text_start, TEXT_HEIGHT, BLACK);
+                    .text(&item.text, text_start, TEXT_HEIGHT, BLACK);
             }
         }
     }

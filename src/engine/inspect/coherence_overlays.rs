@@ -30,7 +30,7 @@ fn sample_records(inspection: &Inspection) -> Vec<(&SampleRecord, Option<Vec2>)>
     for (lines, report) in inspection.view.lines.iter().zip(inspection.reports()) {
         for record in &report.samples {
             let vote_screen = record.vote.map(|vote| {
-                let path = &lines.track.strands[vote.path_index].path;
+                let path = &lines.track.patterned_paths[vote.path_index].path;
                 path.at(vote.s).screen
             });
             records.push((record, vote_screen));
@@ -193,7 +193,7 @@ pub fn draw_healing(inspection: &Inspection, canvas: &mut OverlayCanvas) {
 /// Draws a tick at each seam, coloured by how far its two sides are out of step.
 fn draw_seams(inspection: &Inspection, canvas: &mut OverlayCanvas) {
     for lines in &inspection.view.lines {
-        for patterned in &lines.track.strands {
+        for patterned in &lines.track.patterned_paths {
             for seam in patterned.seams() {
                 let [before, after] = seam.map(|i| &patterned.brush_paths[i]);
                 let repeats = (after.knots[0] - before.t_at(before.to)) / f64::from(lines.period);
@@ -238,12 +238,12 @@ pub fn draw_slide(inspection: &Inspection, canvas: &mut OverlayCanvas) {
         canvas.dot(sample.screen, BAND_RADIUS, gradient(&HEAT_GRADIENT, heat));
     }
 
-    let summary = inspection.reading();
-    let visible_pops = summary.pops.iter().filter(|pop| pop.can_be_seen);
+    let summary = inspection.summary();
+    let visible_pops = summary.pops.iter().filter(|pop| pop.is_visible);
     for pop in visible_pops.take(MAX_POP_LABELS) {
-        let half_length = pop.length as f32 * inspection.points_per_pixel / 2.0;
+        let half_length = pop.length_px as f32 * inspection.points_per_pixel / 2.0;
         let radius = (half_length + 8.0).min(60.0);
-        let [cause_name, _] = pop.cause.words();
+        let [cause_name, _] = pop.cause.name_and_explanation();
         canvas.ring(pop.screen, radius, RED);
         canvas.label(pop.screen + Vec2::X * radius, cause_name, RED);
     }
@@ -263,7 +263,7 @@ pub fn draw_slide(inspection: &Inspection, canvas: &mut OverlayCanvas) {
 pub fn draw_stretch(inspection: &Inspection, canvas: &mut OverlayCanvas) {
     for entry in all_brush_paths(&inspection.view) {
         let brush_path = entry.brush_path;
-        let rate = entry.lines.track.settings.pacing.rate();
+        let rate = entry.lines.track.settings.pattern_rate.rate();
         // Even a short brush path is cut into two intervals.
         let step = (brush_path.length() / 2.5).min(8.0);
         let cuts: Vec<f32> = spaced_along(brush_path, step).collect();

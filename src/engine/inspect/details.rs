@@ -3,7 +3,7 @@
 use glam::Vec2;
 
 use super::{BrushPathRef, Inspection, find_brush_path};
-use crate::engine::coherence::report::{CoherenceReport, SampleOutcome, Term};
+use crate::engine::coherence::report::{CoherenceReport, EnergyTerm, SampleOutcome};
 use crate::engine::look::{LineKind, Name};
 
 /// A brush path's identity, its T(s), and the votes and the energy of its fit.
@@ -15,7 +15,7 @@ pub struct PathDetails {
     pub is_hidden: bool,
     pub brush: Name,
     /// The middle of the brush path, as fractions of the picture's width and height.
-    pub place: Vec2,
+    pub relative_position: Vec2,
     /// The length on screen, in points.
     pub length: f32,
     /// How many repeats of the pattern it holds.
@@ -29,15 +29,15 @@ pub struct PathDetails {
     /// T(s).
     pub rejected: Vec<(f64, f64)>,
     /// The terms of equation 4.8. `None` if the brush path was not fitted to votes.
-    pub terms: Option<[Term; 4]>,
+    pub terms: Option<[EnergyTerm; 4]>,
     /// The length of the frame in sixtieths of a second, which scales the `scale` and `bend`
     /// weights.
-    pub frames: f64,
+    pub relax_frames: f64,
 }
 
 impl Inspection {
     /// The details of the brush path with this id, if it is in the frame.
-    pub fn dossier(&self, id: u64) -> Option<PathDetails> {
+    pub fn path_details(&self, id: u64) -> Option<PathDetails> {
         let entry = find_brush_path(&self.view, id)?;
         let BrushPathRef {
             index,
@@ -64,15 +64,15 @@ impl Inspection {
             kind: lines.kind,
             is_hidden: lines.is_hidden,
             brush: lines.brush.clone(),
-            place: middle.screen / self.view.drawing.eye.extent,
+            relative_position: middle.screen / self.view.drawing.eye.extent,
             length: brush_path.length(),
             repeats: brush_path.extent() / f64::from(lines.period),
-            rate: fit.map_or(lines.track.settings.pacing.rate(), |fit| fit.rate),
+            rate: fit.map_or(lines.track.settings.pattern_rate.rate(), |fit| fit.rate),
             knots: knots.collect(),
             votes: votes.collect(),
             rejected: rejected_votes(entry, report),
             terms: fit.map(|fit| fit.terms),
-            frames: fit.map_or(1.0, |fit| fit.relax_frames),
+            relax_frames: fit.map_or(1.0, |fit| fit.relax_frames),
         })
     }
 }

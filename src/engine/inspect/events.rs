@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use super::Inspection;
-use crate::engine::coherence::Track;
+use crate::engine::coherence::CoherenceState;
 use crate::engine::coherence::report::CoherenceReport;
 
 /// Something that happened to a brush path. Each id is that of the other brush path involved.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Event {
+pub enum BrushPathEvent {
     /// It is new, and got no votes.
     Began,
     /// It is new, and split off from the other.
@@ -20,7 +20,7 @@ pub enum Event {
     Absorbed(u64),
 }
 
-impl fmt::Display for Event {
+impl fmt::Display for BrushPathEvent {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Began => write!(out, "began, with no votes"),
@@ -32,7 +32,7 @@ impl fmt::Display for Event {
 }
 
 /// The events of a frame, each with the id of the brush path that it happened to.
-pub fn find_events(inspection: &Inspection) -> Vec<(u64, Event)> {
+pub fn find_events(inspection: &Inspection) -> Vec<(u64, BrushPathEvent)> {
     let mut events = Vec::new();
     for (lines, report) in inspection.view.lines.iter().zip(inspection.reports()) {
         let previous_ids: BTreeSet<u64> = match &lines.previous {
@@ -45,23 +45,23 @@ pub fn find_events(inspection: &Inspection) -> Vec<(u64, Event)> {
                 for &source in sources {
                     let has_ended = !sources_by_id.contains_key(&source);
                     if has_ended {
-                        events.push((id, Event::Absorbed(source)));
+                        events.push((id, BrushPathEvent::Absorbed(source)));
                     }
                 }
             } else if let Some(&parent) = sources.first() {
-                events.push((id, Event::SplitFrom(parent)));
-                events.push((parent, Event::Shed(id)));
+                events.push((id, BrushPathEvent::SplitFrom(parent)));
+                events.push((parent, BrushPathEvent::Shed(id)));
             } else {
-                events.push((id, Event::Began));
+                events.push((id, BrushPathEvent::Began));
             }
         }
     }
     events
 }
 
-fn brush_path_ids(state: &Track) -> impl Iterator<Item = u64> {
+fn brush_path_ids(state: &CoherenceState) -> impl Iterator<Item = u64> {
     state
-        .strands
+        .patterned_paths
         .iter()
         .flat_map(|patterned| &patterned.brush_paths)
         .map(|brush_path| brush_path.id)
@@ -69,14 +69,16 @@ fn brush_path_ids(state: &Track) -> impl Iterator<Item = u64> {
 
 /// Maps the id of each brush path to the ids of the previous frame's brush paths whose votes it
 /// counted.
-fn vote_sources(state: &Track, report: &CoherenceReport) -> BTreeMap<u64, BTreeSet<u64>> {
+fn vote_sources(state: &CoherenceState, report: &CoherenceReport) -> BTreeMap<u64, BTreeSet<u64>> {
     let mut sources_by_id: BTreeMap<u64, BTreeSet<u64>> = brush_path_ids(state)
         .map(|id| (id, BTreeSet::new()))
         .collect();
     for record in &report.samples {
         if let Some(vote) = record.vote
             && let Some(index) = record.brush_path_index
-            && let Some(brush_path) = state.strands[vote.path_index].brush_paths.get(index)
+            && let Some(brush_path) = state.patterned_paths[vote.path_index]
+                .brush_paths
+                .get(index)
         {
             let sources = sources_by_id.entry(brush_path.id).or_default();
             sources.insert(record.sample.brush_path_id);

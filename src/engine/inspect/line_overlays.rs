@@ -9,11 +9,11 @@ use super::canvas::{
 };
 use crate::base::random;
 use crate::engine::drawing::Drawing;
-use crate::engine::lines::{self, IdImage, Path, Query};
+use crate::engine::lines::{self, IdImage, LineQuery, Path};
 use crate::engine::look::{Color, LineKind};
-use crate::engine::pipeline::View;
-use crate::engine::scene::asset::{Texture, Wrap};
-use crate::engine::scene::{Occluders, Role};
+use crate::engine::pipeline::EyeView;
+use crate::engine::scene::asset::{PatchTexture, TextureWrap};
+use crate::engine::scene::{OccluderRole, Occluders};
 
 const LEVEL_COLORS: [Rgba8; 6] = [BLACK, BLUE, GREEN, ORANGE, RED, PURPLE];
 /// The ID image is shown with this many pixels on its longer side.
@@ -26,14 +26,14 @@ const CUSP_TOLERANCE: f32 = 4.0;
 /// Returns a list of paths for each object and kind. The flag beside a path says whether it is a
 /// silhouette that folds away from the eye.
 fn lines_before_visibility(
-    view: &View,
+    view: &EyeView,
     is_wanted: impl Fn(LineKind) -> bool,
 ) -> Vec<Vec<(Path, bool)>> {
     let Drawing { surfaces, eye, .. } = &view.drawing;
     let occluders = Occluders::new(
         surfaces
             .iter()
-            .map(|surface| (surface.posed.clone(), Role::default())),
+            .map(|surface| (surface.posed.clone(), OccluderRole::default())),
     );
     let mut extracted = Vec::new();
     for drawn in &view.lines {
@@ -44,8 +44,8 @@ fn lines_before_visibility(
             .iter()
             .position(|surface| surface.object == drawn.object);
         if let Some(object_index) = object_index {
-            let query = Query::plain(object_index, drawn.kind);
-            extracted.push(lines::untested(&occluders, eye, query));
+            let query = LineQuery::plain(object_index, drawn.kind);
+            extracted.push(lines::project_untested(&occluders, eye, query));
         }
     }
     extracted
@@ -72,11 +72,11 @@ pub fn replace_with_id_image(drawing: &mut Drawing, zoom: InspectorZoom) {
         let blue = 90.0 * (0.618 * object as f32).fract();
         Rgba([red as u8, 0, blue as u8, 255])
     };
-    drawing.ground.backdrop = Some(Texture {
+    drawing.page.backdrop = Some(PatchTexture {
         picture: RgbaImage::from_fn(size.x, size.y, pixel_color).into(),
-        wraps: [Wrap::Clamp; 2],
+        wraps: [TextureWrap::Clamp; 2],
     });
-    drawing.ground.background = Color([0.0, 0.0, 0.0, 1.0]);
+    drawing.page.color = Color([0.0, 0.0, 0.0, 1.0]);
     for stock in &mut drawing.stocks {
         *stock = Default::default();
     }
@@ -86,7 +86,7 @@ pub fn replace_with_id_image(drawing: &mut Drawing, zoom: InspectorZoom) {
 /// Draws the lines over the ID image, each in its own shade: green if visible, and blue if hidden.
 pub fn draw_id_lines(inspection: &Inspection, canvas: &mut OverlayCanvas) {
     for lines in &inspection.view.lines {
-        for patterned in &lines.track.strands {
+        for patterned in &lines.track.patterned_paths {
             let shade = 130 + (random::mix(patterned.brush_paths[0].id, 0) % 126) as u8;
             let color = if lines.is_hidden {
                 [60, 90, shade, 255]

@@ -20,43 +20,43 @@ use glam::Vec2;
 use rayon::prelude::*;
 
 pub use details::PathDetails;
-pub use events::Event;
+pub use events::BrushPathEvent;
 pub use overlays::{OVERLAYS, OverlayInputs, is_any_on};
-pub use pops::{Cause, Pop};
-pub use steadiness::{Figures, Steadiness};
+pub use pops::{Pop, PopCause};
+pub use steadiness::{Steadiness, SteadinessRecord};
 
 use crate::engine::camera::HEIGHT_POINTS;
 use crate::engine::coherence::report::CoherenceReport;
-use crate::engine::coherence::{BrushPath, Strand};
+use crate::engine::coherence::{FittedBrushPath, PatternedPath};
 use crate::engine::lines::SegmentGrid;
-use crate::engine::pipeline::{Lines, View};
+use crate::engine::pipeline::{EyeView, TrackedLines};
 use slide::SlideSample;
 
 /// A finished frame, with the analyses of it. Each is computed when first asked for, and then
 /// cached.
 pub struct Inspection {
     /// The frame's view. In stereo it is the left eye's.
-    pub view: Arc<View>,
+    pub view: Arc<EyeView>,
     right_eye: Option<Box<Self>>,
     /// The size of a pixel. Slide is measured in pixels, as in the trace.
     points_per_pixel: f32,
     reports: OnceCell<Vec<CoherenceReport>>,
     slide_samples: OnceCell<Vec<SlideSample>>,
-    summary: OnceCell<Arc<Reading>>,
+    summary: OnceCell<Arc<InspectionSummary>>,
 }
 
 /// The results of inspecting a frame that are small enough to keep after the frame is dropped.
-pub struct Reading {
+pub struct InspectionSummary {
     pub steadiness: Steadiness,
     /// The visible pops first, and among those the longest first.
     pub pops: Vec<Pop>,
     /// Each event, with the id of the brush path that it happened to.
-    pub events: Vec<(u64, Event)>,
+    pub events: Vec<(u64, BrushPathEvent)>,
 }
 
 impl Inspection {
     /// Inspects one view, for a picture that is `height` pixels high.
-    pub fn new(view: Arc<View>, height: u32) -> Self {
+    pub fn new(view: Arc<EyeView>, height: u32) -> Self {
         Self {
             view,
             right_eye: None,
@@ -68,8 +68,8 @@ impl Inspection {
     }
 
     /// Inspects the one or two views of a frame, for an output of `size` pixels.
-    pub fn of_eyes(views: Vec<View>, size: [u32; 2]) -> Self {
-        let [_, height] = views[0].drawing.seat.unwarped_size(size);
+    pub fn of_eyes(views: Vec<EyeView>, size: [u32; 2]) -> Self {
+        let [_, height] = views[0].drawing.eye_setup.unwarped_size(size);
         let mut eyes = views.into_iter().map(|view| Self::new(view.into(), height));
         let mut left = eyes.next().expect("a frame has an eye");
         left.right_eye = eyes.next().map(Box::new);
@@ -98,9 +98,9 @@ impl Inspection {
     }
 
     /// The frame's steadiness, pops and events.
-    pub fn reading(&self) -> &Arc<Reading> {
+    pub fn summary(&self) -> &Arc<InspectionSummary> {
         self.summary.get_or_init(|| {
-            Arc::new(Reading {
+            Arc::new(InspectionSummary {
                 steadiness: Steadiness::new(
                     &self.view,
                     self.slide_samples(),
@@ -125,15 +125,15 @@ struct BrushPathIndex {
 #[derive(Clone, Copy)]
 struct BrushPathRef<'a> {
     index: BrushPathIndex,
-    lines: &'a Lines,
-    patterned: &'a Strand,
-    brush_path: &'a BrushPath,
+    lines: &'a TrackedLines,
+    patterned: &'a PatternedPath,
+    brush_path: &'a FittedBrushPath,
 }
 
 impl BrushPathIndex {
-    fn resolve(self, view: &View) -> BrushPathRef<'_> {
+    fn resolve(self, view: &EyeView) -> BrushPathRef<'_> {
         let lines = &view.lines[self.lines];
-        let patterned = &lines.track.strands[self.path];
+        let patterned = &lines.track.patterned_paths[self.path];
         BrushPathRef {
             index: self,
             lines,
@@ -143,10 +143,10 @@ impl BrushPathIndex {
     }
 }
 
-fn all_brush_paths(view: &View) -> Vec<BrushPathRef<'_>> {
+fn all_brush_paths(view: &EyeView) -> Vec<BrushPathRef<'_>> {
     let mut all = Vec::new();
     for (lines_index, lines) in view.lines.iter().enumerate() {
-        for (path_index, patterned) in lines.track.strands.iter().enumerate() {
+        for (path_index, patterned) in lines.track.patterned_paths.iter().enumerate() {
             for brush_path_index in 0..patterned.brush_paths.len() {
                 let index = BrushPathIndex {
                     lines: lines_index,
@@ -160,20 +160,22 @@ fn all_brush_paths(view: &View) -> Vec<BrushPathRef<'_>> {
     all
 }
 
-fn find_brush_path(view: &View, id: u64) -> Option<BrushPathRef<'_>> {
+fn find_brush_path(view: &EyeView, id: u64) -> Option<BrushPathRef<'_>> {
     all_brush_paths(view)
         .into_iter()
         .find(|entry| entry.brush_path.id == id)
 }
 
 /// The paths of all objects and all kinds of line in a view.
-fn all_paths(view: &View) -> impl Iterator<Item = &Strand> {
-    view.lines.iter().flat_map(|lines| &lines.track.strands)
+fn all_paths(view: &EyeView) -> impl Iterator<Item = &PatternedPath> {
+    view.lines
+        .iter()
+        .flat_map(|lines| &lines.track.patterned_paths)
 }
 
 /// Picking: the id of the brush path nearest to `screen`, within `radius`. Both are in points.
-pub fn brush_path_near(view: &View, screen: Vec2, radius: f32) -> Option<u64> {
-    let paths: Vec<&Strand> = all_paths(view).collect();
+pub fn pick_brush_path(view: &EyeView, screen: Vec2, radius: f32) -> Option<u64> {
+    let paths: Vec<&PatternedPath> = all_paths(view).collect();
     let grid = SegmentGrid::new(paths.iter().map(|patterned| &patterned.path));
     let nearest = grid.nearest(screen, radius)?;
     let patterned = paths[nearest.path];
@@ -182,8 +184,8 @@ pub fn brush_path_near(view: &View, screen: Vec2, radius: f32) -> Option<u64> {
 }
 
 /// The ids of all brush paths in a view, with the longest first.
-pub fn brush_paths(view: &View) -> Vec<u64> {
-    let mut all: Vec<&BrushPath> = all_paths(view)
+pub fn brush_path_ids(view: &EyeView) -> Vec<u64> {
+    let mut all: Vec<&FittedBrushPath> = all_paths(view)
         .flat_map(|patterned| &patterned.brush_paths)
         .collect();
     all.sort_by(|a, b| b.length().total_cmp(&a.length()));

@@ -63,7 +63,7 @@ pub struct OverlayInputs<'a> {
     pub picked: Option<u64>,
     pub caption: Option<&'a str>,
     /// Whether to draw the caption and the legend. A terminal's resolution is too low for them.
-    pub has_words: bool,
+    pub has_text: bool,
 }
 
 impl OverlayInputs<'_> {
@@ -84,7 +84,7 @@ impl OverlayInputs<'_> {
 
     /// Undoes the zoom. Returns the position in the frame that appears at `displayed`, and the
     /// length in the frame of one displayed point.
-    pub fn source(&self, displayed: Vec2, extent: Vec2) -> (Vec2, f32) {
+    pub fn undo_zoom(&self, displayed: Vec2, extent: Vec2) -> (Vec2, f32) {
         let zoom = self.zoom(extent);
         (zoom.frame_from_display(displayed), zoom.factor.recip())
     }
@@ -95,7 +95,7 @@ impl Inspection {
     /// for.
     ///
     /// Returns `None` if they ask for nothing.
-    pub fn dressed(&self, drawing: &Drawing, inputs: OverlayInputs) -> Option<Drawing> {
+    pub fn with_overlays(&self, drawing: &Drawing, inputs: OverlayInputs) -> Option<Drawing> {
         let settings = inputs.settings;
         let zoom = inputs.zoom(self.view.drawing.eye.extent);
         let has_overlays = is_any_on(settings);
@@ -106,7 +106,7 @@ impl Inspection {
         {
             return None;
         }
-        let is_opaque = drawing.ground.background.0[3] == 1.0;
+        let is_opaque = drawing.page.color.0[3] == 1.0;
         let mut drawing = drawing.clone();
         if settings.ids {
             line_overlays::replace_with_id_image(&mut drawing, zoom);
@@ -128,7 +128,7 @@ impl Inspection {
                 (overlay.draw)(self, &mut canvas);
             }
         }
-        if inputs.has_words {
+        if inputs.has_text {
             if let Some(caption) = inputs.caption {
                 canvas.caption(caption);
             }

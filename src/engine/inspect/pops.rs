@@ -22,7 +22,7 @@ const MAX_GAP_PX: f32 = 3.0;
 
 /// Why a pattern popped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Cause {
+pub enum PopCause {
     /// No group of votes reached the path, so it started a new pattern.
     NoVotes,
     /// The votes were out of order or wrongly spaced, and the group that split off was too small.
@@ -44,9 +44,9 @@ pub enum Cause {
     Crossing,
 }
 
-impl Cause {
+impl PopCause {
     /// The name of the cause, and an explanation for the user with what may help.
-    pub fn words(self) -> [&'static str; 2] {
+    pub fn name_and_explanation(self) -> [&'static str; 2] {
         match self {
             Self::NoVotes => [
                 "no votes",
@@ -94,23 +94,23 @@ pub struct Pop {
     pub object: Name,
     pub kind: LineKind,
     /// The id of the brush path that was there in the previous frame, and of the one in this frame.
-    pub paths: [u64; 2],
+    pub brush_path_ids: [u64; 2],
     /// The middle of the piece, in points.
     pub screen: Vec2,
     /// The length of the piece, in pixels.
-    pub length: usize,
+    pub length_px: usize,
     /// The mean slide of the pattern, in pixels.
-    pub jump: f32,
-    pub cause: Cause,
+    pub jump_px: f32,
+    pub cause: PopCause,
     /// False for a crossing, and for a piece that is too short to notice.
-    pub can_be_seen: bool,
+    pub is_visible: bool,
 }
 
 impl fmt::Display for Pop {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let [name, explanation] = self.cause.words();
-        let [old_id, new_id] = self.paths;
-        write!(out, "{name}: {} px of path {old_id}", self.length)?;
+        let [name, explanation] = self.cause.name_and_explanation();
+        let [old_id, new_id] = self.brush_path_ids;
+        write!(out, "{name}: {} px of path {old_id}", self.length_px)?;
         if new_id != old_id {
             write!(out, ", now path {new_id},")?;
         }
@@ -119,7 +119,7 @@ impl fmt::Display for Pop {
             " on the {} of {:?} jumped by {:.1} px: {explanation}",
             self.kind.setting(),
             self.object,
-            self.jump
+            self.jump_px
         )
     }
 }
@@ -127,7 +127,7 @@ impl fmt::Display for Pop {
 /// A slide sample that is over the threshold, with its cause.
 struct PoppedSample<'a> {
     sample: &'a SlideSample,
-    cause: Cause,
+    cause: PopCause,
 }
 
 /// The pops of a frame: the visible ones first, and among those the longest first.
@@ -152,7 +152,7 @@ pub fn find_pops(inspection: &Inspection) -> Vec<Pop> {
         .chunk_by(are_one_pop)
         .map(|run| summarize(run, inspection))
         .collect();
-    pops.sort_by_key(|pop| Reverse((pop.can_be_seen, pop.length)));
+    pops.sort_by_key(|pop| Reverse((pop.is_visible, pop.length_px)));
     pops
 }
 
@@ -165,19 +165,19 @@ fn summarize(run: &[PoppedSample], inspection: &Inspection) -> Pop {
     Pop {
         object: target.lines.object.clone(),
         kind: target.lines.kind,
-        paths: [sample.source_id, target.brush_path.id],
+        brush_path_ids: [sample.source_id, target.brush_path.id],
         screen: sample.screen,
-        length: run.len(),
-        jump: total_slide / run.len() as f32,
+        length_px: run.len(),
+        jump_px: total_slide / run.len() as f32,
         cause,
-        can_be_seen: cause != Cause::Crossing && length_in_points >= MIN_VISIBLE_LENGTH,
+        is_visible: cause != PopCause::Crossing && length_in_points >= MIN_VISIBLE_LENGTH,
     }
 }
 
 /// Finds why the pattern jumped at `sample`, from what became of the nearest vote of the same line.
-fn diagnose(sample: &SlideSample, inspection: &Inspection) -> Cause {
+fn diagnose(sample: &SlideSample, inspection: &Inspection) -> PopCause {
     if sample.direction_cosine <= MIN_DIRECTION_COSINE {
-        return Cause::Crossing;
+        return PopCause::Crossing;
     }
     let reports = inspection.reports();
     let target = sample.target.resolve(&inspection.view);
@@ -185,40 +185,40 @@ fn diagnose(sample: &SlideSample, inspection: &Inspection) -> Cause {
     let voter = record.filter(|record| voted_at(record, sample, &target.patterned.path));
     if voter.is_none() && record.is_some_and(|record| line_still_passes(record, sample, inspection))
     {
-        return Cause::Crossing;
+        return PopCause::Crossing;
     }
     let target_report = &reports[target.index.lines];
     if target_report.fit(target.index.path, 0).is_none() {
-        return Cause::NoVotes;
+        return PopCause::NoVotes;
     }
     let Some(voter) = voter else {
-        return Cause::Relay;
+        return PopCause::Relay;
     };
     match voter.outcome {
-        SampleOutcome::Split => Cause::Split,
-        SampleOutcome::Trimmed => Cause::Trim,
+        SampleOutcome::Split => PopCause::Split,
+        SampleOutcome::Trimmed => PopCause::Trim,
         _ => diagnose_counted_vote(voter, target),
     }
 }
 
 /// Finds why the pattern of `target` jumped at a vote that was counted.
-fn diagnose_counted_vote(voter: &SampleRecord, target: BrushPathRef) -> Cause {
+fn diagnose_counted_vote(voter: &SampleRecord, target: BrushPathRef) -> PopCause {
     if voter.brush_path_index != Some(target.index.brush_path) {
-        return Cause::FailedHeal;
+        return PopCause::FailedHeal;
     }
     let period = target.lines.track.settings.period;
     if let Some(previous) = &target.lines.previous
         && previous.settings.period != period
     {
-        return Cause::NewPeriod;
+        return PopCause::NewPeriod;
     }
     if target.brush_path.is_loop
         && let Some(lap) = voter.sample.lap
         && (lap.pattern_length - target.brush_path.extent()).abs() > period / 2.0
     {
-        return Cause::Slip;
+        return PopCause::Slip;
     }
-    Cause::Refit
+    PopCause::Refit
 }
 
 /// Whether the vote of `record` landed at the place on `path` where `sample` was matched.
@@ -248,7 +248,7 @@ fn line_still_passes(record: &SampleRecord, sample: &SlideSample, inspection: &I
         return false;
     }
     let state = &inspection.view.lines[sample.source_lines].track;
-    let path = &state.strands[vote.path_index].path;
+    let path = &state.patterned_paths[vote.path_index].path;
     let point = path.at(vote.s + sample.source_s - record.sample.s);
     point.screen.distance(sample.screen) < inspection.points_per_pixel
 }

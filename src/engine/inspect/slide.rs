@@ -9,9 +9,9 @@ use rstar::RTree;
 use rstar::primitives::GeomWithData;
 
 use super::{BrushPathIndex, all_brush_paths};
-use crate::engine::coherence::{BrushPath, Strand, Track};
+use crate::engine::coherence::{CoherenceState, FittedBrushPath, PatternedPath};
 use crate::engine::lines::PathPoint;
-use crate::engine::pipeline::View;
+use crate::engine::pipeline::EyeView;
 
 /// A slide of more than this is a pop.
 pub const POP_THRESHOLD_PX: f32 = 3.0;
@@ -39,7 +39,7 @@ pub struct SlideSample {
 }
 
 /// Values of `s` about `step` apart, from end to end. A brush path under two steps long has none.
-pub fn spaced_along(brush_path: &BrushPath, step: f32) -> impl Iterator<Item = f32> + Clone {
+pub fn spaced_along(brush_path: &FittedBrushPath, step: f32) -> impl Iterator<Item = f32> + Clone {
     let intervals = (brush_path.length() / step) as usize;
     let count = if intervals > 1 {
         intervals.saturating_add(1)
@@ -50,14 +50,14 @@ pub fn spaced_along(brush_path: &BrushPath, step: f32) -> impl Iterator<Item = f
 }
 
 /// dt/ds at `s`, as a central difference over `radius` on each side, within the brush path.
-pub fn slope_around(brush_path: &BrushPath, s: f32, radius: f32) -> f64 {
+pub fn slope_around(brush_path: &FittedBrushPath, s: f32, radius: f32) -> f64 {
     let from = (s - radius).max(brush_path.from);
     let to = (s + radius).min(brush_path.to);
     (brush_path.t_at(to) - brush_path.t_at(from)) / f64::from(to - from)
 }
 
 /// Measures every pixel of the previous frame's lines, in order along each of its brush paths.
-pub fn measure(view: &View, points_per_pixel: f32) -> Vec<SlideSample> {
+pub fn measure(view: &EyeView, points_per_pixel: f32) -> Vec<SlideSample> {
     let kind_of = |&index: &usize| (view.lines[index].kind, view.lines[index].is_hidden);
     let mut lines_indices: Vec<usize> = (0..view.lines.len()).collect();
     lines_indices.sort_by_key(kind_of);
@@ -68,7 +68,7 @@ pub fn measure(view: &View, points_per_pixel: f32) -> Vec<SlideSample> {
         let mut sources = Vec::new();
         for &lines_index in same_kind {
             if let Some(state) = &view.lines[lines_index].previous {
-                sources.extend(state.strands.iter().map(|patterned| SourcePath {
+                sources.extend(state.patterned_paths.iter().map(|patterned| SourcePath {
                     lines_index,
                     state,
                     patterned,
@@ -87,20 +87,20 @@ pub fn measure(view: &View, points_per_pixel: f32) -> Vec<SlideSample> {
 #[derive(Clone, Copy)]
 struct SourcePath<'a> {
     lines_index: usize,
-    state: &'a Track,
-    patterned: &'a Strand,
+    state: &'a CoherenceState,
+    patterned: &'a PatternedPath,
 }
 
 /// An R-tree of the pixels of this frame's lines of one kind, on all objects.
 struct SlideMatcher<'a> {
-    view: &'a View,
+    view: &'a EyeView,
     /// The position of each pixel in points, with its brush path and its `s`.
     pixels: RTree<GeomWithData<[f32; 2], (BrushPathIndex, f32)>>,
     points_per_pixel: f32,
 }
 
 impl<'a> SlideMatcher<'a> {
-    fn new(view: &'a View, lines_indices: &[usize], points_per_pixel: f32) -> Self {
+    fn new(view: &'a EyeView, lines_indices: &[usize], points_per_pixel: f32) -> Self {
         let mut pixels = Vec::new();
         for entry in all_brush_paths(view) {
             if !lines_indices.contains(&entry.index.lines) {
@@ -130,7 +130,7 @@ impl<'a> SlideMatcher<'a> {
     fn measure_pixel(
         &self,
         source: SourcePath,
-        brush_path: &BrushPath,
+        brush_path: &FittedBrushPath,
         s: f32,
     ) -> Option<SlideSample> {
         let pixel = self.points_per_pixel;
@@ -172,7 +172,7 @@ impl<'a> SlideMatcher<'a> {
 }
 
 /// The position on this frame's screen of the surface under a point of the previous frame's line.
-fn reproject(point: PathPoint, previous: &Track, current: &Track) -> Vec2 {
+fn reproject(point: PathPoint, previous: &CoherenceState, current: &CoherenceState) -> Vec2 {
     let deforms = previous.mesh.id == current.mesh.id
         && (previous.mesh.is_deformed() || current.mesh.is_deformed());
     let position = match point.site {

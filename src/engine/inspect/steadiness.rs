@@ -5,9 +5,9 @@ use std::fmt;
 use serde::Serialize;
 
 use super::slide::{POP_THRESHOLD_PX, SlideSample, slope_around, spaced_along};
-use crate::engine::coherence::BrushPath;
+use crate::engine::coherence::FittedBrushPath;
 use crate::engine::look::LineKind;
-use crate::engine::pipeline::{Lines, View};
+use crate::engine::pipeline::{EyeView, TrackedLines};
 
 /// Statistics of the visible silhouettes in one frame. Summing them gives those of several frames.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,7 +25,7 @@ pub struct Steadiness {
 
 /// The steadiness of a frame as a trace stores it. The field names are part of that format.
 #[derive(Serialize)]
-pub struct Figures {
+pub struct SteadinessRecord {
     /// The mean slide, in pixels.
     slide: f64,
     /// The percentage of pixels that popped.
@@ -33,17 +33,17 @@ pub struct Figures {
     stretch: f64,
 }
 
-fn is_visible_silhouette(lines: &Lines) -> bool {
+fn is_visible_silhouette(lines: &TrackedLines) -> bool {
     lines.kind == LineKind::Silhouette && !lines.is_hidden
 }
 
 impl Steadiness {
-    pub(super) fn new(view: &View, samples: &[SlideSample], points_per_pixel: f32) -> Self {
-        let brush_paths: Vec<&BrushPath> = view
+    pub(super) fn new(view: &EyeView, samples: &[SlideSample], points_per_pixel: f32) -> Self {
+        let brush_paths: Vec<&FittedBrushPath> = view
             .lines
             .iter()
             .filter(|lines| is_visible_silhouette(lines))
-            .flat_map(|lines| &lines.track.strands)
+            .flat_map(|lines| &lines.track.patterned_paths)
             .flat_map(|patterned| &patterned.brush_paths)
             .collect();
         let mut steadiness = Self {
@@ -63,7 +63,7 @@ impl Steadiness {
     }
 
     /// The mean slide, in pixels a frame.
-    pub fn slide(&self) -> f64 {
+    pub fn mean_slide_px(&self) -> f64 {
         self.total_slide_px / self.sample_count.max(1) as f64
     }
 
@@ -73,14 +73,14 @@ impl Steadiness {
     }
 
     /// The mean number of brush paths in a frame.
-    pub fn paths(&self) -> f64 {
+    pub fn mean_brush_paths(&self) -> f64 {
         self.brush_path_count as f64 / f64::from(self.frame_count.max(1))
     }
 
     /// The form that a trace stores.
-    pub fn figures(&self) -> Figures {
-        Figures {
-            slide: self.slide(),
+    pub fn to_record(self) -> SteadinessRecord {
+        SteadinessRecord {
+            slide: self.mean_slide_px(),
             pops: self.pop_percent(),
             stretch: self.stretch,
         }
@@ -88,7 +88,7 @@ impl Steadiness {
 }
 
 /// The 95th percentile of dt/ds over the 5th, among all pixels of `brush_paths`.
-fn measure_stretch(brush_paths: &[&BrushPath], points_per_pixel: f32) -> f64 {
+fn measure_stretch(brush_paths: &[&FittedBrushPath], points_per_pixel: f32) -> f64 {
     let mut slopes = Vec::new();
     for brush_path in brush_paths {
         for s in spaced_along(brush_path, points_per_pixel) {
@@ -123,10 +123,10 @@ impl fmt::Display for Steadiness {
         write!(
             out,
             "slide {:.3} px, pops {:.3}%, stretch {:.2}, {:.1} paths",
-            self.slide(),
+            self.mean_slide_px(),
             self.pop_percent(),
             self.stretch,
-            self.paths()
+            self.mean_brush_paths()
         )
     }
 }

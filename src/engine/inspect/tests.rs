@@ -1,6 +1,6 @@
 use super::*;
 use crate::engine::coherence::report::SampleOutcome;
-use crate::engine::look::{Group, Node};
+use crate::engine::look::{Group, LookNode};
 use crate::export::trace;
 use crate::testing::*;
 
@@ -20,14 +20,14 @@ fn the_figures_agree_with_those_of_the_trace() {
     ] {
         let frames = frames(&format!("{TURNING_KNOT} {code}"), 40);
         let slides = frames.windows(2).flat_map(|pair| {
-            let targets = spots_on(&trace::paths(&pair[1].view, SIZE[1]), 1.0);
+            let targets = sample_paths(&trace::paths(&pair[1].view, SIZE[1]), 1.0);
             let targets = rstar::RTree::bulk_load(
                 targets
                     .into_iter()
                     .map(|it| rstar::primitives::GeomWithData::new(it.screen.to_array(), it))
                     .collect(),
             );
-            spots(&pair[0].view, 1.0)
+            path_samples(&pair[0].view, 1.0)
                 .into_iter()
                 .filter_map(move |spot| {
                     let moved = pixel_of_world(&pair[1].view, spot.world);
@@ -42,14 +42,14 @@ fn the_figures_agree_with_those_of_the_trace() {
                 })
         });
         let slides: Vec<f64> = slides.collect();
-        let ours: Steadiness = frames.iter().map(|it| it.reading().steadiness).sum();
+        let ours: Steadiness = frames.iter().map(|it| it.summary().steadiness).sum();
         let [slide, pops] = [
             slides.iter().sum(),
             100.0 * slides.iter().filter(|&&it| it > 3.0).count() as f64,
         ]
         .map(|sum| sum / slides.len() as f64);
         assert!(
-            (ours.slide() / slide - 1.0).abs() < 0.1
+            (ours.mean_slide_px() / slide - 1.0).abs() < 0.1
                 && (ours.pop_percent() - pops).abs() < (0.1 * pops).max(0.1),
             "{code}: {ours} against {slide} and {pops}"
         );
@@ -63,10 +63,10 @@ fn each_kind_of_pop_gets_its_own_cause() {
         let mut lengths = std::collections::BTreeMap::new();
         for pop in frames
             .iter()
-            .flat_map(|it| &it.reading().pops)
-            .filter(|pop| pop.can_be_seen)
+            .flat_map(|it| &it.summary().pops)
+            .filter(|pop| pop.is_visible)
         {
-            *lengths.entry(pop.cause).or_insert(0) += pop.length;
+            *lengths.entry(pop.cause).or_insert(0) += pop.length_px;
         }
         lengths
             .into_iter()
@@ -74,19 +74,25 @@ fn each_kind_of_pop_gets_its_own_cause() {
             .map(|(cause, _)| cause)
     };
     let turning = |code: &str| commonest(&format!("{TURNING_KNOT} {code}"));
-    assert_eq!(turning(r#"coherence().fit("off")"#), Some(Cause::NoVotes));
+    assert_eq!(
+        turning(r#"coherence().fit("off")"#),
+        Some(PopCause::NoVotes)
+    );
     assert_eq!(
         turning(r#"coherence().cover("majority")"#),
-        Some(Cause::Trim)
+        Some(PopCause::Trim)
     );
-    assert_eq!(turning(r#"coherence().cover("mixed")"#), Some(Cause::Refit));
+    assert_eq!(
+        turning(r#"coherence().cover("mixed")"#),
+        Some(PopCause::Refit)
+    );
     assert_eq!(
         turning(r#"brush("pen").period(|| if time < 1 { 60 } else { 90 })"#),
-        Some(Cause::NewPeriod)
+        Some(PopCause::NewPeriod)
     );
     assert_eq!(
         commonest(r#"add("sphere"); camera().distance(6 - time); lod().period(1)"#),
-        Some(Cause::Slip)
+        Some(PopCause::Slip)
     );
     assert_eq!(
         commonest(r#"add("gear").silhouette(false).crease("pen")"#),
@@ -116,14 +122,14 @@ fn the_account_tells_of_the_fit_that_was_drawn() {
         }
         for (patterned, fits) in lines
             .track
-            .strands
+            .patterned_paths
             .iter()
             .zip(&report.fits)
             .filter(|(_, fits)| !fits.is_empty())
         {
             assert_eq!(patterned.brush_paths.len(), fits.len());
         }
-        let longest = frame.dossier(brush_paths(&frame.view)[0]).unwrap();
+        let longest = frame.path_details(brush_path_ids(&frame.view)[0]).unwrap();
         let terms = longest.terms.unwrap();
         assert!(
             terms[0].energy < 2.0
@@ -143,15 +149,19 @@ fn the_account_tells_of_the_fit_that_was_drawn() {
         .all(|outcome| outcomes.contains(outcome)),
         "{outcomes:?}"
     );
-    let events: Vec<Event> = frames
+    let events: Vec<BrushPathEvent> = frames
         .iter()
-        .flat_map(|it| &it.reading().events)
+        .flat_map(|it| &it.summary().events)
         .map(|it| it.1)
         .collect();
     assert!(
-        events.contains(&Event::Began)
-            && events.iter().any(|it| matches!(it, Event::Absorbed(_)))
-            && events.iter().any(|it| matches!(it, Event::SplitFrom(_)))
+        events.contains(&BrushPathEvent::Began)
+            && events
+                .iter()
+                .any(|it| matches!(it, BrushPathEvent::Absorbed(_)))
+            && events
+                .iter()
+                .any(|it| matches!(it, BrushPathEvent::SplitFrom(_)))
     );
 }
 
@@ -162,7 +172,7 @@ fn every_overlay_draws_more_than_its_legend_and_has_a_setting() {
     assert_eq!(OVERLAYS.len() + 1, Group::Inspect.params().len());
     for overlay in &OVERLAYS {
         assert!(
-            Node::defaults(Group::Inspect)
+            LookNode::defaults(Group::Inspect)
                 .key(overlay.name)
                 .param()
                 .help
@@ -172,13 +182,13 @@ fn every_overlay_draws_more_than_its_legend_and_has_a_setting() {
         let settings = show(&format!("inspect().{}(true)", overlay.name)).overlays(0.0);
         let added = |frame: &Inspection, has_words: bool| {
             let drawing = frame
-                .dressed(
+                .with_overlays(
                     &frame.view.drawing,
                     OverlayInputs {
                         settings: &settings,
                         picked: None,
                         caption: None,
-                        has_words,
+                        has_text: has_words,
                     },
                 )
                 .unwrap();
@@ -202,13 +212,13 @@ fn every_overlay_draws_more_than_its_legend_and_has_a_setting() {
     let settings = show("").overlays(0.0);
     assert!(
         frames[59]
-            .dressed(
+            .with_overlays(
                 &frames[59].view.drawing,
                 OverlayInputs {
                     settings: &settings,
                     picked: None,
                     caption: None,
-                    has_words: true
+                    has_text: true
                 }
             )
             .is_none()
@@ -223,15 +233,15 @@ fn a_zoom_keeps_strokes_on_their_surface_and_a_click_finds_its_path() {
         settings: &settings,
         picked: None,
         caption: None,
-        has_words: true,
+        has_text: true,
     };
     let lines = &frame.view.lines[0];
-    let enlarged = frame.dressed(&frame.view.drawing, inputs).unwrap();
-    let patterned = &lines.track.strands[0];
+    let enlarged = frame.with_overlays(&frame.view.drawing, inputs).unwrap();
+    let patterned = &lines.track.patterned_paths[0];
     let place = patterned.path.at(patterned.path.length() / 2.0);
     let shown = enlarged
         .eye
-        .seeing(lines.posed.scene_from_mesh)
+        .object_view(lines.posed.scene_from_mesh)
         .project(place.position)
         .screen;
     assert!(
@@ -240,9 +250,9 @@ fn a_zoom_keeps_strokes_on_their_surface_and_a_click_finds_its_path() {
             .iter()
             .any(|point| point.position.distance(shown) < 12.0)
     );
-    let (source, point) = inputs.source(shown, enlarged.eye.extent);
+    let (source, point) = inputs.undo_zoom(shown, enlarged.eye.extent);
     assert!(
         source.distance(place.screen) < 0.1
-            && brush_path_near(&frame.view, source, point) == Some(patterned.brush_paths[0].id)
+            && pick_brush_path(&frame.view, source, point) == Some(patterned.brush_paths[0].id)
     );
 }

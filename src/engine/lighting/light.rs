@@ -8,10 +8,10 @@ use super::shadow_map::ShadowMap;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::camera::Eye;
 use crate::engine::look::{Group, Light, Look, Moment};
-use crate::engine::scene::{Bounds, Occluders, Placed, asset, orbit};
+use crate::engine::scene::{Bounds, Occluders, PlacedDevice, asset, orbit};
 
 /// The most lights that can have a position or cast shadows. Further ones shine as directional.
-pub const MAX_LAMPS: usize = 8;
+pub const MAX_LIGHTS: usize = 8;
 /// The most lights that can cast shadows.
 const MAX_SHADOWS: usize = 4;
 /// In shadow, n·l is capped at this value plus [`SHADOW_COSINE_SLOPE`] times itself.
@@ -23,14 +23,14 @@ const TERMINATOR_COSINE: f32 = 0.25;
 
 /// One point light or directional light in the scene.
 #[derive(Clone)]
-pub struct Lamp {
+pub struct SceneLight {
     /// The light's position or, with w = 0, the unit direction to it.
     pub source: Vec4,
     pub intensity: f32,
     /// One over the distance at which the light is half as bright.
     pub falloff: f32,
     pub casts_shadows: bool,
-    pub shadows: Option<Arc<ShadowMap>>,
+    pub shadow_map: Option<Arc<ShadowMap>>,
 }
 
 /// All the light in one frame.
@@ -45,23 +45,23 @@ pub struct Lighting {
     /// The sum of I/2 over the same lights.
     pub ambient: f32,
     /// The lights that are not in those sums.
-    pub lamps: Vec<Lamp>,
+    pub lamps: Vec<SceneLight>,
 }
 
 impl Lighting {
     /// Sums the lights that can be summed, and renders the shadow maps of the others.
-    pub fn new(lights: &[Lamp], occluders: &Occluders) -> Self {
+    pub fn new(lights: &[SceneLight], occluders: &Occluders) -> Self {
         let mut lighting = Self::default();
         let mut shadow_count = 0;
         for light in lights {
             let gets_shadow_map = light.casts_shadows && shadow_count < MAX_SHADOWS;
             let needs_own_term = gets_shadow_map || light.has_position();
-            if needs_own_term && lighting.lamps.len() < MAX_LAMPS {
+            if needs_own_term && lighting.lamps.len() < MAX_LIGHTS {
                 let shadows =
                     gets_shadow_map.then(|| Arc::new(ShadowMap::new(light.source, occluders)));
                 shadow_count += usize::from(gets_shadow_map);
-                lighting.lamps.push(Lamp {
-                    shadows,
+                lighting.lamps.push(SceneLight {
+                    shadow_map: shadows,
                     ..light.clone()
                 });
             } else {
@@ -74,7 +74,7 @@ impl Lighting {
     }
 
     /// A warning, if more of `lights` cast shadows or have a position than the limits allow.
-    pub fn over_limit(lights: &[Lamp]) -> Option<Diagnostic> {
+    pub fn limit_warning(lights: &[SceneLight]) -> Option<Diagnostic> {
         let casting = lights.iter().filter(|light| light.casts_shadows).count();
         let unsummable = lights
             .iter()
@@ -84,9 +84,9 @@ impl Lighting {
             format!(
                 "{MAX_SHADOWS} lights can cast shadows, and {casting} ask to, so the others cast none"
             )
-        } else if unsummable > MAX_LAMPS {
+        } else if unsummable > MAX_LIGHTS {
             format!(
-                "{MAX_LAMPS} lights can have a position or cast shadows, so the others shine as directional lights"
+                "{MAX_LIGHTS} lights can have a position or cast shadows, so the others shine as directional lights"
             )
         } else {
             return None;
@@ -105,7 +105,7 @@ impl Lighting {
     }
 }
 
-impl Lamp {
+impl SceneLight {
     fn has_position(&self) -> bool {
         self.source.w != 0.0
     }
@@ -114,7 +114,7 @@ impl Lamp {
         let (to_light, distance) =
             (self.source.xyz() - self.source.w * position).normalize_and_length();
         let mut cosine = normal.dot(to_light);
-        if let Some(map) = &self.shadows {
+        if let Some(map) = &self.shadow_map {
             let terminator_fade = (cosine / TERMINATOR_COSINE).clamp(0.0, 1.0);
             let lit_fraction = if terminator_fade > 0.0 {
                 terminator_fade * map.visibility(position, normal, to_light)
@@ -136,14 +136,14 @@ pub fn lamps(
     look: &Look,
     moment: Moment,
     eye: &Eye,
-    model_lights: &[Placed<asset::Lamp>],
+    model_lights: &[PlacedDevice<asset::ModelLight>],
     bounds: Bounds,
-) -> Vec<Lamp> {
+) -> Vec<SceneLight> {
     let mut lights = Vec::new();
     for name in look.defined_names(Group::Light) {
         let settings: Light = look.read(Some(name), moment);
         let selected = match &settings.from_model {
-            Some(pick) => pick.among(model_lights, |light| Some(&light.name)),
+            Some(pick) => pick.select(model_lights, |light| Some(&light.name)),
             None => &[],
         };
         let sources = model_sources(selected, bounds)
@@ -151,12 +151,12 @@ pub fn lamps(
         for (source, fraction) in sources {
             let intensity = settings.intensity * fraction;
             if intensity > 0.0 && source.is_finite() {
-                lights.push(Lamp {
+                lights.push(SceneLight {
                     source,
                     intensity,
                     falloff: settings.reach.map_or(0.0, |reach| source.w / reach),
                     casts_shadows: settings.shadows,
-                    shadows: None,
+                    shadow_map: None,
                 });
             }
         }
@@ -169,7 +169,7 @@ pub fn lamps(
 fn scripted_source(settings: &Light, eye: &Eye, bounds: Bounds) -> Vec4 {
     let direction = orbit(settings.orbit) * Vec3::Z;
     match settings.position {
-        Some(position) => bounds.sphere.fitted(position).extend(1.0),
+        Some(position) => bounds.sphere.to_unit(position).extend(1.0),
         None if settings.fixed => direction.extend(0.0),
         None => eye.scene_from_eye.transform_vector3(direction).extend(0.0),
     }
@@ -177,7 +177,10 @@ fn scripted_source(settings: &Light, eye: &Eye, bounds: Bounds) -> Vec4 {
 
 /// The position or direction of each of a model's lights, with its fraction of their illuminance at
 /// the scene's centre. `None` if they give no light.
-fn model_sources(lights: &[Placed<asset::Lamp>], bounds: Bounds) -> Option<Vec<(Vec4, f32)>> {
+fn model_sources(
+    lights: &[PlacedDevice<asset::ModelLight>],
+    bounds: Bounds,
+) -> Option<Vec<(Vec4, f32)>> {
     let sources: Vec<(Vec4, f64)> = lights
         .iter()
         .map(|light| source_and_lux(light, bounds))
@@ -193,7 +196,7 @@ fn model_sources(lights: &[Placed<asset::Lamp>], bounds: Bounds) -> Option<Vec<(
 }
 
 /// A model's light as a position or direction, with its illuminance at the scene's centre.
-fn source_and_lux(light: &Placed<asset::Lamp>, bounds: Bounds) -> (Vec4, f64) {
+fn source_and_lux(light: &PlacedDevice<asset::ModelLight>, bounds: Bounds) -> (Vec4, f64) {
     let intensity = light.device.intensity;
     if light.device.is_directional {
         let to_light = light.world_from_device.matrix3.z_axis.normalize_or_zero();
@@ -204,6 +207,6 @@ fn source_and_lux(light: &Placed<asset::Lamp>, bounds: Bounds) -> (Vec4, f64) {
     let distance = position
         .distance(bounds.sphere.centre)
         .max(bounds.sphere.radius / 10.0);
-    let source = bounds.sphere.fitted(position).extend(1.0);
+    let source = bounds.sphere.to_unit(position).extend(1.0);
     (source, intensity / (distance * distance))
 }

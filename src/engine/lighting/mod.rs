@@ -4,5 +4,5 @@ mod light;
 mod raster;
 mod shadow_map;
 
-pub use light::{Lamp, Lighting, MAX_LAMPS, lamps};
+pub use light::{Lighting, MAX_LIGHTS, SceneLight, lamps};
 pub use raster::Raster;

@@ -15,7 +15,7 @@ const BIAS_TEXELS: f32 = 2.0;
 /// The depth of the scene as one light sees it: a single map, or a cubemap for a nearby point
 /// light.
 pub struct ShadowMap {
-    /// One view, or the six faces of a cubemap in the order of [`Eye::of_light`].
+    /// One view, or the six faces of a cubemap in the order of [`Eye::shadow_views`].
     pub views: Vec<(Eye, Raster<()>)>,
     /// The bias as a length in the scene, where a view's clip-space w is 1.
     pub bias: f32,
@@ -24,7 +24,7 @@ pub struct ShadowMap {
 impl ShadowMap {
     /// Renders the map for a light whose `source` is a position or, with w = 0, a direction.
     pub fn new(source: Vec4, occluders: &Occluders) -> Self {
-        let eyes = Eye::of_light(source, occluders.sphere());
+        let eyes = Eye::shadow_views(source, occluders.bounding_sphere());
         let side = if eyes.len() == 1 {
             RESOLUTION
         } else {

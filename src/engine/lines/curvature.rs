@@ -8,10 +8,10 @@ use std::convert::identity;
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
-use super::curve::{Curve, FoldKind, link_cuts};
+use super::curve::{FoldKind, MeshCurve, link_cuts};
 use super::isoline::{self, Crossing, Isoline};
 use crate::engine::camera::ObjectView;
-use crate::engine::mesh::{Curvature, Face, HalfEdge, Height, Mesh, Site};
+use crate::engine::mesh::{CrestSample, Curvature, Face, HalfEdge, Mesh, MeshPrimitive};
 
 /// The fade of suggestive contours, by the derivative of radial curvature in inverse square radii.
 const SUGGESTIVE_FADE: [f32; 2] = [6.0, 40.0];
@@ -43,7 +43,7 @@ struct SurfaceView {
 impl SurfaceView {
     fn new(mesh: &Mesh, wedge: usize, normal: Vec3, view: &ObjectView) -> Self {
         let to_eye = view
-            .way_to_eye(mesh.wedge_position(wedge))
+            .vector_to_eye(mesh.wedge_position(wedge))
             .normalize_or_zero();
         let n_dot_v = normal.dot(to_eye);
         Self {
@@ -76,12 +76,12 @@ fn map_wedges<T: Send>(
 /// rises towards the eye.
 ///
 /// The derivative is that of the whole field, so it includes the torsion term.
-pub fn suggestive_contours(mesh: &Mesh, view: &ObjectView, detail: f32) -> Vec<Curve> {
+pub fn suggestive_contours(mesh: &Mesh, view: &ObjectView, detail: f32) -> Vec<MeshCurve> {
     let radial_curvatures = map_wedges(mesh, view, |curvature, SurfaceView { radial, .. }| {
-        radial.dot(curvature.turn(radial))
+        radial.dot(curvature.normal_change(radial))
     });
     let gradients = mesh.gradients(&radial_curvatures);
-    let is_two_sided = mesh.shows_inside(view.eye);
+    let is_two_sided = mesh.shows_back_faces(view.eye);
     let wedge_of = |corner: HalfEdge| mesh.wedges.of_corner[corner.index()] as usize;
 
     // The two values share a vector, so that a crossing interpolates both at once.
@@ -94,7 +94,7 @@ pub fn suggestive_contours(mesh: &Mesh, view: &ObjectView, detail: f32) -> Vec<C
         Vec3::new(derivative, n_dot_v, 0.0)
     };
     let strength_at = |crossing: &Crossing| {
-        let [derivative, n_dot_v, _] = crossing.blend(derivative_and_cosine).to_array();
+        let [derivative, n_dot_v, _] = crossing.interpolate(derivative_and_cosine).to_array();
         // From the back of an open surface, every curvature has the other sign.
         let sign = if is_two_sided { n_dot_v.signum() } else { 1.0 };
         let derivative = sign * derivative;
@@ -102,9 +102,13 @@ pub fn suggestive_contours(mesh: &Mesh, view: &ObjectView, detail: f32) -> Vec<C
         let salience = detail * derivative / n_dot_v.max(GRAZING_FADE[1]);
         ramp(salience, SUGGESTIVE_FADE).min(n_dot_v / OUTLINE_COSINE)
     };
-    let point_at =
-        |crossing: &Crossing| (crossing.position(mesh), Site::Face(crossing.edge.face()));
-    let to_curve = |line: &Isoline| Curve {
+    let point_at = |crossing: &Crossing| {
+        (
+            crossing.position(mesh),
+            MeshPrimitive::Face(crossing.edge.face()),
+        )
+    };
+    let to_curve = |line: &Isoline| MeshCurve {
         points: line.crossings.iter().map(point_at).collect(),
         strengths: line.crossings.iter().map(strength_at).collect(),
         closed: line.closed,
@@ -124,7 +128,7 @@ pub fn suggestive_contours(mesh: &Mesh, view: &ObjectView, detail: f32) -> Vec<C
     isolines
         .iter()
         .map(to_curve)
-        .flat_map(Curve::positive_parts)
+        .flat_map(MeshCurve::positive_parts)
         .collect()
 }
 
@@ -145,8 +149,8 @@ impl RidgeKind {
 }
 
 /// The ridges or the valleys that the eye sees. From behind, an open surface's ridge is a valley.
-pub fn ridges(mesh: &Mesh, view: &ObjectView, kind: RidgeKind, detail: f32) -> Vec<Curve> {
-    if !mesh.shows_inside(view.eye) {
+pub fn ridges(mesh: &Mesh, view: &ObjectView, kind: RidgeKind, detail: f32) -> Vec<MeshCurve> {
+    if !mesh.shows_back_faces(view.eye) {
         return front_ridges(mesh, kind, detail);
     }
     let mut curves = Vec::new();
@@ -154,7 +158,7 @@ pub fn ridges(mesh: &Mesh, view: &ObjectView, kind: RidgeKind, detail: f32) -> V
         for mut curve in front_ridges(mesh, front_kind, detail) {
             for (&(position, site), strength) in curve.points.iter().zip(&mut curve.strengths) {
                 let normal = mesh.normal_at(mesh.locate(site, position));
-                let n_dot_v = normal.dot(view.way_to_eye(position).normalize_or_zero());
+                let n_dot_v = normal.dot(view.vector_to_eye(position).normalize_or_zero());
                 *strength = strength.min(side * n_dot_v / OUTLINE_COSINE);
             }
             curves.extend(curve.positive_parts());
@@ -165,7 +169,7 @@ pub fn ridges(mesh: &Mesh, view: &ObjectView, kind: RidgeKind, detail: f32) -> V
 
 /// The ridges or the valleys of the surface's front. They are found at rest, and follow the mesh as
 /// it deforms.
-fn front_ridges(mesh: &Mesh, kind: RidgeKind, detail: f32) -> Vec<Curve> {
+fn front_ridges(mesh: &Mesh, kind: RidgeKind, detail: f32) -> Vec<MeshCurve> {
     let cuts = &mesh.rest().ridges_and_valleys()[kind as usize];
     let mut curves = link_cuts(cuts, |curvature| ramp(detail * curvature, RIDGE_FADE));
     curves.retain_mut(|curve| {
@@ -184,7 +188,7 @@ fn front_ridges(mesh: &Mesh, kind: RidgeKind, detail: f32) -> Vec<Curve> {
 }
 
 /// Apparent ridges (Judd and others, 2007): the maxima of the view-dependent curvature.
-pub fn apparent_ridges(mesh: &Mesh, view: &ObjectView, detail: f32) -> Vec<Curve> {
+pub fn apparent_ridges(mesh: &Mesh, view: &ObjectView, detail: f32) -> Vec<MeshCurve> {
     let field = map_wedges(mesh, view, |curvature, surface| {
         view_dependent_curvature(curvature, surface, detail)
     });
@@ -193,14 +197,18 @@ pub fn apparent_ridges(mesh: &Mesh, view: &ObjectView, detail: f32) -> Vec<Curve
 
 /// The greatest rate at which the normal turns for a step on screen, and the direction of that
 /// step.
-fn view_dependent_curvature(curvature: &Curvature, surface: SurfaceView, detail: f32) -> Height {
+fn view_dependent_curvature(
+    curvature: &Curvature,
+    surface: SurfaceView,
+    detail: f32,
+) -> CrestSample {
     let SurfaceView { radial, n_dot_v } = surface;
     // The steps on the surface that make unit steps on screen, and how the normal turns with each.
     let steps = [
         radial / n_dot_v.abs().max(GRAZING_FADE[0] / 2.0),
         curvature.normal.cross(radial),
     ];
-    let [a, b] = steps.map(|step| curvature.turn(step));
+    let [a, b] = steps.map(|step| curvature.normal_change(step));
 
     // The largest singular value of the matrix [a b], from the eigenvalues of its 2×2 Gram matrix.
     let mean = a.length_squared().midpoint(b.length_squared());
@@ -209,7 +217,7 @@ fn view_dependent_curvature(curvature: &Curvature, surface: SurfaceView, detail:
     let direction = Vec2::from_angle(anisotropy.to_angle() / 2.0);
 
     let strength = ramp(detail * value, APPARENT_RIDGE_FADE).min(ramp(n_dot_v.abs(), GRAZING_FADE));
-    Height {
+    CrestSample {
         value,
         across: direction.x * steps[0] + direction.y * steps[1],
         strength,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glam::{FloatExt, Vec3};
 
 use crate::engine::camera::ObjectView;
-use crate::engine::mesh::{self, Chain, Cut, Site, Turning};
+use crate::engine::mesh::{self, Chain, FaceSegment, MeshPrimitive, Turning};
 
 /// Whether and how the surface folds away from the eye along a curve. This decides how the curve's
 /// own mesh can hide it.
@@ -21,19 +21,19 @@ pub enum FoldKind {
 
 /// A polyline on a mesh, in the mesh's space.
 #[derive(Clone)]
-pub struct Curve {
+pub struct MeshCurve {
     /// Each position, with the site of the segment that starts there. A closed curve repeats its
     /// first point.
-    pub points: Vec<(Vec3, Site)>,
+    pub points: Vec<(Vec3, MeshPrimitive)>,
     /// The fraction of the brush that each point gets, up to 1. Empty means 1 throughout.
     pub strengths: Vec<f32>,
     pub closed: bool,
     pub fold: FoldKind,
 }
 
-impl Curve {
+impl MeshCurve {
     /// A curve at full strength.
-    pub fn new(points: Vec<(Vec3, Site)>, closed: bool, fold: FoldKind) -> Self {
+    pub fn new(points: Vec<(Vec3, MeshPrimitive)>, closed: bool, fold: FoldKind) -> Self {
         Self {
             points,
             strengths: Vec::new(),
@@ -48,7 +48,7 @@ impl Curve {
 
     /// The length in the mesh's space.
     pub fn length(&self) -> f32 {
-        let segment_length = |pair: &[(Vec3, Site)]| {
+        let segment_length = |pair: &[(Vec3, MeshPrimitive)]| {
             let (start, _) = pair[0];
             let (end, _) = pair[1];
             start.distance(end)
@@ -128,12 +128,12 @@ impl Curve {
 }
 
 /// A cut across one face, with the vertex numbers that were given to its two ends.
-type NumberedCut<'a> = (&'a Cut, [u32; 2]);
+type NumberedCut<'a> = (&'a FaceSegment, [u32; 2]);
 
 /// Links cuts across faces into curves, and keeps their parts of positive strength.
 ///
 /// `to_strength` turns a cut's strength into a curve's.
-pub fn link_cuts(cuts: &[Cut], to_strength: impl Fn(f32) -> f32) -> Vec<Curve> {
+pub fn link_cuts(cuts: &[FaceSegment], to_strength: impl Fn(f32) -> f32) -> Vec<MeshCurve> {
     // Ends with equal keys are the same vertex.
     let mut vertex_of_key = HashMap::new();
     let mut positions = Vec::new();
@@ -147,7 +147,7 @@ pub fn link_cuts(cuts: &[Cut], to_strength: impl Fn(f32) -> f32) -> Vec<Curve> {
         });
         edges.push((cut, vertices));
     }
-    let chains = mesh::link(
+    let chains = mesh::link_edges(
         &positions,
         &edges,
         |(_, vertices)| vertices,
@@ -156,12 +156,12 @@ pub fn link_cuts(cuts: &[Cut], to_strength: impl Fn(f32) -> f32) -> Vec<Curve> {
     chains
         .into_iter()
         .map(|chain| curve_along_cuts(chain, &to_strength))
-        .flat_map(Curve::positive_parts)
+        .flat_map(MeshCurve::positive_parts)
         .collect()
 }
 
 /// The curve along a chain of cuts. It runs in the direction that most of the cuts do.
-fn curve_along_cuts(chain: Chain<NumberedCut>, to_strength: impl Fn(f32) -> f32) -> Curve {
+fn curve_along_cuts(chain: Chain<NumberedCut>, to_strength: impl Fn(f32) -> f32) -> MeshCurve {
     let Chain { mut links, closed } = chain;
     let reversed_count = links.iter().filter(|link| link.reversed).count();
     if 2 * reversed_count > links.len() {
@@ -174,7 +174,7 @@ fn curve_along_cuts(chain: Chain<NumberedCut>, to_strength: impl Fn(f32) -> f32)
     let mut points = Vec::with_capacity(links.len() + 1);
     let mut strengths = Vec::with_capacity(links.len() + 1);
     let mut push_end = |(cut, _): NumberedCut, end: usize| {
-        points.push((cut.ends[end], Site::Face(cut.face)));
+        points.push((cut.ends[end], MeshPrimitive::Face(cut.face)));
         strengths.push(to_strength(cut.strengths[end]));
     };
     for link in &links {
@@ -183,7 +183,7 @@ fn curve_along_cuts(chain: Chain<NumberedCut>, to_strength: impl Fn(f32) -> f32)
     if let Some(last) = links.last() {
         push_end(last.edge, usize::from(!last.reversed));
     }
-    Curve {
+    MeshCurve {
         points,
         strengths,
         closed,

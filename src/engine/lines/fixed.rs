@@ -5,11 +5,11 @@
 
 use glam::Vec3;
 
-use super::curve::{Curve, FoldKind};
+use super::curve::{FoldKind, MeshCurve};
 use super::visibility::VisibilityTester;
 use crate::engine::camera::Eye;
 use crate::engine::look::LineKind;
-use crate::engine::mesh::{Chain, HalfEdge, Mesh, OccluderCache, Site};
+use crate::engine::mesh::{Chain, HalfEdge, Mesh, MeshPrimitive, OccluderCache};
 use crate::engine::scene::Occluders;
 
 /// One fixed line of a mesh, with its parameterization. It is valid for every pose of that mesh.
@@ -27,17 +27,17 @@ pub struct FixedLine {
 
 /// A span of a fixed line that something else draws.
 #[derive(Clone, Copy)]
-pub struct Covered<'a> {
+pub struct CoveredSpan<'a> {
     pub line: &'a FixedLine,
     /// The parameters of the two ends.
     pub span: [f32; 2],
     /// A margin around the span. A gap between two spans, or at an end of the line, is not drawn if
     /// their margins cover it.
-    pub reach: f32,
+    pub margin: f32,
 }
 
 /// The curves of all the fixed lines of one kind.
-pub(super) fn curves(mesh: &Mesh, kind: LineKind) -> Vec<Curve> {
+pub(super) fn curves(mesh: &Mesh, kind: LineKind) -> Vec<MeshCurve> {
     if kind == LineKind::Polyline {
         mesh.features
             .polylines
@@ -62,18 +62,26 @@ fn edge_chains(mesh: &Mesh, kind: LineKind) -> &[Chain] {
     }
 }
 
-fn curve_along_edges(mesh: &Mesh, chain: &Chain) -> Curve {
-    let point = |corner: HalfEdge| (mesh.topology.start(corner), Site::Face(corner.face()));
+fn curve_along_edges(mesh: &Mesh, chain: &Chain) -> MeshCurve {
+    let point = |corner: HalfEdge| {
+        (
+            mesh.topology.start(corner),
+            MeshPrimitive::Face(corner.face()),
+        )
+    };
     let starts = chain.links.iter().map(|link| link.corners()[0]);
     let end = chain.links.last().map(|link| link.corners()[1]);
     let points = starts.chain(end).map(point).collect();
-    Curve::new(points, chain.closed, FoldKind::Flat)
+    MeshCurve::new(points, chain.closed, FoldKind::Flat)
 }
 
-fn curve_along_wires(mesh: &Mesh, chain: &Chain<u32>) -> Curve {
+fn curve_along_wires(mesh: &Mesh, chain: &Chain<u32>) -> MeshCurve {
     let point = |wire: u32, is_end: bool| {
         let vertex = mesh.topology.wires[wire as usize][usize::from(is_end)];
-        (mesh.topology.positions[vertex as usize], Site::Wire(wire))
+        (
+            mesh.topology.positions[vertex as usize],
+            MeshPrimitive::Wire(wire),
+        )
     };
     let starts = chain
         .links
@@ -83,14 +91,18 @@ fn curve_along_wires(mesh: &Mesh, chain: &Chain<u32>) -> Curve {
         .links
         .last()
         .map(|link| point(link.edge, !link.reversed));
-    Curve::new(starts.chain(end).collect(), chain.closed, FoldKind::Flat)
+    MeshCurve::new(starts.chain(end).collect(), chain.closed, FoldKind::Flat)
 }
 
 /// Removes the `covered` spans from `curves`, which are all of a mesh's lines of one kind.
-pub(super) fn uncovered(curves: &[Curve], kind: LineKind, covered: &[Covered]) -> Vec<Curve> {
+pub(super) fn uncovered(
+    curves: &[MeshCurve],
+    kind: LineKind,
+    covered: &[CoveredSpan],
+) -> Vec<MeshCurve> {
     let mut remaining = Vec::new();
     for (index, curve) in curves.iter().enumerate() {
-        let spans: Vec<&Covered> = covered
+        let spans: Vec<&CoveredSpan> = covered
             .iter()
             .filter(|span| span.line.kind == kind && span.line.index == index)
             .collect();
@@ -106,14 +118,9 @@ pub(super) fn uncovered(curves: &[Curve], kind: LineKind, covered: &[Covered]) -
 }
 
 /// The ranges of parameters that the spans of one line leave free.
-fn gaps_between(covered: &[&Covered], closed: bool) -> Vec<[f32; 2]> {
+fn gaps_between(covered: &[&CoveredSpan], closed: bool) -> Vec<[f32; 2]> {
     let mut spans: Vec<([f32; 2], f32)> = Vec::new();
-    for &&Covered {
-        span,
-        reach: margin,
-        ..
-    } in covered
-    {
+    for &&CoveredSpan { span, margin, .. } in covered {
         let own_lap = span[0].floor();
         // On a loop, copies in the laps before and after cover what wraps around the seam.
         let laps: &[f32] = if closed {
@@ -147,7 +154,7 @@ fn gaps_between(covered: &[&Covered], closed: bool) -> Vec<[f32; 2]> {
 
 impl FixedLine {
     /// Every fixed line of a mesh at rest, each with its curve in that pose.
-    pub fn all(rest: &Mesh) -> impl Iterator<Item = (Self, Curve)> {
+    pub fn all(rest: &Mesh) -> impl Iterator<Item = (Self, MeshCurve)> {
         let lines_of_kind = |kind: LineKind| {
             curves(rest, kind)
                 .into_iter()
@@ -160,7 +167,7 @@ impl FixedLine {
             .filter(|(line, _)| line.length > 0.0)
     }
 
-    fn new(kind: LineKind, index: usize, curve: &Curve) -> Self {
+    fn new(kind: LineKind, index: usize, curve: &MeshCurve) -> Self {
         let mut length = 0.0;
         let mut arc_lengths = vec![length];
         for pair in curve.points.windows(2) {
@@ -179,7 +186,7 @@ impl FixedLine {
     }
 
     /// The line's curve on `mesh`, which may be any pose of the mesh that it was found on.
-    pub fn curve(&self, mesh: &Mesh) -> Curve {
+    pub fn curve(&self, mesh: &Mesh) -> MeshCurve {
         match self.kind {
             LineKind::Polyline => curve_along_wires(mesh, &mesh.features.polylines[self.index]),
             kind => curve_along_edges(mesh, &edge_chains(mesh, kind)[self.index]),
@@ -201,12 +208,12 @@ impl FixedLine {
     }
 
     /// The position at `parameter` on `curve`, which is this line in some pose.
-    pub fn position(&self, curve: &Curve, parameter: f32) -> Vec3 {
+    pub fn position(&self, curve: &MeshCurve, parameter: f32) -> Vec3 {
         let (position, _) = self.point_at(curve, parameter);
         position
     }
 
-    fn point_at(&self, curve: &Curve, parameter: f32) -> (Vec3, Site) {
+    fn point_at(&self, curve: &MeshCurve, parameter: f32) -> (Vec3, MeshPrimitive) {
         let parameter = self.wrap(parameter);
         let i = self.segment_at(parameter);
         let width = (self.parameters[i + 1] - self.parameters[i]).max(f32::EPSILON);
@@ -217,8 +224,8 @@ impl FixedLine {
     }
 
     /// The parameter of the closest point to `position` on `curve`, and the distance to that point.
-    pub fn nearest(&self, curve: &Curve, position: Vec3) -> (f32, f32) {
-        let closest_on_segment = |(points, parameters): (&[(Vec3, Site)], &[f32])| {
+    pub fn nearest(&self, curve: &MeshCurve, position: Vec3) -> (f32, f32) {
+        let closest_on_segment = |(points, parameters): (&[(Vec3, MeshPrimitive)], &[f32])| {
             let (start, _) = points[0];
             let (end, _) = points[1];
             let along = end - start;
@@ -235,7 +242,7 @@ impl FixedLine {
     }
 
     /// The part of `curve` between two parameters. On a loop, `to` may lie in the next lap.
-    fn part(&self, curve: &Curve, [from, to]: [f32; 2]) -> Curve {
+    fn part(&self, curve: &MeshCurve, [from, to]: [f32; 2]) -> MeshCurve {
         let mut points = vec![self.point_at(curve, from)];
         for lap in [0.0, 1.0] {
             for (parameter, &point) in self.parameters.iter().zip(&curve.points).skip(1) {
@@ -246,19 +253,19 @@ impl FixedLine {
             }
         }
         points.push(self.point_at(curve, to));
-        Curve::new(points, false, FoldKind::Flat)
+        MeshCurve::new(points, false, FoldKind::Flat)
     }
 
     /// The ranges of parameters, in order, that `eye` sees on the occluder with the index `object`.
     pub fn visible_spans(&self, occluders: &Occluders, object: usize, eye: &Eye) -> Vec<[f32; 2]> {
         let posed = &occluders.objects[object];
         // Strengths are interpolated wherever a curve is cut, so they can carry the parameters.
-        let curve = Curve {
+        let curve = MeshCurve {
             strengths: self.parameters.clone(),
             closed: false,
             ..self.curve(&posed.mesh)
         };
-        let view = eye.seeing(posed.scene_from_mesh);
+        let view = eye.object_view(posed.scene_from_mesh);
         let tester = VisibilityTester::new(occluders, object, eye, view);
         let pieces = tester.visible_pieces(&curve, &OccluderCache::default());
         pieces

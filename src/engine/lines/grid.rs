@@ -9,7 +9,7 @@ const CELL_SIZE: f32 = 14.0;
 
 /// A segment that a search found, and its nearest point to the position that was searched for.
 #[derive(Clone, Copy)]
-pub struct Nearby {
+pub struct SegmentMatch {
     pub path: usize,
     pub segment: usize,
     /// The arc length along the path of the nearest point.
@@ -78,13 +78,13 @@ impl<'a> SegmentGrid<'a> {
     }
 
     /// The nearest segment within `radius` of `screen`.
-    pub fn nearest(&self, screen: Vec2, radius: f32) -> Option<Nearby> {
+    pub fn nearest(&self, screen: Vec2, radius: f32) -> Option<SegmentMatch> {
         self.near(screen, radius)
             .min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 
     /// The segments within `radius` of `screen`. A segment may come more than once.
-    pub fn near(&self, screen: Vec2, radius: f32) -> impl Iterator<Item = Nearby> {
+    pub fn near(&self, screen: Vec2, radius: f32) -> impl Iterator<Item = SegmentMatch> {
         self.near_filtered(screen, radius, |_| true)
     }
 
@@ -94,7 +94,7 @@ impl<'a> SegmentGrid<'a> {
         screen: Vec2,
         radius: f32,
         include_path: impl Fn(usize) -> bool,
-    ) -> impl Iterator<Item = Nearby> {
+    ) -> impl Iterator<Item = SegmentMatch> {
         let first = cell_of(screen - radius)
             .saturating_sub(self.min_cell)
             .max(IVec2::ZERO);
@@ -126,14 +126,14 @@ impl<'a> SegmentGrid<'a> {
         segment: usize,
         screen: Vec2,
         radius: f32,
-    ) -> Option<Nearby> {
+    ) -> Option<SegmentMatch> {
         let Path { points, arc, .. } = self.paths[path];
         let start = points[segment].screen;
         let length = arc[segment + 1] - arc[segment];
         let direction = (points[segment + 1].screen - start) / length;
         let along = (screen - start).dot(direction).min(length).max(0.0);
         let distance_squared = screen.distance_squared(start + along * direction);
-        (distance_squared <= radius * radius).then(|| Nearby {
+        (distance_squared <= radius * radius).then(|| SegmentMatch {
             path,
             segment,
             s: arc[segment] + along,

@@ -4,7 +4,7 @@ use glam::{Vec2, vec2};
 
 use crate::engine::camera::{Eye, Projected};
 use crate::engine::lighting::Raster;
-use crate::engine::mesh::{Face, Site};
+use crate::engine::mesh::{Face, MeshPrimitive};
 use crate::engine::scene::PosedMesh;
 
 /// The side of a texel. It is in points, so that the paths are the same at every size of picture.
@@ -32,7 +32,11 @@ impl IdImage {
         let texel_size = TEXEL_SIZE.max(eye.extent.x / MAX_WIDTH);
         let size = (eye.extent / texel_size).round().max(Vec2::ONE).as_uvec2();
         // A wide view cannot be rasterized in one piece, and its image stays empty.
-        let objects = if eye.chart.is_some() { &[] } else { objects };
+        let objects = if eye.wide_projection.is_some() {
+            &[]
+        } else {
+            objects
+        };
         Self {
             raster: Raster::new(eye, size, objects, |object, face| Some((object, face))),
             eye: *eye,
@@ -53,7 +57,7 @@ impl IdImage {
 
     /// Whether a point of a line is visible: a texel beside it shows its own face, or would let it
     /// pass the depth test.
-    pub fn is_visible(&self, object: usize, site: Option<Site>, point: Projected) -> bool {
+    pub fn is_visible(&self, object: usize, site: Option<MeshPrimitive>, point: Projected) -> bool {
         const DIAGONALS: [Vec2; 4] = [
             vec2(-1.0, -1.0),
             vec2(1.0, -1.0),
@@ -62,7 +66,8 @@ impl IdImage {
         ];
         let offset = POLYGON_OFFSET * self.texel_size * point.point_size;
         let depth = self.eye.buffer_depth(point.depth - offset);
-        let is_own_face = |(shown, face): FaceId| shown == object && site == Some(Site::Face(face));
+        let is_own_face =
+            |(shown, face): FaceId| shown == object && site == Some(MeshPrimitive::Face(face));
         DIAGONALS.into_iter().any(|diagonal| {
             let screen = point.screen + SEARCH_RADIUS * self.texel_size * diagonal;
             let (nearest_depth, id) = self.depth_and_id(screen);

@@ -15,18 +15,18 @@ pub struct Crossing {
     /// the segment that ends here.
     pub edge: HalfEdge,
     /// The fraction of the way along `edge`.
-    pub along: f32,
+    pub fraction: f32,
 }
 
 impl Crossing {
     /// Interpolates a quantity that is given at the corners of faces.
-    pub fn blend(self, at_corner: impl Fn(HalfEdge) -> Vec3) -> Vec3 {
-        at_corner(self.edge).lerp(at_corner(self.edge.next()), self.along)
+    pub fn interpolate(self, at_corner: impl Fn(HalfEdge) -> Vec3) -> Vec3 {
+        at_corner(self.edge).lerp(at_corner(self.edge.next()), self.fraction)
     }
 
     #[inline]
     pub fn position(self, mesh: &Mesh) -> Vec3 {
-        self.blend(|corner| mesh.topology.start(corner))
+        self.interpolate(|corner| mesh.topology.start(corner))
     }
 }
 
@@ -137,7 +137,7 @@ fn entry_and_exit(face: Face, field: impl Fn(HalfEdge) -> f32) -> Option<[Crossi
         let i = usize::from(edge_bit >> 1).min(2);
         Crossing {
             edge: edges[i],
-            along: values[i] / (values[i] - values[i + 1]),
+            fraction: values[i] / (values[i] - values[i + 1]),
         }
     };
     let entry = crossing_on(ends_negative & !starts_negative);

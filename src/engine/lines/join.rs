@@ -9,7 +9,7 @@ use std::cell::LazyCell;
 use glam::Vec2;
 use rayon::prelude::*;
 
-use super::grid::{Nearby, SegmentGrid};
+use super::grid::{SegmentGrid, SegmentMatch};
 use super::path::{Path, PathPoint};
 use crate::engine::look::LineKind;
 
@@ -107,7 +107,7 @@ pub fn remove_parts_under_visible(
 }
 
 /// Whether the position that was searched for lies beside the found path, and not beyond its ends.
-fn is_alongside(found: &Nearby, paths: &[Path]) -> bool {
+fn is_alongside(found: &SegmentMatch, paths: &[Path]) -> bool {
     const END_TOLERANCE: f32 = 1e-3;
     found.s > 0.0 && found.s < paths[found.path].length() - END_TOLERANCE
 }

@@ -6,11 +6,11 @@ use glam::{DVec3, Vec2, Vec3Swizzles, dvec3};
 
 use crate::engine::look::LineKind;
 use crate::engine::mesh::Geometry;
-use crate::engine::pipeline::View;
+use crate::engine::pipeline::EyeView;
 use crate::testing::*;
 
 /// The pixels of a curve in the world, given for 0 to 1.
-fn curve(view: &View, point: impl Fn(f64) -> DVec3) -> Vec<Vec2> {
+fn curve(view: &EyeView, point: impl Fn(f64) -> DVec3) -> Vec<Vec2> {
     (0..=3000)
         .map(|step| pixel_of_world(view, point(f64::from(step) / 3000.0)))
         .collect()
@@ -30,8 +30,8 @@ fn hausdorff_distance(a: &[Vec2], b: &[Vec2]) -> f32 {
     farthest(a, b).max(farthest(b, a)).sqrt()
 }
 
-fn drawn(view: &View, kind: LineKind, hidden: bool) -> Vec<Vec2> {
-    pixels(&spots_of(view, kind, hidden))
+fn drawn(view: &EyeView, kind: LineKind, hidden: bool) -> Vec<Vec2> {
+    pixels(&path_samples_of(view, kind, hidden))
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn an_opaque_object_hides_hidden_lines_and_a_see_through_one_does_not() {
         let code = format!(
             r#"add("cube").hidden("pen").silhouette(false); add("wall", "cube").scale(9, 9, 0.1).position(0, 0, 2){wall}"#
         );
-        spots_of(&first_frame(&show(&code)), LineKind::Crease, true).len()
+        path_samples_of(&first_frame(&show(&code)), LineKind::Crease, true).len()
     };
     assert!(length("") == 0 && length(r#".hidden("pen")"#) > 500);
 }
@@ -108,7 +108,7 @@ fn convex_shapes_have_no_suggestive_contours() {
         r#"add("plane")"#,
     ] {
         let found =
-            |view: View| count(&view, LineKind::Suggestive) + count(&view, LineKind::Valley);
+            |view: EyeView| count(&view, LineKind::Suggestive) + count(&view, LineKind::Valley);
         assert_eq!(
             film(&show(&format!("{shape}; {all}")), 1.0)
                 .take(6)
@@ -125,14 +125,14 @@ fn convex_shapes_have_no_suggestive_contours() {
 fn the_bunny_has_suggestive_contours() {
     let bunny = corpus("models/stanford-bunny.obj");
     let view = first_frame(&show_model(&bunny, SUGGESTIVE_TOUR));
-    let [suggestive, outline] =
-        [LineKind::Suggestive, LineKind::Silhouette].map(|kind| spots_of(&view, kind, false).len());
+    let [suggestive, outline] = [LineKind::Suggestive, LineKind::Silhouette]
+        .map(|kind| path_samples_of(&view, kind, false).len());
     assert!(suggestive > outline / 2, "{suggestive} and {outline}");
     let ends = view
         .lines
         .iter()
         .filter(|lines| lines.kind == LineKind::Suggestive)
-        .flat_map(|lines| &lines.track.strands);
+        .flat_map(|lines| &lines.track.patterned_paths);
     assert!(
         ends.filter(|strand| strand.path.points[0].strength < 0.01)
             .count()
@@ -185,7 +185,7 @@ fn a_corrugated_sheet_has_its_ridges_valleys_and_inflections() {
         (LineKind::Suggestive, 35.0, &[0.375], 4),
     ] {
         let view = view(azimuth);
-        let inner: Vec<f64> = spots_of(&view, kind, false)
+        let inner: Vec<f64> = path_samples_of(&view, kind, false)
             .iter()
             .filter(|it| it.world.y.abs() < 0.4 && it.world.x.abs() < 0.8)
             .map(|it| it.world.x)
@@ -266,7 +266,7 @@ fn a_balls_shadow_has_the_outline_of_its_cone_of_light() {
         assert!(error < 1.0, "{light}: {error}");
         let brightness = |x: f64| {
             view.drawing.lighting.brightness(
-                view.drawing.world.fitted(dvec3(x * radius, 0.0, 0.0)),
+                view.drawing.world.to_unit(dvec3(x * radius, 0.0, 0.0)),
                 glam::Vec3::Y,
             )
         };

@@ -34,7 +34,7 @@ pub struct ContourPoint {
 impl ContourPoint {
     /// Lifts the point where `crossing` lies, which is `position`.
     pub fn new(mesh: &Mesh, crossing: Crossing, position: Vec3, view: &ObjectView) -> Self {
-        let normal = crossing.blend(|corner| mesh.wedges.normal(corner));
+        let normal = crossing.interpolate(|corner| mesh.wedges.normal(corner));
         let section = CrossSection::new(mesh, position, normal, view);
         let point_size = view.point_size(position);
 
@@ -69,8 +69,10 @@ pub fn lift_segment_interior(
     if chord.length_squared() < (2.0 * SAMPLE_SPACING * from.point_size).powi(2) {
         return;
     }
-    let screen_length =
-        chord.reject_from(view.way_to_eye(from.position)).length() / from.point_size;
+    let screen_length = chord
+        .reject_from(view.vector_to_eye(from.position))
+        .length()
+        / from.point_size;
     let steps = (screen_length / SAMPLE_SPACING).min(MAX_STEPS) as usize;
     for step in 1..steps {
         let fraction = step as f32 / steps as f32;
@@ -117,7 +119,7 @@ impl<'a> CrossSection<'a> {
             mesh,
             position,
             up: normal.normalize_or_zero(),
-            plane_normal: normal.cross(view.way_to_eye(position)),
+            plane_normal: normal.cross(view.vector_to_eye(position)),
         }
     }
 

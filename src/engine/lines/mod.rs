@@ -24,9 +24,9 @@ mod visibility;
 
 use rayon::prelude::*;
 
-pub use curve::Curve;
-pub use fixed::{Covered, FixedLine};
-pub use grid::{Nearby, SegmentGrid};
+pub use curve::MeshCurve;
+pub use fixed::{CoveredSpan, FixedLine};
+pub use grid::{SegmentGrid, SegmentMatch};
 pub use id_image::IdImage;
 pub use path::{Path, PathPoint};
 
@@ -40,7 +40,7 @@ use visibility::VisibilityTester;
 
 /// A request for one kind of line on one object.
 #[derive(Clone, Copy)]
-pub struct Query<'a> {
+pub struct LineQuery<'a> {
     /// The object's index among the occluders.
     pub object: usize,
     pub kind: LineKind,
@@ -53,17 +53,17 @@ pub struct Query<'a> {
     /// A factor that lowers the thresholds of suggestive contours, ridges and valleys.
     pub detail: f32,
     /// The outlines of the shadows that fall on the object.
-    pub shadows: &'a [Curve],
+    pub shadows: &'a [MeshCurve],
     /// Spans of fixed lines to leave out of the visible paths.
-    pub covered: &'a [Covered<'a>],
+    pub covered: &'a [CoveredSpan<'a>],
     /// The faces of the previous frame's silhouettes. If given, the silhouette search is stochastic
     /// and starts from them.
-    pub pool: Option<&'a [Face]>,
+    pub seed_faces: Option<&'a [Face]>,
     /// An ID image that decides visibility in place of rays.
-    pub ids: Option<&'a IdImage>,
+    pub id_image: Option<&'a IdImage>,
 }
 
-impl Query<'_> {
+impl LineQuery<'_> {
     /// A request for the visible lines, with every option at its default.
     pub fn plain(object: usize, kind: LineKind) -> Self {
         Self {
@@ -75,42 +75,43 @@ impl Query<'_> {
             detail: 1.0,
             shadows: &[],
             covered: &[],
-            pool: None,
-            ids: None,
+            seed_faces: None,
+            id_image: None,
         }
     }
 }
 
 /// The paths of one kind of line on one object.
 #[derive(Default)]
-pub struct Found {
+pub struct FoundLines {
     pub visible: Vec<Path>,
     /// Empty unless the query asks for hidden lines.
     pub hidden: Vec<Path>,
 }
 
 /// Extracts the lines that `query` asks for, tests their visibility, and joins them into paths.
-pub fn find(occluders: &Occluders, eye: &Eye, query: Query) -> Found {
-    let view = eye.seeing(occluders.objects[query.object].scene_from_mesh);
+pub fn find(occluders: &Occluders, eye: &Eye, query: LineQuery) -> FoundLines {
+    let view = eye.object_view(occluders.objects[query.object].scene_from_mesh);
     let curves = extract_curves(occluders, &view, query);
     if curves.is_empty() {
-        return Found::default();
+        return FoundLines::default();
     }
-    let tester = VisibilityTester::new(occluders, query.object, eye, view).with_id_image(query.ids);
+    let tester =
+        VisibilityTester::new(occluders, query.object, eye, view).with_id_image(query.id_image);
     let visible = visible_paths(&tester, &curves, query);
     let hidden = if query.wants_hidden {
         hidden_paths(&tester, &curves, &visible, query)
     } else {
         Vec::new()
     };
-    Found { visible, hidden }
+    FoundLines { visible, hidden }
 }
 
 /// The paths in view before any visibility test, each with whether it is an inner fold.
-pub fn untested(occluders: &Occluders, eye: &Eye, query: Query) -> Vec<(Path, bool)> {
-    let view = eye.seeing(occluders.objects[query.object].scene_from_mesh);
+pub fn project_untested(occluders: &Occluders, eye: &Eye, query: LineQuery) -> Vec<(Path, bool)> {
+    let view = eye.object_view(occluders.objects[query.object].scene_from_mesh);
     let tester = VisibilityTester::new(occluders, query.object, eye, view);
-    let with_hidden = Query {
+    let with_hidden = LineQuery {
         wants_hidden: true,
         ..query
     };
@@ -124,12 +125,12 @@ pub fn untested(occluders: &Occluders, eye: &Eye, query: Query) -> Vec<(Path, bo
     paths
 }
 
-fn extract_curves(occluders: &Occluders, view: &ObjectView, query: Query) -> Vec<Curve> {
+fn extract_curves(occluders: &Occluders, view: &ObjectView, query: LineQuery) -> Vec<MeshCurve> {
     let mesh = &occluders.objects[query.object].mesh;
     match query.kind {
         LineKind::Silhouette => {
             let mut curves =
-                silhouette::smooth_contours(mesh, view, query.wants_hidden, query.pool);
+                silhouette::smooth_contours(mesh, view, query.wants_hidden, query.seed_faces);
             if query.whole_outline || !query.creases_drawn {
                 curves.extend(silhouette::crease_contours(mesh, view));
             }
@@ -149,7 +150,7 @@ fn extract_curves(occluders: &Occluders, view: &ObjectView, query: Query) -> Vec
     }
 }
 
-fn visible_paths(tester: &VisibilityTester, curves: &[Curve], query: Query) -> Vec<Path> {
+fn visible_paths(tester: &VisibilityTester, curves: &[MeshCurve], query: LineQuery) -> Vec<Path> {
     let is_partly_covered = query
         .covered
         .iter()
@@ -173,11 +174,11 @@ fn visible_paths(tester: &VisibilityTester, curves: &[Curve], query: Query) -> V
 
 fn hidden_paths(
     tester: &VisibilityTester,
-    curves: &[Curve],
+    curves: &[MeshCurve],
     visible: &[Path],
-    query: Query,
+    query: LineQuery,
 ) -> Vec<Path> {
-    let is_drawn_as_crease = |curve: &Curve| {
+    let is_drawn_as_crease = |curve: &MeshCurve| {
         query.kind == LineKind::Silhouette && query.creases_drawn && curve.fold == FoldKind::Flat
     };
     let pieces = curves

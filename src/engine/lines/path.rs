@@ -4,7 +4,7 @@
 
 use glam::{FloatExt, Vec2, Vec3};
 
-use crate::engine::mesh::Site;
+use crate::engine::mesh::MeshPrimitive;
 
 /// Neighbours that are closer than this on screen, in points, are merged.
 const MERGE_DISTANCE: f32 = 0.02;
@@ -19,7 +19,7 @@ pub struct PathPoint {
     /// The position in the mesh's space.
     pub position: Vec3,
     /// The face or wire under the segment that starts here. `None` if the segment bridges a gap.
-    pub site: Option<Site>,
+    pub site: Option<MeshPrimitive>,
     /// The fraction of the brush that this point gets, from 0 to 1.
     pub strength: f32,
 }

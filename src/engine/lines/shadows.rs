@@ -6,11 +6,11 @@
 use glam::{Affine3A, Vec3, Vec4, Vec4Swizzles};
 use rayon::prelude::*;
 
-use super::curve::{Curve, FoldKind};
-use super::{Path, Query};
+use super::curve::{FoldKind, MeshCurve};
+use super::{LineQuery, Path};
 use crate::engine::camera::Eye;
 use crate::engine::look::LineKind;
-use crate::engine::mesh::Site;
+use crate::engine::mesh::MeshPrimitive;
 use crate::engine::scene::Occluders;
 
 /// The distance between rays, in points of the light's view.
@@ -34,7 +34,7 @@ struct ShadowHit {
     receiver: usize,
     /// The position in the receiver's mesh space.
     position: Vec3,
-    site: Site,
+    site: MeshPrimitive,
     scene_position: Vec3,
     /// The distance along the ray.
     t: f32,
@@ -59,7 +59,7 @@ struct ShadowCaster<'a> {
 
 /// For each object, the shadow outlines that fall on it. Each of `lights` is a position or, with
 /// w = 0, a direction.
-pub fn outlines(occluders: &Occluders, lights: &[Vec4]) -> Vec<Vec<Curve>> {
+pub fn outlines(occluders: &Occluders, lights: &[Vec4]) -> Vec<Vec<MeshCurve>> {
     let object_count = occluders.objects.len();
     let mesh_from_scene: Vec<Affine3A> = occluders
         .objects
@@ -68,7 +68,7 @@ pub fn outlines(occluders: &Occluders, lights: &[Vec4]) -> Vec<Vec<Curve>> {
         .collect();
     let mut jobs: Vec<(Eye, usize)> = Vec::new();
     for &light in lights {
-        for eye in Eye::of_light(light, occluders.sphere()) {
+        for eye in Eye::shadow_views(light, occluders.bounding_sphere()) {
             jobs.extend((0..object_count).map(|object| (eye, object)));
         }
     }
@@ -78,11 +78,11 @@ pub fn outlines(occluders: &Occluders, lights: &[Vec4]) -> Vec<Vec<Curve>> {
             occluders,
             mesh_from_scene: &mesh_from_scene,
             object,
-            light: eye.focus(),
+            light: eye.centre_of_projection(),
         };
         let mut runs = Vec::new();
         for kind in [LineKind::Silhouette, LineKind::Border] {
-            for path in super::find(occluders, &eye, Query::plain(object, kind)).visible {
+            for path in super::find(occluders, &eye, LineQuery::plain(object, kind)).visible {
                 runs.extend(caster.project(&path));
             }
         }
@@ -92,7 +92,7 @@ pub fn outlines(occluders: &Occluders, lights: &[Vec4]) -> Vec<Vec<Curve>> {
 
     let mut outlines = vec![Vec::new(); object_count];
     for run in runs {
-        let curve = Curve {
+        let curve = MeshCurve {
             points: run.iter().map(|hit| (hit.position, hit.site)).collect(),
             strengths: run.iter().map(|hit| hit.strength).collect(),
             closed: false,
@@ -199,10 +199,12 @@ impl ShadowCaster<'_> {
         } else {
             0.0
         };
-        let (face, t) = posed.mesh.first_hit(local_origin, local_direction, min_t)?;
+        let (face, t) = posed
+            .mesh
+            .closest_hit(local_origin, local_direction, min_t)?;
 
         let position = local_origin + t * local_direction;
-        let site = Site::Face(face);
+        let site = MeshPrimitive::Face(face);
         let local_normal = posed.mesh.normal_at(posed.mesh.locate(site, position));
         let normal = (posed.scene_from_normal() * local_normal).normalize_or_zero();
 

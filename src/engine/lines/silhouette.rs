@@ -7,12 +7,12 @@
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
-use super::curve::{Curve, FoldKind};
+use super::curve::{FoldKind, MeshCurve};
 use super::isoline::{self, Isoline};
 use super::lift::{ContourPoint, lift_segment_interior};
 use super::stochastic;
 use crate::engine::camera::ObjectView;
-use crate::engine::mesh::{Face, HalfEdge, Mesh, Site};
+use crate::engine::mesh::{Face, HalfEdge, Mesh, MeshPrimitive};
 
 /// A contour with fewer segments than this is lifted on one thread.
 const MIN_PARALLEL_SEGMENTS: usize = 256;
@@ -25,13 +25,15 @@ pub fn smooth_contours(
     view: &ObjectView,
     is_see_through: bool,
     seed_faces: Option<&[Face]>,
-) -> Vec<Curve> {
+) -> Vec<MeshCurve> {
     let faces = match seed_faces {
         Some(seed_faces) => stochastic::faces_on_contour(mesh, view.eye, seed_faces),
         None => mesh.faces_on_contour(view.eye),
     };
-    let isolines = isoline::trace(mesh, &faces, |corner| mesh.facing(corner, view.eye));
-    let keep_inner_folds = is_see_through || mesh.shows_inside(view.eye);
+    let isolines = isoline::trace(mesh, &faces, |corner| {
+        mesh.contour_function(corner, view.eye)
+    });
+    let keep_inner_folds = is_see_through || mesh.shows_back_faces(view.eye);
     isolines
         .par_iter()
         .flat_map_iter(|isoline| {
@@ -79,7 +81,7 @@ impl<'a> SmoothContour<'a> {
 
     /// Makes a curve of each run of segments between two cusps. At a cusp, an outer fold turns into
     /// an inner one.
-    fn split_at_cusps(&self, keep_inner_folds: bool) -> Vec<Curve> {
+    fn split_at_cusps(&self, keep_inner_folds: bool) -> Vec<MeshCurve> {
         let mut segments = self.segments();
         let mut closed = false;
         if self.isoline.closed {
@@ -119,7 +121,7 @@ impl<'a> SmoothContour<'a> {
                     .topology
                     .area_vector(self.face(start))
                     .cross(to - from);
-                let is_outer = left.dot(self.view.way_to_eye(from)) >= 0.0;
+                let is_outer = left.dot(self.view.vector_to_eye(from)) >= 0.0;
                 let fold = if is_outer {
                     FoldKind::Outer
                 } else {
@@ -132,7 +134,7 @@ impl<'a> SmoothContour<'a> {
     }
 
     /// The curve along a run of outer segments, lifted to the outline of the polygons.
-    fn outer_fold(&self, run: &[ContourSegment], closed: bool) -> Curve {
+    fn outer_fold(&self, run: &[ContourSegment], closed: bool) -> MeshCurve {
         let contour_point = |index: usize| {
             ContourPoint::new(
                 self.mesh,
@@ -146,34 +148,34 @@ impl<'a> SmoothContour<'a> {
         for segment in run {
             let to = contour_point(segment.start + 1);
             let face = self.face(segment.start);
-            points.push((from.lifted, Site::Face(face)));
+            points.push((from.lifted, MeshPrimitive::Face(face)));
             lift_segment_interior(self.mesh, face, [&from, &to], self.view, |position| {
-                points.push((position, Site::Face(face)));
+                points.push((position, MeshPrimitive::Face(face)));
             });
             from = to;
         }
         let last_face = self.face(run[run.len() - 1].start);
-        points.push((from.lifted, Site::Face(last_face)));
-        Curve::new(points, closed, FoldKind::Outer)
+        points.push((from.lifted, MeshPrimitive::Face(last_face)));
+        MeshCurve::new(points, closed, FoldKind::Outer)
     }
 
     /// The curve along a run of inner segments. It runs against the isoline, so that it too has the
     /// surface on its left.
-    fn inner_fold(&self, run: &[ContourSegment], closed: bool) -> Curve {
+    fn inner_fold(&self, run: &[ContourSegment], closed: bool) -> MeshCurve {
         let mut points = Vec::with_capacity(run.len() + 1);
         for segment in run.iter().rev() {
-            let site = Site::Face(self.face(segment.start));
+            let site = MeshPrimitive::Face(self.face(segment.start));
             points.push((self.positions[segment.start + 1], site));
         }
         let first = run[0].start;
-        points.push((self.positions[first], Site::Face(self.face(first))));
-        Curve::new(points, closed, FoldKind::Inner)
+        points.push((self.positions[first], MeshPrimitive::Face(self.face(first))));
+        MeshCurve::new(points, closed, FoldKind::Inner)
     }
 }
 
 /// The contours along creases and non-manifold edges: the spans that have a front face on one side
 /// and a back face on the other.
-pub fn crease_contours(mesh: &Mesh, view: &ObjectView) -> Vec<Curve> {
+pub fn crease_contours(mesh: &Mesh, view: &ObjectView) -> Vec<MeshCurve> {
     let mut curves = Vec::new();
     for link in mesh.features.creases.iter().flat_map(|chain| &chain.links) {
         let Some(twin) = mesh.topology.twin(link.edge) else {
@@ -185,7 +187,7 @@ pub fn crease_contours(mesh: &Mesh, view: &ObjectView) -> Vec<Curve> {
             }
         }
     }
-    for fan in mesh.topology.junctions.iter() {
+    for fan in mesh.topology.non_manifold_edges.iter() {
         if let Some(span) = junction_span(mesh, fan, view) {
             append_edge_span(&mut curves, mesh, fan[0], span);
         }
@@ -195,11 +197,11 @@ pub fn crease_contours(mesh: &Mesh, view: &ObjectView) -> Vec<Curve> {
 
 /// Adds the part of `edge` between two fractions to the last curve if the two touch, and otherwise
 /// starts a new curve.
-fn append_edge_span(curves: &mut Vec<Curve>, mesh: &Mesh, edge: HalfEdge, span: [f32; 2]) {
+fn append_edge_span(curves: &mut Vec<MeshCurve>, mesh: &Mesh, edge: HalfEdge, span: [f32; 2]) {
     let start = mesh.topology.start(edge);
     let end = mesh.topology.start(edge.next());
     let [from, to] = span.map(|fraction| start.lerp(end, fraction));
-    let site = Site::Face(edge.face());
+    let site = MeshPrimitive::Face(edge.face());
 
     if let Some(curve) = curves.last_mut() {
         if let Some((last_position, last_site)) = curve.points.last_mut()
@@ -215,7 +217,7 @@ fn append_edge_span(curves: &mut Vec<Curve>, mesh: &Mesh, edge: HalfEdge, span: 
             return;
         }
     }
-    curves.push(Curve::new(
+    curves.push(MeshCurve::new(
         vec![(from, site), (to, site)],
         false,
         FoldKind::Flat,
@@ -227,7 +229,7 @@ fn append_edge_span(curves: &mut Vec<Curve>, mesh: &Mesh, edge: HalfEdge, span: 
 fn junction_span(mesh: &Mesh, fan: &[HalfEdge], view: &ObjectView) -> Option<[f32; 2]> {
     let topology = &mesh.topology;
     let start = topology.start(fan[0]);
-    let left = view.way_to_eye(start).cross(topology.vector(fan[0]));
+    let left = view.vector_to_eye(start).cross(topology.vector(fan[0]));
     let is_face_on_left = |edge: HalfEdge| {
         let apex = topology.start(edge.next().next());
         left.dot(apex - start) > 0.0
@@ -246,8 +248,8 @@ fn junction_span(mesh: &Mesh, fan: &[HalfEdge], view: &ObjectView) -> Option<[f3
 fn contour_span(mesh: &Mesh, front: HalfEdge, back: HalfEdge, eye: Vec4) -> Option<[f32; 2]> {
     // n·v is linear between two corners, so each condition holds on one interval.
     let span_where = |start: HalfEdge, end: HalfEdge, faces_eye: bool| -> Option<[f32; 2]> {
-        let a = mesh.facing(start, eye);
-        let b = mesh.facing(end, eye);
+        let a = mesh.contour_function(start, eye);
+        let b = mesh.contour_function(end, eye);
         match ((a >= 0.0) == faces_eye, (b >= 0.0) == faces_eye) {
             (true, true) => Some([0.0, 1.0]),
             (true, false) => Some([0.0, a / (a - b)]),

@@ -31,7 +31,7 @@ pub fn faces_on_contour(mesh: &Mesh, eye: Vec4, seed_faces: &[Face]) -> Vec<Face
     let mut found = BTreeSet::new();
     while let Some(face) = stack.pop() {
         let edges = face.edges();
-        let is_front = edges.map(|corner| mesh.facing(corner, eye) >= 0.0);
+        let is_front = edges.map(|corner| mesh.contour_function(corner, eye) >= 0.0);
         let is_on_contour = is_front != [is_front[0]; 3];
         if !is_on_contour || !found.insert(face) {
             continue;

@@ -4,17 +4,17 @@ use glam::{Vec2, Vec3, Vec3Swizzles, vec2, vec3};
 
 use crate::engine::look::LineKind;
 use crate::engine::mesh::shapes;
-use crate::engine::pipeline::View;
+use crate::engine::pipeline::EyeView;
 use crate::testing::*;
 
 /// Eight views, one a second, from all round and from above and below.
 const TOUR: &str = "camera().orbit(10 + time * 47, 15 + 40 * sin(time * 2));";
 
 /// The visible contour of the exact torus, one point for each pixel that it passes.
-fn exact_torus_contour(view: &View) -> Vec<Vec2> {
+fn exact_torus_contour(view: &EyeView) -> Vec<Vec2> {
     let world = view.drawing.world;
     let eye = world
-        .unfit()
+        .world_from_unit()
         .transform_point3(view.drawing.eye.position().into())
         .as_vec3();
     let is_inside = |p: Vec3| vec2(p.xz().length() - 0.7, p.y).length() < 0.3 - 1e-5;
@@ -31,7 +31,7 @@ fn exact_torus_contour(view: &View) -> Vec<Vec2> {
             let point = (0.7 + 0.3 * normal.x) * outward + 0.3 * normal.y * Vec3::Y;
             let direction = (eye - point).normalize();
             if !(1..500).any(|step| is_inside(point + direction * 0.004 * step as f32)) {
-                pixels.push(pixel_of(view, world.fitted(point.into())));
+                pixels.push(pixel_of(view, world.to_unit(point.into())));
             }
         }
     }
@@ -56,7 +56,7 @@ fn a_coarse_torus_has_the_exact_contour() {
 }
 
 /// The centres of the covered pixels that have an uncovered neighbour.
-fn outline_pixels(view: &View) -> Vec<Vec2> {
+fn outline_pixels(view: &EyeView) -> Vec<Vec2> {
     let [width, height] = SIZE.map(|side| side as usize);
     let posed = &view.drawing.surfaces[0].posed;
     let centre = |index: usize| vec2((index % width) as f32, (index / width) as f32) + 0.5;
@@ -106,7 +106,7 @@ fn real_models_have_a_line_all_round() {
         let path = corpus(&format!("models/{name}.obj"));
         let show = show_model(&path, &format!("{TOUR} all().border(\"pen\")"));
         let bare =
-            |view: View| percent_farther_than(2.0, &outline_pixels(&view), &drawn_pixels(&view));
+            |view: EyeView| percent_farther_than(2.0, &outline_pixels(&view), &drawn_pixels(&view));
         let mean = film(&show, 1.0).take(8).map(bare).sum::<f32>() / 8.0;
         println!("{name}: {mean:.3}% of the outline is over 2 px from a line");
         assert!(mean < 0.5, "{name}");
@@ -120,7 +120,7 @@ fn coarse_figures_have_a_line_nearly_all_round() {
         let path = corpus(name);
         let show = show_model(&path, &format!("{TOUR} all().border(\"pen\")"));
         let bare =
-            |view: View| percent_farther_than(2.0, &outline_pixels(&view), &drawn_pixels(&view));
+            |view: EyeView| percent_farther_than(2.0, &outline_pixels(&view), &drawn_pixels(&view));
         let mean = film(&show, 1.0).take(8).map(bare).sum::<f32>() / 8.0;
         println!("{name}: {mean:.3}% of the outline is over 2 px from a line");
         assert!(mean < 3.0, "{name}");
@@ -174,10 +174,10 @@ fn one_object_hides_another_even_with_no_style_of_its_own() {
     let eye = view
         .drawing
         .world
-        .unfit()
+        .world_from_unit()
         .transform_point3(view.drawing.eye.position().into());
-    let clearance = |spot: &Spot| eye.cross((spot.world - eye).normalize()).length() as f32;
-    let nearest = spots(&view, 0.5)
+    let clearance = |spot: &PathSample| eye.cross((spot.world - eye).normalize()).length() as f32;
+    let nearest = path_samples(&view, 0.5)
         .iter()
         .map(clearance)
         .fold(f32::MAX, f32::min);

@@ -4,11 +4,11 @@ use std::cell::{Cell, LazyCell};
 
 use glam::{Affine3A, FloatExt, Vec3};
 
-use super::curve::{Curve, FoldKind};
+use super::curve::{FoldKind, MeshCurve};
 use super::id_image::IdImage;
 use super::path::{Path, PathPoint};
 use crate::engine::camera::{Eye, ObjectView};
-use crate::engine::mesh::{Face, Mesh, OccluderCache, Site};
+use crate::engine::mesh::{Face, Mesh, MeshPrimitive, OccluderCache};
 use crate::engine::scene::{OccluderSphere, Occluders};
 
 /// The distance between rays, in points. A thinner occluder may be missed, but a gap that small is
@@ -59,7 +59,7 @@ impl<'a> VisibilityTester<'a> {
         let own = &occluders.objects[object];
         let own_sphere = occluders.spheres[object];
         // The focus is homogeneous: for a parallel projection w is 0, and the ray has no end.
-        let focus = eye.focus();
+        let focus = eye.centre_of_projection();
         let to_eye = focus.truncate() - focus.w * own_sphere.centre;
         let max_t = focus.w.recip();
 
@@ -99,19 +99,19 @@ impl<'a> VisibilityTester<'a> {
         Self { id_image, ..self }
     }
 
-    pub fn visible_pieces(&self, curve: &Curve, cache: &OccluderCache) -> Vec<Path> {
+    pub fn visible_pieces(&self, curve: &MeshCurve, cache: &OccluderCache) -> Vec<Path> {
         self.pieces_where(curve, |path, s| self.is_visible(path, s, curve.fold, cache))
     }
 
     /// The pieces of a curve that only see-through objects hide (Kalnins §4.4.6).
-    pub fn hidden_pieces(&self, curve: &Curve, cache: &OccluderCache) -> Vec<Path> {
+    pub fn hidden_pieces(&self, curve: &MeshCurve, cache: &OccluderCache) -> Vec<Path> {
         self.pieces_where(curve, |path, s| {
             !self.is_visible(path, s, curve.fold, cache)
                 && self.clears_others(path.at(s).position, |other| !other.is_see_through)
         })
     }
 
-    fn pieces_where(&self, curve: &Curve, predicate: impl Fn(&Path, f32) -> bool) -> Vec<Path> {
+    fn pieces_where(&self, curve: &MeshCurve, predicate: impl Fn(&Path, f32) -> bool) -> Vec<Path> {
         self.project_and_clip(curve)
             .into_iter()
             .flat_map(|path| path.parts_where(RAY_SPACING, &predicate))
@@ -119,11 +119,11 @@ impl<'a> VisibilityTester<'a> {
     }
 
     /// Projects a curve to the screen, and cuts it where it leaves the view.
-    pub fn project_and_clip(&self, curve: &Curve) -> Vec<Path> {
+    pub fn project_and_clip(&self, curve: &MeshCurve) -> Vec<Path> {
         let is_all_in_view = curve
             .points
             .iter()
-            .all(|&(position, _)| self.view.holds(position));
+            .all(|&(position, _)| self.view.is_in_frustum(position));
         if is_all_in_view {
             let points = curve
                 .points
@@ -138,7 +138,7 @@ impl<'a> VisibilityTester<'a> {
         }
     }
 
-    fn project(&self, position: Vec3, site: Site, strength: f32) -> PathPoint {
+    fn project(&self, position: Vec3, site: MeshPrimitive, strength: f32) -> PathPoint {
         let projected = self.view.project(position);
         PathPoint {
             screen: projected.screen,
@@ -150,18 +150,18 @@ impl<'a> VisibilityTester<'a> {
     }
 
     /// Clips a curve to the view one segment at a time, and projects what is left.
-    fn clip(&self, curve: &Curve) -> Vec<Path> {
+    fn clip(&self, curve: &MeshCurve) -> Vec<Path> {
         let mut paths = Vec::new();
         let mut points = Vec::new();
         let mut is_whole = true;
         for (i, pair) in curve.points.windows(2).enumerate() {
             let (start, start_site) = pair[0];
             let (end, end_site) = pair[1];
-            let point_at = |fraction: f32, site: Site| {
+            let point_at = |fraction: f32, site: MeshPrimitive| {
                 let strength = curve.strength(i).lerp(curve.strength(i + 1), fraction);
                 self.project(start.lerp(end, fraction), site, strength)
             };
-            let in_view = self.view.part_in_view(start, end);
+            let in_view = self.view.clip_segment(start, end);
             is_whole &= in_view == Some([0.0, 1.0]);
             if let Some([from, to]) = in_view {
                 if points.is_empty() {
@@ -202,14 +202,14 @@ impl<'a> VisibilityTester<'a> {
         cache: &OccluderCache,
     ) -> bool {
         let topology = &self.mesh.topology;
-        let (direction, max_t) = self.view.ray(point.position);
+        let (direction, max_t) = self.view.ray_to_near_plane(point.position);
         let is_clear_from = |offset: Vec3| {
             let origin = point.position + offset;
             !self
                 .mesh
-                .ray_hits(origin, direction, max_t, |_, t| t > RAY_EPSILON)
+                .any_hit(origin, direction, max_t, |_, t| t > RAY_EPSILON)
         };
-        let own_face = point.site.and_then(Site::face);
+        let own_face = point.site.and_then(MeshPrimitive::face);
         let edge_length =
             LazyCell::new(|| own_face.map_or(0.0, |face| topology.mean_edge_length(face)));
 
@@ -241,8 +241,8 @@ impl<'a> VisibilityTester<'a> {
         let ray = [point.position, direction];
         if self
             .mesh
-            .rays
-            .hits(topology, ray, max_t, cache, &hides_for_certain)
+            .bvh
+            .any_hit(topology, ray, max_t, cache, &hides_for_certain)
         {
             return false;
         }
@@ -264,7 +264,7 @@ impl<'a> VisibilityTester<'a> {
         if self.others.is_empty() {
             return true;
         }
-        let (direction, max_t) = self.view.ray(position);
+        let (direction, max_t) = self.view.ray_to_near_plane(position);
         let scene_origin = self.scene_from_mesh.transform_point3(position);
         let scene_direction = self.scene_from_mesh.transform_vector3(direction);
         for other in &self.others {
@@ -275,7 +275,7 @@ impl<'a> VisibilityTester<'a> {
             let local_direction = other.occluder_from_tested.transform_vector3(direction);
             if other
                 .mesh
-                .ray_hits(local_origin, local_direction, max_t, |_, t| t > RAY_EPSILON)
+                .any_hit(local_origin, local_direction, max_t, |_, t| t > RAY_EPSILON)
             {
                 return false;
             }

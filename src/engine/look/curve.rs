@@ -19,7 +19,7 @@ pub enum Interpolation {
 }
 
 /// A vector that is keyframed in time.
-pub struct Curve {
+pub struct KeyframeCurve {
     /// The time of each key in seconds, in ascending order with ties allowed. There is at least
     /// one.
     pub times: Vec<f64>,
@@ -28,7 +28,7 @@ pub struct Curve {
     pub interpolation: Interpolation,
 }
 
-impl Curve {
+impl KeyframeCurve {
     /// The time of the last key.
     pub fn end(&self) -> f64 {
         self.times[self.times.len() - 1]
@@ -36,7 +36,7 @@ impl Curve {
 
     /// The indices of the keys on each side of `time`, and the fraction of the way between them.
     /// Outside the keys, both indices are that of the nearest.
-    pub fn around(&self, time: f64) -> (usize, usize, f64) {
+    pub fn bracket(&self, time: f64) -> (usize, usize, f64) {
         /// Files round their times to `f32`, so a frame that should fall on a key may just miss it.
         const ROUNDING: f64 = 1e-7;
         let next = self
@@ -60,7 +60,7 @@ impl Curve {
     }
 
     pub fn at(&self, time: f64) -> Vec<f64> {
-        let (from, to, s) = self.around(time);
+        let (from, to, s) = self.bracket(time);
         let a = self.key(from);
         let b = self.key(to);
         if self.interpolation != Interpolation::CubicSpline {
@@ -83,7 +83,7 @@ impl Curve {
 
 impl Repeat {
     /// Maps `time` into an animation that lasts `seconds`.
-    pub fn fold(self, time: f64, seconds: f64) -> f64 {
+    pub fn local_time(self, time: f64, seconds: f64) -> f64 {
         match self {
             _ if seconds <= 0.0 => 0.0,
             Self::Loop => time.rem_euclid(seconds),
@@ -94,15 +94,15 @@ impl Repeat {
 }
 
 /// One keyframed number.
-pub struct Keys {
-    curve: Curve,
+pub struct KeyframedNumber {
+    curve: KeyframeCurve,
     ease: Ease,
     repeat: Repeat,
 }
 
-impl Keys {
+impl KeyframedNumber {
     /// One keyframed number for each component of the values, from pairs of a time and a value.
-    pub fn for_each_part(
+    pub fn per_component(
         keys: &[(f64, Vec<f64>)],
         ease: Option<&str>,
         repeat: Option<&str>,
@@ -122,7 +122,7 @@ impl Keys {
                 ),
             };
             Self {
-                curve: Curve {
+                curve: KeyframeCurve {
                     times: times.clone(),
                     values,
                     interpolation,
@@ -135,7 +135,7 @@ impl Keys {
     }
 
     pub fn at(&self, time: f64) -> f64 {
-        let time = self.repeat.fold(time, self.curve.end());
+        let time = self.repeat.local_time(time, self.curve.end());
         self.curve.at(time)[0]
     }
 }
@@ -188,7 +188,7 @@ fn with_monotone_slopes(times: &[f64], values: &[f64]) -> Vec<f64> {
 }
 
 /// Writes the `keys(...)` call that a script would use.
-impl fmt::Display for Keys {
+impl fmt::Display for KeyframedNumber {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let pair = |(index, time): (usize, &f64)| {
             let key = self.curve.key(index);

@@ -9,20 +9,20 @@ pub const BANDS: u8 = 16;
 /// The most arguments of an OSC message that can be read.
 pub const OSC_ARGUMENTS: u8 = 16;
 /// The longest OSC address, in bytes.
-pub const LONGEST_ADDRESS: usize = 128;
+pub const MAX_ADDRESS_BYTES: usize = 128;
 /// The port for OSC, unless `stage().port` names another.
-pub const USUAL_OSC_PORT: f64 = 9000.0;
+pub const DEFAULT_OSC_PORT: f64 = 9000.0;
 const COUNTER_MARK: char = '#';
 
 /// The kind of input that a feed comes from.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Source {
+pub enum FeedSource {
     Sound,
     Midi,
     Osc,
 }
 
-impl Source {
+impl FeedSource {
     /// The source of a feed such as `cc(7)`.
     pub fn of(feed: &str) -> Self {
         let call = feed.split_once('(').map_or(feed, |(call, _)| call);
@@ -42,13 +42,13 @@ impl Source {
 
 /// A MIDI control: a control change (`cc`), a note, or the pitch wheel.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Control {
+pub enum MidiControl {
     Knob(u8),
     Note(u8),
     Wheel,
 }
 
-impl Control {
+impl MidiControl {
     /// The name of this control's feed. With no `channel`, the feed follows all channels.
     pub fn feed(self, channel: Option<u8>) -> Name {
         let (call, number) = match self {
@@ -80,7 +80,7 @@ pub fn band(number: u8) -> Name {
 /// Whether `text` can be an OSC address.
 pub fn is_address(text: &str) -> bool {
     text.starts_with('/')
-        && text.len() <= LONGEST_ADDRESS
+        && text.len() <= MAX_ADDRESS_BYTES
         && !text.contains(|c: char| c.is_whitespace() || c.is_control())
 }
 

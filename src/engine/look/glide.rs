@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{FloatExt, Vec4};
 
 use super::style::FromValue;
-use super::{Closure, Color, Group, Key, Kind, Look, Moment, Number, Setting, Value};
+use super::{Closure, Color, Group, Look, Moment, Number, ParamKind, Setting, SettingKey, Value};
 
 /// The parameters that count or choose things, so that nothing lies between two of their values.
 const DISCRETE_PARAMS: [&str; 6] = ["seed", "port", "monitor", "meter", "note", "dashes"];
@@ -33,7 +33,7 @@ struct Glide {
     /// One number, or a colour.
     from: Value,
     to: Value,
-    kind: Kind,
+    kind: ParamKind,
     beats: Range<f64>,
 }
 
@@ -90,7 +90,7 @@ impl Closure for Glide {
 }
 
 /// A value that glides between two others. It is `None` unless both are numbers, or both colours.
-fn glide_between(from: &Value, to: &Value, kind: Kind, beats: &Range<f64>) -> Option<Value> {
+fn glide_between(from: &Value, to: &Value, kind: ParamKind, beats: &Range<f64>) -> Option<Value> {
     let glide = |from: Value, to: Value| {
         Arc::new(Glide {
             from,
@@ -100,15 +100,17 @@ fn glide_between(from: &Value, to: &Value, kind: Kind, beats: &Range<f64>) -> Op
         })
     };
     match (kind, from, to) {
-        (Kind::Numbers(_) | Kind::Profile { .. }, Value::Numbers(from), Value::Numbers(to))
-            if from.len() == to.len() =>
-        {
+        (
+            ParamKind::Numbers(_) | ParamKind::Profile { .. },
+            Value::Numbers(from),
+            Value::Numbers(to),
+        ) if from.len() == to.len() => {
             let alone = |number: &Number| Value::Numbers(vec![number.clone()]);
             let component =
                 |(from, to): (&Number, &Number)| Number::Closure(glide(alone(from), alone(to)));
             Some(Value::Numbers(from.iter().zip(to).map(component).collect()))
         }
-        (Kind::Color(_) | Kind::ColorOrOff, ..) if !from.is_off() && !to.is_off() => {
+        (ParamKind::Color(_) | ParamKind::ColorOrOff, ..) if !from.is_off() && !to.is_off() => {
             Some(Value::ColorClosure(glide(from.clone(), to.clone())))
         }
         _ => None,
@@ -143,7 +145,7 @@ impl Look {
     /// once.
     fn glide_to(
         &self,
-        key: &Key,
+        key: &SettingKey,
         new: &Setting,
         beats: &Range<f64>,
     ) -> Option<(Value, GlideState)> {

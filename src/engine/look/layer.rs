@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::{
-    FIRST_OBJECT_STYLE, FIRST_PART_SETTING, FIRST_PLACING, Group, Node, Number, Param, Value,
+    FIRST_OBJECT_STYLE, FIRST_PART_SETTING, FIRST_TRANSFORM_SETTING, Group, LookNode, Number,
+    Param, Value,
 };
 use crate::base::diagnostic::{Diagnostic, Result, Span};
 
@@ -14,8 +15,8 @@ const MAX_NAME_BYTES: usize = 255;
 
 /// One parameter of one node.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Key {
-    pub node: Node,
+pub struct SettingKey {
+    pub node: LookNode,
     /// The parameter's index in its group.
     pub index: usize,
 }
@@ -31,7 +32,7 @@ pub enum Scope {
     Inherited,
 }
 
-impl Key {
+impl SettingKey {
     pub fn scope(&self) -> Scope {
         if self.node.group != Group::Object {
             return Scope::Inherited;
@@ -43,7 +44,7 @@ impl Key {
         };
         if is_before(FIRST_PART_SETTING) {
             Scope::Model
-        } else if !is_before(FIRST_PLACING) && is_before(FIRST_OBJECT_STYLE) {
+        } else if !is_before(FIRST_TRANSFORM_SETTING) && is_before(FIRST_OBJECT_STYLE) {
             Scope::Transform
         } else {
             Scope::Inherited
@@ -76,16 +77,16 @@ impl Setting {
 
 /// The settings from one source. A higher layer overrides a lower one.
 #[derive(Clone, Default)]
-pub struct Layer {
-    pub settings: BTreeMap<Key, Setting>,
+pub struct SettingsLayer {
+    pub settings: BTreeMap<SettingKey, Setting>,
     /// Every node that was named, and where it first was. Naming a node defines it, unless it is an
     /// object.
-    pub named: BTreeMap<Node, Option<Span>>,
+    pub named: BTreeMap<LookNode, Option<Span>>,
 }
 
-impl Layer {
+impl SettingsLayer {
     /// Records that `node` was named at `span`, and checks the limits on names.
-    pub fn name(&mut self, node: &Node, span: Option<Span>) -> Result<()> {
+    pub fn record_name(&mut self, node: &LookNode, span: Option<Span>) -> Result<()> {
         let Some(name) = &node.name else {
             return Ok(());
         };
@@ -104,7 +105,13 @@ impl Layer {
     }
 
     /// Checks `given` and stores it. A file is taken as relative to `folder`.
-    pub fn set(&mut self, key: Key, given: Value, span: Option<Span>, folder: &Path) -> Result<()> {
+    pub fn set(
+        &mut self,
+        key: SettingKey,
+        given: Value,
+        span: Option<Span>,
+        folder: &Path,
+    ) -> Result<()> {
         let value = match key.param().accept(given)? {
             Value::File(path) => Value::File(folder.join(path)),
             value => value,
@@ -114,7 +121,7 @@ impl Layer {
     }
 
     /// Stores a setting that is already checked, and clears those in this layer that it supersedes.
-    pub fn insert(&mut self, key: Key, setting: Setting) {
+    pub fn insert(&mut self, key: SettingKey, setting: Setting) {
         let off = Setting {
             value: Value::OFF,
             span: setting.span.clone(),
@@ -132,19 +139,22 @@ impl Layer {
                 .settings
                 .retain(|other, _| other.param().name != "present"),
             // What a sketch has claimed, and no call has set, gives way to a later call on `all()`.
-            _ if key.node == Node::defaults(Group::Object) => self.settings.retain(|other, old| {
-                let is_same_param = other.node.group == Group::Object && other.index == key.index;
-                !is_same_param || old.span.is_some()
-            }),
+            _ if key.node == LookNode::defaults(Group::Object) => {
+                self.settings.retain(|other, old| {
+                    let is_same_param =
+                        other.node.group == Group::Object && other.index == key.index;
+                    !is_same_param || old.span.is_some()
+                })
+            }
             _ => {}
         }
         self.settings.insert(key, setting);
     }
 
     /// Drops one setting of a node, or all of them.
-    pub fn reset(&mut self, node: &Node, index: Option<usize>) {
+    pub fn reset(&mut self, node: &LookNode, index: Option<usize>) {
         let is_dropped =
-            |key: &Key| key.node == *node && index.is_none_or(|index| index == key.index);
+            |key: &SettingKey| key.node == *node && index.is_none_or(|index| index == key.index);
         self.settings.retain(|key, _| !is_dropped(key));
     }
 
@@ -156,7 +166,7 @@ impl Layer {
             (Group::Object, FIRST_OBJECT_STYLE),
         ];
         for (group, first_param) in first_blanked {
-            let defaults = Node::defaults(group);
+            let defaults = LookNode::defaults(group);
             let first = defaults.key(first_param).index;
             self.settings
                 .retain(|key, _| key.node.group != group || key.index < first);
@@ -169,11 +179,14 @@ impl Layer {
 
     /// Masks the sketches that scripts have made so far, and those of these names.
     pub fn hide_sketches(&mut self, drawn: &[String], span: Option<Span>) {
-        let on = Node::defaults(Group::Sketch).key("on");
+        let on = LookNode::defaults(Group::Sketch).key("on");
         self.settings
             .retain(|key, _| key.node.group != Group::Sketch || key.index != on.index);
         self.store(on, Value::OFF, &span);
-        for node in drawn.iter().map(|name| Node::named(Group::Sketch, name)) {
+        for node in drawn
+            .iter()
+            .map(|name| LookNode::named(Group::Sketch, name))
+        {
             let zero = Value::Numbers(vec![Number::constant(0.0)]);
             self.store(node.key("weight"), zero, &span);
             self.named.entry(node).or_insert(span.clone());
@@ -181,14 +194,14 @@ impl Layer {
     }
 
     /// Stores a value with none of the side effects of [`Self::insert`].
-    fn store(&mut self, key: Key, value: Value, span: &Option<Span>) {
+    fn store(&mut self, key: SettingKey, value: Value, span: &Option<Span>) {
         let span = span.clone();
         self.settings.insert(key, Setting { value, span });
     }
 
     /// The nodes that this layer defines. An object is defined by a `shape` or a `model`.
-    pub fn defined(&self) -> impl Iterator<Item = &Node> {
-        let has_geometry = |node: &Node| {
+    pub fn defined(&self) -> impl Iterator<Item = &LookNode> {
+        let has_geometry = |node: &LookNode| {
             ["shape", "model"]
                 .iter()
                 .any(|source| self.settings.contains_key(&node.key(source)))

@@ -19,7 +19,7 @@ pub struct LodFactors {
 
 /// A LOD's factors as a function of the size on screen.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Levels {
+pub struct LodTable {
     /// The factors at the size of the whole object.
     pub lod: Lod,
     /// The factors at each power of two of the size. Empty unless the LOD is local.
@@ -32,7 +32,7 @@ fn factors(lod: &Lod) -> Vec4 {
     Vec4::new(lod.width, lod.alpha, lod.offset, lod.period)
 }
 
-impl Levels {
+impl LodTable {
     pub fn new(
         name: Option<&Name>,
         look: &Look,

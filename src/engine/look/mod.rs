@@ -27,18 +27,18 @@ mod value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub use curve::{Curve, Interpolation, Keys};
+pub use curve::{Interpolation, KeyframeCurve, KeyframedNumber};
 pub use glide::progress;
-pub use layer::{Key, Layer, Scope, Setting};
-pub use levels::Levels;
+pub use layer::{Scope, Setting, SettingKey, SettingsLayer};
+pub use levels::LodTable;
 pub use line_kind::LineKind;
-pub use moment::{Clock, Feeds, Instance, Moment, SignalContext, SignalMemory};
-pub use names::{Content, ModelItem, Pick, check_names, unused_names};
-pub use operators::{JUMP, OPERATORS, Operator};
-pub use param::{Kind, Param};
-pub use profiles::{LARGEST_OFFSET, Lists, MAX_ENTRIES, MAX_LISTS, MAX_POINTS, Profile, Ramp};
+pub use moment::{Clock, CopyIndex, Feeds, Moment, SignalContext, SignalMemory};
+pub use names::{ItemSelector, ModelItem, ModelItemKind, check_names, unused_names};
+pub use operators::{OPERATORS, Operator, TRIGGER_RISE};
+pub use param::{Param, ParamKind};
+pub use profiles::{MAX_ENTRIES, MAX_LISTS, MAX_OFFSET, MAX_POINTS, PointLists, Profile, Ramp};
 pub use signal::{MAX_STEPS, Signal, VARIABLES, stepped};
-pub use style::{Choice, Style, Texture};
+pub use style::{BrushTexture, Choice, Style};
 pub use table::*;
 pub use value::{Closure, Color, Number, Value};
 
@@ -50,12 +50,12 @@ pub type Name = Arc<str>;
 /// Something that has settings, such as one brush or one object. The node with no name holds its
 /// group's defaults.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Node {
+pub struct LookNode {
     pub group: Group,
     pub name: Option<Name>,
 }
 
-impl Node {
+impl LookNode {
     pub fn defaults(group: Group) -> Self {
         Self { group, name: None }
     }
@@ -79,20 +79,20 @@ impl Node {
     }
 
     /// The key of each of the group's parameters, in the table's order.
-    pub fn keys(&self) -> impl Iterator<Item = Key> {
+    pub fn keys(&self) -> impl Iterator<Item = SettingKey> {
         (0..self.group.params().len()).map(|index| self.key_at(index))
     }
 
     /// The key of the parameter at `index` in the node's group.
-    fn key_at(&self, index: usize) -> Key {
-        Key {
+    fn key_at(&self, index: usize) -> SettingKey {
+        SettingKey {
             node: self.clone(),
             index,
         }
     }
 
     /// The key of the parameter with this name. Panics if the group has no such parameter.
-    pub fn key(&self, param: &str) -> Key {
+    pub fn key(&self, param: &str) -> SettingKey {
         let index = self
             .group
             .index_of(param)
@@ -102,7 +102,7 @@ impl Node {
 }
 
 /// Writes the script call that selects the node.
-impl std::fmt::Display for Node {
+impl std::fmt::Display for LookNode {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         match (&self.name, self.group) {
             (None, Group::Object) => write!(out, "all()"),
@@ -117,23 +117,23 @@ impl std::fmt::Display for Node {
 #[derive(Clone)]
 pub struct Look {
     /// Each node's settings, in the order of its group's parameters.
-    nodes: BTreeMap<Node, Vec<Setting>>,
+    nodes: BTreeMap<LookNode, Vec<Setting>>,
     /// The model of each part that a layer names.
-    model_of_part: BTreeMap<Node, Node>,
+    model_of_part: BTreeMap<LookNode, LookNode>,
     /// The named things in the loaded models.
     model_items: Vec<ModelItem>,
     /// The settings that glide from an earlier look.
-    glides: BTreeMap<Key, glide::GlideState>,
+    glides: BTreeMap<SettingKey, glide::GlideState>,
 }
 
 impl Look {
     /// Resolves `layers`, which run from the built-in style up to the console.
-    pub fn new(layers: &[&Layer]) -> Result<Self> {
+    pub fn new(layers: &[&SettingsLayer]) -> Result<Self> {
         resolve::resolve(layers)
     }
 
     /// This look, with the named things that the loaded models turned out to hold.
-    pub fn offering(self, model_items: Vec<ModelItem>) -> Self {
+    pub fn with_model_items(self, model_items: Vec<ModelItem>) -> Self {
         Self {
             model_items,
             ..self
@@ -144,7 +144,7 @@ impl Look {
     ///
     /// A part that no layer names gets its model's settings, and an undefined name gets the
     /// defaults.
-    pub fn settings(&self, node: &Node) -> &[Setting] {
+    pub fn settings(&self, node: &LookNode) -> &[Setting] {
         if let Some(settings) = self.nodes.get(node) {
             return settings;
         }
@@ -153,10 +153,10 @@ impl Look {
                 return settings;
             }
         }
-        &self.nodes[&Node::defaults(node.group)]
+        &self.nodes[&LookNode::defaults(node.group)]
     }
 
-    pub fn setting(&self, key: &Key) -> &Setting {
+    pub fn setting(&self, key: &SettingKey) -> &Setting {
         &self.settings(&key.node)[key.index]
     }
 
@@ -166,7 +166,7 @@ impl Look {
         let moment = moment
             .within(S::GROUP as usize)
             .within_name(name.map_or("", |name| name));
-        let node = Node {
+        let node = LookNode {
             group: S::GROUP,
             name: name.cloned(),
         };
@@ -175,7 +175,7 @@ impl Look {
 
     /// Evaluates one setting alone, so that the feeds of the node's other settings are not marked
     /// as read.
-    pub fn read_one<T: style::FromValue>(&self, key: &Key, moment: Moment) -> T {
+    pub fn read_one<T: style::FromValue>(&self, key: &SettingKey, moment: Moment) -> T {
         let name = key.node.name.as_deref().unwrap_or_default();
         let moment = moment
             .within(key.node.group as usize)
@@ -186,7 +186,7 @@ impl Look {
 
     /// Whether a layer names this part of a model, so that it has settings of its own.
     pub fn selects_part(&self, name: &Name) -> bool {
-        self.model_of_part.contains_key(&Node {
+        self.model_of_part.contains_key(&LookNode {
             group: Group::Object,
             name: Some(name.clone()),
         })
@@ -202,7 +202,7 @@ impl Look {
     }
 
     /// The nodes that the layers define. Parts of models are not among them.
-    pub fn defined(&self) -> impl Iterator<Item = &Node> {
+    pub fn defined(&self) -> impl Iterator<Item = &LookNode> {
         self.nodes
             .keys()
             .filter(|node| !self.model_of_part.contains_key(node))
@@ -215,10 +215,10 @@ impl Look {
     }
 
     /// The names of the things of one kind in the loaded models.
-    pub fn offered(&self, content: Content) -> BTreeSet<&Name> {
+    pub fn item_names(&self, content: ModelItemKind) -> BTreeSet<&Name> {
         self.model_items
             .iter()
-            .filter(|item| item.content == content)
+            .filter(|item| item.kind == content)
             .map(|item| &item.name)
             .collect()
     }
@@ -226,10 +226,10 @@ impl Look {
     /// Every name that the group's call can select.
     pub fn names(&self, group: Group) -> BTreeSet<&Name> {
         match group {
-            Group::Patch => self.offered(Content::Patch),
+            Group::Patch => self.item_names(ModelItemKind::Patch),
             Group::Object => self
                 .defined_names(group)
-                .chain(self.offered(Content::Part))
+                .chain(self.item_names(ModelItemKind::Part))
                 .collect(),
             _ => self.defined_names(group).collect(),
         }

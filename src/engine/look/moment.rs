@@ -48,12 +48,12 @@ impl Clock {
 
 /// Which of an object's copies in a row, ring or grid is meant.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Instance {
+pub struct CopyIndex {
     pub index: u32,
     pub copies: u32,
 }
 
-impl Instance {
+impl CopyIndex {
     /// An object that has no other copies.
     pub const ONLY: Self = Self {
         index: 0,
@@ -91,11 +91,11 @@ pub struct SignalContext {
     /// The number of script steps that each closure has taken in this frame.
     closure_steps: RefCell<BTreeMap<usize, u64>>,
     /// The feeds that were read.
-    pub asked: RefCell<BTreeSet<Name>>,
+    pub feeds_read: RefCell<BTreeSet<Name>>,
     /// A value that has just been clamped. Whoever reads the setting turns it into a warning.
     pub(super) out_of_range: Cell<Option<f64>>,
     /// The warnings that came up in this frame.
-    pub notices: RefCell<Vec<Diagnostic>>,
+    pub warnings: RefCell<Vec<Diagnostic>>,
 }
 
 impl SignalContext {
@@ -123,7 +123,7 @@ impl SignalContext {
     }
 
     /// Adds script `steps` to a closure's total for this frame, and returns that total.
-    pub fn spend(&self, closure: usize, steps: u64) -> u64 {
+    pub fn add_closure_steps(&self, closure: usize, steps: u64) -> u64 {
         let mut closure_steps = self.closure_steps.borrow_mut();
         let total = closure_steps.entry(closure).or_insert(0);
         *total += steps;
@@ -131,7 +131,7 @@ impl SignalContext {
     }
 
     /// Takes out the state for the next frame. `time` is the clock's time in this one.
-    pub fn memory(&self, time: f64) -> SignalMemory {
+    pub fn take_memory(&self, time: f64) -> SignalMemory {
         SignalMemory {
             time: Some(time),
             cells: self.cells.take().into(),
@@ -146,12 +146,12 @@ pub struct Moment<'a> {
     pub clock: Clock,
     /// The object's size on screen, relative to the opening view.
     pub size: f32,
-    pub instance: Instance,
+    pub instance: CopyIndex,
     /// Collects the errors of closures.
-    pub faults: &'a RefCell<Vec<Diagnostic>>,
+    pub errors: &'a RefCell<Vec<Diagnostic>>,
     /// The frame's context. Outside a frame there is none: feeds are then 0, and signals keep no
     /// state.
-    pub present: Option<&'a Rc<SignalContext>>,
+    pub context: Option<&'a Rc<SignalContext>>,
     /// A hash of the path to the setting, and to the term in it, that is being read.
     pub place: u64,
 }
@@ -162,10 +162,10 @@ impl<'a> Moment<'a> {
         Self {
             clock: Clock::at(time),
             size: 1.0,
-            instance: Instance::ONLY,
-            present: None,
+            instance: CopyIndex::ONLY,
+            context: None,
             place: 0,
-            faults,
+            errors: faults,
         }
     }
 
@@ -185,8 +185,8 @@ impl<'a> Moment<'a> {
 
     /// Gives the frame a warning, unless it has that one already.
     pub fn warn(self, warning: Diagnostic) {
-        let Some(context) = self.present else { return };
-        let mut notices = context.notices.borrow_mut();
+        let Some(context) = self.context else { return };
+        let mut notices = context.warnings.borrow_mut();
         if !notices.contains(&warning) {
             notices.push(warning);
         }
@@ -194,17 +194,17 @@ impl<'a> Moment<'a> {
 
     /// The value of a feed, or 0 if there is none. The frame records that the feed was read.
     pub fn feed(self, name: &Name) -> f64 {
-        let Some(context) = self.present else {
+        let Some(context) = self.context else {
             return 0.0;
         };
-        context.asked.borrow_mut().insert(name.clone());
+        context.feeds_read.borrow_mut().insert(name.clone());
         context.feeds.get(name).copied().unwrap_or(0.0)
     }
 
     /// How many messages the feed `name` has had since this term was first read, if they are
     /// counted.
     pub fn messages(self, name: &Name) -> Option<f64> {
-        let context = self.present?;
+        let context = self.context?;
         let total = context.feeds.get(&feeds::counter(name)).copied();
         let at_first_reading = if context.is_looking_back {
             0.0
@@ -220,7 +220,7 @@ impl<'a> Moment<'a> {
     /// Records and returns the `value` of a stateful signal. When looking back, returns the
     /// recorded value instead.
     pub fn record_or_recall(self, identity: u64, value: f64) -> f64 {
-        let Some(context) = self.present else {
+        let Some(context) = self.context else {
             return value;
         };
         if context.is_looking_back {
@@ -240,7 +240,7 @@ impl<'a> Moment<'a> {
     /// `next` gets the state from the previous frame, and the seconds since. A state that is not
     /// finite is not kept.
     pub fn remember(self, next: impl FnOnce(Option<[f64; 2]>, f64) -> [f64; 2]) -> [f64; 2] {
-        let Some(context) = self.present else {
+        let Some(context) = self.context else {
             return next(None, 0.0);
         };
         let before = context.previous.cells.get(&self.cell_key()).copied();
@@ -257,14 +257,14 @@ impl<'a> Moment<'a> {
     ///
     /// It is rate × time, plus an offset that absorbs each change of the rate, so that the result
     /// never jumps.
-    pub fn travelled(self, rate: f64) -> f64 {
+    pub fn integrate(self, rate: f64) -> f64 {
         self.integrate_from(None, rate)
     }
 
     /// Like [`Self::integrate`], for something that stood still until it was given a rate.
-    pub fn travelled_from_rest(self, rate: f64) -> f64 {
+    pub fn integrate_from_rest(self, rate: f64) -> f64 {
         let has_moved = self
-            .present
+            .context
             .is_some_and(|context| context.previous.cells.contains_key(&self.cell_key()));
         if rate == 0.0 && !has_moved {
             0.0
@@ -276,7 +276,7 @@ impl<'a> Moment<'a> {
     /// The state is the rate and the offset. `initial_state` stands in where there is none yet.
     fn integrate_from(self, initial_state: Option<[f64; 2]>, rate: f64) -> f64 {
         let rate = rate.clamp(-MAX_RATE, MAX_RATE);
-        let previous_time = self.present.and_then(|context| context.previous.time);
+        let previous_time = self.context.and_then(|context| context.previous.time);
         let [rate, offset] = self.remember(|before, _| {
             if let Some([old_rate, offset]) = before.or(initial_state)
                 && let Some(time) = previous_time

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Group, Key, Kind, Layer, Look, Name, Node, Scope, Value};
+use super::{Group, Look, LookNode, Name, ParamKind, Scope, SettingKey, SettingsLayer, Value};
 use crate::base::diagnostic::{Diagnostic, Span};
 
 /// A hint lists at most this many names.
@@ -10,7 +10,7 @@ const MAX_LISTED_NAMES: usize = 12;
 
 /// The kinds of thing in a model that settings can name.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Content {
+pub enum ModelItemKind {
     Part,
     Patch,
     Clip,
@@ -18,7 +18,7 @@ pub enum Content {
     Light,
 }
 
-impl Content {
+impl ModelItemKind {
     /// What messages call this kind of item.
     pub fn word(self) -> &'static str {
         match self {
@@ -34,7 +34,7 @@ impl Content {
 /// One named thing in a model.
 #[derive(Clone)]
 pub struct ModelItem {
-    pub content: Content,
+    pub kind: ModelItemKind,
     /// The name of the object whose model holds the item.
     pub owner: Name,
     pub name: Name,
@@ -42,16 +42,16 @@ pub struct ModelItem {
 
 /// Which of a model's clips, cameras or lights a setting asks for.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Pick {
+pub enum ItemSelector {
     All,
     Named(Name),
     /// An index from 0, which wraps around after the last item.
     Numbered(f64),
 }
 
-impl Pick {
+impl ItemSelector {
     /// The selected ones of `items`: all, one or none.
-    pub fn among<'a, T>(&self, items: &'a [T], name: impl Fn(&T) -> Option<&Name>) -> &'a [T] {
+    pub fn select<'a, T>(&self, items: &'a [T], name: impl Fn(&T) -> Option<&Name>) -> &'a [T] {
         let index = match self {
             Self::All => return items,
             Self::Named(wanted) => items.iter().position(|item| name(item) == Some(wanted)),
@@ -64,14 +64,14 @@ impl Pick {
 }
 
 /// The nodes that a layer's settings refer to by name, and where each reference is.
-fn references(layer: &Layer) -> Vec<(Node, Option<&Span>)> {
+fn references(layer: &SettingsLayer) -> Vec<(LookNode, Option<&Span>)> {
     let mut references = Vec::new();
     for (key, setting) in &layer.settings {
-        let (Kind::Name(group) | Kind::Names(group, _)) = key.param().kind else {
+        let (ParamKind::Name(group) | ParamKind::Names(group, _)) = key.param().kind else {
             continue;
         };
         for name in setting.value.alternatives().iter().flat_map(Value::texts) {
-            references.push((Node::named(group, name), setting.span.as_ref()));
+            references.push((LookNode::named(group, name), setting.span.as_ref()));
         }
     }
     references
@@ -79,7 +79,7 @@ fn references(layer: &Layer) -> Vec<(Node, Option<&Span>)> {
 
 /// An error for each use, in `layer`, of a name that nothing defines, and for each setting of a
 /// whole model that is given to a part.
-pub fn check_names(layer: &Layer, look: &Look) -> Vec<Diagnostic> {
+pub fn check_names(layer: &SettingsLayer, look: &Look) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     let selected = layer
         .named
@@ -122,12 +122,12 @@ fn unknown_name(what: &str, name: &str, known: &[&str], hint_if_none_known: Stri
 
 impl Look {
     /// The error if `node`, which is called `name`, does not exist.
-    fn node_error(&self, node: &Node, name: &str) -> Option<Diagnostic> {
+    fn node_error(&self, node: &LookNode, name: &str) -> Option<Diagnostic> {
         if let Some(model) = self.model_of_part.get(node) {
-            return self.model_item_error(Content::Part, model.name.as_ref(), Some(name));
+            return self.model_item_error(ModelItemKind::Part, model.name.as_ref(), Some(name));
         }
         if node.group == Group::Patch {
-            return self.model_item_error(Content::Patch, None, Some(name));
+            return self.model_item_error(ModelItemKind::Patch, None, Some(name));
         }
         if self.nodes.contains_key(node) {
             return None;
@@ -154,7 +154,7 @@ impl Look {
     }
 
     /// The error if `value` sets on a part what only a model has, or selects what no model holds.
-    fn value_error(&self, key: &Key, value: &Value) -> Option<Diagnostic> {
+    fn value_error(&self, key: &SettingKey, value: &Value) -> Option<Diagnostic> {
         if value.is_off() {
             return None;
         }
@@ -167,7 +167,7 @@ impl Look {
             );
             return Some(Diagnostic::error(message).hint(format!("set it on {model}")));
         }
-        let Kind::Pick { of: kind, .. } = key.param().kind else {
+        let ParamKind::Pick { of: kind, .. } = key.param().kind else {
             return None;
         };
         let object = match key.node.group {
@@ -181,7 +181,7 @@ impl Look {
     /// model will do, and with no `name`, any item.
     fn model_item_error(
         &self,
-        kind: Content,
+        kind: ModelItemKind,
         object: Option<&Name>,
         name: Option<&str>,
     ) -> Option<Diagnostic> {
@@ -189,14 +189,14 @@ impl Look {
         let items = self
             .model_items
             .iter()
-            .filter(|item| item.content == kind && is_searched(&item.owner));
+            .filter(|item| item.kind == kind && is_searched(&item.owner));
         let known: Vec<&str> = items.map(|item| &*item.name).collect();
         let is_found = match name {
             Some(name) => known.contains(&name),
-            None => !known.is_empty() || kind == Content::Clip,
+            None => !known.is_empty() || kind == ModelItemKind::Clip,
         };
         // A removed model is not loaded, so it might hold anything.
-        let is_removed_model = |node: &Node| {
+        let is_removed_model = |node: &LookNode| {
             node.group == Group::Object
                 && node.name.as_ref().is_some_and(is_searched)
                 && !self.setting(&node.key("model")).value.is_off()
@@ -221,8 +221,12 @@ impl Look {
 
 /// A warning for each name that `layer` defines and none of `layers` uses, unless it is
 /// `also_used`.
-pub fn unused_names(layer: &Layer, layers: &[&Layer], also_used: &[Node]) -> Vec<Diagnostic> {
-    let mut used: BTreeSet<Node> = also_used.iter().cloned().collect();
+pub fn unused_names(
+    layer: &SettingsLayer,
+    layers: &[&SettingsLayer],
+    also_used: &[LookNode],
+) -> Vec<Diagnostic> {
+    let mut used: BTreeSet<LookNode> = also_used.iter().cloned().collect();
     for layer in layers {
         used.extend(references(layer).into_iter().map(|(node, _)| node));
     }

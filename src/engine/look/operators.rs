@@ -8,7 +8,7 @@ use super::Moment;
 use crate::base::random;
 
 /// A rise by this much from one frame to the next is a trigger.
-pub const JUMP: f64 = 0.1;
+pub const TRIGGER_RISE: f64 = 0.1;
 
 /// A function or an arithmetic symbol that can be a node in a [`Signal`](super::Signal).
 pub struct Operator {
@@ -145,7 +145,7 @@ pub static OPERATORS: &[Operator] = &[
         "travel",
         &["rate"],
         "Grows by so much a second. Unlike `time * rate`, it never jumps when the rate changes.",
-        |[rate, ..], moment| moment.travelled(rate),
+        |[rate, ..], moment| moment.integrate(rate),
     ),
     stateful(
         "smooth",
@@ -258,7 +258,7 @@ fn count_rises([x, ..]: [f64; 3], moment: Moment) -> f64 {
         let Some([count, last]) = before else {
             return [0.0, x];
         };
-        let is_rising = x - last > JUMP;
+        let is_rising = x - last > TRIGGER_RISE;
         let was_rising = count.fract() > 0.0;
         let count = match (is_rising, was_rising) {
             (true, true) => count,
@@ -277,14 +277,14 @@ impl Operator {
     }
 
     /// Whether the operator filters or accumulates its input over frames. A wave does not count.
-    pub fn remembers(&self) -> bool {
+    pub fn is_stateful(&self) -> bool {
         matches!(self.rule, OperatorRule::Stateful(_))
     }
 
     pub(super) fn apply(&self, values: [f64; 3], moment: Moment) -> f64 {
         match self.rule {
             OperatorRule::Math(rule) => rule(values),
-            OperatorRule::Wave(rule) => rule(moment.travelled(values[0]), values[1]),
+            OperatorRule::Wave(rule) => rule(moment.integrate(values[0]), values[1]),
             // The name keeps this state apart from that of a wave that was in this place before.
             OperatorRule::Stateful(rule) => rule(values, moment.within_name(self.name)),
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::profiles::MAX_ENTRIES;
 use super::value::comma_separated;
-use super::{Color, Content, Group, Moment, Name, Number, Ramp, Value};
+use super::{Color, Group, ModelItemKind, Moment, Name, Number, Ramp, Value};
 use crate::base::diagnostic::{Diagnostic, Result};
 
 /// The parameters that say what exists, and not how it looks. They are read once, when the look is
@@ -26,14 +26,14 @@ pub(super) const ANY: f64 = 1e15;
 pub struct Param {
     pub name: &'static str,
     pub help: &'static str,
-    pub kind: Kind,
+    pub kind: ParamKind,
 }
 
 /// The declaration of a numeric parameter, which has one or more components.
 #[derive(Clone, Copy)]
 pub struct Numbers {
     /// The name of each component.
-    pub parts: &'static [&'static str],
+    pub components: &'static [&'static str],
     /// The default of each component. Empty if the setting starts as `false`.
     pub default: &'static [f64],
     pub low: f64,
@@ -48,7 +48,7 @@ pub struct Numbers {
 
 /// The type of a parameter: which values it takes, and its default.
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub enum ParamKind {
     Numbers(Numbers),
     /// A colour, with this CSS colour as the default.
     Color(&'static str),
@@ -65,7 +65,7 @@ pub enum Kind {
     /// The name or number of something in a model, `true` for all, or `false`. The default is
     /// number 0 or `false`.
     Pick {
-        of: Content,
+        of: ModelItemKind,
         starts_on: bool,
     },
     /// A file name, or `false`.
@@ -89,7 +89,7 @@ pub enum Kind {
     Places,
 }
 
-impl Kind {
+impl ParamKind {
     /// This kind of numbers, with the arguments of a typical call for the help.
     pub(super) const fn example(self, example: &'static str) -> Self {
         match self {
@@ -120,7 +120,7 @@ impl Numbers {
 
     /// The components and the unit, in words.
     fn describe_without_range(&self) -> String {
-        let components = match self.parts {
+        let components = match self.components {
             [_] => "a number".into(),
             several => several.join(", "),
         };
@@ -164,7 +164,7 @@ impl Numbers {
             .iter()
             .find(|(param, _)| *param == name)
             .map_or(0, |(_, count)| *count);
-        for (part, number) in self.parts.iter().zip(&given).take(constant_count) {
+        for (part, number) in self.components.iter().zip(&given).take(constant_count) {
             if number.as_constant().is_none() {
                 let error = Diagnostic::error(format!(
                     "`{name}` reads its {part} when the look is made, so that must be a plain number"
@@ -172,10 +172,10 @@ impl Numbers {
                 return Err(error.hint("a cue can change it"));
             }
         }
-        if given.len() != self.parts.len() {
+        if given.len() != self.components.len() {
             return Err(Diagnostic::error(format!(
                 "`{name}` takes ({}), not {} numbers",
-                self.parts.join(", "),
+                self.components.join(", "),
                 given.len()
             )));
         }
@@ -215,7 +215,7 @@ pub(super) fn clamp_and_report(
 ) -> Option<f64> {
     let value = value?;
     if !(low..=high).contains(&value)
-        && let Some(context) = moment.present
+        && let Some(context) = moment.context
     {
         context.out_of_range.set(Some(value));
     }
@@ -239,10 +239,14 @@ impl Param {
     /// components.
     pub fn takes_one(&self) -> bool {
         match self.kind {
-            Kind::Numbers(numbers) => numbers.parts.len() == 1 || !numbers.alone_sets.is_empty(),
-            Kind::Names(..) | Kind::Profile { .. } | Kind::Ramp | Kind::Offsets | Kind::Places => {
-                false
+            ParamKind::Numbers(numbers) => {
+                numbers.components.len() == 1 || !numbers.alone_sets.is_empty()
             }
+            ParamKind::Names(..)
+            | ParamKind::Profile { .. }
+            | ParamKind::Ramp
+            | ParamKind::Offsets
+            | ParamKind::Places => false,
             _ => true,
         }
     }
@@ -268,23 +272,23 @@ impl Param {
 
     pub fn default_value(&self) -> Value {
         match self.kind {
-            Kind::Numbers(Numbers { default: [], .. })
-            | Kind::ChoiceOrOff(_)
-            | Kind::Name(_)
-            | Kind::ColorOrOff
-            | Kind::Pick {
+            ParamKind::Numbers(Numbers { default: [], .. })
+            | ParamKind::ChoiceOrOff(_)
+            | ParamKind::Name(_)
+            | ParamKind::ColorOrOff
+            | ParamKind::Pick {
                 starts_on: false, ..
             }
-            | Kind::Names(..)
-            | Kind::Picture(_)
-            | Kind::Profile { .. }
-            | Kind::Ramp
-            | Kind::Offsets
-            | Kind::Places
-            | Kind::Text
-            | Kind::File => Value::OFF,
-            Kind::Pick { .. } => Value::Numbers(vec![Number::constant(0.0)]),
-            Kind::Numbers(numbers) => Value::Numbers(
+            | ParamKind::Names(..)
+            | ParamKind::Picture(_)
+            | ParamKind::Profile { .. }
+            | ParamKind::Ramp
+            | ParamKind::Offsets
+            | ParamKind::Places
+            | ParamKind::Text
+            | ParamKind::File => Value::OFF,
+            ParamKind::Pick { .. } => Value::Numbers(vec![Number::constant(0.0)]),
+            ParamKind::Numbers(numbers) => Value::Numbers(
                 numbers
                     .default
                     .iter()
@@ -292,11 +296,11 @@ impl Param {
                     .map(Number::constant)
                     .collect(),
             ),
-            Kind::Color(css) => {
+            ParamKind::Color(css) => {
                 Value::Color(Color::parse(css).expect("the table's colours are valid"))
             }
-            Kind::Flag(flag) => Value::Flag(flag),
-            Kind::Choice(words) => Value::Text(words[0].into()),
+            ParamKind::Flag(flag) => Value::Flag(flag),
+            ParamKind::Choice(words) => Value::Text(words[0].into()),
         }
     }
 
@@ -304,7 +308,7 @@ impl Param {
     /// range.
     pub fn takes(&self) -> String {
         match self.kind {
-            Kind::Numbers(numbers) if numbers.is_unbounded() => {
+            ParamKind::Numbers(numbers) if numbers.is_unbounded() => {
                 let values = self.or_false(numbers.describe_without_range());
                 format!("{values}, for example `{}({})`", self.name, numbers.example)
             }
@@ -316,28 +320,36 @@ impl Param {
     fn describe_with_range(&self) -> String {
         let quoted = |words: &[&str]| comma_separated(words, |word| format!("{word:?}"));
         let values = match self.kind {
-            Kind::Numbers(numbers @ Numbers { parts: [_], .. }) => numbers.range(),
-            Kind::Numbers(numbers) => format!("{}: {}", numbers.parts.join(", "), numbers.range()),
-            Kind::Color(_) | Kind::ColorOrOff => "a CSS colour".into(),
-            Kind::Pick { of, .. } => {
+            ParamKind::Numbers(
+                numbers @ Numbers {
+                    components: [_], ..
+                },
+            ) => numbers.range(),
+            ParamKind::Numbers(numbers) => {
+                format!("{}: {}", numbers.components.join(", "), numbers.range())
+            }
+            ParamKind::Color(_) | ParamKind::ColorOrOff => "a CSS colour".into(),
+            ParamKind::Pick { of, .. } => {
                 return format!("a {}'s name or number, true or false", of.word());
             }
-            Kind::Flag(_) => return "true or false".into(),
-            Kind::Choice(words) | Kind::ChoiceOrOff(words) => quoted(words),
-            Kind::Name(group) => format!("the name of a {}", group.call()),
-            Kind::File => "a file name".into(),
-            Kind::Text => "a text".into(),
-            Kind::Names(group, most) => format!("the names of up to {most} of {}()", group.call()),
-            Kind::Picture(words) => format!("{}, a picture's file name", quoted(words)),
-            Kind::Profile { low, high } => {
+            ParamKind::Flag(_) => return "true or false".into(),
+            ParamKind::Choice(words) | ParamKind::ChoiceOrOff(words) => quoted(words),
+            ParamKind::Name(group) => format!("the name of a {}", group.call()),
+            ParamKind::File => "a file name".into(),
+            ParamKind::Text => "a text".into(),
+            ParamKind::Names(group, most) => {
+                format!("the names of up to {most} of {}()", group.call())
+            }
+            ParamKind::Picture(words) => format!("{}, a picture's file name", quoted(words)),
+            ParamKind::Profile { low, high } => {
                 format!("numbers from {low} to {high}, or a closure of 0 to 1")
             }
-            Kind::Ramp => "CSS colours, or a closure of 0 to 1".into(),
-            Kind::Offsets => {
+            ParamKind::Ramp => "CSS colours, or a closure of 0 to 1".into(),
+            ParamKind::Offsets => {
                 "lists of [along, offset] or [along, offset, pressure], or closures of 0 to 1"
                     .into()
             }
-            Kind::Places => "a list of [x, y, z]".into(),
+            ParamKind::Places => "a list of [x, y, z]".into(),
         };
         self.or_false(values)
     }
@@ -374,35 +386,41 @@ impl Param {
             (_, Value::Steps(values, position)) => {
                 Ok(Value::Steps(self.accept_steps(&values)?, position))
             }
-            (Kind::Flag(_) | Kind::Pick { .. }, flag @ Value::Flag(_)) => Ok(flag),
-            (Kind::Pick { .. }, Value::Numbers(given)) if given.len() == 1 => {
+            (ParamKind::Flag(_) | ParamKind::Pick { .. }, flag @ Value::Flag(_)) => Ok(flag),
+            (ParamKind::Pick { .. }, Value::Numbers(given)) if given.len() == 1 => {
                 Ok(Value::Numbers(given))
             }
             (_, off) if off.is_off() && self.default_value().is_off() => Ok(off),
-            (Kind::Numbers(numbers), Value::Numbers(given)) => numbers.accept(self.name, given),
-            (Kind::Color(_) | Kind::ColorOrOff, Value::Text(css)) => {
+            (ParamKind::Numbers(numbers), Value::Numbers(given)) => {
+                numbers.accept(self.name, given)
+            }
+            (ParamKind::Color(_) | ParamKind::ColorOrOff, Value::Text(css)) => {
                 Color::parse(&css).map(Value::Color)
             }
-            (Kind::Color(_) | Kind::ColorOrOff, Value::Numbers(given)) => match &given[..] {
-                [Number::Closure(closure)] => Ok(Value::ColorClosure(closure.clone())),
-                _ => Err(self.mismatch(&Value::Numbers(given))),
-            },
-            (Kind::Choice(words) | Kind::ChoiceOrOff(words), Value::Text(word))
+            (ParamKind::Color(_) | ParamKind::ColorOrOff, Value::Numbers(given)) => {
+                match &given[..] {
+                    [Number::Closure(closure)] => Ok(Value::ColorClosure(closure.clone())),
+                    _ => Err(self.mismatch(&Value::Numbers(given))),
+                }
+            }
+            (ParamKind::Choice(words) | ParamKind::ChoiceOrOff(words), Value::Text(word))
                 if !words.contains(&&*word) =>
             {
                 Err(self.unknown_word(&word, words))
             }
             (
-                Kind::Choice(_)
-                | Kind::ChoiceOrOff(_)
-                | Kind::Name(_)
-                | Kind::Pick { .. }
-                | Kind::Text,
+                ParamKind::Choice(_)
+                | ParamKind::ChoiceOrOff(_)
+                | ParamKind::Name(_)
+                | ParamKind::Pick { .. }
+                | ParamKind::Text,
                 text @ Value::Text(_),
             ) => Ok(text),
-            (Kind::File, Value::Text(path)) => Ok(Value::File(PathBuf::from(&*path))),
-            (Kind::Names(_, most), names) if (1..=most).contains(&names.texts().len()) => Ok(names),
-            (Kind::Picture(words), Value::Text(word)) => {
+            (ParamKind::File, Value::Text(path)) => Ok(Value::File(PathBuf::from(&*path))),
+            (ParamKind::Names(_, most), names) if (1..=most).contains(&names.texts().len()) => {
+                Ok(names)
+            }
+            (ParamKind::Picture(words), Value::Text(word)) => {
                 let path = PathBuf::from(&*word);
                 if words.contains(&&*word) {
                     Ok(Value::Text(word))
@@ -412,7 +430,7 @@ impl Param {
                     Err(self.unknown_word(&word, words))
                 }
             }
-            (Kind::Profile { low, high }, Value::Numbers(given))
+            (ParamKind::Profile { low, high }, Value::Numbers(given))
                 if (1..=MAX_ENTRIES).contains(&given.len()) =>
             {
                 match constant_out_of_range(&given, low, high) {
@@ -422,15 +440,15 @@ impl Param {
                     None => Ok(Value::Numbers(given)),
                 }
             }
-            (Kind::Ramp, css) if (1..=MAX_ENTRIES).contains(&css.texts().len()) => {
+            (ParamKind::Ramp, css) if (1..=MAX_ENTRIES).contains(&css.texts().len()) => {
                 let colors = css.texts().iter().map(|css| Color::parse(css));
                 Ok(Value::Ramp(Ramp(colors.collect::<Result<_>>()?)))
             }
-            (Kind::Offsets, Value::Lists(lists)) => {
+            (ParamKind::Offsets, Value::Lists(lists)) => {
                 lists.check_offsets()?;
                 Ok(Value::Lists(lists))
             }
-            (Kind::Places, Value::Lists(lists)) => {
+            (ParamKind::Places, Value::Lists(lists)) => {
                 lists.check_positions()?;
                 Ok(Value::Lists(lists))
             }
@@ -446,7 +464,7 @@ mod tests {
     #[test]
     fn every_unbounded_parameter_has_an_example_and_no_other_does() {
         for param in Group::ALL.into_iter().flat_map(Group::params) {
-            if let Kind::Numbers(numbers) = param.kind {
+            if let ParamKind::Numbers(numbers) = param.kind {
                 assert_eq!(
                     numbers.is_unbounded(),
                     !numbers.example.is_empty(),

@@ -17,7 +17,7 @@ pub const MAX_POINTS: usize = 1000;
 /// An offset list may reach this many repeats before and past its own.
 const MAX_OVERHANG: f64 = 2.0;
 /// The farthest that an offset list may reach to the side, in points.
-pub const LARGEST_OFFSET: f64 = 1000.0;
+pub const MAX_OFFSET: f64 = 1000.0;
 const MAX_PRESSURE: f64 = 10.0;
 
 /// The entries on each side of `input`, which runs from 0 to 1, and the fraction of the way between
@@ -59,9 +59,9 @@ impl Ramp {
 
 /// Lists of points. A point without numbers is a break.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Lists(pub Arc<[Vec<Vec<f64>>]>);
+pub struct PointLists(pub Arc<[Vec<Vec<f64>>]>);
 
-impl Lists {
+impl PointLists {
     /// The runs of points between the breaks, in all the lists.
     pub fn runs(&self) -> impl Iterator<Item = &[Vec<f64>]> {
         self.0
@@ -110,8 +110,8 @@ impl Lists {
             [along, ..] if !(-MAX_OVERHANG..=1.0 + MAX_OVERHANG).contains(&along) => Some(format!(
                 "`along` counts repeats: one runs from 0 to 1, and a list may overhang it by {MAX_OVERHANG}"
             )),
-            [_, offset, ..] if !(0.0..=LARGEST_OFFSET).contains(&offset.abs()) => {
-                Some(format!("an offset is at most ±{LARGEST_OFFSET} points"))
+            [_, offset, ..] if !(0.0..=MAX_OFFSET).contains(&offset.abs()) => {
+                Some(format!("an offset is at most ±{MAX_OFFSET} points"))
             }
             [_, _, pressure] if !(0.0..=MAX_PRESSURE).contains(&pressure) => {
                 Some(format!("pressure runs from 0 to {MAX_PRESSURE}"))
@@ -127,7 +127,7 @@ impl Lists {
     }
 }
 
-impl fmt::Display for Lists {
+impl fmt::Display for PointLists {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let lists: Vec<String> = self.0.iter().map(|list| format!("{list:?}")).collect();
         write!(out, "{}", lists.join(", "))

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Group, Key, Layer, Look, Node, Scope, Setting};
+use super::{Group, Look, LookNode, Scope, Setting, SettingKey, SettingsLayer};
 use crate::base::diagnostic::{Diagnostic, Result};
 
 /// The longest chain of brushes that are `like` each other.
@@ -20,14 +20,14 @@ struct LayeredSetting<'a> {
 
 /// One link in a chain of brushes that are `like` each other.
 struct Ancestor {
-    node: Node,
+    node: LookNode,
     /// The index of the layer whose `like` made this node an ancestor.
     linked_in_layer: usize,
 }
 
 /// Resolves `layers`, which run from the built-in style up to the console.
-pub fn resolve(layers: &[&Layer]) -> Result<Look> {
-    let mut defined = BTreeSet::from(Group::ALL.map(Node::defaults));
+pub fn resolve(layers: &[&SettingsLayer]) -> Result<Look> {
+    let mut defined = BTreeSet::from(Group::ALL.map(LookNode::defaults));
     for layer in layers {
         defined.extend(layer.defined().cloned());
     }
@@ -56,9 +56,13 @@ pub fn resolve(layers: &[&Layer]) -> Result<Look> {
 }
 
 /// The winning setting for each parameter of `node`. If the node is a part, `model` is its model.
-fn resolve_node(layers: &[&Layer], node: &Node, model: Option<&Node>) -> Result<Vec<Setting>> {
+fn resolve_node(
+    layers: &[&SettingsLayer],
+    node: &LookNode,
+    model: Option<&LookNode>,
+) -> Result<Vec<Setting>> {
     let lineage = lineage(layers, node)?;
-    let winner = |key: Key| {
+    let winner = |key: SettingKey| {
         let own = own_or_inherited(layers, &lineage, key.index);
         let Some(model) = model else {
             return with_defaults(layers, &key, own);
@@ -83,7 +87,7 @@ fn resolve_node(layers: &[&Layer], node: &Node, model: Option<&Node>) -> Result<
         }
     }
 
-    let resolved = |(key, winner): (Key, Option<LayeredSetting>)| match winner {
+    let resolved = |(key, winner): (SettingKey, Option<LayeredSetting>)| match winner {
         Some(LayeredSetting { setting, .. }) => Setting {
             value: setting.value.frozen(),
             span: setting.span.clone(),
@@ -97,7 +101,7 @@ fn resolve_node(layers: &[&Layer], node: &Node, model: Option<&Node>) -> Result<
 }
 
 /// The setting for exactly this key in the highest layer that has one.
-fn topmost<'a>(layers: &[&'a Layer], key: &Key) -> Option<LayeredSetting<'a>> {
+fn topmost<'a>(layers: &[&'a SettingsLayer], key: &SettingKey) -> Option<LayeredSetting<'a>> {
     for (index, layer) in layers.iter().enumerate().rev() {
         if let Some(setting) = layer.settings.get(key) {
             return Some(LayeredSetting {
@@ -122,16 +126,16 @@ fn higher<'a>(
 
 /// The winner between a node's `specific` setting and the one on its group's defaults.
 fn with_defaults<'a>(
-    layers: &[&'a Layer],
-    key: &Key,
+    layers: &[&'a SettingsLayer],
+    key: &SettingKey,
     specific: Option<LayeredSetting<'a>>,
 ) -> Option<LayeredSetting<'a>> {
-    let defaults_key = Node::defaults(key.node.group).key_at(key.index);
+    let defaults_key = LookNode::defaults(key.node.group).key_at(key.index);
     higher(topmost(layers, &defaults_key), specific)
 }
 
 /// A node, followed by the brushes that it is `like`, from its parent on.
-fn lineage(layers: &[&Layer], node: &Node) -> Result<Vec<Ancestor>> {
+fn lineage(layers: &[&SettingsLayer], node: &LookNode) -> Result<Vec<Ancestor>> {
     let mut lineage = vec![Ancestor {
         node: node.clone(),
         linked_in_layer: BUILT_IN_LAYER,
@@ -145,7 +149,7 @@ fn lineage(layers: &[&Layer], node: &Node) -> Result<Vec<Ancestor>> {
     while let Some(link) = next_link
         && let Some(name) = link.setting.value.text()
     {
-        let parent = Node::named(Group::Brush, name);
+        let parent = LookNode::named(Group::Brush, name);
         next_link = topmost(layers, &parent.key("like"));
 
         // `brush().like("ink")` applies to "ink" and its ancestors too, and that is not a cycle.
@@ -168,10 +172,10 @@ fn lineage(layers: &[&Layer], node: &Node) -> Result<Vec<Ancestor>> {
 }
 
 /// Whether `brush` is `descendant`, or a brush that `descendant` is `like`.
-fn is_ancestor(layers: &[&Layer], brush: &Node, descendant: &Node) -> bool {
-    let parent = |node: &Node| {
+fn is_ancestor(layers: &[&SettingsLayer], brush: &LookNode, descendant: &LookNode) -> bool {
+    let parent = |node: &LookNode| {
         let link = topmost(layers, &node.key("like"))?;
-        Some(Node::named(Group::Brush, link.setting.value.text()?))
+        Some(LookNode::named(Group::Brush, link.setting.value.text()?))
     };
     std::iter::successors(Some(descendant.clone()), parent)
         .take(MAX_ANCESTORS)
@@ -184,7 +188,7 @@ fn is_ancestor(layers: &[&Layer], brush: &Node, descendant: &Node) -> bool {
 /// A preset's own setting gives way once a user has made the preset like another brush: presets set
 /// nearly everything, so nothing would change otherwise.
 fn own_or_inherited<'a>(
-    layers: &[&'a Layer],
+    layers: &[&'a SettingsLayer],
     lineage: &[Ancestor],
     index: usize,
 ) -> Option<LayeredSetting<'a>> {

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::operators::OperatorRule;
-use super::{Keys, Moment, Name, Operator};
+use super::{KeyframedNumber, Moment, Name, Operator};
 use crate::base::random;
 
 /// The most terms in one signal. `s = s + s` in a loop doubles them each time.
@@ -15,31 +15,35 @@ const MAX_TERMS: usize = 1000;
 pub const MAX_STEPS: usize = 256;
 
 /// A built-in signal that scripts use by its name, such as `time`.
-pub struct Variable {
+pub struct BuiltInSignal {
     pub name: &'static str,
     pub help: &'static str,
     /// Evaluates the signal. With `None`, the signal is the feed of the same name.
     read: Option<fn(Moment) -> f64>,
 }
 
-const fn variable(name: &'static str, help: &'static str, read: fn(Moment) -> f64) -> Variable {
-    Variable {
+const fn variable(
+    name: &'static str,
+    help: &'static str,
+    read: fn(Moment) -> f64,
+) -> BuiltInSignal {
+    BuiltInSignal {
         name,
         help,
         read: Some(read),
     }
 }
 
-const fn sound_feed(name: &'static str, help: &'static str) -> Variable {
-    Variable {
+const fn sound_feed(name: &'static str, help: &'static str) -> BuiltInSignal {
+    BuiltInSignal {
         name,
         help,
         read: None,
     }
 }
 
-static BEAT: Variable = variable("beat", "Beats since the start.", |moment| moment.clock.beat);
-pub static VARIABLES: &[&Variable] = &[
+static BEAT: BuiltInSignal = variable("beat", "Beats since the start.", |moment| moment.clock.beat);
+pub static VARIABLES: &[&BuiltInSignal] = &[
     &variable("time", "Seconds since the start.", |moment| {
         moment.clock.time
     }),
@@ -73,7 +77,7 @@ pub enum Signal {
     Named(&'static str, fn(Moment) -> f64),
     /// A value from sound, MIDI or OSC.
     Feed(Name),
-    Keyed(Arc<Keys>),
+    Keyed(Arc<KeyframedNumber>),
     /// An operator with its arguments. `terms` is the size of the tree.
     Applied {
         operator: &'static Operator,
@@ -90,7 +94,7 @@ pub enum Signal {
     },
 }
 
-impl Variable {
+impl BuiltInSignal {
     pub fn signal(&self) -> Signal {
         match self.read {
             Some(read) => Signal::Named(self.name, read),

@@ -6,7 +6,8 @@ use glam::{DVec3, Vec2};
 
 use super::param::clamp_and_report;
 use super::{
-    Color, Group, Kind, Lists, Moment, Name, Number, Param, Pick, Profile, Ramp, Setting, Value,
+    Color, Group, ItemSelector, Moment, Name, Number, Param, ParamKind, PointLists, Profile, Ramp,
+    Setting, Value,
 };
 use crate::base::diagnostic::{Diagnostic, Result};
 
@@ -20,14 +21,14 @@ pub trait Style {
 pub trait FromValue: Sized {
     /// Evaluates `value`. The result is `None` if the setting is off, or its closure has never
     /// worked.
-    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self>;
+    fn from_value(value: &Value, kind: &ParamKind, moment: Moment) -> Option<Self>;
 
     /// Evaluates a setting, with the parameter's default as the fallback. Warns if the value had to
     /// be clamped.
     fn read(setting: &Setting, param: &Param, moment: Moment) -> Self {
         let read = |value: &Value| Self::from_value(value, &param.kind, moment);
         let value = read(setting.value.step(moment)).or_else(|| read(&param.default_value()));
-        if let Some(context) = moment.present
+        if let Some(context) = moment.context
             && let Some(out_of_range) = context.out_of_range.take()
         {
             moment.warn(
@@ -41,14 +42,14 @@ pub trait FromValue: Sized {
 }
 
 impl<T: FromValue> FromValue for Option<T> {
-    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
+    fn from_value(value: &Value, kind: &ParamKind, moment: Moment) -> Option<Self> {
         Some(T::from_value(value, kind, moment))
     }
 }
 
 impl<const N: usize> FromValue for [f64; N] {
-    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
-        let Kind::Numbers(numbers) = kind else {
+    fn from_value(value: &Value, kind: &ParamKind, moment: Moment) -> Option<Self> {
+        let ParamKind::Numbers(numbers) = kind else {
             return None;
         };
         let mut components = [0.0; N];
@@ -60,19 +61,19 @@ impl<const N: usize> FromValue for [f64; N] {
 }
 
 impl FromValue for f64 {
-    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
+    fn from_value(value: &Value, kind: &ParamKind, moment: Moment) -> Option<Self> {
         <[f64; 1]>::from_value(value, kind, moment).map(|[number]| number)
     }
 }
 
 impl FromValue for DVec3 {
-    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
+    fn from_value(value: &Value, kind: &ParamKind, moment: Moment) -> Option<Self> {
         <[f64; 3]>::from_value(value, kind, moment).map(Self::from)
     }
 }
 
-impl FromValue for Pick {
-    fn from_value(value: &Value, _: &Kind, moment: Moment) -> Option<Self> {
+impl FromValue for ItemSelector {
+    fn from_value(value: &Value, _: &ParamKind, moment: Moment) -> Option<Self> {
         match value {
             Value::Flag(true) => Some(Self::All),
             Value::Text(name) => Some(Self::Named(name.clone())),
@@ -83,21 +84,21 @@ impl FromValue for Pick {
 }
 
 impl FromValue for f32 {
-    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
+    fn from_value(value: &Value, kind: &ParamKind, moment: Moment) -> Option<Self> {
         f64::from_value(value, kind, moment).map(|number| number as f32)
     }
 }
 
 /// An azimuth and an elevation in degrees. They are wrapped before they lose precision.
 impl FromValue for Vec2 {
-    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
+    fn from_value(value: &Value, kind: &ParamKind, moment: Moment) -> Option<Self> {
         <[f64; 2]>::from_value(value, kind, moment)
             .map(|angles| angles.map(|angle| (angle % 360.0) as f32).into())
     }
 }
 
 impl FromValue for Color {
-    fn from_value(value: &Value, _: &Kind, moment: Moment) -> Option<Self> {
+    fn from_value(value: &Value, _: &ParamKind, moment: Moment) -> Option<Self> {
         match value {
             Value::Color(color) => Some(*color),
             Value::ColorClosure(closure) => closure.color(moment),
@@ -107,19 +108,19 @@ impl FromValue for Color {
 }
 
 impl FromValue for bool {
-    fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
+    fn from_value(value: &Value, _: &ParamKind, _: Moment) -> Option<Self> {
         Some(!value.is_off())
     }
 }
 
 impl FromValue for Name {
-    fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
+    fn from_value(value: &Value, _: &ParamKind, _: Moment) -> Option<Self> {
         value.text().cloned()
     }
 }
 
 impl FromValue for PathBuf {
-    fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
+    fn from_value(value: &Value, _: &ParamKind, _: Moment) -> Option<Self> {
         if let Value::File(path) = value {
             Some(path.clone())
         } else {
@@ -129,14 +130,14 @@ impl FromValue for PathBuf {
 }
 
 impl FromValue for Vec<Name> {
-    fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
+    fn from_value(value: &Value, _: &ParamKind, _: Moment) -> Option<Self> {
         Some(value.texts().to_vec())
     }
 }
 
 impl FromValue for Profile {
-    fn from_value(value: &Value, kind: &Kind, moment: Moment) -> Option<Self> {
-        let (Value::Numbers(numbers), &Kind::Profile { low, high }) = (value, kind) else {
+    fn from_value(value: &Value, kind: &ParamKind, moment: Moment) -> Option<Self> {
+        let (Value::Numbers(numbers), &ParamKind::Profile { low, high }) = (value, kind) else {
             return None;
         };
         let entry = |(index, number): (usize, &Number)| {
@@ -148,7 +149,7 @@ impl FromValue for Profile {
 }
 
 impl FromValue for Ramp {
-    fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
+    fn from_value(value: &Value, _: &ParamKind, _: Moment) -> Option<Self> {
         if let Value::Ramp(ramp) = value {
             Some(ramp.clone())
         } else {
@@ -157,8 +158,8 @@ impl FromValue for Ramp {
     }
 }
 
-impl FromValue for Lists {
-    fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
+impl FromValue for PointLists {
+    fn from_value(value: &Value, _: &ParamKind, _: Moment) -> Option<Self> {
         if let Value::Lists(lists) = value {
             Some(lists.clone())
         } else {
@@ -169,13 +170,13 @@ impl FromValue for Lists {
 
 /// The texture of a brush.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Texture {
+pub enum BrushTexture {
     BuiltIn(Name),
     File(PathBuf),
 }
 
-impl FromValue for Texture {
-    fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
+impl FromValue for BrushTexture {
+    fn from_value(value: &Value, _: &ParamKind, _: Moment) -> Option<Self> {
         match value {
             Value::Text(name) => Some(Self::BuiltIn(name.clone())),
             Value::File(path) => Some(Self::File(path.clone())),
@@ -219,7 +220,7 @@ macro_rules! choices {
         }
 
         impl FromValue for $name {
-            fn from_value(value: &Value, _: &Kind, _: Moment) -> Option<Self> {
+            fn from_value(value: &Value, _: &ParamKind, _: Moment) -> Option<Self> {
                 Self::parse(value.text()?).ok()
             }
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::Vec4;
 
-use super::{Lists, Moment, Name, Ramp, Signal, signal};
+use super::{Moment, Name, PointLists, Ramp, Signal, signal};
 use crate::base::diagnostic::Diagnostic;
 
 /// A colour in sRGB with straight (not premultiplied) alpha. Each component is from 0 to 1.
@@ -97,7 +97,7 @@ pub enum Value {
     ColorClosure(Arc<dyn Closure>),
     Texts(Vec<Name>),
     Ramp(Ramp),
-    Lists(Lists),
+    Lists(PointLists),
     /// Values that take turns, chosen by the whole part of a signal. There is at least one.
     Steps(Arc<[Value]>, Signal),
 }

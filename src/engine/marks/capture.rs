@@ -4,7 +4,7 @@
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
 use crate::engine::camera::Eye;
-use crate::engine::mesh::{Face, Mesh, Site};
+use crate::engine::mesh::{Face, Mesh, MeshPrimitive};
 use crate::engine::scene::PosedMesh;
 use crate::engine::scene::sketches::{IntendedView, SketchPoint};
 
@@ -18,7 +18,7 @@ const SMOOTHING_PASSES: usize = 48;
 const MAX_DEPTH_JUMP: f32 = 9.0;
 
 /// A sample of the pointer: its position in the picture, in points, and the pressure in `z`.
-pub type Touch = Vec3;
+pub type PointerSample = Vec3;
 
 /// Where a ray from the eye first meets an object.
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ fn cast_ray(posed: &PosedMesh, eye: &Eye, screen: Vec2) -> Option<PickHit> {
     let [origin, direction] = eye.ray_through(screen);
     let origin = mesh_from_scene.transform_point3(origin);
     let direction = mesh_from_scene.transform_vector3(direction);
-    let (face, depth) = posed.mesh.first_hit(origin, direction, 0.0)?;
+    let (face, depth) = posed.mesh.closest_hit(origin, direction, 0.0)?;
     Some(PickHit {
         face,
         position: origin + depth * direction,
@@ -59,15 +59,18 @@ pub fn pick<'a>(
 /// A position as a sketch stores it: in the model's own units, rounded to about a millionth of the
 /// radius. That is far finer than can be seen, and keeps the file short.
 pub(super) fn stored_position(mesh: &Mesh, position: Vec3) -> DVec3 {
-    let scale = 10_f64.powf((6.0 - mesh.fit.radius.log10()).floor());
-    let in_model = mesh.fit.unfit().transform_point3(position.into());
+    let scale = 10_f64.powf((6.0 - mesh.source_sphere.radius.log10()).floor());
+    let in_model = mesh
+        .source_sphere
+        .world_from_unit()
+        .transform_point3(position.into());
     (in_model * scale).round() / scale
 }
 
 /// How `eye` sees an object, in the model's own units, as a sketch stores it.
-pub fn seen(posed: &PosedMesh, eye: &Eye) -> IntendedView {
-    let fit = posed.mesh.fit;
-    let in_mesh = eye.seeing(posed.scene_from_mesh).eye.as_dvec4();
+pub fn intended_view(posed: &PosedMesh, eye: &Eye) -> IntendedView {
+    let fit = posed.mesh.source_sphere;
+    let in_mesh = eye.object_view(posed.scene_from_mesh).eye.as_dvec4();
     let in_model = fit.radius * in_mesh.truncate() + in_mesh.w * fit.centre;
     let radius_pt = eye.apparent_radius(posed.centre(), posed.rest_radius());
     IntendedView {
@@ -78,7 +81,7 @@ pub fn seen(posed: &PosedMesh, eye: &Eye) -> IntendedView {
 
 /// Removes the stair steps of whole pixels from a path, and simplifies it. A pixel is `pixel_pt`
 /// wide.
-pub fn smoothed(path: &[Touch], pixel_pt: f32) -> Vec<Touch> {
+pub fn smoothed(path: &[PointerSample], pixel_pt: f32) -> Vec<PointerSample> {
     let raw = subdivided(path, pixel_pt.min(MAX_SEGMENT_PT / 3.0));
     let max_shift = MAX_SMOOTHING_PX * pixel_pt;
     let mut smooth = raw.clone();
@@ -95,7 +98,7 @@ pub fn smoothed(path: &[Touch], pixel_pt: f32) -> Vec<Touch> {
 }
 
 /// The path with samples at most `step_pt` apart.
-fn subdivided(path: &[Touch], step_pt: f32) -> Vec<Touch> {
+fn subdivided(path: &[PointerSample], step_pt: f32) -> Vec<PointerSample> {
     let mut samples = Vec::from_iter(path.first().copied());
     for pair in path.windows(2) {
         let steps = (pair[0].xy().distance(pair[1].xy()) / step_pt).ceil();
@@ -107,10 +110,11 @@ fn subdivided(path: &[Touch], step_pt: f32) -> Vec<Touch> {
 }
 
 /// Greedily leaves out the samples that a short straight segment can stand for.
-fn simplified(path: &[Touch]) -> Vec<Touch> {
+fn simplified(path: &[PointerSample]) -> Vec<PointerSample> {
     let is_straight = |from: usize, to: usize| {
         let ends = [path[from].xy(), path[to].xy()];
-        let strays = |touch: &Touch| distance_to_segment(touch.xy(), ends) > MAX_DEVIATION_PT;
+        let strays =
+            |touch: &PointerSample| distance_to_segment(touch.xy(), ends) > MAX_DEVIATION_PT;
         ends[0].distance(ends[1]) <= MAX_SEGMENT_PT && !path[from..to].iter().any(strays)
     };
     let mut kept = Vec::from_iter(path.first().copied());
@@ -133,15 +137,19 @@ pub fn distance_to_segment(point: Vec2, [start, end]: [Vec2; 2]) -> f32 {
 
 /// Projects a smoothed path onto one object. The path breaks where it leaves the object or jumps in
 /// depth.
-pub fn strokes(path: &[Touch], posed: &PosedMesh, eye: &Eye) -> Vec<Vec<SketchPoint>> {
-    let view = eye.seeing(posed.scene_from_mesh);
+pub fn project_onto_surface(
+    path: &[PointerSample],
+    posed: &PosedMesh,
+    eye: &Eye,
+) -> Vec<Vec<SketchPoint>> {
+    let view = eye.object_view(posed.scene_from_mesh);
     let mesh = &posed.mesh;
     let is_continuous = |from: PickHit, to: PickHit| {
         let point_size = view.project(from.position).point_size;
         (from.depth - to.depth).abs() < MAX_DEPTH_JUMP * MAX_SEGMENT_PT * point_size
     };
     let stored_point = |hit: PickHit, pressure: f32| -> SketchPoint {
-        let on_face = mesh.locate(Site::Face(hit.face), hit.position);
+        let on_face = mesh.locate(MeshPrimitive::Face(hit.face), hit.position);
         let position = stored_position(mesh, mesh.rest().position(on_face));
         let pressure = (f64::from(pressure) * 100.0).round() / 100.0;
         position.extend(pressure).into()

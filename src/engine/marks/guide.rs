@@ -2,13 +2,13 @@
 
 use glam::{Vec2, Vec3Swizzles};
 
-use super::capture::{Touch, stored_position};
-use super::sketch::oversketch::{FADE_LENGTH_PT, LINE_STEPS, SeenLine};
-use crate::engine::lines::{Curve, FixedLine, Path};
+use super::capture::{PointerSample, stored_position};
+use super::sketch::oversketch::{FADE_LENGTH_PT, LINE_STEPS, ProjectedLine};
+use crate::engine::lines::{FixedLine, MeshCurve, Path};
 use crate::engine::look::LineKind;
 use crate::engine::mesh::Mesh;
 use crate::engine::scene::PosedMesh;
-use crate::engine::scene::sketches::{Line, SketchPoint};
+use crate::engine::scene::sketches::{SketchPoint, SketchedLine};
 
 /// The distance between a guide's samples, and the most steps that it is sampled in.
 const SAMPLE_STEP_PT: f32 = 2.0;
@@ -21,20 +21,20 @@ const JUMP_PENALTY: f32 = 0.2;
 
 /// A point on a guide from which offsets can be measured.
 #[derive(Clone, Copy)]
-pub struct Foot {
+pub struct GuideSample {
     /// The parameter along the line. Its unit depends on the kind of guide.
     along: f32,
     pub screen: Vec2,
     tangent: Vec2,
     /// Whether the line is unbroken from the sample before.
-    pub follows: bool,
+    pub is_connected: bool,
 }
 
 /// The visible part of a line, as something to draw against.
-pub struct Guide {
-    pub feet: Vec<Foot>,
+pub struct LineGuide {
+    pub samples: Vec<GuideSample>,
     /// The line as a sketch stores it, with the pace of the line as a whole.
-    line: Line,
+    line: SketchedLine,
     /// If the line is a loop, the range of the parameter along it.
     loop_length: Option<f32>,
     /// −1 if the object is mirrored, which swaps left and right. Otherwise 1.
@@ -42,12 +42,17 @@ pub struct Guide {
 }
 
 /// A fixed line as a sketch stores it. `length_pt` is its length on screen.
-pub fn stored(line: &FixedLine, at_rest: &Curve, rest: &Mesh, length_pt: f32) -> Line {
+pub fn stored_line(
+    line: &FixedLine,
+    at_rest: &MeshCurve,
+    rest: &Mesh,
+    length_pt: f32,
+) -> SketchedLine {
     let stored_step = |step: usize| {
         let position = line.position(at_rest, step as f32 / LINE_STEPS as f32);
         stored_position(rest, position).into()
     };
-    Line {
+    SketchedLine {
         kind: line.kind,
         places: (0..=LINE_STEPS).map(stored_step).collect(),
         length: length_pt.into(),
@@ -56,9 +61,9 @@ pub fn stored(line: &FixedLine, at_rest: &Curve, rest: &Mesh, length_pt: f32) ->
     }
 }
 
-impl Guide {
+impl LineGuide {
     /// A guide along a fixed line. Its parameter is the fraction of the line's length at rest.
-    pub fn fixed(seen: &SeenLine, posed: &PosedMesh) -> Self {
+    pub fn fixed(seen: &ProjectedLine, posed: &PosedMesh) -> Self {
         let length_pt = seen.length_pt();
         let steps = (length_pt / SAMPLE_STEP_PT).ceil().min(MAX_STEPS);
         let mut samples = Vec::new();
@@ -67,19 +72,19 @@ impl Guide {
             let along = step as f32 / steps;
             let is_visible = seen.visible_margin(along) * length_pt >= FADE_LENGTH_PT;
             if is_visible {
-                samples.push(Foot {
+                samples.push(GuideSample {
                     along,
                     screen: seen.project(along).screen,
                     tangent: seen.tangent(along, length_pt),
-                    follows: was_visible,
+                    is_connected: was_visible,
                 });
             }
             was_visible = is_visible;
         }
         let rest = posed.mesh.rest();
         Self {
-            feet: samples,
-            line: stored(seen.line, &seen.line.curve(rest), rest, length_pt),
+            samples,
+            line: stored_line(seen.line, &seen.line.curve(rest), rest, length_pt),
             loop_length: seen.line.closed.then_some(1.0),
             handedness: seen.view.handedness,
         }
@@ -91,18 +96,18 @@ impl Guide {
         let steps = (length_pt / SAMPLE_STEP_PT).ceil().min(MAX_STEPS);
         let sample = |step: usize| {
             let along = length_pt * step as f32 / steps;
-            Foot {
+            GuideSample {
                 along,
                 screen: path.at(along).screen,
                 tangent: path.heading(along, TANGENT_WINDOW_PT),
-                follows: step > 0,
+                is_connected: step > 0,
             }
         };
         let ends = [0, path.points.len() - 1]
             .map(|end| stored_position(&posed.mesh, path.points[end].position).into());
         Self {
-            feet: (0..=steps as usize).map(sample).collect(),
-            line: Line {
+            samples: (0..=steps as usize).map(sample).collect(),
+            line: SketchedLine {
                 kind,
                 places: ends.into(),
                 length: length_pt.into(),
@@ -118,13 +123,13 @@ impl Guide {
     /// object.
     pub fn baseline(middle: Vec2, kind: LineKind) -> Self {
         Self {
-            feet: vec![Foot {
+            samples: vec![GuideSample {
                 along: 0.0,
                 screen: middle,
                 tangent: Vec2::NEG_X,
-                follows: false,
+                is_connected: false,
             }],
-            line: Line {
+            line: SketchedLine {
                 kind,
                 places: Vec::new(),
                 length: 1.0,
@@ -142,13 +147,13 @@ impl Guide {
     }
 
     /// The mean distance of `path` from the guide, in points.
-    pub fn distance(&self, path: &[Touch]) -> f32 {
+    pub fn distance(&self, path: &[PointerSample]) -> f32 {
         const MAX_MEASURED: usize = 32;
         let stride = path.len().div_ceil(MAX_MEASURED).max(1);
         let measured = path.iter().step_by(stride);
         let count = measured.len();
-        let distance_to_guide = |touch: &Touch| {
-            let distances = self.feet.iter().map(|it| it.screen.distance(touch.xy()));
+        let distance_to_guide = |touch: &PointerSample| {
+            let distances = self.samples.iter().map(|it| it.screen.distance(touch.xy()));
             distances.fold(f32::MAX, f32::min)
         };
         measured.map(distance_to_guide).sum::<f32>() / count as f32
@@ -156,27 +161,27 @@ impl Guide {
 
     /// The guide's sample for each of `path`. Round a loop, their parameters run on without
     /// wrapping.
-    fn match_samples(&self, path: &[Touch]) -> Vec<Foot> {
-        let mut matched: Vec<Foot> = Vec::new();
+    fn match_samples(&self, path: &[PointerSample]) -> Vec<GuideSample> {
+        let mut matched: Vec<GuideSample> = Vec::new();
         for touch in path {
             let previous = matched.last().map(|sample| sample.along);
-            let in_nearest_lap = |sample: &Foot| {
+            let in_nearest_lap = |sample: &GuideSample| {
                 let shift = match (self.loop_length, previous) {
                     (Some(lap), Some(previous)) => lap * ((previous - sample.along) / lap).round(),
                     _ => 0.0,
                 };
-                Foot {
+                GuideSample {
                     along: sample.along + shift,
                     ..*sample
                 }
             };
-            let cost = |sample: &Foot| {
+            let cost = |sample: &GuideSample| {
                 let jump = previous.map_or(0.0, |previous| {
                     (sample.along - previous).abs() * self.line.pace as f32
                 });
                 sample.screen.distance(touch.xy()) + JUMP_PENALTY * jump
             };
-            let candidates = self.feet.iter().map(in_nearest_lap);
+            let candidates = self.samples.iter().map(in_nearest_lap);
             matched.extend(candidates.min_by(|a, b| cost(a).total_cmp(&cost(b))));
         }
         matched
@@ -184,10 +189,10 @@ impl Guide {
 
     /// The line, and `path` as a stroke against it. What runs past an end lies ahead of the last
     /// sample.
-    pub fn capture(&self, path: &[Touch]) -> (Line, Vec<SketchPoint>) {
+    pub fn capture(&self, path: &[PointerSample]) -> (SketchedLine, Vec<SketchPoint>) {
         let matched = self.match_samples(path);
         let rounded = |value: f32, scale: f64| (f64::from(value) * scale).round() / scale;
-        let stored_point = |(touch, sample): (&Touch, &Foot)| {
+        let stored_point = |(touch, sample): (&PointerSample, &GuideSample)| {
             let offset = touch.xy() - sample.screen;
             let right = self.handedness * sample.tangent.perp_dot(offset);
             let ahead = sample.tangent.dot(offset);

@@ -18,9 +18,9 @@ mod stroke_set;
 use glam::Vec2;
 
 pub use hatching::{HatchCache, HatchJob, hatch};
-pub use sketch::job::{LodFades, SHOWING_SHARE, SketchJob};
-pub use sketch::oversketch::SeenLine;
-pub use sketch::placed::{FITTING_REACH, Laying, PlacedSketch};
+pub use sketch::job::{LEVEL_THRESHOLD, LodFades, SketchJob};
+pub use sketch::oversketch::ProjectedLine;
+pub use sketch::placed::{MAX_FIT_DISTANCE, PlacedSketch, PlacementOptions};
 pub use sketch::structured::SpreadHatching;
 
 /// The difference in brightness between the highlight, which has no marks, and the deepest shade.
@@ -46,7 +46,7 @@ pub struct MarkPoint {
     /// A factor on the stroke's width. At 0 nothing is drawn.
     pub weight: f32,
     /// The id of the sketched stroke that the mark shows, or 0 for a generated one.
-    pub origin: u32,
+    pub source_id: u32,
     /// The mark's level of detail, from 0.
     pub level: u8,
     /// Whether the stroke ends here. A stroke of one point is a dot.

@@ -72,7 +72,7 @@ impl<'a> AreaSampler<'a> {
     /// The position and the smoothed normal at `sample`.
     pub fn vertex(&self, FaceSample { face, weights }: FaceSample) -> StrokeVertex {
         let interpolate = |[a, b, c]: [Vec3; 3]| Mat3::from_cols(a, b, c) * weights;
-        let normals = face.edges().map(|corner| self.mesh.broad_normal(corner));
+        let normals = face.edges().map(|corner| self.mesh.smoothed_normal(corner));
         let position = interpolate(self.mesh.topology.triangle(face));
         StrokeVertex::lone(position, interpolate(normals).normalize_or_zero())
     }

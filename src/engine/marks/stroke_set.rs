@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use glam::Vec3;
 
-use crate::engine::mesh::{Face, Mesh, Site, SurfacePoint};
+use crate::engine::mesh::{Face, Mesh, MeshPrimitive, SurfacePoint};
 
 /// A point of a stroke, in the mesh's space.
 #[derive(Clone, Copy)]
@@ -110,7 +110,7 @@ impl StrokeSet {
         }
         let rest = mesh.rest();
         let anchor = |(vertex, &face): (&StrokeVertex, &Face)| SkinAnchor {
-            point: rest.locate(Site::Face(face), vertex.position),
+            point: rest.locate(MeshPrimitive::Face(face), vertex.position),
             face,
             across_in_face: rest.topology.basis(face).inverse_or_zero() * vertex.across,
         };

@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use crate::engine::pipeline::View;
+use crate::engine::pipeline::EyeView;
 use crate::testing::*;
 
 #[test]
@@ -40,7 +40,7 @@ fn strokes_wrap_around_a_cylinder_and_the_next_layer_runs_along_it() {
 fn dots_stay_on_a_bending_skin_and_none_appears_at_once() {
     let code = r#"add("cactus").hatch("h").bend(20 * time); brush("b").width(4).taper(30); hatching("h").brush("b").lay("dots").spacing(20);
         camera().distance(3.2 - time / 2)"#;
-    let dots = |view: &View| {
+    let dots = |view: &EyeView| {
         strokes_of(view, "b")
             .iter()
             .map(|dot| (dot[0].position, dot[0].radius))

@@ -45,7 +45,7 @@ pub enum Turning {
 }
 
 /// Links `edges` into chains. Each edge ends up in exactly one chain.
-pub fn link<Edge: Copy>(
+pub fn link_edges<Edge: Copy>(
     positions: &[Vec3],
     edges: &[Edge],
     vertices_of: impl Fn(Edge) -> [u32; 2],
@@ -84,7 +84,7 @@ pub fn link<Edge: Copy>(
 /// Links half edges of a mesh into chains.
 pub fn link_half_edges(topology: &Topology, edges: &[HalfEdge], turning: Turning) -> Vec<Chain> {
     let ends = |edge: HalfEdge| edge.ends(&topology.corners);
-    link(&topology.positions, edges, ends, turning)
+    link_edges(&topology.positions, edges, ends, turning)
 }
 
 /// For each end of an edge, the end that continues it. The straightest pairs at a vertex go first.

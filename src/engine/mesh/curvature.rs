@@ -16,11 +16,11 @@ const MIN_AREA: f32 = 1e-20;
 pub struct Curvature {
     pub normal: Vec3,
     /// The principal direction of the larger curvature.
-    pub steepest: Vec3,
+    pub max_direction: Vec3,
     /// The larger principal curvature, κ₁.
-    pub most: f32,
+    pub max: f32,
     /// The smaller principal curvature, κ₂.
-    pub least: f32,
+    pub min: f32,
 }
 
 impl Curvature {
@@ -41,23 +41,23 @@ impl Curvature {
         let principal = Vec2::from_angle(traceless.to_angle() / 2.0);
         Self {
             normal,
-            steepest: principal.x * u + principal.y * v,
-            most: mean + traceless.length(),
-            least: mean - traceless.length(),
+            max_direction: principal.x * u + principal.y * v,
+            max: mean + traceless.length(),
+            min: mean - traceless.length(),
         }
     }
 
     /// The principal direction of the smaller curvature.
-    pub fn flattest(&self) -> Vec3 {
-        self.normal.cross(self.steepest)
+    pub fn min_direction(&self) -> Vec3 {
+        self.normal.cross(self.max_direction)
     }
 
     /// The change of the normal for a `step` along the surface: the shape operator applied to the
     /// step.
-    pub fn turn(&self, step: Vec3) -> Vec3 {
-        let min_direction = self.flattest();
-        self.most * step.dot(self.steepest) * self.steepest
-            + self.least * step.dot(min_direction) * min_direction
+    pub fn normal_change(&self, step: Vec3) -> Vec3 {
+        let min_direction = self.min_direction();
+        self.max * step.dot(self.max_direction) * self.max_direction
+            + self.min * step.dot(min_direction) * min_direction
     }
 }
 
@@ -74,7 +74,7 @@ impl Mesh {
 
     /// The gradients of a face's barycentric coordinates, each times twice the face's area, and
     /// that doubled area.
-    pub fn slopes_of(&self, face: Face) -> ([Vec3; 3], f32) {
+    pub fn barycentric_gradients(&self, face: Face) -> ([Vec3; 3], f32) {
         let [a, b, c] = self.topology.triangle(face);
         let (normal, doubled_area) = (b - a).cross(c - a).normalize_and_length();
         let gradients = [c - b, a - c, b - a].map(|opposite| normal.cross(opposite));
@@ -92,7 +92,7 @@ impl Mesh {
         let mut sums = vec![(zero, 0.0_f32); self.wedges.vertices.len()];
         for face in self.topology.faces() {
             let wedges = self.wedges_of(face);
-            let (gradients, doubled_area) = self.slopes_of(face);
+            let (gradients, doubled_area) = self.barycentric_gradients(face);
             let derivative = on_face(wedges, gradients);
             for wedge in wedges {
                 let (sum, total_area) = &mut sums[wedge];
@@ -118,7 +118,7 @@ impl Mesh {
     }
 
     fn estimate_curvatures(&self) -> Vec<Curvature> {
-        let normals = self.broad_normals();
+        let normals = self.smoothed_normals();
         let outer_product = |a: Vec3, b: Vec3| Mat3::from_cols(a * b.x, a * b.y, a * b.z);
         let mut shape_operators = self.mean_over_faces(Mat3::ZERO, |wedges, gradients| {
             (0..3)

@@ -42,16 +42,16 @@ impl Features {
                 patch_borders.push(edge);
             }
         }
-        creases.extend(topology.junctions.iter().map(|fan| fan[0]));
+        creases.extend(topology.non_manifold_edges.iter().map(|fan| fan[0]));
 
         let wires: Vec<u32> = (0..topology.wires.len() as u32).collect();
         let wire_ends = |wire: u32| topology.wires[wire as usize];
         Self {
             creases: chains::link_half_edges(topology, &creases, turning),
-            borders: chains::link_half_edges(topology, &topology.open_edges, turning),
+            borders: chains::link_half_edges(topology, &topology.boundary_edges, turning),
             patch_borders: chains::link_half_edges(topology, &patch_borders, turning),
             marked: chains::link_half_edges(topology, marked, turning),
-            polylines: chains::link(&topology.positions, &wires, wire_ends, turning),
+            polylines: chains::link_edges(&topology.positions, &wires, wire_ends, turning),
         }
     }
 }

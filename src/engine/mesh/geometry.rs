@@ -16,7 +16,7 @@ pub struct Geometry {
     ///
     /// Only vertices of one group move alike, so only those may be welded: lips touch at rest, and
     /// part later.
-    pub kinships: Vec<u32>,
+    pub weld_groups: Vec<u32>,
 }
 
 /// The texture coordinates, vertex colours and patch of one triangle.
@@ -89,8 +89,8 @@ impl Geometry {
 
     /// The bounding sphere of the vertices that are drawn. A degenerate face is not drawn, unless
     /// the model deforms.
-    pub fn sphere(&self) -> Sphere {
-        let deforms = !self.kinships.is_empty();
+    pub fn bounding_sphere(&self) -> Sphere {
+        let deforms = !self.weld_groups.is_empty();
         let mut is_drawn = vec![false; self.positions.len()];
         for corners in &self.corners {
             let [a, b, c] = corners.map(|vertex| self.positions[vertex as usize]);
@@ -138,12 +138,12 @@ impl Sphere {
     }
 
     /// Applies to `point` the transform that maps this sphere to the unit sphere.
-    pub fn fitted(&self, point: DVec3) -> Vec3 {
+    pub fn to_unit(self, point: DVec3) -> Vec3 {
         ((point - self.centre) / self.radius).as_vec3()
     }
 
     /// The transform that maps the unit sphere to this sphere.
-    pub fn unfit(&self) -> DAffine3 {
+    pub fn world_from_unit(&self) -> DAffine3 {
         DAffine3::from_translation(self.centre) * DAffine3::from_scale(DVec3::splat(self.radius))
     }
 }

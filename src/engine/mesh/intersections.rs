@@ -20,7 +20,7 @@ const MIN_LENGTH_AT_SHARED_VERTEX: f32 = 1e-3;
 
 /// The piece of a line that crosses one face.
 #[derive(Clone, Copy)]
-pub struct Cut {
+pub struct FaceSegment {
     pub face: Face,
     /// An identity for each end. Segments that meet have equal keys there.
     pub keys: [[u32; 4]; 2],
@@ -86,7 +86,7 @@ impl PlacedFace {
 
     /// The segment that two triangles have in common. It runs along the cross product of their
     /// normals, so a line keeps its direction as things move.
-    fn intersection(&self, other: &Self) -> Option<Cut> {
+    fn intersection(&self, other: &Self) -> Option<FaceSegment> {
         let mut piercings = self.piercings(other).chain(other.piercings(self));
         let mut ends = [piercings.next()?, piercings.next()?];
         let direction = self.normal().cross(other.normal());
@@ -100,7 +100,7 @@ impl PlacedFace {
                 .total_cmp(&direction.dot(b.position))
         });
         let [start, end] = ends;
-        Some(Cut {
+        Some(FaceSegment {
             face: self.face,
             keys: [start.key, end.key],
             ends: [start.position.as_vec3(), end.position.as_vec3()],
@@ -111,7 +111,7 @@ impl PlacedFace {
 
 impl Mesh {
     /// The segments where `other` cuts through this mesh, in this mesh's space.
-    pub fn crossings(&self, other: &Self, own_from_other: Affine3A) -> Vec<Cut> {
+    pub fn intersections(&self, other: &Self, own_from_other: Affine3A) -> Vec<FaceSegment> {
         let to_centre = Affine3A::from_translation(other.bounds.centre.as_vec3());
         let enlarge = Affine3A::from_scale(Vec3::splat(CONTACT_SCALE));
         let own_from_enlarged = own_from_other * to_centre * enlarge * to_centre.inverse();
@@ -119,7 +119,7 @@ impl Mesh {
     }
 
     /// The segments where this mesh cuts through itself.
-    pub fn self_crossings(&self) -> &[Cut] {
+    pub fn self_intersections(&self) -> &[FaceSegment] {
         let vertices = |face: Face| self.topology.corners[face.0 as usize];
         let min_length = |a: Face, b: Face| {
             // Each pair is tested once.
@@ -148,7 +148,7 @@ impl Mesh {
         own_from_other: Affine3A,
         other_index: u32,
         min_length: impl Fn(Face, Face) -> Option<f32> + Sync,
-    ) -> Vec<Cut> {
+    ) -> Vec<FaceSegment> {
         let own_from_perturbed =
             DAffine3::from_translation(PERTURBATION) * own_from_other.as_daffine3();
         let other_from_own = own_from_other.inverse();
@@ -169,7 +169,7 @@ impl Mesh {
             let faces = batch * BATCH_FACES..face_count.min((batch + 1) * BATCH_FACES);
             let mut segments = Vec::new();
             if !other
-                .rays
+                .bvh
                 .any_near_box(box_in_other(faces.clone()), &mut |_| true)
             {
                 return segments;
@@ -177,7 +177,7 @@ impl Mesh {
             for face in faces {
                 let own = PlacedFace::new(self, Face(face), &DAffine3::IDENTITY, 0);
                 other
-                    .rays
+                    .bvh
                     .any_near_box(box_in_other(face..face + 1), &mut |near| {
                         if let Some(min_length) = min_length(own.face, near) {
                             let near =

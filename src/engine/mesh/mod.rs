@@ -30,17 +30,17 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{DVec3, Vec3, Vec4};
 
-pub use bvh::{BOX_MARGIN, Branch, OccluderCache};
-pub use chains::{Chain, Turning, link};
+pub use bvh::{BOX_MARGIN, BvhBranch, OccluderCache};
+pub use chains::{Chain, Turning, link_edges};
 pub use clusters::ContourCandidates;
 pub use curvature::Curvature;
 pub use face_order::CLUSTER_FACES;
 pub use geometry::{FacePaint, Geometry, Sphere, bounding_box};
-pub use intersections::Cut;
+pub use intersections::FaceSegment;
 pub use repair::Repairs;
-pub use ridges::Height;
+pub use ridges::CrestSample;
 pub use stencils::Stencils;
-pub use surface_point::{Site, SurfacePoint};
+pub use surface_point::{MeshPrimitive, SurfacePoint};
 pub use topology::{Face, HalfEdge, Topology};
 pub use union_find::DisjointSets;
 
@@ -75,13 +75,13 @@ pub struct Mesh {
     /// Identifies this mesh within the process, for caches. All its poses share the id.
     pub id: u64,
     /// The sphere, in the source's units, that was mapped to the unit sphere.
-    pub fit: Sphere,
+    pub source_sphere: Sphere,
     /// The bounding sphere of this pose.
     pub bounds: Sphere,
     pub topology: Topology,
     pub features: Arc<Features>,
     pub wedges: Wedges,
-    pub rays: Bvh,
+    pub bvh: Bvh,
     /// The texture coordinates, colours and patch of each face. Empty if the source has none.
     pub paint: Arc<[FacePaint]>,
     is_closed: bool,
@@ -92,14 +92,14 @@ pub struct Mesh {
     clusters: Clusters,
     broad_normals: OnceLock<Vec<Vec3>>,
     curvatures: OnceLock<Vec<Curvature>>,
-    self_intersections: OnceLock<Vec<Cut>>,
-    ridges_and_valleys: OnceLock<[Vec<Cut>; 2]>,
+    self_intersections: OnceLock<Vec<FaceSegment>>,
+    ridges_and_valleys: OnceLock<[Vec<FaceSegment>; 2]>,
 }
 
 /// The mapping from the source's vertices to the mesh's, through repair and subdivision.
-pub struct Descent {
+pub struct VertexMapping {
     /// For each vertex of the cage, its index in the source.
-    pub origins: Vec<u32>,
+    pub source_vertices: Vec<u32>,
     /// The rest positions of the control mesh: repaired, but not subdivided.
     pub cage: Arc<[Vec3]>,
     /// The stencils of each level of subdivision, from the coarsest.
@@ -112,18 +112,18 @@ pub struct Deformation {
     /// The tangent plane of each wedge.
     pub planes: Vec<Vec4>,
     /// The refitted branches of the BVH.
-    pub branches: Vec<Branch>,
+    pub branches: Vec<BvhBranch>,
     /// The clusters that may hold the contour, for each eye that was known in advance.
-    pub suspects: Vec<ContourCandidates>,
+    pub contour_candidates: Vec<ContourCandidates>,
 }
 
 /// The steps of [`Mesh::build`], which take about equally long.
-pub const BUILDING_STEPS: [&str; 3] = ["repairing", "finding creases", "indexing"];
+pub const BUILD_STEPS: [&str; 3] = ["repairing", "finding creases", "indexing"];
 
 impl Mesh {
     /// Builds a mesh that is fitted to its own bounding sphere.
     pub fn new(source: Geometry, options: MeshOptions) -> Self {
-        let fit = source.sphere();
+        let fit = source.bounding_sphere();
         let (mesh, ..) = Self::build(source, fit, &options, &|_| ());
         mesh
     }
@@ -136,7 +136,7 @@ impl Mesh {
         fit: Sphere,
         options: &MeshOptions,
         on_step: &dyn Fn(usize),
-    ) -> (Self, Repairs, Descent) {
+    ) -> (Self, Repairs, VertexMapping) {
         on_step(0);
         let mut repaired = repair::repair(source, fit);
 
@@ -171,8 +171,8 @@ impl Mesh {
         (
             mesh,
             repaired.repairs,
-            Descent {
-                origins,
+            VertexMapping {
+                source_vertices: origins,
                 cage,
                 levels,
             },
@@ -207,10 +207,10 @@ impl Mesh {
             curvatures: OnceLock::new(),
             self_intersections: OnceLock::new(),
             ridges_and_valleys: OnceLock::new(),
-            fit,
+            source_sphere: fit,
             topology,
             wedges,
-            rays: bvh,
+            bvh,
         }
     }
 
@@ -219,7 +219,7 @@ impl Mesh {
         let topology = self.topology.with_positions(positions);
         let (wedges, (bvh, bounds)) = rayon::join(
             || self.wedges.posed(&self.topology, &topology),
-            || (self.rays.refitted(&topology), bounding_sphere(&topology)),
+            || (self.bvh.refitted(&topology), bounding_sphere(&topology)),
         );
         self.assemble_pose(topology, bounds, wedges, bvh, Vec::new())
     }
@@ -227,10 +227,16 @@ impl Mesh {
     /// A pose of this mesh that the GPU has computed. `self` must be at rest.
     pub fn with_deformation(self: &Arc<Self>, deformation: Deformation) -> Self {
         let topology = self.topology.with_positions(deformation.positions.into());
-        let bvh = self.rays.with_branches(deformation.branches);
+        let bvh = self.bvh.with_branches(deformation.branches);
         let bounds = bounding_sphere(&topology);
         let wedges = self.wedges.with_planes(deformation.planes);
-        self.assemble_pose(topology, bounds, wedges, bvh, deformation.suspects)
+        self.assemble_pose(
+            topology,
+            bounds,
+            wedges,
+            bvh,
+            deformation.contour_candidates,
+        )
     }
 
     fn assemble_pose(
@@ -243,7 +249,7 @@ impl Mesh {
     ) -> Self {
         Self {
             id: self.id,
-            fit: self.fit,
+            source_sphere: self.source_sphere,
             bounds,
             features: self.features.clone(),
             clusters: self.clusters.without_cones(contour_candidates),
@@ -257,7 +263,7 @@ impl Mesh {
             ridges_and_valleys: OnceLock::new(),
             topology,
             wedges,
-            rays: bvh,
+            bvh,
         }
     }
 
@@ -272,7 +278,7 @@ impl Mesh {
 
     /// Whether back faces can be seen from the homogeneous `eye`: the mesh is open, or the eye is
     /// inside it.
-    pub fn shows_inside(&self, eye: Vec4) -> bool {
+    pub fn shows_back_faces(&self, eye: Vec4) -> bool {
         /// A direction along which no model is likely to have an edge.
         const OBLIQUE: Vec3 = Vec3::new(0.431, 0.787, 0.441);
         if !self.is_closed {
@@ -281,7 +287,7 @@ impl Mesh {
         // The even-odd rule. An eye at infinity is always outside.
         let crossings = Cell::new(0);
         if eye.w > 0.0 {
-            self.ray_hits(eye.truncate(), OBLIQUE, f32::MAX, |_, _| {
+            self.any_hit(eye.truncate(), OBLIQUE, f32::MAX, |_, _| {
                 crossings.set(crossings.get() + 1);
                 false
             });
@@ -299,7 +305,7 @@ impl Mesh {
     /// 4.2). It is positive where the surface faces the eye.
     ///
     /// The eye is homogeneous: with w = 0 it is a direction.
-    pub fn facing(&self, edge: HalfEdge, eye: Vec4) -> f32 {
+    pub fn contour_function(&self, edge: HalfEdge, eye: Vec4) -> f32 {
         let terms = self.wedges.plane(edge) * eye;
         // `ClusterGroup::contour_faces` adds in the same order, since the two must round alike.
         (terms.x + terms.z) + (terms.y + terms.w)
@@ -312,7 +318,7 @@ impl Mesh {
 
     /// Whether the ray `origin + t * direction` hits a face, with 0 < t < `t_max`, for which
     /// `accept(face, t)` holds. Hits come in no order, and the first accepted one ends the search.
-    pub fn ray_hits(
+    pub fn any_hit(
         &self,
         origin: Vec3,
         direction: Vec3,
@@ -320,14 +326,14 @@ impl Mesh {
         accept: impl Fn(Face, f32) -> bool,
     ) -> bool {
         let cache = OccluderCache::default();
-        self.rays
-            .hits(&self.topology, [origin, direction], t_max, &cache, &accept)
+        self.bvh
+            .any_hit(&self.topology, [origin, direction], t_max, &cache, &accept)
     }
 
     /// The closest face that a ray hits beyond `t_min`, and the ray's parameter t there.
-    pub fn first_hit(&self, origin: Vec3, direction: Vec3, t_min: f32) -> Option<(Face, f32)> {
+    pub fn closest_hit(&self, origin: Vec3, direction: Vec3, t_min: f32) -> Option<(Face, f32)> {
         let closest = Cell::new(None);
-        self.ray_hits(origin, direction, f32::MAX, |face, t| {
+        self.any_hit(origin, direction, f32::MAX, |face, t| {
             if t > t_min && closest.get().is_none_or(|(_, closest_t)| t < closest_t) {
                 closest.set(Some((face, t)));
             }
@@ -337,23 +343,24 @@ impl Mesh {
     }
 
     /// The index of the patch that a face belongs to. A wire belongs to none.
-    pub fn patch_at(&self, primitive: Site) -> Option<usize> {
+    pub fn patch_at(&self, primitive: MeshPrimitive) -> Option<usize> {
         let face = primitive.face()?;
         let paint = self.paint.get(face.0 as usize);
         Some(paint.map_or(0, |paint| paint.patch as usize))
     }
 
     /// The smoothed normal at the corner where `edge` starts.
-    pub fn broad_normal(&self, edge: HalfEdge) -> Vec3 {
-        self.broad_normals()[self.wedges.of_corner[edge.index()] as usize]
+    pub fn smoothed_normal(&self, edge: HalfEdge) -> Vec3 {
+        self.smoothed_normals()[self.wedges.of_corner[edge.index()] as usize]
     }
 
     /// Each wedge's normal, low-pass filtered to remove the noise of a scan.
-    pub fn broad_normals(&self) -> &[Vec3] {
+    pub fn smoothed_normals(&self) -> &[Vec3] {
         cached::<Vec<_>>(&self.broad_normals, || match &self.rest {
-            Some(rest) => self
-                .wedges
-                .carried(rest.broad_normals(), &rest.topology, &self.topology),
+            Some(rest) => {
+                self.wedges
+                    .carried(rest.smoothed_normals(), &rest.topology, &self.topology)
+            }
             None => self.wedges.smoothed_normals(&self.topology),
         })
     }
@@ -373,7 +380,7 @@ fn cached<T>(cell: &OnceLock<T>, compute: impl FnOnce() -> T) -> &T {
 
 /// Converts polylines from the source's units to the mesh's.
 fn to_unit_sphere(polylines: &[Vec<DVec3>], fit: Sphere) -> Vec<Vec<Vec3>> {
-    let convert = |points: &Vec<DVec3>| points.iter().map(|&point| fit.fitted(point)).collect();
+    let convert = |points: &Vec<DVec3>| points.iter().map(|&point| fit.to_unit(point)).collect();
     polylines.iter().map(convert).collect()
 }
 

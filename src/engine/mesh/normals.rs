@@ -207,7 +207,7 @@ impl Wedges {
     }
 
     /// The stencils that give each wedge's unnormalized normal from the faces' normals.
-    pub fn fans(&self, rest: &Topology) -> Stencils {
+    pub fn normal_stencils(&self, rest: &Topology) -> Stencils {
         let faces = (0..).map(|corner: u32| corner / 3);
         let weights = self.weights(rest).as_flattened().iter().copied();
         Stencils::from_unsorted(self.vertices.len(), &self.of_corner, faces.zip(weights))
@@ -215,7 +215,7 @@ impl Wedges {
 
     /// Whether a wedge has no normal. One that has none at rest has none in any pose, unless it is
     /// a sliver that has opened.
-    pub fn is_blank(&self, wedge: usize) -> bool {
+    pub fn has_no_normal(&self, wedge: usize) -> bool {
         self.planes[wedge].truncate() == Vec3::ZERO
     }
 
@@ -230,7 +230,7 @@ impl Wedges {
         });
         let plane = |(wedge, sum): (usize, &Vec3)| {
             // A sliver has no normal at rest either, but its weights are tiny.
-            let is_tip = self.is_blank(wedge) && sum.length() > 1.0;
+            let is_tip = self.has_no_normal(wedge) && sum.length() > 1.0;
             let normal = if is_tip {
                 Vec3::ZERO
             } else {

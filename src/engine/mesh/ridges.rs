@@ -3,14 +3,14 @@
 
 use glam::Vec3;
 
-use super::{Curvature, Cut, Face, Mesh};
+use super::{Curvature, Face, FaceSegment, Mesh};
 
 /// Ridges and valleys that are gentler than this, in inverse radii, are never drawn.
 const MIN_RIDGE_STRENGTH: f32 = 0.5;
 
 /// The value at one wedge of a field whose crests are sought.
 #[derive(Clone, Copy)]
-pub struct Height {
+pub struct CrestSample {
     pub value: f32,
     /// The direction, in either sense, along which the value must peak.
     pub across: Vec3,
@@ -20,28 +20,28 @@ pub struct Height {
 
 impl Mesh {
     /// The ridges, and then the valleys (Ohtake and others, 2004). Their strengths are curvatures.
-    pub fn ridges_and_valleys(&self) -> &[Vec<Cut>; 2] {
+    pub fn ridges_and_valleys(&self) -> &[Vec<FaceSegment>; 2] {
         // Only a bend that outweighs the one across it counts, so a saddle is neither.
-        let ridge = |curvature: &Curvature| Height {
-            value: curvature.most,
-            across: curvature.steepest,
-            strength: curvature.most - curvature.least.abs(),
+        let ridge = |curvature: &Curvature| CrestSample {
+            value: curvature.max,
+            across: curvature.max_direction,
+            strength: curvature.max - curvature.min.abs(),
         };
-        let valley = |curvature: &Curvature| Height {
-            value: -curvature.least,
-            across: curvature.flattest(),
-            strength: -curvature.least - curvature.most.abs(),
+        let valley = |curvature: &Curvature| CrestSample {
+            value: -curvature.min,
+            across: curvature.min_direction(),
+            strength: -curvature.min - curvature.max.abs(),
         };
         super::cached(&self.ridges_and_valleys, || {
-            let ridge_field: Vec<Height> = self.curvatures().iter().map(ridge).collect();
-            let valley_field: Vec<Height> = self.curvatures().iter().map(valley).collect();
+            let ridge_field: Vec<CrestSample> = self.curvatures().iter().map(ridge).collect();
+            let valley_field: Vec<CrestSample> = self.curvatures().iter().map(valley).collect();
             [ridge_field, valley_field].map(|field| self.crests(&field, MIN_RIDGE_STRENGTH))
         })
     }
 
     /// The crest lines of a `field` that has a sample for each wedge. Faces with no corner stronger
     /// than `min_strength` are skipped.
-    pub fn crests(&self, field: &[Height], min_strength: f32) -> Vec<Cut> {
+    pub fn crests(&self, field: &[CrestSample], min_strength: f32) -> Vec<FaceSegment> {
         let values: Vec<f32> = field.iter().map(|sample| sample.value).collect();
         let gradients = self.gradients(&values);
         let uphill = |wedge: usize| {
@@ -64,7 +64,12 @@ impl Mesh {
     /// The piece of a crest that crosses `face`, given the uphill vector at each corner.
     ///
     /// A crest cuts off the lone corner whose uphill vector opposes those of the other two.
-    fn crest_on(&self, face: Face, field: &[Height], uphill: [Vec3; 3]) -> Option<Cut> {
+    fn crest_on(
+        &self,
+        face: Face,
+        field: &[CrestSample],
+        uphill: [Vec3; 3],
+    ) -> Option<FaceSegment> {
         let wedges = self.wedges_of(face);
         let corners = self.topology.triangle(face);
         let others_of = |corner: usize| [(corner + 1) % 3, (corner + 2) % 3];
@@ -96,7 +101,7 @@ impl Mesh {
             let to = field[wedges[other]].strength;
             glam::FloatExt::lerp(from, to, fraction(other))
         };
-        is_maximum.then(|| Cut {
+        is_maximum.then(|| FaceSegment {
             face,
             keys: others.map(key),
             ends,

@@ -7,13 +7,13 @@ use super::{Face, Mesh};
 
 /// The face or wire that a point lies on.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Site {
+pub enum MeshPrimitive {
     Face(Face),
     /// A segment of a polyline.
     Wire(u32),
 }
 
-impl Site {
+impl MeshPrimitive {
     pub fn face(self) -> Option<Face> {
         if let Self::Face(face) = self {
             Some(face)
@@ -33,7 +33,7 @@ impl Site {
 /// A point that is attached to a mesh, and has a position in each of its poses.
 #[derive(Clone, Copy, Debug)]
 pub struct SurfacePoint {
-    primitive: Site,
+    primitive: MeshPrimitive,
     /// The barycentric coordinates within the primitive.
     weights: Vec3,
     /// The distance above the face: contours are lifted a little off it.
@@ -42,10 +42,10 @@ pub struct SurfacePoint {
 
 impl Mesh {
     /// A wire's second end stands in for a third corner.
-    fn corners_of(&self, primitive: Site) -> [Vec3; 3] {
+    fn corners_of(&self, primitive: MeshPrimitive) -> [Vec3; 3] {
         match primitive {
-            Site::Face(face) => self.topology.triangle(face),
-            Site::Wire(wire) => {
+            MeshPrimitive::Face(face) => self.topology.triangle(face),
+            MeshPrimitive::Wire(wire) => {
                 let ends = self.topology.wires[wire as usize];
                 let [from, to] = ends.map(|vertex| self.topology.positions[vertex as usize]);
                 [from, to, to]
@@ -54,19 +54,19 @@ impl Mesh {
     }
 
     /// Attaches `position` to a face or a wire, so that it follows that primitive in other poses.
-    pub fn locate(&self, primitive: Site, position: Vec3) -> SurfacePoint {
+    pub fn locate(&self, primitive: MeshPrimitive, position: Vec3) -> SurfacePoint {
         // With `position` as the origin, each weight is the area or length opposite its corner.
         let [a, b, c] = self
             .corners_of(primitive)
             .map(|corner| corner.as_dvec3() - position.as_dvec3());
         let normal = (b - a).cross(c - a);
         let unnormalized = match primitive {
-            Site::Face(_) => DVec3::new(
+            MeshPrimitive::Face(_) => DVec3::new(
                 b.cross(c).dot(normal),
                 c.cross(a).dot(normal),
                 a.cross(b).dot(normal),
             ),
-            Site::Wire(_) => DVec3::new(b.dot(b - a), a.dot(a - b), 0.0),
+            MeshPrimitive::Wire(_) => DVec3::new(b.dot(b - a), a.dot(a - b), 0.0),
         };
         let weights = (unnormalized / unnormalized.element_sum()).as_vec3();
         let height = -a.dot(normal.normalize_or_zero()) as f32;
@@ -82,7 +82,7 @@ impl Mesh {
     }
 
     /// The closest point on any face, if there is one within `max_distance`.
-    pub fn closest(&self, position: Vec3, max_distance: f32) -> Option<(Face, Vec3)> {
+    pub fn closest_point(&self, position: Vec3, max_distance: f32) -> Option<(Face, Vec3)> {
         const FIRST_RADIUS: f32 = 1e-3;
         const RADIUS_GROWTH: f32 = 4.0;
         // A small box holds few faces, so the search starts small and widens.
@@ -100,7 +100,7 @@ impl Mesh {
         let mut closest = None;
         let mut closest_distance = radius;
         let bounds = [position - radius, position + radius];
-        self.rays.any_near_box(bounds, &mut |face| {
+        self.bvh.any_near_box(bounds, &mut |face| {
             let point = closest_on_triangle(self.topology.triangle(face), position);
             let distance = point.distance(position);
             if distance <= closest_distance {
@@ -121,17 +121,17 @@ impl Mesh {
 
     /// The smoothed normal at `point`, interpolated and not normalized. It is zero on a wire.
     pub fn normal_at(&self, point: SurfacePoint) -> Vec3 {
-        let Site::Face(face) = point.primitive else {
+        let MeshPrimitive::Face(face) = point.primitive else {
             return Vec3::ZERO;
         };
-        let [a, b, c] = face.edges().map(|corner| self.broad_normal(corner));
+        let [a, b, c] = face.edges().map(|corner| self.smoothed_normal(corner));
         Mat3::from_cols(a, b, c) * point.weights
     }
 
     /// The deformation gradient at `point`: how a small step on the pose `before` is turned and
     /// stretched on this pose.
     pub fn deformation_since(&self, before: &Self, point: SurfacePoint) -> Mat3 {
-        let Site::Face(face) = point.primitive else {
+        let MeshPrimitive::Face(face) = point.primitive else {
             return Mat3::IDENTITY;
         };
         let old_basis = before.topology.basis(face);

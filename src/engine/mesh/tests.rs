@@ -126,7 +126,7 @@ fn subdivision_keeps_creases_and_smooths_the_rest() {
         cube.topology
             .positions
             .iter()
-            .all(|p| (p.abs().max_element() * cube.fit.radius as f32 - 1.0).abs() < 1e-5)
+            .all(|p| (p.abs().max_element() * cube.source_sphere.radius as f32 - 1.0).abs() < 1e-5)
     );
     let rounded = mesh("cube", 2, Some(180.0));
     assert!(
@@ -149,7 +149,7 @@ fn the_cone_search_finds_exactly_the_faces_that_a_full_one_does() {
                 &face
                     .edges()
                     .iter()
-                    .filter(|&&edge| mesh.facing(edge, eye) < 0.0)
+                    .filter(|&&edge| mesh.contour_function(edge, eye) < 0.0)
                     .count(),
             )
         };
@@ -189,12 +189,12 @@ fn many_threads_can_ask_for_what_a_pose_works_out_once() {
         .num_threads(1)
         .build()
         .unwrap()
-        .install(|| pose().broad_normals().to_vec());
+        .install(|| pose().smoothed_normals().to_vec());
     for posed in (0..20).map(|_| pose()) {
         assert!(pool.install(|| {
             (0..64)
                 .into_par_iter()
-                .all(|_| posed.broad_normals() == alone)
+                .all(|_| posed.smoothed_normals() == alone)
         }));
     }
 }
@@ -211,7 +211,7 @@ fn assert_rays_are_exact(mesh: &Mesh) {
             direction
         };
         let found = std::cell::RefCell::new(Vec::new());
-        mesh.ray_hits(origin, direction, 1.5, |face, _| {
+        mesh.any_hit(origin, direction, 1.5, |face, _| {
             found.borrow_mut().push(face);
             false
         });
@@ -232,8 +232,8 @@ fn assert_rays_are_exact(mesh: &Mesh) {
             "seed {seed}"
         );
         let is_stopped =
-            mesh.rays
-                .hits(&mesh.topology, [origin, direction], 1.5, &cache, &|_, _| {
+            mesh.bvh
+                .any_hit(&mesh.topology, [origin, direction], 1.5, &cache, &|_, _| {
                     true
                 });
         assert_eq!(

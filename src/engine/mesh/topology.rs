@@ -121,9 +121,9 @@ pub struct Topology {
     /// The two vertex indices of each segment of the polylines.
     pub wires: Arc<[[u32; 2]]>,
     /// The boundary edges, which have one face.
-    pub open_edges: Arc<[HalfEdge]>,
+    pub boundary_edges: Arc<[HalfEdge]>,
     /// The non-manifold edges, which have over two faces. Each is listed with all its half edges.
-    pub junctions: Arc<[Vec<HalfEdge>]>,
+    pub non_manifold_edges: Arc<[Vec<HalfEdge>]>,
     twins: Arc<[HalfEdge]>,
 }
 
@@ -147,8 +147,8 @@ impl Topology {
             positions: positions.into(),
             corners: corners.into(),
             twins: twins.into(),
-            open_edges: open_edges.into(),
-            junctions: junctions.into(),
+            boundary_edges: open_edges.into(),
+            non_manifold_edges: junctions.into(),
             wires,
         }
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::offline::SolvedFrame;
 use super::state::MarksKey;
-use super::{Frame, Request, Show, State, Timings, View};
+use super::{EyeView, FrameOutput, FrameState, Request, Show, Timings};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::timing::StageTimer;
 use crate::engine::look::{Moment, SignalContext};
@@ -57,7 +57,7 @@ pub struct FrameRecorder {
 }
 
 impl FrameRecorder {
-    pub fn new(mode: FrameMode, request: &Request, previous: &State) -> Self {
+    pub fn new(mode: FrameMode, request: &Request, previous: &FrameState) -> Self {
         let memory = match mode.solved_frame() {
             Some(solved) => &solved.carried.memory,
             None => &previous.signal_memory,
@@ -75,7 +75,7 @@ pub struct FrameContext<'a> {
     pub mode: FrameMode<'a>,
     pub show: &'a Show,
     pub request: &'a Request,
-    pub previous: &'a State,
+    pub previous: &'a FrameState,
     /// The time and the beat at which settings are read.
     pub moment: Moment<'a>,
     recorder: &'a FrameRecorder,
@@ -86,11 +86,11 @@ impl<'a> FrameContext<'a> {
         mode: FrameMode<'a>,
         show: &'a Show,
         request: &'a Request,
-        previous: &'a State,
+        previous: &'a FrameState,
         recorder: &'a FrameRecorder,
     ) -> Self {
         let mut moment = Moment::new(request.time, &recorder.errors);
-        moment.present = Some(&recorder.signals);
+        moment.context = Some(&recorder.signals);
         moment.clock = show.clock(request, moment);
         Self {
             mode,
@@ -135,23 +135,23 @@ impl<'a> FrameContext<'a> {
     }
 
     /// An empty state with the counters carried on, for the stages to fill.
-    pub fn start_state(&self) -> State {
-        State {
+    pub fn start_state(&self) -> FrameState {
+        FrameState {
             tracks_started: self.previous.tracks_started,
             frame_count: self.frame_number() + 1,
-            ..State::default()
+            ..FrameState::default()
         }
     }
 
     /// Joins the stages' results with all that the recorder has collected.
-    pub fn finish(&self, views: Vec<View>, mut state: State) -> Frame {
+    pub fn finish(&self, views: Vec<EyeView>, mut state: FrameState) -> FrameOutput {
         let FrameRecorder {
             errors,
             signals,
             timers,
         } = self.recorder;
-        state.signal_memory = signals.memory(self.request.time);
-        Frame {
+        state.signal_memory = signals.take_memory(self.request.time);
+        FrameOutput {
             views,
             state,
             timings: Timings {
@@ -162,10 +162,10 @@ impl<'a> FrameContext<'a> {
                 sketches: timers.sketches.total(),
                 strokes: timers.strokes.total(),
             },
-            faults: errors.take(),
-            notices: signals.notices.take(),
+            errors: errors.take(),
+            warnings: signals.warnings.take(),
             clock: self.moment.clock,
-            asked: signals.asked.take(),
+            feeds_read: signals.feeds_read.take(),
         }
     }
 }

@@ -6,14 +6,15 @@ use std::sync::Arc;
 use super::Show;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::drawing::media::{
-    Coat, MAX_STOCKS, Paint, Paper, PaperStock, Pin, Purpose, swatches,
+    Coat, MAX_STOCKS, Paper, PaperPin, PaperStock, PatchPaint, PictureUse, swatches,
 };
 use crate::engine::drawing::{Background, Medium};
 use crate::engine::look::{
-    self, Basecoat, Brush, Input, Levels, Lists, Modifier, Moment, Name, Page, Sheet, Synthesis,
+    self, Basecoat, Brush, Input, LodTable, Modifier, Moment, Name, Page, PointLists, Sheet,
+    Synthesis,
 };
-use crate::engine::scene::asset::Texture;
-use crate::engine::stroke::{Layer, Markov, Pen};
+use crate::engine::scene::asset::PatchTexture;
+use crate::engine::stroke::{MarkovModel, Pen, StrokeLayer};
 
 /// The index of the page's own paper stock.
 const PAGE_STOCK: usize = 0;
@@ -28,7 +29,7 @@ pub struct ObjectContext<'a> {
     /// The frame's moment, with this object's size and instance.
     pub moment: Moment<'a>,
     /// What a pinned paper follows on this object.
-    pub pin: Pin,
+    pub pin: PaperPin,
     /// The length in the scene of one point on screen, where the object has size 1.
     pub point_length: f32,
 }
@@ -38,7 +39,7 @@ struct PenSettings {
     name: Name,
     brush: Brush,
     modifiers: Vec<Modifier>,
-    layer: Layer,
+    layer: StrokeLayer,
     patches: PatchMask,
 }
 
@@ -67,16 +68,16 @@ pub struct MaterialBuilder<'a> {
     pub stocks: Vec<PaperStock>,
     pub media: Vec<Medium>,
     /// The previous frame's Markov models, which are reused where their examples have not changed.
-    cached_markov_models: &'a [Arc<Markov>],
+    cached_markov_models: &'a [Arc<MarkovModel>],
     /// The Markov models that this frame's pens use.
-    pub markov_models: Vec<Arc<Markov>>,
+    pub markov_models: Vec<Arc<MarkovModel>>,
 }
 
 impl<'a> MaterialBuilder<'a> {
     pub fn new(
         show: &'a Show,
         moment: Moment<'a>,
-        cached_markov_models: &'a [Arc<Markov>],
+        cached_markov_models: &'a [Arc<MarkovModel>],
     ) -> Self {
         let mut builder = Self {
             show,
@@ -92,7 +93,7 @@ impl<'a> MaterialBuilder<'a> {
         builder
     }
 
-    fn picture(&self, path: Option<&PathBuf>, purpose: Purpose) -> Option<Texture> {
+    fn picture(&self, path: Option<&PathBuf>, purpose: PictureUse) -> Option<PatchTexture> {
         self.show.pictures.get(&(path?.clone(), purpose)).cloned()
     }
 
@@ -101,7 +102,7 @@ impl<'a> MaterialBuilder<'a> {
             .as_ref()
             .map(|name| self.show.look.read(Some(name), self.moment));
         let scan_path = sheet.as_ref().and_then(|sheet| sheet.picture.as_ref());
-        let scan = self.picture(scan_path, Purpose::Sheet);
+        let scan = self.picture(scan_path, PictureUse::Sheet);
         self.stocks.push(PaperStock { sheet, scan });
         self.sheet_names.push(name);
         self.stocks.len() - 1
@@ -125,7 +126,7 @@ impl<'a> MaterialBuilder<'a> {
         PAGE_STOCK
     }
 
-    fn paper(&mut self, name: Option<&Name>, pin: Pin) -> Paper {
+    fn paper(&mut self, name: Option<&Name>, pin: PaperPin) -> Paper {
         let stock = self.find_or_add_stock(name);
         let sheet = self.stocks[stock].sheet.as_ref();
         let is_pinned = sheet.is_some_and(|sheet| sheet.pinned);
@@ -135,16 +136,16 @@ impl<'a> MaterialBuilder<'a> {
         }
     }
 
-    pub fn background(&mut self, pin: Pin) -> Background {
+    pub fn background(&mut self, pin: PaperPin) -> Background {
         Background {
-            background: self.page.background,
-            backdrop: self.picture(self.page.backdrop.as_ref(), Purpose::Backdrop),
+            color: self.page.background,
+            backdrop: self.picture(self.page.backdrop.as_ref(), PictureUse::Backdrop),
             paper: self.paper(None, pin),
         }
     }
 
     /// The basecoats that `style` asks for.
-    pub fn paint(&mut self, style: &look::Object, object: ObjectContext) -> Arc<Paint> {
+    pub fn paint(&mut self, style: &look::Object, object: ObjectContext) -> Arc<PatchPaint> {
         let mut coats = Vec::new();
         for name in style.basecoat.iter() {
             let settings: Basecoat = self.show.look.read(Some(name), object.moment);
@@ -152,7 +153,7 @@ impl<'a> MaterialBuilder<'a> {
             let is_lowest = coats.is_empty();
             coats.push(Coat::new(settings, style, is_lowest, paper));
         }
-        Arc::new(Paint {
+        Arc::new(PatchPaint {
             color: style.color,
             tint: style.tint,
             coats,
@@ -171,13 +172,13 @@ impl<'a> MaterialBuilder<'a> {
         let mut all_settings = Vec::new();
         for (name, patches) in brushes {
             let read = |name, layer| self.read_pen(name, layer, patches.clone(), object.moment);
-            let main = self.read_pen(name, Layer::Main, patches.clone(), object.moment);
+            let main = self.read_pen(name, StrokeLayer::Main, patches.clone(), object.moment);
             let mut others = Vec::new();
             for name in main.brush.under.iter() {
-                others.push(read(Some(name), Layer::Under));
+                others.push(read(Some(name), StrokeLayer::Under));
             }
             for name in main.brush.over.iter() {
-                others.push(read(Some(name), Layer::Over));
+                others.push(read(Some(name), StrokeLayer::Over));
             }
             all_settings.push(main);
             all_settings.append(&mut others);
@@ -197,7 +198,7 @@ impl<'a> MaterialBuilder<'a> {
     fn read_pen(
         &self,
         name: Option<&Name>,
-        layer: Layer,
+        layer: StrokeLayer,
         patches: PatchMask,
         moment: Moment,
     ) -> PenSettings {
@@ -223,13 +224,13 @@ impl<'a> MaterialBuilder<'a> {
         brush.period = span / repeats;
         let medium = self.add_medium(settings.name, &brush, object);
         let look = &self.show.look;
-        let levels = Levels::new(brush.lod.as_ref(), look, object.moment, object.point_length);
+        let levels = LodTable::new(brush.lod.as_ref(), look, object.moment, object.point_length);
 
         let mut pen = Pen::new(brush, levels, medium, object.moment.clock.time);
         pen.modifiers = settings.modifiers;
         pen.layer = settings.layer;
         pen.patches = settings.patches;
-        pen.span = span;
+        pen.line_period = span;
         pen.markov = match &pen.brush.offsets {
             Some(examples) if pen.brush.synthesis == Synthesis::Markov => {
                 Some(self.markov_model(examples))
@@ -242,8 +243,8 @@ impl<'a> MaterialBuilder<'a> {
     /// Adds the medium of one brush on one object, and returns its index.
     fn add_medium(&mut self, name: Name, brush: &Brush, object: ObjectContext) -> u32 {
         let texture = match &brush.texture {
-            Some(look::Texture::BuiltIn(name)) => swatches::built_in(name),
-            Some(look::Texture::File(path)) => self.picture(Some(path), Purpose::Stroke),
+            Some(look::BrushTexture::BuiltIn(name)) => swatches::built_in(name),
+            Some(look::BrushTexture::File(path)) => self.picture(Some(path), PictureUse::Stroke),
             None => None,
         };
         let paper = self.paper(brush.paper.as_ref(), object.pin);
@@ -263,15 +264,16 @@ impl<'a> MaterialBuilder<'a> {
     }
 
     /// The Markov model of `examples`. It is built only if neither this frame nor the last has it.
-    fn markov_model(&mut self, examples: &Lists) -> Arc<Markov> {
-        let find = |models: &[Arc<Markov>]| {
+    fn markov_model(&mut self, examples: &PointLists) -> Arc<MarkovModel> {
+        let find = |models: &[Arc<MarkovModel>]| {
             let found = models.iter().find(|model| model.examples == *examples);
             found.cloned()
         };
         if let Some(model) = find(&self.markov_models) {
             return model;
         }
-        let model = find(self.cached_markov_models).unwrap_or_else(|| Markov::new(examples).into());
+        let model =
+            find(self.cached_markov_models).unwrap_or_else(|| MarkovModel::new(examples).into());
         self.markov_models.push(model.clone());
         model
     }

@@ -13,7 +13,9 @@ use super::Request;
 use crate::engine::camera::Eye;
 use crate::engine::look::Name;
 use crate::engine::mesh::Mesh;
-use crate::engine::scene::{Body, DeformState, Object, PosedMesh, PosedScene, Scene};
+use crate::engine::scene::{
+    DeformState, DeformableMesh, PosedMesh, PosedScene, Scene, SceneObject,
+};
 
 /// A deform backend searches one mesh for the contours of this many viewpoints. Those of further
 /// copies are left to the CPU.
@@ -36,24 +38,24 @@ impl DeformedMeshCache {
 
 /// A deformed mesh, with the inputs that it was made from.
 struct CachedMesh {
-    body: Arc<Body>,
+    body: Arc<DeformableMesh>,
     deformation: DeformState,
     mesh: Arc<Mesh>,
 }
 
 /// An object with its deformation and its transform in this frame.
 struct ObjectPlacement<'scene, 'pose> {
-    object: &'scene Object,
+    object: &'scene SceneObject,
     deformation: &'pose DeformState,
     scene_from_mesh: Affine3A,
 }
 
 impl ObjectPlacement<'_, '_> {
-    fn body(&self) -> &Arc<Body> {
-        &self.object.part().body
+    fn body(&self) -> &Arc<DeformableMesh> {
+        &self.object.part().mesh
     }
 
-    fn has_shape(&self, body: &Arc<Body>, deformation: &DeformState) -> bool {
+    fn has_shape(&self, body: &Arc<DeformableMesh>, deformation: &DeformState) -> bool {
         Arc::ptr_eq(self.body(), body) && self.deformation == deformation
     }
 }
@@ -65,15 +67,16 @@ impl CachedMesh {
         let deformation = copies[0].deformation.clone();
         let mut backend = None;
         let mut viewpoints: Vec<Vec4> = Vec::new();
-        if request.shaper.is_some() && body.suits_a_shaper() {
-            backend = request.shaper.as_deref();
-            let all_viewpoints = copies
-                .iter()
-                .flat_map(|copy| eyes.iter().map(|eye| eye.seeing(copy.scene_from_mesh).eye));
+        if request.deform_backend.is_some() && body.suits_backend() {
+            backend = request.deform_backend.as_deref();
+            let all_viewpoints = copies.iter().flat_map(|copy| {
+                eyes.iter()
+                    .map(|eye| eye.object_view(copy.scene_from_mesh).eye)
+            });
             viewpoints.extend(all_viewpoints.take(MAX_BACKEND_VIEWPOINTS));
         }
         Self {
-            mesh: body.shaped(backend, &deformation, &viewpoints),
+            mesh: body.deformed(backend, &deformation, &viewpoints),
             body,
             deformation,
         }
@@ -92,15 +95,15 @@ pub fn deform_objects<'a>(
     request: &Request,
     eyes: &[Eye],
     previous: &DeformedMeshCache,
-) -> (Vec<(&'a Object, PosedMesh)>, DeformedMeshCache) {
+) -> (Vec<(&'a SceneObject, PosedMesh)>, DeformedMeshCache) {
     let mut placements = Vec::new();
     for object in scene.objects.iter() {
-        let (model, part) = object.place;
+        let (model, part) = object.indices;
         let pose = &posed_scene.poses[model][part];
-        if let Some(scene_from_mesh) = request.bounds.fitting(pose.world_from_mesh) {
+        if let Some(scene_from_mesh) = request.bounds.to_scene_transform(pose.world_from_mesh) {
             placements.push(ObjectPlacement {
                 object,
-                deformation: &pose.shaping,
+                deformation: &pose.deform_state,
                 scene_from_mesh,
             });
         }
@@ -130,7 +133,7 @@ pub fn deform_objects<'a>(
             objects.push((copy.object, posed));
         }
         if cached.mesh.is_deformed() {
-            if is_new && cached.body.suits_a_shaper() {
+            if is_new && cached.body.suits_backend() {
                 cache.offloadable_triangles += cached.triangle_count();
             }
             let name = copies[0].object.name.clone();

@@ -21,24 +21,29 @@ mod style;
 mod transition;
 
 pub use context::FrameMode;
-pub use output::{Frame, Lines, Spines, Timings, View};
-pub use request::{COARSENESSES, Request};
+pub use output::{EyeView, FrameOutput, SketchMarks, Timings, TrackedLines};
+pub use request::{QUALITY_STEPS, Request};
 pub use show::Show;
-pub use state::State;
+pub use state::FrameState;
 pub use transition::Transition;
 
 use context::{FrameContext, FrameRecorder};
 use stages::{coherence, drawing, lines, marks, pose, strokes};
 
 /// Computes a frame in full, with real-time coherence.
-pub fn frame(show: &Show, request: &Request, previous: &State) -> Frame {
-    work(FrameMode::Draw, show, request, previous)
+pub fn frame(show: &Show, request: &Request, previous: &FrameState) -> FrameOutput {
+    compute_frame(FrameMode::Draw, show, request, previous)
 }
 
 /// Computes as much of a frame as `mode` asks for.
 ///
 /// Equal arguments give an equal frame, whatever the number of threads.
-pub fn work(mode: FrameMode, show: &Show, request: &Request, previous: &State) -> Frame {
+pub fn compute_frame(
+    mode: FrameMode,
+    show: &Show,
+    request: &Request,
+    previous: &FrameState,
+) -> FrameOutput {
     let recorder = FrameRecorder::new(mode, request, previous);
     let context = FrameContext::new(mode, show, request, previous, &recorder);
     let mut state = context.start_state();

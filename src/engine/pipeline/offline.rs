@@ -9,9 +9,9 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::state::{MarksKey, TrackKey};
-use super::{FrameMode, Request, Show, State, work};
+use super::{FrameMode, FrameState, Request, Show, compute_frame};
 use crate::base::diagnostic::Diagnostic;
-use crate::engine::coherence::Pattern;
+use crate::engine::coherence::StoredPattern;
 use crate::engine::coherence::offline::LineHistory;
 use crate::engine::lines::SegmentGrid;
 use crate::engine::look::SignalMemory;
@@ -32,7 +32,7 @@ pub struct Film {
 
 /// The solved frames of a film.
 pub struct Solution {
-    pub cels: Vec<SolvedFrame>,
+    pub frames: Vec<SolvedFrame>,
     /// Whether the film should loop, but its lines do not come back to where they began.
     pub is_open: bool,
 }
@@ -52,7 +52,7 @@ struct SolvedLines {
     #[serde(rename = "of")]
     key: TrackKey,
     period: f64,
-    patterns: Vec<Pattern>,
+    patterns: Vec<StoredPattern>,
 }
 
 /// The part of the previous frame's state that the solver does not replace: the levels of detail of
@@ -69,7 +69,7 @@ pub(super) struct CarriedState {
 }
 
 impl CarriedState {
-    fn new(state: &State) -> Self {
+    fn new(state: &FrameState) -> Self {
         let lod_fades = state.lod_fades.iter();
         let finenesses = state.finenesses.iter();
         Self {
@@ -106,7 +106,7 @@ fn hatching_label(key: &MarksKey) -> String {
 
 impl SolvedFrame {
     /// A frame with the lines of `state`, whose patterns are still to be solved.
-    fn unsolved(state: &State, carried: CarriedState) -> Self {
+    fn unsolved(state: &FrameState, carried: CarriedState) -> Self {
         let lines = state.tracks.iter().map(|(key, track)| SolvedLines {
             key: key.clone(),
             period: track.settings.period,
@@ -119,7 +119,7 @@ impl SolvedFrame {
     }
 
     /// The patterns of a set of lines, unless they are missing or were solved for another period.
-    pub(super) fn patterns(&self, key: &TrackKey, period: f64) -> Option<&[Pattern]> {
+    pub(super) fn patterns(&self, key: &TrackKey, period: f64) -> Option<&[StoredPattern]> {
         const PERIOD_TOLERANCE: f64 = 1e-4;
         let index = self.lines.binary_search_by(|it| it.key.cmp(key)).ok()?;
         let lines = &self.lines[index];
@@ -137,18 +137,18 @@ pub fn solve(
     progress: &(dyn Fn(f64) + Sync),
 ) -> Result<Solution, Vec<Diagnostic>> {
     let laps = 1 + u64::from(film.loops);
-    let survey = |number: u64, previous: &State| {
+    let survey = |number: u64, previous: &FrameState| {
         let request = Request::of_film(show, number, film.fps, film.size);
-        let frame = work(FrameMode::Survey, show, &request, previous);
+        let frame = compute_frame(FrameMode::Survey, show, &request, previous);
         progress(SURVEY_FRACTION / (laps * film.frames) as f64);
-        if frame.faults.is_empty() {
+        if frame.errors.is_empty() {
             Ok(frame.state)
         } else {
-            Err(frame.faults)
+            Err(frame.errors)
         }
     };
 
-    let mut state = State::default();
+    let mut state = FrameState::default();
     if film.loops {
         // A loop goes round once first, so that tapers and levels of detail begin as they end.
         for number in 0..film.frames {
@@ -158,7 +158,7 @@ pub fn solve(
 
     let mut histories = BTreeMap::new();
     let mut frames = Vec::new();
-    let mut first_state = State::default();
+    let mut first_state = FrameState::default();
     for number in 0..film.frames {
         let carried = CarriedState::new(&state);
         state = survey(number, &state)?;
@@ -170,20 +170,21 @@ pub fn solve(
     }
     if film.loops {
         for history in histories.values_mut() {
-            history.close(frames.len());
+            history.close_loop(frames.len());
         }
     }
     solve_patterns(histories, &mut frames, progress);
 
     let is_open = film.loops && !has_same_lines(&survey(film.frames, &state)?, &first_state);
-    Ok(Solution {
-        cels: frames,
-        is_open,
-    })
+    Ok(Solution { frames, is_open })
 }
 
 /// Appends one frame's tracks to the history of each set of lines.
-fn extend_histories(histories: &mut BTreeMap<TrackKey, LineHistory>, frame: usize, state: &State) {
+fn extend_histories(
+    histories: &mut BTreeMap<TrackKey, LineHistory>,
+    frame: usize,
+    state: &FrameState,
+) {
     let mut jobs = Vec::new();
     for (key, track) in &state.tracks {
         jobs.push((key, histories.remove(key).unwrap_or_default(), track));
@@ -216,7 +217,7 @@ fn solve_patterns(
 }
 
 /// Whether nearly all the samples of `state` lie on a line of `other`. Rounding may move a few.
-fn has_same_lines(state: &State, other: &State) -> bool {
+fn has_same_lines(state: &FrameState, other: &FrameState) -> bool {
     const MIN_MATCHED_FRACTION: f32 = 0.95;
     const MAX_DISTANCE_PT: f32 = 1.0;
     let mut total = 0;

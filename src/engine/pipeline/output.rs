@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::State;
+use super::FrameState;
 use crate::base::diagnostic::Diagnostic;
-use crate::engine::coherence::Track;
+use crate::engine::coherence::CoherenceState;
 use crate::engine::drawing::Drawing;
 use crate::engine::look::{Clock, LineKind, Name};
 use crate::engine::marks::MarkPoint;
@@ -14,38 +14,38 @@ use crate::engine::scene::PosedMesh;
 use crate::engine::scene::sketches::Sketch;
 
 /// The result of one call of the frame function.
-pub struct Frame {
+pub struct FrameOutput {
     /// One view, or the left eye's and then the right eye's.
-    pub views: Vec<View>,
+    pub views: Vec<EyeView>,
     /// The state to pass to the next frame.
-    pub state: State,
+    pub state: FrameState,
     pub timings: Timings,
     /// Errors of closures, each of which kept its last good value, and of settings that do not fit.
-    pub faults: Vec<Diagnostic>,
+    pub errors: Vec<Diagnostic>,
     /// Warnings, such as of values that were clamped to their range.
-    pub notices: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
     pub clock: Clock,
     /// The names of the feeds that the frame read.
-    pub asked: BTreeSet<Name>,
+    pub feeds_read: BTreeSet<Name>,
 }
 
-impl Frame {
+impl FrameOutput {
     pub fn drawings(&self) -> Vec<&Drawing> {
         self.views.iter().map(|view| &view.drawing).collect()
     }
 }
 
 /// What one eye sees: its drawing, and the lines and marks that the strokes were built from.
-pub struct View {
-    pub lines: Vec<Lines>,
-    pub sketches: Vec<Spines>,
+pub struct EyeView {
+    pub lines: Vec<TrackedLines>,
+    pub sketches: Vec<SketchMarks>,
     /// The centre lines of scripted hatching, in batches, before a brush is applied.
     pub hatching: Vec<Vec<MarkPoint>>,
     pub drawing: Drawing,
 }
 
 /// The lines of one kind on one object, with their coherent parameterization.
-pub struct Lines {
+pub struct TrackedLines {
     pub object: Name,
     pub kind: LineKind,
     pub is_hidden: bool,
@@ -54,13 +54,13 @@ pub struct Lines {
     pub period: f32,
     /// The brush whose coherence settings apply.
     pub brush: Name,
-    pub track: Arc<Track>,
+    pub track: Arc<CoherenceState>,
     /// The same lines' coherence state in the previous frame.
-    pub previous: Option<Arc<Track>>,
+    pub previous: Option<Arc<CoherenceState>>,
 }
 
 /// The centre lines of one sketch's strokes, before a brush is applied.
-pub struct Spines {
+pub struct SketchMarks {
     pub sketch: Arc<Sketch>,
     pub batches: Vec<Vec<MarkPoint>>,
     /// Whether the strokes skip the depth test.

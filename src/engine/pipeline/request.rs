@@ -6,12 +6,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Show;
-use crate::engine::look::{Feeds, Group, Moment, Node};
+use crate::engine::look::{Feeds, Group, LookNode, Moment};
 use crate::engine::scene::{Bounds, CameraOffset, DeformBackend};
 
 /// The steps of adaptive quality, from the best down. Each gives how many times the picture's area
 /// is halved, and the factor on the spacing of hatching.
-pub const COARSENESSES: [(u8, f32); 5] = [(0, 1.0), (1, 1.0), (2, 1.0), (2, 2.0), (3, 2.0)];
+pub const QUALITY_STEPS: [(u8, f32); 5] = [(0, 1.0), (1, 1.0), (2, 1.0), (2, 2.0), (3, 2.0)];
 
 /// The inputs of a frame that are not part of the show: the time, the output and the live controls.
 #[derive(Clone, Serialize, Deserialize)]
@@ -37,7 +37,7 @@ pub struct Request {
     pub darkness: f32,
     /// Deforms large meshes on the GPU. `None` keeps that work on the CPU.
     #[serde(skip)]
-    pub shaper: Option<Arc<dyn DeformBackend>>,
+    pub deform_backend: Option<Arc<dyn DeformBackend>>,
 }
 
 impl Request {
@@ -49,12 +49,12 @@ impl Request {
     /// A request with no live input. Only the show's own sound file feeds it.
     pub fn at(show: &Show, time: f64, step: f32, size: [u32; 2]) -> Self {
         let mut feeds = Feeds::new();
-        if let Some(track) = &show.track {
+        if let Some(track) = &show.sound_track {
             let ignored_errors = RefCell::default();
-            let gain_key = Node::defaults(Group::Sound).key("gain");
+            let gain_key = LookNode::defaults(Group::Sound).key("gain");
             let moment = Moment::new(time, &ignored_errors);
             let gain = show.look.read_one(&gain_key, moment);
-            track.heard_at(time).feed(gain, &mut feeds);
+            track.levels_at(time).write_feeds(gain, &mut feeds);
         }
         Self {
             time,
@@ -66,12 +66,12 @@ impl Request {
             feeds: feeds.into(),
             coarseness: 0,
             darkness: 0.0,
-            shaper: None,
+            deform_backend: None,
         }
     }
 
     /// Whether a request that was read from a file can be drawn.
-    pub fn is_sound(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         const MAX_SIDE_PX: u32 = 1 << 16;
         const MAX_MAGNITUDE: f32 = 1e9;
         const MAX_SECONDS: f64 = 1e12;
@@ -102,6 +102,6 @@ impl Request {
     }
 
     fn quality_step(&self) -> (u8, f32) {
-        COARSENESSES[self.coarseness.min(COARSENESSES.len() - 1)]
+        QUALITY_STEPS[self.coarseness.min(QUALITY_STEPS.len() - 1)]
     }
 }

@@ -9,16 +9,16 @@ use super::Request;
 use super::transition::Dissolve;
 use crate::engine::audio;
 use crate::engine::display::{
-    DisplaySetup, EyeArrangement, InvalidSetting, ProjectionAssets, Shape,
+    DisplaySetup, EyeArrangement, InvalidSetting, ProjectionAssets, ScreenShape,
 };
 use crate::engine::drawing::media::Pictures;
 use crate::engine::look::{
-    Camera, Clock, Group, Inspect, LONGEST_TRAIL, Look, Moment, Node, Screen, Stereo, Value,
+    Camera, Clock, Group, Inspect, LONGEST_TRAIL, Look, LookNode, Moment, Screen, Stereo, Value,
 };
 use crate::engine::marks::PlacedSketch;
-use crate::engine::scene::asset::Optics;
+use crate::engine::scene::asset::ModelCamera;
 use crate::engine::scene::sketches::Sketch;
-use crate::engine::scene::{self, Placed, Scene};
+use crate::engine::scene::{self, PlacedDevice, Scene};
 
 /// In a wide view an orbiting camera comes nearer, until what it framed spans this many degrees.
 const WIDE_FRAMING_DEGREES: f32 = 80.0;
@@ -29,17 +29,17 @@ pub struct Show {
     pub scene: Scene,
     pub look: Look,
     pub pictures: Pictures,
-    pub fittings: ProjectionAssets,
+    pub projection_assets: ProjectionAssets,
     pub sketches: Vec<Arc<PlacedSketch>>,
     /// The sketch that was last drawn in or picked.
-    pub current: Option<Arc<Sketch>>,
-    pub track: Option<Arc<audio::SoundTrack>>,
+    pub current_sketch: Option<Arc<Sketch>>,
+    pub sound_track: Option<Arc<audio::SoundTrack>>,
     /// The lines of code that last changed the show, for the caption.
     pub code: Vec<String>,
     /// How many console inputs are in effect. A later show with fewer has had some undone.
-    pub inputs: usize,
+    pub input_count: usize,
     /// The dissolve from an earlier show, if one is under way.
-    pub fade: Option<Dissolve>,
+    pub dissolve: Option<Dissolve>,
 }
 
 impl Show {
@@ -49,8 +49,8 @@ impl Show {
     }
 
     /// For how many seconds a frame can linger in later ones, through the trail effect.
-    pub fn run_in(&self) -> f64 {
-        let trail = Node::defaults(Group::Effects).key("trail");
+    pub fn preroll_seconds(&self) -> f64 {
+        let trail = LookNode::defaults(Group::Effects).key("trail");
         match &self.look.setting(&trail).value {
             Value::Numbers(numbers) => numbers[0].as_constant().unwrap_or(LONGEST_TRAIL),
             _ => LONGEST_TRAIL,
@@ -62,11 +62,11 @@ impl Show {
     /// The tempo is read with `moment`'s default beat, since it cannot depend on the beat that it
     /// sets.
     pub(super) fn clock(&self, request: &Request, moment: Moment) -> Clock {
-        let stage = Node::defaults(Group::Stage);
+        let stage = LookNode::defaults(Group::Stage);
         let set_tempo: f64 = self.look.read_one(&stage.key("tempo"), moment);
         let meter: f64 = self.look.read_one(&stage.key("meter"), moment);
         let (beat, tempo) = request.beat.unwrap_or_else(|| {
-            let beat = moment.within_name("beat").travelled(set_tempo / 60.0);
+            let beat = moment.within_name("beat").integrate(set_tempo / 60.0);
             (beat, set_tempo)
         });
         Clock {
@@ -79,21 +79,21 @@ impl Show {
 
     /// Aims the camera, and derives the eyes that the display needs from it. Also returns the
     /// display's settings that could not be applied.
-    pub fn seating(
+    pub fn arrange_eyes(
         &self,
         request: &Request,
-        model_cameras: &[Placed<Optics>],
+        model_cameras: &[PlacedDevice<ModelCamera>],
         moment: Moment,
     ) -> (EyeArrangement, Vec<InvalidSetting>) {
         let mut camera: Camera = self.look.read(None, moment);
         let screen: Screen = self.look.read(None, moment);
         let stereo: Stereo = self.look.read(None, moment);
         let mut invalid = Vec::new();
-        let display = DisplaySetup::new(&screen, &stereo, &self.fittings, &mut invalid);
+        let display = DisplaySetup::new(&screen, &stereo, &self.projection_assets, &mut invalid);
         let display = Arc::new(display);
 
         let mut offset = request.nudge;
-        if matches!(display.shape, Shape::Sphere(_)) {
+        if matches!(display.shape, ScreenShape::Sphere(_)) {
             camera.orthographic = false;
             let is_orbiting = camera.position.is_none() && camera.from_model.is_none();
             if is_orbiting {
@@ -109,7 +109,8 @@ impl Show {
         } else {
             Vec3::ZERO
         };
-        let eyes = display.seat(&aim, (&screen, &stereo), (head, request.size), &mut invalid);
+        let eyes =
+            display.arrange_eyes(&aim, (&screen, &stereo), (head, request.size), &mut invalid);
         (eyes, invalid)
     }
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::mesh_cache::DeformedMeshCache;
-use crate::engine::coherence::Track;
+use crate::engine::coherence::CoherenceState;
 use crate::engine::lines::PathPoint;
-use crate::engine::look::{LineKind, Name, Node, SignalMemory};
+use crate::engine::look::{LineKind, LookNode, Name, SignalMemory};
 use crate::engine::marks::{HatchCache, LodFades};
-use crate::engine::stroke::Markov;
+use crate::engine::stroke::MarkovModel;
 
 /// Identifies a set of lines from frame to frame: the eye's index, the object, the kind of line,
 /// and whether the lines are hidden. It is a tuple because solution files store it as an array.
@@ -18,15 +18,15 @@ pub type TrackKey = (usize, Name, LineKind, bool);
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct MarksKey {
     /// The hatching or the sketch, as a node of the look.
-    pub source: Node,
+    pub source: LookNode,
     pub object: Name,
 }
 
 /// All that a frame remembers of the frames before it. Cloning it is cheap.
 #[derive(Clone, Default)]
-pub struct State {
+pub struct FrameState {
     /// The coherence state of each set of lines.
-    pub(super) tracks: BTreeMap<TrackKey, Arc<Track>>,
+    pub(super) tracks: BTreeMap<TrackKey, Arc<CoherenceState>>,
     /// How many tracks have ever been started. Each gets its own block of brush path ids.
     pub(super) tracks_started: u64,
     /// How far each sketch's levels of detail have faded in.
@@ -40,7 +40,7 @@ pub struct State {
     /// A cache: dropping it does not change the picture.
     pub(super) hatch_caches: BTreeMap<MarksKey, HatchCache>,
     /// A cache of the Markov models that synthesize stroke offsets.
-    pub(super) markov_models: Vec<Arc<Markov>>,
+    pub(super) markov_models: Vec<Arc<MarkovModel>>,
 }
 
 /// The state of the show that is dissolving away.
@@ -48,12 +48,12 @@ pub struct State {
 pub struct OutgoingState {
     /// The beat at which the dissolve began, which tells one dissolve from another.
     pub start_beat: f64,
-    pub state: Arc<State>,
+    pub state: Arc<FrameState>,
 }
 
-impl State {
+impl FrameState {
     /// A state in which the lines start anew, while all motion that signals drive goes on.
-    pub fn remembering(signal_memory: SignalMemory) -> Self {
+    pub fn with_signal_memory(signal_memory: SignalMemory) -> Self {
         Self {
             signal_memory,
             ..Self::default()
@@ -65,7 +65,7 @@ impl State {
     }
 
     /// How many triangles the frame deformed, in meshes that a deform backend could take.
-    pub fn shaping_load(&self) -> usize {
+    pub fn offloadable_triangles(&self) -> usize {
         self.meshes.offloadable_triangles
     }
 

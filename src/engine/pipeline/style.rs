@@ -7,21 +7,21 @@ use super::context::FrameContext;
 use super::materials::{MaterialBuilder, ObjectContext, PatchMask};
 use super::state::TrackKey;
 use crate::engine::camera::Eye;
-use crate::engine::coherence::{self, Pacing};
+use crate::engine::coherence::{self, PatternRate};
 use crate::engine::drawing::Surface;
-use crate::engine::drawing::media::Pin;
+use crate::engine::drawing::media::PaperPin;
 use crate::engine::look::{
     self, ArcLength, Group, Hatching, LineKind, Look, Moment, Name, Patch, SketchStyle,
 };
 use crate::engine::marks::{PlacedSketch, SpreadHatching};
 use crate::engine::mesh::Mesh;
 use crate::engine::scene::sketches::SketchKind;
-use crate::engine::scene::{Object, PosedMesh, Role, largest_stretch};
-use crate::engine::stroke::{Layer, Pen};
+use crate::engine::scene::{OccluderRole, PosedMesh, SceneObject, max_scale_factor};
+use crate::engine::stroke::{Pen, StrokeLayer};
 
 /// A posed object, with all the settings that the later stages need to draw it.
 pub struct StyledObject<'a> {
-    pub object: &'a Object,
+    pub object: &'a SceneObject,
     pub surface: Surface,
     /// The object's size on screen, relative to the opening view.
     pub size: f32,
@@ -29,7 +29,7 @@ pub struct StyledObject<'a> {
     pub detail: f32,
     /// Whether a visible crease between a front and a back face counts as a silhouette.
     pub whole_outline: bool,
-    pub role: Role,
+    pub role: OccluderRole,
     /// In the order of drawing. The hidden lines of a kind come just before its visible ones.
     pub lines: Vec<LineStyle>,
     pub hatchings: Vec<HatchStyle>,
@@ -49,7 +49,7 @@ pub struct LineStyle {
     pub is_hidden: bool,
     /// The brush whose coherence settings apply.
     pub brush: Name,
-    pub settings: coherence::Settings,
+    pub settings: coherence::CoherenceSettings,
     pub pens: Vec<Pen>,
 }
 
@@ -97,7 +97,7 @@ const LINE_KINDS: [(LineKind, NameSetting); 12] = [
 /// Reads the style of one object. Sizes on screen are measured from `eye`.
 pub fn style_object<'a>(
     context: &FrameContext<'a>,
-    object: &'a Object,
+    object: &'a SceneObject,
     posed: &PosedMesh,
     eye: &Eye,
     materials: &mut MaterialBuilder,
@@ -110,15 +110,15 @@ pub fn style_object<'a>(
         instance: object.instance,
         ..context.moment
     };
-    let base: look::Object = show.look.read(Some(&object.origin), moment);
+    let base: look::Object = show.look.read(Some(&object.settings_name), moment);
     let style = ObjectStyle {
         patches: patch_styles(object, &base, &show.look, moment),
         base,
         object: ObjectContext {
             name: &object.name,
             moment,
-            pin: Pin::new(eye, posed.scene_from_mesh.translation.into(), size),
-            point_length: posed.rest_radius() / largest_stretch(object.opening.view_from_mesh),
+            pin: PaperPin::new(eye, posed.scene_from_mesh.translation.into(), size),
+            point_length: posed.rest_radius() / max_scale_factor(object.opening.view_from_mesh),
         },
         posed,
         screen_radius,
@@ -131,7 +131,7 @@ pub fn style_object<'a>(
     let hatchings = style.hatchings(context.request.hatch_spacing_scale(), materials);
     let mut sketches = Vec::new();
     for placed in &show.sketches {
-        if *placed.sketch.on == *object.origin && placed.mesh == posed.mesh.id {
+        if *placed.sketch.on == *object.settings_name && placed.mesh_id == posed.mesh.id {
             sketches.extend(style.sketch(placed, materials));
         }
     }
@@ -141,7 +141,7 @@ pub fn style_object<'a>(
         size,
         detail: style.base.detail,
         whole_outline: style.base.whole_outline,
-        role: Role {
+        role: OccluderRole {
             is_see_through: style.base.hidden.is_some(),
             draws_intersections: style.base.intersection.is_some(),
         },
@@ -154,7 +154,7 @@ pub fn style_object<'a>(
 /// For each patch, its style if the look overrides it. The list is empty if the look overrides
 /// none.
 fn patch_styles(
-    object: &Object,
+    object: &SceneObject,
     base: &look::Object,
     look: &Look,
     moment: Moment,
@@ -280,7 +280,7 @@ impl ObjectStyle<'_> {
         let mut pens = materials.pens(named_brushes, self.object);
         for pen in &mut pens {
             if is_hidden {
-                pen.layer = pen.layer.min(Layer::Hidden);
+                pen.layer = pen.layer.min(StrokeLayer::Hidden);
             }
             let name = &materials.media[pen.medium as usize].brush;
             if self.is_prototype_sketch(name) {
@@ -295,12 +295,12 @@ impl ObjectStyle<'_> {
             let point_size = self.eye.point_size(distance.max(self.posed.radius()));
             (self.posed.scene_from_mesh.matrix3.into(), point_size)
         });
-        let settings = coherence::Settings {
+        let settings = coherence::CoherenceSettings {
             weights: self.look.read(first.brush.coherence.as_ref(), moment),
-            period: f64::from(first.span),
-            pacing: Pacing {
+            period: f64::from(first.line_period),
+            pattern_rate: PatternRate {
                 levels: first.levels.clone(),
-                in_space,
+                arc_length_3d: in_space,
             },
             tapers: Pen::tapers(&pens),
             has_prototypes: pens.iter().any(Pen::synthesizes),
@@ -328,7 +328,7 @@ impl ObjectStyle<'_> {
             hatching.spacing *= spacing_scale;
             let at_time_zero = Moment {
                 instance: moment.instance,
-                ..Moment::new(0.0, moment.faults)
+                ..Moment::new(0.0, moment.errors)
             };
             let initial: Hatching = self.look.read(Some(name), at_time_zero);
             let mut pens = materials.pens([(hatching.brush.as_ref(), None)], self.object);
@@ -377,13 +377,13 @@ impl ObjectStyle<'_> {
         });
 
         for pen in &mut pens {
-            if has_own_brush && pen.layer == Layer::Main {
+            if has_own_brush && pen.layer == StrokeLayer::Main {
                 // The brush's offsets are this sketch's own strokes, kept for use on other lines.
-                pen.rework(|brush| brush.offsets = None);
+                pen.edit_brush(|brush| brush.offsets = None);
             }
             if !style.loose && pen.brush.squiggle[0] == 0.0 && spread.is_none() {
                 // Strokes that were drawn by hand are uneven already.
-                pen.rework(|brush| {
+                pen.edit_brush(|brush| {
                     brush.wiggle = 0.0;
                     brush.pieces = 0.0;
                     brush.straighten = 0.0;
@@ -407,7 +407,7 @@ impl ObjectStyle<'_> {
         })
     }
 
-    fn surface(&self, object: &Object, materials: &mut MaterialBuilder) -> Surface {
+    fn surface(&self, object: &SceneObject, materials: &mut MaterialBuilder) -> Surface {
         let base_paint = materials.paint(&self.base, self.object);
         let mut paints = Vec::new();
         for style in &self.patches {

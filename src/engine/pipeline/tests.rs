@@ -13,7 +13,7 @@ use crate::testing::*;
 struct LiveSet {
     session: Session,
     show: Arc<Show>,
-    state: State,
+    state: FrameState,
     number: u64,
     beat: f64,
     feeds: Feeds,
@@ -24,7 +24,7 @@ fn set(code: &str) -> LiveSet {
     LiveSet {
         show: session.show(),
         session,
-        state: State::default(),
+        state: FrameState::default(),
         number: 0,
         beat: 0.0,
         feeds: Feeds::new(),
@@ -32,7 +32,7 @@ fn set(code: &str) -> LiveSet {
 }
 
 impl LiveSet {
-    fn frame(&mut self) -> Frame {
+    fn frame(&mut self) -> FrameOutput {
         let request = Request {
             feeds: self.feeds.clone().into(),
             ..Request::of_film(&self.show, self.number, 60.0, SIZE)
@@ -48,7 +48,7 @@ impl LiveSet {
         self.session
             .perform(command, 0.0)
             .map_err(|errors| errors[0].to_string())?;
-        let transition = self.session.manner(0.0);
+        let transition = self.session.transition_settings(0.0);
         self.show = self.show.followed_by(
             &self.session.show(),
             Transition {
@@ -79,7 +79,7 @@ fn largest_step(values: &[f32]) -> f32 {
         .fold(0.0, f32::max)
 }
 
-fn corner(frame: &Frame) -> Vec3 {
+fn corner(frame: &FrameOutput) -> Vec3 {
     frame.views[0].drawing.surfaces[0]
         .posed
         .scene_from_mesh
@@ -124,7 +124,7 @@ fn thirty_hours_on_motion_is_as_smooth_and_the_beat_as_exact() {
     let [early, late] = [0, 30 * 3600 * 60].map(|start| {
         let mut set = set(code);
         set.number = start;
-        let frames: Vec<Frame> = (0..90).map(|_| set.frame()).collect();
+        let frames: Vec<FrameOutput> = (0..90).map(|_| set.frame()).collect();
         let beat_error = (start..)
             .zip(&frames)
             .map(|(number, frame)| (frame.clock.beat - number as f64 * 128.0 / 3600.0).abs())
@@ -148,7 +148,7 @@ fn thirty_hours_on_motion_is_as_smooth_and_the_beat_as_exact() {
         print!("from frame {start}: the beat is off by {beat_error:e}, ");
         println!("motion changes by {jerk:.5} a frame, {steadiness}");
         assert!(beat_error < 1e-9);
-        (jerk, steadiness.slide())
+        (jerk, steadiness.mean_slide_px())
     });
     assert!(late.0 < 1.2 * early.0 && late.1 < 1.3 * early.1);
 }
@@ -163,7 +163,7 @@ fn lists_step_on_the_beat_wherever_one_value_goes() {
         set.number = 30 * beat;
         let drawing = set.frame().views.remove(0).drawing;
         let beat = beat as usize;
-        assert_eq!(drawing.ground.background.0[[0, 2, 1][beat % 3]], 1.0);
+        assert_eq!(drawing.page.color.0[[0, 2, 1][beat % 3]], 1.0);
         assert_eq!(
             (&*drawing.media[0].brush, drawing.params[0].1.value),
             (["pen", "ink"][beat % 2], [1.0, 3.0, 5.0][beat / 4])
@@ -220,15 +220,15 @@ fn a_wild_value_gets_a_notice_and_does_not_stick() {
             set.feeds.insert("osc(\"/x\")".into(), value);
             (0..frames).map(|_| set.frame()).collect::<Vec<_>>()
         };
-        let ink = |frame: &Frame| spots(&frame.views[0], 1.0).len() as f32;
+        let ink = |frame: &FrameOutput| path_samples(&frame.views[0], 1.0).len() as f32;
         let before = play(1.0, 3).remove(2);
         assert!(
-            before.notices.is_empty() && !play(wild, 3)[1].notices.is_empty(),
+            before.warnings.is_empty() && !play(wild, 3)[1].warnings.is_empty(),
             "{wild}"
         );
         let mut after = play(1.0, 90).split_off(80);
         assert!(
-            after[0].notices.is_empty() && (0.5..2.0).contains(&(ink(&after[0]) / ink(&before))),
+            after[0].warnings.is_empty() && (0.5..2.0).contains(&(ink(&after[0]) / ink(&before))),
             "{wild}"
         );
         assert!(
@@ -241,7 +241,7 @@ fn a_wild_value_gets_a_notice_and_does_not_stick() {
         );
         let steadiness = steadiness(after.iter_mut().map(|frame| frame.views.remove(0)));
         assert!(
-            steadiness.slide() < 1.0 && steadiness.stretch < 2.5,
+            steadiness.mean_slide_px() < 1.0 && steadiness.stretch < 2.5,
             "{wild}: {steadiness}"
         );
     }
@@ -254,7 +254,7 @@ fn a_glide_arrives_on_time_whatever_else_changes() {
     set.enter("glide(2); param(\"x\").value(10); background(\"white\")");
     let mut values = set.xs(29);
     assert_eq!(
-        set.frame().views[0].drawing.ground.background.0,
+        set.frame().views[0].drawing.page.color.0,
         [0.5, 0.5, 0.5, 1.0]
     );
     set.enter("brush().width(3)");
@@ -287,14 +287,14 @@ fn both_looks_of_a_dissolve_keep_their_own_patterns() {
     let mut shares = Vec::new();
     for _ in 0..29 {
         let view = set.frame().views.remove(0);
-        let (old, share) = view.drawing.finishing.fading.clone().unwrap();
+        let (old, share) = view.drawing.post_process.dissolve.clone().unwrap();
         assert!(old.strokes == undisturbed.frame().views[0].drawing.strokes);
         views.push(view);
         shares.push(-share);
     }
     assert!(shares.is_sorted() && shares[0] < -0.99 && shares[28] > -0.01);
     assert!(steadiness(views.into_iter().skip(1)).pop_percent() < 1.0);
-    assert!(set.xs(2).len() == 2 && set.frame().views[0].drawing.finishing.fading.is_none());
+    assert!(set.xs(2).len() == 2 && set.frame().views[0].drawing.post_process.dissolve.is_none());
 }
 
 #[test]
@@ -306,7 +306,7 @@ fn copies_have_their_places_and_their_index() {
     let place = |index: usize| {
         drawing
             .world
-            .unfit()
+            .world_from_unit()
             .transform_point3(drawing.surfaces[index].posed.centre().into())
             .round()
             .to_array()
@@ -333,7 +333,7 @@ fn copies_have_their_places_and_their_index() {
     assert_eq!(
         view.drawing
             .world
-            .unfit()
+            .world_from_unit()
             .transform_point3(view.drawing.surfaces[1].posed.centre().into())
             .round()
             .to_array(),
@@ -356,14 +356,14 @@ fn a_closure_is_limited_over_all_copies_and_fails_for_each_alone() {
         r#"add("cube").grid(10, 10).scale(|| { let sum = 0; for i in 0..4000 { sum += 1; } 1 })"#,
     );
     assert!(
-        costly.frame().faults[0]
+        costly.frame().errors[0]
             .to_string()
             .contains("runs for too long")
     );
     let mut set = set(
         r#"add("cube").row(3).position(0, || if index == 0 && time > 0.02 { throw "x" } else { index }, 0)"#,
     );
-    let heights = |frame: Frame| {
+    let heights = |frame: FrameOutput| {
         Vec::from_iter(
             frame.views[0]
                 .drawing
@@ -387,7 +387,7 @@ fn lines_and_hatching_draw_themselves_on_and_off() {
         let mut set = set(&format!(
             "add(\"knot\").{style}; brush(\"pen\").reveal(min(beat, 2))"
         ));
-        let ink = |frame: Frame| {
+        let ink = |frame: FrameOutput| {
             frame.views[0]
                 .drawing
                 .strokes
@@ -428,7 +428,7 @@ fn cues_wait_and_back_returns_to_the_last_good_look() {
     );
     let faults: Vec<String> = set
         .session
-        .faults_in_cues()
+        .cue_warnings()
         .iter()
         .map(ToString::to_string)
         .collect();
@@ -448,9 +448,9 @@ fn the_tutorial_and_the_example_sets_play() {
         assert!(
             frames
                 .iter()
-                .all(|frame| frame.faults.is_empty() && frame.notices.is_empty()),
+                .all(|frame| frame.errors.is_empty() && frame.warnings.is_empty()),
             "{what}: {:?}",
-            frames[0].notices
+            frames[0].warnings
         );
         assert!(!frames[1].views[0].drawing.strokes.is_empty(), "{what}");
     };

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::context::FrameContext;
 use super::state::OutgoingState;
-use super::{Frame, Show, State};
+use super::{FrameOutput, FrameState, Show};
 use crate::engine::look;
 
 /// How a show takes over from the previous one. Takes store it.
@@ -43,7 +43,7 @@ impl Show {
     /// The show to play once `next` takes over from this one.
     pub fn followed_by(self: &Arc<Self>, next: &Arc<Self>, transition: Transition) -> Arc<Self> {
         let start = transition.beat;
-        let mut dissolve = self.fade.clone().filter(|it| it.beats.end > start);
+        let mut dissolve = self.dissolve.clone().filter(|it| it.beats.end > start);
         if transition.dissolve > 0.0 {
             // Dropping the oldest dissolve keeps the looks that are drawn at once to three.
             if let Some(running) = &mut dissolve {
@@ -67,14 +67,14 @@ impl Show {
         };
         Arc::new(Self {
             look,
-            fade: dissolve,
+            dissolve,
             ..Self::clone(next)
         })
     }
 
     fn with_dissolve(&self, dissolve: Option<Dissolve>) -> Arc<Self> {
         Arc::new(Self {
-            fade: dissolve,
+            dissolve,
             ..self.clone()
         })
     }
@@ -82,25 +82,25 @@ impl Show {
 
 /// During a dissolve, computes the outgoing show's frame too, with its own lines and patterns, and
 /// attaches its drawings to `frame` for the renderer to mix in.
-pub fn add_dissolve(context: &FrameContext, frame: &mut Frame) {
+pub fn add_dissolve(context: &FrameContext, frame: &mut FrameOutput) {
     /// Pictures whose extents differ by more than this many points cannot be mixed.
     const EXTENT_TOLERANCE: f32 = 0.5;
     let beat = frame.clock.beat;
-    let dissolve = context.show.fade.as_ref();
+    let dissolve = context.show.dissolve.as_ref();
     let Some(Dissolve { outgoing, beats }) = dissolve.filter(|it| it.beats.end > beat) else {
         return;
     };
     // In the first frame of a dissolve, the outgoing show goes on from the main state.
-    let previous: &State = match &context.previous.outgoing {
+    let previous: &FrameState = match &context.previous.outgoing {
         Some(old) if old.start_beat == beats.start => &old.state,
         _ => context.previous,
     };
-    let old_frame = super::work(context.mode, outgoing, context.request, previous);
+    let old_frame = super::compute_frame(context.mode, outgoing, context.request, previous);
     let opacity = (1.0 - look::progress(beats, beat)) as f32;
     for (view, old_view) in frame.views.iter_mut().zip(old_frame.views) {
         let old_extent = old_view.drawing.eye.extent;
         if old_extent.abs_diff_eq(view.drawing.eye.extent, EXTENT_TOLERANCE) {
-            view.drawing.finishing.fading = Some((old_view.drawing.into(), opacity));
+            view.drawing.post_process.dissolve = Some((old_view.drawing.into(), opacity));
         }
     }
     frame.state.outgoing = Some(OutgoingState {

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DQuat, DVec3, DVec4};
 
 use super::asset::Rigging;
-use crate::engine::look::{self, Curve, Interpolation, Name, Pick};
+use crate::engine::look::{self, Interpolation, ItemSelector, KeyframeCurve, Name};
 
 /// A node's transform relative to its parent, and the weights of its morph targets.
 #[derive(Clone)]
@@ -27,7 +27,7 @@ impl Default for Transform {
 
 /// A node in a model's hierarchy.
 #[derive(Clone, Default)]
-pub struct Node {
+pub struct ModelNode {
     pub parent: Option<usize>,
     pub rest: Transform,
     /// A fixed local matrix, which overrides the translation, the rotation and the scale.
@@ -36,7 +36,7 @@ pub struct Node {
 
 /// The property of a node that a channel animates.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Property {
+pub enum ChannelProperty {
     Translation,
     Rotation,
     Scale,
@@ -48,8 +48,8 @@ pub enum Property {
 /// The keyframes of one property of one node.
 pub struct Channel {
     pub node: usize,
-    pub property: Property,
-    pub curve: Curve,
+    pub property: ChannelProperty,
+    pub curve: KeyframeCurve,
 }
 
 /// An animation: channels that play together.
@@ -94,17 +94,19 @@ impl Channel {
     fn apply(&self, time: f64, transform: &mut Transform) {
         let curve = &self.curve;
         match self.property {
-            Property::Translation => transform.translation = DVec3::from_slice(&curve.at(time)),
-            Property::Scale => transform.scale = DVec3::from_slice(&curve.at(time)),
-            Property::Weights => transform.weights = curve.at(time),
-            Property::Rotation if curve.interpolation == Interpolation::Linear => {
-                let (before, after, fraction) = curve.around(time);
+            ChannelProperty::Translation => {
+                transform.translation = DVec3::from_slice(&curve.at(time))
+            }
+            ChannelProperty::Scale => transform.scale = DVec3::from_slice(&curve.at(time)),
+            ChannelProperty::Weights => transform.weights = curve.at(time),
+            ChannelProperty::Rotation if curve.interpolation == Interpolation::Linear => {
+                let (before, after, fraction) = curve.bracket(time);
                 let from = unit_rotation(curve.key(before));
                 let to = unit_rotation(curve.key(after));
                 transform.rotation = from.slerp(to, fraction);
             }
-            Property::Rotation => transform.rotation = unit_rotation(&curve.at(time)),
-            Property::Frame => {
+            ChannelProperty::Rotation => transform.rotation = unit_rotation(&curve.at(time)),
+            ChannelProperty::Frame => {
                 // A tent function cross-fades between the two nearest frames.
                 let frame = curve.at(time)[0];
                 for (index, weight) in transform.weights.iter_mut().enumerate() {
@@ -136,9 +138,9 @@ impl Transform {
 
 impl Rigging {
     /// The clips that a `clip` or `blend_clip` setting selects.
-    pub fn selected_clips(&self, pick: Option<&Pick>) -> &[Clip] {
+    pub fn selected_clips(&self, pick: Option<&ItemSelector>) -> &[Clip] {
         match pick {
-            Some(pick) => pick.among(&self.clips, |clip| clip.name.as_ref()),
+            Some(pick) => pick.select(&self.clips, |clip| clip.name.as_ref()),
             None => &[],
         }
     }
@@ -150,9 +152,9 @@ impl Rigging {
     /// The pose that an object's settings give once its clips have played for `elapsed` seconds.
     pub fn animated_pose(&self, settings: &look::Object, elapsed: f64) -> NodePoses {
         let time = settings.scrub.unwrap_or(elapsed);
-        let play = |pick: Option<&Pick>| {
+        let play = |pick: Option<&ItemSelector>| {
             let clips = self.selected_clips(pick);
-            self.sample(clips, settings.repeat.fold(time, duration_of(clips)))
+            self.sample(clips, settings.repeat.local_time(time, duration_of(clips)))
         };
         let mut local = play(settings.clip.as_ref());
         if settings.blend > 0.0 {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine3, Vec3};
 use image::RgbaImage;
 
-use super::animation::{Clip, Node};
+use super::animation::{Clip, ModelNode};
 use crate::base::random;
 use crate::engine::camera::Lens;
 use crate::engine::look::{Color, Name};
@@ -16,9 +16,9 @@ pub const MAX_PARTS: usize = 10_000;
 
 /// An imported model, before its meshes are built. Every index in it has been checked.
 #[derive(Default)]
-pub struct Asset {
-    pub sculpts: Vec<MeshAsset>,
-    pub instances: Vec<Instance>,
+pub struct ModelAsset {
+    pub meshes: Vec<MeshAsset>,
+    pub instances: Vec<PartInstance>,
     /// Geometry that assigns no patches to its faces uses the first, if there is one.
     pub patches: Vec<Patch>,
     pub rigging: Rigging,
@@ -43,11 +43,11 @@ pub struct MeshAsset {
 }
 
 /// One use of a mesh at a node. It becomes a part of the model.
-pub struct Instance {
+pub struct PartInstance {
     /// A name that is unique in the asset.
     pub name: Name,
     /// The index of the mesh in the asset.
-    pub sculpt: usize,
+    pub mesh: usize,
     pub node: usize,
     pub skin: Option<usize>,
 }
@@ -57,18 +57,18 @@ pub struct Instance {
 pub struct Patch {
     pub names: Vec<Name>,
     pub color: Option<Color>,
-    pub texture: Option<Texture>,
+    pub texture: Option<PatchTexture>,
 }
 
 /// The colour texture of a patch. Two are equal only if they share their picture.
 #[derive(Clone)]
-pub struct Texture {
+pub struct PatchTexture {
     pub picture: Arc<RgbaImage>,
     /// The wrap modes along u and v.
-    pub wraps: [Wrap; 2],
+    pub wraps: [TextureWrap; 2],
 }
 
-impl PartialEq for Texture {
+impl PartialEq for PatchTexture {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.picture, &other.picture) && self.wraps == other.wraps
     }
@@ -76,7 +76,7 @@ impl PartialEq for Texture {
 
 /// How a texture continues past its edges.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Wrap {
+pub enum TextureWrap {
     Repeat,
     Mirror,
     Clamp,
@@ -86,16 +86,16 @@ pub enum Wrap {
 #[derive(Default)]
 pub struct Rigging {
     /// A parent comes before its children.
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<ModelNode>,
     /// For each joint of each skin, its node and its inverse bind matrix.
     pub skins: Vec<Vec<(usize, DAffine3)>>,
     pub clips: Vec<Clip>,
-    pub cameras: Vec<Mounted<Optics>>,
-    pub lights: Vec<Mounted<Lamp>>,
+    pub cameras: Vec<NodeAttachment<ModelCamera>>,
+    pub lights: Vec<NodeAttachment<ModelLight>>,
 }
 
 /// A camera or a light that is attached to a node. It points along its node's −Z.
-pub struct Mounted<T> {
+pub struct NodeAttachment<T> {
     pub name: Name,
     pub node: usize,
     pub device: T,
@@ -103,14 +103,14 @@ pub struct Mounted<T> {
 
 /// A camera in a model's file. Its lengths are in the model's units.
 #[derive(Clone, Copy)]
-pub struct Optics {
+pub struct ModelCamera {
     pub lens: Lens,
     pub near: f64,
 }
 
 /// A light in a model's file.
 #[derive(Clone, Copy)]
-pub struct Lamp {
+pub struct ModelLight {
     pub is_directional: bool,
     /// The intensity in lux if it is directional, and otherwise in candela.
     pub intensity: f64,
@@ -119,7 +119,7 @@ pub struct Lamp {
 impl MeshAsset {
     /// Gives each vertex a weld group: a hash of its skinning weights and morph offsets. Vertices
     /// that move alike, but for rounding, are in the same group.
-    pub fn with_kinships(mut self) -> Self {
+    pub fn with_weld_groups(mut self) -> Self {
         /// The number of steps to which a weight is quantized.
         const WEIGHT_STEPS: f32 = 251.0;
         /// The number of steps in a mesh radius to which an offset is quantized.
@@ -149,28 +149,28 @@ impl MeshAsset {
             let quantized = (weight * WEIGHT_STEPS).round() as i64;
             add_motion(index / influences_per_vertex, source, [quantized, 0, 0]);
         }
-        let steps_per_unit = OFFSET_STEPS / self.geometry.sphere().radius;
+        let steps_per_unit = OFFSET_STEPS / self.geometry.bounding_sphere().radius;
         for (index, target) in self.targets.iter().enumerate() {
             for &(vertex, offset) in target {
                 let quantized = (offset.as_dvec3() * steps_per_unit).round().as_i64vec3();
                 add_motion(vertex as usize, index, quantized.into());
             }
         }
-        self.geometry.kinships = groups;
+        self.geometry.weld_groups = groups;
         self
     }
 }
 
-impl Asset {
+impl ModelAsset {
     /// An asset without animation: one named part for each mesh, all at a single node.
-    pub fn still(parts: Vec<(Name, MeshAsset)>) -> Self {
+    pub fn from_static_parts(parts: Vec<(Name, MeshAsset)>) -> Self {
         let mut asset = Self::default();
-        asset.rigging.nodes.push(Node::default());
+        asset.rigging.nodes.push(ModelNode::default());
         for (index, (name, mesh)) in parts.into_iter().enumerate() {
-            asset.sculpts.push(mesh);
-            asset.instances.push(Instance {
+            asset.meshes.push(mesh);
+            asset.instances.push(PartInstance {
                 name,
-                sculpt: index,
+                mesh: index,
                 node: 0,
                 skin: None,
             });
@@ -179,11 +179,11 @@ impl Asset {
     }
 
     /// The triangles of all the parts, merged in model space in the rest pose.
-    pub fn at_rest(&self) -> Geometry {
+    pub fn merged_geometry(&self) -> Geometry {
         let nodes = self.rigging.rest_pose();
         let mut merged = Geometry::default();
         for instance in &self.instances {
-            let geometry = &self.sculpts[instance.sculpt].geometry;
+            let geometry = &self.meshes[instance.mesh].geometry;
             let model_from_node = nodes.model_from_node[instance.node];
             let positions = geometry
                 .positions

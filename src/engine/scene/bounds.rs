@@ -82,7 +82,7 @@ impl Bounds {
 
     /// Converts `world_from_local` to `scene_from_local`. `None` for an object that is scaled
     /// to nothing, or lies too far out to be drawn.
-    pub fn fitting(&self, world_from_local: DAffine3) -> Option<Affine3A> {
+    pub fn to_scene_transform(self, world_from_local: DAffine3) -> Option<Affine3A> {
         let Sphere { centre, radius } = self.sphere;
         let precise = DAffine3 {
             matrix3: world_from_local.matrix3 / radius,
@@ -117,7 +117,7 @@ fn animated_reach(instance: &ModelInstance, sphere: Sphere, look: &Look, start: 
         vertices.add(instance, &posed.poses[0], look, start);
         for position in vertices.in_world() {
             max_distance_squared =
-                max_distance_squared.max(sphere.fitted(position).length_squared());
+                max_distance_squared.max(sphere.to_unit(position).length_squared());
         }
     }
     max_distance_squared.sqrt()
@@ -135,7 +135,9 @@ impl PosedVertices {
     fn add(&mut self, instance: &ModelInstance, poses: &[PartPose], look: &Look, moment: Moment) {
         for (index, pose) in poses.iter().enumerate() {
             if super::is_present(&instance.part_names[index], look, moment) {
-                let positions = instance.model.parts[index].body.positions(&pose.shaping);
+                let positions = instance.model.parts[index]
+                    .mesh
+                    .positions(&pose.deform_state);
                 self.parts.push((pose.world_from_mesh, positions));
             }
         }

@@ -3,9 +3,9 @@
 use glam::{Affine3A, Mat3, Quat, Vec2, Vec3};
 
 use super::Bounds;
-use super::asset::Optics;
-use super::pose::Placed;
-use crate::engine::camera::{Aim, Eye, Lens, NEAR_SHARE};
+use super::asset::ModelCamera;
+use super::pose::PlacedDevice;
+use crate::engine::camera::{CameraAim, Eye, Lens, NEAR_FRACTION};
 use crate::engine::look::Camera;
 
 /// The factor that leaves room around a scene that the camera frames.
@@ -52,14 +52,14 @@ pub fn orbit(degrees: Vec2) -> Quat {
 /// one.
 pub fn aim(
     settings: &Camera,
-    model_cameras: &[Placed<Optics>],
+    model_cameras: &[PlacedDevice<ModelCamera>],
     bounds: Bounds,
     offset: CameraOffset,
     aspect: f32,
-) -> Aim {
+) -> CameraAim {
     let selected = match &settings.from_model {
         Some(pick) => pick
-            .among(model_cameras, |camera| Some(&camera.name))
+            .select(model_cameras, |camera| Some(&camera.name))
             .first(),
         None => None,
     };
@@ -82,12 +82,12 @@ pub fn aim(
 
     let half_height = eye.point_size(distance) * eye.extent.y / 2.0;
     // An orthographic camera reports the distance at which a perspective one would frame the same.
-    let distance = if eye.is_parallel() {
+    let distance = if eye.is_orthographic() {
         half_height / tan_half_fov(settings)
     } else {
         distance
     };
-    Aim {
+    CameraAim {
         eye,
         target: target + offset.shift,
         rotation,
@@ -104,10 +104,10 @@ impl OrbitCamera {
     fn from_settings(settings: &Camera, bounds: Bounds, aspect: f32) -> Self {
         let target = settings
             .target
-            .map_or(Vec3::ZERO, |target| bounds.sphere.fitted(target));
+            .map_or(Vec3::ZERO, |target| bounds.sphere.to_unit(target));
         let slope = tan_half_fov(settings);
         let (degrees, distance) = if let Some(position) = settings.position {
-            let to_eye = bounds.sphere.fitted(position) - target;
+            let to_eye = bounds.sphere.to_unit(position) - target;
             let azimuth = to_eye.x.atan2(to_eye.z);
             let elevation = to_eye.y.atan2(to_eye.x.hypot(to_eye.z));
             let degrees = Vec2::new(azimuth.to_degrees(), elevation.to_degrees());
@@ -140,20 +140,20 @@ impl OrbitCamera {
                 rotation,
                 distance,
                 lens: Lens::Perspective { fov: settings.fov },
-                near: NEAR_SHARE * distance,
+                near: NEAR_FRACTION * distance,
             }
         }
     }
 
     /// A camera from a model's file, or `None` if its transform is degenerate. The scale of its
     /// node does not change what it sees, as glTF demands.
-    fn from_model(placed: &Placed<Optics>, bounds: Bounds) -> Option<Self> {
+    fn from_model(placed: &PlacedDevice<ModelCamera>, bounds: Bounds) -> Option<Self> {
         let axes = placed.world_from_device.matrix3;
         let back = axes.z_axis.try_normalize()?;
         let right = axes.y_axis.cross(back).try_normalize()?;
         let up = back.cross(right);
         let [right, up, back] = [right, up, back].map(|axis| axis.as_vec3());
-        let position = bounds.sphere.fitted(placed.world_from_device.translation);
+        let position = bounds.sphere.to_unit(placed.world_from_device.translation);
         if !position.is_finite() {
             return None;
         }
@@ -168,7 +168,7 @@ impl OrbitCamera {
         let distance_to_scene = position.length() - bounds.reach;
         let near = in_radii(placed.device.near)
             .max(MIN_DISTANCE)
-            .max(NEAR_SHARE * distance_to_scene);
+            .max(NEAR_FRACTION * distance_to_scene);
         Some(Self {
             target: position - back * distance,
             rotation: Quat::from_mat3(&Mat3::from_cols(right, up, back)),

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use glam::{DAffine3, DVec3, dvec3};
 
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::look::{self, Group, Look, Moment, Name, Node};
+use crate::engine::look::{self, Group, Look, LookNode, Moment, Name};
 
 /// The most objects that copies may bring a scene to.
 pub const MAX_OBJECTS: usize = 4096;
@@ -28,7 +28,7 @@ impl CopyLayout {
         } = look.read(Some(name), start);
         let counts = [row[0], ring[0], grid[0], grid[1], grid[2]].map(f64::round);
         let error_at_count = |index: usize, message: String| {
-            let key = Node::named(Group::Object, name).key(COUNT_PARAMS[index]);
+            let key = LookNode::named(Group::Object, name).key(COUNT_PARAMS[index]);
             Diagnostic::error(message).or_at(look.setting(&key).span.as_ref())
         };
 

@@ -12,7 +12,7 @@ use crate::engine::mesh::{Deformation, Mesh, Stencils};
 
 /// A vertex is clamped to this many mesh radii from the origin, whatever its joints and deformers
 /// do.
-pub const FARTHEST: f32 = 1e6;
+pub const MAX_VERTEX_DISTANCE: f32 = 1e6;
 const VERTICES_PER_TASK: usize = 2048;
 
 /// The inputs of the steps from a mesh at rest to one of its poses.
@@ -35,7 +35,7 @@ pub struct DeformPlan<'a> {
 /// Carries out a [`DeformPlan`] in place of the CPU.
 pub trait DeformBackend: Send + Sync {
     /// The deformed mesh's data. `None` leaves the work to the CPU.
-    fn shape(&self, plan: &DeformPlan) -> Option<Deformation>;
+    fn deform(&self, plan: &DeformPlan) -> Option<Deformation>;
 }
 
 impl DeformPlan<'_> {
@@ -86,7 +86,7 @@ fn apply_deformers(positions: &mut [Vec3], deformers: &[Deformer]) {
                 moved = deform(moved);
             }
             *position = if moved.is_finite() {
-                moved.clamp_length_max(FARTHEST)
+                moved.clamp_length_max(MAX_VERTEX_DISTANCE)
             } else {
                 Vec3::ZERO
             };

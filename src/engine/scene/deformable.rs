@@ -8,13 +8,13 @@ use rayon::prelude::*;
 use super::asset::{MeshAsset, MorphTarget};
 use super::deform_plan::{DeformBackend, DeformPlan};
 use super::deformers::Deformer;
-use crate::engine::mesh::{Descent, Geometry, Mesh, MeshOptions, Repairs};
+use crate::engine::mesh::{Geometry, Mesh, MeshOptions, Repairs, VertexMapping};
 
 /// The CPU deforms a mesh with fewer triangles than this before a [`DeformBackend`] could answer.
 const MIN_BACKEND_TRIANGLES: usize = 50_000;
 
 /// A built mesh that can be posed. A [`DeformState`] selects one of its shapes.
-pub struct Body {
+pub struct DeformableMesh {
     /// One mesh at rest, or one for each frame of a sequence whose topology changes.
     frames: Vec<Arc<Mesh>>,
     /// What had to be repaired in the first frame.
@@ -26,7 +26,7 @@ pub struct Body {
 /// and into the mesh's space.
 struct CageRig {
     /// The cage, and the subdivisions that lead from it to the mesh.
-    descent: Descent,
+    descent: VertexMapping,
     influences: Vec<(u16, f32)>,
     targets: Vec<MorphTarget>,
 }
@@ -41,7 +41,7 @@ pub struct DeformState {
     pub deformers: Vec<Deformer>,
 }
 
-impl Body {
+impl DeformableMesh {
     /// Builds the meshes of an asset. `on_step` is called as each step of the first one starts.
     pub fn new(asset: MeshAsset, options: &MeshOptions, on_step: &dyn Fn(usize)) -> Self {
         let MeshAsset {
@@ -51,7 +51,7 @@ impl Body {
             later_frames,
             ..
         } = asset;
-        let fit = geometry.sphere();
+        let fit = geometry.bounding_sphere();
         let vertex_count = geometry.positions.len();
         let (first, repairs, descent) = Mesh::build(geometry, fit, options, on_step);
 
@@ -134,7 +134,7 @@ impl Body {
     }
 
     /// The mesh in the shape for `state`. A `backend` also searches for the contours from `eyes`.
-    pub fn shaped(
+    pub fn deformed(
         &self,
         backend: Option<&dyn DeformBackend>,
         state: &DeformState,
@@ -144,7 +144,7 @@ impl Body {
         let Some(plan) = self.plan(state, eyes) else {
             return frame.clone();
         };
-        let mesh = match backend.and_then(|backend| backend.shape(&plan)) {
+        let mesh = match backend.and_then(|backend| backend.deform(&plan)) {
             Some(deformation) => frame.with_deformation(deformation),
             None => frame.deformed(plan.run_on_cpu()),
         };
@@ -153,7 +153,7 @@ impl Body {
 
     /// Whether a [`DeformBackend`] is likely to beat the CPU. For a sequence whose topology changes
     /// it is not, since every frame would have to be uploaded.
-    pub fn suits_a_shaper(&self) -> bool {
+    pub fn suits_backend(&self) -> bool {
         self.frames.len() == 1 && self.rest().topology.corners.len() >= MIN_BACKEND_TRIANGLES
     }
 }
@@ -162,14 +162,14 @@ impl CageRig {
     /// `influences` and `targets` refer to the asset's `source_count` vertices. `radius` is the
     /// length of the mesh's unit in the asset's.
     fn new(
-        descent: Descent,
+        descent: VertexMapping,
         source_count: usize,
         influences: &[(u16, f32)],
         mut targets: Vec<MorphTarget>,
         radius: f64,
     ) -> Self {
         let mut cage_vertex_of = vec![None; source_count];
-        for (vertex, &source) in descent.origins.iter().enumerate() {
+        for (vertex, &source) in descent.source_vertices.iter().enumerate() {
             cage_vertex_of[source as usize] = Some(vertex as u32);
         }
         let to_cage = |&(source, offset): &(u32, Vec3)| {
@@ -181,8 +181,8 @@ impl CageRig {
         }
 
         let per_vertex = influences.len() / source_count.max(1);
-        let mut cage_influences = Vec::with_capacity(per_vertex * descent.origins.len());
-        for &source in descent.origins.iter() {
+        let mut cage_influences = Vec::with_capacity(per_vertex * descent.source_vertices.len());
+        for &source in descent.source_vertices.iter() {
             let first = source as usize * per_vertex;
             cage_influences.extend_from_slice(&influences[first..first + per_vertex]);
         }

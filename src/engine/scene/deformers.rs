@@ -38,7 +38,7 @@ pub struct Deformer {
     /// The curvature of the bent axis.
     pub curvature: f32,
     /// The unit direction in which the axis bends.
-    pub towards: Vec3,
+    pub bend_direction: Vec3,
     /// The wave vector, the phase and the displacement of each plane wave of the noise.
     pub noise: Vec<(Vec3, f32, Vec3)>,
 }
@@ -91,7 +91,8 @@ impl Deformer {
                 TAU * wave_phase.fract() as f32,
             ],
             curvature: (bend_radians / length) as f32,
-            towards: Quat::from_rotation_y((bend_azimuth % 360.0).to_radians() as f32) * Vec3::X,
+            bend_direction: Quat::from_rotation_y((bend_azimuth % 360.0).to_radians() as f32)
+                * Vec3::X,
             noise: if has_noise {
                 noise_waves(settings.noise)
             } else {
@@ -142,10 +143,10 @@ impl Deformer {
             return point;
         }
         let angle = curvature * point.y;
-        let radius = curvature.recip() - point.dot(self.towards);
+        let radius = curvature.recip() - point.dot(self.bend_direction);
         // 2 sin²(θ/2) is 1 − cos θ, without its loss of precision in a slight bend.
         let versine = 2.0 * (angle / 2.0).sin().powi(2);
-        point.with_y(radius * angle.sin()) + radius * versine * self.towards
+        point.with_y(radius * angle.sin()) + radius * versine * self.bend_direction
     }
 }
 

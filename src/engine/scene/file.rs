@@ -8,9 +8,10 @@ use std::sync::Arc;
 use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 
 use super::file_value::FieldValue;
-use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
+use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
 use crate::engine::look::{
-    Camera, Group, Key, Layer, Light, Node, Object, Page, Screen, Stereo, Style, Value,
+    Camera, Group, Light, LookNode, Object, Page, Screen, SettingKey, SettingsLayer, Stereo, Style,
+    Value,
 };
 
 /// The only version of the scene format that this build reads.
@@ -18,7 +19,7 @@ pub const VERSION: u32 = 1;
 
 /// The contents of a scene file.
 pub struct SceneFile {
-    pub layer: Layer,
+    pub layer: SettingsLayer,
     /// The scripts that belong to the scene, with their paths as written.
     pub scripts: Vec<PathBuf>,
 }
@@ -50,7 +51,7 @@ struct SceneDocument {
 }
 
 /// Parses a scene file into a layer of settings. The paths of models are relative to `folder`.
-pub fn parse(source: &Arc<Source>, folder: &Path) -> Result<SceneFile> {
+pub fn parse(source: &Arc<SourceText>, folder: &Path) -> Result<SceneFile> {
     let SceneHeader { version } = parse_ron(source)?;
     if version != VERSION {
         let error = Diagnostic::error(format!(
@@ -69,7 +70,7 @@ pub fn parse(source: &Arc<Source>, folder: &Path) -> Result<SceneFile> {
     nodes.extend(document.screen.map(|screen| screen.fields));
     nodes.extend(document.stereo.map(|stereo| stereo.fields));
 
-    let mut layer = Layer::default();
+    let mut layer = SettingsLayer::default();
     for fields in nodes {
         fields.add_to(&mut layer, source, folder)?;
     }
@@ -85,13 +86,13 @@ pub(super) fn ron_options() -> ron::Options {
 }
 
 /// Deserializes a RON file. An error points at its place in the source.
-pub(super) fn parse_ron<T: de::DeserializeOwned>(source: &Arc<Source>) -> Result<T> {
+pub(super) fn parse_ron<T: de::DeserializeOwned>(source: &Arc<SourceText>) -> Result<T> {
     ron_options()
         .from_str(&source.text)
         .map_err(|error| to_diagnostic(&error, source))
 }
 
-fn to_diagnostic(error: &ron::error::SpannedError, source: &Arc<Source>) -> Diagnostic {
+fn to_diagnostic(error: &ron::error::SpannedError, source: &Arc<SourceText>) -> Diagnostic {
     let start = source.offset(error.span.start.line, error.span.start.col);
     let end = source.offset(error.span.end.line, error.span.end.col);
     // RON's span may begin with white space, which is not worth underlining.
@@ -120,8 +121,13 @@ struct NodeFields {
 }
 
 impl NodeFields {
-    fn add_to(self, layer: &mut Layer, source: &Arc<Source>, folder: &Path) -> Result<()> {
-        let node = Node {
+    fn add_to(
+        self,
+        layer: &mut SettingsLayer,
+        source: &Arc<SourceText>,
+        folder: &Path,
+    ) -> Result<()> {
+        let node = LookNode {
             group: self.group,
             name: self.name.as_deref().map(Into::into),
         };
@@ -135,10 +141,10 @@ impl NodeFields {
             return Err(Diagnostic::error(format!("{node} is in the scene twice")).at(&second));
         }
         layer
-            .name(&node, Some(span.clone()))
+            .record_name(&node, Some(span.clone()))
             .map_err(|error| error.at(&span))?;
         for (index, value) in self.values {
-            let key = Key {
+            let key = SettingKey {
                 node: node.clone(),
                 index,
             };

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
-use crate::engine::look::{Keys, Lists, Number, Signal, Value};
+use crate::engine::look::{KeyframedNumber, Number, PointLists, Signal, Value};
 
 /// A setting's value, deserialized by its form alone. Its parameter checks it afterwards.
 pub struct FieldValue(pub Value);
@@ -86,7 +86,7 @@ impl<'de> Visitor<'de> for FieldValueVisitor {
                 Value::Numbers(numbers.into_iter().map(Number::constant).collect())
             }
             ListItems::Texts(texts) => Value::Texts(texts.into_iter().map(Into::into).collect()),
-            ListItems::Points(points) => Value::Lists(Lists([points].into())),
+            ListItems::Points(points) => Value::Lists(PointLists([points].into())),
         };
         Ok(value)
     }
@@ -102,7 +102,7 @@ impl<'de> Visitor<'de> for FieldValueVisitor {
             })
             .collect();
         // Each component of a vector is animated by a signal of its own.
-        let components = Keys::for_each_part(&keys, ease.as_deref(), repeat.as_deref())
+        let components = KeyframedNumber::per_component(&keys, ease.as_deref(), repeat.as_deref())
             .map_err(|error| Error::custom(error.summary()))?;
         let signals = components
             .into_iter()

@@ -30,35 +30,35 @@ use glam::DVec3;
 
 pub use bounds::Bounds;
 pub use camera::{CameraOffset, aim, orbit};
-pub use deform_plan::{DeformBackend, DeformPlan, FARTHEST};
-pub use deformable::{Body, DeformState};
+pub use deform_plan::{DeformBackend, DeformPlan, MAX_VERTEX_DISTANCE};
+pub use deformable::{DeformState, DeformableMesh};
 pub use deformers::{Deformer, NOISE_WAVES};
-pub use model::{Model, ModelMeshOptions, Part};
-pub use opening::Opening;
-pub use pose::{ModelInstance, Placed, PosedScene};
-pub use posed::{OccluderSphere, Occluders, PosedMesh, Role, largest_stretch};
+pub use model::{Model, ModelMeshOptions, ModelPart};
+pub use opening::OpeningView;
+pub use pose::{ModelInstance, PlacedDevice, PosedScene};
+pub use posed::{OccluderRole, OccluderSphere, Occluders, PosedMesh, max_scale_factor};
 
 use crate::base::diagnostic::Result;
-use crate::engine::look::{self, Group, Instance, Look, Moment, Name};
+use crate::engine::look::{self, CopyIndex, Group, Look, Moment, Name};
 use copies::CopyLayout;
 
 /// One part of one model instance: the thing that has lines and a style.
 #[derive(Clone)]
-pub struct Object {
+pub struct SceneObject {
     /// The name under which the object's settings are stored. All copies share it.
-    pub origin: Name,
+    pub settings_name: Name,
     /// A unique name. Every copy but the first has a slash and its index at the end.
     pub name: Name,
-    pub instance: Instance,
+    pub instance: CopyIndex,
     pub model: Arc<Model>,
     /// The index of the model instance in the scene, and that of the part in the model.
-    pub place: (usize, usize),
-    pub opening: Opening,
+    pub indices: (usize, usize),
+    pub opening: OpeningView,
 }
 
-impl Object {
-    pub fn part(&self) -> &Part {
-        let (_, part) = self.place;
+impl SceneObject {
+    pub fn part(&self) -> &ModelPart {
+        let (_, part) = self.indices;
         &self.model.parts[part]
     }
 }
@@ -67,9 +67,9 @@ impl Object {
 #[derive(Clone, Default)]
 pub struct Scene {
     /// Every copy of every model.
-    pub actors: Vec<ModelInstance>,
+    pub instances: Vec<ModelInstance>,
     /// The parts of those that are present.
-    pub objects: Vec<Object>,
+    pub objects: Vec<SceneObject>,
     pub bounds: Bounds,
 }
 
@@ -86,7 +86,7 @@ impl Scene {
         let posed = opening_pose(&instances, look, start);
         let bounds = Bounds::new(&instances, &posed, look, start);
         let eye = opening::camera(&posed, bounds, look, start);
-        let previous_objects: HashMap<&Name, &Object> = previous
+        let previous_objects: HashMap<&Name, &SceneObject> = previous
             .objects
             .iter()
             .map(|object| (&object.name, object))
@@ -106,29 +106,29 @@ impl Scene {
                 let pose = &posed.poses[instance_index][part_index];
                 let opening = match previous_objects.get(&name) {
                     Some(old) if have_similar_size(old.part(), part) => old.opening,
-                    _ => Opening::new(part, pose, bounds, &eye),
+                    _ => OpeningView::new(part, pose, bounds, &eye),
                 };
-                objects.push(Object {
-                    origin: part_name.clone(),
+                objects.push(SceneObject {
+                    settings_name: part_name.clone(),
                     name,
                     instance: instance.instance,
                     model: instance.model.clone(),
-                    place: (instance_index, part_index),
+                    indices: (instance_index, part_index),
                     opening,
                 });
             }
         }
         Ok(Self {
-            actors: instances,
+            instances,
             objects,
             bounds,
         })
     }
 
     /// The name by which scripts know the object with this unique name.
-    pub fn origin_of<'a>(&'a self, name: &'a Name) -> &'a Name {
+    pub fn settings_name_of<'a>(&'a self, name: &'a Name) -> &'a Name {
         match self.objects.iter().find(|object| object.name == *name) {
-            Some(object) => &object.origin,
+            Some(object) => &object.settings_name,
             None => name,
         }
     }
@@ -140,8 +140,8 @@ fn is_present(part_name: &Name, look: &Look, moment: Moment) -> bool {
 }
 
 /// Whether two parts' meshes are within a factor of two in size.
-fn have_similar_size(old: &Part, new: &Part) -> bool {
-    let ratio = old.body.rest().fit.radius / new.body.rest().fit.radius;
+fn have_similar_size(old: &ModelPart, new: &ModelPart) -> bool {
+    let ratio = old.mesh.rest().source_sphere.radius / new.mesh.rest().source_sphere.radius;
     (0.5..2.0).contains(&ratio)
 }
 
@@ -165,7 +165,7 @@ fn instantiate(
                 model: model.clone(),
                 part_names: part_names.clone(),
                 copy_layout,
-                instance: Instance { index, copies },
+                instance: CopyIndex { index, copies },
             });
         }
     }
@@ -179,8 +179,8 @@ fn unique_part_names(model_name: &Name, model: &Model, look: &Look) -> Vec<Name>
         .defined_names(Group::Object)
         .filter(|name| name.contains('/'))
         .collect();
-    let unique_name = |part: &Part| {
-        let name = model.name_of(part, model_name);
+    let unique_name = |part: &ModelPart| {
+        let name = model.part_name(part, model_name);
         if name != *model_name && taken.contains(&&name) {
             format!("{name}'").into()
         } else {

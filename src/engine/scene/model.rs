@@ -7,16 +7,16 @@ use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
 use super::animation::NodePoses;
-use super::asset::{Asset, Instance, MeshAsset, Patch, Rigging};
-use super::deformable::{Body, DeformState};
+use super::asset::{MeshAsset, ModelAsset, PartInstance, Patch, Rigging};
+use super::deformable::{DeformState, DeformableMesh};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::progress::Task;
-use crate::engine::look::{Content, ModelItem, Name};
-use crate::engine::mesh::{BUILDING_STEPS, MAX_TRIANGLES, MeshOptions, bounding_box};
+use crate::base::progress::LoadProgress;
+use crate::engine::look::{ModelItem, ModelItemKind, Name};
+use crate::engine::mesh::{BUILD_STEPS, MAX_TRIANGLES, MeshOptions, bounding_box};
 
 /// An [`ModelAsset`] whose meshes have been repaired, subdivided and analysed.
 pub struct Model {
-    pub parts: Vec<Part>,
+    pub parts: Vec<ModelPart>,
     pub patches: Arc<[Patch]>,
     pub rigging: Rigging,
     pub seems_z_up: bool,
@@ -25,9 +25,9 @@ pub struct Model {
 }
 
 /// One instance of a mesh in a model.
-pub struct Part {
+pub struct ModelPart {
     name: Name,
-    pub body: Arc<Body>,
+    pub mesh: Arc<DeformableMesh>,
     node: usize,
     skin: Option<usize>,
     /// The number of triangles as read, before any repair.
@@ -44,22 +44,22 @@ pub struct Part {
 #[derive(Clone, Default, PartialEq)]
 pub struct ModelMeshOptions {
     /// The options of every part that has none of its own.
-    pub usual: MeshOptions,
+    pub default: MeshOptions,
     /// Options by the name of a part, without its model's.
-    pub of_parts: BTreeMap<Name, MeshOptions>,
+    pub by_part: BTreeMap<Name, MeshOptions>,
 }
 
 impl ModelMeshOptions {
-    fn for_instance(&self, instance: &Instance) -> &MeshOptions {
-        self.of_parts.get(&instance.name).unwrap_or(&self.usual)
+    fn for_instance(&self, instance: &PartInstance) -> &MeshOptions {
+        self.by_part.get(&instance.name).unwrap_or(&self.default)
     }
 }
 
 impl Model {
     /// Builds an asset's meshes in parallel, and reports progress to `task`.
-    pub fn new(asset: Asset, options: &ModelMeshOptions, task: &Task) -> Result<Self> {
-        let Asset {
-            sculpts: meshes,
+    pub fn new(asset: ModelAsset, options: &ModelMeshOptions, task: &LoadProgress) -> Result<Self> {
+        let ModelAsset {
+            meshes,
             instances,
             patches,
             rigging,
@@ -89,7 +89,7 @@ impl Model {
     }
 
     /// The full name of a part: `model/part`, or just the model's name if it has only one.
-    pub fn name_of(&self, part: &Part, model_name: &Name) -> Name {
+    pub fn part_name(&self, part: &ModelPart, model_name: &Name) -> Name {
         if self.parts.len() == 1 {
             model_name.clone()
         } else {
@@ -107,25 +107,25 @@ impl Model {
             let nodes = self.rigging.forward_kinematics(local);
             for part in &self.parts {
                 let (_, state) = part.pose(&self.rigging, &nodes);
-                part.body.shaped(None, &state, &[]);
+                part.mesh.deformed(None, &state, &[]);
             }
         }
     }
 
     /// The parts, patches, clips, cameras and lights that a script can select by name.
-    pub fn offers(&self, model_name: &Name) -> Vec<ModelItem> {
+    pub fn items(&self, model_name: &Name) -> Vec<ModelItem> {
         let mut items = Vec::new();
-        let mut add = |content: Content, name: Name| {
+        let mut add = |content: ModelItemKind, name: Name| {
             let owner = model_name.clone();
             items.push(ModelItem {
-                content,
+                kind: content,
                 owner,
                 name,
             });
         };
         if self.parts.len() > 1 {
             for part in &self.parts {
-                add(Content::Part, self.name_of(part, model_name));
+                add(ModelItemKind::Part, self.part_name(part, model_name));
             }
         }
         let mut patch_names: Vec<Name> = self
@@ -136,18 +136,18 @@ impl Model {
         patch_names.sort();
         patch_names.dedup();
         for name in patch_names {
-            add(Content::Patch, name);
+            add(ModelItemKind::Patch, name);
         }
         for clip in &self.rigging.clips {
             if let Some(name) = &clip.name {
-                add(Content::Clip, name.clone());
+                add(ModelItemKind::Clip, name.clone());
             }
         }
         for camera in &self.rigging.cameras {
-            add(Content::Camera, camera.name.clone());
+            add(ModelItemKind::Camera, camera.name.clone());
         }
         for light in &self.rigging.lights {
-            add(Content::Light, light.name.clone());
+            add(ModelItemKind::Light, light.name.clone());
         }
         items
     }
@@ -156,13 +156,13 @@ impl Model {
 /// Fails if subdivision would take the model past the limit on triangles.
 fn check_triangle_count(
     meshes: &[MeshAsset],
-    instances: &[Instance],
+    instances: &[PartInstance],
     options: &ModelMeshOptions,
 ) -> Result<()> {
     let mut count = 0;
     let mut max_level = 0;
     for instance in instances {
-        let mesh = &meshes[instance.sculpt];
+        let mesh = &meshes[instance.mesh];
         let frames = mesh.later_frames.iter().chain([&mesh.geometry]);
         let triangles: usize = frames.map(|frame| frame.corners.len()).sum();
         let level = options.for_instance(instance).subdivisions;
@@ -180,7 +180,7 @@ fn check_triangle_count(
 
 /// Turns the meshes of an asset into parts.
 struct ModelPartBuilder<'a> {
-    instances: &'a [Instance],
+    instances: &'a [PartInstance],
     options: &'a ModelMeshOptions,
     rigging: &'a Rigging,
     rest_pose: NodePoses,
@@ -190,7 +190,7 @@ struct ModelPartBuilder<'a> {
 struct MeasuredInstance<'a> {
     /// The index among the asset's instances.
     index: usize,
-    instance: &'a Instance,
+    instance: &'a PartInstance,
     options: &'a MeshOptions,
     model_from_asset: DAffine3,
     triangles: usize,
@@ -199,20 +199,20 @@ struct MeasuredInstance<'a> {
 
 impl<'a> ModelPartBuilder<'a> {
     /// One part for each instance, in the order of the instances.
-    fn build_all(&self, meshes: Vec<MeshAsset>, task: &Task) -> Vec<Part> {
+    fn build_all(&self, meshes: Vec<MeshAsset>, task: &LoadProgress) -> Vec<ModelPart> {
         let mut instances_of_mesh: Vec<Vec<usize>> = vec![Vec::new(); meshes.len()];
         for (index, instance) in self.instances.iter().enumerate() {
-            instances_of_mesh[instance.sculpt].push(index);
+            instances_of_mesh[instance.mesh].push(index);
         }
         let total_triangles: usize = meshes.iter().map(|mesh| mesh.geometry.corners.len()).sum();
-        let total_work = (total_triangles * BUILDING_STEPS.len()).max(1) as f64;
+        let total_work = (total_triangles * BUILD_STEPS.len()).max(1) as f64;
 
-        let mut parts: Vec<(usize, Part)> = meshes
+        let mut parts: Vec<(usize, ModelPart)> = meshes
             .into_par_iter()
             .zip(instances_of_mesh)
             .flat_map_iter(|(mesh, indices)| {
                 let step_fraction = mesh.geometry.corners.len() as f64 / total_work;
-                let on_step = |step: usize| task.building(BUILDING_STEPS[step], step_fraction);
+                let on_step = |step: usize| task.start_build_step(BUILD_STEPS[step], step_fraction);
                 self.build_mesh(mesh, &indices, &on_step)
             })
             .collect();
@@ -227,7 +227,7 @@ impl<'a> ModelPartBuilder<'a> {
         mesh: MeshAsset,
         indices: &[usize],
         on_step: &dyn Fn(usize),
-    ) -> Vec<(usize, Part)> {
+    ) -> Vec<(usize, ModelPart)> {
         let instances: Vec<MeasuredInstance> = indices
             .iter()
             .map(|&index| self.measure(&mesh, index))
@@ -239,9 +239,9 @@ impl<'a> ModelPartBuilder<'a> {
             }
         }
         // `repeat_n` moves the last copy, so the usual single variant costs no clone.
-        let built: Vec<Arc<Body>> = std::iter::repeat_n(mesh, variants.len())
+        let built: Vec<Arc<DeformableMesh>> = std::iter::repeat_n(mesh, variants.len())
             .zip(&variants)
-            .map(|(mesh, &options)| Arc::new(Body::new(mesh, options, on_step)))
+            .map(|(mesh, &options)| Arc::new(DeformableMesh::new(mesh, options, on_step)))
             .collect();
 
         let mut parts = Vec::with_capacity(instances.len());
@@ -272,7 +272,7 @@ impl<'a> ModelPartBuilder<'a> {
 
     /// The transform of an instance at rest. A skinned mesh ignores its node, as glTF demands, and
     /// takes the transform of the joint with the greatest total weight.
-    fn rest_transform(&self, mesh: &MeshAsset, instance: &Instance) -> DAffine3 {
+    fn rest_transform(&self, mesh: &MeshAsset, instance: &PartInstance) -> DAffine3 {
         let model_from_node = &self.rest_pose.model_from_node;
         let Some(skin) = instance.skin else {
             return model_from_node[instance.node];
@@ -291,11 +291,12 @@ impl<'a> ModelPartBuilder<'a> {
             .map_or(DAffine3::IDENTITY, |(transform, _)| transform)
     }
 
-    fn part(&self, measured: &MeasuredInstance, mesh: &Arc<Body>) -> Part {
-        let model_from_mesh = measured.model_from_asset * mesh.rest().fit.unfit();
-        let mut part = Part {
+    fn part(&self, measured: &MeasuredInstance, mesh: &Arc<DeformableMesh>) -> ModelPart {
+        let model_from_mesh =
+            measured.model_from_asset * mesh.rest().source_sphere.world_from_unit();
+        let mut part = ModelPart {
             name: measured.instance.name.clone(),
-            body: mesh.clone(),
+            mesh: mesh.clone(),
             node: measured.instance.node,
             skin: measured.instance.skin,
             triangles: measured.triangles,
@@ -315,10 +316,10 @@ impl<'a> ModelPartBuilder<'a> {
     }
 }
 
-impl Part {
+impl ModelPart {
     /// The part's `model_from_mesh` transform and its shape, for a pose of the model's nodes.
     pub fn pose(&self, rigging: &Rigging, nodes: &NodePoses) -> (DAffine3, DeformState) {
-        let asset_from_mesh = self.body.rest().fit.unfit();
+        let asset_from_mesh = self.mesh.rest().source_sphere.world_from_unit();
         let mut state = DeformState {
             weights: nodes.local[self.node].weights.clone(),
             ..DeformState::default()

@@ -3,7 +3,7 @@
 use glam::{Affine3A, Mat3, Vec3};
 
 use super::pose::{PartPose, PosedScene};
-use super::{Bounds, CameraOffset, Part, aim, largest_stretch};
+use super::{Bounds, CameraOffset, ModelPart, aim, max_scale_factor};
 use crate::engine::camera::Eye;
 use crate::engine::look::{Camera, Look, Moment};
 use crate::engine::mesh::Sphere;
@@ -15,7 +15,7 @@ const FRONT_OFFSET: f32 = 0.4;
 
 /// How an object appeared at time 0, in the first scene that had it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Opening {
+pub struct OpeningView {
     /// The radius on screen.
     pub apparent_radius: f32,
     /// Takes a vector of the mesh to points on screen: right, up, and towards the eye.
@@ -35,15 +35,15 @@ pub(super) fn camera(posed: &PosedScene, bounds: Bounds, look: &Look, start: Mom
     .eye
 }
 
-impl Opening {
-    pub(super) fn new(part: &Part, pose: &PartPose, bounds: Bounds, eye: &Eye) -> Self {
-        let positions = part.body.positions(&pose.shaping);
+impl OpeningView {
+    pub(super) fn new(part: &ModelPart, pose: &PartPose, bounds: Bounds, eye: &Eye) -> Self {
+        let positions = part.mesh.positions(&pose.deform_state);
         let sphere = Sphere::around(positions.iter().map(|position| position.as_dvec3()));
         let scene_from_mesh = bounds
-            .fitting(pose.world_from_mesh)
+            .to_scene_transform(pose.world_from_mesh)
             .unwrap_or(Affine3A::IDENTITY);
         let centre = scene_from_mesh.transform_point3(sphere.centre.as_vec3());
-        let radius = largest_stretch(scene_from_mesh.matrix3.into());
+        let radius = max_scale_factor(scene_from_mesh.matrix3.into());
 
         let front_depth =
             (eye.position().distance(centre) - FRONT_OFFSET * radius).max(FRONT_OFFSET * radius);

@@ -8,12 +8,12 @@ use std::sync::Arc;
 use glam::{DAffine3, DMat3, DQuat, DVec3, EulerRot};
 
 use super::animation::invertible_scale;
-use super::asset::{Lamp, Mounted, Optics};
+use super::asset::{ModelCamera, ModelLight, NodeAttachment};
 use super::copies::CopyLayout;
 use super::deformable::DeformState;
 use super::deformers::Deformer;
 use super::model::Model;
-use crate::engine::look::{self, Instance, Look, Moment, Name, Up};
+use crate::engine::look::{self, CopyIndex, Look, Moment, Name, Up};
 use crate::engine::mesh::bounding_box;
 
 /// One copy of a model in the scene.
@@ -25,7 +25,7 @@ pub struct ModelInstance {
     pub part_names: Vec<Name>,
     pub copy_layout: CopyLayout,
     /// Which of the copies this is.
-    pub instance: Instance,
+    pub instance: CopyIndex,
 }
 
 impl ModelInstance {
@@ -47,11 +47,11 @@ impl ModelInstance {
 #[derive(Clone)]
 pub struct PartPose {
     pub world_from_mesh: DAffine3,
-    pub shaping: DeformState,
+    pub deform_state: DeformState,
 }
 
 /// A camera or a light from a model's file, placed in the world.
-pub struct Placed<T> {
+pub struct PlacedDevice<T> {
     pub name: Name,
     pub world_from_device: DAffine3,
     pub device: T,
@@ -62,8 +62,8 @@ pub struct Placed<T> {
 pub struct PosedScene {
     /// Indexed by model instance, and then by part.
     pub poses: Vec<Vec<PartPose>>,
-    pub cameras: Vec<Placed<Optics>>,
-    pub lights: Vec<Placed<Lamp>>,
+    pub cameras: Vec<PlacedDevice<ModelCamera>>,
+    pub lights: Vec<PlacedDevice<ModelLight>>,
 }
 
 impl PosedScene {
@@ -87,7 +87,7 @@ impl PosedScene {
         let rigging = &model.rigging;
         let moment = instance.own_moment(moment);
         let model_moment = moment.within_name(&instance.name);
-        let nodes = rigging.animated_pose(settings, model_moment.travelled(settings.speed));
+        let nodes = rigging.animated_pose(settings, model_moment.integrate(settings.speed));
 
         let upright_from_model = upright_from_model(settings.up);
         let upright_box = |extent: [DVec3; 2]| {
@@ -132,7 +132,7 @@ impl PosedScene {
                 .extend(Deformer::new(settings, model_box, upright_from_mesh));
             poses.push(PartPose {
                 world_from_mesh: world_from_upright * upright_from_mesh,
-                shaping: deform,
+                deform_state: deform,
             });
         }
         self.poses.push(poses);
@@ -147,10 +147,10 @@ impl PosedScene {
 }
 
 fn place_devices<T: Copy>(
-    devices: &[Mounted<T>],
+    devices: &[NodeAttachment<T>],
     world_from_node: impl Fn(usize) -> DAffine3,
-) -> impl Iterator<Item = Placed<T>> {
-    devices.iter().map(move |attached| Placed {
+) -> impl Iterator<Item = PlacedDevice<T>> {
+    devices.iter().map(move |attached| PlacedDevice {
         name: attached.name.clone(),
         world_from_device: world_from_node(attached.node),
         device: attached.device,
@@ -180,7 +180,7 @@ fn object_transform(settings: &look::Object, pivot: DVec3, moment: Moment) -> DA
         DQuat::from_euler(EulerRot::ZYX, z, y, x)
     };
     let spin_degrees =
-        [0, 1, 2].map(|axis| moment.within(axis).travelled_from_rest(settings.spin[axis]));
+        [0, 1, 2].map(|axis| moment.within(axis).integrate_from_rest(settings.spin[axis]));
     let rotation = from_euler(spin_degrees) * from_euler(settings.rotation);
     let scale = invertible_scale(settings.scale);
     DAffine3::from_scale_rotation_translation(scale, rotation, pivot + settings.position)

@@ -18,7 +18,7 @@ pub struct PosedMesh {
 
 /// An upper bound on the factor by which `matrix` lengthens a vector (Gershgorin's bound on MᵀM).
 /// It is exact unless the matrix shears.
-pub fn largest_stretch(matrix: Mat3) -> f32 {
+pub fn max_scale_factor(matrix: Mat3) -> f32 {
     let row_sums = (matrix.transpose() * matrix).abs() * Vec3::ONE;
     row_sums.max_element().sqrt()
 }
@@ -38,7 +38,7 @@ impl PosedMesh {
     /// The radius in the scene of the mesh at rest. Sizes are based on this, so that lines do not
     /// swell and shrink with a pose.
     pub fn rest_radius(&self) -> f32 {
-        largest_stretch(self.scene_from_mesh.matrix3.into())
+        max_scale_factor(self.scene_from_mesh.matrix3.into())
     }
 
     /// The normal matrix. The normals that it gives are not of unit length.
@@ -52,7 +52,7 @@ impl PosedMesh {
 
 /// The parts of an object's style that affect the lines of other objects.
 #[derive(Clone, Copy, Default)]
-pub struct Role {
+pub struct OccluderRole {
     pub is_see_through: bool,
     pub draws_intersections: bool,
 }
@@ -83,13 +83,13 @@ impl OccluderSphere {
 /// Everything that can hide a line, cut an object or cast a shadow. The three lists are parallel.
 pub struct Occluders {
     pub objects: Vec<PosedMesh>,
-    pub roles: Vec<Role>,
+    pub roles: Vec<OccluderRole>,
     pub spheres: Vec<OccluderSphere>,
 }
 
 impl Occluders {
-    pub fn new(objects: impl Iterator<Item = (PosedMesh, Role)>) -> Self {
-        let (objects, roles): (Vec<PosedMesh>, Vec<Role>) = objects.unzip();
+    pub fn new(objects: impl Iterator<Item = (PosedMesh, OccluderRole)>) -> Self {
+        let (objects, roles): (Vec<PosedMesh>, Vec<OccluderRole>) = objects.unzip();
         let spheres = objects
             .iter()
             .map(|posed| OccluderSphere {
@@ -105,7 +105,7 @@ impl Occluders {
     }
 
     /// The centre and the radius of a bounding sphere around all the objects.
-    pub fn sphere(&self) -> (Vec3, f32) {
+    pub fn bounding_sphere(&self) -> (Vec3, f32) {
         const MIN_RADIUS: f32 = 1e-6;
         let [min, max] = self
             .spheres

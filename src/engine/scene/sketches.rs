@@ -12,9 +12,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::file::{parse_ron, ron_options};
-use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
+use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
 use crate::base::random;
-use crate::engine::look::{Group, Key, Layer, LineKind, Lists, Node, Number, Value};
+use crate::engine::look::{
+    Group, LineKind, LookNode, Number, PointLists, SettingKey, SettingsLayer, Value,
+};
 
 const VERSION: u32 = 1;
 /// Numbers past this would overflow on their way to the screen.
@@ -54,17 +56,17 @@ pub struct Sketch {
     /// `brush(name)`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub settings: Settings,
-    pub parts: Vec<Part>,
+    pub parts: Vec<SketchPart>,
 }
 
 /// One part of a sketch: a level of detail, the strokes over one line in one view, or one take of a
 /// prototype.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename = "Part", deny_unknown_fields)]
-pub struct Part {
+pub struct SketchPart {
     pub seen: IntendedView,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub line: Option<Line>,
+    pub line: Option<SketchedLine>,
     pub strokes: Vec<Vec<SketchPoint>>,
 }
 
@@ -81,7 +83,7 @@ pub struct IntendedView {
 /// The line that strokes were drawn against.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename = "Line", deny_unknown_fields)]
-pub struct Line {
+pub struct SketchedLine {
     pub kind: LineKind,
     /// Positions evenly spaced from the line's start to its end. A baseline has none.
     pub places: Vec<[f64; 3]>,
@@ -137,7 +139,7 @@ struct SketchesDocument<S> {
 
 /// A hash of a stroke's points, which identifies it whatever is drawn or erased around it. It is
 /// never 0.
-pub fn identity(stroke: &[SketchPoint]) -> u32 {
+pub fn stroke_id(stroke: &[SketchPoint]) -> u32 {
     let mut hash = 0;
     for number in stroke.as_flattened() {
         hash = random::mix(hash, number.to_bits());
@@ -163,17 +165,17 @@ impl PlainValue {
             Self::Texts(texts) => {
                 Value::Texts(texts.iter().map(|text| text.as_str().into()).collect())
             }
-            Self::Lists(lists) => Value::Lists(Lists(lists.as_slice().into())),
+            Self::Lists(lists) => Value::Lists(PointLists(lists.as_slice().into())),
         }
     }
 }
 
 /// The key of `param` on the first of `groups` that has it.
-fn key_in(groups: &[Group], name: &str, param: &str) -> Result<Key> {
+fn key_in(groups: &[Group], name: &str, param: &str) -> Result<SettingKey> {
     for &group in groups {
         if let Some(index) = group.index_of(param) {
-            let node = Node::named(group, name);
-            return Ok(Key { node, index });
+            let node = LookNode::named(group, name);
+            return Ok(SettingKey { node, index });
         }
     }
     Err(Diagnostic::error(format!("there is no setting `{param}`")))
@@ -181,7 +183,12 @@ fn key_in(groups: &[Group], name: &str, param: &str) -> Result<Key> {
 
 /// Checks `settings` and puts them in `layer`, each under `name` in the first of `groups` that has
 /// its parameter.
-pub fn store(settings: &Settings, groups: &[Group], name: &str, layer: &mut Layer) -> Result<()> {
+pub fn store_settings(
+    settings: &Settings,
+    groups: &[Group],
+    name: &str,
+    layer: &mut SettingsLayer,
+) -> Result<()> {
     for (param, plain) in settings {
         let key = key_in(groups, name, param)?;
         layer.set(key, plain.value(), None, Path::new(""))?;
@@ -189,7 +196,7 @@ pub fn store(settings: &Settings, groups: &[Group], name: &str, layer: &mut Laye
     Ok(())
 }
 
-impl Part {
+impl SketchPart {
     /// The first reason why this part is not valid in a sketch of that kind, if there is one.
     fn problem(&self, kind: SketchKind) -> Option<&'static str> {
         let line_positions = self.line.as_ref().map_or(&[][..], |line| &line.places);
@@ -242,7 +249,7 @@ impl Sketch {
     }
 
     /// The key under which the sketch's value for `param` is stored.
-    pub fn key(&self, param: &str) -> Result<Key> {
+    pub fn key(&self, param: &str) -> Result<SettingKey> {
         key_in(self.groups(), &self.name, param)
     }
 
@@ -259,13 +266,13 @@ impl Sketch {
         self.parts
             .iter()
             .flat_map(|part| &part.strokes)
-            .map(|stroke| identity(stroke))
+            .map(|stroke| stroke_id(stroke))
     }
 
     fn check(&self) -> Result<()> {
-        let mut layer = Layer::default();
-        layer.name(&Node::named(Group::Sketch, &self.name), None)?;
-        store(&self.settings, self.groups(), &self.name, &mut layer)?;
+        let mut layer = SettingsLayer::default();
+        layer.record_name(&LookNode::named(Group::Sketch, &self.name), None)?;
+        store_settings(&self.settings, self.groups(), &self.name, &mut layer)?;
         if self.parts.is_empty() {
             return Err(Diagnostic::error("there are no parts"));
         }
@@ -278,7 +285,7 @@ impl Sketch {
 
 impl Sketchbook {
     /// Parses and checks a sketch file.
-    pub fn parse(source: &Arc<Source>) -> Result<Self> {
+    pub fn parse(source: &Arc<SourceText>) -> Result<Self> {
         let SketchesHeader { version } = parse_ron(source)?;
         if version != VERSION {
             let error = Diagnostic::error(format!(
@@ -299,14 +306,19 @@ impl Sketchbook {
     }
 
     /// Checks every brush and sketch. An error points at the name in `source`.
-    pub fn check(&self, source: &Arc<Source>) -> Result<()> {
+    pub fn check(&self, source: &Arc<SourceText>) -> Result<()> {
         let error_in = |what: &str, name: &str, problem: &str| {
             let span = Span::new(source, 0..0).narrowed_to_string(name);
             Diagnostic::error(format!("in the {what} {name:?}, {problem}")).at(&span)
         };
         for (name, settings) in &self.brushes {
-            store(settings, &[Group::Brush], name, &mut Layer::default())
-                .map_err(|error| error_in("brush", name, &error.summary()))?;
+            store_settings(
+                settings,
+                &[Group::Brush],
+                name,
+                &mut SettingsLayer::default(),
+            )
+            .map_err(|error| error_in("brush", name, &error.summary()))?;
         }
         let mut names = BTreeSet::new();
         for sketch in &self.sketches {

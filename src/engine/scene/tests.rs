@@ -3,11 +3,11 @@ use std::path::Path;
 use glam::{DVec3, Vec2, dvec3};
 use serde_json::json;
 
-use crate::assets::import::specimens::{Gltf, moved};
-use crate::base::diagnostic::Source;
+use crate::assets::import::specimens::{GltfBuilder, moved};
+use crate::base::diagnostic::SourceText;
 use crate::engine::look::LineKind;
 use crate::engine::mesh::{Geometry, bounding_box, shapes};
-use crate::engine::pipeline::View;
+use crate::engine::pipeline::EyeView;
 use crate::testing::*;
 
 fn shape(name: &str) -> Geometry {
@@ -15,16 +15,17 @@ fn shape(name: &str) -> Geometry {
 }
 
 /// At `time`, which is a multiple of a half.
-fn view_of(file: &Gltf, code: &str, time: f64) -> View {
+fn view_of(file: &GltfBuilder, code: &str, time: f64) -> EyeView {
     film(&show_model(write(".glb", file.glb()).path(), code), 2.0)
         .nth((2.0 * time) as usize)
         .unwrap()
 }
 
 /// The first object's vertices in the world.
-fn vertices(view: &View) -> Vec<DVec3> {
+fn vertices(view: &EyeView) -> Vec<DVec3> {
     let posed = &view.drawing.surfaces[0].posed;
-    let world_from_mesh = view.drawing.world.unfit() * posed.scene_from_mesh.as_daffine3();
+    let world_from_mesh =
+        view.drawing.world.world_from_unit() * posed.scene_from_mesh.as_daffine3();
     posed
         .mesh
         .topology
@@ -34,11 +35,11 @@ fn vertices(view: &View) -> Vec<DVec3> {
         .collect()
 }
 
-fn extent(view: &View) -> [DVec3; 2] {
+fn extent(view: &EyeView) -> [DVec3; 2] {
     bounding_box(vertices(view).into_iter())
 }
 
-fn centre(view: &View) -> DVec3 {
+fn centre(view: &EyeView) -> DVec3 {
     extent(view).iter().sum::<DVec3>() / 2.0
 }
 
@@ -60,7 +61,7 @@ fn tracks_step_run_straight_or_follow_their_tangents() {
         ("LINEAR", &ends, dvec3(2.0, 0.0, 0.0)),
         ("CUBICSPLINE", &spline, dvec3(1.25, 1.125, 0.0)),
     ] {
-        let mut file = Gltf::of(&shape("cube"));
+        let mut file = GltfBuilder::of(&shape("cube"));
         file.animate("go", (0, "translation"), interpolation, values);
         assert_near(centre(&view_of(&file, "", 0.5)), expected);
     }
@@ -68,7 +69,7 @@ fn tracks_step_run_straight_or_follow_their_tangents() {
 
 #[test]
 fn scripts_choose_blend_repeat_and_scrub_clips() {
-    let mut file = Gltf::of(&shape("cube"));
+    let mut file = GltfBuilder::of(&shape("cube"));
     file.animate(
         "east",
         (0, "translation"),
@@ -104,7 +105,7 @@ fn a_skin_follows_its_joints_and_ignores_its_own_node() {
     let arm = moved(&shape("cube"), |at| {
         dvec3(0.1 * at.x, 1.0 + at.y, 0.1 * at.z)
     });
-    let mut file = Gltf::of(&arm);
+    let mut file = GltfBuilder::of(&arm);
     file.hinge(&arm, |at| f32::from(at.y > 1.0));
     file.json["nodes"][0]["translation"] = json!([9, 9, 9]);
     // A quarter of the way, the tip has turned by 22.5°. Without slerp it would be 21.6°.
@@ -123,7 +124,7 @@ fn creases_neither_appear_nor_vanish_as_a_skin_bends() {
     let arm = moved(&shape("cylinder"), |at| {
         dvec3(0.2 * at.x, 1.0 + at.y, 0.2 * at.z)
     });
-    let mut file = Gltf::of(&arm);
+    let mut file = GltfBuilder::of(&arm);
     file.hinge(&arm, |at| f32::from(at.y > 1.1));
     let show = show_model(
         write(".glb", file.glb()).path(),
@@ -147,7 +148,7 @@ fn creases_neither_appear_nor_vanish_as_a_skin_bends() {
             .find(|lines| lines.kind == LineKind::Crease)
             .unwrap()
             .track
-            .strands;
+            .patterned_paths;
         let points = creases.iter().flat_map(|strand| &strand.path.points);
         let at_rest = |point: &crate::engine::lines::PathPoint| {
             Some(
@@ -171,7 +172,7 @@ fn creases_neither_appear_nor_vanish_as_a_skin_bends() {
 
 #[test]
 fn bounds_and_visibility_follow_a_morph_out_of_its_box() {
-    let mut file = Gltf::of(&shape("sphere"));
+    let mut file = GltfBuilder::of(&shape("sphere"));
     file.morph(&shape("sphere"), |at| at + dvec3(6.0, 0.0, 0.0));
     let far = file.mesh(&moved(&shape("sphere"), |at| {
         0.3 * at + dvec3(6.0, 0.0, -2.0)
@@ -187,7 +188,7 @@ fn bounds_and_visibility_follow_a_morph_out_of_its_box() {
         (2, 1)
     );
 
-    let mut alone = Gltf::of(&shape("sphere"));
+    let mut alone = GltfBuilder::of(&shape("sphere"));
     alone.morph(&shape("sphere"), |at| at + dvec3(0.0, 2.5, 0.0));
     let framed = drawn_pixels(&view_of(&alone, code, 2.0));
     assert!(!framed.is_empty() && framed.iter().all(|pixel| (0.0..720.0).contains(&pixel.y)));
@@ -205,7 +206,7 @@ fn a_files_camera_gives_the_shot_that_gltf_defines() {
             6.0,
         ),
     ] {
-        let mut file = Gltf::of(&shape("cube"));
+        let mut file = GltfBuilder::of(&shape("cube"));
         file.push("cameras", camera);
         let looking_west = glam::Quat::from_rotation_y(90_f32.to_radians()).to_array();
         file.push(
@@ -214,9 +215,14 @@ fn a_files_camera_gives_the_shot_that_gltf_defines() {
         );
         let view = view_of(&file, r#"camera().from_model("shot")"#, 0.0);
         let corner = Vec2::new(640.0, 360.0) + Vec2::new(1.0, 1.5) * 720.0 / height;
-        assert!(nearest(&spots(&view, 0.2), corner).screen.distance(corner) < 0.3);
         assert!(
-            pixel_of(&view, view.drawing.world.fitted(dvec3(1.0, -1.0, -1.0))).distance(corner)
+            nearest(&path_samples(&view, 0.2), corner)
+                .screen
+                .distance(corner)
+                < 0.3
+        );
+        assert!(
+            pixel_of(&view, view.drawing.world.to_unit(dvec3(1.0, -1.0, -1.0))).distance(corner)
                 < 0.01
         );
     }
@@ -224,7 +230,7 @@ fn a_files_camera_gives_the_shot_that_gltf_defines() {
 
 #[test]
 fn a_files_light_shines_along_its_node() {
-    let mut file = Gltf::of(&shape("cube"));
+    let mut file = GltfBuilder::of(&shape("cube"));
     file.json["extensions"] =
         json!({"KHR_lights_punctual": {"lights": [{"name": "sun", "type": "directional"}]}});
     let downwards = glam::Quat::from_rotation_x(-90_f32.to_radians()).to_array();
@@ -246,13 +252,13 @@ fn a_scene_keyframes_objects_and_the_camera() {
             objects: [(name: "a", shape: "cube", position: (keys: [(0, (0, 0, 0)), (2, (4, 0, 0))], ease: "linear", repeat: "bounce"))],
             camera: (position: (keys: [(0, (0, 0, 9)), (2, (0, 8, 9))])))"#,
     );
-    let views: Vec<View> = film(&session(&[scene.path().into()], "").show(), 2.0)
+    let views: Vec<EyeView> = film(&session(&[scene.path().into()], "").show(), 2.0)
         .take(7)
         .collect();
-    let eye = |view: &View| {
+    let eye = |view: &EyeView| {
         view.drawing
             .world
-            .unfit()
+            .world_from_unit()
             .transform_point3(view.drawing.eye.position().into())
     };
     for (frame, x, height) in [(1, 1.0, 1.25), (4, 4.0, 8.0), (6, 2.0, 8.0)] {
@@ -280,7 +286,7 @@ fn the_stored_scene_of_version_1_opens_whole() {
             .trim()
             .to_owned()
     };
-    let layer = super::file::parse(&Source::new("a.ron", SAMPLE), Path::new(""))
+    let layer = super::file::parse(&SourceText::new("a.ron", SAMPLE), Path::new(""))
         .unwrap()
         .layer;
     let read: Vec<String> = layer
@@ -304,11 +310,11 @@ fn the_stored_scene_of_version_1_opens_whole() {
         [""; 0]
     );
 
-    let views: Vec<View> = film(&session(&[folder.path().join("a.ron")], "").show(), 1.0)
+    let views: Vec<EyeView> = film(&session(&[folder.path().join("a.ron")], "").show(), 1.0)
         .take(4)
         .collect();
-    let flag_at = |view: &View| {
-        spots_of(view, LineKind::Border, false)
+    let flag_at = |view: &EyeView| {
+        path_samples_of(view, LineKind::Border, false)
             .iter()
             .map(|it| it.world.x)
             .fold(0.0, f64::max)
@@ -368,7 +374,7 @@ fn hatching_stays_on_a_surface_that_deforms() {
             r#"all().silhouette(false).hatch("h").{settings}; hatching("h").tone(1);
             camera().orthographic(true).distance(8)"#
         );
-        let mut file = Gltf::of(&shape("cube"));
+        let mut file = GltfBuilder::of(&shape("cube"));
         file.morph(&shape("cube"), |at| at + 2.0 * DVec3::X);
         let view = view_of(&file, &code, 0.5);
         let inked = view
@@ -385,7 +391,7 @@ fn hatching_stays_on_a_surface_that_deforms() {
 
 #[test]
 fn a_part_is_styled_and_moved_by_its_name() {
-    let mut file = Gltf::of(&shape("sphere"));
+    let mut file = GltfBuilder::of(&shape("sphere"));
     file.json["nodes"] =
         json!([{"name": "lid", "mesh": 0}, {"name": "pot", "mesh": 0, "translation": [3, 0, 0]}]);
     let file = write(".glb", file.glb());
@@ -408,7 +414,7 @@ fn a_part_is_styled_and_moved_by_its_name() {
 fn a_gear_with_an_odd_number_of_teeth_turns_about_its_axle() {
     let show = show(r#"add("gear").teeth(7).spin(0, 0, 90).crease("pen"); camera().orbit(0, 0)"#);
     for view in film(&show, 1.0).take(3) {
-        let radii = spots(&view, 1.0)
+        let radii = path_samples(&view, 1.0)
             .into_iter()
             .map(|spot| spot.world.truncate().length());
         let root = 1.0 - 1.15 * 2.0 / 7.0;

@@ -5,7 +5,7 @@ use glam::Vec2;
 use super::Pen;
 use super::prototype::Prototype;
 use super::sample::{SampledStroke, StrokeSample};
-use crate::engine::coherence::BrushPath;
+use crate::engine::coherence::FittedBrushPath;
 use crate::engine::drawing::StrokePoint;
 
 /// The samples of a line or a mark, which can be interpolated at any arc length `s`.
@@ -23,7 +23,7 @@ pub struct Baseline<'a> {
 /// A brush path with the prototype that one pen repeats along it.
 #[derive(Clone, Copy)]
 pub struct StyledBrushPath<'a> {
-    pub brush_path: &'a BrushPath,
+    pub brush_path: &'a FittedBrushPath,
     pub prototype: &'a Prototype,
 }
 

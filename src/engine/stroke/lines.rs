@@ -10,11 +10,11 @@ use super::prototype::{Prototype, Wobble};
 use super::sample::{SAMPLE_STEP, SampledStroke, SceneDepthMap, StrokeSample, taper_shape};
 use super::spline::{Spline, SplinePoint};
 use crate::engine::camera::{Eye, ObjectView};
-use crate::engine::coherence::{Strand, Tapers};
+use crate::engine::coherence::{PatternedPath, TaperLengths};
 use crate::engine::drawing::StrokePoint;
 use crate::engine::lighting::Lighting;
 use crate::engine::lines::PathPoint;
-use crate::engine::mesh::Site;
+use crate::engine::mesh::MeshPrimitive;
 use crate::engine::scene::PosedMesh;
 
 /// The wiggles of two brush paths are cross-faded over this many points on each side of their seam.
@@ -30,7 +30,7 @@ pub struct LineOwner<'a> {
     pub view: ObjectView,
     pub eye: &'a Eye,
     pub lighting: &'a Lighting,
-    pub tapers: Option<Tapers>,
+    pub tapers: Option<TaperLengths>,
 }
 
 impl LineOwner<'_> {
@@ -48,15 +48,15 @@ impl LineOwner<'_> {
 }
 
 /// Appends the strokes that `pen` draws along one path to `output`.
-pub fn draw_strand(
-    patterned: &Strand,
+pub fn draw_line(
+    patterned: &PatternedPath,
     owner: &LineOwner,
     pen: &Pen,
     output: &mut Vec<StrokePoint>,
 ) {
     if let Some(separate_paths) = patterned.split_overlapping() {
         for separate in &separate_paths {
-            draw_strand(separate, owner, pen, output);
+            draw_line(separate, owner, pen, output);
         }
         return;
     }
@@ -105,7 +105,7 @@ fn reveal_order(position: Vec3) -> f32 {
 
 /// Samples one path for one pen.
 struct LineSampler<'a> {
-    patterned: &'a Strand,
+    patterned: &'a PatternedPath,
     owner: &'a LineOwner<'a>,
     pen: &'a Pen,
     parts: &'a [StyledBrushPath<'a>],
@@ -152,7 +152,7 @@ impl LineSampler<'_> {
 
         let reveal_width = pen.reveal_width(|| reveal_order(point.position));
         let depth = owner.view.project(point.position).depth;
-        let brightness = if pen.is_lit() {
+        let brightness = if pen.needs_lighting() {
             owner.brightness(&point)
         } else {
             0.0
@@ -185,12 +185,12 @@ impl LineSampler<'_> {
     /// frames.
     fn is_at_hard_edge(&self, s: f32) -> bool {
         let mesh = &self.owner.posed.mesh;
-        let has_hard_edge = |site: Site| match site {
-            Site::Face(face) => face
+        let has_hard_edge = |site: MeshPrimitive| match site {
+            MeshPrimitive::Face(face) => face
                 .edges()
                 .into_iter()
                 .any(|edge| mesh.smooth_twin(edge).is_none()),
-            Site::Wire(_) => true,
+            MeshPrimitive::Wire(_) => true,
         };
         [s - 1.0, s + 1.0]
             .into_iter()

@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 
 use super::offset_list::OffsetPoint;
 use crate::base::random;
-use crate::engine::look::Lists;
+use crate::engine::look::PointLists;
 
 /// A neighbourhood extends this many points to each side.
 const NEIGHBOURHOOD_RADIUS: isize = 3;
@@ -49,9 +49,9 @@ struct ReturnRoute {
 }
 
 /// A Markov chain over the points of a brush's example offset lists.
-pub struct Markov {
+pub struct MarkovModel {
     /// The lists that it was built from, by which a cache finds it again.
-    pub examples: Lists,
+    pub examples: PointLists,
     states: Vec<MarkovState>,
     /// The state at which every walk starts and ends.
     start: usize,
@@ -59,8 +59,8 @@ pub struct Markov {
     return_routes: Vec<Option<ReturnRoute>>,
 }
 
-impl Markov {
-    pub fn new(examples: &Lists) -> Self {
+impl MarkovModel {
+    pub fn new(examples: &PointLists) -> Self {
         let mut states = Vec::new();
         for (example, list) in examples.0.iter().enumerate() {
             append_states(example, list, &mut states);

@@ -8,7 +8,7 @@ use super::prototype::Prototype;
 use super::sample::{SampledStroke, SceneDepthMap, StrokeSample};
 use crate::base::random;
 use crate::engine::camera::Eye;
-use crate::engine::coherence::{BrushPath, StrokePosition};
+use crate::engine::coherence::{FittedBrushPath, StrokePosition};
 use crate::engine::drawing::StrokePoint;
 use crate::engine::marks::MarkPoint;
 
@@ -173,7 +173,7 @@ impl<'a> MarkSampler<'a> {
             return;
         }
         // An offset list needs a brush path. A mark's parameterization is taken to be linear.
-        let brush_path = BrushPath {
+        let brush_path = FittedBrushPath {
             id: 0,
             prototype: 0,
             from: 0.0,

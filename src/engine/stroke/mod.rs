@@ -22,11 +22,11 @@ mod sample;
 mod spline;
 mod vertices;
 
-pub use lines::{LineOwner, draw_strand};
-pub use markov::Markov;
+pub use lines::{LineOwner, draw_line};
+pub use markov::MarkovModel;
 pub use marks::draw_marks;
-pub use overlay::{Lettering, Overlay};
-pub use pen::{Layer, Pen};
+pub use overlay::{OverlayPainter, VectorText};
+pub use pen::{Pen, StrokeLayer};
 
 #[cfg(test)]
 mod tests;

@@ -96,11 +96,11 @@ impl Pen {
             }
             Input::Noise => {
                 // The noise repeats with the line's period, which may hold several of the brush's.
-                let cells = (self.span / modifier.length).round();
-                let brush_repeats = f64::from((self.span / self.brush.period).round());
+                let cells = (self.line_period / modifier.length).round();
+                let brush_repeats = f64::from((self.line_period / self.brush.period).round());
                 let noise = |i: usize| {
                     let line_phase = (samples[i].phase_out / brush_repeats).rem_euclid(1.0) as f32;
-                    random::smooth(seed, [line_phase * cells, 0.0], cells as u32)
+                    random::value_noise(seed, [line_phase * cells, 0.0], cells as u32)
                 };
                 indices.map(noise).collect()
             }

@@ -6,7 +6,7 @@ use glam::{FloatExt, vec2};
 
 use super::baseline::Baseline;
 use super::sample::{SAMPLE_STEP, StrokeSample, arc_lengths, taper_shape};
-use crate::engine::coherence::{BrushPath, StrokePosition};
+use crate::engine::coherence::{FittedBrushPath, StrokePosition};
 
 /// How far a list runs on past a seam while it thins out, in points.
 const SEAM_OVERLAP: f32 = 10.0;
@@ -115,7 +115,7 @@ impl OffsetList {
     pub fn trace(
         &self,
         baseline: &Baseline,
-        brush_path: &BrushPath,
+        brush_path: &FittedBrushPath,
         has_seam: [bool; 2],
         amplitude: f32,
     ) -> TracedList {
@@ -156,7 +156,7 @@ impl OffsetList {
     /// The number of the first repeat that may reach into a range of `s`, and how many repeats may.
     fn repeats_in(
         &self,
-        brush_path: &BrushPath,
+        brush_path: &FittedBrushPath,
         [from, to]: [f32; 2],
         period: f64,
     ) -> (f64, usize) {
@@ -176,7 +176,7 @@ impl OffsetList {
     /// The points of every repeat that may reach into `range`, and the first point of the next.
     fn place_repeats(
         &self,
-        brush_path: &BrushPath,
+        brush_path: &FittedBrushPath,
         range: [f32; 2],
         period: f64,
     ) -> Vec<PlacedOffset> {

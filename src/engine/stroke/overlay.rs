@@ -19,12 +19,12 @@ const MAX_CHARACTERS: usize = 400;
 /// One line of text as polylines, in the single-stroke font Newstroke.
 ///
 /// It starts at x = 0. A capital letter is 1 high, and its middle is at y = 0.
-pub struct Lettering {
+pub struct VectorText {
     strokes: Vec<Vec<Vec2>>,
     pub width: f32,
 }
 
-impl Lettering {
+impl VectorText {
     /// Lays out `text`. A character beyond the font's table becomes `?`, and a very long text is
     /// cut off.
     pub fn new(text: &str) -> Self {
@@ -57,13 +57,13 @@ impl Lettering {
 }
 
 /// Adds plain strokes to a drawing: they have no texture, dashes or paper grain.
-pub struct Overlay<'a> {
+pub struct OverlayPainter<'a> {
     drawing: &'a mut Drawing,
     /// The index of the plain medium in the drawing.
     medium: u32,
 }
 
-impl<'a> Overlay<'a> {
+impl<'a> OverlayPainter<'a> {
     pub fn on(drawing: &'a mut Drawing) -> Self {
         let medium = drawing.media.len() as u32;
         drawing.media.push(Medium {
@@ -118,7 +118,7 @@ impl<'a> Overlay<'a> {
 
     /// Draws text. `start` is the middle of its left edge, and `height` is that of a capital
     /// letter.
-    pub fn write(&mut self, text: &Lettering, start: Vec2, height: f32, color: [u8; 4]) {
+    pub fn text(&mut self, text: &VectorText, start: Vec2, height: f32, color: [u8; 4]) {
         const RADIUS_PER_HEIGHT: f32 = 0.062;
         for stroke in &text.strokes {
             let positions = stroke.iter().map(|point| start + height * *point);

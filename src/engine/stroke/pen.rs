@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::Markov;
+use super::MarkovModel;
 use super::prototype::Prototype;
 use super::sample::taper_shape;
 use crate::base::random;
-use crate::engine::coherence::Tapers;
-use crate::engine::look::{Brush, Input, Levels, Modifier, Synthesis};
+use crate::engine::coherence::TaperLengths;
+use crate::engine::look::{Brush, Input, LodTable, Modifier, Synthesis};
 
 /// Squigglevision cycles through at least this many takes, as animators do.
 const MIN_TAKES: u64 = 3;
@@ -17,7 +17,7 @@ const DEFAULT_EASING_LENGTH: f32 = 30.0;
 
 /// The order in which the strokes of lines are drawn. All of them come after the hatching.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Layer {
+pub enum StrokeLayer {
     /// The brushes that another brush lists with `under`.
     Under,
     /// Hidden lines.
@@ -31,16 +31,16 @@ pub enum Layer {
 pub struct Pen {
     pub brush: Brush,
     /// The period that all pens on a line share. It is a multiple of this brush's period.
-    pub span: f32,
-    pub levels: Levels,
+    pub line_period: f32,
+    pub levels: LodTable,
     pub modifiers: Vec<Modifier>,
-    pub layer: Layer,
+    pub layer: StrokeLayer,
     /// An index into the drawing's media.
     pub medium: u32,
     /// For each of the model's patches, whether the pen draws on it. `None` draws on all.
     pub patches: Option<Arc<[bool]>>,
     /// The model of the brush's offset lists, if the brush uses Markov synthesis.
-    pub markov: Option<Arc<Markov>>,
+    pub markov: Option<Arc<MarkovModel>>,
     /// The take that Squigglevision shows in this frame.
     pub(super) take: u64,
     /// The prototype of every brush path, if the brush does not synthesize: the thesis's rubber
@@ -49,15 +49,15 @@ pub struct Pen {
 }
 
 impl Pen {
-    pub fn new(brush: Brush, levels: Levels, medium: u32, time: f64) -> Self {
+    pub fn new(brush: Brush, levels: LodTable, medium: u32, time: f64) -> Self {
         let take = squiggle_take(time, &brush);
         let stamp = Prototype::new(&brush, take, None, None);
         Self {
-            span: brush.period,
+            line_period: brush.period,
             brush,
             levels,
             modifiers: Vec::new(),
-            layer: Layer::Main,
+            layer: StrokeLayer::Main,
             medium,
             patches: None,
             markov: None,
@@ -67,7 +67,7 @@ impl Pen {
     }
 
     /// Changes the brush, and rebuilds the prototype to match.
-    pub fn rework(&mut self, change: impl FnOnce(&mut Brush)) {
+    pub fn edit_brush(&mut self, change: impl FnOnce(&mut Brush)) {
         change(&mut self.brush);
         self.stamp = Prototype::new(&self.brush, self.take, None, None);
     }
@@ -102,7 +102,7 @@ impl Pen {
     }
 
     /// Whether a modifier reads the brightness of the surface.
-    pub fn is_lit(&self) -> bool {
+    pub fn needs_lighting(&self) -> bool {
         self.has_modifier_by(Input::Light)
     }
 
@@ -126,7 +126,7 @@ impl Pen {
     }
 
     /// An estimate of how far ink can get from the path, in points.
-    pub fn reach(&self) -> f32 {
+    pub fn max_ink_distance(&self) -> f32 {
         let brush = &self.brush;
         let lod = &self.levels.lod;
         let max_radius = brush.width * lod.width * (1.0 + brush.swell) / 2.0;
@@ -136,7 +136,7 @@ impl Pen {
 
     /// The range of lengths over which `pens` respond to the ends of their line. `None` if none
     /// does.
-    pub fn tapers(pens: &[Self]) -> Option<Tapers> {
+    pub fn tapers(pens: &[Self]) -> Option<TaperLengths> {
         let lengths = pens
             .iter()
             .flat_map(Self::end_effect_lengths)
@@ -144,7 +144,7 @@ impl Pen {
         let shortest = lengths.clone().reduce(f32::min)?;
         let longest = lengths.reduce(f32::max)?;
         let fade_out_lengths = pens.iter().map(|pen| pen.brush.shortest);
-        Some(Tapers {
+        Some(TaperLengths {
             shortest,
             longest,
             longest_line: fade_out_lengths.fold(2.0 * longest, f32::max),

@@ -4,7 +4,7 @@ use std::f32::consts::PI;
 
 use glam::vec2;
 
-use super::Markov;
+use super::MarkovModel;
 use super::noise::PeriodicNoise;
 use super::offset_list::{OffsetList, OffsetPoint};
 use super::sample::wrap_phase;
@@ -49,7 +49,12 @@ impl Prototype {
     /// `path_seed`.
     ///
     /// Without a `path_seed` it builds the rubber stamp, which all brush paths share.
-    pub fn new(brush: &Brush, take: u64, path_seed: Option<u64>, markov: Option<&Markov>) -> Self {
+    pub fn new(
+        brush: &Brush,
+        take: u64,
+        path_seed: Option<u64>,
+        markov: Option<&MarkovModel>,
+    ) -> Self {
         let mut seed = 2 * brush.seed as u64;
         if take > 0 {
             seed = random::mix(seed, take);

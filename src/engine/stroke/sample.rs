@@ -141,7 +141,7 @@ pub struct SceneDepthMap {
 
 impl SceneDepthMap {
     pub fn new(eye: &Eye) -> Self {
-        let centre = eye.seeing(Affine3A::IDENTITY).project(Vec3::ZERO);
+        let centre = eye.object_view(Affine3A::IDENTITY).project(Vec3::ZERO);
         Self {
             centre_depth: centre.depth,
         }

@@ -1,15 +1,15 @@
 use glam::Vec2;
 
-use super::Markov;
+use super::MarkovModel;
 use super::offset_list::OffsetPoint;
 use crate::base::random;
 use crate::engine::drawing::StrokePoint;
-use crate::engine::look::Lists;
-use crate::engine::pipeline::View;
+use crate::engine::look::PointLists;
+use crate::engine::pipeline::EyeView;
 use crate::testing::*;
 
 /// A level line through the middle of the picture, 960 points long, from left to right.
-fn ruled(code: &str) -> impl Iterator<Item = View> + use<> {
+fn ruled(code: &str) -> impl Iterator<Item = EyeView> + use<> {
     let file = write(".obj", "v -1 0 0\nv 1 0 0\nl 1 2");
     let camera = "camera().orbit(0, 0).distance(1.125).fov(90)";
     let show = show_model(
@@ -258,7 +258,7 @@ fn a_smooth_contour_has_no_corners_to_overshoot() {
             strokes_of(&view, "pen").len(),
             view.lines
                 .iter()
-                .map(|lines| lines.track.strands.len())
+                .map(|lines| lines.track.patterned_paths.len())
                 .sum::<usize>()
         );
     }
@@ -295,11 +295,11 @@ fn squigglevision_redraws_at_its_speed_in_order_or_at_random() {
 }
 
 /// Three wobbly lines, each of 150 points.
-fn examples() -> Lists {
+fn examples() -> PointLists {
     let point = |seed: u64, step: u32| {
         let along = step as f32 / 150.0;
         let noise = |salt: u64, cells: u32| {
-            random::smooth(
+            random::value_noise(
                 seed + salt,
                 [step as f32 / 150.0 * cells as f32, 0.0],
                 cells,
@@ -310,7 +310,7 @@ fn examples() -> Lists {
             f64::from(14.0 * noise(0, 9) + 4.0 * noise(10, 31)),
         ]
     };
-    Lists(
+    PointLists(
         (0..3)
             .map(|seed| (0..150).map(|step| point(seed, step)).collect())
             .collect(),
@@ -356,7 +356,7 @@ fn markov_synthesis_has_the_statistics_of_its_examples_and_never_repeats() {
         .iter()
         .map(|list| OffsetPoint::parse_list(list))
         .collect::<Vec<_>>();
-    let markov = Markov::new(&examples());
+    let markov = MarkovModel::new(&examples());
     let made: Vec<Vec<OffsetPoint>> = (0..200)
         .map(|seed| markov.synthesize(seed).unwrap())
         .collect();
@@ -393,24 +393,25 @@ fn markov_synthesis_gives_each_path_its_own_line_and_a_stamp_does_not() {
         );
         let view = first_frame(&show(&code));
         // The offset at one place in the repeat, on each edge.
-        let offset = |(stroke, patterned): (&&[StrokePoint], &crate::engine::coherence::Strand)| {
-            let pair = stroke
-                .windows(2)
-                .find(|pair| (pair[0].phase..pair[0].phase + pair[0].phase_step).contains(&0.5))?;
-            let place = pair[0]
-                .position
-                .lerp(pair[1].position, (0.5 - pair[0].phase) / pair[0].phase_step);
-            Some(
-                (4.0 * patterned
-                    .path
-                    .heading(9.0, 3.0)
-                    .perp_dot(place - patterned.path.points[0].screen))
-                .round() as i32,
-            )
-        };
+        let offset =
+            |(stroke, patterned): (&&[StrokePoint], &crate::engine::coherence::PatternedPath)| {
+                let pair = stroke.windows(2).find(|pair| {
+                    (pair[0].phase..pair[0].phase + pair[0].phase_step).contains(&0.5)
+                })?;
+                let place = pair[0]
+                    .position
+                    .lerp(pair[1].position, (0.5 - pair[0].phase) / pair[0].phase_step);
+                Some(
+                    (4.0 * patterned
+                        .path
+                        .heading(9.0, 3.0)
+                        .perp_dot(place - patterned.path.points[0].screen))
+                    .round() as i32,
+                )
+            };
         let offsets = strokes_of(&view, "pen")
             .iter()
-            .zip(&view.lines[0].track.strands)
+            .zip(&view.lines[0].track.patterned_paths)
             .filter_map(offset)
             .collect::<std::collections::BTreeSet<_>>();
         offsets.len()

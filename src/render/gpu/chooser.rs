@@ -13,32 +13,32 @@ const NEGLIGIBLE_COUNT: usize = 20_000;
 
 /// Tries the first method for a few frames, then the second, and then keeps the faster one.
 #[derive(Default)]
-pub struct AdapterChooser {
+pub struct MethodChooser {
     /// The workload at the start of the trial.
     workload: Vec<usize>,
     /// The frame times of the first method, followed by those of the second.
     times: Vec<Duration>,
 }
 
-impl AdapterChooser {
+impl MethodChooser {
     /// Whether the next frame should use the second method.
     ///
     /// `workload` holds counts, such as of pixels or triangles. A large change starts a new trial.
-    pub fn takes_second(&mut self, workload: &[usize]) -> bool {
+    pub fn prefers_second(&mut self, workload: &[usize]) -> bool {
         let mut counts = self.workload.iter().zip(workload);
         let is_similar = counts.all(|(&old, &new)| are_similar(old, new));
         if self.workload.is_empty() || !is_similar {
             self.workload = workload.into();
             self.times.clear();
         }
-        match self.verdict() {
+        match self.best_times() {
             Some([first, second]) => second < first,
             None => self.times.len() >= TRIAL_FRAMES,
         }
     }
 
     /// The best frame time of each method, or `None` during the trial.
-    pub fn verdict(&self) -> Option<[Duration; 2]> {
+    pub fn best_times(&self) -> Option<[Duration; 2]> {
         if self.times.len() < 2 * TRIAL_FRAMES {
             return None;
         }
@@ -47,7 +47,7 @@ impl AdapterChooser {
     }
 
     /// Records the time of a frame of the trial.
-    pub fn note(&mut self, time: Duration) {
+    pub fn record_time(&mut self, time: Duration) {
         self.times.push(time);
     }
 }
@@ -64,13 +64,13 @@ mod tests {
 
     #[test]
     fn the_cheaper_method_wins_and_a_much_heavier_scene_is_timed_anew() {
-        let mut chooser = AdapterChooser::default();
+        let mut chooser = MethodChooser::default();
         let mut play = |load: [usize; 2], [pixel, vertex]: [u64; 2]| {
             let frame = |number: u64| {
-                let uses_vertex = chooser.takes_second(&load);
-                if chooser.verdict().is_none() {
+                let uses_vertex = chooser.prefers_second(&load);
+                if chooser.best_times().is_none() {
                     let compiling = if number.is_multiple_of(4) { 500 } else { 0 };
-                    chooser.note(Duration::from_millis(
+                    chooser.record_time(Duration::from_millis(
                         compiling + if uses_vertex { vertex } else { pixel },
                     ));
                 }

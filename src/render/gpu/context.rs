@@ -6,7 +6,7 @@ use super::pipeline_spec::ViewKind;
 use super::targets::{self, RenderTargets, TargetRole};
 use super::textures::TextureCache;
 use super::{Gpu, PassKind, Pipelines};
-use crate::engine::scene::asset::Texture;
+use crate::engine::scene::asset::PatchTexture;
 
 /// The device, pipelines and cached textures of one renderer.
 pub struct RenderContext {
@@ -126,7 +126,7 @@ impl ScenePass<'_> {
     }
 
     /// Binds a model's or a brush's texture as group 3. `None` binds a blank one.
-    pub fn set_texture(&mut self, texture: Option<&Texture>) {
+    pub fn set_texture(&mut self, texture: Option<&PatchTexture>) {
         let uploaded = self.textures.get(self.gpu, self.pipelines, texture);
         self.pass.set_bind_group(3, &uploaded.group, &[]);
     }

@@ -13,7 +13,7 @@ use super::frame::{FrameBuffers, FrameData};
 use super::pipeline_spec::ViewKind;
 use super::surfaces::SurfaceRenderer;
 use super::targets::{self, TargetRole};
-use crate::engine::camera::{Chart, Eye, HEIGHT_POINTS};
+use crate::engine::camera::{Eye, HEIGHT_POINTS, WideProjection};
 use crate::engine::drawing::Drawing;
 
 /// How far each face extends past its edges, so that filtering never needs a neighbouring face.
@@ -31,8 +31,8 @@ pub struct Cubemap {
 
 impl Cubemap {
     /// The side in texels at which a texel in the middle of a face is as large as a pixel.
-    pub fn side_for(chart: &Chart, picture_height: u32) -> u32 {
-        let exact = 2.0 * chart.scale * picture_height as f32 / HEIGHT_POINTS;
+    pub fn side_for(chart: &WideProjection, picture_height: u32) -> u32 {
+        let exact = 2.0 * chart.points_per_radian * picture_height as f32 / HEIGHT_POINTS;
         let side = exact.clamp(MIN_SIDE_TEXELS, MAX_SIDE_TEXELS) as u32;
         side.next_multiple_of(SIDE_STEP_TEXELS)
     }
@@ -133,7 +133,7 @@ impl Cubemap {
 }
 
 fn may_see_any_surface(eye: &Eye, drawing: &Drawing) -> bool {
-    let frustum = eye.seeing(Affine3A::IDENTITY);
+    let frustum = eye.object_view(Affine3A::IDENTITY);
     let mut surfaces = drawing.surfaces.iter();
     surfaces.any(|surface| frustum.may_see(surface.posed.centre(), surface.posed.radius()))
 }

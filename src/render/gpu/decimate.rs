@@ -59,7 +59,7 @@ pub fn decimate(rest: &Mesh, cell_size: f32) -> DecimatedMesh {
     let position_at =
         |index: u32| rest.topology.positions[rest.wedges.vertices[wedge_at(index)] as usize];
 
-    let normals = rest.broad_normals();
+    let normals = rest.smoothed_normals();
     let mut indices = Vec::new();
     let (faces, _) = rest.wedges.of_corner.as_chunks::<3>();
     for face in faces {
@@ -83,7 +83,7 @@ fn cluster_wedges(rest: &Mesh, cell_size: f32) -> (Vec<u32>, Vec<u32>) {
     let mut representatives = Vec::new();
     let mut cluster_of_wedge = Vec::with_capacity(rest.wedges.vertices.len());
 
-    let vertices_and_normals = rest.wedges.vertices.iter().zip(rest.broad_normals());
+    let vertices_and_normals = rest.wedges.vertices.iter().zip(rest.smoothed_normals());
     for (wedge, (&vertex, &normal)) in (0_u32..).zip(vertices_and_normals) {
         let grid_position = rest.topology.positions[vertex as usize] / cell_size;
         let cell_centre = grid_position.round();
@@ -118,7 +118,7 @@ fn cluster_wedges(rest: &Mesh, cell_size: f32) -> (Vec<u32>, Vec<u32>) {
 fn count_wedges_and_border_edges(mesh: &Mesh) -> Vec<u8> {
     let topology = &mesh.topology;
     let wedge_vertices = mesh.wedges.vertices.iter().map(|&vertex| vertex as usize);
-    let border_edges = topology.open_edges.iter();
+    let border_edges = topology.boundary_edges.iter();
     let border_vertices = border_edges.map(|&edge| topology.vertex(edge));
     let mut counts = vec![0_u8; topology.positions.len()];
     for vertex in wedge_vertices.chain(border_vertices) {

@@ -137,7 +137,7 @@ impl Gpu {
     }
 
     /// Runs `work` in wgpu error scopes, and returns the first error that it caused on this thread.
-    pub fn catching<T>(&self, work: impl FnOnce() -> T) -> Result<T, wgpu::Error> {
+    pub fn catch_errors<T>(&self, work: impl FnOnce() -> T) -> Result<T, wgpu::Error> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
         let scopes =
             [Internal, Validation, OutOfMemory].map(|filter| self.device.push_error_scope(filter));

@@ -8,7 +8,7 @@ use super::projection_data::{ScreenThrowData, SphereChartData, padded_columns};
 use super::{Gpu, Pipelines, targets};
 use crate::engine::camera::HEIGHT_POINTS;
 use crate::engine::drawing::Drawing;
-use crate::engine::lighting::{Lamp, MAX_LAMPS};
+use crate::engine::lighting::{MAX_LIGHTS, SceneLight};
 
 /// The period of the shaders' clock, in seconds. After many hours an `f32` cannot tell frames apart.
 ///
@@ -68,29 +68,29 @@ impl FrameData {
         let eye_from_scene = Mat3::from(eye.scene_from_eye.matrix3).transpose();
 
         // The backdrop is scaled to cover the picture, and cropped along one axis.
-        let backdrop_size = match &drawing.ground.backdrop {
+        let backdrop_size = match &drawing.page.backdrop {
             Some(backdrop) => UVec2::from(backdrop.picture.dimensions()).as_vec2(),
             None => Vec2::ONE,
         };
         let points_per_texel = eye.extent / backdrop_size;
 
-        let chart = match &eye.chart {
+        let chart = match &eye.wide_projection {
             Some(chart) => SphereChartData::new(chart, eye_from_scene),
             None => SphereChartData::zeroed(),
         };
         Self {
             clip_from_scene: eye.clip_from_scene,
-            background: drawing.ground.background.0,
+            background: drawing.page.color.0,
             light: lighting.direction.extend(lighting.ambient),
-            eye: eye.focus(),
+            eye: eye.centre_of_projection(),
             world: drawing.world.centre.extend(drawing.world.radius).as_vec4(),
-            paper: drawing.ground.paper.packed(),
+            paper: drawing.page.paper.packed(),
             extent: eye.extent,
             backdrop_crop: points_per_texel / points_per_texel.max_element(),
             time: (drawing.time % SHADER_TIME_WRAP) as f32,
             pixels_per_point,
             lamp_count: lighting.lamps.len() as u32,
-            paper_shift: drawing.seat.paper_shift * pixels_per_point,
+            paper_shift: drawing.eye_setup.paper_shift * pixels_per_point,
             chart,
             eye_from_scene: padded_columns(eye_from_scene),
             depth_range: eye.depth_range(),
@@ -101,7 +101,7 @@ impl FrameData {
 
 impl LampData {
     /// Packs a lamp, and appends the texels of its shadow map to `shadow_depths`.
-    fn new(lamp: &Lamp, shadow_depths: &mut Vec<f32>) -> Self {
+    fn new(lamp: &SceneLight, shadow_depths: &mut Vec<f32>) -> Self {
         let mut data = Self {
             source: lamp.source,
             intensity: lamp.intensity,
@@ -109,7 +109,7 @@ impl LampData {
             first_texel: shadow_depths.len() as u32,
             ..Self::zeroed()
         };
-        let Some(shadow_map) = &lamp.shadows else {
+        let Some(shadow_map) = &lamp.shadow_map else {
             return data;
         };
         for ((eye, raster), clip_from_scene) in shadow_map.views.iter().zip(&mut data.views) {
@@ -160,7 +160,7 @@ impl FrameBuffers {
         data: FrameData,
     ) -> wgpu::BindGroup {
         let mut shadow_depths = Vec::new();
-        let mut lamps = [LampData::zeroed(); MAX_LAMPS];
+        let mut lamps = [LampData::zeroed(); MAX_LIGHTS];
         for (packed, lamp) in lamps.iter_mut().zip(&drawing.lighting.lamps) {
             *packed = LampData::new(lamp, &mut shadow_depths);
         }

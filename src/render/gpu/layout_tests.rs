@@ -18,7 +18,7 @@ use super::warp::{ProjectionPassData, WarpMeshData};
 use super::{PassKind, Shaders, deform, meshes, warp, warp_benchmark};
 use crate::engine::display::WarpNode;
 use crate::engine::drawing::StrokePoint;
-use crate::engine::mesh::Branch;
+use crate::engine::mesh::BvhBranch;
 
 /// The size of a struct, and the WGSL name and the offset of each of its members, in bytes.
 #[derive(Debug, PartialEq)]
@@ -115,7 +115,7 @@ fn assert_type_matches(module: &Module, handle: Handle<Type>, kind: Option<PassK
                     assert_eq!(wgsl.size, members.len() * size_of::<glam::Vec4>());
                 }
                 // Its Rust fields are private. `deform::tests` compares whole branches instead.
-                "Branch" => assert_eq!(wgsl.size, size_of::<Branch>()),
+                "Branch" => assert_eq!(wgsl.size, size_of::<BvhBranch>()),
                 name => assert_eq!(wgsl, rust_layout(name, kind), "`{name}` in {kind:?}"),
             }
             for member in members {
@@ -230,6 +230,6 @@ fn vertex_structs_have_the_layout_that_the_vertex_shaders_read() {
     assert_vertex_buffers_match(
         &vertex_inputs(PassKind::Warp, "vertex_main"),
         &warp::VERTEX_LAYOUTS,
-        &[layout!(WarpNode: place = place, at = source, intensity = intensity)],
+        &[layout!(WarpNode: place = place, at = source_uv, intensity = intensity)],
     );
 }

@@ -193,7 +193,7 @@ impl GpuMesh {
 
     /// The position and normal of each GPU vertex in `pose`.
     pub fn geometry(&self, pose: &Mesh) -> Vec<GeometryAttributes> {
-        let normals = pose.broad_normals();
+        let normals = pose.smoothed_normals();
         let vertex = |wedge: usize| GeometryAttributes {
             position: pose.topology.positions[pose.wedges.vertices[wedge] as usize],
             normal: normals[wedge],

@@ -48,14 +48,14 @@ mod view;
 mod warp;
 mod warp_benchmark;
 
-pub use chooser::AdapterChooser;
+pub use chooser::MethodChooser;
 pub use deform::GpuDeformer;
 pub use device::{Gpu, NO_ADAPTER};
 pub use pipelines::Pipelines;
-pub use renderer::{Delivery, Renderer};
+pub use renderer::{GpuRenderer, OutputParams};
 pub use shaders::{HOOKS, ShaderTexts, Shaders};
 pub use timer::{FrameTimer, GpuTimings};
-pub use warp_benchmark::{Kernel, Kernels, Part};
+pub use warp_benchmark::{ScreenPart, WarpBenchmark, WarpKernel};
 
 use pass_kind::PassKind;
 

@@ -101,7 +101,7 @@ impl Pipelines {
         };
         if shaders.is_compiled_eagerly(kind) {
             // Compiling one variant now finds the errors that validation alone misses.
-            gpu.catching(|| self.get_or_compile(gpu, kind, &program, 0))
+            gpu.catch_errors(|| self.get_or_compile(gpu, kind, &program, 0))
                 .map_err(|error| {
                     shaders.locate_error(kind, &error.to_string(), std::iter::empty())
                 })?;

@@ -66,7 +66,7 @@ impl Trail {
         effects: &Effects,
         picture: &wgpu::TextureView,
     ) -> wgpu::TextureView {
-        let frame = drawing.finishing.frame;
+        let frame = drawing.post_process.frame;
         if let Some((latest_frame, latest)) = &self.latest
             && *latest_frame == frame
         {
@@ -87,7 +87,7 @@ impl Trail {
             None => create_blank(),
         };
 
-        let step_seconds = drawing.finishing.step;
+        let step_seconds = drawing.post_process.step;
         // The picture's y axis points down.
         let drift = DVec2::from(effects.drift).as_vec2() * vec2(1.0, -1.0) / HEIGHT_POINTS;
         let next_from_previous = Mat3::from_scale_angle_translation(
@@ -96,7 +96,7 @@ impl Trail {
             drift * step_seconds,
         );
         let data = TrailData {
-            page: drawing.ground.background.premultiplied(),
+            page: drawing.page.color.premultiplied(),
             back: padded_columns(next_from_previous.inverse()),
             size: targets::extent(picture),
             fading: step_seconds / effects.trail,

@@ -3,8 +3,10 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, UVec2, Vec2, Vec3, Vec4};
 
-use crate::engine::camera::{Chart, Spread};
-use crate::engine::display::{Light, Mapping, Pinhole, ProjectionWarp, Shape};
+use crate::engine::camera::{WideKind, WideProjection};
+use crate::engine::display::{
+    LightCorrection, Pinhole, ProjectionWarp, ScreenMapping, ScreenShape,
+};
 
 /// Lays out a matrix as WGSL's `mat3x3f`, which pads each column to 16 bytes.
 pub fn padded_columns(matrix: Mat3) -> [Vec4; 3] {
@@ -47,8 +49,8 @@ pub struct ScreenThrowData {
 impl PinholeData {
     fn new(pinhole: &Pinhole) -> Self {
         Self {
-            ray_from_place: padded_columns(pinhole.ray_from_place),
-            place_from_ray: padded_columns(pinhole.place_from_ray),
+            ray_from_place: padded_columns(pinhole.ray_from_uv),
+            place_from_ray: padded_columns(pinhole.uv_from_ray),
             origin: pinhole.origin.extend(0.0),
         }
     }
@@ -56,18 +58,18 @@ impl PinholeData {
 
 impl SphereChartData {
     /// `eye_from_input` rotates the directions that the shader will look up into eye space.
-    pub fn new(chart: &Chart, eye_from_input: Mat3) -> Self {
-        let dome_radius_points = if let Spread::Dome { aperture, .. } = chart.spread {
-            chart.scale * aperture / 2.0
+    pub fn new(chart: &WideProjection, eye_from_input: Mat3) -> Self {
+        let dome_radius_points = if let WideKind::Dome { aperture, .. } = chart.kind {
+            chart.points_per_radian * aperture / 2.0
         } else {
             0.0
         };
         Self {
-            turn: padded_columns(Mat3::from_quat(chart.turn) * eye_from_input),
-            viewer: chart.turn * chart.viewer,
+            turn: padded_columns(Mat3::from_quat(chart.rotation) * eye_from_input),
+            viewer: chart.rotation * chart.viewer,
             reach: dome_radius_points,
             centre: chart.centre,
-            scale: chart.scale,
+            scale: chart.points_per_radian,
             padding: 0.0,
         }
     }
@@ -77,20 +79,25 @@ impl ScreenThrowData {
     /// `target_size` is in pixels.
     pub fn new(projection: &ProjectionWarp, target_size: [u32; 2]) -> Self {
         let (level, evenness) = match projection.light {
-            Light::Plain => (0.0, 0.0),
-            Light::Evened { dimmest, evenness } => (dimmest, evenness),
-            Light::Observed { brightest } => (brightest, 0.0),
+            LightCorrection::Plain => (0.0, 0.0),
+            LightCorrection::Evened { dimmest, evenness } => (dimmest, evenness),
+            LightCorrection::Observed { brightest } => (brightest, 0.0),
         };
         let hollow = match projection.shape {
-            Shape::Cylinder(screen) => {
+            ScreenShape::Cylinder(screen) => {
                 let is_concave = f32::from(screen.is_concave);
-                Vec4::new(screen.half.x, screen.half.y, screen.axis_z, is_concave)
+                Vec4::new(
+                    screen.half_opening.x,
+                    screen.half_opening.y,
+                    screen.axis_z,
+                    is_concave,
+                )
             }
             _ => Vec4::ZERO,
         };
         let source = match &projection.source {
-            Mapping::Pinhole(source) => source,
-            Mapping::Chart(_) => &projection.lens,
+            ScreenMapping::Pinhole(source) => source,
+            ScreenMapping::Chart(_) => &projection.lens,
         };
         Self {
             lens: PinholeData::new(&projection.lens),

@@ -5,7 +5,7 @@ use std::time::Instant;
 use glam::{IVec2, UVec2, Vec4};
 use image::RgbaImage;
 
-use super::chooser::AdapterChooser;
+use super::chooser::MethodChooser;
 use super::context::RenderContext;
 use super::pool::Pool;
 use super::post_process::{self, Trail};
@@ -14,12 +14,12 @@ use super::view::ViewRenderer;
 use super::warp::WarpRenderer;
 use super::{Gpu, OFFSCREEN_FORMAT, Pipelines, Shaders, stereo_composite};
 use crate::base::diagnostic::Result;
-use crate::engine::display::{Route, Side};
+use crate::engine::display::{EyeSide, WarpPlan};
 use crate::engine::drawing::Drawing;
 use crate::engine::look::{StereoMode, WarpMethod};
 
 /// Renders drawings to textures, with their post-processing, warping and stereo.
-pub struct Renderer {
+pub struct GpuRenderer {
     context: RenderContext,
     /// Each look on show has its own, because a view renderer caches only its last meshes and paper.
     views: Pool<ViewKey, ViewRenderer>,
@@ -27,7 +27,7 @@ pub struct Renderer {
     warp_renderer: WarpRenderer,
     /// Resolves `WarpMethod::Auto` by timing. `None` always picks the pixel method, so that a film
     /// does not depend on timing.
-    method_chooser: Option<AdapterChooser>,
+    method_chooser: Option<MethodChooser>,
     last_method: Option<WarpMethod>,
 }
 
@@ -62,13 +62,13 @@ struct MethodChoice {
 
 /// The size of an output picture, and what stereo needs to know about where it is shown.
 #[derive(Clone, Copy)]
-pub struct Delivery {
+pub struct OutputParams {
     /// In pixels.
     pub size: [u32; 2],
     /// The position of the top left pixel on the monitor, which interlaced stereo follows.
-    pub corner: IVec2,
+    pub monitor_origin: IVec2,
     /// The supersampling factor. Interlaced rows and columns are this many pixels wide.
-    pub stripe: u32,
+    pub supersampling: u32,
     /// The frame number, which picks the eye in frame-sequential stereo.
     pub frame: u64,
     /// The window's index, which picks the eye when each eye has a window.
@@ -77,12 +77,12 @@ pub struct Delivery {
     pub pane: usize,
 }
 
-impl From<[u32; 2]> for Delivery {
+impl From<[u32; 2]> for OutputParams {
     fn from(size: [u32; 2]) -> Self {
         Self {
             size,
-            corner: IVec2::ZERO,
-            stripe: 1,
+            monitor_origin: IVec2::ZERO,
+            supersampling: 1,
             frame: 0,
             window: 0,
             pane: 0,
@@ -90,7 +90,7 @@ impl From<[u32; 2]> for Delivery {
     }
 }
 
-impl Renderer {
+impl GpuRenderer {
     pub fn new(gpu: &Gpu, pipelines: Pipelines) -> Self {
         Self {
             context: RenderContext::new(gpu, pipelines),
@@ -105,7 +105,7 @@ impl Renderer {
     /// Creates a renderer that resolves `WarpMethod::Auto` by timing both methods.
     pub fn live(gpu: &Gpu, pipelines: Pipelines) -> Self {
         Self {
-            method_chooser: Some(AdapterChooser::default()),
+            method_chooser: Some(MethodChooser::default()),
             ..Self::new(gpu, pipelines)
         }
     }
@@ -133,7 +133,7 @@ impl Renderer {
     }
 
     /// The warp method of the last picture, or `None` if its screen offers no choice.
-    pub fn method(&self) -> Option<WarpMethod> {
+    pub fn last_warp_method(&self) -> Option<WarpMethod> {
         self.last_method
     }
 
@@ -150,24 +150,24 @@ impl Renderer {
     }
 
     /// Renders a picture, waits for it, and reads it back.
-    pub fn picture(
+    pub fn render_image(
         &mut self,
         eyes: &[&Drawing],
-        output: impl Into<Delivery>,
+        output: impl Into<OutputParams>,
     ) -> anyhow::Result<RgbaImage> {
         let texture = self.draw_off_screen(eyes, output.into());
         targets::read_back(self.gpu(), &texture)
     }
 
     /// Renders to a pooled texture, which the next picture of this size overwrites.
-    pub fn draw_off_screen(&mut self, eyes: &[&Drawing], output: Delivery) -> wgpu::Texture {
+    pub fn draw_off_screen(&mut self, eyes: &[&Drawing], output: OutputParams) -> wgpu::Texture {
         let target = self.context.target(output.size, TargetRole::Output);
         self.draw(eyes, output, &target);
         target.texture().clone()
     }
 
     /// Draws only the strokes of `overlay` over a finished picture, with no warp.
-    pub fn glaze(&mut self, overlay: &Drawing, target: &wgpu::TextureView) {
+    pub fn draw_overlay(&mut self, overlay: &Drawing, target: &wgpu::TextureView) {
         let create = || ViewRenderer::new(&self.context.gpu);
         let view = self.views.get_or_create(ViewKey::Overlay, create);
         view.draw_strokes_over(&mut self.context, overlay, target);
@@ -177,11 +177,11 @@ impl Renderer {
     pub fn draw_at(
         &mut self,
         eyes: &[&Drawing],
-        mut output: Delivery,
+        mut output: OutputParams,
         target: &wgpu::Texture,
         origin: UVec2,
     ) {
-        output.corner += origin.as_ivec2();
+        output.monitor_origin += origin.as_ivec2();
         let picture = self.draw_off_screen(eyes, output);
         targets::copy_into(self.gpu(), &picture, target, origin.extend(0));
     }
@@ -189,14 +189,14 @@ impl Renderer {
     /// Renders into `target`. `eyes` holds one drawing, or the left eye's and then the right eye's.
     ///
     /// It only waits for the GPU while it is timing the warp methods.
-    pub fn draw(&mut self, eyes: &[&Drawing], output: Delivery, target: &wgpu::TextureView) {
+    pub fn draw(&mut self, eyes: &[&Drawing], output: OutputParams, target: &wgpu::TextureView) {
         let choice = self.choose_warp_method(eyes[0], output.size);
         let start = choice.is_timed.then(|| self.wait_until_idle());
         self.draw_eyes(eyes, output, choice.uses_vertex_method, target);
         if let Some(start) = start {
             let elapsed = self.wait_until_idle() - start;
             if let Some(chooser) = &mut self.method_chooser {
-                chooser.note(elapsed);
+                chooser.record_time(elapsed);
             }
         }
         self.evict_unused();
@@ -219,18 +219,18 @@ impl Renderer {
     }
 
     fn choose_warp_method(&mut self, drawing: &Drawing, size: [u32; 2]) -> MethodChoice {
-        let display = &drawing.seat.venue;
+        let display = &drawing.eye_setup.display;
         // The post hook and the effects read the unwarped picture, which the vertex method never makes.
-        let allows_vertex_method = display.can_bend()
+        let allows_vertex_method = display.supports_vertex_method()
             && !self.context.pipelines.has_post_hook
-            && !drawing.finishing.retouches();
+            && !drawing.post_process.has_unwarped_pass();
 
         let mut choice = MethodChoice::default();
         if allows_vertex_method {
             match (display.method, &mut self.method_chooser) {
                 (WarpMethod::Auto, Some(chooser)) => {
-                    choice.uses_vertex_method = chooser.takes_second(&workload(drawing, size));
-                    choice.is_timed = chooser.verdict().is_none();
+                    choice.uses_vertex_method = chooser.prefers_second(&workload(drawing, size));
+                    choice.is_timed = chooser.best_times().is_none();
                 }
                 (method, _) => choice.uses_vertex_method = method == WarpMethod::Vertex,
             }
@@ -241,7 +241,7 @@ impl Renderer {
         } else {
             WarpMethod::Pixel
         };
-        self.last_method = display.can_bend().then_some(method);
+        self.last_method = display.supports_vertex_method().then_some(method);
         choice
     }
 
@@ -249,11 +249,11 @@ impl Renderer {
     fn draw_eyes(
         &mut self,
         eyes: &[&Drawing],
-        output: Delivery,
+        output: OutputParams,
         uses_vertex_method: bool,
         target: &wgpu::TextureView,
     ) {
-        let layout = eyes[0].seat.venue.layout;
+        let layout = eyes[0].eye_setup.display.layout;
         let eye_at = |index: usize| eyes[(index + usize::from(layout.is_swapped)) % eyes.len()];
         let only_eye = match layout.mode {
             StereoMode::Off | StereoMode::Windows => Some(output.window),
@@ -281,8 +281,8 @@ impl Renderer {
         uses_vertex_method: bool,
         target: &wgpu::TextureView,
     ) {
-        let area_halvings = drawing.finishing.coarseness;
-        let darkness = drawing.finishing.darkness;
+        let area_halvings = drawing.post_process.coarseness;
+        let darkness = drawing.post_process.darkness;
         if area_halvings == 0 && darkness == 0.0 {
             self.draw_warped(drawing, pane, uses_vertex_method, target);
             return;
@@ -303,12 +303,12 @@ impl Renderer {
         target: &wgpu::TextureView,
     ) {
         let target_size = targets::size_of_view(target);
-        let route = drawing.seat.route(target_size, uses_vertex_method);
+        let route = drawing.eye_setup.warp_plan(target_size, uses_vertex_method);
 
         // Step `i` of the route reads `pictures[i]`, and writes `pictures[i + 1]`.
         let mut pictures = Vec::new();
-        for step in 0..route.steps.len() {
-            let is_unwarped = step == 0 && route.bend.is_none();
+        for step in 0..route.passes.len() {
+            let is_unwarped = step == 0 && route.vertex_warp.is_none();
             let size = if is_unwarped {
                 route.source_size
             } else {
@@ -323,10 +323,10 @@ impl Renderer {
             dissolve_depth: 0,
         };
         self.draw_dissolve(drawing, &route, look, &pictures[0]);
-        if let Some(caption) = &drawing.finishing.caption {
-            self.glaze(caption, &pictures[0]);
+        if let Some(caption) = &drawing.post_process.caption {
+            self.draw_overlay(caption, &pictures[0]);
         }
-        for (step, [input, output]) in route.steps.iter().zip(pictures.array_windows()) {
+        for (step, [input, output]) in route.passes.iter().zip(pictures.array_windows()) {
             self.warp_renderer
                 .run(&mut self.context, step, input, output);
         }
@@ -336,11 +336,11 @@ impl Renderer {
     fn draw_dissolve(
         &mut self,
         drawing: &Drawing,
-        route: &Route,
+        route: &WarpPlan,
         look: LookKey,
         target: &wgpu::TextureView,
     ) {
-        let Some((old_drawing, old_weight)) = &drawing.finishing.fading else {
+        let Some((old_drawing, old_weight)) = &drawing.post_process.dissolve else {
             self.draw_look(drawing, route, look, target);
             return;
         };
@@ -362,11 +362,11 @@ impl Renderer {
     fn draw_look(
         &mut self,
         drawing: &Drawing,
-        route: &Route,
+        route: &WarpPlan,
         look: LookKey,
         target: &wgpu::TextureView,
     ) {
-        let effects = drawing.finishing.effects.as_ref();
+        let effects = drawing.post_process.effects.as_ref();
         let scene_picture = if effects.is_some() {
             let role = TargetRole::EffectsInput(look.dissolve_depth);
             self.context.target(targets::size_of_view(target), role)
@@ -380,13 +380,13 @@ impl Renderer {
         if let Some(effects) = effects {
             let mut input = scene_picture;
             let mut input_offset = Vec4::ZERO;
-            if drawing.finishing.has_trail() {
-                let is_right_eye = drawing.seat.side == Some(Side::Right);
+            if drawing.post_process.has_trail() {
+                let is_right_eye = drawing.eye_setup.side == Some(EyeSide::Right);
                 let key = TrailKey { look, is_right_eye };
                 let trail = self.trails.get_or_create(key, Trail::default);
                 input = trail.advance(&self.context, drawing, effects, &input);
                 // A trail stores differences from the page's colour.
-                input_offset = drawing.ground.background.premultiplied();
+                input_offset = drawing.page.color.premultiplied();
             }
             let eye = &drawing.eye;
             post_process::apply_effects(&self.context, effects, eye, &input, input_offset, target);

@@ -10,7 +10,7 @@ use wgpu::naga;
 use super::PassKind;
 use super::params::{self, ParamNames};
 use crate::assets::files::FileSystem;
-use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
+use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
 use crate::engine::look::{Group, Look};
 
 const MAX_SHADER_BYTES: u64 = 1 << 20;
@@ -53,7 +53,7 @@ pub type ShaderTexts = BTreeMap<String, String>;
 #[derive(Clone, Default)]
 pub struct Shaders {
     /// The user's files, by the name of the built-in file that each one replaces.
-    user_files: BTreeMap<&'static str, Arc<Source>>,
+    user_files: BTreeMap<&'static str, Arc<SourceText>>,
     pub(super) params: ParamNames,
 }
 
@@ -70,7 +70,7 @@ fn built_in_text(file_name: &str) -> &'static str {
 
 impl Shaders {
     /// Every path in `folder` at which a file would replace a built-in one.
-    pub fn candidates(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    pub fn replaceable_paths(folder: &Path) -> impl Iterator<Item = PathBuf> {
         built_in_files().map(|(name, _)| folder.join(name))
     }
 
@@ -122,18 +122,18 @@ impl Shaders {
     }
 
     /// Rebuilds a set from [`Self::texts`]. Files with unknown names are ignored.
-    pub fn of_texts(texts: &ShaderTexts) -> Result<Self> {
+    pub fn from_texts(texts: &ShaderTexts) -> Result<Self> {
         let mut user_files = BTreeMap::new();
         for (name, _) in built_in_files() {
             if let Some(text) = texts.get(name) {
-                user_files.insert(name, Source::new(name, text));
+                user_files.insert(name, SourceText::new(name, text));
             }
         }
         Self::from_user_files(user_files)
     }
 
     /// Collects the parameters that the files use, and validates the shaders.
-    fn from_user_files(user_files: BTreeMap<&'static str, Arc<Source>>) -> Result<Self> {
+    fn from_user_files(user_files: BTreeMap<&'static str, Arc<SourceText>>) -> Result<Self> {
         let mut shaders = Self {
             user_files,
             params: ParamNames::default(),
@@ -166,7 +166,7 @@ impl Shaders {
     }
 
     /// An error for each parameter that a hook reads and no script declares, at its first use.
-    pub fn undeclared(&self, look: &Look) -> Vec<Diagnostic> {
+    pub fn undeclared_params(&self, look: &Look) -> Vec<Diagnostic> {
         let declared = look.names(Group::Param);
         let declared_names = || declared.iter().map(|name| &***name);
         let mut seen = BTreeSet::new();

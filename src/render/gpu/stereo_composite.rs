@@ -4,8 +4,8 @@ use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, UVec2, Vec2};
 
 use super::context::RenderContext;
-use super::{Delivery, PassKind, targets};
-use crate::engine::display::Layout;
+use super::{OutputParams, PassKind, targets};
+use crate::engine::display::StereoLayout;
 use crate::engine::look::StereoMode;
 
 // The values of `WEAVE` in `weave.wgsl`.
@@ -29,9 +29,9 @@ pub struct CompositeData {
 /// first eye.
 pub fn composite(
     context: &RenderContext,
-    layout: Layout,
+    layout: StereoLayout,
     eyes: [&wgpu::TextureView; 2],
-    output: Delivery,
+    output: OutputParams,
     target: &wgpu::TextureView,
 ) {
     let (variant, interlace_axis) = match layout.mode {
@@ -41,13 +41,13 @@ pub fn composite(
         _ => (PANELS_VARIANT, IVec2::ZERO),
     };
     let target_size = targets::size_of_view(target);
-    let panel_size = layout.panel(target_size);
+    let panel_size = layout.panel_size(target_size);
     let data = CompositeData {
         panel: panel_size.as_vec2(),
         second: (UVec2::from(target_size) - panel_size).as_vec2(),
         stripes: interlace_axis,
-        corner: output.corner,
-        stripe: output.stripe as i32,
+        corner: output.monitor_origin,
+        stripe: output.supersampling as i32,
         padding: 0,
     };
     let group = context.image_pass_group(&data, eyes);

@@ -14,7 +14,7 @@ use super::pipeline_spec::ViewKind;
 use super::{Gpu, PassKind, tessellate};
 use crate::engine::drawing::media::swatches;
 use crate::engine::drawing::{Drawing, Medium, StrokePoint};
-use crate::engine::scene::asset::Texture;
+use crate::engine::scene::asset::PatchTexture;
 
 /// The corners of a quad's two triangles.
 const QUAD_CORNERS: [u32; 6] = [0, 1, 2, 2, 1, 3];
@@ -45,7 +45,7 @@ impl MediumData {
 
 /// Consecutive quads that share a texture, and so a draw call.
 struct StrokeBatch<'a> {
-    texture: Option<&'a Texture>,
+    texture: Option<&'a PatchTexture>,
     indices: Range<u32>,
 }
 
@@ -101,7 +101,7 @@ impl StrokeRenderer {
 }
 
 /// The texture to draw a medium with, or `None` if the plain shader variant can draw it.
-fn texture_of(medium: &Medium) -> Option<Texture> {
+fn texture_of(medium: &Medium) -> Option<PatchTexture> {
     match &medium.texture {
         Some(texture) => Some(texture.clone()),
         // Pinned paper needs the rich variant, which always samples a texture.
@@ -113,7 +113,7 @@ fn texture_of(medium: &Medium) -> Option<Texture> {
 /// Returns the indices of each segment's quad, and their batches. `textures` is indexed by medium.
 fn build_quads<'a>(
     points: &[StrokePoint],
-    textures: &'a [Option<Texture>],
+    textures: &'a [Option<PatchTexture>],
 ) -> (Vec<[u32; 6]>, Vec<StrokeBatch<'a>>) {
     let mut quads = Vec::with_capacity(points.len());
     let mut batches: Vec<StrokeBatch> = Vec::new();

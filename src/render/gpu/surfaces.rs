@@ -14,13 +14,13 @@ use super::tessellate::TessellatedMesh;
 use super::{Gpu, PassKind, decimate};
 use crate::engine::camera::{Eye, HEIGHT_POINTS};
 use crate::engine::display::ProjectionWarp;
-use crate::engine::display::tessellation::Splitter;
-use crate::engine::drawing::media::{Coat, Paint};
+use crate::engine::display::tessellation::Tessellator;
+use crate::engine::drawing::media::{Coat, PatchPaint};
 use crate::engine::drawing::{Drawing, Surface};
 use crate::engine::look::{Color, Follows, MAX_COATS};
 use crate::engine::mesh::Mesh;
 use crate::engine::scene::PosedMesh;
-use crate::engine::scene::asset::{Patch, Texture};
+use crate::engine::scene::asset::{Patch, PatchTexture};
 
 /// Mirrors `SurfaceData` in `surface.wgsl`, which describes the fields.
 #[repr(C)]
@@ -73,10 +73,10 @@ impl SurfacePacker {
     fn add_patch<'a>(
         &mut self,
         posed: &PosedMesh,
-        paint: &Paint,
+        paint: &PatchPaint,
         patch: Option<&'a Patch>,
         shows_inside: bool,
-    ) -> Option<&'a Texture> {
+    ) -> Option<&'a PatchTexture> {
         let winding_sign = if shows_inside {
             posed.scene_from_mesh.matrix3.determinant().signum()
         } else {
@@ -137,7 +137,7 @@ impl SurfacePacker {
 }
 
 /// Whether `paint` uses a feature that the plain shader variant leaves out.
-fn needs_rich_variant(paint: &Paint, drawing: &Drawing) -> bool {
+fn needs_rich_variant(paint: &PatchPaint, drawing: &Drawing) -> bool {
     match &paint.coats[..] {
         [] => false,
         [coat] => {
@@ -154,7 +154,9 @@ fn needs_rich_variant(paint: &Paint, drawing: &Drawing) -> bool {
 ///
 /// The near plane or a deformation may expose back faces, and mirroring reverses the winding.
 fn allows_back_face_culling(posed: &PosedMesh, drawing: &Drawing) -> bool {
-    !drawing.eye.may_cut(posed.centre(), posed.radius())
+    !drawing
+        .eye
+        .near_plane_may_cut(posed.centre(), posed.radius())
         && !posed.mesh.is_deformed()
         && posed.scene_from_mesh.matrix3.determinant() > 0.0
 }
@@ -167,7 +169,7 @@ struct PatchDraw {
     indices: Range<u32>,
     kind: PassKind,
     is_rich: bool,
-    texture: Option<Texture>,
+    texture: Option<PatchTexture>,
 }
 
 /// Draws a drawing's surfaces, and keeps their meshes on the GPU between frames.
@@ -202,14 +204,15 @@ impl SurfaceRenderer {
         let surfaces: Vec<&Surface> = drawing.surfaces.iter().filter(has_faces).collect();
         let pixel_size_radii = |posed: &PosedMesh| {
             // Measured from between the eyes, so that both eyes can share the meshes.
-            let distance = (drawing.seat.head.distance(posed.centre()) - posed.radius()).max(0.0);
+            let distance =
+                (drawing.eye_setup.head.distance(posed.centre()) - posed.radius()).max(0.0);
             let picture_height = drawing.eye.point_size(distance) * HEIGHT_POINTS;
             picture_height / unwarped_height as f32 / posed.rest_radius()
         };
         self.upload_meshes(gpu, &surfaces, vertex_warp.is_some(), pixel_size_radii);
 
         let mut packer = SurfacePacker {
-            page_paper: drawing.ground.paper.packed(),
+            page_paper: drawing.page.paper.packed(),
             surfaces: Vec::new(),
             glaze_colors: Vec::new(),
         };
@@ -262,8 +265,8 @@ impl SurfaceRenderer {
         packer: &mut SurfacePacker,
     ) {
         let posed = &surface.posed;
-        let eye_in_mesh = drawing.eye.seeing(posed.scene_from_mesh).eye;
-        let shows_inside = posed.mesh.shows_inside(eye_in_mesh);
+        let eye_in_mesh = drawing.eye.object_view(posed.scene_from_mesh).eye;
+        let shows_inside = posed.mesh.shows_back_faces(eye_in_mesh);
         let kind = if !shows_inside && allows_back_face_culling(posed, drawing) {
             PassKind::SurfaceCulled
         } else {
@@ -272,11 +275,11 @@ impl SurfaceRenderer {
 
         let mesh = &self.meshes[&posed.mesh.id];
         let tessellated = vertex_warp.and_then(|warp| {
-            let splitter = Splitter {
-                bend: warp.projection,
+            let splitter = Tessellator {
+                warp: warp.projection,
                 clip_from_mesh: drawing.eye.clip_from_scene * Mat4::from(posed.scene_from_mesh),
                 size: UVec2::from(warp.target_size).as_vec2(),
-                tolerance: drawing.seat.venue.tolerance,
+                tolerance: drawing.eye_setup.display.tolerance,
             };
             TessellatedMesh::new(gpu, mesh, &posed.mesh, &splitter).map(Arc::new)
         });
@@ -294,7 +297,7 @@ impl SurfaceRenderer {
                 tessellated: tessellated.clone(),
                 indices: range.indices.clone(),
                 kind,
-                is_rich: drawing.ground.is_rich() || needs_rich_variant(paint, drawing),
+                is_rich: drawing.page.is_rich() || needs_rich_variant(paint, drawing),
                 texture: texture.cloned(),
             });
         }
@@ -315,7 +318,7 @@ impl SurfaceRenderer {
             &[one_patch, self.glaze_colors.binding()],
         );
 
-        let frustum = eye.seeing(Affine3A::IDENTITY);
+        let frustum = eye.object_view(Affine3A::IDENTITY);
         for (index, draw) in (0..).zip(&self.draws) {
             if !frustum.may_see(draw.posed.centre(), draw.posed.radius()) {
                 continue;

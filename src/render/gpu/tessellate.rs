@@ -8,7 +8,7 @@ use wgpu::BufferUsages;
 
 use super::Gpu;
 use super::meshes::{GeometryAttributes, GpuMesh, PaintAttributes, PatchRange};
-use crate::engine::display::tessellation::Splitter;
+use crate::engine::display::tessellation::Tessellator;
 use crate::engine::drawing::StrokePoint;
 use crate::engine::mesh::Mesh;
 
@@ -27,7 +27,7 @@ pub struct TessellatedMesh {
 
 impl TessellatedMesh {
     /// Returns `None` if the mesh's own triangles are small enough.
-    pub fn new(gpu: &Gpu, mesh: &GpuMesh, pose: &Mesh, splitter: &Splitter) -> Option<Self> {
+    pub fn new(gpu: &Gpu, mesh: &GpuMesh, pose: &Mesh, splitter: &Tessellator) -> Option<Self> {
         let original = mesh.cpu_copy.as_ref()?;
         let (faces, _) = original.indices.as_chunks::<3>();
         let mut geometry = mesh.geometry(pose);
@@ -35,7 +35,7 @@ impl TessellatedMesh {
         let is_small_enough: Vec<bool> = faces
             .par_iter()
             .with_min_len(MIN_TRIANGLES_PER_TASK)
-            .map(|&corners| splitting.is_fine(corners))
+            .map(|&corners| splitting.is_drawable(corners))
             .collect();
         if !is_small_enough.contains(&false) {
             return None;
@@ -62,7 +62,7 @@ impl TessellatedMesh {
         }
 
         let mut paint = original.paint.clone();
-        for &parents in &splitting.born {
+        for &parents in &splitting.new_vertices {
             push_interpolated_vertex(&mut geometry, &mut paint, parents);
         }
         Some(Self {

@@ -8,13 +8,13 @@ use wgpu::BindingResource::{Sampler, TextureView};
 use wgpu::util::{DeviceExt, TextureDataOrder};
 
 use super::{Gpu, OFFSCREEN_FORMAT, Pipelines, targets};
-use crate::engine::scene::asset::{Texture, Wrap};
+use crate::engine::scene::asset::{PatchTexture, TextureWrap};
 
 /// Keeps each texture on the GPU for as long as something else refers to its picture.
 pub struct TextureCache {
     /// One transparent texel, to bind when a draw call has no texture.
-    blank: Texture,
-    entries: Vec<(Texture, GpuTexture)>,
+    blank: PatchTexture,
+    entries: Vec<(PatchTexture, GpuTexture)>,
 }
 
 /// An uploaded texture.
@@ -27,9 +27,9 @@ pub struct GpuTexture {
 impl TextureCache {
     pub fn new() -> Self {
         Self {
-            blank: Texture {
+            blank: PatchTexture {
                 picture: RgbaImage::new(1, 1).into(),
-                wraps: [Wrap::Clamp; 2],
+                wraps: [TextureWrap::Clamp; 2],
             },
             entries: Vec::new(),
         }
@@ -39,10 +39,10 @@ impl TextureCache {
     pub fn evict_unused(&mut self) {
         // One picture may have several entries, with different wrap modes.
         let mut entry_counts: HashMap<*const RgbaImage, usize> = HashMap::new();
-        for (Texture { picture, .. }, _) in &self.entries {
+        for (PatchTexture { picture, .. }, _) in &self.entries {
             *entry_counts.entry(Arc::as_ptr(picture)).or_default() += 1;
         }
-        self.entries.retain(|(Texture { picture, .. }, _)| {
+        self.entries.retain(|(PatchTexture { picture, .. }, _)| {
             Arc::strong_count(picture) > entry_counts[&Arc::as_ptr(picture)]
         });
     }
@@ -52,7 +52,7 @@ impl TextureCache {
         &mut self,
         gpu: &Gpu,
         pipelines: &Pipelines,
-        texture: Option<&Texture>,
+        texture: Option<&PatchTexture>,
     ) -> &GpuTexture {
         let texture = texture.unwrap_or(&self.blank);
         let index = match self.entries.iter().position(|(key, _)| key == texture) {
@@ -69,7 +69,7 @@ impl TextureCache {
 }
 
 impl GpuTexture {
-    fn new(gpu: &Gpu, pipelines: &Pipelines, texture: &Texture) -> Self {
+    fn new(gpu: &Gpu, pipelines: &Pipelines, texture: &PatchTexture) -> Self {
         let mipmaps = mipmap_chain(&texture.picture);
         let size = [texture.picture.width(), texture.picture.height(), 1];
         let usage = wgpu::TextureUsages::TEXTURE_BINDING;
@@ -85,9 +85,9 @@ impl GpuTexture {
         );
 
         let [address_mode_u, address_mode_v] = texture.wraps.map(|wrap| match wrap {
-            Wrap::Repeat => wgpu::AddressMode::Repeat,
-            Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
-            Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
+            TextureWrap::Repeat => wgpu::AddressMode::Repeat,
+            TextureWrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+            TextureWrap::Clamp => wgpu::AddressMode::ClampToEdge,
         });
         let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
             address_mode_u,

@@ -191,12 +191,12 @@ impl FrameTimer {
 mod tests {
     use super::*;
     use crate::engine::drawing::Drawing;
-    use crate::render::gpu::{Renderer, Shaders};
+    use crate::render::gpu::{GpuRenderer, Shaders};
 
     #[test]
     fn the_frame_timer_reads_the_frame_before() {
         let gpu = Gpu::open_timed(&Gpu::instance(), None).unwrap();
-        let mut renderer = Renderer::offscreen(&gpu, &Shaders::default()).unwrap();
+        let mut renderer = GpuRenderer::offscreen(&gpu, &Shaders::default()).unwrap();
         let mut timer = FrameTimer::default();
         let readings = [(); 2].map(|()| {
             renderer.draw_off_screen(&[&Drawing::specimen(false)], [64, 64].into());

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 
-use super::{Gpu, OFFSCREEN_FORMAT, Pipelines, Renderer, ShaderTexts, Shaders};
+use super::{Gpu, GpuRenderer, OFFSCREEN_FORMAT, Pipelines, ShaderTexts, Shaders};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::drawing::Drawing;
 
@@ -94,7 +94,7 @@ pub fn run() -> anyhow::Result<Option<String>> {
     let texts: ShaderTexts = serde_json::from_reader(std::io::stdin().lock())?;
     let gpu = Gpu::open(&Gpu::instance(), None)?;
     let built_in_seconds = best_picture_seconds(&gpu, &Shaders::default())?;
-    let user_seconds = match best_picture_seconds(&gpu, &Shaders::of_texts(&texts)?) {
+    let user_seconds = match best_picture_seconds(&gpu, &Shaders::from_texts(&texts)?) {
         Ok(seconds) => seconds,
         Err(error) => return Ok(Some(format!("{error:#}"))),
     };
@@ -106,7 +106,7 @@ pub fn run() -> anyhow::Result<Option<String>> {
 
 /// Draws a few small pictures, and returns the time of the fastest.
 fn best_picture_seconds(gpu: &Gpu, shaders: &Shaders) -> anyhow::Result<f64> {
-    let mut renderer = Renderer::new(gpu, Pipelines::for_live(gpu, OFFSCREEN_FORMAT, shaders)?);
+    let mut renderer = GpuRenderer::new(gpu, Pipelines::for_live(gpu, OFFSCREEN_FORMAT, shaders)?);
     let mut best_seconds = f64::MAX;
     for number in 0..PICTURE_COUNT {
         let drawing = Drawing {

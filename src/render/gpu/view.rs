@@ -13,7 +13,7 @@ use super::strokes::StrokeRenderer;
 use super::surfaces::{SurfaceRenderer, VertexWarp};
 use super::targets::{self, TargetRole};
 use super::{Gpu, PassKind};
-use crate::engine::display::Route;
+use crate::engine::display::WarpPlan;
 use crate::engine::drawing::Drawing;
 
 /// Renders one `Drawing` at a time, and keeps its meshes and paper on the GPU for the next one.
@@ -66,12 +66,12 @@ impl ViewRenderer {
         &mut self,
         context: &mut RenderContext,
         drawing: &Drawing,
-        route: &Route,
+        route: &WarpPlan,
         target: &wgpu::TextureView,
     ) -> Option<ScreenMask> {
         let target_size = targets::size_of_view(target);
         let unwarped_height = route.source_size[1];
-        let vertex_warp = route.bend.as_ref().map(|projection| VertexWarp {
+        let vertex_warp = route.vertex_warp.as_ref().map(|projection| VertexWarp {
             projection,
             target_size,
         });
@@ -86,7 +86,7 @@ impl ViewRenderer {
         self.surfaces
             .prepare(&context.gpu, drawing, unwarped_height, vertex_warp);
 
-        let cubemap_group = drawing.eye.chart.map(|chart| {
+        let cubemap_group = drawing.eye.wide_projection.map(|chart| {
             let side = Cubemap::side_for(&chart, unwarped_height);
             let cubemap = self
                 .cubemaps
@@ -160,7 +160,7 @@ impl ViewRenderer {
         }
         sheets.bake(gpu, pipelines, textures, drawing, &frame);
 
-        let backdrop = textures.get(gpu, pipelines, drawing.ground.backdrop.as_ref());
+        let backdrop = textures.get(gpu, pipelines, drawing.page.backdrop.as_ref());
         let paper = sheets.bind_group(gpu, pipelines, &backdrop.view);
         SceneBindGroups { frame, paper }
     }
@@ -173,13 +173,13 @@ impl ViewRenderer {
         scene: &mut ScenePass,
     ) {
         if let Some(cubemap_group) = cubemap_group {
-            scene.draw_fullscreen(PassKind::Page, drawing.ground.is_rich());
+            scene.draw_fullscreen(PassKind::Page, drawing.page.is_rich());
             scene.pass.set_bind_group(2, &cubemap_group, &[]);
             scene.draw_fullscreen(PassKind::Gather, false);
         } else {
             self.surfaces.draw(&drawing.eye, scene, None);
             // The page comes second, so that the depth test skips the pixels that surfaces cover.
-            scene.draw_fullscreen(PassKind::Page, drawing.ground.is_rich());
+            scene.draw_fullscreen(PassKind::Page, drawing.page.is_rich());
         }
         self.strokes.draw(drawing, PassKind::Stroke, scene);
     }

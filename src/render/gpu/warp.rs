@@ -12,7 +12,9 @@ use super::context::RenderContext;
 use super::meshes::GeometryAttributes;
 use super::projection_data::{ScreenThrowData, SphereChartData, padded_columns};
 use super::{Gpu, PassKind, targets};
-use crate::engine::display::{Mapping, ProjectionWarp, Shape, Step, Wall, WarpMesh, WarpNode};
+use crate::engine::display::{
+    MeshScreen, ProjectionWarp, ScreenMapping, ScreenShape, WarpMesh, WarpNode, WarpPass,
+};
 
 /// The vertex buffer of `vertex_main` in `warp.wgsl`.
 pub const VERTEX_LAYOUTS: [Option<wgpu::VertexBufferLayout>; 1] =
@@ -91,7 +93,7 @@ impl<T> CachedGeometry<T> {
 /// Runs the steps of a route, and keeps the last screen mesh and warp mesh on the GPU.
 #[derive(Default)]
 pub struct WarpRenderer {
-    screen_mesh: Option<CachedGeometry<Wall>>,
+    screen_mesh: Option<CachedGeometry<MeshScreen>>,
     warp_mesh: Option<CachedGeometry<WarpMesh>>,
 }
 
@@ -100,13 +102,13 @@ impl WarpRenderer {
     pub fn run(
         &mut self,
         context: &mut RenderContext,
-        step: &Step,
+        step: &WarpPass,
         source: &wgpu::TextureView,
         target: &wgpu::TextureView,
     ) {
         match step {
-            Step::Projection(projection) => self.project(context, projection, source, target),
-            Step::Warp {
+            WarpPass::Projection(projection) => self.project(context, projection, source, target),
+            WarpPass::Warp {
                 mesh,
                 placing,
                 is_flipped,
@@ -154,7 +156,7 @@ impl WarpRenderer {
     ) {
         let group = projection_group(context, projection, source, target);
         let variant = projection_variant(projection);
-        let Shape::Wall(screen) = &projection.shape else {
+        let ScreenShape::Wall(screen) = &projection.shape else {
             context.fullscreen_pass(PassKind::Projection, variant, target, &[&group]);
             return;
         };
@@ -182,11 +184,11 @@ impl WarpRenderer {
 }
 
 /// The vertices and indices of a screen that is a mesh, in screen radii.
-fn screen_geometry(screen: &Wall) -> (Vec<GeometryAttributes>, Vec<u32>) {
+fn screen_geometry(screen: &MeshScreen) -> (Vec<GeometryAttributes>, Vec<u32>) {
     let mesh = &screen.mesh;
-    let wedges = mesh.wedges.vertices.iter().zip(mesh.broad_normals());
+    let wedges = mesh.wedges.vertices.iter().zip(mesh.smoothed_normals());
     let vertices = wedges.map(|(&vertex, &normal)| GeometryAttributes {
-        position: screen.in_radii(mesh.topology.positions[vertex as usize]),
+        position: screen.to_display_space(mesh.topology.positions[vertex as usize]),
         normal,
     });
     (vertices.collect(), mesh.wedges.of_corner.to_vec())
@@ -200,8 +202,8 @@ pub fn projection_group(
     target: &wgpu::TextureView,
 ) -> wgpu::BindGroup {
     let chart = match &projection.source {
-        Mapping::Chart(chart) => SphereChartData::new(chart, Mat3::IDENTITY),
-        Mapping::Pinhole(_) => SphereChartData::zeroed(),
+        ScreenMapping::Chart(chart) => SphereChartData::new(chart, Mat3::IDENTITY),
+        ScreenMapping::Pinhole(_) => SphereChartData::zeroed(),
     };
     let light = ScreenThrowData::new(projection, targets::size_of_view(target));
     context.image_pass_group(&ProjectionPassData { light, chart }, [source; 2])
@@ -210,9 +212,9 @@ pub fn projection_group(
 /// The pipeline variant of `throw.wgsl`, which is 2 × `SHAPE` + `OBSERVED`.
 pub fn projection_variant(projection: &ProjectionWarp) -> u32 {
     let shape = match projection.shape {
-        Shape::Plane | Shape::Wall(_) => 0,
-        Shape::Cylinder(_) => 1,
-        Shape::Sphere(_) => 2,
+        ScreenShape::Plane | ScreenShape::Wall(_) => 0,
+        ScreenShape::Cylinder(_) => 1,
+        ScreenShape::Sphere(_) => 2,
     };
     2 * shape + u32::from(projection.is_observed())
 }

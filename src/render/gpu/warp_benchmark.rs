@@ -23,7 +23,7 @@ const MAX_RUNS: u32 = 1024;
 
 /// The part of the conCave screen that a kernel warps. The discriminant is `PART` in `kernels.wgsl`.
 #[derive(Clone, Copy)]
-pub enum Part {
+pub enum ScreenPart {
     /// The wall and the floor, in the lower half of the picture.
     Cylinder = 0,
     /// The vault, in the upper half of the picture.
@@ -33,17 +33,17 @@ pub enum Part {
 
 /// An implementation of the warp.
 #[derive(Clone, Copy)]
-pub enum Kernel {
+pub enum WarpKernel {
     /// A compute kernel with one thread for each row.
-    ByRow(Part),
+    ByRow(ScreenPart),
     /// A compute kernel with one thread for each pixel.
-    ByPixel(Part),
+    ByPixel(ScreenPart),
     /// The filtering fragment pass that the pixel method runs.
     Filtered,
 }
 
 /// One source picture and one projection, set up to be warped by any kernel.
-pub struct Kernels {
+pub struct WarpBenchmark {
     context: RenderContext,
     projection: ProjectionWarp,
     module: wgpu::ShaderModule,
@@ -54,7 +54,7 @@ pub struct Kernels {
 /// Records the given number of runs of a kernel.
 type BatchRecorder<'a> = Box<dyn Fn(&mut wgpu::CommandEncoder, u32) + 'a>;
 
-impl Kernels {
+impl WarpBenchmark {
     /// Uploads `source`, whose size the result will have. `pipelines` must target `OFFSCREEN_FORMAT`.
     pub fn new(
         gpu: &Gpu,
@@ -87,7 +87,7 @@ impl Kernels {
     /// Measures the mean time of one run, doubling the batch until it takes `min_batch_time`.
     ///
     /// The time to record the commands is left out.
-    pub fn time(&self, kernel: Kernel, min_batch_time: Duration) -> anyhow::Result<Duration> {
+    pub fn time(&self, kernel: WarpKernel, min_batch_time: Duration) -> anyhow::Result<Duration> {
         let gpu = &self.context.gpu;
         let record = self.recorder(kernel);
         let time_batch = |runs: u32| {
@@ -116,12 +116,12 @@ impl Kernels {
         targets::read_back(&self.context.gpu, self.result.texture())
     }
 
-    fn recorder(&self, kernel: Kernel) -> BatchRecorder<'_> {
+    fn recorder(&self, kernel: WarpKernel) -> BatchRecorder<'_> {
         const WHOLE_ROW: u32 = u32::MAX;
         match kernel {
-            Kernel::ByRow(part) => self.compute_recorder("by_row", part, [WHOLE_ROW, 64]),
-            Kernel::ByPixel(part) => self.compute_recorder("by_pixel", part, [16, 16]),
-            Kernel::Filtered => self.fragment_recorder(),
+            WarpKernel::ByRow(part) => self.compute_recorder("by_row", part, [WHOLE_ROW, 64]),
+            WarpKernel::ByPixel(part) => self.compute_recorder("by_pixel", part, [16, 16]),
+            WarpKernel::Filtered => self.fragment_recorder(),
         }
     }
 
@@ -129,7 +129,7 @@ impl Kernels {
     fn compute_recorder(
         &self,
         entry_point: &str,
-        part: Part,
+        part: ScreenPart,
         workgroup_pixels: [u32; 2],
     ) -> BatchRecorder<'_> {
         let gpu = &self.context.gpu;
@@ -146,8 +146,8 @@ impl Kernels {
         let group = gpu.bind_group(&pipeline.get_bind_group_layout(0), &resources);
 
         let row_count = match part {
-            Part::Combined => height,
-            Part::Cylinder | Part::Sphere => height.div_ceil(2),
+            ScreenPart::Combined => height,
+            ScreenPart::Cylinder | ScreenPart::Sphere => height.div_ceil(2),
         };
         let workgroups_x = width.div_ceil(workgroup_pixels[0]);
         let workgroups_y = row_count.div_ceil(workgroup_pixels[1]);

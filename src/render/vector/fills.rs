@@ -13,7 +13,7 @@ use super::{VisibilityBuffer, svg};
 use crate::engine::drawing::media::Coat;
 use crate::engine::drawing::{Drawing, Surface};
 use crate::engine::look::{Color, Follows, MAX_COATS};
-use crate::engine::mesh::Site;
+use crate::engine::mesh::MeshPrimitive;
 use crate::engine::scene::asset::Patch;
 
 /// The most tones that a gradient is quantized to.
@@ -110,7 +110,7 @@ impl<'a> SampleShader<'a> {
         let surface_index = surface_index as usize;
         let surface = &self.drawing.surfaces[surface_index];
         let mesh = &surface.posed.mesh;
-        let patch = mesh.patch_at(Site::Face(face))?;
+        let patch = mesh.patch_at(MeshPrimitive::Face(face))?;
         let coats = &surface.paint(patch).coats;
         if coats.is_empty() {
             return None;
@@ -120,11 +120,14 @@ impl<'a> SampleShader<'a> {
         let clip = (uv - 0.5) * vec2(2.0, -2.0);
         let position = self.scene_from_clip.project_point3(clip.extend(depth));
         // The eye is homogeneous: its w is 0 in a parallel projection.
-        let eye = self.drawing.eye.focus();
+        let eye = self.drawing.eye.centre_of_projection();
         let to_eye = (eye.truncate() - eye.w * position).normalize();
 
         let mesh_from_scene = &self.mesh_from_scene[surface_index];
-        let point = mesh.locate(Site::Face(face), mesh_from_scene.transform_point3(position));
+        let point = mesh.locate(
+            MeshPrimitive::Face(face),
+            mesh_from_scene.transform_point3(position),
+        );
         let smooth_normal = surface.posed.scene_from_normal() * mesh.normal_at(point);
         let to_eye_in_mesh = mesh_from_scene.transform_vector3(to_eye);
         let facing_sign = mesh.topology.normal(face).dot(to_eye_in_mesh).signum();

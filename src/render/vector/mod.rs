@@ -15,7 +15,7 @@ use std::io::Cursor;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use glam::UVec2;
 
-pub use plotter::{Plot, plot};
+pub use plotter::{PlotterSheet, plot};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::drawing::Drawing;
@@ -44,7 +44,7 @@ fn rasterize_visibility(drawing: &Drawing) -> VisibilityBuffer {
 
 /// Refuses a drawing that is warped or in stereo, which only pixels can show.
 pub fn check(drawing: &Drawing) -> Result<(), Diagnostic> {
-    if drawing.seat.venue.is_plain() {
+    if drawing.eye_setup.display.is_plain() {
         return Ok(());
     }
     Err(Diagnostic::error("an SVG holds neither a warped picture nor stereo")
@@ -80,9 +80,9 @@ pub fn picture(drawing: &Drawing, [width, height]: [u32; 2]) -> String {
 fn page_elements(drawing: &Drawing) -> String {
     let extent = drawing.eye.extent;
     let size = format!(r#"width="{}" height="{}""#, extent.x, extent.y);
-    let fill = svg::color_attributes("fill", drawing.ground.background.0.into());
+    let fill = svg::color_attributes("fill", drawing.page.color.0.into());
     let mut elements = format!("<rect {size} {fill}/>\n");
-    if let Some(backdrop) = &drawing.ground.backdrop {
+    if let Some(backdrop) = &drawing.page.backdrop {
         let mut png = Cursor::new(Vec::new());
         backdrop
             .picture

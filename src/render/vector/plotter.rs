@@ -21,7 +21,7 @@ const JOIN_DISTANCE_POINTS: f32 = 1e-3;
 
 /// The sheet that a plot is fitted to.
 #[derive(Clone, Copy)]
-pub struct Plot {
+pub struct PlotterSheet {
     /// The width and height, in millimetres.
     pub paper: Vec2,
     /// The blank border on each side, in millimetres.
@@ -29,7 +29,7 @@ pub struct Plot {
 }
 
 /// Renders an `<svg>` element with a layer for each brush, with the picture centred on the sheet.
-pub fn plot(drawing: &Drawing, Plot { paper, margin }: Plot) -> String {
+pub fn plot(drawing: &Drawing, PlotterSheet { paper, margin }: PlotterSheet) -> String {
     let extent = drawing.eye.extent;
     let mm_per_point = ((paper - 2.0 * margin) / extent).min_element();
     let size_attributes = format!(r#"width="{}mm" height="{}mm""#, paper.x, paper.y);

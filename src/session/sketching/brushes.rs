@@ -6,13 +6,15 @@ use std::path::Path;
 use crate::assets::atomic_write;
 use crate::base::diagnostic::{Diagnostic, Result, printable};
 use crate::engine::look::{
-    Brush, Group, Kind, LineKind, Lod, Look, Moment, Name, Node, Param, Value,
+    Brush, Group, LineKind, Lod, Look, LookNode, Moment, Name, Param, ParamKind, Value,
 };
 use crate::engine::pipeline::Show;
-use crate::engine::scene::sketches::{Part, PlainValue, Settings, Sketch, SketchKind, Sketchbook};
+use crate::engine::scene::sketches::{
+    PlainValue, Settings, Sketch, SketchKind, SketchPart, Sketchbook,
+};
 use crate::script::lexer;
 use crate::script::presets::built_in_style;
-use crate::session::Report;
+use crate::session::ChangeReport;
 
 /// The smallest level-of-detail factor that is stored. Strokes are later divided by it.
 const MIN_LOD_FACTOR: f32 = 0.01;
@@ -25,15 +27,19 @@ pub fn for_new_stroke(
     kind: SketchKind,
     line: Option<LineKind>,
 ) -> String {
-    let name_in = |node: Node, param: &str| look.setting(&node.key(param)).value.text().cloned();
-    let of_object = |param: &str| name_in(Node::named(Group::Object, object), param);
+    let name_in =
+        |node: LookNode, param: &str| look.setting(&node.key(param)).value.text().cloned();
+    let of_object = |param: &str| name_in(LookNode::named(Group::Object, object), param);
     let of_hatching = || {
         if kind != SketchKind::Structured {
             return None;
         }
-        name_in(Node::named(Group::Hatching, &of_object("hatch")?), "brush")
+        name_in(
+            LookNode::named(Group::Hatching, &of_object("hatch")?),
+            "brush",
+        )
     };
-    let brush = name_in(Node::defaults(Group::Page), "pen")
+    let brush = name_in(LookNode::defaults(Group::Page), "pen")
         .or_else(|| of_object(line?.setting()))
         .or_else(of_hatching)
         .or_else(|| of_object("crease"))
@@ -48,7 +54,7 @@ pub fn for_new_stroke(
 
 /// Stores in `part` the brush's level-of-detail factors at the size at which it is drawn, so that
 /// the line can be repeated as large as it was drawn.
-pub fn record_lod(part: &mut Part, brush: &str, object: &str, show: &Show) {
+pub fn record_lod(part: &mut SketchPart, brush: &str, object: &str, show: &Show) {
     let Some(line) = &mut part.line else {
         return;
     };
@@ -60,7 +66,7 @@ pub fn record_lod(part: &mut Part, brush: &str, object: &str, show: &Show) {
     else {
         return;
     };
-    let apparent_radius = (part.seen.scale * object.part().body.rest().fit.radius) as f32;
+    let apparent_radius = (part.seen.scale * object.part().mesh.rest().source_sphere.radius) as f32;
     let ignored_errors = RefCell::default();
     let moment = Moment {
         size: apparent_radius / object.opening.apparent_radius,
@@ -75,7 +81,7 @@ pub fn record_lod(part: &mut Part, brush: &str, object: &str, show: &Show) {
 pub fn is_built_in(group: Group, name: &str) -> bool {
     built_in_style()
         .named
-        .contains_key(&Node::named(group, name))
+        .contains_key(&LookNode::named(group, name))
 }
 
 pub fn is_defined(brush: &str, look: &Look) -> bool {
@@ -104,7 +110,7 @@ pub fn with_fresh_copies(book: &Sketchbook, look: &Look) -> Sketchbook {
 }
 
 /// Writes the brush of a sketch on lines as a script that needs nothing else. The file's stem names the brush.
-pub fn write_preset(sketch: &Sketch, look: &Look, path: &Path) -> Result<Report> {
+pub fn write_preset(sketch: &Sketch, look: &Look, path: &Path) -> Result<ChangeReport> {
     let Some(line_kind) = sketch.line_kind() else {
         let error = Diagnostic::error(format!("{:?} is not drawn for lines", sketch.name));
         return Err(error.hint("pick a line that has been drawn over"));
@@ -119,7 +125,7 @@ pub fn write_preset(sketch: &Sketch, look: &Look, path: &Path) -> Result<Report>
     for (param, plain) in &portable_settings(&sketch.name, look) {
         script += &format!("\n    .{param}({})", plain.value());
     }
-    let all_objects = Node::defaults(Group::Object);
+    let all_objects = LookNode::defaults(Group::Object);
     script += &format!(
         ";\n\n{all_objects}.{}({quoted_name});\n",
         line_kind.setting()
@@ -130,14 +136,14 @@ pub fn write_preset(sketch: &Sketch, look: &Look, path: &Path) -> Result<Report>
         "saved {}. Open it after a model, or import it.",
         path.display()
     );
-    Ok(Report::line(printable(&message)))
+    Ok(ChangeReport::line(printable(&message)))
 }
 
 /// A brush's settings at time 0, without the defaults, and without what needs a file or a name of the user's.
 fn portable_settings(brush: &str, look: &Look) -> Settings {
     let ignored_errors = RefCell::default();
     let start = Moment::new(0.0, &ignored_errors);
-    let node = Node::named(Group::Brush, brush);
+    let node = LookNode::named(Group::Brush, brush);
     let mut portable = Settings::new();
     for (setting, param) in look.settings(&node).iter().zip(Group::Brush.params()) {
         let Some(plain) = to_plain(&setting.value, param, start) else {
@@ -160,8 +166,8 @@ fn to_plain(value: &Value, param: &Param, moment: Moment) -> Option<PlainValue> 
             .map(Name::to_string)
     };
     let plain = match (value, param.kind) {
-        (_, Kind::Name(group)) => PlainValue::Text(built_in_names(group).next()?),
-        (_, Kind::Names(group, _)) => PlainValue::Texts(built_in_names(group).collect()),
+        (_, ParamKind::Name(group)) => PlainValue::Text(built_in_names(group).next()?),
+        (_, ParamKind::Names(group, _)) => PlainValue::Texts(built_in_names(group).collect()),
         (Value::Flag(flag), _) => PlainValue::Flag(*flag),
         (Value::Text(text), _) => PlainValue::Text(text.to_string()),
         (Value::Numbers(numbers), _) => {

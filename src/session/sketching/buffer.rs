@@ -5,24 +5,24 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Toggle, brushes};
+use super::{SketchToggle, brushes};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::look::{Group, Layer, Name, Node};
-use crate::engine::marks::SHOWING_SHARE;
+use crate::engine::look::{Group, LookNode, Name, SettingsLayer};
+use crate::engine::marks::LEVEL_THRESHOLD;
 use crate::engine::pipeline::Show;
 use crate::engine::scene::sketches::{
-    IntendedView, Part, Settings, Sketch, SketchKind, Sketchbook, identity,
+    IntendedView, Settings, Sketch, SketchKind, SketchPart, Sketchbook, stroke_id,
 };
 
 /// A change to the sketches, made by a gesture in the window or by a command. Takes store these.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Edit {
+pub enum SketchEdit {
     /// Adds the strokes of `part` to a sketch on the object `on`.
     Draw {
         on: Name,
         kind: SketchKind,
-        part: Part,
+        part: SketchPart,
     },
     /// Ends the open part. A level of detail is then meant for this view.
     EndPart(Option<IntendedView>),
@@ -36,7 +36,7 @@ pub enum Edit {
     Remove(Option<String>),
     /// Renames the current sketch.
     Rename(String),
-    Toggle(Toggle),
+    Toggle(SketchToggle),
 }
 
 /// Where the next stroke goes.
@@ -109,23 +109,28 @@ impl SketchBuffer {
     }
 
     /// Applies `edit`, and returns what it did in words. `console` is the console's layer.
-    pub fn apply(&mut self, edit: Edit, show: &Show, console: &Layer) -> Result<String> {
+    pub fn apply(
+        &mut self,
+        edit: SketchEdit,
+        show: &Show,
+        console: &SettingsLayer,
+    ) -> Result<String> {
         match edit {
-            Edit::Draw { on, kind, part } => Ok(self.draw(&on, kind, part, show, console)),
-            Edit::EndPart(view) => self.end_part(view),
-            Edit::Finish => {
+            SketchEdit::Draw { on, kind, part } => Ok(self.draw(&on, kind, part, show, console)),
+            SketchEdit::EndPart(view) => self.end_part(view),
+            SketchEdit::Finish => {
                 self.close();
                 Ok(format!("finishing {:?}", self.current_mut()?.name))
             }
-            Edit::Pick(name) => Ok(self.pick(name)),
-            Edit::Erase(strokes) => Ok(self.erase(&strokes)),
-            Edit::Remove(name) => {
+            SketchEdit::Pick(name) => Ok(self.pick(name)),
+            SketchEdit::Erase(strokes) => Ok(self.erase(&strokes)),
+            SketchEdit::Remove(name) => {
                 let removed = self.book.sketches.remove(self.find(name.as_ref())?);
                 self.current.take_if(|current| *current == removed.name);
                 Ok(format!("erasing {:?}", removed.name))
             }
-            Edit::Rename(name) => self.rename(name, show),
-            Edit::Toggle(toggle) => toggle.apply(self.current_mut()?, &show.look),
+            SketchEdit::Rename(name) => self.rename(name, show),
+            SketchEdit::Toggle(toggle) => toggle.apply(self.current_mut()?, &show.look),
         }
     }
 
@@ -134,9 +139,9 @@ impl SketchBuffer {
         &mut self,
         object: &str,
         kind: SketchKind,
-        mut drawn: Part,
+        mut drawn: SketchPart,
         show: &Show,
-        console: &Layer,
+        console: &SettingsLayer,
     ) -> String {
         let line_kind = drawn.line.as_ref().map(|line| line.kind);
         let brush = brushes::for_new_stroke(&show.look, &self.book, object, kind, line_kind);
@@ -184,7 +189,7 @@ impl SketchBuffer {
 
     /// A name for a new sketch. A file may restyle a sketch before it is drawn, so a name that
     /// only a file mentions is free.
-    fn free_name(&self, kind: SketchKind, show: &Show, console: &Layer) -> String {
+    fn free_name(&self, kind: SketchKind, show: &Show, console: &SettingsLayer) -> String {
         let stem = match kind {
             SketchKind::Detail => "marks",
             SketchKind::Structured => "tone",
@@ -192,7 +197,7 @@ impl SketchBuffer {
             SketchKind::Prototype => "prototype",
         };
         let is_free = |name: &String| {
-            let node = Node::named(Group::Sketch, name);
+            let node = LookNode::named(Group::Sketch, name);
             !self.is_taken(name, show) && !console.named.contains_key(&node)
         };
         (1..)
@@ -267,7 +272,7 @@ impl SketchBuffer {
             let Sketch { name, parts, .. } = Arc::make_mut(sketch);
             for part in parts.iter_mut() {
                 part.strokes
-                    .retain(|stroke| !identities.contains(&identity(stroke)));
+                    .retain(|stroke| !identities.contains(&stroke_id(stroke)));
             }
             let part_count = parts.len();
             parts.retain(|part| !part.strokes.is_empty());
@@ -292,7 +297,7 @@ impl SketchBuffer {
 
     fn rename(&mut self, name: String, show: &Show) -> Result<String> {
         // A layer refuses a name that is not valid.
-        Layer::default().name(&Node::named(Group::Sketch, &name), None)?;
+        SettingsLayer::default().record_name(&LookNode::named(Group::Sketch, &name), None)?;
         // A sketch on lines is a brush of the same name too.
         let is_a_brush = brushes::is_defined(&name, &show.look);
         if self.is_taken(&name, show) || (is_a_brush && self.current_mut()?.kind.is_on_lines()) {
@@ -306,7 +311,7 @@ impl SketchBuffer {
 
 impl StrokeTarget {
     /// The index of the part of `sketch` that `drawn` adds to. `None` if it starts a part.
-    fn part_for(self, drawn: &Part, sketch: &Sketch) -> Option<usize> {
+    fn part_for(self, drawn: &SketchPart, sketch: &Sketch) -> Option<usize> {
         match self {
             Self::Part(index) => {
                 let open = sketch.parts.get(index)?;
@@ -320,7 +325,7 @@ impl StrokeTarget {
     }
 }
 
-fn are_on_different_lines(a: &Part, b: &Part) -> bool {
+fn are_on_different_lines(a: &SketchPart, b: &SketchPart) -> bool {
     match (&a.line, &b.line) {
         (Some(a), Some(b)) => a.places != b.places || a.length != b.length || a.lod != b.lod,
         _ => false,
@@ -328,11 +333,11 @@ fn are_on_different_lines(a: &Part, b: &Part) -> bool {
 }
 
 /// The index of the finest of `levels` that shows at `scale`, or else of the coarsest.
-fn visible_level(levels: &[Part], scale: f64) -> Option<usize> {
+fn visible_level(levels: &[SketchPart], scale: f64) -> Option<usize> {
     let scale_of = |index: usize| levels[index].seen.scale;
     let by_scale = |a: &usize, b: &usize| scale_of(*a).total_cmp(&scale_of(*b));
     (0..levels.len())
-        .filter(|&index| f64::from(SHOWING_SHARE) * scale_of(index) <= scale)
+        .filter(|&index| f64::from(LEVEL_THRESHOLD) * scale_of(index) <= scale)
         .max_by(by_scale)
         .or_else(|| (0..levels.len()).min_by(by_scale))
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
+use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
 use crate::engine::scene::sketches::{Sketch, SketchPoint, Sketchbook};
 
 /// How the lines after the sketchbook start. No line of a sketchbook starts so.
@@ -22,13 +22,13 @@ pub struct SketchJournal {
 
 impl SketchJournal {
     /// Parses a journal or a plain file of sketches. A last line that has no end was being written, and is left out.
-    pub fn parse(source: &Arc<Source>) -> Result<Self> {
+    pub fn parse(source: &Arc<SourceText>) -> Result<Self> {
         let first_mark = LINE_MARKS
             .iter()
             .filter_map(|mark| source.text.find(mark))
             .min();
         let book_end = first_mark.map_or(source.text.len(), |newline| newline + 1);
-        let head = Source::decode(Path::new(&source.name), &source.text.as_bytes()[..book_end]);
+        let head = SourceText::decode(Path::new(&source.name), &source.text.as_bytes()[..book_end]);
         let mut journal = Self {
             book: Sketchbook::parse(&head)?,
             erased: BTreeSet::new(),

@@ -10,30 +10,36 @@ use super::brushes::is_built_in;
 use super::buffer::SketchBuffer;
 use super::offset_lists::SketchedPattern;
 use crate::base::diagnostic::Result;
-use crate::engine::look::{Brush, Group, Key, Kind, Layer, Look, Moment, Node, Setting, Value};
-use crate::engine::scene::sketches::{PlainValue, Settings, Sketch, SketchKind, Sketchbook, store};
+use crate::engine::look::{
+    Brush, Group, Look, LookNode, Moment, ParamKind, Setting, SettingKey, SettingsLayer, Value,
+};
+use crate::engine::scene::sketches::{
+    PlainValue, Settings, Sketch, SketchKind, Sketchbook, store_settings,
+};
 
 /// The most dashes that one period of a brush may have.
 const MAX_DASHES: f64 = 255.0;
 
 /// The sketches' names and settings, and the stored brushes that none of `files` defines.
-pub fn definitions(buffer: &SketchBuffer, files: &[Layer]) -> Result<Layer> {
-    let mut layer = Layer::default();
+pub fn definitions(buffer: &SketchBuffer, files: &[SettingsLayer]) -> Result<SettingsLayer> {
+    let mut layer = SettingsLayer::default();
     for (name, settings) in buffer.stored_brushes.iter() {
-        let node = Node::named(Group::Brush, name);
+        let node = LookNode::named(Group::Brush, name);
         let is_in_a_file = files.iter().any(|file| file.named.contains_key(&node));
         if !is_built_in(Group::Brush, name) && !is_in_a_file {
             layer.named.insert(node, None);
-            store(settings, &[Group::Brush], name, &mut layer)?;
+            store_settings(settings, &[Group::Brush], name, &mut layer)?;
         }
     }
     for sketch in &buffer.book.sketches {
         for &group in sketch.groups() {
-            layer.named.insert(Node::named(group, &sketch.name), None);
+            layer
+                .named
+                .insert(LookNode::named(group, &sketch.name), None);
         }
         let mut settings = default_settings(sketch);
         settings.extend(sketch.settings.clone());
-        store(&settings, sketch.groups(), &sketch.name, &mut layer)?;
+        store_settings(&settings, sketch.groups(), &sketch.name, &mut layer)?;
     }
     Ok(layer)
 }
@@ -58,15 +64,15 @@ fn default_settings(sketch: &Sketch) -> Settings {
 
 /// Gives the brush of each sketch on lines its strokes as offset lists. `look` has the brushes that
 /// they were drawn with.
-pub fn add_sketched_brushes(layer: &mut Layer, book: &Sketchbook, look: &Look) {
+pub fn add_sketched_brushes(layer: &mut SettingsLayer, book: &Sketchbook, look: &Look) {
     let ignored_errors = RefCell::default();
     let start = Moment::new(0.0, &ignored_errors);
     for sketch in &book.sketches {
         let Some(SketchedPattern { period, offsets }) = SketchedPattern::of(sketch) else {
             continue;
         };
-        let own_brush = Node::named(Group::Brush, &sketch.name);
-        let chosen = look.setting(&Node::named(Group::Sketch, &sketch.name).key("brush"));
+        let own_brush = LookNode::named(Group::Brush, &sketch.name);
+        let chosen = look.setting(&LookNode::named(Group::Sketch, &sketch.name).key("brush"));
         if chosen
             .value
             .text()
@@ -95,8 +101,8 @@ pub fn add_sketched_brushes(layer: &mut Layer, book: &Sketchbook, look: &Look) {
 }
 
 /// The setting that makes `sketch` draw all lines of its kind on its object.
-pub fn claim(sketch: &Sketch) -> Option<(Key, Setting)> {
-    let key = Node::named(Group::Object, &sketch.on).key(sketch.line_kind()?.setting());
+pub fn claim(sketch: &Sketch) -> Option<(SettingKey, Setting)> {
+    let key = LookNode::named(Group::Object, &sketch.on).key(sketch.line_kind()?.setting());
     let setting = Setting {
         value: Value::Text(sketch.name.as_str().into()),
         span: None,
@@ -105,10 +111,10 @@ pub fn claim(sketch: &Sketch) -> Option<(Key, Setting)> {
 }
 
 /// The claims of the sketches that are spread. Of two on the same lines, the later wins.
-pub fn claims(book: &Sketchbook, look: &Look) -> Layer {
-    let mut layer = Layer::default();
+pub fn claims(book: &Sketchbook, look: &Look) -> SettingsLayer {
+    let mut layer = SettingsLayer::default();
     for sketch in &book.sketches {
-        let spread = look.setting(&Node::named(Group::Sketch, &sketch.name).key("spread"));
+        let spread = look.setting(&LookNode::named(Group::Sketch, &sketch.name).key("spread"));
         if !spread.value.is_off()
             && let Some((key, setting)) = claim(sketch)
         {
@@ -122,10 +128,10 @@ pub fn claims(book: &Sketchbook, look: &Look) -> Layer {
 
 /// Makes the claims in the console's layer follow `claims`. Drawing puts a claim there too, to win
 /// over what was typed before. It lasts as long as `claims` has one for the same lines.
-pub fn update_console_claims(console: &mut Layer, claims: &Layer) {
+pub fn update_console_claims(console: &mut SettingsLayer, claims: &SettingsLayer) {
     console.settings.retain(|key, setting| {
         let is_claim =
-            setting.span.is_none() && matches!(key.param().kind, Kind::Name(Group::Brush));
+            setting.span.is_none() && matches!(key.param().kind, ParamKind::Name(Group::Brush));
         if !is_claim {
             return true;
         }

@@ -16,13 +16,13 @@ mod toggle;
 use std::path::{Path, PathBuf};
 
 pub(super) use brushes::write_preset;
-pub use buffer::Edit;
 pub(super) use buffer::SketchBuffer;
-pub use toggle::Toggle;
+pub use buffer::SketchEdit;
+pub use toggle::SketchToggle;
 
 use super::console::ConsoleState;
 use super::document::Document;
-use super::{Errors, Inputs, Report};
+use super::{ChangeReport, Errors, Inputs};
 use crate::base::diagnostic::{Diagnostic, printable};
 use crate::engine::scene::sketches::{Sketch, SketchKind, Sketchbook};
 use store::SketchStore;
@@ -57,9 +57,13 @@ impl Sketching {
     }
 
     /// Applies `edit`. It is a step that can be undone if it changes a sketch.
-    pub fn apply(&mut self, document: &mut Document, edit: Edit) -> Result<Report, Errors> {
+    pub fn apply(
+        &mut self,
+        document: &mut Document,
+        edit: SketchEdit,
+    ) -> Result<ChangeReport, Errors> {
         self.store.kept().map_err(|error| vec![error])?;
-        let is_stroke = matches!(edit, Edit::Draw { .. });
+        let is_stroke = matches!(edit, SketchEdit::Draw { .. });
         let (mut console, summary) = edited(document, edit).map_err(|error| vec![error])?;
         let before = &document.sketchbook().sketches;
         let after = &console.sketches.book.sketches;
@@ -71,7 +75,7 @@ impl Sketching {
         }
         if after == before {
             let warnings = document.replace_console(console)?;
-            return Ok(Report { lines, warnings });
+            return Ok(ChangeReport { lines, warnings });
         }
 
         // The journal comes first, since placing a large sketch takes a while.
@@ -79,7 +83,7 @@ impl Sketching {
         let journaled = self.store.update_journal(&*files, &console.sketches.book);
         console.last_step = summary;
         match document.push_step(console) {
-            Ok(warnings) => with_journal_notice(Report { lines, warnings }, journaled),
+            Ok(warnings) => with_journal_notice(ChangeReport { lines, warnings }, journaled),
             Err(mut errors) => {
                 if let Err(error) = self.store.update_journal(&*files, document.sketchbook()) {
                     errors.insert(0, error);
@@ -94,8 +98,8 @@ impl Sketching {
     pub fn update_journal(
         &mut self,
         document: &Document,
-        report: Report,
-    ) -> Result<Report, Errors> {
+        report: ChangeReport,
+    ) -> Result<ChangeReport, Errors> {
         let files = &*document.file_system;
         with_journal_notice(
             report,
@@ -109,10 +113,10 @@ impl Sketching {
     }
 
     /// Writes the file of sketches.
-    pub fn keep(&mut self, document: &mut Document) -> Result<Report, Errors> {
+    pub fn keep(&mut self, document: &mut Document) -> Result<ChangeReport, Errors> {
         let is_empty = document.sketchbook().sketches.is_empty();
         if is_empty && !self.has_unkept(document) && self.store.is_open() {
-            return Ok(Report::line("nothing has been drawn"));
+            return Ok(ChangeReport::line("nothing has been drawn"));
         }
         let book = brushes::with_fresh_copies(document.sketchbook(), &document.show().look);
         let kept = self.store.keep(&*document.file_system, &book);
@@ -120,7 +124,7 @@ impl Sketching {
         if std::mem::take(&mut document.console_mut().sketches.has_recovered) {
             self.store.remove_orphan();
         }
-        let mut report = Report::line(format!(
+        let mut report = ChangeReport::line(format!(
             "kept the sketches in {}",
             self.store.path.display()
         ));
@@ -133,7 +137,7 @@ impl Sketching {
         &mut self,
         document: &mut Document,
         named: Option<&Path>,
-    ) -> Result<Report, Errors> {
+    ) -> Result<ChangeReport, Errors> {
         let files = document.file_system.clone();
         self.store.kept().map_err(|error| vec![error])?;
         let read = self.store.read_for_recovery(&*files, named);
@@ -155,7 +159,7 @@ impl Sketching {
         let journaled = self.store.update_journal(&*files, book);
         journaled.map_err(|error| vec![error])?;
         let lines = self.list(document);
-        Ok(Report { lines, warnings })
+        Ok(ChangeReport { lines, warnings })
     }
 
     /// Looks at the file and the journal anew after a replay. Returns what to tell the user.
@@ -209,10 +213,10 @@ impl Sketching {
 }
 
 /// The console after `edit`, and what the edit did in words.
-fn edited(document: &Document, edit: Edit) -> Result<(ConsoleState, String), Diagnostic> {
-    let is_stroke = matches!(edit, Edit::Draw { .. });
-    let is_spreading = matches!(edit, Edit::Toggle(Toggle::Spread));
-    let is_renaming = matches!(edit, Edit::Rename(_));
+fn edited(document: &Document, edit: SketchEdit) -> Result<(ConsoleState, String), Diagnostic> {
+    let is_stroke = matches!(edit, SketchEdit::Draw { .. });
+    let is_spreading = matches!(edit, SketchEdit::Toggle(SketchToggle::Spread));
+    let is_renaming = matches!(edit, SketchEdit::Rename(_));
     let mut console = document.console().clone();
     let summary = console
         .sketches
@@ -239,9 +243,9 @@ fn is_expendable(found: &Sketchbook, document: &Document) -> bool {
 
 /// Adds the result of [`SketchStore::update_journal`] to `report`.
 fn with_journal_notice(
-    mut report: Report,
+    mut report: ChangeReport,
     journaled: Result<Option<PathBuf>, Diagnostic>,
-) -> Result<Report, Errors> {
+) -> Result<ChangeReport, Errors> {
     if let Some(moved_to) = journaled.map_err(|error| vec![error])? {
         report.lines.push(format!(
             "moved another run's strokes to {}. :recover brings them back.",

@@ -2,8 +2,8 @@
 
 use glam::{DVec3, dvec3};
 
-use crate::engine::look::{LARGEST_OFFSET, Lists, MAX_LISTS, MAX_POINTS};
-use crate::engine::scene::sketches::{Part, Sketch, SketchKind, SketchPoint};
+use crate::engine::look::{MAX_LISTS, MAX_OFFSET, MAX_POINTS, PointLists};
+use crate::engine::scene::sketches::{Sketch, SketchKind, SketchPart, SketchPoint};
 
 const MIN_PERIOD_POINTS: f64 = 8.0;
 const MAX_PERIOD_POINTS: f64 = 10_000.0;
@@ -24,14 +24,14 @@ pub struct SketchedPattern {
     /// The mean length of the examples, in points.
     pub period: f64,
     /// An offset list for each of the latest examples.
-    pub offsets: Lists,
+    pub offsets: PointLists,
 }
 
 impl SketchedPattern {
     /// `None` if nothing of `sketch` is drawn against a line.
     pub fn of(sketch: &Sketch) -> Option<Self> {
         // Each part is an example, except that parts drawn over one line in a row belong together.
-        let is_one_example = |a: &Part, b: &Part| {
+        let is_one_example = |a: &SketchPart, b: &SketchPart| {
             let a_places = a.line.as_ref().map(|line| &line.places);
             let b_places = b.line.as_ref().map(|line| &line.places);
             sketch.kind == SketchKind::Lines && a_places == b_places
@@ -51,13 +51,13 @@ impl SketchedPattern {
         let lists = examples.into_iter().map(|example| example.offsets);
         Some(Self {
             period: rounded(period, 10.0),
-            offsets: Lists(lists.collect()),
+            offsets: PointLists(lists.collect()),
         })
     }
 }
 
 /// The strokes of `parts` in the frame of their line. All run forwards, and they are sorted by where they start.
-fn offset_strokes(parts: &[Part]) -> Option<Vec<OffsetStroke>> {
+fn offset_strokes(parts: &[SketchPart]) -> Option<Vec<OffsetStroke>> {
     let line = parts[0].line.as_ref()?;
     let is_loop = line.places.len() > 1 && line.places.first() == line.places.last();
     let [first_along, ..] = parts[0].strokes[0][0];
@@ -78,7 +78,7 @@ fn offset_strokes(parts: &[Part]) -> Option<Vec<OffsetStroke>> {
         let mut points = OffsetStroke::with_capacity(stroke.len());
         for &[along, right, ahead, pressure] in stroke {
             let x = ((along + shift) * line.pace + ahead) / period_factor;
-            let y = (right / offset_factor).clamp(-LARGEST_OFFSET, LARGEST_OFFSET);
+            let y = (right / offset_factor).clamp(-MAX_OFFSET, MAX_OFFSET);
             points.push(dvec3(x, y, pressure));
         }
         if points[0].x > points[points.len() - 1].x {

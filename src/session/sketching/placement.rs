@@ -7,12 +7,12 @@ use glam::{DVec3, Vec3Swizzles};
 use super::brushes;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::lines::FixedLine;
-use crate::engine::look::{Group, Lists, Look, Moment, Name, Node, SketchStyle};
-use crate::engine::marks::{FITTING_REACH, Laying, PlacedSketch, guide};
+use crate::engine::look::{Group, Look, LookNode, Moment, Name, PointLists, SketchStyle};
+use crate::engine::marks::{MAX_FIT_DISTANCE, PlacedSketch, PlacementOptions, guide};
 use crate::engine::scene::sketches::{
-    IntendedView, Part, Settings, Sketch, SketchKind, Sketchbook,
+    IntendedView, Settings, Sketch, SketchKind, SketchPart, Sketchbook,
 };
-use crate::engine::scene::{Object, Scene};
+use crate::engine::scene::{Scene, SceneObject};
 
 /// How far a script's points may lie from the surface, in radii of the mesh.
 const SCRIPTED_REACH: f32 = 4.0;
@@ -28,7 +28,10 @@ pub fn place_all(
     warnings: &mut Vec<Diagnostic>,
 ) -> Vec<Arc<PlacedSketch>> {
     let scripted = scripted_sketches(book, scene, look, start, warnings);
-    let drawn = book.sketches.iter().map(|sketch| (sketch, FITTING_REACH));
+    let drawn = book
+        .sketches
+        .iter()
+        .map(|sketch| (sketch, MAX_FIT_DISTANCE));
     let scripted = scripted.iter().map(|sketch| (sketch, SCRIPTED_REACH));
     let mut all_placed = Vec::new();
     for (sketch, reach) in drawn.chain(scripted) {
@@ -41,18 +44,18 @@ pub fn place_all(
             continue;
         };
         let style: SketchStyle = look.read(Some(&sketch.name.as_str().into()), start);
-        let options = Laying {
-            reach,
-            spread: style.spread.then(|| object.opening.up()),
+        let options = PlacementOptions {
+            max_distance: reach,
+            spread_axis: style.spread.then(|| object.opening.up()),
         };
         let earlier = previous
             .iter()
             .find(|placed| placed.sketch.name == sketch.name);
         let placed = place(sketch, object, options, earlier);
-        if placed.misfits > 0 {
+        if placed.misfit_count > 0 {
             warn(format!(
                 "the model is too far from {} of its strokes",
-                placed.misfits
+                placed.misfit_count
             ));
         }
         if !brushes::is_defined(&sketch.brush, look) {
@@ -65,14 +68,14 @@ pub fn place_all(
 
 fn place(
     sketch: &Arc<Sketch>,
-    object: &Object,
-    options: Laying,
+    object: &SceneObject,
+    options: PlacementOptions,
     earlier: Option<&Arc<PlacedSketch>>,
 ) -> Arc<PlacedSketch> {
-    let mesh = object.part().body.rest();
+    let mesh = object.part().mesh.rest();
     if let Some(earlier) = earlier
-        && earlier.mesh == mesh.id
-        && earlier.laying == options
+        && earlier.mesh_id == mesh.id
+        && earlier.options == options
         && (Arc::ptr_eq(&earlier.sketch, sketch) || earlier.sketch == *sketch)
     {
         return earlier.clone();
@@ -80,7 +83,7 @@ fn place(
     PlacedSketch::new(sketch.clone(), mesh, options, earlier.map(Arc::as_ref)).into()
 }
 
-fn object_named<'a>(scene: &'a Scene, name: &str) -> Option<&'a Object> {
+fn object_named<'a>(scene: &'a Scene, name: &str) -> Option<&'a SceneObject> {
     scene.objects.iter().find(|object| *object.name == *name)
 }
 
@@ -98,7 +101,7 @@ fn scripted_sketches(
             continue;
         }
         let style: SketchStyle = look.read(Some(name), start);
-        let on = look.setting(&Node::named(Group::Sketch, name).key("on"));
+        let on = look.setting(&LookNode::named(Group::Sketch, name).key("on"));
         // A sketch with strokes whose `on` was turned off is hidden on purpose.
         let is_hidden = on.span.is_some() && (style.strokes.is_some() || style.offsets.is_some());
         let made = match style.on.as_deref() {
@@ -125,7 +128,7 @@ fn scripted_sketches(
 fn scripted_sketch(
     name: &Name,
     style: &SketchStyle,
-    object: &Object,
+    object: &SceneObject,
     look: &Look,
     book: &Sketchbook,
 ) -> Result<Sketch> {
@@ -159,7 +162,11 @@ fn scripted_sketch(
 }
 
 /// A level for each list. Unless `sizes` says otherwise, each is meant for twice the size of the one before.
-fn levels_of_detail(lists: &Lists, style: &SketchStyle, object: &Object) -> Vec<Part> {
+fn levels_of_detail(
+    lists: &PointLists,
+    style: &SketchStyle,
+    object: &SceneObject,
+) -> Vec<SketchPart> {
     let at_full_pressure = |point: &Vec<f64>| DVec3::from_slice(point).extend(1.0).into();
     let mut levels = Vec::new();
     for (index, list) in lists.0.iter().enumerate() {
@@ -169,7 +176,7 @@ fn levels_of_detail(lists: &Lists, style: &SketchStyle, object: &Object) -> Vec<
             .and_then(|sizes| sizes.0.get(index).copied());
         let size = given_size.unwrap_or((index as f32).exp2());
         let strokes = strokes_in(list).map(|stroke| stroke.iter().map(at_full_pressure).collect());
-        levels.push(Part {
+        levels.push(SketchPart {
             seen: opening_view(object, size),
             line: None,
             strokes: strokes.collect(),
@@ -179,11 +186,11 @@ fn levels_of_detail(lists: &Lists, style: &SketchStyle, object: &Object) -> Vec<
 }
 
 /// The part that lays `offsets` over the fixed line that is closest to `near`. `None` if the object has none.
-fn part_over_line(near: DVec3, offsets: &Lists, object: &Object) -> Option<Part> {
-    let mesh = object.part().body.rest();
+fn part_over_line(near: DVec3, offsets: &PointLists, object: &SceneObject) -> Option<SketchPart> {
+    let mesh = object.part().mesh.rest();
     let (_, line, curve) = FixedLine::all(mesh)
         .map(|(line, curve)| {
-            let (_, distance) = line.nearest(&curve, mesh.fit.fitted(near));
+            let (_, distance) = line.nearest(&curve, mesh.source_sphere.to_unit(near));
             (distance, line, curve)
         })
         .min_by(|(a, ..), (b, ..)| a.total_cmp(b))?;
@@ -200,9 +207,9 @@ fn part_over_line(near: DVec3, offsets: &Lists, object: &Object) -> Option<Part>
         [point[0], point[1], 0.0, pressure]
     };
     let strokes = offsets.0.iter().flat_map(|list| strokes_in(list));
-    Some(Part {
+    Some(SketchPart {
         seen: opening_view(object, 1.0),
-        line: Some(guide::stored(
+        line: Some(guide::stored_line(
             &line,
             &curve,
             mesh,
@@ -220,11 +227,11 @@ fn strokes_in(list: &[Vec<f64>]) -> impl Iterator<Item = &[Vec<f64>]> {
 }
 
 /// The object's opening view, magnified by `size`.
-fn opening_view(object: &Object, size: f32) -> IntendedView {
+fn opening_view(object: &SceneObject, size: f32) -> IntendedView {
     let apparent_radius = f64::from(size * object.opening.apparent_radius);
     let towards_eye = object.opening.view_from_mesh.inverse().z_axis.normalize();
     IntendedView {
-        scale: apparent_radius / object.part().body.rest().fit.radius,
+        scale: apparent_radius / object.part().mesh.rest().source_sphere.radius,
         eye: towards_eye.as_dvec3().extend(0.0).into(),
     }
 }

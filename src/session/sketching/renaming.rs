@@ -1,16 +1,16 @@
 //! Carries what was typed about a sketch over to its new name.
 
-use crate::base::diagnostic::Source;
-use crate::engine::look::{Group, Kind, Node, Value};
+use crate::base::diagnostic::SourceText;
+use crate::engine::look::{Group, LookNode, ParamKind, Value};
 use crate::engine::scene::sketches::Sketch;
 use crate::script::lexer;
 use crate::session::console::ConsoleState;
 
 /// Renames the sketch `old` in the console's settings, and in the inputs that `:save` will write.
 pub fn rename_in_console(console: &mut ConsoleState, old: &Sketch, new_name: &str) {
-    let renamed = |node: Node| {
+    let renamed = |node: LookNode| {
         if old.groups().contains(&node.group) && node.name.as_deref() == Some(&old.name) {
-            Node::named(node.group, new_name)
+            LookNode::named(node.group, new_name)
         } else {
             node
         }
@@ -29,7 +29,7 @@ pub fn rename_in_console(console: &mut ConsoleState, old: &Sketch, new_name: &st
         console.layer.settings.insert(key, setting);
     }
     for input in &mut console.inputs {
-        *input = Source::new(&input.name, rename_in_code(&input.text, old, new_name));
+        *input = SourceText::new(&input.name, rename_in_code(&input.text, old, new_name));
     }
 }
 
@@ -54,6 +54,6 @@ fn rename_in_code(code: &str, old: &Sketch, new_name: &str) -> String {
     text
 }
 
-fn takes_brush(kind: Kind) -> bool {
-    matches!(kind, Kind::Name(Group::Brush))
+fn takes_brush(kind: ParamKind) -> bool {
+    matches!(kind, ParamKind::Name(Group::Brush))
 }

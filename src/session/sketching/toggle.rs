@@ -13,7 +13,7 @@ const SQUIGGLE_RANDOMNESS: f64 = 0.3;
 /// A setting of a sketch that a key switches. Takes store these.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Toggle {
+pub enum SketchToggle {
     Mobile,
     /// For a sketch on lines, it steps through the kinds of synthesis too.
     Spread,
@@ -23,7 +23,7 @@ pub enum Toggle {
 /// A parameter's name, and its new value.
 type Change = (&'static str, PlainValue);
 
-impl Toggle {
+impl SketchToggle {
     /// Changes the settings that are stored with `sketch`. Returns the calls that would do the same,
     /// to tell the user.
     pub(super) fn apply(self, sketch: &mut Sketch, look: &Look) -> Result<String> {

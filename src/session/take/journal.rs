@@ -5,11 +5,11 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::postmortem::{Culprit, RunEvent};
 use super::reader::TakeReader;
-use super::{CommandRecord, Header, Line, VERSION};
+use super::{CommandRecord, TakeHeader, TakeLine, VERSION};
 use crate::assets::atomic_write::folder_of;
 use crate::assets::checksum::Checksums;
 use crate::assets::files::Texts;
@@ -18,6 +18,8 @@ use crate::session::SessionCommand;
 /// A journal that was left behind is removed once it is this old, unless it is among the newest few.
 const KEPT_FOR: Duration = Duration::from_hours(90 * 24);
 const ALWAYS_KEPT: usize = 8;
+/// How long a run that is ending may take to release its journal.
+const UNLOCK_WAIT: Duration = Duration::from_secs(2);
 const NAME_PREFIX: &str = "journal-";
 
 /// The journal of this run. It is locked while the run lasts. Dropping it removes nothing.
@@ -39,7 +41,7 @@ pub struct JournalHandle {
 impl JournalHandle {
     /// Appends `event`. A failure is ignored here: the worker reports it with the next command.
     pub fn note(&self, event: RunEvent) {
-        self.add_lines(&Line::Run(event).text().unwrap_or_default());
+        self.add_lines(&TakeLine::Run(event).text().unwrap_or_default());
     }
 
     /// Like [`Self::note`], for whole lines of text.
@@ -61,14 +63,37 @@ pub fn is_journal(path: &Path, folder: &Path) -> bool {
 
 /// The journals in `folder` that no run holds, the newest first.
 pub fn left_behind(folder: &Path) -> Vec<PathBuf> {
+    let mut paths = all_journals(folder);
+    paths.retain(|path| is_unlocked(path));
+    paths
+}
+
+/// The journal that `inkloop restore` brings back: the newest in `folder` that no run holds.
+///
+/// A run that was just killed keeps its lock until the system has cleared the process away. So this
+/// waits briefly for the newest journal, rather than pass over it for an older one.
+pub fn newest_left_behind(folder: &Path) -> Option<PathBuf> {
+    let newest = all_journals(folder).into_iter().next()?;
+    let deadline = Instant::now() + UNLOCK_WAIT;
+    while !is_unlocked(&newest) && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    left_behind(folder).into_iter().next()
+}
+
+fn is_unlocked(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| file.try_lock().is_ok())
+}
+
+/// The journals in `folder`, the newest first.
+fn all_journals(folder: &Path) -> Vec<PathBuf> {
     let Ok(entries) = fs::read_dir(folder) else {
         return Vec::new();
     };
-    let is_unlocked = |path: &Path| File::open(path).is_ok_and(|file| file.try_lock().is_ok());
     let mut paths: Vec<PathBuf> = entries
         .flatten()
         .map(|entry| entry.path())
-        .filter(|path| is_journal(path, folder) && is_unlocked(path))
+        .filter(|path| is_journal(path, folder))
         .collect();
     paths.sort_by_cached_key(|path| {
         let modified = path.metadata().and_then(|metadata| metadata.modified());
@@ -94,7 +119,7 @@ fn copy_history(
     mut edit: impl FnMut(usize, &mut CommandRecord),
 ) -> anyhow::Result<()> {
     let (mut reader, header) = TakeReader::open(from)?;
-    let header = Header {
+    let header = TakeHeader {
         version: VERSION,
         ..header
     };
@@ -102,11 +127,11 @@ fn copy_history(
     let mut number = 0;
     while let Some(mut line) = reader.next_line()? {
         match &mut line {
-            Line::Deed(record) => {
+            TakeLine::Deed(record) => {
                 edit(number, record);
                 number += 1;
             }
-            Line::Shaders(_) => {}
+            TakeLine::Shaders(_) => {}
             _ => continue,
         }
         to.write_all(line.text()?.as_bytes())?;
@@ -116,7 +141,7 @@ fn copy_history(
 
 impl Journal {
     /// Starts an empty journal in `folder`.
-    pub fn create(folder: &Path, header: &Header) -> anyhow::Result<Self> {
+    pub fn create(folder: &Path, header: &TakeHeader) -> anyhow::Result<Self> {
         let mut file = create_locked_file(folder)?;
         writeln!(file, "{}", serde_json::to_string(header)?)?;
         Self::persist(file, Texts::new(), Checksums::new())
@@ -167,7 +192,7 @@ impl Journal {
     }
 
     /// The record for a command that changed the session. It `read` these texts, and left these `assets` in use.
-    pub fn entry(
+    pub fn make_record(
         &mut self,
         command: SessionCommand,
         time: f64,
@@ -196,7 +221,7 @@ impl Journal {
     }
 
     /// Appends `line` and returns its text. Once this returns, the line outlasts the process.
-    pub fn add(&mut self, line: &Line) -> anyhow::Result<String> {
+    pub fn add(&mut self, line: &TakeLine) -> anyhow::Result<String> {
         let text = line.text()?;
         (&*self.handle.file).write_all(text.as_bytes())?;
         Ok(text)
@@ -228,6 +253,21 @@ mod tests {
     use std::time::SystemTime;
 
     use super::*;
+
+    #[test]
+    fn the_journal_of_a_run_that_is_still_dying_is_waited_for() {
+        let folder = tempfile::tempdir().unwrap();
+        let older = File::create(folder.path().join("journal-older.take")).unwrap();
+        older.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        let newest = folder.path().join("journal-newest.take");
+        let held = File::create(&newest).unwrap();
+        held.lock().unwrap();
+        std::thread::spawn(move || {
+            std::thread::sleep(Duration::from_millis(100));
+            drop(held);
+        });
+        assert_eq!(newest_left_behind(folder.path()), Some(newest));
+    }
 
     #[test]
     fn only_journals_that_are_old_and_not_among_the_newest_are_removed() {

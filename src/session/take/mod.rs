@@ -16,12 +16,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub use journal::{Journal, JournalHandle, is_journal, left_behind, prune};
-pub use playback::{Ending, Playback, Played};
+pub use journal::{Journal, JournalHandle, is_journal, left_behind, newest_left_behind, prune};
+pub use playback::{FinalState, Playback, PlayedFrame};
 pub use postmortem::{NetworkPorts, Postmortem, RunEvent};
 pub use resampler::Resampler;
-pub use survey::Survey;
-pub use writer::Writer;
+pub use survey::TakeSummary;
+pub use writer::TakeWriter;
 
 use crate::assets::checksum::Checksums;
 use crate::assets::files::Texts;
@@ -34,7 +34,7 @@ pub const VERSION: u32 = 2;
 
 /// The first line of a take.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Header {
+pub struct TakeHeader {
     #[serde(rename = "inkloop_take")]
     pub version: u32,
     /// The working folder of the performance, which the names of files are relative to.
@@ -67,7 +67,7 @@ pub struct CommandRecord {
 /// A line of a take, after the header.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Line {
+pub enum TakeLine {
     /// A command to the session.
     Deed(CommandRecord),
     /// The user's shaders from here on.
@@ -100,7 +100,7 @@ impl CommandRecord {
     }
 }
 
-impl Line {
+impl TakeLine {
     /// A frame that stands alone, as in a journal.
     pub fn frame(request: Request) -> Self {
         Self::Frame {
@@ -118,6 +118,6 @@ impl Line {
 }
 
 /// The path of the WAV file that holds a take's sound.
-pub fn sound_of(take: &Path) -> PathBuf {
+pub fn sound_path(take: &Path) -> PathBuf {
     take.with_added_extension("wav")
 }

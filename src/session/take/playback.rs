@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::postmortem::Culprit;
 use super::reader::TakeReader;
-use super::{CommandRecord, Header, Line, Postmortem, survey};
+use super::{CommandRecord, Postmortem, TakeHeader, TakeLine, survey};
 use crate::assets::checksum::Checksums;
 use crate::assets::files::{TakeFiles, Texts};
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -18,7 +18,7 @@ use crate::session::Session;
 
 /// One frame of a take.
 #[derive(Clone)]
-pub struct Played {
+pub struct PlayedFrame {
     /// Seconds since the take began.
     pub wall: f64,
     pub show: Arc<Show>,
@@ -30,24 +30,24 @@ pub struct Played {
 }
 
 /// The state in which a take or a journal ends.
-pub struct Ending {
+pub struct FinalState {
     /// The last frame, with the signals' memory.
     pub frame: Option<(Request, SignalMemory)>,
     /// The show on stage, if the session's own was only in the preview.
     pub staged: Option<Arc<Show>>,
     /// A warning for each command that no longer works.
-    pub passed_over: Vec<Diagnostic>,
+    pub skipped_commands: Vec<Diagnostic>,
 }
 
 /// A take that is being replayed.
 pub struct Playback {
     reader: TakeReader,
-    pub header: Header,
+    pub header: TakeHeader,
     pub session: Session,
     /// How many commands have been performed.
-    pub deeds: usize,
+    pub performed_commands: usize,
     /// Deforms the frames that the GPU deformed when they were played. With `None` the CPU does.
-    pub shaper: Option<Arc<dyn DeformBackend>>,
+    pub deform_backend: Option<Arc<dyn DeformBackend>>,
     /// Whether it is an error for a frame to use a file that the take does not list.
     pub refuses_other_files: bool,
     /// Where the take's models, pictures and sounds are. It is empty for the working folder.
@@ -82,8 +82,8 @@ impl Playback {
             reader,
             header,
             session,
-            deeds: 0,
-            shaper: None,
+            performed_commands: 0,
+            deform_backend: None,
             refuses_other_files: false,
             folder: PathBuf::new(),
             texts: Texts::new(),
@@ -114,44 +114,48 @@ impl Playback {
     }
 
     /// The next frame, or `None` at the end.
-    pub fn next(&mut self) -> Result<Option<Played>> {
+    pub fn next(&mut self) -> Result<Option<PlayedFrame>> {
         let mut memory = None;
         let mut shaders = None;
-        let commands_before = self.deeds;
+        let commands_before = self.performed_commands;
         while let Some(line) = self.reader.next_line()? {
             match line {
-                Line::Deed(record) => self.enqueue(record),
-                Line::Shaders(texts) => shaders = Some(texts),
-                Line::Begin(state) => memory = Some(state),
-                Line::Run(_) => {}
-                Line::Enter {
+                TakeLine::Deed(record) => self.enqueue(record),
+                TakeLine::Shaders(texts) => shaders = Some(texts),
+                TakeLine::Begin(state) => memory = Some(state),
+                TakeLine::Run(_) => {}
+                TakeLine::Enter {
                     deeds: command_count,
                     entrance,
                 } => {
                     self.perform_up_to(command_count)?;
                     self.show = self.show.followed_by(&self.session.show(), entrance);
                 }
-                Line::Frame {
+                TakeLine::Frame {
                     wall,
                     mut request,
                     feeds,
                     on_gpu,
                 } => {
-                    if !request.is_sound() || wall < 0.0 {
+                    if !request.is_valid() || wall < 0.0 {
                         return Err(self
                             .reader
                             .error("no frame can have this time, size or camera"));
                     }
-                    if self.refuses_other_files && self.deeds != commands_before {
+                    if self.refuses_other_files && self.performed_commands != commands_before {
                         self.check_for_unlisted_files()?;
                     }
                     if !feeds.is_empty() {
                         Arc::make_mut(&mut self.feeds).extend(feeds);
                     }
                     request.feeds = self.feeds.clone();
-                    request.shaper = if on_gpu { self.shaper.clone() } else { None };
+                    request.deform_backend = if on_gpu {
+                        self.deform_backend.clone()
+                    } else {
+                        None
+                    };
                     let show = self.show.clone();
-                    return Ok(Some(Played {
+                    return Ok(Some(PlayedFrame {
                         wall,
                         show,
                         request,
@@ -165,7 +169,7 @@ impl Playback {
     }
 
     /// Brings the session as near as it can to where the take ends, leaving out what `postmortem` blames.
-    pub fn finish(&mut self, postmortem: &Postmortem) -> Result<Ending> {
+    pub fn finish(&mut self, postmortem: &Postmortem) -> Result<FinalState> {
         self.skipped = Some(Vec::new());
         self.culprit = postmortem.culprit.clone();
         let mut last_request = None;
@@ -174,17 +178,17 @@ impl Playback {
             last_request = Some(played.request);
             memory = played.memory.unwrap_or(memory);
         }
-        let command_count = self.deeds + self.pending.len();
+        let command_count = self.performed_commands + self.pending.len();
         let mut staged = None;
         if let Some(staged_count) = postmortem.preview_from {
             self.perform_up_to(staged_count.min(command_count))?;
             staged = Some(self.session.show());
         }
         self.perform_up_to(command_count)?;
-        Ok(Ending {
+        Ok(FinalState {
             frame: last_request.map(|request| (request, memory)),
             staged,
-            passed_over: self.skipped.take().unwrap_or_default(),
+            skipped_commands: self.skipped.take().unwrap_or_default(),
         })
     }
 
@@ -195,10 +199,10 @@ impl Playback {
         let mut files = BTreeSet::new();
         // The replay itself reports a line that is damaged.
         while let Ok(Some(line)) = self.reader.next_line() {
-            if let Line::Deed(record) = line {
+            if let TakeLine::Deed(record) = line {
                 self.enqueue(record);
-                _ = self.perform_up_to(self.deeds + 1);
-                for path in self.session.watched() {
+                _ = self.perform_up_to(self.performed_commands + 1);
+                for path in self.session.watched_files() {
                     files.insert(self.relative(&path).to_owned());
                 }
             }
@@ -216,7 +220,7 @@ impl Playback {
 
     /// Performs pending commands until `command_count` have been performed in all.
     fn perform_up_to(&mut self, command_count: usize) -> Result<()> {
-        while self.deeds < command_count {
+        while self.performed_commands < command_count {
             let Some(PendingCommand {
                 mut record,
                 line_number,
@@ -225,7 +229,7 @@ impl Playback {
                 return Err(self.reader.error("a deed is missing"));
             };
             if let Some(culprit) = &self.culprit {
-                culprit.leave_out(self.deeds, &mut record);
+                culprit.leave_out(self.performed_commands, &mut record);
             }
             self.texts.extend(record.new_texts());
             if record.assets.is_some() {
@@ -234,7 +238,7 @@ impl Playback {
             if record.changed {
                 self.perform(record, line_number)?;
             }
-            self.deeds += 1;
+            self.performed_commands += 1;
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::reader::TakeReader;
-use super::{CommandRecord, Line};
+use super::{CommandRecord, TakeLine};
 use crate::assets::files::{Disk, FileSystem, Texts};
 use crate::base::diagnostic::Result;
 use crate::base::raw_text;
@@ -94,22 +94,24 @@ impl Postmortem {
         let mut has_ended = false;
         while let Some(line) = reader.next_line()? {
             match line {
-                Line::Deed(record) => {
+                TakeLine::Deed(record) => {
                     evaluating = None;
                     records.push(record);
                 }
-                Line::Run(RunEvent::Evaluating(code)) => evaluating = Some(code),
-                Line::Run(RunEvent::Evaluated) => evaluating = None,
-                Line::Run(RunEvent::Drawing(commands)) => unproven_show = Some(commands),
-                Line::Run(RunEvent::Settled) => unproven_show = None,
-                Line::Run(RunEvent::Stalled) => is_stalled = true,
-                Line::Run(RunEvent::Moving) => is_stalled = false,
-                Line::Run(RunEvent::Crashed) => has_crashed = true,
-                Line::Run(RunEvent::Ended) => has_ended = true,
-                Line::Run(RunEvent::LeftOut(message)) => postmortem.left_out.push(message),
-                Line::Run(RunEvent::Preview(commands)) => postmortem.preview_from = commands,
-                Line::Run(RunEvent::Network(ports)) => postmortem.network = ports,
-                Line::Run(RunEvent::SoundAt(seconds)) => postmortem.sound_seconds = Some(seconds),
+                TakeLine::Run(RunEvent::Evaluating(code)) => evaluating = Some(code),
+                TakeLine::Run(RunEvent::Evaluated) => evaluating = None,
+                TakeLine::Run(RunEvent::Drawing(commands)) => unproven_show = Some(commands),
+                TakeLine::Run(RunEvent::Settled) => unproven_show = None,
+                TakeLine::Run(RunEvent::Stalled) => is_stalled = true,
+                TakeLine::Run(RunEvent::Moving) => is_stalled = false,
+                TakeLine::Run(RunEvent::Crashed) => has_crashed = true,
+                TakeLine::Run(RunEvent::Ended) => has_ended = true,
+                TakeLine::Run(RunEvent::LeftOut(message)) => postmortem.left_out.push(message),
+                TakeLine::Run(RunEvent::Preview(commands)) => postmortem.preview_from = commands,
+                TakeLine::Run(RunEvent::Network(ports)) => postmortem.network = ports,
+                TakeLine::Run(RunEvent::SoundAt(seconds)) => {
+                    postmortem.sound_seconds = Some(seconds)
+                }
                 _ => {}
             }
         }
@@ -208,7 +210,7 @@ mod tests {
             SessionCommand::Input("b".into()),
         ]
         .map(|command| {
-            Line::Deed(CommandRecord {
+            TakeLine::Deed(CommandRecord {
                 command,
                 time: 0.0,
                 changed: true,
@@ -219,7 +221,7 @@ mod tests {
         });
         let lines = commands
             .into_iter()
-            .chain(events.into_iter().map(Line::Run));
+            .chain(events.into_iter().map(TakeLine::Run));
         let text: String = lines.map(|line| line.text().unwrap()).collect();
         let journal = crate::testing::write(".take", format!("{header}\n{text}"));
         let messages = Postmortem::of(journal.path()).unwrap().left_out;

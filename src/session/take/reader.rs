@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use super::{Header, Line, VERSION};
+use super::{TakeHeader, TakeLine, VERSION};
 use crate::base::diagnostic::{Diagnostic, Result};
 
 const MAX_LINE_BYTES: u64 = 1 << 29;
@@ -25,7 +25,7 @@ struct HeaderVersion {
 
 impl TakeReader {
     /// Opens a take, and reads its header.
-    pub fn open(path: &Path) -> Result<(Self, Header)> {
+    pub fn open(path: &Path) -> Result<(Self, TakeHeader)> {
         let cannot_read = |error: std::io::Error| {
             Diagnostic::error(format!("cannot read it: {error}")).in_file(path)
         };
@@ -55,7 +55,7 @@ impl TakeReader {
     }
 
     /// The next line, or `None` at the end.
-    pub fn next_line(&mut self) -> Result<Option<Line>> {
+    pub fn next_line(&mut self) -> Result<Option<TakeLine>> {
         self.next_text()?.map(|text| self.parse(&text)).transpose()
     }
 

@@ -2,7 +2,7 @@
 
 use glam::FloatExt;
 
-use super::{Playback, Played};
+use super::{Playback, PlayedFrame};
 use crate::base::diagnostic::Result;
 use crate::engine::pipeline::Request;
 use crate::engine::scene::CameraOffset;
@@ -15,8 +15,8 @@ const MAX_CONTINUOUS_STEPS: f64 = 1.01;
 pub struct Resampler {
     playback: Playback,
     /// The recorded frames on either side of the last time that was asked for.
-    before: Option<Played>,
-    after: Option<Played>,
+    before: Option<PlayedFrame>,
+    after: Option<PlayedFrame>,
 }
 
 impl Resampler {
@@ -29,7 +29,7 @@ impl Resampler {
     }
 
     /// The frame at `wall` seconds into the take. `wall` must grow from call to call, by `step`.
-    pub fn at(&mut self, wall: f64, step: f32) -> Result<Option<Played>> {
+    pub fn at(&mut self, wall: f64, step: f32) -> Result<Option<PlayedFrame>> {
         // Frames that are skipped hand on what only they carry.
         let mut memory = None;
         let mut shaders = None;
@@ -47,7 +47,7 @@ impl Resampler {
         };
         let mut request = Request {
             coarseness: 0,
-            shaper: None,
+            deform_backend: None,
             step,
             ..before.request.clone()
         };
@@ -57,7 +57,7 @@ impl Resampler {
             let fraction = ((wall - before.wall) / (after.wall - before.wall)).max(0.0);
             move_towards(&mut request, &after.request, fraction);
         }
-        Ok(Some(Played {
+        Ok(Some(PlayedFrame {
             wall,
             show: before.show.clone(),
             request,

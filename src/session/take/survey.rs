@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::Line;
+use super::TakeLine;
 use super::reader::TakeReader;
 use crate::assets::atomic_write::folder_of;
 use crate::assets::checksum::{self, Checksums};
@@ -13,7 +13,7 @@ use crate::base::raw_text;
 use crate::session::Errors;
 
 /// The length of a take, and the files that its frames use.
-pub struct Survey {
+pub struct TakeSummary {
     pub frames: u64,
     /// The wall time of the last frame.
     pub seconds: f64,
@@ -34,7 +34,7 @@ pub struct FoundFiles {
     pub warnings: Vec<Diagnostic>,
 }
 
-impl Survey {
+impl TakeSummary {
     /// Reads through `take` once. It is an error if it has no frames.
     pub fn of(take: &Path) -> Result<Self> {
         let (mut reader, header) = TakeReader::open(take)?;
@@ -50,14 +50,14 @@ impl Survey {
         let mut newly_staged = None;
         while let Some(line) = reader.next_line()? {
             match line {
-                Line::Deed(record) => {
+                TakeLine::Deed(record) => {
                     let unchanged = assets_after[assets_after.len() - 1].clone();
                     assets_after.push(record.assets.map_or(unchanged, Rc::new));
                 }
-                Line::Enter {
+                TakeLine::Enter {
                     deeds: commands, ..
                 } => newly_staged = assets_after.get(commands).cloned(),
-                Line::Frame { wall, request, .. } => {
+                TakeLine::Frame { wall, request, .. } => {
                     survey.frames += 1;
                     survey.seconds = wall;
                     survey.size = request.size;

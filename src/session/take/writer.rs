@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use anyhow::Context;
 
-use super::{Journal, Line, sound_of};
+use super::{Journal, TakeLine, sound_path};
 use crate::assets::output_paths::{cannot_write, make_folder_for};
 use crate::assets::sound_file;
 use crate::engine::audio::StereoSample;
@@ -22,7 +22,7 @@ const MAX_DRIFT_SECONDS: f64 = 0.08;
 const MAX_SILENCE_SECONDS: f64 = 10.0;
 
 /// A take that is being recorded.
-pub struct Writer {
+pub struct TakeWriter {
     pub path: PathBuf,
     file: File,
     /// When the first frame was drawn.
@@ -34,10 +34,10 @@ pub struct Writer {
     has_sound_failed: bool,
 }
 
-impl Writer {
+impl TakeWriter {
     /// Starts a take with all that has happened so far. It never replaces a file.
     pub fn create(path: &Path, journal: &Journal) -> anyhow::Result<Self> {
-        for needed in [path, &sound_of(path)] {
+        for needed in [path, &sound_path(path)] {
             anyhow::ensure!(
                 !needed.exists(),
                 "{}: this file exists; choose another name",
@@ -66,7 +66,7 @@ impl Writer {
             .with_context(|| cannot_write(&self.path))
     }
 
-    pub fn add(&mut self, line: &Line) -> anyhow::Result<()> {
+    pub fn add(&mut self, line: &TakeLine) -> anyhow::Result<()> {
         self.add_text(&line.text()?)
     }
 
@@ -85,11 +85,11 @@ impl Writer {
             .map(|(name, value)| (name.clone(), *value))
             .collect();
         let wall = self.wall_seconds(now);
-        self.add(&Line::Frame {
+        self.add(&TakeLine::Frame {
             wall,
             request: request.clone(),
             feeds,
-            on_gpu: request.shaper.is_some(),
+            on_gpu: request.deform_backend.is_some(),
         })
     }
 
@@ -115,7 +115,7 @@ impl Writer {
         now: Instant,
     ) -> anyhow::Result<()> {
         let wall = self.wall_seconds(now);
-        let path = sound_of(&self.path);
+        let path = sound_path(&self.path);
         let wav = match &mut self.sound {
             Some(wav) => wav,
             None => {

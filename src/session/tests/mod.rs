@@ -11,7 +11,7 @@ use std::fs;
 use tempfile::TempDir;
 
 use super::*;
-use crate::engine::look::{self, Brush, Group, Moment, Node};
+use crate::engine::look::{self, Brush, Group, LookNode, Moment};
 use crate::testing::session;
 
 struct Project {
@@ -39,7 +39,7 @@ fn project(script: &str) -> Project {
     }
 }
 
-fn text(result: Result<Report, Errors>) -> Result<String, String> {
+fn text(result: Result<ChangeReport, Errors>) -> Result<String, String> {
     result
         .map(|report| report.lines.join("\n"))
         .map_err(|errors| errors[0].to_string())

@@ -14,7 +14,7 @@ fn imports_are_watched_reloaded_and_blamed() {
     assert!(
         project
             .session
-            .watched()
+            .watched_files()
             .any(|file| file.ends_with("kit.rhai"))
     );
     for width in [3.0, 4.0] {
@@ -140,9 +140,9 @@ fn a_picture_is_watched_and_a_broken_one_leaves_the_last_in_place() {
             .unwrap_err()
             .contains("style.rhai:1:")
     );
-    assert!(project.session.watched().any(|file| file == path));
+    assert!(project.session.watched_files().any(|file| file == path));
     let mut width_after_reload = || {
-        let errors = project.session.refresh_models().len();
+        let errors = project.session.refresh_assets().len();
         project.session.reload(0.0).map_err(drop).unwrap();
         (
             project

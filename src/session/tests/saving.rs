@@ -42,7 +42,7 @@ fn a_saved_console_restores_every_setting() {
             .show()
             .look
             .defined()
-            .filter(|node| **node != Node::named(Group::Brush, "b"));
+            .filter(|node| **node != LookNode::named(Group::Brush, "b"));
         nodes
             .map(|node| console::describe_node(node, &project.session.show().look))
             .collect::<Vec<_>>()

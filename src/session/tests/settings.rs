@@ -70,7 +70,7 @@ fn the_demos_framing_goes_with_its_objects() {
         session(&[], code)
             .show()
             .look
-            .setting(&Node::defaults(Group::Camera).key("fov"))
+            .setting(&LookNode::defaults(Group::Camera).key("fov"))
             .value
             .to_string()
     };

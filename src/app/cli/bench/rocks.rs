@@ -207,7 +207,7 @@ mod tests {
             panic!("there must be two")
         };
         assert!(std::sync::Arc::ptr_eq(&first.model, &second.model));
-        let body = &first.part().body;
+        let body = &first.part().mesh;
         let mesh = body.rest();
         assert_eq!(mesh.topology.corners.len(), 12 * 30 * 30);
         assert_eq!(

@@ -13,11 +13,11 @@ use super::report::{self, AdapterSummary, BenchReport, StageTimes};
 use super::{BenchArgs, LastStage, Processor, rocks};
 use crate::app::cli::CliError;
 use crate::assets::files::Disk;
-use crate::engine::pipeline::{self, Frame, FrameMode, Request, Show, State, Timings};
-use crate::engine::scene::{DeformBackend, Object};
+use crate::engine::pipeline::{self, FrameMode, FrameOutput, FrameState, Request, Show, Timings};
+use crate::engine::scene::{DeformBackend, SceneObject};
 use crate::export::trace::{line_time, milliseconds};
 use crate::render::gpu::{
-    Delivery, Gpu, GpuDeformer, GpuTimings, OFFSCREEN_FORMAT, Pipelines, Renderer, Shaders,
+    Gpu, GpuDeformer, GpuRenderer, GpuTimings, OFFSCREEN_FORMAT, OutputParams, Pipelines, Shaders,
 };
 
 /// The frames that are drawn first and not timed: they trace the hatching and compile the shaders.
@@ -31,9 +31,9 @@ struct BenchRun {
     show: Arc<Show>,
     size: [u32; 2],
     last_stage: LastStage,
-    renderer: Option<Renderer>,
+    renderer: Option<GpuRenderer>,
     deformer: Option<Arc<GpuDeformer>>,
-    state: State,
+    state: FrameState,
     load_time: Duration,
     /// The number of brush paths in the latest frame.
     brush_path_count: usize,
@@ -56,7 +56,8 @@ impl BenchArgs {
         }
 
         let objects = &run.show.scene.objects;
-        let triangle_count = |object: &Object| object.part().body.rest().topology.corners.len();
+        let triangle_count =
+            |object: &SceneObject| object.part().mesh.rest().topology.corners.len();
         let sketches = run.show.sketches.iter();
         let renderer = run.renderer.as_ref();
         Ok(BenchReport {
@@ -106,7 +107,7 @@ impl BenchArgs {
             last_stage: self.until,
             renderer,
             deformer: (self.deform == Processor::Gpu).then(Arc::default),
-            state: State::default(),
+            state: FrameState::default(),
             load_time,
             brush_path_count: 0,
         })
@@ -129,7 +130,7 @@ impl BenchArgs {
 
 /// A renderer that is set up like the window's. Without an adapter it warns and returns `None`,
 /// since the other stages are still worth timing.
-fn open_timed_renderer(shaders: &Shaders) -> Result<Option<Renderer>, CliError> {
+fn open_timed_renderer(shaders: &Shaders) -> Result<Option<GpuRenderer>, CliError> {
     let gpu = match Gpu::open_timed(&Gpu::instance(), None) {
         Ok(gpu) => gpu,
         Err(error) => {
@@ -138,7 +139,7 @@ fn open_timed_renderer(shaders: &Shaders) -> Result<Option<Renderer>, CliError> 
         }
     };
     let pipelines = Pipelines::for_live(&gpu, OFFSCREEN_FORMAT, shaders)?;
-    Ok(Some(Renderer::new(&gpu, pipelines)))
+    Ok(Some(GpuRenderer::new(&gpu, pipelines)))
 }
 
 fn gpu_stage_times(timings: &GpuTimings) -> [(&'static str, Duration); 4] {
@@ -154,7 +155,7 @@ impl BenchRun {
     fn request(&self, number: u64) -> Request {
         let mut request = Request::of_film(&self.show, number, FPS, self.size);
         request.nudge.orbit.x = ORBIT_DEGREES_PER_FRAME * number as f32;
-        request.shaper = self
+        request.deform_backend = self
             .deformer
             .clone()
             .map(|deformer| deformer as Arc<dyn DeformBackend>);
@@ -170,10 +171,10 @@ impl BenchRun {
         };
         let start = Instant::now();
         let cpu_start = ProcessTime::now();
-        let frame = pipeline::work(mode, &self.show, &request, &self.state);
+        let frame = pipeline::compute_frame(mode, &self.show, &request, &self.state);
         let mut cpu_time = cpu_start.elapsed();
-        if !frame.faults.is_empty() {
-            return Err(frame.faults.into());
+        if !frame.errors.is_empty() {
+            return Err(frame.errors.into());
         }
         if let Some(deformer) = &self.deformer
             && let Some(cause) = deformer.failure()
@@ -184,7 +185,7 @@ impl BenchRun {
         let mut times = self.cpu_stage_times(&frame.timings);
         if let Some(renderer) = &mut self.renderer {
             let upload_start = Instant::now();
-            let delivery = Delivery {
+            let delivery = OutputParams {
                 frame: number,
                 ..self.size.into()
             };
@@ -228,12 +229,12 @@ impl BenchRun {
 
     /// Keeps the frame's state, and frees the frame and the previous state. Freeing them is part of
     /// a frame's cost.
-    fn finish_frame(&mut self, frame: Frame) {
+    fn finish_frame(&mut self, frame: FrameOutput) {
         self.brush_path_count = frame
             .views
             .iter()
             .flat_map(|view| &view.lines)
-            .flat_map(|lines| &lines.track.strands)
+            .flat_map(|lines| &lines.track.patterned_paths)
             .map(|strand| strand.brush_paths.len())
             .sum();
         self.state = frame.state;

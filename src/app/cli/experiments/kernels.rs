@@ -11,9 +11,9 @@ use super::scene::{ExperimentScene, UNWARPED};
 use super::table::ResultTable;
 use crate::engine::display::ProjectionWarp;
 use crate::engine::display::sequential::{self, Sampling};
-use crate::render::gpu::Kernel::{self, ByPixel, ByRow, Filtered};
-use crate::render::gpu::Kernels;
-use crate::render::gpu::Part::{Combined, Cylinder, Sphere};
+use crate::render::gpu::ScreenPart::{Combined, Cylinder, Sphere};
+use crate::render::gpu::WarpBenchmark;
+use crate::render::gpu::WarpKernel::{self, ByPixel, ByRow, Filtered};
 
 const HEADINGS: [&str; 9] = [
     "Side",
@@ -27,7 +27,7 @@ const HEADINGS: [&str; 9] = [
     "Sequential",
 ];
 /// The sequences of kernels that each make a whole picture, in the order of [`HEADINGS`].
-const LAYOUTS: [&[Kernel]; 5] = [
+const LAYOUTS: [&[WarpKernel]; 5] = [
     &[ByRow(Cylinder), ByRow(Sphere)],
     &[ByPixel(Cylinder), ByPixel(Sphere)],
     &[ByRow(Combined)],
@@ -63,7 +63,7 @@ impl ExperimentRunner {
         let bilinear = reference(Sampling::Bilinear);
         let mut seconds = Vec::new();
         for layout in LAYOUTS {
-            let kernels = Kernels::new(&self.gpu, self.pipelines()?, warp.clone(), source);
+            let kernels = WarpBenchmark::new(&self.gpu, self.pipelines()?, warp.clone(), source);
             for &kernel in layout {
                 seconds.push(kernels.time(kernel, self.measuring_time / 4)?.as_secs_f64());
             }

@@ -15,7 +15,7 @@ use crate::engine::display::sequential::{self, Sampling};
 use crate::engine::drawing::Drawing;
 use crate::engine::mesh::Mesh;
 use crate::export;
-use crate::render::gpu::{Renderer, Shaders};
+use crate::render::gpu::{GpuRenderer, Shaders};
 
 /// A scene that stands in for the thesis's teapot.
 pub const BOUNCING_TEACUP: &str = r#"add("teacup").scale(0.6).rotation(25, 40 * time, 0).position(0.5 * sine(0.13), 0.4 * sine(0.17), -0.3 + 0.2 * sine(0.07));"#;
@@ -66,7 +66,7 @@ impl CubeSubdivider {
             let cube = &mut surface.posed;
             // A cube's edge is 2/√3 times the radius of its bounding sphere.
             let edge_length = world_radius * cube.rest_radius() * 2.0 / 3_f32.sqrt();
-            let distance = world_radius * cube.centre().distance(drawing.seat.head);
+            let distance = world_radius * cube.centre().distance(drawing.eye_setup.head);
             let added = cubes::vertices_added_by_listing(edge_length, distance, width_px);
             let mesh = self.meshes.entry(added);
             cube.mesh = mesh.or_insert_with(|| cubes::subdivided(added)).clone();
@@ -188,7 +188,7 @@ impl ExperimentRunner {
     /// Figure 6.4. Its pictures are the unwarped cube, the pixel method, each fixed subdivision,
     /// and last inkloop's own adaptive splitting.
     pub(super) fn compare_one_cube(&self) -> anyhow::Result<String> {
-        let mut renderer = Renderer::offscreen(&self.gpu, &Shaders::default())
+        let mut renderer = GpuRenderer::offscreen(&self.gpu, &Shaders::default())
             .map_err(|error| anyhow!("{error}"))?;
         let side = self.fixed_side();
         let mut draw = |method: &str, added: u32| {

@@ -7,10 +7,10 @@ use anyhow::anyhow;
 use image::RgbaImage;
 
 use super::ExperimentRunner;
-use crate::engine::display::{ProjectionWarp, Step};
+use crate::engine::display::{ProjectionWarp, WarpPass};
 use crate::engine::drawing::Drawing;
-use crate::engine::pipeline::{self, Request, Show, State};
-use crate::render::gpu::{OFFSCREEN_FORMAT, Pipelines, Renderer, Shaders};
+use crate::engine::pipeline::{self, FrameState, Request, Show};
+use crate::render::gpu::{GpuRenderer, OFFSCREEN_FORMAT, Pipelines, Shaders};
 use crate::session::{Inputs, Session};
 
 /// The script that every scene starts with: shaded surfaces without lines, on a concave screen.
@@ -53,24 +53,29 @@ impl ExperimentScene {
     /// Computes a frame from a fresh state, and returns each eye's drawing.
     pub fn drawings(&self, frame: u64) -> Vec<Drawing> {
         let request = Request::of_film(&self.show, frame, FPS, [self.side; 2]);
-        let views = pipeline::frame(&self.show, &request, &State::default()).views;
+        let views = pipeline::frame(&self.show, &request, &FrameState::default()).views;
         views.into_iter().map(|view| view.drawing).collect()
     }
 
     /// The pixel method's warp for an eye.
     pub fn pixel_warp(&self, drawing: &Drawing) -> anyhow::Result<ProjectionWarp> {
-        match drawing.seat.route([self.side; 2], false).steps.pop() {
-            Some(Step::Projection(warp)) => Ok(warp),
+        match drawing
+            .eye_setup
+            .warp_plan([self.side; 2], false)
+            .passes
+            .pop()
+        {
+            Some(WarpPass::Projection(warp)) => Ok(warp),
             _ => Err(anyhow!("the screen has no warp")),
         }
     }
 
     pub fn picture(
         &self,
-        renderer: &mut Renderer,
+        renderer: &mut GpuRenderer,
         drawings: &[Drawing],
     ) -> anyhow::Result<RgbaImage> {
-        renderer.picture(&Vec::from_iter(drawings), [self.side; 2])
+        renderer.render_image(&Vec::from_iter(drawings), [self.side; 2])
     }
 }
 
@@ -81,8 +86,8 @@ impl ExperimentRunner {
     }
 
     /// A renderer that is set up like the window's.
-    pub(super) fn live_renderer(&self) -> anyhow::Result<Renderer> {
-        Ok(Renderer::new(&self.gpu, self.pipelines()?))
+    pub(super) fn live_renderer(&self) -> anyhow::Result<GpuRenderer> {
+        Ok(GpuRenderer::new(&self.gpu, self.pipelines()?))
     }
 
     /// The frames a second of `draw`, from its median time. The first frame compiles shaders and

@@ -10,10 +10,10 @@ use glam::{Vec2, vec2};
 use crate::app::cli::{CliError, DEFAULT_SIZE, SourceArgs, parse_size};
 use crate::base::diagnostic::Diagnostic;
 use crate::export::film::Codec;
-use crate::export::{FramePattern, OutputKind, PictureFormat};
+use crate::export::{OutputKind, OutputPattern, PictureFormat};
 use crate::render::gpu::MAX_SIDE;
-use crate::render::vector::Plot;
-use crate::session::take::Survey;
+use crate::render::vector::PlotterSheet;
+use crate::session::take::TakeSummary;
 
 const MAX_FRAMES: u64 = 10_000_000;
 const DEFAULT_FPS: f64 = 60.0;
@@ -112,7 +112,7 @@ impl OutFormat {
 /// The value of `--out`.
 #[derive(Clone)]
 pub struct OutFile {
-    pub pattern: FramePattern,
+    pub pattern: OutputPattern,
     pub format: OutFormat,
 }
 
@@ -137,7 +137,7 @@ fn parse_out(text: &str) -> Result<OutFile, &'static str> {
         }
     };
     Ok(OutFile {
-        pattern: FramePattern::new(text),
+        pattern: OutputPattern::new(text),
         format,
     })
 }
@@ -275,7 +275,11 @@ impl RenderArgs {
 
     /// Defaults the frames and the size to those of a take. The outputs get absolute paths, since
     /// a take has its own folder.
-    pub(super) fn fit_to_take(&mut self, take: &Path, survey: &Survey) -> Result<(), CliError> {
+    pub(super) fn fit_to_take(
+        &mut self,
+        take: &Path,
+        survey: &TakeSummary,
+    ) -> Result<(), CliError> {
         if self.solves()
             || self.solution.is_some()
             || self.split.is_some()
@@ -307,7 +311,7 @@ impl RenderArgs {
             *trace = absolute(trace)?;
         }
         if let Some(out) = &mut self.out {
-            out.pattern = FramePattern::new(absolute(out.pattern.path())?);
+            out.pattern = OutputPattern::new(absolute(out.pattern.path())?);
         }
         Ok(())
     }
@@ -329,7 +333,7 @@ impl RenderArgs {
     }
 
     /// The paper for `--plotter`. A named size is turned upright for an upright picture.
-    pub(super) fn plot(&self) -> Option<Plot> {
+    pub(super) fn plot(&self) -> Option<PlotterSheet> {
         let PaperSize { size_mm, is_named } = self.plotter?;
         let [width, height] = self.size();
         let paper = if is_named && width < height {
@@ -337,7 +341,7 @@ impl RenderArgs {
         } else {
             size_mm
         };
-        Some(Plot {
+        Some(PlotterSheet {
             paper,
             margin: self.margin,
         })

@@ -9,7 +9,7 @@ use crate::app::cli::CliError;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::inspect::Inspection;
 use crate::engine::look::LONGEST_TRAIL;
-use crate::engine::pipeline::{self, FrameMode, Request, Show, State};
+use crate::engine::pipeline::{self, FrameMode, FrameState, Request, Show};
 use crate::render::gpu::{GpuDeformer, Shaders};
 use crate::session::take::{Playback, Resampler};
 
@@ -31,7 +31,7 @@ pub struct FrameSource<'a> {
     flags: &'a RenderArgs,
     origin: FrameOrigin,
     show: Arc<Show>,
-    state: State,
+    state: FrameState,
     caption: Option<&'a str>,
     /// The shaders that a take has just switched to. The caller takes them for the renderer.
     pub new_shaders: Option<Shaders>,
@@ -51,7 +51,7 @@ impl<'a> FrameSource<'a> {
             origin,
             show,
             caption,
-            state: State::default(),
+            state: FrameState::default(),
             new_shaders: None,
             printed_warnings: BTreeSet::new(),
         }
@@ -67,7 +67,7 @@ impl<'a> FrameSource<'a> {
         let seconds = if self.is_take() {
             LONGEST_TRAIL
         } else {
-            self.show.run_in()
+            self.show.preroll_seconds()
         };
         (seconds * self.flags.fps()).ceil() as u64
     }
@@ -90,10 +90,10 @@ impl<'a> FrameSource<'a> {
         };
         self.show = played.show;
         if let Some(texts) = played.shaders {
-            self.new_shaders = Some(Shaders::of_texts(&texts)?);
+            self.new_shaders = Some(Shaders::from_texts(&texts)?);
         }
         if let Some(memory) = played.memory {
-            self.state = State::remembering(memory);
+            self.state = FrameState::with_signal_memory(memory);
         }
         let mut request = played.request;
         if !self.flags.keeps_take_sizes {
@@ -108,10 +108,10 @@ impl<'a> FrameSource<'a> {
     /// when the take was played, and does so again.
     pub fn advance(&mut self, number: u64, mode: FrameMode) -> Result<PaneFrame<'a>, CliError> {
         let request = self.next_request(number)?;
-        let frame = pipeline::work(mode, &self.show, &request, &self.state);
-        if !frame.faults.is_empty() && !self.is_take() {
+        let frame = pipeline::compute_frame(mode, &self.show, &request, &self.state);
+        if !frame.errors.is_empty() && !self.is_take() {
             let errors: Vec<Diagnostic> = frame
-                .faults
+                .errors
                 .into_iter()
                 .map(|error| self.attribute_to_solution(error, number))
                 .collect();
@@ -122,7 +122,7 @@ impl<'a> FrameSource<'a> {
             FrameOrigin::Take { deformer, .. } => deformer.warning(),
             _ => None,
         };
-        let warnings = frame.notices.into_iter().chain(frame.faults);
+        let warnings = frame.warnings.into_iter().chain(frame.errors);
         for warning in warnings.chain(deformer_warning) {
             let text = warning.into_warning().to_string();
             if self.printed_warnings.insert(text.clone()) {

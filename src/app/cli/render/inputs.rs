@@ -12,7 +12,7 @@ use crate::assets::files::RecordingDisk;
 use crate::base::raw_text;
 use crate::render::gpu::{GpuDeformer, Shaders};
 use crate::session::Session;
-use crate::session::take::{self, Playback, Resampler, Survey};
+use crate::session::take::{self, Playback, Resampler, TakeSummary};
 
 /// Everything that a run has loaded.
 pub struct RenderInputs {
@@ -29,7 +29,7 @@ pub struct RenderInputs {
 /// A take that was given on the command line, and what a first pass over it found.
 pub struct SurveyedTake {
     pub path: PathBuf,
-    pub survey: Survey,
+    pub survey: TakeSummary,
 }
 
 impl SurveyedTake {
@@ -38,7 +38,7 @@ impl SurveyedTake {
         let Some(path) = sources.take_path()? else {
             return Ok(None);
         };
-        let survey = Survey::of(&path)?;
+        let survey = TakeSummary::of(&path)?;
         Ok(Some(Self { path, survey }))
     }
 }
@@ -60,7 +60,7 @@ impl RenderArgs {
     pub(super) fn load_take(&self, take: &SurveyedTake) -> Result<RenderInputs, CliError> {
         let SurveyedTake { path, survey } = take;
         let canonical_path = path.canonicalize().map_err(anyhow::Error::from)?;
-        let take_sound = take::sound_of(path).canonicalize().ok();
+        let take_sound = take::sound_path(path).canonicalize().ok();
         let playback = Playback::open(path)?;
         let allows_changes = self.sources.allows(Allowance::ChangedFiles);
         let found = survey.find_files(path, allows_changes)?;
@@ -98,7 +98,7 @@ impl RenderArgs {
             FrameOrigin::ResampledTake(Box::new(Resampler::new(playback)?))
         } else {
             let deformer = Arc::new(GpuDeformer::default());
-            playback.shaper = Some(deformer.clone());
+            playback.deform_backend = Some(deformer.clone());
             FrameOrigin::Take {
                 playback: Box::new(playback),
                 deformer,

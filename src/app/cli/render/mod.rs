@@ -22,7 +22,7 @@ use crate::assets::files::RecordingDisk;
 use crate::base::raw_text;
 use crate::engine::pipeline::offline::{self, Film, SolvedFrame};
 use crate::export::solution;
-use crate::render::gpu::{Gpu, Renderer};
+use crate::render::gpu::{Gpu, GpuRenderer};
 use crate::script;
 use crate::session::Session;
 use frame_loop::FrameLoop;
@@ -73,14 +73,14 @@ impl RenderArgs {
         // Overlays and measurements compare each frame with the one before.
         let first_solved = first_drawn.saturating_sub(1);
         let renderer = match gpu {
-            Some(gpu) => Some(Renderer::offscreen(&gpu?, &shaders)?),
+            Some(gpu) => Some(GpuRenderer::offscreen(&gpu?, &shaders)?),
             None => None,
         };
 
         // Every check comes before any file is replaced, and before the long work of solving.
         let text_files = texts.keys().map(|name| raw_text::to_path(name));
         let input_files = session
-            .watched()
+            .watched_files()
             .chain(text_files)
             .chain(self.solution.clone());
         outputs::check_replaced(&self.replaced_files(), input_files)?;
@@ -119,7 +119,7 @@ impl RenderArgs {
     ) -> Result<Vec<FrameSource<'_>>, CliError> {
         let mut sources = vec![FrameSource::new(self, origin, session.show(), None)];
         if let Some(code) = self.split.as_deref() {
-            let show = session.variant(code, 0.0)?;
+            let show = session.preview(code, 0.0)?;
             let caption = (!code.is_empty()).then_some(code);
             sources.push(FrameSource::new(self, FrameOrigin::Show, show, caption));
         }
@@ -172,9 +172,9 @@ impl RenderArgs {
             );
         }
         if let Some(path) = &self.save_solution {
-            sink.solution = Some(solution::write(&solved.cels, film, path)?);
+            sink.solution = Some(solution::write(&solved.frames, film, path)?);
         }
-        let frames = solved.cels.into_iter().skip(first_frame as usize);
+        let frames = solved.frames.into_iter().skip(first_frame as usize);
         Ok(Box::new(frames.map(Ok)))
     }
 }

@@ -18,12 +18,12 @@ use crate::assets::output_paths::cannot_write;
 use crate::assets::sound_file;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::drawing::Drawing;
-use crate::engine::inspect::{Cause, Inspection, OverlayInputs, Steadiness};
+use crate::engine::inspect::{Inspection, OverlayInputs, PopCause, Steadiness};
 use crate::engine::pipeline::{Show, Timings};
-use crate::export::film::{FilmSpec, Spool};
-use crate::export::trace::Record;
+use crate::export::film::{FilmSpec, FrameSpool};
+use crate::export::trace::TraceRecord;
 use crate::export::{self, OutputFile, OutputKind};
-use crate::render::gpu::{Delivery, Renderer, Shaders};
+use crate::render::gpu::{GpuRenderer, OutputParams, Shaders};
 use crate::render::vector;
 use crate::session::Session;
 
@@ -32,9 +32,9 @@ pub struct FrameSink<'a> {
     flags: &'a RenderArgs,
     session: &'a Session,
     /// `None` if the output is SVG, or there are no pictures.
-    renderer: Option<Renderer>,
+    renderer: Option<GpuRenderer>,
     /// The frames of a film, until they are encoded.
-    spool: Option<Spool>,
+    spool: Option<FrameSpool>,
     trace: Option<OutputFile>,
     /// A solution that has been written, and gets its final name when the run succeeds.
     pub solution: Option<OutputFile>,
@@ -45,7 +45,7 @@ pub struct FrameSink<'a> {
     /// The measurements of `--measure`, summed over the frames.
     steadiness: Steadiness,
     /// The pixels of line that popped for each cause, on all kinds of line.
-    popped_px: BTreeMap<Cause, usize>,
+    popped_px: BTreeMap<PopCause, usize>,
 }
 
 /// One frame of a pane. A pane is the whole picture, or with `--split` one half of it.
@@ -62,7 +62,7 @@ impl<'a> FrameSink<'a> {
     pub fn open(
         flags: &'a RenderArgs,
         session: &'a Session,
-        renderer: Option<Renderer>,
+        renderer: Option<GpuRenderer>,
         fingerprint: Option<String>,
     ) -> Result<Self, CliError> {
         let leftover_warning = fingerprint
@@ -83,13 +83,13 @@ impl<'a> FrameSink<'a> {
         if let Some(out) = &flags.out
             && let OutFormat::Film(codec) = out.format
         {
-            sink.spool = Some(Spool::for_render(FilmSpec {
+            sink.spool = Some(FrameSpool::for_render(FilmSpec {
                 path: out.pattern.frame(flags.frames().start),
                 codec,
                 size: flags.size(),
                 fps: flags.fps(),
             })?);
-            if let Some(caution) = codec.caution(flags.size(), flags.fps()) {
+            if let Some(caution) = codec.player_warning(flags.size(), flags.fps()) {
                 eprintln!("warning: {caution}");
             }
         }
@@ -125,18 +125,18 @@ impl<'a> FrameSink<'a> {
     fn final_drawing(&self, pane: &PaneFrame, eye: &Inspection) -> Drawing {
         let mut drawing = eye.view.drawing.clone();
         if self.flags.transparent || self.flags.lines_only {
-            drawing.drop_page();
+            drawing.clear_page();
         }
         if self.flags.lines_only {
-            drawing.drop_paint();
+            drawing.make_holdouts();
         }
         let overlays = OverlayInputs {
             settings: &pane.show.overlays(drawing.time),
             picked: None,
             caption: pane.caption,
-            has_words: true,
+            has_text: true,
         };
-        eye.dressed(&drawing, overlays).unwrap_or(drawing)
+        eye.with_overlays(&drawing, overlays).unwrap_or(drawing)
     }
 
     /// The final drawings, by pane and then by eye.
@@ -162,7 +162,7 @@ impl<'a> FrameSink<'a> {
         let has_trails = drawings
             .iter()
             .flatten()
-            .any(|drawing| drawing.finishing.has_trail());
+            .any(|drawing| drawing.post_process.has_trail());
         if has_trails && let Some(renderer) = &mut self.renderer {
             rasterize(renderer, self.flags, number, &drawings)?;
         }
@@ -212,16 +212,17 @@ impl<'a> FrameSink<'a> {
         elapsed: Duration,
     ) -> anyhow::Result<()> {
         for eye in pane.inspection.eyes() {
-            let measured = self.flags.measure.then(|| eye.reading());
+            let measured = self.flags.measure.then(|| eye.summary());
             if let Some(measured) = measured {
                 self.steadiness = [self.steadiness, measured.steadiness].into_iter().sum();
                 for pop in &measured.pops {
-                    *self.popped_px.entry(pop.cause).or_default() += pop.length;
+                    *self.popped_px.entry(pop.cause).or_default() += pop.length_px;
                 }
             }
             if let Some(trace) = &mut self.trace {
-                let mut record = Record::new(number, &eye.view, pane.size, &pane.timings, elapsed);
-                record.steadiness = measured.map(|measured| measured.steadiness.figures());
+                let mut record =
+                    TraceRecord::new(number, &eye.view, pane.size, &pane.timings, elapsed);
+                record.steadiness = measured.map(|measured| measured.steadiness.to_record());
                 write_json_line(trace, &record).with_context(|| cannot_write(trace.path()))?;
             }
         }
@@ -248,7 +249,7 @@ impl<'a> FrameSink<'a> {
 
 /// Draws each pane's eyes with supersampling, and puts the panes side by side.
 fn rasterize(
-    renderer: &mut Renderer,
+    renderer: &mut GpuRenderer,
     flags: &RenderArgs,
     frame: u64,
     panes: &[Vec<Drawing>],
@@ -256,14 +257,14 @@ fn rasterize(
     let supersampled_size = flags.pane_size().map(|side| side * flags.supersample);
     let mut pictures = Vec::with_capacity(panes.len());
     for (pane, eyes) in panes.iter().enumerate() {
-        let delivery = Delivery {
-            stripe: flags.supersample,
+        let delivery = OutputParams {
+            supersampling: flags.supersample,
             frame,
             pane,
             ..supersampled_size.into()
         };
-        let supersampled = renderer.picture(&Vec::from_iter(eyes), delivery)?;
-        pictures.push(export::reduced(supersampled, flags.supersample));
+        let supersampled = renderer.render_image(&Vec::from_iter(eyes), delivery)?;
+        pictures.push(export::downsample(supersampled, flags.supersample));
     }
     Ok(export::side_by_side(pictures, flags.size()[0]))
 }
@@ -276,7 +277,7 @@ fn write_json_line(out: &mut impl Write, value: &impl serde::Serialize) -> io::R
 
 /// Encodes the spooled frames, with the take's sound or else that part of the show's sound track.
 fn encode_film(
-    spool: &Spool,
+    spool: &FrameSpool,
     flags: &RenderArgs,
     session: &Session,
     take_sound: Option<&Path>,
@@ -285,7 +286,7 @@ fn encode_film(
     let progress = JobProgress::new("encoding", numbers.len() as u64);
     let start_seconds = numbers[0] as f64 / flags.fps();
     let duration_seconds = numbers.len() as f64 / flags.fps();
-    let excerpt = match &session.show().track {
+    let excerpt = match &session.show().sound_track {
         Some(track) => Some(sound_file::excerpt(track, start_seconds, duration_seconds)?),
         None => None,
     };
@@ -299,15 +300,15 @@ fn encode_film(
 }
 
 /// The output of `--measure`. The causes of pops are listed from the largest down.
-fn measurement_report(steadiness: Steadiness, popped_px: BTreeMap<Cause, usize>) -> String {
+fn measurement_report(steadiness: Steadiness, popped_px: BTreeMap<PopCause, usize>) -> String {
     let mut lines = vec![format!("silhouettes: {steadiness}")];
     if !popped_px.is_empty() {
         lines.push("on all kinds of line:".into());
     }
-    let mut causes: Vec<(Cause, usize)> = popped_px.into_iter().collect();
+    let mut causes: Vec<(PopCause, usize)> = popped_px.into_iter().collect();
     causes.sort_by_key(|&(_, length)| Reverse(length));
     for (cause, length) in causes {
-        let cause = cause.words().join(": ");
+        let cause = cause.name_and_explanation().join(": ");
         lines.push(format!("{length:>8} px popped by {cause}"));
     }
     lines.join("\n")

@@ -235,7 +235,7 @@ fn open_output(
             position_seconds = wanted;
         }
         let frames = data.chunks_exact_mut(channel_count);
-        for (frame, stereo) in frames.zip(track.played_from(position_seconds, rate)) {
+        for (frame, stereo) in frames.zip(track.samples_from(position_seconds, rate)) {
             for (channel, sample) in frame.iter_mut().enumerate() {
                 *sample = stereo
                     .get(channel)

@@ -14,8 +14,8 @@ use super::midi_learn::MovedControl;
 use crate::app::live::{Channels, Trigger, spawn};
 use crate::base::diagnostic::{Diagnostic, printable};
 use crate::base::platform;
-use crate::engine::look::feeds::Control;
-use crate::engine::look::{JUMP, Name};
+use crate::engine::look::feeds::MidiControl;
+use crate::engine::look::{Name, TRIGGER_RISE};
 
 const CLIENT: &str = "inkloop";
 const RESCAN_INTERVAL: Duration = Duration::from_secs(1);
@@ -174,10 +174,10 @@ impl MidiDecoder {
             let fraction = f64::from(data2) / 127.0;
             let wide = u16::from(data2) << 7 | u16::from(data1);
             let (control, value) = match status >> 4 {
-                NOTE_OFF => (Control::Note(data1), 0.0),
-                NOTE_ON => (Control::Note(data1), fraction),
-                CONTROL_CHANGE => (Control::Knob(data1), fraction),
-                PITCH_BEND => (Control::Wheel, f64::from(wide) / 8192.0 - 1.0),
+                NOTE_OFF => (MidiControl::Note(data1), 0.0),
+                NOTE_ON => (MidiControl::Note(data1), fraction),
+                CONTROL_CHANGE => (MidiControl::Knob(data1), fraction),
+                PITCH_BEND => (MidiControl::Wheel, f64::from(wide) / 8192.0 - 1.0),
                 SYSTEM => {
                     self.clocks.read(port, status, wide, at);
                     continue;
@@ -185,7 +185,7 @@ impl MidiDecoder {
                 _ => continue,
             };
             let channel = (status & 0xf) + 1;
-            if !matches!(control, Control::Note(_)) || value > 0.0 {
+            if !matches!(control, MidiControl::Note(_)) || value > 0.0 {
                 moved.push((control, channel));
             }
             self.set(control, channel, value, incoming);
@@ -194,21 +194,21 @@ impl MidiDecoder {
     }
 
     /// Sets a control's feeds, with and without its channel, and counts a hit if it was pressed.
-    fn set(&mut self, control: Control, channel: u8, value: f64, incoming: &mut InputBatch) {
+    fn set(&mut self, control: MidiControl, channel: u8, value: f64, incoming: &mut InputBatch) {
         let is_hit = match control {
-            Control::Note(_) => value > 0.0,
+            MidiControl::Note(_) => value > 0.0,
             // A button jumps up, or repeats its value if it sends nothing when it is let go. A
             // fader does neither.
-            Control::Knob(number) => {
+            MidiControl::Knob(number) => {
                 let last = self
                     .controllers
                     .insert((channel, number), value)
                     .unwrap_or(0.0);
-                value - last > JUMP || (value == 1.0 && last == 1.0)
+                value - last > TRIGGER_RISE || (value == 1.0 && last == 1.0)
             }
-            Control::Wheel => false,
+            MidiControl::Wheel => false,
         };
-        if let (Control::Note(note), true) = (control, is_hit) {
+        if let (MidiControl::Note(note), true) = (control, is_hit) {
             incoming.triggers.push(Trigger::Note(note));
         }
         for name in [control.feed(None), control.feed(Some(channel))] {
@@ -220,7 +220,7 @@ impl MidiDecoder {
                 .values
                 .get(&name)
                 .is_some_and(|&velocity| velocity > 0.0);
-            if matches!(control, Control::Note(_)) && value == 0.0 && began_in_this_frame {
+            if matches!(control, MidiControl::Note(_)) && value == 0.0 && began_in_this_frame {
                 self.delayed_note_offs.push(name);
             } else {
                 incoming.values.insert(name, value);

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::app::protocol::actions::KNOB;
 use crate::engine::look::Name;
-use crate::engine::look::feeds::Control;
+use crate::engine::look::feeds::MidiControl;
 use crate::script::lexer;
 
 /// A 14-bit control sends its fine byte on the controller 32 above its coarse byte's (MIDI 1.0).
@@ -14,7 +14,7 @@ const FINE_OFFSET: u8 = 32;
 const COARSE_WAIT: Duration = Duration::from_millis(400);
 
 /// A control that has moved, and its channel from 1 to 16.
-pub type MovedControl = (Control, u8);
+pub type MovedControl = (MidiControl, u8);
 
 /// A `:learn` that waits for a control.
 pub struct MidiLearn {
@@ -38,7 +38,7 @@ impl MidiLearn {
         for &(control, channel) in moved {
             let fine_controllers = FINE_OFFSET..2 * FINE_OFFSET;
             let is_fine =
-                matches!(control, Control::Knob(number) if fine_controllers.contains(&number));
+                matches!(control, MidiControl::Knob(number) if fine_controllers.contains(&number));
             if !is_fine {
                 return Some(control.feed(Some(channel)));
             }

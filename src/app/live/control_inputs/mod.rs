@@ -17,8 +17,10 @@ use std::time::Instant;
 
 use super::Channels;
 use crate::app::protocol::messages::WorkerMessage;
-use crate::engine::look::feeds::Source;
-use crate::engine::look::{Feeds, Group, Look, Name, Node, Pacemaker, Sound, Stage, Value, feeds};
+use crate::engine::look::feeds::FeedSource;
+use crate::engine::look::{
+    Feeds, Group, Look, LookNode, Name, Pacemaker, Sound, Stage, Value, feeds,
+};
 use crate::engine::pipeline::Show;
 use crate::script::lexer;
 use crate::session::listening::has_cue_with;
@@ -53,7 +55,11 @@ impl Trigger {
     }
 
     fn plays(&self, cue: &Name, look: &Look) -> bool {
-        let value = |param: &str| &look.setting(&Node::named(Group::Cue, cue).key(param)).value;
+        let value = |param: &str| {
+            &look
+                .setting(&LookNode::named(Group::Cue, cue).key(param))
+                .value
+        };
         match self {
             Self::Key(key) => value("key")
                 .text()
@@ -94,10 +100,10 @@ pub struct ControlInputs {
 }
 
 impl ControlInputs {
-    fn is_read(&self, source: Source) -> bool {
+    fn is_read(&self, source: FeedSource) -> bool {
         self.feeds_read
             .iter()
-            .any(|feed| Source::of(feed) == source)
+            .any(|feed| FeedSource::of(feed) == source)
     }
 
     pub fn midi_clock(&self, now: Instant) -> Option<ClockReading> {
@@ -133,12 +139,12 @@ impl ControlInputs {
             let so_far = self.feeds.get(&counter).copied().unwrap_or(0.0);
             *changes.entry(counter).or_insert(so_far) += 1.0;
         }
-        let is_sound_read = self.is_read(Source::Sound);
+        let is_sound_read = self.is_read(FeedSource::Sound);
         if let Some(levels) = self
             .sound
             .poll(channels, show, sound, is_sound_read, seconds)
         {
-            levels.feed(sound.gain, &mut changes);
+            levels.write_feeds(sound.gain, &mut changes);
         }
         // Frames share the feeds, so they are only copied for a real change.
         changes.retain(|name, value| self.feeds.get(name) != Some(value));
@@ -164,7 +170,7 @@ impl ControlInputs {
         batch: &mut InputBatch,
     ) {
         let is_wanted =
-            stage.port.is_some() || self.is_read(Source::Osc) || has_cue_with(look, "address");
+            stage.port.is_some() || self.is_read(FeedSource::Osc) || has_cue_with(look, "address");
         if !is_wanted {
             self.osc.close();
         } else if let Some(warning) = self.osc.poll(stage, &self.feeds_read, batch) {
@@ -180,7 +186,7 @@ impl ControlInputs {
         batch: &mut InputBatch,
     ) {
         let is_wanted = stage.clock == Pacemaker::Midi
-            || self.is_read(Source::Midi)
+            || self.is_read(FeedSource::Midi)
             || has_cue_with(look, "note")
             || self.midi_learn.is_some();
         if is_wanted && self.midi_ports.is_none() {

@@ -42,13 +42,13 @@ impl NetworkConsent {
         } else {
             self.allowed.osc
         };
-        let is_granted = is_allowed || !listening::needs_allowance(look, group);
+        let is_granted = is_allowed || !listening::needs_consent(look, group);
         let is_news = self.answers.insert(group, is_granted) != Some(is_granted);
         if is_granted {
             return wanted;
         }
         if is_news {
-            channels.warn(&listening::refusal(look, group));
+            channels.warn(&listening::loopback_warning(look, group));
         }
         Listening::Loopback
     }

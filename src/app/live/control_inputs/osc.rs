@@ -8,7 +8,7 @@ use super::InputBatch;
 use super::udp::UdpPort;
 use crate::app::live::Trigger;
 use crate::base::diagnostic::Diagnostic;
-use crate::engine::look::feeds::{OSC_ARGUMENTS, USUAL_OSC_PORT};
+use crate::engine::look::feeds::{DEFAULT_OSC_PORT, OSC_ARGUMENTS};
 use crate::engine::look::{Name, Stage, feeds};
 
 /// Past this many, only feeds that a script reads are kept.
@@ -125,7 +125,7 @@ impl OscInput {
             }
             is_kept
         };
-        let number = stage.port.unwrap_or(USUAL_OSC_PORT);
+        let number = stage.port.unwrap_or(DEFAULT_OSC_PORT);
         let packet_warning = self.port.poll(stage.listen, number, |datagram, sender| {
             read(datagram, &mut |message| apply(message, batch, &mut keeps)).ok_or_else(|| {
                 Diagnostic::warning(format!(

@@ -48,7 +48,7 @@ impl SoundInput {
         seconds: f64,
     ) -> Option<AudioLevels> {
         let is_in_show = |track| {
-            show.track
+            show.sound_track
                 .as_ref()
                 .is_some_and(|own| Arc::ptr_eq(own, track))
         };
@@ -59,7 +59,7 @@ impl SoundInput {
         {
             self.file = None;
         }
-        let wants_microphone = show.track.is_none() && (settings.device.is_some() || is_read);
+        let wants_microphone = show.sound_track.is_none() && (settings.device.is_some() || is_read);
         if let Some(microphone) = &self.microphone
             && (!wants_microphone || microphone.device != settings.device)
         {
@@ -67,7 +67,7 @@ impl SoundInput {
             self.analyzer = None;
         }
         self.frame_samples = None;
-        if let Some(track) = &show.track {
+        if let Some(track) = &show.sound_track {
             Some(self.play_file(channels, track, settings.volume, seconds))
         } else if wants_microphone {
             self.listen(channels, settings)
@@ -91,16 +91,16 @@ impl SoundInput {
         });
         let from = file.position_seconds;
         let to = from + seconds;
-        let sample_at = |seconds: f64| (seconds * f64::from(track.rate)).round() as usize;
+        let sample_at = |seconds: f64| (seconds * f64::from(track.sample_rate)).round() as usize;
         let samples = track
-            .played_from(from, track.rate)
+            .samples_from(from, track.sample_rate)
             .take(sample_at(to) - sample_at(from));
-        self.frame_samples = Some((samples.collect(), track.rate));
+        self.frame_samples = Some((samples.collect(), track.sample_rate));
         file.position_seconds = to;
         file.speaker
             .follow(to, if seconds > 0.0 { volume } else { 0.0 });
-        let midway = track.heard_at(from + seconds / 2.0);
-        track.heard_at(to).with_onset_of(midway)
+        let midway = track.levels_at(from + seconds / 2.0);
+        track.levels_at(to).with_onset_of(midway)
     }
 
     fn listen(&mut self, channels: &Arc<Channels>, settings: &Sound) -> Option<AudioLevels> {
@@ -114,7 +114,7 @@ impl SoundInput {
             .get_or_insert_with(|| (*rate, AudioAnalyzer::new(*rate)));
         samples
             .iter()
-            .filter_map(|&sample| analyzer.listen(sample))
+            .filter_map(|&sample| analyzer.push_sample(sample))
             .reduce(|earlier, later| later.with_onset_of(&earlier))
     }
 }

@@ -16,12 +16,13 @@ use crate::app::protocol::messages::WorkerMessage;
 use crate::app::protocol::terminal_picture::{DOTS_PER_CELL, TerminalPicture};
 use crate::app::protocol::windows::{WindowLink, WindowPlacement};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::panics::forgiving;
+use crate::base::panics::catch_panic;
 use crate::engine::drawing::Drawing;
 use crate::engine::look::{StereoMode, WarpMethod};
 use crate::export;
 use crate::render::gpu::{
-    Delivery, FrameTimer, Gpu, MAX_SIDE, NO_ADAPTER, OFFSCREEN_FORMAT, Pipelines, Renderer, Shaders,
+    FrameTimer, Gpu, GpuRenderer, MAX_SIDE, NO_ADAPTER, OFFSCREEN_FORMAT, OutputParams, Pipelines,
+    Shaders,
 };
 use surface::{EyeDrawings, WindowContent, WindowSurface};
 
@@ -38,7 +39,7 @@ const SCREENSHOT_HEIGHT: u32 = 1080;
 /// The renderer, and the windows or the terminal picture that it draws to.
 pub struct Output {
     /// `None` with no graphics device. The terminal can show lines without one.
-    renderer: Option<Renderer>,
+    renderer: Option<GpuRenderer>,
     /// The format that the renderer draws in.
     format: wgpu::TextureFormat,
     timer: FrameTimer,
@@ -105,7 +106,7 @@ impl Output {
             gpu.untimed(),
             Box::new(pipelines.clone()),
         ));
-        self.renderer = Some(Renderer::live(&gpu, pipelines));
+        self.renderer = Some(GpuRenderer::live(&gpu, pipelines));
         Ok(())
     }
 
@@ -140,10 +141,10 @@ impl Output {
     pub fn drop_device(&mut self) -> anyhow::Error {
         self.is_device_lost = true;
         for window in self.windows() {
-            forgiving(|| window.detach());
+            catch_panic(|| window.detach());
         }
         let resources = (self.renderer.take(), std::mem::take(&mut self.timer));
-        forgiving(|| drop(resources));
+        catch_panic(|| drop(resources));
         anyhow::anyhow!("the graphics device was lost, and is being opened again")
     }
 
@@ -210,12 +211,12 @@ impl Output {
     /// Call it after each frame. Returns the GPU's work on a recent one, if the GPU can tell.
     pub fn gpu_time(&mut self) -> Option<Duration> {
         let gpu = self.renderer.as_ref()?.gpu();
-        forgiving(|| self.timer.end_frame(gpu))?
+        catch_panic(|| self.timer.end_frame(gpu))?
     }
 
     /// The method of the last frame, on a screen that can be warped in two ways.
     pub fn warp_method(&self) -> Option<WarpMethod> {
-        self.renderer.as_ref()?.method()
+        self.renderer.as_ref()?.last_warp_method()
     }
 
     /// Draws to the terminal. `cause` tells the user why there is no window.
@@ -293,12 +294,12 @@ impl Output {
         let mut images = Vec::new();
         for (pane, eyes) in panes.iter().enumerate() {
             let [fitted, margin] = surface::letterbox(eyes[0], area);
-            let delivery = Delivery {
+            let delivery = OutputParams {
                 frame,
                 pane,
                 ..fitted.to_array().into()
             };
-            let picture = renderer.picture(eyes, delivery)?;
+            let picture = renderer.render_image(eyes, delivery)?;
             let mut boxed = RgbaImage::from_pixel(area.x, area.y, BLACK);
             image::imageops::replace(&mut boxed, &picture, margin.x.into(), margin.y.into());
             images.push(boxed);
@@ -354,7 +355,7 @@ impl Output {
         };
         let mut took = Duration::ZERO;
         if let Some(second) = &mut self.second_window {
-            if panes[0][0].seat.venue.layout.mode == StereoMode::Windows {
+            if panes[0][0].eye_setup.display.layout.mode == StereoMode::Windows {
                 took += second.show(
                     renderer,
                     &WindowContent {
@@ -389,9 +390,9 @@ impl Output {
             let cells = fitted / DOTS_PER_CELL;
             let size = TerminalPicture::size_in_dots([cells.x as u16, cells.y as u16]);
             let colors = match &mut self.renderer {
-                Some(renderer) => Some(renderer.picture(
+                Some(renderer) => Some(renderer.render_image(
                     eyes,
-                    Delivery {
+                    OutputParams {
                         pane,
                         ..size.into()
                     },

@@ -13,7 +13,7 @@ use crate::app::live::Channels;
 use crate::app::live::shutdown::shell_word;
 use crate::app::protocol::Reply;
 use crate::app::protocol::messages::ReplyTo;
-use crate::export::film::{Codec, FilmSpec, Spool, held_frames};
+use crate::export::film::{Codec, FilmSpec, FrameSpool, held_frames};
 
 /// Pictures that may wait for the disk. While that many do, the film repeats the last.
 const BACKLOG: usize = 4;
@@ -63,7 +63,7 @@ impl FilmRecorder {
             format!("{}: a recording must be an .mp4 or a .gif", path.display())
         })?;
         let size = first.dimensions().into();
-        let spool = Spool::for_recording(FilmSpec {
+        let spool = FrameSpool::for_recording(FilmSpec {
             path: path.into(),
             codec,
             size,
@@ -140,7 +140,7 @@ pub fn how_to_finish(folder: &Path) -> String {
 
 /// Stores pictures until the recording ends, and then makes the film.
 fn write_film(
-    spool: &Spool,
+    spool: &FrameSpool,
     clock: FilmClock,
     inbox: Receiver<RecorderMessage>,
     channels: &Channels,
@@ -174,7 +174,7 @@ fn write_film(
 }
 
 /// Encodes `count` frames, of which those in `stored` have a picture and the others repeat one.
-fn make_film(spool: &Spool, stored: &[u64], count: u64) -> Reply {
+fn make_film(spool: &FrameSpool, stored: &[u64], count: u64) -> Reply {
     if stored.is_empty() {
         spool.clear();
         return Reply::line("nothing was recorded");

@@ -11,7 +11,7 @@ use wgpu::{CurrentSurfaceTexture, PresentMode};
 
 use crate::app::protocol::windows::{WindowLink, WindowPlacement};
 use crate::engine::drawing::Drawing;
-use crate::render::gpu::{Delivery, Gpu, MAX_SIDE, Renderer};
+use crate::render::gpu::{Gpu, GpuRenderer, MAX_SIDE, OutputParams};
 
 /// Frames start this fraction of the monitor's period apart, so that it is the monitor that paces
 /// them.
@@ -62,7 +62,7 @@ pub struct WindowContent<'a> {
 pub fn letterbox(drawing: &Drawing, area: UVec2) -> [UVec2; 2] {
     /// Bars that add up to no more pixels than this come from rounding, and are left out.
     const MAX_ROUNDING_PIXELS: u32 = 2;
-    let shape = glam::vec2(drawing.seat.output_aspect, 1.0);
+    let shape = glam::vec2(drawing.eye_setup.output_aspect, 1.0);
     let scale = (area.as_vec2() / shape).min_element();
     let mut size = (shape * scale).round().as_uvec2().clamp(UVec2::ONE, area);
     if (area - size).max_element() <= MAX_ROUNDING_PIXELS {
@@ -193,7 +193,7 @@ impl WindowSurface {
     /// monitor.
     pub fn show(
         &mut self,
-        renderer: &mut Renderer,
+        renderer: &mut GpuRenderer,
         content: &WindowContent,
     ) -> anyhow::Result<Duration> {
         let gpu = renderer.gpu().clone();
@@ -215,7 +215,7 @@ impl WindowSurface {
         let view = texture.texture.create_view(&Default::default());
         self.draw(renderer, content, &view)?;
         if let Some(overlay) = content.overlay {
-            renderer.glaze(overlay, &view);
+            renderer.draw_overlay(overlay, &view);
         }
         // A software rasterizer shares our cores: frames queued behind it would only add delay.
         let drawn = if gpu.is_software() {
@@ -271,7 +271,7 @@ impl WindowSurface {
 
     fn draw(
         &self,
-        renderer: &mut Renderer,
+        renderer: &mut GpuRenderer,
         content: &WindowContent,
         target: &wgpu::TextureView,
     ) -> anyhow::Result<()> {
@@ -284,8 +284,8 @@ impl WindowSurface {
             } else {
                 letterbox(eyes[0], area)
             };
-            let delivery = Delivery {
-                corner: self.link.placement.corner,
+            let delivery = OutputParams {
+                monitor_origin: self.link.placement.corner,
                 frame: self.frames_shown,
                 window: self.number,
                 pane,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::engine::pipeline::COARSENESSES;
+use crate::engine::pipeline::QUALITY_STEPS;
 
 /// Each decision rests on the median frame of this much time, and of at least so many frames.
 const SAMPLING_TIME: Duration = Duration::from_millis(600);
@@ -21,7 +21,7 @@ const LATE: f32 = 1.25;
 
 /// Describes a level for the status line, such as "50% size".
 pub fn describe(coarseness: usize) -> String {
-    let (halvings, sparseness) = COARSENESSES[coarseness.min(COARSENESSES.len() - 1)];
+    let (halvings, sparseness) = QUALITY_STEPS[coarseness.min(QUALITY_STEPS.len() - 1)];
     let percent = 100.0 * (-0.5 * f32::from(halvings)).exp2();
     let detail = if sparseness > 1.0 {
         ", less detail"
@@ -59,7 +59,7 @@ impl FrameLoad {
 pub struct AdaptiveQuality {
     /// The longest that a frame should take. With `None` the level never changes.
     budget: Option<Duration>,
-    /// The level, as an index into [`COARSENESSES`]. 0 is the full quality.
+    /// The level, as an index into [`QUALITY_STEPS`]. 0 is the full quality.
     pub coarseness: usize,
     /// The interval and the work of each frame since the last decision.
     intervals: Vec<Duration>,
@@ -144,7 +144,7 @@ impl AdaptiveQuality {
             self.finest_interval = interval;
         }
         self.spare_streak = 0;
-        if self.coarseness + 1 < COARSENESSES.len() {
+        if self.coarseness + 1 < QUALITY_STEPS.len() {
             self.coarseness += 1;
         } else if interval > self.finest_interval.mul_f32(FUTILE_FRACTION) {
             self.coarseness = 0;
@@ -183,7 +183,7 @@ mod tests {
         let (mut levels, mut clock) = (Vec::new(), Duration::ZERO);
         while clock.as_secs() < 60 {
             let work = Duration::from_secs_f64(
-                (fixed + by_pixels / f64::from(1 << COARSENESSES[quality.coarseness].0)) / 1e3,
+                (fixed + by_pixels / f64::from(1 << QUALITY_STEPS[quality.coarseness].0)) / 1e3,
             );
             let (cpu, gpu) = measure(work);
             clock += work.max(PACE);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::app::live::spawn;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::scene::DeformBackend;
-use crate::render::gpu::{AdapterChooser, GpuDeformer};
+use crate::render::gpu::{GpuDeformer, MethodChooser};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Deform {
@@ -21,7 +21,7 @@ pub struct DeformSelector {
     choice: Deform,
     /// Prepared on another thread, once there is work for it.
     gpu_deformer: Option<Arc<GpuDeformer>>,
-    chooser: AdapterChooser,
+    chooser: MethodChooser,
     uses_gpu: bool,
 }
 
@@ -30,7 +30,7 @@ impl DeformSelector {
         Self {
             choice,
             gpu_deformer: None,
-            chooser: AdapterChooser::default(),
+            chooser: MethodChooser::default(),
             uses_gpu: false,
         }
     }
@@ -45,7 +45,7 @@ impl DeformSelector {
 
     pub fn free_unused(&self) {
         if let Some(deformer) = &self.gpu_deformer {
-            deformer.tidy();
+            deformer.evict_idle();
         }
     }
 
@@ -61,10 +61,10 @@ impl DeformSelector {
             return Some(warning);
         }
         if deformer.is_prepared() {
-            if self.chooser.verdict().is_none() {
-                self.chooser.note(took);
+            if self.chooser.best_times().is_none() {
+                self.chooser.record_time(took);
             }
-            self.uses_gpu = self.chooser.takes_second(&[triangles]) || self.choice == Deform::Gpu;
+            self.uses_gpu = self.chooser.prefers_second(&[triangles]) || self.choice == Deform::Gpu;
         }
         None
     }

@@ -16,7 +16,7 @@ use crate::app::protocol::messages::{
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::pipeline::Transition;
 use crate::engine::scene::CameraOffset;
-use crate::session::take::{Line, Played, Writer};
+use crate::session::take::{PlayedFrame, TakeLine, TakeWriter};
 
 /// Degrees of orbit for a drag across the window's height.
 const ORBIT_DEGREES: f32 = 200.0;
@@ -233,17 +233,17 @@ impl RenderLoop<'_> {
     /// Ends any take that is running, and starts one with `writer`.
     ///
     /// The lines start anew with a take, since it cannot hold all that led to their patterns.
-    fn switch_take(&mut self, writer: Option<Writer>) -> Reply {
+    fn switch_take(&mut self, writer: Option<TakeWriter>) -> Reply {
         let lines = self.log.replace_take(writer);
         if self.log.has_take()
             && let Some(version) = self.scheduler.skip_transition()
         {
             let memory = self.transport.buffer.memory();
-            self.log.add_to_take(&Line::Enter {
+            self.log.add_to_take(&TakeLine::Enter {
                 deeds: version,
                 entrance: Transition::CUT,
             });
-            self.log.add_to_take(&Line::Begin(memory.clone()));
+            self.log.add_to_take(&TakeLine::Begin(memory.clone()));
             self.update_setup();
             self.transport
                 .restart_from(self.transport.request().clone(), memory);
@@ -253,7 +253,7 @@ impl RenderLoop<'_> {
         Reply::lines(lines)
     }
 
-    fn show_replayed_frame(&mut self, played: Played) {
+    fn show_replayed_frame(&mut self, played: PlayedFrame) {
         self.scheduler.set_replayed_show(played.show);
         self.is_replaying_take = true;
         self.update_setup();

@@ -6,7 +6,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
 use crate::app::live::spawn;
 use crate::app::live::transport::Transport;
-use crate::session::take::{JournalHandle, Line, RunEvent};
+use crate::session::take::{JournalHandle, RunEvent, TakeLine};
 
 const FRAME_INTERVAL: Duration = Duration::from_secs(1);
 /// The signals' memory grows with the scene, so a large one is written less often.
@@ -89,12 +89,12 @@ impl FrameJournal {
         }
         let mut text = String::new();
         if now >= self.next_memory {
-            text = Line::Begin(transport.buffer.memory())
+            text = TakeLine::Begin(transport.buffer.memory())
                 .text()
                 .unwrap_or_default();
             self.next_memory = now + FRAME_INTERVAL * text.len() as u32 / MEMORY_BYTES_PER_SECOND;
         }
-        text += &Line::frame(transport.request().clone())
+        text += &TakeLine::frame(transport.request().clone())
             .text()
             .unwrap_or_default();
         self.journal.add_lines(&text);

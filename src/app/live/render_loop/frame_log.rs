@@ -10,14 +10,14 @@ use crate::app::live::Channels;
 use crate::app::live::transport::Transport;
 use crate::app::protocol::Reply;
 use crate::engine::audio::StereoSample;
-use crate::export::trace::Record;
-use crate::session::take::{JournalHandle, Line, RunEvent, Writer};
+use crate::export::trace::TraceRecord;
+use crate::session::take::{JournalHandle, RunEvent, TakeLine, TakeWriter};
 
 /// The three files that record frames. A failure to write one ends that file, and nothing else.
 pub struct FrameLog {
     channels: Arc<Channels>,
     journal: Option<FrameJournal>,
-    take: Option<Writer>,
+    take: Option<TakeWriter>,
     trace: Option<File>,
 }
 
@@ -44,7 +44,7 @@ impl FrameLog {
     }
 
     /// Ends any take that is running and starts one with `writer`. Returns the lines that say so.
-    pub fn replace_take(&mut self, writer: Option<Writer>) -> Vec<String> {
+    pub fn replace_take(&mut self, writer: Option<TakeWriter>) -> Vec<String> {
         let mut lines = Vec::new();
         if let Some(ended) = self.take.take() {
             lines.push(format!("saved {}", ended.path.display()));
@@ -59,7 +59,7 @@ impl FrameLog {
         lines
     }
 
-    pub fn add_to_take(&mut self, line: &Line) {
+    pub fn add_to_take(&mut self, line: &TakeLine) {
         self.write_take(|take| take.add(line));
     }
 
@@ -124,7 +124,7 @@ impl FrameLog {
         }
     }
 
-    fn write_take(&mut self, write: impl FnOnce(&mut Writer) -> anyhow::Result<()>) {
+    fn write_take(&mut self, write: impl FnOnce(&mut TakeWriter) -> anyhow::Result<()>) {
         if let Some(take) = &mut self.take
             && let Err(error) = write(take)
         {
@@ -142,7 +142,7 @@ impl FrameLog {
 fn write_trace(file: &mut File, transport: &Transport, frame_start: Instant) -> anyhow::Result<()> {
     let buffer = &transport.buffer;
     for eye in buffer.current.panes[0].eyes() {
-        let record = Record::new(
+        let record = TraceRecord::new(
             buffer.cursor() as u64,
             &eye.view,
             transport.setup().size,

@@ -78,7 +78,7 @@ impl InputPoller {
                 tempo: transport.metronome.tempo,
                 meter: self.beats_per_bar(),
             },
-            present: Some(&signals),
+            context: Some(&signals),
             ..Moment::new(time, &ignored_faults)
         };
         let mut stage: Stage = show.look.read(None, moment);
@@ -86,7 +86,7 @@ impl InputPoller {
         stage.listen = self
             .consent
             .limit(stage.listen, &show.look, Group::Stage, channels);
-        self.signal_memory = signals.memory(time);
+        self.signal_memory = signals.take_memory(time);
         self.meter = stage.meter.round();
 
         let feeds_read = &mut self.controls.feeds_read;
@@ -94,7 +94,7 @@ impl InputPoller {
             self.has_expired_feeds = false;
             feeds_read.clear();
         }
-        feeds_read.extend(signals.asked.take());
+        feeds_read.extend(signals.feeds_read.take());
         feeds_read.extend(transport.buffer.current.feeds_read.iter().cloned());
         feeds_read.extend(preview.feeds_read.iter().cloned());
         while feeds_read.len() > MAX_FEEDS_READ {

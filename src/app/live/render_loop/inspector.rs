@@ -14,9 +14,9 @@ use crate::app::protocol::status::Panel;
 use crate::base::diagnostic::{Diagnostic, printable};
 use crate::engine::drawing::Drawing;
 use crate::engine::inspect;
-use crate::engine::inspect::{Event, OverlayInputs};
+use crate::engine::inspect::{BrushPathEvent, OverlayInputs};
 use crate::engine::look::Inspect;
-use crate::engine::pipeline::View;
+use crate::engine::pipeline::EyeView;
 
 /// A click finds a line that is within this many points.
 const CLICK_RADIUS: f32 = 24.0;
@@ -67,12 +67,12 @@ impl Inspector {
             let inputs = || OverlayInputs {
                 picked: if index == 0 { self.picked } else { None },
                 caption: if index == 1 { split_caption } else { None },
-                has_words,
+                has_text: has_words,
                 settings,
             };
             panes.push(
                 pane.eyes()
-                    .map(|eye| eye.dressed(&eye.view.drawing, inputs()))
+                    .map(|eye| eye.with_overlays(&eye.view.drawing, inputs()))
                     .collect(),
             );
         }
@@ -82,11 +82,11 @@ impl Inspector {
     pub fn pick(
         &mut self,
         choice: PathChoice,
-        view: &View,
+        view: &EyeView,
         settings: &Inspect,
         channels: &Channels,
     ) -> Reply {
-        let ids = inspect::brush_paths(view);
+        let ids = inspect::brush_path_ids(view);
         let id = match choice {
             PathChoice::Id(id) if ids.contains(&id) => Some(id),
             PathChoice::Id(id) => {
@@ -123,7 +123,7 @@ impl Inspector {
             ));
         };
         self.last_pop_frame = Some(transport.buffer.cursor());
-        self.select(Some(pop.paths[1]), channels);
+        self.select(Some(pop.brush_path_ids[1]), channels);
         let time = transport.request().time;
         Reply::line(printable(&format!("at {time:.2} s, {pop}")))
     }
@@ -143,15 +143,15 @@ impl Inspector {
         }
         let pane = &transport.buffer.current.panes[0];
         let picked = self.picked.unwrap_or(u64::MAX);
-        let pops = &pane.reading().pops;
+        let pops = &pane.summary().pops;
         let centre = match pops
             .iter()
-            .find(|pop| pop.can_be_seen && pop.paths[1] == picked)
+            .find(|pop| pop.is_visible && pop.brush_path_ids[1] == picked)
         {
             Some(pop) => pop.screen / pane.view.drawing.eye.extent,
             None => pane
-                .dossier(picked)
-                .map_or(Vec2::splat(0.5), |details| details.place),
+                .path_details(picked)
+                .map_or(Vec2::splat(0.5), |details| details.relative_position),
         };
         let Vec2 { x, y } = centre.clamp(Vec2::ZERO, Vec2::ONE);
         format!("inspect().zoom({MAGNIFICATION}, {x:.3}, {y:.3})")
@@ -179,7 +179,7 @@ impl Inspector {
         samples.reverse();
         let picked = self.picked.map(|id| PickedPath {
             id,
-            details: buffer.current.panes[0].dossier(id),
+            details: buffer.current.panes[0].path_details(id),
             history: path_history(buffer, id),
         });
         InspectorData { samples, picked }
@@ -187,17 +187,17 @@ impl Inspector {
 }
 
 /// The brush path under a click in either pane, through any zoom of the overlays.
-fn path_at(position: Vec2, view: &View, settings: &Inspect) -> Option<u64> {
+fn path_at(position: Vec2, view: &EyeView, settings: &Inspect) -> Option<u64> {
     let extent = view.drawing.eye.extent;
     let in_pane = position.with_x(position.x % extent.x);
     let overlays = OverlayInputs {
         picked: None,
         caption: None,
-        has_words: false,
+        has_text: false,
         settings,
     };
-    let (unzoomed, point_size) = overlays.source(in_pane, extent);
-    inspect::brush_path_near(view, unzoomed, CLICK_RADIUS * point_size)
+    let (unzoomed, point_size) = overlays.undo_zoom(in_pane, extent);
+    inspect::pick_brush_path(view, unzoomed, CLICK_RADIUS * point_size)
 }
 
 /// The pops and events of path `id` with their times, latest first.
@@ -213,18 +213,21 @@ fn path_history(buffer: &RewindBuffer, id: u64) -> Vec<(f64, String)> {
         };
         let time = entry.request.time;
         for pop in &reading.pops {
-            if pop.can_be_seen && pop.paths.contains(&id) {
-                let cause = pop.cause.words()[0];
+            if pop.is_visible && pop.brush_path_ids.contains(&id) {
+                let cause = pop.cause.name_and_explanation()[0];
                 history.push((
                     time,
-                    format!("{} px popped by {:.0} px: {cause}", pop.length, pop.jump),
+                    format!(
+                        "{} px popped by {:.0} px: {cause}",
+                        pop.length_px, pop.jump_px
+                    ),
                 ));
             }
         }
         for &(path, event) in &reading.events {
             if path == id {
                 history.push((time, event.to_string()));
-            } else if matches!(event, Event::Absorbed(absorbed) if absorbed == id) {
+            } else if matches!(event, BrushPathEvent::Absorbed(absorbed) if absorbed == id) {
                 history.push((time, format!("healed into path {path}")));
             }
         }

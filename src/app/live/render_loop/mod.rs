@@ -34,11 +34,11 @@ use crate::app::protocol::messages::{RenderMessage, WindowMessage};
 use crate::app::protocol::status::{ErrorSource, Panel, RenderStatus};
 use crate::app::protocol::windows::WindowArrangement;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::panics::forgiving;
+use crate::base::panics::catch_panic;
 use crate::engine::inspect;
 use crate::engine::look::{Clock, Inspect, Moment, Screen, SignalMemory, Stereo, StereoMode};
 use crate::engine::pipeline::Request;
-use crate::session::take::{Line, RunEvent};
+use crate::session::take::{RunEvent, TakeLine};
 use adaptive_quality::{AdaptiveQuality, FrameLoad};
 use capture::Capture;
 use deform_selector::{Deform, DeformSelector};
@@ -282,7 +282,7 @@ impl<'a> RenderLoop<'a> {
         let version = next.version;
         self.log.start_show(version);
         self.scheduler.start(next, transition);
-        self.log.add_to_take(&Line::Enter {
+        self.log.add_to_take(&TakeLine::Enter {
             deeds: version,
             entrance: transition,
         });
@@ -399,7 +399,7 @@ impl<'a> RenderLoop<'a> {
         let work = match self.output.recover(self.channels) {
             Err(error) => Err(error),
             Ok(()) if !self.needs_drawing() => return,
-            Ok(()) => forgiving(|| self.draw()).unwrap_or_else(|| Err(self.output.drop_device())),
+            Ok(()) => catch_panic(|| self.draw()).unwrap_or_else(|| Err(self.output.drop_device())),
         };
         self.record_frame_cost(work, interval);
     }
@@ -412,7 +412,8 @@ impl<'a> RenderLoop<'a> {
             editor: self.channels.sketch_editor().timed_state(),
         };
         let is_running = !self.transport.is_paused && !self.is_replaying_take;
-        let draws_every_frame = view.drawing.seat.venue.layout.mode == StereoMode::FrameSequential
+        let draws_every_frame = view.drawing.eye_setup.display.layout.mode
+            == StereoMode::FrameSequential
             || self.output.wants_missed_frame()
             || self.capture.is_recording()
             || self.preview.is_open()
@@ -526,7 +527,7 @@ impl<'a> RenderLoop<'a> {
     fn indicators(&self) -> Vec<String> {
         let request = self.transport.request();
         let deforms_on_gpu =
-            request.shaper.is_some() && self.transport.buffer.deformed_triangles() > 0;
+            request.deform_backend.is_some() && self.transport.buffer.deformed_triangles() > 0;
         let quality = adaptive_quality::describe(request.coarseness);
         let flags = [
             (request.darkness > 0.0, "BLACKOUT"),

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use crate::app::live::sketch_editor::TimedState;
 use crate::app::protocol::status::FrameStats;
 use crate::engine::look::WarpMethod;
-use crate::engine::pipeline::View;
+use crate::engine::pipeline::EyeView;
 
 /// While idle, the control inputs are polled this often. A message ends the idling at once.
 const IDLE_INTERVAL: Duration = Duration::from_millis(50);
@@ -79,7 +79,7 @@ pub struct PictureInputs {
 /// Notices when the picture has stopped changing.
 #[derive(Default)]
 pub struct IdleDetector {
-    last_view: Weak<View>,
+    last_view: Weak<EyeView>,
     last_inputs: PictureInputs,
     frames_to_draw: u8,
     is_idle: bool,
@@ -108,7 +108,7 @@ impl IdleDetector {
     /// Returns whether this frame must be drawn. Call it once a frame.
     pub fn needs_drawing(
         &mut self,
-        view: &Arc<View>,
+        view: &Arc<EyeView>,
         inputs: PictureInputs,
         draws_every_frame: bool,
     ) -> bool {

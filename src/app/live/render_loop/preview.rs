@@ -7,12 +7,12 @@ use crate::app::live::transport::Transport;
 use crate::engine::drawing::Drawing;
 use crate::engine::look::Name;
 use crate::engine::pipeline;
-use crate::engine::pipeline::{Request, Show, State};
+use crate::engine::pipeline::{FrameState, Request, Show};
 
 /// The previewed show, and the state of its lines.
 #[derive(Default)]
 pub struct Preview {
-    open: Option<(Arc<Show>, State)>,
+    open: Option<(Arc<Show>, FrameState)>,
     /// The feeds that the last frame of the preview read.
     pub feeds_read: BTreeSet<Name>,
 }
@@ -26,7 +26,7 @@ impl Preview {
     pub fn set_show(&mut self, show: Arc<Show>, transport: &Transport) {
         let state = match self.open.take() {
             Some((_, state)) => state,
-            None => State::remembering(transport.buffer.memory()),
+            None => FrameState::with_signal_memory(transport.buffer.memory()),
         };
         self.open = Some((show, state));
     }
@@ -45,7 +45,7 @@ impl Preview {
             ..request.clone()
         };
         let frame = pipeline::frame(show, &request, state);
-        self.feeds_read = frame.asked;
+        self.feeds_read = frame.feeds_read;
         *state = frame.state;
         Some(frame.views.into_iter().map(|view| view.drawing).collect())
     }

@@ -6,7 +6,7 @@ use super::{SketchEditor, Tool};
 use crate::app::protocol::messages::WorkerMessage;
 use crate::engine::camera::HEIGHT_POINTS;
 use crate::engine::display::CORNERS;
-use crate::engine::stroke::Overlay;
+use crate::engine::stroke::OverlayPainter;
 
 /// The radius of a handle, in logical pixels.
 const HANDLE_RADIUS: f32 = 14.0;
@@ -88,7 +88,7 @@ impl SketchEditor {
         Some(move_corner(corner, position))
     }
 
-    pub(super) fn draw_corner_handles(&self, overlay: &mut Overlay) {
+    pub(super) fn draw_corner_handles(&self, overlay: &mut OverlayPainter) {
         let Some(mut corners) = self.corner_pin.corners else {
             return;
         };

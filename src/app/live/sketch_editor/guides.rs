@@ -8,9 +8,9 @@ use super::{BASELINE_REACH, SketchEditor, Tool, baseline_middle};
 use crate::engine::drawing::Drawing;
 use crate::engine::look::{LineKind, Name};
 use crate::engine::marks::MarkPoint;
-use crate::engine::marks::guide::Guide;
+use crate::engine::marks::guide::LineGuide;
 use crate::engine::scene::sketches::{SketchKind, SketchPoint};
-use crate::engine::stroke::Overlay;
+use crate::engine::stroke::OverlayPainter;
 
 /// In points.
 const HALO_RADIUS: f32 = 7.0;
@@ -33,7 +33,7 @@ impl SketchEditor {
             return None;
         }
         let mut drawing = drawing.clone();
-        let mut overlay = Overlay::on(&mut drawing);
+        let mut overlay = OverlayPainter::on(&mut drawing);
         if let Some(selection) = &self.selection {
             highlight(selection, shown, &mut overlay);
         }
@@ -61,14 +61,14 @@ impl SketchEditor {
 }
 
 /// Draws a path whose `z` is the pressure.
-fn draw_pending_stroke(path: &[Vec3], overlay: &mut Overlay) {
+fn draw_pending_stroke(path: &[Vec3], overlay: &mut OverlayPainter) {
     let point = |touch: &Vec3| (touch.with_z(PENDING_RADIUS * touch.z), ON_TOP);
     let points: Vec<_> = path.iter().map(point).collect();
     overlay.stroke(&points, PENDING_COLOR);
 }
 
 /// Draws a halo along the selection. An object's is along its silhouette.
-fn highlight(selection: &Selection, shown: &EditorView, overlay: &mut Overlay) {
+fn highlight(selection: &Selection, shown: &EditorView, overlay: &mut OverlayPainter) {
     match selection {
         Selection::Line(line) => highlight_line(line, shown, overlay),
         Selection::Object(object) => {
@@ -83,15 +83,15 @@ fn highlight(selection: &Selection, shown: &EditorView, overlay: &mut Overlay) {
     }
 }
 
-fn highlight_line(line: &ObjectLine, shown: &EditorView, overlay: &mut Overlay) {
+fn highlight_line(line: &ObjectLine, shown: &EditorView, overlay: &mut OverlayPainter) {
     for guide in shown.guides(line) {
-        for run in guide.feet.chunk_by(|_, next| next.follows) {
+        for run in guide.samples.chunk_by(|_, next| next.is_connected) {
             overlay.line(run.iter().map(|foot| foot.screen), HALO_RADIUS, HALO_COLOR);
         }
     }
 }
 
-fn highlight_sketch(name: &str, shown: &EditorView, overlay: &mut Overlay) {
+fn highlight_sketch(name: &str, shown: &EditorView, overlay: &mut OverlayPainter) {
     let eye = &shown.view.drawing.eye;
     for spines in shown.view.sketches.iter() {
         if spines.sketch.name != name {
@@ -119,7 +119,11 @@ fn highlight_sketch(name: &str, shown: &EditorView, overlay: &mut Overlay) {
 }
 
 /// Draws the baseline in its band, with the takes that were drawn on it. All but the last are pale.
-fn draw_baseline((object, kind): &(Name, LineKind), shown: &EditorView, overlay: &mut Overlay) {
+fn draw_baseline(
+    (object, kind): &(Name, LineKind),
+    shown: &EditorView,
+    overlay: &mut OverlayPainter,
+) {
     let middle = baseline_middle(shown);
     let left = middle * vec2(0.0, 1.0);
     let right = middle * vec2(2.0, 1.0);
@@ -131,7 +135,7 @@ fn draw_baseline((object, kind): &(Name, LineKind), shown: &EditorView, overlay:
     );
     overlay.line([left, right], HALO_RADIUS / 3.0, HALO_COLOR);
 
-    let Some(sketch) = &shown.show.current else {
+    let Some(sketch) = &shown.show.current_sketch else {
         return;
     };
     if sketch.kind != SketchKind::Prototype
@@ -142,7 +146,7 @@ fn draw_baseline((object, kind): &(Name, LineKind), shown: &EditorView, overlay:
     }
     let point = |point: &SketchPoint| {
         let radius = PENDING_RADIUS * point[3] as f32;
-        (Guide::on_baseline(middle, point).extend(radius), ON_TOP)
+        (LineGuide::on_baseline(middle, point).extend(radius), ON_TOP)
     };
     for (index, take) in sketch.parts.iter().enumerate() {
         let is_on_baseline = take

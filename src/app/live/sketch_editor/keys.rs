@@ -5,7 +5,7 @@ use super::toolbar::ToolbarItem;
 use super::{SketchEditor, Tool};
 use crate::engine::look::Value;
 use crate::engine::scene::sketches::SketchKind;
-use crate::session::Toggle;
+use crate::session::SketchToggle;
 
 /// What a key or a button of the toolbar does.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,7 +17,7 @@ pub enum EditorAction {
     EndPart,
     Finish,
     Delete,
-    Toggle(Toggle),
+    Toggle(SketchToggle),
     Undo,
     Redo,
     Keep,
@@ -44,9 +44,9 @@ const SKETCH_KEYS: [(&str, EditorAction); 6] = [
     ("Tab", EditorAction::EndPart),
     ("Enter", EditorAction::Finish),
     ("Del", EditorAction::Delete),
-    ("M", EditorAction::Toggle(Toggle::Mobile)),
-    ("A", EditorAction::Toggle(Toggle::Spread)),
-    ("Q", EditorAction::Toggle(Toggle::Squiggle)),
+    ("M", EditorAction::Toggle(SketchToggle::Mobile)),
+    ("A", EditorAction::Toggle(SketchToggle::Spread)),
+    ("Q", EditorAction::Toggle(SketchToggle::Squiggle)),
 ];
 
 impl EditorAction {
@@ -140,7 +140,7 @@ impl SketchEditor {
     /// The buttons that act on the current sketch, if it is selected or suits the tool.
     fn sketch_buttons(&self) -> Option<Vec<ToolbarItem>> {
         let show = &self.shown.as_ref()?.show;
-        let sketch = show.current.as_ref()?;
+        let sketch = show.current_sketch.as_ref()?;
         let is_on_lines = sketch.kind.is_on_lines();
         let suits_tool = self.tool == Tool::Erase || is_on_lines == (self.tool == Tool::Lines);
         if self.selection.is_none() && !suits_tool {
@@ -178,14 +178,14 @@ impl SketchEditor {
                 "apply to all".into()
             };
             let squiggles = !value("squiggle").to_string().starts_with("0,");
-            buttons.push(toggle("A", &words, Toggle::Spread, is_spread));
-            buttons.push(toggle("Q", "squiggle", Toggle::Squiggle, squiggles));
+            buttons.push(toggle("A", &words, SketchToggle::Spread, is_spread));
+            buttons.push(toggle("Q", "squiggle", SketchToggle::Squiggle, squiggles));
         } else {
-            buttons.push(toggle("A", "all over", Toggle::Spread, is_spread));
+            buttons.push(toggle("A", "all over", SketchToggle::Spread, is_spread));
             buttons.push(toggle(
                 "M",
                 "mobile",
-                Toggle::Mobile,
+                SketchToggle::Mobile,
                 !value("mobile").is_off(),
             ));
         }

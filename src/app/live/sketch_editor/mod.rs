@@ -23,12 +23,12 @@ use crate::app::protocol::messages::WorkerMessage;
 use crate::engine::camera::HEIGHT_POINTS;
 use crate::engine::display;
 use crate::engine::drawing::Drawing;
-use crate::engine::look::{Group, LineKind, Name, Node, Screen};
-use crate::engine::marks::capture::Touch;
-use crate::engine::pipeline::{Show, View};
+use crate::engine::look::{Group, LineKind, LookNode, Name, Screen};
+use crate::engine::marks::capture::PointerSample;
+use crate::engine::pipeline::{EyeView, Show};
 use crate::engine::scene::sketches::IntendedView;
-use crate::engine::stroke::Overlay;
-use crate::session::Edit;
+use crate::engine::stroke::OverlayPainter;
+use crate::session::SketchEdit;
 use corner_pin::CornerPin;
 use keys::EditorAction;
 use picking::{EditorView, ObjectLine, Selection};
@@ -108,9 +108,9 @@ pub struct SketchEditor {
     /// Where the pointer has been since it was pressed, in the window. A screen may warp that.
     trail: Vec<Vec2>,
     /// The stroke in progress, in the drawing.
-    path: Vec<Touch>,
+    path: Vec<PointerSample>,
     /// The strokes that have gone to the worker and have not come back as ink, oldest first.
-    pending_strokes: VecDeque<Vec<Touch>>,
+    pending_strokes: VecDeque<Vec<PointerSample>>,
     last_move: Option<Instant>,
     last_hover: Option<Instant>,
     selection: Option<Selection>,
@@ -141,7 +141,7 @@ impl SketchEditor {
     /// there are any.
     pub fn show_frame(
         &mut self,
-        view: Arc<View>,
+        view: Arc<EyeView>,
         show: Arc<Show>,
         drawing: &Drawing,
     ) -> Option<Drawing> {
@@ -153,14 +153,14 @@ impl SketchEditor {
     pub fn set_screen(&mut self, screen: &Screen, output_size: [u32; 2]) {
         self.output_size = output_size;
         let has_handles = screen.pattern.is_some() && !screen.simulate;
-        self.corner_pin.corners = has_handles.then(|| display::corners_of(screen));
+        self.corner_pin.corners = has_handles.then(|| display::keystone_corners(screen));
     }
 
     /// What is drawn over the finished picture: the corner handles, and a toolbar that a screen
     /// would otherwise warp.
     pub fn window_overlay(&self, [width, height]: [u32; 2]) -> Option<Drawing> {
-        let mut drawing = Drawing::glass(width as f32 / height as f32);
-        let mut overlay = Overlay::on(&mut drawing);
+        let mut drawing = Drawing::transparent(width as f32 / height as f32);
+        let mut overlay = OverlayPainter::on(&mut drawing);
         if !self.is_unwarped() {
             self.draw_toolbar(&mut overlay);
         }
@@ -190,7 +190,7 @@ impl SketchEditor {
 
     fn run_action(&mut self, action: EditorAction) -> Option<WorkerMessage> {
         let command = |command: &str| Some(WorkerMessage::Input(command.into(), None));
-        let edit = |edit: Edit| Some(WorkerMessage::Sketch(edit));
+        let edit = |edit: SketchEdit| Some(WorkerMessage::Sketch(edit));
         if matches!(action, EditorAction::Finish | EditorAction::Delete) {
             self.selection = None;
             self.baseline = None;
@@ -211,10 +211,10 @@ impl SketchEditor {
             EditorAction::Undo => command(":undo"),
             EditorAction::Redo => command(":redo"),
             EditorAction::Keep => command(":keep"),
-            EditorAction::EndPart => edit(Edit::EndPart(self.view_of_last_object())),
-            EditorAction::Toggle(toggle) => edit(Edit::Toggle(toggle)),
-            EditorAction::Finish => edit(Edit::Finish),
-            EditorAction::Delete => edit(Edit::Remove(None)),
+            EditorAction::EndPart => edit(SketchEdit::EndPart(self.view_of_last_object())),
+            EditorAction::Toggle(toggle) => edit(SketchEdit::Toggle(toggle)),
+            EditorAction::Finish => edit(SketchEdit::Finish),
+            EditorAction::Delete => edit(SketchEdit::Remove(None)),
         }
     }
 
@@ -251,7 +251,7 @@ impl SketchEditor {
     fn is_unwarped(&self) -> bool {
         self.shown
             .as_ref()
-            .is_none_or(|shown| shown.view.drawing.seat.venue.is_plain())
+            .is_none_or(|shown| shown.view.drawing.eye_setup.display.is_plain())
     }
 
     fn notice(&self) -> Option<&str> {
@@ -296,10 +296,14 @@ impl SketchEditor {
     /// What the keys act on, as a script would select it.
     fn subject(&self) -> Option<String> {
         let show = &self.shown.as_ref()?.show;
-        let sketch = |name: &str| Node::named(Group::Sketch, name).to_string();
-        let object =
-            |name: &Name| Node::named(Group::Object, show.scene.origin_of(name)).to_string();
-        let current_sketch = show.current.as_ref().map(|current| sketch(&current.name));
+        let sketch = |name: &str| LookNode::named(Group::Sketch, name).to_string();
+        let object = |name: &Name| {
+            LookNode::named(Group::Object, show.scene.settings_name_of(name)).to_string()
+        };
+        let current_sketch = show
+            .current_sketch
+            .as_ref()
+            .map(|current| sketch(&current.name));
         match &self.selection {
             Some(Selection::Object(name)) => Some(object(name)),
             Some(Selection::Line(line)) => current_sketch

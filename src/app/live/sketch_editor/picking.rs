@@ -6,14 +6,14 @@ use glam::{Vec2, Vec3Swizzles};
 
 use crate::engine::drawing::Surface;
 use crate::engine::lines;
-use crate::engine::lines::{FixedLine, Query};
-use crate::engine::look::{Group, LineKind, Name, Node};
-use crate::engine::marks::capture::Touch;
-use crate::engine::marks::guide::Guide;
-use crate::engine::marks::{MarkPoint, SeenLine, capture};
-use crate::engine::pipeline::{Show, Spines, View};
+use crate::engine::lines::{FixedLine, LineQuery};
+use crate::engine::look::{Group, LineKind, LookNode, Name};
+use crate::engine::marks::capture::PointerSample;
+use crate::engine::marks::guide::LineGuide;
+use crate::engine::marks::{MarkPoint, ProjectedLine, capture};
+use crate::engine::pipeline::{EyeView, Show, SketchMarks};
 use crate::engine::scene::sketches::IntendedView;
-use crate::engine::scene::{Occluders, Role};
+use crate::engine::scene::{OccluderRole, Occluders};
 
 /// A click and the eraser reach this many points.
 const CLICK_REACH: f32 = 16.0;
@@ -52,13 +52,13 @@ impl Selection {
 /// The frame that the user sees, and the show that it is of.
 #[derive(Clone)]
 pub struct EditorView {
-    pub view: Arc<View>,
+    pub view: Arc<EyeView>,
     pub show: Arc<Show>,
 }
 
 /// A segment of a sketch near the pointer.
 struct NearSegment<'a> {
-    spines: &'a Spines,
+    spines: &'a SketchMarks,
     /// The identity of the drawn stroke that it comes from, or 0 if it has none.
     stroke: u32,
     distance: f32,
@@ -79,13 +79,13 @@ impl EditorView {
         Occluders::new(
             self.surfaces()
                 .iter()
-                .map(|surface| (surface.posed.clone(), Role::default())),
+                .map(|surface| (surface.posed.clone(), OccluderRole::default())),
         )
     }
 
     /// How `object` is seen in this frame, which a sketch stores as the view that it was drawn for.
     pub fn intended_view(&self, object: &str) -> Option<IntendedView> {
-        Some(capture::seen(
+        Some(capture::intended_view(
             &self.surfaces()[self.index_of(object)?].posed,
             &self.view.drawing.eye,
         ))
@@ -102,7 +102,7 @@ impl EditorView {
         let surface = &self.surfaces()[index];
         Some((
             surface,
-            eye.seeing(surface.posed.scene_from_mesh)
+            eye.object_view(surface.posed.scene_from_mesh)
                 .project(position)
                 .depth,
         ))
@@ -136,7 +136,7 @@ impl EditorView {
                 if distance < CLICK_REACH && (spines.is_on_top || self.is_visible(start)) {
                     near.push(NearSegment {
                         spines,
-                        stroke: start.origin,
+                        stroke: start.source_id,
                         distance,
                     });
                 }
@@ -152,7 +152,7 @@ impl EditorView {
 
     /// The identities of the strokes that an eraser takes: the nearest to a click, or all that a
     /// drag touches.
-    pub fn strokes_under(&self, path: &[Touch]) -> Vec<u32> {
+    pub fn strokes_under(&self, path: &[PointerSample]) -> Vec<u32> {
         let positions: Vec<Vec2> = path.iter().map(|touch| touch.xy()).collect();
         let mut near = self.segments_near(&positions);
         near.retain(|segment| segment.stroke != 0);
@@ -185,32 +185,32 @@ impl EditorView {
     }
 
     /// The visible stretches of a line, or of all that it stands for.
-    pub fn guides(&self, line: &ObjectLine) -> Vec<Guide> {
+    pub fn guides(&self, line: &ObjectLine) -> Vec<LineGuide> {
         self.index_of(&line.object)
             .map(|index| self.guides_on(line, index, &self.occluders()))
             .unwrap_or_default()
     }
 
-    fn guides_on(&self, line: &ObjectLine, index: usize, occluders: &Occluders) -> Vec<Guide> {
+    fn guides_on(&self, line: &ObjectLine, index: usize, occluders: &Occluders) -> Vec<LineGuide> {
         let posed = &self.surfaces()[index].posed;
         let eye = &self.view.drawing.eye;
         let drawn = self.view.lines.iter().find(|drawn| {
             drawn.object == line.object && drawn.kind == line.kind && !drawn.is_hidden
         });
-        let contour = |path: &lines::Path| Guide::contour(path, line.kind, posed);
+        let contour = |path: &lines::Path| LineGuide::contour(path, line.kind, posed);
         match (&line.fixed, drawn) {
             (Some((mesh, _)), _) if *mesh != posed.mesh.id => Vec::new(),
-            (Some((_, fixed)), _) => vec![Guide::fixed(
-                &SeenLine::new(fixed, occluders, index, eye),
+            (Some((_, fixed)), _) => vec![LineGuide::fixed(
+                &ProjectedLine::new(fixed, occluders, index, eye),
                 posed,
             )],
             (None, Some(drawn)) => drawn
                 .track
-                .strands
+                .patterned_paths
                 .iter()
                 .map(|strand| contour(&strand.path))
                 .collect(),
-            (None, None) => lines::find(occluders, eye, Query::plain(index, line.kind))
+            (None, None) => lines::find(occluders, eye, LineQuery::plain(index, line.kind))
                 .visible
                 .iter()
                 .map(contour)
@@ -226,7 +226,7 @@ impl EditorView {
         position: Vec2,
         reach: f32,
     ) -> Vec<ObjectLine> {
-        let view = self.view.drawing.eye.seeing(posed.scene_from_mesh);
+        let view = self.view.drawing.eye.object_view(posed.scene_from_mesh);
         let passes_near = |line: &FixedLine| {
             let points: Vec<Vec2> = line
                 .curve(&posed.mesh)
@@ -260,7 +260,7 @@ impl EditorView {
     }
 
     /// The line with the least mean distance from `path`, if that is less than `reach`.
-    fn nearest_line(&self, path: &[Touch], reach: f32) -> Option<(ObjectLine, Guide)> {
+    fn nearest_line(&self, path: &[PointerSample], reach: f32) -> Option<(ObjectLine, LineGuide)> {
         let occluders = self.occluders();
         let middle = path[path.len() / 2].xy();
         let mut nearest = None;
@@ -293,9 +293,9 @@ impl EditorView {
     /// another.
     pub fn line_under(
         &self,
-        path: &[Touch],
+        path: &[PointerSample],
         selected: Option<&ObjectLine>,
-    ) -> Option<(ObjectLine, Guide)> {
+    ) -> Option<(ObjectLine, LineGuide)> {
         if let Some(line) = selected
             && let Some((distance, guide)) = self.nearest_guide_of(line, path)
         {
@@ -311,7 +311,11 @@ impl EditorView {
 
     /// The stretch of the selected `line` that is nearest to `path` and within reach, with its
     /// distance.
-    fn nearest_guide_of(&self, line: &ObjectLine, path: &[Touch]) -> Option<(f32, Guide)> {
+    fn nearest_guide_of(
+        &self,
+        line: &ObjectLine,
+        path: &[PointerSample],
+    ) -> Option<(f32, LineGuide)> {
         self.guides(line)
             .into_iter()
             .map(|guide| (guide.distance(path), guide))
@@ -331,12 +335,12 @@ impl EditorView {
         };
         if let Some((_, fixed)) = &line.fixed {
             for laid in newest_first() {
-                if laid.lines.iter().any(|over| over.line == *fixed) {
+                if laid.oversketches.iter().any(|over| over.line == *fixed) {
                     return Some(laid.sketch.name.clone());
                 }
             }
         }
-        let key = Node::named(Group::Object, &line.object).key(line.kind.setting());
+        let key = LookNode::named(Group::Object, &line.object).key(line.kind.setting());
         let brush = self.show.look.setting(&key).value.text()?;
         let prototype = newest_first().find(|laid| *laid.sketch.name == **brush)?;
         Some(prototype.sketch.name.clone())

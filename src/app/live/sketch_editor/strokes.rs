@@ -9,10 +9,10 @@ use super::{BASELINE_REACH, SketchEditor, Tool, baseline_middle};
 use crate::app::protocol::actions::{InspectAction, PathChoice};
 use crate::app::protocol::messages::{RenderMessage, WorkerMessage};
 use crate::engine::camera::HEIGHT_POINTS;
-use crate::engine::marks::capture::{self, Touch};
-use crate::engine::marks::guide::Guide;
-use crate::engine::scene::sketches::{Part, SketchKind};
-use crate::session::Edit;
+use crate::engine::marks::capture::{self, PointerSample};
+use crate::engine::marks::guide::LineGuide;
+use crate::engine::scene::sketches::{SketchKind, SketchPart};
+use crate::session::SketchEdit;
 
 /// A pointer without pressure presses this hard when it is still, and that hard when it is fast.
 const STILL_PRESSURE: f32 = 1.15;
@@ -73,18 +73,18 @@ impl SketchEditor {
         let shown = self.shown.clone()?;
         let path = self.smoothed(&raw_path);
         let edit = match self.tool {
-            Tool::Erase => Edit::Erase(shown.strokes_under(&path)),
+            Tool::Erase => SketchEdit::Erase(shown.strokes_under(&path)),
             Tool::Inspect if is_click => {
                 let pick = InspectAction::Pick(PathChoice::At(start));
                 return Some(WorkerMessage::Forward(RenderMessage::Inspect(pick, None)));
             }
-            _ if is_click => Edit::Pick(self.select_at(start, &shown)),
+            _ if is_click => SketchEdit::Pick(self.select_at(start, &shown)),
             Tool::Navigate | Tool::Inspect => return None,
             Tool::Lines => self.draw_along_line(&path, &shown)?,
             Tool::Detail => draw_on_surface(&path, SketchKind::Detail, &shown)?,
             Tool::Tone => draw_on_surface(&path, SketchKind::Structured, &shown)?,
         };
-        if let Edit::Draw { on, .. } = &edit {
+        if let SketchEdit::Draw { on, .. } = &edit {
             if self.selected_line().is_none() {
                 self.selection = None;
             }
@@ -94,7 +94,7 @@ impl SketchEditor {
         Some(WorkerMessage::Sketch(edit))
     }
 
-    pub(super) fn smoothed(&self, path: &[Touch]) -> Vec<Touch> {
+    pub(super) fn smoothed(&self, path: &[PointerSample]) -> Vec<PointerSample> {
         capture::smoothed(path, HEIGHT_POINTS / self.window.height)
     }
 
@@ -105,7 +105,7 @@ impl SketchEditor {
             _ => return Some(position),
         };
         let in_output = (position / self.output_extent()).fract();
-        Some(drawing.seat.source_of(in_output, self.output_size)? * drawing.eye.extent)
+        Some(drawing.eye_setup.source_uv(in_output, self.output_size)? * drawing.eye.extent)
     }
 
     /// The pressure of a mouse that reaches `position` at `time`: the faster, the lighter.
@@ -139,7 +139,7 @@ impl SketchEditor {
             Selection::Sketch { name, .. } => Some(name.clone()),
             Selection::Line(line) => shown.sketch_of(line).or_else(|| {
                 // Strokes over several lines go into one sketch.
-                let current = shown.show.current.as_ref()?;
+                let current = shown.show.current_sketch.as_ref()?;
                 (current.kind == SketchKind::Lines && line.fixed.is_some())
                     .then(|| current.name.clone())
             }),
@@ -148,7 +148,7 @@ impl SketchEditor {
 
     /// The edit for a stroke on the baseline or over a line. Over a fixed line it is an
     /// over-sketch, and otherwise a prototype.
-    fn draw_along_line(&self, path: &[Touch], shown: &EditorView) -> Option<Edit> {
+    fn draw_along_line(&self, path: &[PointerSample], shown: &EditorView) -> Option<SketchEdit> {
         let middle = baseline_middle(shown);
         let (on, kind, guide) = if let Some((object, line_kind)) = &self.baseline
             && (path[0].y - middle.y).abs() < BASELINE_REACH
@@ -156,7 +156,7 @@ impl SketchEditor {
             (
                 object.clone(),
                 SketchKind::Prototype,
-                Guide::baseline(middle, *line_kind),
+                LineGuide::baseline(middle, *line_kind),
             )
         } else {
             let (line, guide) = shown.line_under(path, self.selected_line())?;
@@ -168,29 +168,33 @@ impl SketchEditor {
             (line.object, kind, guide)
         };
         let (line, stroke) = guide.capture(path);
-        let part = Part {
+        let part = SketchPart {
             seen: shown.intended_view(&on)?,
             line: Some(line),
             strokes: vec![stroke],
         };
-        Some(Edit::Draw { on, kind, part })
+        Some(SketchEdit::Draw { on, kind, part })
     }
 }
 
 /// The edit for a stroke on a surface. The stroke belongs to the first object that it touches.
-fn draw_on_surface(path: &[Touch], kind: SketchKind, shown: &EditorView) -> Option<Edit> {
+fn draw_on_surface(
+    path: &[PointerSample],
+    kind: SketchKind,
+    shown: &EditorView,
+) -> Option<SketchEdit> {
     let surface = path.iter().find_map(|touch| shown.surface_at(touch.xy()))?;
     let eye = &shown.view.drawing.eye;
-    let strokes = capture::strokes(path, &surface.posed, eye);
+    let strokes = capture::project_onto_surface(path, &surface.posed, eye);
     if strokes.is_empty() {
         return None;
     }
-    let part = Part {
-        seen: capture::seen(&surface.posed, eye),
+    let part = SketchPart {
+        seen: capture::intended_view(&surface.posed, eye),
         line: None,
         strokes,
     };
-    Some(Edit::Draw {
+    Some(SketchEdit::Draw {
         on: surface.object.clone(),
         kind,
         part,

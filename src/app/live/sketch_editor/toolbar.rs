@@ -5,7 +5,7 @@ use glam::{Vec2, vec2};
 use super::SketchEditor;
 use super::keys::EditorAction;
 use crate::engine::camera::HEIGHT_POINTS;
-use crate::engine::stroke::{Lettering, Overlay};
+use crate::engine::stroke::{OverlayPainter, VectorText};
 
 /// In logical pixels: the height of a capital letter, half that of a button, and the gap between
 /// buttons.
@@ -57,8 +57,8 @@ impl ToolbarItem {
 /// An item of the toolbar, laid out as a capsule.
 struct PlacedItem {
     item: ToolbarItem,
-    key: Lettering,
-    words: Lettering,
+    key: VectorText,
+    words: VectorText,
     /// The centres of the capsule's round ends.
     ends: [Vec2; 2],
 }
@@ -66,7 +66,7 @@ struct PlacedItem {
 impl SketchEditor {
     /// The output's width, in points.
     fn output_width(&self) -> Option<f32> {
-        Some(self.shown.as_ref()?.view.drawing.seat.output_aspect * HEIGHT_POINTS)
+        Some(self.shown.as_ref()?.view.drawing.eye_setup.output_aspect * HEIGHT_POINTS)
     }
 
     /// The length in points of what is one logical pixel in a toolbar of full size.
@@ -92,8 +92,8 @@ impl SketchEditor {
         let mut next = Vec2::splat(margin);
         for row in self.toolbar_rows() {
             for item in row {
-                let key = Lettering::new(item.key);
-                let words = Lettering::new(&item.words);
+                let key = VectorText::new(item.key);
+                let words = VectorText::new(&item.words);
                 let spacing = if item.key.is_empty() {
                     0.0
                 } else {
@@ -127,7 +127,7 @@ impl SketchEditor {
         self.lay_out_toolbar().into_iter().find(is_hit)?.item.action
     }
 
-    pub(super) fn draw_toolbar(&self, overlay: &mut Overlay) {
+    pub(super) fn draw_toolbar(&self, overlay: &mut OverlayPainter) {
         let unit = self.toolbar_unit();
         let height = LETTER_HEIGHT * unit;
         for PlacedItem {
@@ -143,9 +143,9 @@ impl SketchEditor {
                 Some(_) => (BUTTON_COLOR, TEXT_COLOR),
             };
             overlay.line(ends, BUTTON_RADIUS * unit, background);
-            overlay.write(&key, ends[0], height, KEY_NAME_COLOR);
+            overlay.text(&key, ends[0], height, KEY_NAME_COLOR);
             let words_start = ends[1] - vec2(words.width * height, 0.0);
-            overlay.write(&words, words_start, height, text_color);
+            overlay.text(&words, words_start, height, text_color);
         }
     }
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use crate::engine::inspect::{Pop, Steadiness};
 use crate::engine::look::{Feeds, SignalMemory};
-use crate::engine::pipeline::{Request, View};
+use crate::engine::pipeline::{EyeView, Request};
 use crate::engine::scene::{CameraOffset, DeformBackend};
 use metronome::Metronome;
 use rewind_buffer::{FrameSetup, RewindBuffer};
@@ -96,7 +96,7 @@ impl Transport {
     }
 
     /// The first pane's view of the frame that is shown.
-    pub fn view(&self) -> &Arc<View> {
+    pub fn view(&self) -> &Arc<EyeView> {
         &self.buffer.current.panes[0].view
     }
 
@@ -137,7 +137,7 @@ impl Transport {
     }
 
     pub fn set_deform_backend(&mut self, backend: Option<Arc<dyn DeformBackend>>) {
-        self.request.shaper = backend;
+        self.request.deform_backend = backend;
     }
 
     /// Changes the shows or the size. With `holds_frame`, a paused picture stays on its frame, so
@@ -336,7 +336,7 @@ impl Transport {
         frames.filter_map(|number| {
             let reading = self.buffer.entry(number).reading.as_ref()?;
             let largest = reading.pops.first()?;
-            largest.can_be_seen.then(|| (number, largest.clone()))
+            largest.is_visible.then(|| (number, largest.clone()))
         })
     }
 
@@ -360,7 +360,7 @@ impl Transport {
         let first = self.buffer.frame_before(last, POP_CLUSTER_SECONDS);
         let (number, pop) = self
             .pops_in(first..last + 1)
-            .max_by_key(|(_, pop)| pop.length)?;
+            .max_by_key(|(_, pop)| pop.length_px)?;
         self.seek(number);
         Some(pop)
     }

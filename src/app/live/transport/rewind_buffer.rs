@@ -10,10 +10,10 @@ use std::sync::Arc;
 
 use crate::app::protocol::actions::REWIND_SECONDS;
 use crate::base::diagnostic::Diagnostic;
-use crate::engine::inspect::{Inspection, Reading, Steadiness};
+use crate::engine::inspect::{Inspection, InspectionSummary, Steadiness};
 use crate::engine::look::{Name, SignalMemory};
 use crate::engine::pipeline;
-use crate::engine::pipeline::{FrameMode, Request, Show, State, Timings};
+use crate::engine::pipeline::{FrameMode, FrameState, Request, Show, Timings};
 
 /// The buffer holds [`REWIND_SECONDS`], or this many frames if that is less.
 const MAX_FRAMES: usize = 3600;
@@ -48,7 +48,7 @@ pub struct ComputedFrame {
     pub faults: Vec<Diagnostic>,
     pub notices: Vec<Diagnostic>,
     pub feeds_read: BTreeSet<Name>,
-    states: Vec<State>,
+    states: Vec<FrameState>,
 }
 
 impl FrameSetup {
@@ -59,25 +59,25 @@ impl FrameSetup {
 
     /// Computes a frame from the states `before` it. A second show with no state of its own starts
     /// from the first show's.
-    fn compute(&self, mode: FrameMode, request: &Request, before: &[State]) -> ComputedFrame {
+    fn compute(&self, mode: FrameMode, request: &Request, before: &[FrameState]) -> ComputedFrame {
         let request = Request {
             size: self.size,
             ..request.clone()
         };
         let mut computed = ComputedFrame::default();
-        let empty = State::default();
+        let empty = FrameState::default();
         // The first show comes last, so that its timings and faults are the ones that stay.
         for (index, show) in self.shows.iter().enumerate().rev() {
             let state = before.get(index).or(before.first()).unwrap_or(&empty);
-            let frame = pipeline::work(mode, show, &request, state);
+            let frame = pipeline::compute_frame(mode, show, &request, state);
             computed
                 .panes
                 .insert(0, Inspection::of_eyes(frame.views, self.size));
             computed.states.insert(0, frame.state);
             computed.timings = frame.timings;
-            computed.faults = frame.faults;
-            computed.notices = frame.notices;
-            computed.feeds_read = frame.asked;
+            computed.faults = frame.errors;
+            computed.notices = frame.warnings;
+            computed.feeds_read = frame.feeds_read;
         }
         computed
     }
@@ -91,10 +91,10 @@ pub struct BufferedFrame {
     /// compares against.
     undone_to: Option<FrameSetup>,
     /// The states before this frame, if they are kept. The oldest frame always has them.
-    checkpoint: Option<Vec<State>>,
+    checkpoint: Option<Vec<FrameState>>,
     pub timings: Timings,
     /// The frame's steadiness, pops and events, once it has been measured.
-    pub reading: Option<Arc<Reading>>,
+    pub reading: Option<Arc<InspectionSummary>>,
 }
 
 impl BufferedFrame {
@@ -112,8 +112,8 @@ pub struct RewindBuffer {
     /// The number of the frame that is shown.
     cursor: usize,
     /// The states before and after that frame, as it was recorded.
-    states_before: Vec<State>,
-    states_after: Vec<State>,
+    states_before: Vec<FrameState>,
+    states_after: Vec<FrameState>,
     /// The frame that is shown.
     pub current: ComputedFrame,
 }
@@ -122,7 +122,7 @@ impl RewindBuffer {
     /// An empty buffer, in whose first frame the lines start anew and signals go on from `memory`.
     pub fn with_memory(memory: SignalMemory) -> Self {
         Self {
-            states_after: vec![State::remembering(memory)],
+            states_after: vec![FrameState::with_signal_memory(memory)],
             ..Self::default()
         }
     }
@@ -137,7 +137,9 @@ impl RewindBuffer {
 
     /// How many triangles of large meshes the frame that is shown deformed.
     pub fn deformed_triangles(&self) -> usize {
-        self.states_after.first().map_or(0, State::shaping_load)
+        self.states_after
+            .first()
+            .map_or(0, FrameState::offloadable_triangles)
     }
 
     /// The numbers of the frames in the buffer.
@@ -232,7 +234,7 @@ impl RewindBuffer {
             let without_caches = self
                 .states_before
                 .iter()
-                .map(|state| state.with_caches_of(&State::default()))
+                .map(|state| state.with_caches_of(&FrameState::default()))
                 .collect();
             self.entry_mut(number)
                 .checkpoint
@@ -246,7 +248,7 @@ impl RewindBuffer {
     }
 
     fn is_checkpoint_due(&self, number: usize) -> bool {
-        let bytes_each: usize = self.states_before.iter().map(State::bytes).sum();
+        let bytes_each: usize = self.states_before.iter().map(FrameState::bytes).sum();
         let count = (CHECKPOINT_BYTES / bytes_each.max(1)).clamp(MIN_CHECKPOINTS, MAX_CHECKPOINTS);
         let since_last = self.checkpoint(number)..number;
         number == self.first
@@ -283,7 +285,7 @@ impl RewindBuffer {
     /// includes an input that has been undone, so a replay will compare against `setup` instead.
     pub fn mark_undone_frames(&mut self, setup: &FrameSetup) {
         for entry in &mut self.entries {
-            if entry.baseline_setup().shows[0].inputs > setup.shows[0].inputs {
+            if entry.baseline_setup().shows[0].input_count > setup.shows[0].input_count {
                 entry.undone_to = Some(setup.clone());
             }
         }
@@ -306,7 +308,7 @@ impl RewindBuffer {
                 entry
                     .baseline_setup()
                     .compute(FrameMode::Rehearse, &entry.request, &states);
-            readings.push(frame.panes[0].reading().steadiness);
+            readings.push(frame.panes[0].summary().steadiness);
             states = frame.states;
         }
         Some(readings.into_iter().skip(1).sum())
@@ -314,7 +316,7 @@ impl RewindBuffer {
 
     /// Computes from the checkpoint before `frames` to their end, without drawing. Returns the
     /// states after them.
-    fn simulate(&mut self, frames: Range<usize>, measures: bool) -> Vec<State> {
+    fn simulate(&mut self, frames: Range<usize>, measures: bool) -> Vec<FrameState> {
         let start = self.checkpoint(frames.start);
         let mut states = self.entry(start).checkpoint.clone().unwrap_or_default();
         for number in start..frames.end {
@@ -323,7 +325,7 @@ impl RewindBuffer {
                 .setup
                 .compute(FrameMode::Rehearse, &entry.request, &states);
             if measures && entry.reading.is_none() {
-                entry.reading = Some(frame.panes[0].reading().clone());
+                entry.reading = Some(frame.panes[0].summary().clone());
             }
             states = frame.states;
         }
@@ -333,7 +335,7 @@ impl RewindBuffer {
     /// Shows frame `number`.
     pub fn seek(&mut self, number: usize, setup: &FrameSetup) {
         let states = self.simulate(number..number, false);
-        let with_warm_caches = |(index, state): (usize, &State)| {
+        let with_warm_caches = |(index, state): (usize, &FrameState)| {
             state.with_caches_of(self.states_after.get(index).unwrap_or(state))
         };
         self.states_after = states.iter().enumerate().map(with_warm_caches).collect();
@@ -360,7 +362,7 @@ impl RewindBuffer {
 
     /// Gives the frame that has just been computed its reading.
     pub fn measure_current(&mut self) {
-        let reading = self.current.panes[0].reading().clone();
+        let reading = self.current.panes[0].summary().clone();
         self.entry_mut(self.cursor).reading.get_or_insert(reading);
     }
 }

@@ -92,7 +92,7 @@ fn a_changed_weight_is_replayed_over_the_same_frames_and_compared() {
     let pop = transport.go_to_pop(transport.buffer.cursor() + 1).unwrap();
     let (frame, time) = (transport.buffer.cursor(), transport.request().time);
     assert!(
-        transport.buffer.current.panes[0].reading().pops[0].length == pop.length
+        transport.buffer.current.panes[0].summary().pops[0].length_px == pop.length_px
             && transport.is_paused
     );
     transport.set_setup(setup(show(scene)), true);

@@ -11,7 +11,7 @@ use crate::app::protocol::{Reply, commands, help, tutorial};
 use crate::assets::output_paths;
 use crate::base::diagnostic::Diagnostic;
 use crate::script::lexer;
-use crate::session::{Edit, SessionCommand};
+use crate::session::{SessionCommand, SketchEdit};
 
 impl Worker {
     /// Runs an input, and publishes the status before the reply goes out.
@@ -51,11 +51,11 @@ impl Worker {
                 self.commit(SessionCommand::Recover(journal)).into()
             }
             CommandKind::Erase => {
-                let edit = Edit::Remove(commands::name(argument));
+                let edit = SketchEdit::Remove(commands::name(argument));
                 self.commit(SessionCommand::Sketch(edit)).into()
             }
             CommandKind::Name => {
-                let edit = Edit::Rename(commands::name(argument).unwrap_or_default());
+                let edit = SketchEdit::Rename(commands::name(argument).unwrap_or_default());
                 self.commit(SessionCommand::Sketch(edit)).into()
             }
             CommandKind::Preset => {
@@ -65,7 +65,7 @@ impl Worker {
                     .map_err(|error| vec![error])
                     .into()
             }
-            CommandKind::Sketches => Reply::lines(self.session.sketches()),
+            CommandKind::Sketches => Reply::lines(self.session.list_sketches()),
             CommandKind::Help => match help::topic(argument, &self.session.show().look) {
                 Ok(text) => Reply::line(text),
                 Err(error) => Reply::error(&error),
@@ -100,7 +100,7 @@ impl Worker {
         let path = file_or_unused(argument, "console", "rhai");
         let mut reply = Reply::default();
         if self.session.has_unkept_sketches() {
-            reply = self.session.keep().into();
+            reply = self.session.keep_sketches().into();
         }
         match self.session.save(&path, overwrites) {
             Ok(()) => reply.lines.push(format!("saved {}", path.display())),

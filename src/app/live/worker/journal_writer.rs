@@ -11,7 +11,7 @@ use crate::assets::checksum::ChecksumCache;
 use crate::assets::files::Texts;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::raw_text;
-use crate::session::take::{Journal, JournalHandle, Line, RunEvent, Writer};
+use crate::session::take::{Journal, JournalHandle, RunEvent, TakeLine, TakeWriter};
 use crate::session::{Session, SessionCommand};
 
 /// The worker's side of the journal. The run goes on without one if it cannot be written.
@@ -59,7 +59,7 @@ impl JournalWriter {
     }
 
     /// Adds a line to the journal and to any take. A failure gets one warning, and ends both.
-    pub fn write(&mut self, line: &Line) {
+    pub fn write(&mut self, line: &TakeLine) {
         let Some(journal) = &mut self.journal else {
             return;
         };
@@ -99,8 +99,8 @@ impl JournalWriter {
             files_read.append(&mut self.unwritten_files);
         }
         let assets = self.checksums.of_loaded(session.loaded_assets());
-        let entry = journal.entry(command, time, has_worked, files_read, assets);
-        self.write(&Line::Deed(entry));
+        let entry = journal.make_record(command, time, has_worked, files_read, assets);
+        self.write(&TakeLine::Deed(entry));
     }
 
     /// Keeps the file of sketches that a failed load has read, for the next load that works.
@@ -117,11 +117,11 @@ impl JournalWriter {
     }
 
     /// Creates a take, which starts with all that the journal holds.
-    pub fn start_take(&self, path: &Path) -> anyhow::Result<Writer> {
+    pub fn start_take(&self, path: &Path) -> anyhow::Result<TakeWriter> {
         let journal = self
             .journal
             .as_ref()
             .context("this run has no journal, which a take starts from")?;
-        Writer::create(path, journal)
+        TakeWriter::create(path, journal)
     }
 }

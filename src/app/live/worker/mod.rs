@@ -26,11 +26,11 @@ use crate::app::protocol::messages::{
 use crate::app::protocol::status::{ErrorSource, Reload, RenderStatus};
 use crate::assets::files::RecordingDisk;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::panics::forgiving;
-use crate::engine::look::{Group, Node};
+use crate::base::panics::catch_panic;
+use crate::engine::look::{Group, LookNode};
 use crate::engine::pipeline::Show;
 use crate::session::take::RunEvent;
-use crate::session::{Edit, Errors, Report, Session, SessionCommand, SignalSnapshot};
+use crate::session::{ChangeReport, Errors, Session, SessionCommand, SignalSnapshot, SketchEdit};
 use file_watcher::FileWatcher;
 use journal_writer::JournalWriter;
 use shader_reloader::ShaderReloader;
@@ -66,7 +66,7 @@ impl Worker {
         channels: Arc<Channels>,
     ) -> Self {
         let progress_channels = channels.clone();
-        session.listen(Arc::new(move |step| {
+        session.set_progress_listener(Arc::new(move |step| {
             progress_channels
                 .status
                 .update_worker(|status| status.progress = step.cloned());
@@ -122,7 +122,8 @@ impl Worker {
             };
             match received {
                 Ok(message) => {
-                    let is_stroke = matches!(message, WorkerMessage::Sketch(Edit::Draw { .. }));
+                    let is_stroke =
+                        matches!(message, WorkerMessage::Sketch(SketchEdit::Draw { .. }));
                     self.run_job(|worker| worker.handle(message));
                     if is_stroke {
                         self.channels
@@ -142,11 +143,11 @@ impl Worker {
     /// Runs a job that may panic, and then watches whatever files it read.
     fn run_job(&mut self, job: impl FnOnce(&mut Self)) {
         let start = SystemTime::now();
-        if forgiving(|| job(self)).is_none() {
+        if catch_panic(|| job(self)).is_none() {
             let error = Diagnostic::error("that ran into a bug in inkloop, and changed nothing");
             self.channels.reply(Reply::error(&error), None);
         }
-        let files = self.session.watched().chain(self.shaders.files());
+        let files = self.session.watched_files().chain(self.shaders.files());
         self.watcher.watch(files.collect(), start);
     }
 
@@ -177,7 +178,7 @@ impl Worker {
             }
             WorkerMessage::ToggleOverlay(overlay) => {
                 // The session stores its inputs as code, for `:save` and for takes.
-                let key = Node::defaults(Group::Inspect).key(overlay);
+                let key = LookNode::defaults(Group::Inspect).key(overlay);
                 let turns_on = self.session.show().look.setting(&key).value.is_off();
                 self.run_input(&format!("inspect().{overlay}({turns_on})"), None);
             }
@@ -209,7 +210,7 @@ impl Worker {
 
     /// Applies `command` to the session, and sends any new show on. The command is in the journal
     /// before anyone hears that it worked.
-    fn commit(&mut self, command: SessionCommand) -> Result<Report, Errors> {
+    fn commit(&mut self, command: SessionCommand) -> Result<ChangeReport, Errors> {
         if self.take_player.is_some() {
             let error = Diagnostic::error("a take is playing, and cannot be changed");
             return Err(vec![
@@ -257,8 +258,8 @@ impl Worker {
         command: &SessionCommand,
         before: &Arc<Show>,
         render: &RenderStatus,
-    ) -> Result<Report, Errors> {
-        self.session.latest = render.clock.map(|clock| SignalSnapshot {
+    ) -> Result<ChangeReport, Errors> {
+        self.session.latest_signals = render.clock.map(|clock| SignalSnapshot {
             clock,
             feeds: render.feeds.clone(),
             memory: render.signal_memory.clone(),
@@ -298,7 +299,7 @@ impl Worker {
         let timing = match command {
             SessionCommand::Back => return self.router.rescue(self.current_show(), &self.journal),
             SessionCommand::Load | SessionCommand::Input(_) => {
-                TransitionTiming::of_stage(&self.session.manner(time))
+                TransitionTiming::of_stage(&self.session.transition_settings(time))
             }
             _ => TransitionTiming::IMMEDIATE,
         };
@@ -311,7 +312,7 @@ impl Worker {
         let has_new_show = self.take_player.is_none() && !self.is_current(&shared.worker().show);
         let model_errors = self
             .session
-            .still_relevant(shared.errors(ErrorSource::Models));
+            .retain_relevant_errors(shared.errors(ErrorSource::Models));
         shared.replace_errors(ErrorSource::Models, model_errors);
         shared.update_worker(|status| {
             status.has_unkept_sketches = self.session.has_unkept_sketches();
@@ -367,13 +368,13 @@ impl Worker {
 
     /// Reloads the models and the scripts. Returns whether both work.
     fn reload_scripts(&mut self) -> bool {
-        let model_errors = self.session.refresh_models();
+        let model_errors = self.session.refresh_assets();
         let models_work = model_errors.is_empty();
         self.channels.set_errors(ErrorSource::Models, model_errors);
         let mut script_errors = Vec::new();
         match self.commit(SessionCommand::Load) {
             Ok(mut report) => {
-                report.warnings.extend(self.session.faults_in_cues());
+                report.warnings.extend(self.session.cue_warnings());
                 self.channels.reply(Ok(report).into(), None);
             }
             // The files did load, and `-e` code failed. No save can mend that, so it does not

@@ -11,8 +11,8 @@ use crate::app::protocol::status::ErrorSource;
 use crate::assets::files::Disk;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::look::Look;
-use crate::render::gpu::{Gpu, Pipelines, Renderer, Shaders, trial};
-use crate::session::take::Line;
+use crate::render::gpu::{Gpu, GpuRenderer, Pipelines, Shaders, trial};
+use crate::session::take::TakeLine;
 
 /// Shaders are blamed for a device that is lost this soon after they were installed.
 const PROBATION: Duration = Duration::from_secs(5);
@@ -43,7 +43,7 @@ impl ShaderReloader {
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
         self.folder
             .iter()
-            .flat_map(|folder| Shaders::candidates(folder))
+            .flat_map(|folder| Shaders::replaceable_paths(folder))
     }
 
     /// Takes a device with the built-in `pipelines`. Returns whether it is the first.
@@ -97,7 +97,7 @@ impl ShaderReloader {
         if self.device.is_none() {
             return Ok(());
         }
-        let undeclared = shaders.undeclared(look);
+        let undeclared = shaders.undeclared_params(look);
         trial::check(&shaders, &self.installed, folder)?;
         self.install(shaders, journal)
             .map_err(|error| error.or_in_file(folder))?;
@@ -116,14 +116,14 @@ impl ShaderReloader {
     pub fn install(&mut self, shaders: Shaders, journal: &mut JournalWriter) -> Result<()> {
         if let Some((gpu, pipelines)) = &mut self.device {
             let compiled = pipelines.with_shaders(gpu, &shaders)?;
-            Renderer::warm_up(gpu, &compiled)
+            GpuRenderer::warm_up(gpu, &compiled)
                 .map_err(|error| Diagnostic::error(format!("{error:#}")))?;
             *pipelines = compiled.clone();
             self.channels
                 .send_to_render_loop(RenderMessage::Pipelines(Box::new(compiled)));
         }
         if shaders.texts() != self.installed.texts() {
-            journal.write(&Line::Shaders(shaders.texts()));
+            journal.write(&TakeLine::Shaders(shaders.texts()));
             let previous = std::mem::replace(&mut self.installed, shaders);
             self.previous = Some((previous, Instant::now()));
         }

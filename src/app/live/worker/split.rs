@@ -23,7 +23,7 @@ impl Split {
     /// A right half that follows the session, with `code` on top.
     pub fn with_code(code: &str, session: &mut Session, time: f64) -> Result<Self, Errors> {
         Ok(Self {
-            show: session.variant(code, time)?,
+            show: session.preview(code, time)?,
             code: Some(code.into()),
         })
     }
@@ -31,7 +31,7 @@ impl Split {
     /// Runs the code on the session's new settings. If that fails, the right half stays as it was.
     pub fn update(&mut self, session: &mut Session, time: f64) -> Result<(), Errors> {
         if let Some(code) = &self.code {
-            self.show = session.variant(code, time)?;
+            self.show = session.preview(code, time)?;
         }
         Ok(())
     }

@@ -14,7 +14,7 @@ use crate::app::protocol::messages::RenderMessage;
 use crate::assets::sound_file::read_sound;
 use crate::render::gpu::{GpuDeformer, Shaders};
 use crate::session::take;
-use crate::session::take::{Playback, Played};
+use crate::session::take::{Playback, PlayedFrame};
 
 /// With this many messages waiting, the render loop has fallen behind.
 const MAX_BACKLOG: usize = 3;
@@ -26,7 +26,7 @@ pub struct TakePlayer {
     channels: Arc<Channels>,
     playback: Playback,
     /// A frame that has been read, and is not due yet.
-    next: Option<Played>,
+    next: Option<PlayedFrame>,
     /// The instant of the take's time 0. It moves on while the picture is paused.
     start: Option<Instant>,
     speaker: Option<Speaker>,
@@ -38,13 +38,13 @@ impl TakePlayer {
     pub fn new(mut playback: Playback, path: &Path, channels: &Arc<Channels>) -> Self {
         // Started now, or the picture would wait for the device at the first frame that needs it.
         let deformer = deform_selector::start_gpu_deformer();
-        playback.shaper = Some(deformer.clone());
+        playback.deform_backend = Some(deformer.clone());
         Self {
             channels: channels.clone(),
             playback,
             next: None,
             start: None,
-            speaker: open_speaker(&take::sound_of(path), channels),
+            speaker: open_speaker(&take::sound_path(path), channels),
             deformer,
             has_warned_of_deformer: false,
         }
@@ -77,7 +77,7 @@ impl TakePlayer {
 
         if let Some(texts) = &played.shaders
             && let Err(error) =
-                Shaders::of_texts(texts).and_then(|recorded| shaders.install(recorded, journal))
+                Shaders::from_texts(texts).and_then(|recorded| shaders.install(recorded, journal))
         {
             self.channels.reply(Reply::error(&error), None);
         }
@@ -91,7 +91,7 @@ impl TakePlayer {
     }
 
     /// The frame to send next. At the end of the take, or at an error, it tells the user.
-    fn next_frame(&mut self) -> Option<Played> {
+    fn next_frame(&mut self) -> Option<PlayedFrame> {
         if let Some(played) = self.next.take() {
             return Some(played);
         }
@@ -107,9 +107,9 @@ impl TakePlayer {
 
     /// Warns once if the GPU deformed a frame of the take and cannot now, since the CPU rounds
     /// differently.
-    fn warn_if_deformer_is_missing(&mut self, played: &Played) {
+    fn warn_if_deformer_is_missing(&mut self, played: &PlayedFrame) {
         if !self.has_warned_of_deformer
-            && played.request.shaper.is_some()
+            && played.request.deform_backend.is_some()
             && let Some(warning) = self.deformer.warning()
         {
             self.has_warned_of_deformer = true;

@@ -4,8 +4,8 @@ mod keys;
 
 use super::commands::COMMANDS;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::look::{Group, Key, Look, Node, OPERATORS, VARIABLES};
-use crate::script::CALLS;
+use crate::engine::look::{Group, Look, LookNode, OPERATORS, SettingKey, VARIABLES};
+use crate::script::FUNCTION_HELP;
 use keys::KEYS;
 
 /// How something is written, and what it does.
@@ -33,7 +33,7 @@ fn commands() -> Vec<HelpEntry> {
 }
 
 fn calls() -> Vec<HelpEntry> {
-    CALLS
+    FUNCTION_HELP
         .iter()
         .map(|call| (call.usage.into(), call.help))
         .collect()
@@ -131,7 +131,7 @@ fn group_help(group: Group, look: &Look) -> String {
     )
 }
 
-fn param_help(key: &Key, look: &Look) -> String {
+fn param_help(key: &SettingKey, look: &Look) -> String {
     let param = key.param();
     let value = &look.setting(key).value;
     format!(
@@ -160,8 +160,8 @@ pub fn topic(query: &str, look: &Look) -> Result<String> {
     }
     for group in Group::ALL {
         if let Some(index) = group.index_of(word) {
-            let node = Node::defaults(group);
-            found.push(param_help(&Key { node, index }, look));
+            let node = LookNode::defaults(group);
+            found.push(param_help(&SettingKey { node, index }, look));
         }
     }
     for entry in [calls(), signals(), commands()].concat() {

@@ -81,7 +81,7 @@ fn every_parameter_is_in_completion_help_and_the_reference() {
         );
         let (call, mut draft) = (format!("|| brush().{}(1)", param.name), Default::default());
         let (source, nothing) = (
-            crate::base::diagnostic::Source::new("", call),
+            crate::base::diagnostic::SourceText::new("", call),
             crate::script::Environment::default(),
         );
         let ran = nothing.run(

@@ -7,8 +7,8 @@ use super::hierarchy::NodeHierarchy;
 use super::schema::{self, Animation, JsonUint, Skin};
 use crate::assets::import::names::UniqueNames;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::look::{Curve, Interpolation};
-use crate::engine::scene::animation::{Channel, Clip, Node, Property, unit_rotation};
+use crate::engine::look::{Interpolation, KeyframeCurve};
+use crate::engine::scene::animation::{Channel, ChannelProperty, Clip, ModelNode, unit_rotation};
 
 /// Reads a skin: the node and the inverse bind matrix of each joint.
 pub fn read_skin(
@@ -77,10 +77,10 @@ fn add_channel(
     let node = hierarchy.sorted_index(target_node)?;
     let morph_target_count = hierarchy.nodes[node].rest.weights.len();
     let (property, width) = match channel.target.path.as_str() {
-        "translation" => (Property::Translation, 3),
-        "rotation" => (Property::Rotation, 4),
-        "scale" => (Property::Scale, 3),
-        "weights" if morph_target_count > 0 => (Property::Weights, morph_target_count),
+        "translation" => (ChannelProperty::Translation, 3),
+        "rotation" => (ChannelProperty::Rotation, 4),
+        "scale" => (ChannelProperty::Scale, 3),
+        "weights" if morph_target_count > 0 => (ChannelProperty::Weights, morph_target_count),
         _ => return Ok(()),
     };
 
@@ -101,13 +101,13 @@ fn add_channel(
         )));
     }
 
-    if property != Property::Weights {
+    if property != ChannelProperty::Weights {
         decompose_matrix(&mut hierarchy.nodes[node]);
     }
     clip.channels.push(Channel {
         node,
         property,
-        curve: Curve {
+        curve: KeyframeCurve {
             times,
             values,
             interpolation,
@@ -130,7 +130,7 @@ fn read_key_times(accessor: JsonUint, buffers: &GltfBuffers) -> Result<Vec<f64>>
 
 /// Replaces a node's matrix with a translation, rotation and scale, unless it is singular.
 /// glTF forbids a matrix on an animated node, but exporters write them.
-fn decompose_matrix(node: &mut Node) {
+fn decompose_matrix(node: &mut ModelNode) {
     let Some(matrix) = node.matrix else {
         return;
     };

@@ -7,7 +7,7 @@ use std::path::Path;
 use draco_gltf::{MeshoptFilter, MeshoptMode, meshopt};
 
 use super::schema::{JsonUint, Meshopt, Root};
-use crate::assets::import::Reading;
+use crate::assets::import::ImportContext;
 use crate::assets::import::context::MAX_FILE_BYTES;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::raw_text;
@@ -37,7 +37,7 @@ impl<'a> GltfBuffers<'a> {
         binary_chunk: Option<&'a [u8]>,
         file_size: usize,
         path: &Path,
-        context: &mut Reading,
+        context: &mut ImportContext,
     ) -> Result<Self> {
         let mut buffers = Vec::new();
         let mut total_size = file_size;
@@ -140,7 +140,7 @@ fn is_buffer_used(root: &Root, buffer: usize) -> bool {
 }
 
 /// The bytes of a data URI, or of a local file relative to `model`. Nothing is downloaded.
-pub fn read_uri(uri: &str, model: &Path, context: &mut Reading) -> Result<Vec<u8>> {
+pub fn read_uri(uri: &str, model: &Path, context: &mut ImportContext) -> Result<Vec<u8>> {
     if uri.starts_with("data:") {
         return draco_gltf::decode_data_uri(uri, None).map_err(codec_error);
     }

@@ -7,8 +7,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::schema::{Preamble, Root};
-use crate::assets::import::Reading;
-use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
+use crate::assets::import::ImportContext;
+use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
 
 const GLB_MAGIC: &[u8] = b"glTF";
 /// The size of a GLB file's header: the magic, the version and the file's length.
@@ -38,7 +38,7 @@ pub struct GltfFile<'a> {
 
 impl<'a> GltfFile<'a> {
     /// Parses either format. The bytes decide which, not the extension.
-    pub fn parse(bytes: &'a [u8], path: &Path, context: &mut Reading) -> Result<Self> {
+    pub fn parse(bytes: &'a [u8], path: &Path, context: &mut ImportContext) -> Result<Self> {
         // A file that is cut off within the magic counts as GLB too.
         let is_glb = bytes.starts_with(GLB_MAGIC) || GLB_MAGIC.starts_with(bytes);
         let chunks = if is_glb {
@@ -50,7 +50,7 @@ impl<'a> GltfFile<'a> {
                 declared_end: bytes.len(),
             }
         };
-        let source = Source::decode(path, chunks.json);
+        let source = SourceText::decode(path, chunks.json);
         // The preamble comes first, so that another version is refused as such, not for its fields.
         let (preamble, json_end) = parse_json::<Preamble>(&source)?;
         check_preamble(&preamble)?;
@@ -131,7 +131,7 @@ fn read_u32(bytes: &[u8], offset: usize) -> Result<usize> {
 }
 
 /// Parses the first JSON value in `source`. Also returns the offset at which that value ends.
-fn parse_json<T: DeserializeOwned>(source: &Arc<Source>) -> Result<(T, usize)> {
+fn parse_json<T: DeserializeOwned>(source: &Arc<SourceText>) -> Result<(T, usize)> {
     let mut values = serde_json::Deserializer::from_str(&source.text).into_iter();
     match values.next() {
         Some(Ok(value)) => Ok((value, values.byte_offset())),
@@ -146,7 +146,7 @@ fn parse_json<T: DeserializeOwned>(source: &Arc<Source>) -> Result<(T, usize)> {
     }
 }
 
-fn located_json_error(error: &serde_json::Error, source: &Arc<Source>) -> Diagnostic {
+fn located_json_error(error: &serde_json::Error, source: &Arc<SourceText>) -> Diagnostic {
     let text = error.to_string();
     let cause = if error.is_eof() {
         "it ends too soon, so it is truncated"

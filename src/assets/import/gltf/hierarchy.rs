@@ -5,13 +5,13 @@ use glam::{DAffine3, DMat4};
 use super::schema::{self, JsonUint, Root};
 use crate::assets::import::checked_coordinate;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::scene::animation::{Node, Transform, unit_rotation};
+use crate::engine::scene::animation::{ModelNode, Transform, unit_rotation};
 
 const MAX_NODES: usize = 200_000;
 
 /// A file's nodes in topological order.
 pub struct NodeHierarchy {
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<ModelNode>,
     /// For each of the file's nodes, its index in `nodes`.
     sorted_indices: Vec<usize>,
     /// The file's indices of the nodes in its default scene, in ascending order.
@@ -131,7 +131,7 @@ fn default_scene_nodes(
 }
 
 /// A node in its rest pose.
-fn convert_node(node: &schema::Node, parent: Option<usize>, root: &Root) -> Result<Node> {
+fn convert_node(node: &schema::Node, parent: Option<usize>, root: &Root) -> Result<ModelNode> {
     let scale = node.scale.unwrap_or([1.0; 3]);
     let matrix_entries = node.matrix.iter().flatten();
     for &number in matrix_entries.chain(&node.translation).chain(&scale) {
@@ -146,7 +146,7 @@ fn convert_node(node: &schema::Node, parent: Option<usize>, root: &Root) -> Resu
     let matrix = node
         .matrix
         .map(|columns| DAffine3::from_mat4(DMat4::from_cols_array(&columns)));
-    Ok(Node {
+    Ok(ModelNode {
         parent,
         rest,
         matrix,

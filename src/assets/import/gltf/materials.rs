@@ -8,12 +8,12 @@ use rayon::prelude::*;
 
 use super::buffers::{GltfBuffers, read_uri};
 use super::schema::{JsonUint, Material, Paint, Root};
-use crate::assets::import::Reading;
+use crate::assets::import::ImportContext;
 use crate::assets::import::images::decode_texture;
 use crate::assets::import::names::single_name_list;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::look::Color;
-use crate::engine::scene::asset::{Patch, Texture, Wrap};
+use crate::engine::scene::asset::{Patch, PatchTexture, TextureWrap};
 
 /// The number of images that are decoded in parallel. It bounds their memory at full size.
 const DECODE_BATCH_SIZE: usize = 8;
@@ -64,7 +64,7 @@ pub fn read_patches(
     root: &Root,
     buffers: &GltfBuffers,
     path: &Path,
-    context: &mut Reading,
+    context: &mut ImportContext,
 ) -> Vec<Patch> {
     let textures = load_textures(root, buffers, path, context);
     let mut patches = vec![Patch::default()];
@@ -85,8 +85,8 @@ fn load_textures(
     root: &Root,
     buffers: &GltfBuffers,
     path: &Path,
-    context: &mut Reading,
-) -> BTreeMap<JsonUint, Texture> {
+    context: &mut ImportContext,
+) -> BTreeMap<JsonUint, PatchTexture> {
     let used: BTreeSet<JsonUint> = root
         .materials
         .iter()
@@ -106,7 +106,7 @@ fn load_textures(
             match image.and_then(|image| context.admit_texture(image)) {
                 Ok(picture) => {
                     let wraps = wrap_modes(index, root);
-                    textures.insert(index, Texture { picture, wraps });
+                    textures.insert(index, PatchTexture { picture, wraps });
                 }
                 Err(error) => {
                     let cause = error.summary();
@@ -125,7 +125,7 @@ fn read_image_file(
     root: &Root,
     buffers: &GltfBuffers,
     path: &Path,
-    context: &mut Reading,
+    context: &mut ImportContext,
 ) -> Result<Vec<u8>> {
     let no_image = || Diagnostic::error("it has no picture in PNG, JPEG or WebP");
     let texture = texture.look_up(&root.textures, "textures")?;
@@ -141,16 +141,16 @@ fn read_image_file(
 }
 
 /// A texture's wrap modes along u and v. It repeats unless its sampler says otherwise.
-fn wrap_modes(texture: JsonUint, root: &Root) -> [Wrap; 2] {
+fn wrap_modes(texture: JsonUint, root: &Root) -> [TextureWrap; 2] {
     const CLAMP_TO_EDGE: usize = 33071;
     const MIRRORED_REPEAT: usize = 33648;
     let sampler = root.textures[texture.0].sampler;
     let Some(sampler) = sampler.and_then(|index| root.samplers.get(index.0)) else {
-        return [Wrap::Repeat; 2];
+        return [TextureWrap::Repeat; 2];
     };
     [sampler.wrap_s, sampler.wrap_t].map(|code| match code.0 {
-        CLAMP_TO_EDGE => Wrap::Clamp,
-        MIRRORED_REPEAT => Wrap::Mirror,
-        _ => Wrap::Repeat,
+        CLAMP_TO_EDGE => TextureWrap::Clamp,
+        MIRRORED_REPEAT => TextureWrap::Mirror,
+        _ => TextureWrap::Repeat,
     })
 }

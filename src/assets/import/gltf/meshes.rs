@@ -8,7 +8,7 @@ use super::buffers::GltfBuffers;
 use super::materials::{UvMapping, srgb_from_linear};
 use super::primitive::{PrimitiveElements, PrimitiveReader};
 use super::schema::{self, Attributes, JsonUint, Primitive, Root};
-use crate::assets::import::{Reading, checked_coordinate};
+use crate::assets::import::{ImportContext, checked_coordinate};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::mesh::{FacePaint, Geometry, MAX_TRIANGLES};
 use crate::engine::scene::asset::{MeshAsset, MorphTarget};
@@ -23,7 +23,7 @@ pub struct MeshReader<'a> {
     pub root: &'a Root,
     pub buffers: &'a GltfBuffers<'a>,
     pub path: &'a Path,
-    pub context: &'a mut Reading,
+    pub context: &'a mut ImportContext,
 }
 
 /// The optional data that a mesh has. If one primitive has it, all are padded to match.
@@ -62,7 +62,7 @@ impl<'a> MeshReader<'a> {
             self.add_primitive(primitive, attributes, &json_path, &mut mesh)
                 .map_err(|error| error.within(&json_path))?;
         }
-        Ok(mesh.with_kinships())
+        Ok(mesh.with_weld_groups())
     }
 
     /// Appends a primitive to `mesh`. `json_path` names the primitive in warnings.

@@ -16,10 +16,10 @@ mod schema;
 
 use std::path::Path;
 
-use super::Reading;
+use super::ImportContext;
 use super::names::UniqueNames;
 use crate::base::diagnostic::Result;
-use crate::engine::scene::asset::Asset;
+use crate::engine::scene::asset::ModelAsset;
 use buffers::GltfBuffers;
 use container::GltfFile;
 use hierarchy::NodeHierarchy;
@@ -27,7 +27,7 @@ use meshes::MeshReader;
 use schema::{JsonUint, Root};
 
 /// Imports the default scene of the `.gltf` or `.glb` file at `path`.
-pub fn read(path: &Path, context: &mut Reading) -> Result<Asset> {
+pub fn read(path: &Path, context: &mut ImportContext) -> Result<ModelAsset> {
     let bytes = context.read_model_file(path)?;
     let GltfFile {
         mut root,
@@ -39,7 +39,7 @@ pub fn read(path: &Path, context: &mut Reading) -> Result<Asset> {
     let mut hierarchy = NodeHierarchy::new(&root)?;
     let buffers = GltfBuffers::load(&root, binary_chunk, bytes.len(), path, context)?;
 
-    let mut asset = Asset::default();
+    let mut asset = ModelAsset::default();
     for (index, skin) in root.skins.iter().enumerate() {
         let joints = animation::read_skin(skin, &hierarchy, &buffers)
             .map_err(|error| error.within(format!("skins[{index}]")))?;

@@ -11,12 +11,14 @@ use crate::assets::import::names::UniqueNames;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::camera::Lens;
 use crate::engine::mesh::MAX_TRIANGLES;
-use crate::engine::scene::animation::{Node, Transform, unit_rotation};
-use crate::engine::scene::asset::{Asset, Instance, Lamp, MAX_PARTS, Mounted, Optics};
+use crate::engine::scene::animation::{ModelNode, Transform, unit_rotation};
+use crate::engine::scene::asset::{
+    MAX_PARTS, ModelAsset, ModelCamera, ModelLight, NodeAttachment, PartInstance,
+};
 
 /// Adds the nodes, meshes, instances, cameras and lights to `asset`, which already has the skins.
 pub fn add_default_scene(
-    asset: &mut Asset,
+    asset: &mut ModelAsset,
     mut hierarchy: NodeHierarchy,
     mesh_reader: MeshReader,
 ) -> Result<()> {
@@ -47,7 +49,7 @@ struct GltfSceneBuilder<'a, 'b> {
     root: &'a Root,
     mesh_reader: MeshReader<'a>,
     hierarchy: NodeHierarchy,
-    asset: &'b mut Asset,
+    asset: &'b mut ModelAsset,
     /// Maps the file's mesh indices to the asset's. Nodes that share a mesh load it once.
     loaded_meshes: BTreeMap<JsonUint, usize>,
     part_names: UniqueNames,
@@ -78,9 +80,9 @@ impl GltfSceneBuilder<'_, '_> {
         if let Some(&mesh) = self.loaded_meshes.get(&file_mesh) {
             return Ok(mesh);
         }
-        let mesh = self.asset.sculpts.len();
+        let mesh = self.asset.meshes.len();
         let mesh_asset = self.mesh_reader.read_mesh(file_mesh)?;
-        self.asset.sculpts.push(mesh_asset);
+        self.asset.meshes.push(mesh_asset);
         self.loaded_meshes.insert(file_mesh, mesh);
         Ok(mesh)
     }
@@ -88,7 +90,7 @@ impl GltfSceneBuilder<'_, '_> {
     /// Adds a node's instance of the asset's `mesh`, or all its copies if it uses GPU instancing.
     fn add_instances(&mut self, file_index: usize, sorted_index: usize, mesh: usize) -> Result<()> {
         let node = &self.root.nodes[file_index];
-        let geometry = &self.asset.sculpts[mesh].geometry;
+        let geometry = &self.asset.meshes[mesh].geometry;
         if geometry.is_empty() {
             return Ok(());
         }
@@ -107,9 +109,9 @@ impl GltfSceneBuilder<'_, '_> {
         let mesh_name = &self.root.meshes[node.mesh.unwrap_or_default().0].name;
         let name = choose_name(&node.name, mesh_name, "node", file_index);
         for instance_node in instance_nodes {
-            self.asset.instances.push(Instance {
+            self.asset.instances.push(PartInstance {
                 name: self.part_names.claim(&name),
-                sculpt: mesh,
+                mesh,
                 node: instance_node,
                 skin,
             });
@@ -120,7 +122,7 @@ impl GltfSceneBuilder<'_, '_> {
     /// The index of `skin`, after checking that it has every joint that `mesh` uses. `None` if
     /// there is no skin, or the mesh has no skinning weights.
     fn checked_skin(&self, skin: Option<JsonUint>, mesh: usize) -> Result<Option<usize>> {
-        let highest_joint = self.asset.sculpts[mesh]
+        let highest_joint = self.asset.meshes[mesh]
             .influences
             .iter()
             .map(|&(joint, _)| usize::from(joint))
@@ -166,7 +168,7 @@ impl GltfSceneBuilder<'_, '_> {
         let nodes = &mut self.hierarchy.nodes;
         let first = nodes.len();
         for rest in transforms {
-            nodes.push(Node {
+            nodes.push(ModelNode {
                 parent: Some(parent),
                 rest,
                 matrix: None,
@@ -182,7 +184,7 @@ impl GltfSceneBuilder<'_, '_> {
         let camera = camera.look_up(&self.root.cameras, "cameras")?;
         let cameras = &mut self.asset.rigging.cameras;
         let name = choose_name(&node.name, &camera.name, "camera", cameras.len());
-        cameras.push(Mounted {
+        cameras.push(NodeAttachment {
             name: self.camera_names.claim(&name),
             node: sorted_index,
             device: camera_projection(camera),
@@ -197,10 +199,10 @@ impl GltfSceneBuilder<'_, '_> {
         let light = light.look_up(&self.root.extensions.punctual.lights, "lights")?;
         let lights = &mut self.asset.rigging.lights;
         let name = choose_name(&node.name, &light.name, "light", lights.len());
-        lights.push(Mounted {
+        lights.push(NodeAttachment {
             name: self.light_names.claim(&name),
             node: sorted_index,
-            device: Lamp {
+            device: ModelLight {
                 is_directional: light.r#type == "directional",
                 intensity: light.intensity.unwrap_or(1.0).max(0.0),
             },
@@ -226,11 +228,11 @@ fn over_limit_error() -> Diagnostic {
 }
 
 /// A camera's projection. Only the view's height is read, since the output decides the aspect.
-fn camera_projection(camera: &schema::Camera) -> Optics {
+fn camera_projection(camera: &schema::Camera) -> ModelCamera {
     const DEFAULT_FOV_RADIANS: f64 = 1.0;
     if let Some(frustum) = &camera.orthographic {
         let height = (2.0 * frustum.ymag.abs()).clamp(1e-15, 1e15) as f32;
-        return Optics {
+        return ModelCamera {
             lens: Lens::Orthographic { height },
             near: frustum.znear,
         };
@@ -238,7 +240,7 @@ fn camera_projection(camera: &schema::Camera) -> Optics {
     let frustum = camera.perspective.as_ref();
     let fov_radians = frustum.map_or(DEFAULT_FOV_RADIANS, |frustum| frustum.yfov);
     let fov = fov_radians.to_degrees().clamp(0.01, 179.0) as f32;
-    Optics {
+    ModelCamera {
         lens: Lens::Perspective { fov },
         near: frustum.map_or(0.0, |frustum| frustum.znear),
     }

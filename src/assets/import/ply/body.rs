@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::header::{PlyElement, PlyScalar};
 use crate::assets::import::tokens::parse_number;
-use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
+use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
 
 /// A cursor over the numbers in a PLY file's body.
 pub trait PlyBody {
@@ -83,7 +83,7 @@ impl PlyBody for BinaryBody<'_> {
 
 /// A text body, in which each record starts on a line of its own.
 pub struct TextBody<'a> {
-    source: &'a Arc<Source>,
+    source: &'a Arc<SourceText>,
     /// The text after the current line.
     later_lines: &'a str,
     /// The unread words of the current line.
@@ -94,7 +94,7 @@ pub struct TextBody<'a> {
 
 impl<'a> TextBody<'a> {
     /// The body that starts at byte `start` of `source`.
-    pub fn new(source: &'a Arc<Source>, start: usize) -> Self {
+    pub fn new(source: &'a Arc<SourceText>, start: usize) -> Self {
         let text = &source.text[start..];
         Self {
             source,

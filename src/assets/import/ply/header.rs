@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::assets::import::Reading;
+use crate::assets::import::ImportContext;
 use crate::assets::import::tokens::split_keyword;
-use crate::base::diagnostic::{Diagnostic, Result, Source, Span};
+use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
 
 /// How the body stores its numbers, from the `format` line.
 #[derive(Clone, Copy, PartialEq)]
@@ -94,7 +94,7 @@ pub struct PlyHeader {
 }
 
 impl PlyHeader {
-    pub fn parse(source: &Arc<Source>, context: &mut Reading) -> Result<Self> {
+    pub fn parse(source: &Arc<SourceText>, context: &mut ImportContext) -> Result<Self> {
         let mut lines = source
             .text
             .lines()

@@ -11,10 +11,10 @@ mod records;
 
 use std::path::Path;
 
-use super::Reading;
+use super::ImportContext;
 use super::context::ITEMS_PER_REPORT;
 use super::polygons::{MAX_VERTICES, PolygonMesh};
-use crate::base::diagnostic::{Diagnostic, Result, Source};
+use crate::base::diagnostic::{Diagnostic, Result, SourceText};
 use crate::engine::look::Name;
 use crate::engine::mesh::MAX_TRIANGLES;
 use crate::engine::scene::asset::Patch;
@@ -23,12 +23,12 @@ use header::{PlyElement, PlyEncoding, PlyHeader};
 use records::{ElementLayout, PlyRecord, RecordOutcome};
 
 /// Parses the PLY file at `path`, and loads the textures that it names.
-pub fn read(path: &Path, context: &mut Reading) -> Result<PolygonMesh> {
+pub fn read(path: &Path, context: &mut ImportContext) -> Result<PolygonMesh> {
     let bytes = context.read_model_file(path)?;
     let body_start = find_body_start(&bytes).unwrap_or(bytes.len());
-    let header = PlyHeader::parse(&Source::decode(path, &bytes[..body_start]), context)?;
+    let header = PlyHeader::parse(&SourceText::decode(path, &bytes[..body_start]), context)?;
     let mut mesh = if header.encoding == PlyEncoding::Text {
-        let source = Source::decode(path, &bytes);
+        let source = SourceText::decode(path, &bytes);
         let body = TextBody::new(&source, header.text_end);
         read_body(body, &header, path, context)?
     } else {
@@ -48,7 +48,7 @@ fn add_texture_patches(
     mesh: &mut PolygonMesh,
     header: &PlyHeader,
     path: &Path,
-    context: &mut Reading,
+    context: &mut ImportContext,
 ) {
     for span in &header.texture_names {
         let file = context.references.resolve(path, span.text());
@@ -89,7 +89,7 @@ fn read_body(
     mut body: impl PlyBody,
     header: &PlyHeader,
     path: &Path,
-    context: &mut Reading,
+    context: &mut ImportContext,
 ) -> Result<PolygonMesh> {
     let vertex_count = header.vertex_count();
     let body_size = body.bytes_left();

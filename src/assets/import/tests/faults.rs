@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::specimens::{Gltf, binary_ply, binary_stl, in_every_format, obj, text_ply, text_stl};
+use super::specimens::{
+    GltfBuilder, binary_ply, binary_stl, in_every_format, obj, text_ply, text_stl,
+};
 use super::*;
 
 fn patched(mut bytes: Vec<u8>, at: usize, patch: &[u8]) -> Vec<u8> {
@@ -12,7 +14,7 @@ fn patched(mut bytes: Vec<u8>, at: usize, patch: &[u8]) -> Vec<u8> {
 
 /// A cube as a GLB file, with one member of its JSON set.
 fn glb_with(object: &str, member: &str, value: Value) -> Vec<u8> {
-    let mut file = Gltf::of(&cube());
+    let mut file = GltfBuilder::of(&cube());
     file.json.pointer_mut(object).unwrap()[member] = value;
     file.glb()
 }
@@ -92,13 +94,7 @@ fn exporters_quirks_are_read_as_they_were_meant() {
          0 0 0 -1.#IND 255 128 0\n1 0 0 0 1 0.5 0\n0 1 0 0 0 0 0\n3 0 1 2 1\n3 0 1 2 7\n",
         properties.concat()
     );
-    let paint = open(".ply", ply)
-        .0
-        .unwrap()
-        .sculpts
-        .remove(0)
-        .geometry
-        .paint;
+    let paint = open(".ply", ply).0.unwrap().meshes.remove(0).geometry.paint;
     assert_eq!(
         (paint[0].patch, paint[1].patch, &paint[0].colors[..2]),
         (1, 0, &[[255, 128, 0, 255]; 2][..])
@@ -232,8 +228,8 @@ fn a_broken_stl_is_refused_with_its_place_and_cause() {
 
 #[test]
 fn a_broken_gltf_is_refused_with_its_place_and_cause() {
-    let whole = Gltf::of(&cube()).glb();
-    let buffer = whole.len() - Gltf::of(&cube()).buffer.len();
+    let whole = GltfBuilder::of(&cube()).glb();
+    let buffer = whole.len() - GltfBuilder::of(&cube()).buffer.len();
     let unbacked = json!([{"componentType": 5126, "type": "VEC3", "count": 4_000_000_000_u32}]);
     assert_refused(
         ".glb",

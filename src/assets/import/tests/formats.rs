@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec2, dvec3};
 use serde_json::{Value, json};
 
-use super::specimens::{self, Gltf, moved};
+use super::specimens::{self, GltfBuilder, moved};
 use super::*;
 use crate::testing::{corpus, session};
 
@@ -56,7 +56,7 @@ fn obj_keeps_objects_materials_textures_and_polylines() {
             .collect::<Vec<_>>(),
         ["left wing", "right", "wire"]
     );
-    let [left, right] = [0, 1].map(|part| asset.sculpts[part].geometry.paint[0]);
+    let [left, right] = [0, 1].map(|part| asset.meshes[part].geometry.paint[0]);
     let [red, wood] = [left, right].map(|paint| &asset.patches[paint.patch as usize]);
     assert_eq!(
         (red.color.unwrap().bytes(), &*red.names[1]),
@@ -71,7 +71,7 @@ fn obj_keeps_objects_materials_textures_and_polylines() {
         (Vec2::new(0.25, 0.0), [0, 255, 0, 255])
     );
     assert_eq!(
-        built(asset).parts[2].body.rest().features.polylines[0]
+        built(asset).parts[2].mesh.rest().features.polylines[0]
             .links
             .len(),
         2
@@ -88,7 +88,7 @@ fn groups_that_only_colour_one_surface_stay_one_part() {
         (
             model.parts.len(),
             model.patches.len(),
-            model.parts[0].body.rest().features.borders.len()
+            model.parts[0].mesh.rest().features.borders.len()
         ),
         (1, 2, 0)
     );
@@ -104,14 +104,14 @@ fn ply_strips_restart_and_alternate() {
     );
     assert_eq!(measured(&asset), (4, 2.0));
     assert!(
-        specimens::triangles(&asset.sculpts[0].geometry)
+        specimens::triangles(&asset.meshes[0].geometry)
             .all(|[a, b, c]| (b - a).cross(c - a).z > 0.0)
     );
 }
 
 #[test]
 fn gltf_instances_follow_their_hierarchy_and_the_default_scene() {
-    let mut file = Gltf::of(&cube());
+    let mut file = GltfBuilder::of(&cube());
     file.json["nodes"] = json!([
         {"name": "wheel", "mesh": 0, "scale": [-2, 2, 2], "translation": [5, 0, 0]},
         {"children": [0, 2], "rotation": [0, 0, 1, 0]},
@@ -126,7 +126,7 @@ fn gltf_instances_follow_their_hierarchy_and_the_default_scene() {
         .iter()
         .map(|part| {
             (
-                model.name_of(part, &"car".into()).to_string(),
+                model.part_name(part, &"car".into()).to_string(),
                 part.area,
                 part.model_from_mesh.translation,
             )
@@ -143,7 +143,7 @@ fn gltf_instances_follow_their_hierarchy_and_the_default_scene() {
 
 #[test]
 fn gltf_positions_may_be_quantized_interleaved_and_sparse() {
-    let mut file = Gltf::of(&specimens::soup([DVec3::AXES]));
+    let mut file = GltfBuilder::of(&specimens::soup([DVec3::AXES]));
     let positions = file.accessor(5122, 4, &[0_i16, 0, 0, 99, 32767, 0, 0, 99, 0, 0, 0, 99]);
     let indices = file.view(&[2]);
     let values = file.view(bytemuck::cast_slice(&[0_i16, -32768, 0]));
@@ -154,14 +154,14 @@ fn gltf_positions_may_be_quantized_interleaved_and_sparse() {
     accessor["normalized"] = true.into();
     accessor["sparse"] = json!({"count": 1, "indices": {"bufferView": indices, "componentType": 5121}, "values": {"bufferView": values}});
     assert_eq!(
-        clean(".glb", file.glb()).sculpts[0].geometry.positions,
+        clean(".glb", file.glb()).meshes[0].geometry.positions,
         [DVec3::ZERO, DVec3::X, DVec3::NEG_Y]
     );
 }
 
 #[test]
 fn gltf_may_be_of_a_later_minor_version_repeat_a_key_and_hold_signed_integers() {
-    let mut file = Gltf::of(&specimens::soup([DVec3::AXES]));
+    let mut file = GltfBuilder::of(&specimens::soup([DVec3::AXES]));
     file.json["asset"] = json!({"version": "2.1", "minVersion": "2.0"});
     file.json["buffers"][0]["uri"] = "m.bin".into();
     file.primitive()["attributes"]["POSITION"] =
@@ -173,7 +173,7 @@ fn gltf_may_be_of_a_later_minor_version_repeat_a_key_and_hold_signed_integers() 
     assert!(text.contains(r#""mesh":7"#));
     let (asset, _) = open_among(&[("m.gltf", text.as_bytes()), ("m.bin", &file.buffer)]);
     assert_eq!(
-        asset.unwrap().sculpts[0].geometry.positions,
+        asset.unwrap().meshes[0].geometry.positions,
         [DVec3::ZERO, DVec3::X, DVec3::NEG_Y]
     );
 }
@@ -181,7 +181,7 @@ fn gltf_may_be_of_a_later_minor_version_repeat_a_key_and_hold_signed_integers() 
 /// The example of `KHR_texture_transform`, which shows the lower left quarter of its picture.
 #[test]
 fn gltf_moves_texture_coordinates_as_its_extension_says() {
-    let mut file = Gltf::of(&specimens::soup([DVec3::AXES]));
+    let mut file = GltfBuilder::of(&specimens::soup([DVec3::AXES]));
     file.primitive()["attributes"]["TEXCOORD_0"] =
         file.floats(2, &[0.0, 0.0, 1.0, 0.0, 0.0, 1.0]).into();
     file.primitive()["material"] = 0.into();
@@ -192,10 +192,7 @@ fn gltf_moves_texture_coordinates_as_its_extension_says() {
         "materials",
         json!({"pbrMetallicRoughness": {"baseColorTexture": texture}}),
     );
-    let uvs = open(".glb", file.glb()).0.unwrap().sculpts[0]
-        .geometry
-        .paint[0]
-        .uvs;
+    let uvs = open(".glb", file.glb()).0.unwrap().meshes[0].geometry.paint[0].uvs;
     for (uv, expected) in uvs.into_iter().zip([[0.0, 1.0], [0.0, 0.5], [0.5, 1.0]]) {
         assert!(uv.abs_diff_eq(expected.into(), 1e-6), "{uvs:?}");
     }
@@ -203,7 +200,7 @@ fn gltf_moves_texture_coordinates_as_its_extension_says() {
 
 #[test]
 fn gltf_finds_its_buffers_and_textures_by_escaped_names() {
-    let mut file = Gltf::of(&cube());
+    let mut file = GltfBuilder::of(&cube());
     file.json["buffers"][0]["uri"] = "my%20%C3%A9.bin".into();
     file.primitive()["material"] = 0.into();
     let paint = json!({"baseColorFactor": [0.216, 0, 1, 1], "baseColorTexture": {"index": 0}});
@@ -220,7 +217,7 @@ fn gltf_finds_its_buffers_and_textures_by_escaped_names() {
         ("skin.png", &picture([1, 2, 3])),
     ]);
     let asset = asset.unwrap();
-    let patch = &asset.patches[asset.sculpts[0].geometry.paint[0].patch as usize];
+    let patch = &asset.patches[asset.meshes[0].geometry.paint[0].patch as usize];
     assert_eq!(
         (
             measured(&asset),
@@ -247,7 +244,7 @@ fn a_sequence_plays_in_the_order_of_its_numbers() {
         }
         let show = session(&[folder.path().join("run_#.obj")], "").show();
         assert_eq!(&*show.scene.objects[0].name, "run");
-        let width = |view: crate::engine::pipeline::View| {
+        let width = |view: crate::engine::pipeline::EyeView| {
             (view.drawing.surfaces[0].posed.radius() * 10.0).round() / 10.0
         };
         crate::testing::film(&show, 48.0)
@@ -268,7 +265,7 @@ fn the_corpus_reads_as_expected() {
     let expected: Value = serde_json::from_slice(&std::fs::read(&listing).unwrap()).unwrap();
     assert!(expected["files"].as_object().unwrap().len() > 40);
     for (name, facts) in expected["files"].as_object().unwrap() {
-        let model = match read(&listing.with_file_name(name), &mut Reading::default()) {
+        let model = match read(&listing.with_file_name(name), &mut ImportContext::default()) {
             Err(error)
                 if facts["triangles"] == 0 && error.summary().contains("no faces and no lines") =>
             {

@@ -13,12 +13,12 @@ fn cube() -> Geometry {
 }
 
 /// Writes files to a new folder, and reads the first. Messages leave the folder out.
-fn open_among(files: &[(&str, &[u8])]) -> (std::result::Result<Asset, String>, Vec<String>) {
+fn open_among(files: &[(&str, &[u8])]) -> (std::result::Result<ModelAsset, String>, Vec<String>) {
     let folder = tempfile::tempdir().unwrap();
     for (name, content) in files {
         std::fs::write(folder.path().join(name), content).unwrap();
     }
-    let mut context = Reading::default();
+    let mut context = ImportContext::default();
     let asset = read(&folder.path().join(files[0].0), &mut context);
     let text = |message: &Diagnostic| {
         message
@@ -35,23 +35,23 @@ fn open_among(files: &[(&str, &[u8])]) -> (std::result::Result<Asset, String>, V
 fn open(
     ending: &str,
     content: impl AsRef<[u8]>,
-) -> (std::result::Result<Asset, String>, Vec<String>) {
+) -> (std::result::Result<ModelAsset, String>, Vec<String>) {
     open_among(&[(&format!("m{ending}"), content.as_ref())])
 }
 
 /// Imports a file that must give no error and no warning.
-fn clean(ending: &str, content: impl AsRef<[u8]>) -> Asset {
+fn clean(ending: &str, content: impl AsRef<[u8]>) -> ModelAsset {
     let (asset, warnings) = open(ending, content);
     assert_eq!(warnings, [""; 0]);
     asset.unwrap()
 }
 
-fn built(asset: Asset) -> Model {
+fn built(asset: ModelAsset) -> Model {
     Model::new(asset, &ModelMeshOptions::default(), &Default::default()).unwrap()
 }
 
 /// The triangle count and the area of the asset's first mesh.
-fn measured(asset: &Asset) -> (usize, f64) {
-    let geometry = &asset.sculpts[0].geometry;
+fn measured(asset: &ModelAsset) -> (usize, f64) {
+    let geometry = &asset.meshes[0].geometry;
     (geometry.corners.len(), geometry.area(DAffine3::IDENTITY))
 }

@@ -5,9 +5,9 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value, json};
 
-use super::specimens::{self, Gltf};
+use super::specimens::{self, GltfBuilder};
 use super::*;
-use crate::testing::seeded;
+use crate::testing::seeded_proptest;
 
 /// Random meshes whose coordinates are exact as `f32`.
 fn any_mesh() -> impl Strategy<Value = Geometry> {
@@ -81,13 +81,13 @@ fn numbers_in(value: &mut Value) -> Vec<&mut Value> {
 }
 
 proptest! {
-    #![proptest_config(seeded(300))]
+    #![proptest_config(seeded_proptest(300))]
 
     #[test]
     fn any_mesh_comes_back_from_every_format(mesh in any_mesh()) {
         for (ending, bytes) in specimens::in_every_format(&mesh) {
             let asset = clean(ending, bytes);
-            prop_assert!(specimens::triangles(&asset.sculpts[0].geometry).eq(specimens::triangles(&mesh)), "{ending}");
+            prop_assert!(specimens::triangles(&asset.meshes[0].geometry).eq(specimens::triangles(&mesh)), "{ending}");
         }
     }
 
@@ -128,7 +128,7 @@ proptest! {
 
     #[test]
     fn any_wrong_number_in_a_rigged_gltf_is_handled(changes: [(Index, Index); 2]) {
-        let mut file = Gltf::of(&cube());
+        let mut file = GltfBuilder::of(&cube());
         file.morph(&cube(), |at| 2.0 * at);
         file.hinge(&cube(), |at| f32::from(at.y > 0.0));
         for (place, number) in changes {

@@ -3,7 +3,7 @@
 //! It is minimized by iteratively reweighted least squares.
 
 use super::sparse::NormalEquations;
-use crate::engine::coherence::BrushPath;
+use crate::engine::coherence::FittedBrushPath;
 use crate::engine::coherence::fit::KNOT_SPACING;
 use crate::engine::look::{Coherence, Fit};
 
@@ -107,7 +107,7 @@ pub struct FilmEnergy {
 
 impl ShapeWeights {
     /// `frames` is the length of the frame at the reference rate, and `rate` is ρ.
-    fn new(brush_path: &BrushPath, settings: &Coherence, frames: f64, rate: f64) -> Self {
+    fn new(brush_path: &FittedBrushPath, settings: &Coherence, frames: f64, rate: f64) -> Self {
         let (scale, bend) = match settings.fit {
             Fit::Optimize => (f64::from(settings.scale), f64::from(settings.bend)),
             _ => (0.0, 0.0),
@@ -140,7 +140,7 @@ impl FilmEnergy {
     /// at the reference rate, and `rate` is ρ.
     pub fn add_brush_path(
         &mut self,
-        brush_path: &BrushPath,
+        brush_path: &FittedBrushPath,
         ideal_knots: &[f64],
         settings: &Coherence,
         frames: f64,

@@ -15,8 +15,8 @@ use super::fit::KNOT_SPACING;
 use super::rate::RateProfile;
 use super::samples::SAMPLE_SPACING;
 use super::votes::{MIN_DIRECTION_COSINE, Propagator, Vote};
-use super::{BrushPath, Pattern, REFERENCE_FPS, Strand, Track};
-use crate::engine::lines::{Nearby, SegmentGrid};
+use super::{CoherenceState, FittedBrushPath, PatternedPath, REFERENCE_FPS, StoredPattern};
+use crate::engine::lines::{SegmentGrid, SegmentMatch};
 use crate::engine::look::Fit;
 use crate::engine::mesh::DisjointSets;
 use energy::{FilmEnergy, KnotPosition, PhaseConstraint};
@@ -40,7 +40,7 @@ const TIP_RADIUS: f32 = 4.0;
 #[derive(Default)]
 pub struct LineHistory {
     /// The number and the patterns of each frame.
-    patterns: Vec<(usize, Vec<Pattern>)>,
+    patterns: Vec<(usize, Vec<StoredPattern>)>,
     energy: FilmEnergy,
     /// Frame 0, if the line was in it.
     first: Option<IndexedFrame>,
@@ -53,7 +53,7 @@ pub struct LineHistory {
 /// One frame's state, with the indices of its brush paths in the [`FilmEnergy`].
 #[derive(Clone)]
 struct IndexedFrame {
-    state: Arc<Track>,
+    state: Arc<CoherenceState>,
     /// For each path, the index in the film of its first brush path.
     first_brush_paths: Vec<usize>,
 }
@@ -79,7 +79,7 @@ struct VoteConstraint {
 
 impl IndexedFrame {
     fn point_at(&self, path_index: usize, s: f32) -> BrushPathPoint {
-        let (brush_path_index, s) = self.state.strands[path_index].brush_path_at(s);
+        let (brush_path_index, s) = self.state.patterned_paths[path_index].brush_path_at(s);
         BrushPathPoint {
             path_index,
             brush_path_index,
@@ -87,8 +87,8 @@ impl IndexedFrame {
         }
     }
 
-    fn brush_path(&self, point: BrushPathPoint) -> &BrushPath {
-        &self.state.strands[point.path_index].brush_paths[point.brush_path_index]
+    fn brush_path(&self, point: BrushPathPoint) -> &FittedBrushPath {
+        &self.state.patterned_paths[point.path_index].brush_paths[point.brush_path_index]
     }
 
     fn knot_position(&self, point: BrushPathPoint, energy: &FilmEnergy) -> KnotPosition {
@@ -101,7 +101,7 @@ impl IndexedFrame {
     /// Maps the id of each brush path to the index of its path, and its own index within that path.
     fn indices_by_id(&self) -> BTreeMap<u64, (usize, usize)> {
         let mut indices = BTreeMap::new();
-        for (path_index, patterned) in self.state.strands.iter().enumerate() {
+        for (path_index, patterned) in self.state.patterned_paths.iter().enumerate() {
             for (index, brush_path) in patterned.brush_paths.iter().enumerate() {
                 indices.insert(brush_path.id, (path_index, index));
             }
@@ -112,10 +112,10 @@ impl IndexedFrame {
 
 impl LineHistory {
     /// Adds the live result of a frame. Frames must come in order, but some may be missing.
-    pub fn push(&mut self, frame_number: usize, state: &Arc<Track>) {
-        let mut patterns = Vec::with_capacity(state.strands.len());
-        let mut first_brush_paths = Vec::with_capacity(state.strands.len());
-        for patterned in &state.strands {
+    pub fn push(&mut self, frame_number: usize, state: &Arc<CoherenceState>) {
+        let mut patterns = Vec::with_capacity(state.patterned_paths.len());
+        let mut first_brush_paths = Vec::with_capacity(state.patterned_paths.len());
+        for patterned in &state.patterned_paths {
             first_brush_paths.push(self.energy.brush_path_count());
             patterns.push(self.add_path(patterned, state));
         }
@@ -141,7 +141,7 @@ impl LineHistory {
     }
 
     /// Constrains the last frame of a looping film to lead into the first.
-    pub fn close(&mut self, frame_count: usize) {
+    pub fn close_loop(&mut self, frame_count: usize) {
         let (Some(last), Some(first)) = (&self.last, &self.first) else {
             return;
         };
@@ -163,7 +163,7 @@ impl LineHistory {
     /// Returns the number and the corrected patterns of each frame.
     ///
     /// `progress` is called with each further fraction of the work that is done.
-    pub fn solve(mut self, progress: &(dyn Fn(f64) + Sync)) -> Vec<(usize, Vec<Pattern>)> {
+    pub fn solve(mut self, progress: &(dyn Fn(f64) + Sync)) -> Vec<(usize, Vec<StoredPattern>)> {
         let mut corrections = self.energy.minimize(progress).into_iter();
         let unified = unify_prototypes(&self.meeting_prototypes);
         let patterns = self.patterns.iter_mut().flat_map(|(_, patterns)| patterns);
@@ -186,8 +186,8 @@ impl LineHistory {
     }
 
     /// Adds the brush paths of one path to the energy, and returns the pattern to be corrected.
-    fn add_path(&mut self, patterned: &Strand, state: &Track) -> Pattern {
-        let rate = RateProfile::along(&patterned.path, &state.settings.pacing);
+    fn add_path(&mut self, patterned: &PatternedPath, state: &CoherenceState) -> StoredPattern {
+        let rate = RateProfile::along(&patterned.path, &state.settings.pattern_rate);
         let mut pattern = patterned.to_stored();
         for brush_path in &mut pattern.brush_paths {
             ensure_enough_knots(brush_path);
@@ -206,7 +206,7 @@ impl LineHistory {
     }
 
     fn constrain_seams(&mut self, frame: &IndexedFrame) {
-        for (path_index, patterned) in frame.state.strands.iter().enumerate() {
+        for (path_index, patterned) in frame.state.patterned_paths.iter().enumerate() {
             for [before, after] in patterned.seams() {
                 let end = BrushPathPoint {
                     path_index,
@@ -234,7 +234,7 @@ impl LineHistory {
             for s in [0.0, path.length()] {
                 let screen = path.screen_at(s);
                 let direction = path.heading(s, TIP_RADIUS);
-                let is_elsewhere = |other: &Nearby| {
+                let is_elsewhere = |other: &SegmentMatch| {
                     other.path != path_index || (other.s - s).abs() > 2.0 * TIP_RADIUS
                 };
                 let nearest = grid
@@ -271,7 +271,7 @@ impl LineHistory {
         {
             return;
         }
-        let rate = settings.pacing.rate();
+        let rate = settings.pattern_rate.rate();
         let gap = second.t_at(points[1].s) - first.t_at(points[0].s) - rate * f64::from(distance);
         let heal = f64::from(settings.weights.heal);
         let constraint = PhaseConstraint {
@@ -305,7 +305,7 @@ impl LineHistory {
         let new = &to.state.settings;
         if old.weights.fit == Fit::Off
             || new.weights.fit == Fit::Off
-            || !old.pacing.has_same_mode(&new.pacing)
+            || !old.pattern_rate.has_same_mode(&new.pattern_rate)
         {
             return Vec::new();
         }
@@ -342,7 +342,7 @@ impl LineHistory {
                     ],
                     gap: gap.rem_euclid(new.period) as f32,
                     period: new.period as f32,
-                    rate: new.pacing.rate() as f32,
+                    rate: new.pattern_rate.rate() as f32,
                     weight: vote_weight(vote, weight, is_handover)
                         / reference_frames(&to.state) as f32,
                 };
@@ -368,7 +368,7 @@ fn vote_weight(vote: &Vote, mut weight: f32, is_handover: bool) -> f32 {
 }
 
 /// Resamples a brush path that has too few knots to bend. One that got no votes has only two.
-fn ensure_enough_knots(brush_path: &mut BrushPath) {
+fn ensure_enough_knots(brush_path: &mut FittedBrushPath) {
     let intervals = (brush_path.length() / KNOT_SPACING).round() as usize;
     if brush_path.knots.len() > intervals {
         return;
@@ -382,7 +382,7 @@ fn ensure_enough_knots(brush_path: &mut BrushPath) {
 /// The length of a frame, in frames at the reference rate.
 ///
 /// A longer frame counts as 1, because the same relaxation in fewer steps would pop.
-fn reference_frames(state: &Track) -> f64 {
+fn reference_frames(state: &CoherenceState) -> f64 {
     (state.step_seconds * REFERENCE_FPS).min(1.0).into()
 }
 

@@ -1,6 +1,6 @@
 use super::sparse::NormalEquations;
 use crate::engine::coherence::measures_for_tests::{slide_and_pops, slides};
-use crate::engine::pipeline::View;
+use crate::engine::pipeline::EyeView;
 use crate::testing::*;
 
 #[test]
@@ -33,7 +33,7 @@ fn offline_halves_the_pops_of_real_models_with_no_more_stretch() {
         assert!(
             offline.pop_percent() < (live.pop_percent() / 2.0).max(floor)
                 && offline.stretch <= live.stretch
-                && offline.slide() < live.slide()
+                && offline.mean_slide_px() < live.mean_slide_px()
         );
     }
 }
@@ -42,8 +42,10 @@ fn offline_halves_the_pops_of_real_models_with_no_more_stretch() {
 fn lines_are_in_step_before_they_merge() {
     let show = show(r#"add("gear").spin(10, 20, 0)"#);
     // The sum over all seams and frames of how far the two sides differ, in repeats.
-    let unhealed = |views: &[View]| {
-        let strands = views.iter().flat_map(|view| &view.lines[0].track.strands);
+    let unhealed = |views: &[EyeView]| {
+        let strands = views
+            .iter()
+            .flat_map(|view| &view.lines[0].track.patterned_paths);
         let gaps = strands.flat_map(|it| {
             it.seams().map(|[i, j]| {
                 (it.brush_paths[j].knots[0] - it.brush_paths[i].at(it.brush_paths[i].to).0) / 60.0
@@ -79,10 +81,10 @@ fn a_loop_closes_with_no_more_slide_than_its_other_frames() {
 fn prototypes_close_a_loop_too() {
     let code = r#"add("knot"); camera().orbit(time * 240, 15); brush("pen").offsets([[0, 0], [0.5, 5], [1, 0]], [[0, 0], [0.5, -5], [1, 0]]).synthesis("shuffle")"#;
     let views = solved(&show(code), 90, true);
-    let prototypes = |view: &View| {
+    let prototypes = |view: &EyeView| {
         let long = view.lines[0]
             .track
-            .strands
+            .patterned_paths
             .iter()
             .flat_map(|it| &it.brush_paths)
             .filter(|it| it.length() > 100.0);
@@ -101,7 +103,7 @@ fn each_fit_keeps_its_character_and_keyframed_settings_are_followed() {
     };
     assert!(steadiness(solved(&knot(r#"coherence().fit("phase")"#), 60, false)).stretch < 1.001);
     let plain = knot(r#"coherence().fit("off")"#);
-    let t = |view: &View| {
+    let t = |view: &EyeView| {
         traced(view)
             .iter()
             .map(|path| path.t[path.t.len() - 1])
@@ -115,14 +117,14 @@ fn each_fit_keeps_its_character_and_keyframed_settings_are_followed() {
     );
     let sticky = knot(r#"coherence().fit("interpolate")"#);
     assert!(
-        steadiness(solved(&sticky, 90, false)).slide()
-            < steadiness(film(&sticky, 60.0).take(90)).slide()
+        steadiness(solved(&sticky, 90, false)).mean_slide_px()
+            < steadiness(film(&sticky, 60.0).take(90)).mean_slide_px()
     );
     let keyed = knot(
         r#"coherence().scale(keys([[0, 0], [1.5, 1]], "step")); brush("pen").period(keys([[0, 60], [1, 120]]))"#,
     );
     let stretches: Vec<f64> = inspected(solved(&keyed, 120, false))
-        .map(|it| it.reading().steadiness.stretch)
+        .map(|it| it.summary().steadiness.stretch)
         .collect();
     assert!(
         stretches[30] > 1.1 && stretches[119] < 1.03,

@@ -12,7 +12,7 @@ const COOL_TO_WARM: [Color; 2] = [Color([0.05, 0.2, 0.62, 0.8]), Color([1.0, 0.8
 const UNSTEPPED: f32 = 0.0;
 
 /// All the paint on one patch of an object.
-pub struct Paint {
+pub struct PatchPaint {
     /// The colour that the look gives the object.
     pub color: Color,
     /// How much of the model's own colour is mixed into `color`, from 0 to 1.
@@ -21,7 +21,7 @@ pub struct Paint {
     pub coats: Vec<Coat>,
 }
 
-impl Paint {
+impl PatchPaint {
     pub fn without_coats(color: Color) -> Self {
         Self {
             color,

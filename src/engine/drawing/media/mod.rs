@@ -5,6 +5,6 @@ mod paper;
 mod pictures;
 pub mod swatches;
 
-pub use basecoat::{Coat, Paint};
-pub use paper::{MAX_STOCKS, Paper, PaperStock, Pin};
-pub use pictures::{Pictures, Purpose};
+pub use basecoat::{Coat, PatchPaint};
+pub use paper::{MAX_STOCKS, Paper, PaperPin, PaperStock};
+pub use pictures::{PictureUse, Pictures};

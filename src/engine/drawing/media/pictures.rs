@@ -7,23 +7,23 @@ use image::{Pixel, Rgba, RgbaImage, imageops};
 
 use super::swatches;
 use crate::engine::look::Group;
-use crate::engine::scene::asset::{Texture, Wrap};
+use crate::engine::scene::asset::{PatchTexture, TextureWrap};
 
 /// The standard deviation of a paper scan's heights, once it is normalized.
 const HEIGHT_DEVIATION: f32 = 0.22;
 
 /// The textures that a look names, by file and use.
-pub type Pictures = BTreeMap<(PathBuf, Purpose), Texture>;
+pub type Pictures = BTreeMap<(PathBuf, PictureUse), PatchTexture>;
 
 /// What a picture is used as.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Purpose {
+pub enum PictureUse {
     Stroke,
     Sheet,
     Backdrop,
 }
 
-impl Purpose {
+impl PictureUse {
     /// Every use, with the group and the setting that name its files.
     pub const ALL: [(Self, Group, &str); 3] = [
         (Self::Stroke, Group::Brush, "texture"),
@@ -40,16 +40,16 @@ impl Purpose {
     }
 
     /// Converts a decoded picture to the texture that this use needs.
-    pub fn prepare(self, picture: RgbaImage) -> Texture {
+    pub fn prepare(self, picture: RgbaImage) -> PatchTexture {
         match self {
             Self::Stroke => swatches::brush_texture(pigment_map(picture)),
-            Self::Sheet => Texture {
+            Self::Sheet => PatchTexture {
                 picture: height_map(&picture).into(),
-                wraps: [Wrap::Mirror; 2],
+                wraps: [TextureWrap::Mirror; 2],
             },
-            Self::Backdrop => Texture {
+            Self::Backdrop => PatchTexture {
                 picture: picture.into(),
-                wraps: [Wrap::Clamp; 2],
+                wraps: [TextureWrap::Clamp; 2],
             },
         }
     }

@@ -8,7 +8,7 @@ use image::{Rgba, RgbaImage};
 
 use crate::base::random;
 use crate::engine::look::TEXTURES;
-use crate::engine::scene::asset::{Texture, Wrap};
+use crate::engine::scene::asset::{PatchTexture, TextureWrap};
 
 /// The size of a built-in texture, along the stroke and across it.
 const LENGTH_PX: u32 = 1024;
@@ -30,23 +30,23 @@ pub(super) fn flat_texel(pigment: f32) -> Rgba<u8> {
 }
 
 /// A texture that repeats along the stroke.
-pub(super) fn brush_texture(texels: RgbaImage) -> Texture {
-    Texture {
+pub(super) fn brush_texture(texels: RgbaImage) -> PatchTexture {
+    PatchTexture {
         picture: texels.into(),
-        wraps: [Wrap::Repeat, Wrap::Clamp],
+        wraps: [TextureWrap::Repeat, TextureWrap::Clamp],
     }
 }
 
 /// The texture of a brush that has none: full pigment everywhere.
-pub fn solid() -> Texture {
-    static SOLID: LazyLock<Texture> =
+pub fn solid() -> PatchTexture {
+    static SOLID: LazyLock<PatchTexture> =
         LazyLock::new(|| brush_texture(RgbaImage::from_pixel(1, 1, flat_texel(1.0))));
     SOLID.clone()
 }
 
 /// The texture called `name`, if that is one of [`TEXTURES`]. Each is generated on first use.
-pub fn built_in(name: &str) -> Option<Texture> {
-    static GENERATED: [OnceLock<Texture>; TEXTURES.len()] =
+pub fn built_in(name: &str) -> Option<PatchTexture> {
+    static GENERATED: [OnceLock<PatchTexture>; TEXTURES.len()] =
         [const { OnceLock::new() }; TEXTURES.len()];
     let index = TEXTURES.iter().position(|known| *known == name)?;
     let generate = || {
@@ -82,7 +82,7 @@ impl StrokeUv {
     fn noise(self, seed: u64, cells_along: u32, cells_across: f32) -> f32 {
         let x = self.along * cells_along as f32;
         let y = self.across * cells_across / 2.0;
-        2.0 * random::smooth(seed, [x, y], cells_along) - 1.0
+        2.0 * random::value_noise(seed, [x, y], cells_along) - 1.0
     }
 
     /// Three octaves of noise for the edge on this side of the stroke.

@@ -4,31 +4,31 @@ use super::*;
 
 parameters!(Inspect in Inspect {
     /// Every silhouette loop, where it folds towards the eye and away, and its cusps.
-    loops: bool = Kind::Flag(false),
+    loops: bool = ParamKind::Flag(false),
     /// The visible and the hidden stretches of the lines, and the gaps that were bridged.
-    stretches: bool = Kind::Flag(false),
+    stretches: bool = ParamKind::Flag(false),
     /// The ID image, in place of the picture.
-    ids: bool = Kind::Flag(false),
+    ids: bool = ParamKind::Flag(false),
     /// The samples that this frame leaves for the next.
-    samples: bool = Kind::Flag(false),
+    samples: bool = ParamKind::Flag(false),
     /// Where the last frame's samples came down, their searches, and their votes.
-    votes: bool = Kind::Flag(false),
+    votes: bool = ParamKind::Flag(false),
     /// The samples that had no say, by the reason.
-    rejected: bool = Kind::Flag(false),
+    rejected: bool = ParamKind::Flag(false),
     /// The votes, in a colour for each group.
-    groups: bool = Kind::Flag(false),
+    groups: bool = ParamKind::Flag(false),
     /// The brush paths, in a colour for each id.
-    paths: bool = Kind::Flag(false),
+    paths: bool = ParamKind::Flag(false),
     /// The knots of T(s), and the start of each repeat.
-    knots: bool = Kind::Flag(false),
+    knots: bool = ParamKind::Flag(false),
     /// The seams between brush paths, and how far healing pulls.
-    healing: bool = Kind::Flag(false),
+    healing: bool = ParamKind::Flag(false),
     /// Hatching and marks, in a colour for each level of detail.
-    levels: bool = Kind::Flag(false),
+    levels: bool = ParamKind::Flag(false),
     /// A heat map of how far the pattern slid in this frame, with each pop and its cause.
-    slide: bool = Kind::Flag(false),
+    slide: bool = ParamKind::Flag(false),
     /// A heat map of how far the pattern is stretched or squeezed.
-    stretch: bool = Kind::Flag(false),
+    stretch: bool = ParamKind::Flag(false),
     /// Enlarges the picture about a place, given as shares of its width and height. The lines are not worked out anew.
     zoom: [f64; 3] = several(&["factor", "x", "y"], &[1.0, 0.5, 0.5], 0.0, 64.0),
 });

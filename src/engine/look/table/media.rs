@@ -14,13 +14,13 @@ pub const MAX_COATS: usize = 4;
 
 parameters!(Basecoat in Basecoat {
     /// One colour, an even gradient, the model's own colours, bands of tone, or Gooch's cool-to-warm.
-    shading: Shading = Kind::Choice(Shading::WORDS),
+    shading: Shading = ParamKind::Choice(Shading::WORDS),
     /// The paint's colour. With false, the object's, or none if there is a `ramp`.
-    color: Option<Color> = Kind::ColorOrOff,
+    color: Option<Color> = ParamKind::ColorOrOff,
     /// Colours that are glazed over that, from dark to lit. "toon" and "flat" step through them, and the others blend them.
-    ramp: Option<Ramp> = Kind::Ramp,
+    ramp: Option<Ramp> = ParamKind::Ramp,
     /// What the tones follow. With "view" they run from the outline to where the surface faces the eye.
-    by: Follows = Kind::Choice(Follows::WORDS),
+    by: Follows = ParamKind::Choice(Follows::WORDS),
     /// Makes every place count as this much darker.
     shift: f32 = number(&[0.0], -1.0, 1.0, ""),
     /// How much pigment the coat lays down.
@@ -32,14 +32,14 @@ parameters!(Basecoat in Basecoat {
     /// How much the paper's tooth breaks up the pigment. Over 1, the tooth is sharpened.
     grain: f32 = number(&[1.0], 0.0, 8.0, ""),
     /// The sheet whose tooth it meets. With false, the page's.
-    paper: Option<Name> = Kind::Name(Group::Sheet),
+    paper: Option<Name> = ParamKind::Name(Group::Sheet),
 });
 
 parameters!(Sheet in Sheet {
     /// The generated surface.
-    pattern: Pattern = Kind::Choice(Pattern::WORDS),
+    pattern: Pattern = ParamKind::Choice(Pattern::WORDS),
     /// A scan that takes the place of the pattern. Its light parts are the peaks, and a pixel is a point.
-    picture: Option<PathBuf> = Kind::File,
+    picture: Option<PathBuf> = ParamKind::File,
     /// Enlarges the grain.
     scale: f32 = number(&[1.0], 0.1, 50.0, ""),
     /// Multiplies the difference between peaks and valleys.
@@ -51,23 +51,23 @@ parameters!(Sheet in Sheet {
     /// How much lighter the peaks are than the valleys. Below 0 they are darker.
     tone: f32 = number(&[0.0], -10.0, 10.0, ""),
     /// Whether it moves and zooms with each object that is drawn on it. The grain keeps its size.
-    pinned: bool = Kind::Flag(false),
+    pinned: bool = ParamKind::Flag(false),
 });
 
 parameters!(Page in Page {
     /// The brush for what you draw in the window. With false, the one that the object has for such strokes.
-    pen: Option<Name> = Kind::Name(Group::Brush),
+    pen: Option<Name> = ParamKind::Name(Group::Brush),
     /// The colour of the page.
-    background: Color = Kind::Color("white"),
+    background: Color = ParamKind::Color("white"),
     /// A picture over that colour. It fills the page, and is cropped to fit.
-    backdrop: Option<PathBuf> = Kind::File,
+    backdrop: Option<PathBuf> = ParamKind::File,
     /// The sheet under strokes and surfaces. Alone, the call selects that sheet: `paper("laid").contrast(2)`.
-    paper: Option<Name> = Kind::Name(Group::Sheet),
+    paper: Option<Name> = ParamKind::Name(Group::Sheet),
 });
 
 parameters!(HookParam in Param {
     /// What a hook reads as `params.NAME`, an `f32`.
     value: f32 = number(&[0.0], -ANY, ANY, "").example("0.5 + 0.5 * sine(1)"),
     /// What a hook reads as `param_colors.NAME`, a `vec4f`.
-    color: Color = Kind::Color("black"),
+    color: Color = ParamKind::Color("black"),
 });

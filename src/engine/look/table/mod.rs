@@ -24,14 +24,14 @@ pub use strokes::*;
 use super::param::{ANY, Numbers};
 use super::style::{Choice, FromValue, choices, parameters};
 use super::{
-    Color, Content, Kind, Lists, Moment, Name, Param, Pick, Profile, Ramp, Setting, Style, Texture,
-    Value,
+    BrushTexture, Color, ItemSelector, ModelItemKind, Moment, Name, Param, ParamKind, PointLists,
+    Profile, Ramp, Setting, Style, Value,
 };
 
 /// One number. With an empty `default`, the setting starts as `false`.
-const fn number(default: &'static [f64], low: f64, high: f64, unit: &'static str) -> Kind {
-    Kind::Numbers(Numbers {
-        parts: &["number"],
+const fn number(default: &'static [f64], low: f64, high: f64, unit: &'static str) -> ParamKind {
+    ParamKind::Numbers(Numbers {
+        components: &["number"],
         default,
         low,
         high,
@@ -42,14 +42,18 @@ const fn number(default: &'static [f64], low: f64, high: f64, unit: &'static str
 }
 
 /// One number from 0 to 1.
-const fn fraction(default: &'static [f64]) -> Kind {
+const fn fraction(default: &'static [f64]) -> ParamKind {
     number(default, 0.0, 1.0, "")
 }
 
 /// An unbounded vector. It needs a [`ParamKind::example`].
-const fn xyz(default: &'static [f64], unit: &'static str, alone_sets: &'static [bool]) -> Kind {
-    Kind::Numbers(Numbers {
-        parts: &["x", "y", "z"],
+const fn xyz(
+    default: &'static [f64],
+    unit: &'static str,
+    alone_sets: &'static [bool],
+) -> ParamKind {
+    ParamKind::Numbers(Numbers {
+        components: &["x", "y", "z"],
         default,
         low: -ANY,
         high: ANY,
@@ -60,9 +64,9 @@ const fn xyz(default: &'static [f64], unit: &'static str, alone_sets: &'static [
 }
 
 /// An azimuth and an elevation. They need a [`ParamKind::example`].
-const fn direction(default: &'static [f64]) -> Kind {
-    Kind::Numbers(Numbers {
-        parts: &["azimuth", "elevation"],
+const fn direction(default: &'static [f64]) -> ParamKind {
+    ParamKind::Numbers(Numbers {
+        components: &["azimuth", "elevation"],
         default,
         low: -ANY,
         high: ANY,
@@ -78,10 +82,10 @@ const fn several(
     default: &'static [f64],
     low: f64,
     high: f64,
-) -> Kind {
+) -> ParamKind {
     let (alone_sets, _) = [true, false, false, false].split_at(parts.len());
-    Kind::Numbers(Numbers {
-        parts,
+    ParamKind::Numbers(Numbers {
+        components: parts,
         default,
         low,
         high,
@@ -92,7 +96,7 @@ const fn several(
 }
 
 /// Unbounded numbers of which the first may be given alone. They need a [`ParamKind::example`].
-const fn unbounded(parts: &'static [&'static str], default: &'static [f64]) -> Kind {
+const fn unbounded(parts: &'static [&'static str], default: &'static [f64]) -> ParamKind {
     several(parts, default, -ANY, ANY)
 }
 

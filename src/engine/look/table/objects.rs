@@ -9,21 +9,21 @@ choices!(Ease { Smooth = "smooth", Linear = "linear", Step = "step" });
 
 parameters!(Object in Object {
     /// Makes the object a generated shape.
-    shape: Option<Name> = Kind::ChoiceOrOff(crate::engine::mesh::shapes::NAMES),
+    shape: Option<Name> = ParamKind::ChoiceOrOff(crate::engine::mesh::shapes::NAMES),
     /// Makes the object a model, named relative to the file that says so. A run of # stands for the numbers of a sequence.
-    model: Option<PathBuf> = Kind::File,
+    model: Option<PathBuf> = ParamKind::File,
     /// How many teeth the shape "gear" has.
     teeth: f32 = number(&[crate::engine::mesh::shapes::DEFAULT_TEETH as f64], 6.0, 200.0, ""),
     /// The model's axis that points up. With false it is "y". `up("z")` alone sets it for all objects.
-    up: Option<Up> = Kind::ChoiceOrOff(Up::WORDS),
+    up: Option<Up> = ParamKind::ChoiceOrOff(Up::WORDS),
     /// The animation that plays. Numbers count from 0 and go round, true plays all at once, and false none.
-    clip: Option<Pick> = Kind::Pick { of: Content::Clip, starts_on: true },
+    clip: Option<ItemSelector> = ParamKind::Pick { of: ModelItemKind::Clip, starts_on: true },
     /// A second animation, which `blend` mixes in. With false, the model's rest pose.
-    blend_clip: Option<Pick> = Kind::Pick { of: Content::Clip, starts_on: false },
+    blend_clip: Option<ItemSelector> = ParamKind::Pick { of: ModelItemKind::Clip, starts_on: false },
     /// The share of `blend_clip` in the pose.
     blend: f64 = fraction(&[0.0]),
     /// What a clip does at its end.
-    repeat: Repeat = Kind::Choice(Repeat::WORDS),
+    repeat: Repeat = ParamKind::Choice(Repeat::WORDS),
     /// How fast clips play.
     speed: f64 = number(&[1.0], -1000.0, 1000.0, ""),
     /// The time in the clip. With false it is `time` times `speed`.
@@ -41,11 +41,11 @@ parameters!(Object in Object {
     /// Creases and borders are one line only through turns of up to this. With false, wherever just two edges meet.
     chain_angle: Option<f32> = number(&[], 0.0, 180.0, "degrees"),
     /// Marks the edges on the shortest way through these places, which are in the mesh's own units. `[]` starts another line.
-    mark: Option<Lists> = Kind::Places,
+    mark: Option<PointLists> = ParamKind::Places,
     /// Makes the creases on the shortest way through these places smooth.
-    unmark: Option<Lists> = Kind::Places,
+    unmark: Option<PointLists> = ParamKind::Places,
     /// Whether the object is in the scene. `.remove()` turns this off.
-    present: bool = Kind::Flag(true),
+    present: bool = ParamKind::Flag(true),
     /// Moves the object from where its model has it.
     position: DVec3 = xyz(&[0.0; 3], "", &[]).example("2, 0, -1"),
     /// Turns the object about its centre: around X, then Y, then Z. One number turns it around Y.
@@ -55,7 +55,7 @@ parameters!(Object in Object {
     /// Scales the object about its centre. One number scales it evenly.
     scale: DVec3 = xyz(&[1.0; 3], "", &[true; 3]).example("1, 2, 1"),
     /// The axis along which the deformers work. Its low end stays put.
-    axis: Axis = Kind::Choice(Axis::WORDS),
+    axis: Axis = ParamKind::Choice(Axis::WORDS),
     /// Shortens the object by this share and widens it, which keeps its volume. Below 0 it stretches.
     squash: f32 = number(&[0.0], -10.0, 0.95, ""),
     /// Turns the far end around the axis.
@@ -67,45 +67,45 @@ parameters!(Object in Object {
     /// Makes it lumpy. Height and size are in radii, and the lumps drift as the phase grows.
     noise: [f64; 3] = unbounded(&["height", "size", "phase"], &[0.0, 0.5, 0.0]).example("0.08, 0.4, time / 3"),
     /// The brush for silhouettes.
-    silhouette: Option<Name> = Kind::Name(Group::Brush),
+    silhouette: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for creases. With false, a crease on the outline is a silhouette.
-    crease: Option<Name> = Kind::Name(Group::Brush),
+    crease: Option<Name> = ParamKind::Name(Group::Brush),
     /// Whether the silhouette is drawn over the creases that lie on the outline, although they have a brush.
-    whole_outline: bool = Kind::Flag(false),
+    whole_outline: bool = ParamKind::Flag(false),
     /// The brush for the open edges of the surface.
-    border: Option<Name> = Kind::Name(Group::Brush),
+    border: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for the polylines in a model's file.
-    polyline: Option<Name> = Kind::Name(Group::Brush),
+    polyline: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for the edges that `mark` picks.
-    marked: Option<Name> = Kind::Name(Group::Brush),
+    marked: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for the edges between materials or groups.
-    patch_border: Option<Name> = Kind::Name(Group::Brush),
+    patch_border: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for the lines where it cuts through other objects, or through itself.
-    intersection: Option<Name> = Kind::Name(Group::Brush),
+    intersection: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for suggestive contours: where a slight turn would show a silhouette.
-    suggestive: Option<Name> = Kind::Name(Group::Brush),
+    suggestive: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for the crests of rounded ridges.
-    ridge: Option<Name> = Kind::Name(Group::Brush),
+    ridge: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for the floors of valleys.
-    valley: Option<Name> = Kind::Name(Group::Brush),
+    valley: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for apparent ridges: where the surface turns fastest, as the eye sees it.
-    apparent_ridge: Option<Name> = Kind::Name(Group::Brush),
+    apparent_ridge: Option<Name> = ParamKind::Name(Group::Brush),
     /// More shows fainter suggestive contours, ridges and valleys.
     detail: f32 = number(&[1.0], 0.01, 100.0, ""),
     /// The brush for the outlines of the shadows that fall on it, from the lights that cast them or else from all.
-    shadow_outline: Option<Name> = Kind::Name(Group::Brush),
+    shadow_outline: Option<Name> = ParamKind::Name(Group::Brush),
     /// Makes it see-through: this brush draws its hidden lines, unless an opaque object hides them.
-    hidden: Option<Name> = Kind::Name(Group::Brush),
+    hidden: Option<Name> = ParamKind::Name(Group::Brush),
     /// The hatching on the surface.
-    hatch: Option<Name> = Kind::Name(Group::Hatching),
+    hatch: Option<Name> = ParamKind::Name(Group::Hatching),
     /// The coats of paint under the strokes, from the lowest up.
-    basecoat: Vec<Name> = Kind::Names(Group::Basecoat, MAX_COATS),
+    basecoat: Vec<Name> = ParamKind::Names(Group::Basecoat, MAX_COATS),
     /// The basecoat's colour. The paper shows through a translucent one.
-    color: Color = Kind::Color("white"),
+    color: Color = ParamKind::Color("white"),
     /// The share of the model's own colours and textures in `color`. A `color` from a higher layer turns it off.
     tint: f32 = fraction(&[0.0]),
     /// The colour that is glazed over a toon basecoat, away from the light.
-    shade: Color = Kind::Color("#4a557a50"),
+    shade: Color = ParamKind::Color("#4a557a50"),
     /// The number of tones in a toon basecoat.
     bands: f32 = number(&[2.0], 2.0, 16.0, ""),
 });
@@ -115,25 +115,25 @@ parameters!(Object in Object {
 /// The first of the parameters that a model's parts have too.
 pub const FIRST_PART_SETTING: &str = "subdivide";
 /// The first of the parameters that place and deform an object.
-pub const FIRST_PLACING: &str = "position";
+pub const FIRST_TRANSFORM_SETTING: &str = "position";
 /// The first of the parameters that say how an object is drawn.
 pub const FIRST_OBJECT_STYLE: &str = "silhouette";
 
 parameters!(Patch in Patch {
     /// The colour of these faces. With false, this and each setting below is as the object says.
-    color: Option<Color> = Kind::ColorOrOff,
+    color: Option<Color> = ParamKind::ColorOrOff,
     /// Their basecoats.
-    basecoat: Vec<Name> = Kind::Names(Group::Basecoat, MAX_COATS),
+    basecoat: Vec<Name> = ParamKind::Names(Group::Basecoat, MAX_COATS),
     /// Their hatching.
-    hatch: Option<Name> = Kind::Name(Group::Hatching),
+    hatch: Option<Name> = ParamKind::Name(Group::Hatching),
     /// The brush for silhouettes while they run over these faces. Brushes fade into each other.
-    silhouette: Option<Name> = Kind::Name(Group::Brush),
+    silhouette: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for their creases.
-    crease: Option<Name> = Kind::Name(Group::Brush),
+    crease: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for their open edges.
-    border: Option<Name> = Kind::Name(Group::Brush),
+    border: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for their suggestive contours.
-    suggestive: Option<Name> = Kind::Name(Group::Brush),
+    suggestive: Option<Name> = ParamKind::Name(Group::Brush),
 });
 
 parameters!(Light in Light {
@@ -142,15 +142,15 @@ parameters!(Light in Light {
     /// Its brightness. 0 turns it off.
     intensity: f32 = number(&[1.0], 0.0, 10.0, ""),
     /// Whether it stays put in the scene, instead of moving with the camera.
-    fixed: bool = Kind::Flag(false),
+    fixed: bool = ParamKind::Flag(false),
     /// Makes it a point light at this place, in the models' units, instead of `orbit`.
     position: Option<DVec3> = xyz(&[], "", &[]).example("2, 4, 3"),
     /// The distance at which a point light is half as bright. With false it does not weaken.
     reach: Option<f32> = number(&[], 0.001, 10000.0, "radii"),
     /// Whether it casts shadows, which basecoats and hatching follow.
-    shadows: bool = Kind::Flag(false),
+    shadows: bool = ParamKind::Flag(false),
     /// Shines from where a light in a model's file does, instead of `orbit`. With true, from all of them.
-    from_model: Option<Pick> = Kind::Pick { of: Content::Light, starts_on: false },
+    from_model: Option<ItemSelector> = ParamKind::Pick { of: ModelItemKind::Light, starts_on: false },
 });
 
 parameters!(Camera in Camera {
@@ -161,13 +161,13 @@ parameters!(Camera in Camera {
     /// The vertical field of view.
     fov: f32 = number(&[35.0], 0.1, 170.0, "degrees"),
     /// Shifts the view right and up.
-    pan: [f64; 2] = Kind::Numbers(Numbers { parts: &["right", "up"], default: &[0.0; 2], low: -1000.0, high: 1000.0, unit: "radii", alone_sets: &[], example: "" }),
+    pan: [f64; 2] = ParamKind::Numbers(Numbers { components: &["right", "up"], default: &[0.0; 2], low: -1000.0, high: 1000.0, unit: "radii", alone_sets: &[], example: "" }),
     /// The place that it looks at and orbits. With false, the scene's centre.
     target: Option<DVec3> = xyz(&[], "", &[]).example("0, 1, 0"),
     /// Its place in the models' units, instead of `orbit` and `distance`.
     position: Option<DVec3> = xyz(&[], "", &[]).example("0, 2, 8"),
     /// Whether it looks along parallel rays. The view is as high as it would be at the target.
-    orthographic: bool = Kind::Flag(false),
+    orthographic: bool = ParamKind::Flag(false),
     /// Looks through a camera in a model's file, with that camera's place and lens. True is the first.
-    from_model: Option<Pick> = Kind::Pick { of: Content::Camera, starts_on: false },
+    from_model: Option<ItemSelector> = ParamKind::Pick { of: ModelItemKind::Camera, starts_on: false },
 });

@@ -27,9 +27,9 @@ choices!(StereoMode {
 });
 
 /// A position relative to the screen.
-const fn screen_position(default: &'static [f64]) -> Kind {
-    Kind::Numbers(Numbers {
-        parts: &["x", "y", "z"],
+const fn screen_position(default: &'static [f64]) -> ParamKind {
+    ParamKind::Numbers(Numbers {
+        components: &["x", "y", "z"],
         default,
         low: -1000.0,
         high: 1000.0,
@@ -40,9 +40,9 @@ const fn screen_position(default: &'static [f64]) -> Kind {
 }
 
 /// The keystone correction of one corner, in fractions of the output's size.
-const fn corner_shift() -> Kind {
-    Kind::Numbers(Numbers {
-        parts: &["right", "up"],
+const fn corner_shift() -> ParamKind {
+    ParamKind::Numbers(Numbers {
+        components: &["right", "up"],
         default: &[0.0; 2],
         low: -0.5,
         high: 0.5,
@@ -54,9 +54,9 @@ const fn corner_shift() -> Kind {
 
 parameters!(Screen in Screen {
     /// Its shape, which `screen(kind)` sets too. With false it is flat, unless `mesh` or a fisheye `warp` is given.
-    kind: Option<ScreenKind> = Kind::ChoiceOrOff(ScreenKind::WORDS),
+    kind: Option<ScreenKind> = ParamKind::ChoiceOrOff(ScreenKind::WORDS),
     /// Whether the conCave and the cylinder warp the finished picture, or the geometry. "auto" times both, live.
-    method: WarpMethod = Kind::Choice(WarpMethod::WORDS),
+    method: WarpMethod = ParamKind::Choice(WarpMethod::WORDS),
     /// Where the picture is seen from. The opening is at z = 0. With false, where the camera is.
     viewer: Option<DVec3> = screen_position(&[]),
     /// Where the projector's lens is.
@@ -70,11 +70,11 @@ parameters!(Screen in Screen {
     /// How far above a dome's front edge the camera's target appears. 90 is the zenith of a 180° dome.
     tilt: f32 = number(&[45.0], -180.0, 180.0, "degrees"),
     /// A model that is the screen, in screen radii, and facing +Z.
-    mesh: Option<PathBuf> = Kind::File,
+    mesh: Option<PathBuf> = ParamKind::File,
     /// A Bourke warp mesh or a PFM map, which is applied to the finished picture.
-    warp: Option<PathBuf> = Kind::File,
+    warp: Option<PathBuf> = ParamKind::File,
     /// Whether the v of `warp` runs the other way.
-    flip: bool = Kind::Flag(false),
+    flip: bool = ParamKind::Flag(false),
     /// How much the bright parts of a curved screen are dimmed to match the rest.
     evenness: f32 = fraction(&[0.0]),
     /// The vertex method splits an edge that would be further than this from its true curve.
@@ -88,17 +88,17 @@ parameters!(Screen in Screen {
     /// The same for this corner.
     bottom_right: [f64; 2] = corner_shift(),
     /// In place of the scene: a grid that is straight for the viewer, one that lies on the screen, or white.
-    pattern: Option<TestPattern> = Kind::ChoiceOrOff(TestPattern::WORDS),
+    pattern: Option<TestPattern> = ParamKind::ChoiceOrOff(TestPattern::WORDS),
     /// Shows the screen itself, lit by the projector.
-    simulate: bool = Kind::Flag(false),
+    simulate: bool = ParamKind::Flag(false),
     /// Where the simulator looks from. With false, from the viewer's place.
     observer: Option<DVec3> = screen_position(&[]),
     /// Whether the viewer follows a head that opentrack reports, live.
-    track: bool = Kind::Flag(false),
+    track: bool = ParamKind::Flag(false),
     /// The UDP port that opentrack sends to.
     port: f64 = number(&[4242.0], 1.0, 65535.0, ""),
     /// Whether only this computer may send there, or any on the network.
-    listen: Listening = Kind::Choice(Listening::WORDS),
+    listen: Listening = ParamKind::Choice(Listening::WORDS),
     /// What the head's moves are multiplied by. −1 inverts an axis, and 0 ignores it.
     axes: DVec3 = xyz(&[1.0, 1.0, 1.0], "", &[true, true, true]).example("-1, 1, 1"),
     /// The true length of a screen radius, for tracking.
@@ -109,19 +109,19 @@ parameters!(Screen in Screen {
 
 parameters!(Stereo in Stereo {
     /// How the two pictures are delivered, which `stereo(mode)` sets too.
-    mode: StereoMode = Kind::Choice(StereoMode::WORDS),
+    mode: StereoMode = ParamKind::Choice(StereoMode::WORDS),
     /// The distance between the eyes.
     separation: f32 = number(&[0.09], 0.0, 10.0, "screen radii"),
     /// The distance from the viewer at which both pictures agree. With false, that of the opening.
     convergence: Option<f32> = number(&[], 0.05, 10000.0, "screen radii"),
     /// Whether each eye gets the other's picture.
-    swap: bool = Kind::Flag(false),
+    swap: bool = ParamKind::Flag(false),
     /// Whether each half is a whole picture squeezed, as 3D televisions expect.
-    squeeze: bool = Kind::Flag(false),
+    squeeze: bool = ParamKind::Flag(false),
     /// How far behind the convergence distance the paper lies. Negative is before it.
     paper_depth: f32 = number(&[0.0], -100.0, 10000.0, "screen radii"),
     /// Whether the right eye takes its patterns from the left one.
-    fused: bool = Kind::Flag(true),
+    fused: bool = ParamKind::Flag(true),
     /// In the mode "windows", the right eye's window fills this monitor.
     monitor: Option<f64> = number(&[], 1.0, 64.0, ""),
 });

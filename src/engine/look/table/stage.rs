@@ -14,26 +14,26 @@ parameters!(Stage in Stage {
     /// How many beats make a bar.
     meter: f64 = number(&[4.0], 1.0, 64.0, ""),
     /// With "midi", the beat follows a MIDI clock.
-    clock: Pacemaker = Kind::Choice(Pacemaker::WORDS),
+    clock: Pacemaker = ParamKind::Choice(Pacemaker::WORDS),
     /// What each change waits for. `wait(...)` alone says it for one input or save, as do the next two.
-    wait: Wait = Kind::Choice(Wait::WORDS),
+    wait: Wait = ParamKind::Choice(Wait::WORDS),
     /// How long numbers and colours take to reach their new values.
     glide: f64 = number(&[0.0], 0.0, 1024.0, "beats"),
     /// How long the old look takes to dissolve into the new one.
     dissolve: f64 = number(&[0.0], 0.0, 1024.0, "beats"),
     /// Whether the latest code is shown over the picture.
-    code: bool = Kind::Flag(false),
+    code: bool = ParamKind::Flag(false),
     /// The UDP port for OSC. With false it is 9000, and only opens once something uses OSC.
     port: Option<f64> = number(&[], 1.0, 65535.0, ""),
     /// Whether only this computer may send there, or any on the network.
-    listen: Listening = Kind::Choice(Listening::WORDS),
+    listen: Listening = ParamKind::Choice(Listening::WORDS),
 });
 
 parameters!(Sound in Sound {
     /// A WAV, FLAC, MP3 or Ogg Vorbis file, which `sound(file)` sets too. It plays from its start, in a loop.
-    file: Option<PathBuf> = Kind::File,
+    file: Option<PathBuf> = ParamKind::File,
     /// A part of the name of the input to listen to, if there is no file. With false, the system's choice.
-    device: Option<Name> = Kind::Text,
+    device: Option<Name> = ParamKind::Text,
     /// What the sound is multiplied by. With false, each signal is scaled to its own recent peak.
     gain: Option<f32> = number(&[], 0.0, 1000.0, ""),
     /// How loud the file is played, live.
@@ -42,11 +42,11 @@ parameters!(Sound in Sound {
 
 parameters!(Cue in Cue {
     /// The key that plays it: in the window, or with Alt in the console.
-    key: Option<Name> = Kind::Text,
+    key: Option<Name> = ParamKind::Text,
     /// The MIDI note that plays it.
     note: Option<f64> = number(&[], 0.0, 127.0, ""),
     /// The OSC address that plays it. With false, `/cue/` and its name.
-    address: Option<Name> = Kind::Text,
+    address: Option<Name> = ParamKind::Text,
 });
 
 parameters!(Effects in Effects {
@@ -57,7 +57,7 @@ parameters!(Effects in Effects {
     /// How fast it turns, anticlockwise.
     turn: f32 = number(&[0.0], -3600.0, 3600.0, "degrees a second"),
     /// How fast it drifts.
-    drift: [f64; 2] = Kind::Numbers(Numbers { parts: &["right", "up"], default: &[0.0; 2], low: -1e4, high: 1e4, unit: "points a second", alone_sets: &[true, false], example: "" }),
+    drift: [f64; 2] = ParamKind::Numbers(Numbers { components: &["right", "up"], default: &[0.0; 2], low: -1e4, high: 1e4, unit: "points a second", alone_sets: &[true, false], example: "" }),
     /// How fast its hue changes.
     rainbow: f32 = number(&[0.0], -3600.0, 3600.0, "degrees a second"),
     /// Mirrors a wedge of the picture so many times around its middle.

@@ -52,10 +52,10 @@ impl DirectionField {
         for face in mesh.topology.faces() {
             let curvature = mesh.curvatures()[mesh.wedges_of(face)[0]];
             // The root keeps one sharp bead from outweighing the broad surface beside it.
-            let major = curvature.most.abs().sqrt();
-            let minor = curvature.least.abs().sqrt();
-            let tensor = major * outer_product(curvature.steepest)
-                + minor * outer_product(curvature.flattest());
+            let major = curvature.max.abs().sqrt();
+            let minor = curvature.min.abs().sqrt();
+            let tensor = major * outer_product(curvature.max_direction)
+                + minor * outer_product(curvature.min_direction());
             let fallback_weight = FLAT_FALLBACK_WEIGHT + ROUND_FALLBACK_WEIGHT * major.min(minor);
             let [a, b, c] = mesh.topology.triangle(face);
             let double_area = (b - a).cross(c - a).length();

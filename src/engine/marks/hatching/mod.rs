@@ -19,7 +19,7 @@ use super::{MarkPoint, lod};
 use crate::engine::camera::Eye;
 use crate::engine::lighting::Lighting;
 use crate::engine::look::{Hatching, Lay};
-use crate::engine::scene::{Opening, PosedMesh, largest_stretch};
+use crate::engine::scene::{OpeningView, PosedMesh, max_scale_factor};
 use shading::LayerShader;
 
 /// The distance between the vertices of a stroke, at size 1.
@@ -41,7 +41,7 @@ const MAX_LAYOUT_RADIUS_PT: f32 = 1000.0;
 pub struct HatchJob<'a> {
     pub posed: &'a PosedMesh,
     /// The view that the strokes are laid out for.
-    pub opening: Opening,
+    pub opening: OpeningView,
     /// The object's size on screen, relative to `opening`.
     pub size: f32,
     pub eye: &'a Eye,
@@ -83,7 +83,7 @@ impl HatchJob<'_> {
     /// The power of two by which the opening view is scaled, to lay the rows out at a workable
     /// size.
     fn layout_scale(&self) -> f32 {
-        let radius = largest_stretch(self.opening.view_from_mesh);
+        let radius = max_scale_factor(self.opening.view_from_mesh);
         let wanted = if radius < MIN_LAYOUT_RADIUS_PT {
             MAX_LAYOUT_RADIUS_PT / 2.0
         } else {
@@ -170,7 +170,7 @@ pub fn hatch(
 ) -> (Vec<Vec<MarkPoint>>, HatchCache) {
     // The normals are computed on first use. Otherwise each of the parallel tasks below would do
     // so.
-    job.posed.mesh.broad_normals();
+    job.posed.mesh.smoothed_normals();
     let mut batches = Vec::new();
     let mut layers = Vec::new();
     for layer in 0..job.layer_count() {

@@ -172,7 +172,7 @@ impl RowField<'_> {
             });
             samples.push(RowSample {
                 position,
-                normal: crossing.blend(|corner| self.mesh.broad_normal(corner)),
+                normal: crossing.interpolate(|corner| self.mesh.smoothed_normal(corner)),
                 face: crossing.edge.face(),
                 arc,
             });

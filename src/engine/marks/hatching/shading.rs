@@ -10,7 +10,7 @@ use crate::engine::camera::{ObjectView, Projected};
 use crate::engine::marks::slant::{self, Slant, neighbour_indices};
 use crate::engine::marks::stroke_set::{StrokeSet, StrokeVertex, SurfaceStroke, bounding_radius};
 use crate::engine::marks::{MAX_PHASE_PT, MarkPoint, TONAL_RANGE, lod};
-use crate::engine::mesh::{Face, Site};
+use crate::engine::mesh::{Face, MeshPrimitive};
 
 /// Each stroke starts at its own random tone, within this fraction of its layer's range of tone.
 const RAGGEDNESS: f32 = 0.45;
@@ -57,15 +57,15 @@ struct ShadingScratch {
 impl<'a> LayerShader<'a> {
     pub fn new(job: &'a HatchJob<'a>, layer: usize, finest_level: usize) -> Self {
         let scene_from_mesh = job.posed.scene_from_mesh;
-        let view = job.eye.seeing(scene_from_mesh);
+        let view = job.eye.object_view(scene_from_mesh);
         let is_stereo = job.center_eye.position() != job.eye.position();
         Self {
             job,
             layer: layer as f32,
             view,
-            center_view: is_stereo.then(|| job.center_eye.seeing(scene_from_mesh)),
+            center_view: is_stereo.then(|| job.center_eye.object_view(scene_from_mesh)),
             scene_from_normal: job.posed.scene_from_normal(),
-            is_two_sided: job.posed.mesh.shows_inside(view.eye),
+            is_two_sided: job.posed.mesh.shows_back_faces(view.eye),
             max_spacing: lod::GROWTH_START * (1 << finest_level) as f32,
         }
     }
@@ -169,7 +169,7 @@ impl<'a> LayerShader<'a> {
                 t: phase + stroke.step * i as f32,
                 offset: start_offset + (end_offset - start_offset) * i as f32 / last as f32,
                 weight: by_tone * by_detail * widening,
-                origin: 0,
+                source_id: 0,
                 level,
                 is_last: i == last,
             });
@@ -183,7 +183,7 @@ impl<'a> LayerShader<'a> {
     /// The tone at a vertex. It is blank on faces that are culled or outside the hatched patches.
     pub fn tone(&self, vertex: &StrokeVertex, face: Face) -> HatchTone {
         let job = self.job;
-        let is_front = vertex.normal.dot(self.view.way_to_eye(vertex.position)) > 0.0;
+        let is_front = vertex.normal.dot(self.view.vector_to_eye(vertex.position)) > 0.0;
         if !(is_front || self.is_two_sided) || !self.is_hatched(face) {
             return HatchTone::BLANK;
         }
@@ -207,14 +207,14 @@ impl<'a> LayerShader<'a> {
         let Some(mask) = self.job.patches else {
             return true;
         };
-        let patch = self.job.posed.mesh.patch_at(Site::Face(face));
+        let patch = self.job.posed.mesh.patch_at(MeshPrimitive::Face(face));
         patch.and_then(|patch| mask.get(patch)) == Some(&true)
     }
 
     /// The cosine between the normal and the direction to the centre eye, from either side.
     pub fn facing(&self, vertex: &StrokeVertex) -> f32 {
         let view = self.center_view.as_ref().unwrap_or(&self.view);
-        let to_eye = view.way_to_eye(vertex.position);
+        let to_eye = view.vector_to_eye(vertex.position);
         let to_eye = self.job.posed.scene_from_mesh.transform_vector3(to_eye);
         let normal = (self.scene_from_normal * vertex.normal).normalize_or_zero();
         normal.dot(to_eye.normalize_or_zero()).abs()

@@ -14,7 +14,7 @@ use crate::engine::marks::MarkPoint;
 use crate::engine::marks::sampling::{AreaSampler, SpacingGrid};
 use crate::engine::marks::stroke_set::{StrokeSet, StrokeVertex};
 use crate::engine::mesh::{Face, Mesh};
-use crate::engine::scene::largest_stretch;
+use crate::engine::scene::max_scale_factor;
 
 /// Level 0 has this many dots, and each later level as many as all before it.
 const LEVEL_0_DOTS: usize = 1 << 10;
@@ -60,7 +60,7 @@ pub fn stipple(
         return batches;
     }
     let shader = LayerShader::new(job, layout.layer, 0);
-    let scene_per_layout_point = job.posed.rest_radius() / largest_stretch(layout.view_from_mesh);
+    let scene_per_layout_point = job.posed.rest_radius() / max_scale_factor(layout.view_from_mesh);
     let scale = scene_per_layout_point / job.hatching.spacing;
 
     for level in 0..MAX_LEVELS {
@@ -160,7 +160,7 @@ fn shade_dot(
             offset: 0.0,
             // The dot's area makes up for the dots that are wanted but cannot be shown.
             weight: (grown * wanted / shown).sqrt(),
-            origin: 0,
+            source_id: 0,
             level: level_of(number),
             is_last: true,
         });

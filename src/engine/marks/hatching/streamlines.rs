@@ -176,7 +176,7 @@ impl StreamlineTracer<'_> {
 
     /// The barycentric weights of `position`, projected into the plane of `face`.
     fn barycentric(&self, face: Face, position: Vec3) -> Vec3 {
-        let (slopes, area) = self.mesh.slopes_of(face);
+        let (slopes, area) = self.mesh.barycentric_gradients(face);
         let gradients = Mat3::from_cols(slopes[0], slopes[1], slopes[2]).transpose();
         let first_corner = self.mesh.topology.triangle(face)[0];
         Vec3::X + gradients * (position - first_corner) / area

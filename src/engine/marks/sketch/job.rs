@@ -17,7 +17,7 @@ use crate::engine::scene::PosedMesh;
 
 /// A level after the first shows once the object reaches this fraction of the size that it is meant
 /// for.
-pub const SHOWING_SHARE: f32 = 0.7;
+pub const LEVEL_THRESHOLD: f32 = 0.7;
 /// Past this many times its drawn spacing, structured hatching has no more strokes to add.
 const MAX_SPACING: f32 = 10.0;
 /// Shaded marks are all gone at this brightness.
@@ -96,7 +96,7 @@ impl SketchJob<'_> {
 
     /// The centre eye in the mesh's space, in homogeneous coordinates.
     fn center_eye_in_mesh(&self) -> Vec4 {
-        self.center_eye.seeing(self.posed.scene_from_mesh).eye
+        self.center_eye.object_view(self.posed.scene_from_mesh).eye
     }
 
     /// The fades `step` seconds after `previous`. With none that fit, every level starts where it
@@ -138,7 +138,7 @@ impl SketchJob<'_> {
         let threshold = if index == 0 {
             self.style.smallest
         } else {
-            SHOWING_SHARE
+            LEVEL_THRESHOLD
         };
         self.relative_size(&self.sketch.levels[index]) > (1.0 + hysteresis) * threshold
     }
@@ -217,7 +217,7 @@ impl<'a> LevelPass<'a> {
         let level = &*job.sketch.levels[index];
         let style = job.style;
         let mesh = &job.posed.mesh;
-        let view = job.eye.seeing(job.posed.scene_from_mesh);
+        let view = job.eye.object_view(job.posed.scene_from_mesh);
         let size = job.relative_size(level);
 
         let mut eye = job.center_eye_in_mesh();
@@ -246,7 +246,7 @@ impl<'a> LevelPass<'a> {
             copy,
             anchors: level.set.anchors(mesh),
             view,
-            is_two_sided: mesh.shows_inside(view.eye),
+            is_two_sided: mesh.shows_back_faces(view.eye),
             size,
             spacing,
             weight,
@@ -292,7 +292,7 @@ impl<'a> LevelPass<'a> {
     }
 
     fn faces_eye(&self, vertex: &StrokeVertex) -> bool {
-        self.is_two_sided || vertex.normal.dot(self.view.way_to_eye(vertex.position)) > 0.0
+        self.is_two_sided || vertex.normal.dot(self.view.vector_to_eye(vertex.position)) > 0.0
     }
 
     /// The size that a stroke is thinned for. Copies that were spread crowd together where the
@@ -300,7 +300,7 @@ impl<'a> LevelPass<'a> {
     fn thinning_size(&self, index: usize) -> f32 {
         let is_generated = self.level.source_ids[index] == 0;
         if is_generated && let Some(middle) = self.middle_vertex(&self.level.set.strokes[index]) {
-            let to_eye = self.view.way_to_eye(middle.position).normalize_or_zero();
+            let to_eye = self.view.vector_to_eye(middle.position).normalize_or_zero();
             self.size * middle.normal.dot(to_eye).abs().sqrt()
         } else {
             self.size
@@ -395,7 +395,7 @@ impl<'a> LevelPass<'a> {
                 t: sample.t,
                 offset: 0.0,
                 weight,
-                origin: source_id,
+                source_id,
                 level,
                 is_last: i + 1 == count,
             }
@@ -421,7 +421,7 @@ impl<'a> LevelPass<'a> {
         // Equation 5.5: a stroke that runs towards the eye lies flat, since its direction on screen
         // is unsteady.
         let tangent = run.vertices[after].position - run.vertices[before].position;
-        let to_eye = self.view.way_to_eye(vertex.position);
+        let to_eye = self.view.vector_to_eye(vertex.position);
         let squared_lengths = tangent.length_squared() * to_eye.length_squared();
         let squared_cosine = tangent.dot(to_eye).powi(2) / squared_lengths.max(f32::MIN_POSITIVE);
         let uprightness = self.job.style.upright * (1.0 - squared_cosine);

@@ -9,7 +9,7 @@ use glam::{Quat, Vec3, Vec4, Vec4Swizzles};
 
 use super::placed::SketchLevel;
 use crate::engine::marks::stroke_set::StrokeVertex;
-use crate::engine::mesh::{Mesh, Site};
+use crate::engine::mesh::{Mesh, MeshPrimitive};
 
 /// The surface's normal is sampled this many times around the cylinder.
 const SAMPLES: usize = 72;
@@ -111,9 +111,9 @@ impl MobileCopy {
         let turned = self.rotation * vertex.position;
         let outward = turned.reject_from_normalized(self.axis).try_normalize()?;
         let start = vertex.position.project_onto_normalized(self.axis) + PROXY_RADIUS * outward;
-        let hit = rest.first_hit(start, -outward, 0.0);
+        let hit = rest.closest_hit(start, -outward, 0.0);
         let (face, distance) = hit.filter(|&(_, distance)| distance < PROXY_RADIUS)?;
-        let on_surface = rest.locate(Site::Face(face), start - distance * outward);
+        let on_surface = rest.locate(MeshPrimitive::Face(face), start - distance * outward);
         let normal = mesh.normal_at(on_surface).normalize_or_zero();
         let across = mesh.deformation_since(rest, on_surface) * (self.rotation * vertex.across);
         Some(StrokeVertex {

@@ -5,15 +5,15 @@
 
 use glam::{DVec3, FloatExt, Vec2, Vec3, Vec4};
 
-use super::placed::FITTING_REACH;
+use super::placed::MAX_FIT_DISTANCE;
 use crate::base::random;
 use crate::engine::camera::{Eye, ObjectView, Projected};
 use crate::engine::lighting::Lighting;
-use crate::engine::lines::{Covered, Curve, FixedLine};
+use crate::engine::lines::{CoveredSpan, FixedLine, MeshCurve};
 use crate::engine::marks::{MAX_PHASE_PT, MarkPoint};
 use crate::engine::mesh::Mesh;
 use crate::engine::scene::Occluders;
-use crate::engine::scene::sketches::{Part, SketchPoint, identity};
+use crate::engine::scene::sketches::{SketchPart, SketchPoint, stroke_id};
 
 /// The line's tangent is taken over this distance on each side, in the view that it was drawn in.
 const TANGENT_WINDOW_PT: f32 = 8.0;
@@ -28,15 +28,15 @@ const SAMPLE_STEP_PT: f32 = 4.0;
 const MAX_SUBSTEPS: f32 = 32.0;
 
 /// A fixed line as one eye sees it: its projection and its visibility.
-pub struct SeenLine<'a> {
+pub struct ProjectedLine<'a> {
     pub line: &'a FixedLine,
-    curve: Curve,
+    curve: MeshCurve,
     pub view: ObjectView,
     /// The ranges of `t` that are visible. One that holds an end of the line has no bound there.
     visible_spans: Vec<[f32; 2]>,
 }
 
-impl<'a> SeenLine<'a> {
+impl<'a> ProjectedLine<'a> {
     /// `object` is the index of the line's object among the occluders.
     pub fn new(line: &'a FixedLine, occluders: &Occluders, object: usize, eye: &Eye) -> Self {
         const END_TOLERANCE: f32 = 1e-3;
@@ -54,7 +54,7 @@ impl<'a> SeenLine<'a> {
         Self {
             line,
             curve: line.curve(&posed.mesh),
-            view: eye.seeing(posed.scene_from_mesh),
+            view: eye.object_view(posed.scene_from_mesh),
             visible_spans,
         }
     }
@@ -130,12 +130,12 @@ struct LineMatch<'a> {
 
 impl<'a> LineMatch<'a> {
     /// It is `None` if any of `positions` is too far from the line.
-    fn new(line: &'a FixedLine, curve: &Curve, positions: &[Vec3]) -> Option<Self> {
+    fn new(line: &'a FixedLine, curve: &MeshCurve, positions: &[Vec3]) -> Option<Self> {
         let mut parameters: Vec<f32> = Vec::new();
         let mut max_distance = 0.0_f32;
         for &position in positions {
             let (t, distance) = line.nearest(curve, position);
-            let fits = distance <= FITTING_REACH;
+            let fits = distance <= MAX_FIT_DISTANCE;
             if !fits {
                 return None;
             }
@@ -193,12 +193,16 @@ impl<'a> LineMatch<'a> {
 impl Oversketch {
     /// Attaches `part` to the best of `candidates`, the mesh's lines: one of the same kind if
     /// possible, and then the closest. It is `None` if none is near all of the stored line.
-    pub fn new(part: &Part, candidates: &[(FixedLine, Curve)], rest: &Mesh) -> Option<Self> {
+    pub fn new(
+        part: &SketchPart,
+        candidates: &[(FixedLine, MeshCurve)],
+        rest: &Mesh,
+    ) -> Option<Self> {
         let stored = part.line.as_ref()?;
         let positions: Vec<Vec3> = stored
             .places
             .iter()
-            .map(|&position| rest.fit.fitted(DVec3::from(position)))
+            .map(|&position| rest.source_sphere.to_unit(DVec3::from(position)))
             .collect();
         let best = candidates
             .iter()
@@ -209,7 +213,7 @@ impl Oversketch {
         let strokes = part.strokes.iter().map(|stroke| {
             let points = stroke.iter().map(|it| best.convert(it, drawn_length_pt));
             OversketchStroke {
-                source_id: identity(stroke),
+                source_id: stroke_id(stroke),
                 points: points.collect(),
             }
         });
@@ -221,15 +225,15 @@ impl Oversketch {
     }
 
     /// The stretch of the line that each stroke replaces.
-    pub fn covered_spans(&self) -> impl Iterator<Item = Covered<'_>> {
+    pub fn covered_spans(&self) -> impl Iterator<Item = CoveredSpan<'_>> {
         self.strokes.iter().map(|stroke| {
             let parameters = stroke.points.iter().map(|point| point.x);
             let from = parameters.clone().fold(f32::MAX, f32::min);
             let to = parameters.fold(f32::MIN, f32::max);
-            Covered {
+            CoveredSpan {
                 line: &self.line,
                 span: [from, to],
-                reach: COVER_MARGIN_PT / self.drawn_length_pt,
+                margin: COVER_MARGIN_PT / self.drawn_length_pt,
             }
         })
     }
@@ -244,7 +248,7 @@ impl Oversketch {
         lighting: &Lighting,
         weight: f32,
     ) -> Vec<MarkPoint> {
-        let line = SeenLine::new(&self.line, occluders, object, eye);
+        let line = ProjectedLine::new(&self.line, occluders, object, eye);
         let mut marks = Vec::new();
         if line.is_hidden() {
             return marks;
@@ -270,7 +274,7 @@ impl Oversketch {
                 brightness: lighting.brightness(in_scene, outward),
                 t: pattern_t,
                 weight: weight * pressure * visibility,
-                origin: source_id,
+                source_id,
                 ..MarkPoint::default()
             }
         };

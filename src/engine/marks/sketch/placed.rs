@@ -18,47 +18,52 @@ use crate::engine::look::Hatching;
 use crate::engine::marks::MAX_PHASE_PT;
 use crate::engine::marks::slant::neighbour_indices;
 use crate::engine::marks::stroke_set::{StrokeSet, StrokeVertex, bounding_radius};
-use crate::engine::mesh::{Face, Mesh, Site};
-use crate::engine::scene::sketches::{Part, Sketch, SketchKind, SketchPoint, identity};
+use crate::engine::mesh::{Face, Mesh, MeshPrimitive};
+use crate::engine::scene::sketches::{Sketch, SketchKind, SketchPart, SketchPoint, stroke_id};
 
 /// A drawn point that is more than this many radii from the surface does not fit the model.
-pub const FITTING_REACH: f32 = 0.05;
+pub const MAX_FIT_DISTANCE: f32 = 0.05;
 /// The distance between the vertices of a stroke, in the view that it is meant for.
 const SAMPLE_STEP_PT: f32 = 4.0;
 const MAX_SAMPLES: f32 = 4096.0;
 
 /// How a sketch is placed on a mesh.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Laying {
+pub struct PlacementOptions {
     /// Points that are up to this many radii off the surface are snapped to it.
-    pub reach: f32,
+    pub max_distance: f32,
     /// The mesh's upright axis, if the sketch is spread over the whole surface.
-    pub spread: Option<Vec3>,
+    pub spread_axis: Option<Vec3>,
 }
 
 /// A sketch on one mesh, ready to be drawn in any frame.
 pub struct PlacedSketch {
     pub sketch: Arc<Sketch>,
     /// The id of the mesh.
-    pub mesh: u64,
-    pub laying: Laying,
+    pub mesh_id: u64,
+    pub options: PlacementOptions,
     /// The mesh's radius on screen in the most distant of the sketch's views, in points.
     pub radius: f32,
     /// Strokes on the surface, from the most distant view to the closest.
     pub levels: Vec<Arc<SketchLevel>>,
     /// Strokes over fixed lines.
-    pub lines: Vec<Oversketch>,
+    pub oversketches: Vec<Oversketch>,
     /// How many strokes do not fit the mesh. They stay in the stored sketch.
-    pub misfits: usize,
+    pub misfit_count: usize,
 }
 
 impl PlacedSketch {
     /// Places `sketch`. Levels that have not changed since `earlier` are shared with it.
-    pub fn new(sketch: Arc<Sketch>, mesh: &Mesh, laying: Laying, earlier: Option<&Self>) -> Self {
+    pub fn new(
+        sketch: Arc<Sketch>,
+        mesh: &Mesh,
+        laying: PlacementOptions,
+        earlier: Option<&Self>,
+    ) -> Self {
         let radii = sketch.parts.iter().map(|part| screen_radius(part, mesh));
         let radius = radii.fold(f32::MAX, f32::min);
         let earlier = earlier.filter(|it| {
-            it.mesh == mesh.id && it.laying == laying && it.sketch.kind == sketch.kind
+            it.mesh_id == mesh.id && it.options == laying && it.sketch.kind == sketch.kind
         });
 
         let mut levels = Vec::new();
@@ -89,17 +94,17 @@ impl PlacedSketch {
         }
         Self {
             sketch,
-            mesh: mesh.id,
-            laying,
+            mesh_id: mesh.id,
+            options: laying,
             radius,
             levels,
-            lines,
-            misfits,
+            oversketches: lines,
+            misfit_count: misfits,
         }
     }
 
     /// The level that was made from the sketch's part `index`, if that part equals `part`.
-    fn level_of(&self, index: usize, part: &Part) -> Option<&Arc<SketchLevel>> {
+    fn level_of(&self, index: usize, part: &SketchPart) -> Option<&Arc<SketchLevel>> {
         if self.sketch.parts.get(index) != Some(part) {
             return None;
         }
@@ -115,14 +120,14 @@ impl PlacedSketch {
     /// which is spread. `defaults` gives the settings that the strokes do not decide.
     pub fn as_hatching(&self, defaults: impl FnOnce() -> Hatching) -> Option<SpreadHatching> {
         let level = self.levels.first()?;
-        let up = self.laying.spread?;
+        let up = self.options.spread_axis?;
         Some(level.structure.as_ref()?.spread(level, up, defaults()))
     }
 }
 
 /// The mesh's radius on screen in the view that `part` is meant for, in points.
-fn screen_radius(part: &Part, mesh: &Mesh) -> f32 {
-    (part.seen.scale * mesh.fit.radius).clamp(1e-3, 1e9) as f32
+fn screen_radius(part: &SketchPart, mesh: &Mesh) -> f32 {
+    (part.seen.scale * mesh.source_sphere.radius).clamp(1e-3, 1e9) as f32
 }
 
 /// One level of detail of a sketch: the strokes that were drawn for one view.
@@ -155,18 +160,24 @@ pub struct BrushSample {
 }
 
 impl SketchLevel {
-    fn new(part_index: usize, part: &Part, kind: SketchKind, mesh: &Mesh, laying: Laying) -> Self {
+    fn new(
+        part_index: usize,
+        part: &SketchPart,
+        kind: SketchKind,
+        mesh: &Mesh,
+        laying: PlacementOptions,
+    ) -> Self {
         let radius_pt = screen_radius(part, mesh);
         let mut lines: Vec<Polyline> = part
             .strokes
             .par_iter()
-            .filter_map(|stroke| fit_to_mesh(stroke, mesh, laying.reach))
+            .filter_map(|stroke| fit_to_mesh(stroke, mesh, laying.max_distance))
             .collect();
         let eye = DVec4::from(part.seen.eye);
         let eye = if eye.w == 0.0 {
             eye.as_vec4()
         } else {
-            mesh.fit.fitted(eye.xyz() / eye.w).extend(1.0)
+            mesh.source_sphere.to_unit(eye.xyz() / eye.w).extend(1.0)
         };
         let mut level = Self {
             part_index,
@@ -187,7 +198,7 @@ impl SketchLevel {
             level.structure = Some(structure);
             return level;
         }
-        if let Some(up) = laying.spread {
+        if let Some(up) = laying.spread_axis {
             let examples: Vec<Polyline> = lines
                 .iter()
                 .filter_map(|line| snap_to_surface(line, mesh, radius_pt))
@@ -227,7 +238,7 @@ impl SketchLevel {
         for (i, &SnappedPoint { face, point }) in points.iter().enumerate() {
             let position = point.xyz();
             let [before, after] = neighbour_indices(i, points.len()).map(|j| points[j].point.xyz());
-            let on_face = mesh.locate(Site::Face(face), position);
+            let on_face = mesh.locate(MeshPrimitive::Face(face), position);
             let normal = mesh.normal_at(on_face).normalize_or_zero();
             let vertex = StrokeVertex {
                 position,
@@ -298,16 +309,18 @@ impl StrokeBounds {
 fn fit_to_mesh(stroke: &[SketchPoint], mesh: &Mesh, max_distance: f32) -> Option<Polyline> {
     let in_mesh = |point: &SketchPoint| {
         let pressure = point[3] as f32;
-        mesh.fit.fitted(DVec3::from_slice(point)).extend(pressure)
+        mesh.source_sphere
+            .to_unit(DVec3::from_slice(point))
+            .extend(pressure)
     };
     let points: Vec<Vec4> = stroke.iter().map(in_mesh).collect();
-    let is_near = |point: &Vec4| mesh.closest(point.xyz(), max_distance).is_some();
+    let is_near = |point: &Vec4| mesh.closest_point(point.xyz(), max_distance).is_some();
     if !points.iter().all(is_near) {
         return None;
     }
     Some(Polyline {
         points,
-        source_id: identity(stroke),
+        source_id: stroke_id(stroke),
     })
 }
 
@@ -323,7 +336,7 @@ fn snap_to_surface(line: &Polyline, mesh: &Mesh, radius_pt: f32) -> Option<Vec<S
     /// In radii, and so more than the mesh's whole width.
     const SEARCH_DISTANCE: f32 = 4.0;
     let snap = |point: Vec4| {
-        let (face, position) = mesh.closest(point.xyz(), SEARCH_DISTANCE)?;
+        let (face, position) = mesh.closest_point(point.xyz(), SEARCH_DISTANCE)?;
         let point = position.extend(point.w);
         Some(SnappedPoint { face, point })
     };

@@ -13,7 +13,7 @@ use super::polyline::Polyline;
 use crate::base::random;
 use crate::engine::marks::sampling::{AreaSampler, SpacingGrid, tangent_frame};
 use crate::engine::marks::stroke_set::StrokeVertex;
-use crate::engine::mesh::{DisjointSets, Mesh, Site};
+use crate::engine::mesh::{DisjointSets, Mesh, MeshPrimitive};
 
 /// Strokes this close to each other, as they were drawn, belong to one motif.
 const TOUCHING_PT: f32 = 4.0;
@@ -236,8 +236,8 @@ struct Spreader<'a> {
 impl Spreader<'_> {
     /// The frame at the closest point of the surface, if that is within `max_distance`.
     fn frame_near(&self, position: Vec3, max_distance: f32) -> Option<SurfaceFrame> {
-        let (face, origin) = self.mesh.closest(position, max_distance)?;
-        let on_face = self.mesh.locate(Site::Face(face), origin);
+        let (face, origin) = self.mesh.closest_point(position, max_distance)?;
+        let on_face = self.mesh.locate(MeshPrimitive::Face(face), origin);
         let normal = self.mesh.normal_at(on_face).try_normalize()?;
         Some(SurfaceFrame {
             origin,

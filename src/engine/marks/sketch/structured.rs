@@ -8,7 +8,7 @@ use super::polyline::Polyline;
 use crate::engine::look::{Hatching, Lay};
 use crate::engine::marks::lod::MAX_HALVINGS;
 use crate::engine::marks::sampling::tangent_frame;
-use crate::engine::scene::Opening;
+use crate::engine::scene::OpeningView;
 
 /// The number of strokes doubles this many times.
 const DOUBLINGS: u32 = 3;
@@ -26,7 +26,7 @@ pub struct RankedStroke {
 
 /// The scripted hatching that stands for a structured sketch which is spread over its object.
 pub struct SpreadHatching {
-    pub opening: Opening,
+    pub opening: OpeningView,
     pub hatching: Hatching,
     /// The mesh's axis to which the strokes keep their angle.
     pub up: Vec3,
@@ -100,7 +100,7 @@ impl StructuredHatching {
         let unevenness =
             self.mean_over_gaps(|gap| (gap.width_seen_from(eye) / spacing - 1.0).abs());
         SpreadHatching {
-            opening: Opening {
+            opening: OpeningView {
                 apparent_radius: level.radius_pt,
                 view_from_mesh: Mat3::IDENTITY * points_per_radius,
             },

@@ -73,13 +73,13 @@ impl From<&[Child; LANES]> for Children {
 /// An inner node of the BVH. It fills two cache lines, and `shaping.wgsl` has the same layout.
 #[repr(C, align(64))]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Branch {
+pub struct BvhBranch {
     /// The low and the high corners of the children's boxes. Unused lanes are inside out.
     corners: [Vec3x4; 2],
     children: Children,
 }
 
-impl Branch {
+impl BvhBranch {
     /// A branch in which only the children that are leaves have their boxes yet.
     fn with_leaf_boxes(children: Children, leaves: &[[Face; LANES]], topology: &Topology) -> Self {
         let mut branch = Self {
@@ -130,7 +130,7 @@ fn triangle_box([a, b, c]: [Vec3; 3]) -> Aabb {
 /// The BVH of one pose of a mesh.
 pub struct Bvh {
     /// The inner nodes. Each comes after its children, so the root is the last.
-    pub branches: Vec<Branch>,
+    pub branches: Vec<BvhBranch>,
     /// The faces of each leaf.
     pub leaves: Arc<[[Face; LANES]]>,
     /// For each leaf, the root of the small subtree that holds it.
@@ -157,7 +157,7 @@ impl Bvh {
     }
 
     /// The same tree, with boxes that were refitted on the GPU.
-    pub fn with_branches(&self, branches: Vec<Branch>) -> Self {
+    pub fn with_branches(&self, branches: Vec<BvhBranch>) -> Self {
         Self {
             branches,
             leaves: self.leaves.clone(),
@@ -170,7 +170,7 @@ impl Bvh {
     fn find_treelets(&self) -> Arc<[u32]> {
         let mut treelet_of_branch = vec![None; self.branches.len()];
         let mut treelet_of_leaf = vec![0; self.leaves.len()];
-        for (height, branches) in self.tiers().iter().enumerate().rev() {
+        for (height, branches) in self.branches_by_height().iter().enumerate().rev() {
             for &index in branches {
                 let children = self.branches[index as usize].children;
                 let treelet = treelet_of_branch[index as usize].unwrap_or(index);
@@ -192,10 +192,10 @@ impl Bvh {
         structure: impl IndexedParallelIterator<Item = Children>,
         leaves: &[[Face; LANES]],
         topology: &Topology,
-    ) -> Vec<Branch> {
+    ) -> Vec<BvhBranch> {
         let structure = structure.with_min_len(BRANCHES_PER_TASK);
-        let mut branches: Vec<Branch> = structure
-            .map(|children| Branch::with_leaf_boxes(children, leaves, topology))
+        let mut branches: Vec<BvhBranch> = structure
+            .map(|children| BvhBranch::with_leaf_boxes(children, leaves, topology))
             .collect();
         for index in 0..branches.len() {
             let children = branches[index].children;
@@ -209,10 +209,10 @@ impl Bvh {
 
     /// The indices of the branches, grouped by their height over the leaves. The branches of one
     /// height can be refitted in parallel.
-    pub fn tiers(&self) -> Vec<Vec<u32>> {
+    pub fn branches_by_height(&self) -> Vec<Vec<u32>> {
         let mut heights: Vec<usize> = Vec::new();
         let mut by_height = Vec::new();
-        for (index, Branch { children, .. }) in (0..).zip(&self.branches) {
+        for (index, BvhBranch { children, .. }) in (0..).zip(&self.branches) {
             let child_heights =
                 set_bits(children.branch_mask).map(|lane| heights[children.indices[lane] as usize]);
             let height = child_heights.max().map_or(0, |highest| highest + 1);

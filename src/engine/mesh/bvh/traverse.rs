@@ -6,7 +6,7 @@ use glam::Vec3;
 use wide::f32x4;
 
 use super::ray::Ray;
-use super::{Branch, Bvh, LANES, NO_FACE, Vec3x4};
+use super::{Bvh, BvhBranch, LANES, NO_FACE, Vec3x4};
 use crate::engine::mesh::{Face, Topology, set_bits};
 
 /// How many branches, and how many leaves, can wait to be tested.
@@ -64,7 +64,7 @@ impl Bvh {
     /// Whether the ray hits a face, with 0 < t < `t_max`, for which `accept(face, t)` holds.
     ///
     /// Hits come in no order, and those in the cached subtree may come twice.
-    pub fn hits(
+    pub fn any_hit(
         &self,
         topology: &Topology,
         [origin, direction]: [Vec3; 2],
@@ -113,7 +113,7 @@ impl Bvh {
             }
             // When the queue is full, recursion takes over with a fresh one.
             if branches.has_room() {
-                let Branch { corners, children } = &self.branches[index as usize];
+                let BvhBranch { corners, children } = &self.branches[index as usize];
                 let entered = ray.intersect_boxes(corners);
                 branches.add(children.indices, entered & children.branch_mask);
                 leaves.add(children.indices, entered & children.leaf_mask);
@@ -156,7 +156,7 @@ impl Bvh {
         [low, high]: [Vec3; 2],
         accept: &mut impl FnMut(Face) -> bool,
     ) -> bool {
-        let Branch {
+        let BvhBranch {
             corners: [lows, highs],
             children,
         } = &self.branches[index as usize];

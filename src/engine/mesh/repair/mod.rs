@@ -68,12 +68,12 @@ pub fn repair(source: Geometry, fit: Sphere) -> RepairMesh {
         corners,
         paint,
         wires,
-        kinships: weld_groups,
+        weld_groups,
     } = source;
     // Adding zero turns −0 into 0, so that equal positions have equal bits.
     let fitted = positions
         .iter()
-        .map(|&position| fit.fitted(position) + 0.0)
+        .map(|&position| fit.to_unit(position) + 0.0)
         .collect();
     drop(positions);
     let mut mesh = RepairMesh {

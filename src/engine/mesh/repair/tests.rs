@@ -6,11 +6,11 @@ use glam::{DVec3, Vec2, dvec3};
 use proptest::prelude::*;
 use serde_json::json;
 
-use crate::assets::import::specimens::{self, Gltf, moved, soup, triangles};
+use crate::assets::import::specimens::{self, GltfBuilder, moved, soup, triangles};
 use crate::base::random;
 use crate::engine::look::LineKind;
 use crate::engine::mesh::{Geometry, Mesh, MeshOptions, shapes};
-use crate::engine::pipeline::{Show, View};
+use crate::engine::pipeline::{EyeView, Show};
 use crate::testing::*;
 
 const ALL_LINES: &str = r#"all().crease("pen").border("pen"); camera().orbit(20 + time * 47, 15 + 40 * sin(time * 2));"#;
@@ -24,11 +24,11 @@ fn shown(ending: &str, content: impl AsRef<[u8]>, code: &str) -> Arc<Show> {
 }
 
 /// Four views from all round.
-fn tour(show: &Show) -> Vec<View> {
+fn tour(show: &Show) -> Vec<EyeView> {
     film(show, 1.0).take(4).collect()
 }
 
-fn tour_of(shape: &Geometry) -> Vec<View> {
+fn tour_of(shape: &Geometry) -> Vec<EyeView> {
     tour(&shown(".obj", specimens::obj(shape), ""))
 }
 
@@ -44,13 +44,13 @@ fn assert_same_ink(drawn: &[Vec2], expected: &[Vec2]) {
     );
 }
 
-fn assert_same_lines(drawn: &[View], expected: &[View]) {
-    let counts = |view: &View| {
+fn assert_same_lines(drawn: &[EyeView], expected: &[EyeView]) {
+    let counts = |view: &EyeView| {
         let strands = |kind| {
             view.lines
                 .iter()
                 .filter(move |it| it.kind == kind)
-                .map(|it| it.track.strands.len())
+                .map(|it| it.track.patterned_paths.len())
         };
         [LineKind::Silhouette, LineKind::Crease, LineKind::Border]
             .map(|kind| strands(kind).sum::<usize>())
@@ -70,7 +70,13 @@ fn a_cube_split_at_its_seams_has_the_lines_of_a_welded_one() {
     for (position, i) in split.positions.iter_mut().zip(0..) {
         *position += 1e-5 * f64::from(random::signed(1, i));
     }
-    let outline = |shape| tour(&shown(".glb", Gltf::of(shape).glb(), "all().crease(false)"));
+    let outline = |shape| {
+        tour(&shown(
+            ".glb",
+            GltfBuilder::of(shape).glb(),
+            "all().crease(false)",
+        ))
+    };
     assert_same_lines(&outline(&split), &outline(&cube));
 }
 
@@ -139,7 +145,7 @@ fn a_mirrored_instance_gives_the_mirror_image() {
         *position *= 1.0 + 0.012 * f64::from(random::signed(3, i));
     }
     let ink = |sign: f64| {
-        let mut file = Gltf::of(&rough);
+        let mut file = GltfBuilder::of(&rough);
         file.json["nodes"][0]["scale"] = json!([sign, 1, 1]);
         let views = tour(&shown(
             ".glb",
@@ -174,7 +180,7 @@ fn needless_faces_and_vertices_are_ignored() {
     }
     let show = shown(".obj", specimens::obj(&dirty), "");
     assert_same_lines(&tour(&show), &tour_of(&clean));
-    let repairs = show.scene.objects[0].part().body.repairs;
+    let repairs = show.scene.objects[0].part().mesh.repairs;
     let some = clean.corners.len().div_ceil(7);
     assert_eq!(
         (
@@ -214,7 +220,7 @@ fn a_model_on_a_map_or_of_any_size_is_drawn_as_at_the_origin() {
     for (scale, offset) in [(1.0, site), (0.5e-5, DVec3::ZERO), (0.5e5, DVec3::ZERO)] {
         assert_same_lines(&tour_of(&moved(&cup, |at| scale * at + offset)), &expected);
     }
-    let mut placed = Gltf::of(&cup);
+    let mut placed = GltfBuilder::of(&cup);
     placed.json["nodes"][0]["translation"] = json!(site.to_array());
     assert_same_lines(&tour(&shown(".glb", placed.glb(), "")), &expected);
 }
@@ -265,7 +271,7 @@ fn an_edge_with_three_faces_is_a_feature_line() {
 #[test]
 fn normals_are_computed_smooth_and_split_at_creases() {
     let show = shown(".obj", specimens::obj(&shape("cylinder")), "");
-    let mesh = show.scene.objects[0].part().body.rest();
+    let mesh = show.scene.objects[0].part().mesh.rest();
     for corner in mesh.topology.edges() {
         let flat = mesh.topology.normal(corner.face());
         let at = mesh.topology.start(corner);
@@ -293,13 +299,17 @@ fn an_l_shaped_or_holed_polygon_has_its_true_area() {
     for (text, area, borders) in [(ell, 3.0, 6), (frame, 8.0, 8)] {
         let show = shown(".obj", text, "");
         let part = show.scene.objects[0].part();
-        let Mesh { topology, fit, .. } = &**part.body.rest();
+        let Mesh {
+            topology,
+            source_sphere: fit,
+            ..
+        } = &**part.mesh.rest();
         let covered: f32 = topology
             .faces()
             .map(|face| topology.area_vector(face).length())
             .sum();
         assert!((f64::from(covered) * fit.radius.powi(2) - area).abs() < 1e-4);
-        assert_eq!((part.area, topology.open_edges.len()), (area, borders));
+        assert_eq!((part.area, topology.boundary_edges.len()), (area, borders));
     }
 }
 
@@ -308,11 +318,11 @@ fn parts_that_touch_face_to_face_have_a_steady_line_between_them() {
     let cube = shape("cube");
     for size in [1.0, 0.6] {
         let above = moved(&cube, |at| size * at + (1.0 + size) * DVec3::Y);
-        let (mut two_nodes, mut one_mesh) = (Gltf::of(&cube), cube.clone());
+        let (mut two_nodes, mut one_mesh) = (GltfBuilder::of(&cube), cube.clone());
         let mesh = two_nodes.mesh(&above);
         two_nodes.push("nodes", json!({"mesh": mesh}));
         one_mesh.append(&above);
-        for file in [two_nodes, Gltf::of(&one_mesh)] {
+        for file in [two_nodes, GltfBuilder::of(&one_mesh)] {
             let show = shown(
                 ".glb",
                 file.glb(),
@@ -322,7 +332,7 @@ fn parts_that_touch_face_to_face_have_a_steady_line_between_them() {
                 let on_seam = |i: i32| {
                     view.drawing
                         .world
-                        .fitted(dvec3(size * f64::from(i) / 50.0, 1.0, size))
+                        .to_unit(dvec3(size * f64::from(i) / 50.0, 1.0, size))
                 };
                 let seam: Vec<Vec2> = (-49..50).map(|i| pixel_of(&view, on_seam(i))).collect();
                 assert_eq!(
@@ -342,7 +352,7 @@ fn tangles() -> impl Strategy<Value = Geometry> {
 }
 
 proptest! {
-    #![proptest_config(seeded(400))]
+    #![proptest_config(seeded_proptest(400))]
 
     #[test]
     fn any_tangle_of_triangles_becomes_a_sound_mesh(tangle in tangles(), subdivisions in 0..2_u32) {
@@ -350,7 +360,7 @@ proptest! {
         let mesh = Mesh::new(tangle, MeshOptions { subdivisions, crease_angle: None, ..MeshOptions::default() });
         let topology = &mesh.topology;
         for edge in topology.edges() {
-            prop_assert!(mesh.wedges.plane(edge).is_finite() && mesh.broad_normal(edge).is_finite());
+            prop_assert!(mesh.wedges.plane(edge).is_finite() && mesh.smoothed_normal(edge).is_finite());
             if let Some(twin) = topology.twin(edge) {
                 prop_assert_eq!((topology.twin(twin), topology.vertex(twin)), (Some(edge), topology.vertex(edge.next())));
             }
@@ -358,7 +368,7 @@ proptest! {
         if subdivisions == 0 {
             let areas = || topology.faces().map(|face| f64::from(topology.area_vector(face).length()));
             prop_assert!(areas().all(|area| area > 0.0));
-            prop_assert!(areas().sum::<f64>() * mesh.fit.radius.powi(2) < area + 1e-3);
+            prop_assert!(areas().sum::<f64>() * mesh.source_sphere.radius.powi(2) < area + 1e-3);
         }
     }
 
@@ -377,7 +387,7 @@ proptest! {
             });
         }
         let volume = |shape: Geometry| {
-            let Mesh { topology, fit, .. } = Mesh::new(shape, MeshOptions::default());
+            let Mesh { topology, source_sphere: fit, .. } = Mesh::new(shape, MeshOptions::default());
             let cones = topology.faces().map(|face| topology.area_vector(face).dot(topology.triangle(face)[0]));
             (topology.is_closed(), f64::from(cones.sum::<f32>()) * fit.radius.powi(3) / 3.0)
         };

@@ -7,12 +7,12 @@ use rayon::prelude::*;
 
 use super::pose::{FrameEye, PreparedScene};
 use crate::base::diagnostic::Diagnostic;
-use crate::engine::coherence::{self, LineObservation, Track, stereo};
+use crate::engine::coherence::{self, CoherenceState, LineObservation, stereo};
 use crate::engine::lines::Path;
 use crate::engine::pipeline::context::FrameContext;
 use crate::engine::pipeline::offline::SolvedFrame;
 use crate::engine::pipeline::style::{LineStyle, StyledObject};
-use crate::engine::pipeline::{FrameMode, Lines, State};
+use crate::engine::pipeline::{FrameMode, FrameState, TrackedLines};
 
 /// Each track numbers its brush paths within a block of this many ids.
 const IDS_PER_TRACK: u64 = 1_000_000_000;
@@ -26,8 +26,8 @@ pub fn parameterize(
     scene: &PreparedScene,
     eye: &FrameEye,
     paths: Vec<Vec<Path>>,
-    state: &mut State,
-) -> Vec<Lines> {
+    state: &mut FrameState,
+) -> Vec<TrackedLines> {
     // An offline solution is worked out for each eye alone.
     let follows_first_eye =
         scene.is_stereo_fused && eye.index > 0 && !matches!(context.mode, FrameMode::Survey);
@@ -54,7 +54,7 @@ pub fn parameterize(
 
     let step = context.request.step;
     let solved = context.mode.solved_frame();
-    let result: Result<Vec<Lines>, Diagnostic> = context.timers().coherence.time(|| {
+    let result: Result<Vec<TrackedLines>, Diagnostic> = context.timers().coherence.time(|| {
         jobs.into_par_iter()
             .zip(paths)
             .map(|(job, paths)| job.run(paths, eye, step, solved))
@@ -76,9 +76,9 @@ struct TrackJob<'a> {
     object: &'a StyledObject<'a>,
     style: &'a LineStyle,
     /// The same lines' coherence state in the previous frame.
-    previous: Option<&'a Arc<Track>>,
+    previous: Option<&'a Arc<CoherenceState>>,
     /// The first eye's track in this frame, if this eye takes its patterns from it.
-    leader: Option<&'a Arc<Track>>,
+    leader: Option<&'a Arc<CoherenceState>>,
     /// The id of the first brush path, if the track is new.
     first_id: u64,
 }
@@ -90,30 +90,32 @@ impl TrackJob<'_> {
         eye: &FrameEye,
         step: f32,
         solved: Option<&SolvedFrame>,
-    ) -> Result<Lines, Diagnostic> {
+    ) -> Result<TrackedLines, Diagnostic> {
         let style = self.style;
         let settings = &style.settings;
         let posed = &self.object.surface.posed;
         let observation = LineObservation {
             mesh: &posed.mesh,
-            view: eye.camera.seeing(posed.scene_from_mesh),
+            view: eye.camera.object_view(posed.scene_from_mesh),
             kind: style.kind,
-            step,
+            step_seconds: step,
         };
         if let Some(leader) = self.leader {
-            stereo::align(leader, &mut paths, &observation);
+            stereo::orient_like_first_eye(leader, &mut paths, &observation);
         }
         let mut track = match solved {
             Some(solved) => solved
                 .patterns(&self.object.track_key(eye.index, style), settings.period)
-                .and_then(|patterns| coherence::given(patterns, paths, &observation, settings))
+                .and_then(|patterns| {
+                    coherence::from_solution(patterns, paths, &observation, settings)
+                })
                 .ok_or_else(|| self.solution_mismatch())?,
             None => coherence::advance(self.previous, paths, &observation, settings, self.first_id),
         };
         if let Some(leader) = self.leader {
-            track = stereo::follow(leader, &track);
+            track = stereo::copy_from_first_eye(leader, &track);
         }
-        Ok(Lines {
+        Ok(TrackedLines {
             object: self.object.object.name.clone(),
             kind: style.kind,
             is_hidden: style.is_hidden,

@@ -7,12 +7,12 @@ use glam::{Affine3A, Vec2, Vec3, vec2};
 
 use super::pose::{FrameEye, PreparedScene};
 use crate::engine::camera::{Eye, HEIGHT_POINTS};
-use crate::engine::display::{self, Shape};
+use crate::engine::display::{self, ScreenShape};
 use crate::engine::drawing::media::{Paper, PaperStock};
 use crate::engine::drawing::{Background, Drawing, StrokePoint};
-use crate::engine::look::{Color, Group, Node, TestPattern};
+use crate::engine::look::{Color, Group, LookNode, TestPattern};
 use crate::engine::pipeline::context::FrameContext;
-use crate::engine::stroke::{Lettering, Overlay};
+use crate::engine::stroke::{OverlayPainter, VectorText};
 
 /// Joins `strokes` with the scene's surfaces, papers and lighting, as one eye's drawing.
 pub fn assemble(
@@ -28,30 +28,35 @@ pub fn assemble(
         .collect();
     let mut drawing = Drawing {
         eye: eye.camera,
-        seat: eye.setup.clone(),
+        eye_setup: eye.setup.clone(),
         world: context.request.bounds.sphere,
         time: context.request.time,
-        ground: scene.background.clone(),
+        page: scene.background.clone(),
         stocks: scene.stocks.clone(),
         lighting: scene.lighting.clone(),
         params,
         surfaces: scene.objects.iter().map(|it| it.surface.clone()).collect(),
         media: scene.media.clone(),
         strokes,
-        finishing: scene.post_process.clone(),
+        post_process: scene.post_process.clone(),
     };
     if let Some(pattern) = scene.test_pattern {
         replace_with_test_pattern(&mut drawing, pattern, scene.scene_from_display);
     }
-    if let Some(chart) = drawing.eye.chart {
+    if let Some(chart) = drawing.eye.wide_projection {
         break_at_seams(&mut drawing.strokes);
         if let Some(period) = chart.period() {
             drawing.strokes = wrap_around(&drawing.strokes, drawing.eye.extent.x, period);
         }
     }
-    let shows_code = || look.read_one(&Node::defaults(Group::Stage).key("code"), context.moment);
+    let shows_code = || {
+        look.read_one(
+            &LookNode::defaults(Group::Stage).key("code"),
+            context.moment,
+        )
+    };
     if context.mode.builds_strokes() && shows_code() {
-        drawing.finishing.caption = Some(code_caption(&context.show.code, &drawing.eye));
+        drawing.post_process.caption = Some(code_caption(&context.show.code, &drawing.eye));
     }
     drawing
 }
@@ -63,15 +68,15 @@ fn replace_with_test_pattern(
 ) {
     const LINE_RADIUS_PT: f32 = 1.4;
     const WHITE: [u8; 4] = [u8::MAX; 4];
-    let shape = &drawing.seat.venue.shape;
+    let shape = &drawing.eye_setup.display.shape;
     let aspect = drawing.eye.extent.x / HEIGHT_POINTS;
     let (lines, grey) = match pattern {
         TestPattern::Grid => (straight_grid(shape, aspect), 0.0),
         TestPattern::Surface => (shape.graticule(aspect), 0.0),
         TestPattern::White => (Vec::new(), 1.0),
     };
-    drawing.ground = Background {
-        background: Color([grey, grey, grey, 1.0]),
+    drawing.page = Background {
+        color: Color([grey, grey, grey, 1.0]),
         backdrop: None,
         paper: Paper::default(),
     };
@@ -80,10 +85,10 @@ fn replace_with_test_pattern(
     drawing.strokes = Vec::new();
     drawing.media = Vec::new();
 
-    let view = drawing.eye.seeing(scene_from_display);
-    let mut overlay = Overlay::on(drawing);
+    let view = drawing.eye.object_view(scene_from_display);
+    let mut overlay = OverlayPainter::on(drawing);
     for line in lines {
-        for run in line.chunk_by(|&a, &b| view.part_in_view(a, b).is_some()) {
+        for run in line.chunk_by(|&a, &b| view.clip_segment(a, b).is_some()) {
             let on_screen = run.iter().map(|&point| view.project(point).screen);
             overlay.line(on_screen, LINE_RADIUS_PT, WHITE);
         }
@@ -92,20 +97,20 @@ fn replace_with_test_pattern(
 
 /// A grid of lines that are straight in space: across the display's opening, or on the walls of a
 /// cube around a spherical display.
-fn straight_grid(shape: &Shape, aspect: f32) -> Vec<Vec<Vec3>> {
+fn straight_grid(shape: &ScreenShape, aspect: f32) -> Vec<Vec<Vec3>> {
     /// From the centre to the top edge.
     const CELLS: f32 = 4.0;
-    if !matches!(shape, Shape::Sphere(_)) {
-        let half_size = shape.opening(aspect);
+    if !matches!(shape, ScreenShape::Sphere(_)) {
+        let half_size = shape.half_opening(aspect);
         let cells = CELLS * half_size / half_size.y;
         let position = |cell: Vec2| Some((cell * half_size.y / CELLS).extend(0.0));
-        return display::net([-cells, cells], position);
+        return display::grid_lines([-cells, cells], position);
     }
     let wall = |face: usize| {
         let [normal, right, up] = [0, 1, 2].map(|turn| Vec3::AXES[(face + turn) % 3]);
         let center = if face < 3 { normal } else { -normal };
         let position = move |cell: Vec2| Some(center + (cell.x * right + cell.y * up) / CELLS);
-        display::net([Vec2::splat(-CELLS), Vec2::splat(CELLS)], position)
+        display::grid_lines([Vec2::splat(-CELLS), Vec2::splat(CELLS)], position)
     };
     (0..6).flat_map(wall).collect()
 }
@@ -161,12 +166,12 @@ fn code_caption(code: &[String], eye: &Eye) -> Arc<Drawing> {
     const OLDER_COLOR: [u8; 4] = [235, 235, 235, 255];
 
     let extent = eye.extent;
-    let is_wide = eye.chart.is_some();
+    let is_wide = eye.wide_projection.is_some();
     let margin = if is_wide { WIDE_MARGIN_PT } else { MARGIN_PT };
-    let mut caption = Drawing::glass(extent.x / extent.y);
-    let mut overlay = Overlay::on(&mut caption);
+    let mut caption = Drawing::transparent(extent.x / extent.y);
+    let mut overlay = OverlayPainter::on(&mut caption);
     for (row, line) in code.iter().rev().enumerate() {
-        let lettering = Lettering::new(line);
+        let lettering = VectorText::new(line);
         let fitting_height = (extent.x - 2.0 * margin) / lettering.width;
         let height = LETTER_HEIGHT_PT.min(fitting_height);
         let height = height.max(MIN_LETTER_HEIGHT_PT);
@@ -174,7 +179,7 @@ fn code_caption(code: &[String], eye: &Eye) -> Arc<Drawing> {
         let end = start + vec2(height * lettering.width, 0.0);
         let color = if row == 0 { NEWEST_COLOR } else { OLDER_COLOR };
         overlay.line([start, end], BAR_RADIUS_PT, BAR_COLOR);
-        overlay.write(&lettering, start, height, color);
+        overlay.text(&lettering, start, height, color);
     }
     caption.into()
 }

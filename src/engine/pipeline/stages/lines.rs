@@ -6,12 +6,12 @@ use std::mem;
 use rayon::prelude::*;
 
 use super::pose::{FrameEye, PreparedScene};
-use crate::engine::lines::{self, IdImage, Path, Query};
+use crate::engine::lines::{self, IdImage, LineQuery, Path};
 use crate::engine::look::{Contours, LineKind, Visibility};
 use crate::engine::mesh::Face;
 use crate::engine::pipeline::context::FrameContext;
 use crate::engine::pipeline::style::{LineStyle, StyledObject};
-use crate::engine::pipeline::{FrameMode, State};
+use crate::engine::pipeline::{FrameMode, FrameState};
 
 /// The paths of each set of lines, in the order of [`PreparedScene::line_styles`].
 pub fn find(context: &FrameContext, scene: &PreparedScene, eye: &FrameEye) -> Vec<Vec<Path>> {
@@ -41,14 +41,14 @@ pub fn find(context: &FrameContext, scene: &PreparedScene, eye: &FrameEye) -> Ve
 
 /// Whether visibility comes from an ID image in place of rays. Wide projections have no such image.
 fn uses_id_image(style: &LineStyle, eye: &FrameEye) -> bool {
-    style.settings.weights.visibility == Visibility::IdImage && eye.camera.chart.is_none()
+    style.settings.weights.visibility == Visibility::IdImage && eye.camera.wide_projection.is_none()
 }
 
 /// What the parallel searches of one eye share.
 struct LineSearch<'a> {
     scene: &'a PreparedScene<'a>,
     eye: &'a FrameEye,
-    previous: &'a State,
+    previous: &'a FrameState,
     id_image: Option<IdImage>,
     /// Whether contours may be searched for from the previous frame's. Offline frames search in
     /// full.
@@ -67,7 +67,7 @@ impl LineSearch<'_> {
             .sketches
             .iter()
             .filter(|sketch| sketch.style.weight > 0.0)
-            .flat_map(|sketch| &sketch.placed.lines)
+            .flat_map(|sketch| &sketch.placed.oversketches)
             .flat_map(|line| line.covered_spans())
             .collect();
         let is_stochastic =
@@ -79,16 +79,16 @@ impl LineSearch<'_> {
             None
         };
         let shadow_outlines = self.scene.shadow_outlines.get(index);
-        let query = Query {
+        let query = LineQuery {
             creases_drawn: object.lines.iter().any(|it| it.kind == LineKind::Crease),
             wants_hidden: styles[0].is_hidden,
             detail: object.detail,
             whole_outline: object.whole_outline,
             shadows: shadow_outlines.map_or(&[], Vec::as_slice),
             covered: &covered,
-            pool: seed_faces.as_deref(),
-            ids: id_image,
-            ..Query::plain(index, style.kind)
+            seed_faces: seed_faces.as_deref(),
+            id_image,
+            ..LineQuery::plain(index, style.kind)
         };
 
         let mut found = lines::find(&self.scene.occluders, &self.eye.camera, query);

@@ -7,12 +7,12 @@ use rayon::prelude::*;
 use super::pose::{FrameEye, PreparedScene};
 use crate::engine::camera::Eye;
 use crate::engine::drawing::Drawing;
-use crate::engine::look::{Group, Hatching, Node};
+use crate::engine::look::{Group, Hatching, LookNode};
 use crate::engine::marks::{self, HatchJob, MarkPoint, SketchJob, SpreadHatching};
 use crate::engine::pipeline::context::FrameContext;
 use crate::engine::pipeline::state::MarksKey;
 use crate::engine::pipeline::style::{HatchStyle, StyledObject, StyledSketch};
-use crate::engine::pipeline::{Lines, Spines, State, View};
+use crate::engine::pipeline::{EyeView, FrameState, SketchMarks, TrackedLines};
 use crate::engine::stroke::Pen;
 
 /// Marks in batches that can be turned into strokes in parallel.
@@ -21,15 +21,15 @@ type MarkBatches = Vec<Vec<MarkPoint>>;
 /// The marks of one eye, each with the pens that draw it.
 pub struct EyeMarks<'a> {
     pub hatchings: Vec<(MarkBatches, &'a [Pen])>,
-    pub sketches: Vec<(Spines, &'a [Pen])>,
+    pub sketches: Vec<(SketchMarks, &'a [Pen])>,
 }
 
 impl EyeMarks<'_> {
     /// Joins the marks with the same eye's lines and drawing.
-    pub fn into_view(self, lines: Vec<Lines>, drawing: Drawing) -> View {
+    pub fn into_view(self, lines: Vec<TrackedLines>, drawing: Drawing) -> EyeView {
         let hatchings = self.hatchings.into_iter();
         let sketches = self.sketches.into_iter();
-        View {
+        EyeView {
             lines,
             sketches: sketches.map(|(spines, _)| spines).collect(),
             hatching: hatchings.flat_map(|(batches, _)| batches).collect(),
@@ -43,7 +43,7 @@ pub fn place<'a>(
     context: &FrameContext,
     scene: &'a PreparedScene,
     eye: &FrameEye,
-    state: &mut State,
+    state: &mut FrameState,
 ) -> EyeMarks<'a> {
     let placer = MarkPlacer {
         context,
@@ -85,7 +85,7 @@ impl<'a> MarkPlacer<'a> {
         &self,
         object: &StyledObject,
         style: &HatchStyle,
-        state: &mut State,
+        state: &mut FrameState,
     ) -> MarkBatches {
         let job = HatchJob {
             initial_spacing: style.initial_spacing,
@@ -95,9 +95,14 @@ impl<'a> MarkPlacer<'a> {
         self.run_hatch_job(&job, marks_key(Group::Hatching, &style.name, object), state)
     }
 
-    fn sketch(&self, object_index: usize, sketch: &StyledSketch, state: &mut State) -> Spines {
+    fn sketch(
+        &self,
+        object_index: usize,
+        sketch: &StyledSketch,
+        state: &mut FrameState,
+    ) -> SketchMarks {
         let object = &self.scene.objects[object_index];
-        let is_over_lines = !sketch.placed.lines.is_empty();
+        let is_over_lines = !sketch.placed.oversketches.is_empty();
         let batches = if is_over_lines {
             self.oversketch(object_index, sketch)
         } else if let Some(spread) = &sketch.spread {
@@ -105,7 +110,7 @@ impl<'a> MarkPlacer<'a> {
         } else {
             self.surface_sketch(object, sketch, state)
         };
-        Spines {
+        SketchMarks {
             sketch: sketch.placed.sketch.clone(),
             batches,
             is_on_top: is_over_lines,
@@ -119,7 +124,7 @@ impl<'a> MarkPlacer<'a> {
         }
         let &Self { scene, eye, .. } = self;
         let weight = sketch.style.weight;
-        let lines = sketch.placed.lines.par_iter();
+        let lines = sketch.placed.oversketches.par_iter();
         lines
             .map(|line| line.marks(&scene.occluders, object_index, eye, &scene.lighting, weight))
             .collect()
@@ -131,7 +136,7 @@ impl<'a> MarkPlacer<'a> {
         object: &StyledObject,
         sketch: &StyledSketch,
         spread: &SpreadHatching,
-        state: &mut State,
+        state: &mut FrameState,
     ) -> MarkBatches {
         let mut job = self.plain_hatch_job(object, &spread.hatching, &sketch.pens);
         job.opening = spread.opening;
@@ -149,7 +154,7 @@ impl<'a> MarkPlacer<'a> {
         &self,
         object: &StyledObject,
         sketch: &StyledSketch,
-        state: &mut State,
+        state: &mut FrameState,
     ) -> MarkBatches {
         let posed = &object.surface.posed;
         let job = SketchJob {
@@ -161,8 +166,8 @@ impl<'a> MarkPlacer<'a> {
             lighting: &self.scene.lighting,
             scene_from_normal: posed.scene_from_normal(),
             up: object.object.opening.up(),
-            brush_reach: max_over(&sketch.pens, Pen::reach),
-            is_lit: sketch.pens.iter().any(Pen::is_lit),
+            brush_reach: max_over(&sketch.pens, Pen::max_ink_distance),
+            is_lit: sketch.pens.iter().any(Pen::needs_lighting),
         };
         let key = marks_key(Group::Sketch, &sketch.placed.sketch.name, object);
         let previous_fades = self.context.previous_lod_fades(&key);
@@ -197,12 +202,12 @@ impl<'a> MarkPlacer<'a> {
             hatching,
             north: None,
             initial_spacing: hatching.spacing,
-            brush_reach: max_over(pens, Pen::reach),
+            brush_reach: max_over(pens, Pen::max_ink_distance),
             brush_taper: max_over(pens, |pen| pen.brush.taper),
         }
     }
 
-    fn run_hatch_job(&self, job: &HatchJob, key: MarksKey, state: &mut State) -> MarkBatches {
+    fn run_hatch_job(&self, job: &HatchJob, key: MarksKey, state: &mut FrameState) -> MarkBatches {
         let fineness = job.fineness(self.context.previous_fineness(&key));
         // The second eye starts from what the first has just traced.
         let from_this_frame = state.hatch_caches.get(&key);
@@ -222,7 +227,7 @@ impl<'a> MarkPlacer<'a> {
 
 fn marks_key(group: Group, name: &str, object: &StyledObject) -> MarksKey {
     MarksKey {
-        source: Node::named(group, name),
+        source: LookNode::named(group, name),
         object: object.object.name.clone(),
     }
 }

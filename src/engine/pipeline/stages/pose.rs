@@ -6,12 +6,12 @@ use glam::{Affine3A, Vec3};
 
 use crate::engine::camera::Eye;
 use crate::engine::display::EyeSetup;
-use crate::engine::drawing::media::{PaperStock, Pin};
+use crate::engine::drawing::media::{PaperPin, PaperStock};
 use crate::engine::drawing::{Background, Medium, PostProcess};
-use crate::engine::lighting::{self, Lamp, Lighting, MAX_LAMPS};
-use crate::engine::lines::{self, Curve};
+use crate::engine::lighting::{self, Lighting, MAX_LIGHTS, SceneLight};
+use crate::engine::lines::{self, MeshCurve};
 use crate::engine::look::{Effects, LineKind, Look, Moment, Screen, Stereo, TestPattern};
-use crate::engine::pipeline::State;
+use crate::engine::pipeline::FrameState;
 use crate::engine::pipeline::context::FrameContext;
 use crate::engine::pipeline::materials::MaterialBuilder;
 use crate::engine::pipeline::mesh_cache::deform_objects;
@@ -32,7 +32,7 @@ pub struct PreparedScene<'a> {
     pub occluders: Occluders,
     pub lighting: Lighting,
     /// The outlines of the shadows on each object. It is empty if no object draws them.
-    pub shadow_outlines: Vec<Vec<Curve>>,
+    pub shadow_outlines: Vec<Vec<MeshCurve>>,
     pub background: Background,
     pub stocks: Vec<PaperStock>,
     pub media: Vec<Medium>,
@@ -60,7 +60,7 @@ impl<'a> PreparedScene<'a> {
 }
 
 /// Prepares the scene, and leaves the caches of meshes and Markov models in `state`.
-pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut State) -> PreparedScene<'a> {
+pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> PreparedScene<'a> {
     let &FrameContext {
         show,
         request,
@@ -73,18 +73,18 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut State) -> PreparedSce
     let post_process = read_post_process(context);
 
     // Animate, and place the eyes and the lamps.
-    let animate = || PosedScene::new(&show.scene.actors, look, moment);
+    let animate = || PosedScene::new(&show.scene.instances, look, moment);
     let posed_scene = timers.pose.time(animate);
-    let (arrangement, invalid_settings) = show.seating(request, &posed_scene.cameras, moment);
+    let (arrangement, invalid_settings) = show.arrange_eyes(request, &posed_scene.cameras, moment);
     for setting in invalid_settings {
-        context.report_error(setting.blamed(look));
+        context.report_error(setting.into_diagnostic(look));
     }
-    let center_eye = arrangement.judge;
+    let center_eye = arrangement.center_eye;
     let test_pattern = look.read::<Screen>(None, moment).pattern;
     let is_stereo_fused = look.read::<Stereo>(None, moment).fused;
     let model_lights = &posed_scene.lights;
     let lamps = lighting::lamps(look, moment, &center_eye, model_lights, request.bounds);
-    if let Some(warning) = Lighting::over_limit(&lamps) {
+    if let Some(warning) = Lighting::limit_warning(&lamps) {
         moment.warn(warning);
     }
 
@@ -113,13 +113,13 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut State) -> PreparedSce
             .collect()
     });
     let scene_radius_pt = center_eye.apparent_radius(Vec3::ZERO, 1.0);
-    let background = materials.background(Pin::new(&center_eye, Vec3::ZERO, scene_radius_pt));
+    let background = materials.background(PaperPin::new(&center_eye, Vec3::ZERO, scene_radius_pt));
     state.markov_models = materials.markov_models;
 
     // Light. Only strokes and surfaces need shadow maps.
     let occluders = Occluders::new(objects.iter().map(|it| (it.surface.posed.clone(), it.role)));
     let is_drawn = context.mode.builds_strokes();
-    let shading_lamps: &[Lamp] = if is_drawn { &lamps } else { &[] };
+    let shading_lamps: &[SceneLight] = if is_drawn { &lamps } else { &[] };
     let lighting = timers
         .pose
         .time(|| Lighting::new(shading_lamps, &occluders));
@@ -147,7 +147,7 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut State) -> PreparedSce
         media: materials.media,
         post_process,
         test_pattern,
-        scene_from_display: arrangement.scene_from_venue,
+        scene_from_display: arrangement.scene_from_display,
     }
 }
 
@@ -175,8 +175,8 @@ fn read_post_process(context: &FrameContext) -> PostProcess {
 fn shadow_outlines(
     objects: &[StyledObject],
     occluders: &Occluders,
-    lamps: &[Lamp],
-) -> Vec<Vec<Curve>> {
+    lamps: &[SceneLight],
+) -> Vec<Vec<MeshCurve>> {
     let mut styles = objects.iter().flat_map(|object| &object.lines);
     if !styles.any(|style| style.kind == LineKind::Shadow) {
         return Vec::new();
@@ -187,7 +187,7 @@ fn shadow_outlines(
         .iter()
         .filter(|lamp| lamp.casts_shadows || !any_casts)
         .map(|lamp| lamp.source)
-        .take(MAX_LAMPS)
+        .take(MAX_LIGHTS)
         .collect();
     lines::shadows::outlines(occluders, &sources)
 }

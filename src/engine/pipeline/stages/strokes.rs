@@ -7,7 +7,7 @@ use super::pose::{FrameEye, PreparedScene};
 use crate::engine::camera::Eye;
 use crate::engine::drawing::StrokePoint;
 use crate::engine::marks::MarkPoint;
-use crate::engine::pipeline::Lines;
+use crate::engine::pipeline::TrackedLines;
 use crate::engine::pipeline::context::FrameContext;
 use crate::engine::pipeline::style::LineStyle;
 use crate::engine::stroke::{self, LineOwner, Pen};
@@ -18,7 +18,7 @@ pub fn build(
     context: &FrameContext,
     scene: &PreparedScene,
     eye: &FrameEye,
-    lines: &[Lines],
+    lines: &[TrackedLines],
     marks: &EyeMarks,
 ) -> Vec<StrokePoint> {
     if !context.mode.builds_strokes() {
@@ -65,7 +65,11 @@ fn mark_strokes(batches: &[Vec<MarkPoint>], pens: &[Pen], eye: &Eye) -> Vec<Vec<
 }
 
 /// One batch of strokes for each pen of each set of lines, from the lowest layer up.
-fn line_strokes(scene: &PreparedScene, eye: &Eye, all_lines: &[Lines]) -> Vec<Vec<StrokePoint>> {
+fn line_strokes(
+    scene: &PreparedScene,
+    eye: &Eye,
+    all_lines: &[TrackedLines],
+) -> Vec<Vec<StrokePoint>> {
     let mut jobs = Vec::new();
     for (lines, (_, style)) in all_lines.iter().zip(scene.line_styles()) {
         for pen in &style.pens {
@@ -74,17 +78,17 @@ fn line_strokes(scene: &PreparedScene, eye: &Eye, all_lines: &[Lines]) -> Vec<Ve
     }
     jobs.sort_by_key(|(_, _, pen)| pen.layer);
 
-    let draw = |(lines, style, pen): (&Lines, &LineStyle, &Pen)| {
+    let draw = |(lines, style, pen): (&TrackedLines, &LineStyle, &Pen)| {
         let owner = LineOwner {
             posed: &lines.posed,
-            view: eye.seeing(lines.posed.scene_from_mesh),
+            view: eye.object_view(lines.posed.scene_from_mesh),
             eye,
             lighting: &scene.lighting,
             tapers: style.settings.tapers,
         };
         let mut strokes = Vec::new();
-        for strand in lines.track.strands.iter() {
-            stroke::draw_strand(strand, &owner, pen, &mut strokes);
+        for strand in lines.track.patterned_paths.iter() {
+            stroke::draw_line(strand, &owner, pen, &mut strokes);
         }
         strokes
     };

@@ -3,7 +3,7 @@
 use wgpu::{Buffer, ComputePass, ComputePipeline};
 
 use crate::engine::mesh::{BOX_MARGIN, CLUSTER_FACES};
-use crate::engine::scene::FARTHEST;
+use crate::engine::scene::MAX_VERTEX_DISTANCE;
 use crate::render::gpu::Gpu;
 
 pub const WGSL: &str = include_str!("../../../../shaders/shaping.wgsl");
@@ -32,11 +32,11 @@ pub struct DeformKernels {
 impl DeformKernels {
     pub fn new(gpu: Gpu) -> anyhow::Result<Self> {
         let constants = &[
-            ("FARTHEST", FARTHEST.into()),
+            ("FARTHEST", MAX_VERTEX_DISTANCE.into()),
             ("BOX_MARGIN", BOX_MARGIN.into()),
             ("CLUSTER_FACES", CLUSTER_FACES as f64),
         ];
-        let kernels = gpu.catching(|| {
+        let kernels = gpu.catch_errors(|| {
             let module = gpu.shader_module(WGSL);
             let kernel = |entry_point: &str| gpu.compute_pipeline(&module, entry_point, constants);
             Self {

@@ -64,7 +64,7 @@ impl From<&Deformer> for DeformerData {
             mesh_from_frame: deformer.frame_from_mesh.inverse().into(),
             wave: deformer.wave,
             length: deformer.length,
-            towards: deformer.towards,
+            towards: deformer.bend_direction,
             curvature: deformer.curvature,
             squash: deformer.squash,
             twist: deformer.twist,
@@ -121,11 +121,11 @@ impl DeformBuffers {
     pub fn new(gpu: &Gpu, plan: &DeformPlan) -> Self {
         let topology = &plan.rest.topology;
         let wedges = &plan.rest.wedges;
-        let bvh = &plan.rest.rays;
+        let bvh = &plan.rest.bvh;
 
         let mut wedge_vertices = wedges.vertices.to_vec();
         for (wedge, vertex) in wedge_vertices.iter_mut().enumerate() {
-            if wedges.is_blank(wedge) {
+            if wedges.has_no_normal(wedge) {
                 *vertex |= NO_NORMAL_BIT;
             }
         }
@@ -148,10 +148,10 @@ impl DeformBuffers {
             face_vertices: gpu.buffer_with(&topology.corners, STORAGE),
             face_wedges: gpu.buffer_with(&wedges.of_corner, STORAGE),
             wedge_vertices: gpu.buffer_with(&wedge_vertices, STORAGE),
-            normal_stencils: StencilBuffers::new(gpu, &wedges.fans(topology)),
+            normal_stencils: StencilBuffers::new(gpu, &wedges.normal_stencils(topology)),
             bvh_leaves: gpu.buffer_with(&bvh.leaves, STORAGE),
             bvh_levels: bvh
-                .tiers()
+                .branches_by_height()
                 .iter()
                 .map(|level| gpu.buffer_with(level, STORAGE))
                 .collect(),
@@ -204,7 +204,7 @@ impl DeformBuffers {
             flags: flags.into(),
         });
         Ok(Deformation {
-            suspects: candidates.collect(),
+            contour_candidates: candidates.collect(),
             positions: read_items(gpu, &self.positions_readback)?,
             planes: read_items(gpu, &self.planes_readback)?,
             branches: read_items(gpu, &self.branches_readback)?,

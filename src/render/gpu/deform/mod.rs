@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 
 use super::Gpu;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::panics::forgiving;
+use crate::base::panics::catch_panic;
 use crate::engine::mesh::Deformation;
 use crate::engine::scene::{DeformBackend, DeformPlan};
 use kernels::DeformKernels;
@@ -71,7 +71,7 @@ impl GpuDeformer {
     }
 
     /// Frees the buffers of meshes that have not been deformed recently.
-    pub fn tidy(&self) {
+    pub fn evict_idle(&self) {
         self.cache
             .lock()
             .retain(|_, entry| entry.last_used.elapsed() < MAX_IDLE_TIME);
@@ -89,7 +89,7 @@ impl GpuDeformer {
 
     /// Runs `work`, and records its error or panic as this deformer's failure.
     fn catch_failure<T>(&self, work: impl FnOnce() -> anyhow::Result<T>) -> Option<T> {
-        let error = match forgiving(work) {
+        let error = match catch_panic(work) {
             Some(Ok(value)) => return Some(value),
             Some(Err(error)) => error,
             None => anyhow!("the graphics device was lost"),
@@ -101,10 +101,10 @@ impl GpuDeformer {
 }
 
 impl DeformBackend for GpuDeformer {
-    fn shape(&self, plan: &DeformPlan) -> Option<Deformation> {
+    fn deform(&self, plan: &DeformPlan) -> Option<Deformation> {
         let kernels = self.kernels()?;
         let gpu = &kernels.gpu;
-        self.tidy();
+        self.evict_idle();
         // Nothing under this lock may use rayon. The thread could steal a task that deforms another
         // mesh, and would then deadlock.
         let mut cache = self.cache.lock();
@@ -115,9 +115,9 @@ impl DeformBackend for GpuDeformer {
             };
             let buffers = match cache.remove(&key) {
                 Some(entry) => entry.buffers,
-                None => gpu.catching(|| DeformBuffers::new(gpu, plan))?,
+                None => gpu.catch_errors(|| DeformBuffers::new(gpu, plan))?,
             };
-            let deformation = gpu.catching(|| buffers.deform(kernels, plan))??;
+            let deformation = gpu.catch_errors(|| buffers.deform(kernels, plan))??;
             let last_used = Instant::now();
             cache.insert(key, DeformCacheEntry { buffers, last_used });
             Ok(deformation)

@@ -5,33 +5,33 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 
 use super::GpuDeformer;
-use crate::assets::import::specimens::Gltf;
+use crate::assets::import::specimens::GltfBuilder;
 use crate::engine::mesh::{Mesh, shapes};
-use crate::engine::pipeline::{self, Request, Show, State, View};
+use crate::engine::pipeline::{self, EyeView, FrameState, Request, Show};
 use crate::engine::scene::DeformBackend;
 use crate::testing::*;
 
 const DEFORMERS: &str =
     "all().squash(0.2).twist(100).wave(0.2, 0.4, 0.3).bend(70, 30).noise(0.05, 0.3, 0.6);";
 
-fn view(show: &Show, deformer: Option<&Arc<GpuDeformer>>, time: f64) -> View {
+fn view(show: &Show, deformer: Option<&Arc<GpuDeformer>>, time: f64) -> EyeView {
     let deformer = deformer.map(|deformer| deformer.clone() as Arc<dyn DeformBackend>);
     let frame = pipeline::frame(
         show,
         &Request {
-            shaper: deformer,
+            deform_backend: deformer,
             ..Request::at(show, time, 0.1, SIZE)
         },
-        &State::default(),
+        &FrameState::default(),
     );
     assert!(
-        frame.state.shaping_load() > 0,
+        frame.state.offloadable_triangles() > 0,
         "the mesh must be large, and move"
     );
     frame.views.into_iter().next().unwrap()
 }
 
-fn mesh(view: &View) -> &Mesh {
+fn mesh(view: &EyeView) -> &Mesh {
     &view.drawing.surfaces[0].posed.mesh
 }
 
@@ -61,24 +61,26 @@ fn assert_same_on_both(show: &Show) {
 }
 
 /// Checks the contour and the BVH against the GPU's own positions and planes, so they must be exact.
-fn assert_indexed_as_the_cpu_would(view: &View) {
+fn assert_indexed_as_the_cpu_would(view: &EyeView) {
     let gpu = mesh(view);
     let eye = view
         .drawing
         .eye
-        .seeing(view.drawing.surfaces[0].posed.scene_from_mesh)
+        .object_view(view.drawing.surfaces[0].posed.scene_from_mesh)
         .eye;
     let is_mixed = |face: &crate::engine::mesh::Face| {
-        let [a, b, c] = face.edges().map(|edge| gpu.facing(edge, eye) < 0.0);
+        let [a, b, c] = face
+            .edges()
+            .map(|edge| gpu.contour_function(edge, eye) < 0.0);
         a != b || b != c
     };
     assert_eq!(
         gpu.faces_on_contour(eye),
         gpu.topology.faces().filter(is_mixed).collect::<Vec<_>>()
     );
-    let refitted = gpu.rays.refitted(&gpu.topology);
+    let refitted = gpu.bvh.refitted(&gpu.topology);
     let [ours, theirs]: [&[f32]; 2] =
-        [&gpu.rays, &refitted].map(|tree| bytemuck::cast_slice(&tree.branches));
+        [&gpu.bvh, &refitted].map(|tree| bytemuck::cast_slice(&tree.branches));
     // The lanes that no child uses are inside out in both, but not by the same amount.
     assert!(
         ours.iter()
@@ -97,7 +99,7 @@ fn deformers_give_the_same_mesh_and_lines_on_the_gpu() {
 #[test]
 fn morphs_skins_and_subdivision_give_the_same_too() {
     let shape = shapes::generate("sphere").unwrap();
-    let mut file = Gltf::of(&shape);
+    let mut file = GltfBuilder::of(&shape);
     file.hinge(&shape, |at| (0.5 + at.y as f32).clamp(0.0, 1.0));
     file.morph(&shape, |at| at * DVec3::new(1.5, 1.0, 0.8));
     assert_same_on_both(&show_model(

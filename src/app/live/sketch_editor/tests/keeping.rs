@@ -13,7 +13,7 @@ fn kept_sketches_come_back_exactly_and_unkept_ones_are_offered_back() {
     let kept = studio.view().drawing.strokes;
     assert!(
         !kept.is_empty()
-            && studio.session.keep().is_ok()
+            && studio.session.keep_sketches().is_ok()
             && studio.restart().is_empty()
             && studio.view().drawing.strokes == kept
     );
@@ -27,13 +27,13 @@ fn kept_sketches_come_back_exactly_and_unkept_ones_are_offered_back() {
     );
     // Drawing on does not cost the earlier journal.
     studio.draw(Detail, &[vec2(-400.0, 200.0), vec2(400.0, 200.0)]);
-    let later = studio.session.show().current.clone().unwrap();
+    let later = studio.session.show().current_sketch.clone().unwrap();
     assert!(
         studio.session.recover(None).is_ok()
             && studio.view().drawing.strokes[..unkept.len()] == unkept
     );
     assert!(
-        studio.session.show().sketches[2].sketch == later && studio.session.keep().is_ok(),
+        studio.session.show().sketches[2].sketch == later && studio.session.keep_sketches().is_ok(),
         "both are there"
     );
     assert_eq!(fs::read_dir(studio.folder.path()).unwrap().count(), 2);
@@ -80,7 +80,7 @@ fn a_brush_that_was_only_typed_comes_back_with_its_strokes() {
     );
     assert!(
         studio.view().drawing.strokes == drawn
-            && studio.session.keep().is_ok()
+            && studio.session.keep_sketches().is_ok()
             && studio.restart().is_empty()
     );
     assert!(
@@ -140,7 +140,7 @@ fn a_failed_write_is_reported_and_loses_nothing() {
     );
     fs::write(studio.path("scene.sketches.ron"), "someone else's").unwrap();
     assert!(
-        studio.session.keep().is_err()
+        studio.session.keep_sketches().is_err()
             && fs::read(studio.path("scene.sketches.ron")).unwrap() == b"someone else's"
     );
 }
@@ -191,8 +191,8 @@ fn the_first_format_opens_and_a_newer_or_broken_file_is_left_alone() {
         let said = studio.restart();
         assert!(
             said.contains(cause)
-                && studio.session.keep().is_err()
-                && studio.session.sketch(Edit::Finish).is_err(),
+                && studio.session.keep_sketches().is_err()
+                && studio.session.edit_sketches(SketchEdit::Finish).is_err(),
             "{said}"
         );
         assert_eq!(
@@ -238,7 +238,7 @@ fn undoing_a_recovery_leaves_the_journal_to_be_offered_again() {
             && studio.session.recover(None).is_ok()
             && studio.strokes() == 1
     );
-    assert!(studio.session.keep().is_ok() && studio.restart().is_empty());
+    assert!(studio.session.keep_sketches().is_ok() && studio.restart().is_empty());
 }
 
 fn erase_at(studio: &mut EditorFixture, y: f32) {
@@ -251,13 +251,13 @@ fn a_recovery_spares_what_was_kept_after_the_crash() {
     [0.0, 40.0]
         .into_iter()
         .for_each(|y| studio.draw(Detail, &level_line(y)));
-    assert!(studio.session.keep().is_ok());
+    assert!(studio.session.keep_sketches().is_ok());
     erase_at(&mut studio, 40.0);
     studio.draw(Detail, &level_line(80.0));
     assert!(studio.strokes() == 2 && studio.restart().contains(":recover"));
     studio.draw(Detail, &level_line(-40.0));
     assert!(
-        studio.session.keep().is_ok()
+        studio.session.keep_sketches().is_ok()
             && studio.restart().contains(":recover")
             && studio.strokes() == 3
     );
@@ -300,14 +300,14 @@ fn restore(studio: &mut EditorFixture, rows: &[f32]) -> Option<String> {
 fn a_restored_run_takes_its_own_journal_and_file_back() {
     let mut studio = studio(r#"add("sphere")"#);
     studio.draw(Detail, &level_line(0.0));
-    assert!(studio.session.keep().is_ok());
+    assert!(studio.session.keep_sketches().is_ok());
     assert!(restore(&mut studio, &[0.0]).is_none() && !studio.session.has_unkept_sketches());
     studio.draw(Detail, &level_line(40.0));
     assert!(
         restore(&mut studio, &[0.0]).is_some(),
         "the journal has a stroke more"
     );
-    assert!(restore(&mut studio, &[0.0, 40.0]).is_none() && studio.session.keep().is_ok());
+    assert!(restore(&mut studio, &[0.0, 40.0]).is_none() && studio.session.keep_sketches().is_ok());
     assert!(studio.restart().is_empty() && studio.strokes() == 2);
 }
 
@@ -315,14 +315,18 @@ fn a_restored_run_takes_its_own_journal_and_file_back() {
 fn a_restored_run_does_not_replace_what_a_later_one_kept() {
     let mut studio = studio(r#"add("sphere")"#);
     studio.draw(Detail, &level_line(40.0));
-    assert!(studio.session.keep().is_ok());
+    assert!(studio.session.keep_sketches().is_ok());
     restore(&mut studio, &[0.0]);
-    assert!(said(studio.session.keep()).contains(":recover"));
+    assert!(said(studio.session.keep_sketches()).contains(":recover"));
     assert!(
         studio
             .session
             .recover(Some(&studio.path("scene.sketches.ron")))
             .is_ok()
     );
-    assert!(studio.session.keep().is_ok() && studio.restart().is_empty() && studio.strokes() == 2);
+    assert!(
+        studio.session.keep_sketches().is_ok()
+            && studio.restart().is_empty()
+            && studio.strokes() == 2
+    );
 }

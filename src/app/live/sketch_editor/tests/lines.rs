@@ -273,7 +273,7 @@ fn takes_feed_squigglevision_and_a_prototype_is_saved_as_a_preset() {
             && studio.key("Q").contains("squiggle")
     );
     let radius = studio.place_of([1.0, 0.0, 0.0]).x;
-    let is_outside = |view: View| {
+    let is_outside = |view: EyeView| {
         view.drawing
             .strokes
             .iter()
@@ -324,7 +324,7 @@ fn a_prototype_is_restyled_as_a_sketch_and_keeps_its_style_and_its_wearers_when_
     assert!(
         studio
             .session
-            .sketch(Edit::Rename("wavy".into()))
+            .edit_sketches(SketchEdit::Rename("wavy".into()))
             .is_ok_and(|report| report.warnings.is_empty())
     );
     assert!(studio.view().drawing.strokes == styled);

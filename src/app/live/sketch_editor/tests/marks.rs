@@ -34,12 +34,13 @@ fn a_stroke_stays_on_the_skin_of_a_running_fox() {
         r#"load({fox:?}).clip("Run"); camera().orbit(90, 0)"#
     ));
     studio.draw(Detail, &level_line(-70.0));
-    let places = |view: &View| {
+    let places = |view: &EyeView| {
         let (drawing, stroke) = (&view.drawing, strokes_of(view, "b")[0]);
         let place = |point: &StrokePoint| {
             let path = [point.position.extend(1.0); 2];
             glam::DVec3::from_slice(
-                &capture::strokes(&path, &drawing.surfaces[0].posed, &drawing.eye)[0][0],
+                &capture::project_onto_surface(&path, &drawing.surfaces[0].posed, &drawing.eye)[0]
+                    [0],
             )
         };
         (
@@ -104,7 +105,7 @@ fn levels_come_and_go_whole_and_a_tremble_starts_one_transition() {
         studio.run(&format!(
             r#"sketch("marks 1").shrink(0).grow(0); camera().distance({distance})"#
         ));
-        let share = |view: View| {
+        let share = |view: EyeView| {
             strokes_of(&view, "b")
                 .iter()
                 .find(|it| it[0].position.y > 550.0)
@@ -146,7 +147,7 @@ fn structured_hatching_holds_its_tone_through_an_eightfold_zoom() {
     }
     assert_eq!(studio.strokes(), 25);
     studio.run("camera().distance(3.2 / 2 ** time)");
-    let ink = |view: View| {
+    let ink = |view: EyeView| {
         let segments = strokes_of(&view, "b")
             .into_iter()
             .flat_map(|stroke| stroke.windows(2));
@@ -185,7 +186,7 @@ fn mobile_hatching_stays_on_the_left_through_an_orbit_and_fixed_hatching_turns()
         studio.run(&format!(
             r#"camera().orbit(time * 10, 0); sketch("tone 1").mobile({mobile})"#
         ));
-        let middle = |view: View| {
+        let middle = |view: EyeView| {
             view.drawing
                 .strokes
                 .iter()
@@ -285,10 +286,10 @@ fn a_jagged_stroke_lies_within_a_pixel_of_the_pointer_in_the_default_style() {
 
 #[test]
 fn smoothing_takes_out_the_stairs_of_whole_pixels() {
-    let stairs: Vec<Touch> = (0..200)
+    let stairs: Vec<PointerSample> = (0..200)
         .map(|x| glam::vec3(x as f32, (x as f32 / 7.0).round(), 1.0) * 2.0)
         .collect();
-    let off_line = |path: &[Touch]| {
+    let off_line = |path: &[PointerSample]| {
         path[8..path.len() - 8]
             .iter()
             .map(|it| (it.y - it.x / 7.0).abs())
@@ -310,7 +311,7 @@ fn scripts_draw_levels_too() {
     assert_eq!(counts, [1, 1, 2]);
 }
 
-fn middles(view: &View) -> Vec<Vec2> {
+fn middles(view: &EyeView) -> Vec<Vec2> {
     strokes_of(view, "b")
         .iter()
         .map(|stroke| {
@@ -360,7 +361,7 @@ fn spread_marks_are_even_and_thin_out_without_a_pop_as_they_recede() {
         "no bare spots"
     );
     studio.run("camera().distance(3.2 * 2 ** time)");
-    let widths = |view: View| {
+    let widths = |view: EyeView| {
         let spines = view.sketches[0]
             .batches
             .iter()
@@ -475,9 +476,13 @@ fn a_stroke_drawn_through_a_warp_comes_out_under_the_pointer() {
     let path = dense(&[vec2(-200.0, -150.0), vec2(150.0, -220.0)]);
     studio.draw(Detail, &path);
     let drawing = studio.view().drawing;
-    let bend = drawing.seat.route([1920, 1080], true).bend.unwrap();
+    let bend = drawing
+        .eye_setup
+        .warp_plan([1920, 1080], true)
+        .vertex_warp
+        .unwrap();
     let shown = |point: &StrokePoint| {
-        (bend.result_of(point.position / drawing.eye.extent) * 2.0 - 1.0) * MIDDLE
+        (bend.result_uv(point.position / drawing.eye.extent) * 2.0 - 1.0) * MIDDLE
     };
     let shown: Vec<Vec2> = drawing.strokes.iter().map(shown).collect();
     assert!(farthest(&shown, &path) < 1.0 && farthest(&path, &dense(&shown)) < 2.0);

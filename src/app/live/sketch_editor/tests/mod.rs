@@ -14,7 +14,7 @@ use tempfile::TempDir;
 use super::Tool::{Detail, Erase, Lines, Tone};
 use super::*;
 use crate::engine::drawing::StrokePoint;
-use crate::session::{Errors, Inputs, Report, Session};
+use crate::session::{ChangeReport, Errors, Inputs, Session};
 use crate::testing::*;
 
 const MIDDLE: Vec2 = vec2(960.0, 540.0);
@@ -38,7 +38,7 @@ fn studio(code: &str) -> EditorFixture {
     }
 }
 
-fn said(result: Result<Report, Errors>) -> String {
+fn said(result: Result<ChangeReport, Errors>) -> String {
     result.map_or_else(
         |errors| errors[0].to_string(),
         |report| report.lines.concat(),
@@ -46,14 +46,14 @@ fn said(result: Result<Report, Errors>) -> String {
 }
 
 impl EditorFixture {
-    fn run(&mut self, code: &str) -> Report {
+    fn run(&mut self, code: &str) -> ChangeReport {
         self.session
             .evaluate(code, 0.0)
             .map_err(|errors| errors[0].to_string())
             .unwrap()
     }
 
-    fn view(&self) -> View {
+    fn view(&self) -> EyeView {
         first_frame(&self.session.show())
     }
 
@@ -66,16 +66,16 @@ impl EditorFixture {
             .map_or(Vec::new(), |dressed| dressed.strokes[count..].to_vec())
     }
 
-    fn obey(&mut self, message: Option<WorkerMessage>) -> Result<Report, Errors> {
+    fn obey(&mut self, message: Option<WorkerMessage>) -> Result<ChangeReport, Errors> {
         self.editor.confirm_stroke();
         if let Some(WorkerMessage::Sketch(edit)) = message {
-            self.session.sketch(edit)
+            self.session.edit_sketches(edit)
         } else {
-            Ok(Report::default())
+            Ok(ChangeReport::default())
         }
     }
 
-    fn try_to_draw(&mut self, tool: Tool, path: &[Vec2]) -> Result<Report, Errors> {
+    fn try_to_draw(&mut self, tool: Tool, path: &[Vec2]) -> Result<ChangeReport, Errors> {
         self.editor.tool = tool;
         self.look();
         path.iter().for_each(|place| {

@@ -27,7 +27,7 @@ fn a_click_picks_a_sketch_an_object_or_a_line_and_highlights_it() {
     assert!(farthest(&studio.halo(), &dense(&level_line(100.0))) < 1.0);
     studio.draw(Detail, &level_line(150.0));
     assert!(
-        studio.session.sketches()[0].contains("2 strokes") && studio.halo().is_empty(),
+        studio.session.list_sketches()[0].contains("2 strokes") && studio.halo().is_empty(),
         "drawing goes on in it"
     );
     studio.click(Detail, Vec2::ZERO);
@@ -64,11 +64,19 @@ fn the_eraser_takes_what_it_crosses_and_not_what_is_hidden() {
 fn a_sketch_is_renamed_and_a_key_gives_way_to_a_script() {
     let mut studio = studio(r#"add("sphere"); sketch("smile").weight(2).mobile(false)"#);
     studio.draw(Detail, &level_line(0.0));
-    assert!(studio.session.sketch(Edit::Rename("smile".into())).is_ok());
+    assert!(
+        studio
+            .session
+            .edit_sketches(SketchEdit::Rename("smile".into()))
+            .is_ok()
+    );
     assert!((studio.view().drawing.strokes[5].radius - 4.0).abs() < 0.1);
     assert!(
         studio.key("M").contains("scene.rhai:1:")
-            && studio.session.sketch(Edit::Rename(String::new())).is_err()
+            && studio
+                .session
+                .edit_sketches(SketchEdit::Rename(String::new()))
+                .is_err()
     );
 }
 
@@ -121,7 +129,7 @@ fn one_finger_draws_two_navigate_and_a_pen_ignores_the_hand() {
             pointer.touch(id, phase, vec2(x, 0.5), (id == 9).then_some(0.8), now)
         });
         let pressure = |message: WorkerMessage| {
-            if let WorkerMessage::Sketch(Edit::Draw { part, .. }) = message {
+            if let WorkerMessage::Sketch(SketchEdit::Draw { part, .. }) = message {
                 part.strokes[0][0][3]
             } else {
                 -1.0
