@@ -308,3 +308,22 @@ fn lights_and_sheets_past_their_limits_are_named() {
     let sheets = "for i in 0..9 { sheet(`s${i}`); brush(`b${i}`).paper(`s${i}`); add(`c${i}`, \"cube\").position(i, 0, 0).crease(`b${i}`); }";
     assert!(said(sheets).contains("8 sheets"));
 }
+
+#[test]
+fn the_stored_take_of_version_2_opens_with_the_files_that_it_lists() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    let play = || inkloop(folder.path(), &["render", "a.take", "--trace", "a.jsonl"]);
+    let sample = include_str!("../samples/take-2.take");
+    write("a.take", sample);
+    write("m.obj", "mtllib m.mtl\no thing\nusemtl red\nv 0 0 0\nv 1.5 0 0\nv 0 1.5 0\nf 1 2 3\n");
+    write("m.mtl", "newmtl red\nKd 1 0.5 0.2\n");
+    play().ok();
+    let records = crate::read_trace(&folder.path().join("a.jsonl"));
+    assert_eq!(records.len(), sample.matches("{\"frame\"").count());
+    assert!(records.last().unwrap()["paths"].to_string().contains("cone"));
+
+    write("m.mtl", "newmtl red\nKd 0 0 1\n");
+    let refused = play();
+    assert!(refused.status == 1 && refused.err.contains("m.mtl"), "{}", refused.err);
+}

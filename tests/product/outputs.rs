@@ -180,7 +180,7 @@ fn resume_redraws_stale_frames_and_keeps_the_others() {
         let split = ["--split", "import \"right\"", "--out", "s#.png", "--resume"];
         inkloop(folder, &[&["render", "m.obj", "style.rhai", "--size", "32x32"][..], &split].concat()).ok();
     }
-    assert_eq!(image::open(folder.join("s0.png")).unwrap().into_rgb8()[(31, 31)].0, [0, 0, 255]);
+    assert_eq!(image::open(folder.join("s0.png")).unwrap().into_rgb8()[(31, 0)].0, [0, 0, 255]);
     assert_eq!([0, 1, 2].map(|number| corner(&folder.join(format!("{number}.png")))), [[0, 0, 255]; 3]);
 }
 
