@@ -21,7 +21,7 @@ const KEYS: &str =
     " F2 line  F3 charts  F4 settings  F5 back  F6 pause  F7 step  F8 pop  F9 replay ";
 /// From this many columns on there is room for two plots.
 const WIDE: u16 = 120;
-/// The width of the table of equation 4.8.
+/// The width of the table of the terms of the fit's energy.
 const ENERGY_COLUMNS: u16 = 39;
 
 /// One curve or cloud of points in a plot.
@@ -199,7 +199,7 @@ fn draw_fit(details: &PathDetails, frame: &mut Frame, area: Rect, is_wide: bool)
     }
 }
 
-/// The table of the terms of the fit's energy, equation 4.8.
+/// The table of the terms of the fit's energy (Kalnins, equation 4.8).
 fn energy_rows(details: &PathDetails) -> Vec<Line<'static>> {
     let Some(terms) = details.terms else {
         return vec![

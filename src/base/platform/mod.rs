@@ -1,4 +1,4 @@
-//! All that differs between operating systems. `unix` and `windows` offer the same names.
+//! The code that differs between operating systems. `unix` and `windows` export the same names.
 
 #[cfg(feature = "app")]
 mod interactive;

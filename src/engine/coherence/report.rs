@@ -48,7 +48,7 @@ pub struct SampleRecord {
     pub outcome: SampleOutcome,
 }
 
-/// One term of the energy of equation 4.8.
+/// One term of the fit's energy (Kalnins, equation 4.8).
 #[derive(Clone, Copy, Debug)]
 pub struct EnergyTerm {
     pub name: &'static str,

@@ -13,13 +13,15 @@ use crate::engine::mesh::Mesh;
 /// The settings of the look that affect the coherence of one kind of line on one object.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CoherenceSettings {
+    /// The settings of the script's `coherence()`: the kind of fit as well as the weights.
     pub weights: Coherence,
     /// The length of one repeat, in points of the pattern.
     pub period: f64,
     pub pattern_rate: PatternRate,
     /// `None` if no brush on the line depends on the distance to the line's ends.
     pub tapers: Option<TaperLengths>,
-    /// Whether a brush on the line synthesizes a prototype for each brush path.
+    /// Whether a brush on the line synthesizes a separate prototype, or stroke shape, for each
+    /// brush path.
     pub has_prototypes: bool,
 }
 

@@ -8,7 +8,8 @@ use crate::engine::look::{LineKind, Name};
 
 /// A brush path's identity, its T(s), and the votes and the energy of its fit.
 ///
-/// The points to plot are pairs of `s`, measured from the brush path's start, and `t`.
+/// The points to plot are pairs of `s`, measured from the brush path's start, and `t`. The
+/// `coherence` module defines these symbols.
 pub struct PathDetails {
     pub object: Name,
     pub kind: LineKind,
@@ -28,10 +29,11 @@ pub struct PathDetails {
     /// The votes in its range that were not counted, each shifted by whole repeats to be nearest to
     /// T(s).
     pub rejected: Vec<(f64, f64)>,
-    /// The terms of equation 4.8. `None` if the brush path was not fitted to votes.
+    /// The terms of the fit's energy (Kalnins, equation 4.8). `None` if the brush path was not
+    /// fitted to votes.
     pub terms: Option<[EnergyTerm; 4]>,
-    /// The length of the frame in sixtieths of a second, which scales the `scale` and `bend`
-    /// weights.
+    /// How long the pattern relaxed in this frame, in sixtieths of a second. The `scale` and `bend`
+    /// weights grow with this time.
     pub relax_frames: f64,
 }
 

@@ -40,8 +40,8 @@ struct SegmentEntry {
 }
 
 fn cell_of(screen: Vec2) -> IVec2 {
-    // Rounding towards zero only makes the cells along two edges larger, and `floor` is a slow
-    // call.
+    // The cast rounds towards zero, because `floor` is a slow call. That only makes row 0 and
+    // column 0 twice as wide, since they reach to both sides of zero.
     (screen * CELL_SIZE.recip()).as_ivec2()
 }
 

@@ -2,6 +2,8 @@
 //!
 //! Rows form a binary hierarchy. As they part, new rows grow in halfway between them while the old
 //! ones thin. A *relative spacing* is the distance between rows on screen over the wanted distance.
+//! A row's *rank* is the spacing of the coarsest hatching that includes it, in rows of level 0. The
+//! rank is a power of two, and rows of a higher rank last longer as the object recedes.
 
 use glam::FloatExt;
 
@@ -9,8 +11,8 @@ use glam::FloatExt;
 pub const MAX_HALVINGS: u32 = 7;
 /// The relative spacing at which new rows start to grow in between others.
 pub const GROWTH_START: f32 = 1.25;
-/// The relative spacing at which they are fully grown. It is twice the thinnest that a row gets,
-/// 0.8.
+/// The relative spacing at which the new rows are fully grown. Half of it, 0.8, is the smallest
+/// factor on the width of a fully grown row.
 const GROWTH_END: f32 = 1.6;
 
 /// How far the rows between those at this relative spacing have grown in, from 0 to 1.

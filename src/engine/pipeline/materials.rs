@@ -1,4 +1,9 @@
 //! Builds the pens, papers and paints of one frame from their settings.
+//!
+//! - A [`Pen`] is a brush with its settings evaluated for one object in one frame.
+//! - A [`Medium`] is the material that the renderer gives to that pen's strokes.
+//! - A [`PaperStock`] is a kind of paper: the settings of a [`Sheet`], and its scan if it has one.
+//! - A [`PatchPaint`] is the colour and the basecoats of a surface.
 
 use std::path::PathBuf;
 use std::sync::Arc;

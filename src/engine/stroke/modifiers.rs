@@ -67,6 +67,7 @@ impl Pen {
             return Vec::new();
         }
         let mut effects = vec![self.unmodified(); stroke.samples.len()];
+        // Squigglevision cycles through versions of a stroke, called takes. Each has its own noise.
         let take_seed = random::mix(self.brush.seed as u64, self.take);
         for (index, modifier) in self.modifiers.iter().enumerate() {
             let seed = random::mix(take_seed, index as u64);

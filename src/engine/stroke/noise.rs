@@ -1,4 +1,4 @@
-//! Periodic 1D noise, for the unevenness of a hand over one repeat of a pattern.
+//! Periodic 1D noise, which imitates the wobble of a hand-drawn line over one repeat of a pattern.
 
 use std::f32::consts::TAU;
 use std::sync::LazyLock;

@@ -8,8 +8,8 @@ use wgpu::BufferUsages;
 
 use super::{Gpu, PassKind};
 
-/// The most passes that are timed in one picture. A dome in stereo, in the middle of two dissolves,
-/// has about a hundred.
+/// The most passes that are timed in one picture. A stereo picture for a dome screen has about a
+/// hundred passes while two dissolves (cross-fades) overlap.
 const MAX_TIMED_PASSES: u32 = 512;
 
 /// The field of [`GpuTimings`] that a pass counts towards.
@@ -36,7 +36,7 @@ impl TimingCategory {
 pub struct GpuTimings {
     /// Paper, surfaces, page and strokes.
     pub scene: Duration,
-    /// The post hook, effects, trails, dissolves and captions.
+    /// The user's post-processing shader (the post hook), effects, trails, dissolves and captions.
     pub effects: Duration,
     /// Warps, and the stereo composite.
     pub screen: Duration,

@@ -68,11 +68,11 @@ pub struct CommandRecord {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TakeLine {
-    /// A command to the session.
+    /// A command to the session. The file format calls a command a "deed".
     Deed(CommandRecord),
     /// The user's shaders from here on.
     Shaders(Texts),
-    /// The show that the first `deeds` commands made goes on stage.
+    /// A show goes on stage. `deeds` is the number of commands that made it, counted from the first.
     Enter { deeds: usize, entrance: Transition },
     /// Coherence starts anew, and the signals go on from this state.
     Begin(SignalMemory),

@@ -1,4 +1,4 @@
-//! The preview: a second show that only the performer sees, from `:preview` until `:go`.
+//! The preview: a second show that is kept from the audience, from `:preview` until `:go`.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

@@ -1,4 +1,5 @@
-//! The energy of equation 4.8 over all frames at once, as a function of a correction to each knot.
+//! The fit's energy (Kalnins, equation 4.8) over all frames at once, as a function of a correction
+//! to each knot.
 //!
 //! It is minimized by iteratively reweighted least squares.
 

@@ -2,7 +2,8 @@
 //!
 //! Strokes are traced once on the mesh at rest, one level of detail at a time as the view needs
 //! them: as parallel [`rows`], as [`streamlines`], or as the dots of [`stipple`]. Each frame,
-//! [`shading`] sets their widths from the light and from their spacing on screen.
+//! [`shading`] sets their widths from the light and from their spacing on screen. The
+//! module `marks::lod` blends between the hatching levels.
 
 mod direction_field;
 mod rows;
