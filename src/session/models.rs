@@ -107,7 +107,7 @@ impl ModelKey {
         }
         let mut model = built?;
         // Building a mesh takes twice the memory that it keeps.
-        crate::base::platform::memory::return_what_is_free();
+        crate::base::platform::memory::release_free_memory();
         if let ModelOrigin::Gear { .. } = self.origin {
             // A gear must turn about its axle. With an odd number of teeth, that is not the middle of its box.
             let half_size = model.extent[1].max(-model.extent[0]);

@@ -13,7 +13,7 @@ use super::channels::log;
 use super::output::recorder::{Recording, how_to_finish};
 use super::{Channels, terminal};
 use crate::app::protocol::messages::{RenderMessage, WorkerMessage};
-use crate::base::platform::Signal;
+use crate::base::platform::ProcessSignal;
 use crate::base::{panics, platform};
 use crate::session::take::{JournalHandle, RunEvent, TakeLine};
 
@@ -205,13 +205,19 @@ impl Shutdown {
     }
 
     /// While films are being made, it takes a second Ctrl+C to leave.
-    fn handle_signals(&self, signals: impl IntoIterator<Item = Signal>, closing: &Receiver<()>) {
+    fn handle_signals(
+        &self,
+        signals: impl IntoIterator<Item = ProcessSignal>,
+        closing: &Receiver<()>,
+    ) {
         let mut has_asked = false;
         for signal in signals {
             let films = self.unfinished_films.lock().clone();
             match signal {
-                Signal::HangUp if self.channels.windows.get().is_some() => terminal::abandon(),
-                Signal::Stop if !films.is_empty() => {
+                ProcessSignal::HangUp if self.channels.windows.get().is_some() => {
+                    terminal::abandon()
+                }
+                ProcessSignal::Stop if !films.is_empty() => {
                     if has_asked {
                         self.abandon_films(&films);
                     }

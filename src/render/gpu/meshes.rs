@@ -90,7 +90,7 @@ impl GpuMesh {
     fn unpainted(gpu: &Gpu, mesh: &Mesh, cell_size: Option<f32>, keeps_cpu_copy: bool) -> Self {
         let decimated = cell_size.map(|size| decimate::decimate(mesh.rest(), size));
         if decimated.is_some() {
-            platform::memory::return_what_is_free();
+            platform::memory::release_free_memory();
         }
         let (vertex_count, indices) = match &decimated {
             Some(decimated) => (decimated.wedges.len(), &decimated.indices[..]),

@@ -14,13 +14,13 @@ pub enum PassKind {
     /// Draws lines and marks, with the brush hook.
     Stroke,
     /// Runs the post hook.
-    Finish,
+    PostHook,
     /// Draws the depth of one cubemap face.
     Depth,
     /// Resamples a cubemap into a wide view.
-    Gather,
+    CubemapResample,
     /// Masks the pixels that miss the screen.
-    Rim,
+    ScreenMask,
     /// Warps a picture for a projector and an analytic screen, by ray casting.
     Projection,
     /// `Projection` for a screen that is a mesh, which is rasterized.
@@ -45,10 +45,10 @@ impl PassKind {
         Self::SurfaceCulled,
         Self::Page,
         Self::Stroke,
-        Self::Finish,
+        Self::PostHook,
         Self::Depth,
-        Self::Gather,
-        Self::Rim,
+        Self::CubemapResample,
+        Self::ScreenMask,
         Self::Projection,
         Self::Wall,
         Self::Warp,
@@ -63,7 +63,7 @@ impl PassKind {
         use PassKind::*;
         matches!(
             self,
-            Sheet | Surface | SurfaceCulled | Page | Stroke | Finish
+            Sheet | Surface | SurfaceCulled | Page | Stroke | PostHook
         )
     }
 
@@ -84,10 +84,10 @@ impl PassKind {
             Self::Stroke | Self::Overlay => {
                 &["venue.wgsl", "common.wgsl", "stroke.wgsl", "brush.wgsl"]
             }
-            Self::Finish => &["venue.wgsl", "common.wgsl", "finish.wgsl", "post.wgsl"],
+            Self::PostHook => &["venue.wgsl", "common.wgsl", "finish.wgsl", "post.wgsl"],
             Self::Depth => &["venue.wgsl", "common.wgsl", "depth.wgsl"],
-            Self::Gather => &["venue.wgsl", "common.wgsl", "gather.wgsl"],
-            Self::Rim => &["venue.wgsl", "common.wgsl", "rim.wgsl"],
+            Self::CubemapResample => &["venue.wgsl", "common.wgsl", "gather.wgsl"],
+            Self::ScreenMask => &["venue.wgsl", "common.wgsl", "rim.wgsl"],
             Self::Projection | Self::Wall => &["venue.wgsl", "filter.wgsl", "throw.wgsl"],
             Self::Warp => &["venue.wgsl", "filter.wgsl", "warp.wgsl"],
             Self::Trail => &["venue.wgsl", "hue.wgsl", "trail.wgsl"],

@@ -111,7 +111,7 @@ impl<'a> PipelineSpec<'a> {
                 ..mesh
             },
             PassKind::Page => in_scene(&[], DepthMode::Test),
-            PassKind::Gather => Self {
+            PassKind::CubemapResample => Self {
                 is_blended: true,
                 ..in_scene(&[cubemap], DepthMode::TestAndWrite)
             },
@@ -125,8 +125,8 @@ impl<'a> PipelineSpec<'a> {
                 is_blended: true,
                 ..fullscreen(&[frame, paper, strokes, texture])
             },
-            PassKind::Finish => fullscreen(&[frame, paper, texture]),
-            PassKind::Rim => Self {
+            PassKind::PostHook => fullscreen(&[frame, paper, texture]),
+            PassKind::ScreenMask => Self {
                 is_blended: true,
                 ..fullscreen(&[frame, paper])
             },

@@ -75,7 +75,7 @@ impl Pipelines {
         }
         Ok(Self {
             programs,
-            has_post_hook: !shaders.is_built_in(PassKind::Finish),
+            has_post_hook: !shaders.is_built_in(PassKind::PostHook),
             has_paper_hook: !shaders.is_built_in(PassKind::Sheet),
             params: shaders.params.clone(),
             ..self.clone()

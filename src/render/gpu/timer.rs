@@ -24,9 +24,11 @@ impl TimingCategory {
     fn of(kind: PassKind) -> Self {
         use PassKind::*;
         match kind {
-            Sheet | Surface | SurfaceCulled | Page | Stroke | Depth | Gather => Self::Scene,
-            Finish | Trail | Effects | Overlay => Self::Effects,
-            Rim | Projection | Wall | Warp | StereoComposite => Self::Screen,
+            Sheet | Surface | SurfaceCulled | Page | Stroke | Depth | CubemapResample => {
+                Self::Scene
+            }
+            PostHook | Trail | Effects | Overlay => Self::Effects,
+            ScreenMask | Projection | Wall | Warp | StereoComposite => Self::Screen,
         }
     }
 }

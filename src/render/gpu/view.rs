@@ -39,7 +39,7 @@ impl ScreenMask {
     pub fn draw(&self, context: &RenderContext, target: &wgpu::TextureView) {
         let variant = self.view_kind.variant(false);
         let groups = [&self.groups.frame, &self.groups.paper];
-        context.fullscreen_pass(PassKind::Rim, variant, target, &groups);
+        context.fullscreen_pass(PassKind::ScreenMask, variant, target, &groups);
     }
 }
 
@@ -175,7 +175,7 @@ impl ViewRenderer {
         if let Some(cubemap_group) = cubemap_group {
             scene.draw_fullscreen(PassKind::Page, drawing.page.is_rich());
             scene.pass.set_bind_group(2, &cubemap_group, &[]);
-            scene.draw_fullscreen(PassKind::Gather, false);
+            scene.draw_fullscreen(PassKind::CubemapResample, false);
         } else {
             self.surfaces.draw(&drawing.eye, scene, None);
             // The page comes second, so that the depth test skips the pixels that surfaces cover.
@@ -196,5 +196,5 @@ fn run_post_hook(
         &[TextureView(input), Sampler(&context.targets.sampler)],
     );
     let groups = [&groups.frame, &groups.paper, &input_group];
-    context.fullscreen_pass(PassKind::Finish, 0, target, &groups);
+    context.fullscreen_pass(PassKind::PostHook, 0, target, &groups);
 }

@@ -17,7 +17,7 @@ pub use windows::*;
 
 /// What the system may tell a running program.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Signal {
+pub enum ProcessSignal {
     Stop,
     /// The terminal has gone.
     #[cfg_attr(

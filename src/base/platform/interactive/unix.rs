@@ -16,7 +16,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
 use signal_hook::consts::{SIGABRT, SIGHUP, SIGINT, SIGTERM};
 
-use super::Signal;
+use super::ProcessSignal;
 
 pub use std::os::unix::net::{UnixListener, UnixStream};
 
@@ -59,14 +59,14 @@ pub fn listen(path: &Path) -> io::Result<UnixListener> {
 }
 
 /// From now on signals do not end the program. The iterator waits for each.
-pub fn catch_signals() -> io::Result<impl Iterator<Item = Signal> + Send> {
+pub fn catch_signals() -> io::Result<impl Iterator<Item = ProcessSignal> + Send> {
     let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
     let numbers = std::iter::from_fn(move || signals.forever().next());
     Ok(numbers.map(|number| {
         if number == SIGHUP {
-            Signal::HangUp
+            ProcessSignal::HangUp
         } else {
-            Signal::Stop
+            ProcessSignal::Stop
         }
     }))
 }

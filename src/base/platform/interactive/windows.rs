@@ -11,7 +11,7 @@ use anyhow::Context;
 use filedescriptor::{FileDescriptor, StdioDescriptor};
 use midir::{MidiInput, MidiInputConnection};
 
-use super::Signal;
+use super::ProcessSignal;
 
 pub use uds_windows::{UnixListener, UnixStream};
 
@@ -40,9 +40,9 @@ pub fn listen(path: &Path) -> io::Result<UnixListener> {
 }
 
 /// Ctrl+C and Ctrl+Break.
-pub fn catch_signals() -> io::Result<impl Iterator<Item = Signal> + Send> {
+pub fn catch_signals() -> io::Result<impl Iterator<Item = ProcessSignal> + Send> {
     let (sender, signals) = crossbeam_channel::unbounded();
-    ctrlc::set_handler(move || _ = sender.send(Signal::Stop)).map_err(io::Error::other)?;
+    ctrlc::set_handler(move || _ = sender.send(ProcessSignal::Stop)).map_err(io::Error::other)?;
     Ok(signals.into_iter())
 }
 
