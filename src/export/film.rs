@@ -91,7 +91,7 @@ impl FrameSpool {
         let spool = Self::open(film)?;
         anyhow::ensure!(
             !spool.is_recording(),
-            "{}: these are the frames of a recording that was cut off; `inkloop finish` makes their film",
+            "{}: these are the frames of a recording that was cut off; run `inkloop finish` on this folder to make their film",
             spool.folder.display()
         );
         Ok(spool)
@@ -103,7 +103,7 @@ impl FrameSpool {
         for path in [&film.path, &folder] {
             anyhow::ensure!(
                 !path.exists(),
-                "{}: this exists; choose another name",
+                "{}: this file exists; choose another name",
                 path.display()
             );
         }
@@ -170,7 +170,7 @@ impl FrameSpool {
         let is_free = job_path.exists() || fs::read_dir(&folder).map_or(0, Iterator::count) == 0;
         anyhow::ensure!(
             is_free,
-            "{}: the film's frames would go here, but it holds other files",
+            "{}: this folder is needed for the film's frames, but it holds other files; move them or choose another --out",
             folder.display()
         );
         make_folder_for(&job_path)?;
@@ -185,7 +185,7 @@ impl FrameSpool {
         let is_in_use = matches!(job_file.try_lock(), Err(TryLockError::WouldBlock));
         anyhow::ensure!(
             !is_in_use,
-            "{}: another run is making this film; a run of # in --out gives each part its own",
+            "{}: another run is making this film; to render parts at the same time, put #### in the --out file name",
             path.display()
         );
         Ok(Self {

@@ -60,7 +60,7 @@ pub fn encode(
         let picture = read_frame(frame)?;
         anyhow::ensure!(
             <[u32; 2]>::from(picture.dimensions()) == size,
-            "{} is of another size",
+            "{} is not the same size as the other frames",
             frame.display()
         );
         let indices: Vec<u8> = picture

@@ -82,8 +82,9 @@ fn read_header(reader: &mut BufReader<File>, name: &str) -> anyhow::Result<Solut
         .take(MAX_HEADER_BYTES)
         .read_until(b'\n', &mut line)
         .with_context(|| format!("{name}: cannot read it"))?;
-    let versioned: Versioned = serde_json::from_slice(&line)
-        .with_context(|| format!("{name}:1: this is no solution that --save-solution wrote"))?;
+    let versioned: Versioned = serde_json::from_slice(&line).with_context(|| {
+        format!("{name}:1: this file holds no solution written by --save-solution")
+    })?;
     let version = versioned.inkloop_solution;
     anyhow::ensure!(
         version == VERSION,

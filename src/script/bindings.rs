@@ -151,7 +151,7 @@ impl Invocation<'_> {
         if self.output.is_console || self.output.lower_layers.len() >= MAX_LAYERS {
             let function = self.context.fn_name();
             return Err(Diagnostic::error(format!(
-                "`{function}` belongs once at the top of a script file"
+                "`{function}` belongs once at the top of a script file, and cannot be used in the console"
             )));
         }
         Ok(())

@@ -102,7 +102,8 @@ impl ScriptClosure {
             takes_size,
         } = &*self.origin;
         let overrun = || {
-            Diagnostic::error("the closure runs for too long, and keeps its last value").at(span)
+            Diagnostic::error("the closure runs for too long, so its setting keeps its last value")
+                .at(span)
         };
         if self.has_overrun.load(Ordering::Relaxed) {
             return Err(overrun());

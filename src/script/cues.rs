@@ -72,7 +72,7 @@ fn find_code(
     }
     let known = output.earlier_cues.keys().chain(output.new_cues.keys());
     let error = Diagnostic::error(format!("no cue named {name:?} has code"))
-        .hint(format!("cue({name:?}, || {{ ... }}) gives it some"))
+        .hint(format!("define it with cue({name:?}, || {{ ... }})"))
         .suggest(name, known.map(|known| &**known));
     let is_saved_console = !output.lower_layers.is_empty();
     if !is_saved_console {

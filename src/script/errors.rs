@@ -141,7 +141,7 @@ fn known_functions(names: &[String]) -> Vec<String> {
 fn unknown_variable(name: &str, names: &[String]) -> Diagnostic {
     let error = Diagnostic::error(format!("there is no variable `{name}`"));
     match name {
-        "size" => error.hint("a closure can ask for it: |size| size * 2"),
+        "size" => error.hint("to use `size`, make it the argument of a closure: |size| size * 2"),
         _ => error
             .hint(format!("a name goes in quotes: \"{name}\""))
             .suggest(

@@ -183,8 +183,8 @@ fn register_keys_and_steps(engine: &mut Engine) {
         .register_type_with_name::<SteppedValues>("steps")
         .register_fn("steps", |items: Array| steps(items, Signal::beat()));
     engine.register_fn("steps", |items: Array, position: Dynamic| {
-        let position =
-            to_signal(&position).ok_or("what chooses the step must be a number or a signal")?;
+        let position = to_signal(&position)
+            .ok_or("the second argument of `steps` must be a number or a signal")?;
         steps(items, position)
     });
 }
@@ -202,7 +202,7 @@ fn apply(operator: &'static Operator, arguments: &[&mut Dynamic]) -> RhaiResult<
     if operator.is_stateful() && is_in_closure() {
         let name = operator.name;
         return Err(format!(
-            "`{name}` goes by earlier frames, so it must be made outside the closure: let x = {name}(...);"
+            "`{name}` depends on earlier frames, so it must be made outside the closure: let x = {name}(...);"
         )
         .into());
     }

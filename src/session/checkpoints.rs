@@ -51,7 +51,7 @@ impl Checkpoints {
         let warnings = document.push_step_with_files(files, console)?;
         self.approved = None;
         Ok(ChangeReport {
-            lines: vec!["back at the last good look; a save brings the files in again".into()],
+            lines: vec!["back at the last good look; save a file to load the files again".into()],
             warnings,
         })
     }

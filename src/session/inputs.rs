@@ -87,7 +87,7 @@ fn check_file(path: &Path) -> Result<()> {
     }
     let is_model = import::EXTENSIONS.contains(&extension.as_str());
     if !is_model && !matches!(extension.as_str(), "ron" | "rhai") {
-        return Err(error("its extension does not say what it is")
+        return Err(error("the file's extension is not one that inkloop can open")
             .hint(
                 "give a scene (.ron), a script (.rhai) or a model (.obj, .ply, .stl, .gltf, .glb)",
             )
@@ -98,8 +98,8 @@ fn check_file(path: &Path) -> Result<()> {
         .to_lowercase()
         .ends_with(".sketches.ron")
     {
-        return Err(error("this holds sketches, and is no scene")
-            .hint("give the file that they were drawn on, and they open with it"));
+        return Err(error("this file holds sketches, not a scene")
+            .hint("open the file that the sketches were drawn on, and they load with it"));
     }
     if let Err(cause) = path.metadata()
         && !import::is_sequence(path)

@@ -438,7 +438,9 @@ impl Session {
     /// `overwrite` it replaces only a file that this run saved, and that nothing has changed since.
     pub fn save(&mut self, path: &Path, overwrite: bool) -> Result<(), Diagnostic> {
         if self.is_watched(path) {
-            let error = Diagnostic::error("this file is loaded, and what it holds would be lost");
+            let error = Diagnostic::error(
+                "this file is loaded, and saving over it would lose what it holds",
+            );
             return Err(error.in_file(path).hint("save under another name"));
         }
         if !overwrite {

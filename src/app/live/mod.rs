@@ -181,7 +181,7 @@ pub fn run(options: Options, run_console: ConsoleMain) -> anyhow::Result<()> {
     let ending = inboxes
         .endings
         .recv()
-        .context("the program lost its threads")?;
+        .context("inkloop's worker threads stopped unexpectedly")?;
     let has_made_films = shutdown.run();
     ending?;
     anyhow::ensure!(has_made_films, "a recording could not be finished");

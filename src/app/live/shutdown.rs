@@ -154,7 +154,9 @@ impl Shutdown {
     fn close_journal(&self, has_pending_inputs: bool) {
         let worker = self.channels.status.worker();
         if worker.has_unkept_sketches {
-            log("Some strokes were not kept. The next start offers them back.");
+            log(
+                "Some sketch strokes were not saved with :keep. The next start offers to recover them.",
+            );
         }
         let Some(journal) = self.journal.get() else {
             return;
@@ -222,7 +224,7 @@ impl Shutdown {
                         self.abandon_films(&films);
                     }
                     log(
-                        "The recording is still being finished. Press Ctrl+C again to leave that for later.",
+                        "The recording is still being finished. Press Ctrl+C again to quit and finish it later.",
                     );
                     has_asked = true;
                 }

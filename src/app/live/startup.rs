@@ -241,7 +241,9 @@ impl RestoredRun {
         }
         if let Some(other) = take::left_behind(&folder).first() {
             let command = format!("inkloop restore {}", shell_word(other));
-            channels.inform(format!("Another run has left a journal too: {command}"));
+            channels.inform(format!(
+                "Another run also left unsaved work. To get it back: {command}"
+            ));
         }
 
         let would_crash_again = postmortem

@@ -69,7 +69,7 @@ impl ImportContext {
         }
         if bytes.starts_with(b"version https://git-lfs") {
             let error = Diagnostic::error("this is a Git LFS pointer, not the model");
-            return Err(error.hint("`git lfs pull` fetches it"));
+            return Err(error.hint("run `git lfs pull` to download the model"));
         }
         Ok(bytes)
     }

@@ -92,9 +92,11 @@ fn read_polygon_mesh(path: &Path, context: &mut ImportContext) -> Result<Polygon
         "ply" => ply::read(path, context),
         "stl" => stl::read(path, context),
         _ => {
-            let hint =
-                "models are .obj, .ply, .stl, .gltf and .glb, and sequences are of the first three";
-            Err(Diagnostic::error("its extension is not that of a model").hint(hint))
+            let hint = "models are .obj, .ply, .stl, .gltf and .glb files; a numbered sequence must be .obj, .ply or .stl";
+            Err(
+                Diagnostic::error("the file's extension is not a supported model format")
+                    .hint(hint),
+            )
         }
     };
     mesh.map_err(|error| error.or_in_file(path))

@@ -41,7 +41,8 @@ const FREE_FORM_KEYWORDS: &[&str] = &[
 const NO_UV: u32 = u32::MAX;
 
 const BAD_UV_INDEX: &str = "there are no such texture coordinates, so this corner has none";
-const BAD_NORMAL_INDEX: &str = "there is no such normal, which does no harm: normals are computed";
+const BAD_NORMAL_INDEX: &str =
+    "there is no such normal; this is harmless, because inkloop computes its own normals";
 
 /// Parses the OBJ file at `path`, and the material libraries that it names.
 pub fn read(path: &Path, context: &mut ImportContext) -> Result<PolygonMesh> {

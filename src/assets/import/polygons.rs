@@ -225,8 +225,9 @@ impl PolygonMesh {
             .collect();
         let parts = groups::split_into_parts(&whole, &wire_patches, &self.part_names);
         if parts.len() > MAX_PARTS {
-            let message =
-                format!("it has over the limit of {MAX_PARTS} parts, so it is one object");
+            let message = format!(
+                "the model is over the limit of {MAX_PARTS} parts, so it is loaded as one object"
+            );
             context.warn_once("parts", || Diagnostic::error(message).in_file(path));
         }
         let parts = if (2..=MAX_PARTS).contains(&parts.len()) {

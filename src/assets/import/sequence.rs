@@ -160,7 +160,7 @@ fn check_numbers(files: &[FrameFile], pattern: &Path, context: &mut ImportContex
     for [earlier, later] in files.array_windows() {
         if earlier.number + 1 != later.number {
             let message = format!(
-                "frame {} follows frame {}, and is played right after it",
+                "frame {} follows frame {}: the numbers between are missing, so it is played right after that frame",
                 later.number, earlier.number
             );
             context.warn_once("gap", || Diagnostic::error(message).in_file(pattern));

@@ -183,7 +183,7 @@ impl StlTextParser {
                 WordOutcome::Continue => {}
                 WordOutcome::SkipLine => break,
                 WordOutcome::Unknown => {
-                    let message = "lines that STL does not know, such as this one, are ignored";
+                    let message = "lines that are not valid STL, such as this one, are ignored";
                     context.warn_once("stray", || at_word(Diagnostic::error(message)));
                     break;
                 }

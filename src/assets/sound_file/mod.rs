@@ -15,7 +15,7 @@ use crate::engine::audio::{SoundTrack, StereoSample, to_stereo};
 
 /// An hour at 48 kHz, which takes 700 MB.
 const MAX_SAMPLES: usize = 3600 * 48_000;
-const TOO_LONG: &str = "it is longer than the limit, which is an hour at 48 kHz";
+const TOO_LONG: &str = "the sound is longer than the limit, which is an hour at 48 kHz";
 const SAMPLE_RATES: RangeInclusive<u32> = 4000..=384_000;
 /// The most 16-bit values in a WAV file, whose sizes have 32 bits. Room is left for the header.
 const MAX_WAV_VALUES: u32 = u32::MAX / 2 - 64;
@@ -25,7 +25,7 @@ pub fn read_sound(path: &Path) -> Result<SoundTrack> {
     let (rate, samples) = decode(path).map_err(|error| {
         Diagnostic::error(format!("cannot read the sound: {error}"))
             .in_file(path)
-            .hint("it can be WAV, FLAC, MP3 or Ogg Vorbis")
+            .hint("a sound file can be WAV, FLAC, MP3 or Ogg Vorbis")
     })?;
     Ok(SoundTrack::new(rate, samples))
 }
@@ -52,7 +52,7 @@ fn decode(path: &Path) -> anyhow::Result<(u32, Vec<StereoSample>)> {
     let rate = parameters.sample_rate.unwrap_or_default();
     anyhow::ensure!(
         SAMPLE_RATES.contains(&rate),
-        "it has {rate} samples a second"
+        "it has {rate} samples a second, which is not a supported sample rate"
     );
     let mut claimed_samples = track.num_frames.unwrap_or_default();
     if extension(path) == "wav" {

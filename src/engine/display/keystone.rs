@@ -43,7 +43,7 @@ pub(super) fn from_settings(screen: &Screen, invalid: &mut Vec<InvalidSetting>) 
         invalid.push(InvalidSetting::new(
             param,
             "the corners fold the picture over",
-            "they must make a convex shape",
+            "the four corners must make a convex shape",
         ));
         return Mat3::IDENTITY;
     }

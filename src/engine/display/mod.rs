@@ -140,7 +140,7 @@ impl DisplaySetup {
             invalid.push(InvalidSetting::new(
                 "plane",
                 "the image plane is on or behind the projector",
-                "it must be less than the projector's z",
+                "`plane` must be less than the projector's z",
             ));
         }
     }
@@ -232,7 +232,7 @@ fn screen_shape(
             invalid.push(InvalidSetting::new(
                 "kind",
                 "a mesh screen needs a model",
-                "screen().mesh(\"wall.obj\") gives it one",
+                "set the model with screen().mesh(\"wall.obj\")",
             ));
             ScreenShape::Plane
         }

@@ -82,11 +82,11 @@ impl Lighting {
             .count();
         let message = if casting > MAX_SHADOWS {
             format!(
-                "{MAX_SHADOWS} lights can cast shadows, and {casting} ask to, so the others cast none"
+                "only {MAX_SHADOWS} lights can cast shadows, but {casting} have shadows on, so the others cast none"
             )
         } else if unsummable > MAX_LIGHTS {
             format!(
-                "{MAX_LIGHTS} lights can have a position or cast shadows, so the others shine as directional lights"
+                "only {MAX_LIGHTS} lights can have a position or cast shadows, so the others shine as directional lights"
             )
         } else {
             return None;

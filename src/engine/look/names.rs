@@ -134,7 +134,7 @@ impl Look {
         }
 
         let how_to_define = match node.group {
-            Group::Object => format!("add({name:?}, \"sphere\") makes one"),
+            Group::Object => format!("create it with add({name:?}, \"sphere\")"),
             _ => format!("{node} defines it"),
         };
         let known: Vec<&str> = self

@@ -167,9 +167,9 @@ impl Numbers {
         for (part, number) in self.components.iter().zip(&given).take(constant_count) {
             if number.as_constant().is_none() {
                 let error = Diagnostic::error(format!(
-                    "`{name}` reads its {part} when the look is made, so that must be a plain number"
+                    "`{name}` reads its {part} only once, when the look is made, so that must be a plain number, not a signal or closure"
                 ));
-                return Err(error.hint("a cue can change it"));
+                return Err(error.hint("to change it during a show, set it in a cue"));
             }
         }
         if given.len() != self.components.len() {
@@ -227,9 +227,9 @@ impl Param {
     /// leaves the value out, so that it is the same on every frame.
     pub(super) fn range_warning(&self, value: f64) -> Diagnostic {
         let problem = if value.is_nan() {
-            "is not a number at times, and then takes its default"
+            "is not a number (NaN) at times, and then takes its default value"
         } else {
-            "leaves its range at times, and is held to it"
+            "leaves its range at times, and is then clamped to that range"
         };
         Diagnostic::warning(format!("`{}` {problem}", self.name))
             .hint(format!("it takes {}", self.describe_with_range()))
@@ -260,11 +260,11 @@ impl Param {
         let cannot_step = |value: &Value| matches!(value, Value::File(_) | Value::Steps(..));
         if READ_ONCE.contains(&self.name) || accepted.iter().any(cannot_step) {
             let error = Diagnostic::error(format!(
-                "`{}` is read when the look is made, so it cannot step",
+                "`{}` is read only once, when the look is made, so it cannot step through a list of values",
                 self.name
             ));
             return Err(
-                error.hint("a cue can change it, and scale([1, 0]) shows and hides an object")
+                error.hint("to change it during a show, set it in a cue; scale([1, 0]) shows and hides an object")
             );
         }
         Ok(accepted)

@@ -159,8 +159,9 @@ fn lineage(layers: &[&SettingsLayer], node: &LookNode) -> Result<Vec<Ancestor>> 
             lineage.retain(|known| !is_ancestor(layers, &known.node, &parent));
         }
         if lineage.iter().any(|known| known.node == parent) || lineage.len() > MAX_ANCESTORS {
-            let message =
-                format!("{parent} would be like itself, or like more than {MAX_ANCESTORS} others");
+            let message = format!(
+                "{parent} would be like itself, or inherit from more than {MAX_ANCESTORS} others; check the chain of .like() calls"
+            );
             return Err(Diagnostic::error(message).or_at(link.setting.span.as_ref()));
         }
         lineage.push(Ancestor {

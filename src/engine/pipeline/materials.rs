@@ -126,7 +126,7 @@ impl<'a> MaterialBuilder<'a> {
             return self.add_stock(name.cloned());
         }
         self.moment.warn(Diagnostic::warning(format!(
-            "a picture can use {MAX_STOCKS} sheets, so the others are drawn on the page's"
+            "a picture can use {MAX_STOCKS} sheets of paper at most, so the others are replaced by the page's paper"
         )));
         PAGE_STOCK
     }

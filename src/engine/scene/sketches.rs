@@ -326,7 +326,11 @@ impl Sketchbook {
                 .check()
                 .map_err(|error| error_in("sketch", &sketch.name, &error.summary()))?;
             if !names.insert(&sketch.name) {
-                return Err(error_in("sketch", &sketch.name, "it is in the file twice"));
+                return Err(error_in(
+                    "sketch",
+                    &sketch.name,
+                    "this name is in the file twice",
+                ));
             }
         }
         Ok(())

@@ -41,7 +41,7 @@ pub fn check(shaders: &Shaders, accepted: &Shaders, folder: &Path) -> Result<()>
     else {
         return Ok(());
     };
-    let error = match run_in_child_process(&texts).context("cannot try it") {
+    let error = match run_in_child_process(&texts).context("cannot test the shader") {
         Ok(None) => return Ok(()),
         Ok(Some(reason)) => Diagnostic::error(format!("this shader is too slow: {reason}"))
             .hint("look for a loop that never ends"),
@@ -74,7 +74,7 @@ fn run_in_child_process(texts: &ShaderTexts) -> anyhow::Result<Option<String>> {
             child.kill()?;
             child.wait()?;
             return Ok(Some(format!(
-                "a small picture was not done after {} s",
+                "a small test picture was not done after {} s",
                 TIMEOUT.as_secs()
             )));
         }

@@ -112,12 +112,15 @@ pub fn with_fresh_copies(book: &Sketchbook, look: &Look) -> Sketchbook {
 /// Writes the brush of a sketch on lines as a script that needs nothing else. The file's stem names the brush.
 pub fn write_preset(sketch: &Sketch, look: &Look, path: &Path) -> Result<ChangeReport> {
     let Some(line_kind) = sketch.line_kind() else {
-        let error = Diagnostic::error(format!("{:?} is not drawn for lines", sketch.name));
+        let error = Diagnostic::error(format!(
+            "{:?} is not drawn for lines, so it cannot be saved as a brush",
+            sketch.name
+        ));
         return Err(error.hint("pick a line that has been drawn over"));
     };
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
     if path.exists() || is_built_in(Group::Brush, &name) {
-        let error = Diagnostic::error("there is such a file or brush already");
+        let error = Diagnostic::error("a file or a brush with this name exists already");
         return Err(error.in_file(path).hint("choose another name"));
     }
     let quoted_name = lexer::quoted(&name);

@@ -36,7 +36,8 @@ impl SketchJournal {
         let mut offset = book_end;
         for line in source.text[book_end..].split_inclusive('\n') {
             if line.ends_with('\n') && journal.apply_line(line).is_none() {
-                let error = Diagnostic::error("this line is no stroke of these sketches");
+                let error =
+                    Diagnostic::error("this line is not a valid stroke record for these sketches");
                 return Err(error.at(&Span::word_at(source, offset)));
             }
             offset += line.len();

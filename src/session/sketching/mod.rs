@@ -203,7 +203,7 @@ impl Sketching {
             }
         }
         let state = if self.has_unkept(document) {
-            "not kept yet: :keep writes them"
+            "not kept yet: :keep writes the sketches to a file"
         } else {
             "nothing is waiting to be kept"
         };

@@ -110,7 +110,9 @@ fn scripted_sketches(
                 None => continue,
             },
             None if is_hidden => continue,
-            None => Err(Diagnostic::warning("it was not drawn, and lacks `on`")),
+            None => Err(Diagnostic::warning(
+                "it has no drawn strokes, and no `on` setting to name its object",
+            )),
         };
         match made {
             Ok(sketch) => sketches.push(sketch.into()),

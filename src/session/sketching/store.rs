@@ -230,7 +230,7 @@ impl SketchStore {
         if found.is_some() && found != replaceable {
             let error = Diagnostic::error("something else has changed this file since it was read");
             return Err(error.in_file(&self.path).hint(format!(
-                "move it away, or take its strokes in with `:recover {}`; then :keep again",
+                "move the file away, or take its strokes into this run with `:recover {}`; then :keep again",
                 self.path.display()
             )));
         }

@@ -28,14 +28,17 @@ impl SketchToggle {
     /// to tell the user.
     pub(super) fn apply(self, sketch: &mut Sketch, look: &Look) -> Result<String> {
         let Some(changes) = self.changes(sketch, look) else {
-            let message = format!("that key is not for a sketch like {:?}", sketch.name);
+            let message = format!(
+                "that key is not available for {:?}, which is another kind of sketch",
+                sketch.name
+            );
             return Err(Diagnostic::error(message));
         };
         let mut calls = Vec::new();
         for (param, value) in changes {
             let key = sketch.key(param)?;
             if let Some(span) = &look.setting(&key).span {
-                let message = format!("this call decides `{param}`, so the key cannot");
+                let message = format!("this call sets `{param}`, so the key cannot change it");
                 return Err(Diagnostic::error(message).at(span));
             }
             calls.push(format!("{}.{param}({})", key.node, value.value()));

@@ -140,7 +140,7 @@ impl Playback {
                     if !request.is_valid() || wall < 0.0 {
                         return Err(self
                             .reader
-                            .error("no frame can have this time, size or camera"));
+                            .error("this frame has an invalid time, size or camera"));
                     }
                     if self.refuses_other_files && self.performed_commands != commands_before {
                         self.check_for_unlisted_files()?;
@@ -226,7 +226,9 @@ impl Playback {
                 line_number,
             }) = self.pending.pop_front()
             else {
-                return Err(self.reader.error("a deed is missing"));
+                return Err(self
+                    .reader
+                    .error("the take is damaged: a recorded command is missing"));
             };
             if let Some(culprit) = &self.culprit {
                 culprit.leave_out(self.performed_commands, &mut record);
@@ -257,7 +259,10 @@ impl Playback {
         if !record.worked && !Arc::ptr_eq(&show_before, &self.session.show()) {
             return Ok(());
         }
-        let message = format!("this worked when it was played, but now: {}", errors[0]);
+        let message = format!(
+            "this command worked when the take was recorded, but it fails now: {}",
+            errors[0]
+        );
         let error = Diagnostic::error(message)
             .within(format!("line {line_number}"))
             .in_file(&self.reader.path);
@@ -296,7 +301,7 @@ impl Playback {
                 let message = format!("this file was not in use when {take} was played");
                 return Err(Diagnostic::error(message)
                     .in_file(self.relative(&path))
-                    .hint("move it away, or go on with `--allow changed-files`"));
+                    .hint("move the file away, or continue with `--allow changed-files`"));
             }
         }
         Ok(())

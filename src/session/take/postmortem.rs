@@ -182,7 +182,7 @@ impl Culprit {
         let what = match &self.command {
             SessionCommand::Input(code) => {
                 return format!(
-                    "The program went down while drawing this input, so it is left out:\n{code}"
+                    "The program crashed while drawing this input, so it is left out:\n{code}"
                 );
             }
             SessionCommand::Load => {
@@ -192,7 +192,7 @@ impl Culprit {
             SessionCommand::Sketch(_) => "the last change to a sketch".into(),
             _ => "the last command".into(),
         };
-        format!("The program went down while drawing {what}, so it is left out.")
+        format!("The program crashed while drawing {what}, so it is left out.")
     }
 }
 

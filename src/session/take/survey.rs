@@ -100,11 +100,14 @@ impl TakeSummary {
                 break;
             }
         }
-        let found =
-            best.ok_or_else(|| vec![Diagnostic::error("its folder is gone").in_file(take)])?;
+        let found = best.ok_or_else(|| {
+            vec![
+                Diagnostic::error("the folder that this take was recorded in is gone")
+                    .in_file(take),
+            ]
+        })?;
         if !found.warnings.is_empty() && !allows_changes {
-            let hint =
-                "put back the file that it was played with, or go on with `--allow changed-files`";
+            let hint = "restore the file as it was when the take was recorded, or continue with `--allow changed-files`";
             return Err(found
                 .warnings
                 .into_iter()

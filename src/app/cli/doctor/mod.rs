@@ -73,7 +73,9 @@ impl Subsystem {
     fn consequence(self) -> &'static str {
         match self {
             Self::Graphics => "Only SVG, traces and lines in the terminal can be made.",
-            Self::Display => "There will be no window. `render` needs none.",
+            Self::Display => {
+                "There will be no window, but `inkloop render` needs none and still works."
+            }
             Self::SoundIn => "A script must name another input, or a sound file.",
             Self::SoundOut => "Sound files drive the picture, but are silent.",
             Self::Midi => "MIDI controls, notes and clock will not come in.",
@@ -98,7 +100,7 @@ impl Subsystem {
         if self == Self::Ffmpeg {
             return Ok(probes::ffmpeg(timeout).into());
         }
-        let name = self.to_possible_value().context("the part has no name")?;
+        let name = self.to_possible_value().context("this check has no name")?;
         let mut command = Command::new(std::env::current_exe()?);
         command.args([PROBE_COMMAND, name.get_name()]);
         let output = child::output_within(&mut command, timeout)?;
@@ -106,7 +108,7 @@ impl Subsystem {
         output
             .lines()
             .find_map(|line| serde_json::from_str(line).ok())
-            .context("it gave no answer")
+            .context("the check ended without a result")
     }
 
     /// The child's side of [`Self::probe_in_child`]. Call it on the main thread, which a window

@@ -45,7 +45,7 @@ pub fn graphics() -> anyhow::Result<String> {
         }
     }
     if gpu.is_software() {
-        lines.push("Software is slow. If there is a GPU, install its driver.".into());
+        lines.push("Software rendering is slow. If there is a GPU, install its driver.".into());
     }
     Ok(lines.join("\n"))
 }
@@ -56,7 +56,7 @@ fn describe_sound(
     device: Option<cpal::Device>,
     default_format: fn(&cpal::Device) -> Result<cpal::SupportedStreamConfig, cpal::Error>,
 ) -> anyhow::Result<String> {
-    let device = device.context("the system has none")?;
+    let device = device.context("the system has none set as its default sound device")?;
     let format = default_format(&device).context("the default device cannot be opened")?;
     Ok(format!(
         "{device}, {} Hz, channels: {}",
@@ -97,7 +97,7 @@ pub fn midi() -> anyhow::Result<String> {
         .filter_map(|port| client.port_name(port).ok())
         .collect();
     if ports.is_empty() {
-        return Ok("no ports yet; one that is plugged in will be found".into());
+        return Ok("no ports yet; a device that you plug in later will be found".into());
     }
     Ok(ports.join("\n"))
 }

@@ -47,7 +47,7 @@ impl ApplicationHandler for WindowProbe {
 pub fn probe() -> anyhow::Result<String> {
     let event_loop = EventLoop::new().map_err(|_| anyhow!(live::why_no_display()))?;
     let mut probe = WindowProbe {
-        result: Err(anyhow!("no window was allowed")),
+        result: Err(anyhow!("no window was allowed by the window system")),
     };
     event_loop
         .run_app(&mut probe)

@@ -201,7 +201,7 @@ impl ExperimentRunner {
         let reference = draw(PIXEL, 0)?;
 
         let title = format!(
-            "Figure 6.4. Percent of {side}x{side} pixels that are unlike the pixel method's"
+            "Figure 6.4. Percent of {side}x{side} pixels that differ from the pixel method's"
         );
         let headings = ["Vertices added to an edge", "Unlike"];
         let mut table = ResultTable::new(&title, &self.adapter_name(), &headings);

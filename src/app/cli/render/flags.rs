@@ -191,7 +191,7 @@ fn parse_frames(text: &str) -> Result<Range<u64>, String> {
     match (first.parse(), end.parse()) {
         (Ok(first), Ok(end)) if first < end && end <= MAX_FRAMES => Ok(first..end),
         (Ok(_), Ok(_)) => Err(format!(
-            "it must hold at least one frame, and end by frame {MAX_FRAMES}"
+            "the range must hold at least one frame, and end by frame {MAX_FRAMES}"
         )),
         _ => Err("write it as 180, or as 60..120".into()),
     }
@@ -219,11 +219,13 @@ impl RenderArgs {
         let [width, height] = self.size();
         if width.max(height) * self.supersample > MAX_SIDE {
             exit_with_usage_error(&format!(
-                "with --supersample, each side times that factor must be at most {MAX_SIDE}"
+                "each side of the picture times the --supersample factor must be at most {MAX_SIDE}"
             ));
         }
         if self.split.is_some() && (format == Some(OutFormat::Svg) || width < 2) {
-            exit_with_usage_error("--split needs a picture in pixels, at least two wide");
+            exit_with_usage_error(
+                "--split needs a raster output (not SVG) that is at least two pixels wide",
+            );
         }
         if self.outputs_collide() {
             exit_with_usage_error(
@@ -235,7 +237,9 @@ impl RenderArgs {
             exit_with_usage_error("--plotter needs an .svg file in --out");
         }
         if !(0.0..paper.size_mm.min_element() / 2.0).contains(&self.margin) {
-            exit_with_usage_error("--margin must be 0 or more, and leave some of the paper");
+            exit_with_usage_error(
+                "--margin must be 0 or more, and leave some of the paper to draw on",
+            );
         }
     }
 
@@ -286,7 +290,7 @@ impl RenderArgs {
             || self.sources.shaders.is_some()
         {
             exit_with_usage_error(
-                "a take is drawn as it was played: without --offline, --loop, a solution, --split or --shaders",
+                "a take is drawn as it was played, so it cannot be used with --offline, --loop, a solution, --split or --shaders",
             );
         }
         let take_frames = if self.resamples() {

@@ -157,7 +157,7 @@ impl RenderArgs {
         let film = self.film();
         if self.frames().start > 0 && self.save_solution.is_none() {
             eprintln!(
-                "warning: this solves frames 0..{} as the whole film; the parts of a longer one must share a --solution",
+                "warning: this solves frames 0..{} as the whole film; to render a longer film in parts, use --save-solution once and give every part the same --solution",
                 film.frames
             );
         }

@@ -90,7 +90,9 @@ pub struct Microphone {
 fn input_named(part: Option<&str>) -> anyhow::Result<cpal::Device> {
     let host = cpal::default_host();
     let Some(part) = part else {
-        return host.default_input_device().context("the system has none");
+        return host
+            .default_input_device()
+            .context("the system has none set as its default sound device");
     };
     let inputs: Vec<cpal::Device> = host.input_devices()?.collect();
     let names: Vec<String> = inputs.iter().map(ToString::to_string).collect();
@@ -98,9 +100,9 @@ fn input_named(part: Option<&str>) -> anyhow::Result<cpal::Device> {
         .into_iter()
         .zip(&names)
         .find(|(_, name)| name.to_lowercase().contains(&part.to_lowercase()));
-    found
-        .map(|(device, _)| device)
-        .with_context(|| format!("none has {part:?} in its name, among {names:?}"))
+    found.map(|(device, _)| device).with_context(|| {
+        format!("none of the sound devices has {part:?} in its name; they are {names:?}")
+    })
 }
 
 /// Opens a stream that appends the device's first two channels to `captured`.
@@ -150,7 +152,7 @@ impl Microphone {
         Self {
             _keep_alive: keep_open(
                 channels,
-                "there is no sound input, so its signals hold",
+                "there is no sound input, so the sound signals keep their last values",
                 open,
             ),
             device,
@@ -194,7 +196,8 @@ impl Speaker {
         }));
         let shared = playhead.clone();
         let open = move |failed| open_output(track.clone(), shared.clone(), failed);
-        let consequence = "there is no sound output, so the file is only listened to";
+        let consequence =
+            "there is no sound output, so the sound file drives the picture but is not heard";
         Self {
             playhead,
             _keep_alive: keep_open(channels, consequence, open),
@@ -219,7 +222,7 @@ fn open_output(
 ) -> anyhow::Result<Stream> {
     let device = cpal::default_host()
         .default_output_device()
-        .context("the system has none")?;
+        .context("the system has none set as its default sound device")?;
     let config = device.default_output_config()?.config();
     let channel_count = usize::from(config.channels).max(1);
     let rate = config.sample_rate;

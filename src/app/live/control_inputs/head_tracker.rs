@@ -42,7 +42,9 @@ fn parse(packet: &[u8], sender: SocketAddr) -> Result<DVec3> {
     if head.abs().cmple(DVec3::splat(MAX_DISTANCE_CM)).all() {
         Ok(head)
     } else {
-        Err(fault(format!("has no place within {MAX_DISTANCE_CM} cm")))
+        Err(fault(format!(
+            "has no head position within {MAX_DISTANCE_CM} cm"
+        )))
     }
 }
 

@@ -77,7 +77,7 @@ fn rescan(
     let ports = scanner.ports();
     for (_, (name, _)) in open.extract_if(.., |id, _| !ports.iter().any(|port| port.id() == *id)) {
         channels.warn(&Diagnostic::warning(format!(
-            "the MIDI device {name} has gone, and its signals hold"
+            "the MIDI device {name} has gone, so its signals keep their last values"
         )));
     }
     for port in ports {
@@ -107,8 +107,9 @@ fn wait_for_client(channels: &Channels) -> MidiInput {
     if let Ok(client) = client() {
         return client;
     }
-    let warning = Diagnostic::warning("there is no MIDI device, so its signals hold");
-    channels.warn(&warning.hint("one that is plugged in will be found"));
+    let warning =
+        Diagnostic::warning("there is no MIDI device, so the MIDI signals keep their last values");
+    channels.warn(&warning.hint("plug in a device, and inkloop will find it without a restart"));
     loop {
         std::thread::sleep(5 * RESCAN_INTERVAL);
         if let Ok(client) = client() {

@@ -185,7 +185,7 @@ fn make_film(spool: &FrameSpool, stored: &[u64], count: u64) -> Reply {
             spool.film.path.display()
         )),
         Err(error) => Reply::failure(&anyhow::anyhow!(
-            "{error:#}; once that is mended, {}",
+            "{error:#}; after you fix that, {}",
             how_to_finish(&spool.folder)
         )),
     }

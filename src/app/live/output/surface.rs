@@ -110,7 +110,7 @@ impl WindowSurface {
         let adapter = gpu
             .adapter
             .as_ref()
-            .context("a window needs a device of our own")?;
+            .context("a window needs a graphics device that inkloop opened itself")?;
         let offered = surface.get_capabilities(adapter);
         let is_usable = |candidate: &wgpu::TextureFormat| match format {
             Some(format) => format == *candidate,

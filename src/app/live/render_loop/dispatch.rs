@@ -83,7 +83,9 @@ impl RenderLoop<'_> {
                 .move_camera(|offset| *offset = CameraOffset::default()),
             RenderMessage::Recentre(reply_to) => {
                 let reply = match self.inputs.head_tracker.recentre() {
-                    Ok(()) => Reply::line("the head is now at the viewer's place"),
+                    Ok(()) => {
+                        Reply::line("the current head position now counts as the viewer's position")
+                    }
                     Err(error) => Reply::error(&error),
                 };
                 self.channels.reply(reply, reply_to);
@@ -174,7 +176,9 @@ impl RenderLoop<'_> {
     /// Runs `action`, and publishes the status before the reply goes out.
     fn run_inspect_action(&mut self, action: InspectAction) -> Reply {
         if action.goes_back_in_time() && self.log.has_take() {
-            let error = Diagnostic::error("a take cannot go back in time").hint(":take ends it");
+            let error =
+                Diagnostic::error("you cannot go back in time while a take is being recorded")
+                    .hint("type :take to end the take");
             return Reply::error(&error);
         }
         self.update_setup();
@@ -204,7 +208,7 @@ impl RenderLoop<'_> {
             }
             InspectAction::Replay(seconds) => {
                 if !self.transport.replay(seconds) {
-                    return Reply::line("there is too little before this frame to replay");
+                    return Reply::line("there are not enough frames before this one to replay");
                 }
             }
             InspectAction::LastPop => {

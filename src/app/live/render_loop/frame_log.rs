@@ -72,7 +72,7 @@ impl FrameLog {
         if let Some(take) = &mut self.take
             && let Err(error) = take.add_sound(samples, rate, now)
         {
-            self.report(error.context("the take goes on without its sound"));
+            self.report(error.context("the take is still being recorded, but without sound"));
         }
     }
 

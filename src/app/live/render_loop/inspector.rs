@@ -91,7 +91,7 @@ impl Inspector {
             PathChoice::Id(id) if ids.contains(&id) => Some(id),
             PathChoice::Id(id) => {
                 let error = Diagnostic::error(format!("this frame has no path {id}"));
-                return Reply::error(&error.hint(":pick alone takes each in turn"));
+                return Reply::error(&error.hint(":pick without a number takes each path in turn"));
             }
             PathChoice::Next => {
                 let current = ids.iter().position(|&id| Some(id) == self.picked);
@@ -104,7 +104,7 @@ impl Inspector {
         match id {
             Some(id) => Reply::line(format!("picked path {id}")),
             None => Reply::line(
-                "no line is there; hatching and sketches are fixed to their surface, and cannot pop",
+                "no line is there; hatching and sketches cannot be picked, as they are fixed to their surface and cannot pop",
             ),
         }
     }

@@ -129,7 +129,8 @@ impl Worker {
             self.split = None;
         } else {
             self.split = Some(Split::frozen(self.session.show()));
-            reply = Reply::line("changes now show on the left only; :split again ends that");
+            reply =
+                Reply::line("changes now show on the left only; :split again ends the comparison");
         }
         self.send_split();
         reply

@@ -42,7 +42,7 @@ impl JournalWriter {
         match journal {
             Ok(journal) => self.journal = Some(journal),
             Err(error) => self.channels.warn(&Diagnostic::warning(format!(
-                "there is no journal, so only :save keeps what you type: {error}"
+                "there is no journal, so what you type cannot be restored later unless you :save it: {error}"
             ))),
         }
     }
@@ -73,7 +73,7 @@ impl JournalWriter {
                     .status
                     .update_worker(|status| status.is_journal_complete = false);
                 self.channels.warn(&Diagnostic::warning(format!(
-                    "cannot write the journal, so only :save keeps what follows: {error}"
+                    "cannot write the journal, so what you type from now on is lost unless you :save it: {error}"
                 )));
                 self.channels
                     .send_to_render_loop(RenderMessage::Take(None, None));
@@ -121,7 +121,7 @@ impl JournalWriter {
         let journal = self
             .journal
             .as_ref()
-            .context("this run has no journal, which a take starts from")?;
+            .context("this run has no journal, and a take cannot be recorded without one")?;
         TakeWriter::create(path, journal)
     }
 }

@@ -144,7 +144,8 @@ impl Worker {
     fn run_job(&mut self, job: impl FnOnce(&mut Self)) {
         let start = SystemTime::now();
         if catch_panic(|| job(self)).is_none() {
-            let error = Diagnostic::error("that ran into a bug in inkloop, and changed nothing");
+            let error =
+                Diagnostic::error("this input ran into a bug in inkloop, and changed nothing");
             self.channels.reply(Reply::error(&error), None);
         }
         let files = self.session.watched_files().chain(self.shaders.files());
@@ -213,9 +214,9 @@ impl Worker {
     fn commit(&mut self, command: SessionCommand) -> Result<ChangeReport, Errors> {
         if self.take_player.is_some() {
             let error = Diagnostic::error("a take is playing, and cannot be changed");
-            return Err(vec![
-                error.hint("`inkloop restore FILE` goes on from where one ends"),
-            ]);
+            return Err(vec![error.hint(
+                "to continue from the end of a take, run `inkloop restore FILE`",
+            )]);
         }
         let render = self.channels.status.render();
         let before = self.session.show();

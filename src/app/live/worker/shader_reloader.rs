@@ -62,7 +62,7 @@ impl ShaderReloader {
         {
             shaders = previous;
             if let Some(folder) = &self.folder {
-                let blame = "the device was lost just after these shaders came, so the ones before are back";
+                let blame = "the device was lost just after these shaders came into use, so the shaders from before are back";
                 errors.push(Diagnostic::error(blame).in_file(folder));
             }
         }

@@ -89,7 +89,7 @@ impl ComponentFormat {
             FLOAT => (4, |b| f32::from_le_bytes([b[0], b[1], b[2], b[3]]).into()),
             _ => {
                 return Err(Diagnostic::error(format!(
-                    "componentType {component_type} is none of glTF's"
+                    "componentType {component_type} is none of the types that glTF defines"
                 )));
             }
         };

@@ -54,7 +54,7 @@ impl<'a> GltfBuffers<'a> {
             total_size += bytes.len();
             if total_size as u64 > 2 * MAX_FILE_BYTES {
                 return Err(Diagnostic::error(
-                    "with its buffers it is larger than the limit of 2 GiB",
+                    "the model with its buffers is larger than the limit of 2 GiB",
                 ));
             }
             buffers.push(bytes);
@@ -82,7 +82,7 @@ impl<'a> GltfBuffers<'a> {
     pub fn spend_budget(&self, numbers: usize) -> Result<()> {
         let Some(left) = self.budget.get().checked_sub(numbers) else {
             return Err(Diagnostic::error(format!(
-                "with its {numbers} numbers, the count is more than a file of this size can hold"
+                "the count asks for {numbers} numbers, which is more than a file of this size can hold"
             )));
         };
         self.budget.set(left);
@@ -150,7 +150,7 @@ pub fn read_uri(uri: &str, model: &Path, context: &mut ImportContext) -> Result<
         .is_some_and(|(scheme, _)| scheme.len() > 1 && !scheme.contains(['/', ' ']));
     if has_scheme || uri.starts_with("//") {
         return Err(Diagnostic::error(format!(
-            "{uri:.200} is not a local file, and nothing is fetched"
+            "{uri:.200} is not a local file, and nothing is fetched from the network"
         )));
     }
     let unescaped: Cow<[u8]> = percent_encoding::percent_decode_str(uri).into();

@@ -149,7 +149,7 @@ fn parse_json<T: DeserializeOwned>(source: &Arc<SourceText>) -> Result<(T, usize
 fn located_json_error(error: &serde_json::Error, source: &Arc<SourceText>) -> Diagnostic {
     let text = error.to_string();
     let cause = if error.is_eof() {
-        "it ends too soon, so it is truncated"
+        "the JSON ends too soon, so the file is truncated"
     } else {
         text.split(" at line ").next().unwrap_or_default()
     };
@@ -161,7 +161,7 @@ fn located_json_error(error: &serde_json::Error, source: &Arc<SourceText>) -> Di
 }
 
 fn not_gltf_error(cause: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::error(format!("the JSON is not that of glTF: {cause}"))
+    Diagnostic::error(format!("the JSON is not valid glTF: {cause}"))
 }
 
 /// Refuses other major versions and unknown required extensions. A later minor version is

@@ -167,7 +167,10 @@ impl<'a> MeshReader<'a> {
     }
 
     fn warn_left_out(&mut self, key: &str, json_path: &str, error: &Diagnostic) {
-        let message = format!("{json_path}: {}; it is drawn without that", error.summary());
+        let message = format!(
+            "{json_path}: {}; the model is drawn without that data",
+            error.summary()
+        );
         self.context
             .warn_once(key, || Diagnostic::error(message).in_file(self.path));
     }

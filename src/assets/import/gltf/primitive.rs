@@ -156,7 +156,11 @@ impl<'a> PrimitiveReader<'a> {
                     triangles.push([a, b, indices[0]]);
                 }
             }
-            _ => return Err(Diagnostic::error(format!("mode {mode} is none of glTF's"))),
+            _ => {
+                return Err(Diagnostic::error(format!(
+                    "mode {mode} is none of the primitive modes that glTF defines"
+                )));
+            }
         }
         Ok(elements)
     }

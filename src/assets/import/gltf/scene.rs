@@ -223,7 +223,7 @@ fn choose_name(node_name: &str, own_name: &str, kind: &str, index: usize) -> Str
 
 fn over_limit_error() -> Diagnostic {
     Diagnostic::error(format!(
-        "with it the scene is over the limit of {MAX_PARTS} parts or {MAX_TRIANGLES} triangles"
+        "loading this takes the scene over the limit of {MAX_PARTS} parts or {MAX_TRIANGLES} triangles"
     ))
 }
 

@@ -163,7 +163,7 @@ impl PlyHeader {
                     });
                 }
                 _ => context.warn_once("header", || {
-                    at_line("header lines that PLY does not know, such as this one, are ignored")
+                    at_line("header lines that are not valid PLY, such as this one, are ignored")
                 }),
             }
         }

@@ -139,7 +139,7 @@ fn check_count(element: &PlyElement, body: &impl PlyBody) -> Result<()> {
     let bytes_left = body.bytes_left();
     if count.saturating_mul(body.min_record_bytes(element)) > bytes_left {
         let message = format!(
-            "the header counts {count} of these, but the {bytes_left} bytes that are left cannot hold them"
+            "the header counts {count} of these elements, but the {bytes_left} bytes that are left cannot hold them"
         );
         return Err(Diagnostic::error(message)
             .at(&element.span)
@@ -151,7 +151,7 @@ fn check_count(element: &PlyElement, body: &impl PlyBody) -> Result<()> {
         _ => usize::MAX,
     };
     if count > limit {
-        let message = format!("that is more than the limit of {limit}");
+        let message = format!("the count is more than the limit of {limit}");
         return Err(Diagnostic::error(message).at(&element.span));
     }
     Ok(())

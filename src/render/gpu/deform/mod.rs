@@ -67,7 +67,7 @@ impl GpuDeformer {
     /// The first failure as a warning, for callers that continue on the CPU.
     pub fn warning(&self) -> Option<Diagnostic> {
         self.failure()
-            .map(|cause| Diagnostic::warning(cause).hint("the CPU does it"))
+            .map(|cause| Diagnostic::warning(cause).hint("the CPU deforms the meshes instead"))
     }
 
     /// Frees the buffers of meshes that have not been deformed recently.
