@@ -3,87 +3,96 @@
 pub const KEYS: [(&str, &str); 31] = [
     (
         "Enter",
-        "Runs a complete input. Two empty lines run any input.",
+        "Runs the input if it is complete. Two empty lines force it to run.",
     ),
     ("Alt+Enter", "Starts a new line."),
-    ("Tab", "Completes. Up and Down choose."),
+    ("Tab", "Completes a word. Up and Down choose a completion."),
     ("Up, Down", "Walk through the history."),
     ("Esc", "Closes the completions, or clears the input."),
     ("PageUp, PageDown", "Scroll the log. Ctrl+L clears it."),
     (
         "F2, F3, F4",
-        "Show or hide the inspector of a line, the charts, and the browser of settings.",
+        "Show or hide a panel: F2 the line inspector, F3 the charts, F4 the settings.",
     ),
-    ("F5, F6, F7", "Step back, pause, and step on."),
+    (
+        "F5, F6, F7",
+        "F5 steps back a frame, F6 pauses, and F7 steps forward.",
+    ),
     (
         "F8, F9, F10",
-        "Go to the last pop, replay, and pick the next path.",
+        "F8 goes to the last pop, F9 replays, and F10 picks the next brush path.",
     ),
     ("F1", "Shows or hides the meters."),
     (
         "Ctrl+O, Q, G",
-        "Blackout, freeze, and back to the last good look.",
+        "Ctrl+O blacks out, Ctrl+Q freezes, and Ctrl+G returns to the last good look.",
     ),
     ("Ctrl+T", "Taps the tempo."),
-    ("Ctrl+N", "The tutorial's next step."),
+    ("Ctrl+N", "Shows the tutorial's next step."),
     (
         "Alt and a key",
-        "Plays that key's cue. In the window the key alone does too, except for B, Z and G.",
+        "Plays that key's cue. In the window, Alt is not needed, except for B, Z and G.",
     ),
     (
         "Ctrl+C",
-        "Clears the input. Twice on an empty one, it leaves.",
+        "Clears the input. Press twice on an empty input to quit.",
     ),
     (
         "Window: B, Z, G",
-        "With N: blackout, freeze, and back to the last good look.",
+        "With tool N: B blacks out, Z freezes, and G returns to the last good look.",
     ),
     (
         "Window: Enter, -, +",
-        "With N: taps the tempo, and nudges the beat.",
+        "With tool N: Enter taps the tempo, and - and + nudge the beat.",
     ),
     (
         "Window: drag",
         "Orbits. With Shift or the right button, pans.",
     ),
-    ("Window: wheel", "Zooms. R drops what the mouse did."),
+    (
+        "Window: wheel",
+        "Zooms. R undoes the camera moves made with the mouse.",
+    ),
     ("Window: Space", "Pauses. S saves a screenshot."),
     (
         "Window: N, L, D, T, E",
-        "The left button navigates, draws over lines, draws detail, draws tone, or erases.",
+        "Choose the left button's tool: navigate, draw over lines, draw detail, draw tone, erase.",
     ),
     (
         "Window: click",
-        "Picks a sketch, an object or, with L, a line.",
+        "Picks a sketch or an object. With tool L, picks a line.",
     ),
     (
         "Window: B",
-        "With L: shows a baseline to draw a prototype on.",
+        "With tool L: shows a baseline to draw a prototype on.",
     ),
     (
         "Window: Tab",
-        "Fixes a level of detail at this size, or starts another take of a prototype.",
+        "Finishes a level of detail at the current size, or starts another take of a prototype.",
     ),
     (
         "Window: A",
-        "Spreads the sketch over its whole object. For lines, it steps through the kinds of synthesis.",
+        "Spreads the sketch over its whole object. For lines, steps through the kinds of synthesis.",
     ),
     (
         "Window: M, Q",
-        "Makes marks or tone mobile, and lines squiggle.",
+        "M makes marks or tone mobile, like a highlight. Q makes lines squiggle.",
     ),
-    ("Window: Enter, Del", "Finishes the sketch, or erases it."),
+    (
+        "Window: Enter, Del",
+        "Enter finishes the current sketch, and Del erases it.",
+    ),
     (
         "Window: Ctrl+Z, Y, S",
-        "Undoes, redoes, and keeps the sketches.",
+        "Ctrl+Z undoes, Ctrl+Y redoes, and Ctrl+S saves the sketches.",
     ),
     (
         "Window: I",
-        "Inspects. A click picks a line, and the digits, X, K and H switch the overlays.",
+        "Starts inspecting. A click picks a line. The digits, X, K and H switch the overlays.",
     ),
     (
         "Window: B , . - + P Z Y V",
-        "With I: back a second, back, step, slower, faster, last pop, zoom, replay, split.",
+        "After I: rewind 1 s, step back, step forward, slower, faster, last pop, zoom, replay, split.",
     ),
     ("Window: F, F11", "Full screen. Esc leaves it."),
 ];

@@ -156,12 +156,12 @@ impl Group {
         match self {
             Self::Object => (
                 "object",
-                "One object, or as \"model/part\" one part of a model. `all()` selects every object.",
+                "Selects one object, or one part of a model as \"model/part\". `all()` selects every object.",
                 Object::PARAMS,
             ),
             Self::Patch => (
                 "patch",
-                "The faces of the models that have this material, or are in this OBJ group.",
+                "Selects the faces that have the named material, or are in the named OBJ group.",
                 Patch::PARAMS,
             ),
             Self::Brush => (
@@ -171,7 +171,7 @@ impl Group {
             ),
             Self::Modifier => (
                 "modifier",
-                "Varies a brush's width, alpha, offset or colour by one input.",
+                "Varies a brush's width, alpha, offset or colour with an input such as depth.",
                 Modifier::PARAMS,
             ),
             Self::Sketch => (
@@ -197,7 +197,7 @@ impl Group {
             ),
             Self::Screen => (
                 "screen",
-                "What the picture is shown on. `screen(\"dome\")` chooses its kind.",
+                "The screen that shows the picture. `screen(\"dome\")` chooses its kind.",
                 Screen::PARAMS,
             ),
             Self::Stereo => (
@@ -207,17 +207,17 @@ impl Group {
             ),
             Self::Stage => (
                 "stage",
-                "The beat, how changes arrive, and OSC.",
+                "Settings for a performance: the beat, the timing of changes, and OSC.",
                 Stage::PARAMS,
             ),
             Self::Sound => (
                 "sound",
-                "What `level`, `bass`, `onset` and the like listen to.",
+                "The sound source for signals such as `level`, `bass` and `onset`.",
                 Sound::PARAMS,
             ),
             Self::Cue => (
                 "cue",
-                "Code that waits to be played: `cue(name, || { ... })`.",
+                "Code to run later, by key, MIDI or OSC: `cue(name, || { ... })`.",
                 Cue::PARAMS,
             ),
             Self::Effects => (
@@ -242,17 +242,17 @@ impl Group {
             ),
             Self::Camera => (
                 "camera",
-                "The camera. The mouse adds an offset to it.",
+                "The camera. Mouse moves are added on top of these settings.",
                 Camera::PARAMS,
             ),
             Self::Light => (
                 "light",
-                "A directional or point light. The built-in one is \"key\".",
+                "A directional or point light. The built-in light is \"key\".",
                 Light::PARAMS,
             ),
             Self::Page => (
                 "page",
-                "What everything is drawn on. Its calls also work alone: `paper(\"rough\")`.",
+                "The page behind the drawing. Its settings also work as plain calls: `paper(\"rough\")`.",
                 Page::PARAMS,
             ),
         }

@@ -10,43 +10,43 @@ choices!(Ease { Smooth = "smooth", Linear = "linear", Step = "step" });
 parameters!(Object in Object {
     /// Makes the object a generated shape.
     shape: Option<Name> = ParamKind::ChoiceOrOff(crate::engine::mesh::shapes::NAMES),
-    /// Makes the object a model, named relative to the file that says so. A run of # stands for the numbers of a sequence.
+    /// Loads a model file, relative to the script or scene. In a sequence's name, a run of # stands for the frame number.
     model: Option<PathBuf> = ParamKind::File,
     /// How many teeth the shape "gear" has.
     teeth: f32 = number(&[crate::engine::mesh::shapes::DEFAULT_TEETH as f64], 6.0, 200.0, ""),
-    /// The model's axis that points up. With false it is "y". `up("z")` alone sets it for all objects.
+    /// The model's axis that points up. With false, "y". Called alone, `up("z")` sets the axis for all objects.
     up: Option<Up> = ParamKind::ChoiceOrOff(Up::WORDS),
-    /// The animation that plays. Numbers count from 0 and go round, true plays all at once, and false none.
+    /// The animation to play, by name or number. Numbers start at 0 and wrap around. True plays all clips, and false none.
     clip: Option<ItemSelector> = ParamKind::Pick { of: ModelItemKind::Clip, starts_on: true },
     /// A second animation, which `blend` mixes in. With false, the model's rest pose.
     blend_clip: Option<ItemSelector> = ParamKind::Pick { of: ModelItemKind::Clip, starts_on: false },
-    /// The share of `blend_clip` in the pose.
+    /// How much of `blend_clip` is mixed into the pose.
     blend: f64 = fraction(&[0.0]),
     /// What a clip does at its end.
     repeat: Repeat = ParamKind::Choice(Repeat::WORDS),
     /// How fast clips play.
     speed: f64 = number(&[1.0], -1000.0, 1000.0, ""),
-    /// The time in the clip. With false it is `time` times `speed`.
+    /// Sets the playback time of the clip. With false, the clip is at `time` times `speed`.
     scrub: Option<f64> = number(&[], -ANY, ANY, "seconds").example("1 + sine(0.25)"),
-    /// Makes so many copies in a row along X, so far apart in the models' units.
+    /// Makes `count` copies in a row along X, `spacing` apart in the models' units.
     row: [f64; 2] = unbounded(&["count", "spacing"], &[1.0, 2.5]).example("5, 2.5"),
-    /// Makes so many copies in a ring around Y, each facing outwards.
+    /// Makes `count` copies in a ring around Y, each facing outwards.
     ring: [f64; 2] = unbounded(&["count", "radius"], &[1.0, 3.0]).example("8, 3"),
     /// Makes copies in a grid, with its columns along X, its rows along Y and its layers along Z.
     grid: [f64; 4] = unbounded(&["columns", "rows", "layers", "spacing"], &[1.0, 1.0, 1.0, 2.5]).example("5, 5, 1, 3"),
-    /// Levels of Loop subdivision, which keeps creases.
+    /// Smooths the mesh by this many levels of Loop subdivision. Creases stay sharp.
     subdivide: f32 = number(&[0.0], 0.0, 6.0, "levels"),
-    /// Edges that bend by more than this are creases. With false it is 44, or 80 on a coarse mesh.
+    /// Edges that bend by more than this angle are creases. With false, 44, or 80 on a coarse mesh.
     crease_angle: Option<f32> = number(&[], 1.0, 180.0, "degrees"),
-    /// Creases and borders are one line only through turns of up to this. With false, wherever just two edges meet.
+    /// Crease and border edges join into one line if they turn by at most this angle. With false, wherever only two edges meet.
     chain_angle: Option<f32> = number(&[], 0.0, 180.0, "degrees"),
-    /// Marks the edges on the shortest way through these places, which are in the mesh's own units. `[]` starts another line.
+    /// Marks the edges on the shortest path through these positions, in the mesh's own units. `[]` starts another path.
     mark: Option<PointLists> = ParamKind::Places,
-    /// Makes the creases on the shortest way through these places smooth.
+    /// Smooths away the creases on the shortest path through these positions.
     unmark: Option<PointLists> = ParamKind::Places,
     /// Whether the object is in the scene. `.remove()` turns this off.
     present: bool = ParamKind::Flag(true),
-    /// Moves the object from where its model has it.
+    /// Moves the object from its original position in the model.
     position: DVec3 = xyz(&[0.0; 3], "", &[]).example("2, 0, -1"),
     /// Turns the object about its centre: around X, then Y, then Z. One number turns it around Y.
     rotation: [f64; 3] = xyz(&[0.0; 3], "degrees", &[false, true, false]).example("0, 45, 0"),
@@ -54,23 +54,23 @@ parameters!(Object in Object {
     spin: [f64; 3] = xyz(&[0.0; 3], "degrees a second", &[false, true, false]).example("0, 30, 0"),
     /// Scales the object about its centre. One number scales it evenly.
     scale: DVec3 = xyz(&[1.0; 3], "", &[true; 3]).example("1, 2, 1"),
-    /// The axis along which the deformers work. Its low end stays put.
+    /// The axis for `squash`, `twist`, `wave` and `bend`. The object's low end on this axis stays still.
     axis: Axis = ParamKind::Choice(Axis::WORDS),
-    /// Shortens the object by this share and widens it, which keeps its volume. Below 0 it stretches.
+    /// Shortens the object by this fraction, and widens it to keep its volume. A negative value stretches the object.
     squash: f32 = number(&[0.0], -10.0, 0.95, ""),
-    /// Turns the far end around the axis.
+    /// Twists the object by turning its far end around `axis`.
     twist: f32 = number(&[0.0], -3600.0, 3600.0, "degrees"),
-    /// Sends a sideways wave along it. Its height is in radii, its length in the object's lengths, and its phase in waves.
+    /// Sends a sideways wave along the object. `height` is in radii, `length` in object lengths, and `phase` in waves.
     wave: [f64; 3] = unbounded(&["height", "length", "phase"], &[0.0, 1.0, 0.0]).example("0.1, 0.5, time"),
-    /// Bends it into an arc of so many degrees. The direction is in degrees around the axis; for "y", 0 is towards +X.
+    /// Bends the object into an arc of `angle` degrees. `direction` is in degrees around `axis`; for "y", 0 is towards +X.
     bend: [f64; 2] = unbounded(&["angle", "direction"], &[0.0; 2]).example("60, 90"),
-    /// Makes it lumpy. Height and size are in radii, and the lumps drift as the phase grows.
+    /// Makes the surface lumpy. `height` and `size` are in radii, and the lumps drift as `phase` grows.
     noise: [f64; 3] = unbounded(&["height", "size", "phase"], &[0.0, 0.5, 0.0]).example("0.08, 0.4, time / 3"),
     /// The brush for silhouettes.
     silhouette: Option<Name> = ParamKind::Name(Group::Brush),
-    /// The brush for creases. With false, a crease on the outline is a silhouette.
+    /// The brush for creases. With false, a crease on the outline is drawn as a silhouette.
     crease: Option<Name> = ParamKind::Name(Group::Brush),
-    /// Whether the silhouette is drawn over the creases that lie on the outline, although they have a brush.
+    /// Whether the silhouette is also drawn over creases on the outline, even when creases have their own brush.
     whole_outline: bool = ParamKind::Flag(false),
     /// The brush for the open edges of the surface.
     border: Option<Name> = ParamKind::Name(Group::Brush),
@@ -80,7 +80,7 @@ parameters!(Object in Object {
     marked: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for the edges between materials or groups.
     patch_border: Option<Name> = ParamKind::Name(Group::Brush),
-    /// The brush for the lines where it cuts through other objects, or through itself.
+    /// The brush for the lines where the object cuts through another object or through itself.
     intersection: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for suggestive contours: where a slight turn would show a silhouette.
     suggestive: Option<Name> = ParamKind::Name(Group::Brush),
@@ -90,21 +90,21 @@ parameters!(Object in Object {
     valley: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for apparent ridges: where the surface turns fastest, as the eye sees it.
     apparent_ridge: Option<Name> = ParamKind::Name(Group::Brush),
-    /// More shows fainter suggestive contours, ridges and valleys.
+    /// Higher values show more of the faint suggestive contours, ridges and valleys.
     detail: f32 = number(&[1.0], 0.01, 100.0, ""),
-    /// The brush for the outlines of the shadows that fall on it, from the lights that cast them or else from all.
+    /// The brush that outlines shadows on the object. Uses the lights that have `shadows` on, or all lights if none has.
     shadow_outline: Option<Name> = ParamKind::Name(Group::Brush),
-    /// Makes it see-through: this brush draws its hidden lines, unless an opaque object hides them.
+    /// The brush for hidden lines. Makes the object see-through, but lines behind an opaque object stay hidden.
     hidden: Option<Name> = ParamKind::Name(Group::Brush),
     /// The hatching on the surface.
     hatch: Option<Name> = ParamKind::Name(Group::Hatching),
-    /// The coats of paint under the strokes, from the lowest up.
+    /// The coats of paint under the strokes, listed from bottom to top.
     basecoat: Vec<Name> = ParamKind::Names(Group::Basecoat, MAX_COATS),
-    /// The basecoat's colour. The paper shows through a translucent one.
+    /// The basecoat's colour. The paper shows through a translucent colour.
     color: Color = ParamKind::Color("white"),
-    /// The share of the model's own colours and textures in `color`. A `color` from a higher layer turns it off.
+    /// How much of the model's own colours and textures is mixed into `color`. Setting `color` in a higher layer turns the tint off.
     tint: f32 = fraction(&[0.0]),
-    /// The colour that is glazed over a toon basecoat, away from the light.
+    /// The colour that is glazed over the unlit side of a toon basecoat.
     shade: Color = ParamKind::Color("#4a557a50"),
     /// The number of tones in a toon basecoat.
     bands: f32 = number(&[2.0], 2.0, 16.0, ""),
@@ -120,54 +120,54 @@ pub const FIRST_TRANSFORM_SETTING: &str = "position";
 pub const FIRST_OBJECT_STYLE: &str = "silhouette";
 
 parameters!(Patch in Patch {
-    /// The colour of these faces. With false, this and each setting below is as the object says.
+    /// The colour of the patch's faces. With false, any setting of a patch follows the object's setting.
     color: Option<Color> = ParamKind::ColorOrOff,
-    /// Their basecoats.
+    /// The coats of paint on the patch.
     basecoat: Vec<Name> = ParamKind::Names(Group::Basecoat, MAX_COATS),
-    /// Their hatching.
+    /// The hatching on the patch.
     hatch: Option<Name> = ParamKind::Name(Group::Hatching),
-    /// The brush for silhouettes while they run over these faces. Brushes fade into each other.
+    /// The brush for silhouettes on the patch. Brushes cross-fade where a line leaves the patch.
     silhouette: Option<Name> = ParamKind::Name(Group::Brush),
-    /// The brush for their creases.
+    /// The brush for the patch's creases.
     crease: Option<Name> = ParamKind::Name(Group::Brush),
-    /// The brush for their open edges.
+    /// The brush for the patch's open edges.
     border: Option<Name> = ParamKind::Name(Group::Brush),
-    /// The brush for their suggestive contours.
+    /// The brush for the patch's suggestive contours.
     suggestive: Option<Name> = ParamKind::Name(Group::Brush),
 });
 
 parameters!(Light in Light {
-    /// Where the light comes from. (0, 0) is the camera, or +Z for a fixed light.
+    /// The direction that the light comes from. (0, 0) is from the camera, or from +Z for a fixed light.
     orbit: Vec2 = direction(&[-45.0, 40.0]).example("60, 30"),
-    /// Its brightness. 0 turns it off.
+    /// The light's brightness. 0 turns the light off.
     intensity: f32 = number(&[1.0], 0.0, 10.0, ""),
-    /// Whether it stays put in the scene, instead of moving with the camera.
+    /// Whether the light stays still in the scene, instead of moving with the camera.
     fixed: bool = ParamKind::Flag(false),
-    /// Makes it a point light at this place, in the models' units, instead of `orbit`.
+    /// Makes the light a point light at this position, in the models' units. Overrides `orbit`.
     position: Option<DVec3> = xyz(&[], "", &[]).example("2, 4, 3"),
-    /// The distance at which a point light is half as bright. With false it does not weaken.
+    /// The distance at which a point light is half as bright. With false, the light does not weaken.
     reach: Option<f32> = number(&[], 0.001, 10000.0, "radii"),
-    /// Whether it casts shadows, which basecoats and hatching follow.
+    /// Whether the light casts shadows on basecoats and hatching.
     shadows: bool = ParamKind::Flag(false),
-    /// Shines from where a light in a model's file does, instead of `orbit`. With true, from all of them.
+    /// Takes the position of a light in a model's file, instead of `orbit`. True uses all of the file's lights.
     from_model: Option<ItemSelector> = ParamKind::Pick { of: ModelItemKind::Light, starts_on: false },
 });
 
 parameters!(Camera in Camera {
-    /// Its place around the scene's centre. Y is up, and (0, 0) looks from +Z.
+    /// The camera's angles around the scene's centre. Y is up, and (0, 0) looks from +Z.
     orbit: Vec2 = direction(&[30.0, 15.0]).example("time * 20, 15"),
-    /// Its distance from that centre. With false, it frames the scene.
+    /// The camera's distance from the scene's centre. With false, the camera frames the scene.
     distance: Option<f32> = number(&[], 0.01, 10000.0, "radii"),
     /// The vertical field of view.
     fov: f32 = number(&[35.0], 0.1, 170.0, "degrees"),
     /// Shifts the view right and up.
     pan: [f64; 2] = ParamKind::Numbers(Numbers { components: &["right", "up"], default: &[0.0; 2], low: -1000.0, high: 1000.0, unit: "radii", alone_sets: &[], example: "" }),
-    /// The place that it looks at and orbits. With false, the scene's centre.
+    /// The point that the camera looks at and orbits. With false, the scene's centre.
     target: Option<DVec3> = xyz(&[], "", &[]).example("0, 1, 0"),
-    /// Its place in the models' units, instead of `orbit` and `distance`.
+    /// The camera's position, in the models' units. Overrides `orbit` and `distance`.
     position: Option<DVec3> = xyz(&[], "", &[]).example("0, 2, 8"),
-    /// Whether it looks along parallel rays. The view is as high as it would be at the target.
+    /// Turns perspective off. The view keeps the height that the perspective view has at the target.
     orthographic: bool = ParamKind::Flag(false),
-    /// Looks through a camera in a model's file, with that camera's place and lens. True is the first.
+    /// Uses the position and lens of a camera in a model's file. True picks the first camera.
     from_model: Option<ItemSelector> = ParamKind::Pick { of: ModelItemKind::Camera, starts_on: false },
 });

@@ -9,13 +9,13 @@ choices!(Pacemaker { Own = "own", Midi = "midi" });
 choices!(Wait { Now = "now", Beat = "beat", Bar = "bar" });
 
 parameters!(Stage in Stage {
-    /// The tempo, which `tempo(bpm)` sets too. The beat goes on from where it is.
+    /// The tempo, also set by `tempo(bpm)`. Changing the tempo does not make the beat jump.
     tempo: f64 = number(&[120.0], 1.0, 1000.0, "beats a minute"),
     /// How many beats make a bar.
     meter: f64 = number(&[4.0], 1.0, 64.0, ""),
     /// With "midi", the beat follows a MIDI clock.
     clock: Pacemaker = ParamKind::Choice(Pacemaker::WORDS),
-    /// What each change waits for. `wait(...)` alone says it for one input or save, as do the next two.
+    /// Delays every change until the next beat or bar. Called alone, `wait`, `glide` and `dissolve` apply to one input or save.
     wait: Wait = ParamKind::Choice(Wait::WORDS),
     /// How long numbers and colours take to reach their new values.
     glide: f64 = number(&[0.0], 0.0, 1024.0, "beats"),
@@ -23,52 +23,52 @@ parameters!(Stage in Stage {
     dissolve: f64 = number(&[0.0], 0.0, 1024.0, "beats"),
     /// Whether the latest code is shown over the picture.
     code: bool = ParamKind::Flag(false),
-    /// The UDP port for OSC. With false it is 9000, and only opens once something uses OSC.
+    /// The UDP port for OSC. With false, port 9000, which opens only when something uses OSC.
     port: Option<f64> = number(&[], 1.0, 65535.0, ""),
-    /// Whether only this computer may send there, or any on the network.
+    /// Who may send OSC to `port`: only this computer, or any computer on the network.
     listen: Listening = ParamKind::Choice(Listening::WORDS),
 });
 
 parameters!(Sound in Sound {
-    /// A WAV, FLAC, MP3 or Ogg Vorbis file, which `sound(file)` sets too. It plays from its start, in a loop.
+    /// A WAV, FLAC, MP3 or Ogg Vorbis file to play from its start, in a loop. Also set by `sound(file)`.
     file: Option<PathBuf> = ParamKind::File,
-    /// A part of the name of the input to listen to, if there is no file. With false, the system's choice.
+    /// Selects the sound input by part of its name, if there is no `file`. With false, the system's default input.
     device: Option<Name> = ParamKind::Text,
-    /// What the sound is multiplied by. With false, each signal is scaled to its own recent peak.
+    /// Multiplies the sound's level. With false, each signal is scaled to its own recent peak.
     gain: Option<f32> = number(&[], 0.0, 1000.0, ""),
-    /// How loud the file is played, live.
+    /// The volume at which the file plays in a live run.
     volume: f32 = fraction(&[1.0]),
 });
 
 parameters!(Cue in Cue {
-    /// The key that plays it: in the window, or with Alt in the console.
+    /// The key that plays the cue: alone in the window, or with Alt in the console.
     key: Option<Name> = ParamKind::Text,
-    /// The MIDI note that plays it.
+    /// The MIDI note that plays the cue.
     note: Option<f64> = number(&[], 0.0, 127.0, ""),
-    /// The OSC address that plays it. With false, `/cue/` and its name.
+    /// The OSC address that plays the cue. With false, `/cue/` followed by the cue's name.
     address: Option<Name> = ParamKind::Text,
 });
 
 parameters!(Effects in Effects {
-    /// How long the blackest ink takes to fade from where it was.
+    /// Leaves a trail behind moving ink. The blackest ink takes this long to fade.
     trail: f32 = number(&[0.0], 0.0, LONGEST_TRAIL, "seconds"),
     /// Feedback: how fast the trail grows.
     zoom: f32 = number(&[0.0], -20.0, 20.0, "doublings a second"),
-    /// How fast it turns, anticlockwise.
+    /// How fast the trail turns, anticlockwise.
     turn: f32 = number(&[0.0], -3600.0, 3600.0, "degrees a second"),
-    /// How fast it drifts.
+    /// How fast the trail drifts.
     drift: [f64; 2] = ParamKind::Numbers(Numbers { components: &["right", "up"], default: &[0.0; 2], low: -1e4, high: 1e4, unit: "points a second", alone_sets: &[true, false], example: "" }),
-    /// How fast its hue changes.
+    /// How fast the trail's hue changes.
     rainbow: f32 = number(&[0.0], -3600.0, 3600.0, "degrees a second"),
-    /// Mirrors a wedge of the picture so many times around its middle.
+    /// Mirrors a wedge of the picture this many times around the centre.
     kaleidoscope: f32 = number(&[0.0], 0.0, 64.0, ""),
-    /// The size of coarse pixels.
+    /// Pixelates the picture into squares of this size.
     mosaic: f32 = number(&[0.0], 0.0, 540.0, "points"),
-    /// How far red and blue are out of register.
+    /// Shifts red and blue apart by this distance, for coloured fringes.
     fringe: f32 = number(&[0.0], -200.0, 200.0, "points"),
-    /// Turns every hue.
+    /// Rotates every hue around the colour wheel.
     hue: f64 = number(&[0.0], -ANY, ANY, "degrees").example("time * 30"),
-    /// How far it goes towards its negative.
+    /// Blends the picture towards its negative.
     invert: f32 = fraction(&[0.0]),
     /// How much the corners darken.
     vignette: f32 = fraction(&[0.0]),

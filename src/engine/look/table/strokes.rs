@@ -18,7 +18,7 @@ choices!(Input {
 pub const TEXTURES: &[&str] = &["double", "wash", "dry", "bristle", "ragged", "arrow"];
 
 parameters!(Brush in Brush {
-    /// Inherits, live, whatever this brush does not set itself.
+    /// Another brush, which supplies every setting that this brush does not set. Later changes are inherited too.
     like: Option<Name> = ParamKind::Name(Group::Brush),
     /// The width of the stroke.
     width: f32 = number(&[2.0], 0.0, 400.0, "points"),
@@ -34,117 +34,117 @@ parameters!(Brush in Brush {
     period: f32 = number(&[60.0], 1.0, 10000.0, "points"),
     /// The largest sideways offset.
     wiggle: f32 = number(&[0.0], 0.0, 200.0, "points"),
-    /// How much the pressure swells and eases along the stroke.
+    /// How much the pressure rises and falls along the stroke.
     swell: f32 = fraction(&[0.0]),
     /// The pressure from the start of a stroke to its end.
     pressure: Option<Profile> = ParamKind::Profile { low: 0.0, high: 10.0 },
-    /// How far the width and the alpha follow the pressure. Hatching lightens in the same proportion.
+    /// How strongly the pressure affects the width and the alpha. Hatching lightens in the same proportion.
     response: [f64; 2] = several(&["width", "alpha"], &[1.0, 0.0], 0.0, 2.0),
-    /// The share of each repeat that is inked, from its start. Below 1 the line is dashed.
+    /// The fraction of each repeat that is inked, from the repeat's start. Below 1 the line is dashed.
     dash: f32 = fraction(&[1.0]),
     /// How many dashes, and copies of the texture, one repeat holds.
     dashes: f32 = number(&[1.0], 1.0, 255.0, ""),
-    /// The share of the width over which the pigment fades to the edge.
+    /// Softens the stroke's edges: the fraction of the width over which the pigment fades out.
     softness: f32 = fraction(&[0.0]),
-    /// The pigment across and along the stroke. A picture runs from left to right, and one a pixel wide or high is a cross-section.
+    /// A texture for the pigment. A picture runs left to right along the stroke. A picture one pixel wide or high is a cross-section.
     texture: Option<BrushTexture> = ParamKind::Picture(TEXTURES),
-    /// How much the paper's tooth breaks up the pigment. Over 1, the tooth is sharpened.
+    /// How much the paper's grain breaks up the pigment. Values over 1 sharpen the grain.
     grain: f32 = number(&[1.0], 0.0, 8.0, ""),
-    /// The sheet whose tooth it meets. With false, the page's.
+    /// The sheet that gives this brush its grain. With false, the page's sheet.
     paper: Option<Name> = ParamKind::Name(Group::Sheet),
-    /// Examples of what is drawn in one repeat, in place of the plain line. `along` is in repeats, and `[]` lifts the pen.
+    /// Lists of points that the pen follows in one repeat, in place of the plain line. `along` is in repeats, and `[]` lifts the pen.
     offsets: Option<PointLists> = ParamKind::Offsets,
-    /// What each brush path draws: the first example, any one of them, or a new line made of them all.
+    /// Which list of `offsets` each brush path draws: the first, a random one, or a new list made from all of them.
     synthesis: Synthesis = ParamKind::Choice(Synthesis::WORDS),
-    /// Squigglevision: redraws the line so many times a second. Randomness, from 0 to 1, upsets the order and the timing.
+    /// Squigglevision: redraws the line `speed` times a second. `randomness`, from 0 to 1, varies the order and the timing.
     squiggle: [f64; 2] = several(&["speed", "randomness"], &[0.0, 0.3], 0.0, 120.0),
-    /// Draws each repeat as so many separate strokes, unless there are `offsets`. 0 is one unbroken line.
+    /// Breaks each repeat into this many separate strokes, unless the brush has `offsets`. 0 draws an unbroken line.
     pieces: f32 = number(&[0.0], 0.0, 64.0, ""),
-    /// How far the ends of those pieces miss the line.
+    /// How far the ends of the `pieces` miss the line.
     stray: f32 = number(&[0.0], 0.0, 200.0, "points"),
-    /// Pulls each piece straight, as a construction line. With no `pieces`, there is one for every 120 points of `period`.
+    /// Pulls each piece straight, like a construction line. If `pieces` is 0, there is one piece per 120 points of `period`.
     straighten: f32 = fraction(&[0.0]),
     /// How far each stroke runs on past its ends.
     overshoot: f32 = number(&[0.0], 0.0, 1000.0, "points"),
-    /// Shorter lines fade, and at half this length they are gone.
+    /// Lines shorter than this length fade, and vanish at half this length.
     shortest: f32 = number(&[0.0], 0.0, 5000.0, "points"),
-    /// What varies the stroke from place to place, in this order.
+    /// The modifiers that vary the stroke along its length, applied in this order.
     modifiers: Vec<Name> = ParamKind::Names(Group::Modifier, 8),
-    /// Brushes that draw the same lines first. Their own `under` and `over` are not drawn.
+    /// Brushes that draw the same lines underneath this brush. Their own `under` and `over` are ignored.
     under: Vec<Name> = ParamKind::Names(Group::Brush, 4),
-    /// Brushes that draw the same lines afterwards.
+    /// Brushes that draw the same lines on top of this brush.
     over: Vec<Name> = ParamKind::Names(Group::Brush, 4),
-    /// Picks another wiggle, swell, noise and set of pieces.
+    /// Picks a different random wiggle, swell, noise and set of pieces.
     seed: f32 = number(&[0.0], 0.0, 1e6, ""),
-    /// The weights that keep its pattern steady. With false, those of `coherence()`.
+    /// The named coherence settings that keep the brush's pattern steady. With false, `coherence()`.
     coherence: Option<Name> = ParamKind::Name(Group::Coherence),
-    /// How it responds to the object's size on screen. With false, as `lod()` says.
+    /// The level of detail: how the brush responds to the object's size on screen. With false, `lod()`.
     lod: Option<Name> = ParamKind::Name(Group::Lod),
-    /// From 0 to 1 its lines draw themselves on, and from 1 to 2 off again.
+    /// From 0 to 1, the brush's lines are gradually drawn. From 1 to 2, they are gradually removed.
     reveal: f32 = number(&[1.0], 0.0, 2.0, ""),
 });
 
 parameters!(Modifier in Modifier {
-    /// The input, from 0 to 1: start to end, near to far, straight to bent, along `angle` to across it, dark to lit, or noise.
+    /// The input, which runs from 0 to 1: start to end, near to far, straight to bent, along to across `angle`, dark to lit, or noise.
     by: Input = ParamKind::Choice(Input::WORDS),
-    /// The part of the input that the profiles are spread over.
+    /// The range of the input that `width`, `alpha`, `offset` and `color` are spread over.
     range: [f64; 2] = ParamKind::Numbers(Numbers { components: &["from", "to"], default: &[0.0, 1.0], low: -1000.0, high: 1000.0, unit: "", alone_sets: &[], example: "" }),
-    /// For "direction": the edge of the nib, anticlockwise from horizontal.
+    /// For `by("direction")`: the angle of the nib's edge, anticlockwise from horizontal.
     angle: f32 = number(&[45.0], -ANY, ANY, "degrees").example("30"),
-    /// For "noise": the length from one high or low to the next.
+    /// For `by("noise")`: the distance from one high or low of the noise to the next.
     length: f32 = number(&[40.0], 1.0, 10000.0, "points"),
     /// Multiplies the width.
     width: Option<Profile> = ParamKind::Profile { low: 0.0, high: 20.0 },
     /// Multiplies the alpha.
     alpha: Option<Profile> = ParamKind::Profile { low: 0.0, high: 20.0 },
-    /// Moves the stroke sideways, in points. On a silhouette, more is outwards.
+    /// Moves the stroke sideways, in points. On a silhouette, positive is outwards.
     offset: Option<Profile> = ParamKind::Profile { low: -200.0, high: 200.0 },
-    /// Takes the place of the brush's colour, as far as each colour's alpha says.
+    /// Colours that replace the brush's colour. Each colour's alpha sets how much it replaces.
     color: Option<Ramp> = ParamKind::Ramp,
 });
 
 parameters!(Coherence in Coherence {
-    /// How the pattern is fitted to the last frame's. "off" is plain arc length.
+    /// How the pattern is fitted to the previous frame's pattern. "off" uses plain arc length.
     fit: Fit = ParamKind::Choice(Fit::WORDS),
     /// How strongly the pattern keeps an even length on screen, rather than sticking to the model.
     scale: f32 = number(&[0.008], 0.0, 10000.0, ""),
     /// How strongly local stretching is smoothed out.
     bend: f32 = number(&[0.5], 0.0, 10000.0, ""),
-    /// How strongly two patterns that meet on one line are drawn into one.
+    /// How strongly two patterns that meet on one line are pulled into step, so that they can merge.
     heal: f32 = number(&[1.5], 0.0, 10000.0, ""),
-    /// What is added to `scale` where a line moves by 600 points a second. It grows with the square of the speed.
+    /// Extra `scale` for a line that moves at 600 points a second. The extra grows with the square of the speed.
     motion: f32 = number(&[0.0], 0.0, 10000.0, ""),
-    /// How a place on the last frame's silhouette finds its place on this one's.
+    /// How a sample of the previous frame's silhouette finds its position on the new silhouette.
     propagate: Propagation = ParamKind::Choice(Propagation::WORDS),
-    /// Whether that search goes in one direction only, once the nearest pixel has no line.
+    /// Whether a sample searches in one direction only, when the nearest pixel has no line.
     accelerated: bool = ParamKind::Flag(false),
     /// How several patterns share one line.
     cover: Cover = ParamKind::Choice(Cover::WORDS),
-    /// Finds every silhouette, or those through a few random faces and the last frame's.
+    /// "all" finds every silhouette. "stochastic" searches only from a few random faces and the previous frame's silhouettes.
     contours: Contours = ParamKind::Choice(Contours::WORDS),
-    /// What decides where a line is hidden.
+    /// The method that finds the hidden parts of lines.
     visibility: Visibility = ParamKind::Choice(Visibility::WORDS),
 });
 
 parameters!(Lod in Lod {
     /// Multiplies the brush's width.
     width: f32 = number(&[1.0], 0.0, 1000.0, ""),
-    /// Multiplies its alpha.
+    /// Multiplies the brush's alpha.
     alpha: f32 = number(&[1.0], 0.0, 1000.0, ""),
     /// Multiplies the wiggle, the offsets and the overshoot.
     offset: f32 = number(&[1.0], 0.0, 1000.0, ""),
-    /// Multiplies the period of lines: `|size| size` keeps the number of repeats, and 1 their length.
+    /// Multiplies the period of lines. A closure that returns `size` keeps the number of repeats, and 1 keeps their length.
     period: f32 = number(&[1.0], 0.001, 1000.0, ""),
-    /// Whether `size` is taken at each place on a line, and not once for the object. It suits deep scenes.
+    /// Whether `size` is measured at each point of a line, instead of once for the object. Suits deep scenes.
     local: bool = ParamKind::Flag(false),
-    /// Where the pattern is even on lines that are fixed to the model: on screen, or in space, so that it foreshortens.
+    /// For lines fixed to the model: "2d" spaces the pattern evenly on screen, and "3d" evenly in space, so that it foreshortens.
     arc: ArcLength = ParamKind::Choice(ArcLength::WORDS),
 });
 
 parameters!(Hatching in Hatching {
-    /// The brush of its strokes. With false, the defaults of `brush()`.
+    /// The brush for the hatching's strokes. With false, the defaults of `brush()`.
     brush: Option<Name> = ParamKind::Name(Group::Brush),
-    /// Parallel rows, strokes that wrap around the form where it bends most, or stippling.
+    /// The layout: parallel rows, strokes that wrap around the form where it bends most, or stippled dots.
     lay: Lay = ParamKind::Choice(Lay::WORDS),
     /// The distance between strokes on screen.
     spacing: f32 = number(&[9.0], 2.0, 500.0, "points"),
@@ -152,57 +152,57 @@ parameters!(Hatching in Hatching {
     angle: f32 = number(&[45.0], -ANY, ANY, "degrees").example("60"),
     /// A fixed tone, in layers: 1 covers the object once. With false, the tone follows the light.
     tone: Option<f32> = number(&[], 0.0, 4.0, "layers"),
-    /// The tone of the deepest shade, when it follows the light.
+    /// The number of layers in the deepest shade, when the tone follows the light.
     layers: f32 = number(&[2.0], 0.0, 4.0, "layers"),
-    /// The brightness from which the surface is left bare.
+    /// The surface gets no hatching where it is at least this bright.
     highlight: f32 = fraction(&[0.8]),
-    /// The turn from each layer to the next.
+    /// The angle between one layer and the next.
     cross: f32 = number(&[55.0], -ANY, ANY, "degrees").example("90"),
     /// The usual length of a stroke in the opening view.
     length: f32 = number(&[110.0], 10.0, 100000.0, "points"),
-    /// How far strokes stray from their rows, as a share of the spacing.
+    /// How far strokes stray from their rows, as a fraction of the spacing.
     jitter: f32 = fraction(&[0.15]),
 });
 
 parameters!(SketchStyle in Sketch {
-    /// The brush of its strokes. With false, the one that it was drawn with, or would be.
+    /// The brush for the sketch's strokes. With false, the brush that they were drawn with, or would be drawn with by hand.
     brush: Option<Name> = ParamKind::Name(Group::Brush),
-    /// Multiplies the width. 0 hides it.
+    /// Multiplies the width of the strokes. 0 hides the sketch.
     weight: f32 = number(&[1.0], 0.0, 100.0, ""),
-    /// How far the width follows the object's size, where that is smaller than when it was drawn.
+    /// How much the strokes narrow when the object is smaller on screen than when you drew them.
     shrink: f32 = fraction(&[0.9]),
-    /// The same where it is larger.
+    /// How much the strokes widen when the object is larger on screen than when you drew them.
     grow: f32 = fraction(&[0.1]),
-    /// At 1 the strokes keep their width where the surface turns away, and at 0 they lie flat on it.
+    /// At 1, strokes keep their width where the surface turns away. At 0, they lie flat on the surface.
     upright: f32 = fraction(&[1.0]),
-    /// As the object recedes, strokes that come closer than this fade, and the others widen. 0 keeps them all.
+    /// As the object recedes, strokes closer together than this distance fade, and the rest widen. 0 keeps every stroke.
     thin: f32 = number(&[5.0], 0.0, 200.0, "points"),
-    /// Whether it takes on its brush's wiggle, pieces and overshoot. With a brush that squiggles it always does.
+    /// Whether the strokes get the brush's wiggle, pieces and overshoot. Always on if the brush has `squiggle`.
     loose: bool = ParamKind::Flag(false),
-    /// Spreads marks or tone over the whole surface, and what was drawn for lines over all of their kind on its object.
+    /// Copies marks or tone over the whole surface. Strokes drawn over a line are copied to the object's other lines of that kind.
     spread: bool = ParamKind::Flag(false),
     /// Whether marks and tone thin out where the light falls.
     shaded: bool = ParamKind::Flag(false),
-    /// Whether it moves round its object to stay on the side where it was drawn, as shade or a highlight would.
+    /// Whether the sketch slides around its object to stay on the same side in the view, like shade or a highlight.
     mobile: bool = ParamKind::Flag(false),
-    /// The first level of detail shows from this share of the size that it is meant for.
+    /// The first level of detail appears when the object reaches this fraction of the size that the level is meant for.
     smallest: f32 = number(&[0.1], 0.0, 1.0, ""),
-    /// Whether each level of detail takes the place of the one before, instead of adding to it.
+    /// Whether each level of detail replaces the previous level, instead of adding to it.
     replace: bool = ParamKind::Flag(false),
-    /// How far past its threshold the size must go before a level comes or goes, as a share of that threshold.
+    /// How far the size must pass a level's threshold before the level appears or disappears, as a fraction of the threshold.
     hysteresis: f32 = number(&[0.08], 0.0, 0.4, ""),
-    /// How long a level takes to come or go.
+    /// How long a level of detail takes to appear or disappear.
     transition: f32 = number(&[0.5], 0.0, 60.0, "seconds"),
     /// The object that a script draws on, with `strokes` or with `over` and `offsets`.
     on: Option<Name> = ParamKind::Name(Group::Object),
-    /// Strokes through these places, in the mesh's own units, and laid on its surface. `[]` starts another, and each list is a level.
+    /// Surface strokes through these positions, in the mesh's own units. `[]` starts a new stroke. Each list is a level of detail.
     strokes: Option<PointLists> = ParamKind::Places,
-    /// Whether those are structured hatching, which keeps its tone.
+    /// Whether `strokes` are structured hatching, which looks equally dark at any distance.
     structured: bool = ParamKind::Flag(false),
-    /// The size that each of those levels is meant for. With false they double from 1.
+    /// The object's size that each level of `strokes` is meant for. With false, 1, 2, 4 and so on.
     sizes: Option<Profile> = ParamKind::Profile { low: 0.01, high: 1000.0 },
-    /// Draws over the crease, border or other fixed line that is nearest to this place, in the mesh's own units.
+    /// Draws over the crease, border or other fixed line nearest to this position, in the mesh's own units.
     over: Option<DVec3> = xyz(&[], "", &[]).example("1, 1, 0"),
-    /// The strokes over that line. `along` runs from 0 at its start to 1 at its end, and `[]` lifts the pen.
+    /// The strokes on the line that `over` picks. `along` runs from 0 to 1 along that line, and `[]` lifts the pen.
     offsets: Option<PointLists> = ParamKind::Offsets,
 });
