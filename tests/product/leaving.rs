@@ -96,7 +96,7 @@ fn restore_comes_back_without_the_input_that_took_the_program_down() {
     rig.wait_for_background(BLUE);
     // This is how the program ends when it runs out of memory.
     rig.signal(Signal::ABORT);
-    rig.assert_ends_cleanly(134);
+    rig.assert_gives_terminal_back(134);
     rig.wait_for_text("`inkloop restore` brings it back");
     restore(&rig);
     rig.wait_for_background(LIME);

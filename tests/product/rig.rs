@@ -347,8 +347,8 @@ impl Rig {
         });
     }
 
-    /// Waits for the program to end with `status`, and checks all that it must leave as it was.
-    pub fn assert_ends_cleanly(&self, status: i32) {
+    /// Waits for the program to end with `status`, and checks that the terminal is as it was.
+    pub fn assert_gives_terminal_back(&self, status: i32) {
         let read = |name: &str| fs::read_to_string(self.path(name)).unwrap_or_default();
         self.wait_until("the end", || read("status").ends_with('\n'));
         assert_eq!(
@@ -368,6 +368,11 @@ impl Rig {
             .ok();
         self.wait_for_text("pasted");
         assert!(!self.screen().contains("200~"));
+    }
+
+    /// Like [`Self::assert_gives_terminal_back`], and checks that no socket is left.
+    pub fn assert_ends_cleanly(&self, status: i32) {
+        self.assert_gives_terminal_back(status);
         assert_eq!(
             fs::read_dir(self.path("inkloop"))
                 .unwrap()
