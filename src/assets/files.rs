@@ -6,7 +6,9 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use crate::base::diagnostic::{Diagnostic, Result, SourceText};
 use crate::base::raw_text;
@@ -65,11 +67,7 @@ pub struct RecordingDisk {
 impl RecordingDisk {
     /// Returns the record, and starts an empty one.
     pub fn take_texts(&self) -> Texts {
-        std::mem::take(&mut self.texts())
-    }
-
-    fn texts(&self) -> MutexGuard<'_, Texts> {
-        self.texts.lock().unwrap_or_else(PoisonError::into_inner)
+        std::mem::take(&mut self.texts.lock())
     }
 }
 
@@ -77,7 +75,7 @@ impl FileSystem for RecordingDisk {
     fn read_source(&self, path: &Path, max_bytes: u64) -> Result<Arc<SourceText>> {
         let source = Disk.read_source(path, max_bytes)?;
         let name = raw_text::from_path(path);
-        self.texts().insert(name, source.text.clone());
+        self.texts.lock().insert(name, source.text.clone());
         Ok(source)
     }
 
@@ -86,7 +84,7 @@ impl FileSystem for RecordingDisk {
     }
 
     fn reject_source(&self, path: &Path) {
-        self.texts().remove(&raw_text::from_path(path));
+        self.texts.lock().remove(&raw_text::from_path(path));
     }
 }
 
