@@ -40,6 +40,8 @@ pub struct Shutdown {
     unfinished_films: Mutex<Vec<PathBuf>>,
     /// `None` until it has run. Then, whether every film was made.
     outcome: Mutex<Option<bool>>,
+    /// A thread that has panicked holds this until it ends the process.
+    crash: Mutex<()>,
 }
 
 /// A path as one word for the shell, so that a printed command can be pasted.
@@ -76,6 +78,7 @@ impl Shutdown {
             console: Mutex::default(),
             unfinished_films: Mutex::default(),
             outcome: Mutex::default(),
+            crash: Mutex::default(),
         })
     }
 
@@ -106,24 +109,35 @@ impl Shutdown {
     /// Runs the shutdown, or waits for the thread that is running it. Returns whether every film
     /// was made.
     pub fn run(&self) -> bool {
-        *self.outcome.lock().get_or_insert_with(|| {
-            let earlier_recordings = self.channels.take_recordings(Recording::is_finished);
-            let has_pending_inputs = self.drain_worker();
-            self.channels.send_to_render_loop(RenderMessage::Stop);
-            wait_for_thread(&self.render_loop);
-            terminal::restore();
-            wait_for_thread(&self.console);
-            self.close_journal(has_pending_inputs);
-            // The console has shown these errors, but its screen is gone now.
-            for recording in earlier_recordings {
-                for error in recording.finish().errors {
-                    log(&error);
-                }
+        self.yield_to_crash();
+        let has_made_films = *self.outcome.lock().get_or_insert_with(|| self.run_once());
+        self.yield_to_crash();
+        has_made_films
+    }
+
+    /// Never returns if a thread has panicked. A panic closes the console, which can end the run as
+    /// if the user had left, with status 0 and without the journal.
+    fn yield_to_crash(&self) {
+        drop(self.crash.lock());
+    }
+
+    fn run_once(&self) -> bool {
+        let earlier_recordings = self.channels.take_recordings(Recording::is_finished);
+        let has_pending_inputs = self.drain_worker();
+        self.channels.send_to_render_loop(RenderMessage::Stop);
+        wait_for_thread(&self.render_loop);
+        terminal::restore();
+        wait_for_thread(&self.console);
+        self.close_journal(has_pending_inputs);
+        // The console has shown these errors, but its screen is gone now.
+        for recording in earlier_recordings {
+            for error in recording.finish().errors {
+                log(&error);
             }
-            let has_made_films = self.finish_recordings();
-            _ = std::fs::remove_file(&self.socket);
-            has_made_films
-        })
+        }
+        let has_made_films = self.finish_recordings();
+        _ = std::fs::remove_file(&self.socket);
+        has_made_films
     }
 
     /// Lets the worker finish what was typed before the end, such as a `:save`. Returns whether
@@ -264,6 +278,7 @@ impl Shutdown {
             if panics::is_catching_panics() {
                 return report(panic);
             }
+            let _crash = shutdown.crash.lock();
             if let Some(journal) = shutdown.journal.get() {
                 journal.note(RunEvent::Crashed);
             }

@@ -100,6 +100,7 @@ impl RenderLoop<'_> {
 
     fn schedule_show(&mut self, update: ShowUpdate) {
         let is_rescue = update.is_rescue;
+        self.transport.announce_show(&update.next.show);
         self.scheduler
             .schedule(update, self.transport.beat(), self.inputs.beats_per_bar());
         if is_rescue {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use crate::engine::inspect::{Pop, Steadiness};
 use crate::engine::look::{Feeds, SignalMemory};
-use crate::engine::pipeline::{EyeView, Request};
+use crate::engine::pipeline::{EyeView, Request, Show};
 use crate::engine::scene::{CameraOffset, DeformBackend};
 use metronome::Metronome;
 use rewind_buffer::{FrameSetup, RewindBuffer};
@@ -138,6 +138,14 @@ impl Transport {
 
     pub fn set_deform_backend(&mut self, backend: Option<Arc<dyn DeformBackend>>) {
         self.request.deform_backend = backend;
+    }
+
+    /// Call this for each show that the worker sends. An undo that another input follows within one
+    /// frame never becomes the setup, but a replay must still know what it undid.
+    pub fn announce_show(&mut self, show: &Arc<Show>) {
+        let mut setup = self.setup.clone();
+        setup.shows[0] = show.clone();
+        self.buffer.mark_undone_frames(&setup);
     }
 
     /// Changes the shows or the size. With `holds_frame`, a paused picture stays on its frame, so

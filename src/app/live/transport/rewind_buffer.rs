@@ -281,7 +281,7 @@ impl RewindBuffer {
         self.compute(number);
     }
 
-    /// Call this when `setup` takes over. A frame that was drawn with more inputs than `setup` has
+    /// Call this for each new `setup`. A frame that was drawn with more inputs than `setup` has
     /// includes an input that has been undone, so a replay will compare against `setup` instead.
     pub fn mark_undone_frames(&mut self, setup: &FrameSetup) {
         for entry in &mut self.entries {

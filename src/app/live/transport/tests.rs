@@ -128,6 +128,35 @@ fn a_changed_weight_is_replayed_over_the_same_frames_and_compared() {
 }
 
 #[test]
+fn a_replay_knows_of_an_undo_that_never_reached_the_picture() {
+    let show_with = |input_count: usize, inputs: &str| {
+        let scene = r#"add("knot"); camera().orbit(time * 30, 15);"#;
+        Arc::new(Show {
+            input_count,
+            ..Show::clone(&show(&format!("{scene} {inputs}")))
+        })
+    };
+    let replayed = |transport: &mut Transport, label: &str| {
+        assert!(transport.replay(1.0));
+        let report = (0..200)
+            .find_map(|_| transport.tick(0.05, false, false))
+            .unwrap();
+        let row = report.lines().find_map(|line| line.split_once(label));
+        row.unwrap().1.trim().to_owned()
+    };
+    let first = show_with(0, "");
+    let mut transport = Transport::new(setup(first.clone()));
+    play(&mut transport, 80);
+    let original = replayed(&mut transport, "before:");
+    transport.set_setup(setup(show_with(1, r#"coherence().fit("off")"#)), true);
+    assert_ne!(replayed(&mut transport, "now:"), original);
+
+    transport.announce_show(&first);
+    transport.set_setup(setup(show_with(1, "coherence().bend(2)")), true);
+    assert_eq!(replayed(&mut transport, "before:"), original);
+}
+
+#[test]
 fn the_mouse_takes_over_from_a_rewound_frame() {
     let mut transport = Transport::new(setup(show(SCENE)));
     play(&mut transport, 40);
