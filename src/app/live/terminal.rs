@@ -36,12 +36,7 @@ pub struct TerminalGuard;
 impl TerminalGuard {
     /// Switches to raw mode and the alternate screen, and diverts standard error to a log.
     pub fn take_over() -> io::Result<Self> {
-        // On Windows, crossterm may act on the console instead of writing a sequence.
-        if cfg!(unix) {
-            let mut escapes = Vec::new();
-            leave_screen(&mut escapes)?;
-            platform::restore_terminal_on_abort(&IS_OURS, escapes)?;
-        }
+        platform::restore_terminal_on_abort(&IS_OURS, leave_screen)?;
 
         // Graphics drivers print to standard error, which would land on top of the console.
         let log = state_folder()

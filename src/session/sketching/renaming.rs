@@ -29,7 +29,11 @@ pub fn rename_in_console(console: &mut ConsoleState, old: &Sketch, new_name: &st
         console.layer.settings.insert(key, setting);
     }
     for input in &mut console.inputs {
-        *input = SourceText::new(&input.name, rename_in_code(&input.text, old, new_name));
+        let text = rename_in_code(&input.text, old, new_name);
+        // A new source counts as unsaved, which is right only if its text is new.
+        if text != input.text {
+            *input = SourceText::new(&input.name, text);
+        }
     }
 }
 

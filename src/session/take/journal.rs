@@ -52,13 +52,17 @@ impl JournalHandle {
 
 /// Whether `path` is a journal in `folder`, and so ours to remove. A user's take is not, wherever it lies.
 pub fn is_journal(path: &Path, folder: &Path) -> bool {
-    let has_our_name = path
-        .file_name()
-        .is_some_and(|name| name.to_string_lossy().starts_with(NAME_PREFIX));
     let is_in_folder = folder_of(path)
         .canonicalize()
         .is_ok_and(|parent| folder.canonicalize().is_ok_and(|folder| parent == folder));
-    has_our_name && crate::assets::import::extension(path) == "take" && is_in_folder
+    is_in_folder && has_journal_name(path)
+}
+
+fn has_journal_name(path: &Path) -> bool {
+    let has_our_prefix = path
+        .file_name()
+        .is_some_and(|name| name.to_string_lossy().starts_with(NAME_PREFIX));
+    has_our_prefix && crate::assets::import::extension(path) == "take"
 }
 
 /// The journals in `folder` that no run holds, the newest first.
@@ -93,7 +97,7 @@ fn all_journals(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<PathBuf> = entries
         .flatten()
         .map(|entry| entry.path())
-        .filter(|path| is_journal(path, folder))
+        .filter(|path| has_journal_name(path))
         .collect();
     paths.sort_by_cached_key(|path| {
         let modified = path.metadata().and_then(|metadata| metadata.modified());
@@ -127,7 +131,7 @@ fn copy_history(
     let mut number = 0;
     while let Some(mut line) = reader.next_line()? {
         match &mut line {
-            TakeLine::Deed(record) => {
+            TakeLine::Command(record) => {
                 edit(number, record);
                 number += 1;
             }

@@ -68,12 +68,19 @@ pub struct CommandRecord {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TakeLine {
-    /// A command to the session. The file format calls a command a "deed".
-    Deed(CommandRecord),
+    /// A command to the session.
+    #[serde(rename = "deed")]
+    Command(CommandRecord),
     /// The user's shaders from here on.
     Shaders(Texts),
-    /// A show goes on stage. `deeds` is the number of commands that made it, counted from the first.
-    Enter { deeds: usize, entrance: Transition },
+    /// A show goes on stage.
+    Enter {
+        /// The number of commands that made the show, counted from the first.
+        #[serde(rename = "deeds")]
+        command_count: usize,
+        #[serde(rename = "entrance")]
+        transition: Transition,
+    },
     /// Coherence starts anew, and the signals go on from this state.
     Begin(SignalMemory),
     /// A frame that was drawn.

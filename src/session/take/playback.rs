@@ -120,16 +120,16 @@ impl Playback {
         let commands_before = self.performed_commands;
         while let Some(line) = self.reader.next_line()? {
             match line {
-                TakeLine::Deed(record) => self.enqueue(record),
+                TakeLine::Command(record) => self.enqueue(record),
                 TakeLine::Shaders(texts) => shaders = Some(texts),
                 TakeLine::Begin(state) => memory = Some(state),
                 TakeLine::Run(_) => {}
                 TakeLine::Enter {
-                    deeds: command_count,
-                    entrance,
+                    command_count,
+                    transition,
                 } => {
                     self.perform_up_to(command_count)?;
-                    self.show = self.show.followed_by(&self.session.show(), entrance);
+                    self.show = self.show.followed_by(&self.session.show(), transition);
                 }
                 TakeLine::Frame {
                     wall,
@@ -199,7 +199,7 @@ impl Playback {
         let mut files = BTreeSet::new();
         // The replay itself reports a line that is damaged.
         while let Ok(Some(line)) = self.reader.next_line() {
-            if let TakeLine::Deed(record) = line {
+            if let TakeLine::Command(record) = line {
                 self.enqueue(record);
                 _ = self.perform_up_to(self.performed_commands + 1);
                 for path in self.session.watched_files() {

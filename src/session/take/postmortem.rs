@@ -94,7 +94,7 @@ impl Postmortem {
         let mut has_ended = false;
         while let Some(line) = reader.next_line()? {
             match line {
-                TakeLine::Deed(record) => {
+                TakeLine::Command(record) => {
                     evaluating = None;
                     records.push(record);
                 }
@@ -210,7 +210,7 @@ mod tests {
             SessionCommand::Input("b".into()),
         ]
         .map(|command| {
-            TakeLine::Deed(CommandRecord {
+            TakeLine::Command(CommandRecord {
                 command,
                 time: 0.0,
                 changed: true,

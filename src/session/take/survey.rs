@@ -50,12 +50,13 @@ impl TakeSummary {
         let mut newly_staged = None;
         while let Some(line) = reader.next_line()? {
             match line {
-                TakeLine::Deed(record) => {
+                TakeLine::Command(record) => {
                     let unchanged = assets_after[assets_after.len() - 1].clone();
                     assets_after.push(record.assets.map_or(unchanged, Rc::new));
                 }
                 TakeLine::Enter {
-                    deeds: commands, ..
+                    command_count: commands,
+                    ..
                 } => newly_staged = assets_after.get(commands).cloned(),
                 TakeLine::Frame { wall, request, .. } => {
                     survey.frames += 1;

@@ -245,8 +245,8 @@ impl RenderLoop<'_> {
         {
             let memory = self.transport.buffer.memory();
             self.log.add_to_take(&TakeLine::Enter {
-                deeds: version,
-                entrance: Transition::CUT,
+                command_count: version,
+                transition: Transition::CUT,
             });
             self.log.add_to_take(&TakeLine::Begin(memory.clone()));
             self.update_setup();

@@ -283,8 +283,8 @@ impl<'a> RenderLoop<'a> {
         self.log.start_show(version);
         self.scheduler.start(next, transition);
         self.log.add_to_take(&TakeLine::Enter {
-            deeds: version,
-            entrance: transition,
+            command_count: version,
+            transition,
         });
         self.inputs.expire_feeds_read();
         self.quality.reset_for_new_show();

@@ -100,7 +100,7 @@ impl JournalWriter {
         }
         let assets = self.checksums.of_loaded(session.loaded_assets());
         let entry = journal.make_record(command, time, has_worked, files_read, assets);
-        self.write(&TakeLine::Deed(entry));
+        self.write(&TakeLine::Command(entry));
     }
 
     /// Keeps the file of sketches that a failed load has read, for the next load that works.

@@ -102,12 +102,14 @@ pub fn write_on_abort(file: Arc<File>, line: String, message: String) -> io::Res
     unsafe { on_abort(write) }
 }
 
-/// If the process aborts while `is_needed` is set, prints `escapes` and puts back the terminal's
-/// modes and standard error as they are at this call.
+/// If the process aborts while `is_needed` is set, prints what `write_escapes` writes, and puts
+/// back the terminal's modes and standard error as they are at this call.
 pub fn restore_terminal_on_abort(
     is_needed: &'static AtomicBool,
-    escapes: Vec<u8>,
+    write_escapes: impl FnOnce(&mut Vec<u8>) -> io::Result<()>,
 ) -> io::Result<()> {
+    let mut escapes = Vec::new();
+    write_escapes(&mut escapes)?;
     let modes = tcgetattr(io::stdin())?;
     let stderr = rustix::io::fcntl_dupfd_cloexec(io::stderr(), 0)?;
     let restore = move || {

@@ -51,10 +51,11 @@ pub fn write_on_abort(_file: Arc<File>, _line: String, _message: String) -> io::
     Ok(())
 }
 
-/// An abort on Windows runs no handler.
+/// An abort on Windows runs no handler. The escapes must not even be written to a buffer, since
+/// crossterm may then act on the console instead.
 pub fn restore_terminal_on_abort(
     _is_needed: &'static AtomicBool,
-    _escapes: Vec<u8>,
+    _write_escapes: impl FnOnce(&mut Vec<u8>) -> io::Result<()>,
 ) -> io::Result<()> {
     Ok(())
 }

@@ -330,3 +330,18 @@ fn a_restored_run_does_not_replace_what_a_later_one_kept() {
             && studio.strokes() == 2
     );
 }
+
+#[test]
+fn renaming_a_sketch_leaves_unsaved_only_the_inputs_that_name_it() {
+    let mut studio = studio(r#"add("sphere")"#);
+    studio.draw(Detail, &level_line(0.0));
+    studio.run(r#"brush("b").width(5)"#);
+    studio.run(r#"sketch("marks 1").weight(2)"#);
+    let script = studio.path("saved.rhai");
+    studio.session.save(&script, false).unwrap();
+    assert_eq!(studio.session.unsaved_inputs(), 0);
+
+    let rename = SketchEdit::Rename("smile".into());
+    assert!(studio.session.edit_sketches(rename).is_ok());
+    assert_eq!(studio.session.unsaved_inputs(), 1);
+}
