@@ -26,6 +26,7 @@ mod inputs;
 pub mod listening;
 mod models;
 mod save;
+mod setting_change;
 mod sketching;
 pub mod take;
 
@@ -37,6 +38,7 @@ use std::sync::Arc;
 pub use command::SessionCommand;
 pub use console::SignalSnapshot;
 pub use inputs::{Inputs, STARTER};
+pub use setting_change::SettingChange;
 pub use sketching::{SketchEdit, SketchToggle};
 
 use crate::assets::file_stamp::FileStamp;

@@ -154,7 +154,12 @@ impl Shutdown {
             .status
             .read(|status| status.worker.is_evaluating);
         for message in self.worker_inbox.try_iter() {
-            if let (WorkerMessage::Input(code, _), Some(journal)) = (message, self.journal.get()) {
+            let code = match message {
+                WorkerMessage::Input(code, _) => code,
+                WorkerMessage::ChangeSetting(change) => change.to_input(),
+                _ => continue,
+            };
+            if let Some(journal) = self.journal.get() {
                 journal.note(RunEvent::LeftOut(format!(
                     "This input had not run when the program ended:\n{code}"
                 )));

@@ -13,8 +13,8 @@ use super::windows::{WindowArrangement, WindowLink, WindowPlacement};
 use crate::engine::look::{SignalMemory, Stage, Wait};
 use crate::engine::pipeline::{Request, Show};
 use crate::render::gpu::{Gpu, Pipelines};
-use crate::session::SketchEdit;
 use crate::session::take::{JournalHandle, PlayedFrame, TakeWriter};
+use crate::session::{SettingChange, SketchEdit};
 
 /// Who waits for a reply besides the console, such as a client of the socket.
 pub type ReplyTo = Option<Sender<Reply>>;
@@ -28,9 +28,11 @@ pub enum WorkerMessage {
     StartTake(PathBuf),
     FilesChanged(Vec<PathBuf>),
     Sketch(SketchEdit),
-    /// Turns an overlay on or off as the console would, so that scripts, `:undo` and `:save` see
-    /// the change too.
+    ChangeSetting(SettingChange),
+    /// Turns an overlay on or off. Only the worker knows which, since a change may be on its way.
     ToggleOverlay(&'static str),
+    /// The beats a minute that the user has tapped. The console shows the change.
+    TappedTempo(f64),
     /// A message for the render loop that must not overtake the earlier messages to the worker.
     Forward(RenderMessage),
     /// The GPU is open, with the built-in pipelines, and the user's shaders can be compiled.

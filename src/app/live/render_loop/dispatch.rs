@@ -150,10 +150,8 @@ impl RenderLoop<'_> {
         let beat =
             self.transport.beat() + self.transport.metronome.beats_in(since_frame.as_secs_f64());
         if let Some(tempo) = self.transport.metronome.tap(at, beat) {
-            // The tempo is set by code, which is what `:save` and takes store.
-            let code = format!("wait(\"now\"); dissolve(0); tempo({tempo})");
             self.channels
-                .send_to_worker(WorkerMessage::EchoedInput(code));
+                .send_to_worker(WorkerMessage::TappedTempo(tempo));
         }
     }
 
@@ -227,9 +225,11 @@ impl RenderLoop<'_> {
                 );
             }
             InspectAction::Magnify => {
-                let code = self.inspector.zoom_code(&self.transport, &self.overlays());
+                let change = self
+                    .inspector
+                    .toggled_zoom(&self.transport, &self.overlays());
                 self.channels
-                    .send_to_worker(WorkerMessage::Input(code, None));
+                    .send_to_worker(WorkerMessage::ChangeSetting(change));
             }
         }
         Reply::default()

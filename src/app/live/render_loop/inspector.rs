@@ -17,6 +17,7 @@ use crate::engine::inspect;
 use crate::engine::inspect::{BrushPathEvent, OverlayInputs};
 use crate::engine::look::Inspect;
 use crate::engine::pipeline::EyeView;
+use crate::session::SettingChange;
 
 /// A click finds a line that is within this many points.
 const CLICK_RADIUS: f32 = 24.0;
@@ -135,11 +136,10 @@ impl Inspector {
         }
     }
 
-    /// The code that zooms in on the picked path or its pop, or that zooms out again. The zoom is
-    /// a setting, so it changes by an input that `:undo`, `:save` and takes know of.
-    pub fn zoom_code(&self, transport: &Transport, settings: &Inspect) -> String {
+    /// The change that zooms in on the picked path or its pop, or that zooms out again.
+    pub fn toggled_zoom(&self, transport: &Transport, settings: &Inspect) -> SettingChange {
         if settings.zoom[0] > 1.0 {
-            return "inspect().zoom(1)".into();
+            return SettingChange::ZoomOut;
         }
         let pane = &transport.buffer.current.panes[0];
         let picked = self.picked.unwrap_or(u64::MAX);
@@ -153,8 +153,10 @@ impl Inspector {
                 .path_details(picked)
                 .map_or(Vec2::splat(0.5), |details| details.relative_position),
         };
-        let Vec2 { x, y } = centre.clamp(Vec2::ZERO, Vec2::ONE);
-        format!("inspect().zoom({MAGNIFICATION}, {x:.3}, {y:.3})")
+        SettingChange::ZoomIn {
+            factor: MAGNIFICATION,
+            centre: centre.clamp(Vec2::ZERO, Vec2::ONE),
+        }
     }
 
     /// Collects what the line and chart panels show. While paused, it first measures the frames of

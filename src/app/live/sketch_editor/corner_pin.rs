@@ -7,6 +7,7 @@ use crate::app::protocol::messages::WorkerMessage;
 use crate::engine::camera::HEIGHT_POINTS;
 use crate::engine::display::CORNERS;
 use crate::engine::stroke::OverlayPainter;
+use crate::session::SettingChange;
 
 /// The radius of a handle, in logical pixels.
 const HANDLE_RADIUS: f32 = 14.0;
@@ -27,13 +28,12 @@ pub struct CornerPin {
     nudged_to: Option<Vec2>,
 }
 
-/// The input that moves a corner. It is code, which is what `:keep`, `:save` and takes store.
-fn move_corner(corner: usize, position: Vec2) -> WorkerMessage {
-    let (name, home) = CORNERS[corner];
+/// The message that moves a corner to `position`, which is in fractions of the output.
+fn move_corner(index: usize, position: Vec2) -> WorkerMessage {
+    let (_, home) = CORNERS[index];
     let offset = (position - home) * vec2(1.0, -1.0);
-    // Adding 0 turns -0 into 0.
-    let Vec2 { x, y } = offset.clamp(Vec2::splat(-0.5), Vec2::splat(0.5)) + 0.0;
-    WorkerMessage::Input(format!("screen().{name}({x:.5}, {y:.5})"), None)
+    let offset = offset.clamp(Vec2::splat(-0.5), Vec2::splat(0.5));
+    WorkerMessage::ChangeSetting(SettingChange::Corner { index, offset })
 }
 
 impl SketchEditor {

@@ -30,7 +30,9 @@ use crate::base::panics::catch_panic;
 use crate::engine::look::{Group, LookNode};
 use crate::engine::pipeline::Show;
 use crate::session::take::RunEvent;
-use crate::session::{ChangeReport, Errors, Session, SessionCommand, SignalSnapshot, SketchEdit};
+use crate::session::{
+    ChangeReport, Errors, Session, SessionCommand, SettingChange, SignalSnapshot, SketchEdit,
+};
 use file_watcher::FileWatcher;
 use journal_writer::JournalWriter;
 use shader_reloader::ShaderReloader;
@@ -168,20 +170,20 @@ impl Worker {
     fn handle(&mut self, message: WorkerMessage) {
         match message {
             WorkerMessage::Input(text, reply_to) => self.run_input(&text, reply_to),
-            WorkerMessage::EchoedInput(text) => {
-                self.channels.reply(Reply::echo(text.clone()), None);
-                self.run_input(&text, None);
-            }
+            WorkerMessage::EchoedInput(text) => self.echo_and_run(&text),
             WorkerMessage::StartTake(path) => self.toggle_take(Some(path), None),
             WorkerMessage::Sketch(edit) => {
                 let result = self.commit(SessionCommand::Sketch(edit));
                 self.channels.reply(result.into(), None);
             }
-            WorkerMessage::ToggleOverlay(overlay) => {
-                // The session stores its inputs as code, for `:save` and for takes.
-                let key = LookNode::defaults(Group::Inspect).key(overlay);
-                let turns_on = self.session.show().look.setting(&key).value.is_off();
-                self.run_input(&format!("inspect().{overlay}({turns_on})"), None);
+            WorkerMessage::ChangeSetting(change) => self.run_input(&change.to_input(), None),
+            WorkerMessage::ToggleOverlay(name) => {
+                let key = LookNode::defaults(Group::Inspect).key(name);
+                let is_on = self.session.show().look.setting(&key).value.is_off();
+                self.run_input(&SettingChange::Overlay { name, is_on }.to_input(), None);
+            }
+            WorkerMessage::TappedTempo(tempo) => {
+                self.echo_and_run(&SettingChange::Tempo(tempo).to_input());
             }
             WorkerMessage::Forward(message) => self.channels.send_to_render_loop(message),
             WorkerMessage::FilesChanged(files) => self.reload(&files),
@@ -195,6 +197,12 @@ impl Worker {
             }
             WorkerMessage::Acknowledge(done) => _ = done.send(()),
         }
+    }
+
+    /// Runs an input that nobody typed, after showing it in the console.
+    fn echo_and_run(&mut self, input: &str) {
+        self.channels.reply(Reply::echo(input.to_owned()), None);
+        self.run_input(input, None);
     }
 
     fn current_show(&self) -> VersionedShow {
