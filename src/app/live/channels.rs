@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use anyhow::Context;
 use crossbeam_channel::{Receiver, Sender, unbounded};
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use ratatui::crossterm::event::KeyEvent;
 use winit::event_loop::EventLoopProxy;
 
 use super::output::recorder::Recording;
-use super::sketch_editor::{EditorMode, SketchEditor};
+use super::sketch_editor::{Canvas, SketchEditor};
+use super::snapshot::Snapshot;
 use crate::app::protocol::commands::CommandKind;
 use crate::app::protocol::messages::{RenderMessage, ReplyTo, WindowMessage, WorkerMessage};
 use crate::app::protocol::status::{ErrorSource, SharedStatus};
@@ -28,6 +29,10 @@ const SURFACE_TIMEOUT: Duration = Duration::from_secs(2);
 /// A message to a thread that has ended is dropped: the program is then on its way out.
 pub struct Channels {
     pub status: SharedStatus,
+    /// Published by the main thread.
+    pub(super) editor: Snapshot<SketchEditor>,
+    /// Published by the render loop.
+    pub(super) canvas: Snapshot<Canvas>,
     worker: Sender<WorkerMessage>,
     render_loop: Sender<RenderMessage>,
     /// Not set where there is no display.
@@ -37,8 +42,6 @@ pub struct Channels {
     stray_keys: Option<Sender<KeyEvent>>,
     endings: Sender<anyhow::Result<()>>,
     is_ending: AtomicBool,
-    /// The main thread drives the editor with the pointer, and the render loop draws its guides.
-    sketch_editor: Mutex<SketchEditor>,
     recordings: Mutex<Vec<Recording>>,
 }
 
@@ -62,6 +65,8 @@ impl Channels {
         let (stray_keys, key_inbox) = unbounded();
         let channels = Self {
             status: SharedStatus::new(show),
+            editor: Snapshot::default(),
+            canvas: Snapshot::default(),
             worker,
             render_loop,
             windows: OnceLock::new(),
@@ -69,7 +74,6 @@ impl Channels {
             stray_keys: has_console.then_some(stray_keys),
             endings,
             is_ending: AtomicBool::new(false),
-            sketch_editor: Mutex::default(),
             recordings: Mutex::default(),
         };
         let inboxes = Inboxes {
@@ -80,16 +84,6 @@ impl Channels {
             stray_keys: key_inbox,
         };
         (Arc::new(channels), inboxes)
-    }
-
-    /// Locks the sketch editor. [`Self::reply`] locks it too, so drop the guard before replying.
-    pub(super) fn sketch_editor(&self) -> MutexGuard<'_, SketchEditor> {
-        self.sketch_editor.lock()
-    }
-
-    /// What the user is doing in the sketch editor just now.
-    pub(super) fn editor_mode(&self) -> EditorMode {
-        self.sketch_editor().mode()
     }
 
     /// Routes what the user typed, or what a key stands for. Stage actions and `:quit` do not wait
@@ -158,7 +152,7 @@ impl Channels {
     /// Shows `reply` to the user, and sends it to `reply_to`. An error also shows in the window.
     pub fn reply(&self, reply: Reply, reply_to: ReplyTo) {
         if let Some(error) = reply.errors.first() {
-            self.sketch_editor().show_notice(error);
+            self.send_to_render_loop(RenderMessage::Notice(error.clone()));
         }
         if let Some(sender) = reply_to {
             _ = sender.send(reply.clone());

@@ -2,7 +2,7 @@
 //!
 //! | Thread | Module | Job |
 //! | --- | --- | --- |
-//! | main | `window` | Runs the windows' events, and drives the `sketch_editor` |
+//! | main | `window` | Runs the windows' events, and owns the `sketch_editor` |
 //! | draw | `render_loop` | Polls the `control_inputs`, advances the `transport`, draws to the `output` |
 //! | worker | `worker` | Owns the session: evaluates inputs and reloads files |
 //! | console | `app::console` | Runs the prompt in the terminal |
@@ -17,6 +17,7 @@ mod output;
 mod render_loop;
 mod shutdown;
 mod sketch_editor;
+mod snapshot;
 pub mod socket;
 mod startup;
 pub mod terminal;

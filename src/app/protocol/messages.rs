@@ -76,6 +76,8 @@ pub enum RenderMessage {
     Zoom(f32),
     /// The worker has handled a sketched stroke, and has sent the show that contains it.
     StrokeHandled,
+    /// A message for the sketch editor's toolbar, since the user may not be looking at the console.
+    Notice(String),
     ResetView,
     TogglePause,
     Screenshot(Option<PathBuf>, ReplyTo),

@@ -91,7 +91,8 @@ impl RenderLoop<'_> {
                 self.channels.reply(reply, reply_to);
             }
 
-            RenderMessage::StrokeHandled => self.channels.sketch_editor().confirm_stroke(),
+            RenderMessage::StrokeHandled => self.canvas.confirm_stroke(),
+            RenderMessage::Notice(message) => self.canvas.show_notice(&message),
             RenderMessage::Redraw => {}
             RenderMessage::Stop => return ControlFlow::Break(()),
         }

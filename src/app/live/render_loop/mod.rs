@@ -27,7 +27,7 @@ use crossbeam_channel::Receiver;
 use super::Channels;
 use super::control_inputs::network_consent::NetworkConsent;
 use super::output::Output;
-use super::sketch_editor::Tool;
+use super::sketch_editor::{Canvas, Tool};
 use super::transport::Transport;
 use super::transport::rewind_buffer::FrameSetup;
 use crate::app::protocol::messages::{RenderMessage, WindowMessage};
@@ -73,6 +73,7 @@ struct RenderLoop<'a> {
     transport: Transport,
     preview: Preview,
     inspector: Inspector,
+    canvas: Canvas,
     output: Output,
     capture: Capture,
     log: FrameLog,
@@ -132,6 +133,7 @@ impl<'a> RenderLoop<'a> {
             transport: Transport::new(setup),
             preview: Preview::default(),
             inspector: Inspector::default(),
+            canvas: Canvas::default(),
             output,
             capture: Capture::default(),
             log: FrameLog::new(channels.clone()),
@@ -227,13 +229,13 @@ impl<'a> RenderLoop<'a> {
     /// Whether the user is inspecting the lines, with a panel, the tool or an overlay.
     fn is_inspecting(&self) -> bool {
         self.has_inspector_panel()
-            || self.channels.editor_mode().tool == Tool::Inspect
+            || self.channels.editor.latest().tool == Tool::Inspect
             || inspect::is_any_on(&self.overlays())
     }
 
     /// Whether the clock waits: for the first show to load, or for the pen.
     fn is_clock_held(&self) -> bool {
-        !self.scheduler.has_started() || self.channels.editor_mode().stops_clock
+        !self.scheduler.has_started() || self.channels.editor.latest().stops_clock()
     }
 
     /// Prepares a frame that comes `seconds` after the last: its feeds, tempo, quality and show.
@@ -252,7 +254,7 @@ impl<'a> RenderLoop<'a> {
         // A picture that is being studied or drawn on is worth more than the frame rate.
         let needs_full_quality = self.transport.is_paused
             || is_inspecting
-            || self.channels.editor_mode().tool.is_sketching();
+            || self.channels.editor.latest().tool.is_sketching();
         let coarseness = if needs_full_quality {
             0
         } else {
@@ -333,7 +335,7 @@ impl<'a> RenderLoop<'a> {
         let setup = self.wanted_setup();
         if setup != *self.transport.setup() {
             let holds_frame =
-                self.is_inspecting() && !self.channels.editor_mode().tool.is_sketching();
+                self.is_inspecting() && !self.channels.editor.latest().tool.is_sketching();
             self.transport.set_setup(setup, holds_frame);
         }
     }
@@ -361,9 +363,8 @@ impl<'a> RenderLoop<'a> {
             self.channels
                 .send_to_windows(WindowMessage::Arrange(arrangement));
         }
-        self.channels
-            .sketch_editor()
-            .set_screen(&screen, self.transport.setup().size);
+        self.canvas.set_screen(&screen, self.transport.setup().size);
+        self.channels.canvas.publish(&self.canvas);
     }
 
     /// Tells the deform selector what the new frame cost.
@@ -409,7 +410,7 @@ impl<'a> RenderLoop<'a> {
         let inputs = PictureInputs {
             picture_area: self.channels.status.picture_area(),
             picked_path: self.inspector.picked,
-            editor: self.channels.sketch_editor().timed_state(),
+            editor: self.channels.editor.latest().timed_state(&self.canvas),
         };
         let is_running = !self.transport.is_paused && !self.is_replaying_take;
         let draws_every_frame = view.drawing.eye_setup.display.layout.mode
@@ -446,14 +447,12 @@ impl<'a> RenderLoop<'a> {
 
         // The editor's guides come after the recording, which must not show them.
         let window_size = self.output.pane_size(self.channels, 1);
-        let mut editor = self.channels.sketch_editor();
-        let with_guides = editor.show_frame(
-            self.transport.view().clone(),
-            self.scheduler.show().clone(),
-            panes[0][0],
-        );
-        let window_overlay = editor.window_overlay(window_size);
-        drop(editor);
+        self.canvas
+            .set_frame(self.transport.view().clone(), self.scheduler.show().clone());
+        self.channels.canvas.publish(&self.canvas);
+        let editor = self.channels.editor.latest();
+        let with_guides = editor.with_guides(&self.canvas, panes[0][0]);
+        let window_overlay = editor.window_overlay(&self.canvas, window_size);
         if let Some(with_guides) = &with_guides {
             panes[0][0] = with_guides;
         }

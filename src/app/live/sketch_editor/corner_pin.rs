@@ -2,9 +2,8 @@
 
 use glam::{UVec2, Vec2, vec2};
 
-use super::{SketchEditor, Tool};
+use super::{Canvas, SketchEditor, Tool};
 use crate::app::protocol::messages::WorkerMessage;
-use crate::engine::camera::HEIGHT_POINTS;
 use crate::engine::display::CORNERS;
 use crate::engine::stroke::OverlayPainter;
 use crate::session::SettingChange;
@@ -17,11 +16,9 @@ const GRAB_RADIUS: f32 = 48.0;
 const HANDLE_COLOR: [u8; 4] = [20, 150, 255, 200];
 const ACTIVE_COLOR: [u8; 4] = [255, 170, 30, 230];
 
-/// The corners of the output, and the one that the arrow keys move.
-#[derive(Default)]
+/// The corner that the arrow keys move.
+#[derive(Clone, Default)]
 pub struct CornerPin {
-    /// The corners as fractions of the output, while they can be moved.
-    pub corners: Option<[Vec2; 4]>,
     /// The corner that was last dragged.
     active: Option<usize>,
     /// Where the arrow keys have sent that corner since. Keys repeat faster than frames may come.
@@ -37,18 +34,13 @@ fn move_corner(index: usize, position: Vec2) -> WorkerMessage {
 }
 
 impl SketchEditor {
-    /// The output's size, in points.
-    pub(super) fn output_extent(&self) -> Vec2 {
-        UVec2::from(self.output_size).as_vec2() * HEIGHT_POINTS / self.output_size[1].max(1) as f32
-    }
-
     /// The corner that is being dragged, and where to.
-    fn dragged_corner(&self) -> Option<(usize, Vec2)> {
+    fn dragged_corner(&self, canvas: &Canvas) -> Option<(usize, Vec2)> {
         if self.tool != Tool::Navigate {
             return None;
         }
-        let corners = self.corner_pin.corners?;
-        let extent = self.output_extent();
+        let corners = canvas.corners?;
+        let extent = canvas.output_extent();
         let start = *self.trail.first()?;
         let end = *self.trail.last()?;
         let reach = GRAB_RADIUS * self.pixel_size();
@@ -58,20 +50,20 @@ impl SketchEditor {
         Some((index, corners[index] + (end - start) / extent))
     }
 
-    pub fn is_dragging_corner(&self) -> bool {
-        self.dragged_corner().is_some()
+    pub fn is_dragging_corner(&self, canvas: &Canvas) -> bool {
+        self.dragged_corner(canvas).is_some()
     }
 
     /// Ends the drag of a corner, if there is one.
-    pub(super) fn release_corner(&mut self) -> Option<WorkerMessage> {
-        let (corner, position) = self.dragged_corner()?;
+    pub(super) fn release_corner(&mut self, canvas: &Canvas) -> Option<WorkerMessage> {
+        let (corner, position) = self.dragged_corner(canvas)?;
         self.corner_pin.active = Some(corner);
         self.corner_pin.nudged_to = None;
         Some(move_corner(corner, position))
     }
 
     /// Moves the corner that was last dragged by one pixel, if `key` is an arrow.
-    pub(super) fn nudge_corner(&mut self, key: &str) -> Option<WorkerMessage> {
+    pub(super) fn nudge_corner(&mut self, canvas: &Canvas, key: &str) -> Option<WorkerMessage> {
         let direction = match key {
             "ArrowLeft" => Vec2::NEG_X,
             "ArrowRight" => Vec2::X,
@@ -81,25 +73,25 @@ impl SketchEditor {
         };
         let pin = &mut self.corner_pin;
         let corner = pin.active?;
-        let corners = pin.corners?;
+        let corners = canvas.corners?;
         let from = pin.nudged_to.unwrap_or(corners[corner]);
-        let position = from + direction / UVec2::from(self.output_size).as_vec2();
+        let position = from + direction / UVec2::from(canvas.output_size).as_vec2();
         pin.nudged_to = Some(position);
         Some(move_corner(corner, position))
     }
 
-    pub(super) fn draw_corner_handles(&self, overlay: &mut OverlayPainter) {
-        let Some(mut corners) = self.corner_pin.corners else {
+    pub(super) fn draw_corner_handles(&self, canvas: &Canvas, overlay: &mut OverlayPainter) {
+        let Some(mut corners) = canvas.corners else {
             return;
         };
         let mut active = self.corner_pin.active;
-        if let Some((corner, position)) = self.dragged_corner() {
+        if let Some((corner, position)) = self.dragged_corner(canvas) {
             corners[corner] = position;
             active = Some(corner);
         } else if !self.is_hovered() {
             return;
         }
-        let corners = corners.map(|corner| corner * self.output_extent());
+        let corners = corners.map(|corner| corner * canvas.output_extent());
         let outline = corners.into_iter().chain([corners[0]]);
         overlay.line(outline, self.pixel_size(), HANDLE_COLOR);
         for (index, corner) in corners.into_iter().enumerate() {

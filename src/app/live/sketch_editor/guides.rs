@@ -4,7 +4,7 @@
 use glam::{Vec3, vec2};
 
 use super::picking::{EditorView, ObjectLine, Selection};
-use super::{BASELINE_REACH, SketchEditor, Tool, baseline_middle};
+use super::{BASELINE_REACH, Canvas, SketchEditor, Tool, baseline_middle};
 use crate::engine::drawing::Drawing;
 use crate::engine::look::{LineKind, Name};
 use crate::engine::marks::MarkPoint;
@@ -27,9 +27,10 @@ const ON_TOP: [f32; 2] = [0.0; 2];
 
 impl SketchEditor {
     /// A copy of `drawing` with the guides on top, or `None` if no guides show.
-    pub(super) fn with_guides(&self, drawing: &Drawing) -> Option<Drawing> {
-        let shown = self.shown.as_ref()?;
-        if !self.shows_guides() && self.pending_strokes.is_empty() {
+    pub fn with_guides(&self, canvas: &Canvas, drawing: &Drawing) -> Option<Drawing> {
+        let shown = canvas.shown.as_ref()?;
+        let pending_strokes = self.sent_strokes.pending(canvas);
+        if !self.shows_guides(canvas) && pending_strokes.is_empty() {
             return None;
         }
         let mut drawing = drawing.clone();
@@ -40,7 +41,7 @@ impl SketchEditor {
         if let Some(target) = &self.baseline {
             draw_baseline(target, shown, &mut overlay);
         }
-        for path in &self.pending_strokes {
+        for path in pending_strokes {
             draw_pending_stroke(path, &mut overlay);
         }
         let path = self.smoothed(&self.path);
@@ -53,8 +54,8 @@ impl SketchEditor {
         } else if self.tool.is_sketching() {
             draw_pending_stroke(&path, &mut overlay);
         }
-        if self.is_unwarped() {
-            self.draw_toolbar(&mut overlay);
+        if canvas.is_unwarped() {
+            self.draw_toolbar(canvas, &mut overlay);
         }
         Some(drawing)
     }

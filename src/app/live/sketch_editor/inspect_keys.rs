@@ -1,6 +1,6 @@
 //! The keys of the `Inspect` tool, for the overlays and for time.
 
-use super::SketchEditor;
+use super::Canvas;
 use crate::app::protocol::actions::InspectAction;
 use crate::app::protocol::messages::{RenderMessage, WorkerMessage};
 use crate::engine::inspect::OVERLAYS;
@@ -37,22 +37,20 @@ pub fn overlay_keys() -> impl Iterator<Item = (&'static str, &'static str, Inspe
         .map(|(index, overlay)| (overlay.key, overlay.name, InspectKey::Overlay(index)))
 }
 
-impl SketchEditor {
+impl InspectKey {
     /// Whether the key's overlay or zoom is on, so that its button is lit.
-    pub(super) fn is_on(&self, key: InspectKey) -> bool {
-        let Some(shown) = &self.shown else {
+    pub(super) fn is_on(self, canvas: &Canvas) -> bool {
+        let Some(shown) = &canvas.shown else {
             return false;
         };
         let settings = shown.show.overlays(shown.view.drawing.time);
-        match key {
+        match self {
             InspectKey::Overlay(index) => (OVERLAYS[index].is_on)(&settings),
             InspectKey::Magnify => settings.zoom[0] > 1.0,
             InspectKey::Command(_) | InspectKey::ScaleSpeed(_) => false,
         }
     }
-}
 
-impl InspectKey {
     pub fn into_message(self) -> WorkerMessage {
         match self {
             InspectKey::Overlay(index) => WorkerMessage::ToggleOverlay(OVERLAYS[index].name),

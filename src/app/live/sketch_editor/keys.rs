@@ -2,7 +2,7 @@
 
 use super::inspect_keys::{InspectKey, TIME_KEYS, overlay_keys};
 use super::toolbar::ToolbarItem;
-use super::{SketchEditor, Tool};
+use super::{Canvas, SketchEditor, Tool};
 use crate::engine::look::Value;
 use crate::engine::scene::sketches::SketchKind;
 use crate::session::SketchToggle;
@@ -77,7 +77,7 @@ impl EditorAction {
 
 impl SketchEditor {
     /// The rows of the toolbar: the tools, then what goes with the current tool, then any notice.
-    pub(super) fn toolbar_rows(&self) -> Vec<Vec<ToolbarItem>> {
+    pub(super) fn toolbar_rows(&self, canvas: &Canvas) -> Vec<Vec<ToolbarItem>> {
         let mut tools = Vec::new();
         for (key, words, tool) in TOOLS {
             tools.push(ToolbarItem::button(
@@ -99,19 +99,19 @@ impl SketchEditor {
                     key,
                     words,
                     EditorAction::Inspect(action),
-                    self.is_on(action),
+                    action.is_on(canvas),
                 )
             };
             rows.push(overlay_keys().map(button).collect());
             rows.push(TIME_KEYS.map(button).into());
         } else {
-            rows.push(self.drawing_row());
+            rows.push(self.drawing_row(canvas));
         }
-        rows.push(Vec::from_iter(self.notice().map(ToolbarItem::hint)));
+        rows.push(Vec::from_iter(self.notice(canvas).map(ToolbarItem::hint)));
         rows
     }
 
-    fn drawing_row(&self) -> Vec<ToolbarItem> {
+    fn drawing_row(&self, canvas: &Canvas) -> Vec<ToolbarItem> {
         let instructions = match self.tool {
             Tool::Navigate | Tool::Inspect => None,
             Tool::Lines => Some("draw over a line, or click one"),
@@ -120,7 +120,7 @@ impl SketchEditor {
             Tool::Erase => Some("click a stroke, or drag across some"),
         };
         let mut row = Vec::new();
-        if let Some(hint) = self.subject().or(instructions.map(String::from)) {
+        if let Some(hint) = self.subject(canvas).or(instructions.map(String::from)) {
             row.push(ToolbarItem::hint(hint));
         }
         if self.tool == Tool::Lines {
@@ -132,14 +132,14 @@ impl SketchEditor {
             ));
         }
         if self.tool.is_sketching() {
-            row.extend(self.sketch_buttons().unwrap_or_default());
+            row.extend(self.sketch_buttons(canvas).unwrap_or_default());
         }
         row
     }
 
     /// The buttons that act on the current sketch, if it is selected or suits the tool.
-    fn sketch_buttons(&self) -> Option<Vec<ToolbarItem>> {
-        let show = &self.shown.as_ref()?.show;
+    fn sketch_buttons(&self, canvas: &Canvas) -> Option<Vec<ToolbarItem>> {
+        let show = &canvas.shown.as_ref()?.show;
         let sketch = show.current_sketch.as_ref()?;
         let is_on_lines = sketch.kind.is_on_lines();
         let suits_tool = self.tool == Tool::Erase || is_on_lines == (self.tool == Tool::Lines);

@@ -34,6 +34,7 @@ pub struct ObjectLine {
 }
 
 /// What a click has selected.
+#[derive(Clone)]
 pub enum Selection {
     Object(Name),
     Sketch { name: String, on: Name },

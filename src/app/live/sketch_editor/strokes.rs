@@ -1,11 +1,12 @@
 //! Turns the pointer's strokes and clicks into edits of the sketches.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use glam::{Vec2, Vec3Swizzles};
 
 use super::picking::{EditorView, Selection};
-use super::{BASELINE_REACH, SketchEditor, Tool, baseline_middle};
+use super::{BASELINE_REACH, Canvas, SketchEditor, Tool, baseline_middle};
 use crate::app::protocol::actions::{InspectAction, PathChoice};
 use crate::app::protocol::messages::{RenderMessage, WorkerMessage};
 use crate::engine::camera::HEIGHT_POINTS;
@@ -24,12 +25,41 @@ const PRESSURE_LAG: f32 = 40.0;
 /// A press that stays within this many logical pixels is a click.
 const CLICK_PIXELS: f32 = 3.0;
 
+/// The strokes that have gone to the worker. They are drawn as guides until they come back as ink.
+#[derive(Clone, Default)]
+pub struct SentStrokes {
+    /// How many have been sent in all.
+    count: usize,
+    /// The latest ones, oldest first. They include all that the worker has not handled.
+    latest: Vec<Arc<[PointerSample]>>,
+}
+
+impl SentStrokes {
+    fn push(&mut self, path: Vec<PointerSample>, canvas: &Canvas) {
+        self.latest = self.pending(canvas).to_vec();
+        self.latest.push(path.into());
+        self.count += 1;
+    }
+
+    /// The strokes that `canvas` does not show as ink yet, oldest first.
+    pub fn pending(&self, canvas: &Canvas) -> &[Arc<[PointerSample]>] {
+        let pending_count = self.count.saturating_sub(canvas.handled_strokes);
+        &self.latest[self.latest.len().saturating_sub(pending_count)..]
+    }
+}
+
 impl SketchEditor {
     /// Adds a position in window heights to the stroke. A pen's `force` runs from 0 to 1.
-    pub fn extend_stroke(&mut self, position: Vec2, force: Option<f32>, time: Instant) {
+    pub fn extend_stroke(
+        &mut self,
+        canvas: &Canvas,
+        position: Vec2,
+        force: Option<f32>,
+        time: Instant,
+    ) {
         let in_window = position * HEIGHT_POINTS;
         self.trail.push(in_window);
-        let Some(in_drawing) = self.unwarp(in_window) else {
+        let Some(in_drawing) = canvas.unwarp(in_window) else {
             return;
         };
         let pressure = match force {
@@ -46,14 +76,9 @@ impl SketchEditor {
         self.trail.clear();
     }
 
-    /// Stops drawing the oldest pending stroke, which the worker has handled.
-    pub fn confirm_stroke(&mut self) {
-        self.pending_strokes.pop_front();
-    }
-
     /// Ends the stroke or the click in progress, and returns the message for the worker.
-    pub fn end_stroke(&mut self) -> Option<WorkerMessage> {
-        let corner_move = self.release_corner();
+    pub fn end_stroke(&mut self, canvas: &Canvas) -> Option<WorkerMessage> {
+        let corner_move = self.release_corner(canvas);
         let trail = std::mem::take(&mut self.trail);
         let raw_path = std::mem::take(&mut self.path);
         if corner_move.is_some() {
@@ -65,12 +90,12 @@ impl SketchEditor {
         let is_click = trail
             .iter()
             .all(|position| position.distance(pressed) < click_radius);
-        if is_click && let Some(action) = self.button_at(pressed) {
-            return self.run_action(action);
+        if is_click && let Some(action) = self.button_at(canvas, pressed) {
+            return self.run_action(canvas, action);
         }
 
         let start = raw_path.first()?.xy();
-        let shown = self.shown.clone()?;
+        let shown = canvas.shown.as_ref()?;
         let path = self.smoothed(&raw_path);
         let edit = match self.tool {
             Tool::Erase => SketchEdit::Erase(shown.strokes_under(&path)),
@@ -78,34 +103,24 @@ impl SketchEditor {
                 let pick = InspectAction::Pick(PathChoice::At(start));
                 return Some(WorkerMessage::Forward(RenderMessage::Inspect(pick, None)));
             }
-            _ if is_click => SketchEdit::Pick(self.select_at(start, &shown)),
+            _ if is_click => SketchEdit::Pick(self.select_at(start, shown)),
             Tool::Navigate | Tool::Inspect => return None,
-            Tool::Lines => self.draw_along_line(&path, &shown)?,
-            Tool::Detail => draw_on_surface(&path, SketchKind::Detail, &shown)?,
-            Tool::Tone => draw_on_surface(&path, SketchKind::Structured, &shown)?,
+            Tool::Lines => self.draw_along_line(&path, shown)?,
+            Tool::Detail => draw_on_surface(&path, SketchKind::Detail, shown)?,
+            Tool::Tone => draw_on_surface(&path, SketchKind::Structured, shown)?,
         };
         if let SketchEdit::Draw { on, .. } = &edit {
             if self.selected_line().is_none() {
                 self.selection = None;
             }
             self.last_object = Some(on.clone());
-            self.pending_strokes.push_back(path);
+            self.sent_strokes.push(path, canvas);
         }
         Some(WorkerMessage::Sketch(edit))
     }
 
     pub(super) fn smoothed(&self, path: &[PointerSample]) -> Vec<PointerSample> {
         capture::smoothed(path, HEIGHT_POINTS / self.window.height)
-    }
-
-    /// The position in the drawing that a position in the window shows, through a screen's warp.
-    fn unwarp(&self, position: Vec2) -> Option<Vec2> {
-        let drawing = match &self.shown {
-            Some(shown) if !self.is_unwarped() => &shown.view.drawing,
-            _ => return Some(position),
-        };
-        let in_output = (position / self.output_extent()).fract();
-        Some(drawing.eye_setup.source_uv(in_output, self.output_size)? * drawing.eye.extent)
     }
 
     /// The pressure of a mouse that reaches `position` at `time`: the faster, the lighter.
@@ -132,7 +147,7 @@ impl SketchEditor {
         };
         self.last_object = self.selection.as_ref().map(Selection::object);
         if self.baseline.is_some() {
-            self.baseline = self.prototype_target();
+            self.baseline = self.prototype_target(shown);
         }
         match self.selection.as_ref()? {
             Selection::Object(_) => None,

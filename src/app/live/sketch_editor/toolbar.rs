@@ -2,9 +2,8 @@
 
 use glam::{Vec2, vec2};
 
-use super::SketchEditor;
 use super::keys::EditorAction;
-use crate::engine::camera::HEIGHT_POINTS;
+use super::{Canvas, SketchEditor};
 use crate::engine::stroke::{OverlayPainter, VectorText};
 
 /// In logical pixels: the height of a capital letter, half that of a button, and the gap between
@@ -64,14 +63,9 @@ struct PlacedItem {
 }
 
 impl SketchEditor {
-    /// The output's width, in points.
-    fn output_width(&self) -> Option<f32> {
-        Some(self.shown.as_ref()?.view.drawing.eye_setup.output_aspect * HEIGHT_POINTS)
-    }
-
     /// The length in points of what is one logical pixel in a toolbar of full size.
-    fn toolbar_unit(&self) -> f32 {
-        let width = self
+    fn toolbar_unit(&self, canvas: &Canvas) -> f32 {
+        let width = canvas
             .output_width()
             .map_or(FULL_SIZE_WIDTH, |width| width / self.pixel_size());
         let height = self.window.height / self.window.scale;
@@ -80,17 +74,17 @@ impl SketchEditor {
     }
 
     /// Places the items from the top left, and wraps a row that is too long.
-    fn lay_out_toolbar(&self) -> Vec<PlacedItem> {
+    fn lay_out_toolbar(&self, canvas: &Canvas) -> Vec<PlacedItem> {
         let mut placed = Vec::new();
-        if !self.shows_guides() {
+        if !self.shows_guides(canvas) {
             return placed;
         }
-        let unit = self.toolbar_unit();
-        let width = self.output_width().unwrap_or_default();
+        let unit = self.toolbar_unit(canvas);
+        let width = canvas.output_width().unwrap_or_default();
         let margin = (GAP + BUTTON_RADIUS) * unit;
         let pitch = (2.0 * BUTTON_RADIUS + GAP) * unit;
         let mut next = Vec2::splat(margin);
-        for row in self.toolbar_rows() {
+        for row in self.toolbar_rows(canvas) {
             for item in row {
                 let key = VectorText::new(item.key);
                 let words = VectorText::new(&item.words);
@@ -118,24 +112,28 @@ impl SketchEditor {
     }
 
     /// The action of the button at `position`.
-    pub(super) fn button_at(&self, position: Vec2) -> Option<EditorAction> {
-        let reach = (BUTTON_RADIUS + GAP / 2.0) * self.toolbar_unit();
+    pub(super) fn button_at(&self, canvas: &Canvas, position: Vec2) -> Option<EditorAction> {
+        let reach = (BUTTON_RADIUS + GAP / 2.0) * self.toolbar_unit(canvas);
         let is_hit = |placed: &PlacedItem| {
             let nearest = position.clamp(placed.ends[0], placed.ends[1]);
             position.distance(nearest) <= reach
         };
-        self.lay_out_toolbar().into_iter().find(is_hit)?.item.action
+        self.lay_out_toolbar(canvas)
+            .into_iter()
+            .find(is_hit)?
+            .item
+            .action
     }
 
-    pub(super) fn draw_toolbar(&self, overlay: &mut OverlayPainter) {
-        let unit = self.toolbar_unit();
+    pub(super) fn draw_toolbar(&self, canvas: &Canvas, overlay: &mut OverlayPainter) {
+        let unit = self.toolbar_unit(canvas);
         let height = LETTER_HEIGHT * unit;
         for PlacedItem {
             item,
             key,
             words,
             ends,
-        } in self.lay_out_toolbar()
+        } in self.lay_out_toolbar(canvas)
         {
             let (background, text_color) = match item.action {
                 None => (HINT_COLOR, HINT_TEXT_COLOR),

@@ -1,5 +1,6 @@
 //! The main thread: it runs winit's event loop, and turns the windows' events into messages.
 
+pub mod editor_driver;
 mod focus;
 mod open_window;
 pub mod pointer;
@@ -17,13 +18,14 @@ use winit::keyboard::{Key, ModifiersState, NamedKey};
 use winit::window::{CursorIcon, Window, WindowId};
 
 use super::output::Output;
-use super::sketch_editor::{Tool, WindowMetrics};
+use super::sketch_editor::WindowMetrics;
 use super::{Channels, Trigger};
 use crate::app::protocol::Reply;
 use crate::app::protocol::messages::{RenderMessage, WindowMessage, WorkerMessage};
 use crate::base::platform;
 use crate::render::gpu::Gpu;
 use crate::session::cue_keys;
+use editor_driver::EditorDriver;
 use open_window::OpenWindow;
 use pointer::{NOTCHES_PER_PINCH, Pointer};
 use window_set::WindowSet;
@@ -107,6 +109,7 @@ struct EventHandler<'a> {
     /// `None` until the first window has opened.
     windows: Option<WindowSet>,
     metrics: WindowMetrics,
+    editor: EditorDriver<'a>,
     pointer: Pointer<'a>,
     modifiers: ModifiersState,
     next_poll: Instant,
@@ -129,6 +132,7 @@ impl<'a> EventHandler<'a> {
             shut_down,
             windows: None,
             metrics: WindowMetrics::default(),
+            editor: EditorDriver::new(channels),
             pointer: Pointer::new(channels),
             modifiers: ModifiersState::empty(),
             next_poll: Instant::now(),
@@ -185,16 +189,12 @@ impl<'a> EventHandler<'a> {
             scale: window.scale_factor() as f32,
             is_full_screen: window.fullscreen().is_some(),
         };
-        self.channels.sketch_editor().window = self.metrics;
-    }
-
-    fn is_navigating(&self) -> bool {
-        self.channels.editor_mode().tool == Tool::Navigate
+        self.editor.update(|editor, _| editor.window = self.metrics);
     }
 
     /// Chooses the cursor. Call it when a key or a click may have changed the tool or full screen.
     fn update_cursor(&self, window: &Window) {
-        let is_navigating = self.is_navigating();
+        let is_navigating = self.editor.is_navigating();
         window.set_cursor(if is_navigating {
             CursorIcon::Default
         } else {
@@ -221,7 +221,7 @@ impl<'a> EventHandler<'a> {
         let (Some(name), Some(windows)) = (self.key_name(key), &self.windows) else {
             return;
         };
-        let is_performance_key = self.is_navigating() && self.press_performance_key(&name);
+        let is_performance_key = self.editor.is_navigating() && self.press_performance_key(&name);
         if !is_performance_key {
             let send = |message| self.channels.send_to_render_loop(message);
             match &*name {
@@ -232,11 +232,9 @@ impl<'a> EventHandler<'a> {
                     windows.set_full_screen(number, window, window.fullscreen().is_none())
                 }
                 "Escape" => windows.set_full_screen(number, window, false),
-                _ => {
-                    if let Some(message) = self.channels.sketch_editor().press_key(&name) {
-                        self.channels.send_to_worker(message);
-                    }
-                }
+                _ => self
+                    .editor
+                    .update_and_send(|editor, canvas| editor.press_key(canvas, &name)),
             }
         }
         let first_window = windows.first.window.clone();
@@ -272,20 +270,28 @@ impl<'a> EventHandler<'a> {
         match event {
             WindowEvent::MouseInput { state, button, .. } if uses_mouse => {
                 if state.is_pressed() {
-                    self.pointer.press(button, self.modifiers.shift_key(), None);
+                    self.pointer
+                        .press(&mut self.editor, button, self.modifiers.shift_key(), None);
                 } else {
-                    self.pointer.release(button);
+                    self.pointer.release(&mut self.editor, button);
                     self.update_cursor(window);
                 }
             }
             WindowEvent::CursorMoved { position, .. } if uses_mouse => {
-                self.pointer.move_to(self.in_window_heights(position), None);
+                let position = self.in_window_heights(position);
+                self.pointer.move_to(&mut self.editor, position, None);
             }
             WindowEvent::Touch(touch) => {
                 let position = self.in_window_heights(touch.location);
                 let force = touch.force.map(|force| force.normalized() as f32);
-                self.pointer
-                    .touch(touch.id, touch.phase, position, force, Instant::now());
+                self.pointer.touch(
+                    &mut self.editor,
+                    touch.id,
+                    touch.phase,
+                    position,
+                    force,
+                    Instant::now(),
+                );
             }
             WindowEvent::MouseWheel { delta, .. } => match delta {
                 MouseScrollDelta::LineDelta(_, notches) => zoom(notches),

@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use glam::Vec2;
 use winit::event::{MouseButton, TouchPhase};
 
+use super::editor_driver::EditorDriver;
 use crate::app::live::Channels;
-use crate::app::live::sketch_editor::Tool;
+use crate::app::live::sketch_editor::SketchEditor;
 use crate::app::protocol::messages::RenderMessage;
 
 /// Notches of the wheel for a pinch that doubles the distance between two fingers.
@@ -58,57 +59,61 @@ impl<'a> Pointer<'a> {
     }
 
     /// Moves the pointer, with a pen's `force` if it has one.
-    pub fn move_to(&mut self, position: Vec2, force: Option<f32>) {
+    pub fn move_to(&mut self, editor: &mut EditorDriver, position: Vec2, force: Option<f32>) {
         let drag = position - self.position.unwrap_or(position);
         self.position = Some(position);
         let send = |message| self.channels.send_to_render_loop(message);
-        let mut editor = self.channels.sketch_editor();
         match self.held {
             Some((_, DragMode::Pan)) => send(RenderMessage::Pan(drag)),
             Some((_, DragMode::Orbit)) => send(RenderMessage::Orbit(drag)),
             Some((_, DragMode::Tool)) => {
-                if editor.tool == Tool::Navigate && !editor.is_dragging_corner() {
+                let is_dragging_corner = editor.update(|editor, canvas| {
+                    let is_dragging_corner = editor.is_dragging_corner(canvas);
+                    editor.extend_stroke(canvas, position, force, Instant::now());
+                    is_dragging_corner
+                });
+                if editor.is_navigating() && !is_dragging_corner {
                     send(RenderMessage::Orbit(drag));
                 }
-                editor.extend_stroke(position, force, Instant::now());
             }
-            None if drag != Vec2::ZERO => editor.hover(),
+            None if drag != Vec2::ZERO => editor.update(|editor, _| editor.hover()),
             None => {}
         }
     }
 
     /// Starts a drag. A second button does nothing while the first is down.
-    pub fn press(&mut self, button: MouseButton, is_shifted: bool, force: Option<f32>) {
+    pub fn press(
+        &mut self,
+        editor: &mut EditorDriver,
+        button: MouseButton,
+        is_shifted: bool,
+        force: Option<f32>,
+    ) {
         if self.held.is_some() {
             return;
         }
         let mode = match button {
             _ if is_shifted => DragMode::Pan,
             MouseButton::Left => DragMode::Tool,
-            MouseButton::Right if !self.is_navigating() => DragMode::Orbit,
+            MouseButton::Right if !editor.is_navigating() => DragMode::Orbit,
             _ => DragMode::Pan,
         };
         self.held = Some((button, mode));
         if let Some(position) = self.position {
-            self.move_to(position, force);
+            self.move_to(editor, position, force);
         }
     }
 
-    pub fn release(&mut self, button: MouseButton) {
-        if let Some((_, DragMode::Tool)) = self.held.take_if(|(held, _)| *held == button)
-            && let Some(message) = self.channels.sketch_editor().end_stroke()
-        {
-            self.channels.send_to_worker(message);
+    pub fn release(&mut self, editor: &mut EditorDriver, button: MouseButton) {
+        if let Some((_, DragMode::Tool)) = self.held.take_if(|(held, _)| *held == button) {
+            editor.update_and_send(SketchEditor::end_stroke);
         }
-    }
-
-    fn is_navigating(&self) -> bool {
-        self.channels.editor_mode().tool == Tool::Navigate
     }
 
     /// Handles an event of a touch screen. A touch that reports a force is taken for a pen.
     pub fn touch(
         &mut self,
+        editor: &mut EditorDriver,
         id: u64,
         phase: TouchPhase,
         position: Vec2,
@@ -122,52 +127,58 @@ impl<'a> Pointer<'a> {
             since: time,
         };
         match (phase, self.fingers.iter().position(|known| known.id == id)) {
-            (TouchPhase::Started, None) => self.add_finger(finger, force),
-            (TouchPhase::Moved, Some(index)) => self.move_finger(index, position, force),
+            (TouchPhase::Started, None) => self.add_finger(editor, finger, force),
+            (TouchPhase::Moved, Some(index)) => self.move_finger(editor, index, position, force),
             (TouchPhase::Ended | TouchPhase::Cancelled, Some(index)) => {
                 self.fingers.remove(index);
-                self.release(MouseButton::Left);
+                self.release(editor, MouseButton::Left);
             }
             _ => {}
         }
     }
 
     /// Accepts a new touch, unless it is a hand that rests beside a pen or a drawing finger.
-    fn add_finger(&mut self, finger: TouchPoint, force: Option<f32>) {
-        let is_navigating = self.is_navigating();
+    fn add_finger(&mut self, editor: &mut EditorDriver, finger: TouchPoint, force: Option<f32>) {
+        let is_navigating = editor.is_navigating();
         match self.fingers[..] {
             [first, ..] if first.is_pen => return,
             [first]
                 if !finger.is_pen
                     && (is_navigating || finger.since - first.since < TWO_FINGER_TIME) =>
             {
-                self.cancel_drag()
+                self.cancel_drag(editor)
             }
             [_, ..] if !finger.is_pen => return,
             // A pen takes over from the hand that came down before it.
             _ => {
-                self.cancel_drag();
+                self.cancel_drag(editor);
                 self.fingers.clear();
                 self.position = Some(finger.position);
-                self.press(MouseButton::Left, false, force);
+                self.press(editor, MouseButton::Left, false, force);
             }
         }
         self.fingers.push(finger);
     }
 
-    fn cancel_drag(&mut self) {
+    fn cancel_drag(&mut self, editor: &mut EditorDriver) {
         self.held = None;
-        self.channels.sketch_editor().cancel_stroke();
+        editor.update(|editor, _| editor.cancel_stroke());
     }
 
     /// One finger moves the pointer. Two pan or orbit with their midpoint, and pinch to zoom.
-    fn move_finger(&mut self, index: usize, position: Vec2, force: Option<f32>) {
+    fn move_finger(
+        &mut self,
+        editor: &mut EditorDriver,
+        index: usize,
+        position: Vec2,
+        force: Option<f32>,
+    ) {
         let before = std::mem::replace(&mut self.fingers[index].position, position);
         if self.fingers.len() == 1 {
-            return self.move_to(position, force);
+            return self.move_to(editor, position, force);
         }
         let drag = (position - before) / 2.0;
-        let message = if self.is_navigating() {
+        let message = if editor.is_navigating() {
             RenderMessage::Pan(drag)
         } else {
             RenderMessage::Orbit(drag)

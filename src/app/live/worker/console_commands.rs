@@ -112,7 +112,8 @@ impl Worker {
     fn keep(&mut self) -> Reply {
         let reply: Reply = self.session.keep_all().into();
         if let Some(line) = reply.lines.last() {
-            self.channels.sketch_editor().show_notice(line);
+            self.channels
+                .send_to_render_loop(RenderMessage::Notice(line.clone()));
         }
         reply
     }

@@ -8,12 +8,14 @@ mod window;
 
 use std::fs;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use tempfile::TempDir;
 
 use super::Tool::{Detail, Erase, Lines, Tone};
 use super::*;
 use crate::engine::drawing::StrokePoint;
+use crate::engine::pipeline::EyeView;
 use crate::session::{ChangeReport, Errors, Inputs, Session};
 use crate::testing::*;
 
@@ -25,6 +27,7 @@ struct EditorFixture {
     folder: TempDir,
     session: Session,
     editor: SketchEditor,
+    canvas: Canvas,
 }
 
 fn studio(code: &str) -> EditorFixture {
@@ -34,6 +37,7 @@ fn studio(code: &str) -> EditorFixture {
     EditorFixture {
         session: session(&[folder.path().join("scene.rhai")], ""),
         editor: SketchEditor::default(),
+        canvas: Canvas::default(),
         folder,
     }
 }
@@ -61,13 +65,19 @@ impl EditorFixture {
     fn look(&mut self) -> Vec<StrokePoint> {
         let view = Arc::new(self.view());
         let count = view.drawing.strokes.len();
+        self.canvas.set_frame(view.clone(), self.session.show());
         self.editor
-            .show_frame(view.clone(), self.session.show(), &view.drawing)
+            .with_guides(&self.canvas, &view.drawing)
             .map_or(Vec::new(), |dressed| dressed.strokes[count..].to_vec())
     }
 
     fn obey(&mut self, message: Option<WorkerMessage>) -> Result<ChangeReport, Errors> {
-        self.editor.confirm_stroke();
+        if matches!(
+            message,
+            Some(WorkerMessage::Sketch(SketchEdit::Draw { .. }))
+        ) {
+            self.canvas.confirm_stroke();
+        }
         if let Some(WorkerMessage::Sketch(edit)) = message {
             self.session.edit_sketches(edit)
         } else {
@@ -79,10 +89,14 @@ impl EditorFixture {
         self.editor.tool = tool;
         self.look();
         path.iter().for_each(|place| {
-            self.editor
-                .extend_stroke((place + MIDDLE) / HEIGHT_POINTS, Some(0.5), Instant::now())
+            self.editor.extend_stroke(
+                &self.canvas,
+                (place + MIDDLE) / HEIGHT_POINTS,
+                Some(0.5),
+                Instant::now(),
+            )
         });
-        let message = self.editor.end_stroke();
+        let message = self.editor.end_stroke(&self.canvas);
         self.obey(message)
     }
 
@@ -98,9 +112,10 @@ impl EditorFixture {
 
     fn key(&mut self, key: &str) -> String {
         self.look();
-        let message = self
-            .editor
-            .run_action(EditorAction::of_key(key, self.editor.tool).unwrap());
+        let message = self.editor.run_action(
+            &self.canvas,
+            EditorAction::of_key(key, self.editor.tool).unwrap(),
+        );
         said(self.obey(message))
     }
 

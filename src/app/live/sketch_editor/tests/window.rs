@@ -4,6 +4,7 @@ use winit::event::TouchPhase::{Ended, Moved, Started};
 
 use super::*;
 use crate::app::live::Channels;
+use crate::app::live::window::editor_driver::EditorDriver;
 use crate::app::live::window::pointer::Pointer;
 use crate::app::protocol::messages::RenderMessage;
 
@@ -32,7 +33,7 @@ fn a_click_picks_a_sketch_an_object_or_a_line_and_highlights_it() {
     );
     studio.click(Detail, Vec2::ZERO);
     assert!(
-        studio.editor.subject().unwrap() == r#"object("cube")"#
+        studio.editor.subject(&studio.canvas).unwrap() == r#"object("cube")"#
             && farthest(&[studio.place_of([-1.0, 1.0, -1.0])], &studio.halo()) < 3.0
     );
     let edge = dense(&[[1.0, -1.0, 1.0], [1.0, 1.0, 1.0]].map(|end| studio.place_of(end)));
@@ -99,6 +100,7 @@ fn pressure_comes_from_a_pen_or_else_from_speed() {
         let (mut editor, start) = (SketchEditor::default(), Instant::now());
         (0..20).for_each(|i| {
             editor.extend_stroke(
+                &Canvas::default(),
                 vec2(0.02 * i as f32, 0.5),
                 force,
                 start + Duration::from_millis(i * milliseconds),
@@ -115,18 +117,23 @@ fn pressure_comes_from_a_pen_or_else_from_speed() {
 
 #[test]
 fn one_finger_draws_two_navigate_and_a_pen_ignores_the_hand() {
-    let studio = studio(r#"add("sphere")"#);
+    let mut studio = studio(r#"add("sphere")"#);
     let (channels, inboxes) = Channels::new(studio.session.show(), false);
-    channels.sketch_editor().show_frame(
-        studio.view().into(),
-        studio.session.show(),
-        &studio.view().drawing,
-    );
-    channels.sketch_editor().tool = Detail;
+    studio.look();
+    channels.canvas.publish(&studio.canvas);
+    let mut editor = EditorDriver::new(&channels);
+    editor.update(|editor, _| editor.tool = Detail);
     let (mut pointer, now) = (Pointer::new(&channels), Instant::now());
     let mut play = |touches: &[(u64, winit::event::TouchPhase, f32)]| {
         touches.iter().for_each(|&(id, phase, x)| {
-            pointer.touch(id, phase, vec2(x, 0.5), (id == 9).then_some(0.8), now)
+            pointer.touch(
+                &mut editor,
+                id,
+                phase,
+                vec2(x, 0.5),
+                (id == 9).then_some(0.8),
+                now,
+            )
         });
         let pressure = |message: WorkerMessage| {
             if let WorkerMessage::Sketch(SketchEdit::Draw { part, .. }) = message {
@@ -182,4 +189,30 @@ fn one_finger_draws_two_navigate_and_a_pen_ignores_the_hand() {
         (1, Ended, 1.2),
     ];
     assert_eq!(play(&resting_hand), (vec![1.6], 0.0));
+}
+
+#[test]
+fn a_stroke_is_pending_until_the_render_loop_hears_that_it_was_handled() {
+    let mut studio = studio(r#"add("sphere")"#);
+    studio.editor.tool = Detail;
+    studio.look();
+    let EditorFixture { editor, canvas, .. } = &mut studio;
+    let draw = |editor: &mut SketchEditor, canvas: &Canvas| {
+        for x in [0.8, 0.9] {
+            editor.extend_stroke(canvas, vec2(x, 0.5), None, Instant::now());
+        }
+        assert!(editor.end_stroke(canvas).is_some());
+    };
+
+    // The main thread's snapshot of the canvas lags behind the render loop's own.
+    let snapshot = canvas.clone();
+    draw(editor, &snapshot);
+    canvas.confirm_stroke();
+    draw(editor, &snapshot);
+    assert_eq!(editor.sent_strokes.pending(canvas).len(), 1);
+    draw(editor, canvas);
+    assert_eq!(editor.sent_strokes.pending(canvas).len(), 2);
+    canvas.confirm_stroke();
+    canvas.confirm_stroke();
+    assert!(editor.sent_strokes.pending(canvas).is_empty());
 }
