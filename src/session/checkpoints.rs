@@ -23,26 +23,27 @@ pub struct Checkpoints {
 }
 
 impl Checkpoints {
-    pub fn approve(&mut self, document: &Document) {
+    pub(super) fn approve(&mut self, document: &Document) {
         self.approved = Some(Checkpoint {
             files: document.files().clone(),
             console: document.console().clone(),
         });
     }
 
+    /// Whether the present look has been approved as one that `:back` may return to.
     pub fn is_approved(&self) -> bool {
         self.approved.is_some()
     }
 
     /// Records that the look has changed. If the old one was approved, it becomes the last good one.
-    pub fn note_change(&mut self) {
+    pub(super) fn note_change(&mut self) {
         if self.approved.is_some() {
             self.last_good = self.approved.take();
         }
     }
 
     /// Returns `document` to the last good look, as a step that can be undone. Sketches stay as they are.
-    pub fn go_back(&mut self, document: &mut Document) -> Result<ChangeReport, Errors> {
+    pub(super) fn go_back(&mut self, document: &mut Document) -> Result<ChangeReport, Errors> {
         let Some(Checkpoint { files, mut console }) = self.last_good.clone() else {
             return Err(vec![Diagnostic::error("there is no earlier look")]);
         };

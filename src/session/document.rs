@@ -11,20 +11,28 @@ use super::history::UndoHistory;
 use super::{ChangeReport, Errors};
 use crate::assets::files::{Disk, FileSystem};
 use crate::base::diagnostic::{Diagnostic, SourceText};
-use crate::engine::look::SettingKey;
+use crate::engine::look::{Group, SettingKey};
 use crate::engine::pipeline::Show;
 use crate::engine::scene::Scene;
 use crate::engine::scene::sketches::Sketchbook;
+use crate::script::lexer;
+
+/// The identity of one of a session's shows. Every change makes a new one, and so does an undo.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Revision(u64);
 
 /// The layers of the files and of the console, with the show that they make.
 ///
-/// The three change together or not at all. Methods that change them return the warnings that are new.
+/// The three change together or not at all. Methods that change them return the warnings that are
+/// new, and only the session calls those.
 pub struct Document {
+    /// Where all files are read. A new document reads the disk.
     pub file_system: Arc<dyn FileSystem>,
     pub assets: AssetStore,
     files: FileLayers,
     console: ConsoleState,
     built: BuiltShow,
+    revision: Revision,
     history: UndoHistory,
     /// Until start-up is over, each change moves the opening view.
     is_starting: bool,
@@ -32,7 +40,7 @@ pub struct Document {
 
 impl Document {
     /// A document with the built-in style alone.
-    pub fn empty() -> Self {
+    pub(super) fn empty() -> Self {
         let files = FileLayers::default();
         let console = ConsoleState::default();
         let mut assets = AssetStore::default();
@@ -51,21 +59,22 @@ impl Document {
             files,
             console,
             built,
+            revision: Revision::default(),
             history: UndoHistory::default(),
             is_starting: true,
         }
     }
 
-    pub fn files(&self) -> &FileLayers {
+    pub(super) fn files(&self) -> &FileLayers {
         &self.files
     }
 
-    pub fn console(&self) -> &ConsoleState {
+    pub(super) fn console(&self) -> &ConsoleState {
         &self.console
     }
 
     /// The sketches that were drawn by hand.
-    pub fn sketchbook(&self) -> &Sketchbook {
+    pub(super) fn sketchbook(&self) -> &Sketchbook {
         &self.console.sketches.book
     }
 
@@ -73,50 +82,87 @@ impl Document {
         &self.built.show
     }
 
+    /// The revision of the present show. Compare it to learn whether anything has changed.
+    pub fn revision(&self) -> Revision {
+        self.revision
+    }
+
     /// All the warnings about the present show.
-    pub fn warnings(&self) -> &[Diagnostic] {
+    pub(super) fn warnings(&self) -> &[Diagnostic] {
         &self.built.warnings
     }
 
-    pub fn history(&self) -> &UndoHistory {
+    pub(super) fn history(&self) -> &UndoHistory {
         &self.history
     }
 
-    pub fn is_starting(&self) -> bool {
+    pub(super) fn is_starting(&self) -> bool {
         self.is_starting
     }
 
-    pub fn end_start_up(&mut self) {
+    pub(super) fn end_start_up(&mut self) {
         self.is_starting = false;
     }
 
     /// The present console, for bookkeeping. The show is not rebuilt.
-    pub fn console_mut(&mut self) -> &mut ConsoleState {
+    pub(super) fn console_mut(&mut self) -> &mut ConsoleState {
         &mut self.console
     }
 
     /// The present console and all those in the history. The show is not rebuilt.
-    pub fn all_consoles_mut(&mut self) -> impl Iterator<Item = &mut ConsoleState> {
+    pub(super) fn all_consoles_mut(&mut self) -> impl Iterator<Item = &mut ConsoleState> {
         self.history.states_mut().chain([&mut self.console])
     }
 
     /// Runs a console input, without applying its result.
-    pub fn evaluate(&self, source: Arc<SourceText>, now: f64) -> Result<Evaluation, Errors> {
+    pub(super) fn evaluate(&self, source: Arc<SourceText>, now: f64) -> Result<Evaluation, Errors> {
         self.console
             .evaluate(&self.files, &self.file_system, source, now)
     }
 
-    /// The show as it would be after one more input.
-    pub fn preview(&mut self, source: Arc<SourceText>, now: f64) -> Result<Arc<Show>, Errors> {
-        let evaluation = self.evaluate(source, now)?;
+    /// What messages will call the next console input.
+    pub fn next_input_name(&self) -> String {
+        format!("<input {}>", self.console.inputs.len() + 1)
+    }
+
+    /// The variables and functions that a console input can use.
+    pub fn names(&self) -> Vec<String> {
+        let of_files = self.files.environment.names();
+        let of_console = self.console.environment.names();
+        of_files.chain(of_console).collect()
+    }
+
+    /// The show as it would be after one more input. The document does not change.
+    pub fn preview(&mut self, code: &str, now: f64) -> Result<Arc<Show>, Errors> {
+        let evaluation = self.evaluate(SourceText::new("<split>", code), now)?;
         let built = self.build_console(&evaluation.console);
         // Closures of the present show must see their own variables again.
         self.console.restore_variables(&self.files);
         Ok(built?.show)
     }
 
+    /// The show that each cue would make. The document does not change.
+    pub fn cue_shows(&mut self) -> Vec<Result<Arc<Show>, Errors>> {
+        let show = self.show().clone();
+        show.look
+            .defined_names(Group::Cue)
+            .map(|cue| self.preview(&format!("play({})", lexer::quoted(cue)), 0.0))
+            .collect()
+    }
+
+    /// Tries each cue and returns its errors as warnings. They would otherwise wait for the performance.
+    pub fn cue_warnings(&mut self) -> Errors {
+        let errors = self.cue_shows().into_iter().filter_map(Result::err);
+        errors.flatten().map(Diagnostic::into_warning).collect()
+    }
+
+    /// Reloads the assets whose files have changed. One that fails keeps its last version.
+    pub fn refresh_assets(&mut self) -> Errors {
+        self.assets.refresh(&*self.file_system)
+    }
+
     /// Swaps in both the files and the console, outside the undo history.
-    pub fn replace(
+    pub(super) fn replace(
         &mut self,
         files: FileLayers,
         console: ConsoleState,
@@ -127,7 +173,7 @@ impl Document {
     }
 
     /// Swaps in reloaded files. A setting to which they give a new value then outranks the console's.
-    pub fn replace_files(&mut self, files: FileLayers) -> Result<Vec<Diagnostic>, Errors> {
+    pub(super) fn replace_files(&mut self, files: FileLayers) -> Result<Vec<Diagnostic>, Errors> {
         let changed: Vec<SettingKey> = files.changes_since(&self.files).collect();
         let mut console = self.console.clone();
         console.shadow(&changed);
@@ -147,13 +193,16 @@ impl Document {
     }
 
     /// Swaps in the console, outside the undo history.
-    pub fn replace_console(&mut self, console: ConsoleState) -> Result<Vec<Diagnostic>, Errors> {
+    pub(super) fn replace_console(
+        &mut self,
+        console: ConsoleState,
+    ) -> Result<Vec<Diagnostic>, Errors> {
         let built = self.build_console(&console)?;
         Ok(self.install(console, built))
     }
 
     /// Swaps in the console as one step that can be undone.
-    pub fn push_step(&mut self, console: ConsoleState) -> Result<Vec<Diagnostic>, Errors> {
+    pub(super) fn push_step(&mut self, console: ConsoleState) -> Result<Vec<Diagnostic>, Errors> {
         let before = self.console.clone();
         let warnings = self.replace_console(console)?;
         self.history.push(before);
@@ -161,7 +210,7 @@ impl Document {
     }
 
     /// Like [`Self::push_step`], with other files too. An undo takes back only the console.
-    pub fn push_step_with_files(
+    pub(super) fn push_step_with_files(
         &mut self,
         files: FileLayers,
         console: ConsoleState,
@@ -174,11 +223,11 @@ impl Document {
 
     /// Adds a step that changes nothing. It stands in for one that cannot be replayed, so that a
     /// later undo takes back no other.
-    pub fn push_empty_step(&mut self) {
+    pub(super) fn push_empty_step(&mut self) {
         self.history.push(self.console.clone());
     }
 
-    pub fn undo(&mut self) -> Result<ChangeReport, Errors> {
+    pub(super) fn undo(&mut self) -> Result<ChangeReport, Errors> {
         let Some(previous) = self.history.previous().cloned() else {
             return Err(vec![Diagnostic::error("there is nothing to undo")]);
         };
@@ -190,7 +239,7 @@ impl Document {
         Ok(ChangeReport { lines, warnings })
     }
 
-    pub fn redo(&mut self) -> Result<ChangeReport, Errors> {
+    pub(super) fn redo(&mut self) -> Result<ChangeReport, Errors> {
         let Some(next) = self.history.next().cloned() else {
             return Err(vec![Diagnostic::error("there is nothing to redo")]);
         };
@@ -246,6 +295,7 @@ impl Document {
         self.assets.retain_used_by(&built.show);
         self.console = console;
         self.built = built;
+        self.revision.0 += 1;
         new_warnings
     }
 }

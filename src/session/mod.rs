@@ -2,7 +2,8 @@
 //!
 //! Every change is built, validated and only then swapped in. If it fails, nothing has changed.
 //!
-//! [`Session`] is the front that the application sees. It hands each job to the part that owns the state:
+//! [`Session`] carries out each [`SessionCommand`], and the other jobs that span several of its
+//! parts. For anything else, callers go to the part itself:
 //!
 //! | Part | Owns |
 //! | --- | --- |
@@ -37,23 +38,21 @@ use std::sync::Arc;
 
 pub use command::SessionCommand;
 pub use console::SignalSnapshot;
+pub use document::{Document, Revision};
 pub use inputs::{Inputs, STARTER};
 pub use setting_change::SettingChange;
 pub use sketching::{SketchEdit, SketchToggle};
 
-use crate::assets::file_stamp::FileStamp;
 use crate::assets::files::FileSystem;
 use crate::base::diagnostic::{Diagnostic, SourceText};
-use crate::base::progress::ProgressListener;
-use crate::engine::look::{Group, Moment, Stage};
+use crate::engine::look::{Moment, Stage};
 use crate::engine::pipeline::Show;
-use crate::script::{ScriptValue, TransitionRequest, lexer};
+use crate::script::{ScriptValue, TransitionRequest};
 use calibration::CalibrationFile;
 use checkpoints::Checkpoints;
-use document::Document;
 use file_layers::FileLayers;
 use save::ScriptSaver;
-use sketching::Sketching;
+use sketching::{SketchStore, Sketching};
 
 /// The errors of one change. The list is never empty.
 pub type Errors = Vec<Diagnostic>;
@@ -78,9 +77,9 @@ impl ChangeReport {
 /// Turns files, console inputs and sketches into shows.
 pub struct Session {
     inputs: Inputs,
-    document: Document,
-    checkpoints: Checkpoints,
-    sketching: Sketching,
+    pub document: Document,
+    pub checkpoints: Checkpoints,
+    sketch_store: SketchStore,
     saver: ScriptSaver,
     /// The scripts and scenes that the last good load read, and those that have been tried since.
     source_files: BTreeSet<PathBuf>,
@@ -96,7 +95,7 @@ impl Session {
         Self {
             document: Document::empty(),
             checkpoints: Checkpoints::default(),
-            sketching: Sketching::new(&inputs),
+            sketch_store: sketching::store_beside(&inputs),
             saver: ScriptSaver::default(),
             source_files: BTreeSet::new(),
             transition: TransitionRequest::default(),
@@ -105,33 +104,31 @@ impl Session {
         }
     }
 
-    /// Sets the listener that is told how the loading of each model is getting on.
-    pub fn set_progress_listener(&mut self, listener: ProgressListener) {
-        self.document.assets.progress_listener = Some(listener);
-    }
-
-    /// Reads all files through `file_system` from here on. A new session reads the disk.
-    pub fn set_file_system(&mut self, file_system: Arc<dyn FileSystem>) {
-        self.document.file_system = file_system;
-    }
-
-    /// The present show. Each change makes a new one, so `Arc::ptr_eq` tells whether anything changed.
+    /// The present show.
     pub fn show(&self) -> Arc<Show> {
         self.document.show().clone()
+    }
+
+    /// The part that lists, keeps and exports the sketches.
+    pub fn sketching(&mut self) -> Sketching<'_> {
+        Sketching {
+            store: &mut self.sketch_store,
+            document: &mut self.document,
+        }
     }
 
     // Commands
 
     /// Carries out `command`, and keeps track of the last good look. `now` is the clock's time.
     pub fn perform(&mut self, command: SessionCommand, now: f64) -> Result<ChangeReport, Errors> {
-        let show_before = self.show();
+        let revision_before = self.document.revision();
         let was_starting = self.document.is_starting();
         self.transition = TransitionRequest::default();
         let result = self.dispatch(command, now);
         if self.document.is_starting() {
             self.load_without_scripts();
         }
-        if !Arc::ptr_eq(&show_before, self.document.show()) {
+        if self.document.revision() != revision_before {
             self.checkpoints.note_change();
         }
         if was_starting && !self.document.is_starting() {
@@ -158,15 +155,21 @@ impl Session {
             SessionCommand::Load if self.document.is_starting() => self.start(),
             SessionCommand::Load => self.reload(now),
             SessionCommand::Input(code) => self.evaluate(&code, now),
-            SessionCommand::Undo => self.undo(),
-            SessionCommand::Redo => self.redo(),
+            SessionCommand::Undo => {
+                let report = self.document.undo()?;
+                self.sketching().update_journal(report)
+            }
+            SessionCommand::Redo => {
+                let report = self.document.redo()?;
+                self.sketching().update_journal(report)
+            }
             SessionCommand::Sketch(SketchEdit::Draw { on, kind, part }) => {
                 // What is drawn on one copy of an object is drawn on them all.
                 let on = self.document.show().scene.settings_name_of(&on).clone();
-                self.edit_sketches(SketchEdit::Draw { on, kind, part })
+                self.sketching().apply(SketchEdit::Draw { on, kind, part })
             }
-            SessionCommand::Sketch(edit) => self.edit_sketches(edit),
-            SessionCommand::Recover(named) => self.recover(named.as_deref()),
+            SessionCommand::Sketch(edit) => self.sketching().apply(edit),
+            SessionCommand::Recover(named) => self.sketching().recover(named.as_deref()),
             SessionCommand::Approve => {
                 self.checkpoints.approve(&self.document);
                 Ok(ChangeReport::default())
@@ -177,21 +180,6 @@ impl Session {
                 Ok(ChangeReport::default())
             }
         }
-    }
-
-    pub fn undo(&mut self) -> Result<ChangeReport, Errors> {
-        let report = self.document.undo()?;
-        self.sketching.update_journal(&self.document, report)
-    }
-
-    pub fn redo(&mut self) -> Result<ChangeReport, Errors> {
-        let report = self.document.redo()?;
-        self.sketching.update_journal(&self.document, report)
-    }
-
-    /// Whether the present look has been approved as one that `:back` may return to.
-    pub fn is_approved(&self) -> bool {
-        self.checkpoints.is_approved()
     }
 
     /// The settings of `stage()`, overridden by the transition that the last command asked for.
@@ -215,7 +203,7 @@ impl Session {
         let printed = self.run_start_up_code();
         self.document.end_start_up();
         lines.extend(printed?);
-        lines.extend(self.sketching.store().recovery_offer());
+        lines.extend(self.sketch_store.recovery_offer());
         let warnings = self.document.warnings().to_vec();
         Ok(ChangeReport { lines, warnings })
     }
@@ -252,8 +240,8 @@ impl Session {
     }
 
     /// Rebuilds the layers of the scene and the scripts from nothing. `now` is the clock's time.
-    pub fn reload(&mut self, now: f64) -> Result<ChangeReport, Errors> {
-        self.sketching.open(&mut self.document)?;
+    fn reload(&mut self, now: f64) -> Result<ChangeReport, Errors> {
+        self.sketching().open()?;
         let mut tried = BTreeSet::new();
         let loaded = FileLayers::load(&self.document.file_system, &self.inputs, &mut tried);
         self.source_files.extend(tried.iter().cloned());
@@ -269,23 +257,9 @@ impl Session {
         Ok(ChangeReport { lines, warnings })
     }
 
-    /// Reloads the assets whose files have changed. One that fails keeps its last version.
-    pub fn refresh_assets(&mut self) -> Errors {
-        self.document.assets.refresh(&*self.document.file_system)
-    }
-
-    /// Drops the errors of assets that nothing uses any more.
-    pub fn retain_relevant_errors(&self, mut asset_errors: Errors) -> Errors {
-        asset_errors.retain(|error| {
-            self.watched_files()
-                .any(|file| error.file() == Some(&file.display().to_string()))
-        });
-        asset_errors
-    }
-
     /// Every file whose change calls for a reload.
     pub fn watched_files(&self) -> impl Iterator<Item = PathBuf> {
-        let sketch_store = self.sketching.store();
+        let sketch_store = &self.sketch_store;
         let unread_sketches = (!sketch_store.is_open()).then(|| sketch_store.path.clone());
         self.source_files
             .iter()
@@ -303,16 +277,11 @@ impl Session {
             .any(|file| file.canonicalize().is_ok_and(|file| file == path))
     }
 
-    /// The files of the loaded models, pictures, warps and sounds, each with the stamp that it had then.
-    pub fn loaded_assets(&self) -> impl Iterator<Item = (PathBuf, Option<FileStamp>)> {
-        self.document.assets.stamps()
-    }
-
     // The console
 
     /// Runs one console input.
     pub fn evaluate(&mut self, code: &str, now: f64) -> Result<ChangeReport, Errors> {
-        let source = self.console_input(self.next_input_name(), code);
+        let source = self.console_input(self.document.next_input_name(), code);
         let (mut report, value) = self.run_input(source, now)?;
         let look = &self.document.show().look;
         let shown = console::describe_value(value, look, self.latest_signals.as_ref(), now);
@@ -346,87 +315,13 @@ impl Session {
         Ok((ChangeReport { lines, warnings }, evaluation.value))
     }
 
-    /// What messages will call the next console input.
-    pub fn next_input_name(&self) -> String {
-        format!("<input {}>", self.document.console().inputs.len() + 1)
-    }
-
-    /// The variables and functions that a console input can use.
-    pub fn names(&self) -> Vec<String> {
-        let of_files = self.document.files().environment.names();
-        let of_console = self.document.console().environment.names();
-        of_files.chain(of_console).collect()
-    }
-
-    /// The show as it would be after one more input. The session does not change.
-    pub fn preview(&mut self, code: &str, now: f64) -> Result<Arc<Show>, Errors> {
-        self.document.preview(SourceText::new("<split>", code), now)
-    }
-
-    /// The show that each cue would make. The session does not change.
-    pub fn cue_shows(&mut self) -> Vec<Result<Arc<Show>, Errors>> {
-        let show = self.show();
-        show.look
-            .defined_names(Group::Cue)
-            .map(|cue| self.preview(&format!("play({})", lexer::quoted(cue)), 0.0))
-            .collect()
-    }
-
-    /// Tries each cue and returns its errors as warnings. They would otherwise wait for the performance.
-    pub fn cue_warnings(&mut self) -> Errors {
-        let errors = self.cue_shows().into_iter().filter_map(Result::err);
-        errors.flatten().map(Diagnostic::into_warning).collect()
-    }
-
-    // Sketches
-
-    /// Applies an edit to the sketches.
-    pub fn edit_sketches(&mut self, edit: SketchEdit) -> Result<ChangeReport, Errors> {
-        self.sketching.apply(&mut self.document, edit)
-    }
-
-    /// `:sketches`: a line about each sketch.
-    pub fn list_sketches(&self) -> Vec<String> {
-        self.sketching.list(&self.document)
-    }
-
-    /// The file of sketches. It is read once, by the first load that gets that far.
-    pub fn sketch_file(&self) -> &Path {
-        &self.sketching.store().path
-    }
-
-    pub fn has_unkept_sketches(&self) -> bool {
-        self.sketching.has_unkept(&self.document)
-    }
-
-    /// The sketch journal that another run left, wherever that is by now.
-    pub fn offered_journal(&self) -> Option<PathBuf> {
-        self.sketching.store().orphan().map(PathBuf::from)
-    }
-
-    /// `:recover`: takes in the strokes of the offered journal, or of the `named` journal or file of sketches.
-    pub fn recover(&mut self, named: Option<&Path>) -> Result<ChangeReport, Errors> {
-        self.sketching.recover(&mut self.document, named)
-    }
-
-    /// Looks at the sketch files anew after a replay, which knew them as they were then.
-    /// Returns what to tell the user.
-    pub fn resume_sketching(&mut self) -> Option<String> {
-        self.sketching.resume(&mut self.document)
-    }
-
     // Writing files
-
-    /// Writes the file of sketches.
-    pub fn keep_sketches(&mut self) -> Result<ChangeReport, Errors> {
-        self.sketching.keep(&mut self.document)
-    }
 
     /// `:keep`: writes the screen's calibration and the sketches. Each is tried even if the other fails.
     pub fn keep_all(&mut self) -> Result<ChangeReport, Errors> {
         let calibration = CalibrationFile::beside(&self.inputs);
         let kept_screen = calibration.keep(&self.document, &mut self.source_files);
-        let kept_sketches = self.keep_sketches();
+        let kept_sketches = self.sketching().keep();
         let mut lines = kept_screen.map_err(|error| vec![error])?;
         let sketch_report = kept_sketches?;
         if lines.is_empty() || !self.document.sketchbook().sketches.is_empty() {
@@ -450,8 +345,7 @@ impl Session {
         }
         // A script that is saved with no files open will be the first file itself, so its sketches go beside it.
         if self.inputs.files.is_empty() {
-            self.sketching
-                .copy_beside(&self.document, path, overwrite)?;
+            self.sketching().copy_beside(path, overwrite)?;
         }
         self.saver.write(&self.document, &self.inputs, path)
     }
@@ -459,12 +353,6 @@ impl Session {
     /// How many of the inputs that are in effect neither a `:save` nor the command line holds.
     pub fn unsaved_inputs(&self) -> usize {
         self.saver.count_unsaved(&self.document.console().inputs)
-    }
-
-    /// `:preset`: writes the current prototype as a script that needs nothing else.
-    pub fn save_preset(&self, path: &Path) -> Result<ChangeReport, Diagnostic> {
-        let sketch = self.document.console().sketches.require_current()?;
-        sketching::write_preset(sketch, &self.document.show().look, path)
     }
 }
 

@@ -37,7 +37,7 @@ impl CheckArgs {
         let (mut session, _) = self.sources.open(Arc::new(Disk))?;
         let show = session.show();
         let mut listeners = listening::live_inputs(&show);
-        for cue_show in session.cue_shows().into_iter().flatten() {
+        for cue_show in session.document.cue_shows().into_iter().flatten() {
             listeners.extend(listening::live_inputs(&cue_show));
         }
         let report = if self.json {

@@ -236,8 +236,8 @@ impl SourceArgs {
     /// error.
     fn open(&self, files: Arc<dyn FileSystem>) -> Result<(Session, Shaders), CliError> {
         let mut session = Session::new(self.checked_inputs()?);
-        session.set_file_system(files.clone());
-        session.set_progress_listener(loading_bar());
+        session.document.file_system = files.clone();
+        session.document.assets.progress_listener = Some(loading_bar());
         let report = session.start()?;
         let (shaders, shader_warnings) = match &self.shaders {
             Some(folder) => Shaders::default().reloaded(&*files, folder)?,
@@ -250,7 +250,7 @@ impl SourceArgs {
         for line in &report.lines {
             eprintln!("{line}");
         }
-        let cue_warnings = session.cue_warnings();
+        let cue_warnings = session.document.cue_warnings();
         for warning in report
             .warnings
             .iter()

@@ -149,7 +149,9 @@ impl Startup {
     /// What the audience sees first.
     pub fn first_show(&self) -> Arc<Show> {
         match &self.source {
-            StartupSource::Restored(restored) if let Some(staged) = &restored.ending.staged => {
+            StartupSource::Restored(restored)
+                if let Some((staged, _)) = &restored.ending.staged =>
+            {
                 staged.clone()
             }
             _ => self.session.show(),
@@ -167,7 +169,7 @@ impl Startup {
     /// Makes the worker, with its journal or the take that it replays.
     pub fn into_worker(mut self, channels: &Arc<Channels>) -> Worker {
         if matches!(self.source, StartupSource::Restored(_))
-            && let Some(offer) = self.session.resume_sketching()
+            && let Some(offer) = self.session.sketching().resume()
         {
             channels.inform(offer);
         }
@@ -251,7 +253,11 @@ impl RestoredRun {
             .as_ref()
             .is_some_and(|culprit| culprit.is_still_saved());
         let on_stage = ending.staged.clone().zip(postmortem.preview_from);
-        let on_stage = on_stage.map(|(show, version)| VersionedShow { show, version });
+        let on_stage = on_stage.map(|((show, revision), version)| VersionedShow {
+            show,
+            revision,
+            version,
+        });
         worker.resume(*version, !would_crash_again, on_stage);
     }
 

@@ -14,7 +14,7 @@ use crate::engine::look::{SignalMemory, Stage, Wait};
 use crate::engine::pipeline::{Request, Show};
 use crate::render::gpu::{Gpu, Pipelines};
 use crate::session::take::{JournalHandle, PlayedFrame, TakeWriter};
-use crate::session::{SettingChange, SketchEdit};
+use crate::session::{Revision, SettingChange, SketchEdit};
 
 /// Who waits for a reply besides the console, such as a client of the socket.
 pub type ReplyTo = Option<Sender<Reply>>;
@@ -98,11 +98,13 @@ pub enum WindowMessage {
     CreateSurface(usize, Sender<anyhow::Result<wgpu::Surface<'static>>>),
 }
 
-/// A show, with the number by which journals and takes refer to it.
+/// One of the session's shows, with what identifies it in the session and in the journal.
 #[derive(Clone)]
 pub struct VersionedShow {
     pub show: Arc<Show>,
-    /// The number of session commands that produced the show.
+    pub revision: Revision,
+    /// The number of session commands so far, by which journals and takes refer to the show. Not
+    /// every command makes a new show, so one revision may have several of these.
     pub version: usize,
 }
 

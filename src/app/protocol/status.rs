@@ -14,7 +14,7 @@ use super::terminal_picture::TerminalPicture;
 use crate::base::progress::LoadStatus;
 use crate::engine::look::{Clock, Feeds, Name, SignalMemory, WarpMethod};
 use crate::engine::pipeline::Show;
-use crate::session::Errors;
+use crate::session::{Errors, Revision};
 
 /// The panel that the console shows above its log.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,7 +66,7 @@ pub struct RenderStatus {
     /// Short notes for the status line, such as "BLACKOUT".
     pub indicators: Vec<String>,
     /// The show that the audience sees, and when it started.
-    pub playing: Option<(Arc<Show>, Instant)>,
+    pub playing: Option<(Revision, Instant)>,
     pub stats: FrameStats,
     /// Present while a panel needs it.
     pub inspector_data: Option<InspectorData>,

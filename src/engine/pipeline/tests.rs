@@ -428,6 +428,7 @@ fn cues_wait_and_back_returns_to_the_last_good_look() {
     );
     let faults: Vec<String> = set
         .session
+        .document
         .cue_warnings()
         .iter()
         .map(ToString::to_string)

@@ -15,9 +15,9 @@ mod toggle;
 
 use std::path::{Path, PathBuf};
 
-pub(super) use brushes::write_preset;
 pub(super) use buffer::SketchBuffer;
 pub use buffer::SketchEdit;
+pub(super) use store::SketchStore;
 pub use toggle::SketchToggle;
 
 use super::console::ConsoleState;
@@ -25,31 +25,37 @@ use super::document::Document;
 use super::{ChangeReport, Errors, Inputs};
 use crate::base::diagnostic::{Diagnostic, printable};
 use crate::engine::scene::sketches::{Sketch, SketchKind, Sketchbook};
-use store::SketchStore;
 
 const SKETCH_FILE_EXTENSION: &str = "sketches.ron";
 
-/// Carries out the commands on sketches, and keeps their files in step with the document.
-pub(super) struct Sketching {
-    store: SketchStore,
+/// The store for the sketches that belong with `inputs`.
+pub(super) fn store_beside(inputs: &Inputs) -> SketchStore {
+    SketchStore::new(inputs.sidecar(SKETCH_FILE_EXTENSION))
 }
 
-impl Sketching {
-    pub fn new(inputs: &Inputs) -> Self {
-        Self {
-            store: SketchStore::new(inputs.sidecar(SKETCH_FILE_EXTENSION)),
-        }
+/// A session's sketches, borrowed with their files. It carries out the commands on them, and keeps
+/// the files in step with the document.
+pub struct Sketching<'a> {
+    pub(super) store: &'a mut SketchStore,
+    pub(super) document: &'a mut Document,
+}
+
+impl Sketching<'_> {
+    /// The file of sketches. It is read once, by the first load that gets that far.
+    pub fn file(&self) -> &Path {
+        &self.store.path
     }
 
-    pub fn store(&self) -> &SketchStore {
-        &self.store
+    /// The sketch journal that another run left, wherever that is by now.
+    pub fn offered_journal(&self) -> Option<PathBuf> {
+        self.store.orphan().map(PathBuf::from)
     }
 
     /// Reads the file of sketches, unless it has been read. Undo cannot take its sketches away.
-    pub fn open(&mut self, document: &mut Document) -> Result<(), Errors> {
-        let opened = self.store.open(&*document.file_system);
+    pub(super) fn open(&mut self) -> Result<(), Errors> {
+        let opened = self.store.open(&*self.document.file_system);
         if let Some(book) = opened.map_err(|error| vec![error])? {
-            for console in document.all_consoles_mut() {
+            for console in self.document.all_consoles_mut() {
                 console.sketches = SketchBuffer::new(book.clone());
             }
         }
@@ -57,15 +63,11 @@ impl Sketching {
     }
 
     /// Applies `edit`. It is a step that can be undone if it changes a sketch.
-    pub fn apply(
-        &mut self,
-        document: &mut Document,
-        edit: SketchEdit,
-    ) -> Result<ChangeReport, Errors> {
+    pub(super) fn apply(&mut self, edit: SketchEdit) -> Result<ChangeReport, Errors> {
         self.store.kept().map_err(|error| vec![error])?;
         let is_stroke = matches!(edit, SketchEdit::Draw { .. });
-        let (mut console, summary) = edited(document, edit).map_err(|error| vec![error])?;
-        let before = &document.sketchbook().sketches;
+        let (mut console, summary) = edited(self.document, edit).map_err(|error| vec![error])?;
+        let before = &self.document.sketchbook().sketches;
         let after = &console.sketches.book.sketches;
 
         // Of a sketch's strokes, only the first is announced.
@@ -74,18 +76,21 @@ impl Sketching {
             lines.push(printable(&summary));
         }
         if after == before {
-            let warnings = document.replace_console(console)?;
+            let warnings = self.document.replace_console(console)?;
             return Ok(ChangeReport { lines, warnings });
         }
 
         // The journal comes first, since placing a large sketch takes a while.
-        let files = document.file_system.clone();
+        let files = self.document.file_system.clone();
         let journaled = self.store.update_journal(&*files, &console.sketches.book);
         console.last_step = summary;
-        match document.push_step(console) {
+        match self.document.push_step(console) {
             Ok(warnings) => with_journal_notice(ChangeReport { lines, warnings }, journaled),
             Err(mut errors) => {
-                if let Err(error) = self.store.update_journal(&*files, document.sketchbook()) {
+                if let Err(error) = self
+                    .store
+                    .update_journal(&*files, self.document.sketchbook())
+                {
                     errors.insert(0, error);
                 }
                 Err(errors)
@@ -95,33 +100,30 @@ impl Sketching {
 
     /// Brings the journal up to date after the change that `report` is about.
     /// A failure leaves the strokes in the picture and in memory.
-    pub fn update_journal(
-        &mut self,
-        document: &Document,
-        report: ChangeReport,
-    ) -> Result<ChangeReport, Errors> {
-        let files = &*document.file_system;
+    pub(super) fn update_journal(&mut self, report: ChangeReport) -> Result<ChangeReport, Errors> {
+        let files = &*self.document.file_system;
         with_journal_notice(
             report,
-            self.store.update_journal(files, document.sketchbook()),
+            self.store.update_journal(files, self.document.sketchbook()),
         )
     }
 
     /// Whether the sketches differ from those in the file.
-    pub fn has_unkept(&self, document: &Document) -> bool {
-        !self.store.is_kept(document.sketchbook())
+    pub fn has_unkept(&self) -> bool {
+        !self.store.is_kept(self.document.sketchbook())
     }
 
     /// Writes the file of sketches.
-    pub fn keep(&mut self, document: &mut Document) -> Result<ChangeReport, Errors> {
-        let is_empty = document.sketchbook().sketches.is_empty();
-        if is_empty && !self.has_unkept(document) && self.store.is_open() {
+    pub fn keep(&mut self) -> Result<ChangeReport, Errors> {
+        let is_empty = self.document.sketchbook().sketches.is_empty();
+        if is_empty && !self.has_unkept() && self.store.is_open() {
             return Ok(ChangeReport::line("nothing has been drawn"));
         }
-        let book = brushes::with_fresh_copies(document.sketchbook(), &document.show().look);
-        let kept = self.store.keep(&*document.file_system, &book);
+        let book =
+            brushes::with_fresh_copies(self.document.sketchbook(), &self.document.show().look);
+        let kept = self.store.keep(&*self.document.file_system, &book);
         let notice = kept.map_err(|error| vec![error])?;
-        if std::mem::take(&mut document.console_mut().sketches.has_recovered) {
+        if std::mem::take(&mut self.document.console_mut().sketches.has_recovered) {
             self.store.remove_orphan();
         }
         let mut report = ChangeReport::line(format!(
@@ -133,82 +135,80 @@ impl Sketching {
     }
 
     /// Merges in the strokes of the offered journal, or of the `named` journal or file of sketches.
-    pub fn recover(
-        &mut self,
-        document: &mut Document,
-        named: Option<&Path>,
-    ) -> Result<ChangeReport, Errors> {
-        let files = document.file_system.clone();
+    pub(super) fn recover(&mut self, named: Option<&Path>) -> Result<ChangeReport, Errors> {
+        let files = self.document.file_system.clone();
         self.store.kept().map_err(|error| vec![error])?;
         let read = self.store.read_for_recovery(&*files, named);
         let journal = read.map_err(|error| vec![error])?;
 
-        let mut console = document.console().clone();
+        let mut console = self.document.console().clone();
         let is_offered = named.is_none() || named == self.store.orphan();
         let has_recovered = is_offered || console.sketches.has_recovered;
-        console.sketches = SketchBuffer::new(journal.merged_with(document.sketchbook()));
+        console.sketches = SketchBuffer::new(journal.merged_with(self.document.sketchbook()));
         console.sketches.has_recovered = has_recovered;
         console.last_step = ":recover".into();
-        let warnings = document.push_step(console)?;
+        let warnings = self.document.push_step(console)?;
 
-        let book = document.sketchbook();
+        let book = self.document.sketchbook();
         if named == Some(&self.store.path) && !files.is_replay() {
             self.store
                 .review_file(&*files, |found| book.has_all_strokes_of(found));
         }
         let journaled = self.store.update_journal(&*files, book);
         journaled.map_err(|error| vec![error])?;
-        let lines = self.list(document);
+        let lines = self.list();
         Ok(ChangeReport { lines, warnings })
     }
 
     /// Looks at the file and the journal anew after a replay. Returns what to tell the user.
-    pub fn resume(&mut self, document: &mut Document) -> Option<String> {
-        for console in document.all_consoles_mut() {
+    pub fn resume(&mut self) -> Option<String> {
+        for console in self.document.all_consoles_mut() {
             console.sketches.has_recovered = false;
         }
-        let files = &*document.file_system;
+        let files = &*self.document.file_system;
         self.store
-            .review_file(files, |found| is_expendable(found, document));
+            .review_file(files, |found| is_expendable(found, self.document));
         self.store.review_journal(files, |found| {
-            document.sketchbook().has_all_strokes_of(found)
+            self.document.sketchbook().has_all_strokes_of(found)
         });
         self.store.recovery_offer()
     }
 
     /// Writes the sketches where a run that starts from `script` will look for them.
-    pub fn copy_beside(
-        &self,
-        document: &Document,
-        script: &Path,
-        overwrite: bool,
-    ) -> Result<(), Diagnostic> {
+    pub(super) fn copy_beside(&self, script: &Path, overwrite: bool) -> Result<(), Diagnostic> {
         let other = SketchStore::new(script.with_extension(SKETCH_FILE_EXTENSION));
-        if document.sketchbook().sketches.is_empty() || other.path == self.store.path {
+        if self.document.sketchbook().sketches.is_empty() || other.path == self.store.path {
             return Ok(());
         }
-        let book = brushes::with_fresh_copies(document.sketchbook(), &document.show().look);
-        other.write_copy(&*document.file_system, &book, |found| {
-            overwrite || is_expendable(found, document)
+        let book =
+            brushes::with_fresh_copies(self.document.sketchbook(), &self.document.show().look);
+        other.write_copy(&*self.document.file_system, &book, |found| {
+            overwrite || is_expendable(found, self.document)
         })
     }
 
-    /// A line about each sketch, and one that says whether they are kept.
-    pub fn list(&self, document: &Document) -> Vec<String> {
-        let book = document.sketchbook();
+    /// `:sketches`: a line about each sketch, and one that says whether they are kept.
+    pub fn list(&self) -> Vec<String> {
+        let book = self.document.sketchbook();
         let mut lines: Vec<String> = book.sketches.iter().map(|drawn| describe(drawn)).collect();
-        for placed in &document.show().sketches {
+        for placed in &self.document.show().sketches {
             if book.index_of(&placed.sketch.name).is_none() {
                 lines.push(describe(&placed.sketch) + ", by a script");
             }
         }
-        let state = if self.has_unkept(document) {
+        let state = if self.has_unkept() {
             "not kept yet: :keep writes the sketches to a file"
         } else {
             "nothing is waiting to be kept"
         };
         lines.push(state.into());
         lines
+    }
+
+    /// `:preset`: writes the current prototype as a script that needs nothing else.
+    pub fn save_preset(&self, path: &Path) -> Result<ChangeReport, Diagnostic> {
+        let sketch = self.document.console().sketches.require_current()?;
+        brushes::write_preset(sketch, &self.document.show().look, path)
     }
 }
 

@@ -14,7 +14,7 @@ use crate::base::raw_text;
 use crate::engine::look::{Feeds, SignalMemory};
 use crate::engine::pipeline::{Request, Show};
 use crate::engine::scene::DeformBackend;
-use crate::session::Session;
+use crate::session::{Revision, Session};
 
 /// One frame of a take.
 #[derive(Clone)]
@@ -34,7 +34,7 @@ pub struct FinalState {
     /// The last frame, with the signals' memory.
     pub frame: Option<(Request, SignalMemory)>,
     /// The show on stage, if the session's own was only in the preview.
-    pub staged: Option<Arc<Show>>,
+    pub staged: Option<(Arc<Show>, Revision)>,
     /// A warning for each command that no longer works.
     pub skipped_commands: Vec<Diagnostic>,
 }
@@ -182,7 +182,7 @@ impl Playback {
         let mut staged = None;
         if let Some(staged_count) = postmortem.preview_from {
             self.perform_up_to(staged_count.min(command_count))?;
-            staged = Some(self.session.show());
+            staged = Some((self.session.show(), self.session.document.revision()));
         }
         self.perform_up_to(command_count)?;
         Ok(FinalState {
@@ -247,7 +247,7 @@ impl Playback {
 
     fn perform(&mut self, record: CommandRecord, line_number: usize) -> Result<()> {
         let files = Arc::new(self.files_of(&record));
-        let show_before = self.session.show();
+        let revision_before = self.session.document.revision();
         let is_undo_step = record.command.is_undo_step();
         let Err(errors) = self
             .session
@@ -256,7 +256,7 @@ impl Playback {
             return Ok(());
         };
         // A start that fails may still show something, as it did when it was played.
-        if !record.worked && !Arc::ptr_eq(&show_before, &self.session.show()) {
+        if !record.worked && self.session.document.revision() != revision_before {
             return Ok(());
         }
         let message = format!(
@@ -295,7 +295,7 @@ impl Playback {
         };
         let on_disk = |name: &String| self.folder.join(raw_text::to_path(name));
         let listed: BTreeSet<PathBuf> = listed.keys().map(on_disk).collect();
-        for (path, stamp) in self.session.loaded_assets() {
+        for (path, stamp) in self.session.document.assets.stamps() {
             if stamp.is_some() && !listed.contains(&path) {
                 let take = self.reader.path.display();
                 let message = format!("this file was not in use when {take} was played");

@@ -87,9 +87,9 @@ fn variables_functions_and_imports_last_and_a_failure_changes_nothing() {
         (project.run("w"), project.width("a"), project.width("b")),
         ("7".into(), 8.0, 3.0)
     );
-    project.session.undo().unwrap();
+    project.session.perform(SessionCommand::Undo, 0.0).unwrap();
     assert_eq!(project.width("a"), 4.0);
-    project.session.redo().unwrap();
+    project.session.perform(SessionCommand::Redo, 0.0).unwrap();
     project.save("style.rhai", "let base = 10;").unwrap();
     assert_eq!(project.run("w + base"), "17");
 }
@@ -224,7 +224,7 @@ fn what_a_files_cue_assigns_lasts_and_can_be_undone() {
         (project.width("a"), project.run("base")),
         (12.0, "12".into())
     );
-    project.session.undo().unwrap();
+    project.session.perform(SessionCommand::Undo, 0.0).unwrap();
     assert_eq!(project.width("a"), 7.0);
     project.run(r#"play("more"); base = 3"#);
     assert_eq!(project.width("a"), 3.0);

@@ -142,7 +142,7 @@ fn a_picture_is_watched_and_a_broken_one_leaves_the_last_in_place() {
     );
     assert!(project.session.watched_files().any(|file| file == path));
     let mut width_after_reload = || {
-        let errors = project.session.refresh_assets().len();
+        let errors = project.session.document.refresh_assets().len();
         project.session.reload(0.0).map_err(drop).unwrap();
         (
             project

@@ -18,7 +18,7 @@ fn a_saved_console_restores_every_setting() {
     ] {
         project.run(code);
     }
-    project.session.undo().unwrap();
+    project.session.perform(SessionCommand::Undo, 0.0).unwrap();
     project
         .save(
             "style.rhai",

@@ -87,7 +87,7 @@ impl RenderArgs {
         // A single picture is always drawn again, so it needs no fingerprint.
         let mut fingerprint = None;
         if self.writes_sequence() || self.writes_film() {
-            checksums.extend(ChecksumCache::default().of_loaded(session.loaded_assets()));
+            checksums.extend(ChecksumCache::default().of_loaded(session.document.assets.stamps()));
             fingerprint = Some(self.fingerprint(&texts, &checksums));
         }
         let mut solved_frames: Option<SolvedFrames> = None;
@@ -119,7 +119,7 @@ impl RenderArgs {
     ) -> Result<Vec<FrameSource<'_>>, CliError> {
         let mut sources = vec![FrameSource::new(self, origin, session.show(), None)];
         if let Some(code) = self.split.as_deref() {
-            let show = session.preview(code, 0.0)?;
+            let show = session.document.preview(code, 0.0)?;
             let caption = (!code.is_empty()).then_some(code);
             sources.push(FrameSource::new(self, FrameOrigin::Show, show, caption));
         }

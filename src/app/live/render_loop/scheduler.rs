@@ -9,6 +9,7 @@ use crate::app::protocol::messages::{ShowUpdate, SplitView, VersionedShow};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::look::Wait;
 use crate::engine::pipeline::{Show, Transition};
+use crate::session::Revision;
 
 /// The render loop's owner of the current show, the pending one and the split view's.
 pub struct TransitionScheduler {
@@ -62,10 +63,10 @@ impl TransitionScheduler {
         self.pending.is_some()
     }
 
-    /// The current show as the worker sent it, and when it started.
-    pub fn playing(&self) -> Option<(Arc<Show>, Instant)> {
+    /// The revision of the current show, and when it started.
+    pub fn playing(&self) -> Option<(Revision, Instant)> {
         let (started, at) = self.started.as_ref()?;
-        Some((started.show.clone(), *at))
+        Some((started.revision, *at))
     }
 
     /// Makes `update` the pending show. `beat` is the current beat.

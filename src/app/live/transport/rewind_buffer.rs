@@ -32,7 +32,8 @@ pub struct FrameSetup {
     pub size: [u32; 2],
 }
 
-/// Shows are immutable, so they are compared by identity.
+/// Shows are immutable, so they are compared by address. A session's revision would not do: the
+/// shows of transitions, split views and takes have none of their own.
 impl PartialEq for FrameSetup {
     fn eq(&self, other: &Self) -> bool {
         let own_shows = self.shows.iter().map(Arc::as_ptr);

@@ -16,7 +16,7 @@ use crate::session::{SessionCommand, SketchEdit};
 impl Worker {
     /// Runs an input, and publishes the status before the reply goes out.
     pub(super) fn run_input(&mut self, text: &str, reply_to: ReplyTo) {
-        let input_name = self.session.next_input_name();
+        let input_name = self.session.document.next_input_name();
         let mut reply = match commands::parse(text) {
             None => self.commit(SessionCommand::Input(text.into())).into(),
             Some(Err(error)) => Reply::error(&error),
@@ -47,7 +47,8 @@ impl Worker {
             CommandKind::Keep => self.keep(),
             CommandKind::Recover => {
                 // A take needs the journal's name, since a replay moves no journal aside.
-                let journal = commands::journal(argument).or(self.session.offered_journal());
+                let journal =
+                    commands::journal(argument).or(self.session.sketching().offered_journal());
                 self.commit(SessionCommand::Recover(journal)).into()
             }
             CommandKind::Erase => {
@@ -61,11 +62,12 @@ impl Worker {
             CommandKind::Preset => {
                 let path = file_or_unused(argument, "sketched", "rhai");
                 self.session
+                    .sketching()
                     .save_preset(&path)
                     .map_err(|error| vec![error])
                     .into()
             }
-            CommandKind::Sketches => Reply::lines(self.session.list_sketches()),
+            CommandKind::Sketches => Reply::lines(self.session.sketching().list()),
             CommandKind::Help => match help::topic(argument, &self.session.show().look) {
                 Ok(text) => Reply::line(text),
                 Err(error) => Reply::error(&error),
@@ -99,8 +101,8 @@ impl Worker {
     fn save(&mut self, argument: &str, overwrites: bool) -> Reply {
         let path = file_or_unused(argument, "console", "rhai");
         let mut reply = Reply::default();
-        if self.session.has_unkept_sketches() {
-            reply = self.session.keep_sketches().into();
+        if self.session.sketching().has_unkept() {
+            reply = self.session.sketching().keep().into();
         }
         match self.session.save(&path, overwrites) {
             Ok(()) => reply.lines.push(format!("saved {}", path.display())),
@@ -122,7 +124,7 @@ impl Worker {
         let mut reply = Reply::default();
         if !code.is_empty() {
             let time = self.channels.status.render().time;
-            match Split::with_code(code, &mut self.session, time) {
+            match Split::with_code(code, &mut self.session.document, time) {
                 Ok(split) => self.split = Some(split),
                 Err(errors) => reply = Err(errors).into(),
             }
@@ -162,7 +164,7 @@ impl Worker {
 
     /// Returns to the last look that played well, or ends a preview that has no changes.
     fn back(&mut self) -> Reply {
-        if self.router.has_preview() && self.is_current(self.router.on_stage()) {
+        if self.router.has_preview() && self.router.on_stage() == self.revision() {
             self.router.end_preview(&self.journal);
             return Reply::default();
         }

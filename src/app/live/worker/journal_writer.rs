@@ -12,7 +12,7 @@ use crate::assets::files::Texts;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::raw_text;
 use crate::session::take::{Journal, JournalHandle, RunEvent, TakeLine, TakeWriter};
-use crate::session::{Session, SessionCommand};
+use crate::session::{Document, SessionCommand};
 
 /// The worker's side of the journal. The run goes on without one if it cannot be written.
 pub struct JournalWriter {
@@ -89,7 +89,7 @@ impl JournalWriter {
         time: f64,
         has_worked: bool,
         mut files_read: Texts,
-        session: &Session,
+        document: &Document,
     ) {
         self.version += 1;
         let Some(journal) = &mut self.journal else {
@@ -98,14 +98,14 @@ impl JournalWriter {
         if matches!(command, SessionCommand::Load) {
             files_read.append(&mut self.unwritten_files);
         }
-        let assets = self.checksums.of_loaded(session.loaded_assets());
+        let assets = self.checksums.of_loaded(document.assets.stamps());
         let entry = journal.make_record(command, time, has_worked, files_read, assets);
         self.write(&TakeLine::Command(entry));
     }
 
     /// Keeps the file of sketches that a failed load has read, for the next load that works.
-    pub fn keep_sketch_file(&mut self, mut files_read: Texts, session: &Session) {
-        let name = raw_text::from_path(session.sketch_file());
+    pub fn keep_sketch_file(&mut self, mut files_read: Texts, sketch_file: &Path) {
+        let name = raw_text::from_path(sketch_file);
         self.unwritten_files.extend(files_read.remove_entry(&name));
     }
 

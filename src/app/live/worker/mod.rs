@@ -28,10 +28,10 @@ use crate::assets::files::RecordingDisk;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::panics::catch_panic;
 use crate::engine::look::{Group, LookNode};
-use crate::engine::pipeline::Show;
 use crate::session::take::RunEvent;
 use crate::session::{
-    ChangeReport, Errors, Session, SessionCommand, SettingChange, SignalSnapshot, SketchEdit,
+    ChangeReport, Errors, Revision, Session, SessionCommand, SettingChange, SignalSnapshot,
+    SketchEdit,
 };
 use file_watcher::FileWatcher;
 use journal_writer::JournalWriter;
@@ -51,6 +51,8 @@ pub struct Worker {
     shaders: ShaderReloader,
     pub journal: JournalWriter,
     router: ShowRouter,
+    /// The show that the worker last put in the status.
+    published: Option<Revision>,
     split: Option<Split>,
     /// Present if this run replays a take. The session then stays empty.
     pub take_player: Option<TakePlayer>,
@@ -68,7 +70,7 @@ impl Worker {
         channels: Arc<Channels>,
     ) -> Self {
         let progress_channels = channels.clone();
-        session.set_progress_listener(Arc::new(move |step| {
+        session.document.assets.progress_listener = Some(Arc::new(move |step| {
             progress_channels
                 .status
                 .update_worker(|status| status.progress = step.cloned());
@@ -77,7 +79,8 @@ impl Worker {
             watcher: FileWatcher::start(channels.clone()),
             shaders: ShaderReloader::new(shader_folder, channels.clone()),
             journal: JournalWriter::new(channels.clone()),
-            router: ShowRouter::new(session.show(), channels.clone()),
+            router: ShowRouter::new(session.document.revision(), channels.clone()),
+            published: None,
             split: None,
             take_player: None,
             starts_by_loading: true,
@@ -156,11 +159,11 @@ impl Worker {
 
     /// Loads the files. The clock starts even if nothing could be loaded.
     fn start(&mut self) {
-        let before = self.session.show();
+        let before = self.revision();
         if self.starts_by_loading {
             self.reload_scripts();
         }
-        if self.is_current(&before) {
+        if self.revision() == before {
             self.router
                 .send(self.current_show(), TransitionTiming::IMMEDIATE);
         }
@@ -208,13 +211,14 @@ impl Worker {
     fn current_show(&self) -> VersionedShow {
         VersionedShow {
             show: self.session.show(),
+            revision: self.revision(),
             version: self.journal.version,
         }
     }
 
-    /// Whether `show` is still the session's. Every change of the session makes a new show.
-    fn is_current(&self, show: &Arc<Show>) -> bool {
-        Arc::ptr_eq(show, &self.session.show())
+    /// The revision of the session's present show.
+    fn revision(&self) -> Revision {
+        self.session.document.revision()
     }
 
     /// Applies `command` to the session, and sends any new show on. The command is in the journal
@@ -227,16 +231,16 @@ impl Worker {
             )]);
         }
         let render = self.channels.status.render();
-        let before = self.session.show();
+        let before = self.revision();
         if !matches!(command, SessionCommand::Approve | SessionCommand::Back)
             && self.has_played_well(&render)
-            && !self.session.is_approved()
+            && !self.session.checkpoints.is_approved()
         {
             self.commit(SessionCommand::Approve)?;
         }
 
-        let result = self.perform_and_journal(&command, &before, &render);
-        let has_changed = !self.is_current(&before);
+        let result = self.perform_and_journal(&command, before, &render);
+        let has_changed = self.revision() != before;
         if has_changed {
             self.send_show(&command, render.time);
         }
@@ -250,10 +254,10 @@ impl Worker {
 
     /// Whether the audience has seen the current show for long enough, with no closure failing.
     fn has_played_well(&self, render: &RenderStatus) -> bool {
-        let Some((playing, since)) = &render.playing else {
+        let Some((playing, since)) = render.playing else {
             return false;
         };
-        self.is_current(playing)
+        playing == self.revision()
             && since.elapsed() > APPROVAL_TIME
             && self
                 .channels
@@ -265,7 +269,7 @@ impl Worker {
     fn perform_and_journal(
         &mut self,
         command: &SessionCommand,
-        before: &Arc<Show>,
+        before: Revision,
         render: &RenderStatus,
     ) -> Result<ChangeReport, Errors> {
         self.session.latest_signals = render.clock.map(|clock| SignalSnapshot {
@@ -284,16 +288,17 @@ impl Worker {
             .session
             .perform_with(disk.clone(), command.clone(), render.time);
         let files_read = disk.take_texts();
-        if !self.is_current(before) || matches!(command, SessionCommand::Approve) {
+        if self.revision() != before || matches!(command, SessionCommand::Approve) {
             self.journal.add_command(
                 command.clone(),
                 render.time,
                 result.is_ok(),
                 files_read,
-                &self.session,
+                &self.session.document,
             );
         } else if matches!(command, SessionCommand::Load) {
-            self.journal.keep_sketch_file(files_read, &self.session);
+            self.journal
+                .keep_sketch_file(files_read, self.session.sketching().file());
         } else if matches!(command, SessionCommand::Input(_)) {
             self.journal.note(RunEvent::Evaluated);
         }
@@ -317,28 +322,38 @@ impl Worker {
 
     /// Publishes the session's state. A new show also brings the split view up to date.
     fn publish_status(&mut self) {
+        self.drop_irrelevant_model_errors();
+        let revision = Some(self.revision());
+        let has_new_show = self.take_player.is_none() && self.published != revision;
+        self.published = revision;
         let shared = &self.channels.status;
-        let has_new_show = self.take_player.is_none() && !self.is_current(&shared.worker().show);
-        let model_errors = self
-            .session
-            .retain_relevant_errors(shared.errors(ErrorSource::Models));
-        shared.replace_errors(ErrorSource::Models, model_errors);
         shared.update_worker(|status| {
-            status.has_unkept_sketches = self.session.has_unkept_sketches();
+            status.has_unkept_sketches = self.session.sketching().has_unkept();
             status.unsaved_inputs = self.session.unsaved_inputs();
-            status.names = self.session.names().into();
+            status.names = self.session.document.names().into();
             if has_new_show {
                 status.show = self.session.show();
             }
         });
         if has_new_show {
             if let Some(split) = &mut self.split
-                && let Err(errors) = split.update(&mut self.session, shared.render().time)
+                && let Err(errors) = split.update(&mut self.session.document, shared.render().time)
             {
                 self.channels.reply(Err(errors).into(), None);
             }
             self.send_split();
         }
+    }
+
+    /// Drops the standing errors of assets that nothing uses any more.
+    fn drop_irrelevant_model_errors(&self) {
+        let status = &self.channels.status;
+        let mut errors = status.errors(ErrorSource::Models);
+        errors.retain(|error| {
+            let mut watched = self.session.watched_files();
+            watched.any(|file| error.file() == Some(&file.display().to_string()))
+        });
+        status.replace_errors(ErrorSource::Models, errors);
     }
 
     fn send_split(&self) {
@@ -377,13 +392,13 @@ impl Worker {
 
     /// Reloads the models and the scripts. Returns whether both work.
     fn reload_scripts(&mut self) -> bool {
-        let model_errors = self.session.refresh_assets();
+        let model_errors = self.session.document.refresh_assets();
         let models_work = model_errors.is_empty();
         self.channels.set_errors(ErrorSource::Models, model_errors);
         let mut script_errors = Vec::new();
         match self.commit(SessionCommand::Load) {
             Ok(mut report) => {
-                report.warnings.extend(self.session.cue_warnings());
+                report.warnings.extend(self.session.document.cue_warnings());
                 self.channels.reply(Ok(report).into(), None);
             }
             // The files did load, and `-e` code failed. No save can mend that, so it does not

@@ -5,19 +5,19 @@ use std::sync::Arc;
 use super::journal_writer::JournalWriter;
 use crate::app::live::Channels;
 use crate::app::protocol::messages::{RenderMessage, ShowUpdate, TransitionTiming, VersionedShow};
-use crate::engine::pipeline::Show;
+use crate::session::Revision;
 use crate::session::take::RunEvent;
 
 /// The worker's record of what the audience has been sent, and of whether there is a preview.
 pub struct ShowRouter {
     channels: Arc<Channels>,
-    on_stage: Arc<Show>,
+    on_stage: Revision,
     /// While there is a preview: the transition for `:go`, from the last change that asked for one.
     preview: Option<TransitionTiming>,
 }
 
 impl ShowRouter {
-    pub fn new(on_stage: Arc<Show>, channels: Arc<Channels>) -> Self {
+    pub fn new(on_stage: Revision, channels: Arc<Channels>) -> Self {
         Self {
             channels,
             on_stage,
@@ -26,8 +26,8 @@ impl ShowRouter {
     }
 
     /// The last show that was sent to the audience.
-    pub fn on_stage(&self) -> &Arc<Show> {
-        &self.on_stage
+    pub fn on_stage(&self) -> Revision {
+        self.on_stage
     }
 
     pub fn has_preview(&self) -> bool {
@@ -75,7 +75,7 @@ impl ShowRouter {
     }
 
     fn send_to_stage(&mut self, next: VersionedShow, timing: TransitionTiming, is_rescue: bool) {
-        self.on_stage = next.show.clone();
+        self.on_stage = next.revision;
         let update = ShowUpdate {
             next,
             timing,

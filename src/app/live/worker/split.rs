@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::app::protocol::messages::SplitView;
 use crate::engine::pipeline::Show;
-use crate::session::{Errors, Session};
+use crate::session::{Document, Errors};
 
 /// The look that the current one is compared with.
 pub struct Split {
@@ -21,17 +21,17 @@ impl Split {
     }
 
     /// A right half that follows the session, with `code` on top.
-    pub fn with_code(code: &str, session: &mut Session, time: f64) -> Result<Self, Errors> {
+    pub fn with_code(code: &str, document: &mut Document, time: f64) -> Result<Self, Errors> {
         Ok(Self {
-            show: session.preview(code, time)?,
+            show: document.preview(code, time)?,
             code: Some(code.into()),
         })
     }
 
     /// Runs the code on the session's new settings. If that fails, the right half stays as it was.
-    pub fn update(&mut self, session: &mut Session, time: f64) -> Result<(), Errors> {
+    pub fn update(&mut self, document: &mut Document, time: f64) -> Result<(), Errors> {
         if let Some(code) = &self.code {
-            self.show = session.preview(code, time)?;
+            self.show = document.preview(code, time)?;
         }
         Ok(())
     }

@@ -13,7 +13,7 @@ fn kept_sketches_come_back_exactly_and_unkept_ones_are_offered_back() {
     let kept = studio.view().drawing.strokes;
     assert!(
         !kept.is_empty()
-            && studio.session.keep_sketches().is_ok()
+            && studio.session.sketching().keep().is_ok()
             && studio.restart().is_empty()
             && studio.view().drawing.strokes == kept
     );
@@ -22,18 +22,18 @@ fn kept_sketches_come_back_exactly_and_unkept_ones_are_offered_back() {
     assert!(studio.restart().contains(":recover") && studio.view().drawing.strokes == kept);
     studio.run("brush().seed(1)");
     assert!(
-        studio.session.undo().is_ok() && studio.restart().contains(":recover"),
+        studio.perform(SessionCommand::Undo).is_ok() && studio.restart().contains(":recover"),
         "the offer stands"
     );
     // Drawing on does not cost the earlier journal.
     studio.draw(Detail, &[vec2(-400.0, 200.0), vec2(400.0, 200.0)]);
     let later = studio.session.show().current_sketch.clone().unwrap();
     assert!(
-        studio.session.recover(None).is_ok()
-            && studio.view().drawing.strokes[..unkept.len()] == unkept
+        studio.recover(None).is_ok() && studio.view().drawing.strokes[..unkept.len()] == unkept
     );
     assert!(
-        studio.session.show().sketches[2].sketch == later && studio.session.keep_sketches().is_ok(),
+        studio.session.show().sketches[2].sketch == later
+            && studio.session.sketching().keep().is_ok(),
         "both are there"
     );
     assert_eq!(fs::read_dir(studio.folder.path()).unwrap().count(), 2);
@@ -59,7 +59,7 @@ fn a_journal_that_is_cut_off_anywhere_in_its_last_stroke_gives_back_the_others()
         .chain([texts[2].len() - 1, texts[2].len()])
     {
         fs::write(studio.path("scene.sketches.journal"), &texts[2][..end]).unwrap();
-        assert!(studio.restart().contains(":recover") && studio.session.recover(None).is_ok());
+        assert!(studio.restart().contains(":recover") && studio.recover(None).is_ok());
         assert_eq!(studio.strokes(), if end == texts[2].len() { 3 } else { 2 });
     }
 }
@@ -73,14 +73,11 @@ fn a_brush_that_was_only_typed_comes_back_with_its_strokes() {
     let drawn = studio.view().drawing.strokes;
     assert!(
         studio.restart().contains(":recover")
-            && studio
-                .session
-                .recover(None)
-                .is_ok_and(|it| it.warnings.is_empty())
+            && studio.recover(None).is_ok_and(|it| it.warnings.is_empty())
     );
     assert!(
         studio.view().drawing.strokes == drawn
-            && studio.session.keep_sketches().is_ok()
+            && studio.session.sketching().keep().is_ok()
             && studio.restart().is_empty()
     );
     assert!(
@@ -93,7 +90,7 @@ fn a_brush_that_was_only_typed_comes_back_with_its_strokes() {
     )
     .unwrap();
     assert!(
-        studio.session.reload(0.0).is_ok()
+        studio.perform(SessionCommand::Load).is_ok()
             && studio.view().drawing.strokes[5].color == [0, 0, 255, 255],
         "a file's wins"
     );
@@ -112,7 +109,7 @@ fn two_runs_on_one_scene_keep_each_others_journals() {
     for journal in journals {
         let file = write(".journal", journal);
         studio.restart();
-        assert!(said(studio.session.recover(Some(file.path()))).contains("2 strokes"));
+        assert!(said(studio.recover(Some(file.path()))).contains("2 strokes"));
     }
 }
 
@@ -131,16 +128,11 @@ fn a_failed_write_is_reported_and_loses_nothing() {
     fs::rename(away.path(), studio.folder.path()).unwrap();
     studio.draw(Detail, &level_line(30.0));
     assert!(
-        said(
-            studio
-                .session
-                .recover(Some(&studio.path("scene.sketches.journal")))
-        )
-        .contains("2 strokes")
+        said(studio.recover(Some(&studio.path("scene.sketches.journal")))).contains("2 strokes")
     );
     fs::write(studio.path("scene.sketches.ron"), "someone else's").unwrap();
     assert!(
-        studio.session.keep_sketches().is_err()
+        studio.session.sketching().keep().is_err()
             && fs::read(studio.path("scene.sketches.ron")).unwrap() == b"someone else's"
     );
 }
@@ -167,7 +159,7 @@ fn the_first_format_opens_and_a_newer_or_broken_file_is_left_alone() {
     fs::write(studio.path("scene.sketches.journal"), JOURNAL_SAMPLE).unwrap();
     assert!(
         studio.restart().contains(":recover")
-            && said(studio.session.recover(None)).contains("3 strokes of detail")
+            && said(studio.recover(None)).contains("3 strokes of detail")
     );
     for (from, to, cause) in [
         (
@@ -191,8 +183,8 @@ fn the_first_format_opens_and_a_newer_or_broken_file_is_left_alone() {
         let said = studio.restart();
         assert!(
             said.contains(cause)
-                && studio.session.keep_sketches().is_err()
-                && studio.session.edit_sketches(SketchEdit::Finish).is_err(),
+                && studio.session.sketching().keep().is_err()
+                && studio.edit(SketchEdit::Finish).is_err(),
             "{said}"
         );
         assert_eq!(
@@ -229,16 +221,16 @@ fn undoing_a_recovery_leaves_the_journal_to_be_offered_again() {
     studio.draw(Detail, &level_line(0.0));
     studio.restart();
     assert!(
-        studio.session.recover(None).is_ok()
-            && studio.session.undo().is_ok()
+        studio.recover(None).is_ok()
+            && studio.perform(SessionCommand::Undo).is_ok()
             && studio.strokes() == 0
     );
     assert!(
         studio.restart().contains(":recover")
-            && studio.session.recover(None).is_ok()
+            && studio.recover(None).is_ok()
             && studio.strokes() == 1
     );
-    assert!(studio.session.keep_sketches().is_ok() && studio.restart().is_empty());
+    assert!(studio.session.sketching().keep().is_ok() && studio.restart().is_empty());
 }
 
 fn erase_at(studio: &mut EditorFixture, y: f32) {
@@ -251,17 +243,17 @@ fn a_recovery_spares_what_was_kept_after_the_crash() {
     [0.0, 40.0]
         .into_iter()
         .for_each(|y| studio.draw(Detail, &level_line(y)));
-    assert!(studio.session.keep_sketches().is_ok());
+    assert!(studio.session.sketching().keep().is_ok());
     erase_at(&mut studio, 40.0);
     studio.draw(Detail, &level_line(80.0));
     assert!(studio.strokes() == 2 && studio.restart().contains(":recover"));
     studio.draw(Detail, &level_line(-40.0));
     assert!(
-        studio.session.keep_sketches().is_ok()
+        studio.session.sketching().keep().is_ok()
             && studio.restart().contains(":recover")
             && studio.strokes() == 3
     );
-    assert!(studio.session.recover(None).is_ok());
+    assert!(studio.recover(None).is_ok());
     let rows: std::collections::BTreeSet<i32> = studio
         .ink("b")
         .iter()
@@ -284,30 +276,32 @@ fn restore(studio: &mut EditorFixture, rows: &[f32]) -> Option<String> {
         files: vec![script],
         code: Vec::new(),
     });
-    studio.session.set_file_system(Arc::new(TakeFiles {
+    studio.session.document.file_system = Arc::new(TakeFiles {
         texts: texts.into(),
         folder: PathBuf::new(),
-    }));
+    });
     assert!(studio.session.start().is_ok());
     for &y in rows {
         studio.draw(Detail, &level_line(y));
     }
-    studio.session.set_file_system(Arc::new(Disk));
-    studio.session.resume_sketching()
+    studio.session.document.file_system = Arc::new(Disk);
+    studio.session.sketching().resume()
 }
 
 #[test]
 fn a_restored_run_takes_its_own_journal_and_file_back() {
     let mut studio = studio(r#"add("sphere")"#);
     studio.draw(Detail, &level_line(0.0));
-    assert!(studio.session.keep_sketches().is_ok());
-    assert!(restore(&mut studio, &[0.0]).is_none() && !studio.session.has_unkept_sketches());
+    assert!(studio.session.sketching().keep().is_ok());
+    assert!(restore(&mut studio, &[0.0]).is_none() && !studio.session.sketching().has_unkept());
     studio.draw(Detail, &level_line(40.0));
     assert!(
         restore(&mut studio, &[0.0]).is_some(),
         "the journal has a stroke more"
     );
-    assert!(restore(&mut studio, &[0.0, 40.0]).is_none() && studio.session.keep_sketches().is_ok());
+    assert!(
+        restore(&mut studio, &[0.0, 40.0]).is_none() && studio.session.sketching().keep().is_ok()
+    );
     assert!(studio.restart().is_empty() && studio.strokes() == 2);
 }
 
@@ -315,17 +309,16 @@ fn a_restored_run_takes_its_own_journal_and_file_back() {
 fn a_restored_run_does_not_replace_what_a_later_one_kept() {
     let mut studio = studio(r#"add("sphere")"#);
     studio.draw(Detail, &level_line(40.0));
-    assert!(studio.session.keep_sketches().is_ok());
+    assert!(studio.session.sketching().keep().is_ok());
     restore(&mut studio, &[0.0]);
-    assert!(said(studio.session.keep_sketches()).contains(":recover"));
+    assert!(said(studio.session.sketching().keep()).contains(":recover"));
     assert!(
         studio
-            .session
             .recover(Some(&studio.path("scene.sketches.ron")))
             .is_ok()
     );
     assert!(
-        studio.session.keep_sketches().is_ok()
+        studio.session.sketching().keep().is_ok()
             && studio.restart().is_empty()
             && studio.strokes() == 2
     );
@@ -342,6 +335,6 @@ fn renaming_a_sketch_leaves_unsaved_only_the_inputs_that_name_it() {
     assert_eq!(studio.session.unsaved_inputs(), 0);
 
     let rename = SketchEdit::Rename("smile".into());
-    assert!(studio.session.edit_sketches(rename).is_ok());
+    assert!(studio.edit(rename).is_ok());
     assert_eq!(studio.session.unsaved_inputs(), 1);
 }

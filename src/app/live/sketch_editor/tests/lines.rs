@@ -132,7 +132,7 @@ fn a_stroke_over_part_of_a_rim_leaves_the_rest_and_follows_a_bend() {
         let bent = studio.ink("lines 1");
         studio.run(r#"sketch("lines 1").weight(0)"#);
         assert!(farthest(&bent, &ink) > 50.0 && farthest(&bent, &studio.ink("plain")) < 8.0);
-        (0..3).for_each(|_| assert!(studio.session.undo().is_ok()));
+        (0..3).for_each(|_| assert!(studio.perform(SessionCommand::Undo).is_ok()));
     }
 }
 
@@ -228,7 +228,7 @@ fn a_prototype_on_the_baseline_goes_round_the_silhouette_with_up_as_outwards() {
         studio.ink("prototype 1").is_empty(),
         "what is typed later wins"
     );
-    (0..3).for_each(|_| assert!(studio.session.undo().is_ok()));
+    (0..3).for_each(|_| assert!(studio.perform(SessionCommand::Undo).is_ok()));
     assert!(!studio.ink("plain").is_empty());
 }
 
@@ -290,7 +290,8 @@ fn takes_feed_squigglevision_and_a_prototype_is_saved_as_a_preset() {
         studio.path("sharp \"teeth\".rhai"),
     );
     assert!(
-        studio.session.save_preset(&path).is_ok() && studio.session.save_preset(&path).is_err()
+        studio.session.sketching().save_preset(&path).is_ok()
+            && studio.session.sketching().save_preset(&path).is_err()
     );
     let elsewhere = super::studio(&format!("{BALL}; import {:?};", path.with_extension("")));
     let look = |points: &[StrokePoint]| {
@@ -323,8 +324,7 @@ fn a_prototype_is_restyled_as_a_sketch_and_keeps_its_style_and_its_wearers_when_
     );
     assert!(
         studio
-            .session
-            .edit_sketches(SketchEdit::Rename("wavy".into()))
+            .edit(SketchEdit::Rename("wavy".into()))
             .is_ok_and(|report| report.warnings.is_empty())
     );
     assert!(studio.view().drawing.strokes == styled);

@@ -243,10 +243,10 @@ fn strokes_and_inputs_share_one_history_and_scripts_can_draw_too() {
     studio.click(Erase, vec2(0.0, 8.0));
     let mut counts = vec![studio.strokes()];
     for _ in 0..4 {
-        assert!(studio.session.undo().is_ok());
+        assert!(studio.perform(SessionCommand::Undo).is_ok());
         counts.push(studio.strokes());
     }
-    assert!(studio.session.redo().is_ok());
+    assert!(studio.perform(SessionCommand::Redo).is_ok());
     assert_eq!((counts, studio.strokes()), (vec![3, 4, 3, 1, 0], 1));
     assert!(
         studio.run(r#"sketch("mark 1").weight(2)"#).warnings[0]
@@ -280,7 +280,10 @@ fn a_jagged_stroke_lies_within_a_pixel_of_the_pointer_in_the_default_style() {
             farthest(&path, &ink)
         );
         assert!(farthest(&ink, &path) < 1.0 && farthest(&path, &ink) < 1.0);
-        assert!(studio.session.undo().is_ok() && studio.session.undo().is_ok());
+        assert!(
+            studio.perform(SessionCommand::Undo).is_ok()
+                && studio.perform(SessionCommand::Undo).is_ok()
+        );
     }
 }
 
@@ -472,7 +475,7 @@ fn blank_hides_the_sketches_so_far_and_a_preset_does_not() {
 fn a_stroke_drawn_through_a_warp_comes_out_under_the_pointer() {
     let mut studio =
         studio(r#"add("sphere"); screen("concave").viewer(0.3, 0, 0.8).top_left(0.1, 0)"#);
-    studio.editor.output_size = [1920, 1080];
+    studio.canvas.output_size = [1920, 1080];
     let path = dense(&[vec2(-200.0, -150.0), vec2(150.0, -220.0)]);
     studio.draw(Detail, &path);
     let drawing = studio.view().drawing;

@@ -7,7 +7,7 @@ mod marks;
 mod window;
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tempfile::TempDir;
@@ -16,7 +16,7 @@ use super::Tool::{Detail, Erase, Lines, Tone};
 use super::*;
 use crate::engine::drawing::StrokePoint;
 use crate::engine::pipeline::EyeView;
-use crate::session::{ChangeReport, Errors, Inputs, Session};
+use crate::session::{ChangeReport, Errors, Inputs, Session, SessionCommand};
 use crate::testing::*;
 
 const MIDDLE: Vec2 = vec2(960.0, 540.0);
@@ -57,6 +57,18 @@ impl EditorFixture {
             .unwrap()
     }
 
+    fn perform(&mut self, command: SessionCommand) -> Result<ChangeReport, Errors> {
+        self.session.perform(command, 0.0)
+    }
+
+    fn edit(&mut self, edit: SketchEdit) -> Result<ChangeReport, Errors> {
+        self.perform(SessionCommand::Sketch(edit))
+    }
+
+    fn recover(&mut self, named: Option<&Path>) -> Result<ChangeReport, Errors> {
+        self.perform(SessionCommand::Recover(named.map(Path::to_owned)))
+    }
+
     fn view(&self) -> EyeView {
         first_frame(&self.session.show())
     }
@@ -79,7 +91,7 @@ impl EditorFixture {
             self.canvas.confirm_stroke();
         }
         if let Some(WorkerMessage::Sketch(edit)) = message {
-            self.session.edit_sketches(edit)
+            self.edit(edit)
         } else {
             Ok(ChangeReport::default())
         }

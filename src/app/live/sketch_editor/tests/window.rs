@@ -28,7 +28,7 @@ fn a_click_picks_a_sketch_an_object_or_a_line_and_highlights_it() {
     assert!(farthest(&studio.halo(), &dense(&level_line(100.0))) < 1.0);
     studio.draw(Detail, &level_line(150.0));
     assert!(
-        studio.session.list_sketches()[0].contains("2 strokes") && studio.halo().is_empty(),
+        studio.session.sketching().list()[0].contains("2 strokes") && studio.halo().is_empty(),
         "drawing goes on in it"
     );
     studio.click(Detail, Vec2::ZERO);
@@ -65,19 +65,11 @@ fn the_eraser_takes_what_it_crosses_and_not_what_is_hidden() {
 fn a_sketch_is_renamed_and_a_key_gives_way_to_a_script() {
     let mut studio = studio(r#"add("sphere"); sketch("smile").weight(2).mobile(false)"#);
     studio.draw(Detail, &level_line(0.0));
-    assert!(
-        studio
-            .session
-            .edit_sketches(SketchEdit::Rename("smile".into()))
-            .is_ok()
-    );
+    assert!(studio.edit(SketchEdit::Rename("smile".into())).is_ok());
     assert!((studio.view().drawing.strokes[5].radius - 4.0).abs() < 0.1);
     assert!(
         studio.key("M").contains("scene.rhai:1:")
-            && studio
-                .session
-                .edit_sketches(SketchEdit::Rename(String::new()))
-                .is_err()
+            && studio.edit(SketchEdit::Rename(String::new())).is_err()
     );
 }
 
