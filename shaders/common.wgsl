@@ -2,7 +2,7 @@
 // Colours are sRGB and are blended as such, as ink is in most drawing programs.
 
 // Each pass has a plain variant and a rich one, because a software rasterizer pays for every branch,
-// taken or not. The rich one adds pinned paper, backdrops, textures, lamps and stacked coats.
+// taken or not. The rich one adds pinned paper, backdrops, textures, point lights, shadows and stacked coats.
 override RICH: bool = true;
 
 // The target of this pass: 0 for the viewer's own picture, `BENT` for the projector's picture by the
@@ -16,7 +16,7 @@ struct Frame {
     clip_from_scene: mat4x4f,
     // The page's colour, with straight alpha.
     background: vec4f,
-    // xyz: the summed direction of the lights that are not lamps. w: the brightness of a surface that is
+    // xyz: the summed direction of the lights that are not in `scene_lights`. w: the brightness of a surface that is
     // edge-on to that direction.
     light: vec4f,
     // The eye's homogeneous position in the scene. w is 0 in a parallel projection.
@@ -32,11 +32,11 @@ struct Frame {
     // In seconds. It wraps to 0 every 2,840 seconds.
     time: f32,
     pixels_per_point: f32,
-    lamp_count: u32,
+    light_count: u32,
     // How far to the right this eye sees the paper, in pixels.
     paper_shift: f32,
     // The projector and the screen, when `VIEW` is `BENT`.
-    bend: ScreenThrow,
+    bend: ScreenProjection,
     // This field and those below are for a wide view. The chart takes directions in scene space.
     chart: SphereChart,
     eye_from_scene: mat3x3f,
@@ -122,11 +122,11 @@ fn unbent_pixel(pixel: vec2f) -> vec2f {
 }
 
 // Maps a UV position in the unwarped picture to clip space in the target.
-fn bent_place(uv: vec2f) -> vec2f {
+fn bent_uv(uv: vec2f) -> vec2f {
     if VIEW != BENT {
-        return place_to_clip(uv);
+        return clip_from_uv(uv);
     }
-    return place_to_clip(carried_over(frame.bend.hollow, frame.bend.source, frame.bend.lens, uv));
+    return clip_from_uv(carried_over(frame.bend.hollow, frame.bend.source, frame.bend.lens, uv));
 }
 
 // For hooks: smooth noise from 0 to 1, with features about one unit wide.

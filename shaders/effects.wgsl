@@ -26,7 +26,7 @@ struct Job {
     vignette: f32,
     brightness: f32,
     // 1 if the wedge that the mirrors repeat points down, and -1 if up.
-    wedge_way: f32,
+    wedge_direction: f32,
 }
 
 @group(0) @binding(0) var<uniform> job: Job;
@@ -43,13 +43,13 @@ fn read(position: vec2f) -> vec4f {
 // The kaleidoscope: folds a position into one wedge.
 fn mirrored(position: vec2f) -> vec2f {
     let wedge = radians(360.0) / job.mirrors;
-    let angle = abs(fract(atan2(position.x, job.wedge_way * position.y) / wedge + 0.5) - 0.5) * wedge;
-    return length(position) * vec2f(sin(angle), job.wedge_way * cos(angle));
+    let angle = abs(fract(atan2(position.x, job.wedge_direction * position.y) / wedge + 0.5) - 0.5) * wedge;
+    return length(position) * vec2f(sin(angle), job.wedge_direction * cos(angle));
 }
 
 @fragment
 fn fragment_main(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
-    // This is always 0, but it is not uniform. `venue.wgsl` says why the branches below need that.
+    // This is always 0, but it is not uniform. `screen_geometry.wgsl` says why the branches below need that.
     let zero = min(pixel.x, 0.0);
     if MIXES {
         let uv = pixel.xy / job.size;

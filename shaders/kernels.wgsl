@@ -5,7 +5,7 @@
 // 0 for the cylinder and the floor, 1 for the sphere, and 2 for all of them.
 override PART: u32 = 2u;
 
-@group(0) @binding(0) var<uniform> light: ScreenThrow;
+@group(0) @binding(0) var<uniform> light: ScreenProjection;
 @group(0) @binding(1) var source: texture_2d<f32>;
 @group(0) @binding(2) var result: texture_storage_2d<rgba8unorm, write>;
 
@@ -31,7 +31,7 @@ fn transform(column: u32, row: u32) {
     }
     let origin = light.lens.origin;
     let ray = ray_of(light.lens, (vec2f(pixel) + 0.5) / light.size);
-    let uv = place_in(light.source, screen_point(origin, ray));
+    let uv = pinhole_project(light.source, screen_point(origin, ray));
     var color = vec4f(0.0, 0.0, 0.0, 1.0);
     if min(opening_margin(light.hollow, opening_crossing(origin, ray).xy), picture_margin(uv)) > 0.0 {
         color = textureLoad(source, vec2u(uv * vec2f(textureDimensions(source))), 0);

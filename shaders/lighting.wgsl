@@ -1,8 +1,8 @@
-// Lamps and shadow mapping. `Lighting::brightness` in Rust computes the same on the CPU.
+// Lights and shadow mapping. `Lighting::brightness` in Rust computes the same on the CPU.
 
-// Mirrors `LampData` in Rust.
-struct Lamp {
-    // The lamp's position or, if w is 0, the direction to it.
+// Mirrors `SceneLightData` in Rust.
+struct SceneLight {
+    // The light's position or, if w is 0, the direction to it.
     source: vec4f,
     intensity: f32,
     falloff: f32,
@@ -20,32 +20,32 @@ struct Lamp {
 
 // Neither binding is a storage buffer. Mesa's software rasterizer reads zeros from one in pixels just
 // outside a triangle, which would spoil the derivatives of the brightness.
-@group(0) @binding(1) var<uniform> lamps: array<Lamp, 8>;
+@group(0) @binding(1) var<uniform> scene_lights: array<SceneLight, 8>;
 // The texels of all shadow maps in sequence, wrapped at this texture's width.
 @group(0) @binding(2) var shadow_depths: texture_2d<f32>;
 
-// In shadow, the cosine to the lamp is at most `SHADOW_COSINE + SHADOW_FORM * cosine`, which keeps
+// In shadow, the cosine to the light is at most `SHADOW_COSINE + SHADOW_FORM * cosine`, which keeps
 // some of the form.
 const SHADOW_COSINE = -0.38;
 const SHADOW_FORM = 0.25;
-// Shadows fade in as the cosine to the lamp rises from 0 to this.
+// Shadows fade in as the cosine to the light rises from 0 to this.
 const TERMINATOR = 0.25;
 
 fn shadow_depth(texel: u32) -> f32 {
     return textureLoad(shadow_depths, vec2u(texel % 2048u, texel / 2048u), 0).r;
 }
 
-// The fraction of a lamp's light that reaches a point, by 3×3 percentage-closer filtering with
+// The fraction of a light that reaches a point, by 3×3 percentage-closer filtering with
 // quadratic B-spline weights.
-fn light_at(index: u32, position: vec3f, normal: vec3f, to_lamp: vec3f) -> f32 {
-    let magnitudes = abs(to_lamp);
+fn light_at(index: u32, position: vec3f, normal: vec3f, to_light: vec3f) -> f32 {
+    let magnitudes = abs(to_light);
     let axis = select(select(2u, 1u, magnitudes.y >= magnitudes.z), 0u, magnitudes.x >= max(magnitudes.y, magnitudes.z));
-    let view = (2u * axis + u32(to_lamp[axis] > 0.0)) % lamps[index].view_count;
-    let clip_from_scene = lamps[index].views[view];
-    let side = lamps[index].side;
-    let first = lamps[index].first_texel + view * side * side;
-    let bias = lamps[index].bias * (clip_from_scene * vec4f(position, 1.0)).w;
-    let clip = clip_from_scene * vec4f(position + bias * (normal + to_lamp), 1.0);
+    let view = (2u * axis + u32(to_light[axis] > 0.0)) % scene_lights[index].view_count;
+    let clip_from_scene = scene_lights[index].views[view];
+    let side = scene_lights[index].side;
+    let first = scene_lights[index].first_texel + view * side * side;
+    let bias = scene_lights[index].bias * (clip_from_scene * vec4f(position, 1.0)).w;
+    let clip = clip_from_scene * vec4f(position + bias * (normal + to_light), 1.0);
     let texel = (clip.xy / clip.w * vec2f(0.5, -0.5) + 0.5) * f32(side);
     let weight_before = (1.0 - fract(texel)) * (1.0 - fract(texel)) / 2.0;
     let weight_after = fract(texel) * fract(texel) / 2.0;
@@ -67,19 +67,19 @@ fn brightness_at(position: vec3f, normal: vec3f) -> vec2f {
     if !RICH {
         return brightness;
     }
-    for (var index = 0u; index < frame.lamp_count; index++) {
-        let to_lamp = lamps[index].source.xyz - lamps[index].source.w * position;
-        var cosine = dot(normal, normalize(to_lamp));
+    for (var index = 0u; index < frame.light_count; index++) {
+        let to_light = scene_lights[index].source.xyz - scene_lights[index].source.w * position;
+        var cosine = dot(normal, normalize(to_light));
         var edge_contrast = 0.0;
-        if lamps[index].view_count > 0u {
-            let visibility = light_at(index, position, normal, normalize(to_lamp));
+        if scene_lights[index].view_count > 0u {
+            let visibility = light_at(index, position, normal, normalize(to_light));
             let terminator_fade = saturate(cosine / TERMINATOR);
             let shadowed = min(cosine, SHADOW_COSINE + SHADOW_FORM * cosine);
             edge_contrast = 4.0 * visibility * (1.0 - visibility) * terminator_fade * (cosine - shadowed);
             cosine = mix(shadowed, cosine, terminator_fade * visibility);
         }
-        let scaled_distance = length(to_lamp) * lamps[index].falloff;
-        brightness += lamps[index].intensity * vec2f(1.0 + cosine, edge_contrast) / 2.0 / (1.0 + scaled_distance * scaled_distance);
+        let scaled_distance = length(to_light) * scene_lights[index].falloff;
+        brightness += scene_lights[index].intensity * vec2f(1.0 + cosine, edge_contrast) / 2.0 / (1.0 + scaled_distance * scaled_distance);
     }
     return brightness;
 }

@@ -27,7 +27,7 @@ struct StrokePoint {
     medium: u32,
     // 0 unless a segment starts here. Otherwise, 1 more than the number of segments on each side that
     // may overlap it.
-    rivals: u32,
+    overlap_count: u32,
     tilt: f32,
 }
 
@@ -72,7 +72,7 @@ fn room_for_kink(ends: vec4f, side: f32) -> vec2f {
         return vec2f(0.0);
     }
     let size = frame.extent * frame.pixels_per_point;
-    let direction = normalize((bent_place(ends.zw / size) - bent_place(ends.xy / size)) * frame.bend.size + vec2f(1e-9, 0.0));
+    let direction = normalize((bent_uv(ends.zw / size) - bent_uv(ends.xy / size)) * frame.bend.size + vec2f(1e-9, 0.0));
     return side * vec2f(direction.y, -direction.x) * 2.0 * PIXELS / frame.bend.size;
 }
 
@@ -93,14 +93,14 @@ fn vertex_main(@builtin(vertex_index) index: u32) -> StrokeVaryings {
     let side_offset = select(-half_width, half_width, (index & 1u) != 0u);
     let sideways = vec2f(-direction.y, direction.x) * side_offset;
     let corner = select(ends.xy - direction * overhang, ends.zw + direction * overhang, is_far_end) + sideways;
-    let clip = bent_place(corner / (frame.extent * frame.pixels_per_point)) + room_for_kink(ends, sign(side_offset));
+    let clip = bent_uv(corner / (frame.extent * frame.pixels_per_point)) + room_for_kink(ends, sign(side_offset));
     // Hatching lies in the surface's tangent plane, so it need not float to pass the depth test.
     let along = select(-overhang, overhang, is_far_end) / max(distance(ends.xy, ends.zw), overhang);
     let centre_depth = mix(a.depth, b.depth, along + f32(is_far_end));
     let depth = centre_depth + select(a.tilt, b.tilt, is_far_end) * side_offset / frame.pixels_per_point;
     let pixel = vec4f(clip, saturate(depth), 1.0);
     let shape = vec4f(radii, a.phase, a.phase_step);
-    let segment = vec4u(a.color, b.color, a.rivals - 1u, index / 4u);
+    let segment = vec4u(a.color, b.color, a.overlap_count - 1u, index / 4u);
     return StrokeVaryings(pixel, ends, vec4f(a.tangent, b.tangent), shape, segment, media[a.medium].style, media[a.medium].paper);
 }
 
@@ -120,11 +120,11 @@ fn dash_shape(phase: f32, inked_fraction: f32, period: f32, radius: f32) -> vec2
 
 // The distance in points to the nearest overlapping segment on one side, not counting the neighbour.
 // Such segments overlap inside a bend that is tighter than the stroke is wide. `step` is -1 or 1.
-fn nearest_rival(position: vec2f, segment: u32, overlap_count: u32, step: i32) -> f32 {
+fn nearest_overlap(position: vec2f, segment: u32, overlap_count: u32, step: i32) -> f32 {
     var nearest = 1e9;
     for (var count = 1; count <= i32(overlap_count); count++) {
         let index = i32(segment) + count * step;
-        if index < 0 || stroke_points[index].rivals == 0u {
+        if index < 0 || stroke_points[index].overlap_count == 0u {
             break;
         }
         let from_start = position - stroke_points[index].position;
@@ -190,8 +190,8 @@ fn fragment_main(in: StrokeVaryings) -> @location(0) vec4f {
     let position = pixel * points_per_pixel;
     if in.segment.z > 0u {
         // Of the segments that overlap here, only the nearest draws the pixel.
-        let nearest_before = nearest_rival(position, in.segment.w, in.segment.z, -1);
-        let nearest_after = nearest_rival(position, in.segment.w, in.segment.z, 1);
+        let nearest_before = nearest_overlap(position, in.segment.w, in.segment.z, -1);
+        let nearest_after = nearest_overlap(position, in.segment.w, in.segment.z, 1);
         let nearest = min(nearest_before, nearest_after);
         owns_pixel = owns_pixel && distance * points_per_pixel <= nearest + 1e-3;
     }

@@ -89,7 +89,7 @@ fn vertex_main(in: SurfaceVertex) -> SurfaceVaryings {
     var clip = frame.clip_from_scene * scene;
     if VIEW == BENT {
         // Depth and w stay the viewer's, so hiding and shading are as the viewer sees them (Chelliah §7.3.3).
-        clip = vec4f(bent_place(0.5 + clip.xy / clip.w * vec2f(0.5, -0.5)) * clip.w, clip.zw);
+        clip = vec4f(bent_uv(0.5 + clip.xy / clip.w * vec2f(0.5, -0.5)) * clip.w, clip.zw);
     }
     return SurfaceVaryings(clip, scene.xyz, in.position * scale, normal, in.uv, model_color);
 }
@@ -97,7 +97,7 @@ fn vertex_main(in: SurfaceVertex) -> SurfaceVaryings {
 // The fragment's position in the viewer's unwarped picture, in which the paper is fixed.
 fn viewers_pixel(in: SurfaceVaryings) -> vec2f {
     if VIEW == CUBE_FACE {
-        return chart_place(frame.chart, in.scene - frame.eye.xyz) * frame.pixels_per_point;
+        return chart_project(frame.chart, in.scene - frame.eye.xyz) * frame.pixels_per_point;
     }
     if VIEW == BENT {
         let clip = frame.clip_from_scene * vec4f(in.scene, 1.0);

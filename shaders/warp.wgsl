@@ -16,12 +16,12 @@ struct WarpVaryings {
     @location(1) intensity: f32,
 }
 
-// `place` is a node's UV position in the output, and `at` is its UV position in the source.
+// Each vertex is one node of the warp mesh.
 @vertex
-fn vertex_main(@location(0) place: vec2f, @location(1) at: vec2f, @location(2) intensity: f32) -> WarpVaryings {
-    let homogeneous = job.placing * vec3f(place, 1.0);
-    let clip = vec4f(place_to_clip(homogeneous.xy / homogeneous.z), 0.0, 1.0) * homogeneous.z;
-    return WarpVaryings(clip, vec2f(at.x, at.y * job.flip.x + job.flip.y), intensity);
+fn vertex_main(@location(0) output_uv: vec2f, @location(1) source_uv: vec2f, @location(2) intensity: f32) -> WarpVaryings {
+    let homogeneous = job.placing * vec3f(output_uv, 1.0);
+    let clip = vec4f(clip_from_uv(homogeneous.xy / homogeneous.z), 0.0, 1.0) * homogeneous.z;
+    return WarpVaryings(clip, vec2f(source_uv.x, source_uv.y * job.flip.x + job.flip.y), intensity);
 }
 
 @fragment

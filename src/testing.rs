@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, DVec3, Vec2, Vec3};
 
-use crate::assets::import::specimens;
+use crate::assets::import::test_models;
 use crate::engine::camera::HEIGHT_POINTS;
 use crate::engine::drawing::StrokePoint;
 use crate::engine::inspect::{Inspection, Steadiness};
@@ -61,7 +61,7 @@ pub fn write(suffix: &str, content: impl AsRef<[u8]>) -> tempfile::NamedTempFile
 
 /// A temporary OBJ file of `shape`.
 pub fn write_obj(shape: &Geometry) -> tempfile::NamedTempFile {
-    write(".obj", specimens::obj(shape))
+    write(".obj", test_models::obj(shape))
 }
 
 /// A file of the corpus. A test that calls this is marked `#[ignore]`, and `./dev test` includes

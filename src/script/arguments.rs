@@ -128,7 +128,7 @@ pub fn to_value(
         }
         [only] if let Ok(flag) = only.as_bool() => Ok(Value::Flag(flag)),
         [only] if let Some(name) = to_name(only) => Ok(Value::Text(name)),
-        _ if matches!(param.kind, ParamKind::Offsets | ParamKind::Places) => {
+        _ if matches!(param.kind, ParamKind::Offsets | ParamKind::Positions) => {
             let lists = to_lists(given).map_err(|item| mismatch(&item))?;
             Ok(Value::Lists(lists))
         }

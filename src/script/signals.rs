@@ -303,7 +303,7 @@ fn read_variable(name: &str, context: &EvalContext) -> Option<Dynamic> {
             .find(|variable| variable.name == name)?
             .signal(),
     };
-    let is_integer = matches!(signal, Signal::Named("index" | "copies", _));
+    let is_integer = matches!(signal, Signal::BuiltIn("index" | "copies", _));
     let value = to_named_dynamic(signal, name);
     match value.as_float() {
         Ok(whole) if is_integer => Some((whole as INT).into()),

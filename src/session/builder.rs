@@ -232,13 +232,13 @@ fn check_screen(show: &Show) -> Result<Option<Diagnostic>, Diagnostic> {
     let ignored_errors = RefCell::default();
     let start = Moment::new(0.0, &ignored_errors);
     let request = Request::of_film(show, 0, 1.0, [1, 1]);
-    let (seating, faults) = show.arrange_eyes(&request, &[], start);
+    let (arrangement, faults) = show.arrange_eyes(&request, &[], start);
     for fault in faults {
         if !is_animated(&show.look.setting(&fault.key).value) {
             return Err(fault.into_diagnostic(&show.look));
         }
     }
-    let display = &seating.eyes[0].1.display;
+    let display = &arrangement.eyes[0].1.display;
     let screen: Screen = show.look.read(None, start);
     let lacks_method = screen.method == WarpMethod::Vertex
         && !display.supports_vertex_method()

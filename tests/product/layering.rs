@@ -1,5 +1,7 @@
-//! Holds the imports between the folders of `src` to the table in `docs/architecture.md`.
+//! Holds the imports between the folders of `src` to the table in `docs/architecture.md`, and
+//! gives each type a name of its own.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -190,4 +192,42 @@ fn an_import_against_the_order_is_found() {
         violations("session/mod.rs", "use crate::{render, assets};"),
         ["render"]
     );
+}
+
+/// The name of the type that a line declares at the top level of its file, directly or by a macro.
+fn declared_type(line: &str) -> Option<&str> {
+    const OPENINGS: [&str; 6] = [
+        "struct ",
+        "enum ",
+        "trait ",
+        "type ",
+        "parameters!(",
+        "choices!(",
+    ];
+    let declaration = match line.split_once(' ') {
+        Some((visibility, rest)) if visibility.starts_with("pub") => rest,
+        _ => line,
+    };
+    let rest = OPENINGS
+        .iter()
+        .find_map(|opening| declaration.strip_prefix(opening))?;
+    rest.split(|c: char| !c.is_alphanumeric()).next()
+}
+
+#[test]
+fn no_two_types_share_a_name() {
+    // `platform` declares a type once for each operating system.
+    let platform = source_folder().join("base").join("platform");
+    let mut files = product_files(&source_folder());
+    files.retain(|file| !file.starts_with(&platform));
+
+    let mut file_of_type = HashMap::new();
+    for file in &files {
+        let code = product_code(&fs::read_to_string(file).unwrap());
+        for name in code.lines().filter_map(declared_type) {
+            if let Some(other) = file_of_type.insert(name.to_owned(), file) {
+                panic!("`{name}` is declared in both {other:?} and {file:?}");
+            }
+        }
+    }
 }

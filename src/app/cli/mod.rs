@@ -26,7 +26,7 @@ use crate::app::live::{self, StartFrom};
 use crate::assets::files::FileSystem;
 use crate::base::diagnostic::{Diagnostic, printable, printable_lines};
 use crate::base::progress::ProgressListener;
-use crate::render::gpu::{Shaders, trial};
+use crate::render::gpu::{Shaders, shader_trial};
 use crate::script;
 use crate::session::{Errors, Inputs, Session};
 
@@ -145,7 +145,7 @@ enum CliCommand {
     Man,
     #[command(name = doctor::PROBE_COMMAND, hide = true)]
     Probe { part: doctor::Subsystem },
-    #[command(name = trial::COMMAND, hide = true)]
+    #[command(name = shader_trial::COMMAND, hide = true)]
     TryShaders,
 }
 
@@ -315,7 +315,7 @@ impl CliCommand {
             Self::Completions(command) => command.run(),
             Self::Man => print(&man::page()),
             Self::Probe { part } => part.run_probe(),
-            Self::TryShaders => print(&trial::run()?.unwrap_or_default()),
+            Self::TryShaders => print(&shader_trial::run()?.unwrap_or_default()),
         }
     }
 }

@@ -181,7 +181,7 @@ fn words_for(tokens: &[Token], look: &Look) -> Vec<String> {
         Some(ParamKind::Name(group) | ParamKind::Names(group, _)) => {
             look.names(group).iter().map(ToString::to_string).collect()
         }
-        Some(ParamKind::Pick { of, .. }) => look
+        Some(ParamKind::ModelItem { of, .. }) => look
             .item_names(of)
             .iter()
             .map(ToString::to_string)

@@ -113,6 +113,6 @@ fn checked_coordinate(value: f64) -> Result<f64> {
 }
 
 #[cfg(test)]
-pub mod specimens;
+pub mod test_models;
 #[cfg(test)]
 mod tests;

@@ -104,7 +104,7 @@ fn parse_bourke_mesh(source: &Arc<SourceText>) -> Result<WarpMesh> {
     // A grid spans x from −aspect to aspect. A narrower one is in units of half the height.
     let aspect = records.iter().map(|[x, ..]| x.abs()).fold(1.0, f32::max);
     let to_node = |&[x, y, u, v, intensity]: &[f32; 5]| WarpNode {
-        place: vec2(x / aspect, -y) / 2.0 + 0.5,
+        output_uv: vec2(x / aspect, -y) / 2.0 + 0.5,
         source_uv: vec2(u, 1.0 - v),
         intensity,
     };
@@ -213,7 +213,7 @@ impl<'a> PfmImage<'a> {
         let uv = self.uv(column, row);
         let is_masked = !uv.is_finite();
         WarpNode {
-            place: vec2(
+            output_uv: vec2(
                 column as f32 / (self.width - 1) as f32,
                 1.0 - row as f32 / (self.height - 1) as f32,
             ),

@@ -100,7 +100,7 @@ impl Eye {
     }
 
     /// The six views of a cubemap, along this eye's +X, −X, +Y, −Y, +Z and −Z. `slope` is the
-    /// tangent of half their field of view. `gather.wgsl` undoes them.
+    /// tangent of half their field of view. `cubemap_resample.wgsl` undoes them.
     pub fn cube_faces(&self, slope: f32) -> [Self; 6] {
         let lens = Lens::Perspective {
             fov: 2.0 * slope.atan().to_degrees(),

@@ -243,7 +243,7 @@ impl WideView {
             .eye_from_object
             .transform_point3(position)
             .normalize_and_length();
-        let screen = self.chart.place(direction);
+        let screen = self.chart.project(direction);
         let depth = if self.chart.is_singular_at(screen) {
             -distance
         } else {

@@ -1,6 +1,6 @@
 //! Wide views: the fisheye and the equirectangular projection of a sphere around the viewer.
 //!
-//! `venue.wgsl` has the same two projections, and must agree with this file.
+//! `screen_geometry.wgsl` has the same two projections, and must agree with this file.
 
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
@@ -79,7 +79,7 @@ impl WideProjection {
     }
 
     /// Where the eye sees a unit `direction`, in points.
-    pub fn place(&self, direction: Vec3) -> Vec2 {
+    pub fn project(&self, direction: Vec3) -> Vec2 {
         // Intersect the ray from the viewer with the unit sphere.
         let along = self.viewer.dot(direction);
         let distance = (along * along + 1.0 - self.viewer.length_squared()).sqrt() - along;
@@ -147,6 +147,6 @@ impl WideProjection {
         let angular_radius = (radius / distance).asin();
         let limit_points = self.points_per_radian * (aperture / 2.0 + max_stretch * angular_radius)
             + MARGIN_POINTS;
-        radius >= distance || self.place(direction).distance(self.centre) <= limit_points
+        radius >= distance || self.project(direction).distance(self.centre) <= limit_points
     }
 }

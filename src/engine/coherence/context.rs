@@ -51,7 +51,7 @@ impl<'a> CoherenceStep<'a> {
             _ => 0.0,
         };
         let vote_source = previous.filter(|previous| {
-            settings.weights.fit != Fit::Off
+            settings.coherence.fit != Fit::Off
                 && previous
                     .settings
                     .pattern_rate
@@ -87,7 +87,7 @@ impl<'a> CoherenceStep<'a> {
 
     /// The mean speed of the samples that voted on `path`. Only the `motion` weight needs it.
     fn screen_speed(&self, path: &Path, votes: &[Vote]) -> f32 {
-        let total_distance: f32 = if self.settings.weights.motion > 0.0 {
+        let total_distance: f32 = if self.settings.coherence.motion > 0.0 {
             votes
                 .iter()
                 .map(|vote| vote.sample.screen.distance(path.screen_at(vote.s)))

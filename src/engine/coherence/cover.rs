@@ -106,7 +106,7 @@ pub fn cover(mut groups: Vec<VoteGroup>, path: &Path, context: &PathContext) -> 
         return Vec::new();
     }
     groups.sort_by_key(|group| Reverse(group.len()));
-    let policy = context.settings.weights.cover;
+    let policy = context.settings.coherence.cover;
     if path.closed {
         cut_loop_open(&mut groups, path.length(), policy);
     }

@@ -30,7 +30,7 @@ const MAX_SCALE_WEIGHT: f64 = 1e7;
 impl PathContext<'_> {
     /// ω_ρ for this step. One frame keeps 1/(1 + ω_ρ) of a distortion, so a longer step compounds.
     pub fn scale_weight(&self) -> f64 {
-        let Coherence { scale, motion, .. } = self.settings.weights;
+        let Coherence { scale, motion, .. } = self.settings.coherence;
         let relative_speed = self.screen_speed / MOTION_REFERENCE_SPEED;
         let per_frame = f64::from(scale + motion * relative_speed.powi(2));
         let compounded = (1.0 + per_frame).powf(self.relax_frames) - 1.0;
@@ -39,7 +39,7 @@ impl PathContext<'_> {
 
     /// ω_b for this step.
     pub fn bend_weight(&self) -> f64 {
-        f64::from(self.settings.weights.bend) * self.relax_frames
+        f64::from(self.settings.coherence.bend) * self.relax_frames
     }
 }
 
@@ -145,7 +145,7 @@ pub fn filler_points(from: FitPoint, to: FitPoint) -> impl DoubleEndedIterator<I
 /// The number of knots for a brush path of `length`. Interpolation needs them closer than the
 /// votes.
 pub fn knot_count(length: f32, context: &PathContext) -> usize {
-    let spacing = if context.settings.weights.fit == Fit::Interpolate {
+    let spacing = if context.settings.coherence.fit == Fit::Interpolate {
         SAMPLE_SPACING / 2.0
     } else {
         KNOT_SPACING
@@ -165,7 +165,7 @@ pub fn fit_knots(
     rate: f64,
     context: &PathContext,
 ) -> Vec<f64> {
-    let weights = &context.settings.weights;
+    let coherence = &context.settings.coherence;
     let last_knot = (count - 1) as f64;
     let spacing = f64::from(to - from).max(f64::EPSILON) / last_knot;
     // A position is a distance from `from`, counted in knots.
@@ -188,9 +188,9 @@ pub fn fit_knots(
         ],
         scale_weight: context.scale_weight(),
         bend_weight: context.bend_weight(),
-        heal_weight: weights.heal.into(),
+        heal_weight: coherence.heal.into(),
     };
-    let residuals = match weights.fit {
+    let residuals = match coherence.fit {
         Fit::Optimize => relieve_strain(problem.optimize(), rate * spacing, problem.scale_weight),
         Fit::Interpolate => problem.interpolate(),
         Fit::Phase | Fit::Off => problem.fit_phase(),

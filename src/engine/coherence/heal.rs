@@ -40,11 +40,11 @@ const TAKEOVER_SPEED: f32 = 0.25;
 ///
 /// Only the trimmed cover heals, as in the thesis.
 pub fn heal(spans: &mut Vec<CoverSpan>, path: &Path, context: &PathContext) {
-    if context.settings.weights.cover != Cover::Trimmed {
+    if context.settings.coherence.cover != Cover::Trimmed {
         return;
     }
     merge_matching(spans, path, context);
-    let weight = f64::from(context.settings.weights.heal);
+    let weight = f64::from(context.settings.coherence.heal);
     let is_healing = weight > 0.0;
     if spans.is_empty() || !is_healing {
         return;

@@ -85,7 +85,7 @@ fn fit_periodic(
     const ROUNDING: f32 = 1e-2;
     let length = span.length();
     let count = knot_count(length, context);
-    let overlap = if context.settings.weights.fit == Fit::Phase {
+    let overlap = if context.settings.coherence.fit == Fit::Phase {
         0
     } else {
         OVERLAP_KNOTS.min(count - 1)

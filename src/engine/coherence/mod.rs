@@ -95,7 +95,7 @@ pub fn advance(
 
     let votes = match step.vote_source {
         Some(source) => {
-            Propagator::new(source, paths.iter(), observation, &settings.weights).cast_votes()
+            Propagator::new(source, paths.iter(), observation, &settings.coherence).cast_votes()
         }
         None => vec![Vec::new(); paths.len()],
     };
@@ -141,7 +141,7 @@ pub fn from_solution(
 
 /// Runs the stages from grouping to fitting on one path.
 fn parameterize(path: Path, votes: Vec<Vote>, context: &PathContext) -> PatternedPath {
-    if context.settings.weights.fit == Fit::Off {
+    if context.settings.coherence.fit == Fit::Off {
         return PatternedPath {
             brush_paths: vec![FittedBrushPath::by_arc_length(&path)],
             lag: TaperLag::default(),

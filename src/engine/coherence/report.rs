@@ -97,8 +97,8 @@ impl CoherenceReport {
             return Self::default();
         };
         let observation = current.observation();
-        let weights = &current.settings.weights;
-        let propagator = Propagator::new(source, current.paths(), &observation, weights);
+        let coherence = &current.settings.coherence;
+        let propagator = Propagator::new(source, current.paths(), &observation, coherence);
         let votes_by_path = propagator.cast_votes();
         let nearby = NearbyPatterns::new(&votes_by_path, current.paths());
 
@@ -248,11 +248,16 @@ fn energy_terms(
         // An empty sum is −0, which would be printed with its sign.
         energy: energy.abs(),
     };
-    let weights = &context.settings.weights;
+    let coherence = &context.settings.coherence;
     [
         term("votes", 1.0, 1.0, vote_energy),
-        term("scale", weights.scale, context.scale_weight(), scale_energy),
-        term("bend", weights.bend, context.bend_weight(), bend_energy),
-        term("heal", weights.heal, weights.heal.into(), heal_energy),
+        term(
+            "scale",
+            coherence.scale,
+            context.scale_weight(),
+            scale_energy,
+        ),
+        term("bend", coherence.bend, context.bend_weight(), bend_energy),
+        term("heal", coherence.heal, coherence.heal.into(), heal_energy),
     ]
 }

@@ -14,7 +14,7 @@ use crate::engine::mesh::Mesh;
 #[derive(Clone, Debug, PartialEq)]
 pub struct CoherenceSettings {
     /// The settings of the script's `coherence()`: the kind of fit as well as the weights.
-    pub weights: Coherence,
+    pub coherence: Coherence,
     /// The length of one repeat, in points of the pattern.
     pub period: f64,
     pub pattern_rate: PatternRate,

@@ -47,12 +47,12 @@ pub fn copy_from_first_eye(
 ) -> Arc<CoherenceState> {
     let observation = second_eye.observation();
     let settings = &second_eye.settings;
-    let weights = Coherence {
+    let coherence = Coherence {
         propagate: Propagation::Epipolar,
         accelerated: false,
-        ..settings.weights.clone()
+        ..settings.coherence.clone()
     };
-    let propagator = Propagator::new(first_eye, second_eye.paths(), &observation, &weights);
+    let propagator = Propagator::new(first_eye, second_eye.paths(), &observation, &coherence);
     let mut patterned_paths = Vec::with_capacity(second_eye.patterned_paths.len());
     for (own, votes) in second_eye
         .patterned_paths

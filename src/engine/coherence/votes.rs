@@ -60,7 +60,7 @@ impl Vote {
 pub struct Propagator<'a> {
     previous: &'a CoherenceState,
     observation: &'a LineObservation<'a>,
-    weights: &'a Coherence,
+    coherence: &'a Coherence,
     /// The segments of the new paths.
     grid: SegmentGrid<'a>,
     path_count: usize,
@@ -71,14 +71,14 @@ impl<'a> Propagator<'a> {
         previous: &'a CoherenceState,
         paths: impl ExactSizeIterator<Item = &'a Path>,
         observation: &'a LineObservation,
-        weights: &'a Coherence,
+        coherence: &'a Coherence,
     ) -> Self {
         Self {
             path_count: paths.len(),
             grid: SegmentGrid::new(paths),
             previous,
             observation,
-            weights,
+            coherence,
         }
     }
 
@@ -142,7 +142,7 @@ impl<'a> Propagator<'a> {
             direction: sample.direction,
         };
         let is_silhouette = kind == LineKind::Silhouette;
-        let plane_normal = if is_silhouette && self.weights.propagate == Propagation::Epipolar {
+        let plane_normal = if is_silhouette && self.coherence.propagate == Propagation::Epipolar {
             let to_eye = self.observation.view.vector_to_eye(moved.position);
             epipolar_normal(moved.to_previous_eye, to_eye)
         } else {
@@ -151,7 +151,7 @@ impl<'a> Propagator<'a> {
 
         let closest = if kind.is_static() {
             search.closest(STATIC_SEARCH_RADIUS)?
-        } else if is_silhouette && self.weights.accelerated {
+        } else if is_silhouette && self.coherence.accelerated {
             search.march(self.march_direction(sample, &moved, plane_normal.is_some()))?
         } else {
             [NEAR_SEARCH_RADIUS, MAX_SEARCH_RADIUS]

@@ -16,7 +16,7 @@ impl ScreenShape {
         match self {
             Self::Cylinder(screen) => on_cylinder(screen),
             Self::Sphere(spread) => on_sphere(*spread),
-            Self::Plane | Self::Wall(_) => {
+            Self::Plane | Self::Mesh(_) => {
                 // A square grid in front of the opening is projected straight back.
                 let half = self.half_opening(aspect);
                 grid_lines(

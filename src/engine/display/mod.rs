@@ -119,7 +119,7 @@ impl DisplaySetup {
             observer: screen.observer.map(|observer| observer.as_vec3()),
             ..Self::default()
         };
-        if matches!(setup.shape, ScreenShape::Cylinder(_) | ScreenShape::Wall(_)) {
+        if matches!(setup.shape, ScreenShape::Cylinder(_) | ScreenShape::Mesh(_)) {
             setup.place_projector(screen, invalid);
         }
         setup
@@ -227,7 +227,7 @@ fn screen_shape(
         }
         (ScreenKind::Dome, _) => ScreenShape::Sphere(WideKind::Dome { aperture, tilt }),
         (ScreenKind::Equirectangular, _) => ScreenShape::Sphere(WideKind::Panorama),
-        (ScreenKind::Mesh, Some(wall)) => ScreenShape::Wall(wall.clone()),
+        (ScreenKind::Mesh, Some(mesh)) => ScreenShape::Mesh(mesh.clone()),
         (ScreenKind::Mesh, None) => {
             invalid.push(InvalidSetting::new(
                 "kind",

@@ -135,7 +135,7 @@ impl ScreenMapping {
         match self {
             Self::Pinhole(pinhole) => Some(pinhole.project(point)),
             Self::Chart(chart) => {
-                let in_points = chart.place(point);
+                let in_points = chart.project(point);
                 let size = vec2(chart.kind.aspect(), 1.0) * HEIGHT_POINTS;
                 chart.contains(in_points).then(|| in_points / size)
             }

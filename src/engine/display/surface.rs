@@ -1,4 +1,4 @@
-//! The shapes of screens, and their intersections with rays, in display space. `venue.wgsl` has the
+//! The shapes of screens, and their intersections with rays, in display space. `screen_geometry.wgsl` has the
 //! same intersections for the GPU.
 
 use std::f32::consts::{FRAC_PI_2, PI};
@@ -15,7 +15,7 @@ use crate::engine::mesh::{Mesh, bounding_box};
 pub enum ScreenShape {
     Plane,
     Cylinder(CylindricalScreen),
-    Wall(Arc<MeshScreen>),
+    Mesh(Arc<MeshScreen>),
     /// A dome or a panorama around the origin.
     Sphere(WideKind),
 }
@@ -223,7 +223,7 @@ impl ScreenShape {
         match self {
             Self::Plane | Self::Sphere(_) => vec2(aspect, 1.0),
             Self::Cylinder(screen) => screen.half_opening,
-            Self::Wall(wall) => vec2(wall.half_width, 1.0),
+            Self::Mesh(mesh) => vec2(mesh.half_width, 1.0),
         }
     }
 
@@ -233,7 +233,7 @@ impl ScreenShape {
             Self::Plane => 0.0,
             Self::Sphere(_) => 1.0,
             Self::Cylinder(screen) => 1.0 - screen.axis_z,
-            Self::Wall(wall) => wall.depth,
+            Self::Mesh(mesh) => mesh.depth,
         }
     }
 
@@ -245,7 +245,7 @@ impl ScreenShape {
                 normal: Vec3::Z,
             }),
             Self::Cylinder(screen) => screen.hit(origin, direction),
-            Self::Wall(wall) => wall.hit(origin, direction),
+            Self::Mesh(mesh) => mesh.hit(origin, direction),
             Self::Sphere(_) => exit_unit_sphere(origin, direction),
         }
     }

@@ -251,7 +251,7 @@ fn crossing_an_edge_of_the_cube_adds_no_pops_on_a_dome() {
     // a corner.
     let knot = crate::engine::mesh::shapes::generate("knot").unwrap();
     let [low, high] = crate::engine::mesh::bounding_box(knot.positions.iter().copied());
-    let file = write_obj(&crate::assets::import::specimens::moved(&knot, |it| {
+    let file = write_obj(&crate::assets::import::test_models::moved(&knot, |it| {
         it - low.midpoint(high)
     }));
     let path = file.path();

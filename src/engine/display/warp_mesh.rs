@@ -7,7 +7,7 @@ use glam::{Mat2, Vec2};
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct WarpNode {
     /// The node's uv in the output.
-    pub place: Vec2,
+    pub output_uv: Vec2,
     /// The uv of the source picture that the node shows.
     pub source_uv: Vec2,
     /// A factor on brightness. It is negative for a node that is masked.
@@ -49,8 +49,8 @@ impl WarpMesh {
         const TOLERANCE: f32 = 1e-4;
         for corners in self.triangles() {
             let [a, b, c] = corners.map(|i| self.nodes[i as usize]);
-            let sides = Mat2::from_cols(b.place - a.place, c.place - a.place);
-            let barycentric = sides.inverse() * (uv - a.place);
+            let sides = Mat2::from_cols(b.output_uv - a.output_uv, c.output_uv - a.output_uv);
+            let barycentric = sides.inverse() * (uv - a.output_uv);
             let is_inside = barycentric.x >= -TOLERANCE
                 && barycentric.y >= -TOLERANCE
                 && barycentric.element_sum() <= 1.0 + TOLERANCE;

@@ -134,7 +134,7 @@ impl EyeSetup {
 
         let mut plan = match &display.shape {
             ScreenShape::Plane => WarpPlan::with_homography(output, keystone),
-            ScreenShape::Cylinder(_) | ScreenShape::Wall(_) => self.curved_screen_plan(
+            ScreenShape::Cylinder(_) | ScreenShape::Mesh(_) => self.curved_screen_plan(
                 output,
                 keystone,
                 prefer_vertex_method && display.supports_vertex_method(),

@@ -115,7 +115,7 @@ pub struct StrokePoint {
     pub medium: u32,
     /// The overlap count: 1 more than the number of segments on each side that may overlap this
     /// one. It is 0 if no segment starts here.
-    pub rivals: u32,
+    pub overlap_count: u32,
     /// How much the depth rises for each point to the stroke's right.
     pub tilt: f32,
 }
@@ -123,7 +123,7 @@ pub struct StrokePoint {
 impl StrokePoint {
     /// Whether a segment joins this point to the next. It is false at the last point of a stroke.
     pub fn starts_segment(&self) -> bool {
-        self.rivals != 0
+        self.overlap_count != 0
     }
 }
 

@@ -29,12 +29,12 @@ impl Drawing {
         };
         let start = StrokePoint {
             radius: 100.0,
-            rivals: 1,
+            overlap_count: 1,
             ..Zeroable::zeroed()
         };
         let end = StrokePoint {
             position: Vec2::splat(500.0),
-            rivals: 0,
+            overlap_count: 0,
             ..start
         };
         Self {

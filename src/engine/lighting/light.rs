@@ -45,7 +45,7 @@ pub struct Lighting {
     /// The sum of I/2 over the same lights.
     pub ambient: f32,
     /// The lights that are not in those sums.
-    pub lamps: Vec<SceneLight>,
+    pub separate_lights: Vec<SceneLight>,
 }
 
 impl Lighting {
@@ -56,11 +56,11 @@ impl Lighting {
         for light in lights {
             let gets_shadow_map = light.casts_shadows && shadow_count < MAX_SHADOWS;
             let needs_own_term = gets_shadow_map || light.has_position();
-            if needs_own_term && lighting.lamps.len() < MAX_LIGHTS {
+            if needs_own_term && lighting.separate_lights.len() < MAX_LIGHTS {
                 let shadows =
                     gets_shadow_map.then(|| Arc::new(ShadowMap::new(light.source, occluders)));
                 shadow_count += usize::from(gets_shadow_map);
-                lighting.lamps.push(SceneLight {
+                lighting.separate_lights.push(SceneLight {
                     shadow_map: shadows,
                     ..light.clone()
                 });
@@ -97,7 +97,7 @@ impl Lighting {
     /// The brightness of a point on a surface, given in scene space.
     pub fn brightness(&self, position: Vec3, unit_normal: Vec3) -> f32 {
         let separate: f32 = self
-            .lamps
+            .separate_lights
             .iter()
             .map(|light| light.brightness(position, unit_normal))
             .sum();
@@ -132,7 +132,7 @@ impl SceneLight {
 /// The lights that are on at `moment`, as yet without their shadow maps.
 ///
 /// A light of the look that selects several of `model_lights` becomes one light for each.
-pub fn lamps(
+pub fn lights(
     look: &Look,
     moment: Moment,
     eye: &Eye,

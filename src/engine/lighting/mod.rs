@@ -4,5 +4,5 @@ mod light;
 mod raster;
 mod shadow_map;
 
-pub use light::{Lighting, MAX_LIGHTS, SceneLight, lamps};
+pub use light::{Lighting, MAX_LIGHTS, SceneLight, lights};
 pub use raster::Raster;

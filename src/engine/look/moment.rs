@@ -153,7 +153,7 @@ pub struct Moment<'a> {
     /// state.
     pub context: Option<&'a Rc<SignalContext>>,
     /// A hash of the path to the setting, and to the term in it, that is being read.
-    pub place: u64,
+    pub path_hash: u64,
 }
 
 impl<'a> Moment<'a> {
@@ -164,7 +164,7 @@ impl<'a> Moment<'a> {
             size: 1.0,
             instance: CopyIndex::ONLY,
             context: None,
-            place: 0,
+            path_hash: 0,
             errors: faults,
         }
     }
@@ -172,7 +172,7 @@ impl<'a> Moment<'a> {
     /// This moment, with its path extended to a `child`, such as a parameter or an argument.
     pub fn within(self, child: usize) -> Self {
         Self {
-            place: random::mix(self.place, child as u64),
+            path_hash: random::mix(self.path_hash, child as u64),
             ..self
         }
     }
@@ -232,7 +232,7 @@ impl<'a> Moment<'a> {
     }
 
     fn cell_key(self) -> u64 {
-        random::mix(self.place, self.instance.index.into())
+        random::mix(self.path_hash, self.instance.index.into())
     }
 
     /// Updates this term's state, and returns the new state.

@@ -167,7 +167,7 @@ impl Look {
             );
             return Some(Diagnostic::error(message).hint(format!("set it on {model}")));
         }
-        let ParamKind::Pick { of: kind, .. } = key.param().kind else {
+        let ParamKind::ModelItem { of: kind, .. } = key.param().kind else {
             return None;
         };
         let object = match key.node.group {

@@ -64,7 +64,7 @@ pub enum ParamKind {
     Name(Group),
     /// The name or number of something in a model, `true` for all, or `false`. The default is
     /// number 0 or `false`.
-    Pick {
+    ModelItem {
         of: ModelItemKind,
         starts_on: bool,
     },
@@ -86,7 +86,7 @@ pub enum ParamKind {
     /// Lists of `[along, offset]` or `[along, offset, pressure]`, or `false`.
     Offsets,
     /// Lists of `[x, y, z]`, or `false`.
-    Places,
+    Positions,
 }
 
 impl ParamKind {
@@ -246,7 +246,7 @@ impl Param {
             | ParamKind::Profile { .. }
             | ParamKind::Ramp
             | ParamKind::Offsets
-            | ParamKind::Places => false,
+            | ParamKind::Positions => false,
             _ => true,
         }
     }
@@ -276,7 +276,7 @@ impl Param {
             | ParamKind::ChoiceOrOff(_)
             | ParamKind::Name(_)
             | ParamKind::ColorOrOff
-            | ParamKind::Pick {
+            | ParamKind::ModelItem {
                 starts_on: false, ..
             }
             | ParamKind::Names(..)
@@ -284,10 +284,10 @@ impl Param {
             | ParamKind::Profile { .. }
             | ParamKind::Ramp
             | ParamKind::Offsets
-            | ParamKind::Places
+            | ParamKind::Positions
             | ParamKind::Text
             | ParamKind::File => Value::OFF,
-            ParamKind::Pick { .. } => Value::Numbers(vec![Number::constant(0.0)]),
+            ParamKind::ModelItem { .. } => Value::Numbers(vec![Number::constant(0.0)]),
             ParamKind::Numbers(numbers) => Value::Numbers(
                 numbers
                     .default
@@ -329,7 +329,7 @@ impl Param {
                 format!("{}: {}", numbers.components.join(", "), numbers.range())
             }
             ParamKind::Color(_) | ParamKind::ColorOrOff => "a CSS colour".into(),
-            ParamKind::Pick { of, .. } => {
+            ParamKind::ModelItem { of, .. } => {
                 return format!("a {}'s name or number, true or false", of.word());
             }
             ParamKind::Flag(_) => return "true or false".into(),
@@ -349,7 +349,7 @@ impl Param {
                 "lists of [along, offset] or [along, offset, pressure], or closures of 0 to 1"
                     .into()
             }
-            ParamKind::Places => "a list of [x, y, z]".into(),
+            ParamKind::Positions => "a list of [x, y, z]".into(),
         };
         self.or_false(values)
     }
@@ -386,8 +386,8 @@ impl Param {
             (_, Value::Steps(values, position)) => {
                 Ok(Value::Steps(self.accept_steps(&values)?, position))
             }
-            (ParamKind::Flag(_) | ParamKind::Pick { .. }, flag @ Value::Flag(_)) => Ok(flag),
-            (ParamKind::Pick { .. }, Value::Numbers(given)) if given.len() == 1 => {
+            (ParamKind::Flag(_) | ParamKind::ModelItem { .. }, flag @ Value::Flag(_)) => Ok(flag),
+            (ParamKind::ModelItem { .. }, Value::Numbers(given)) if given.len() == 1 => {
                 Ok(Value::Numbers(given))
             }
             (_, off) if off.is_off() && self.default_value().is_off() => Ok(off),
@@ -412,7 +412,7 @@ impl Param {
                 ParamKind::Choice(_)
                 | ParamKind::ChoiceOrOff(_)
                 | ParamKind::Name(_)
-                | ParamKind::Pick { .. }
+                | ParamKind::ModelItem { .. }
                 | ParamKind::Text,
                 text @ Value::Text(_),
             ) => Ok(text),
@@ -448,7 +448,7 @@ impl Param {
                 lists.check_offsets()?;
                 Ok(Value::Lists(lists))
             }
-            (ParamKind::Places, Value::Lists(lists)) => {
+            (ParamKind::Positions, Value::Lists(lists)) => {
                 lists.check_positions()?;
                 Ok(Value::Lists(lists))
             }

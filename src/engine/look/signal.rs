@@ -74,7 +74,7 @@ pub static VARIABLES: &[&BuiltInSignal] = &[
 pub enum Signal {
     Constant(f64),
     /// A built-in signal, such as `time`.
-    Named(&'static str, fn(Moment) -> f64),
+    BuiltIn(&'static str, fn(Moment) -> f64),
     /// A value from sound, MIDI or OSC.
     Feed(Name),
     Keyed(Arc<KeyframedNumber>),
@@ -97,7 +97,7 @@ pub enum Signal {
 impl BuiltInSignal {
     pub fn signal(&self) -> Signal {
         match self.read {
-            Some(read) => Signal::Named(self.name, read),
+            Some(read) => Signal::BuiltIn(self.name, read),
             None => Signal::Feed(self.name.into()),
         }
     }
@@ -178,7 +178,7 @@ impl Signal {
     pub fn at(&self, moment: Moment) -> f64 {
         match self {
             Self::Constant(value) => *value,
-            Self::Named(_, read) => read(moment),
+            Self::BuiltIn(_, read) => read(moment),
             Self::Feed(name) => moment.feed(name),
             Self::Keyed(keys) => keys.at(moment.clock.time),
             Self::Applied {
@@ -220,7 +220,7 @@ impl fmt::Display for Signal {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let (operator, arguments) = match self {
             Self::Constant(value) => return write!(out, "{value}"),
-            Self::Named(name, _) => return write!(out, "{name}"),
+            Self::BuiltIn(name, _) => return write!(out, "{name}"),
             Self::Feed(name) => return write!(out, "{name}"),
             Self::Steps { arguments, .. } => {
                 let items: Vec<String> = arguments[1..].iter().map(Self::to_string).collect();

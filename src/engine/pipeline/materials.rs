@@ -50,16 +50,16 @@ struct PenSettings {
 
 impl PenSettings {
     /// The length of pattern that the pen needs before it may repeat, in points.
-    fn min_span(&self) -> f32 {
+    fn min_line_period(&self) -> f32 {
         /// With fewer highs and lows than this, noise looks regular.
         const MIN_NOISE_CELLS: f32 = 6.0;
-        let mut span = self.brush.period;
+        let mut length = self.brush.period;
         for modifier in &self.modifiers {
             if modifier.by == Input::Noise {
-                span = span.max(MIN_NOISE_CELLS * modifier.length);
+                length = length.max(MIN_NOISE_CELLS * modifier.length);
             }
         }
-        span
+        length
     }
 }
 
@@ -167,7 +167,7 @@ impl<'a> MaterialBuilder<'a> {
 
     /// For each brush, its pen and then the pens of the brushes under and over it.
     ///
-    /// All the pens share one parameterization. Its period, the span, is a multiple of the first
+    /// All the pens share one parameterization. Its period, `line_period`, is a multiple of the first
     /// brush's period, and the other brushes' periods are rounded to divide it.
     pub fn pens<'b>(
         &mut self,
@@ -192,11 +192,11 @@ impl<'a> MaterialBuilder<'a> {
             return Vec::new();
         };
         let period = first.brush.period;
-        let min_spans = all_settings.iter().map(PenSettings::min_span);
-        let span = period * (min_spans.fold(0.0, f32::max) / period).round();
+        let min_periods = all_settings.iter().map(PenSettings::min_line_period);
+        let line_period = period * (min_periods.fold(0.0, f32::max) / period).round();
         all_settings
             .into_iter()
-            .map(|settings| self.pen(settings, span, object))
+            .map(|settings| self.pen(settings, line_period, object))
             .collect()
     }
 
@@ -223,10 +223,10 @@ impl<'a> MaterialBuilder<'a> {
         }
     }
 
-    fn pen(&mut self, settings: PenSettings, span: f32, object: ObjectContext) -> Pen {
+    fn pen(&mut self, settings: PenSettings, line_period: f32, object: ObjectContext) -> Pen {
         let mut brush = settings.brush;
-        let repeats = (span / brush.period).round().max(1.0);
-        brush.period = span / repeats;
+        let repeats = (line_period / brush.period).round().max(1.0);
+        brush.period = line_period / repeats;
         let medium = self.add_medium(settings.name, &brush, object);
         let look = &self.show.look;
         let levels = LodTable::new(brush.lod.as_ref(), look, object.moment, object.point_length);
@@ -235,7 +235,7 @@ impl<'a> MaterialBuilder<'a> {
         pen.modifiers = settings.modifiers;
         pen.layer = settings.layer;
         pen.patches = settings.patches;
-        pen.line_period = span;
+        pen.line_period = line_period;
         pen.markov = match &pen.brush.offsets {
             Some(examples) if pen.brush.synthesis == Synthesis::Markov => {
                 Some(self.markov_model(examples))

@@ -25,7 +25,8 @@ pub struct Request {
     /// The bounds that the camera orbits.
     pub bounds: Bounds,
     /// How the user has moved the camera from where the settings put it.
-    pub nudge: CameraOffset,
+    #[serde(rename = "nudge")]
+    pub camera_offset: CameraOffset,
     /// The beat and the tempo of a live clock. With `None` they follow from the settings.
     pub beat: Option<(f64, f64)>,
     /// The values of live inputs, such as sound, MIDI and OSC.
@@ -61,7 +62,7 @@ impl Request {
             step,
             size,
             bounds: show.scene.bounds,
-            nudge: CameraOffset::default(),
+            camera_offset: CameraOffset::default(),
             beat: None,
             feeds: feeds.into(),
             coarseness: 0,
@@ -76,10 +77,10 @@ impl Request {
         const MAX_MAGNITUDE: f32 = 1e9;
         const MAX_SECONDS: f64 = 1e12;
         let magnitudes = [
-            self.nudge.orbit.length(),
-            self.nudge.retreat.exp2(),
-            self.nudge.shift.length(),
-            self.nudge.head.length(),
+            self.camera_offset.orbit.length(),
+            self.camera_offset.retreat.exp2(),
+            self.camera_offset.shift.length(),
+            self.camera_offset.head.length(),
             self.bounds.reach,
             self.step,
         ];

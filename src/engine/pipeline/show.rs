@@ -92,7 +92,7 @@ impl Show {
         let display = DisplaySetup::new(&screen, &stereo, &self.projection_assets, &mut invalid);
         let display = Arc::new(display);
 
-        let mut offset = request.nudge;
+        let mut offset = request.camera_offset;
         if matches!(display.shape, ScreenShape::Sphere(_)) {
             camera.orthographic = false;
             let is_orbiting = camera.position.is_none() && camera.from_model.is_none();
@@ -105,7 +105,7 @@ impl Show {
         let aspect = display.source_aspect(request.size);
         let aim = scene::aim(&camera, model_cameras, request.bounds, offset, aspect);
         let head = if screen.track {
-            request.nudge.head
+            request.camera_offset.head
         } else {
             Vec3::ZERO
         };

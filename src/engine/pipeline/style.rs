@@ -11,7 +11,7 @@ use crate::engine::coherence::{self, PatternRate};
 use crate::engine::drawing::Surface;
 use crate::engine::drawing::media::PaperPin;
 use crate::engine::look::{
-    self, ArcLength, Group, Hatching, LineKind, Look, Moment, Name, Patch, SketchStyle,
+    self, ArcLength, Group, Hatching, LineKind, Look, Moment, Name, PatchStyle, SketchStyle,
 };
 use crate::engine::marks::{PlacedSketch, SpreadHatching};
 use crate::engine::mesh::Mesh;
@@ -177,7 +177,7 @@ fn patch_styles(
     styles
 }
 
-fn apply_overrides(mut style: look::Object, patch: Patch) -> look::Object {
+fn apply_overrides(mut style: look::Object, patch: PatchStyle) -> look::Object {
     if let Some(color) = patch.color {
         style.color = color;
         style.tint = 0.0;
@@ -296,7 +296,7 @@ impl ObjectStyle<'_> {
             (self.posed.scene_from_mesh.matrix3.into(), point_size)
         });
         let settings = coherence::CoherenceSettings {
-            weights: self.look.read(first.brush.coherence.as_ref(), moment),
+            coherence: self.look.read(first.brush.coherence.as_ref(), moment),
             period: f64::from(first.line_period),
             pattern_rate: PatternRate {
                 levels: first.levels.clone(),

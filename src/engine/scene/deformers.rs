@@ -1,7 +1,7 @@
 //! Procedural deformers: squash, twist, wave, bend and noise, in that order (after Barr, 1984).
 //!
 //! Each moves a point by its position and nothing else, so surfaces that meet stay together.
-//! `shaping.wgsl` does the same on the GPU.
+//! `deform.wgsl` does the same on the GPU.
 
 use std::f32::consts::TAU;
 

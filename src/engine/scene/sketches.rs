@@ -59,7 +59,7 @@ pub struct Sketch {
     pub parts: Vec<SketchPart>,
 }
 
-/// One part of a sketch: a level of detail, the strokes over one line in one view, or one take of a
+/// One part of a sketch: a level of detail, the strokes over one line in one view, or one variant of a
 /// prototype.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename = "Part", deny_unknown_fields)]

@@ -3,7 +3,7 @@ use std::path::Path;
 use glam::{DVec3, Vec2, dvec3};
 use serde_json::json;
 
-use crate::assets::import::specimens::{GltfBuilder, moved};
+use crate::assets::import::test_models::{GltfBuilder, moved};
 use crate::base::diagnostic::SourceText;
 use crate::engine::look::LineKind;
 use crate::engine::mesh::{Geometry, bounding_box, shapes};

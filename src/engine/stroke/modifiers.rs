@@ -67,10 +67,10 @@ impl Pen {
             return Vec::new();
         }
         let mut effects = vec![self.unmodified(); stroke.samples.len()];
-        // Squigglevision cycles through versions of a stroke, called takes. Each has its own noise.
-        let take_seed = random::mix(self.brush.seed as u64, self.take);
+        // Squigglevision cycles through versions of a stroke, called variants. Each has its own noise.
+        let variant_seed = random::mix(self.brush.seed as u64, self.variant);
         for (index, modifier) in self.modifiers.iter().enumerate() {
-            let seed = random::mix(take_seed, index as u64);
+            let seed = random::mix(variant_seed, index as u64);
             let inputs = self.modifier_inputs(modifier, stroke, seed);
             let [from, to] = modifier.range.map(|bound| bound as f32);
             for (effect, input) in effects.iter_mut().zip(inputs) {

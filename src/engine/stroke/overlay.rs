@@ -97,7 +97,7 @@ impl<'a> OverlayPainter<'a> {
                 position: circle.xy(),
                 radius: circle.z,
                 tangent,
-                rivals: has_next.into(),
+                overlap_count: has_next.into(),
                 medium: self.medium,
                 depth,
                 tilt,

@@ -10,8 +10,8 @@ use crate::base::random;
 use crate::engine::coherence::TaperLengths;
 use crate::engine::look::{Brush, Input, LodTable, Modifier, Synthesis};
 
-/// Squigglevision cycles through at least this many takes, as animators do.
-const MIN_TAKES: u64 = 3;
+/// Squigglevision cycles through at least this many variants, as animators do.
+const MIN_VARIANTS: u64 = 3;
 /// Settings that depend on a stroke's length are eased like a taper of this many points.
 const DEFAULT_EASING_LENGTH: f32 = 30.0;
 
@@ -41,8 +41,8 @@ pub struct Pen {
     pub patches: Option<Arc<[bool]>>,
     /// The model of the brush's offset lists, if the brush uses Markov synthesis.
     pub markov: Option<Arc<MarkovModel>>,
-    /// The take that Squigglevision shows in this frame.
-    pub(super) take: u64,
+    /// The variant that Squigglevision shows in this frame.
+    pub(super) variant: u64,
     /// The prototype of every brush path, if the brush does not synthesize: the thesis's rubber
     /// stamp.
     stamp: Prototype,
@@ -50,8 +50,8 @@ pub struct Pen {
 
 impl Pen {
     pub fn new(brush: Brush, levels: LodTable, medium: u32, time: f64) -> Self {
-        let take = squiggle_take(time, &brush);
-        let stamp = Prototype::new(&brush, take, None, None);
+        let variant = squiggle_variant(time, &brush);
+        let stamp = Prototype::new(&brush, variant, None, None);
         Self {
             line_period: brush.period,
             brush,
@@ -61,7 +61,7 @@ impl Pen {
             medium,
             patches: None,
             markov: None,
-            take,
+            variant,
             stamp,
         }
     }
@@ -69,7 +69,7 @@ impl Pen {
     /// Changes the brush, and rebuilds the prototype to match.
     pub fn edit_brush(&mut self, change: impl FnOnce(&mut Brush)) {
         change(&mut self.brush);
-        self.stamp = Prototype::new(&self.brush, self.take, None, None);
+        self.stamp = Prototype::new(&self.brush, self.variant, None, None);
     }
 
     /// The factor on the width of a point, while `reveal` draws the lines on or off.
@@ -119,7 +119,12 @@ impl Pen {
     pub(super) fn prototype(&self, seed: u64) -> Cow<'_, Prototype> {
         if self.synthesizes() {
             let markov = self.markov.as_deref();
-            Cow::Owned(Prototype::new(&self.brush, self.take, Some(seed), markov))
+            Cow::Owned(Prototype::new(
+                &self.brush,
+                self.variant,
+                Some(seed),
+                markov,
+            ))
         } else {
             Cow::Borrowed(&self.stamp)
         }
@@ -165,16 +170,16 @@ impl Pen {
     }
 }
 
-/// The take that Squigglevision shows at `time` (§4.3.5).
+/// The variant that Squigglevision shows at `time` (§4.3.5).
 ///
 /// It depends on no earlier frame, so any frame can be rendered alone.
-fn squiggle_take(time: f64, brush: &Brush) -> u64 {
-    /// Keeps a change of take off the exact time of a frame. It is half a frame at 1000 a second.
+fn squiggle_variant(time: f64, brush: &Brush) -> u64 {
+    /// Keeps a change of variant off the exact time of a frame. It is half a frame at 1000 a second.
     const TIME_BIAS: f64 = 5e-4;
     /// The longest random delay of a change, in ticks.
     const MAX_DELAY: f32 = 0.8;
-    /// How many takes beyond the cycle a random tick chooses from.
-    const RANDOM_TAKES: u64 = 1000;
+    /// How many variants beyond the cycle a random tick chooses from.
+    const RANDOM_VARIANTS: u64 = 1000;
     let ticks_per_second = brush.squiggle[0];
     let randomness = brush.squiggle[1].min(1.0) as f32;
 
@@ -186,9 +191,9 @@ fn squiggle_take(time: f64, brush: &Brush) -> u64 {
     }
 
     let list_count = brush.offsets.as_ref().map_or(0, |lists| lists.0.len());
-    let cycle_length = MIN_TAKES.max(list_count as u64);
+    let cycle_length = MIN_VARIANTS.max(list_count as u64);
     if tick > 0 && random::unit(tick, 1) < randomness {
-        cycle_length + random::mix(tick, 2) % RANDOM_TAKES
+        cycle_length + random::mix(tick, 2) % RANDOM_VARIANTS
     } else {
         tick % cycle_length
     }

@@ -45,26 +45,26 @@ impl Wobble {
 }
 
 impl Prototype {
-    /// Builds the prototype for one take of Squigglevision, and for the brush path with
+    /// Builds the prototype for one variant of Squigglevision, and for the brush path with
     /// `path_seed`.
     ///
     /// Without a `path_seed` it builds the rubber stamp, which all brush paths share.
     pub fn new(
         brush: &Brush,
-        take: u64,
+        variant: u64,
         path_seed: Option<u64>,
         markov: Option<&MarkovModel>,
     ) -> Self {
         let mut seed = 2 * brush.seed as u64;
-        if take > 0 {
-            seed = random::mix(seed, take);
+        if variant > 0 {
+            seed = random::mix(seed, variant);
         }
         if let Some(path_seed) = path_seed {
             seed = random::mix(seed, path_seed);
         }
         let points = match &brush.offsets {
             Some(examples) => {
-                let choice = if path_seed.is_some() { seed } else { take };
+                let choice = if path_seed.is_some() { seed } else { variant };
                 let example = &examples.0[choice as usize % examples.0.len()];
                 let synthesized = markov.and_then(|markov| markov.synthesize(seed));
                 Some(synthesized.unwrap_or_else(|| OffsetPoint::parse_list(example)))

@@ -117,7 +117,7 @@ fn link_vertices(vertices: &mut [StrokePoint], closed: bool) {
         let is_visible =
             vertex.radius + next.radius > 0.0 && vertex.color[3].max(next.color[3]) > 0;
         // A count of 0 means that the segment is not drawn.
-        vertex.rivals = if is_visible {
+        vertex.overlap_count = if is_visible {
             1 + overlap_count(vertex.radius, length)
         } else {
             0

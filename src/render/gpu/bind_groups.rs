@@ -8,7 +8,7 @@ use wgpu::{BindGroupLayout, BindingType, BufferBindingType};
 /// In a scene pass, group 0 is the frame, 1 the paper, 2 the pass's own data, and 3 a texture.
 #[derive(Clone)]
 pub(super) struct BindGroupLayouts {
-    /// The frame's uniforms, the lamps, the shadow maps, and the hooks' two parameter structs.
+    /// The frame's uniforms, the lights, the shadow maps, and the hooks' two parameter structs.
     pub frame: BindGroupLayout,
     /// The baked sheets of paper, a sampler, and the backdrop.
     pub paper: BindGroupLayout,

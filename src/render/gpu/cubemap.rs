@@ -1,6 +1,6 @@
 //! Renders the surfaces of a wide view (a dome or a panorama) to a cubemap.
 //!
-//! `gather.wgsl` then resamples the faces into the picture. Strokes are drawn straight into the
+//! `cubemap_resample.wgsl` then resamples the faces into the picture. Strokes are drawn straight into the
 //! picture, so they have no seams.
 
 use glam::{Affine3A, uvec3};

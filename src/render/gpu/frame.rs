@@ -1,10 +1,10 @@
-//! Bind group 0: the frame's uniforms, its lamps and shadow maps, and the hooks' parameters.
+//! Bind group 0: the frame's uniforms, its lights and shadow maps, and the hooks' parameters.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Mat4, UVec2, Vec2, Vec4};
 
 use super::device::StreamBuffer;
-use super::projection_data::{ScreenThrowData, SphereChartData, padded_columns};
+use super::projection_data::{ScreenProjectionData, SphereChartData, padded_columns};
 use super::{Gpu, Pipelines, targets};
 use crate::engine::camera::HEIGHT_POINTS;
 use crate::engine::drawing::Drawing;
@@ -32,9 +32,9 @@ pub struct FrameData {
     pub backdrop_crop: Vec2,
     pub time: f32,
     pub pixels_per_point: f32,
-    pub lamp_count: u32,
+    pub light_count: u32,
     pub paper_shift: f32,
-    pub bend: ScreenThrowData,
+    pub bend: ScreenProjectionData,
     pub chart: SphereChartData,
     pub eye_from_scene: [Vec4; 3],
     pub depth_range: Vec2,
@@ -42,10 +42,10 @@ pub struct FrameData {
     pub drawn_faces: u32,
 }
 
-/// Mirrors `Lamp` in `lighting.wgsl`, which describes the fields.
+/// Mirrors `SceneLight` in `lighting.wgsl`, which describes the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub struct LampData {
+pub struct SceneLightData {
     pub source: Vec4,
     pub intensity: f32,
     pub falloff: f32,
@@ -89,7 +89,7 @@ impl FrameData {
             backdrop_crop: points_per_texel / points_per_texel.max_element(),
             time: (drawing.time % SHADER_TIME_WRAP) as f32,
             pixels_per_point,
-            lamp_count: lighting.lamps.len() as u32,
+            light_count: lighting.separate_lights.len() as u32,
             paper_shift: drawing.eye_setup.paper_shift * pixels_per_point,
             chart,
             eye_from_scene: padded_columns(eye_from_scene),
@@ -99,17 +99,17 @@ impl FrameData {
     }
 }
 
-impl LampData {
-    /// Packs a lamp, and appends the texels of its shadow map to `shadow_depths`.
-    fn new(lamp: &SceneLight, shadow_depths: &mut Vec<f32>) -> Self {
+impl SceneLightData {
+    /// Packs a light, and appends the texels of its shadow map to `shadow_depths`.
+    fn new(light: &SceneLight, shadow_depths: &mut Vec<f32>) -> Self {
         let mut data = Self {
-            source: lamp.source,
-            intensity: lamp.intensity,
-            falloff: lamp.falloff,
+            source: light.source,
+            intensity: light.intensity,
+            falloff: light.falloff,
             first_texel: shadow_depths.len() as u32,
             ..Self::zeroed()
         };
-        let Some(shadow_map) = &lamp.shadow_map else {
+        let Some(shadow_map) = &light.shadow_map else {
             return data;
         };
         for ((eye, raster), clip_from_scene) in shadow_map.views.iter().zip(&mut data.views) {
@@ -127,7 +127,7 @@ impl LampData {
 /// The GPU resources behind bind group 0.
 pub struct FrameBuffers {
     uniforms: StreamBuffer,
-    lamps: StreamBuffer,
+    lights: StreamBuffer,
     /// The texels of all shadow maps in sequence, wrapped into rows.
     shadow_atlas: wgpu::Texture,
     param_numbers: StreamBuffer,
@@ -139,7 +139,7 @@ impl FrameBuffers {
         let uniform_buffer = || StreamBuffer::new(gpu, wgpu::BufferUsages::UNIFORM);
         Self {
             uniforms: uniform_buffer(),
-            lamps: uniform_buffer(),
+            lights: uniform_buffer(),
             shadow_atlas: create_shadow_atlas(gpu, 1),
             param_numbers: uniform_buffer(),
             param_colors: uniform_buffer(),
@@ -160,12 +160,12 @@ impl FrameBuffers {
         data: FrameData,
     ) -> wgpu::BindGroup {
         let mut shadow_depths = Vec::new();
-        let mut lamps = [LampData::zeroed(); MAX_LIGHTS];
-        for (packed, lamp) in lamps.iter_mut().zip(&drawing.lighting.lamps) {
-            *packed = LampData::new(lamp, &mut shadow_depths);
+        let mut lights = [SceneLightData::zeroed(); MAX_LIGHTS];
+        for (packed, light) in lights.iter_mut().zip(&drawing.lighting.separate_lights) {
+            *packed = SceneLightData::new(light, &mut shadow_depths);
         }
         self.set_uniforms(gpu, data);
-        self.lamps.write(gpu, &lamps);
+        self.lights.write(gpu, &lights);
         self.upload_shadow_maps(gpu, shadow_depths);
 
         let [numbers, colors] = pipelines.params.values(&drawing.params);
@@ -175,7 +175,7 @@ impl FrameBuffers {
         let shadow_atlas = self.shadow_atlas.create_view(&Default::default());
         let resources = [
             self.uniforms.binding(),
-            self.lamps.binding(),
+            self.lights.binding(),
             wgpu::BindingResource::TextureView(&shadow_atlas),
             self.param_numbers.binding(),
             self.param_colors.binding(),

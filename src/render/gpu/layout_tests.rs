@@ -6,11 +6,11 @@ use glam::Vec3;
 use naga::{AddressSpace, Binding, Handle, Module, Type, TypeInner};
 
 use super::deform::mesh::{DeformerData, NoiseWaveData, TermData};
-use super::frame::{FrameData, LampData};
+use super::frame::{FrameData, SceneLightData};
 use super::meshes::{GeometryAttributes, PaintAttributes};
 use super::paper::SheetData;
 use super::post_process::{EffectsData, TrailData};
-use super::projection_data::{PinholeData, ScreenThrowData, SphereChartData};
+use super::projection_data::{PinholeData, ScreenProjectionData, SphereChartData};
 use super::stereo_composite::CompositeData;
 use super::strokes::MediumData;
 use super::surfaces::{CoatData, SurfaceData};
@@ -48,13 +48,15 @@ fn rust_layout(name: &str, kind: Option<PassKind>) -> StructLayout<'static> {
     match (name, kind) {
         ("Frame", _) => layout!(FrameData:
             clip_from_scene, background, light, eye, world, paper, extent, backdrop_crop, time,
-            pixels_per_point, lamp_count, paper_shift, bend, chart, eye_from_scene, depth_range,
+            pixels_per_point, light_count, paper_shift, bend, chart, eye_from_scene, depth_range,
             face_slope, drawn_faces),
-        ("Lamp", _) => layout!(LampData:
+        ("SceneLight", _) => layout!(SceneLightData:
             source, intensity, falloff, bias, side, first_texel, view_count, views),
-        ("Pinhole", _) => layout!(PinholeData: ray_from_place, place_from_ray, origin),
+        ("Pinhole", _) => layout!(PinholeData: ray_from_uv, uv_from_ray, origin),
         ("SphereChart", _) => layout!(SphereChartData: turn, viewer, reach, centre, scale),
-        ("ScreenThrow", _) => layout!(ScreenThrowData: lens, source, hollow, size, level, evenness),
+        ("ScreenProjection", _) => {
+            layout!(ScreenProjectionData: lens, source, hollow, size, level, evenness)
+        }
         ("SheetData", _) => layout!(SheetData: scale, contrast, brightness, relief, tone),
         ("SurfaceData", _) => StructLayout {
             // The padding only aligns dynamic offsets, so the shader does not declare it.
@@ -65,9 +67,9 @@ fn rust_layout(name: &str, kind: Option<PassKind>) -> StructLayout<'static> {
         ("Coat", _) => layout!(CoatData: color, dark, lit, tones, pigment, paper, glaze),
         ("StrokePoint", _) => layout!(StrokePoint:
             position = position, tangent = tangent, radius = radius, depth = depth, phase = phase,
-            phase_step = phase_step, color = color, medium = medium, rivals = rivals, tilt = tilt),
+            phase_step = phase_step, color = color, medium = medium, overlap_count = overlap_count, tilt = tilt),
         ("Medium", _) => layout!(MediumData: style, paper),
-        ("Job", Some(PassKind::Projection | PassKind::Wall)) => {
+        ("Job", Some(PassKind::Projection | PassKind::MeshProjection)) => {
             layout!(ProjectionPassData: light, chart)
         }
         ("Job", Some(PassKind::Warp)) => layout!(WarpMeshData: placing, flip),
@@ -77,11 +79,11 @@ fn rust_layout(name: &str, kind: Option<PassKind>) -> StructLayout<'static> {
         ("Job", Some(PassKind::Trail)) => layout!(TrailData: page, back, size, fading, hue_turn),
         ("Job", Some(PassKind::Effects)) => layout!(EffectsData:
             page, size, second, darkness, mirrors, mosaic, fringe, hue_turn, invert, vignette,
-            brightness, wedge_way),
+            brightness, wedge_direction),
         ("Deformer", _) => layout!(DeformerData:
             frame_from_mesh, mesh_from_frame, wave, length, towards, curvature, squash, twist,
-            lump_count, lumps),
-        ("Lump", _) => layout!(NoiseWaveData: wave, phase, shift),
+            noise_wave_count, noise_waves),
+        ("NoiseWave", _) => layout!(NoiseWaveData: wave, phase, shift),
         ("Term", _) => layout!(TermData: index, weight),
         ("Point", _) => layout!(Vec3: x, y, z),
         ("Triple", _) => StructLayout {
@@ -223,13 +225,13 @@ fn vertex_structs_have_the_layout_that_the_vertex_shaders_read() {
         ],
     );
     assert_vertex_buffers_match(
-        &vertex_inputs(PassKind::Wall, "wall_vertex"),
+        &vertex_inputs(PassKind::MeshProjection, "mesh_screen_vertex"),
         &meshes::VERTEX_LAYOUTS[..1],
         &[layout!(GeometryAttributes: point = position, normal)],
     );
     assert_vertex_buffers_match(
         &vertex_inputs(PassKind::Warp, "vertex_main"),
         &warp::VERTEX_LAYOUTS,
-        &[layout!(WarpNode: place = place, at = source_uv, intensity = intensity)],
+        &[layout!(WarpNode: output_uv = output_uv, source_uv = source_uv, intensity = intensity)],
     );
 }

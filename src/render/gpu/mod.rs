@@ -33,6 +33,7 @@ mod pool;
 mod post_process;
 mod projection_data;
 mod renderer;
+pub mod shader_trial;
 mod shaders;
 mod stereo_composite;
 mod strokes;
@@ -43,7 +44,6 @@ mod textures;
 mod timer;
 #[cfg(test)]
 mod translation_tests;
-pub mod trial;
 mod view;
 mod warp;
 mod warp_benchmark;

@@ -12,12 +12,12 @@ use crate::engine::drawing::media::PaperStock;
 /// The format of a baked sheet. Red is the paper's height, and green the shading of its relief.
 pub const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rg8Unorm;
 
-// The values of `PATTERN` in `sheet.wgsl`.
+// The values of `PATTERN` in `paper_bake.wgsl`.
 const NO_PAPER_VARIANT: u32 = 0;
 const SCAN_VARIANT: u32 = 1;
 const FIRST_PATTERN_VARIANT: u32 = 2;
 
-/// Mirrors `SheetData` in `sheet.wgsl`.
+/// Mirrors `SheetData` in `paper_bake.wgsl`.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct SheetData {
@@ -112,7 +112,7 @@ impl PaperSheets {
             } else {
                 Default::default()
             };
-            let pipeline = pipelines.variant(gpu, PassKind::Sheet, pipeline_variant(stock));
+            let pipeline = pipelines.variant(gpu, PassKind::PaperBake, pipeline_variant(stock));
             let key = BakeKey {
                 stock: stock.clone(),
                 pipeline: pipeline.clone(),
@@ -133,7 +133,7 @@ impl PaperSheets {
                 Some(&scan.group),
             ];
             let target = targets::layer_view(&self.texture, layer);
-            targets::fullscreen_pass(gpu, PassKind::Sheet, pipeline, &target, &groups);
+            targets::fullscreen_pass(gpu, PassKind::PaperBake, pipeline, &target, &groups);
             self.baked[layer] = Some(key);
         }
     }

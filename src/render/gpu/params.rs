@@ -12,7 +12,7 @@ use crate::engine::look::{HookParam, Name};
 
 /// The variable name and the member type of each generated struct.
 const STRUCTS: [(&str, &str); 2] = [("params", "f32"), ("param_colors", "vec4f")];
-/// The first struct's binding in group 0, after the frame, the lamps and the shadow maps.
+/// The first struct's binding in group 0, after the frame, the lights and the shadow maps.
 const FIRST_BINDING: usize = 3;
 
 /// The parameter names that the hooks use, in the order of the members of both structs.

@@ -4,7 +4,7 @@
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PassKind {
     /// Bakes a sheet of paper, with the paper hook.
-    Sheet,
+    PaperBake,
     /// Draws meshes, with their basecoats and the basecoat hook.
     Surface,
     /// `Surface` with back-face culling, for a closed mesh.
@@ -24,7 +24,7 @@ pub enum PassKind {
     /// Warps a picture for a projector and an analytic screen, by ray casting.
     Projection,
     /// `Projection` for a screen that is a mesh, which is rasterized.
-    Wall,
+    MeshProjection,
     /// Draws a picture through a warp mesh.
     Warp,
     /// Composites the two eyes of a stereo pair.
@@ -40,7 +40,7 @@ pub enum PassKind {
 impl PassKind {
     /// Every pass, in the order of the discriminants.
     pub const ALL: [Self; 16] = [
-        Self::Sheet,
+        Self::PaperBake,
         Self::Surface,
         Self::SurfaceCulled,
         Self::Page,
@@ -50,7 +50,7 @@ impl PassKind {
         Self::CubemapResample,
         Self::ScreenMask,
         Self::Projection,
-        Self::Wall,
+        Self::MeshProjection,
         Self::Warp,
         Self::StereoComposite,
         Self::Trail,
@@ -63,7 +63,7 @@ impl PassKind {
         use PassKind::*;
         matches!(
             self,
-            Sheet | Surface | SurfaceCulled | Page | Stroke | PostHook
+            PaperBake | Surface | SurfaceCulled | Page | Stroke | PostHook
         )
     }
 
@@ -72,27 +72,46 @@ impl PassKind {
     /// The hook comes last, so that an unclosed bracket in it is reported in that file.
     pub fn files(self) -> &'static [&'static str] {
         match self {
-            Self::Sheet => &["venue.wgsl", "common.wgsl", "sheet.wgsl", "paper.wgsl"],
+            Self::PaperBake => &[
+                "screen_geometry.wgsl",
+                "common.wgsl",
+                "paper_bake.wgsl",
+                "paper.wgsl",
+            ],
             Self::Surface | Self::SurfaceCulled => &[
-                "venue.wgsl",
+                "screen_geometry.wgsl",
                 "common.wgsl",
                 "lighting.wgsl",
                 "surface.wgsl",
                 "basecoat.wgsl",
             ],
-            Self::Page => &["venue.wgsl", "common.wgsl", "page.wgsl"],
-            Self::Stroke | Self::Overlay => {
-                &["venue.wgsl", "common.wgsl", "stroke.wgsl", "brush.wgsl"]
+            Self::Page => &["screen_geometry.wgsl", "common.wgsl", "page.wgsl"],
+            Self::Stroke | Self::Overlay => &[
+                "screen_geometry.wgsl",
+                "common.wgsl",
+                "stroke.wgsl",
+                "brush.wgsl",
+            ],
+            Self::PostHook => &[
+                "screen_geometry.wgsl",
+                "common.wgsl",
+                "post_pass.wgsl",
+                "post.wgsl",
+            ],
+            Self::Depth => &["screen_geometry.wgsl", "common.wgsl", "depth.wgsl"],
+            Self::CubemapResample => &[
+                "screen_geometry.wgsl",
+                "common.wgsl",
+                "cubemap_resample.wgsl",
+            ],
+            Self::ScreenMask => &["screen_geometry.wgsl", "common.wgsl", "screen_mask.wgsl"],
+            Self::Projection | Self::MeshProjection => {
+                &["screen_geometry.wgsl", "filter.wgsl", "projection.wgsl"]
             }
-            Self::PostHook => &["venue.wgsl", "common.wgsl", "finish.wgsl", "post.wgsl"],
-            Self::Depth => &["venue.wgsl", "common.wgsl", "depth.wgsl"],
-            Self::CubemapResample => &["venue.wgsl", "common.wgsl", "gather.wgsl"],
-            Self::ScreenMask => &["venue.wgsl", "common.wgsl", "rim.wgsl"],
-            Self::Projection | Self::Wall => &["venue.wgsl", "filter.wgsl", "throw.wgsl"],
-            Self::Warp => &["venue.wgsl", "filter.wgsl", "warp.wgsl"],
-            Self::Trail => &["venue.wgsl", "hue.wgsl", "trail.wgsl"],
-            Self::Effects => &["venue.wgsl", "hue.wgsl", "effects.wgsl"],
-            Self::StereoComposite => &["venue.wgsl", "weave.wgsl"],
+            Self::Warp => &["screen_geometry.wgsl", "filter.wgsl", "warp.wgsl"],
+            Self::Trail => &["screen_geometry.wgsl", "hue.wgsl", "trail.wgsl"],
+            Self::Effects => &["screen_geometry.wgsl", "hue.wgsl", "effects.wgsl"],
+            Self::StereoComposite => &["screen_geometry.wgsl", "stereo_composite.wgsl"],
         }
     }
 }

@@ -19,7 +19,8 @@ pub enum ViewKind {
 impl ViewKind {
     /// The number of a scene pass's pipeline variant.
     ///
-    /// A *rich* variant adds pinned paper, backdrops, textures, lamps and stacked coats. The plain
+    /// A *rich* variant adds pinned paper, backdrops, textures, point lights, shadows and stacked
+    /// coats. The plain
     /// one leaves them out, because a software rasterizer pays for every branch, taken or not.
     pub fn variant(self, is_rich: bool) -> u32 {
         2 * self as u32 + u32::from(is_rich)
@@ -98,7 +99,7 @@ impl<'a> PipelineSpec<'a> {
         };
 
         match kind {
-            PassKind::Sheet => Self {
+            PassKind::PaperBake => Self {
                 // This pass writes the texture of group 1, so it cannot bind that group.
                 groups: vec![Some(frame), None, Some(sheet), Some(texture)],
                 fragment: Some(FragmentStage::writing(paper::FORMAT)),
@@ -142,10 +143,10 @@ impl<'a> PipelineSpec<'a> {
                 vertex_buffers: &warp::VERTEX_LAYOUTS,
                 ..fullscreen(&[image_pass])
             },
-            PassKind::Wall => Self {
-                vertex_entry_point: "wall_vertex",
+            PassKind::MeshProjection => Self {
+                vertex_entry_point: "mesh_screen_vertex",
                 fragment: Some(FragmentStage {
-                    entry_point: "wall_fragment",
+                    entry_point: "mesh_screen_fragment",
                     format: pipelines.format,
                 }),
                 vertex_buffers: &meshes::VERTEX_LAYOUTS[..1],
@@ -163,9 +164,11 @@ impl<'a> PipelineSpec<'a> {
         let selector = f64::from(variant / 2);
         let flag = f64::from(variant % 2);
         match self.kind {
-            PassKind::Sheet => vec![("PATTERN", whole)],
-            PassKind::StereoComposite => vec![("WEAVE", whole)],
-            PassKind::Projection | PassKind::Wall => vec![("SHAPE", selector), ("OBSERVED", flag)],
+            PassKind::PaperBake => vec![("PATTERN", whole)],
+            PassKind::StereoComposite => vec![("LAYOUT", whole)],
+            PassKind::Projection | PassKind::MeshProjection => {
+                vec![("SHAPE", selector), ("OBSERVED", flag)]
+            }
             PassKind::Effects => vec![("MIXES", whole)],
             PassKind::Warp | PassKind::Trail => Vec::new(),
             _ => vec![("VIEW", selector), ("RICH", flag)],

@@ -14,7 +14,7 @@ use crate::engine::look::{Choice, Pattern};
 const MAX_VARIANTS: usize = 2 + <Pattern as Choice>::WORDS.len();
 const _: () = assert!(
     MAX_VARIANTS >= 6,
-    "a throw has three shapes, observed or not"
+    "a projection has three shapes, observed or not"
 );
 
 const MSAA_SAMPLE_COUNT: u32 = 4;
@@ -76,7 +76,7 @@ impl Pipelines {
         Ok(Self {
             programs,
             has_post_hook: !shaders.is_built_in(PassKind::PostHook),
-            has_paper_hook: !shaders.is_built_in(PassKind::Sheet),
+            has_paper_hook: !shaders.is_built_in(PassKind::PaperBake),
             params: shaders.params.clone(),
             ..self.clone()
         })

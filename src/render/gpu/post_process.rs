@@ -43,7 +43,7 @@ pub struct EffectsData {
     pub invert: f32,
     pub vignette: f32,
     pub brightness: f32,
-    pub wedge_way: f32,
+    pub wedge_direction: f32,
 }
 
 /// The feedback buffer of one eye's trail effect, as a ping-pong pair of textures.
@@ -130,7 +130,7 @@ pub fn apply_effects(
         vignette: effects.vignette,
         brightness: effects.brightness,
         // A domemaster has its front at the bottom.
-        wedge_way: if eye.is_dome() { 1.0 } else { -1.0 },
+        wedge_direction: if eye.is_dome() { 1.0 } else { -1.0 },
         ..Zeroable::zeroed()
     };
     let group = context.image_pass_group(&data, [source; 2]);

@@ -1,4 +1,4 @@
-//! The uniforms that describe pinhole cameras, wide views and projection screens to `venue.wgsl`.
+//! The uniforms that describe pinhole cameras, wide views and projection screens to `screen_geometry.wgsl`.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, UVec2, Vec2, Vec3, Vec4};
@@ -13,16 +13,16 @@ pub fn padded_columns(matrix: Mat3) -> [Vec4; 3] {
     [0, 1, 2].map(|column| matrix.col(column).extend(0.0))
 }
 
-/// Mirrors `Pinhole` in `venue.wgsl`, which describes the fields.
+/// Mirrors `Pinhole` in `screen_geometry.wgsl`, which describes the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct PinholeData {
-    pub ray_from_place: [Vec4; 3],
-    pub place_from_ray: [Vec4; 3],
+    pub ray_from_uv: [Vec4; 3],
+    pub uv_from_ray: [Vec4; 3],
     pub origin: Vec4,
 }
 
-/// Mirrors `SphereChart` in `venue.wgsl`, which describes the fields.
+/// Mirrors `SphereChart` in `screen_geometry.wgsl`, which describes the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct SphereChartData {
@@ -34,10 +34,10 @@ pub struct SphereChartData {
     padding: f32,
 }
 
-/// Mirrors `ScreenThrow` in `venue.wgsl`, which describes the fields.
+/// Mirrors `ScreenProjection` in `screen_geometry.wgsl`, which describes the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub struct ScreenThrowData {
+pub struct ScreenProjectionData {
     pub lens: PinholeData,
     pub source: PinholeData,
     pub hollow: Vec4,
@@ -49,8 +49,8 @@ pub struct ScreenThrowData {
 impl PinholeData {
     fn new(pinhole: &Pinhole) -> Self {
         Self {
-            ray_from_place: padded_columns(pinhole.ray_from_uv),
-            place_from_ray: padded_columns(pinhole.uv_from_ray),
+            ray_from_uv: padded_columns(pinhole.ray_from_uv),
+            uv_from_ray: padded_columns(pinhole.uv_from_ray),
             origin: pinhole.origin.extend(0.0),
         }
     }
@@ -75,7 +75,7 @@ impl SphereChartData {
     }
 }
 
-impl ScreenThrowData {
+impl ScreenProjectionData {
     /// `target_size` is in pixels.
     pub fn new(projection: &ProjectionWarp, target_size: [u32; 2]) -> Self {
         let (level, evenness) = match projection.light {

@@ -22,29 +22,43 @@ macro_rules! built_in {
 }
 
 /// The names and texts of the hooks, whose interfaces users may rely on.
+///
+/// `inkloop new` copies these texts, and a copy counts as unedited only while it equals them. So
+/// even a changed comment makes the copies in existing projects take the slower, hooked path.
 pub const HOOKS: [(&str, &str); 4] =
     built_in!("brush.wgsl", "basecoat.wgsl", "paper.wgsl", "post.wgsl");
 /// The other files. Users may replace these too, but they may change in any release.
 const INTERNALS: [(&str, &str); 18] = built_in!(
     "common.wgsl",
     "lighting.wgsl",
-    "sheet.wgsl",
+    "paper_bake.wgsl",
     "surface.wgsl",
     "page.wgsl",
     "stroke.wgsl",
-    "finish.wgsl",
-    "venue.wgsl",
+    "post_pass.wgsl",
+    "screen_geometry.wgsl",
     "depth.wgsl",
-    "gather.wgsl",
-    "rim.wgsl",
+    "cubemap_resample.wgsl",
+    "screen_mask.wgsl",
     "filter.wgsl",
-    "throw.wgsl",
+    "projection.wgsl",
     "warp.wgsl",
-    "weave.wgsl",
+    "stereo_composite.wgsl",
     "hue.wgsl",
     "trail.wgsl",
     "effects.wgsl"
 );
+
+/// The former and the present name of each internal file that has been renamed.
+const RENAMED: [(&str, &str); 7] = [
+    ("finish.wgsl", "post_pass.wgsl"),
+    ("gather.wgsl", "cubemap_resample.wgsl"),
+    ("rim.wgsl", "screen_mask.wgsl"),
+    ("sheet.wgsl", "paper_bake.wgsl"),
+    ("throw.wgsl", "projection.wgsl"),
+    ("venue.wgsl", "screen_geometry.wgsl"),
+    ("weave.wgsl", "stereo_composite.wgsl"),
+];
 
 /// The text of each of the user's files, by file name.
 pub type ShaderTexts = BTreeMap<String, String>;
@@ -66,6 +80,26 @@ fn built_in_text(file_name: &str) -> &'static str {
     built_in_files()
         .find(|(name, _)| *name == file_name)
         .map_or("", |(_, text)| text)
+}
+
+/// The present name of a built-in file, if `file_name` is its former name.
+fn renamed_to(file_name: &str) -> Option<&'static str> {
+    let (_, present) = RENAMED.iter().find(|(former, _)| *former == file_name)?;
+    Some(present)
+}
+
+/// The warning about a WGSL file in the user's folder that replaces no built-in file.
+fn unused_file_warning(file_name: &str) -> Diagnostic {
+    match renamed_to(file_name) {
+        Some(present) => Diagnostic::warning(format!(
+            "the built-in shader of this name is now `{present}`, so this file is not used"
+        ))
+        .hint(format!(
+            "copy inkloop's `shaders/{present}` into this folder, and make your changes there"
+        )),
+        None => Diagnostic::warning("no built-in shader has this name, so it is not used")
+            .suggest(file_name, built_in_files().map(|(name, _)| name)),
+    }
 }
 
 impl Shaders {
@@ -103,11 +137,7 @@ impl Shaders {
         for name in &unused_names {
             let is_hidden = name.starts_with('.');
             if name.to_lowercase().ends_with(".wgsl") && !is_hidden {
-                let warning =
-                    Diagnostic::warning("no built-in shader has this name, so it is not used")
-                        .in_file(&folder.join(name))
-                        .suggest(name, built_in_files().map(|(name, _)| name));
-                warnings.push(warning);
+                warnings.push(unused_file_warning(name).in_file(&folder.join(name)));
             }
         }
         Ok((shaders, warnings))
@@ -122,10 +152,13 @@ impl Shaders {
     }
 
     /// Rebuilds a set from [`Self::texts`]. Files with unknown names are ignored.
+    ///
+    /// An older take may hold a file under its former name.
     pub fn from_texts(texts: &ShaderTexts) -> Result<Self> {
         let mut user_files = BTreeMap::new();
-        for (name, _) in built_in_files() {
-            if let Some(text) = texts.get(name) {
+        for (stored_name, text) in texts {
+            let present = renamed_to(stored_name).unwrap_or(stored_name);
+            if let Some((name, _)) = built_in_files().find(|(name, _)| *name == present) {
                 user_files.insert(name, SourceText::new(name, text));
             }
         }
@@ -324,6 +357,20 @@ mod tests {
                 .to_string()
                 .contains("did you mean `brush.wgsl`")
         );
+    }
+
+    #[test]
+    fn a_former_name_is_pointed_out_in_a_folder_and_still_read_from_a_take() {
+        for (former, present) in RENAMED {
+            let edited = format!("{}// edited", built_in_text(present));
+            let (shaders, warnings) = load(former, &edited).unwrap();
+            assert!(shaders.texts().is_empty());
+            assert!(warnings[0].to_string().contains(present));
+
+            let stored = ShaderTexts::from([(former.into(), edited.clone())]);
+            let replayed = Shaders::from_texts(&stored).unwrap();
+            assert_eq!(replayed.texts()[present], edited);
+        }
     }
 
     #[test]

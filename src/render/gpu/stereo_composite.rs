@@ -8,12 +8,12 @@ use super::{OutputParams, PassKind, targets};
 use crate::engine::display::StereoLayout;
 use crate::engine::look::StereoMode;
 
-// The values of `WEAVE` in `weave.wgsl`.
+// The values of `LAYOUT` in `stereo_composite.wgsl`.
 const PANELS_VARIANT: u32 = 0;
 const INTERLACED_VARIANT: u32 = 1;
 const ANAGLYPH_VARIANT: u32 = 2;
 
-/// Mirrors `Job` in `weave.wgsl`, which describes the fields.
+/// Mirrors `Job` in `stereo_composite.wgsl`, which describes the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct CompositeData {

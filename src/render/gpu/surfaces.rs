@@ -144,7 +144,7 @@ fn needs_rich_variant(paint: &PatchPaint, drawing: &Drawing) -> bool {
             coat.glaze.0.len() > 2
                 || coat.settings.mottle > 0.0
                 || coat.paper.pin.is_some()
-                || !drawing.lighting.lamps.is_empty()
+                || !drawing.lighting.separate_lights.is_empty()
         }
         _ => true,
     }

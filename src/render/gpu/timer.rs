@@ -24,11 +24,11 @@ impl TimingCategory {
     fn of(kind: PassKind) -> Self {
         use PassKind::*;
         match kind {
-            Sheet | Surface | SurfaceCulled | Page | Stroke | Depth | CubemapResample => {
+            PaperBake | Surface | SurfaceCulled | Page | Stroke | Depth | CubemapResample => {
                 Self::Scene
             }
             PostHook | Trail | Effects | Overlay => Self::Effects,
-            ScreenMask | Projection | Wall | Warp | StereoComposite => Self::Screen,
+            ScreenMask | Projection | MeshProjection | Warp | StereoComposite => Self::Screen,
         }
     }
 }

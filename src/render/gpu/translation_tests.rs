@@ -62,8 +62,8 @@ fn every_shader_translates_to_msl_and_hlsl() {
         .map(|pass| Shaders::default().wgsl(pass))
         .into();
     texts.extend([
-        read("shaping.wgsl"),
-        read("venue.wgsl") + read("kernels.wgsl").as_str(),
+        read("deform.wgsl"),
+        read("screen_geometry.wgsl") + read("kernels.wgsl").as_str(),
     ]);
     for entry in std::fs::read_dir(folder).unwrap() {
         let file = read(entry.unwrap().file_name().to_str().unwrap());

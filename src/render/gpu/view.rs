@@ -8,7 +8,7 @@ use super::frame::{FrameBuffers, FrameData};
 use super::paper::PaperSheets;
 use super::pipeline_spec::ViewKind;
 use super::pool::Pool;
-use super::projection_data::ScreenThrowData;
+use super::projection_data::ScreenProjectionData;
 use super::strokes::StrokeRenderer;
 use super::surfaces::{SurfaceRenderer, VertexWarp};
 use super::targets::{self, TargetRole};
@@ -79,7 +79,7 @@ impl ViewRenderer {
         let mut frame_data = FrameData::new(drawing, unwarped_height);
         let mut view_kind = ViewKind::Direct;
         if let Some(warp) = vertex_warp {
-            frame_data.bend = ScreenThrowData::new(warp.projection, target_size);
+            frame_data.bend = ScreenProjectionData::new(warp.projection, target_size);
             view_kind = ViewKind::VertexWarped;
         }
         let groups = self.upload_frame(context, drawing, frame_data, route.source_size);

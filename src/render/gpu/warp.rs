@@ -1,6 +1,6 @@
 //! Image warping: maps a finished picture to a projection screen, or through a warp mesh.
 //!
-//! Projecting to a screen is the pixel method (Chelliah §4.1). `throw.wgsl` ray-casts the analytic
+//! Projecting to a screen is the pixel method (Chelliah §4.1). `projection.wgsl` ray-casts the analytic
 //! screens and rasterizes a screen that is a mesh. `warp.wgsl` draws warp meshes.
 
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use glam::{Mat3, Vec2, Vec4, vec2};
 
 use super::context::RenderContext;
 use super::meshes::GeometryAttributes;
-use super::projection_data::{ScreenThrowData, SphereChartData, padded_columns};
+use super::projection_data::{ScreenProjectionData, SphereChartData, padded_columns};
 use super::{Gpu, PassKind, targets};
 use crate::engine::display::{
     MeshScreen, ProjectionWarp, ScreenMapping, ScreenShape, WarpMesh, WarpNode, WarpPass,
@@ -24,7 +24,7 @@ pub const VERTEX_LAYOUTS: [Option<wgpu::VertexBufferLayout>; 1] =
         attributes: &wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Float32],
     })];
 
-/// The colour around the screen in the simulator. It equals `ROOM` in `throw.wgsl`.
+/// The colour around the screen in the simulator. It equals `ROOM` in `projection.wgsl`.
 const ROOM_COLOR: wgpu::Color = wgpu::Color {
     r: 0.07,
     g: 0.075,
@@ -32,11 +32,11 @@ const ROOM_COLOR: wgpu::Color = wgpu::Color {
     a: 1.0,
 };
 
-/// Mirrors `Job` in `throw.wgsl`.
+/// Mirrors `Job` in `projection.wgsl`.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct ProjectionPassData {
-    pub light: ScreenThrowData,
+    pub light: ScreenProjectionData,
     pub chart: SphereChartData,
 }
 
@@ -156,7 +156,7 @@ impl WarpRenderer {
     ) {
         let group = projection_group(context, projection, source, target);
         let variant = projection_variant(projection);
-        let ScreenShape::Wall(screen) = &projection.shape else {
+        let ScreenShape::Mesh(screen) = &projection.shape else {
             context.fullscreen_pass(PassKind::Projection, variant, target, &[&group]);
             return;
         };
@@ -175,7 +175,7 @@ impl WarpRenderer {
             wgpu::Color::BLACK
         };
         gpu.submit(|encoder| {
-            let kind = PassKind::Wall;
+            let kind = PassKind::MeshProjection;
             let pass =
                 targets.begin_pass_with_depth(gpu, pipelines, kind, encoder, target, clear_color);
             geometry.draw(pass, pipelines.variant(gpu, kind, variant), &group);
@@ -194,7 +194,7 @@ fn screen_geometry(screen: &MeshScreen) -> (Vec<GeometryAttributes>, Vec<u32>) {
     (vertices.collect(), mesh.wedges.of_corner.to_vec())
 }
 
-/// Creates the bind group of `throw.wgsl`.
+/// Creates the bind group of `projection.wgsl`.
 pub fn projection_group(
     context: &RenderContext,
     projection: &ProjectionWarp,
@@ -205,14 +205,14 @@ pub fn projection_group(
         ScreenMapping::Chart(chart) => SphereChartData::new(chart, Mat3::IDENTITY),
         ScreenMapping::Pinhole(_) => SphereChartData::zeroed(),
     };
-    let light = ScreenThrowData::new(projection, targets::size_of_view(target));
+    let light = ScreenProjectionData::new(projection, targets::size_of_view(target));
     context.image_pass_group(&ProjectionPassData { light, chart }, [source; 2])
 }
 
-/// The pipeline variant of `throw.wgsl`, which is 2 × `SHAPE` + `OBSERVED`.
+/// The pipeline variant of `projection.wgsl`, which is 2 × `SHAPE` + `OBSERVED`.
 pub fn projection_variant(projection: &ProjectionWarp) -> u32 {
     let shape = match projection.shape {
-        ScreenShape::Plane | ScreenShape::Wall(_) => 0,
+        ScreenShape::Plane | ScreenShape::Mesh(_) => 0,
         ScreenShape::Cylinder(_) => 1,
         ScreenShape::Sphere(_) => 2,
     };

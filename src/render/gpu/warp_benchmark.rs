@@ -9,12 +9,12 @@ use wgpu::TextureUsages;
 use wgpu::util::DeviceExt;
 
 use super::context::RenderContext;
-use super::projection_data::ScreenThrowData;
+use super::projection_data::ScreenProjectionData;
 use super::{Gpu, OFFSCREEN_FORMAT, PassKind, Pipelines, targets, warp};
 use crate::engine::display::ProjectionWarp;
 
 pub const WGSL: &str = concat!(
-    include_str!("../../../shaders/venue.wgsl"),
+    include_str!("../../../shaders/screen_geometry.wgsl"),
     include_str!("../../../shaders/kernels.wgsl")
 );
 
@@ -136,7 +136,7 @@ impl WarpBenchmark {
         let [width, height] = targets::size_of_view(&self.result);
         let constants = [("PART", f64::from(part as u8))];
         let pipeline = gpu.compute_pipeline(&self.module, entry_point, &constants);
-        let data = ScreenThrowData::new(&self.projection, [width, height]);
+        let data = ScreenProjectionData::new(&self.projection, [width, height]);
         let uniforms = gpu.buffer_with(&[data], wgpu::BufferUsages::UNIFORM);
         let resources = [
             uniforms.as_entire_binding(),

@@ -236,7 +236,7 @@ impl SketchBuffer {
             }
             (_, Some(level)) => format!("fixing level {level} of {name:?} at this size"),
             (SketchKind::Detail, None) => format!("starting level {next_part} of {name:?}"),
-            (SketchKind::Prototype, None) => format!("starting take {next_part} of {name:?}"),
+            (SketchKind::Prototype, None) => format!("starting variant {next_part} of {name:?}"),
             _ => format!("finishing {name:?}"),
         };
         self.target = match sketch.kind {

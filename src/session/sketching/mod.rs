@@ -267,7 +267,7 @@ fn describe(sketch: &Sketch) -> String {
         SketchKind::Detail => format!("of detail, in {}", counted(part_count, "level")),
         SketchKind::Structured => "of tone".into(),
         SketchKind::Lines => format!("over {line} lines"),
-        SketchKind::Prototype => format!("for its {line}, in {}", counted(part_count, "take")),
+        SketchKind::Prototype => format!("for its {line}, in {}", counted(part_count, "variant")),
     };
     let strokes = counted(sketch.stroke_count(), "stroke");
     let Sketch {

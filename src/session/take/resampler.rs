@@ -81,7 +81,8 @@ fn move_towards(request: &mut Request, target: &Request, fraction: f64) {
         _ => None,
     };
     request.bounds = request.bounds.towards(target.bounds, fraction as f32);
-    request.nudge = lerp_offset(request.nudge, target.nudge, fraction as f32);
+    request.camera_offset =
+        lerp_offset(request.camera_offset, target.camera_offset, fraction as f32);
 }
 
 fn lerp_offset(from: CameraOffset, to: CameraOffset, fraction: f32) -> CameraOffset {

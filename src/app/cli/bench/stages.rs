@@ -154,7 +154,7 @@ fn gpu_stage_times(timings: &GpuTimings) -> [(&'static str, Duration); 4] {
 impl BenchRun {
     fn request(&self, number: u64) -> Request {
         let mut request = Request::of_film(&self.show, number, FPS, self.size);
-        request.nudge.orbit.x = ORBIT_DEGREES_PER_FRAME * number as f32;
+        request.camera_offset.orbit.x = ORBIT_DEGREES_PER_FRAME * number as f32;
         request.deform_backend = self
             .deformer
             .clone()

@@ -298,7 +298,7 @@ impl<'a> RenderLoop<'a> {
     /// Starts the clock again at 0, or where a restored run resumes. Pause and camera offset stay.
     fn restart_transport(&mut self) {
         let is_paused = self.transport.is_paused;
-        let camera_offset = self.transport.request().nudge;
+        let camera_offset = self.transport.request().camera_offset;
         self.transport = Transport::new(self.wanted_setup());
         self.transport.is_paused = is_paused;
         self.transport.move_camera(|offset| *offset = camera_offset);

@@ -119,7 +119,7 @@ fn highlight_sketch(name: &str, shown: &EditorView, overlay: &mut OverlayPainter
     }
 }
 
-/// Draws the baseline in its band, with the takes that were drawn on it. All but the last are pale.
+/// Draws the baseline in its band, with the variants that were drawn on it. All but the last are pale.
 fn draw_baseline(
     (object, kind): &(Name, LineKind),
     shown: &EditorView,
@@ -149,8 +149,8 @@ fn draw_baseline(
         let radius = PENDING_RADIUS * point[3] as f32;
         (LineGuide::on_baseline(middle, point).extend(radius), ON_TOP)
     };
-    for (index, take) in sketch.parts.iter().enumerate() {
-        let is_on_baseline = take
+    for (index, variant) in sketch.parts.iter().enumerate() {
+        let is_on_baseline = variant
             .line
             .as_ref()
             .is_some_and(|line| line.places.is_empty());
@@ -163,7 +163,7 @@ fn draw_baseline(
         } else {
             EARLIER_TAKE_COLOR
         };
-        for stroke in &take.strokes {
+        for stroke in &variant.strokes {
             let points: Vec<_> = stroke.iter().map(point).collect();
             overlay.stroke(&points, color);
         }

@@ -13,7 +13,7 @@ pub enum EditorAction {
     SelectTool(Tool),
     /// Shows or hides the baseline.
     Baseline,
-    /// Ends a level of detail or a take of a prototype.
+    /// Ends a level of detail or a variant of a prototype.
     EndPart,
     Finish,
     Delete,
@@ -158,7 +158,7 @@ impl SketchEditor {
         let end_part = match sketch.kind {
             SketchKind::Detail => Some("next level"),
             SketchKind::Structured => Some("fix spacing"),
-            SketchKind::Prototype => Some("next take"),
+            SketchKind::Prototype => Some("next variant"),
             SketchKind::Lines => None,
         };
         if let Some(words) = end_part {

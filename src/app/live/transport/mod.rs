@@ -168,9 +168,9 @@ impl Transport {
 
     /// Changes the camera's offset. After a rewind, a change drops the later frames.
     pub fn move_camera(&mut self, change: impl FnOnce(&mut CameraOffset)) {
-        let before = self.request.nudge;
-        change(&mut self.request.nudge);
-        if self.request.nudge != before {
+        let before = self.request.camera_offset;
+        change(&mut self.request.camera_offset);
+        if self.request.camera_offset != before {
             self.settling_seconds = SETTLING_SECONDS;
             self.has_camera_moved = true;
             self.comparison = None;

@@ -11,7 +11,7 @@ use crate::app::protocol::status::ErrorSource;
 use crate::assets::files::Disk;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::look::Look;
-use crate::render::gpu::{Gpu, GpuRenderer, Pipelines, Shaders, trial};
+use crate::render::gpu::{Gpu, GpuRenderer, Pipelines, Shaders, shader_trial};
 use crate::session::take::TakeLine;
 
 /// Shaders are blamed for a device that is lost this soon after they were installed.
@@ -98,7 +98,7 @@ impl ShaderReloader {
             return Ok(());
         }
         let undeclared = shaders.undeclared_params(look);
-        trial::check(&shaders, &self.installed, folder)?;
+        shader_trial::check(&shaders, &self.installed, folder)?;
         self.install(shaders, journal)
             .map_err(|error| error.or_in_file(folder))?;
         for warning in unused {

@@ -68,7 +68,7 @@ pub const KEYS: [(&str, &str); 31] = [
     ),
     (
         "Window: Tab",
-        "Finishes a level of detail at the current size, or starts another take of a prototype.",
+        "Finishes a level of detail at the current size, or starts another variant of a prototype.",
     ),
     (
         "Window: A",

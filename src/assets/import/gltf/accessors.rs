@@ -1,7 +1,7 @@
 //! Decodes glTF accessors, which may be interleaved, quantized or sparse, into numbers.
 
 use super::buffers::GltfBuffers;
-use super::schema::{Accessor, JsonUint, Sparse};
+use super::schema::{GltfAccessor, GltfSparse, JsonUint};
 use crate::base::diagnostic::{Diagnostic, Result};
 
 /// The decoded items of an accessor. An item is a scalar, a vector or a matrix.
@@ -138,7 +138,7 @@ impl GltfBuffers<'_> {
             .map_err(|error| error.within(format!("accessors[{index}]")))
     }
 
-    fn decode_accessor(&self, accessor: &Accessor) -> Result<AccessorValues> {
+    fn decode_accessor(&self, accessor: &GltfAccessor) -> Result<AccessorValues> {
         let width = match accessor.r#type.as_str() {
             "SCALAR" => 1,
             "VEC2" => 2,
@@ -200,7 +200,7 @@ impl GltfBuffers<'_> {
     /// Overwrites the items of `dense` that a sparse accessor lists.
     fn apply_sparse(
         &self,
-        sparse: &Sparse,
+        sparse: &GltfSparse,
         format: ComponentFormat,
         dense: &mut AccessorValues,
     ) -> Result<()> {

@@ -4,7 +4,7 @@ use glam::{DAffine3, DMat4};
 
 use super::buffers::GltfBuffers;
 use super::hierarchy::NodeHierarchy;
-use super::schema::{self, Animation, JsonUint, Skin};
+use super::schema::{GltfAnimation, GltfChannel, GltfSkin, JsonUint};
 use crate::assets::import::names::UniqueNames;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::look::{Interpolation, KeyframeCurve};
@@ -12,7 +12,7 @@ use crate::engine::scene::animation::{Channel, ChannelProperty, Clip, ModelNode,
 
 /// Reads a skin: the node and the inverse bind matrix of each joint.
 pub fn read_skin(
-    skin: &Skin,
+    skin: &GltfSkin,
     hierarchy: &NodeHierarchy,
     buffers: &GltfBuffers,
 ) -> Result<Vec<(usize, DAffine3)>> {
@@ -41,7 +41,7 @@ pub fn read_skin(
 
 /// Reads an animation as a clip. The matrices of the nodes that it moves are decomposed.
 pub fn read_clip(
-    animation: &Animation,
+    animation: &GltfAnimation,
     clip_names: &mut UniqueNames,
     hierarchy: &mut NodeHierarchy,
     buffers: &GltfBuffers,
@@ -61,8 +61,8 @@ pub fn read_clip(
 
 /// Adds a channel to `clip`. A channel with an unsupported target only counts towards its length.
 fn add_channel(
-    channel: &schema::Channel,
-    animation: &Animation,
+    channel: &GltfChannel,
+    animation: &GltfAnimation,
     hierarchy: &mut NodeHierarchy,
     buffers: &GltfBuffers,
     clip: &mut Clip,

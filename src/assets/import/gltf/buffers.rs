@@ -6,7 +6,7 @@ use std::path::Path;
 
 use draco_gltf::{MeshoptFilter, MeshoptMode, meshopt};
 
-use super::schema::{JsonUint, Meshopt, Root};
+use super::schema::{GltfMeshopt, GltfRoot, JsonUint};
 use crate::assets::import::ImportContext;
 use crate::assets::import::context::MAX_FILE_BYTES;
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -21,7 +21,7 @@ const MAX_BUDGET: usize = 1 << 28;
 
 /// The binary data of a glTF file.
 pub struct GltfBuffers<'a> {
-    pub root: &'a Root,
+    pub root: &'a GltfRoot,
     buffers: Vec<Cow<'a, [u8]>>,
     /// For each buffer view, its bytes if meshopt had compressed them.
     decompressed_views: Vec<Option<Vec<u8>>>,
@@ -33,7 +33,7 @@ pub struct GltfBuffers<'a> {
 impl<'a> GltfBuffers<'a> {
     /// Loads the buffers of the model at `path`, whose own file has `file_size` bytes.
     pub fn load(
-        root: &'a Root,
+        root: &'a GltfRoot,
         binary_chunk: Option<&'a [u8]>,
         file_size: usize,
         path: &Path,
@@ -109,7 +109,7 @@ impl<'a> GltfBuffers<'a> {
         })
     }
 
-    fn decompress(&self, view: &Meshopt) -> Result<Vec<u8>> {
+    fn decompress(&self, view: &GltfMeshopt) -> Result<Vec<u8>> {
         const BYTES_PER_NUMBER: usize = 4;
         let compressed = self.slice(view.buffer, view.byte_offset, view.byte_length)?;
         let count = view.count.0;
@@ -129,7 +129,7 @@ impl<'a> GltfBuffers<'a> {
 
 /// Whether any view reads from the buffer. meshopt's fallback buffer is never read, and need not
 /// exist.
-fn is_buffer_used(root: &Root, buffer: usize) -> bool {
+fn is_buffer_used(root: &GltfRoot, buffer: usize) -> bool {
     root.buffer_views.iter().any(|view| {
         let source = match &view.extensions.meshopt {
             Some(compressed) => compressed.buffer,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::schema::{Preamble, Root};
+use super::schema::{GltfPreamble, GltfRoot};
 use crate::assets::import::ImportContext;
 use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
 
@@ -31,7 +31,7 @@ const ACCEPTED_EXTENSIONS: &[&str] = &[
 
 /// The contents of a model's main file.
 pub struct GltfFile<'a> {
-    pub root: Root,
+    pub root: GltfRoot,
     /// The `BIN` chunk of a GLB file, which backs buffer 0.
     pub binary_chunk: Option<&'a [u8]>,
 }
@@ -52,7 +52,7 @@ impl<'a> GltfFile<'a> {
         };
         let source = SourceText::decode(path, chunks.json);
         // The preamble comes first, so that another version is refused as such, not for its fields.
-        let (preamble, json_end) = parse_json::<Preamble>(&source)?;
+        let (preamble, json_end) = parse_json::<GltfPreamble>(&source)?;
         check_preamble(&preamble)?;
 
         let is_padding = |c: char| c.is_whitespace() || (is_glb && c == '\0');
@@ -166,7 +166,7 @@ fn not_gltf_error(cause: impl std::fmt::Display) -> Diagnostic {
 
 /// Refuses other major versions and unknown required extensions. A later minor version is
 /// accepted, unless the file's `minVersion` demands it.
-fn check_preamble(preamble: &Preamble) -> Result<()> {
+fn check_preamble(preamble: &GltfPreamble) -> Result<()> {
     let version = &preamble.asset.version;
     if version_text(version).split('.').next() != Some("2") {
         return Err(Diagnostic::error(format!(

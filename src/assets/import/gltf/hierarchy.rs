@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DMat4};
 
-use super::schema::{self, JsonUint, Root};
+use super::schema::{GltfNode, GltfRoot, JsonUint};
 use crate::assets::import::checked_coordinate;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::scene::animation::{ModelNode, Transform, unit_rotation};
@@ -19,7 +19,7 @@ pub struct NodeHierarchy {
 }
 
 impl NodeHierarchy {
-    pub fn new(root: &Root) -> Result<Self> {
+    pub fn new(root: &GltfRoot) -> Result<Self> {
         if root.nodes.len() > MAX_NODES {
             return Err(Diagnostic::error(format!(
                 "nodes: there are more than the limit of {MAX_NODES}"
@@ -49,7 +49,7 @@ impl NodeHierarchy {
 }
 
 /// The parent of each node. It is an error for a node to have two.
-fn find_parents(root: &Root) -> Result<Vec<Option<usize>>> {
+fn find_parents(root: &GltfRoot) -> Result<Vec<Option<usize>>> {
     let mut parents = vec![None; root.nodes.len()];
     for (index, node) in root.nodes.iter().enumerate() {
         for &child in &node.children {
@@ -68,7 +68,7 @@ fn find_parents(root: &Root) -> Result<Vec<Option<usize>>> {
 }
 
 /// The nodes that can be reached from those without a parent, breadth first.
-fn breadth_first_order(root: &Root, parents: &[Option<usize>]) -> Vec<usize> {
+fn breadth_first_order(root: &GltfRoot, parents: &[Option<usize>]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..parents.len())
         .filter(|&node| parents[node].is_none())
         .collect();
@@ -102,7 +102,7 @@ fn invert_order(order: &[usize], parents: &[Option<usize>]) -> Result<Vec<usize>
 
 /// The default scene's nodes and their descendants. A file without scenes shows all its nodes.
 fn default_scene_nodes(
-    root: &Root,
+    root: &GltfRoot,
     order: &[usize],
     parents: &[Option<usize>],
 ) -> Result<Vec<usize>> {
@@ -131,7 +131,7 @@ fn default_scene_nodes(
 }
 
 /// A node in its rest pose.
-fn convert_node(node: &schema::Node, parent: Option<usize>, root: &Root) -> Result<ModelNode> {
+fn convert_node(node: &GltfNode, parent: Option<usize>, root: &GltfRoot) -> Result<ModelNode> {
     let scale = node.scale.unwrap_or([1.0; 3]);
     let matrix_entries = node.matrix.iter().flatten();
     for &number in matrix_entries.chain(&node.translation).chain(&scale) {
@@ -154,7 +154,7 @@ fn convert_node(node: &schema::Node, parent: Option<usize>, root: &Root) -> Resu
 }
 
 /// The rest weight of each morph target of the node's mesh. The node's weights override the mesh's.
-fn morph_weights(node: &schema::Node, root: &Root) -> Result<Vec<f64>> {
+fn morph_weights(node: &GltfNode, root: &GltfRoot) -> Result<Vec<f64>> {
     let Some(mesh) = node.mesh else {
         return Ok(Vec::new());
     };

@@ -7,7 +7,7 @@ use glam::{Affine2, Vec2};
 use rayon::prelude::*;
 
 use super::buffers::{GltfBuffers, read_uri};
-use super::schema::{JsonUint, Material, Paint, Root};
+use super::schema::{GltfMaterial, GltfPaint, GltfRoot, JsonUint};
 use crate::assets::import::ImportContext;
 use crate::assets::import::images::decode_texture;
 use crate::assets::import::names::single_name_list;
@@ -25,12 +25,12 @@ pub fn srgb_from_linear(linear: [f32; 3]) -> Color {
 }
 
 /// A material's base colour. The specular-glossiness extension takes precedence.
-fn base_color(material: &Material) -> &Paint {
+fn base_color(material: &GltfMaterial) -> &GltfPaint {
     let specular_glossiness = material.extensions.glossy.as_ref();
     specular_glossiness.unwrap_or(&material.pbr_metallic_roughness)
 }
 
-fn base_texture_index(material: &Material) -> Option<JsonUint> {
+fn base_texture_index(material: &GltfMaterial) -> Option<JsonUint> {
     let texture = base_color(material).base_color_texture.as_ref()?;
     Some(texture.index)
 }
@@ -44,7 +44,7 @@ pub struct UvMapping {
 }
 
 impl UvMapping {
-    pub fn of(material: &Material) -> Self {
+    pub fn of(material: &GltfMaterial) -> Self {
         let Some(texture) = &base_color(material).base_color_texture else {
             return Self::default();
         };
@@ -61,7 +61,7 @@ impl UvMapping {
 
 /// The model's patches: a blank one for primitives without a material, then one for each material.
 pub fn read_patches(
-    root: &Root,
+    root: &GltfRoot,
     buffers: &GltfBuffers,
     path: &Path,
     context: &mut ImportContext,
@@ -82,7 +82,7 @@ pub fn read_patches(
 
 /// Loads the base colour textures, by their index. One that fails is left out with a warning.
 fn load_textures(
-    root: &Root,
+    root: &GltfRoot,
     buffers: &GltfBuffers,
     path: &Path,
     context: &mut ImportContext,
@@ -122,7 +122,7 @@ fn load_textures(
 /// The encoded bytes of a texture's image, from a URI or a buffer view.
 fn read_image_file(
     texture: JsonUint,
-    root: &Root,
+    root: &GltfRoot,
     buffers: &GltfBuffers,
     path: &Path,
     context: &mut ImportContext,
@@ -141,7 +141,7 @@ fn read_image_file(
 }
 
 /// A texture's wrap modes along u and v. It repeats unless its sampler says otherwise.
-fn wrap_modes(texture: JsonUint, root: &Root) -> [TextureWrap; 2] {
+fn wrap_modes(texture: JsonUint, root: &GltfRoot) -> [TextureWrap; 2] {
     const CLAMP_TO_EDGE: usize = 33071;
     const MIRRORED_REPEAT: usize = 33648;
     let sampler = root.textures[texture.0].sampler;

@@ -7,7 +7,7 @@ use glam::{DVec3, Vec2, Vec3};
 use super::buffers::GltfBuffers;
 use super::materials::{UvMapping, srgb_from_linear};
 use super::primitive::{PrimitiveElements, PrimitiveReader};
-use super::schema::{self, Attributes, JsonUint, Primitive, Root};
+use super::schema::{Attributes, GltfMaterial, GltfPrimitive, GltfRoot, JsonUint};
 use crate::assets::import::{ImportContext, checked_coordinate};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::mesh::{FacePaint, Geometry, MAX_TRIANGLES};
@@ -20,7 +20,7 @@ const MAX_JOINT_SETS: usize = 4;
 
 /// Reads the meshes of one glTF file.
 pub struct MeshReader<'a> {
-    pub root: &'a Root,
+    pub root: &'a GltfRoot,
     pub buffers: &'a GltfBuffers<'a>,
     pub path: &'a Path,
     pub context: &'a mut ImportContext,
@@ -34,7 +34,7 @@ struct MeshAttributes {
 }
 
 impl MeshAttributes {
-    fn of(primitives: &[Primitive]) -> Self {
+    fn of(primitives: &[GltfPrimitive]) -> Self {
         let mut joint_sets = 0;
         let mut has_paint = false;
         for primitive in primitives {
@@ -68,7 +68,7 @@ impl<'a> MeshReader<'a> {
     /// Appends a primitive to `mesh`. `json_path` names the primitive in warnings.
     fn add_primitive(
         &mut self,
-        primitive: &Primitive,
+        primitive: &GltfPrimitive,
         attributes: MeshAttributes,
         json_path: &str,
         mesh: &mut MeshAsset,
@@ -116,7 +116,7 @@ impl<'a> MeshReader<'a> {
     /// warning.
     fn read_vertex_paint(
         &mut self,
-        primitive: &Primitive,
+        primitive: &GltfPrimitive,
         reader: &PrimitiveReader,
         vertex_count: usize,
         json_path: &str,
@@ -152,9 +152,9 @@ impl<'a> MeshReader<'a> {
     /// The primitive's material, with the index of its patch.
     fn find_material(
         &mut self,
-        primitive: &Primitive,
+        primitive: &GltfPrimitive,
         json_path: &str,
-    ) -> Option<(u32, &'a schema::Material)> {
+    ) -> Option<(u32, &'a GltfMaterial)> {
         let index = primitive.material?;
         match index.look_up(&self.root.materials, "materials") {
             // Patch 0 is for the primitives without a material.
@@ -178,7 +178,7 @@ impl<'a> MeshReader<'a> {
     /// Adds the primitive's position offsets to the mesh's morph `targets`, leaving out zeros.
     fn append_morph_targets(
         &self,
-        primitive: &Primitive,
+        primitive: &GltfPrimitive,
         first_vertex: u32,
         vertex_count: usize,
         targets: &mut Vec<MorphTarget>,

@@ -24,7 +24,7 @@ use buffers::GltfBuffers;
 use container::GltfFile;
 use hierarchy::NodeHierarchy;
 use meshes::MeshReader;
-use schema::{JsonUint, Root};
+use schema::{GltfNode, GltfRoot, JsonUint};
 
 /// Imports the default scene of the `.gltf` or `.glb` file at `path`.
 pub fn read(path: &Path, context: &mut ImportContext) -> Result<ModelAsset> {
@@ -63,9 +63,9 @@ pub fn read(path: &Path, context: &mut ImportContext) -> Result<ModelAsset> {
 }
 
 /// Makes a scene of a file that is only a library of meshes.
-fn add_node_for_each_mesh(root: &mut Root) {
+fn add_node_for_each_mesh(root: &mut GltfRoot) {
     for mesh in 0..root.meshes.len() {
-        root.nodes.push(schema::Node {
+        root.nodes.push(GltfNode {
             mesh: Some(JsonUint(mesh)),
             ..Default::default()
         });

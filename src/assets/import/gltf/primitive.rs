@@ -6,7 +6,7 @@ use draco_gltf::{
 
 use super::accessors::{AccessorValues, ComponentFormat};
 use super::buffers::{GltfBuffers, codec_error};
-use super::schema::{Draco, Primitive};
+use super::schema::{GltfDraco, GltfPrimitive};
 use crate::assets::import::polygons::MAX_VERTICES;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::mesh::MAX_TRIANGLES;
@@ -22,7 +22,7 @@ const TRIANGLE_FAN: usize = 6;
 
 /// Reads one primitive. Its Draco data takes precedence over its accessors.
 pub struct PrimitiveReader<'a> {
-    primitive: &'a Primitive,
+    primitive: &'a GltfPrimitive,
     buffers: &'a GltfBuffers<'a>,
     draco_geometry: Option<PackedGeometry>,
 }
@@ -42,7 +42,7 @@ impl PrimitiveElements {
 
 impl<'a> PrimitiveReader<'a> {
     /// Decodes the primitive's Draco data, if it has any.
-    pub fn new(primitive: &'a Primitive, buffers: &'a GltfBuffers) -> Result<Self> {
+    pub fn new(primitive: &'a GltfPrimitive, buffers: &'a GltfBuffers) -> Result<Self> {
         let mut draco_geometry = None;
         if let Some(draco) = &primitive.extensions.draco {
             let geometry =
@@ -168,8 +168,8 @@ impl<'a> PrimitiveReader<'a> {
 
 /// Decodes `KHR_draco_mesh_compression`, within limits that follow from the primitive's accessors.
 fn decode_draco(
-    draco: &Draco,
-    primitive: &Primitive,
+    draco: &GltfDraco,
+    primitive: &GltfPrimitive,
     buffers: &GltfBuffers,
 ) -> Result<PackedGeometry> {
     /// A stream may hold this many times what its accessors declare: encoders split vertices.
@@ -205,7 +205,7 @@ fn decode_draco(
 }
 
 /// The extension's object again, in the decoder's own JSON type.
-fn draco_json(draco: &Draco) -> JsonValue {
+fn draco_json(draco: &GltfDraco) -> JsonValue {
     let attributes = draco
         .attributes
         .iter()

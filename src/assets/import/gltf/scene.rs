@@ -6,7 +6,7 @@ use glam::DVec3;
 
 use super::hierarchy::NodeHierarchy;
 use super::meshes::MeshReader;
-use super::schema::{self, Instancing, JsonUint, Root};
+use super::schema::{GltfCamera, GltfInstancing, GltfNode, GltfRoot, JsonUint};
 use crate::assets::import::names::UniqueNames;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::camera::Lens;
@@ -46,7 +46,7 @@ pub fn add_default_scene(
 /// The state of the walk. A `file_index` counts the file's nodes, and a `sorted_index` those of
 /// the [`NodeHierarchy`].
 struct GltfSceneBuilder<'a, 'b> {
-    root: &'a Root,
+    root: &'a GltfRoot,
     mesh_reader: MeshReader<'a>,
     hierarchy: NodeHierarchy,
     asset: &'b mut ModelAsset,
@@ -140,7 +140,11 @@ impl GltfSceneBuilder<'_, '_> {
     }
 
     /// Adds a child of `parent` for each copy of `EXT_mesh_gpu_instancing`. Returns their indices.
-    fn add_instance_nodes(&mut self, instancing: &Instancing, parent: usize) -> Result<Vec<usize>> {
+    fn add_instance_nodes(
+        &mut self,
+        instancing: &GltfInstancing,
+        parent: usize,
+    ) -> Result<Vec<usize>> {
         let identity = Transform {
             weights: self.hierarchy.nodes[parent].rest.weights.clone(),
             ..Transform::default()
@@ -177,7 +181,7 @@ impl GltfSceneBuilder<'_, '_> {
         Ok((first..nodes.len()).collect())
     }
 
-    fn add_camera(&mut self, node: &schema::Node, sorted_index: usize) -> Result<()> {
+    fn add_camera(&mut self, node: &GltfNode, sorted_index: usize) -> Result<()> {
         let Some(camera) = node.camera else {
             return Ok(());
         };
@@ -192,7 +196,7 @@ impl GltfSceneBuilder<'_, '_> {
         Ok(())
     }
 
-    fn add_light(&mut self, node: &schema::Node, sorted_index: usize) -> Result<()> {
+    fn add_light(&mut self, node: &GltfNode, sorted_index: usize) -> Result<()> {
         let Some(light) = node.extensions.punctual.light else {
             return Ok(());
         };
@@ -228,7 +232,7 @@ fn over_limit_error() -> Diagnostic {
 }
 
 /// A camera's projection. Only the view's height is read, since the output decides the aspect.
-fn camera_projection(camera: &schema::Camera) -> ModelCamera {
+fn camera_projection(camera: &GltfCamera) -> ModelCamera {
     const DEFAULT_FOV_RADIANS: f64 = 1.0;
     if let Some(frustum) = &camera.orthographic {
         let height = (2.0 * frustum.ymag.abs()).clamp(1e-15, 1e15) as f32;

@@ -67,57 +67,57 @@ pub type Attributes = BTreeMap<String, JsonUint>;
 
 json_objects! {
     /// The fields that say whether the rest of the file can be read.
-    Preamble {
-        asset: About,
+    GltfPreamble {
+        asset: GltfAbout,
         extensions_required: Vec<String>,
     }
 
     /// glTF's `asset` object.
-    About {
+    GltfAbout {
         version: serde_json::Value,
         min_version: Option<serde_json::Value>,
     }
 
     /// The top-level object.
-    Root {
+    GltfRoot {
         scene: Option<JsonUint>,
-        scenes: Vec<Scene>,
-        nodes: Vec<Node>,
-        meshes: Vec<Mesh>,
-        accessors: Vec<Accessor>,
-        buffer_views: Vec<View>,
-        buffers: Vec<Buffer>,
-        materials: Vec<Material>,
-        textures: Vec<Texture>,
-        samplers: Vec<Sampler>,
-        images: Vec<Image>,
-        skins: Vec<Skin>,
-        animations: Vec<Animation>,
-        cameras: Vec<Camera>,
-        extensions: RootExtensions,
+        scenes: Vec<GltfScene>,
+        nodes: Vec<GltfNode>,
+        meshes: Vec<GltfMesh>,
+        accessors: Vec<GltfAccessor>,
+        buffer_views: Vec<GltfView>,
+        buffers: Vec<GltfBuffer>,
+        materials: Vec<GltfMaterial>,
+        textures: Vec<GltfTexture>,
+        samplers: Vec<GltfSampler>,
+        images: Vec<GltfImage>,
+        skins: Vec<GltfSkin>,
+        animations: Vec<GltfAnimation>,
+        cameras: Vec<GltfCamera>,
+        extensions: GltfRootExtensions,
     }
 
-    RootExtensions {
+    GltfRootExtensions {
         #[serde(rename = "KHR_lights_punctual")]
-        punctual: Lights,
+        punctual: GltfLights,
     }
 
     /// The root's `KHR_lights_punctual` object.
-    Lights {
-        lights: Vec<Light>,
+    GltfLights {
+        lights: Vec<GltfLight>,
     }
 
-    Light {
+    GltfLight {
         name: String,
         r#type: String,
         intensity: Option<f64>,
     }
 
-    Scene {
+    GltfScene {
         nodes: Vec<JsonUint>,
     }
 
-    Node {
+    GltfNode {
         name: String,
         children: Vec<JsonUint>,
         matrix: Option<[f64; 16]>,
@@ -128,92 +128,92 @@ json_objects! {
         mesh: Option<JsonUint>,
         skin: Option<JsonUint>,
         camera: Option<JsonUint>,
-        extensions: NodeExtensions,
+        extensions: GltfNodeExtensions,
     }
 
-    NodeExtensions {
+    GltfNodeExtensions {
         #[serde(rename = "KHR_lights_punctual")]
-        punctual: NodeLight,
+        punctual: GltfNodeLight,
         #[serde(rename = "EXT_mesh_gpu_instancing")]
-        instancing: Option<Instancing>,
+        instancing: Option<GltfInstancing>,
     }
 
     /// A node's `KHR_lights_punctual` object.
-    NodeLight {
+    GltfNodeLight {
         light: Option<JsonUint>,
     }
 
     /// The per-copy transforms of `EXT_mesh_gpu_instancing`.
-    Instancing {
+    GltfInstancing {
         attributes: Attributes,
     }
 
-    Mesh {
+    GltfMesh {
         name: String,
-        primitives: Vec<Primitive>,
+        primitives: Vec<GltfPrimitive>,
         weights: Vec<f64>,
     }
 
-    Primitive {
+    GltfPrimitive {
         attributes: Attributes,
         indices: Option<JsonUint>,
         material: Option<JsonUint>,
         mode: Option<JsonUint>,
         targets: Vec<Attributes>,
-        extensions: PrimitiveExtensions,
+        extensions: GltfPrimitiveExtensions,
     }
 
-    PrimitiveExtensions {
+    GltfPrimitiveExtensions {
         #[serde(rename = "KHR_draco_mesh_compression")]
-        draco: Option<Draco>,
+        draco: Option<GltfDraco>,
     }
 
     /// A primitive's compressed data. `attributes` holds Draco's attribute IDs, not accessors.
-    Draco {
+    GltfDraco {
         buffer_view: JsonUint,
         attributes: Attributes,
     }
 
-    Accessor {
+    GltfAccessor {
         buffer_view: Option<JsonUint>,
         byte_offset: JsonUint,
         component_type: JsonUint,
         normalized: bool,
         count: JsonUint,
         r#type: String,
-        sparse: Option<Sparse>,
+        sparse: Option<GltfSparse>,
     }
 
     /// The items that replace some of an accessor's items.
-    Sparse {
+    GltfSparse {
         count: JsonUint,
-        indices: SparsePart,
-        values: SparsePart,
+        indices: GltfSparsePart,
+        values: GltfSparsePart,
     }
 
     /// The `indices` or the `values` of a sparse accessor. Only the indices have a component type.
-    SparsePart {
+    GltfSparsePart {
         buffer_view: JsonUint,
         byte_offset: JsonUint,
         component_type: JsonUint,
     }
 
     /// glTF's `bufferView`.
-    View {
+    GltfView {
         buffer: JsonUint,
         byte_offset: JsonUint,
         byte_length: JsonUint,
         byte_stride: JsonUint,
-        extensions: ViewExtensions,
+        extensions: GltfViewExtensions,
     }
 
-    ViewExtensions {
+    GltfViewExtensions {
         #[serde(rename = "EXT_meshopt_compression", alias = "KHR_meshopt_compression")]
-        meshopt: Option<Meshopt>,
+        meshopt: Option<GltfMeshopt>,
     }
 
     /// Where a buffer view's compressed bytes are, and how to decode them.
-    Meshopt {
+    GltfMeshopt {
         buffer: JsonUint,
         byte_offset: JsonUint,
         byte_length: JsonUint,
@@ -223,113 +223,113 @@ json_objects! {
         filter: Option<String>,
     }
 
-    Buffer {
+    GltfBuffer {
         uri: Option<String>,
     }
 
-    Material {
+    GltfMaterial {
         name: String,
-        pbr_metallic_roughness: Paint,
-        extensions: MaterialExtensions,
+        pbr_metallic_roughness: GltfPaint,
+        extensions: GltfMaterialExtensions,
     }
 
-    MaterialExtensions {
+    GltfMaterialExtensions {
         #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
-        glossy: Option<Paint>,
+        glossy: Option<GltfPaint>,
     }
 
     /// The base colour of a metallic-roughness material, or the diffuse colour of a
     /// specular-glossiness one.
-    Paint {
+    GltfPaint {
         #[serde(alias = "diffuseFactor")]
         base_color_factor: Vec<f32>,
         #[serde(alias = "diffuseTexture")]
-        base_color_texture: Option<TextureUse>,
+        base_color_texture: Option<GltfTextureUse>,
     }
 
     /// glTF's `textureInfo`: a texture, and the set of UVs that it is sampled with.
-    TextureUse {
+    GltfTextureUse {
         index: JsonUint,
         tex_coord: JsonUint,
-        extensions: TextureUseExtensions,
+        extensions: GltfTextureUseExtensions,
     }
 
-    TextureUseExtensions {
+    GltfTextureUseExtensions {
         #[serde(rename = "KHR_texture_transform")]
-        transform: UvTransform,
+        transform: GltfUvTransform,
     }
 
     /// The `KHR_texture_transform` object.
-    UvTransform {
+    GltfUvTransform {
         offset: [f32; 2],
         rotation: f32,
         scale: Option<[f32; 2]>,
         tex_coord: Option<JsonUint>,
     }
 
-    Texture {
+    GltfTexture {
         source: Option<JsonUint>,
         sampler: Option<JsonUint>,
-        extensions: TextureExtensions,
+        extensions: GltfTextureExtensions,
     }
 
-    TextureExtensions {
+    GltfTextureExtensions {
         #[serde(rename = "EXT_texture_webp")]
-        webp: OtherSource,
+        webp: GltfOtherSource,
     }
 
     /// An extension's alternative image for a texture.
-    OtherSource {
+    GltfOtherSource {
         source: Option<JsonUint>,
     }
 
-    Sampler {
+    GltfSampler {
         wrap_s: JsonUint,
         wrap_t: JsonUint,
     }
 
-    Image {
+    GltfImage {
         uri: Option<String>,
         buffer_view: Option<JsonUint>,
     }
 
-    Skin {
+    GltfSkin {
         joints: Vec<JsonUint>,
         inverse_bind_matrices: Option<JsonUint>,
     }
 
-    Animation {
+    GltfAnimation {
         name: String,
-        channels: Vec<Channel>,
-        samplers: Vec<Keyframes>,
+        channels: Vec<GltfChannel>,
+        samplers: Vec<GltfKeyframes>,
     }
 
-    Channel {
+    GltfChannel {
         sampler: JsonUint,
-        target: Target,
+        target: GltfTarget,
     }
 
     /// The node and the property that a channel animates.
-    Target {
+    GltfTarget {
         node: Option<JsonUint>,
         path: String,
     }
 
     /// glTF's animation sampler: the accessors of the key times and of the key values.
-    Keyframes {
+    GltfKeyframes {
         input: JsonUint,
         output: JsonUint,
         interpolation: Interpolation,
     }
 
-    Camera {
+    GltfCamera {
         name: String,
-        perspective: Option<Frustum>,
-        orthographic: Option<Frustum>,
+        perspective: Option<GltfFrustum>,
+        orthographic: Option<GltfFrustum>,
     }
 
     /// A camera's `perspective` or `orthographic` object.
-    Frustum {
+    GltfFrustum {
         yfov: f64,
         ymag: f64,
         znear: f64,

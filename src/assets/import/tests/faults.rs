@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::specimens::{
+use super::test_models::{
     GltfBuilder, binary_ply, binary_stl, in_every_format, obj, text_ply, text_stl,
 };
 use super::*;

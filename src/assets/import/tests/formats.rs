@@ -3,13 +3,13 @@
 use glam::{DVec3, Vec2, dvec3};
 use serde_json::{Value, json};
 
-use super::specimens::{self, GltfBuilder, moved};
+use super::test_models::{self, GltfBuilder, moved};
 use super::*;
 use crate::testing::{corpus, session};
 
 #[test]
 fn text_models_read_alike_however_they_were_saved() {
-    for (ending, bytes) in &specimens::in_every_format(&cube())[..3] {
+    for (ending, bytes) in &test_models::in_every_format(&cube())[..3] {
         let text = std::str::from_utf8(bytes).unwrap();
         let savings: [Vec<u8>; 6] = [
             format!("\u{feff}{text}").into(),
@@ -80,7 +80,7 @@ fn obj_keeps_objects_materials_textures_and_polylines() {
 
 #[test]
 fn groups_that_only_colour_one_surface_stay_one_part() {
-    let grouped = specimens::obj(&cube())
+    let grouped = test_models::obj(&cube())
         .replacen("f ", "g lid\nf ", 3)
         .replace("f 1 2 6", "g rest\nf 1 2 6");
     let model = built(clean(".obj", grouped));
@@ -104,7 +104,7 @@ fn ply_strips_restart_and_alternate() {
     );
     assert_eq!(measured(&asset), (4, 2.0));
     assert!(
-        specimens::triangles(&asset.meshes[0].geometry)
+        test_models::triangles(&asset.meshes[0].geometry)
             .all(|[a, b, c]| (b - a).cross(c - a).z > 0.0)
     );
 }
@@ -143,7 +143,7 @@ fn gltf_instances_follow_their_hierarchy_and_the_default_scene() {
 
 #[test]
 fn gltf_positions_may_be_quantized_interleaved_and_sparse() {
-    let mut file = GltfBuilder::of(&specimens::soup([DVec3::AXES]));
+    let mut file = GltfBuilder::of(&test_models::soup([DVec3::AXES]));
     let positions = file.accessor(5122, 4, &[0_i16, 0, 0, 99, 32767, 0, 0, 99, 0, 0, 0, 99]);
     let indices = file.view(&[2]);
     let values = file.view(bytemuck::cast_slice(&[0_i16, -32768, 0]));
@@ -161,7 +161,7 @@ fn gltf_positions_may_be_quantized_interleaved_and_sparse() {
 
 #[test]
 fn gltf_may_be_of_a_later_minor_version_repeat_a_key_and_hold_signed_integers() {
-    let mut file = GltfBuilder::of(&specimens::soup([DVec3::AXES]));
+    let mut file = GltfBuilder::of(&test_models::soup([DVec3::AXES]));
     file.json["asset"] = json!({"version": "2.1", "minVersion": "2.0"});
     file.json["buffers"][0]["uri"] = "m.bin".into();
     file.primitive()["attributes"]["POSITION"] =
@@ -181,7 +181,7 @@ fn gltf_may_be_of_a_later_minor_version_repeat_a_key_and_hold_signed_integers() 
 /// The example of `KHR_texture_transform`, which shows the lower left quarter of its picture.
 #[test]
 fn gltf_moves_texture_coordinates_as_its_extension_says() {
-    let mut file = GltfBuilder::of(&specimens::soup([DVec3::AXES]));
+    let mut file = GltfBuilder::of(&test_models::soup([DVec3::AXES]));
     file.primitive()["attributes"]["TEXCOORD_0"] =
         file.floats(2, &[0.0, 0.0, 1.0, 0.0, 0.0, 1.0]).into();
     file.primitive()["material"] = 0.into();
@@ -240,7 +240,7 @@ fn a_sequence_plays_in_the_order_of_its_numbers() {
             ("run_9.obj", cube()),
             ("run_10.OBJ", moved(&later, |at| 3.0 * at)),
         ] {
-            std::fs::write(folder.path().join(name), specimens::obj(&frame)).unwrap();
+            std::fs::write(folder.path().join(name), test_models::obj(&frame)).unwrap();
         }
         let show = session(&[folder.path().join("run_#.obj")], "").show();
         assert_eq!(&*show.scene.objects[0].name, "run");

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value, json};
 
-use super::specimens::{self, GltfBuilder};
+use super::test_models::{self, GltfBuilder};
 use super::*;
 use crate::testing::seeded_proptest;
 
@@ -85,9 +85,9 @@ proptest! {
 
     #[test]
     fn any_mesh_comes_back_from_every_format(mesh in any_mesh()) {
-        for (ending, bytes) in specimens::in_every_format(&mesh) {
+        for (ending, bytes) in test_models::in_every_format(&mesh) {
             let asset = clean(ending, bytes);
-            prop_assert!(specimens::triangles(&asset.meshes[0].geometry).eq(specimens::triangles(&mesh)), "{ending}");
+            prop_assert!(test_models::triangles(&asset.meshes[0].geometry).eq(test_models::triangles(&mesh)), "{ending}");
         }
     }
 
@@ -97,7 +97,7 @@ proptest! {
         let turn = |i: usize| glam::DQuat::from_rotation_x(tilt) * glam::DQuat::from_rotation_z(step * i as f64);
         let positions = radii.iter().enumerate().map(|(i, &radius)| turn(i) * DVec3::X * radius).collect();
         let corners: String = (1..=radii.len()).map(|corner| format!(" {corner}")).collect();
-        let text = format!("{}f{corners}", specimens::obj(&Geometry { positions, ..Geometry::default() }));
+        let text = format!("{}f{corners}", test_models::obj(&Geometry { positions, ..Geometry::default() }));
         let exact: f64 = radii.iter().zip(radii.iter().cycle().skip(1)).map(|(a, b)| a * b * step.sin() / 2.0).sum();
         let (triangles, area) = measured(&clean(".obj", text));
         prop_assert!(triangles == radii.len() - 2 && (area - exact).abs() < 1e-9);
@@ -105,7 +105,7 @@ proptest! {
 
     #[test]
     fn any_damage_to_any_format_is_handled(mutations in mutations()) {
-        for (ending, bytes) in specimens::in_every_format(&cube()) {
+        for (ending, bytes) in test_models::in_every_format(&cube()) {
             assert_handled(&[(&format!("m{ending}"), &damaged(bytes, &mutations))]);
         }
     }
@@ -113,14 +113,14 @@ proptest! {
     #[test]
     fn a_truncated_file_is_never_taken_for_whole(cut: Index) {
         // OBJ has no counts and no ending, so it cannot tell.
-        for (ending, bytes) in &specimens::in_every_format(&cube())[1..] {
+        for (ending, bytes) in &test_models::in_every_format(&cube())[1..] {
             prop_assert!(open(ending, &bytes[..cut.index(bytes.len() - 1)]).0.is_err(), "{ending}");
         }
     }
 
     #[test]
     fn no_damage_to_a_material_library_spoils_the_model(mutations in mutations()) {
-        let model = format!("mtllib m.mtl\nusemtl a\n{}", specimens::obj(&cube()));
+        let model = format!("mtllib m.mtl\nusemtl a\n{}", test_models::obj(&cube()));
         let library = damaged("newmtl a\nKd 1 0.5 0\nmap_Kd -s 1 1 -clamp on a.png".into(), &mutations);
         let (asset, _) = open_among(&[("m.obj", model.as_bytes()), ("m.mtl", &library)]);
         prop_assert_eq!(measured(&asset.unwrap()), (12, 24.0));

@@ -197,7 +197,7 @@ impl LineHistory {
             self.energy.add_brush_path(
                 brush_path,
                 &ideal_knots,
-                &state.settings.weights,
+                &state.settings.coherence,
                 reference_frames(state),
                 rate.mean,
             );
@@ -266,14 +266,14 @@ impl LineHistory {
     ) {
         let settings = &frame.state.settings;
         let [first, second] = points.map(|point| frame.brush_path(point));
-        if settings.weights.fit == Fit::Off
+        if settings.coherence.fit == Fit::Off
             || !settings.is_same_pattern(first.prototype, second.prototype)
         {
             return;
         }
         let rate = settings.pattern_rate.rate();
         let gap = second.t_at(points[1].s) - first.t_at(points[0].s) - rate * f64::from(distance);
-        let heal = f64::from(settings.weights.heal);
+        let heal = f64::from(settings.coherence.heal);
         let constraint = PhaseConstraint {
             points: points.map(|point| frame.knot_position(point, &self.energy)),
             gap: gap.rem_euclid(settings.period) as f32,
@@ -303,15 +303,16 @@ impl LineHistory {
     ) -> Vec<VoteConstraint> {
         let old = &from.state.settings;
         let new = &to.state.settings;
-        if old.weights.fit == Fit::Off
-            || new.weights.fit == Fit::Off
+        if old.coherence.fit == Fit::Off
+            || new.coherence.fit == Fit::Off
             || !old.pattern_rate.has_same_mode(&new.pattern_rate)
         {
             return Vec::new();
         }
         let source_indices = from.indices_by_id();
         let observation = to.state.observation();
-        let propagator = Propagator::new(&from.state, to.state.paths(), &observation, &new.weights);
+        let propagator =
+            Propagator::new(&from.state, to.state.paths(), &observation, &new.coherence);
 
         let mut constraints = Vec::new();
         for (path_index, mut votes) in propagator.cast_votes().into_iter().enumerate() {

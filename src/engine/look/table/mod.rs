@@ -162,7 +162,7 @@ impl Group {
             Self::Patch => (
                 "patch",
                 "Selects the faces that have the named material, or are in the named OBJ group.",
-                Patch::PARAMS,
+                PatchStyle::PARAMS,
             ),
             Self::Brush => (
                 "brush",

@@ -17,9 +17,9 @@ parameters!(Object in Object {
     /// The model's axis that points up. With false, "y". Called alone, `up("z")` sets the axis for all objects.
     up: Option<Up> = ParamKind::ChoiceOrOff(Up::WORDS),
     /// The animation to play, by name or number. Numbers start at 0 and wrap around. True plays all clips, and false none.
-    clip: Option<ItemSelector> = ParamKind::Pick { of: ModelItemKind::Clip, starts_on: true },
+    clip: Option<ItemSelector> = ParamKind::ModelItem { of: ModelItemKind::Clip, starts_on: true },
     /// A second animation, which `blend` mixes in. With false, the model's rest pose.
-    blend_clip: Option<ItemSelector> = ParamKind::Pick { of: ModelItemKind::Clip, starts_on: false },
+    blend_clip: Option<ItemSelector> = ParamKind::ModelItem { of: ModelItemKind::Clip, starts_on: false },
     /// How much of `blend_clip` is mixed into the pose.
     blend: f64 = fraction(&[0.0]),
     /// What a clip does at its end.
@@ -41,9 +41,9 @@ parameters!(Object in Object {
     /// Crease and border edges join into one line if they turn by at most this angle. With false, wherever only two edges meet.
     chain_angle: Option<f32> = number(&[], 0.0, 180.0, "degrees"),
     /// Marks the edges on the shortest path through these positions, in the mesh's own units. `[]` starts another path.
-    mark: Option<PointLists> = ParamKind::Places,
+    mark: Option<PointLists> = ParamKind::Positions,
     /// Smooths away the creases on the shortest path through these positions.
-    unmark: Option<PointLists> = ParamKind::Places,
+    unmark: Option<PointLists> = ParamKind::Positions,
     /// Whether the object is in the scene. `.remove()` turns this off.
     present: bool = ParamKind::Flag(true),
     /// Moves the object from its original position in the model.
@@ -119,7 +119,7 @@ pub const FIRST_TRANSFORM_SETTING: &str = "position";
 /// The first of the parameters that say how an object is drawn.
 pub const FIRST_OBJECT_STYLE: &str = "silhouette";
 
-parameters!(Patch in Patch {
+parameters!(PatchStyle in Patch {
     /// The colour of the patch's faces. With false, any setting of a patch follows the object's setting.
     color: Option<Color> = ParamKind::ColorOrOff,
     /// The coats of paint on the patch.
@@ -150,7 +150,7 @@ parameters!(Light in Light {
     /// Whether the light casts shadows on basecoats and hatching.
     shadows: bool = ParamKind::Flag(false),
     /// Takes the position of a light in a model's file, instead of `orbit`. True uses all of the file's lights.
-    from_model: Option<ItemSelector> = ParamKind::Pick { of: ModelItemKind::Light, starts_on: false },
+    from_model: Option<ItemSelector> = ParamKind::ModelItem { of: ModelItemKind::Light, starts_on: false },
 });
 
 parameters!(Camera in Camera {
@@ -169,5 +169,5 @@ parameters!(Camera in Camera {
     /// Turns perspective off. The view keeps the height that the perspective view has at the target.
     orthographic: bool = ParamKind::Flag(false),
     /// Uses the position and lens of a camera in a model's file. True picks the first camera.
-    from_model: Option<ItemSelector> = ParamKind::Pick { of: ModelItemKind::Camera, starts_on: false },
+    from_model: Option<ItemSelector> = ParamKind::ModelItem { of: ModelItemKind::Camera, starts_on: false },
 });

@@ -196,7 +196,7 @@ parameters!(SketchStyle in Sketch {
     /// The object that a script draws on, with `strokes` or with `over` and `offsets`.
     on: Option<Name> = ParamKind::Name(Group::Object),
     /// Surface strokes through these positions, in the mesh's own units. `[]` starts a new stroke. Each list is a level of detail.
-    strokes: Option<PointLists> = ParamKind::Places,
+    strokes: Option<PointLists> = ParamKind::Positions,
     /// Whether `strokes` are structured hatching, which looks equally dark at any distance.
     structured: bool = ParamKind::Flag(false),
     /// The object's size that each level of `strokes` is meant for. With false, 1, 2, 4 and so on.

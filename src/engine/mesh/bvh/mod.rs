@@ -70,7 +70,7 @@ impl From<&[Child; LANES]> for Children {
     }
 }
 
-/// An inner node of the BVH. It fills two cache lines, and `shaping.wgsl` has the same layout.
+/// An inner node of the BVH. It fills two cache lines, and `deform.wgsl` has the same layout.
 #[repr(C, align(64))]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct BvhBranch {

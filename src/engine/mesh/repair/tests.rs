@@ -6,7 +6,7 @@ use glam::{DVec3, Vec2, dvec3};
 use proptest::prelude::*;
 use serde_json::json;
 
-use crate::assets::import::specimens::{self, GltfBuilder, moved, soup, triangles};
+use crate::assets::import::test_models::{self, GltfBuilder, moved, soup, triangles};
 use crate::base::random;
 use crate::engine::look::LineKind;
 use crate::engine::mesh::{Geometry, Mesh, MeshOptions, shapes};
@@ -29,7 +29,7 @@ fn tour(show: &Show) -> Vec<EyeView> {
 }
 
 fn tour_of(shape: &Geometry) -> Vec<EyeView> {
-    tour(&shown(".obj", specimens::obj(shape), ""))
+    tour(&shown(".obj", test_models::obj(shape), ""))
 }
 
 fn assert_same_ink(drawn: &[Vec2], expected: &[Vec2]) {
@@ -82,7 +82,7 @@ fn a_cube_split_at_its_seams_has_the_lines_of_a_welded_one() {
 
 #[test]
 fn an_stl_has_smooth_silhouettes_and_no_borders() {
-    let views = tour(&shown(".stl", specimens::binary_stl(&shape("torus")), ""));
+    let views = tour(&shown(".stl", test_models::binary_stl(&shape("torus")), ""));
     assert!(
         views
             .iter()
@@ -178,7 +178,7 @@ fn needless_faces_and_vertices_are_ignored() {
             .corners
             .extend([[a, a, b], [a, b, c], [c, b, a], [c, c, c]]);
     }
-    let show = shown(".obj", specimens::obj(&dirty), "");
+    let show = shown(".obj", test_models::obj(&dirty), "");
     assert_same_lines(&tour(&show), &tour_of(&clean));
     let repairs = show.scene.objects[0].part().mesh.repairs;
     let some = clean.corners.len().div_ceil(7);
@@ -254,7 +254,7 @@ fn a_z_up_model_is_stood_up_by_a_script_or_a_scene() {
 fn an_edge_with_three_faces_is_a_feature_line() {
     let (low, high) = (DVec3::NEG_Y, DVec3::Y);
     let fins = soup([DVec3::X, DVec3::NEG_X, DVec3::NEG_Z].map(|tip| [low, high, tip]));
-    let view = first_frame(&shown(".obj", specimens::obj(&fins), ""));
+    let view = first_frame(&shown(".obj", test_models::obj(&fins), ""));
     let creases: Vec<_> = traced(&view)
         .into_iter()
         .filter(|path| path.kind == LineKind::Crease)
@@ -270,7 +270,7 @@ fn an_edge_with_three_faces_is_a_feature_line() {
 
 #[test]
 fn normals_are_computed_smooth_and_split_at_creases() {
-    let show = shown(".obj", specimens::obj(&shape("cylinder")), "");
+    let show = shown(".obj", test_models::obj(&shape("cylinder")), "");
     let mesh = show.scene.objects[0].part().mesh.rest();
     for corner in mesh.topology.edges() {
         let flat = mesh.topology.normal(corner.face());

@@ -120,7 +120,7 @@ fn break_at_seams(strokes: &mut [StrokePoint]) {
     const MAX_SEGMENT_PT: f32 = HEIGHT_POINTS / 2.0;
     for i in 1..strokes.len() {
         if strokes[i - 1].position.distance(strokes[i].position) > MAX_SEGMENT_PT {
-            strokes[i - 1].rivals = 0;
+            strokes[i - 1].overlap_count = 0;
         }
     }
 }

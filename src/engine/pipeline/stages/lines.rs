@@ -41,7 +41,8 @@ pub fn find(context: &FrameContext, scene: &PreparedScene, eye: &FrameEye) -> Ve
 
 /// Whether visibility comes from an ID image in place of rays. Wide projections have no such image.
 fn uses_id_image(style: &LineStyle, eye: &FrameEye) -> bool {
-    style.settings.weights.visibility == Visibility::IdImage && eye.camera.wide_projection.is_none()
+    style.settings.coherence.visibility == Visibility::IdImage
+        && eye.camera.wide_projection.is_none()
 }
 
 /// What the parallel searches of one eye share.
@@ -71,7 +72,7 @@ impl LineSearch<'_> {
             .flat_map(|line| line.covered_spans())
             .collect();
         let is_stochastic =
-            self.allows_stochastic && style.settings.weights.contours == Contours::Stochastic;
+            self.allows_stochastic && style.settings.coherence.contours == Contours::Stochastic;
         let seed_faces = is_stochastic.then(|| self.previous_faces(object, styles));
         let id_image = if uses_id_image(style, self.eye) {
             self.id_image.as_ref()

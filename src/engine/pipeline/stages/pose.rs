@@ -72,7 +72,7 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
     let timers = context.timers();
     let post_process = read_post_process(context);
 
-    // Animate, and place the eyes and the lamps.
+    // Animate, and place the eyes and the lights.
     let animate = || PosedScene::new(&show.scene.instances, look, moment);
     let posed_scene = timers.pose.time(animate);
     let (arrangement, invalid_settings) = show.arrange_eyes(request, &posed_scene.cameras, moment);
@@ -83,8 +83,8 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
     let test_pattern = look.read::<Screen>(None, moment).pattern;
     let is_stereo_fused = look.read::<Stereo>(None, moment).fused;
     let model_lights = &posed_scene.lights;
-    let lamps = lighting::lamps(look, moment, &center_eye, model_lights, request.bounds);
-    if let Some(warning) = Lighting::limit_warning(&lamps) {
+    let lights = lighting::lights(look, moment, &center_eye, model_lights, request.bounds);
+    if let Some(warning) = Lighting::limit_warning(&lights) {
         moment.warn(warning);
     }
 
@@ -119,11 +119,11 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
     // Light. Only strokes and surfaces need shadow maps.
     let occluders = Occluders::new(objects.iter().map(|it| (it.surface.posed.clone(), it.role)));
     let is_drawn = context.mode.builds_strokes();
-    let shading_lamps: &[SceneLight] = if is_drawn { &lamps } else { &[] };
+    let shading_lights: &[SceneLight] = if is_drawn { &lights } else { &[] };
     let lighting = timers
         .pose
-        .time(|| Lighting::new(shading_lamps, &occluders));
-    let find_outlines = || shadow_outlines(&objects, &occluders, &lamps);
+        .time(|| Lighting::new(shading_lights, &occluders));
+    let find_outlines = || shadow_outlines(&objects, &occluders, &lights);
     let shadow_outlines = timers.paths.time(find_outlines);
 
     let mut eyes = Vec::new();
@@ -175,18 +175,18 @@ fn read_post_process(context: &FrameContext) -> PostProcess {
 fn shadow_outlines(
     objects: &[StyledObject],
     occluders: &Occluders,
-    lamps: &[SceneLight],
+    lights: &[SceneLight],
 ) -> Vec<Vec<MeshCurve>> {
     let mut styles = objects.iter().flat_map(|object| &object.lines);
     if !styles.any(|style| style.kind == LineKind::Shadow) {
         return Vec::new();
     }
-    // If no lamp casts shadows, all of them give outlines.
-    let any_casts = lamps.iter().any(|lamp| lamp.casts_shadows);
-    let sources: Vec<_> = lamps
+    // If no light casts shadows, all of them give outlines.
+    let any_casts = lights.iter().any(|light| light.casts_shadows);
+    let sources: Vec<_> = lights
         .iter()
-        .filter(|lamp| lamp.casts_shadows || !any_casts)
-        .map(|lamp| lamp.source)
+        .filter(|light| light.casts_shadows || !any_casts)
+        .map(|light| light.source)
         .take(MAX_LIGHTS)
         .collect();
     lines::shadows::outlines(occluders, &sources)

@@ -1,4 +1,4 @@
-//! The compute pipelines of `shaping.wgsl`.
+//! The compute pipelines of `deform.wgsl`.
 
 use wgpu::{Buffer, ComputePass, ComputePipeline};
 
@@ -6,8 +6,8 @@ use crate::engine::mesh::{BOX_MARGIN, CLUSTER_FACES};
 use crate::engine::scene::MAX_VERTEX_DISTANCE;
 use crate::render::gpu::Gpu;
 
-pub const WGSL: &str = include_str!("../../../../shaders/shaping.wgsl");
-/// The threads in a workgroup. It equals `GROUP` in `shaping.wgsl`.
+pub const WGSL: &str = include_str!("../../../../shaders/deform.wgsl");
+/// The threads in a workgroup. It equals `GROUP` in `deform.wgsl`.
 const WORKGROUP_SIZE: usize = 256;
 
 /// A device, with a pipeline for each entry point, listed in the order in which they run.

@@ -10,10 +10,10 @@ use crate::engine::scene::{DeformPlan, Deformer, NOISE_WAVES};
 use crate::render::gpu::Gpu;
 
 const STORAGE: BufferUsages = BufferUsages::STORAGE.union(BufferUsages::COPY_SRC);
-/// Set in the vertex index of a wedge that has no normal at rest. It is `BLANK` in `shaping.wgsl`.
+/// Set in the vertex index of a wedge that has no normal at rest. It is `BLANK` in `deform.wgsl`.
 const NO_NORMAL_BIT: u32 = 1 << 31;
 
-/// Mirrors `Deformer` in `shaping.wgsl`, which describes the fields.
+/// Mirrors `Deformer` in `deform.wgsl`, which describes the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct DeformerData {
@@ -25,12 +25,12 @@ pub struct DeformerData {
     pub curvature: f32,
     pub squash: f32,
     pub twist: f32,
-    pub lump_count: u32,
+    pub noise_wave_count: u32,
     padding: u32,
-    pub lumps: [NoiseWaveData; NOISE_WAVES],
+    pub noise_waves: [NoiseWaveData; NOISE_WAVES],
 }
 
-/// Mirrors `Lump` in `shaping.wgsl`: one sine wave of a deformer's noise.
+/// Mirrors `NoiseWave` in `deform.wgsl`: one sine wave of a deformer's noise.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct NoiseWaveData {
@@ -40,7 +40,7 @@ pub struct NoiseWaveData {
     padding: f32,
 }
 
-/// Mirrors `Term` in `shaping.wgsl`: one term of a weighted sum.
+/// Mirrors `Term` in `deform.wgsl`: one term of a weighted sum.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct TermData {
@@ -50,8 +50,8 @@ pub struct TermData {
 
 impl From<&Deformer> for DeformerData {
     fn from(deformer: &Deformer) -> Self {
-        let mut lumps = [NoiseWaveData::zeroed(); NOISE_WAVES];
-        for (packed, &(wave, phase, shift)) in lumps.iter_mut().zip(&deformer.noise) {
+        let mut noise_waves = [NoiseWaveData::zeroed(); NOISE_WAVES];
+        for (packed, &(wave, phase, shift)) in noise_waves.iter_mut().zip(&deformer.noise) {
             *packed = NoiseWaveData {
                 wave,
                 phase,
@@ -68,9 +68,9 @@ impl From<&Deformer> for DeformerData {
             curvature: deformer.curvature,
             squash: deformer.squash,
             twist: deformer.twist,
-            lump_count: deformer.noise.len() as u32,
+            noise_wave_count: deformer.noise.len() as u32,
             padding: 0,
-            lumps,
+            noise_waves,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 
 use super::GpuDeformer;
-use crate::assets::import::specimens::GltfBuilder;
+use crate::assets::import::test_models::GltfBuilder;
 use crate::engine::mesh::{Mesh, shapes};
 use crate::engine::pipeline::{self, EyeView, FrameState, Request, Show};
 use crate::engine::scene::DeformBackend;

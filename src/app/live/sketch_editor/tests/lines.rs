@@ -265,7 +265,7 @@ fn takes_feed_squigglevision_and_a_prototype_is_saved_as_a_preset() {
     studio.key("L");
     studio.key("B");
     studio.draw_on_baseline(&[[0.0, 0.0], [30.0, 20.0], [60.0, 0.0]]);
-    assert!(studio.key("Tab").contains("take 2"));
+    assert!(studio.key("Tab").contains("variant 2"));
     studio.draw_on_baseline(&[[0.0, 0.0], [30.0, -20.0], [60.0, 0.0]]);
     assert!(
         studio.key("A").contains("markov")
@@ -279,11 +279,11 @@ fn takes_feed_squigglevision_and_a_prototype_is_saved_as_a_preset() {
             .iter()
             .any(|point| point.position.distance(MIDDLE) > radius + 10.0)
     };
-    let takes: Vec<bool> = film(&studio.session.show(), 8.0)
+    let variants: Vec<bool> = film(&studio.session.show(), 8.0)
         .take(12)
         .map(is_outside)
         .collect();
-    assert!(takes.contains(&true) && takes.contains(&false));
+    assert!(variants.contains(&true) && variants.contains(&false));
 
     let (drawn, path) = (
         studio.view().drawing.strokes,

@@ -1,7 +1,7 @@
 // Ray casting against projection screens, and the mappings of wide views. Every render pass includes this file.
 // The `display` and `camera` modules in Rust have the same geometry.
 //
-// Lengths are in screen radii. A "place" in a picture is a UV position: 0 to 1 from the top left.
+// Lengths are in screen radii. A position in a picture is a uv: 0 to 1 from the top left.
 // A "hollow" is a concave screen: a cylinder, or the conCave, which adds a spherical vault and a floor.
 // A "margin" is a signed distance to an edge, which is positive inside.
 //
@@ -10,8 +10,8 @@
 
 // A pinhole camera or projector. The matrices map homogeneous UV positions to rays, and back.
 struct Pinhole {
-    ray_from_place: mat3x3f,
-    place_from_ray: mat3x3f,
+    ray_from_uv: mat3x3f,
+    uv_from_ray: mat3x3f,
     origin: vec3f,
 }
 
@@ -30,7 +30,7 @@ struct SphereChart {
 }
 
 // A projection by way of a screen, from one picture to another.
-struct ScreenThrow {
+struct ScreenProjection {
     // The projector or the observer, whose picture is being made.
     lens: Pinhole,
     // The camera of the picture that is being read.
@@ -58,12 +58,12 @@ const SCREEN_GAMMA = 2.2;
 
 // The direction of the ray through a UV position. It is not normalized.
 fn ray_of(lens: Pinhole, uv: vec2f) -> vec3f {
-    return lens.ray_from_place * vec3f(uv, 1.0);
+    return lens.ray_from_uv * vec3f(uv, 1.0);
 }
 
 // Projects a point to a UV position.
-fn place_in(lens: Pinhole, point: vec3f) -> vec2f {
-    let projected = lens.place_from_ray * (point - lens.origin);
+fn pinhole_project(lens: Pinhole, point: vec3f) -> vec2f {
+    let projected = lens.uv_from_ray * (point - lens.origin);
     return projected.xy / projected.z;
 }
 
@@ -119,7 +119,7 @@ fn hollow_hit(hollow: vec4f, origin: vec3f, ray: vec3f) -> ScreenHit {
 fn carried_over(hollow: vec4f, seer: Pinhole, other: Pinhole, uv: vec2f) -> vec2f {
     let ray = ray_of(seer, uv);
     let crossing = opening_crossing(seer.origin, ray);
-    return place_in(other, select(crossing, hollow_exit(hollow, seer.origin, ray).point, opening_margin(hollow, crossing.xy) >= 0.0));
+    return pinhole_project(other, select(crossing, hollow_exit(hollow, seer.origin, ray).point, opening_margin(hollow, crossing.xy) >= 0.0));
 }
 
 // The relative irradiance that a projector, facing along z, casts on a point of the screen.
@@ -129,13 +129,13 @@ fn irradiance_at(projector: vec3f, hit: ScreenHit) -> f32 {
 }
 
 // The factor on a colour that makes the screen evenly lit.
-fn evening_gain(light: ScreenThrow, hit: ScreenHit) -> f32 {
+fn evening_gain(light: ScreenProjection, hit: ScreenHit) -> f32 {
     let gain = pow(min(light.level / irradiance_at(light.lens.origin, hit), 1.0), light.evenness / SCREEN_GAMMA);
     return select(gain, 1.0, light.level == 0.0);
 }
 
 // Maps a direction to a position in a wide view's picture, in points.
-fn chart_place(chart: SphereChart, direction: vec3f) -> vec2f {
+fn chart_project(chart: SphereChart, direction: vec3f) -> vec2f {
     let ray = chart.turn * direction;
     let on_sphere = chart.viewer + sphere_exit(chart.viewer, ray).x * ray;
     let fisheye = on_sphere.xy / max(length(on_sphere.xy), 1e-9) * atan2(length(on_sphere.xy), -on_sphere.z);
@@ -143,7 +143,7 @@ fn chart_place(chart: SphereChart, direction: vec3f) -> vec2f {
     return chart.centre + chart.scale * select(panorama, fisheye, chart.reach > 0.0) * vec2f(1.0, -1.0);
 }
 
-// The inverse of `chart_place`.
+// The inverse of `chart_project`.
 fn chart_direction(chart: SphereChart, position: vec2f) -> vec3f {
     let angles = (position - chart.centre) * vec2f(1.0, -1.0) / chart.scale;
     var on_sphere = vec3f(0.0);
@@ -166,7 +166,7 @@ fn picture_margin(uv: vec2f) -> f32 {
     return 0.5 - max(abs(uv.x - 0.5), abs(uv.y - 0.5));
 }
 
-fn place_to_clip(uv: vec2f) -> vec2f {
+fn clip_from_uv(uv: vec2f) -> vec2f {
     return (uv - 0.5) * vec2f(2.0, -2.0);
 }
 

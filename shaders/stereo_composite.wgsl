@@ -1,7 +1,7 @@
 // The stereo composite: joins the two eyes' finished pictures, at the output's own pixels.
 
 // 0 for two panels, 1 for alternate rows or columns, and 2 for an anaglyph.
-override WEAVE: u32 = 0u;
+override LAYOUT: u32 = 0u;
 
 // Mirrors `CompositeData` in Rust. Lengths are in pixels.
 struct Job {
@@ -39,7 +39,7 @@ fn encoded(light: vec3f) -> vec3f {
 
 @fragment
 fn fragment_main(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
-    if WEAVE == 0u {
+    if LAYOUT == 0u {
         if all(pixel.xy < job.panel) {
             return textureSampleLevel(first, eye_sampler, pixel.xy / job.panel, 0.0);
         }
@@ -50,7 +50,7 @@ fn fragment_main(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     }
     let left = textureLoad(first, vec2i(pixel.xy), 0);
     let right = textureLoad(second, vec2i(pixel.xy), 0);
-    if WEAVE == 1u {
+    if LAYOUT == 1u {
         return select(left, right, (dot(vec2i(pixel.xy) / job.stripe + job.corner, job.stripes) & 1) == 1);
     }
     return vec4f(encoded(saturate(linear(left.rgb) * TO_RED + linear(right.rgb) * TO_CYAN)), max(left.a, right.a));

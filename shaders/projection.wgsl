@@ -8,7 +8,7 @@ override OBSERVED: bool = false;
 
 // Mirrors `ProjectionPassData` in Rust.
 struct Job {
-    light: ScreenThrow,
+    light: ScreenProjection,
     chart: SphereChart,
 }
 
@@ -20,12 +20,12 @@ const ROOM = vec3f(0.07, 0.075, 0.09);
 const UNLIT = 0.03;
 
 // The colour of the pixel whose ray has this hit.
-fn thrown(hit: ScreenHit) -> vec4f {
-    var uv = place_in(job.light.source, hit.point);
+fn projected_color(hit: ScreenHit) -> vec4f {
+    var uv = pinhole_project(job.light.source, hit.point);
     var margin = picture_margin(uv);
     var uv_derivatives = mat2x2f(dpdx(uv), dpdy(uv));
     if SHAPE == 2u {
-        let chart_position = chart_place(job.chart, hit.point);
+        let chart_position = chart_project(job.chart, hit.point);
         uv = chart_position / (2.0 * job.chart.centre);
         margin = chart_margin(job.chart, chart_position);
         // A panorama's two edges are neighbours.
@@ -59,7 +59,7 @@ fn fragment_main(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let ray = ray_of(job.light.lens, pixel.xy / job.light.size);
     var hit = ScreenHit(opening_crossing(origin, ray), vec3f(0.0, 0.0, 1.0), 1.0);
     if SHAPE == 0u && OBSERVED {
-        hit.margin = select(-1.0, picture_margin(place_in(job.light.source, hit.point)), origin.z * ray.z < 0.0);
+        hit.margin = select(-1.0, picture_margin(pinhole_project(job.light.source, hit.point)), origin.z * ray.z < 0.0);
     } else if SHAPE == 1u && OBSERVED {
         hit = hollow_exit(job.light.hollow, origin, ray);
     } else if SHAPE == 1u {
@@ -68,10 +68,10 @@ fn fragment_main(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
         let exit = sphere_exit(origin, ray);
         hit = ScreenHit(origin + exit.x * ray, -(origin + exit.x * ray), exit.y);
     }
-    return thrown(hit);
+    return projected_color(hit);
 }
 
-struct WallVaryings {
+struct MeshScreenVaryings {
     @builtin(position) pixel: vec4f,
     @location(0) point: vec3f,
     @location(1) normal: vec3f,
@@ -79,14 +79,14 @@ struct WallVaryings {
 
 // Rasterizes a screen that is a mesh, with an infinite far plane.
 @vertex
-fn wall_vertex(@location(0) point: vec3f, @location(1) normal: vec3f) -> WallVaryings {
+fn mesh_screen_vertex(@location(0) point: vec3f, @location(1) normal: vec3f) -> MeshScreenVaryings {
     const NEAR = 1e-2;
-    let projected = job.light.lens.place_from_ray * (point - job.light.lens.origin);
+    let projected = job.light.lens.uv_from_ray * (point - job.light.lens.origin);
     let clip = vec4f(2.0 * projected.x - projected.z, projected.z - 2.0 * projected.y, projected.z - NEAR, projected.z);
-    return WallVaryings(clip, point, normal);
+    return MeshScreenVaryings(clip, point, normal);
 }
 
 @fragment
-fn wall_fragment(in: WallVaryings) -> @location(0) vec4f {
-    return thrown(ScreenHit(in.point, normalize(in.normal), 1.0));
+fn mesh_screen_fragment(in: MeshScreenVaryings) -> @location(0) vec4f {
+    return projected_color(ScreenHit(in.point, normalize(in.normal), 1.0));
 }

@@ -78,7 +78,7 @@ fn subdivide(@builtin(global_invocation_id) id: vec3u) {
 // ---- Deformers, as by `Deformer` in `engine::scene`
 
 // One sine wave of noise: its wave vector, its phase and its displacement.
-struct Lump { wave: vec3f, phase: f32, shift: vec3f }
+struct NoiseWave { wave: vec3f, phase: f32, shift: vec3f }
 
 // Mirrors `DeformerData` in Rust. The deformer acts along the y axis of its own frame.
 struct Deformer {
@@ -93,8 +93,8 @@ struct Deformer {
     squash: f32,
     // In radians for each unit of y.
     twist: f32,
-    lump_count: u32,
-    lumps: array<Lump, 9>,
+    noise_wave_count: u32,
+    noise_waves: array<NoiseWave, 9>,
 }
 
 @group(0) @binding(1) var<storage> deformer: Deformer;
@@ -116,8 +116,8 @@ fn deform(@builtin(global_invocation_id) id: vec3u) {
     var position = vec3f(dot(turn, rest.xz), rest.y * shortening, turn.x * rest.z - turn.y * rest.x);
     position.x += deformer.wave.x * rest.y / deformer.length * sine(deformer.wave.y * rest.y - deformer.wave.z);
     position = bent(position, deformer.curvature / shortening);
-    for (var i = 0u; i < deformer.lump_count; i++) {
-        position += deformer.lumps[i].shift * sine(dot(deformer.lumps[i].wave, rest) + deformer.lumps[i].phase);
+    for (var i = 0u; i < deformer.noise_wave_count; i++) {
+        position += deformer.noise_waves[i].shift * sine(dot(deformer.noise_waves[i].wave, rest) + deformer.noise_waves[i].phase);
     }
     positions[id.x] = point((deformer.mesh_from_frame * vec4f(position, 1.0)).xyz);
 }
