@@ -97,7 +97,7 @@ impl Player {
         }
         let [width, height] = size;
         gpu::checked_size(size).map_err(|cause| {
-            Error::from_message(format!("no picture can be {width}x{height}: {cause}"))
+            Error::from_message(format!("the size {width}x{height} is not allowed: {cause}"))
         })?;
         self.thread.run(move |state| state.frame(time, size))
     }

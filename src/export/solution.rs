@@ -96,22 +96,22 @@ fn read_header(reader: &mut BufReader<File>, name: &str) -> anyhow::Result<Solut
 fn check_suits_film(header: &SolutionHeader, film: Film, name: &str) -> anyhow::Result<()> {
     anyhow::ensure!(
         header.fps == film.fps,
-        "{name}: it was solved with --fps {}",
+        "{name}: this solution was made with --fps {}",
         header.fps
     );
     let [width, height] = header.size.map(u64::from);
     let [film_width, film_height] = film.size.map(u64::from);
     anyhow::ensure!(
         width * film_height == film_width * height,
-        "{name}: it was solved for pictures of the shape {width}x{height}"
+        "{name}: this solution was made for pictures of the shape {width}x{height}"
     );
     anyhow::ensure!(
         header.loops || !film.loops,
-        "{name}: it was solved without --loop"
+        "{name}: this solution was made without --loop"
     );
     anyhow::ensure!(
         film.frames <= header.frames,
-        "{name}: it holds frames 0..{} only",
+        "{name}: this solution only holds frames 0..{}",
         header.frames
     );
     Ok(())

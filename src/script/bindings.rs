@@ -107,7 +107,7 @@ impl Invocation<'_> {
         if !self.output.hideable_sketches.is_empty() && !self.output.has_hidden_sketches {
             self.output.has_hidden_sketches = true;
             self.output.printed.push(
-                "blank() hides the sketches so far; sketch(name).reset() shows one again".into(),
+                "blank() also hides the existing sketches; to show one again, use sketch(name).reset()".into(),
             );
         }
         Ok(())
@@ -188,7 +188,7 @@ fn index_of(node: &LookNode, param: &str) -> Result<usize> {
         let error = Diagnostic::error(format!("{node} has no setting `{param}`"));
         match owners[..] {
             [] => error.suggest(param, node.group.params().iter().map(|param| param.name)),
-            _ => error.hint(format!("it is a setting of: {}", owners.join(", "))),
+            _ => error.hint(format!("`{param}` is a setting of: {}", owners.join(", "))),
         }
     })
 }

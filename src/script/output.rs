@@ -99,7 +99,7 @@ impl ScriptOutput {
 pub fn with_current<T>(work: impl FnOnce(&mut ScriptOutput) -> RhaiResult<T>) -> RhaiResult<T> {
     CURRENT.with_borrow_mut(|current| match current {
         Some(output) => work(output),
-        None => Err("a closure that gives a value cannot change settings".into()),
+        None => Err("a closure that computes a setting's value cannot change settings".into()),
     })
 }
 

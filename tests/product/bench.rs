@@ -231,7 +231,7 @@ fn bad_input_is_refused_with_its_cause() {
         (
             &["--triangles", "many"][..],
             2,
-            "write it as 50000, 50k or 1.1M",
+            "write a number of triangles, such as 50000, 50k or 1.1M",
         ),
         (&["--triangles", "13M"], 2, "it must be 12 to 12000000"),
         (&["--objects", "0"], 2, "1..=4096"),

@@ -446,7 +446,7 @@ fn errors_name_their_file_place_and_cause() {
     assert_eq!(unsaved.file(), blocked.to_str());
     for (error, cause) in [
         (unsaved, "cannot write it"),
-        (frame.to_svg().unwrap_err(), "nor stereo"),
+        (frame.to_svg().unwrap_err(), "or stereo"),
         (
             player.frame(f64::NAN, SIZE).unwrap_err(),
             "the time must be 0 to 1e9 seconds, not NaN",

@@ -9,7 +9,7 @@ const NAME: &str = env!("CARGO_PKG_NAME");
 
 #[derive(Args)]
 pub struct CompletionsArgs {
-    /// The shell to write them for
+    /// The shell to write the completions for
     shell: Shell,
 }
 

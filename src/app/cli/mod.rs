@@ -53,22 +53,22 @@ struct LiveArgs {
     /// The window's size in pixels
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     size: Option<[u32; 2]>,
-    /// The name that `send --to` knows this instance by [default: the first file's stem, or "demo"]
+    /// The name of this instance, for `send --to` [default: the first file's stem, or "demo"]
     #[arg(long)]
     name: Option<String>,
-    /// Records all that is played, from the start
+    /// Records the whole performance as a take
     #[arg(long, value_name = "FILE")]
     take: Option<PathBuf>,
     /// Writes every brush path of every frame, as `render --trace` does, to a new file
     #[arg(long, value_name = "PATH")]
     trace: Option<PathBuf>,
-    /// The most frames a second [default: the monitor's rate]
+    /// Limits the frame rate [default: the monitor's rate]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000))]
     max_fps: Option<u32>,
-    /// Below this rate the resolution and the detail are lowered. With 0 they never are
+    /// Lowers the resolution and the detail when the frame rate falls below this. 0 keeps the full quality
     #[arg(long, value_name = "N", default_value_t = 24, value_parser = clap::value_parser!(u32).range(..=1000))]
     min_fps: u32,
-    /// What deforms the meshes of 50,000 triangles or more
+    /// Whether the CPU or the GPU deforms meshes of 50,000 triangles or more
     #[arg(long, value_name = "WHERE", default_value = "auto")]
     deform: live::Deform,
 }
@@ -114,22 +114,22 @@ fn with_take_extension(path: PathBuf) -> PathBuf {
 enum CliCommand {
     /// Renders pictures or a trace, without a window
     Render(render::RenderArgs),
-    /// Loads and validates everything, and reports what it holds
+    /// Loads and validates the files, and lists their objects and animations
     Check(check::CheckArgs),
     /// Evaluates code in the running instance, and prints the result
     Send(send::SendArgs),
     /// Writes a starter scene, script and shader hooks
     New(new::NewArgs),
-    /// Times every stage
+    /// Measures how long each stage of a frame takes
     Bench(bench::BenchArgs),
-    /// Brings back the inputs that the last run left unsaved, or goes on from the end of a take
+    /// Restores the inputs that the last run left unsaved, or continues from the end of a take
     Restore {
-        /// A take or a journal to go on from [default: the newest journal]
+        /// The take or journal to continue from [default: the newest journal]
         #[arg(value_name = "TAKE")]
         from: Option<PathBuf>,
         #[command(flatten)]
         live: LiveArgs,
-        /// Allows what is refused by default
+        /// Allows something that inkloop refuses by default
         #[arg(long, value_name = "WHAT", value_delimiter = ',')]
         allow: Vec<Allowance>,
     },
@@ -161,7 +161,7 @@ struct SourceArgs {
     /// A folder of WGSL files that replace the built-in ones of the same name
     #[arg(long, value_name = "DIR")]
     shaders: Option<PathBuf>,
-    /// Allows what is refused by default
+    /// Allows something that inkloop refuses by default
     #[arg(long, value_name = "WHAT", value_delimiter = ',')]
     allow: Vec<Allowance>,
 }
@@ -169,9 +169,9 @@ struct SourceArgs {
 /// What `--allow` can permit.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Allowance {
-    /// Files that are opened may listen beyond loopback
+    /// Lets scripts and scenes accept OSC and head tracking from other computers
     Network,
-    /// A take is played although its models, pictures or sounds have changed
+    /// Plays a take even if its models, pictures or sounds have changed
     ChangedFiles,
 }
 
@@ -287,7 +287,7 @@ fn parse_size(text: &str) -> Result<[u32; 2], String> {
     {
         return crate::render::gpu::checked_size([width, height]);
     }
-    Err("write it as 1280x720".into())
+    Err("write the size as width x height in pixels, such as 1280x720".into())
 }
 
 /// Prints a command's result. A pipe that was closed early, as by `head`, is not an error.

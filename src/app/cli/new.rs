@@ -30,7 +30,7 @@ impl NewArgs {
         for (path, _) in &files {
             // Unlike `exists`, this also sees a link that leads nowhere.
             if path.symlink_metadata().is_ok() {
-                let error = Diagnostic::error("it exists already, so nothing was written");
+                let error = Diagnostic::error("this file exists already, so nothing was written");
                 return Err(error.in_file(path).into());
             }
         }

@@ -13,16 +13,16 @@ use crate::script::{MAX_SOURCE_BYTES, Relocated};
 
 #[derive(Args)]
 pub struct SendArgs {
-    /// Script text, or a console command such as :undo. With none, or with -, standard input
+    /// Script text, or a console command such as :undo. If it is left out or is -, standard input is read
     #[arg(allow_hyphen_values = true, default_value = "-")]
     code: String,
-    /// Which instance, if several are running
+    /// The instance to send to, if several are running
     #[arg(long, value_name = "NAME")]
     to: Option<String>,
-    /// The file that the code comes from, for errors to name. The files that the code names are looked for beside it
+    /// The file that the code comes from. Errors name this file, and paths in the code are relative to its folder
     #[arg(long, value_name = "PATH")]
     file: Option<PathBuf>,
-    /// The line of that file at which the code starts
+    /// The line of --file at which the code starts
     #[arg(long, value_name = "N", default_value_t = 1, requires = "file")]
     line: u32,
 }

@@ -122,7 +122,7 @@ pub fn draw_line(status: &Status, frame: &mut Frame, area: Rect) {
         history,
     }) = data.and_then(|data| data.picked.as_ref())
     else {
-        let hint = "Press I in the window and click a line. Or F8 goes to the last pop, and F10 takes each path in turn.";
+        let hint = "Press I in the window and click a line, F8 to go to the last pop, or F10 to pick the next path.";
         let area = framed("no line is picked", KEYS, frame, area);
         return frame.render_widget(Paragraph::new(hint).wrap(Wrap { trim: true }), area);
     };

@@ -139,7 +139,7 @@ pub fn parse_stage_action(kind: StageActionKind, argument: &str) -> Result<Stage
         }
         StageActionKind::Learn => {
             return Err(
-                Diagnostic::error(format!("the code must have the word `{KNOB}`"))
+                Diagnostic::error(format!("the code must use the word `{KNOB}` where the MIDI control goes"))
                     .hint(":learn brush().width(1 + 9 * knob)"),
             );
         }
@@ -154,5 +154,5 @@ pub fn parse_panel(word: &str) -> Result<Option<Panel>> {
         }
     }
     let names = PANELS.map(|(name, _)| name);
-    Err(Diagnostic::error(format!("{word:?} is none of {names:?}")).suggest(word, names))
+    Err(Diagnostic::error(format!("{word:?} must be one of {names:?}")).suggest(word, names))
 }

@@ -35,7 +35,7 @@ pub fn step(argument: &str, last: &mut usize) -> Result<Reply> {
     *last = number;
     let mut lines = vec![format!("── {number}/{count} {title} ──"), explanation];
     if number < count {
-        lines.push("Enter runs it. Up brings it back to be changed, and Ctrl+N goes on.".into());
+        lines.push("Press Enter to run the code, Up to edit it again, and Ctrl+N for the next step.".into());
     }
     Ok(Reply {
         lines,

@@ -97,7 +97,7 @@ fn parse_bourke_mesh(source: &Arc<SourceText>) -> Result<WarpMesh> {
     }
     let found = records.len() + lines.count();
     if found != node_count {
-        let message = format!("this promises {node_count} nodes, but the file has {found}");
+        let message = format!("this line declares {node_count} nodes, but the file has {found}");
         return Err(Diagnostic::error(message).at(&size_span));
     }
 
@@ -297,7 +297,7 @@ mod tests {
             (
                 ".data",
                 MESH.replace("2 2", "2 3").into(),
-                ":2:1: error: this promises 6 nodes, but the file has 4",
+                ":2:1: error: this line declares 6 nodes, but the file has 4",
             ),
             (
                 ".data",

@@ -70,99 +70,99 @@ const fn stateful(
 
 /// Every operator. A name comes once for each number of arguments that it takes.
 pub static OPERATORS: &[Operator] = &[
-    wave("sine", "A sine wave from -1 to 1.", |turns, _| {
+    wave("sine", "A sine wave from -1 to 1, with `hz` cycles a second. For example, `4 + sine(2)` swings between 3 and 5.", |turns, _| {
         (TAU * turns).sin()
     }),
-    wave("triangle", "A triangle wave from -1 to 1.", |turns, _| {
+    wave("triangle", "A triangle wave from -1 to 1, with `hz` cycles a second.", |turns, _| {
         4.0 * ((turns - 0.25).fract_gl() - 0.5).abs() - 1.0
     }),
     wave(
         "saw",
-        "A ramp from -1 to 1 that starts over.",
+        "A sawtooth wave, which rises from -1 to 1 and jumps back, `hz` times a second.",
         |turns, _| 2.0 * turns.fract_gl() - 1.0,
     ),
-    wave("square", "1 and -1 in turn.", |turns, _| {
+    wave("square", "A square wave, which is 1 for the first half of each cycle and -1 for the second half.", |turns, _| {
         if turns.fract_gl() < 0.5 { 1.0 } else { -1.0 }
     }),
     wave(
         "noise",
-        "A smooth wander between -1 and 1, the same in every run.",
+        "Smooth noise from -1 to 1, which reaches a new random value `hz` times a second. It is the same in every run.",
         noise,
     ),
     Operator {
         arguments: &["hz", "seed"],
-        ..wave("noise", "Another such wander for each seed.", noise)
+        ..wave("noise", "Smooth noise from -1 to 1. Each `seed` gives different noise, for example `noise(1, index)`.", noise)
     },
     math(
         "pulse",
         &["x"],
-        "1 at each whole x, falling to 0 by the next: pulse(beat).",
+        "Jumps to 1 at each whole number of `x`, and falls to 0 by the next. `pulse(beat)` flashes on every beat.",
         |[x, ..]| (1.0 - x.fract_gl()).powi(3),
     ),
     math(
         "wave",
         &["x"],
-        "0 at each whole x, and smoothly up to 1 in between: wave(bar).",
+        "Rises smoothly from 0 to 1 and back between whole numbers of `x`. `wave(bar)` swells once in each bar.",
         |[x, ..]| 0.5 - 0.5 * (TAU * x).cos(),
     ),
     math(
         "fract",
         &["x"],
-        "x without its whole part: a ramp from 0 to 1.",
+        "The fractional part of `x`. `fract(beat)` rises from 0 to 1 during each beat.",
         |[x, ..]| x.fract_gl(),
     ),
     math(
         "ease",
         &["x"],
-        "x, slowed down around each whole number: ease(beat) moves in steps.",
+        "Follows `x`, but slows to a stop at each whole number. `90 * ease(beat)` makes a quarter turn on each beat.",
         |[x, ..]| x.floor() + x.fract_gl().smoothstep(0.0, 1.0),
     ),
     math(
         "ease_in",
         &["x"],
-        "The same, slow after each whole number.",
+        "Follows `x`, but starts slowly from each whole number and then speeds up.",
         |[x, ..]| x.floor() + x.fract_gl().powi(3),
     ),
     math(
         "ease_out",
         &["x"],
-        "The same, slow before each whole number.",
+        "Follows `x`, but starts quickly from each whole number and then slows down.",
         |[x, ..]| x.floor() + 1.0 - (1.0 - x.fract_gl()).powi(3),
     ),
     math(
         "random",
         &["x"],
-        "A number from 0 to 1 for each whole x, the same in every run: random(beat).",
+        "A random number from 0 to 1 that changes at each whole number of `x`, for example `random(beat)`. It is the same in every run.",
         random_step,
     ),
     math(
         "random",
         &["x", "seed"],
-        "Other such numbers for each seed.",
+        "A random number from 0 to 1. Each `seed` gives different numbers, for example `random(beat, index)`.",
         random_step,
     ),
     stateful(
         "travel",
         &["rate"],
-        "Grows by so much a second. Unlike `time * rate`, it never jumps when the rate changes.",
+        "Grows by `rate` each second, for example `orbit(travel(20), 15)`. Unlike `time * rate`, it never jumps when the rate changes.",
         |[rate, ..], moment| moment.integrate(rate),
     ),
     stateful(
         "smooth",
         &["x", "seconds"],
-        "Follows x, and covers 95% of a jump in so many seconds.",
+        "Follows `x` smoothly, and covers 95% of a jump in `seconds`, for example `smooth(cc(7), 0.3)`.",
         |[x, seconds, _], moment| envelope([x, seconds, seconds], moment),
     ),
     stateful(
         "envelope",
         &["x", "attack", "release"],
-        "The same, with one time for rising and one for falling.",
+        "Follows `x` smoothly, taking `attack` seconds to rise and `release` seconds to fall, for example `envelope(onset, 0, 0.4)`.",
         envelope,
     ),
     stateful(
         "count",
         &["x"],
-        "How often x has jumped up: count(onset). Of `osc` or `note`, it counts every message that is not 0.",
+        "Counts how often `x` has jumped up, for example `count(onset)`. If `x` is a plain `osc` or `note`, it counts every message that is not 0.",
         count_rises,
     ),
     math("+", &["a", "b"], "", |[a, b, _]| a + b),
@@ -187,35 +187,35 @@ pub static OPERATORS: &[Operator] = &[
     math(
         "clamp",
         &["x", "low", "high"],
-        "x, held between low and high.",
+        "Limits `x` to the range from `low` to `high`.",
         |[x, low, high]| x.max(low).min(high),
     ),
     math(
         "mix",
-        &["a", "b", "share"],
-        "a at share 0, and b at share 1.",
-        |[a, b, share]| a + (b - a) * share,
+        &["a", "b", "fraction"],
+        "Blends two numbers. The result is `a` when `fraction` is 0, and `b` when it is 1.",
+        |[a, b, fraction]| a + (b - a) * fraction,
     ),
-    math("abs", &["x"], "x without its sign.", |[x, ..]| x.abs()),
-    math("floor", &["x"], "x rounded down.", |[x, ..]| x.floor()),
-    math("ceil", &["x"], "x rounded up.", |[x, ..]| x.ceil()),
+    math("abs", &["x"], "The absolute value of `x`.", |[x, ..]| x.abs()),
+    math("floor", &["x"], "Rounds `x` down to a whole number.", |[x, ..]| x.floor()),
+    math("ceil", &["x"], "Rounds `x` up to a whole number.", |[x, ..]| x.ceil()),
     math(
         "round",
         &["x"],
-        "x rounded to the nearest whole number.",
+        "Rounds `x` to the nearest whole number.",
         |[x, ..]| x.round(),
     ),
-    math("sqrt", &["x"], "The square root.", |[x, ..]| x.sqrt()),
-    math("exp", &["x"], "e to the power x.", |[x, ..]| x.exp()),
-    math("ln", &["x"], "The natural logarithm.", |[x, ..]| x.ln()),
+    math("sqrt", &["x"], "The square root of `x`.", |[x, ..]| x.sqrt()),
+    math("exp", &["x"], "Raises e to the power `x`.", |[x, ..]| x.exp()),
+    math("ln", &["x"], "The natural logarithm of `x`.", |[x, ..]| x.ln()),
     math(
         "sin",
         &["radians"],
-        "The sine, of radians as everywhere in Rhai.",
+        "The sine of an angle in radians. For a wave that moves with time, use `sine`.",
         |[x, ..]| x.sin(),
     ),
-    math("cos", &["radians"], "The cosine.", |[x, ..]| x.cos()),
-    math("tan", &["radians"], "The tangent.", |[x, ..]| x.tan()),
+    math("cos", &["radians"], "The cosine of an angle in radians.", |[x, ..]| x.cos()),
+    math("tan", &["radians"], "The tangent of an angle in radians.", |[x, ..]| x.tan()),
 ];
 
 /// A hash of the whole part of `x`, from 0 to 1.
@@ -232,7 +232,7 @@ fn noise(x: f64, seed: f64) -> f64 {
     from + (to - from) * x.fract_gl().smoothstep(0.0, 1.0)
 }
 
-/// An envelope stateful: exponential smoothing with one time for rising and one for falling.
+/// An envelope follower: exponential smoothing with one time for rising and one for falling.
 fn envelope([x, attack, release]: [f64; 3], moment: Moment) -> f64 {
     /// The limit on the input, so that the way back from one wild value is short.
     const MAX_INPUT: f64 = 1e9;

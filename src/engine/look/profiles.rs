@@ -74,7 +74,7 @@ impl PointLists {
     fn check(&self, problem_with: impl Fn(&[f64]) -> Option<String>) -> Result<()> {
         if self.0.len() > MAX_LISTS || self.0.iter().any(|list| list.len() > MAX_POINTS) {
             return Err(Diagnostic::error(format!(
-                "there may be {MAX_LISTS} lists of {MAX_POINTS} points"
+                "there may be at most {MAX_LISTS} lists, with at most {MAX_POINTS} points in each"
             )));
         }
         for list in self.0.iter() {

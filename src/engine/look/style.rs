@@ -196,7 +196,7 @@ pub trait Choice: Copy + PartialEq + 'static {
                 return Ok(choice);
             }
         }
-        let error = Diagnostic::error(format!("{word:?} is none of {:?}", Self::WORDS));
+        let error = Diagnostic::error(format!("{word:?} must be one of {:?}", Self::WORDS));
         Err(error.suggest(word, Self::WORDS.iter().copied()))
     }
 

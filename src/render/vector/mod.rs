@@ -47,7 +47,7 @@ pub fn check(drawing: &Drawing) -> Result<(), Diagnostic> {
     if drawing.eye_setup.display.is_plain() {
         return Ok(());
     }
-    Err(Diagnostic::error("an SVG holds neither a warped picture nor stereo")
+    Err(Diagnostic::error("an SVG cannot hold a warped picture or stereo")
         .hint("write a PNG, or use a flat or window screen without corners or a warp, and stereo(\"off\")"))
 }
 

@@ -108,7 +108,7 @@ fn mistakes_name_their_place_and_cause() {
             ":2:18: error: no brush is named \"inc\"",
         ),
         ("object(\"bx\").spin(1)", "did you mean `box`"),
-        ("brush().spacing(1)", "it is a setting of: hatching"),
+        ("brush().spacing(1)", "`spacing` is a setting of: hatching"),
         ("brush().width(-1)", "0 to 400 points"),
         ("brush().width(\"wide\")", "`width` cannot be \"wide\""),
         ("brush().color(\"tomatoe\")", "did you mean `tomato`"),

@@ -13,16 +13,16 @@ use crate::render::gpu::Gpu;
 #[derive(Args)]
 #[command(next_help_heading = "Curved screens")]
 pub struct ExperimentArgs {
-    /// Reruns these of Chelliah's experiments instead, or all of them
+    /// Reruns the named experiments from Chelliah's thesis instead of timing a scene. With no name, it reruns all of them
     #[arg(long, value_name = "NAME", num_args = 0.., value_delimiter = ',', conflicts_with_all = ["files", "code", "shaders", "size", "frames", "until", "deform", "json", "triangles", "objects", "scaling"])]
     pub experiment: Option<Vec<Experiment>>,
-    /// The side of their largest picture
+    /// The side of the largest picture in the experiments
     #[arg(long, value_name = "PIXELS", default_value_t = 4096, requires = "experiment", value_parser = clap::value_parser!(u32).range(128..=4096))]
     largest: u32,
-    /// The most vertices in their scenes
+    /// The largest number of vertices in a scene of the experiments
     #[arg(long, value_name = "N", default_value_t = 1_000_000, requires = "experiment", value_parser = clap::value_parser!(u32).range(4000..=1_000_000))]
     vertices: u32,
-    /// How long each of their figures is measured for
+    /// How long each measurement in the experiments runs
     #[arg(long, value_name = "MS", default_value_t = 1000, requires = "experiment", value_parser = clap::value_parser!(u64).range(..=600_000))]
     patience: u64,
     /// A folder for the pictures of figures 6.4 and 6.5

@@ -25,10 +25,10 @@ pub struct BenchArgs {
     /// How many frames to time
     #[arg(long, value_name = "N", default_value_t = 120, value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
     frames: u64,
-    /// The last stage of each frame
+    /// Stops each frame after this stage
     #[arg(long, value_name = "STAGE", default_value = "gpu")]
     until: LastStage,
-    /// What deforms the meshes of 50,000 triangles or more
+    /// Whether the CPU or the GPU deforms meshes of 50,000 triangles or more
     #[arg(
         long,
         value_name = "WHERE",
@@ -39,10 +39,10 @@ pub struct BenchArgs {
     /// Adds a generated rock of about this many triangles, such as 50000, 50k or 1.1M
     #[arg(long, value_name = "N", value_parser = parse_triangles)]
     triangles: Option<u32>,
-    /// Adds this many such rocks, of 10k triangles each unless --triangles says otherwise
+    /// Adds this many generated rocks. Each has 10k triangles, unless --triangles is given
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=4096))]
     objects: Option<u32>,
-    /// Times the lines of ever finer and ever more rocks, and plots them in this .svg file. --triangles and --objects say where to stop [default: 10M and 1000]
+    /// Plots in this .svg file how the time for lines grows with the numbers of triangles and objects. --triangles and --objects set the largest scenes [default: 10M and 1000]
     #[arg(long, value_name = "PATH", value_parser = parse_plot, conflicts_with_all = ["until", "shaders"])]
     scaling: Option<PathBuf>,
     /// Prints the figures as JSON
@@ -81,7 +81,7 @@ fn parse_triangles(text: &str) -> Result<u32, String> {
     };
     let number: f64 = digits
         .parse()
-        .map_err(|_| "write it as 50000, 50k or 1.1M")?;
+        .map_err(|_| "write a number of triangles, such as 50000, 50k or 1.1M")?;
     let count = (number * unit).round();
     let allowed = f64::from(rocks::MIN_TRIANGLES)..=MAX_TRIANGLES as f64;
     if !allowed.contains(&count) {

@@ -23,7 +23,7 @@ pub const PROBE_COMMAND: &str = "probe";
 
 #[derive(Args)]
 pub struct DoctorArgs {
-    /// How long each part may take to answer
+    /// How long to wait for each check
     #[arg(long, value_name = "SECONDS", default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..=3600))]
     timeout: u64,
 }

@@ -29,19 +29,19 @@ pub struct RenderArgs {
     /// A .png, .jpg, .svg, .gif or .mp4 file. A run of # in its name stands for the frame number: out/####.png
     #[arg(long, value_name = "PATH", value_parser = parse_out, allow_hyphen_values = true)]
     pub(super) out: Option<OutFile>,
-    /// N frames from 0, or frames A to B - 1 [default: 1, or all of a take]
+    /// The frames to render: N frames from frame 0, or frames A to B - 1 [default: 1, or all of a take]
     #[arg(long, value_name = "N|A..B", value_parser = parse_frames)]
     frames: Option<Range<u64>>,
-    /// Frame i is at time i / FPS [default: 60, or for a take's pictures and trace the frames as they were played]
+    /// The frame rate. Frame i is at time i / FPS [default: 60; the pictures and the trace of a take keep the frames as they were played]
     #[arg(long, value_parser = parse_fps)]
     fps: Option<f64>,
     /// Draws N by N samples for each pixel
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=8))]
     pub(super) supersample: u32,
-    /// Leaves the page clear
+    /// Makes the page transparent
     #[arg(long)]
     pub(super) transparent: bool,
-    /// Draws the strokes alone on a clear page. Objects still hide what is behind them
+    /// Draws only the strokes, on a transparent page. Objects still hide what is behind them
     #[arg(long)]
     pub(super) lines_only: bool,
     /// Keeps the frames that an earlier run drew from the same files and flags, and draws the rest
@@ -50,13 +50,13 @@ pub struct RenderArgs {
     /// Fits the patterns over the whole sequence, from frame 0 to the last one
     #[arg(long)]
     offline: bool,
-    /// The same, and the last frame leads into the first
+    /// Like --offline, and also makes the patterns of the last frame lead into those of the first
     #[arg(long = "loop")]
     pub(super) loops: bool,
-    /// The same, and writes the result for other runs to share
+    /// Like --offline, and also saves the fitted patterns to a file, for --solution
     #[arg(long, value_name = "PATH", allow_hyphen_values = true)]
     pub(super) save_solution: Option<PathBuf>,
-    /// Takes the patterns from such a file
+    /// Uses the patterns in a file that --save-solution wrote
     #[arg(
         long,
         value_name = "PATH",
@@ -64,13 +64,13 @@ pub struct RenderArgs {
         allow_hyphen_values = true
     )]
     pub(super) solution: Option<PathBuf>,
-    /// Writes every brush path of every frame as JSON Lines. Alone, it needs no GPU
+    /// Writes every brush path of every frame as JSON Lines. Without --out, no GPU is needed
     #[arg(long, value_name = "PATH", allow_hyphen_values = true)]
     pub(super) trace: Option<PathBuf>,
-    /// Prints the slide, the pops with their causes and the stretch, and adds them to the trace. Alone, it needs no GPU
+    /// Prints how much the patterns slide, pop and stretch, with the causes of the pops, and adds that to the trace. Without --out, no GPU is needed
     #[arg(long)]
     pub(super) measure: bool,
-    /// Draws the same motion again on the right, live and with this code on top
+    /// Compares two looks side by side. The right half also runs this code, and is never fitted offline
     #[arg(
         long,
         value_name = "CODE",
@@ -78,10 +78,10 @@ pub struct RenderArgs {
         allow_hyphen_values = true
     )]
     pub(super) split: Option<String>,
-    /// Makes the SVG one for a pen plotter, on A0 to A6, letter, tabloid, or WxH in millimetres
+    /// Writes the SVG for a pen plotter. PAPER is A0 to A6, letter, tabloid, or WxH in millimetres
     #[arg(long, value_name = "PAPER", value_parser = parse_paper)]
     plotter: Option<PaperSize>,
-    /// What a plot leaves free at each edge of the paper
+    /// The blank margin at each edge of the plotter's paper, in millimetres
     #[arg(long, value_name = "MM", default_value_t = 10.0, requires = "plotter")]
     margin: f32,
     /// Whether each frame of a take has the size that it was played at.
@@ -147,7 +147,7 @@ fn parse_paper(text: &str) -> Result<PaperSize, &'static str> {
     let named = named_paper_mm(&text);
     let Some(size_mm) = named.or_else(|| parse_size_mm(&text)) else {
         return Err(
-            "write it as A0 to A6, letter, tabloid, or in millimetres as 300x200, from 10 to 10000 a side",
+            "the paper must be A0 to A6, letter, tabloid, or a size in millimetres such as 300x200, with each side from 10 to 10000",
         );
     };
     Ok(PaperSize {
@@ -193,7 +193,7 @@ fn parse_frames(text: &str) -> Result<Range<u64>, String> {
         (Ok(_), Ok(_)) => Err(format!(
             "the range must hold at least one frame, and end by frame {MAX_FRAMES}"
         )),
-        _ => Err("write it as 180, or as 60..120".into()),
+        _ => Err("write a number of frames such as 180, or a range such as 60..120".into()),
     }
 }
 

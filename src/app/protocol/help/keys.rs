@@ -47,7 +47,7 @@ pub const KEYS: [(&str, &str); 31] = [
     ),
     (
         "Window: drag",
-        "Orbits. With Shift or the right button, pans.",
+        "Orbits the camera. With Shift or the right button, it pans the camera.",
     ),
     (
         "Window: wheel",

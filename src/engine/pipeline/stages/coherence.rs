@@ -129,7 +129,7 @@ impl TrackJob<'_> {
 
     fn solution_mismatch(&self) -> Diagnostic {
         Diagnostic::error(format!(
-            "the solution has other {} lines for {:?}, or another period; solve it again with --save-solution",
+            "the {} lines of {:?}, or their period, differ from those in the solution; solve it again with --save-solution",
             self.style.kind.setting(),
             self.object.object.name
         ))

@@ -259,7 +259,7 @@ fn a_prototype_over_a_contour_is_repeated_as_large_as_it_was_drawn() {
 }
 
 #[test]
-fn takes_feed_squigglevision_and_a_prototype_is_saved_as_a_preset() {
+fn variants_feed_squigglevision_and_a_prototype_is_saved_as_a_preset() {
     let mut studio = studio(BALL);
     studio.run(r#"brush("red").like("b").color("red"); pen("red")"#);
     studio.key("L");
