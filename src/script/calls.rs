@@ -82,7 +82,11 @@ pub const FUNCTION_HELP: &[FunctionHelp] = &[
         "dissolve(beats)",
         "Cross-fades from the old look to the look of this input or saved file over this many beats, for example `dissolve(4); preset(\"chalk\")`.",
     ),
-    call("play", "play(cue)", "Runs the code of the cue with this name."),
+    call(
+        "play",
+        "play(cue)",
+        "Runs the code of the cue with this name.",
+    ),
     call(
         "blank",
         "blank()",

@@ -73,7 +73,10 @@ impl ScriptClosure {
         let captured = pointer.curry().len();
         let takes_size = parameter_counts.contains(&(captured + 1));
         if !takes_size && !parameter_counts.contains(&captured) {
-            return Err(Diagnostic::error("a closure takes no argument, or only `size`, as in |size| size * 2").at(&span));
+            return Err(Diagnostic::error(
+                "a closure takes no argument, or only `size`, as in |size| size * 2",
+            )
+            .at(&span));
         }
         let origin = ClosureOrigin {
             global,

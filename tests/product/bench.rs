@@ -235,6 +235,7 @@ fn bad_input_is_refused_with_its_cause() {
         ),
         (&["--triangles", "13M"], 2, "it must be 12 to 12000000"),
         (&["--objects", "0"], 2, "1..=4096"),
+        (&["--experiment", "--deform", "gpu"], 2, "cannot be used"),
         (&["--scaling", "plot.png"], 2, "it must be an .svg file"),
         (
             &["--scaling", "plot.svg", "-e", "brush().widht(2)"],

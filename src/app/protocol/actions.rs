@@ -138,10 +138,10 @@ pub fn parse_stage_action(kind: StageActionKind, argument: &str) -> Result<Stage
             StageAction::Learn(argument.into())
         }
         StageActionKind::Learn => {
-            return Err(
-                Diagnostic::error(format!("the code must use the word `{KNOB}` where the MIDI control goes"))
-                    .hint(":learn brush().width(1 + 9 * knob)"),
-            );
+            return Err(Diagnostic::error(format!(
+                "the code must use the word `{KNOB}` where the MIDI control goes"
+            ))
+            .hint(":learn brush().width(1 + 9 * knob)"));
         }
     })
 }

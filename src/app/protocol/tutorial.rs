@@ -35,7 +35,10 @@ pub fn step(argument: &str, last: &mut usize) -> Result<Reply> {
     *last = number;
     let mut lines = vec![format!("── {number}/{count} {title} ──"), explanation];
     if number < count {
-        lines.push("Press Enter to run the code, Up to edit it again, and Ctrl+N for the next step.".into());
+        lines.push(
+            "Press Enter to run the code, Up to edit it again, and Ctrl+N for the next step."
+                .into(),
+        );
     }
     Ok(Reply {
         lines,

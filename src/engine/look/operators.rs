@@ -70,20 +70,28 @@ const fn stateful(
 
 /// Every operator. A name comes once for each number of arguments that it takes.
 pub static OPERATORS: &[Operator] = &[
-    wave("sine", "A sine wave from -1 to 1, with `hz` cycles a second. For example, `4 + sine(2)` swings between 3 and 5.", |turns, _| {
-        (TAU * turns).sin()
-    }),
-    wave("triangle", "A triangle wave from -1 to 1, with `hz` cycles a second.", |turns, _| {
-        4.0 * ((turns - 0.25).fract_gl() - 0.5).abs() - 1.0
-    }),
+    wave(
+        "sine",
+        "A sine wave from -1 to 1, with `hz` cycles a second. For example, `4 + sine(2)` swings between 3 and 5.",
+        |turns, _| (TAU * turns).sin(),
+    ),
+    wave(
+        "triangle",
+        "A triangle wave from -1 to 1, with `hz` cycles a second.",
+        |turns, _| 4.0 * ((turns - 0.25).fract_gl() - 0.5).abs() - 1.0,
+    ),
     wave(
         "saw",
         "A sawtooth wave, which rises from -1 to 1 and jumps back, `hz` times a second.",
         |turns, _| 2.0 * turns.fract_gl() - 1.0,
     ),
-    wave("square", "A square wave, which is 1 for the first half of each cycle and -1 for the second half.", |turns, _| {
-        if turns.fract_gl() < 0.5 { 1.0 } else { -1.0 }
-    }),
+    wave(
+        "square",
+        "A square wave, which is 1 for the first half of each cycle and -1 for the second half.",
+        |turns, _| {
+            if turns.fract_gl() < 0.5 { 1.0 } else { -1.0 }
+        },
+    ),
     wave(
         "noise",
         "Smooth noise from -1 to 1, which reaches a new random value `hz` times a second. It is the same in every run.",
@@ -91,7 +99,11 @@ pub static OPERATORS: &[Operator] = &[
     ),
     Operator {
         arguments: &["hz", "seed"],
-        ..wave("noise", "Smooth noise from -1 to 1. Each `seed` gives different noise, for example `noise(1, index)`.", noise)
+        ..wave(
+            "noise",
+            "Smooth noise from -1 to 1. Each `seed` gives different noise, for example `noise(1, index)`.",
+            noise,
+        )
     },
     math(
         "pulse",
@@ -196,26 +208,54 @@ pub static OPERATORS: &[Operator] = &[
         "Blends two numbers. The result is `a` when `fraction` is 0, and `b` when it is 1.",
         |[a, b, fraction]| a + (b - a) * fraction,
     ),
-    math("abs", &["x"], "The absolute value of `x`.", |[x, ..]| x.abs()),
-    math("floor", &["x"], "Rounds `x` down to a whole number.", |[x, ..]| x.floor()),
-    math("ceil", &["x"], "Rounds `x` up to a whole number.", |[x, ..]| x.ceil()),
+    math("abs", &["x"], "The absolute value of `x`.", |[x, ..]| {
+        x.abs()
+    }),
+    math(
+        "floor",
+        &["x"],
+        "Rounds `x` down to a whole number.",
+        |[x, ..]| x.floor(),
+    ),
+    math(
+        "ceil",
+        &["x"],
+        "Rounds `x` up to a whole number.",
+        |[x, ..]| x.ceil(),
+    ),
     math(
         "round",
         &["x"],
         "Rounds `x` to the nearest whole number.",
         |[x, ..]| x.round(),
     ),
-    math("sqrt", &["x"], "The square root of `x`.", |[x, ..]| x.sqrt()),
-    math("exp", &["x"], "Raises e to the power `x`.", |[x, ..]| x.exp()),
-    math("ln", &["x"], "The natural logarithm of `x`.", |[x, ..]| x.ln()),
+    math("sqrt", &["x"], "The square root of `x`.", |[x, ..]| {
+        x.sqrt()
+    }),
+    math("exp", &["x"], "Raises e to the power `x`.", |[x, ..]| {
+        x.exp()
+    }),
+    math("ln", &["x"], "The natural logarithm of `x`.", |[x, ..]| {
+        x.ln()
+    }),
     math(
         "sin",
         &["radians"],
         "The sine of an angle in radians. For a wave that moves with time, use `sine`.",
         |[x, ..]| x.sin(),
     ),
-    math("cos", &["radians"], "The cosine of an angle in radians.", |[x, ..]| x.cos()),
-    math("tan", &["radians"], "The tangent of an angle in radians.", |[x, ..]| x.tan()),
+    math(
+        "cos",
+        &["radians"],
+        "The cosine of an angle in radians.",
+        |[x, ..]| x.cos(),
+    ),
+    math(
+        "tan",
+        &["radians"],
+        "The tangent of an angle in radians.",
+        |[x, ..]| x.tan(),
+    ),
 ];
 
 /// A hash of the whole part of `x`, from 0 to 1.

@@ -42,15 +42,23 @@ const fn sound_feed(name: &'static str, help: &'static str) -> BuiltInSignal {
     }
 }
 
-static BEAT: BuiltInSignal = variable("beat", "The number of beats since the start. It rises smoothly, so it is 2.5 halfway through the third beat.", |moment| moment.clock.beat);
+static BEAT: BuiltInSignal = variable(
+    "beat",
+    "The number of beats since the start. It rises smoothly, so it is 2.5 halfway through the third beat.",
+    |moment| moment.clock.beat,
+);
 pub static VARIABLES: &[&BuiltInSignal] = &[
-    &variable("time", "The number of seconds since the start, for example `orbit(time * 30, 15)`.", |moment| {
-        moment.clock.time
-    }),
+    &variable(
+        "time",
+        "The number of seconds since the start, for example `orbit(time * 30, 15)`.",
+        |moment| moment.clock.time,
+    ),
     &BEAT,
-    &variable("bar", "The number of bars since the start. `stage().meter` sets how many beats make a bar.", |moment| {
-        moment.clock.beat / moment.clock.meter
-    }),
+    &variable(
+        "bar",
+        "The number of bars since the start. `stage().meter` sets how many beats make a bar.",
+        |moment| moment.clock.beat / moment.clock.meter,
+    ),
     &variable("bpm", "The tempo, in beats a minute.", |moment| {
         moment.clock.tempo
     }),
@@ -59,14 +67,31 @@ pub static VARIABLES: &[&BuiltInSignal] = &[
         "The number of this copy in a row, ring or grid, counted from 0. For example, `rotation(30 * index)` turns each copy further.",
         |moment| moment.instance.index.into(),
     ),
-    &variable("copies", "The number of copies in this object's row, ring or grid.", |moment| {
-        moment.instance.copies.into()
-    }),
-    &sound_feed("level", "The loudness of the sound, from 0 to 1, for example `width(2 + 10 * level)`."),
-    &sound_feed("bass", "The loudness of the sound below 180 Hz, from 0 to 1."),
-    &sound_feed("mid", "The loudness of the sound between 180 and 2,600 Hz, from 0 to 1."),
-    &sound_feed("treble", "The loudness of the sound above 2,600 Hz, from 0 to 1."),
-    &sound_feed("onset", "Jumps to 1 when a sound such as a drum hit begins, and soon falls back to 0."),
+    &variable(
+        "copies",
+        "The number of copies in this object's row, ring or grid.",
+        |moment| moment.instance.copies.into(),
+    ),
+    &sound_feed(
+        "level",
+        "The loudness of the sound, from 0 to 1, for example `width(2 + 10 * level)`.",
+    ),
+    &sound_feed(
+        "bass",
+        "The loudness of the sound below 180 Hz, from 0 to 1.",
+    ),
+    &sound_feed(
+        "mid",
+        "The loudness of the sound between 180 and 2,600 Hz, from 0 to 1.",
+    ),
+    &sound_feed(
+        "treble",
+        "The loudness of the sound above 2,600 Hz, from 0 to 1.",
+    ),
+    &sound_feed(
+        "onset",
+        "Jumps to 1 when a sound such as a drum hit begins, and soon falls back to 0.",
+    ),
 ];
 
 /// A number as a function of the [`Moment`].

@@ -210,7 +210,9 @@ impl Shaders {
             if is_first_use && !declared_names().any(|declared| declared == name) {
                 let error = Diagnostic::error(format!("no script declares the parameter `{name}`"))
                     .at(&span)
-                    .hint(format!("declare it in a script with param({name:?}).value(1)"))
+                    .hint(format!(
+                        "declare it in a script with param({name:?}).value(1)"
+                    ))
                     .suggest(name, declared_names());
                 errors.push(error);
             }
