@@ -62,6 +62,7 @@ fn surface_in_view(mesh: &Arc<Mesh>, side: f32) -> Surface {
         posed: PosedMesh {
             mesh: mesh.clone(),
             scene_from_mesh: translation * Affine3A::from_scale(Vec3::splat(side)),
+            materials: Default::default(),
         },
         patches: Arc::default(),
         paints: vec![PatchPaint::without_coats(WHITE).into()],

@@ -28,7 +28,8 @@ struct RasterBand<'a, Tag> {
 }
 
 impl<Tag: Copy + Default + Send> Raster<Tag> {
-    /// Draws `objects` as `eye` sees them. `tag` is given an object's index and one of its faces.
+    /// Draws the faces of `objects` that hide what is behind them from `eye`.
+    /// `tag` is given an object's index and one of its faces.
     pub fn new(
         eye: &Eye,
         size: UVec2,
@@ -56,7 +57,12 @@ impl<Tag: Copy + Default + Send> Raster<Tag> {
                 };
                 for (object, (posed, vertices)) in objects.iter().zip(&vertices).enumerate() {
                     let topology = &posed.mesh.topology;
+                    let view = eye.object_view(posed.scene_from_mesh);
                     for (face, corners) in topology.faces().zip(topology.corners.iter()) {
+                        let to_eye = || view.vector_to_eye(topology.positions[corners[0] as usize]);
+                        if !posed.materials.are_all_solid() && !posed.hides(face, to_eye()) {
+                            continue;
+                        }
                         let triangle = corners.map(|vertex| vertices[vertex as usize]);
                         band.draw_triangle(triangle, tag(object, face));
                     }

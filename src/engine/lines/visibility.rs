@@ -9,7 +9,7 @@ use super::id_image::IdImage;
 use super::path::{Path, PathPoint};
 use crate::engine::camera::{Eye, ObjectView};
 use crate::engine::mesh::{Face, Mesh, MeshPrimitive, OccluderCache};
-use crate::engine::scene::{OccluderSphere, Occluders};
+use crate::engine::scene::{OccluderSphere, Occluders, PosedMesh};
 
 /// The distance between rays, in points. A thinner occluder may be missed, but a gap that small is
 /// bridged anyway.
@@ -37,6 +37,7 @@ const INNER_FOLD_OFFSET: f32 = 0.2;
 /// Tests which parts of one object's curves one eye can see.
 pub struct VisibilityTester<'a> {
     object: usize,
+    posed: &'a PosedMesh,
     mesh: &'a Mesh,
     view: ObjectView,
     scene_from_mesh: Affine3A,
@@ -47,7 +48,7 @@ pub struct VisibilityTester<'a> {
 
 /// Another object that may lie between the tested object and the eye.
 struct PotentialOccluder<'a> {
-    mesh: &'a Mesh,
+    posed: &'a PosedMesh,
     sphere: OccluderSphere,
     occluder_from_tested: Affine3A,
     is_see_through: bool,
@@ -74,10 +75,11 @@ impl<'a> VisibilityTester<'a> {
             };
             let may_hide = index != object
                 && grown.meets_ray(own_sphere.centre, to_eye, max_t)
-                && !other.mesh.topology.corners.is_empty();
+                && !other.mesh.topology.corners.is_empty()
+                && !other.materials.hides_nothing();
             if may_hide {
                 others.push(PotentialOccluder {
-                    mesh: &other.mesh,
+                    posed: other,
                     sphere,
                     occluder_from_tested: other.scene_from_mesh.inverse() * own.scene_from_mesh,
                     is_see_through: occluders.roles[index].is_see_through,
@@ -86,6 +88,7 @@ impl<'a> VisibilityTester<'a> {
         }
         Self {
             object,
+            posed: own,
             mesh: &own.mesh,
             view,
             scene_from_mesh: own.scene_from_mesh,
@@ -205,9 +208,9 @@ impl<'a> VisibilityTester<'a> {
         let (direction, max_t) = self.view.ray_to_near_plane(point.position);
         let is_clear_from = |offset: Vec3| {
             let origin = point.position + offset;
-            !self
-                .mesh
-                .any_hit(origin, direction, max_t, |_, t| t > RAY_EPSILON)
+            !self.mesh.any_hit(origin, direction, max_t, |face, t| {
+                t > RAY_EPSILON && self.posed.hides(face, direction)
+            })
         };
         let own_face = point.site.and_then(MeshPrimitive::face);
         let edge_length =
@@ -222,7 +225,7 @@ impl<'a> VisibilityTester<'a> {
         let needs_side_ray = Cell::new(false);
         let is_grazed = |face: Face| topology.normal(face).dot(direction).abs() < GRAZING_COSINE;
         let hides_for_certain = |face: Face, t: f32| {
-            if t <= RAY_EPSILON {
+            if t <= RAY_EPSILON || !self.posed.hides(face, direction) {
                 return false;
             }
             let may_be_facet = if fold == FoldKind::Outer {
@@ -273,9 +276,11 @@ impl<'a> VisibilityTester<'a> {
             }
             let local_origin = other.occluder_from_tested.transform_point3(position);
             let local_direction = other.occluder_from_tested.transform_vector3(direction);
+            let hides = |face, t| t > RAY_EPSILON && other.posed.hides(face, local_direction);
             if other
+                .posed
                 .mesh
-                .any_hit(local_origin, local_direction, max_t, |_, t| t > RAY_EPSILON)
+                .any_hit(local_origin, local_direction, max_t, hides)
             {
                 return false;
             }

@@ -25,6 +25,7 @@ mod topology;
 mod union_find;
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -37,7 +38,7 @@ pub use curvature::Curvature;
 pub use face_order::CLUSTER_FACES;
 pub use geometry::{FacePaint, Geometry, Sphere, bounding_box};
 pub use intersections::FaceSegment;
-pub use repair::Repairs;
+pub use repair::{FrontSide, Repairs};
 pub use ridges::CrestSample;
 pub use stencils::Stencils;
 pub use surface_point::{MeshPrimitive, SurfacePoint};
@@ -84,6 +85,10 @@ pub struct Mesh {
     pub bvh: Bvh,
     /// The texture coordinates, colours and patch of each face. Empty if the source has none.
     pub paint: Arc<[FacePaint]>,
+    /// Each pair of a patch and a front side that some face has, in ascending order.
+    pub patches: Arc<[(u32, FrontSide)]>,
+    /// For each face, the side that was its front in the source.
+    pub fronts: Arc<[FrontSide]>,
     is_closed: bool,
     /// The rest pose, or `None` if this mesh is at rest.
     rest: Option<Arc<Mesh>>,
@@ -158,6 +163,7 @@ impl Mesh {
             topology,
             is_crease,
             paint: repaired.paint,
+            fronts: repaired.fronts,
         };
         let mut levels = Vec::new();
         for _ in 0..options.subdivisions {
@@ -186,6 +192,7 @@ impl Mesh {
             topology,
             is_crease,
             paint,
+            fronts,
         } = level;
         let (wedges, bvh) = rayon::join(
             || Wedges::new(&topology, &is_crease),
@@ -200,7 +207,9 @@ impl Mesh {
             features: Features::new(&topology, &is_crease, &paint, &marked, turning).into(),
             clusters: Clusters::new(&topology, &wedges),
             is_closed: topology.is_closed(),
+            patches: used_patches(&paint, &fronts),
             paint: paint.into(),
+            fronts: fronts.into(),
             is_crease: is_crease.into(),
             rest: None,
             broad_normals: OnceLock::new(),
@@ -255,6 +264,8 @@ impl Mesh {
             clusters: self.clusters.without_cones(contour_candidates),
             is_closed: self.is_closed,
             paint: self.paint.clone(),
+            patches: self.patches.clone(),
+            fronts: self.fronts.clone(),
             is_crease: self.is_crease.clone(),
             rest: Some(self.clone()),
             broad_normals: OnceLock::new(),
@@ -376,6 +387,15 @@ fn cached<T>(cell: &OnceLock<T>, compute: impl FnOnce() -> T) -> &T {
     }
     let value = compute();
     cell.get_or_init(|| value)
+}
+
+/// The value of [`Mesh::patches`]. A mesh without paint is all patch 0.
+fn used_patches(paint: &[FacePaint], fronts: &[FrontSide]) -> Arc<[(u32, FrontSide)]> {
+    let mut used = BTreeSet::new();
+    for (face, &front) in fronts.iter().enumerate() {
+        used.insert((paint.get(face).map_or(0, |paint| paint.patch), front));
+    }
+    used.into_iter().collect()
 }
 
 /// Converts polylines from the source's units to the mesh's.

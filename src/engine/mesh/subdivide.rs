@@ -2,9 +2,9 @@
 
 use glam::Vec3;
 
-use super::Stencils;
 use super::geometry::FacePaint;
 use super::topology::{HalfEdge, Topology, for_each_edge_fan};
+use super::{FrontSide, Stencils};
 
 /// A crease or border that turns by more than 60° at a vertex has a corner there.
 const CORNER_COSINE: f32 = 0.49;
@@ -15,6 +15,7 @@ pub struct SubdivisionLevel {
     /// Indexed by half edge.
     pub is_crease: Vec<bool>,
     pub paint: Vec<FacePaint>,
+    pub fronts: Vec<FrontSide>,
 }
 
 /// A coarse edge, which gets one new vertex.
@@ -77,6 +78,7 @@ pub fn subdivide(coarse: &SubdivisionLevel) -> (SubdivisionLevel, Stencils) {
     let quarter_weights = quarters(Vec3::AXES, midpoint_weights);
     let quarter_paint = |paint: &FacePaint| quarter_weights.map(|weights| paint.within(weights));
     let paint = coarse.paint.iter().flat_map(quarter_paint).collect();
+    let fronts = coarse.fronts.iter().flat_map(|&front| [front; 4]).collect();
 
     let positions = stencils.apply(&topology.positions);
     let topology = Topology::new(positions, corners, topology.wires.clone());
@@ -85,6 +87,7 @@ pub fn subdivide(coarse: &SubdivisionLevel) -> (SubdivisionLevel, Stencils) {
             topology,
             is_crease,
             paint,
+            fronts,
         },
         stencils,
     )

@@ -14,7 +14,7 @@ use crate::engine::camera::Eye;
 use crate::engine::look::Name;
 use crate::engine::mesh::Mesh;
 use crate::engine::scene::{
-    DeformState, DeformableMesh, PosedMesh, PosedScene, Scene, SceneObject,
+    DeformState, DeformableMesh, MeshMaterials, PosedMesh, PosedScene, Scene, SceneObject,
 };
 
 /// A deform backend searches one mesh for the contours of this many viewpoints. Those of further
@@ -129,6 +129,8 @@ pub fn deform_objects<'a>(
             let posed = PosedMesh {
                 mesh: cached.mesh.clone(),
                 scene_from_mesh: copy.scene_from_mesh,
+                // The materials are read with the rest of the style.
+                materials: MeshMaterials::default(),
             };
             objects.push((copy.object, posed));
         }

@@ -16,7 +16,9 @@ use crate::engine::look::{
 use crate::engine::marks::{PlacedSketch, SpreadHatching};
 use crate::engine::mesh::Mesh;
 use crate::engine::scene::sketches::SketchKind;
-use crate::engine::scene::{OccluderRole, PosedMesh, SceneObject, max_scale_factor};
+use crate::engine::scene::{
+    Material, MeshMaterials, OccluderRole, PosedMesh, SceneObject, max_scale_factor,
+};
 use crate::engine::stroke::{Pen, StrokeLayer};
 
 /// A posed object, with all the settings that the later stages need to draw it.
@@ -190,6 +192,8 @@ fn apply_overrides(mut style: look::Object, patch: PatchStyle) -> look::Object {
     style.crease = patch.crease.or(style.crease);
     style.border = patch.border.or(style.border);
     style.suggestive = patch.suggestive.or(style.suggestive);
+    style.transparency = patch.transparency.or(style.transparency);
+    style.sides = patch.sides.or(style.sides);
     style
 }
 
@@ -407,6 +411,18 @@ impl ObjectStyle<'_> {
         })
     }
 
+    /// The material of a patch: the file's, with what the look overrides.
+    fn material(&self, object: &SceneObject, patch: usize) -> Material {
+        let in_file = object.model.patches.get(patch);
+        let in_file = in_file.map_or(Material::SOLID, |patch| patch.material);
+        let own_style = self.patches.get(patch).and_then(Option::as_ref);
+        let style = own_style.unwrap_or(&self.base);
+        Material {
+            transparency: style.transparency.unwrap_or(in_file.transparency),
+            sides: style.sides.unwrap_or(in_file.sides),
+        }
+    }
+
     fn surface(&self, object: &SceneObject, materials: &mut MaterialBuilder) -> Surface {
         let base_paint = materials.paint(&self.base, self.object);
         let mut paints = Vec::new();
@@ -421,7 +437,12 @@ impl ObjectStyle<'_> {
         }
         Surface {
             object: object.name.clone(),
-            posed: self.posed.clone(),
+            posed: PosedMesh {
+                materials: MeshMaterials::new(&self.posed.mesh, |patch| {
+                    self.material(object, patch)
+                }),
+                ..self.posed.clone()
+            },
             patches: object.model.patches.clone(),
             paints,
         }

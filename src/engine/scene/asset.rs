@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine3, Vec3};
 use image::RgbaImage;
 
+use super::Material;
 use super::animation::{Clip, ModelNode};
 use crate::base::random;
 use crate::engine::camera::Lens;
@@ -58,6 +59,7 @@ pub struct Patch {
     pub names: Vec<Name>,
     pub color: Option<Color>,
     pub texture: Option<PatchTexture>,
+    pub material: Material,
 }
 
 /// The colour texture of a patch. Two are equal only if they share their picture.

@@ -4,16 +4,18 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Mat3, Vec3};
 
+use super::MeshMaterials;
 use crate::engine::mesh::Mesh;
 
 /// The factor that widens a mesh's bounding sphere past any rounding.
 const BOUNDS_MARGIN: f32 = 1.001;
 
-/// A mesh in its shape for one frame, with its transform.
+/// A mesh in its shape for one frame, with its transform and its materials.
 #[derive(Clone)]
 pub struct PosedMesh {
     pub mesh: Arc<Mesh>,
     pub scene_from_mesh: Affine3A,
+    pub materials: MeshMaterials,
 }
 
 /// An upper bound on the factor by which `matrix` lengthens a vector (Gershgorin's bound on MᵀM).

@@ -266,7 +266,7 @@ impl SurfaceRenderer {
     ) {
         let posed = &surface.posed;
         let eye_in_mesh = drawing.eye.object_view(posed.scene_from_mesh).eye;
-        let shows_inside = posed.mesh.shows_back_faces(eye_in_mesh);
+        let shows_inside = posed.shows_back_faces(eye_in_mesh);
         let kind = if !shows_inside && allows_back_face_culling(posed, drawing) {
             PassKind::SurfaceCulled
         } else {

@@ -75,6 +75,7 @@ pub fn read_patches(
             names: single_name_list(context.names.script_name(&material.name)),
             color: factor.copied().map(srgb_from_linear),
             texture: texture.cloned(),
+            ..Patch::default()
         });
     }
     patches

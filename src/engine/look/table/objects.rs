@@ -5,6 +5,8 @@ use super::*;
 choices!(Up { Y = "y", Z = "z", X = "x", MinusY = "-y", MinusZ = "-z", MinusX = "-x" });
 choices!(Axis { Y = "y", X = "x", Z = "z" });
 choices!(Repeat { Loop = "loop", Once = "once", Bounce = "bounce" });
+choices!(Transparency { Opaque = "opaque", Glass = "glass", Soft = "soft" });
+choices!(Sides { Both = "both", Front = "front", Back = "back" });
 choices!(Ease { Smooth = "smooth", Linear = "linear", Step = "step" });
 
 parameters!(Object in Object {
@@ -44,6 +46,10 @@ parameters!(Object in Object {
     mark: Option<PointLists> = ParamKind::Positions,
     /// Smooths away the creases on the shortest path through these positions.
     unmark: Option<PointLists> = ParamKind::Positions,
+    /// Glass shows what is behind it, and has a light outline. A soft sheet is only paint. With false, as in the model's file.
+    transparency: Option<Transparency> = ParamKind::ChoiceOrOff(Transparency::WORDS),
+    /// The sides from which faces are seen, and from which they hide and cast shadows. With false, as in the model's file.
+    sides: Option<Sides> = ParamKind::ChoiceOrOff(Sides::WORDS),
     /// Whether the object is in the scene. `.remove()` turns this off.
     present: bool = ParamKind::Flag(true),
     /// Moves the object from its original position in the model.
@@ -120,6 +126,10 @@ pub const FIRST_TRANSFORM_SETTING: &str = "position";
 pub const FIRST_OBJECT_STYLE: &str = "silhouette";
 
 parameters!(PatchStyle in Patch {
+    /// Whether the patch is opaque, glass or a soft sheet.
+    transparency: Option<Transparency> = ParamKind::ChoiceOrOff(Transparency::WORDS),
+    /// The sides from which the patch's faces are seen.
+    sides: Option<Sides> = ParamKind::ChoiceOrOff(Sides::WORDS),
     /// The colour of the patch's faces. With false, any setting of a patch follows the object's setting.
     color: Option<Color> = ParamKind::ColorOrOff,
     /// The coats of paint on the patch.

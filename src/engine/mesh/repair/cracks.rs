@@ -150,12 +150,14 @@ impl RepairMesh {
         let paint: Option<FacePaint> = self.paint.get(face).copied();
         for pair in splits.windows(2) {
             self.corners.push([pair[0].vertex, pair[1].vertex, apex]);
+            self.fronts.push(self.fronts[face]);
             if let Some(paint) = paint {
                 self.paint
                     .push(paint.within([weights(pair[0]), weights(pair[1]), apex_weights]));
             }
         }
         self.corners.swap_remove(face);
+        self.fronts.swap_remove(face);
         if paint.is_some() {
             self.paint.swap_remove(face);
         }

@@ -13,6 +13,8 @@ use std::fmt;
 use glam::Vec3;
 use rayon::prelude::*;
 
+pub use winding::FrontSide;
+
 use super::geometry::{FacePaint, Geometry, Sphere};
 use super::topology::{Face, HalfEdge, for_each_edge_fan};
 
@@ -56,6 +58,7 @@ pub struct RepairMesh {
     pub positions: Vec<Vec3>,
     pub corners: Vec<[u32; 3]>,
     pub paint: Vec<FacePaint>,
+    pub fronts: Vec<FrontSide>,
     pub wires: Vec<[u32; 2]>,
     pub repairs: Repairs,
     weld_groups: Vec<u32>,
@@ -78,6 +81,7 @@ pub fn repair(source: Geometry, fit: Sphere) -> RepairMesh {
     drop(positions);
     let mut mesh = RepairMesh {
         positions: fitted,
+        fronts: vec![FrontSide::AsWound; corners.len()],
         corners,
         paint,
         wires,
@@ -167,6 +171,7 @@ impl RepairMesh {
 
         let mut is_kept = vec![true; self.corners.len()];
         let mut folded = Vec::new();
+        let mut two_fronted = Vec::new();
         let mut open_edges = Vec::new();
         let apex = |edge: &HalfEdge| edge.apex(&self.corners);
         for_each_edge_fan(&self.corners, self.positions.len(), |fan| {
@@ -175,12 +180,19 @@ impl RepairMesh {
             for duplicates in fan.chunk_by(|a, b| apex(a) == apex(b)) {
                 for edge in &duplicates[1..] {
                     is_kept[edge.face().0 as usize] = false;
+                    let is_opposed = edge.ends(&self.corners) != duplicates[0].ends(&self.corners);
+                    if is_opposed || self.fronts[edge.face().0 as usize] == FrontSide::Both {
+                        two_fronted.push(duplicates[0].face());
+                    }
                 }
             }
             if let [only] = fan {
                 open_edges.push(only.ends(&self.corners));
             }
         });
+        for face in two_fronted {
+            self.fronts[face.0 as usize] = FrontSide::Both;
+        }
         self.mark_covered(folded, &mut is_kept);
         let doubled = self.keep_faces(&is_kept);
         self.repairs.doubled_faces += doubled;
@@ -215,6 +227,8 @@ impl RepairMesh {
     fn keep_faces(&mut self, is_kept: &[bool]) -> usize {
         let mut for_corners = is_kept.iter();
         let mut for_paint = is_kept.iter();
+        let mut for_fronts = is_kept.iter();
+        self.fronts.retain(|_| for_fronts.next() == Some(&true));
         self.corners.retain(|_| for_corners.next() == Some(&true));
         self.paint.retain(|_| for_paint.next() == Some(&true));
         is_kept.len() - self.corners.len()
@@ -231,6 +245,10 @@ impl RepairMesh {
             .iter()
             .filter_map(|face| self.paint.get(face.0 as usize))
             .copied()
+            .collect();
+        self.fronts = order
+            .iter()
+            .map(|face| self.fronts[face.0 as usize])
             .collect();
         let mut origins = Vec::new();
         let mut new_indices = vec![None; self.positions.len()];

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use glam::Vec3;
 
-use super::RepairMesh;
+use super::{FrontSide, RepairMesh};
 use crate::engine::mesh::topology::HalfEdge;
 
 /// Faces are coplanar if the sine of the angle between them is below this.
@@ -41,6 +41,14 @@ fn contains(triangle: [Vec3; 3], point: Vec3) -> bool {
         .all(|part| normal(part).dot(normal(triangle)) >= 0.0)
 }
 
+/// The positions of the [`PROBES`] on a triangle.
+fn probes([a, b, c]: [Vec3; 3]) -> impl Iterator<Item = Vec3> {
+    PROBES
+        .into_iter()
+        .flat_map(|[u, v, w]| [[u, v, w], [v, w, u], [w, u, v]])
+        .map(move |[u, v, w]| u * a + v * b + w * c)
+}
+
 impl RepairMesh {
     /// Adds to `folded` the different faces of an edge fan that lie on top of each other.
     pub(super) fn find_folds(&self, fan: &[HalfEdge], folded: &mut Vec<u32>) {
@@ -65,7 +73,7 @@ impl RepairMesh {
     /// Clears `is_kept` for the faces that others cover, spreading out from the `folded` ones.
     ///
     /// A model that deforms is left alone, since its faces may unfold.
-    pub(super) fn mark_covered(&self, folded: Vec<u32>, is_kept: &mut [bool]) {
+    pub(super) fn mark_covered(&mut self, folded: Vec<u32>, is_kept: &mut [bool]) {
         if folded.is_empty() || !self.weld_groups.is_empty() {
             return;
         }
@@ -76,11 +84,25 @@ impl RepairMesh {
             let others = self.coplanar_with(face, &faces_at, is_kept);
             if is_kept[face as usize] && self.is_covered(face, &others) {
                 is_kept[face as usize] = false;
+                self.pass_front_on(face, &others);
                 for other in others {
                     if seen.insert(other) {
                         waiting.insert(other);
                     }
                 }
+            }
+        }
+    }
+
+    /// Gives the front of a dropped `face` to those of the `others` that cover it from behind.
+    fn pass_front_on(&mut self, face: u32, others: &[u32]) {
+        let triangle = self.face_triangle(face);
+        let has_two_fronts = self.fronts[face as usize] == FrontSide::Both;
+        for &other in others {
+            let cover = self.face_triangle(other);
+            let adds_front = has_two_fronts || normal(cover).dot(normal(triangle)) < 0.0;
+            if adds_front && probes(triangle).any(|point| contains(cover, point)) {
+                self.fronts[other as usize] = FrontSide::Both;
             }
         }
     }
@@ -142,12 +164,7 @@ impl RepairMesh {
 
     /// Whether each of the [`PROBES`] of `face` lies in one of the `others`.
     fn is_covered(&self, face: u32, others: &[u32]) -> bool {
-        let [a, b, c] = self.face_triangle(face);
-        let mut probes = PROBES
-            .into_iter()
-            .flat_map(|[u, v, w]| [[u, v, w], [v, w, u], [w, u, v]]);
-        probes.all(|[u, v, w]| {
-            let point = u * a + v * b + w * c;
+        probes(self.face_triangle(face)).all(|point| {
             others
                 .iter()
                 .any(|&other| contains(self.face_triangle(other), point))

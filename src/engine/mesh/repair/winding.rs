@@ -9,6 +9,26 @@ use crate::engine::mesh::topology::for_each_edge_fan;
 /// A component is flat, and has no outside, if its volume over area^1.5 is less than this.
 const MAX_FLAT_BULGE: f64 = 1e-4;
 
+/// Which side of a repaired face was its front in the source. One-sided materials need to know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FrontSide {
+    AsWound,
+    /// The repair has turned the face over.
+    Reversed,
+    /// The face stands for two of the source, which lay back to back.
+    Both,
+}
+
+impl FrontSide {
+    fn turned_over(self) -> Self {
+        match self {
+            Self::AsWound => Self::Reversed,
+            Self::Reversed => Self::AsWound,
+            Self::Both => Self::Both,
+        }
+    }
+}
+
 /// The face across an edge. The top bit says whether the two faces are wound against each other.
 #[derive(Clone, Copy, PartialEq)]
 struct AdjacentFace(u32);
@@ -110,6 +130,7 @@ impl RepairMesh {
 
     fn flip_face(&mut self, face: usize) {
         self.corners[face].swap(1, 2);
+        self.fronts[face] = self.fronts[face].turned_over();
         if let Some(paint) = self.paint.get_mut(face) {
             *paint = paint.within([Vec3::X, Vec3::Z, Vec3::Y]);
         }

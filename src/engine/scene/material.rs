@@ -1,0 +1,143 @@
+//! Materials: whether a face hides what is behind it, and from which sides it is seen.
+
+use std::sync::Arc;
+
+use glam::{Vec3, Vec4};
+
+use super::PosedMesh;
+use crate::engine::look::{Sides, Transparency};
+use crate::engine::mesh::{Face, FrontSide, Mesh, MeshPrimitive};
+
+/// How the faces of one patch take part in visibility.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Material {
+    pub transparency: Transparency,
+    /// The sides from which the faces are seen. Their front is the one that the file gave them.
+    pub sides: Sides,
+}
+
+impl Material {
+    /// Opaque, and seen from both sides.
+    pub const SOLID: Self = Self {
+        transparency: Transparency::Opaque,
+        sides: Sides::Both,
+    };
+
+    pub fn is_opaque(self) -> bool {
+        self.transparency == Transparency::Opaque
+    }
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self::SOLID
+    }
+}
+
+/// The materials of the patches that one object's mesh uses. The default is all solid.
+#[derive(Clone, Default)]
+pub struct MeshMaterials {
+    /// The patches that are not solid, in ascending order. `None` if there are none.
+    exceptions: Option<Arc<[(u32, Material)]>>,
+    hides_nothing: bool,
+    /// Whether the inside of the mesh may show from outside, even if the mesh is closed.
+    exposes_inside: bool,
+}
+
+impl MeshMaterials {
+    /// `material_of` is given the index of each patch that `mesh` uses.
+    pub fn new(mesh: &Mesh, material_of: impl Fn(usize) -> Material) -> Self {
+        let mut exceptions = Vec::new();
+        let mut hides_nothing = true;
+        let mut exposes_inside = false;
+        for &(patch, front) in mesh.patches.iter() {
+            let material = material_of(patch as usize);
+            hides_nothing &= !material.is_opaque();
+            exposes_inside |=
+                !material.is_opaque() || seen_sides(material.sides, front) == Sides::Back;
+            if material != Material::SOLID {
+                exceptions.push((patch, material));
+            }
+        }
+        exceptions.dedup();
+        Self {
+            exceptions: (!exceptions.is_empty()).then(|| exceptions.into()),
+            hides_nothing,
+            exposes_inside,
+        }
+    }
+
+    /// Whether every face hides from both sides, so that no face needs to be asked.
+    pub fn are_all_solid(&self) -> bool {
+        self.exceptions.is_none()
+    }
+
+    /// Whether no face is opaque, so that the object can be left out of all occlusion.
+    pub fn hides_nothing(&self) -> bool {
+        self.hides_nothing
+    }
+
+    pub fn of_patch(&self, patch: usize) -> Material {
+        let exceptions = self.exceptions.as_deref().unwrap_or_default();
+        match exceptions.binary_search_by_key(&patch, |&(patch, _)| patch as usize) {
+            Ok(index) => exceptions[index].1,
+            Err(_) => Material::SOLID,
+        }
+    }
+}
+
+// These queries work in mesh space, where a mirrored object has the same front as any other.
+impl PosedMesh {
+    pub fn material(&self, face: Face) -> Material {
+        let patch = self.mesh.patch_at(MeshPrimitive::Face(face));
+        self.materials.of_patch(patch.unwrap_or_default())
+    }
+
+    /// The sides from which a face is seen. Here its front is where `Topology::normal` points,
+    /// which repair may have turned against the file's.
+    pub fn seen_sides(&self, face: Face) -> Sides {
+        let front = self.mesh.fronts[face.0 as usize];
+        seen_sides(self.material(face).sides, front)
+    }
+
+    /// The sides from which a face hides what is behind it, or `None` if it never does. Its front is
+    /// as for [`Self::seen_sides`].
+    pub fn hiding_sides(&self, face: Face) -> Option<Sides> {
+        let is_opaque = self.material(face).is_opaque();
+        is_opaque.then(|| self.seen_sides(face))
+    }
+
+    /// Whether a face hides what is behind it from an eye, or a light, in the direction `to_eye`.
+    #[inline]
+    pub fn hides(&self, face: Face, to_eye: Vec3) -> bool {
+        self.materials.are_all_solid()
+            || self
+                .hiding_sides(face)
+                .is_some_and(|sides| self.turns_towards(face, sides, to_eye))
+    }
+
+    /// Whether back faces can be seen from the homogeneous `eye`, by the mesh's shape or through its
+    /// materials.
+    pub fn shows_back_faces(&self, eye: Vec4) -> bool {
+        self.materials.exposes_inside || self.mesh.shows_back_faces(eye)
+    }
+
+    /// Whether one of the `sides` of a face is turned in the direction `to_eye`.
+    fn turns_towards(&self, face: Face, sides: Sides, to_eye: Vec3) -> bool {
+        let facing = || self.mesh.topology.area_vector(face).dot(to_eye);
+        match sides {
+            Sides::Both => true,
+            Sides::Front => facing() >= 0.0,
+            Sides::Back => facing() <= 0.0,
+        }
+    }
+}
+
+/// Converts a material's `sides`, which refer to the file's winding, to the mesh's winding.
+pub fn seen_sides(sides: Sides, front: FrontSide) -> Sides {
+    match (sides, front) {
+        (Sides::Both, _) | (_, FrontSide::Both) => Sides::Both,
+        (Sides::Front, FrontSide::AsWound) | (Sides::Back, FrontSide::Reversed) => Sides::Front,
+        (Sides::Back, FrontSide::AsWound) | (Sides::Front, FrontSide::Reversed) => Sides::Back,
+    }
+}
