@@ -27,6 +27,8 @@ struct SurfaceData {
     coat_count: u32,
     // With no coats, the first only gives the paper.
     coats: array<Coat, 4>,
+    // x: how far the patch ignores the light.
+    unlit: vec4f,
 }
 
 // One basecoat: a colour with a ramp, the glaze, over it. Mirrors `CoatData` in Rust.
@@ -171,7 +173,7 @@ fn fragment_main(in: SurfaceVaryings, @builtin(front_facing) is_front: bool) -> 
     let is_inside = surface.style.x != 0.0 && is_front != (surface.style.x > 0.0);
     let normal = in.normal * inverseSqrt(max(dot(in.normal, in.normal), 1e-12)) * select(1.0, -1.0, is_inside);
     let to_eye = normalize(frame.eye.xyz - frame.eye.w * in.scene);
-    let brightness = brightness_at(in.scene, normal);
+    let brightness = mix(brightness_at(in.scene, normal), vec2f(1.0, 0.0), surface.unlit.x);
     let levels = vec2f(brightness.x, abs(dot(normal, to_eye)));
     let spot = Spot(viewers_pixel(in), in.on_mesh, own_color(in), levels, max(fwidth(levels), vec2f(brightness.y, 0.0)));
     let paper_sample = paper_under(spot.pixel, surface.coats[0].paper);

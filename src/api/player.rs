@@ -40,7 +40,7 @@ impl Sources {
     }
 
     /// Adds scenes (`.ron`), scripts (`.rhai`) and models (`.obj`, `.ply`, `.stl`, `.gltf`,
-    /// `.glb`).
+    /// `.glb`, `.vrm`).
     pub fn files(mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         self.files.extend(paths.into_iter().map(Into::into));
         self

@@ -18,6 +18,10 @@ use crate::engine::look::{Closure, Color, Moment, VARIABLES};
 /// The most captured variables that are copied when a closure is frozen. Closures can capture
 /// each other in a ring.
 const MAX_FROZEN_VALUES: usize = 256;
+/// The range of the `size` that a closure sees. It is the range of a LOD's factors, so `|size| size`
+/// stays valid while an object grows from nothing or dwindles into the distance.
+const MIN_SIZE: f64 = 1e-3;
+const MAX_SIZE: f64 = 1e3;
 
 /// The most steps that one closure may take in a frame, for all the objects together.
 const MAX_STEPS_PER_FRAME: u64 = 500_000;
@@ -119,7 +123,7 @@ impl ScriptClosure {
             Position::NONE,
         );
         let arguments: Vec<Dynamic> = if *takes_size {
-            vec![f64::from(moment.size).into()]
+            vec![f64::from(moment.size).clamp(MIN_SIZE, MAX_SIZE).into()]
         } else {
             Vec::new()
         };

@@ -3,8 +3,10 @@
 mod bench;
 mod commands;
 mod desktop;
+mod exporters;
 mod films;
 mod foreign_files;
+mod gltf_file;
 mod inspecting;
 mod installing;
 mod layering;

@@ -5,15 +5,17 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use clap::Args;
+use glam::DVec3;
 use serde_json::{Value, json};
 
 use super::{CliError, SourceArgs, print};
 use crate::assets::files::Disk;
 use crate::base::diagnostic::printable;
 use crate::engine::look::{self, Group, LookNode, ModelItemKind, Moment};
+use crate::engine::mesh::bounding_box;
 use crate::engine::pipeline::Show;
 use crate::engine::scene::animation::Clip;
-use crate::engine::scene::{ModelInstance, SceneObject};
+use crate::engine::scene::{ModelInstance, PosedScene, SceneObject};
 use crate::session::listening::{self, LiveInput};
 
 #[derive(Args)]
@@ -47,6 +49,73 @@ impl CheckArgs {
         };
         print(&report)
     }
+}
+
+/// One of the scene's objects, as it is at time 0.
+struct ListedObject<'a> {
+    object: &'a SceneObject,
+    /// The lowest and the highest corner of its box in the world. `None` if it has no vertices.
+    bounds: Option<[DVec3; 2]>,
+    is_shown: bool,
+}
+
+fn list_objects(show: &Show) -> Vec<ListedObject<'_>> {
+    let ignored_errors = RefCell::default();
+    let start = Moment::new(0.0, &ignored_errors);
+    let posed = PosedScene::new(&show.scene.instances, &show.look, start);
+    let mut objects = Vec::new();
+    for object in &show.scene.objects {
+        let (instance, part) = object.indices;
+        let pose = &posed.poses[instance][part];
+        let positions = object.part().mesh.positions(&pose.deform_state);
+        let in_world = positions
+            .iter()
+            .map(|position| pose.world_from_mesh.transform_point3(position.as_dvec3()));
+        objects.push(ListedObject {
+            object,
+            bounds: (!positions.is_empty()).then(|| without_rounding_noise(bounding_box(in_world))),
+            is_shown: pose.is_shown,
+        });
+    }
+    objects
+}
+
+/// Rounds a box to six digits of its size. A mesh's `f32` positions hold no more than that.
+fn without_rounding_noise([low, high]: [DVec3; 2]) -> [DVec3; 2] {
+    const DIGITS: i32 = 6;
+    let size = (high - low).max_element();
+    if !size.is_normal() {
+        return [low, high];
+    }
+    let decimals = DIGITS - 1 - size.log10().floor() as i32;
+    let steps_per_unit = 10_f64.powi(decimals.max(0));
+    // Adding zero turns −0 into 0.
+    [low, high].map(|corner| (corner * steps_per_unit).round() / steps_per_unit + 0.0)
+}
+
+/// The things of one kind that are left out of one model's file.
+struct ListedOmission<'a> {
+    instance: &'a ModelInstance,
+    kind: &'static str,
+    names: &'a BTreeSet<String>,
+}
+
+fn list_omissions(show: &Show) -> Vec<ListedOmission<'_>> {
+    let mut omissions = Vec::new();
+    for instance in &show.scene.instances {
+        let is_first_copy = instance.instance.index == 0;
+        if !is_first_copy {
+            continue;
+        }
+        for (kind, names) in &instance.model.omissions {
+            omissions.push(ListedOmission {
+                instance,
+                kind,
+                names,
+            });
+        }
+    }
+    omissions
 }
 
 /// An animation clip of one of the scene's models.
@@ -94,8 +163,9 @@ fn up_axis_hints(show: &Show) -> Vec<String> {
 
 fn json_report(show: &Show, listeners: &BTreeSet<LiveInput>) -> Value {
     let mut report = json!({
-        "objects": show.scene.objects.iter().map(object_json).collect::<Value>(),
+        "objects": list_objects(show).iter().map(object_json).collect::<Value>(),
         "animations": list_clips(show).iter().map(clip_json).collect::<Value>(),
+        "left_out": list_omissions(show).iter().map(omission_json).collect::<Value>(),
         "hints": up_axis_hints(show),
         "opens": listeners.iter().map(LiveInput::to_string).collect::<Value>(),
     });
@@ -106,17 +176,29 @@ fn json_report(show: &Show, listeners: &BTreeSet<LiveInput>) -> Value {
     report
 }
 
-fn object_json(object: &SceneObject) -> Value {
+fn object_json(listed: &ListedObject) -> Value {
+    let object = listed.object;
+    let corners = |[low, high]: [DVec3; 2]| json!({"min": low.to_array(), "max": high.to_array()});
     let part = object.part();
     let features = &part.mesh.rest().features;
     json!({
         "name": *object.name,
         "triangles": part.triangles,
         "area": part.area,
+        "bounds": listed.bounds.map(corners),
+        "visible": listed.is_shown,
         "creases": features.creases.len(),
         "borders": features.borders.len(),
         "polylines": features.polylines.len(),
         "repairs": part.mesh.repairs,
+    })
+}
+
+fn omission_json(listed: &ListedOmission) -> Value {
+    json!({
+        "object": *listed.instance.name,
+        "kind": listed.kind,
+        "names": listed.names,
     })
 }
 
@@ -131,8 +213,13 @@ fn clip_json(listed: &ListedClip) -> Value {
 
 fn text_report(show: &Show, listeners: &BTreeSet<LiveInput>) -> String {
     let mut lines = Vec::new();
-    for object in &show.scene.objects {
+    for listed in list_objects(show) {
+        let object = listed.object;
         lines.push(object_line(object));
+        lines.extend(listed.bounds.map(bounds_line));
+        if !listed.is_shown {
+            lines.push("  hidden at the start by its file".into());
+        }
         let repairs = object.part().mesh.repairs.to_string();
         if !repairs.is_empty() {
             lines.push(format!("  repaired on load: {repairs}"));
@@ -146,6 +233,7 @@ fn text_report(show: &Show, listeners: &BTreeSet<LiveInput>) -> String {
             lines.push(format!("{heading}: {}", quoted.join(", ")));
         }
     }
+    lines.extend(list_omissions(show).iter().map(omission_line));
     for listener in listeners {
         lines.push(format!("opens {listener}"));
     }
@@ -170,6 +258,32 @@ fn object_line(object: &SceneObject) -> String {
         if count > 0 {
             line += &format!(", {count} {noun}");
         }
+    }
+    line
+}
+
+fn bounds_line(corners: [DVec3; 2]) -> String {
+    let [low, high] = corners.map(|DVec3 { x, y, z }| format!("({x}, {y}, {z})"));
+    format!("  bounds: {low} to {high}")
+}
+
+fn omission_line(listed: &ListedOmission) -> String {
+    /// The JSON report has the rest.
+    const MAX_NAMES: usize = 8;
+    let first_names: Vec<&str> = listed
+        .names
+        .iter()
+        .take(MAX_NAMES)
+        .map(String::as_str)
+        .collect();
+    let mut line = format!(
+        "{}: left out {}: {}",
+        listed.instance.name,
+        listed.kind,
+        first_names.join(", ")
+    );
+    if listed.names.len() > MAX_NAMES {
+        line += &format!(" and {} more", listed.names.len() - MAX_NAMES);
     }
     line
 }

@@ -152,7 +152,7 @@ enum CliCommand {
 // The inputs that a live run, `render`, `check` and `bench` all take.
 #[derive(Args, Clone)]
 struct SourceArgs {
-    /// Scenes (.ron), scripts (.rhai) and models (.obj, .ply, .stl, .gltf, .glb). A run of # stands for the numbers of a sequence. A take (.take) is replayed
+    /// Scenes (.ron), scripts (.rhai) and models (.obj, .ply, .stl, .gltf, .glb, .vrm). A run of # stands for the numbers of a sequence. A take (.take) is replayed
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Script text, run after the files as if typed in the console

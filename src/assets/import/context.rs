@@ -7,18 +7,20 @@ use std::sync::Arc;
 use image::{ImageFormat, RgbaImage};
 
 use super::images::decode_texture;
-use super::names::NameTable;
+use super::names::{NameTable, sanitize};
 use super::references::ReferenceResolver;
 use crate::assets::file_stamp::FileStamp;
 use crate::assets::files::read_bytes;
 use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
 use crate::base::progress::LoadProgress;
-use crate::engine::scene::asset::{PatchTexture, TextureWrap};
+use crate::engine::scene::asset::{Omissions, PatchTexture, TextureWrap};
 
 pub const MAX_FILE_BYTES: u64 = 1 << 30;
 /// The most pixels in all of a model's textures together, after downscaling.
 const MAX_TEXTURE_PIXELS: usize = 1 << 27;
 const MAX_WARNINGS: usize = 20;
+/// The most names that are noted for one kind of omission. It bounds what a file of junk can cost.
+const MAX_OMITTED_NAMES: usize = 1000;
 /// The number of lines or records that a parser reads between two progress reports.
 pub const ITEMS_PER_REPORT: usize = 1 << 16;
 
@@ -31,6 +33,7 @@ pub struct ImportContext {
     pub warnings: Vec<Diagnostic>,
     /// Whether a sequence is being read. It reports progress by frame, so the parsers stay silent.
     pub(super) is_sequence: bool,
+    pub(super) omissions: Omissions,
     pub(super) names: NameTable,
     pub(super) references: ReferenceResolver,
     /// The keys given to [`Self::warn_once`] so far.
@@ -91,6 +94,15 @@ impl ImportContext {
         if self.warnings.len() < MAX_WARNINGS && !self.warning_keys.contains(key) {
             self.warning_keys.insert(key.into());
             self.warnings.push(warning().into_warning());
+        }
+    }
+
+    /// Notes that the file holds something that is not drawn. `kind` is a heading for all such
+    /// things, in the plural.
+    pub(super) fn leave_out(&mut self, kind: &'static str, name: &str) {
+        let names = self.omissions.entry(kind).or_default();
+        if names.len() < MAX_OMITTED_NAMES && !names.contains(name) {
+            names.insert(sanitize(name).to_string());
         }
     }
 

@@ -4,9 +4,11 @@
 //! `PolygonMesh`, which is then triangulated and split into parts. glTF builds the asset directly.
 //!
 //! A defect that leaves the shape in doubt is an error. A defect that only affects colours or
-//! textures is a warning.
+//! textures is a warning. What is valid but has no place in a drawing is noted in the asset's
+//! omissions, which `inkloop check` lists.
 
 mod context;
+mod emission;
 mod gltf;
 mod groups;
 mod images;
@@ -32,7 +34,7 @@ use crate::engine::scene::asset::ModelAsset;
 use polygons::PolygonMesh;
 
 /// The extensions of the model files that [`read`] accepts.
-pub const EXTENSIONS: &[&str] = &["obj", "ply", "stl", "gltf", "glb"];
+pub const EXTENSIONS: &[&str] = &["obj", "ply", "stl", "gltf", "glb", "vrm"];
 /// The largest magnitude of a coordinate. Its square must fit an `f32`.
 const MAX_COORDINATE: f64 = 1e15;
 
@@ -65,7 +67,8 @@ pub fn model_name(path: &Path) -> String {
 
 /// Imports the model or the sequence at `path`. Warnings and the files read collect in `context`.
 pub fn read(path: &Path, context: &mut ImportContext) -> Result<ModelAsset> {
-    let asset = read_any_format(path, context).map_err(|error| error.or_in_file(path))?;
+    let mut asset = read_any_format(path, context).map_err(|error| error.or_in_file(path))?;
+    asset.omissions = std::mem::take(&mut context.omissions);
     if asset.instances.is_empty() {
         let message = "the model has no faces and no lines, so there is nothing to draw";
         return Err(Diagnostic::error(message)
@@ -80,7 +83,7 @@ fn read_any_format(path: &Path, context: &mut ImportContext) -> Result<ModelAsse
         return sequence::read(path, context);
     }
     match extension(path).as_str() {
-        "gltf" | "glb" => gltf::read(path, context),
+        "gltf" | "glb" | "vrm" => gltf::read(path, context),
         _ => Ok(read_polygon_mesh(path, context)?.into_asset(path, context)),
     }
 }
@@ -92,7 +95,7 @@ fn read_polygon_mesh(path: &Path, context: &mut ImportContext) -> Result<Polygon
         "ply" => ply::read(path, context),
         "stl" => stl::read(path, context),
         _ => {
-            let hint = "models are .obj, .ply, .stl, .gltf and .glb files; a numbered sequence must be .obj, .ply or .stl";
+            let hint = "models are .obj, .ply, .stl, .gltf, .glb and .vrm files; a numbered sequence must be .obj, .ply or .stl";
             Err(
                 Diagnostic::error("the file's extension is not a supported model format")
                     .hint(hint),

@@ -9,7 +9,7 @@ use crate::engine::look::Name;
 const MAX_NAME_BYTES: usize = 120;
 
 /// Trims and truncates a name, and puts � in place of bytes that are not UTF-8.
-fn sanitize(name: &str) -> Name {
+pub fn sanitize(name: &str) -> Name {
     let bytes = raw_text::encode(name.trim());
     let name = String::from_utf8_lossy(&bytes);
     name[..name.floor_char_boundary(MAX_NAME_BYTES)].into()

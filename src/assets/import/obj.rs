@@ -234,11 +234,15 @@ impl<'a> ObjParser<'a> {
         match keyword {
             "vt" => self.parse_uv(keyword, arguments),
             "vn" => self.normal_indices.count += 1,
-            _ if IGNORED_KEYWORDS.contains(&keyword) => {}
+            _ if IGNORED_KEYWORDS.contains(&keyword) => {
+                self.context.leave_out("OBJ statements", keyword);
+            }
             _ if FREE_FORM_KEYWORDS.contains(&keyword) => {
+                self.context.leave_out("OBJ statements", keyword);
                 self.warn(keyword, "free-form curves and surfaces are left out");
             }
             _ => {
+                self.context.leave_out("OBJ statements", keyword);
                 let message = "lines that OBJ does not know, such as this one, are ignored";
                 self.warn(keyword, message);
             }
@@ -385,7 +389,7 @@ impl<'a> ObjParser<'a> {
             .iter()
             .map(|argument| self.span_of(argument))
             .collect();
-        let materials = MtlMaterials::read(path, &libraries, self.context);
+        let mut materials = MtlMaterials::read(path, self.source, &libraries, self.context);
         let has_several_objects = keys.iter().any(|key| key.object != keys[0].object);
 
         for key in keys {

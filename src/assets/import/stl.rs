@@ -90,6 +90,12 @@ fn parse_binary(bytes: &[u8], path: &Path, context: &mut ImportContext) -> Resul
         positions: Vec::with_capacity(3 * count),
         ..PolygonMesh::default()
     };
+    if facets[..count]
+        .iter()
+        .any(|facet| !facet.ends_with(&[0, 0]))
+    {
+        context.leave_out("STL data", "the facets' attribute bytes");
+    }
     for (index, facet) in facets[..count].iter().enumerate() {
         add_binary_facet(facet, &mut mesh).map_err(|error| {
             let offset = HEADER_BYTES + index * FACET_BYTES;

@@ -11,7 +11,7 @@ use glam::{Affine3A, Vec2};
 use crate::engine::camera::{Eye, Lens};
 use crate::engine::display::EyeSetup;
 use crate::engine::drawing::media::{Paper, PaperStock, PatchPaint};
-use crate::engine::lighting::Lighting;
+use crate::engine::lighting::{Lighting, UnlitPatches};
 use crate::engine::look::{Color, Effects, HookParam, Name};
 use crate::engine::mesh::Sphere;
 use crate::engine::scene::PosedMesh;
@@ -154,6 +154,7 @@ pub struct Surface {
     pub patches: Arc<[Patch]>,
     /// One paint for each patch, or one for all.
     pub paints: Vec<Arc<PatchPaint>>,
+    pub unlit: UnlitPatches,
 }
 
 impl Surface {

@@ -58,6 +58,7 @@ impl Drawing {
 fn surface_in_view(mesh: &Arc<Mesh>, side: f32) -> Surface {
     let translation = Affine3A::from_translation(Vec3::new(side, 0.0, -5.0));
     Surface {
+        unlit: Default::default(),
         object: Name::default(),
         posed: PosedMesh {
             mesh: mesh.clone(),

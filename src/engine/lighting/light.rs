@@ -176,7 +176,7 @@ fn scripted_source(settings: &Light, eye: &Eye, bounds: Bounds) -> Vec4 {
 }
 
 /// The position or direction of each of a model's lights, with its fraction of their illuminance at
-/// the scene's centre. `None` if they give no light.
+/// the scene's centre. `None` if there are no lights.
 fn model_sources(
     lights: &[PlacedDevice<asset::ModelLight>],
     bounds: Bounds,
@@ -186,8 +186,11 @@ fn model_sources(
         .map(|light| source_and_lux(light, bounds))
         .collect();
     let total_lux: f64 = sources.iter().map(|(_, lux)| lux).sum();
-    if !total_lux.is_normal() {
+    if sources.is_empty() {
         return None;
+    }
+    if !total_lux.is_normal() {
+        return Some(Vec::new());
     }
     let fractions = sources
         .into_iter()

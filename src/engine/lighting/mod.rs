@@ -3,6 +3,8 @@
 mod light;
 mod raster;
 mod shadow_map;
+mod unlit;
 
 pub use light::{Lighting, MAX_LIGHTS, SceneLight, lights};
 pub use raster::Raster;
+pub use unlit::UnlitPatches;

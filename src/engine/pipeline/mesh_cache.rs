@@ -88,7 +88,7 @@ impl CachedMesh {
 }
 
 /// Returns each object with its posed mesh, and the cache for the next frame. Objects that are
-/// scaled to nothing are left out.
+/// hidden or scaled to nothing are left out.
 pub fn deform_objects<'a>(
     scene: &'a Scene,
     posed_scene: &PosedScene,
@@ -100,7 +100,9 @@ pub fn deform_objects<'a>(
     for object in scene.objects.iter() {
         let (model, part) = object.indices;
         let pose = &posed_scene.poses[model][part];
-        if let Some(scene_from_mesh) = request.bounds.to_scene_transform(pose.world_from_mesh) {
+        if pose.is_shown
+            && let Some(scene_from_mesh) = request.bounds.to_scene_transform(pose.world_from_mesh)
+        {
             placements.push(ObjectPlacement {
                 object,
                 deformation: &pose.deform_state,

@@ -10,11 +10,13 @@ use crate::engine::camera::Eye;
 use crate::engine::coherence::{self, PatternRate};
 use crate::engine::drawing::Surface;
 use crate::engine::drawing::media::PaperPin;
+use crate::engine::lighting::UnlitPatches;
 use crate::engine::look::{
     self, ArcLength, Group, Hatching, LineKind, Look, Moment, Name, PatchStyle, SketchStyle,
 };
 use crate::engine::marks::{PlacedSketch, SpreadHatching};
 use crate::engine::mesh::Mesh;
+use crate::engine::scene::asset::Patch;
 use crate::engine::scene::sketches::SketchKind;
 use crate::engine::scene::{
     Material, MeshMaterials, OccluderRole, PosedMesh, SceneObject, max_scale_factor,
@@ -187,6 +189,7 @@ fn apply_overrides(mut style: look::Object, patch: PatchStyle) -> look::Object {
     if !patch.basecoat.is_empty() {
         style.basecoat = patch.basecoat;
     }
+    style.unlit = patch.unlit.or(style.unlit);
     style.hatch = patch.hatch.or(style.hatch);
     style.silhouette = patch.silhouette.or(style.silhouette);
     style.crease = patch.crease.or(style.crease);
@@ -445,6 +448,19 @@ impl ObjectStyle<'_> {
             },
             patches: object.model.patches.clone(),
             paints,
+            unlit: self.unlit_patches(&object.model.patches),
         }
+    }
+
+    /// How far each of the model's `patches` ignores the light. The look overrides the file.
+    fn unlit_patches(&self, patches: &[Patch]) -> UnlitPatches {
+        if patches.is_empty() {
+            return self.base.unlit.into_iter().collect();
+        }
+        let unlit = |(index, patch): (usize, &Patch)| {
+            let own_style = self.patches.get(index).and_then(Option::as_ref);
+            own_style.unwrap_or(&self.base).unlit.unwrap_or(patch.unlit)
+        };
+        patches.iter().enumerate().map(unlit).collect()
     }
 }

@@ -2,25 +2,33 @@
 
 use glam::{DAffine3, DQuat, DVec3, DVec4};
 
-use super::asset::Rigging;
+use super::asset::{ModelCamera, ModelLight, Rigging};
 use crate::engine::look::{self, Interpolation, ItemSelector, KeyframeCurve, Name};
 
-/// A node's transform relative to its parent, and the weights of its morph targets.
+/// A node at one moment: its transform relative to its parent, and the state of what it holds.
 #[derive(Clone)]
-pub struct Transform {
+pub struct NodeState {
     pub translation: DVec3,
     pub rotation: DQuat,
     pub scale: DVec3,
+    /// The weights of its mesh's morph targets.
     pub weights: Vec<f64>,
+    /// False hides the meshes and lights of the node and of all its descendants.
+    pub is_visible: bool,
+    pub camera: Option<ModelCamera>,
+    pub light: Option<ModelLight>,
 }
 
-impl Default for Transform {
+impl Default for NodeState {
     fn default() -> Self {
         Self {
             translation: DVec3::ZERO,
             rotation: DQuat::IDENTITY,
             scale: DVec3::ONE,
             weights: Vec::new(),
+            is_visible: true,
+            camera: None,
+            light: None,
         }
     }
 }
@@ -29,9 +37,11 @@ impl Default for Transform {
 #[derive(Clone, Default)]
 pub struct ModelNode {
     pub parent: Option<usize>,
-    pub rest: Transform,
+    pub rest: NodeState,
     /// A fixed local matrix, which overrides the translation, the rotation and the scale.
     pub matrix: Option<DAffine3>,
+    /// Whether the node holds a copy of its parent's mesh, and so follows its parent's weights.
+    pub is_copy: bool,
 }
 
 /// The property of a node that a channel animates.
@@ -41,6 +51,16 @@ pub enum ChannelProperty {
     Rotation,
     Scale,
     Weights,
+    /// The weight of the morph target with this index.
+    Weight(usize),
+    /// 0 hides the node, and any other value shows it.
+    Visibility,
+    /// The vertical field of view of a perspective camera, in radians.
+    FieldOfView,
+    /// Half the height of an orthographic camera's view.
+    HalfHeight,
+    /// The distance of a camera's near plane.
+    Near,
     /// The number of a frame of a sequence, in which each frame is one morph target.
     Frame,
 }
@@ -62,8 +82,10 @@ pub struct Clip {
 
 /// The pose of every node of a model at one moment.
 pub struct NodePoses {
-    pub local: Vec<Transform>,
+    pub local: Vec<NodeState>,
     pub model_from_node: Vec<DAffine3>,
+    /// Whether each node and all its ancestors are visible.
+    pub is_shown: Vec<bool>,
 }
 
 /// Replaces each component of a scale that is all but zero, so that the transform has an inverse.
@@ -90,26 +112,41 @@ pub fn duration_of(clips: &[Clip]) -> f64 {
 }
 
 impl Channel {
-    /// Sets the channel's property in `transform` to its value at `time`.
-    fn apply(&self, time: f64, transform: &mut Transform) {
+    /// Sets the channel's property in `state` to its value at `time`.
+    fn apply(&self, time: f64, state: &mut NodeState) {
         let curve = &self.curve;
         match self.property {
-            ChannelProperty::Translation => {
-                transform.translation = DVec3::from_slice(&curve.at(time))
+            ChannelProperty::Translation => state.translation = DVec3::from_slice(&curve.at(time)),
+            ChannelProperty::Scale => state.scale = DVec3::from_slice(&curve.at(time)),
+            ChannelProperty::Weights => state.weights = curve.at(time),
+            ChannelProperty::Weight(target) => state.weights[target] = curve.at(time)[0],
+            ChannelProperty::Visibility => state.is_visible = curve.at(time)[0] != 0.0,
+            ChannelProperty::FieldOfView => {
+                if let Some(camera) = &mut state.camera {
+                    camera.lens = ModelCamera::perspective_lens(curve.at(time)[0]);
+                }
             }
-            ChannelProperty::Scale => transform.scale = DVec3::from_slice(&curve.at(time)),
-            ChannelProperty::Weights => transform.weights = curve.at(time),
+            ChannelProperty::HalfHeight => {
+                if let Some(camera) = &mut state.camera {
+                    camera.lens = ModelCamera::orthographic_lens(curve.at(time)[0]);
+                }
+            }
+            ChannelProperty::Near => {
+                if let Some(camera) = &mut state.camera {
+                    camera.near = curve.at(time)[0];
+                }
+            }
             ChannelProperty::Rotation if curve.interpolation == Interpolation::Linear => {
                 let (before, after, fraction) = curve.bracket(time);
                 let from = unit_rotation(curve.key(before));
                 let to = unit_rotation(curve.key(after));
-                transform.rotation = from.slerp(to, fraction);
+                state.rotation = from.slerp(to, fraction);
             }
-            ChannelProperty::Rotation => transform.rotation = unit_rotation(&curve.at(time)),
+            ChannelProperty::Rotation => state.rotation = unit_rotation(&curve.at(time)),
             ChannelProperty::Frame => {
                 // A tent function cross-fades between the two nearest frames.
                 let frame = curve.at(time)[0];
-                for (index, weight) in transform.weights.iter_mut().enumerate() {
+                for (index, weight) in state.weights.iter_mut().enumerate() {
                     *weight = (1.0 - (frame - index as f64).abs()).max(0.0);
                 }
             }
@@ -117,13 +154,20 @@ impl Channel {
     }
 }
 
-impl Transform {
+impl NodeState {
     fn blend_towards(&mut self, other: &Self, fraction: f64) {
         self.translation = self.translation.lerp(other.translation, fraction);
         self.rotation = self.rotation.slerp(other.rotation, fraction);
         self.scale = self.scale.lerp(other.scale, fraction);
         for (weight, other_weight) in self.weights.iter_mut().zip(&other.weights) {
             *weight += (other_weight - *weight) * fraction;
+        }
+        // A node cannot be half visible, so it follows the clip that counts for more.
+        if fraction >= 0.5 {
+            self.is_visible = other.is_visible;
+        }
+        if let (Some(camera), Some(other_camera)) = (&mut self.camera, &other.camera) {
+            camera.blend_towards(other_camera, fraction);
         }
     }
 
@@ -159,36 +203,47 @@ impl Rigging {
         let mut local = play(settings.clip.as_ref());
         if settings.blend > 0.0 {
             let blend_targets = play(settings.blend_clip.as_ref());
-            for (transform, target) in local.iter_mut().zip(&blend_targets) {
-                transform.blend_towards(target, settings.blend);
+            for (state, target) in local.iter_mut().zip(&blend_targets) {
+                state.blend_towards(target, settings.blend);
             }
         }
         self.forward_kinematics(local)
     }
 
-    /// The local transform of each node at `time` in `clips`.
-    pub(super) fn sample(&self, clips: &[Clip], time: f64) -> Vec<Transform> {
-        let mut local: Vec<Transform> = self.nodes.iter().map(|node| node.rest.clone()).collect();
+    /// The state of each node at `time` in `clips`.
+    pub(super) fn sample(&self, clips: &[Clip], time: f64) -> Vec<NodeState> {
+        let mut local: Vec<NodeState> = self.nodes.iter().map(|node| node.rest.clone()).collect();
         for channel in clips.iter().flat_map(|clip| &clip.channels) {
             channel.apply(time, &mut local[channel.node]);
+        }
+        for (index, node) in self.nodes.iter().enumerate() {
+            if let Some(parent) = node.parent
+                && node.is_copy
+            {
+                local[index].weights = local[parent].weights.clone();
+            }
         }
         local
     }
 
-    /// Composes local transforms down the hierarchy. Parents come first, so one pass is enough.
-    pub(super) fn forward_kinematics(&self, local: Vec<Transform>) -> NodePoses {
+    /// Composes transforms and visibility down the hierarchy. Parents come first, so one pass is
+    /// enough.
+    pub(super) fn forward_kinematics(&self, local: Vec<NodeState>) -> NodePoses {
         let mut model_from_node: Vec<DAffine3> = Vec::with_capacity(local.len());
-        for (node, transform) in self.nodes.iter().zip(&local) {
-            let parent_from_node = node.matrix.unwrap_or_else(|| transform.to_matrix());
+        let mut is_shown: Vec<bool> = Vec::with_capacity(local.len());
+        for (node, state) in self.nodes.iter().zip(&local) {
+            let parent_from_node = node.matrix.unwrap_or_else(|| state.to_matrix());
             let global = match node.parent {
                 Some(parent) => model_from_node[parent] * parent_from_node,
                 None => parent_from_node,
             };
             model_from_node.push(global);
+            is_shown.push(state.is_visible && node.parent.is_none_or(|parent| is_shown[parent]));
         }
         NodePoses {
             local,
             model_from_node,
+            is_shown,
         }
     }
 }

@@ -1,8 +1,9 @@
 //! The contents of a model file, in the one form that every importer produces.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use glam::{DAffine3, Vec3};
+use glam::{DAffine3, FloatExt, Vec3};
 use image::RgbaImage;
 
 use super::Material;
@@ -25,7 +26,11 @@ pub struct ModelAsset {
     pub rigging: Rigging,
     /// Whether its format, or its shape, suggests that Z is up.
     pub seems_z_up: bool,
+    pub omissions: Omissions,
 }
+
+/// What a model's file holds and its importer leaves out: for each kind of thing, their names.
+pub type Omissions = BTreeMap<&'static str, BTreeSet<String>>;
 
 /// A sparse morph target (blend shape): the index and the offset of each vertex that it moves.
 pub type MorphTarget = Vec<(u32, Vec3)>;
@@ -60,6 +65,8 @@ pub struct Patch {
     pub color: Option<Color>,
     pub texture: Option<PatchTexture>,
     pub material: Material,
+    /// How far the faces shine by themselves, from 0 to 1. At 1 they look fully lit in any light.
+    pub unlit: f32,
 }
 
 /// The colour texture of a patch. Two are equal only if they share their picture.
@@ -92,15 +99,15 @@ pub struct Rigging {
     /// For each joint of each skin, its node and its inverse bind matrix.
     pub skins: Vec<Vec<(usize, DAffine3)>>,
     pub clips: Vec<Clip>,
-    pub cameras: Vec<NodeAttachment<ModelCamera>>,
-    pub lights: Vec<NodeAttachment<ModelLight>>,
+    pub cameras: Vec<NodeAttachment>,
+    pub lights: Vec<NodeAttachment>,
 }
 
-/// A camera or a light that is attached to a node. It points along its node's −Z.
-pub struct NodeAttachment<T> {
+/// A camera or a light that is attached to a node. It points along the node's −Z, and the node's
+/// state describes it.
+pub struct NodeAttachment {
     pub name: Name,
     pub node: usize,
-    pub device: T,
 }
 
 /// A camera in a model's file. Its lengths are in the model's units.
@@ -108,6 +115,30 @@ pub struct NodeAttachment<T> {
 pub struct ModelCamera {
     pub lens: Lens,
     pub near: f64,
+}
+
+impl ModelCamera {
+    /// The usable lens that is nearest to a vertical field of view.
+    pub fn perspective_lens(fov_radians: f64) -> Lens {
+        let fov = fov_radians.to_degrees().clamp(0.01, 179.0) as f32;
+        Lens::Perspective { fov }
+    }
+
+    /// The usable lens that is nearest to a view of twice this height.
+    pub fn orthographic_lens(half_height: f64) -> Lens {
+        let height = (2.0 * half_height.abs()).clamp(1e-15, 1e15) as f32;
+        Lens::Orthographic { height }
+    }
+
+    /// Moves `fraction` of the way to another state of the same camera.
+    pub(super) fn blend_towards(&mut self, other: &Self, fraction: f64) {
+        let (Lens::Perspective { fov: size } | Lens::Orthographic { height: size }) =
+            &mut self.lens;
+        let (Lens::Perspective { fov: other_size } | Lens::Orthographic { height: other_size }) =
+            other.lens;
+        *size = size.lerp(other_size, fraction as f32);
+        self.near = self.near.lerp(other.near, fraction);
+    }
 }
 
 /// A light in a model's file.

@@ -131,10 +131,10 @@ struct PosedVertices {
 }
 
 impl PosedVertices {
-    /// Adds those parts of an instance that are present.
+    /// Adds those parts of an instance that are present and shown.
     fn add(&mut self, instance: &ModelInstance, poses: &[PartPose], look: &Look, moment: Moment) {
         for (index, pose) in poses.iter().enumerate() {
-            if super::is_present(&instance.part_names[index], look, moment) {
+            if pose.is_shown && super::is_present(&instance.part_names[index], look, moment) {
                 let positions = instance.model.parts[index]
                     .mesh
                     .positions(&pose.deform_state);

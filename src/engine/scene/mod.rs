@@ -20,14 +20,13 @@ mod file_value;
 mod material;
 mod model;
 mod opening;
+mod opening_pose;
 mod pose;
 mod posed;
 pub mod sketches;
 
 use std::collections::HashMap;
 use std::sync::Arc;
-
-use glam::DVec3;
 
 pub use bounds::Bounds;
 pub use camera::{CameraOffset, aim, orbit};
@@ -43,6 +42,7 @@ pub use posed::{OccluderRole, OccluderSphere, Occluders, PosedMesh, max_scale_fa
 use crate::base::diagnostic::Result;
 use crate::engine::look::{self, CopyIndex, Group, Look, Moment, Name};
 use copies::CopyLayout;
+use opening_pose::OpeningPose;
 
 /// One part of one model instance: the thing that has lines and a style.
 #[derive(Clone)]
@@ -85,7 +85,7 @@ impl Scene {
         previous: &Scene,
     ) -> Result<Self> {
         let instances = instantiate(models, look, start)?;
-        let posed = opening_pose(&instances, look, start);
+        let OpeningPose { posed, full_size } = OpeningPose::new(&instances, look, start);
         let bounds = Bounds::new(&instances, &posed, look, start);
         let eye = opening::camera(&posed, bounds, look, start);
         let previous_objects: HashMap<&Name, &SceneObject> = previous
@@ -105,7 +105,7 @@ impl Scene {
                     copy => format!("{part_name}/{copy}").into(),
                 };
                 let part = &instance.model.parts[part_index];
-                let pose = &posed.poses[instance_index][part_index];
+                let pose = &full_size[instance_index][part_index];
                 let opening = match previous_objects.get(&name) {
                     Some(old) if have_similar_size(old.part(), part) => old.opening,
                     _ => OpeningView::new(part, pose, bounds, &eye),
@@ -190,20 +190,6 @@ fn unique_part_names(model_name: &Name, model: &Model, look: &Look) -> Vec<Name>
         }
     };
     model.parts.iter().map(unique_name).collect()
-}
-
-/// The pose in which the scene is measured. An object that grows from a scale of zero is measured
-/// at its model's size.
-fn opening_pose(instances: &[ModelInstance], look: &Look, start: Moment) -> PosedScene {
-    let mut posed = PosedScene::default();
-    for instance in instances {
-        let mut settings = instance.settings(look, start);
-        if settings.scale == DVec3::ZERO {
-            settings.scale = DVec3::ONE;
-        }
-        posed.add(instance, &settings, look, start);
-    }
-    posed
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
 use super::animation::NodePoses;
-use super::asset::{MeshAsset, ModelAsset, PartInstance, Patch, Rigging};
+use super::asset::{MeshAsset, ModelAsset, Omissions, PartInstance, Patch, Rigging};
 use super::deformable::{DeformState, DeformableMesh};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::progress::LoadProgress;
@@ -20,7 +20,8 @@ pub struct Model {
     pub patches: Arc<[Patch]>,
     pub rigging: Rigging,
     pub seems_z_up: bool,
-    /// The bounding box at rest, in model space.
+    pub omissions: Omissions,
+    /// The bounding box of what is visible at rest, in model space.
     pub extent: [DVec3; 2],
 }
 
@@ -64,6 +65,7 @@ impl Model {
             patches,
             rigging,
             seems_z_up,
+            omissions,
         } = asset;
         check_triangle_count(&meshes, &instances, options)?;
         let builder = ModelPartBuilder {
@@ -74,16 +76,13 @@ impl Model {
         };
         let parts = builder.build_all(meshes, task);
 
-        // A part without vertices has an inverted box.
-        let non_empty = parts
-            .iter()
-            .filter(|part| part.extent[0].x <= part.extent[1].x);
-        let extent = bounding_box(non_empty.flat_map(|part| part.extent));
+        let extent = visible_extent(&parts, &builder.rest_pose);
         Ok(Self {
             parts,
             patches: patches.into(),
             rigging,
             seems_z_up,
+            omissions,
             extent,
         })
     }
@@ -151,6 +150,17 @@ impl Model {
         }
         items
     }
+}
+
+/// The box around the parts that `pose` shows or, if it shows none, around all of them.
+fn visible_extent(parts: &[ModelPart], pose: &NodePoses) -> [DVec3; 2] {
+    // A part without vertices has an inverted box.
+    let has_vertices = |part: &&ModelPart| part.extent[0].x <= part.extent[1].x;
+    let mut measured: Vec<&ModelPart> = parts.iter().filter(has_vertices).collect();
+    if measured.iter().any(|part| part.is_shown(pose)) {
+        measured.retain(|part| part.is_shown(pose));
+    }
+    bounding_box(measured.into_iter().flat_map(|part| part.extent))
 }
 
 /// Fails if subdivision would take the model past the limit on triangles.
@@ -317,6 +327,11 @@ impl<'a> ModelPartBuilder<'a> {
 }
 
 impl ModelPart {
+    /// Whether a pose of the model's nodes leaves the part visible.
+    pub fn is_shown(&self, nodes: &NodePoses) -> bool {
+        nodes.is_shown[self.node]
+    }
+
     /// The part's `model_from_mesh` transform and its shape, for a pose of the model's nodes.
     pub fn pose(&self, rigging: &Rigging, nodes: &NodePoses) -> (DAffine3, DeformState) {
         let asset_from_mesh = self.mesh.rest().source_sphere.world_from_unit();

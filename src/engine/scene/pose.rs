@@ -48,6 +48,8 @@ impl ModelInstance {
 pub struct PartPose {
     pub world_from_mesh: DAffine3,
     pub deform_state: DeformState,
+    /// False while the model's file hides the part.
+    pub is_shown: bool,
 }
 
 /// A camera or a light from a model's file, placed in the world.
@@ -133,27 +135,41 @@ impl PosedScene {
             poses.push(PartPose {
                 world_from_mesh: world_from_upright * upright_from_mesh,
                 deform_state: deform,
+                is_shown: part.is_shown(&nodes),
             });
         }
         self.poses.push(poses);
 
         let world_from_node =
             |node: usize| world_from_upright * upright_from_model * nodes.model_from_node[node];
+        // A hidden camera still sees, and a hidden light is off, as `KHR_node_visibility` demands.
+        // The light keeps its place in the list, since scripts select lights by number.
+        let camera_at = |node: usize| nodes.local[node].camera;
+        let light_at = |node: usize| {
+            let mut light = nodes.local[node].light?;
+            if !nodes.is_shown[node] {
+                light.intensity = 0.0;
+            }
+            Some(light)
+        };
         self.cameras
-            .extend(place_devices(&rigging.cameras, world_from_node));
+            .extend(place_devices(&rigging.cameras, camera_at, world_from_node));
         self.lights
-            .extend(place_devices(&rigging.lights, world_from_node));
+            .extend(place_devices(&rigging.lights, light_at, world_from_node));
     }
 }
 
-fn place_devices<T: Copy>(
-    devices: &[NodeAttachment<T>],
+fn place_devices<T>(
+    attachments: &[NodeAttachment],
+    device_at: impl Fn(usize) -> Option<T>,
     world_from_node: impl Fn(usize) -> DAffine3,
 ) -> impl Iterator<Item = PlacedDevice<T>> {
-    devices.iter().map(move |attached| PlacedDevice {
-        name: attached.name.clone(),
-        world_from_device: world_from_node(attached.node),
-        device: attached.device,
+    attachments.iter().filter_map(move |attached| {
+        Some(PlacedDevice {
+            name: attached.name.clone(),
+            world_from_device: world_from_node(attached.node),
+            device: device_at(attached.node)?,
+        })
     })
 }
 

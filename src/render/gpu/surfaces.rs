@@ -33,8 +33,9 @@ pub struct SurfaceData {
     pub style: [f32; 3],
     pub coat_count: u32,
     pub coats: [CoatData; MAX_COATS],
+    pub unlit: Vec4,
     /// Pads to a multiple of 256 bytes, the largest alignment that a dynamic offset may need.
-    pub padding: [Vec4; 9],
+    pub padding: [Vec4; 8],
 }
 
 /// Mirrors `Coat` in `surface.wgsl`, which describes the fields.
@@ -76,6 +77,7 @@ impl SurfacePacker {
         paint: &PatchPaint,
         patch: Option<&'a Patch>,
         shows_inside: bool,
+        unlit: f32,
     ) -> Option<&'a PatchTexture> {
         let winding_sign = if shows_inside {
             posed.scene_from_mesh.matrix3.determinant().signum()
@@ -109,7 +111,8 @@ impl SurfacePacker {
             style: [winding_sign, paint.tint, f32::from(texture.is_some())],
             coat_count: paint.coats.len() as u32,
             coats,
-            padding: [Vec4::ZERO; 9],
+            unlit: Vec4::splat(unlit),
+            padding: [Vec4::ZERO; 8],
         });
         texture
     }
@@ -291,7 +294,8 @@ impl SurfaceRenderer {
         for range in ranges {
             let paint = surface.paint(range.patch);
             let patch = surface.patches.get(range.patch);
-            let texture = packer.add_patch(posed, paint, patch, shows_inside);
+            let unlit = surface.unlit.fraction(range.patch);
+            let texture = packer.add_patch(posed, paint, patch, shows_inside, unlit);
             self.draws.push(PatchDraw {
                 posed: posed.clone(),
                 tessellated: tessellated.clone(),

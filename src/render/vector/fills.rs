@@ -138,7 +138,8 @@ impl<'a> SampleShader<'a> {
             let level = if coat.settings.by == Follows::View {
                 normal.dot(to_eye).abs()
             } else {
-                self.drawing.lighting.brightness(position, normal)
+                let brightness = self.drawing.lighting.brightness(position, normal);
+                surface.unlit.lift(brightness, mesh, face)
             };
             let count = tone_count(coat);
             *tone = ((level - coat.settings.shift) * count).min(count - 1.0) as u8;

@@ -4,7 +4,9 @@ use super::shell::calls_of_inkloop;
 use super::studio::{BUNDLED, Studio};
 use super::{assert_none, blocks_in, extension};
 
-const INPUTS: [&str; 8] = ["ron", "rhai", "take", "obj", "ply", "stl", "gltf", "glb"];
+const INPUTS: [&str; 9] = [
+    "ron", "rhai", "take", "obj", "ply", "stl", "gltf", "glb", "vrm",
+];
 /// A film in the manual is rendered this small.
 const SHRUNK: [(&str, &str); 2] = [("--size", "64x36"), ("--frames", "1")];
 

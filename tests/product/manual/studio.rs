@@ -48,7 +48,7 @@ impl Studio {
             ),
             "rhai" => self.write(name, "brush().width(3);"),
             "obj" => self.write(name, TETRAHEDRON),
-            "gltf" | "glb" => self.write_figure(name),
+            "gltf" | "glb" | "vrm" => self.write_figure(name),
             _ => return false,
         }
         true

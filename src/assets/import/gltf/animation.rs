@@ -4,7 +4,9 @@ use glam::{DAffine3, DMat4};
 
 use super::buffers::GltfBuffers;
 use super::hierarchy::NodeHierarchy;
-use super::schema::{GltfAnimation, GltfChannel, GltfSkin, JsonUint};
+use super::schema::{GltfAnimation, GltfChannel, GltfKeyframes, GltfSkin, JsonUint};
+use super::targets::{self, ChannelTarget};
+use crate::assets::import::ImportContext;
 use crate::assets::import::names::UniqueNames;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::look::{Interpolation, KeyframeCurve};
@@ -45,6 +47,7 @@ pub fn read_clip(
     clip_names: &mut UniqueNames,
     hierarchy: &mut NodeHierarchy,
     buffers: &GltfBuffers,
+    context: &mut ImportContext,
 ) -> Result<Clip> {
     let is_named = !animation.name.trim().is_empty();
     let mut clip = Clip {
@@ -53,7 +56,7 @@ pub fn read_clip(
         channels: Vec::new(),
     };
     for (index, channel) in animation.channels.iter().enumerate() {
-        add_channel(channel, animation, hierarchy, buffers, &mut clip)
+        add_channel(channel, animation, hierarchy, buffers, &mut clip, context)
             .map_err(|error| error.within(format!("channels[{index}]")))?;
     }
     Ok(clip)
@@ -66,24 +69,66 @@ fn add_channel(
     hierarchy: &mut NodeHierarchy,
     buffers: &GltfBuffers,
     clip: &mut Clip,
+    context: &mut ImportContext,
 ) -> Result<()> {
     let sampler = channel.sampler.look_up(&animation.samplers, "samplers")?;
     let times = read_key_times(sampler.input, buffers)?;
     clip.seconds = clip.seconds.max(times[times.len() - 1]);
 
-    let Some(target_node) = channel.target.node else {
+    let pointer = targets::pointer_to(&channel.target);
+    let Some(ChannelTarget { nodes, property }) = targets::resolve(&pointer, buffers.root)? else {
+        context.leave_out("animation of", &pointer);
         return Ok(());
     };
-    let node = hierarchy.sorted_index(target_node)?;
-    let morph_target_count = hierarchy.nodes[node].rest.weights.len();
-    let (property, width) = match channel.target.path.as_str() {
-        "translation" => (ChannelProperty::Translation, 3),
-        "rotation" => (ChannelProperty::Rotation, 4),
-        "scale" => (ChannelProperty::Scale, 3),
-        "weights" if morph_target_count > 0 => (ChannelProperty::Weights, morph_target_count),
-        _ => return Ok(()),
-    };
+    for file_index in nodes {
+        let node = hierarchy.sorted_index(file_index)?;
+        let Some(width) = numbers_per_value(property, &hierarchy.nodes[node]) else {
+            context.leave_out("animation of", &pointer);
+            continue;
+        };
+        let mut curve = read_curve(sampler, width, buffers)?;
+        match property {
+            ChannelProperty::Translation | ChannelProperty::Rotation | ChannelProperty::Scale => {
+                decompose_matrix(&mut hierarchy.nodes[node]);
+            }
+            // glTF demands steps for a boolean, and linear is what a sampler has by default.
+            ChannelProperty::Visibility if curve.interpolation == Interpolation::Linear => {
+                curve.interpolation = Interpolation::Step;
+            }
+            _ => {}
+        }
+        clip.channels.push(Channel {
+            node,
+            property,
+            curve,
+        });
+    }
+    Ok(())
+}
 
+/// How many numbers make one value of a node's property. `None` if the node lacks that property.
+fn numbers_per_value(property: ChannelProperty, node: &ModelNode) -> Option<usize> {
+    let morph_target_count = node.rest.weights.len();
+    match property {
+        ChannelProperty::Translation | ChannelProperty::Scale => Some(3),
+        ChannelProperty::Rotation => Some(4),
+        ChannelProperty::Weights => (morph_target_count > 0).then_some(morph_target_count),
+        ChannelProperty::Weight(index) => (index < morph_target_count).then_some(1),
+        ChannelProperty::Visibility
+        | ChannelProperty::FieldOfView
+        | ChannelProperty::HalfHeight
+        | ChannelProperty::Near
+        | ChannelProperty::Frame => Some(1),
+    }
+}
+
+/// Reads a sampler's keys. Each of its values must have `width` numbers.
+fn read_curve(
+    sampler: &GltfKeyframes,
+    width: usize,
+    buffers: &GltfBuffers,
+) -> Result<KeyframeCurve> {
+    let times = read_key_times(sampler.input, buffers)?;
     let values = buffers
         .read_accessor(sampler.output)?
         .require_finite()?
@@ -100,20 +145,11 @@ fn add_channel(
             values.len()
         )));
     }
-
-    if property != ChannelProperty::Weights {
-        decompose_matrix(&mut hierarchy.nodes[node]);
-    }
-    clip.channels.push(Channel {
-        node,
-        property,
-        curve: KeyframeCurve {
-            times,
-            values,
-            interpolation,
-        },
-    });
-    Ok(())
+    Ok(KeyframeCurve {
+        times,
+        values,
+        interpolation,
+    })
 }
 
 /// Reads the times of a channel's keys, in seconds. There is at least one.

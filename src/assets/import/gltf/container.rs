@@ -16,7 +16,7 @@ const GLB_HEADER_BYTES: usize = 12;
 /// The size of a chunk's header: its length and its type.
 const CHUNK_HEADER_BYTES: usize = 8;
 /// The prefixes of the extensions that a file may require. Ignoring one about materials or
-/// textures only loses some colour.
+/// textures only loses some colour, and those of VRM describe how an avatar is driven.
 const ACCEPTED_EXTENSIONS: &[&str] = &[
     "KHR_draco_mesh_compression",
     "EXT_meshopt_compression",
@@ -24,6 +24,9 @@ const ACCEPTED_EXTENSIONS: &[&str] = &[
     "KHR_mesh_quantization",
     "EXT_mesh_gpu_instancing",
     "KHR_lights_punctual",
+    "KHR_animation_pointer",
+    "KHR_node_visibility",
+    "VRM",
     "KHR_materials_",
     "KHR_texture_",
     "EXT_texture_",

@@ -2,10 +2,11 @@
 
 use glam::{DAffine3, DMat4};
 
-use super::schema::{GltfNode, GltfRoot, JsonUint};
+use super::schema::{GltfCamera, GltfLight, GltfNode, GltfRoot, JsonUint};
 use crate::assets::import::checked_coordinate;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::scene::animation::{ModelNode, Transform, unit_rotation};
+use crate::engine::scene::animation::{ModelNode, NodeState, unit_rotation};
+use crate::engine::scene::asset::{ModelCamera, ModelLight};
 
 const MAX_NODES: usize = 200_000;
 
@@ -137,11 +138,17 @@ fn convert_node(node: &GltfNode, parent: Option<usize>, root: &GltfRoot) -> Resu
     for &number in matrix_entries.chain(&node.translation).chain(&scale) {
         checked_coordinate(number)?;
     }
-    let rest = Transform {
+    let camera = node.camera.and_then(|index| root.cameras.get(index.0));
+    let light_index = node.extensions.punctual.light;
+    let light = light_index.and_then(|index| root.extensions.punctual.lights.get(index.0));
+    let rest = NodeState {
         translation: node.translation.into(),
         rotation: unit_rotation(&node.rotation),
         scale: scale.into(),
         weights: morph_weights(node, root)?,
+        is_visible: node.extensions.visibility.visible.unwrap_or(true),
+        camera: camera.map(convert_camera),
+        light: light.map(convert_light),
     };
     let matrix = node
         .matrix
@@ -150,7 +157,32 @@ fn convert_node(node: &GltfNode, parent: Option<usize>, root: &GltfRoot) -> Resu
         parent,
         rest,
         matrix,
+        is_copy: false,
     })
+}
+
+/// A camera's projection. Only the view's height is read, since the output decides the aspect.
+fn convert_camera(camera: &GltfCamera) -> ModelCamera {
+    const DEFAULT_FOV_RADIANS: f64 = 1.0;
+    if let Some(frustum) = &camera.orthographic {
+        return ModelCamera {
+            lens: ModelCamera::orthographic_lens(frustum.ymag),
+            near: frustum.znear,
+        };
+    }
+    let frustum = camera.perspective.as_ref();
+    let fov_radians = frustum.map_or(DEFAULT_FOV_RADIANS, |frustum| frustum.yfov);
+    ModelCamera {
+        lens: ModelCamera::perspective_lens(fov_radians),
+        near: frustum.map_or(0.0, |frustum| frustum.znear),
+    }
+}
+
+fn convert_light(light: &GltfLight) -> ModelLight {
+    ModelLight {
+        is_directional: light.r#type == "directional",
+        intensity: light.intensity.unwrap_or(1.0).max(0.0),
+    }
 }
 
 /// The rest weight of each morph target of the node's mesh. The node's weights override the mesh's.

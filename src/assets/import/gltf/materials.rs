@@ -1,4 +1,4 @@
-//! Converts the materials of a glTF file. Only base colours and their textures are read.
+//! Converts the materials of a glTF file. Their colours and textures make the patches.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -7,22 +7,17 @@ use glam::{Affine2, Vec2};
 use rayon::prelude::*;
 
 use super::buffers::{GltfBuffers, read_uri};
-use super::schema::{GltfMaterial, GltfPaint, GltfRoot, JsonUint};
+use super::emission::{emissive_factor, emissive_texture, is_unlit};
+use super::schema::{GltfMaterial, GltfPaint, GltfRoot, GltfTextureUse, JsonUint};
 use crate::assets::import::ImportContext;
+use crate::assets::import::emission::{Emission, srgb_from_linear};
 use crate::assets::import::images::decode_texture;
 use crate::assets::import::names::single_name_list;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::look::Color;
 use crate::engine::scene::asset::{Patch, PatchTexture, TextureWrap};
 
 /// The number of images that are decoded in parallel. It bounds their memory at full size.
 const DECODE_BATCH_SIZE: usize = 8;
-
-/// Converts one of glTF's linear colours to opaque sRGB.
-pub fn srgb_from_linear(linear: [f32; 3]) -> Color {
-    let [red, green, blue] = linear.map(|channel| channel.clamp(0.0, 1.0));
-    Color(csscolorparser::Color::from_linear_rgba(red, green, blue, 1.0).to_array())
-}
 
 /// A material's base colour. The specular-glossiness extension takes precedence.
 fn base_color(material: &GltfMaterial) -> &GltfPaint {
@@ -36,7 +31,7 @@ fn base_texture_index(material: &GltfMaterial) -> Option<JsonUint> {
 }
 
 /// Which UVs a material's texture uses, and how `KHR_texture_transform` moves them.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct UvMapping {
     /// The n of `TEXCOORD_n`.
     pub set: usize,
@@ -44,10 +39,14 @@ pub struct UvMapping {
 }
 
 impl UvMapping {
+    /// The mapping of the base colour's texture or, without one, that of the emissive texture.
     pub fn of(material: &GltfMaterial) -> Self {
-        let Some(texture) = &base_color(material).base_color_texture else {
-            return Self::default();
-        };
+        let base_texture = base_color(material).base_color_texture.as_ref();
+        let texture = base_texture.or(emissive_texture(material));
+        texture.map(Self::of_texture).unwrap_or_default()
+    }
+
+    fn of_texture(texture: &GltfTextureUse) -> Self {
         let extension = &texture.extensions.transform;
         let scale = extension.scale.map_or(Vec2::ONE, Vec2::from);
         // The rotation is anticlockwise in a space whose v runs down.
@@ -73,26 +72,58 @@ pub fn read_patches(
         let texture = base_texture_index(material).and_then(|index| textures.get(&index));
         patches.push(Patch {
             names: single_name_list(context.names.script_name(&material.name)),
-            color: factor.copied().map(srgb_from_linear),
+            // glTF's default base colour is white.
+            color: Some(srgb_from_linear(factor.copied().unwrap_or([1.0; 3]))),
             texture: texture.cloned(),
             ..Patch::default()
         });
     }
+    for (index, patch) in patches[1..].iter_mut().enumerate() {
+        if is_unlit(index, root) {
+            patch.unlit = 1.0;
+        } else if let Some(emission) = read_emission(&root.materials[index], &textures)
+            && let Err(error) = emission.add_to(patch, context)
+        {
+            let cause = error.summary();
+            let message = format!("the emission of materials[{index}] is left out: {cause}");
+            context.warn_once(&cause, || Diagnostic::error(message).in_file(path));
+        }
+    }
     patches
 }
 
-/// Loads the base colour textures, by their index. One that fails is left out with a warning.
+/// A material's emission, or `None` if its emissive texture failed to load.
+fn read_emission(
+    material: &GltfMaterial,
+    textures: &BTreeMap<JsonUint, PatchTexture>,
+) -> Option<Emission> {
+    let mut emission = Emission {
+        factor: emissive_factor(material),
+        texture: None,
+    };
+    if let Some(texture) = emissive_texture(material) {
+        emission.texture = Some(textures.get(&texture.index)?.clone());
+        // A mesh keeps only one set of texture coordinates.
+        if UvMapping::of_texture(texture) != UvMapping::of(material) {
+            emission = emission.averaged();
+        }
+    }
+    Some(emission)
+}
+
+/// Loads the base colour and emissive textures, by their index. One that fails is left out with a
+/// warning.
 fn load_textures(
     root: &GltfRoot,
     buffers: &GltfBuffers,
     path: &Path,
     context: &mut ImportContext,
 ) -> BTreeMap<JsonUint, PatchTexture> {
-    let used: BTreeSet<JsonUint> = root
-        .materials
-        .iter()
-        .filter_map(base_texture_index)
-        .collect();
+    let mut used = BTreeSet::new();
+    for material in &root.materials {
+        used.extend(base_texture_index(material));
+        used.extend(emissive_texture(material).map(|texture| texture.index));
+    }
     let mut textures = BTreeMap::new();
     for batch in Vec::from_iter(used).chunks(DECODE_BATCH_SIZE) {
         let files: Vec<_> = batch

@@ -5,9 +5,10 @@ use std::path::Path;
 use glam::{DVec3, Vec2, Vec3};
 
 use super::buffers::GltfBuffers;
-use super::materials::{UvMapping, srgb_from_linear};
+use super::materials::UvMapping;
 use super::primitive::{PrimitiveElements, PrimitiveReader};
 use super::schema::{Attributes, GltfMaterial, GltfPrimitive, GltfRoot, JsonUint};
+use crate::assets::import::emission::srgb_from_linear;
 use crate::assets::import::{ImportContext, checked_coordinate};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::mesh::{FacePaint, Geometry, MAX_TRIANGLES};
@@ -16,7 +17,7 @@ use crate::engine::scene::asset::{MeshAsset, MorphTarget};
 /// The number of joints in one `JOINTS_n` attribute.
 const JOINTS_PER_SET: usize = 4;
 /// The most `JOINTS_n` attributes that are read for a vertex.
-const MAX_JOINT_SETS: usize = 4;
+pub const MAX_JOINT_SETS: usize = 4;
 
 /// Reads the meshes of one glTF file.
 pub struct MeshReader<'a> {
@@ -80,6 +81,7 @@ impl<'a> MeshReader<'a> {
         let vertex_count = positions.count();
         let elements = reader.read_elements(vertex_count)?;
         if elements.count() == 0 {
+            self.context.leave_out("points", json_path);
             let message = "points are left out: only faces and lines are drawn";
             self.context
                 .warn_once("points", || Diagnostic::error(message).in_file(self.path));

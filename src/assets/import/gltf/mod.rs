@@ -7,12 +7,15 @@ mod accessors;
 mod animation;
 mod buffers;
 mod container;
+mod emission;
 mod hierarchy;
 mod materials;
 mod meshes;
+mod omissions;
 mod primitive;
 mod scene;
 mod schema;
+mod targets;
 
 use std::path::Path;
 
@@ -26,7 +29,7 @@ use hierarchy::NodeHierarchy;
 use meshes::MeshReader;
 use schema::{GltfNode, GltfRoot, JsonUint};
 
-/// Imports the default scene of the `.gltf` or `.glb` file at `path`.
+/// Imports the default scene of the `.gltf`, `.glb` or `.vrm` file at `path`.
 pub fn read(path: &Path, context: &mut ImportContext) -> Result<ModelAsset> {
     let bytes = context.read_model_file(path)?;
     let GltfFile {
@@ -37,6 +40,7 @@ pub fn read(path: &Path, context: &mut ImportContext) -> Result<ModelAsset> {
         add_node_for_each_mesh(&mut root);
     }
     let mut hierarchy = NodeHierarchy::new(&root)?;
+    omissions::note_all(&root, &hierarchy, context);
     let buffers = GltfBuffers::load(&root, binary_chunk, bytes.len(), path, context)?;
 
     let mut asset = ModelAsset::default();
@@ -47,8 +51,14 @@ pub fn read(path: &Path, context: &mut ImportContext) -> Result<ModelAsset> {
     }
     let mut clip_names = UniqueNames::default();
     for (index, animation) in root.animations.iter().enumerate() {
-        let clip = animation::read_clip(animation, &mut clip_names, &mut hierarchy, &buffers)
-            .map_err(|error| error.within(format!("animations[{index}]")))?;
+        let clip = animation::read_clip(
+            animation,
+            &mut clip_names,
+            &mut hierarchy,
+            &buffers,
+            context,
+        )
+        .map_err(|error| error.within(format!("animations[{index}]")))?;
         asset.rigging.clips.push(clip);
     }
     let mesh_reader = MeshReader {

@@ -6,15 +6,12 @@ use glam::DVec3;
 
 use super::hierarchy::NodeHierarchy;
 use super::meshes::MeshReader;
-use super::schema::{GltfCamera, GltfInstancing, GltfNode, GltfRoot, JsonUint};
+use super::schema::{GltfInstancing, GltfNode, GltfRoot, JsonUint};
 use crate::assets::import::names::UniqueNames;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::camera::Lens;
 use crate::engine::mesh::MAX_TRIANGLES;
-use crate::engine::scene::animation::{ModelNode, Transform, unit_rotation};
-use crate::engine::scene::asset::{
-    MAX_PARTS, ModelAsset, ModelCamera, ModelLight, NodeAttachment, PartInstance,
-};
+use crate::engine::scene::animation::{ModelNode, NodeState, unit_rotation};
+use crate::engine::scene::asset::{MAX_PARTS, ModelAsset, NodeAttachment, PartInstance};
 
 /// Adds the nodes, meshes, instances, cameras and lights to `asset`, which already has the skins.
 pub fn add_default_scene(
@@ -145,21 +142,27 @@ impl GltfSceneBuilder<'_, '_> {
         instancing: &GltfInstancing,
         parent: usize,
     ) -> Result<Vec<usize>> {
-        let identity = Transform {
+        let identity = NodeState {
             weights: self.hierarchy.nodes[parent].rest.weights.clone(),
-            ..Transform::default()
+            ..NodeState::default()
         };
-        let mut transforms: Vec<Transform> = Vec::new();
+        // Every attribute has one item for each copy, also those that only other programs know.
+        let count = match instancing.attributes.values().next() {
+            Some(accessor) => accessor.look_up(&self.root.accessors, "accessors")?.count.0,
+            None => 1,
+        };
+        if count > MAX_PARTS {
+            return Err(over_limit_error());
+        }
+        let mut transforms = vec![identity; count];
         for (attribute, width) in [("TRANSLATION", 3), ("ROTATION", 4), ("SCALE", 3)] {
             let Some(&accessor) = instancing.attributes.get(attribute) else {
                 continue;
             };
             let values = self.mesh_reader.buffers.read_accessor(accessor)?;
-            let values = values.require_shape(&[width], None)?;
-            if values.count() > MAX_PARTS {
-                return Err(over_limit_error());
-            }
-            transforms.resize(values.count(), identity.clone());
+            let values = values
+                .require_shape(&[width], Some(count))
+                .map_err(|error| error.within(attribute))?;
             for (transform, item) in transforms.iter_mut().zip(values.items()) {
                 match attribute {
                     "TRANSLATION" => transform.translation = DVec3::from_slice(item),
@@ -176,6 +179,7 @@ impl GltfSceneBuilder<'_, '_> {
                 parent: Some(parent),
                 rest,
                 matrix: None,
+                is_copy: true,
             });
         }
         Ok((first..nodes.len()).collect())
@@ -191,7 +195,6 @@ impl GltfSceneBuilder<'_, '_> {
         cameras.push(NodeAttachment {
             name: self.camera_names.claim(&name),
             node: sorted_index,
-            device: camera_projection(camera),
         });
         Ok(())
     }
@@ -206,10 +209,6 @@ impl GltfSceneBuilder<'_, '_> {
         lights.push(NodeAttachment {
             name: self.light_names.claim(&name),
             node: sorted_index,
-            device: ModelLight {
-                is_directional: light.r#type == "directional",
-                intensity: light.intensity.unwrap_or(1.0).max(0.0),
-            },
         });
         Ok(())
     }
@@ -229,23 +228,4 @@ fn over_limit_error() -> Diagnostic {
     Diagnostic::error(format!(
         "loading this takes the scene over the limit of {MAX_PARTS} parts or {MAX_TRIANGLES} triangles"
     ))
-}
-
-/// A camera's projection. Only the view's height is read, since the output decides the aspect.
-fn camera_projection(camera: &GltfCamera) -> ModelCamera {
-    const DEFAULT_FOV_RADIANS: f64 = 1.0;
-    if let Some(frustum) = &camera.orthographic {
-        let height = (2.0 * frustum.ymag.abs()).clamp(1e-15, 1e15) as f32;
-        return ModelCamera {
-            lens: Lens::Orthographic { height },
-            near: frustum.znear,
-        };
-    }
-    let frustum = camera.perspective.as_ref();
-    let fov_radians = frustum.map_or(DEFAULT_FOV_RADIANS, |frustum| frustum.yfov);
-    let fov = fov_radians.to_degrees().clamp(0.01, 179.0) as f32;
-    ModelCamera {
-        lens: Lens::Perspective { fov },
-        near: frustum.map_or(0.0, |frustum| frustum.znear),
-    }
 }

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::look::Interpolation;
@@ -65,6 +66,9 @@ macro_rules! json_objects {
 /// Maps the names of attributes, such as `POSITION`, to their accessors.
 pub type Attributes = BTreeMap<String, JsonUint>;
 
+/// The keys of an object for which its struct has no field.
+pub type UnreadKeys = BTreeMap<String, IgnoredAny>;
+
 json_objects! {
     /// The fields that say whether the rest of the file can be read.
     GltfPreamble {
@@ -95,11 +99,24 @@ json_objects! {
         animations: Vec<GltfAnimation>,
         cameras: Vec<GltfCamera>,
         extensions: GltfRootExtensions,
+        extensions_used: Vec<String>,
     }
 
     GltfRootExtensions {
         #[serde(rename = "KHR_lights_punctual")]
         punctual: GltfLights,
+        #[serde(rename = "VRM")]
+        vrm: GltfVrm,
+    }
+
+    /// The root's extension object in a file of VRM 0.
+    GltfVrm {
+        /// One entry for each of the file's materials.
+        material_properties: Vec<GltfVrmMaterial>,
+    }
+
+    GltfVrmMaterial {
+        shader: String,
     }
 
     /// The root's `KHR_lights_punctual` object.
@@ -111,9 +128,11 @@ json_objects! {
         name: String,
         r#type: String,
         intensity: Option<f64>,
+        color: Vec<f64>,
     }
 
     GltfScene {
+        name: String,
         nodes: Vec<JsonUint>,
     }
 
@@ -136,6 +155,13 @@ json_objects! {
         punctual: GltfNodeLight,
         #[serde(rename = "EXT_mesh_gpu_instancing")]
         instancing: Option<GltfInstancing>,
+        #[serde(rename = "KHR_node_visibility")]
+        visibility: GltfVisibility,
+    }
+
+    /// A node's `KHR_node_visibility` object.
+    GltfVisibility {
+        visible: Option<bool>,
     }
 
     /// A node's `KHR_lights_punctual` object.
@@ -231,11 +257,26 @@ json_objects! {
         name: String,
         pbr_metallic_roughness: GltfPaint,
         extensions: GltfMaterialExtensions,
+        emissive_factor: Vec<f32>,
+        emissive_texture: Option<GltfTextureUse>,
+        #[serde(flatten)]
+        unread: UnreadKeys,
     }
 
     GltfMaterialExtensions {
         #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
         glossy: Option<GltfPaint>,
+        #[serde(rename = "KHR_materials_emissive_strength")]
+        emission: GltfEmissiveStrength,
+        #[serde(rename = "KHR_materials_unlit")]
+        unlit: Option<IgnoredAny>,
+        #[serde(rename = "VRMC_materials_mtoon")]
+        mtoon: Option<IgnoredAny>,
+    }
+
+    /// A material's `KHR_materials_emissive_strength` object.
+    GltfEmissiveStrength {
+        emissive_strength: Option<f32>,
     }
 
     /// The base colour of a metallic-roughness material, or the diffuse colour of a
@@ -245,6 +286,8 @@ json_objects! {
         base_color_factor: Vec<f32>,
         #[serde(alias = "diffuseTexture")]
         base_color_texture: Option<GltfTextureUse>,
+        #[serde(flatten)]
+        unread: UnreadKeys,
     }
 
     /// glTF's `textureInfo`: a texture, and the set of UVs that it is sampled with.
@@ -313,6 +356,17 @@ json_objects! {
     GltfTarget {
         node: Option<JsonUint>,
         path: String,
+        extensions: GltfTargetExtensions,
+    }
+
+    GltfTargetExtensions {
+        #[serde(rename = "KHR_animation_pointer")]
+        animation_pointer: Option<GltfPointer>,
+    }
+
+    /// A JSON pointer to the property that a channel animates, such as `/nodes/0/scale`.
+    GltfPointer {
+        pointer: String,
     }
 
     /// glTF's animation sampler: the accessors of the key times and of the key values.

@@ -98,6 +98,7 @@ fn read_body(
     for element in &header.elements {
         check_count(element, &body)?;
         let layout = ElementLayout::of(element)?;
+        layout.note_omissions(element, context);
         if element.properties.is_empty() {
             continue;
         }

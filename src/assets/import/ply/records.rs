@@ -4,8 +4,8 @@ use glam::{DVec3, Vec2};
 
 use super::body::PlyBody;
 use super::header::{PlyElement, PlyScalar};
-use crate::assets::import::checked_coordinate;
 use crate::assets::import::polygons::{MAX_VERTICES, PolygonMesh, rgba8, set_padded};
+use crate::assets::import::{ImportContext, checked_coordinate};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::mesh::FacePaint;
 
@@ -159,6 +159,55 @@ impl ElementLayout {
             },
             _ => Self::Ignored,
         })
+    }
+
+    /// The indices of the properties that are read.
+    fn read_properties(&self) -> Vec<usize> {
+        let mut properties = Vec::new();
+        match *self {
+            Self::Vertex {
+                position,
+                uv,
+                color,
+            } => {
+                properties.extend(position);
+                properties.extend(uv.into_iter().flatten());
+                properties.extend(color.into_iter().flat_map(|color| color.channels));
+            }
+            Self::Face {
+                corners,
+                uvs,
+                texture_number,
+                color,
+            } => {
+                properties.push(corners);
+                properties.extend(uvs);
+                properties.extend(texture_number);
+                properties.extend(color.into_iter().flat_map(|color| color.channels));
+            }
+            Self::TriangleStrips { indices } => properties.push(indices),
+            Self::Edge { ends } => properties.extend(ends),
+            Self::Ignored => {}
+        }
+        properties
+    }
+
+    /// Notes `element` if it is ignored, and otherwise its properties that are.
+    pub fn note_omissions(&self, element: &PlyElement, context: &mut ImportContext) {
+        if element.count == 0 {
+            return;
+        }
+        if matches!(self, Self::Ignored) {
+            context.leave_out("PLY elements", &element.name);
+            return;
+        }
+        let read = self.read_properties();
+        for (index, property) in element.properties.iter().enumerate() {
+            if !read.contains(&index) {
+                let name = format!("{} {}", element.name, property.name);
+                context.leave_out("PLY properties", &name);
+            }
+        }
     }
 
     /// Adds a record to `mesh`. Vertex indices are checked against the header's `vertex_count`.

@@ -110,6 +110,8 @@ parameters!(Object in Object {
     color: Color = ParamKind::Color("white"),
     /// How much of the model's own colours and textures is mixed into `color`. Setting `color` in a higher layer turns the tint off.
     tint: f32 = fraction(&[0.0]),
+    /// How far the surface ignores the light: at 1 it has no shade and no hatching from the light. With false, only the model's emissive and unlit materials do.
+    unlit: Option<f32> = fraction(&[]),
     /// The colour that is glazed over the unlit side of a toon basecoat.
     shade: Color = ParamKind::Color("#4a557a50"),
     /// The number of tones in a toon basecoat.
@@ -134,6 +136,8 @@ parameters!(PatchStyle in Patch {
     color: Option<Color> = ParamKind::ColorOrOff,
     /// The coats of paint on the patch.
     basecoat: Vec<Name> = ParamKind::Names(Group::Basecoat, MAX_COATS),
+    /// How far the patch ignores the light: at 1 it has no shade and no hatching from the light.
+    unlit: Option<f32> = fraction(&[]),
     /// The hatching on the patch.
     hatch: Option<Name> = ParamKind::Name(Group::Hatching),
     /// The brush for silhouettes on the patch. Brushes cross-fade where a line leaves the patch.

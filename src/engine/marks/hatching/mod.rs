@@ -18,7 +18,7 @@ use glam::{Mat3, Vec3};
 use super::stroke_set::StrokeSet;
 use super::{MarkPoint, lod};
 use crate::engine::camera::Eye;
-use crate::engine::lighting::Lighting;
+use crate::engine::lighting::{Lighting, UnlitPatches};
 use crate::engine::look::{Hatching, Lay};
 use crate::engine::scene::{OpeningView, PosedMesh, max_scale_factor};
 use shading::LayerShader;
@@ -50,6 +50,7 @@ pub struct HatchJob<'a> {
     /// switch together.
     pub center_eye: &'a Eye,
     pub lighting: &'a Lighting,
+    pub unlit: &'a UnlitPatches,
     /// For each of the model's patches, whether it is hatched. `None` means all.
     pub patches: Option<&'a [bool]>,
     pub hatching: &'a Hatching,

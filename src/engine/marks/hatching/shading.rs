@@ -195,6 +195,7 @@ impl<'a> LayerShader<'a> {
         let normal = (self.scene_from_normal * normal).normalize_or_zero();
         let position = job.posed.scene_from_mesh.transform_point3(vertex.position);
         let brightness = job.lighting.brightness(position, normal);
+        let brightness = job.unlit.lift(brightness, &job.posed.mesh, face);
         let darkness = ((job.hatching.highlight - brightness) / TONAL_RANGE).min(1.0);
         let layers = job.hatching.tone.unwrap_or(job.hatching.layers * darkness);
         HatchTone {

@@ -198,6 +198,7 @@ impl<'a> MarkPlacer<'a> {
             eye: self.eye,
             center_eye: &self.scene.center_eye,
             lighting: &self.scene.lighting,
+            unlit: &object.surface.unlit,
             patches: None,
             hatching,
             north: None,

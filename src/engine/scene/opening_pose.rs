@@ -1,0 +1,97 @@
+//! The pose in which a scene is measured, for its bounds and for each object's opening view.
+//!
+//! That is the pose at time 0, except for what has yet to appear. A part that grows from nothing
+//! has no size that its lines and hatching could be relative to, so it is measured fully grown.
+
+use glam::DVec3;
+
+use super::animation::{ChannelProperty, duration_of};
+use super::pose::{ModelInstance, PartPose, PosedScene};
+use crate::engine::look::{self, Look, Moment};
+
+/// The number of intervals at which a clip is sampled, to find where each part is largest.
+const CLIP_SAMPLES: u32 = 16;
+/// A part that starts below this fraction of its greatest size has yet to appear. Animators often
+/// start from 0.01 or 0.001 in place of 0, since a scale of zero upsets many programs.
+const SPECK_FRACTION: f64 = 0.02;
+
+/// A scene's pose for measuring.
+pub struct OpeningPose {
+    /// The scene at time 0. If nothing is to be seen then, its parts are shown at full size.
+    pub posed: PosedScene,
+    /// The parts of each instance at time 0, with those that start as a speck fully grown.
+    pub full_size: Vec<Vec<PartPose>>,
+}
+
+impl OpeningPose {
+    pub fn new(instances: &[ModelInstance], look: &Look, start: Moment) -> Self {
+        let mut posed = PosedScene::default();
+        let mut full_size = Vec::with_capacity(instances.len());
+        let mut shows_anything = false;
+        for (index, instance) in instances.iter().enumerate() {
+            let mut settings = instance.settings(look, start);
+            // A model that a script grows from nothing is measured at the size in its file.
+            if settings.scale == DVec3::ZERO {
+                settings.scale = DVec3::ONE;
+            }
+            posed.add(instance, &settings, look, start);
+
+            let mut poses = posed.poses[index].clone();
+            let largest = largest_poses(instance, settings, &poses, look, start);
+            for (pose, largest) in poses.iter_mut().zip(largest) {
+                if scale_of(pose) < SPECK_FRACTION * scale_of(&largest) {
+                    *pose = largest;
+                } else {
+                    shows_anything |= pose.is_shown;
+                }
+            }
+            full_size.push(poses);
+        }
+        if !shows_anything {
+            for pose in full_size.iter_mut().flatten() {
+                pose.is_shown = true;
+            }
+            posed.poses = full_size.clone();
+        }
+        Self { posed, full_size }
+    }
+}
+
+/// A measure of the size of a part in the world, which is proportional to its scale.
+fn scale_of(pose: &PartPose) -> f64 {
+    let axes = pose.world_from_mesh.matrix3;
+    axes.x_axis.length() + axes.y_axis.length() + axes.z_axis.length()
+}
+
+/// For each part of an instance, the pose in which its clips make it largest. `at_start` holds the
+/// parts' poses at time 0.
+fn largest_poses(
+    instance: &ModelInstance,
+    mut settings: look::Object,
+    at_start: &[PartPose],
+    look: &Look,
+    start: Moment,
+) -> Vec<PartPose> {
+    let mut largest = at_start.to_vec();
+    let clips = instance
+        .model
+        .rigging
+        .selected_clips(settings.clip.as_ref());
+    let mut channels = clips.iter().flat_map(|clip| &clip.channels);
+    if !channels.any(|channel| channel.property == ChannelProperty::Scale) {
+        return largest;
+    }
+
+    settings.repeat = look::Repeat::Once;
+    for sample in 1..=CLIP_SAMPLES {
+        settings.scrub = Some(duration_of(clips) * f64::from(sample) / f64::from(CLIP_SAMPLES));
+        let mut posed = PosedScene::default();
+        posed.add(instance, &settings, look, start);
+        for (largest, pose) in largest.iter_mut().zip(posed.poses.remove(0)) {
+            if scale_of(&pose) > scale_of(largest) {
+                *largest = pose;
+            }
+        }
+    }
+    largest
+}
