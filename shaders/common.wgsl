@@ -40,8 +40,6 @@ struct Frame {
     // This field and those below are for a wide view. The chart takes directions in scene space.
     chart: SphereChart,
     eye_from_scene: mat3x3f,
-    // The near and far distances.
-    depth_range: vec2f,
     // The tangent of half of a cube face's field of view. It is just over 1, so that faces overlap.
     face_slope: f32,
     // A bit for each cube face that has anything drawn on it.

@@ -30,8 +30,7 @@ fn fragment_main(@builtin(position) pixel: vec4f) -> Gathered {
         discard;
     }
     let uv = 0.5 - 0.5 * vec2f(in_face.x / in_face.z, in_face.y / abs(in_face.z)) / frame.face_slope;
-    // The face stores depth along its axis, but a wide view's depth buffer stores the distance.
-    let farthest = frame.depth_range.y / (frame.depth_range.y - frame.depth_range.x);
-    let depth = mix(farthest, face_depth(uv, face), abs(in_face.z));
+    // The face stores near / depth along its axis, but a wide view's depth buffer stores near / distance.
+    let depth = face_depth(uv, face) * abs(in_face.z);
     return Gathered(textureSampleLevel(face_colors, mirroring, uv, face, 0.0), min(depth, 1.0));
 }

@@ -55,7 +55,7 @@ fn light_at(index: u32, position: vec3f, normal: vec3f, to_light: vec3f) -> f32 
     for (var row = 0; row < 3; row++) {
         let taps = first + side * u32(clamp(texel.y + f32(row - 1), 0.0, f32(side - 1u))) + columns;
         let depths = vec3f(shadow_depth(taps.x), shadow_depth(taps.y), shadow_depth(taps.z));
-        lit += weights[1][row] * dot(weights[0], step(vec3f(clip.z / clip.w), depths));
+        lit += weights[1][row] * dot(weights[0], step(depths, vec3f(clip.z / clip.w)));
     }
     return lit;
 }

@@ -77,12 +77,12 @@ struct MeshScreenVaryings {
     @location(1) normal: vec3f,
 }
 
-// Rasterizes a screen that is a mesh, with an infinite far plane.
+// Rasterizes a screen that is a mesh, with reversed depth and an infinite far plane.
 @vertex
 fn mesh_screen_vertex(@location(0) point: vec3f, @location(1) normal: vec3f) -> MeshScreenVaryings {
     const NEAR = 1e-2;
     let projected = job.light.lens.uv_from_ray * (point - job.light.lens.origin);
-    let clip = vec4f(2.0 * projected.x - projected.z, projected.z - 2.0 * projected.y, projected.z - NEAR, projected.z);
+    let clip = vec4f(2.0 * projected.x - projected.z, projected.z - 2.0 * projected.y, NEAR, projected.z);
     return MeshScreenVaryings(clip, point, normal);
 }
 

@@ -173,7 +173,7 @@ fn clip_from_uv(uv: vec2f) -> vec2f {
 // One triangle that covers the picture, at the far plane.
 @vertex
 fn whole_picture(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
-    return vec4f(f32(corner & 1u) * 4.0 - 1.0, f32(corner >> 1u) * 4.0 - 1.0, 1.0, 1.0);
+    return vec4f(f32(corner & 1u) * 4.0 - 1.0, f32(corner >> 1u) * 4.0 - 1.0, 0.0, 1.0);
 }
 
 // The fraction of this pixel in which `margin` is above 0.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use glam::{DAffine3, DMat4, DVec3};
+use glam::{DAffine3, DMat4, DVec3, DVec4};
 use serde::Serialize;
 
 use crate::engine::camera::HEIGHT_POINTS;
@@ -89,7 +89,10 @@ impl TracedCamera {
         } else {
             world.radius
         };
-        let clip_from_world = clip_scale * eye.clip_from_scene.as_dmat4() * scene_from_world;
+        // A trace has the usual depth, w − z, which rises from 0 at the near plane.
+        let unreverse = DMat4::from_cols(DVec4::X, DVec4::Y, -DVec4::Z, DVec4::Z + DVec4::W);
+        let clip_from_scene = unreverse * eye.clip_from_scene.as_dmat4();
+        let clip_from_world = clip_scale * clip_from_scene * scene_from_world;
         let is_wide_view = eye.wide_projection.is_some();
         let position = world
             .world_from_unit()

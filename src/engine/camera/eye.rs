@@ -1,9 +1,12 @@
 //! A camera: its position, its projection, and its picture.
+//!
+//! Depth in clip space is *reversed*: it is 1 at the near plane and falls to 0, which in perspective
+//! it reaches only at infinity. Floats are densest near 0, so a depth buffer then has the same
+//! relative precision at every distance, however close the near plane is.
 
-use glam::camera::rh::proj::directx;
-use glam::{Affine3A, Mat4, Quat, Vec2, Vec3, Vec4, Vec4Swizzles, vec2};
+use glam::{Affine3A, Mat4, Quat, Vec2, Vec3, Vec4, Vec4Swizzles, vec2, vec4};
 
-use super::{HEIGHT_POINTS, ObjectView, WideKind, WideProjection};
+use super::{HEIGHT_POINTS, MIN_NEAR, ObjectView, WideKind, WideProjection};
 
 /// A linear projection.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,26 +33,55 @@ pub struct Eye {
     /// Where the line of sight meets the picture, in points.
     principal_point: Vec2,
     is_parallel: bool,
-    pub(super) near: f32,
+    /// The distance of the near plane. That of an orthographic eye may be negative: behind it.
+    near: f32,
+    /// The distance of the far plane, which is infinite in perspective.
     far: f32,
 }
 
+/// The distance by which a position in clip space lies past the near plane, in clip space's units.
+#[inline]
+pub fn near_clearance(clip: Vec4) -> f32 {
+    clip.w - clip.z
+}
+
 impl Eye {
-    /// An eye with a symmetric frustum. `aspect` is width over height.
-    pub fn new(scene_from_eye: Affine3A, lens: Lens, aspect: f32, near: f32, far: f32) -> Self {
-        // The height of the view where w is 1 in clip space.
-        let height = match lens {
-            Lens::Perspective { fov } => 2.0 * (fov.to_radians() / 2.0).tan(),
-            Lens::Orthographic { height } => height,
-        };
-        let clip_from_eye = match lens {
-            Lens::Perspective { fov } => directx::perspective(fov.to_radians(), aspect, near, far),
-            Lens::Orthographic { height } => {
-                let right = aspect * height / 2.0;
-                let top = height / 2.0;
-                directx::orthographic(-right, right, -top, top, near, far)
-            }
-        };
+    /// An eye with a symmetric frustum. `fov` is vertical and in degrees, and `aspect` is width over
+    /// height.
+    pub fn perspective(scene_from_eye: Affine3A, fov: f32, aspect: f32, near: f32) -> Self {
+        let slope = (fov.to_radians() / 2.0).tan();
+        let clip_from_eye = Mat4::from_cols(
+            Vec4::X / (slope * aspect),
+            Vec4::Y / slope,
+            Vec4::NEG_W,
+            Vec4::Z * near,
+        );
+        Self {
+            scene_from_eye,
+            clip_from_scene: clip_from_eye * Mat4::from(scene_from_eye.inverse()),
+            extent: vec2(aspect, 1.0) * HEIGHT_POINTS,
+            unit_point_size: 2.0 * slope / HEIGHT_POINTS,
+            principal_point: vec2(aspect, 1.0) * HEIGHT_POINTS / 2.0,
+            wide_projection: None,
+            is_parallel: false,
+            near,
+            far: f32::INFINITY,
+        }
+    }
+
+    /// An eye with parallel rays, whose view is `height` high.
+    pub fn orthographic(
+        scene_from_eye: Affine3A,
+        height: f32,
+        aspect: f32,
+        [near, far]: [f32; 2],
+    ) -> Self {
+        let clip_from_eye = Mat4::from_cols(
+            Vec4::X * 2.0 / (height * aspect),
+            Vec4::Y * 2.0 / height,
+            Vec4::Z / (far - near),
+            vec4(0.0, 0.0, far / (far - near), 1.0),
+        );
         Self {
             scene_from_eye,
             clip_from_scene: clip_from_eye * Mat4::from(scene_from_eye.inverse()),
@@ -57,10 +89,51 @@ impl Eye {
             unit_point_size: height / HEIGHT_POINTS,
             principal_point: vec2(aspect, 1.0) * HEIGHT_POINTS / 2.0,
             wide_projection: None,
-            is_parallel: matches!(lens, Lens::Orthographic { .. }),
+            is_parallel: true,
             near,
             far,
         }
+    }
+
+    /// The same eye, with an orthographic depth range narrowed to some spheres, each a centre and a
+    /// radius. Parallel rays have no reversed depth to lean on: their precision is a fraction of
+    /// that range.
+    pub fn with_depth_range_around(self, spheres: impl Iterator<Item = (Vec3, f32)>) -> Self {
+        /// The room around a sphere, in its radii, for marks that float over a surface.
+        const MARGIN: f32 = 1.05;
+        if !self.is_parallel {
+            return self;
+        }
+        let mut nearest = f32::INFINITY;
+        let mut farthest = f32::NEG_INFINITY;
+        for (centre, radius) in spheres {
+            let distance = self.distance_ahead(centre);
+            nearest = nearest.min(distance - MARGIN * radius);
+            farthest = farthest.max(distance + MARGIN * radius);
+        }
+        let near = self.near.max(nearest);
+        if farthest <= near {
+            return self;
+        }
+        let height = self.unit_point_size * HEIGHT_POINTS;
+        let aspect = self.extent.x / self.extent.y;
+        Self::orthographic(self.scene_from_eye, height, aspect, [near, farthest])
+    }
+
+    /// How far `position` lies in front of the eye, along its line of sight.
+    fn distance_ahead(&self, position: Vec3) -> f32 {
+        (self.position() - position).dot(self.scene_from_eye.z_axis.into())
+    }
+
+    /// The distance ahead at which depth is 0. An orthographic eye measures depth from its near
+    /// plane, so that all it sees has a positive depth.
+    pub(super) fn depth_origin(&self) -> f32 {
+        if self.is_parallel { self.near } else { 0.0 }
+    }
+
+    /// The depth of the near plane.
+    pub fn near_depth(&self) -> f32 {
+        self.near - self.depth_origin()
     }
 
     pub fn is_dome(&self) -> bool {
@@ -70,28 +143,16 @@ impl Eye {
 
     /// An eye with an off-axis frustum. It looks through the rectangle given by `centre` and
     /// `half_size`, which is perpendicular to its line of sight at a depth of 1.
-    pub fn off_axis(
-        scene_from_eye: Affine3A,
-        centre: Vec2,
-        half_size: Vec2,
-        [near, far]: [f32; 2],
-    ) -> Self {
-        let lens = Lens::Perspective { fov: 90.0 };
-        let symmetric = Self::new(scene_from_eye, lens, half_size.x / half_size.y, near, far);
+    pub fn off_axis(scene_from_eye: Affine3A, centre: Vec2, half_size: Vec2, near: f32) -> Self {
+        let symmetric = Self::perspective(scene_from_eye, 90.0, half_size.x / half_size.y, near);
         let middle =
             symmetric.principal_point + centre * vec2(1.0, -1.0) / symmetric.unit_point_size;
         symmetric.magnified(middle, half_size.y.recip())
     }
 
     /// An eye for a dome or a panorama.
-    pub fn wide(scene_from_eye: Affine3A, chart: WideProjection, [near, far]: [f32; 2]) -> Self {
-        let perspective = Self::new(
-            scene_from_eye,
-            Lens::Perspective { fov: 90.0 },
-            chart.aspect(),
-            near,
-            far,
-        );
+    pub fn wide(scene_from_eye: Affine3A, chart: WideProjection, near: f32) -> Self {
+        let perspective = Self::perspective(scene_from_eye, 90.0, chart.aspect(), near);
         Self {
             wide_projection: Some(chart),
             unit_point_size: chart.points_per_radian.recip(),
@@ -102,21 +163,13 @@ impl Eye {
     /// The six views of a cubemap, along this eye's +X, −X, +Y, −Y, +Z and −Z. `slope` is the
     /// tangent of half their field of view. `cubemap_resample.wgsl` undoes them.
     pub fn cube_faces(&self, slope: f32) -> [Self; 6] {
-        let lens = Lens::Perspective {
-            fov: 2.0 * slope.atan().to_degrees(),
-        };
+        let fov = 2.0 * slope.atan().to_degrees();
         std::array::from_fn(|face| {
             let [right, up, axis] = [1, 2, 0].map(|turn| Vec3::AXES[(face / 2 + turn) % 3]);
             let sign = if face % 2 == 0 { -1.0 } else { 1.0 };
             let eye_from_face =
                 Affine3A::from_mat3(glam::Mat3::from_cols(sign * right, up, sign * axis));
-            Self::new(
-                self.scene_from_eye * eye_from_face,
-                lens,
-                1.0,
-                self.near,
-                self.far,
-            )
+            Self::perspective(self.scene_from_eye * eye_from_face, fov, 1.0, self.near)
         })
     }
 
@@ -127,39 +180,34 @@ impl Eye {
     pub fn shadow_views(source: Vec4, (centre, radius): (Vec3, f32)) -> Vec<Self> {
         /// Within this many radii of the centre, one view would be too wide.
         const CUBEMAP_RADII: f32 = 1.3;
-        /// The near plane of a cubemap face, in radii.
-        const CUBEMAP_NEAR: f32 = 2e-3;
         /// A little over a right angle, so that a filter near an edge stays inside the face.
-        const CUBEMAP_LENS: Lens = Lens::Perspective { fov: 91.0 };
-        let view = |position: Vec3, back: Vec3, lens: Lens, near: f32| {
+        const CUBEMAP_FOV: f32 = 91.0;
+        let looking = |position: Vec3, back: Vec3| {
             let rotation = Quat::from_rotation_arc(Vec3::Z, back.normalize_or(Vec3::Z));
-            let scene_from_eye = Affine3A::from_rotation_translation(rotation, position);
-            let far = position.distance(centre) + 2.0 * radius;
-            Self::new(scene_from_eye, lens, 1.0, near, far)
+            Affine3A::from_rotation_translation(rotation, position)
         };
 
         if source.w == 0.0 {
-            let to_light = source.xyz();
-            let lens = Lens::Orthographic {
-                height: 2.0 * radius,
-            };
-            return vec![view(centre + 2.0 * radius * to_light, to_light, lens, 0.0)];
+            let depth_range = [-2.0 * radius, 2.0 * radius];
+            let placement = looking(centre, source.xyz());
+            return vec![Self::orthographic(
+                placement,
+                2.0 * radius,
+                1.0,
+                depth_range,
+            )];
         }
         let position = source.xyz();
         let distance = position.distance(centre);
         if distance > CUBEMAP_RADII * radius {
             let fov = 2.0 * (radius / distance).asin().to_degrees();
             let near = distance - 1.1 * radius;
-            return vec![view(
-                position,
-                position - centre,
-                Lens::Perspective { fov },
-                near,
-            )];
+            let placement = looking(position, position - centre);
+            return vec![Self::perspective(placement, fov, 1.0, near)];
         }
         let directions = Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
         directions
-            .map(|direction| view(position, -direction, CUBEMAP_LENS, CUBEMAP_NEAR * radius))
+            .map(|ahead| Self::perspective(looking(position, -ahead), CUBEMAP_FOV, 1.0, MIN_NEAR))
             .collect()
     }
 
@@ -221,38 +269,37 @@ impl Eye {
             return [self.position() + self.near * step, step];
         }
         let offset_points = (screen - self.principal_point) * vec2(1.0, -1.0);
-        let [start, deeper] = [self.near, self.near + 1.0]
-            .map(|depth| (offset_points * self.point_size(depth)).extend(-depth));
+        let on_near_plane = (offset_points * self.point_size(self.near)).extend(-self.near);
+        let step = if self.is_parallel {
+            Vec3::NEG_Z
+        } else {
+            (offset_points * self.unit_point_size).extend(-1.0)
+        };
         [
-            self.scene_from_eye.transform_point3(start),
-            self.scene_from_eye.transform_vector3(deeper - start),
+            self.scene_from_eye.transform_point3(on_near_plane),
+            self.scene_from_eye.transform_vector3(step),
         ]
     }
 
-    /// The near and the far plane.
-    pub fn depth_range(&self) -> Vec2 {
-        vec2(self.near, self.far)
-    }
-
-    /// The value that the depth buffer holds for a surface at `depth`.
+    /// The value that the depth buffer holds for a surface at `depth`. It is larger for a nearer
+    /// one, and always above 0.
     pub fn buffer_depth(&self, depth: f32) -> f32 {
-        let depth = depth.max(self.near);
-        let foreshortening = if self.is_parallel {
-            1.0
+        let depth = depth.max(self.near_depth());
+        let value = if self.is_parallel {
+            1.0 - depth / (self.far - self.near)
         } else {
-            self.far / depth
+            self.near / depth
         };
-        (foreshortening * (depth - self.near) / (self.far - self.near)).min(1.0)
+        value.max(f32::MIN_POSITIVE)
     }
 
     /// The derivative of [`Self::buffer_depth`].
     pub fn buffer_depth_per_unit(&self, depth: f32) -> f32 {
-        let foreshortening = if self.is_parallel {
-            1.0
+        if self.is_parallel {
+            -1.0 / (self.far - self.near)
         } else {
-            self.far * self.near / depth.max(self.near).powi(2)
-        };
-        foreshortening / (self.far - self.near)
+            -self.near / depth.max(self.near).powi(2)
+        }
     }
 
     /// The radius on screen of a sphere, in points (Kalnins's σ_m, §4.3.3, before it is made a
@@ -263,14 +310,18 @@ impl Eye {
         radius / self.point_size(tangent_length)
     }
 
-    /// Whether the near plane may cut into a sphere.
+    /// Whether the part of the near plane that is in view may cut into a sphere.
     pub fn near_plane_may_cut(&self, centre: Vec3, radius: f32) -> bool {
+        let clearance = self.position().distance(centre) - radius;
         if self.wide_projection.is_some() {
             // The corners of a cube face's near plane are √3 times as far as its middle.
-            return self.position().distance(centre) - radius < 2.0 * self.near;
+            return clearance < 2.0 * self.near;
         }
-        let depth = (self.position() - centre).dot(self.scene_from_eye.z_axis.into());
-        depth - radius < self.near
+        let farthest_corner = self.principal_point.max(self.extent - self.principal_point);
+        let corner_distance =
+            self.near * (farthest_corner.length() * self.unit_point_size).hypot(1.0);
+        let is_in_reach = self.is_parallel || clearance < corner_distance;
+        is_in_reach && self.distance_ahead(centre) - radius < self.near
     }
 
     /// The same eye, for points given in an object's own space.

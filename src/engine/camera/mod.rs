@@ -9,7 +9,7 @@ mod wide;
 
 use glam::{Quat, Vec2, Vec3};
 
-pub use eye::{Eye, Lens};
+pub use eye::{Eye, Lens, near_clearance};
 pub use object_view::ObjectView;
 pub use wide::{WideKind, WideProjection};
 
@@ -18,6 +18,8 @@ pub const HEIGHT_POINTS: f32 = 1080.0;
 /// Lines are followed this far past the picture's edge, in points, so that their ends stay out of
 /// sight.
 const MARGIN_POINTS: f32 = 90.0;
+/// The least distance of a near plane in perspective, in scene radii: a few steps of an `f32`.
+pub const MIN_NEAR: f32 = 2.5e-7;
 
 /// A point after projection into the picture.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,7 +27,7 @@ pub struct Projected {
     /// The position in points, from the top left.
     pub screen: Vec2,
     /// The depth along the line of sight, in the scene's units. In a wide view it is the distance
-    /// from the eye.
+    /// from the eye, and in an orthographic one the distance from the near plane.
     pub depth: f32,
     /// The length in the scene of one point on screen, at this depth. Its inverse can be
     /// interpolated linearly across the picture.
@@ -42,20 +44,6 @@ pub struct CameraAim {
     pub distance: f32,
     /// Half the height of the view at the target.
     pub half_height: f32,
-}
-
-/// The distance of the near plane, as a fraction of an eye's distance from its target.
-pub const NEAR_FRACTION: f32 = 0.02;
-
-impl CameraAim {
-    /// The near and the far plane of an eye at another distance from the target.
-    pub fn depth_range(&self, distance: f32) -> [f32; 2] {
-        let [near, far] = self.eye.depth_range().into();
-        let near = if self.eye.is_orthographic() {
-            NEAR_FRACTION * distance
-        } else {
-            near * distance / self.distance
-        };
-        [near, far + (distance - self.distance).max(0.0)]
-    }
+    /// The distance of the near plane, for the perspective eyes that a display puts in its place.
+    pub near: f32,
 }

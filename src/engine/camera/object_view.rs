@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, Mat4, Vec2, Vec3, Vec4, Vec4Swizzles, vec2};
 
-use super::{Eye, MARGIN_POINTS, Projected, WideProjection};
+use super::{Eye, MARGIN_POINTS, Projected, WideProjection, near_clearance};
 
 /// The longest piece of a line in a wide view that is treated as straight.
 const MAX_CHORD_POINTS: f32 = 60.0;
@@ -26,6 +26,7 @@ pub struct ObjectView {
     /// −1 for a mirrored object, whose left is on the right in the picture, and otherwise 1.
     pub handedness: f32,
     unit_point_size: f32,
+    /// The depth of the near plane.
     near: f32,
     extent: Vec2,
     wide: Option<WideView>,
@@ -56,12 +57,12 @@ impl ObjectView {
         };
         Self {
             clip_from_object: eye.clip_from_scene * Mat4::from(scene_from_object),
-            depth_plane: -Mat4::from(eye_from_object).row(2),
+            depth_plane: -Mat4::from(eye_from_object).row(2) - eye.depth_origin() * Vec4::W,
             screen_axes: [Vec3::X, Vec3::NEG_Y].map(|axis| object_from_eye.transform_vector3(axis)),
             eye: Mat4::from(object_from_scene) * eye.centre_of_projection(),
             handedness: scene_from_object.matrix3.determinant().signum(),
             unit_point_size: eye.unit_point_size,
-            near: eye.near,
+            near: eye.near_depth(),
             extent: eye.extent,
             wide: eye.wide_projection.map(wide),
         }
@@ -129,7 +130,7 @@ impl ObjectView {
     pub fn is_in_frustum(&self, position: Vec3) -> bool {
         let clip = self.clip_position(position);
         self.wide.is_none()
-            && clip.z >= 0.0
+            && near_clearance(clip) >= 0.0
             && clip.xy().abs().cmple(self.ndc_limit() * clip.w).all()
     }
 
@@ -143,7 +144,7 @@ impl ObjectView {
     fn clearances(&self, p: Vec4) -> [f32; 5] {
         let limit = self.ndc_limit();
         [
-            p.z,
+            near_clearance(p),
             limit.x * p.w - p.x,
             limit.x * p.w + p.x,
             limit.y * p.w - p.y,

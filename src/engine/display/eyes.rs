@@ -41,6 +41,19 @@ pub struct EyeArrangement {
     pub scene_from_display: Affine3A,
 }
 
+impl EyeArrangement {
+    /// Narrows the depth range of an orthographic view to the display and to some spheres, each a
+    /// centre and a radius.
+    pub fn fit_depth_ranges(&mut self, spheres: impl Iterator<Item = (Vec3, f32)> + Clone) {
+        let display = self.scene_from_display;
+        let spheres = spheres.chain([(display.translation.into(), display.x_axis.length())]);
+        self.center_eye = self.center_eye.with_depth_range_around(spheres.clone());
+        for (eye, _) in &mut self.eyes {
+            *eye = eye.with_depth_range_around(spheres.clone());
+        }
+    }
+}
+
 /// The viewer's head: what the views of both eyes are derived from. Lengths are in display space.
 struct ViewerHead<'a> {
     display: &'a Arc<DisplaySetup>,
@@ -51,7 +64,6 @@ struct ViewerHead<'a> {
     half_window: Vec2,
     /// The length in the scene of one screen radius.
     scene_scale: f32,
-    screen_distance: f32,
     /// The distance at which there is no parallax.
     convergence: f32,
     paper_distance: f32,
@@ -119,7 +131,6 @@ impl DisplaySetup {
             half_separation,
             half_window: self.half_window(half_opening, position, half_separation),
             scene_scale,
-            screen_distance,
             convergence,
             paper_distance: (convergence + stereo.paper_depth)
                 .max(MIN_PAPER_DISTANCE * convergence),
@@ -215,19 +226,16 @@ impl ViewerHead<'_> {
             .scene_from_display()
             .transform_point3(self.position + offset * Vec3::X);
         let scene_from_eye = Affine3A::from_rotation_translation(self.camera.rotation, position);
-        let depth_range = self
-            .camera
-            .depth_range(self.scene_scale * self.screen_distance);
         let skew = offset / self.convergence * Vec3::X;
         if let ScreenShape::Sphere(spread) = self.display.shape {
             let chart =
                 WideProjection::new(spread, self.display.clamp_viewer(self.position + skew));
-            Eye::wide(scene_from_eye, chart, depth_range)
+            Eye::wide(scene_from_eye, chart, self.camera.near)
         } else {
             // The window is given on the plane at a depth of 1.
             let centre = -self.position.xy() / self.position.z - skew.xy();
             let half_size = self.half_window / self.position.z;
-            Eye::off_axis(scene_from_eye, centre, half_size, depth_range)
+            Eye::off_axis(scene_from_eye, centre, half_size, self.camera.near)
         }
     }
 }

@@ -9,6 +9,7 @@ use glam::{Mat4, Vec2, Vec3, Vec4, Vec4Swizzles, vec2};
 use rayon::prelude::*;
 
 use super::ProjectionWarp;
+use crate::engine::camera::near_clearance;
 
 /// An edge that is shorter than this in the source, in pixels, is never split. That ends the
 /// recursion where the warp is discontinuous.
@@ -119,7 +120,9 @@ impl Tessellation<'_> {
     /// Whether a triangle can be drawn as it is, with neither clipping nor splitting.
     pub fn is_drawable(&self, corners: [u32; 3]) -> bool {
         let [a, b, c] = corners.map(|corner| self.vertex(corner));
-        let is_unclipped = [a, b, c].iter().all(|vertex| vertex.clip.z >= 0.0);
+        let is_unclipped = [a, b, c]
+            .iter()
+            .all(|vertex| near_clearance(vertex.clip) >= 0.0);
         let edges = [(a, b), (b, c), (c, a)];
         is_unclipped
             && edges
@@ -132,13 +135,14 @@ impl Tessellation<'_> {
     pub fn split(&mut self, [a, b, c]: [u32; 3], pieces: &mut Vec<[u32; 3]>) {
         let mut polygon = Vec::with_capacity(4);
         for [from, to] in [[a, b], [b, c], [c, a]] {
-            let from_z = self.vertex(from).clip.z;
-            let to_z = self.vertex(to).clip.z;
-            if from_z >= 0.0 {
+            let from_clearance = near_clearance(self.vertex(from).clip);
+            let to_clearance = near_clearance(self.vertex(to).clip);
+            if from_clearance >= 0.0 {
                 polygon.push(from);
             }
-            if (from_z >= 0.0) != (to_z >= 0.0) {
-                polygon.push(self.split_edge([from, to], [to_z.abs(), from_z.abs()]));
+            if (from_clearance >= 0.0) != (to_clearance >= 0.0) {
+                polygon
+                    .push(self.split_edge([from, to], [to_clearance.abs(), from_clearance.abs()]));
             }
         }
         for i in 2..polygon.len() {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Vec2};
 
-use crate::engine::camera::{Eye, Lens};
+use crate::engine::camera::Eye;
 use crate::engine::display::EyeSetup;
 use crate::engine::drawing::media::{Paper, PaperStock, PatchPaint};
 use crate::engine::lighting::{Lighting, UnlitPatches};
@@ -44,9 +44,8 @@ pub struct Drawing {
 impl Drawing {
     /// An empty, transparent drawing of this aspect ratio, for overlays that no display may warp.
     pub fn transparent(aspect: f32) -> Self {
-        let lens = Lens::Perspective { fov: 45.0 };
         Self {
-            eye: Eye::new(Affine3A::IDENTITY, lens, aspect, 1.0, 10.0),
+            eye: Eye::perspective(Affine3A::IDENTITY, 45.0, aspect, 1.0),
             eye_setup: EyeSetup::default(),
             world: Sphere::UNIT,
             time: 0.0,
@@ -104,7 +103,8 @@ pub struct StrokePoint {
     pub tangent: Vec2,
     /// Half the stroke's width, in points.
     pub radius: f32,
-    /// The value for the depth buffer. 0 is never hidden.
+    /// The value for the depth buffer, which is larger nearer to the eye. Exactly 0, which no
+    /// surface has, marks a point that is never hidden.
     pub depth: f32,
     /// The position in the brush's repeating pattern, from 0 to 1.
     pub phase: f32,
@@ -121,6 +121,11 @@ pub struct StrokePoint {
 }
 
 impl StrokePoint {
+    /// Whether no surface can hide this point.
+    pub fn is_on_top(&self) -> bool {
+        self.depth == 0.0
+    }
+
     /// Whether a segment joins this point to the next. It is false at the last point of a stroke.
     pub fn starts_segment(&self) -> bool {
         self.overlap_count != 0

@@ -1,9 +1,9 @@
 //! A software scanline rasterizer with a depth buffer, for shadow maps, ID images and SVG.
 
-use glam::{Mat4, UVec2, Vec2, Vec3, Vec4, Vec4Swizzles, vec2};
+use glam::{DVec4, Mat4, UVec2, Vec2, Vec3, Vec4, Vec4Swizzles, vec2};
 use rayon::prelude::*;
 
-use crate::engine::camera::Eye;
+use crate::engine::camera::{Eye, near_clearance};
 use crate::engine::mesh::Face;
 use crate::engine::scene::PosedMesh;
 
@@ -40,7 +40,7 @@ impl<Tag: Copy + Default + Send> Raster<Tag> {
             .par_iter()
             .map(|posed| project_vertices(posed, eye, size))
             .collect();
-        let mut pixels = vec![(1.0, Tag::default()); size.element_product() as usize];
+        let mut pixels = vec![(0.0, Tag::default()); size.element_product() as usize];
         let width = size.x as usize;
         let band_height = (size.y as usize).div_ceil(BANDS);
         pixels
@@ -93,40 +93,63 @@ fn perspective_divide(vertex: Vec4) -> Vec3 {
     vertex.xyz() / vertex.w
 }
 
+/// The part of a convex polygon where the linear function `clearance` is not negative
+/// (Sutherland–Hodgman clipping).
+pub fn clip_polygon(polygon: &[DVec4], clearance: impl Fn(DVec4) -> f64) -> Vec<DVec4> {
+    let mut clipped = Vec::with_capacity(polygon.len() + 1);
+    for (index, &from) in polygon.iter().enumerate() {
+        let to = polygon[(index + 1) % polygon.len()];
+        let at_from = clearance(from);
+        let at_to = clearance(to);
+        if at_from >= 0.0 {
+            clipped.push(from);
+        }
+        if (at_from >= 0.0) != (at_to >= 0.0) {
+            clipped.push(from.lerp(to, at_from / (at_from - at_to)));
+        }
+    }
+    clipped
+}
+
 impl<Tag: Copy> RasterBand<'_, Tag> {
-    /// Culls a triangle against the band, clips it to the near plane, and fills what is left.
-    fn draw_triangle(&mut self, [a, b, c]: [Vec4; 3], tag: Tag) {
-        let is_above = |vertex: &Vec4| vertex.y < self.top * vertex.w;
-        let is_below = |vertex: &Vec4| vertex.y > self.bottom * vertex.w;
-        if [a, b, c].iter().all(is_above) || [a, b, c].iter().all(is_below) {
+    /// Culls a triangle against the band, clips it to the view, and fills what is left.
+    fn draw_triangle(&mut self, triangle: [Vec4; 3], tag: Tag) {
+        /// Triangles are clipped only this many pixels outside the band, so that few need it.
+        const GUARD_BAND: f32 = 1024.0;
+        let width = self.width as f32;
+        // How far a vertex lies inside the left, right, upper and lower edge.
+        let clearances = |vertex: Vec4| {
+            let edges = Vec4::new(0.0, width, -self.top, self.bottom);
+            Vec4::new(vertex.x, -vertex.x, vertex.y, -vertex.y) + edges * vertex.w
+        };
+        let [a, b, c] = triangle.map(clearances);
+        if a.max(b).max(c).min_element() < 0.0 {
             return;
         }
-        let is_kept = |vertex: &Vec4| vertex.z >= 0.0;
-        if [a, b, c].iter().all(is_kept) {
-            self.fill(
-                [
-                    perspective_divide(a),
-                    perspective_divide(b),
-                    perspective_divide(c),
-                ],
-                tag,
-            );
+        let needs_no_clipping = |vertex: Vec4| {
+            near_clearance(vertex) >= 0.0
+                && clearances(vertex).min_element() >= -GUARD_BAND * vertex.w
+        };
+        if triangle.into_iter().all(needs_no_clipping) {
+            self.fill(triangle.map(perspective_divide), tag);
             return;
         }
 
-        // Sutherland–Hodgman clipping leaves a convex polygon, which is filled as a fan.
-        let mut polygon: Vec<Vec3> = Vec::new();
-        for (from, to) in [(a, b), (b, c), (c, a)] {
-            if is_kept(&from) {
-                polygon.push(perspective_divide(from));
-            }
-            if is_kept(&from) != is_kept(&to) {
-                let on_plane = from.lerp(to, from.z / (from.z - to.z));
-                polygon.push(perspective_divide(on_plane));
-            }
+        // What is left of a floor can be a millionth of it, so this is done in `f64`.
+        let planes = [
+            Vec4::new(0.0, 0.0, -1.0, 1.0),
+            Vec4::new(1.0, 0.0, 0.0, GUARD_BAND),
+            Vec4::new(-1.0, 0.0, 0.0, width + GUARD_BAND),
+            Vec4::new(0.0, 1.0, 0.0, GUARD_BAND - self.top),
+            Vec4::new(0.0, -1.0, 0.0, self.bottom + GUARD_BAND),
+        ];
+        let mut polygon = Vec::from(triangle.map(|vertex| vertex.as_dvec4()));
+        for plane in planes {
+            polygon = clip_polygon(&polygon, |vertex: DVec4| vertex.dot(plane.as_dvec4()));
         }
+        let divide = |vertex: DVec4| (vertex.xyz() / vertex.w).as_vec3();
         for i in 2..polygon.len() {
-            self.fill([polygon[0], polygon[i - 1], polygon[i]], tag);
+            self.fill([polygon[0], polygon[i - 1], polygon[i]].map(divide), tag);
         }
     }
 
@@ -161,7 +184,7 @@ impl<Tag: Copy> RasterBand<'_, Tag> {
                 let centre = vec2(column as f32 + 0.5, y);
                 let depth = a.z + depth_gradient.dot(centre - a.truncate());
                 let (nearest_depth, _) = *pixel;
-                if depth < nearest_depth {
+                if depth > nearest_depth {
                     *pixel = (depth, tag);
                 }
             }

@@ -59,7 +59,7 @@ impl ShadowMap {
         let weights = [before, 1.0 - before - after, after];
         let tap = |x: usize, y: usize| {
             let (nearest_depth, ()) = depths.at(texel + vec2(x as f32, y as f32) - 1.0);
-            weights[x].x * weights[y].y * f32::from(nearest_depth >= depth)
+            weights[x].x * weights[y].y * f32::from(nearest_depth <= depth)
         };
         (0..9).map(|index| tap(index % 3, index / 3)).sum()
     }

@@ -71,7 +71,7 @@ impl IdImage {
         DIAGONALS.into_iter().any(|diagonal| {
             let screen = point.screen + SEARCH_RADIUS * self.texel_size * diagonal;
             let (nearest_depth, id) = self.depth_and_id(screen);
-            depth <= nearest_depth || id.is_some_and(is_own_face)
+            depth >= nearest_depth || id.is_some_and(is_own_face)
         })
     }
 }

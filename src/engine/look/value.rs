@@ -106,6 +106,15 @@ impl Value {
     /// What `false` means wherever a setting can be turned off.
     pub const OFF: Self = Self::Flag(false);
 
+    /// Whether this is made of no signal, closure or steps, and so is the same in every frame.
+    pub fn is_constant(&self) -> bool {
+        match self {
+            Self::Numbers(numbers) => numbers.iter().all(|it| it.as_constant().is_some()),
+            Self::ColorClosure(_) | Self::Ramp(_) | Self::Steps(..) => false,
+            _ => true,
+        }
+    }
+
     /// The step that is current at `moment`. A value without steps is returned as it is.
     pub fn step(&self, moment: Moment) -> &Self {
         let Self::Steps(values, position) = self else {

@@ -82,6 +82,7 @@ impl Request {
             self.camera_offset.shift.length(),
             self.camera_offset.head.length(),
             self.bounds.reach,
+            self.bounds.framing.difference(Default::default()),
             self.step,
         ];
         let is_valid_side = |side: &u32| (1..=MAX_SIDE_PX).contains(side);

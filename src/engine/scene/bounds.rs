@@ -8,6 +8,7 @@ use std::sync::Arc;
 use glam::{Affine3A, DAffine3, DVec3, Vec3};
 
 use super::animation::duration_of;
+use super::framing::{Framer, Framing};
 use super::pose::{ModelInstance, PartPose, PosedScene};
 use crate::engine::look::{self, Look, Moment};
 use crate::engine::mesh::Sphere;
@@ -24,6 +25,8 @@ pub struct Bounds {
     pub sphere: Sphere,
     /// How far from the sphere's centre the clips take things, in radii.
     pub reach: f32,
+    #[serde(default)]
+    pub framing: Framing,
 }
 
 impl Default for Bounds {
@@ -31,6 +34,7 @@ impl Default for Bounds {
         Self {
             sphere: Sphere::UNIT,
             reach: 1.0,
+            framing: Framing::default(),
         }
     }
 }
@@ -48,13 +52,30 @@ impl Bounds {
             vertices.add(instance, poses, look, start);
         }
         let sphere = Sphere::around(vertices.in_world());
-        let reach = instances
-            .iter()
-            .map(|instance| animated_reach(instance, sphere, look, start))
-            .fold(1.0, f32::max);
+
+        let mut framer = Framer::new(look, start);
+        let mut reach = 1.0_f32;
+        let mut include = |vertices: &PosedVertices| {
+            for position in vertices.in_world() {
+                let position = sphere.to_unit(position);
+                reach = reach.max(position.length());
+                if let Some(framer) = &mut framer {
+                    framer.include(position);
+                }
+            }
+        };
+        include(&vertices);
+        for instance in instances {
+            sample_clips(instance, look, start, &mut include);
+        }
+        let framing = match framer {
+            Some(framer) if reach <= MAX_REACH => framer.finish(reach),
+            _ => Framing::default(),
+        };
         Self {
             sphere,
             reach: reach.min(MAX_REACH),
+            framing,
         }
     }
 
@@ -67,7 +88,8 @@ impl Bounds {
         let sphere_distance =
             (from.centre.distance(to.centre) + (from.radius - to.radius).abs()) / to.radius;
         let reach_distance = f64::from((self.reach - target.reach).abs());
-        if sphere_distance + reach_distance < SNAP_DISTANCE {
+        let framing_distance = f64::from(self.framing.difference(target.framing));
+        if sphere_distance + reach_distance + framing_distance < SNAP_DISTANCE {
             return target;
         }
         let sphere = Sphere {
@@ -77,6 +99,7 @@ impl Bounds {
         Self {
             sphere,
             reach: self.reach + (target.reach - self.reach) * fraction,
+            framing: self.framing.lerp(target.framing, fraction),
         }
     }
 
@@ -95,32 +118,31 @@ impl Bounds {
     }
 }
 
-/// The greatest distance from the centre of `sphere`, in its radii, to which an instance's clips
-/// take a vertex. It is 0 if no clip plays.
-fn animated_reach(instance: &ModelInstance, sphere: Sphere, look: &Look, start: Moment) -> f32 {
+/// Calls `visit` with an instance's vertices at even steps through its clips, if any play.
+fn sample_clips(
+    instance: &ModelInstance,
+    look: &Look,
+    start: Moment,
+    visit: &mut impl FnMut(&PosedVertices),
+) {
     let mut settings = instance.settings(look, start);
     let rigging = &instance.model.rigging;
     let clip_seconds = duration_of(rigging.selected_clips(settings.clip.as_ref()));
     let blend_seconds = duration_of(rigging.selected_clips(settings.blend_clip.as_ref()));
     let seconds = clip_seconds.max(blend_seconds);
     if seconds <= 0.0 {
-        return 0.0;
+        return;
     }
 
     settings.repeat = look::Repeat::Once;
-    let mut max_distance_squared = 0.0_f32;
     for sample in 0..=CLIP_SAMPLES {
         settings.scrub = Some(seconds * f64::from(sample) / f64::from(CLIP_SAMPLES));
         let mut posed = PosedScene::default();
         posed.add(instance, &settings, look, start);
         let mut vertices = PosedVertices::default();
         vertices.add(instance, &posed.poses[0], look, start);
-        for position in vertices.in_world() {
-            max_distance_squared =
-                max_distance_squared.max(sphere.to_unit(position).length_squared());
-        }
+        visit(&vertices);
     }
-    max_distance_squared.sqrt()
 }
 
 /// The deformed vertices of some parts.

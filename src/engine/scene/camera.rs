@@ -1,25 +1,21 @@
 //! The orbit camera: from the camera's settings to an eye in the scene. Lengths are in scene radii.
 
-use glam::{Affine3A, Mat3, Quat, Vec2, Vec3};
+use glam::{Affine3A, DMat3, DQuat, DVec3, Quat, Vec2, Vec3};
 
 use super::Bounds;
 use super::asset::ModelCamera;
 use super::pose::PlacedDevice;
-use crate::engine::camera::{CameraAim, Eye, Lens, NEAR_FRACTION};
+use crate::engine::camera::{CameraAim, Eye, Lens, MIN_NEAR};
 use crate::engine::look::Camera;
 
-/// The factor that leaves room around a scene that the camera frames.
-const FRAMING_MARGIN: f32 = 1.04;
-/// The distance of the far plane past the scene's centre.
-const FAR_DISTANCE: f32 = 200.0;
-/// The least distance of the near plane for a file's camera, which may stand among things. With
-/// less, the depth buffer could not hide hatching. A scripted camera stays this far from its
-/// target.
-const MIN_DISTANCE: f32 = 2e-3;
-/// An orthographic camera stands this far before its target, so that zooming in cuts nothing off.
-const ORTHOGRAPHIC_DISTANCE: f32 = 20.0;
+/// The distance of the near plane if nothing sets it, in the world's units: a millimetre, if those
+/// are metres. In a scene with a radius below 1 it is in radii.
+const DEFAULT_NEAR: f64 = 1e-3;
+/// An orthographic camera sees this far before and behind the scene's centre, so that zooming in
+/// cuts nothing off. Each frame narrows that range to its objects.
+const ORTHOGRAPHIC_REACH: f32 = 1e4;
 /// The least distance between a file's camera and the point that the mouse orbits it around.
-const MIN_PIVOT_DISTANCE: f32 = 0.1;
+const MIN_PIVOT_DISTANCE: f64 = 0.1;
 
 /// What the mouse and a tracked head add to the scripted camera.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -34,13 +30,15 @@ pub struct CameraOffset {
     pub head: Vec3,
 }
 
-/// A camera that looks at `target` from `distance` away, along its own −Z.
+/// A camera that looks at `target` from `distance` away, along its own −Z. It is in `f64`, so that
+/// a far target does not disturb the eye's position.
 struct OrbitCamera {
-    target: Vec3,
-    rotation: Quat,
-    distance: f32,
+    target: DVec3,
+    rotation: DQuat,
+    distance: f64,
     lens: Lens,
-    near: f32,
+    /// The distance of the near plane, if a file gives one.
+    near: Option<f64>,
 }
 
 /// The rotation that turns +Z to an azimuth and an elevation.
@@ -68,17 +66,29 @@ pub fn aim(
         .unwrap_or_else(|| OrbitCamera::from_settings(settings, bounds, aspect));
     camera.orbit_and_zoom(offset);
 
-    let OrbitCamera {
-        target,
-        rotation,
-        distance,
-        lens,
-        near,
-    } = camera;
-    let position = target + rotation * Vec3::Z * distance + offset.shift;
-    let far = position.length().max(distance) + FAR_DISTANCE;
+    let target = camera.target + offset.shift.as_dvec3();
+    let position = (target + camera.rotation * DVec3::Z * camera.distance).as_vec3();
+    let rotation = camera.rotation.as_quat();
+    let distance = camera.distance as f32;
     let scene_from_eye = Affine3A::from_rotation_translation(rotation, position);
-    let eye = Eye::new(scene_from_eye, lens, aspect, near, far);
+
+    let radius = bounds.sphere.radius;
+    let given_near = settings.near.map(|near| near / radius).or(camera.near);
+    let near = given_near.unwrap_or(DEFAULT_NEAR / radius.max(1.0)) as f32;
+    let near = near.max(MIN_NEAR);
+    let eye = match camera.lens {
+        Lens::Perspective { fov } => Eye::perspective(scene_from_eye, fov, aspect, near),
+        Lens::Orthographic { height } => {
+            let reach = position.length() + ORTHOGRAPHIC_REACH;
+            let near = if given_near.is_some() { near } else { -reach };
+            Eye::orthographic(
+                scene_from_eye,
+                height,
+                aspect,
+                [near, near.max(0.0) * 2.0 + reach],
+            )
+        }
+    };
 
     let half_height = eye.point_size(distance) * eye.extent.y / 2.0;
     // An orthographic camera reports the distance at which a perspective one would frame the same.
@@ -89,59 +99,53 @@ pub fn aim(
     };
     CameraAim {
         eye,
-        target: target + offset.shift,
+        target: target.as_vec3(),
         rotation,
         distance,
         half_height,
+        near,
     }
 }
 
-fn tan_half_fov(settings: &Camera) -> f32 {
+pub(super) fn tan_half_fov(settings: &Camera) -> f32 {
     (settings.fov.to_radians() / 2.0).tan()
 }
 
 impl OrbitCamera {
     fn from_settings(settings: &Camera, bounds: Bounds, aspect: f32) -> Self {
-        let target = settings
-            .target
-            .map_or(Vec3::ZERO, |target| bounds.sphere.to_unit(target));
+        let sphere = bounds.sphere;
+        let in_scene = |position: DVec3| (position - sphere.centre) / sphere.radius;
+        let mut target = settings.target.map_or(DVec3::ZERO, in_scene);
         let slope = tan_half_fov(settings);
-        let (degrees, distance) = if let Some(position) = settings.position {
-            let to_eye = bounds.sphere.to_unit(position) - target;
+        let mut rotation = orbit(settings.orbit).as_dquat();
+        let distance;
+        if let Some(position) = settings.position.map(in_scene) {
+            let to_eye = position - target;
             let azimuth = to_eye.x.atan2(to_eye.z);
             let elevation = to_eye.y.atan2(to_eye.x.hypot(to_eye.z));
-            let degrees = Vec2::new(azimuth.to_degrees(), elevation.to_degrees());
-            (degrees, to_eye.length().max(MIN_DISTANCE))
+            rotation = DQuat::from_rotation_y(azimuth) * DQuat::from_rotation_x(-elevation);
+            // If the two coincide, it is the target that gives way.
+            distance = to_eye.length().max(MIN_NEAR.into());
+            target = position - rotation * DVec3::Z * distance;
+        } else if let Some(given) = settings.distance {
+            distance = given.into();
         } else {
-            // By default the bounding sphere just fits in the narrower of the two fields of view.
-            let half_angle = (slope * aspect.min(1.0)).atan();
-            let framing_distance =
-                FRAMING_MARGIN * (bounds.reach + target.length()) / half_angle.sin();
-            (
-                settings.orbit,
-                settings.distance.unwrap_or(framing_distance),
-            )
+            let reach = bounds.reach + target.length() as f32;
+            distance = bounds.framing.distance(reach, slope, aspect).into();
+            target += bounds.framing.shift.as_dvec3();
+        }
+        let lens = if settings.orthographic {
+            let height = 2.0 * slope * distance as f32;
+            Lens::Orthographic { height }
+        } else {
+            Lens::Perspective { fov: settings.fov }
         };
-        let rotation = orbit(degrees);
-        let pan = Vec3::new(settings.pan[0] as f32, settings.pan[1] as f32, 0.0);
-        let target = target + rotation * pan;
-        if settings.orthographic {
-            let height = 2.0 * slope * distance;
-            Self {
-                target,
-                rotation,
-                distance: ORTHOGRAPHIC_DISTANCE + target.length(),
-                lens: Lens::Orthographic { height },
-                near: 0.0,
-            }
-        } else {
-            Self {
-                target,
-                rotation,
-                distance,
-                lens: Lens::Perspective { fov: settings.fov },
-                near: NEAR_FRACTION * distance,
-            }
+        Self {
+            target: target + rotation * DVec3::new(settings.pan[0], settings.pan[1], 0.0),
+            rotation,
+            distance,
+            lens,
+            near: None,
         }
     }
 
@@ -152,41 +156,36 @@ impl OrbitCamera {
         let back = axes.z_axis.try_normalize()?;
         let right = axes.y_axis.cross(back).try_normalize()?;
         let up = back.cross(right);
-        let [right, up, back] = [right, up, back].map(|axis| axis.as_vec3());
-        let position = bounds.sphere.to_unit(placed.world_from_device.translation);
-        if !position.is_finite() {
+        let sphere = bounds.sphere;
+        let position = (placed.world_from_device.translation - sphere.centre) / sphere.radius;
+        if !position.as_vec3().is_finite() {
             return None;
         }
         // The target is the point on the camera's axis that is nearest to the scene's centre.
         let distance = position.dot(back).max(MIN_PIVOT_DISTANCE);
 
-        let in_radii = |length: f64| (length / bounds.sphere.radius) as f32;
         let mut lens = placed.device.lens;
         if let Lens::Orthographic { height } = &mut lens {
-            *height = in_radii(f64::from(*height));
+            *height = (f64::from(*height) / sphere.radius) as f32;
         }
-        let distance_to_scene = position.length() - bounds.reach;
-        let near = in_radii(placed.device.near)
-            .max(MIN_DISTANCE)
-            .max(NEAR_FRACTION * distance_to_scene);
         Some(Self {
             target: position - back * distance,
-            rotation: Quat::from_mat3(&Mat3::from_cols(right, up, back)),
+            rotation: DQuat::from_mat3(&DMat3::from_cols(right, up, back)),
             distance,
             lens,
-            near: near.min(distance + 1.0),
+            near: Some(placed.device.near / sphere.radius),
         })
     }
 
     fn orbit_and_zoom(&mut self, offset: CameraOffset) {
         // The azimuth turns about the scene's Y, and the elevation about the camera's own X.
-        self.rotation =
-            orbit(offset.orbit * Vec2::X) * self.rotation * orbit(offset.orbit * Vec2::Y);
+        let [azimuth, elevation] = [Vec2::X, Vec2::Y].map(|axis| orbit(offset.orbit * axis));
+        self.rotation = azimuth.as_dquat() * self.rotation * elevation.as_dquat();
         let zoom = offset.retreat.exp2();
         match &mut self.lens {
             Lens::Perspective { .. } => {
-                self.distance *= zoom;
-                self.near *= zoom;
+                self.distance *= f64::from(zoom);
+                self.near = self.near.map(|near| near * f64::from(zoom));
             }
             Lens::Orthographic { height } => *height *= zoom,
         }

@@ -17,6 +17,7 @@ mod deformable;
 mod deformers;
 pub mod file;
 mod file_value;
+mod framing;
 mod material;
 mod model;
 mod opening;

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use glam::{Affine3A, Mat3, Vec3};
+use glam::{Affine3A, Mat3, Mat4, Vec3};
 
 use super::MeshMaterials;
+use crate::engine::camera::Eye;
 use crate::engine::mesh::Mesh;
 
 /// The factor that widens a mesh's bounding sphere past any rounding.
@@ -41,6 +42,13 @@ impl PosedMesh {
     /// swell and shrink with a pose.
     pub fn rest_radius(&self) -> f32 {
         max_scale_factor(self.scene_from_mesh.matrix3.into())
+    }
+
+    /// Whether `eye` can see back faces, also because its near plane cuts the mesh open.
+    pub fn shows_inside(&self, eye: &Eye) -> bool {
+        let mesh_from_scene = Mat4::from(self.scene_from_mesh.inverse());
+        eye.near_plane_may_cut(self.centre(), self.radius())
+            || self.shows_back_faces(mesh_from_scene * eye.centre_of_projection())
     }
 
     /// The normal matrix. The normals that it gives are not of unit length.

@@ -37,9 +37,9 @@ pub struct FrameData {
     pub bend: ScreenProjectionData,
     pub chart: SphereChartData,
     pub eye_from_scene: [Vec4; 3],
-    pub depth_range: Vec2,
     pub face_slope: f32,
     pub drawn_faces: u32,
+    padding: [u32; 2],
 }
 
 /// Mirrors `SceneLight` in `lighting.wgsl`, which describes the fields.
@@ -93,7 +93,6 @@ impl FrameData {
             paper_shift: drawing.eye_setup.paper_shift * pixels_per_point,
             chart,
             eye_from_scene: padded_columns(eye_from_scene),
-            depth_range: eye.depth_range(),
             ..Self::zeroed()
         }
     }

@@ -48,7 +48,7 @@ fn rust_layout(name: &str, kind: Option<PassKind>) -> StructLayout<'static> {
     match (name, kind) {
         ("Frame", _) => layout!(FrameData:
             clip_from_scene, background, light, eye, world, paper, extent, backdrop_crop, time,
-            pixels_per_point, light_count, paper_shift, bend, chart, eye_from_scene, depth_range,
+            pixels_per_point, light_count, paper_shift, bend, chart, eye_from_scene,
             face_slope, drawn_faces),
         ("SceneLight", _) => layout!(SceneLightData:
             source, intensity, falloff, bias, side, first_texel, view_count, views),

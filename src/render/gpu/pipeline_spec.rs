@@ -233,7 +233,7 @@ impl<'a> PipelineSpec<'a> {
         Some(wgpu::DepthStencilState {
             format: targets::DEPTH_FORMAT,
             depth_write_enabled: Some(self.depth == DepthMode::TestAndWrite),
-            depth_compare: Some(wgpu::CompareFunction::LessEqual),
+            depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
             stencil: Default::default(),
             bias: Default::default(),
         })

@@ -155,13 +155,9 @@ fn needs_rich_variant(paint: &PatchPaint, drawing: &Drawing) -> bool {
 
 /// Whether back-face culling is safe for a mesh whose inside is not in view.
 ///
-/// The near plane or a deformation may expose back faces, and mirroring reverses the winding.
-fn allows_back_face_culling(posed: &PosedMesh, drawing: &Drawing) -> bool {
-    !drawing
-        .eye
-        .near_plane_may_cut(posed.centre(), posed.radius())
-        && !posed.mesh.is_deformed()
-        && posed.scene_from_mesh.matrix3.determinant() > 0.0
+/// A deformation may expose back faces, and mirroring reverses the winding.
+fn allows_back_face_culling(posed: &PosedMesh) -> bool {
+    !posed.mesh.is_deformed() && posed.scene_from_mesh.matrix3.determinant() > 0.0
 }
 
 /// The draw call for one patch of one object.
@@ -268,9 +264,8 @@ impl SurfaceRenderer {
         packer: &mut SurfacePacker,
     ) {
         let posed = &surface.posed;
-        let eye_in_mesh = drawing.eye.object_view(posed.scene_from_mesh).eye;
-        let shows_inside = posed.shows_back_faces(eye_in_mesh);
-        let kind = if !shows_inside && allows_back_face_culling(posed, drawing) {
+        let shows_inside = posed.shows_inside(&drawing.eye);
+        let kind = if !shows_inside && allows_back_face_culling(posed) {
             PassKind::SurfaceCulled
         } else {
             PassKind::Surface

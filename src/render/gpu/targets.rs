@@ -192,7 +192,7 @@ pub fn texture_descriptor(
     }
 }
 
-/// A depth attachment that is cleared to the far plane.
+/// A depth attachment that is cleared to the far plane, which is 0 in reversed depth.
 pub fn cleared_depth_attachment(
     view: &wgpu::TextureView,
     store: wgpu::StoreOp,
@@ -200,7 +200,7 @@ pub fn cleared_depth_attachment(
     wgpu::RenderPassDepthStencilAttachment {
         view,
         depth_ops: Some(wgpu::Operations {
-            load: wgpu::LoadOp::Clear(1.0),
+            load: wgpu::LoadOp::Clear(0.0),
             store,
         }),
         stencil_ops: None,

@@ -163,7 +163,7 @@ impl<'a> DashedSegment<'a> {
         }
         let [a, b] = self.ends;
         let (surface_depth, _) = visibility.at(a.position.lerp(b.position, fraction));
-        a.depth.lerp(b.depth, fraction) <= surface_depth
+        a.is_on_top() || a.depth.lerp(b.depth, fraction) >= surface_depth
     }
 
     /// The dash at `fraction` as a bar across the stroke, if it is shorter than the stroke is wide.
@@ -214,7 +214,7 @@ impl<'a> DashedSegment<'a> {
             && is_beyond_tip
             && dot.radius > 0.0
             && cap.radius <= self.half_dash_length
-            && tip.depth <= visibility.at(cap.position).0
+            && (tip.is_on_top() || tip.depth >= visibility.at(cap.position).0)
             && !self.has_ink_at(end as f32, visibility);
         let dot_end = CenterlinePoint {
             position: dot.position + DOT_OFFSET_POINTS,
@@ -242,8 +242,7 @@ impl<'a> DashedSegment<'a> {
             }
         }
 
-        // A depth of 0 is never hidden.
-        let step_count = if a.depth == 0.0 {
+        let step_count = if a.is_on_top() {
             1.0
         } else {
             let needed = (a.position.distance(b.position) / DEPTH_STEP_POINTS).ceil();

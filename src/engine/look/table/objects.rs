@@ -180,6 +180,8 @@ parameters!(Camera in Camera {
     target: Option<DVec3> = xyz(&[], "", &[]).example("0, 1, 0"),
     /// The camera's position, in the models' units. Overrides `orbit` and `distance`.
     position: Option<DVec3> = xyz(&[], "", &[]).example("0, 2, 8"),
+    /// Cuts away all that is nearer to the camera than this, in the models' units. With false, next to nothing is cut, or what a file's camera cuts.
+    near: Option<f64> = number(&[], 0.0, ANY, "").example("0.5"),
     /// Turns perspective off. The view keeps the height that the perspective view has at the target.
     orthographic: bool = ParamKind::Flag(false),
     /// Uses the position and lens of a camera in a model's file. True picks the first camera.

@@ -65,7 +65,7 @@ impl<'a> LayerShader<'a> {
             view,
             center_view: is_stereo.then(|| job.center_eye.object_view(scene_from_mesh)),
             scene_from_normal: job.posed.scene_from_normal(),
-            is_two_sided: job.posed.shows_back_faces(view.eye),
+            is_two_sided: job.posed.shows_inside(job.eye),
             max_spacing: lod::GROWTH_START * (1 << finest_level) as f32,
         }
     }

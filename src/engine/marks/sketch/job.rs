@@ -246,7 +246,7 @@ impl<'a> LevelPass<'a> {
             copy,
             anchors: level.set.anchors(mesh),
             view,
-            is_two_sided: job.posed.shows_back_faces(view.eye),
+            is_two_sided: job.posed.shows_inside(job.eye),
             size,
             spacing,
             weight,

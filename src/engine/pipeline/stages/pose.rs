@@ -75,15 +75,21 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
     // Animate, and place the eyes and the lights.
     let animate = || PosedScene::new(&show.scene.instances, look, moment);
     let posed_scene = timers.pose.time(animate);
-    let (arrangement, invalid_settings) = show.arrange_eyes(request, &posed_scene.cameras, moment);
+    let (mut arrangement, invalid_settings) =
+        show.arrange_eyes(request, &posed_scene.cameras, moment);
     for setting in invalid_settings {
         context.report_error(setting.into_diagnostic(look));
     }
-    let center_eye = arrangement.center_eye;
     let test_pattern = look.read::<Screen>(None, moment).pattern;
     let is_stereo_fused = look.read::<Stereo>(None, moment).fused;
     let model_lights = &posed_scene.lights;
-    let lights = lighting::lights(look, moment, &center_eye, model_lights, request.bounds);
+    let lights = lighting::lights(
+        look,
+        moment,
+        &arrangement.center_eye,
+        model_lights,
+        request.bounds,
+    );
     if let Some(warning) = Lighting::limit_warning(&lights) {
         moment.warn(warning);
     }
@@ -101,6 +107,11 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
     };
     let (posed_objects, meshes) = timers.paths.time(deform);
     state.meshes = meshes;
+    let spheres = posed_objects
+        .iter()
+        .map(|(_, posed)| (posed.centre(), posed.radius()));
+    arrangement.fit_depth_ranges(spheres);
+    let center_eye = arrangement.center_eye;
 
     // Style.
     let mut materials = MaterialBuilder::new(show, moment, &previous.markov_models);
