@@ -166,6 +166,7 @@ fn mesh_options(settings: &look::Object) -> MeshOptions {
     MeshOptions {
         subdivisions: settings.subdivide.round() as u32,
         crease_angle: settings.crease_angle,
+        stretch: None,
         chain_angle: settings.chain_angle,
         marks: polylines(&settings.mark),
         unmarks: polylines(&settings.unmark),

@@ -19,6 +19,7 @@ mod ply;
 mod polygons;
 mod references;
 mod sequence;
+mod smoothing_groups;
 mod stl;
 mod tokens;
 mod triangulate;

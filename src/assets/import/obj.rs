@@ -6,21 +6,21 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use glam::{DVec3, Vec2};
+use glam::{DVec3, Vec2, Vec3};
 
 use super::context::ITEMS_PER_REPORT;
 use super::mtl::MtlMaterials;
 use super::polygons::{PolygonMesh, rgba8, set_padded};
+use super::smoothing_groups::{self, NO_GROUP, SmoothingRun};
 use super::tokens::{parse_lenient_number, parse_number, split_keyword};
 use super::{ImportContext, checked_coordinate};
 use crate::base::diagnostic::{Diagnostic, Result, SourceText, Span};
 use crate::base::raw_text;
-use crate::engine::mesh::FacePaint;
+use crate::engine::mesh::{FacePaint, PackedNormal};
 use crate::engine::scene::asset::Patch;
 
 /// The keywords of statements that do not affect a drawing. They are skipped without a warning.
 const IGNORED_KEYWORDS: &[&str] = &[
-    "s",
     "p",
     "mg",
     "lod",
@@ -37,12 +37,11 @@ const FREE_FORM_KEYWORDS: &[&str] = &[
     "vp", "cstype", "deg", "bmat", "step", "curv", "curv2", "surf", "parm", "trim", "hole", "scrv",
     "sp", "end", "con", "ctech", "stech",
 ];
-/// The UV index of a corner that has no texture coordinates.
-const NO_UV: u32 = u32::MAX;
+/// The index for a corner that has no texture coordinates, or no normal.
+const NO_INDEX: u32 = u32::MAX;
 
 const BAD_UV_INDEX: &str = "there are no such texture coordinates, so this corner has none";
-const BAD_NORMAL_INDEX: &str =
-    "there is no such normal; this is harmless, because inkloop computes its own normals";
+const BAD_NORMAL_INDEX: &str = "there is no such normal, so inkloop computes one for this corner";
 
 /// Parses the OBJ file at `path`, and the material libraries that it names.
 pub fn read(path: &Path, context: &mut ImportContext) -> Result<PolygonMesh> {
@@ -56,6 +55,9 @@ pub fn read(path: &Path, context: &mut ImportContext) -> Result<PolygonMesh> {
         normal_indices: IndexTracker::default(),
         uvs: Vec::new(),
         corner_uv_indices: Vec::new(),
+        normals: Vec::new(),
+        corner_normal_indices: Vec::new(),
+        smoothing_runs: Vec::new(),
         current_key: PatchKey::default(),
         last_used_key: None,
         patch_indices: HashMap::new(),
@@ -106,10 +108,11 @@ impl<'a> IndexTracker<'a> {
     }
 }
 
-/// The indices in a word such as `3/7/2`. The normal's index is only checked.
+/// The indices in a word such as `3/7/2`.
 struct ObjCorner {
     vertex: u32,
     uv: Option<u32>,
+    normal: Option<u32>,
 }
 
 /// The state of parsing one OBJ file. Every `&'a str` is a slice of `source`, or empty.
@@ -121,8 +124,12 @@ struct ObjParser<'a> {
     uv_indices: IndexTracker<'a>,
     normal_indices: IndexTracker<'a>,
     uvs: Vec<Vec2>,
-    /// For each corner in `mesh`, an index into `uvs` or [`NO_UV`]. The list may stop short.
+    /// For each corner in `mesh`, an index into `uvs` or [`NO_INDEX`]. The list may stop short.
     corner_uv_indices: Vec<u32>,
+    normals: Vec<PackedNormal>,
+    /// Like `corner_uv_indices`, for `normals`.
+    corner_normal_indices: Vec<u32>,
+    smoothing_runs: Vec<SmoothingRun>,
     current_key: PatchKey<'a>,
     /// The key of the latest face or polyline.
     last_used_key: Option<PatchKey<'a>>,
@@ -233,7 +240,8 @@ impl<'a> ObjParser<'a> {
     fn parse_minor_statement(&mut self, keyword: &str, arguments: &[&str]) {
         match keyword {
             "vt" => self.parse_uv(keyword, arguments),
-            "vn" => self.normal_indices.count += 1,
+            "vn" => self.parse_normal(arguments),
+            "s" => self.parse_smoothing_group(arguments),
             _ if IGNORED_KEYWORDS.contains(&keyword) => {
                 self.context.leave_out("OBJ statements", keyword);
             }
@@ -264,6 +272,29 @@ impl<'a> ObjParser<'a> {
             self.uvs.push(Vec2::ZERO);
         }
         self.uv_indices.count += 1;
+    }
+
+    /// Parses the arguments of `vn`. A normal that is not three numbers is computed instead.
+    fn parse_normal(&mut self, arguments: &[&str]) {
+        let coordinates = arguments
+            .first_chunk()
+            .map(|words| words.map(parse_lenient_number));
+        self.normals.push(match coordinates {
+            Some([Some(x), Some(y), Some(z)]) => PackedNormal::new(Vec3::new(x, y, z)),
+            _ => PackedNormal::default(),
+        });
+        self.normal_indices.count += 1;
+    }
+
+    /// Parses the argument of `s`: a group's number, `off`, or the `on` that some exporters write.
+    fn parse_smoothing_group(&mut self, arguments: &[&str]) {
+        let group = match arguments.first() {
+            Some(&"on") => 1,
+            Some(word) => word.parse().unwrap_or(NO_GROUP),
+            None => NO_GROUP,
+        };
+        let first_face = self.mesh.face_ends.len();
+        self.smoothing_runs.push(SmoothingRun { first_face, group });
     }
 
     /// Parses the arguments of `v`: a position, and perhaps a colour.
@@ -317,7 +348,7 @@ impl<'a> ObjParser<'a> {
         if normal.is_none() && !normal_number.is_empty() {
             self.warn(word, BAD_NORMAL_INDEX);
         }
-        Ok(ObjCorner { vertex, uv })
+        Ok(ObjCorner { vertex, uv, normal })
     }
 
     /// Starts a new run if the object, group or material changed since the last face or polyline.
@@ -336,9 +367,17 @@ impl<'a> ObjParser<'a> {
         self.select_patch();
         for word in arguments {
             let corner = self.parse_corner(word)?;
+            let corner_index = self.mesh.corners.len();
+            if let Some(normal) = corner.normal {
+                set_padded(
+                    &mut self.corner_normal_indices,
+                    corner_index,
+                    normal,
+                    NO_INDEX,
+                );
+            }
             if let Some(uv) = corner.uv {
-                let corner_index = self.mesh.corners.len();
-                set_padded(&mut self.corner_uv_indices, corner_index, uv, NO_UV);
+                set_padded(&mut self.corner_uv_indices, corner_index, uv, NO_INDEX);
             }
             self.mesh.corners.push(corner.vertex);
         }
@@ -360,7 +399,7 @@ impl<'a> ObjParser<'a> {
         Ok(())
     }
 
-    /// Checks the range of the indices, looks up the UVs, and loads the materials.
+    /// Checks the range of the indices, looks up the UVs and normals, and loads the materials.
     fn finish(mut self, path: &Path) -> Result<PolygonMesh> {
         if let Some(word) = self.position_indices.word_out_of_range() {
             let count = self.position_indices.count;
@@ -375,8 +414,26 @@ impl<'a> ObjParser<'a> {
         }
         let uv_at = |&index: &u32| self.uvs.get(index as usize).copied().unwrap_or_default();
         self.mesh.corner_uvs = self.corner_uv_indices.iter().map(uv_at).collect();
+        self.mesh.corner_normals = self.corner_normals();
         self.add_patches(path);
         Ok(self.mesh)
+    }
+
+    /// The normal at each corner: the file's own, or else that of the corner's smoothing group.
+    fn corner_normals(&self) -> Vec<PackedNormal> {
+        let indices = &self.corner_normal_indices;
+        let has_all = indices.len() == self.mesh.corners.len() && !indices.contains(&NO_INDEX);
+        let mut normals = if has_all {
+            Vec::new()
+        } else {
+            smoothing_groups::corner_normals(&self.mesh, &self.smoothing_runs)
+        };
+        for (corner, &index) in indices.iter().enumerate() {
+            if let Some(&normal) = self.normals.get(index as usize) {
+                set_padded(&mut normals, corner, normal, PackedNormal::default());
+            }
+        }
+        normals
     }
 
     /// Adds a patch for each key. The parts are the file's objects or, if it has only one, its

@@ -8,7 +8,7 @@ use super::triangulate::{MAX_CORNERS, Triangulator};
 use super::{ImportContext, groups};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::engine::look::Name;
-use crate::engine::mesh::{FacePaint, Geometry, MAX_TRIANGLES, bounding_box};
+use crate::engine::mesh::{FacePaint, Geometry, MAX_TRIANGLES, PackedNormal, bounding_box};
 use crate::engine::scene::asset::{MAX_PARTS, MeshAsset, ModelAsset, Patch};
 
 /// The most vertices in a model: enough for every triangle to have three of its own.
@@ -16,18 +16,20 @@ pub const MAX_VERTICES: usize = 3 * MAX_TRIANGLES;
 
 /// Polygons and polylines in named patches, before triangulation.
 ///
-/// Each list of colours or UVs may be empty, or shorter than the list that it describes.
+/// Each list of colours, normals or UVs may be empty, or shorter than the list that it describes.
 /// UVs have their origin at the bottom left, as in OBJ and PLY files.
 #[derive(Default)]
 pub struct PolygonMesh {
     pub positions: Vec<DVec3>,
     pub vertex_colors: Vec<[u8; 4]>,
     pub vertex_uvs: Vec<Vec2>,
+    pub vertex_normals: Vec<PackedNormal>,
     /// The vertex indices of all the faces, one face after another.
     pub corners: Vec<u32>,
     /// For each face, the index in `corners` just past its last corner.
     pub face_ends: Vec<u32>,
     pub corner_uvs: Vec<Vec2>,
+    pub corner_normals: Vec<PackedNormal>,
     pub face_colors: Vec<[u8; 4]>,
     /// The segments of the polylines, as pairs of vertex indices.
     pub wires: Vec<[u32; 2]>,
@@ -145,7 +147,7 @@ impl PolygonMesh {
         })
     }
 
-    /// The UVs and colours of one triangle of `face`. `corners` are indices into `self.corners`.
+    /// The UVs, colours and normals of one triangle of `face`. `corners` are indices into `self.corners`.
     fn triangle_paint(&self, face: usize, corners: [usize; 3], patch: u32) -> FacePaint {
         let uv_transform = self
             .uv_transforms
@@ -168,7 +170,16 @@ impl PolygonMesh {
                 .or(self.face_colors.get(face));
             color.copied().unwrap_or(FacePaint::NO_COLOR)
         };
+        let normal_at = |corner: usize| {
+            let vertex = self.corners[corner] as usize;
+            let normal = self
+                .corner_normals
+                .get(corner)
+                .or(self.vertex_normals.get(vertex));
+            normal.copied().unwrap_or_default()
+        };
         FacePaint {
+            normals: corners.map(normal_at),
             uvs: corners.map(uv_at),
             colors: corners.map(color_at),
             patch,
@@ -181,6 +192,8 @@ impl PolygonMesh {
             || !self.vertex_colors.is_empty()
             || !self.vertex_uvs.is_empty()
             || !self.corner_uvs.is_empty()
+            || !self.vertex_normals.is_empty()
+            || !self.corner_normals.is_empty()
             || !self.face_colors.is_empty()
     }
 

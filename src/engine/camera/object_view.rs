@@ -124,6 +124,16 @@ impl ObjectView {
         }
     }
 
+    /// The least [`Self::point_size`] within a sphere. It is 0 if the sphere reaches the eye's plane.
+    pub fn least_point_size(&self, centre: Vec3, radius: f32) -> f32 {
+        if self.wide.is_some() {
+            return 0.0;
+        }
+        let w_gradient = self.clip_from_object.row(3).xyz();
+        let least_w = self.clip_position(centre).w - radius * w_gradient.length();
+        self.screen_axes[0].length() * least_w.max(0.0) * self.unit_point_size
+    }
+
     /// Whether `position` is inside a linear view's frustum, so that a segment to any other such
     /// position needs no clipping. It is always false in a wide view.
     #[inline]

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use glam::{FloatExt, Vec3};
 
+use super::spans::{Span, Spans};
 use crate::engine::camera::ObjectView;
 use crate::engine::mesh::{self, Chain, FaceSegment, MeshPrimitive, Turning};
 
@@ -11,7 +12,9 @@ use crate::engine::mesh::{self, Chain, FaceSegment, MeshPrimitive, Turning};
 /// own mesh can hide it.
 #[derive(Clone, Copy, PartialEq)]
 pub enum FoldKind {
-    /// No fold: the curve runs along edges, or across faces that the eye does not graze.
+    /// The curve lies exactly on the polygons, as an edge does, so its visibility is exact.
+    Sharp,
+    /// No fold: the curve runs across faces, and only roughly on them.
     Flat,
     /// A smooth contour with the outside of the surface towards the eye.
     Outer,
@@ -76,6 +79,71 @@ impl MeshCurve {
             points,
             strengths,
             ..*self
+        }
+    }
+
+    /// The span of the whole curve. A curve's *parameter* is the index of a point, plus the fraction
+    /// of the way to the next.
+    pub fn whole_span(&self) -> Span {
+        [0.0, (self.points.len() - 1) as f64]
+    }
+
+    /// The point at a parameter, and its strength. On a loop, the parameter may be in the next lap.
+    fn point_at(&self, parameter: f64) -> ((Vec3, MeshPrimitive), f32) {
+        let [_, end] = self.whole_span();
+        let parameter = if parameter > end {
+            parameter - end
+        } else {
+            parameter
+        };
+        let index = parameter as usize;
+        let fraction = parameter.fract();
+        if fraction == 0.0 {
+            return (self.points[index], self.strength(index));
+        }
+        let (start, site) = self.points[index];
+        let (next, _) = self.points[index + 1];
+        // In single precision, a point on a very long edge would be rounded off that edge.
+        let position = start.as_dvec3().lerp(next.as_dvec3(), fraction).as_vec3();
+        let strength = self
+            .strength(index)
+            .lerp(self.strength(index + 1), fraction as f32);
+        ((position, site), strength)
+    }
+
+    /// The open curve between two parameters.
+    fn part(&self, [from, to]: Span) -> Self {
+        let inner = (from as usize + 1..to.ceil() as usize).map(|index| index as f64);
+        let parameters = std::iter::once(from).chain(inner).chain([to]);
+        let (points, strengths) = parameters.map(|parameter| self.point_at(parameter)).unzip();
+        Self {
+            points,
+            strengths,
+            closed: false,
+            fold: self.fold,
+        }
+    }
+
+    /// Calls `visit` with the part of the curve in each of `spans`, and with whether that part was
+    /// cut at its start and at its end. On a loop, a part may run across the seam.
+    pub fn visit_parts(&self, spans: &Spans, mut visit: impl FnMut(&Self, [bool; 2])) {
+        let [_, end] = self.whole_span();
+        let mut spans = spans.as_slice();
+        if spans == [self.whole_span()] {
+            return visit(self, [false; 2]);
+        }
+        if self.closed
+            && let [[0.0, first_end], middle @ .., [last_start, last_end]] = spans
+            && *last_end == end
+        {
+            visit(&self.part([*last_start, end + first_end]), [true; 2]);
+            spans = middle;
+        }
+        for &[from, to] in spans {
+            visit(
+                &self.part([from, to]),
+                [self.closed || from > 0.0, self.closed || to < end],
+            );
         }
     }
 

@@ -72,7 +72,7 @@ fn curve_along_edges(mesh: &Mesh, chain: &Chain) -> MeshCurve {
     let starts = chain.links.iter().map(|link| link.corners()[0]);
     let end = chain.links.last().map(|link| link.corners()[1]);
     let points = starts.chain(end).map(point).collect();
-    MeshCurve::new(points, chain.closed, FoldKind::Flat)
+    MeshCurve::new(points, chain.closed, FoldKind::Sharp)
 }
 
 fn curve_along_wires(mesh: &Mesh, chain: &Chain<u32>) -> MeshCurve {
@@ -91,7 +91,7 @@ fn curve_along_wires(mesh: &Mesh, chain: &Chain<u32>) -> MeshCurve {
         .links
         .last()
         .map(|link| point(link.edge, !link.reversed));
-    MeshCurve::new(starts.chain(end).collect(), chain.closed, FoldKind::Flat)
+    MeshCurve::new(starts.chain(end).collect(), chain.closed, FoldKind::Sharp)
 }
 
 /// Removes the `covered` spans from `curves`, which are all of a mesh's lines of one kind.
@@ -253,7 +253,7 @@ impl FixedLine {
             }
         }
         points.push(self.point_at(curve, to));
-        MeshCurve::new(points, false, FoldKind::Flat)
+        MeshCurve::new(points, false, FoldKind::Sharp)
     }
 
     /// The ranges of parameters, in order, that `eye` sees on the occluder with the index `object`.
@@ -270,7 +270,8 @@ impl FixedLine {
         let pieces = tester.visible_pieces(&curve, &OccluderCache::default());
         pieces
             .iter()
-            .map(|piece| [0, piece.points.len() - 1].map(|end| piece.points[end].strength))
+            .map(|piece| &piece.path.points)
+            .map(|points| [0, points.len() - 1].map(|end| points[end].strength))
             .collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::convert::identity;
 
-use super::curve::{MeshCurve, link_cuts};
+use super::curve::{FoldKind, MeshCurve, link_cuts};
 use crate::engine::scene::Occluders;
 
 /// The intersection curves that `object` draws, in its mesh's space.
@@ -24,5 +24,8 @@ pub fn curves(occluders: &Occluders, object: usize) -> Vec<MeshCurve> {
         }
     }
     curves.extend(self_intersections);
+    for curve in &mut curves {
+        curve.fold = FoldKind::Sharp;
+    }
     curves
 }

@@ -44,26 +44,19 @@ struct IsolineSegment {
     exit: Crossing,
     /// The index, among the faces being traced, of the face beyond the exit.
     next: Option<u32>,
-    /// Whether the entry is on a crease or a border, where an open line starts.
-    starts_line: bool,
 }
 
-/// Traces the zeros of `field` into lines, which end at creases and borders.
+/// Traces the zeros of `field` into lines, which end at hard edges, at borders, and where they leave
+/// `faces`.
 ///
-/// `faces` must be sorted, and must include every face on which the sign changes. `field` gives the
-/// value at the corner where a half-edge starts.
+/// `faces` must be sorted. `field` gives the value at the corner where a half-edge starts.
 pub fn trace(mesh: &Mesh, faces: &[Face], field: impl Fn(HalfEdge) -> f32 + Sync) -> Vec<Isoline> {
     let segment_in = |(index, &face): (usize, &Face)| {
         let [entry, exit] = entry_and_exit(face, &field)?;
         let next = mesh
             .smooth_twin(exit.edge)
             .and_then(|twin| find_neighbour(faces, index, twin.face()));
-        Some(IsolineSegment {
-            entry,
-            exit,
-            next,
-            starts_line: mesh.smooth_twin(entry.edge).is_none(),
-        })
+        Some(IsolineSegment { entry, exit, next })
     };
     let segments = faces
         .par_iter()
@@ -76,13 +69,15 @@ pub fn trace(mesh: &Mesh, faces: &[Face], field: impl Fn(HalfEdge) -> f32 + Sync
 
 fn link_segments(mut segments: Vec<Option<IsolineSegment>>) -> Vec<Isoline> {
     let count = segments.len();
-    let open_starts: Vec<usize> = (0..count)
-        .filter(|&i| segments[i].is_some_and(|segment| segment.starts_line))
-        .collect();
+    let mut has_predecessor = vec![false; count];
+    for next in segments.iter().flatten().filter_map(|segment| segment.next) {
+        has_predecessor[next as usize] = true;
+    }
+    let open_starts = (0..count).filter(|&i| !has_predecessor[i]);
     let mut lines = Vec::new();
     let mut crossings = Vec::new();
     // Open lines are walked first, so any segment that is left over belongs to a loop.
-    for first in open_starts.into_iter().chain(0..count) {
+    for first in open_starts.chain(0..count) {
         let Some(mut last) = segments[first].take() else {
             continue;
         };

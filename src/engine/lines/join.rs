@@ -25,59 +25,137 @@ const CORNER_GAP: f32 = 1.0;
 const HEADING_RADIUS: f32 = 4.0;
 /// The cost of a right-angled turn, as extra length of the gap.
 const TURN_COST: f32 = 6.0;
-/// The extent of the smallest contour that is drawn.
-const MIN_CONTOUR_EXTENT: f32 = 7.0;
-/// The extent of the smallest static line, such as a crease or a border, that is drawn.
-const MIN_STATIC_EXTENT: f32 = 3.0;
+/// The widest gap that is bridged from an end that an occluder has cut. A wider one is a railing or
+/// a wire, which the line must not cross.
+const MAX_CUT_GAP: f32 = 2.0;
+/// A path on a smooth surface is a speck of noise if its extent is less than this.
+const MAX_SPECK_EXTENT: f32 = 7.0;
+/// The extent of the smallest path that is drawn at all.
+const MIN_EXTENT: f32 = 1.5;
+
+/// A visible or a hidden part of one curve.
+pub struct Piece {
+    pub path: Path,
+    /// Whether the start, and the end, is where the exact test cut the curve.
+    pub is_cut: [bool; 2],
+    /// Whether the piece is a real feature however short it is, and cannot be noise.
+    pub is_certain: bool,
+}
+
+impl Piece {
+    /// A piece with no cut ends.
+    pub fn uncut(path: Path, is_certain: bool) -> Self {
+        Self {
+            path,
+            is_cut: [false; 2],
+            is_certain,
+        }
+    }
+
+    /// Like [`Path::parts_where`]. A part keeps the cut ends that it shares with this piece.
+    pub fn parts_where(
+        self,
+        spacing: f32,
+        predicate: impl Fn(&Path, f32) -> bool,
+    ) -> impl Iterator<Item = Self> {
+        let ends = self.cut_ends();
+        let parts = self.path.parts_where(spacing, predicate);
+        parts
+            .into_iter()
+            .map(move |path| Self::within(path, ends, self.is_certain))
+    }
+
+    /// The position on screen of each end that is cut.
+    fn cut_ends(&self) -> [Option<Vec2>; 2] {
+        let ends = self.path.screen_ends();
+        [0, 1].map(|end| self.is_cut[end].then_some(ends[end]))
+    }
+
+    /// The piece along `path`, which is a part of a piece with these `cut_ends`.
+    fn within(path: Path, cut_ends: [Option<Vec2>; 2], is_certain: bool) -> Self {
+        const SAME_END_DISTANCE: f32 = 0.05;
+        let ends = path.screen_ends();
+        let is_cut = [0, 1].map(|end| {
+            cut_ends[end].is_some_and(|cut| cut.distance(ends[end]) < SAME_END_DISTANCE)
+        });
+        Self {
+            path,
+            is_cut,
+            is_certain,
+        }
+    }
+
+    fn is_noise_if_short(&self) -> bool {
+        !self.is_certain && self.is_cut == [false; 2]
+    }
+}
 
 /// Trims overlapping pieces, links those whose ends meet, and drops the paths too small to draw.
-pub fn join(mut pieces: Vec<Path>, kind: LineKind) -> Vec<Path> {
+pub fn join(mut pieces: Vec<Piece>, kind: LineKind) -> Vec<Path> {
     if !kind.is_static() {
         pieces = trim_overlaps(pieces);
     }
     let successors = match_ends(&pieces, kind);
-    let mut paths = concatenate(&pieces, &successors);
-    let min_extent = if kind.is_static() {
-        MIN_STATIC_EXTENT
-    } else {
-        MIN_CONTOUR_EXTENT
-    };
-    paths.retain(|path| path.extent() >= min_extent);
+    let mut paths = Vec::new();
+    for (members, is_loop) in follow_successors(&successors) {
+        let may_be_noise = members
+            .iter()
+            .all(|&piece| pieces[piece].is_noise_if_short());
+        let min_extent = if may_be_noise {
+            MAX_SPECK_EXTENT
+        } else {
+            MIN_EXTENT
+        };
+        let path = concatenate(&pieces, &members, is_loop);
+        paths.extend(path.filter(|path| path.extent() >= min_extent));
+    }
     paths
 }
 
-/// Makes one path of each chain of pieces that `successors` links.
-fn concatenate(pieces: &[Path], successors: &[Option<usize>]) -> Vec<Path> {
-    let mut has_predecessor = vec![false; pieces.len()];
+/// The chains that `successors` links, each with whether it is a loop.
+pub fn follow_successors(successors: &[Option<usize>]) -> Vec<(Vec<usize>, bool)> {
+    let mut has_predecessor = vec![false; successors.len()];
     for &next in successors.iter().flatten() {
         has_predecessor[next] = true;
     }
-    let open_starts = (0..pieces.len()).filter(|&piece| !has_predecessor[piece]);
+    let open_starts = (0..successors.len()).filter(|&index| !has_predecessor[index]);
 
-    let mut is_used = vec![false; pieces.len()];
-    let mut paths = Vec::new();
-    // Open chains are walked first, so any piece that is left over belongs to a loop.
-    for first in open_starts.chain(0..pieces.len()) {
-        let mut points: Vec<PathPoint> = Vec::new();
+    let mut is_used = vec![false; successors.len()];
+    let mut chains = Vec::new();
+    // Open chains are walked first, so anything that is left over belongs to a loop.
+    for first in open_starts.chain(0..successors.len()) {
+        let mut members = Vec::new();
         let mut next = Some(first);
-        while let Some(piece) = next.filter(|&piece| !is_used[piece]) {
-            is_used[piece] = true;
-            next = successors[piece];
-            points.extend(&pieces[piece].points);
-            // The segment that bridges the gap to the next piece is not on the mesh.
-            if next.is_some()
-                && let Some(last) = points.last_mut()
-            {
-                last.site = None;
-            }
+        while let Some(index) = next.filter(|&index| !is_used[index]) {
+            is_used[index] = true;
+            members.push(index);
+            next = successors[index];
         }
-        let is_loop = next.is_some();
-        if is_loop && let Some(&start) = points.first() {
-            points.push(start);
+        if !members.is_empty() {
+            chains.push((members, next.is_some()));
         }
-        paths.extend(Path::new(points, is_loop || pieces[first].closed));
     }
-    paths
+    chains
+}
+
+/// Makes one path of the pieces with the indices in `members`.
+fn concatenate(pieces: &[Piece], members: &[usize], is_loop: bool) -> Option<Path> {
+    let first = &pieces[members[0]].path;
+    let mut points: Vec<PathPoint> = Vec::new();
+    let mut append = |more: &[PathPoint]| {
+        // The segment that bridges the gap from the last piece is not on the mesh.
+        if let Some(last) = points.last_mut() {
+            last.site = None;
+        }
+        points.extend(more);
+    };
+    for &piece in members {
+        append(&pieces[piece].path.points);
+    }
+    if is_loop {
+        append(&first.points[..1]);
+    }
+    Path::new(points, is_loop || first.closed)
 }
 
 /// Removes the parts of hidden `pieces` that run along under a visible path.
@@ -120,22 +198,28 @@ enum TrimResult {
 }
 
 /// Cuts each piece back from both ends for as long as it duplicates a longer one.
-fn trim_overlaps(mut pieces: Vec<Path>) -> Vec<Path> {
-    pieces.sort_by(|a, b| b.length().total_cmp(&a.length()));
-    let grid = SegmentGrid::new(&pieces);
-    let results: Vec<TrimResult> = (0..pieces.len())
-        .into_par_iter()
-        .map(|index| trim_piece(&pieces, index, &grid))
-        .collect();
-    pieces
+fn trim_overlaps(mut pieces: Vec<Piece>) -> Vec<Piece> {
+    pieces.sort_by(|a, b| b.path.length().total_cmp(&a.path.length()));
+    let (ends, paths): (Vec<_>, Vec<Path>) = pieces
         .into_iter()
-        .zip(results)
-        .filter_map(|(piece, result)| match result {
-            TrimResult::Whole => Some(piece),
-            TrimResult::Shortened(part) => Some(part),
-            TrimResult::Nothing => None,
-        })
-        .collect()
+        .map(|piece| ((piece.cut_ends(), piece.is_certain), piece.path))
+        .unzip();
+    let grid = SegmentGrid::new(&paths);
+    let results: Vec<TrimResult> = (0..paths.len())
+        .into_par_iter()
+        .map(|index| trim_piece(&paths, index, &grid))
+        .collect();
+
+    let mut trimmed = Vec::new();
+    for ((path, (cut_ends, is_certain)), result) in paths.into_iter().zip(ends).zip(results) {
+        let rest = match result {
+            TrimResult::Whole => path,
+            TrimResult::Shortened(part) => part,
+            TrimResult::Nothing => continue,
+        };
+        trimmed.push(Piece::within(rest, cut_ends, is_certain));
+    }
+    trimmed
 }
 
 /// Trims the piece at `index` against those before it. `pieces` are sorted longest first.
@@ -174,6 +258,7 @@ struct Endpoint {
     screen: Vec2,
     /// The direction in which the piece runs there.
     heading: Vec2,
+    is_cut: bool,
 }
 
 /// A possible link from the end of one piece to the start of another.
@@ -184,7 +269,7 @@ struct JoinCandidate {
 }
 
 /// For each piece, the piece that continues it. The matching is greedy, cheapest link first.
-fn match_ends(pieces: &[Path], kind: LineKind) -> Vec<Option<usize>> {
+fn match_ends(pieces: &[Piece], kind: LineKind) -> Vec<Option<usize>> {
     let mut candidates = join_candidates(pieces, kind);
     candidates.sort_by(|a, b| a.cost.total_cmp(&b.cost));
 
@@ -200,21 +285,25 @@ fn match_ends(pieces: &[Path], kind: LineKind) -> Vec<Option<usize>> {
 }
 
 /// Finds every pair of an end and a start that may be joined, by a sweep along x.
-fn join_candidates(pieces: &[Path], kind: LineKind) -> Vec<JoinCandidate> {
-    let endpoint = |piece: usize, s: f32| Endpoint {
-        piece,
-        screen: pieces[piece].screen_at(s),
-        heading: pieces[piece].heading(s, HEADING_RADIUS),
+fn join_candidates(pieces: &[Piece], kind: LineKind) -> Vec<JoinCandidate> {
+    let endpoint = |piece: usize, end: usize| {
+        let Piece { path, is_cut, .. } = &pieces[piece];
+        let s = [0.0, path.length()][end];
+        Endpoint {
+            piece,
+            screen: path.screen_at(s),
+            heading: path.heading(s, HEADING_RADIUS),
+            is_cut: is_cut[end],
+        }
     };
-    let open_pieces = || (0..pieces.len()).filter(|&piece| !pieces[piece].closed);
-    let mut starts: Vec<Endpoint> = open_pieces().map(|piece| endpoint(piece, 0.0)).collect();
+    let open_pieces = || (0..pieces.len()).filter(|&piece| !pieces[piece].path.closed);
+    let mut starts: Vec<Endpoint> = open_pieces().map(|piece| endpoint(piece, 0)).collect();
     starts.sort_by(|a, b| a.screen.x.total_cmp(&b.screen.x));
 
     let mut candidates = Vec::new();
     for piece in open_pieces() {
-        let length = pieces[piece].length();
-        let end = endpoint(piece, length);
-        let may_close_itself = length > 3.0 * MAX_GAP;
+        let end = endpoint(piece, 1);
+        let may_close_itself = pieces[piece].path.length() > 3.0 * MAX_GAP;
         let first = starts.partition_point(|start| start.screen.x < end.screen.x - MAX_GAP);
         let in_range = starts[first..]
             .iter()
@@ -249,7 +338,12 @@ fn join_cost(end: &Endpoint, start: &Endpoint, kind: LineKind) -> Option<f32> {
         // The start must lie in a cone of about 45° ahead of the end, with room for an overlap.
         let ahead = gap.dot((end.heading + start.heading).normalize_or_zero());
         let is_ahead = ahead > 0.7 * (distance - OVERLAP_DISTANCE) - 0.5;
-        distance < MAX_GAP && turn_cosine > 0.2 && is_ahead
+        let max_gap = if end.is_cut || start.is_cut {
+            MAX_CUT_GAP
+        } else {
+            MAX_GAP
+        };
+        distance < max_gap && turn_cosine > 0.2 && is_ahead
     };
     may_join.then_some(distance + TURN_COST * (1.0 - turn_cosine))
 }

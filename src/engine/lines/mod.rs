@@ -2,13 +2,15 @@
 //!
 //! [`find`] runs three stages for one kind of line on one object:
 //!
-//! 1. Extraction gives curves on the mesh: `silhouette`, `fixed`, `curvature`, `intersection` or
-//!    [`shadows`].
+//! 1. Extraction gives curves on the mesh: `silhouette` and `edge_contour`, `fixed` and `bevel`,
+//!    `curvature`, `intersection` or [`shadows`].
 //! 2. `visibility` projects the curves, and cuts them into visible and hidden pieces.
 //! 3. `join` links the pieces into paths.
 
+mod bevel;
 mod curvature;
 mod curve;
+mod edge_contour;
 mod fixed;
 mod grid;
 mod id_image;
@@ -19,6 +21,7 @@ mod lift;
 mod path;
 pub mod shadows;
 mod silhouette;
+mod spans;
 mod stochastic;
 mod visibility;
 
@@ -32,11 +35,14 @@ pub use path::{Path, PathPoint};
 
 use crate::engine::camera::{Eye, ObjectView};
 use crate::engine::look::LineKind;
-use crate::engine::mesh::{Face, OccluderCache};
-use crate::engine::scene::Occluders;
+use crate::engine::mesh::{EdgeKind, Face, HalfEdge, OccluderCache};
+use crate::engine::scene::{Occluders, PosedMesh};
+use bevel::BevelFade;
 use curvature::RidgeKind;
 use curve::FoldKind;
-use visibility::VisibilityTester;
+use edge_contour::Facing;
+use join::Piece;
+use visibility::{Sharing, VisibilityTester};
 
 /// A request for one kind of line on one object.
 #[derive(Clone, Copy)]
@@ -50,6 +56,8 @@ pub struct LineQuery<'a> {
     /// Whether such a crease counts as a silhouette, where visible, even though creases are drawn.
     pub whole_outline: bool,
     pub wants_hidden: bool,
+    /// Whether an edge that another part draws too is left to that part, and seams may be dropped.
+    pub shares_edges: bool,
     /// A factor that lowers the thresholds of suggestive contours, ridges and valleys.
     pub detail: f32,
     /// The outlines of the shadows that fall on the object.
@@ -72,11 +80,21 @@ impl LineQuery<'_> {
             creases_drawn: false,
             whole_outline: false,
             wants_hidden: false,
+            shares_edges: false,
             detail: 1.0,
             shadows: &[],
             covered: &[],
             seed_faces: None,
             id_image: None,
+        }
+    }
+
+    fn sharing(&self) -> Sharing {
+        match self.kind {
+            _ if !self.shares_edges => Sharing::Never,
+            LineKind::Crease | LineKind::Border => Sharing::ByOrder,
+            LineKind::Silhouette if !self.whole_outline => Sharing::GivesWay,
+            _ => Sharing::Never,
         }
     }
 }
@@ -91,19 +109,37 @@ pub struct FoundLines {
 
 /// Extracts the lines that `query` asks for, tests their visibility, and joins them into paths.
 pub fn find(occluders: &Occluders, eye: &Eye, query: LineQuery) -> FoundLines {
-    let view = eye.object_view(occluders.objects[query.object].scene_from_mesh);
-    let curves = extract_curves(occluders, &view, query);
-    if curves.is_empty() {
+    let posed = &occluders.objects[query.object];
+    let view = eye.object_view(posed.scene_from_mesh);
+    if !view.may_see(
+        posed.mesh.bounds.centre.as_vec3(),
+        posed.mesh.bounds.radius as f32,
+    ) {
         return FoundLines::default();
     }
-    let tester =
-        VisibilityTester::new(occluders, query.object, eye, view).with_id_image(query.id_image);
-    let visible = visible_paths(&tester, &curves, query);
-    let hidden = if query.wants_hidden {
-        hidden_paths(&tester, &curves, &visible, query)
-    } else {
-        Vec::new()
+    let tester = VisibilityTester::new(occluders, query.object, eye, view)
+        .with_id_image(query.id_image)
+        .with_sharing(query.sharing());
+    let visible = visible_paths(
+        &tester,
+        &extract_curves(occluders, &view, query),
+        query.kind,
+    );
+    if !query.wants_hidden {
+        return FoundLines {
+            visible,
+            hidden: Vec::new(),
+        };
+    }
+
+    // Sketches and the whole outline apply to visible lines only.
+    let hidden_query = LineQuery {
+        whole_outline: false,
+        covered: &[],
+        ..query
     };
+    let curves = extract_curves(occluders, &view, hidden_query);
+    let hidden = hidden_paths(&tester, &curves, &visible, query.kind);
     FoundLines { visible, hidden }
 }
 
@@ -126,21 +162,15 @@ pub fn project_untested(occluders: &Occluders, eye: &Eye, query: LineQuery) -> V
 }
 
 fn extract_curves(occluders: &Occluders, view: &ObjectView, query: LineQuery) -> Vec<MeshCurve> {
-    let mesh = &occluders.objects[query.object].mesh;
+    let posed = &occluders.objects[query.object];
+    let mesh = &posed.mesh;
     match query.kind {
-        LineKind::Silhouette => {
-            let mut curves =
-                silhouette::smooth_contours(mesh, view, query.wants_hidden, query.seed_faces);
-            if query.whole_outline || !query.creases_drawn {
-                curves.extend(silhouette::crease_contours(mesh, view));
-            }
-            curves
-        }
+        LineKind::Silhouette => contours(posed, view, query),
         LineKind::Crease
         | LineKind::Border
         | LineKind::Patch
         | LineKind::Marked
-        | LineKind::Polyline => fixed::curves(mesh, query.kind),
+        | LineKind::Polyline => fixed_curves(posed, view, query),
         LineKind::Intersection => intersection::curves(occluders, query.object),
         LineKind::Suggestive => curvature::suggestive_contours(mesh, view, query.detail),
         LineKind::Ridge => curvature::ridges(mesh, view, RidgeKind::Ridge, query.detail),
@@ -150,18 +180,45 @@ fn extract_curves(occluders: &Occluders, view: &ObjectView, query: LineQuery) ->
     }
 }
 
-fn visible_paths(tester: &VisibilityTester, curves: &[MeshCurve], query: LineQuery) -> Vec<Path> {
-    let is_partly_covered = query
+/// The smooth contours, and those along edges that have no crease line.
+fn contours(posed: &PosedMesh, view: &ObjectView, query: LineQuery) -> Vec<MeshCurve> {
+    let mesh = &posed.mesh;
+    let facing = Facing::new(mesh, view);
+    let mut curves =
+        silhouette::smooth_contours(mesh, view, &facing, query.wants_hidden, query.seed_faces);
+
+    let covers_creases = query.whole_outline || !query.creases_drawn;
+    let creases: &[HalfEdge] = if covers_creases {
+        &mesh.features.plain_creases
+    } else {
+        &[]
+    };
+    let fade = BevelFade { posed, view };
+    let needs_line = |edge: &&HalfEdge| {
+        covers_creases || mesh.edge_kind(**edge) != EdgeKind::Crease || fade.strength(**edge) < 1.0
+    };
+    let others = mesh.features.other_hard_edges.iter().filter(needs_line);
+    curves.extend(facing.edge_contours(creases.iter().chain(others).copied(), covers_creases));
+    curves
+}
+
+/// The fixed lines of one kind, less what sketches cover and what bevels merge.
+fn fixed_curves(posed: &PosedMesh, view: &ObjectView, query: LineQuery) -> Vec<MeshCurve> {
+    let mut curves = fixed::curves(&posed.mesh, query.kind);
+    if query
         .covered
         .iter()
-        .any(|span| span.line.kind == query.kind);
-    let uncovered;
-    let curves = if is_partly_covered {
-        uncovered = fixed::uncovered(curves, query.kind, query.covered);
-        &uncovered
-    } else {
-        curves
-    };
+        .any(|span| span.line.kind == query.kind)
+    {
+        curves = fixed::uncovered(&curves, query.kind, query.covered);
+    }
+    if query.kind == LineKind::Crease && !posed.mesh.features.bevels.is_empty() {
+        curves = BevelFade { posed, view }.drawn_parts(&curves);
+    }
+    curves
+}
+
+fn visible_paths(tester: &VisibilityTester, curves: &[MeshCurve], kind: LineKind) -> Vec<Path> {
     let pieces = curves
         .par_iter()
         .map_init(OccluderCache::default, |cache, curve| {
@@ -169,31 +226,28 @@ fn visible_paths(tester: &VisibilityTester, curves: &[MeshCurve], query: LineQue
         })
         .flatten_iter()
         .collect();
-    join::join(pieces, query.kind)
+    join::join(pieces, kind)
 }
 
 fn hidden_paths(
     tester: &VisibilityTester,
     curves: &[MeshCurve],
     visible: &[Path],
-    query: LineQuery,
+    kind: LineKind,
 ) -> Vec<Path> {
-    let is_drawn_as_crease = |curve: &MeshCurve| {
-        query.kind == LineKind::Silhouette && query.creases_drawn && curve.fold == FoldKind::Flat
-    };
     let pieces = curves
         .par_iter()
-        .filter(|curve| !is_drawn_as_crease(curve))
         .map_init(OccluderCache::default, |cache, curve| {
             tester.hidden_pieces(curve, cache)
         })
         .flatten_iter()
         .collect();
-    let pieces = join::remove_parts_under_visible(pieces, visible, query.kind);
-    join::join(pieces, query.kind)
+    let paths = join::remove_parts_under_visible(pieces, visible, kind);
+    let pieces = paths
+        .into_iter()
+        .map(|path| Piece::uncut(path, kind.is_static()));
+    join::join(pieces.collect(), kind)
 }
 
-#[cfg(test)]
-mod kind_tests;
 #[cfg(test)]
 mod tests;

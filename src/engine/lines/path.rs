@@ -87,6 +87,11 @@ impl Path {
         self.arc[self.arc.len() - 1]
     }
 
+    /// The positions on screen of the first and the last point.
+    pub fn screen_ends(&self) -> [Vec2; 2] {
+        [0, self.points.len() - 1].map(|index| self.points[index].screen)
+    }
+
     /// The minimum and maximum corners of the bounding box on screen.
     pub fn bounds(&self) -> [Vec2; 2] {
         let mut min = Vec2::MAX;

@@ -1,18 +1,18 @@
-//! Silhouette (occluding contour) extraction.
+//! Silhouette (occluding contour) extraction on smooth surfaces.
 //!
-//! On a smooth surface the contour is the isoline n·v = 0 of the interpolated normals. At a crease
-//! it is the edge between a front face and a back face. Every contour runs with the visible surface
-//! on its left.
+//! The contour is the isoline n·v = 0 of the interpolated normals. `edge_contour` continues it along
+//! hard edges and around coarse faces. Every contour runs with the visible surface on its left.
 
-use glam::{Vec3, Vec4};
+use glam::Vec3;
 use rayon::prelude::*;
 
 use super::curve::{FoldKind, MeshCurve};
+use super::edge_contour::Facing;
 use super::isoline::{self, Isoline};
 use super::lift::{ContourPoint, lift_segment_interior};
 use super::stochastic;
 use crate::engine::camera::ObjectView;
-use crate::engine::mesh::{Face, HalfEdge, Mesh, MeshPrimitive};
+use crate::engine::mesh::{Face, Mesh, MeshPrimitive};
 
 /// A contour with fewer segments than this is lifted on one thread.
 const MIN_PARALLEL_SEGMENTS: usize = 256;
@@ -23,13 +23,15 @@ const MIN_PARALLEL_SEGMENTS: usize = 256;
 pub fn smooth_contours(
     mesh: &Mesh,
     view: &ObjectView,
+    facing: &Facing,
     is_see_through: bool,
     seed_faces: Option<&[Face]>,
 ) -> Vec<MeshCurve> {
-    let faces = match seed_faces {
+    let mut faces = match seed_faces {
         Some(seed_faces) => stochastic::faces_on_contour(mesh, view.eye, seed_faces),
         None => mesh.faces_on_contour(view.eye),
     };
+    faces.retain(|&face| !facing.is_faceted(face));
     let isolines = isoline::trace(mesh, &faces, |corner| {
         mesh.contour_function(corner, view.eye)
     });
@@ -171,95 +173,4 @@ impl<'a> SmoothContour<'a> {
         points.push((self.positions[first], MeshPrimitive::Face(self.face(first))));
         MeshCurve::new(points, closed, FoldKind::Inner)
     }
-}
-
-/// The contours along creases and non-manifold edges: the spans that have a front face on one side
-/// and a back face on the other.
-pub fn crease_contours(mesh: &Mesh, view: &ObjectView) -> Vec<MeshCurve> {
-    let mut curves = Vec::new();
-    for link in mesh.features.creases.iter().flat_map(|chain| &chain.links) {
-        let Some(twin) = mesh.topology.twin(link.edge) else {
-            continue;
-        };
-        for [front, back] in [[link.edge, twin], [twin, link.edge]] {
-            if let Some(span) = contour_span(mesh, front, back, view.eye) {
-                append_edge_span(&mut curves, mesh, front, span);
-            }
-        }
-    }
-    for fan in mesh.topology.non_manifold_edges.iter() {
-        if let Some(span) = junction_span(mesh, fan, view) {
-            append_edge_span(&mut curves, mesh, fan[0], span);
-        }
-    }
-    curves
-}
-
-/// Adds the part of `edge` between two fractions to the last curve if the two touch, and otherwise
-/// starts a new curve.
-fn append_edge_span(curves: &mut Vec<MeshCurve>, mesh: &Mesh, edge: HalfEdge, span: [f32; 2]) {
-    let start = mesh.topology.start(edge);
-    let end = mesh.topology.start(edge.next());
-    let [from, to] = span.map(|fraction| start.lerp(end, fraction));
-    let site = MeshPrimitive::Face(edge.face());
-
-    if let Some(curve) = curves.last_mut() {
-        if let Some((last_position, last_site)) = curve.points.last_mut()
-            && *last_position == from
-        {
-            *last_site = site;
-            curve.points.push((to, site));
-            return;
-        }
-        let (first_position, _) = curve.points[0];
-        if first_position == to {
-            curve.points.insert(0, (from, site));
-            return;
-        }
-    }
-    curves.push(MeshCurve::new(
-        vec![(from, site), (to, site)],
-        false,
-        FoldKind::Flat,
-    ));
-}
-
-/// A non-manifold edge is a contour if the eye sees all the faces of its `fan` on one side of it.
-/// Returns the span of the fan's first half-edge, directed so that the faces are on the left.
-fn junction_span(mesh: &Mesh, fan: &[HalfEdge], view: &ObjectView) -> Option<[f32; 2]> {
-    let topology = &mesh.topology;
-    let start = topology.start(fan[0]);
-    let left = view.vector_to_eye(start).cross(topology.vector(fan[0]));
-    let is_face_on_left = |edge: HalfEdge| {
-        let apex = topology.start(edge.next().next());
-        left.dot(apex - start) > 0.0
-    };
-    if fan.iter().all(|&edge| is_face_on_left(edge)) {
-        Some([0.0, 1.0])
-    } else if fan.iter().all(|&edge| !is_face_on_left(edge)) {
-        Some([1.0, 0.0])
-    } else {
-        None
-    }
-}
-
-/// The fractions of the half-edge `front` between which its side of a crease faces the eye, and the
-/// side of its twin `back` faces away.
-fn contour_span(mesh: &Mesh, front: HalfEdge, back: HalfEdge, eye: Vec4) -> Option<[f32; 2]> {
-    // n·v is linear between two corners, so each condition holds on one interval.
-    let span_where = |start: HalfEdge, end: HalfEdge, faces_eye: bool| -> Option<[f32; 2]> {
-        let a = mesh.contour_function(start, eye);
-        let b = mesh.contour_function(end, eye);
-        match ((a >= 0.0) == faces_eye, (b >= 0.0) == faces_eye) {
-            (true, true) => Some([0.0, 1.0]),
-            (true, false) => Some([0.0, a / (a - b)]),
-            (false, true) => Some([a / (a - b), 1.0]),
-            (false, false) => None,
-        }
-    };
-    let [front_from, front_to] = span_where(front, front.next(), true)?;
-    let [back_from, back_to] = span_where(back.next(), back, false)?;
-    let from = front_from.max(back_from);
-    let to = front_to.min(back_to);
-    (from < to).then_some([from, to])
 }

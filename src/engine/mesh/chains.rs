@@ -33,6 +33,12 @@ pub struct Chain<Edge = HalfEdge> {
     pub closed: bool,
 }
 
+impl Chain {
+    pub fn edges(&self) -> impl Iterator<Item = HalfEdge> {
+        self.links.iter().map(|link| link.edge)
+    }
+}
+
 /// How sharply a chain may turn at a vertex. A chain always takes the straightest continuation.
 #[derive(Clone, Copy)]
 pub enum Turning {

@@ -3,13 +3,20 @@
 
 use super::FacePaint;
 use super::chains::{self, Chain, Turning};
+use super::creases::{BevelEdges, EdgeKind, Sharpness};
 use super::topology::{HalfEdge, Topology};
 
 /// The feature lines of a mesh. They are found at rest, so that none comes or goes as the mesh
 /// bends.
 pub struct Features {
-    /// The sharp edges, and the non-manifold ones.
+    /// The sharp edges, the non-manifold ones, and the middle lines of bevels.
     pub creases: Vec<Chain>,
+    /// The edges whose line depends on how wide their bevel is on screen.
+    pub bevels: BevelEdges,
+    /// The hard edges that always have a crease line.
+    pub plain_creases: Vec<HalfEdge>,
+    /// All other hard edges that have two faces.
+    pub other_hard_edges: Vec<HalfEdge>,
     /// The boundary edges.
     pub borders: Vec<Chain>,
     /// The edges between faces of different patches.
@@ -23,20 +30,29 @@ pub struct Features {
 impl Features {
     pub fn new(
         topology: &Topology,
-        is_crease: &[bool],
+        sharpness: &Sharpness,
         paint: &[FacePaint],
         marked: &[HalfEdge],
         turning: Turning,
     ) -> Self {
         let patch = |edge: HalfEdge| paint.get(edge.face().0 as usize).map(|paint| paint.patch);
         let mut creases = Vec::new();
+        let mut plain_creases = Vec::new();
+        let mut other_hard_edges = Vec::new();
         let mut patch_borders = Vec::new();
         for edge in topology.edges() {
             let Some(twin) = topology.later_twin(edge) else {
                 continue;
             };
-            if is_crease[edge.index()] {
+            if sharpness.has_line(topology, edge) {
                 creases.push(edge);
+            }
+            match sharpness.edges[edge.index()] {
+                EdgeKind::Smooth => {}
+                EdgeKind::Crease if !sharpness.bevels.contains_key(&edge) => {
+                    plain_creases.push(edge)
+                }
+                _ => other_hard_edges.push(edge),
             }
             if patch(edge) != patch(twin) {
                 patch_borders.push(edge);
@@ -48,6 +64,9 @@ impl Features {
         let wire_ends = |wire: u32| topology.wires[wire as usize];
         Self {
             creases: chains::link_half_edges(topology, &creases, turning),
+            bevels: sharpness.bevels.clone(),
+            plain_creases,
+            other_hard_edges,
             borders: chains::link_half_edges(topology, &topology.boundary_edges, turning),
             patch_borders: chains::link_half_edges(topology, &patch_borders, turning),
             marked: chains::link_half_edges(topology, marked, turning),

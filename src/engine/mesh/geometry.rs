@@ -1,6 +1,6 @@
 //! A model as a file or a generator gives it, before any repair.
 
-use glam::{DAffine3, DVec3, Vec2, Vec3};
+use glam::{DAffine3, DVec3, I16Vec3, Mat3, Vec2, Vec3};
 
 /// An indexed triangle list with optional polylines, in the units of its source.
 #[derive(Clone, Debug, Default)]
@@ -19,19 +19,42 @@ pub struct Geometry {
     pub weld_groups: Vec<u32>,
 }
 
-/// The texture coordinates, vertex colours and patch of one triangle.
+/// A unit normal in three 16-bit integers. All zeros, the default, means that there is none.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct PackedNormal([i16; 3]);
+
+impl PackedNormal {
+    /// Packs the direction of `normal`. A vector that is zero or not finite has none.
+    pub fn new(normal: Vec3) -> Self {
+        let scaled = normal.normalize_or_zero() * f32::from(i16::MAX);
+        Self(scaled.round().as_i16vec3().into())
+    }
+
+    pub fn unpack(self) -> Option<Vec3> {
+        I16Vec3::from(self.0).as_vec3().try_normalize()
+    }
+}
+
+/// The texture coordinates, vertex colours, normals and patch of one triangle.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FacePaint {
     /// Texture coordinates, from the top left of the texture.
     pub uvs: [Vec2; 3],
     /// Vertex colours in sRGB. Alpha is 0 where the file gives no colour.
     pub colors: [[u8; 4]; 3],
+    /// The normals that the file gives.
+    pub normals: [PackedNormal; 3],
     /// An index into the model's patches.
     pub patch: u32,
 }
 
 impl FacePaint {
     pub const NO_COLOR: [u8; 4] = [255, 255, 255, 0];
+
+    /// Whether this holds nothing but normals, which are not needed once the mesh is built.
+    pub fn is_blank(&self) -> bool {
+        self.patch == 0 && self.uvs == [Vec2::ZERO; 3] && self.colors == [Self::NO_COLOR; 3]
+    }
 
     /// The paint of a triangle whose corners have these barycentric weights in this one.
     pub fn within(&self, corners: [Vec3; 3]) -> Self {
@@ -45,7 +68,11 @@ impl FacePaint {
         // Turning off LLVM's MemCpyOpt pass stops the crash, as in
         // https://github.com/llvm/llvm-project/issues/208092. `U8Vec4::as_vec4` does not trigger it.
         let channel = |index: usize| Vec3::from(self.colors.map(|color| f32::from(color[index])));
+        let [a, b, c] = self
+            .normals
+            .map(|normal| normal.unpack().unwrap_or_default());
         Self {
+            normals: corners.map(|at| PackedNormal::new(Mat3::from_cols(a, b, c) * at)),
             uvs: corners.map(|at| at.x * self.uvs[0] + at.y * self.uvs[1] + at.z * self.uvs[2]),
             colors: corners
                 .map(|at| std::array::from_fn(|index| channel(index).dot(at).round() as u8)),

@@ -7,6 +7,8 @@
 mod bvh;
 mod chains;
 mod clusters;
+mod coarse_faces;
+mod components;
 mod creases;
 mod curvature;
 mod edge_paths;
@@ -17,6 +19,7 @@ mod intersections;
 mod normals;
 mod repair;
 mod ridges;
+mod shading_normals;
 pub mod shapes;
 mod stencils;
 mod subdivide;
@@ -29,14 +32,16 @@ use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use glam::{DVec3, Vec3, Vec4};
+use glam::{DVec3, Mat3, Vec3, Vec4};
 
 pub use bvh::{BOX_MARGIN, BvhBranch, OccluderCache};
 pub use chains::{Chain, Turning, link_edges};
 pub use clusters::ContourCandidates;
+pub use coarse_faces::CoarseFace;
+pub use creases::{BevelEdge, EdgeKind};
 pub use curvature::Curvature;
 pub use face_order::CLUSTER_FACES;
-pub use geometry::{FacePaint, Geometry, Sphere, bounding_box};
+pub use geometry::{FacePaint, Geometry, PackedNormal, Sphere, bounding_box};
 pub use intersections::FaceSegment;
 pub use repair::{FrontSide, Repairs};
 pub use ridges::CrestSample;
@@ -47,8 +52,11 @@ pub use union_find::DisjointSets;
 
 use bvh::Bvh;
 use clusters::Clusters;
+use components::Components;
+use creases::{FileNormals, Sharpness};
 use features::Features;
 use normals::Wedges;
+use shading_normals::GivenNormal;
 use subdivide::SubdivisionLevel;
 
 /// The most triangles that a model may have, with its instances and subdivision.
@@ -59,9 +67,11 @@ pub const MAX_TRIANGLES: usize = 12_000_000;
 pub struct MeshOptions {
     /// Levels of Loop subdivision.
     pub subdivisions: u32,
-    /// The dihedral angle in degrees above which an edge is a crease. `None` chooses one to suit
-    /// the mesh.
+    /// The dihedral angle in degrees above which an edge is a crease. `None` leaves that to the
+    /// file's normals and the geometry.
     pub crease_angle: Option<f32>,
+    /// The uneven scale that the mesh is shown with, which changes its angles.
+    pub stretch: Option<Mat3>,
     /// The widest turn in degrees that a chain of feature edges takes. `None` means
     /// [`Turning::IfForced`].
     pub chain_angle: Option<f32>,
@@ -81,6 +91,9 @@ pub struct Mesh {
     pub bounds: Sphere,
     pub topology: Topology,
     pub features: Arc<Features>,
+    pub components: Arc<Components>,
+    /// The faces on which a smooth contour may stray from the outline, the worst first.
+    pub coarse_faces: Arc<[CoarseFace]>,
     pub wedges: Wedges,
     pub bvh: Bvh,
     /// The texture coordinates, colours and patch of each face. Empty if the source has none.
@@ -93,7 +106,9 @@ pub struct Mesh {
     /// The rest pose, or `None` if this mesh is at rest.
     rest: Option<Arc<Mesh>>,
     /// Indexed by half edge.
-    is_crease: Arc<[bool]>,
+    edge_kinds: Arc<[EdgeKind]>,
+    /// The start of the smoothed normals. Only the rest pose has them.
+    given_normals: Vec<GivenNormal>,
     clusters: Clusters,
     broad_normals: OnceLock<Vec<Vec3>>,
     curvatures: OnceLock<Vec<Curvature>>,
@@ -150,18 +165,11 @@ impl Mesh {
         let origins = repaired.reorder(&order);
         let topology = Topology::new(repaired.positions, repaired.corners, repaired.wires.into());
         let cage = topology.positions.clone();
-        let mut is_crease = creases::find_creases(&topology, options.crease_angle);
-        let unmarks = to_unit_sphere(&options.unmarks, fit);
-        for edge in edge_paths::edges_through(&topology, &unmarks, |edge| is_crease[edge.index()]) {
-            is_crease[edge.index()] = false;
-            if let Some(twin) = topology.twin(edge) {
-                is_crease[twin.index()] = false;
-            }
-        }
+        let sharpness = judge_sharpness(&topology, &repaired.paint, fit, options);
 
         let mut level = SubdivisionLevel {
             topology,
-            is_crease,
+            sharpness,
             paint: repaired.paint,
             fronts: repaired.fronts,
         };
@@ -190,27 +198,39 @@ impl Mesh {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let SubdivisionLevel {
             topology,
-            is_crease,
-            paint,
             fronts,
+            sharpness,
+            mut paint,
         } = level;
         let (wedges, bvh) = rayon::join(
-            || Wedges::new(&topology, &is_crease),
+            || Wedges::new(&topology, &sharpness.edges),
             || Bvh::new(&topology),
         );
+        let file_normals = FileNormals {
+            topology: &topology,
+            paint: &paint,
+        };
+        let given_normals =
+            shading_normals::given_normals(&wedges, &file_normals, &sharpness.shading);
+        if paint.iter().all(FacePaint::is_blank) {
+            paint = Vec::new();
+        }
         let marks = to_unit_sphere(&options.marks, fit);
         let marked = edge_paths::edges_through(&topology, &marks, |_| true);
         let turning = options.chain_angle.map_or(Turning::IfForced, Turning::UpTo);
         Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             bounds: bounding_sphere(&topology),
-            features: Features::new(&topology, &is_crease, &paint, &marked, turning).into(),
+            features: Features::new(&topology, &sharpness, &paint, &marked, turning).into(),
+            components: Components::new(&topology).into(),
+            coarse_faces: coarse_faces::find(&topology, &wedges, &sharpness.edges).into(),
             clusters: Clusters::new(&topology, &wedges),
             is_closed: topology.is_closed(),
             patches: used_patches(&paint, &fronts),
             paint: paint.into(),
             fronts: fronts.into(),
-            is_crease: is_crease.into(),
+            edge_kinds: sharpness.edges.into(),
+            given_normals,
             rest: None,
             broad_normals: OnceLock::new(),
             curvatures: OnceLock::new(),
@@ -266,7 +286,10 @@ impl Mesh {
             paint: self.paint.clone(),
             patches: self.patches.clone(),
             fronts: self.fronts.clone(),
-            is_crease: self.is_crease.clone(),
+            edge_kinds: self.edge_kinds.clone(),
+            given_normals: Vec::new(),
+            components: self.components.clone(),
+            coarse_faces: self.coarse_faces.clone(),
             rest: Some(self.clone()),
             broad_normals: OnceLock::new(),
             curvatures: OnceLock::new(),
@@ -306,10 +329,19 @@ impl Mesh {
         crossings.get() % 2 == 1
     }
 
+    pub fn edge_kind(&self, edge: HalfEdge) -> EdgeKind {
+        self.edge_kinds[edge.index()]
+    }
+
+    /// The bevel that `edge` runs along, if any.
+    pub fn bevel_at(&self, edge: HalfEdge) -> Option<&BevelEdge> {
+        self.features.bevels.get(&self.topology.lower_half(edge))
+    }
+
     /// The twin of `edge`, if the surface is smooth across that edge.
     pub fn smooth_twin(&self, edge: HalfEdge) -> Option<HalfEdge> {
         let twin = self.topology.twin(edge)?;
-        (!self.is_crease[edge.index()]).then_some(twin)
+        (self.edge_kind(edge) == EdgeKind::Smooth).then_some(twin)
     }
 
     /// The contour function g = n·(eye − p) at the corner where `edge` starts (Kalnins, equation
@@ -365,16 +397,42 @@ impl Mesh {
         self.smoothed_normals()[self.wedges.of_corner[edge.index()] as usize]
     }
 
-    /// Each wedge's normal, low-pass filtered to remove the noise of a scan.
+    /// Each wedge's normal for shading: the file's if it has one, and without the noise of a scan.
     pub fn smoothed_normals(&self) -> &[Vec3] {
         cached::<Vec<_>>(&self.broad_normals, || match &self.rest {
             Some(rest) => {
                 self.wedges
                     .carried(rest.smoothed_normals(), &rest.topology, &self.topology)
             }
-            None => self.wedges.smoothed_normals(&self.topology),
+            None => shading_normals::smoothed(
+                &self.topology,
+                &self.wedges,
+                &self.components,
+                &self.given_normals,
+            ),
         })
     }
+}
+
+/// Decides which edges are hard, and then smooths those that the user has unmarked.
+fn judge_sharpness(
+    topology: &Topology,
+    paint: &[FacePaint],
+    fit: Sphere,
+    options: &MeshOptions,
+) -> Sharpness {
+    // Whoever subdivides a mesh wants it rounder than its normals and flat faces say.
+    let mut sharpness = if options.crease_angle.is_some() || options.subdivisions > 0 {
+        Sharpness::by_angle(topology, options.crease_angle, options.stretch)
+    } else {
+        Sharpness::automatic(topology, paint, options.stretch)
+    };
+    let unmarks = to_unit_sphere(&options.unmarks, fit);
+    let has_line = |edge: HalfEdge| sharpness.has_line(topology, edge);
+    for edge in edge_paths::edges_through(topology, &unmarks, has_line) {
+        sharpness.make_smooth(topology, edge);
+    }
+    sharpness
 }
 
 /// Like [`OnceLock::get_or_init`], but runs `compute` outside the lock, and so maybe twice.

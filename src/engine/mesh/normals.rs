@@ -1,4 +1,4 @@
-//! Vertex normals that are smooth everywhere but across creases.
+//! Vertex normals that are smooth everywhere but across hard edges.
 
 use std::f32::consts::TAU;
 use std::sync::{Arc, OnceLock};
@@ -7,24 +7,21 @@ use glam::{Mat3, Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::topology::{Face, HalfEdge, Topology};
-use super::{DisjointSets, Stencils};
+use super::{DisjointSets, EdgeKind, Stencils};
 
 /// The fewest faces that meet at the tip of a cone.
 const MIN_TIP_FACES: u32 = 8;
 /// At the tip of a cone, the mean of the faces' normals is shorter than this, and their angles add
 /// up to less than this fraction of a full turn.
 const MAX_TIP_FLATNESS: f32 = 0.85;
-/// Bumps smaller than this, in radii, do not show in the smoothed normals.
-const SMOOTHING_RADIUS: f32 = 0.03;
-const MAX_SMOOTHING_PASSES: f32 = 24.0;
 /// The least weight of a corner, in radians, so that a face with no area at rest counts once it
 /// opens.
 const MIN_CORNER_WEIGHT: f32 = 1e-3;
-const FACES_PER_TASK: usize = 1 << 15;
+pub const FACES_PER_TASK: usize = 1 << 15;
 
 /// The wedges of a mesh, and their normals in one pose.
 ///
-/// A wedge is a set of corners around a vertex that no crease separates. They share one normal.
+/// A wedge is a set of corners around a vertex that no hard edge separates. They share one normal.
 /// Wedges are numbered in the order in which the faces first use them.
 pub struct Wedges {
     /// The wedge of each corner, indexed by half edge.
@@ -86,10 +83,10 @@ fn tangent_plane(normal: Vec3, position: Vec3) -> Vec4 {
 }
 
 /// Puts the corners that meet across a smooth edge in one set.
-fn join_smooth_corners(topology: &Topology, is_crease: &[bool]) -> DisjointSets {
-    let mut sets = DisjointSets::new(is_crease.len());
+fn join_smooth_corners(topology: &Topology, edge_kinds: &[EdgeKind]) -> DisjointSets {
+    let mut sets = DisjointSets::new(edge_kinds.len());
     for edge in topology.edges() {
-        if !is_crease[edge.index()]
+        if edge_kinds[edge.index()] == EdgeKind::Smooth
             && let Some(twin) = topology.twin(edge)
         {
             sets.merge(edge.index(), twin.next().index());
@@ -112,9 +109,9 @@ fn count_new_wedges_per_task(of_corner: &[u32]) -> Arc<[usize]> {
 }
 
 impl Wedges {
-    pub fn new(topology: &Topology, is_crease: &[bool]) -> Self {
-        let mut sets = join_smooth_corners(topology, is_crease);
-        let mut of_corner: Vec<u32> = Vec::with_capacity(is_crease.len());
+    pub fn new(topology: &Topology, edge_kinds: &[EdgeKind]) -> Self {
+        let mut sets = join_smooth_corners(topology, edge_kinds);
+        let mut of_corner: Vec<u32> = Vec::with_capacity(edge_kinds.len());
         let mut vertices = Vec::new();
         let mut sums = Vec::new();
         for face in topology.faces() {
@@ -156,7 +153,10 @@ impl Wedges {
     /// Terms are added in the order of the faces, whatever the number of threads. A task adds to
     /// the wedges that it is the first to use, and its terms for earlier wedges are added at the
     /// end.
-    fn sum_over_faces(&self, terms_of: impl Fn(Face, [u32; 3]) -> [Vec3; 3] + Sync) -> Vec<Vec3> {
+    pub(super) fn sum_over_faces(
+        &self,
+        terms_of: impl Fn(Face, [u32; 3]) -> [Vec3; 3] + Sync,
+    ) -> Vec<Vec3> {
         let mut sums = vec![Vec3::ZERO; self.vertices.len()];
         let mut unassigned = &mut sums[..];
         let mut tasks = Vec::new();
@@ -259,25 +259,6 @@ impl Wedges {
     /// The unit normal at a corner, or zero where there is none.
     pub fn normal(&self, corner: HalfEdge) -> Vec3 {
         self.plane(corner).truncate()
-    }
-
-    /// Each wedge's normal, diffused over [`SMOOTHING_RADIUS`].
-    pub fn smoothed_normals(&self, topology: &Topology) -> Vec<Vec3> {
-        // Diffusion spreads with the square root of its steps.
-        let radius_in_edges = SMOOTHING_RADIUS / topology.typical_edge_length();
-        let passes = radius_in_edges.powi(2).min(MAX_SMOOTHING_PASSES) as usize;
-        let mut normals: Vec<Vec3> = self.planes.iter().map(|plane| plane.truncate()).collect();
-        for _ in 0..passes {
-            normals = self.sum_over_faces(|_, wedges| {
-                let face_sum = wedges.iter().map(|&wedge| normals[wedge as usize]).sum();
-                [face_sum; 3]
-            });
-            normals
-                .par_iter_mut()
-                .with_min_len(FACES_PER_TASK)
-                .for_each(|sum| *sum = sum.normalize_or_zero());
-        }
-        normals
     }
 
     /// Carries the `normals` of the wedges at `rest` along with their faces to another pose. That

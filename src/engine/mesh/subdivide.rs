@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::creases::{EdgeKind, Sharpness};
 use super::geometry::FacePaint;
 use super::topology::{HalfEdge, Topology, for_each_edge_fan};
 use super::{FrontSide, Stencils};
@@ -12,8 +13,7 @@ const CORNER_COSINE: f32 = 0.49;
 /// A mesh at one level of subdivision.
 pub struct SubdivisionLevel {
     pub topology: Topology,
-    /// Indexed by half edge.
-    pub is_crease: Vec<bool>,
+    pub sharpness: Sharpness,
     pub paint: Vec<FacePaint>,
     pub fronts: Vec<FrontSide>,
 }
@@ -36,19 +36,19 @@ struct RingVertex {
 /// Splits each face into four. Returns the finer level, and the stencils that give its vertices.
 pub fn subdivide(coarse: &SubdivisionLevel) -> (SubdivisionLevel, Stencils) {
     let topology = &coarse.topology;
+    let coarse_kinds = &coarse.sharpness.edges;
     let mut splits = Vec::new();
     // The new vertex on each half edge. New vertices are numbered after the old ones.
-    let mut midpoints = vec![0; coarse.is_crease.len()];
+    let mut midpoints = vec![0; coarse_kinds.len()];
     for_each_edge_fan(&topology.corners, topology.positions.len(), |fan| {
         let midpoint = (topology.positions.len() + splits.len()) as u32;
         for edge in fan {
             midpoints[edge.index()] = midpoint;
         }
         let edge = fan[0];
-        let smooth_twin = if coarse.is_crease[edge.index()] {
-            None
-        } else {
-            topology.twin(edge)
+        let smooth_twin = match coarse_kinds[edge.index()] {
+            EdgeKind::Smooth => topology.twin(edge),
+            _ => None,
         };
         splits.push(SplitEdge { edge, smooth_twin });
     });
@@ -62,16 +62,17 @@ pub fn subdivide(coarse: &SubdivisionLevel) -> (SubdivisionLevel, Stencils) {
         ));
     }
 
-    // Both halves of a crease are creases, and the new edges inside a face are smooth.
-    let mut is_crease = Vec::with_capacity(4 * coarse.is_crease.len());
-    for &[ab, bc, ca] in coarse.is_crease.as_chunks().0 {
+    // Both halves of an edge keep its kind, and the new edges inside a face are smooth.
+    let mut edge_kinds = Vec::with_capacity(4 * coarse_kinds.len());
+    for &[ab, bc, ca] in coarse_kinds.as_chunks().0 {
+        let inner = EdgeKind::Smooth;
         let of_quarters = [
-            [ab, false, ca],
-            [bc, false, ab],
-            [ca, false, bc],
-            [false; 3],
+            [ab, inner, ca],
+            [bc, inner, ab],
+            [ca, inner, bc],
+            [inner; 3],
         ];
-        is_crease.extend_from_slice(of_quarters.as_flattened());
+        edge_kinds.extend_from_slice(of_quarters.as_flattened());
     }
 
     let midpoint_weights = [0, 1, 2].map(|i| Vec3::AXES[i].midpoint(Vec3::AXES[(i + 1) % 3]));
@@ -85,7 +86,7 @@ pub fn subdivide(coarse: &SubdivisionLevel) -> (SubdivisionLevel, Stencils) {
     (
         SubdivisionLevel {
             topology,
-            is_crease,
+            sharpness: Sharpness::of_edges(edge_kinds),
             paint,
             fronts,
         },

@@ -184,6 +184,36 @@ impl Topology {
         self.twin(edge).filter(|&twin| edge < twin)
     }
 
+    /// One half edge of each edge that has two.
+    pub fn interior_edges(&self) -> impl Iterator<Item = HalfEdge> {
+        self.edges().filter(|&edge| self.later_twin(edge).is_some())
+    }
+
+    /// The lower of `edge` and its twin, which stands for both.
+    pub fn lower_half(&self, edge: HalfEdge) -> HalfEdge {
+        self.twin(edge).map_or(edge, |twin| twin.min(edge))
+    }
+
+    /// The half edges that start where `first` does, in turn around that vertex. A border ends them.
+    pub fn edges_from(&self, first: HalfEdge) -> impl Iterator<Item = HalfEdge> {
+        std::iter::successors(Some(first), move |edge| {
+            self.twin(edge.next().next()).filter(|&next| next != first)
+        })
+    }
+
+    /// The edge of `face` whose line passes nearest to `position`.
+    pub fn nearest_edge(&self, face: Face, position: Vec3) -> HalfEdge {
+        let distance_squared = |edge: HalfEdge| {
+            let along = self.vector(edge);
+            (position - self.start(edge)).cross(along).length_squared() / along.length_squared()
+        };
+        let [first, ..] = face.edges();
+        let edges = face.edges().into_iter();
+        edges
+            .min_by(|&a, &b| distance_squared(a).total_cmp(&distance_squared(b)))
+            .unwrap_or(first)
+    }
+
     /// The vertex where `edge` starts.
     pub fn vertex(&self, edge: HalfEdge) -> usize {
         self.corners.as_flattened()[edge.index()] as usize

@@ -148,6 +148,9 @@ pub fn style_object<'a>(
         role: OccluderRole {
             is_see_through: style.base.hidden.is_some(),
             draws_intersections: style.base.intersection.is_some(),
+            draws_creases: style.base.crease.is_some(),
+            draws_borders: style.base.border.is_some(),
+            drops_seams: !style.base.seams,
         },
         lines,
         hatchings,

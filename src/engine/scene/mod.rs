@@ -20,6 +20,7 @@ mod file_value;
 mod framing;
 mod material;
 mod model;
+mod object_bvh;
 mod opening;
 mod opening_pose;
 mod pose;
@@ -38,7 +39,7 @@ pub use material::{Material, MeshMaterials};
 pub use model::{Model, ModelMeshOptions, ModelPart};
 pub use opening::OpeningView;
 pub use pose::{ModelInstance, PlacedDevice, PosedScene};
-pub use posed::{OccluderRole, OccluderSphere, Occluders, PosedMesh, max_scale_factor};
+pub use posed::{OccluderRole, Occluders, PosedMesh, max_scale_factor};
 
 use crate::base::diagnostic::Result;
 use crate::engine::look::{self, CopyIndex, Group, Look, Moment, Name};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DMat3, DVec3, Mat3};
 use rayon::prelude::*;
 
 use super::animation::NodePoses;
@@ -188,6 +188,33 @@ fn check_triangle_count(
     Ok(())
 }
 
+/// The part of `transform` that changes angles, or `None` if it only turns and scales evenly.
+///
+/// It is the triangular factor of a QR decomposition. It is rounded, so that instances that differ
+/// only in their rotation can share one mesh.
+fn stretch_of(transform: DAffine3) -> Option<Mat3> {
+    /// The number of steps to which a shear of 1, or a doubling of a scale, is rounded.
+    const STEPS: f64 = 256.0;
+    let rounded = |value: f64| (value * STEPS).round() / STEPS;
+    let DMat3 {
+        x_axis,
+        y_axis,
+        z_axis,
+    } = transform.matrix3;
+    let first = x_axis.try_normalize()?;
+    let second = y_axis.reject_from_normalized(first).try_normalize()?;
+    let rotation = DMat3::from_cols(first, second, first.cross(second));
+    let [x, y, z] = [x_axis, y_axis, z_axis].map(|axis| {
+        let direction = (rotation.transpose() * axis)
+            .normalize_or_zero()
+            .map(rounded);
+        direction * rounded((axis.length() / x_axis.length()).log2()).exp2()
+    });
+    // A mirror changes no angle.
+    let stretch = DMat3::from_cols(x, y, z.with_z(z.z.abs())).as_mat3();
+    (stretch != Mat3::IDENTITY && stretch.determinant().is_normal()).then_some(stretch)
+}
+
 /// Turns the meshes of an asset into parts.
 struct ModelPartBuilder<'a> {
     instances: &'a [PartInstance],
@@ -201,7 +228,7 @@ struct MeasuredInstance<'a> {
     /// The index among the asset's instances.
     index: usize,
     instance: &'a PartInstance,
-    options: &'a MeshOptions,
+    options: MeshOptions,
     model_from_asset: DAffine3,
     triangles: usize,
     area: f64,
@@ -244,8 +271,8 @@ impl<'a> ModelPartBuilder<'a> {
             .collect();
         let mut variants: Vec<&MeshOptions> = Vec::new();
         for instance in &instances {
-            if !variants.contains(&instance.options) {
-                variants.push(instance.options);
+            if !variants.contains(&&instance.options) {
+                variants.push(&instance.options);
             }
         }
         // `repeat_n` moves the last copy, so the usual single variant costs no clone.
@@ -258,7 +285,7 @@ impl<'a> ModelPartBuilder<'a> {
         for instance in &instances {
             let variant = variants
                 .iter()
-                .position(|&options| options == instance.options)
+                .position(|&options| *options == instance.options)
                 .unwrap_or_default();
             parts.push((instance.index, self.part(instance, &built[variant])));
         }
@@ -271,7 +298,10 @@ impl<'a> ModelPartBuilder<'a> {
         MeasuredInstance {
             index,
             instance,
-            options: self.options.for_instance(instance),
+            options: MeshOptions {
+                stretch: stretch_of(model_from_asset),
+                ..self.options.for_instance(instance).clone()
+            },
             model_from_asset,
             triangles: mesh.geometry.corners.len(),
             area: mesh

@@ -6,6 +6,7 @@ use glam::{Affine3A, Mat3, Mat4, Vec3};
 
 use super::MeshMaterials;
 use crate::engine::camera::Eye;
+use super::object_bvh::ObjectBvh;
 use crate::engine::mesh::Mesh;
 
 /// The factor that widens a mesh's bounding sphere past any rounding.
@@ -65,6 +66,10 @@ impl PosedMesh {
 pub struct OccluderRole {
     pub is_see_through: bool,
     pub draws_intersections: bool,
+    pub draws_creases: bool,
+    pub draws_borders: bool,
+    /// Whether the object has no line where another face continues its surface.
+    pub drops_seams: bool,
 }
 
 /// The bounding sphere of one occluder in the scene, for culling.
@@ -95,6 +100,7 @@ pub struct Occluders {
     pub objects: Vec<PosedMesh>,
     pub roles: Vec<OccluderRole>,
     pub spheres: Vec<OccluderSphere>,
+    pub bvh: ObjectBvh,
 }
 
 impl Occluders {
@@ -108,6 +114,7 @@ impl Occluders {
             })
             .collect();
         Self {
+            bvh: ObjectBvh::new(&objects),
             objects,
             roles,
             spheres,

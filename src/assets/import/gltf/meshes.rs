@@ -11,7 +11,7 @@ use super::schema::{Attributes, GltfMaterial, GltfPrimitive, GltfRoot, JsonUint}
 use crate::assets::import::emission::srgb_from_linear;
 use crate::assets::import::{ImportContext, checked_coordinate};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::mesh::{FacePaint, Geometry, MAX_TRIANGLES};
+use crate::engine::mesh::{FacePaint, Geometry, MAX_TRIANGLES, PackedNormal};
 use crate::engine::scene::asset::{MeshAsset, MorphTarget};
 
 /// The number of joints in one `JOINTS_n` attribute.
@@ -44,7 +44,8 @@ impl MeshAttributes {
                 .take_while(|set| has(&format!("JOINTS_{set}")))
                 .count();
             joint_sets = joint_sets.max(own_sets);
-            has_paint |= primitive.material.is_some() || has("TEXCOORD_0") || has("COLOR_0");
+            has_paint |= primitive.material.is_some()
+                || ["TEXCOORD_0", "COLOR_0", "NORMAL"].into_iter().any(has);
         }
         Self {
             joint_sets,
@@ -114,8 +115,8 @@ impl<'a> MeshReader<'a> {
         self.append_morph_targets(primitive, first_vertex, vertex_count, &mut mesh.targets)
     }
 
-    /// Reads a primitive's material, UVs and colours. Any that is broken is left out with a
-    /// warning.
+    /// Reads a primitive's material, UVs, colours and normals. Any that is broken is left out with
+    /// a warning.
     fn read_vertex_paint(
         &mut self,
         primitive: &GltfPrimitive,
@@ -141,6 +142,10 @@ impl<'a> MeshReader<'a> {
                 let uv = Vec2::new(item[0] as f32, item[1] as f32);
                 paint.uvs.push(mapping.transform.transform_point2(uv));
             }
+        }
+        if let Some(normals) = read_optional("NORMAL", &[3]) {
+            let pack = |item: &[f64]| PackedNormal::new(DVec3::from_slice(item).as_vec3());
+            paint.normals = normals.items().map(pack).collect();
         }
         if let Some(colors) = read_optional("COLOR_0", &[3, 4]) {
             for item in colors.items() {
@@ -217,19 +222,22 @@ impl<'a> MeshReader<'a> {
     }
 }
 
-/// A primitive's patch, and its UVs and colours by vertex. Either list may be empty.
+/// A primitive's patch, and its UVs, colours and normals by vertex. Any list may be empty.
 #[derive(Default)]
 struct VertexPaint {
     patch: u32,
     uvs: Vec<Vec2>,
     colors: Vec<[u8; 4]>,
+    normals: Vec<PackedNormal>,
 }
 
 impl VertexPaint {
     fn face(&self, vertices: [u32; 3]) -> FacePaint {
         let uv = |vertex: u32| self.uvs.get(vertex as usize).copied();
         let color = |vertex: u32| self.colors.get(vertex as usize).copied();
+        let normal = |vertex: u32| self.normals.get(vertex as usize).copied();
         FacePaint {
+            normals: vertices.map(|vertex| normal(vertex).unwrap_or_default()),
             uvs: vertices.map(|vertex| uv(vertex).unwrap_or_default()),
             colors: vertices.map(|vertex| color(vertex).unwrap_or(FacePaint::NO_COLOR)),
             patch: self.patch,

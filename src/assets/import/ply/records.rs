@@ -7,7 +7,7 @@ use super::header::{PlyElement, PlyScalar};
 use crate::assets::import::polygons::{MAX_VERTICES, PolygonMesh, rgba8, set_padded};
 use crate::assets::import::{ImportContext, checked_coordinate};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::mesh::FacePaint;
+use crate::engine::mesh::{FacePaint, PackedNormal};
 
 /// In text, a list that is longer than this may continue over several lines.
 const MAX_UNWRAPPED_LIST: usize = 8;
@@ -94,6 +94,7 @@ impl ColorLayout {
 pub enum ElementLayout {
     Vertex {
         position: [usize; 3],
+        normal: Option<[usize; 3]>,
         uv: Option<[usize; 2]>,
         color: Option<ColorLayout>,
     },
@@ -138,7 +139,12 @@ impl ElementLayout {
             "vertex" => {
                 let u = optional(&["s", "u", "texture_u"]);
                 let v = optional(&["t", "v", "texture_v"]);
+                let normal = match ["nx", "ny", "nz"].map(|name| optional(&[name])) {
+                    [Some(x), Some(y), Some(z)] => Some([x, y, z]),
+                    _ => None,
+                };
                 Self::Vertex {
+                    normal,
                     position: [required(&["x"])?, required(&["y"])?, required(&["z"])?],
                     uv: u.zip(v).map(Into::into),
                     color: ColorLayout::of(element),
@@ -167,10 +173,12 @@ impl ElementLayout {
         match *self {
             Self::Vertex {
                 position,
+                normal,
                 uv,
                 color,
             } => {
                 properties.extend(position);
+                properties.extend(normal.into_iter().flatten());
                 properties.extend(uv.into_iter().flatten());
                 properties.extend(color.into_iter().flat_map(|color| color.channels));
             }
@@ -220,11 +228,17 @@ impl ElementLayout {
         match *self {
             Self::Vertex {
                 position,
+                normal,
                 uv,
                 color,
             } => {
                 let coordinate = |axis: usize| checked_coordinate(record.scalar(position[axis]));
                 mesh.add_position(DVec3::new(coordinate(0)?, coordinate(1)?, coordinate(2)?))?;
+                if let Some(normal) = normal {
+                    let normal = DVec3::from(normal.map(|property| record.scalar(property)));
+                    mesh.vertex_normals
+                        .push(PackedNormal::new(normal.as_vec3()));
+                }
                 if let Some([u, v]) = uv {
                     let uv = finite_uv(record.scalar(u), record.scalar(v));
                     mesh.vertex_uvs.push(uv);

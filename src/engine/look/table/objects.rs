@@ -80,6 +80,8 @@ parameters!(Object in Object {
     whole_outline: bool = ParamKind::Flag(false),
     /// The brush for the open edges of the surface.
     border: Option<Name> = ParamKind::Name(Group::Brush),
+    /// Whether an edge is drawn where another part continues the surface in the same plane, as between the tiles of a road.
+    seams: bool = ParamKind::Flag(true),
     /// The brush for the polylines in a model's file.
     polyline: Option<Name> = ParamKind::Name(Group::Brush),
     /// The brush for the edges that `mark` picks.

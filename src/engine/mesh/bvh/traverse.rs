@@ -1,8 +1,8 @@
-//! BVH traversal: any-hit queries for a ray, and overlap queries for a box.
+//! BVH traversal: any-hit queries for a ray, and overlap queries for a box or a convex region.
 
 use std::cell::Cell;
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use wide::f32x4;
 
 use super::ray::Ray;
@@ -139,6 +139,12 @@ impl Bvh {
         })
     }
 
+    /// The lowest and the highest corner of the box around all faces, if there are any.
+    pub fn bounds(&self) -> Option<[Vec3; 2]> {
+        let bounds = self.branches.last()?.bounds();
+        Some([bounds.min.into(), bounds.max.into()])
+    }
+
     /// Whether `accept` holds for any face in a leaf that overlaps the box from `low` to `high`. To
     /// visit all such faces, return `false` for each.
     pub fn any_near_box(
@@ -146,27 +152,48 @@ impl Bvh {
         [low, high]: [Vec3; 2],
         accept: &mut impl FnMut(Face) -> bool,
     ) -> bool {
+        let overlaps = |[lows, highs]: &[Vec3x4; 2]| {
+            let along =
+                |axis: usize| lows[axis].simd_le(high[axis]) & highs[axis].simd_ge(low[axis]);
+            (along(0) & along(1) & along(2)).to_bitmask()
+        };
         self.root()
-            .is_some_and(|root| self.any_near_box_under(root, [low, high], accept))
+            .is_some_and(|root| self.any_under(root, &overlaps, accept))
     }
 
-    fn any_near_box_under(
+    /// Like [`Self::any_near_box`], for the convex region on the positive side of all the `planes`.
+    pub fn any_near_region<const N: usize>(
         &self,
-        index: u32,
-        [low, high]: [Vec3; 2],
+        planes: &[Vec4; N],
         accept: &mut impl FnMut(Face) -> bool,
     ) -> bool {
-        let BvhBranch {
-            corners: [lows, highs],
-            children,
-        } = &self.branches[index as usize];
-        let [x, y, z] =
-            [0, 1, 2].map(|axis| lows[axis].simd_le(high[axis]) & highs[axis].simd_ge(low[axis]));
-        let overlapping = (x & y & z).to_bitmask() & (children.branch_mask | children.leaf_mask);
+        let overlaps = |corners: &[Vec3x4; 2]| {
+            let mut lowest = f32x4::ZERO;
+            for plane in planes {
+                // The corner of each box that lies farthest on the plane's positive side.
+                let term =
+                    |axis: usize| corners[usize::from(plane[axis] > 0.0)][axis] * plane[axis];
+                lowest = lowest.fast_min(term(0) + term(1) + (term(2) + plane.w));
+            }
+            lowest.simd_ge(0.0).to_bitmask()
+        };
+        self.root()
+            .is_some_and(|root| self.any_under(root, &overlaps, accept))
+    }
+
+    /// A depth-first search of the boxes whose bits are set in the mask that `overlaps` gives.
+    fn any_under(
+        &self,
+        index: u32,
+        overlaps: &impl Fn(&[Vec3x4; 2]) -> u32,
+        accept: &mut impl FnMut(Face) -> bool,
+    ) -> bool {
+        let BvhBranch { corners, children } = &self.branches[index as usize];
+        let overlapping = overlaps(corners) & (children.branch_mask | children.leaf_mask);
         set_bits(overlapping).any(|lane| {
             let child = children.indices[lane];
             if children.branch_mask >> lane & 1 == 1 {
-                self.any_near_box_under(child, [low, high], accept)
+                self.any_under(child, overlaps, accept)
             } else {
                 self.leaves[child as usize]
                     .into_iter()

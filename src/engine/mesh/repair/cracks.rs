@@ -9,8 +9,8 @@ use super::RepairMesh;
 use super::kd_tree::KdTree;
 use crate::engine::mesh::geometry::FacePaint;
 
-/// The widest crack that is closed, in radii: under a tenth of a pixel in a view of the whole
-/// model.
+/// The widest crack that is closed, in radii of the model's detail: under a tenth of a pixel in a
+/// view of all that detail.
 const MAX_CRACK_WIDTH: f32 = 1e-4;
 /// A crack is also at most this fraction of the edge beside it, so that fine detail is not taken
 /// for one.
@@ -27,12 +27,12 @@ struct EdgePoint {
     vertex: u32,
 }
 
-/// The width up to which a gap beside this edge counts as a crack.
-fn crack_tolerance([a, b]: [Vec3; 2]) -> f32 {
-    MAX_CRACK_WIDTH.min(MAX_CRACK_FRACTION_OF_EDGE * a.distance(b))
-}
-
 impl RepairMesh {
+    /// The width up to which a gap beside this edge counts as a crack.
+    fn crack_tolerance(&self, [a, b]: [Vec3; 2]) -> f32 {
+        (MAX_CRACK_WIDTH * self.detail_radius).min(MAX_CRACK_FRACTION_OF_EDGE * a.distance(b))
+    }
+
     fn segment(&self, ends: [u32; 2]) -> [Vec3; 2] {
         ends.map(|vertex| self.positions[vertex as usize])
     }
@@ -55,7 +55,7 @@ impl RepairMesh {
                     continue;
                 }
                 let position = self.positions[vertex as usize];
-                let tolerance = crack_tolerance(self.segment(edge));
+                let tolerance = self.crack_tolerance(self.segment(edge));
                 welded_to[vertex as usize] = Some(vertex);
                 tree.visit_near_segment([position; 2], tolerance, &mut |other| {
                     if welded_to[other as usize].is_none()
@@ -108,7 +108,7 @@ impl RepairMesh {
     /// The vertices that form T-junctions with `edge`, in order along it.
     fn vertices_on_edge(&self, edge: [u32; 2], tree: &KdTree) -> Vec<EdgePoint> {
         let [a, b] = self.segment(edge);
-        let tolerance = crack_tolerance([a, b]);
+        let tolerance = self.crack_tolerance([a, b]);
         let mut found = Vec::new();
         tree.visit_near_segment([a, b], tolerance, &mut |vertex| {
             let position = self.positions[vertex as usize];

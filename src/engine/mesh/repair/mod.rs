@@ -18,7 +18,8 @@ pub use winding::FrontSide;
 use super::geometry::{FacePaint, Geometry, Sphere};
 use super::topology::{Face, HalfEdge, for_each_edge_fan};
 
-/// A triangle that is lower than this, in radii, has no area: its normal would be rounding error.
+/// A triangle has no area if it is lower than this fraction of its coordinates: its normal would be
+/// rounding error.
 const MIN_TRIANGLE_HEIGHT: f32 = 5e-7;
 
 /// How often the repair found each fault.
@@ -62,6 +63,9 @@ pub struct RepairMesh {
     pub wires: Vec<[u32; 2]>,
     pub repairs: Repairs,
     weld_groups: Vec<u32>,
+    /// The radius of the region that holds most of the vertices, and at most 1. It is the size of
+    /// the props, where those are in one mesh with a vast floor.
+    detail_radius: f32,
 }
 
 /// Repairs `source`, scaled so that `fit` becomes the unit sphere.
@@ -74,12 +78,13 @@ pub fn repair(source: Geometry, fit: Sphere) -> RepairMesh {
         weld_groups,
     } = source;
     // Adding zero turns −0 into 0, so that equal positions have equal bits.
-    let fitted = positions
+    let fitted: Vec<Vec3> = positions
         .iter()
         .map(|&position| fit.to_unit(position) + 0.0)
         .collect();
     drop(positions);
     let mut mesh = RepairMesh {
+        detail_radius: detail_radius(&fitted),
         positions: fitted,
         fronts: vec![FrontSide::AsWound; corners.len()],
         corners,
@@ -98,6 +103,22 @@ pub fn repair(source: Geometry, fit: Sphere) -> RepairMesh {
     }
     mesh.orient_outwards();
     mesh
+}
+
+/// The value of [`RepairMesh::detail_radius`]: a multiple of the median distance between vertices.
+fn detail_radius(positions: &[Vec3]) -> f32 {
+    const SAMPLE_COUNT: usize = 32;
+    /// With this factor, the result is 1 for any model whose vertices are spread over it.
+    const MEDIAN_DISTANCES: f32 = 8.0;
+    let samples = positions.iter().step_by(positions.len() / SAMPLE_COUNT + 1);
+    let mut distances = Vec::new();
+    for a in samples.clone() {
+        let to_others = samples.clone().map(|b| a.distance(*b));
+        distances.extend(to_others.filter(|&distance| distance > 0.0));
+    }
+    distances.sort_by(f32::total_cmp);
+    let median = distances.get(distances.len() / 2).unwrap_or(&1.0);
+    (MEDIAN_DISTANCES * median).min(1.0)
 }
 
 impl RepairMesh {
@@ -220,7 +241,8 @@ impl RepairMesh {
         let groups = corners.map(|vertex| self.weld_group(vertex));
         let has_three_vertices = (0..3).all(|i| corners[i] != corners[(i + 1) % 3]);
         let may_open = has_three_vertices && groups != [groups[0]; 3];
-        may_open || (b - a).cross(c - a).length() > MIN_TRIANGLE_HEIGHT * longest
+        let magnitude = a.length().max(self.detail_radius);
+        may_open || (b - a).cross(c - a).length() > MIN_TRIANGLE_HEIGHT * magnitude * longest
     }
 
     /// Drops the faces that are not `is_kept`, and returns how many those were.

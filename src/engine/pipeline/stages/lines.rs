@@ -83,6 +83,7 @@ impl LineSearch<'_> {
         let query = LineQuery {
             creases_drawn: object.lines.iter().any(|it| it.kind == LineKind::Crease),
             wants_hidden: styles[0].is_hidden,
+            shares_edges: true,
             detail: object.detail,
             whole_outline: object.whole_outline,
             shadows: shadow_outlines.map_or(&[], Vec::as_slice),

@@ -1,7 +1,10 @@
+//! Smooth contours, compared with exact ones and with the outline of the polygons.
+
 use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3, Vec3Swizzles, vec2, vec3};
 
+use super::outline_pixels;
 use crate::engine::look::LineKind;
 use crate::engine::mesh::shapes;
 use crate::engine::pipeline::EyeView;
@@ -55,41 +58,6 @@ fn a_coarse_torus_has_the_exact_contour() {
     assert!(missing < 0.5 && extra < 1.5);
 }
 
-/// The centres of the covered pixels that have an uncovered neighbour.
-fn outline_pixels(view: &EyeView) -> Vec<Vec2> {
-    let [width, height] = SIZE.map(|side| side as usize);
-    let posed = &view.drawing.surfaces[0].posed;
-    let centre = |index: usize| vec2((index % width) as f32, (index / width) as f32) + 0.5;
-    let mut covered = vec![false; width * height];
-    for face in posed.mesh.topology.faces() {
-        let [a, b, c] = posed
-            .mesh
-            .topology
-            .triangle(face)
-            .map(|p| pixel_of(view, posed.scene_from_mesh.transform_point3(p)));
-        let low = a.min(b).min(c).as_usizevec2();
-        let high = a.max(b).max(c).as_usizevec2();
-        for index in (low.y..=high.y.min(height - 1))
-            .flat_map(|y| (low.x..=high.x.min(width - 1)).map(move |x| y * width + x))
-        {
-            let sides = [(a, b), (b, c), (c, a)]
-                .map(|(from, to)| (to - from).perp_dot(centre(index) - from));
-            covered[index] |=
-                sides.iter().all(|&side| side >= 0.0) || sides.iter().all(|&side| side <= 0.0);
-        }
-    }
-    let is_edge = |&i: &usize| {
-        covered[i]
-            && [i - 1, i + 1, i - width, i + width]
-                .iter()
-                .any(|&j| !covered[j])
-    };
-    (width..covered.len() - width)
-        .filter(is_edge)
-        .map(centre)
-        .collect()
-}
-
 #[test]
 #[ignore = "needs INKLOOP_CORPUS"]
 fn real_models_have_a_line_all_round() {
@@ -109,13 +77,13 @@ fn real_models_have_a_line_all_round() {
             |view: EyeView| percent_farther_than(2.0, &outline_pixels(&view), &drawn_pixels(&view));
         let mean = film(&show, 1.0).take(8).map(bare).sum::<f32>() / 8.0;
         println!("{name}: {mean:.3}% of the outline is over 2 px from a line");
-        assert!(mean < 0.5, "{name}");
+        assert!(mean < 0.05, "{name}");
     }
 }
 
 #[test]
 #[ignore = "needs INKLOOP_CORPUS"]
-fn coarse_figures_have_a_line_nearly_all_round() {
+fn coarse_figures_have_a_line_all_round() {
     for name in ["models/suzanne.obj", "gltf/Fox.glb", "gltf/CesiumMan.glb"] {
         let path = corpus(name);
         let show = show_model(&path, &format!("{TOUR} all().border(\"pen\")"));
@@ -123,7 +91,7 @@ fn coarse_figures_have_a_line_nearly_all_round() {
             |view: EyeView| percent_farther_than(2.0, &outline_pixels(&view), &drawn_pixels(&view));
         let mean = film(&show, 1.0).take(8).map(bare).sum::<f32>() / 8.0;
         println!("{name}: {mean:.3}% of the outline is over 2 px from a line");
-        assert!(mean < 3.0, "{name}");
+        assert!(mean < 0.05, "{name}");
     }
 }
 

@@ -1,0 +1,115 @@
+//! The beam of a segment: the flat wedge of all the rays from that segment to the eye.
+//!
+//! Only a triangle that cuts the beam can hide any of the segment. In *beam space*, a point is
+//! `start + x·(end − start) + y·(eye − start) + z·normal`, so the beam lies in the plane z = 0. For
+//! an orthographic eye, `eye − start` is the direction to the eye.
+
+use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, DVec4, Vec4};
+
+use crate::engine::lines::spans::{self, Span};
+
+/// The rays from one segment to the near plane, in scene space.
+pub struct Beam {
+    pub beam_from_scene: DAffine3,
+    /// 1 for a perspective eye, and 0 for an orthographic one.
+    eye_w: f64,
+    /// The lines in the beam's plane that bound it at the start, the end and the near plane. Each
+    /// gives a value `line · (x, y, 1)`, which is positive inside.
+    sides: [DVec3; 3],
+    /// Planes in scene space that enclose the beam, with a margin.
+    enclosure: [DVec4; 5],
+}
+
+impl Beam {
+    /// The beam from the segment between `ends` to the homogeneous `eye`. `None` if the segment
+    /// points straight at the eye.
+    ///
+    /// The ray from each end meets the near plane at the y given in `reaches`. A triangle within
+    /// `margin` of the beam is not culled.
+    pub fn new(
+        [start, end]: [DVec3; 2],
+        eye: DVec4,
+        reaches: [f64; 2],
+        margin: f64,
+    ) -> Option<Self> {
+        /// Keeps the near plane in front of the eye, whatever the rounding.
+        const MIN_REMAINDER: f64 = 1e-9;
+        let along = end - start;
+        let to_eye = eye.truncate() - eye.w * start;
+        let normal = along.cross(to_eye).try_normalize()?;
+        let scene_from_beam =
+            DAffine3::from_mat3_translation(DMat3::from_cols(along, to_eye, normal), start);
+        let beam_from_scene = scene_from_beam.inverse();
+
+        // The rays meet the near plane at (0, reach) and at (remainder, reach), where the remainder
+        // is the fraction of the way to the eye that is left.
+        let remainder = |reach: f64| (1.0 - eye.w * reach).max(MIN_REMAINDER);
+        let near_start = DVec3::new(0.0, reaches[0], 1.0);
+        let near_end = DVec3::new(remainder(reaches[1]), reaches[1], 1.0);
+        let end_side = DVec3::new(-1.0, -eye.w, 1.0);
+        let sides = [DVec3::X, end_side, near_end.cross(near_start)];
+
+        let plane_to_scene = DMat4::from(beam_from_scene).transpose();
+        let enclosure = [
+            DVec4::Z,
+            DVec4::NEG_Z,
+            DVec4::X,
+            DVec4::Y,
+            DVec4::new(-1.0, -eye.w, 0.0, 1.0),
+        ];
+        let enclosure =
+            enclosure.map(|plane| normalized(plane_to_scene * plane) + margin * DVec4::W);
+        Some(Self {
+            beam_from_scene,
+            eye_w: eye.w,
+            sides,
+            enclosure,
+        })
+    }
+
+    /// Planes that have the whole beam on their positive side, in scene space.
+    pub fn enclosure(&self) -> [Vec4; 5] {
+        self.enclosure.map(|plane| plane.as_vec4())
+    }
+
+    /// The same planes in the space of a mesh.
+    pub fn enclosure_in(&self, scene_from_mesh: DAffine3) -> [Vec4; 5] {
+        let plane_to_mesh = DMat4::from(scene_from_mesh).transpose();
+        self.enclosure
+            .map(|plane| (plane_to_mesh * plane).as_vec4())
+    }
+
+    /// The span of the segment that a triangle covers in the picture, whether from in front or from
+    /// behind. `corners` are in beam space.
+    pub fn covered_span(&self, corners: [DVec3; 3]) -> Option<Span> {
+        // A corner exactly in the plane counts as being on the right. Two triangles that share an
+        // edge therefore leave no crack between them.
+        let [a, b, c] = corners;
+        let [lone, second, third] = match corners.map(|corner| corner.z > 0.0) {
+            [true, true, true] | [false, false, false] => return None,
+            [_, true, true] | [_, false, false] => [a, b, c],
+            [true, _, true] | [false, _, false] => [b, c, a],
+            _ => [c, a, b],
+        };
+        let crossing = |other: DVec3| lone.lerp(other, lone.z / (lone.z - other.z)).with_z(1.0);
+        let cut = [crossing(second), crossing(third)];
+
+        let mut inside = [0.0, 1.0];
+        for side in self.sides {
+            let part = spans::where_positive([0.0, 1.0], cut.map(|end| side.dot(end)))?;
+            inside = spans::overlap(inside, part)?;
+        }
+        let [from, to] =
+            inside.map(|fraction| self.fraction_behind(cut[0].lerp(cut[1], fraction).truncate()));
+        Some([from.min(to), from.max(to)])
+    }
+
+    /// The fraction of the way along the segment whose ray passes through a point of the beam.
+    fn fraction_behind(&self, point: DVec2) -> f64 {
+        point.x / (1.0 - self.eye_w * point.y)
+    }
+}
+
+fn normalized(plane: DVec4) -> DVec4 {
+    plane / plane.truncate().length()
+}

@@ -1,0 +1,410 @@
+//! Exact visibility of one segment: every triangle that cuts its beam hides a span of it.
+//!
+//! Nothing is sampled, so the thinnest railing hides what is behind it. The same search finds the
+//! edges of other parts that run along the segment, so that a shared edge is drawn once.
+
+use std::cell::OnceCell;
+
+use glam::{DAffine3, DVec3, DVec4, Vec3};
+
+use super::beam::Beam;
+use super::contact::{self, AdjacentFaces, MAX_TOUCH_POINTS, Placement, ROUNDING, Triangle};
+use crate::engine::camera::{Eye, ObjectView};
+use crate::engine::lines::spans::{self, Span, Spans};
+use crate::engine::mesh::{EdgeKind, Face, HalfEdge};
+use crate::engine::scene::{Occluders, PosedMesh};
+
+/// A line that is sunk this far into a surface, in points, is still drawn if its own faces rise
+/// out of that surface. It stands for the line where the two meet.
+const MAX_SUNK_POINTS: f64 = 0.75;
+/// A triangle that only touches a segment hides it if it reaches this far to both sides, in points.
+/// One that merely ends there is a neighbour.
+const MIN_STRADDLE_POINTS: f64 = 0.1;
+
+/// The faces that may hide a segment.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Blockers {
+    All,
+    /// All but those of the segment's own connected component.
+    OtherComponents,
+    /// Those of the other objects that are not see-through.
+    SolidObjects,
+}
+
+/// What becomes of a line where an edge of another part runs along it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sharing {
+    /// The line is drawn regardless.
+    Never,
+    /// The line is a crease or a border. Of two such lines, the later one is drawn.
+    ByOrder,
+    /// The line is a contour, which gives way to any crease or border.
+    GivesWay,
+}
+
+/// How the segments of one curve are tested.
+#[derive(Clone, Copy)]
+pub struct ExactRules {
+    pub blockers: Blockers,
+    pub sharing: Sharing,
+    /// Whether the curve lies exactly on its faces.
+    pub is_on_faces: bool,
+}
+
+/// Tests the segments of one object's curves for one eye.
+pub struct ExactTester<'a> {
+    occluders: &'a Occluders,
+    object: usize,
+    view: ObjectView,
+    scene_from_mesh: DAffine3,
+    /// The centre of projection in scene space, in homogeneous coordinates.
+    eye: DVec4,
+}
+
+impl<'a> ExactTester<'a> {
+    pub fn new(occluders: &'a Occluders, object: usize, eye: &Eye, view: ObjectView) -> Self {
+        Self {
+            occluders,
+            object,
+            view,
+            scene_from_mesh: occluders.objects[object].scene_from_mesh.as_daffine3(),
+            eye: eye.centre_of_projection().as_dvec4(),
+        }
+    }
+
+    fn own(&self) -> &'a PosedMesh {
+        &self.occluders.objects[self.object]
+    }
+
+    /// Whether there are no faces that `blockers` includes, so that no segment needs a test.
+    pub fn has_no(&self, blockers: Blockers) -> bool {
+        let has_one_component = self.own().mesh.components.groups.count == 1;
+        self.occluders.objects.len() == 1 && blockers != Blockers::All && has_one_component
+    }
+
+    /// The fractions of a segment that are drawn. `ends` are in the mesh's space and in view, and
+    /// `face` is the face under the segment.
+    pub fn visible_spans(&self, ends: [Vec3; 2], face: Option<Face>, rules: ExactRules) -> Spans {
+        let mut visible = Spans::single([0.0, 1.0]);
+        let Some(test) = SegmentTest::new(self, ends, face, rules) else {
+            return visible;
+        };
+        let mut contacts = Contacts::default();
+        // An object hides most of its own lines, so it is searched first.
+        let is_all_hidden = test.search(self.object, &mut visible, &mut contacts)
+            || self
+                .occluders
+                .bvh
+                .any_near_region(&test.beam.enclosure(), &mut |object| {
+                    object != self.object && test.search(object, &mut visible, &mut contacts)
+                });
+        if !is_all_hidden && !contacts.stands_for_other_line {
+            for span in contacts.touched_from_behind {
+                visible.remove(span);
+            }
+        }
+        visible
+    }
+}
+
+/// What the surfaces that touch a segment do to it. That is decided once all have been found.
+#[derive(Default)]
+struct Contacts {
+    /// The spans on which the segment's faces end against the back of a surface.
+    touched_from_behind: Vec<Span>,
+    /// Whether another line gives way to this one. That line may come from the surface's front.
+    stands_for_other_line: bool,
+}
+
+/// One segment, while the triangles near its beam are visited.
+struct SegmentTest<'a> {
+    tester: &'a ExactTester<'a>,
+    rules: ExactRules,
+    face: Option<Face>,
+    /// The middle of the segment, in the mesh's space.
+    middle: Vec3,
+    /// The ends in scene space.
+    ends: [DVec3; 2],
+    /// The length of one point on screen at each end.
+    point_sizes: [f64; 2],
+    /// The greatest absolute value of each coordinate that the ends were computed from.
+    magnitude: DVec3,
+    /// No triangle that is farther than this from the beam touches the segment.
+    margin: f64,
+    beam: Beam,
+    adjacent: OnceCell<Option<AdjacentFaces>>,
+}
+
+/// An object whose triangles are being tested.
+struct Blocker<'a> {
+    index: usize,
+    posed: &'a PosedMesh,
+    scene_from_mesh: DAffine3,
+}
+
+impl<'a> SegmentTest<'a> {
+    fn new(
+        tester: &'a ExactTester,
+        mesh_ends: [Vec3; 2],
+        face: Option<Face>,
+        rules: ExactRules,
+    ) -> Option<Self> {
+        let view = &tester.view;
+        let ends = mesh_ends.map(|end| tester.scene_from_mesh.transform_point3(end.as_dvec3()));
+        let point_sizes = mesh_ends.map(|end| f64::from(view.project(end).point_size));
+        let reaches = mesh_ends.map(|end| {
+            let (_, distance) = view.ray_to_near_plane(end);
+            f64::from(distance) / f64::from(view.vector_to_eye(end).length())
+        });
+        let magnitude = ends[0].abs().max(ends[1].abs()) + tester.scene_from_mesh.translation.abs();
+        let margin = MAX_TOUCH_POINTS * point_sizes[0].max(point_sizes[1])
+            + ROUNDING * magnitude.max_element();
+        Some(Self {
+            tester,
+            rules,
+            face,
+            middle: mesh_ends[0].midpoint(mesh_ends[1]),
+            ends,
+            point_sizes,
+            magnitude,
+            margin,
+            beam: Beam::new(ends, tester.eye, reaches, margin)?,
+            adjacent: OnceCell::new(),
+        })
+    }
+
+    /// The faces beside the segment. A polyline or a smooth contour has none.
+    fn adjacent(&self) -> Option<&AdjacentFaces> {
+        let find = || {
+            let face = self.face.filter(|_| self.rules.is_on_faces)?;
+            let topology = &self.tester.own().mesh.topology;
+            let edge = topology.nearest_edge(face, self.middle);
+            Some(AdjacentFaces::new(
+                topology,
+                edge,
+                self.tester.scene_from_mesh,
+            ))
+        };
+        self.adjacent.get_or_init(find).as_ref()
+    }
+
+    fn vector_to_eye(&self, position: DVec3) -> DVec3 {
+        self.tester.eye.truncate() - self.tester.eye.w * position
+    }
+
+    fn least_point_size(&self) -> f64 {
+        self.point_sizes[0].min(self.point_sizes[1])
+    }
+
+    /// Removes from `visible` what one object hides. Returns whether nothing is left.
+    fn search(&self, index: usize, visible: &mut Spans, contacts: &mut Contacts) -> bool {
+        let occluders = self.tester.occluders;
+        let posed = &occluders.objects[index];
+        let mesh = &posed.mesh;
+        let is_own = index == self.tester.object;
+        let is_skipped = match self.rules.blockers {
+            Blockers::All => false,
+            Blockers::OtherComponents => is_own && mesh.components.groups.count == 1,
+            Blockers::SolidObjects => is_own || occluders.roles[index].is_see_through,
+        };
+        if is_skipped || posed.materials.hides_nothing() {
+            return false;
+        }
+        let is_own_face = |face: Face| match self.face {
+            Some(own) if self.rules.blockers == Blockers::OtherComponents => {
+                mesh.components.are_connected(own, face)
+            }
+            own => own == Some(face),
+        };
+
+        let scene_from_mesh = posed.scene_from_mesh.as_daffine3();
+        let blocker = Blocker {
+            index,
+            posed,
+            scene_from_mesh,
+        };
+        let beam_from_mesh = self.beam.beam_from_scene * scene_from_mesh;
+        let enclosure = self.beam.enclosure_in(scene_from_mesh);
+        mesh.bvh.any_near_region(&enclosure, &mut |face| {
+            if is_own && is_own_face(face) {
+                return false;
+            }
+            let corners = mesh.topology.triangle(face);
+            let in_beam = corners.map(|corner| beam_from_mesh.transform_point3(corner.as_dvec3()));
+            self.test_face(&blocker, face, in_beam, visible, contacts);
+            visible.is_empty()
+        })
+    }
+
+    /// Removes from `visible` what one face hides or draws. `in_beam` are its corners in beam space.
+    fn test_face(
+        &self,
+        blocker: &Blocker,
+        face: Face,
+        in_beam: [DVec3; 3],
+        visible: &mut Spans,
+        contacts: &mut Contacts,
+    ) {
+        if self.rules.sharing != Sharing::Never {
+            let is_in_plane = in_beam.map(|corner| corner.z.abs() <= self.margin);
+            for (side, edge) in face.edges().into_iter().enumerate() {
+                if is_in_plane[side] && is_in_plane[(side + 1) % 3] {
+                    self.test_shared_edge(blocker, edge, visible, contacts);
+                }
+            }
+        }
+        let Some(covered) = self.beam.covered_span(in_beam) else {
+            return;
+        };
+        let [first_edge, ..] = face.edges();
+        let triangle = Triangle::at(
+            &blocker.posed.mesh.topology,
+            first_edge,
+            blocker.scene_from_mesh,
+        );
+        if !self.is_opaque_to_eye(blocker, face, &triangle) {
+            return;
+        }
+        match self.depth_order(blocker, &triangle) {
+            DepthOrder::InFront => {}
+            DepthOrder::Behind(behind) => {
+                if let Some(hidden) = spans::overlap(covered, behind) {
+                    visible.remove(hidden);
+                }
+            }
+            DepthOrder::AgainstBack => {
+                let reach = MIN_STRADDLE_POINTS * self.least_point_size() + self.margin;
+                let reaches_to = |side: f64| in_beam.iter().any(|corner| side * corner.z > reach);
+                if reaches_to(1.0) && reaches_to(-1.0) {
+                    contacts.touched_from_behind.push(covered);
+                }
+            }
+        }
+    }
+
+    /// Whether a face's material hides what is behind it, from the side that the eye is on.
+    fn is_opaque_to_eye(&self, blocker: &Blocker, face: Face, triangle: &Triangle) -> bool {
+        if blocker.posed.materials.are_all_solid() {
+            return true;
+        }
+        let handedness = blocker.scene_from_mesh.matrix3.determinant().signum();
+        let facing = handedness * triangle.normal().dot(self.vector_to_eye(triangle.0[0]));
+        let normal = blocker.posed.mesh.topology.area_vector(face);
+        blocker
+            .posed
+            .hides(face, normal.normalize_or_zero() * facing.signum() as f32)
+    }
+
+    /// Where the segment lies relative to the plane of `triangle`.
+    fn depth_order(&self, blocker: &Blocker, triangle: &Triangle) -> DepthOrder {
+        let [origin, ..] = triangle.0;
+        let normal = triangle.normal();
+        let normal = normal * normal.dot(self.vector_to_eye(origin)).signum();
+        let height = |position: DVec3| normal.dot(position - origin);
+        let heights = self.ends.map(height);
+        let deeper_than = |depths: [f64; 2]| {
+            let excess = [0, 1].map(|end| -heights[end] - depths[end]);
+            spans::where_positive([0.0, 1.0], excess)
+                .map_or(DepthOrder::InFront, DepthOrder::Behind)
+        };
+
+        let magnitude =
+            self.magnitude + triangle.magnitude() + blocker.scene_from_mesh.translation.abs();
+        let rounding = ROUNDING * normal.abs().dot(magnitude);
+        let sunk_depths = self
+            .point_sizes
+            .map(|size| MAX_SUNK_POINTS * size + rounding);
+        let is_clear = |end: usize| heights[end].abs() > sunk_depths[end];
+        if is_clear(0) && is_clear(1) && heights[0] * heights[1] > 0.0 {
+            return deeper_than([0.0; 2]);
+        }
+        let Some(adjacent) = self.adjacent() else {
+            return deeper_than(sunk_depths);
+        };
+        let smaller_size = adjacent.size.min(triangle.longest_side());
+        let tolerance = contact::touch_distance(smaller_size, self.least_point_size()) + rounding;
+        match adjacent.placement(height, tolerance) {
+            Placement::Rising => deeper_than(sunk_depths),
+            Placement::Flush => DepthOrder::InFront,
+            Placement::Behind if heights.iter().all(|&height| height >= -tolerance) => {
+                DepthOrder::AgainstBack
+            }
+            Placement::Behind => deeper_than([tolerance; 2]),
+        }
+    }
+
+    /// Removes from `visible` the span along which `edge` runs, if that edge is drawn in the
+    /// segment's place, or if the two are a seam that is dropped.
+    fn test_shared_edge(
+        &self,
+        blocker: &Blocker,
+        edge: HalfEdge,
+        visible: &mut Spans,
+        contacts: &mut Contacts,
+    ) {
+        let Some(adjacent) = self.adjacent() else {
+            return;
+        };
+        let tester = self.tester;
+        let mesh = &blocker.posed.mesh;
+        let order = (blocker.index, edge.key(&mesh.topology.corners));
+        let own_order = (
+            tester.object,
+            adjacent.edge.key(&tester.own().mesh.topology.corners),
+        );
+        let own_role = tester.occluders.roles[tester.object];
+        // The faces of a non-manifold edge have no twins, and may continue each other.
+        let is_same_edge = order == own_order;
+        if is_same_edge && !(own_role.drops_seams && mesh.topology.twin(edge).is_none()) {
+            return;
+        }
+
+        let triangle = Triangle::at(&mesh.topology, edge, blocker.scene_from_mesh);
+        let [start, end, _] = triangle.0;
+        let smaller_size = adjacent.size.min(triangle.longest_side());
+        let magnitude = self.magnitude + blocker.scene_from_mesh.translation.abs();
+        let tolerance = contact::touch_distance(smaller_size, self.least_point_size())
+            + ROUNDING * magnitude.length();
+        let Some(span) = contact::shared_span(self.ends, [start, end], tolerance) else {
+            return;
+        };
+        if !self.is_opaque_to_eye(blocker, edge.face(), &triangle) {
+            return;
+        }
+
+        let outward = f64::from(tester.view.handedness);
+        let handedness = outward * blocker.scene_from_mesh.matrix3.determinant().signum();
+        let to_eye = self.vector_to_eye(start);
+        if own_role.drops_seams && adjacent.is_continued_by(&triangle, to_eye, handedness, outward)
+        {
+            visible.remove(span);
+        } else if !is_same_edge && self.is_always_drawn(blocker, edge) {
+            if self.rules.sharing == Sharing::GivesWay || order > own_order {
+                visible.remove(span);
+            } else {
+                contacts.stands_for_other_line = true;
+            }
+        }
+    }
+
+    /// Whether an object has a full line along `edge`, wherever that edge is visible.
+    fn is_always_drawn(&self, blocker: &Blocker, edge: HalfEdge) -> bool {
+        let role = self.tester.occluders.roles[blocker.index];
+        let mesh = &blocker.posed.mesh;
+        let has_brush = match mesh.edge_kind(edge) {
+            EdgeKind::Crease => role.draws_creases && mesh.bevel_at(edge).is_none(),
+            EdgeKind::Border => role.draws_borders,
+            EdgeKind::Smooth | EdgeKind::Hard => false,
+        };
+        has_brush && !role.drops_seams
+    }
+}
+
+/// Where a segment lies relative to a triangle's plane, as the eye sees it.
+enum DepthOrder {
+    InFront,
+    /// This span of the segment is behind the plane.
+    Behind(Span),
+    /// The segment lies in the plane, and its faces are behind it.
+    AgainstBack,
+}

@@ -1,0 +1,73 @@
+//! Finds the smooth-shaded faces that are too coarse for a smooth contour.
+//!
+//! A smooth contour follows the surface that the normals describe. That surface lies some way from
+//! the polygons, by the *sag* of a face. The contour is lifted to make up for the sag, which works
+//! while the normals tilt little against the face. What remains grows as sag × sin(tilt).
+
+use glam::Vec3;
+
+use super::EdgeKind;
+use super::components::FaceGroups;
+use super::normals::Wedges;
+use super::topology::{Face, Topology};
+
+/// A face whose normals all tilt by less than this is never too coarse.
+const MIN_TILT_DEGREES: f32 = 5.0;
+/// How far a smooth contour may stray, in points, for each face of its smooth region. A region of
+/// few faces gains little from a smooth contour. On a figure of thousands, polygon contours would
+/// break long steady strokes into zigzags.
+const TOLERANCE_PER_FACE: f32 = 1.0 / 2000.0;
+const MIN_TOLERANCE: f32 = 0.2;
+const MAX_TOLERANCE: f32 = 3.0;
+
+/// A face on which a smooth contour may stray from the polygons' outline.
+#[derive(Clone, Copy)]
+pub struct CoarseFace {
+    pub face: Face,
+    /// The face is too coarse once a point on screen is shorter than this, in the mesh's space.
+    pub point_size: f32,
+}
+
+/// The faces whose normals tilt noticeably, the coarsest first.
+pub fn find(topology: &Topology, wedges: &Wedges, edge_kinds: &[EdgeKind]) -> Vec<CoarseFace> {
+    let regions = FaceGroups::new(topology, |edge| {
+        edge_kinds[edge.index()] == EdgeKind::Smooth
+    });
+    let mut region_sizes = vec![0_u32; regions.count];
+    for face in topology.faces() {
+        region_sizes[regions.of(face)] += 1;
+    }
+
+    let min_tilt_sine = MIN_TILT_DEGREES.to_radians().sin();
+    let mut coarse = Vec::new();
+    for face in topology.faces() {
+        let face_normal = topology.normal(face);
+        let mut tilt_sine = 0.0_f32;
+        let mut sag = 0.0_f32;
+        for corner in face.edges() {
+            let normal = wedges.normal(corner);
+            let is_reversed = normal.dot(face_normal) < 0.0;
+            let sine = if is_reversed {
+                1.0
+            } else {
+                normal.cross(face_normal).length()
+            };
+            tilt_sine = tilt_sine.max(sine);
+            for side in [corner, corner.next().next()] {
+                sag = sag.max(arc_sag(topology.vector(side), normal));
+            }
+        }
+        if tilt_sine > min_tilt_sine {
+            let tolerance = TOLERANCE_PER_FACE * region_sizes[regions.of(face)] as f32;
+            let point_size = sag * tilt_sine / tolerance.clamp(MIN_TOLERANCE, MAX_TOLERANCE);
+            coarse.push(CoarseFace { face, point_size });
+        }
+    }
+    coarse.sort_by(|a, b| b.point_size.total_cmp(&a.point_size));
+    coarse
+}
+
+/// The height of a circular arc over its `chord`, given the arc's `normal` at one end.
+fn arc_sag(chord: Vec3, normal: Vec3) -> f32 {
+    normal.dot(chord).abs() / 4.0
+}

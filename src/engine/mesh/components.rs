@@ -1,0 +1,93 @@
+//! The connected components of a mesh. Each is a thing of its own, such as one prop of a merged
+//! scene, so it is judged by its own size and shape.
+
+use glam::Vec3;
+
+use super::DisjointSets;
+use super::topology::{Face, HalfEdge, Topology};
+
+/// A partition of the faces into numbered groups.
+pub struct FaceGroups {
+    /// The group of each face. Empty if there is only one group.
+    of_face: Vec<u32>,
+    pub count: usize,
+}
+
+impl FaceGroups {
+    /// Groups the faces that are connected across the edges for which `connects` holds.
+    pub fn new(topology: &Topology, connects: impl Fn(HalfEdge) -> bool) -> Self {
+        let face_count = topology.corners.len();
+        let mut sets = DisjointSets::new(face_count);
+        for edge in topology.edges() {
+            if let Some(twin) = topology.later_twin(edge)
+                && connects(edge)
+            {
+                sets.merge(edge.face().0 as usize, twin.face().0 as usize);
+            }
+        }
+
+        let mut of_face: Vec<u32> = Vec::with_capacity(face_count);
+        let mut count = 0;
+        for face in 0..face_count {
+            // The root of a set is its first face, which starts a new group.
+            let root = sets.root(face);
+            if root == face {
+                of_face.push(count as u32);
+                count += 1;
+            } else {
+                of_face.push(of_face[root]);
+            }
+        }
+        if count == 1 {
+            of_face = Vec::new();
+        }
+        Self { of_face, count }
+    }
+
+    /// The number of the group that holds `face`.
+    #[inline]
+    pub fn of(&self, face: Face) -> usize {
+        let group = self.of_face.get(face.0 as usize);
+        group.map_or(0, |&group| group as usize)
+    }
+}
+
+/// The components of a mesh, with their sizes at rest.
+pub struct Components {
+    pub groups: FaceGroups,
+    /// For each component, the radius of a sphere around it.
+    radii: Vec<f32>,
+}
+
+impl Components {
+    pub fn new(topology: &Topology) -> Self {
+        let groups = FaceGroups::new(topology, |_| true);
+        let mut boxes = vec![[Vec3::MAX, Vec3::MIN]; groups.count];
+        for face in topology.faces() {
+            let [low, high] = &mut boxes[groups.of(face)];
+            for corner in topology.triangle(face) {
+                *low = low.min(corner);
+                *high = high.max(corner);
+            }
+        }
+        let mut radii = vec![0.0_f32; groups.count];
+        for face in topology.faces() {
+            let group = groups.of(face);
+            let [low, high] = boxes[group];
+            for corner in topology.triangle(face) {
+                radii[group] = radii[group].max(corner.distance(low.midpoint(high)));
+            }
+        }
+        Self { groups, radii }
+    }
+
+    #[inline]
+    pub fn are_connected(&self, a: Face, b: Face) -> bool {
+        self.groups.of(a) == self.groups.of(b)
+    }
+
+    /// The radius of the component that holds `face`.
+    pub fn radius_at(&self, face: Face) -> f32 {
+        self.radii[self.groups.of(face)]
+    }
+}
