@@ -66,7 +66,11 @@ impl<'a> Facing<'a> {
         let topology = &self.mesh.topology;
         let mut found = Vec::new();
         for edge in hard_edges {
-            self.add_spans(edge, FoldKind::Sharp, &mut found);
+            // The polygons' own contour counts whole, whatever the normals beside it say.
+            match self.front_side_of_contour(edge) {
+                Some(front) => found.push(self.edge_span(front, [0.0, 1.0], FoldKind::Sharp)),
+                None => self.add_spans(edge, FoldKind::Sharp, &mut found),
+            }
         }
         for edge in self.faceted.iter().flat_map(|face| face.edges()) {
             match self.mesh.smooth_twin(edge) {
@@ -85,18 +89,31 @@ impl<'a> Facing<'a> {
         link_spans(&found)
     }
 
+    /// The contour function of a face's own plane.
+    fn of_plane(&self, face: Face) -> f32 {
+        let [corner, ..] = self.mesh.topology.triangle(face);
+        self.mesh
+            .topology
+            .area_vector(face)
+            .dot(self.view.vector_to_eye(corner))
+    }
+
+    /// The half of `edge` whose face is turned to the eye, if the other half's face is turned away.
+    fn front_side_of_contour(&self, edge: HalfEdge) -> Option<HalfEdge> {
+        let twin = self.mesh.topology.twin(edge)?;
+        match [edge, twin].map(|half| self.of_plane(half.face()) >= 0.0) {
+            [true, false] => Some(edge),
+            [false, true] => Some(twin),
+            _ => None,
+        }
+    }
+
     /// The contour function at the start and at the end of `edge`, on the side of its own face. It
     /// is positive where the surface faces the eye.
     fn along(&self, edge: HalfEdge) -> [f64; 2] {
         let face = edge.face();
         if self.is_faceted(face) {
-            let [corner, ..] = self.mesh.topology.triangle(face);
-            let facing = self
-                .mesh
-                .topology
-                .area_vector(face)
-                .dot(self.view.vector_to_eye(corner));
-            [facing.into(); 2]
+            [self.of_plane(face).into(); 2]
         } else {
             [edge, edge.next()]
                 .map(|corner| self.mesh.contour_function(corner, self.view.eye).into())

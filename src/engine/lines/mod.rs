@@ -243,9 +243,10 @@ fn hidden_paths(
         .flatten_iter()
         .collect();
     let paths = join::remove_parts_under_visible(pieces, visible, kind);
+    let are_certain = curves.iter().all(|curve| curve.fold == FoldKind::Sharp);
     let pieces = paths
         .into_iter()
-        .map(|path| Piece::uncut(path, kind.is_static()));
+        .map(|path| Piece::uncut(path, are_certain));
     join::join(pieces.collect(), kind)
 }
 

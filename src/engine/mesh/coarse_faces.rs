@@ -11,12 +11,13 @@ use super::components::FaceGroups;
 use super::normals::Wedges;
 use super::topology::{Face, Topology};
 
-/// A face whose normals all tilt by less than this is never too coarse.
-const MIN_TILT_DEGREES: f32 = 5.0;
+/// A face is never too coarse if its normals all tilt by less than this many degrees for each point
+/// of tolerance. This keeps the list short on a dense mesh.
+const MIN_TILT_DEGREES: f32 = 2.0;
 /// How far a smooth contour may stray, in points, for each face of its smooth region. A region of
 /// few faces gains little from a smooth contour. On a figure of thousands, polygon contours would
 /// break long steady strokes into zigzags.
-const TOLERANCE_PER_FACE: f32 = 1.0 / 2000.0;
+const TOLERANCE_PER_FACE: f32 = 1.0 / 800.0;
 const MIN_TOLERANCE: f32 = 0.2;
 const MAX_TOLERANCE: f32 = 3.0;
 
@@ -57,9 +58,10 @@ pub fn find(topology: &Topology, wedges: &Wedges, edge_kinds: &[EdgeKind]) -> Ve
                 sag = sag.max(arc_sag(topology.vector(side), normal));
             }
         }
-        if tilt_sine > min_tilt_sine {
-            let tolerance = TOLERANCE_PER_FACE * region_sizes[regions.of(face)] as f32;
-            let point_size = sag * tilt_sine / tolerance.clamp(MIN_TOLERANCE, MAX_TOLERANCE);
+        let region_size = region_sizes[regions.of(face)] as f32;
+        let tolerance = (TOLERANCE_PER_FACE * region_size).clamp(MIN_TOLERANCE, MAX_TOLERANCE);
+        if tilt_sine > min_tilt_sine * tolerance {
+            let point_size = sag * tilt_sine / tolerance;
             coarse.push(CoarseFace { face, point_size });
         }
     }

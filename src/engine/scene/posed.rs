@@ -5,8 +5,8 @@ use std::sync::Arc;
 use glam::{Affine3A, Mat3, Mat4, Vec3};
 
 use super::MeshMaterials;
-use crate::engine::camera::Eye;
 use super::object_bvh::ObjectBvh;
+use crate::engine::camera::Eye;
 use crate::engine::mesh::Mesh;
 
 /// The factor that widens a mesh's bounding sphere past any rounding.

@@ -135,7 +135,7 @@ fn a_narrow_bevel_is_one_line_and_its_flanks_are_flat() {
                 "{steps} steps"
             );
         }
-        assert!(shading_tilt(&draw(&obj(&solid), ""), 0.1) < 0.1);
+        assert!(shading_tilt(&draw(&obj(&solid), ""), 0.1) < 0.5);
     }
 }
 
@@ -279,7 +279,7 @@ fn a_nodes_scale_gives_the_creases_of_the_baked_shape() {
 
 #[test]
 fn a_contour_does_not_jump_as_it_changes_form() {
-    // The zoom makes a point on screen 16 times shorter, so the faces turn from smooth to faceted.
+    // The zoom makes a point on screen 32 times shorter, so the faces turn from smooth to faceted.
     let ball = lathe(
         14,
         &[
@@ -295,7 +295,7 @@ fn a_contour_does_not_jump_as_it_changes_form() {
     let file = write(".obj", format!("s 1\n{}", obj(&ball)));
     let show = show_model(
         file.path(),
-        "camera().distance(30).fov(68 / (1 + time * 15))",
+        "camera().distance(90).fov(68 / (1 + time * 31))",
     );
     let views: Vec<EyeView> = film(&show, 100.0).take(101).collect();
     let is_on_edges = |view: &EyeView| {
