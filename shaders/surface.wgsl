@@ -21,6 +21,9 @@ struct SurfaceData {
     color: vec4f,
     // rgb: the patch's colour in the model. a: 1 if the model gives it a colour or a texture.
     own: vec4f,
+    // The paint of glass or of a soft sheet covers x + y * alpha. z: the texture's alpha at the edge of
+    // a cut-out, or 0.
+    alpha: vec4f,
     // x: 0 if the inside never shows, and otherwise 1, or -1 on a mirrored object. y: the tint.
     // z: 1 if there is a texture.
     style: vec3f,
@@ -68,6 +71,7 @@ struct SurfaceVaryings {
     @location(3) uv: vec2f,
     // The model's own colour. Its alpha is 0 where there is none.
     @location(4) own: vec4f,
+    @location(5) alpha: f32,
 }
 
 // The shading inputs that all coats at one pixel share.
@@ -87,13 +91,16 @@ fn vertex_main(in: SurfaceVertex) -> SurfaceVaryings {
     let scene = scene_from_mesh * vec4f(in.position, 1.0);
     let scale = vec3f(length(scene_from_mesh[0]), length(scene_from_mesh[1]), length(scene_from_mesh[2]));
     let normal = (surface.scene_from_normal * vec4f(in.normal, 0.0)).xyz;
-    let model_color = vec4f(surface.own.rgb * in.color.rgb, max(surface.own.a, in.color.a));
+    let has_color = in.color.a > 0.0;
+    let model_color = vec4f(surface.own.rgb * in.color.rgb, max(surface.own.a, f32(has_color)));
+    // As `FacePaint::alphas` in Rust.
+    let alpha = select(1.0, (255.0 * in.color.a - 1.0) / 254.0, has_color);
     var clip = frame.clip_from_scene * scene;
     if VIEW == BENT {
         // Depth and w stay the viewer's, so hiding and shading are as the viewer sees them (Chelliah §7.3.3).
         clip = vec4f(bent_uv(0.5 + clip.xy / clip.w * vec2f(0.5, -0.5)) * clip.w, clip.zw);
     }
-    return SurfaceVaryings(clip, scene.xyz, in.position * scale, normal, in.uv, model_color);
+    return SurfaceVaryings(clip, scene.xyz, in.position * scale, normal, in.uv, model_color, alpha);
 }
 
 // The fragment's position in the viewer's unwarped picture, in which the paper is fixed.
@@ -108,14 +115,22 @@ fn viewers_pixel(in: SurfaceVaryings) -> vec2f {
     return in.pixel.xy;
 }
 
-// The model's own colour, with its texture.
-fn own_color(in: SurfaceVaryings) -> vec4f {
+// The colour and alpha of the model's texture, or opaque white.
+fn texel_at(in: SurfaceVaryings) -> vec4f {
     let uv_dx = dpdx(in.uv);
     let uv_dy = dpdy(in.uv);
     if surface.style.z == 0.0 {
-        return in.own;
+        return vec4f(1.0);
     }
-    return in.own * textureSampleGrad(patch_texture, patch_sampler, in.uv, uv_dx, uv_dy);
+    return textureSampleGrad(patch_texture, patch_sampler, in.uv, uv_dx, uv_dy);
+}
+
+// The model's own colour, with its texture. Past the edge of a cut-out a texture is often black, so the
+// colour counts for less where filtering brings in those texels.
+fn own_color(in: SurfaceVaryings, texel: vec4f) -> vec4f {
+    let cutoff = surface.alpha.z;
+    let weight = select(1.0, saturate(texel.a / max(cutoff, 1e-3)), cutoff > 0.0);
+    return in.own * vec4f(texel.rgb, weight);
 }
 
 // Mixes the model's own colour into `color`.
@@ -168,14 +183,25 @@ fn laid(coat: Coat, spot: Spot, height: f32, seed: f32) -> vec4f {
     return paint / max(paint.a, 1e-4) * deposit(pressure, height, coat.pigment.y);
 }
 
-@fragment
-fn fragment_main(in: SurfaceVaryings, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+// All the coats at one pixel.
+struct Painted {
+    // Premultiplied.
+    coats: vec4f,
+    pixel: vec2f,
+    // The paper's relief.
+    relief: f32,
+    // The alpha of the texture times that of the vertices.
+    alpha: f32,
+}
+
+fn painted(in: SurfaceVaryings, is_front: bool) -> Painted {
     let is_inside = surface.style.x != 0.0 && is_front != (surface.style.x > 0.0);
     let normal = in.normal * inverseSqrt(max(dot(in.normal, in.normal), 1e-12)) * select(1.0, -1.0, is_inside);
     let to_eye = normalize(frame.eye.xyz - frame.eye.w * in.scene);
     let brightness = mix(brightness_at(in.scene, normal), vec2f(1.0, 0.0), surface.unlit.x);
+    let texel = texel_at(in);
     let levels = vec2f(brightness.x, abs(dot(normal, to_eye)));
-    let spot = Spot(viewers_pixel(in), in.on_mesh, own_color(in), levels, max(fwidth(levels), vec2f(brightness.y, 0.0)));
+    let spot = Spot(viewers_pixel(in), in.on_mesh, own_color(in, texel), levels, max(fwidth(levels), vec2f(brightness.y, 0.0)));
     let paper_sample = paper_under(spot.pixel, surface.coats[0].paper);
     var paint = vec4f(0.0);
     if RICH {
@@ -199,5 +225,18 @@ fn fragment_main(in: SurfaceVaryings, @builtin(front_facing) is_front: bool) -> 
         frame.time,
     ));
     let coats = premultiplied(saturate(hook_color)) * f32(surface.coat_count > 0u);
-    return with_relief(over(coats, bare_page(spot.pixel)), paper_sample.y);
+    return Painted(coats, spot.pixel, paper_sample.y, texel.a * in.alpha);
+}
+
+@fragment
+fn fragment_main(in: SurfaceVaryings, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+    let paint = painted(in, is_front);
+    return with_relief(over(paint.coats, bare_page(paint.pixel)), paint.relief);
+}
+
+// Glass and soft sheets are blended over whatever is behind them.
+@fragment
+fn translucent_fragment(in: SurfaceVaryings, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+    let paint = painted(in, is_front);
+    return with_relief(paint.coats, paint.relief) * (surface.alpha.x + surface.alpha.y * paint.alpha);
 }

@@ -1,5 +1,6 @@
 //! Loads the model of an object: from a file, or as a generated shape.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use crate::assets::files::FileSystem;
 use crate::assets::import::{self, ImportContext};
 use crate::base::diagnostic::{Diagnostic, Result, Span};
 use crate::base::progress::{LoadProgress, ProgressListener};
-use crate::engine::look::{self, Group, Look, LookNode, Moment, Name, PointLists};
+use crate::engine::look::{self, Group, Look, LookNode, Moment, Name, PatchStyle, PointLists};
 use crate::engine::mesh::{MeshOptions, shapes};
 use crate::engine::scene::asset::{MeshAsset, ModelAsset};
 use crate::engine::scene::{Model, ModelMeshOptions};
@@ -83,6 +84,7 @@ impl ModelKey {
             options: ModelMeshOptions {
                 by_part: of_parts,
                 default: usual,
+                patch_cutoffs: patch_cutoffs(look, start),
             },
         })
     }
@@ -114,6 +116,8 @@ impl ModelKey {
             model.extent = [-half_size, half_size];
         }
         let mut warnings = reading.warnings;
+        let in_file = |warning: Diagnostic| warning.in_file(self.name());
+        warnings.extend(model.warnings.drain(..).map(in_file));
         if model.parts.iter().all(|part| part.mesh.is_empty()) {
             let message = "no face of the model has any area, so nothing is drawn";
             warnings.push(Diagnostic::warning(message).in_file(self.name()));
@@ -170,7 +174,19 @@ fn mesh_options(settings: &look::Object) -> MeshOptions {
         chain_angle: settings.chain_angle,
         marks: polylines(&settings.mark),
         unmarks: polylines(&settings.unmark),
+        cutoff: settings.cutout,
     }
+}
+
+/// The setting `cutout` of each patch that has one.
+fn patch_cutoffs(look: &Look, start: Moment) -> BTreeMap<Name, f32> {
+    let cutoff = |name: &Name| {
+        let style: PatchStyle = look.read(Some(name), start);
+        Some((name.clone(), style.cutout?))
+    };
+    look.defined_names(Group::Patch)
+        .filter_map(cutoff)
+        .collect()
 }
 
 fn polylines(lists: &Option<PointLists>) -> Vec<Vec<DVec3>> {

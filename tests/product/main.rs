@@ -14,6 +14,7 @@ mod leaving;
 mod library;
 mod live;
 mod manual;
+mod materials;
 mod media;
 mod outputs;
 mod pictures;

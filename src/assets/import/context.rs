@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use image::{ImageFormat, RgbaImage};
 
-use super::images::decode_texture;
+use super::images::{decode_texture, with_alpha_from};
 use super::names::{NameTable, sanitize};
 use super::references::ReferenceResolver;
 use crate::assets::file_stamp::FileStamp;
@@ -40,6 +40,8 @@ pub struct ImportContext {
     warning_keys: BTreeSet<String>,
     /// The textures loaded so far. `None` marks a file that failed to load.
     textures: BTreeMap<PathBuf, Option<PatchTexture>>,
+    /// The results of [`Self::combine_textures`], each after the two textures that it was made of.
+    combined_textures: Vec<(Option<PatchTexture>, PatchTexture, PatchTexture)>,
     texture_pixel_count: usize,
 }
 
@@ -137,6 +139,35 @@ impl ImportContext {
         };
         self.textures.insert(path.into(), texture.clone());
         texture
+    }
+
+    /// A texture with the colours of `colors`, or else white, and with `alphas` as its alpha. A
+    /// failure is a warning at `reference`, and leaves `colors` as it is.
+    pub(super) fn combine_textures(
+        &mut self,
+        colors: Option<PatchTexture>,
+        alphas: PatchTexture,
+        reference: &Span,
+    ) -> Option<PatchTexture> {
+        let mut known = self.combined_textures.iter();
+        if let Some((.., combined)) = known.find(|(a, b, _)| *a == colors && *b == alphas) {
+            return Some(combined.clone());
+        }
+        let picture = with_alpha_from(colors.as_ref().map(|it| &*it.picture), &alphas.picture);
+        match self.admit_texture(picture) {
+            Ok(picture) => {
+                let wraps = colors.as_ref().unwrap_or(&alphas).wraps;
+                let combined = PatchTexture { picture, wraps };
+                self.combined_textures
+                    .push((colors, alphas, combined.clone()));
+                Some(combined)
+            }
+            Err(error) => {
+                let message = format!("this texture is left out: {}", error.summary());
+                self.warn_once(&message, || Diagnostic::error(&message).at(reference));
+                colors
+            }
+        }
     }
 
     fn read_texture(&mut self, path: &Path) -> Result<PatchTexture> {

@@ -2,8 +2,11 @@
 
 use std::io::Cursor;
 
+use image::imageops::{FilterType, resize};
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult, RgbaImage};
+use image::{
+    DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult, Pixel, Rgba, RgbaImage,
+};
 
 use crate::base::diagnostic::{Diagnostic, Result};
 
@@ -14,6 +17,26 @@ const MAX_TEXTURE_SIDE_PX: u32 = 1024;
 pub fn decode_texture(bytes: &[u8], format: Option<ImageFormat>) -> Result<RgbaImage> {
     let (image, _orientation) = decode_downscaled(bytes, format, MAX_TEXTURE_SIDE_PX)?;
     Ok(image.into_rgba8())
+}
+
+/// A picture with the colours of `colors`, or else white, at the size of the larger of the two. Its
+/// alpha is that of `alphas` or, if that is opaque throughout, the brightness of `alphas`.
+pub fn with_alpha_from(colors: Option<&RgbaImage>, alphas: &RgbaImage) -> RgbaImage {
+    let white = RgbaImage::from_pixel(1, 1, Rgba([u8::MAX; 4]));
+    let colors = colors.unwrap_or(&white);
+    let width = colors.width().max(alphas.width());
+    let height = colors.height().max(alphas.height());
+    let has_alpha = alphas.pixels().any(|pixel| pixel[3] < u8::MAX);
+    let [mut combined, alphas] =
+        [colors, alphas].map(|picture| resize(picture, width, height, FilterType::Triangle));
+    for (pixel, source) in combined.pixels_mut().zip(alphas.pixels()) {
+        pixel[3] = if has_alpha {
+            source[3]
+        } else {
+            source.to_luma()[0]
+        };
+    }
+    combined
 }
 
 /// Decodes an image, and downscales it to at most `max_side_px`. The orientation is returned, not

@@ -22,6 +22,7 @@ mod sequence;
 mod smoothing_groups;
 mod stl;
 mod tokens;
+mod transparency;
 mod triangulate;
 pub mod warp;
 
@@ -76,6 +77,7 @@ pub fn read(path: &Path, context: &mut ImportContext) -> Result<ModelAsset> {
             .in_file(path)
             .hint("points and free-form surfaces must be made into a mesh first"));
     }
+    transparency::classify_patches(&mut asset);
     Ok(asset)
 }
 

@@ -8,10 +8,10 @@ use glam::{Affine2, Vec2, Vec3};
 
 use super::emission::{Emission, linear_from_srgb, srgb_from_linear};
 use super::tokens::{parse_lenient_number, split_keyword};
-use super::{ImportContext, extension};
+use super::{ImportContext, extension, transparency};
 use crate::base::diagnostic::{Diagnostic, SourceText, Span};
 use crate::engine::look::Color;
-use crate::engine::scene::asset::{Patch, PatchTexture, TextureWrap};
+use crate::engine::scene::asset::{AlphaMode, Patch, PatchTexture, TextureWrap};
 
 /// The most libraries that are opened for one model. Later ones are skipped.
 const MAX_LIBRARIES: usize = 1000;
@@ -27,6 +27,12 @@ struct MtlMaterial {
     emission: Option<Vec3>,
     /// The texture from `map_Ke`.
     emissive_map: Option<TextureMap>,
+    /// The alpha from `d`.
+    dissolve: Option<f32>,
+    /// One minus the alpha, from `Tr`. Where both are given, `d` counts.
+    transparency: Option<f32>,
+    /// The alpha texture from `map_d`.
+    dissolve_map: Option<TextureMap>,
 }
 
 /// How a library writes its colours. The format does not say.
@@ -182,6 +188,12 @@ impl MtlMaterials {
                     let channels = parse_color(arguments, library, context);
                     material.emission = channels.map(|channels| encoding.to_linear(channels));
                 }
+                "d" => material.dissolve = parse_alpha(arguments, library, context),
+                "tr" => material.transparency = parse_alpha(arguments, library, context),
+                "map_d" => {
+                    material.dissolve_map =
+                        Some(TextureMap::parse(arguments, library, path, context));
+                }
                 "map_kd" => {
                     material.diffuse_map =
                         Some(TextureMap::parse(arguments, library, path, context));
@@ -212,6 +224,7 @@ impl MtlMaterials {
                     .diffuse_map
                     .as_ref()
                     .or(material.emissive_map.as_ref())
+                    .or(material.dissolve_map.as_ref())
             })
             .map_or(Affine2::IDENTITY, |map| map.options.uv_transform)
     }
@@ -248,7 +261,28 @@ impl MtlMaterial {
             let message = format!("the emission is left out: {}", error.summary());
             context.warn_once(&message, || Diagnostic::error(&message).at(&map.span));
         }
+        self.add_alpha(&mut patch, context);
         patch
+    }
+
+    /// Gives `patch` the material's alpha. That of `map_d` goes into the patch's texture.
+    fn add_alpha(&self, patch: &mut Patch, context: &mut ImportContext) {
+        // Some exporters write `Tr 1` for opaque, and none means a surface to be invisible by it.
+        let transparency = self.transparency.filter(|&transparency| transparency < 1.0);
+        if let Some(alpha) = self.dissolve.or(transparency.map(|it| 1.0 - it)) {
+            // A surface with `d 0` is taken for the clearest glass, so that it keeps its outline.
+            patch.alpha.factor = alpha.clamp(f32::EPSILON, 1.0);
+        }
+        if let Some(map) = &self.dissolve_map
+            && let Some(alphas) = map.load(context)
+        {
+            patch.texture = context.combine_textures(patch.texture.clone(), alphas, &map.span);
+            patch.alpha.mode = AlphaMode::Blend;
+        } else if patch.alpha.factor < 1.0 {
+            patch.alpha.mode = AlphaMode::Blend;
+        } else if let Some(texture) = &patch.texture {
+            patch.alpha.mode = transparency::mode_of_undeclared_alpha(&texture.picture);
+        }
     }
 
     /// The emission of `map_Ke`, or else that of `Ke`.
@@ -320,6 +354,23 @@ fn parse_reflectance(
         });
     }
     Some(channels)
+}
+
+/// Parses the `arguments` of `d` or `Tr`, a slice of `library`. The option `-halo` is ignored.
+fn parse_alpha(
+    arguments: &str,
+    library: &Arc<SourceText>,
+    context: &mut ImportContext,
+) -> Option<f32> {
+    let (word, _) = split_keyword(arguments.trim_start_matches("-halo").trim_start());
+    let number = parse_lenient_number(word);
+    if number.is_none() {
+        context.warn_once("alpha", || {
+            Diagnostic::error("this transparency is left out: it is not a number")
+                .at(&Span::of_slice(library, arguments))
+        });
+    }
+    number
 }
 
 /// Splits the arguments of a [`TextureMap`] into its options and the file's name. An option such as

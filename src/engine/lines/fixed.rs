@@ -62,7 +62,7 @@ fn edge_chains(mesh: &Mesh, kind: LineKind) -> &[Chain] {
     }
 }
 
-fn curve_along_edges(mesh: &Mesh, chain: &Chain) -> MeshCurve {
+pub(super) fn curve_along_edges(mesh: &Mesh, chain: &Chain) -> MeshCurve {
     let point = |corner: HalfEdge| {
         (
             mesh.topology.start(corner),

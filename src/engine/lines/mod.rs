@@ -3,7 +3,8 @@
 //! [`find`] runs three stages for one kind of line on one object:
 //!
 //! 1. Extraction gives curves on the mesh: `silhouette` and `edge_contour`, `fixed` and `bevel`,
-//!    `curvature`, `intersection` or [`shadows`].
+//!    `curvature`, `intersection` or [`shadows`]. `materials` lightens those on glass, and drops
+//!    those that are not seen.
 //! 2. `visibility` projects the curves, and cuts them into visible and hidden pieces.
 //! 3. `join` links the pieces into paths.
 
@@ -18,6 +19,7 @@ mod intersection;
 pub mod isoline;
 mod join;
 mod lift;
+mod materials;
 mod path;
 pub mod shadows;
 mod silhouette;
@@ -42,6 +44,7 @@ use curvature::RidgeKind;
 use curve::FoldKind;
 use edge_contour::Facing;
 use join::Piece;
+use materials::{GLASS_STRENGTH, MaterialWeights};
 use visibility::{Sharing, VisibilityTester};
 
 /// A request for one kind of line on one object.
@@ -58,6 +61,8 @@ pub struct LineQuery<'a> {
     pub wants_hidden: bool,
     /// Whether an edge that another part draws too is left to that part, and seams may be dropped.
     pub shares_edges: bool,
+    /// The strength of the lines on glass. With 0 there are none.
+    pub glass_strength: f32,
     /// A factor that lowers the thresholds of suggestive contours, ridges and valleys.
     pub detail: f32,
     /// The outlines of the shadows that fall on the object.
@@ -81,6 +86,7 @@ impl LineQuery<'_> {
             whole_outline: false,
             wants_hidden: false,
             shares_edges: false,
+            glass_strength: GLASS_STRENGTH,
             detail: 1.0,
             shadows: &[],
             covered: &[],
@@ -120,11 +126,9 @@ pub fn find(occluders: &Occluders, eye: &Eye, query: LineQuery) -> FoundLines {
     let tester = VisibilityTester::new(occluders, query.object, eye, view)
         .with_id_image(query.id_image)
         .with_sharing(query.sharing());
-    let visible = visible_paths(
-        &tester,
-        &extract_curves(occluders, &view, query),
-        query.kind,
-    );
+    let curves = extract_curves(occluders, &view, query);
+    let curves = MaterialWeights::for_visible_lines(posed, &view, query).apply(curves);
+    let visible = visible_paths(&tester, &curves, query.kind);
     if !query.wants_hidden {
         return FoundLines {
             visible,
@@ -139,6 +143,7 @@ pub fn find(occluders: &Occluders, eye: &Eye, query: LineQuery) -> FoundLines {
         ..query
     };
     let curves = extract_curves(occluders, &view, hidden_query);
+    let curves = MaterialWeights::for_hidden_lines(posed, &view, query).apply(curves);
     let hidden = hidden_paths(&tester, &curves, &visible, query.kind);
     FoundLines { visible, hidden }
 }
@@ -184,8 +189,9 @@ fn extract_curves(occluders: &Occluders, view: &ObjectView, query: LineQuery) ->
 fn contours(posed: &PosedMesh, view: &ObjectView, query: LineQuery) -> Vec<MeshCurve> {
     let mesh = &posed.mesh;
     let facing = Facing::new(mesh, view);
+    let is_see_through = query.wants_hidden || posed.materials.exposes_inside();
     let mut curves =
-        silhouette::smooth_contours(mesh, view, &facing, query.wants_hidden, query.seed_faces);
+        silhouette::smooth_contours(mesh, view, &facing, is_see_through, query.seed_faces);
 
     let covers_creases = query.whole_outline || !query.creases_drawn;
     let creases: &[HalfEdge] = if covers_creases {

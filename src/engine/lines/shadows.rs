@@ -82,7 +82,12 @@ pub fn outlines(occluders: &Occluders, lights: &[Vec4]) -> Vec<Vec<MeshCurve>> {
         };
         let mut runs = Vec::new();
         for kind in [LineKind::Silhouette, LineKind::Border] {
-            for path in super::find(occluders, &eye, LineQuery::plain(object, kind)).visible {
+            // Glass casts no shadow.
+            let query = LineQuery {
+                glass_strength: 0.0,
+                ..LineQuery::plain(object, kind)
+            };
+            for path in super::find(occluders, &eye, query).visible {
                 runs.extend(caster.project(&path));
             }
         }
@@ -199,9 +204,10 @@ impl ShadowCaster<'_> {
         } else {
             0.0
         };
+        let stops_light = |face, t| t > min_t && posed.hides(face, -local_direction);
         let (face, t) = posed
             .mesh
-            .closest_hit(local_origin, local_direction, min_t)?;
+            .closest_hit_where(local_origin, local_direction, stops_light)?;
 
         let position = local_origin + t * local_direction;
         let site = MeshPrimitive::Face(face);

@@ -28,22 +28,33 @@ struct PickHit {
     position: Vec3,
     /// The depth past the near plane.
     depth: f32,
+    is_opaque: bool,
 }
 
+/// The first opaque face that the eye sees at `screen`, or else the first glass or soft sheet.
 fn cast_ray(posed: &PosedMesh, eye: &Eye, screen: Vec2) -> Option<PickHit> {
     let mesh_from_scene = posed.scene_from_mesh.inverse();
     let [origin, direction] = eye.ray_through(screen);
     let origin = mesh_from_scene.transform_point3(origin);
     let direction = mesh_from_scene.transform_vector3(direction);
-    let (face, depth) = posed.mesh.closest_hit(origin, direction, 0.0)?;
+    let hides = |face, _| posed.hides(face, -direction);
+    let is_seen = |face, _| posed.is_seen(face, -direction);
+    let mut hit = posed.mesh.closest_hit_where(origin, direction, hides);
+    let is_opaque = hit.is_some();
+    if !is_opaque && !posed.materials.are_all_opaque() {
+        hit = posed.mesh.closest_hit_where(origin, direction, is_seen);
+    }
+    let (face, depth) = hit?;
     Some(PickHit {
         face,
         position: origin + depth * direction,
         depth,
+        is_opaque,
     })
 }
 
 /// The index of the object that the eye sees at `screen`, and the position there on its posed mesh.
+/// Glass is only picked where nothing opaque is behind it.
 pub fn pick<'a>(
     objects: impl Iterator<Item = &'a PosedMesh>,
     eye: &Eye,
@@ -52,7 +63,11 @@ pub fn pick<'a>(
     let (index, nearest) = objects
         .enumerate()
         .filter_map(|(index, posed)| Some((index, cast_ray(posed, eye, screen)?)))
-        .min_by(|(_, a), (_, b)| a.depth.total_cmp(&b.depth))?;
+        .min_by(|(_, a), (_, b)| {
+            b.is_opaque
+                .cmp(&a.is_opaque)
+                .then(a.depth.total_cmp(&b.depth))
+        })?;
     Some((index, nearest.position))
 }
 

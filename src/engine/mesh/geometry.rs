@@ -40,7 +40,7 @@ impl PackedNormal {
 pub struct FacePaint {
     /// Texture coordinates, from the top left of the texture.
     pub uvs: [Vec2; 3],
-    /// Vertex colours in sRGB. Alpha is 0 where the file gives no colour.
+    /// Vertex colours in sRGB. Alpha is 0 where the file gives no colour, and otherwise at least 1.
     pub colors: [[u8; 4]; 3],
     /// The normals that the file gives.
     pub normals: [PackedNormal; 3],
@@ -50,6 +50,27 @@ pub struct FacePaint {
 
 impl FacePaint {
     pub const NO_COLOR: [u8; 4] = [255, 255, 255, 0];
+
+    /// The paint of a face whose source has none.
+    pub const BLANK: Self = Self {
+        uvs: [Vec2::ZERO; 3],
+        colors: [Self::NO_COLOR; 3],
+        normals: [PackedNormal([0; 3]); 3],
+        patch: 0,
+    };
+
+    /// The texture coordinates of the point with these barycentric weights.
+    pub fn uv_at(&self, weights: Vec3) -> Vec2 {
+        weights.x * self.uvs[0] + weights.y * self.uvs[1] + weights.z * self.uvs[2]
+    }
+
+    /// The alpha of each corner, from 0 to 1. A corner without a colour is opaque.
+    pub fn alphas(&self) -> Vec3 {
+        Vec3::from(self.colors.map(|[.., alpha]| match alpha {
+            0 => 1.0,
+            _ => f32::from(alpha - 1) / 254.0,
+        }))
+    }
 
     /// Whether this holds nothing but normals, which are not needed once the mesh is built.
     pub fn is_blank(&self) -> bool {
@@ -73,7 +94,7 @@ impl FacePaint {
             .map(|normal| normal.unpack().unwrap_or_default());
         Self {
             normals: corners.map(|at| PackedNormal::new(Mat3::from_cols(a, b, c) * at)),
-            uvs: corners.map(|at| at.x * self.uvs[0] + at.y * self.uvs[1] + at.z * self.uvs[2]),
+            uvs: corners.map(|at| self.uv_at(at)),
             colors: corners
                 .map(|at| std::array::from_fn(|index| channel(index).dot(at).round() as u8)),
             patch: self.patch,
@@ -96,6 +117,13 @@ impl Geometry {
             area += doubled_area(corners) / 2.0;
         }
         area
+    }
+
+    /// The corners and the paint of each triangle.
+    pub fn painted_faces(&self) -> impl Iterator<Item = ([u32; 3], FacePaint)> {
+        let paints = self.paint.iter().copied();
+        let paints = paints.chain(std::iter::repeat(FacePaint::BLANK));
+        self.corners.iter().copied().zip(paints)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -79,6 +79,9 @@ pub struct MeshOptions {
     pub marks: Vec<Vec<DVec3>>,
     /// Waypoints, in the source's units, of the creases to make smooth.
     pub unmarks: Vec<Vec<DVec3>>,
+    /// The alpha below which textured faces are cut away, before the mesh is built. `None` leaves it
+    /// to their materials.
+    pub cutoff: Option<f32>,
 }
 
 /// A repaired mesh in one pose. At rest it fits the unit sphere, so that tolerances need no unit.
@@ -375,9 +378,19 @@ impl Mesh {
 
     /// The closest face that a ray hits beyond `t_min`, and the ray's parameter t there.
     pub fn closest_hit(&self, origin: Vec3, direction: Vec3, t_min: f32) -> Option<(Face, f32)> {
+        self.closest_hit_where(origin, direction, |_, t| t > t_min)
+    }
+
+    /// The closest hit of a ray for which `accept(face, t)` holds.
+    pub fn closest_hit_where(
+        &self,
+        origin: Vec3,
+        direction: Vec3,
+        accept: impl Fn(Face, f32) -> bool,
+    ) -> Option<(Face, f32)> {
         let closest = Cell::new(None);
         self.any_hit(origin, direction, f32::MAX, |face, t| {
-            if t > t_min && closest.get().is_none_or(|(_, closest_t)| t < closest_t) {
+            if closest.get().is_none_or(|(_, closest_t)| t < closest_t) && accept(face, t) {
                 closest.set(Some((face, t)));
             }
             false

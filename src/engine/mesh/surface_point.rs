@@ -35,7 +35,7 @@ impl MeshPrimitive {
 pub struct SurfacePoint {
     primitive: MeshPrimitive,
     /// The barycentric coordinates within the primitive.
-    weights: Vec3,
+    pub weights: Vec3,
     /// The distance above the face: contours are lifted a little off it.
     height: f32,
 }

@@ -179,6 +179,15 @@ impl Topology {
         (twin != NO_TWIN).then_some(twin)
     }
 
+    /// All the half edges along `edge` if it is non-manifold, and otherwise none.
+    pub fn non_manifold_fan(&self, edge: HalfEdge) -> &[HalfEdge] {
+        // `for_each_edge_fan` lists the fans in the order of their keys.
+        let fans = &self.non_manifold_edges;
+        let key = edge.key(&self.corners);
+        let found = fans.binary_search_by_key(&key, |fan| fan[0].key(&self.corners));
+        found.map_or(&[], |index| &fans[index])
+    }
+
     /// The twin of `edge`, if it has the higher index. This picks one side of each interior edge.
     pub(super) fn later_twin(&self, edge: HalfEdge) -> Option<HalfEdge> {
         self.twin(edge).filter(|&twin| edge < twin)

@@ -13,9 +13,9 @@ use crate::engine::drawing::media::PaperPin;
 use crate::engine::lighting::UnlitPatches;
 use crate::engine::look::{
     self, ArcLength, Group, Hatching, LineKind, Look, Moment, Name, PatchStyle, SketchStyle,
+    Transparency,
 };
 use crate::engine::marks::{PlacedSketch, SpreadHatching};
-use crate::engine::mesh::Mesh;
 use crate::engine::scene::asset::Patch;
 use crate::engine::scene::sketches::SketchKind;
 use crate::engine::scene::{
@@ -115,8 +115,19 @@ pub fn style_object<'a>(
         ..context.moment
     };
     let base: look::Object = show.look.read(Some(&object.settings_name), moment);
+    let patches = patch_styles(object, &base, &show.look, moment);
+    let material_of = |patch: usize| {
+        let in_file = object.model.patches.get(patch);
+        let in_file = in_file.map_or(Material::SOLID, |patch| patch.material);
+        let own_style = patches.get(patch).and_then(Option::as_ref);
+        in_file.styled(own_style.unwrap_or(&base))
+    };
+    let posed = &PosedMesh {
+        materials: MeshMaterials::new(&posed.mesh, material_of),
+        ..posed.clone()
+    };
     let style = ObjectStyle {
-        patches: patch_styles(object, &base, &show.look, moment),
+        patches,
         base,
         object: ObjectContext {
             name: &object.name,
@@ -200,14 +211,21 @@ fn apply_overrides(mut style: look::Object, patch: PatchStyle) -> look::Object {
     style.suggestive = patch.suggestive.or(style.suggestive);
     style.transparency = patch.transparency.or(style.transparency);
     style.sides = patch.sides.or(style.sides);
+    style.opacity = patch.opacity.or(style.opacity);
+    style.cutout = patch.cutout.or(style.cutout);
     style
 }
 
 /// Whether a mesh can have lines of a kind. It spares the work for the kinds that most meshes lack.
-fn may_have_lines(mesh: &Mesh, kind: LineKind) -> bool {
+fn may_have_lines(posed: &PosedMesh, kind: LineKind) -> bool {
+    let mesh = &posed.mesh;
     match kind {
         LineKind::Polyline => !mesh.features.polylines.is_empty(),
-        LineKind::Border => !mesh.features.borders.is_empty(),
+        LineKind::Border => {
+            let has_material_borders =
+                !posed.materials.are_all_solid() && !mesh.features.patch_borders.is_empty();
+            has_material_borders || !mesh.features.borders.is_empty()
+        }
         LineKind::Patch => !mesh.features.patch_borders.is_empty(),
         LineKind::Marked => !mesh.features.marked.is_empty(),
         _ => true,
@@ -254,7 +272,7 @@ impl ObjectStyle<'_> {
         let has_no_visible_lines = kinds.iter().all(|(_, brushes)| brushes.is_empty());
         let mut lines = Vec::new();
         for (kind, brushes) in kinds {
-            if !may_have_lines(&self.posed.mesh, kind) {
+            if !may_have_lines(self.posed, kind) {
                 continue;
             }
             let shows_hidden = match kind {
@@ -331,6 +349,10 @@ impl ObjectStyle<'_> {
     }
 
     fn hatchings(&self, spacing_scale: f32, materials: &mut MaterialBuilder) -> Vec<HatchStyle> {
+        // Only opaque faces are hatched.
+        if self.posed.materials.hides_nothing() {
+            return Vec::new();
+        }
         let moment = self.object.moment;
         let mut styles = Vec::new();
         for (name, patches) in self.names_in_use(|style| &style.hatch) {
@@ -417,18 +439,6 @@ impl ObjectStyle<'_> {
         })
     }
 
-    /// The material of a patch: the file's, with what the look overrides.
-    fn material(&self, object: &SceneObject, patch: usize) -> Material {
-        let in_file = object.model.patches.get(patch);
-        let in_file = in_file.map_or(Material::SOLID, |patch| patch.material);
-        let own_style = self.patches.get(patch).and_then(Option::as_ref);
-        let style = own_style.unwrap_or(&self.base);
-        Material {
-            transparency: style.transparency.unwrap_or(in_file.transparency),
-            sides: style.sides.unwrap_or(in_file.sides),
-        }
-    }
-
     fn surface(&self, object: &SceneObject, materials: &mut MaterialBuilder) -> Surface {
         let base_paint = materials.paint(&self.base, self.object);
         let mut paints = Vec::new();
@@ -443,12 +453,7 @@ impl ObjectStyle<'_> {
         }
         Surface {
             object: object.name.clone(),
-            posed: PosedMesh {
-                materials: MeshMaterials::new(&self.posed.mesh, |patch| {
-                    self.material(object, patch)
-                }),
-                ..self.posed.clone()
-            },
+            posed: self.posed.clone(),
             patches: object.model.patches.clone(),
             paints,
             unlit: self.unlit_patches(&object.model.patches),
@@ -457,12 +462,16 @@ impl ObjectStyle<'_> {
 
     /// How far each of the model's `patches` ignores the light. The look overrides the file.
     fn unlit_patches(&self, patches: &[Patch]) -> UnlitPatches {
-        if patches.is_empty() {
-            return self.base.unlit.into_iter().collect();
-        }
+        let patches = match patches {
+            [] => &[Patch::default()],
+            patches => patches,
+        };
         let unlit = |(index, patch): (usize, &Patch)| {
             let own_style = self.patches.get(index).and_then(Option::as_ref);
-            own_style.unwrap_or(&self.base).unlit.unwrap_or(patch.unlit)
+            // A soft sheet stands for light or for shadow, and so is not shaded itself.
+            let is_soft = self.posed.materials.of_patch(index).transparency == Transparency::Soft;
+            let in_file = if is_soft { 1.0 } else { patch.unlit };
+            own_style.unwrap_or(&self.base).unlit.unwrap_or(in_file)
         };
         patches.iter().enumerate().map(unlit).collect()
     }

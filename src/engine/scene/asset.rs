@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use glam::{DAffine3, FloatExt, Vec3};
+use glam::{DAffine3, FloatExt, UVec2, Vec2, Vec3};
 use image::RgbaImage;
 
 use super::Material;
@@ -64,9 +64,64 @@ pub struct Patch {
     pub names: Vec<Name>,
     pub color: Option<Color>,
     pub texture: Option<PatchTexture>,
+    pub alpha: PatchAlpha,
     pub material: Material,
     /// How far the faces shine by themselves, from 0 to 1. At 1 they look fully lit in any light.
     pub unlit: f32,
+}
+
+impl Patch {
+    /// The alpha of the patch's texture at `uv`, from 0 to 1. Without a texture it is 1.
+    pub fn texture_alpha(&self, uv: Vec2) -> f32 {
+        self.texture.as_ref().map_or(1.0, |texture| {
+            let [.., alpha] = texture.nearest_texel(uv);
+            f32::from(alpha) / 255.0
+        })
+    }
+}
+
+/// What a file says of the light that passes through a patch.
+#[derive(Clone)]
+pub struct PatchAlpha {
+    pub mode: AlphaMode,
+    /// Multiplies the alpha of the texture and of the vertices.
+    pub factor: f32,
+    /// The fraction of the light that passes where the surface is, as through glass.
+    pub transmission: f32,
+    /// Its red channel multiplies `transmission`.
+    pub transmission_texture: Option<PatchTexture>,
+}
+
+impl PatchAlpha {
+    pub fn transmission_at(&self, uv: Vec2) -> f32 {
+        let texel = self
+            .transmission_texture
+            .as_ref()
+            .map(|it| it.nearest_texel(uv));
+        self.transmission * texel.map_or(1.0, |[red, ..]| f32::from(red) / 255.0)
+    }
+}
+
+impl Default for PatchAlpha {
+    fn default() -> Self {
+        Self {
+            mode: AlphaMode::Opaque,
+            factor: 1.0,
+            transmission: 0.0,
+            transmission_texture: None,
+        }
+    }
+}
+
+/// What a patch's alpha means. These are glTF's modes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum AlphaMode {
+    /// It is ignored.
+    Opaque,
+    /// The surface is only there where its alpha reaches the cutoff.
+    Mask { cutoff: f32 },
+    /// It is the fraction of each point that the surface covers.
+    Blend,
 }
 
 /// The colour texture of a patch. Two are equal only if they share their picture.
@@ -77,6 +132,25 @@ pub struct PatchTexture {
     pub wraps: [TextureWrap; 2],
 }
 
+impl PatchTexture {
+    /// The width and the height in texels.
+    pub fn size(&self) -> Vec2 {
+        UVec2::from(self.picture.dimensions()).as_vec2()
+    }
+
+    /// The texel in a column and a row, which may lie past the picture's edges.
+    pub fn texel(&self, [column, row]: [i64; 2]) -> [u8; 4] {
+        let [wrap_u, wrap_v] = self.wraps;
+        let x = wrap_u.wrap(column, self.picture.width());
+        let y = wrap_v.wrap(row, self.picture.height());
+        self.picture[(x, y)].0
+    }
+
+    pub fn nearest_texel(&self, uv: Vec2) -> [u8; 4] {
+        self.texel((uv * self.size()).floor().as_i64vec2().into())
+    }
+}
+
 impl PartialEq for PatchTexture {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.picture, &other.picture) && self.wraps == other.wraps
@@ -84,11 +158,28 @@ impl PartialEq for PatchTexture {
 }
 
 /// How a texture continues past its edges.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum TextureWrap {
     Repeat,
     Mirror,
     Clamp,
+}
+
+impl TextureWrap {
+    /// Brings the index of a texel into a picture that is `size` texels across.
+    fn wrap(self, index: i64, size: u32) -> u32 {
+        let size = i64::from(size);
+        let wrapped = match self {
+            _ if (0..size).contains(&index) => index,
+            Self::Repeat => index.rem_euclid(size),
+            Self::Mirror => {
+                let in_period = index.rem_euclid(2 * size);
+                in_period.min(2 * size - 1 - in_period)
+            }
+            Self::Clamp => index.clamp(0, size - 1),
+        };
+        wrapped as u32
+    }
 }
 
 /// A model's node hierarchy (scene graph), with its skins, animation clips, cameras and lights.
@@ -150,6 +241,16 @@ pub struct ModelLight {
 }
 
 impl MeshAsset {
+    /// The geometry, and then the later frames of a sequence.
+    pub fn frames(&self) -> impl Iterator<Item = &Geometry> {
+        std::iter::once(&self.geometry).chain(&self.later_frames)
+    }
+
+    /// The number of triangles in all frames.
+    pub fn triangle_count(&self) -> usize {
+        self.frames().map(|frame| frame.corners.len()).sum()
+    }
+
     /// Gives each vertex a weld group: a hash of its skinning weights and morph offsets. Vertices
     /// that move alike, but for rounding, are in the same group.
     pub fn with_weld_groups(mut self) -> Self {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Vec3, Vec4};
 
 use super::PosedMesh;
-use crate::engine::look::{Sides, Transparency};
+use crate::engine::look::{self, Sides, Transparency};
 use crate::engine::mesh::{Face, FrontSide, Mesh, MeshPrimitive};
 
 /// How the faces of one patch take part in visibility.
@@ -14,6 +14,47 @@ pub struct Material {
     pub transparency: Transparency,
     /// The sides from which the faces are seen. Their front is the one that the file gave them.
     pub sides: Sides,
+    pub opacity: Opacity,
+}
+
+/// How much a surface's paint covers: `base + by_alpha · alpha`, where alpha is that of its texture
+/// times that of its vertices.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Opacity {
+    pub base: f32,
+    pub by_alpha: f32,
+}
+
+impl Opacity {
+    pub const FULL: Self = Self::even(1.0);
+
+    pub const fn even(base: f32) -> Self {
+        Self {
+            base,
+            by_alpha: 0.0,
+        }
+    }
+
+    /// The tint of glass that stops this fraction of the light. Even the clearest has some, so that
+    /// it reads as a surface, and even the murkiest leaves plain what is behind it.
+    pub fn of_glass(stopped_fraction: f32) -> Self {
+        Self {
+            base: 0.14,
+            by_alpha: 0.4 * stopped_fraction,
+        }
+    }
+
+    /// A soft sheet covers as much as its alpha says, times `factor`.
+    pub fn of_sheet(factor: f32) -> Self {
+        Self {
+            base: 0.0,
+            by_alpha: factor,
+        }
+    }
+
+    pub fn at(self, alpha: f32) -> f32 {
+        self.base + self.by_alpha * alpha
+    }
 }
 
 impl Material {
@@ -21,7 +62,35 @@ impl Material {
     pub const SOLID: Self = Self {
         transparency: Transparency::Opaque,
         sides: Sides::Both,
+        opacity: Opacity::FULL,
     };
+
+    /// This material, which is a file's, with what `style` overrides.
+    pub fn styled(self, style: &look::Object) -> Self {
+        /// The opacity of a sheet that a script makes of a surface which is not one in its file.
+        const SCRIPTED_SHEET_OPACITY: f32 = 0.5;
+        // A sheet that is cut out has a shape, so it is drawn as one.
+        let is_cut_sheet = self.transparency == Transparency::Soft
+            && style.cutout.is_some_and(|cutoff| cutoff > 0.0);
+        let transparency = match style.transparency {
+            Some(transparency) => transparency,
+            None if is_cut_sheet => Transparency::Opaque,
+            None => self.transparency,
+        };
+        let opacity = match (transparency, style.opacity) {
+            (Transparency::Opaque, _) => Opacity::FULL,
+            (Transparency::Glass, Some(opacity)) => Opacity::even(opacity),
+            (Transparency::Soft, Some(opacity)) => Opacity::of_sheet(opacity),
+            (_, None) if transparency == self.transparency => self.opacity,
+            (Transparency::Glass, None) => Opacity::of_glass(0.0),
+            (Transparency::Soft, None) => Opacity::of_sheet(SCRIPTED_SHEET_OPACITY),
+        };
+        Self {
+            transparency,
+            sides: style.sides.unwrap_or(self.sides),
+            opacity,
+        }
+    }
 
     pub fn is_opaque(self) -> bool {
         self.transparency == Transparency::Opaque
@@ -40,7 +109,6 @@ pub struct MeshMaterials {
     /// The patches that are not solid, in ascending order. `None` if there are none.
     exceptions: Option<Arc<[(u32, Material)]>>,
     hides_nothing: bool,
-    /// Whether the inside of the mesh may show from outside, even if the mesh is closed.
     exposes_inside: bool,
 }
 
@@ -75,6 +143,17 @@ impl MeshMaterials {
     /// Whether no face is opaque, so that the object can be left out of all occlusion.
     pub fn hides_nothing(&self) -> bool {
         self.hides_nothing
+    }
+
+    /// Whether every face is opaque, though it may be one-sided.
+    pub fn are_all_opaque(&self) -> bool {
+        let mut exceptions = self.exceptions.as_deref().unwrap_or_default().iter();
+        exceptions.all(|(_, material)| material.is_opaque())
+    }
+
+    /// Whether the inside of the mesh may show from outside, even if the mesh is closed.
+    pub fn exposes_inside(&self) -> bool {
+        self.exposes_inside
     }
 
     pub fn of_patch(&self, patch: usize) -> Material {
@@ -114,6 +193,11 @@ impl PosedMesh {
             || self
                 .hiding_sides(face)
                 .is_some_and(|sides| self.turns_towards(face, sides, to_eye))
+    }
+
+    /// Whether a face, opaque or not, shows to an eye in the direction `to_eye`.
+    pub fn is_seen(&self, face: Face, to_eye: Vec3) -> bool {
+        self.turns_towards(face, self.seen_sides(face), to_eye)
     }
 
     /// Whether back faces can be seen from the homogeneous `eye`, by the mesh's shape or through its

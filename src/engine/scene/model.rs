@@ -6,12 +6,14 @@ use std::sync::Arc;
 use glam::{DAffine3, DMat3, DVec3, Mat3};
 use rayon::prelude::*;
 
+use super::Opacity;
 use super::animation::NodePoses;
 use super::asset::{MeshAsset, ModelAsset, Omissions, PartInstance, Patch, Rigging};
+use super::cutout::Cutter;
 use super::deformable::{DeformState, DeformableMesh};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::progress::LoadProgress;
-use crate::engine::look::{ModelItem, ModelItemKind, Name};
+use crate::engine::look::{ModelItem, ModelItemKind, Name, Transparency};
 use crate::engine::mesh::{BUILD_STEPS, MAX_TRIANGLES, MeshOptions, bounding_box};
 
 /// An [`ModelAsset`] whose meshes have been repaired, subdivided and analysed.
@@ -23,6 +25,8 @@ pub struct Model {
     pub omissions: Omissions,
     /// The bounding box of what is visible at rest, in model space.
     pub extent: [DVec3; 2],
+    /// What could not be built as the file has it.
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// One instance of a mesh in a model.
@@ -48,10 +52,18 @@ pub struct ModelMeshOptions {
     pub default: MeshOptions,
     /// Options by the name of a part, without its model's.
     pub by_part: BTreeMap<Name, MeshOptions>,
+    /// The alpha below which faces are cut away, by the name of a patch.
+    pub patch_cutoffs: BTreeMap<Name, f32>,
 }
 
 impl ModelMeshOptions {
-    fn for_instance(&self, instance: &PartInstance) -> &MeshOptions {
+    /// The cutoff that is set for a patch. Of its names, the last counts most.
+    pub(super) fn cutoff_of(&self, patch: &Patch) -> Option<f32> {
+        let mut names = patch.names.iter().rev();
+        names.find_map(|name| self.patch_cutoffs.get(name).copied())
+    }
+
+    pub(super) fn for_instance(&self, instance: &PartInstance) -> &MeshOptions {
         self.by_part.get(&instance.name).unwrap_or(&self.default)
     }
 }
@@ -62,21 +74,27 @@ impl Model {
         let ModelAsset {
             meshes,
             instances,
-            patches,
+            mut patches,
             rigging,
             seems_z_up,
             omissions,
         } = asset;
-        check_triangle_count(&meshes, &instances, options)?;
+        let cutter = Cutter::new(&patches, &meshes, &instances, options);
+        check_triangle_count(&meshes, &instances, options, cutter.added_triangles)?;
         let builder = ModelPartBuilder {
             instances: &instances,
+            cutter: &cutter,
             options,
             rigging: &rigging,
             rest_pose: rigging.rest_pose(),
         };
         let parts = builder.build_all(meshes, task);
-
         let extent = visible_extent(&parts, &builder.rest_pose);
+        let mut warnings = Vec::new();
+        for index in cutter.uncut_patches() {
+            warnings.push(turn_into_sheet(&mut patches[index]));
+        }
+
         Ok(Self {
             parts,
             patches: patches.into(),
@@ -84,6 +102,7 @@ impl Model {
             seems_z_up,
             omissions,
             extent,
+            warnings,
         })
     }
 
@@ -163,23 +182,35 @@ fn visible_extent(parts: &[ModelPart], pose: &NodePoses) -> [DVec3; 2] {
     bounding_box(measured.into_iter().flat_map(|part| part.extent))
 }
 
-/// Fails if subdivision would take the model past the limit on triangles.
+/// Makes a soft sheet of a cut-out that could not be cut, so that it still shows its shape and what
+/// is behind it. Returns the warning for that.
+fn turn_into_sheet(patch: &mut Patch) -> Diagnostic {
+    patch.material.transparency = Transparency::Soft;
+    patch.material.opacity = Opacity::of_sheet(1.0);
+    let name = patch.names.last().map_or("", |name| &**name);
+    Diagnostic::warning(format!(
+        "the alpha of the material {name:?} has too many edges to cut along, so it is painted without lines"
+    ))
+}
+
+/// Fails if subdivision would take the model past the limit on triangles. Cutting adds
+/// `cut_triangles` before that.
 fn check_triangle_count(
     meshes: &[MeshAsset],
     instances: &[PartInstance],
     options: &ModelMeshOptions,
+    cut_triangles: usize,
 ) -> Result<()> {
     let mut count = 0;
     let mut max_level = 0;
     for instance in instances {
-        let mesh = &meshes[instance.mesh];
-        let frames = mesh.later_frames.iter().chain([&mesh.geometry]);
-        let triangles: usize = frames.map(|frame| frame.corners.len()).sum();
+        let triangles = meshes[instance.mesh].triangle_count();
         let level = options.for_instance(instance).subdivisions;
         // Each level makes four triangles of one.
         count += triangles << (2 * level);
         max_level = level.max(max_level);
     }
+    count += cut_triangles << (2 * max_level);
     if count > MAX_TRIANGLES {
         return Err(Diagnostic::error(format!(
             "subdivide({max_level}) would give {count} triangles, and the limit is {MAX_TRIANGLES}"
@@ -218,6 +249,7 @@ fn stretch_of(transform: DAffine3) -> Option<Mat3> {
 /// Turns the meshes of an asset into parts.
 struct ModelPartBuilder<'a> {
     instances: &'a [PartInstance],
+    cutter: &'a Cutter<'a>,
     options: &'a ModelMeshOptions,
     rigging: &'a Rigging,
     rest_pose: NodePoses,
@@ -278,7 +310,10 @@ impl<'a> ModelPartBuilder<'a> {
         // `repeat_n` moves the last copy, so the usual single variant costs no clone.
         let built: Vec<Arc<DeformableMesh>> = std::iter::repeat_n(mesh, variants.len())
             .zip(&variants)
-            .map(|(mesh, &options)| Arc::new(DeformableMesh::new(mesh, options, on_step)))
+            .map(|(mesh, &options)| {
+                let cut = self.cutter.cut(mesh, options.cutoff);
+                Arc::new(DeformableMesh::new(cut, options, on_step))
+            })
             .collect();
 
         let mut parts = Vec::with_capacity(instances.len());

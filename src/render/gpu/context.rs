@@ -2,7 +2,7 @@
 
 use wgpu::BindingResource::{Sampler, TextureView};
 
-use super::pipeline_spec::ViewKind;
+use super::pipeline_spec::{Culling, ViewKind};
 use super::targets::{self, RenderTargets, TargetRole};
 use super::textures::TextureCache;
 use super::{Gpu, PassKind, Pipelines};
@@ -120,7 +120,12 @@ impl SceneBindGroups {
 impl ScenePass<'_> {
     /// Selects the pipeline for this view. [`ViewKind::variant`] explains `is_rich`.
     pub fn set_pipeline(&mut self, kind: PassKind, is_rich: bool) {
-        let variant = self.view_kind.variant(is_rich);
+        self.set_culling_pipeline(kind, is_rich, Culling::None);
+    }
+
+    /// Selects the pipeline of a pass of meshes.
+    pub fn set_culling_pipeline(&mut self, kind: PassKind, is_rich: bool, culling: Culling) {
+        let variant = culling.variant(self.view_kind.variant(is_rich));
         let pipeline = self.pipelines.variant(self.gpu, kind, variant);
         self.pass.set_pipeline(pipeline);
     }

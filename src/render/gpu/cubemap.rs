@@ -95,7 +95,8 @@ impl Cubemap {
         // are resolved into any layer but the first.
         let staging = context.target([self.colors.width(); 2], TargetRole::CubeFace);
         context.scene_pass(&staging, ViewKind::CubeFace, groups, |scene| {
-            surfaces.draw(eye, scene, None)
+            surfaces.draw(eye, scene, PassKind::Surface);
+            surfaces.draw(eye, scene, PassKind::Translucent);
         });
         let origin = uvec3(0, 0, face as u32);
         targets::copy_into(&context.gpu, staging.texture(), &self.colors, origin);
@@ -127,7 +128,7 @@ impl Cubemap {
                 pass,
                 view_kind: ViewKind::Direct,
             };
-            surfaces.draw(eye, &mut scene, Some(PassKind::Depth));
+            surfaces.draw(eye, &mut scene, PassKind::Depth);
         });
     }
 }

@@ -62,7 +62,7 @@ fn rust_layout(name: &str, kind: Option<PassKind>) -> StructLayout<'static> {
             // The padding only aligns dynamic offsets, so the shader does not declare it.
             size: offset_of!(SurfaceData, padding),
             ..layout!(SurfaceData:
-                scene_from_mesh, scene_from_normal, color, own, style, coat_count, coats, unlit)
+                scene_from_mesh, scene_from_normal, color, own, alpha, style, coat_count, coats, unlit)
         },
         ("Coat", _) => layout!(CoatData: color, dark, lit, tones, pigment, paper, glaze),
         ("StrokePoint", _) => layout!(StrokePoint:

@@ -13,7 +13,7 @@ use wgpu::BufferUsages;
 
 use super::{Gpu, decimate};
 use crate::base::platform;
-use crate::engine::mesh::{FacePaint, Mesh};
+use crate::engine::mesh::{FacePaint, FrontSide, Mesh};
 
 /// The two vertex buffers that feed `SurfaceVertex` in `surface.wgsl`.
 pub const VERTEX_LAYOUTS: [Option<wgpu::VertexBufferLayout>; 2] = [
@@ -45,10 +45,46 @@ pub struct PaintAttributes {
     pub color: [u8; 4],
 }
 
-/// The part of an index buffer that draws one patch, which is the faces that share a material.
+/// The part of an index buffer that draws the faces of one patch that have the same front side.
 pub struct PatchRange {
     pub patch: usize,
+    pub front: FrontSide,
     pub indices: Range<u32>,
+}
+
+/// Sorts the faces by patch and front side. Returns them with the range that each run will have in
+/// the index buffer.
+fn sort_into_ranges(mesh: &Mesh) -> (Vec<usize>, Vec<PatchRange>) {
+    let key = |face: usize| {
+        let patch = mesh.paint.get(face).map_or(0, |paint| paint.patch);
+        (patch as usize, mesh.fronts[face])
+    };
+    let mut faces: Vec<usize> = (0..mesh.fronts.len()).collect();
+    faces.sort_by_key(|&face| key(face));
+    let mut ranges = Vec::new();
+    let mut start = 0;
+    for run in faces.chunk_by(|&a, &b| key(a) == key(b)) {
+        let (patch, front) = key(run[0]);
+        let end = start + 3 * run.len() as u32;
+        ranges.push(PatchRange {
+            patch,
+            front,
+            indices: start..end,
+        });
+        start = end;
+    }
+    (faces, ranges)
+}
+
+/// One range for all the `indices` of a mesh without paint, with the front side of most of its faces.
+fn single_range(mesh: &Mesh, indices: &[u32]) -> Vec<PatchRange> {
+    let count = |front: &FrontSide| mesh.fronts.iter().filter(|&other| other == front).count();
+    let fronts = mesh.patches.iter().map(|&(_, front)| front);
+    vec![PatchRange {
+        patch: 0,
+        front: fronts.max_by_key(count).unwrap_or(FrontSide::AsWound),
+        indices: 0..indices.len() as u32,
+    }]
 }
 
 /// A copy of a mesh's pose-independent buffers, for the vertex method to tessellate.
@@ -92,9 +128,26 @@ impl GpuMesh {
         if decimated.is_some() {
             platform::memory::release_free_memory();
         }
-        let (vertex_count, indices) = match &decimated {
-            Some(decimated) => (decimated.wedges.len(), &decimated.indices[..]),
-            None => (mesh.wedges.vertices.len(), &mesh.wedges.of_corner[..]),
+        let sorted;
+        let (vertex_count, indices, patches) = match &decimated {
+            Some(decimated) => {
+                let indices = &decimated.indices[..];
+                (decimated.wedges.len(), indices, single_range(mesh, indices))
+            }
+            None if mesh.patches.len() > 1 => {
+                let (faces, patches) = sort_into_ranges(mesh);
+                let wedges_of_faces = mesh.wedges.of_corner.as_chunks::<3>().0;
+                sorted = Vec::from_iter(faces.into_iter().flat_map(|face| wedges_of_faces[face]));
+                (mesh.wedges.vertices.len(), &sorted[..], patches)
+            }
+            None => {
+                let indices = &mesh.wedges.of_corner[..];
+                (
+                    mesh.wedges.vertices.len(),
+                    indices,
+                    single_range(mesh, indices),
+                )
+            }
         };
         let blank = PaintAttributes {
             uv: Vec2::ZERO,
@@ -104,10 +157,7 @@ impl GpuMesh {
         Self {
             paint: gpu.buffer_with(&paint, BufferUsages::VERTEX),
             indices: gpu.buffer_with(indices, BufferUsages::INDEX),
-            patches: vec![PatchRange {
-                patch: 0,
-                indices: 0..indices.len() as u32,
-            }],
+            patches,
             cpu_copy: keeps_cpu_copy.then(|| CpuMeshCopy {
                 paint,
                 indices: indices.to_vec(),
@@ -120,39 +170,30 @@ impl GpuMesh {
 
     /// Sorts the faces by patch, and makes a vertex for each distinct pair of wedge and paint.
     fn painted(gpu: &Gpu, mesh: &Mesh, keeps_cpu_copy: bool) -> Self {
-        let wedges_of_faces = mesh.wedges.of_corner.chunks(3);
-        let mut faces: Vec<(&FacePaint, &[u32])> = mesh.paint.iter().zip(wedges_of_faces).collect();
-        faces.sort_by_key(|(face, _)| face.patch);
+        let (faces, patches) = sort_into_ranges(mesh);
 
         let mut wedge_of_vertex = Vec::new();
         let mut paint = Vec::new();
         let mut indices = Vec::new();
-        let mut patches = Vec::new();
         // The key is a wedge and the bits of a `PaintAttributes`.
         let mut vertex_indices: HashMap<(u32, [u32; 3]), u32> =
             HashMap::with_capacity(mesh.wedges.vertices.len());
-        for patch_faces in faces.chunk_by(|(a, _), (b, _)| a.patch == b.patch) {
-            let first_index = indices.len() as u32;
-            for (face, wedges) in patch_faces {
-                for (corner, &wedge) in wedges.iter().enumerate() {
-                    let corner_paint = PaintAttributes {
-                        uv: face.uvs[corner],
-                        color: face.colors[corner],
-                    };
-                    let key = (wedge, bytemuck::cast(corner_paint));
-                    let index = *vertex_indices.entry(key).or_insert_with(|| {
-                        wedge_of_vertex.push(wedge);
-                        paint.push(corner_paint);
-                        paint.len() as u32 - 1
-                    });
-                    indices.push(index);
-                }
+        for index in faces {
+            let face = &mesh.paint[index];
+            let wedges = &mesh.wedges.of_corner[3 * index..][..3];
+            for (corner, &wedge) in wedges.iter().enumerate() {
+                let corner_paint = PaintAttributes {
+                    uv: face.uvs[corner],
+                    color: face.colors[corner],
+                };
+                let key = (wedge, bytemuck::cast(corner_paint));
+                let index = *vertex_indices.entry(key).or_insert_with(|| {
+                    wedge_of_vertex.push(wedge);
+                    paint.push(corner_paint);
+                    paint.len() as u32 - 1
+                });
+                indices.push(index);
             }
-            let (first_face, _) = patch_faces[0];
-            patches.push(PatchRange {
-                patch: first_face.patch as usize,
-                indices: first_index..indices.len() as u32,
-            });
         }
         Self {
             paint: gpu.buffer_with(&paint, BufferUsages::VERTEX),

@@ -7,8 +7,8 @@ pub enum PassKind {
     PaperBake,
     /// Draws meshes, with their basecoats and the basecoat hook.
     Surface,
-    /// `Surface` with back-face culling, for a closed mesh.
-    SurfaceCulled,
+    /// `Surface` for glass and soft sheets, whose paint is blended and hides nothing.
+    Translucent,
     /// Draws the paper wherever no surface covers it.
     Page,
     /// Draws lines and marks, with the brush hook.
@@ -42,7 +42,7 @@ impl PassKind {
     pub const ALL: [Self; 16] = [
         Self::PaperBake,
         Self::Surface,
-        Self::SurfaceCulled,
+        Self::Translucent,
         Self::Page,
         Self::Stroke,
         Self::PostHook,
@@ -61,10 +61,7 @@ impl PassKind {
     /// Whether an ordinary picture may need this pass. The rest serve screens, stereo and live shows.
     pub fn is_core(self) -> bool {
         use PassKind::*;
-        matches!(
-            self,
-            PaperBake | Surface | SurfaceCulled | Page | Stroke | PostHook
-        )
+        matches!(self, PaperBake | Surface | Page | Stroke | PostHook)
     }
 
     /// The files that are concatenated to make this pass's shader.
@@ -78,7 +75,7 @@ impl PassKind {
                 "paper_bake.wgsl",
                 "paper.wgsl",
             ],
-            Self::Surface | Self::SurfaceCulled => &[
+            Self::Surface | Self::Translucent => &[
                 "screen_geometry.wgsl",
                 "common.wgsl",
                 "lighting.wgsl",

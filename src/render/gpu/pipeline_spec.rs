@@ -27,6 +27,32 @@ impl ViewKind {
     }
 }
 
+/// Brings glass and soft sheets forward by more than the rounding of their depth. A painted shadow
+/// often lies in the plane of its floor, and the bottom of a glass in that of its table.
+const TRANSLUCENT_BIAS: wgpu::DepthBiasState = wgpu::DepthBiasState {
+    constant: 16,
+    slope_scale: 0.25,
+    clamp: 0.0,
+};
+
+/// The number of values that [`ViewKind::variant`] has.
+pub const SCENE_VARIANTS: u32 = 6;
+
+/// Which faces a pass of meshes leaves out, by their winding on screen.
+#[derive(Clone, Copy)]
+pub enum Culling {
+    None = 0,
+    Back = 1,
+    Front = 2,
+}
+
+impl Culling {
+    /// Combines this with the number of a scene pass's variant.
+    pub fn variant(self, scene_variant: u32) -> u32 {
+        SCENE_VARIANTS * self as u32 + scene_variant
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum DepthMode {
     Disabled,
@@ -105,7 +131,16 @@ impl<'a> PipelineSpec<'a> {
                 fragment: Some(FragmentStage::writing(paper::FORMAT)),
                 ..fullscreen(&[])
             },
-            PassKind::Surface | PassKind::SurfaceCulled => mesh,
+            PassKind::Surface => mesh,
+            PassKind::Translucent => Self {
+                fragment: Some(FragmentStage {
+                    entry_point: "translucent_fragment",
+                    format: pipelines.format,
+                }),
+                is_blended: true,
+                depth: DepthMode::Test,
+                ..mesh
+            },
             PassKind::Depth => Self {
                 fragment: None,
                 sample_count: 1,
@@ -161,7 +196,7 @@ impl<'a> PipelineSpec<'a> {
     fn constants(&self, variant: u32) -> Vec<(&'static str, f64)> {
         let whole = f64::from(variant);
         // A pass with two constants numbers its variants as 2 × selector + flag.
-        let selector = f64::from(variant / 2);
+        let selector = f64::from(variant % SCENE_VARIANTS / 2);
         let flag = f64::from(variant % 2);
         match self.kind {
             PassKind::PaperBake => vec![("PATTERN", whole)],
@@ -213,7 +248,7 @@ impl<'a> PipelineSpec<'a> {
                 targets: &color_targets,
             }),
             primitive: wgpu::PrimitiveState {
-                cull_mode: (self.kind == PassKind::SurfaceCulled).then_some(wgpu::Face::Back),
+                cull_mode: self.cull_mode(variant),
                 ..Default::default()
             },
             depth_stencil: self.depth_stencil(),
@@ -226,6 +261,16 @@ impl<'a> PipelineSpec<'a> {
         })
     }
 
+    /// Decodes the [`Culling`] in a variant's number.
+    fn cull_mode(&self, variant: u32) -> Option<wgpu::Face> {
+        use PassKind::{Depth, Surface, Translucent};
+        if !matches!(self.kind, Surface | Translucent | Depth) {
+            return None;
+        }
+        let modes = [None, Some(wgpu::Face::Back), Some(wgpu::Face::Front)];
+        modes[(variant / SCENE_VARIANTS) as usize]
+    }
+
     fn depth_stencil(&self) -> Option<wgpu::DepthStencilState> {
         if self.depth == DepthMode::Disabled {
             return None;
@@ -235,7 +280,11 @@ impl<'a> PipelineSpec<'a> {
             depth_write_enabled: Some(self.depth == DepthMode::TestAndWrite),
             depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
             stencil: Default::default(),
-            bias: Default::default(),
+            bias: if self.kind == PassKind::Translucent {
+                TRANSLUCENT_BIAS
+            } else {
+                Default::default()
+            },
         })
     }
 }

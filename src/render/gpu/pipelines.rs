@@ -4,17 +4,16 @@ use std::sync::{Arc, OnceLock};
 
 use super::bind_groups::BindGroupLayouts;
 use super::params::ParamNames;
-use super::pipeline_spec::PipelineSpec;
+use super::pipeline_spec::{PipelineSpec, SCENE_VARIANTS};
 use super::{Gpu, PassKind, Shaders};
 use crate::base::diagnostic::Result;
 use crate::engine::look::{Choice, Pattern};
 
-/// The most variants that a pass has. The sheet pass has one each for no paper, a scan, and every
-/// pattern.
-const MAX_VARIANTS: usize = 2 + <Pattern as Choice>::WORDS.len();
+/// The most variants that a pass has. A pass of meshes has those of a scene for each kind of culling.
+const MAX_VARIANTS: usize = 3 * SCENE_VARIANTS as usize;
 const _: () = assert!(
-    MAX_VARIANTS >= 6,
-    "a projection has three shapes, observed or not"
+    MAX_VARIANTS >= 2 + <Pattern as Choice>::WORDS.len(),
+    "the sheet pass has a variant each for no paper, a scan, and every pattern"
 );
 
 const MSAA_SAMPLE_COUNT: u32 = 4;

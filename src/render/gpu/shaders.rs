@@ -253,8 +253,9 @@ impl Shaders {
 
     /// Whether a pass is validated and compiled when the shaders are loaded, and not at first use.
     pub(super) fn is_compiled_eagerly(&self, kind: PassKind) -> bool {
-        // The overlay has the same source as the stroke pass, which is always checked.
-        kind != PassKind::Overlay && (kind.is_core() || !self.is_built_in(kind))
+        // These have the same source as the stroke pass and the surface pass, which are always checked.
+        let shares_source = matches!(kind, PassKind::Overlay | PassKind::Translucent);
+        !shares_source && (kind.is_core() || !self.is_built_in(kind))
     }
 
     fn validate(&self, kind: PassKind) -> Result<()> {

@@ -10,6 +10,7 @@ use glam::{Affine3A, Mat4, UVec2, Vec4};
 use super::context::ScenePass;
 use super::device::StreamBuffer;
 use super::meshes::GpuMesh;
+use super::pipeline_spec::Culling;
 use super::tessellate::TessellatedMesh;
 use super::{Gpu, PassKind, decimate};
 use crate::engine::camera::{Eye, HEIGHT_POINTS};
@@ -17,10 +18,10 @@ use crate::engine::display::ProjectionWarp;
 use crate::engine::display::tessellation::Tessellator;
 use crate::engine::drawing::media::{Coat, PatchPaint};
 use crate::engine::drawing::{Drawing, Surface};
-use crate::engine::look::{Color, Follows, MAX_COATS};
+use crate::engine::look::{Color, Follows, MAX_COATS, Sides};
 use crate::engine::mesh::Mesh;
-use crate::engine::scene::PosedMesh;
-use crate::engine::scene::asset::{Patch, PatchTexture};
+use crate::engine::scene::asset::{AlphaMode, Patch, PatchTexture};
+use crate::engine::scene::{Material, PosedMesh, seen_sides};
 
 /// Mirrors `SurfaceData` in `surface.wgsl`, which describes the fields.
 #[repr(C)]
@@ -30,12 +31,13 @@ pub struct SurfaceData {
     pub scene_from_normal: Mat4,
     pub color: [f32; 4],
     pub own: [f32; 4],
+    pub alpha: [f32; 4],
     pub style: [f32; 3],
     pub coat_count: u32,
     pub coats: [CoatData; MAX_COATS],
     pub unlit: Vec4,
     /// Pads to a multiple of 256 bytes, the largest alignment that a dynamic offset may need.
-    pub padding: [Vec4; 8],
+    pub padding: [Vec4; 7],
 }
 
 /// Mirrors `Coat` in `surface.wgsl`, which describes the fields.
@@ -76,6 +78,7 @@ impl SurfacePacker {
         posed: &PosedMesh,
         paint: &PatchPaint,
         patch: Option<&'a Patch>,
+        material: Material,
         shows_inside: bool,
         unlit: f32,
     ) -> Option<&'a PatchTexture> {
@@ -84,10 +87,10 @@ impl SurfacePacker {
         } else {
             0.0
         };
-        // A model's texture only shows through a tint.
+        // A model's texture only shows through a tint, or by its alpha.
         let is_tinted = paint.coats.iter().any(|coat| coat.tint + paint.tint > 0.0);
         let texture = match patch {
-            Some(patch) if is_tinted => patch.texture.as_ref(),
+            Some(patch) if is_tinted || material.opacity.by_alpha > 0.0 => patch.texture.as_ref(),
             _ => None,
         };
         let model_color = match patch.and_then(|patch| patch.color) {
@@ -108,11 +111,17 @@ impl SurfacePacker {
             scene_from_normal: Mat4::from_mat3(posed.scene_from_normal()),
             color: paint.color.0,
             own: model_color,
+            alpha: [
+                material.opacity.base,
+                material.opacity.by_alpha,
+                patch.map_or(0.0, texture_cutoff),
+                0.0,
+            ],
             style: [winding_sign, paint.tint, f32::from(texture.is_some())],
             coat_count: paint.coats.len() as u32,
             coats,
             unlit: Vec4::splat(unlit),
-            padding: [Vec4::ZERO; 8],
+            padding: [Vec4::ZERO; 7],
         });
         texture
     }
@@ -139,6 +148,24 @@ impl SurfacePacker {
     }
 }
 
+/// The alpha of a patch's texture at which the file cuts it out, or 0 if it does not.
+fn texture_cutoff(patch: &Patch) -> f32 {
+    match patch.alpha.mode {
+        AlphaMode::Mask { cutoff } => (cutoff / patch.alpha.factor).min(1.0),
+        AlphaMode::Opaque | AlphaMode::Blend => 0.0,
+    }
+}
+
+/// The culling that leaves these `sides` of an object's faces. Mirroring reverses their winding.
+fn culling_for(sides: Sides, posed: &PosedMesh) -> Culling {
+    let is_mirrored = posed.scene_from_mesh.matrix3.determinant() < 0.0;
+    match (sides, is_mirrored) {
+        (Sides::Both, _) => Culling::None,
+        (Sides::Front, false) | (Sides::Back, true) => Culling::Back,
+        (Sides::Back, false) | (Sides::Front, true) => Culling::Front,
+    }
+}
+
 /// Whether `paint` uses a feature that the plain shader variant leaves out.
 fn needs_rich_variant(paint: &PatchPaint, drawing: &Drawing) -> bool {
     match &paint.coats[..] {
@@ -153,20 +180,16 @@ fn needs_rich_variant(paint: &PatchPaint, drawing: &Drawing) -> bool {
     }
 }
 
-/// Whether back-face culling is safe for a mesh whose inside is not in view.
-///
-/// A deformation may expose back faces, and mirroring reverses the winding.
-fn allows_back_face_culling(posed: &PosedMesh) -> bool {
-    !posed.mesh.is_deformed() && posed.scene_from_mesh.matrix3.determinant() > 0.0
-}
-
 /// The draw call for one patch of one object.
 struct PatchDraw {
     posed: PosedMesh,
     /// Replaces the mesh's own triangles, if the vertex method needs finer ones.
     tessellated: Option<Arc<TessellatedMesh>>,
     indices: Range<u32>,
-    kind: PassKind,
+    /// Its index among the `SurfaceData`.
+    uniform_index: u32,
+    is_translucent: bool,
+    culling: Culling,
     is_rich: bool,
     texture: Option<PatchTexture>,
 }
@@ -219,6 +242,14 @@ impl SurfaceRenderer {
         for surface in surfaces {
             self.add_draws(gpu, drawing, surface, vertex_warp, &mut packer);
         }
+        // The painter's algorithm for the translucent patches. The sort leaves the opaque ones in
+        // their order.
+        let distance = |draw: &PatchDraw| {
+            let distance = drawing.eye_setup.head.distance(draw.posed.centre());
+            if draw.is_translucent { distance } else { 0.0 }
+        };
+        self.draws
+            .sort_by(|a, b| distance(b).total_cmp(&distance(a)));
         self.uniforms.write(gpu, &packer.surfaces);
         self.glaze_colors.write(gpu, &packer.glaze_colors);
     }
@@ -265,11 +296,8 @@ impl SurfaceRenderer {
     ) {
         let posed = &surface.posed;
         let shows_inside = posed.shows_inside(&drawing.eye);
-        let kind = if !shows_inside && allows_back_face_culling(posed) {
-            PassKind::SurfaceCulled
-        } else {
-            PassKind::Surface
-        };
+        // A deformation may expose back faces.
+        let hides_own_back = !shows_inside && !posed.mesh.is_deformed();
 
         let mesh = &self.meshes[&posed.mesh.id];
         let tessellated = vertex_warp.and_then(|warp| {
@@ -290,12 +318,24 @@ impl SurfaceRenderer {
             let paint = surface.paint(range.patch);
             let patch = surface.patches.get(range.patch);
             let unlit = surface.unlit.fraction(range.patch);
-            let texture = packer.add_patch(posed, paint, patch, shows_inside, unlit);
+            let material = posed.materials.of_patch(range.patch);
+            if !material.is_opaque() && paint.coats.is_empty() {
+                continue;
+            }
+            let sides = if hides_own_back {
+                Sides::Front
+            } else {
+                seen_sides(material.sides, range.front)
+            };
+            let uniform_index = packer.surfaces.len() as u32;
+            let texture = packer.add_patch(posed, paint, patch, material, shows_inside, unlit);
             self.draws.push(PatchDraw {
                 posed: posed.clone(),
                 tessellated: tessellated.clone(),
                 indices: range.indices.clone(),
-                kind,
+                uniform_index,
+                is_translucent: !material.is_opaque(),
+                culling: culling_for(sides, posed),
                 is_rich: drawing.page.is_rich() || needs_rich_variant(paint, drawing),
                 texture: texture.cloned(),
             });
@@ -304,8 +344,8 @@ impl SurfaceRenderer {
 
     /// Draws the prepared patches, with frustum culling against `eye`.
     ///
-    /// `kind_override` replaces each patch's own pipeline, as a depth-only pass needs.
-    pub fn draw(&self, eye: &Eye, scene: &mut ScenePass, kind_override: Option<PassKind>) {
+    /// The pass `Translucent` draws glass and soft sheets. `Surface` and `Depth` draw the rest.
+    pub fn draw(&self, eye: &Eye, scene: &mut ScenePass, kind: PassKind) {
         const STRIDE: u32 = size_of::<SurfaceData>() as u32;
         let one_patch = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
             buffer: &self.uniforms.buffer,
@@ -318,15 +358,16 @@ impl SurfaceRenderer {
         );
 
         let frustum = eye.object_view(Affine3A::IDENTITY);
-        for (index, draw) in (0..).zip(&self.draws) {
-            if !frustum.may_see(draw.posed.centre(), draw.posed.radius()) {
+        for draw in &self.draws {
+            let is_in_pass = draw.is_translucent == (kind == PassKind::Translucent);
+            if !is_in_pass || !frustum.may_see(draw.posed.centre(), draw.posed.radius()) {
                 continue;
             }
-            match kind_override {
-                Some(kind) => scene.set_pipeline(kind, false),
-                None => scene.set_pipeline(draw.kind, draw.is_rich),
-            }
-            scene.pass.set_bind_group(2, &group, &[index * STRIDE]);
+            let is_rich = draw.is_rich && kind != PassKind::Depth;
+            scene.set_culling_pipeline(kind, is_rich, draw.culling);
+            scene
+                .pass
+                .set_bind_group(2, &group, &[draw.uniform_index * STRIDE]);
             scene.set_texture(draw.texture.as_ref());
             let pose = &draw.posed.mesh;
             match &draw.tessellated {

@@ -55,8 +55,8 @@ impl TessellatedMesh {
             let end = 3 * triangles.len() as u32;
             if start < end {
                 patches.push(PatchRange {
-                    patch: range.patch,
                     indices: start..end,
+                    ..*range
                 });
             }
         }

@@ -177,9 +177,11 @@ impl ViewRenderer {
             scene.pass.set_bind_group(2, &cubemap_group, &[]);
             scene.draw_fullscreen(PassKind::CubemapResample, false);
         } else {
-            self.surfaces.draw(&drawing.eye, scene, None);
+            self.surfaces.draw(&drawing.eye, scene, PassKind::Surface);
             // The page comes second, so that the depth test skips the pixels that surfaces cover.
             scene.draw_fullscreen(PassKind::Page, drawing.page.is_rich());
+            self.surfaces
+                .draw(&drawing.eye, scene, PassKind::Translucent);
         }
         self.strokes.draw(drawing, PassKind::Stroke, scene);
     }

@@ -1,20 +1,22 @@
 //! Basecoats as filled SVG shapes, one for each tone of each patch.
 //!
 //! Every sample of the visibility buffer is shaded and quantized to a tone. Marching squares then
-//! traces the outline of each set of samples that share a colour.
+//! traces the outline of each set of samples that share a colour. Glass and soft sheets are not in that
+//! buffer: rays find them, and their shapes are laid over the opaque ones.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use contour::ContourBuilder;
-use glam::{Affine3A, Mat4, UVec2, Vec2, Vec4, uvec2, vec2};
+use glam::{Affine3A, DVec4, Mat4, U8Vec4, UVec2, Vec2, Vec3, Vec4, uvec2, vec2};
 use rayon::prelude::*;
 
 use super::{VisibilityBuffer, svg};
 use crate::engine::drawing::media::Coat;
 use crate::engine::drawing::{Drawing, Surface};
 use crate::engine::look::{Color, Follows, MAX_COATS};
-use crate::engine::mesh::MeshPrimitive;
-use crate::engine::scene::asset::Patch;
+use crate::engine::mesh::{Face, MeshPrimitive};
+use crate::engine::scene::asset::{AlphaMode, Patch};
 
 /// The most tones that a gradient is quantized to.
 const MAX_TONES: f32 = 16.0;
@@ -28,6 +30,11 @@ const BLUR_WEIGHTS: [u32; 3] = [1, 2, 1];
 const OUTLINE_COVERAGE: f64 = 0.49;
 /// A fill with more alpha than this counts as opaque.
 const OPAQUE_ALPHA: f32 = 0.99;
+/// An alpha that varies over a sheet is quantized to this many steps.
+const ALPHA_STEPS: f32 = 12.0;
+/// Two hits of a ray are on one layer if their distances differ by at most this factor, which is
+/// above their rounding error. A painted shadow thus shows on the floor that it lies on.
+const LAYER_REACH: f32 = 1.0001;
 
 /// Identifies the samples that get one colour. The order of the fields is the drawing order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -36,12 +43,40 @@ struct FillKey {
     patch: usize,
     /// The quantized tone of each coat.
     tones: [u8; MAX_COATS],
+    /// How much of what is behind them they cover, up to 255.
+    opacity: u8,
 }
+
+/// The samples of each fill.
+type FillRegions = BTreeMap<FillKey, Vec<UVec2>>;
 
 /// The basecoats' paths, in a group for each object.
 pub fn basecoat_elements(drawing: &Drawing, visibility: &VisibilityBuffer) -> String {
+    let shader = SampleShader::new(drawing, visibility);
+    let whole_picture = [UVec2::ZERO, visibility.size];
+    let opaque = samples_by_fill(whole_picture, |sample| shader.opaque_fill_at(sample));
+    let mut groups = region_elements(&opaque, drawing, visibility);
+
+    // The painter's algorithm, as on the GPU.
+    let mut translucent: Vec<(usize, &Surface)> = drawing.surfaces.iter().enumerate().collect();
+    translucent.retain(|(_, surface)| !surface.posed.materials.are_all_opaque());
+    let distance = |surface: &Surface| drawing.eye_setup.head.distance(surface.posed.centre());
+    translucent.sort_by(|(_, a), (_, b)| distance(b).total_cmp(&distance(a)));
+    for (index, surface) in translucent {
+        let fill_at = |sample| shader.translucent_fill_at(index, sample);
+        let regions = samples_by_fill(shader.sample_bounds(surface), fill_at);
+        groups += &region_elements(&regions, drawing, visibility);
+    }
+    groups
+}
+
+fn region_elements(
+    regions: &FillRegions,
+    drawing: &Drawing,
+    visibility: &VisibilityBuffer,
+) -> String {
     let points_per_sample = drawing.eye.extent / visibility.size.as_vec2();
-    let paths: Vec<(usize, String)> = samples_by_fill(drawing, visibility)
+    let paths: Vec<(usize, String)> = regions
         .par_iter()
         .filter_map(|(key, samples)| {
             let color = fill_color(&drawing.surfaces[key.surface], key);
@@ -59,21 +94,21 @@ pub fn basecoat_elements(drawing: &Drawing, visibility: &VisibilityBuffer) -> St
     groups
 }
 
+/// Groups the samples from `first` up to `end` by their fill.
 fn samples_by_fill(
-    drawing: &Drawing,
-    visibility: &VisibilityBuffer,
-) -> BTreeMap<FillKey, Vec<UVec2>> {
-    let shader = SampleShader::new(drawing, visibility);
-    let width = visibility.size.x;
-    let shaded: Vec<(FillKey, UVec2)> = (0..visibility.pixels.len())
+    [first, end]: [UVec2; 2],
+    fill_at: impl Fn(UVec2) -> Option<FillKey> + Sync,
+) -> FillRegions {
+    let size = end.saturating_sub(first);
+    let shaded: Vec<(FillKey, UVec2)> = (0..size.element_product())
         .into_par_iter()
         .filter_map(|index| {
-            let sample = uvec2(index as u32 % width, index as u32 / width);
-            Some((shader.fill_at(sample)?, sample))
+            let sample = first + uvec2(index % size.x, index / size.x);
+            Some((fill_at(sample)?, sample))
         })
         .collect();
 
-    let mut regions: BTreeMap<FillKey, Vec<UVec2>> = BTreeMap::new();
+    let mut regions = FillRegions::new();
     for (key, sample) in shaded {
         regions.entry(key).or_default().push(sample);
     }
@@ -103,11 +138,83 @@ impl<'a> SampleShader<'a> {
         }
     }
 
-    /// Returns `None` if the sample shows no basecoat.
-    fn fill_at(&self, sample: UVec2) -> Option<FillKey> {
+    /// The opaque surface and face that a sample shows, and the position there in the scene.
+    fn opaque_hit(&self, sample: UVec2) -> Option<(usize, Face, Vec3)> {
         let (depth, hit) = self.visibility.at(sample.as_vec2());
         let (surface_index, face) = hit?;
-        let surface_index = surface_index as usize;
+        let uv = (sample.as_vec2() + 0.5) / self.visibility.size.as_vec2();
+        let clip = (uv - 0.5) * vec2(2.0, -2.0);
+        let position = self.scene_from_clip.project_point3(clip.extend(depth));
+        Some((surface_index as usize, face, position))
+    }
+
+    fn opaque_fill_at(&self, sample: UVec2) -> Option<FillKey> {
+        let (surface_index, face, position) = self.opaque_hit(sample)?;
+        self.fill_on(surface_index, face, position)
+    }
+
+    /// The first sample and the end of a box that holds all the samples which may show `surface`.
+    fn sample_bounds(&self, surface: &Surface) -> [UVec2; 2] {
+        let eye = &self.drawing.eye;
+        let size = self.visibility.size;
+        let view = eye.object_view(surface.posed.scene_from_mesh);
+        let mut low = Vec2::MAX;
+        let mut high = Vec2::MIN;
+        for &position in surface.posed.mesh.topology.positions.iter() {
+            let projected = view.project(position);
+            if projected.depth <= 0.0 {
+                return [UVec2::ZERO, size];
+            }
+            low = low.min(projected.screen);
+            high = high.max(projected.screen);
+        }
+        [low, high + 1.0].map(|corner| (corner / eye.extent * size.as_vec2()).as_uvec2().min(size))
+    }
+
+    /// The fill of all the glass and soft sheets of one surface that a sample shows. It has the
+    /// colour of the nearest, and the opacity of all together.
+    fn translucent_fill_at(&self, surface_index: usize, sample: UVec2) -> Option<FillKey> {
+        let surface = &self.drawing.surfaces[surface_index];
+        let posed = &surface.posed;
+        let eye = &self.drawing.eye;
+        let screen = (sample.as_vec2() + 0.5) / self.visibility.size.as_vec2() * eye.extent;
+        let [start, step] = eye.ray_through(screen);
+        let max_t = match self.opaque_hit(sample) {
+            Some((.., position)) => (position - start).dot(step) / step.length_squared(),
+            None => f32::MAX,
+        };
+
+        let origin = self.mesh_from_scene[surface_index].transform_point3(start);
+        let direction = self.mesh_from_scene[surface_index].transform_vector3(step);
+        let hits = RefCell::new(Vec::new());
+        posed
+            .mesh
+            .any_hit(origin, direction, max_t * LAYER_REACH, |face, t| {
+                if !posed.material(face).is_opaque() && posed.is_seen(face, -direction) {
+                    hits.borrow_mut().push((face, t));
+                }
+                false
+            });
+        let mut hits = hits.into_inner();
+        hits.sort_by(|(_, a), (_, b)| a.total_cmp(b));
+        // A ray through an edge hits both of its faces.
+        hits.dedup_by(|(_, t), (_, nearer_t)| *t <= *nearer_t * LAYER_REACH);
+
+        let mut transmitted = 1.0;
+        for &(face, t) in &hits {
+            let alpha = alpha_at(surface, face, origin + t * direction);
+            let alpha = (alpha * ALPHA_STEPS).round() / ALPHA_STEPS;
+            transmitted *= 1.0 - posed.material(face).opacity.at(alpha);
+        }
+        let &(face, t) = hits.first()?;
+        let opacity = (255.0 * (1.0 - transmitted)).round() as u8;
+        let fill = self.fill_on(surface_index, face, start + t * step)?;
+        (opacity > 0).then_some(FillKey { opacity, ..fill })
+    }
+
+    /// The fill of a face at a `position` in the scene, as if it were opaque. Returns `None` if the
+    /// face has no basecoat.
+    fn fill_on(&self, surface_index: usize, face: Face, position: Vec3) -> Option<FillKey> {
         let surface = &self.drawing.surfaces[surface_index];
         let mesh = &surface.posed.mesh;
         let patch = mesh.patch_at(MeshPrimitive::Face(face))?;
@@ -116,9 +223,6 @@ impl<'a> SampleShader<'a> {
             return None;
         }
 
-        let uv = (sample.as_vec2() + 0.5) / self.visibility.size.as_vec2();
-        let clip = (uv - 0.5) * vec2(2.0, -2.0);
-        let position = self.scene_from_clip.project_point3(clip.extend(depth));
         // The eye is homogeneous: its w is 0 in a parallel projection.
         let eye = self.drawing.eye.centre_of_projection();
         let to_eye = (eye.truncate() - eye.w * position).normalize();
@@ -148,8 +252,21 @@ impl<'a> SampleShader<'a> {
             surface: surface_index,
             patch,
             tones,
+            opacity: u8::MAX,
         })
     }
+}
+
+/// The alpha of a face's texture and vertices, at a `position` on the mesh.
+fn alpha_at(surface: &Surface, face: Face, position: Vec3) -> f32 {
+    let mesh = &surface.posed.mesh;
+    let Some(paint) = mesh.paint.get(face.0 as usize) else {
+        return 1.0;
+    };
+    let weights = mesh.locate(MeshPrimitive::Face(face), position).weights;
+    let patch = surface.patches.get(paint.patch as usize);
+    let in_texture = patch.map_or(1.0, |patch| patch.texture_alpha(paint.uv_at(weights)));
+    in_texture * paint.alphas().dot(weights)
 }
 
 fn tone_count(coat: &Coat) -> f32 {
@@ -177,7 +294,7 @@ fn fill_color(surface: &Surface, key: &FillKey) -> Vec4 {
         let pigment = coat.pigment(glaze_position, model_color);
         color = pigment + color * (1.0 - pigment.w);
     }
-    (color / color.w.max(f32::EPSILON)).with_w(color.w)
+    (color / color.w.max(f32::EPSILON)).with_w(color.w * f32::from(key.opacity) / 255.0)
 }
 
 /// The patch's colour multiplied by the mean of its texture, or `None` if it has neither.
@@ -186,8 +303,18 @@ fn mean_patch_color(patch: &Patch) -> Option<Vec4> {
     let Some(texture) = &patch.texture else {
         return color;
     };
-    let image::Rgba(mean) = image::imageops::thumbnail(&*texture.picture, 1, 1)[(0, 0)];
-    let mean = Vec4::from(mean.map(f32::from)) / 255.0;
+    // Texels that do not show are often black, so each counts by its alpha.
+    let mut sum = DVec4::ZERO;
+    for &image::Rgba(texel) in texture.picture.pixels() {
+        let texel = U8Vec4::from(texel).as_dvec4() / 255.0;
+        let weight = if patch.alpha.mode == AlphaMode::Opaque {
+            1.0
+        } else {
+            texel.w
+        };
+        sum += weight * texel.with_w(1.0);
+    }
+    let mean = (sum / sum.w.max(f64::EPSILON)).as_vec4();
     Some(color.map_or(mean, |color| color * mean))
 }
 

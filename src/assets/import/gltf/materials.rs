@@ -14,7 +14,9 @@ use crate::assets::import::emission::{Emission, srgb_from_linear};
 use crate::assets::import::images::decode_texture;
 use crate::assets::import::names::single_name_list;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::engine::scene::asset::{Patch, PatchTexture, TextureWrap};
+use crate::engine::look::Sides;
+use crate::engine::scene::Material;
+use crate::engine::scene::asset::{AlphaMode, Patch, PatchAlpha, PatchTexture, TextureWrap};
 
 /// The number of images that are decoded in parallel. It bounds their memory at full size.
 const DECODE_BATCH_SIZE: usize = 8;
@@ -75,6 +77,15 @@ pub fn read_patches(
             // glTF's default base colour is white.
             color: Some(srgb_from_linear(factor.copied().unwrap_or([1.0; 3]))),
             texture: texture.cloned(),
+            alpha: read_alpha(material, &textures),
+            material: Material {
+                sides: if material.double_sided {
+                    Sides::Both
+                } else {
+                    Sides::Front
+                },
+                ..Material::SOLID
+            },
             ..Patch::default()
         });
     }
@@ -90,6 +101,36 @@ pub fn read_patches(
         }
     }
     patches
+}
+
+fn read_alpha(material: &GltfMaterial, textures: &BTreeMap<JsonUint, PatchTexture>) -> PatchAlpha {
+    const DEFAULT_CUTOFF: f32 = 0.5;
+    let mode = match material.alpha_mode.as_str() {
+        "MASK" => AlphaMode::Mask {
+            cutoff: material.alpha_cutoff.unwrap_or(DEFAULT_CUTOFF),
+        },
+        "BLEND" => AlphaMode::Blend,
+        _ => AlphaMode::Opaque,
+    };
+    let factor = match base_color(material).base_color_factor.get(3) {
+        Some(factor) if mode != AlphaMode::Opaque => factor.clamp(0.0, 1.0),
+        _ => 1.0,
+    };
+    let transmission = &material.extensions.transmission;
+    let texture = transmission_texture_index(material).and_then(|index| textures.get(&index));
+    PatchAlpha {
+        mode,
+        factor,
+        transmission: transmission.transmission_factor.clamp(0.0, 1.0),
+        transmission_texture: texture.cloned(),
+    }
+}
+
+/// The transmission's texture, if the one set of texture coordinates that a mesh keeps fits it.
+fn transmission_texture_index(material: &GltfMaterial) -> Option<JsonUint> {
+    let transmission = &material.extensions.transmission;
+    let texture = transmission.transmission_texture.as_ref()?;
+    (UvMapping::of_texture(texture) == UvMapping::of(material)).then_some(texture.index)
 }
 
 /// A material's emission, or `None` if its emissive texture failed to load.
@@ -111,8 +152,8 @@ fn read_emission(
     Some(emission)
 }
 
-/// Loads the base colour and emissive textures, by their index. One that fails is left out with a
-/// warning.
+/// Loads the base colour, emissive and transmission textures, by their index. One that fails is
+/// left out with a warning.
 fn load_textures(
     root: &GltfRoot,
     buffers: &GltfBuffers,
@@ -123,6 +164,7 @@ fn load_textures(
     for material in &root.materials {
         used.extend(base_texture_index(material));
         used.extend(emissive_texture(material).map(|texture| texture.index));
+        used.extend(transmission_texture_index(material));
     }
     let mut textures = BTreeMap::new();
     for batch in Vec::from_iter(used).chunks(DECODE_BATCH_SIZE) {

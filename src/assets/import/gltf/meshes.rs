@@ -126,9 +126,11 @@ impl<'a> MeshReader<'a> {
     ) -> VertexPaint {
         let mut paint = VertexPaint::default();
         let mut mapping = UvMapping::default();
+        let mut uses_alpha = false;
         if let Some((patch, material)) = self.find_material(primitive, json_path) {
             paint.patch = patch;
             mapping = UvMapping::of(material);
+            uses_alpha = matches!(material.alpha_mode.as_str(), "MASK" | "BLEND");
         }
         let mut read_optional = |name: &str, widths: &[usize]| {
             let values = reader.read_attribute(name, widths, Some(vertex_count));
@@ -150,7 +152,13 @@ impl<'a> MeshReader<'a> {
         if let Some(colors) = read_optional("COLOR_0", &[3, 4]) {
             for item in colors.items() {
                 let linear = [0, 1, 2].map(|channel| item[channel] as f32);
-                paint.colors.push(srgb_from_linear(linear).bytes());
+                let [red, green, blue, _] = srgb_from_linear(linear).bytes();
+                let alpha = if uses_alpha { item.get(3) } else { None };
+                // An alpha of 0 would mean that the vertex has no colour.
+                let alpha = 1.0 + 254.0 * alpha.map_or(1.0, |alpha| alpha.clamp(0.0, 1.0));
+                paint
+                    .colors
+                    .push([red, green, blue, (alpha.round() as u8).max(1)]);
             }
         }
         paint

@@ -256,6 +256,9 @@ json_objects! {
     GltfMaterial {
         name: String,
         pbr_metallic_roughness: GltfPaint,
+        alpha_mode: String,
+        alpha_cutoff: Option<f32>,
+        double_sided: bool,
         extensions: GltfMaterialExtensions,
         emissive_factor: Vec<f32>,
         emissive_texture: Option<GltfTextureUse>,
@@ -266,12 +269,20 @@ json_objects! {
     GltfMaterialExtensions {
         #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
         glossy: Option<GltfPaint>,
+        #[serde(rename = "KHR_materials_transmission")]
+        transmission: GltfTransmission,
         #[serde(rename = "KHR_materials_emissive_strength")]
         emission: GltfEmissiveStrength,
         #[serde(rename = "KHR_materials_unlit")]
         unlit: Option<IgnoredAny>,
         #[serde(rename = "VRMC_materials_mtoon")]
         mtoon: Option<IgnoredAny>,
+    }
+
+    /// A material's `KHR_materials_transmission` object.
+    GltfTransmission {
+        transmission_factor: f32,
+        transmission_texture: Option<GltfTextureUse>,
     }
 
     /// A material's `KHR_materials_emissive_strength` object.

@@ -9,6 +9,13 @@ choices!(Transparency { Opaque = "opaque", Glass = "glass", Soft = "soft" });
 choices!(Sides { Both = "both", Front = "front", Back = "back" });
 choices!(Ease { Smooth = "smooth", Linear = "linear", Step = "step" });
 
+impl Sides {
+    /// Whether these sides include the front of a face or, if not `is_front`, its back.
+    pub fn includes(self, is_front: bool) -> bool {
+        self == Self::Both || is_front == (self == Self::Front)
+    }
+}
+
 parameters!(Object in Object {
     /// Makes the object a generated shape.
     shape: Option<Name> = ParamKind::ChoiceOrOff(crate::engine::mesh::shapes::NAMES),
@@ -50,6 +57,10 @@ parameters!(Object in Object {
     transparency: Option<Transparency> = ParamKind::ChoiceOrOff(Transparency::WORDS),
     /// The sides from which faces are seen, and from which they hide and cast shadows. With false, as in the model's file.
     sides: Option<Sides> = ParamKind::ChoiceOrOff(Sides::WORDS),
+    /// How much the paint of glass or of a soft sheet covers. With false, it follows the model's alpha.
+    opacity: Option<f32> = fraction(&[]),
+    /// Cuts faces away where their texture's alpha is below this. 0 keeps them whole. With false, as in the model's file.
+    cutout: Option<f32> = fraction(&[]),
     /// Whether the object is in the scene. `.remove()` turns this off.
     present: bool = ParamKind::Flag(true),
     /// Moves the object from its original position in the model.
@@ -134,6 +145,10 @@ parameters!(PatchStyle in Patch {
     transparency: Option<Transparency> = ParamKind::ChoiceOrOff(Transparency::WORDS),
     /// The sides from which the patch's faces are seen.
     sides: Option<Sides> = ParamKind::ChoiceOrOff(Sides::WORDS),
+    /// How much the patch's paint covers, if it is glass or a soft sheet.
+    opacity: Option<f32> = fraction(&[]),
+    /// Cuts the patch's faces away where their texture's alpha is below this. 0 keeps them whole.
+    cutout: Option<f32> = fraction(&[]),
     /// The colour of the patch's faces. With false, any setting of a patch follows the object's setting.
     color: Option<Color> = ParamKind::ColorOrOff,
     /// The coats of paint on the patch.

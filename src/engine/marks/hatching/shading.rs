@@ -184,7 +184,7 @@ impl<'a> LayerShader<'a> {
     pub fn tone(&self, vertex: &StrokeVertex, face: Face) -> HatchTone {
         let job = self.job;
         let is_front = vertex.normal.dot(self.view.vector_to_eye(vertex.position)) > 0.0;
-        if !(is_front || self.is_two_sided) || !self.is_hatched(face) {
+        if !(is_front || self.is_two_sided) || !self.is_hatched(face, is_front) {
             return HatchTone::BLANK;
         }
         let normal = if is_front {
@@ -204,7 +204,12 @@ impl<'a> LayerShader<'a> {
         }
     }
 
-    fn is_hatched(&self, face: Face) -> bool {
+    /// Whether the front of a face, or else its back, gets this hatching.
+    fn is_hatched(&self, face: Face, is_front: bool) -> bool {
+        let sides = self.job.posed.hiding_sides(face);
+        if !sides.is_some_and(|sides| sides.includes(is_front)) {
+            return false;
+        }
         let Some(mask) = self.job.patches else {
             return true;
         };

@@ -291,8 +291,12 @@ impl<'a> LevelPass<'a> {
         self.vertex(stroke.vertices.start.midpoint(stroke.vertices.end))
     }
 
-    fn faces_eye(&self, vertex: &StrokeVertex) -> bool {
-        self.is_two_sided || vertex.normal.dot(self.view.vector_to_eye(vertex.position)) > 0.0
+    /// Whether the eye may see the side of the surface that is turned to it. `index` is the
+    /// vertex's in the level.
+    fn faces_eye(&self, vertex: &StrokeVertex, index: usize) -> bool {
+        let is_front = vertex.normal.dot(self.view.vector_to_eye(vertex.position)) > 0.0;
+        let sides = self.job.posed.seen_sides(self.level.set.faces[index]);
+        (is_front || self.is_two_sided) && sides.includes(is_front)
     }
 
     /// The size that a stroke is thinned for. Copies that were spread crowd together where the
@@ -358,7 +362,8 @@ impl<'a> LevelPass<'a> {
                 vertices: &vertices[..count],
                 projected: &projected[..count],
             };
-            if count > 1 && run.vertices.iter().any(|vertex| self.faces_eye(vertex)) {
+            let mut indexed = run.vertices.iter().zip(first..);
+            if count > 1 && indexed.any(|(vertex, index)| self.faces_eye(vertex, index)) {
                 self.draw_run(&run, weight, marks);
             }
             first += count + 1;
