@@ -261,7 +261,7 @@ fn a_part_that_grows_from_nothing_gives_no_warning_and_ends_at_size_1() {
         let probe = format!(
             r#"object({name:?}).tint(|size| if time == 1 && abs(size - 1) > 0.15 {{ 9 }} else {{ 0 }})"#
         );
-        traced(&file, "3", &probe);
+        traced(&file, "3", &format!("camera().distance(9); {probe}"));
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod bench;
 mod commands;
+mod decals;
 mod desktop;
 mod exporters;
 mod films;

@@ -14,8 +14,8 @@ use crate::engine::drawing::media::{Paper, PaperStock, PatchPaint};
 use crate::engine::lighting::{Lighting, UnlitPatches};
 use crate::engine::look::{Color, Effects, HookParam, Name};
 use crate::engine::mesh::Sphere;
-use crate::engine::scene::PosedMesh;
 use crate::engine::scene::asset::{Patch, PatchTexture};
+use crate::engine::scene::{Decals, PosedMesh};
 
 /// Everything that one eye sees in one frame, ready to be rasterized.
 #[derive(Clone)]
@@ -34,6 +34,8 @@ pub struct Drawing {
     /// The values that scripts pass to shader hooks.
     pub params: Vec<(Name, HookParam)>,
     pub surfaces: Vec<Surface>,
+    /// The faces of `surfaces` that lie on a larger surface, and must be painted over it.
+    pub decals: Arc<Decals>,
     /// The table that [`StrokePoint::medium`] indexes.
     pub media: Vec<Medium>,
     /// The points of all strokes, one stroke after another in the order of drawing.
@@ -58,6 +60,7 @@ impl Drawing {
             lighting: Lighting::default(),
             params: Vec::new(),
             surfaces: Vec::new(),
+            decals: Arc::default(),
             media: Vec::new(),
             strokes: Vec::new(),
             post_process: PostProcess::default(),

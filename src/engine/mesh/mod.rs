@@ -14,6 +14,7 @@ mod curvature;
 mod edge_paths;
 mod face_order;
 mod features;
+mod flat_surfaces;
 mod geometry;
 mod intersections;
 mod normals;
@@ -23,6 +24,7 @@ mod shading_normals;
 pub mod shapes;
 mod stencils;
 mod subdivide;
+mod surface_overlaps;
 mod surface_point;
 mod topology;
 mod union_find;
@@ -32,7 +34,7 @@ use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use glam::{DVec3, Mat3, Vec3, Vec4};
+use glam::{Affine3A, DVec3, Mat3, Vec3, Vec4};
 
 pub use bvh::{BOX_MARGIN, BvhBranch, OccluderCache};
 pub use chains::{Chain, Turning, link_edges};
@@ -41,11 +43,13 @@ pub use coarse_faces::CoarseFace;
 pub use creases::{BevelEdge, EdgeKind};
 pub use curvature::Curvature;
 pub use face_order::CLUSTER_FACES;
+pub use flat_surfaces::{FlatSurfaces, ROUNDING};
 pub use geometry::{FacePaint, Geometry, PackedNormal, Sphere, bounding_box};
 pub use intersections::FaceSegment;
 pub use repair::{FrontSide, Repairs};
 pub use ridges::CrestSample;
 pub use stencils::Stencils;
+pub use surface_overlaps::{FaceOverlap, OverlapSide, PlacedSurfaces, SurfaceRank};
 pub use surface_point::{MeshPrimitive, SurfacePoint};
 pub use topology::{Face, HalfEdge, Topology};
 pub use union_find::DisjointSets;
@@ -115,6 +119,9 @@ pub struct Mesh {
     clusters: Clusters,
     broad_normals: OnceLock<Vec<Vec3>>,
     curvatures: OnceLock<Vec<Curvature>>,
+    /// Only the rest pose fills this and the next.
+    flat_surfaces: OnceLock<FlatSurfaces>,
+    own_overlaps: OnceLock<Vec<FaceOverlap>>,
     self_intersections: OnceLock<Vec<FaceSegment>>,
     ridges_and_valleys: OnceLock<[Vec<FaceSegment>; 2]>,
 }
@@ -237,6 +244,8 @@ impl Mesh {
             rest: None,
             broad_normals: OnceLock::new(),
             curvatures: OnceLock::new(),
+            flat_surfaces: OnceLock::new(),
+            own_overlaps: OnceLock::new(),
             self_intersections: OnceLock::new(),
             ridges_and_valleys: OnceLock::new(),
             source_sphere: fit,
@@ -296,6 +305,8 @@ impl Mesh {
             rest: Some(self.clone()),
             broad_normals: OnceLock::new(),
             curvatures: OnceLock::new(),
+            flat_surfaces: OnceLock::new(),
+            own_overlaps: OnceLock::new(),
             self_intersections: OnceLock::new(),
             ridges_and_valleys: OnceLock::new(),
             topology,
@@ -403,6 +414,21 @@ impl Mesh {
         let face = primitive.face()?;
         let paint = self.paint.get(face.0 as usize);
         Some(paint.map_or(0, |paint| paint.patch as usize))
+    }
+
+    /// The flat surfaces that the mesh has at rest.
+    pub fn flat_surfaces(&self) -> &FlatSurfaces {
+        let rest = self.rest();
+        cached(&rest.flat_surfaces, || FlatSurfaces::new(rest))
+    }
+
+    /// The faces that lie on a larger surface of this same mesh at rest, in mesh space.
+    pub fn own_overlaps(&self) -> &[FaceOverlap] {
+        let rest = self.rest();
+        cached::<Vec<_>>(&rest.own_overlaps, || {
+            let surfaces = PlacedSurfaces::new(rest, Affine3A::IDENTITY, 0);
+            surfaces.overlaps_on(&surfaces)
+        })
     }
 
     /// The smoothed normal at the corner where `edge` starts.

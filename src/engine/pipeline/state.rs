@@ -8,6 +8,7 @@ use crate::engine::coherence::CoherenceState;
 use crate::engine::lines::PathPoint;
 use crate::engine::look::{LineKind, LookNode, Name, SignalMemory};
 use crate::engine::marks::{HatchCache, LodFades};
+use crate::engine::scene::SceneOverlaps;
 use crate::engine::stroke::MarkovModel;
 
 /// Identifies a set of lines from frame to frame: the eye's index, the object, the kind of line,
@@ -39,6 +40,8 @@ pub struct FrameState {
     pub(super) outgoing: Option<OutgoingState>,
     /// A cache: dropping it does not change the picture.
     pub(super) hatch_caches: BTreeMap<MarksKey, HatchCache>,
+    /// A cache of the faces that lie on other objects.
+    pub(super) overlaps: SceneOverlaps,
     /// A cache of the Markov models that synthesize stroke offsets.
     pub(super) markov_models: Vec<Arc<MarkovModel>>,
 }
@@ -73,6 +76,7 @@ impl FrameState {
     pub fn with_caches_of(&self, other: &Self) -> Self {
         Self {
             hatch_caches: other.hatch_caches.clone(),
+            overlaps: other.overlaps.clone(),
             markov_models: other.markov_models.clone(),
             ..self.clone()
         }

@@ -26,6 +26,8 @@ use crate::engine::stroke::{Pen, StrokeLayer};
 /// A posed object, with all the settings that the later stages need to draw it.
 pub struct StyledObject<'a> {
     pub object: &'a SceneObject,
+    /// Its place among the objects of this frame.
+    pub index: usize,
     pub surface: Surface,
     /// The object's size on screen, relative to the opening view.
     pub size: f32,
@@ -101,6 +103,7 @@ const LINE_KINDS: [(LineKind, NameSetting); 12] = [
 /// Reads the style of one object. Sizes on screen are measured from `eye`.
 pub fn style_object<'a>(
     context: &FrameContext<'a>,
+    index: usize,
     object: &'a SceneObject,
     posed: &PosedMesh,
     eye: &Eye,
@@ -152,6 +155,7 @@ pub fn style_object<'a>(
     }
     StyledObject {
         object,
+        index,
         surface: style.surface(object, materials),
         size,
         detail: style.base.detail,

@@ -13,6 +13,7 @@ mod bounds;
 mod camera;
 mod copies;
 mod cutout;
+mod decals;
 mod deform_plan;
 mod deformable;
 mod deformers;
@@ -33,6 +34,7 @@ use std::sync::Arc;
 
 pub use bounds::Bounds;
 pub use camera::{CameraOffset, aim, orbit};
+pub use decals::{Decal, Decals, DecalsOn, SceneOverlaps};
 pub use deform_plan::{DeformBackend, DeformPlan, MAX_VERTEX_DISTANCE};
 pub use deformable::{DeformState, DeformableMesh};
 pub use deformers::{Deformer, NOISE_WAVES};

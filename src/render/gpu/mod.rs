@@ -17,6 +17,7 @@ mod bind_groups;
 mod chooser;
 mod context;
 mod cubemap;
+mod decals;
 mod decimate;
 mod deform;
 mod device;

@@ -7,6 +7,8 @@ pub enum PassKind {
     PaperBake,
     /// Draws meshes, with their basecoats and the basecoat hook.
     Surface,
+    /// `Surface` again, for the faces that lie on a larger surface.
+    Decal,
     /// `Surface` for glass and soft sheets, whose paint is blended and hides nothing.
     Translucent,
     /// Draws the paper wherever no surface covers it.
@@ -39,9 +41,10 @@ pub enum PassKind {
 
 impl PassKind {
     /// Every pass, in the order of the discriminants.
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 17] = [
         Self::PaperBake,
         Self::Surface,
+        Self::Decal,
         Self::Translucent,
         Self::Page,
         Self::Stroke,
@@ -75,7 +78,7 @@ impl PassKind {
                 "paper_bake.wgsl",
                 "paper.wgsl",
             ],
-            Self::Surface | Self::Translucent => &[
+            Self::Surface | Self::Decal | Self::Translucent => &[
                 "screen_geometry.wgsl",
                 "common.wgsl",
                 "lighting.wgsl",

@@ -35,6 +35,21 @@ const TRANSLUCENT_BIAS: wgpu::DepthBiasState = wgpu::DepthBiasState {
     clamp: 0.0,
 };
 
+/// Brings a decal forward by more than a rasterizer's error. Rasterizers snap vertices to a grid of
+/// 1/16 of a pixel or finer, which shifts the depth of a sloping face.
+const DECAL_BIAS: wgpu::DepthBiasState = wgpu::DepthBiasState {
+    constant: 16,
+    slope_scale: 1.0 / 16.0,
+    clamp: 0.0,
+};
+
+/// The vertex method bends a decal and its base each by its own triangles, so their depths are up to
+/// a pixel or two apart on screen.
+const WARPED_DECAL_BIAS: wgpu::DepthBiasState = wgpu::DepthBiasState {
+    slope_scale: 2.0,
+    ..DECAL_BIAS
+};
+
 /// The number of values that [`ViewKind::variant`] has.
 pub const SCENE_VARIANTS: u32 = 6;
 
@@ -132,6 +147,10 @@ impl<'a> PipelineSpec<'a> {
                 ..fullscreen(&[])
             },
             PassKind::Surface => mesh,
+            PassKind::Decal => Self {
+                depth: DepthMode::Test,
+                ..mesh
+            },
             PassKind::Translucent => Self {
                 fragment: Some(FragmentStage {
                     entry_point: "translucent_fragment",
@@ -251,7 +270,7 @@ impl<'a> PipelineSpec<'a> {
                 cull_mode: self.cull_mode(variant),
                 ..Default::default()
             },
-            depth_stencil: self.depth_stencil(),
+            depth_stencil: self.depth_stencil(variant),
             multisample: wgpu::MultisampleState {
                 count: self.sample_count,
                 ..Default::default()
@@ -271,7 +290,7 @@ impl<'a> PipelineSpec<'a> {
         modes[(variant / SCENE_VARIANTS) as usize]
     }
 
-    fn depth_stencil(&self) -> Option<wgpu::DepthStencilState> {
+    fn depth_stencil(&self, variant: u32) -> Option<wgpu::DepthStencilState> {
         if self.depth == DepthMode::Disabled {
             return None;
         }
@@ -280,11 +299,17 @@ impl<'a> PipelineSpec<'a> {
             depth_write_enabled: Some(self.depth == DepthMode::TestAndWrite),
             depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
             stencil: Default::default(),
-            bias: if self.kind == PassKind::Translucent {
-                TRANSLUCENT_BIAS
-            } else {
-                Default::default()
-            },
+            bias: self.depth_bias(variant),
         })
+    }
+
+    fn depth_bias(&self, variant: u32) -> wgpu::DepthBiasState {
+        let is_vertex_warped = variant % SCENE_VARIANTS / 2 == ViewKind::VertexWarped as u32;
+        match self.kind {
+            PassKind::Translucent => TRANSLUCENT_BIAS,
+            PassKind::Decal if is_vertex_warped => WARPED_DECAL_BIAS,
+            PassKind::Decal => DECAL_BIAS,
+            _ => wgpu::DepthBiasState::default(),
+        }
     }
 }

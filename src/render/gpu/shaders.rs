@@ -254,7 +254,10 @@ impl Shaders {
     /// Whether a pass is validated and compiled when the shaders are loaded, and not at first use.
     pub(super) fn is_compiled_eagerly(&self, kind: PassKind) -> bool {
         // These have the same source as the stroke pass and the surface pass, which are always checked.
-        let shares_source = matches!(kind, PassKind::Overlay | PassKind::Translucent);
+        let shares_source = matches!(
+            kind,
+            PassKind::Overlay | PassKind::Decal | PassKind::Translucent
+        );
         !shares_source && (kind.is_core() || !self.is_built_in(kind))
     }
 

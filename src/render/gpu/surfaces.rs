@@ -8,6 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat4, UVec2, Vec4};
 
 use super::context::ScenePass;
+use super::decals::DecalBuffers;
 use super::device::StreamBuffer;
 use super::meshes::GpuMesh;
 use super::pipeline_spec::Culling;
@@ -60,6 +61,18 @@ pub struct VertexWarp<'a> {
     pub projection: &'a ProjectionWarp,
     /// In pixels.
     pub target_size: [u32; 2],
+}
+
+impl<'a> VertexWarp<'a> {
+    /// Splits the triangles of one of the drawing's meshes until the warp keeps them nearly straight.
+    pub fn tessellator(self, drawing: &Drawing, posed: &PosedMesh) -> Tessellator<'a> {
+        Tessellator {
+            warp: self.projection,
+            clip_from_mesh: drawing.eye.clip_from_scene * Mat4::from(posed.scene_from_mesh),
+            size: UVec2::from(self.target_size).as_vec2(),
+            tolerance: drawing.eye_setup.display.tolerance,
+        }
+    }
 }
 
 /// Collects the contents of the surface pass's two buffers.
@@ -182,6 +195,8 @@ fn needs_rich_variant(paint: &PatchPaint, drawing: &Drawing) -> bool {
 
 /// The draw call for one patch of one object.
 struct PatchDraw {
+    /// The index of the object among the drawing's surfaces, and that of the patch in its model.
+    source: (usize, usize),
     posed: PosedMesh,
     /// Replaces the mesh's own triangles, if the vertex method needs finer ones.
     tessellated: Option<Arc<TessellatedMesh>>,
@@ -197,6 +212,9 @@ struct PatchDraw {
 /// Draws a drawing's surfaces, and keeps their meshes on the GPU between frames.
 pub struct SurfaceRenderer {
     draws: Vec<PatchDraw>,
+    /// For each run of decals, the index in `draws` of its patch, and its vertices in `decals`.
+    decal_draws: Vec<(usize, Range<u32>)>,
+    decals: DecalBuffers,
     /// By mesh id.
     meshes: HashMap<u64, GpuMesh>,
     /// One `SurfaceData` for each of `draws`.
@@ -208,6 +226,8 @@ impl SurfaceRenderer {
     pub fn new(gpu: &Gpu) -> Self {
         Self {
             draws: Vec::new(),
+            decal_draws: Vec::new(),
+            decals: DecalBuffers::new(gpu),
             meshes: HashMap::new(),
             uniforms: StreamBuffer::new(gpu, wgpu::BufferUsages::UNIFORM),
             glaze_colors: StreamBuffer::new(gpu, wgpu::BufferUsages::STORAGE),
@@ -239,8 +259,10 @@ impl SurfaceRenderer {
             glaze_colors: Vec::new(),
         };
         self.draws.clear();
-        for surface in surfaces {
-            self.add_draws(gpu, drawing, surface, vertex_warp, &mut packer);
+        for (object, surface) in drawing.surfaces.iter().enumerate() {
+            if has_faces(&surface) {
+                self.add_draws(gpu, drawing, object, vertex_warp, &mut packer);
+            }
         }
         // The painter's algorithm for the translucent patches. The sort leaves the opaque ones in
         // their order.
@@ -252,6 +274,23 @@ impl SurfaceRenderer {
             .sort_by(|a, b| distance(b).total_cmp(&distance(a)));
         self.uniforms.write(gpu, &packer.surfaces);
         self.glaze_colors.write(gpu, &packer.glaze_colors);
+        self.prepare_decals(gpu, drawing, vertex_warp);
+    }
+
+    /// Uploads the decals, and pairs each run of them with the draw call whose uniforms it shares.
+    fn prepare_decals(&mut self, gpu: &Gpu, drawing: &Drawing, vertex_warp: Option<VertexWarp>) {
+        self.decal_draws.clear();
+        let runs = self.decals.upload(gpu, drawing, vertex_warp);
+        if runs.is_empty() {
+            return;
+        }
+        let sources = self.draws.iter().map(|draw| draw.source);
+        let draw_of_source: HashMap<(usize, usize), usize> = sources.zip(0..).collect();
+        for run in runs {
+            if let Some(&draw) = draw_of_source.get(&(run.object, run.patch)) {
+                self.decal_draws.push((draw, run.vertices));
+            }
+        }
     }
 
     /// Uploads the meshes and poses of `surfaces`, and drops all others.
@@ -285,15 +324,16 @@ impl SurfaceRenderer {
         }
     }
 
-    /// Adds a draw call for each patch of `surface`.
+    /// Adds a draw call for each patch of the drawing's surface at index `object`.
     fn add_draws(
         &mut self,
         gpu: &Gpu,
         drawing: &Drawing,
-        surface: &Surface,
+        object: usize,
         vertex_warp: Option<VertexWarp>,
         packer: &mut SurfacePacker,
     ) {
+        let surface = &drawing.surfaces[object];
         let posed = &surface.posed;
         let shows_inside = posed.shows_inside(&drawing.eye);
         // A deformation may expose back faces.
@@ -301,12 +341,7 @@ impl SurfaceRenderer {
 
         let mesh = &self.meshes[&posed.mesh.id];
         let tessellated = vertex_warp.and_then(|warp| {
-            let splitter = Tessellator {
-                warp: warp.projection,
-                clip_from_mesh: drawing.eye.clip_from_scene * Mat4::from(posed.scene_from_mesh),
-                size: UVec2::from(warp.target_size).as_vec2(),
-                tolerance: drawing.eye_setup.display.tolerance,
-            };
+            let splitter = warp.tessellator(drawing, posed);
             TessellatedMesh::new(gpu, mesh, &posed.mesh, &splitter).map(Arc::new)
         });
         let ranges = match &tessellated {
@@ -330,6 +365,7 @@ impl SurfaceRenderer {
             let uniform_index = packer.surfaces.len() as u32;
             let texture = packer.add_patch(posed, paint, patch, material, shows_inside, unlit);
             self.draws.push(PatchDraw {
+                source: (object, range.patch),
                 posed: posed.clone(),
                 tessellated: tessellated.clone(),
                 indices: range.indices.clone(),
@@ -344,7 +380,8 @@ impl SurfaceRenderer {
 
     /// Draws the prepared patches, with frustum culling against `eye`.
     ///
-    /// The pass `Translucent` draws glass and soft sheets. `Surface` and `Depth` draw the rest.
+    /// The pass `Translucent` draws glass and soft sheets. `Surface` and `Depth` draw the rest, and
+    /// `Surface` ends with the decals.
     pub fn draw(&self, eye: &Eye, scene: &mut ScenePass, kind: PassKind) {
         const STRIDE: u32 = size_of::<SurfaceData>() as u32;
         let one_patch = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
@@ -375,6 +412,19 @@ impl SurfaceRenderer {
                 None => self.meshes[&pose.id].bind(pose, &mut scene.pass),
             }
             scene.pass.draw_indexed(draw.indices.clone(), 0, 0..1);
+        }
+
+        if kind == PassKind::Surface {
+            self.decals.bind(&mut scene.pass);
+            for (index, vertices) in &self.decal_draws {
+                let draw = &self.draws[*index];
+                scene.set_pipeline(PassKind::Decal, draw.is_rich);
+                scene
+                    .pass
+                    .set_bind_group(2, &group, &[draw.uniform_index * STRIDE]);
+                scene.set_texture(draw.texture.as_ref());
+                scene.pass.draw(vertices.clone(), 0..1);
+            }
         }
     }
 }

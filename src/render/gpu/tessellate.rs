@@ -80,6 +80,28 @@ impl TessellatedMesh {
     }
 }
 
+/// Subdivides a list of triangles in which each has three vertices of its own.
+pub fn subdivide_triangle_list(
+    geometry: &mut Vec<GeometryAttributes>,
+    paint: &mut Vec<PaintAttributes>,
+    splitter: &Tessellator,
+) {
+    let mut splitting = splitter.start(geometry.par_iter().map(|vertex| vertex.position));
+    let mut triangles = Vec::new();
+    for first in (0..geometry.len() as u32).step_by(3) {
+        splitting.split([first, first + 1, first + 2], &mut triangles);
+    }
+    for &parents in &splitting.new_vertices {
+        push_interpolated_vertex(geometry, paint, parents);
+    }
+    let corners = triangles.as_flattened().iter();
+    *geometry = corners
+        .clone()
+        .map(|&vertex| geometry[vertex as usize])
+        .collect();
+    *paint = corners.map(|&vertex| paint[vertex as usize]).collect();
+}
+
 /// Appends the weighted mean of two earlier vertices.
 fn push_interpolated_vertex(
     geometry: &mut Vec<GeometryAttributes>,

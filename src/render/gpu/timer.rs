@@ -24,7 +24,7 @@ impl TimingCategory {
     fn of(kind: PassKind) -> Self {
         use PassKind::*;
         match kind {
-            PaperBake | Surface | Translucent | Page | Stroke | Depth | CubemapResample => {
+            PaperBake | Surface | Decal | Translucent | Page | Stroke | Depth | CubemapResample => {
                 Self::Scene
             }
             PostHook | Trail | Effects | Overlay => Self::Effects,

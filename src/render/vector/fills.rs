@@ -150,7 +150,14 @@ impl<'a> SampleShader<'a> {
 
     fn opaque_fill_at(&self, sample: UVec2) -> Option<FillKey> {
         let (surface_index, face, position) = self.opaque_hit(sample)?;
-        self.fill_on(surface_index, face, position)
+        // Of surfaces in one plane, rounding decided which the sample hit.
+        let posed = &self.drawing.surfaces[surface_index].posed;
+        let in_mesh = self.mesh_from_scene[surface_index].transform_point3(position);
+        let decals = self.drawing.decals.on(surface_index, posed);
+        match decals.and_then(|decals| decals.top_at(face, in_mesh)) {
+            Some(decal) => self.fill_on(decal.object, decal.face, position),
+            None => self.fill_on(surface_index, face, position),
+        }
     }
 
     /// The first sample and the end of a box that holds all the samples which may show `surface`.

@@ -5,6 +5,7 @@
 //! [`shading`] sets their widths from the light and from their spacing on screen. The
 //! module `marks::lod` blends between the hatching levels.
 
+mod covered;
 mod direction_field;
 mod rows;
 mod shading;
@@ -20,7 +21,7 @@ use super::{MarkPoint, lod};
 use crate::engine::camera::Eye;
 use crate::engine::lighting::{Lighting, UnlitPatches};
 use crate::engine::look::{Hatching, Lay};
-use crate::engine::scene::{OpeningView, PosedMesh, max_scale_factor};
+use crate::engine::scene::{DecalsOn, OpeningView, PosedMesh, max_scale_factor};
 use shading::LayerShader;
 
 /// The distance between the vertices of a stroke, at size 1.
@@ -51,6 +52,8 @@ pub struct HatchJob<'a> {
     pub center_eye: &'a Eye,
     pub lighting: &'a Lighting,
     pub unlit: &'a UnlitPatches,
+    /// The decals that cover parts of the object. Those parts are left bare.
+    pub decals: Option<DecalsOn<'a>>,
     /// For each of the model's patches, whether it is hatched. `None` means all.
     pub patches: Option<&'a [bool]>,
     pub hatching: &'a Hatching,

@@ -4,7 +4,7 @@
 use glam::Mat3;
 use rayon::prelude::*;
 
-use super::HatchJob;
+use super::{HatchJob, covered};
 use crate::base::random;
 use crate::engine::camera::{ObjectView, Projected};
 use crate::engine::marks::slant::{self, Slant, neighbour_indices};
@@ -95,7 +95,13 @@ impl<'a> LayerShader<'a> {
                 let middle = vertices[vertices.len() / 2].position;
                 if self.view.may_see(middle, radius) && self.prepare(vertices, faces, &mut scratch)
                 {
+                    let first_mark = marks.len();
                     let spacing = self.shade_stroke(stroke, vertices, &scratch, level, &mut marks);
+                    if let Some(decals) = self.job.decals
+                        && marks.len() > first_mark
+                    {
+                        covered::blank_covered(&mut marks, vertices, faces, decals, &self.view);
+                    }
                     widest = widest.max(spacing);
                 }
             }
@@ -205,6 +211,12 @@ impl<'a> LayerShader<'a> {
     }
 
     /// Whether the front of a face, or else its back, gets this hatching.
+    /// Whether a decal covers a vertex.
+    pub fn is_covered(&self, vertex: &StrokeVertex, face: Face) -> bool {
+        let decals = self.job.decals;
+        decals.is_some_and(|decals| decals.top_at(face, vertex.position).is_some())
+    }
+
     fn is_hatched(&self, face: Face, is_front: bool) -> bool {
         let sides = self.job.posed.hiding_sides(face);
         if !sides.is_some_and(|sides| sides.includes(is_front)) {

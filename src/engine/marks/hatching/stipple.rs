@@ -148,7 +148,7 @@ fn shade_dot(
     let shown = wanted.min(dots_before(MAX_LEVELS) as f32 / (1.0 + GROWTH_MARGIN));
     let margin = 1.0 - (number as f32 + 0.5) / shown;
     let grown = (0.5 + margin / (2.0 * GROWTH_MARGIN)).min(1.0);
-    if grown > 0.0 {
+    if grown > 0.0 && !shader.is_covered(vertex, face) {
         let sine = (1.0 - facing * facing).max(0.0).sqrt();
         let slope = at.point_size * sine / facing.max(MIN_FACING);
         marks.push(MarkPoint {

@@ -1,9 +1,11 @@
 //! Drops faces that others cover in the same plane: a polygon that is there twice, cut into
 //! triangles in two ways. Its diagonals would otherwise be drawn.
+//!
+//! A face with paint of its own is kept. It is a decal, such as a door that shares its wall's foot.
 
 use std::collections::{BTreeSet, HashMap};
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
 use super::{FrontSide, RepairMesh};
 use crate::engine::mesh::topology::HalfEdge;
@@ -82,7 +84,10 @@ impl RepairMesh {
         let mut waiting = seen.clone();
         while let Some(face) = waiting.pop_last() {
             let others = self.coplanar_with(face, &faces_at, is_kept);
-            if is_kept[face as usize] && self.is_covered(face, &others) {
+            if is_kept[face as usize]
+                && self.is_covered(face, &others)
+                && !self.is_decal(face, &others)
+            {
                 is_kept[face as usize] = false;
                 self.pass_front_on(face, &others);
                 for other in others {
@@ -160,6 +165,35 @@ impl RepairMesh {
             next += 1;
         }
         found.split_off(1)
+    }
+
+    /// Whether one of the `others` lies under `face`, faces the same way, and has other paint there.
+    fn is_decal(&self, face: u32, others: &[u32]) -> bool {
+        /// Texture coordinates that are closer than this show the same texel.
+        const SAME_UV_DISTANCE: f32 = 1e-3;
+        if self.paint.is_empty() {
+            return false;
+        }
+        let triangle = self.face_triangle(face);
+        let centre = triangle.into_iter().sum::<Vec3>() / 3.0;
+        let patch = |face: u32| self.paint[face as usize].patch;
+        others.iter().any(|&other| {
+            let under = self.face_triangle(other);
+            if normal(under).dot(normal(triangle)) < 0.0 || !contains(under, centre) {
+                return false;
+            }
+            let uv_distance = self.uv_at(face, centre).distance(self.uv_at(other, centre));
+            patch(face) != patch(other) || uv_distance > SAME_UV_DISTANCE
+        })
+    }
+
+    /// The texture coordinates at a `point` in the plane of a face.
+    fn uv_at(&self, face: u32, point: Vec3) -> Vec2 {
+        let [a, b, c] = self.face_triangle(face);
+        let whole = normal([a, b, c]);
+        let areas =
+            [[point, b, c], [a, point, c], [a, b, point]].map(|part| normal(part).dot(whole));
+        self.paint[face as usize].uv_at(Vec3::from(areas) / whole.length_squared())
     }
 
     /// Whether each of the [`PROBES`] of `face` lies in one of the `others`.

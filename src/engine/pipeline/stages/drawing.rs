@@ -36,6 +36,7 @@ pub fn assemble(
         lighting: scene.lighting.clone(),
         params,
         surfaces: scene.objects.iter().map(|it| it.surface.clone()).collect(),
+        decals: eye.decals.clone(),
         media: scene.media.clone(),
         strokes,
         post_process: scene.post_process.clone(),
@@ -82,6 +83,7 @@ fn replace_with_test_pattern(
     };
     drawing.stocks = vec![PaperStock::default()];
     drawing.surfaces = Vec::new();
+    drawing.decals = Arc::default();
     drawing.strokes = Vec::new();
     drawing.media = Vec::new();
 

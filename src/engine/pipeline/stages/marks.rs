@@ -13,6 +13,7 @@ use crate::engine::pipeline::context::FrameContext;
 use crate::engine::pipeline::state::MarksKey;
 use crate::engine::pipeline::style::{HatchStyle, StyledObject, StyledSketch};
 use crate::engine::pipeline::{EyeView, FrameState, SketchMarks, TrackedLines};
+use crate::engine::scene::Decals;
 use crate::engine::stroke::Pen;
 
 /// Marks in batches that can be turned into strokes in parallel.
@@ -49,6 +50,7 @@ pub fn place<'a>(
         context,
         scene,
         eye: &eye.camera,
+        decals: &eye.decals,
     };
     let timers = context.timers();
     let mut hatchings = Vec::new();
@@ -78,6 +80,7 @@ struct MarkPlacer<'a> {
     context: &'a FrameContext<'a>,
     scene: &'a PreparedScene<'a>,
     eye: &'a Eye,
+    decals: &'a Decals,
 }
 
 impl<'a> MarkPlacer<'a> {
@@ -199,6 +202,7 @@ impl<'a> MarkPlacer<'a> {
             center_eye: &self.scene.center_eye,
             lighting: &self.scene.lighting,
             unlit: &object.surface.unlit,
+            decals: self.decals.on(object.index, &object.surface.posed),
             patches: None,
             hatching,
             north: None,

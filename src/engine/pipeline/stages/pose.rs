@@ -1,6 +1,7 @@
 //! The pose stage: animates, deforms, styles and lights the scene, once for all eyes.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
 
@@ -16,7 +17,7 @@ use crate::engine::pipeline::context::FrameContext;
 use crate::engine::pipeline::materials::MaterialBuilder;
 use crate::engine::pipeline::mesh_cache::deform_objects;
 use crate::engine::pipeline::style::{LineStyle, StyledObject, style_object};
-use crate::engine::scene::{Occluders, PosedScene};
+use crate::engine::scene::{Decals, Occluders, PosedScene, SceneOverlaps};
 
 /// The scene at one instant, with every setting that does not depend on the eye read.
 pub struct PreparedScene<'a> {
@@ -48,6 +49,8 @@ pub struct FrameEye {
     pub index: usize,
     pub camera: Eye,
     pub setup: EyeSetup,
+    /// Empty if the frame builds no strokes.
+    pub decals: Arc<Decals>,
 }
 
 impl<'a> PreparedScene<'a> {
@@ -59,7 +62,7 @@ impl<'a> PreparedScene<'a> {
     }
 }
 
-/// Prepares the scene, and leaves the caches of meshes and Markov models in `state`.
+/// Prepares the scene, and leaves the caches of meshes, overlaps and Markov models in `state`.
 pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> PreparedScene<'a> {
     let &FrameContext {
         show,
@@ -118,8 +121,9 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
     let objects: Vec<StyledObject> = timers.pose.time(|| {
         posed_objects
             .into_iter()
-            .map(|(object, posed)| {
-                style_object(context, object, &posed, &center_eye, &mut materials)
+            .enumerate()
+            .map(|(index, (object, posed))| {
+                style_object(context, index, object, &posed, &center_eye, &mut materials)
             })
             .collect()
     });
@@ -137,12 +141,25 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
     let find_outlines = || shadow_outlines(&objects, &occluders, &lights);
     let shadow_outlines = timers.paths.time(find_outlines);
 
+    // Only strokes and surfaces need decals.
+    if is_drawn {
+        state.overlaps = timers
+            .pose
+            .time(|| SceneOverlaps::new(&occluders, &previous.overlaps));
+    }
     let mut eyes = Vec::new();
     for (index, (camera, setup)) in arrangement.eyes.into_iter().enumerate() {
+        let mut decals = Decals::default();
+        if is_drawn {
+            decals = timers
+                .pose
+                .time(|| Decals::new(&occluders.objects, &state.overlaps, &camera));
+        }
         eyes.push(FrameEye {
             index,
             camera,
             setup,
+            decals: decals.into(),
         });
     }
     PreparedScene {

@@ -1,0 +1,125 @@
+//! Finds the faces of a frame that lie on a larger surface, of their own object or of another.
+
+use std::sync::Arc;
+
+use glam::{Affine3A, Vec3, Vec4};
+use rayon::prelude::*;
+
+use crate::engine::mesh::{FaceOverlap, Mesh, PlacedSurfaces};
+use crate::engine::scene::{Occluders, PosedMesh};
+
+/// An object is tested against at most this many neighbours that are not much smaller than itself.
+/// More than that are a heap of copies in one place, whose pairs would take quadratic time.
+const MAX_LARGE_NEIGHBOURS: usize = 64;
+
+/// The overlaps of one object's faces on one other object, in scene space.
+pub(super) struct PairOverlaps {
+    /// The index of the other object.
+    pub base_object: usize,
+    pub overlaps: Arc<[FaceOverlap]>,
+}
+
+/// The overlaps between the objects of one frame.
+///
+/// The next frame reuses those of every pair that has not moved. That does not change its result.
+#[derive(Clone, Default)]
+pub struct SceneOverlaps {
+    /// The mesh and the transform of each object.
+    placements: Arc<[(Arc<Mesh>, Affine3A)]>,
+    /// For each object, a pair with each of its neighbours, in their order.
+    pub(super) by_object: Arc<[Vec<PairOverlaps>]>,
+}
+
+impl SceneOverlaps {
+    pub fn new(occluders: &Occluders, previous: &Self) -> Self {
+        let objects = &occluders.objects;
+        let is_still: Vec<bool> = (0..objects.len())
+            .map(|index| previous.has_placement(index, &objects[index]))
+            .collect();
+        if objects.len() == previous.placements.len() && !is_still.contains(&false) {
+            return previous.clone();
+        }
+
+        // Each mesh is analysed once, and not by several threads at the same time.
+        let mut meshes: Vec<&Mesh> = objects.iter().map(|posed| &*posed.mesh).collect();
+        meshes.sort_by_key(|mesh| mesh.id);
+        meshes.dedup_by_key(|mesh| mesh.id);
+        meshes.par_iter().for_each(|mesh| {
+            mesh.own_overlaps();
+        });
+
+        let placed: Vec<PlacedSurfaces> = objects
+            .iter()
+            .enumerate()
+            .map(|(index, posed)| PlacedSurfaces::new(&posed.mesh, posed.scene_from_mesh, index))
+            .collect();
+        let pairs_of = |object: usize| {
+            let mut pairs = Vec::new();
+            for base_object in neighbours(object, occluders) {
+                let mut known = None;
+                if is_still[object] && is_still[base_object] {
+                    known = previous.overlaps_of(object, base_object);
+                }
+                let search = || placed[object].overlaps_on(&placed[base_object]).into();
+                let overlaps = known.unwrap_or_else(search);
+                pairs.push(PairOverlaps {
+                    base_object,
+                    overlaps,
+                });
+            }
+            pairs
+        };
+        let by_object: Vec<_> = (0..objects.len()).into_par_iter().map(pairs_of).collect();
+        Self {
+            placements: objects
+                .iter()
+                .map(|posed| (posed.mesh.clone(), posed.scene_from_mesh))
+                .collect(),
+            by_object: by_object.into(),
+        }
+    }
+
+    fn has_placement(&self, object: usize, posed: &PosedMesh) -> bool {
+        self.placements
+            .get(object)
+            .is_some_and(|(mesh, transform)| {
+                Arc::ptr_eq(mesh, &posed.mesh) && *transform == posed.scene_from_mesh
+            })
+    }
+
+    fn overlaps_of(&self, object: usize, base_object: usize) -> Option<Arc<[FaceOverlap]>> {
+        let pairs = &self.by_object[object];
+        let index = pairs.binary_search_by_key(&base_object, |pair| pair.base_object);
+        Some(pairs[index.ok()?].overlaps.clone())
+    }
+}
+
+/// The other objects whose boxes come near that of `object`, in ascending order.
+fn neighbours(object: usize, occluders: &Occluders) -> Vec<usize> {
+    /// The padding of the box, in the object's radii. It is wider than any gap that counts.
+    const MARGIN: f32 = 0.01;
+    let posed = &occluders.objects[object];
+    let Some([low, high]) = posed.mesh.bvh.bounds() else {
+        return Vec::new();
+    };
+    let radius = occluders.spheres[object].radius;
+    let centre = posed.scene_from_mesh.transform_point3(low.midpoint(high));
+    let half_size = posed.scene_from_mesh.matrix3.abs() * (high - low) / 2.0 + MARGIN * radius;
+    let mut planes: Vec<Vec4> = Vec::new();
+    for axis in Vec3::AXES {
+        planes.push(axis.extend(-axis.dot(centre - half_size)));
+        planes.push((-axis).extend(axis.dot(centre + half_size)));
+    }
+
+    let mut found = Vec::new();
+    let mut large_count = 0;
+    occluders.bvh.any_near_region(&planes, &mut |other| {
+        if other != object {
+            found.push(other);
+            large_count += usize::from(2.0 * occluders.spheres[other].radius > radius);
+        }
+        large_count >= MAX_LARGE_NEIGHBOURS
+    });
+    found.sort_unstable();
+    found
+}
