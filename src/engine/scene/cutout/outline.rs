@@ -217,20 +217,28 @@ struct SideCrossing {
 }
 
 /// Smooths a line, and keeps each point within its uncertainty (Gibson's constrained surface nets).
-/// The ends stay, so that the line still meets the next tile's.
+/// The ends of an open line stay, so that it still meets the next tile's.
 fn smoothed(crossings: &[SideCrossing]) -> Vec<Vec2> {
     /// A line gets a pass for each so many of its points, so that a small ring does not shrink.
     const POINTS_PER_PASS: usize = 12;
     let mut line: Vec<Vec2> = crossings.iter().map(|it| it.position).collect();
+    let last = line.len() - 1;
+    let is_ring = line[0] == line[last];
     let mut before = line.clone();
     for _ in 0..MAX_SMOOTHING_PASSES.min(line.len() / POINTS_PER_PASS) {
         before.copy_from_slice(&line);
-        for (index, &[previous, own, next]) in (1..).zip(before.array_windows()) {
+        for index in usize::from(!is_ring)..last {
+            let previous = before[(index + last - 1) % last];
+            let own = before[index];
+            let next = before[index + 1];
             if own.distance(previous).max(own.distance(next)) < MAX_CROSSING_GAP {
                 let crossing = crossings[index];
                 let offset = (previous + 2.0 * own + next) / 4.0 - crossing.position;
                 line[index] = crossing.position + offset.clamp_length_max(crossing.uncertainty);
             }
+        }
+        if is_ring {
+            line[last] = line[0];
         }
     }
     line
