@@ -6,16 +6,24 @@ struct SceneLight {
     source: vec4f,
     intensity: f32,
     falloff: f32,
+    cascade_count: u32,
+    // The views of the whole scene: 0 without shadows, 1 for a single view, and 6 for a cubemap.
+    view_count: u32,
+    // The cascades from the finest, and then the views of the whole scene.
+    views: array<ShadowView, 12>,
+}
+
+// One image of a shadow map. Mirrors `ShadowViewData` in Rust.
+struct ShadowView {
+    clip_from_scene: mat4x4f,
+    // The sphere in which a cascade is used. xyz: its centre. w: its radius.
+    region: vec4f,
     // How far a point is moved off its surface before the shadow test, for each unit of depth.
     bias: f32,
-    // The side of each view of the shadow map, in texels.
+    // The side of the image, in texels.
     side: u32,
-    // Where the first view starts in `shadow_depths`.
+    // Where the image starts in `shadow_depths`.
     first_texel: u32,
-    // 0 without shadows, 1 for a single view, and 6 for a cubemap.
-    view_count: u32,
-    // The matrix from scene space to the clip space of each view.
-    views: array<mat4x4f, 6>,
 }
 
 // Neither binding is a storage buffer. Mesa's software rasterizer reads zeros from one in pixels just
@@ -30,21 +38,20 @@ const SHADOW_COSINE = -0.38;
 const SHADOW_FORM = 0.25;
 // Shadows fade in as the cosine to the light rises from 0 to this.
 const TERMINATOR = 0.25;
+// A cascade fades into the next from this fraction of its radius on.
+const CASCADE_CORE = 0.85;
 
 fn shadow_depth(texel: u32) -> f32 {
-    return textureLoad(shadow_depths, vec2u(texel % 2048u, texel / 2048u), 0).r;
+    return textureLoad(shadow_depths, vec2u(texel % 4096u, texel / 4096u), 0).r;
 }
 
-// The fraction of a light that reaches a point, by 3×3 percentage-closer filtering with
-// quadratic B-spline weights.
-fn light_at(index: u32, position: vec3f, normal: vec3f, to_light: vec3f) -> f32 {
-    let magnitudes = abs(to_light);
-    let axis = select(select(2u, 1u, magnitudes.y >= magnitudes.z), 0u, magnitudes.x >= max(magnitudes.y, magnitudes.z));
-    let view = (2u * axis + u32(to_light[axis] > 0.0)) % scene_lights[index].view_count;
-    let clip_from_scene = scene_lights[index].views[view];
-    let side = scene_lights[index].side;
-    let first = scene_lights[index].first_texel + view * side * side;
-    let bias = scene_lights[index].bias * (clip_from_scene * vec4f(position, 1.0)).w;
+// The fraction of a light that reaches a point in one of its views, by 3×3 percentage-closer
+// filtering with quadratic B-spline weights.
+fn light_in_view(index: u32, view: u32, position: vec3f, normal: vec3f, to_light: vec3f) -> f32 {
+    let clip_from_scene = scene_lights[index].views[view].clip_from_scene;
+    let side = scene_lights[index].views[view].side;
+    let first = scene_lights[index].views[view].first_texel;
+    let bias = scene_lights[index].views[view].bias * (clip_from_scene * vec4f(position, 1.0)).w;
     let clip = clip_from_scene * vec4f(position + bias * (normal + to_light), 1.0);
     let texel = (clip.xy / clip.w * vec2f(0.5, -0.5) + 0.5) * f32(side);
     let weight_before = (1.0 - fract(texel)) * (1.0 - fract(texel)) / 2.0;
@@ -58,6 +65,25 @@ fn light_at(index: u32, position: vec3f, normal: vec3f, to_light: vec3f) -> f32 
         lit += weights[1][row] * dot(weights[0], step(depths, vec3f(clip.z / clip.w)));
     }
     return lit;
+}
+
+// The fraction of a light that reaches a point, by the finest views that hold it.
+fn light_at(index: u32, position: vec3f, normal: vec3f, to_light: vec3f) -> f32 {
+    let cascade_count = scene_lights[index].cascade_count;
+    var lit = 0.0;
+    var undecided = 1.0;
+    for (var view = 0u; view < cascade_count && undecided > 0.0; view++) {
+        let region = scene_lights[index].views[view].region;
+        let weight = undecided * saturate((1.0 - distance(position, region.xyz) / region.w) / (1.0 - CASCADE_CORE));
+        if weight > 0.0 {
+            lit += weight * light_in_view(index, view, position, normal, to_light);
+            undecided -= weight;
+        }
+    }
+    let magnitudes = abs(to_light);
+    let axis = select(select(2u, 1u, magnitudes.y >= magnitudes.z), 0u, magnitudes.x >= max(magnitudes.y, magnitudes.z));
+    let face = (2u * axis + u32(to_light[axis] > 0.0)) % scene_lights[index].view_count;
+    return lit + undecided * light_in_view(index, cascade_count + face, position, normal, to_light);
 }
 
 // x: the brightness. y: how much it changes across the edge of a shadow, if there is one here. Such

@@ -47,6 +47,7 @@ struct Coat {
     paper: vec4f,
     // The index of the glaze's first colour in `glazes`, and that of its last.
     glaze: vec2u,
+    mottle_frequency: f32,
 }
 
 @group(2) @binding(0) var<uniform> surface: SurfaceData;
@@ -165,7 +166,7 @@ fn glaze_at(coat: Coat, position: f32) -> vec4f {
 fn laid(coat: Coat, spot: Spot, height: f32, seed: f32) -> vec4f {
     var pooling = vec2f(0.0);
     if RICH && coat.pigment.w > 0.0 {
-        pooling = coat.pigment.w * blotches(spot.on_mesh + seed);
+        pooling = coat.pigment.w * blotches(coat.mottle_frequency * spot.on_mesh + seed);
     }
     let level = mix(spot.levels.x, spot.levels.y, coat.tones.w) - coat.tones.y + coat.tones.z * (height - 0.5) + 0.12 * pooling.y;
     // Quantize the level into bands, with anti-aliased edges.

@@ -22,6 +22,7 @@ mod pictures;
 mod rig;
 mod screens;
 mod seeing;
+mod sizes;
 mod sketching;
 mod stage;
 mod surviving;

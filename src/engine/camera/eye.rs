@@ -4,9 +4,9 @@
 //! it reaches only at infinity. Floats are densest near 0, so a depth buffer then has the same
 //! relative precision at every distance, however close the near plane is.
 
-use glam::{Affine3A, Mat4, Quat, Vec2, Vec3, Vec4, Vec4Swizzles, vec2, vec4};
+use glam::{Affine3A, Mat4, Vec2, Vec3, Vec4, vec2, vec4};
 
-use super::{HEIGHT_POINTS, MIN_NEAR, ObjectView, WideKind, WideProjection};
+use super::{HEIGHT_POINTS, ObjectView, WideKind, WideProjection};
 
 /// A linear projection.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -171,44 +171,6 @@ impl Eye {
                 Affine3A::from_mat3(glam::Mat3::from_cols(sign * right, up, sign * axis));
             Self::perspective(self.scene_from_eye * eye_from_face, fov, 1.0, self.near)
         })
-    }
-
-    /// The square views of a shadow map that holds all of a sphere as a light sees it.
-    ///
-    /// `source` is a position or, with w = 0, a direction. There is one view, or for a light close
-    /// by a cubemap, in the order +X, −X, +Y, −Y, +Z, −Z.
-    pub fn shadow_views(source: Vec4, (centre, radius): (Vec3, f32)) -> Vec<Self> {
-        /// Within this many radii of the centre, one view would be too wide.
-        const CUBEMAP_RADII: f32 = 1.3;
-        /// A little over a right angle, so that a filter near an edge stays inside the face.
-        const CUBEMAP_FOV: f32 = 91.0;
-        let looking = |position: Vec3, back: Vec3| {
-            let rotation = Quat::from_rotation_arc(Vec3::Z, back.normalize_or(Vec3::Z));
-            Affine3A::from_rotation_translation(rotation, position)
-        };
-
-        if source.w == 0.0 {
-            let depth_range = [-2.0 * radius, 2.0 * radius];
-            let placement = looking(centre, source.xyz());
-            return vec![Self::orthographic(
-                placement,
-                2.0 * radius,
-                1.0,
-                depth_range,
-            )];
-        }
-        let position = source.xyz();
-        let distance = position.distance(centre);
-        if distance > CUBEMAP_RADII * radius {
-            let fov = 2.0 * (radius / distance).asin().to_degrees();
-            let near = distance - 1.1 * radius;
-            let placement = looking(position, position - centre);
-            return vec![Self::perspective(placement, fov, 1.0, near)];
-        }
-        let directions = Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
-        directions
-            .map(|ahead| Self::perspective(looking(position, -ahead), CUBEMAP_FOV, 1.0, MIN_NEAR))
-            .collect()
     }
 
     /// The same rays, with the picture enlarged about `centre`, which comes to its middle.

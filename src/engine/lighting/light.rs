@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{FloatExt, Vec3, Vec4, Vec4Swizzles};
 
 use super::shadow_map::ShadowMap;
+use super::shadow_views::{self, LightViews, ShadowAudience};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::camera::Eye;
 use crate::engine::look::{Group, Light, Look, Moment};
@@ -14,6 +15,8 @@ use crate::engine::scene::{Bounds, Occluders, PlacedDevice, asset, orbit};
 pub const MAX_LIGHTS: usize = 8;
 /// The most lights that can cast shadows.
 const MAX_SHADOWS: usize = 4;
+/// With the maps of the whole scene, this many cascades fit a texture that every GPU can hold.
+const MAX_CASCADES_OF_ALL_LIGHTS: usize = 12;
 /// In shadow, n·l is capped at this value plus [`SHADOW_COSINE_SLOPE`] times itself.
 const SHADOW_COSINE: f32 = -0.38;
 /// The fraction of n·l that survives in shadow, so that form still shows there.
@@ -50,15 +53,23 @@ pub struct Lighting {
 
 impl Lighting {
     /// Sums the lights that can be summed, and renders the shadow maps of the others.
-    pub fn new(lights: &[SceneLight], occluders: &Occluders) -> Self {
+    pub fn new(lights: &[SceneLight], audience: ShadowAudience, occluders: &Occluders) -> Self {
+        let casting = lights.iter().filter(|light| light.casts_shadows).count();
+        let mut regions = Vec::new();
+        if casting > 0 {
+            regions = shadow_views::regions(audience, occluders);
+            regions.truncate(MAX_CASCADES_OF_ALL_LIGHTS / casting.min(MAX_SHADOWS));
+        }
         let mut lighting = Self::default();
         let mut shadow_count = 0;
         for light in lights {
             let gets_shadow_map = light.casts_shadows && shadow_count < MAX_SHADOWS;
             let needs_own_term = gets_shadow_map || light.has_position();
             if needs_own_term && lighting.separate_lights.len() < MAX_LIGHTS {
-                let shadows =
-                    gets_shadow_map.then(|| Arc::new(ShadowMap::new(light.source, occluders)));
+                let shadows = gets_shadow_map.then(|| {
+                    let views = LightViews::new(light.source, &regions, occluders);
+                    Arc::new(ShadowMap::new(&views, occluders))
+                });
                 shadow_count += usize::from(gets_shadow_map);
                 lighting.separate_lights.push(SceneLight {
                     shadow_map: shadows,

@@ -3,8 +3,10 @@
 mod light;
 mod raster;
 mod shadow_map;
+pub mod shadow_views;
 mod unlit;
 
 pub use light::{Lighting, MAX_LIGHTS, SceneLight, lights};
-pub use raster::Raster;
+pub use raster::{Raster, clip_polygon};
+pub use shadow_map::ShadowImage;
 pub use unlit::UnlitPatches;

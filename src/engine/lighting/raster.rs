@@ -1,6 +1,6 @@
 //! A software scanline rasterizer with a depth buffer, for shadow maps, ID images and SVG.
 
-use glam::{DVec4, Mat4, UVec2, Vec2, Vec3, Vec4, Vec4Swizzles, vec2};
+use glam::{Affine3A, DVec4, Mat4, UVec2, Vec2, Vec3, Vec4, Vec4Swizzles, vec2};
 use rayon::prelude::*;
 
 use crate::engine::camera::{Eye, near_clearance};
@@ -36,9 +36,11 @@ impl<Tag: Copy + Default + Send> Raster<Tag> {
         objects: &[PosedMesh],
         tag: impl Fn(usize, Face) -> Tag + Sync,
     ) -> Self {
-        let vertices: Vec<Vec<Vec4>> = objects
+        let frustum = eye.object_view(Affine3A::IDENTITY);
+        let is_in_view = |posed: &PosedMesh| frustum.may_see(posed.centre(), posed.radius());
+        let vertices: Vec<Option<Vec<Vec4>>> = objects
             .par_iter()
-            .map(|posed| project_vertices(posed, eye, size))
+            .map(|posed| is_in_view(posed).then(|| project_vertices(posed, eye, size)))
             .collect();
         let mut pixels = vec![(0.0, Tag::default()); size.element_product() as usize];
         let width = size.x as usize;
@@ -56,6 +58,9 @@ impl<Tag: Copy + Default + Send> Raster<Tag> {
                     bottom: bottom as f32,
                 };
                 for (object, (posed, vertices)) in objects.iter().zip(&vertices).enumerate() {
+                    let Some(vertices) = vertices else {
+                        continue;
+                    };
                     let topology = &posed.mesh.topology;
                     let view = eye.object_view(posed.scene_from_mesh);
                     for (face, corners) in topology.faces().zip(topology.corners.iter()) {

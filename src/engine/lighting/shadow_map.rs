@@ -1,53 +1,80 @@
 //! Shadow maps. They are drawn on the CPU, because hatching and SVG follow them as basecoats do.
 
-use glam::{UVec2, Vec3, Vec4, Vec4Swizzles, vec2};
+use glam::{UVec2, Vec3, Vec4Swizzles, vec2};
+use rayon::prelude::*;
 
 use super::Raster;
+use super::shadow_views::{LightViews, RESOLUTION, ShadowRegion, cube_face};
 use crate::engine::camera::{Eye, HEIGHT_POINTS};
 use crate::engine::scene::Occluders;
 
-/// The side of a single shadow map, in texels. Each face of a cubemap has half of it.
-const RESOLUTION: u32 = 1280;
 /// Against shadow acne, a point is tested this many texels along its normal, and as many towards
 /// the light.
 const BIAS_TEXELS: f32 = 2.0;
 
-/// The depth of the scene as one light sees it: a single map, or a cubemap for a nearby point
-/// light.
+/// The depth of the scene in each of the [`LightViews`] of one light.
 pub struct ShadowMap {
-    /// One view, or the six faces of a cubemap in the order of [`Eye::shadow_views`].
-    pub views: Vec<(Eye, Raster<()>)>,
-    /// The bias as a length in the scene, where a view's clip-space w is 1.
+    pub cascades: Vec<(ShadowRegion, ShadowImage)>,
+    pub whole: Vec<ShadowImage>,
+}
+
+/// The depth of the scene in one view.
+pub struct ShadowImage {
+    pub eye: Eye,
+    pub depths: Raster<()>,
+    /// The bias as a length in the scene, where the view's clip-space w is 1.
     pub bias: f32,
 }
 
 impl ShadowMap {
-    /// Renders the map for a light whose `source` is a position or, with w = 0, a direction.
-    pub fn new(source: Vec4, occluders: &Occluders) -> Self {
-        let eyes = Eye::shadow_views(source, occluders.bounding_sphere());
-        let side = if eyes.len() == 1 {
-            RESOLUTION
-        } else {
+    pub fn new(views: &LightViews, occluders: &Occluders) -> Self {
+        let is_cubemap = views.whole.len() > 1;
+        let side = if is_cubemap {
             RESOLUTION / 2
+        } else {
+            RESOLUTION
         };
-        let bias = BIAS_TEXELS * eyes[0].point_size(1.0) * HEIGHT_POINTS / side as f32;
-        let render = |eye: Eye| {
-            let depths = Raster::new(&eye, UVec2::splat(side), &occluders.objects, |_, _| ());
-            (eye, depths)
-        };
+        let cascade =
+            |(region, eye): &(_, Eye)| (*region, ShadowImage::new(eye, RESOLUTION, occluders));
+        let whole = |eye: &Eye| ShadowImage::new(eye, side, occluders);
         Self {
-            views: eyes.into_iter().map(render).collect(),
-            bias,
+            cascades: views.cascades.par_iter().map(cascade).collect(),
+            whole: views.whole.par_iter().map(whole).collect(),
+        }
+    }
+
+    /// The fraction of the light that reaches a point, by the finest images that hold it.
+    pub fn visibility(&self, position: Vec3, normal: Vec3, to_light: Vec3) -> f32 {
+        let mut lit = 0.0;
+        let mut undecided = 1.0;
+        for (region, image) in &self.cascades {
+            let weight = undecided * region.weight(position);
+            if weight > 0.0 {
+                lit += weight * image.visibility(position, normal, to_light);
+                undecided -= weight;
+            }
+            if undecided == 0.0 {
+                return lit;
+            }
+        }
+        let whole = &self.whole[cube_face(to_light) % self.whole.len()];
+        lit + undecided * whole.visibility(position, normal, to_light)
+    }
+}
+
+impl ShadowImage {
+    fn new(eye: &Eye, side: u32, occluders: &Occluders) -> Self {
+        Self {
+            eye: *eye,
+            depths: Raster::new(eye, UVec2::splat(side), &occluders.objects, |_, _| ()),
+            bias: BIAS_TEXELS * eye.point_size(1.0) * HEIGHT_POINTS / side as f32,
         }
     }
 
     /// The fraction of the light that reaches a point. This is percentage-closer filtering (PCF)
     /// over 3×3 texels, weighted by a quadratic B-spline.
-    pub fn visibility(&self, position: Vec3, normal: Vec3, to_light: Vec3) -> f32 {
-        let major_axis = to_light.abs().max_position();
-        let cube_face = 2 * major_axis + usize::from(to_light[major_axis] > 0.0);
-        let (eye, depths) = &self.views[cube_face % self.views.len()];
-
+    fn visibility(&self, position: Vec3, normal: Vec3, to_light: Vec3) -> f32 {
+        let Self { eye, depths, .. } = self;
         let bias = self.bias * (eye.clip_from_scene * position.extend(1.0)).w;
         let biased = position + bias * (normal + to_light);
         let clip = eye.clip_from_scene * biased.extend(1.0);

@@ -2,6 +2,8 @@
 //!
 //! A shadow's outline is the projection of the silhouettes and borders that the light sees. They
 //! are found with the light as the eye, and rays carry samples of them on to the surfaces behind.
+//! Each of the light's views gives the outlines that no finer view holds, so they are as exact on
+//! screen in a large scene as in a small one.
 
 use glam::{Affine3A, Vec3, Vec4, Vec4Swizzles};
 use rayon::prelude::*;
@@ -9,6 +11,7 @@ use rayon::prelude::*;
 use super::curve::{FoldKind, MeshCurve};
 use super::{LineQuery, Path};
 use crate::engine::camera::Eye;
+use crate::engine::lighting::shadow_views::{self, LightViews, ShadowAudience, ShadowRegion};
 use crate::engine::look::LineKind;
 use crate::engine::mesh::MeshPrimitive;
 use crate::engine::scene::Occluders;
@@ -19,7 +22,8 @@ const RAY_SPACING: f32 = 4.0;
 const MAX_GAP_SPACINGS: f32 = 2.5;
 /// The interval between two rays that are not on one outline is bisected at most this many times.
 const MAX_BISECTIONS: u32 = 4;
-/// A ray from a contour grazes its own mesh for about this many mesh radii, and ignores it there.
+/// A ray from a contour grazes its own mesh for about this many radii, and ignores it there. The
+/// radius is that of the mesh or, if that is smaller, of what the light's view holds.
 const SELF_SKIP: f32 = 0.12;
 /// An outline on another object fades in between these cosines of the angle to the light.
 const FADE_COSINES: [f32; 2] = [0.0, 0.1];
@@ -55,30 +59,72 @@ struct ShadowCaster<'a> {
     mesh_from_scene: &'a [Affine3A],
     object: usize,
     light: Vec4,
+    view: &'a OutlineView,
+}
+
+/// One of a light's views, and the part of the scene in which its outlines are used.
+struct OutlineView {
+    eye: Eye,
+    /// `None` for a view of the whole scene.
+    region: Option<ShadowRegion>,
+    /// The regions of the light's finer views.
+    finer: Vec<ShadowRegion>,
+}
+
+impl OutlineView {
+    fn all_of(views: LightViews) -> Vec<Self> {
+        let regions: Vec<ShadowRegion> = views.cascades.iter().map(|&(region, _)| region).collect();
+        let cascades = views.cascades.iter().enumerate();
+        let cascades = cascades.map(|(index, &(region, eye))| Self {
+            eye,
+            region: Some(region),
+            finer: regions[..index].to_vec(),
+        });
+        let whole = views.whole.iter().map(|&eye| Self {
+            eye,
+            region: None,
+            finer: regions.clone(),
+        });
+        cascades.chain(whole).collect()
+    }
+
+    fn is_used_at(&self, position: Vec3) -> bool {
+        let holds = |region: &ShadowRegion| region.weight(position) > 0.0;
+        self.region.as_ref().is_none_or(holds) && !self.finer.iter().any(holds)
+    }
 }
 
 /// For each object, the shadow outlines that fall on it. Each of `lights` is a position or, with
 /// w = 0, a direction.
-pub fn outlines(occluders: &Occluders, lights: &[Vec4]) -> Vec<Vec<MeshCurve>> {
+pub fn outlines(
+    occluders: &Occluders,
+    lights: &[Vec4],
+    audience: ShadowAudience,
+) -> Vec<Vec<MeshCurve>> {
     let object_count = occluders.objects.len();
     let mesh_from_scene: Vec<Affine3A> = occluders
         .objects
         .iter()
         .map(|posed| posed.scene_from_mesh.inverse())
         .collect();
-    let mut jobs: Vec<(Eye, usize)> = Vec::new();
-    for &light in lights {
-        for eye in Eye::shadow_views(light, occluders.bounding_sphere()) {
-            jobs.extend((0..object_count).map(|object| (eye, object)));
-        }
+    let regions = shadow_views::regions(audience, occluders);
+    let views: Vec<OutlineView> = lights
+        .iter()
+        .flat_map(|&light| OutlineView::all_of(LightViews::new(light, &regions, occluders)))
+        .collect();
+    let mut jobs: Vec<(&OutlineView, usize)> = Vec::new();
+    for view in &views {
+        jobs.extend((0..object_count).map(|object| (view, object)));
     }
 
-    let cast_shadow = |&(eye, object): &(Eye, usize)| {
+    let cast_shadow = |&(view, object): &(&OutlineView, usize)| {
+        let eye = view.eye;
         let caster = ShadowCaster {
             occluders,
             mesh_from_scene: &mesh_from_scene,
             object,
             light: eye.centre_of_projection(),
+            view,
         };
         let mut runs = Vec::new();
         for kind in [LineKind::Silhouette, LineKind::Border] {
@@ -189,7 +235,8 @@ impl ShadowCaster<'_> {
                 self.occluders.spheres[receiver].meets_ray(origin, direction, f32::MAX)
             })
             .filter_map(|receiver| self.intersect(receiver, origin, direction))
-            .min_by(|a, b| a.t.total_cmp(&b.t));
+            .min_by(|a, b| a.t.total_cmp(&b.t))
+            .filter(|hit| self.view.is_used_at(hit.scene_position));
         ShadowSample { s, hit }
     }
 
@@ -200,7 +247,8 @@ impl ShadowCaster<'_> {
         let local_direction = self.mesh_from_scene[receiver].transform_vector3(direction);
         let is_self = receiver == self.object;
         let min_t = if is_self {
-            SELF_SKIP * posed.rest_radius()
+            let view_radius = self.view.region.map_or(f32::MAX, |region| region.radius);
+            SELF_SKIP * posed.rest_radius().min(view_radius)
         } else {
             0.0
         };

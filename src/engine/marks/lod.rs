@@ -2,7 +2,7 @@
 //!
 //! Rows form a binary hierarchy. As they part, new rows grow in halfway between them while the old
 //! ones thin. A *relative spacing* is the distance between rows on screen over the wanted distance.
-//! A row's *rank* is the spacing of the coarsest hatching that includes it, in rows of level 0. The
+//! A row's *rank* is the spacing of the coarsest hatching that includes it, in spacings of the layout. The
 //! rank is a power of two, and rows of a higher rank last longer as the object recedes.
 
 use glam::FloatExt;
@@ -26,7 +26,7 @@ fn power_of_two_below(positive: f32) -> f32 {
     f32::from_bits(positive.to_bits() & f32::INFINITY.to_bits())
 }
 
-/// The factor on the width of a row of `rank`, where the rows of level 0 have this relative
+/// The factor on the width of a row of `rank`, where the rows of rank 1 have this relative
 /// spacing.
 ///
 /// All ranks together lay down the same ink at any spacing.

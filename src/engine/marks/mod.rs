@@ -1,7 +1,7 @@
 //! Marks: strokes that lie on a surface.
 //!
 //! There are two sources. [`hatching`] is generated from settings, follows the light, and keeps its
-//! spacing on screen (after Kalnins §5.3.1). A [`sketch`] is drawn by hand. Both are placed once on
+//! spacing on screen (after Kalnins §5.3.1). A [`sketch`] is drawn by hand. Both are placed on
 //! the mesh at rest, as a [`stroke_set`], and each frame projects them to [`MarkPoint`]s.
 //!
 //! [`capture`] and [`guide`] turn a pointer's path into a sketch.
@@ -17,7 +17,7 @@ mod stroke_set;
 
 use glam::Vec2;
 
-pub use hatching::{HatchCache, HatchJob, hatch};
+pub use hatching::{HatchCache, HatchJob, HatchResult, hatch};
 pub use sketch::job::{LEVEL_THRESHOLD, LodFades, SketchJob};
 pub use sketch::oversketch::ProjectedLine;
 pub use sketch::placed::{MAX_FIT_DISTANCE, PlacedSketch, PlacementOptions};

@@ -6,7 +6,8 @@ use glam::{IVec3, Mat3, Vec3, Vec3Swizzles};
 
 use super::stroke_set::StrokeVertex;
 use crate::base::random;
-use crate::engine::mesh::{Face, Mesh};
+use crate::engine::lighting::clip_polygon;
+use crate::engine::mesh::{Face, Mesh, MeshPrimitive};
 
 /// A tangent frame with the columns east, north and `normal`, which must be of unit length.
 ///
@@ -20,33 +21,78 @@ pub fn tangent_frame(up: Vec3, normal: Vec3) -> Mat3 {
     Mat3::from_cols(east, normal.cross(east), normal)
 }
 
-/// A point in a face, by its barycentric weights.
+/// A point in a face.
 #[derive(Clone, Copy)]
 pub struct FaceSample {
     pub face: Face,
-    pub weights: Vec3,
+    pub position: Vec3,
 }
 
-/// Picks random points on a mesh, uniformly by area.
+/// Picks random points on a mesh, or on a part of it, uniformly by area.
 pub struct AreaSampler<'a> {
     mesh: &'a Mesh,
-    /// For each face, its area plus that of all the faces before it.
+    /// Each is a face, or a part of one.
+    triangles: Vec<(Face, [Vec3; 3])>,
+    /// For each triangle, its area plus that of all those before it.
     cumulative_areas: Vec<f64>,
 }
 
 impl<'a> AreaSampler<'a> {
-    /// Areas are measured after `view_from_mesh`.
+    /// Samples the whole mesh. Areas are measured after `view_from_mesh`.
     pub fn new(mesh: &'a Mesh, view_from_mesh: Mat3) -> Self {
-        let mut total = 0.0;
-        let mut cumulative_areas = Vec::with_capacity(mesh.topology.corners.len());
-        for face in mesh.topology.faces() {
+        let whole = |face: Face| (face, mesh.topology.triangle(face));
+        Self::of_triangles(
+            mesh,
+            view_from_mesh,
+            mesh.topology.faces().map(whole).collect(),
+        )
+    }
+
+    /// Samples the parts of `faces` that are inside a box.
+    pub fn within(
+        mesh: &'a Mesh,
+        view_from_mesh: Mat3,
+        faces: &[Face],
+        [low, high]: [Vec3; 2],
+    ) -> Self {
+        let mut triangles = Vec::with_capacity(faces.len());
+        for &face in faces {
             let corners = mesh.topology.triangle(face);
-            let [a, b, c] = corners.map(|corner| view_from_mesh * corner);
-            total += f64::from((b - a).cross(c - a).length()) / 2.0;
+            if corners
+                .iter()
+                .all(|it| it.cmpge(low).all() && it.cmplt(high).all())
+            {
+                triangles.push((face, corners));
+                continue;
+            }
+            let mut polygon = Vec::from(corners.map(|corner| corner.extend(1.0).as_dvec4()));
+            for axis in 0..3 {
+                polygon = clip_polygon(&polygon, |point| point[axis] - f64::from(low[axis]));
+                polygon = clip_polygon(&polygon, |point| f64::from(high[axis]) - point[axis]);
+            }
+            for i in 2..polygon.len() {
+                let fan = [0, i - 1, i].map(|corner| polygon[corner].truncate().as_vec3());
+                triangles.push((face, fan));
+            }
+        }
+        Self::of_triangles(mesh, view_from_mesh, triangles)
+    }
+
+    fn of_triangles(
+        mesh: &'a Mesh,
+        view_from_mesh: Mat3,
+        triangles: Vec<(Face, [Vec3; 3])>,
+    ) -> Self {
+        let mut total = 0.0;
+        let mut cumulative_areas = Vec::with_capacity(triangles.len());
+        for &(_, [a, b, c]) in &triangles {
+            let doubled_area = (view_from_mesh * (b - a)).cross(view_from_mesh * (c - a));
+            total += f64::from(doubled_area.length()) / 2.0;
             cumulative_areas.push(total);
         }
         Self {
             mesh,
+            triangles,
             cumulative_areas,
         }
     }
@@ -55,26 +101,25 @@ impl<'a> AreaSampler<'a> {
         self.cumulative_areas.last().map_or(0.0, |&it| it as f32)
     }
 
-    /// The random point for `seed`. The mesh must have faces.
+    /// The random point for `seed`. There must be a face to sample.
     pub fn sample(&self, seed: u64) -> FaceSample {
         let areas = &self.cumulative_areas;
         let fraction = random::mix(seed, 0) as f64 / u64::MAX as f64;
-        let face = areas.partition_point(|&area| area < fraction * areas[areas.len() - 1]);
+        let index = areas.partition_point(|&area| area < fraction * areas[areas.len() - 1]);
+        let (face, [a, b, c]) = self.triangles[index];
         // The square root makes the point uniform in the triangle.
         let outward = random::unit(seed, 1).sqrt();
-        let across = random::unit(seed, 2);
-        FaceSample {
-            face: Face(face as u32),
-            weights: Vec3::new(1.0 - outward, outward * (1.0 - across), outward * across),
-        }
+        let position = a.lerp(b.lerp(c, random::unit(seed, 2)), outward);
+        FaceSample { face, position }
     }
 
     /// The position and the smoothed normal at `sample`.
-    pub fn vertex(&self, FaceSample { face, weights }: FaceSample) -> StrokeVertex {
-        let interpolate = |[a, b, c]: [Vec3; 3]| Mat3::from_cols(a, b, c) * weights;
-        let normals = face.edges().map(|corner| self.mesh.smoothed_normal(corner));
-        let position = interpolate(self.mesh.topology.triangle(face));
-        StrokeVertex::lone(position, interpolate(normals).normalize_or_zero())
+    pub fn vertex(&self, sample: FaceSample) -> StrokeVertex {
+        let point = self
+            .mesh
+            .locate(MeshPrimitive::Face(sample.face), sample.position);
+        let normal = self.mesh.normal_at(point);
+        StrokeVertex::lone(sample.position, normal.normalize_or_zero())
     }
 }
 

@@ -12,8 +12,8 @@ use crate::engine::mesh::{Face, Mesh, MeshPrimitive, SurfacePoint};
 pub struct StrokeVertex {
     pub position: Vec3,
     pub normal: Vec3,
-    /// A step along the surface, across the stroke. In hatching it leads to the next row of level
-    /// 0.
+    /// A step along the surface, across the stroke. In hatching it leads to the next row of rank
+    /// 1.
     pub across: Vec3,
 }
 
@@ -51,17 +51,19 @@ impl SkinAnchor {
 pub struct SurfaceStroke {
     /// Indices into the set's vertices.
     pub vertices: Range<usize>,
-    /// The spacing of the coarsest hatching that includes this stroke, in rows of level 0. It is a
+    /// The spacing of the coarsest hatching that includes this stroke, in rows of rank 1. It is a
     /// power of two, and strokes of a higher rank last longer as the object recedes.
     pub rank: f32,
     /// The length of brush pattern between two vertices, in points.
     pub step: f32,
     /// See [`bounding_radius`].
     pub bounding_radius: f32,
+    /// The greatest distance of a vertex's unit normal from that of the middle vertex.
+    pub normal_spread: f32,
     pub seed: u64,
 }
 
-/// The strokes, or the dots, that one level of detail adds.
+/// The strokes, or the dots, of one tile of a hatching or one level of a sketch.
 #[derive(Default)]
 pub struct StrokeSet {
     pub vertices: Vec<StrokeVertex>,
@@ -69,8 +71,6 @@ pub struct StrokeSet {
     pub faces: Vec<Face>,
     /// Empty for stippling, where each vertex is a dot.
     pub strokes: Vec<SurfaceStroke>,
-    /// For stippling: the mesh's area, in square points of the opening view.
-    pub mesh_area: f32,
     anchors: OnceLock<Vec<SkinAnchor>>,
 }
 
@@ -82,24 +82,26 @@ impl StrokeSet {
 
     /// Makes a stroke of the vertices from index `first` to the last that was pushed.
     pub fn finish_stroke(&mut self, first: usize, rank: f32, step: f32, seed: u64) {
+        let vertices = &self.vertices[first..];
+        let middle_normal = vertices[vertices.len() / 2].normal;
+        let spreads = vertices
+            .iter()
+            .map(|vertex| vertex.normal.distance(middle_normal));
         self.strokes.push(SurfaceStroke {
             vertices: first..self.vertices.len(),
             rank,
             step,
-            bounding_radius: bounding_radius(&self.vertices[first..]),
+            bounding_radius: bounding_radius(vertices),
+            normal_spread: spreads.fold(0.0, f32::max),
             seed,
         });
     }
 
-    pub fn append(&mut self, other: Self) {
-        let offset = self.vertices.len();
-        let shifted = |stroke: SurfaceStroke| SurfaceStroke {
-            vertices: stroke.vertices.start + offset..stroke.vertices.end + offset,
-            ..stroke
-        };
-        self.strokes.extend(other.strokes.into_iter().map(shifted));
-        self.vertices.extend(other.vertices);
-        self.faces.extend(other.faces);
+    /// Frees the spare room, once no more strokes will be added.
+    pub fn shrink_to_fit(&mut self) {
+        self.vertices.shrink_to_fit();
+        self.faces.shrink_to_fit();
+        self.strokes.shrink_to_fit();
     }
 
     /// An anchor for each vertex, or `None` if `mesh` is at rest, where the vertices serve as they

@@ -118,14 +118,6 @@ impl<'a> FrameContext<'a> {
         }
     }
 
-    /// How finely a hatching was sampled in the previous frame.
-    pub fn previous_fineness(&self, key: &MarksKey) -> Option<i8> {
-        match self.mode.solved_frame() {
-            Some(solved) => solved.carried.fineness(key),
-            None => self.previous.finenesses.get(key).copied(),
-        }
-    }
-
     /// How far a sketch's levels of detail had faded in, in the previous frame.
     pub fn previous_lod_fades(&self, key: &MarksKey) -> Option<&'a LodFades> {
         match self.mode.solved_frame() {

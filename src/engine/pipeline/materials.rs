@@ -156,7 +156,13 @@ impl<'a> MaterialBuilder<'a> {
             let settings: Basecoat = self.show.look.read(Some(name), object.moment);
             let paper = self.paper(settings.paper.as_ref(), object.pin);
             let is_lowest = coats.is_empty();
-            coats.push(Coat::new(settings, style, is_lowest, paper));
+            coats.push(Coat::new(
+                settings,
+                style,
+                is_lowest,
+                paper,
+                object.point_length,
+            ));
         }
         Arc::new(PatchPaint {
             color: style.color,

@@ -56,13 +56,12 @@ struct SolvedLines {
 }
 
 /// The part of the previous frame's state that the solver does not replace: the levels of detail of
-/// marks, and the signals' memory. JSON's keys are strings, so each [`MarksKey`] is stored as a
+/// sketches, and the signals' memory. JSON's keys are strings, so each [`MarksKey`] is stored as a
 /// label.
 #[derive(Serialize, Deserialize)]
 pub(super) struct CarriedState {
     #[serde(rename = "presences")]
     lod_fades: BTreeMap<String, LodFades>,
-    finenesses: BTreeMap<String, i8>,
     pub memory: SignalMemory,
     #[serde(rename = "frames")]
     pub frame_count: u64,
@@ -71,13 +70,9 @@ pub(super) struct CarriedState {
 impl CarriedState {
     fn new(state: &FrameState) -> Self {
         let lod_fades = state.lod_fades.iter();
-        let finenesses = state.finenesses.iter();
         Self {
             lod_fades: lod_fades
                 .map(|(key, fades)| (sketch_label(key), fades.clone()))
-                .collect(),
-            finenesses: finenesses
-                .map(|(key, &fineness)| (hatching_label(key), fineness))
                 .collect(),
             memory: state.signal_memory.clone(),
             frame_count: state.frame_count,
@@ -87,21 +82,12 @@ impl CarriedState {
     pub fn lod_fades(&self, key: &MarksKey) -> Option<&LodFades> {
         self.lod_fades.get(&sketch_label(key))
     }
-
-    pub fn fineness(&self, key: &MarksKey) -> Option<i8> {
-        self.finenesses.get(&hatching_label(key)).copied()
-    }
 }
 
 /// A label such as `bricks on wall`.
 fn sketch_label(key: &MarksKey) -> String {
     let sketch = key.source.name.as_deref().unwrap_or_default();
     format!("{sketch} on {}", key.object)
-}
-
-/// A label such as `hatching("shade") on wall`.
-fn hatching_label(key: &MarksKey) -> String {
-    format!("{} on {}", key.source, key.object)
 }
 
 impl SolvedFrame {

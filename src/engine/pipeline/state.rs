@@ -32,8 +32,6 @@ pub struct FrameState {
     pub(super) tracks_started: u64,
     /// How far each sketch's levels of detail have faded in.
     pub(super) lod_fades: BTreeMap<MarksKey, LodFades>,
-    /// How finely each hatching is sampled, in doublings.
-    pub(super) finenesses: BTreeMap<MarksKey, i8>,
     pub(super) signal_memory: SignalMemory,
     pub(super) frame_count: u64,
     pub(super) meshes: DeformedMeshCache,
@@ -70,6 +68,15 @@ impl FrameState {
     /// How many triangles the frame deformed, in meshes that a deform backend could take.
     pub fn offloadable_triangles(&self) -> usize {
         self.meshes.offloadable_triangles
+    }
+
+    /// How many vertices of hatching the caches hold.
+    #[cfg(test)]
+    pub fn hatch_vertex_count(&self) -> usize {
+        self.hatch_caches
+            .values()
+            .map(HatchCache::vertex_count)
+            .sum()
     }
 
     /// The same state, with its caches taken from `other`.

@@ -29,8 +29,6 @@ pub struct StyledObject<'a> {
     /// Its place among the objects of this frame.
     pub index: usize,
     pub surface: Surface,
-    /// The object's size on screen, relative to the opening view.
-    pub size: f32,
     /// Lowers the thresholds of the lines that curvature gives.
     pub detail: f32,
     /// Whether a visible crease between a front and a back face counts as a silhouette.
@@ -77,8 +75,6 @@ pub struct StyledSketch<'a> {
     /// The hatching that is drawn in the sketch's place, if it is structured hatching that is
     /// spread.
     pub spread: Option<SpreadHatching>,
-    /// The object's size on screen, relative to the sketch's most distant view.
-    pub size: f32,
 }
 
 /// Picks the setting of an object's style that names a brush or a hatching.
@@ -157,7 +153,6 @@ pub fn style_object<'a>(
         object,
         index,
         surface: style.surface(object, materials),
-        size,
         detail: style.base.detail,
         whole_outline: style.base.whole_outline,
         role: OccluderRole {
@@ -439,7 +434,6 @@ impl ObjectStyle<'_> {
             style,
             pens,
             spread,
-            size,
         })
     }
 

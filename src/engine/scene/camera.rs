@@ -133,6 +133,7 @@ impl OrbitCamera {
             let reach = bounds.reach + target.length() as f32;
             distance = bounds.framing.distance(reach, slope, aspect).into();
             target += bounds.framing.shift.as_dvec3();
+            rotation = orbit(settings.orbit + bounds.framing.rise * Vec2::Y).as_dquat();
         }
         let lens = if settings.orthographic {
             let height = 2.0 * slope * distance as f32;

@@ -22,12 +22,19 @@ const VERTEX_MARGIN: f32 = 1.12;
 const TALLNESSES: [f32; 4] = [0.25, 9.0 / 16.0, 1.0, 2.0];
 /// The entry of [`TALLNESSES`] in which the model is centred.
 const USUAL_PICTURE: usize = 1;
+/// A flat model, such as a town, fills little of the page's height from a low camera. If no script
+/// aims the camera, it rises by the first of these angles at which the model fills [`ENOUGH_HEIGHT`]
+/// of the room between the margins, or else by that at which it fills most.
+const RISES_DEGREES: [f32; 3] = [0.0, 10.0, 20.0];
+const ENOUGH_HEIGHT: f32 = 0.7;
 
 /// How the camera departs from the view that fits the bounding sphere.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Framing {
     /// The move of the target that centres the model on the page, in scene radii.
     pub shift: Vec3,
+    /// The angle that is added to the camera's elevation, in degrees.
+    pub rise: f32,
     /// For each of [`TALLNESSES`], the distance as a fraction of that which fits the sphere.
     fractions: [f32; 4],
 }
@@ -36,6 +43,7 @@ impl Default for Framing {
     fn default() -> Self {
         Self {
             shift: Vec3::ZERO,
+            rise: 0.0,
             fractions: [1.0; 4],
         }
     }
@@ -65,6 +73,7 @@ impl Framing {
     pub fn lerp(self, other: Self, fraction: f32) -> Self {
         Self {
             shift: self.shift.lerp(other.shift, fraction),
+            rise: self.rise.lerp(other.rise, fraction),
             fractions: std::array::from_fn(|i| {
                 self.fractions[i].lerp(other.fractions[i], fraction)
             }),
@@ -74,7 +83,9 @@ impl Framing {
     /// A measure of how much two framings differ, which is 0 if they are equal.
     pub fn difference(self, other: Self) -> f32 {
         let fractions = self.fractions.iter().zip(other.fractions);
-        self.shift.distance(other.shift) + fractions.map(|(a, b)| (a - b).abs()).sum::<f32>()
+        self.shift.distance(other.shift)
+            + (self.rise - other.rise).abs().to_radians()
+            + fractions.map(|(a, b)| (a - b).abs()).sum::<f32>()
     }
 }
 
@@ -92,6 +103,13 @@ struct FrustumSide {
 
 /// Finds the framing of the vertices that it is shown.
 pub(super) struct Framer {
+    /// One for each angle by which the camera may rise.
+    views: Vec<FramedView>,
+}
+
+/// Fits the vertices into the view from one elevation.
+struct FramedView {
+    rise: f32,
     rotation: Quat,
     slope: f32,
     /// 1 in perspective and 0 in an orthographic view.
@@ -128,8 +146,41 @@ impl Framer {
             return None;
         }
 
-        let rotation = orbit(camera.orbit);
-        let slope = tan_half_fov(&camera);
+        let is_aimed = setting("orbit").span.is_some();
+        let is_turning = angles[0].as_constant().is_none();
+        let rises = if is_aimed { &[0.0][..] } else { &RISES_DEGREES };
+        let view = |&rise: &f32| FramedView::new(&camera, rise, is_turning, !is_aimed);
+        Some(Self {
+            views: rises.iter().map(view).collect(),
+        })
+    }
+
+    /// Takes account of a vertex, which is given in scene space.
+    pub fn include(&mut self, position: Vec3) {
+        for view in &mut self.views {
+            view.include(position);
+        }
+    }
+
+    /// `reach` is the distance from the scene's centre to the farthest vertex.
+    pub fn finish(self, reach: f32) -> Framing {
+        let mut best = Framing::default();
+        let mut best_height = f32::NEG_INFINITY;
+        for view in self.views.iter().filter(|view| view.has_vertices()) {
+            let (framing, height) = view.framing(reach);
+            if height > best_height && best_height < ENOUGH_HEIGHT {
+                best = framing;
+                best_height = height;
+            }
+        }
+        best
+    }
+}
+
+impl FramedView {
+    fn new(camera: &Camera, rise: f32, is_turning: bool, may_centre: bool) -> Self {
+        let rotation = orbit(camera.orbit + rise * Vec2::Y);
+        let slope = tan_half_fov(camera);
         let foreshortening = f32::from(!camera.orthographic);
         let across = TALLNESSES.map(|tallness| tallness * Vec2::X);
         let mut sides = Vec::new();
@@ -144,18 +195,18 @@ impl Framer {
                 });
             }
         }
-        Some(Self {
+        Self {
+            rise,
             rotation,
             slope,
             foreshortening,
-            is_turning: angles[0].as_constant().is_none(),
-            may_centre: setting("orbit").span.is_none(),
+            is_turning,
+            may_centre,
             sides,
-        })
+        }
     }
 
-    /// Takes account of a vertex, which is given in scene space.
-    pub fn include(&mut self, position: Vec3) {
+    fn include(&mut self, position: Vec3) {
         let radius = position.xz().length();
         for side in &mut self.sides {
             let normal = side.normal_in_scene;
@@ -172,13 +223,14 @@ impl Framer {
         }
     }
 
-    /// `reach` is the distance from the scene's centre to the farthest vertex.
-    pub fn finish(self, reach: f32) -> Framing {
+    fn has_vertices(&self) -> bool {
+        self.sides[0].support.is_finite()
+    }
+
+    /// The framing, and the fraction of the room between the margins that the model's height fills.
+    fn framing(&self, reach: f32) -> (Framing, f32) {
         /// A model that is a mere point or line on screen is not approached past this fraction.
         const MIN_FRACTION: f32 = 0.1;
-        if !self.sides[0].support.is_finite() {
-            return Framing::default();
-        }
         let target = if self.may_centre {
             self.centred_target()
         } else {
@@ -188,10 +240,15 @@ impl Framer {
             let fits_sphere = sphere_distance(reach, self.slope, TALLNESSES[picture]);
             (self.distance(picture, target) / fits_sphere).max(MIN_FRACTION)
         };
-        Framing {
+        let framing = Framing {
             shift: self.rotation * target,
+            rise: self.rise,
             fractions: std::array::from_fn(fraction),
-        }
+        };
+        let distance = self.distance(USUAL_PICTURE, target);
+        let [low, high] = self.outermost(1, target, distance);
+        let span = self.on_page(high, target, distance).y - self.on_page(low, target, distance).y;
+        (framing, span * VERTEX_MARGIN / (2.0 * self.slope))
     }
 
     /// The least distance from `target` at which all vertices are in one of the pictures.
@@ -201,30 +258,37 @@ impl Framer {
         distances.into_iter().fold(0.0, f32::max)
     }
 
+    fn depth(&self, vertex: Vec3, distance: f32) -> f32 {
+        /// Keeps a vertex that is straight ahead of the eye from having no depth.
+        const MIN_DEPTH: f32 = 1e-3;
+        (distance - self.foreshortening * vertex.z).max(MIN_DEPTH)
+    }
+
+    /// Where a vertex is seen, as slopes from the line of sight.
+    fn on_page(&self, vertex: Vec3, target: Vec3, distance: f32) -> Vec2 {
+        (vertex - target).xy() / self.depth(vertex, distance)
+    }
+
+    /// Of the sides' vertices, those that are seen lowest and highest along one axis of the page.
+    fn outermost(&self, axis: usize, target: Vec3, distance: f32) -> [Vec3; 2] {
+        let place = |vertex: Vec3| self.on_page(vertex, target, distance)[axis];
+        let mut vertices: Vec<Vec3> = self.sides.iter().map(|side| side.vertex).collect();
+        vertices.sort_by(|&a, &b| place(a).total_cmp(&place(b)));
+        [vertices[0], vertices[vertices.len() - 1]]
+    }
+
     /// The target, in the camera's axes, for which opposite margins of the page are equal.
     /// Perspective couples it with the distance, so the two are refined in turn.
     fn centred_target(&self) -> Vec3 {
         const STEPS: usize = 16;
-        /// Keeps a vertex that is straight ahead of the eye from having no depth.
-        const MIN_DEPTH: f32 = 1e-3;
         let mut target = Vec3::ZERO;
         for _ in 0..STEPS {
             let distance = self.distance(USUAL_PICTURE, target);
-            let depth = |vertex: Vec3| (distance - self.foreshortening * vertex.z).max(MIN_DEPTH);
             for axis in 0..2 {
-                let on_page = |vertex: &Vec3| (vertex[axis] - target[axis]) / depth(*vertex);
-                let mut low = self.sides[0].vertex;
-                let mut high = low;
-                for FrustumSide { vertex, .. } in &self.sides {
-                    if on_page(vertex) < on_page(&low) {
-                        low = *vertex;
-                    }
-                    if on_page(vertex) > on_page(&high) {
-                        high = *vertex;
-                    }
-                }
+                let [low, high] = self.outermost(axis, target, distance);
+                let [low_depth, high_depth] = [low, high].map(|it| self.depth(it, distance));
                 // This solves on_page(low) = −on_page(high).
-                target[axis] = low[axis].lerp(high[axis], depth(low) / (depth(low) + depth(high)));
+                target[axis] = low[axis].lerp(high[axis], low_depth / (low_depth + high_depth));
             }
         }
         target

@@ -42,7 +42,7 @@ pub use material::{Material, MeshMaterials, Opacity, seen_sides};
 pub use model::{Model, ModelMeshOptions, ModelPart};
 pub use opening::OpeningView;
 pub use pose::{ModelInstance, PlacedDevice, PosedScene};
-pub use posed::{OccluderRole, Occluders, PosedMesh, max_scale_factor};
+pub use posed::{OccluderRole, OccluderSphere, Occluders, PosedMesh, max_scale_factor};
 
 use crate::base::diagnostic::Result;
 use crate::engine::look::{self, CopyIndex, Group, Look, Moment, Name};

@@ -8,7 +8,8 @@ use super::projection_data::{ScreenProjectionData, SphereChartData, padded_colum
 use super::{Gpu, Pipelines, targets};
 use crate::engine::camera::HEIGHT_POINTS;
 use crate::engine::drawing::Drawing;
-use crate::engine::lighting::{MAX_LIGHTS, SceneLight};
+use crate::engine::lighting::shadow_views::MAX_CASCADES;
+use crate::engine::lighting::{MAX_LIGHTS, SceneLight, ShadowImage};
 
 /// The period of the shaders' clock, in seconds. After many hours an `f32` cannot tell frames apart.
 ///
@@ -16,7 +17,9 @@ use crate::engine::lighting::{MAX_LIGHTS, SceneLight};
 /// do not jump when it wraps.
 const SHADER_TIME_WRAP: f64 = 2840.0;
 /// The width of the shadow atlas, in texels. `shadow_depth` in `lighting.wgsl` has the same number.
-const SHADOW_ATLAS_WIDTH: usize = 2048;
+const SHADOW_ATLAS_WIDTH: usize = 4096;
+/// The most views of one light: its cascades, and a cubemap.
+const MAX_SHADOW_VIEWS: usize = MAX_CASCADES + 6;
 
 /// Mirrors `Frame` in `common.wgsl`, which describes the fields.
 #[repr(C)]
@@ -49,12 +52,21 @@ pub struct SceneLightData {
     pub source: Vec4,
     pub intensity: f32,
     pub falloff: f32,
+    pub cascade_count: u32,
+    pub view_count: u32,
+    pub views: [ShadowViewData; MAX_SHADOW_VIEWS],
+}
+
+/// Mirrors `ShadowView` in `lighting.wgsl`, which describes the fields.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct ShadowViewData {
+    pub clip_from_scene: Mat4,
+    pub region: Vec4,
     pub bias: f32,
     pub side: u32,
     pub first_texel: u32,
-    pub view_count: u32,
-    padding: [u32; 2],
-    pub views: [Mat4; 6],
+    padding: u32,
 }
 
 impl FrameData {
@@ -105,21 +117,36 @@ impl SceneLightData {
             source: light.source,
             intensity: light.intensity,
             falloff: light.falloff,
-            first_texel: shadow_depths.len() as u32,
             ..Self::zeroed()
         };
         let Some(shadow_map) = &light.shadow_map else {
             return data;
         };
-        for ((eye, raster), clip_from_scene) in shadow_map.views.iter().zip(&mut data.views) {
-            *clip_from_scene = eye.clip_from_scene;
-            shadow_depths.extend(raster.pixels.iter().map(|(depth, ())| depth));
+        let cascades = shadow_map.cascades.iter();
+        let cascades = cascades.map(|(region, image)| (region.centre.extend(region.radius), image));
+        let whole = shadow_map.whole.iter().map(|image| (Vec4::ZERO, image));
+        for (view, (region, image)) in data.views.iter_mut().zip(cascades.chain(whole)) {
+            *view = ShadowViewData::new(image, region, shadow_depths);
         }
-        let (_, first_raster) = &shadow_map.views[0];
-        data.bias = shadow_map.bias;
-        data.side = first_raster.size.x;
-        data.view_count = shadow_map.views.len() as u32;
+        data.cascade_count = shadow_map.cascades.len() as u32;
+        data.view_count = shadow_map.whole.len() as u32;
         data
+    }
+}
+
+impl ShadowViewData {
+    /// Packs one view, and appends its texels to `shadow_depths`.
+    fn new(image: &ShadowImage, region: Vec4, shadow_depths: &mut Vec<f32>) -> Self {
+        let first_texel = shadow_depths.len() as u32;
+        shadow_depths.extend(image.depths.pixels.iter().map(|(depth, ())| depth));
+        Self {
+            clip_from_scene: image.eye.clip_from_scene,
+            region,
+            bias: image.bias,
+            side: image.depths.size.x,
+            first_texel,
+            padding: 0,
+        }
     }
 }
 

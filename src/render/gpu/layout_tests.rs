@@ -6,7 +6,7 @@ use glam::Vec3;
 use naga::{AddressSpace, Binding, Handle, Module, Type, TypeInner};
 
 use super::deform::mesh::{DeformerData, NoiseWaveData, TermData};
-use super::frame::{FrameData, SceneLightData};
+use super::frame::{FrameData, SceneLightData, ShadowViewData};
 use super::meshes::{GeometryAttributes, PaintAttributes};
 use super::paper::SheetData;
 use super::post_process::{EffectsData, TrailData};
@@ -51,7 +51,10 @@ fn rust_layout(name: &str, kind: Option<PassKind>) -> StructLayout<'static> {
             pixels_per_point, light_count, paper_shift, bend, chart, eye_from_scene,
             face_slope, drawn_faces),
         ("SceneLight", _) => layout!(SceneLightData:
-            source, intensity, falloff, bias, side, first_texel, view_count, views),
+            source, intensity, falloff, cascade_count, view_count, views),
+        ("ShadowView", _) => {
+            layout!(ShadowViewData: clip_from_scene, region, bias, side, first_texel)
+        }
         ("Pinhole", _) => layout!(PinholeData: ray_from_uv, uv_from_ray, origin),
         ("SphereChart", _) => layout!(SphereChartData: turn, viewer, reach, centre, scale),
         ("ScreenProjection", _) => {
@@ -64,7 +67,9 @@ fn rust_layout(name: &str, kind: Option<PassKind>) -> StructLayout<'static> {
             ..layout!(SurfaceData:
                 scene_from_mesh, scene_from_normal, color, own, alpha, style, coat_count, coats, unlit)
         },
-        ("Coat", _) => layout!(CoatData: color, dark, lit, tones, pigment, paper, glaze),
+        ("Coat", _) => {
+            layout!(CoatData: color, dark, lit, tones, pigment, paper, glaze, mottle_frequency)
+        }
         ("StrokePoint", _) => layout!(StrokePoint:
             position = position, tangent = tangent, radius = radius, depth = depth, phase = phase,
             phase_step = phase_step, color = color, medium = medium, overlap_count = overlap_count, tilt = tilt),

@@ -52,7 +52,8 @@ pub struct CoatData {
     pub pigment: [f32; 4],
     pub paper: Vec4,
     pub glaze: [u32; 2],
-    padding: [u32; 2],
+    pub mottle_frequency: f32,
+    padding: u32,
 }
 
 /// The warp that the vertex method applies to the geometry.
@@ -156,7 +157,8 @@ impl SurfacePacker {
             pigment: [settings.alpha, settings.grain, coat.tint, settings.mottle],
             paper: coat.paper.packed(),
             glaze: [first_color, last_color],
-            padding: [0; 2],
+            mottle_frequency: coat.mottle_frequency,
+            padding: 0,
         }
     }
 }

@@ -42,10 +42,21 @@ pub struct Coat {
     /// The number of flat tones that are taken from the glaze, or 0 to blend it.
     pub steps: f32,
     pub paper: Paper,
+    /// The factor on the frequency of the mottling, whose blotches are otherwise in scene radii.
+    pub mottle_frequency: f32,
 }
 
 impl Coat {
-    pub fn new(settings: Basecoat, object: &look::Object, is_lowest: bool, paper: Paper) -> Self {
+    /// `point_length` is the length in the scene of one point on the object, in the opening view.
+    pub fn new(
+        settings: Basecoat,
+        object: &look::Object,
+        is_lowest: bool,
+        paper: Paper,
+        point_length: f32,
+    ) -> Self {
+        /// In a scene with a larger radius on screen, blotches keep the size that they have at this.
+        const MAX_MOTTLED_RADIUS_PT: f32 = 1500.0;
         let (glaze, steps) = glaze_and_steps(&settings, object);
         let (color, tint) = color_and_tint(&settings, object, is_lowest);
         Self {
@@ -55,6 +66,7 @@ impl Coat {
             glaze,
             steps,
             paper,
+            mottle_frequency: (MAX_MOTTLED_RADIUS_PT * point_length).recip().max(1.0),
         }
     }
 

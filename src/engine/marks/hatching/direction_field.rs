@@ -82,6 +82,12 @@ impl DirectionField {
             weight * (Vec2::new(uu - vv, 2.0 * uv) + node.fallback_weight * doubled_fallback)
         };
         let doubled: Vec2 = nodes_around(position).map(contribution).sum();
+        // A large face is only counted at its centre, so the nodes around most of it are empty.
+        let doubled = if doubled == Vec2::ZERO {
+            doubled_fallback
+        } else {
+            doubled
+        };
         let in_plane = Vec2::from_angle(doubled.to_angle() / 2.0);
         in_plane.x * u + in_plane.y * v
     }

@@ -1,12 +1,22 @@
 //! Scripted hatching and stippling.
 //!
-//! Strokes are traced once on the mesh at rest, one level of detail at a time as the view needs
-//! them: as parallel [`rows`], as [`streamlines`], or as the dots of [`stipple`]. Each frame,
-//! [`shading`] sets their widths from the light and from their spacing on screen. The
-//! module `marks::lod` blends between the hatching levels.
+//! Strokes are laid on the mesh at rest: as parallel [`rows`], as [`streamlines`], or as the dots
+//! of [`stipple`]. They are laid on demand, one *tile* at a time. Each frame takes three steps:
+//!
+//! 1. [`demand`] finds the tiles that are in view and that [`occlusion`] does not hide, and how
+//!    dense each must be.
+//! 2. The tiles that the [`cache`] lacks are laid. A tile depends only on its [`layout`] and its key.
+//! 3. [`shading`] sets the strokes' widths from the light and from their spacing on screen.
+//!
+//! The work and the memory therefore follow the area that surfaces have on screen, whatever their
+//! size or their number.
 
+mod cache;
 mod covered;
+mod demand;
 mod direction_field;
+mod layout;
+mod occlusion;
 mod rows;
 mod shading;
 mod stipple;
@@ -15,37 +25,29 @@ mod streamlines;
 use std::sync::Arc;
 
 use glam::{Mat3, Vec3};
+use rayon::prelude::*;
 
-use super::stroke_set::StrokeSet;
-use super::{MarkPoint, lod};
+use super::MarkPoint;
 use crate::engine::camera::Eye;
 use crate::engine::lighting::{Lighting, UnlitPatches};
 use crate::engine::look::{Hatching, Lay};
 use crate::engine::scene::{DecalsOn, OpeningView, PosedMesh, max_scale_factor};
-use shading::LayerShader;
+pub use cache::HatchCache;
+use demand::Demand;
+use layout::{HatchLayout, Tile, TileKey};
+use occlusion::DepthPyramid;
+use shading::{HatchShader, TileShader};
 
-/// The distance between the vertices of a stroke, at size 1.
-const SAMPLE_STEP_PT: f32 = 8.0;
-/// Rows double at most this many times. Past that they widen, and then their tone pales.
-const MAX_DOUBLINGS: usize = 4;
-/// Rows stop doubling sooner if a layer would have more vertices than this.
-const MAX_VERTICES: usize = 2_500_000;
-/// Strokes are sampled anew, twice as finely or coarsely, when the object's size has changed by
-/// this many doublings. It is over a half so that a size on the boundary does not cause it often.
-const RESAMPLING_DOUBLINGS: f32 = 0.75;
-
-/// Rows are laid out for a radius on screen between these two. A larger object would need too many
-/// rows, and a smaller one is likely to grow. Levels of detail make up the difference.
-const MIN_LAYOUT_RADIUS_PT: f32 = 16.0;
-const MAX_LAYOUT_RADIUS_PT: f32 = 1000.0;
+/// The most stroke vertices that one view should show, summed over all its objects, with the hidden
+/// surfaces that were not culled. It covers a page about 80 times at the default spacing. Past it,
+/// strokes are laid farther apart and drawn wider.
+const VERTEX_BUDGET: f32 = 2.5e6;
 
 /// The inputs for hatching one object, for one eye in one frame.
 pub struct HatchJob<'a> {
     pub posed: &'a PosedMesh,
     /// The view that the strokes are laid out for.
     pub opening: OpeningView,
-    /// The object's size on screen, relative to `opening`.
-    pub size: f32,
     pub eye: &'a Eye,
     /// The eye that chooses the levels of detail. In stereo it is between the two, so that they
     /// switch together.
@@ -67,165 +69,116 @@ pub struct HatchJob<'a> {
     pub brush_reach: f32,
     /// The length of the brush's taper, in points.
     pub brush_taper: f32,
+    /// The tiles that were laid for earlier frames.
+    pub cache: HatchCache,
 }
 
 impl HatchJob<'_> {
-    /// How finely strokes are sampled, in doublings. It keeps the `previous` frame's value while
-    /// that is close.
-    pub fn fineness(&self, previous: Option<i8>) -> i8 {
-        // Only rows can be sampled anew and stay where they are.
-        let wanted = if self.hatching.lay == Lay::Rows {
-            self.magnification().log2().clamp(-3.0, 1.0)
-        } else {
-            0.0
-        };
-        match previous {
-            Some(kept) if (f32::from(kept) - wanted).abs() < RESAMPLING_DOUBLINGS => kept,
-            _ => wanted.round() as i8,
-        }
+    /// The most layers that the tone can call for.
+    fn darkest_tone(&self) -> f32 {
+        self.hatching.tone.unwrap_or(self.hatching.layers)
     }
 
-    /// The power of two by which the opening view is scaled, to lay the rows out at a workable
-    /// size.
-    fn layout_scale(&self) -> f32 {
-        let radius = max_scale_factor(self.opening.view_from_mesh);
-        let wanted = if radius < MIN_LAYOUT_RADIUS_PT {
-            MAX_LAYOUT_RADIUS_PT / 2.0
-        } else {
-            radius.min(MAX_LAYOUT_RADIUS_PT)
-        };
-        (wanted / radius).log2().floor().exp2()
-    }
-
-    /// The object's size on screen, relative to the size that its rows were laid out for.
-    fn magnification(&self) -> f32 {
-        self.size / self.layout_scale()
-    }
-
-    fn layer_count(&self) -> usize {
-        let darkest_tone = self.hatching.tone.unwrap_or(self.hatching.layers);
-        let count = darkest_tone.ceil() as usize;
+    fn layer_count(&self) -> u8 {
+        let count = self.darkest_tone().ceil() as u8;
         match self.hatching.lay {
             Lay::Dots => count.min(1),
             Lay::Rows | Lay::Curvature => count,
         }
     }
 
-    fn layout(&self, layer: usize, fineness: i8) -> HatchLayout {
-        let hatching = self.hatching;
-        let turn_degrees = layer as f32 * hatching.cross;
-        HatchLayout {
-            mesh_id: self.posed.mesh.id,
-            view_from_mesh: self.opening.view_from_mesh * self.layout_scale(),
-            lay: hatching.lay,
-            layer,
-            angle_degrees: hatching.angle + turn_degrees,
-            turn_degrees,
-            north: self.north,
-            spacing: self.initial_spacing,
-            length: hatching.length,
-            overlap: self.brush_taper.min(hatching.length / 3.0),
-            fineness,
-        }
+    /// The greatest length in the scene of one point of the opening view.
+    fn scene_per_point(&self) -> f32 {
+        let scene_from_mesh = Mat3::from(self.posed.scene_from_mesh.matrix3);
+        let mesh_from_view = self.opening.view_from_mesh.as_dmat3().inverse().as_mat3();
+        max_scale_factor(scene_from_mesh * mesh_from_view)
+    }
+
+    /// How far the ink of a stroke can stray from its row, in points.
+    fn ink_reach(&self) -> f32 {
+        shading::MAX_WIDENING * self.brush_reach + self.hatching.jitter * self.hatching.spacing
+    }
+
+    /// How many times as dense as they were laid out the strokes are wanted, at magnification 1.
+    fn densification(&self) -> f32 {
+        self.initial_spacing / self.hatching.spacing
     }
 }
 
-/// All that decides where the strokes of one layer lie, and so the key of their cache.
-///
-/// Lengths are in points, after `view_from_mesh`.
-#[derive(Clone, PartialEq)]
-struct HatchLayout {
-    mesh_id: u64,
-    view_from_mesh: Mat3,
-    lay: Lay,
-    layer: usize,
-    /// The direction of this layer's strokes.
-    angle_degrees: f32,
-    /// The angle from the first layer to this one.
-    turn_degrees: f32,
-    /// See [`HatchJob::north`].
-    north: Option<Vec3>,
-    spacing: f32,
-    length: f32,
-    /// How far successive strokes of a row overlap, so that their tapers leave no gap.
-    overlap: f32,
-    /// Doublings of the number of vertices.
-    fineness: i8,
+/// The marks of one job, and its cache for the next frame.
+pub struct HatchResult {
+    /// In batches that can be turned into strokes in parallel.
+    pub batches: Vec<Vec<MarkPoint>>,
+    pub cache: HatchCache,
 }
 
-/// The strokes that have been traced for one hatching on one object. Dropping it does not change
-/// the picture.
-#[derive(Clone, Default)]
-pub struct HatchCache {
-    layers: Vec<CachedLayer>,
-}
-
-#[derive(Clone)]
-struct CachedLayer {
-    layout: HatchLayout,
-    /// From the coarsest level of detail on.
-    levels: Vec<Arc<StrokeSet>>,
-}
-
-/// Returns the visible marks in batches, and the cache for the next frame.
-pub fn hatch(
-    job: &HatchJob,
-    fineness: i8,
-    cache: &HatchCache,
-) -> (Vec<Vec<MarkPoint>>, HatchCache) {
-    // The normals are computed on first use. Otherwise each of the parallel tasks below would do
-    // so.
-    job.posed.mesh.smoothed_normals();
-    let mut batches = Vec::new();
-    let mut layers = Vec::new();
-    for layer in 0..job.layer_count() {
-        let layout = job.layout(layer, fineness);
-        let mut levels = match cache.layers.get(layer) {
-            Some(cached) if cached.layout == layout => cached.levels.clone(),
-            _ => Vec::new(),
-        };
-        batches.extend(match layout.lay {
-            Lay::Dots => stipple::stipple(job, &layout, &mut levels),
-            Lay::Rows | Lay::Curvature => hatch_layer(job, &layout, &mut levels),
-        });
-        layers.push(CachedLayer { layout, levels });
-    }
-    (batches, HatchCache { layers })
-}
-
-/// The marks of one layer of strokes. It traces as many more `levels` as the view needs.
-fn hatch_layer(
-    job: &HatchJob,
-    layout: &HatchLayout,
-    levels: &mut Vec<Arc<StrokeSet>>,
-) -> Vec<Vec<MarkPoint>> {
-    let rest = job.posed.mesh.rest();
-    let trace_level = |coarser: &[Arc<StrokeSet>]| match layout.lay {
-        Lay::Curvature => streamlines::trace(rest, layout, coarser),
-        _ => rows::trace(rest, layout, coarser.len()),
+/// Hatches all the objects of one view, within one budget. The jobs must share their eye.
+pub fn hatch(jobs: &[HatchJob], occluders: &[PosedMesh]) -> Vec<HatchResult> {
+    let Some(first) = jobs.first() else {
+        return Vec::new();
     };
-    if levels.is_empty() {
-        levels.push(trace_level(&[]).into());
+    let occlusion = &DepthPyramid::new(first.eye, occluders);
+    // A mesh computes these on first use. Otherwise each of the parallel tasks below would do so.
+    for job in jobs {
+        job.posed.mesh.smoothed_normals();
+        if job.hatching.lay == Lay::Curvature && job.north.is_none() {
+            job.posed.mesh.rest().curvatures();
+        }
     }
-    // Each level doubles the strokes. It also doubles the vertices along a streamline.
-    let doublings_per_level = if layout.lay == Lay::Curvature { 2 } else { 1 };
-    let vertex_count = |level: usize| levels[0].vertices.len() << (doublings_per_level * level);
-    let finest_level = (1..=MAX_DOUBLINGS)
-        .take_while(|&level| vertex_count(level) <= MAX_VERTICES)
-        .count();
+    let plan = |job: &HatchJob| {
+        let cache = job.cache.for_layout(HatchLayout::new(job));
+        let demand = Demand::find(job, &cache, occlusion);
+        (cache, demand)
+    };
+    let plans: Vec<(HatchCache, Demand)> = jobs.par_iter().map(plan).collect();
 
-    let shader = LayerShader::new(job, layout.layer, finest_level);
-    let mut batches = Vec::new();
-    for level in 0..=finest_level {
-        if level == levels.len() {
-            levels.push(trace_level(levels).into());
-        }
-        let (mut marks, widest_spacing) = shader.shade(&levels[level], level as u8);
-        batches.append(&mut marks);
-        let needs_rows_between = widest_spacing / (1 << level) as f32 > lod::GROWTH_START;
-        if !needs_rows_between {
-            break;
-        }
+    let wanted: f32 = plans.iter().map(|(_, demand)| demand.vertex_estimate).sum();
+    let affordable = (VERTEX_BUDGET / wanted).min(1.0);
+    jobs.par_iter()
+        .zip(plans)
+        .map(|(job, (cache, demand))| hatch_object(job, cache, &demand, occlusion, affordable))
+        .collect()
+}
+
+/// Lays and shades the tiles of one job. `affordable` is the fraction of the wanted strokes that
+/// the budget allows.
+fn hatch_object(
+    job: &HatchJob,
+    cache: HatchCache,
+    demand: &Demand,
+    occlusion: &DepthPyramid,
+    affordable: f32,
+) -> HatchResult {
+    let keys = demand.tile_keys(job, affordable);
+    if keys.is_empty() {
+        return HatchResult {
+            batches: Vec::new(),
+            cache: cache.with_tiles_in_use(Vec::new()),
+        };
     }
-    batches
+    let layout = cache.layout();
+    let rest = job.posed.mesh.rest();
+    let lay = |key: &TileKey| match layout.lay {
+        Lay::Rows => rows::lay(rest, layout, key),
+        Lay::Curvature => streamlines::lay(rest, layout, key, cache.direction_field(rest)),
+        Lay::Dots => stipple::lay(rest, layout, key),
+    };
+    let tiles: Vec<(TileKey, Arc<Tile>)> = keys
+        .into_par_iter()
+        .map(|key| (key, cache.tile(&key).unwrap_or_else(|| lay(&key).into())))
+        .collect();
+
+    let shader = HatchShader::new(job, occlusion, affordable);
+    let shade = |(key, tile): &(TileKey, Arc<Tile>)| {
+        let shader = TileShader::new(&shader, key);
+        match layout.lay {
+            Lay::Dots => stipple::shade(&shader, tile),
+            Lay::Rows | Lay::Curvature => shader.shade_strokes(tile),
+        }
+    };
+    let batches = tiles.par_iter().flat_map_iter(shade);
+    HatchResult {
+        batches: batches.filter(|marks| !marks.is_empty()).collect(),
+        cache: cache.with_tiles_in_use(tiles),
+    }
 }

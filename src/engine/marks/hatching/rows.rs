@@ -3,84 +3,146 @@
 //! The main field rises across the strokes as the opening view saw them. At its poles, where the
 //! surface faces along it, its isolines would be rings or missing. There a second field takes over:
 //! depth in the opening view.
+//!
+//! Where a row is cut depends only on the place, and not on where its tracing began. So each tile
+//! can lay the strokes that are centred in its cell, and they join those of its neighbours without a
+//! seam. The tracing is in `f64`, because one face can be millions of points wide.
 
-use std::ops::Range;
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::{Range, RangeInclusive};
 
-use glam::{Mat3, Vec2, Vec3};
-use rayon::prelude::*;
+use glam::{DMat3, DVec2, DVec3, Vec3};
 
-use super::{HatchLayout, SAMPLE_STEP_PT};
+use super::layout::{
+    Handover, HatchLayout, SAMPLE_STEP_PT, Tile, TileKey, faces_near, generation_scale,
+};
 use crate::base::random;
-use crate::engine::lines::isoline::{self, Isoline};
 use crate::engine::marks::lod::MAX_HALVINGS;
-use crate::engine::marks::stroke_set::{StrokeSet, StrokeVertex};
-use crate::engine::mesh::{Face, Mesh};
+use crate::engine::marks::stroke_set::StrokeVertex;
+use crate::engine::mesh::{Face, HalfEdge, Mesh};
 
 /// The main field serves until the cosine between it and the normal reaches this.
-const POLE_COSINE: f32 = 0.88;
-/// A shift, in rows, that keeps isolines off the vertices of regular meshes.
-const ROW_OFFSET: f32 = 0.372;
+const POLE_COSINE: f64 = 0.88;
+/// A field is not traced from a face whose corners all miss its range of cosines by this much.
+const POLE_SLACK: f64 = 0.1;
+/// A shift, in rows of generation 0, that keeps isolines off the vertices of regular meshes.
+const ROW_OFFSET: f64 = 0.372;
 
-/// The range of a stroke's random length, as a multiple of the layout's.
-const MIN_LENGTH: f32 = 0.6;
-const MAX_LENGTH: f32 = 1.4;
-/// The first stroke of a run may be this short, and a shorter remainder joins the last stroke.
-const MIN_END_LENGTH: f32 = 0.3;
+/// The distance between cuts along an axis, in stroke lengths. It is below 1 because most rows run
+/// at an angle to that axis.
+const CUT_PERIOD: f64 = 0.9;
+/// Each cut strays from its even place by up to this fraction of the period.
+const CUT_JITTER: f64 = 0.2;
+/// No cut leaves a stroke shorter than this many stroke lengths.
+const MIN_LENGTH: f64 = 0.3;
+/// A stroke that is shorter than this, in points, would not be seen.
+const SPECK_PT: f64 = 0.7;
+/// A row is followed this many stroke lengths past its cell. That holds half of the longest
+/// stroke, which is one that turns from one axis to the other.
+const TRACED_LENGTHS: f32 = 2.5;
 
-/// Traces one level of detail. Level 0 has a row at every spacing, and each later level has the
-/// rows halfway between all those before.
-pub fn trace(mesh: &Mesh, layout: &HatchLayout, level: usize) -> StrokeSet {
-    let along_strokes = Vec2::from_angle(layout.angle_degrees.to_radians());
+/// Lays the strokes of one tile.
+pub fn lay(mesh: &Mesh, layout: &HatchLayout, key: &TileKey) -> Tile {
+    let generation = key.cell.generation;
+    let view_from_mesh = layout.view_from_mesh(generation).as_dmat3();
+    let degrees = layout.angle_degrees + layout.turn_degrees(key.layer);
+    let along_strokes = DVec2::from_angle(f64::from(degrees).to_radians());
     let main_direction = along_strokes.perp().extend(0.0);
-    let view_from_normal = layout.view_from_mesh.inverse().transpose();
 
-    let mut strokes = StrokeSet::default();
-    for (is_main, direction) in [(true, main_direction), (false, Vec3::Z)] {
+    let cell = layout.cell_bounds(key.cell);
+    let margin = TRACED_LENGTHS * layout.length * layout.point_extent(generation);
+    let faces = faces_near(mesh, cell);
+
+    let main_axes = [along_strokes.extend(0.0), DVec3::Z, main_direction];
+    let mut tile = Tile::default();
+    for (is_main, axes) in [(true, main_axes), (false, DVec3::AXES)] {
         let field = RowField {
             mesh,
             layout,
-            level,
+            key,
             is_main,
-            gradient: layout.view_from_mesh.transpose() * direction / layout.spacing,
+            axes,
+            gradient: view_from_mesh.transpose() * axes[2] / f64::from(layout.spacing),
+            offset: ROW_OFFSET * f64::from(generation_scale(generation)),
+            row_step: key.lowest_rank().into(),
             main_direction,
-            view_from_normal,
+            view_from_mesh,
+            view_from_normal: view_from_mesh.inverse().transpose(),
+            cell: cell.map(|corner| corner.as_dvec3()),
+            traced_box: [cell[0] - margin, cell[1] + margin].map(|corner| corner.as_dvec3()),
         };
-        for row in field.trace_rows() {
-            strokes.append(row);
+        for (number, faces) in field.faces_by_row(&faces) {
+            field.lay_row(&field.row(number), &faces, &mut tile);
         }
     }
-    strokes
+    tile.strokes.shrink_to_fit();
+    tile
 }
 
-/// One of the two fields of a layer, at one level of detail.
+/// One of the two fields of a tile.
 struct RowField<'a> {
     mesh: &'a Mesh,
     layout: &'a HatchLayout,
-    level: usize,
+    key: &'a TileKey,
     is_main: bool,
-    /// The dot product of this with a position counts rows of level 0.
-    gradient: Vec3,
-    /// The direction of the main field in the opening view.
-    main_direction: Vec3,
-    view_from_normal: Mat3,
+    /// In the view: two axes in the planes of the rows, and the direction in which the field rises.
+    axes: [DVec3; 3],
+    /// The field is `gradient · position + offset`. It rises by 1 for each spacing.
+    gradient: DVec3,
+    offset: f64,
+    /// How much the field rises from one of the tile's rows to the next.
+    row_step: f64,
+    /// The direction of the main field in the view.
+    main_direction: DVec3,
+    view_from_mesh: DMat3,
+    view_from_normal: DMat3,
+    cell: [DVec3; 2],
+    /// The box within which rows are followed.
+    traced_box: [DVec3; 2],
+}
+
+/// One isovalue of a field.
+struct Row {
+    value: f64,
+    rank: f32,
+    /// The usual length of its strokes, in points.
+    length: f64,
+    /// See [`Tile::handovers`]. A row has the same in every generation.
+    handover: f32,
+    seed: u64,
 }
 
 /// A point on an isoline.
 #[derive(Clone, Copy)]
 struct RowSample {
-    position: Vec3,
+    position: DVec3,
     normal: Vec3,
     /// The face under the segment that starts here.
     face: Face,
     /// The arc length from the isoline's start, in points.
-    arc: f32,
+    arc: f64,
+}
+
+/// The part of an isoline that is in one face and in the traced box.
+#[derive(Clone, Copy)]
+struct RowSegment {
+    ends: [RowSample; 2],
+    /// The faces in which the isoline goes on, before the start and after the end.
+    neighbours: [Option<Face>; 2],
+}
+
+/// A place on an isoline where a stroke starts.
+#[derive(Clone, Copy)]
+struct RowCut {
+    arc: f64,
+    seed: u64,
 }
 
 impl RowSample {
-    fn lerp(self, next: Self, fraction: f32) -> Self {
+    fn lerp(self, next: Self, fraction: f64) -> Self {
         Self {
             position: self.position.lerp(next.position, fraction),
-            normal: self.normal.lerp(next.normal, fraction),
+            normal: self.normal.lerp(next.normal, fraction as f32),
             face: self.face,
             arc: self.arc + (next.arc - self.arc) * fraction,
         }
@@ -88,108 +150,272 @@ impl RowSample {
 }
 
 /// The point at arc length `arc` on `line`.
-fn sample_at(line: &[RowSample], arc: f32) -> RowSample {
+fn sample_at(line: &[RowSample], arc: f64) -> RowSample {
     let next = line.partition_point(|sample| sample.arc < arc);
     let next = next.clamp(1, line.len() - 1);
     let from = line[next - 1];
     let to = line[next];
-    let fraction = (arc - from.arc) / (to.arc - from.arc).max(f32::EPSILON);
+    let fraction = (arc - from.arc) / (to.arc - from.arc).max(f64::EPSILON);
     from.lerp(to, fraction.clamp(0.0, 1.0))
 }
 
+/// The fractions of the way from `from` to `to` between which that segment is inside a box.
+fn clip_to_box(from: DVec3, to: DVec3, [low, high]: [DVec3; 2]) -> Option<[f64; 2]> {
+    let is_inside = |point: DVec3| point.cmpge(low).all() && point.cmple(high).all();
+    if is_inside(from) && is_inside(to) {
+        return Some([0.0, 1.0]);
+    }
+    let [at_low, at_high] = [low, high].map(|corner| (corner - from) / (to - from));
+    let entry = at_low.min(at_high).max_element().max(0.0);
+    let exit = at_low.max(at_high).min_element().min(1.0);
+    (entry < exit).then_some([entry, exit])
+}
+
 impl RowField<'_> {
-    /// How many rows this level counts for each row of level 0.
-    fn density(&self) -> f32 {
-        (1 << self.level) as f32
+    fn value_at(&self, position: DVec3) -> f64 {
+        self.gradient.dot(position) + self.offset
     }
 
-    /// The strokes of each row. Row `n` is the isoline on which the field is `n`.
-    fn trace_rows(&self) -> Vec<StrokeSet> {
-        let topology = &self.mesh.topology;
-        let values: Vec<f32> = topology
-            .positions
-            .iter()
-            .map(|position| (position.dot(self.gradient) + ROW_OFFSET) * self.density())
-            .collect();
-        let max_value = values.iter().map(|value| value.abs()).fold(0.0, f32::max);
-        let max_row = max_value as i32 + 2;
-        let rows_below: Vec<i32> = values.par_iter().map(|it| it.floor() as i32).collect();
+    fn row(&self, number: i64) -> Row {
+        let value = number as f64 * self.row_step;
+        let halvings = number.trailing_zeros() as i32 - i32::from(self.key.doublings);
+        let rank = 2_f32.powi(halvings.min(MAX_HALVINGS as i32));
+        let generation = self.key.cell.generation;
+        let in_generation_0 = value / f64::from(generation_scale(generation));
+        let id = [
+            self.key.layer.into(),
+            self.is_main.into(),
+            in_generation_0.to_bits(),
+        ];
+        let lasting_seed = id.into_iter().fold(0, random::mix);
+        let spread = Handover::of(self.layout.lay).spread;
+        Row {
+            value,
+            rank,
+            // Rows that come in close up get shorter strokes, to look the same there.
+            length: f64::from(self.layout.length * rank.min(1.0).sqrt()),
+            handover: (spread * random::signed(lasting_seed, 0)).exp(),
+            seed: random::mix(lasting_seed, generation as u64),
+        }
+    }
 
-        // The faces that each row crosses, from row `-max_row` up.
-        let mut faces_by_row: Vec<Vec<Face>> = vec![Vec::new(); 2 * max_row as usize + 1];
-        for (face, corners) in topology.faces().zip(topology.corners.iter()) {
-            let [a, b, c] = corners.map(|vertex| rows_below[vertex as usize]);
-            for row in a.min(b).min(c) + 1..a.max(b).max(c) + 1 {
-                // The even rows belong to coarser levels.
-                if self.level == 0 || row % 2 != 0 {
-                    faces_by_row[(row + max_row) as usize].push(face);
-                }
+    /// The numbers of the rows whose values lie between two bounds.
+    fn rows_between(&self, low: f64, high: f64) -> RangeInclusive<i64> {
+        (low / self.row_step).ceil() as i64..=(high / self.row_step).floor() as i64
+    }
+
+    /// For each row that passes through the cell, those of `faces` that it crosses, in order.
+    fn faces_by_row(&self, faces: &[Face]) -> BTreeMap<i64, Vec<Face>> {
+        let [low, high] = self.cell;
+        let middle = self.value_at(low.midpoint(high));
+        let half_range = self.gradient.abs().dot(high - low) / 2.0;
+
+        let mut faces_by_row: BTreeMap<i64, Vec<Face>> = BTreeMap::new();
+        for &face in faces {
+            let corners = self.mesh.topology.triangle(face);
+            let values = DVec3::from(corners.map(|corner| self.value_at(corner.as_dvec3())));
+            let rows = self.rows_between(
+                values.min_element().max(middle - half_range),
+                values.max_element().min(middle + half_range),
+            );
+            let is_unused = |corner| self.margin(self.mesh.smoothed_normal(corner)) < -POLE_SLACK;
+            if rows.is_empty() || face.edges().into_iter().all(is_unused) {
+                continue;
+            }
+            for number in rows {
+                faces_by_row.entry(number).or_default().push(face);
             }
         }
         faces_by_row
-            .par_iter()
-            .enumerate()
-            .map(|(index, faces)| self.trace_row(index as i32 - max_row, faces, &values))
+    }
+
+    /// Adds the strokes of one row that are centred in the cell. The row crosses `faces`.
+    fn lay_row(&self, row: &Row, faces: &[Face], tile: &mut Tile) {
+        let mut is_traced = vec![false; faces.len()];
+        for (index, &face) in faces.iter().enumerate() {
+            if is_traced[index] {
+                continue;
+            }
+            let (segments, is_closed) = self.trace(row, face);
+            for segment in &segments {
+                if let Ok(index) = faces.binary_search(&segment.ends[0].face) {
+                    is_traced[index] = true;
+                }
+            }
+            if !segments.is_empty() {
+                self.lay_isoline(row, &segments, is_closed, tile);
+            }
+        }
+    }
+
+    /// The isoline of `row` through `first`, as far as it stays in the traced box, and whether it is
+    /// closed. It ends at creases and borders.
+    fn trace(&self, row: &Row, first: Face) -> (VecDeque<RowSegment>, bool) {
+        let mut segments = VecDeque::from_iter(self.segment_in(row, first));
+        let follow = |segment: Option<&RowSegment>, side: usize| {
+            self.segment_in(row, segment?.neighbours[side]?)
+        };
+        let max_segments = self.mesh.topology.corners.len();
+        while let Some(next) = follow(segments.back(), 1) {
+            if next.ends[0].face == first || segments.len() >= max_segments {
+                // A loop starts in its lowest face, from whichever face it was found.
+                let lowest = (0..segments.len()).min_by_key(|&i| segments[i].ends[0].face);
+                segments.rotate_left(lowest.unwrap_or(0));
+                return (segments, true);
+            }
+            segments.push_back(next);
+        }
+        while segments.len() < max_segments
+            && let Some(previous) = follow(segments.front(), 0)
+        {
+            segments.push_front(previous);
+        }
+        (segments, false)
+    }
+
+    fn segment_in(&self, row: &Row, face: Face) -> Option<RowSegment> {
+        let edges = face.edges();
+        let corners = self
+            .mesh
+            .topology
+            .triangle(face)
+            .map(|corner| corner.as_dvec3());
+        let values = corners.map(|corner| self.value_at(corner) - row.value);
+        // The isoline enters by the edge along which the field falls below 0.
+        let crossing = |falls: bool| -> Option<(RowSample, HalfEdge)> {
+            let is_below = |corner: usize| values[corner % 3] < 0.0;
+            let from = (0..3).find(|&i| is_below(i) != falls && is_below(i + 1) == falls)?;
+            let to = (from + 1) % 3;
+            let [start, end] = [from, to].map(|corner| RowSample {
+                position: corners[corner],
+                normal: self.mesh.smoothed_normal(edges[corner]),
+                face,
+                arc: 0.0,
+            });
+            let fraction = values[from] / (values[from] - values[to]);
+            Some((start.lerp(end, fraction), edges[from]))
+        };
+        let (entry, entry_edge) = crossing(true)?;
+        let (exit, exit_edge) = crossing(false)?;
+
+        let [from, to] = clip_to_box(entry.position, exit.position, self.traced_box)?;
+        let beyond = |edge: HalfEdge, reaches_edge: bool| match self.mesh.smooth_twin(edge) {
+            Some(twin) if reaches_edge => Some(twin.face()),
+            _ => None,
+        };
+        Some(RowSegment {
+            ends: [entry.lerp(exit, from), entry.lerp(exit, to)],
+            neighbours: [
+                beyond(entry_edge, from == 0.0),
+                beyond(exit_edge, to == 1.0),
+            ],
+        })
+    }
+
+    /// Cuts an isoline into strokes, and adds those that are centred in the cell.
+    fn lay_isoline(
+        &self,
+        row: &Row,
+        segments: &VecDeque<RowSegment>,
+        is_closed: bool,
+        tile: &mut Tile,
+    ) {
+        // A loop is unrolled three times, and its strokes are those that start in the middle lap.
+        let laps = if is_closed { 3 } else { 1 };
+        let starts = segments.iter().map(|segment| segment.ends[0]).cycle();
+        let mut line: Vec<RowSample> = starts.take(laps * segments.len()).collect();
+        line.push(segments[segments.len() - 1].ends[1]);
+        for i in 1..line.len() {
+            let step = self.view_from_mesh * (line[i].position - line[i - 1].position);
+            line[i].arc = line[i - 1].arc + step.length();
+        }
+        let own_lap =
+            line[laps / 2 * segments.len()].arc..line[(laps / 2 + 1) * segments.len()].arc;
+
+        let cuts = self.cuts(row, &line);
+        let min_length = MIN_LENGTH * row.length;
+        for run in self.runs_in_use(&line) {
+            let first_face = sample_at(&line, run.start).face;
+            let mut starts = vec![RowCut {
+                arc: run.start,
+                seed: random::mix(row.seed, first_face.0.into()),
+            }];
+            let inner = run.start + min_length..run.end - min_length;
+            starts.extend(cuts.iter().filter(|cut| inner.contains(&cut.arc)));
+
+            let mut end = run.end;
+            let is_uncut_loop = starts.len() == 1 && run.start < own_lap.start && end > own_lap.end;
+            if is_uncut_loop {
+                starts[0].arc = own_lap.start;
+                end = own_lap.end;
+            }
+            for (index, start) in starts.iter().enumerate() {
+                let to = starts.get(index + 1).map_or(end, |next| next.arc);
+                let position = sample_at(&line, start.arc.midpoint(to)).position;
+                let is_in_cell =
+                    position.cmpge(self.cell[0]).all() && position.cmplt(self.cell[1]).all();
+                if is_in_cell && own_lap.contains(&start.arc) && to - start.arc > SPECK_PT {
+                    self.add_stroke(row, &line, start.arc..to, start.seed, tile);
+                }
+            }
+        }
+    }
+
+    /// The places where `line` is cut, in order.
+    ///
+    /// The row's plane has a jittered grid, and the line is cut where it crosses one of the grid's
+    /// lines more nearly at a right angle than not.
+    fn cuts(&self, row: &Row, line: &[RowSample]) -> Vec<RowCut> {
+        let mut candidates = Vec::new();
+        for axis in 0..2 {
+            let axis_seed = random::mix(row.seed, !(axis as u64));
+            let phase = f64::from(random::unit(axis_seed, u64::MAX >> 1));
+            let periods_from_mesh =
+                self.view_from_mesh.transpose() * self.axes[axis] / (CUT_PERIOD * row.length);
+            for &[from, to] in line.array_windows() {
+                let [start, end] = [from, to].map(|it| periods_from_mesh.dot(it.position) + phase);
+                let first = (start.min(end) - CUT_JITTER).ceil() as i64;
+                let last = (start.max(end) + CUT_JITTER).floor() as i64;
+                for number in first..=last {
+                    let seed = random::mix(axis_seed, number as u64);
+                    let place = number as f64 + CUT_JITTER * f64::from(random::signed(seed, 0));
+                    if (start < place) == (end < place) {
+                        continue;
+                    }
+                    let sample = from.lerp(to, (place - start) / (end - start));
+                    if self.nearest_axis(sample.normal) == axis {
+                        let arc = sample.arc;
+                        candidates.push(RowCut { arc, seed });
+                    }
+                }
+            }
+        }
+        candidates.sort_by(|a, b| a.arc.total_cmp(&b.arc));
+        let is_spaced = |&i: &usize| {
+            i == 0 || candidates[i].arc - candidates[i - 1].arc >= MIN_LENGTH * row.length
+        };
+        (0..candidates.len())
+            .filter(is_spaced)
+            .map(|i| candidates[i])
             .collect()
     }
 
-    /// The strokes of one row, which crosses `faces`. `values` is the field at each vertex of the
-    /// mesh.
-    fn trace_row(&self, row: i32, faces: &[Face], values: &[f32]) -> StrokeSet {
-        let isolines = isoline::trace(self.mesh, faces, |corner| {
-            values[self.mesh.topology.vertex(corner)] - row as f32
-        });
-        let rank = (1 << row.trailing_zeros().min(MAX_HALVINGS)) as f32 / self.density();
-        let row_id = [
-            self.layout.layer,
-            self.level,
-            self.is_main.into(),
-            row as usize,
-        ];
-        let row_seed = row_id
-            .iter()
-            .fold(0, |seed, &part| random::mix(seed, part as u64));
-
-        let mut strokes = StrokeSet::default();
-        let mut run_count = 0;
-        for isoline in isolines.iter() {
-            let line = self.samples(isoline);
-            for run in self.runs_in_use(&line) {
-                let seed = random::mix(row_seed, run_count);
-                self.cut_into_strokes(&line, run, rank, seed, &mut strokes);
-                run_count += 1;
-            }
-        }
-        strokes
-    }
-
-    fn samples(&self, isoline: &Isoline) -> Vec<RowSample> {
-        let mut samples: Vec<RowSample> = Vec::with_capacity(isoline.crossings.len());
-        for crossing in &isoline.crossings {
-            let position = crossing.position(self.mesh);
-            let arc = samples.last().map_or(0.0, |last| {
-                last.arc + (self.layout.view_from_mesh * (position - last.position)).length()
-            });
-            samples.push(RowSample {
-                position,
-                normal: crossing.interpolate(|corner| self.mesh.smoothed_normal(corner)),
-                face: crossing.edge.face(),
-                arc,
-            });
-        }
-        samples
+    /// Which axis of its plane a row runs more nearly along, where the surface has this normal.
+    fn nearest_axis(&self, normal: Vec3) -> usize {
+        let normal = self.view_from_normal * normal.as_dvec3();
+        usize::from(normal.dot(self.axes[0]).abs() > normal.dot(self.axes[1]).abs())
     }
 
     /// A signed margin that is positive where this field, and not the other, is in use.
-    fn margin(&self, normal: Vec3) -> f32 {
-        let normal_in_view = (self.view_from_normal * normal).normalize_or_zero();
+    fn margin(&self, normal: Vec3) -> f64 {
+        let normal_in_view = (self.view_from_normal * normal.as_dvec3()).normalize_or_zero();
         let past_pole = normal_in_view.dot(self.main_direction).abs() - POLE_COSINE;
         if self.is_main { -past_pole } else { past_pole }
     }
 
     /// The ranges of arc length in which this field is in use.
-    fn runs_in_use(&self, line: &[RowSample]) -> Vec<Range<f32>> {
-        let margins: Vec<f32> = line.iter().map(|it| self.margin(it.normal)).collect();
+    fn runs_in_use(&self, line: &[RowSample]) -> Vec<Range<f64>> {
+        let margins: Vec<f64> = line.iter().map(|it| self.margin(it.normal)).collect();
         // Starts and ends alternate. The line's end is left over unless a run reaches it.
         let mut bounds = Vec::new();
         if margins[0] >= 0.0 {
@@ -205,69 +431,40 @@ impl RowField<'_> {
         bounds.chunks_exact(2).map(|run| run[0]..run[1]).collect()
     }
 
-    /// Cuts a run of `line` into overlapping strokes of uneven length.
-    fn cut_into_strokes(
-        &self,
-        line: &[RowSample],
-        run: Range<f32>,
-        rank: f32,
-        run_seed: u64,
-        strokes: &mut StrokeSet,
-    ) {
-        // Rows that come in close up get shorter strokes, to look the same there.
-        let shrink = self.density().sqrt();
-        let length = self.layout.length / shrink;
-        let half_overlap = self.layout.overlap / shrink / 2.0;
-        let line_length = line[line.len() - 1].arc;
-
-        let mut from = run.start;
-        let mut count = 0;
-        while from < run.end {
-            let seed = random::mix(run_seed, count);
-            let min_length = if count == 0 {
-                MIN_END_LENGTH
-            } else {
-                MIN_LENGTH
-            };
-            let length_scale = min_length + (MAX_LENGTH - min_length) * random::unit(seed, 0);
-            let mut to = from + length * length_scale;
-            if to > run.end - MIN_END_LENGTH * length {
-                to = run.end;
-            }
-            let extension = half_overlap.min((to - from) / 2.0);
-            let arc = (from - extension).max(0.0)..(to + extension).min(line_length);
-            self.add_stroke(line, arc, rank, seed, strokes);
-            from = to;
-            count += 1;
-        }
-    }
-
-    /// Samples the range `arc` of `line` evenly, as one stroke.
+    /// Samples the range `arc` of `line` evenly, as one stroke that overlaps its neighbours.
     fn add_stroke(
         &self,
+        row: &Row,
         line: &[RowSample],
-        arc: Range<f32>,
-        rank: f32,
+        arc: Range<f64>,
         seed: u64,
-        strokes: &mut StrokeSet,
+        tile: &mut Tile,
     ) {
-        let length = arc.end - arc.start;
-        let refinement = f32::from(self.layout.fineness).exp2();
-        let steps = (length / SAMPLE_STEP_PT * refinement).ceil().max(2.0);
-        let step = length / steps;
+        let shrink = row.length / f64::from(self.layout.length);
+        let overlap = f64::from(self.layout.overlap) * shrink;
+        let extension = overlap.min(arc.end - arc.start) / 2.0;
+        let start = (arc.start - extension).max(0.0);
+        let length = (arc.end + extension).min(line[line.len() - 1].arc) - start;
+
+        // A finer sampling keeps the vertices of a coarser one.
+        let coarsest_steps = (length / f64::from(2.0 * SAMPLE_STEP_PT)).ceil() as usize;
+        let steps = (coarsest_steps << (self.key.fineness + 1)).max(2);
+        let step = length / steps as f64;
+        let strokes = &mut tile.strokes;
         let first = strokes.vertices.len();
-        for i in 0..=steps as usize {
-            let sample = sample_at(line, arc.start + step * i as f32);
+        for i in 0..=steps {
+            let sample = sample_at(line, start + step * i as f64);
             let normal = sample.normal.normalize_or_zero();
             // The shortest step along the surface that raises the field by 1.
-            let slope = self.gradient.reject_from_normalized(normal);
+            let slope = self.gradient.reject_from_normalized(normal.as_dvec3());
             let vertex = StrokeVertex {
-                position: sample.position,
+                position: sample.position.as_vec3(),
                 normal,
-                across: slope / slope.length_squared().max(f32::EPSILON),
+                across: (slope / slope.length_squared().max(f64::EPSILON)).as_vec3(),
             };
             strokes.push_vertex(vertex, sample.face);
         }
-        strokes.finish_stroke(first, rank, step * self.density().sqrt(), seed);
+        strokes.finish_stroke(first, row.rank, (step / shrink) as f32, seed);
+        tile.handovers.push(row.handover);
     }
 }

@@ -2,14 +2,12 @@
 //! principal curvature, or keep a bearing to an axis.
 //!
 //! They are traced in passes, each at half the separation of the last, so that they thin out and
-//! double as rows do.
-
-use std::sync::Arc;
+//! double as rows do. They end at the sides of their cell, as they do where they meet.
 
 use glam::{Mat3, Vec2, Vec3};
 
 use super::direction_field::DirectionField;
-use super::{HatchLayout, SAMPLE_STEP_PT};
+use super::layout::{HatchLayout, SAMPLE_STEP_PT, Tile, TileKey, faces_near};
 use crate::base::random;
 use crate::engine::marks::lod::MAX_HALVINGS;
 use crate::engine::marks::sampling::{AreaSampler, FaceSample, SpacingGrid, tangent_frame};
@@ -30,51 +28,58 @@ const MAX_FACES_PER_STEP: usize = 64;
 /// A stroke that is cut short with fewer vertices than this is dropped.
 const MIN_VERTICES: usize = 4;
 
-/// Traces the level of detail that comes after those in `coarser`.
-pub fn trace(mesh: &Mesh, layout: &HatchLayout, coarser: &[Arc<StrokeSet>]) -> StrokeSet {
-    let follows_curvature = layout.north.is_none();
+/// Lays the strokes of one tile. They follow `curvature`, or without it keep a bearing.
+pub fn lay(
+    mesh: &Mesh,
+    layout: &HatchLayout,
+    key: &TileKey,
+    curvature: Option<&DirectionField>,
+) -> Tile {
+    let view_from_mesh = layout.view_from_mesh(key.cell.generation);
+    let cell = layout.cell_bounds(key.cell);
     let tracer = StreamlineTracer {
         mesh,
         layout,
-        curvature: follows_curvature.then(|| DirectionField::new(mesh)),
-        sampler: AreaSampler::new(mesh, layout.view_from_mesh),
+        view_from_mesh,
+        turn_degrees: layout.turn_degrees(key.layer),
+        cell,
+        curvature,
+        sampler: AreaSampler::within(mesh, view_from_mesh, &faces_near(mesh, cell), cell),
     };
-    let seed_density = if follows_curvature {
-        CURVATURE_SEED_DENSITY
-    } else {
-        BEARING_SEED_DENSITY
-    };
-    // Level 0 holds all the ranks from 1 up. Each later level holds one rank below 1.
-    let rank_exponents = match coarser.len() as i32 {
-        0 => 0..=MAX_HALVINGS as i32,
-        level => -level..=-level,
+    let seed_density = match curvature {
+        Some(_) => CURVATURE_SEED_DENSITY,
+        None => BEARING_SEED_DENSITY,
     };
 
-    let mut strokes = StrokeSet::default();
-    for exponent in rank_exponents.rev() {
+    let mut tile = Tile::default();
+    let strokes = &mut tile.strokes;
+    for exponent in (-i32::from(key.doublings)..=MAX_HALVINGS as i32).rev() {
         let rank = 2_f32.powi(exponent);
-        let coarser_vertices = coarser.iter().flat_map(|level| &level.vertices);
-        let taken = coarser_vertices.chain(&strokes.vertices);
-        let clearance = START_CLEARANCE * rank * layout.spacing;
-        let mut grid = SpacingGrid::new(layout.view_from_mesh, clearance, taken);
         let separation = rank * layout.spacing;
+        let clearance = START_CLEARANCE * separation;
+        let mut grid = SpacingGrid::new(view_from_mesh, clearance, strokes.vertices.iter());
         let attempts = (seed_density * tracer.sampler.area() / separation.powi(2)).ceil() as u64;
+        let pass_seed = random::mix(key.seed(), exponent as u64);
         for attempt in 0..attempts {
-            let id = [layout.layer as u64, exponent as u64, attempt];
-            let seed = id.into_iter().fold(0, random::mix);
-            tracer.try_stroke(seed, rank, &mut grid, &mut strokes);
+            tracer.try_stroke(random::mix(pass_seed, attempt), rank, &mut grid, strokes);
         }
     }
-    strokes
+    strokes.shrink_to_fit();
+    tile
 }
 
-/// Grows the streamlines of one layer on a mesh at rest.
+/// Grows the streamlines of one tile on a mesh at rest.
 struct StreamlineTracer<'a> {
     mesh: &'a Mesh,
     layout: &'a HatchLayout,
+    view_from_mesh: Mat3,
+    /// The angle from the first layer to this one.
+    turn_degrees: f32,
+    /// The corners of the tile's cell.
+    cell: [Vec3; 2],
     sampler: AreaSampler<'a>,
     /// `None` for strokes that keep a bearing.
-    curvature: Option<DirectionField>,
+    curvature: Option<&'a DirectionField>,
 }
 
 /// A point on a streamline.
@@ -105,7 +110,11 @@ impl StreamlineTracer<'_> {
         let steps_each_way = (length / step / 2.0).ceil() as usize;
 
         let start = self.point_at(sample, Vec3::ONE);
-        let is_clear = |vertex: &StrokeVertex| grid.is_clear(vertex, STOP_CLEARANCE * separation);
+        let [low, high] = self.cell;
+        let is_clear = |vertex: &StrokeVertex| {
+            vertex.position.clamp(low, high) == vertex.position
+                && grid.is_clear(vertex, STOP_CLEARANCE * separation)
+        };
         let mut line = self.walk(start, -step, steps_each_way, is_clear);
         line.reverse();
         line.push(start);
@@ -125,7 +134,7 @@ impl StreamlineTracer<'_> {
         let first = strokes.vertices.len();
         for point in before.into_iter().rev().chain(line).chain(after) {
             let mut vertex = point.vertex;
-            let across_pt = (layout.view_from_mesh * vertex.across).length();
+            let across_pt = (self.view_from_mesh * vertex.across).length();
             vertex.across = vertex.across * layout.spacing / across_pt;
             strokes.push_vertex(vertex, point.face);
         }
@@ -154,7 +163,7 @@ impl StreamlineTracer<'_> {
 
     /// Takes one step, from face to face. It is `None` at a crease, a border or a sharp turn.
     fn advance(&self, from: &StreamlinePoint, step_pt: f32) -> Option<StreamlinePoint> {
-        let tangent_pt = (self.layout.view_from_mesh * from.tangent).length();
+        let tangent_pt = (self.view_from_mesh * from.tangent).length();
         let goal = from.vertex.position + from.tangent * step_pt / tangent_pt;
         let mut face = from.face;
         let mut entry_edge = None;
@@ -163,15 +172,26 @@ impl StreamlineTracer<'_> {
             let exit_edge = face.edges()[(weights.min_position() + 1) % 3];
             // Over a ridge between two faces, each says that the goal lies in the other.
             if weights.min_element() >= 0.0 || entry_edge == Some(exit_edge) {
-                let weights = weights.max(Vec3::ZERO);
-                let weights = weights / weights.element_sum();
-                let next = self.point_at(FaceSample { face, weights }, from.principal);
+                let next = self.point_at(self.onto_face(face, goal, weights), from.principal);
                 return (next.tangent.dot(from.tangent) > MIN_TURN_COSINE).then_some(next);
             }
             entry_edge = self.mesh.smooth_twin(exit_edge);
             face = entry_edge?.face();
         }
         None
+    }
+
+    /// A point of `face` that is near `position`, which has these barycentric weights.
+    fn onto_face(&self, face: Face, position: Vec3, weights: Vec3) -> FaceSample {
+        let [a, b, c] = self.mesh.topology.triangle(face);
+        let clamped = weights.max(Vec3::ZERO) / weights.max(Vec3::ZERO).element_sum();
+        let position = if weights.min_element() >= 0.0 {
+            let normal = self.mesh.topology.normal(face).normalize_or_zero();
+            position - (position - a).project_onto_normalized(normal)
+        } else {
+            Mat3::from_cols(a, b, c) * clamped
+        };
+        FaceSample { face, position }
     }
 
     /// The barycentric weights of `position`, projected into the plane of `face`.
@@ -200,7 +220,7 @@ impl StreamlineTracer<'_> {
             }
         };
         let principal = principal * principal.dot(reference).signum();
-        let turn = Vec2::from_angle(self.layout.turn_degrees.to_radians());
+        let turn = Vec2::from_angle(self.turn_degrees.to_radians());
         let tangent = turn.x * principal + turn.y * normal.cross(principal);
         vertex.across = normal.cross(tangent);
         StreamlinePoint {
@@ -219,9 +239,9 @@ impl StreamlineTracer<'_> {
 
     /// The direction in which the first layer's parallel rows would run.
     fn row_direction(&self, normal: Vec3) -> Vec3 {
-        let angle = self.layout.angle_degrees - self.layout.turn_degrees;
+        let angle = self.layout.angle_degrees;
         let across = Vec2::from_angle(angle.to_radians()).perp().extend(0.0);
-        let gradient = self.layout.view_from_mesh.transpose() * across;
+        let gradient = self.view_from_mesh.transpose() * across;
         normal.cross(gradient).normalize_or_zero()
     }
 }

@@ -8,10 +8,12 @@ use super::pose::{FrameEye, PreparedScene};
 use crate::engine::camera::Eye;
 use crate::engine::drawing::Drawing;
 use crate::engine::look::{Group, Hatching, LookNode};
-use crate::engine::marks::{self, HatchJob, MarkPoint, SketchJob, SpreadHatching};
+use crate::engine::marks::{
+    self, HatchCache, HatchJob, HatchResult, MarkPoint, SketchJob, SpreadHatching,
+};
 use crate::engine::pipeline::context::FrameContext;
 use crate::engine::pipeline::state::MarksKey;
-use crate::engine::pipeline::style::{HatchStyle, StyledObject, StyledSketch};
+use crate::engine::pipeline::style::{StyledObject, StyledSketch};
 use crate::engine::pipeline::{EyeView, FrameState, SketchMarks, TrackedLines};
 use crate::engine::scene::Decals;
 use crate::engine::stroke::Pen;
@@ -53,15 +55,10 @@ pub fn place<'a>(
         decals: &eye.decals,
     };
     let timers = context.timers();
-    let mut hatchings = Vec::new();
-    for object in &scene.objects {
-        for style in &object.hatchings {
-            let batches = timers
-                .hatching
-                .time(|| placer.hatching(object, style, state));
-            hatchings.push((batches, style.pens.as_slice()));
-        }
-    }
+    let batches = timers.hatching.time(|| placer.hatchings(state));
+    let styles = scene.objects.iter().flat_map(|object| &object.hatchings);
+    let pens = styles.map(|style| style.pens.as_slice());
+    let hatchings = batches.into_iter().zip(pens).collect();
     let mut sketches = Vec::new();
     for (index, object) in scene.objects.iter().enumerate() {
         for sketch in &object.sketches {
@@ -84,18 +81,20 @@ struct MarkPlacer<'a> {
 }
 
 impl<'a> MarkPlacer<'a> {
-    fn hatching(
-        &self,
-        object: &StyledObject,
-        style: &HatchStyle,
-        state: &mut FrameState,
-    ) -> MarkBatches {
-        let job = HatchJob {
-            initial_spacing: style.initial_spacing,
-            patches: style.patches.as_deref(),
-            ..self.plain_hatch_job(object, &style.hatching, &style.pens)
-        };
-        self.run_hatch_job(&job, marks_key(Group::Hatching, &style.name, object), state)
+    /// The scripted hatchings of all objects, which share one budget.
+    fn hatchings(&self, state: &mut FrameState) -> Vec<MarkBatches> {
+        let mut jobs = Vec::new();
+        for object in &self.scene.objects {
+            for style in &object.hatchings {
+                let job = HatchJob {
+                    initial_spacing: style.initial_spacing,
+                    patches: style.patches.as_deref(),
+                    ..self.plain_hatch_job(object, &style.hatching, &style.pens)
+                };
+                jobs.push((marks_key(Group::Hatching, &style.name, object), job));
+            }
+        }
+        self.run_hatch_jobs(jobs, state)
     }
 
     fn sketch(
@@ -144,11 +143,10 @@ impl<'a> MarkPlacer<'a> {
         let mut job = self.plain_hatch_job(object, &spread.hatching, &sketch.pens);
         job.opening = spread.opening;
         job.north = Some(spread.up);
-        job.size = sketch.size;
         // Strokes overlap at their ends, or the tone would be paler than it was drawn.
         job.brush_taper = job.brush_taper.max(2.0 * spread.hatching.spacing);
         let key = marks_key(Group::Sketch, &sketch.placed.sketch.name, object);
-        self.run_hatch_job(&job, key, state)
+        self.run_hatch_jobs(vec![(key, job)], state).remove(0)
     }
 
     /// Strokes that were drawn on the surface, at the levels of detail that the object's size calls
@@ -197,7 +195,6 @@ impl<'a> MarkPlacer<'a> {
         HatchJob {
             posed: &object.surface.posed,
             opening: object.object.opening,
-            size: object.size,
             eye: self.eye,
             center_eye: &self.scene.center_eye,
             lighting: &self.scene.lighting,
@@ -209,24 +206,41 @@ impl<'a> MarkPlacer<'a> {
             initial_spacing: hatching.spacing,
             brush_reach: max_over(pens, Pen::max_ink_distance),
             brush_taper: max_over(pens, |pen| pen.brush.taper),
+            cache: HatchCache::default(),
         }
     }
 
-    fn run_hatch_job(&self, job: &HatchJob, key: MarksKey, state: &mut FrameState) -> MarkBatches {
-        let fineness = job.fineness(self.context.previous_fineness(&key));
-        // The second eye starts from what the first has just traced.
-        let from_this_frame = state.hatch_caches.get(&key);
-        let from_previous_frame = self.context.previous.hatch_caches.get(&key);
-        let cache = from_this_frame.or(from_previous_frame);
-        let cache = cache.cloned().unwrap_or_default();
-        let (batches, cache) = if self.context.mode.builds_strokes() {
-            marks::hatch(job, fineness, &cache)
+    /// The marks of each job. Each starts from the cache under its key, and leaves a new one there.
+    fn run_hatch_jobs(
+        &self,
+        jobs: Vec<(MarksKey, HatchJob)>,
+        state: &mut FrameState,
+    ) -> Vec<MarkBatches> {
+        let (keys, mut jobs): (Vec<MarksKey>, Vec<HatchJob>) = jobs.into_iter().unzip();
+        for (key, job) in keys.iter().zip(&mut jobs) {
+            // The second eye starts from what the first has just laid.
+            let from_this_frame = state.hatch_caches.get(key);
+            let from_previous_frame = self.context.previous.hatch_caches.get(key);
+            job.cache = from_this_frame
+                .or(from_previous_frame)
+                .cloned()
+                .unwrap_or_default();
+        }
+        let results = if self.context.mode.builds_strokes() {
+            marks::hatch(&jobs, &self.scene.occluders.objects)
         } else {
-            (Vec::new(), cache)
+            let unchanged = |job: HatchJob| HatchResult {
+                batches: Vec::new(),
+                cache: job.cache,
+            };
+            jobs.into_iter().map(unchanged).collect()
         };
-        state.finenesses.insert(key.clone(), fineness);
-        state.hatch_caches.insert(key, cache);
-        batches
+        let mut marks = Vec::with_capacity(results.len());
+        for (key, result) in keys.into_iter().zip(results) {
+            state.hatch_caches.insert(key, result.cache);
+            marks.push(result.batches);
+        }
+        marks
     }
 }
 

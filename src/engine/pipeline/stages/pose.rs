@@ -9,6 +9,7 @@ use crate::engine::camera::Eye;
 use crate::engine::display::EyeSetup;
 use crate::engine::drawing::media::{PaperPin, PaperStock};
 use crate::engine::drawing::{Background, Medium, PostProcess};
+use crate::engine::lighting::shadow_views::ShadowAudience;
 use crate::engine::lighting::{self, Lighting, MAX_LIGHTS, SceneLight};
 use crate::engine::lines::{self, MeshCurve};
 use crate::engine::look::{Effects, LineKind, Look, Moment, Screen, Stereo, TestPattern};
@@ -135,10 +136,15 @@ pub fn prepare<'a>(context: &FrameContext<'a>, state: &mut FrameState) -> Prepar
     let occluders = Occluders::new(objects.iter().map(|it| (it.surface.posed.clone(), it.role)));
     let is_drawn = context.mode.builds_strokes();
     let shading_lights: &[SceneLight] = if is_drawn { &lights } else { &[] };
+    let audience = ShadowAudience {
+        eye: &center_eye,
+        target: arrangement.scene_from_display.translation.into(),
+        world_scale: request.bounds.sphere.radius,
+    };
     let lighting = timers
         .pose
-        .time(|| Lighting::new(shading_lights, &occluders));
-    let find_outlines = || shadow_outlines(&objects, &occluders, &lights);
+        .time(|| Lighting::new(shading_lights, audience, &occluders));
+    let find_outlines = || shadow_outlines(&objects, &occluders, &lights, audience);
     let shadow_outlines = timers.paths.time(find_outlines);
 
     // Only strokes and surfaces need decals.
@@ -204,6 +210,7 @@ fn shadow_outlines(
     objects: &[StyledObject],
     occluders: &Occluders,
     lights: &[SceneLight],
+    audience: ShadowAudience,
 ) -> Vec<Vec<MeshCurve>> {
     let mut styles = objects.iter().flat_map(|object| &object.lines);
     if !styles.any(|style| style.kind == LineKind::Shadow) {
@@ -217,5 +224,5 @@ fn shadow_outlines(
         .map(|light| light.source)
         .take(MAX_LIGHTS)
         .collect();
-    lines::shadows::outlines(occluders, &sources)
+    lines::shadows::outlines(occluders, &sources, audience)
 }
