@@ -33,17 +33,8 @@ struct EdgeSpan {
 
 impl<'a> Facing<'a> {
     pub fn new(mesh: &'a Mesh, view: &'a ObjectView) -> Self {
-        // The coarse faces are sorted, so those that are fine even at the nearest point are skipped.
-        let centre = mesh.bounds.centre.as_vec3();
-        let least_point_size = view.least_point_size(centre, mesh.bounds.radius as f32);
-        let may_be_faceted = |coarse: &&CoarseFace| coarse.point_size > least_point_size;
-        let mut faceted = Vec::new();
-        for coarse in mesh.coarse_faces.iter().take_while(may_be_faceted) {
-            let [a, b, c] = mesh.topology.triangle(coarse.face);
-            if coarse.point_size > view.point_size((a + b + c) / 3.0) {
-                faceted.push(coarse.face);
-            }
-        }
+        let mut faceted: Vec<Face> =
+            coarse_faces(mesh, view, |coarse| coarse.faceted_under).collect();
         faceted.sort_unstable();
         Self {
             mesh,
@@ -87,6 +78,31 @@ impl<'a> Facing<'a> {
             found.extend(fans.filter_map(|fan| self.junction_span(fan)));
         }
         link_spans(&found)
+    }
+
+    /// The convex contour edges of the polygons that only a smooth contour stands for, and on which
+    /// it might fail. Each is given by the half edge of its front face, in ascending order.
+    pub fn doubtful_contour_edges(&self) -> Vec<HalfEdge> {
+        let topology = &self.mesh.topology;
+        let mut edges = Vec::new();
+        for face in coarse_faces(self.mesh, self.view, |coarse| coarse.doubtful_under) {
+            let is_front = self.of_plane(face) >= 0.0;
+            for edge in face.edges() {
+                let Some(twin) = self.mesh.smooth_twin(edge) else {
+                    continue;
+                };
+                if (self.of_plane(twin.face()) >= 0.0) == is_front {
+                    continue;
+                }
+                let is_convex = topology.area_vector(face).dot(topology.vector(twin.next())) < 0.0;
+                if is_convex && !(self.is_faceted(face) && self.is_faceted(twin.face())) {
+                    edges.push(if is_front { edge } else { twin });
+                }
+            }
+        }
+        edges.sort_unstable();
+        edges.dedup();
+        edges
     }
 
     /// The contour function of a face's own plane.
@@ -174,6 +190,24 @@ impl<'a> Facing<'a> {
         };
         Some(self.edge_span(fan[0], span, FoldKind::Sharp))
     }
+}
+
+/// The faces that are so large on screen that a point is shorter than their `limit`.
+fn coarse_faces(
+    mesh: &Mesh,
+    view: &ObjectView,
+    limit: fn(&CoarseFace) -> f32,
+) -> impl Iterator<Item = Face> {
+    // The list is sorted, so the faces that are fine even at the mesh's nearest point are skipped.
+    let centre = mesh.bounds.centre.as_vec3();
+    let least_point_size = view.least_point_size(centre, mesh.bounds.radius as f32);
+    let may_be_coarse = move |coarse: &&CoarseFace| coarse.doubtful_under > least_point_size;
+    let is_coarse = move |coarse: &&CoarseFace| {
+        let [a, b, c] = mesh.topology.triangle(coarse.face);
+        limit(coarse) > view.point_size((a + b + c) / 3.0)
+    };
+    let candidates = mesh.coarse_faces.iter().take_while(may_be_coarse);
+    candidates.filter(is_coarse).map(|coarse| coarse.face)
 }
 
 /// Links each span to one of the same fold that starts exactly where it ends.

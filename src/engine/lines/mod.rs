@@ -1,14 +1,16 @@
 //! Line extraction: from a posed mesh to long paths on screen, visible and hidden.
 //!
-//! [`find`] runs three stages for one kind of line on one object:
+//! [`find`] runs four stages for one kind of line on one object:
 //!
 //! 1. Extraction gives curves on the mesh: `silhouette` and `edge_contour`, `fixed` and `bevel`,
 //!    `curvature`, `intersection` or [`shadows`]. `materials` lightens those on glass, and drops
 //!    those that are not seen.
 //! 2. `visibility` projects the curves, and cuts them into visible and hidden pieces.
-//! 3. `join` links the pieces into paths.
+//! 3. `contour_gaps` adds the pieces that a smooth contour has missed.
+//! 4. `join` links the pieces into paths.
 
 mod bevel;
+mod contour_gaps;
 mod curvature;
 mod curve;
 mod edge_contour;
@@ -126,9 +128,15 @@ pub fn find(occluders: &Occluders, eye: &Eye, query: LineQuery) -> FoundLines {
     let tester = VisibilityTester::new(occluders, query.object, eye, view)
         .with_id_image(query.id_image)
         .with_sharing(query.sharing());
-    let curves = extract_curves(occluders, &view, query);
-    let curves = MaterialWeights::for_visible_lines(posed, &view, query).apply(curves);
-    let visible = visible_paths(&tester, &curves, query.kind);
+    let weights = MaterialWeights::for_visible_lines(posed, &view, query);
+    let curves = weights.apply(extract_curves(occluders, &view, query));
+    let mut pieces = visible_pieces(&tester, &curves);
+    // The ID image and the stochastic search are the thesis's methods, and are left as it has them.
+    let is_exhaustive = query.id_image.is_none() && query.seed_faces.is_none();
+    if query.kind == LineKind::Silhouette && is_exhaustive {
+        pieces.extend(contour_gaps::missing_pieces(posed, &view, &tester, &pieces));
+    }
+    let visible = join::join(pieces, query.kind);
     if !query.wants_hidden {
         return FoundLines {
             visible,
@@ -224,15 +232,14 @@ fn fixed_curves(posed: &PosedMesh, view: &ObjectView, query: LineQuery) -> Vec<M
     curves
 }
 
-fn visible_paths(tester: &VisibilityTester, curves: &[MeshCurve], kind: LineKind) -> Vec<Path> {
-    let pieces = curves
+fn visible_pieces(tester: &VisibilityTester, curves: &[MeshCurve]) -> Vec<Piece> {
+    curves
         .par_iter()
         .map_init(OccluderCache::default, |cache, curve| {
             tester.visible_pieces(curve, cache)
         })
         .flatten_iter()
-        .collect();
-    join::join(pieces, kind)
+        .collect()
 }
 
 fn hidden_paths(

@@ -20,16 +20,23 @@ const MIN_TILT_DEGREES: f32 = 2.0;
 const TOLERANCE_PER_FACE: f32 = 1.0 / 800.0;
 const MIN_TOLERANCE: f32 = 0.2;
 const MAX_TOLERANCE: f32 = 3.0;
+/// A face is doubtful if it would be too coarse at this many times its size on screen.
+const DOUBTFUL_ZOOM: f32 = 8.0;
+/// Beside a hard edge the normals are one-sided, and where such an edge ends they are a poor mean.
+/// A face there is doubtful once its sides are this many points long.
+const DOUBTFUL_SIDE_POINTS: f32 = 3.0;
 
 /// A face on which a smooth contour may stray from the polygons' outline.
 #[derive(Clone, Copy)]
 pub struct CoarseFace {
     pub face: Face,
     /// The face is too coarse once a point on screen is shorter than this, in the mesh's space.
-    pub point_size: f32,
+    pub faceted_under: f32,
+    /// The greater length of a point under which the smooth contour is checked for gaps here.
+    pub doubtful_under: f32,
 }
 
-/// The faces whose normals tilt noticeably, the coarsest first.
+/// The faces whose normals tilt noticeably, the most doubtful first.
 pub fn find(topology: &Topology, wedges: &Wedges, edge_kinds: &[EdgeKind]) -> Vec<CoarseFace> {
     let regions = FaceGroups::new(topology, |edge| {
         edge_kinds[edge.index()] == EdgeKind::Smooth
@@ -37,6 +44,11 @@ pub fn find(topology: &Topology, wedges: &Wedges, edge_kinds: &[EdgeKind]) -> Ve
     let mut region_sizes = vec![0_u32; regions.count];
     for face in topology.faces() {
         region_sizes[regions.of(face)] += 1;
+    }
+
+    let mut is_on_hard_edge = vec![false; topology.positions.len()];
+    for edge in topology.edges() {
+        is_on_hard_edge[topology.vertex(edge)] |= edge_kinds[edge.index()] != EdgeKind::Smooth;
     }
 
     let min_tilt_sine = MIN_TILT_DEGREES.to_radians().sin();
@@ -61,11 +73,24 @@ pub fn find(topology: &Topology, wedges: &Wedges, edge_kinds: &[EdgeKind]) -> Ve
         let region_size = region_sizes[regions.of(face)] as f32;
         let tolerance = (TOLERANCE_PER_FACE * region_size).clamp(MIN_TOLERANCE, MAX_TOLERANCE);
         if tilt_sine > min_tilt_sine * tolerance {
-            let point_size = sag * tilt_sine / tolerance;
-            coarse.push(CoarseFace { face, point_size });
+            let faceted_under = sag * tilt_sine / tolerance;
+            let mut doubtful_under = DOUBTFUL_ZOOM * faceted_under;
+            if face
+                .edges()
+                .iter()
+                .any(|&corner| is_on_hard_edge[topology.vertex(corner)])
+            {
+                doubtful_under =
+                    doubtful_under.max(topology.mean_edge_length(face) / DOUBTFUL_SIDE_POINTS);
+            }
+            coarse.push(CoarseFace {
+                face,
+                faceted_under,
+                doubtful_under,
+            });
         }
     }
-    coarse.sort_by(|a, b| b.point_size.total_cmp(&a.point_size));
+    coarse.sort_by(|a, b| b.doubtful_under.total_cmp(&a.doubtful_under));
     coarse
 }
 

@@ -318,3 +318,16 @@ fn a_contour_does_not_jump_as_it_changes_form() {
         );
     }
 }
+
+#[test]
+fn facet_lines_go_when_they_crowd_together_and_the_outline_stays() {
+    let branch = flat_shaded_obj(&lathe(8, &[[0.1, -1.0], [0.1, 1.0]]));
+    let lines_across = |distance: f64| {
+        let view = draw(
+            &branch,
+            &format!("camera().orbit(10, 0).distance({distance})"),
+        );
+        crossings(&view, dvec3(-0.3, 0.1, 0.0), dvec3(0.3, 0.1, 0.0))
+    };
+    assert_eq!([3.0, 25.0].map(lines_across), [5, 2]);
+}

@@ -45,7 +45,7 @@ parameters!(Object in Object {
     grid: [f64; 4] = unbounded(&["columns", "rows", "layers", "spacing"], &[1.0, 1.0, 1.0, 2.5]).example("5, 5, 1, 3"),
     /// Smooths the mesh by this many levels of Loop subdivision. Creases stay sharp.
     subdivide: f32 = number(&[0.0], 0.0, 6.0, "levels"),
-    /// Edges that bend by more than this angle are creases. With false, 44, or 80 on a coarse mesh.
+    /// Edges that bend by more than this angle are creases. With false, the file's normals and the geometry decide.
     crease_angle: Option<f32> = number(&[], 1.0, 180.0, "degrees"),
     /// Crease and border edges join into one line if they turn by at most this angle. With false, wherever only two edges meet.
     chain_angle: Option<f32> = number(&[], 0.0, 180.0, "degrees"),

@@ -1,13 +1,15 @@
 //! Finds bevels: narrow strips that round off or chamfer the edge between two wide *flanks*.
 //!
-//! A bevel that is narrow on screen is drawn as one line, along the edges in its middle.
+//! A bevel that is narrow on screen is drawn as one line, along the edges in its middle. The
+//! shallow creases between facets, as on a flat-shaded branch, are listed here too, since they also
+//! lose their lines when they crowd together.
 
 use std::collections::{BTreeMap, HashMap};
 
 use glam::Vec3;
 
 use super::facets::{Facets, STRAIGHT_DEGREES};
-use crate::engine::mesh::{DisjointSets, Face, HalfEdge, Topology};
+use crate::engine::mesh::{DisjointSets, EdgeKind, Face, HalfEdge, Topology};
 
 /// The wider flank is at least this many times as wide as the bevel.
 const MIN_WIDE_FLANK_RATIO: f32 = 4.0;
@@ -26,7 +28,7 @@ const CORNER_WIDTHS: f32 = 1.5;
 /// Bounds the search around a corner.
 const MAX_CORNER_VERTICES: usize = 128;
 
-/// An edge that runs along a bevel, or through a corner where bevels meet.
+/// An edge that runs along a bevel, through a corner where bevels meet, or between two facets.
 #[derive(Clone, Copy)]
 pub struct BevelEdge {
     /// Whether the single line runs along this edge.
@@ -43,7 +45,7 @@ pub struct BevelEdge {
 pub type BevelEdges = BTreeMap<HalfEdge, BevelEdge>;
 
 /// Finds the bevels by the angles and widths in `facets`. `topology` is the same mesh, unscaled.
-pub fn find(facets: &Facets, topology: &Topology) -> BevelEdges {
+pub fn find(facets: &Facets, topology: &Topology, kinds: &[EdgeKind]) -> BevelEdges {
     let mut found = BevelEdges::new();
     for first in topology.edges() {
         let Some((edges, far_flank)) = edges_across(facets, first) else {
@@ -66,7 +68,47 @@ pub fn find(facets: &Facets, topology: &Topology) -> BevelEdges {
     if !found.is_empty() {
         connect_corners(facets, topology, &mut found);
     }
+    for edge in topology.interior_edges() {
+        if let Some(between_facets) = facet_crease(facets, topology, kinds, edge) {
+            found.entry(edge).or_insert(between_facets);
+        }
+    }
     found
+}
+
+/// If `edge` is a shallow crease with another crease to each side: that edge as a bevel which is as
+/// wide as the wider of its two facets, and has no middle line.
+fn facet_crease(
+    facets: &Facets,
+    topology: &Topology,
+    kinds: &[EdgeKind],
+    edge: HalfEdge,
+) -> Option<BevelEdge> {
+    let is_crease = |edge: &HalfEdge| kinds[edge.index()] == EdgeKind::Crease;
+    if !is_crease(&edge) || facets.bend(edge) > MAX_STEP_DEGREES {
+        return None;
+    }
+    let twin = topology.twin(edge)?;
+    let across_facet = |side: HalfEdge| {
+        let exit = facets.section(side).next()?.exit.filter(is_crease)?;
+        let ends = [exit, exit.next()].map(|corner| topology.start(corner) - topology.start(edge));
+        let [a, b] = ends.map(|offset| offset.reject_from(topology.vector(edge)));
+        Some(longer(a, b))
+    };
+    Some(BevelEdge {
+        is_middle: false,
+        flanks: [edge.face(), twin.face()],
+        across: longer(across_facet(edge)?, across_facet(twin)?),
+        strips: 1,
+    })
+}
+
+fn longer(a: Vec3, b: Vec3) -> Vec3 {
+    if a.length_squared() > b.length_squared() {
+        a
+    } else {
+        b
+    }
 }
 
 /// If the face of `first` is the wide flank of a bevel that starts at this edge: the edges that a
@@ -107,8 +149,15 @@ fn edges_across(facets: &Facets, first: HalfEdge) -> Option<(Vec<HalfEdge>, Face
 /// The index of the middle one of `count` edges. Of two in the middle, it is the one on the side of
 /// the larger flank, so that all cross-sections of one bevel agree.
 fn middle_index(facets: &Facets, count: usize, flanks: [Face; 2]) -> usize {
-    let [near, far] = flanks.map(|face| (facets.area_at(face), facets.groups.of(face)));
-    if near > far {
+    /// Areas that differ by less than this fraction are equal but for rounding.
+    const AREA_TOLERANCE: f32 = 1e-3;
+    let [near, far] = flanks.map(|face| facets.area_at(face));
+    let prefers_near = if (near - far).abs() > AREA_TOLERANCE * near.max(far) {
+        near > far
+    } else {
+        facets.groups.of(flanks[0]) < facets.groups.of(flanks[1])
+    };
+    if prefers_near {
         (count - 1) / 2
     } else {
         count / 2

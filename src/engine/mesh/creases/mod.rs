@@ -86,7 +86,7 @@ impl Sharpness {
         }
         Self {
             shading: judge.shading(&edges),
-            bevels: bevels::find(&judge.facets, topology),
+            bevels: bevels::find(&judge.facets, topology, &edges),
             edges,
         }
     }
