@@ -4,8 +4,8 @@
 //! As a library it has three steps:
 //!
 //! 1. [`Sources`] names scenes, scripts and models, and opens them as a [`Player`].
-//! 2. [`Player::frame`] works out a [`Frame`], with no GPU. [`View::paths`] lists its lines, with the
-//!    parameter that keeps a pattern steady on them.
+//! 2. [`Player::frame`] works out a [`Frame`], with no GPU. [`View::paths`] lists its lines, with
+//!    their temporally coherent parameterization, which keeps a stroke pattern from sliding.
 //! 3. A [`Renderer`] draws it: into a [`Picture`], or into a texture of your own [`wgpu`] program.
 //!
 //! None of them prints, starts a process, catches a signal or changes the working folder.
@@ -14,7 +14,7 @@
 //! `docs/architecture.md` is the way into the code.
 
 #![warn(missing_docs)]
-// Without the application, the parts of the lower folders that only it calls are unused.
+// Without the `app` feature, code in the other modules that only `app` calls is unused.
 #![cfg_attr(not(feature = "app"), allow(dead_code, unused_imports))]
 
 mod api;
@@ -34,13 +34,17 @@ pub use api::{BrushPath, Error, Frame, Picture, Player, Renderer, Sources, View}
 /// The version of wgpu whose devices and textures a [`Renderer`] takes.
 pub use wgpu;
 
-/// Reads, repairs and poses a model. It is the way in for `tests/fuzz`.
+/// The entry point for `tests/fuzz`: reads, repairs and poses a model. An error is formatted and
+/// discarded, so that a panic in formatting is found too.
 #[cfg(fuzzing)]
-pub fn rehearse(path: &std::path::Path) {
+pub fn fuzz_model(path: &std::path::Path) {
     let model = assets::import::read(path, &mut Default::default()).and_then(|asset| {
         engine::scene::Model::new(asset, &Default::default(), &Default::default())
     });
-    model.map_or_else(|error| drop(error.to_string()), |model| model.rehearse());
+    model.map_or_else(
+        |error| drop(error.to_string()),
+        |model| model.pose_every_clip(),
+    );
 }
 
 /// Runs the `inkloop` command with this process's arguments. Call it on the main thread.

@@ -210,7 +210,7 @@ impl Closure for ScriptClosure {
         let captured: Vec<String> = self
             .pointer
             .iter_curry()
-            .map(|value| value_text::spell_out(&value.flatten_clone()))
+            .map(|value| value_text::comparison_text(&value.flatten_clone()))
             .collect();
         let is_built_in = |value: &String| VARIABLES.iter().any(|variable| variable.name == value);
         if !captured.iter().all(is_built_in) {

@@ -1,7 +1,7 @@
 //! The variables, functions, imports and cues that last from one evaluation to the next.
 //!
 //! An environment is a persistent value: running a script gives its next version, and undo keeps the
-//! old ones. The console's environment lies over a *base*, which is that of the script files.
+//! old ones. The console's environment inherits from a *base*: the script files' environment.
 //!
 //! Closures capture variables as shared cells, which all versions have in common. So each version also
 //! keeps the values themselves, and [`Environment::restore`] writes them back into the cells.
@@ -20,7 +20,7 @@ use super::cues::CueCode;
 use super::interpreter::{ENGINE, RhaiResult};
 use super::output::{self, ScriptOutput};
 use super::source_map::SourceMap;
-use super::value_text::{ELLIPSIS, spell_out};
+use super::value_text::{ELLIPSIS, comparison_text};
 use super::{errors, limits};
 use crate::base::diagnostic::{Result, Span};
 use crate::engine::look::{LookNode, Signal};
@@ -43,7 +43,8 @@ struct ScriptVariable {
     /// The value in this version.
     value: Dynamic,
     is_constant: bool,
-    /// The value of the base's variable of this name, spelt out, when this one last followed it.
+    /// The value last copied from the base's variable of this name, as [`comparison_text`] text. It is
+    /// compared with both variables' current values to tell which of them has changed.
     inherited: Option<String>,
 }
 
@@ -61,7 +62,7 @@ impl ScriptVariable {
     fn is_inherited(&self) -> bool {
         self.inherited
             .as_ref()
-            .is_some_and(|text| *text == spell_out(&self.value))
+            .is_some_and(|text| *text == comparison_text(&self.value))
     }
 }
 
@@ -91,7 +92,7 @@ impl From<Dynamic> for ScriptValue {
 
 impl Environment {
     /// Runs `part` of a source, whose files are relative to `folder`, and returns the next version of
-    /// this environment. This one must be [`Self::over`] `base`.
+    /// this environment. `self` must already have been merged with `base` by [`Self::over`].
     pub fn run(
         &self,
         base: &Self,
@@ -131,8 +132,8 @@ impl Environment {
         }
         next.take_variables(&scope);
         next.take_assignments_in_base(self, base);
-        // Each step of undo has an environment, so code that nothing can call again must not pile up in them.
-        // A setting's closure holds what it needs itself.
+        // Every undo step keeps an environment, so drop this run's source and functions if nothing
+        // can call them again. A closure stored in a setting keeps its own reference to its code.
         let has_imported = output.sources.imported_modules.len() > module_count_before;
         if !output.new_cues.is_empty() || has_imported || next.can_call(own_functions) {
             next.sources = output.sources.clone();
@@ -169,12 +170,13 @@ impl Environment {
         global
     }
 
-    /// Whether `module` has a named function, or a closure that a variable may hold.
+    /// Whether `module` has a named function, or a closure that a variable may hold. Closures are
+    /// found by name in the variables' text. Truncated text ([`ELLIPSIS`]) may hide any closure.
     fn can_call(&self, module: &Module) -> bool {
         let all_values = LazyCell::new(|| -> String {
             self.variables
                 .values()
-                .map(|variable| spell_out(&variable.value))
+                .map(|variable| comparison_text(&variable.value))
                 .collect()
         });
         module.iter_script_fn_info().any(|(_, _, name, ..)| {
@@ -182,14 +184,14 @@ impl Environment {
         })
     }
 
-    /// This environment with the variables of `base` too. As with settings, an assignment here lasts
-    /// until `base` gives that variable a new value.
-    pub fn over(&self, base: &Self) -> Self {
+    /// This environment, merged with the variables of `base`. A value assigned in the console
+    /// overrides the base's until the base's value changes.
+    pub fn merged_with_base(&self, base: &Self) -> Self {
         let mut next = self.clone();
         next.variables
             .retain(|name, variable| base.variables.contains_key(name) || !variable.is_inherited());
         for (name, of_base) in &base.variables {
-            let inherited = Some(spell_out(&of_base.value));
+            let inherited = Some(comparison_text(&of_base.value));
             let cell = match next.variables.get(name) {
                 Some(own) if own.inherited == inherited => continue,
                 // Closures that captured the variable must see its new value.
@@ -218,7 +220,7 @@ impl Environment {
         }
     }
 
-    /// Takes over the variables that a run has left in `scope`.
+    /// Copies the variables that a run has left in `scope` into this environment.
     fn take_variables(&mut self, scope: &Scope) {
         // The scope lists the newest first, and the newest of a name must win.
         let entries: Vec<(&str, bool, &Dynamic)> = scope.iter_raw().collect();
@@ -234,8 +236,8 @@ impl Environment {
         }
     }
 
-    /// Takes over what closures of `base`, such as cues, have assigned to its cells since the version
-    /// `earlier`. An input's own assignment wins.
+    /// Copies in the values that closures of `base`, such as cues, have assigned to its cells since
+    /// the version `earlier`. If the code that just ran also changed a variable, its value wins.
     fn take_assignments_in_base(&mut self, earlier: &Self, base: &Self) {
         for (name, variable) in &mut self.variables {
             if !variable.is_constant
@@ -244,8 +246,10 @@ impl Environment {
                 && let Some(before) = earlier.variables.get(name)
             {
                 let assigned = of_base.cell.flatten_clone();
-                let before = spell_out(&before.value);
-                if spell_out(&assigned) != before && spell_out(&variable.value) == before {
+                let before = comparison_text(&before.value);
+                if comparison_text(&assigned) != before
+                    && comparison_text(&variable.value) == before
+                {
                     variable.write_cell(&assigned);
                     variable.value = assigned;
                 }
@@ -256,7 +260,7 @@ impl Environment {
     /// Whether this version holds the same variables, functions and imports as `earlier`.
     pub fn is_same_as(&self, earlier: &Self) -> bool {
         self.module_addresses().eq(earlier.module_addresses())
-            && self.spelt_variables().eq(earlier.spelt_variables())
+            && self.variable_texts().eq(earlier.variable_texts())
     }
 
     fn module_addresses(&self) -> impl Iterator<Item = *const Module> {
@@ -266,10 +270,10 @@ impl Environment {
             .map(Arc::as_ptr)
     }
 
-    fn spelt_variables(&self) -> impl Iterator<Item = (&String, String)> {
+    fn variable_texts(&self) -> impl Iterator<Item = (&String, String)> {
         self.variables
             .iter()
-            .map(|(name, variable)| (name, spell_out(&variable.value)))
+            .map(|(name, variable)| (name, comparison_text(&variable.value)))
     }
 
     /// The names of the variables and functions.

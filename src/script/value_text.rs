@@ -12,7 +12,7 @@ const MAX_DEPTH: usize = 16;
 pub const ELLIPSIS: &str = "…";
 
 /// A text for `value`, such that two values that differ read differently.
-pub fn spell_out(value: &Dynamic) -> String {
+pub fn comparison_text(value: &Dynamic) -> String {
     let mut parts_left = MAX_PARTS;
     spell_out_within(value, MAX_DEPTH, &mut parts_left)
 }

@@ -22,9 +22,12 @@ pub struct CalibrationFile {
 }
 
 impl CalibrationFile {
-    pub fn beside(inputs: &Inputs) -> Self {
+    /// The first such file that one of the inputs has, or else a new one for the first input.
+    pub fn beside(inputs: &Inputs, files: &dyn FileSystem) -> Self {
+        let mut candidates = inputs.sidecars("screen.ron");
+        let existing = candidates.iter().position(|path| files.has_source(path));
         Self {
-            path: inputs.sidecar("screen.ron"),
+            path: candidates.swap_remove(existing.unwrap_or(0)),
         }
     }
 

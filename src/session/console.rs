@@ -63,7 +63,7 @@ impl ConsoleState {
             self.layer.clone(),
             self.hideable_sketches(),
         );
-        let before = self.environment.over(&files.environment);
+        let before = self.environment.merged_with_base(&files.environment);
         let whole = Span::whole(&source);
         let (environment, mut value) = before
             .run(&files.environment, &whole, Path::new(""), &mut output)
@@ -125,7 +125,7 @@ impl ConsoleState {
 
     /// Makes all closures see this state's variables. Their cells are shared with other states.
     pub fn restore_variables(&self, files: &FileLayers) {
-        let environment = self.environment.over(&files.environment);
+        let environment = self.environment.merged_with_base(&files.environment);
         environment.restore(&files.environment);
     }
 

@@ -55,7 +55,8 @@ impl FileLayers {
         layers.push(scenes.layer);
         layers.extend(scripts.lower_layers);
         layers.push(scripts.layer);
-        let calibration = CalibrationFile::beside(inputs).load(&**file_system, tried)?;
+        let calibration =
+            CalibrationFile::beside(inputs, &**file_system).load(&**file_system, tried)?;
         layers.insert(layers.len() - saved_console_count, calibration);
 
         // A script that has nothing to draw is tried out on the demo.

@@ -55,13 +55,16 @@ impl Inputs {
         format!("<-e {}>", index + 1)
     }
 
-    /// The path of a file that belongs with these inputs: the first file's, with another extension.
-    pub(super) fn sidecar(&self, extension: &str) -> PathBuf {
-        let first = self
-            .files
-            .first()
-            .map_or(Path::new("demo"), PathBuf::as_path);
-        first.with_extension(extension)
+    /// The paths that a file which belongs with these inputs may have: that of each input file, with
+    /// another extension. There is at least one, and a new file gets the first.
+    pub(super) fn sidecars(&self, extension: &str) -> Vec<PathBuf> {
+        if self.files.is_empty() {
+            return vec![Path::new("demo").with_extension(extension)];
+        }
+        self.files
+            .iter()
+            .map(|file| file.with_extension(extension))
+            .collect()
     }
 
     /// The scenes and models alone.

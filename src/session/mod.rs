@@ -319,7 +319,7 @@ impl Session {
 
     /// `:keep`: writes the screen's calibration and the sketches. Each is tried even if the other fails.
     pub fn keep_all(&mut self) -> Result<ChangeReport, Errors> {
-        let calibration = CalibrationFile::beside(&self.inputs);
+        let calibration = CalibrationFile::beside(&self.inputs, &*self.document.file_system);
         let kept_screen = calibration.keep(&self.document, &mut self.source_files);
         let kept_sketches = self.sketching().keep();
         let mut lines = kept_screen.map_err(|error| vec![error])?;

@@ -118,7 +118,7 @@ impl std::fmt::Display for LookNode {
 pub struct Look {
     /// Each node's settings, in the order of its group's parameters.
     nodes: BTreeMap<LookNode, Vec<Setting>>,
-    /// The model of each part that a layer names.
+    /// For each part that a layer names, such as `car/wheel`, the node of its model: `car`.
     model_of_part: BTreeMap<LookNode, LookNode>,
     /// The named things in the loaded models.
     model_items: Vec<ModelItem>,
@@ -127,12 +127,12 @@ pub struct Look {
 }
 
 impl Look {
-    /// Resolves `layers`, which run from the built-in style up to the console.
+    /// Resolves `layers`, given from the lowest priority (built-in style) to the highest (console).
     pub fn new(layers: &[&SettingsLayer]) -> Result<Self> {
         resolve::resolve(layers)
     }
 
-    /// This look, with the named things that the loaded models turned out to hold.
+    /// This look, with the parts, patches, clips, cameras and lights found in the loaded models.
     pub fn with_model_items(self, model_items: Vec<ModelItem>) -> Self {
         Self {
             model_items,
@@ -215,15 +215,15 @@ impl Look {
     }
 
     /// The names of the things of one kind in the loaded models.
-    pub fn item_names(&self, content: ModelItemKind) -> BTreeSet<&Name> {
+    pub fn item_names(&self, kind: ModelItemKind) -> BTreeSet<&Name> {
         self.model_items
             .iter()
-            .filter(|item| item.kind == content)
+            .filter(|item| item.kind == kind)
             .map(|item| &item.name)
             .collect()
     }
 
-    /// Every name that the group's call can select.
+    /// Every name that the group's script function can select, such as `"ink"` in `brush("ink")`.
     pub fn names(&self, group: Group) -> BTreeSet<&Name> {
         match group {
             Group::Patch => self.item_names(ModelItemKind::Patch),

@@ -119,7 +119,7 @@ impl<'a> AreaSampler<'a> {
             .mesh
             .locate(MeshPrimitive::Face(sample.face), sample.position);
         let normal = self.mesh.normal_at(point);
-        StrokeVertex::lone(sample.position, normal.normalize_or_zero())
+        StrokeVertex::without_direction(sample.position, normal.normalize_or_zero())
     }
 }
 

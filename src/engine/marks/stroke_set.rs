@@ -19,7 +19,7 @@ pub struct StrokeVertex {
 
 impl StrokeVertex {
     /// A vertex that belongs to no stroke, and so has no direction across one.
-    pub fn lone(position: Vec3, normal: Vec3) -> Self {
+    pub fn without_direction(position: Vec3, normal: Vec3) -> Self {
         Self {
             position,
             normal,

@@ -63,7 +63,7 @@ impl Mesh {
 
     /// The piece of a crest that crosses `face`, given the uphill vector at each corner.
     ///
-    /// A crest cuts off the lone corner whose uphill vector opposes those of the other two.
+    /// A crest cuts off the without_direction corner whose uphill vector opposes those of the other two.
     fn crest_on(
         &self,
         face: Face,
@@ -78,26 +78,29 @@ impl Mesh {
                 .iter()
                 .all(|&other| uphill[corner].dot(uphill[other]) < 0.0)
         };
-        let lone = (0..3).find(is_lone)?;
-        let others = others_of(lone);
+        let without_direction = (0..3).find(is_lone)?;
+        let others = others_of(without_direction);
 
-        // The slope is zero at this fraction of the edge from the lone corner to another.
-        let fraction =
-            |other: usize| uphill[lone].length() / (uphill[lone].length() + uphill[other].length());
-        let ends = others.map(|other| corners[lone].lerp(corners[other], fraction(other)));
+        // The slope is zero at this fraction of the edge from the without_direction corner to another.
+        let fraction = |other: usize| {
+            uphill[without_direction].length()
+                / (uphill[without_direction].length() + uphill[other].length())
+        };
+        let ends =
+            others.map(|other| corners[without_direction].lerp(corners[other], fraction(other)));
 
-        // The field has a maximum, and not a minimum, if it rises from the lone corner to the line.
+        // The field has a maximum, and not a minimum, if it rises from the without_direction corner to the line.
         let tangent = (ends[1] - ends[0]).normalize_or_zero();
-        let towards_line = (ends[0] - corners[lone]).reject_from_normalized(tangent);
-        let is_maximum = uphill[lone].dot(towards_line) > 0.0;
+        let towards_line = (ends[0] - corners[without_direction]).reject_from_normalized(tangent);
+        let is_maximum = uphill[without_direction].dot(towards_line) > 0.0;
 
         let key = |other: usize| {
-            let low = wedges[lone].min(wedges[other]) as u32;
-            let high = wedges[lone].max(wedges[other]) as u32;
+            let low = wedges[without_direction].min(wedges[other]) as u32;
+            let high = wedges[without_direction].max(wedges[other]) as u32;
             [low, high, 0, 0]
         };
         let strength = |other: usize| {
-            let from = field[wedges[lone]].strength;
+            let from = field[wedges[without_direction]].strength;
             let to = field[wedges[other]].strength;
             glam::FloatExt::lerp(from, to, fraction(other))
         };

@@ -11,7 +11,7 @@ use super::state::OutgoingState;
 use super::{FrameOutput, FrameState, Show};
 use crate::engine::look;
 
-/// How a show takes over from the previous one. Takes store it.
+/// How a show replaces the previous one. It is serialized in recorded performances (takes).
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Transition {
     /// The beat at which the transition starts.
@@ -23,8 +23,8 @@ pub struct Transition {
 }
 
 impl Transition {
-    /// An immediate change. Its beat comes after every other, so it also ends the glides and the
-    /// dissolve that were under way.
+    /// An immediate change. Its `beat` is `f64::MAX`, so that [`Show::followed_by`] treats every
+    /// running glide and dissolve as finished.
     pub const CUT: Self = Self {
         beat: f64::MAX,
         glide: 0.0,
@@ -45,7 +45,7 @@ impl Show {
         let start = transition.beat;
         let mut dissolve = self.dissolve.clone().filter(|it| it.beats.end > start);
         if transition.dissolve > 0.0 {
-            // Dropping the oldest dissolve keeps the looks that are drawn at once to three.
+            // Dissolves nest. Drop the oldest, so that at most three shows are drawn in a frame.
             if let Some(running) = &mut dissolve {
                 running.outgoing = running.outgoing.with_dissolve(None);
             }
@@ -90,7 +90,8 @@ pub fn add_dissolve(context: &FrameContext, frame: &mut FrameOutput) {
     let Some(Dissolve { outgoing, beats }) = dissolve.filter(|it| it.beats.end > beat) else {
         return;
     };
-    // In the first frame of a dissolve, the outgoing show goes on from the main state.
+    // In a dissolve's first frame, the outgoing show has no saved state of its own yet. It
+    // continues from the previous frame's state, since it drew that frame.
     let previous: &FrameState = match &context.previous.outgoing {
         Some(old) if old.start_beat == beats.start => &old.state,
         _ => context.previous,

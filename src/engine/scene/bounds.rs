@@ -1,7 +1,7 @@
 //! The scene's bounding sphere, which the camera orbits.
 //!
-//! A frame is computed with this as the unit sphere, so that neither a model's size nor its
-//! distance from the origin costs any precision.
+//! Frames are computed in *scene space*, where this sphere is the unit sphere, so that neither a
+//! model's size nor its distance from the origin costs any precision.
 
 use std::sync::Arc;
 
@@ -13,9 +13,10 @@ use super::pose::{ModelInstance, PartPose, PosedScene};
 use crate::engine::look::{self, Look, Moment};
 use crate::engine::mesh::Sphere;
 
-/// The number of intervals at which a clip is sampled, to see how far it moves its model.
+/// A clip is split into this many intervals and posed at their ends, to measure its reach.
 const CLIP_SAMPLES: u32 = 16;
-/// A figure that walks off is framed no farther than this, in radii, or it would be a speck.
+/// The limit on [`Bounds::reach`]. Framing the whole path of a figure that walks far away would
+/// shrink the figure to a speck.
 const MAX_REACH: f32 = 4.0;
 
 /// The extent of a scene, which defines scene space and the default framing.
@@ -23,7 +24,8 @@ const MAX_REACH: f32 = 4.0;
 pub struct Bounds {
     /// The bounding sphere, in the world, of everything that is there at time 0.
     pub sphere: Sphere,
-    /// How far from the sphere's centre the clips take things, in radii.
+    /// The greatest distance of an animated vertex from the sphere's centre, in sphere radii.
+    /// It is clamped to `1..=MAX_REACH`.
     pub reach: f32,
     #[serde(default)]
     pub framing: Framing,

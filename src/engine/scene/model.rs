@@ -117,7 +117,7 @@ impl Model {
 
     /// Poses every part in the middle of every clip, which must never panic.
     #[cfg(any(test, fuzzing))]
-    pub fn rehearse(&self) {
+    pub fn pose_every_clip(&self) {
         for clip in &self.rigging.clips {
             let local = self
                 .rigging

@@ -10,7 +10,7 @@ use crate::engine::coherence::StrokePosition;
 use crate::engine::drawing::StrokePoint;
 use crate::engine::look::Color;
 
-/// The normal along which an offset is applied is taken over this many samples on each side.
+/// Offsets move a vertex along the stroke's normal, estimated from this many samples on each side.
 const NORMAL_RADIUS: isize = 2;
 
 impl Pen {
@@ -28,7 +28,7 @@ impl Pen {
             let offset = sample.offset + sample.offset_scale * effect.offset;
             if offset != 0.0 {
                 vertex.position += offset * stroke.right_normal(i, NORMAL_RADIUS);
-                // A mark stays in the plane of its surface.
+                // Move the depth too, so that a stroke on a surface stays in its tangent plane.
                 vertex.depth += offset * vertex.tilt;
             }
             vertex
@@ -71,8 +71,9 @@ fn taper_fraction(position: StrokePosition, taper_length: f32) -> f32 {
     if taper_length <= 0.0 || position.to_end >= taper_length {
         return 1.0;
     }
-    // A short line gets shorter tapers, or the teeth of a gear would be hairlines. The geometric
-    // mean still lets it thin out as it vanishes.
+    // A line too short for two full tapers, such as a gear's tooth, would be a hairline. Shorten
+    // its tapers to the geometric mean of `taper_length` and half its length, so that its width
+    // still goes to 0 with its length.
     let fitted_length = if position.length >= 2.0 * taper_length {
         taper_length
     } else {
@@ -82,8 +83,8 @@ fn taper_fraction(position: StrokePosition, taper_length: f32) -> f32 {
 }
 
 /// How many segments on each side can overlap a segment of this size in a bend.
-fn overlap_count(radius: f32, segment_length: f32) -> u32 {
-    /// The overlaps of a thinner stroke are too small to see, in points.
+fn overlaps_per_side(radius: f32, segment_length: f32) -> u32 {
+    /// In points. Below this radius, the overlaps are too small to see.
     const MIN_RADIUS: f32 = 4.0;
     const MAX_COUNT: f32 = 24.0;
     if radius < MIN_RADIUS {
@@ -118,7 +119,7 @@ fn link_vertices(vertices: &mut [StrokePoint], closed: bool) {
             vertex.radius + next.radius > 0.0 && vertex.color[3].max(next.color[3]) > 0;
         // A count of 0 means that the segment is not drawn.
         vertex.overlap_count = if is_visible {
-            1 + overlap_count(vertex.radius, length)
+            1 + overlaps_per_side(vertex.radius, length)
         } else {
             0
         };

@@ -30,7 +30,7 @@ const SKETCH_FILE_EXTENSION: &str = "sketches.ron";
 
 /// The store for the sketches that belong with `inputs`.
 pub(super) fn store_beside(inputs: &Inputs) -> SketchStore {
-    SketchStore::new(inputs.sidecar(SKETCH_FILE_EXTENSION))
+    SketchStore::new(inputs.sidecars(SKETCH_FILE_EXTENSION))
 }
 
 /// A session's sketches, borrowed with their files. It carries out the commands on them, and keeps
@@ -176,7 +176,7 @@ impl Sketching<'_> {
 
     /// Writes the sketches where a run that starts from `script` will look for them.
     pub(super) fn copy_beside(&self, script: &Path, overwrite: bool) -> Result<(), Diagnostic> {
-        let other = SketchStore::new(script.with_extension(SKETCH_FILE_EXTENSION));
+        let other = SketchStore::new(vec![script.with_extension(SKETCH_FILE_EXTENSION)]);
         if self.document.sketchbook().sketches.is_empty() || other.path == self.store.path {
             return Ok(());
         }
@@ -199,7 +199,7 @@ impl Sketching<'_> {
         let state = if self.has_unkept() {
             "not kept yet: :keep writes the sketches to a file"
         } else {
-            "nothing is waiting to be kept"
+            "all sketches are saved"
         };
         lines.push(state.into());
         lines

@@ -21,6 +21,8 @@ const MAX_FILE_BYTES: u64 = 1 << 28;
 /// The file of sketches and its journal.
 pub struct SketchStore {
     pub path: PathBuf,
+    /// The places where the file may be. Opening sets `path` to the first that is in use.
+    candidates: Vec<PathBuf>,
     /// `None` until the file has been read.
     kept: Option<KeptFile>,
     /// The stamp of the journal as this run left it. Any other journal is not ours to replace.
@@ -39,9 +41,11 @@ struct KeptFile {
 }
 
 impl SketchStore {
-    pub fn new(path: PathBuf) -> Self {
+    /// `candidates` must not be empty.
+    pub fn new(candidates: Vec<PathBuf>) -> Self {
         Self {
-            path,
+            path: candidates[0].clone(),
+            candidates,
             kept: None,
             own_journal: None,
             journaled: None,
@@ -57,6 +61,12 @@ impl SketchStore {
     pub fn open(&mut self, files: &dyn FileSystem) -> Result<Option<Sketchbook>> {
         if self.is_open() {
             return Ok(None);
+        }
+        let is_in_use = |path: &&PathBuf| {
+            files.has_source(path) || files.has_source(&path.with_extension("journal"))
+        };
+        if let Some(path) = self.candidates.iter().find(is_in_use) {
+            self.path.clone_from(path);
         }
         let stamp = FileStamp::of(&files.resolve(&self.path));
         let book = read_book(files, &self.path)?;

@@ -214,7 +214,7 @@ impl MidiDecoder {
         }
         for name in [control.feed(None), control.feed(Some(channel))] {
             if is_hit {
-                incoming.hits.push(name.clone());
+                incoming.presses.push(name.clone());
             }
             self.delayed_note_offs.retain(|other| *other != name);
             let began_in_this_frame = incoming

@@ -81,7 +81,7 @@ impl Trigger {
 struct InputBatch {
     values: Feeds,
     /// A feed's name for each message that `count` counts.
-    hits: Vec<Name>,
+    presses: Vec<Name>,
     triggers: Vec<Trigger>,
 }
 
@@ -134,7 +134,7 @@ impl ControlInputs {
         self.poll_midi(channels, &show.look, stage, &mut batch);
 
         let mut changes = batch.values;
-        for hit in batch.hits {
+        for hit in batch.presses {
             let counter = feeds::counter(&hit);
             let so_far = self.feeds.get(&counter).copied().unwrap_or(0.0);
             *changes.entry(counter).or_insert(so_far) += 1.0;

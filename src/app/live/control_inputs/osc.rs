@@ -1,4 +1,5 @@
-//! Open Sound Control over UDP. It sets numbers and plays cues, and its text never becomes code.
+//! Open Sound Control over UDP. Messages set feeds (numbers that signals read) and trigger cues.
+//! Nothing in a message is evaluated as script.
 
 use std::collections::BTreeSet;
 
@@ -11,8 +12,9 @@ use crate::base::diagnostic::Diagnostic;
 use crate::engine::look::feeds::{DEFAULT_OSC_PORT, OSC_ARGUMENTS};
 use crate::engine::look::{Name, Stage, feeds};
 
-/// Past this many, only feeds that a script reads are kept.
+/// Once this many feeds are known, a new one is accepted only if a script reads it.
 const MAX_FEEDS: usize = 256;
+/// Messages add no cue triggers to a batch that already has this many.
 const MAX_TRIGGERS: usize = 64;
 
 /// The OSC port.
@@ -38,7 +40,8 @@ fn number(argument: &OscType) -> Option<f64> {
     number.is_finite().then_some(number)
 }
 
-/// Gives `take` each message of a packet. A bundle's time is ignored: all of it counts at once.
+/// Calls `take` with each message of a packet. A bundle's time tag is ignored: its messages apply
+/// immediately.
 fn each_message(packet: OscPacket, take: &mut impl FnMut(OscMessage)) {
     match packet {
         OscPacket::Message(message) => take(message),
@@ -69,7 +72,8 @@ fn read(datagram: &[u8], take: &mut impl FnMut(OscMessage)) -> Option<()> {
     Some(())
 }
 
-/// Adds a message's numbers, hits and trigger to `batch`. Only feeds that `keeps` accepts count.
+/// Adds a message's feed values, presses (which a script's `count` counts) and cue trigger to
+/// `batch`. Feeds that `keeps` rejects are skipped.
 fn apply(message: OscMessage, batch: &mut InputBatch, mut keeps: impl FnMut(&Name) -> bool) {
     let OscMessage { addr, args } = message;
     if !feeds::is_address(&addr) {
@@ -78,7 +82,7 @@ fn apply(message: OscMessage, batch: &mut InputBatch, mut keeps: impl FnMut(&Nam
     // A button sends 0 as it is let go. A message with no number is a press too.
     let first = args.first().and_then(number);
     if first.is_none() && keeps(&feeds::osc(&addr, 0)) {
-        batch.hits.push(feeds::osc(&addr, 0));
+        batch.presses.push(feeds::osc(&addr, 0));
     }
     for (index, argument) in (0..OSC_ARGUMENTS).zip(&args) {
         let name = feeds::osc(&addr, index);
@@ -86,7 +90,7 @@ fn apply(message: OscMessage, batch: &mut InputBatch, mut keeps: impl FnMut(&Nam
             && keeps(&name)
         {
             if value != 0.0 {
-                batch.hits.push(name.clone());
+                batch.presses.push(name.clone());
             }
             batch.values.insert(name, value);
         }
@@ -125,8 +129,8 @@ impl OscInput {
             }
             is_kept
         };
-        let number = stage.port.unwrap_or(DEFAULT_OSC_PORT);
-        let packet_warning = self.port.poll(stage.listen, number, |datagram, sender| {
+        let port = stage.port.unwrap_or(DEFAULT_OSC_PORT);
+        let packet_warning = self.port.poll(stage.listen, port, |datagram, sender| {
             read(datagram, &mut |message| apply(message, batch, &mut keeps)).ok_or_else(|| {
                 Diagnostic::warning(format!(
                     "a packet from {sender} is not OSC, and was ignored"

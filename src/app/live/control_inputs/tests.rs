@@ -186,16 +186,16 @@ fn learning_takes_the_coarse_byte_of_a_14_bit_fader() {
 
 #[test]
 fn every_hit_of_a_pad_or_a_button_counts_and_a_fader_does_not() {
-    let hits = |bytes: &[[u8; 3]]| {
+    let presses = |bytes: &[[u8; 3]]| {
         let (incoming, _) = read(&mut midi::MidiDecoder::default(), bytes);
         incoming
-            .hits
+            .presses
             .iter()
             .filter(|name| !name.contains(','))
             .count()
     };
     assert_eq!(
-        hits(&[
+        presses(&[
             [0x90, 36, 100],
             [0x90, 36, 100],
             [0x80, 36, 0],
@@ -204,7 +204,7 @@ fn every_hit_of_a_pad_or_a_button_counts_and_a_fader_does_not() {
         3
     );
     assert_eq!(
-        hits(&[
+        presses(&[
             [0xb0, 64, 127],
             [0xb0, 64, 0],
             [0xb0, 64, 127],
@@ -213,7 +213,7 @@ fn every_hit_of_a_pad_or_a_button_counts_and_a_fader_does_not() {
         3
     );
     assert_eq!(
-        hits(&[[0xb0, 7, 1], [0xb0, 7, 2], [0xb0, 7, 2], [0xb0, 7, 3]]),
+        presses(&[[0xb0, 7, 1], [0xb0, 7, 2], [0xb0, 7, 2], [0xb0, 7, 3]]),
         0
     );
 }

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use crate::app::live::control_inputs::midi_clock::ClockReading;
 
-/// The fraction of the phase error that is made up in a second.
+/// The loop gain, per second: a step of `dt` seconds corrects `CORRECTION_RATE * dt` of the phase
+/// error, and at most all of it.
 const CORRECTION_RATE: f64 = 4.0;
 /// A correction never changes the beat's speed by more than this fraction.
 const MAX_SPEED_CHANGE: f64 = 0.5;
@@ -18,9 +19,9 @@ const TAP_TIMEOUT: Duration = Duration::from_secs(2);
 pub struct Metronome {
     /// In beats a minute.
     pub tempo: f64,
-    /// The beats that are yet to be made up.
+    /// The correction still to be applied, in beats. It is positive when the metronome is behind.
     phase_error: f64,
-    /// The sum of all nudges in beats, by which it leads a MIDI clock.
+    /// The sum of all nudges, in beats. The metronome stays this far ahead of a MIDI clock.
     nudged: f64,
     taps: Vec<Instant>,
 }
@@ -37,14 +38,14 @@ impl Default for Metronome {
 }
 
 impl Metronome {
-    /// How far the beat would go in so many seconds.
+    /// The beats that [`Self::advance`] would return for `seconds`, without advancing.
     pub fn beats_in(&self, seconds: f64) -> f64 {
         let steady = seconds * self.tempo / 60.0;
         let correction = self.phase_error * (CORRECTION_RATE * seconds).min(1.0);
         steady + correction.clamp(-MAX_SPEED_CHANGE * steady, MAX_SPEED_CHANGE * steady)
     }
 
-    /// Lets so many seconds pass, and returns the beats in them.
+    /// Advances by `seconds`, and returns the beats that passed, including the phase correction.
     pub fn advance(&mut self, seconds: f64) -> f64 {
         let beats = self.beats_in(seconds);
         self.phase_error -= beats - seconds * self.tempo / 60.0;
@@ -56,8 +57,8 @@ impl Metronome {
         self.nudged += beats;
     }
 
-    /// Pulls the nearest whole beat to a tap, which came when the metronome was at `beat`. From the
-    /// third tap on, it returns the tempo of the taps, to a tenth.
+    /// Tap tempo. Corrects the phase so that this tap, made at `beat`, falls on a whole beat. From
+    /// the third tap on, it returns the tapped tempo, rounded to 0.1 BPM.
     pub fn tap(&mut self, at: Instant, beat: f64) -> Option<f64> {
         if let Some(&last) = self.taps.last()
             && at.saturating_duration_since(last) > TAP_TIMEOUT
@@ -77,12 +78,12 @@ impl Metronome {
         Some((10.0 * tempo.clamp(1.0, 1000.0)).round() / 10.0)
     }
 
-    /// Locks to a MIDI clock: to its bars if it knows them, and otherwise to its beats. `beat` is
-    /// the metronome's own at the instant of the reading.
+    /// Locks to a MIDI clock: to its bars if the clock has reported where they begin, and otherwise
+    /// to its beats. `beat` is the metronome's position at the reading. `meter` is beats per bar.
     pub fn follow(&mut self, clock: &ClockReading, beat: f64, meter: f64) {
         let cycle = if clock.knows_bars { meter } else { 1.0 };
-        let lead = clock.beat.map_or(0.0, |theirs| theirs + self.nudged - beat);
+        let lag = clock.beat.map_or(0.0, |theirs| theirs + self.nudged - beat);
         self.tempo = clock.tempo;
-        self.phase_error = lead - cycle * (lead / cycle).round();
+        self.phase_error = lag - cycle * (lag / cycle).round();
     }
 }

@@ -34,7 +34,7 @@ fn any_mesh() -> impl Strategy<Value = Geometry> {
 /// built and posed.
 fn assert_handled(files: &[(&str, &[u8])]) {
     match open_among(files).0 {
-        Ok(asset) => built(asset).rehearse(),
+        Ok(asset) => built(asset).pose_every_clip(),
         Err(message) => assert!(
             message.starts_with(&format!("{}:", files[0].0)),
             "{message}"

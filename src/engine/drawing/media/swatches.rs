@@ -1,6 +1,7 @@
 //! The built-in procedural textures of brushes. Each repeats along the stroke without a seam.
 //!
-//! A texel holds the amount of pigment in its alpha, and a shade in its red.
+//! A texel's alpha channel is the amount of pigment. Its red channel is the *shade*, which darkens
+//! or lightens the brush's colour.
 
 use std::sync::{LazyLock, OnceLock};
 
@@ -119,7 +120,7 @@ fn wash(uv: StrokeUv) -> Rgba<u8> {
     flat_texel(linear_step(inside, -0.02, 0.03) * (body + rim))
 }
 
-/// A brush that runs out of ink and is loaded again.
+/// Dry brush: streaks that break up where the ink runs low.
 fn dry(uv: StrokeUv) -> Rgba<u8> {
     let load = 0.4 + 0.62 * uv.noise(7, 3, 0.9) - 0.55 * uv.across.abs().powi(3);
     let ink = linear_step(load + 0.9 * uv.streaks(8), 0.0, 0.25);

@@ -85,13 +85,17 @@ impl Beam {
         // A corner exactly in the plane counts as being on the right. Two triangles that share an
         // edge therefore leave no crack between them.
         let [a, b, c] = corners;
-        let [lone, second, third] = match corners.map(|corner| corner.z > 0.0) {
+        let [without_direction, second, third] = match corners.map(|corner| corner.z > 0.0) {
             [true, true, true] | [false, false, false] => return None,
             [_, true, true] | [_, false, false] => [a, b, c],
             [true, _, true] | [false, _, false] => [b, c, a],
             _ => [c, a, b],
         };
-        let crossing = |other: DVec3| lone.lerp(other, lone.z / (lone.z - other.z)).with_z(1.0);
+        let crossing = |other: DVec3| {
+            without_direction
+                .lerp(other, without_direction.z / (without_direction.z - other.z))
+                .with_z(1.0)
+        };
         let cut = [crossing(second), crossing(third)];
 
         let mut inside = [0.0, 1.0];

@@ -75,7 +75,7 @@ fn smoothed_normals(level: &SketchLevel, rest: &Mesh, axis: Vec3) -> [Vec3; SAMP
         .map(|position| azimuth(axis, center, position).abs())
         .fold(MIN_SMOOTHING_RADIANS, f32::max);
 
-    let probe = StrokeVertex::lone(center, Vec3::ZERO);
+    let probe = StrokeVertex::without_direction(center, Vec3::ZERO);
     let normals: [Vec3; SAMPLES] = std::array::from_fn(|i| {
         let placed = MobileCopy::new(axis, i as f32, 0.0).place(probe, rest);
         placed.map_or(Vec3::ZERO, |vertex| vertex.normal)

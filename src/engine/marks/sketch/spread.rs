@@ -51,7 +51,7 @@ pub fn spread_copies(drawn: &[Polyline], mesh: &Mesh, up: Vec3, radius_pt: f32) 
             .iter()
             .flat_map(|line| probes(line, clearance / 2.0))
             .filter_map(|position| spreader.frame_near(position, gap))
-            .map(|frame| StrokeVertex::lone(frame.origin, frame.normal()))
+            .map(|frame| StrokeVertex::without_direction(frame.origin, frame.normal()))
             .collect()
     };
     let mut grid = SpacingGrid::new(Mat3::IDENTITY, clearance, surface_probes(drawn).iter());
@@ -81,7 +81,10 @@ pub fn spread_copies(drawn: &[Polyline], mesh: &Mesh, up: Vec3, radius_pt: f32) 
         // Most attempts end at this test of one point, before the costly projection onto the
         // surface.
         let first_point = frame.to_mesh(motif.strokes[0][0].xy());
-        if !grid.is_clear(&StrokeVertex::lone(first_point, frame.normal()), clearance) {
+        if !grid.is_clear(
+            &StrokeVertex::without_direction(first_point, frame.normal()),
+            clearance,
+        ) {
             continue;
         }
         let Some(copy) = spreader.project_motif(motif, frame) else {

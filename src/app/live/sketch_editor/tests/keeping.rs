@@ -338,3 +338,13 @@ fn renaming_a_sketch_leaves_unsaved_only_the_inputs_that_name_it() {
     assert!(studio.edit(rename).is_ok());
     assert_eq!(studio.session.unsaved_inputs(), 1);
 }
+
+#[test]
+fn kept_sketches_load_with_their_file_wherever_it_is_on_the_command_line() {
+    let mut studio = studio(r#"add("knot")"#);
+    studio.draw(Detail, &[vec2(-400.0, -100.0), vec2(400.0, -100.0)]);
+    studio.session.sketching().keep().unwrap();
+    fs::write(studio.path("style.rhai"), "brush().seed(2);").unwrap();
+    let files = [studio.path("style.rhai"), studio.path("scene.rhai")];
+    assert_eq!(crate::testing::session(&files, "").show().sketches.len(), 1);
+}
