@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use glam::{FloatExt, Vec3};
 
-use super::spans::{Span, Spans};
+use super::intervals::{Interval, Intervals};
 use crate::engine::camera::ObjectView;
 use crate::engine::mesh::{self, Chain, FaceSegment, MeshPrimitive, Turning};
 
@@ -84,14 +84,14 @@ impl MeshCurve {
 
     /// The span of the whole curve. A curve's *parameter* is the index of a point, plus the fraction
     /// of the way to the next.
-    pub fn whole_span(&self) -> Span {
+    pub fn whole_span(&self) -> Interval {
         [0.0, (self.points.len() - 1) as f64]
     }
 
     /// The point at a parameter, and its strength. On a loop, the parameter may be in the next lap.
     fn point_at(&self, parameter: f64) -> ((Vec3, MeshPrimitive), f32) {
         let [_, end] = self.whole_span();
-        let parameter = if parameter > end {
+        let parameter = if self.closed && parameter >= end {
             parameter - end
         } else {
             parameter
@@ -112,7 +112,7 @@ impl MeshCurve {
     }
 
     /// The open curve between two parameters.
-    fn part(&self, [from, to]: Span) -> Self {
+    fn part(&self, [from, to]: Interval) -> Self {
         let inner = (from as usize + 1..to.ceil() as usize).map(|index| index as f64);
         let parameters = std::iter::once(from).chain(inner).chain([to]);
         let (points, strengths) = parameters.map(|parameter| self.point_at(parameter)).unzip();
@@ -126,7 +126,7 @@ impl MeshCurve {
 
     /// Calls `visit` with the part of the curve in each of `spans`, and with whether that part was
     /// cut at its start and at its end. On a loop, a part may run across the seam.
-    pub fn visit_parts(&self, spans: &Spans, mut visit: impl FnMut(&Self, [bool; 2])) {
+    pub fn visit_parts(&self, spans: &Intervals, mut visit: impl FnMut(&Self, [bool; 2])) {
         let [_, end] = self.whole_span();
         let mut spans = spans.as_slice();
         if spans == [self.whole_span()] {

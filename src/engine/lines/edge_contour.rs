@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use glam::Vec3;
 
 use super::curve::{FoldKind, MeshCurve};
-use super::spans::{self, Span};
+use super::intervals::{self, Interval};
 use crate::engine::camera::ObjectView;
 use crate::engine::mesh::{CoarseFace, Face, HalfEdge, Mesh, MeshPrimitive};
 
@@ -80,29 +80,23 @@ impl<'a> Facing<'a> {
         link_spans(&found)
     }
 
-    /// The convex contour edges of the polygons that only a smooth contour stands for, and on which
-    /// it might fail. Each is given by the half edge of its front face, in ascending order.
-    pub fn doubtful_contour_edges(&self) -> Vec<HalfEdge> {
+    /// The faces on which a smooth contour might fail.
+    pub fn doubtful_faces(&self) -> impl Iterator<Item = Face> {
+        coarse_faces(self.mesh, self.view, |coarse| coarse.doubtful_under)
+    }
+
+    /// If `edge` is a convex contour edge of the polygons for which only a smooth contour stands: its
+    /// half on the front face.
+    pub fn smooth_contour_edge(&self, edge: HalfEdge) -> Option<HalfEdge> {
+        let twin = self.mesh.smooth_twin(edge)?;
+        let front = self.front_side_of_contour(edge)?;
         let topology = &self.mesh.topology;
-        let mut edges = Vec::new();
-        for face in coarse_faces(self.mesh, self.view, |coarse| coarse.doubtful_under) {
-            let is_front = self.of_plane(face) >= 0.0;
-            for edge in face.edges() {
-                let Some(twin) = self.mesh.smooth_twin(edge) else {
-                    continue;
-                };
-                if (self.of_plane(twin.face()) >= 0.0) == is_front {
-                    continue;
-                }
-                let is_convex = topology.area_vector(face).dot(topology.vector(twin.next())) < 0.0;
-                if is_convex && !(self.is_faceted(face) && self.is_faceted(twin.face())) {
-                    edges.push(if is_front { edge } else { twin });
-                }
-            }
-        }
-        edges.sort_unstable();
-        edges.dedup();
-        edges
+        let is_convex = topology
+            .area_vector(edge.face())
+            .dot(topology.vector(twin.next()))
+            < 0.0;
+        let has_own_line = self.is_faceted(edge.face()) && self.is_faceted(twin.face());
+        (is_convex && !has_own_line).then_some(front)
     }
 
     /// The contour function of a face's own plane.
@@ -148,18 +142,18 @@ impl<'a> Facing<'a> {
         {
             // Zero counts as facing the eye, as it does for the smooth contour.
             let front_values = front_values.map(|value| value + f64::MIN_POSITIVE);
-            let faces_eye = spans::where_positive([0.0, 1.0], front_values);
-            let faces_away = spans::where_positive([0.0, 1.0], [-back_start, -back_end]);
+            let faces_eye = intervals::where_positive([0.0, 1.0], front_values);
+            let faces_away = intervals::where_positive([0.0, 1.0], [-back_start, -back_end]);
             if let Some(span) = faces_eye
                 .zip(faces_away)
-                .and_then(|(a, b)| spans::overlap(a, b))
+                .and_then(|(a, b)| intervals::overlap(a, b))
             {
                 found.push(self.edge_span(front, span, fold));
             }
         }
     }
 
-    fn edge_span(&self, edge: HalfEdge, span: Span, fold: FoldKind) -> EdgeSpan {
+    fn edge_span(&self, edge: HalfEdge, span: Interval, fold: FoldKind) -> EdgeSpan {
         let start = self.mesh.topology.start(edge);
         let end = self.mesh.topology.start(edge.next());
         EdgeSpan {

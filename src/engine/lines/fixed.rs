@@ -70,7 +70,12 @@ pub(super) fn curve_along_edges(mesh: &Mesh, chain: &Chain) -> MeshCurve {
         )
     };
     let starts = chain.links.iter().map(|link| link.corners()[0]);
-    let end = chain.links.last().map(|link| link.corners()[1]);
+    // A loop ends on its very first corner, whose face is under the segment that would follow.
+    let end = if chain.closed {
+        chain.links.first().map(|link| link.corners()[0])
+    } else {
+        chain.links.last().map(|link| link.corners()[1])
+    };
     let points = starts.chain(end).map(point).collect();
     MeshCurve::new(points, chain.closed, FoldKind::Sharp)
 }

@@ -19,6 +19,14 @@ pub struct SegmentMatch {
     pub direction: Vec2,
 }
 
+impl SegmentMatch {
+    /// Whether the position that was searched for lies beside the found `path`, and not beyond its ends.
+    pub fn is_alongside(&self, path: &Path) -> bool {
+        const END_TOLERANCE: f32 = 1e-3;
+        self.s > 0.0 && self.s < path.length() - END_TOLERANCE
+    }
+}
+
 /// A spatial index of the segments of some paths, by their position on screen.
 pub struct SegmentGrid<'a> {
     paths: Vec<&'a Path>,

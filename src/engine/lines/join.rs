@@ -9,7 +9,7 @@ use std::cell::LazyCell;
 use glam::Vec2;
 use rayon::prelude::*;
 
-use super::grid::{SegmentGrid, SegmentMatch};
+use super::grid::SegmentGrid;
 use super::path::{Path, PathPoint};
 use crate::engine::look::LineKind;
 
@@ -25,8 +25,8 @@ const CORNER_GAP: f32 = 1.0;
 const HEADING_RADIUS: f32 = 4.0;
 /// The cost of a right-angled turn, as extra length of the gap.
 const TURN_COST: f32 = 6.0;
-/// The widest gap that is bridged from an end that an occluder has cut. A wider one is a railing or
-/// a wire, which the line must not cross.
+/// The widest gap that is bridged between two ends that an occluder has cut. A wider one is a
+/// railing or a wire, which the line must not cross.
 const MAX_CUT_GAP: f32 = 2.0;
 /// A path on a smooth surface is a speck of noise if its extent is less than this.
 const MAX_SPECK_EXTENT: f32 = 7.0;
@@ -175,19 +175,14 @@ pub fn remove_parts_under_visible(
     let is_clear = |piece: &Path, s: f32| {
         let heading = piece.heading(s, HEADING_RADIUS);
         !grid.near(piece.screen_at(s), radius).any(|other| {
-            is_alongside(&other, visible) && other.direction.dot(heading).abs() > PARALLEL_COSINE
+            other.is_alongside(&visible[other.path])
+                && other.direction.dot(heading).abs() > PARALLEL_COSINE
         })
     };
     pieces
         .into_par_iter()
         .flat_map_iter(|piece| piece.parts_where(2.0 * HEADING_RADIUS, is_clear))
         .collect()
-}
-
-/// Whether the position that was searched for lies beside the found path, and not beyond its ends.
-fn is_alongside(found: &SegmentMatch, paths: &[Path]) -> bool {
-    const END_TOLERANCE: f32 = 1e-3;
-    found.s > 0.0 && found.s < paths[found.path].length() - END_TOLERANCE
 }
 
 /// What is left of a piece once its overlapping ends are cut off.
@@ -230,7 +225,7 @@ fn trim_piece(pieces: &[Path], index: usize, grid: &SegmentGrid) -> TrimResult {
         let heading = LazyCell::new(|| piece.heading(s, HEADING_RADIUS));
         grid.near_filtered(piece.screen_at(s), OVERLAP_DISTANCE, |other| other < index)
             .any(|other| {
-                is_alongside(&other, pieces)
+                other.is_alongside(&pieces[other.path])
                     && other.direction.dot(*heading) > SAME_DIRECTION_COSINE
             })
     };
@@ -338,7 +333,7 @@ fn join_cost(end: &Endpoint, start: &Endpoint, kind: LineKind) -> Option<f32> {
         // The start must lie in a cone of about 45° ahead of the end, with room for an overlap.
         let ahead = gap.dot((end.heading + start.heading).normalize_or_zero());
         let is_ahead = ahead > 0.7 * (distance - OVERLAP_DISTANCE) - 0.5;
-        let max_gap = if end.is_cut || start.is_cut {
+        let max_gap = if end.is_cut && start.is_cut {
             MAX_CUT_GAP
         } else {
             MAX_GAP

@@ -18,6 +18,7 @@ mod fixed;
 mod grid;
 mod id_image;
 mod intersection;
+mod intervals;
 pub mod isoline;
 mod join;
 mod lift;
@@ -25,7 +26,6 @@ mod materials;
 mod path;
 pub mod shadows;
 mod silhouette;
-mod spans;
 mod stochastic;
 mod visibility;
 
@@ -69,7 +69,7 @@ pub struct LineQuery<'a> {
     pub detail: f32,
     /// The outlines of the shadows that fall on the object.
     pub shadows: &'a [MeshCurve],
-    /// Spans of fixed lines to leave out of the visible paths.
+    /// Intervals of fixed lines to leave out of the visible paths.
     pub covered: &'a [CoveredSpan<'a>],
     /// The faces of the previous frame's silhouettes. If given, the silhouette search is stochastic
     /// and starts from them.
@@ -134,7 +134,9 @@ pub fn find(occluders: &Occluders, eye: &Eye, query: LineQuery) -> FoundLines {
     // The ID image and the stochastic search are the thesis's methods, and are left as it has them.
     let is_exhaustive = query.id_image.is_none() && query.seed_faces.is_none();
     if query.kind == LineKind::Silhouette && is_exhaustive {
-        pieces.extend(contour_gaps::missing_pieces(posed, &view, &tester, &pieces));
+        pieces.extend(contour_gaps::missing_pieces(
+            posed, &view, &tester, &weights, &pieces,
+        ));
     }
     let visible = join::join(pieces, query.kind);
     if !query.wants_hidden {

@@ -17,7 +17,7 @@ const MIN_TILT_DEGREES: f32 = 2.0;
 /// How far a smooth contour may stray, in points, for each face of its smooth region. A region of
 /// few faces gains little from a smooth contour. On a figure of thousands, polygon contours would
 /// break long steady strokes into zigzags.
-const TOLERANCE_PER_FACE: f32 = 1.0 / 800.0;
+const TOLERANCE_PER_FACE: f32 = 1.0 / 500.0;
 const MIN_TOLERANCE: f32 = 0.2;
 const MAX_TOLERANCE: f32 = 3.0;
 /// A face is doubtful if it would be too coarse at this many times its size on screen.
@@ -72,14 +72,19 @@ pub fn find(topology: &Topology, wedges: &Wedges, edge_kinds: &[EdgeKind]) -> Ve
         }
         let region_size = region_sizes[regions.of(face)] as f32;
         let tolerance = (TOLERANCE_PER_FACE * region_size).clamp(MIN_TOLERANCE, MAX_TOLERANCE);
-        if tilt_sine > min_tilt_sine * tolerance {
+        let touches_hard_edge = face
+            .edges()
+            .iter()
+            .any(|&corner| is_on_hard_edge[topology.vertex(corner)]);
+        let least_tolerance = if touches_hard_edge {
+            MIN_TOLERANCE
+        } else {
+            tolerance
+        };
+        if tilt_sine > min_tilt_sine * least_tolerance {
             let faceted_under = sag * tilt_sine / tolerance;
             let mut doubtful_under = DOUBTFUL_ZOOM * faceted_under;
-            if face
-                .edges()
-                .iter()
-                .any(|&corner| is_on_hard_edge[topology.vertex(corner)])
-            {
+            if touches_hard_edge {
                 doubtful_under =
                     doubtful_under.max(topology.mean_edge_length(face) / DOUBTFUL_SIDE_POINTS);
             }

@@ -16,6 +16,9 @@ const SMOOTHING_RADIUS: f32 = 0.03;
 const MAX_SMOOTHING_PASSES: f32 = 24.0;
 /// A file's normal is not believed if its cosine to the geometry's normal is under this.
 const MIN_PLAUSIBLE_COSINE: f32 = 0.3;
+/// Of the flat faces at a wedge, those with less than this fraction of the largest one's area do not
+/// count. A panel thus stays flat beside the narrow strips of its bevel.
+const MIN_FLAT_AREA_FRACTION: f32 = 0.2;
 
 /// A wedge's normal before the filter.
 #[derive(Clone, Copy, Default)]
@@ -39,18 +42,25 @@ pub fn given_normals(
         return Vec::new();
     }
     let topology = file.topology;
+    let mut largest_flat_areas = vec![0.0_f32; wedges.vertices.len()];
+    for corner in topology.edges() {
+        if shading[corner.face().0 as usize] == FaceShading::Flat {
+            let largest = &mut largest_flat_areas[wedges.of_corner[corner.index()] as usize];
+            *largest = largest.max(topology.area_vector(corner.face()).length());
+        }
+    }
+
     let mut given = vec![GivenNormal::default(); wedges.vertices.len()];
     for corner in topology.edges() {
-        let sum = &mut given[wedges.of_corner[corner.index()] as usize];
+        let wedge = wedges.of_corner[corner.index()] as usize;
+        let sum = &mut given[wedge];
+        sum.is_pinned = largest_flat_areas[wedge] > 0.0;
         match shading[corner.face().0 as usize] {
             FaceShading::Flat => {
-                if !sum.is_pinned {
-                    *sum = GivenNormal {
-                        direction: Vec3::ZERO,
-                        is_pinned: true,
-                    };
+                let area_vector = topology.area_vector(corner.face());
+                if area_vector.length() > MIN_FLAT_AREA_FRACTION * largest_flat_areas[wedge] {
+                    sum.direction += area_vector;
                 }
-                sum.direction += topology.area_vector(corner.face());
             }
             FaceShading::FromFile if !sum.is_pinned => {
                 let normal = file.at(corner).unwrap_or_default();

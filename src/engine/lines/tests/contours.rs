@@ -55,7 +55,7 @@ fn a_coarse_torus_has_the_exact_contour() {
         extra += percent_farther_than(5.0, &drawn, &exact) / 8.0;
     }
     println!("torus: {missing:.2}% missing, {extra:.2}% extra");
-    assert!(missing < 0.5 && extra < 1.5);
+    assert!(missing < 0.05 && extra < 0.05);
 }
 
 #[test]

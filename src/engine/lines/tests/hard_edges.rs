@@ -135,7 +135,7 @@ fn a_narrow_bevel_is_one_line_and_its_flanks_are_flat() {
                 "{steps} steps"
             );
         }
-        assert!(shading_tilt(&draw(&obj(&solid), ""), 0.1) < 0.5);
+        assert!(shading_tilt(&draw(&obj(&solid), ""), 0.1) < 0.1);
     }
 }
 
@@ -299,13 +299,20 @@ fn a_contour_does_not_jump_as_it_changes_form() {
     );
     let views: Vec<EyeView> = film(&show, 100.0).take(101).collect();
     let is_on_edges = |view: &EyeView| {
-        let vertices = ball.concat();
-        let points = traced(view).into_iter().flat_map(|path| path.world);
-        points
-            .map(DVec3::from)
-            .all(|point| vertices.iter().any(|vertex| vertex.distance(point) < 1e-4))
+        let is_on_side = |point: DVec3, a: DVec3, b: DVec3| {
+            point.distance(a) + point.distance(b) < a.distance(b) + 1e-5
+        };
+        let is_on_edge = |point: DVec3| {
+            let mut sides = ball
+                .iter()
+                .flat_map(|polygon| polygon.iter().zip(polygon.iter().cycle().skip(1)));
+            sides.any(|(&a, &b)| is_on_side(point, a, b))
+        };
+        path_samples(view, 1.0)
+            .iter()
+            .all(|sample| is_on_edge(sample.world))
     };
-    assert!(!is_on_edges(&views[0]) && is_on_edges(&views[100]));
+    assert_eq!([&views[0], &views[100]].map(is_on_edges), [false, true]);
     for [before, after] in views.array_windows() {
         let samples = path_samples_of(before, LineKind::Silhouette, false);
         let carried: Vec<_> = samples

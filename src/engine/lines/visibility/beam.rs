@@ -6,7 +6,7 @@
 
 use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, DVec4, Vec4};
 
-use crate::engine::lines::spans::{self, Span};
+use crate::engine::lines::intervals::{self, Interval};
 
 /// The rays from one segment to the near plane, in scene space.
 pub struct Beam {
@@ -32,8 +32,8 @@ impl Beam {
         reaches: [f64; 2],
         margin: f64,
     ) -> Option<Self> {
-        /// Keeps the near plane in front of the eye, whatever the rounding.
-        const MIN_REMAINDER: f64 = 1e-9;
+        /// Keeps the near plane in front of a perspective eye, whatever the rounding.
+        const MAX_REACH: f64 = 1.0 - 1e-6;
         let along = end - start;
         let to_eye = eye.truncate() - eye.w * start;
         let normal = along.cross(to_eye).try_normalize()?;
@@ -41,11 +41,10 @@ impl Beam {
             DAffine3::from_mat3_translation(DMat3::from_cols(along, to_eye, normal), start);
         let beam_from_scene = scene_from_beam.inverse();
 
-        // The rays meet the near plane at (0, reach) and at (remainder, reach), where the remainder
-        // is the fraction of the way to the eye that is left.
-        let remainder = |reach: f64| (1.0 - eye.w * reach).max(MIN_REMAINDER);
-        let near_start = DVec3::new(0.0, reaches[0], 1.0);
-        let near_end = DVec3::new(remainder(reaches[1]), reaches[1], 1.0);
+        // The ray from the start is x = 0, and the ray from the end is x = 1 − w·y.
+        let [start_reach, end_reach] = reaches.map(|reach| reach.min(MAX_REACH / eye.w));
+        let near_start = DVec3::new(0.0, start_reach, 1.0);
+        let near_end = DVec3::new(1.0 - eye.w * end_reach, end_reach, 1.0);
         let end_side = DVec3::new(-1.0, -eye.w, 1.0);
         let sides = [DVec3::X, end_side, near_end.cross(near_start)];
 
@@ -81,7 +80,7 @@ impl Beam {
 
     /// The span of the segment that a triangle covers in the picture, whether from in front or from
     /// behind. `corners` are in beam space.
-    pub fn covered_span(&self, corners: [DVec3; 3]) -> Option<Span> {
+    pub fn covered_span(&self, corners: [DVec3; 3]) -> Option<Interval> {
         // A corner exactly in the plane counts as being on the right. Two triangles that share an
         // edge therefore leave no crack between them.
         let [a, b, c] = corners;
@@ -100,8 +99,8 @@ impl Beam {
 
         let mut inside = [0.0, 1.0];
         for side in self.sides {
-            let part = spans::where_positive([0.0, 1.0], cut.map(|end| side.dot(end)))?;
-            inside = spans::overlap(inside, part)?;
+            let part = intervals::where_positive([0.0, 1.0], cut.map(|end| side.dot(end)))?;
+            inside = intervals::overlap(inside, part)?;
         }
         let [from, to] =
             inside.map(|fraction| self.fraction_behind(cut[0].lerp(cut[1], fraction).truncate()));

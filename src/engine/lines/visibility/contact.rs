@@ -5,7 +5,7 @@
 
 use glam::{DAffine3, DVec3};
 
-use crate::engine::lines::spans::{self, Span};
+use crate::engine::lines::intervals::{self, Interval};
 use crate::engine::mesh::{HalfEdge, Topology};
 
 /// Surfaces touch if they are within this fraction of the smaller one's size. That covers the six
@@ -141,10 +141,14 @@ impl AdjacentFaces {
 }
 
 /// The span of `segment` along which the segment `other` runs, within `tolerance`.
-pub fn shared_span([start, end]: [DVec3; 2], other: [DVec3; 2], tolerance: f64) -> Option<Span> {
+pub fn shared_span(
+    [start, end]: [DVec3; 2],
+    other: [DVec3; 2],
+    tolerance: f64,
+) -> Option<Interval> {
     let along = end - start;
     let [from, to] = other.map(|position| (position - start).dot(along) / along.length_squared());
-    let span = spans::overlap([0.0, 1.0], [from.min(to), from.max(to)])?;
+    let span = intervals::overlap([0.0, 1.0], [from.min(to), from.max(to)])?;
     let is_close = |fraction: f64| {
         let on_other = other[0].lerp(other[1], (fraction - from) / (to - from));
         on_other.distance_squared(start + fraction * along) <= tolerance * tolerance

@@ -10,7 +10,7 @@ use glam::{DAffine3, DVec3, DVec4, Vec3};
 use super::beam::Beam;
 use super::contact::{self, AdjacentFaces, MAX_TOUCH_POINTS, Placement, ROUNDING, Triangle};
 use crate::engine::camera::{Eye, ObjectView};
-use crate::engine::lines::spans::{self, Span, Spans};
+use crate::engine::lines::intervals::{self, Interval, Intervals};
 use crate::engine::mesh::{EdgeKind, Face, HalfEdge};
 use crate::engine::scene::{Occluders, PosedMesh};
 
@@ -84,8 +84,13 @@ impl<'a> ExactTester<'a> {
 
     /// The fractions of a segment that are drawn. `ends` are in the mesh's space and in view, and
     /// `face` is the face under the segment.
-    pub fn visible_spans(&self, ends: [Vec3; 2], face: Option<Face>, rules: ExactRules) -> Spans {
-        let mut visible = Spans::single([0.0, 1.0]);
+    pub fn visible_spans(
+        &self,
+        ends: [Vec3; 2],
+        face: Option<Face>,
+        rules: ExactRules,
+    ) -> Intervals {
+        let mut visible = Intervals::single([0.0, 1.0]);
         let Some(test) = SegmentTest::new(self, ends, face, rules) else {
             return visible;
         };
@@ -111,7 +116,7 @@ impl<'a> ExactTester<'a> {
 #[derive(Default)]
 struct Contacts {
     /// The spans on which the segment's faces end against the back of a surface.
-    touched_from_behind: Vec<Span>,
+    touched_from_behind: Vec<Interval>,
     /// Whether another line gives way to this one. That line may come from the surface's front.
     stands_for_other_line: bool,
 }
@@ -197,7 +202,7 @@ impl<'a> SegmentTest<'a> {
     }
 
     /// Removes from `visible` what one object hides. Returns whether nothing is left.
-    fn search(&self, index: usize, visible: &mut Spans, contacts: &mut Contacts) -> bool {
+    fn search(&self, index: usize, visible: &mut Intervals, contacts: &mut Contacts) -> bool {
         let occluders = self.tester.occluders;
         let posed = &occluders.objects[index];
         let mesh = &posed.mesh;
@@ -242,7 +247,7 @@ impl<'a> SegmentTest<'a> {
         blocker: &Blocker,
         face: Face,
         in_beam: [DVec3; 3],
-        visible: &mut Spans,
+        visible: &mut Intervals,
         contacts: &mut Contacts,
     ) {
         if self.rules.sharing != Sharing::Never {
@@ -268,7 +273,7 @@ impl<'a> SegmentTest<'a> {
         match self.depth_order(blocker, &triangle) {
             DepthOrder::InFront => {}
             DepthOrder::Behind(behind) => {
-                if let Some(hidden) = spans::overlap(covered, behind) {
+                if let Some(hidden) = intervals::overlap(covered, behind) {
                     visible.remove(hidden);
                 }
             }
@@ -304,7 +309,7 @@ impl<'a> SegmentTest<'a> {
         let heights = self.ends.map(height);
         let deeper_than = |depths: [f64; 2]| {
             let excess = [0, 1].map(|end| -heights[end] - depths[end]);
-            spans::where_positive([0.0, 1.0], excess)
+            intervals::where_positive([0.0, 1.0], excess)
                 .map_or(DepthOrder::InFront, DepthOrder::Behind)
         };
 
@@ -339,7 +344,7 @@ impl<'a> SegmentTest<'a> {
         &self,
         blocker: &Blocker,
         edge: HalfEdge,
-        visible: &mut Spans,
+        visible: &mut Intervals,
         contacts: &mut Contacts,
     ) {
         let Some(adjacent) = self.adjacent() else {
@@ -404,7 +409,7 @@ impl<'a> SegmentTest<'a> {
 enum DepthOrder {
     InFront,
     /// This span of the segment is behind the plane.
-    Behind(Span),
+    Behind(Interval),
     /// The segment lies in the plane, and its faces are behind it.
     AgainstBack,
 }

@@ -15,9 +15,9 @@ pub use exact::Sharing;
 
 use super::curve::{FoldKind, MeshCurve};
 use super::id_image::IdImage;
+use super::intervals::{Interval, Intervals};
 use super::join::Piece;
 use super::path::{Path, PathPoint};
-use super::spans::{Span, Spans};
 use crate::engine::camera::{Eye, ObjectView};
 use crate::engine::mesh::{MeshPrimitive, OccluderCache};
 use crate::engine::scene::{Occluders, PosedMesh};
@@ -140,7 +140,7 @@ impl<'a> VisibilityTester<'a> {
             .bends_lines()
             .then(|| curve.subdivided_for(&self.view));
         let curve = subdivided.as_ref().unwrap_or(curve);
-        let mut in_view = Spans::default();
+        let mut in_view = Intervals::default();
         for (index, &[(start, _), (end, _)]) in curve.points.array_windows().enumerate() {
             if let Some(fractions) = self.view.clip_segment(start, end) {
                 in_view.push(fractions.map(|fraction| index as f64 + f64::from(fraction)));
@@ -199,9 +199,9 @@ impl<'a> VisibilityTester<'a> {
     }
 
     /// The spans of a curve that pass the exact test against all that its samples do not test.
-    fn unblocked_spans(&self, curve: &MeshCurve, sharing: Sharing) -> Spans {
+    fn unblocked_spans(&self, curve: &MeshCurve, sharing: Sharing) -> Intervals {
         if self.image_for(curve.fold).is_some() {
-            return Spans::single(curve.whole_span());
+            return Intervals::single(curve.whole_span());
         }
         let rules = if curve.fold == FoldKind::Sharp {
             ExactRules {
@@ -220,16 +220,16 @@ impl<'a> VisibilityTester<'a> {
     }
 
     /// The spans of a curve's parameter that pass the exact test.
-    fn exact_spans(&self, curve: &MeshCurve, rules: ExactRules) -> Spans {
+    fn exact_spans(&self, curve: &MeshCurve, rules: ExactRules) -> Intervals {
         if self.exact.has_no(rules.blockers) {
-            return Spans::single(curve.whole_span());
+            return Intervals::single(curve.whole_span());
         }
         let test = |from: usize, to: usize| {
             let (start, site) = curve.points[from];
             let (end, _) = curve.points[to];
             self.exact.visible_spans([start, end], site.face(), rules)
         };
-        let mut visible = Spans::default();
+        let mut visible = Intervals::default();
         let mut from = 0;
         while from + 1 < curve.points.len() {
             let to = if rules.is_on_faces {
@@ -273,12 +273,12 @@ impl<'a> VisibilityTester<'a> {
         &self,
         curve: &MeshCurve,
         index: usize,
-        remnants: &Spans,
-        visible: &mut Spans,
+        remnants: &Intervals,
+        visible: &mut Intervals,
     ) {
         let (start, _) = curve.points[index];
         let (end, _) = curve.points[index + 1];
-        let screen_length = |span: Span| {
+        let screen_length = |span: Interval| {
             let [from, to] =
                 span.map(|fraction| self.view.project(start.lerp(end, fraction as f32)));
             from.screen.distance(to.screen)

@@ -40,11 +40,7 @@ fn assert_same_ink(drawn: &[Vec2], expected: &[Vec2]) {
     ];
     assert!(
         off[0].max(off[1]) < 0.2,
-        "{off:?} percent extra and missing {:?}",
-        drawn
-            .iter()
-            .filter(|a| expected.iter().all(|b| a.distance(*b) > 0.5))
-            .collect::<Vec<_>>()
+        "{off:?} percent extra and missing"
     );
 }
 

@@ -258,25 +258,23 @@ fn teacup() -> Geometry {
     let mut cup = lathe(&[&foot[..], &ankle, &outside, &inside].concat());
     let spine = chaikin(
         &[
-            (0.73, 0.24),
+            (0.725, 0.24),
             (0.86, 0.27),
             (1.0, 0.43),
             (1.24, 0.33),
             (1.2, 0.0),
             (0.86, -0.12),
             (0.72, -0.2),
-            (0.6, -0.17),
+            (0.627, -0.177),
         ],
         3,
     );
-    let handle = quad_grid(spine.len(), 16, false, |row, angle| {
+    // An extra row at each end closes the tube with a flat cap, which lies inside the wall.
+    let handle = quad_grid(spine.len() + 2, 16, false, |row, angle| {
+        let is_cap = row == 0 || row == spine.len() + 1;
+        let girth = if is_cap { 0.0 } else { 1.0 };
+        let row = row.clamp(1, spine.len()) - 1;
         let tangent = spine[(row + 1).min(spine.len() - 1)] - spine[row.saturating_sub(1)];
-        // The ends close up inside the wall.
-        let girth = if row == 0 || row + 1 == spine.len() {
-            0.0
-        } else {
-            1.0
-        };
         tube_point(
             spine[row].extend(0.0),
             tangent.extend(0.0),

@@ -1,21 +1,21 @@
 //! Sets of intervals along a line.
 
-/// An interval of a parameter, from its lower to its upper end.
-pub type Span = [f64; 2];
+/// A span of a parameter, from its lower to its upper end.
+pub type Interval = [f64; 2];
 
 /// What is left between two removed spans is rounding error, if it is shorter than this.
 const MIN_REMAINDER: f64 = 1e-9;
 
 /// Disjoint spans in ascending order.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Spans(Vec<Span>);
+pub struct Intervals(Vec<Interval>);
 
-impl Spans {
-    pub fn single(span: Span) -> Self {
+impl Intervals {
+    pub fn single(span: Interval) -> Self {
         Self(vec![span])
     }
 
-    pub fn as_slice(&self) -> &[Span] {
+    pub fn as_slice(&self) -> &[Interval] {
         &self.0
     }
 
@@ -23,15 +23,15 @@ impl Spans {
         self.0.is_empty()
     }
 
-    /// Appends a span that starts no earlier than the last one ends. Spans that touch become one.
-    pub fn push(&mut self, [from, to]: Span) {
+    /// Appends a span that starts no earlier than the last one ends. Intervals that touch become one.
+    pub fn push(&mut self, [from, to]: Interval) {
         match self.0.last_mut() {
             Some([_, last_end]) if *last_end >= from => *last_end = to,
             _ => self.0.push([from, to]),
         }
     }
 
-    pub fn remove(&mut self, [from, to]: Span) {
+    pub fn remove(&mut self, [from, to]: Interval) {
         let first = self.0.partition_point(|&[_, end]| end <= from);
         let end = self.0.partition_point(|&[start, _]| start < to);
         if first >= end || from >= to {
@@ -47,7 +47,7 @@ impl Spans {
     }
 
     /// The parts of `whole` that are not in this set.
-    pub fn complement(&self, whole: Span) -> Self {
+    pub fn complement(&self, whole: Interval) -> Self {
         let mut rest = Self::single(whole);
         for &span in &self.0 {
             rest.remove(span);
@@ -57,7 +57,7 @@ impl Spans {
 }
 
 /// The part of `span` on which a linear function is positive, given its values at the two ends.
-pub fn where_positive([from, to]: Span, [at_from, at_to]: [f64; 2]) -> Option<Span> {
+pub fn where_positive([from, to]: Interval, [at_from, at_to]: [f64; 2]) -> Option<Interval> {
     let zero = || from + (to - from) * at_from / (at_from - at_to);
     match (at_from > 0.0, at_to > 0.0) {
         (true, true) => Some([from, to]),
@@ -68,7 +68,7 @@ pub fn where_positive([from, to]: Span, [at_from, at_to]: [f64; 2]) -> Option<Sp
 }
 
 /// The common part of two spans, if it has any length.
-pub fn overlap(a: Span, b: Span) -> Option<Span> {
+pub fn overlap(a: Interval, b: Interval) -> Option<Interval> {
     let from = a[0].max(b[0]);
     let to = a[1].min(b[1]);
     (from < to).then_some([from, to])
@@ -80,7 +80,7 @@ mod tests {
 
     #[test]
     fn removing_a_span_splits_trims_and_deletes() {
-        let mut spans = Spans::single([0.0, 10.0]);
+        let mut spans = Intervals::single([0.0, 10.0]);
         spans.remove([2.0, 3.0]);
         spans.remove([5.0, 6.0]);
         assert_eq!(spans.as_slice(), [[0.0, 2.0], [3.0, 5.0], [6.0, 10.0]]);
