@@ -136,6 +136,17 @@ fn a_rug_has_its_border() {
 }
 
 #[test]
+fn a_rug_covers_the_seam_of_the_tiles_under_it() {
+    let view = first_frame(&show(
+        r#"add("a", "plane"); add("b", "plane").position(2, 0, 0);
+        add("rug", "plane").scale(0.4).position(1.1, 0, 0);
+        all().border("pen"); camera().orbit(0, 60)"#,
+    ));
+    let seam_lines = |z: f64| crossings(&view, dvec3(0.9, 0.0, z), dvec3(1.1, 0.0, z));
+    assert_eq!([0.05, 0.7].map(seam_lines), [0, 1]);
+}
+
+#[test]
 fn a_shared_edge_is_drawn_once_and_a_seam_can_be_dropped() {
     let tiles = r#"add("a", "cube").scale(1, 0.2, 1); add("b", "cube").scale(1, 0.2, 1).position(2, 0, 0);
         add("c", "plane").position(0, 0.2, 2); add("d", "plane").position(2, 0.2, 2);

@@ -6,13 +6,13 @@
 use glam::{DAffine3, DVec3};
 
 use crate::engine::lines::intervals::{self, Interval};
-use crate::engine::mesh::{HalfEdge, Topology};
+use crate::engine::mesh::{Face, HalfEdge, Topology};
 
-/// Surfaces touch if they are within this fraction of the smaller one's size. That covers the six
-/// decimals to which exporters round.
-const RELATIVE_TOLERANCE: f64 = 2e-5;
+/// Surfaces touch if they are within this fraction of the smaller one's size. That covers
+/// exporters that write only four decimals, and agrees with what counts as a decal.
+const RELATIVE_TOLERANCE: f64 = 1e-4;
 /// Surfaces that are farther apart than this on screen, in points, never touch.
-pub const MAX_TOUCH_POINTS: f64 = 0.05;
+pub const MAX_TOUCH_POINTS: f64 = 0.1;
 /// The rounding error of a position in single precision, as a fraction of its coordinates.
 pub const ROUNDING: f64 = 3e-7;
 /// Faces continue one surface if the cosine between their normals is above this.
@@ -38,14 +38,10 @@ impl Triangle {
         (b - a).cross(c - a).normalize_or_zero()
     }
 
-    pub fn longest_side(&self) -> f64 {
+    /// The side of a square with twice the triangle's area.
+    pub fn size(&self) -> f64 {
         let [a, b, c] = self.0;
-        let squares = [
-            a.distance_squared(b),
-            b.distance_squared(c),
-            c.distance_squared(a),
-        ];
-        squares.into_iter().fold(0.0, f64::max).sqrt()
+        (b - a).cross(c - a).length().sqrt()
     }
 
     /// The greatest absolute value of each coordinate.
@@ -61,12 +57,11 @@ pub fn touch_distance(smaller_size: f64, point_size: f64) -> f64 {
 }
 
 /// Where the faces beside a segment lie, relative to an occluder's plane.
-#[derive(PartialEq)]
 pub enum Placement {
     /// One of them reaches out in front of the plane.
     Rising,
-    /// None does, but one lies in the plane.
-    Flush,
+    /// None does, but this one lies in the plane.
+    Flush(Face),
     Behind,
 }
 
@@ -75,8 +70,8 @@ pub struct AdjacentFaces {
     /// The edge that the segment lies on, or else the nearest edge of the face that it crosses.
     pub edge: HalfEdge,
     own: Triangle,
-    twin: Option<Triangle>,
-    /// The length of the longest side of the segment's own face.
+    twin: Option<(Face, Triangle)>,
+    /// The [`Triangle::size`] of the segment's own face.
     pub size: f64,
 }
 
@@ -85,29 +80,29 @@ impl AdjacentFaces {
         let own = Triangle::at(topology, edge, scene_from_mesh);
         let twin = topology
             .twin(edge)
-            .map(|twin| Triangle::at(topology, twin, scene_from_mesh));
+            .map(|twin| (twin.face(), Triangle::at(topology, twin, scene_from_mesh)));
         Self {
             edge,
             own,
             twin,
-            size: own.longest_side(),
+            size: own.size(),
         }
     }
 
-    fn triangles(&self) -> impl Iterator<Item = &Triangle> {
-        std::iter::once(&self.own).chain(&self.twin)
+    fn triangles(&self) -> impl Iterator<Item = (Face, Triangle)> {
+        std::iter::once((self.edge.face(), self.own)).chain(self.twin)
     }
 
     /// `height` gives the distance of a position in front of the occluder's plane.
     pub fn placement(&self, height: impl Fn(DVec3) -> f64, tolerance: f64) -> Placement {
         let mut placement = Placement::Behind;
-        for triangle in self.triangles() {
+        for (face, triangle) in self.triangles() {
             let heights = triangle.0.map(&height);
             if heights.iter().any(|&height| height > tolerance) {
                 return Placement::Rising;
             }
             if heights.iter().all(|&height| height >= -tolerance) {
-                placement = Placement::Flush;
+                placement = Placement::Flush(face);
             }
         }
         placement
@@ -128,14 +123,14 @@ impl AdjacentFaces {
             let [start, end, apex] = triangle.0;
             (apex - start).reject_from(end - start)
         };
-        self.triangles().any(|own| {
+        self.triangles().any(|(_, own)| {
             let cosine = handedness * own.normal().dot(other.normal());
             let is_same_surface = match self.twin {
                 Some(_) => cosine > SEAM_COSINE && outward * own.normal().dot(to_eye) > 0.0,
                 // A flat sheet has no outside, so its winding says nothing.
                 None => cosine.abs() > SEAM_COSINE,
             };
-            is_same_surface && side(own).dot(side(other)) < 0.0
+            is_same_surface && side(&own).dot(side(other)) < 0.0
         })
     }
 }

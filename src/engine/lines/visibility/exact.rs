@@ -11,7 +11,7 @@ use super::beam::Beam;
 use super::contact::{self, AdjacentFaces, MAX_TOUCH_POINTS, Placement, ROUNDING, Triangle};
 use crate::engine::camera::{Eye, ObjectView};
 use crate::engine::lines::intervals::{self, Interval, Intervals};
-use crate::engine::mesh::{EdgeKind, Face, HalfEdge};
+use crate::engine::mesh::{EdgeKind, Face, HalfEdge, PlacedSurfaces};
 use crate::engine::scene::{Occluders, PosedMesh};
 
 /// A line that is sunk this far into a surface, in points, is still drawn if its own faces rise
@@ -270,6 +270,11 @@ impl<'a> SegmentTest<'a> {
         if !self.is_opaque_to_eye(blocker, face, &triangle) {
             return;
         }
+        let straddles = || {
+            let reach = MIN_STRADDLE_POINTS * self.least_point_size() + self.margin;
+            let reaches_to = |side: f64| in_beam.iter().any(|corner| side * corner.z > reach);
+            reaches_to(1.0) && reaches_to(-1.0)
+        };
         match self.depth_order(blocker, &triangle) {
             DepthOrder::InFront => {}
             DepthOrder::Behind(behind) => {
@@ -278,13 +283,25 @@ impl<'a> SegmentTest<'a> {
                 }
             }
             DepthOrder::AgainstBack => {
-                let reach = MIN_STRADDLE_POINTS * self.least_point_size() + self.margin;
-                let reaches_to = |side: f64| in_beam.iter().any(|corner| side * corner.z > reach);
-                if reaches_to(1.0) && reaches_to(-1.0) {
+                if straddles() {
                     contacts.touched_from_behind.push(covered);
                 }
             }
+            DepthOrder::Flush(own_face) => {
+                if straddles() && self.lies_on_top(blocker, face, own_face) {
+                    visible.remove(covered);
+                }
+            }
         }
+    }
+
+    /// Whether a blocker's `face` is a decal over `own_face`: of two in one plane, the smaller wins.
+    fn lies_on_top(&self, blocker: &Blocker, face: Face, own_face: Face) -> bool {
+        let rank = |object: usize, face: Face| {
+            let posed = &self.tester.occluders.objects[object];
+            PlacedSurfaces::new(&posed.mesh, posed.scene_from_mesh, object).rank(face)
+        };
+        rank(blocker.index, face) > rank(self.tester.object, own_face)
     }
 
     /// Whether a face's material hides what is behind it, from the side that the eye is on.
@@ -326,11 +343,11 @@ impl<'a> SegmentTest<'a> {
         let Some(adjacent) = self.adjacent() else {
             return deeper_than(sunk_depths);
         };
-        let smaller_size = adjacent.size.min(triangle.longest_side());
+        let smaller_size = adjacent.size.min(triangle.size());
         let tolerance = contact::touch_distance(smaller_size, self.least_point_size()) + rounding;
         match adjacent.placement(height, tolerance) {
             Placement::Rising => deeper_than(sunk_depths),
-            Placement::Flush => DepthOrder::InFront,
+            Placement::Flush(face) => DepthOrder::Flush(face),
             Placement::Behind if heights.iter().all(|&height| height >= -tolerance) => {
                 DepthOrder::AgainstBack
             }
@@ -366,7 +383,7 @@ impl<'a> SegmentTest<'a> {
 
         let triangle = Triangle::at(&mesh.topology, edge, blocker.scene_from_mesh);
         let [start, end, _] = triangle.0;
-        let smaller_size = adjacent.size.min(triangle.longest_side());
+        let smaller_size = adjacent.size.min(triangle.size());
         let magnitude = self.magnitude + blocker.scene_from_mesh.translation.abs();
         let tolerance = contact::touch_distance(smaller_size, self.least_point_size())
             + ROUNDING * magnitude.length();
@@ -412,4 +429,6 @@ enum DepthOrder {
     Behind(Interval),
     /// The segment lies in the plane, and its faces are behind it.
     AgainstBack,
+    /// The segment lies in the plane, and so does this face of its own.
+    Flush(Face),
 }
