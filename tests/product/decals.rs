@@ -227,6 +227,18 @@ fn a_script_may_move_a_surface_into_anothers_plane() {
 }
 
 #[test]
+fn a_stack_that_a_script_spins_and_mirrors_stays_in_order() {
+    let folder = tempfile::tempdir().unwrap();
+    let floor = Wall::floor();
+    floor.save(folder.path(), &[STACK[2], STACK[1], STACK[0]], false);
+    let code =
+        r#"camera().position(1, 5, 4).target(0, 0, 0); object("m").spin(0, 90, 0).scale(-1, 1, 1)"#;
+    for (picture, frame) in film(folder.path(), OWN_COLORS, code) {
+        floor.assert_stack_shows(&picture, &frame, code);
+    }
+}
+
+#[test]
 fn a_door_that_shares_its_walls_lower_edge_survives_repair() {
     for low_x in [-1.0, -2.0] {
         let folder = tempfile::tempdir().unwrap();

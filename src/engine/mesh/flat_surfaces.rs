@@ -16,7 +16,7 @@ pub const ROUNDING: f64 = 2.5e-7;
 pub const PARALLEL_COSINE: f64 = 0.999;
 /// A surface without a hard edge is a facet of a curved shape, unless it has this area in square
 /// radii. Leaving facets out spares a scan nearly all of the search.
-const MAX_FACET_AREA: f32 = 1e-3;
+const MAX_FACET_AREA: f32 = 0.02;
 
 /// A connected set of faces in one plane, as it is at rest.
 #[derive(Clone, Copy, Default)]

@@ -49,7 +49,7 @@ pub use intersections::FaceSegment;
 pub use repair::{FrontSide, Repairs};
 pub use ridges::CrestSample;
 pub use stencils::Stencils;
-pub use surface_overlaps::{FaceOverlap, OverlapSide, PlacedSurfaces, SurfaceRank};
+pub use surface_overlaps::{FaceOverlap, MAX_DRIFT, OverlapSide, PlacedSurfaces, SurfaceRank};
 pub use surface_point::{MeshPrimitive, SurfacePoint};
 pub use topology::{Face, HalfEdge, Topology};
 pub use union_find::DisjointSets;
@@ -427,7 +427,7 @@ impl Mesh {
         let rest = self.rest();
         cached::<Vec<_>>(&rest.own_overlaps, || {
             let surfaces = PlacedSurfaces::new(rest, Affine3A::IDENTITY, 0);
-            surfaces.overlaps_on(&surfaces)
+            surfaces.overlaps_among(&surfaces.candidates_on(&surfaces), &surfaces)
         })
     }
 

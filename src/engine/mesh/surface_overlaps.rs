@@ -14,6 +14,9 @@ const FLUSH_FRACTION: f64 = 1e-4;
 /// they are far away. Artists often lift a poster off its wall by about that much.
 const CLOSE_FRACTION: f64 = 2e-3;
 
+/// Candidates stay valid until an entry of the transform between their meshes has changed by this.
+pub const MAX_DRIFT: f32 = 5e-5;
+
 /// Orders surfaces that overlap: the one with the greater rank is on top.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SurfaceRank {
@@ -54,6 +57,8 @@ pub struct PlacedSurfaces<'a> {
     flats: &'a FlatSurfaces,
     object: u32,
     transform: DAffine3,
+    /// The inverse of `transform`.
+    mesh_from_space: DAffine3,
     /// Transforms area vectors.
     cofactors: DMat3,
     volume_level: i32,
@@ -76,6 +81,7 @@ impl<'a> PlacedSurfaces<'a> {
             flats: mesh.flat_surfaces(),
             object: object as u32,
             transform,
+            mesh_from_space: transform.inverse(),
             cofactors: transform.matrix3.inverse().transpose() * determinant,
             volume_level: size_level(determinant.abs()),
         }
@@ -110,29 +116,101 @@ impl<'a> PlacedSurfaces<'a> {
         }
     }
 
-    /// The faces of this mesh that lie on a surface of `base` whose rank is lower. `base` may be
-    /// this mesh itself. The result is sorted by face.
-    pub fn overlaps_on(&self, base: &Self) -> Vec<FaceOverlap> {
-        let mut overlaps = Vec::new();
+    /// The broad phase: the pairs of a face of this mesh and one of `base` that are nearly in one
+    /// plane. `base` may be this mesh itself.
+    ///
+    /// The pairs include every overlap for as long as the two meshes move together, or drift apart by
+    /// less than [`MAX_DRIFT`].
+    pub fn candidates_on(&self, base: &Self) -> Vec<[Face; 2]> {
+        let mut candidates = Vec::new();
         let Some(base_bounds) = base.mesh.bvh.bounds() else {
-            return overlaps;
+            return candidates;
         };
         if !self.flats.has_possible_decals {
-            return overlaps;
+            return candidates;
         }
+        let rounding = ROUNDING * (self.reach() + base.reach());
+        let margin = 8.0 * (f64::from(MAX_DRIFT) * self.scale() + rounding);
         let base_box = SearchBox::of_corners(base_bounds).transformed(base.transform);
         let search_box = base_box
-            .padded(CLOSE_FRACTION * base_box.half_size.length())
-            .transformed(self.transform.inverse());
-        let to_base_mesh = base.transform.inverse();
+            .padded(margin + 2.0 * CLOSE_FRACTION * base_box.half_size.length())
+            .transformed(self.mesh_from_space);
         self.mesh
             .bvh
             .any_near_box(search_box.corners(), &mut |face| {
                 if self.flats.surface(face).may_be_decal {
-                    self.add_overlaps_of(face, base, to_base_mesh, &mut overlaps);
+                    self.add_candidates_of(face, base, margin, &mut candidates);
                 }
                 false
             });
+        candidates
+    }
+
+    /// An upper bound on the factor by which the transform lengthens a vector.
+    fn scale(&self) -> f64 {
+        let axes = self.transform.matrix3;
+        axes.x_axis.length() + axes.y_axis.length() + axes.z_axis.length()
+    }
+
+    /// An upper bound on the distance of the mesh at rest from the origin.
+    fn reach(&self) -> f64 {
+        self.transform.translation.length() + self.scale()
+    }
+
+    fn add_candidates_of(
+        &self,
+        face: Face,
+        base: &Self,
+        margin: f64,
+        candidates: &mut Vec<[Face; 2]>,
+    ) {
+        /// Looser than the narrow phase's limits, by more than a drift can change.
+        const MIN_COSINE: f32 = 0.99;
+        const MIN_AREA_RATIO: f64 = 0.9;
+        let triangle = self.triangle(face);
+        let normal = triangle.area_vector.normalize_or_zero();
+        let area = self.surface_area(face);
+        let max_gap = margin + 2.0 * CLOSE_FRACTION * area.sqrt();
+        let search_box = SearchBox::of_points(triangle.corners)
+            .padded(max_gap)
+            .transformed(base.mesh_from_space);
+        let surface = (self.object, self.flats.surface_of(face));
+        let base_cofactors = base.cofactors.as_mat3();
+
+        base.mesh
+            .bvh
+            .any_near_box(search_box.corners(), &mut |base_face| {
+                if (base.object, base.flats.surface_of(base_face)) == surface {
+                    return false;
+                }
+                let base_normal = (base_cofactors * base.mesh.topology.area_vector(base_face))
+                    .normalize_or_zero();
+                if base_normal.dot(normal.as_vec3()).abs() < MIN_COSINE
+                    || base.surface_area(base_face) < MIN_AREA_RATIO * area
+                {
+                    return false;
+                }
+                let base_triangle = base.triangle(base_face);
+                let up = base_triangle.area_vector.normalize_or_zero();
+                let heights = DVec3::from(
+                    triangle
+                        .corners
+                        .map(|corner| up.dot(corner - base_triangle.corners[0])),
+                );
+                if heights.min_element() <= max_gap && heights.max_element() >= -max_gap {
+                    candidates.push([face, base_face]);
+                }
+                false
+            });
+    }
+
+    /// The narrow phase: the faces among the `candidates` that lie on a surface of `base` whose rank
+    /// is lower. The result is sorted by face.
+    pub fn overlaps_among(&self, candidates: &[[Face; 2]], base: &Self) -> Vec<FaceOverlap> {
+        let mut overlaps: Vec<FaceOverlap> = candidates
+            .iter()
+            .filter_map(|&[face, base_face]| self.overlap(face, base, base_face))
+            .collect();
         overlaps.sort_by_key(|overlap| (overlap.face, overlap.base, overlap.side));
         // A face may overlap many faces of one base.
         overlaps.dedup_by(|next, kept| {
@@ -146,67 +224,40 @@ impl<'a> PlacedSurfaces<'a> {
         overlaps
     }
 
-    fn add_overlaps_of(
-        &self,
-        face: Face,
-        base: &Self,
-        to_base_mesh: DAffine3,
-        overlaps: &mut Vec<FaceOverlap>,
-    ) {
+    fn overlap(&self, face: Face, base: &Self, base_face: Face) -> Option<FaceOverlap> {
         let triangle = self.triangle(face);
-        let normal = triangle.area_vector.normalize_or_zero();
-        let rank = self.rank(face);
+        let base_triangle = base.triangle(base_face);
+        let normal = triangle.area_vector.try_normalize()?;
+        if normal.dot(base_triangle.area_vector.try_normalize()?).abs() < PARALLEL_COSINE {
+            return None;
+        }
         let size = self.surface_area(face).sqrt();
-        let search_box = SearchBox::of_points(triangle.corners)
-            .padded(CLOSE_FRACTION * size)
-            .transformed(to_base_mesh);
-        // In the base's own space, most faces can be dismissed without transforming them.
-        let normal_in_base = (base.transform.matrix3.transpose() * normal)
-            .normalize_or_zero()
-            .as_vec3();
-        let handedness = self.transform.matrix3.determinant().signum();
+        let min_width = FLUSH_FRACTION * size + ROUNDING * triangle.magnitudes.length();
+        let [lowest, highest] = triangle.heights_over(&base_triangle, min_width)?;
 
-        base.mesh
-            .bvh
-            .any_near_box(search_box.corners(), &mut |base_face| {
-                let base_surface = base.flats.surface_of(base_face);
-                let is_own_surface = base.object == rank.object && base_surface == rank.surface;
-                if is_own_surface {
-                    return false;
-                }
-                let cosine = base.mesh.topology.normal(base_face).dot(normal_in_base);
-                if f64::from(cosine.abs()) < PARALLEL_COSINE || base.rank(base_face) > rank {
-                    return false;
-                }
-                let base_triangle = base.triangle(base_face);
-                let magnitudes = triangle.magnitudes.max(base_triangle.magnitudes);
-                let flush_distance =
-                    FLUSH_FRACTION * size + 2.0 * ROUNDING * magnitudes.dot(normal.abs());
-                let min_width = FLUSH_FRACTION * size + ROUNDING * triangle.magnitudes.length();
-                let Some([lowest, highest]) = triangle.heights_over(&base_triangle, min_width)
-                else {
-                    return false;
-                };
-                let gap = highest.max(-lowest);
-                if gap > flush_distance.max(CLOSE_FRACTION * size) {
-                    return false;
-                }
-                let side = if lowest <= flush_distance && highest >= -flush_distance {
-                    OverlapSide::Flush
-                } else if handedness * highest > 0.0 {
-                    OverlapSide::Ahead
-                } else {
-                    OverlapSide::Behind
-                };
-                overlaps.push(FaceOverlap {
-                    face,
-                    base: base_surface,
-                    side,
-                    gap: gap as f32,
-                    magnitude: magnitudes.length() as f32,
-                });
-                false
-            });
+        let magnitudes = triangle.magnitudes.max(base_triangle.magnitudes);
+        let flush_distance = FLUSH_FRACTION * size + 2.0 * ROUNDING * magnitudes.dot(normal.abs());
+        let gap = highest.max(-lowest);
+        if gap > flush_distance.max(CLOSE_FRACTION * size) || base.rank(base_face) > self.rank(face)
+        {
+            return None;
+        }
+        // Mirroring turns a triangle's normal against the one that it has in its mesh.
+        let handedness = self.transform.matrix3.determinant().signum();
+        let side = if lowest <= flush_distance && highest >= -flush_distance {
+            OverlapSide::Flush
+        } else if handedness * highest > 0.0 {
+            OverlapSide::Ahead
+        } else {
+            OverlapSide::Behind
+        };
+        Some(FaceOverlap {
+            face,
+            base: base.flats.surface_of(base_face),
+            side,
+            gap: gap as f32,
+            magnitude: magnitudes.length() as f32,
+        })
     }
 }
 
@@ -265,11 +316,25 @@ impl PlacedTriangle {
     /// tiles only abut.
     fn heights_over(&self, base: &Self, min_width: f64) -> Option<[f64; 2]> {
         let base_normal = base.area_vector.try_normalize()?;
+        let sides = [0, 1, 2].map(|side| {
+            let start = base.corners[side];
+            (
+                start,
+                base_normal.cross(base.corners[(side + 1) % 3] - start),
+            )
+        });
+        // Most candidates only lie side by side.
+        let excludes_all = |&(start, inward): &(DVec3, DVec3)| {
+            self.corners
+                .iter()
+                .all(|&corner| inward.dot(corner - start) <= 0.0)
+        };
+        if sides.iter().any(excludes_all) {
+            return None;
+        }
         // Sutherland–Hodgman clipping against the prism over the base.
         let mut polygon = self.corners.to_vec();
-        for side in 0..3 {
-            let start = base.corners[side];
-            let inward = base_normal.cross(base.corners[(side + 1) % 3] - start);
+        for (start, inward) in sides {
             polygon = clip_polygon(&polygon, |point: DVec3| inward.dot(point - start));
         }
 

@@ -35,11 +35,11 @@ const TRANSLUCENT_BIAS: wgpu::DepthBiasState = wgpu::DepthBiasState {
     clamp: 0.0,
 };
 
-/// Brings a decal forward by more than a rasterizer's error. Rasterizers snap vertices to a grid of
-/// 1/16 of a pixel or finer, which shifts the depth of a sloping face.
+/// Brings a decal forward by more than a rasterizer's error. GPUs snap vertices to 1/256 of a pixel,
+/// which shifts the depth of a sloping face. More bias would bring buried faces out along the seams.
 const DECAL_BIAS: wgpu::DepthBiasState = wgpu::DepthBiasState {
     constant: 16,
-    slope_scale: 1.0 / 16.0,
+    slope_scale: 1.0 / 64.0,
     clamp: 0.0,
 };
 

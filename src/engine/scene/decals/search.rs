@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec3, Vec4};
+use glam::{Affine3A, DAffine3, DMat3, Vec3, Vec4};
 use rayon::prelude::*;
 
-use crate::engine::mesh::{FaceOverlap, Mesh, PlacedSurfaces};
+use crate::engine::mesh::{Face, FaceOverlap, MAX_DRIFT, Mesh, PlacedSurfaces};
 use crate::engine::scene::{Occluders, PosedMesh};
 
 /// An object is tested against at most this many neighbours that are not much smaller than itself.
@@ -13,15 +13,64 @@ use crate::engine::scene::{Occluders, PosedMesh};
 const MAX_LARGE_NEIGHBOURS: usize = 64;
 
 /// The overlaps of one object's faces on one other object, in scene space.
+#[derive(Clone)]
 pub(super) struct PairOverlaps {
     /// The index of the other object.
     pub base_object: usize,
     pub overlaps: Arc<[FaceOverlap]>,
+    candidates: Arc<OverlapCandidates>,
+}
+
+/// The result of the broad phase for two objects, with their transforms at that time.
+struct OverlapCandidates {
+    faces: Vec<[Face; 2]>,
+    transforms: [DAffine3; 2],
+}
+
+impl OverlapCandidates {
+    /// Whether the objects have since moved as one rigid body, near enough.
+    fn are_valid_for(&self, [now, base_now]: [DAffine3; 2]) -> bool {
+        let [then, base_then] = self.transforms;
+        let base_motion = base_now * base_then.inverse();
+        let drift = then.inverse() * base_motion.inverse() * now;
+        let stretch = base_motion.matrix3.transpose() * base_motion.matrix3;
+        drift.abs_diff_eq(DAffine3::IDENTITY, MAX_DRIFT.into())
+            && stretch.abs_diff_eq(DMat3::IDENTITY, MAX_DRIFT.into())
+    }
+}
+
+impl PairOverlaps {
+    /// Searches a pair of objects, given by their indices. `previous` is the last frame's result for
+    /// the same meshes.
+    fn new(
+        pair: [usize; 2],
+        objects: &[PosedMesh],
+        placed: &[PlacedSurfaces],
+        previous: Option<&Self>,
+    ) -> Self {
+        let [surfaces, base] = pair.map(|index| &placed[index]);
+        let transforms = pair.map(|index| objects[index].scene_from_mesh.as_daffine3());
+        let candidates = match previous {
+            Some(previous) if previous.candidates.are_valid_for(transforms) => {
+                previous.candidates.clone()
+            }
+            _ => Arc::new(OverlapCandidates {
+                faces: surfaces.candidates_on(base),
+                transforms,
+            }),
+        };
+        Self {
+            base_object: pair[1],
+            overlaps: surfaces.overlaps_among(&candidates.faces, base).into(),
+            candidates,
+        }
+    }
 }
 
 /// The overlaps between the objects of one frame.
 ///
-/// The next frame reuses those of every pair that has not moved. That does not change its result.
+/// The next frame reuses those of every pair that has not moved, and the candidates of every pair
+/// that has moved together. That does not change its result.
 #[derive(Clone, Default)]
 pub struct SceneOverlaps {
     /// The mesh and the transform of each object.
@@ -56,15 +105,18 @@ impl SceneOverlaps {
         let pairs_of = |object: usize| {
             let mut pairs = Vec::new();
             for base_object in neighbours(object, occluders) {
-                let mut known = None;
-                if is_still[object] && is_still[base_object] {
-                    known = previous.overlaps_of(object, base_object);
-                }
-                let search = || placed[object].overlaps_on(&placed[base_object]).into();
-                let overlaps = known.unwrap_or_else(search);
-                pairs.push(PairOverlaps {
-                    base_object,
-                    overlaps,
+                let pair = [object, base_object];
+                let has_meshes = pair
+                    .iter()
+                    .all(|&index| previous.has_mesh(index, &objects[index]));
+                let known = if has_meshes {
+                    previous.pair(object, base_object)
+                } else {
+                    None
+                };
+                pairs.push(match known {
+                    Some(known) if is_still[object] && is_still[base_object] => known.clone(),
+                    _ => PairOverlaps::new(pair, objects, &placed, known),
                 });
             }
             pairs
@@ -79,18 +131,19 @@ impl SceneOverlaps {
         }
     }
 
-    fn has_placement(&self, object: usize, posed: &PosedMesh) -> bool {
-        self.placements
-            .get(object)
-            .is_some_and(|(mesh, transform)| {
-                Arc::ptr_eq(mesh, &posed.mesh) && *transform == posed.scene_from_mesh
-            })
+    fn has_mesh(&self, object: usize, posed: &PosedMesh) -> bool {
+        let placement = self.placements.get(object);
+        placement.is_some_and(|(mesh, _)| Arc::ptr_eq(mesh, &posed.mesh))
     }
 
-    fn overlaps_of(&self, object: usize, base_object: usize) -> Option<Arc<[FaceOverlap]>> {
+    fn has_placement(&self, object: usize, posed: &PosedMesh) -> bool {
+        self.has_mesh(object, posed) && self.placements[object].1 == posed.scene_from_mesh
+    }
+
+    fn pair(&self, object: usize, base_object: usize) -> Option<&PairOverlaps> {
         let pairs = &self.by_object[object];
         let index = pairs.binary_search_by_key(&base_object, |pair| pair.base_object);
-        Some(pairs[index.ok()?].overlaps.clone())
+        Some(&pairs[index.ok()?])
     }
 }
 
