@@ -100,7 +100,10 @@ fn hatching_takes_memory_for_what_is_on_screen_and_gives_it_back() {
 
     let wall =
         r#"add("wall", "plane").rotation(90, 0, 0).position(0, 0, 3).scale(3).hatch(false);"#;
-    let behind_wall = laid_vertices(&format!(r#"add("cube"); {wall}"#), 1);
+    let behind_wall = laid_vertices(
+        &format!(r#"add("cube"); {wall} camera().position(0, 0, 6)"#),
+        1,
+    );
     assert_eq!(behind_wall, 0);
 
     let after_receding = laid_vertices(r#"add("cube"); camera().distance(3.2 + 300 * time)"#, 2);

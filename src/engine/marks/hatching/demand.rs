@@ -1,7 +1,7 @@
 //! Finds the tiles that a view needs of one object, and how dense each must be.
 //!
 //! The surface is divided until each piece is smaller than a cell: the mesh into chunks of faces, a
-//! chunk into its triangles, and a triangle into halves. A piece is dropped as soon as it is out of
+//! chunk into smaller ones and then its triangles, and a triangle into halves. A piece is dropped as soon as it is out of
 //! view, hidden, or at a distance where the generation does not show. Each piece is followed both
 //! at rest, where the cells are, and in its pose, where the eye sees it.
 
@@ -21,11 +21,13 @@ use crate::engine::mesh::{Face, Mesh};
 use crate::engine::scene::{PosedMesh, max_scale_factor};
 
 const FACES_PER_CHUNK: usize = 256;
+/// A chunk that is too large is divided into this many.
+const CHUNK_PARTS: usize = 8;
 /// No generation is laid out for a larger radius on screen, in points. An `f32` could not place its
 /// strokes.
 const MAX_RADIUS_PT: f32 = (1 << 28) as f32;
 /// A piece is small enough once it spans this fraction of a cell.
-const PIECE_CELLS: f32 = 0.6;
+const PIECE_CELLS: f32 = 0.75;
 /// Rows double at most this many times within a generation. Only a spacing that shrinks over time
 /// needs more than two.
 const MAX_DOUBLINGS: f32 = 4.0;
@@ -44,9 +46,14 @@ pub struct FaceChunk {
 
 impl FaceChunk {
     pub fn all_of(rest: &Mesh) -> Vec<Self> {
-        let face_count = rest.topology.corners.len();
-        let chunk = |first: usize| {
-            let faces = first..face_count.min(first + FACES_PER_CHUNK);
+        Self::covering(rest, 0..rest.topology.corners.len(), FACES_PER_CHUNK).collect()
+    }
+
+    /// Divides a range of faces into chunks of `size` faces.
+    fn covering(rest: &Mesh, range: Range<usize>, size: usize) -> impl Iterator<Item = Self> {
+        let end = range.end;
+        range.step_by(size).map(move |first| {
+            let faces = first..end.min(first + size);
             let triangles = faces
                 .clone()
                 .map(|face| rest.topology.triangle(Face(face as u32)));
@@ -55,11 +62,7 @@ impl FaceChunk {
                 projected_areas: triangles.map(projected_areas).sum(),
                 faces,
             }
-        };
-        (0..face_count)
-            .step_by(FACES_PER_CHUNK)
-            .map(chunk)
-            .collect()
+        })
     }
 
     /// The corners of a box in the scene that holds the chunk in a pose.
@@ -269,6 +272,13 @@ impl CellSearch<'_> {
             return;
         }
         let mesh = &self.job.posed.mesh;
+        if chunk.faces.len() > CHUNK_PARTS {
+            let size = chunk.faces.len().div_ceil(CHUNK_PARTS);
+            for part in FaceChunk::covering(mesh.rest(), chunk.faces.clone(), size) {
+                self.add_chunk(&part, part.bounds_in_scene(self.job.posed));
+            }
+            return;
+        }
         for face in chunk.faces.clone().map(|face| Face(face as u32)) {
             let corners = mesh.topology.triangle(face);
             let in_scene = corners.map(|corner| scene_from_mesh.transform_point3(corner));

@@ -4,6 +4,8 @@
 //! The buffer is sampled, so what shows only through a gap narrower than a texel may count as
 //! hidden. The lines at the sides of such a gap leave no room for hatching anyway.
 
+use std::f32::consts::PI;
+
 use glam::{Affine3A, BVec3, UVec2, Vec2, Vec3, uvec2};
 
 use crate::engine::camera::{Eye, ObjectView, Projected};
@@ -29,7 +31,8 @@ pub struct DepthPyramid {
     /// Where the line of sight meets the picture.
     principal_point: Vec2,
     texels_per_point: Vec2,
-    /// From the finest. Each texel holds the farthest of the four below it. A wide view has none.
+    /// From the finest. Each texel holds the farthest of the four below it. It is empty in
+    /// a view that is not culled.
     levels: Vec<Raster<()>>,
 }
 
@@ -38,7 +41,7 @@ impl DepthPyramid {
         let texel = TEXEL_PT.max(eye.extent.x / MAX_WIDTH);
         let size = (eye.extent / texel).round().max(Vec2::ONE).as_uvec2();
         let mut levels = Vec::new();
-        if eye.wide_projection.is_none() {
+        if eye.wide_projection.is_none() && may_hide_much(eye, objects) {
             let is_worth_drawing = |posed: &&PosedMesh| {
                 let radius = eye.apparent_radius(posed.centre(), posed.radius());
                 (posed.mesh.topology.corners.len() as f32) < MAX_FACE_DENSITY * radius * radius
@@ -64,6 +67,9 @@ impl DepthPyramid {
 
     /// Whether all marks in a box of the scene are hidden. Their ink strays by `padding` points.
     pub fn hides_box(&self, [low, high]: [Vec3; 2], padding: f32) -> bool {
+        if self.levels.is_empty() {
+            return false;
+        }
         let mut rectangle = [Vec2::MAX, Vec2::MIN];
         let mut nearest = f32::MAX;
         for corner in 0..8 {
@@ -110,6 +116,13 @@ impl DepthPyramid {
             texels.iter().all(|&(occluder, ())| occluder > buffer_depth)
         })
     }
+}
+
+/// Whether the objects' bounding spheres cover the page so many times that culling is likely to pay.
+fn may_hide_much(eye: &Eye, objects: &[PosedMesh]) -> bool {
+    const MIN_PAGES: f32 = 2.0;
+    let area = |posed: &PosedMesh| PI * eye.apparent_radius(posed.centre(), posed.radius()).powi(2);
+    objects.iter().map(area).sum::<f32>() > MIN_PAGES * eye.extent.element_product()
 }
 
 /// The next level of the pyramid. In reversed depth the farthest is the least.

@@ -382,10 +382,10 @@ impl<'a> TileShader<'a> {
             let spacing = spacing_pt / hatching.spacing;
             let by_detail = self.detail_weight(stroke.rank, spacing, magnification, tone.facing);
             let share = object.handover.share(magnification * handover);
-            // Two generations overlap, so their widths do not quite add up. Those of a row overlap most.
+            // Two generations of one row overlap, so their widths do not add up.
             let by_generation = match hatching.lay {
                 Lay::Rows => share.sqrt(),
-                _ => streamline_widening(spacing) * (share * share.sqrt()).sqrt(),
+                _ => streamline_widening(spacing) * share,
             };
             let along = i as f32 / (vertices.len() - 1) as f32;
             marks.push(MarkPoint {
