@@ -8,7 +8,7 @@ use glam::{DAffine3, DMat4, DQuat, DVec2, DVec3};
 use image::RgbaImage;
 use serde_json::Value;
 
-use crate::seeing::render;
+use crate::seeing::{render, render_bare};
 use crate::stage::{BLUE, LIME, RED};
 use crate::{inkloop, run};
 
@@ -320,5 +320,25 @@ fn a_walls_hatching_ends_at_a_poster() {
                 "{lay}: the wall is hatched up to the poster"
             );
         }
+    }
+}
+
+#[test]
+fn the_hatching_of_ribs_does_not_show_through_a_thin_skin() {
+    for lay in ["rows", "dots"] {
+        let ink_with = |skin_thickness: f64| {
+            let code = format!(
+                r#"all().silhouette(false); brush("b"); hatching("h").brush("b").lay("{lay}").tone(2);
+                add("skin", "cube").scale(1, 0.6, {half}).position(0, 0, {half});
+                add("rib", "cube").scale(0.03, 0.4, 0.05).position(0.2, 0, -0.05).hatch("h");
+                object("skin").present({present}); camera().orbit(35, 20)"#,
+                half = (skin_thickness / 2.0).max(1e-4),
+                present = skin_thickness > 0.0,
+            );
+            let (picture, _) = render_bare(&code, &["--size", "960x540"]).remove(0);
+            picture.pixels().filter(|pixel| pixel[0] < 200).count()
+        };
+        assert!(ink_with(0.0) > 500, "{lay}");
+        assert_eq!(ink_with(3e-4), 0, "{lay}");
     }
 }

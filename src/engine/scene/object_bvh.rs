@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use glam::{Vec3A, Vec4};
+use glam::{Vec3, Vec3A, Vec4};
 use obvhs::BvhBuildParams;
 use obvhs::aabb::Aabb;
 use obvhs::bvh2::{Bvh2, builder::build_bvh2};
@@ -39,28 +39,40 @@ impl ObjectBvh {
     /// Whether `accept` holds for any object whose box reaches to the positive side of all the
     /// `planes`. To visit all such objects, return `false` for each.
     pub fn any_near_region(&self, planes: &[Vec4], accept: &mut impl FnMut(usize) -> bool) -> bool {
-        !self.primitives.is_empty() && self.any_under(0, planes, accept)
+        let may_overlap = |bounds: &Aabb| may_overlap(bounds, planes);
+        !self.primitives.is_empty() && self.any_under(0, &may_overlap, accept)
+    }
+
+    /// Like [`Self::any_near_region`], for the box around a short segment.
+    pub fn any_near_segment(
+        &self,
+        [a, b]: [Vec3; 2],
+        accept: &mut impl FnMut(usize) -> bool,
+    ) -> bool {
+        let around = Aabb::new(a.min(b).into(), a.max(b).into());
+        let may_overlap = |bounds: &Aabb| bounds.intersect_aabb(&around);
+        !self.primitives.is_empty() && self.any_under(0, &may_overlap, accept)
     }
 
     fn any_under(
         &self,
         index: usize,
-        planes: &[Vec4],
+        may_overlap: &impl Fn(&Aabb) -> bool,
         accept: &mut impl FnMut(usize) -> bool,
     ) -> bool {
         let node = &self.tree.nodes[index];
-        if !may_overlap(node.aabb(), planes) {
+        if !may_overlap(node.aabb()) {
             return false;
         }
         let first = node.first_index as usize;
         if !node.is_leaf() {
-            return self.any_under(first, planes, accept)
-                || self.any_under(first + 1, planes, accept);
+            return self.any_under(first, may_overlap, accept)
+                || self.any_under(first + 1, may_overlap, accept);
         }
         let members = &self.tree.primitive_indices[first..][..node.prim_count as usize];
         members.iter().any(|&primitive| {
             let (bounds, object) = &self.primitives[primitive as usize];
-            (members.len() == 1 || may_overlap(bounds, planes)) && accept(*object)
+            (members.len() == 1 || may_overlap(bounds)) && accept(*object)
         })
     }
 }

@@ -11,6 +11,7 @@
 //! The work and the memory therefore follow the area that surfaces have on screen, whatever their
 //! size or their number.
 
+mod buried;
 mod cache;
 mod covered;
 mod demand;
@@ -31,7 +32,7 @@ use super::MarkPoint;
 use crate::engine::camera::Eye;
 use crate::engine::lighting::{Lighting, UnlitPatches};
 use crate::engine::look::{Hatching, Lay};
-use crate::engine::scene::{DecalsOn, OpeningView, PosedMesh, max_scale_factor};
+use crate::engine::scene::{DecalsOn, Occluders, OpeningView, PosedMesh, max_scale_factor};
 pub use cache::HatchCache;
 use demand::Demand;
 use layout::{HatchLayout, Tile, TileKey};
@@ -46,6 +47,9 @@ const VERTEX_BUDGET: f32 = 2.5e6;
 /// The inputs for hatching one object, for one eye in one frame.
 pub struct HatchJob<'a> {
     pub posed: &'a PosedMesh,
+    /// All objects, and this one's index among them.
+    pub occluders: &'a Occluders,
+    pub object: usize,
     /// The view that the strokes are laid out for.
     pub opening: OpeningView,
     pub eye: &'a Eye,
@@ -113,11 +117,11 @@ pub struct HatchResult {
 }
 
 /// Hatches all the objects of one view, within one budget. The jobs must share their eye.
-pub fn hatch(jobs: &[HatchJob], occluders: &[PosedMesh]) -> Vec<HatchResult> {
+pub fn hatch(jobs: &[HatchJob]) -> Vec<HatchResult> {
     let Some(first) = jobs.first() else {
         return Vec::new();
     };
-    let occlusion = &DepthPyramid::new(first.eye, occluders);
+    let occlusion = &DepthPyramid::new(first.eye, &first.occluders.objects);
     // A mesh computes these on first use. Otherwise each of the parallel tasks below would do so.
     for job in jobs {
         job.posed.mesh.smoothed_normals();

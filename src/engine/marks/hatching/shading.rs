@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::layout::{Handover, Tile, TileKey, generation_scale};
 use super::occlusion::DepthPyramid;
-use super::{HatchJob, covered};
+use super::{HatchJob, buried, covered};
 use crate::base::random;
 use crate::engine::camera::{ObjectView, Projected};
 use crate::engine::look::Lay;
@@ -403,15 +403,52 @@ impl<'a> TileShader<'a> {
         }
         if marks[first_mark..].iter().all(|mark| mark.weight == 0.0) {
             marks.truncate(first_mark);
-        } else if let Some(decals) = object.job.decals {
-            let drawn = first..first + count;
-            covered::blank_covered(
-                marks,
-                &vertices[drawn.clone()],
-                &faces[drawn],
-                decals,
+            return;
+        }
+        let drawn = first..first + count;
+        let vertices = &vertices[drawn.clone()];
+        let faces = &faces[drawn.clone()];
+        self.lower_buried(&mut marks[first_mark..], vertices, faces, &projected[drawn]);
+        if let Some(decals) = object.job.decals {
+            covered::blank_covered(marks, vertices, faces, decals, &object.view);
+        }
+    }
+
+    /// Takes the depth bias from the points of one stroke that it would lift through another part.
+    fn lower_buried(
+        &self,
+        marks: &mut [MarkPoint],
+        vertices: &[StrokeVertex],
+        faces: &[Face],
+        projected: &[Projected],
+    ) {
+        let object = self.object;
+        let is_buried = |i: usize, mark: &MarkPoint| {
+            let bias = projected[i].depth - mark.depth;
+            buried::is_buried(
+                object.job,
                 &object.view,
-            );
+                vertices[i].position,
+                faces[i],
+                bias,
+            )
+        };
+        // A stroke that ends against a skin, or runs along under it, is buried at one of these.
+        let last = marks.len() - 1;
+        if ![0, last, last / 2]
+            .into_iter()
+            .any(|i| is_buried(i, &marks[i]))
+        {
+            return;
+        }
+        for (i, mark) in marks.iter_mut().enumerate() {
+            if is_buried(i, mark) {
+                mark.depth = projected[i].depth;
+                // The round cap of an end reaches past its face.
+                if i == 0 || i == last {
+                    mark.weight = 0.0;
+                }
+            }
         }
     }
 

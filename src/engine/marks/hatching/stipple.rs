@@ -6,6 +6,7 @@
 use rayon::prelude::*;
 
 use super::HatchJob;
+use super::buried;
 use super::layout::{HatchLayout, Tile, TileKey, faces_near};
 use super::shading::TileShader;
 use crate::base::random;
@@ -128,9 +129,19 @@ fn shade_dot(
     }
     let sine = (1.0 - tone.facing.powi(2)).max(0.0).sqrt();
     let slope = at.point_size * sine / tone.facing.max(MIN_FACING);
+    let depth = shader.biased_depth(at, 2.0 * slope, 1.0);
+    if buried::is_buried(
+        object.job,
+        &object.view,
+        vertex.position,
+        face,
+        at.depth - depth,
+    ) {
+        return None;
+    }
     Some(MarkPoint {
         screen: at.screen,
-        depth: shader.biased_depth(at, 2.0 * slope, 1.0),
+        depth,
         tilt: 0.0,
         brightness: tone.brightness,
         t: MAX_PHASE_PT * random::unit(tile_seed, number as u64),

@@ -194,6 +194,8 @@ impl<'a> MarkPlacer<'a> {
     {
         HatchJob {
             posed: &object.surface.posed,
+            occluders: &self.scene.occluders,
+            object: object.index,
             opening: object.object.opening,
             eye: self.eye,
             center_eye: &self.scene.center_eye,
@@ -227,7 +229,7 @@ impl<'a> MarkPlacer<'a> {
                 .unwrap_or_default();
         }
         let results = if self.context.mode.builds_strokes() {
-            marks::hatch(&jobs, &self.scene.occluders.objects)
+            marks::hatch(&jobs)
         } else {
             let unchanged = |job: HatchJob| HatchResult {
                 batches: Vec::new(),

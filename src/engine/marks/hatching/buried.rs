@@ -1,0 +1,55 @@
+//! Finds the marks that lie just behind another part, such as those on a rib under a thin skin.
+//!
+//! A mark floats a few points towards the eye, to clear the bumps of its own surface. That must not
+//! lift it through anything else.
+
+use glam::Vec3;
+
+use super::HatchJob;
+use crate::engine::camera::ObjectView;
+use crate::engine::mesh::Face;
+
+/// The ray is this many times as long as the bias, which is measured along the view's axis only.
+const RAY_LENGTH_PER_BIAS: f32 = 1.5;
+/// Nearer hits, as a fraction of the ray, are surfaces in the mark's own plane. Decals settle those.
+const FLUSH_FRACTION: f32 = 2e-3;
+
+/// Whether another connected component, or another object, lies within `bias` in front of a
+/// `position` on `face`. The position is in the mesh's space, and the bias in the scene's units.
+pub fn is_buried(job: &HatchJob, view: &ObjectView, position: Vec3, face: Face, bias: f32) -> bool {
+    let own = job.posed;
+    let components = &own.mesh.components;
+    let has_other_components = components.groups.count > 1;
+    if !has_other_components && job.occluders.objects.len() == 1 {
+        return false;
+    }
+    let start = own.scene_from_mesh.transform_point3(position);
+    let to_eye = own
+        .scene_from_mesh
+        .transform_vector3(view.vector_to_eye(position));
+    let step = RAY_LENGTH_PER_BIAS * bias * to_eye.normalize_or_zero();
+
+    let is_hit = &mut |index: usize| {
+        let is_own = index == job.object;
+        if is_own && !has_other_components {
+            return false;
+        }
+        let other = &job.occluders.objects[index];
+        let mesh_from_scene = other.scene_from_mesh.inverse();
+        let direction = mesh_from_scene.transform_vector3(step);
+        let covers = |hit: Face, t: f32| {
+            t > FLUSH_FRACTION
+                && !(is_own && components.are_connected(hit, face))
+                && other.hides(hit, direction)
+        };
+        other.mesh.any_hit(
+            mesh_from_scene.transform_point3(start),
+            direction,
+            1.0,
+            covers,
+        )
+    };
+    job.occluders
+        .bvh
+        .any_near_segment([start, start + step], is_hit)
+}
